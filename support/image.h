@@ -1,0 +1,57 @@
+/* Program images: what to load where, and the names and source lines of addresses. */
+#ifndef SUPPORT_IMAGE_H
+#define SUPPORT_IMAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+
+enum image_format { IMAGE_DETECT, IMAGE_ELF, IMAGE_SREC, IMAGE_IHEX, IMAGE_BINARY };
+
+struct segment {
+	uint32_t address;		 /* physical */
+	uint32_t file_size, memory_size; /* the excess is .bss */
+	const uint8_t *data;
+};
+
+struct image;
+
+/* A raw binary is loaded at `binary_address`. */
+struct image *image_open(const char *path, enum image_format format, uint32_t binary_address,
+			 struct error *err);
+
+/* An ELF file held in memory, as a recording holds it. The bytes are copied. */
+struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
+void image_close(struct image *image);
+
+enum image_format image_format(const struct image *image);
+const struct segment *image_segments(const struct image *image, size_t *count);
+
+/* The whole file as it was when it was opened. */
+const uint8_t *image_bytes(const struct image *image, size_t *size);
+
+enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_LABEL };
+
+struct symbol {
+	const char *name;
+	uint32_t address; /* virtual */
+	uint32_t size; /* one that was given no size runs to the next symbol or its section's end */
+	enum symbol_kind kind; /* a label in code that lies in no function counts as a function */
+};
+
+/* Symbols and lines are read when first asked for. NULL if there is none. */
+const struct symbol *image_symbol_at(struct image *image, uint32_t address);
+const struct symbol *image_function_at(struct image *image, uint32_t address);
+const struct symbol *image_symbol_named(struct image *image, const char *name);
+const struct symbol *image_symbols(struct image *image, size_t *count); /* by address */
+
+struct source_line {
+	const char *file;
+	uint32_t line;
+};
+
+bool image_line_at(struct image *image, uint32_t address, struct source_line *line);
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * What a recording says: a sequence of executed blocks, each with its data addresses, and
+ * events between them. The numbers in this file are part of the format.
+ *
+ * A block is a run of consecutive instructions as they were executed. Where it ends depends
+ * only on those instructions (see cpu/block.h), never on the engine.
+ */
+#ifndef SUPPORT_RECORDING_TRACE_H
+#define SUPPORT_RECORDING_TRACE_H
+
+#include <stdint.h>
+
+#include "support/cost.h"
+
+enum { BLOCK_MAX_INSNS = 64, PAGE_BITS = 13, PAGE_BYTES = 1 << PAGE_BITS };
+
+/* An access is one kind plus one width, as in the type byte of or1ksim's records. */
+enum access_bits {
+	ACCESS_READ = 0x01,
+	ACCESS_WRITE = 0x02,
+	ACCESS_FETCH = 0x04,
+	ACCESS_8 = 0x08,
+	ACCESS_16 = 0x10,
+	ACCESS_32 = 0x20,
+};
+
+enum block_flags {
+	BLOCK_SUPERVISOR = 0x01,
+	BLOCK_DMMU = 0x02, /* data addresses go through the TRACE_MAP events seen so far */
+	BLOCK_IMMU = 0x04,
+	BLOCK_DCACHE = 0x08, /* enabled */
+	BLOCK_ICACHE = 0x10,
+	BLOCK_FETCH_FAULT = 0x20, /* the last fetch failed: its word is 0 and did not run */
+	BLOCK_DATA_FAULT = 0x40,  /* the last instruction's access raised an exception */
+	BLOCK_NO_DELAY_SLOT = 0x80,
+};
+
+/* An instruction's stall cycles of one cause, or its count of one incident. Never zero. */
+struct charge {
+	uint16_t insn; /* index in the block */
+	uint16_t what; /* an enum cause other than issue, or CAUSE_COUNT plus an enum incident */
+	uint32_t amount;
+};
+
+enum { BLOCK_MAX_CHARGES = BLOCK_MAX_INSNS * (CAUSE_COUNT + INCIDENT_COUNT) };
+
+/* The same code with other stalls is another block, so a block's cost is a constant. */
+struct trace_block {
+	uint32_t pc, physical_pc;
+	uint32_t flags; /* enum block_flags */
+	uint32_t insn_count, charge_count;
+	const uint32_t *words;
+	const uint8_t
+		*accesses; /* of each instruction: enum access_bits, or 0 for no data access */
+	const struct charge *charges; /* ordered by insn, then by what */
+};
+
+enum trace_event_kind {
+	/*
+	 * The exception handler comes next. Values: the vector's offset, EPCR, EEAR, and for an
+	 * interrupt the cycles for which it had been pending.
+	 */
+	TRACE_EXCEPTION = 1,
+	/* The processor slept after the last instruction. Values: low and high half of the cycles.
+	 */
+	TRACE_IDLE = 2,
+	/* From here on data page values[0] is at physical page values[1], both as addresses. */
+	TRACE_MAP = 3,
+	/* From here on the address space is values[0], the root of its page table. */
+	TRACE_SPACE = 4,
+};
+
+enum { TRACE_EVENT_VALUES = 4 };
+
+struct trace_event {
+	uint32_t kind;			     /* enum trace_event_kind */
+	uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
+};
+
+#endif
