@@ -1,0 +1,132 @@
+/* One processor, as the rest of the simulator sees it. */
+#ifndef CPU_CPU_H
+#define CPU_CPU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/decode.h"
+#include "cpu/timing/config.h"
+#include "mem/bus.h"
+#include "mem/mmu_config.h"
+#include "mem/recorder.h"
+#include "support/clock.h"
+#include "support/cost.h"
+#include "support/error.h"
+
+enum engine { ENGINE_TRANSLATOR, ENGINE_INTERPRETER };
+
+struct pic_config {
+	bool enabled, edge_triggered;
+	bool unmaskable_lines; /* lines 0 and 1 */
+};
+
+/* or1ksim's branch statistics, which change no cycle. */
+struct bpb_config {
+	bool enabled, target_cache;
+	bool forward_bf_taken, forward_bnf_taken;
+};
+
+struct cpu_config {
+	enum engine engine;
+	uint32_t vr;
+	uint32_t upr;	       /* the bits of units that Orrery models are replaced by the truth */
+	uint32_t cpucfgr;      /* ND and AECSRP take effect; the rest is replaced by the truth */
+	uint32_t sr;	       /* before the reset exception */
+	uint32_t shadow_files; /* 0 to 15 */
+	bool single_precision, double_precision;
+	bool has_evbar;
+	uint32_t evbar;
+	bool power_management, performance_counters;
+	struct pic_config pic;
+	struct bpb_config bpb;
+	struct mmu_config immu, dmmu;
+	struct timing_config timing;
+};
+
+struct cpu;
+
+/* What one attempt to run an instruction did, for traces. */
+struct step_report {
+	struct insn insn;
+	uint32_t pc, physical_pc;
+	bool fetched;	    /* if not, only `pc` and `exception` hold */
+	uint32_t exception; /* the vector offset of the exception that it raised, or 0 */
+	uint8_t access;	    /* enum access_bits, or 0 */
+	uint32_t address;   /* of the access, virtual; or the number of an SPR */
+	uint32_t stored;    /* the value of a store, cut to its width */
+};
+
+/* Calls from the processor to whoever runs it. Any may be NULL. */
+struct cpu_host {
+	/* For l.nop K, unless K is 0. The totals include it; clock.now does not yet. */
+	void (*nop)(void *self, struct cpu *cpu, uint32_t k);
+	/* After each instruction that ends while cpu_set_tracing is on. */
+	void (*traced)(void *self, struct cpu *cpu, const struct step_report *step);
+	/* A bus error is about to be raised. `access` is enum access_bits. */
+	void (*bus_error)(void *self, uint32_t physical_address, uint8_t access);
+	void *self;
+};
+
+struct cpu_wiring {
+	struct bus *bus; /* open */
+	struct clock *clock;
+	struct recorder *recorder; /* or NULL */
+	struct cpu_host host;
+	struct reporter reporter;
+};
+
+/* A processor just out of reset. Falls back on the interpreter, with a warning, if it must. */
+struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
+		       struct error *err);
+void cpu_destroy(struct cpu *cpu);
+
+enum cpu_stop {
+	CPU_AT_LIMIT,
+	CPU_HALTED,    /* cpu_halt was called */
+	CPU_SUSPENDED, /* PMR[SUME] */
+	CPU_WAITING,   /* as CPU_AT_LIMIT, but idle with no event due: only host input can end it */
+	CPU_OUT_OF_MEMORY,
+};
+
+/*
+ * Runs, firing the clock's events, until clock.now reaches `cycle_limit` or the instruction
+ * count reaches `instruction_limit`. Both are absolute, and may be NEVER. The instruction limit
+ * is met exactly, the cycle limit by the instruction that reaches or crosses it. Nothing that
+ * the guest, the totals or a recording can show depends on how a run is divided into calls.
+ *
+ * Idle time, be it sleep or a loop that changes nothing, is skipped up to the next event or
+ * limit. With neither, the call returns CPU_WAITING at once.
+ */
+enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit);
+
+/* Ends cpu_run after the current instruction. For hooks and events, not for signal handlers. */
+void cpu_halt(struct cpu *cpu);
+
+/* Completes the last block in the recorder. Call it once, before closing that. */
+void cpu_finish_recording(struct cpu *cpu);
+
+void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
+void cpu_set_tracing(struct cpu *cpu, bool on);
+bool cpu_is_tracing(const struct cpu *cpu);
+
+enum engine cpu_engine(const struct cpu *cpu);
+uint32_t cpu_pc(const struct cpu *cpu); /* of the next instruction */
+uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number);
+void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value);
+uint32_t cpu_spr(const struct cpu *cpu, uint32_t number); /* as the supervisor would read it */
+
+uint64_t cpu_instructions(const struct cpu *cpu);
+uint64_t cpu_skipped_cycles(const struct cpu *cpu); /* idle time that cost the host nothing */
+struct totals cpu_totals(const struct cpu *cpu);    /* slow: not for every call of cpu_run */
+
+struct bpb_statistics {
+	uint64_t branches, taken, forward;
+	uint64_t static_correct;
+	uint64_t buffer_hits, buffer_correct;
+	uint64_t target_hits, target_correct;
+};
+
+struct bpb_statistics cpu_bpb_statistics(const struct cpu *cpu);
+
+#endif

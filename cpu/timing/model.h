@@ -1,0 +1,69 @@
+/*
+ * The timing models. Each is a pure function of a small state, one instruction, and the
+ * answers to the questions that it asks about caches, memories and predictors.
+ *
+ * The models never see a data address, and their state holds no address and no absolute time.
+ * That is what lets cpu/timing/memo.c remember their work: the same state, instructions and
+ * answers give the same cycles, and a loop soon stops producing new states.
+ */
+#ifndef CPU_TIMING_MODEL_H
+#define CPU_TIMING_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/decode.h"
+#include "cpu/timing/config.h"
+#include "cpu/timing/pipeline.h"
+#include "cpu/timing/questions.h"
+#include "support/cost.h"
+
+/* One attempt to run an instruction. */
+struct timed_insn {
+	struct insn insn; /* OP_illegal if the fetch failed */
+	uint32_t pc;
+	uint32_t location; /* of the instruction */
+	uint32_t flags;	   /* enum block_flags, as they were before it; faults are this one's own */
+	uint32_t exception; /* the vector offset of the exception that it raised, or 0 */
+	uint32_t spr;	    /* for l.mtspr and l.mfspr, the register's number */
+	uint32_t spr_value; /* for l.mtspr, the value */
+	uint32_t itlb_walk, dtlb_walk; /* cycles of a hardware TLB refill made for it */
+	bool accessed; /* a load or store reached the bus: no fault, and no failed l.swa */
+	bool taken;    /* a conditional branch was taken */
+};
+
+/* The models' only way to the world. */
+struct probe {
+	/* About the current instruction's data access. */
+	uint32_t (*ask_data)(struct probe *probe, enum question question);
+	/* About a location that follows from the instructions alone, such as a fetch. */
+	uint32_t (*ask_at)(struct probe *probe, enum question question, uint32_t location);
+};
+
+void pipeline_reset(const struct timing_config *config, struct pipeline *pipeline);
+
+/*
+ * Adds one instruction and fills in all of its cost: the cycles from the previous
+ * instruction's completion to its own, which are at least the one of CAUSE_ISSUE. TLB misses
+ * are left for the caller to count.
+ */
+void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
+		   const struct timed_insn *insn, struct probe *probe, struct cost *cost);
+
+/* An interrupt is taken after the last instruction. Its cost falls on the handler's first. */
+void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline);
+
+/* The processor slept for this long. */
+void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles);
+
+/*
+ * Together these bound the future: the next instructions, if they raise no exception and
+ * touch no device, take at most pipeline_backlog plus the sum of their worst cases.
+ * `slowest` is the longest read or write delay of any memory.
+ */
+uint32_t pipeline_backlog(const struct timing_config *config, const struct pipeline *pipeline,
+			  uint32_t slowest);
+uint32_t timing_worst_case(const struct timing_config *config, const struct insn *insn,
+			   uint32_t slowest);
+
+#endif
