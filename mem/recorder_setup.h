@@ -1,0 +1,40 @@
+/* Starting and ending a recording. The engines see only mem/recorder.h. */
+#ifndef MEM_RECORDER_SETUP_H
+#define MEM_RECORDER_SETUP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "mem/recorder.h"
+#include "support/cost.h"
+#include "support/error.h"
+#include "support/recording/context.h"
+
+enum recording_kind {
+	RECORDING_ACCESSES,	/* compact, with data addresses: --mprofile */
+	RECORDING_CONTROL_FLOW, /* compact, without them: --profile */
+	RECORDING_CLASSIC,	/* or1ksim's 8-byte records */
+};
+
+struct recording_target {
+	const char *path; /* "-" is standard output */
+	enum recording_kind kind;
+};
+
+/*
+ * Replaces the targets' files, so call it once all other inputs are known to be good. No file is
+ * emptied unless all can be opened and no two are the same. The paths and everything that the
+ * context points to must outlive the recorder. The second thread blocks every signal, so a
+ * closed pipe is a failed write.
+ */
+struct recorder *recorder_open(const struct recording_target *targets, size_t target_count,
+			       const struct recording_context *context, struct error *err);
+
+/*
+ * Writes what is left and the run's totals, and frees the recorder even if it fails. The error
+ * is the first one, which may be what made recorder_failed true. With NULL for the totals the
+ * recordings are left without an end, as those of a killed run are. A NULL recorder is fine.
+ */
+bool recorder_close(struct recorder *recorder, const struct totals *totals, struct error *err);
+
+#endif

@@ -1,0 +1,40 @@
+/* What a recording knows of the machine and the program, so that it needs no other file. */
+#ifndef SUPPORT_RECORDING_CONTEXT_H
+#define SUPPORT_RECORDING_CONTEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The numbers are part of the format. */
+enum recorded_region_kind { RECORDED_RAM, RECORDED_ROM, RECORDED_DEVICE };
+
+struct recorded_region {
+	const char *name;
+	uint32_t kind; /* enum recorded_region_kind */
+	uint32_t base;
+	uint64_t size;
+	uint32_t read_delay, write_delay; /* cycles */
+};
+
+/* All zero if the machine has no such cache. */
+struct recorded_cache {
+	uint32_t sets, ways, line_bytes;
+};
+
+/*
+ * Nothing here may depend on the engine, the host or the time of day. To a writer a NULL string
+ * is an empty one; a reader never gives NULL strings.
+ */
+struct recording_context {
+	const char *configuration; /* the text, with any overrides */
+	const char *timing_model;  /* "mor1kx", "flat" or "off" */
+	uint64_t clock_period_ps;
+	struct recorded_cache icache, dcache;
+	const struct recorded_region *regions;
+	size_t region_count;
+	const char *image_name; /* without its folder */
+	const uint8_t *image;	/* the ELF file, or NULL if the program came in another format */
+	size_t image_size;
+};
+
+#endif
