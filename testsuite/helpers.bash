@@ -1,0 +1,47 @@
+# Loaded by every .bats file. `make check` sets BUILD; bats run by hand finds it here.
+bats_require_minimum_version 1.5.0
+
+SRCDIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+if [[ -z ${BUILD:-} ]]; then
+	BUILD=$SRCDIR
+	[[ -e $SRCDIR/config.status ]] || BUILD=$SRCDIR/build
+fi
+WORKLOADS=$BUILD/obj/workloads/small
+GUESTS=${GUESTS:-${XDG_CACHE_HOME:-$HOME/.cache}/orrery/guests}
+export SRCDIR BUILD WORKLOADS GUESTS
+
+# Runs a command, but never for longer than TEST_TIMEOUT seconds.
+bounded() {
+	timeout --foreground --kill-after=5 "${TEST_TIMEOUT:-120}" "$@"
+}
+
+sim() {
+	bounded "$BUILD/sim" "$@"
+}
+
+mprofiler() {
+	bounded "$BUILD/mprofiler" "$@"
+}
+
+profiler() {
+	bounded "$BUILD/profiler" "$@"
+}
+
+# assemble OUT.elf [SOURCE [GCC-ARGUMENT...]]: preprocesses, assembles and links at address 0.
+# The program starts at `.org 0x100`. SOURCE is standard input if absent or "-".
+assemble() {
+	or1k-elf-gcc -g -nostdlib -Wl,-Ttext=0,-e,0x100,--no-warn-rwx-segments \
+		-I"$BATS_TEST_DIRNAME" -o "$1" -x assembler-with-cpp "${2:--}" -x none "${@:3}"
+}
+
+# refuses TEXT COMMAND...: the command ends with status 125 and one line that contains TEXT.
+# shellcheck disable=SC2154 # run sets status, stderr and stderr_lines
+refuses() {
+	run --separate-stderr "${@:2}"
+	echo "status $status: $stderr"
+	[[ $status == 125 && ${#stderr_lines[@]} == 1 && $stderr == *"$1"* ]]
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
