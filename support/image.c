@@ -1,0 +1,153 @@
+#include "support/image.h"
+
+#include <stdlib.h>
+
+#include "support/image/contents.h"
+#include "support/image/elf.h"
+#include "support/image/format.h"
+#include "support/image/lines.h"
+#include "support/image/sections.h"
+#include "support/image/symbols.h"
+
+struct image {
+	struct contents contents;
+	enum image_format format;
+	struct Elf *elf; /* NULL for the other formats, which have no symbols or lines */
+	bool symbols_read, lines_read;
+	struct symbol_table symbols;
+	struct line_table *lines;
+};
+
+static bool find_segments(struct image *image, uint32_t binary_address, struct error *err)
+{
+	struct contents *contents = &image->contents;
+
+	if (image->format == IMAGE_BINARY)
+		return contents_add_segment(contents, binary_address, contents->bytes,
+					    contents->size, contents->size, err);
+	if (image->format == IMAGE_ELF) {
+		image->elf = elf_file_open(contents, err);
+		if (!image->elf)
+			return false;
+		if (elf_file_has_program_headers(image->elf))
+			return elf_file_load(image->elf, contents, err);
+	}
+	return sections_load(contents, image->format, err);
+}
+
+static bool parse(struct image *image, uint32_t binary_address, struct error *err)
+{
+	if (!format_identify(&image->contents, &image->format, err) ||
+	    !find_segments(image, binary_address, err))
+		return false;
+	if (image->contents.segment_count == 0)
+		return fail(err, "%s: it holds nothing to load", image->contents.name);
+	return true;
+}
+
+static struct image *create(enum image_format format, struct error *err)
+{
+	struct image *image = calloc(1, sizeof(*image));
+
+	if (image)
+		image->format = format;
+	else
+		error_set(err, "out of memory");
+	return image;
+}
+
+struct image *image_open(const char *path, enum image_format format, uint32_t binary_address,
+			 struct error *err)
+{
+	struct image *image = create(format, err);
+
+	if (image && contents_read(&image->contents, path, err) &&
+	    parse(image, binary_address, err))
+		return image;
+	image_close(image);
+	return NULL;
+}
+
+struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err)
+{
+	struct image *image = create(IMAGE_ELF, err);
+
+	if (image && contents_copy(&image->contents, bytes, size, name, err) &&
+	    parse(image, 0, err))
+		return image;
+	image_close(image);
+	return NULL;
+}
+
+void image_close(struct image *image)
+{
+	if (!image)
+		return;
+	line_table_close(image->lines);
+	symbol_table_free(&image->symbols);
+	elf_file_close(image->elf);
+	contents_free(&image->contents);
+	free(image);
+}
+
+enum image_format image_format(const struct image *image)
+{
+	return image->format;
+}
+
+const struct segment *image_segments(const struct image *image, size_t *count)
+{
+	*count = image->contents.segment_count;
+	return image->contents.segments;
+}
+
+const uint8_t *image_bytes(const struct image *image, size_t *size)
+{
+	*size = image->contents.size;
+	return image->contents.bytes;
+}
+
+static const struct symbol_table *symbols_of(struct image *image)
+{
+	if (image->elf && !image->symbols_read) {
+		size_t count;
+		struct declared_symbol *declared = elf_file_symbols(image->elf, &count);
+
+		symbol_table_build(&image->symbols, declared, count);
+		free(declared);
+		image->symbols_read = true;
+	}
+	return &image->symbols;
+}
+
+const struct symbol *image_symbol_at(struct image *image, uint32_t address)
+{
+	return symbol_table_at(symbols_of(image), address, false);
+}
+
+const struct symbol *image_function_at(struct image *image, uint32_t address)
+{
+	return symbol_table_at(symbols_of(image), address, true);
+}
+
+const struct symbol *image_symbol_named(struct image *image, const char *name)
+{
+	return symbol_table_named(symbols_of(image), name);
+}
+
+const struct symbol *image_symbols(struct image *image, size_t *count)
+{
+	const struct symbol_table *table = symbols_of(image);
+
+	*count = table->count;
+	return table->symbols;
+}
+
+bool image_line_at(struct image *image, uint32_t address, struct source_line *line)
+{
+	if (image->elf && !image->lines_read) {
+		image->lines = line_table_open(image->elf);
+		image->lines_read = true;
+	}
+	return image->lines && line_table_at(image->lines, address, line);
+}

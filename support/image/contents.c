@@ -1,0 +1,142 @@
+#include "support/image/contents.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ADDRESS_SPACE (UINT64_C(1) << 32)
+
+enum { PIPE_BUFFER = 1 << 16, HUGE_PAGE = 2 << 20 };
+
+/* Faulting in small pages takes longer than copying a kernel into them, so ask for huge ones. */
+static uint8_t *allocate_bytes(size_t size)
+{
+	void *bytes = NULL;
+
+	if (size < HUGE_PAGE)
+		return malloc(size);
+	if (posix_memalign(&bytes, HUGE_PAGE, size) != 0)
+		return NULL;
+	madvise(bytes, size, MADV_HUGEPAGE);
+	return bytes;
+}
+
+static bool too_large(const struct contents *contents, struct error *err)
+{
+	return fail(err, "%s: the file is larger than the 4 GiB address space", contents->name);
+}
+
+static bool read_to_end(struct contents *contents, int fd, size_t capacity, struct error *err)
+{
+	contents->bytes = allocate_bytes(capacity);
+	if (!contents->bytes)
+		return fail_no_memory(err);
+	for (;;) {
+		ssize_t count =
+			read(fd, contents->bytes + contents->size, capacity - contents->size);
+
+		if (count == 0)
+			return true;
+		if (count < 0)
+			return fail(err, "%s: %s", contents->name, strerror(errno));
+		contents->size += (size_t)count;
+		if (contents->size >= ADDRESS_SPACE)
+			return too_large(contents, err);
+		if (contents->size == capacity) {
+			uint8_t *larger = reallocarray(contents->bytes, capacity, 2);
+
+			if (!larger)
+				return fail_no_memory(err);
+			contents->bytes = larger;
+			capacity *= 2;
+		}
+	}
+}
+
+static bool read_open_file(struct contents *contents, int fd, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) != 0)
+		return fail(err, "%s: %s", contents->name, strerror(errno));
+	if (S_ISFIFO(status.st_mode))
+		return read_to_end(contents, fd, PIPE_BUFFER, err);
+	if (!S_ISREG(status.st_mode))
+		return fail(err, "%s: is a %s, not a program", contents->name,
+			    S_ISDIR(status.st_mode) ? "directory" : "device");
+	if ((uint64_t)status.st_size >= ADDRESS_SPACE)
+		return too_large(contents, err);
+	return read_to_end(contents, fd, (size_t)status.st_size + 1, err);
+}
+
+bool contents_read(struct contents *contents, const char *path, struct error *err)
+{
+	contents->name = strdup(path);
+	if (!contents->name)
+		return fail_no_memory(err);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail(err, "%s: %s", path, strerror(errno));
+
+	bool ok = read_open_file(contents, fd, err);
+
+	close(fd);
+	return ok;
+}
+
+bool contents_copy(struct contents *contents, const void *bytes, size_t size, const char *name,
+		   struct error *err)
+{
+	contents->name = strdup(name);
+	contents->bytes = allocate_bytes(size + 1);
+	if (!contents->name || !contents->bytes)
+		return fail_no_memory(err);
+	if (size)
+		memcpy(contents->bytes, bytes, size);
+	contents->size = size;
+	return true;
+}
+
+void contents_free(struct contents *contents)
+{
+	free(contents->name);
+	free(contents->bytes);
+	free(contents->decoded);
+	free(contents->segments);
+}
+
+bool contents_add_segment(struct contents *contents, uint64_t address, const uint8_t *data,
+			  uint64_t file_size, uint64_t memory_size, struct error *err)
+{
+	if (memory_size == 0)
+		return true;
+	if (address >= ADDRESS_SPACE || memory_size > ADDRESS_SPACE - address)
+		return fail(err,
+			    "%s: %" PRIu64 " bytes at 0x%08" PRIx64
+			    " run past the end of the address space",
+			    contents->name, memory_size, address);
+	if (contents->segment_count == contents->segment_capacity) {
+		size_t capacity = 2 * contents->segment_capacity + 4;
+		struct segment *larger =
+			reallocarray(contents->segments, capacity, sizeof(*larger));
+
+		if (!larger)
+			return fail_no_memory(err);
+		contents->segments = larger;
+		contents->segment_capacity = capacity;
+	}
+	contents->segments[contents->segment_count++] = (struct segment){
+		.address = (uint32_t)address,
+		.file_size = (uint32_t)file_size,
+		.memory_size = (uint32_t)memory_size,
+		.data = data,
+	};
+	return true;
+}

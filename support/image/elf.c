@@ -1,0 +1,207 @@
+#include "support/image/elf.h"
+
+#include <gelf.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Toolchains used these two before OpenRISC was assigned its number. */
+enum { EM_OR32_OLD = 0x8472, EM_OPENRISC_OLD = 0x3426 };
+
+static const char *machine_name(uint32_t machine)
+{
+	switch (machine) {
+	case EM_386:
+		return "x86";
+	case EM_X86_64:
+		return "x86-64";
+	case EM_ARM:
+	case EM_AARCH64:
+		return "Arm";
+	case EM_MIPS:
+		return "MIPS";
+	case EM_PPC:
+	case EM_PPC64:
+		return "PowerPC";
+	case EM_RISCV:
+		return "RISC-V";
+	default:
+		return "another processor";
+	}
+}
+
+static bool check_kind(const GElf_Ehdr *header, const char *name, struct error *err)
+{
+	uint32_t machine = header->e_machine;
+
+	if (machine != EM_OPENRISC && machine != EM_OR32_OLD && machine != EM_OPENRISC_OLD)
+		return fail(err, "%s: built for %s (ELF machine %" PRIu32 "), not for OpenRISC",
+			    name, machine_name(machine), machine);
+	if (header->e_ident[EI_CLASS] != ELFCLASS32)
+		return fail(err, "%s: a 64-bit program; only 32-bit OpenRISC is simulated", name);
+	if (header->e_ident[EI_DATA] != ELFDATA2MSB)
+		return fail(err, "%s: a little-endian program; only big-endian is simulated", name);
+	if (header->e_type == ET_REL)
+		return fail(err, "%s: an object file, not an executable; link it first", name);
+	if (header->e_type == ET_DYN)
+		return fail(err, "%s: a shared object or position-independent; link it statically",
+			    name);
+	if (header->e_type != ET_EXEC)
+		return fail(err, "%s: not an executable (ELF type %d)", name, header->e_type);
+	return true;
+}
+
+static bool check_extent(const struct contents *contents, const char *what, uint64_t offset,
+			 uint64_t size, struct error *err)
+{
+	if (size && offset + size > contents->size)
+		return fail(err, "%s: truncated: %s ends at byte %" PRIu64 ", but the file has %zu",
+			    contents->name, what, offset + size, contents->size);
+	return true;
+}
+
+/* libelf quietly shortens a table that the file is too small for, so look first. */
+static bool check_tables(const GElf_Ehdr *header, const struct contents *contents,
+			 struct error *err)
+{
+	uint64_t sections = header->e_shoff ? header->e_shnum : 0;
+
+	if (header->e_phnum && header->e_phentsize != sizeof(Elf32_Phdr))
+		return fail(err, "%s: damaged: its program headers have the wrong size",
+			    contents->name);
+	return check_extent(contents, "the program header table", header->e_phoff,
+			    header->e_phnum * sizeof(Elf32_Phdr), err) &&
+	       check_extent(contents, "the section table", header->e_shoff,
+			    sections * sizeof(Elf32_Shdr), err);
+}
+
+static bool check_header(Elf *elf, const struct contents *contents, struct error *err)
+{
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header))
+		return fail(err, "%s: damaged: its ELF header is not valid", contents->name);
+	return check_kind(&header, contents->name, err) && check_tables(&header, contents, err);
+}
+
+Elf *elf_file_open(const struct contents *contents, struct error *err)
+{
+	if (!check_extent(contents, "the ELF header", 0, sizeof(Elf32_Ehdr), err))
+		return NULL;
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_memory((char *)contents->bytes, contents->size);
+
+	if (!check_header(elf, contents, err)) {
+		elf_end(elf);
+		return NULL;
+	}
+	return elf;
+}
+
+void elf_file_close(Elf *elf)
+{
+	elf_end(elf);
+}
+
+static size_t program_header_count(Elf *elf)
+{
+	size_t count;
+
+	return elf_getphdrnum(elf, &count) == 0 ? count : 0;
+}
+
+bool elf_file_has_program_headers(Elf *elf)
+{
+	return program_header_count(elf) > 0;
+}
+
+static bool load_segment(const GElf_Phdr *header, struct contents *contents, struct error *err)
+{
+	if (header->p_type == PT_INTERP)
+		return fail(err, "%s: dynamically linked; it needs an operating system to run",
+			    contents->name);
+	if (header->p_type != PT_LOAD)
+		return true;
+	if (header->p_filesz > header->p_memsz)
+		return fail(err, "%s: damaged: a segment is larger in the file than in memory",
+			    contents->name);
+	return check_extent(contents, "a segment", header->p_offset, header->p_filesz, err) &&
+	       contents_add_segment(contents, header->p_paddr,
+				    contents->bytes + (header->p_filesz ? header->p_offset : 0),
+				    header->p_filesz, header->p_memsz, err);
+}
+
+bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
+{
+	size_t count = program_header_count(elf);
+
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr header;
+
+		if (!gelf_getphdr(elf, (int)i, &header))
+			return fail(err, "%s: damaged: %s", contents->name, elf_errmsg(-1));
+		if (!load_segment(&header, contents, err))
+			return false;
+	}
+	return true;
+}
+
+static Elf_Data *find_symbol_table(Elf *elf, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type == SHT_SYMTAB)
+			return elf_getdata(section, NULL);
+	return NULL;
+}
+
+/* False for a symbol that names no address of the running program. */
+static bool declare(Elf *elf, const GElf_Sym *entry, const char *name,
+		    struct declared_symbol *declared)
+{
+	uint32_t type = GELF_ST_TYPE(entry->st_info);
+	GElf_Shdr section;
+
+	if (!name || !*name || strncmp(name, ".L", 2) == 0)
+		return false;
+	if (type != STT_FUNC && type != STT_OBJECT && type != STT_NOTYPE)
+		return false;
+	*declared = (struct declared_symbol){
+		.symbol = { name, (uint32_t)entry->st_value, (uint32_t)entry->st_size,
+			    SYMBOL_LABEL },
+		.global = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
+	};
+	if (type != STT_NOTYPE)
+		declared->symbol.kind = type == STT_FUNC ? SYMBOL_FUNCTION : SYMBOL_OBJECT;
+	if (entry->st_shndx == SHN_ABS)
+		return true;
+	if (!gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_ALLOC))
+		return false;
+	/* A linker script can attach any value to a section, such as the top of the stack. */
+	if (entry->st_value >= section.sh_addr &&
+	    entry->st_value - section.sh_addr < section.sh_size) {
+		declared->room = (uint32_t)(section.sh_addr + section.sh_size - entry->st_value);
+		declared->in_code = section.sh_flags & SHF_EXECINSTR;
+	}
+	return true;
+}
+
+struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count)
+{
+	GElf_Shdr header;
+	Elf_Data *table = find_symbol_table(elf, &header);
+	size_t entries = table ? table->d_size / sizeof(Elf32_Sym) : 0;
+	struct declared_symbol *symbols = entries ? calloc(entries, sizeof(*symbols)) : NULL;
+
+	*count = 0;
+	for (size_t i = 0; symbols && i < entries; i++) {
+		GElf_Sym entry;
+
+		if (gelf_getsym(table, (int)i, &entry) &&
+		    declare(elf, &entry, elf_strptr(elf, header.sh_link, entry.st_name),
+			    &symbols[*count]))
+			++*count;
+	}
+	return symbols;
+}

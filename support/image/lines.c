@@ -1,0 +1,121 @@
+#include "support/image/lines.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdlib.h>
+
+/* Code that one compilation unit describes. */
+struct unit_range {
+	Dwarf_Addr start, end;
+	Dwarf_Die unit;
+};
+
+/* Indexed from the units themselves, since not every compiler writes .debug_aranges. */
+struct line_table {
+	Dwarf *dwarf;
+	struct unit_range *ranges; /* by address */
+	size_t count, capacity;
+};
+
+static bool add_range(struct line_table *table, const struct unit_range *range)
+{
+	if (table->count == table->capacity) {
+		size_t capacity = 2 * table->capacity + 16;
+		struct unit_range *larger = reallocarray(table->ranges, capacity, sizeof(*larger));
+
+		if (!larger)
+			return false;
+		table->ranges = larger;
+		table->capacity = capacity;
+	}
+	table->ranges[table->count++] = *range;
+	return true;
+}
+
+/*
+ * The linker leaves the functions that it discards at address 0, on top of the exception
+ * vectors. What really starts there is written in assembly.
+ */
+static bool was_discarded(struct unit_range *range)
+{
+	return range->start == 0 && dwarf_srclang(&range->unit) != DW_LANG_Mips_Assembler;
+}
+
+static bool add_unit(struct line_table *table, const Dwarf_Die *unit)
+{
+	struct unit_range range = { .unit = *unit };
+	Dwarf_Addr base;
+	ptrdiff_t next = 0;
+
+	while ((next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0)
+		if (range.start < range.end && !was_discarded(&range) && !add_range(table, &range))
+			return false;
+	return true;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct unit_range *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+static bool index_units(struct line_table *table)
+{
+	Dwarf_CU *cursor = NULL;
+	Dwarf_Die unit;
+
+	while (dwarf_get_units(table->dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
+		if (!add_unit(table, &unit))
+			return false;
+	if (!table->count)
+		return false;
+	qsort(table->ranges, table->count, sizeof(*table->ranges), by_start);
+	return true;
+}
+
+struct line_table *line_table_open(struct Elf *elf)
+{
+	struct line_table *table = calloc(1, sizeof(*table));
+
+	if (!table)
+		return NULL;
+	table->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!table->dwarf || !index_units(table)) {
+		line_table_close(table);
+		return NULL;
+	}
+	return table;
+}
+
+void line_table_close(struct line_table *table)
+{
+	if (!table)
+		return;
+	dwarf_end(table->dwarf);
+	free(table->ranges);
+	free(table);
+}
+
+static int locate(const void *key, const void *element)
+{
+	const Dwarf_Addr *address = key;
+	const struct unit_range *range = element;
+
+	return (*address >= range->end) - (*address < range->start);
+}
+
+bool line_table_at(struct line_table *table, uint32_t address, struct source_line *line)
+{
+	Dwarf_Addr key = address;
+	struct unit_range *range =
+		bsearch(&key, table->ranges, table->count, sizeof(*range), locate);
+	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
+	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	int number;
+
+	if (!file || dwarf_lineno(row, &number) != 0 || number <= 0)
+		return false;
+	*line = (struct source_line){ file, (uint32_t)number };
+	return true;
+}
