@@ -84,7 +84,7 @@ bool bus_open(struct bus *bus, struct error *err)
 			    bytes >> 20, strerror(errno));
 	bus->mapped_bytes = bytes;
 	bus->granules = mapping;
-	bus->code_marks = mapping + GRANULE_COUNT;
+	bus->marks = mapping + GRANULE_COUNT;
 	bus->memory = mapping + tables;
 	return true;
 }
@@ -105,20 +105,30 @@ const struct region *bus_find(const struct bus *bus, uint32_t address)
 	return NULL;
 }
 
-/* Lets later accesses to the granule skip the search, if the memory covers all of it. */
-static void learn_granule(struct bus *bus, const struct region *region, uint32_t address)
+uint8_t bus_range_bits(const struct bus *bus, uint32_t address, uint32_t size)
 {
-	uint64_t start = address & ~(uint32_t)(GRANULE_BYTES - 1);
+	const struct region *region = bus_find(bus, address);
 	uint8_t bits = GRANULE_READ;
 
-	if (start < region->base || start + GRANULE_BYTES > region_end(region))
-		return;
+	if (!region || region->kind == REGION_DEVICE ||
+	    (uint64_t)address + size > region_end(region))
+		return 0;
 	if (region->kind == REGION_RAM)
 		bits |= GRANULE_WRITE;
 	if (bus->main && region->read_delay == bus->main->read_delay &&
 	    region->write_delay == bus->main->write_delay)
 		bits |= GRANULE_LIKE_MAIN;
-	bus->granules[address >> GRANULE_BITS] = bits;
+	return bits;
+}
+
+/* Lets later accesses to the granule skip the search for its region. */
+static void learn_granule(struct bus *bus, uint32_t address)
+{
+	uint32_t granule = address >> GRANULE_BITS;
+
+	if (!bus->granules[granule])
+		bus->granules[granule] =
+			bus_range_bits(bus, granule << GRANULE_BITS, GRANULE_BYTES);
 }
 
 bool bus_accepts(const struct region *region, uint32_t address, enum width width)
@@ -137,7 +147,7 @@ bool bus_read(struct bus *bus, uint32_t address, enum width width, uint32_t *val
 		*value = region->read(region->self, address - region->base, width);
 		return true;
 	}
-	learn_granule(bus, region, address);
+	learn_granule(bus, address);
 	*value = bus_peek(bus, address, width);
 	return true;
 }
@@ -145,7 +155,7 @@ bool bus_read(struct bus *bus, uint32_t address, enum width width, uint32_t *val
 static void notice_code_writes(struct bus *bus, uint32_t address, uint64_t size)
 {
 	for (uint64_t word = address / 4; word * 4 < address + size; word++)
-		if (bus->code_marks[word])
+		if (bus->marks[word] & MARK_CODE)
 			bus->observer.code_written(bus->observer.self, (uint32_t)word * 4);
 }
 
@@ -160,7 +170,7 @@ bool bus_write(struct bus *bus, uint32_t address, enum width width, uint32_t val
 		region->write(region->self, address - region->base, width, value);
 		return true;
 	}
-	learn_granule(bus, region, address);
+	learn_granule(bus, address);
 	if (region->kind == REGION_ROM)
 		return true;
 	before = bus_peek(bus, address, width);
@@ -211,14 +221,4 @@ bool bus_copy_in(struct bus *bus, uint32_t address, const void *from, size_t siz
 	if (bus->observer.snooped)
 		bus->observer.snooped(bus->observer.self, address, size);
 	return true;
-}
-
-void bus_mark_code(struct bus *bus, uint32_t address)
-{
-	bus->code_marks[address / 4] = 1;
-}
-
-void bus_unmark_code(struct bus *bus, uint32_t address, uint32_t words)
-{
-	memset(bus->code_marks + address / 4, 0, words);
 }

@@ -34,7 +34,7 @@ struct region {
 
 /* Told of writes that matter to the processor, after they were made. */
 struct bus_observer {
-	/* A word that bus_mark_code marked has changed. */
+	/* A word with MARK_CODE has changed. */
 	void (*code_written)(void *self, uint32_t address);
 	/* Another master than the processor wrote this range. */
 	void (*snooped)(void *self, uint32_t address, size_t size);
@@ -50,15 +50,18 @@ enum { BUS_MAX_REGIONS = 256 };
  */
 struct bus {
 	uint8_t *memory;
-	uint64_t span;	     /* the end of the highest memory */
-	uint8_t *code_marks; /* a byte for each word below `span`: non-zero if it was decoded */
-	uint8_t *granules;   /* a byte for each granule of the address space: enum granule_bits */
+	uint64_t span;	   /* the end of the highest memory */
+	uint8_t *marks;	   /* a byte for each word below `span`: enum mark_bits */
+	uint8_t *granules; /* a byte for each granule of the address space: enum granule_bits */
 	size_t mapped_bytes;
 	const struct region *main; /* the largest RAM, or NULL */
 	struct bus_observer observer;
 	uint32_t region_count;
 	struct region regions[BUS_MAX_REGIONS];
 };
+
+/* A write to a word with any mark must not go straight to `memory`. */
+enum mark_bits { MARK_CODE = 1, MARK_RESERVED = 2 };
 
 enum { GRANULE_BITS = 8 };
 
@@ -79,6 +82,9 @@ const struct region *bus_find(const struct bus *bus, uint32_t address);
 /* Whether an access to this result of bus_find would succeed. */
 bool bus_accepts(const struct region *region, uint32_t address, enum width width);
 
+/* The enum granule_bits that hold for all of the range. */
+uint8_t bus_range_bits(const struct bus *bus, uint32_t address, uint32_t size);
+
 /* Aligned accesses by the processor. False is a bus error; writes to ROM are dropped. */
 bool bus_read(struct bus *bus, uint32_t address, enum width width, uint32_t *value);
 bool bus_write(struct bus *bus, uint32_t address, enum width width, uint32_t value);
@@ -90,9 +96,16 @@ uint64_t bus_memory_extent(const struct bus *bus, uint32_t address, uint64_t siz
 bool bus_copy_out(const struct bus *bus, uint32_t address, void *to, size_t size);
 bool bus_copy_in(struct bus *bus, uint32_t address, const void *from, size_t size, bool into_rom);
 
-/* The word must be in memory. Marks stay until bus_unmark_code. */
-void bus_mark_code(struct bus *bus, uint32_t address);
-void bus_unmark_code(struct bus *bus, uint32_t address, uint32_t words);
+/* The word must be in memory. */
+static inline void bus_mark(struct bus *bus, uint32_t address, enum mark_bits mark)
+{
+	bus->marks[address / 4] |= mark;
+}
+
+static inline void bus_unmark(struct bus *bus, uint32_t address, enum mark_bits mark)
+{
+	bus->marks[address / 4] &= ~mark;
+}
 
 /* Unchecked: the caller knows that the address is in memory and, for a write, holds no code. */
 static inline uint32_t bus_peek(const struct bus *bus, uint32_t address, enum width width)

@@ -1,0 +1,83 @@
+/* One memory management unit: its TLB, its registers, and a soft TLB that mirrors them. */
+#ifndef MEM_MMU_H
+#define MEM_MMU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "mem/bus.h"
+#include "mem/mmu_config.h"
+#include "support/recording/trace.h"
+
+#define PAGE_MASK (~(uint32_t)(PAGE_BYTES - 1))
+
+enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
+
+/*
+ * A mapping holds the virtual page XOR the physical page, and these bits below them. The
+ * permissions stand where the translate registers have them.
+ */
+enum mapping_bits {
+	MAPPING_VALID = 1 << 0,
+	MAPPING_UNCACHED = 1 << 1,
+	MAPPING_DIRECT_SHIFT = 4, /* a permission shifted right by this: also plain memory */
+	MAPPING_USER_READ = 1 << 6,
+	MAPPING_USER_WRITE = 1 << 7,
+	MAPPING_SUPERVISOR_READ = 1 << 8,
+	MAPPING_SUPERVISOR_WRITE = 1 << 9,
+	MAPPING_SUPERVISOR_EXECUTE = 1 << 6,
+	MAPPING_USER_EXECUTE = 1 << 7,
+	MAPPING_LIKE_MAIN = 1 << 10, /* cacheable, with the delays of the main region */
+};
+
+enum mmu_register { MMU_CONTROL = 0, MMU_INVALIDATE = 2 };
+
+struct mmu {
+	struct mmu_config config;
+	bool for_instructions;
+	bool mirrors_huge_page;
+	uint32_t control;
+	uint32_t match[TLB_MAX_SETS][TLB_MAX_WAYS];
+	uint32_t translate[TLB_MAX_SETS][TLB_MAX_WAYS];
+	uint32_t mirrored[TLB_MAX_SETS]; /* the one page of each set that `soft` may hold */
+	/*
+	 * The mapping of each virtual page, or 0. Only the most recently used way of a set is
+	 * here, so a hit needs no tag and leaves the guest's LRU bits as they are.
+	 */
+	uint32_t soft[PAGE_COUNT];
+};
+
+/* The structure must be zeroed. */
+void mmu_init(struct mmu *mmu, const struct mmu_config *config, bool for_instructions);
+
+/* DMMUCFGR or IMMUCFGR. */
+uint32_t mmu_describe(const struct mmu *mmu);
+
+/* By index within the unit's SPR group. */
+uint32_t mmu_read_register(const struct mmu *mmu, uint32_t index);
+void mmu_write_register(struct mmu *mmu, uint32_t index, uint32_t value);
+
+/* Searches the TLB after `soft` had nothing. The mapping, now in `soft`, or 0 for a miss. */
+uint32_t mmu_search(struct mmu *mmu, const struct bus *bus, uint32_t address);
+
+bool mmu_refills_itself(const struct mmu *mmu);
+
+/* Walks the page table into the TLB, adding to `cycles`. False if the page is not present. */
+bool mmu_refill(struct mmu *mmu, const struct bus *bus, uint32_t address, uint32_t *cycles);
+
+static inline uint32_t mapped_address(uint32_t mapping, uint32_t address)
+{
+	return address ^ (mapping & PAGE_MASK);
+}
+
+static inline uint32_t data_permission(bool supervisor, bool write)
+{
+	return MAPPING_USER_READ << (2 * supervisor + write);
+}
+
+static inline uint32_t fetch_permission(bool supervisor)
+{
+	return supervisor ? MAPPING_SUPERVISOR_EXECUTE : MAPPING_USER_EXECUTE;
+}
+
+#endif
