@@ -79,6 +79,8 @@ struct cpu_wiring {
 /* A processor just out of reset. Falls back on the interpreter, with a warning, if it must. */
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err);
+
+/* The bus and the clock must still exist. */
 void cpu_destroy(struct cpu *cpu);
 
 enum cpu_stop {

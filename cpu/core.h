@@ -1,0 +1,104 @@
+/* The processor's state. For files under cpu/ only; everyone else uses cpu/cpu.h. */
+#ifndef CPU_CORE_H
+#define CPU_CORE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/block.h"
+#include "cpu/bpb.h"
+#include "cpu/code.h"
+#include "cpu/counters.h"
+#include "cpu/cpu.h"
+#include "cpu/idle.h"
+#include "cpu/interrupts.h"
+#include "cpu/pic.h"
+#include "cpu/spr.h"
+#include "cpu/tick.h"
+#include "cpu/timing/model.h"
+#include "mem/mmu.h"
+#include "support/bits.h"
+
+enum { GPR_COUNT = 32, MAX_SHADOW_FILES = 15 };
+
+/* Not a word's address, so no store matches it. */
+enum { NO_RESERVATION = 1 };
+
+/*
+ * Few programs read FPCSR's flags, and they follow from the last operation alone. So translated
+ * code only notes that operation, always single precision and rounded to nearest.
+ */
+struct deferred_fp {
+	uint32_t op_plus_one; /* 0: FPCSR is up to date */
+	uint32_t a, b;
+};
+
+struct cpu {
+	/* Translated code reaches the first 256 bytes with short displacements. */
+	uint32_t gpr[GPR_COUNT];
+	bool flag, carry, overflow; /* SR[F], SR[CY] and SR[OV] */
+	bool in_delay_slot;
+	uint32_t jump_target; /* where to go after the delay slot */
+	struct deferred_fp deferred_fp;
+
+	uint32_t pc, previous_pc;
+	uint32_t sr;	/* without the three flags above */
+	uint32_t flags; /* enum block_flags: the modes of SR that are in effect */
+	uint32_t epcr, eear, esr, evbar, aecr, aesr, fpcsr;
+	uint32_t reservation; /* physical */
+	uint64_t mac;
+	uint32_t shadow_gpr[MAX_SHADOW_FILES * GPR_COUNT];
+
+	struct cpu_config config;
+	struct bus *bus;
+	struct clock *clock;
+	struct recorder *recorder;
+	struct cpu_host host;
+	struct translator *translator; /* NULL when interpreting */
+	bool halted, tracing, out_of_memory;
+
+	struct totals totals; /* but for CAUSE_ISSUE, and what the translator still holds */
+	uint64_t skipped_cycles;
+	uint64_t outside_contacts; /* see touch_outside */
+
+	struct tick tick;
+	struct pic pic;
+	struct power power;
+	struct counters counters;
+	struct bpb bpb;
+	struct idle_watch idle;
+	struct pipeline pipeline;
+	struct timed_memory timed_memory;
+	struct open_block block;
+
+	/* Large, and mostly never touched. */
+	struct mmu dmmu, immu;
+	struct code code;
+};
+
+static inline bool is_timed(const struct cpu *cpu)
+{
+	return cpu->config.timing.model != MODEL_OFF;
+}
+
+/* The guest saw or changed something beyond its registers and memory, so it is not idle. */
+static inline void touch_outside(struct cpu *cpu)
+{
+	cpu->outside_contacts++;
+}
+
+static inline void end_block(struct cpu *cpu)
+{
+	if (cpu->recorder && cpu->block.insn_count)
+		block_record(&cpu->block, cpu->recorder);
+	cpu->block.insn_count = 0;
+}
+
+/* Goes into the recording before the open block, if there is one. */
+static inline void record_event(struct cpu *cpu, const struct trace_event *event)
+{
+	if (cpu->recorder)
+		recorder_event(cpu->recorder, event);
+}
+
+#endif

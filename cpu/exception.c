@@ -1,0 +1,59 @@
+#include "cpu/exception.h"
+
+#include "cpu/access.h"
+#include "cpu/core.h"
+
+#define HIGH_VECTORS 0xf0000000U
+
+/* Table 6-3 of the manual. */
+static bool sets_eear(enum vector vector)
+{
+	return vector == VECTOR_BUS_ERROR || vector == VECTOR_DATA_PAGE_FAULT ||
+	       vector == VECTOR_INSN_PAGE_FAULT || vector == VECTOR_ALIGNMENT ||
+	       vector == VECTOR_ILLEGAL || vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS;
+}
+
+static uint32_t return_address(const struct cpu *cpu, enum vector vector)
+{
+	if (cpu->in_delay_slot)
+		return cpu->previous_pc;
+	return vector == VECTOR_SYSCALL || vector == VECTOR_FLOATING_POINT ? cpu->pc + 4 : cpu->pc;
+}
+
+static void jump_to_handler(struct cpu *cpu, enum vector vector)
+{
+	uint32_t cleared = SR_TEE | SR_IEE | SR_DME | SR_IME | SR_OVE | SR_DSX;
+
+	cpu->esr = sr_read(cpu);
+	sr_write(cpu, (cpu->esr & ~cleared) | SR_SM | (cpu->in_delay_slot ? SR_DSX : 0));
+	cpu->pc = (cpu->sr & SR_EPH ? HIGH_VECTORS : 0) | cpu->evbar | vector;
+	cpu->in_delay_slot = false;
+}
+
+void exception_reset(struct cpu *cpu)
+{
+	cpu->evbar = cpu->config.has_evbar ? cpu->config.evbar & PAGE_MASK : 0;
+	sr_write(cpu, cpu->config.sr);
+	jump_to_handler(cpu, VECTOR_RESET);
+}
+
+void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
+{
+	end_block(cpu);
+	drop_reservation(cpu);
+	cpu->epcr = return_address(cpu, vector);
+	cpu->previous_pc = cpu->epcr;
+	if (sets_eear(vector))
+		cpu->eear = address;
+	jump_to_handler(cpu, vector);
+	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
+						 { vector, cpu->epcr, cpu->eear,
+						   (uint32_t)min_u64(latency, UINT32_MAX) } });
+}
+
+void exception_return(struct cpu *cpu)
+{
+	sr_write(cpu, cpu->esr);
+	cpu->pc = cpu->epcr;
+	cpu->in_delay_slot = false;
+}

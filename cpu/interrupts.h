@@ -1,0 +1,30 @@
+/* Taking interrupts, and sleeping until one comes. */
+#ifndef CPU_INTERRUPTS_H
+#define CPU_INTERRUPTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum pmr_bits { PMR_DOZE = 1 << 4, PMR_SLEEP = 1 << 5, PMR_SUSPEND = 1 << 7, PMR_WRITABLE = 0xff };
+
+struct power {
+	uint32_t pmr;
+	uint64_t slept; /* cycles that the recording and the pipeline have not been told of */
+};
+
+struct cpu;
+
+/* Between two instructions: enters the handler if an enabled interrupt is pending. */
+void take_interrupt(struct cpu *cpu);
+
+void power_write(struct cpu *cpu, uint32_t value);
+
+/* Wakes the processor if an interrupt is pending, enabled in SR or not. True if it is awake. */
+bool power_try_to_wake(struct cpu *cpu);
+
+void power_sleep_until(struct cpu *cpu, uint64_t cycle);
+
+/* Reports the time slept so far as one stretch. */
+void power_account_for_sleep(struct cpu *cpu);
+
+#endif

@@ -1,0 +1,64 @@
+#include "cpu/pic.h"
+
+#include "cpu/spr.h"
+#include "support/bits.h"
+
+/* Without a controller the lines are wired straight to the core (manual, chapter 14). */
+static uint32_t unmaskable(const struct pic_config *config)
+{
+	if (!config->enabled)
+		return UINT32_MAX;
+	return config->unmaskable_lines ? 3 : 0;
+}
+
+static bool latches(const struct pic *pic)
+{
+	return pic->config.enabled && pic->config.edge_triggered;
+}
+
+void pic_init(struct pic *pic, const struct pic_config *config)
+{
+	*pic = (struct pic){ .config = *config, .mask = unmaskable(config) };
+}
+
+/*
+ * A falling line withdraws its request even when edges are latched. Guests written for or1ksim
+ * rely on that: they acknowledge by writing 0, which by the manual clears nothing.
+ */
+void pic_set_line(struct pic *pic, uint32_t line, bool raised, uint64_t now)
+{
+	uint32_t bit = 1U << line % PIC_LINES;
+
+	if (!raised) {
+		pic->lines &= ~bit;
+		pic->status &= ~bit;
+	} else if (!(pic->lines & bit)) {
+		pic->lines |= bit;
+		pic->status |= bit;
+		pic->raised_at[line % PIC_LINES] = now;
+	}
+}
+
+uint32_t pic_read(const struct pic *pic, uint32_t number)
+{
+	if (!pic->config.enabled)
+		return 0;
+	return number == SPR_PICMR ? pic->mask : number == SPR_PICSR ? pic->status : 0;
+}
+
+void pic_write(struct pic *pic, uint32_t number, uint32_t value)
+{
+	if (number == SPR_PICMR)
+		pic->mask = value | unmaskable(&pic->config);
+	else if (number == SPR_PICSR && latches(pic))
+		pic->status &= ~value;
+}
+
+uint64_t pic_pending_since(const struct pic *pic)
+{
+	uint64_t oldest = NEVER;
+
+	for (uint32_t lines = pic->status & pic->mask; lines; lines &= lines - 1)
+		oldest = min_u64(oldest, pic->raised_at[__builtin_ctz(lines)]);
+	return oldest;
+}

@@ -1,0 +1,32 @@
+/* The programmable interrupt controller. */
+#ifndef CPU_PIC_H
+#define CPU_PIC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/cpu.h"
+
+enum { PIC_LINES = 32 };
+
+struct pic {
+	struct pic_config config;
+	uint32_t lines; /* as the devices drive them */
+	uint32_t status, mask;
+	uint64_t raised_at[PIC_LINES];
+};
+
+void pic_init(struct pic *pic, const struct pic_config *config);
+void pic_set_line(struct pic *pic, uint32_t line, bool raised, uint64_t now);
+uint32_t pic_read(const struct pic *pic, uint32_t number);
+void pic_write(struct pic *pic, uint32_t number, uint32_t value);
+
+static inline bool pic_is_pending(const struct pic *pic)
+{
+	return pic->status & pic->mask;
+}
+
+/* When the oldest of the unmasked requests was made. */
+uint64_t pic_pending_since(const struct pic *pic);
+
+#endif

@@ -1,0 +1,107 @@
+/* The processor's main loop: events, interrupts, idle time, and the choice of engine. */
+#include "cpu/core.h"
+#include "cpu/interpreter.h"
+#include "cpu/step.h"
+#include "cpu/translator/translator.h"
+
+struct limits {
+	uint64_t cycles, instructions;
+};
+
+static bool is_asleep(const struct cpu *cpu)
+{
+	return cpu->power.pmr & (PMR_DOZE | PMR_SLEEP);
+}
+
+static void catch_up_with_events(struct cpu *cpu)
+{
+	if (cpu->clock->now >= cpu->clock->deadline) {
+		clock_fire_due(cpu->clock);
+		touch_outside(cpu);
+	}
+	if (is_asleep(cpu))
+		power_try_to_wake(cpu);
+}
+
+static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_stop *stop)
+{
+	bool waiting = cpu->clock->deadline == NEVER && (is_asleep(cpu) || idle_is_settled(cpu));
+	bool endless = limits->cycles == NEVER && (is_asleep(cpu) || limits->instructions == NEVER);
+
+	*stop = waiting ? CPU_WAITING : CPU_AT_LIMIT;
+	if (cpu->halted)
+		*stop = CPU_HALTED;
+	else if (cpu->power.pmr & PMR_SUSPEND)
+		*stop = CPU_SUSPENDED;
+	else if (cpu->out_of_memory)
+		*stop = CPU_OUT_OF_MEMORY;
+	else
+		return cpu->clock->now >= limits->cycles ||
+		       cpu->totals.instructions >= limits->instructions || (waiting && endless);
+	cpu->halted = false;
+	return true;
+}
+
+/* Memory must not grow with the length of a run, whatever the guest does. */
+static void relieve_crowding(struct cpu *cpu)
+{
+	bool recorder_crowded = cpu->recorder && recorder_is_crowded(cpu->recorder);
+
+	if (!recorder_crowded && !code_is_crowded(&cpu->code))
+		return;
+	if (cpu->translator)
+		translator_flush(cpu->translator);
+	if (recorder_crowded)
+		recorder_forget(cpu->recorder);
+	else
+		code_clear(cpu);
+}
+
+/* Each leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
+static void run_quickly(struct cpu *cpu, uint64_t budget)
+{
+	if (cpu->tracing || cpu->counters.counting)
+		return;
+	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
+		interpret(cpu, budget - 1);
+	else if (cpu->translator && !cpu->block.insn_count && !cpu->in_delay_slot)
+		translator_run(cpu->translator, budget - 1);
+}
+
+static void run_some(struct cpu *cpu, const struct limits *limits)
+{
+	uint64_t now = cpu->clock->now;
+	uint64_t cycles = min_u64(cpu->clock->deadline, limits->cycles) - now;
+	uint64_t instructions = limits->instructions - cpu->totals.instructions;
+
+	if (is_asleep(cpu)) {
+		power_sleep_until(cpu, now + cycles);
+		return;
+	}
+	take_interrupt(cpu);
+	if (idle_is_settled(cpu)) {
+		if (idle_skip(cpu, cycles, instructions))
+			return;
+	} else if (now >= cpu->idle.next_look || cpu->idle.settled) {
+		idle_look(cpu);
+	}
+	if (!cpu->block.insn_count)
+		relieve_crowding(cpu);
+	/* An instruction takes at least a cycle, so one budget serves for both limits. */
+	if (now < cpu->idle.next_look)
+		run_quickly(cpu, min_u64(min_u64(cycles, instructions), cpu->idle.next_look - now));
+	cpu_step(cpu);
+}
+
+enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)
+{
+	const struct limits limits = { cycle_limit, instruction_limit };
+	enum cpu_stop stop;
+
+	for (;;) {
+		catch_up_with_events(cpu);
+		if (should_stop(cpu, &limits, &stop))
+			return stop;
+		run_some(cpu, &limits);
+	}
+}

@@ -1,0 +1,34 @@
+/* The tick timer. Its count is worked out from the clock when it is read. */
+#ifndef CPU_TICK_H
+#define CPU_TICK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/clock.h"
+
+enum { TTMR_PENDING = 1 << 28 };
+
+struct tick {
+	struct clock *clock;
+	struct event match;
+	uint32_t ttmr;
+	uint32_t count; /* TTCR in cycle `counted_at` */
+	uint64_t counted_at;
+	uint64_t pending_since;
+	bool paused;
+};
+
+void tick_init(struct tick *tick, struct clock *clock);
+uint32_t tick_read(const struct tick *tick, uint32_t number);
+void tick_write(struct tick *tick, uint32_t number, uint32_t value);
+
+/* Sleep mode stops the timer's clock. */
+void tick_pause(struct tick *tick, bool paused);
+
+static inline bool tick_is_pending(const struct tick *tick)
+{
+	return tick->ttmr & TTMR_PENDING;
+}
+
+#endif
