@@ -1,0 +1,30 @@
+/* Translates blocks of guest code to x86-64 and runs them. */
+#ifndef CPU_TRANSLATOR_TRANSLATOR_H
+#define CPU_TRANSLATOR_TRANSLATOR_H
+
+#include <stdint.h>
+
+#include "support/cost.h"
+#include "support/error.h"
+
+struct code_page;
+struct cpu;
+struct translator;
+
+/* Fails on another kind of host, or on one that refuses executable memory. */
+struct translator *translator_create(struct cpu *cpu, struct error *err);
+void translator_destroy(struct translator *translator);
+
+/*
+ * From the start of a block, runs for at most `budget` cycles, and stops before any instruction
+ * that needs cpu_step. The processor is then exactly as if every instruction had been stepped.
+ */
+void translator_run(struct translator *translator, uint64_t budget);
+
+void translator_drop_page(struct translator *translator, struct code_page *page);
+void translator_flush(struct translator *translator);
+
+/* Adds the accesses, stalls and incidents that timed blocks have not put in cpu->totals. */
+void translator_add_totals(const struct translator *translator, struct totals *totals);
+
+#endif
