@@ -5,9 +5,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/error.h"
+
 enum { CACHE_MAX_SETS = 1024, CACHE_MAX_WAYS = 32 };
 
 #define CACHE_NO_LINE UINT32_MAX
+
+/* Sets and line size are powers of two. */
+struct cache_shape {
+	uint32_t sets, ways, line_bytes;
+	/*
+	 * 0 replaces the least recently used line. Otherwise replacement is or1ksim's: a use gives
+	 * a line the age `ages - 1` and counts the others down, and the first of the lowest goes.
+	 */
+	uint32_t ages;
+};
 
 struct cache {
 	uint32_t sets, ways, line_bits;
@@ -16,6 +28,39 @@ struct cache {
 	 * nothing, or CACHE_NO_LINE. Translated code reads this.
 	 */
 	uint32_t recent[CACHE_MAX_SETS];
+	uint32_t *lines; /* `ways` for each set; under exact LRU, most recently used first */
+	uint8_t *ages;	 /* of each of `lines`, or NULL under exact LRU */
+	uint32_t top_age;
+	uint32_t promoted_set, promoted_from; /* the last CACHE_PROMOTED; from 0 once undone */
 };
+
+enum cache_result {
+	CACHE_HIT,
+	CACHE_PROMOTED, /* a hit that changed the order; only under exact LRU */
+	CACHE_MISS,
+};
+
+/* An empty cache. cache_free is safe after a failure, and on a zeroed cache. */
+bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err);
+void cache_free(struct cache *cache);
+
+static inline bool cache_is_recent(const struct cache *cache, uint32_t address)
+{
+	uint32_t line = address >> cache->line_bits;
+
+	return cache->recent[line & (cache->sets - 1)] == line;
+}
+
+/* Changes nothing. */
+bool cache_holds(const struct cache *cache, uint32_t address);
+
+/* Counts as a use. A miss fills the line. */
+enum cache_result cache_access(struct cache *cache, uint32_t address);
+
+/* Takes back the last promotion if it was in this address's set, which nothing has used since. */
+void cache_undo_promotion(struct cache *cache, uint32_t address);
+
+void cache_invalidate_line(struct cache *cache, uint32_t address);
+void cache_invalidate_set(struct cache *cache, uint32_t address);
 
 #endif

@@ -1,0 +1,205 @@
+/* or1ksim's model: an instruction costs the delays that it meets, and at least one cycle. */
+#include "cpu/timing/models.h"
+
+enum { VECTOR_DTLB_MISS = 0x900, VECTOR_ITLB_MISS = 0xa00 };
+
+struct flat_step {
+	const struct timing_config *config;
+	const struct timed_insn *insn;
+	struct probe *probe;
+	struct cost *cost;
+	struct store_queue *stores;
+	int32_t now;
+};
+
+static void spend(struct flat_step *step, enum cause cause, int32_t cycles)
+{
+	step->cost->cycles[cause] += (uint32_t)cycles;
+	step->now += cycles;
+}
+
+static uint32_t translation(const struct translation_delays *delays, bool missed, uint32_t walk)
+{
+	return missed || walk ? delays->miss + walk : delays->hit;
+}
+
+static uint32_t refill(const struct cache_config *cache, uint32_t delay)
+{
+	return (uint32_t)line_words(cache) * delay;
+}
+
+static uint32_t read_cycles(const struct cache_config *cache, uint32_t answer, uint32_t *misses)
+{
+	if (answer_outcome(answer) == OUTCOME_HIT)
+		return cache->load_hit_delay;
+	if (answer_outcome(answer) != OUTCOME_MISS)
+		return answer_detail(answer);
+	++*misses;
+	return refill(cache, answer_detail(answer)) + cache->load_miss_delay;
+}
+
+static void fetch(struct flat_step *step)
+{
+	const struct timed_insn *insn = step->insn;
+	bool cached = insn->flags & BLOCK_ICACHE && !(insn->location & LOCATION_UNCACHED);
+	uint32_t answer = OUTCOME_MEMORY;
+	uint32_t cycles = 0;
+
+	if (insn->flags & BLOCK_IMMU)
+		cycles = translation(&step->config->immu, insn->exception == VECTOR_ITLB_MISS,
+				     insn->itlb_walk);
+	if (!(insn->flags & BLOCK_FETCH_FAULT))
+		answer = step->probe->ask_at(step->probe,
+					     cached ? QUESTION_FETCH : QUESTION_FETCH_DELAY,
+					     insn->location);
+	cycles +=
+		read_cycles(&step->config->icache, answer, &step->cost->incidents[INCIDENT_IMISS]);
+	spend(step, answer_outcome(answer) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_IMISS,
+	      later((int32_t)cycles - 1, 0));
+}
+
+static uint32_t data_translation(const struct flat_step *step)
+{
+	const struct timed_insn *insn = step->insn;
+	const struct translation_delays *delays = &step->config->dmmu;
+	bool twice = insn->accessed && insn_info(&insn->insn)->meaning == MEANING_ATOMIC;
+
+	if (!(insn->flags & BLOCK_DMMU))
+		return 0;
+	return translation(delays, insn->exception == VECTOR_DTLB_MISS, insn->dtlb_walk) +
+	       (twice ? delays->hit : 0);
+}
+
+static void wait_for_store(struct flat_step *step, uint32_t newer)
+{
+	if (store_queue_is_empty(step->stores))
+		return;
+
+	int64_t time = store_queue_time(step->stores, newer);
+
+	if (time > step->now)
+		spend(step, CAUSE_STORE_BUFFER, (int32_t)time - step->now);
+}
+
+static void load(struct flat_step *step)
+{
+	uint32_t answer = step->probe->ask_data(step->probe, step->insn->flags & BLOCK_DCACHE
+								     ? QUESTION_LOAD
+								     : QUESTION_READ_DELAY);
+	uint32_t cycles =
+		read_cycles(&step->config->dcache, answer, &step->cost->incidents[INCIDENT_DMISS]);
+
+	wait_for_store(step, 0);
+	spend(step, answer_outcome(answer) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_DMISS,
+	      (int32_t)(cycles + data_translation(step)));
+}
+
+/* A store that misses fills the line, as a load would. */
+static uint32_t allocate(struct flat_step *step)
+{
+	const struct cache_config *cache = &step->config->dcache;
+	uint32_t answer = step->probe->ask_data(step->probe, QUESTION_LOAD);
+
+	if (answer_outcome(answer) == OUTCOME_HIT)
+		return cache->store_hit_delay;
+	if (answer_outcome(answer) != OUTCOME_MISS)
+		return 0;
+	step->cost->incidents[INCIDENT_DMISS]++;
+	return refill(cache, answer_detail(answer)) + cache->store_miss_delay;
+}
+
+static void store(struct flat_step *step)
+{
+	uint32_t answer = step->probe->ask_data(step->probe, QUESTION_WRITE_DELAY);
+	uint32_t filling = step->insn->flags & BLOCK_DCACHE ? allocate(step) : 0;
+	uint32_t writing = answer_detail(answer) + data_translation(step);
+	bool device = answer_outcome(answer) == OUTCOME_DEVICE;
+
+	if (!step->config->store_buffer_entries) {
+		spend(step, CAUSE_DMISS, (int32_t)filling);
+		spend(step, device ? CAUSE_DEVICE : CAUSE_STORE_BUFFER, (int32_t)writing);
+	} else if (filling + writing) {
+		wait_for_store(step, step->config->store_buffer_entries - 1);
+		store_queue_push(step->stores, step->now, (int32_t)(filling + writing));
+	}
+}
+
+static void ask_about_block(struct flat_step *step, enum question question)
+{
+	step->probe->ask_at(step->probe, question, step->insn->spr_value & ~3U);
+}
+
+static void prefetch(struct flat_step *step, enum question question, enum incident incident)
+{
+	uint32_t answer = step->probe->ask_at(step->probe, question, step->insn->spr_value & ~3U);
+
+	step->cost->incidents[incident] += answer_outcome(answer) == OUTCOME_MISS;
+}
+
+/* While a cache is off, or1ksim invalidates the whole set, which start-up code relies on. */
+static void write_block_register(struct flat_step *step)
+{
+	bool icache_on = step->insn->flags & BLOCK_ICACHE;
+	bool dcache_on = step->insn->flags & BLOCK_DCACHE;
+	uint32_t spr = step->insn->spr;
+
+	if (spr == BLOCK_REGISTER_ICBPR && icache_on)
+		prefetch(step, QUESTION_PREFETCH_INSTRUCTIONS, INCIDENT_IMISS);
+	else if (spr == BLOCK_REGISTER_DCBPR && dcache_on)
+		prefetch(step, QUESTION_PREFETCH_DATA, INCIDENT_DMISS);
+	else if (spr == BLOCK_REGISTER_ICBIR)
+		ask_about_block(step, icache_on ? QUESTION_INVALIDATE_ICACHE_LINE
+						: QUESTION_INVALIDATE_ICACHE_SET);
+	else if (spr == BLOCK_REGISTER_DCBIR || spr == BLOCK_REGISTER_DCBFR)
+		ask_about_block(step, dcache_on ? QUESTION_INVALIDATE_DCACHE_LINE
+						: QUESTION_INVALIDATE_DCACHE_SET);
+}
+
+void flat_step(const struct timing_config *config, struct pipeline *pipeline,
+	       const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+{
+	struct flat_step step = { config, insn, probe, cost, &pipeline->data.stores, .now = 1 };
+	const struct insn_info *info = insn_info(&insn->insn);
+
+	fetch(&step);
+	if (insn->accessed && info->timing == TIMING_LOAD)
+		load(&step);
+	else if (insn->accessed)
+		store(&step);
+	else if (info->format & OPERAND_MEMORY)
+		spend(&step, CAUSE_DMISS, (int32_t)data_translation(&step));
+	else if (info->timing == TIMING_MTSPR)
+		write_block_register(&step);
+	if (!store_queue_is_empty(step.stores))
+		store_queue_rebase(step.stores, step.now + 1, step.now);
+}
+
+static uint32_t worst_read(const struct cache_config *cache, uint32_t slowest)
+{
+	if (!cache->enabled)
+		return slowest;
+	return (uint32_t)max_u64(cache->load_hit_delay,
+				 refill(cache, slowest) + cache->load_miss_delay);
+}
+
+static uint32_t worst_write(const struct cache_config *cache, uint32_t slowest)
+{
+	if (!cache->enabled)
+		return slowest;
+	return slowest + (uint32_t)max_u64(cache->store_hit_delay,
+					   refill(cache, slowest) + cache->store_miss_delay);
+}
+
+uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn,
+			 uint32_t slowest)
+{
+	const struct insn_info *info = insn_info(insn);
+	uint32_t cycles =
+		(uint32_t)max_u64(1, worst_read(&config->icache, slowest) + config->immu.hit);
+
+	if (!(info->format & OPERAND_MEMORY))
+		return cycles;
+	cycles += config->dmmu.hit * (info->meaning == MEANING_ATOMIC ? 2 : 1);
+	return cycles + (info->timing == TIMING_LOAD ? worst_read(&config->dcache, slowest)
+						     : worst_write(&config->dcache, slowest));
+}

@@ -1,0 +1,56 @@
+#include "cpu/timing/model.h"
+
+#include "cpu/timing/models.h"
+
+_Static_assert(sizeof(struct pipeline) == 4 * (5 + 4 + 1 + 3 + 2 * STORE_RUNS + 3),
+	       "struct pipeline must have no padding");
+
+void pipeline_reset(const struct timing_config *config, struct pipeline *pipeline)
+{
+	*pipeline = (struct pipeline){ 0 };
+	if (config->model == MODEL_MOR1KX)
+		mor1kx_reset(pipeline);
+}
+
+void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
+		   const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+{
+	*cost = (struct cost){ .cycles[CAUSE_ISSUE] = 1 };
+	if (config->model == MODEL_MOR1KX)
+		mor1kx_step(config, pipeline, insn, probe, cost);
+	else
+		flat_step(config, pipeline, insn, probe, cost);
+}
+
+void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline)
+{
+	if (config->model == MODEL_MOR1KX)
+		pipeline->fetch.restart = RESTART_INTERRUPT;
+}
+
+void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles)
+{
+	/* Longer than anything can be outstanding, and short enough to compute with. */
+	int32_t slept = (int32_t)min_u64(cycles, -LONG_AGO / 2);
+
+	if (config->model == MODEL_MOR1KX)
+		mor1kx_idle(pipeline, slept);
+	else
+		store_queue_rebase(&pipeline->data.stores, slept + 1, slept);
+}
+
+uint32_t pipeline_backlog(const struct timing_config *config, const struct pipeline *pipeline,
+			  uint32_t slowest)
+{
+	if (config->model == MODEL_MOR1KX)
+		return mor1kx_backlog(config, pipeline, slowest);
+	return (uint32_t)pipeline->data.stores.drained;
+}
+
+uint32_t timing_worst_case(const struct timing_config *config, const struct insn *insn,
+			   uint32_t slowest)
+{
+	if (config->model == MODEL_MOR1KX)
+		return mor1kx_worst_case(config, insn, slowest);
+	return config->model == MODEL_FLAT ? flat_worst_case(config, insn, slowest) : 1;
+}

@@ -1,0 +1,213 @@
+#include "cpu/timing/questions.h"
+
+#include <string.h>
+
+static bool init_cache(struct cache *cache, const struct cache_config *config,
+		       enum timing_model model, struct error *err)
+{
+	struct cache_shape shape = { .sets = 1, .ways = 1, .line_bytes = 16 };
+
+	if (config->enabled)
+		shape = (struct cache_shape){
+			.sets = config->sets,
+			.ways = config->ways,
+			.line_bytes = config->line_bytes,
+			.ages = model == MODEL_FLAT ? config->ages : 0,
+		};
+	return cache_init(cache, &shape, err);
+}
+
+bool timed_memory_init(struct timed_memory *memory, const struct timing_config *config,
+		       const struct bus *bus, struct error *err)
+{
+	*memory = (struct timed_memory){ .bus = bus };
+	memset(memory->counters, COUNTER_WEAKLY_TAKEN, sizeof(memory->counters));
+	if (init_cache(&memory->icache, &config->icache, config->model, err) &&
+	    init_cache(&memory->dcache, &config->dcache, config->model, err))
+		return true;
+	timed_memory_free(memory);
+	return false;
+}
+
+void timed_memory_free(struct timed_memory *memory)
+{
+	cache_free(&memory->icache);
+	cache_free(&memory->dcache);
+}
+
+static uint32_t make_answer(enum outcome outcome, uint32_t detail)
+{
+	return outcome | detail << OUTCOME_BITS;
+}
+
+static const struct region *region_at(struct timed_memory *memory, uint32_t location)
+{
+	const struct region *last = memory->last_region;
+	uint32_t address = location & ~(uint32_t)LOCATION_UNCACHED;
+
+	if (UNLIKELY(!last || address < last->base || address - last->base >= last->size))
+		memory->last_region = bus_find(memory->bus, address);
+	return memory->last_region;
+}
+
+static uint32_t bus_delay(struct timed_memory *memory, uint32_t location, bool write)
+{
+	const struct region *region = region_at(memory, location);
+
+	if (!region)
+		return make_answer(OUTCOME_MEMORY, 0);
+	return make_answer(region->kind == REGION_DEVICE ? OUTCOME_DEVICE : OUTCOME_MEMORY,
+			   write ? region->write_delay : region->read_delay);
+}
+
+static uint32_t instruction_word(struct timed_memory *memory, uint32_t location)
+{
+	const struct region *region = region_at(memory, location);
+
+	if (!region || region->kind == REGION_DEVICE)
+		return UINT32_MAX; /* no instruction */
+	return bus_peek(memory->bus, location & ~3U, WIDTH_32);
+}
+
+static ALWAYS_INLINE uint32_t look_up(struct timed_memory *memory, struct cache *cache,
+				      uint32_t *missed, uint32_t location)
+{
+	if (cache_is_recent(cache, location))
+		return OUTCOME_HIT;
+
+	enum cache_result result = cache_access(cache, location);
+
+	if (result != CACHE_MISS)
+		return result == CACHE_HIT ? OUTCOME_HIT : OUTCOME_PROMOTED;
+	*missed = location;
+	return make_answer(OUTCOME_MISS, answer_detail(bus_delay(memory, location, false)));
+}
+
+static uint32_t fetch(struct timed_memory *memory, uint32_t location)
+{
+	return look_up(memory, &memory->icache, &memory->icache_missed, location);
+}
+
+static uint32_t load(struct timed_memory *memory, uint32_t location)
+{
+	if (location & LOCATION_UNCACHED)
+		return bus_delay(memory, location, false);
+	return look_up(memory, &memory->dcache, &memory->dcache_missed, location);
+}
+
+/* A refill begins with the word that missed and wraps around the line. */
+static uint32_t place_in_refill(const struct cache *cache, uint32_t missed, uint32_t location)
+{
+	uint32_t words = 1U << (cache->line_bits - 2);
+
+	if ((location ^ missed) >> cache->line_bits)
+		return OUTCOME_ABSENT;
+	return make_answer(OUTCOME_IN_REFILL, ((location >> 2) - (missed >> 2)) & (words - 1));
+}
+
+static uint32_t fetch_during_refill(struct timed_memory *memory, uint32_t location)
+{
+	uint32_t answer = place_in_refill(&memory->icache, memory->icache_missed, location);
+
+	return answer == OUTCOME_ABSENT ? fetch(memory, location) : answer;
+}
+
+static uint32_t load_during_refill(struct timed_memory *memory, uint32_t location)
+{
+	if (location & LOCATION_UNCACHED)
+		return load(memory, location);
+
+	uint32_t answer = place_in_refill(&memory->dcache, memory->dcache_missed, location);
+
+	if (answer != OUTCOME_ABSENT)
+		return answer;
+	if (!cache_holds(&memory->dcache, location))
+		return load(memory, location);
+	memory->beside_refill = location;
+	return OUTCOME_BESIDE_REFILL;
+}
+
+static uint32_t train_gshare(struct timed_memory *memory, uint32_t location, bool taken)
+{
+	uint32_t index = (memory->branch_history ^ location >> 2) % GSHARE_COUNTERS;
+
+	memory->branch_history = (memory->branch_history << 1 | taken) % GSHARE_COUNTERS;
+	return counter_train(&memory->counters[index], taken);
+}
+
+uint32_t timed_memory_answer(struct timed_memory *memory, enum question question, uint32_t location)
+{
+	switch (question) {
+	case QUESTION_FETCH:
+	case QUESTION_PREFETCH_INSTRUCTIONS:
+		return fetch(memory, location);
+	case QUESTION_FETCH_AFTER_PROMOTION:
+		cache_undo_promotion(&memory->icache, location);
+		return fetch(memory, location);
+	case QUESTION_FETCH_DURING_REFILL:
+		return fetch_during_refill(memory, location);
+	case QUESTION_FETCH_IF_PRESENT:
+		if (!cache_holds(&memory->icache, location))
+			return OUTCOME_ABSENT;
+		return fetch(memory, location);
+	case QUESTION_FETCH_IF_IN_REFILL:
+		return place_in_refill(&memory->icache, memory->icache_missed, location);
+	case QUESTION_FETCH_DELAY:
+	case QUESTION_READ_DELAY:
+		return bus_delay(memory, location, false);
+	case QUESTION_INSTRUCTION_WORD:
+		return instruction_word(memory, location);
+	case QUESTION_LOAD:
+	case QUESTION_PREFETCH_DATA:
+		return load(memory, location);
+	case QUESTION_LOAD_AFTER_PROMOTION:
+		if (!(location & LOCATION_UNCACHED))
+			cache_undo_promotion(&memory->dcache, location);
+		return load(memory, location);
+	case QUESTION_LOAD_DURING_REFILL:
+		return load_during_refill(memory, location);
+	case QUESTION_USE_LINE_BESIDE:
+		return load(memory, memory->beside_refill);
+	case QUESTION_WRITE_DELAY:
+		return bus_delay(memory, location, true);
+	case QUESTION_WRITE_AFTER_PROMOTION:
+		if (cache_holds(&memory->dcache, location))
+			cache_undo_promotion(&memory->dcache, location);
+		return bus_delay(memory, location, true);
+	case QUESTION_INVALIDATE_ICACHE_LINE:
+		cache_invalidate_line(&memory->icache, location);
+		break;
+	case QUESTION_INVALIDATE_ICACHE_SET:
+		cache_invalidate_set(&memory->icache, location);
+		break;
+	case QUESTION_INVALIDATE_DCACHE_LINE:
+		cache_invalidate_line(&memory->dcache, location);
+		break;
+	case QUESTION_INVALIDATE_DCACHE_SET:
+		cache_invalidate_set(&memory->dcache, location);
+		break;
+	case QUESTION_BRANCH_TAKEN:
+	case QUESTION_BRANCH_NOT_TAKEN:
+		return train_gshare(memory, location, question == QUESTION_BRANCH_TAKEN);
+	case QUESTION_COUNT:
+		break;
+	}
+	return 0;
+}
+
+enum quiet question_quietness(enum question question)
+{
+	switch (question) {
+	case QUESTION_FETCH_DELAY:
+		return QUIET_ALWAYS;
+	case QUESTION_FETCH:
+	case QUESTION_FETCH_IF_PRESENT:
+		return QUIET_FETCH;
+	case QUESTION_LOAD:
+	case QUESTION_READ_DELAY:
+	case QUESTION_WRITE_DELAY:
+		return QUIET_DATA;
+	default:
+		return QUIET_NEVER;
+	}
+}
