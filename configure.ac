@@ -1,5 +1,44 @@
+dnl After changing this file, run autoconf and commit configure too.
 AC_INIT([Orrery], [0.1.0], [], [orrery])
+AC_PREREQ([2.69])
 AC_CONFIG_SRCDIR([cpu/insns.def])
+AC_ARG_PROGRAM
 AC_PROG_CC
+AC_CHECK_TOOL([AR], [ar], [ar])
+
+dnl ORRERY_MISSING(WHAT, PACKAGES): noted now and reported at the end, so that one run names all.
+AC_DEFUN([ORRERY_MISSING], [missing="$missing $1,"; packages="$packages $2"])
+
+dnl ORRERY_LIBRARY(NAME, HEADER, FUNCTION, PACKAGE)
+AC_DEFUN([ORRERY_LIBRARY], [
+	found=no
+	AC_CHECK_HEADER([$2], [AC_CHECK_LIB([$1], [$3], [found=yes])])
+	AS_IF([test $found = yes], [LIBS="-l$1 $LIBS"], [ORRERY_MISSING([lib$1], [$4])])])
+
+missing= packages=
+LIBS="-lm $LIBS"
+AC_SEARCH_LIBS([dlopen], [dl])
+ORRERY_LIBRARY([z], [zlib.h], [inflate], [zlib1g-dev])
+ORRERY_LIBRARY([zstd], [zstd.h], [ZSTD_compress2], [libzstd-dev])
+ORRERY_LIBRARY([elf], [gelf.h], [elf_memory], [libelf-dev])
+ORRERY_LIBRARY([dw], [elfutils/libdw.h], [dwarf_get_units], [libdw-dev])
+
+dnl The shared libbfd changes its name with every update of binutils, so link the static one.
+dnl It needs libsframe from binutils 2.40 on.
+AC_MSG_CHECKING([how to link libbfd])
+other_libs=$LIBS
+for bfd_libs in "-lbfd -liberty -lsframe" "-lbfd -liberty" no; do
+	test "$bfd_libs" = no && break
+	LIBS="-Wl,-Bstatic $bfd_libs -Wl,-Bdynamic $other_libs"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <bfd.h>]],
+		[[return !bfd_openr("a", "srec") || bfd_init() != BFD_INIT_MAGIC;]])], [break])
+done
+AC_MSG_RESULT([$bfd_libs])
+AS_IF([test "$bfd_libs" = no], [ORRERY_MISSING([libbfd], [binutils-dev libiberty-dev])])
+
+AS_IF([test -n "$missing"],
+	[AC_MSG_ERROR([cannot find$missing so Orrery cannot be built.
+On Debian or Ubuntu: apt-get install$packages])])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
