@@ -1,0 +1,279 @@
+#include "mem/recorder_output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "mem/recorder_space.h"
+#include "support/recording/block.h"
+#include "support/recording/bytes.h"
+#include "support/recording/format.h"
+#include "support/recording/writer.h"
+
+enum {
+	CLASSIC_BUFFER_BYTES = 1 << 17,
+	CLASSIC_BLOCK_BYTES = 2 * BLOCK_MAX_INSNS * CLASSIC_RECORD_BYTES,
+};
+
+struct output {
+	struct recording_target target;
+	int fd;
+	struct stat status;
+	bool created;
+	int error;	       /* the first errno */
+	struct writer *writer; /* compact only */
+	size_t classic_size;
+	uint8_t classic[CLASSIC_BUFFER_BYTES];
+};
+
+struct outputs {
+	struct space_finder finder;
+	size_t count;
+	struct output each[];
+};
+
+static bool is_stdout(const struct output *output)
+{
+	return strcmp(output->target.path, "-") == 0;
+}
+
+static bool fail_to_write(const struct output *output, int error, struct error *err)
+{
+	return fail(err, "cannot write the recording to %s: %s",
+		    is_stdout(output) ? "standard output" : output->target.path, strerror(error));
+}
+
+static bool open_file(struct output *output, struct error *err)
+{
+	const char *path = output->target.path;
+
+	if (is_stdout(output)) {
+		if (isatty(STDOUT_FILENO))
+			return fail(err, "a recording is not text; send standard output to a file "
+					 "or into 'mprofiler -f -'");
+		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else {
+		output->created = access(path, F_OK) != 0;
+		output->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	}
+	if (output->fd < 0 || fstat(output->fd, &output->status) != 0)
+		return fail_to_write(output, errno, err);
+	return true;
+}
+
+static bool check_distinct(const struct outputs *outputs, const struct output *output,
+			   struct error *err)
+{
+	for (const struct output *other = outputs->each; other < output; other++)
+		if (!S_ISCHR(output->status.st_mode) &&
+		    other->status.st_dev == output->status.st_dev &&
+		    other->status.st_ino == output->status.st_ino)
+			return fail(err, "two recordings would go to %s; give each its own file",
+				    output->target.path);
+	return true;
+}
+
+static bool open_files(struct outputs *outputs, const struct recording_target *targets,
+		       size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct output *output = &outputs->each[outputs->count++];
+
+		output->target = targets[i];
+		output->fd = -1;
+		if (!open_file(output, err) || !check_distinct(outputs, output, err))
+			return false;
+	}
+	for (struct output *output = outputs->each; output < outputs->each + count; output++)
+		if (!is_stdout(output) && S_ISREG(output->status.st_mode) &&
+		    ftruncate(output->fd, 0) != 0)
+			return fail_to_write(output, errno, err);
+	return true;
+}
+
+struct outputs *outputs_open(const struct recording_target *targets, size_t count,
+			     struct error *err)
+{
+	struct outputs *outputs = calloc(1, sizeof(*outputs) + count * sizeof(struct output));
+	struct error ignored;
+
+	if (!outputs) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	if (open_files(outputs, targets, count, err))
+		return outputs;
+	for (size_t i = 0; i < outputs->count; i++)
+		if (outputs->each[i].created && outputs->each[i].fd >= 0)
+			unlink(targets[i].path);
+	outputs_close(outputs, &ignored);
+	return NULL;
+}
+
+static void write_bytes(void *self, const void *data, size_t size)
+{
+	struct output *output = self;
+
+	for (size_t done = 0; done < size && !output->error;) {
+		ssize_t count = write(output->fd, (const uint8_t *)data + done, size - done);
+
+		if (count > 0)
+			done += (size_t)count;
+		else if (count == 0 || errno != EINTR)
+			output->error = count ? errno : ENOSPC;
+	}
+}
+
+void outputs_start(struct outputs *outputs, const struct recording_context *context)
+{
+	for (size_t i = 0; i < outputs->count; i++) {
+		struct output *output = &outputs->each[i];
+
+		if (output->target.kind == RECORDING_CLASSIC)
+			continue;
+		output->writer = writer_create(&(struct byte_sink){ write_bytes, output }, context,
+					       output->target.kind == RECORDING_ACCESSES);
+		if (!output->writer)
+			output->error = ENOMEM;
+	}
+}
+
+static void flush_classic(struct output *output)
+{
+	write_bytes(output, output->classic, output->classic_size);
+	output->classic_size = 0;
+}
+
+static uint8_t *store_classic(uint8_t *to, uint32_t address, uint8_t access)
+{
+	store_le64(to, (uint64_t)access << 8 * CLASSIC_TYPE_OFFSET | address);
+	return to + CLASSIC_RECORD_BYTES;
+}
+
+static const uint32_t *add_classic_blocks(struct output *output, const struct raw_trace *trace)
+{
+	const uint32_t *raw = trace->start;
+
+	while (raw < trace->end && *raw != EVENT_TAG) {
+		struct trace_block block = trace->definitions[tag_index(*raw++)];
+		uint8_t *to = output->classic + output->classic_size;
+
+		for (uint32_t i = 0; i < block.insn_count; i++) {
+			to = store_classic(to, block.pc + 4 * i, ACCESS_INSN);
+			if (block.accesses[i])
+				to = store_classic(to, *raw++, block.accesses[i]);
+		}
+		output->classic_size = (size_t)(to - output->classic);
+		if (output->classic_size > CLASSIC_BUFFER_BYTES - CLASSIC_BLOCK_BYTES)
+			flush_classic(output);
+	}
+	return raw;
+}
+
+/* Returns the place of the first event, or the end. */
+static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trace *trace)
+{
+	const uint32_t *stop = trace->end;
+
+	for (size_t i = 0; i < outputs->count; i++) {
+		struct output *output = &outputs->each[i];
+
+		stop = output->writer ? writer_add_blocks(output->writer, trace)
+				      : add_classic_blocks(output, trace);
+	}
+	return stop;
+}
+
+static void add_event(struct outputs *outputs, const struct trace_event *event)
+{
+	space_finder_see_event(&outputs->finder, event);
+	for (size_t i = 0; i < outputs->count; i++)
+		if (outputs->each[i].writer)
+			writer_add_event(outputs->each[i].writer, event);
+}
+
+static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_trace trace)
+{
+	uint32_t tag = *trace.start;
+	struct trace_event event = { .kind = TRACE_SPACE };
+
+	if (space_finder_see_block(&outputs->finder, &trace.definitions[tag_index(tag)],
+				   trace.start + 1, &event.values[0]))
+		add_event(outputs, &event);
+	trace.end = trace.start + 1 + tag_word_count(tag);
+	return add_blocks(outputs, &trace);
+}
+
+void outputs_write(struct outputs *outputs, const struct raw_trace *trace)
+{
+	struct raw_trace rest = *trace;
+
+	while (rest.start < rest.end && !outputs_failed(outputs)) {
+		if (*rest.start == EVENT_TAG) {
+			struct trace_event event;
+
+			memcpy(&event, rest.start + 1, sizeof(event));
+			add_event(outputs, &event);
+			rest.start += 1 + tag_word_count(EVENT_TAG);
+		} else if (outputs->finder.watching) {
+			rest.start = add_watched_block(outputs, rest);
+		} else {
+			rest.start = add_blocks(outputs, &rest);
+		}
+	}
+}
+
+void outputs_forget_tags(struct outputs *outputs)
+{
+	for (size_t i = 0; i < outputs->count; i++)
+		if (outputs->each[i].writer)
+			writer_forget_tags(outputs->each[i].writer);
+}
+
+void outputs_finish(struct outputs *outputs, const struct totals *totals)
+{
+	/* One file's failure stops them all, so the others must not claim to be complete. */
+	if (outputs_failed(outputs))
+		totals = NULL;
+	for (size_t i = 0; i < outputs->count; i++) {
+		if (outputs->each[i].writer)
+			writer_finish(outputs->each[i].writer, totals);
+		else
+			flush_classic(&outputs->each[i]);
+	}
+}
+
+static int error_of(const struct output *output)
+{
+	if (!output->error && output->writer && writer_failed(output->writer))
+		return ENOMEM;
+	return output->error;
+}
+
+bool outputs_failed(const struct outputs *outputs)
+{
+	for (size_t i = 0; i < outputs->count; i++)
+		if (error_of(&outputs->each[i]))
+			return true;
+	return false;
+}
+
+bool outputs_close(struct outputs *outputs, struct error *err)
+{
+	bool complete = true;
+
+	for (size_t i = 0; i < outputs->count; i++) {
+		struct output *output = &outputs->each[i];
+		int error = error_of(output);
+
+		if (output->fd >= 0 && close(output->fd) != 0 && !error)
+			error = errno;
+		if (error && complete)
+			complete = fail_to_write(output, error, err);
+		writer_destroy(output->writer);
+	}
+	free(outputs);
+	return complete;
+}

@@ -1,0 +1,59 @@
+/*
+ * A column is what one instruction did in all executions of its block: its data addresses, or
+ * for the block's end, where it went. Such a series is regular where the whole trace is not, and
+ * loops over a batch of it have no unpredictable branch, so the compiler vectorises them.
+ */
+#ifndef SUPPORT_RECORDING_COLUMN_H
+#define SUPPORT_RECORDING_COLUMN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/recording/bytes.h"
+#include "support/recording/format.h"
+
+/* Compiles a function's loops with vector instructions, the widest being chosen at run time. */
+#if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_THREAD__)
+#define VECTORISED
+#elif defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED __attribute__((optimize("O3"), target_clones("avx2", "default")))
+#else
+#define VECTORISED __attribute__((optimize("O3")))
+#endif
+
+/* What a batch's values are stored relative to. Higher numbers are columns further left. */
+enum reference { REFERENCE_NONE, REFERENCE_ROW_ABOVE, REFERENCE_LEFT };
+
+/* Up to BATCH_ROWS values of a column. The same rows of its neighbours lie before them. */
+struct batch {
+	uint32_t *values;
+	uint32_t rows;
+	uint32_t neighbours; /* columns to the left that it may refer to */
+	size_t stride;	     /* from one column to the next */
+};
+
+struct column_writer {
+	struct bytes bytes;
+	uint32_t last; /* value of the previous batch */
+};
+
+struct column_reader {
+	struct cursor cursor;
+	uint32_t last;
+};
+
+void column_write(struct column_writer *column, const struct batch *batch);
+
+/* Fills in the batch's values. False if the column is malformed. */
+bool column_read(struct column_reader *column, const struct batch *batch);
+
+bool column_is_constant(const uint32_t *values, uint32_t rows);
+void column_fill(uint32_t *values, size_t rows, uint32_t first, uint32_t step);
+
+/* `field` repeated in each of a 64-bit word's lanes of `lane_bits` bits. */
+static inline uint64_t in_each_lane(uint64_t field, uint32_t lane_bits)
+{
+	return field * (UINT64_MAX / (UINT64_MAX >> (64 - lane_bits)));
+}
+
+#endif

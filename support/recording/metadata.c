@@ -1,0 +1,113 @@
+#include "support/recording/metadata.h"
+
+enum { MAX_REGIONS = 1 << 16 };
+
+static void put_string(struct bytes *to, const char *string)
+{
+	if (!string)
+		string = "";
+	bytes_append(to, string, strlen(string) + 1);
+}
+
+static const char *take_string(struct cursor *from)
+{
+	size_t length = from->left ? strnlen((const char *)from->at, from->left) : 0;
+	const uint8_t *string = cursor_take(from, length + 1);
+
+	return string ? (const char *)string : "";
+}
+
+static void put_cache(struct bytes *to, const struct recorded_cache *cache)
+{
+	bytes_put_number(to, cache->sets);
+	bytes_put_number(to, cache->ways);
+	bytes_put_number(to, cache->line_bytes);
+}
+
+static void take_cache(struct cursor *from, struct recorded_cache *cache)
+{
+	cache->sets = cursor_u32(from);
+	cache->ways = cursor_u32(from);
+	cache->line_bytes = cursor_u32(from);
+}
+
+void context_encode(struct bytes *to, const struct recording_context *context)
+{
+	put_string(to, context->configuration);
+	put_string(to, context->timing_model);
+	put_string(to, context->image_name);
+	bytes_put_number(to, context->clock_period_ps);
+	put_cache(to, &context->icache);
+	put_cache(to, &context->dcache);
+	bytes_put_number(to, context->region_count);
+	for (size_t i = 0; i < context->region_count; i++) {
+		const struct recorded_region *region = &context->regions[i];
+
+		put_string(to, region->name);
+		bytes_put_number(to, region->kind);
+		bytes_put_number(to, region->base);
+		bytes_put_number(to, region->size);
+		bytes_put_number(to, region->read_delay);
+		bytes_put_number(to, region->write_delay);
+	}
+}
+
+void context_decode(struct cursor *from, struct recording_context *context, struct bytes *storage)
+{
+	context->configuration = take_string(from);
+	context->timing_model = take_string(from);
+	context->image_name = take_string(from);
+	context->clock_period_ps = cursor_number(from);
+	take_cache(from, &context->icache);
+	take_cache(from, &context->dcache);
+	for (uint32_t count = cursor_at_most(from, MAX_REGIONS); count && !from->failed; count--) {
+		struct recorded_region region = { .name = take_string(from) };
+
+		region.kind = cursor_u32(from);
+		region.base = cursor_u32(from);
+		region.size = cursor_number(from);
+		region.read_delay = cursor_u32(from);
+		region.write_delay = cursor_u32(from);
+		bytes_append(storage, &region, sizeof(region));
+	}
+	context->regions = (const void *)storage->data;
+	context->region_count = storage->size / sizeof(struct recorded_region);
+}
+
+static void put_list(struct bytes *to, const uint64_t *numbers, uint32_t count)
+{
+	bytes_put_number(to, count);
+	for (uint32_t i = 0; i < count; i++)
+		bytes_put_number(to, numbers[i]);
+}
+
+/* A later writer's list may be longer. */
+static void take_list(struct cursor *from, uint64_t *numbers, uint32_t known)
+{
+	uint32_t count = cursor_at_most(from, from->left);
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t number = cursor_number(from);
+
+		if (i < known)
+			numbers[i] = number;
+	}
+}
+
+void totals_encode(struct bytes *to, const struct totals *totals)
+{
+	bytes_put_number(to, totals->instructions);
+	bytes_put_number(to, totals->reads);
+	bytes_put_number(to, totals->writes);
+	put_list(to, totals->cycles, CAUSE_COUNT);
+	put_list(to, totals->incidents, INCIDENT_COUNT);
+}
+
+void totals_decode(struct cursor *from, struct totals *totals)
+{
+	*totals = (struct totals){ .instructions = cursor_number(from) };
+	totals->reads = cursor_number(from);
+	totals->writes = cursor_number(from);
+	take_list(from, totals->cycles, CAUSE_COUNT);
+	take_list(from, totals->incidents, INCIDENT_COUNT);
+}

@@ -1,0 +1,18 @@
+/* The contents of a recording's first and last records: the context and the totals. */
+#ifndef SUPPORT_RECORDING_METADATA_H
+#define SUPPORT_RECORDING_METADATA_H
+
+#include "support/cost.h"
+#include "support/recording/bytes.h"
+#include "support/recording/context.h"
+
+/* All but the image, which has a record of its own. */
+void context_encode(struct bytes *to, const struct recording_context *context);
+
+/* The strings point into the cursor's bytes, and the regions into `storage`. */
+void context_decode(struct cursor *from, struct recording_context *context, struct bytes *storage);
+
+void totals_encode(struct bytes *to, const struct totals *totals);
+void totals_decode(struct cursor *from, struct totals *totals);
+
+#endif

@@ -1,0 +1,31 @@
+/* The data translations and the address space that a recording's events have announced so far. */
+#ifndef SUPPORT_RECORDING_PAGE_MAP_H
+#define SUPPORT_RECORDING_PAGE_MAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/recording/trace.h"
+
+enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
+
+/* Two megabytes, committed as they are touched if the owner came from calloc. Zero is empty. */
+struct page_map {
+	uint32_t space;
+	uint32_t count;
+	uint32_t entries[PAGE_COUNT]; /* the physical page's address plus 1, or 0 */
+};
+
+/* False for a TRACE_MAP or TRACE_SPACE that says nothing new, true for any other event. */
+bool page_map_apply(struct page_map *map, const struct trace_event *event);
+
+static inline bool page_map_translate(const struct page_map *map, uint32_t address,
+				      uint32_t *physical)
+{
+	uint32_t entry = map->entries[address >> PAGE_BITS];
+
+	*physical = entry - 1 + address % PAGE_BYTES;
+	return entry != 0;
+}
+
+#endif

@@ -1,0 +1,277 @@
+/*
+ * Where a chunk ends must depend only on what was executed. So the builder is asked whether it is
+ * full right after it has grown, and never at the end of a buffer.
+ */
+#include "support/recording/writer.h"
+
+#include <stdlib.h>
+
+#include "support/bits.h"
+#include "support/recording/block.h"
+#include "support/recording/builder.h"
+#include "support/recording/frame.h"
+#include "support/recording/metadata.h"
+#include "support/recording/page_map.h"
+
+enum { CHUNK_BLOCKS = 1 << 22 };
+
+/* What a tag stands for in the current chunk; no table if it has not run in it. */
+struct binding {
+	struct code_table *table;
+	uint32_t variant;
+};
+
+struct writer {
+	struct byte_sink sink;
+	struct builder builder;
+	struct bytes bindings;
+	uint32_t *successor; /* the cell that waits for the next block's variant */
+	uint32_t nowhere;    /* stands in for that cell */
+	uint32_t block_limit;
+	bool has_events, failed;
+	struct chunk_length before; /* the current chunk */
+	uint64_t idle_cycles;	    /* in it */
+	struct frame_codec codec;
+	struct bytes parts[PART_COUNT], record;
+	struct page_map map;
+};
+
+/* Writes the frames that have been packed into `record`. */
+static void write_record(struct writer *writer, enum record_kind kind)
+{
+	struct bytes *record = &writer->record;
+	uint8_t head[RECORD_HEAD_BYTES];
+
+	writer->failed |= record->failed;
+	if (writer->failed)
+		return;
+	store_le32(head, kind);
+	store_le32(head + 4, (uint32_t)record->size);
+	store_le32(head + 8, record_check(kind, (uint32_t)record->size));
+	writer->sink.write(writer->sink.self, head, sizeof(head));
+	writer->sink.write(writer->sink.self, record->data, record->size);
+	record->size = 0;
+}
+
+static void write_parts(struct writer *writer, enum record_kind kind, uint32_t count)
+{
+	for (struct bytes *part = writer->parts; part < writer->parts + count; part++) {
+		writer->failed |= part->failed;
+		frame_pack(&writer->codec, &writer->record, part->data, part->size);
+		part->size = 0;
+	}
+	write_record(writer, kind);
+}
+
+static void write_start(struct writer *writer, const struct recording_context *context)
+{
+	uint8_t start[RECORDING_MAGIC_BYTES + 4] = RECORDING_MAGIC;
+
+	store_le32(start + RECORDING_MAGIC_BYTES, RECORDING_VERSION);
+	writer->sink.write(writer->sink.self, start, sizeof(start));
+	bytes_put_number(writer->parts,
+			 writer->builder.with_addresses ? RECORDING_HAS_ADDRESSES : 0);
+	context_encode(writer->parts, context);
+	write_parts(writer, RECORD_CONTEXT, 1);
+	if (context->image && context->image_size <= MAX_IMAGE_BYTES) {
+		frame_pack(&writer->codec, &writer->record, context->image, context->image_size);
+		write_record(writer, RECORD_IMAGE);
+		bytes_free(&writer->record);
+	}
+}
+
+/* So that the chunk can be read without those before it. */
+static void restate_map(struct writer *writer)
+{
+	const struct page_map *map = &writer->map;
+
+	if (map->space)
+		builder_add_event(&writer->builder,
+				  &(struct trace_event){ TRACE_SPACE, { map->space } });
+	for (uint32_t page = 0, found = 0; found < map->count; page++) {
+		struct trace_event event = { TRACE_MAP, { page << PAGE_BITS } };
+
+		if (page_map_translate(map, event.values[0], &event.values[1])) {
+			builder_add_event(&writer->builder, &event);
+			found++;
+		}
+	}
+}
+
+static void start_chunk(struct writer *writer)
+{
+	builder_clear(&writer->builder);
+	writer_forget_tags(writer);
+	writer->successor = &writer->nowhere;
+	writer->block_limit = CHUNK_BLOCKS;
+	writer->has_events = false;
+	writer->idle_cycles = 0;
+	restate_map(writer);
+}
+
+static void end_chunk(struct writer *writer)
+{
+	struct bytes *head = &writer->parts[PART_HEAD];
+	struct chunk_length length;
+
+	/* The first block stands as the successor of the last, so successors count executions. */
+	*writer->successor = 0;
+	writer->failed |= !builder_finish(&writer->builder, writer->parts, &length);
+	bytes_put_number(head, 0); /* the core */
+	bytes_put_number(head, writer->before.instructions);
+	bytes_put_number(head, writer->before.cycles);
+	bytes_put_number(head, writer->builder.block_count);
+	write_parts(writer, RECORD_CHUNK, PART_COUNT);
+	writer->before.instructions += length.instructions;
+	writer->before.cycles += length.cycles + writer->idle_cycles;
+	start_chunk(writer);
+}
+
+struct writer *writer_create(const struct byte_sink *sink, const struct recording_context *context,
+			     bool with_addresses)
+{
+	struct writer *writer = calloc(1, sizeof(*writer));
+
+	if (!writer)
+		return NULL;
+	writer->sink = *sink;
+	writer->builder.with_addresses = with_addresses;
+	write_start(writer, context);
+	start_chunk(writer);
+	return writer;
+}
+
+void writer_destroy(struct writer *writer)
+{
+	if (!writer)
+		return;
+	builder_clear(&writer->builder);
+	bytes_free(&writer->bindings);
+	for (uint32_t i = 0; i < PART_COUNT; i++)
+		bytes_free(&writer->parts[i]);
+	bytes_free(&writer->record);
+	frame_codec_free(&writer->codec);
+	free(writer);
+}
+
+static struct binding *bindings_of(const struct writer *writer)
+{
+	return (void *)writer->bindings.data;
+}
+
+static void cover_tags(struct writer *writer, uint32_t count)
+{
+	size_t needed = count * sizeof(struct binding);
+	size_t more = needed - writer->bindings.size;
+	uint8_t *room;
+
+	if (needed <= writer->bindings.size)
+		return;
+	room = bytes_reserve(&writer->bindings, more);
+	if (!room) {
+		writer->failed = true;
+		return;
+	}
+	memset(room, 0, more);
+	writer->bindings.size += more;
+}
+
+/* The recorder's inner loop. Stops at an event, and at a block that needs `prepare`. */
+static ALWAYS_INLINE const uint32_t *add_rows(struct writer *writer, const uint32_t *raw,
+					      const uint32_t *end, bool with_addresses)
+{
+	const struct binding *bindings = bindings_of(writer);
+	uint32_t room = writer->block_limit - writer->builder.block_count;
+	uint32_t *successor = writer->successor;
+
+	for (; raw < end && room; room--) {
+		const struct binding *binding = &bindings[tag_index(*raw)];
+		struct code_table *table = binding->table;
+		size_t count = tag_word_count(*raw);
+		uint32_t *cell;
+
+		if (UNLIKELY(!table || table->row == table->end))
+			break;
+		*successor = binding->variant;
+		successor = cell = table->row++;
+		for (size_t i = 1; with_addresses && i <= count; i++) {
+			cell += table->stride;
+			*cell = raw[i];
+		}
+		raw += 1 + count;
+	}
+	writer->successor = successor;
+	writer->builder.block_count = writer->block_limit - room;
+	return raw;
+}
+
+/* Sees to it that the block has a table with a free row. */
+static void prepare(struct writer *writer, const struct raw_trace *trace, uint32_t tag)
+{
+	struct builder *builder = &writer->builder;
+	struct binding *binding = &bindings_of(writer)[tag_index(tag)];
+
+	if (builder->block_count == writer->block_limit)
+		end_chunk(writer);
+	if (!binding->table)
+		binding->table = builder_define(builder, &trace->definitions[tag_index(tag)],
+						&binding->variant);
+	if (binding->table && binding->table->row == binding->table->end) {
+		/* The waiting cell may be in this very table. */
+		*writer->successor = binding->variant;
+		writer->successor = &writer->nowhere;
+		builder_make_room(builder, binding->table);
+	}
+	if (builder_is_full(builder))
+		writer->block_limit = builder->block_count + 1;
+	writer->failed |= builder->failed;
+}
+
+const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace *trace)
+{
+	const uint32_t *raw = trace->start;
+
+	cover_tags(writer, trace->definition_count);
+	while (!writer->failed) {
+		raw = writer->builder.with_addresses ? add_rows(writer, raw, trace->end, true)
+						     : add_rows(writer, raw, trace->end, false);
+		if (raw == trace->end || *raw == EVENT_TAG)
+			return raw;
+		prepare(writer, trace, *raw);
+	}
+	return trace->end;
+}
+
+void writer_add_event(struct writer *writer, const struct trace_event *event)
+{
+	if (writer->failed || (event->kind == TRACE_MAP && !writer->builder.with_addresses) ||
+	    !page_map_apply(&writer->map, event))
+		return;
+	if (event->kind == TRACE_IDLE)
+		writer->idle_cycles += trace_idle_cycles(event);
+	builder_add_event(&writer->builder, event);
+	writer->has_events = true;
+	if (builder_is_full(&writer->builder))
+		end_chunk(writer);
+}
+
+void writer_forget_tags(struct writer *writer)
+{
+	if (writer->bindings.size)
+		memset(writer->bindings.data, 0, writer->bindings.size);
+}
+
+void writer_finish(struct writer *writer, const struct totals *totals)
+{
+	if (!writer->failed && (writer->builder.block_count || writer->has_events))
+		end_chunk(writer);
+	if (totals) {
+		totals_encode(writer->parts, totals);
+		write_parts(writer, RECORD_END, 1);
+	}
+}
+
+bool writer_failed(const struct writer *writer)
+{
+	return writer->failed;
+}
