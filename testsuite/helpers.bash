@@ -30,7 +30,7 @@ profiler() {
 # assemble OUT.elf [SOURCE [GCC-ARGUMENT...]]: preprocesses, assembles and links at address 0.
 # The program starts at `.org 0x100`. SOURCE is standard input if absent or "-".
 assemble() {
-	or1k-elf-gcc -g -nostdlib -Wl,-Ttext=0,-e,0x100,--no-warn-rwx-segments \
+	or1k-elf-gcc -nostdlib -Wl,-Ttext=0,-e,0x100,--no-warn-rwx-segments \
 		-I"$BATS_TEST_DIRNAME" -o "$1" -x assembler-with-cpp "${2:--}" -x none "${@:3}"
 }
 
