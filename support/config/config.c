@@ -1,0 +1,239 @@
+#include "support/config/config.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "support/config/edit.h"
+
+struct kept_string {
+	struct kept_string *next;
+	char *text;
+};
+
+const char *config_keep(struct config *config, const char *format, ...)
+{
+	struct kept_string *kept = malloc(sizeof(*kept));
+	va_list arguments;
+	int length;
+
+	if (!kept)
+		return NULL;
+	va_start(arguments, format);
+	length = vasprintf(&kept->text, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
+		free(kept);
+		return NULL;
+	}
+	kept->next = config->strings;
+	config->strings = kept;
+	return kept->text;
+}
+
+bool config_define(struct config *config, const struct section_type *type, struct error *err)
+{
+	assert(config->type_count < CONFIG_MAX_TYPES);
+	config->types[config->type_count++] = type;
+	if (type->repetition != SECTION_ADDS && !config_add_section(config, type, NULL))
+		return fail_no_memory(err);
+	return true;
+}
+
+void config_free(struct config *config)
+{
+	while (config->first)
+		config_remove_section(config, config->first);
+	while (config->strings) {
+		struct kept_string *kept = config->strings;
+
+		config->strings = kept->next;
+		free(kept->text);
+		free(kept);
+	}
+}
+
+const struct section_type *config_find_type(const struct config *config, const char *name)
+{
+	for (size_t i = 0; i < config->type_count; i++)
+		if (strcasecmp(config->types[i]->name, name) == 0)
+			return config->types[i];
+	return NULL;
+}
+
+const struct config_key *type_find_key(const struct section_type *type, const char *name)
+{
+	for (const struct config_key *key = type->keys; key->name; key++)
+		if (strcasecmp(key->name, name) == 0 ||
+		    (key->alias && strcasecmp(key->alias, name) == 0))
+			return key;
+	return NULL;
+}
+
+bool type_ignores_key(const struct section_type *type, const char *name)
+{
+	for (const char *const *key = type->ignored_keys; key && *key; key++)
+		if (strcasecmp(*key, name) == 0)
+			return true;
+	return false;
+}
+
+static size_t settings_bytes(const struct section_type *type)
+{
+	size_t count = 0;
+
+	while (type->keys[count].name)
+		count++;
+	return count * sizeof(struct setting);
+}
+
+void section_reset(struct section *section)
+{
+	for (size_t i = 0; section->type->keys[i].name; i++)
+		section->settings[i] = (struct setting){ .number = section->type->keys[i].initial };
+}
+
+void section_copy_settings(struct section *to, const struct section *from)
+{
+	memcpy(to->settings, from->settings, settings_bytes(from->type));
+}
+
+struct section *config_add_section(struct config *config, const struct section_type *type,
+				   const char *origin)
+{
+	struct section *section = calloc(1, sizeof(*section) + settings_bytes(type));
+	struct section **link = &config->first;
+
+	if (!section)
+		return NULL;
+	section->type = type;
+	section->origin = origin;
+	section_reset(section);
+	while (*link)
+		link = &(*link)->next;
+	*link = section;
+	return section;
+}
+
+void config_remove_section(struct config *config, struct section *section)
+{
+	struct section **link = &config->first;
+
+	while (*link != section)
+		link = &(*link)->next;
+	*link = section->next;
+	free(section);
+}
+
+static struct section *first_named(struct section *section, const char *name)
+{
+	while (section && strcmp(section->type->name, name) != 0)
+		section = section->next;
+	return section;
+}
+
+struct section *config_section(const struct config *config, const char *name)
+{
+	return first_named(config->first, name);
+}
+
+struct section *section_next_alike(const struct section *section)
+{
+	return first_named(section->next, section->type->name);
+}
+
+size_t config_count(const struct config *config, const char *name)
+{
+	size_t count = 0;
+
+	for (const struct section *at = config_section(config, name); at;
+	     at = section_next_alike(at))
+		count++;
+	return count;
+}
+
+const struct setting *section_setting(const struct section *section, const char *key)
+{
+	const struct config_key *found = type_find_key(section->type, key);
+
+	assert(found);
+	return &section->settings[found - section->type->keys];
+}
+
+int64_t section_number(const struct section *section, const char *key)
+{
+	return section_setting(section, key)->number;
+}
+
+uint32_t section_u32(const struct section *section, const char *key)
+{
+	return (uint32_t)section_number(section, key);
+}
+
+bool section_flag(const struct section *section, const char *key)
+{
+	return section_number(section, key) != 0;
+}
+
+bool section_names(const struct section *section, const char *key)
+{
+	return section_setting(section, key)->origin != NULL;
+}
+
+const char *section_text(const struct section *section, const char *key, const char *otherwise)
+{
+	const char *text = section_setting(section, key)->text;
+
+	return text ? text : otherwise;
+}
+
+bool section_is_enabled(const struct section *section)
+{
+	return !type_find_key(section->type, "enabled") || section_flag(section, "enabled");
+}
+
+static void write_setting(FILE *out, const struct config_key *key, const struct setting *setting)
+{
+	fprintf(out, "  %s = ", key->name);
+	if (key->type == KEY_TEXT)
+		fprintf(out, strchr(setting->text, '"') ? "'%s'\n" : "\"%s\"\n", setting->text);
+	else if (key->type == KEY_WORD)
+		fprintf(out, "%s\n", key->words[setting->number]);
+	else if (key->type == KEY_DURATION)
+		fprintf(out, "%" PRId64 "ps\n", setting->number);
+	else if (key->max >= UINT32_MAX && setting->number >= 0)
+		fprintf(out, "0x%08" PRIx64 "\n", setting->number);
+	else
+		fprintf(out, "%" PRId64 "\n", setting->number);
+}
+
+static void write_section(FILE *out, const struct section *section)
+{
+	fprintf(out, "section %s\n", section->type->name);
+	for (size_t i = 0; section->type->keys[i].name; i++)
+		if (section->settings[i].origin)
+			write_setting(out, &section->type->keys[i], &section->settings[i]);
+	fputs("end\n", out);
+}
+
+const char *config_to_text(struct config *config)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&text, &size);
+	const char *kept = NULL;
+
+	if (!out)
+		return NULL;
+	for (const struct section *section = config->first; section; section = section->next)
+		if (section->origin)
+			write_section(out, section);
+	if (fclose(out) == 0)
+		kept = config_keep(config, "%s", text);
+	free(text);
+	return kept;
+}

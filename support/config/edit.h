@@ -1,0 +1,28 @@
+/* What the parser and the overrides share to build a configuration. */
+#ifndef SUPPORT_CONFIG_EDIT_H
+#define SUPPORT_CONFIG_EDIT_H
+
+#include "support/config/config.h"
+
+/* Names match in any letter case. NULL if there is none. */
+const struct section_type *config_find_type(const struct config *config, const char *name);
+const struct config_key *type_find_key(const struct section_type *type, const char *name);
+bool type_ignores_key(const struct section_type *type, const char *name);
+
+/* Messages without an origin that give the nearest valid name. */
+struct error describe_unknown_section(const struct config *config, const char *name);
+struct error describe_unknown_key(const struct config *config, const struct section_type *type,
+				  const char *name);
+
+/* Appends a section that has the defaults. NULL if memory ran out. */
+struct section *config_add_section(struct config *config, const struct section_type *type,
+				   const char *origin);
+void config_remove_section(struct config *config, struct section *section);
+void section_reset(struct section *section);
+void section_copy_settings(struct section *to, const struct section *from);
+
+/* Checks the value against the key. The origin must live as long as the config. */
+bool section_assign(struct config *config, struct section *section, const struct config_key *key,
+		    const char *value, const char *origin, struct error *err);
+
+#endif

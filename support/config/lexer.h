@@ -1,0 +1,33 @@
+/* Splits a configuration into words. Copy a lexer to look ahead. */
+#ifndef SUPPORT_CONFIG_LEXER_H
+#define SUPPORT_CONFIG_LEXER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct lexer {
+	const char *at;
+	uint32_t line;
+};
+
+enum token_kind { TOKEN_END, TOKEN_WORD, TOKEN_STRING, TOKEN_EQUALS, TOKEN_BROKEN };
+
+enum lexer_mode {
+	LEX_NAME,  /* a word ends at `=` and at any comment */
+	LEX_VALUE, /* likewise, and single and typographic quotes make strings too */
+	LEX_TEXT,  /* as a value, but `=`, `#` and `//` may stand inside a word, as in a path */
+};
+
+struct token {
+	enum token_kind kind;
+	uint32_t line;
+	char text[4096]; /* without quotes; for TOKEN_BROKEN, what is wrong */
+};
+
+struct lexer lexer_start(const char *text);
+void lexer_next(struct lexer *lexer, enum lexer_mode mode, struct token *token);
+
+/* Passes over what is left of the line, whatever it is, up to a comment. */
+void lexer_skip_line(struct lexer *lexer);
+
+#endif

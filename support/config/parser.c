@@ -1,0 +1,305 @@
+/*
+ * file    = { "section" NAME { setting | block } "end" }
+ * setting = KEY [ "=" ] VALUE
+ * block   = "device" NUMBER { setting } "enddevice"
+ */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "support/config/edit.h"
+#include "support/config/lexer.h"
+#include "support/config/value.h"
+
+enum { MAX_WARNINGS = 50 };
+
+struct parser {
+	struct config *config;
+	const char *name;
+	struct error *err;
+	struct lexer lexer;
+	struct token token;
+	uint32_t warnings;
+	struct section *outer;	 /* the section being read */
+	struct section *section; /* where settings go: `outer`, or one of its blocks */
+	bool has_blocks;
+};
+
+static void warn(struct parser *parser, uint32_t line, const char *problem, const char *recovery)
+{
+	const struct reporter *reporter = &parser->config->reporter;
+
+	if (++parser->warnings <= MAX_WARNINGS)
+		report_warning(reporter, "%s:%" PRIu32 ": %s; %s", parser->name, line, problem,
+			       recovery);
+	else if (parser->warnings == MAX_WARNINGS + 1)
+		report_warning(reporter, "%s: further warnings are not shown", parser->name);
+}
+
+static bool refuse(const struct parser *parser, uint32_t line, const char *problem)
+{
+	return fail(parser->err, "%s:%" PRIu32 ": %s", parser->name, line, problem);
+}
+
+static const char *keep_origin(const struct parser *parser, uint32_t line)
+{
+	return config_keep(parser->config, "%s:%" PRIu32, parser->name, line);
+}
+
+static bool advance(struct parser *parser, enum lexer_mode mode)
+{
+	struct token *token = &parser->token;
+
+	lexer_next(&parser->lexer, mode, token);
+	if (token->kind == TOKEN_BROKEN)
+		return refuse(parser, token->line, token->text);
+	if (parser->lexer.line != token->line)
+		warn(parser, token->line, "this string runs over several lines",
+		     "is a quote missing?");
+	return true;
+}
+
+static void peek(const struct parser *parser, struct token *token)
+{
+	struct lexer ahead = parser->lexer;
+
+	lexer_next(&ahead, LEX_NAME, token);
+}
+
+static bool accept_equals(struct parser *parser)
+{
+	struct token next;
+
+	peek(parser, &next);
+	if (next.kind == TOKEN_EQUALS)
+		lexer_next(&parser->lexer, LEX_NAME, &next);
+	return next.kind == TOKEN_EQUALS;
+}
+
+static bool is_keyword(const struct token *token, const char *keyword)
+{
+	return token->kind != TOKEN_END && strcasecmp(token->text, keyword) == 0;
+}
+
+static bool ends_section(const struct token *token)
+{
+	return token->kind == TOKEN_END || is_keyword(token, "end") || is_keyword(token, "section");
+}
+
+static bool is_key(const struct parser *parser, const struct token *token)
+{
+	const struct section_type *type = parser->section->type;
+
+	return type_find_key(type, token->text) || type_ignores_key(type, token->text);
+}
+
+/* A value may stand on a later line than its key, but is not taken from the next setting. */
+static bool value_is_missing(const struct parser *parser)
+{
+	struct token next;
+
+	peek(parser, &next);
+	if (next.kind == TOKEN_STRING || next.kind == TOKEN_BROKEN)
+		return false;
+	return ends_section(&next) || (next.line != parser->lexer.line && is_key(parser, &next));
+}
+
+static bool skip_value(struct parser *parser)
+{
+	return value_is_missing(parser) || advance(parser, LEX_TEXT);
+}
+
+/* "8 M" is one value, and "8 * 1024" or "1 000" must not be taken for their first part. */
+static void read_rest_of_number(struct parser *parser)
+{
+	struct token *value = &parser->token;
+	size_t length = strlen(value->text);
+	struct token next;
+
+	peek(parser, &next);
+	if (next.kind != TOKEN_WORD || next.line != value->line || is_key(parser, &next) ||
+	    strcmp(next.text, "*/") == 0)
+		return;
+	if (!is_unit(next.text) && !isdigit((unsigned char)next.text[0]) &&
+	    !strchr("+*/<|", next.text[0]) && strcmp(next.text, "-") != 0)
+		return;
+	snprintf(value->text + length, sizeof(value->text) - length, " %.80s", next.text);
+	lexer_next(&parser->lexer, LEX_NAME, &next);
+}
+
+static bool read_setting(struct parser *parser, const struct config_key *key)
+{
+	const char *origin = keep_origin(parser, parser->token.line);
+
+	if (!origin)
+		return fail_no_memory(parser->err);
+	accept_equals(parser);
+	if (value_is_missing(parser))
+		return fail(parser->err, "%s: %s.%s has no value", origin,
+			    parser->section->type->name, key->name);
+	if (!advance(parser, key->type == KEY_TEXT ? LEX_TEXT : LEX_VALUE))
+		return false;
+	if (key->type != KEY_TEXT && key->type != KEY_WORD)
+		read_rest_of_number(parser);
+	return section_assign(parser->config, parser->section, key, parser->token.text, origin,
+			      parser->err);
+}
+
+static void skip_stray_text(struct parser *parser, const char *where)
+{
+	struct error problem;
+
+	error_set(&problem, "stray text \"%.80s\"%s", parser->token.text, where);
+	warn(parser, parser->token.line, problem.message, "the rest of the line is ignored");
+	lexer_skip_line(&parser->lexer);
+}
+
+static bool skip_unknown_key(struct parser *parser)
+{
+	const struct token *token = &parser->token;
+	struct error problem;
+
+	if (!isalnum((unsigned char)token->text[0])) {
+		skip_stray_text(parser, "");
+		return true;
+	}
+	problem = describe_unknown_key(parser->config, parser->section->type, token->text);
+	if (accept_equals(parser)) {
+		warn(parser, token->line, problem.message, "it is ignored");
+		return skip_value(parser);
+	}
+	warn(parser, token->line, problem.message, "the rest of the line is ignored");
+	lexer_skip_line(&parser->lexer);
+	return true;
+}
+
+/* Early files list several memories or devices in one section, after the keys that they share. */
+static bool open_block(struct parser *parser)
+{
+	const struct section_type *type = parser->outer->type;
+	const char *origin = keep_origin(parser, parser->token.line);
+
+	if (!type->unbuilt) {
+		parser->section = origin ? config_add_section(parser->config, type, origin) : NULL;
+		if (!parser->section)
+			return fail_no_memory(parser->err);
+		section_copy_settings(parser->section, parser->outer);
+		parser->has_blocks = true;
+	}
+	accept_equals(parser);
+	return skip_value(parser);
+}
+
+static bool read_item(struct parser *parser)
+{
+	const struct section_type *type = parser->outer->type;
+	const struct token *token = &parser->token;
+	const struct config_key *key = type_find_key(type, token->text);
+
+	if (key)
+		return read_setting(parser, key);
+	if (type_ignores_key(type, token->text)) {
+		accept_equals(parser);
+		return skip_value(parser);
+	}
+	if (type->repetition == SECTION_ADDS && is_keyword(token, "device"))
+		return open_block(parser);
+	if (type->repetition == SECTION_ADDS && is_keyword(token, "enddevice")) {
+		parser->section = parser->outer;
+		return true;
+	}
+	return skip_unknown_key(parser);
+}
+
+static bool open_section(struct parser *parser, const struct section_type *type, uint32_t line)
+{
+	const char *origin = keep_origin(parser, line);
+	struct section *section = type->repetition == SECTION_ADDS
+					  ? config_add_section(parser->config, type, NULL)
+					  : config_section(parser->config, type->name);
+
+	if (!origin || !section)
+		return fail_no_memory(parser->err);
+	if (section->origin && type->repetition == SECTION_REPLACES) {
+		struct error problem;
+
+		error_set(&problem, "section %s was already given at %s", type->name,
+			  section->origin);
+		warn(parser, line, problem.message, "this one starts again from the defaults");
+		section_reset(section);
+	}
+	section->origin = origin;
+	parser->outer = parser->section = section;
+	parser->has_blocks = false;
+	return true;
+}
+
+/* Both stop at the token that ends the section. */
+static bool read_body(struct parser *parser)
+{
+	while (advance(parser, LEX_NAME)) {
+		if (ends_section(&parser->token)) {
+			if (parser->has_blocks)
+				config_remove_section(parser->config, parser->outer);
+			return true;
+		}
+		if (!read_item(parser))
+			return false;
+	}
+	return false;
+}
+
+static bool skip_body(struct parser *parser)
+{
+	do {
+		if (!advance(parser, LEX_NAME))
+			return false;
+	} while (!ends_section(&parser->token));
+	return true;
+}
+
+/* Starts at the word "section", and stops at the first token after the section. */
+static bool read_section(struct parser *parser)
+{
+	const struct token *token = &parser->token;
+	uint32_t line = token->line;
+	const struct section_type *type;
+
+	if (!advance(parser, LEX_VALUE))
+		return false;
+	if (ends_section(token))
+		return refuse(parser, line, "this section has no name");
+	type = config_find_type(parser->config, token->text);
+	if (!type)
+		warn(parser, line, describe_unknown_section(parser->config, token->text).message,
+		     "it is ignored");
+	if (type ? !open_section(parser, type, line) || !read_body(parser) : !skip_body(parser))
+		return false;
+	if (is_keyword(token, "end"))
+		return advance(parser, LEX_NAME);
+	if (type)
+		warn(parser, line, "this section has no \"end\"",
+		     token->kind == TOKEN_END ? "it ends with the file"
+					      : "it ends at the next one");
+	return true;
+}
+
+bool config_parse(struct config *config, const char *text, const char *name, struct error *err)
+{
+	struct parser parser = {
+		.config = config, .name = name, .err = err, .lexer = lexer_start(text)
+	};
+	bool good = advance(&parser, LEX_NAME);
+
+	while (good && parser.token.kind != TOKEN_END) {
+		if (is_keyword(&parser.token, "section")) {
+			good = read_section(&parser);
+		} else {
+			skip_stray_text(&parser, " outside any section");
+			good = advance(&parser, LEX_NAME);
+		}
+	}
+	return good;
+}

@@ -1,0 +1,66 @@
+/* Tables that describe the sections and keys of a configuration file. */
+#ifndef SUPPORT_CONFIG_SCHEMA_H
+#define SUPPORT_CONFIG_SCHEMA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum key_type {
+	KEY_FLAG,
+	KEY_NUMBER,	  /* from `min` to `max` */
+	KEY_POWER_OF_TWO, /* likewise */
+	KEY_DURATION,	  /* with a unit; held in picoseconds */
+	KEY_WORD,	  /* one of `words`; held as its index */
+	KEY_TEXT,
+};
+
+enum key_traits {
+	/*
+	 * Files in use give it values that or1ksim tolerates, so a bad one only warns: a number
+	 * keeps the bits of `max`, and a word becomes the default.
+	 */
+	KEY_LENIENT = 1 << 0,
+	/* It asks for a feature that Orrery lacks. */
+	KEY_UNBUILT = 1 << 1,
+	/* It has no effect in this timing model. */
+	KEY_NOT_IN_OFF = 1 << 2,
+	KEY_NOT_IN_FLAT = 1 << 3,
+	KEY_NOT_IN_MOR1KX = 1 << 4,
+};
+
+struct config_key {
+	const char *name;
+	enum key_type type;
+	uint32_t traits;	   /* enum key_traits */
+	int64_t initial, min, max; /* a text starts as NULL */
+	const char *const *words;
+	const char *alias;
+};
+
+/* Lists of names end with NULL, and tables of keys with a key that has no name. */
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define KEYS(...) ((const struct config_key[]){ __VA_ARGS__, { .name = NULL } })
+
+/* The start of a row: { NUMBER_KEY("irq", 0, 0, 31), .alias = "line" }. */
+#define FLAG_KEY(key, start) .name = (key), .type = KEY_FLAG, .initial = (start)
+#define NUMBER_KEY(key, start, low, high) \
+	.name = (key), .type = KEY_NUMBER, .initial = (start), .min = (low), .max = (high)
+#define POWER_OF_TWO_KEY(key, start, low, high) \
+	.name = (key), .type = KEY_POWER_OF_TWO, .initial = (start), .min = (low), .max = (high)
+#define WORD_KEY(key, start, list) \
+	.name = (key), .type = KEY_WORD, .initial = (start), .words = (list)
+#define TEXT_KEY(key) .name = (key), .type = KEY_TEXT
+
+/* What a second section of the same name does. */
+enum repetition { SECTION_ACCUMULATES, SECTION_REPLACES, SECTION_ADDS };
+
+struct section_type {
+	const char *name;
+	enum repetition repetition;
+	bool unbuilt; /* Orrery does not model the unit */
+	const struct config_key *keys;
+	const char *const *ignored_keys; /* accepted with any value; may be NULL */
+};
+
+#endif
