@@ -1,0 +1,58 @@
+/*
+ * A device's connection to the host: a stream of bytes each way. Reading never blocks, and
+ * nothing is taken from the host before the device asks for it.
+ */
+#ifndef SUPPORT_CHANNEL_H
+#define SUPPORT_CHANNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+#include "support/output.h"
+
+struct channel;
+
+/* What stands for standard input and output. */
+struct console {
+	int input;
+	struct output *output;
+};
+
+struct channel_context {
+	const char *origin; /* of the setting, for messages */
+	struct console console;
+	struct reporter reporter;
+};
+
+enum { CHANNEL_MAX_PEEK = 1 << 17 };
+
+/* Opens "fd:IN,OUT", "file:RX,TX" and the like. No file is emptied before channel_start. */
+struct channel *channel_open(const char *specification, const struct channel_context *context,
+			     struct error *err);
+
+/* Reads one file and appends to another. Either may be NULL. */
+struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
+				       const struct channel_context *context, struct error *err);
+bool channel_start(struct channel *channel, struct error *err);
+void channel_close(struct channel *channel);
+
+void channel_write(struct channel *channel, const void *bytes, size_t size);
+bool channel_flush(struct channel *channel, struct error *err);
+
+/*
+ * The next `size` bytes of input, which stay until they are consumed, or NULL if fewer have
+ * come. After a NULL the host is not asked again until channel_retry.
+ */
+const uint8_t *channel_peek(struct channel *channel, size_t size);
+void channel_consume(struct channel *channel, size_t size);
+void channel_retry(struct channel *channel);
+
+/* The descriptor to wait on if a peek has failed and more input can still come, or else -1. */
+int channel_awaited_fd(const struct channel *channel);
+
+/* Whether the input has ended. Some of it may not have been consumed yet. */
+bool channel_has_ended(const struct channel *channel);
+
+#endif

@@ -1,0 +1,33 @@
+/* Buffered writing to a host file, whose first failure is kept for whoever asks later. */
+#ifndef SUPPORT_OUTPUT_H
+#define SUPPORT_OUTPUT_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+
+/* Set the members up to `observer` as needed, and zero the rest. */
+struct output {
+	int fd;
+	const char *name; /* for messages */
+	/* Once this is non-zero, bytes that a stalled reader does not take are dropped. Or NULL. */
+	const volatile sig_atomic_t *stop;
+	/* Called before bytes go out, or NULL. */
+	void (*before_write)(void *observer, uint8_t last_byte);
+	void *observer;
+	int error; /* an errno */
+	bool abandoned;
+	size_t used;
+	uint8_t buffer[1 << 16];
+};
+
+void output_write(struct output *output, const void *bytes, size_t size);
+void output_print(struct output *output, const char *format, ...) PRINTF_LIKE(2); /* a line or so */
+
+/* False if this or any earlier write failed. */
+bool output_flush(struct output *output, struct error *err);
+
+#endif
