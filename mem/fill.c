@@ -1,0 +1,96 @@
+#include "mem/fill.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "support/bits.h"
+#include "support/random.h"
+
+enum { EXIT_NOP = 0x15000001 };
+
+bool fill_is_zero(const struct fill *fill)
+{
+	return fill->kind == FILL_ZERO || (fill->kind == FILL_PATTERN && fill->pattern == 0);
+}
+
+/* One number for each byte, from the least significant on, as in or1ksim. */
+static uint32_t random_word(struct random_sequence *sequence)
+{
+	uint32_t word = 0;
+
+	for (uint32_t shift = 0; shift < 32; shift += 8)
+		word |= (random_next(sequence) & 0xff) << shift;
+	return word;
+}
+
+static void generate(uint8_t *bytes, size_t size, const struct fill *fill)
+{
+	uint32_t word = fill->kind == FILL_EXIT_NOPS ? EXIT_NOP : fill->pattern * 0x01010101U;
+	struct random_sequence sequence;
+
+	random_seed(&sequence, fill->seed);
+	for (size_t at = 0; at < size; at += 4)
+		store_be32(bytes + at, fill->kind == FILL_RANDOM ? random_word(&sequence) : word);
+}
+
+/* Makes each byte from `start` to `end` equal to its counterpart in the first period. */
+static void repeat(uint8_t *bytes, uint64_t start, uint64_t end)
+{
+	while (start < end) {
+		uint64_t phase = start % FILL_PERIOD;
+		uint64_t part = min_u64(end - start, FILL_PERIOD - phase);
+
+		memcpy(bytes + start, bytes + phase, part);
+		start += part;
+	}
+}
+
+/* A file that holds one period, beginning at `phase`, or -1. */
+static int create_tile(const uint8_t *period, size_t phase)
+{
+	int tile = memfd_create("orrery-fill", MFD_CLOEXEC);
+	size_t rest = FILL_PERIOD - phase;
+
+	if (tile >= 0 && (write(tile, period + phase, rest) != (ssize_t)rest ||
+			  write(tile, period, phase) != (ssize_t)phase)) {
+		close(tile);
+		return -1;
+	}
+	return tile;
+}
+
+/* Maps copy-on-write tiles from `*at` on, as far as whole ones fit. */
+static bool lay_tiles(uint8_t *bytes, uint64_t *at, uint64_t size, struct error *err)
+{
+	int tile = create_tile(bytes, *at % FILL_PERIOD);
+	bool good = true;
+
+	if (tile < 0)
+		return true; /* The caller copies instead. */
+	for (; good && *at + FILL_PERIOD <= size; *at += FILL_PERIOD)
+		if (mmap(bytes + *at, FILL_PERIOD, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, tile, 0) == MAP_FAILED)
+			good = fail(err, "cannot fill the guest's memory: %s", strerror(errno));
+	close(tile);
+	return good;
+}
+
+bool fill_memory(struct bus *bus, const struct region *memory, const struct fill *fill,
+		 struct error *err)
+{
+	uint8_t *bytes = bus->memory + memory->base;
+	uint64_t to_page = -(uintptr_t)bytes % (uintptr_t)sysconf(_SC_PAGESIZE);
+	uint64_t done = min_u64(memory->size, FILL_PERIOD + to_page);
+
+	if (fill_is_zero(fill))
+		return true;
+	generate(bytes, min_u64(memory->size, FILL_PERIOD), fill);
+	repeat(bytes, FILL_PERIOD, done);
+	if (done + FILL_PERIOD <= memory->size && !lay_tiles(bytes, &done, memory->size, err))
+		return false;
+	repeat(bytes, done, memory->size);
+	return true;
+}
