@@ -1,0 +1,91 @@
+/* What all devices share. A model has no globals, makes no host calls and does not tick. */
+#ifndef PERIPHERAL_DEVICE_H
+#define PERIPHERAL_DEVICE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "mem/bus.h"
+#include "support/channel.h"
+#include "support/clock.h"
+#include "support/config/config.h"
+#include "support/error.h"
+
+/* The first rows of every device's table of keys. */
+#define DEVICE_KEYS                                                               \
+	{ FLAG_KEY("enabled", 1) }, { NUMBER_KEY("baseaddr", 0, 0, UINT32_MAX) }, \
+	{                                                                         \
+		NUMBER_KEY("irq", 0, 0, 31)                                       \
+	}
+
+struct device_register {
+	const char *name;
+	uint32_t offset;
+	uint32_t initial, writable; /* the value after reset, and the bits that a write stores */
+};
+
+/* `self` is the model's own structure, which begins with a struct device. */
+struct device_type {
+	struct section_type section;
+	size_t size;
+	uint32_t span;
+	uint32_t widths;			 /* enum width */
+	const struct device_register *registers; /* ends with one that has no name */
+
+	/* Reads the keys, opens the channel and resets the zeroed model. */
+	bool (*open)(void *self, const struct section *section, struct error *err);
+	uint32_t (*read)(void *self, uint32_t offset, enum width width);
+	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
+	/* The run is over: sends at once what is still queued. */
+	void (*drain)(void *self);
+
+	/* Devices with a channel only: more input may have come; whether input would interrupt. */
+	void (*take_input)(void *self);
+	bool (*interrupts_on_input)(const void *self);
+};
+
+/* Every kind of device, then NULL. */
+extern const struct device_type *const device_types[];
+
+struct device_wiring {
+	struct bus *bus;
+	struct clock *clock;
+	uint64_t clock_period_ps;
+	struct console console;
+	struct reporter reporter;
+	/* A device's `raised` has changed. Several may share one line. */
+	void (*line_changed)(void *self, uint32_t line);
+	void *self;
+};
+
+struct device {
+	const struct device_type *type;
+	struct device_wiring wiring;
+	const struct section *section;
+	uint32_t line;
+	bool raised;
+	bool has_complained;
+	struct channel *channel; /* or NULL */
+	struct device *next;	 /* for the owner */
+};
+
+/* Attaches a device to the bus, which is not open yet. It touches nothing of the host's. */
+struct device *device_create(const struct device_type *type, const struct section *section,
+			     const struct device_wiring *wiring, struct error *err);
+void device_destroy(struct device *device);
+
+/* NULL if there is none at this offset. */
+const struct device_register *device_find_register(const struct device *device, uint32_t offset);
+
+void device_set_irq(struct device *device, bool raised);
+void device_wake_after(struct device *device, struct event *event, uint64_t cycles);
+
+/* For opening the channel that this key names. */
+struct channel_context device_channel_context(const struct device *device,
+					      const struct section *section, const char *key);
+
+/* Tells the user of a mistake in the guest or its input, the first time only. */
+void device_complain(struct device *device, const char *message);
+
+#endif

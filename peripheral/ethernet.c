@@ -1,0 +1,381 @@
+#include "peripheral/ethernet.h"
+
+#include "peripheral/packet_file.h"
+
+enum ethernet_register {
+	MODER,
+	INT_SOURCE,
+	INT_MASK,
+	IPGT,
+	IPGR1,
+	IPGR2,
+	PACKETLEN,
+	COLLCONF,
+	TX_BD_NUM,
+	CTRLMODER,
+	MIIMODER,
+	MIICOMMAND,
+	MIIADDRESS,
+	MIITX_DATA,
+	MIIRX_DATA,
+	MIISTATUS,
+	MAC_ADDR0,
+	MAC_ADDR1,
+	HASH0,
+	HASH1,
+	TXCTRL,
+	REGISTER_COUNT
+};
+
+enum mode_bits {
+	MODE_RECEIVE = 1 << 0,
+	MODE_TRANSMIT = 1 << 1,
+	MODE_NO_BROADCAST = 1 << 3,
+	MODE_HASH_INDIVIDUAL = 1 << 4,
+	MODE_PROMISCUOUS = 1 << 5,
+	MODE_LOOPBACK = 1 << 7,
+	MODE_RESET = 1 << 11,
+	MODE_HUGE = 1 << 14,
+};
+
+enum descriptor_bits {
+	BD_TOO_LONG = 1 << 3,
+	BD_OVERRUN = 1 << 6,
+	BD_MISS = 1 << 7,
+	BD_UNDERRUN = 1 << 8,
+	BD_STATUS = 0x1ff,
+	BD_WRAP = 1 << 13,
+	BD_INTERRUPT = 1 << 14,
+	BD_OWNED = 1 << 15, /* by the MAC: ready to send, or empty */
+	BD_LENGTH_SHIFT = 16,
+};
+
+enum { INT_SENT = 1, INT_SEND_ERROR = 2, INT_RECEIVED = 4, INT_RECEIVE_ERROR = 8, INT_BUSY = 16 };
+enum { MII_READ = 2 };
+enum { DESCRIPTOR_BASE = 0x400, DESCRIPTOR_COUNT = 128, ADDRESS_BYTES = 6, CRC_BYTES = 4 };
+
+/* At 100 Mbit/s. A frame also takes the time of its preamble, its CRC and the gap after it. */
+enum { BYTE_PS = 80000, FRAME_OVERHEAD_BYTES = 8 + CRC_BYTES + 12 };
+
+struct descriptor {
+	uint32_t control, address;
+};
+
+struct ethernet {
+	struct device dev;
+	uint32_t phy_address;
+	bool dummy_crc;
+	uint32_t registers[REGISTER_COUNT];
+	uint32_t interrupting; /* the bits of INT_SOURCE whose descriptors asked for it */
+	struct descriptor descriptors[DESCRIPTOR_COUNT];
+	uint32_t next_tx, next_rx; /* each counted from the start of its ring */
+	struct event sent, arrived;
+	uint8_t outgoing[FRAME_MAX_BYTES];
+};
+
+#define REGISTER(name, initial, writable) [name] = { #name, 4 * (name), initial, writable }
+
+static const struct device_register ethernet_registers[REGISTER_COUNT + 1] = {
+	REGISTER(MODER, 0xa000, 0x3ffff),
+	REGISTER(INT_SOURCE, 0, 0),
+	REGISTER(INT_MASK, 0, 0x7f),
+	REGISTER(IPGT, 0x12, 0x7f),
+	REGISTER(IPGR1, 0x0c, 0x7f),
+	REGISTER(IPGR2, 0x12, 0x7f),
+	REGISTER(PACKETLEN, 0x003c0600, UINT32_MAX),
+	REGISTER(COLLCONF, 0x000f003f, 0x000f003f),
+	REGISTER(TX_BD_NUM, 0x40, 0xff),
+	REGISTER(CTRLMODER, 0, 7),
+	REGISTER(MIIMODER, 0x64, 0x1ff),
+	REGISTER(MIICOMMAND, 0, 7),
+	REGISTER(MIIADDRESS, 0, 0x1f1f),
+	REGISTER(MIITX_DATA, 0, 0xffff),
+	REGISTER(MIIRX_DATA, 0, 0),
+	REGISTER(MIISTATUS, 0, 0),
+	REGISTER(MAC_ADDR0, 0, UINT32_MAX),
+	REGISTER(MAC_ADDR1, 0, 0xffff),
+	REGISTER(HASH0, 0, UINT32_MAX),
+	REGISTER(HASH1, 0, UINT32_MAX),
+	REGISTER(TXCTRL, 0, 0xffff),
+};
+
+/* The registers of the Micrel part that or1ksim presents. Writes to them do nothing. */
+static uint32_t read_phy(const struct ethernet *eth)
+{
+	static const uint16_t basic[] = { 0x0100, 0x7824, 0x0022, 0x1613, 0x0141, 0x03c0, 0 };
+	uint32_t number = eth->registers[MIIADDRESS] >> 8;
+
+	if ((eth->registers[MIIADDRESS] & 0x1f) != eth->phy_address)
+		return 0xffff;
+	if (number < ARRAY_LENGTH(basic))
+		return basic[number];
+	if (number == 0x19)
+		return eth->phy_address;
+	if (number == 9 || number == 0xa || number == 0xf || (number >= 0x12 && number <= 0x1c))
+		return 0;
+	return 0xffff;
+}
+
+static bool is_running(const struct ethernet *eth, uint32_t direction)
+{
+	return (eth->registers[MODER] & (direction | MODE_RESET)) == direction;
+}
+
+/* The descriptor whose turn it is, if the MAC owns it and that direction is running. */
+static struct descriptor *current(struct ethernet *eth, uint32_t direction)
+{
+	uint32_t split = eth->registers[TX_BD_NUM];
+	uint32_t *next = direction == MODE_TRANSMIT ? &eth->next_tx : &eth->next_rx;
+	uint32_t count = direction == MODE_TRANSMIT ? split : DESCRIPTOR_COUNT - split;
+	struct descriptor *ring = eth->descriptors + (direction == MODE_TRANSMIT ? 0 : split);
+
+	if (*next >= count)
+		*next = 0;
+	return is_running(eth, direction) && count && ring[*next].control & BD_OWNED ? &ring[*next]
+										     : NULL;
+}
+
+static void hand_back(struct ethernet *eth, struct descriptor *descriptor, uint32_t *next,
+		      uint32_t status, uint32_t source)
+{
+	descriptor->control = (descriptor->control & ~(uint32_t)(BD_OWNED | BD_STATUS)) | status;
+	*next = descriptor->control & BD_WRAP ? 0 : *next + 1;
+	eth->registers[INT_SOURCE] |= source;
+	if (descriptor->control & BD_INTERRUPT)
+		eth->interrupting |= source;
+}
+
+/* The top six bits of the address's CRC choose a bit of HASH0 and HASH1. */
+static bool matches_hash(const struct ethernet *eth, const uint8_t *address)
+{
+	uint32_t crc = UINT32_MAX;
+
+	for (uint32_t bit = 0; bit < 8 * ADDRESS_BYTES; bit++)
+		crc = crc << 1 ^
+		      ((crc >> 31 ^ (uint32_t)address[bit / 8] >> bit % 8) & 1) * 0x04c11db7;
+	return eth->registers[HASH0 + (crc >> 31)] >> (crc >> 26 & 31) & 1;
+}
+
+static bool is_addressed(const struct ethernet *eth, struct frame frame)
+{
+	uint32_t mode = eth->registers[MODER];
+
+	if (frame.size < ADDRESS_BYTES)
+		return false;
+	if (load_be16(frame.bytes) == 0xffff && load_be32(frame.bytes + 2) == UINT32_MAX)
+		return !(mode & MODE_NO_BROADCAST);
+	if (load_be16(frame.bytes) == eth->registers[MAC_ADDR1] &&
+	    load_be32(frame.bytes + 2) == eth->registers[MAC_ADDR0])
+		return true;
+	return (frame.bytes[0] & 1 || mode & MODE_HASH_INDIVIDUAL) &&
+	       matches_hash(eth, frame.bytes);
+}
+
+static void store_frame(struct ethernet *eth, struct descriptor *descriptor, struct frame frame,
+			uint32_t status)
+{
+	uint32_t longest = eth->registers[MODER] & MODE_HUGE ? FRAME_MAX_BYTES
+							     : eth->registers[PACKETLEN] & 0xffff;
+	uint32_t length = frame.size + (eth->dummy_crc ? CRC_BYTES : 0);
+
+	if (length > longest) {
+		length = longest;
+		status |= BD_TOO_LONG;
+	}
+	if (!bus_copy_in(eth->dev.wiring.bus, descriptor->address, frame.bytes,
+			 min_u64(frame.size, length), false))
+		status |= BD_OVERRUN;
+	descriptor->control = length << BD_LENGTH_SHIFT | (descriptor->control & 0xffff);
+	hand_back(eth, descriptor, &eth->next_rx, status,
+		  status & (BD_TOO_LONG | BD_OVERRUN) ? INT_RECEIVE_ERROR : INT_RECEIVED);
+}
+
+static void receive(struct ethernet *eth, struct frame frame)
+{
+	struct descriptor *descriptor = current(eth, MODE_RECEIVE);
+	bool addressed = is_addressed(eth, frame);
+
+	if (!addressed && !(eth->registers[MODER] & MODE_PROMISCUOUS))
+		return;
+	if (descriptor) {
+		store_frame(eth, descriptor, frame, addressed ? 0 : BD_MISS);
+	} else if (is_running(eth, MODE_RECEIVE)) {
+		eth->registers[INT_SOURCE] |= INT_BUSY;
+		eth->interrupting |= INT_BUSY;
+	}
+}
+
+static bool send(struct ethernet *eth)
+{
+	struct descriptor *descriptor = current(eth, MODE_TRANSMIT);
+	struct frame frame = { .bytes = eth->outgoing };
+
+	if (!descriptor)
+		return false;
+	frame.size = descriptor->control >> BD_LENGTH_SHIFT;
+	if (!bus_copy_out(eth->dev.wiring.bus, descriptor->address, eth->outgoing, frame.size)) {
+		hand_back(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
+		return true;
+	}
+	hand_back(eth, descriptor, &eth->next_tx, 0, INT_SENT);
+	if (eth->registers[MODER] & MODE_LOOPBACK)
+		receive(eth, frame);
+	else
+		packet_file_send(&eth->dev, frame);
+	return true;
+}
+
+/* Frames from the host wait for an empty descriptor, so none is lost to a slow guest. */
+static bool next_host_frame(struct ethernet *eth, struct frame *frame)
+{
+	return !(eth->registers[MODER] & MODE_LOOPBACK) && current(eth, MODE_RECEIVE) &&
+	       packet_file_peek(&eth->dev, frame);
+}
+
+static void start_frame(struct ethernet *eth, struct event *end, uint64_t size)
+{
+	uint64_t picoseconds = (size + FRAME_OVERHEAD_BYTES) * BYTE_PS;
+
+	device_wake_after(&eth->dev, end, (picoseconds - 1) / eth->dev.wiring.clock_period_ps + 1);
+}
+
+/* Follows every change of state. */
+static void update(void *self)
+{
+	struct ethernet *eth = self;
+	const struct descriptor *ready = current(eth, MODE_TRANSMIT);
+	struct frame frame;
+
+	if (ready && !eth->sent.scheduled)
+		start_frame(eth, &eth->sent, ready->control >> BD_LENGTH_SHIFT);
+	if (!eth->arrived.scheduled && next_host_frame(eth, &frame))
+		start_frame(eth, &eth->arrived, frame.size);
+	device_set_irq(&eth->dev, eth->interrupting & eth->registers[INT_MASK]);
+}
+
+static void finish_sending(void *self)
+{
+	send(self);
+	update(self);
+}
+
+static void finish_receiving(void *self)
+{
+	struct ethernet *eth = self;
+	struct frame frame;
+
+	if (next_host_frame(eth, &frame)) {
+		receive(eth, frame);
+		packet_file_consume(&eth->dev, frame);
+	}
+	update(eth);
+}
+
+static void write_register(struct ethernet *eth, enum ethernet_register number, uint32_t value)
+{
+	uint32_t writable = ethernet_registers[number].writable;
+
+	if (number == TX_BD_NUM && (value & writable) > DESCRIPTOR_COUNT)
+		return;
+	eth->registers[number] = (eth->registers[number] & ~writable) | (value & writable);
+	if (number == INT_SOURCE) {
+		eth->registers[INT_SOURCE] &= ~value;
+		eth->interrupting &= ~value;
+	}
+	if (number == MIICOMMAND && value & MII_READ)
+		eth->registers[MIIRX_DATA] = read_phy(eth);
+	if (!is_running(eth, MODE_TRANSMIT))
+		eth->next_tx = 0;
+	if (!is_running(eth, MODE_RECEIVE))
+		eth->next_rx = 0;
+}
+
+/* NULL, with a complaint, where the device has nothing. */
+static uint32_t *find_word(struct ethernet *eth, uint32_t offset)
+{
+	uint32_t index = (offset - DESCRIPTOR_BASE) / sizeof(struct descriptor);
+	struct error complaint;
+
+	if (device_find_register(&eth->dev, offset))
+		return &eth->registers[offset / 4];
+	if (index < DESCRIPTOR_COUNT)
+		return offset & 4 ? &eth->descriptors[index].address
+				  : &eth->descriptors[index].control;
+	error_set(&complaint, "the guest used offset 0x%x, where there is no register", offset);
+	device_complain(&eth->dev, complaint.message);
+	return NULL;
+}
+
+static uint32_t ethernet_read(void *self, uint32_t offset, enum width width)
+{
+	const uint32_t *word = find_word(self, offset);
+
+	(void)width;
+	return word ? *word : 0;
+}
+
+static void ethernet_write(void *self, uint32_t offset, enum width width, uint32_t value)
+{
+	uint32_t *word = find_word(self, offset);
+
+	(void)width;
+	if (word && offset < DESCRIPTOR_BASE)
+		write_register(self, offset / 4, value);
+	else if (word)
+		*word = value;
+	update(self);
+}
+
+static void ethernet_drain(void *self)
+{
+	struct ethernet *eth = self;
+
+	while (!(eth->registers[MODER] & MODE_LOOPBACK) && send(eth))
+		continue;
+}
+
+/* A peek fails only with an empty descriptor at hand, so that need not be asked here. */
+static bool ethernet_interrupts_on_input(const void *self)
+{
+	const struct ethernet *eth = self;
+
+	return eth->registers[INT_MASK] & INT_RECEIVED && !eth->dev.raised;
+}
+
+static bool ethernet_open(void *self, const struct section *section, struct error *err)
+{
+	struct ethernet *eth = self;
+
+	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
+		eth->registers[i] = ethernet_registers[i].initial;
+	eth->phy_address = section_u32(section, "phy_addr");
+	eth->dummy_crc = section_flag(section, "dummy_crc");
+	eth->sent = (struct event){ .fire = finish_sending, .self = eth };
+	eth->arrived = (struct event){ .fire = finish_receiving, .self = eth };
+	return packet_file_open(&eth->dev, section, err);
+}
+
+static const struct config_key ethernet_keys[] = {
+	DEVICE_KEYS,
+	PACKET_FILE_KEYS,
+	{ NUMBER_KEY("phy_addr", 0, 0, 31) },
+	{ FLAG_KEY("dummy_crc", 1) },
+	{ .name = NULL },
+};
+
+const struct device_type ethernet_type = {
+	.section = { .name = "ethernet",
+		     .repetition = SECTION_ADDS,
+		     .keys = ethernet_keys,
+		     .ignored_keys = NAMES("dma", "rx_channel", "tx_channel", "vapi_id") },
+	.size = sizeof(struct ethernet),
+	.span = 0x1000,
+	.widths = WIDTH_32,
+	.registers = ethernet_registers,
+	.open = ethernet_open,
+	.read = ethernet_read,
+	.write = ethernet_write,
+	.drain = ethernet_drain,
+	.take_input = update,
+	.interrupts_on_input = ethernet_interrupts_on_input,
+};
