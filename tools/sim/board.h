@@ -1,0 +1,11 @@
+/* The configuration that a command line asks for. */
+#ifndef TOOLS_SIM_BOARD_H
+#define TOOLS_SIM_BOARD_H
+
+#include "support/config/config.h"
+#include "tools/sim/options.h"
+
+/* Reads -f or the built-in board, then applies -m, every --set and --timing, in that order. */
+bool configure_board(struct config *config, const struct options *options, struct error *err);
+
+#endif

@@ -1,0 +1,304 @@
+#include "tools/sim/machine.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/sim/memories.h"
+#include "tools/sim/processor.h"
+#include "tools/sim/sections.h"
+
+enum { RESET_VECTOR = 0x100, SR_HIGH_VECTORS = 1 << 14 };
+enum { SPR_SR = 17, SR_INTERRUPTS = 1 << 2, SPR_PMR = 0x4000, PMR_DOZE_OR_SLEEP = 0x30 };
+
+#define HIGH_VECTORS 0xf0000000U
+
+static void on_nop(void *self, struct cpu *cpu, uint32_t k)
+{
+	struct machine *machine = self;
+
+	hooks_run(&machine->hooks, cpu, k);
+}
+
+static void on_traced(void *self, struct cpu *cpu, const struct step_report *step)
+{
+	const struct machine *machine = self;
+
+	if (!machine->hooks.exited)
+		trace_step(machine->setup.console.output, machine->setup.trace_style, cpu, step);
+}
+
+static void on_bus_error(void *self, uint32_t address, uint8_t access)
+{
+	const struct machine *machine = self;
+	uint32_t bits = access & (ACCESS_8 | ACCESS_16 | ACCESS_32);
+
+	if (machine->setup.report_memory_errors && !bus_find(&machine->bus, address))
+		output_print(machine->setup.console.output,
+			     "EXCEPTION: %s out of memory (%" PRIu32 "-bit access to %08" PRIx32
+			     ")\n",
+			     access & ACCESS_WRITE ? "write" : "read", bits, address);
+}
+
+static void on_line_changed(void *self, uint32_t line)
+{
+	const struct machine *machine = self;
+	bool raised = false;
+
+	for (const struct device *device = machine->devices; device; device = device->next)
+		raised |= device->line == line && device->raised;
+	cpu_set_interrupt_line(machine->cpu, line, raised);
+}
+
+static const struct device_type *enabled_device_type(const struct section *section)
+{
+	for (const struct device_type *const *type = device_types; *type; type++)
+		if (section->type == &(*type)->section && section_is_enabled(section))
+			return *type;
+	return NULL;
+}
+
+static bool attach_devices(struct machine *machine, struct error *err)
+{
+	const struct config *config = machine->setup.config;
+	const struct device_wiring wiring = {
+		.bus = &machine->bus,
+		.clock = &machine->clock,
+		.clock_period_ps = machine->hooks.clock_period_ps,
+		.console = machine->setup.console,
+		.reporter = config->reporter,
+		.line_changed = on_line_changed,
+		.self = machine,
+	};
+	struct device **link = &machine->devices;
+
+	for (const struct section *section = config->first; section; section = section->next) {
+		const struct device_type *type = enabled_device_type(section);
+
+		if (!type)
+			continue;
+		*link = device_create(type, section, &wiring, err);
+		if (!*link)
+			return false;
+		link = &(*link)->next;
+	}
+	return true;
+}
+
+static bool open_devices(struct machine *machine, struct error *err)
+{
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (!device->type->open(device, device->section, err))
+			return false;
+	return true;
+}
+
+static bool check_reset_vector(const struct machine *machine, struct error *err)
+{
+	const struct cpu_config *processor = &machine->processor;
+	uint32_t vector = (processor->sr & SR_HIGH_VECTORS ? HIGH_VECTORS : 0) | processor->evbar |
+			  RESET_VECTOR;
+
+	if (bus_memory_extent(&machine->bus, vector, 4) < 4)
+		return fail(err, "there is no memory at the reset vector, 0x%08" PRIx32, vector);
+	return true;
+}
+
+static bool build(struct machine *machine, struct error *err)
+{
+	const struct machine_setup *setup = &machine->setup;
+	const struct config *config = setup->config;
+
+	clock_init(&machine->clock);
+	machine->hooks = (struct hooks){
+		.output = setup->console.output,
+		.clock = &machine->clock,
+		.clock_period_ps =
+			(uint64_t)section_number(config_section(config, "sim"), "clkcycle"),
+		.quiet = setup->quiet,
+	};
+	random_seed(&machine->hooks.random, configured_seed(config));
+	return configure_processor(config, &machine->processor, err) &&
+	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
+	       bus_open(&machine->bus, err) &&
+	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
+	       check_reset_vector(machine, err) && open_devices(machine, err);
+}
+
+struct machine *machine_create(const struct machine_setup *setup, struct error *err)
+{
+	struct machine *machine = calloc(1, sizeof(*machine));
+
+	if (!machine) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	machine->setup = *setup;
+	if (build(machine, err))
+		return machine;
+	machine_destroy(machine);
+	return NULL;
+}
+
+static struct recorded_cache record_cache(const struct cache_config *cache)
+{
+	if (!cache->enabled)
+		return (struct recorded_cache){ 0 };
+	return (struct recorded_cache){ cache->sets, cache->ways, cache->line_bytes };
+}
+
+static struct recorded_region record_region(const struct region *region)
+{
+	static const enum recorded_region_kind kinds[] = { [REGION_RAM] = RECORDED_RAM,
+							   [REGION_ROM] = RECORDED_ROM,
+							   [REGION_DEVICE] = RECORDED_DEVICE };
+
+	return (struct recorded_region){ .name = region->name,
+					 .kind = kinds[region->kind],
+					 .base = region->base,
+					 .size = region->size,
+					 .read_delay = region->read_delay,
+					 .write_delay = region->write_delay };
+}
+
+static bool open_recorder(struct machine *machine, const struct recording_target *targets,
+			  size_t target_count, struct error *err)
+{
+	const struct timing_config *timing = &machine->processor.timing;
+	struct recording_context *context = &machine->recording_context;
+
+	*context = (struct recording_context){
+		.configuration = config_to_text(machine->setup.config),
+		.timing_model = timing_model_names[timing->model],
+		.clock_period_ps = machine->hooks.clock_period_ps,
+		.icache = record_cache(&timing->icache),
+		.dcache = record_cache(&timing->dcache),
+		.regions = machine->recorded_regions,
+		.region_count = machine->bus.region_count,
+		.image_name = basename(machine->setup.image_path),
+	};
+	if (!context->configuration)
+		return fail_no_memory(err);
+	for (uint32_t i = 0; i < machine->bus.region_count; i++)
+		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
+	if (image_format(machine->setup.image) == IMAGE_ELF)
+		context->image = image_bytes(machine->setup.image, &context->image_size);
+	machine->recorder = recorder_open(targets, target_count, context, err);
+	return machine->recorder != NULL;
+}
+
+bool machine_start(struct machine *machine, const struct recording_target *targets,
+		   size_t target_count, struct error *err)
+{
+	struct cpu_wiring wiring = {
+		.bus = &machine->bus,
+		.clock = &machine->clock,
+		.host = { .nop = on_nop,
+			  .traced = on_traced,
+			  .bus_error = on_bus_error,
+			  .self = machine },
+		.reporter = machine->setup.config->reporter,
+	};
+
+	if (target_count && !open_recorder(machine, targets, target_count, err))
+		return false;
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel && !channel_start(device->channel, err))
+			return false;
+	wiring.recorder = machine->recorder;
+	machine->processor.engine = machine->setup.engine;
+	machine->cpu = cpu_create(&machine->processor, &wiring, err);
+	return machine->cpu != NULL;
+}
+
+/* One failure does not hold back the other outputs. */
+static bool flush_outputs(const struct machine *machine, struct error *err)
+{
+	bool good = output_flush(machine->setup.console.output, err);
+
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel && !channel_flush(device->channel, err))
+			good = false;
+	return good;
+}
+
+bool machine_exchange(struct machine *machine, struct error *err)
+{
+	for (struct device *device = machine->devices; device; device = device->next) {
+		if (device->channel) {
+			channel_retry(device->channel);
+			device->type->take_input(device);
+		}
+	}
+	return flush_outputs(machine, err);
+}
+
+static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
+{
+	nfds_t count = 0;
+
+	if (!(cpu_spr(machine->cpu, SPR_SR) & SR_INTERRUPTS) &&
+	    !(cpu_spr(machine->cpu, SPR_PMR) & PMR_DOZE_OR_SLEEP))
+		return 0;
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
+
+		if (fd >= 0 && device->type->interrupts_on_input(device))
+			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	}
+	return count;
+}
+
+bool machine_expects_input(const struct machine *machine)
+{
+	struct pollfd awaited[BUS_MAX_REGIONS];
+
+	return list_awaited(machine, awaited) > 0;
+}
+
+bool machine_await_input(const struct machine *machine, double seconds)
+{
+	struct pollfd awaited[BUS_MAX_REGIONS];
+	struct timespec limit = { .tv_sec = (time_t)seconds };
+
+	limit.tv_nsec = (long)((seconds - (double)limit.tv_sec) * 1e9);
+	return ppoll(awaited, list_awaited(machine, awaited), &limit, NULL) > 0;
+}
+
+bool machine_finish(struct machine *machine, struct error *err)
+{
+	struct recorder *recorder = machine->recorder;
+	struct totals totals;
+	bool flushed;
+
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (device->type->drain)
+			device->type->drain(device);
+	flushed = flush_outputs(machine, err);
+	if (!recorder)
+		return flushed;
+	cpu_finish_recording(machine->cpu);
+	totals = cpu_totals(machine->cpu);
+	machine->recorder = NULL;
+	return recorder_close(recorder, &totals, err) && flushed;
+}
+
+void machine_destroy(struct machine *machine)
+{
+	struct error ignored;
+
+	if (!machine)
+		return;
+	if (machine->cpu)
+		cpu_destroy(machine->cpu);
+	recorder_close(machine->recorder, NULL, &ignored);
+	while (machine->devices) {
+		struct device *device = machine->devices;
+
+		machine->devices = device->next;
+		device_destroy(device);
+	}
+	bus_close(&machine->bus);
+	free(machine);
+}

@@ -1,0 +1,58 @@
+/* A board built from a configuration, with a program in it. Any number can live in a process. */
+#ifndef TOOLS_SIM_MACHINE_H
+#define TOOLS_SIM_MACHINE_H
+
+#include "cpu/cpu.h"
+#include "mem/recorder_setup.h"
+#include "peripheral/device.h"
+#include "support/config/config.h"
+#include "support/image.h"
+#include "tools/sim/hooks.h"
+#include "tools/sim/trace.h"
+
+/* What the pointers lead to must outlive the machine. */
+struct machine_setup {
+	struct config *config; /* its reporter gets the machine's warnings */
+	struct image *image;
+	const char *image_path;
+	enum engine engine;
+	struct console console;
+	bool quiet; /* l.nop 1 prints nothing */
+	bool report_memory_errors;
+	struct trace_style trace_style;
+};
+
+struct machine {
+	struct machine_setup setup;
+	struct cpu_config processor;
+	struct clock clock;
+	struct hooks hooks;
+	struct cpu *cpu;
+	struct device *devices;
+	struct recorder *recorder; /* or NULL */
+	struct recording_context recording_context;
+	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
+	struct bus bus;
+};
+
+/* Checks and loads everything, but empties no file. */
+struct machine *machine_create(const struct machine_setup *setup, struct error *err);
+
+/* Replaces the output files and resets the processor, which cpu_run can then run. */
+bool machine_start(struct machine *machine, const struct recording_target *targets,
+		   size_t target_count, struct error *err);
+
+/* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
+bool machine_exchange(struct machine *machine, struct error *err);
+
+/* Whether host input may yet come that would interrupt the processor. */
+bool machine_expects_input(const struct machine *machine);
+
+/* Sleeps until such input comes, a signal arrives or the time is up. True for the first. */
+bool machine_await_input(const struct machine *machine, double seconds);
+
+/* Sends what devices still hold and completes the recordings. */
+bool machine_finish(struct machine *machine, struct error *err);
+void machine_destroy(struct machine *machine);
+
+#endif

@@ -1,0 +1,199 @@
+/* sim: runs an OpenRISC program. Only this file handles signals, prints messages and exits. */
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "tools/sim/board.h"
+#include "tools/sim/idle_keys.h"
+#include "tools/sim/progress.h"
+#include "tools/sim/results.h"
+#include "tools/sim/stats.h"
+
+struct invocation {
+	struct options options;
+	struct config config;
+	struct image *image;
+	struct machine *machine;
+	struct results results;
+	struct progress progress;
+	struct output console;
+	struct error err;
+};
+
+static struct requests requests; /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
+
+static void on_signal(int number)
+{
+	if (number == SIGUSR1)
+		requests.trace_toggles++;
+	else if (!requests.stop)
+		requests.stop = number;
+}
+
+/* SIGHUP stays ignored under nohup. No call is restarted, so none outlasts a request to stop. */
+static void catch_signals(double timeout)
+{
+	const struct sigaction stop = { .sa_handler = on_signal };
+	const struct sigaction toggle = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+	struct itimerval timer = { .it_value.tv_sec = (time_t)timeout };
+
+	sigaction(SIGINT, &stop, NULL);
+	sigaction(SIGTERM, &stop, NULL);
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
+		sigaction(SIGHUP, &stop, NULL);
+	sigaction(SIGUSR1, &toggle, NULL);
+	if (timeout > 0) {
+		timer.it_value.tv_usec =
+			(suseconds_t)((timeout - (double)timer.it_value.tv_sec) * 999999) + 1;
+		sigaction(SIGALRM, &stop, NULL);
+		setitimer(ITIMER_REAL, &timer, NULL);
+	}
+}
+
+/* Otherwise a recording could get the number of a closed standard stream, and the guest's text. */
+static void occupy_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
+/* Names and values come from the user, and must not break the line. */
+static void print_line(const char *prefix, const char *message)
+{
+	struct error line;
+
+	error_set(&line, "%s", message);
+	for (char *at = line.message; *at; at++)
+		if (iscntrl((unsigned char)*at))
+			*at = '?';
+	fprintf(stderr, "sim: %s%s\n", prefix, line.message);
+}
+
+static void print_warning(void *context, const char *message)
+{
+	progress_erase(context);
+	print_line("warning: ", message);
+}
+
+static void connect_console(struct invocation *sim)
+{
+	if (sim->results.take_stdout) {
+		sim->console.fd = STDERR_FILENO;
+		sim->console.name = "standard error";
+	}
+	if (!sim->options.quiet)
+		progress_start(&sim->progress, stderr);
+	if (isatty(sim->console.fd)) {
+		sim->console.before_write = progress_yield;
+		sim->console.observer = &sim->progress;
+	}
+}
+
+static bool build_machine(struct invocation *sim)
+{
+	const struct options *options = &sim->options;
+	struct machine_setup setup = {
+		.config = &sim->config,
+		.image_path = options->program,
+		.engine = options->engine,
+		.console = { .input = STDIN_FILENO, .output = &sim->console },
+		.quiet = options->quiet,
+		.report_memory_errors = options->report_memory_errors,
+		.trace_style = options->trace_style,
+	};
+
+	sim->config.reporter = (struct reporter){ print_warning, &sim->progress };
+	if (!configure_board(&sim->config, options, &sim->err) ||
+	    !results_plan(&sim->results, options, &sim->config, &sim->err))
+		return false;
+	sim->image = setup.image = image_open(options->program, options->image_format,
+					      options->load_address, &sim->err);
+	if (!sim->image)
+		return false;
+	connect_console(sim);
+	sim->machine = machine_create(&setup, &sim->err);
+	return sim->machine != NULL;
+}
+
+static bool start_machine(struct invocation *sim)
+{
+	const struct options *options = &sim->options;
+	const struct section *keys = config_section(&sim->config, "sim");
+	struct results *results = &sim->results;
+
+	catch_signals(options->limits.seconds);
+	if (!results_reserve(results, &sim->err) ||
+	    !machine_start(sim->machine, results->recordings, results->recording_count, &sim->err))
+		return false;
+	report_unbuilt(&sim->config);
+	if (!options->timing || sim->machine->processor.timing.model != MODEL_OFF)
+		report_untimed_keys(&sim->config);
+	if (!options->quiet &&
+	    (options->verbose || section_flag(keys, "verbose") || section_flag(keys, "debug")))
+		print_board(stderr, sim->machine);
+	cpu_set_tracing(sim->machine->cpu, options->trace);
+	return true;
+}
+
+/* The next three return the exit status, and leave in `err` what is still to be said. */
+static int simulate(struct invocation *sim)
+{
+	const struct run_control control = { sim->options.limits, &requests, &sim->progress };
+	struct outcome outcome = run_machine(sim->machine, &control);
+	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK;
+
+	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&
+	    outcome.ending != END_ERROR)
+		return STATUS_ERROR;
+	if (sim->progress.mid_line)
+		fputc('\n', stderr);
+	if (!failed && !sim->options.quiet && sim->machine->processor.timing.model != MODEL_OFF)
+		print_summary(stderr, sim->machine);
+	sim->err = outcome.explanation;
+	return outcome.status;
+}
+
+static int print_text(struct invocation *sim, const char *text)
+{
+	output_write(&sim->console, text, strlen(text));
+	return output_flush(&sim->console, &sim->err) ? 0 : STATUS_ERROR;
+}
+
+static int perform(struct invocation *sim, int argc, char **argv)
+{
+	if (!options_parse(&sim->options, argc, argv, &sim->err))
+		return STATUS_ERROR;
+	if (sim->options.action == ACTION_HELP)
+		return print_text(sim, sim_usage);
+	if (sim->options.action == ACTION_VERSION)
+		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
+	return build_machine(sim) && start_machine(sim) ? simulate(sim) : STATUS_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation sim = {
+		.console = { .fd = STDOUT_FILENO,
+			     .name = "standard output",
+			     .stop = &requests.stop },
+	};
+	int status;
+
+	occupy_standard_streams();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	status = perform(&sim, argc, argv);
+	if (sim.err.message[0])
+		print_line("", sim.err.message);
+	machine_destroy(sim.machine);
+	results_release(&sim.results);
+	if (sim.image)
+		image_close(sim.image);
+	config_free(&sim.config);
+	options_free(&sim.options);
+	return status;
+}

@@ -1,0 +1,335 @@
+#include "tools/sim/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "support/config/value.h"
+#include "tools/sim/sections.h"
+#include "tools/sim/stats.h"
+
+const char sim_usage[] =
+	"Usage: sim [-f sim.cfg] [options] PROGRAM\n"
+	"Runs an OpenRISC 1000 program (ELF, S-record, Intel HEX or raw binary).\n"
+	"\n"
+	"The machine:\n"
+	"  -f, --file=FILE            configuration; without it, a built-in board\n"
+	"      --set SECTION.KEY=VAL  change a key; SECTION[N] picks one of several\n"
+	"  -m, --memory=SIZE          RAM at address 0, such as 8M\n"
+	"      --timing=MODEL         mor1kx, flat or off\n"
+	"      --engine=ENGINE        translator or interpreter\n"
+	"      --image-format=FORMAT  elf, srec, ihex or binary; the first three are detected\n"
+	"      --load-address=ADDR    where a raw binary goes (default 0)\n"
+	"\n"
+	"Recording (FILE may be - for standard output):\n"
+	"      --mprofile[=FILE]      every fetch, load and store (default sim.mprofile)\n"
+	"      --mprofile-format=FMT  compact, or classic for or1ksim's 8-byte records\n"
+	"      --enable-mprofile      --mprofile in the classic format\n"
+	"      --profile[=FILE]       control flow only (default sim.profile)\n"
+	"      --stats=FILE           the run's figures as JSON\n"
+	"  -t, --trace                print a line for each instruction; SIGUSR1 toggles it\n"
+	"      --trace-virtual        show the virtual address in it (the default)\n"
+	"      --trace-physical       show the physical address\n"
+	"      --report-memory-errors print accesses to unmapped addresses\n"
+	"\n"
+	"Limits:\n"
+	"      --max-cycles=N  --max-instructions=N  --timeout=SECONDS\n"
+	"\n"
+	"  -q, --quiet                no exit lines, summary or progress line\n"
+	"  -V, --verbose              describe the machine before the run\n"
+	"  -h, --help                 print this text\n"
+	"  -v, --version              print the version\n"
+	"\n"
+	"Exit status: the guest's; 121 if it can make no more progress; 123 at a limit;\n"
+	"125 for bad usage, bad input or a failed write; 128 + N after signal N.\n"
+	"\n"
+	"Example: sim --mprofile app.or32 && mprofiler -p 0x0 0x10000 && profiler\n";
+
+enum long_option {
+	OPTION_SET = 256,
+	OPTION_TIMING,
+	OPTION_ENGINE,
+	OPTION_IMAGE_FORMAT,
+	OPTION_LOAD_ADDRESS,
+	OPTION_MPROFILE,
+	OPTION_MPROFILE_FORMAT,
+	OPTION_ENABLE_MPROFILE,
+	OPTION_PROFILE,
+	OPTION_ENABLE_PROFILE,
+	OPTION_STATS,
+	OPTION_TRACE_VIRTUAL,
+	OPTION_TRACE_PHYSICAL,
+	OPTION_REPORT_MEMORY_ERRORS,
+	OPTION_MAX_CYCLES,
+	OPTION_MAX_INSTRUCTIONS,
+	OPTION_TIMEOUT,
+	OPTION_CHECK,
+	OPTION_SRV,
+	OPTION_NOSRV,
+	OPTION_STRICT_NPC,
+};
+
+static const struct option long_options[] = {
+	{ "file", required_argument, NULL, 'f' },
+	{ "set", required_argument, NULL, OPTION_SET },
+	{ "memory", required_argument, NULL, 'm' },
+	{ "timing", required_argument, NULL, OPTION_TIMING },
+	{ "engine", required_argument, NULL, OPTION_ENGINE },
+	{ "image-format", required_argument, NULL, OPTION_IMAGE_FORMAT },
+	{ "load-address", required_argument, NULL, OPTION_LOAD_ADDRESS },
+	{ "mprofile", optional_argument, NULL, OPTION_MPROFILE },
+	{ "mprofile-format", required_argument, NULL, OPTION_MPROFILE_FORMAT },
+	{ "enable-mprofile", no_argument, NULL, OPTION_ENABLE_MPROFILE },
+	{ "profile", optional_argument, NULL, OPTION_PROFILE },
+	{ "enable-profile", no_argument, NULL, OPTION_ENABLE_PROFILE },
+	{ "stats", required_argument, NULL, OPTION_STATS },
+	{ "trace", no_argument, NULL, 't' },
+	{ "trace-virtual", no_argument, NULL, OPTION_TRACE_VIRTUAL },
+	{ "trace-physical", no_argument, NULL, OPTION_TRACE_PHYSICAL },
+	{ "report-memory-errors", no_argument, NULL, OPTION_REPORT_MEMORY_ERRORS },
+	{ "max-cycles", required_argument, NULL, OPTION_MAX_CYCLES },
+	{ "max-instructions", required_argument, NULL, OPTION_MAX_INSTRUCTIONS },
+	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "verbose", no_argument, NULL, 'V' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'v' },
+	{ "check", optional_argument, NULL, OPTION_CHECK },
+	{ "interactive", no_argument, NULL, 'i' },
+	{ "srv", optional_argument, NULL, OPTION_SRV },
+	{ "nosrv", no_argument, NULL, OPTION_NOSRV },
+	{ "strict-npc", no_argument, NULL, OPTION_STRICT_NPC },
+	{ "debug-config", required_argument, NULL, 'd' },
+	{ NULL, 0, NULL, 0 },
+};
+
+/* One option as it was given. */
+struct argument {
+	int code;
+	const char *name; /* the long one */
+	const char *value;
+	struct error *err;
+};
+
+static const char *long_name(int code)
+{
+	const struct option *option = long_options;
+
+	while (option->name && option->val != code)
+		option++;
+	return option->name;
+}
+
+static bool refuse_value(const struct argument *argument, const char *allowed)
+{
+	return fail(argument->err, "--%s cannot be \"%s\"; it must be %s", argument->name,
+		    argument->value, allowed);
+}
+
+static bool choose(const struct argument *argument, const char *const *words, const char *allowed,
+		   uint32_t *choice)
+{
+	for (*choice = 0; words[*choice]; ++*choice)
+		if (strcasecmp(words[*choice], argument->value) == 0)
+			return true;
+	return refuse_value(argument, allowed);
+}
+
+/* Suffixes are left out because 1M could as well be a million as 2^20. */
+static bool read_count(const struct argument *argument, uint64_t *count)
+{
+	char *end;
+	long double number = strtold(argument->value, &end);
+
+	if (!isdigit((unsigned char)argument->value[0]) || *end || number > 0x1p62L ||
+	    number != (long double)(uint64_t)number)
+		return refuse_value(argument, "a whole number up to 2^62, such as 5000 or 2e9");
+	*count = (uint64_t)number;
+	return true;
+}
+
+static bool read_seconds(const struct argument *argument, double *seconds)
+{
+	char *end;
+
+	*seconds = strtod(argument->value, &end);
+	if ((*end && strcmp(end, "s") != 0) || !(*seconds > 0 && *seconds <= 1e9))
+		return refuse_value(argument, "a number of seconds above 0, such as 10 or 0.5");
+	return true;
+}
+
+static bool read_memory_size(const struct argument *argument, uint64_t *size)
+{
+	int64_t number;
+
+	if (!parse_integer(argument->value, &number) || number < 1 || number > 1LL << 32)
+		return refuse_value(argument, "a size from 1 to 4G, such as 8M");
+	*size = (uint64_t)number;
+	return true;
+}
+
+static bool read_address(const struct argument *argument, uint32_t *address)
+{
+	int64_t number;
+
+	if (!parse_integer(argument->value, &number) || number < 0 || number > UINT32_MAX)
+		return refuse_value(argument, "an address from 0 to 0xffffffff");
+	*address = (uint32_t)number;
+	return true;
+}
+
+static bool read_path(const struct argument *argument, const char **path)
+{
+	if (argument->value && !argument->value[0])
+		return refuse_value(argument, "the name of a file");
+	if (argument->value)
+		*path = argument->value;
+	return true;
+}
+
+static bool read_choice(struct options *options, const struct argument *argument)
+{
+	uint32_t choice;
+	bool good;
+
+	if (argument->code == OPTION_TIMING) {
+		good = choose(argument, timing_model_names, "mor1kx, flat or off", &choice);
+		options->timing = timing_model_names[choice];
+	} else if (argument->code == OPTION_ENGINE) {
+		good = choose(argument, engine_names, "translator or interpreter", &choice);
+		options->engine = choice;
+	} else if (argument->code == OPTION_IMAGE_FORMAT) {
+		good = choose(argument, NAMES("auto", "elf", "srec", "ihex", "binary"),
+			      "elf, srec, ihex or binary", &choice);
+		options->image_format = choice;
+	} else {
+		good = choose(argument, NAMES("compact", "classic"), "compact or classic", &choice);
+		options->classic_mprofile = choice;
+	}
+	return good;
+}
+
+/* -d, --nosrv and --strict-npc concern parts of or1ksim that are absent, so they need nothing. */
+static void set_switch(struct options *options, int code)
+{
+	options->quiet |= code == 'q';
+	options->verbose |= code == 'V';
+	options->trace |= code == 't';
+	options->trace_style.virtual_pc |= code == OPTION_TRACE_VIRTUAL;
+	options->trace_style.physical_pc |= code == OPTION_TRACE_PHYSICAL;
+	options->report_memory_errors |= code == OPTION_REPORT_MEMORY_ERRORS;
+	if (code == OPTION_ENABLE_MPROFILE)
+		options->mprofile.wanted = options->classic_mprofile = true;
+	if (code == 'h' || code == 'v')
+		options->action = code == 'h' ? ACTION_HELP : ACTION_VERSION;
+}
+
+static bool apply(struct options *options, const struct argument *argument)
+{
+	switch (argument->code) {
+	case 'f':
+		if (options->config_path)
+			return fail(argument->err,
+				    "-f may be given only once; --set changes a key");
+		return read_path(argument, &options->config_path);
+	case 'm':
+		return read_memory_size(argument, &options->memory_size);
+	case OPTION_SET:
+		options->overrides[options->override_count++] = argument->value;
+		return true;
+	case OPTION_TIMING:
+	case OPTION_ENGINE:
+	case OPTION_IMAGE_FORMAT:
+	case OPTION_MPROFILE_FORMAT:
+		return read_choice(options, argument);
+	case OPTION_LOAD_ADDRESS:
+		options->has_load_address = true;
+		return read_address(argument, &options->load_address);
+	case OPTION_MPROFILE:
+		options->mprofile.wanted = true;
+		return read_path(argument, &options->mprofile.path);
+	case OPTION_PROFILE:
+		options->profile.wanted = true;
+		return read_path(argument, &options->profile.path);
+	case OPTION_STATS:
+		return read_path(argument, &options->stats_path);
+	case OPTION_MAX_CYCLES:
+		return read_count(argument, &options->limits.cycles);
+	case OPTION_MAX_INSTRUCTIONS:
+		return read_count(argument, &options->limits.instructions);
+	case OPTION_TIMEOUT:
+		return read_seconds(argument, &options->limits.seconds);
+	case OPTION_ENABLE_PROFILE:
+		return fail(argument->err, "--enable-profile (or1ksim's text call log) is not "
+					   "available yet; record with --profile and run profiler");
+	case OPTION_CHECK:
+	case OPTION_SRV:
+	case 'i':
+		return fail(argument->err, "--%s is not available yet", argument->name);
+	default:
+		set_switch(options, argument->code);
+		return true;
+	}
+}
+
+static bool refuse_option(int code, const char *word, struct error *err)
+{
+	const char *name = long_name(optopt);
+
+	if (name)
+		return fail(err, code == ':' ? "--%s needs a value" : "--%s takes no value", name);
+	if (optopt)
+		return fail(err, "unknown option -%c; see sim --help", optopt);
+	return fail(err, "unknown or ambiguous option %s; see sim --help", word);
+}
+
+static bool read_program(struct options *options, int count, char **words, struct error *err)
+{
+	bool wants_equals = (options->mprofile.wanted && !options->mprofile.path) ||
+			    (options->profile.wanted && !options->profile.path);
+
+	if (count == 0)
+		return fail(err, "no program to run; see sim --help");
+	if (count > 1)
+		return fail(err, "more than one program: %s and %s%s", words[0], words[1],
+			    wants_equals ? "; a recording is named with =, as in --mprofile=FILE"
+					 : "; the guest takes no arguments");
+	options->program = words[0];
+	if (options->has_load_address && options->image_format == IMAGE_DETECT)
+		options->image_format = IMAGE_BINARY;
+	if (options->has_load_address && options->image_format != IMAGE_BINARY)
+		return fail(err, "--load-address is for raw binaries only");
+	return true;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *err)
+{
+	int code;
+
+	*options = (struct options){ .limits = { .cycles = NEVER, .instructions = NEVER } };
+#ifndef __x86_64__
+	options->engine = ENGINE_INTERPRETER;
+#endif
+	options->overrides = calloc((size_t)argc + 1, sizeof(*options->overrides));
+	if (!options->overrides)
+		return fail_no_memory(err);
+	while ((code = getopt_long(argc, argv, ":f:m:d:qVthvi", long_options, NULL)) != -1) {
+		struct argument argument = { code, long_name(code), optarg, err };
+
+		if (!argument.name)
+			return refuse_option(code, argv[optind - 1], err);
+		if (!apply(options, &argument))
+			return false;
+		if (options->action != ACTION_RUN)
+			return true;
+	}
+	return read_program(options, argc - optind, argv + optind, err);
+}
+
+void options_free(struct options *options)
+{
+	free(options->overrides);
+}

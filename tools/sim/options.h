@@ -1,0 +1,43 @@
+/* The command line of sim. */
+#ifndef TOOLS_SIM_OPTIONS_H
+#define TOOLS_SIM_OPTIONS_H
+
+#include "tools/sim/run.h"
+
+enum action { ACTION_RUN, ACTION_HELP, ACTION_VERSION };
+
+struct recording_option {
+	bool wanted;
+	const char *path; /* or NULL for the configured one */
+};
+
+/* Strings point into the arguments, and are NULL if they were not given. */
+struct options {
+	enum action action;
+	const char *program;
+	enum image_format image_format;
+	uint32_t load_address;
+	bool has_load_address;
+
+	const char *config_path;
+	uint64_t memory_size; /* or 0 */
+	const char **overrides;
+	size_t override_count;
+	const char *timing;
+	enum engine engine;
+
+	struct recording_option mprofile, profile;
+	bool classic_mprofile;
+	const char *stats_path;
+	struct limits limits;
+	bool quiet, verbose, trace, report_memory_errors;
+	struct trace_style trace_style;
+};
+
+extern const char sim_usage[];
+
+/* Uses getopt_long. Call options_free afterwards, even if it fails. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *err);
+void options_free(struct options *options);
+
+#endif

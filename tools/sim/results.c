@@ -1,0 +1,131 @@
+#include "tools/sim/results.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/sim/stats.h"
+
+static bool is_stdout(const char *path)
+{
+	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+/* Devices such as /dev/null can serve any number of purposes at once. */
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	if (!a || !b || is_stdout(a) || is_stdout(b))
+		return false;
+	if (stat(a, &first) != 0 || stat(b, &second) != 0)
+		return strcmp(a, b) == 0;
+	return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static void plan_recording(struct results *results, const struct recording_option *option,
+			   bool configured, struct recording_target target)
+{
+	if (option->path)
+		target.path = option->path;
+	if (is_stdout(target.path))
+		target.path = "-";
+	if (option->wanted || configured)
+		results->recordings[results->recording_count++] = target;
+}
+
+static bool claim(struct results *results, const struct options *options, const char *path,
+		  struct error *err)
+{
+	if (is_same_file(path, options->program) || is_same_file(path, options->config_path))
+		return fail(err, "%s is an input of this run; choose another name for the output",
+			    path);
+	if (is_stdout(path) && results->take_stdout)
+		return fail(err, "only one recording or --stats can go to standard output");
+	results->take_stdout |= is_stdout(path);
+	return true;
+}
+
+bool results_plan(struct results *results, const struct options *options,
+		  const struct config *config, struct error *err)
+{
+	const struct section *sim = config_section(config, "sim");
+	const struct recording_target accesses = {
+		.path = section_text(sim, "mprof_file", "sim.mprofile"),
+		.kind = options->classic_mprofile ? RECORDING_CLASSIC : RECORDING_ACCESSES,
+	};
+	const struct recording_target control_flow = {
+		.path = section_text(sim, "prof_file", "sim.profile"),
+		.kind = RECORDING_CONTROL_FLOW,
+	};
+
+	plan_recording(results, &options->mprofile,
+		       section_flag(sim, "mprofile") || options->classic_mprofile, accesses);
+	plan_recording(results, &options->profile, section_flag(sim, "profile"), control_flow);
+	for (size_t i = 0; i < results->recording_count; i++)
+		if (!claim(results, options, results->recordings[i].path, err))
+			return false;
+	if (results->take_stdout && isatty(STDOUT_FILENO))
+		return fail(err, "a recording cannot go to a terminal; name a file or use a pipe");
+	results->stats_path = options->stats_path;
+	return !results->stats_path || claim(results, options, results->stats_path, err);
+}
+
+static bool cannot_write(const char *path, struct error *err)
+{
+	return fail(err, "cannot write to %s: %s", path, strerror(errno));
+}
+
+bool results_reserve(struct results *results, struct error *err)
+{
+	const char *path = results->stats_path;
+	struct output *stats = &results->stats;
+
+	stats->fd = STDOUT_FILENO;
+	stats->name = "standard output";
+	if (!path || is_stdout(path))
+		return true;
+	stats->name = path;
+	stats->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	results->stats_created = stats->fd >= 0;
+	if (stats->fd < 0)
+		stats->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+	if (stats->fd < 0)
+		return cannot_write(path, err);
+	results->stats_opened = true;
+	for (size_t i = 0; i < results->recording_count; i++)
+		if (is_same_file(path, results->recordings[i].path))
+			return fail(err, "%s cannot hold both a recording and the statistics",
+				    path);
+	return true;
+}
+
+bool results_write_stats(struct results *results, const struct machine *machine,
+			 const struct outcome *outcome, struct error *err)
+{
+	struct output *stats = &results->stats;
+	struct stat status;
+
+	if (!results->stats_path)
+		return true;
+	if (results->stats_opened && fstat(stats->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	    ftruncate(stats->fd, 0) != 0)
+		return cannot_write(stats->name, err);
+	write_stats(stats, machine, outcome);
+	if (!output_flush(stats, err))
+		return false;
+	results->stats_created = false;
+	return true;
+}
+
+void results_release(struct results *results)
+{
+	if (results->stats_opened)
+		close(results->stats.fd);
+	if (results->stats_created)
+		unlink(results->stats_path);
+}

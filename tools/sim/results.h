@@ -1,0 +1,28 @@
+/* The files that a run is asked to leave: its recordings and its statistics. */
+#ifndef TOOLS_SIM_RESULTS_H
+#define TOOLS_SIM_RESULTS_H
+
+#include "tools/sim/options.h"
+
+struct results {
+	struct recording_target recordings[2];
+	size_t recording_count;
+	const char *stats_path; /* or NULL */
+	bool take_stdout;
+	bool stats_opened, stats_created;
+	struct output stats;
+};
+
+/* Decides on the files, and refuses any that would replace an input or one another. */
+bool results_plan(struct results *results, const struct options *options,
+		  const struct config *config, struct error *err);
+
+/* Makes sure before a long run that the statistics can be written. Their old file is kept. */
+bool results_reserve(struct results *results, struct error *err);
+bool results_write_stats(struct results *results, const struct machine *machine,
+			 const struct outcome *outcome, struct error *err);
+
+/* Removes a file that was created for statistics that never came. */
+void results_release(struct results *results);
+
+#endif

@@ -1,0 +1,259 @@
+#include "tools/sim/run.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "tools/sim/progress.h"
+
+/* Host input is looked at only on multiples of this, so that a run repeats exactly. */
+#define SLICE_CYCLES (1ULL << 20)
+#define LONGEST_SLICE (1ULL << 60)
+
+/* A signal that comes just before a sleep is noticed after this long. */
+#define LONGEST_NAP 0.25
+#define QUICK_SLICE 0.01
+
+struct run {
+	struct machine *machine;
+	const struct run_control *control;
+	struct outcome outcome;
+	double start;
+	uint64_t slice_cycles;
+	sig_atomic_t trace_toggles;
+};
+
+/* What one call of cpu_run did. */
+struct slice {
+	enum cpu_stop stop;
+	uint64_t cycles, skipped_cycles, instructions;
+	double seconds;
+};
+
+const char *ending_name(enum ending ending)
+{
+	static const char *const names[] = {
+		[END_NONE] = "none",
+		[END_EXIT] = "exit",
+		[END_SUSPEND] = "suspend",
+		[END_STUCK] = "stuck",
+		[END_CYCLE_LIMIT] = "max-cycles",
+		[END_INSTRUCTION_LIMIT] = "max-instructions",
+		[END_TIMEOUT] = "timeout",
+		[END_SIGNAL] = "signal",
+		[END_ERROR] = "error",
+	};
+
+	return names[ending];
+}
+
+static double wall_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static struct slice run_slice(struct run *run)
+{
+	const struct limits *limits = &run->control->limits;
+	struct cpu *cpu = run->machine->cpu;
+	const struct clock *clock = &run->machine->clock;
+	uint64_t boundary = (clock->now / run->slice_cycles + 1) * run->slice_cycles;
+	struct slice before = { .cycles = clock->now,
+				.skipped_cycles = cpu_skipped_cycles(cpu),
+				.instructions = cpu_instructions(cpu),
+				.seconds = wall_clock() };
+	enum cpu_stop stop = cpu_run(cpu, min_u64(boundary, limits->cycles), limits->instructions);
+
+	return (struct slice){ .stop = stop,
+			       .cycles = clock->now - before.cycles,
+			       .skipped_cycles = cpu_skipped_cycles(cpu) - before.skipped_cycles,
+			       .instructions = cpu_instructions(cpu) - before.instructions,
+			       .seconds = wall_clock() - before.seconds };
+}
+
+static void show_progress(const struct run *run)
+{
+	progress_update(run->control->progress, wall_clock() - run->start,
+			cpu_instructions(run->machine->cpu), run->machine->clock.now);
+}
+
+static void sleep_unless_input(const struct run *run, double seconds)
+{
+	double end = wall_clock() + seconds;
+
+	while (seconds > 0 && !run->control->requests->stop) {
+		if (machine_await_input(run->machine,
+					seconds < LONGEST_NAP ? seconds : LONGEST_NAP))
+			return;
+		seconds = end - wall_clock();
+	}
+}
+
+static bool has_count_limit(const struct limits *limits)
+{
+	return limits->cycles != NEVER || limits->instructions != NEVER;
+}
+
+/* Nothing will ever happen again, but a user who gave a limit expects to reach it. */
+static enum ending outlast(struct run *run, const struct slice *slice)
+{
+	const struct limits *limits = &run->control->limits;
+
+	if (limits->cycles != NEVER || (limits->instructions != NEVER && slice->instructions)) {
+		if (slice->seconds < QUICK_SLICE && run->slice_cycles < LONGEST_SLICE)
+			run->slice_cycles *= 2;
+		return END_NONE;
+	}
+	if (has_count_limit(limits) || limits->seconds <= 0)
+		return END_STUCK;
+	sleep_unless_input(run, limits->seconds);
+	return END_NONE;
+}
+
+/* A guest that idles while someone may type keeps to real time, which leaves the host idle too. */
+static enum ending pass_idle_time(struct run *run, const struct slice *slice)
+{
+	const struct machine *machine = run->machine;
+	bool waiting = slice->stop == CPU_WAITING && machine->clock.deadline == NEVER;
+	double period = (double)machine->hooks.clock_period_ps * 1e-12;
+
+	if (!waiting && slice->skipped_cycles < slice->cycles - slice->cycles / 16)
+		return END_NONE;
+	if (!machine_expects_input(machine))
+		return waiting ? outlast(run, slice) : END_NONE;
+	if (waiting && !has_count_limit(&run->control->limits))
+		sleep_unless_input(run, 1e9);
+	else
+		sleep_unless_input(run, (double)slice->cycles * period - slice->seconds);
+	return machine_exchange(run->machine, &run->outcome.explanation) ? END_NONE : END_ERROR;
+}
+
+static enum ending find_reached_limit(const struct run *run)
+{
+	const struct run_control *control = run->control;
+	int stop = control->requests->stop;
+
+	if (cpu_instructions(run->machine->cpu) >= control->limits.instructions)
+		return END_INSTRUCTION_LIMIT;
+	if (run->machine->clock.now >= control->limits.cycles)
+		return END_CYCLE_LIMIT;
+	if (stop)
+		return stop == SIGALRM ? END_TIMEOUT : END_SIGNAL;
+	return END_NONE;
+}
+
+static enum ending advance(struct run *run)
+{
+	struct machine *machine = run->machine;
+	struct slice slice;
+
+	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
+		cpu_set_tracing(machine->cpu, !cpu_is_tracing(machine->cpu));
+	slice = run_slice(run);
+	if (slice.stop == CPU_HALTED)
+		return END_EXIT;
+	if (slice.stop == CPU_SUSPENDED) {
+		output_print(machine->setup.console.output, "SUSPEND: PMR[SUME] bit was set.\n");
+		return END_SUSPEND;
+	}
+	if (slice.stop == CPU_OUT_OF_MEMORY) {
+		error_set(&run->outcome.explanation, "out of memory");
+		return END_ERROR;
+	}
+	/* Closing the recorder will say why it failed. */
+	if (!machine_exchange(machine, &run->outcome.explanation) ||
+	    (machine->recorder && recorder_failed(machine->recorder)))
+		return END_ERROR;
+	show_progress(run);
+	return find_reached_limit(run) == END_NONE ? pass_idle_time(run, &slice) : END_NONE;
+}
+
+static struct error describe_place(const struct machine *machine)
+{
+	uint32_t pc = cpu_pc(machine->cpu);
+	const struct symbol *function = image_function_at(machine->setup.image, pc);
+	struct error place;
+
+	if (function)
+		error_set(&place, "pc 0x%08" PRIx32 " in %.200s", pc, function->name);
+	else
+		error_set(&place, "pc 0x%08" PRIx32, pc);
+	return place;
+}
+
+static int explain_early_end(struct run *run)
+{
+	const struct limits *limits = &run->control->limits;
+	struct error *text = &run->outcome.explanation;
+	struct error place = describe_place(run->machine);
+	int stop = run->control->requests->stop;
+
+	switch (run->outcome.ending) {
+	case END_STUCK:
+		error_set(text,
+			  "the guest can make no more progress: it idles at %s, and nothing "
+			  "can interrupt it",
+			  place.message);
+		return STATUS_STUCK;
+	case END_CYCLE_LIMIT:
+		error_set(text, "reached the limit of %" PRIu64 " cycles at %s", limits->cycles,
+			  place.message);
+		return STATUS_LIMIT;
+	case END_INSTRUCTION_LIMIT:
+		error_set(text, "reached the limit of %" PRIu64 " instructions at %s",
+			  limits->instructions, place.message);
+		return STATUS_LIMIT;
+	case END_TIMEOUT:
+		error_set(text, "reached the time limit of %g seconds at %s", limits->seconds,
+			  place.message);
+		return STATUS_LIMIT;
+	default:
+		error_set(text, "stopped by signal %d (%s) at %s", stop, strsignal(stop),
+			  place.message);
+		return STATUS_SIGNAL + stop;
+	}
+}
+
+/* A process has only eight bits of status, and exit(256) must not look like success. */
+static int guest_status(int32_t value)
+{
+	return value && !(value & 0xff) ? 1 : value & 0xff;
+}
+
+static int settle(struct run *run)
+{
+	switch (run->outcome.ending) {
+	case END_EXIT:
+		return guest_status(run->machine->hooks.exit_value);
+	case END_SUSPEND:
+		return 0;
+	case END_ERROR:
+		return STATUS_ERROR;
+	default:
+		return explain_early_end(run);
+	}
+}
+
+struct outcome run_machine(struct machine *machine, const struct run_control *control)
+{
+	struct run run = { .machine = machine,
+			   .control = control,
+			   .start = wall_clock(),
+			   .slice_cycles = SLICE_CYCLES };
+	struct outcome *outcome = &run.outcome;
+
+	while (outcome->ending == END_NONE) {
+		outcome->ending = find_reached_limit(&run);
+		if (outcome->ending == END_NONE)
+			outcome->ending = advance(&run);
+	}
+	progress_erase(control->progress);
+	if (!machine_finish(machine, &outcome->explanation))
+		outcome->ending = END_ERROR;
+	outcome->seconds = wall_clock() - run.start;
+	outcome->status = settle(&run);
+	return *outcome;
+}

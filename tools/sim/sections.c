@@ -1,0 +1,188 @@
+#include "tools/sim/sections.h"
+
+#include "cpu/cpu.h"
+#include "mem/cache.h"
+#include "peripheral/device.h"
+
+enum {
+	FLAT_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_MOR1KX,
+	MOR1KX_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_FLAT,
+	IN_NO_MODEL = FLAT_ONLY | MOR1KX_ONLY,
+};
+
+#define WORD32_KEY(key, start) NUMBER_KEY(key, start, 0, UINT32_MAX)
+#define DELAY_KEY(key, start) NUMBER_KEY(key, start, 0, MAX_DELAY)
+#define UNBUILT_FLAG_KEY(key) FLAG_KEY(key, 0), .traits = KEY_UNBUILT
+
+const char *const timing_model_names[] = { "off", "flat", "mor1kx", NULL };
+
+static const struct config_key sim_keys[] = {
+	{ FLAG_KEY("verbose", 0) },
+	{ NUMBER_KEY("debug", 0, 0, 9) },
+	{ FLAG_KEY("profile", 0) },
+	{ TEXT_KEY("prof_file"), .alias = "prof_fn" },
+	{ FLAG_KEY("mprofile", 0) },
+	{ TEXT_KEY("mprof_file"), .alias = "mprof_fn" },
+	{ .name = "clkcycle",
+	  .type = KEY_DURATION,
+	  .initial = 4000,
+	  .min = 1,
+	  .max = 1000000000000 },
+	{ UNBUILT_FLAG_KEY("history") },
+	{ UNBUILT_FLAG_KEY("exe_log") },
+	{ UNBUILT_FLAG_KEY("exe_bin_insn_log") },
+	{ .name = NULL },
+};
+
+static const struct config_key cpu_keys[] = {
+	{ NUMBER_KEY("ver", 0, 0, 0xff), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("cfg", 0, 0, 0xff), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("rev", 0, 0, 0x3f), .traits = KEY_LENIENT },
+	{ WORD32_KEY("upr", 0x401) },
+	{ WORD32_KEY("cfgr", 0x20) },
+	{ WORD32_KEY("sr", 0x8001) },
+	{ WORD32_KEY("evbar", 0) },
+	{ NUMBER_KEY("shadow_files", 0, 0, 15) },
+	{ FLAG_KEY("hardfloat", 0) },
+	{ FLAG_KEY("doublefloat", 1) },
+	{ WORD_KEY("timing", MODEL_FLAT, timing_model_names) },
+	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
+	  .traits = MOR1KX_ONLY },
+	{ NUMBER_KEY("sbuf_len", 0, 0, 65536), .traits = KEY_NOT_IN_OFF },
+	{ UNBUILT_FLAG_KEY("superscalar") },
+	{ UNBUILT_FLAG_KEY("hazards") },
+	{ UNBUILT_FLAG_KEY("dependstats") },
+	{ .name = NULL },
+};
+
+static const struct config_key memory_keys[] = {
+	{ TEXT_KEY("name") },
+	{ WORD32_KEY("baseaddr", 0) },
+	{ NUMBER_KEY("size", 1024, 0, 1LL << 32) },
+	{ WORD_KEY("type", MEMORY_UNKNOWN,
+		   NAMES("unknown", "zero", "pattern", "random", "exitnops")) },
+	{ NUMBER_KEY("pattern", 0, 0, 0xff) },
+	{ NUMBER_KEY("random_seed", -1, INT32_MIN, UINT32_MAX) },
+	{ DELAY_KEY("delayr", 1), .traits = KEY_NOT_IN_OFF },
+	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_NOT_IN_OFF },
+	{ TEXT_KEY("log"), .traits = KEY_UNBUILT },
+	{ .name = NULL },
+};
+
+static const struct config_key mmu_keys[] = {
+	{ FLAG_KEY("enabled", 0) },
+	{ POWER_OF_TWO_KEY("nsets", 1, 1, TLB_MAX_SETS) },
+	{ NUMBER_KEY("nways", 1, 1, TLB_MAX_WAYS) },
+	{ POWER_OF_TWO_KEY("pagesize", PAGE_BYTES, PAGE_BYTES, PAGE_BYTES) },
+	{ FLAG_KEY("hardware_refill", 0) },
+	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = IN_NO_MODEL },
+	{ DELAY_KEY("hitdelay", 1), .traits = FLAT_ONLY },
+	{ DELAY_KEY("missdelay", 1), .traits = FLAT_ONLY },
+	{ .name = NULL },
+};
+
+#define CACHE_KEYS                                                                       \
+	{ FLAG_KEY("enabled", 0) }, { POWER_OF_TWO_KEY("nsets", 1, 1, CACHE_MAX_SETS) }, \
+		{ POWER_OF_TWO_KEY("nways", 1, 1, CACHE_MAX_WAYS) },                     \
+		{ POWER_OF_TWO_KEY("blocksize", 16, 16, 32) },                           \
+	{                                                                                \
+		NUMBER_KEY("ustates", 2, 2, 4), .traits = FLAT_ONLY                      \
+	}
+
+static const struct config_key icache_keys[] = {
+	CACHE_KEYS,
+	{ DELAY_KEY("hitdelay", 1), .traits = FLAT_ONLY },
+	{ DELAY_KEY("missdelay", 1), .traits = FLAT_ONLY },
+	{ .name = NULL },
+};
+
+static const struct config_key dcache_keys[] = {
+	CACHE_KEYS,
+	{ DELAY_KEY("load_hitdelay", 2), .traits = FLAT_ONLY },
+	{ DELAY_KEY("load_missdelay", 2), .traits = FLAT_ONLY },
+	{ DELAY_KEY("store_hitdelay", 0), .traits = FLAT_ONLY },
+	{ DELAY_KEY("store_missdelay", 0), .traits = FLAT_ONLY },
+	{ .name = NULL },
+};
+
+static const struct config_key pic_keys[] = {
+	{ FLAG_KEY("enabled", 0) },
+	{ FLAG_KEY("edge_trigger", 1) },
+	{ FLAG_KEY("use_nmi", 1) },
+	{ .name = NULL },
+};
+
+static const struct config_key bpb_keys[] = {
+	{ FLAG_KEY("enabled", 0) },
+	{ FLAG_KEY("btic", 0) },
+	{ FLAG_KEY("sbp_bf_fwd", 0) },
+	{ FLAG_KEY("sbp_bnf_fwd", 0) },
+	{ DELAY_KEY("hitdelay", 0), .traits = IN_NO_MODEL },
+	{ DELAY_KEY("missdelay", 0), .traits = IN_NO_MODEL },
+	{ .name = NULL },
+};
+
+static const struct config_key off_by_default[] = { { FLAG_KEY("enabled", 0) }, { .name = NULL } };
+static const struct config_key on_by_default[] = { { FLAG_KEY("enabled", 1) }, { .name = NULL } };
+
+#define UNBUILT_UNIT(section, ...)                                  \
+	.name = (section), .unbuilt = true, .keys = off_by_default, \
+	.ignored_keys = NAMES(__VA_ARGS__)
+#define UNBUILT_DEVICE(section, ...)                                                           \
+	.name = (section), .repetition = SECTION_ADDS, .unbuilt = true, .keys = on_by_default, \
+	.ignored_keys = NAMES("baseaddr", __VA_ARGS__)
+
+static const struct section_type section_types[] = {
+	{ .name = "sim",
+	  .keys = sim_keys,
+	  .ignored_keys = NAMES("exe_log_type", "exe_log_start", "exe_log_end", "exe_log_marker",
+				"exe_log_file", "exe_log_fn", "exe_bin_insn_log_file",
+				"exe_bin_insn_log_fn") },
+	{ .name = "cpu", .keys = cpu_keys },
+	{ .name = "memory",
+	  .repetition = SECTION_ADDS,
+	  .keys = memory_keys,
+	  .ignored_keys = NAMES("ce", "mc") },
+	{ .name = "ic", .repetition = SECTION_REPLACES, .keys = icache_keys },
+	{ .name = "dc", .keys = dcache_keys },
+	{ .name = "immu",
+	  .repetition = SECTION_REPLACES,
+	  .keys = mmu_keys,
+	  .ignored_keys = NAMES("entrysize") },
+	{ .name = "dmmu",
+	  .repetition = SECTION_REPLACES,
+	  .keys = mmu_keys,
+	  .ignored_keys = NAMES("entrysize") },
+	{ .name = "pic", .keys = pic_keys },
+	{ .name = "pm", .keys = off_by_default },
+	{ .name = "pcu", .keys = off_by_default },
+	{ .name = "bpb", .keys = bpb_keys },
+	{ UNBUILT_UNIT("debug", "rsp_enabled", "rsp_port", "vapi_id") },
+	{ UNBUILT_UNIT("VAPI", "server_port", "log_enabled", "hide_device_id", "vapi_log_file",
+		       "vapi_log_fn") },
+	{ UNBUILT_UNIT("cuc", "memory_order", "calling_convention", "enable_bursts",
+		       "no_multicycle", "timings_file", "timings_fn") },
+	{ UNBUILT_DEVICE("dma", "irq", "vapi_id") },
+	{ UNBUILT_DEVICE("gpio", "irq", "vapi_id", "base_vapi_id") },
+	{ UNBUILT_DEVICE("vga", "irq", "refresh_rate", "txfile", "filename") },
+	{ UNBUILT_DEVICE("fb", "refresh_rate", "txfile", "filename") },
+	{ UNBUILT_DEVICE("kbd", "irq", "rxfile") },
+	{ UNBUILT_DEVICE("mc", "POC", "index") },
+	{ UNBUILT_DEVICE("generic", "size", "name", "byte_enabled", "hw_enabled", "word_enabled") },
+	{ UNBUILT_DEVICE("cfi_flash", "size", "name", "file") },
+	{ UNBUILT_DEVICE("ata", "irq", "dev_id", "rev", "pio_mode0_t1", "pio_mode0_t2",
+			 "pio_mode0_t4", "pio_mode0_teoc", "dma_mode0_tm", "dma_mode0_td",
+			 "dma_mode0_teoc", "type", "file", "size", "packet", "heads", "sectors",
+			 "firmware", "mwdma", "pio") },
+};
+
+bool define_sections(struct config *config, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(section_types); i++)
+		if (!config_define(config, &section_types[i], err))
+			return false;
+	for (const struct device_type *const *type = device_types; *type; type++)
+		if (!config_define(config, &(*type)->section, err))
+			return false;
+	return true;
+}

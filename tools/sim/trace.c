@@ -1,0 +1,73 @@
+#include "tools/sim/trace.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cpu/disassemble.h"
+
+enum { SPR_SR = 17, SR_SUPERVISOR = 1, SR_FLAG_SHIFT = 9, SYSTEM_CALL_VECTOR = 0xc00 };
+
+struct effect {
+	char text[32];
+};
+
+static int hex_digits(uint8_t access)
+{
+	if (access & ACCESS_8)
+		return 2;
+	return access & ACCESS_16 ? 4 : 8;
+}
+
+static struct effect describe_effect(const struct cpu *cpu, const struct step_report *step)
+{
+	const struct insn_info *info = insn_info(&step->insn);
+	struct effect effect = { "" };
+	size_t size = sizeof(effect.text);
+
+	if (step->exception && step->exception != SYSTEM_CALL_VECTOR)
+		snprintf(effect.text, size, "exception 0x%" PRIx32, step->exception);
+	else if (info->format & OPERAND_D)
+		snprintf(effect.text, size, "r%-2u        = %08" PRIx32, step->insn.d,
+			 cpu_gpr(cpu, step->insn.d));
+	else if (info->meaning == MEANING_WRITE)
+		snprintf(effect.text, size, "[%08" PRIx32 "] = %0*" PRIx32, step->address,
+			 hex_digits(step->access), step->stored);
+	else if (info->meaning == MEANING_SYSTEM && info->variant == SYSTEM_TO_SPR)
+		snprintf(effect.text, size, "SPR[%04" PRIx32 "]  = %08" PRIx32, step->address,
+			 cpu_spr(cpu, step->address));
+	return effect;
+}
+
+static void print_address(struct output *output, struct trace_style style,
+			  const struct step_report *step)
+{
+	if (style.physical_pc && step->fetched)
+		output_print(output, "%08" PRIx32 ": ", step->physical_pc);
+	else if (style.physical_pc)
+		output_print(output, "--------: ");
+	if (style.virtual_pc || !style.physical_pc)
+		output_print(output, "%08" PRIx32 ": ", step->pc);
+}
+
+void trace_step(struct output *output, struct trace_style style, const struct cpu *cpu,
+		const struct step_report *step)
+{
+	uint32_t sr = cpu_spr(cpu, SPR_SR);
+	char text[80];
+
+	output_write(output, sr & SR_SUPERVISOR ? "S " : "U ", 2);
+	print_address(output, style, step);
+	if (!step->fetched) {
+		output_print(output, "-------- <not fetched: exception 0x%" PRIx32 ">\n",
+			     step->exception);
+		return;
+	}
+	if (step->insn.opcode == OP_illegal) {
+		output_print(output, "%08" PRIx32 " <invalid>\n", step->insn.word);
+		return;
+	}
+	snprintf(text, sizeof(text), "%-7s %s", insn_info(&step->insn)->mnemonic,
+		 disassemble_operands(&step->insn, step->pc, SYNTAX_OR1KSIM).text);
+	output_print(output, "%08" PRIx32 " %-24s%-21s  flag: %" PRIu32 "\n", step->insn.word, text,
+		     describe_effect(cpu, step).text, sr >> SR_FLAG_SHIFT & 1);
+}

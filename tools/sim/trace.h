@@ -1,0 +1,16 @@
+/* The text trace: a line for each instruction, in or1ksim's format. */
+#ifndef TOOLS_SIM_TRACE_H
+#define TOOLS_SIM_TRACE_H
+
+#include "cpu/cpu.h"
+#include "support/output.h"
+
+/* With neither, the virtual address is shown. */
+struct trace_style {
+	bool physical_pc, virtual_pc;
+};
+
+void trace_step(struct output *output, struct trace_style style, const struct cpu *cpu,
+		const struct step_report *step);
+
+#endif
