@@ -1,23 +1,94 @@
 #include "cpu/interrupts.h"
 
+#include "cpu/access.h"
 #include "cpu/core.h"
 #include "cpu/exception.h"
 
-static void enter_interrupt(struct cpu *cpu, enum vector vector, uint64_t pending_since)
+static bool is_pipelined(const struct cpu *cpu)
 {
-	if (is_timed(cpu))
-		pipeline_interrupt(&cpu->config.timing, &cpu->pipeline);
+	return cpu->config.timing.model == MODEL_MOR1KX;
+}
+
+/* The next instruction, for the timing model. False if fetching it would raise an exception. */
+static bool preview(struct cpu *cpu, struct timed_insn *next)
+{
+	uint32_t mapping;
+
+	if (cpu->flags & BLOCK_IMMU && !cpu->immu.soft[cpu->pc >> PAGE_BITS])
+		mmu_search(&cpu->immu, cpu->bus, cpu->pc);
+	if (!fetch_is_direct(cpu, cpu->pc, &mapping))
+		return false;
+
+	const struct insn *insn = code_at(cpu, &cpu->code, mapped_address(mapping, cpu->pc));
+
+	*next = (struct timed_insn){
+		/* A device must not be read twice, so its word is taken for a plain one. */
+		.insn = insn ? *insn : (struct insn){ .opcode = OP_nop },
+		.pc = cpu->pc,
+		.location = location_of(mapping, cpu->pc, false) | (insn ? 0 : LOCATION_UNCACHED),
+		.flags = cpu->flags,
+		.taken = insn && insn->opcode == (cpu->flag ? OP_bf : OP_bnf),
+	};
+	return true;
+}
+
+/* mor1kx shields l.mtspr and l.rfe, and lets an exception found in decode go first. */
+static bool is_interruptible(const struct insn *insn)
+{
+	return insn->opcode != OP_mtspr && insn->opcode != OP_rfe && insn->opcode != OP_sys &&
+	       insn->opcode != OP_trap && insn->opcode != OP_illegal;
+}
+
+/* Whether a request made in cycle `since` flushes the next instruction. If so, that is timed. */
+static bool strikes_next(struct cpu *cpu, uint64_t since)
+{
+	const struct timing_config *timing = &cpu->config.timing;
+	uint64_t now = cpu->clock->now;
+	struct timed_insn next;
+
+	if (!preview(cpu, &next) || !is_interruptible(&next.insn))
+		return false;
+	if (since > now + 1 &&
+	    since > now + pipeline_next_entry(timing, &cpu->pipeline, &next, &cpu->timed_memory))
+		return false;
+	pipeline_interrupt(timing, &cpu->pipeline, &next, &cpu->timed_memory);
+	return true;
+}
+
+static bool try_to_enter(struct cpu *cpu, enum vector vector, uint64_t since)
+{
+	uint64_t now = cpu->clock->now;
+
 	touch_outside(cpu);
-	exception_enter(cpu, vector, 0, cpu->clock->now - pending_since);
+	if (is_pipelined(cpu) && !strikes_next(cpu, since))
+		return false;
+	exception_enter(cpu, vector, 0, now > since ? now - since : 0);
+	return true;
 }
 
 /* The two have one priority in the manual; mor1kx takes the external one first. */
-void take_interrupt(struct cpu *cpu)
+bool take_interrupt(struct cpu *cpu)
 {
 	if (cpu->sr & SR_IEE && pic_is_pending(&cpu->pic))
-		enter_interrupt(cpu, VECTOR_INTERRUPT, pic_pending_since(&cpu->pic));
-	else if (cpu->sr & SR_TEE && tick_is_pending(&cpu->tick))
-		enter_interrupt(cpu, VECTOR_TICK, cpu->tick.pending_since);
+		return try_to_enter(cpu, VECTOR_INTERRUPT, pic_pending_since(&cpu->pic));
+	if (cpu->sr & SR_TEE && (tick_is_pending(&cpu->tick) || tick_is_imminent(&cpu->tick)))
+		return try_to_enter(cpu, VECTOR_TICK, cpu->tick.pending_from);
+	return true;
+}
+
+/*
+ * A write reaches the timer in the cycle after l.mtspr. It is repeated for as long as that stays
+ * in the memory stage, which holds TTCR still until the next instruction comes.
+ */
+uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
+{
+	struct timed_insn next;
+
+	if (!is_pipelined(cpu))
+		return 0;
+	if (number != SPR_TTCR || !preview(cpu, &next))
+		return 1;
+	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
 }
 
 void power_write(struct cpu *cpu, uint32_t value)

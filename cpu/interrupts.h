@@ -14,8 +14,14 @@ struct power {
 
 struct cpu;
 
-/* Between two instructions: enters the handler if an enabled interrupt is pending. */
-void take_interrupt(struct cpu *cpu);
+/*
+ * Between two instructions: enters the handler if an enabled interrupt is pending. False if one
+ * has to wait, in which case the caller must ask again after a single instruction.
+ */
+bool take_interrupt(struct cpu *cpu);
+
+/* In how many cycles the timer sees what the last instruction wrote to this register. */
+uint32_t tick_write_lag(struct cpu *cpu, uint32_t number);
 
 void power_write(struct cpu *cpu, uint32_t value);
 

@@ -78,7 +78,10 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 		power_sleep_until(cpu, now + cycles);
 		return;
 	}
-	take_interrupt(cpu);
+	if (!take_interrupt(cpu)) {
+		cpu_step(cpu);
+		return;
+	}
 	if (idle_is_settled(cpu)) {
 		if (idle_skip(cpu, cycles, instructions))
 			return;

@@ -186,7 +186,7 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 		pic_write(&cpu->pic, number, value);
 		break;
 	case GROUP_TICK:
-		tick_write(&cpu->tick, number, value);
+		tick_write(&cpu->tick, number, value, tick_write_lag(cpu, number));
 		break;
 	default:
 		break;

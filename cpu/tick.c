@@ -1,6 +1,7 @@
 #include "cpu/tick.h"
 
 #include "cpu/spr.h"
+#include "support/bits.h"
 
 enum { TTMR_PERIOD = (1 << 28) - 1, TTMR_INTERRUPTS = 1 << 29, TTMR_MODE_SHIFT = 30 };
 enum tick_mode { TICK_STOPPED, TICK_RESTART, TICK_ONE_SHOT, TICK_CONTINUOUS };
@@ -16,9 +17,9 @@ static uint32_t steps_to_match(const struct tick *tick)
 }
 
 /* As on mor1kx, the count shows the period for one cycle, so it restarts every period + 1. */
-static uint32_t current_count(const struct tick *tick)
+static uint32_t count_at(const struct tick *tick, uint64_t cycle)
 {
-	uint64_t elapsed = tick->clock->now - tick->counted_at;
+	uint64_t elapsed = max_u64(cycle, tick->counted_at) - tick->counted_at;
 	uint32_t to_match = steps_to_match(tick);
 
 	if (mode_of(tick) == TICK_STOPPED)
@@ -30,26 +31,28 @@ static uint32_t current_count(const struct tick *tick)
 	return (uint32_t)((elapsed - to_match - 1) % ((tick->ttmr & TTMR_PERIOD) + 1));
 }
 
-static void raise_interrupt(void *self)
+static bool match_is_due(const struct tick *tick, uint64_t cycle)
+{
+	return tick->match.scheduled && tick->pending_from <= cycle;
+}
+
+static void approach_match(void *self)
 {
 	struct tick *tick = self;
 
-	tick->ttmr |= TTMR_PENDING;
-	tick->pending_since = tick->match.when;
+	if (tick->clock->now >= tick->pending_from)
+		tick->ttmr |= TTMR_PENDING;
+	else
+		clock_schedule(tick->clock, &tick->match, tick->clock->now + 1);
 }
 
-static bool match_is_due(const struct tick *tick)
+/* Brings the state up to a cycle, before a change to how it counts. */
+static void catch_up(struct tick *tick, uint64_t cycle)
 {
-	return tick->match.scheduled && tick->match.when <= tick->clock->now;
-}
-
-/* Brings the state up to the present, before a change to how it counts. */
-static void catch_up(struct tick *tick)
-{
-	if (match_is_due(tick))
-		raise_interrupt(tick);
-	tick->count = current_count(tick);
-	tick->counted_at = tick->clock->now;
+	if (match_is_due(tick, cycle))
+		tick->ttmr |= TTMR_PENDING;
+	tick->count = count_at(tick, cycle);
+	tick->counted_at = cycle;
 }
 
 /* Only a match that sets IP needs an event. IP follows the match by a cycle. */
@@ -57,28 +60,36 @@ static void schedule_match(struct tick *tick)
 {
 	bool will_match = !tick->paused && (mode_of(tick) != TICK_STOPPED || !steps_to_match(tick));
 
-	if (will_match && tick->ttmr & TTMR_INTERRUPTS && !tick_is_pending(tick))
-		clock_schedule(tick->clock, &tick->match,
-			       tick->counted_at + steps_to_match(tick) + 1);
-	else
+	if (!will_match || !(tick->ttmr & TTMR_INTERRUPTS) || tick_is_pending(tick)) {
 		clock_cancel(tick->clock, &tick->match);
+		return;
+	}
+	tick->pending_from = tick->counted_at + steps_to_match(tick) + 1;
+
+	uint64_t warned = max_u64(tick->pending_from, tick->warning) - tick->warning;
+
+	clock_schedule(tick->clock, &tick->match, max_u64(warned, tick->clock->now + 1));
 }
 
-void tick_init(struct tick *tick, struct clock *clock)
+void tick_init(struct tick *tick, struct clock *clock, uint32_t warning)
 {
-	*tick = (struct tick){ .clock = clock, .match = { .fire = raise_interrupt, .self = tick } };
+	*tick = (struct tick){
+		.clock = clock,
+		.match = { .fire = approach_match, .self = tick },
+		.warning = warning,
+	};
 }
 
 uint32_t tick_read(const struct tick *tick, uint32_t number)
 {
 	if (number == SPR_TTMR)
-		return tick->ttmr | (match_is_due(tick) ? TTMR_PENDING : 0);
-	return number == SPR_TTCR ? current_count(tick) : 0;
+		return tick->ttmr | (match_is_due(tick, tick->clock->now) ? TTMR_PENDING : 0);
+	return number == SPR_TTCR ? count_at(tick, tick->clock->now) : 0;
 }
 
-void tick_write(struct tick *tick, uint32_t number, uint32_t value)
+void tick_write(struct tick *tick, uint32_t number, uint32_t value, uint32_t lag)
 {
-	catch_up(tick);
+	catch_up(tick, tick->clock->now + lag);
 	if (number == SPR_TTMR)
 		tick->ttmr = value & (tick->ttmr | ~TTMR_PENDING);
 	else if (number == SPR_TTCR)
@@ -88,7 +99,7 @@ void tick_write(struct tick *tick, uint32_t number, uint32_t value)
 
 void tick_pause(struct tick *tick, bool paused)
 {
-	catch_up(tick);
+	catch_up(tick, tick->clock->now);
 	tick->paused = paused;
 	schedule_match(tick);
 }

@@ -2,7 +2,6 @@
 #include "cpu/timing/stages.h"
 
 enum {
-	BUS_OVERHEAD = 2, /* request and acknowledge are both registered */
 	ENABLE_DELAY = 2,
 	DISABLE_DELAY = 1,
 	UNTRANSLATED_BITS = 0x00fffffc, /* what the IMMU passes on after a miss */
@@ -38,7 +37,7 @@ bool fetch_is_cached(const struct step *step, uint32_t location, int32_t cycle)
 
 static int32_t bus_cycles(const struct step *step, uint32_t location)
 {
-	uint32_t known = location == LOCATION_UNKNOWN ? step->insn->location : location;
+	uint32_t known = is_unknown(location) ? step->insn->location : location;
 
 	return answer_latency(ask_at(step, QUESTION_FETCH_DELAY, known)) + BUS_OVERHEAD;
 }
@@ -48,7 +47,7 @@ static uint32_t look_up(struct step *step, uint32_t location, int32_t start)
 	const struct fetch_port *port = &step->pipeline->fetch;
 	enum question question = QUESTION_FETCH;
 
-	if (location == LOCATION_UNKNOWN)
+	if (is_unknown(location))
 		return OUTCOME_HIT;
 	if (start <= port->refill_end)
 		question = QUESTION_FETCH_DURING_REFILL;
@@ -70,13 +69,18 @@ static int32_t wake(struct step *step, int32_t start)
 	return thawed(step, thawed(step, later(start, port->refill_end + 1)) + 1);
 }
 
-static int32_t fetch_from_refill(struct step *step, uint32_t place, int32_t start)
+static int32_t arrival_from_refill(const struct step *step, uint32_t place, int32_t start)
 {
 	int32_t end = step->pipeline->fetch.refill_end;
-	int32_t usable = refill_word_usable(&step->config->icache, end, place);
-	int32_t cycle = thawed(step, later(start, usable));
 
-	return cycle <= end ? cycle : wake(step, start);
+	return thawed(step, later(start, refill_word_usable(&step->config->icache, end, place)));
+}
+
+static int32_t fetch_from_refill(struct step *step, uint32_t place, int32_t start)
+{
+	int32_t cycle = arrival_from_refill(step, place, start);
+
+	return cycle <= step->pipeline->fetch.refill_end ? cycle : wake(step, start);
 }
 
 /* A hit can be had from `start`; waking and refilling have to wait for `request`. */
@@ -126,11 +130,32 @@ int32_t fetch_word(struct step *step, uint32_t location, int32_t start)
 	return fetch_any(step, location, start, start);
 }
 
+int32_t fetch_before(struct step *step, uint32_t location, int32_t start, int32_t limit)
+{
+	struct fetch_port *port = &step->pipeline->fetch;
+
+	if (start >= limit)
+		return limit;
+	if (!port->asleep || !fetch_is_cached(step, location, start))
+		return fetch_word(step, location, start);
+	if (start <= port->refill_end && !is_unknown(location)) {
+		uint32_t answer = ask_at(step, QUESTION_FETCH_IF_IN_REFILL, location);
+		int32_t cycle = arrival_from_refill(step, answer_detail(answer), start);
+
+		if (answer != OUTCOME_ABSENT && cycle <= port->refill_end)
+			return cycle;
+	}
+	if (thawed(step, later(start, port->refill_end + 1)) >= limit)
+		return limit;
+	start = wake(step, start);
+	return start < limit ? fetch_word(step, location, start) : limit;
+}
+
 bool fetch_is_ready(struct step *step, uint32_t location, int32_t cycle)
 {
 	const struct fetch_port *port = &step->pipeline->fetch;
 
-	if (location == LOCATION_UNKNOWN)
+	if (is_unknown(location))
 		return !port->asleep;
 	if (cycle > port->refill_end)
 		return !port->asleep &&

@@ -1,8 +1,6 @@
 /* or1ksim's model: an instruction costs the delays that it meets, and at least one cycle. */
 #include "cpu/timing/models.h"
 
-enum { VECTOR_DTLB_MISS = 0x900, VECTOR_ITLB_MISS = 0xa00 };
-
 struct flat_step {
 	const struct timing_config *config;
 	const struct timed_insn *insn;
@@ -143,14 +141,14 @@ static void write_block_register(struct flat_step *step)
 	bool dcache_on = step->insn->flags & BLOCK_DCACHE;
 	uint32_t spr = step->insn->spr;
 
-	if (spr == BLOCK_REGISTER_ICBPR && icache_on)
+	if (spr == SPR_ICBPR && icache_on)
 		prefetch(step, QUESTION_PREFETCH_INSTRUCTIONS, INCIDENT_IMISS);
-	else if (spr == BLOCK_REGISTER_DCBPR && dcache_on)
+	else if (spr == SPR_DCBPR && dcache_on)
 		prefetch(step, QUESTION_PREFETCH_DATA, INCIDENT_DMISS);
-	else if (spr == BLOCK_REGISTER_ICBIR)
+	else if (spr == SPR_ICBIR)
 		ask_about_block(step, icache_on ? QUESTION_INVALIDATE_ICACHE_LINE
 						: QUESTION_INVALIDATE_ICACHE_SET);
-	else if (spr == BLOCK_REGISTER_DCBIR || spr == BLOCK_REGISTER_DCBFR)
+	else if (spr == SPR_DCBIR || spr == SPR_DCBFR)
 		ask_about_block(step, dcache_on ? QUESTION_INVALIDATE_DCACHE_LINE
 						: QUESTION_INVALIDATE_DCACHE_SET);
 }

@@ -2,22 +2,17 @@
 #include "cpu/timing/stages.h"
 
 enum {
-	BUS_OVERHEAD = 2,
 	FAULT_CYCLES = 2, /* from a refused access to the flush */
-	SPR_GROUP_SHIFT = 11,
-	SPR_GROUP_DMMU = 1,
-	SPR_GROUP_IMMU = 2,
-	SPR_GPR_SHIFT = 9,
-	SPR_GPR_BLOCK = 2,
+	GPR_REGISTERS = 512,
 };
 
 static enum operation_kind plan_spr_read(uint32_t spr)
 {
-	if (spr >> SPR_GROUP_SHIFT == SPR_GROUP_DMMU)
+	if (spr >> SPR_GROUP_SHIFT == GROUP_DMMU)
 		return OPERATION_DMMU_READ;
-	if (spr >> SPR_GROUP_SHIFT == SPR_GROUP_IMMU)
+	if (spr >> SPR_GROUP_SHIFT == GROUP_IMMU)
 		return OPERATION_IMMU_READ;
-	return spr >> SPR_GPR_SHIFT == SPR_GPR_BLOCK ? OPERATION_SLOW_READ : OPERATION_NONE;
+	return spr - SPR_GPR0 < GPR_REGISTERS ? OPERATION_SLOW_READ : OPERATION_NONE;
 }
 
 static enum operation_kind plan_spr_write(const struct step *step)
@@ -25,16 +20,15 @@ static enum operation_kind plan_spr_write(const struct step *step)
 	uint32_t spr = step->insn->spr;
 	uint32_t location = step->insn->spr_value & ~3U;
 
-	if (spr >> SPR_GROUP_SHIFT == SPR_GROUP_DMMU)
+	if (spr >> SPR_GROUP_SHIFT == GROUP_DMMU)
 		return OPERATION_DMMU_WRITE;
-	if (spr >> SPR_GROUP_SHIFT == SPR_GROUP_IMMU)
+	if (spr >> SPR_GROUP_SHIFT == GROUP_IMMU)
 		return OPERATION_IMMU_WRITE;
-	if (spr == BLOCK_REGISTER_ICBIR && step->config->icache.enabled) {
+	if (spr == SPR_ICBIR && step->config->icache.enabled) {
 		ask_at(step, QUESTION_INVALIDATE_ICACHE_SET, location);
 		return OPERATION_ICACHE_INVALIDATE;
 	}
-	if ((spr == BLOCK_REGISTER_DCBIR || spr == BLOCK_REGISTER_DCBFR) &&
-	    step->config->dcache.enabled) {
+	if ((spr == SPR_DCBIR || spr == SPR_DCBFR) && step->config->dcache.enabled) {
 		ask_at(step, QUESTION_INVALIDATE_DCACHE_SET, location);
 		return OPERATION_DCACHE_INVALIDATE;
 	}

@@ -22,10 +22,51 @@ void pipeline_step(const struct timing_config *config, struct pipeline *pipeline
 		flat_step(config, pipeline, insn, probe, cost);
 }
 
-void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline)
+/* For an instruction that never makes its data access. */
+struct fetch_probe {
+	struct probe probe;
+	struct timed_memory *memory;
+	struct foresight foresight;
+};
+
+static uint32_t ask_for_real(struct probe *probe, enum question question, uint32_t location)
 {
-	if (config->model == MODEL_MOR1KX)
-		pipeline->fetch.restart = RESTART_INTERRUPT;
+	return timed_memory_answer(((struct fetch_probe *)probe)->memory, question, location);
+}
+
+static uint32_t ask_in_advance(struct probe *probe, enum question question, uint32_t location)
+{
+	struct fetch_probe *self = (struct fetch_probe *)probe;
+
+	return timed_memory_foresee(self->memory, &self->foresight, question, location);
+}
+
+uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+			     const struct timed_insn *next, struct timed_memory *memory)
+{
+	struct fetch_probe self = { { .ask_at = ask_in_advance },
+				    memory,
+				    { .missed = memory->icache_missed } };
+
+	return mor1kx_next_entry(config, pipeline, next, &self.probe);
+}
+
+/* A division between two fetches from the main memory. Past that, the next one is struck. */
+uint32_t timing_foresight(const struct timing_config *config, const struct bus *bus)
+{
+	const struct insn slowest = { .opcode = OP_div };
+
+	if (config->model != MODEL_MOR1KX)
+		return 0;
+	return mor1kx_worst_case(config, &slowest, bus->main ? bus->main->read_delay : 1);
+}
+
+void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
+			const struct timed_insn *next, struct timed_memory *memory)
+{
+	struct fetch_probe self = { { .ask_at = ask_for_real }, .memory = memory };
+
+	mor1kx_interrupt(config, pipeline, next, &self.probe);
 }
 
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles)

@@ -24,9 +24,9 @@ struct timed_insn {
 	uint32_t pc;
 	uint32_t location; /* of the instruction */
 	uint32_t flags;	   /* enum block_flags, as they were before it; faults are this one's own */
-	uint32_t exception; /* the vector offset of the exception that it raised, or 0 */
-	uint32_t spr;	    /* for l.mtspr and l.mfspr, the register's number */
-	uint32_t spr_value; /* for l.mtspr, the value */
+	uint32_t exception;	       /* the vector offset of the exception that it raised, or 0 */
+	uint32_t spr;		       /* for l.mtspr and l.mfspr, the register's number */
+	uint32_t spr_value;	       /* for l.mtspr, the value */
 	uint32_t itlb_walk, dtlb_walk; /* cycles of a hardware TLB refill made for it */
 	bool accessed; /* a load or store reached the bus: no fault, and no failed l.swa */
 	bool taken;    /* a conditional branch was taken */
@@ -50,8 +50,21 @@ void pipeline_reset(const struct timing_config *config, struct pipeline *pipelin
 void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
 		   const struct timed_insn *insn, struct probe *probe, struct cost *cost);
 
-/* An interrupt is taken after the last instruction. Its cost falls on the handler's first. */
-void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline);
+/*
+ * The next two are for the mor1kx model only, where an interrupt strikes an instruction as it
+ * enters the memory stage. Of `next` they read the instruction, its place, `flags` and `taken`.
+ */
+
+/* In how many cycles the next instruction would enter that stage. Changes nothing. */
+uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+			     const struct timed_insn *next, struct timed_memory *memory);
+
+/* How far ahead of an interrupt it is worth asking that; 0 for the other models. */
+uint32_t timing_foresight(const struct timing_config *config, const struct bus *bus);
+
+/* An interrupt flushes the next instruction. The cost falls on the handler's first. */
+void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
+			const struct timed_insn *next, struct timed_memory *memory);
 
 /* The processor slept for this long. */
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles);

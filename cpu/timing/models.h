@@ -2,17 +2,10 @@
 #ifndef CPU_TIMING_MODELS_H
 #define CPU_TIMING_MODELS_H
 
+#include "cpu/exception.h"
+#include "cpu/spr.h"
 #include "cpu/timing/model.h"
 #include "support/recording/trace.h"
-
-/* The special-purpose registers that the models act on. */
-enum {
-	BLOCK_REGISTER_DCBPR = 0x1801,
-	BLOCK_REGISTER_DCBFR = 0x1802,
-	BLOCK_REGISTER_DCBIR = 0x1803,
-	BLOCK_REGISTER_ICBPR = 0x2001,
-	BLOCK_REGISTER_ICBIR = 0x2002,
-};
 
 static inline int32_t later(int32_t a, int32_t b)
 {
@@ -37,6 +30,10 @@ uint32_t flat_worst_case(const struct timing_config *config, const struct insn *
 void mor1kx_reset(struct pipeline *pipeline);
 void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
 		 const struct timed_insn *insn, struct probe *probe, struct cost *cost);
+void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipeline,
+		      const struct timed_insn *victim, struct probe *probe);
+uint32_t mor1kx_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+			   const struct timed_insn *next, struct probe *probe);
 void mor1kx_idle(struct pipeline *pipeline, int32_t cycles);
 uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			uint32_t slowest);

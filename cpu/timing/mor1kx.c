@@ -8,29 +8,7 @@
  */
 #include "cpu/timing/stages.h"
 
-enum {
-	DECODE_TO_MEMORY = 2,
-	FLUSH_DEPTH = 4, /* no more instructions than this are fetched past an exception */
-};
-
-static const uint8_t execute_cycles[] = {
-	[TIMING_MUL] = 3,   [TIMING_DIV] = 33,	[TIMING_FADD] = 5, [TIMING_FMUL] = 6,
-	[TIMING_FDIV] = 18, [TIMING_FCONV] = 3, [TIMING_FCMP] = 1, [TIMING_RFE] = 0,
-};
-
-static void empty_pipeline(struct pipeline *pipeline, int32_t now)
-{
-	pipeline->decode = (struct decode_stage){
-		.left = now - DECODE_TO_MEMORY,
-		.written = NO_REGISTER,
-		.written_late = NO_REGISTER,
-		.counter = pipeline->decode.counter,
-	};
-	pipeline->held_until = LONG_AGO;
-	pipeline->fetch.promoted = false;
-	pipeline->data.promoted = false;
-	pipeline->data.spr_access = OPERATION_NONE;
-}
+enum { NOP_EXIT_WORD = 0x15000001 };
 
 void mor1kx_reset(struct pipeline *pipeline)
 {
@@ -46,206 +24,71 @@ void mor1kx_reset(struct pipeline *pipeline)
 	empty_pipeline(pipeline, 0);
 }
 
-static void freeze(struct step *step, int32_t from, int32_t until)
-{
-	step->frozen_from = from;
-	step->thawed_at = until;
-}
-
-static bool is_held(const struct pipeline *pipeline)
-{
-	return pipeline->held_until != LONG_AGO;
-}
-
-/* The instruction in execute moves on to the memory stage, as its successor has arrived. */
-static void release_held(struct step *step, int32_t entry)
+static void begin(struct step *step)
 {
 	struct pipeline *pipeline = step->pipeline;
-	struct cost already_counted = { 0 };
 
-	step->previous_done = memory_run(step, &pipeline->pending, entry, &already_counted);
-	freeze(step, entry, step->previous_done);
-	pipeline->pending = (struct operation){ 0 };
-	pipeline->held_until = LONG_AGO;
-}
-
-/*
- * mor1kx compares register fields without asking whether the instruction uses them, so an
- * immediate that resembles a load's destination stalls too.
- */
-static bool names(const struct insn *insn, uint32_t reg)
-{
-	return insn->a == reg || insn->b == reg;
-}
-
-/* `close` is whether the previous instruction is still in execute. */
-static uint32_t count_bubbles(const struct decode_stage *decode, const struct insn *insn,
-			      bool close)
-{
-	bool jumps = insn_info(insn)->timing == TIMING_JR;
-
-	if (decode->producer == PRODUCER_LATE && names(insn, decode->written))
-		return jumps ? 2 : 1;
-	if (decode->producer == PRODUCER_ATOMIC_STORE)
-		return 1;
-	return jumps &&
-	       (insn->b == decode->written || (close && names(insn, decode->written_late)));
-}
-
-static void note_result(struct decode_stage *decode, const struct insn *insn, bool bubbled)
-{
-	const struct insn_info *info = insn_info(insn);
-	bool follows_load = decode->producer == PRODUCER_LATE && !bubbled;
-
-	decode->written_late = follows_load ? decode->written : NO_REGISTER;
-	decode->written = info->format & OPERAND_D ? insn->d : NO_REGISTER;
-	if (info->timing == TIMING_LOAD || info->timing == TIMING_MFSPR)
-		decode->producer = PRODUCER_LATE;
+	if (is_held(pipeline))
+		freeze(step, pipeline->decode.left + 1, pipeline->held_until + 1);
 	else
-		decode->producer =
-			info->timing == TIMING_SWA ? PRODUCER_ATOMIC_STORE : PRODUCER_EARLY;
+		freeze(step, pipeline->decode.left + DECODE_TO_MEMORY, 0);
+	fetch_follow_enable(step);
 }
 
-/* The cycles that decide an instruction's stalls. */
+/* An instruction's way up to the memory stage. */
 struct passage {
-	int32_t fetched;
-	int32_t unhindered; /* when it would have left decode without a bubble */
-	int32_t decoded;
+	bool late; /* it was fetched after its predecessor had left decode */
+	int32_t if_fetched_at_once, if_no_bubble; /* when it would have left decode */
+	int32_t entry;				  /* into the memory stage, at the earliest */
 };
 
-static ALWAYS_INLINE struct passage pass_decode(struct step *step, const struct insn *insn,
-						int32_t fetched)
+static ALWAYS_INLINE struct passage approach(struct step *step)
 {
-	struct decode_stage *decode = &step->pipeline->decode;
-	struct passage passage = { .fetched = fetched, .unhindered = thawed(step, fetched + 1) };
-	bool held = is_held(step->pipeline);
-	uint32_t bubbles =
-		count_bubbles(decode, insn, held || passage.unhindered == decode->left + 1);
+	struct pipeline *pipeline = step->pipeline;
+	struct passage passage;
 
-	if (held)
-		release_held(step, passage.unhindered + 1);
-	passage.decoded = passage.unhindered;
-	for (uint32_t i = 0; i < bubbles; i++)
-		passage.decoded = thawed(step, passage.decoded + 1);
-	if (bubbles)
-		step->pipeline->data.spr_access = OPERATION_NONE;
-	note_result(decode, insn, bubbles);
-	decode->left = passage.decoded;
+	begin(step);
+	passage.if_fetched_at_once = thawed(step, pipeline->fetch.start + 1) +
+				     (pipeline->fetch.restart == RESTART_RETURN);
+
+	int32_t fetched = fetch_instruction(step);
+
+	passage.late = fetched != pipeline->decode.left;
+	passage.if_no_bubble = pass_decode(step, &step->insn->insn, fetched);
+	passage.entry = pass_execute(step, &step->insn->insn);
 	return passage;
 }
 
-/* Returns the earliest cycle in which the instruction can enter the memory stage. */
-static ALWAYS_INLINE int32_t pass_execute(struct step *step, const struct insn *insn)
-{
-	int32_t first = step->pipeline->decode.left + 1;
-	int32_t last = later(thawed(step, first), first + execute_cycles[insn_info(insn)->timing]);
-
-	if (last > first) {
-		freeze(step, first, last);
-		step->pipeline->held_until = last - 1;
-	}
-	return last + 1;
-}
-
-/* Shares out the cycles that the instruction came late to the memory stage. */
-static void charge_front(struct step *step, const struct passage *passage, int32_t restarted,
-			 int32_t entry)
+/* Shares out the cycles by which the instruction comes late to the memory stage. */
+static void charge_passage(struct step *step, const struct passage *passage)
 {
 	uint32_t *cycles = step->cost->cycles;
 	int32_t after_fetch =
-		later(passage->unhindered + DECODE_TO_MEMORY, step->previous_done + 1);
-	int32_t after_branch = earlier(later(restarted + DECODE_TO_MEMORY, 1), after_fetch);
-	int32_t after_hazard = later(passage->decoded + DECODE_TO_MEMORY, after_fetch);
+		later(passage->if_no_bubble + DECODE_TO_MEMORY, step->previous_done + 1);
+	int32_t after_branch =
+		earlier(later(passage->if_fetched_at_once + DECODE_TO_MEMORY, 1), after_fetch);
+	int32_t after_hazard = later(step->pipeline->decode.left + DECODE_TO_MEMORY, after_fetch);
 
-	cycles[CAUSE_BRANCH] += (uint32_t)(after_branch - 1);
-	cycles[CAUSE_IMISS] += (uint32_t)(after_fetch - after_branch);
-	cycles[CAUSE_HAZARD] += (uint32_t)(after_hazard - after_fetch);
-	cycles[CAUSE_MULDIV] += (uint32_t)(entry - after_hazard);
+	cycles[CAUSE_BRANCH] = (uint32_t)(after_branch - 1);
+	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch);
+	cycles[CAUSE_HAZARD] = (uint32_t)(after_hazard - after_fetch);
+	cycles[CAUSE_MULDIV] = (uint32_t)(passage->entry - after_hazard);
 }
 
-static bool predicts_taken(struct step *step)
+/* Returns the instruction's last cycle in the memory stage, which is provisional if it is held. */
+static ALWAYS_INLINE int32_t pass_memory(struct step *step, const struct operation *operation,
+					 int32_t entry)
 {
-	const struct timed_insn *insn = step->insn;
-
-	switch (step->config->predictor) {
-	case PREDICTOR_SATURATING:
-		return counter_train(&step->pipeline->decode.counter, insn->taken);
-	case PREDICTOR_GSHARE:
-		return ask_at(step, insn->taken ? QUESTION_BRANCH_TAKEN : QUESTION_BRANCH_NOT_TAKEN,
-			      insn->location);
-	default:
-		return (int32_t)insn->insn.immediate < 0;
+	if (is_held(step->pipeline)) {
+		step->pipeline->pending = *operation;
+		return operation->kind == OPERATION_NONE ? entry
+							 : memory_foresee(step, operation, entry);
 	}
-}
 
-static void start_jump(struct step *step)
-{
-	const struct timed_insn *insn = step->insn;
-	struct pipeline *pipeline = step->pipeline;
-	struct decode_stage *decode = &pipeline->decode;
-	enum timing_class timing = insn_info(&insn->insn)->timing;
-	bool predicted = timing != TIMING_BRANCH || predicts_taken(step);
-	bool mispredicted = timing == TIMING_BRANCH && predicted != insn->taken;
+	int32_t done = memory_run(step, operation, entry, step->cost);
 
-	step->cost->incidents[INCIDENT_MISPREDICTION] = mispredicted;
-	if (insn->flags & BLOCK_NO_DELAY_SLOT) {
-		/* The word after the jump is fetched all the same, and is dropped unless wanted. */
-		for (int lost = mispredicted ? 2 : predicted; lost > 0; lost--)
-			pipeline->fetch.start = thawed(step, pipeline->fetch.start + 1);
-		return;
-	}
-	decode->slot = predicted ? SLOT_THEN_TARGET : SLOT_THEN_ONWARD;
-	if (timing == TIMING_JR)
-		decode->slot = SLOT_THEN_REGISTER;
-	decode->mispredicted = mispredicted;
-	decode->displacement = (int32_t)insn->insn.immediate;
-}
-
-/* How far from a delay slot fetch goes on. */
-static int32_t offset_after_slot(const struct decode_stage *decode, bool corrected)
-{
-	bool to_target = (decode->slot == SLOT_THEN_TARGET) != (corrected && decode->mispredicted);
-
-	return to_target ? decode->displacement - 4 : 4;
-}
-
-static void forget_jump(struct decode_stage *decode)
-{
-	decode->slot = SLOT_NONE;
-	decode->mispredicted = false;
-	decode->displacement = 0;
-}
-
-/* `late` is whether the flag was known by the time that this instruction was fetched. */
-static void steer_fetch(struct step *step, bool late)
-{
-	struct pipeline *pipeline = step->pipeline;
-	struct decode_stage *decode = &pipeline->decode;
-
-	pipeline->fetch.start = decode->left;
-	if (decode->slot == SLOT_NONE)
-		pipeline->fetch.promoted =
-			false; /* the next word is in this line or in another set */
-	else if (decode->mispredicted)
-		pipeline->fetch.start = fetch_waste(
-			step, fetch_location(step, offset_after_slot(decode, late)), decode->left);
-	forget_jump(decode);
-	if (insn_is_jump(&step->insn->insn))
-		start_jump(step);
-}
-
-/* Empties the pipeline behind an instruction that is in the memory stage in cycle `flush`. */
-static void flush_behind(struct step *step, int32_t flush)
-{
-	struct fetch_port *port = &step->pipeline->fetch;
-	int32_t start = step->pipeline->decode.left;
-
-	freeze(step, 0, 0);
-	port->start = flush + 2;
-	if (!fetch_is_cached(step, step->insn->location, start))
-		port->start = later(port->start, 1 + fetch_word(step, step->insn->location, start));
-	port->restart = RESTART_VECTOR;
-	empty_pipeline(step->pipeline, flush);
+	freeze(step, entry, done);
+	return done;
 }
 
 static int32_t rebased(int32_t time, int32_t horizon, int32_t origin)
@@ -270,25 +113,35 @@ static void rebase(struct pipeline *pipeline, int32_t entry, int32_t origin)
 		store_queue_rebase(&data->stores, entry, origin);
 }
 
-static void begin(struct step *step)
+/* Returns the instruction's real last cycle, and charges it with the difference. */
+static int32_t run_ahead(struct step *step, struct dead_path *path)
 {
-	struct pipeline *pipeline = step->pipeline;
+	int32_t provisional = path->end;
 
-	if (is_held(pipeline))
-		freeze(step, pipeline->decode.left + 1, pipeline->held_until + 1);
-	else
-		freeze(step, pipeline->decode.left + DECODE_TO_MEMORY, 0);
-	fetch_follow_enable(step);
+	dead_path_release(step, path);
+	dead_path_follow(step, path);
+	step->cost->cycles[CAUSE_IMISS] += (uint32_t)(path->end - provisional);
+	return path->end;
 }
 
-/* The instruction that the interrupt displaces runs up to the memory stage, and is flushed. */
-static void take_interrupt(struct step *step)
+/* The run ends here, so no later step can account for the fetches that are under way. */
+static void run_ahead_of_exit(const struct step *step, struct dead_path path)
+{
+	struct pipeline pipeline = *step->pipeline;
+	struct step ahead = *step;
+
+	ahead.pipeline = &pipeline;
+	run_ahead(&ahead, &path);
+}
+
+/* l.rfe keeps fetch still from decode on, so it is never held and nothing runs ahead of it. */
+static void restart_after_return(struct step *step, int32_t done)
 {
 	struct pipeline *pipeline = step->pipeline;
-	const struct insn victim = { .opcode = OP_nop, .a = NO_REGISTER - 1, .b = NO_REGISTER - 1 };
 
-	pass_decode(step, &victim, fetch_word(step, LOCATION_UNKNOWN, pipeline->fetch.start));
-	flush_behind(step, pass_execute(step, &victim));
+	empty_pipeline(pipeline, done);
+	pipeline->fetch.start = done + 1;
+	pipeline->fetch.restart = RESTART_RETURN;
 }
 
 void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
@@ -296,39 +149,67 @@ void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
 {
 	struct step step = { config, pipeline, insn, probe, .cost = cost };
 
-	begin(&step);
-	if (UNLIKELY(pipeline->fetch.restart == RESTART_INTERRUPT))
-		take_interrupt(&step);
+	cost->incidents[INCIDENT_IMISS] = pipeline->decode.owed_refills;
+	pipeline->decode.owed_refills = 0;
 
-	int32_t jump_decoded = pipeline->decode.left;
-	int32_t restarted = thawed(&step, pipeline->fetch.start + 1) +
-			    (pipeline->fetch.restart == RESTART_RETURN);
-	struct passage passage = pass_decode(&step, &insn->insn, fetch_instruction(&step));
-	int32_t entry = pass_execute(&step, &insn->insn);
-	struct operation operation = memory_plan(&step, entry);
-	bool returns = insn_info(&insn->insn)->timing == TIMING_RFE;
-	int32_t done;
+	struct passage passage = approach(&step);
+	struct operation operation = memory_plan(&step, passage.entry);
 
-	charge_front(&step, &passage, restarted, entry);
-	if (is_held(pipeline) && !insn->exception && !returns) {
-		pipeline->pending = operation;
-		done = memory_foresee(&step, &operation, entry);
-	} else {
-		done = memory_run(&step, &operation, entry, cost);
-		freeze(&step, entry, done);
-	}
+	charge_passage(&step, &passage);
+
+	int32_t done = pass_memory(&step, &operation, passage.entry);
+	struct dead_path path = { steer_fetch(&step, passage.late), done };
+
 	if (UNLIKELY(insn->exception)) {
-		flush_behind(&step, done);
-	} else if (UNLIKELY(returns)) {
-		empty_pipeline(pipeline, done);
-		pipeline->fetch.start = done + 1;
-		pipeline->fetch.restart = RESTART_RETURN;
-	} else {
-		steer_fetch(&step, passage.fetched != jump_decoded);
+		done = run_ahead(&step, &path);
+		dead_path_flush(&step, &path);
+	} else if (UNLIKELY(insn->insn.opcode == OP_rfe)) {
+		restart_after_return(&step, done);
+	} else if (UNLIKELY(insn->insn.word == NOP_EXIT_WORD)) {
+		run_ahead_of_exit(&step, path);
 	}
 	if (!(insn->flags & BLOCK_DCACHE))
 		pipeline->data.sleep = DCACHE_ASLEEP;
-	rebase(pipeline, is_held(pipeline) ? entry : done + 1, done);
+	rebase(pipeline, is_held(pipeline) ? passage.entry : done + 1, done);
+}
+
+/* Brings an instruction to the memory stage, where it does nothing. */
+static struct dead_path approach_in_vain(struct step *step)
+{
+	struct passage passage = approach(step);
+	int32_t entry =
+		pass_memory(step, &(struct operation){ OPERATION_NONE, 0, 0 }, passage.entry);
+	struct dead_path path = { steer_fetch(step, passage.late), entry };
+
+	dead_path_release(step, &path);
+	return path;
+}
+
+uint32_t mor1kx_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+			   const struct timed_insn *next, struct probe *probe)
+{
+	struct pipeline copy = *pipeline;
+	struct cost cost = { 0 };
+	struct step step = { config, &copy, next, probe, .cost = &cost };
+
+	return (uint32_t)approach_in_vain(&step).end;
+}
+
+void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipeline,
+		      const struct timed_insn *victim, struct probe *probe)
+{
+	struct cost cost = { 0 };
+	struct step step = { config, pipeline, victim, probe, .cost = &cost };
+	struct dead_path path = approach_in_vain(&step);
+
+	dead_path_follow(&step, &path);
+	if (insn_access(&victim->insn))
+		freeze(&step, path.end, path.end + 1);
+	if (insn_info(&victim->insn)->timing == TIMING_STORE)
+		pipeline->data.sleep = DCACHE_ASLEEP;
+	dead_path_flush(&step, &path);
+	pipeline->decode.owed_refills = (uint16_t)cost.incidents[INCIDENT_IMISS];
+	rebase(pipeline, path.end + 1, 0);
 }
 
 void mor1kx_idle(struct pipeline *pipeline, int32_t cycles)
@@ -362,8 +243,6 @@ uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipelin
 	cycles += 2 * worst_fetch(config, latency);
 	if (pipeline->pending.kind != OPERATION_NONE)
 		cycles += worst_access(config, latency);
-	if (pipeline->fetch.restart == RESTART_INTERRUPT)
-		cycles += 2 * worst_fetch(config, latency);
 	return (uint32_t)cycles;
 }
 
@@ -372,7 +251,7 @@ uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn
 {
 	enum timing_class timing = insn_info(insn)->timing;
 	int32_t latency = later((int32_t)slowest, 1);
-	int32_t cycles = worst_fetch(config, latency) + execute_cycles[timing];
+	int32_t cycles = worst_fetch(config, latency) + execute_stall(insn);
 
 	if (timing != TIMING_ALU)
 		cycles += latency + 5;

@@ -10,7 +10,7 @@
 enum { LONG_AGO = -(1 << 30), NO_REGISTER = 0xff };
 
 /* Why the fetch stage has just left the program's own path. */
-enum restart { RESTART_NONE, RESTART_VECTOR, RESTART_RETURN, RESTART_INTERRUPT };
+enum restart { RESTART_NONE, RESTART_VECTOR, RESTART_RETURN };
 
 struct fetch_port {
 	int32_t start;	    /* of the next instruction's fetch */
@@ -65,15 +65,15 @@ enum producer { PRODUCER_EARLY, PRODUCER_LATE, PRODUCER_ATOMIC_STORE };
 enum slot { SLOT_NONE, SLOT_THEN_ONWARD, SLOT_THEN_TARGET, SLOT_THEN_REGISTER };
 
 struct decode_stage {
-	int32_t left;	      /* the cycle in which the last instruction left it */
-	int32_t displacement; /* of the jump whose delay slot comes next */
-	uint8_t producer;     /* enum producer */
-	uint8_t written;      /* by the last instruction */
-	uint8_t written_late; /* by a load or l.mfspr just ahead of it */
-	uint8_t slot;	      /* enum slot */
-	uint8_t mispredicted; /* that jump was */
-	uint8_t counter;      /* of the saturating predictor */
-	uint16_t unused;
+	int32_t left;	       /* the cycle in which the last instruction left it */
+	int32_t displacement;  /* of the jump whose delay slot comes next */
+	uint8_t producer;      /* enum producer */
+	uint8_t written;       /* by the last instruction */
+	uint8_t written_late;  /* by a load or l.mfspr just ahead of it */
+	uint8_t slot;	       /* enum slot */
+	uint8_t mispredicted;  /* that jump was */
+	uint8_t counter;       /* of the saturating predictor */
+	uint16_t owed_refills; /* of the I-cache, for instructions that an interrupt flushed */
 };
 
 /*

@@ -69,6 +69,11 @@ static uint32_t instruction_word(struct timed_memory *memory, uint32_t location)
 	return bus_peek(memory->bus, location & ~3U, WIDTH_32);
 }
 
+static uint32_t miss(struct timed_memory *memory, uint32_t location)
+{
+	return make_answer(OUTCOME_MISS, answer_detail(bus_delay(memory, location, false)));
+}
+
 static ALWAYS_INLINE uint32_t look_up(struct timed_memory *memory, struct cache *cache,
 				      uint32_t *missed, uint32_t location)
 {
@@ -80,7 +85,7 @@ static ALWAYS_INLINE uint32_t look_up(struct timed_memory *memory, struct cache 
 	if (result != CACHE_MISS)
 		return result == CACHE_HIT ? OUTCOME_HIT : OUTCOME_PROMOTED;
 	*missed = location;
-	return make_answer(OUTCOME_MISS, answer_detail(bus_delay(memory, location, false)));
+	return miss(memory, location);
 }
 
 static uint32_t fetch(struct timed_memory *memory, uint32_t location)
@@ -127,9 +132,19 @@ static uint32_t load_during_refill(struct timed_memory *memory, uint32_t locatio
 	return OUTCOME_BESIDE_REFILL;
 }
 
+static uint32_t gshare_index(const struct timed_memory *memory, uint32_t location)
+{
+	return (memory->branch_history ^ location >> 2) % GSHARE_COUNTERS;
+}
+
+static uint32_t predict_gshare(const struct timed_memory *memory, uint32_t location)
+{
+	return memory->counters[gshare_index(memory, location)] >= COUNTER_WEAKLY_TAKEN;
+}
+
 static uint32_t train_gshare(struct timed_memory *memory, uint32_t location, bool taken)
 {
-	uint32_t index = (memory->branch_history ^ location >> 2) % GSHARE_COUNTERS;
+	uint32_t index = gshare_index(memory, location);
 
 	memory->branch_history = (memory->branch_history << 1 | taken) % GSHARE_COUNTERS;
 	return counter_train(&memory->counters[index], taken);
@@ -186,6 +201,8 @@ uint32_t timed_memory_answer(struct timed_memory *memory, enum question question
 	case QUESTION_INVALIDATE_DCACHE_SET:
 		cache_invalidate_set(&memory->dcache, location);
 		break;
+	case QUESTION_PREDICTION:
+		return predict_gshare(memory, location);
 	case QUESTION_BRANCH_TAKEN:
 	case QUESTION_BRANCH_NOT_TAKEN:
 		return train_gshare(memory, location, question == QUESTION_BRANCH_TAKEN);
@@ -193,6 +210,37 @@ uint32_t timed_memory_answer(struct timed_memory *memory, enum question question
 		break;
 	}
 	return 0;
+}
+
+uint32_t timed_memory_foresee(struct timed_memory *memory, struct foresight *foresight,
+			      enum question question, uint32_t location)
+{
+	uint32_t place = place_in_refill(&memory->icache, foresight->missed, location);
+	bool present = cache_holds(&memory->icache, location) ||
+		       (foresight->filled && place != OUTCOME_ABSENT);
+
+	switch (question) {
+	case QUESTION_FETCH_DELAY:
+	case QUESTION_INSTRUCTION_WORD:
+		return timed_memory_answer(memory, question, location);
+	case QUESTION_PREDICTION:
+	case QUESTION_BRANCH_TAKEN:
+	case QUESTION_BRANCH_NOT_TAKEN:
+		return predict_gshare(memory, location);
+	case QUESTION_USE_LINE_BESIDE:
+		return OUTCOME_HIT;
+	case QUESTION_FETCH_IF_IN_REFILL:
+		return place;
+	case QUESTION_FETCH_IF_PRESENT:
+		return present ? OUTCOME_HIT : OUTCOME_ABSENT;
+	default:
+		if (question == QUESTION_FETCH_DURING_REFILL && place != OUTCOME_ABSENT)
+			return place;
+		if (present)
+			return OUTCOME_HIT;
+		*foresight = (struct foresight){ .missed = location, .filled = true };
+		return miss(memory, location);
+	}
 }
 
 enum quiet question_quietness(enum question question)

@@ -39,7 +39,8 @@ enum question {
 	QUESTION_INVALIDATE_DCACHE_LINE,
 	QUESTION_INVALIDATE_DCACHE_SET,
 
-	/* They train gshare on a branch. The whole answer is 1 if it had predicted "taken". */
+	/* The whole answer is 1 if gshare predicts "taken". The last two then train it. */
+	QUESTION_PREDICTION,
 	QUESTION_BRANCH_TAKEN,
 	QUESTION_BRANCH_NOT_TAKEN,
 
@@ -101,6 +102,16 @@ void timed_memory_free(struct timed_memory *memory);
 
 uint32_t timed_memory_answer(struct timed_memory *memory, enum question question,
 			     uint32_t location);
+
+/* What a series of foreseen answers has pretended to do. Start with memory->icache_missed. */
+struct foresight {
+	uint32_t missed;
+	bool filled; /* the line of `missed` counts as present */
+};
+
+/* The answer that a question of the fetch stage would get. No cache or predictor changes. */
+uint32_t timed_memory_foresee(struct timed_memory *memory, struct foresight *foresight,
+			      enum question question, uint32_t location);
 
 /*
  * Translated code checks the usual case itself, without asking. An exchange is quiet if it

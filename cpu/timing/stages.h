@@ -10,6 +10,16 @@
 /* Stands for a place that the model cannot work out. Fetching from it always hits. */
 #define LOCATION_UNKNOWN (UINT32_MAX - LOCATION_UNCACHED)
 
+enum {
+	BUS_OVERHEAD = 2, /* request and acknowledge are both registered */
+	DECODE_TO_MEMORY = 2,
+};
+
+static inline bool is_unknown(uint32_t location)
+{
+	return location >= LOCATION_UNKNOWN;
+}
+
 /* The work on one instruction. */
 struct step {
 	const struct timing_config *config;
@@ -21,6 +31,17 @@ struct step {
 	int32_t frozen_from, thawed_at;
 	int32_t previous_done; /* when the previous instruction really completed: 0 or later */
 };
+
+static inline void freeze(struct step *step, int32_t from, int32_t until)
+{
+	step->frozen_from = from;
+	step->thawed_at = until;
+}
+
+static inline bool is_held(const struct pipeline *pipeline)
+{
+	return pipeline->held_until != LONG_AGO;
+}
 
 static inline bool is_frozen(const struct step *step, int32_t cycle)
 {
@@ -67,6 +88,9 @@ int32_t fetch_word(struct step *step, uint32_t location, int32_t start);
 /* The same for the current instruction, which may have faulted or may follow a restart. */
 int32_t fetch_instruction(struct step *step);
 
+/* As fetch_word, but nothing is begun from `limit` on. If nothing was, it returns `limit`. */
+int32_t fetch_before(struct step *step, uint32_t location, int32_t start, int32_t limit);
+
 /* The location this many bytes from the current instruction. */
 uint32_t fetch_location(const struct step *step, int32_t offset);
 
@@ -77,6 +101,51 @@ bool fetch_is_ready(struct step *step, uint32_t location, int32_t cycle);
 
 /* Throws a fetch away after a misprediction. Returns the start of the right one. */
 int32_t fetch_waste(struct step *step, uint32_t location, int32_t start);
+
+/* decode_stage.c, which covers execute as well */
+
+/* The instruction in execute moves on to the memory stage, as its successor has arrived. */
+void release_held(struct step *step, int32_t entry);
+
+/* Sets decode.left. Returns what that would have been without bubbles. */
+int32_t pass_decode(struct step *step, const struct insn *insn, int32_t fetched);
+
+/* The cycles beyond one that an instruction spends in execute. */
+int32_t execute_stall(const struct insn *insn);
+
+/* Returns the earliest cycle in which the instruction can enter the memory stage. */
+int32_t pass_execute(struct step *step, const struct insn *insn);
+
+/* Stands for an offset that only a register knows. No word has it. */
+enum { OFFSET_UNKNOWN = 1 };
+
+/*
+ * Sets fetch.start for the successor of the current instruction, and returns how many bytes away
+ * that is. `late` is whether it was fetched after its predecessor had left decode.
+ */
+int32_t steer_fetch(struct step *step, bool late);
+
+/* The same for an instruction that is going to be flushed. Its branches go as predicted. */
+int32_t steer_fetch_blindly(struct step *step, const struct insn *insn, uint32_t location);
+
+/* flush.c */
+
+/* The path that fetch follows past the current instruction, which will not let it complete. */
+struct dead_path {
+	int32_t offset; /* from the current instruction to the next fetch, or OFFSET_UNKNOWN */
+	int32_t end;	/* the current instruction's last cycle in the memory stage */
+};
+
+/* Makes `end` certain, where the instruction is held and so depends on its successor. */
+void dead_path_release(struct step *step, struct dead_path *path);
+
+/* Makes the fetches, and the refills, that begin before `end`. */
+void dead_path_follow(struct step *step, struct dead_path *path);
+
+/* After both of these, flushes the pipeline in cycle `end` and turns fetch to a handler. */
+void dead_path_flush(struct step *step, const struct dead_path *path);
+
+void empty_pipeline(struct pipeline *pipeline, int32_t now);
 
 /* memory_stage.c */
 
