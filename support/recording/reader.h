@@ -1,0 +1,38 @@
+/* Reads a compact recording from front to back, so a pipe will do. */
+#ifndef SUPPORT_RECORDING_READER_H
+#define SUPPORT_RECORDING_READER_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "support/error.h"
+#include "support/recording/chunk.h"
+#include "support/recording/context.h"
+
+struct reader;
+
+/*
+ * The caller has read the magic number from the stream, and closes that after the reader.
+ * A recording that was cut short gets one warning, and reads as if it ended there.
+ */
+struct reader *reader_open(FILE *stream, const char *name, const struct reporter *reporter,
+			   struct error *err);
+void reader_close(struct reader *reader);
+
+bool reader_has_addresses(const struct reader *reader);
+
+/* Its image is NULL until reader_unpack_image, and after that if the recording has none. */
+const struct recording_context *reader_context(const struct reader *reader);
+bool reader_unpack_image(struct reader *reader, struct error *err);
+
+/* Returns false, having set the error, to end the reading. It need not look at `damaged`. */
+typedef bool chunk_visitor(void *self, struct chunk *chunk, struct error *err);
+
+/* Shows the visitor every chunk, in order. Once for each reader. */
+bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
+		  struct error *err);
+
+/* What the simulator counted, after reader_visit. NULL if the recording was cut short. */
+const struct totals *reader_totals(const struct reader *reader);
+
+#endif

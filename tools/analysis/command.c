@@ -1,0 +1,45 @@
+#include "tools/analysis/command.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/analysis/text.h"
+
+static void put_message(const char *program, const char *prefix, const char *message)
+{
+	fprintf(stderr, "%s: %s", program, prefix);
+	text_put_plain(stderr, message);
+	fputc('\n', stderr);
+}
+
+static void warn(void *program, const char *message)
+{
+	put_message(program, "warning: ", message);
+}
+
+struct reporter command_reporter(const char *program)
+{
+	return (struct reporter){ warn, (void *)program };
+}
+
+bool command_reject_option(const char *program, int result, char *const *argv, struct error *err)
+{
+	const char *word = argv[optind - 1];
+	char letter[] = { '-', (char)optopt, '\0' };
+
+	if (result == ':')
+		return fail(err, "%s needs a value; see '%s --help'", word, program);
+	/* Within a bundle of letters, optind has not moved on yet. */
+	if (optopt && !(strncmp(word, "--", 2) == 0 && strchr(word, '=')))
+		word = letter;
+	return fail(err, "unknown option %s; see '%s --help'", word, program);
+}
+
+int command_status(const char *program, bool succeeded, const struct error *err)
+{
+	if (succeeded)
+		return 0;
+	put_message(program, "", err->message);
+	return STATUS_BAD_INPUT;
+}

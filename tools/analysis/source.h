@@ -1,0 +1,46 @@
+/* A recording that is being read, be it compact or or1ksim's records. The content tells which. */
+#ifndef TOOLS_ANALYSIS_SOURCE_H
+#define TOOLS_ANALYSIS_SOURCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "support/error.h"
+#include "support/image.h"
+#include "support/recording/reader.h"
+
+struct source {
+	const char *name; /* for messages */
+	struct reporter reporter;
+	FILE *stream;
+	struct reader *reader; /* NULL for a classic file */
+	uint8_t first_record[CLASSIC_RECORD_BYTES];
+	bool image_loaded;
+	struct image *image; /* after source_load_image, if the recording has one */
+};
+
+/* "-" is standard input. Call source_close even if this fails. */
+bool source_open(struct source *source, const char *path, const struct reporter *reporter,
+		 struct error *err);
+void source_close(struct source *source);
+
+bool source_load_image(struct source *source, struct error *err);
+
+/* Fails, saying how to record them, unless the recording has data addresses. */
+bool source_require_addresses(const struct source *source, struct error *err);
+
+struct classic_access {
+	uint32_t address;
+	uint8_t bits; /* enum access_bits */
+};
+
+typedef bool classic_visitor(void *self, const struct classic_access *accesses, size_t count,
+			     struct error *err);
+
+/* The counterpart of reader_visit. */
+bool source_visit_classic(struct source *source, classic_visitor *visit, void *self,
+			  struct error *err);
+
+#endif
