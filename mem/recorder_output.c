@@ -17,7 +17,7 @@ enum {
 	CLASSIC_BLOCK_BYTES = 2 * BLOCK_MAX_INSNS * CLASSIC_RECORD_BYTES,
 };
 
-struct output {
+struct destination {
 	struct recording_target target;
 	int fd;
 	struct stat status;
@@ -31,21 +31,21 @@ struct output {
 struct outputs {
 	struct space_finder finder;
 	size_t count;
-	struct output each[];
+	struct destination each[];
 };
 
-static bool is_stdout(const struct output *output)
+static bool is_stdout(const struct destination *output)
 {
 	return strcmp(output->target.path, "-") == 0;
 }
 
-static bool fail_to_write(const struct output *output, int error, struct error *err)
+static bool fail_to_write(const struct destination *output, int error, struct error *err)
 {
 	return fail(err, "cannot write the recording to %s: %s",
 		    is_stdout(output) ? "standard output" : output->target.path, strerror(error));
 }
 
-static bool open_file(struct output *output, struct error *err)
+static bool open_file(struct destination *output, struct error *err)
 {
 	const char *path = output->target.path;
 
@@ -63,10 +63,10 @@ static bool open_file(struct output *output, struct error *err)
 	return true;
 }
 
-static bool check_distinct(const struct outputs *outputs, const struct output *output,
+static bool check_distinct(const struct outputs *outputs, const struct destination *output,
 			   struct error *err)
 {
-	for (const struct output *other = outputs->each; other < output; other++)
+	for (const struct destination *other = outputs->each; other < output; other++)
 		if (!S_ISCHR(output->status.st_mode) &&
 		    other->status.st_dev == output->status.st_dev &&
 		    other->status.st_ino == output->status.st_ino)
@@ -79,14 +79,14 @@ static bool open_files(struct outputs *outputs, const struct recording_target *t
 		       size_t count, struct error *err)
 {
 	for (size_t i = 0; i < count; i++) {
-		struct output *output = &outputs->each[outputs->count++];
+		struct destination *output = &outputs->each[outputs->count++];
 
 		output->target = targets[i];
 		output->fd = -1;
 		if (!open_file(output, err) || !check_distinct(outputs, output, err))
 			return false;
 	}
-	for (struct output *output = outputs->each; output < outputs->each + count; output++)
+	for (struct destination *output = outputs->each; output < outputs->each + count; output++)
 		if (!is_stdout(output) && S_ISREG(output->status.st_mode) &&
 		    ftruncate(output->fd, 0) != 0)
 			return fail_to_write(output, errno, err);
@@ -96,7 +96,7 @@ static bool open_files(struct outputs *outputs, const struct recording_target *t
 struct outputs *outputs_open(const struct recording_target *targets, size_t count,
 			     struct error *err)
 {
-	struct outputs *outputs = calloc(1, sizeof(*outputs) + count * sizeof(struct output));
+	struct outputs *outputs = calloc(1, sizeof(*outputs) + count * sizeof(struct destination));
 	struct error ignored;
 
 	if (!outputs) {
@@ -114,7 +114,7 @@ struct outputs *outputs_open(const struct recording_target *targets, size_t coun
 
 static void write_bytes(void *self, const void *data, size_t size)
 {
-	struct output *output = self;
+	struct destination *output = self;
 
 	for (size_t done = 0; done < size && !output->error;) {
 		ssize_t count = write(output->fd, (const uint8_t *)data + done, size - done);
@@ -129,7 +129,7 @@ static void write_bytes(void *self, const void *data, size_t size)
 void outputs_start(struct outputs *outputs, const struct recording_context *context)
 {
 	for (size_t i = 0; i < outputs->count; i++) {
-		struct output *output = &outputs->each[i];
+		struct destination *output = &outputs->each[i];
 
 		if (output->target.kind == RECORDING_CLASSIC)
 			continue;
@@ -140,7 +140,7 @@ void outputs_start(struct outputs *outputs, const struct recording_context *cont
 	}
 }
 
-static void flush_classic(struct output *output)
+static void flush_classic(struct destination *output)
 {
 	write_bytes(output, output->classic, output->classic_size);
 	output->classic_size = 0;
@@ -152,7 +152,7 @@ static uint8_t *store_classic(uint8_t *to, uint32_t address, uint8_t access)
 	return to + CLASSIC_RECORD_BYTES;
 }
 
-static const uint32_t *add_classic_blocks(struct output *output, const struct raw_trace *trace)
+static const uint32_t *add_classic_blocks(struct destination *output, const struct raw_trace *trace)
 {
 	const uint32_t *raw = trace->start;
 
@@ -178,7 +178,7 @@ static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trac
 	const uint32_t *stop = trace->end;
 
 	for (size_t i = 0; i < outputs->count; i++) {
-		struct output *output = &outputs->each[i];
+		struct destination *output = &outputs->each[i];
 
 		stop = output->writer ? writer_add_blocks(output->writer, trace)
 				      : add_classic_blocks(output, trace);
@@ -245,7 +245,7 @@ void outputs_finish(struct outputs *outputs, const struct totals *totals)
 	}
 }
 
-static int error_of(const struct output *output)
+static int error_of(const struct destination *output)
 {
 	if (!output->error && output->writer && writer_failed(output->writer))
 		return ENOMEM;
@@ -265,7 +265,7 @@ bool outputs_close(struct outputs *outputs, struct error *err)
 	bool complete = true;
 
 	for (size_t i = 0; i < outputs->count; i++) {
-		struct output *output = &outputs->each[i];
+		struct destination *output = &outputs->each[i];
 		int error = error_of(output);
 
 		if (output->fd >= 0 && close(output->fd) != 0 && !error)

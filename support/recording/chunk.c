@@ -103,7 +103,8 @@ static bool parse_variants(struct chunk *chunk, struct cursor *from)
 			return false;
 		variant->code = &chunk->codes[code];
 		variant->charges = charges;
-		variant->charge_count = parse_charges(from, charges, variant->code->block.insn_count);
+		variant->charge_count =
+			parse_charges(from, charges, variant->code->block.insn_count);
 		charges += variant->charge_count;
 	}
 	return !from->failed && (chunk->variant_count || !chunk->block_count);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/recording/block.h"
@@ -62,6 +63,20 @@ void source_close(struct source *source)
 	if (source->stream && source->stream != stdin)
 		fclose(source->stream);
 	*source = (struct source){ 0 };
+}
+
+bool source_is_classic(const char *path)
+{
+	struct stat status;
+	struct source source;
+	struct error ignored;
+	bool classic;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return false;
+	classic = source_open(&source, path, &(struct reporter){ 0 }, &ignored) && !source.reader;
+	source_close(&source);
+	return classic;
 }
 
 bool source_load_image(struct source *source, struct error *err)

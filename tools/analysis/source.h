@@ -26,6 +26,9 @@ bool source_open(struct source *source, const char *path, const struct reporter 
 		 struct error *err);
 void source_close(struct source *source);
 
+/* Whether this is a regular file of or1ksim's records. */
+bool source_is_classic(const char *path);
+
 bool source_load_image(struct source *source, struct error *err);
 
 /* Fails, saying how to record them, unless the recording has data addresses. */

@@ -19,8 +19,8 @@ struct page {
 static bool count_run(void *self, const struct access_run *run)
 {
 	const struct page *page = self;
-	uint32_t one_of_three = page->view->kind == VIEW_WIDTH ? run->bits / ACCESS_8
-							       : run->bits & ACCESS_KINDS;
+	uint32_t one_of_three =
+		page->view->kind == VIEW_WIDTH ? run->bits / ACCESS_8 : run->bits & ACCESS_KINDS;
 
 	return histogram_add(page->histogram, run->addresses, run->count, one_of_three / 2,
 			     run->times);

@@ -116,7 +116,8 @@ static bool parse_range(struct view *view, int count, char **words, struct error
 	for (int i = 0; i < count; i++)
 		if (!parse_number(words[i], UINT32_MAX, &ends[i]))
 			return fail(err, "'%s' is not a 32-bit address such as 4096 or 0x1000%s",
-				    words[i], access(words[i], F_OK) ? "" : "; name a file with -f");
+				    words[i],
+				    access(words[i], F_OK) ? "" : "; name a file with -f");
 	if (ends[0] > ends[1])
 		return fail(err, "FROM (0x%" PRIx32 ") is above TO (0x%" PRIx32 ")", ends[0],
 			    ends[1]);
@@ -172,6 +173,7 @@ int main(int argc, char **argv)
 				   .view.on_terminal = isatty(STDOUT_FILENO) };
 	struct error err;
 
-	return command_status(
-		program, parse_arguments(&options, argc, argv, &err) && report(&options, &err), &err);
+	return command_status(program,
+			      parse_arguments(&options, argc, argv, &err) && report(&options, &err),
+			      &err);
 }

@@ -1,0 +1,40 @@
+#include "tools/analysis/block_exit.h"
+
+#include "cpu/decode.h"
+
+static enum transfer_kind transfer_of(const struct insn *insn)
+{
+	switch (insn->opcode) {
+	case OP_jal:
+	case OP_jalr:
+		return TRANSFER_CALL;
+	case OP_jr:
+		return insn->b == LINK_REGISTER ? TRANSFER_RETURN : TRANSFER_INDIRECT;
+	case OP_rfe:
+		return TRANSFER_RESUME;
+	default:
+		return TRANSFER_JUMP;
+	}
+}
+
+struct block_exit block_exit_of(const struct trace_block *block)
+{
+	bool has_slots = !(block->flags & BLOCK_NO_DELAY_SLOT);
+	uint32_t index = block->insn_count - 1;
+	struct insn insn = decode(block->words[index]);
+	struct block_exit leaving = { .awaits_slot = has_slots && insn_is_jump(&insn) };
+
+	if (has_slots && index) {
+		struct insn before = decode(block->words[index - 1]);
+
+		if (insn_is_jump(&before)) {
+			insn = before;
+			index--;
+			leaving.awaits_slot = false;
+		}
+	}
+	leaving.pc = block->pc + 4 * index;
+	leaving.transfer =
+		(struct transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4) };
+	return leaving;
+}
