@@ -44,7 +44,7 @@ boots_alike() {
 	mprofiler -a -f translated.mprofile >translated.rows
 	cmp interpreted.rows translated.rows
 	recorded=$(awk '{ total += $2 } END { printf "%.0f", total }' translated.rows)
-	counted=$(jq '.instructions + .reads + .writes' translated.json)
+	counted=$(jq .accesses translated.json)
 	echo "recorded $recorded, counted $counted"
 	((recorded == counted))
 }

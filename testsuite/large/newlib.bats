@@ -23,7 +23,7 @@ compile() {
 	END
 	for engine in interpreter translator; do
 		run -7 --separate-stderr sim --engine="$engine" hello.elf
-		[[ $output == "hello, 1.414214, 1099511627776" ]]
+		[[ $output == $'hello, 1.414214, 1099511627776\r' ]] # libgloss ends lines with CR LF
 	done
 }
 
