@@ -1,0 +1,229 @@
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cpu/access.h"
+#include "cpu/timing/memo_internal.h"
+
+/* Any odd factor scatters the states over the table; this one's inverse brings them back. */
+enum { SCATTER = 0x13c6f, GATHER = 0x1a28f };
+_Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
+_Static_assert((MEMO_MAX_STATES + MEMO_MAX_PATHS) * sizeof(struct memo_entry) <= MEMO_TABLE_BYTES,
+	       "the table is too small");
+
+/* The table and the zeros that dirt leads to, aligned so that ORing dirt in adds it. */
+enum { TABLE_SPAN = 4 * MEMO_TABLE_BYTES };
+
+static uint8_t *map_table(void)
+{
+	uint8_t *start = mmap(NULL, 2 * (size_t)TABLE_SPAN, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	size_t before = -(uintptr_t)start % TABLE_SPAN;
+
+	if (start == MAP_FAILED)
+		return NULL;
+	if (before)
+		munmap(start, before);
+	munmap(start + before + TABLE_SPAN, TABLE_SPAN - before);
+	return start + before;
+}
+
+static uint32_t slowest_delay(const struct bus *bus)
+{
+	uint64_t slowest = 0;
+
+	for (uint32_t i = 0; i < bus->region_count; i++)
+		if (bus->regions[i].kind != REGION_DEVICE)
+			slowest = max_u64(slowest, max_u64(bus->regions[i].read_delay,
+							   bus->regions[i].write_delay));
+	return (uint32_t)slowest;
+}
+
+struct memo *memo_create(struct cpu *cpu)
+{
+	struct memo *memo = mmap(NULL, sizeof(*memo), PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (memo == MAP_FAILED)
+		return NULL;
+	memo->cpu = cpu;
+	memo->slowest_delay = slowest_delay(cpu->bus);
+	memo->node_count = 1;
+	memo->table = map_table();
+	if (memo->table)
+		return memo;
+	memo_destroy(memo);
+	return NULL;
+}
+
+void memo_destroy(struct memo *memo)
+{
+	if (!memo)
+		return;
+	intern_clear(&memo->states);
+	intern_clear(&memo->trees);
+	if (memo->table)
+		munmap(memo->table, TABLE_SPAN);
+	munmap(memo, sizeof(*memo));
+}
+
+void memo_add_totals(const struct memo *memo, struct totals *totals)
+{
+	for (uint32_t i = 0; i < memo->leaf_count; i++) {
+		const struct memo_leaf *leaf = &memo->leaves[i];
+		struct totals one = { .reads = leaf->reads, .writes = leaf->writes };
+
+		totals_add_cost(&one, &leaf->cost);
+		totals_add(totals, &one, leaf->result.uses + (leaf->copy ? leaf->copy->uses : 0));
+	}
+}
+
+static void forget_trees(struct memo *memo)
+{
+	memo_add_totals(memo, &memo->cpu->totals);
+	for (uint32_t i = 0; i < memo->leaf_count; i++)
+		if (memo->leaves[i].copy)
+			memo->leaves[i].copy->key = 0;
+	memset(memo->roots, 0, memo->trees.count * sizeof(memo->roots[0]));
+	memset(memo->recent_roots, 0, sizeof(memo->recent_roots));
+	intern_clear(&memo->states);
+	intern_clear(&memo->trees);
+	memo->node_count = 1;
+	memo->leaf_count = memo->answer_count = 0;
+	memo->crowded = false;
+}
+
+uint32_t memo_add_path(struct memo *memo, const struct memo_path *path)
+{
+	memo->paths[memo->path_count] = *path;
+	return memo->path_count++ * (uint32_t)sizeof(struct memo_entry);
+}
+
+void memo_forget_paths(struct memo *memo)
+{
+	forget_trees(memo);
+	memo->path_count = 0;
+}
+
+/* Numbers start from 1, so that no state's low half is the 0 of an empty entry. */
+uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline)
+{
+	uint32_t number = intern(&memo->states, pipeline, sizeof(*pipeline));
+
+	if (number == INTERN_FAILED)
+		return 0;
+	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
+	return (uintptr_t)memo->table +
+	       (number + 1) * SCATTER % MEMO_MAX_STATES * sizeof(struct memo_entry);
+}
+
+uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline)
+{
+	if (memo->crowded)
+		forget_trees(memo);
+	return memo_number_state(memo, pipeline);
+}
+
+const struct pipeline *memo_pipeline(const struct memo *memo, uintptr_t state)
+{
+	uint32_t scattered = state % MEMO_TABLE_BYTES / sizeof(struct memo_entry);
+
+	return intern_data(&memo->states, scattered * GATHER % MEMO_MAX_STATES - 1);
+}
+
+bool memo_is_crowded(const struct memo *memo)
+{
+	return memo->crowded;
+}
+
+uint32_t memo_backlog(const struct memo *memo, const struct pipeline *pipeline)
+{
+	return pipeline_backlog(&memo->cpu->config.timing, pipeline, memo->slowest_delay);
+}
+
+uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint32_t count)
+{
+	uint32_t sum = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		sum += timing_worst_case(&memo->cpu->config.timing, &insns[i], memo->slowest_delay);
+	return sum;
+}
+
+/* Where the root of the tree for this state, with its dirt, and this path is kept. */
+static uint32_t *find_root(struct memo *memo, uintptr_t state, uint32_t path)
+{
+	uint64_t key = (uint64_t)(state % TABLE_SPAN) << 32 | path;
+	uint32_t slot = key * 0x9e3779b97f4a7c15U / (UINT64_MAX / MEMO_RECENT_ROOTS + 1);
+
+	if (UNLIKELY(memo->recent_roots[slot].key != key)) {
+		uint32_t tree = intern(&memo->trees, &key, sizeof(key));
+
+		if (tree == INTERN_FAILED)
+			return NULL;
+		memo->recent_roots[slot].key = key;
+		memo->recent_roots[slot].tree = tree;
+	}
+	return &memo->roots[memo->recent_roots[slot].tree];
+}
+
+/* The leaf that today's answers lead to, or NULL with the place where it is missing. */
+static struct memo_leaf *walk(struct memo *memo, const uint32_t *addresses, struct memo_gap *gap)
+{
+	struct cpu *cpu = memo->cpu;
+	struct memo_node *node = &memo->nodes[*gap->link];
+
+	if (!*gap->link)
+		return NULL;
+	for (; node->question != NODE_LEAF; node = &memo->nodes[node->next]) {
+		uint32_t location = node->access == NO_ACCESS
+					    ? node->location
+					    : direct_data_location(cpu, addresses[node->access]);
+		uint32_t answer = timed_memory_answer(&cpu->timed_memory, node->question, location);
+
+		for (; node->answer != answer; node = &memo->nodes[node->other_answer])
+			if (!node->other_answer) {
+				*gap = (struct memo_gap){ node, answer, &node->other_answer };
+				return NULL;
+			}
+	}
+	return &memo->leaves[node->location];
+}
+
+static void publish(struct memo *memo, struct memo_leaf *leaf, uintptr_t state, uint32_t path)
+{
+	size_t index = (state % MEMO_TABLE_BYTES + path) / sizeof(struct memo_entry);
+	struct memo_entry *entry = (struct memo_entry *)memo->table + index;
+
+	if (entry->key) {
+		struct memo_leaf *evicted = &memo->leaves[memo->table_owners[index]];
+
+		evicted->result.uses += entry->uses;
+		evicted->copy = NULL;
+	}
+	*entry = leaf->result;
+	entry->key = (uint32_t)state;
+	entry->uses = 0;
+	leaf->copy = entry;
+	memo->table_owners[index] = (uint32_t)(leaf - memo->leaves);
+}
+
+const struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
+				  const uint32_t *addresses)
+{
+	uint32_t *root = find_root(memo, state, path);
+	struct memo_gap gap = { .link = root };
+	struct memo_leaf *leaf;
+
+	if (!root)
+		return NULL;
+	leaf = walk(memo, addresses, &gap);
+	if (!leaf)
+		leaf = memo_learn(memo, state, &memo->paths[path / sizeof(struct memo_entry)],
+				  addresses, gap);
+	if (!leaf)
+		return NULL;
+	if (!(state & MEMO_ANY_DIRT) && memo->nodes[*root].question == NODE_LEAF)
+		publish(memo, leaf, state, path);
+	leaf->result.uses++;
+	return &leaf->result;
+}
