@@ -30,6 +30,13 @@ static inline uint32_t location_of(uint32_t mapping, uint32_t address, bool is_d
 	return (mapped_address(mapping, address) & ~3U) | (uncached ? LOCATION_UNCACHED : 0);
 }
 
+/* Of an access that has just gone straight to memory. */
+static inline uint32_t direct_data_location(const struct cpu *cpu, uint32_t address)
+{
+	return location_of(cpu->flags & BLOCK_DMMU ? cpu->dmmu.soft[address >> PAGE_BITS] : 0,
+			   address, true);
+}
+
 /*
  * What both engines' quick paths may assume of a fetch from `pc`: false if it needs
  * access_fetch, else its mapping for location_of.

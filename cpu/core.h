@@ -16,6 +16,7 @@
 #include "cpu/spr.h"
 #include "cpu/tick.h"
 #include "cpu/timing/model.h"
+#include "cpu/translator/tables.h"
 #include "mem/mmu.h"
 #include "support/bits.h"
 
@@ -70,6 +71,7 @@ struct cpu {
 	struct pipeline pipeline;
 	struct timed_memory timed_memory;
 	struct open_block block;
+	struct translator_tables translator_tables;
 
 	/* Large, and mostly never touched. */
 	struct mmu dmmu, immu;

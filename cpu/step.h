@@ -27,6 +27,23 @@ static inline bool raise_exception(struct attempt *attempt, enum vector vector, 
 	return false;
 }
 
+/* The attempt of a translated instruction: it did not fault, and it is no l.mtspr. */
+static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t location,
+					   uint32_t flags)
+{
+	uint8_t access = insn_access(insn);
+
+	return (struct attempt){
+		.timed = { .insn = *insn,
+			   .pc = pc,
+			   .location = location,
+			   .flags = flags,
+			   .spr = insn->opcode == OP_mfspr ? insn->immediate : 0,
+			   .accessed = access },
+		.access = access,
+	};
+}
+
 void cpu_step(struct cpu *cpu);
 
 /* Advances the clock and the totals by an attempt, and adds it to the open block. */

@@ -1,35 +1,237 @@
+/* Runs translations, and puts the processor's state in order when they stop. */
 #include "cpu/translator/translator.h"
 
-#include <stddef.h>
+#include <stdlib.h>
+
+#include "cpu/access.h"
+#include "cpu/fpu.h"
+#include "cpu/translator/internal.h"
+#include "cpu/translator/plan.h"
+
+#ifdef __x86_64__
+enum { HOST_IS_X86_64 = true };
+
+/* A program that embeds the simulator may have changed how SSE rounds, flushes or traps. */
+static bool host_rounds_plainly(void)
+{
+	return (__builtin_ia32_stmxcsr() & 0xffc0) == 0x1f80;
+}
+#else
+enum { HOST_IS_X86_64 = false };
+
+static bool host_rounds_plainly(void)
+{
+	return false;
+}
+#endif
+
+static bool set_up(struct translator *translator, struct error *err)
+{
+	if (!HOST_IS_X86_64)
+		return fail(err, "the translator needs an x86-64 host");
+	if (!code_buffer_open(&translator->buffer, 2 * (size_t)HALF_BUFFER_BYTES, err))
+		return false;
+	if (is_timed(translator->cpu)) {
+		translator->memo = memo_create(translator->cpu);
+		if (!translator->memo)
+			return fail(err, "there is too little memory for the translator");
+	}
+	translator_flush(translator);
+	return true;
+}
 
 struct translator *translator_create(struct cpu *cpu, struct error *err)
 {
-	(void)cpu;
-	error_set(err, "there is no translator for this host");
+	struct translator *translator = calloc(1, sizeof(*translator));
+
+	if (!translator) {
+		error_set(err, "there is too little memory for the translator");
+		return NULL;
+	}
+	translator->cpu = cpu;
+	if (set_up(translator, err))
+		return translator;
+	translator_destroy(translator);
 	return NULL;
 }
 
 void translator_destroy(struct translator *translator)
 {
-	(void)translator;
-}
-
-void translator_run(struct translator *translator, uint64_t budget)
-{
-	(void)translator, (void)budget;
-}
-
-void translator_drop_page(struct translator *translator, struct code_page *page)
-{
-	(void)translator, (void)page;
-}
-
-void translator_flush(struct translator *translator)
-{
-	(void)translator;
+	if (!translator)
+		return;
+	memo_destroy(translator->memo);
+	code_buffer_close(&translator->buffer);
+	free(translator);
 }
 
 void translator_add_totals(const struct translator *translator, struct totals *totals)
 {
-	(void)translator, (void)totals;
+	if (translator->memo)
+		memo_add_totals(translator->memo, totals);
+}
+
+static uint32_t current_mode(const struct cpu *cpu)
+{
+	return (cpu->flags & MODE_BLOCK_FLAGS) | (cpu->gpr[0] ? MODE_R0_IN_USE : 0) |
+	       (cpu->sr & SR_OVE ? MODE_RANGE_TRAPS : 0) |
+	       (cpu->fpcsr & FPCSR_RM || !host_rounds_plainly() ? MODE_FP_ROUNDS : 0) |
+	       (cpu->fpcsr & FPCSR_FPEE ? MODE_FP_TRAPS : 0);
+}
+
+static struct translation *translation_at_pc(struct translator *translator, uint32_t mode)
+{
+	struct block_key key = { .pc = translator->cpu->pc, .mode = mode };
+
+	if (!fetch_is_direct(translator->cpu, key.pc, &key.mapping))
+		return NULL;
+	return find_or_translate(translator, &key);
+}
+
+/* Where the code stopped: after `done` instructions of a block that is now the interpreter's. */
+struct stop {
+	const struct translation *translation;
+	uint32_t done;
+};
+
+/* The next translation after code left between two blocks, now linked to where it left. */
+static struct translation *follow(struct translator *translator, struct translation *from,
+				  uint32_t reason)
+{
+	struct cpu *cpu = translator->cpu;
+	struct exit *exit = reason >= LEFT_BY_EXIT ? &from->exits[reason - LEFT_BY_EXIT] : NULL;
+	struct translation *to;
+
+	if (reason == LEFT_FOR_MAPPING) {
+		cpu->pc = from->key.pc;
+		to = translation_at_pc(translator, from->key.mode);
+		if (to)
+			unlink_translation(translator, from);
+		return to;
+	}
+	cpu->previous_pc = from->key.pc + 4 * (from->count - 1);
+	cpu->pc = exit ? exit->target_pc : cpu->jump_target;
+	to = translation_at_pc(translator, from->key.mode);
+	if (to && exit)
+		link_exit(translator, exit, to);
+	else if (to)
+		link_register_jumps(translator, to);
+	return to;
+}
+
+static struct stop dispatch(struct translator *translator, struct translation *next)
+{
+	while (next) {
+		uint32_t left = enter_code(translator, next->code);
+		struct translation *from = &translator->translations[left >> REASON_BITS];
+		uint32_t reason = left % (1 << REASON_BITS);
+
+		if (reason <= LEFT_FOR_BUDGET)
+			return (struct stop){ from, reason == LEFT_FOR_BUDGET ? 0 : reason };
+		next = follow(translator, from, reason);
+	}
+	return (struct stop){ 0 };
+}
+
+static struct stop run_untimed(struct translator *translator, struct translation *first,
+			       uint64_t budget)
+{
+	struct cpu *cpu = translator->cpu;
+	uint64_t full = budget << 2 * FIELD_BITS | (uint64_t)FIELD_MASK << FIELD_BITS | FIELD_MASK;
+	struct stop stop;
+	uint64_t spent;
+
+	translator->frame.budget = full;
+	stop = dispatch(translator, first);
+	spent = full - translator->frame.budget;
+	if (stop.translation)
+		spent -= stop.translation->untimed_cost;
+	cpu->clock->now += spent >> 2 * FIELD_BITS;
+	cpu->totals.instructions += spent >> 2 * FIELD_BITS;
+	cpu->totals.reads += spent >> FIELD_BITS & FIELD_MASK;
+	cpu->totals.writes += spent & FIELD_MASK;
+	return stop;
+}
+
+static struct stop run_timed(struct translator *translator, struct translation *first,
+			     uint64_t budget)
+{
+	struct cpu *cpu = translator->cpu;
+	struct frame *frame = &translator->frame;
+	uint32_t backlog = memo_backlog(translator->memo, &cpu->pipeline);
+	struct stop stop;
+	uint64_t spent;
+
+	if (budget <= backlog)
+		return (struct stop){ 0 };
+	frame->pipeline = memo_state(translator->memo, &cpu->pipeline);
+	if (!frame->pipeline)
+		return (struct stop){ 0 };
+	frame->budget = budget - backlog;
+	translator->withheld = 0;
+	stop = dispatch(translator, first);
+	spent = budget - backlog - frame->budget - (uint64_t)(int64_t)translator->withheld;
+	cpu->pipeline = *memo_pipeline(translator->memo, frame->pipeline);
+	spent += backlog;
+	spent -= memo_backlog(translator->memo, &cpu->pipeline);
+	cpu->clock->now += (uint32_t)spent;
+	cpu->totals.instructions += spent >> 32;
+	return stop;
+}
+
+/* Does for the instructions that ran what cpu_step would have done besides running them. */
+static void hand_over(struct translator *translator, struct stop stop)
+{
+	struct cpu *cpu = translator->cpu;
+	const struct block_key *key = &stop.translation->key;
+	const uint32_t *addresses = block_addresses(translator);
+	uint32_t location = location_of(key->mapping, key->pc, false);
+
+	recover_flags(cpu, stop.translation->insns, stop.done);
+	for (uint32_t i = 0; i < stop.done; i++) {
+		struct attempt attempt = plain_attempt(&stop.translation->insns[i], key->pc + 4 * i,
+						       location + 4 * i, cpu->flags);
+
+		if (attempt.access) {
+			attempt.address = *addresses++;
+			attempt.data_location = direct_data_location(cpu, attempt.address);
+		}
+		account_for(cpu, &attempt);
+	}
+	cpu->totals.instructions += stop.done;
+	cpu->pc = key->pc + 4 * stop.done;
+	if (stop.done)
+		cpu->previous_pc = cpu->pc - 4;
+}
+
+/* An instruction puts at most two words in the trace, so the code need not check for room. */
+static uint64_t open_trace(struct translator *translator)
+{
+	struct recorder *recorder = translator->cpu->recorder;
+	struct trace_window *window = recorder_window(recorder);
+
+	if (window->end - window->cursor < RECORDER_MIN_ROOM)
+		recorder_next_buffer(recorder);
+	translator->frame.trace = window->cursor;
+	return (uint64_t)(window->end - window->cursor) / 2;
+}
+
+void translator_run(struct translator *translator, uint64_t budget)
+{
+	struct cpu *cpu = translator->cpu;
+	struct translation *first;
+	struct stop stop;
+
+	if (translator->is_full)
+		translator_flush(translator);
+	first = translation_at_pc(translator, current_mode(cpu));
+	if (!first)
+		return;
+	budget = min_u64(budget,
+			 cpu->recorder ? min_u64(open_trace(translator), MAX_BUDGET) : MAX_BUDGET);
+	stop = translator->memo ? run_timed(translator, first, budget)
+				: run_untimed(translator, first, budget);
+	if (cpu->recorder)
+		recorder_window(cpu->recorder)->cursor = translator->frame.trace;
+	if (stop.translation)
+		hand_over(translator, stop);
 }

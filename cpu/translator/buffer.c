@@ -1,0 +1,36 @@
+#include "cpu/translator/buffer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static bool refuse(struct error *err)
+{
+	return fail(err, "the host gives no executable memory (%s)", strerror(errno));
+}
+
+/* Anonymous, because a file, even one in memory, would fall under the user's file size limit. */
+bool code_buffer_open(struct code_buffer *buffer, size_t size, struct error *err)
+{
+	void *view = mmap(NULL, size, PROT_READ | PROT_EXEC,
+			  MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (view == MAP_FAILED)
+		return refuse(err);
+	*buffer = (struct code_buffer){ .executable = view, .size = size };
+	/* With an old size of 0, mremap maps the same shared pages a second time. */
+	view = mremap(view, 0, size, MREMAP_MAYMOVE);
+	if (view == MAP_FAILED)
+		return refuse(err);
+	buffer->writable = view;
+	return mprotect(view, size, PROT_READ | PROT_WRITE) == 0 || refuse(err);
+}
+
+void code_buffer_close(struct code_buffer *buffer)
+{
+	if (buffer->writable)
+		munmap(buffer->writable, buffer->size);
+	if (buffer->executable)
+		munmap(buffer->executable, buffer->size);
+	*buffer = (struct code_buffer){ 0 };
+}

@@ -1,0 +1,25 @@
+/*
+ * Memory for translated code, mapped twice: once to write and once to execute, so that no
+ * mapping allows both, and patching a jump needs no system call.
+ */
+#ifndef CPU_TRANSLATOR_BUFFER_H
+#define CPU_TRANSLATOR_BUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+
+struct code_buffer {
+	uint8_t *writable;
+	uint8_t *executable;
+	size_t size;
+};
+
+bool code_buffer_open(struct code_buffer *buffer, size_t size, struct error *err);
+
+/* Safe on a zeroed buffer, and after a failure. */
+void code_buffer_close(struct code_buffer *buffer);
+
+#endif

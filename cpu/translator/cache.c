@@ -1,0 +1,167 @@
+/* Finding, linking and dropping translations. */
+#include <string.h>
+
+#include "cpu/translator/internal.h"
+#include "cpu/translator/translator.h"
+
+/* How many blocks are laid out one after another, so that none needs a jump to the next. */
+enum { MAX_RUN_OF_BLOCKS = 6 };
+
+/* A page that keeps rewriting itself is interpreted for ever longer before the next try. */
+enum { FREE_REWRITES = 4, MAX_PATIENCE_BITS = 16 };
+
+static struct translation **bucket_of(struct translator *translator, const struct block_key *key)
+{
+	uint32_t hash = (key->pc ^ key->mapping * 3 ^ key->mode << 20) * 0x9e3779b1U;
+
+	return &translator->buckets[hash / (UINT32_MAX / BUCKET_COUNT + 1)];
+}
+
+static struct translation *find(struct translator *translator, const struct block_key *key)
+{
+	struct translation *translation = *bucket_of(translator, key);
+
+	while (translation && memcmp(&translation->key, key, sizeof(*key)) != 0)
+		translation = translation->next_in_bucket;
+	return translation;
+}
+
+static struct translation *translate(struct translator *translator, struct code_page *page,
+				     const struct block_key *key)
+{
+	struct translation *translation = &translator->translations[translator->count++];
+	struct translation **bucket = bucket_of(translator, key);
+
+	*translation = (struct translation){ .key = *key,
+					     .next_in_bucket = *bucket,
+					     .next_in_page = page->translations };
+	*bucket = page->translations = translation;
+	emit_translation(translator, translation);
+	memset(&page->translated[key->pc / 4 % PAGE_INSNS], true, translation->count);
+	return translation;
+}
+
+/*
+ * Writes the next block over the jump that leads to it. Such a link cannot be undone, nor need
+ * it be: the blocks of one page are dropped together.
+ */
+static struct translation *append_successor(struct translator *translator, struct code_page *page,
+					    struct translation *last)
+{
+	struct exit *exit = &last->exits[EXIT_ONWARD];
+	struct block_key key = { exit->target_pc, last->key.mapping, last->key.mode };
+	struct translation *next;
+
+	if (!exit->jump || key.pc % PAGE_BYTES == 0 || find(translator, &key) ||
+	    !code_at(translator->cpu, &translator->cpu->code, physical_pc(&key)))
+		return NULL;
+	translator->hot.position -= X86_JUMP_BYTES;
+	next = translate(translator, page, &key);
+	if (!next->count)
+		translator->hot.position += X86_JUMP_BYTES;
+	return next;
+}
+
+static bool has_room(const struct translator *translator)
+{
+	uint32_t last_start = HALF_BUFFER_BYTES - MAX_RUN_OF_BLOCKS * MAX_TRANSLATION_BYTES;
+
+	return translator->count <= MAX_TRANSLATIONS - MAX_RUN_OF_BLOCKS &&
+	       translator->hot.position < last_start &&
+	       translator->cold.position < HALF_BUFFER_BYTES + last_start;
+}
+
+static bool is_worth_translating(struct code_page *page)
+{
+	return page->rewrites <= FREE_REWRITES ||
+	       page->visits++ >> min_u64(page->rewrites, MAX_PATIENCE_BITS);
+}
+
+struct translation *find_or_translate(struct translator *translator, const struct block_key *key)
+{
+	struct cpu *cpu = translator->cpu;
+	struct translation *first = find(translator, key);
+	struct translation *last;
+	struct code_page *page;
+
+	if (first)
+		return first->count ? first : NULL;
+	if (code_is_crowded(&cpu->code) || !code_at(cpu, &cpu->code, physical_pc(key)))
+		return NULL;
+	page = cpu->code.pages[physical_pc(key) >> PAGE_BITS];
+	translator->is_full = !has_room(translator);
+	if (translator->is_full || !is_worth_translating(page))
+		return NULL;
+	first = last = translate(translator, page, key);
+	for (uint32_t i = 1; last && i < MAX_RUN_OF_BLOCKS; i++)
+		last = append_successor(translator, page, last);
+	return first->count ? first : NULL;
+}
+
+void link_exit(struct translator *translator, struct exit *exit, struct translation *to)
+{
+	x86_retarget(&translator->hot, exit->jump, to->code);
+	exit->next_incoming = to->incoming;
+	to->incoming = exit;
+}
+
+static struct jump_cache_entry *jump_cache_entry(const struct translator *translator, uint32_t pc)
+{
+	return &translator->cpu->translator_tables.jump_cache[pc / 4 % JUMP_CACHE_ENTRIES];
+}
+
+void link_register_jumps(struct translator *translator, const struct translation *to)
+{
+	*jump_cache_entry(translator, to->key.pc) = (struct jump_cache_entry){
+		.key = to->key.pc ^ 4 * to->key.mode,
+		.code = translator->buffer.executable + to->code,
+	};
+}
+
+void unlink_translation(struct translator *translator, struct translation *translation)
+{
+	for (struct exit *exit = translation->incoming; exit; exit = exit->next_incoming)
+		x86_retarget(&translator->hot, exit->jump, exit->stub);
+	translation->incoming = NULL;
+	jump_cache_entry(translator, translation->key.pc)->key = JUMP_CACHE_EMPTY;
+}
+
+static void forget_translations(struct code_page *page)
+{
+	page->translations = NULL;
+	memset(page->translated, false, sizeof(page->translated));
+}
+
+void translator_drop_page(struct translator *translator, struct code_page *page)
+{
+	for (struct translation *dead = page->translations; dead; dead = dead->next_in_page) {
+		struct translation **link = bucket_of(translator, &dead->key);
+
+		while (*link != dead)
+			link = &(*link)->next_in_bucket;
+		*link = dead->next_in_bucket;
+		unlink_translation(translator, dead);
+	}
+	forget_translations(page);
+	page->rewrites++;
+	page->visits = 0;
+}
+
+void translator_flush(struct translator *translator)
+{
+	struct cpu *cpu = translator->cpu;
+
+	for (struct code_page *page = cpu->code.first; page; page = page->next)
+		forget_translations(page);
+	for (uint32_t i = 0; i < JUMP_CACHE_ENTRIES; i++)
+		cpu->translator_tables.jump_cache[i].key = JUMP_CACHE_EMPTY;
+	if (translator->count)
+		memset(translator->buckets, 0, sizeof(translator->buckets));
+	if (translator->memo)
+		memo_forget_paths(translator->memo);
+	translator->count = 0;
+	translator->is_full = false;
+	translator->hot = (struct x86){ .code = translator->buffer.writable };
+	translator->cold = (struct x86){ translator->buffer.writable, HALF_BUFFER_BYTES, false };
+	emit_gateways(translator);
+}

@@ -1,0 +1,55 @@
+/* The work that translated code leaves to C without ending its block. */
+#include "cpu/compute.h"
+#include "cpu/translator/internal.h"
+
+void call_for_instruction(struct translator *translator, uint32_t argument)
+{
+	const struct translation *translation = &translator->translations[argument >> REASON_BITS];
+	uint32_t index = argument % (1 << REASON_BITS);
+	const struct insn *insn = &translation->insns[index];
+	struct cpu *cpu = translator->cpu;
+
+	if (insn->opcode == OP_mfspr)
+		cpu->gpr[insn->d] = cpu_spr(cpu, insn->immediate);
+	else
+		compute_any(cpu, insn, translation->key.pc + 4 * index);
+}
+
+void call_for_branch_statistics(struct translator *translator, uint32_t argument)
+{
+	const struct translation *translation = &translator->translations[argument >> REASON_BITS];
+	struct cpu *cpu = translator->cpu;
+	uint32_t index = translation->count - after_jump(cpu->flags, 0) / 4;
+
+	bpb_observe(&cpu->bpb, &translation->insns[index], translation->key.pc + 4 * index,
+		    argument % (1 << REASON_BITS) == EXIT_TAKEN);
+}
+
+/* The next block then finds that it does not fit. */
+static void withhold_budget(struct translator *translator)
+{
+	int32_t left = (int32_t)translator->frame.budget;
+
+	translator->withheld += left;
+	translator->frame.budget -= (uint64_t)(int64_t)left;
+}
+
+void call_for_timing(struct translator *translator, uint32_t path)
+{
+	struct frame *frame = &translator->frame;
+	const struct memo_entry *result =
+		memo_run(translator->memo, frame->pipeline, path, block_addresses(translator));
+
+	if (UNLIKELY(!result)) {
+		translator->cpu->out_of_memory = true;
+		frame->pipeline &= ~(uintptr_t)MEMO_ANY_DIRT;
+		withhold_budget(translator);
+		return;
+	}
+	frame->pipeline = result->next;
+	frame->budget -= result->cost;
+	if (translator->cpu->recorder)
+		*frame->trace = result->tag;
+	if (UNLIKELY(memo_is_crowded(translator->memo)))
+		withhold_budget(translator);
+}

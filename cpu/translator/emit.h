@@ -1,0 +1,97 @@
+/* What the files that write a translation's code share. */
+#ifndef CPU_TRANSLATOR_EMIT_H
+#define CPU_TRANSLATOR_EMIT_H
+
+#include <stddef.h>
+
+#include "cpu/translator/internal.h"
+#include "cpu/translator/plan.h"
+
+#define CPU_OFFSET(member) ((int64_t)offsetof(struct cpu, member) - CPU_BIAS)
+#define CPU_FIELD(member) at(REG_CPU, CPU_OFFSET(member))
+
+struct emission {
+	struct translator *translator;
+	struct translation *translation;
+	struct x86 *hot, *cold;
+	struct plan plan;
+	uint32_t mode;
+
+	uint32_t index;				 /* of the instruction being written */
+	uint32_t access_count;			 /* before it */
+	uint32_t handovers[BLOCK_MAX_INSNS + 1]; /* the stub for each index, once there is one */
+
+	/* Cheaper ways to SR[F] than memory: the host's flags, or comparing again. */
+	enum x86_condition flag_condition; /* ALWAYS if unknown; void once the flags change */
+	const struct insn *intact_compare;
+};
+
+static inline struct place gpr_in_memory(uint32_t number)
+{
+	return at(REG_CPU, CPU_OFFSET(gpr) + 4 * (int64_t)number);
+}
+
+static inline struct place guest(const struct emission *e, uint32_t number)
+{
+	if (number == 0 && !(e->mode & MODE_R0_IN_USE))
+		return imm(0);
+	if (e->translator->pins[number] != NOT_PINNED)
+		return reg(e->translator->pins[number]);
+	return gpr_in_memory(number);
+}
+
+/* Copies 32 bits between any two places, through RAX if need be. */
+static inline void emit_move(struct emission *e, struct place to, struct place from)
+{
+	if (to.kind == IN_MEMORY && from.kind == IN_MEMORY && !same_place(to, from)) {
+		x86_mov(e->hot, DWORD, reg(RAX), from);
+		from = reg(RAX);
+	}
+	x86_mov(e->hot, DWORD, to, from);
+}
+
+/* For instructions that take no immediate. */
+static inline struct place without_immediate(struct emission *e, struct place place,
+					     enum x86_reg scratch)
+{
+	if (place.kind != IMMEDIATE)
+		return place;
+	x86_mov(e->hot, DWORD, reg(scratch), place);
+	return reg(scratch);
+}
+
+/* Where to work out a result that is bound for `destination`. */
+static inline enum x86_reg work_register(struct place destination, enum x86_reg scratch)
+{
+	return destination.kind == IN_REGISTER ? destination.reg : scratch;
+}
+
+/* emit_block.c */
+uint32_t leave_argument(const struct emission *e, uint32_t reason);
+uint32_t emit_leave_stub(struct emission *e, uint32_t reason);
+uint32_t handover_stub(struct emission *e);
+void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument);
+
+/* emit_integer.c */
+void emit_integer(struct emission *e, const struct insn *insn, uint32_t pc);
+void emit_set_flag(struct emission *e, enum x86_condition condition);
+enum x86_condition emit_get_flag(struct emission *e);
+enum x86_opcode extension_for(enum datum datum); /* of 8 or 16 bits */
+
+/* emit_float.c */
+void emit_float(struct emission *e, const struct insn *insn);
+
+/* emit_access.c */
+void emit_access(struct emission *e, const struct insn *insn);
+
+/* emit_exits.c */
+void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc);
+void emit_exits(struct emission *e);
+void emit_trace_advance(struct emission *e);
+
+/* emit_timing.c */
+void emit_timed_entry(struct emission *e);
+void emit_timed_exit(struct emission *e, enum exit_index exit);
+void emit_dirty_if(struct emission *e, enum x86_condition condition, enum memo_dirt dirt);
+
+#endif

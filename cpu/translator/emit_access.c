@@ -1,0 +1,212 @@
+/* Loads and stores that go straight to memory. All others are handed over. */
+#include "cpu/access.h"
+#include "cpu/compute.h"
+#include "cpu/translator/emit.h"
+
+struct access {
+	enum width width;
+	bool write;
+	enum x86_reg address;
+	/* The conditions of QUIET_DATA, which only a timed translation checks. */
+	bool must_be_recent, must_be_like_main;
+};
+
+static struct place bus_table(const struct emission *e, const uint8_t *table, enum x86_reg index)
+{
+	return indexed(REG_MEMORY, index, 0, table - e->translator->cpu->bus->memory);
+}
+
+static void shifted_to_rcx(struct x86 *x, enum x86_reg from, uint32_t bits)
+{
+	x86_mov(x, DWORD, reg(RCX), reg(from));
+	x86_shift(x, SHR, DWORD, reg(RCX), imm(bits));
+}
+
+static enum x86_reg emit_address(struct emission *e, const struct insn *insn)
+{
+	struct place base = guest(e, insn->a);
+
+	if (base.kind == IMMEDIATE) {
+		x86_mov(e->hot, DWORD, reg(RAX), imm(insn->immediate));
+		return RAX;
+	}
+	if (base.kind == IN_MEMORY) {
+		x86_mov(e->hot, DWORD, reg(RAX), base);
+		base = reg(RAX);
+	}
+	if (!insn->immediate)
+		return base.reg;
+	x86_op(e->hot, LEA, RAX, at(base.reg, (int32_t)insn->immediate));
+	return RAX;
+}
+
+static void emit_trace(struct emission *e, enum x86_reg address)
+{
+	int64_t slot = 4 * (int64_t)++e->access_count;
+
+	if (e->translator->cpu->recorder)
+		x86_mov(e->hot, DWORD, at(REG_TRACE, slot), reg(address));
+	else if (e->translator->memo)
+		x86_mov(e->hot, DWORD, at(REG_CPU, CPU_OFFSET(translator_tables.trace) + slot),
+			reg(address));
+}
+
+static void check_alignment(struct x86 *x, const struct access *access, uint32_t handover)
+{
+	if (access->width == WIDTH_8)
+		return;
+	x86_test(x, BYTE, reg(access->address), access->width - 1);
+	x86_jump(x, IF_NOT_EQUAL, handover);
+}
+
+static void emit_through_mmu(struct emission *e, struct access *access)
+{
+	uint32_t permission = data_permission(e->mode & BLOCK_SUPERVISOR, access->write);
+
+	shifted_to_rcx(e->hot, access->address, PAGE_BITS);
+	x86_mov(e->hot, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
+	x86_test(e->hot, BYTE, reg(RCX), permission >> MAPPING_DIRECT_SHIFT);
+	x86_jump(e->hot, IF_EQUAL, handover_stub(e));
+	check_alignment(e->hot, access, handover_stub(e));
+	if (access->must_be_like_main) {
+		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
+		emit_dirty_if(e, IF_EQUAL, MEMO_DATA_DIRTY);
+	} else if (access->must_be_recent) {
+		x86_test(e->hot, BYTE, reg(RCX), MAPPING_UNCACHED);
+		emit_dirty_if(e, IF_NOT_EQUAL, MEMO_DATA_DIRTY);
+	}
+	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(PAGE_MASK));
+	x86_mov(e->hot, DWORD, reg(RAX), reg(access->address));
+	x86_alu(e->hot, XOR, DWORD, reg(RAX), reg(RCX));
+	access->address = RAX;
+}
+
+/* Returns the condition under which the address is misaligned or outside the main RAM. */
+static enum x86_condition emit_main_test(struct emission *e, const struct access *access)
+{
+	const struct region *main = e->translator->cpu->bus->main;
+	uint32_t bits = log2_u64(access->width);
+	uint64_t end;
+
+	if (!main)
+		return ALWAYS;
+	end = min_u64(main->base + main->size,
+		      access->must_be_recent ? FIRST_UNCACHED : UINT64_MAX);
+	if (end <= main->base)
+		return ALWAYS;
+	if (!main->base && is_power_of_two(end)) {
+		x86_test(e->hot, DWORD, reg(access->address), (uint32_t)-end | (access->width - 1));
+		return IF_NOT_EQUAL;
+	}
+	/* Rotating moves the bits of a misaligned address to the top. */
+	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main->base));
+	if (bits)
+		x86_shift(e->hot, ROR, DWORD, reg(RCX), imm(bits));
+	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm((uint32_t)((end - main->base) >> bits)));
+	return IF_ABOVE_OR_EQUAL;
+}
+
+static void dirty_in_stub_if(struct x86 *x, enum x86_condition condition)
+{
+	uint32_t skip = x86_jump(x, condition ^ 1, 0);
+
+	x86_alu(x, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_DATA_DIRTY));
+	x86_retarget(x, skip, x->position);
+}
+
+static void emit_physical(struct emission *e, const struct access *access)
+{
+	uint32_t handover = handover_stub(e);
+	struct place granule = bus_table(e, e->translator->cpu->bus->granules, RCX);
+	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
+
+	check_alignment(e->cold, access, handover);
+	shifted_to_rcx(e->cold, access->address, GRANULE_BITS);
+	x86_test(e->cold, BYTE, granule, access->write ? GRANULE_WRITE : GRANULE_READ);
+	x86_jump(e->cold, IF_EQUAL, handover);
+	if (access->must_be_like_main) {
+		x86_test(e->cold, BYTE, granule, GRANULE_LIKE_MAIN);
+		dirty_in_stub_if(e->cold, IF_EQUAL);
+	}
+	if (access->must_be_recent) {
+		x86_test(e->cold, DWORD, reg(access->address), FIRST_UNCACHED);
+		dirty_in_stub_if(e->cold, IF_NOT_EQUAL);
+	}
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+static void emit_load(struct emission *e, enum datum datum, struct place d, struct place memory)
+{
+	enum x86_reg work = work_register(d, RCX);
+
+	if (datum == DATUM_U32)
+		x86_mov(e->hot, DWORD, reg(work), memory);
+	else
+		x86_op(e->hot, extension_for(datum), work, memory);
+	if (datum_width(datum) != WIDTH_8)
+		x86_bswap(e->hot, work);
+	if (datum_width(datum) == WIDTH_16)
+		x86_shift(e->hot, datum & DATUM_SIGNED ? SAR : SHR, DWORD, reg(work), imm(16));
+	x86_mov(e->hot, DWORD, d, reg(work));
+}
+
+static void emit_store(struct emission *e, const struct access *access, struct place value,
+		       struct place memory)
+{
+	shifted_to_rcx(e->hot, access->address, 2);
+	x86_alu(e->hot, CMP, BYTE, bus_table(e, e->translator->cpu->bus->marks, RCX), imm(0));
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	if (value.kind == IN_MEMORY || (value.kind == IN_REGISTER && access->width != WIDTH_8)) {
+		x86_mov(e->hot, DWORD, reg(RCX), value);
+		value = reg(RCX);
+		if (access->width == WIDTH_32)
+			x86_bswap(e->hot, RCX);
+		else if (access->width == WIDTH_16)
+			x86_shift(e->hot, ROL, WORD, value, imm(8));
+	}
+	x86_mov(e->hot, (enum x86_size)access->width, memory, value);
+}
+
+/* The physical address is in RAX. */
+static void emit_recency_check(struct emission *e)
+{
+	const struct cache *cache = &e->translator->cpu->timed_memory.dcache;
+
+	x86_shift(e->hot, SHR, DWORD, reg(RAX), imm(cache->line_bits));
+	x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
+	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(cache->sets - 1));
+	x86_alu(e->hot, CMP, DWORD, reg(RAX),
+		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
+	emit_dirty_if(e, IF_NOT_EQUAL, MEMO_DATA_DIRTY);
+}
+
+void emit_access(struct emission *e, const struct insn *insn)
+{
+	const struct insn_info *info = insn_info(insn);
+	enum timing_model model = e->translator->cpu->config.timing.model;
+	bool write = info->meaning == MEANING_WRITE;
+	bool cached = model != MODEL_OFF && e->mode & BLOCK_DCACHE;
+	struct access access = {
+		.width = datum_width(info->variant),
+		.write = write,
+		.address = emit_address(e, insn),
+		.must_be_recent = cached && (!write || model == MODEL_FLAT),
+		.must_be_like_main = model != MODEL_OFF && (write || !cached),
+	};
+
+	emit_trace(e, access.address);
+	if (e->mode & BLOCK_DMMU)
+		emit_through_mmu(e, &access);
+	else
+		emit_physical(e, &access);
+	if (access.must_be_recent)
+		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
+	if (write)
+		emit_store(e, &access, guest(e, insn->b),
+			   indexed(REG_MEMORY, access.address, 0, 0));
+	else
+		emit_load(e, info->variant, guest(e, insn->d),
+			  indexed(REG_MEMORY, access.address, 0, 0));
+	if (access.must_be_recent)
+		emit_recency_check(e);
+}

@@ -1,0 +1,122 @@
+/* A translation's entry, and the walk over its instructions. */
+#include "cpu/translator/emit.h"
+
+uint32_t leave_argument(const struct emission *e, uint32_t reason)
+{
+	return (uint32_t)(e->translation - e->translator->translations) << REASON_BITS | reason;
+}
+
+uint32_t emit_leave_stub(struct emission *e, uint32_t reason)
+{
+	uint32_t stub = e->cold->position;
+
+	x86_mov(e->cold, DWORD, reg(RAX), imm(leave_argument(e, reason)));
+	x86_jump(e->cold, ALWAYS, e->translator->gateways.leave);
+	return stub;
+}
+
+uint32_t handover_stub(struct emission *e)
+{
+	uint32_t index = plan_restart_point(&e->plan, e->index);
+
+	if (!e->handovers[index])
+		e->handovers[index] = emit_leave_stub(e, index);
+	return e->handovers[index];
+}
+
+void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument)
+{
+	x86_mov64(x, RAX, (uintptr_t)function);
+	x86_mov(x, DWORD, reg(RCX), imm(argument));
+	x86_call(x, e->translator->gateways.call);
+}
+
+static uint64_t untimed_cost(const struct insn *insns, uint32_t count)
+{
+	uint64_t cost = (uint64_t)count << 2 * FIELD_BITS;
+
+	for (uint32_t i = 0; i < count; i++) {
+		enum meaning meaning = insn_info(&insns[i])->meaning;
+
+		cost += (uint64_t)(meaning == MEANING_READ) << FIELD_BITS |
+			(meaning == MEANING_WRITE);
+	}
+	return cost;
+}
+
+static void emit_entry(struct emission *e)
+{
+	const struct block_key *key = &e->translation->key;
+
+	/* Checking here is what lets translations outlive any write to the TLB. */
+	if (e->mode & BLOCK_IMMU) {
+		int64_t entry = CPU_OFFSET(immu.soft) + 4 * (int64_t)(key->pc >> PAGE_BITS);
+
+		x86_alu(e->hot, CMP, DWORD, at(REG_CPU, entry), imm(key->mapping));
+		x86_jump(e->hot, IF_NOT_EQUAL, emit_leave_stub(e, LEFT_FOR_MAPPING));
+	}
+	if (e->translator->memo) {
+		emit_timed_entry(e);
+		return;
+	}
+	e->translation->untimed_cost = untimed_cost(e->plan.insns, e->plan.count);
+	x86_mov64(e->hot, RAX, e->translation->untimed_cost);
+	x86_alu(e->hot, SUB, QWORD, reg(REG_BUDGET), reg(RAX));
+	x86_jump(e->hot, IF_BELOW, emit_leave_stub(e, LEFT_FOR_BUDGET));
+}
+
+static void forget_flag_sources(struct emission *e, const struct insn *insn)
+{
+	const struct insn *compare = e->intact_compare;
+	uint32_t operands;
+
+	if (!compare || compare == insn)
+		return;
+	operands =
+		1U << compare->a | (insn_info(compare)->format & OPERAND_B ? 1U << compare->b : 0);
+	if (insn_sets_flag(insn) || insn_registers_written(insn) & operands)
+		e->intact_compare = NULL;
+}
+
+static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
+{
+	enum meaning meaning = insn_info(insn)->meaning;
+
+	if (e->plan.methods[e->index] == BY_CALL)
+		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
+	else if (meaning == MEANING_READ || meaning == MEANING_WRITE)
+		emit_access(e, insn);
+	else if (meaning == MEANING_JUMP || meaning == MEANING_BRANCH)
+		emit_jump(e, insn, pc);
+	else if (meaning == MEANING_SINGLE)
+		emit_float(e, insn);
+	else if (meaning != MEANING_SYSTEM)
+		emit_integer(e, insn, pc);
+	forget_flag_sources(e, insn);
+}
+
+void emit_translation(struct translator *translator, struct translation *translation)
+{
+	struct emission e = {
+		.translator = translator,
+		.translation = translation,
+		.hot = &translator->hot,
+		.cold = &translator->cold,
+		.mode = translation->key.mode,
+		.flag_condition = ALWAYS,
+	};
+
+	plan_block(&e.plan, translator->cpu, physical_pc(&translation->key), e.mode);
+	translation->insns = e.plan.insns;
+	translation->count = e.plan.count;
+	translation->code = e.hot->position;
+	if (!e.plan.count)
+		return;
+	emit_entry(&e);
+	for (; e.index < e.plan.count; e.index++)
+		emit_insn(&e, &e.plan.insns[e.index], translation->key.pc + 4 * e.index);
+	if (e.plan.complete)
+		emit_exits(&e);
+	else
+		x86_jump(e.hot, ALWAYS, handover_stub(&e));
+}

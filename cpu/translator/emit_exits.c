@@ -1,0 +1,145 @@
+/*
+ * Jumps and the ends of a translation. The delay slot is written once, before the jump is
+ * decided; if it would overwrite what decides it, that is first saved in cpu->jump_target.
+ */
+#include "cpu/access.h"
+#include "cpu/compute.h"
+#include "cpu/translator/emit.h"
+
+static bool slot_spoils_decision(const struct plan *plan)
+{
+	const struct insn *jump = &plan->insns[plan->jump];
+
+	if (plan->jump + 1 == plan->count)
+		return false;
+	if (insn_info(jump)->meaning == MEANING_BRANCH)
+		return insn_sets_flag(jump + 1);
+	return insn_registers_written(jump + 1) >> jump->b & 1;
+}
+
+void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	if (info->meaning == MEANING_BRANCH) {
+		if (slot_spoils_decision(&e->plan))
+			x86_set(e->hot, emit_get_flag(e), CPU_FIELD(jump_target));
+		return;
+	}
+	if (info->format & OPERAND_B) {
+		x86_test(e->hot, BYTE, without_immediate(e, guest(e, insn->b), RAX), 3);
+		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+		if (slot_spoils_decision(&e->plan))
+			emit_move(e, CPU_FIELD(jump_target), guest(e, insn->b));
+	}
+	if (info->variant == JUMP_LINK)
+		emit_move(e, guest(e, LINK_REGISTER),
+			  imm(after_jump(e->translator->cpu->flags, pc)));
+}
+
+static uint32_t untimed_tag(const struct emission *e)
+{
+	const struct block_key *key = &e->translation->key;
+	struct cpu *cpu = e->translator->cpu;
+	struct open_block block;
+
+	block_start(&block, key->pc, physical_pc(key), cpu->flags);
+	for (uint32_t i = 0; i < e->plan.count; i++)
+		block_add(&block, e->plan.insns[i].word, insn_access(&e->plan.insns[i]), 0);
+	return block_define(&block, cpu->recorder);
+}
+
+void emit_trace_advance(struct emission *e)
+{
+	if (e->translator->cpu->recorder)
+		x86_lea64(e->hot, REG_TRACE, at(REG_TRACE, 4 * (1 + (int64_t)e->access_count)));
+}
+
+static void emit_exit_jump(struct emission *e, enum x86_condition condition, enum exit_index index)
+{
+	struct exit *exit = &e->translation->exits[index];
+
+	exit->stub = emit_leave_stub(e, LEFT_BY_EXIT + index);
+	exit->jump = x86_jump(e->hot, condition, exit->stub);
+}
+
+/* The bookkeeping that depends on which way the block is left. */
+static void emit_exit_work(struct emission *e, enum exit_index index, bool is_branch)
+{
+	if (e->translator->memo)
+		emit_timed_exit(e, index);
+	if (is_branch && e->translator->cpu->bpb.config.enabled)
+		emit_call(e, e->hot, call_for_branch_statistics, leave_argument(e, index));
+}
+
+static void emit_exit(struct emission *e, enum exit_index index, bool is_branch)
+{
+	emit_exit_work(e, index, is_branch);
+	emit_exit_jump(e, ALWAYS, index);
+}
+
+static void emit_branch_exits(struct emission *e, enum branch sense)
+{
+	enum x86_condition taken = IF_NOT_EQUAL;
+
+	if (slot_spoils_decision(&e->plan))
+		x86_alu(e->hot, CMP, BYTE, CPU_FIELD(jump_target), imm(0));
+	else
+		taken = emit_get_flag(e);
+	taken ^= sense == BRANCH_CLEAR;
+	if (e->translator->memo || e->translator->cpu->bpb.config.enabled) {
+		uint32_t not_taken = x86_jump(e->hot, taken ^ 1, 0);
+
+		emit_exit(e, EXIT_TAKEN, true);
+		x86_retarget(e->hot, not_taken, e->hot->position);
+	} else {
+		emit_exit_jump(e, taken, EXIT_TAKEN);
+	}
+	emit_exit(e, EXIT_ONWARD, true);
+}
+
+static void emit_register_exit(struct emission *e, const struct insn *jump)
+{
+	int64_t cache = CPU_OFFSET(translator_tables.jump_cache);
+	struct place target =
+		slot_spoils_decision(&e->plan) ? CPU_FIELD(jump_target) : guest(e, jump->b);
+
+	emit_exit_work(e, EXIT_ONWARD, false);
+	x86_mov(e->hot, DWORD, reg(RAX), target);
+	x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
+	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(4 * (JUMP_CACHE_ENTRIES - 1)));
+	x86_alu(e->hot, XOR, DWORD, reg(RAX), imm(4 * e->mode));
+	x86_alu(e->hot, CMP, DWORD, reg(RAX), indexed(REG_CPU, RCX, 2, cache));
+	x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	x86_jump_indirect(
+		e->hot,
+		indexed(REG_CPU, RCX, 2, cache + (int64_t)offsetof(struct jump_cache_entry, code)));
+
+	x86_alu(e->cold, XOR, DWORD, reg(RAX), imm(4 * e->mode));
+	x86_mov(e->cold, DWORD, CPU_FIELD(jump_target), reg(RAX));
+	emit_leave_stub(e, LEFT_FOR_REGISTER_TARGET);
+}
+
+void emit_exits(struct emission *e)
+{
+	struct translation *translation = e->translation;
+	const struct insn *jump = &e->plan.insns[e->plan.jump];
+	uint32_t pc = translation->key.pc;
+
+	if (e->translator->cpu->recorder && !e->translator->memo) {
+		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
+		emit_trace_advance(e);
+	}
+	translation->exits[EXIT_ONWARD].target_pc = pc + 4 * e->plan.count;
+	if (e->plan.jump == e->plan.count) {
+		emit_exit(e, EXIT_ONWARD, false);
+		return;
+	}
+	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->plan.jump + jump->immediate;
+	if (insn_info(jump)->meaning == MEANING_BRANCH)
+		emit_branch_exits(e, insn_info(jump)->variant);
+	else if (insn_info(jump)->format & OPERAND_B)
+		emit_register_exit(e, jump);
+	else
+		emit_exit(e, EXIT_TAKEN, false);
+}

@@ -1,0 +1,91 @@
+/*
+ * A timed translation does not model the pipeline. It only checks that its cache lines are the
+ * recent ones, and then looks its cost up in the memo's table; see cpu/timing/memo.h.
+ */
+#include "cpu/access.h"
+#include "cpu/translator/emit.h"
+
+#define ENTRY_FIELD(path, member) at(REG_PIPELINE, (path) + offsetof(struct memo_entry, member))
+
+void emit_dirty_if(struct emission *e, enum x86_condition condition, enum memo_dirt dirt)
+{
+	uint32_t back = x86_jump(e->hot, condition, e->cold->position);
+
+	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(dirt));
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+void emit_timed_entry(struct emission *e)
+{
+	uint32_t worst = memo_worst_case(e->translator->memo, e->plan.insns, e->plan.count);
+
+	x86_alu(e->hot, CMP, DWORD, reg(REG_BUDGET), imm(worst));
+	x86_jump(e->hot, IF_LESS, emit_leave_stub(e, LEFT_FOR_BUDGET));
+}
+
+static void guard_line(struct emission *e, struct memo_path *path, uint32_t location)
+{
+	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
+	uint32_t line = location >> cache->line_bits;
+	int64_t set = line & (cache->sets - 1);
+
+	for (uint32_t i = 0; i < path->guarded_count; i++)
+		if (path->guarded_lines[i] == line)
+			return;
+	path->guarded_lines[path->guarded_count++] = line;
+	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
+		imm(line));
+	emit_dirty_if(e, IF_NOT_EQUAL, MEMO_FETCH_DIRTY);
+}
+
+/* After a misprediction the model looks at the first word of one way or the other. */
+static void guard_fetches(struct emission *e, struct memo_path *path)
+{
+	const struct insn *jump = &e->plan.insns[e->plan.jump];
+
+	for (uint32_t i = 0; i < path->count; i++)
+		guard_line(e, path, path->location + 4 * i);
+	if (e->translator->cpu->config.timing.model == MODEL_MOR1KX &&
+	    e->plan.jump < e->plan.count && insn_info(jump)->meaning == MEANING_BRANCH &&
+	    path->taken != ((int32_t)jump->immediate < 0)) {
+		guard_line(e, path, path->location + 4 * path->count);
+		guard_line(e, path, path->location + 4 * e->plan.jump + jump->immediate);
+	}
+}
+
+static void emit_lookup(struct emission *e, uint32_t path)
+{
+	uint32_t miss;
+
+	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(path, key));
+	miss = x86_jump(e->hot, IF_NOT_EQUAL, 0);
+	x86_alu(e->hot, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(path, cost));
+	x86_alu(e->hot, ADD, QWORD, ENTRY_FIELD(path, uses), imm(1));
+	if (e->translator->cpu->recorder) {
+		x86_mov(e->hot, DWORD, reg(RAX), ENTRY_FIELD(path, tag));
+		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), reg(RAX));
+	}
+	x86_mov(e->hot, QWORD, reg(REG_PIPELINE), ENTRY_FIELD(path, next));
+
+	x86_retarget(e->hot, miss, e->cold->position);
+	emit_call(e, e->cold, call_for_timing, path);
+	x86_jump(e->cold, ALWAYS, e->hot->position);
+}
+
+void emit_timed_exit(struct emission *e, enum exit_index exit)
+{
+	const struct block_key *key = &e->translation->key;
+	struct memo_path path = {
+		.insns = e->plan.insns,
+		.count = e->plan.count,
+		.pc = key->pc,
+		.location = location_of(key->mapping, key->pc, false),
+		.flags = e->translator->cpu->flags,
+		.taken = exit == EXIT_TAKEN,
+	};
+
+	if (e->mode & BLOCK_ICACHE && !(path.location & LOCATION_UNCACHED))
+		guard_fetches(e, &path);
+	emit_lookup(e, memo_add_path(e->translator->memo, &path));
+	emit_trace_advance(e);
+}

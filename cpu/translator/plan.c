@@ -1,0 +1,224 @@
+#include "cpu/translator/plan.h"
+
+#include "cpu/compute.h"
+
+/* Which registers can be read without knowing the time or the path taken. */
+static bool is_plain_spr_read(const struct insn *insn, uint32_t mode)
+{
+	uint32_t group = insn->immediate >> SPR_GROUP_SHIFT;
+
+	return insn->a == 0 && !(mode & MODE_R0_IN_USE) && mode & BLOCK_SUPERVISOR &&
+	       insn->immediate != SPR_NPC && insn->immediate != SPR_PPC && group != GROUP_TICK;
+}
+
+static enum method system_method(const struct insn *insn, uint32_t mode)
+{
+	switch (insn_info(insn)->variant) {
+	case SYSTEM_NOP:
+		return insn->immediate ? BY_STEP : BY_CODE;
+	case SYSTEM_SYNC:
+		return BY_CODE;
+	case SYSTEM_FROM_SPR:
+		return is_plain_spr_read(insn, mode) ? BY_CALL : BY_STEP;
+	default:
+		return BY_STEP;
+	}
+}
+
+static enum method float_method(const struct insn_info *info, uint32_t mode)
+{
+	if (mode & MODE_FP_TRAPS)
+		return BY_STEP;
+	if (mode & MODE_FP_ROUNDS || info->meaning == MEANING_DOUBLE || info->variant == FP_MADD)
+		return BY_CALL;
+	return BY_CODE_OR_STEP;
+}
+
+static enum method method_for(const struct insn *insn, uint32_t mode)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	if (insn_registers_written(insn) & 1)
+		return BY_STEP;
+	switch (info->meaning) {
+	case MEANING_ARITH:
+		if (mode & MODE_RANGE_TRAPS)
+			return BY_STEP;
+		return info->timing == TIMING_DIV ? BY_CODE_OR_STEP : BY_CODE;
+	case MEANING_MAC:
+		return mode & MODE_RANGE_TRAPS ? BY_STEP : BY_CALL;
+	case MEANING_READ:
+	case MEANING_WRITE:
+		return BY_CODE_OR_STEP;
+	case MEANING_JUMP:
+		return info->format & OPERAND_B ? BY_CODE_OR_STEP : BY_CODE;
+	case MEANING_ATOMIC:
+		return BY_STEP;
+	case MEANING_SINGLE:
+	case MEANING_DOUBLE:
+		return float_method(info, mode);
+	case MEANING_SYSTEM:
+		return system_method(insn, mode);
+	default:
+		return BY_CODE;
+	}
+}
+
+bool insn_sets_flag(const struct insn *insn)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	return info->meaning == MEANING_COMPARE || info->timing == TIMING_FCMP;
+}
+
+static uint32_t side_effects(const struct insn *insn)
+{
+	static const uint8_t of_arith[] = {
+		[ARITH_ADD] = SETS_CARRY | SETS_OVERFLOW,
+		[ARITH_ADDC] = SETS_CARRY | SETS_OVERFLOW,
+		[ARITH_SUB] = SETS_CARRY | SETS_OVERFLOW,
+		[ARITH_MUL] = SETS_OVERFLOW,
+		[ARITH_MULU] = SETS_CARRY,
+		[ARITH_DIV] = SETS_OVERFLOW,
+		[ARITH_DIVU] = SETS_CARRY,
+	};
+	const struct insn_info *info = insn_info(insn);
+
+	if (info->meaning == MEANING_ARITH)
+		return of_arith[info->variant];
+	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUB)
+		return SETS_OVERFLOW;
+	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUBU)
+		return SETS_CARRY;
+	return info->meaning == MEANING_SINGLE || info->meaning == MEANING_DOUBLE ? SETS_FP_FLAGS
+										  : 0;
+}
+
+/* Which of a sum's three values are still in registers. Any two give the third. */
+struct survivors {
+	bool a, b, d;
+};
+
+static struct survivors survivors_of(const struct insn *insns, uint32_t sum, uint32_t index)
+{
+	const struct insn *insn = &insns[sum];
+	/* A jump has already linked when its slot is handed over. */
+	uint32_t written = 1U << LINK_REGISTER;
+	uint32_t written_too;
+
+	for (uint32_t i = sum + 1; i < index; i++)
+		written |= insn_registers_written(&insns[i]);
+	written_too = written | 1U << insn->d;
+	return (struct survivors){
+		.a = !(written_too >> insn->a & 1),
+		.b = !(insn_info(insn)->format & OPERAND_B) || !(written_too >> insn->b & 1),
+		.d = !(written >> insn->d & 1),
+	};
+}
+
+static bool is_recoverable(const struct insn *insns, uint32_t writer, uint32_t index)
+{
+	enum opcode opcode = insns[writer].opcode;
+	struct survivors has;
+
+	if (opcode != OP_add && opcode != OP_addi && opcode != OP_sub)
+		return false;
+	has = survivors_of(insns, writer, index);
+	return has.a + has.b + has.d >= 2;
+}
+
+static void redo_sum(struct cpu *cpu, const struct insn *insn, struct survivors has)
+{
+	uint32_t a = cpu->gpr[insn->a];
+	uint32_t b = insn->opcode == OP_addi ? insn->immediate : cpu->gpr[insn->b];
+	uint32_t d = cpu->gpr[insn->d];
+
+	if (insn->opcode == OP_sub)
+		alu_subtract(cpu, has.a ? a : d + b, has.b ? b : a - d);
+	else
+		alu_add(cpu, has.a ? a : d - b, has.b ? b : d - a, false);
+}
+
+void recover_flags(struct cpu *cpu, const struct insn *insns, uint32_t index)
+{
+	uint32_t unknown = SETS_CARRY | SETS_OVERFLOW;
+
+	for (uint32_t i = index; unknown && i--;) {
+		uint32_t sets = side_effects(&insns[i]) & unknown;
+		bool carry = cpu->carry;
+		bool overflow = cpu->overflow;
+
+		unknown &= ~sets;
+		if (!sets || !is_recoverable(insns, i, index))
+			continue;
+		redo_sum(cpu, &insns[i], survivors_of(insns, i, index));
+		cpu->carry = sets & SETS_CARRY ? cpu->carry : carry;
+		cpu->overflow = sets & SETS_OVERFLOW ? cpu->overflow : overflow;
+	}
+}
+
+/* Whether instruction `later` depends on `writer` having stored its side effects. */
+static bool observes(const struct plan *plan, uint32_t writer, uint32_t later)
+{
+	const struct insn *insn = &plan->insns[later];
+	const struct insn_info *info = insn_info(insn);
+
+	if (plan->methods[later] == BY_CODE_OR_STEP) {
+		/* cpu_step replaces the flags as surely as the code would have. */
+		if (side_effects(&plan->insns[writer]) == SETS_FP_FLAGS)
+			return info->meaning != MEANING_SINGLE;
+		return !is_recoverable(plan->insns, writer, plan_restart_point(plan, later));
+	}
+	return insn->opcode == OP_mfspr ||
+	       (info->meaning == MEANING_ARITH && info->variant == ARITH_ADDC);
+}
+
+static uint8_t needed_effects(const struct plan *plan, uint32_t writer)
+{
+	uint32_t standing = side_effects(&plan->insns[writer]);
+
+	for (uint32_t i = writer + 1; standing && i < plan->count; i++) {
+		if (observes(plan, writer, i))
+			break;
+		standing &= ~side_effects(&plan->insns[i]);
+	}
+	return (uint8_t)standing;
+}
+
+static bool add_insn(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
+{
+	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * plan->count);
+
+	if (!insn || (insn_is_jump(insn) && plan->jump < plan->count))
+		return false;
+	plan->methods[plan->count] = method_for(insn, mode);
+	if (plan->methods[plan->count] == BY_STEP)
+		return false;
+	if (insn_is_jump(insn))
+		plan->jump = plan->count;
+	plan->count++;
+	return true;
+}
+
+/* Follows the rule in cpu/block.h. A jump is translated with its slot or not at all. */
+void plan_block(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
+{
+	uint32_t room = min_u64(BLOCK_MAX_INSNS, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
+	uint32_t jump_length = after_jump(cpu->flags, 0) / 4;
+
+	plan->insns = code_at(cpu, &cpu->code, physical_pc);
+	plan->count = 0;
+	plan->jump = BLOCK_MAX_INSNS;
+	while (plan->count < min_u64(room, plan->jump + jump_length) &&
+	       add_insn(plan, cpu, physical_pc, mode))
+		;
+	if (plan->jump < plan->count) {
+		plan->complete = plan->count == plan->jump + jump_length;
+		plan->count = plan->complete ? plan->count : plan->jump;
+	} else {
+		plan->complete = plan->count == room;
+		plan->jump = plan->count;
+	}
+	for (uint32_t i = 0; i < plan->count; i++)
+		plan->needed[i] = needed_effects(plan, i);
+}

@@ -1,0 +1,52 @@
+/* Decides, before any code is written, where a block ends and how each instruction is run. */
+#ifndef CPU_TRANSLATOR_PLAN_H
+#define CPU_TRANSLATOR_PLAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/core.h"
+
+/* All that a translation assumes besides its address. Only cpu_step can change it. */
+enum mode_bits {
+	MODE_BLOCK_FLAGS = BLOCK_SUPERVISOR | BLOCK_DMMU | BLOCK_IMMU | BLOCK_DCACHE | BLOCK_ICACHE,
+	MODE_R0_IN_USE = 1 << 5,
+	MODE_RANGE_TRAPS = 1 << 6,
+	MODE_FP_ROUNDS = 1 << 7, /* the guest or the host rounds otherwise than to nearest */
+	MODE_FP_TRAPS = 1 << 8,
+};
+
+enum method {
+	BY_STEP, /* the translation ends before it */
+	BY_CODE,
+	BY_CODE_OR_STEP, /* the code may hand it over to cpu_step, before any effect */
+	BY_CALL,
+};
+
+/* State that most instructions overwrite before anyone looks. */
+enum side_effect { SETS_CARRY = 1, SETS_OVERFLOW = 2, SETS_FP_FLAGS = 4 };
+
+struct plan {
+	const struct insn *insns;
+	uint32_t count;			  /* of translated instructions */
+	bool complete;			  /* they are the whole block */
+	uint32_t jump;			  /* the index of its jump, or `count` */
+	uint8_t methods[BLOCK_MAX_INSNS]; /* enum method */
+	uint8_t needed[BLOCK_MAX_INSNS];  /* the enum side_effect that must be stored */
+};
+
+/* The first word must have been decoded. */
+void plan_block(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32_t mode);
+
+/* Where cpu_step takes over if this instruction is handed to it: a delay slot needs its jump. */
+static inline uint32_t plan_restart_point(const struct plan *plan, uint32_t index)
+{
+	return index > plan->jump ? plan->jump : index;
+}
+
+bool insn_sets_flag(const struct insn *insn);
+
+/* After a hand-over at `index`: works out the carry and overflow that were not stored. */
+void recover_flags(struct cpu *cpu, const struct insn *insns, uint32_t index);
+
+#endif
