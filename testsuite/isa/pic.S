@@ -1,0 +1,70 @@
+/* The interrupt controller, with the UART's empty transmitter as the source on line 2. */
+#include "check.inc"
+
+#define LINE 4
+#define UART_WRITE(offset, value) LOAD(r4, UART); l.ori r3, r0, value; l.sb offset(r4), r3
+#define RAISE UART_WRITE(1, 2)
+#define LOWER UART_WRITE(1, 0)
+#define ACKNOWLEDGE LOWER; SET_SPR(PICSR, LINE)
+#define INTERRUPTS_AFTER(...) \
+	TRY; __VA_ARGS__; 1: CATCH(INTERRUPT, 1b); EQUAL(r27, UNTOUCHED); BITS(r29, IEE | DSX, 0)
+
+#ifdef UNMASKABLE
+	SET_SPR(PICMR, 0)
+	SPR_IS(PICMR, 3)
+#else
+	SET_SPR(PICMR, 0xfffffffe)
+	SPR_IS(PICMR, 0xfffffffe)
+#endif
+
+	/* A masked line shows in PICSR, and unmasking it interrupts. */
+	SET_SPR(PICMR, ~LINE)
+	SET_SPR(SR, SM | IEE)
+	SPR_IS(PICSR, 0)
+	RAISE
+	SPR_IS(PICSR, LINE)
+	INTERRUPTS_AFTER(SET_SPR(PICMR, LINE))
+
+	/* It waits for IEE, whatever TEE is, and comes again until it is cleared. */
+	SET_SPR(SR, SM | TEE)
+	l.nop
+	INTERRUPTS_AFTER(SET_SPR(SR, SM | IEE))
+	INTERRUPTS_AFTER(SET_SPR(ESR, USER | IEE); SET_SPR(EPCR, 1f); l.rfe; l.nop)
+	ENTERED(USER | IEE, 0)
+
+	SET_SPR(PICSR, 0)
+	SPR_IS(PICSR, LINE)
+#ifdef EDGE
+	/* A 1 clears the bit, which then needs a new edge. So does the line falling. */
+	SET_SPR(PICSR, ~LINE)
+	SPR_IS(PICSR, LINE)
+	SET_SPR(PICSR, LINE)
+	SPR_IS(PICSR, 0)
+	LOWER
+	RAISE
+	SPR_IS(PICSR, LINE)
+#else
+	SET_SPR(PICSR, -1)
+	SPR_IS(PICSR, LINE)
+#endif
+	LOWER
+	SPR_IS(PICSR, 0)
+
+	/* The store that raises the line is complete, be it in a delay slot. */
+	INTERRUPTS_AFTER(SET_SPR(SR, SM | IEE); RAISE)
+	ACKNOWLEDGE
+	l.ori	r3, r0, 2
+	INTERRUPTS_AFTER(SET_SPR(SR, SM | IEE); l.j 1f; l.sb 1(r4), r3; l.nop)
+	ACKNOWLEDGE
+
+	/* Doze and sleep end when the line is raised, even if IEE is clear. */
+	.irp	mode, 0x10, 0x20
+	UART_WRITE(0, '.')
+	UART_WRITE(0, '.')
+	RAISE
+	SET_SPR(PMR, \mode)
+	SPR_IS(PICSR, LINE)
+	SPR_IS(PMR, 0)
+	ACKNOWLEDGE
+	.endr
+	DONE

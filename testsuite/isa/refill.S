@@ -1,0 +1,79 @@
+/* Hardware refill, from the two-level page tables of mor1kx and Linux. */
+#include "check.inc"
+#include "mmu.inc"
+
+#define DIRECTORY (DATA + 8 * PAGE)
+#define LOW_TABLE (DATA + 9 * PAGE)
+#define TABLE (DATA + 10 * PAGE)
+#define PTE_USER 0x040
+#define PTE_WRITE 0x080
+#define PTE_EXECUTE 0x100
+#define PTE_LAST 0x200
+#define PTE_PRESENT 0x400
+
+#define POINT(virtual, entry) POKE(DIRECTORY + ((virtual) >> 24) * 4, entry)
+#define ENTER(table, virtual, entry) \
+	POKE((table) + (((virtual) >> 13) & 0x7ff) * 4, entry); \
+	SET_SPR(TLBEIR(DMMU), virtual); SET_SPR(TLBEIR(IMMU), virtual)
+#define FAULTS(mode, vector, address, ...) \
+	LOAD(r4, address); RAISES_ALONE((mode) | DME, vector, 8b, address, __VA_ARGS__)
+
+	SPR_BITS(DMMUCFGR, 0x900, 0x900)
+	SPR_BITS(IMMUCFGR, 0x900, 0x900)
+	EMPTY(DMMU)
+	EMPTY(IMMU)
+
+	/* Until there is a table, a miss is software's to handle. */
+	SET_SPR(MMUCR(DMMU), 0)
+	FAULTS(SM, DTLB_MISS, VIRTUAL, l.lwz r3, 0(r4))
+
+	POINT(0, LOW_TABLE)
+	.irp	page, 0, 0x2000, 0x4000
+	ENTER(LOW_TABLE, \page, \page | PTE_PRESENT | PTE_EXECUTE | PTE_USER)
+	.endr
+	POINT(VIRTUAL, TABLE)
+	SET_SPR(MMUCR(DMMU), DIRECTORY)
+	SET_SPR(MMUCR(IMMU), DIRECTORY)
+	SPR_IS(MMUCR(DMMU), DIRECTORY)
+	ROUTINE(DATA, 1)
+	POKE(DATA + 64, 11)
+
+	ENTER(TABLE, VIRTUAL, DATA | PTE_PRESENT)
+	SET_SPR(SR, SM | DME | IME)
+	WORD_IS(VIRTUAL + 64, 11)
+	FAULTS(SM, DATA_PAGE_FAULT, VIRTUAL, l.sw 0(r4), r3)
+	FAULTS(USER, DATA_PAGE_FAULT, VIRTUAL, l.lwz r3, 0(r4))
+	FETCH_RAISES(SM | IME, INSN_PAGE_FAULT, VIRTUAL)
+
+	ENTER(TABLE, VIRTUAL, DATA | PTE_PRESENT | PTE_WRITE | PTE_EXECUTE)
+	SET_SPR(SR, SM | DME | IME)
+	POKE(VIRTUAL + 64, 12)
+	CALL_GIVES(VIRTUAL, 1)
+	FAULTS(USER, DATA_PAGE_FAULT, VIRTUAL, l.sw 0(r4), r3)
+	FETCH_RAISES(USER | IME, INSN_PAGE_FAULT, VIRTUAL)
+
+	ENTER(TABLE, VIRTUAL, DATA | PTE_PRESENT | PTE_WRITE | PTE_EXECUTE | PTE_USER)
+	SET_SPR(SR, USER | DME | IME)
+	WORD_IS(VIRTUAL + 64, 12)
+	POKE(VIRTUAL + 64, 13)
+	CALL_GIVES(VIRTUAL, 1)
+	SUPERVISE
+
+	/* The TLB keeps an entry that the table has lost, until it is told. */
+	POKE(TABLE + ((VIRTUAL >> 13) & 0x7ff) * 4, 0)
+	SET_SPR(SR, SM | DME)
+	WORD_IS(VIRTUAL + 64, 13)
+	SUPERVISE
+	ENTER(TABLE, VIRTUAL, DATA | PTE_EXECUTE)
+	FAULTS(SM, DATA_PAGE_FAULT, VIRTUAL, l.lwz r3, 0(r4))
+	FETCH_RAISES(SM | IME, INSN_PAGE_FAULT, VIRTUAL)
+	FAULTS(SM, DATA_PAGE_FAULT, ALIAS, l.lwz r3, 0(r4))
+	FETCH_RAISES(SM | IME, INSN_PAGE_FAULT, ALIAS)
+
+	/* A directory entry can be a page of 16 MiB. */
+	ROUTINE(FAR_RAM + 0x4008, 31)
+	POINT(0x63000000, FAR_RAM | PTE_PRESENT | PTE_LAST | PTE_EXECUTE)
+	SET_SPR(SR, SM | DME | IME)
+	WORD_IS(0x63004008, 0x44004800)
+	CALL_GIVES(0x63004008, 31)
+	DONE

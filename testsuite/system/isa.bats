@@ -1,0 +1,131 @@
+# The self-checking programs of testsuite/isa. A status is the low byte of the failed line.
+load ../helpers
+
+# passes NAME [-DMACRO | section.key=value]...: on both engines, under each of $TIMINGS.
+passes() {
+	local macros=() settings=() argument engine timing
+	for argument in "${@:2}"; do
+		if [[ $argument == -D* ]]; then
+			macros+=("$argument")
+		else
+			settings+=(--set "$argument")
+		fi
+	done
+	assemble program.elf "$SRCDIR/testsuite/isa/$1.S" -Wl,--section-start=.rom=0x200000 \
+		"${macros[@]}"
+	for engine in interpreter translator; do
+		for timing in ${TIMINGS:-off flat mor1kx}; do
+			run sim -f "${CONFIG:-$SRCDIR/testsuite/isa/machine.cfg}" "${settings[@]}" \
+				--engine="$engine" --timing="$timing" --max-instructions=50000000 \
+				program.elf </dev/null
+			echo "$*, $engine, timing $timing: status $status"
+			grep -o 'exit([0-9]*)' <<<"$output"
+			[[ $status == 0 && $output == *'exit(0)'* ]]
+		done
+	done
+}
+
+@test "a check that fails exits with its line" {
+	printf '#include "check.inc"\n\nEQUAL(r0, 1)\nDONE\n' |
+		assemble wrong.elf - -I"$SRCDIR/testsuite/isa"
+	run -3 sim wrong.elf
+}
+
+@test "logic, shifts, extensions, comparisons and l.adrp" {
+	passes integer
+}
+
+@test "P13: carry and overflow, counting the carry in" {
+	passes integer -DFLAGS_OF_ARITHMETIC
+}
+
+@test "P12: division by zero and of the most negative integer by -1" {
+	passes integer -DDIVISION
+}
+
+@test "multiply and accumulate" {
+	passes mac
+}
+
+@test "loads, stores, ROM and atomics" {
+	passes memory
+}
+
+@test "jumps and delay slots" {
+	passes jumps
+}
+
+@test "jumps without delay slots" {
+	passes jumps -DNO_DELAY_SLOT cpu.cfgr=0x420
+}
+
+@test "exceptions in and out of delay slots, and illegal instructions" {
+	passes exceptions
+}
+
+@test "P13: the range exception needs SR[OVE] and its bit of AECR" {
+	passes range -DHAS_AECR cpu.cfgr=0x4020
+}
+
+@test "without AECR the range exception follows overflow" {
+	passes range
+}
+
+@test "floating point on registers and pairs" {
+	passes float
+}
+
+@test "P14: FPCSR is open to users, and the exception follows the result" {
+	passes float -DEXCEPTIONS
+}
+
+@test "floating point that is not configured is illegal" {
+	passes float -DNO_FPU cpu.hardfloat=0
+	passes float -DNO_DOUBLES cpu.doublefloat=0
+}
+
+@test "SPRs, user mode, shadow registers, r0, EVBAR and EPH" {
+	passes registers
+}
+
+@test "configuration registers describe the machine" {
+	passes configuration
+	echo 'section memory size = 0x100000 end' >bare.cfg
+	CONFIG=bare.cfg passes configuration -DBARE
+}
+
+@test "the tick timer in every mode, and doze" {
+	TIMINGS=off passes tick -DEXACT
+	TIMINGS='flat mor1kx' passes tick
+}
+
+@test "P10: EPCR and DSX for a tick on every cycle of a loop" {
+	TIMINGS=off passes interrupted -DEXACT
+	TIMINGS='flat mor1kx' passes interrupted
+}
+
+@test "P11: no interrupt is lost, by level or by edge" {
+	passes pic
+	passes pic -DEDGE -DUNMASKABLE pic.edge_trigger=1 pic.use_nmi=1
+}
+
+@test "self-modifying code" {
+	passes modify
+}
+
+@test "the data MMU" {
+	passes dmmu
+}
+
+@test "the instruction MMU" {
+	passes immu
+}
+
+@test "hardware refill" {
+	passes refill dmmu.hardware_refill=1 immu.hardware_refill=1
+}
+
+@test "performance counters" {
+	TIMINGS=off passes counters
+	TIMINGS='flat mor1kx' passes counters -DCACHES
+}
