@@ -1,18 +1,13 @@
 /* The instruction table, the decoder and the disassembler, against objdump and or1ksim's text. */
 #include <inttypes.h>
-#include <setjmp.h>
 #include <spawn.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "cpu/disassemble.h"
+#include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 
 enum { WORDS_PER_ROW = 64, STRAY_WORDS = 60000, LINE_SIZE = 128 };

@@ -2,14 +2,9 @@
 #include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "cpu/fpu.h"
+#include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 
 struct precision {

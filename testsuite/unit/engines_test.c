@@ -1,0 +1,312 @@
+/*
+ * Every way of running a program must end exactly as stepping through it does. The reference is
+ * the interpreter with tracing on, which takes no short cut and skips no idle time.
+ *
+ * ORRERY_SEEDS=N runs N seeds, from ORRERY_FIRST_SEED on. A failure is narrowed down to one
+ * instruction count, and shown with the instructions that led there.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cpu/disassemble.h"
+#include "cpu/exception.h"
+#include "cpu/spr.h"
+#include "testsuite/unit/harness.h"
+#include "testsuite/unit/random_rig.h"
+
+enum { DEFAULT_SEEDS = 400, INSTRUCTIONS = 20000, CYCLES = 100 * INSTRUCTIONS };
+enum { MAX_STOPS = 256, HISTORY = 48 };
+
+/* What no event can change between the end of an instruction and the return of cpu_run. */
+static const uint32_t glanced_sprs[] = {
+	SPR_NPC, SPR_PPC, SPR_SR, SPR_FPCSR, SPR_MACLO, SPR_MACHI, SPR_EPCR, SPR_EEAR, SPR_TTCR,
+};
+
+struct glance {
+	uint32_t gprs[32], sprs[ARRAY_LENGTH(glanced_sprs)], clock;
+};
+
+struct coverage {
+	bool opcodes[OPCODE_COUNT], vectors[16];
+	uint32_t registers_written;
+	uint64_t skipped_cycles;
+};
+
+/* The reference run, and what it looked like at the instructions where others will stop. */
+struct reference {
+	struct rig *rig;
+	struct coverage *coverage;
+	uint32_t stop_count, stops_passed;
+	uint64_t stops[MAX_STOPS];
+	struct glance glances[MAX_STOPS];
+	struct step_report history[HISTORY];
+};
+
+struct variant {
+	const char *name;
+	enum engine engine;
+	bool recorded;
+};
+
+static const struct variant variants[] = {
+	{ "the translator", ENGINE_TRANSLATOR, false },
+	{ "the recording translator", ENGINE_TRANSLATOR, true },
+	{ "the interpreter", ENGINE_INTERPRETER, false },
+};
+
+static struct glance glance_at(const struct rig *rig)
+{
+	struct glance glance = { .clock = (uint32_t)rig->clock.now };
+
+	for (uint32_t i = 0; i < 32; i++)
+		glance.gprs[i] = cpu_gpr(rig->cpu, i);
+	for (size_t i = 0; i < ARRAY_LENGTH(glanced_sprs); i++)
+		glance.sprs[i] = cpu_spr(rig->cpu, glanced_sprs[i]);
+	return glance;
+}
+
+static void watch_step(void *self, const struct rig *rig, const struct step_report *step)
+{
+	struct reference *reference = self;
+	struct coverage *coverage = reference->coverage;
+	uint64_t count = cpu_instructions(rig->cpu);
+
+	reference->history[count % HISTORY] = *step;
+	coverage->opcodes[step->insn.opcode] = true;
+	coverage->registers_written |= insn_registers_written(&step->insn);
+	if (step->pc < 0x1000 && step->pc % 0x100 == 0)
+		coverage->vectors[step->pc >> 8] = true;
+	if (reference->stops_passed < reference->stop_count &&
+	    count == reference->stops[reference->stops_passed])
+		reference->glances[reference->stops_passed++] = glance_at(rig);
+}
+
+static void run_reference(struct reference *reference, const struct scenario *scenario,
+			  uint64_t instructions, bool recorded)
+{
+	struct seeded random = { scenario->seed + 2 };
+	uint32_t spacing = 64U << seeded_below(&random, 8);
+	uint64_t stop = 0;
+
+	for (reference->stop_count = 0; reference->stop_count < MAX_STOPS;) {
+		stop += 1 + seeded_below(&random, seeded_one_in(&random, 4) ? 4 : spacing);
+		reference->stops[reference->stop_count++] = stop;
+	}
+	reference->stops_passed = 0;
+	reference->rig = rig_create(scenario, ENGINE_INTERPRETER, recorded);
+	reference->rig->traced = watch_step;
+	reference->rig->self = reference;
+	cpu_set_tracing(reference->rig->cpu, true);
+	rig_run(reference->rig, CYCLES, instructions);
+	rig_end_recording(reference->rig);
+}
+
+/*
+ * Runs in one call, or in many with limits of both kinds. Gives the instruction count at the
+ * first stop that was not as the reference had it, or 0.
+ */
+static uint64_t run_divided(struct rig *rig, const struct reference *reference, uint64_t seed)
+{
+	struct seeded random = { seed };
+
+	if (seeded_one_in(&random, 3))
+		return 0;
+	for (uint32_t i = 0; i < reference->stops_passed; i++) {
+		uint64_t stop = reference->stops[i];
+
+		while (seeded_one_in(&random, 3))
+			rig_run(rig, min_u64(rig->clock.now + seeded_below(&random, 300), CYCLES),
+				stop);
+		rig_run(rig, CYCLES, stop);
+
+		struct glance glance = glance_at(rig);
+
+		if (cpu_instructions(rig->cpu) != stop ||
+		    memcmp(&glance, &reference->glances[i], sizeof(glance)) != 0)
+			return stop;
+	}
+	return 0;
+}
+
+/* The instruction count by which the variant had gone wrong, or 0. */
+static uint64_t try_variant(const struct reference *reference, const struct variant *variant,
+			    uint64_t instructions, bool explain)
+{
+	const struct scenario *scenario = reference->rig->scenario;
+	struct rig *rig = rig_create(scenario, variant->engine, variant->recorded);
+	uint64_t wrong_by =
+		run_divided(rig, reference, scenario->seed * 8 + (uint64_t)(variant - variants));
+
+	rig_run(rig, CYCLES, instructions);
+	rig_end_recording(rig);
+	if (!rigs_agree(reference->rig, rig, explain) && !wrong_by)
+		wrong_by = instructions;
+	reference->coverage->skipped_cycles +=
+		cpu_skipped_cycles(rig->cpu) - cpu_totals(rig->cpu).cycles[CAUSE_IDLE];
+	rig_destroy(rig);
+	return wrong_by;
+}
+
+static void print_history(const struct reference *reference)
+{
+	uint64_t last = cpu_instructions(reference->rig->cpu);
+
+	for (uint64_t n = last > HISTORY ? last - HISTORY + 1 : 1; n <= last; n++) {
+		const struct step_report *step = &reference->history[n % HISTORY];
+		struct operand_text operands =
+			disassemble_operands(&step->insn, step->pc, SYNTAX_GNU);
+
+		print_error("%8" PRIu64 "  %08" PRIx32 ": %-10s %-24s", n, step->pc,
+			    insn_info(&step->insn)->mnemonic, operands.text);
+		if (step->access)
+			print_error(" [%08" PRIx32 "]", step->address);
+		if (step->exception)
+			print_error(" raises %#" PRIx32, step->exception);
+		print_error("\n");
+	}
+}
+
+static void print_machine(const struct rig *rig)
+{
+	static const char *const models[] = { "off", "flat", "mor1kx" };
+	const struct timing_config *timing = &rig->scenario->config.timing;
+
+	print_error("timing %s, predictor %d, store buffer %" PRIu32 ", main memory \"%s\"\n",
+		    models[timing->model], timing->predictor, timing->store_buffer_entries,
+		    rig->bus.main->name);
+	print_error("SR %#" PRIx32 ", UPR %#" PRIx32 ", CPUCFGR %#" PRIx32 ", DCCFGR %#" PRIx32
+		    ", ICCFGR %#" PRIx32 ", FPCSR %#" PRIx32 "\n",
+		    cpu_spr(rig->cpu, SPR_SR), cpu_spr(rig->cpu, SPR_UPR),
+		    cpu_spr(rig->cpu, SPR_CPUCFGR), cpu_spr(rig->cpu, SPR_DCCFGR),
+		    cpu_spr(rig->cpu, SPR_ICCFGR), cpu_spr(rig->cpu, SPR_FPCSR));
+}
+
+/* Finds by halving a count that goes wrong while one fewer does not. */
+static void narrow_down(struct reference *reference, const struct variant *variant, uint64_t bad)
+{
+	const struct scenario *scenario = reference->rig->scenario;
+	uint64_t good = 0;
+
+	while (bad - good > 1) {
+		uint64_t middle = good + (bad - good) / 2;
+
+		rig_destroy(reference->rig);
+		run_reference(reference, scenario, middle, variant->recorded);
+		*(try_variant(reference, variant, middle, false) ? &bad : &good) = middle;
+	}
+	rig_destroy(reference->rig);
+	run_reference(reference, scenario, bad, variant->recorded);
+	print_history(reference);
+	print_machine(reference->rig);
+	try_variant(reference, variant, bad, true);
+	rig_destroy(reference->rig);
+	fail_msg("%s differs after %" PRIu64 " instructions (tick at %" PRIu32
+		 "); repeat with ORRERY_SEEDS=1 ORRERY_FIRST_SEED=%" PRIu64,
+		 variant->name, bad, scenario->calm_tick, scenario->seed);
+}
+
+static void check_variant(struct reference *reference, const struct variant *variant)
+{
+	uint64_t wrong_by = try_variant(reference, variant, INSTRUCTIONS, false);
+
+	if (wrong_by)
+		narrow_down(reference, variant, wrong_by);
+}
+
+/* A generator that had stopped making something would pass unnoticed. */
+static void check_coverage(const struct coverage *coverage)
+{
+	for (uint32_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
+		if (!coverage->opcodes[opcode])
+			fail_msg("no program ran %s", insn_table[opcode].mnemonic);
+	for (uint32_t vector = VECTOR_RESET; vector <= VECTOR_TRAP; vector += 0x100)
+		if (!coverage->vectors[vector >> 8])
+			fail_msg("no program raised %#" PRIx32, vector);
+	assert_int_equal(coverage->registers_written, UINT32_MAX);
+	assert_true(coverage->skipped_cycles);
+}
+
+static void random_programs_end_alike(void **state)
+{
+	uint64_t first = seeded_setting("ORRERY_FIRST_SEED", 1);
+	uint64_t count = seeded_setting("ORRERY_SEEDS", DEFAULT_SEEDS);
+	struct coverage coverage = { 0 };
+	struct reference reference = { .coverage = &coverage };
+
+	(void)state;
+	for (uint64_t seed = first; seed < first + count; seed++) {
+		struct scenario scenario = random_scenario(seed, false);
+
+		run_reference(&reference, &scenario, INSTRUCTIONS, true);
+		for (size_t i = 0; i < ARRAY_LENGTH(variants); i++)
+			check_variant(&reference, &variants[i]);
+		rig_destroy(reference.rig);
+	}
+	if (count >= DEFAULT_SEEDS)
+		check_coverage(&coverage);
+}
+
+static bool have_same_answer(const struct rig *a, const struct rig *b)
+{
+	static const uint32_t sprs[] = { SPR_SR, SPR_FPCSR, SPR_MACLO, SPR_MACHI };
+	bool same = a->finished && b->finished;
+
+	for (uint32_t i = 0; i < 32; i++)
+		same &= cpu_gpr(a->cpu, i) == cpu_gpr(b->cpu, i);
+	for (size_t i = 0; i < ARRAY_LENGTH(sprs); i++)
+		same &= cpu_spr(a->cpu, sprs[i]) == cpu_spr(b->cpu, sprs[i]);
+	return same && !memcmp(a->bus.memory + DATA_START, b->bus.memory + DATA_START,
+			       LOW_SIZE - DATA_START);
+}
+
+/* Sweeps the tick over the last third of the run, where the loop has long been translated. */
+static void sweep_tick(struct reference *reference, const struct rig *undisturbed)
+{
+	enum { SWEPT_CYCLES = 80 };
+	struct scenario scenario = *undisturbed->scenario;
+	uint32_t first = (uint32_t)(undisturbed->clock.now * 2 / 3);
+
+	for (uint32_t cycle = first; cycle < first + SWEPT_CYCLES; cycle++) {
+		const struct variant *variant = &variants[cycle % 4 == 0];
+
+		scenario.calm_tick = cycle;
+		run_reference(reference, &scenario, INSTRUCTIONS, variant->recorded);
+		assert_int_equal(bus_peek(&reference->rig->bus, INTERRUPT_COUNT, WIDTH_32), 1);
+		if (!have_same_answer(undisturbed, reference->rig))
+			fail_msg("a tick at cycle %" PRIu32 " changes the answer of seed %" PRIu64,
+				 cycle, scenario.seed);
+		check_variant(reference, variant);
+		rig_destroy(reference->rig);
+	}
+}
+
+static void p10_a_tick_on_any_cycle_leaves_the_answer_alone(void **state)
+{
+	uint64_t seed = seeded_setting("ORRERY_FIRST_SEED", 1);
+	uint64_t left = 1 + seeded_setting("ORRERY_SEEDS", DEFAULT_SEEDS) / 50;
+	struct coverage coverage = { 0 };
+	struct reference reference = { .coverage = &coverage };
+
+	(void)state;
+	for (; left; seed++) {
+		struct scenario scenario = random_scenario(seed, true);
+		struct rig *undisturbed = rig_create(&scenario, ENGINE_INTERPRETER, false);
+
+		rig_run(undisturbed, CYCLES, INSTRUCTIONS / 4);
+		if (undisturbed->finished && cpu_instructions(undisturbed->cpu) > 1000) {
+			sweep_tick(&reference, undisturbed);
+			left--;
+		}
+		rig_destroy(undisturbed);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(random_programs_end_alike),
+		cmocka_unit_test(p10_a_tick_on_any_cycle_leaves_the_answer_alone),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,150 @@
+#include "testsuite/unit/random_scenario.h"
+
+#include "cpu/spr.h"
+
+uint32_t random_value(struct seeded *random)
+{
+	static const uint32_t extremes[] = {
+		0,	    1,		2,	    31,		32,	    0x7f,
+		0x80,	    0x7fff,	0x8000,	    0xffff,	0x10000,    0x7fffffff,
+		0x80000000, 0xffffffff, 0xfffffffe, 0x00800000, 0x7f7fffff, 0x7f800000,
+		0xff800000, 0x7fc00000, 0x7f800001, 0x3f800000, 0x4f000000, 0xcf000000,
+	};
+	uint32_t bits = seeded_word(random);
+
+	switch (seeded_below(random, 5)) {
+	case 0:
+	case 1:
+		return SEEDED_PICK(random, extremes);
+	case 2:
+		return sign_extend(bits, 1 + seeded_below(random, 16));
+	case 3:
+		return 0x3c000000 + (bits & 0x87ffffff);
+	default:
+		return bits;
+	}
+}
+
+static bool coin(struct seeded *random)
+{
+	return seeded_one_in(random, 2);
+}
+
+static uint32_t power_of_two(struct seeded *random, uint32_t exponents)
+{
+	return 1U << seeded_below(random, exponents);
+}
+
+static struct cache_config random_cache(struct seeded *random)
+{
+	struct cache_config cache = { .enabled = !seeded_one_in(random, 5) };
+
+	cache.sets = power_of_two(random, 10);
+	cache.ways = power_of_two(random, coin(random) ? 2 : 4);
+	cache.line_bytes = 16 * power_of_two(random, 2);
+	cache.ages = 2 + seeded_below(random, 3);
+	cache.load_hit_delay = seeded_below(random, 3);
+	cache.load_miss_delay = seeded_below(random, 9);
+	cache.store_hit_delay = seeded_below(random, 3);
+	cache.store_miss_delay = seeded_below(random, 9);
+	return cache;
+}
+
+static struct timing_config random_timing(struct seeded *random)
+{
+	static const enum timing_model models[] = { MODEL_OFF, MODEL_OFF, MODEL_FLAT, MODEL_MOR1KX,
+						    MODEL_MOR1KX };
+	static const uint32_t depths[] = { 0, 1, 2, 4, 16, 255 };
+	struct timing_config timing = { .model = SEEDED_PICK(random, models) };
+
+	timing.icache = random_cache(random);
+	timing.dcache = random_cache(random);
+	timing.store_buffer_entries = SEEDED_PICK(random, depths);
+	if (seeded_one_in(random, 3))
+		timing.predictor = coin(random) ? PREDICTOR_SATURATING : PREDICTOR_GSHARE;
+	timing.immu.hit = seeded_below(random, 2);
+	timing.immu.miss = seeded_below(random, 5);
+	timing.dmmu.hit = seeded_below(random, 2);
+	timing.dmmu.miss = seeded_below(random, 5);
+	return timing;
+}
+
+/* One set would not hold both a jump and a delay slot on the next page. */
+static struct mmu_config random_mmu(struct seeded *random)
+{
+	struct mmu_config mmu = { .enabled = !seeded_one_in(random, 8) };
+
+	mmu.sets = 2 * power_of_two(random, 7);
+	mmu.ways = 1 + seeded_below(random, TLB_MAX_WAYS);
+	mmu.hardware_refill = seeded_one_in(random, 4);
+	return mmu;
+}
+
+static struct cpu_config random_config(struct seeded *random)
+{
+	struct cpu_config config = { .sr = SR_SM | SR_FO, .power_management = true };
+
+	config.cpucfgr = seeded_one_in(random, 8) ? CPUCFGR_ND : 0;
+	config.cpucfgr |= coin(random) ? CPUCFGR_AECSRP : 0;
+	config.shadow_files = seeded_below(random, 3);
+	config.single_precision = !seeded_one_in(random, 16);
+	config.double_precision = config.single_precision && !seeded_one_in(random, 16);
+	config.performance_counters = seeded_one_in(random, 6);
+	config.pic.enabled = !seeded_one_in(random, 4);
+	config.pic.edge_triggered = coin(random);
+	config.pic.unmaskable_lines = true;
+	config.bpb.enabled = config.bpb.target_cache = seeded_one_in(random, 16);
+	config.immu = random_mmu(random);
+	config.dmmu = random_mmu(random);
+	config.timing = random_timing(random);
+	return config;
+}
+
+/* The second memory may be the largest, may touch the first, and may end within a page. */
+static void choose_parts(struct seeded *random, struct region *parts)
+{
+	static const uint32_t sizes[] = { 0x6000, 0x6104, 0x12000 };
+	static const uint32_t delays[] = { 1, 1, 1, 2, 3, 7, 20 };
+	bool alike = seeded_one_in(random, 3);
+
+	parts[PART_LOW] = (struct region){ .name = "low", .size = LOW_SIZE };
+	parts[PART_SECOND] =
+		(struct region){ .name = "second", .base = coin(random) ? LOW_SIZE : 0x100000 };
+	parts[PART_SECOND].size = SEEDED_PICK(random, sizes);
+	parts[PART_ROM] = (struct region){
+		.name = "ROM", .kind = REGION_ROM, .base = 0x200000, .size = 0x2000
+	};
+	parts[PART_UNCACHED] =
+		(struct region){ .name = "uncached", .base = 0x80000000, .size = 0x2000 };
+	parts[PART_DEVICE] = (struct region){ .name = "device",
+					      .kind = REGION_DEVICE,
+					      .base = 0x90000000,
+					      .size = 0x1000,
+					      .widths = WIDTH_8 | WIDTH_32 };
+	for (uint32_t i = 0; i < PART_COUNT; i++) {
+		parts[i].origin = "the scenario";
+		parts[i].read_delay = alike && i ? parts->read_delay : SEEDED_PICK(random, delays);
+		parts[i].write_delay =
+			alike && i ? parts->write_delay : SEEDED_PICK(random, delays);
+	}
+}
+
+struct scenario random_scenario(uint64_t seed, bool calm)
+{
+	static const uint32_t translation[] = {
+		0, 0, 0, SR_DME, SR_IME, SR_DME | SR_IME, SR_DME | SR_IME
+	};
+	struct seeded random = { seed };
+	struct scenario scenario = { .seed = seed, .calm = calm, .sr = SR_SM | SR_IEE | SR_TEE };
+
+	scenario.config = random_config(&random);
+	choose_parts(&random, scenario.parts);
+	scenario.sr |= seeded_one_in(&random, 5) ? 0 : SR_ICE;
+	scenario.sr |= seeded_one_in(&random, 5) ? 0 : SR_DCE;
+	scenario.sr |= SEEDED_PICK(&random, translation);
+	if (!calm) {
+		scenario.tick_mask = coin(&random) ? 0 : 256 * power_of_two(&random, 7) - 1;
+		scenario.device_wait = 2048 * power_of_two(&random, 5);
+	}
+	return scenario;
+}
