@@ -75,17 +75,21 @@ static bool use_console(const struct opening *opening)
 	return true;
 }
 
+static void own(struct channel *channel, int fd)
+{
+	channel->opened[channel->opened[0] >= 0] = fd;
+}
+
 /* Returns the descriptor, which the channel now owns, or -1. */
 static int open_file(const struct opening *opening, const char *path, int flags)
 {
 	int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
-	int *opened = opening->channel->opened;
 
 	if (fd < 0)
 		error_set(opening->err, "%s: cannot open %s: %s", opening->context->origin, path,
 			  strerror(errno));
 	else
-		opened[opened[0] >= 0] = fd;
+		own(opening->channel, fd);
 	return fd;
 }
 
@@ -101,6 +105,7 @@ static bool open_input(const struct opening *opening, const char *path, int flag
 	return opening->channel->input >= 0;
 }
 
+/* A FIFO does not open until it has a reader, and nobody should be left to guess that. */
 static bool open_output(const struct opening *opening, const char *path, int flags)
 {
 	int fd;
@@ -109,7 +114,15 @@ static bool open_output(const struct opening *opening, const char *path, int fla
 		opening->channel->output = opening->context->console.output;
 		return true;
 	}
-	fd = open_file(opening, path, flags | O_WRONLY | O_CREAT);
+	fd = open(path, flags | O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	if (fd >= 0) {
+		own(opening->channel, fd);
+	} else {
+		if (errno == ENXIO)
+			report_warning(&opening->context->reporter, "%s: waiting for a reader of %s",
+				       opening->context->origin, path);
+		fd = open_file(opening, path, flags | O_WRONLY | O_CREAT);
+	}
 	if (fd >= 0)
 		write_to(opening, fd, path);
 	return fd >= 0;

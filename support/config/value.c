@@ -216,10 +216,12 @@ bool section_assign(struct config *config, struct section *section, const struct
 	if (!setting.text)
 		return fail_no_memory(err);
 	if (!parse_value(key, value, &setting.number)) {
-		error_set(err, "%s: %s.%s cannot be \"%.80s\"; it must be %s", origin,
+		struct error complaint;
+
+		error_set(&complaint, "%s: %s.%s cannot be \"%.80s\"; it must be %s", origin,
 			  section->type->name, key->name, value, allowed_values(key).message);
-		if (!tolerate(config, key, err, &setting))
-			return false;
+		if (!tolerate(config, key, &complaint, &setting))
+			return fail(err, "%s", complaint.message);
 	} else if (is_surprisingly_octal(key, &setting)) {
 		report_warning(&config->reporter,
 			       "%s: the leading zero makes %s octal, so %s.%s is %" PRId64, origin,

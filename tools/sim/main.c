@@ -23,7 +23,7 @@ struct invocation {
 	struct error err;
 };
 
-static struct requests requests; /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
+static struct requests requests;
 
 static void on_signal(int number)
 {
@@ -115,6 +115,7 @@ static bool build_machine(struct invocation *sim)
 	if (!sim->image)
 		return false;
 	connect_console(sim);
+	catch_signals(options->limits.seconds);
 	sim->machine = machine_create(&setup, &sim->err);
 	return sim->machine != NULL;
 }
@@ -125,7 +126,6 @@ static bool start_machine(struct invocation *sim)
 	const struct section *keys = config_section(&sim->config, "sim");
 	struct results *results = &sim->results;
 
-	catch_signals(options->limits.seconds);
 	if (!results_reserve(results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count, &sim->err))
 		return false;
@@ -171,7 +171,12 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return print_text(sim, sim_usage);
 	if (sim->options.action == ACTION_VERSION)
 		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
-	return build_machine(sim) && start_machine(sim) ? simulate(sim) : STATUS_ERROR;
+	if (build_machine(sim) && start_machine(sim))
+		return simulate(sim);
+	/* Opening a FIFO can take until a signal or the time limit. */
+	if (requests.stop)
+		return requests.stop == SIGALRM ? STATUS_LIMIT : STATUS_SIGNAL + requests.stop;
+	return STATUS_ERROR;
 }
 
 int main(int argc, char **argv)
