@@ -301,9 +301,25 @@ static void p10_a_tick_on_any_cycle_leaves_the_answer_alone(void **state)
 	}
 }
 
+static void x86_64_hosts_translate(void **state)
+{
+	(void)state;
+#ifdef __x86_64__
+	struct scenario scenario = random_scenario(1, true);
+	struct rig *rig = rig_create(&scenario, ENGINE_TRANSLATOR, false);
+
+	assert_int_equal(cpu_engine(rig->cpu), ENGINE_TRANSLATOR);
+	rig_destroy(rig);
+#else
+	print_message("this host has no translator, so only the interpreter is compared\n");
+	skip();
+#endif
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(x86_64_hosts_translate),
 		cmocka_unit_test(random_programs_end_alike),
 		cmocka_unit_test(p10_a_tick_on_any_cycle_leaves_the_answer_alone),
 	};

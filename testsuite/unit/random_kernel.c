@@ -3,6 +3,7 @@
  * start it afresh when it is lost. They work with or without delay slots.
  */
 #include "cpu/exception.h"
+#include "cpu/fpu.h"
 #include "cpu/spr.h"
 #include "testsuite/unit/guest_writer.h"
 #include "testsuite/unit/random_scenario.h"
@@ -173,6 +174,9 @@ static void write_reset(struct kernel *k)
 	set_spr(k, GROUP_DMMU << SPR_GROUP_SHIFT, PAGE_DIRECTORY);
 	set_spr(k, GROUP_IMMU << SPR_GROUP_SHIFT, PAGE_DIRECTORY);
 	set_spr(k, SPR_AECR, seeded_word(&k->random));
+	if (seeded_one_in(&k->random, 5))
+		set_spr(k, SPR_FPCSR,
+			seeded_word(&k->random) & (scenario->calm ? FPCSR_RM : 0xfff));
 	if (scenario->calm_tick)
 		set_spr(k, SPR_TTMR, (uint32_t)TICK_ONE_SHOT << 16 | scenario->calm_tick);
 	else if (scenario->tick_mask)

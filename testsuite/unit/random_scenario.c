@@ -142,7 +142,9 @@ struct scenario random_scenario(uint64_t seed, bool calm)
 	scenario.sr |= seeded_one_in(&random, 5) ? 0 : SR_ICE;
 	scenario.sr |= seeded_one_in(&random, 5) ? 0 : SR_DCE;
 	scenario.sr |= SEEDED_PICK(&random, translation);
+	scenario.sr ^= seeded_one_in(&random, 8) ? SR_SM : 0;
 	if (!calm) {
+		scenario.sr |= seeded_one_in(&random, 20) ? SR_OVE : 0;
 		scenario.tick_mask = coin(&random) ? 0 : 256 * power_of_two(&random, 7) - 1;
 		scenario.device_wait = 2048 * power_of_two(&random, 5);
 	}
