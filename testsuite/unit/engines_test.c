@@ -6,6 +6,7 @@
  * instruction count, and shown with the instructions that led there.
  */
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "cpu/disassemble.h"
@@ -324,5 +325,7 @@ int main(void)
 		cmocka_unit_test(p10_a_tick_on_any_cycle_leaves_the_answer_alone),
 	};
 
+	/* Left to adapt, the allocator would clear the large, sparse tables of each processor. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 17);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
