@@ -43,8 +43,9 @@ struct cpu {
 	struct deferred_fp deferred_fp;
 
 	uint32_t pc, previous_pc;
-	uint32_t sr;	/* without the three flags above */
-	uint32_t flags; /* enum block_flags: the modes of SR that are in effect */
+	uint32_t redirected_at; /* previous_pc at the last redirect */
+	uint32_t sr;		/* without the three flags above */
+	uint32_t flags;		/* enum block_flags: the modes of SR that are in effect */
 	uint32_t epcr, eear, esr, evbar, aecr, aesr, fpcsr;
 	uint32_t reservation; /* physical */
 	uint64_t mac;
@@ -87,6 +88,14 @@ static inline bool is_timed(const struct cpu *cpu)
 static inline void touch_outside(struct cpu *cpu)
 {
 	cpu->outside_contacts++;
+}
+
+/* Goes on at `pc` by other means than a jump. */
+static inline void redirect(struct cpu *cpu, uint32_t pc)
+{
+	cpu->redirected_at = cpu->previous_pc;
+	cpu->pc = pc;
+	cpu->in_delay_slot = false;
 }
 
 static inline void end_block(struct cpu *cpu)

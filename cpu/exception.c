@@ -13,10 +13,19 @@ static bool sets_eear(enum vector vector)
 	       vector == VECTOR_ILLEGAL || vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS;
 }
 
+static bool was_jumped_to(const struct cpu *cpu)
+{
+	return cpu->pc != cpu->previous_pc + 4 && cpu->previous_pc != cpu->redirected_at;
+}
+
 static uint32_t return_address(const struct cpu *cpu, enum vector vector)
 {
 	if (cpu->in_delay_slot)
 		return cpu->previous_pc;
+	/* The manual lists this among the jumps' own exceptions, and mor1kx blames the jump too. */
+	if (vector == VECTOR_BUS_ERROR && cpu->block.flags & BLOCK_FETCH_FAULT &&
+	    was_jumped_to(cpu))
+		return cpu->previous_pc - (cpu->flags & BLOCK_NO_DELAY_SLOT ? 0 : 4);
 	return vector == VECTOR_SYSCALL || vector == VECTOR_FLOATING_POINT ? cpu->pc + 4 : cpu->pc;
 }
 
@@ -26,8 +35,7 @@ static void jump_to_handler(struct cpu *cpu, enum vector vector)
 
 	cpu->esr = sr_read(cpu);
 	sr_write(cpu, (cpu->esr & ~cleared) | SR_SM | (cpu->in_delay_slot ? SR_DSX : 0));
-	cpu->pc = (cpu->sr & SR_EPH ? HIGH_VECTORS : 0) | cpu->evbar | vector;
-	cpu->in_delay_slot = false;
+	redirect(cpu, (cpu->sr & SR_EPH ? HIGH_VECTORS : 0) | cpu->evbar | vector);
 }
 
 void exception_reset(struct cpu *cpu)
@@ -54,6 +62,5 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 void exception_return(struct cpu *cpu)
 {
 	sr_write(cpu, cpu->esr);
-	cpu->pc = cpu->epcr;
-	cpu->in_delay_slot = false;
+	redirect(cpu, cpu->epcr);
 }

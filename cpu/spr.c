@@ -132,8 +132,7 @@ static void write_system_register(struct cpu *cpu, uint32_t number, uint32_t val
 	} else if (number == SPR_FPCSR && cpu->config.single_precision) {
 		fpcsr_write(cpu, value);
 	} else if (number == SPR_NPC) {
-		cpu->pc = value;
-		cpu->in_delay_slot = false;
+		redirect(cpu, value);
 	} else if (number == SPR_EVBAR && cpu->config.has_evbar) {
 		cpu->evbar = value & PAGE_MASK;
 	} else if (number == SPR_AECR && has_aecr) {

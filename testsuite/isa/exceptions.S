@@ -85,14 +85,28 @@
 	WORD_IS(DATA, 0)
 	WORD_IS(DATA + 4, 0)
 
-	/* Fetches that fail: a target, the word after the end of memory, and a slot there. */
+	/* A target that cannot be fetched is the fault of the jump, whose slot has run. */
 	TRY
-	l.jr	r5
+1:	l.jr	r5
 	 l.ori	r3, r0, 1
-	CATCH(BUS_ERROR, NOWHERE)
+	CATCH(BUS_ERROR, 1b)
 	EQUAL(r27, NOWHERE)
 	BITS(r29, DSX, 0)
 	EQUAL(r3, 1)
+	TRY
+1:	l.jal	vectors + RAM_END
+	 l.nop
+	CATCH(BUS_ERROR, 1b)
+	EQUAL(r27, RAM_END)
+
+	/* With no jump to blame, EPCR is the address itself. */
+	TRY
+	SET_SPR(EPCR, NOWHERE)
+	l.rfe
+	CATCH(BUS_ERROR, NOWHERE)
+	TRY
+	SET_SPR(NPC, NOWHERE)
+	CATCH(BUS_ERROR, NOWHERE)
 
 	LOAD(r6, RAM_END - 4)
 	POKE(RAM_END - 4, 0x9c630001)	/* l.addi r3, r3, 1 */

@@ -59,6 +59,9 @@
 	l.bf	fail
 	l.sys	0
 1:	CATCH(SYSTEM_CALL, 1b)
+	TRY
+1:	l.j	vectors + RAM_END
+	CATCH(BUS_ERROR, 1b)
 #else
 	/* The jump is decided before its slot runs, and the slot sees the link. */
 	l.sfeq	r0, r0

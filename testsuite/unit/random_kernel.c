@@ -75,12 +75,16 @@ static void step_over(struct kernel *k, uint32_t step)
 	leave(k);
 }
 
+/* A program that keeps faulting is probably lost, so one fault in 16 restarts it. */
 static void handle_bad_address(struct kernel *k, enum vector vector)
 {
 	enter(k, vector);
 	get_spr(k, k->t, SPR_EEAR);
 	get_spr(k, k->u, SPR_EPCR);
 	put_insn(&k->out, OP_sfeq, 0, k->t, k->u, 0);
+	restart_if_flag(k);
+	put_immediate(&k->out, OP_andi, k->t, k->trail, 0xf0);
+	put_immediate(&k->out, OP_sfeqi, 0, k->t, 0);
 	restart_if_flag(k);
 	step_over(k, 4);
 }

@@ -12,6 +12,8 @@ enum {
 	ITLB_INVALIDATE = 0x1002,
 };
 
+enum { NOWHERE = 0x40000000 };
+
 static bool translates_code(const struct author *a)
 {
 	return a->scenario->sr & SR_IME && a->scenario->config.immu.enabled;
@@ -135,7 +137,7 @@ void write_mode_change(struct author *a)
 		break;
 	default:
 		set_spr(a, SPR_ESR, a->scenario->sr ^ mode);
-		put_constant(&a->out, reg, a->out.at + 5 * 4);
+		put_constant(&a->out, reg, one_in(a, 16) ? NOWHERE : a->out.at + 5 * 4);
 		put_store(&a->out, OP_mtspr, 0, reg, SPR_EPCR);
 		put_immediate(&a->out, OP_rfe, 0, 0, 0);
 		write_computation(a);
@@ -236,7 +238,7 @@ void write_odd_jump(struct author *a)
 		write_odd_slot(a);
 	} else {
 		if (one_in(a, 4))
-			target = one_in(a, 2) ? target + 2 : 0x40000000;
+			target = one_in(a, 2) ? target + 2 : NOWHERE;
 		else if (translates_code(a))
 			target |= ALIAS_BIT;
 		put_constant(&a->out, reg, target);
