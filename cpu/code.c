@@ -20,6 +20,8 @@ static bool pairs_fit(const struct insn *insn)
 static bool is_implemented(const struct cpu *cpu, const struct insn *insn)
 {
 	switch (insn_info(insn)->meaning) {
+	case MEANING_MAC:
+		return !cpu->config.without_mac;
 	case MEANING_SINGLE:
 		return cpu->config.single_precision;
 	case MEANING_DOUBLE:

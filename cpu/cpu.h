@@ -35,6 +35,7 @@ struct cpu_config {
 	uint32_t sr;	       /* before the reset exception */
 	uint32_t shadow_files; /* 0 to 15 */
 	bool single_precision, double_precision;
+	bool without_mac;
 	bool has_evbar;
 	uint32_t evbar;
 	bool power_management, performance_counters;

@@ -34,7 +34,8 @@ static uint32_t bit_if(bool condition, uint32_t bit)
 
 static uint32_t units_present(const struct cpu_config *config)
 {
-	return (config->upr & ~UPR_ARCHITECTED) | UPR_PRESENT | UPR_MAC | UPR_TICK |
+	return (config->upr & ~UPR_ARCHITECTED) | UPR_PRESENT | UPR_TICK |
+	       bit_if(!config->without_mac, UPR_MAC) |
 	       bit_if(config->timing.dcache.enabled, UPR_DCACHE) |
 	       bit_if(config->timing.icache.enabled, UPR_ICACHE) |
 	       bit_if(config->dmmu.enabled, UPR_DMMU) | bit_if(config->immu.enabled, UPR_IMMU) |

@@ -169,6 +169,8 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 		write_mmu_register(cpu, &cpu->immu, number & SPR_INDEX_MASK, value);
 		break;
 	case GROUP_MAC:
+		if (cpu->config.without_mac)
+			break;
 		if (number == SPR_MACLO)
 			cpu->mac = cpu->mac >> 32 << 32 | value;
 		else if (number == SPR_MACHI)

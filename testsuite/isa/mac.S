@@ -6,6 +6,15 @@
 	SET_SPR(SR, SM | (before)); __VA_ARGS__; FLAGS_ARE(after); \
 	SPR_IS(MACHI, high); SPR_IS(MACLO, low)
 
+#ifdef NO_MAC
+#define UNDEFINED(...) RAISES(SM, ILLEGAL, 8b, 8b, __VA_ARGS__)
+	SPR_BITS(UPR, 0x20, 0)
+	UNDEFINED(l.msb r4, r5)
+	UNDEFINED(l.maci r4, 1)
+	UNDEFINED(l.muld r4, r5)
+	UNDEFINED(l.macrc r3)
+	FROM(1, 2, 0, 0); GIVES(0, 0, 0, 0, l.mul r3, r4, r5)
+#else
 	FROM(0, -1, 2, 3); GIVES(1, 5, CY | OV, CY, l.mac r4, r5)
 	FROM(0, 1, -2, 3); GIVES(-1, -5, 0, 0, l.mac r4, r5)
 	FROM(0, 0, 0x80000000, 0x80000000); GIVES(0x40000000, 0, 0, 0, l.mac r4, r5)
@@ -29,4 +38,5 @@
 	l.maci	r4, 5
 	l.macrc	r3
 	EQUAL(r3, 24)
+#endif
 	DONE

@@ -45,6 +45,7 @@ passes() {
 
 @test "multiply and accumulate" {
 	passes mac
+	passes mac -DNO_MAC cpu.mac=0
 }
 
 @test "loads, stores, ROM and atomics" {

@@ -91,6 +91,7 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.shadow_files = named_or(section, "shadow_files", cpucfgr & CPUCFGR_SHADOW_FILES),
 		.single_precision = hardfloat,
 		.double_precision = hardfloat && section_flag(section, "doublefloat"),
+		.without_mac = !section_flag(section, "mac"),
 		.has_evbar = section_names(section, "evbar") || cpucfgr & CPUCFGR_HAS_EVBAR,
 		.evbar = section_u32(section, "evbar"),
 		.power_management = is_enabled(config, "pm"),
