@@ -13,7 +13,7 @@ make_target() {
 	bounded sim -f "my tools/share/orrery/sim.cfg" --mprofile "$WORKLOADS/queens.or32"
 	bounded mprofiler -p 0x100 0x103 | grep -E '^00000100: +1 #$'
 	bounded profiler | grep -w attacks
-	[[ -s "my tools/share/doc/orrery/README.md" && -s "my tools/share/doc/orrery/doc/testing.md" ]]
+	diff -r -x '*~' "$SRCDIR/doc" "my tools/share/doc/orrery/doc"
 }
 
 @test "DESTDIR stages the files, and uninstall removes those and no others" {
