@@ -24,6 +24,7 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 				   &cpu->timed_memory,
 				   attempt->data_location };
 	struct cost cost = { .cycles[CAUSE_ISSUE] = 1 };
+	uint64_t began = cpu->clock->now;
 
 	if (is_timed(cpu))
 		pipeline_step(&cpu->config.timing, &cpu->pipeline, &attempt->timed, &live.probe,
@@ -32,6 +33,8 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 	cost.incidents[INCIDENT_DTLB_MISS] = attempt->dtlb_miss;
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
 		cpu->clock->now += cost.cycles[cause];
+	if (UNLIKELY(attempt->data_location & LOCATION_UNCACHED) && attempt->access & ACCESS_WRITE)
+		delay_requests_of_store(cpu, began);
 	totals_add_cost(&cpu->totals, &cost);
 	if (cpu->counters.counting)
 		counters_observe(&cpu->counters, attempt->timed.flags & BLOCK_SUPERVISOR,

@@ -91,6 +91,19 @@ uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
 	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
 }
 
+/* The device has acted at once, but the core's store gets there only through the store buffer. */
+void delay_requests_of_store(struct cpu *cpu, uint64_t began)
+{
+	uint64_t seen = cpu->clock->now + pipeline_store_lag(&cpu->pipeline);
+
+	if (!is_pipelined(cpu) || !cpu->pic.lines)
+		return;
+
+	for (uint32_t line = 0; line < PIC_LINES; line++)
+		if (cpu->pic.raised_at[line] == began)
+			cpu->pic.raised_at[line] = seen;
+}
+
 void power_write(struct cpu *cpu, uint32_t value)
 {
 	cpu->power.pmr = value & PMR_WRITABLE;

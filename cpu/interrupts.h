@@ -23,6 +23,9 @@ bool take_interrupt(struct cpu *cpu);
 /* In how many cycles the timer sees what the last instruction wrote to this register. */
 uint32_t tick_write_lag(struct cpu *cpu, uint32_t number);
 
+/* After a store to a device, which began in this cycle, has been timed. */
+void delay_requests_of_store(struct cpu *cpu, uint64_t began);
+
 void power_write(struct cpu *cpu, uint32_t value);
 
 /* Wakes the processor if an interrupt is pending, enabled in SR or not. True if it is awake. */

@@ -136,6 +136,15 @@ static int32_t next_offset(const struct decode_stage *decode, bool corrected)
 	return to_target ? decode->displacement - 4 : 4;
 }
 
+bool successor_is_prompt(struct step *step)
+{
+	const struct decode_stage *decode = &step->pipeline->decode;
+	uint32_t location = fetch_location(step, next_offset(decode, true));
+
+	return !decode->mispredicted && fetch_is_cached(step, location, decode->left) &&
+	       fetch_is_ready(step, location, decode->left);
+}
+
 static int32_t close_slot(struct decode_stage *decode)
 {
 	int32_t offset = next_offset(decode, true);

@@ -4,7 +4,6 @@
 enum {
 	ENABLE_DELAY = 2,
 	DISABLE_DELAY = 1,
-	UNTRANSLATED_BITS = 0x00fffffc, /* what the IMMU passes on after a miss */
 };
 
 void fetch_follow_enable(struct step *step)
@@ -23,6 +22,8 @@ uint32_t fetch_location(const struct step *step, int32_t offset)
 	const struct timed_insn *insn = step->insn;
 	bool other_page = ((insn->pc + (uint32_t)offset) ^ insn->pc) >> PAGE_BITS;
 
+	if (offset == OFFSET_UNKNOWN)
+		return LOCATION_UNKNOWN | (insn->location & LOCATION_UNCACHED);
 	if (other_page && insn->flags & BLOCK_IMMU && !(insn->location & LOCATION_UNCACHED))
 		return LOCATION_UNKNOWN;
 	return insn->location + (uint32_t)offset;
@@ -176,7 +177,22 @@ static int32_t fetch_fault(struct step *step, int32_t start)
 	if (step->pipeline->fetch.enabled &&
 	    fetch_is_ready(step, insn->pc & UNTRANSLATED_BITS, start))
 		return start;
-	return thawed(step, start + 1);
+	return is_frozen(step, start + 1) ? step->thawed_at + 1 : start + 1;
+}
+
+/* During l.rfe nothing holds the I-cache back, so even a refused fetch wakes or fills it. */
+static int32_t flushed_fetch_fault(struct step *step, int32_t start)
+{
+	struct fetch_port *port = &step->pipeline->fetch;
+	int32_t cycle = fetch_fault(step, start);
+
+	if (!port->enabled || cycle == start || start <= port->refill_end)
+		return cycle;
+	if (port->asleep)
+		port->asleep = false;
+	else
+		fetch_word(step, step->insn->pc & UNTRANSLATED_BITS, start);
+	return cycle;
 }
 
 int32_t fetch_instruction(struct step *step)
@@ -187,9 +203,11 @@ int32_t fetch_instruction(struct step *step)
 	enum restart restart = port->restart;
 
 	port->restart = RESTART_NONE;
+	if (UNLIKELY(start == port->busy_at))
+		start = thawed(step, start + 1);
 	if (UNLIKELY(insn->flags & BLOCK_FETCH_FAULT)) {
 		if (restart == RESTART_RETURN)
-			start = fetch_fault(step, start) + 1;
+			start = flushed_fetch_fault(step, start) + 1;
 		return fetch_fault(step, start);
 	}
 	/* The first fetch after l.rfe is flushed with the rest, and is then made again. */

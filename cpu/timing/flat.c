@@ -70,13 +70,9 @@ static uint32_t data_translation(const struct flat_step *step)
 
 static void wait_for_store(struct flat_step *step, uint32_t newer)
 {
-	if (store_queue_is_empty(step->stores))
-		return;
-
-	int64_t time = store_queue_time(step->stores, newer);
-
-	if (time > step->now)
-		spend(step, CAUSE_STORE_BUFFER, (int32_t)time - step->now);
+	if (!store_queue_is_empty(step->stores))
+		spend(step, CAUSE_STORE_BUFFER,
+		      later(store_queue_time(step->stores, newer) - step->now, 0));
 }
 
 static void load(struct flat_step *step)

@@ -4,13 +4,6 @@
  */
 #include "cpu/timing/stages.h"
 
-static uint32_t location_on(const struct step *step, const struct dead_path *path)
-{
-	if (path->offset == OFFSET_UNKNOWN)
-		return LOCATION_UNKNOWN | (step->insn->location & LOCATION_UNCACHED);
-	return fetch_location(step, path->offset);
-}
-
 static void move_on(struct dead_path *path, int32_t offset)
 {
 	if (offset == OFFSET_UNKNOWN || path->offset == OFFSET_UNKNOWN)
@@ -29,7 +22,7 @@ static struct insn instruction_at(const struct step *step, uint32_t location)
 static void decode_dead(struct step *step, struct dead_path *path, int32_t fetched)
 {
 	struct pipeline *pipeline = step->pipeline;
-	uint32_t location = location_on(step, path);
+	uint32_t location = fetch_location(step, path->offset);
 	struct insn insn = instruction_at(step, location);
 	bool was_held = is_held(pipeline);
 
@@ -55,7 +48,8 @@ void dead_path_release(struct step *step, struct dead_path *path)
 		release_held(step, path->end);
 	else
 		decode_dead(step, path,
-			    fetch_word(step, location_on(step, path), pipeline->fetch.start));
+			    fetch_word(step, fetch_location(step, path->offset),
+				       pipeline->fetch.start));
 }
 
 /* Leaves in fetch.start the cycle in which the last fetch is, or would first be, answered. */
@@ -66,7 +60,7 @@ void dead_path_follow(struct step *step, struct dead_path *path)
 	if (step->insn->flags & BLOCK_FETCH_FAULT)
 		return;
 	for (;;) {
-		uint32_t location = location_on(step, path);
+		uint32_t location = fetch_location(step, path->offset);
 		int32_t start = thawed(step, port->start);
 		/* The bus is still asked in the cycle of the flush; the I-cache is not. */
 		int32_t limit = path->end + !fetch_is_cached(step, location, start);
@@ -87,7 +81,7 @@ static int32_t last_cached_fetch(struct step *step, struct dead_path path)
 	int32_t flush = path.end;
 
 	if (step->pipeline->fetch.start == flush && !is_frozen(step, flush) &&
-	    fetch_is_ready(step, location_on(step, &path), flush))
+	    fetch_is_ready(step, fetch_location(step, path.offset), flush))
 		move_on(&path, 4);
 
 	uint32_t location = insn->pc + (uint32_t)path.offset;
@@ -97,13 +91,23 @@ static int32_t last_cached_fetch(struct step *step, struct dead_path path)
 	return fetch_is_ready(step, location, flush + 1) ? flush + 1 : flush + 2;
 }
 
+/* Where the cache missed, fetch has been making up a word in every other cycle. */
+static int32_t last_refused_fetch(struct step *step, int32_t flush)
+{
+	uint32_t pc = step->insn->pc & ~3U;
+	bool was_hitting = step->pipeline->fetch.enabled &&
+			   fetch_is_ready(step, pc & UNTRANSLATED_BITS, flush);
+
+	return was_hitting && !fetch_is_ready(step, pc, flush + 1) ? flush + 2 : flush + 1;
+}
+
 /* The cycle after the flush in which fetch next has a word, or makes one up after a wait. */
 static int32_t last_fetch(struct step *step, const struct dead_path *path)
 {
 	int32_t answered = step->pipeline->fetch.start;
 
 	if (step->insn->flags & BLOCK_FETCH_FAULT)
-		return path->end + 1;
+		return last_refused_fetch(step, path->end);
 	if (fetch_is_cached(step, step->insn->location, path->end))
 		return last_cached_fetch(step, *path);
 	return later(answered, path->end + 2);

@@ -3,6 +3,7 @@
 
 enum {
 	FAULT_CYCLES = 2, /* from a refused access to the flush */
+	SLOW_READ_CYCLES = 2,
 	GPR_REGISTERS = 512,
 };
 
@@ -12,7 +13,7 @@ static enum operation_kind plan_spr_read(uint32_t spr)
 		return OPERATION_DMMU_READ;
 	if (spr >> SPR_GROUP_SHIFT == GROUP_IMMU)
 		return OPERATION_IMMU_READ;
-	return spr - SPR_GPR0 < GPR_REGISTERS ? OPERATION_SLOW_READ : OPERATION_NONE;
+	return spr - SPR_GPR0 < GPR_REGISTERS ? OPERATION_GPR_READ : OPERATION_NONE;
 }
 
 static enum operation_kind plan_spr_write(const struct step *step)
@@ -36,12 +37,13 @@ static enum operation_kind plan_spr_write(const struct step *step)
 }
 
 /* The tag memory has no bypass: a look-up cannot see what the cycle before wrote to it. */
-static bool follows_promotion(const struct step *step, int32_t entry)
+static bool follows_promotion(struct step *step, int32_t entry)
 {
-	return step->pipeline->data.promoted && entry == step->previous_done + 1;
+	return step->pipeline->data.promoted && entry == step->previous_done + 1 &&
+	       (!is_held(step->pipeline) || successor_is_prompt(step));
 }
 
-static uint32_t ask_about_load(const struct step *step, int32_t entry)
+static uint32_t ask_about_load(struct step *step, int32_t entry)
 {
 	enum question question = QUESTION_LOAD;
 
@@ -58,28 +60,41 @@ static uint32_t ask_about_load(const struct step *step, int32_t entry)
 	return answer;
 }
 
-static struct operation plan_access(const struct step *step, int32_t entry)
+/* A store that stays for memory's answer lets the D-cache go on to read its line. */
+static uint32_t ask_about_store(struct step *step, int32_t entry, bool atomic)
+{
+	const struct timing_config *config = step->config;
+	bool stays = atomic || !config->store_buffer_entries;
+	enum question question = QUESTION_WRITE_DELAY;
+
+	if (stays && step->insn->flags & BLOCK_DCACHE && config->dcache.ways > 1)
+		question = QUESTION_WRITE_AND_USE;
+	else if (follows_promotion(step, entry))
+		question = QUESTION_WRITE_AFTER_PROMOTION;
+	return step->probe->ask_data(step->probe, question);
+}
+
+static struct operation plan_access(struct step *step, int32_t entry)
 {
 	const struct timed_insn *insn = step->insn;
 	enum timing_class timing = insn_info(&insn->insn)->timing;
-	struct operation operation = { .kind = OPERATION_FAULT, .walk = insn->dtlb_walk };
+	struct operation operation = { .walk = insn->dtlb_walk };
 
-	if (insn->exception)
-		return operation;
-	if (timing == TIMING_LOAD) {
+	if (insn->exception == VECTOR_BUS_ERROR) {
+		operation.kind = OPERATION_BUS_ERROR;
+	} else if (insn->exception) {
+		operation.kind =
+			timing == TIMING_STORE ? OPERATION_STORE_FAULT : OPERATION_LOAD_FAULT;
+	} else if (timing == TIMING_LOAD) {
 		operation.kind = OPERATION_LOAD;
 		operation.answer = ask_about_load(step, entry);
 	} else if (!insn->accessed) {
-		/* A failing l.swa still goes to the bus, as a read. Its address is not known here.
-		 */
-		operation.kind = OPERATION_ATOMIC_STORE;
+		/* A failing l.swa still goes to the bus. Its address is not known here. */
+		operation.kind = OPERATION_FAILED_STORE;
 		operation.answer = ask_at(step, QUESTION_FETCH_DELAY, insn->location);
 	} else {
-		bool stale = timing == TIMING_STORE && follows_promotion(step, entry);
-
 		operation.kind = timing == TIMING_SWA ? OPERATION_ATOMIC_STORE : OPERATION_STORE;
-		operation.answer = step->probe->ask_data(
-			step->probe, stale ? QUESTION_WRITE_AFTER_PROMOTION : QUESTION_WRITE_DELAY);
+		operation.answer = ask_about_store(step, entry, timing == TIMING_SWA);
 	}
 	return operation;
 }
@@ -189,7 +204,12 @@ static void load(struct stay *stay, uint32_t answer)
 	}
 }
 
-static void store(struct stay *stay, uint32_t answer, bool atomic)
+void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t answer)
+{
+	store_queue_push(stores, cycle + 1, answer_latency(answer) + 1);
+}
+
+static void store(struct stay *stay, uint32_t answer, enum operation_kind kind)
 {
 	struct store_queue *stores = &stay->port->stores;
 	uint32_t entries = stay->step->config->store_buffer_entries;
@@ -197,40 +217,57 @@ static void store(struct stay *stay, uint32_t answer, bool atomic)
 		answer_outcome(answer) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_STORE_BUFFER;
 
 	wait_until(stay, stay->port->refill_end + 2, CAUSE_DMISS);
-	if (!store_queue_is_empty(stores)) {
-		/* Two stores more fit than the buffer has entries: one in its output, one on the
-		 * bus. */
-		int64_t room = store_queue_time(stores, entries + 1) + 1;
-
-		if (room > stay->now)
-			wait_until(stay, (int32_t)room, CAUSE_STORE_BUFFER);
-	}
-	store_queue_push(stores, stay->now + 1, answer_latency(answer) + 1);
-	stay->port->sleep = DCACHE_ASLEEP_AFTER_STORE;
-	if (atomic || !entries)
+	/* Two more stores fit than the buffer has entries: one in its output, one on the bus. */
+	if (!store_queue_is_empty(stores))
+		wait_until(stay, store_queue_time(stores, entries + 1) + 1, CAUSE_STORE_BUFFER);
+	memory_queue_store(stores, stay->now, answer);
+	stay->port->sleep = kind == OPERATION_FAILED_STORE || !entries ? DCACHE_AWAKE
+								       : DCACHE_ASLEEP_AFTER_STORE;
+	if (kind != OPERATION_STORE || !entries)
 		wait_for_stores(stay, cause);
 }
 
-static void invalidate_dcache(struct stay *stay)
+/* An invalidation waits for its cache's refill, and the D-cache must be asleep for it. */
+static void write_spr(struct stay *stay, enum operation_kind kind)
 {
-	wait_for_refill(stay);
-	wait_until(stay, stay->now + (stay->port->sleep == DCACHE_AWAKE ? 2 : 1), CAUSE_HAZARD);
-	stay->port->sleep = DCACHE_ASLEEP;
+	if (kind == OPERATION_ICACHE_INVALIDATE)
+		wait_until(stay, stay->step->pipeline->fetch.refill_end + 1, CAUSE_IMISS);
+	if (kind == OPERATION_DCACHE_INVALIDATE) {
+		wait_for_refill(stay);
+		wait_until(stay, stay->now + (stay->port->sleep == DCACHE_AWAKE), CAUSE_HAZARD);
+		stay->port->sleep = DCACHE_ASLEEP;
+	}
+	wait_until(stay, stay->now + 1, CAUSE_HAZARD);
 }
 
 /* A unit's acknowledge stays up into the next instruction, whose write then need not wait. */
-static void write_spr(struct stay *stay, enum operation_kind kind, enum operation_kind previous)
+static void access_spr(struct stay *stay, enum operation_kind kind, enum operation_kind previous)
 {
-	stay->port->spr_access = kind;
-	if (kind == previous)
+	struct data_port *port = stay->port;
+
+	switch (kind) {
+	case OPERATION_DMMU_READ:
+	case OPERATION_IMMU_READ:
+		port->spr_access =
+			kind == OPERATION_DMMU_READ ? OPERATION_DMMU_WRITE : OPERATION_IMMU_WRITE;
+	/* fall through */
+	case OPERATION_GPR_READ:
+		wait_until(stay, stay->now + SLOW_READ_CYCLES, CAUSE_HAZARD);
 		return;
-	if (kind == OPERATION_DCACHE_INVALIDATE) {
-		invalidate_dcache(stay);
-		return;
+	default:
+		port->spr_access = kind;
+		if (kind != previous)
+			write_spr(stay, kind);
 	}
-	if (kind == OPERATION_ICACHE_INVALIDATE)
-		wait_until(stay, stay->step->pipeline->fetch.refill_end + 1, CAUSE_IMISS);
-	wait_until(stay, stay->now + 1, CAUSE_HAZARD);
+}
+
+static void fault(struct stay *stay, enum operation_kind kind)
+{
+	if (kind == OPERATION_BUS_ERROR)
+		load_from_bus(stay, OUTCOME_MEMORY);
+	if (kind != OPERATION_LOAD_FAULT)
+		stay->port->sleep = DCACHE_ASLEEP;
+	wait_until(stay, stay->now + FAULT_CYCLES, CAUSE_BRANCH);
 }
 
 static void run(struct stay *stay, const struct operation *operation)
@@ -254,29 +291,19 @@ static void run(struct stay *stay, const struct operation *operation)
 		break;
 	case OPERATION_STORE:
 	case OPERATION_ATOMIC_STORE:
-		store(stay, operation->answer, kind == OPERATION_ATOMIC_STORE);
+	case OPERATION_FAILED_STORE:
+		store(stay, operation->answer, kind);
 		break;
 	case OPERATION_SYNC:
 		wait_for_stores(stay, CAUSE_STORE_BUFFER);
 		break;
-	case OPERATION_FAULT:
-		wait_until(stay, stay->now + FAULT_CYCLES, CAUSE_BRANCH);
+	case OPERATION_LOAD_FAULT:
+	case OPERATION_STORE_FAULT:
+	case OPERATION_BUS_ERROR:
+		fault(stay, kind);
 		break;
-	case OPERATION_SLOW_READ:
-		wait_until(stay, stay->now + 2, CAUSE_HAZARD);
-		break;
-	case OPERATION_DMMU_READ:
-	case OPERATION_IMMU_READ:
-		wait_until(stay, stay->now + 2, CAUSE_HAZARD);
-		port->spr_access =
-			kind == OPERATION_DMMU_READ ? OPERATION_DMMU_WRITE : OPERATION_IMMU_WRITE;
-		break;
-	case OPERATION_DMMU_WRITE:
-	case OPERATION_IMMU_WRITE:
-	case OPERATION_DCACHE_INVALIDATE:
-	case OPERATION_ICACHE_INVALIDATE:
-		write_spr(stay, kind, previous);
-		break;
+	default:
+		access_spr(stay, kind, previous);
 	}
 }
 
@@ -292,6 +319,8 @@ int32_t memory_run(struct step *step, const struct operation *operation, int32_t
 			ask_at(step, QUESTION_USE_LINE_BESIDE, 0) == OUTCOME_PROMOTED;
 	if (operation->kind == OPERATION_ICACHE_INVALIDATE && pipeline->fetch.enabled)
 		pipeline->fetch.bypass_at = stay.now;
+	if (pipeline->data.spr_access == OPERATION_IMMU_WRITE && step->insn->flags & BLOCK_IMMU)
+		pipeline->fetch.busy_at = stay.now;
 	return stay.now;
 }
 

@@ -2,7 +2,7 @@
 
 #include "cpu/timing/models.h"
 
-_Static_assert(sizeof(struct pipeline) == 4 * (5 + 4 + 1 + 3 + 2 * STORE_RUNS + 3),
+_Static_assert(sizeof(struct pipeline) == 4 * (6 + 4 + 1 + 3 + 2 * STORE_RUNS + 3),
 	       "struct pipeline must have no padding");
 
 void pipeline_reset(const struct timing_config *config, struct pipeline *pipeline)
@@ -67,6 +67,11 @@ void pipeline_interrupt(const struct timing_config *config, struct pipeline *pip
 	struct fetch_probe self = { { .ask_at = ask_for_real }, .memory = memory };
 
 	mor1kx_interrupt(config, pipeline, next, &self.probe);
+}
+
+uint32_t pipeline_store_lag(const struct pipeline *pipeline)
+{
+	return mor1kx_store_lag(pipeline);
 }
 
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles)

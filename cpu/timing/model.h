@@ -66,6 +66,9 @@ uint32_t timing_foresight(const struct timing_config *config, const struct bus *
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
 			const struct timed_insn *next, struct timed_memory *memory);
 
+/* In how many cycles the last instruction's store will have had its effect. Also mor1kx only. */
+uint32_t pipeline_store_lag(const struct pipeline *pipeline);
+
 /* The processor slept for this long. */
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles);
 

@@ -34,6 +34,7 @@ void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipel
 		      const struct timed_insn *victim, struct probe *probe);
 uint32_t mor1kx_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
 			   const struct timed_insn *next, struct probe *probe);
+uint32_t mor1kx_store_lag(const struct pipeline *pipeline);
 void mor1kx_idle(struct pipeline *pipeline, int32_t cycles);
 uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			uint32_t slowest);

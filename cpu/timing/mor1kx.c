@@ -17,6 +17,7 @@ void mor1kx_reset(struct pipeline *pipeline)
 		.refill_end = LONG_AGO,
 		.switch_at = LONG_AGO,
 		.bypass_at = LONG_AGO,
+		.busy_at = LONG_AGO,
 		.asleep = true,
 	};
 	pipeline->data = (struct data_port){ .refill_end = LONG_AGO, .sleep = DCACHE_ASLEEP };
@@ -105,6 +106,7 @@ static void rebase(struct pipeline *pipeline, int32_t entry, int32_t origin)
 	fetch->refill_end = rebased(fetch->refill_end, fetch->start, origin);
 	fetch->switch_at = rebased(fetch->switch_at, fetch->start + 1, origin);
 	fetch->bypass_at = rebased(fetch->bypass_at, LONG_AGO + 1, origin);
+	fetch->busy_at = rebased(fetch->busy_at, fetch->start, origin);
 	fetch->start -= origin;
 	pipeline->decode.left -= origin;
 	pipeline->held_until = rebased(pipeline->held_until, LONG_AGO + 1, origin);
@@ -210,6 +212,15 @@ void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipel
 	dead_path_flush(&step, &path);
 	pipeline->decode.owed_refills = (uint16_t)cost.incidents[INCIDENT_IMISS];
 	rebase(pipeline, path.end + 1, 0);
+}
+
+uint32_t mor1kx_store_lag(const struct pipeline *pipeline)
+{
+	struct store_queue stores = pipeline->data.stores;
+
+	if (pipeline->pending.kind == OPERATION_STORE)
+		memory_queue_store(&stores, 0, pipeline->pending.answer);
+	return store_queue_is_empty(&stores) ? 0 : (uint32_t)later(stores.drained + 1, 0);
 }
 
 void mor1kx_idle(struct pipeline *pipeline, int32_t cycles)

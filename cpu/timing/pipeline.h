@@ -17,6 +17,7 @@ struct fetch_port {
 	int32_t refill_end; /* the last cycle of the I-cache's refill */
 	int32_t switch_at;  /* until then, fetches see the opposite of `enabled` */
 	int32_t bypass_at;  /* an invalidation sends the fetch of this cycle to the bus */
+	int32_t busy_at;    /* an access to the ITLB puts the fetch of this cycle off by one */
 	uint8_t enabled, asleep;
 	uint8_t promoted; /* the last fetch, made in the cycle before `start`, changed a set's order
 			   */
@@ -29,9 +30,12 @@ enum operation_kind {
 	OPERATION_LOAD,
 	OPERATION_STORE,
 	OPERATION_ATOMIC_STORE,
+	OPERATION_FAILED_STORE,
 	OPERATION_SYNC,
-	OPERATION_FAULT,
-	OPERATION_SLOW_READ, /* of an SPR that lies in a RAM */
+	OPERATION_LOAD_FAULT,
+	OPERATION_STORE_FAULT,
+	OPERATION_BUS_ERROR,
+	OPERATION_GPR_READ, /* by l.mfspr, like the next two */
 	OPERATION_DMMU_READ,
 	OPERATION_IMMU_READ,
 	OPERATION_DMMU_WRITE,

@@ -189,6 +189,10 @@ uint32_t timed_memory_answer(struct timed_memory *memory, enum question question
 		if (cache_holds(&memory->dcache, location))
 			cache_undo_promotion(&memory->dcache, location);
 		return bus_delay(memory, location, true);
+	case QUESTION_WRITE_AND_USE:
+		if (cache_holds(&memory->dcache, location))
+			cache_access(&memory->dcache, location);
+		return bus_delay(memory, location, true);
 	case QUESTION_INVALIDATE_ICACHE_LINE:
 		cache_invalidate_line(&memory->icache, location);
 		break;

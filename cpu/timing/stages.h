@@ -13,6 +13,8 @@
 enum {
 	BUS_OVERHEAD = 2, /* request and acknowledge are both registered */
 	DECODE_TO_MEMORY = 2,
+	UNTRANSLATED_BITS = 0x00fffffc, /* what the IMMU passes on after a miss */
+	OFFSET_UNKNOWN = 1,		/* to a target that only a register knows; no word has it */
 };
 
 static inline bool is_unknown(uint32_t location)
@@ -116,8 +118,8 @@ int32_t execute_stall(const struct insn *insn);
 /* Returns the earliest cycle in which the instruction can enter the memory stage. */
 int32_t pass_execute(struct step *step, const struct insn *insn);
 
-/* Stands for an offset that only a register knows. No word has it. */
-enum { OFFSET_UNKNOWN = 1 };
+/* Whether the next instruction will be fetched in the cycle in which this one leaves decode. */
+bool successor_is_prompt(struct step *step);
 
 /*
  * Sets fetch.start for the successor of the current instruction, and returns how many bytes away
@@ -151,6 +153,9 @@ void empty_pipeline(struct pipeline *pipeline, int32_t now);
 
 /* Asks the instruction's questions. `entry` is the earliest that it can enter the stage. */
 struct operation memory_plan(struct step *step, int32_t entry);
+
+/* Queues a store that leaves the stage in this cycle. */
+void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t answer);
 
 /* Carries the operation out, adds its stalls to `cost`, and returns its last cycle in the stage. */
 int32_t memory_run(struct step *step, const struct operation *operation, int32_t entry,

@@ -39,7 +39,7 @@ void store_queue_push(struct store_queue *queue, int32_t now, int32_t latency)
 	queue->drained += latency;
 }
 
-int64_t store_queue_time(const struct store_queue *queue, uint32_t newer)
+int32_t store_queue_time(const struct store_queue *queue, uint32_t newer)
 {
 	const struct store_run *run = queue->runs;
 	int64_t time = queue->drained;
@@ -49,7 +49,9 @@ int64_t store_queue_time(const struct store_queue *queue, uint32_t newer)
 		time -= (int64_t)run->latency * run->count;
 		left -= run->count;
 	}
-	return time - run->latency * left;
+	time -= run->latency * left;
+	return time > queue->drained - STORE_MAX_BACKLOG ? (int32_t)time
+							 : queue->drained - STORE_MAX_BACKLOG;
 }
 
 void store_queue_rebase(struct store_queue *queue, int32_t horizon, int32_t origin)
