@@ -11,7 +11,7 @@
 
 enum {
 	BUFFER_WORDS = 1 << 18, /* long enough that waking the other thread costs little */
-	BUFFER_COUNT = 16,	/* enough to keep the engine busy while a chunk is compressed */
+	BUFFER_COUNT = 8,	/* enough to keep the engine busy while a chunk is compressed */
 	CROWDED_BYTES = 64 << 20,
 	CACHE_LINE_BYTES = 64,
 };
@@ -110,7 +110,7 @@ static void *write_files(void *self)
 static void open_window(struct recorder *recorder)
 {
 	recorder->window.cursor = buffer_at(recorder, recorder->filled);
-	recorder->window.end = recorder->window.cursor + BUFFER_WORDS;
+	recorder->window.end = recorder->window.cursor + BUFFER_WORDS - RAW_SLACK_WORDS;
 }
 
 /* If more than `backlog` buffers then wait, sleeps until half as many do. */
@@ -242,12 +242,11 @@ void recorder_event(struct recorder *recorder, const struct trace_event *event)
 {
 	struct trace_window *window = &recorder->window;
 
-	_Static_assert(sizeof(*event) == EVENT_TAG * sizeof(uint32_t), "the tag counts its words");
-	if (window->end - window->cursor <= RECORDER_MIN_ROOM + 1 + EVENT_TAG)
+	if (window->end - window->cursor <= RECORDER_MIN_ROOM + EVENT_TAG)
 		recorder_next_buffer(recorder);
-	*window->cursor++ = EVENT_TAG;
-	memcpy(window->cursor, event, sizeof(*event));
-	window->cursor += tag_word_count(EVENT_TAG);
+	*window->cursor = EVENT_TAG;
+	memcpy(window->cursor + 1, event, sizeof(*event));
+	window->cursor += tag_length(EVENT_TAG);
 }
 
 bool recorder_failed(const struct recorder *recorder)

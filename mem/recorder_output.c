@@ -202,7 +202,7 @@ static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_tra
 	if (space_finder_see_block(&outputs->finder, &trace.definitions[tag_index(tag)],
 				   trace.start + 1, &event.values[0]))
 		add_event(outputs, &event);
-	trace.end = trace.start + 1 + tag_word_count(tag);
+	trace.end = trace.start + tag_length(tag);
 	return add_blocks(outputs, &trace);
 }
 
@@ -216,7 +216,7 @@ void outputs_write(struct outputs *outputs, const struct raw_trace *trace)
 
 			memcpy(&event, rest.start + 1, sizeof(event));
 			add_event(outputs, &event);
-			rest.start += 1 + tag_word_count(EVENT_TAG);
+			rest.start += tag_length(EVENT_TAG);
 		} else if (outputs->finder.watching) {
 			rest.start = add_watched_block(outputs, rest);
 		} else {

@@ -50,7 +50,8 @@ bool tags_define(struct tag_table *tags, const struct trace_block *block, uint32
 	uint32_t variant = code == INTERN_FAILED ? code : intern_variant(tags, block, code);
 	bool defined = variant < TAG_MAX_INDEX;
 
-	*tag = (defined ? variant + 1 : 1) << TAG_COUNT_BITS | trace_block_access_count(block);
+	*tag = (defined ? variant + 1 : 1) << TAG_LENGTH_BITS |
+	       (1 + trace_block_access_count(block));
 	return defined;
 }
 

@@ -4,12 +4,18 @@
 
 #include "support/bits.h"
 #include "support/recording/block.h"
+#include "support/recording/raw.h"
 
 enum {
 	FULL_BYTES = 8 << 20,
 	FIRST_ROWS = 4, /* most code runs only a few times */
 	GROWTH = 4,
-	SKEW = 16, /* keeps a full table's columns out of each other's cache sets */
+	STRIDE = BATCH_ROWS + 16, /* keeps transposed columns out of each other's cache sets */
+};
+
+/* Precedes each coded batch. */
+struct link {
+	uint32_t next, size;
 };
 
 struct tally {
@@ -128,6 +134,8 @@ static uint32_t find_rank(struct builder *builder, struct code_table *table, uin
 	if (edge == known) {
 		bytes_append(&builder->ranks, &table->successor_count, sizeof(uint32_t));
 		bytes_put_number(&table->successors, zigzag(variant - table->last_successor));
+		if (table->successor_count < EARLY_SUCCESSORS)
+			table->early_successors[table->successor_count] = variant;
 		table->last_successor = variant;
 		table->successor_count++;
 		builder->stored_bytes += sizeof(pair);
@@ -136,47 +144,142 @@ static uint32_t find_rank(struct builder *builder, struct code_table *table, uin
 	return builder->failed ? 0 : ((const uint32_t *)(void *)builder->ranks.data)[edge];
 }
 
-static ALWAYS_INLINE uint32_t count_successor(struct builder *builder, struct code_table *table,
-					      uint32_t variant, uint32_t runs)
+/* Returns how many rows have this variant. */
+VECTORISED static uint32_t mark_rank(uint32_t *restrict ranks, const uint32_t *variants,
+				     size_t rows, uint32_t variant, uint32_t rank)
 {
-	struct tally *tally = &tallies_of(builder)[variant];
+	uint32_t count = 0;
 
-	if (UNLIKELY(tally->ranked_by != table)) {
-		tally->rank = find_rank(builder, table, variant);
-		tally->ranked_by = table;
+	for (size_t i = 0; i < rows; i++) {
+		uint32_t match = -(uint32_t)(variants[i] == variant);
+
+		ranks[i] |= rank & match;
+		count -= match;
 	}
-	tally->runs += runs;
-	return tally->rank;
+	return count;
 }
 
-/* Turns the first column's variants into ranks, which are small. */
-static void rank_successors(struct builder *builder, struct code_table *table, uint32_t rows)
+/* Most code has one or two successors, and a vector pass for each beats a look-up for each row. */
+static bool rank_early_successors(struct builder *builder, const struct code_table *table,
+				  const uint32_t *variants, const struct batch *ranks)
 {
-	uint32_t *cells = table->cells;
+	uint32_t counts[EARLY_SUCCESSORS];
+	uint32_t tried = 0;
+	uint32_t found = 0;
 
-	if (column_is_constant(cells, rows)) {
-		column_fill(cells, rows, count_successor(builder, table, cells[0], rows), 0);
+	if (table->successor_count > 2 * EARLY_SUCCESSORS)
+		return false;
+	memset(ranks->values, 0, ranks->rows * sizeof(uint32_t));
+	for (; found < ranks->rows; tried++) {
+		if (tried == min_u64(table->successor_count, EARLY_SUCCESSORS))
+			return false;
+		counts[tried] = mark_rank(ranks->values, variants, ranks->rows,
+					  table->early_successors[tried], tried);
+		found += counts[tried];
+	}
+	for (uint32_t i = 0; i < tried; i++)
+		tallies_of(builder)[table->early_successors[i]].runs += counts[i];
+	return true;
+}
+
+/* Counts the variants that followed, and turns their numbers into ranks, which are small. */
+static void rank_successors(struct builder *builder, struct code_table *table,
+			    const uint32_t *variants, const struct batch *ranks)
+{
+	struct tally *tallies = tallies_of(builder);
+	uint32_t *values = ranks->values;
+
+	if (rank_early_successors(builder, table, variants, ranks))
+		return;
+	for (size_t i = 0, rows = ranks->rows; i < rows; i++) {
+		struct tally *tally = &tallies[variants[i]];
+
+		if (UNLIKELY(tally->ranked_by != table)) {
+			tally->rank = find_rank(builder, table, variants[i]);
+			tally->ranked_by = table;
+		}
+		tally->runs++;
+		values[i] = tally->rank;
+	}
+}
+
+static void code_batch(struct builder *builder, struct coded_column *column,
+		       const struct batch *batch)
+{
+	struct bytes *batches = &builder->batches;
+	uint32_t offset = (uint32_t)batches->size;
+	uint8_t *room = bytes_reserve(batches, sizeof(struct link) + BATCH_MAX_BYTES);
+	struct link link = { 0 };
+
+	if (!room) {
+		builder->failed = true;
 		return;
 	}
-	for (uint32_t i = 0; i < rows; i++)
-		cells[i] = count_successor(builder, table, cells[i], 1);
+	link.size = (uint32_t)(column_write(room + sizeof(link), batch, column->last_value) - room -
+			       sizeof(link));
+	memcpy(room, &link, sizeof(link));
+	if (column->size)
+		memcpy(batches->data + column->latest, &offset, sizeof(link.next));
+	else
+		column->first = offset;
+	column->latest = offset;
+	column->size += link.size;
+	column->last_value = batch->values[batch->rows - 1];
+	batches->size += sizeof(link) + link.size;
+}
+
+static ALWAYS_INLINE void transpose_fixed(uint32_t *restrict to, const uint32_t *from, size_t rows,
+					  size_t columns)
+{
+	for (size_t row = 0; row < rows; row++)
+		for (size_t column = 0; column < columns; column++)
+			to[column * STRIDE + row] = from[row * columns + column];
+}
+
+/* The compiler can shuffle vectors if it knows the number of columns. */
+VECTORISED static void transpose(uint32_t *restrict to, const uint32_t *from, size_t rows,
+				 size_t columns)
+{
+	if (columns == 2) {
+		transpose_fixed(to, from, rows, 2);
+	} else if (columns == 3) {
+		transpose_fixed(to, from, rows, 3);
+	} else if (columns == 4) {
+		transpose_fixed(to, from, rows, 4);
+	} else {
+		for (size_t column = 0; column < columns; column++)
+			for (size_t row = 0; row < rows; row++)
+				to[column * STRIDE + row] = from[row * columns + column];
+	}
+}
+
+static size_t row_count(const struct code_table *table)
+{
+	return table->cells ? (size_t)(table->row - table->cells) / table->column_count : 0;
 }
 
 static void code_rows(struct builder *builder, struct code_table *table)
 {
-	struct batch batch = { .values = table->cells,
-			       .rows = (uint32_t)(table->row - table->cells),
-			       .stride = table->stride };
+	uint32_t *room = (void *)bytes_reserve(
+		&builder->transposed, sizeof(uint32_t) * STRIDE * (1 + table->column_count));
+	struct batch batch = { .values = room,
+			       .rows = (uint32_t)row_count(table),
+			       .stride = STRIDE };
+	uint32_t *columns = table->cells;
 
-	rank_successors(builder, table, batch.rows);
-	for (uint32_t i = 0; i < table->column_count; i++, batch.values += batch.stride) {
-		struct column_writer *column = &table->columns[i];
-		size_t before = column->bytes.size;
-
-		batch.neighbours = i ? i - 1 : 0;
-		column_write(column, &batch);
-		builder->stored_bytes += column->bytes.size - before;
-		builder->failed |= column->bytes.failed;
+	if (!room) {
+		builder->failed = true;
+		return;
+	}
+	if (table->column_count > 1) {
+		columns = room + STRIDE;
+		transpose(columns, table->cells, batch.rows, table->column_count);
+	}
+	rank_successors(builder, table, columns, &batch);
+	code_batch(builder, &table->columns[0], &batch);
+	for (uint32_t i = 1; i < table->column_count; i++, batch.neighbours++) {
+		batch.values = columns + (size_t)i * STRIDE;
+		code_batch(builder, &table->columns[i], &batch);
 	}
 	table->coded_rows += batch.rows;
 	table->row = table->cells;
@@ -184,27 +287,23 @@ static void code_rows(struct builder *builder, struct code_table *table)
 
 static void grow(struct builder *builder, struct code_table *table, size_t rows)
 {
-	size_t capacity = rows ? GROWTH * rows : FIRST_ROWS;
-	size_t stride = capacity == BATCH_ROWS ? capacity + SKEW : capacity;
-	uint32_t *cells = malloc(table->column_count * stride * sizeof(*cells));
+	size_t used = rows * table->column_count;
+	size_t capacity = (rows ? GROWTH * rows : FIRST_ROWS) * table->column_count;
+	uint32_t *cells = realloc(table->cells, (capacity + RAW_SLACK_WORDS) * sizeof(*cells));
 
 	if (!cells) {
 		builder->failed = true;
 		return;
 	}
-	for (size_t i = 0; rows && i < table->column_count; i++)
-		memcpy(cells + i * stride, table->cells + i * table->stride, rows * sizeof(*cells));
-	builder->cell_count += table->column_count * (capacity - rows);
-	free(table->cells);
+	builder->cell_count += capacity - used;
 	table->cells = cells;
-	table->stride = stride;
-	table->row = cells + rows;
+	table->row = cells + used;
 	table->end = cells + capacity;
 }
 
 void builder_make_room(struct builder *builder, struct code_table *table)
 {
-	size_t rows = table->cells ? (size_t)(table->row - table->cells) : 0;
+	size_t rows = row_count(table);
 
 	if (rows == BATCH_ROWS)
 		code_rows(builder, table);
@@ -231,7 +330,7 @@ void builder_add_event(struct builder *builder, const struct trace_event *event)
 /* Cells that are not coded yet may take four bytes each, and as many again in a successor list. */
 bool builder_is_full(const struct builder *builder)
 {
-	return builder->stored_bytes + builder->events.size >= FULL_BYTES ||
+	return builder->stored_bytes + builder->batches.size + builder->events.size >= FULL_BYTES ||
 	       builder->cell_count >= MAX_PART_BYTES / 12 ||
 	       builder->column_count >= MAX_CHUNK_COLUMNS / 8 ||
 	       builder->variants.count >= MAX_CHUNK_DEFINITIONS / 2;
@@ -244,14 +343,28 @@ static void put_definitions(struct bytes *to, const struct intern_table *table)
 		bytes_append(to, intern_data(table, i), intern_size(table, i));
 }
 
-static void put_table(struct bytes parts[PART_COUNT], const struct code_table *table)
+static void put_column(struct bytes *to, const struct builder *builder,
+		       const struct coded_column *column)
+{
+	struct link link = { .next = column->first };
+
+	bytes_put_number(to, column->size);
+	for (uint32_t done = 0; done < column->size; done += link.size) {
+		const uint8_t *batch = builder->batches.data + link.next;
+
+		memcpy(&link, batch, sizeof(link));
+		bytes_append(to, batch + sizeof(link), link.size);
+	}
+}
+
+static void put_table(struct bytes parts[PART_COUNT], const struct builder *builder,
+		      const struct code_table *table)
 {
 	bytes_put_number(&parts[PART_FLOW], table->coded_rows);
 	bytes_put_number(&parts[PART_FLOW], table->successor_count);
 	bytes_append(&parts[PART_FLOW], table->successors.data, table->successors.size);
 	for (uint32_t i = 0; i < table->column_count; i++)
-		bytes_put_counted(&parts[i ? PART_ADDRESSES : PART_FLOW],
-				  table->columns[i].bytes.data, table->columns[i].bytes.size);
+		put_column(&parts[i ? PART_ADDRESSES : PART_FLOW], builder, &table->columns[i]);
 }
 
 bool builder_finish(struct builder *builder, struct bytes parts[PART_COUNT],
@@ -264,7 +377,7 @@ bool builder_finish(struct builder *builder, struct bytes parts[PART_COUNT],
 		struct code_table *table = tables_of(builder)[i];
 
 		code_rows(builder, table);
-		put_table(parts, table);
+		put_table(parts, builder, table);
 		builder->failed |= table->successors.failed;
 	}
 	*length = (struct chunk_length){ 0 };
@@ -282,8 +395,6 @@ void builder_clear(struct builder *builder)
 	for (size_t i = 0; i < table_count(builder); i++) {
 		struct code_table *table = tables_of(builder)[i];
 
-		for (uint32_t column = 0; column < table->column_count; column++)
-			bytes_free(&table->columns[column].bytes);
 		bytes_free(&table->successors);
 		free(table->cells);
 		free(table);
@@ -296,5 +407,15 @@ void builder_clear(struct builder *builder)
 	bytes_free(&builder->ranks);
 	bytes_free(&builder->events);
 	bytes_free(&builder->scratch);
-	*builder = (struct builder){ .with_addresses = builder->with_addresses };
+	builder->batches.size = 0;
+	*builder = (struct builder){ .with_addresses = builder->with_addresses,
+				     .batches = builder->batches,
+				     .transposed = builder->transposed };
+}
+
+void builder_free(struct builder *builder)
+{
+	builder_clear(builder);
+	bytes_free(&builder->batches);
+	bytes_free(&builder->transposed);
 }

@@ -11,16 +11,25 @@
 #include "support/intern.h"
 #include "support/recording/column.h"
 
-/* The rows of one piece of code that are not coded yet, stored column by column. */
+/* A column's coded batches, as a list in the builder's `batches`. */
+struct coded_column {
+	uint32_t first, latest; /* offsets */
+	uint32_t size;		/* of the batches together */
+	uint32_t last_value;
+};
+
+enum { EARLY_SUCCESSORS = 4 };
+
+/* The rows of one piece of code that are not coded yet. A row starts with a variant's number. */
 struct code_table {
-	uint32_t *row, *end; /* in the first column, whose cells take variants' numbers */
-	size_t stride;
+	uint32_t *row, *end; /* RAW_SLACK_WORDS may be written past the end */
 	uint32_t *cells;
 	uint32_t number, column_count;
 	uint32_t coded_rows;
 	uint32_t successor_count, last_successor;
+	uint32_t early_successors[EARLY_SUCCESSORS];
 	struct bytes successors; /* the variants that have followed it, as they will be stored */
-	struct column_writer columns[];
+	struct coded_column columns[];
 };
 
 /* Zero-initialised is empty. */
@@ -32,7 +41,8 @@ struct builder {
 	struct bytes tallies;		     /* struct tally for each variant */
 	struct bytes ranks;		     /* uint32_t for each edge */
 	struct bytes events, scratch;
-	uint32_t block_count; /* advanced by whoever adds rows */
+	struct bytes batches, transposed; /* kept from chunk to chunk, to spare page faults */
+	uint32_t block_count;		  /* advanced by whoever adds rows */
 	uint32_t blocks_before_event;
 	size_t stored_bytes, cell_count, column_count;
 };
@@ -57,7 +67,8 @@ struct chunk_length {
 bool builder_finish(struct builder *builder, struct bytes parts[PART_COUNT],
 		    struct chunk_length *length);
 
-/* Frees everything and leaves the builder empty. */
+/* Makes it ready for the next chunk. */
 void builder_clear(struct builder *builder);
+void builder_free(struct builder *builder);
 
 #endif

@@ -32,17 +32,15 @@ struct batch {
 	size_t stride;	     /* from one column to the next */
 };
 
-struct column_writer {
-	struct bytes bytes;
-	uint32_t last; /* value of the previous batch */
-};
-
 struct column_reader {
 	struct cursor cursor;
 	uint32_t last;
 };
 
-void column_write(struct column_writer *column, const struct batch *batch);
+enum { BATCH_MAX_BYTES = 4 * BATCH_ROWS + 8 * NUMBER_MAX_BYTES };
+
+/* Returns the end. `last` is the last value of the column's previous batch, or 0. */
+uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last);
 
 /* Fills in the batch's values. False if the column is malformed. */
 bool column_read(struct column_reader *column, const struct batch *batch);

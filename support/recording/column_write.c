@@ -5,8 +5,8 @@
 
 enum {
 	SPARSE_SHARE = 16, /* up to one row in this many is listed as an exception */
+	NARROW_BITS = 4,   /* values that need no more are not worth another look */
 	NEAR_BYTES = 64,   /* a step that is likely to recur */
-	BATCH_MAX_BYTES = 4 * BATCH_ROWS + 8 * NUMBER_MAX_BYTES,
 };
 
 /* A batch less its reference, and what decides how well that packs. */
@@ -15,7 +15,8 @@ struct residue {
 	uint32_t common;	  /* a guess at the most frequent value */
 	uint32_t exceptions, far; /* how many differ from it, and how many by much */
 	uint32_t least, bits, shift;
-	uint32_t values[BATCH_ROWS];
+	const uint32_t *values;
+	uint32_t differences[BATCH_ROWS];
 };
 
 VECTORISED bool column_is_constant(const uint32_t *values, uint32_t rows)
@@ -71,18 +72,22 @@ VECTORISED static void survey(struct residue *residue, size_t rows)
 static void relate(struct residue *residue, const struct batch *batch, uint32_t reference)
 {
 	const uint32_t *values = batch->values;
+	uint32_t *differences = residue->differences;
+	uint32_t rows = batch->rows;
 
-	residue->reference = reference;
-	if (reference == REFERENCE_NONE) {
-		memcpy(residue->values, values, batch->rows * sizeof(*values));
-	} else if (reference == REFERENCE_ROW_ABOVE) {
-		subtract(residue->values + 1, values + 1, values, batch->rows - 1);
-		residue->values[0] = residue->values[1];
-	} else {
-		subtract(residue->values, values,
-			 values - (reference - REFERENCE_LEFT + 1) * batch->stride, batch->rows);
+	if (reference == REFERENCE_ROW_ABOVE) {
+		subtract(differences + 1, values + 1, values, rows - 1);
+		differences[0] = values[1] - values[0];
+	} else if (reference != REFERENCE_NONE) {
+		subtract(differences, values,
+			 values - (reference - REFERENCE_LEFT + 1) * batch->stride, rows);
 	}
-	survey(residue, batch->rows);
+	residue->reference = reference;
+	residue->values = values = reference == REFERENCE_NONE ? values : differences;
+	residue->common = values[0];
+	residue->exceptions = 0;
+	if (values[rows - 1] != values[0] || !column_is_constant(values, rows))
+		survey(residue, rows);
 }
 
 /* A column that seems to move in step with this one, as fields of one structure do. */
@@ -103,6 +108,14 @@ static uint32_t find_leader(const struct batch *batch)
 	return REFERENCE_NONE;
 }
 
+static bool seems_to_stride(const struct batch *batch)
+{
+	const uint32_t *sample = batch->values + batch->rows / 3;
+
+	return batch->rows > 3 && sample[1] != sample[0] &&
+	       sample[2] - sample[1] == sample[1] - sample[0];
+}
+
 static bool is_sparse(const struct residue *residue, uint32_t rows)
 {
 	return residue->exceptions * SPARSE_SHARE <= rows;
@@ -111,41 +124,57 @@ static bool is_sparse(const struct residue *residue, uint32_t rows)
 /* Steps win when they are narrower, or when most are short, which compression then exploits. */
 static bool prefers_steps(const struct residue *steps, const struct residue *plain, uint32_t rows)
 {
-	if (is_sparse(plain, rows))
-		return false;
-	return steps->bits < plain->bits || (plain->bits > 6 && 2 * steps->far < rows);
+	return is_sparse(steps, rows) || steps->bits < plain->bits ||
+	       (plain->bits > 6 && 2 * steps->far < rows);
 }
 
 static const struct residue *choose(struct residue tries[2], const struct batch *batch)
 {
+	struct residue *plain = &tries[0];
+	struct residue *steps = &tries[1];
+	uint32_t rows = batch->rows;
 	uint32_t leader = find_leader(batch);
+	bool strides = seems_to_stride(batch);
 
-	if (leader != REFERENCE_NONE || batch->rows == 1) {
-		relate(&tries[0], batch, leader);
-		if (is_sparse(&tries[0], batch->rows))
-			return &tries[0];
+	if (leader != REFERENCE_NONE) {
+		relate(plain, batch, leader);
+		if (is_sparse(plain, rows))
+			return plain;
 	}
-	relate(&tries[0], batch, REFERENCE_ROW_ABOVE);
-	if (!tries[0].exceptions)
-		return &tries[0];
-	relate(&tries[1], batch, REFERENCE_NONE);
-	if (is_sparse(&tries[0], batch->rows) && tries[0].exceptions < tries[1].exceptions)
-		return &tries[0];
-	return &tries[prefers_steps(&tries[0], &tries[1], batch->rows) ? 0 : 1];
+	if (strides) {
+		relate(steps, batch, REFERENCE_ROW_ABOVE);
+		if (is_sparse(steps, rows))
+			return steps;
+	}
+	relate(plain, batch, REFERENCE_NONE);
+	if (is_sparse(plain, rows) || plain->bits <= NARROW_BITS)
+		return plain;
+	if (!strides)
+		relate(steps, batch, REFERENCE_ROW_ABOVE);
+	return prefers_steps(steps, plain, rows) ? steps : plain;
 }
 
-static uint8_t *store_exceptions(uint8_t *to, const struct residue *residue)
+VECTORISED static void mark_exceptions(uint8_t *restrict marks, const uint32_t *values, size_t rows,
+				       uint32_t common)
 {
-	size_t row = 0;
+	for (size_t i = 0; i < rows; i++)
+		marks[i] = values[i] != common;
+}
+
+static uint8_t *store_exceptions(uint8_t *to, const struct residue *residue, size_t rows)
+{
+	uint8_t marks[BATCH_ROWS];
+	size_t start = 0;
 
 	to = store_number(to, residue->exceptions);
+	if (residue->exceptions)
+		mark_exceptions(marks, residue->values, rows, residue->common);
 	for (uint32_t i = 0; i < residue->exceptions; i++) {
-		size_t start = row;
+		size_t row = (size_t)((uint8_t *)memchr(marks + start, 1, rows - start) - marks);
 
-		while (residue->values[row] == residue->common)
-			row++;
 		to = store_number(to, row - start);
-		to = store_number(to, zigzag(residue->values[row++] - residue->common));
+		to = store_number(to, zigzag(residue->values[row] - residue->common));
+		start = row + 1;
 	}
 	return to;
 }
@@ -197,22 +226,18 @@ static uint32_t round_bits(uint32_t bits)
 	return bits - bits % 8 + rounded[bits % 8];
 }
 
-void column_write(struct column_writer *column, const struct batch *batch)
+uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last)
 {
 	struct residue tries[2];
 	const struct residue *residue = choose(tries, batch);
 	uint32_t bits = is_sparse(residue, batch->rows) ? 0 : round_bits(residue->bits);
 	uint32_t base = bits ? residue->least : residue->common;
-	uint8_t stored[BATCH_MAX_BYTES];
-	uint8_t *to = store_number(stored, residue->reference);
 
-	if (residue->reference == REFERENCE_NONE)
-		base -= column->last;
+	to = store_number(to, residue->reference);
 	if (residue->reference == REFERENCE_ROW_ABOVE)
-		to = store_number(to, zigzag(batch->values[0] - residue->values[0] - column->last));
-	to = store_number(to, zigzag(base));
+		to = store_number(to, zigzag(batch->values[0] - residue->values[0] - last));
+	to = store_number(to, zigzag(residue->reference == REFERENCE_NONE ? base - last : base));
 	to = store_number(to, bits);
-	to = bits ? store_planes(to, residue, batch->rows, bits) : store_exceptions(to, residue);
-	bytes_append(&column->bytes, stored, (size_t)(to - stored));
-	column->last = batch->values[batch->rows - 1];
+	return bits ? store_planes(to, residue, batch->rows, bits)
+		    : store_exceptions(to, residue, batch->rows);
 }

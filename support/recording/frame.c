@@ -2,32 +2,32 @@
 
 #include <zstd.h>
 
-/* The fastest level that still codes literals by their frequency. */
-enum { LEVEL = 1 };
-
-static ZSTD_CCtx *create_compressor(void)
+/*
+ * Level 1 is the fastest that codes literals by their frequency. Debugging information is full
+ * of matches that are too short for it, and a kernel's is most of a recording.
+ */
+static void tune(ZSTD_CCtx *compressor, enum frame_content content)
 {
-	ZSTD_CCtx *compressor = ZSTD_createCCtx();
-
-	if (compressor) {
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, LEVEL);
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-	}
-	return compressor;
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, content == FRAME_IMAGE ? 5 : 7);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, content == FRAME_IMAGE ? 16 : 13);
 }
 
-void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, size_t size)
+void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, size_t size,
+		enum frame_content content)
 {
 	size_t bound = ZSTD_compressBound(size);
 	uint8_t *room = bytes_reserve(to, bound);
 	size_t packed;
 
 	if (!codec->compressor)
-		codec->compressor = create_compressor();
+		codec->compressor = ZSTD_createCCtx();
 	if (!room || !codec->compressor) {
 		to->failed = true;
 		return;
 	}
+	tune(codec->compressor, content);
 	packed = ZSTD_compress2(codec->compressor, room, bound, data, size);
 	if (ZSTD_isError(packed))
 		to->failed = true;

@@ -13,8 +13,11 @@ struct frame_codec {
 	struct ZSTD_DCtx_s *decompressor;
 };
 
+enum frame_content { FRAME_TRACE, FRAME_IMAGE };
+
 /* Appends one frame. Only memory can run out, which shows as `to->failed`. */
-void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, size_t size);
+void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, size_t size,
+		enum frame_content content);
 
 /*
  * Replaces `to` with the content of the cursor's next frame. False if that is damaged or larger

@@ -15,18 +15,14 @@
 
 enum { CHUNK_BLOCKS = 1 << 22 };
 
-/* What a tag stands for in the current chunk; no table if it has not run in it. */
-struct binding {
-	struct code_table *table;
-	uint32_t variant;
-};
-
 struct writer {
 	struct byte_sink sink;
 	struct builder builder;
-	struct bytes bindings;
-	uint32_t *successor; /* the cell that waits for the next block's variant */
-	uint32_t nowhere;    /* stands in for that cell */
+	/* By tag_index, a struct code_table * and a variant's number in the current chunk. */
+	struct bytes tables, variants;
+	struct code_table *unbound; /* the table of a tag that has not run in it; always full */
+	uint32_t *successor;	    /* the cell that waits for the next block's variant */
+	uint32_t nowhere;	    /* stands in for that cell */
 	uint32_t block_limit;
 	bool has_events, failed;
 	struct chunk_length before; /* the current chunk */
@@ -35,6 +31,16 @@ struct writer {
 	struct bytes parts[PART_COUNT], record;
 	struct page_map map;
 };
+
+static struct code_table **tables_of(const struct writer *writer)
+{
+	return (void *)writer->tables.data;
+}
+
+static uint32_t *variants_of(const struct writer *writer)
+{
+	return (void *)writer->variants.data;
+}
 
 /* Writes the frames that have been packed into `record`. */
 static void write_record(struct writer *writer, enum record_kind kind)
@@ -57,7 +63,7 @@ static void write_parts(struct writer *writer, enum record_kind kind, uint32_t c
 {
 	for (struct bytes *part = writer->parts; part < writer->parts + count; part++) {
 		writer->failed |= part->failed;
-		frame_pack(&writer->codec, &writer->record, part->data, part->size);
+		frame_pack(&writer->codec, &writer->record, part->data, part->size, FRAME_TRACE);
 		part->size = 0;
 	}
 	write_record(writer, kind);
@@ -74,7 +80,8 @@ static void write_start(struct writer *writer, const struct recording_context *c
 	context_encode(writer->parts, context);
 	write_parts(writer, RECORD_CONTEXT, 1);
 	if (context->image && context->image_size <= MAX_IMAGE_BYTES) {
-		frame_pack(&writer->codec, &writer->record, context->image, context->image_size);
+		frame_pack(&writer->codec, &writer->record, context->image, context->image_size,
+			   FRAME_IMAGE);
 		write_record(writer, RECORD_IMAGE);
 		bytes_free(&writer->record);
 	}
@@ -134,6 +141,8 @@ struct writer *writer_create(const struct byte_sink *sink, const struct recordin
 
 	if (!writer)
 		return NULL;
+	writer->unbound = calloc(1, sizeof(*writer->unbound));
+	writer->failed = !writer->unbound;
 	writer->sink = *sink;
 	writer->builder.with_addresses = with_addresses;
 	write_start(writer, context);
@@ -145,8 +154,10 @@ void writer_destroy(struct writer *writer)
 {
 	if (!writer)
 		return;
-	builder_clear(&writer->builder);
-	bytes_free(&writer->bindings);
+	builder_free(&writer->builder);
+	bytes_free(&writer->tables);
+	bytes_free(&writer->variants);
+	free(writer->unbound);
 	for (uint32_t i = 0; i < PART_COUNT; i++)
 		bytes_free(&writer->parts[i]);
 	bytes_free(&writer->record);
@@ -154,73 +165,82 @@ void writer_destroy(struct writer *writer)
 	free(writer);
 }
 
-static struct binding *bindings_of(const struct writer *writer)
-{
-	return (void *)writer->bindings.data;
-}
-
 static void cover_tags(struct writer *writer, uint32_t count)
 {
-	size_t needed = count * sizeof(struct binding);
-	size_t more = needed - writer->bindings.size;
-	uint8_t *room;
-
-	if (needed <= writer->bindings.size)
-		return;
-	room = bytes_reserve(&writer->bindings, more);
-	if (!room) {
-		writer->failed = true;
-		return;
+	while (writer->variants.size < count * sizeof(uint32_t) && !writer->failed) {
+		bytes_append(&writer->tables, &writer->unbound, sizeof(struct code_table *));
+		bytes_append(&writer->variants, &(uint32_t){ 0 }, sizeof(uint32_t));
+		writer->failed = writer->tables.failed || writer->variants.failed;
 	}
-	memset(room, 0, more);
-	writer->bindings.size += more;
 }
 
-/* The recorder's inner loop. Stops at an event, and at a block that needs `prepare`. */
-static ALWAYS_INLINE const uint32_t *add_rows(struct writer *writer, const uint32_t *raw,
-					      const uint32_t *end, bool with_addresses)
+/* Copies too much rather than branch on a length that the host cannot predict. */
+static ALWAYS_INLINE void copy_words(uint32_t *to, const uint32_t *from, size_t length)
 {
-	const struct binding *bindings = bindings_of(writer);
-	uint32_t room = writer->block_limit - writer->builder.block_count;
+	typedef uint32_t slice __attribute__((vector_size(4 * RAW_SLACK_WORDS), aligned(4)));
+
+	*(slice *)to = *(const slice *)from;
+	if (UNLIKELY(length > RAW_SLACK_WORDS))
+		for (size_t done = RAW_SLACK_WORDS; done < length; done += RAW_SLACK_WORDS)
+			*(slice *)(to + done) = *(const slice *)(from + done);
+}
+
+/*
+ * The recorder's inner loop, where every host instruction shows in a run's time. Stops at an
+ * event, and at a block that needs `prepare`.
+ */
+static ALWAYS_INLINE const uint32_t *copy_rows(struct writer *writer, const uint32_t *raw,
+					       const uint32_t *end, bool with_addresses)
+{
+	struct code_table *const *tables = tables_of(writer);
+	const uint32_t *variants = variants_of(writer);
 	uint32_t *successor = writer->successor;
+	uint32_t count = 0;
 
-	for (; raw < end && room; room--) {
-		const struct binding *binding = &bindings[tag_index(*raw)];
-		struct code_table *table = binding->table;
-		size_t count = tag_word_count(*raw);
-		uint32_t *cell;
+	for (; raw < end; count++) {
+		size_t length = tag_length(*raw);
+		struct code_table *table = tables[tag_index(*raw)];
+		uint32_t *row = table->row;
 
-		if (UNLIKELY(!table || table->row == table->end))
+		if (UNLIKELY(row == table->end))
 			break;
-		*successor = binding->variant;
-		successor = cell = table->row++;
-		for (size_t i = 1; with_addresses && i <= count; i++) {
-			cell += table->stride;
-			*cell = raw[i];
-		}
-		raw += 1 + count;
+		*successor = variants[tag_index(*raw)];
+		successor = row;
+		table->row = row + (with_addresses ? length : 1);
+		if (with_addresses)
+			copy_words(row, raw, length);
+		raw += length;
 	}
 	writer->successor = successor;
-	writer->builder.block_count = writer->block_limit - room;
+	writer->builder.block_count += count;
 	return raw;
 }
 
+/* A block is at least a word, so the chunk has room for all that start before the end. */
+VECTORISED static const uint32_t *add_rows(struct writer *writer, const uint32_t *raw,
+					   const uint32_t *end)
+{
+	end = raw + min_u64((size_t)(end - raw), writer->block_limit - writer->builder.block_count);
+	return writer->builder.with_addresses ? copy_rows(writer, raw, end, true)
+					      : copy_rows(writer, raw, end, false);
+}
+
 /* Sees to it that the block has a table with a free row. */
-static void prepare(struct writer *writer, const struct raw_trace *trace, uint32_t tag)
+static void prepare(struct writer *writer, const struct raw_trace *trace, uint32_t index)
 {
 	struct builder *builder = &writer->builder;
-	struct binding *binding = &bindings_of(writer)[tag_index(tag)];
+	struct code_table **table = &tables_of(writer)[index];
+	uint32_t *variant = &variants_of(writer)[index];
 
 	if (builder->block_count == writer->block_limit)
 		end_chunk(writer);
-	if (!binding->table)
-		binding->table = builder_define(builder, &trace->definitions[tag_index(tag)],
-						&binding->variant);
-	if (binding->table && binding->table->row == binding->table->end) {
+	if (*table == writer->unbound)
+		*table = builder_define(builder, &trace->definitions[index], variant);
+	if (*table && (*table)->row == (*table)->end) {
 		/* The waiting cell may be in this very table. */
-		*writer->successor = binding->variant;
+		*writer->successor = *variant;
 		writer->successor = &writer->nowhere;
-		builder_make_room(builder, binding->table);
+		builder_make_room(builder, *table);
 	}
 	if (builder_is_full(builder))
 		writer->block_limit = builder->block_count + 1;
@@ -233,11 +253,10 @@ const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace 
 
 	cover_tags(writer, trace->definition_count);
 	while (!writer->failed) {
-		raw = writer->builder.with_addresses ? add_rows(writer, raw, trace->end, true)
-						     : add_rows(writer, raw, trace->end, false);
+		raw = add_rows(writer, raw, trace->end);
 		if (raw == trace->end || *raw == EVENT_TAG)
 			return raw;
-		prepare(writer, trace, *raw);
+		prepare(writer, trace, tag_index(*raw));
 	}
 	return trace->end;
 }
@@ -257,8 +276,8 @@ void writer_add_event(struct writer *writer, const struct trace_event *event)
 
 void writer_forget_tags(struct writer *writer)
 {
-	if (writer->bindings.size)
-		memset(writer->bindings.data, 0, writer->bindings.size);
+	for (size_t i = 0; i < writer->tables.size / sizeof(struct code_table *); i++)
+		tables_of(writer)[i] = writer->unbound;
 }
 
 void writer_finish(struct writer *writer, const struct totals *totals)
