@@ -16,7 +16,7 @@ enum { UNIT_COUNT = 4 };
 /* A cache or a TLB. */
 struct unit {
 	const char *key, *title;
-	bool present;
+	bool is_cache, modelled;
 	uint64_t misses, accesses;
 };
 
@@ -31,17 +31,26 @@ static void list_units(const struct cpu_config *cpu, const struct totals *totals
 	const uint64_t *incidents = totals->incidents;
 	uint64_t fetches = totals->instructions;
 	uint64_t data = totals->reads + totals->writes;
+	bool timed = cpu->timing.model != MODEL_OFF;
 
-	units[0] = (struct unit){ "icache", "I-cache", cpu->timing.icache.enabled,
-				  incidents[INCIDENT_IMISS], fetches };
-	units[1] = (struct unit){ "dcache", "D-cache", cpu->timing.dcache.enabled,
-				  incidents[INCIDENT_DMISS], data };
-	units[2] =
-		(struct unit){ "itlb", "ITLB", cpu->immu.enabled && incidents[INCIDENT_ITLB_MISS],
-			       incidents[INCIDENT_ITLB_MISS], fetches };
-	units[3] =
-		(struct unit){ "dtlb", "DTLB", cpu->dmmu.enabled && incidents[INCIDENT_DTLB_MISS],
-			       incidents[INCIDENT_DTLB_MISS], data };
+	units[0] = (struct unit){ "icache",
+				  "I-cache",
+				  true,
+				  timed && cpu->timing.icache.enabled,
+				  incidents[INCIDENT_IMISS],
+				  fetches };
+	units[1] = (struct unit){ "dcache",
+				  "D-cache",
+				  true,
+				  timed && cpu->timing.dcache.enabled,
+				  incidents[INCIDENT_DMISS],
+				  data };
+	units[2] = (struct unit){
+		"itlb", "ITLB", false, cpu->immu.enabled, incidents[INCIDENT_ITLB_MISS], fetches
+	};
+	units[3] = (struct unit){
+		"dtlb", "DTLB", false, cpu->dmmu.enabled, incidents[INCIDENT_DTLB_MISS], data
+	};
 }
 
 static void write_count(struct output *out, const char *name, uint64_t value)
@@ -72,11 +81,27 @@ static void write_bpb(struct output *out, const struct cpu *cpu)
 	write_object(out, "bpb", counts, ARRAY_LENGTH(counts));
 }
 
+static void write_miss_rates(struct output *out, const struct machine *machine,
+			     const struct totals *totals)
+{
+	struct unit units[UNIT_COUNT];
+
+	list_units(&machine->processor, totals, units);
+	output_print(out, "  \"miss_rates\": {");
+	for (size_t i = 0; i < UNIT_COUNT; i++) {
+		output_print(out, "%s\n    \"%s\": ", i ? "," : "", units[i].key);
+		if (units[i].modelled)
+			output_print(out, "%.9g", ratio(units[i].misses, units[i].accesses));
+		else
+			output_print(out, "null");
+	}
+	output_print(out, "\n  },\n");
+}
+
 static void write_totals(struct output *out, const struct machine *machine)
 {
 	struct totals totals = cpu_totals(machine->cpu);
 	struct count causes[CAUSE_COUNT];
-	struct unit units[UNIT_COUNT];
 
 	write_count(out, "instructions", totals.instructions);
 	write_count(out, "cycles", totals_cycles(&totals));
@@ -90,12 +115,7 @@ static void write_totals(struct output *out, const struct machine *machine)
 	write_object(out, "causes", causes, CAUSE_COUNT);
 	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
 		write_count(out, incident_name(i), totals.incidents[i]);
-	list_units(&machine->processor, &totals, units);
-	output_print(out, "  \"miss_rates\": {");
-	for (size_t i = 0; i < UNIT_COUNT; i++)
-		output_print(out, "%s\n    \"%s\": %.9g", i ? "," : "", units[i].key,
-			     ratio(units[i].misses, units[i].accesses));
-	output_print(out, "\n  },\n");
+	write_miss_rates(out, machine, &totals);
 }
 
 void write_stats(struct output *out, const struct machine *machine, const struct outcome *outcome)
@@ -113,17 +133,23 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 		     timing_model_names[machine->processor.timing.model], outcome->seconds);
 }
 
+/* A cache starts empty, so one that never missed was never read: its rate of 0 would flatter. */
 static void print_miss_rates(FILE *out, const struct machine *machine, const struct totals *totals)
 {
 	struct unit units[UNIT_COUNT];
 
 	list_units(&machine->processor, totals, units);
-	for (size_t i = 0; i < UNIT_COUNT; i++)
-		if (units[i].present)
+	for (size_t i = 0; i < UNIT_COUNT; i++) {
+		if (units[i].misses)
 			fprintf(out,
 				"  %-7s miss rate %.3f%% (%" PRIu64 " of %" PRIu64 " accesses)\n",
 				units[i].title, 100 * ratio(units[i].misses, units[i].accesses),
 				units[i].misses, units[i].accesses);
+		else if (units[i].is_cache && units[i].modelled)
+			fprintf(out,
+				"  %-7s unused: the guest left it off in SR, or read nothing\n",
+				units[i].title);
+	}
 }
 
 void print_summary(FILE *out, const struct machine *machine)
