@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/exception.h"
+#include "cpu/interrupts.h"
+#include "cpu/spr.h"
 #include "tools/sim/memories.h"
 #include "tools/sim/processor.h"
 #include "tools/sim/sections.h"
-
-enum { RESET_VECTOR = 0x100, SR_HIGH_VECTORS = 1 << 14 };
-enum { SPR_SR = 17, SR_INTERRUPTS = 1 << 2, SPR_PMR = 0x4000, PMR_DOZE_OR_SLEEP = 0x30 };
 
 #define HIGH_VECTORS 0xf0000000U
 
@@ -97,8 +97,8 @@ static bool open_devices(struct machine *machine, struct error *err)
 static bool check_reset_vector(const struct machine *machine, struct error *err)
 {
 	const struct cpu_config *processor = &machine->processor;
-	uint32_t vector = (processor->sr & SR_HIGH_VECTORS ? HIGH_VECTORS : 0) | processor->evbar |
-			  RESET_VECTOR;
+	uint32_t vector =
+		(processor->sr & SR_EPH ? HIGH_VECTORS : 0) | processor->evbar | VECTOR_RESET;
 
 	if (bus_memory_extent(&machine->bus, vector, 4) < 4)
 		return fail(err, "there is no memory at the reset vector, 0x%08" PRIx32, vector);
@@ -234,17 +234,24 @@ bool machine_exchange(struct machine *machine, struct error *err)
 	return flush_outputs(machine, err);
 }
 
+static bool heeds_line(const struct machine *machine, uint32_t line)
+{
+	const struct cpu *cpu = machine->cpu;
+	bool unmasked = !machine->processor.pic.enabled || cpu_spr(cpu, SPR_PICMR) >> line & 1;
+
+	return cpu_spr(cpu, SPR_PMR) & (PMR_DOZE | PMR_SLEEP) ||
+	       (unmasked && cpu_spr(cpu, SPR_SR) & SR_IEE);
+}
+
 static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
 {
 	nfds_t count = 0;
 
-	if (!(cpu_spr(machine->cpu, SPR_SR) & SR_INTERRUPTS) &&
-	    !(cpu_spr(machine->cpu, SPR_PMR) & PMR_DOZE_OR_SLEEP))
-		return 0;
 	for (const struct device *device = machine->devices; device; device = device->next) {
 		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
 
-		if (fd >= 0 && device->type->interrupts_on_input(device))
+		if (fd >= 0 && device->type->interrupts_on_input(device) &&
+		    heeds_line(machine, device->line))
 			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
 	}
 	return count;
