@@ -13,11 +13,12 @@
 #include "support/error.h"
 
 /* The first rows of every device's table of keys. */
-#define DEVICE_KEYS                                                               \
-	{ FLAG_KEY("enabled", 1) }, { NUMBER_KEY("baseaddr", 0, 0, UINT32_MAX) }, \
-	{                                                                         \
-		NUMBER_KEY("irq", 0, 0, 31)                                       \
-	}
+/* clang-format off */
+#define DEVICE_KEYS \
+	{ FLAG_KEY("enabled", 1) }, \
+	{ NUMBER_KEY("baseaddr", 0, 0, UINT32_MAX) }, \
+	{ NUMBER_KEY("irq", 0, 0, 31) }
+/* clang-format on */
 
 struct device_register {
 	const char *name;

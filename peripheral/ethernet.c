@@ -319,9 +319,11 @@ static void ethernet_write(void *self, uint32_t offset, enum width width, uint32
 	uint32_t *word = find_word(self, offset);
 
 	(void)width;
-	if (word && offset < DESCRIPTOR_BASE)
+	if (!word)
+		return;
+	if (offset < DESCRIPTOR_BASE)
 		write_register(self, offset / 4, value);
-	else if (word)
+	else
 		*word = value;
 	update(self);
 }

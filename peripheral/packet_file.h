@@ -12,12 +12,13 @@ struct frame {
 };
 
 /* The keys that choose the back end. */
-#define PACKET_FILE_KEYS                                                          \
+/* clang-format off */
+#define PACKET_FILE_KEYS \
 	{ WORD_KEY("rtx_type", 0, NAMES("file", "tap")), .traits = KEY_LENIENT }, \
-		{ TEXT_KEY("rxfile") }, { TEXT_KEY("txfile") },                   \
-	{                                                                         \
-		TEXT_KEY("tap_dev")                                               \
-	}
+	{ TEXT_KEY("rxfile") }, \
+	{ TEXT_KEY("txfile") }, \
+	{ TEXT_KEY("tap_dev") }
+/* clang-format on */
 
 /* Opens the device's channel. */
 bool packet_file_open(struct device *device, const struct section *section, struct error *err);

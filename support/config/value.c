@@ -72,7 +72,7 @@ static bool drop_underscores(const char *text, char *digits, size_t size)
 
 bool parse_integer(const char *text, int64_t *value)
 {
-	char digits[96];
+	char digits[96] = "";
 	const char *start = digits;
 	char *end;
 	int64_t number;

@@ -21,7 +21,7 @@ const char sim_usage[] =
 	"  -m, --memory=SIZE          RAM at address 0, such as 8M\n"
 	"      --timing=MODEL         mor1kx, flat or off\n"
 	"      --engine=ENGINE        translator or interpreter\n"
-	"      --image-format=FORMAT  elf, srec, ihex or binary; the first three are detected\n"
+	"      --image-format=FORMAT  elf, srec, ihex or binary; by default it is detected\n"
 	"      --load-address=ADDR    where a raw binary goes (default 0)\n"
 	"\n"
 	"Recording (FILE may be - for standard output):\n"
@@ -109,8 +109,9 @@ static const struct option long_options[] = {
 /* One option as it was given. */
 struct argument {
 	int code;
-	const char *name; /* the long one */
-	const char *value;
+	const char *name;  /* the long one */
+	const char *value; /* empty if there is none */
+	bool has_value;
 	struct error *err;
 };
 
@@ -183,9 +184,9 @@ static bool read_address(const struct argument *argument, uint32_t *address)
 
 static bool read_path(const struct argument *argument, const char **path)
 {
-	if (argument->value && !argument->value[0])
+	if (argument->has_value && !argument->value[0])
 		return refuse_value(argument, "the name of a file");
-	if (argument->value)
+	if (argument->has_value)
 		*path = argument->value;
 	return true;
 }
@@ -317,7 +318,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (!options->overrides)
 		return fail_no_memory(err);
 	while ((code = getopt_long(argc, argv, ":f:m:d:qVthvi", long_options, NULL)) != -1) {
-		struct argument argument = { code, long_name(code), optarg, err };
+		struct argument argument = { code, long_name(code), optarg ? optarg : "",
+					     optarg != NULL, err };
 
 		if (!argument.name)
 			return refuse_option(code, argv[optind - 1], err);

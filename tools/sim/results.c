@@ -13,13 +13,13 @@ static bool is_stdout(const char *path)
 	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
-/* Devices such as /dev/null can serve any number of purposes at once. */
+/* `b` may be NULL. Devices such as /dev/null can serve any number of purposes at once. */
 static bool is_same_file(const char *a, const char *b)
 {
 	struct stat first;
 	struct stat second;
 
-	if (!a || !b || is_stdout(a) || is_stdout(b))
+	if (!b || is_stdout(a) || is_stdout(b))
 		return false;
 	if (stat(a, &first) != 0 || stat(b, &second) != 0)
 		return strcmp(a, b) == 0;
@@ -63,6 +63,7 @@ bool results_plan(struct results *results, const struct options *options,
 		.kind = RECORDING_CONTROL_FLOW,
 	};
 
+	*results = (struct results){ .stats_path = options->stats_path };
 	plan_recording(results, &options->mprofile,
 		       section_flag(sim, "mprofile") || options->classic_mprofile, accesses);
 	plan_recording(results, &options->profile, section_flag(sim, "profile"), control_flow);
@@ -71,7 +72,6 @@ bool results_plan(struct results *results, const struct options *options,
 			return false;
 	if (results->take_stdout && isatty(STDOUT_FILENO))
 		return fail(err, "a recording cannot go to a terminal; name a file or use a pipe");
-	results->stats_path = options->stats_path;
 	return !results->stats_path || claim(results, options, results->stats_path, err);
 }
 

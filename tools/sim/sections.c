@@ -82,13 +82,14 @@ static const struct config_key mmu_keys[] = {
 	{ .name = NULL },
 };
 
-#define CACHE_KEYS                                                                       \
-	{ FLAG_KEY("enabled", 0) }, { POWER_OF_TWO_KEY("nsets", 1, 1, CACHE_MAX_SETS) }, \
-		{ POWER_OF_TWO_KEY("nways", 1, 1, CACHE_MAX_WAYS) },                     \
-		{ POWER_OF_TWO_KEY("blocksize", 16, 16, 32) },                           \
-	{                                                                                \
-		NUMBER_KEY("ustates", 2, 2, 4), .traits = FLAT_ONLY                      \
-	}
+/* clang-format off */
+#define CACHE_KEYS \
+	{ FLAG_KEY("enabled", 0) }, \
+	{ POWER_OF_TWO_KEY("nsets", 1, 1, CACHE_MAX_SETS) }, \
+	{ POWER_OF_TWO_KEY("nways", 1, 1, CACHE_MAX_WAYS) }, \
+	{ POWER_OF_TWO_KEY("blocksize", 16, 16, 32) }, \
+	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = FLAT_ONLY }
+/* clang-format on */
 
 static const struct config_key icache_keys[] = {
 	CACHE_KEYS,

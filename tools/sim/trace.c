@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "cpu/disassemble.h"
-
-enum { SPR_SR = 17, SR_SUPERVISOR = 1, SR_FLAG_SHIFT = 9, SYSTEM_CALL_VECTOR = 0xc00 };
+#include "cpu/exception.h"
+#include "cpu/spr.h"
 
 struct effect {
 	char text[32];
@@ -24,7 +24,7 @@ static struct effect describe_effect(const struct cpu *cpu, const struct step_re
 	struct effect effect = { "" };
 	size_t size = sizeof(effect.text);
 
-	if (step->exception && step->exception != SYSTEM_CALL_VECTOR)
+	if (step->exception && step->exception != VECTOR_SYSCALL)
 		snprintf(effect.text, size, "exception 0x%" PRIx32, step->exception);
 	else if (info->format & OPERAND_D)
 		snprintf(effect.text, size, "r%-2u        = %08" PRIx32, step->insn.d,
@@ -55,7 +55,7 @@ void trace_step(struct output *output, struct trace_style style, const struct cp
 	uint32_t sr = cpu_spr(cpu, SPR_SR);
 	char text[80];
 
-	output_write(output, sr & SR_SUPERVISOR ? "S " : "U ", 2);
+	output_write(output, sr & SR_SM ? "S " : "U ", 2);
 	print_address(output, style, step);
 	if (!step->fetched) {
 		output_print(output, "-------- <not fetched: exception 0x%" PRIx32 ">\n",
@@ -68,6 +68,6 @@ void trace_step(struct output *output, struct trace_style style, const struct cp
 	}
 	snprintf(text, sizeof(text), "%-7s %s", insn_info(&step->insn)->mnemonic,
 		 disassemble_operands(&step->insn, step->pc, SYNTAX_OR1KSIM).text);
-	output_print(output, "%08" PRIx32 " %-24s%-21s  flag: %" PRIu32 "\n", step->insn.word, text,
-		     describe_effect(cpu, step).text, sr >> SR_FLAG_SHIFT & 1);
+	output_print(output, "%08" PRIx32 " %-24s%-21s  flag: %d\n", step->insn.word, text,
+		     describe_effect(cpu, step).text, (sr & SR_F) != 0);
 }
