@@ -1,0 +1,208 @@
+/* The UART through its registers, to the cycle. */
+#include "testsuite/unit/harness.h"
+
+#include "peripheral/uart.h"
+#include "testsuite/unit/device_bench.h"
+
+enum { DATA, IER, IIR, FCR = IIR, LCR, MCR, LSR, MSR, SCR };
+enum { CHARACTER = 16 * 2 * 10 }; /* cycles, with a divisor of 2 and 8N1 */
+
+static void set_line(struct device_bench *uart, uint32_t divisor, uint32_t lcr)
+{
+	bench_write(uart, LCR, 0x80);
+	bench_write(uart, DATA, divisor & 0xff);
+	bench_write(uart, IER, divisor >> 8);
+	bench_write(uart, LCR, lcr);
+}
+
+static int open_16550(void **state)
+{
+	*state = bench_open(&uart_type, "16550 = 1");
+	set_line(*state, 2, 3);
+	return 0;
+}
+
+static int close_uart(void **state)
+{
+	bench_close(*state);
+	return 0;
+}
+
+static void send(struct device_bench *uart, const char *text)
+{
+	while (*text)
+		bench_write(uart, DATA, (uint8_t)*text++);
+}
+
+static void registers_reset_and_read_back(void **state)
+{
+	static const uint8_t initial[] = { 0, 0, 0xc1, 3, 0, 0x60, 0, 0 };
+	struct device_bench *uart = *state;
+
+	for (uint32_t i = 0; i < ARRAY_LENGTH(initial); i++)
+		assert_int_equal(bench_read(uart, i), initial[i]);
+	bench_write(uart, MCR, 0xef);
+	bench_write(uart, SCR, 0x5a);
+	set_line(uart, 0x1234, 0x83);
+	assert_int_equal(bench_read(uart, MCR), 0x0f);
+	assert_int_equal(bench_read(uart, SCR), 0x5a);
+	assert_int_equal(bench_read(uart, DATA), 0x34);
+	assert_int_equal(bench_read(uart, IER), 0x12);
+	bench_write(uart, FCR, 0);
+	assert_int_equal(bench_read(uart, IIR), 0x01);
+}
+
+static void a_16450_has_no_fifo_and_sends_at_once_without_a_divisor(void **state)
+{
+	struct device_bench *uart = bench_open(&uart_type, "");
+
+	(void)state;
+	bench_write(uart, FCR, 0xc7);
+	assert_int_equal(bench_read(uart, IIR), 0x01);
+	send(uart, "quick");
+	bench_expect(uart, "quick");
+	assert_int_equal(uart->warnings.count, 0);
+	bench_close(uart);
+}
+
+static void a_character_takes_the_time_of_its_bits(void **state)
+{
+	static const struct {
+		uint32_t divisor, lcr, cycles;
+	} lines[] = {
+		{ 1, 0x03, 160 }, { 0x100, 0x03, 40960 }, { 1, 0x0f, 192 },
+		{ 1, 0x00, 112 }, { 1, 0x04, 120 },	  { 3, 0x0a, 480 },
+	};
+	struct device_bench *uart = *state;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
+		set_line(uart, lines[i].divisor, lines[i].lcr);
+		send(uart, "\n");
+		bench_wait(uart, lines[i].cycles - 1);
+		bench_expect(uart, "");
+		assert_int_equal(bench_read(uart, LSR), 0x20);
+		bench_wait(uart, 1);
+		bench_expect(uart, "\n");
+		assert_int_equal(bench_read(uart, LSR), 0x60);
+	}
+	assert_int_equal(uart->clock.deadline, NEVER);
+}
+
+static void an_empty_transmitter_interrupts(void **state)
+{
+	struct device_bench *uart = *state;
+
+	bench_write(uart, IER, 2);
+	assert_true(uart->line);
+	assert_int_equal(bench_read(uart, IIR), 0xc2);
+	assert_false(uart->line);
+	send(uart, "abc");
+	bench_wait(uart, 2 * CHARACTER - 1);
+	assert_false(uart->line);
+	bench_wait(uart, 1);
+	assert_true(uart->line);
+}
+
+static void nothing_sent_is_lost(void **state)
+{
+	struct device_bench *uart = *state;
+
+	send(uart, "seventeen of them");
+	assert_int_equal(uart->warnings.count, 0);
+	send(uart, ", and more");
+	assert_int_equal(uart->warnings.count, 1);
+	uart_type.drain(uart->device);
+	bench_expect(uart, "seventeen of them, and more");
+}
+
+static void reception_interrupts_at_the_trigger_level_or_after_a_pause(void **state)
+{
+	struct device_bench *uart = *state;
+
+	bench_write(uart, FCR, 0x41);
+	bench_write(uart, IER, 1);
+	bench_type(uart, "abcd");
+	bench_wait(uart, 4 * CHARACTER - 1);
+	assert_false(uart->line);
+	bench_wait(uart, 1);
+	assert_int_equal(bench_read(uart, IIR), 0xc4);
+	assert_int_equal(bench_read(uart, DATA), 'a');
+	bench_wait(uart, 4 * CHARACTER - 1);
+	assert_false(uart->line);
+	bench_wait(uart, 1);
+	assert_int_equal(bench_read(uart, IIR), 0xcc);
+	assert_int_equal(bench_read(uart, DATA), 'b');
+	assert_false(uart->line);
+	bench_expect(uart, "");
+}
+
+static void input_survives_a_slow_guest_and_its_set_up(void **state)
+{
+	static const char text[] = "more than the sixteen that fit";
+	struct device_bench *uart = *state;
+
+	bench_type(uart, text);
+	bench_read(uart, LSR);
+	bench_wait(uart, 100 * CHARACTER);
+	bench_write(uart, FCR, 7);
+	assert_int_equal(bench_read(uart, LSR), 0x60);
+	bench_wait(uart, 100 * CHARACTER);
+	assert_int_equal(bench_read(uart, DATA), 0);
+	bench_write(uart, IER, 1);
+	for (const char *at = text; *at; at++) {
+		bench_wait(uart, 20 * CHARACTER);
+		assert_int_equal(bench_read(uart, LSR), 0x61);
+		assert_int_equal(bench_read(uart, DATA), *at);
+	}
+	assert_int_equal(bench_read(uart, LSR), 0x60);
+}
+
+static void loopback_feeds_the_receiver_and_can_overrun_it(void **state)
+{
+	struct device_bench *uart = *state;
+
+	bench_write(uart, MCR, 0x10);
+	bench_write(uart, IER, 5);
+	send(uart, "0123456789abcdefX");
+	bench_wait(uart, 17 * CHARACTER);
+	bench_expect(uart, "");
+	assert_int_equal(bench_read(uart, IIR), 0xc6);
+	assert_int_equal(bench_read(uart, LSR), 0x63);
+	assert_int_equal(bench_read(uart, IIR), 0xc4);
+	for (const char *at = "0123456789abcdef"; *at; at++)
+		assert_int_equal(bench_read(uart, DATA), *at);
+	assert_int_equal(bench_read(uart, LSR), 0x60);
+}
+
+static void loopback_drives_the_modem_lines(void **state)
+{
+	struct device_bench *uart = *state;
+
+	bench_write(uart, IER, 8);
+	bench_write(uart, MCR, 0x1f);
+	assert_int_equal(bench_read(uart, IIR), 0xc0);
+	assert_int_equal(bench_read(uart, MSR), 0xfb);
+	assert_false(uart->line);
+	bench_write(uart, MCR, 0x1a);
+	assert_int_equal(bench_read(uart, MSR), 0x96);
+	assert_int_equal(bench_read(uart, MSR), 0x90);
+}
+
+#define uart_test(test) cmocka_unit_test_setup_teardown(test, open_16550, close_uart)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		uart_test(registers_reset_and_read_back),
+		cmocka_unit_test(a_16450_has_no_fifo_and_sends_at_once_without_a_divisor),
+		uart_test(a_character_takes_the_time_of_its_bits),
+		uart_test(an_empty_transmitter_interrupts),
+		uart_test(nothing_sent_is_lost),
+		uart_test(reception_interrupts_at_the_trigger_level_or_after_a_pause),
+		uart_test(input_survives_a_slow_guest_and_its_set_up),
+		uart_test(loopback_feeds_the_receiver_and_can_overrun_it),
+		uart_test(loopback_drives_the_modem_lines),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
