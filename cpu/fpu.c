@@ -106,17 +106,16 @@ static ALWAYS_INLINE struct fp_result infinity(struct layout f, bool negative, u
 	return (struct fp_result){ sign_bit(f, negative) | infinity_bits(f), FPCSR_INF | flags };
 }
 
-/* mor1kx answers an invalid operation with a signalling NaN: see SNAN in pfpu32_rnd.v. */
-static ALWAYS_INLINE struct fp_result invalid(struct layout f, bool negative)
-{
-	return (struct fp_result){ sign_bit(f, negative) | infinity_bits(f) | (quiet_bit(f) - 1),
-				   FPCSR_IVF | FPCSR_SNF };
-}
-
 static ALWAYS_INLINE struct fp_result quiet_nan(struct layout f, bool negative, bool signalled)
 {
 	return (struct fp_result){ sign_bit(f, negative) | infinity_bits(f) | quiet_bit(f),
 				   FPCSR_QNF | (signalled ? FPCSR_IVF : 0) };
+}
+
+/* Quiet, as IEEE 754 demands, although that of mor1kx signals. The sign is OR1200's. */
+static ALWAYS_INLINE struct fp_result invalid(struct layout f)
+{
+	return quiet_nan(f, true, true);
 }
 
 /* As in mor1kx, the first NaN passes on its sign and none of its payload. */
@@ -213,7 +212,7 @@ static struct fp_result add_special(struct layout f, uint64_t a, uint64_t b,
 	bool negative = cancel ? rounding == ROUND_DOWN : is_negative(f, larger);
 
 	if (is_infinite(f, larger))
-		return cancel ? invalid(f, negative) : infinity(f, negative, 0);
+		return cancel ? invalid(f) : infinity(f, negative, 0);
 	return is_zero(f, larger) ? zero(f, negative) : (struct fp_result){ larger, 0 };
 }
 
@@ -261,7 +260,7 @@ static struct fp_result multiply_special(struct layout f, uint64_t a, uint64_t b
 		return propagate_nan(f, a, b, 0);
 	if (!is_infinite(f, a) && !is_infinite(f, b))
 		return zero(f, negative);
-	return is_zero(f, a) || is_zero(f, b) ? invalid(f, negative) : infinity(f, negative, 0);
+	return is_zero(f, a) || is_zero(f, b) ? invalid(f) : infinity(f, negative, 0);
 }
 
 static ALWAYS_INLINE struct fp_result multiply(struct layout f, uint64_t a, uint64_t b,
@@ -279,7 +278,7 @@ static struct fp_result divide_special(struct layout f, uint64_t a, uint64_t b)
 	if (is_nan(f, a) || is_nan(f, b))
 		return propagate_nan(f, a, b, 0);
 	if (magnitude(f, a) == magnitude(f, b))
-		return invalid(f, negative);
+		return invalid(f);
 	if (is_infinite(f, a))
 		return infinity(f, negative, 0);
 	return is_zero(f, b) ? infinity(f, negative, FPCSR_DZF) : zero(f, negative);

@@ -99,7 +99,7 @@
 	BINARY(lf.div.s, UPWARD, ONE, 0xc0400000, 0xbeaaaaaa, IXF)
 	BINARY(lf.div.s, DOWNWARD, ONE, 0xc0400000, 0xbeaaaaab, IXF)
 	BINARY(lf.div.s, NEAREST, ONE, 0, INFINITY, DZF | INF)
-	BINARY(lf.div.s, NEAREST, 0, 0, 0x7fbfffff, IVF | SNF)
+	BINARY(lf.div.s, NEAREST, 0, 0, 0xffc00000, IVF | QNF)
 	BINARY(lf.mul.s, NEAREST, 0x7f000000, TWO, INFINITY, OVF | IXF | INF)
 	BINARY(lf.mul.s, TO_ZERO, 0x7f000000, TWO, 0x7f7fffff, OVF | IXF)
 	BINARY(lf.mul.s, NEAREST, 1, 1, 0, UNF | IXF | ZF)

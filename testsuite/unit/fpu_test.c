@@ -184,7 +184,8 @@ static void check_arithmetic(const struct question *q)
 
 	if (size_of(p, wanted.value) > p->infinity && size_of(p, got.value) > p->infinity) {
 		wanted.value = got.value;
-		wanted.flags |= signals(p, got.value) ? FPCSR_SNF : FPCSR_QNF;
+		wanted.flags |= FPCSR_QNF;
+		assert_false(signals(p, got.value));
 		/* IEEE 754 does not say whether 0 * infinity + a quiet NaN is invalid. */
 		if (q->op == FP_MADD && size_of(p, q->c) > p->infinity && !signals(p, q->a) &&
 		    !signals(p, q->b) && !signals(p, q->c))
@@ -299,20 +300,20 @@ static void seeded_operands_agree_with_the_host(void **state)
 	check_seeded(&wide);
 }
 
-static void nans_are_those_of_mor1kx(void **state)
+static void nans_are_quiet_and_keep_only_a_sign(void **state)
 {
-	enum { INVALID = FPCSR_IVF | FPCSR_SNF, QUIETED = FPCSR_IVF | FPCSR_QNF };
+	enum { INVALID = FPCSR_IVF | FPCSR_QNF };
 	static const struct {
 		struct question question;
 		struct fp_result answer;
 	} cases[] = {
-		{ { &narrow, FP_DIV, .a = 0, .b = 0 }, { 0x7fbfffff, INVALID } },
-		{ { &narrow, FP_MUL, .a = 0xff800000, .b = 0 }, { 0xffbfffff, INVALID } },
-		{ { &narrow, FP_SUB, .a = 0xff800000, .b = 0xff800000 }, { 0x7fbfffff, INVALID } },
+		{ { &narrow, FP_DIV, .a = 0, .b = 0 }, { 0xffc00000, INVALID } },
+		{ { &narrow, FP_MUL, .a = 0xff800000, .b = 0 }, { 0xffc00000, INVALID } },
+		{ { &narrow, FP_SUB, .a = 0xff800000, .b = 0xff800000 }, { 0xffc00000, INVALID } },
 		{ { &narrow, FP_SUB, .b = 0xffc01234 }, { 0xffc00000, FPCSR_QNF } },
-		{ { &narrow, FP_ADD, .a = 0x7fc01234, .b = 0xff800001 }, { 0x7fc00000, QUIETED } },
-		{ { &narrow, FP_WIDEN, .a = 0xff800001 }, { 0xfff8000000000000, QUIETED } },
-		{ { &wide, FP_DIV, .a = 0, .b = 0 }, { 0x7ff7ffffffffffff, INVALID } },
+		{ { &narrow, FP_ADD, .a = 0x7fc01234, .b = 0xff800001 }, { 0x7fc00000, INVALID } },
+		{ { &narrow, FP_WIDEN, .a = 0xff800001 }, { 0xfff8000000000000, INVALID } },
+		{ { &wide, FP_DIV, .a = 0, .b = 0 }, { 0xfff8000000000000, INVALID } },
 		{ { &wide, FP_NARROW, .a = 0x7ffc000000000000 }, { 0x7fc00000, FPCSR_QNF } },
 	};
 
@@ -343,7 +344,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(edge_operands_agree_with_the_host),
 		cmocka_unit_test(seeded_operands_agree_with_the_host),
-		cmocka_unit_test(nans_are_those_of_mor1kx),
+		cmocka_unit_test(nans_are_quiet_and_keep_only_a_sign),
 		cmocka_unit_test(the_host_environment_is_neither_used_nor_changed),
 	};
 
