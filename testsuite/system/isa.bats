@@ -130,3 +130,37 @@ passes() {
 	TIMINGS=off passes counters
 	TIMINGS='flat mor1kx' passes counters -DCACHES
 }
+
+@test "P9: a limit of N instructions runs exactly N, even in a jump to itself" {
+	assemble count.elf <<-'EOF'
+		.org 0x100
+		1: l.addi r3, r3, 1
+		l.sfnei r3, 300
+		l.bf 1b
+		l.sw 0x800(r0), r3
+		2: l.j 2b
+		l.nop
+	EOF
+	for engine in interpreter translator; do
+		for limit in 1 1000 1001 1002 1003 1200 1000000000001; do
+			pc=$((limit < 1200 ? 0x100 + limit % 4 * 4 : 0x110 + limit % 2 * 4))
+			run -123 sim --engine="$engine" --max-instructions="$limit" --stats=stats.json \
+				count.elf
+			echo "$engine, $limit: $output"
+			[[ $output == *"$(printf 'pc 0x%08x' "$pc")"* ]]
+			[[ $(jq .instructions stats.json) == "$limit" ]]
+		done
+	done
+}
+
+@test "more code than the engines can keep gives the same run and recording" {
+	assemble sprawl.elf "$SRCDIR/testsuite/isa/sprawl.S"
+	for timing in off mor1kx; do
+		for engine in interpreter translator; do
+			sim --set 'memory[0].size=0x2000000' --engine="$engine" --timing="$timing" \
+				--mprofile="$engine.mprofile" sprawl.elf >"$engine.txt"
+		done
+		cmp interpreter.txt translator.txt
+		cmp interpreter.mprofile translator.mprofile
+	done
+}
