@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# A recording of the Linux boot is small, knows the address spaces, and profiles sensibly.
+load ../helpers
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	TEST_TIMEOUT=600 sim -q -f "$SRCDIR/testsuite/guests/linux.cfg" --timing=mor1kx --mprofile \
+		--stats=stats.json "$GUESTS/vmlinux" </dev/null | grep -a 'init: ok'
+}
+
+setup() {
+	cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "it takes under half a byte an access, with the kernel's ELF file" {
+	jq -e --argjson size "$(stat -c %s sim.mprofile)" '2 * $size < .accesses' stats.json
+}
+
+@test "the kernel's data lies where Linux maps it, in every address space" {
+	mprofiler --dump 0xc0400000 0xc04fffff | awk '$1 != "F" && $5 != "-"' >accesses
+	awk 'substr($3, 2) != substr($5, 2) || $5 !~ /^0/ { exit 1 }' accesses
+	awk '{ print $6 }' accesses | sort -u >spaces
+	cat spaces
+	or1k-elf-nm "$GUESTS/vmlinux" | sed -n 's/^c\(.*\) . swapper_pg_dir$/0\1/p' | grep -xf - spaces
+	(($(wc -l <spaces) > 3))
+}
+
+@test "the profile agrees with the counters, and follows the kernel with its MMU on or off" {
+	profiler --format json >profile.json 2>warnings
+	[[ ! -s warnings ]]
+	jq -e --slurpfile stats stats.json '
+		(.rows | map({ (.function): . }) | add) as $f | .totals as $totals |
+		$totals.cycles == $stats[0].cycles and
+		all(.rows[]; .cycles <= .inclusive_cycles and .inclusive_cycles <= $totals.cycles) and
+		$f.start_kernel.calls == 1 and
+		$f.kernel_init.inclusive_cycles > $f.do_one_initcall.inclusive_cycles and
+		$f.itlb_miss_handler.calls > 0.9 * $totals.itlbmisses
+	' profile.json
+}
