@@ -51,6 +51,12 @@ static inline bool cache_is_recent(const struct cache *cache, uint32_t address)
 	return cache->recent[line & (cache->sets - 1)] == line;
 }
 
+/* With more than two ages, it takes several uses until the set's other lines stop ageing. */
+static inline bool cache_use_makes_recent(const struct cache *cache)
+{
+	return cache->ways == 1 || cache->top_age <= 1;
+}
+
 /* Changes nothing. */
 bool cache_holds(const struct cache *cache, uint32_t address);
 

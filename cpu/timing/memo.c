@@ -47,7 +47,6 @@ struct memo *memo_create(struct cpu *cpu)
 		return NULL;
 	memo->cpu = cpu;
 	memo->slowest_delay = slowest_delay(cpu->bus);
-	memo->node_count = 1;
 	memo->table = map_table();
 	if (memo->table)
 		return memo;
@@ -69,11 +68,12 @@ void memo_destroy(struct memo *memo)
 void memo_add_totals(const struct memo *memo, struct totals *totals)
 {
 	for (uint32_t i = 0; i < memo->leaf_count; i++) {
-		const struct memo_leaf *leaf = &memo->leaves[i];
-		struct totals one = { .reads = leaf->reads, .writes = leaf->writes };
+		const struct memo_account *account = &memo->accounts[i];
+		struct totals one = { .reads = account->reads, .writes = account->writes };
 
-		totals_add_cost(&one, &leaf->cost);
-		totals_add(totals, &one, leaf->result.uses + (leaf->copy ? leaf->copy->uses : 0));
+		totals_add_cost(&one, &account->cost);
+		totals_add(totals, &one,
+			   account->result->uses + (account->copy ? account->copy->uses : 0));
 	}
 }
 
@@ -81,14 +81,14 @@ static void forget_trees(struct memo *memo)
 {
 	memo_add_totals(memo, &memo->cpu->totals);
 	for (uint32_t i = 0; i < memo->leaf_count; i++)
-		if (memo->leaves[i].copy)
-			memo->leaves[i].copy->key = 0;
-	memset(memo->roots, 0, memo->trees.count * sizeof(memo->roots[0]));
-	memset(memo->recent_roots, 0, sizeof(memo->recent_roots));
+		if (memo->accounts[i].copy)
+			memo->accounts[i].copy->key = 0;
+	memset(memo->roots, 0, memo->trees.count * sizeof(union memo_cell *));
+	if (memo->trees.count)
+		memset(memo->recent_roots, 0, sizeof(memo->recent_roots));
 	intern_clear(&memo->states);
 	intern_clear(&memo->trees);
-	memo->node_count = 1;
-	memo->leaf_count = memo->answer_count = 0;
+	memo->cell_count = memo->leaf_count = memo->answer_count = 0;
 	memo->crowded = false;
 }
 
@@ -149,81 +149,97 @@ uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint
 	return sum;
 }
 
-/* Where the root of the tree for this state, with its dirt, and this path is kept. */
-static uint32_t *find_root(struct memo *memo, uintptr_t state, uint32_t path)
+/* Most of a walk's questions are hits, and a call for each would double its time. */
+static ALWAYS_INLINE uint32_t ask(struct cpu *cpu, const struct memo_node *node,
+				  const uint32_t *addresses)
 {
-	uint64_t key = (uint64_t)(state % TABLE_SPAN) << 32 | path;
-	uint32_t slot = key * 0x9e3779b97f4a7c15U / (UINT64_MAX / MEMO_RECENT_ROOTS + 1);
+	uint32_t location = node->access == NO_ACCESS
+				    ? node->location
+				    : direct_data_location(cpu, addresses[node->access]);
 
-	if (UNLIKELY(memo->recent_roots[slot].key != key)) {
-		uint32_t tree = intern(&memo->trees, &key, sizeof(key));
-
-		if (tree == INTERN_FAILED)
-			return NULL;
-		memo->recent_roots[slot].key = key;
-		memo->recent_roots[slot].tree = tree;
-	}
-	return &memo->roots[memo->recent_roots[slot].tree];
+	if (node->question == QUESTION_LOAD && !(location & LOCATION_UNCACHED) &&
+	    cache_is_recent(&cpu->timed_memory.dcache, location))
+		return OUTCOME_HIT;
+	if (node->question == QUESTION_FETCH &&
+	    cache_is_recent(&cpu->timed_memory.icache, location))
+		return OUTCOME_HIT;
+	return timed_memory_answer(&cpu->timed_memory, node->question, location);
 }
 
-/* The leaf that today's answers lead to, or NULL with the place where it is missing. */
-static struct memo_leaf *walk(struct memo *memo, const uint32_t *addresses, struct memo_gap *gap)
+static const struct memo_path *path_at(const struct memo *memo, uint32_t path)
 {
-	struct cpu *cpu = memo->cpu;
-	struct memo_node *node = &memo->nodes[*gap->link];
-
-	if (!*gap->link)
-		return NULL;
-	for (; node->question != NODE_LEAF; node = &memo->nodes[node->next]) {
-		uint32_t location = node->access == NO_ACCESS
-					    ? node->location
-					    : direct_data_location(cpu, addresses[node->access]);
-		uint32_t answer = timed_memory_answer(&cpu->timed_memory, node->question, location);
-
-		for (; node->answer != answer; node = &memo->nodes[node->other_answer])
-			if (!node->other_answer) {
-				*gap = (struct memo_gap){ node, answer, &node->other_answer };
-				return NULL;
-			}
-	}
-	return &memo->leaves[node->location];
+	return &memo->paths[path / sizeof(struct memo_entry)];
 }
 
-static void publish(struct memo *memo, struct memo_leaf *leaf, uintptr_t state, uint32_t path)
+/* Follows today's answers to their leaf, which it adds if they are new. */
+static ALWAYS_INLINE union memo_cell *walk(struct memo *memo, union memo_cell *cell,
+					   uintptr_t state, uint32_t path,
+					   const uint32_t *addresses)
+{
+	for (; cell->node.question != NODE_LEAF; cell = cell->node.next) {
+		uint32_t answer = ask(memo->cpu, &cell->node, addresses);
+
+		for (; cell->node.answer != answer; cell = cell->node.other_answer)
+			if (UNLIKELY(!cell->node.other_answer))
+				return memo_learn(memo, state, path_at(memo, path), addresses,
+						  (struct memo_gap){ &cell->node, answer,
+								     &cell->node.other_answer });
+	}
+	return cell;
+}
+
+static void publish(struct memo *memo, const union memo_cell *leaf, uintptr_t state, uint32_t path)
 {
 	size_t index = (state % MEMO_TABLE_BYTES + path) / sizeof(struct memo_entry);
 	struct memo_entry *entry = (struct memo_entry *)memo->table + index;
 
 	if (entry->key) {
-		struct memo_leaf *evicted = &memo->leaves[memo->table_owners[index]];
+		struct memo_account *evicted = &memo->accounts[memo->table_owners[index]];
 
-		evicted->result.uses += entry->uses;
+		evicted->result->uses += entry->uses;
 		evicted->copy = NULL;
 	}
-	*entry = leaf->result;
+	*entry = leaf[1].result;
 	entry->key = (uint32_t)state;
 	entry->uses = 0;
-	leaf->copy = entry;
-	memo->table_owners[index] = (uint32_t)(leaf - memo->leaves);
+	memo->accounts[leaf->node.location].copy = entry;
+	memo->table_owners[index] = leaf->node.location;
+}
+
+/* Finds the tree that `recent` is to hold, or plants it. */
+static __attribute__((noinline)) union memo_cell *
+walk_from_afar(struct memo *memo, struct memo_recent_root *recent, uint64_t key, uintptr_t state,
+	       uint32_t path, const uint32_t *addresses)
+{
+	uint32_t tree = intern(&memo->trees, &key, sizeof(key));
+	union memo_cell **root;
+	union memo_cell *leaf;
+
+	if (tree == INTERN_FAILED)
+		return NULL;
+	root = &memo->roots[tree];
+	leaf = *root ? walk(memo, *root, state, path, addresses)
+		     : memo_learn(memo, state, path_at(memo, path), addresses,
+				  (struct memo_gap){ .link = root });
+	*recent = (struct memo_recent_root){ key, *root };
+	return leaf;
 }
 
 const struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
 				  const uint32_t *addresses)
 {
-	uint32_t *root = find_root(memo, state, path);
-	struct memo_gap gap = { .link = root };
-	struct memo_leaf *leaf;
+	uint64_t key = (uint64_t)(state % TABLE_SPAN) << 32 | path;
+	uintptr_t slot = (state + path) / sizeof(struct memo_entry) +
+			 state / MEMO_TABLE_BYTES * (MEMO_RECENT_ROOTS / 4);
+	struct memo_recent_root *recent = &memo->recent_roots[slot % MEMO_RECENT_ROOTS];
+	union memo_cell *leaf = LIKELY(recent->key == key)
+					? walk(memo, recent->root, state, path, addresses)
+					: walk_from_afar(memo, recent, key, state, path, addresses);
 
-	if (!root)
+	if (UNLIKELY(!leaf))
 		return NULL;
-	leaf = walk(memo, addresses, &gap);
-	if (!leaf)
-		leaf = memo_learn(memo, state, &memo->paths[path / sizeof(struct memo_entry)],
-				  addresses, gap);
-	if (!leaf)
-		return NULL;
-	if (!(state & MEMO_ANY_DIRT) && memo->nodes[*root].question == NODE_LEAF)
+	if (UNLIKELY(leaf == recent->root) && !(state & MEMO_ANY_DIRT))
 		publish(memo, leaf, state, path);
-	leaf->result.uses++;
-	return &leaf->result;
+	leaf[1].result.uses++;
+	return &leaf[1].result;
 }

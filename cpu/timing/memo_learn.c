@@ -13,16 +13,30 @@ struct lesson {
 	uint32_t position;
 	uint8_t access; /* of the current instruction, or NO_ACCESS */
 	uint32_t data_location;
+	uint32_t fresh_line; /* which the last kept question made recent in the I-cache, or
+				CACHE_NO_LINE */
 };
 
-static bool is_guarded(const struct lesson *lesson, uint32_t location)
+static bool is_guarded(const struct memo_path *path, uint32_t line)
 {
-	uint32_t line = location >> lesson->memo->cpu->timed_memory.icache.line_bits;
-
-	for (uint32_t i = 0; i < lesson->path->guarded_count; i++)
-		if (lesson->path->guarded_lines[i] == line)
+	for (uint32_t i = 0; i < path->guarded_count; i++)
+		if (path->guarded_lines[i] == line)
 			return true;
 	return false;
+}
+
+static bool must_keep_fetch(struct lesson *lesson, enum question question, uint32_t location)
+{
+	const struct cache *icache = &lesson->memo->cpu->timed_memory.icache;
+	uint32_t line = location >> icache->line_bits;
+
+	if (line == lesson->fresh_line ||
+	    (!(lesson->dirt & MEMO_FETCH_DIRTY) && is_guarded(lesson->path, line)))
+		return false;
+	lesson->dirt |= MEMO_FETCH_DIRTY;
+	lesson->fresh_line =
+		question == QUESTION_FETCH && cache_use_makes_recent(icache) ? line : CACHE_NO_LINE;
+	return true;
 }
 
 /* Once a question that is kept may have changed a cache, the code's checks no longer hold. */
@@ -38,20 +52,21 @@ static bool must_keep(struct lesson *lesson, enum question question, uint8_t acc
 	}
 	if (quiet == QUIET_ALWAYS)
 		return false;
-	if (quiet != QUIET_FETCH)
-		lesson->dirt |= MEMO_ANY_DIRT;
-	else if (!is_guarded(lesson, location))
-		lesson->dirt |= MEMO_FETCH_DIRTY;
-	return lesson->dirt & MEMO_FETCH_DIRTY;
+	if (quiet == QUIET_FETCH)
+		return must_keep_fetch(lesson, question, location);
+	lesson->dirt |= MEMO_ANY_DIRT;
+	lesson->fresh_line = CACHE_NO_LINE;
+	return true;
 }
 
-static void add_node(struct lesson *lesson, struct memo_node node)
+static union memo_cell *add_node(struct lesson *lesson, struct memo_node node)
 {
-	struct memo *memo = lesson->memo;
+	union memo_cell *cell = &lesson->memo->cells[lesson->memo->cell_count++];
 
-	*lesson->gap.link = memo->node_count;
-	memo->nodes[memo->node_count] = node;
-	lesson->gap.link = &memo->nodes[memo->node_count++].next;
+	cell->node = node;
+	*lesson->gap.link = cell;
+	lesson->gap.link = &cell->node.next;
+	return cell;
 }
 
 /* The walk has asked everything up to the gap already, and asking twice would change the caches. */
@@ -102,8 +117,9 @@ static void add_cost(struct cost *sum, const struct cost *cost)
 		sum->incidents[i] += cost->incidents[i];
 }
 
-static void run_model(struct lesson *lesson, struct pipeline *pipeline, const uint32_t *addresses,
-		      struct memo_leaf *leaf)
+/* Returns the recorder's tag for the block. */
+static uint32_t run_model(struct lesson *lesson, struct pipeline *pipeline,
+			  const uint32_t *addresses, struct memo_account *account)
 {
 	const struct memo_path *path = lesson->path;
 	struct cpu *cpu = lesson->memo->cpu;
@@ -121,48 +137,51 @@ static void run_model(struct lesson *lesson, struct pipeline *pipeline, const ui
 		lesson->data_location =
 			attempt.access ? direct_data_location(cpu, addresses[lesson->access]) : 0;
 		pipeline_step(&cpu->config.timing, pipeline, &attempt.timed, &lesson->probe, &cost);
-		add_cost(&leaf->cost, &cost);
-		leaf->reads += (attempt.access & ACCESS_READ) != 0;
-		leaf->writes += (attempt.access & ACCESS_WRITE) != 0;
+		add_cost(&account->cost, &cost);
+		account->reads += (attempt.access & ACCESS_READ) != 0;
+		account->writes += (attempt.access & ACCESS_WRITE) != 0;
 		block_add(&block, insn->word, attempt.access, 0);
 		if (cpu->recorder)
 			block_charge(&block, &cost);
 	}
-	if (cpu->recorder)
-		leaf->result.tag = block_define(&block, cpu->recorder);
+	return cpu->recorder ? block_define(&block, cpu->recorder) : 0;
 }
 
 static bool is_nearly_full(const struct memo *memo)
 {
 	return memo->leaf_count + 1 >= MEMO_MAX_LEAVES ||
-	       memo->node_count + MEMO_MAX_QUESTIONS + 1 >= MEMO_MAX_NODES ||
+	       memo->cell_count + MEMO_MAX_QUESTIONS + 2 >= MEMO_MAX_CELLS ||
 	       memo->answer_count + MEMO_MAX_QUESTIONS >= MEMO_MAX_ANSWERS;
 }
 
-struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
-			     const uint32_t *addresses, struct memo_gap gap)
+union memo_cell *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
+			    const uint32_t *addresses, struct memo_gap gap)
 {
 	struct lesson lesson = {
 		.probe = { ask_data, ask_at },
 		.memo = memo,
 		.path = path,
 		.gap = gap,
+		.fresh_line = CACHE_NO_LINE,
 		.dirt = state & MEMO_ANY_DIRT,
 	};
 	struct pipeline pipeline = *memo_pipeline(memo, state);
-	struct memo_leaf *leaf = &memo->leaves[memo->leaf_count];
-	uint32_t backlog_before = memo_backlog(memo, &pipeline);
+	struct memo_account account = { 0 };
+	struct memo_entry result = { .cost = ((uint64_t)path->count << 32) -
+					     memo_backlog(memo, &pipeline) };
+	union memo_cell *leaf;
 
-	*leaf = (struct memo_leaf){ 0 };
-	run_model(&lesson, &pipeline, addresses, leaf);
-	add_node(&lesson,
-		 (struct memo_node){ .question = NODE_LEAF, .location = memo->leaf_count++ });
-	memo->answer_count += lesson.position;
-	leaf->result.cost =
-		((uint64_t)path->count << 32) + memo_backlog(memo, &pipeline) - backlog_before;
+	result.tag = run_model(&lesson, &pipeline, addresses, &account);
+	result.next = memo_number_state(memo, &pipeline);
+	result.cost += memo_backlog(memo, &pipeline);
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
-		leaf->result.cost += leaf->cost.cycles[cause];
-	leaf->result.next = memo_number_state(memo, &pipeline);
-	memo->crowded |= is_nearly_full(memo) || !leaf->result.next;
-	return leaf->result.next ? leaf : NULL;
+		result.cost += account.cost.cycles[cause];
+	leaf = add_node(&lesson,
+			(struct memo_node){ .question = NODE_LEAF, .location = memo->leaf_count });
+	account.result = &memo->cells[memo->cell_count++].result;
+	*account.result = result;
+	memo->accounts[memo->leaf_count++] = account;
+	memo->answer_count += lesson.position;
+	memo->crowded |= is_nearly_full(memo) || !result.next;
+	return result.next ? leaf : NULL;
 }
