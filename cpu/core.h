@@ -14,6 +14,7 @@
 #include "cpu/interrupts.h"
 #include "cpu/pic.h"
 #include "cpu/spr.h"
+#include "cpu/taps.h"
 #include "cpu/tick.h"
 #include "cpu/timing/model.h"
 #include "cpu/translator/tables.h"
@@ -75,6 +76,7 @@ struct cpu {
 	struct translator_tables translator_tables;
 
 	/* Large, and mostly never touched. */
+	struct taps taps;
 	struct mmu dmmu, immu;
 	struct code code;
 };

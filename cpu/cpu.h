@@ -109,6 +109,10 @@ void cpu_halt(struct cpu *cpu);
 /* Completes the last block in the recorder. Call it once, before closing that. */
 void cpu_finish_recording(struct cpu *cpu);
 
+/* Records the function's calls as TRACE_CALL and TRACE_RETURN. False if it is unaligned or one too
+ * many. */
+bool cpu_tap_function(struct cpu *cpu, uint32_t address);
+
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
 void cpu_set_tracing(struct cpu *cpu, bool on);
 bool cpu_is_tracing(const struct cpu *cpu);

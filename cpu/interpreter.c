@@ -109,7 +109,6 @@ static ALWAYS_INLINE enum progress run_insn(struct walk *walk, const struct insn
 #define INSN(name, mnemonic, match, mask, format, timing, meaning) \
 	case OP_##name:                                            \
 		return run_row(walk, insn, in_slot, FORMAT_##format, EXPAND_##meaning);
-		/* NOLINTNEXTLINE(bugprone-branch-clone): rows may share a meaning */
 #include "cpu/insns.def"
 #undef INSN
 	default:

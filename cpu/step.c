@@ -171,8 +171,12 @@ void cpu_step(struct cpu *cpu)
 	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags } };
 
 	cpu->totals.instructions++;
-	if (access_fetch(cpu, &attempt))
+	if (access_fetch(cpu, &attempt)) {
+		if (cpu->taps.count && !cpu->block.insn_count && !cpu->taps.fired)
+			taps_fire(cpu, cpu->pc);
 		run(cpu, &attempt);
+	}
+	cpu->taps.fired = false;
 	account_for(cpu, &attempt);
 	if (attempt.timed.exception)
 		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);

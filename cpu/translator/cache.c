@@ -89,8 +89,8 @@ struct translation *find_or_translate(struct translator *translator, const struc
 	if (code_is_crowded(&cpu->code) || !code_at(cpu, &cpu->code, physical_pc(key)))
 		return NULL;
 	page = cpu->code.pages[physical_pc(key) >> PAGE_BITS];
-	translator->is_full = !has_room(translator);
-	if (translator->is_full || !is_worth_translating(page))
+	translator->must_flush |= !has_room(translator);
+	if (translator->must_flush || !is_worth_translating(page))
 		return NULL;
 	first = last = translate(translator, page, key);
 	for (uint32_t i = 1; last && i < MAX_RUN_OF_BLOCKS; i++)
@@ -147,6 +147,12 @@ void translator_drop_page(struct translator *translator, struct code_page *page)
 	page->visits = 0;
 }
 
+void translator_redo(struct translator *translator, uint32_t pc)
+{
+	for (uint32_t i = 0; i < translator->count; i++)
+		translator->must_flush |= translator->translations[i].key.pc == pc;
+}
+
 void translator_flush(struct translator *translator)
 {
 	struct cpu *cpu = translator->cpu;
@@ -160,7 +166,7 @@ void translator_flush(struct translator *translator)
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
 	translator->count = 0;
-	translator->is_full = false;
+	translator->must_flush = false;
 	translator->hot = (struct x86){ .code = translator->buffer.writable };
 	translator->cold = (struct x86){ translator->buffer.writable, HALF_BUFFER_BYTES, false };
 	emit_gateways(translator);

@@ -25,13 +25,35 @@ void call_for_branch_statistics(struct translator *translator, uint32_t argument
 		    argument % (1 << REASON_BITS) == EXIT_TAKEN);
 }
 
+static uint64_t budget_left(const struct translator *translator)
+{
+	uint64_t budget = translator->frame.budget;
+
+	if (translator->memo)
+		return (int32_t)budget > 0 ? (uint32_t)budget : 0;
+	return budget >> 2 * FIELD_BITS;
+}
+
 /* The next block then finds that it does not fit. */
 static void withhold_budget(struct translator *translator)
 {
-	int32_t left = (int32_t)translator->frame.budget;
+	uint64_t amount = budget_left(translator) << (translator->memo ? 0 : 2 * FIELD_BITS);
 
-	translator->withheld += left;
-	translator->frame.budget -= (uint64_t)(int64_t)left;
+	translator->withheld += amount;
+	translator->frame.budget -= amount;
+}
+
+void call_for_taps(struct translator *translator, uint32_t pc)
+{
+	struct trace_window *window = recorder_window(translator->cpu->recorder);
+
+	window->cursor = translator->frame.trace;
+	taps_fire(translator->cpu, pc);
+	translator->frame.trace = window->cursor;
+	if (translator->must_flush ||
+	    window->cursor + TRACE_SLACK + TRACE_WORDS_PER_INSN * budget_left(translator) >
+		    window->end)
+		withhold_budget(translator);
 }
 
 void call_for_timing(struct translator *translator, uint32_t path)

@@ -113,6 +113,8 @@ void emit_translation(struct translator *translator, struct translation *transla
 	if (!e.plan.count)
 		return;
 	emit_entry(&e);
+	if (taps_at(&translator->cpu->taps, translation->key.pc))
+		emit_call(&e, e.hot, call_for_taps, translation->key.pc);
 	for (; e.index < e.plan.count; e.index++)
 		emit_insn(&e, &e.plan.insns[e.index], translation->key.pc + 4 * e.index);
 	if (e.plan.complete)

@@ -70,6 +70,12 @@ struct translation {
 	struct translation *next_in_bucket, *next_in_page;
 };
 
+/*
+ * An instruction puts at most two words in the trace, so a budget that fits the window needs no
+ * further check. The slack is for the block that is running when a tap takes more.
+ */
+enum { TRACE_WORDS_PER_INSN = 2, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
+
 /* The registers that are not the guest's, while C code runs. */
 struct frame {
 	uint64_t budget;
@@ -86,14 +92,14 @@ struct translator {
 	struct frame frame;
 	struct cpu *cpu;
 	struct memo *memo; /* NULL if untimed */
-	int32_t withheld;  /* from the budget, to make the code leave */
+	uint64_t withheld; /* from the budget, to make the code leave */
 
 	struct code_buffer buffer;
 	struct x86 hot, cold;
 	struct gateways gateways;
 	uint8_t pins[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */
 
-	bool is_full; /* to be flushed before the next run */
+	bool must_flush; /* before the next run */
 	uint32_t count;
 	struct translation *buckets[BUCKET_COUNT];
 	struct translation translations[MAX_TRANSLATIONS];
@@ -115,6 +121,7 @@ void emit_translation(struct translator *translator, struct translation *transla
 /* calls.c: what translated code calls. The argument is as that for leaving. */
 typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
+void call_for_taps(struct translator *translator, uint32_t pc);
 void call_for_timing(struct translator *translator, uint32_t path);
 void call_for_branch_statistics(struct translator *translator, uint32_t argument);
 

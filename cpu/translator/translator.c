@@ -91,6 +91,7 @@ static struct translation *translation_at_pc(struct translator *translator, uint
 struct stop {
 	const struct translation *translation;
 	uint32_t done;
+	bool entered;
 };
 
 /* The next translation after code left between two blocks, now linked to where it left. */
@@ -125,8 +126,10 @@ static struct stop dispatch(struct translator *translator, struct translation *n
 		struct translation *from = &translator->translations[left >> REASON_BITS];
 		uint32_t reason = left % (1 << REASON_BITS);
 
-		if (reason <= LEFT_FOR_BUDGET)
-			return (struct stop){ from, reason == LEFT_FOR_BUDGET ? 0 : reason };
+		if (reason < BLOCK_MAX_INSNS)
+			return (struct stop){ from, reason, true };
+		if (reason == LEFT_FOR_BUDGET)
+			return (struct stop){ from, 0, false };
 		next = follow(translator, from, reason);
 	}
 	return (struct stop){ 0 };
@@ -142,7 +145,7 @@ static struct stop run_untimed(struct translator *translator, struct translation
 
 	translator->frame.budget = full;
 	stop = dispatch(translator, first);
-	spent = full - translator->frame.budget;
+	spent = full - translator->frame.budget - translator->withheld;
 	if (stop.translation)
 		spent -= stop.translation->untimed_cost;
 	cpu->clock->now += spent >> 2 * FIELD_BITS;
@@ -167,9 +170,8 @@ static struct stop run_timed(struct translator *translator, struct translation *
 	if (!frame->pipeline)
 		return (struct stop){ 0 };
 	frame->budget = budget - backlog;
-	translator->withheld = 0;
 	stop = dispatch(translator, first);
-	spent = budget - backlog - frame->budget - (uint64_t)(int64_t)translator->withheld;
+	spent = budget - backlog - frame->budget - translator->withheld;
 	cpu->pipeline = *memo_pipeline(translator->memo, frame->pipeline);
 	spent += backlog;
 	spent -= memo_backlog(translator->memo, &cpu->pipeline);
@@ -197,13 +199,14 @@ static void hand_over(struct translator *translator, struct stop stop)
 		}
 		account_for(cpu, &attempt);
 	}
+	cpu->taps.fired = stop.entered && !stop.done;
 	cpu->totals.instructions += stop.done;
 	cpu->pc = key->pc + 4 * stop.done;
 	if (stop.done)
 		cpu->previous_pc = cpu->pc - 4;
 }
 
-/* An instruction puts at most two words in the trace, so the code need not check for room. */
+/* Returns the budget that there is room for. */
 static uint64_t open_trace(struct translator *translator)
 {
 	struct recorder *recorder = translator->cpu->recorder;
@@ -212,7 +215,7 @@ static uint64_t open_trace(struct translator *translator)
 	if (window->end - window->cursor < RECORDER_MIN_ROOM)
 		recorder_next_buffer(recorder);
 	translator->frame.trace = window->cursor;
-	return (uint64_t)(window->end - window->cursor) / 2;
+	return (uint64_t)(window->end - window->cursor - TRACE_SLACK) / TRACE_WORDS_PER_INSN;
 }
 
 void translator_run(struct translator *translator, uint64_t budget)
@@ -221,13 +224,14 @@ void translator_run(struct translator *translator, uint64_t budget)
 	struct translation *first;
 	struct stop stop;
 
-	if (translator->is_full)
+	if (translator->must_flush)
 		translator_flush(translator);
 	first = translation_at_pc(translator, current_mode(cpu));
 	if (!first)
 		return;
 	budget = min_u64(budget,
 			 cpu->recorder ? min_u64(open_trace(translator), MAX_BUDGET) : MAX_BUDGET);
+	translator->withheld = 0;
 	stop = translator->memo ? run_timed(translator, first, budget)
 				: run_untimed(translator, first, budget);
 	if (cpu->recorder)

@@ -22,6 +22,10 @@ void translator_destroy(struct translator *translator);
 void translator_run(struct translator *translator, uint64_t budget);
 
 void translator_drop_page(struct translator *translator, struct code_page *page);
+
+/* Translations that start at this virtual address are not to be entered again. */
+void translator_redo(struct translator *translator, uint32_t pc);
+
 void translator_flush(struct translator *translator);
 
 /* Adds the accesses, stalls and incidents that timed blocks have not put in cpu->totals. */

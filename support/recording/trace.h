@@ -68,6 +68,16 @@ enum trace_event_kind {
 	TRACE_MAP = 3,
 	/* From here on the address space is values[0], the root of its page table. */
 	TRACE_SPACE = 4,
+	/*
+	 * The next block is the entry of a tapped function. Values: r3, r4, r5 and r9. It comes
+	 * again if an exception makes the function start over.
+	 */
+	TRACE_CALL = 5,
+	/*
+	 * The next block starts where a tapped function has been called to return, whatever led
+	 * there this time. Values: r11 and r1.
+	 */
+	TRACE_RETURN = 6,
 };
 
 enum { TRACE_EVENT_VALUES = 4 };

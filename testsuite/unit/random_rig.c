@@ -158,6 +158,9 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 						 .host = { on_nop, on_step, on_bus_error, rig } },
 			   &err);
 	require(rig->cpu, &err);
+	/* Enough that blocks start at some of them, and at the places that those return to. */
+	for (uint32_t pc = CODE_START; scenario->seed % 3 == 0 && pc < PAGE_TABLE; pc += 20)
+		assert_true(cpu_tap_function(rig->cpu, pc));
 	if (scenario->device_wait)
 		schedule_alarm(rig);
 	return rig;

@@ -1,0 +1,30 @@
+/*
+ * Puts the arguments and results of chosen functions, such as allocators, in the recording.
+ *
+ * A tap fires when a block starts at its address. The functions are given; each place that one
+ * of them returns to is tapped from the first call made there.
+ */
+#ifndef CPU_TAPS_H
+#define CPU_TAPS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum tap_bits { TAP_ENTRY = 1, TAP_RETURN = 2, TAP_BITS = 3 };
+enum { TAP_SLOTS = 1 << 15, MAX_TAPS = TAP_SLOTS / 2 };
+
+struct taps {
+	uint32_t count;
+	bool fired; /* by translated code, for the block that cpu_step is about to start */
+	uint32_t slots[TAP_SLOTS]; /* an address with its enum tap_bits, or 0 */
+};
+
+struct cpu;
+
+/* The enum tap_bits of the address. */
+uint32_t taps_at(const struct taps *taps, uint32_t pc);
+
+/* At the start of a block. */
+void taps_fire(struct cpu *cpu, uint32_t pc);
+
+#endif
