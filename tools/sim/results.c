@@ -27,17 +27,6 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
-static void plan_recording(struct results *results, const struct recording_option *option,
-			   bool configured, struct recording_target target)
-{
-	if (option->path)
-		target.path = option->path;
-	if (is_stdout(target.path))
-		target.path = "-";
-	if (option->wanted || configured)
-		results->recordings[results->recording_count++] = target;
-}
-
 static bool claim(struct results *results, const struct options *options, const char *path,
 		  struct error *err)
 {
@@ -50,28 +39,39 @@ static bool claim(struct results *results, const struct options *options, const 
 	return true;
 }
 
+static bool add_recording(struct results *results, const struct options *options, const char *path,
+			  enum recording_kind kind, struct error *err)
+{
+	results->recordings[results->recording_count++] =
+		(struct recording_target){ .path = is_stdout(path) ? "-" : path, .kind = kind };
+	if (is_stdout(path) && isatty(STDOUT_FILENO))
+		return fail(err, "a recording cannot go to a terminal; name a file or use a pipe");
+	return claim(results, options, path, err);
+}
+
+static const char *path_or(const struct recording_option *option, const char *configured)
+{
+	return option->path ? option->path : configured;
+}
+
 bool results_plan(struct results *results, const struct options *options,
 		  const struct config *config, struct error *err)
 {
 	const struct section *sim = config_section(config, "sim");
-	const struct recording_target accesses = {
-		.path = section_text(sim, "mprof_file", "sim.mprofile"),
-		.kind = options->classic_mprofile ? RECORDING_CLASSIC : RECORDING_ACCESSES,
-	};
-	const struct recording_target control_flow = {
-		.path = section_text(sim, "prof_file", "sim.profile"),
-		.kind = RECORDING_CONTROL_FLOW,
-	};
+	const char *mprofile =
+		path_or(&options->mprofile, section_text(sim, "mprof_file", "sim.mprofile"));
+	const char *profile =
+		path_or(&options->profile, section_text(sim, "prof_file", "sim.profile"));
+	bool classic = options->classic_mprofile;
 
 	*results = (struct results){ .stats_path = options->stats_path };
-	plan_recording(results, &options->mprofile,
-		       section_flag(sim, "mprofile") || options->classic_mprofile, accesses);
-	plan_recording(results, &options->profile, section_flag(sim, "profile"), control_flow);
-	for (size_t i = 0; i < results->recording_count; i++)
-		if (!claim(results, options, results->recordings[i].path, err))
-			return false;
-	if (results->take_stdout && isatty(STDOUT_FILENO))
-		return fail(err, "a recording cannot go to a terminal; name a file or use a pipe");
+	if ((options->mprofile.wanted || classic || section_flag(sim, "mprofile")) &&
+	    !add_recording(results, options, mprofile,
+			   classic ? RECORDING_CLASSIC : RECORDING_ACCESSES, err))
+		return false;
+	if ((options->profile.wanted || section_flag(sim, "profile")) &&
+	    !add_recording(results, options, profile, RECORDING_CONTROL_FLOW, err))
+		return false;
 	return !results->stats_path || claim(results, options, results->stats_path, err);
 }
 
