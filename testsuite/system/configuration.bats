@@ -90,7 +90,7 @@ says() {
 	run -0 sim -V -m 64k exits.elf
 	[[ $output == *'0x00000000-0x0000ffff RAM'* ]]
 	run -0 sim -V -m 4G exits.elf
-	[[ $output == *'no room for the built-in UART'*'0x00000000-0xffffffff RAM'* ]]
+	[[ $output == *'no room for the built-in devices'*'0x00000000-0xffffffff RAM'* ]]
 	says 'section memory baseaddr = 1M end' -m 1M
 	refuses '-m: Default RAM (0x00000000-0x001fffff) overlaps' sim -f t.cfg -m 2M exits.elf
 }

@@ -10,7 +10,10 @@ uart_guest() {
 
 ethernet_sim() {
 	[[ -e eth.elf ]] || assemble eth.elf "$BATS_TEST_DIRNAME/ethernet_echo.S"
-	sim -q --set ethernet.baseaddr=0x92000000 --set ethernet.irq=4 "$@" eth.elf
+	sim -q -f /dev/stdin -m 1M "$@" eth.elf <<-END
+		section pic enabled = 1 end
+		section ethernet baseaddr = 0x92000000 irq = 4 end
+	END
 }
 
 # frame FIRST-BYTE SIZE: a frame as a packet file holds it. FIRST-BYTE, in octal, fills its address.

@@ -17,7 +17,9 @@ static const char built_in_board[] =
 	"section pic enabled = 1 edge_trigger = 0 end\n"
 	"section pm enabled = 1 end\n"
 	"section pcu enabled = 1 end\n"
-	"section uart enabled = 1 baseaddr = 0x90000000 irq = 2 16550 = 1 channel = fd:0,1 end\n";
+	"section uart enabled = 1 baseaddr = 0x90000000 irq = 2 16550 = 1 channel = fd:0,1 end\n"
+	"section ethernet enabled = 1 baseaddr = 0x92000000 irq = 4\n"
+	"  rxfile = /dev/null txfile = /dev/null end\n";
 
 static bool resize_built_in_ram(struct config *config, uint64_t size, struct error *err)
 {
@@ -28,8 +30,10 @@ static bool resize_built_in_ram(struct config *config, uint64_t size, struct err
 		return false;
 	if (size <= section_u32(config_section(config, "uart"), "baseaddr"))
 		return true;
-	report_warning(&config->reporter, "-m: this much RAM leaves no room for the built-in UART");
-	return config_override(config, "uart.enabled=0", "-m", err);
+	report_warning(&config->reporter,
+		       "-m: this much RAM leaves no room for the built-in devices");
+	return config_override(config, "uart.enabled=0", "-m", err) &&
+	       config_override(config, "ethernet.enabled=0", "-m", err);
 }
 
 static bool add_ram(struct config *config, uint64_t size, struct error *err)
