@@ -10,7 +10,6 @@ enum {
 	FULL_BYTES = 8 << 20,
 	FIRST_ROWS = 4, /* most code runs only a few times */
 	GROWTH = 4,
-	STRIDE = BATCH_ROWS + 16, /* keeps transposed columns out of each other's cache sets */
 };
 
 /* Precedes each coded batch. */
@@ -228,31 +227,6 @@ static void code_batch(struct builder *builder, struct coded_column *column,
 	batches->size += sizeof(link) + link.size;
 }
 
-static ALWAYS_INLINE void transpose_fixed(uint32_t *restrict to, const uint32_t *from, size_t rows,
-					  size_t columns)
-{
-	for (size_t row = 0; row < rows; row++)
-		for (size_t column = 0; column < columns; column++)
-			to[column * STRIDE + row] = from[row * columns + column];
-}
-
-/* The compiler can shuffle vectors if it knows the number of columns. */
-VECTORISED static void transpose(uint32_t *restrict to, const uint32_t *from, size_t rows,
-				 size_t columns)
-{
-	if (columns == 2) {
-		transpose_fixed(to, from, rows, 2);
-	} else if (columns == 3) {
-		transpose_fixed(to, from, rows, 3);
-	} else if (columns == 4) {
-		transpose_fixed(to, from, rows, 4);
-	} else {
-		for (size_t column = 0; column < columns; column++)
-			for (size_t row = 0; row < rows; row++)
-				to[column * STRIDE + row] = from[row * columns + column];
-	}
-}
-
 static size_t row_count(const struct code_table *table)
 {
 	return table->cells ? (size_t)(table->row - table->cells) / table->column_count : 0;
@@ -261,10 +235,10 @@ static size_t row_count(const struct code_table *table)
 static void code_rows(struct builder *builder, struct code_table *table)
 {
 	uint32_t *room = (void *)bytes_reserve(
-		&builder->transposed, sizeof(uint32_t) * STRIDE * (1 + table->column_count));
+		&builder->transposed, sizeof(uint32_t) * COLUMN_STRIDE * (1 + table->column_count));
 	struct batch batch = { .values = room,
 			       .rows = (uint32_t)row_count(table),
-			       .stride = STRIDE };
+			       .stride = COLUMN_STRIDE };
 	uint32_t *columns = table->cells;
 
 	if (!room) {
@@ -272,13 +246,13 @@ static void code_rows(struct builder *builder, struct code_table *table)
 		return;
 	}
 	if (table->column_count > 1) {
-		columns = room + STRIDE;
-		transpose(columns, table->cells, batch.rows, table->column_count);
+		columns = room + COLUMN_STRIDE;
+		columns_from_rows(columns, table->cells, batch.rows, table->column_count);
 	}
 	rank_successors(builder, table, columns, &batch);
 	code_batch(builder, &table->columns[0], &batch);
 	for (uint32_t i = 1; i < table->column_count; i++, batch.neighbours++) {
-		batch.values = columns + (size_t)i * STRIDE;
+		batch.values = columns + (size_t)i * COLUMN_STRIDE;
 		code_batch(builder, &table->columns[i], &batch);
 	}
 	table->coded_rows += batch.rows;

@@ -37,7 +37,13 @@ struct column_reader {
 	uint32_t last;
 };
 
-enum { BATCH_MAX_BYTES = 4 * BATCH_ROWS + 8 * NUMBER_MAX_BYTES };
+enum {
+	BATCH_MAX_BYTES = 4 * BATCH_ROWS + 8 * NUMBER_MAX_BYTES,
+	COLUMN_STRIDE = BATCH_ROWS + 16, /* keeps columns out of each other's cache sets */
+};
+
+/* Transposes up to a batch of rows into columns that lie COLUMN_STRIDE apart. */
+void columns_from_rows(uint32_t *restrict to, const uint32_t *from, size_t rows, size_t columns);
 
 /* Returns the end. `last` is the last value of the column's previous batch, or 0. */
 uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last);

@@ -19,6 +19,31 @@ struct residue {
 	uint32_t differences[BATCH_ROWS];
 };
 
+static ALWAYS_INLINE void transpose_fixed(uint32_t *restrict to, const uint32_t *from, size_t rows,
+					  size_t columns)
+{
+	for (size_t row = 0; row < rows; row++)
+		for (size_t column = 0; column < columns; column++)
+			to[column * COLUMN_STRIDE + row] = from[row * columns + column];
+}
+
+/* The compiler can shuffle vectors if it knows the number of columns. */
+VECTORISED void columns_from_rows(uint32_t *restrict to, const uint32_t *from, size_t rows,
+				  size_t columns)
+{
+	if (columns == 2) {
+		transpose_fixed(to, from, rows, 2);
+	} else if (columns == 3) {
+		transpose_fixed(to, from, rows, 3);
+	} else if (columns == 4) {
+		transpose_fixed(to, from, rows, 4);
+	} else {
+		for (size_t column = 0; column < columns; column++)
+			for (size_t row = 0; row < rows; row++)
+				to[column * COLUMN_STRIDE + row] = from[row * columns + column];
+	}
+}
+
 VECTORISED bool column_is_constant(const uint32_t *values, uint32_t rows)
 {
 	uint32_t differences = 0;

@@ -134,6 +134,7 @@ record_both_formats() {
 	sim -q --timing=off --mprofile=- "$WORKLOADS/orbit.or32" | mprofiler -w -f - | diff rows -
 }
 
+# shellcheck disable=SC2154 # run sets stderr
 @test "Ctrl-C leaves a complete recording" {
 	assemble endless.elf <<-EOF
 		.org 0x100
@@ -148,6 +149,7 @@ record_both_formats() {
 	[[ -z $stderr && $output == "$(printf '00000000: %10d' "$(jq .accesses stats.json)")" ]]
 }
 
+# shellcheck disable=SC2154 # run sets stderr
 @test "a file that was cut short is read up to the cut, with a warning" {
 	record_both_formats
 	head -c -1 sim.mprofile >short
@@ -200,4 +202,17 @@ record_both_formats() {
 	refuses "damaged" mprofiler
 	mprofiler -h | grep -q '^Usage: mprofiler'
 	mprofiler --version | grep -q Orrery
+}
+
+# The file was made by the first release, and must read the same in every later one.
+@test "a recording of format version 1 still opens" {
+	mprofiler -f "$DATA/version1.mprofile" --dump | sha256sum |
+		grep ^6682c36ddace09dd750578ea512e121e80c50e5d9e95d77c2254e242bbea9582
+	profiler -f "$DATA/version1.mprofile" --format json | jq -e '
+		.complete and .totals.cycles == 29663 and .totals.idle == 4998 and
+		[.rows[] | .function, .calls, .cycles, .dmisses] ==
+		["scatter", 700, 21077, 129, "reset", 1, 8537, 0, "miss", 1, 27, 1, "tick", 1, 22, 0]'
+	cp "$DATA/version1.mprofile" later
+	printf '\2' | dd of=later bs=1 seek=8 conv=notrunc status=none
+	refuses "format version 2" mprofiler -f later
 }

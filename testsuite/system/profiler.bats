@@ -36,7 +36,7 @@ expected_calls() {
 
 # The profile's totals are those of stats.json, its rows add up to them, and none exceeds them.
 reconciles() {
-	profiler --format json "$@" >profile.json 2>warnings
+	profiler --format json >profile.json 2>warnings
 	[[ ! -s warnings ]]
 	jq -e --slurpfile stats stats.json '
 		($stats[0] | . + .causes) as $counted | .rows as $rows | .totals.cycles as $cycles |
@@ -158,6 +158,7 @@ reconciles() {
 	refuses "with -f" profiler sim.profile
 }
 
+# shellcheck disable=SC2154 # run sets stderr
 @test "a recording needs no other file, and says what it lacks" {
 	assemble tasks.elf "$DATA/tasks.S"
 	sim -q --timing=off --profile=named tasks.elf
