@@ -1,0 +1,173 @@
+#include "tools/analysis/replay.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "support/recording/block.h"
+
+struct replay *replay_create(struct source *source, struct error *err)
+{
+	struct replay *replay;
+
+	if (!source->reader) {
+		error_set(err,
+			  "%s has or1ksim's records, without cycles or symbols; "
+			  "record with 'sim --mprofile'",
+			  source->name);
+		return NULL;
+	}
+	replay = calloc(1, sizeof(*replay));
+	if (!replay) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	replay->source = source;
+	replay->context = reader_context(source->reader);
+	return replay;
+}
+
+void replay_destroy(struct replay *replay)
+{
+	if (!replay)
+		return;
+	for (uint32_t i = replay->tracker_count; i--;)
+		replay->trackers[i].type->destroy(replay->trackers[i].self);
+	bytes_free(&replay->variant_storage);
+	free(replay);
+}
+
+bool replay_observe(struct replay *replay, const struct replay_observer *observer,
+		    struct error *err)
+{
+	assert(replay->observer_count < REPLAY_MAX_OBSERVERS);
+	if (observer->needs_addresses && !source_require_addresses(replay->source, err))
+		return false;
+	replay->observers[replay->observer_count++] = *observer;
+	return true;
+}
+
+void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err)
+{
+	void *self;
+
+	for (uint32_t i = 0; i < replay->tracker_count; i++)
+		if (replay->trackers[i].type == type)
+			return replay->trackers[i].self;
+	self = type->create(replay, err);
+	if (self) {
+		assert(replay->tracker_count < REPLAY_MAX_OBSERVERS);
+		replay->trackers[replay->tracker_count].type = type;
+		replay->trackers[replay->tracker_count++].self = self;
+	}
+	return self;
+}
+
+static bool list_variants(struct replay *replay, const struct chunk *chunk)
+{
+	replay->chunk = chunk;
+	replay->variants = (void *)bytes_reserve(&replay->variant_storage,
+						 chunk->variant_count * sizeof(*replay->variants));
+	for (uint32_t i = 0; replay->variants && i < chunk->variant_count; i++) {
+		const struct chunk_variant *variant = &chunk->variants[i];
+		uint64_t cycles = variant->code->block.insn_count;
+
+		for (uint32_t j = 0; j < variant->charge_count; j++)
+			if (variant->charges[j].what < CAUSE_COUNT)
+				cycles += variant->charges[j].amount;
+		replay->variants[i] = (struct replay_variant){ .cycles = cycles };
+	}
+	return replay->variants != NULL;
+}
+
+/* Adds to `everyone` the bits of the observers that look at blocks at all. */
+static bool begin_chunk(struct replay *replay, uint32_t *everyone, struct error *err)
+{
+	for (uint32_t i = 0; i < replay->observer_count; i++) {
+		const struct replay_observer *observer = &replay->observers[i];
+
+		if (observer->begin_chunk &&
+		    !observer->begin_chunk(observer->self, replay->chunk, err))
+			return false;
+		if (!observer->block)
+			continue;
+		*everyone |= 1U << i;
+		for (uint32_t variant = 0; variant < replay->chunk->variant_count; variant++)
+			if (!observer->watches || observer->watches(observer->self, variant))
+				replay->variants[variant].watchers |= 1U << i;
+	}
+	return true;
+}
+
+/* Up to the next event. `curious` has a bit for each observer that sees the next block anyway. */
+static void show_blocks(struct replay *replay, struct chunk *chunk, uint32_t curious)
+{
+	struct replay_variant *variants = replay->variants;
+	struct chunk_step step;
+
+	while (chunk_next_block(chunk, &step)) {
+		struct replay_variant *variant = &variants[step.variant];
+		uint32_t watchers = variant->watchers | curious;
+
+		for (curious = 0; watchers; watchers &= watchers - 1) {
+			uint32_t i = (uint32_t)__builtin_ctz(watchers);
+			const struct replay_observer *observer = &replay->observers[i];
+
+			curious |= (uint32_t)observer->block(observer->self, &step) << i;
+		}
+		variant->runs++;
+		replay->cycle += variant->cycles;
+		replay->previous = step.variant;
+	}
+}
+
+static void show_event(struct replay *replay, const struct trace_event *event)
+{
+	if (!page_map_apply(&replay->map, event))
+		return;
+	if (event->kind == TRACE_IDLE)
+		replay->cycle += trace_idle_cycles(event);
+	for (uint32_t i = 0; i < replay->observer_count; i++)
+		if (replay->observers[i].event)
+			replay->observers[i].event(replay->observers[i].self, event);
+}
+
+static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
+{
+	struct replay *replay = self;
+	struct trace_event event;
+	uint32_t everyone = 0;
+
+	if (!list_variants(replay, chunk))
+		return fail_no_memory(err);
+	if (!begin_chunk(replay, &everyone, err))
+		return false;
+	show_blocks(replay, chunk, everyone);
+	while (chunk_next_event(chunk, &event)) {
+		show_event(replay, &event);
+		show_blocks(replay, chunk, everyone);
+	}
+	for (uint32_t i = 0; i < replay->observer_count; i++) {
+		const struct replay_observer *observer = &replay->observers[i];
+
+		if (observer->end_chunk && !observer->end_chunk(observer->self, chunk, err))
+			return false;
+	}
+	return true;
+}
+
+bool replay_run(struct replay *replay, struct error *err)
+{
+	bool with_addresses = false;
+
+	for (uint32_t i = 0; i < replay->observer_count; i++)
+		with_addresses |= replay->observers[i].needs_addresses;
+	if (!reader_visit(replay->source->reader, with_addresses, replay_chunk, replay, err))
+		return false;
+	for (uint32_t i = 0; i < replay->observer_count; i++) {
+		const struct replay_observer *observer = &replay->observers[i];
+
+		if (observer->finish && !observer->finish(observer->self, err))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,104 @@
+/*
+ * One pass over a compact recording in the order of execution, so a pipe will do. It keeps the
+ * clock, the data mappings and the address space, and shows blocks and events to observers.
+ *
+ * Observers are called in the order in which they were added. One that asks for its trackers
+ * before it adds itself therefore finds them up to date with the block that it is shown.
+ */
+#ifndef TOOLS_ANALYSIS_REPLAY_H
+#define TOOLS_ANALYSIS_REPLAY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/recording/page_map.h"
+#include "tools/analysis/source.h"
+
+enum { REPLAY_MAX_OBSERVERS = 32 };
+
+/* Any function may be NULL. One that fails ends the replay, having set the error. */
+struct replay_observer {
+	void *self;
+	bool needs_addresses; /* of data accesses; otherwise they may not be decoded */
+
+	/* Variants are numbered anew in each chunk, so this is the time to plan for each. */
+	bool (*begin_chunk)(void *self, const struct chunk *chunk, struct error *err);
+
+	/*
+	 * Asked once for each variant, after begin_chunk. If it is NULL, every block is shown.
+	 * The first block of a chunk and the first after an event are shown in any case.
+	 */
+	bool (*watches)(void *self, uint32_t variant);
+
+	/* Returns true to be shown the next block too, even if it does not watch that. */
+	bool (*block)(void *self, const struct chunk_step *step);
+
+	/* The clock and the map already include it. Restated mappings are not shown. */
+	void (*event)(void *self, const struct trace_event *event);
+
+	/* Also the place to report what went wrong in `block` or `event`. */
+	bool (*end_chunk)(void *self, const struct chunk *chunk, struct error *err);
+
+	/* After the last chunk. */
+	bool (*finish)(void *self, struct error *err);
+};
+
+struct replay_variant {
+	uint64_t cycles; /* of one execution */
+	uint32_t runs;	 /* in this chunk, before the block that is being shown */
+	uint32_t watchers;
+};
+
+struct replay;
+
+/* Something that learns about the guest for whoever asks, such as its tasks or call stacks. */
+struct tracker_type {
+	/* Asks for the trackers that it builds on, then adds its observer. NULL on failure. */
+	void *(*create)(struct replay *replay, struct error *err);
+	void (*destroy)(void *self);
+};
+
+/* Observers read these fields and leave them alone. */
+struct replay {
+	struct source *source;
+	const struct recording_context *context;
+	uint64_t cycle; /* at the start of the block that is being shown */
+	const struct chunk *chunk;
+	struct replay_variant *variants; /* the chunk's */
+	uint32_t previous;		 /* the variant that ran last, if one has in this chunk */
+	struct page_map map;		 /* with the address space */
+
+	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
+	struct {
+		const struct tracker_type *type;
+		void *self;
+	} trackers[REPLAY_MAX_OBSERVERS];
+	uint32_t observer_count, tracker_count;
+	struct bytes variant_storage;
+};
+
+/* The source must outlive it. A classic file is refused, with advice. */
+struct replay *replay_create(struct source *source, struct error *err);
+
+/* Destroys the trackers too, so take their results first. NULL is allowed. */
+void replay_destroy(struct replay *replay);
+
+/* Fails if the observer needs addresses that the recording lacks. */
+bool replay_observe(struct replay *replay, const struct replay_observer *observer,
+		    struct error *err);
+
+/* The replay's one tracker of this type, created if nobody has asked before. NULL on failure. */
+void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err);
+
+/* Once for each source. */
+bool replay_run(struct replay *replay, struct error *err);
+
+/* Of a data access by a block with these flags. False if its page has no known mapping. */
+static inline bool replay_physical(const struct replay *replay, uint32_t flags, uint32_t address,
+				   uint32_t *physical)
+{
+	*physical = address;
+	return !(flags & BLOCK_DMMU) || page_map_translate(&replay->map, address, physical);
+}
+
+#endif

@@ -1,0 +1,98 @@
+#include "tools/analysis/table.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+void table_free(struct table *table)
+{
+	bytes_free(&table->columns);
+	bytes_free(&table->cells);
+	bytes_free(&table->facts);
+	intern_clear(&table->texts);
+	*table = (struct table){ 0 };
+}
+
+static const char *own_text(struct table *table, const char *text)
+{
+	uint32_t number = intern(&table->texts, text, strlen(text) + 1);
+
+	table->out_of_memory |= number == INTERN_FAILED;
+	return number == INTERN_FAILED ? "" : intern_data(&table->texts, number);
+}
+
+static struct cell own_cell(struct table *table, struct cell cell)
+{
+	return cell.type == CELL_TEXT ? cell_text(own_text(table, cell.text)) : cell;
+}
+
+size_t table_add_column(struct table *table, const char *name, uint32_t flags)
+{
+	struct table_column column = { .name = own_text(table, name), .flags = flags };
+	size_t number = table_column_count(table);
+
+	bytes_append(&table->columns, &column, sizeof(column));
+	return number;
+}
+
+void table_add(struct table *table, struct cell cell)
+{
+	cell = own_cell(table, cell);
+	bytes_append(&table->cells, &cell, sizeof(cell));
+}
+
+void table_add_format(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0) {
+		table->out_of_memory = true;
+		text = NULL;
+	}
+	va_end(arguments);
+	table_add(table, cell_text(text));
+	free(text);
+}
+
+void table_set_total(struct table *table, size_t column, struct cell total)
+{
+	struct table_column *columns = (void *)table->columns.data;
+
+	if (column < table_column_count(table))
+		columns[column].total = own_cell(table, total);
+}
+
+void table_add_fact(struct table *table, const char *name, uint32_t flags, struct cell value)
+{
+	struct table_fact fact = { own_text(table, name), flags, own_cell(table, value) };
+
+	bytes_append(&table->facts, &fact, sizeof(fact));
+}
+
+void table_keep(struct table *table, uint64_t count)
+{
+	size_t rows = table_row_count(table);
+
+	if (count >= rows)
+		return;
+	table->omitted_rows += rows - count;
+	table->cells.size = count * table_column_count(table) * sizeof(struct cell);
+}
+
+bool table_check(const struct table *table, struct error *err)
+{
+	for (; table; table = table->next)
+		if (table->out_of_memory || table->columns.failed || table->cells.failed ||
+		    table->facts.failed)
+			return fail_no_memory(err);
+	return true;
+}
+
+size_t table_find_column(const struct table *table, const char *name)
+{
+	for (size_t i = 0; i < table_column_count(table); i++)
+		if (strcmp(table_columns(table)[i].name, name) == 0)
+			return i;
+	return SIZE_MAX;
+}
