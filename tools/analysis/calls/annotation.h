@@ -1,0 +1,43 @@
+/* A function's source lines and instructions, with what each cost. */
+#ifndef TOOLS_ANALYSIS_CALLS_ANNOTATION_H
+#define TOOLS_ANALYSIS_CALLS_ANNOTATION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tools/analysis/calls/instructions.h"
+
+struct annotated_insn {
+	uint32_t address, word;
+	char text[64]; /* the disassembly */
+	uint64_t executions;
+	struct totals cost;
+};
+
+struct annotated_line {
+	struct source_line place; /* the file is NULL for code without a line */
+	char *text;		  /* NULL if the source file cannot be read */
+	uint64_t executions;	  /* of its most executed instruction */
+	struct totals cost;
+	const struct annotated_insn *insns; /* by address; none for a comment, say */
+	size_t insn_count;
+};
+
+struct annotation {
+	struct annotated_line *lines; /* the function's own file first, each file by line */
+	size_t line_count;
+	struct annotated_insn *insns;
+	struct totals cost;
+};
+
+/*
+ * Includes the instructions that never ran, and for an inlined function all its copies that ran.
+ * Source files are sought where they were compiled, and under `source_folder` unless it is NULL.
+ * False without memory. Call annotation_free in either case.
+ */
+bool annotation_build(struct annotation *annotation, const struct instructions *instructions,
+		      const struct function *function, const char *source_folder);
+void annotation_free(struct annotation *annotation);
+
+#endif

@@ -1,0 +1,89 @@
+/*
+ * What executed code is called: its image, function, inlined functions, line and basic block.
+ *
+ * An address does not say whose code ran there, so code is known by its instruction words. That
+ * holds when it was copied, replaced, or runs with the MMU off, and for images that share
+ * addresses. Look names up once for each code of a chunk, not for each execution.
+ */
+#ifndef TOOLS_ANALYSIS_CALLS_NAMES_H
+#define TOOLS_ANALYSIS_CALLS_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+#include "support/image.h"
+#include "support/recording/chunk.h"
+
+struct names;
+
+/* An image whose code may have run. */
+struct program {
+	const char *name; /* without its folder */
+	struct image *image;
+	struct image_code *code;
+	uint32_t number;
+};
+
+/* Where an instruction comes from. The next one of its block is at `address` plus 4. */
+struct origin {
+	const struct program *program; /* NULL if no image has this code */
+	uint32_t address;	       /* as it was linked; with no program, as it ran */
+	uint32_t section;	       /* tells overlays apart */
+};
+
+struct function {
+	const char *name;	       /* "(no symbol)" for all code of a program that has none */
+	const struct program *program; /* or NULL */
+	const struct symbol *symbol;   /* NULL without one, and for an inlined function */
+	uint32_t section;
+	uint32_t number; /* 0, 1, 2 ... in order of first look-up */
+	bool inlined;	 /* stands for all the copies that were inlined */
+};
+
+/* The recorded image may be NULL. It and its name must outlive the result. */
+struct names *names_create(struct image *recorded, const char *name, struct error *err);
+void names_destroy(struct names *names);
+
+/* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
+bool names_add_image(struct names *names, const char *argument, struct error *err);
+
+/* NULL past the last. */
+const struct program *names_program(const struct names *names, uint32_t number);
+
+/* Learns where code has moved to. Call it before asking about a chunk's blocks. */
+void names_see_chunk(struct names *names, const struct chunk *chunk);
+
+/* Of the block's first instruction. */
+struct origin names_origin(struct names *names, const struct trace_block *block);
+
+static inline struct origin origin_plus(struct origin origin, uint32_t instructions)
+{
+	origin.address += 4 * instructions;
+	return origin;
+}
+
+/* The function as the linker knows it. NULL without memory. */
+const struct function *names_function(struct names *names, struct origin origin);
+
+enum { MAX_INLINE_DEPTH = 32 };
+
+/* The functions inlined here, outermost first. Returns their number. */
+size_t names_inlined(struct names *names, struct origin origin,
+		     const struct function *inlined[MAX_INLINE_DEPTH]);
+
+/* The innermost line, which for inlined code is in the inlined function. */
+bool names_line(struct origin origin, struct source_line *line);
+
+/* The start of the basic block, as far as the image's jumps tell; with no program, `origin`. */
+struct origin names_block(struct origin origin);
+
+/* The functions that were looked up so far. */
+uint32_t names_function_count(const struct names *names);
+const struct function *names_function_numbered(const struct names *names, uint32_t number);
+
+/* True once any look-up has lacked memory. */
+bool names_failed(const struct names *names);
+
+#endif

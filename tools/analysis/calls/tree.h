@@ -1,0 +1,90 @@
+/*
+ * The calling contexts of a run: a node for each chain of callers, with what it cost.
+ *
+ * Recursion is followed call by call up to a limit. Beyond it calls share nodes, in a way that
+ * keeps every function's calls, self cost and inclusive cost exact.
+ */
+#ifndef TOOLS_ANALYSIS_CALLS_TREE_H
+#define TOOLS_ANALYSIS_CALLS_TREE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/cost.h"
+#include "support/intern.h"
+#include "support/recording/bytes.h"
+#include "tools/analysis/calls/names.h"
+
+/* The root stands for the run. Its children are the starts of tasks and of handlers. */
+enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };
+
+struct context {
+	const struct function *function;    /* NULL for the root */
+	uint32_t parent;		    /* a lower number than its own */
+	uint32_t first_child, next_sibling; /* CONTEXT_ROOT for none */
+	uint16_t level; /* of recursion: 1 unless the function is among its own callers */
+	bool folded;	/* recursive calls between the parent and this one are left out */
+	uint64_t calls;
+	struct totals self;
+};
+
+/* The calls that one instruction made to one function, in one context. */
+struct arc {
+	uint32_t from, to; /* contexts */
+	struct origin site;
+	uint64_t calls;
+	bool recursive; /* the callee was open already */
+};
+
+struct call_tree {
+	struct names *names;
+	bool inlines, sites;
+	struct bytes contexts, arcs;
+	struct intern_table context_numbers, arc_numbers;
+	uint32_t recursive_contexts;
+	bool failed; /* for lack of memory */
+};
+
+static inline uint32_t tree_size(const struct call_tree *tree)
+{
+	return (uint32_t)(tree->contexts.size / sizeof(struct context));
+}
+
+static inline struct context *tree_context(const struct call_tree *tree, uint32_t number)
+{
+	return (struct context *)(void *)tree->contexts.data + number;
+}
+
+static inline uint32_t tree_arc_count(const struct call_tree *tree)
+{
+	return (uint32_t)(tree->arcs.size / sizeof(struct arc));
+}
+
+static inline struct arc *tree_arc(const struct call_tree *tree, uint32_t number)
+{
+	return (struct arc *)(void *)tree->arcs.data + number;
+}
+
+/* For each context, its cost with all below it. The caller frees it. NULL without memory. */
+struct totals *tree_inclusive(const struct call_tree *tree);
+
+/* "reset;main;work", which the caller frees. NULL without memory. */
+char *tree_path(const struct call_tree *tree, uint32_t context);
+
+/* For the shadow stacks. After a failure these yield 0. */
+
+bool tree_open(struct call_tree *tree, struct names *names, bool inlines, bool sites);
+void tree_close(struct call_tree *tree);
+
+/* With `back_to` other than the root, the arc leads to that context, which is open already. */
+uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct origin site,
+		       const struct function *callee, uint32_t back_to);
+
+/* The context of the code that is inlined at the origin, if any. */
+uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct origin origin);
+
+/* How often the function is in the context's chain. */
+uint32_t tree_occurrences(const struct call_tree *tree, uint32_t context,
+			  const struct function *function);
+
+#endif
