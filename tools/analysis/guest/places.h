@@ -1,0 +1,74 @@
+/*
+ * What lies at a data address. All of it needs GUEST_OBJECTS, but only stacks and heap blocks need
+ * the replay. Addresses are virtual, and `flags` is the enum block_flags of the code that uses
+ * them.
+ */
+#ifndef TOOLS_ANALYSIS_GUEST_PLACES_H
+#define TOOLS_ANALYSIS_GUEST_PLACES_H
+
+#include "tools/analysis/guest/guest.h"
+
+enum object_kind {
+	OBJECT_NONE,
+	OBJECT_GLOBAL,
+	OBJECT_CODE,	 /* a function */
+	OBJECT_STACK,	 /* its symbol, such as "stacks[2]", or else "stack:TASK" */
+	OBJECT_HEAP,	 /* all blocks from one site: "heap:FUNCTION:LINE" */
+	OBJECT_REGISTER, /* "uart.LSR" */
+};
+
+struct guest_object {
+	enum object_kind kind;
+	uint32_t first; /* its lowest address so far */
+	uint64_t size;	/* up to its highest; the blocks of a heap site may have others between */
+	const struct symbol *symbol; /* of a global or function, or around a stack; or NULL */
+};
+
+struct guest_object guest_object(const struct guest *guest, uint32_t object);
+
+/* Addresses that have one answer. Keep it for as long as place_holds. Zeroed, it holds nothing. */
+struct place {
+	uint32_t first, size;
+	uint32_t number; /* of the object, field or section */
+	uint32_t block;	 /* the handle of a live heap block, or 0 */
+	const uint64_t *watched;
+	uint64_t seen;
+};
+
+/* Among uses with the same `flags`. */
+static inline bool place_holds(const struct place *place, uint32_t address)
+{
+	return address - place->first < place->size && *place->watched == place->seen;
+}
+
+struct place guest_object_at(struct guest *guest, uint32_t address, uint32_t flags);
+
+/* "config.uart.baud" or "particles[].x"; the object's name where it has no fields. */
+struct place guest_field_at(struct guest *guest, uint32_t address, uint32_t flags);
+struct place guest_section_at(struct guest *guest, uint32_t address, uint32_t flags);
+
+#define STILL_LIVE UINT64_MAX
+
+struct heap_block {
+	uint32_t address, size;
+	uint32_t site;	   /* NOUN_SITE, the key `allocation`: "FUNCTION:LINE" */
+	uint64_t born;	   /* the cycle */
+	uint64_t lifetime; /* in cycles, or STILL_LIVE */
+};
+
+/* Handles are small and are used again, so their range follows the most blocks live at once. */
+const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle);
+
+/*
+ * Is told when a block is freed, and by guest_finish of those that never were. What was counted
+ * under the handle can then be folded into the row for its lifetime.
+ */
+struct heap_listener {
+	void (*settle)(void *self, uint32_t handle, const struct heap_block *block);
+	void *self;
+};
+
+/* False without memory. */
+bool guest_listen_to_heap(struct guest *guest, struct heap_listener listener);
+
+#endif
