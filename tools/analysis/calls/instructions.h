@@ -1,9 +1,4 @@
-/*
- * What each instruction cost, how often it ran and which way it branched.
- *
- * For each chunk: names_see_chunk, instructions_begin_chunk, its blocks and events in order, and
- * instructions_end_chunk. After the last one, instructions_finish.
- */
+/* What each instruction cost, how often it ran and which way it branched. */
 #ifndef TOOLS_ANALYSIS_CALLS_INSTRUCTIONS_H
 #define TOOLS_ANALYSIS_CALLS_INSTRUCTIONS_H
 
@@ -30,18 +25,8 @@ struct instruction {
 
 struct instructions;
 
-/* NULL without memory. The names must outlive it. */
-struct instructions *instructions_create(struct names *names);
-void instructions_destroy(struct instructions *instructions);
-
-/* False without memory. */
-bool instructions_begin_chunk(struct instructions *instructions, const struct chunk *chunk);
-void instructions_see_block(struct instructions *instructions, uint32_t variant);
-void instructions_see_event(struct instructions *instructions, const struct trace_event *event);
-void instructions_end_chunk(struct instructions *instructions, const struct chunk *chunk);
-void instructions_finish(struct instructions *instructions);
-
-/* The rest is for after instructions_finish. */
+/* Gives a struct instructions, which can be asked once the replay has ended. */
+extern const struct tracker_type instructions_tracker;
 
 struct names *instructions_names(const struct instructions *instructions);
 

@@ -14,7 +14,7 @@
 
 #include "support/error.h"
 #include "support/image.h"
-#include "support/recording/chunk.h"
+#include "tools/analysis/replay.h"
 
 struct names;
 
@@ -42,9 +42,8 @@ struct function {
 	bool inlined;	 /* stands for all the copies that were inlined */
 };
 
-/* The recorded image may be NULL. It and its name must outlive the result. */
-struct names *names_create(struct image *recorded, const char *name, struct error *err);
-void names_destroy(struct names *names);
+/* Gives a struct names that knows the recorded image. */
+extern const struct tracker_type names_tracker;
 
 /* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
 bool names_add_image(struct names *names, const char *argument, struct error *err);
@@ -52,10 +51,7 @@ bool names_add_image(struct names *names, const char *argument, struct error *er
 /* NULL past the last. */
 const struct program *names_program(const struct names *names, uint32_t number);
 
-/* Learns where code has moved to. Call it before asking about a chunk's blocks. */
-void names_see_chunk(struct names *names, const struct chunk *chunk);
-
-/* Of the block's first instruction. */
+/* Of the first instruction of a block of the current chunk. */
 struct origin names_origin(struct names *names, const struct trace_block *block);
 
 static inline struct origin origin_plus(struct origin origin, uint32_t instructions)

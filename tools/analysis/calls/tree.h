@@ -73,7 +73,7 @@ char *tree_path(const struct call_tree *tree, uint32_t context);
 
 /* For the shadow stacks. After a failure these yield 0. */
 
-bool tree_open(struct call_tree *tree, struct names *names, bool inlines, bool sites);
+bool tree_open(struct call_tree *tree, struct names *names);
 void tree_close(struct call_tree *tree);
 
 /* With `back_to` other than the root, the arc leads to that context, which is open already. */
