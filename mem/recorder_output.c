@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -121,6 +122,8 @@ static void write_bytes(void *self, const void *data, size_t size)
 
 		if (count > 0)
 			done += (size_t)count;
+		else if (count < 0 && errno == EAGAIN) /* an inherited pipe may be non-blocking */
+			poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, -1);
 		else if (count == 0 || errno != EINTR)
 			output->error = count ? errno : ENOSPC;
 	}

@@ -1,6 +1,8 @@
 /* Chooses how to store a batch. Readers accept any choice, so this may be tuned freely. */
 #include "support/recording/column.h"
 
+#include <assert.h>
+
 #include "support/bits.h"
 
 enum {
@@ -100,6 +102,7 @@ static void relate(struct residue *residue, const struct batch *batch, uint32_t 
 	uint32_t *differences = residue->differences;
 	uint32_t rows = batch->rows;
 
+	assert(rows > (reference == REFERENCE_ROW_ABOVE));
 	if (reference == REFERENCE_ROW_ABOVE) {
 		subtract(differences + 1, values + 1, values, rows - 1);
 		differences[0] = values[1] - values[0];
