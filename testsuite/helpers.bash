@@ -7,8 +7,10 @@ if [[ -z ${BUILD:-} ]]; then
 	[[ -e $SRCDIR/config.status ]] || BUILD=$SRCDIR/build
 fi
 WORKLOADS=$BUILD/obj/workloads/small
+FIRMWARE=$BUILD/obj/firmware/firmware.or32
+FIRMWARE_BOARD=$SRCDIR/testsuite/firmware/board.cfg
 GUESTS=${GUESTS:-${XDG_CACHE_HOME:-$HOME/.cache}/orrery/guests}
-export SRCDIR BUILD WORKLOADS GUESTS
+export SRCDIR BUILD WORKLOADS FIRMWARE FIRMWARE_BOARD GUESTS
 
 # Runs a command, but never for longer than TEST_TIMEOUT seconds.
 bounded() {

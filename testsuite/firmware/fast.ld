@@ -1,0 +1,1 @@
+/* The input sections that go to fast SRAM. `mprofiler --place fast > fast.ld` chooses them. */
