@@ -60,8 +60,8 @@ struct heap_block {
 const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle);
 
 /*
- * Is told when a block is freed, and by guest_finish of those that never were. What was counted
- * under the handle can then be folded into the row for its lifetime.
+ * Is told when a block is freed, and after the last chunk of those that never were. What was
+ * counted under the handle can then be folded into the row for its lifetime.
  */
 struct heap_listener {
 	void (*settle)(void *self, uint32_t handle, const struct heap_block *block);

@@ -1,17 +1,16 @@
-/* The views --stacks, --heap and --interrupts, as tables. All come after guest_finish. */
+/* The views --stacks, --heap and --interrupts. Each fills an empty table, after the replay. */
 #ifndef TOOLS_ANALYSIS_GUEST_REPORTS_H
 #define TOOLS_ANALYSIS_GUEST_REPORTS_H
 
 #include "tools/analysis/guest/guest.h"
+#include "tools/analysis/table.h"
 
-struct table;
-
-/* The caller destroys the table. NULL without memory. These two need GUEST_OBJECTS. */
-struct table *guest_stacks_table(struct guest *guest);
-struct table *guest_heap_table(struct guest *guest);
+/* These need GUEST_OBJECTS. */
+void guest_report_stacks(struct guest *guest, struct table *table);
+void guest_report_heap(struct guest *guest, struct table *table);
 
 /* These need GUEST_INTERRUPTS: a row for each source, and one for each bucket of its latencies. */
-struct table *guest_interrupts_table(struct guest *guest);
-struct table *guest_latencies_table(struct guest *guest);
+void guest_report_interrupts(struct guest *guest, struct table *table);
+void guest_report_latencies(struct guest *guest, struct table *table);
 
 #endif
