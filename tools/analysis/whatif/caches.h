@@ -1,0 +1,29 @@
+/* The view --caches: how other caches would have fared, from one run. See doc/caches.md. */
+#ifndef TOOLS_ANALYSIS_WHATIF_CACHES_H
+#define TOOLS_ANALYSIS_WHATIF_CACHES_H
+
+#include "tools/analysis/replay.h"
+#include "tools/analysis/table.h"
+
+/* Each gives one table. The columns are listed beside it; `cache` is "icache" or "dcache". */
+enum cache_study {
+	/* cache, size, ways, line, sets, accesses, misses, miss_rate (0 to 1), recorded (a flag) */
+	STUDY_MISS_RATES,
+	/* interval (its first cycle), code_bytes, data_bytes */
+	STUDY_WORKING_SET,
+	/* cache, object, evicted_by, evictions */
+	STUDY_EVICTIONS,
+	STUDY_COUNT
+};
+
+struct caches;
+
+/* Call it before replay_run. `studies` has a bit for each study that is wanted. */
+struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err);
+void caches_destroy(struct caches *caches);
+
+/* Fills an empty table, after replay_run and before replay_destroy. Free it even on failure. */
+bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
+		  struct error *err);
+
+#endif
