@@ -6,7 +6,9 @@ void release_held(struct step *step, int32_t entry)
 	struct pipeline *pipeline = step->pipeline;
 	struct cost already_counted = { 0 };
 
-	step->previous_done = memory_run(step, &pipeline->pending, entry, &already_counted);
+	/* It can come out earlier than was counted only if a sleep has emptied the queues since. */
+	step->previous_done =
+		later(memory_run(step, &pipeline->pending, entry, &already_counted), 0);
 	freeze(step, entry, step->previous_done);
 	pipeline->pending = (struct operation){ 0 };
 	pipeline->held_until = LONG_AGO;

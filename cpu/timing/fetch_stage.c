@@ -6,15 +6,10 @@ enum {
 	DISABLE_DELAY = 1,
 };
 
-void fetch_follow_enable(struct step *step)
+void fetch_switch_cache(struct fetch_port *port)
 {
-	struct fetch_port *port = &step->pipeline->fetch;
-	bool enabled = step->insn->flags & BLOCK_ICACHE;
-
-	if (enabled == port->enabled)
-		return;
-	port->enabled = enabled;
-	port->switch_at = enabled ? ENABLE_DELAY : DISABLE_DELAY;
+	port->enabled = !port->enabled;
+	port->switch_at = port->enabled ? ENABLE_DELAY : DISABLE_DELAY;
 }
 
 uint32_t fetch_location(const struct step *step, int32_t offset)
@@ -105,7 +100,8 @@ static int32_t fetch_cached(struct step *step, uint32_t location, int32_t start,
 	return fetch_from_refill(step, 0, missed);
 }
 
-static int32_t fetch_any(struct step *step, uint32_t location, int32_t start, int32_t request)
+static ALWAYS_INLINE int32_t fetch_any(struct step *step, uint32_t location, int32_t start,
+				       int32_t request)
 {
 	struct fetch_port *port = &step->pipeline->fetch;
 	bool bypass = port->bypass_at != LONG_AGO && start >= port->bypass_at;

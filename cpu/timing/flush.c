@@ -132,6 +132,5 @@ void empty_pipeline(struct pipeline *pipeline, int32_t now)
 	};
 	pipeline->held_until = LONG_AGO;
 	pipeline->fetch.promoted = false;
-	pipeline->data.promoted = false;
-	pipeline->data.spr_access = OPERATION_NONE;
+	forget_last_operation(&pipeline->data);
 }

@@ -276,8 +276,7 @@ static void run(struct stay *stay, const struct operation *operation)
 	enum operation_kind kind = operation->kind;
 	enum operation_kind previous = port->spr_access;
 
-	port->promoted = false;
-	port->spr_access = OPERATION_NONE;
+	forget_last_operation(port);
 	wait_until(stay, stay->now + (int32_t)operation->walk, CAUSE_DMISS);
 	switch (kind) {
 	case OPERATION_NONE:

@@ -8,7 +8,7 @@
  */
 #include "cpu/timing/stages.h"
 
-enum { NOP_EXIT_WORD = 0x15000001 };
+enum { NOP_EXIT_WORD = 0x15000001, NOP_SILENT_EXIT_WORD = 0x1500000c };
 
 void mor1kx_reset(struct pipeline *pipeline)
 {
@@ -25,7 +25,7 @@ void mor1kx_reset(struct pipeline *pipeline)
 	empty_pipeline(pipeline, 0);
 }
 
-static void begin(struct step *step)
+static ALWAYS_INLINE void begin(struct step *step)
 {
 	struct pipeline *pipeline = step->pipeline;
 
@@ -33,7 +33,8 @@ static void begin(struct step *step)
 		freeze(step, pipeline->decode.left + 1, pipeline->held_until + 1);
 	else
 		freeze(step, pipeline->decode.left + DECODE_TO_MEMORY, 0);
-	fetch_follow_enable(step);
+	if (UNLIKELY(!!(step->insn->flags & BLOCK_ICACHE) != pipeline->fetch.enabled))
+		fetch_switch_cache(&pipeline->fetch);
 }
 
 /* An instruction's way up to the memory stage. */
@@ -86,7 +87,12 @@ static ALWAYS_INLINE int32_t pass_memory(struct step *step, const struct operati
 							 : memory_foresee(step, operation, entry);
 	}
 
-	int32_t done = memory_run(step, operation, entry, step->cost);
+	int32_t done = entry;
+
+	if (operation->kind == OPERATION_NONE)
+		forget_last_operation(&step->pipeline->data);
+	else
+		done = memory_run(step, operation, entry, step->cost);
 
 	freeze(step, entry, done);
 	return done;
@@ -98,7 +104,7 @@ static int32_t rebased(int32_t time, int32_t horizon, int32_t origin)
 }
 
 /* Forgets what ended before the next fetch or before `entry`, and makes `origin` time 0. */
-static void rebase(struct pipeline *pipeline, int32_t entry, int32_t origin)
+static ALWAYS_INLINE void rebase(struct pipeline *pipeline, int32_t entry, int32_t origin)
 {
 	struct fetch_port *fetch = &pipeline->fetch;
 	struct data_port *data = &pipeline->data;
@@ -124,6 +130,11 @@ static int32_t run_ahead(struct step *step, struct dead_path *path)
 	dead_path_follow(step, path);
 	step->cost->cycles[CAUSE_IMISS] += (uint32_t)(path->end - provisional);
 	return path->end;
+}
+
+static bool ends_run(const struct insn *insn)
+{
+	return insn->word == NOP_EXIT_WORD || insn->word == NOP_SILENT_EXIT_WORD;
 }
 
 /* The run ends here, so no later step can account for the fetches that are under way. */
@@ -158,6 +169,8 @@ void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
 	struct operation operation = memory_plan(&step, passage.entry);
 
 	charge_passage(&step, &passage);
+	if (!(insn->flags & BLOCK_DCACHE))
+		pipeline->data.sleep = DCACHE_ASLEEP;
 
 	int32_t done = pass_memory(&step, &operation, passage.entry);
 	struct dead_path path = { steer_fetch(&step, passage.late), done };
@@ -167,11 +180,9 @@ void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
 		dead_path_flush(&step, &path);
 	} else if (UNLIKELY(insn->insn.opcode == OP_rfe)) {
 		restart_after_return(&step, done);
-	} else if (UNLIKELY(insn->insn.word == NOP_EXIT_WORD)) {
+	} else if (UNLIKELY(ends_run(&insn->insn))) {
 		run_ahead_of_exit(&step, path);
 	}
-	if (!(insn->flags & BLOCK_DCACHE))
-		pipeline->data.sleep = DCACHE_ASLEEP;
 	rebase(pipeline, is_held(pipeline) ? passage.entry : done + 1, done);
 }
 
@@ -234,24 +245,35 @@ void mor1kx_idle(struct pipeline *pipeline, int32_t cycles)
 	store_queue_rebase(&data->stores, entry + cycles, cycles);
 }
 
+/* From one fetch to the next, if each goes to the bus or misses. */
 static int32_t worst_fetch(const struct timing_config *config, int32_t latency)
 {
-	return latency + 3 + line_words(&config->icache);
+	return latency + BUS_OVERHEAD + 1 + line_words(&config->icache);
 }
 
 static int32_t worst_access(const struct timing_config *config, int32_t latency)
 {
-	return latency + 3 + line_words(&config->dcache);
+	return latency + BUS_OVERHEAD + 1 + line_words(&config->dcache);
+}
+
+/* A freeze or a misprediction can send the next fetch to the bus twice; a hazard costs two. */
+static int32_t worst_upset(int32_t latency)
+{
+	return latency + BUS_OVERHEAD + 3;
 }
 
 uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			uint32_t slowest)
 {
+	const struct fetch_port *fetch = &pipeline->fetch;
+	const struct data_port *data = &pipeline->data;
 	int32_t latency = later((int32_t)slowest, 1);
-	int32_t cycles = later(later(pipeline->fetch.start, pipeline->fetch.refill_end + 1), 0) + 3;
+	int32_t cycles = later(later(fetch->start, fetch->refill_end + 1) + DECODE_TO_MEMORY, 0);
 
-	cycles += later(later(pipeline->data.stores.drained, pipeline->data.refill_end + 1), 0);
-	cycles += 2 * worst_fetch(config, latency);
+	cycles +=
+		later(later(data->stores.drained, data->refill_end + 1), 0) + worst_upset(latency);
+	if (fetch->restart == RESTART_RETURN)
+		cycles += worst_fetch(config, latency);
 	if (pipeline->pending.kind != OPERATION_NONE)
 		cycles += worst_access(config, latency);
 	return (uint32_t)cycles;
@@ -265,10 +287,10 @@ uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn
 	int32_t cycles = worst_fetch(config, latency) + execute_stall(insn);
 
 	if (timing != TIMING_ALU)
-		cycles += latency + 5;
+		cycles += worst_upset(latency);
 	if (insn_info(insn)->format & OPERAND_MEMORY)
 		cycles += worst_access(config, latency);
-	if (timing == TIMING_RFE)
+	if (timing == TIMING_RFE || ends_run(insn))
 		cycles += worst_fetch(config, latency);
 	return (uint32_t)cycles;
 }

@@ -1,5 +1,5 @@
 /*
- * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them. doc/timing.md gives
+ * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them. doc/pipeline.md gives
  * the rules in prose. Cycle 0 is the one in which the previous instruction was counted complete.
  */
 #ifndef CPU_TIMING_STAGES_H
@@ -81,8 +81,8 @@ static inline int32_t refill_word_usable(const struct cache_config *cache, int32
 
 /* fetch_stage.c */
 
-/* Takes note of SR[ICE] as the current instruction has it. */
-void fetch_follow_enable(struct step *step);
+/* The previous instruction has changed SR[ICE]. */
+void fetch_switch_cache(struct fetch_port *port);
 
 /* Returns the cycle in which fetch delivers the word. */
 int32_t fetch_word(struct step *step, uint32_t location, int32_t start);
@@ -150,6 +150,13 @@ void dead_path_flush(struct step *step, const struct dead_path *path);
 void empty_pipeline(struct pipeline *pipeline, int32_t now);
 
 /* memory_stage.c */
+
+/* All that OPERATION_NONE does. */
+static inline void forget_last_operation(struct data_port *port)
+{
+	port->promoted = false;
+	port->spr_access = OPERATION_NONE;
+}
 
 /* Asks the instruction's questions. `entry` is the earliest that it can enter the stage. */
 struct operation memory_plan(struct step *step, int32_t entry);
