@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# The mor1kx model against cycle counts measured on the RTL.
+load ../helpers
+
+TIMING=$SRCDIR/testsuite/timing
+
+# Columns 3 to 7 of a result are the RTL's; 9 to 13 are ours, and 14 is the sum of the causes.
+setup_file() {
+	local engine
+
+	for engine in interpreter translator; do
+		"$TIMING/compare" "$BUILD/sim" "$WORKLOADS" --engine=$engine >"$BATS_FILE_TMPDIR/$engine"
+	done
+}
+
+# no_row_has CONDITION: prints the compared rows, of either engine, that meet an awk condition.
+no_row_has() {
+	awk -F '\t' '
+		function off(ours, theirs) { return ours > 1.001 * theirs || ours < 0.999 * theirs }
+		$9 != "other-image" && ('"$1"') { print FILENAME, $0; found = 1 }
+		END { exit found }' "$BATS_FILE_TMPDIR"/{interpreter,translator}
+}
+
+skip_for_other_images() {
+	local programs
+
+	programs=$(awk '$9 == "other-image" { print $1 }' "$BATS_FILE_TMPDIR/interpreter" | sort -u | xargs)
+	[[ -z $programs ]] || skip "this toolchain builds other images than were measured of: $programs"
+}
+
+@test "every measured row is compared, and every micro-program was measured" {
+	diff <(tail -n +2 "$TIMING/cycles.tsv" | sort) <(cut -f 1-8 "$BATS_FILE_TMPDIR/interpreter" | sort)
+	diff <(basename -s .s "$TIMING"/micro/*.s | sort) \
+		<(sed -n 's|^micro/\([^\t]*\).*|\1|p' "$TIMING/cycles.tsv" | sort -u)
+	skip_for_other_images
+}
+
+@test "instructions and results are the RTL's" {
+	# shellcheck disable=SC2016 # awk's fields
+	no_row_has '$9 != $3 || $13 "" != $7 ""'
+}
+
+@test "cycles and misses are within 0.1% of the RTL's" {
+	# shellcheck disable=SC2016
+	no_row_has 'off($10, $4) || off($11, $5) || off($12, $6)'
+}
+
+@test "the causes add up to the cycles" {
+	# shellcheck disable=SC2016
+	no_row_has '$14 != $10'
+}
+
+@test "both engines count the same" {
+	diff "$BATS_FILE_TMPDIR"/{interpreter,translator}
+}
+
+@test "the manual prints the present error table" {
+	skip_for_other_images
+	"$TIMING/error-table" <"$BATS_FILE_TMPDIR/interpreter" >table
+	diff table <(sed -n '/^| Programs | Rows /,/^| All /p' "$SRCDIR/doc/timing.md")
+}
