@@ -17,7 +17,7 @@ struct author {
 	struct patches patches;
 
 	/* Registers with a role are read like any other, but written only for that role. */
-	uint32_t pointers[POINTER_COUNT], counters[LOOP_DEPTH];
+	uint32_t pointers[POINTER_COUNT], counters[LOOP_DEPTH], checksum;
 	uint32_t reserved; /* as a mask */
 	uint32_t favourites[6], last_written;
 
@@ -47,6 +47,9 @@ uint32_t any_pointer(struct author *a);
 void write_computation(struct author *a);
 void write_slot(struct author *a);
 
+/* Keeps the last result from being overwritten before it can be compared. */
+void write_keep(struct author *a);
+
 /* Pieces that only a program that is not calm has. */
 void write_fault(struct author *a);
 void write_hook(struct author *a);
@@ -60,5 +63,11 @@ void write_code_change(struct author *a);
 void write_atomic(struct author *a);
 void write_nonzero_r0(struct author *a);
 void write_idling(struct author *a);
+
+/* Pieces that aim at one short cut each, which chance alone would seldom upset. */
+void probe_flags(struct author *a);
+void probe_float_flags(struct author *a);
+void probe_memory_edge(struct author *a);
+void probe_cache_views(struct author *a);
 
 #endif

@@ -32,7 +32,7 @@ static void get_spr(struct kernel *k, uint32_t reg, uint32_t spr)
 
 static void enter(struct kernel *k, enum vector vector)
 {
-	static const uint32_t observed[] = { SPR_EPCR, SPR_EEAR, SPR_ESR, SPR_SR };
+	static const uint32_t observed[] = { SPR_EPCR, SPR_EEAR, SPR_ESR, SPR_SR, SPR_FPCSR };
 
 	k->out.at = vector;
 	put_immediate(&k->out, OP_movhi, 0, 0, 0);
@@ -197,7 +197,7 @@ static uint32_t rights(struct kernel *k, bool denials, uint32_t all)
 
 	if (denials && seeded_one_in(&k->random, 6))
 		all &= seeded_word(&k->random);
-	return all | (seeded_one_in(&k->random, 10) ? CACHE_INHIBIT : 0);
+	return all | (seeded_one_in(&k->random, 5) ? CACHE_INHIBIT : 0);
 }
 
 /* The two pages of low data change places, so a forgotten translation shows. */
@@ -222,9 +222,11 @@ static void write_translations(struct kernel *k)
 		put_word(out, (page * PAGE_BYTES ^ displacement(page)) |
 				      rights(k, denials && page > 3, PTE_RIGHTS));
 	out->at = PAGE_DIRECTORY;
-	for (uint32_t top = 0; top < 1U << 8; top++)
-		put_word(out,
-			 top << 24 & ~ALIAS_BIT ? top << 24 | PTE_LAST | PTE_RIGHTS : PAGE_TABLE);
+	for (uint32_t top = 0; top < 1U << 8; top++) {
+		uint32_t physical = top << 24 & ~ALIAS_BIT;
+
+		put_word(out, physical ? physical | PTE_LAST | PTE_RIGHTS : PAGE_TABLE);
+	}
 }
 
 void random_kernel(const struct scenario *scenario, struct bus *bus)

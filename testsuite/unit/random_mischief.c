@@ -75,8 +75,11 @@ void write_spr_read(struct author *a)
 		0x7fff,	   DTLB_MATCH, ITLB_MATCH + 1,
 	};
 	uint32_t number = one_in(a, 8) ? SPR_GPR0 + below(a, 96) : SEEDED_PICK(&a->random, numbers);
+	uint32_t reg = any_destination(a);
 
-	move_spr(a, OP_mfspr, number, any_destination(a));
+	move_spr(a, OP_mfspr, number, reg);
+	a->last_written = reg;
+	write_keep(a);
 }
 
 void write_spr_write(struct author *a)

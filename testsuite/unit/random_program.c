@@ -5,7 +5,7 @@
 #include "testsuite/unit/random_author.h"
 
 /* So that each stretch of code fits its room. */
-enum { SEGMENT_PIECES = 36, ROUTINE_PIECES = 8, ROUTINE_ROOM = 0x800 };
+enum { SEGMENT_PIECES = 32, ROUTINE_PIECES = 8, ROUTINE_ROOM = 0x800 };
 
 static void write_pieces(struct author *a, uint32_t count);
 
@@ -105,13 +105,10 @@ static void write_stride(struct author *a)
 	write_access_through(a, pointer);
 }
 
-/* Keeps a result from being overwritten before it can be compared. */
-static void write_keep(struct author *a)
+void write_keep(struct author *a)
 {
-	uint32_t kept = a->favourites[0];
-
-	if (!(a->reserved >> kept & 1))
-		put_insn(&a->out, one_in(a, 2) ? OP_xor : OP_addc, kept, kept, a->last_written, 0);
+	put_insn(&a->out, OP_xor, a->checksum, a->checksum, a->last_written, 0);
+	put_immediate(&a->out, OP_rori, a->checksum, a->checksum, 1 + 2 * below(a, 16));
 }
 
 void write_slot(struct author *a)
@@ -228,7 +225,7 @@ static const struct piece {
 	bool calm;
 } pieces[] = {
 	{ write_computation, 120, 1, true },   { write_constant, 20, 1, true },
-	{ write_keep, 20, 1, true },	       { write_branch, 30, 1, true },
+	{ write_keep, 40, 1, true },	       { write_branch, 30, 1, true },
 	{ write_loop, 12, 1, true },	       { write_access, 60, 1, true },
 	{ write_indexed_access, 20, 2, true }, { write_stride, 10, 2, true },
 	{ write_call, 16, 2, true },	       { write_switch, 8, 2, true },
@@ -238,7 +235,9 @@ static const struct piece {
 	{ write_tlb_change, 8, 4, false },     { write_window_call, 8, 3, false },
 	{ write_odd_jump, 6, 4, false },       { write_code_change, 6, 4, false },
 	{ write_atomic, 12, 4, false },	       { write_nonzero_r0, 6, 5, false },
-	{ write_idling, 4, 8, false },
+	{ write_idling, 4, 8, false },	       { probe_flags, 40, 3, false },
+	{ probe_float_flags, 20, 6, false },   { probe_memory_edge, 8, 5, false },
+	{ probe_cache_views, 12, 5, false },
 };
 
 static_assert(ARRAY_LENGTH(pieces) <= MAX_PIECES, "an author has a weight for each piece");
@@ -281,6 +280,7 @@ static void choose_style(struct author *a)
 			a->meanings |= 1U << meaning;
 	a->fault_odds = !a->scenario->calm && one_in(a, 3) ? 20 : 0;
 	a->reserved = 1;
+	a->checksum = take_register(a);
 	for (size_t i = 0; i < POINTER_COUNT; i++)
 		a->pointers[i] = take_register(a);
 	for (size_t i = 0; i < LOOP_DEPTH; i++)

@@ -1,0 +1,97 @@
+/* The pieces of a random program that aim at particular short cuts of a translator. */
+#include "cpu/spr.h"
+#include "testsuite/unit/random_author.h"
+
+/* Reads a status register, or leaves the block by an exception, whose handler sees the flags. */
+static void write_observer(struct author *a, uint32_t spr)
+{
+	uint32_t reg = any_destination(a);
+
+	if (one_in(a, 3)) {
+		put_immediate(&a->out, OP_mfspr, reg, 0, spr);
+		return;
+	}
+	if (one_in(a, 2))
+		put_jump(&a->out, a->in_routine || one_in(a, 2) ? OP_bf : OP_jal, a->out.at + 8);
+	put_immediate(&a->out, OP_lwz, reg, any_pointer(a), one_in(a, 8) ? 0 : 2);
+}
+
+static void write_one_of(struct author *a, const enum opcode *rows, uint32_t count,
+			 const uint32_t *registers)
+{
+	enum opcode row = rows[below(a, count)];
+	uint32_t choice = seeded_word(&a->random);
+
+	put_insn(&a->out, row, registers[choice % 3], registers[choice / 3 % 3],
+		 registers[choice / 9 % 3], random_value(&a->random));
+}
+
+/* Flags are set from fresh operands, then looked at, then overwritten in the same block. */
+static void probe(struct author *a, const enum opcode *rows, uint32_t count, uint32_t spr)
+{
+	uint32_t registers[3];
+
+	for (size_t i = 0; i < ARRAY_LENGTH(registers); i++) {
+		registers[i] = !a->in_routine && one_in(a, 4) ? LINK_REGISTER : any_destination(a);
+		put_constant(&a->out, registers[i], random_value(&a->random));
+	}
+	for (uint32_t left = 1 + below(a, 3); left; left--)
+		write_one_of(a, rows, count, registers);
+	write_observer(a, spr);
+	write_keep(a);
+	write_one_of(a, rows, 2, registers);
+}
+
+void probe_flags(struct author *a)
+{
+	static const enum opcode rows[] = { OP_add,  OP_sub,  OP_add,  OP_sub,	OP_sub,
+					    OP_addi, OP_addc, OP_mul,  OP_mulu, OP_div,
+					    OP_divu, OP_mac,  OP_msbu, OP_xor };
+
+	probe(a, rows, ARRAY_LENGTH(rows), SPR_SR);
+}
+
+void probe_float_flags(struct author *a)
+{
+	static const enum opcode rows[] = { OP_add_s,  OP_mul_s,  OP_div_s,  OP_itof_s,
+					    OP_ftoi_s, OP_sflt_s, OP_madd_s, OP_dtos_d };
+
+	probe(a, rows, ARRAY_LENGTH(rows), SPR_FPCSR);
+}
+
+/* The last unit of a memory and the first beyond it, or the one before its start. */
+void probe_memory_edge(struct author *a)
+{
+	static const enum opcode rows[] = { OP_lwz, OP_lhs, OP_lbz, OP_sw, OP_sh, OP_sb };
+	const struct region *part = &a->scenario->parts[below(a, PART_DEVICE)];
+	uint32_t edge = part->base + (one_in(a, 4) ? 0 : (uint32_t)part->size);
+	enum opcode row = rows[below(a, edge == part->base ? 3 : 6)];
+	uint32_t width = insn_table[row].variant & ~DATUM_SIGNED;
+	uint32_t reg = any_destination(a);
+
+	put_constant(&a->out, reg, edge);
+	put_insn(&a->out, row, reg, reg, reg, one_in(a, 2) ? 0 : -width);
+	write_keep(a);
+}
+
+static void flip_mode(struct author *a, uint32_t reg, uint32_t mode)
+{
+	put_immediate(&a->out, OP_mfspr, reg, 0, SPR_SR);
+	put_immediate(&a->out, OP_xori, reg, reg, mode);
+	put_store(&a->out, OP_mtspr, 0, reg, SPR_SR);
+}
+
+/* One line is used twice: once through the cache and once, with luck, around it. */
+void probe_cache_views(struct author *a)
+{
+	const struct region *part = &a->scenario->parts[one_in(a, 2) ? PART_UNCACHED : PART_SECOND];
+	uint32_t address = part->base + (uint32_t)part->size - 4 * (1 + below(a, 64));
+	uint32_t mode = one_in(a, 4) ? SR_DCE : SR_DME;
+	uint32_t reg = any_destination(a);
+
+	for (uint32_t view = 0; view < 2; view++) {
+		put_constant(&a->out, reg, address);
+		put_insn(&a->out, one_in(a, 4) ? OP_sw : OP_lwz, reg, reg, reg, 0);
+		flip_mode(a, reg, mode);
+	}
+}
