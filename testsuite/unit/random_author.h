@@ -7,9 +7,6 @@
 
 enum { POINTER_COUNT = 3, LOOP_DEPTH = 2, ROUTINE_COUNT = 6, MAX_PIECES = 32 };
 
-/* Two routines stand at this offset in the second memory's first two pages. */
-enum { WINDOW_OFFSET = 0x100 };
-
 struct author {
 	struct guest_writer out;
 	const struct scenario *scenario;

@@ -91,6 +91,8 @@ void probe_cache_views(struct author *a)
 
 	for (uint32_t view = 0; view < 2; view++) {
 		put_constant(&a->out, reg, address);
+		/* In a block of its own: one that ends in l.mtspr may not be timed in line. */
+		put_jump(&a->out, OP_j, a->out.at + 8);
 		put_insn(&a->out, one_in(a, 4) ? OP_sw : OP_lwz, reg, reg, reg, 0);
 		flip_mode(a, reg, mode);
 	}

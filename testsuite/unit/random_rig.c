@@ -132,6 +132,20 @@ static void open_recorder(struct rig *rig)
 	require(rig->recorder, &err);
 }
 
+static void tap_routines(struct rig *rig)
+{
+	const uint32_t addresses[] = {
+		CODE_START,
+		CODE_WINDOW + WINDOW_OFFSET,
+		rig->scenario->parts[PART_SECOND].base + WINDOW_OFFSET,
+		rig->scenario->parts[PART_ROM].base,
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(addresses); i++)
+		if (seeded_one_in(&rig->random, 3))
+			assert_true(cpu_tap_function(rig->cpu, addresses[i]));
+}
+
 struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool recorded)
 {
 	struct rig *rig = calloc(1, sizeof(*rig));
@@ -161,6 +175,7 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 	/* Enough that blocks start at some of them, and at the places that those return to. */
 	for (uint32_t pc = CODE_START; scenario->seed % 3 == 0 && pc < PAGE_TABLE; pc += 20)
 		assert_true(cpu_tap_function(rig->cpu, pc));
+	tap_routines(rig);
 	if (scenario->device_wait)
 		schedule_alarm(rig);
 	return rig;

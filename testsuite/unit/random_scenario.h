@@ -27,6 +27,9 @@ enum {
 	ALIAS_BIT = 0x04000000,	  /* translation ignores it */
 };
 
+/* Two routines stand at this offset in the second memory's first two pages. */
+enum { WINDOW_OFFSET = 0x100 };
+
 enum part { PART_LOW, PART_SECOND, PART_ROM, PART_UNCACHED, PART_DEVICE, PART_COUNT };
 enum device_register { DEVICE_CLOCK = 0, DEVICE_ACKNOWLEDGE = 4 };
 enum hook { HOOK_FINISH = 1, HOOK_OBSERVE, HOOK_ANSWER, HOOK_PAUSE };
