@@ -50,11 +50,21 @@
 	LOWER
 	SPR_IS(PICSR, 0)
 
+#ifdef BUFFERED_STORES
+	/* The store that raises the line reaches the device some instructions later. */
+	TRY
+	SET_SPR(SR, SM | IEE)
+	RAISE
+1:	l.j	1b
+	 l.nop
+	CATCH(INTERRUPT, 1b)
+#else
 	/* The store that raises the line is complete, be it in a delay slot. */
 	INTERRUPTS_AFTER(SET_SPR(SR, SM | IEE); RAISE)
 	ACKNOWLEDGE
 	l.ori	r3, r0, 2
 	INTERRUPTS_AFTER(SET_SPR(SR, SM | IEE); l.j 1f; l.sb 1(r4), r3; l.nop)
+#endif
 	ACKNOWLEDGE
 
 	/* Doze and sleep end when the line is raised, even if IEE is clear. */

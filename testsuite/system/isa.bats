@@ -106,8 +106,11 @@ passes() {
 }
 
 @test "P11: no interrupt is lost, by level or by edge" {
-	passes pic
-	passes pic -DEDGE -DUNMASKABLE pic.edge_trigger=1 pic.use_nmi=1
+	local edge=(-DEDGE -DUNMASKABLE pic.edge_trigger=1 pic.use_nmi=1)
+	TIMINGS='off flat' passes pic
+	TIMINGS='off flat' passes pic "${edge[@]}"
+	TIMINGS=mor1kx passes pic -DBUFFERED_STORES
+	TIMINGS=mor1kx passes pic -DBUFFERED_STORES "${edge[@]}"
 }
 
 @test "self-modifying code" {
