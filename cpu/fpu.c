@@ -5,18 +5,9 @@
  */
 #include "cpu/fpu.h"
 
-#include <stdbool.h>
-
-#include "support/bits.h"
+#include "cpu/fpu_layout.h"
 
 __extension__ typedef unsigned __int128 uint128;
-
-struct layout {
-	uint32_t width, fraction_bits;
-};
-
-static const struct layout single_layout = { 32, 23 };
-static const struct layout double_layout = { 64, 52 };
 
 /* The bit that holds the leading one of a significand; the bit above it takes a carry. */
 enum { POINT = 62 };
@@ -34,67 +25,6 @@ struct wide_number {
 	int32_t exponent;
 	uint128 significand;
 };
-
-static ALWAYS_INLINE uint64_t sign_bit(struct layout f, bool negative)
-{
-	return (uint64_t)negative << (f.width - 1);
-}
-
-static ALWAYS_INLINE uint64_t hidden_bit(struct layout f)
-{
-	return 1ULL << f.fraction_bits;
-}
-
-static ALWAYS_INLINE uint64_t quiet_bit(struct layout f)
-{
-	return hidden_bit(f) >> 1;
-}
-
-static ALWAYS_INLINE uint64_t infinity_bits(struct layout f)
-{
-	return sign_bit(f, true) - hidden_bit(f);
-}
-
-static ALWAYS_INLINE int32_t bias(struct layout f)
-{
-	return (int32_t)(infinity_bits(f) >> (f.fraction_bits + 1));
-}
-
-static ALWAYS_INLINE uint64_t magnitude(struct layout f, uint64_t x)
-{
-	return x & (sign_bit(f, true) - 1);
-}
-
-static ALWAYS_INLINE bool is_negative(struct layout f, uint64_t x)
-{
-	return x >> (f.width - 1);
-}
-
-static ALWAYS_INLINE bool is_zero(struct layout f, uint64_t x)
-{
-	return !magnitude(f, x);
-}
-
-static ALWAYS_INLINE bool is_infinite(struct layout f, uint64_t x)
-{
-	return magnitude(f, x) == infinity_bits(f);
-}
-
-static ALWAYS_INLINE bool is_nan(struct layout f, uint64_t x)
-{
-	return magnitude(f, x) > infinity_bits(f);
-}
-
-static ALWAYS_INLINE bool is_signalling(struct layout f, uint64_t x)
-{
-	return is_nan(f, x) && !(x & quiet_bit(f));
-}
-
-/* Finite and not zero. */
-static ALWAYS_INLINE bool is_ordinary(struct layout f, uint64_t x)
-{
-	return magnitude(f, x) - 1 < infinity_bits(f) - 1;
-}
 
 static ALWAYS_INLINE struct fp_result zero(struct layout f, bool negative)
 {
