@@ -37,7 +37,7 @@ struct coverage {
 struct reference {
 	struct rig *rig;
 	struct coverage *coverage;
-	uint32_t stop_count, stops_passed;
+	uint32_t stops_passed;
 	uint64_t stops[MAX_STOPS];
 	struct glance glances[MAX_STOPS];
 	struct step_report history[HISTORY];
@@ -77,7 +77,7 @@ static void watch_step(void *self, const struct rig *rig, const struct step_repo
 	coverage->registers_written |= insn_registers_written(&step->insn);
 	if (step->pc < 0x1000 && step->pc % 0x100 == 0)
 		coverage->vectors[step->pc >> 8] = true;
-	if (reference->stops_passed < reference->stop_count &&
+	if (reference->stops_passed < MAX_STOPS &&
 	    count == reference->stops[reference->stops_passed])
 		reference->glances[reference->stops_passed++] = glance_at(rig);
 }
@@ -89,9 +89,9 @@ static void run_reference(struct reference *reference, const struct scenario *sc
 	uint32_t spacing = 64U << seeded_below(&random, 8);
 	uint64_t stop = 0;
 
-	for (reference->stop_count = 0; reference->stop_count < MAX_STOPS;) {
+	for (uint32_t i = 0; i < MAX_STOPS; i++) {
 		stop += 1 + seeded_below(&random, seeded_one_in(&random, 4) ? 4 : spacing);
-		reference->stops[reference->stop_count++] = stop;
+		reference->stops[i] = stop;
 	}
 	reference->stops_passed = 0;
 	reference->rig = rig_create(scenario, ENGINE_INTERPRETER, recorded);
@@ -103,22 +103,25 @@ static void run_reference(struct reference *reference, const struct scenario *sc
 }
 
 /*
- * Runs in one call, or in many with limits of both kinds. Gives the instruction count at the
- * first stop that was not as the reference had it, or 0.
+ * Makes many calls with limits of both kinds, or none. A shorter run is divided like the start
+ * of a longer one. Gives the count at the first stop that was not as in the reference, or 0.
  */
-static uint64_t run_divided(struct rig *rig, const struct reference *reference, uint64_t seed)
+static uint64_t run_divided(struct rig *rig, const struct reference *reference, uint64_t seed,
+			    uint64_t instructions)
 {
 	struct seeded random = { seed };
 
 	if (seeded_one_in(&random, 3))
 		return 0;
-	for (uint32_t i = 0; i < reference->stops_passed; i++) {
-		uint64_t stop = reference->stops[i];
+	for (uint32_t i = 0; i < MAX_STOPS; i++) {
+		uint64_t stop = min_u64(reference->stops[i], instructions);
 
 		while (seeded_one_in(&random, 3))
 			rig_run(rig, min_u64(rig->clock.now + seeded_below(&random, 300), CYCLES),
 				stop);
 		rig_run(rig, CYCLES, stop);
+		if (i == reference->stops_passed)
+			break;
 
 		struct glance glance = glance_at(rig);
 
@@ -135,8 +138,8 @@ static uint64_t try_variant(const struct reference *reference, const struct vari
 {
 	const struct scenario *scenario = reference->rig->scenario;
 	struct rig *rig = rig_create(scenario, variant->engine, variant->recorded);
-	uint64_t wrong_by =
-		run_divided(rig, reference, scenario->seed * 8 + (uint64_t)(variant - variants));
+	uint64_t wrong_by = run_divided(
+		rig, reference, scenario->seed * 8 + (uint64_t)(variant - variants), instructions);
 
 	rig_run(rig, CYCLES, instructions);
 	rig_end_recording(rig);

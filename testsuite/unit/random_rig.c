@@ -227,7 +227,7 @@ struct comparison {
 static void compare(struct comparison *c, const char *what, uint32_t which, uint64_t expected,
 		    uint64_t actual)
 {
-	if (expected != actual && ++c->differences <= 20 && c->explain)
+	if (expected != actual && ++c->differences <= 40 && c->explain)
 		print_error("  %s %" PRIu32 " (%#" PRIx32 ") is %#" PRIx64 ", not %#" PRIx64 "\n",
 			    what, which, which, actual, expected);
 }
@@ -311,10 +311,10 @@ bool rigs_agree(const struct rig *expected, const struct rig *actual, bool expla
 {
 	struct comparison c = { expected, actual, explain, 0 };
 
+	compare_counts(&c);
 	compare_registers(&c);
 	for (uint32_t i = 0; i < PART_DEVICE; i++)
 		compare_memory(&c, &expected->scenario->parts[i]);
-	compare_counts(&c);
 	for (uint32_t i = 0; i < RECORDING_COUNT && expected->folder[0] && actual->folder[0]; i++)
 		compare_recording(&c, i);
 	return !c.differences;
