@@ -120,12 +120,28 @@ static void emit_register_exit(struct emission *e, const struct insn *jump)
 	emit_leave_stub(e, LEFT_FOR_REGISTER_TARGET);
 }
 
+static bool may_leave_page(const struct emission *e)
+{
+	const struct insn *jump = &e->plan.insns[e->plan.jump];
+	uint32_t pc = e->translation->key.pc;
+	uint32_t onward = pc + 4 * e->plan.count;
+
+	if (e->plan.jump < e->plan.count &&
+	    (insn_info(jump)->format & OPERAND_B ||
+	     (pc ^ (pc + 4 * e->plan.jump + jump->immediate)) & PAGE_MASK))
+		return true;
+	return onward % PAGE_BYTES == 0;
+}
+
 void emit_exits(struct emission *e)
 {
 	struct translation *translation = e->translation;
 	const struct insn *jump = &e->plan.insns[e->plan.jump];
 	uint32_t pc = translation->key.pc;
 
+	/* A linked block that finds its page remapped cannot tell where it was entered from. */
+	if (e->mode & BLOCK_IMMU && may_leave_page(e))
+		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->plan.count - 1)));
 	if (e->translator->cpu->recorder && !e->translator->memo) {
 		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
 		emit_trace_advance(e);

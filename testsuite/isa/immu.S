@@ -57,6 +57,24 @@
 	CALL_GIVES(VIRTUAL + 16, \n)
 	.endr
 
+	/* A jump that has often gone elsewhere is still known to its new target, or is blamed. */
+#define LINK_ACROSS \
+	MAP(IMMU, 0, VIRTUAL + PAGE, DATA + 2 * PAGE, SXE); \
+	.rept 3; CALL_GIVES(VIRTUAL + 16, 2); .endr
+	POKE(DATA + 3 * PAGE, 0xb4600012)	/* l.mfspr r3, r0, PPC */
+	POKE(DATA + 3 * PAGE + 4, 0x44004800)
+	POKE(DATA + 3 * PAGE + 8, 0x15000000)
+	LINK_ACROSS
+	MAP(IMMU, 0, VIRTUAL + PAGE, DATA + 3 * PAGE, SXE)
+	CALL_GIVES(VIRTUAL + 16, VIRTUAL + 20)
+	LINK_ACROSS
+	MAP(IMMU, 0, VIRTUAL + PAGE, NOWHERE, SXE)
+	TRY
+	l.jalr	r4
+	 l.nop
+	CATCH(BUS_ERROR, VIRTUAL + 16)
+	SET_SPR(SR, SM | IME)
+
 	/* So does a delay slot on the next page. */
 	POKE(DATA + PAGE - 4, 0x44004800)
 	POKE(DATA + 4 * PAGE, 0xa8600004)
