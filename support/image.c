@@ -1,10 +1,13 @@
 #include "support/image.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "support/image/code.h"
 #include "support/image/contents.h"
 #include "support/image/elf.h"
 #include "support/image/format.h"
+#include "support/image/inlines.h"
 #include "support/image/lines.h"
 #include "support/image/sections.h"
 #include "support/image/symbols.h"
@@ -16,6 +19,9 @@ struct image {
 	bool symbols_read, lines_read;
 	struct symbol_table symbols;
 	struct line_table *lines;
+	struct inline_table *inlines;
+	struct code_section *sections;
+	size_t section_count;
 };
 
 static bool find_segments(struct image *image, uint32_t binary_address, struct error *err)
@@ -83,6 +89,8 @@ void image_close(struct image *image)
 {
 	if (!image)
 		return;
+	free(image->sections);
+	inline_table_close(image->inlines);
 	line_table_close(image->lines);
 	symbol_table_free(&image->symbols);
 	elf_file_close(image->elf);
@@ -143,11 +151,47 @@ const struct symbol *image_symbols(struct image *image, size_t *count)
 	return table->symbols;
 }
 
-bool image_line_at(struct image *image, uint32_t address, struct source_line *line)
+const struct code_section *image_code_sections(struct image *image, uint32_t *count)
+{
+	if (image->elf && !image->sections)
+		image->sections = code_sections_read(image->elf, &image->section_count);
+	*count = (uint32_t)image->section_count;
+	return image->sections;
+}
+
+const struct symbol *image_function_in(struct image *image, const struct code_section *section,
+				       uint32_t address)
+{
+	const struct symbol_table *table = symbols_of(image);
+	const char *name;
+
+	if (!section->overlaid)
+		return image_function_at(image, address);
+	name = code_section_function(image->elf, section, address);
+	for (size_t i = 0; name && i < table->count; i++)
+		if (table->symbols[i].address - section->address <= address - section->address &&
+		    strcmp(table->symbols[i].name, name) == 0)
+			return &table->symbols[i];
+	return NULL;
+}
+
+static struct line_table *lines_of(struct image *image)
 {
 	if (image->elf && !image->lines_read) {
 		image->lines = line_table_open(image->elf);
 		image->lines_read = true;
 	}
-	return image->lines && line_table_at(image->lines, address, line);
+	return image->lines;
+}
+
+bool image_line_at(struct image *image, uint32_t address, struct source_line *line)
+{
+	return lines_of(image) && line_table_at(image->lines, address, line);
+}
+
+size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room)
+{
+	if (!image->inlines && lines_of(image))
+		image->inlines = inline_table_open(image->lines);
+	return image->inlines ? inline_table_at(image->inlines, address, names, room) : 0;
 }

@@ -47,11 +47,30 @@ const struct symbol *image_function_at(struct image *image, uint32_t address);
 const struct symbol *image_symbol_named(struct image *image, const char *name);
 const struct symbol *image_symbols(struct image *image, size_t *count); /* by address */
 
+/* A section whose bytes are in the file, at least four of them. Data may be run as well. */
+struct code_section {
+	uint32_t address, load_address, size;
+	const uint8_t *bytes;
+	uint32_t elf_index;
+	bool executable;
+	bool overlaid; /* other code is linked for the same addresses */
+};
+
+const struct code_section *image_code_sections(struct image *image, uint32_t *count);
+
+/* Like image_function_at, but right for an overlay too. */
+const struct symbol *image_function_in(struct image *image, const struct code_section *section,
+				       uint32_t address);
+
 struct source_line {
 	const char *file;
 	uint32_t line;
+	const char *folder; /* where the compiler ran, if `file` is relative to that; or NULL */
 };
 
 bool image_line_at(struct image *image, uint32_t address, struct source_line *line);
+
+/* Names the functions inlined at the address, outermost first, and returns their number. */
+size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room);
 
 #endif

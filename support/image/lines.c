@@ -105,17 +105,37 @@ static int locate(const void *key, const void *element)
 	return (*address >= range->end) - (*address < range->start);
 }
 
+static struct unit_range *range_at(const struct line_table *table, Dwarf_Addr address)
+{
+	return bsearch(&address, table->ranges, table->count, sizeof(*table->ranges), locate);
+}
+
+bool line_table_unit(struct line_table *table, uint32_t address, uint64_t *offset)
+{
+	struct unit_range *range = range_at(table, address);
+
+	if (range)
+		*offset = dwarf_dieoffset(&range->unit);
+	return range != NULL;
+}
+
+Dwarf *line_table_dwarf(const struct line_table *table)
+{
+	return table->dwarf;
+}
+
 bool line_table_at(struct line_table *table, uint32_t address, struct source_line *line)
 {
-	Dwarf_Addr key = address;
-	struct unit_range *range =
-		bsearch(&key, table->ranges, table->count, sizeof(*range), locate);
+	struct unit_range *range = range_at(table, address);
 	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
 	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	Dwarf_Attribute folder;
 	int number;
 
 	if (!file || dwarf_lineno(row, &number) != 0 || number <= 0)
 		return false;
-	*line = (struct source_line){ file, (uint32_t)number };
+	*line = (struct source_line){ file, (uint32_t)number, NULL };
+	if (file[0] != '/')
+		line->folder = dwarf_formstring(dwarf_attr(&range->unit, DW_AT_comp_dir, &folder));
 	return true;
 }

@@ -4,6 +4,7 @@
 
 #include "support/image.h"
 
+struct Dwarf;
 struct Elf;
 struct line_table;
 
@@ -12,5 +13,9 @@ struct line_table *line_table_open(struct Elf *elf);
 void line_table_close(struct line_table *table);
 
 bool line_table_at(struct line_table *table, uint32_t address, struct source_line *line);
+
+/* The offset of the entry for the compilation unit that has code at the address. */
+bool line_table_unit(struct line_table *table, uint32_t address, uint64_t *offset);
+struct Dwarf *line_table_dwarf(const struct line_table *table);
 
 #endif

@@ -1,55 +1,124 @@
-/* Whatever a program does, inclusive cycles lie between a function's own and the whole run's. */
-#include "tools/analysis/call_stacks.h"
+/* Whatever a program does, the context is that of the running function and counts it once. */
+#include <stdlib.h>
 
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
+#include "tools/analysis/calls/stacks.h"
 
 enum { FUNCTION_COUNT = 8, PLACES = 4, STEPS = 2000 };
 
+struct rig {
+	struct seeded random;
+	struct function functions[FUNCTION_COUNT];
+	uint64_t open_cycles[FUNCTION_COUNT]; /* during which it was on the running stack */
+	struct call_tree tree;
+	struct call_stacks stacks;
+};
+
+static struct rig *rig_create(uint64_t seed)
+{
+	struct rig *rig = calloc(1, sizeof(*rig));
+
+	if (!rig || !tree_open(&rig->tree, NULL))
+		abort();
+	rig->random = (struct seeded){ seed };
+	rig->stacks.tree = &rig->tree;
+	for (uint32_t i = 0; i < FUNCTION_COUNT; i++)
+		rig->functions[i].number = i;
+	return rig;
+}
+
 /* Few enough addresses that returns often match some call, on this stack or another. */
-static uint32_t any_address(struct seeded *random)
+static uint32_t any_address(struct rig *rig)
 {
-	return 4 * seeded_below(random, FUNCTION_COUNT * PLACES);
+	return 4 * seeded_below(&rig->random, FUNCTION_COUNT * PLACES);
 }
 
-static void wander(struct seeded *random, struct call_stacks *stacks, struct function *functions)
+static void step(struct rig *rig, enum transfer_kind kind, uint32_t pc)
 {
-	for (uint32_t step = 0; step < STEPS; step++) {
-		uint32_t pc = any_address(random);
-		struct code_place target = { &functions[pc / 4 / PLACES], pc,
-					     pc / 4 % PLACES == 0 };
-		struct transfer transfer = { TRANSFER_START, any_address(random) };
-		uint32_t cycles = 1 + seeded_below(random, 9);
+	struct call_stacks *stacks = &rig->stacks;
+	struct code_place target = { &rig->functions[pc / 4 / PLACES], pc, pc / 4 % PLACES == 0,
+				     pc == 0 };
+	uint32_t cycles = 1 + seeded_below(&rig->random, 9);
+	bool open[FUNCTION_COUNT] = { false };
 
-		if (step)
-			transfer.kind = seeded_below(random, TRANSFER_START + 1);
-		if (step && transfer.kind == TRANSFER_START)
-			call_stacks_interrupt(stacks, any_address(random));
-		call_stacks_follow(stacks, transfer, &target);
-		assert_ptr_equal(stacks->running.current, target.function);
-		target.function->self.cycles[CAUSE_ISSUE] += cycles;
-		stacks->now += cycles;
-	}
+	stacks_follow(stacks,
+		      &(struct transfer){ .kind = kind, .return_address = any_address(rig) },
+		      &target);
+	assert_ptr_equal(tree_context(&rig->tree, stacks->context)->function, target.function);
+	tree_context(&rig->tree, stacks->context)->self.cycles[CAUSE_ISSUE] += cycles;
+	stacks->now += cycles;
+	for (uint32_t i = 0; i < stacks->running.depth; i++)
+		open[stacks->running.frames[i].function->number] = true;
+	for (uint32_t i = 0; i < FUNCTION_COUNT; i++)
+		rig->open_cycles[i] += open[i] ? cycles : 0;
 }
 
-static void inclusive_cycles_are_bounded(void **state)
+static void check_and_destroy(struct rig *rig)
+{
+	struct totals *inclusive = tree_inclusive(&rig->tree);
+	uint64_t cycles[FUNCTION_COUNT] = { 0 };
+
+	assert_int_equal(totals_cycles(&inclusive[CONTEXT_ROOT]), rig->stacks.now);
+	for (uint32_t i = 1; i < tree_size(&rig->tree); i++)
+		if (tree_context(&rig->tree, i)->level == 1)
+			cycles[tree_context(&rig->tree, i)->function->number] +=
+				totals_cycles(&inclusive[i]);
+	assert_memory_equal(cycles, rig->open_cycles, sizeof(cycles));
+	free(inclusive);
+	stacks_finish(&rig->stacks);
+	tree_close(&rig->tree);
+	free(rig);
+}
+
+static void inclusive_cycles_are_the_time_on_the_stack(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 0; seed < 200; seed++) {
-		struct function functions[FUNCTION_COUNT] = { { .is_setjmp = true } };
-		struct call_stacks stacks = { 0 };
+		struct rig *rig = rig_create(seed);
 
-		wander(&(struct seeded){ seed }, &stacks, functions);
-		call_stacks_finish(&stacks);
-		for (size_t i = 0; i < FUNCTION_COUNT; i++)
-			assert_in_range(functions[i].inclusive_cycles,
-					totals_cycles(&functions[i].self), stacks.now);
+		step(rig, TRANSFER_START, any_address(rig));
+		for (uint32_t i = 0; i < STEPS; i++) {
+			enum transfer_kind kind = seeded_below(&rig->random, TRANSFER_START + 1);
+			struct transfer unfinished = {
+				.kind = seeded_below(&rig->random, TRANSFER_START + 1),
+				.return_address = any_address(rig),
+			};
+
+			if (!seeded_below(&rig->random, 8))
+				stacks_see_task(&rig->stacks, 1 + seeded_below(&rig->random, 3));
+			if (kind == TRANSFER_START)
+				stacks_interrupt(&rig->stacks, any_address(rig), &unfinished);
+			step(rig, kind, any_address(rig));
+		}
+		check_and_destroy(rig);
 	}
+}
+
+static void tangled_recursion_stays_exact_in_bounded_memory(void **state)
+{
+	struct rig *rig = rig_create(1);
+
+	(void)state;
+	step(rig, TRANSFER_START, 0);
+	for (uint32_t i = 0; i < 1000000; i++) {
+		const struct call_stack *stack = &rig->stacks.running;
+
+		if (seeded_below(&rig->random, 200) >= stack->depth || stack->depth == 1)
+			step(rig, TRANSFER_CALL, 4 * PLACES * (1 + seeded_below(&rig->random, 4)));
+		else
+			step(rig, TRANSFER_RETURN, stack->frames[stack->depth - 1].return_address);
+	}
+	assert_in_range(tree_size(&rig->tree), 100, 100000);
+	check_and_destroy(rig);
 }
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(inclusive_cycles_are_bounded) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(inclusive_cycles_are_the_time_on_the_stack),
+		cmocka_unit_test(tangled_recursion_stays_exact_in_bounded_memory),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 #include "support/recording/reader.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/recording_script.h"
-#include "tools/analysis/profile.h"
+#include "tools/analysis/calls/profile.h"
 #include "tools/analysis/views.h"
 
 enum { FILE_HEAD_BYTES = RECORDING_MAGIC_BYTES + 4 };
@@ -420,9 +420,9 @@ static void counts_pass_32_bits(void **state)
 	close_reading(&reading);
 
 	open_source(&source, &reading, &file);
-	assert_true(profile_gather(&profile, &source, &reading.err));
+	assert_true(profile_gather(&profile, &source, 0, &reading.err));
 	assert_int_equal(profile.totals.instructions, UINT64_C(4294967360));
-	assert_int_equal(profile.rows[0]->inclusive_cycles, UINT64_C(4294967360));
+	assert_int_equal(totals_cycles(&profile.rows[0].inclusive), UINT64_C(4294967360));
 	profile_free(&profile);
 	close_reading(&reading);
 	fclose(out);

@@ -19,6 +19,10 @@ struct source {
 	uint8_t first_record[CLASSIC_RECORD_BYTES];
 	bool image_loaded;
 	struct image *image; /* after source_load_image, if the recording has one */
+
+	/* FILE or FILE@OFFSET of other code that ran. The opener may set these. */
+	const char *const *further_images;
+	size_t further_image_count;
 };
 
 /* "-" is standard input. Call source_close even if this fails. */

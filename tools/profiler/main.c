@@ -2,8 +2,8 @@
 #include <getopt.h>
 #include <sys/stat.h>
 
+#include "tools/analysis/calls/profile_report.h"
 #include "tools/analysis/command.h"
-#include "tools/analysis/profile_report.h"
 #include "tools/analysis/text.h"
 
 static const char program[] = "profiler";
@@ -25,22 +25,8 @@ enum { OPTION_FORMAT = 256 };
 struct options {
 	const char *path;
 	const char *text; /* to show instead of a report */
-	enum report_format format;
+	enum table_format format;
 };
-
-static bool parse_format(struct options *options, const char *word, struct error *err)
-{
-	static const char *const names[] = {
-		[REPORT_TABLE] = "table",
-		[REPORT_CSV] = "csv",
-		[REPORT_JSON] = "json",
-	};
-
-	for (options->format = 0; options->format < ARRAY_LENGTH(names); options->format++)
-		if (strcmp(word, names[options->format]) == 0)
-			return true;
-	return fail(err, "unknown format '%s'; use table, csv or json", word);
-}
 
 static bool parse_arguments(struct options *options, int argc, char **argv, struct error *err)
 {
@@ -62,7 +48,7 @@ static bool parse_arguments(struct options *options, int argc, char **argv, stru
 			options->text = "profiler (Orrery) " ORRERY_VERSION "\n";
 		else if (option != OPTION_FORMAT)
 			return command_reject_option(program, option, argv, err);
-		else if (!parse_format(options, optarg, err))
+		else if (!table_parse_format(optarg, &options->format, err))
 			return false;
 	}
 	return optind == argc ||
@@ -106,7 +92,7 @@ static bool report(struct options *options, struct error *err)
 	if (!options->path && !find_recording(&options->path, err))
 		return false;
 	done = source_open(&source, options->path, &reporter, err) &&
-	       profile_gather(&profile, &source, err) &&
+	       profile_gather(&profile, &source, 0, err) &&
 	       profile_report(&profile, options->format, stdout, err);
 	profile_free(&profile);
 	source_close(&source);
@@ -115,7 +101,7 @@ static bool report(struct options *options, struct error *err)
 
 int main(int argc, char **argv)
 {
-	struct options options = { .format = REPORT_TABLE };
+	struct options options = { .format = FORMAT_TABLE };
 	struct error err;
 
 	return command_status(program,

@@ -14,9 +14,9 @@ struct instruction {
 	struct origin origin;
 	const struct function *function;
 	uint32_t word;
-	uint32_t pc;	  /* where it first ran */
-	uint32_t version; /* equal for instructions that first ran in one block */
-	bool is_target;	  /* a jump or an exception has led here */
+	uint32_t pc;	    /* where it first ran */
+	uint32_t next_word; /* that ran after it in a block; it picks among changed code */
+	bool is_target;	    /* a jump or an exception has led here */
 	bool ends_block;
 	uint64_t executions; /* cost.instructions, less the attempts that an exception undid */
 	uint64_t taken, not_taken; /* of l.bf and l.bnf */

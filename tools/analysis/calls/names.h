@@ -20,9 +20,11 @@ struct names;
 
 /* An image whose code may have run. */
 struct program {
-	const char *name; /* without its folder */
+	char *name; /* without its folder */
 	struct image *image;
-	struct image_code *code;
+	const struct code_section *sections;
+	uint32_t section_count;
+	uint32_t offset; /* from where it was linked to where it is said to run */
 	uint32_t number;
 };
 
@@ -33,8 +35,10 @@ struct origin {
 	uint32_t section;	       /* tells overlays apart */
 };
 
+#define INLINED_SUFFIX " (inlined)" /* ends the name of an inlined function */
+
 struct function {
-	const char *name;	       /* "(no symbol)" for all code of a program that has none */
+	const char *name;	       /* "(no symbol)" for all code that has none */
 	const struct program *program; /* or NULL */
 	const struct symbol *symbol;   /* NULL without one, and for an inlined function */
 	uint32_t section;
@@ -42,7 +46,7 @@ struct function {
 	bool inlined;	 /* stands for all the copies that were inlined */
 };
 
-/* Gives a struct names that knows the recorded image. */
+/* Gives a struct names that knows the recorded image and the source's further ones. */
 extern const struct tracker_type names_tracker;
 
 /* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
@@ -50,6 +54,9 @@ bool names_add_image(struct names *names, const char *argument, struct error *er
 
 /* NULL past the last. */
 const struct program *names_program(const struct names *names, uint32_t number);
+
+/* The tracker does this itself. It is for those who read chunks without running the replay. */
+void names_see_chunk(struct names *names, const struct chunk *chunk);
 
 /* Of the first instruction of a block of the current chunk. */
 struct origin names_origin(struct names *names, const struct trace_block *block);
@@ -59,6 +66,9 @@ static inline struct origin origin_plus(struct origin origin, uint32_t instructi
 	origin.address += 4 * instructions;
 	return origin;
 }
+
+/* The image's word there, if it has one. */
+bool origin_word(struct origin origin, uint32_t *word);
 
 /* The function as the linker knows it. NULL without memory. */
 const struct function *names_function(struct names *names, struct origin origin);

@@ -18,6 +18,8 @@
 /* The root stands for the run. Its children are the starts of tasks and of handlers. */
 enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };
 
+#define FOLDED_CALLS "..." /* stands in a path for the calls that were left out */
+
 struct context {
 	const struct function *function;    /* NULL for the root */
 	uint32_t parent;		    /* a lower number than its own */
@@ -83,7 +85,7 @@ uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct origin site
 /* The context of the code that is inlined at the origin, if any. */
 uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct origin origin);
 
-/* How often the function is in the context's chain. */
+/* The function's level of recursion in the context; 0 if it is not open there. */
 uint32_t tree_occurrences(const struct call_tree *tree, uint32_t context,
 			  const struct function *function);
 

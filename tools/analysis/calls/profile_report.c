@@ -1,4 +1,4 @@
-#include "tools/analysis/profile_report.h"
+#include "tools/analysis/calls/profile_report.h"
 
 #include <inttypes.h>
 
@@ -31,34 +31,34 @@ static void add_totals(struct metrics *metrics, const struct totals *totals)
 		add_metric(metrics, incident_name(i), totals->incidents[i]);
 }
 
-static struct metrics metrics_of(const struct function *function)
+static struct metrics metrics_of(const struct profile_row *row)
 {
 	struct metrics metrics = { 0 };
 
-	add_metric(&metrics, "calls", function->calls);
-	add_metric(&metrics, "inclusive_cycles", function->inclusive_cycles);
-	add_totals(&metrics, &function->self);
+	add_metric(&metrics, "calls", row->calls);
+	add_metric(&metrics, "inclusive_cycles", totals_cycles(&row->inclusive));
+	add_totals(&metrics, &row->self);
 	return metrics;
 }
 
 static void put_csv(const struct profile *profile, FILE *out)
 {
-	struct metrics metrics = metrics_of(&(struct function){ 0 });
+	struct metrics metrics = metrics_of(&(struct profile_row){ 0 });
 
 	fputs("function,address", out);
 	for (size_t i = 0; i < metrics.count; i++)
 		fprintf(out, ",%s", metrics.names[i]);
 	fputc('\n', out);
-	for (size_t row = 0; row < profile->row_count; row++) {
-		const struct function *function = profile->rows[row];
+	for (size_t i = 0; i < profile->row_count; i++) {
+		const struct profile_row *row = &profile->rows[i];
 
-		text_put_csv(out, function_name(function));
+		text_put_csv(out, row->function->name);
 		fputc(',', out);
-		if (function->symbol)
-			fprintf(out, "0x%08" PRIx32, function->symbol->address);
-		metrics = metrics_of(function);
-		for (size_t i = 0; i < metrics.count; i++)
-			fprintf(out, ",%" PRIu64, metrics.values[i]);
+		if (row->function->symbol)
+			fprintf(out, "0x%08" PRIx32, row->function->symbol->address);
+		metrics = metrics_of(row);
+		for (size_t j = 0; j < metrics.count; j++)
+			fprintf(out, ",%" PRIu64, metrics.values[j]);
 		fputc('\n', out);
 	}
 }
@@ -70,14 +70,15 @@ static void put_json_members(FILE *out, const struct metrics *metrics)
 			metrics->values[i]);
 }
 
-static void put_json_row(FILE *out, const struct function *function)
+static void put_json_row(FILE *out, const struct profile_row *row)
 {
-	struct metrics metrics = metrics_of(function);
+	struct metrics metrics = metrics_of(row);
 
 	fputs("    {\"function\": ", out);
-	text_put_json(out, function_name(function));
-	if (function->symbol)
-		fprintf(out, ", \"address\": \"0x%08" PRIx32 "\", ", function->symbol->address);
+	text_put_json(out, row->function->name);
+	if (row->function->symbol)
+		fprintf(out, ", \"address\": \"0x%08" PRIx32 "\", ",
+			row->function->symbol->address);
 	else
 		fputs(", \"address\": null, ", out);
 	put_json_members(out, &metrics);
@@ -91,9 +92,9 @@ static void put_json(const struct profile *profile, FILE *out)
 	fputs("{\n  \"timing\": ", out);
 	text_put_json(out, profile->timing_model);
 	fprintf(out, ",\n  \"complete\": %s,\n  \"rows\": [", profile->complete ? "true" : "false");
-	for (size_t row = 0; row < profile->row_count; row++) {
-		fputs(row ? ",\n" : "\n", out);
-		put_json_row(out, profile->rows[row]);
+	for (size_t i = 0; i < profile->row_count; i++) {
+		fputs(i ? ",\n" : "\n", out);
+		put_json_row(out, &profile->rows[i]);
 	}
 	fputs("\n  ],\n  \"totals\": {", out);
 	add_totals(&totals, &profile->totals);
@@ -102,21 +103,21 @@ static void put_json(const struct profile *profile, FILE *out)
 }
 
 /* The table's columns are as wide as the run's totals need. */
-struct table {
+struct layout {
 	FILE *out;
 	uint64_t cycles;
 	int width;
 	bool misses, tlb_misses;
 };
 
-static void put_heading(const struct table *table, const char *heading)
+static void put_heading(const struct layout *table, const char *heading)
 {
 	int length = (int)strlen(heading);
 
 	fprintf(table->out, "%*s  ", length > table->width ? length : table->width, heading);
 }
 
-static void put_count(const struct table *table, const char *heading, uint64_t count)
+static void put_count(const struct layout *table, const char *heading, uint64_t count)
 {
 	char digits[24];
 
@@ -124,25 +125,25 @@ static void put_count(const struct table *table, const char *heading, uint64_t c
 	put_heading(table, digits);
 }
 
-static double percent(const struct table *table, uint64_t cycles)
+static double percent(const struct layout *table, uint64_t cycles)
 {
 	return table->cycles ? 100.0 * (double)cycles / (double)table->cycles : 0;
 }
 
-/* With no function, the headings. */
-static void put_table_row(const struct table *table, const struct function *function)
+/* With no row, the headings. */
+static void put_table_row(const struct layout *table, const struct profile_row *row)
 {
-	const struct function *row = function ? function : &(struct function){ 0 };
-	const uint64_t *incidents = row->self.incidents;
+	const struct profile_row *shown = row ? row : &(struct profile_row){ 0 };
+	const uint64_t *incidents = shown->self.incidents;
 	const struct {
 		const char *heading;
 		uint64_t count;
 		bool shown, share;
 	} cells[] = {
-		{ "self", totals_cycles(&row->self), true, true },
-		{ "inclusive", row->inclusive_cycles, true, true },
-		{ "calls", row->calls, true, false },
-		{ "instructions", row->self.instructions, true, false },
+		{ "self", totals_cycles(&shown->self), true, true },
+		{ "inclusive", totals_cycles(&shown->inclusive), true, true },
+		{ "calls", shown->calls, true, false },
+		{ "instructions", shown->self.instructions, true, false },
 		{ "imisses", incidents[INCIDENT_IMISS], table->misses, false },
 		{ "dmisses", incidents[INCIDENT_DMISS], table->misses, false },
 		{ "tlbmisses", incidents[INCIDENT_ITLB_MISS] + incidents[INCIDENT_DTLB_MISS],
@@ -152,25 +153,25 @@ static void put_table_row(const struct table *table, const struct function *func
 	for (size_t i = 0; i < ARRAY_LENGTH(cells); i++) {
 		if (!cells[i].shown)
 			continue;
-		if (function)
+		if (row)
 			put_count(table, cells[i].heading, cells[i].count);
 		else
 			put_heading(table, cells[i].heading);
-		if (cells[i].share && function)
+		if (cells[i].share && row)
 			fprintf(table->out, "%5.1f  ", percent(table, cells[i].count));
 		else if (cells[i].share)
 			fputs("    %  ", table->out);
 	}
-	text_put_plain(table->out, function ? function_name(function) : "function");
+	text_put_plain(table->out, row ? row->function->name : "function");
 	fputc('\n', table->out);
 }
 
-static void put_total(const struct table *table, const char *name, uint64_t count)
+static void put_total(const struct layout *table, const char *name, uint64_t count)
 {
 	fprintf(table->out, "%-15s %*" PRIu64 "\n", name, table->width, count);
 }
 
-static void put_totals(const struct table *table, const struct totals *totals)
+static void put_totals(const struct layout *table, const struct totals *totals)
 {
 	fputc('\n', table->out);
 	put_total(table, "cycles", table->cycles);
@@ -189,7 +190,7 @@ static void put_totals(const struct table *table, const struct totals *totals)
 static void put_table(const struct profile *profile, FILE *out)
 {
 	const uint64_t *incidents = profile->totals.incidents;
-	struct table table = {
+	struct layout table = {
 		.out = out,
 		.cycles = totals_cycles(&profile->totals),
 		.misses = strcmp(profile->timing_model, "off") != 0,
@@ -201,17 +202,17 @@ static void put_table(const struct profile *profile, FILE *out)
 	text_put_plain(out, profile->timing_model);
 	fputs("\n\n", out);
 	put_table_row(&table, NULL);
-	for (size_t row = 0; row < profile->row_count; row++)
-		put_table_row(&table, profile->rows[row]);
+	for (size_t i = 0; i < profile->row_count; i++)
+		put_table_row(&table, &profile->rows[i]);
 	put_totals(&table, &profile->totals);
 }
 
-bool profile_report(const struct profile *profile, enum report_format format, FILE *out,
+bool profile_report(const struct profile *profile, enum table_format format, FILE *out,
 		    struct error *err)
 {
-	if (format == REPORT_TABLE)
+	if (format == FORMAT_TABLE)
 		put_table(profile, out);
-	else if (format == REPORT_CSV)
+	else if (format == FORMAT_CSV)
 		put_csv(profile, out);
 	else
 		put_json(profile, out);

@@ -1,4 +1,4 @@
-#include "tools/analysis/block_exit.h"
+#include "tools/analysis/calls/block_exit.h"
 
 #include "cpu/decode.h"
 
@@ -17,7 +17,7 @@ static enum transfer_kind transfer_of(const struct insn *insn)
 	}
 }
 
-struct block_exit block_exit_of(const struct trace_block *block)
+struct block_exit block_exit_of(const struct trace_block *block, struct origin origin)
 {
 	bool has_slots = !(block->flags & BLOCK_NO_DELAY_SLOT);
 	uint32_t index = block->insn_count - 1;
@@ -34,7 +34,10 @@ struct block_exit block_exit_of(const struct trace_block *block)
 		}
 	}
 	leaving.pc = block->pc + 4 * index;
-	leaving.transfer =
-		(struct transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4) };
+	leaving.index = index;
+	leaving.jumps = insn_is_jump(&insn);
+	leaving.branches = insn_info(&insn)->meaning == MEANING_BRANCH;
+	leaving.transfer = (struct transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4),
+					      origin_plus(origin, index) };
 	return leaving;
 }

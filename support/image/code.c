@@ -1,0 +1,85 @@
+#include "support/image/code.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+
+static uint32_t load_address_of(Elf *elf, const GElf_Shdr *section)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD &&
+		    section->sh_offset - segment.p_offset < segment.p_filesz)
+			return (uint32_t)(segment.p_paddr + section->sh_offset - segment.p_offset);
+	return (uint32_t)section->sh_addr;
+}
+
+static void find_overlays(struct code_section *sections, size_t count)
+{
+	for (struct code_section *a = sections; a < sections + count; a++)
+		for (struct code_section *b = sections; b < a; b++)
+			if (a->executable && b->executable &&
+			    (a->address - b->address < b->size ||
+			     b->address - a->address < a->size))
+				a->overlaid = b->overlaid = true;
+}
+
+struct code_section *code_sections_read(Elf *elf, size_t *count)
+{
+	struct code_section *sections;
+	size_t room = 0;
+
+	*count = 0;
+	if (elf_getshdrnum(elf, &room) != 0 || !room)
+		return NULL;
+	sections = calloc(room, sizeof(*sections));
+	for (Elf_Scn *section = NULL; sections && (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const Elf_Data *data;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+		    !(header.sh_flags & SHF_ALLOC))
+			continue;
+		data = elf_getdata(section, NULL);
+		if (!data || !data->d_buf || data->d_size < 4)
+			continue;
+		sections[(*count)++] = (struct code_section){
+			.address = (uint32_t)header.sh_addr,
+			.load_address = load_address_of(elf, &header),
+			.size = (uint32_t)data->d_size,
+			.bytes = data->d_buf,
+			.elf_index = (uint32_t)elf_ndxscn(section),
+			.executable = header.sh_flags & SHF_EXECINSTR,
+		};
+	}
+	find_overlays(sections, *count);
+	return sections;
+}
+
+/* The latest that starts by the address. A label inside a sized function is no function. */
+static bool is_better(const GElf_Sym *symbol, const GElf_Sym *best, uint32_t address)
+{
+	if (symbol->st_value > address ||
+	    (symbol->st_size && address - symbol->st_value >= symbol->st_size))
+		return false;
+	if (!symbol->st_size != !best->st_size)
+		return symbol->st_size != 0;
+	return symbol->st_value >= best->st_value;
+}
+
+const char *code_section_function(Elf *elf, const struct code_section *section, uint32_t address)
+{
+	GElf_Sym best = { 0 }, symbol;
+	GElf_Shdr header;
+
+	for (Elf_Scn *table = NULL; (table = elf_nextscn(elf, table));) {
+		if (!gelf_getshdr(table, &header) || header.sh_type != SHT_SYMTAB)
+			continue;
+		for (int i = 0; gelf_getsym(elf_getdata(table, NULL), i, &symbol); i++)
+			if (symbol.st_shndx == section->elf_index && symbol.st_name &&
+			    is_better(&symbol, &best, address))
+				best = symbol;
+		return best.st_name ? elf_strptr(elf, header.sh_link, best.st_name) : NULL;
+	}
+	return NULL;
+}

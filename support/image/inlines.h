@@ -1,0 +1,16 @@
+/* Which functions were inlined where, from DWARF. A unit is read when it is first asked about. */
+#ifndef SUPPORT_IMAGE_INLINES_H
+#define SUPPORT_IMAGE_INLINES_H
+
+#include "support/image/lines.h"
+
+struct inline_table;
+
+/* NULL without memory. `lines` must outlive the table. */
+struct inline_table *inline_table_open(struct line_table *lines);
+void inline_table_close(struct inline_table *table);
+
+size_t inline_table_at(struct inline_table *table, uint32_t address, const char **names,
+		       size_t room);
+
+#endif

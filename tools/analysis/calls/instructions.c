@@ -1,0 +1,335 @@
+#include "tools/analysis/calls/instructions.h"
+
+#include <stdlib.h>
+
+#include "support/intern.h"
+#include "support/recording/block.h"
+#include "tools/analysis/calls/block_exit.h"
+
+/* What happened to a code in this chunk. */
+struct plan {
+	struct block_exit leaving;
+	uint32_t pc, flags;
+	uint32_t first, count; /* in `numbers` */
+	uint32_t branch;       /* the number of the instruction that makes the exit */
+	uint32_t outcomes[2];  /* not taken, taken */
+	bool is_target;
+};
+
+struct instructions {
+	struct replay *replay;
+	struct names *names;
+	struct intern_table keys;
+	struct bytes all; /* struct instruction, by the numbers of their keys until the end */
+	struct bytes plans, numbers;
+	struct plan *pending;	   /* whose exit's target has not run yet */
+	struct plan kept;	   /* for when that is in another chunk */
+	const struct plan *latest; /* if a block has run since the next two were set */
+	uint32_t last_insn, last_flags;
+	bool slot_is_due;
+	bool failed;
+};
+
+static struct instruction *insn_numbered(const struct instructions *table, uint32_t number)
+{
+	return (struct instruction *)(void *)table->all.data + number;
+}
+
+static struct plan *plan_of(const struct instructions *table, const struct chunk_code *code)
+{
+	return (struct plan *)(void *)table->plans.data + (code - table->replay->chunk->codes);
+}
+
+static const uint32_t *numbers_of(const struct instructions *table, const struct plan *plan)
+{
+	return (const uint32_t *)(void *)table->numbers.data + plan->first;
+}
+
+static uint32_t program_number(struct origin origin)
+{
+	return origin.program ? origin.program->number : UINT32_MAX;
+}
+
+static uint32_t number_insn(struct instructions *table, struct instruction *insn)
+{
+	uint32_t key[] = { program_number(insn->origin), insn->origin.section, insn->origin.address,
+			   insn->word };
+	uint32_t known = table->keys.count;
+	uint32_t number = intern(&table->keys, key, sizeof(key));
+
+	if (number == known) {
+		insn->function = names_function(table->names, insn->origin);
+		bytes_append(&table->all, insn, sizeof(*insn));
+	}
+	table->failed |= number == INTERN_FAILED || table->all.failed || names_failed(table->names);
+	return number;
+}
+
+static void plan_code(struct instructions *table, const struct trace_block *block)
+{
+	struct origin origin = names_origin(table->names, block);
+	struct plan plan = { .leaving = block_exit_of(block, origin),
+			     .pc = block->pc,
+			     .flags = block->flags,
+			     .first = (uint32_t)(table->numbers.size / sizeof(uint32_t)),
+			     .count = block->insn_count };
+	uint32_t number = 0;
+
+	for (uint32_t i = 0; i < block->insn_count && !table->failed; i++) {
+		struct instruction insn = { .origin = origin_plus(origin, i),
+					    .word = block->words[i],
+					    .pc = block->pc + 4 * i };
+		uint32_t before = number;
+
+		/* A failed fetch is an attempt at the instruction that should have been there. */
+		if (i + 1 == block->insn_count && block->flags & BLOCK_FETCH_FAULT)
+			origin_word(insn.origin, &insn.word);
+		number = number_insn(table, &insn);
+		bytes_append(&table->numbers, &number, sizeof(number));
+		if (table->failed)
+			return;
+		if (i == plan.leaving.index)
+			plan.branch = number;
+		if (i)
+			insn_numbered(table, before)->next_word = insn.word;
+	}
+	if ((plan.leaving.jumps && !plan.leaving.awaits_slot) ||
+	    plan.leaving.transfer.kind == TRANSFER_RESUME)
+		insn_numbered(table, number)->ends_block = true;
+	bytes_append(&table->plans, &plan, sizeof(plan));
+}
+
+static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct instructions *table = self;
+
+	table->plans.size = table->numbers.size = 0;
+	for (uint32_t i = 0; i < chunk->code_count && !table->failed; i++)
+		plan_code(table, &chunk->codes[i].block);
+	return !(table->failed || table->plans.failed || table->numbers.failed) ||
+	       fail_no_memory(err);
+}
+
+static void note_outcome(struct plan *from, uint32_t pc)
+{
+	from->outcomes[pc != from->leaving.transfer.return_address]++;
+}
+
+static bool see_block(void *self, const struct chunk_step *step)
+{
+	struct instructions *table = self;
+	struct plan *plan = plan_of(table, step->code);
+	struct plan *from = table->pending;
+
+	table->latest = plan;
+	if (UNLIKELY(table->slot_is_due)) {
+		insn_numbered(table, numbers_of(table, plan)[0])->ends_block = true;
+		table->slot_is_due = false;
+		return false;
+	}
+	note_outcome(from, plan->pc);
+	plan->is_target |= from->leaving.jumps;
+	table->pending = plan;
+	table->slot_is_due = plan->leaving.awaits_slot;
+	return false;
+}
+
+static void settle_outcomes(struct instructions *table, struct plan *plan)
+{
+	if (plan->leaving.branches) {
+		insn_numbered(table, plan->branch)->not_taken += plan->outcomes[0];
+		insn_numbered(table, plan->branch)->taken += plan->outcomes[1];
+	}
+	plan->outcomes[0] = plan->outcomes[1] = 0;
+}
+
+static void note_latest(struct instructions *table)
+{
+	const struct plan *plan = table->latest;
+
+	if (!plan)
+		return;
+	table->last_insn = numbers_of(table, plan)[plan->count - 1];
+	table->last_flags = plan->flags;
+	table->latest = NULL;
+}
+
+/* The start of a handler counts as the target of a jump. */
+static void await_start(struct instructions *table)
+{
+	settle_outcomes(table, &table->kept);
+	table->kept = (struct plan){ .leaving = { .pc = UINT32_MAX, .jumps = true } };
+	table->pending = &table->kept;
+	table->slot_is_due = false;
+}
+
+/* Until the end, `executions` is what must be added to the attempts. */
+static void take_exception(struct instructions *table, uint32_t epcr)
+{
+	struct plan *from = table->pending;
+	bool faulted = table->last_flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT);
+	bool jump_repeats = from->leaving.jumps && (table->slot_is_due || from->leaving.pc == epcr);
+
+	if (from->count && jump_repeats && from->branch != table->last_insn)
+		insn_numbered(table, from->branch)->executions--;
+	if (from->count && (jump_repeats || faulted))
+		insn_numbered(table, table->last_insn)->executions--;
+	else
+		note_outcome(from, epcr);
+	await_start(table);
+}
+
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct instructions *table = self;
+
+	note_latest(table);
+	if (event->kind == TRACE_EXCEPTION)
+		take_exception(table, event->values[1]);
+	else if (event->kind == TRACE_IDLE && table->all.size)
+		insn_numbered(table, table->last_insn)->cost.cycles[CAUSE_IDLE] +=
+			trace_idle_cycles(event);
+}
+
+static void charge_variant(struct instructions *table, const struct chunk_variant *variant,
+			   uint64_t runs)
+{
+	const struct trace_block *block = &variant->code->block;
+	const uint32_t *numbers = numbers_of(table, plan_of(table, variant->code));
+
+	for (uint32_t i = 0; i < block->insn_count; i++) {
+		struct totals *cost = &insn_numbered(table, numbers[i])->cost;
+
+		cost->instructions += runs;
+		cost->cycles[CAUSE_ISSUE] += runs;
+		cost->reads += block->accesses[i] & ACCESS_READ ? runs : 0;
+		cost->writes += block->accesses[i] & ACCESS_WRITE ? runs : 0;
+	}
+	for (uint32_t i = 0; i < variant->charge_count; i++) {
+		const struct charge *charge = &variant->charges[i];
+		struct totals *cost = &insn_numbered(table, numbers[charge->insn])->cost;
+
+		if (charge->what < CAUSE_COUNT)
+			cost->cycles[charge->what] += runs * charge->amount;
+		else
+			cost->incidents[charge->what - CAUSE_COUNT] += runs * charge->amount;
+	}
+}
+
+static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct instructions *table = self;
+
+	(void)err;
+	note_latest(table);
+	for (uint32_t i = 0; i < chunk->variant_count; i++)
+		charge_variant(table, &chunk->variants[i], table->replay->variants[i].runs);
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
+		struct plan *plan = plan_of(table, &chunk->codes[i]);
+
+		settle_outcomes(table, plan);
+		insn_numbered(table, numbers_of(table, plan)[0])->is_target |= plan->is_target;
+	}
+	settle_outcomes(table, &table->kept);
+	table->kept = *table->pending;
+	table->pending = &table->kept;
+	return true;
+}
+
+static int compare_origins(struct origin a, struct origin b)
+{
+	if (a.program != b.program)
+		return program_number(a) < program_number(b) ? -1 : 1;
+	if (a.section != b.section)
+		return a.section < b.section ? -1 : 1;
+	return (a.address > b.address) - (a.address < b.address);
+}
+
+static int by_origin(const void *left, const void *right)
+{
+	const struct instruction *a = left, *b = right;
+	int order = compare_origins(a->origin, b->origin);
+
+	return order ? order : (a->word > b->word) - (a->word < b->word);
+}
+
+static bool finish(void *self, struct error *err)
+{
+	struct instructions *table = self;
+	size_t count = table->all.size / sizeof(struct instruction);
+
+	(void)err;
+	intern_clear(&table->keys);
+	for (uint32_t i = 0; i < count; i++)
+		insn_numbered(table, i)->executions += insn_numbered(table, i)->cost.instructions;
+	if (count)
+		qsort(table->all.data, count, sizeof(struct instruction), by_origin);
+	return true;
+}
+
+static void destroy(void *self)
+{
+	struct instructions *table = self;
+
+	intern_clear(&table->keys);
+	bytes_free(&table->all);
+	bytes_free(&table->plans);
+	bytes_free(&table->numbers);
+	free(table);
+}
+
+static void *create(struct replay *replay, struct error *err)
+{
+	struct names *names = replay_tracker(replay, &names_tracker, err);
+	struct instructions *table = names ? calloc(1, sizeof(*table)) : NULL;
+	struct replay_observer observer = { table,
+					    .begin_chunk = begin_chunk,
+					    .block = see_block,
+					    .event = see_event,
+					    .end_chunk = end_chunk,
+					    .finish = finish };
+
+	if (names && !table)
+		error_set(err, "out of memory");
+	if (!table || !replay_observe(replay, &observer, err)) {
+		free(table);
+		return NULL;
+	}
+	table->replay = replay;
+	table->names = names;
+	await_start(table);
+	return table;
+}
+
+const struct tracker_type instructions_tracker = { create, destroy };
+
+struct names *instructions_names(const struct instructions *instructions)
+{
+	return instructions->names;
+}
+
+const struct instruction *instructions_all(const struct instructions *instructions, size_t *count)
+{
+	*count = instructions->all.size / sizeof(struct instruction);
+	return (const void *)instructions->all.data;
+}
+
+const struct instruction *instructions_at(const struct instructions *instructions,
+					  struct origin origin, size_t *count)
+{
+	size_t total, low = 0;
+	const struct instruction *all = instructions_all(instructions, &total);
+
+	for (size_t high = total; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare_origins(all[middle].origin, origin) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*count = 0;
+	while (low + *count < total && compare_origins(all[low + *count].origin, origin) == 0)
+		++*count;
+	return *count ? all + low : NULL;
+}

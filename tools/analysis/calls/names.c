@@ -1,0 +1,296 @@
+#include "tools/analysis/calls/names.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cpu/decode.h"
+#include "tools/analysis/calls/matcher.h"
+
+struct names {
+	struct matcher matcher;
+	bool first_is_borrowed;
+	struct intern_table keys;
+	struct bytes functions; /* struct function *, by the numbers of their keys */
+	struct bytes key;
+	bool failed;
+};
+
+static struct function **functions_of(const struct names *names)
+{
+	return (void *)names->functions.data;
+}
+
+uint32_t names_function_count(const struct names *names)
+{
+	return (uint32_t)(names->functions.size / sizeof(struct function *));
+}
+
+const struct function *names_function_numbered(const struct names *names, uint32_t number)
+{
+	return functions_of(names)[number];
+}
+
+bool names_failed(const struct names *names)
+{
+	return names->failed || names->matcher.failed;
+}
+
+const struct program *names_program(const struct names *names, uint32_t number)
+{
+	return number < names->matcher.program_count ? &names->matcher.programs[number] : NULL;
+}
+
+static void destroy(void *self)
+{
+	struct names *names = self;
+
+	for (uint32_t i = 0; i < names->matcher.program_count; i++) {
+		free(names->matcher.programs[i].name);
+		if (i || !names->first_is_borrowed)
+			image_close(names->matcher.programs[i].image);
+	}
+	for (uint32_t i = 0; i < names_function_count(names); i++)
+		free(functions_of(names)[i]);
+	matcher_free(&names->matcher);
+	intern_clear(&names->keys);
+	bytes_free(&names->functions);
+	bytes_free(&names->key);
+	free(names);
+}
+
+static bool add_program(struct names *names, struct image *image, const char *path, uint32_t offset,
+			struct error *err)
+{
+	struct program *program = &names->matcher.programs[names->matcher.program_count];
+	const char *slash = strrchr(path, '/');
+
+	*program = (struct program){ .name = strdup(slash ? slash + 1 : path),
+				     .image = image,
+				     .offset = offset,
+				     .number = names->matcher.program_count++ };
+	program->sections = image_code_sections(image, &program->section_count);
+	return program->name || fail_no_memory(err);
+}
+
+static bool parse_offset(const char *text, uint32_t *offset)
+{
+	char *end;
+	long long value;
+
+	errno = 0;
+	value = strtoll(text, &end, strcasestr(text, "0x") ? 16 : 10);
+	*offset = (uint32_t)value;
+	return *text && !*end && !errno && value >= -(long long)UINT32_MAX && value <= UINT32_MAX;
+}
+
+bool names_add_image(struct names *names, const char *argument, struct error *err)
+{
+	const char *at = access(argument, F_OK) == 0 ? NULL : strrchr(argument, '@');
+	struct image *image;
+	uint32_t offset = 0;
+	char *path;
+	bool added;
+
+	if (names->matcher.program_count == MAX_PROGRAMS)
+		return fail(err, "at most %d images can be named", MAX_PROGRAMS - 1);
+	if (at && !parse_offset(at + 1, &offset))
+		return fail(err, "'%s' is no offset; name an image as FILE or FILE@0x10000",
+			    at + 1);
+	path = at ? strndup(argument, (size_t)(at - argument)) : strdup(argument);
+	if (!path)
+		return fail_no_memory(err);
+	image = image_open(path, IMAGE_ELF, 0, err);
+	added = image && add_program(names, image, path, offset, err);
+	free(path);
+	return added;
+}
+
+void names_see_chunk(struct names *names, const struct chunk *chunk)
+{
+	matcher_see_chunk(&names->matcher, chunk);
+}
+
+static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	names_see_chunk(self, chunk);
+	return !names_failed(self) || fail_no_memory(err);
+}
+
+static bool finish(void *self, struct error *err)
+{
+	return !names_failed(self) || fail_no_memory(err);
+}
+
+static bool start(struct names *names, struct replay *replay, struct error *err)
+{
+	struct source *source = replay->source;
+	struct replay_observer observer = { names, .begin_chunk = begin_chunk, .finish = finish };
+
+	if (!source_load_image(source, err))
+		return false;
+	names->first_is_borrowed = source->image != NULL;
+	if (source->image &&
+	    !add_program(names, source->image, replay->context->image_name, 0, err))
+		return false;
+	for (size_t i = 0; i < source->further_image_count; i++)
+		if (!names_add_image(names, source->further_images[i], err))
+			return false;
+	return replay_observe(replay, &observer, err);
+}
+
+static void *create(struct replay *replay, struct error *err)
+{
+	struct names *names = calloc(1, sizeof(*names));
+
+	if (!names)
+		error_set(err, "out of memory");
+	else if (start(names, replay, err))
+		return names;
+	else
+		destroy(names);
+	return NULL;
+}
+
+const struct tracker_type names_tracker = { create, destroy };
+
+struct origin names_origin(struct names *names, const struct trace_block *block)
+{
+	return matcher_origin(&names->matcher, block);
+}
+
+static const struct code_section *section_of(struct origin origin)
+{
+	return &origin.program->sections[origin.section];
+}
+
+/* The function with this key, which is a copy of `model` if it is new. */
+static const struct function *function_for(struct names *names, const void *key, size_t size,
+					   struct function model)
+{
+	const char *suffix = model.inlined ? INLINED_SUFFIX : "";
+	uint32_t number = names->failed ? INTERN_FAILED : intern(&names->keys, key, size);
+	struct function *function;
+	size_t name_size;
+
+	if (number < names_function_count(names))
+		return functions_of(names)[number];
+	name_size = strlen(model.name) + strlen(suffix) + 1;
+	function = number == INTERN_FAILED ? NULL : malloc(sizeof(*function) + name_size);
+	if (function)
+		bytes_append(&names->functions, &function, sizeof(struct function *));
+	if (!function || names->functions.failed) {
+		free(function);
+		names->failed = true;
+		return NULL;
+	}
+	snprintf((char *)(function + 1), name_size, "%s%s", model.name, suffix);
+	*function = model;
+	function->name = (const char *)(function + 1);
+	function->number = number;
+	return function;
+}
+
+const struct function *names_function(struct names *names, struct origin origin)
+{
+	const struct program *program = origin.program;
+	const struct symbol *symbol =
+		program ? image_function_in(program->image, section_of(origin), origin.address)
+			: NULL;
+	struct function model = { .name = "(no symbol)" };
+
+	if (symbol)
+		model = (struct function){ .name = symbol->name,
+					   .program = program,
+					   .symbol = symbol,
+					   .section = origin.section };
+	return function_for(names, &symbol, sizeof(const struct symbol *), model);
+}
+
+/* DWARF cannot say which of several overlays an address is in. */
+static bool has_debug_info(struct origin origin)
+{
+	return origin.program && !section_of(origin)->overlaid;
+}
+
+static const struct function *inlined_function(struct names *names, const struct program *program,
+					       const char *name)
+{
+	struct function model = { .name = name, .program = program, .inlined = true };
+	const struct function *function = NULL;
+
+	/* Longer than a symbol's key. */
+	names->key.size = 0;
+	bytes_append(&names->key, &program, sizeof(const struct program *));
+	bytes_append(&names->key, name, strlen(name) + 1);
+	if (names->key.failed)
+		names->failed = true;
+	else
+		function = function_for(names, names->key.data, names->key.size, model);
+	return function;
+}
+
+size_t names_inlined(struct names *names, struct origin origin,
+		     const struct function *inlined[MAX_INLINE_DEPTH])
+{
+	const char *found[MAX_INLINE_DEPTH];
+	size_t count = 0;
+
+	if (has_debug_info(origin))
+		count = image_inlined_at(origin.program->image, origin.address, found,
+					 MAX_INLINE_DEPTH);
+	for (size_t i = 0; i < count; i++) {
+		inlined[i] = inlined_function(names, origin.program, found[i]);
+		if (!inlined[i])
+			return i;
+	}
+	return count;
+}
+
+bool names_line(struct origin origin, struct source_line *line)
+{
+	return has_debug_info(origin) && image_line_at(origin.program->image, origin.address, line);
+}
+
+bool origin_word(struct origin origin, uint32_t *word)
+{
+	uint32_t offset;
+
+	if (!origin.program)
+		return false;
+	offset = origin.address - section_of(origin)->address;
+	if (offset > section_of(origin)->size - 4)
+		return false;
+	*word = load_be32(section_of(origin)->bytes + offset);
+	return true;
+}
+
+struct origin names_block(struct origin origin)
+{
+	const struct symbol *symbol =
+		origin.program ? image_function_in(origin.program->image, section_of(origin),
+						   origin.address)
+			       : NULL;
+	struct origin at = origin;
+	uint32_t start, word;
+
+	if (!symbol)
+		return origin;
+	start = symbol->address;
+	for (at.address = start;
+	     at.address - symbol->address < symbol->size && origin_word(at, &word);
+	     at.address += 4) {
+		struct insn insn = decode(word);
+		uint32_t target = at.address + insn.immediate;
+
+		if (!insn_is_jump(&insn))
+			continue;
+		if (at.address + 8 > start && at.address + 8 <= origin.address)
+			start = at.address + 8;
+		if (insn_info(&insn)->format == FORMAT_N && target > start &&
+		    target <= origin.address)
+			start = target;
+	}
+	origin.address = start;
+	return origin;
+}

@@ -1,0 +1,152 @@
+#include "tools/analysis/calls/profile.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/calls/tracker.h"
+
+uint32_t profile_host(const struct profile *profile, uint32_t context)
+{
+	while (context != CONTEXT_ROOT && !(profile->needs & NEEDS_INLINED_ROWS) &&
+	       tree_context(profile->tree, context)->function->inlined)
+		context = tree_context(profile->tree, context)->parent;
+	return context;
+}
+
+static uint64_t place_of(const struct function *function)
+{
+	return function->symbol
+		       ? (uint64_t)function->program->number << 32 | function->symbol->address
+		       : UINT64_MAX;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const struct profile_row *a = first, *b = second;
+	uint64_t a_cycles = totals_cycles(&a->self);
+	uint64_t b_cycles = totals_cycles(&b->self);
+
+	if (a_cycles != b_cycles)
+		return a_cycles < b_cycles ? 1 : -1;
+	if (place_of(a->function) != place_of(b->function))
+		return place_of(a->function) < place_of(b->function) ? -1 : 1;
+	return strcmp(a->function->name, b->function->name);
+}
+
+/* A function's inclusive cost is that of its outermost contexts, so recursion counts once. */
+static void add_context(struct profile *profile, uint32_t number)
+{
+	const struct context *context = tree_context(profile->tree, number);
+	const struct function *function =
+		tree_context(profile->tree, profile_host(profile, number))->function;
+	struct profile_row *row = &profile->rows[function->number];
+
+	row->function = function;
+	row->calls += context->calls;
+	totals_add(&row->self, &context->self, 1);
+	if (context->function == function && context->level == 1)
+		totals_add(&row->inclusive, &profile->inclusive[number], 1);
+}
+
+static bool list_rows(struct profile *profile, struct error *err)
+{
+	uint32_t count = names_function_count(profile->names);
+
+	profile->inclusive = tree_inclusive(profile->tree);
+	profile->rows = calloc(count + 1, sizeof(*profile->rows));
+	if (!profile->inclusive || !profile->rows)
+		return fail_no_memory(err);
+	profile->totals = profile->inclusive[CONTEXT_ROOT];
+	for (uint32_t i = CONTEXT_ROOT + 1; i < tree_size(profile->tree); i++)
+		add_context(profile, i);
+	for (uint32_t i = 0; i < count; i++)
+		if (profile->rows[i].function)
+			profile->rows[profile->row_count++] = profile->rows[i];
+	qsort(profile->rows, profile->row_count, sizeof(*profile->rows), compare_rows);
+	return true;
+}
+
+static bool has_symbols(const struct program *program)
+{
+	size_t count;
+
+	image_symbols(program->image, &count);
+	return count != 0;
+}
+
+static bool has_run(const struct profile *profile, const struct program *program)
+{
+	for (size_t i = 0; i < profile->row_count; i++)
+		if (profile->rows[i].function->program == program)
+			return true;
+	return false;
+}
+
+static void check_images(const struct profile *profile, const struct source *source)
+{
+	const struct program *program;
+
+	if (!source->further_image_count &&
+	    (!source->image || !has_symbols(names_program(profile->names, 0))))
+		report_warning(&source->reporter,
+			       "%s has no symbols; record an ELF file that is not stripped, "
+			       "or name one with --image",
+			       source->name);
+	for (uint32_t i = source->image != NULL; (program = names_program(profile->names, i)); i++)
+		if (!has_run(profile, program))
+			report_warning(&source->reporter,
+				       has_symbols(program) ? "no function of %s ran"
+							    : "%s has no symbols",
+				       program->name);
+}
+
+static void check_totals(struct profile *profile, const struct source *source)
+{
+	const struct totals *counted = reader_totals(source->reader);
+
+	profile->complete = counted != NULL;
+	if (counted && memcmp(counted, &profile->totals, sizeof(*counted)) != 0)
+		report_warning(&source->reporter,
+			       "the blocks in %s do not add up to the totals at its end",
+			       source->name);
+}
+
+static bool ask_for_trackers(struct profile *profile, struct error *err)
+{
+	struct call_tracker *calls = replay_tracker(profile->replay, &calls_tracker, err);
+
+	if (!calls)
+		return false;
+	profile->tree = calls_tree(calls);
+	profile->names = profile->tree->names;
+	if (profile->needs & (NEEDS_INLINES | NEEDS_INLINED_ROWS))
+		calls_separate_inlines(calls);
+	if (profile->needs & NEEDS_SITES)
+		calls_separate_sites(calls);
+	if (profile->needs & NEEDS_TIMELINE)
+		calls_set_timeline(calls, &profile->timeline);
+	if (!(profile->needs & NEEDS_INSTRUCTIONS))
+		return true;
+	profile->instructions = replay_tracker(profile->replay, &instructions_tracker, err);
+	return profile->instructions != NULL;
+}
+
+bool profile_gather(struct profile *profile, struct source *source, uint32_t needs,
+		    struct error *err)
+{
+	*profile = (struct profile){ .needs = needs, .replay = replay_create(source, err) };
+	if (!profile->replay || !ask_for_trackers(profile, err) ||
+	    !replay_run(profile->replay, err) || !list_rows(profile, err))
+		return false;
+	profile->timing_model = profile->replay->context->timing_model;
+	check_totals(profile, source);
+	check_images(profile, source);
+	return !profile->timeline.failed || fail_no_memory(err);
+}
+
+void profile_free(struct profile *profile)
+{
+	replay_destroy(profile->replay);
+	timeline_free(&profile->timeline);
+	free(profile->inclusive);
+	free(profile->rows);
+}

@@ -1,0 +1,49 @@
+/* What each function of a recorded run cost, and whatever else a report of profiler needs. */
+#ifndef TOOLS_ANALYSIS_CALLS_PROFILE_H
+#define TOOLS_ANALYSIS_CALLS_PROFILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "tools/analysis/calls/instructions.h"
+#include "tools/analysis/calls/timeline.h"
+#include "tools/analysis/calls/tree.h"
+
+enum profile_needs {
+	NEEDS_INLINES = 1,	/* inlined functions have contexts */
+	NEEDS_INLINED_ROWS = 2, /* and are not counted as part of their callers */
+	NEEDS_SITES = 4,
+	NEEDS_INSTRUCTIONS = 8,
+	NEEDS_TIMELINE = 16,
+};
+
+struct profile_row {
+	const struct function *function;
+	uint64_t calls;
+	struct totals self, inclusive;
+};
+
+struct profile {
+	uint32_t needs; /* enum profile_needs */
+	struct replay *replay;
+	struct names *names;
+	const struct call_tree *tree;
+	struct totals *inclusive; /* of each context */
+	const struct instructions *instructions;
+	struct timeline timeline;
+	struct profile_row *rows; /* of the functions that ran, most self cycles first */
+	size_t row_count;
+	struct totals totals;
+	const char *timing_model;
+	bool complete; /* the recording was not cut short */
+};
+
+/* The source must outlive it. Call profile_free even if this fails. */
+bool profile_gather(struct profile *profile, struct source *source, uint32_t needs,
+		    struct error *err);
+void profile_free(struct profile *profile);
+
+/* The context whose row gets this one's cost: itself, or the one that it is inlined in. */
+uint32_t profile_host(const struct profile *profile, uint32_t context);
+
+#endif

@@ -1,0 +1,82 @@
+/*
+ * The shadow stacks: one runs, the others are parked.
+ *
+ * An exception parks the running stack and starts another, so a handler's cost is its own. A
+ * recording has no register values, so a parked stack is known again by where control arrives,
+ * and by its task where that is known.
+ */
+#ifndef TOOLS_ANALYSIS_CALLS_STACKS_H
+#define TOOLS_ANALYSIS_CALLS_STACKS_H
+
+#include "tools/analysis/calls/block_exit.h"
+#include "tools/analysis/calls/timeline.h"
+#include "tools/analysis/calls/tree.h"
+
+/* Where control arrives. */
+struct code_place {
+	const struct function *function;
+	uint32_t pc;
+	bool is_entry, is_setjmp;
+};
+
+struct call_frame {
+	const struct function *function;
+	uint64_t since;
+	uint32_t context;
+	uint32_t return_address;
+	uint32_t landing; /* where its latest setjmp returned */
+	bool jumped_to;	  /* it ends together with the frame below */
+};
+
+struct call_stack {
+	struct call_frame *frames;
+	uint32_t depth, capacity;
+	uint32_t task;	/* 0 if unknown */
+	uint32_t track; /* of the timeline */
+	bool is_handler;
+	uint64_t switched; /* the cycle at which it last began or ceased to run */
+
+	/* If an exception parked it: */
+	uint32_t resume_address;
+	struct transfer unfinished; /* it has led there, but nothing ran yet */
+};
+
+enum { MAX_PARKED_STACKS = 256, RECENT_ARCS = 1 << 12 };
+
+/* Set the tree and leave the rest zero. The first transfer must be a TRANSFER_START. */
+struct call_stacks {
+	struct call_tree *tree;
+	struct timeline *timeline; /* or NULL */
+	uint64_t now;		   /* in cycles; advanced by the caller */
+
+	/* Of the running stack's top frame: */
+	const struct function *function;
+	uint32_t context;
+
+	uint32_t task;
+	struct call_stack running, spare;
+	struct call_stack parked[MAX_PARKED_STACKS]; /* oldest first */
+	uint32_t parked_count;
+	uint64_t parked_frames;
+	struct recent_arc {
+		const struct function *callee;
+		uint32_t from, site, number;
+	} recent_arcs[RECENT_ARCS];
+	bool out_of_memory;
+};
+
+/* A TRANSFER_JUMP within the current function changes nothing and may be left out. */
+void stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
+		   const struct code_place *target);
+
+/* An exception has stopped the running stack, which may be resumed at this address. */
+void stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
+		      const struct transfer *unfinished);
+
+/* The stack pointer has turned out to be this task's, perhaps a few instructions ago. */
+void stacks_see_task(struct call_stacks *stacks, uint32_t task);
+
+/* Ends the calls that have not returned, and frees the stacks. */
+void stacks_finish(struct call_stacks *stacks);
+
+#endif

@@ -1,0 +1,311 @@
+#include "tools/analysis/calls/tracker.h"
+
+#include <stdlib.h>
+
+#include "support/recording/block.h"
+#include "tools/analysis/calls/stacks.h"
+
+enum { TALLY_BITS = 14 };
+
+/* Instructions of a variant that have the same inlined functions around them. */
+struct share {
+	struct origin origin;
+	struct totals cost;
+};
+
+/* The instructions of a variant that lie in one function. Nearly always that is all of them. */
+struct piece {
+	struct code_place place;
+	uint64_t cycles;
+	uint32_t first_share, share_count;
+};
+
+/* What the replay needs to know of a variant, worked out once for each chunk. */
+struct plan {
+	struct block_exit leaving;
+	uint32_t first_piece, piece_count;
+};
+
+/* Executions that are not in the tree yet: adding up all their costs each time would be slow. */
+struct tally {
+	uint32_t context, piece;
+	uint32_t runs;
+};
+
+struct call_tracker {
+	struct replay *replay;
+	struct names *names;
+	struct call_tree tree;
+	struct call_stacks stacks;
+	const struct block_exit *pending; /* the exit whose target has not run yet */
+	struct block_exit kept;		  /* for when that is not in a plan */
+	struct bytes plans, pieces, shares;
+	struct tally tallies[1 << TALLY_BITS];
+};
+
+static const struct piece *pieces_of(const struct call_tracker *tracker)
+{
+	return (const void *)tracker->pieces.data;
+}
+
+static struct code_place place_of(struct names *names, struct origin origin, uint32_t pc)
+{
+	const struct function *function = names_function(names, origin);
+	bool is_entry = function && function->symbol && function->symbol->address == origin.address;
+
+	return (struct code_place){ function, pc, is_entry,
+				    is_entry && strstr(function->name, "setjmp") };
+}
+
+static bool same_inlining(struct call_tracker *tracker, struct origin a, struct origin b)
+{
+	const struct function *first[MAX_INLINE_DEPTH], *second[MAX_INLINE_DEPTH];
+	size_t count;
+
+	if (!tracker->tree.inlines)
+		return true;
+	count = names_inlined(tracker->names, a, first);
+	return count == names_inlined(tracker->names, b, second) &&
+	       memcmp(first, second, count * sizeof(const struct function *)) == 0;
+}
+
+/* Returns the first instruction after the piece. */
+static uint32_t plan_piece(struct call_tracker *tracker, const struct trace_block *block,
+			   struct origin origin, uint32_t first)
+{
+	struct piece piece = {
+		.place =
+			place_of(tracker->names, origin_plus(origin, first), block->pc + 4 * first),
+		.first_share = (uint32_t)(tracker->shares.size / sizeof(struct share)),
+	};
+	bool goes_on = true;
+
+	for (uint32_t end = first + 1; goes_on; end++) {
+		struct share share = { .origin = origin_plus(origin, first) };
+		struct origin next = origin_plus(origin, end);
+
+		goes_on = end < block->insn_count &&
+			  names_function(tracker->names, next) == piece.place.function;
+		if (goes_on && same_inlining(tracker, share.origin, next))
+			continue;
+		share.cost = trace_block_totals(block, first, end);
+		bytes_append(&tracker->shares, &share, sizeof(share));
+		piece.cycles += totals_cycles(&share.cost);
+		piece.share_count++;
+		first = end;
+	}
+	bytes_append(&tracker->pieces, &piece, sizeof(piece));
+	return first;
+}
+
+static bool check(const struct call_tracker *tracker, struct error *err)
+{
+	return !(tracker->plans.failed || tracker->pieces.failed || tracker->shares.failed ||
+		 tracker->tree.failed || tracker->stacks.out_of_memory ||
+		 names_failed(tracker->names)) ||
+	       fail_no_memory(err);
+}
+
+static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct call_tracker *tracker = self;
+
+	tracker->plans.size = tracker->pieces.size = tracker->shares.size = 0;
+	for (uint32_t i = 0; i < chunk->variant_count; i++) {
+		struct trace_block block = chunk_block(chunk, i);
+		struct origin origin = names_origin(tracker->names, &block);
+		struct plan plan = { block_exit_of(&block, origin),
+				     (uint32_t)(tracker->pieces.size / sizeof(struct piece)), 0 };
+
+		for (uint32_t first = 0; first < block.insn_count; plan.piece_count++)
+			first = plan_piece(tracker, &block, origin, first);
+		bytes_append(&tracker->plans, &plan, sizeof(plan));
+	}
+	return check(tracker, err);
+}
+
+static void settle(struct call_tracker *tracker, struct tally *tally)
+{
+	const struct piece *piece = &pieces_of(tracker)[tally->piece];
+	const struct share *shares = (const void *)tracker->shares.data;
+
+	for (uint32_t i = 0; i < piece->share_count; i++) {
+		const struct share *share = &shares[piece->first_share + i];
+		uint32_t context = tree_descend(&tracker->tree, tally->context, share->origin);
+
+		totals_add(&tree_context(&tracker->tree, context)->self, &share->cost, tally->runs);
+	}
+	tally->runs = 0;
+}
+
+static ALWAYS_INLINE void run_piece(struct call_tracker *tracker, const struct transfer *transfer,
+				    uint32_t number)
+{
+	struct call_stacks *stacks = &tracker->stacks;
+	const struct piece *piece = &pieces_of(tracker)[number];
+	struct tally *tally;
+
+	if (transfer->kind != TRANSFER_JUMP || piece->place.function != stacks->function)
+		stacks_follow(stacks, transfer, &piece->place);
+	stacks->now += piece->cycles;
+	tally = &tracker->tallies[((stacks->context * 0x9e3779b1U >> (32 - TALLY_BITS)) + number) %
+				  (1 << TALLY_BITS)];
+	if (UNLIKELY(tally->context != stacks->context || tally->piece != number)) {
+		if (tally->runs)
+			settle(tracker, tally);
+		*tally = (struct tally){ stacks->context, number, 0 };
+	}
+	tally->runs++;
+}
+
+/* Control falls from one function into the next, or a delay slot is a block of its own. */
+static void fall_through(struct call_tracker *tracker, uint32_t first, uint32_t end)
+{
+	const struct share *shares = (const void *)tracker->shares.data;
+
+	for (uint32_t i = first; i < end; i++) {
+		struct transfer transfer = {
+			.site = shares[pieces_of(tracker)[i].first_share].origin,
+		};
+
+		transfer.site.address -= 4;
+		run_piece(tracker, &transfer, i);
+	}
+}
+
+static void keep_pending(struct call_tracker *tracker, struct block_exit leaving)
+{
+	tracker->kept = leaving;
+	tracker->pending = &tracker->kept;
+}
+
+static bool see_block(void *self, const struct chunk_step *step)
+{
+	struct call_tracker *tracker = self;
+	const struct plan *plan = (const struct plan *)(void *)tracker->plans.data + step->variant;
+	uint32_t first = plan->first_piece;
+
+	if (UNLIKELY(tracker->pending->awaits_slot)) {
+		fall_through(tracker, first, first + plan->piece_count);
+		keep_pending(tracker, *tracker->pending);
+		tracker->kept.awaits_slot = false;
+		return false;
+	}
+	run_piece(tracker, &tracker->pending->transfer, first);
+	if (UNLIKELY(plan->piece_count > 1))
+		fall_through(tracker, first + 1, first + plan->piece_count);
+	tracker->pending = &plan->leaving;
+	return false;
+}
+
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct call_tracker *tracker = self;
+
+	if (event->kind == TRACE_EXCEPTION) {
+		struct transfer unfinished = tracker->pending->transfer;
+
+		if (block_exit_repeats(tracker->pending, event->values[1]))
+			unfinished.kind = TRANSFER_JUMP;
+		stacks_interrupt(&tracker->stacks, event->values[1], &unfinished);
+		keep_pending(tracker, (struct block_exit){ .transfer.kind = TRANSFER_START });
+	} else if (event->kind == TRACE_IDLE) {
+		uint32_t context = tree_descend(&tracker->tree, tracker->stacks.context,
+						tracker->pending->transfer.site);
+
+		tree_context(&tracker->tree, context)->self.cycles[CAUSE_IDLE] +=
+			trace_idle_cycles(event);
+		tracker->stacks.now += trace_idle_cycles(event);
+	}
+}
+
+static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct call_tracker *tracker = self;
+
+	(void)chunk;
+	for (size_t i = 0; i < ARRAY_LENGTH(tracker->tallies); i++)
+		if (tracker->tallies[i].runs)
+			settle(tracker, &tracker->tallies[i]);
+	keep_pending(tracker, *tracker->pending);
+	return check(tracker, err);
+}
+
+static bool finish(void *self, struct error *err)
+{
+	struct call_tracker *tracker = self;
+
+	stacks_finish(&tracker->stacks);
+	for (uint32_t i = 0; i < tree_arc_count(&tracker->tree); i++) {
+		const struct arc *arc = tree_arc(&tracker->tree, i);
+
+		tree_context(&tracker->tree, arc->to)->calls += arc->calls;
+	}
+	return check(tracker, err);
+}
+
+static void destroy(void *self)
+{
+	struct call_tracker *tracker = self;
+
+	tracker->stacks.timeline = NULL;
+	stacks_finish(&tracker->stacks);
+	tree_close(&tracker->tree);
+	bytes_free(&tracker->plans);
+	bytes_free(&tracker->pieces);
+	bytes_free(&tracker->shares);
+	free(tracker);
+}
+
+static void *create(struct replay *replay, struct error *err)
+{
+	struct names *names = replay_tracker(replay, &names_tracker, err);
+	struct call_tracker *tracker = names ? calloc(1, sizeof(*tracker)) : NULL;
+	struct replay_observer observer = { tracker,
+					    .begin_chunk = begin_chunk,
+					    .block = see_block,
+					    .event = see_event,
+					    .end_chunk = end_chunk,
+					    .finish = finish };
+
+	if (!names)
+		return NULL;
+	if (!tracker || !tree_open(&tracker->tree, names)) {
+		error_set(err, "out of memory");
+	} else if (replay_observe(replay, &observer, err)) {
+		tracker->names = names;
+		tracker->stacks.tree = &tracker->tree;
+		keep_pending(tracker, (struct block_exit){ .transfer.kind = TRANSFER_START });
+		return tracker;
+	}
+	if (tracker)
+		destroy(tracker);
+	return NULL;
+}
+
+const struct tracker_type calls_tracker = { create, destroy };
+
+void calls_separate_inlines(struct call_tracker *tracker)
+{
+	tracker->tree.inlines = true;
+}
+
+void calls_separate_sites(struct call_tracker *tracker)
+{
+	tracker->tree.sites = true;
+}
+
+void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline)
+{
+	tracker->stacks.timeline = timeline;
+}
+
+uint32_t calls_context(const struct call_tracker *tracker)
+{
+	return tracker->stacks.context;
+}
+
+const struct call_tree *calls_tree(const struct call_tracker *tracker)
+{
+	return &tracker->tree;
+}

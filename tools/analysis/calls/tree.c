@@ -1,0 +1,165 @@
+#include "tools/analysis/calls/tree.h"
+
+#include <stdlib.h>
+
+/* Functions that call each other can make a new chain of callers with nearly every call. */
+enum { MAX_RECURSIVE_CONTEXTS = 1 << 16 };
+
+struct context_key {
+	uint32_t parent, function, site, folded;
+};
+
+struct arc_key {
+	uint32_t from, callee, site, back_to;
+};
+
+/* Whether the key is new. Its number is 0 after a failure. */
+static bool number_key(struct call_tree *tree, struct intern_table *table, const void *key,
+		       size_t size, uint32_t *number)
+{
+	uint32_t known = table->count;
+
+	*number = tree->failed ? INTERN_FAILED : intern(table, key, size);
+	if (*number != INTERN_FAILED)
+		return *number == known;
+	tree->failed = true;
+	*number = 0;
+	return false;
+}
+
+static uint32_t add_context(struct call_tree *tree, struct context_key key,
+			    const struct function *function, uint32_t level)
+{
+	struct context context = { .function = function,
+				   .parent = key.parent,
+				   .level = (uint16_t)min_u64(level, MAX_RECURSION_LEVEL),
+				   .folded = key.folded };
+	uint32_t number;
+
+	if (!number_key(tree, &tree->context_numbers, &key, sizeof(key), &number))
+		return number;
+	if (number)
+		context.next_sibling = tree_context(tree, key.parent)->first_child;
+	bytes_append(&tree->contexts, &context, sizeof(context));
+	tree->failed |= tree->contexts.failed;
+	if (tree->failed)
+		return CONTEXT_ROOT;
+	tree_context(tree, key.parent)->first_child = number;
+	tree->recursive_contexts += level > 1;
+	return number;
+}
+
+bool tree_open(struct call_tree *tree, struct names *names)
+{
+	*tree = (struct call_tree){ .names = names };
+	add_context(tree, (struct context_key){ .function = UINT32_MAX }, NULL, 0);
+	return !tree->failed && bytes_reserve(&tree->arcs, sizeof(struct arc)) &&
+	       memset(tree->arcs.data, 0, sizeof(struct arc));
+}
+
+void tree_close(struct call_tree *tree)
+{
+	bytes_free(&tree->contexts);
+	bytes_free(&tree->arcs);
+	intern_clear(&tree->context_numbers);
+	intern_clear(&tree->arc_numbers);
+}
+
+uint32_t tree_occurrences(const struct call_tree *tree, uint32_t context,
+			  const struct function *function)
+{
+	for (; context != CONTEXT_ROOT; context = tree_context(tree, context)->parent)
+		if (tree_context(tree, context)->function == function)
+			return tree_context(tree, context)->level;
+	return 0;
+}
+
+uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct origin origin)
+{
+	const struct function *inlined[MAX_INLINE_DEPTH];
+	size_t count = tree->inlines ? names_inlined(tree->names, origin, inlined) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		context = add_context(tree,
+				      (struct context_key){ context, inlined[i]->number, 0, false },
+				      inlined[i], tree_occurrences(tree, context, inlined[i]) + 1);
+	return context;
+}
+
+/* The shortest start of the chain that has all of its functions. */
+static uint32_t last_newcomer(const struct call_tree *tree, uint32_t context)
+{
+	while (tree_context(tree, context)->level > 1)
+		context = tree_context(tree, context)->parent;
+	return context;
+}
+
+static uint32_t find_callee(struct call_tree *tree, uint32_t from, uint32_t site,
+			    const struct function *callee)
+{
+	uint32_t level = tree_occurrences(tree, from, callee) + 1;
+	struct context_key key = { from, callee->number, 0, false };
+
+	if (level == 1) {
+		key.site = tree->sites ? site : 0;
+	} else if (level > MAX_RECURSION_LEVEL || tree_context(tree, from)->folded ||
+		   tree->recursive_contexts >= MAX_RECURSIVE_CONTEXTS) {
+		key.parent = last_newcomer(tree, from);
+		key.folded = true;
+		level = MAX_RECURSION_LEVEL;
+	}
+	return add_context(tree, key, callee, level);
+}
+
+uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct origin site,
+		       const struct function *callee, uint32_t back_to)
+{
+	struct arc_key key = { from, callee->number, site.address, back_to };
+	struct arc arc = { .site = site };
+	uint32_t number;
+
+	if (!number_key(tree, &tree->arc_numbers, &key, sizeof(key), &number))
+		return number;
+	arc.from = from == CONTEXT_ROOT ? from : tree_descend(tree, from, site);
+	arc.to = back_to ? back_to : find_callee(tree, arc.from, site.address, callee);
+	arc.recursive = back_to || tree_context(tree, arc.to)->level > 1;
+	bytes_append(&tree->arcs, &arc, sizeof(arc));
+	tree->failed |= tree->arcs.failed;
+	return tree->failed ? 0 : number;
+}
+
+struct totals *tree_inclusive(const struct call_tree *tree)
+{
+	struct totals *sums = calloc(tree_size(tree), sizeof(*sums));
+
+	for (uint32_t i = tree_size(tree); sums && i--;) {
+		totals_add(&sums[i], &tree_context(tree, i)->self, 1);
+		if (i != CONTEXT_ROOT)
+			totals_add(&sums[tree_context(tree, i)->parent], &sums[i], 1);
+	}
+	return sums;
+}
+
+static void append_path(const struct call_tree *tree, uint32_t number, struct bytes *path)
+{
+	const struct context *context = tree_context(tree, number);
+	const char *separator = context->folded ? ";" FOLDED_CALLS ";" : ";";
+
+	if (number == CONTEXT_ROOT)
+		return;
+	append_path(tree, context->parent, path);
+	if (context->parent != CONTEXT_ROOT)
+		bytes_append(path, separator, strlen(separator));
+	bytes_append(path, context->function->name, strlen(context->function->name));
+}
+
+char *tree_path(const struct call_tree *tree, uint32_t context)
+{
+	struct bytes path = { 0 };
+
+	append_path(tree, context, &path);
+	bytes_append(&path, "", 1);
+	if (path.failed)
+		bytes_free(&path);
+	return (char *)path.data;
+}
