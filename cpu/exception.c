@@ -45,6 +45,11 @@ void exception_reset(struct cpu *cpu)
 	jump_to_handler(cpu, VECTOR_RESET);
 }
 
+static uint32_t recorded_cause(const struct cpu *cpu, enum vector vector)
+{
+	return vector == VECTOR_INTERRUPT ? pic_oldest_line(&cpu->pic) + 1 : cpu->eear;
+}
+
 void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
 {
 	end_block(cpu);
@@ -54,13 +59,15 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 	if (sets_eear(vector))
 		cpu->eear = address;
 	jump_to_handler(cpu, vector);
+	taps_enter_handler(cpu);
 	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
-						 { vector, cpu->epcr, cpu->eear,
+						 { vector, cpu->epcr, recorded_cause(cpu, vector),
 						   (uint32_t)min_u64(latency, UINT32_MAX) } });
 }
 
 void exception_return(struct cpu *cpu)
 {
+	taps_leave_handler(cpu);
 	sr_write(cpu, cpu->esr);
 	redirect(cpu, cpu->epcr);
 }

@@ -54,11 +54,18 @@ void pic_write(struct pic *pic, uint32_t number, uint32_t value)
 		pic->status &= ~value;
 }
 
+uint32_t pic_oldest_line(const struct pic *pic)
+{
+	uint32_t lines = pic->status & pic->mask;
+	uint32_t oldest = (uint32_t)__builtin_ctz(lines);
+
+	for (; lines; lines &= lines - 1)
+		if (pic->raised_at[__builtin_ctz(lines)] < pic->raised_at[oldest])
+			oldest = (uint32_t)__builtin_ctz(lines);
+	return oldest;
+}
+
 uint64_t pic_pending_since(const struct pic *pic)
 {
-	uint64_t oldest = NEVER;
-
-	for (uint32_t lines = pic->status & pic->mask; lines; lines &= lines - 1)
-		oldest = min_u64(oldest, pic->raised_at[__builtin_ctz(lines)]);
-	return oldest;
+	return pic_is_pending(pic) ? pic->raised_at[pic_oldest_line(pic)] : NEVER;
 }

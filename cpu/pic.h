@@ -29,4 +29,7 @@ static inline bool pic_is_pending(const struct pic *pic)
 /* When the oldest of the unmasked requests was made. */
 uint64_t pic_pending_since(const struct pic *pic);
 
+/* Of the pending lines, the one that has waited longest. There must be one. */
+uint32_t pic_oldest_line(const struct pic *pic);
+
 #endif

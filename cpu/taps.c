@@ -57,3 +57,17 @@ void taps_fire(struct cpu *cpu, uint32_t pc)
 		add_tap(cpu, gpr[LINK_REGISTER], TAP_RETURN);
 	}
 }
+
+void taps_enter_handler(struct cpu *cpu)
+{
+	cpu->taps.stack_pointer = cpu->gpr[STACK_POINTER];
+}
+
+void taps_leave_handler(struct cpu *cpu)
+{
+	uint32_t now = cpu->gpr[STACK_POINTER];
+
+	if (now != cpu->taps.stack_pointer)
+		record_event(cpu, &(struct trace_event){ TRACE_STACK, { now } });
+	cpu->taps.stack_pointer = now;
+}

@@ -15,6 +15,7 @@ enum { TAP_SLOTS = 1 << 15, MAX_TAPS = TAP_SLOTS / 2 };
 
 struct taps {
 	uint32_t count;
+	uint32_t stack_pointer; /* at the last exception or l.rfe */
 	bool fired; /* by translated code, for the block that cpu_step is about to start */
 	uint32_t slots[TAP_SLOTS]; /* an address with its enum tap_bits, or 0 */
 };
@@ -26,5 +27,9 @@ uint32_t taps_at(const struct taps *taps, uint32_t pc);
 
 /* At the start of a block. */
 void taps_fire(struct cpu *cpu, uint32_t pc);
+
+/* A handler can return to another task without an access that would show its stack. */
+void taps_enter_handler(struct cpu *cpu);
+void taps_leave_handler(struct cpu *cpu);
 
 #endif

@@ -16,6 +16,27 @@ struct recorded_region {
 	uint32_t read_delay, write_delay; /* cycles */
 };
 
+struct recorded_register {
+	const char *name;   /* "LSR" */
+	const char *device; /* "uart", or "uart[1]" for the second */
+	uint32_t address, size;
+	uint32_t line; /* of the device's interrupt */
+};
+
+/* The numbers are part of the format. */
+enum allocator_role { ROLE_ALLOCATE, ROLE_FREE, ROLE_REALLOCATE };
+
+enum { ALLOCATOR_ARGUMENTS = 3 };
+
+/* A function whose calls are TRACE_CALL events. Arguments count from 1, and 0 is none. */
+struct recorded_allocator {
+	uint32_t address;
+	uint32_t role;				/* enum allocator_role */
+	uint32_t size_argument, count_argument; /* a block has `bytes` times both of these */
+	uint32_t bytes;
+	uint32_t pointer_argument; /* the block that is freed or reallocated */
+};
+
 /* All zero if the machine has no such cache. */
 struct recorded_cache {
 	uint32_t sets, ways, line_bytes;
@@ -32,6 +53,10 @@ struct recording_context {
 	struct recorded_cache icache, dcache;
 	const struct recorded_region *regions;
 	size_t region_count;
+	const struct recorded_register *registers;
+	size_t register_count;
+	const struct recorded_allocator *allocators;
+	size_t allocator_count;
 	const char *image_name; /* without its folder */
 	const uint8_t *image;	/* the ELF file, or NULL if the program came in another format */
 	size_t image_size;

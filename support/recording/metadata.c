@@ -1,6 +1,6 @@
 #include "support/recording/metadata.h"
 
-enum { MAX_REGIONS = 1 << 16 };
+enum { MAX_ENTRIES = 1 << 16 };
 
 static void put_string(struct bytes *to, const char *string)
 {
@@ -31,6 +31,62 @@ static void take_cache(struct cursor *from, struct recorded_cache *cache)
 	cache->line_bytes = cursor_u32(from);
 }
 
+static void put_registers(struct bytes *to, const struct recording_context *context)
+{
+	bytes_put_number(to, context->register_count);
+	for (size_t i = 0; i < context->register_count; i++) {
+		const struct recorded_register *entry = &context->registers[i];
+
+		put_string(to, entry->name);
+		put_string(to, entry->device);
+		bytes_put_number(to, entry->address);
+		bytes_put_number(to, entry->size);
+		bytes_put_number(to, entry->line);
+	}
+}
+
+static void take_registers(struct cursor *from, struct bytes *storage)
+{
+	for (uint32_t count = cursor_at_most(from, MAX_ENTRIES); count && !from->failed; count--) {
+		struct recorded_register entry = { .name = take_string(from) };
+
+		entry.device = take_string(from);
+		entry.address = cursor_u32(from);
+		entry.size = cursor_u32(from);
+		entry.line = cursor_u32(from);
+		bytes_append(storage, &entry, sizeof(entry));
+	}
+}
+
+static void put_allocators(struct bytes *to, const struct recording_context *context)
+{
+	bytes_put_number(to, context->allocator_count);
+	for (size_t i = 0; i < context->allocator_count; i++) {
+		const struct recorded_allocator *entry = &context->allocators[i];
+
+		bytes_put_number(to, entry->address);
+		bytes_put_number(to, entry->role);
+		bytes_put_number(to, entry->size_argument);
+		bytes_put_number(to, entry->count_argument);
+		bytes_put_number(to, entry->bytes);
+		bytes_put_number(to, entry->pointer_argument);
+	}
+}
+
+static void take_allocators(struct cursor *from, struct bytes *storage)
+{
+	for (uint32_t count = cursor_at_most(from, MAX_ENTRIES); count && !from->failed; count--) {
+		struct recorded_allocator entry = { .address = cursor_u32(from) };
+
+		entry.role = cursor_u32(from);
+		entry.size_argument = cursor_at_most(from, ALLOCATOR_ARGUMENTS);
+		entry.count_argument = cursor_at_most(from, ALLOCATOR_ARGUMENTS);
+		entry.bytes = cursor_u32(from);
+		entry.pointer_argument = cursor_at_most(from, ALLOCATOR_ARGUMENTS);
+		bytes_append(storage, &entry, sizeof(entry));
+	}
+}
+
 void context_encode(struct bytes *to, const struct recording_context *context)
 {
 	put_string(to, context->configuration);
@@ -50,9 +106,12 @@ void context_encode(struct bytes *to, const struct recording_context *context)
 		bytes_put_number(to, region->read_delay);
 		bytes_put_number(to, region->write_delay);
 	}
+	put_registers(to, context);
+	put_allocators(to, context);
 }
 
-void context_decode(struct cursor *from, struct recording_context *context, struct bytes *storage)
+bool context_decode(struct cursor *from, struct recording_context *context,
+		    struct context_storage *storage)
 {
 	context->configuration = take_string(from);
 	context->timing_model = take_string(from);
@@ -60,7 +119,7 @@ void context_decode(struct cursor *from, struct recording_context *context, stru
 	context->clock_period_ps = cursor_number(from);
 	take_cache(from, &context->icache);
 	take_cache(from, &context->dcache);
-	for (uint32_t count = cursor_at_most(from, MAX_REGIONS); count && !from->failed; count--) {
+	for (uint32_t count = cursor_at_most(from, MAX_ENTRIES); count && !from->failed; count--) {
 		struct recorded_region region = { .name = take_string(from) };
 
 		region.kind = cursor_u32(from);
@@ -68,10 +127,27 @@ void context_decode(struct cursor *from, struct recording_context *context, stru
 		region.size = cursor_number(from);
 		region.read_delay = cursor_u32(from);
 		region.write_delay = cursor_u32(from);
-		bytes_append(storage, &region, sizeof(region));
+		bytes_append(&storage->regions, &region, sizeof(region));
 	}
-	context->regions = (const void *)storage->data;
-	context->region_count = storage->size / sizeof(struct recorded_region);
+	if (from->left) {
+		take_registers(from, &storage->registers);
+		take_allocators(from, &storage->allocators);
+	}
+	context->regions = (const void *)storage->regions.data;
+	context->region_count = storage->regions.size / sizeof(*context->regions);
+	context->registers = (const void *)storage->registers.data;
+	context->register_count = storage->registers.size / sizeof(*context->registers);
+	context->allocators = (const void *)storage->allocators.data;
+	context->allocator_count = storage->allocators.size / sizeof(*context->allocators);
+	return !storage->regions.failed && !storage->registers.failed &&
+	       !storage->allocators.failed;
+}
+
+void context_storage_free(struct context_storage *storage)
+{
+	bytes_free(&storage->regions);
+	bytes_free(&storage->registers);
+	bytes_free(&storage->allocators);
 }
 
 static void put_list(struct bytes *to, const uint64_t *numbers, uint32_t count)

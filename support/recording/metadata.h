@@ -9,8 +9,15 @@
 /* All but the image, which has a record of its own. */
 void context_encode(struct bytes *to, const struct recording_context *context);
 
-/* The strings point into the cursor's bytes, and the regions into `storage`. */
-void context_decode(struct cursor *from, struct recording_context *context, struct bytes *storage);
+/* Zero-initialised is empty. */
+struct context_storage {
+	struct bytes regions, registers, allocators;
+};
+
+/* The strings point into the cursor's bytes, and the lists into `storage`. False without memory. */
+bool context_decode(struct cursor *from, struct recording_context *context,
+		    struct context_storage *storage);
+void context_storage_free(struct context_storage *storage);
 
 void totals_encode(struct bytes *to, const struct totals *totals);
 void totals_decode(struct cursor *from, struct totals *totals);

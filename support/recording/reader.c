@@ -23,7 +23,8 @@ struct reader {
 	uint32_t flags;
 	struct recording_context context;
 	struct totals totals;
-	struct bytes context_bytes, regions, packed_image, image, end;
+	struct context_storage lists;
+	struct bytes context_bytes, packed_image, image, end;
 	uint64_t image_offset;
 	struct frame_codec codec;
 	struct chunk chunk;
@@ -116,8 +117,7 @@ static bool read_context(struct reader *reader, struct error *err)
 		return false;
 	from = cursor_over(&reader->context_bytes);
 	reader->flags = cursor_u32(&from);
-	context_decode(&from, &reader->context, &reader->regions);
-	if (reader->regions.failed)
+	if (!context_decode(&from, &reader->context, &reader->lists))
 		return fail_no_memory(err);
 	return !from.failed || fail_damaged(reader, reader->record_offset, err);
 }
@@ -160,7 +160,7 @@ void reader_close(struct reader *reader)
 		return;
 	bytes_free(&reader->record);
 	bytes_free(&reader->context_bytes);
-	bytes_free(&reader->regions);
+	context_storage_free(&reader->lists);
 	bytes_free(&reader->packed_image);
 	bytes_free(&reader->image);
 	bytes_free(&reader->end);

@@ -58,7 +58,8 @@ struct trace_block {
 enum trace_event_kind {
 	/*
 	 * The exception handler comes next. Values: the vector's offset, EPCR, EEAR, and for an
-	 * interrupt the cycles for which it had been pending.
+	 * interrupt the cycles for which it had been pending. For an external interrupt the third
+	 * is instead 1 more than the line that had waited longest.
 	 */
 	TRACE_EXCEPTION = 1,
 	/* The processor slept after the last instruction. Values: low and high half of the cycles.
@@ -78,6 +79,8 @@ enum trace_event_kind {
 	 * there this time. Values: r11 and r1.
 	 */
 	TRACE_RETURN = 6,
+	/* l.rfe has run with r1 = values[0], which it was not at the last exception or l.rfe. */
+	TRACE_STACK = 7,
 };
 
 enum { TRACE_EVENT_VALUES = 4 };

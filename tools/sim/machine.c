@@ -8,6 +8,7 @@
 #include "cpu/exception.h"
 #include "cpu/interrupts.h"
 #include "cpu/spr.h"
+#include "tools/sim/allocators.h"
 #include "tools/sim/memories.h"
 #include "tools/sim/processor.h"
 #include "tools/sim/sections.h"
@@ -162,6 +163,50 @@ static struct recorded_region record_region(const struct region *region)
 					 .write_delay = region->write_delay };
 }
 
+/* As --set names it. */
+static const char *device_name(struct config *config, const struct device *device)
+{
+	const char *name = device->type->section.name;
+	size_t index = 0;
+
+	for (const struct section *section = config_section(config, name);
+	     section != device->section; section = section_next_alike(section))
+		index++;
+	return index ? config_keep(config, "%s[%zu]", name, index) : name;
+}
+
+static bool record_registers(struct machine *machine)
+{
+	struct recording_context *context = &machine->recording_context;
+	struct bytes *list = &machine->recorded_registers;
+
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		struct recorded_register entry = {
+			.device = device_name(machine->setup.config, device),
+			.size = 1U << log2_u64(device->type->widths),
+			.line = device->line,
+		};
+
+		if (!entry.device)
+			return false;
+		for (const struct device_register *at = device->type->registers; at->name; at++) {
+			entry.name = at->name;
+			entry.address = section_u32(device->section, "baseaddr") + at->offset;
+			bytes_append(list, &entry, sizeof(entry));
+		}
+	}
+	context->registers = (const void *)list->data;
+	context->register_count = list->size / sizeof(*context->registers);
+	return !list->failed;
+}
+
+static bool records_addresses(const struct recording_target *targets, size_t count)
+{
+	while (count && targets[count - 1].kind != RECORDING_ACCESSES)
+		count--;
+	return count != 0;
+}
+
 static bool open_recorder(struct machine *machine, const struct recording_target *targets,
 			  size_t target_count, struct error *err)
 {
@@ -178,8 +223,14 @@ static bool open_recorder(struct machine *machine, const struct recording_target
 		.region_count = machine->bus.region_count,
 		.image_name = basename(machine->setup.image_path),
 	};
-	if (!context->configuration)
+	if (!context->configuration || !record_registers(machine))
 		return fail_no_memory(err);
+	if (records_addresses(targets, target_count) &&
+	    !allocators_find(&machine->allocators, machine->setup.config, machine->setup.image,
+			     err))
+		return false;
+	context->allocators = (const void *)machine->allocators.data;
+	context->allocator_count = machine->allocators.size / sizeof(*context->allocators);
 	for (uint32_t i = 0; i < machine->bus.region_count; i++)
 		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
 	if (image_format(machine->setup.image) == IMAGE_ELF)
@@ -209,6 +260,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	wiring.recorder = machine->recorder;
 	machine->processor.engine = machine->setup.engine;
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
+	for (size_t i = 0; machine->cpu && i < machine->recording_context.allocator_count; i++)
+		cpu_tap_function(machine->cpu, machine->recording_context.allocators[i].address);
 	return machine->cpu != NULL;
 }
 
@@ -307,5 +360,7 @@ void machine_destroy(struct machine *machine)
 		device_destroy(device);
 	}
 	bus_close(&machine->bus);
+	bytes_free(&machine->recorded_registers);
+	bytes_free(&machine->allocators);
 	free(machine);
 }

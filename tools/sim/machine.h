@@ -7,6 +7,7 @@
 #include "peripheral/device.h"
 #include "support/config/config.h"
 #include "support/image.h"
+#include "support/recording/bytes.h"
 #include "tools/sim/hooks.h"
 #include "tools/sim/trace.h"
 
@@ -32,6 +33,7 @@ struct machine {
 	struct recorder *recorder; /* or NULL */
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
+	struct bytes recorded_registers, allocators;
 	struct bus bus;
 };
 

@@ -3,6 +3,7 @@
 #include "cpu/cpu.h"
 #include "mem/cache.h"
 #include "peripheral/device.h"
+#include "tools/sim/allocators.h"
 
 enum {
 	FLAT_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_MOR1KX,
@@ -155,6 +156,7 @@ static const struct section_type section_types[] = {
 	  .repetition = SECTION_REPLACES,
 	  .keys = mmu_keys,
 	  .ignored_keys = NAMES("entrysize") },
+	{ .name = "allocator", .repetition = SECTION_ADDS, .keys = allocator_keys },
 	{ .name = "pic", .keys = pic_keys },
 	{ .name = "pm", .keys = off_by_default },
 	{ .name = "pcu", .keys = off_by_default },

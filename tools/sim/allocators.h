@@ -1,0 +1,16 @@
+/* The program's allocators, whose calls go into a recording: the C library's and the user's. */
+#ifndef TOOLS_SIM_ALLOCATORS_H
+#define TOOLS_SIM_ALLOCATORS_H
+
+#include "support/config/config.h"
+#include "support/image.h"
+#include "support/recording/bytes.h"
+
+/* Of the section `allocator`. */
+extern const struct config_key allocator_keys[];
+
+/* Appends a struct recorded_allocator for each. One that the program lacks gets a warning. */
+bool allocators_find(struct bytes *list, const struct config *config, struct image *image,
+		     struct error *err);
+
+#endif
