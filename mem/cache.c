@@ -5,6 +5,8 @@
 
 #include "support/bits.h"
 
+enum { NO_SET = CACHE_MAX_SETS };
+
 bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err)
 {
 	size_t count = (size_t)shape->sets * shape->ways;
@@ -14,17 +16,19 @@ bool cache_init(struct cache *cache, const struct cache_shape *shape, struct err
 		.ways = shape->ways,
 		.line_bits = log2_u64(shape->line_bytes),
 		.lines = calloc(count, sizeof(*cache->lines)),
-		.ages = shape->ages ? calloc(count, sizeof(*cache->ages)) : NULL,
-		.top_age = shape->ages ? shape->ages - 1 : 0,
+		.ages = calloc(count, sizeof(*cache->ages)),
+		.top_age = (shape->ages ? shape->ages : shape->ways) - 1,
+		.exact = !shape->ages,
+		.promoted.set = NO_SET,
 	};
-	if (!cache->lines || (shape->ages && !cache->ages)) {
+	if (!cache->lines || !cache->ages) {
 		cache_free(cache);
 		return fail_no_memory(err);
 	}
-	for (size_t i = 0; i < count; i++)
-		cache->lines[i] = CACHE_NO_LINE;
 	for (size_t i = 0; i < CACHE_MAX_SETS; i++)
 		cache->recent[i] = CACHE_NO_LINE;
+	for (uint32_t set = 0; set < cache->sets; set++)
+		cache_invalidate_set(cache, set << cache->line_bits);
 	return true;
 }
 
@@ -68,28 +72,6 @@ bool cache_holds(const struct cache *cache, uint32_t address)
 	return find_way(cache, address) < cache->ways;
 }
 
-/* One pass both searches and shifts: each line that is passed moves one place back. */
-static enum cache_result access_in_order(struct cache *cache, uint32_t set, uint32_t line)
-{
-	uint32_t *lines = lines_of(cache, set);
-	uint32_t carried = line;
-
-	cache->recent[set] = line;
-	for (uint32_t way = 0; way < cache->ways; way++) {
-		uint32_t found = lines[way];
-
-		lines[way] = carried;
-		carried = found;
-		if (found == line) {
-			cache->promoted_set = set;
-			cache->promoted_from = way;
-			return way ? CACHE_PROMOTED : CACHE_HIT;
-		}
-	}
-	cache->promoted_from = 0;
-	return CACHE_MISS;
-}
-
 static uint32_t first_of_lowest_age(const uint8_t *ages, uint32_t ways)
 {
 	uint32_t lowest = 0;
@@ -100,12 +82,35 @@ static uint32_t first_of_lowest_age(const uint8_t *ages, uint32_t ways)
 	return lowest;
 }
 
-static enum cache_result access_by_age(struct cache *cache, uint32_t set, uint32_t address)
+/* These two are for exact LRU. The ways in between close up. */
+static ALWAYS_INLINE void promote(struct cache *cache, uint32_t set, uint32_t promoted)
 {
 	uint8_t *ages = ages_of(cache, set);
-	uint32_t line = address >> cache->line_bits;
-	uint32_t found = find_way(cache, address);
-	uint32_t used = found < cache->ways ? found : first_of_lowest_age(ages, cache->ways);
+	uint32_t ways = cache->ways;
+	uint8_t from = ages[promoted];
+
+	cache->recent[set] = lines_of(cache, set)[promoted];
+	for (uint32_t way = 0; way < ways; way++)
+		ages[way] -= ages[way] > from;
+	ages[promoted] = (uint8_t)(ways - 1);
+}
+
+static void demote(struct cache *cache, uint32_t set, uint32_t demoted, uint32_t to)
+{
+	uint8_t *ages = ages_of(cache, set);
+	uint8_t from = ages[demoted];
+
+	for (uint32_t way = 0; way < cache->ways; way++) {
+		ages[way] = way == demoted ? (uint8_t)to
+					   : ages[way] + (ages[way] >= to && ages[way] < from);
+		if (ages[way] == cache->top_age)
+			cache->recent[set] = lines_of(cache, set)[way];
+	}
+}
+
+static void count_down_others(struct cache *cache, uint32_t set, uint32_t used)
+{
+	uint8_t *ages = ages_of(cache, set);
 	bool others_ageing = false;
 
 	ages[used] = 0;
@@ -113,60 +118,83 @@ static enum cache_result access_by_age(struct cache *cache, uint32_t set, uint32
 		if (ages[way] && --ages[way])
 			others_ageing = true;
 	ages[used] = (uint8_t)cache->top_age;
-	lines_of(cache, set)[used] = line;
-	cache->recent[set] = others_ageing ? CACHE_NO_LINE : line;
-	return found < cache->ways ? CACHE_HIT : CACHE_MISS;
+	cache->recent[set] = others_ageing ? CACHE_NO_LINE : lines_of(cache, set)[used];
 }
 
 enum cache_result cache_access(struct cache *cache, uint32_t address)
 {
-	uint32_t set = set_of(cache, address);
-
 	if (cache_is_recent(cache, address))
 		return CACHE_HIT;
-	if (cache->ages)
-		return access_by_age(cache, set, address);
-	return access_in_order(cache, set, address >> cache->line_bits);
-}
 
-/* Moves a line back in its set's order. */
-static void demote(struct cache *cache, uint32_t set, uint32_t from, uint32_t to)
-{
-	uint32_t *lines = lines_of(cache, set);
-	uint32_t line = lines[from];
+	uint32_t set = set_of(cache, address);
+	uint32_t way = find_way(cache, address);
+	bool present = way < cache->ways;
 
-	memmove(lines + from, lines + from + 1, (to - from) * sizeof(*lines));
-	lines[to] = line;
-	cache->recent[set] = lines[0];
-	cache->promoted_from = 0;
+	if (!present) {
+		way = first_of_lowest_age(ages_of(cache, set), cache->ways);
+		lines_of(cache, set)[way] = address >> cache->line_bits;
+	}
+	if (!cache->exact) {
+		count_down_others(cache, set, way);
+		return present ? CACHE_HIT : CACHE_MISS;
+	}
+	cache->promoted.set = present ? set : NO_SET;
+	cache->promoted.way = way;
+	cache->promoted.age = ages_of(cache, set)[way];
+	promote(cache, set, way);
+	if (!present)
+		cache->has_own_order = true;
+	return present ? CACHE_PROMOTED : CACHE_MISS;
 }
 
 void cache_undo_promotion(struct cache *cache, uint32_t address)
 {
-	if (cache->promoted_from && cache->promoted_set == set_of(cache, address))
-		demote(cache, cache->promoted_set, 0, cache->promoted_from);
+	if (cache->promoted.set != set_of(cache, address))
+		return;
+	demote(cache, cache->promoted.set, cache->promoted.way, cache->promoted.age);
+	cache->promoted.set = NO_SET;
 }
 
-static void invalidate_way(struct cache *cache, uint32_t set, uint32_t way)
+void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender)
 {
-	lines_of(cache, set)[way] = CACHE_NO_LINE;
-	cache->recent[set] = CACHE_NO_LINE;
-	if (cache->ages)
-		ages_of(cache, set)[way] = 0;
-	else
-		demote(cache, set, way, cache->ways - 1);
+	uint32_t set = set_of(cache, filled);
+	uint32_t way = find_way(cache, filled);
+	uint8_t *ages = ages_of(cache, set);
+
+	if (way == cache->ways)
+		return;
+	if (cache->has_own_order)
+		memcpy(cache->own_order, ages, cache->ways);
+	cache->has_own_order = false;
+	memcpy(ages,
+	       set_of(cache, lender) == set ? cache->own_order
+					    : ages_of(cache, set_of(cache, lender)),
+	       cache->ways);
+	promote(cache, set, way);
 }
 
 void cache_invalidate_line(struct cache *cache, uint32_t address)
 {
+	uint32_t set = set_of(cache, address);
 	uint32_t way = find_way(cache, address);
 
-	if (way < cache->ways)
-		invalidate_way(cache, set_of(cache, address), way);
+	if (way == cache->ways)
+		return;
+	lines_of(cache, set)[way] = CACHE_NO_LINE;
+	cache->recent[set] = CACHE_NO_LINE;
+	if (cache->exact)
+		demote(cache, set, way, 0);
+	else
+		ages_of(cache, set)[way] = 0;
 }
 
 void cache_invalidate_set(struct cache *cache, uint32_t address)
 {
-	for (uint32_t way = cache->ways; way-- > 0;)
-		invalidate_way(cache, set_of(cache, address), way);
+	uint32_t set = set_of(cache, address);
+
+	for (uint32_t way = 0; way < cache->ways; way++) {
+		lines_of(cache, set)[way] = CACHE_NO_LINE;
+		ages_of(cache, set)[way] = cache->exact ? (uint8_t)way : 0;
+	}
+	cache->recent[set] = CACHE_NO_LINE;
 }

@@ -28,10 +28,15 @@ struct cache {
 	 * nothing, or CACHE_NO_LINE. Translated code reads this.
 	 */
 	uint32_t recent[CACHE_MAX_SETS];
-	uint32_t *lines; /* `ways` for each set; under exact LRU, most recently used first */
-	uint8_t *ages;	 /* of each of `lines`, or NULL under exact LRU */
+	uint32_t *lines; /* `ways` for each set */
+	uint8_t *ages;	 /* of each of those; under exact LRU, a rank, with 0 the next to go */
 	uint32_t top_age;
-	uint32_t promoted_set, promoted_from; /* the last CACHE_PROMOTED; from 0 once undone */
+	bool exact;
+	struct {
+		uint32_t set, way, age;
+	} promoted;			   /* by the last CACHE_PROMOTED, and from what age */
+	bool has_own_order;		   /* the set of the last miss has not borrowed yet */
+	uint8_t own_order[CACHE_MAX_WAYS]; /* its ages from before it did */
 };
 
 enum cache_result {
@@ -54,7 +59,7 @@ static inline bool cache_is_recent(const struct cache *cache, uint32_t address)
 /* With more than two ages, it takes several uses until the set's other lines stop ageing. */
 static inline bool cache_use_makes_recent(const struct cache *cache)
 {
-	return cache->ways == 1 || cache->top_age <= 1;
+	return cache->exact || cache->ways == 1 || cache->top_age <= 1;
 }
 
 /* Changes nothing. */
@@ -65,6 +70,12 @@ enum cache_result cache_access(struct cache *cache, uint32_t address);
 
 /* Takes back the last promotion if it was in this address's set, which nothing has used since. */
 void cache_undo_promotion(struct cache *cache, uint32_t address);
+
+/*
+ * Under exact LRU, the set of the last miss, `filled`, takes the order of ways that the set of
+ * `lender` has, but for the new line, which stays the most recent.
+ */
+void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender);
 
 void cache_invalidate_line(struct cache *cache, uint32_t address);
 void cache_invalidate_set(struct cache *cache, uint32_t address);

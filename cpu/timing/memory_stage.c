@@ -69,6 +69,8 @@ static uint32_t ask_about_store(struct step *step, int32_t entry, bool atomic)
 
 	if (stays && step->insn->flags & BLOCK_DCACHE && config->dcache.ways > 1)
 		question = QUESTION_WRITE_AND_USE;
+	else if (config->dcache.ways > 2 && entry <= step->pipeline->data.refill_end)
+		question = QUESTION_WRITE_DURING_REFILL;
 	else if (follows_promotion(step, entry))
 		question = QUESTION_WRITE_AFTER_PROMOTION;
 	return step->probe->ask_data(step->probe, question);

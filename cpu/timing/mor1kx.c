@@ -147,7 +147,7 @@ static void run_ahead_of_exit(const struct step *step, struct dead_path path)
 	run_ahead(&ahead, &path);
 }
 
-/* l.rfe keeps fetch still from decode on, so it is never held and nothing runs ahead of it. */
+/* l.rfe keeps fetch still from decode on, so it waits for no successor and none runs ahead. */
 static void restart_after_return(struct step *step, int32_t done)
 {
 	struct pipeline *pipeline = step->pipeline;

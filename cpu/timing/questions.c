@@ -110,15 +110,27 @@ static uint32_t place_in_refill(const struct cache *cache, uint32_t missed, uint
 	return make_answer(OUTCOME_IN_REFILL, ((location >> 2) - (missed >> 2)) & (words - 1));
 }
 
+/*
+ * At the end of a refill, mor1kx writes back the order of whichever set it was last asked about.
+ * With two ways, the new line alone decides the order.
+ */
+static void disturb_refill(struct cache *cache, uint32_t missed, uint32_t location)
+{
+	if (cache->ways > 2)
+		cache_borrow_order(cache, missed, location);
+}
+
 static uint32_t fetch_during_refill(struct timed_memory *memory, uint32_t location)
 {
 	uint32_t answer = place_in_refill(&memory->icache, memory->icache_missed, location);
 
+	disturb_refill(&memory->icache, memory->icache_missed, location);
 	return answer == OUTCOME_ABSENT ? fetch(memory, location) : answer;
 }
 
 static uint32_t load_during_refill(struct timed_memory *memory, uint32_t location)
 {
+	disturb_refill(&memory->dcache, memory->dcache_missed, location);
 	if (location & LOCATION_UNCACHED)
 		return load(memory, location);
 
@@ -188,6 +200,9 @@ uint32_t timed_memory_answer(struct timed_memory *memory, enum question question
 	case QUESTION_WRITE_AFTER_PROMOTION:
 		if (cache_holds(&memory->dcache, location))
 			cache_undo_promotion(&memory->dcache, location);
+		return bus_delay(memory, location, true);
+	case QUESTION_WRITE_DURING_REFILL:
+		disturb_refill(&memory->dcache, memory->dcache_missed, location);
 		return bus_delay(memory, location, true);
 	case QUESTION_WRITE_AND_USE:
 		if (cache_holds(&memory->dcache, location))

@@ -30,6 +30,7 @@ enum question {
 	QUESTION_READ_DELAY,
 	QUESTION_WRITE_DELAY,
 	QUESTION_WRITE_AFTER_PROMOTION, /* the same; a hit takes the promotion back */
+	QUESTION_WRITE_DURING_REFILL,	/* the same; it upsets the order of more than two ways */
 	QUESTION_WRITE_AND_USE,		/* the same; a hit counts as a use */
 
 	/* The cache block registers. */

@@ -61,6 +61,26 @@ static void a_promotion_can_be_taken_back_in_its_own_set_only(void **state)
 	cache_free(&cache);
 }
 
+static void a_refilled_set_can_borrow_an_order_and_have_its_own_back(void **state)
+{
+	(void)state;
+	for (uint32_t returned = 0; returned <= 1; returned++) {
+		struct cache cache;
+
+		make(&cache, 3, 0);
+		USE(&cache, OTHER_SET + A, OTHER_SET + B, OTHER_SET + C, OTHER_SET + B);
+		USE(&cache, A, B, C, D);
+		cache_borrow_order(&cache, D, OTHER_SET);
+		if (returned)
+			cache_borrow_order(&cache, D, D);
+		assert_true(cache_is_recent(&cache, D));
+		USE(&cache, E);
+		assert_int_equal(cache_holds(&cache, B), !returned);
+		assert_int_equal(cache_holds(&cache, C), returned);
+		cache_free(&cache);
+	}
+}
+
 static void two_ages_protect_only_the_last_line_used(void **state)
 {
 	struct cache cache;
@@ -151,6 +171,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_line_is_shared_by_its_bytes_and_evicted_by_its_set),
 		cmocka_unit_test(a_promotion_can_be_taken_back_in_its_own_set_only),
+		cmocka_unit_test(a_refilled_set_can_borrow_an_order_and_have_its_own_back),
 		cmocka_unit_test(two_ages_protect_only_the_last_line_used),
 		cmocka_unit_test(four_ages_tell_four_ways_apart),
 		cmocka_unit_test(invalidation_frees_a_line_or_a_set),
