@@ -16,7 +16,10 @@
 #include "testsuite/unit/random_rig.h"
 
 enum { DEFAULT_SEEDS = 400, INSTRUCTIONS = 20000, CYCLES = 100 * INSTRUCTIONS };
-enum { MAX_STOPS = 256, HISTORY = 48 };
+enum { MAX_STOPS = 256 };
+
+/* Timed code is stepped when a limit is near, so a fault may show long after its cause. */
+enum { HISTORY = 200 };
 
 /* What no event can change between the end of an instruction and the return of cpu_run. */
 static const uint32_t glanced_sprs[] = {

@@ -47,6 +47,9 @@ void write_slot(struct author *a);
 /* Keeps the last result from being overwritten before it can be compared. */
 void write_keep(struct author *a);
 
+/* Writes a TLB entry that maps the address to itself, with every right. */
+void map_data_page(struct author *a, uint32_t address, uint32_t attributes);
+
 /* Pieces that only a program that is not calm has. */
 void write_fault(struct author *a);
 void write_hook(struct author *a);

@@ -193,8 +193,6 @@ static void write_reset(struct kernel *k)
 /* All of these bits; or, in a program that has denials, now and then only some. */
 static uint32_t rights(struct kernel *k, bool denials, uint32_t all)
 {
-	enum { CACHE_INHIBIT = 2 };
-
 	if (denials && seeded_one_in(&k->random, 6))
 		all &= seeded_word(&k->random);
 	return all | (seeded_one_in(&k->random, 5) ? CACHE_INHIBIT : 0);

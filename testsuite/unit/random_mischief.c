@@ -152,6 +152,15 @@ static uint32_t set_of(const struct mmu_config *mmu, uint32_t address)
 	return address >> PAGE_BITS & (mmu->sets - 1);
 }
 
+void map_data_page(struct author *a, uint32_t address, uint32_t attributes)
+{
+	uint32_t set = set_of(&a->scenario->config.dmmu, address);
+	uint32_t page = address >> PAGE_BITS << PAGE_BITS;
+
+	set_spr(a, DTLB_MATCH + set, page | 1);
+	set_spr(a, DTLB_TRANSLATE + set, page | 0x3c0 | attributes);
+}
+
 void write_tlb_change(struct author *a)
 {
 	const struct cpu_config *config = &a->scenario->config;
@@ -179,6 +188,7 @@ void write_tlb_change(struct author *a)
 void write_window_call(struct author *a)
 {
 	uint32_t set = set_of(&a->scenario->config.immu, CODE_WINDOW);
+	uint32_t frames = one_in(a, 8) ? NOWHERE : a->scenario->parts[PART_SECOND].base;
 	uint32_t rights = one_in(a, 3) ? 0x40 << below(a, 2) : 0xc0;
 	uint32_t reg = 0;
 
@@ -189,14 +199,17 @@ void write_window_call(struct author *a)
 	while (reg == LINK_REGISTER);
 	put_immediate(&a->out, OP_andi, reg, a->counters[0], 4);
 	put_immediate(&a->out, OP_slli, reg, reg, PAGE_BITS - 2);
-	put_constant(&a->out, LINK_REGISTER, a->scenario->parts[PART_SECOND].base | rights);
+	put_constant(&a->out, LINK_REGISTER, frames | rights);
 	put_insn(&a->out, OP_or, reg, reg, LINK_REGISTER, 0);
 	put_store(&a->out, OP_mtspr, 0, reg, ITLB_TRANSLATE + set);
 	set_spr(a, ITLB_MATCH + set, CODE_WINDOW | 1);
-	put_constant(&a->out, reg, CODE_WINDOW + WINDOW_OFFSET);
-	put_insn(&a->out, one_in(a, 2) ? OP_jal : OP_jalr, 0, 0, reg,
-		 CODE_WINDOW + WINDOW_OFFSET - a->out.at);
-	put_nop(&a->out, 0);
+	/* The second call finds the page in the TLB, so it can be linked. */
+	for (uint32_t calls = 1 + below(a, 2); calls; calls--) {
+		put_constant(&a->out, reg, CODE_WINDOW + WINDOW_OFFSET);
+		put_insn(&a->out, one_in(a, 2) ? OP_jal : OP_jalr, 0, 0, reg,
+			 CODE_WINDOW + WINDOW_OFFSET - a->out.at);
+		put_nop(&a->out, 0);
+	}
 }
 
 static void write_jump_in_slot(struct author *a)

@@ -81,19 +81,31 @@ static void flip_mode(struct author *a, uint32_t reg, uint32_t mode)
 	put_store(&a->out, OP_mtspr, 0, reg, SPR_SR);
 }
 
-/* One line is used twice: once through the cache and once, with luck, around it. */
+/*
+ * A line is used both through the cache and around it, by instructions that on other turns of
+ * the loop simply hit.
+ */
 void probe_cache_views(struct author *a)
 {
 	const struct region *part = &a->scenario->parts[one_in(a, 2) ? PART_UNCACHED : PART_SECOND];
 	uint32_t address = part->base + (uint32_t)part->size - 4 * (1 + below(a, 64));
 	uint32_t mode = one_in(a, 4) ? SR_DCE : SR_DME;
 	uint32_t reg = any_destination(a);
+	uint32_t base = reg;
 
-	for (uint32_t view = 0; view < 2; view++) {
-		put_constant(&a->out, reg, address);
+	while (base == reg)
+		base = any_destination(a);
+	map_data_page(a, address, part->base >> 31 ? 0 : CACHE_INHIBIT);
+	put_immediate(&a->out, OP_andi, reg, a->counters[0], 4);
+	put_immediate(&a->out, OP_sfeqi, 0, reg, 0);
+	put_constant(&a->out, base, address);
+	put_constant(&a->out, reg, DATA_START);
+	put_insn(&a->out, OP_cmov, base, base, reg, 0);
+	for (uint32_t access = 0; access < 4; access++) {
 		/* In a block of its own: one that ends in l.mtspr may not be timed in line. */
 		put_jump(&a->out, OP_j, a->out.at + 8);
-		put_insn(&a->out, one_in(a, 4) ? OP_sw : OP_lwz, reg, reg, reg, 0);
-		flip_mode(a, reg, mode);
+		put_insn(&a->out, one_in(a, 6) ? OP_sw : OP_lwz, reg, base, reg, 0);
+		if (access % 2)
+			flip_mode(a, reg, mode);
 	}
 }

@@ -237,7 +237,7 @@ static const struct piece {
 	{ write_atomic, 12, 4, false },	       { write_nonzero_r0, 6, 5, false },
 	{ write_idling, 4, 8, false },	       { probe_flags, 40, 3, false },
 	{ probe_float_flags, 20, 6, false },   { probe_memory_edge, 8, 5, false },
-	{ probe_cache_views, 12, 5, false },
+	{ probe_cache_views, 24, 5, false },
 };
 
 static_assert(ARRAY_LENGTH(pieces) <= MAX_PIECES, "an author has a weight for each piece");

@@ -30,6 +30,8 @@ enum {
 /* Two routines stand at this offset in the second memory's first two pages. */
 enum { WINDOW_OFFSET = 0x100 };
 
+enum { CACHE_INHIBIT = 2 }; /* in a translate register or a page table entry */
+
 enum part { PART_LOW, PART_SECOND, PART_ROM, PART_UNCACHED, PART_DEVICE, PART_COUNT };
 enum device_register { DEVICE_CLOCK = 0, DEVICE_ACKNOWLEDGE = 4 };
 enum hook { HOOK_FINISH = 1, HOOK_OBSERVE, HOOK_ANSWER, HOOK_PAUSE };
