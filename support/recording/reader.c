@@ -16,6 +16,8 @@ struct reader {
 	uint64_t offset, record_offset;
 	uint64_t instructions; /* in the chunks so far */
 	bool cut, complete;
+	progress_listener *listener; /* or NULL */
+	void *listener_self;
 
 	uint32_t kind; /* of the record that is up next, unless the file was cut */
 	struct bytes record;
@@ -223,6 +225,12 @@ static bool parse_end(struct reader *reader, struct error *err)
 	return reader->complete || fail_damaged(reader, reader->record_offset, err);
 }
 
+void reader_tell_progress(struct reader *reader, progress_listener *listener, void *self)
+{
+	reader->listener = listener;
+	reader->listener_self = self;
+}
+
 bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
 		  struct error *err)
 {
@@ -234,6 +242,9 @@ bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *vis
 			return fail_damaged(reader, reader->record_offset, err);
 		if (!read_known_record(reader, err))
 			return false;
+		if (reader->listener)
+			reader->listener(reader->listener_self,
+					 reader->cut || reader->kind == RECORD_END);
 	}
 	if (!reader->cut)
 		return parse_end(reader, err);

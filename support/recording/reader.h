@@ -28,6 +28,10 @@ bool reader_unpack_image(struct reader *reader, struct error *err);
 /* Returns false, having set the error, to end the reading. It need not look at `damaged`. */
 typedef bool chunk_visitor(void *self, struct chunk *chunk, struct error *err);
 
+/* reader_visit will call this after each chunk, and with `finished` after the last. */
+typedef void progress_listener(void *self, bool finished);
+void reader_tell_progress(struct reader *reader, progress_listener *listener, void *self);
+
 /* Shows the visitor every chunk, in order. Once for each reader. */
 bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
 		  struct error *err);

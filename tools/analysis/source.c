@@ -53,11 +53,17 @@ bool source_open(struct source *source, const char *path, const struct reporter 
 	source->stream = piped ? stdin : fopen(path, "rbe");
 	if (!source->stream)
 		return fail(err, "cannot open %s: %s", path, strerror(errno));
-	return identify(source, err);
+	if (!identify(source, err))
+		return false;
+	read_progress_start(&source->progress, source->stream);
+	if (source->reader)
+		reader_tell_progress(source->reader, read_progress_update, &source->progress);
+	return true;
 }
 
 void source_close(struct source *source)
 {
+	read_progress_update(&source->progress, true);
 	image_close(source->image);
 	reader_close(source->reader);
 	if (source->stream && source->stream != stdin)
@@ -138,6 +144,7 @@ bool source_visit_classic(struct source *source, classic_visitor *visit, void *s
 				    source->name, done * CLASSIC_RECORD_BYTES);
 		if (!visit(self, accesses, count, err))
 			return false;
+		read_progress_update(&source->progress, size < sizeof(records));
 		if (size < sizeof(records))
 			break;
 	}

@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/image.h"
 #include "support/recording/reader.h"
+#include "tools/analysis/progress.h"
 
 struct source {
 	const char *name; /* for messages */
@@ -17,6 +18,7 @@ struct source {
 	FILE *stream;
 	struct reader *reader; /* NULL for a classic file */
 	uint8_t first_record[CLASSIC_RECORD_BYTES];
+	struct read_progress progress;
 	bool image_loaded;
 	struct image *image; /* after source_load_image, if the recording has one */
 
@@ -25,7 +27,7 @@ struct source {
 	size_t further_image_count;
 };
 
-/* "-" is standard input. Call source_close even if this fails. */
+/* "-" is standard input. Do not move the source. Call source_close even if this fails. */
 bool source_open(struct source *source, const char *path, const struct reporter *reporter,
 		 struct error *err);
 void source_close(struct source *source);
