@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "cpu/decode.h"
 #include "support/recording/block.h"
 
 struct replay *replay_create(struct source *source, struct error *err)
@@ -65,6 +66,7 @@ void *replay_tracker(struct replay *replay, const struct tracker_type *type, str
 static bool list_variants(struct replay *replay, const struct chunk *chunk)
 {
 	replay->chunk = chunk;
+	replay->previous = NO_VARIANT;
 	replay->variants = (void *)bytes_reserve(&replay->variant_storage,
 						 chunk->variant_count * sizeof(*replay->variants));
 	for (uint32_t i = 0; replay->variants && i < chunk->variant_count; i++) {
@@ -131,21 +133,99 @@ static void show_event(struct replay *replay, const struct trace_event *event)
 			replay->observers[i].event(replay->observers[i].self, event);
 }
 
+/* Only l.mtspr starts a sleep, and the last block of a chunk names variant 0 as its successor. */
+static bool may_fall_asleep_last(const struct chunk_code *code)
+{
+	for (uint32_t i = 0; i < code->successor_count; i++)
+		if (!code->successors[i])
+			return decode(code->block.words[code->block.insn_count - 1]).opcode ==
+			       OP_mtspr;
+	return false;
+}
+
+/* A sleep belongs to the block before it, and only the order tells which that is. */
+static bool may_sleep(const struct chunk *chunk)
+{
+	struct chunk scout = *chunk;
+	struct trace_event event;
+
+	for (uint32_t i = 0; i < chunk->code_count; i++)
+		if (may_fall_asleep_last(&chunk->codes[i]))
+			return true;
+	while (chunk_next_event(&scout, &event))
+		if (event.kind == TRACE_IDLE)
+			return true;
+	return false;
+}
+
+static bool needs_order(const struct replay *replay)
+{
+	for (uint32_t i = 0; i < replay->observer_count; i++) {
+		const struct replay_observer *observer = &replay->observers[i];
+
+		if (observer->needs_order ? observer->needs_order(observer->self, replay->chunk)
+					  : observer->block || observer->event)
+			return true;
+	}
+	return may_sleep(replay->chunk);
+}
+
+/* A variant ran as often as it is named as a successor. */
+static void count_successors(struct replay *replay, const struct chunk_code *code, uint32_t rows)
+{
+	if (column_is_constant(code->cells, rows))
+		replay->variants[code->cells[0]].runs += rows;
+	else
+		for (uint32_t row = 0; row < rows; row++)
+			replay->variants[code->cells[row]].runs++;
+}
+
+static void show_batches(struct replay *replay, struct chunk *chunk, struct chunk_code *code)
+{
+	for (uint32_t rows; (rows = chunk_next_batch(chunk, code));) {
+		count_successors(replay, code, rows);
+		for (uint32_t i = 0; i < replay->observer_count; i++)
+			if (replay->observers[i].batch)
+				replay->observers[i].batch(replay->observers[i].self, code, rows);
+	}
+}
+
+static void show_by_code(struct replay *replay, struct chunk *chunk)
+{
+	struct trace_event event;
+
+	for (uint32_t i = 0; i < chunk->code_count; i++)
+		show_batches(replay, chunk, &chunk->codes[i]);
+	for (uint32_t i = 0; i < chunk->variant_count; i++)
+		replay->cycle += replay->variants[i].runs * replay->variants[i].cycles;
+	while (chunk_next_event(chunk, &event))
+		show_event(replay, &event);
+}
+
+static void show_in_order(struct replay *replay, struct chunk *chunk, uint32_t everyone)
+{
+	struct trace_event event;
+
+	show_blocks(replay, chunk, everyone);
+	while (chunk_next_event(chunk, &event)) {
+		show_event(replay, &event);
+		show_blocks(replay, chunk, everyone);
+	}
+}
+
 static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 {
 	struct replay *replay = self;
-	struct trace_event event;
 	uint32_t everyone = 0;
 
 	if (!list_variants(replay, chunk))
 		return fail_no_memory(err);
 	if (!begin_chunk(replay, &everyone, err))
 		return false;
-	show_blocks(replay, chunk, everyone);
-	while (chunk_next_event(chunk, &event)) {
-		show_event(replay, &event);
-		show_blocks(replay, chunk, everyone);
-	}
+	if (needs_order(replay))
+		show_in_order(replay, chunk, everyone);
+	else
+		show_by_code(replay, chunk);
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 

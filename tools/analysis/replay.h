@@ -16,6 +16,8 @@
 
 enum { REPLAY_MAX_OBSERVERS = 32 };
 
+#define NO_VARIANT UINT32_MAX
+
 /* Any function may be NULL. One that fails ends the replay, having set the error. */
 struct replay_observer {
 	void *self;
@@ -35,6 +37,14 @@ struct replay_observer {
 
 	/* The clock and the map already include it. Restated mappings are not shown. */
 	void (*event)(void *self, const struct trace_event *event);
+
+	/*
+	 * If every observer that has `block` or `event` has these two, and none needs the order of
+	 * a chunk, it is read much faster, code by code. `batch` is then shown the data addresses
+	 * in place of `block`, and the chunk's events, of which none is a sleep, follow.
+	 */
+	bool (*needs_order)(void *self, const struct chunk *chunk);
+	void (*batch)(void *self, const struct chunk_code *code, uint32_t rows);
 
 	/* Also the place to report what went wrong in `block` or `event`. */
 	bool (*end_chunk)(void *self, const struct chunk *chunk, struct error *err);
@@ -65,8 +75,8 @@ struct replay {
 	uint64_t cycle; /* at the start of the block that is being shown */
 	const struct chunk *chunk;
 	struct replay_variant *variants; /* the chunk's */
-	uint32_t previous;		 /* the variant that ran last, if one has in this chunk */
-	struct page_map map;		 /* with the address space */
+	uint32_t previous;   /* the variant that ran last in this chunk, or NO_VARIANT */
+	struct page_map map; /* with the address space */
 
 	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
 	struct {

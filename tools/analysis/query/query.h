@@ -22,15 +22,20 @@ struct query_request {
 	const char *sort;		   /* a metric or a key; NULL chooses */
 	const char *metrics;		   /* "reads,writes"; NULL is all */
 	const struct address_range *range; /* NULL is every address */
+	const char *object;		   /* NULL, or the only one that is counted */
+	const char *phases;		   /* "NAME,NAME": functions that start one; or NULL */
 	uint32_t group_bits;		   /* for the key `address` */
 	uint64_t top;			   /* the most rows in the table; 0 is all */
+	uint64_t ranked_top; /* stands in for a `top` of 0 if the largest rows come first */
+	bool as_histogram;   /* the result will be taken with query_histogram, not query_table */
 
 	/*
 	 * The cycles in each value of the key `interval`, whose cells hold the first of them. With
 	 * 0 the length doubles as the run goes on, so that there are at most `max_intervals`.
 	 */
 	uint64_t interval;
-	uint32_t max_intervals; /* 0 is a default */
+	uint64_t interval_ps;	/* the same as a time, by the clock of the first recording */
+	uint32_t max_intervals; /* 0 is 100, and the length is then a power of ten */
 };
 
 struct query;
@@ -45,6 +50,9 @@ bool query_read(struct query *query, struct source *source, struct error *err);
 /* The same, once the replay has run. The query must live until then. */
 bool query_attach(struct query *query, struct replay *replay, struct error *err);
 
+/* What was read so far becomes the baseline, which the table compares the rest with. */
+void query_keep_as_baseline(struct query *query);
+
 /* In cycles, once everything has been read. */
 uint64_t query_interval(const struct query *query);
 
@@ -53,5 +61,11 @@ uint64_t query_interval(const struct query *query);
  * the totals. It needs neither the source nor the replay any more. Free it even on failure.
  */
 bool query_table(struct query *query, struct table *table, struct error *err);
+
+/*
+ * The result of a query for the metric "accesses" by "address,kind" or "address,width", in the
+ * compact form that the classic views print. It belongs to the query. NULL on failure.
+ */
+const struct histogram *query_histogram(struct query *query, struct error *err);
 
 #endif

@@ -1,0 +1,101 @@
+/*
+ * Expressions over the keys of an access, with C's operators on signed 64-bit numbers.
+ *
+ * NO_VALUE spreads through arithmetic, is unequal to everything and counts as false.
+ */
+#ifndef TOOLS_ANALYSIS_QUERY_EXPR_H
+#define TOOLS_ANALYSIS_QUERY_EXPR_H
+
+#include "tools/analysis/query/keys.h"
+
+/* The first also bounds the recursion of an evaluation. */
+enum { MAX_NODES = 1024, MAX_NESTING = 64 };
+
+enum operation {
+	OP_CONSTANT,
+	OP_KEY,
+	OP_NEGATE,
+	OP_COMPLEMENT,
+	OP_NOT,
+	OP_CHOOSE,
+	OP_EITHER,
+	OP_BOTH,
+	OP_OR,
+	OP_XOR,
+	OP_AND,
+	OP_EQUAL,
+	OP_UNEQUAL,
+	OP_LESS,
+	OP_AT_MOST,
+	OP_MORE,
+	OP_AT_LEAST,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_REMAINDER,
+};
+
+static inline bool is_comparison(enum operation operation)
+{
+	return operation >= OP_EQUAL && operation <= OP_AT_LEAST;
+}
+
+struct node {
+	enum operation operation;
+	uint32_t keys; /* the bits of those that it and its operands use */
+	int64_t value; /* a constant, or an enum key_id */
+	const struct node *operands[3];
+	bool enclosed; /* in parentheses */
+};
+
+/* NAME=EXPR */
+struct definition {
+	const char *name;
+	const struct node *node;
+};
+
+/* Set `vocabularies` and leave the rest zero. It holds the nodes of all its expressions. */
+struct parser {
+	struct vocabulary *vocabularies; /* one for each key */
+	const struct definition *definitions;
+	size_t definition_count;
+
+	const char *option, *text, *at;
+	struct error *err;
+	uint32_t depth, node_count;
+	struct node nodes[MAX_NODES];
+};
+
+/* `option` is what messages call the text. */
+void parser_start(struct parser *parser, const char *option, const char *text, struct error *err);
+
+/* Skips spaces, and then the token if it comes next. */
+bool parser_accept(struct parser *parser, const char *token);
+
+/* Sets the error, with the place in the text, and returns NULL. */
+void *parser_expected(const struct parser *parser, const char *what);
+
+enum { MAX_WORD = 64 };
+
+/* Takes an identifier, if one comes next. */
+bool parser_word(struct parser *parser, char word[MAX_WORD]);
+
+/* These three return NULL on failure. */
+const struct node *parser_expression(struct parser *parser);
+const struct node *parser_key(struct parser *parser, const char *name);
+
+/* KEY == "name" */
+const struct node *parser_match(struct parser *parser, enum key_id id, const char *name);
+
+/* `values` has one for each key that the node uses. */
+int64_t expr_value(const struct node *node, const int64_t *values, struct reach reach[AXIS_COUNT]);
+
+static inline bool is_true(int64_t value)
+{
+	return value && value != NO_VALUE;
+}
+
+#endif

@@ -1,0 +1,342 @@
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "support/nearest.h"
+#include "tools/analysis/query/expr.h"
+#include "tools/analysis/query/metrics.h"
+
+struct operator_syntax {
+	const char *token;
+	enum operation operation;
+	uint32_t precedence;
+};
+
+/* A token comes before those that it starts with. */
+static const struct operator_syntax binary_operators[] = {
+	{ "||", OP_EITHER, 1 },	  { "&&", OP_BOTH, 2 },	      { "|", OP_OR, 3 },
+	{ "^", OP_XOR, 4 },	  { "&", OP_AND, 5 },	      { "==", OP_EQUAL, 6 },
+	{ "!=", OP_UNEQUAL, 6 },  { "<<", OP_SHIFT_LEFT, 8 }, { ">>", OP_SHIFT_RIGHT, 8 },
+	{ "<=", OP_AT_MOST, 7 },  { ">=", OP_AT_LEAST, 7 },   { "<", OP_LESS, 7 },
+	{ ">", OP_MORE, 7 },	  { "+", OP_ADD, 9 },	      { "-", OP_SUBTRACT, 9 },
+	{ "*", OP_MULTIPLY, 10 }, { "/", OP_DIVIDE, 10 },     { "%", OP_REMAINDER, 10 },
+};
+
+void parser_start(struct parser *parser, const char *option, const char *text, struct error *err)
+{
+	parser->option = option;
+	parser->text = parser->at = text;
+	parser->err = err;
+}
+
+static char peek(struct parser *parser)
+{
+	while (isspace((unsigned char)*parser->at))
+		parser->at++;
+	return *parser->at;
+}
+
+bool parser_accept(struct parser *parser, const char *token)
+{
+	peek(parser);
+	if (strncmp(parser->at, token, strlen(token)) != 0)
+		return false;
+	parser->at += strlen(token);
+	return true;
+}
+
+static void *complain(const struct parser *parser, const char *complaint)
+{
+	if (*parser->at)
+		error_set(parser->err, "%s: %s at '%.40s'", parser->option, complaint, parser->at);
+	else
+		error_set(parser->err, "%s: %s at the end of '%.200s'", parser->option, complaint,
+			  parser->text);
+	return NULL;
+}
+
+void *parser_expected(const struct parser *parser, const char *what)
+{
+	struct error complaint;
+
+	error_set(&complaint, "expected %s", *parser->at == '=' ? "==" : what);
+	return complain(parser, complaint.message);
+}
+
+/* NULL if an operand is, or if there is no room. */
+static struct node *add_node(struct parser *parser, enum operation operation,
+			     const struct node *const *operands, uint32_t count)
+{
+	struct node node = { .operation = operation };
+
+	for (uint32_t i = 0; i < count; i++) {
+		if (!operands[i])
+			return NULL;
+		node.operands[i] = operands[i];
+		node.keys |= operands[i]->keys;
+	}
+	if (parser->node_count == MAX_NODES)
+		return complain(parser, "too many terms");
+	parser->nodes[parser->node_count] = node;
+	return &parser->nodes[parser->node_count++];
+}
+
+static const struct node *add_leaf(struct parser *parser, enum operation operation, int64_t value)
+{
+	struct node *node = add_node(parser, operation, NULL, 0);
+
+	if (node) {
+		node->value = value;
+		node->keys = operation == OP_KEY ? KEY_BIT(value) : 0;
+	}
+	return node;
+}
+
+static bool is_word_character(char character)
+{
+	return isalnum((unsigned char)character) || character == '_';
+}
+
+bool parser_word(struct parser *parser, char word[MAX_WORD])
+{
+	size_t length = 0;
+
+	if (!is_word_character(peek(parser)) || isdigit((unsigned char)*parser->at))
+		return false;
+	while (is_word_character(*parser->at) && length < MAX_WORD - 1)
+		word[length++] = *parser->at++;
+	word[length] = '\0';
+	return true;
+}
+
+const struct node *parser_key(struct parser *parser, const char *name)
+{
+	enum key_id id = key_named(name);
+	struct nearest nearest = { .wanted = name };
+
+	if (id != KEY_COUNT)
+		return add_leaf(parser, OP_KEY, id);
+	for (size_t i = 0; i < parser->definition_count; i++) {
+		if (strcmp(parser->definitions[i].name, name) == 0)
+			return parser->definitions[i].node;
+		nearest_consider(&nearest, parser->definitions[i].name);
+	}
+	for (id = 0; id < KEY_COUNT; id++)
+		nearest_consider(&nearest, all_keys[id].name);
+	if (metric_named(name))
+		error_set(parser->err,
+			  "%s takes keys, and '%s' is a metric; see --sort and --metrics",
+			  parser->option, name);
+	else
+		nearest_fail(&nearest, "key", parser->err);
+	return NULL;
+}
+
+static const struct node *add_match(struct parser *parser, enum operation operation, enum key_id id,
+				    const char *name)
+{
+	const struct node *operands[2] = { add_leaf(parser, OP_KEY, id) };
+	struct node *node;
+
+	operands[1] =
+		add_leaf(parser, OP_CONSTANT, vocabulary_mention(&parser->vocabularies[id], name));
+	node = add_node(parser, operation, operands, 2);
+	if (node)
+		node->enclosed = true;
+	return node;
+}
+
+const struct node *parser_match(struct parser *parser, enum key_id id, const char *name)
+{
+	return add_match(parser, OP_EQUAL, id, name);
+}
+
+static bool is_quote(char character)
+{
+	return character == '"' || character == '\'';
+}
+
+/* In quotes, or without if the shell has taken them. The caller frees it. */
+static char *take_name(struct parser *parser)
+{
+	char quote = is_quote(peek(parser)) ? *parser->at : '\0';
+	const char *at = parser->at + !!quote;
+	char *name = calloc(strlen(at) + 1, 1);
+	char *to = name;
+
+	if (!name)
+		return complain(parser, "out of memory");
+	while (*at && (quote ? *at != quote : is_word_character(*at) || strchr(".:$[]", *at))) {
+		at += *at == '\\' && at[1];
+		*to++ = *at++;
+	}
+	if (quote ? *at == quote : to != name) {
+		parser->at = at + !!quote;
+		return name;
+	}
+	free(name);
+	return parser_expected(parser, quote ? "a closing quote" : "a name in straight quotes");
+}
+
+static bool take_equality(struct parser *parser, enum operation *operation)
+{
+	*operation = parser_accept(parser, "==") ? OP_EQUAL : OP_UNEQUAL;
+	return *operation == OP_EQUAL || parser_accept(parser, "!=") ||
+	       parser_expected(parser, "== or != to compare a name");
+}
+
+static const struct node *parse_key(struct parser *parser, const char *word)
+{
+	enum key_id id = key_named(word);
+	const struct node *node;
+	enum operation operation;
+	char *name;
+
+	if (id == KEY_COUNT || all_keys[id].shape != SHAPE_NAME)
+		return parser_key(parser, word);
+	name = take_equality(parser, &operation) ? take_name(parser) : NULL;
+	node = name ? add_match(parser, operation, id, name) : NULL;
+	free(name);
+	return node;
+}
+
+/* "name" == KEY */
+static const struct node *parse_reversed_match(struct parser *parser)
+{
+	const char *start = parser->at;
+	char *name = take_name(parser);
+	const struct node *node = NULL;
+	enum key_id id = KEY_COUNT;
+	enum operation operation;
+	char word[MAX_WORD];
+
+	if (!name)
+		return NULL;
+	if (take_equality(parser, &operation) && parser_word(parser, word))
+		id = key_named(word);
+	if (id != KEY_COUNT && all_keys[id].shape == SHAPE_NAME) {
+		node = add_match(parser, operation, id, name);
+	} else {
+		parser->at = start;
+		complain(parser, "only a key with names, such as function, compares with the text");
+	}
+	free(name);
+	return node;
+}
+
+/* A leading zero does not make it octal, as with FROM and TO. */
+static const struct node *parse_number(struct parser *parser)
+{
+	bool hexadecimal = strncasecmp(parser->at, "0x", 2) == 0;
+	char *end;
+	int64_t value;
+
+	errno = 0;
+	value = strtoll(parser->at, &end, hexadecimal ? 16 : 10);
+	if (errno)
+		return complain(parser, "a number is too large");
+	if (is_word_character(*end) || *end == '.')
+		return parser_expected(parser, "a whole number such as 4096 or 0x1000");
+	parser->at = end;
+	return add_leaf(parser, OP_CONSTANT, value);
+}
+
+static const struct node *parse_parentheses(struct parser *parser)
+{
+	const struct node *node = parser_expression(parser);
+
+	if (!node)
+		return NULL;
+	parser->nodes[node - parser->nodes].enclosed = true;
+	return parser_accept(parser, ")") ? node : parser_expected(parser, "')'");
+}
+
+typedef const struct node *rule(struct parser *parser);
+
+static const struct node *nest(struct parser *parser, rule *parse)
+{
+	const struct node *node;
+
+	if (parser->depth == MAX_NESTING)
+		return complain(parser, "nested too deeply");
+	parser->depth++;
+	node = parse(parser);
+	parser->depth--;
+	return node;
+}
+
+static const struct node *parse_operand(struct parser *parser)
+{
+	static const struct operator_syntax unary[] = { { "-", OP_NEGATE, 0 },
+							{ "~", OP_COMPLEMENT, 0 },
+							{ "!", OP_NOT, 0 } };
+	char word[MAX_WORD];
+
+	for (uint32_t i = 0; i < ARRAY_LENGTH(unary); i++) {
+		if (parser_accept(parser, unary[i].token)) {
+			const struct node *operand = nest(parser, parse_operand);
+
+			return add_node(parser, unary[i].operation, &operand, 1);
+		}
+	}
+	if (parser_accept(parser, "("))
+		return nest(parser, parse_parentheses);
+	if (isdigit((unsigned char)*parser->at))
+		return parse_number(parser);
+	if (is_quote(*parser->at))
+		return parse_reversed_match(parser);
+	if (parser_word(parser, word))
+		return parse_key(parser, word);
+	return complain(parser, "expected a key or a number");
+}
+
+static const struct operator_syntax *next_operator(struct parser *parser)
+{
+	peek(parser);
+	for (uint32_t i = 0; i < ARRAY_LENGTH(binary_operators); i++)
+		if (strncmp(parser->at, binary_operators[i].token,
+			    strlen(binary_operators[i].token)) == 0)
+			return &binary_operators[i];
+	return NULL;
+}
+
+/* C reads `addr & 3 == 0` and `1 < addr < 9` in ways that nobody means. */
+static bool is_trap(enum operation operation, const struct node *operand)
+{
+	return operation >= OP_OR && operand && is_comparison(operand->operation) &&
+	       !operand->enclosed;
+}
+
+static const struct node *parse_binary(struct parser *parser, uint32_t precedence)
+{
+	const struct node *operands[2] = { parse_operand(parser) };
+	const struct operator_syntax *next;
+
+	while (operands[0] && (next = next_operator(parser)) && next->precedence >= precedence) {
+		const char *place = parser->at;
+
+		parser->at += strlen(next->token);
+		operands[1] = parse_binary(parser, next->precedence + 1);
+		if (is_trap(next->operation, operands[0]) ||
+		    is_trap(next->operation, operands[1])) {
+			parser->at = place;
+			return complain(parser,
+					"a comparison is an operand; add parentheses or &&");
+		}
+		operands[0] = add_node(parser, next->operation, operands, 2);
+	}
+	return operands[0];
+}
+
+const struct node *parser_expression(struct parser *parser)
+{
+	const struct node *operands[3] = { parse_binary(parser, 0) };
+
+	if (!operands[0] || !parser_accept(parser, "?"))
+		return operands[0];
+	operands[1] = nest(parser, parser_expression);
+	if (operands[1])
+		operands[2] = parser_accept(parser, ":") ? nest(parser, parser_expression)
+							 : parser_expected(parser, "':'");
+	return add_node(parser, OP_CHOOSE, operands, 3);
+}

@@ -1,0 +1,160 @@
+/*
+ * An address or a cycle, plus a constant, is followed as a term that moves with its axis. The
+ * operator that uses it up tells how far it could have moved with the same result, so that
+ * `addr >> 13` is worked out once for a page and `cycle < 1000` twice for a run.
+ */
+#include "tools/analysis/query/expr.h"
+
+struct term {
+	int64_t value;
+	enum axis axis;
+};
+
+static struct term fixed(int64_t value)
+{
+	return (struct term){ value, AXIS_NONE };
+}
+
+static int64_t pin(struct term term, struct reach *reach)
+{
+	if (term.axis)
+		reach[term.axis] = (struct reach){ 0, 0 };
+	return term.value;
+}
+
+static bool compare(enum operation operation, int64_t a, int64_t b)
+{
+	switch (operation) {
+	case OP_EQUAL:
+		return a == b;
+	case OP_UNEQUAL:
+		return a != b;
+	case OP_LESS:
+		return a < b;
+	case OP_AT_MOST:
+		return a <= b;
+	case OP_MORE:
+		return a > b;
+	default:
+		return a >= b;
+	}
+}
+
+/* Overflow wraps. No division can trap, because the most negative number is NO_VALUE. */
+static int64_t compute(enum operation operation, int64_t a, int64_t b)
+{
+	if (a == NO_VALUE || b == NO_VALUE)
+		return is_comparison(operation) ? operation == OP_UNEQUAL : NO_VALUE;
+	switch (operation) {
+	case OP_OR:
+		return a | b;
+	case OP_XOR:
+		return a ^ b;
+	case OP_AND:
+		return a & b;
+	case OP_SHIFT_LEFT:
+		return b < 0 ? NO_VALUE : (int64_t)(b < 64 ? (uint64_t)a << b : 0);
+	case OP_SHIFT_RIGHT:
+		return b < 0 ? NO_VALUE : a >> min_u64((uint64_t)b, 63);
+	case OP_ADD:
+		return (int64_t)((uint64_t)a + (uint64_t)b);
+	case OP_SUBTRACT:
+		return (int64_t)((uint64_t)a - (uint64_t)b);
+	case OP_MULTIPLY:
+		return (int64_t)((uint64_t)a * (uint64_t)b);
+	case OP_DIVIDE:
+		return b ? a / b : NO_VALUE;
+	case OP_REMAINDER:
+		return b ? a % b : NO_VALUE;
+	default:
+		return compare(operation, a, b);
+	}
+}
+
+/* So far from overflow that no sum of two, moved along its axis, gets there. */
+static bool is_moderate(int64_t value)
+{
+	return value > -(INT64_C(1) << 56) && value < INT64_C(1) << 56;
+}
+
+static void narrow_to_side(struct reach *reach, int64_t moving, int64_t threshold)
+{
+	uint64_t bias = UINT64_C(1) << 63;
+
+	reach_cut(reach, (uint64_t)moving + bias, (uint64_t)threshold + bias);
+	reach_cut(reach, (uint64_t)moving + bias, (uint64_t)threshold + bias + 1);
+}
+
+/* Returns the axis along which the result still moves. */
+static enum axis follow(enum operation operation, struct term moving, int64_t other,
+			struct reach *reaches)
+{
+	struct reach *reach = &reaches[moving.axis];
+	uint64_t value = (uint64_t)moving.value;
+
+	if (!is_moderate(moving.value) || !is_moderate(other))
+		operation = OP_CONSTANT;
+	if (operation == OP_ADD || operation == OP_SUBTRACT)
+		return moving.axis;
+	if (is_comparison(operation))
+		narrow_to_side(reach, moving.value, other);
+	else if (operation == OP_AND && other)
+		reach_align(reach, value, (uint32_t)__builtin_ctzll((uint64_t)other));
+	else if (operation == OP_SHIFT_RIGHT && other >= 0)
+		reach_align(reach, value, (uint32_t)min_u64((uint64_t)other, 63));
+	else if (operation == OP_DIVIDE && other > 0 && moving.value >= 0)
+		reach_round(reach, value, (uint64_t)other);
+	else
+		pin(moving, reaches);
+	return AXIS_NONE;
+}
+
+static struct term combine(enum operation operation, struct term a, struct term b,
+			   struct reach *reach)
+{
+	struct term result = fixed(compute(operation, a.value, b.value));
+	bool either_way = operation == OP_ADD || operation == OP_AND || is_comparison(operation);
+
+	if (b.axis && !a.axis && either_way)
+		result.axis = follow(operation, b, a.value, reach);
+	else if (a.axis)
+		result.axis = follow(operation, a, pin(b, reach), reach);
+	else
+		pin(b, reach);
+	return result;
+}
+
+static struct term evaluate(const struct node *node, const int64_t *values, struct reach *reach)
+{
+	const struct node *const *operands = node->operands;
+	struct term first;
+
+	if (node->operation == OP_CONSTANT)
+		return fixed(node->value);
+	if (node->operation == OP_KEY)
+		return (struct term){ values[node->value], all_keys[node->value].axis };
+	first = evaluate(operands[0], values, reach);
+	switch (node->operation) {
+	case OP_NEGATE:
+		return combine(OP_SUBTRACT, fixed(0), first, reach);
+	case OP_COMPLEMENT:
+		return combine(OP_XOR, first, fixed(-1), reach);
+	case OP_NOT:
+		return fixed(!is_true(pin(first, reach)));
+	case OP_CHOOSE:
+		return evaluate(operands[is_true(pin(first, reach)) ? 1 : 2], values, reach);
+	case OP_EITHER:
+		return fixed(is_true(pin(first, reach)) ||
+			     is_true(expr_value(operands[1], values, reach)));
+	case OP_BOTH:
+		return fixed(is_true(pin(first, reach)) &&
+			     is_true(expr_value(operands[1], values, reach)));
+	default:
+		return combine(node->operation, first, evaluate(operands[1], values, reach), reach);
+	}
+}
+
+int64_t expr_value(const struct node *node, const int64_t *values, struct reach reach[AXIS_COUNT])
+{
+	return pin(evaluate(node, values, reach), reach);
+}

@@ -1,0 +1,219 @@
+/* The table of keys, and those that follow from the access and the machine alone. */
+#include "tools/analysis/query/keys.h"
+
+#include "support/recording/block.h"
+#include "tools/analysis/query/scene.h"
+
+static int64_t addr_value(struct scene *scene, struct access *access)
+{
+	(void)scene;
+	return access->address;
+}
+
+/* An access that the MMU refused has no physical address. */
+static int64_t paddr_value(struct scene *scene, struct access *access)
+{
+	const struct trace_block *block = access->block;
+	uint32_t faults = access->insn + 1 == block->insn_count ? block->flags : 0;
+	uint32_t physical = block->physical_pc + 4 * access->insn;
+
+	if (access->bits == ACCESS_INSN)
+		return block->flags & BLOCK_IMMU && faults & BLOCK_FETCH_FAULT ? NO_VALUE
+									       : physical;
+	if (!(block->flags & BLOCK_DMMU))
+		return access->address;
+	reach_align(&access->reach[AXIS_ADDRESS], access->address, PAGE_BITS);
+	if (faults & BLOCK_DATA_FAULT ||
+	    !replay_physical(scene->replay, block->flags, access->address, &physical))
+		return NO_VALUE;
+	return physical;
+}
+
+static int64_t pc_value(struct scene *scene, struct access *access)
+{
+	(void)scene;
+	return access->pc;
+}
+
+static int64_t cycle_value(struct scene *scene, struct access *access)
+{
+	(void)scene;
+	return (int64_t)min_u64(access->cycle, INT64_MAX);
+}
+
+static int64_t align_address(struct access *access, uint32_t bits)
+{
+	return (int64_t)reach_align(&access->reach[AXIS_ADDRESS], access->address, bits);
+}
+
+static int64_t address_value(struct scene *scene, struct access *access)
+{
+	return align_address(access, scene->request->group_bits);
+}
+
+static int64_t page_value(struct scene *scene, struct access *access)
+{
+	(void)scene;
+	return align_address(access, PAGE_BITS);
+}
+
+static const struct recorded_cache *cache_of(const struct scene *scene, const struct access *access)
+{
+	const struct recording_context *context = scene->replay->context;
+	const struct recorded_cache *cache =
+		access->bits == ACCESS_INSN ? &context->icache : &context->dcache;
+
+	return is_power_of_two(cache->sets) && is_power_of_two(cache->line_bytes) ? cache : NULL;
+}
+
+static int64_t cacheline_value(struct scene *scene, struct access *access)
+{
+	const struct recorded_cache *cache = cache_of(scene, access);
+
+	return cache ? align_address(access, log2_u64(cache->line_bytes)) : NO_VALUE;
+}
+
+static int64_t set_value(struct scene *scene, struct access *access)
+{
+	const struct recorded_cache *cache = cache_of(scene, access);
+	int64_t physical = paddr_value(scene, access);
+	uint32_t line_bits;
+
+	if (!cache || physical == NO_VALUE)
+		return NO_VALUE;
+	line_bits = log2_u64(cache->line_bytes);
+	align_address(access, line_bits);
+	return physical >> line_bits & (cache->sets - 1);
+}
+
+static int64_t region_value(struct scene *scene, struct access *access)
+{
+	const struct recording_context *context = scene->replay->context;
+	int64_t physical = paddr_value(scene, access);
+
+	for (size_t i = 0; physical != NO_VALUE && i < context->region_count; i++) {
+		const struct recorded_region *region = &context->regions[i];
+
+		reach_cut(&access->reach[AXIS_ADDRESS], (uint64_t)physical, region->base);
+		reach_cut(&access->reach[AXIS_ADDRESS], (uint64_t)physical,
+			  region->base + region->size);
+		if ((uint64_t)physical - region->base < region->size)
+			return scene->regions[i];
+	}
+	return scene->regions[context->region_count];
+}
+
+static int64_t cpu_value(struct scene *scene, struct access *access)
+{
+	(void)access;
+	return scene->replay ? scene->replay->chunk->core : 0;
+}
+
+static int64_t mode_value(struct scene *scene, struct access *access)
+{
+	return scene->modes[!!(access->block->flags & BLOCK_SUPERVISOR)];
+}
+
+static int64_t kind_value(struct scene *scene, struct access *access)
+{
+	return scene->kinds[(access->bits & ACCESS_KINDS) / 2];
+}
+
+static int64_t width_value(struct scene *scene, struct access *access)
+{
+	(void)scene;
+	return access->bits & ACCESS_WIDTHS;
+}
+
+static int64_t interval_value(struct scene *scene, struct access *access)
+{
+	struct intervals *intervals = scene->intervals;
+	uint64_t cycle = (uint64_t)cycle_value(scene, access);
+
+	while (intervals->growth && cycle / intervals->length >= intervals->limit)
+		intervals->length *= intervals->growth;
+	return (int64_t)reach_round(&access->reach[AXIS_TIME], cycle, intervals->length);
+}
+
+static int64_t interval_settle(struct scene *scene, enum key_id id, int64_t value)
+{
+	(void)id;
+	return interval_start(scene->intervals, value);
+}
+
+static int64_t run_value(struct scene *scene, struct access *access)
+{
+	(void)access;
+	return scene->run;
+}
+
+enum {
+	PHYSICAL = BY_ADDRESS | BY_MAPPING,
+	DATA = BY_ADDRESS | BY_OBJECTS | BY_SYMBOLS,
+	CODE = BY_CODE | BY_SYMBOLS,
+};
+
+const struct key all_keys[KEY_COUNT] = {
+	[KEY_ADDR] = { "addr", SHAPE_ADDRESS, BY_ADDRESS | IN_CLASSIC, addr_value, NULL,
+		       AXIS_ADDRESS },
+	[KEY_PADDR] = { "paddr", SHAPE_ADDRESS, PHYSICAL, paddr_value, NULL, AXIS_ADDRESS },
+	[KEY_PC] = { "pc", SHAPE_ADDRESS, IN_CLASSIC, .value = pc_value },
+	[KEY_CYCLE] = { "cycle", SHAPE_NUMBER, BY_TIME, cycle_value, NULL, AXIS_TIME },
+	[KEY_ADDRESS] = { "address", SHAPE_ADDRESS, BY_ADDRESS | IN_CLASSIC,
+			  .value = address_value },
+	[KEY_PAGE] = { "page", SHAPE_ADDRESS, BY_ADDRESS | IN_CLASSIC, .value = page_value },
+	[KEY_CACHELINE] = { "cacheline", SHAPE_ADDRESS, BY_ADDRESS, .value = cacheline_value },
+	[KEY_SET] = { "set", SHAPE_NUMBER, PHYSICAL, .value = set_value },
+	[KEY_REGION] = { "region", SHAPE_NAME, PHYSICAL, .value = region_value },
+	[KEY_SECTION] = { "section", SHAPE_NAME, BY_ADDRESS | BY_OBJECTS, section_value,
+			  .settle = noun_settle },
+	[KEY_OBJECT] = { "object", SHAPE_NAME, DATA, object_value, .settle = noun_settle },
+	[KEY_FIELD] = { "field", SHAPE_NAME, DATA, field_value, .settle = noun_settle },
+	[KEY_ALLOCATION] = { "allocation", SHAPE_NAME, DATA, allocation_value,
+			     .settle = noun_settle },
+	[KEY_FUNCTION] = { "function", SHAPE_NAME, CODE, .value = function_value },
+	[KEY_LINE] = { "line", SHAPE_NAME, BY_CODE, line_value, .settle = line_settle },
+	[KEY_BLOCK] = { "block", SHAPE_NAME, CODE, .value = block_value },
+	[KEY_CONTEXT] = { "context", SHAPE_NAME, BY_CONTEXT | BY_SYMBOLS, context_value,
+			  .settle = context_settle },
+	[KEY_TASK] = { "task", SHAPE_NAME, BY_TASK, task_value, .settle = noun_settle },
+	[KEY_CPU] = { "cpu", SHAPE_NUMBER, IN_CLASSIC, .value = cpu_value },
+	[KEY_MODE] = { "mode", SHAPE_NAME, 0, .value = mode_value },
+	[KEY_KIND] = { "kind", SHAPE_NAME, IN_CLASSIC, .value = kind_value },
+	[KEY_WIDTH] = { "width", SHAPE_NUMBER, IN_CLASSIC, .value = width_value },
+	[KEY_INTERVAL] = { "interval", SHAPE_NUMBER, BY_TIME, interval_value,
+			   .settle = interval_settle },
+	[KEY_PHASE] = { "phase", SHAPE_NAME, BY_PHASE, phase_value, .settle = noun_settle },
+	[KEY_SIZE] = { "size", SHAPE_BYTES, DATA, .value = size_value },
+	[KEY_LIFETIME] = { "lifetime", SHAPE_CYCLES, DATA, lifetime_value,
+			   .settle = lifetime_settle },
+	[KEY_RUN] = { "run", SHAPE_NAME, IN_CLASSIC, .value = run_value },
+};
+
+enum key_id key_named(const char *name)
+{
+	enum key_id id = 0;
+
+	while (id < KEY_COUNT && strcmp(all_keys[id].name, name) != 0)
+		id++;
+	return id;
+}
+
+uint32_t keys_traits(uint32_t keys)
+{
+	uint32_t traits = 0;
+
+	for (; keys; keys &= keys - 1)
+		traits |= all_keys[__builtin_ctz(keys)].traits;
+	return traits;
+}
+
+uint32_t keys_provisional(void)
+{
+	uint32_t keys = 0;
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (all_keys[id].settle)
+			keys |= KEY_BIT(id);
+	return keys;
+}

@@ -1,0 +1,52 @@
+#include "tools/analysis/query/metrics.h"
+
+#include <string.h>
+
+enum {
+	READS = 1U << COUNTER_READS,
+	WRITES = 1U << COUNTER_WRITES,
+	FETCHES = 1U << COUNTER_FETCHES,
+	CYCLES = CAUSE_BIT(CAUSE_COUNT) - CAUSE_BIT(0),
+	TLB_MISSES = INCIDENT_BIT(INCIDENT_ITLB_MISS) | INCIDENT_BIT(INCIDENT_DTLB_MISS),
+};
+
+const struct metric all_metrics[METRIC_COUNT] = {
+	[METRIC_ACCESSES] = { "accesses", READS | WRITES | FETCHES, METRIC_USUAL },
+	{ "reads", READS, METRIC_USUAL },
+	{ "writes", WRITES, METRIC_USUAL },
+	{ "fetches", FETCHES, METRIC_USUAL },
+	{ "bytes", 1U << COUNTER_BYTES, 0 },
+	[METRIC_CYCLES] = { "cycles", CYCLES, METRIC_TIMED | METRIC_USUAL },
+	{ "issue", CAUSE_BIT(CAUSE_ISSUE), METRIC_TIMED },
+	{ "hazard", CAUSE_BIT(CAUSE_HAZARD), METRIC_TIMED },
+	{ "branch", CAUSE_BIT(CAUSE_BRANCH), METRIC_TIMED },
+	{ "muldiv", CAUSE_BIT(CAUSE_MULDIV), METRIC_TIMED },
+	{ "imiss", CAUSE_BIT(CAUSE_IMISS), METRIC_TIMED },
+	{ "dmiss", CAUSE_BIT(CAUSE_DMISS), METRIC_TIMED },
+	{ "store_buffer", CAUSE_BIT(CAUSE_STORE_BUFFER), METRIC_TIMED },
+	{ "device", CAUSE_BIT(CAUSE_DEVICE), METRIC_TIMED },
+	{ "idle", CAUSE_BIT(CAUSE_IDLE), METRIC_TIMED },
+	{ "imisses", INCIDENT_BIT(INCIDENT_IMISS), METRIC_TIMED | METRIC_USUAL },
+	{ "dmisses", INCIDENT_BIT(INCIDENT_DMISS), METRIC_TIMED | METRIC_USUAL },
+	{ "tlbmisses", TLB_MISSES, METRIC_TIMED | METRIC_USUAL },
+	{ "itlbmisses", INCIDENT_BIT(INCIDENT_ITLB_MISS), METRIC_TIMED },
+	{ "dtlbmisses", INCIDENT_BIT(INCIDENT_DTLB_MISS), METRIC_TIMED },
+	{ "mispredictions", INCIDENT_BIT(INCIDENT_MISPREDICTION), METRIC_TIMED },
+};
+
+const struct metric *metric_named(const char *name)
+{
+	for (size_t i = 0; i < METRIC_COUNT; i++)
+		if (strcmp(all_metrics[i].name, name) == 0)
+			return &all_metrics[i];
+	return NULL;
+}
+
+uint64_t metric_value(const struct metric *metric, const uint64_t *counters)
+{
+	uint64_t sum = 0;
+
+	for (uint32_t left = metric->counters; left; left &= left - 1)
+		sum += counters[__builtin_ctz(left)];
+	return sum;
+}

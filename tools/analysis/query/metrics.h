@@ -1,0 +1,65 @@
+/* What is counted for each row, and the metrics that are sums of those counters. */
+#ifndef TOOLS_ANALYSIS_QUERY_METRICS_H
+#define TOOLS_ANALYSIS_QUERY_METRICS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/cost.h"
+#include "support/recording/trace.h"
+
+enum counter {
+	COUNTER_READS,
+	COUNTER_WRITES,
+	COUNTER_BYTES,
+	COUNTER_CHARGES, /* plus a charge's `what` */
+	COUNTER_FETCHES = COUNTER_CHARGES + CAUSE_ISSUE,
+	COUNTER_IDLE = COUNTER_CHARGES + CAUSE_IDLE,
+	COUNTER_INCIDENTS = COUNTER_CHARGES + CAUSE_COUNT,
+	COUNTER_COUNT = COUNTER_INCIDENTS + INCIDENT_COUNT,
+};
+
+#define CAUSE_BIT(cause) (1U << (COUNTER_CHARGES + (cause)))
+#define INCIDENT_BIT(incident) (1U << (COUNTER_INCIDENTS + (incident)))
+
+/* What an instruction's data access pays for, if it has one. Its fetch pays for the rest. */
+enum {
+	DATA_SIDE_COUNTERS = CAUSE_BIT(CAUSE_DMISS) | CAUSE_BIT(CAUSE_STORE_BUFFER) |
+			     CAUSE_BIT(CAUSE_DEVICE) | INCIDENT_BIT(INCIDENT_DMISS) |
+			     INCIDENT_BIT(INCIDENT_DTLB_MISS)
+};
+
+static inline bool charge_is_for_data(const struct charge *charge, const struct trace_block *block)
+{
+	return block->accesses[charge->insn] &&
+	       DATA_SIDE_COUNTERS >> (COUNTER_CHARGES + charge->what) & 1;
+}
+
+/* `bits` is enum access_bits. */
+static inline void count_accesses(uint64_t *counters, uint32_t bits, uint64_t times)
+{
+	counters[bits & ACCESS_FETCH ? COUNTER_FETCHES : bits / ACCESS_WRITE % 2] += times;
+	counters[COUNTER_BYTES] += bits / ACCESS_8 * times;
+}
+
+enum metric_flags {
+	METRIC_TIMED = 1, /* or1ksim's records lack it */
+	METRIC_USUAL = 2, /* the table format shows it unasked */
+};
+
+struct metric {
+	const char *name;
+	uint32_t counters; /* a bit for each enum counter that it adds up */
+	uint32_t flags;
+};
+
+enum { METRIC_ACCESSES = 0, METRIC_CYCLES = 5, METRIC_COUNT = 21 };
+
+extern const struct metric all_metrics[METRIC_COUNT];
+
+/* NULL if there is none. */
+const struct metric *metric_named(const char *name);
+uint64_t metric_value(const struct metric *metric, const uint64_t *counters);
+
+#endif

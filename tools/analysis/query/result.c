@@ -1,0 +1,273 @@
+#include "tools/analysis/query/result.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/query/labels.h"
+
+struct listing {
+	const struct result *result;
+	const struct plan *plan;
+	struct table *table;
+	const struct metric *metrics[METRIC_COUNT]; /* that the recordings have */
+	uint32_t metric_count;
+	const struct metric *lead; /* is shown with its share, and ranks the rows if `ranked` */
+	bool ranked, all_shown;
+	uint64_t totals[COUNTER_COUNT], baseline_totals[COUNTER_COUNT];
+};
+
+struct entry {
+	uint64_t weight;
+	uint32_t row, baseline_row;
+};
+
+static bool has_names(const struct plan_column *column)
+{
+	return column->key != KEY_COUNT && all_keys[column->key].shape == SHAPE_NAME;
+}
+
+static bool has_metric(const struct result *result, const struct metric *metric)
+{
+	return !result->untimed || !(metric->flags & METRIC_TIMED);
+}
+
+bool result_has_metrics(const struct result *result, const struct plan *plan,
+			const struct query_request *request, struct error *err)
+{
+	for (uint32_t i = 0; i < plan->metric_count; i++) {
+		const struct metric *metric = plan->metrics[i];
+
+		if (!has_metric(result, metric) &&
+		    (request->metrics || metric == plan->sort_metric))
+			return fail(err,
+				    "or1ksim's records do not tell the %s; record with 'sim "
+				    "--mprofile'",
+				    metric->name);
+	}
+	return true;
+}
+
+static void choose_metrics(struct listing *listing, const struct query_request *request)
+{
+	const struct plan *plan = listing->plan;
+
+	for (uint32_t i = 0; i < plan->metric_count; i++)
+		if (has_metric(listing->result, plan->metrics[i]))
+			listing->metrics[listing->metric_count++] = plan->metrics[i];
+	listing->all_shown = request->metrics;
+	listing->lead = plan->sort_metric ? plan->sort_metric
+			: request->metrics || listing->result->untimed
+				? listing->metrics[0]
+				: &all_metrics[METRIC_CYCLES];
+	listing->ranked = plan->sort_metric ||
+			  (!plan->sort_column && (request->top || listing->result->compares ||
+						  has_names(&plan->columns[0])));
+}
+
+static int compare_column(const struct listing *listing, uint32_t number, const int64_t *first,
+			  const int64_t *second)
+{
+	const struct plan_column *column = &listing->plan->columns[number];
+	int64_t a = first[number], b = second[number];
+
+	if (a == b || a == NO_VALUE || b == NO_VALUE)
+		return (a == NO_VALUE) - (b == NO_VALUE);
+	if (has_names(column))
+		return strverscmp(vocabulary_name(&listing->plan->vocabularies[column->key], a),
+				  vocabulary_name(&listing->plan->vocabularies[column->key], b));
+	return a < b ? -1 : 1;
+}
+
+static int compare_entries(const void *first, const void *second, void *self)
+{
+	const struct listing *listing = self;
+	const struct plan *plan = listing->plan;
+	const struct entry *a = first, *b = second;
+	const int64_t *a_tuple = rows_tuple(&listing->result->rows, a->row);
+	const int64_t *b_tuple = rows_tuple(&listing->result->rows, b->row);
+	int order = (a->weight < b->weight) - (a->weight > b->weight);
+
+	if (plan->sort_column)
+		order = compare_column(listing, (uint32_t)(plan->sort_column - plan->columns),
+				       a_tuple, b_tuple);
+	for (uint32_t i = 0; !order && i < plan->column_count; i++)
+		order = compare_column(listing, i, a_tuple, b_tuple);
+	return order;
+}
+
+/* Rows are found before they are counted, so some never are. */
+static bool add_up(uint64_t *totals, const uint64_t *counters)
+{
+	uint64_t any = 0;
+
+	for (uint32_t i = 0; i < COUNTER_COUNT; i++) {
+		totals[i] += counters[i];
+		any |= counters[i];
+	}
+	return any;
+}
+
+/* Returns their number. Each side of a comparison gets the rows that only the other had. */
+static size_t list_entries(struct listing *listing, struct result *result, struct entry *entries)
+{
+	size_t count = 0;
+
+	for (uint32_t row = 0; row < result->rows.count; row++) {
+		const uint64_t *counters = rows_counters(&result->rows, row);
+		struct entry entry = { metric_value(listing->lead, counters), row, NO_ROW };
+		bool counted = add_up(listing->totals, counters);
+
+		if (result->compares) {
+			uint64_t before;
+
+			entry.baseline_row =
+				rows_find(&result->baseline, rows_tuple(&result->rows, row));
+			if (entry.baseline_row == NO_ROW)
+				break;
+			counters = rows_counters(&result->baseline, entry.baseline_row);
+			counted |= add_up(listing->baseline_totals, counters);
+			before = metric_value(listing->lead, counters);
+			entry.weight =
+				max_u64(entry.weight, before) - min_u64(entry.weight, before);
+		}
+		if (!listing->ranked)
+			entry.weight = 0;
+		if (counted)
+			entries[count++] = entry;
+	}
+	return count;
+}
+
+static uint32_t flags_of(const struct listing *listing, const struct metric *metric)
+{
+	if (listing->all_shown || metric == listing->lead)
+		return 0;
+	return metric->flags & METRIC_USUAL && !listing->result->compares ? COLUMN_SPARSE
+									  : COLUMN_FOR_PROGRAMS;
+}
+
+static void add_column(struct table *table, const char *prefix, const char *name, uint32_t flags)
+{
+	char text[2 * MAX_WORD];
+
+	snprintf(text, sizeof(text), "%s%s", prefix, name);
+	table_add_column(table, text, flags);
+}
+
+static void add_columns(const struct listing *listing)
+{
+	struct table *table = listing->table;
+
+	for (uint32_t i = 0; i < listing->plan->column_count; i++) {
+		table_add_column(table, listing->plan->columns[i].name, 0);
+		if (listing->plan->columns[i].key == KEY_INTERVAL)
+			table_add_column(table, "time", COLUMN_FOR_PEOPLE | COLUMN_SPARSE);
+	}
+	for (uint32_t i = 0; i < listing->metric_count; i++) {
+		const struct metric *metric = listing->metrics[i];
+		uint32_t flags = flags_of(listing, metric);
+
+		if (listing->result->compares)
+			add_column(table, "baseline_", metric->name, flags);
+		add_column(table, "", metric->name, flags);
+		if (listing->result->compares)
+			add_column(table, "change_", metric->name, flags);
+		if (metric == listing->lead)
+			table_add_column(table, "%", COLUMN_FOR_PEOPLE);
+	}
+}
+
+enum { MAX_METRIC_CELLS = 3 * METRIC_COUNT + 1 };
+
+/* Returns their number. `baseline` is NULL unless the result compares. */
+static size_t metric_cells(const struct listing *listing, const uint64_t *counters,
+			   const uint64_t *baseline, struct cell cells[MAX_METRIC_CELLS])
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < listing->metric_count; i++) {
+		const struct metric *metric = listing->metrics[i];
+		uint64_t value = metric_value(metric, counters);
+		uint64_t before = baseline ? metric_value(metric, baseline) : 0;
+		int64_t change = (int64_t)(value - before);
+
+		if (baseline)
+			cells[count++] = cell_count(before);
+		cells[count++] = cell_count(value);
+		if (baseline)
+			cells[count++] = cell_change(change);
+		if (metric == listing->lead)
+			cells[count++] = cell_percent(
+				(double)change,
+				baseline ? before : metric_value(metric, listing->totals));
+	}
+	return count;
+}
+
+static void add_row(const struct listing *listing, const struct entry *entry)
+{
+	const struct result *result = listing->result;
+	const struct plan *plan = listing->plan;
+	const int64_t *tuple = rows_tuple(&result->rows, entry->row);
+	struct cell cells[MAX_METRIC_CELLS];
+	size_t count = metric_cells(
+		listing, rows_counters(&result->rows, entry->row),
+		result->compares ? rows_counters(&result->baseline, entry->baseline_row) : NULL,
+		cells);
+
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		label_value(listing->table, plan, plan->columns[i].key, tuple[i]);
+		if (plan->columns[i].key == KEY_INTERVAL)
+			label_time(listing->table, tuple[i], result->interval,
+				   result->clock_period_ps);
+	}
+	for (size_t i = 0; i < count; i++)
+		table_add(listing->table, cells[i]);
+}
+
+static void add_summary(const struct listing *listing)
+{
+	const struct result *result = listing->result;
+	struct table *table = listing->table;
+	struct cell cells[MAX_METRIC_CELLS];
+	size_t count = metric_cells(listing, listing->totals,
+				    result->compares ? listing->baseline_totals : NULL, cells);
+
+	for (size_t i = 0; i < count; i++)
+		table_set_total(table, table_column_count(table) - count + i, cells[i]);
+	table_add_fact(table, "complete", COLUMN_FOR_PROGRAMS, cell_flag(!result->incomplete));
+	if (listing->plan->keys & KEY_BIT(KEY_INTERVAL) && !result->untimed)
+		table_add_fact(table, "interval_cycles", 0, cell_count(result->interval));
+}
+
+static void add_rows(struct listing *listing, const struct query_request *request,
+		     struct entry *entries, size_t count)
+{
+	uint64_t top = request->top || !listing->ranked ? request->top : request->ranked_top;
+	size_t shown = top ? min_u64(top, count) : count;
+
+	qsort_r(entries, count, sizeof(*entries), compare_entries, listing);
+	for (size_t i = 0; i < shown; i++)
+		add_row(listing, &entries[i]);
+	listing->table->omitted_rows = count - shown;
+}
+
+bool result_table(struct result *result, const struct plan *plan,
+		  const struct query_request *request, struct table *table, struct error *err)
+{
+	struct listing listing = { .result = result, .plan = plan, .table = table };
+	struct entry *entries;
+
+	choose_metrics(&listing, request);
+	for (uint32_t row = 0; row < result->baseline.count; row++)
+		rows_find(&result->rows, rows_tuple(&result->baseline, row));
+	entries = calloc((size_t)result->rows.count + 1, sizeof(*entries));
+	if (!entries)
+		return fail_no_memory(err);
+	add_columns(&listing);
+	add_rows(&listing, request, entries, list_entries(&listing, result, entries));
+	add_summary(&listing);
+	free(entries);
+	if (result->rows.out_of_memory || result->baseline.out_of_memory)
+		return fail_no_memory(err);
+	return table_check(table, err);
+}

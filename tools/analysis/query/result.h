@@ -1,0 +1,24 @@
+/* The rows of a query once they are final, and their table. */
+#ifndef TOOLS_ANALYSIS_QUERY_RESULT_H
+#define TOOLS_ANALYSIS_QUERY_RESULT_H
+
+#include "tools/analysis/query/plan.h"
+#include "tools/analysis/query/rows.h"
+
+/* A tuple starts with a value for each of the plan's columns. */
+struct result {
+	struct rows rows, baseline;
+	bool compares;
+	bool untimed;	 /* a recording was a classic file */
+	bool incomplete; /* or was cut short */
+	uint64_t interval, clock_period_ps;
+};
+
+/* Fails if the request names a metric that a recording lacks. */
+bool result_has_metrics(const struct result *result, const struct plan *plan,
+			const struct query_request *request, struct error *err);
+
+bool result_table(struct result *result, const struct plan *plan,
+		  const struct query_request *request, struct table *table, struct error *err);
+
+#endif

@@ -1,0 +1,128 @@
+#include "tools/analysis/query/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/bits.h"
+
+enum { FIRST_CAPACITY = 256 };
+
+static size_t row_bytes(const struct rows *rows)
+{
+	return (rows->width + COUNTER_COUNT) * sizeof(uint64_t);
+}
+
+void rows_free(struct rows *rows)
+{
+	free(rows->cells);
+	free(rows->slots);
+	*rows = (struct rows){ .width = rows->width };
+}
+
+/* The tuple's slot, or the empty one where it belongs. */
+static ALWAYS_INLINE uint32_t *find_slot(const struct rows *rows, const int64_t *tuple)
+{
+	uint32_t mask = 2 * rows->capacity - 1;
+	uint64_t hash = 0;
+
+	for (uint32_t i = 0; i < rows->width; i++) {
+		hash = (hash + (uint64_t)tuple[i]) * 0x9e3779b97f4a7c15U;
+		hash ^= hash >> 32;
+	}
+	for (uint32_t at = (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);; at++) {
+		uint32_t *slot = &rows->slots[at & mask];
+		const int64_t *other;
+		int64_t difference = 0;
+
+		if (!*slot)
+			return slot;
+		other = rows_tuple(rows, *slot - 1);
+		for (uint32_t i = 0; i < rows->width; i++)
+			difference |= tuple[i] ^ other[i];
+		if (!difference)
+			return slot;
+	}
+}
+
+static bool grow(struct rows *rows)
+{
+	uint32_t capacity = rows->capacity ? 2 * rows->capacity : FIRST_CAPACITY;
+	uint64_t *cells = capacity <= UINT32_MAX / 4
+				  ? reallocarray(rows->cells, capacity, row_bytes(rows))
+				  : NULL;
+	uint32_t *slots = cells ? calloc(capacity, 2 * sizeof(*slots)) : NULL;
+
+	if (cells)
+		rows->cells = cells;
+	if (!slots) {
+		rows->out_of_memory = true;
+		return false;
+	}
+	free(rows->slots);
+	rows->slots = slots;
+	rows->capacity = capacity;
+	for (uint32_t row = 0; row < rows->count; row++)
+		*find_slot(rows, rows_tuple(rows, row)) = row + 1;
+	return true;
+}
+
+uint32_t rows_find(struct rows *rows, const int64_t *tuple)
+{
+	uint32_t *slot;
+
+	if (UNLIKELY(rows->count == rows->capacity) && !grow(rows))
+		return NO_ROW;
+	slot = find_slot(rows, tuple);
+	if (UNLIKELY(!*slot)) {
+		memcpy(rows_tuple(rows, rows->count), tuple, rows->width * sizeof(*tuple));
+		memset(rows_counters(rows, rows->count), 0, COUNTER_COUNT * sizeof(uint64_t));
+		*slot = ++rows->count;
+	}
+	return *slot - 1;
+}
+
+static void add_counters(uint64_t *to, const uint64_t *from)
+{
+	for (uint32_t i = 0; i < COUNTER_COUNT; i++)
+		to[i] += from[i];
+}
+
+void rows_rewrite(struct rows *rows, tuple_rewriter *rewrite, void *self)
+{
+	uint32_t count = rows->count;
+
+	if (!count)
+		return;
+	memset(rows->slots, 0, 2 * sizeof(*rows->slots) * rows->capacity);
+	rows->count = 0;
+	for (uint32_t row = 0; row < count; row++) {
+		int64_t *tuple = rows_tuple(rows, row);
+		uint32_t *slot;
+
+		if (!rewrite(self, tuple))
+			continue;
+		slot = find_slot(rows, tuple);
+		if (*slot) {
+			add_counters(rows_counters(rows, *slot - 1), rows_counters(rows, row));
+		} else {
+			memmove(rows_tuple(rows, rows->count), tuple, row_bytes(rows));
+			*slot = ++rows->count;
+		}
+	}
+}
+
+void rows_absorb(struct rows *rows, struct rows *from)
+{
+	if (!rows->capacity && !rows->out_of_memory) {
+		*rows = *from;
+		*from = (struct rows){ .width = rows->width };
+	}
+	rows->out_of_memory |= from->out_of_memory;
+	for (uint32_t i = 0; i < from->count; i++) {
+		uint32_t row = rows_find(rows, rows_tuple(from, i));
+
+		if (row != NO_ROW)
+			add_counters(rows_counters(rows, row), rows_counters(from, i));
+	}
+	rows_free(from);
+}

@@ -1,0 +1,45 @@
+/* Counters for each distinct tuple of values. Rows are numbered in order of first appearance. */
+#ifndef TOOLS_ANALYSIS_QUERY_ROWS_H
+#define TOOLS_ANALYSIS_QUERY_ROWS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tools/analysis/query/metrics.h"
+
+#define NO_ROW UINT32_MAX
+
+/* Set `width` and leave the rest zero. */
+struct rows {
+	uint32_t width; /* values in a tuple */
+	uint32_t count, capacity;
+	uint64_t *cells; /* each row's tuple, then its counters */
+	uint32_t *slots; /* open addressing, two for each row of capacity: a number plus 1, or 0 */
+	bool out_of_memory;
+};
+
+void rows_free(struct rows *rows);
+
+static inline int64_t *rows_tuple(const struct rows *rows, uint32_t row)
+{
+	return (int64_t *)rows->cells + (size_t)row * (rows->width + COUNTER_COUNT);
+}
+
+static inline uint64_t *rows_counters(const struct rows *rows, uint32_t row)
+{
+	return (uint64_t *)rows_tuple(rows, row) + rows->width;
+}
+
+/* Adds the row if it is new. NO_ROW without memory. */
+uint32_t rows_find(struct rows *rows, const int64_t *tuple);
+
+/* Changes a tuple in place. Returns false to drop its row. */
+typedef bool tuple_rewriter(void *self, int64_t *tuple);
+
+/* Rows whose tuples become equal are merged, so rows get new numbers. */
+void rows_rewrite(struct rows *rows, tuple_rewriter *rewrite, void *self);
+
+/* Adds the rows of `from` and leaves that empty. */
+void rows_absorb(struct rows *rows, struct rows *from);
+
+#endif
