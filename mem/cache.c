@@ -83,7 +83,7 @@ static uint32_t first_of_lowest_age(const uint8_t *ages, uint32_t ways)
 }
 
 /* These two are for exact LRU. The ways in between close up. */
-static ALWAYS_INLINE void promote(struct cache *cache, uint32_t set, uint32_t promoted)
+static void promote(struct cache *cache, uint32_t set, uint32_t promoted)
 {
 	uint8_t *ages = ages_of(cache, set);
 	uint32_t ways = cache->ways;
@@ -121,30 +121,50 @@ static void count_down_others(struct cache *cache, uint32_t set, uint32_t used)
 	cache->recent[set] = others_ageing ? CACHE_NO_LINE : lines_of(cache, set)[used];
 }
 
-enum cache_result cache_access(struct cache *cache, uint32_t address)
+/*
+ * With one or two ways, a line that is not the recent one is in, or goes to, the oldest way. Not
+ * searching saves a mispredicted branch on every miss.
+ */
+static enum cache_result access_oldest(struct cache *cache, uint32_t set, uint32_t line)
 {
-	if (cache_is_recent(cache, address))
-		return CACHE_HIT;
+	uint8_t *ages = ages_of(cache, set);
+	uint32_t way = ages[0];
+	bool present = lines_of(cache, set)[way] == line;
 
-	uint32_t set = set_of(cache, address);
+	lines_of(cache, set)[way] = cache->recent[set] = line;
+	ages[way ^ cache->top_age] = 0;
+	ages[way] = (uint8_t)cache->top_age;
+	cache->promoted = (struct promotion){ present ? set : NO_SET, way, 0 };
+	return present ? CACHE_PROMOTED : CACHE_MISS;
+}
+
+static enum cache_result access_any(struct cache *cache, uint32_t set, uint32_t address)
+{
 	uint32_t way = find_way(cache, address);
 	bool present = way < cache->ways;
 
 	if (!present) {
 		way = first_of_lowest_age(ages_of(cache, set), cache->ways);
 		lines_of(cache, set)[way] = address >> cache->line_bits;
+		cache->has_own_order = true;
 	}
 	if (!cache->exact) {
 		count_down_others(cache, set, way);
 		return present ? CACHE_HIT : CACHE_MISS;
 	}
-	cache->promoted.set = present ? set : NO_SET;
-	cache->promoted.way = way;
-	cache->promoted.age = ages_of(cache, set)[way];
+	cache->promoted =
+		(struct promotion){ present ? set : NO_SET, way, ages_of(cache, set)[way] };
 	promote(cache, set, way);
-	if (!present)
-		cache->has_own_order = true;
 	return present ? CACHE_PROMOTED : CACHE_MISS;
+}
+
+enum cache_result cache_access(struct cache *cache, uint32_t address)
+{
+	if (cache_is_recent(cache, address))
+		return CACHE_HIT;
+	if (cache->exact && cache->ways <= 2)
+		return access_oldest(cache, set_of(cache, address), address >> cache->line_bits);
+	return access_any(cache, set_of(cache, address), address);
 }
 
 void cache_undo_promotion(struct cache *cache, uint32_t address)

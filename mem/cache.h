@@ -21,6 +21,11 @@ struct cache_shape {
 	uint32_t ages;
 };
 
+struct promotion {
+	uint32_t set, way;
+	uint32_t age; /* before it */
+};
+
 struct cache {
 	uint32_t sets, ways, line_bits;
 	/*
@@ -32,9 +37,7 @@ struct cache {
 	uint8_t *ages;	 /* of each of those; under exact LRU, a rank, with 0 the next to go */
 	uint32_t top_age;
 	bool exact;
-	struct {
-		uint32_t set, way, age;
-	} promoted;			   /* by the last CACHE_PROMOTED, and from what age */
+	struct promotion promoted;	   /* the last one */
 	bool has_own_order;		   /* the set of the last miss has not borrowed yet */
 	uint8_t own_order[CACHE_MAX_WAYS]; /* its ages from before it did */
 };
@@ -72,8 +75,8 @@ enum cache_result cache_access(struct cache *cache, uint32_t address);
 void cache_undo_promotion(struct cache *cache, uint32_t address);
 
 /*
- * Under exact LRU, the set of the last miss, `filled`, takes the order of ways that the set of
- * `lender` has, but for the new line, which stays the most recent.
+ * Under exact LRU of three or more ways, the set of the last miss, `filled`, takes the order of
+ * ways that the set of `lender` has, but for the new line, which stays the most recent.
  */
 void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender);
 

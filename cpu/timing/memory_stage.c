@@ -4,7 +4,8 @@
 enum {
 	FAULT_CYCLES = 2, /* from a refused access to the flush */
 	SLOW_READ_CYCLES = 2,
-	GPR_REGISTERS = 512,
+	FIRST_SHADOW_REGISTER = SPR_GPR0 + 32,
+	SHADOW_REGISTERS = 15 * 32,
 };
 
 static enum operation_kind plan_spr_read(uint32_t spr)
@@ -13,7 +14,7 @@ static enum operation_kind plan_spr_read(uint32_t spr)
 		return OPERATION_DMMU_READ;
 	if (spr >> SPR_GROUP_SHIFT == GROUP_IMMU)
 		return OPERATION_IMMU_READ;
-	return spr - SPR_GPR0 < GPR_REGISTERS ? OPERATION_GPR_READ : OPERATION_NONE;
+	return spr - FIRST_SHADOW_REGISTER < SHADOW_REGISTERS ? OPERATION_GPR_READ : OPERATION_NONE;
 }
 
 static enum operation_kind plan_spr_write(const struct step *step)

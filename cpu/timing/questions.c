@@ -40,17 +40,17 @@ static uint32_t make_answer(enum outcome outcome, uint32_t detail)
 	return outcome | detail << OUTCOME_BITS;
 }
 
-static const struct region *region_at(struct timed_memory *memory, uint32_t location)
+static ALWAYS_INLINE const struct region *region_at(struct timed_memory *memory, uint32_t location)
 {
 	const struct region *last = memory->last_region;
 	uint32_t address = location & ~(uint32_t)LOCATION_UNCACHED;
 
-	if (UNLIKELY(!last || address < last->base || address - last->base >= last->size))
+	if (UNLIKELY(!last || (uint64_t)address - last->base >= last->size))
 		memory->last_region = bus_find(memory->bus, address);
 	return memory->last_region;
 }
 
-static uint32_t bus_delay(struct timed_memory *memory, uint32_t location, bool write)
+static ALWAYS_INLINE uint32_t bus_delay(struct timed_memory *memory, uint32_t location, bool write)
 {
 	const struct region *region = region_at(memory, location);
 
