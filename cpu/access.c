@@ -10,7 +10,6 @@ static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool
 
 	if (mapping)
 		return mapping;
-	touch_outside(cpu);
 	mapping = mmu_search(mmu, cpu->bus, address);
 	*missed = !mapping;
 	if (!mapping && mmu_refills_itself(mmu)) {
@@ -18,7 +17,11 @@ static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool
 			return MAPPING_VALID;
 		mapping = mmu_search(mmu, cpu->bus, address);
 	}
-	if (mapping && !mmu->for_instructions) {
+	if (!mapping)
+		return 0;
+	/* Unlike a miss, finding an entry changes the TLB: its ages, if nothing else. */
+	touch_outside(cpu);
+	if (!mmu->for_instructions) {
 		uint32_t page = address & PAGE_MASK;
 
 		record_event(cpu, &(struct trace_event){ TRACE_MAP,

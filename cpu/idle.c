@@ -22,6 +22,9 @@ static struct idle_registers registers_of(const struct cpu *cpu)
 	struct idle_registers registers = {
 		.pc = cpu->pc,
 		.previous_pc = cpu->previous_pc,
+		.redirected_at = cpu->redirected_at,
+		.in_delay_slot = cpu->in_delay_slot,
+		.jump_target = cpu->in_delay_slot ? cpu->jump_target : 0,
 		.sr = sr_read(cpu),
 		.fpcsr = fpcsr_read(cpu),
 		.epcr = cpu->epcr,
@@ -108,7 +111,7 @@ static void finish_lap(struct cpu *cpu)
 static void watch_step(struct cpu *cpu)
 {
 	struct idle_watch *idle = &cpu->idle;
-	bool revisit = cpu->pc == idle->registers.pc && !cpu->in_delay_slot;
+	bool revisit = cpu->pc == idle->registers.pc;
 	bool undisturbed = cpu->outside_contacts == idle->outside_contacts;
 
 	if (undisturbed && revisit && is_back_at_start(cpu))
@@ -126,7 +129,7 @@ void idle_look(struct cpu *cpu)
 		look_again_later(cpu, SHORTEST_INTERVAL);
 	} else if (idle->watching) {
 		watch_step(cpu);
-	} else if (!cpu->in_delay_slot) {
+	} else {
 		idle->watching = true;
 		idle->outside_contacts = cpu->outside_contacts;
 		idle->equal_laps = 0;

@@ -79,6 +79,23 @@ load machine
 	run -123 sim --timeout=0.1 loop.elf
 }
 
+@test "a guest that has crashed into zeros, or takes one fault for ever, ends with 121" {
+	guest zeros 'l.sys 0'
+	guest bus 'l.movhi r4, 0x4000' 'l.lwz r3, 0(r4)' '.org 0x200' 'l.rfe'
+	guest tlb 'l.ori r3, r0, 0x8021' 'l.mtspr r0, r3, 17' 'l.lwz r3, 0(r0)' '.org 0x900' 'l.rfe'
+	guest vectorless 'l.ori r3, r0, 0xc001' 'l.mtspr r0, r3, 17' 'l.sys 0'
+	for program in zeros bus tlb vectorless; do
+		for timing in off flat mor1kx; do
+			run -121 sim --timing=$timing $program.elf
+			# Recording runs every lap, so it shows what skipping them must come to.
+			local limited=(-q "--timing=$timing" --max-instructions=50001 "$program.elf")
+			run -123 sim --stats=skipped.json "${limited[@]}"
+			run -123 sim --stats=run.json --profile "${limited[@]}"
+			diff <(jq 'del(.seconds)' skipped.json) <(jq 'del(.seconds)' run.json)
+		done
+	done
+}
+
 @test "SIGINT and SIGTERM leave statistics and a recording that agree" {
 	busy_guest
 	for signal in 2 15; do

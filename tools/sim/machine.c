@@ -35,7 +35,7 @@ static void on_bus_error(void *self, uint32_t address, uint8_t access)
 	const struct machine *machine = self;
 	uint32_t bits = access & (ACCESS_8 | ACCESS_16 | ACCESS_32);
 
-	if (machine->setup.report_memory_errors && !bus_find(&machine->bus, address))
+	if (!bus_find(&machine->bus, address))
 		output_print(machine->setup.console.output,
 			     "EXCEPTION: %s out of memory (%" PRIu32 "-bit access to %08" PRIx32
 			     ")\n",
@@ -247,7 +247,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		.clock = &machine->clock,
 		.host = { .nop = on_nop,
 			  .traced = on_traced,
-			  .bus_error = on_bus_error,
+			  .bus_error = machine->setup.report_memory_errors ? on_bus_error : NULL,
 			  .self = machine },
 		.reporter = machine->setup.config->reporter,
 	};
