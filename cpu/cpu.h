@@ -77,6 +77,9 @@ struct cpu_wiring {
 	struct reporter reporter;
 };
 
+/* The address of the first instruction. */
+uint32_t cpu_reset_vector(const struct cpu_config *config);
+
 /* A processor just out of reset. Falls back on the interpreter, with a warning, if it must. */
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err);
@@ -114,6 +117,8 @@ void cpu_finish_recording(struct cpu *cpu);
 bool cpu_tap_function(struct cpu *cpu, uint32_t address);
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
+/* Whether raising the line now would interrupt or wake the processor. */
+bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
 void cpu_set_tracing(struct cpu *cpu, bool on);
 bool cpu_is_tracing(const struct cpu *cpu);
 

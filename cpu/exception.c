@@ -29,18 +29,33 @@ static uint32_t return_address(const struct cpu *cpu, enum vector vector)
 	return vector == VECTOR_SYSCALL || vector == VECTOR_FLOATING_POINT ? cpu->pc + 4 : cpu->pc;
 }
 
+static uint32_t handler_address(uint32_t sr, uint32_t evbar, enum vector vector)
+{
+	return (sr & SR_EPH ? HIGH_VECTORS : 0) | evbar | vector;
+}
+
+static uint32_t first_evbar(const struct cpu_config *config)
+{
+	return config->has_evbar ? config->evbar & PAGE_MASK : 0;
+}
+
+uint32_t cpu_reset_vector(const struct cpu_config *config)
+{
+	return handler_address(config->sr, first_evbar(config), VECTOR_RESET);
+}
+
 static void jump_to_handler(struct cpu *cpu, enum vector vector)
 {
 	uint32_t cleared = SR_TEE | SR_IEE | SR_DME | SR_IME | SR_OVE | SR_DSX;
 
 	cpu->esr = sr_read(cpu);
 	sr_write(cpu, (cpu->esr & ~cleared) | SR_SM | (cpu->in_delay_slot ? SR_DSX : 0));
-	redirect(cpu, (cpu->sr & SR_EPH ? HIGH_VECTORS : 0) | cpu->evbar | vector);
+	redirect(cpu, handler_address(cpu->sr, cpu->evbar, vector));
 }
 
 void exception_reset(struct cpu *cpu)
 {
-	cpu->evbar = cpu->config.has_evbar ? cpu->config.evbar & PAGE_MASK : 0;
+	cpu->evbar = first_evbar(&cpu->config);
 	sr_write(cpu, cpu->config.sr);
 	jump_to_handler(cpu, VECTOR_RESET);
 }

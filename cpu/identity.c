@@ -16,14 +16,6 @@ enum upr_bits {
 	UPR_ARCHITECTED = 0x7ff,
 };
 
-enum cpucfgr_bits {
-	CPUCFGR_OB32S = 1 << 5,
-	CPUCFGR_OF32S = 1 << 7,
-	CPUCFGR_AVRP = 1 << 11,
-	CPUCFGR_EVBARP = 1 << 12,
-	CPUCFGR_OF64A32S = 1 << 15,
-};
-
 enum { CCFGR_LONG_LINES = 1 << 7, CCFGR_INVALIDATE = 1 << 10, CCFGR_FLUSH = 1 << 13 };
 enum { ARCHITECTURE_1_4 = 0x01040000 };
 

@@ -13,6 +13,11 @@ static bool is_asleep(const struct cpu *cpu)
 	return cpu->power.pmr & (PMR_DOZE | PMR_SLEEP);
 }
 
+bool cpu_heeds_line(const struct cpu *cpu, uint32_t line)
+{
+	return cpu->pic.mask >> line % PIC_LINES & 1 && (is_asleep(cpu) || cpu->sr & SR_IEE);
+}
+
 static void catch_up_with_events(struct cpu *cpu)
 {
 	if (cpu->clock->now >= cpu->clock->deadline) {

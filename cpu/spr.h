@@ -97,7 +97,16 @@ enum range_bits {
 	RANGE_ALL = 0x7f,
 };
 
-enum { CPUCFGR_ND = 1 << 10, CPUCFGR_AECSRP = 1 << 14 };
+enum cpucfgr_bits {
+	CPUCFGR_NSGF = 0xf,
+	CPUCFGR_OB32S = 1 << 5,
+	CPUCFGR_OF32S = 1 << 7,
+	CPUCFGR_ND = 1 << 10,
+	CPUCFGR_AVRP = 1 << 11,
+	CPUCFGR_EVBARP = 1 << 12,
+	CPUCFGR_AECSRP = 1 << 14,
+	CPUCFGR_OF64A32S = 1 << 15,
+};
 
 struct cpu;
 

@@ -65,6 +65,9 @@ frame() {
 		'l.mtspr r0, r4, 17' '1: l.j 1b' 'l.nop'
 	run -121 sim deaf.elf <>keys
 	run -123 sim --set uart.irq=0 --max-cycles=5e6 deaf.elf <>keys
+	guest dozing 'l.movhi r20, 0x9000' 'l.ori r4, r0, 1' 'l.sb 1(r20), r4' 'l.ori r4, r0, 0x10' \
+		'l.mtspr r0, r4, 0x4000' 'l.nop 1'
+	run -121 sim dozing.elf <>keys
 }
 
 @test "a guest that does not use the UART leaves standard input alone" {

@@ -5,15 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/exception.h"
-#include "cpu/interrupts.h"
-#include "cpu/spr.h"
 #include "tools/sim/allocators.h"
 #include "tools/sim/memories.h"
 #include "tools/sim/processor.h"
 #include "tools/sim/sections.h"
-
-#define HIGH_VECTORS 0xf0000000U
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 {
@@ -97,9 +92,7 @@ static bool open_devices(struct machine *machine, struct error *err)
 
 static bool check_reset_vector(const struct machine *machine, struct error *err)
 {
-	const struct cpu_config *processor = &machine->processor;
-	uint32_t vector =
-		(processor->sr & SR_EPH ? HIGH_VECTORS : 0) | processor->evbar | VECTOR_RESET;
+	uint32_t vector = cpu_reset_vector(&machine->processor);
 
 	if (bus_memory_extent(&machine->bus, vector, 4) < 4)
 		return fail(err, "there is no memory at the reset vector, 0x%08" PRIx32, vector);
@@ -287,15 +280,6 @@ bool machine_exchange(struct machine *machine, struct error *err)
 	return flush_outputs(machine, err);
 }
 
-static bool heeds_line(const struct machine *machine, uint32_t line)
-{
-	const struct cpu *cpu = machine->cpu;
-	bool unmasked = !machine->processor.pic.enabled || cpu_spr(cpu, SPR_PICMR) >> line & 1;
-
-	return cpu_spr(cpu, SPR_PMR) & (PMR_DOZE | PMR_SLEEP) ||
-	       (unmasked && cpu_spr(cpu, SPR_SR) & SR_IEE);
-}
-
 static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
 {
 	nfds_t count = 0;
@@ -304,7 +288,7 @@ static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[
 		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
 
 		if (fd >= 0 && device->type->interrupts_on_input(device) &&
-		    heeds_line(machine, device->line))
+		    cpu_heeds_line(machine->cpu, device->line))
 			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
 	}
 	return count;

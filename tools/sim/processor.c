@@ -1,6 +1,7 @@
 #include "tools/sim/processor.h"
 
-enum { CPUCFGR_SHADOW_FILES = 0xf, CPUCFGR_HAS_EVBAR = 1 << 12 };
+#include "cpu/spr.h"
+
 enum { MOR1KX_STORE_BUFFER_ENTRIES = 256 };
 
 static bool is_enabled(const struct config *config, const char *name)
@@ -88,11 +89,11 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.upr = section_u32(section, "upr"),
 		.cpucfgr = cpucfgr,
 		.sr = section_u32(section, "sr"),
-		.shadow_files = named_or(section, "shadow_files", cpucfgr & CPUCFGR_SHADOW_FILES),
+		.shadow_files = named_or(section, "shadow_files", cpucfgr & CPUCFGR_NSGF),
 		.single_precision = hardfloat,
 		.double_precision = hardfloat && section_flag(section, "doublefloat"),
 		.without_mac = !section_flag(section, "mac"),
-		.has_evbar = section_names(section, "evbar") || cpucfgr & CPUCFGR_HAS_EVBAR,
+		.has_evbar = section_names(section, "evbar") || cpucfgr & CPUCFGR_EVBARP,
 		.evbar = section_u32(section, "evbar"),
 		.power_management = is_enabled(config, "pm"),
 		.performance_counters = is_enabled(config, "pcu"),
