@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "mem/recorder_space.h"
+#include "support/output.h"
 #include "support/recording/block.h"
 #include "support/recording/bytes.h"
 #include "support/recording/format.h"
@@ -18,12 +18,15 @@ enum {
 	CLASSIC_BLOCK_BYTES = 2 * BLOCK_MAX_INSNS * CLASSIC_RECORD_BYTES,
 };
 
+/* Long enough for a reader that is only busy, as an unfinished recording is a real loss. */
+enum { READER_PATIENCE_MS = 2000 };
+
 struct destination {
 	struct recording_target target;
 	int fd;
 	struct stat status;
 	bool created;
-	int error;	       /* the first errno */
+	int error;	       /* the first: an errno, or WRITE_STALLED */
 	struct writer *writer; /* compact only */
 	size_t classic_size;
 	uint8_t classic[CLASSIC_BUFFER_BYTES];
@@ -43,7 +46,8 @@ static bool is_stdout(const struct destination *output)
 static bool fail_to_write(const struct destination *output, int error, struct error *err)
 {
 	return fail(err, "cannot write the recording to %s: %s",
-		    is_stdout(output) ? "standard output" : output->target.path, strerror(error));
+		    is_stdout(output) ? "standard output" : output->target.path,
+		    write_error_text(error));
 }
 
 static bool open_file(struct destination *output, struct error *err)
@@ -117,16 +121,9 @@ static void write_bytes(void *self, const void *data, size_t size)
 {
 	struct destination *output = self;
 
-	for (size_t done = 0; done < size && !output->error;) {
-		ssize_t count = write(output->fd, (const uint8_t *)data + done, size - done);
-
-		if (count > 0)
-			done += (size_t)count;
-		else if (count < 0 && errno == EAGAIN) /* an inherited pipe may be non-blocking */
-			poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, -1);
-		else if (count == 0 || errno != EINTR)
-			output->error = count ? errno : ENOSPC;
-	}
+	if (!output->error)
+		output->error = write_patiently(output->fd, data, size, output->target.stop,
+						READER_PATIENCE_MS);
 }
 
 void outputs_start(struct outputs *outputs, const struct recording_context *context)

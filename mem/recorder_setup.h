@@ -2,6 +2,7 @@
 #ifndef MEM_RECORDER_SETUP_H
 #define MEM_RECORDER_SETUP_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -19,6 +20,8 @@ enum recording_kind {
 struct recording_target {
 	const char *path; /* "-" is standard output */
 	enum recording_kind kind;
+	/* Once this is non-zero, a reader that stalls is a failed write. Or NULL. */
+	const volatile sig_atomic_t *stop;
 };
 
 /*

@@ -119,8 +119,9 @@ static bool open_output(const struct opening *opening, const char *path, int fla
 		own(opening->channel, fd);
 	} else {
 		if (errno == ENXIO)
-			report_warning(&opening->context->reporter, "%s: waiting for a reader of %s",
-				       opening->context->origin, path);
+			report_warning(&opening->context->reporter,
+				       "%s: waiting for a reader of %s", opening->context->origin,
+				       path);
 		fd = open_file(opening, path, flags | O_WRONLY | O_CREAT);
 	}
 	if (fd >= 0)
@@ -280,6 +281,11 @@ void channel_write(struct channel *channel, const void *bytes, size_t size)
 {
 	if (channel->output)
 		output_write(channel->output, bytes, size);
+}
+
+const struct output *channel_output(const struct channel *channel)
+{
+	return channel->output;
 }
 
 bool channel_flush(struct channel *channel, struct error *err)

@@ -40,6 +40,7 @@ void channel_close(struct channel *channel);
 
 void channel_write(struct channel *channel, const void *bytes, size_t size);
 bool channel_flush(struct channel *channel, struct error *err);
+const struct output *channel_output(const struct channel *channel); /* or NULL */
 
 /*
  * The next `size` bytes of input, which stay until they are consumed, or NULL if fewer have

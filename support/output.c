@@ -10,36 +10,50 @@
 
 #include "support/bits.h"
 
-enum { PATIENCE_MS = 500 };
+enum { TEXT_PATIENCE_MS = 500 };
 
-static bool wait_for_room(struct output *output)
+static bool can_stall(int fd)
 {
-	struct pollfd room = { .fd = output->fd, .events = POLLOUT };
-	int ready = poll(&room, 1, PATIENCE_MS);
-
-	output->abandoned = ready == 0 && output->stop && *output->stop;
-	return ready > 0;
+	return lseek(fd, 0, SEEK_CUR) < 0;
 }
 
 /* A pipe that polls as ready takes PIPE_BUF bytes without blocking, so a stop is never missed. */
-static void drain(struct output *output)
+int write_patiently(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
+		    int patience_ms)
 {
-	size_t done = 0;
+	size_t most = size > PIPE_BUF && stop && can_stall(fd) ? PIPE_BUF : size;
 
-	if (output->used && output->before_write)
-		output->before_write(output->observer, output->buffer[output->used - 1]);
-	while (done < output->used && !output->error && !output->abandoned) {
+	for (size_t done = 0; done < size;) {
+		int ready = poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, patience_ms);
 		ssize_t written;
 
-		if (!wait_for_room(output))
+		if (ready == 0 && stop && *stop)
+			return WRITE_STALLED;
+		if (ready <= 0)
 			continue;
-		written = write(output->fd, output->buffer + done,
-				min_u64(output->used - done, PIPE_BUF));
-		if (written >= 0)
+		written = write(fd, (const uint8_t *)bytes + done, min_u64(size - done, most));
+		if (written > 0)
 			done += (size_t)written;
+		else if (written == 0)
+			return ENOSPC;
 		else if (errno != EINTR && errno != EAGAIN)
-			output->error = errno;
+			return errno;
 	}
+	return 0;
+}
+
+const char *write_error_text(int error)
+{
+	return error == WRITE_STALLED ? "its reader has stalled" : strerror(error);
+}
+
+static void drain(struct output *output)
+{
+	if (output->used && output->before_write)
+		output->before_write(output->observer, output->buffer[output->used - 1]);
+	if (!output->error)
+		output->error = write_patiently(output->fd, output->buffer, output->used,
+						output->stop, TEXT_PATIENCE_MS);
 	output->used = 0;
 }
 
@@ -70,7 +84,12 @@ void output_print(struct output *output, const char *format, ...)
 bool output_flush(struct output *output, struct error *err)
 {
 	drain(output);
-	if (output->error)
+	if (output->error && !output_was_cut(output))
 		return fail(err, "cannot write to %s: %s", output->name, strerror(output->error));
 	return true;
+}
+
+bool output_was_cut(const struct output *output)
+{
+	return output->error == WRITE_STALLED;
 }

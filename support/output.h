@@ -9,6 +9,17 @@
 
 #include "support/error.h"
 
+enum { WRITE_STALLED = -1 };
+
+/*
+ * Writes everything, however slow the reader, and returns 0 or an errno. But once `*stop` is
+ * non-zero, a reader that takes nothing for `patience_ms` makes it return WRITE_STALLED. `stop`
+ * may be NULL.
+ */
+int write_patiently(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
+		    int patience_ms);
+const char *write_error_text(int error);
+
 /* Set the members up to `observer` as needed, and zero the rest. */
 struct output {
 	int fd;
@@ -18,8 +29,7 @@ struct output {
 	/* Called before bytes go out, or NULL. */
 	void (*before_write)(void *observer, uint8_t last_byte);
 	void *observer;
-	int error; /* an errno */
-	bool abandoned;
+	int error; /* from write_patiently */
 	size_t used;
 	uint8_t buffer[1 << 16];
 };
@@ -29,5 +39,8 @@ void output_print(struct output *output, const char *format, ...) PRINTF_LIKE(2)
 
 /* False if this or any earlier write failed. */
 bool output_flush(struct output *output, struct error *err);
+
+/* Whether bytes were dropped after a stop, which output_flush does not count as a failure. */
+bool output_was_cut(const struct output *output);
 
 #endif

@@ -130,6 +130,24 @@ load machine
 	run -123 stall
 }
 
+@test "a guest that exits after a stalled reader lost its text does not pass for a success" {
+	guest long 'l.ori r4, r0, 8000' '1: l.nop 2' 'l.sfnei r4, 0' 'l.bf 1b' 'l.addi r4, r4, -1' 'l.nop 1'
+	mkfifo stalled
+	stall() { sim --timeout=0.2 long.elf 1<>stalled; }
+	run -123 stall
+	[[ $output == *'standard output is incomplete'*'time limit'* ]]
+}
+
+@test "after a stop a recording waits for a slow reader, but not for one that has stalled" {
+	busy_guest
+	mkfifo stalled
+	stall() { sim --timeout=0.1 --enable-mprofile --mprofile=stalled busy.elf 5<>stalled; }
+	refuses 'reader has stalled' stall
+	sim -q --timeout=0.1 --enable-mprofile --mprofile=- --stats=s.json busy.elf |
+		{ sleep 0.8 && wc -c >size; }
+	holds s.json ".ending == \"timeout\" and .accesses * 8 == $(cat size)"
+}
+
 @test "a full disk ends a run that records" {
 	busy_guest
 	exiting_guest

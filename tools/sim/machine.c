@@ -269,6 +269,18 @@ static bool flush_outputs(const struct machine *machine, struct error *err)
 	return good;
 }
 
+const struct output *machine_cut_output(const struct machine *machine)
+{
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		const struct output *output =
+			device->channel ? channel_output(device->channel) : NULL;
+
+		if (output && output_was_cut(output))
+			return output;
+	}
+	return output_was_cut(machine->setup.console.output) ? machine->setup.console.output : NULL;
+}
+
 bool machine_exchange(struct machine *machine, struct error *err)
 {
 	for (struct device *device = machine->devices; device; device = device->next) {

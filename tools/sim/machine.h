@@ -55,6 +55,10 @@ bool machine_await_input(const struct machine *machine, double seconds);
 
 /* Sends what devices still hold and completes the recordings. */
 bool machine_finish(struct machine *machine, struct error *err);
+
+/* An output of the guest's for which output_was_cut holds, or NULL. */
+const struct output *machine_cut_output(const struct machine *machine);
+
 void machine_destroy(struct machine *machine);
 
 #endif

@@ -126,6 +126,8 @@ static bool start_machine(struct invocation *sim)
 	const struct section *keys = config_section(&sim->config, "sim");
 	struct results *results = &sim->results;
 
+	for (size_t i = 0; i < results->recording_count; i++)
+		results->recordings[i].stop = &requests.stop;
 	if (!results_reserve(results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count, &sim->err))
 		return false;

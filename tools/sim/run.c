@@ -131,18 +131,22 @@ static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 	return machine_exchange(run->machine, &run->outcome.explanation) ? END_NONE : END_ERROR;
 }
 
+static enum ending requested_ending(const struct requests *requests)
+{
+	if (!requests->stop)
+		return END_NONE;
+	return requests->stop == SIGALRM ? END_TIMEOUT : END_SIGNAL;
+}
+
 static enum ending find_reached_limit(const struct run *run)
 {
 	const struct run_control *control = run->control;
-	int stop = control->requests->stop;
 
 	if (cpu_instructions(run->machine->cpu) >= control->limits.instructions)
 		return END_INSTRUCTION_LIMIT;
 	if (run->machine->clock.now >= control->limits.cycles)
 		return END_CYCLE_LIMIT;
-	if (stop)
-		return stop == SIGALRM ? END_TIMEOUT : END_SIGNAL;
-	return END_NONE;
+	return requested_ending(control->requests);
 }
 
 static enum ending advance(struct run *run)
@@ -237,6 +241,22 @@ static int settle(struct run *run)
 	}
 }
 
+/* The guest may have gone on to exit after its text was dropped, which must not look complete. */
+static enum ending finish(struct run *run)
+{
+	const struct output *cut;
+
+	if (!machine_finish(run->machine, &run->outcome.explanation) ||
+	    run->outcome.ending == END_ERROR)
+		return END_ERROR;
+	cut = machine_cut_output(run->machine);
+	if (!cut)
+		return run->outcome.ending;
+	report_warning(&run->machine->setup.config->reporter, "%s is incomplete: %s", cut->name,
+		       write_error_text(cut->error));
+	return requested_ending(run->control->requests);
+}
+
 struct outcome run_machine(struct machine *machine, const struct run_control *control)
 {
 	struct run run = { .machine = machine,
@@ -251,8 +271,7 @@ struct outcome run_machine(struct machine *machine, const struct run_control *co
 			outcome->ending = advance(&run);
 	}
 	progress_erase(control->progress);
-	if (!machine_finish(machine, &outcome->explanation))
-		outcome->ending = END_ERROR;
+	outcome->ending = finish(&run);
 	outcome->seconds = wall_clock() - run.start;
 	outcome->status = settle(&run);
 	return *outcome;
