@@ -11,8 +11,6 @@
 
 #define PAGE_MASK (~(uint32_t)(PAGE_BYTES - 1))
 
-enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
-
 /*
  * A mapping holds the virtual page XOR the physical page, and these bits below them. The
  * permissions stand where the translate registers have them.

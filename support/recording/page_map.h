@@ -7,8 +7,6 @@
 
 #include "support/recording/trace.h"
 
-enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
-
 /* Two megabytes, committed as they are touched if the owner came from calloc. Zero is empty. */
 struct page_map {
 	uint32_t space;

@@ -13,6 +13,7 @@
 #include "support/cost.h"
 
 enum { BLOCK_MAX_INSNS = 64, PAGE_BITS = 13, PAGE_BYTES = 1 << PAGE_BITS };
+enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
 
 /* An access is one kind plus one width, as in the type byte of or1ksim's records. */
 enum access_bits {
