@@ -9,6 +9,7 @@
 #include "support/image/format.h"
 #include "support/image/inlines.h"
 #include "support/image/lines.h"
+#include "support/image/linkage.h"
 #include "support/image/sections.h"
 #include "support/image/symbols.h"
 
@@ -194,4 +195,9 @@ size_t image_inlined_at(struct image *image, uint32_t address, const char **name
 	if (!image->inlines && lines_of(image))
 		image->inlines = inline_table_open(image->lines);
 	return image->inlines ? inline_table_at(image->inlines, address, names, room) : 0;
+}
+
+bool image_linkage(struct image *image, struct linkage *linkage)
+{
+	return !image->elf || linkage_read(image->elf, linkage);
 }

@@ -26,4 +26,17 @@ void caches_destroy(struct caches *caches);
 bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
 		  struct error *err);
 
+struct caches_request {
+	uint32_t studies;
+	enum table_format format;
+	uint64_t top; /* the most pairs of evictions; 0 is all, or a few for people */
+};
+
+/* From the value of --caches. NULL is all of them. */
+bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err);
+
+/* The whole view, on a replay of its own. */
+bool caches_report(struct source *source, const struct caches_request *request, FILE *out,
+		   struct error *err);
+
 #endif

@@ -1,0 +1,275 @@
+/* The tables of --caches. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "tools/analysis/whatif/caches_internal.h"
+
+enum { LARGEST_LINE = SWEEP_LEAST_LINE << (SWEEP_LINE_SIZES - 1), PAIRS_FOR_PEOPLE = 15 };
+
+static const char *const cache_names[SIDE_COUNT] = { "icache", "dcache" };
+
+static bool is_recorded(const struct caches *self, enum side side, const struct cache_shape *shape)
+{
+	const struct cache_config *config = board_cache(&self->board, side);
+
+	return config->enabled && config->sets == shape->sets && config->ways == shape->ways &&
+	       config->line_bytes == shape->line_bytes;
+}
+
+/* False if the sweep has no such cache. */
+static bool find_shape(const struct sweep *sweep, uint32_t size, uint32_t ways, uint32_t line,
+		       struct cache_shape *shape)
+{
+	*shape = (struct cache_shape){ size / ways / line, ways, line, sweep->ages };
+	return shape->sets >= sweep->least_sets && shape->sets <= CACHE_MAX_SETS &&
+	       ways <= sweep->most_ways;
+}
+
+static uint32_t least_size(const struct sweep *sweep)
+{
+	return sweep->least_sets * SWEEP_LEAST_LINE;
+}
+
+static uint32_t largest_size(const struct sweep *sweep)
+{
+	return CACHE_MAX_SETS * sweep->most_ways * LARGEST_LINE;
+}
+
+static void add_rate(const struct caches *self, enum side which, const struct cache_shape *shape,
+		     struct table *table)
+{
+	const struct cache_side *side = &self->sides[which];
+	uint64_t misses = sweep_misses(&side->sweep, shape);
+
+	table_add(table, cell_text(cache_names[which]));
+	table_add(table, cell_count(shape->sets * shape->ways * shape->line_bytes));
+	table_add(table, cell_count(shape->ways));
+	table_add(table, cell_count(shape->line_bytes));
+	table_add(table, cell_count(shape->sets));
+	table_add(table, cell_count(side->accesses));
+	table_add(table, cell_count(misses));
+	table_add(table, side->accesses ? cell_real((double)misses / (double)side->accesses)
+					: cell_none());
+	table_add(table, cell_flag(is_recorded(self, which, shape)));
+}
+
+static void list_rates(const struct caches *self, enum side side, struct table *table)
+{
+	const struct sweep *sweep = &self->sides[side].sweep;
+	struct cache_shape shape;
+
+	for (uint32_t size = least_size(sweep); size <= largest_size(sweep); size *= 2)
+		for (uint32_t line = SWEEP_LEAST_LINE; line <= LARGEST_LINE; line *= 2)
+			for (uint32_t ways = 1; ways <= sweep->most_ways; ways *= 2)
+				if (find_shape(sweep, size, ways, line, &shape))
+					add_rate(self, side, &shape, table);
+}
+
+static void report_rates(const struct caches *self, struct table *table)
+{
+	static const char *const columns[] = { "cache",	   "size",   "ways",	  "line",    "sets",
+					       "accesses", "misses", "miss_rate", "recorded" };
+
+	table->name = "miss_rates";
+	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
+		table_add_column(table, columns[i], 0);
+	list_rates(self, SIDE_CODE, table);
+	list_rates(self, SIDE_DATA, table);
+}
+
+static void add_grid_row(const struct caches *self, enum side which, uint32_t size,
+			 struct table *table)
+{
+	const struct cache_side *side = &self->sides[which];
+	struct cache_shape shape;
+
+	table_add_format(table, size < 1024 ? "%3" PRIu32 " B" : "%3" PRIu32 " KiB",
+			 size < 1024 ? size : size / 1024);
+	for (uint32_t line = SWEEP_LEAST_LINE; line <= LARGEST_LINE; line *= 2) {
+		for (uint32_t ways = 1; ways <= side->sweep.most_ways; ways *= 2) {
+			if (find_shape(&side->sweep, size, ways, line, &shape) && side->accesses)
+				table_add_format(table, "%7.3f%s",
+						 100 * (double)sweep_misses(&side->sweep, &shape) /
+							 (double)side->accesses,
+						 is_recorded(self, which, &shape) ? "*" : "");
+			else
+				table_add(table, cell_text(""));
+		}
+	}
+}
+
+/* For people: a row for each size, and a column for each line size and number of ways. */
+static void report_grid(const struct caches *self, enum side side, struct table *table)
+{
+	static const char *const titles[SIDE_COUNT] = {
+		"I-cache: misses in % of fetches, by ways x line bytes (* as recorded)",
+		"D-cache: misses in % of reads and writes, by ways x line bytes (* as recorded)",
+	};
+	const struct sweep *sweep = &self->sides[side].sweep;
+	char name[32];
+
+	table->title = titles[side];
+	table_add_column(table, "size", 0);
+	for (uint32_t line = SWEEP_LEAST_LINE; line <= LARGEST_LINE; line *= 2) {
+		for (uint32_t ways = 1; ways <= sweep->most_ways; ways *= 2) {
+			snprintf(name, sizeof(name), "%4" PRIu32 "x%" PRIu32, ways, line);
+			table_add_column(table, name, 0);
+		}
+	}
+	for (uint32_t size = least_size(sweep); size <= largest_size(sweep); size *= 2)
+		add_grid_row(self, side, size, table);
+}
+
+struct named_pair {
+	enum side side;
+	const char *victim, *evictor;
+	uint64_t count;
+};
+
+static int by_names(const void *left, const void *right)
+{
+	const struct named_pair *a = left, *b = right;
+	int order = a->side != b->side ? (int)a->side - (int)b->side : strcmp(a->victim, b->victim);
+
+	return order ? order : strcmp(a->evictor, b->evictor);
+}
+
+static int by_count(const void *left, const void *right)
+{
+	const struct named_pair *a = left, *b = right;
+
+	return a->count != b->count ? (a->count < b->count ? 1 : -1) : by_names(a, b);
+}
+
+static const char *owner_name(const struct caches *self, enum side side, uint32_t owner)
+{
+	return side == SIDE_CODE ? names_function_numbered(self->names, owner)->name
+				 : guest_name(self->guest, NOUN_OBJECT, owner);
+}
+
+static void name_pairs(const struct caches *self, enum side side, struct bytes *named)
+{
+	size_t count;
+	const struct eviction_pair *pairs = evictions_pairs(&self->sides[side].evictions, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct named_pair pair = { side, owner_name(self, side, pairs[i].victim),
+					   owner_name(self, side, pairs[i].evictor),
+					   pairs[i].count };
+
+		bytes_append(named, &pair, sizeof(pair));
+	}
+}
+
+static void report_evictions(const struct caches *self, struct table *table)
+{
+	static const char *const columns[] = { "cache", "object", "evicted_by", "evictions" };
+	struct bytes named = { 0 };
+	struct named_pair *pairs;
+	size_t count;
+
+	table->title = "Evictions in the recorded caches";
+	table->name = "evictions";
+	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
+		table_add_column(table, columns[i], 0);
+	name_pairs(self, SIDE_CODE, &named);
+	name_pairs(self, SIDE_DATA, &named);
+	table->out_of_memory |= named.failed;
+	pairs = (void *)named.data;
+	count = named.size / sizeof(*pairs);
+	if (count)
+		qsort(pairs, count, sizeof(*pairs), by_count);
+	for (size_t i = 0; i < count; i++) {
+		table_add(table, cell_text(cache_names[pairs[i].side]));
+		table_add(table, cell_text(pairs[i].victim));
+		table_add(table, cell_text(pairs[i].evictor));
+		table_add(table, cell_count(pairs[i].count));
+	}
+	bytes_free(&named);
+}
+
+bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
+		  struct error *err)
+{
+	if (study == STUDY_MISS_RATES)
+		report_rates(caches, table);
+	else if (study == STUDY_WORKING_SET)
+		working_set_report(&caches->working_set, table);
+	else
+		report_evictions(caches, table);
+	return table_check(table, err);
+}
+
+bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err)
+{
+	static const char *const names[STUDY_COUNT] = { "rates", "working-set", "evictions" };
+
+	*studies = word ? 0 : (1U << STUDY_COUNT) - 1;
+	for (uint32_t i = 0; word && i < STUDY_COUNT; i++)
+		if (strcmp(word, names[i]) == 0)
+			*studies = 1U << i;
+	return *studies ||
+	       fail(err, "--caches has no part '%s'; use rates, working-set or evictions", word);
+}
+
+static void warn_of_limits(const struct caches *self, enum side which, uint32_t studies)
+{
+	const struct reporter *reporter = &self->replay->source->reporter;
+	const struct cache_side *side = &self->sides[which];
+	const char *name = which == SIDE_CODE ? "I-cache" : "D-cache";
+
+	if (!(studies & ~(1U << STUDY_WORKING_SET)))
+		return;
+	if (!board_cache(&self->board, which)->enabled)
+		report_warning(reporter,
+			       "the machine had no %s: the rates are for one that is always on, "
+			       "and there are no evictions",
+			       name);
+	else if (!side->was_enabled)
+		report_warning(reporter, "the guest never turned its %s on", name);
+}
+
+static bool print_studies(struct caches *self, const struct caches_request *request, FILE *out,
+			  struct error *err)
+{
+	struct table tables[STUDY_COUNT + 1] = { { 0 } };
+	bool for_people = request->format == FORMAT_TABLE, done = true;
+	uint64_t top = request->top ? request->top : for_people ? PAIRS_FOR_PEOPLE : UINT64_MAX;
+	size_t count = 0;
+
+	for (uint32_t study = 0; done && study < STUDY_COUNT; study++) {
+		if (!(request->studies & 1U << study))
+			continue;
+		if (study == STUDY_MISS_RATES && for_people) {
+			report_grid(self, SIDE_CODE, &tables[count++]);
+			report_grid(self, SIDE_DATA, &tables[count++]);
+		} else {
+			done = caches_table(self, study, &tables[count++], err);
+		}
+		if (study == STUDY_EVICTIONS)
+			table_keep(&tables[count - 1], top);
+	}
+	for (size_t i = 1; i < count; i++)
+		tables[i - 1].next = &tables[i];
+	done = done && table_print(tables, request->format, out, err);
+	for (size_t i = 0; i < count; i++)
+		table_free(&tables[i]);
+	return done;
+}
+
+bool caches_report(struct source *source, const struct caches_request *request, FILE *out,
+		   struct error *err)
+{
+	struct replay *replay = replay_create(source, err);
+	struct caches *self = replay ? caches_attach(replay, request->studies, err) : NULL;
+	bool done = self && replay_run(replay, err);
+
+	if (done) {
+		warn_of_limits(self, SIDE_CODE, request->studies);
+		warn_of_limits(self, SIDE_DATA, request->studies);
+		done = print_studies(self, request, out, err);
+	}
+	caches_destroy(self);
+	replay_destroy(replay);
+	return done;
+}

@@ -1,0 +1,20 @@
+/* Chooses the items of most value that fit together. */
+#ifndef TOOLS_ANALYSIS_WHATIF_KNAPSACK_H
+#define TOOLS_ANALYSIS_WHATIF_KNAPSACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct knapsack_item {
+	uint64_t bytes, value;
+	bool chosen;
+};
+
+/*
+ * The choice is the best there is if sizes are multiples of 4 and the capacity is at most 64 KiB.
+ * Otherwise sizes are rounded up, to a 16384th of the capacity. Fails only without memory.
+ */
+bool knapsack_choose(struct knapsack_item *items, size_t count, uint64_t capacity);
+
+#endif

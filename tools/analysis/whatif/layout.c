@@ -1,0 +1,197 @@
+#include "tools/analysis/whatif/layout.h"
+
+#include "support/bits.h"
+
+enum { WORD = 4, VECTOR_SPACING = 0x100, VECTORS_BYTES = 0x2000 };
+
+/* Of l.j and l.jal, in either direction. The linker adds no stubs. */
+enum { JUMP_REACH = 1 << 27 };
+
+static uint32_t round_up(uint32_t value, uint32_t alignment)
+{
+	return (value + alignment - 1) & -alignment;
+}
+
+static void survey_units(struct layout *layout)
+{
+	size_t count;
+	const struct definition *definitions = linkage_definitions(&layout->linkage, &count);
+
+	layout->described = count;
+	for (size_t i = 0; i < count; i++)
+		*(definitions[i].is_function ? &layout->function_sections
+					     : &layout->data_sections) |=
+			definitions[i].has_own_section;
+}
+
+/* Any other character would mean something to the linker. */
+static bool is_plain(const char *name)
+{
+	return !name[strspn(name,
+			    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$")];
+}
+
+/* If nothing at all has a section of its own, the advice is for a rebuild that gives it one. */
+static bool has_section(const struct layout *layout, const struct symbol *symbol)
+{
+	const struct definition *definition =
+		linkage_definition_at(&layout->linkage, symbol->address);
+
+	if (!is_plain(symbol->name))
+		return false;
+	if (!layout->described)
+		return symbol->address >= VECTORS_BYTES || symbol->address % VECTOR_SPACING;
+	return definition && (definition->has_own_section ||
+			      (!layout->function_sections && !layout->data_sections));
+}
+
+static enum obstacle find_obstacle(const struct layout *layout, const struct symbol *symbol,
+				   const struct linked_section *section,
+				   const struct recorded_region *region)
+{
+	uint64_t lowest = min_u64(region->base, section->address);
+	uint64_t highest = max_u64(region->base, section->address + section->size);
+	bool is_function = symbol->kind == SYMBOL_FUNCTION;
+
+	if (symbol->address - region->base < region->size ||
+	    (region->kind == RECORDED_ROM && section->writable && !is_function))
+		return OBSTACLE_IRRELEVANT;
+	if (is_function && highest - lowest >= JUMP_REACH)
+		return OBSTACLE_OUT_OF_REACH;
+	return has_section(layout, symbol) ? OBSTACLE_NONE : OBSTACLE_NO_SECTION;
+}
+
+/* An input section's alignment is lost in linking; its address and its output section bound it. */
+static struct piece make_piece(const struct symbol *symbol, const struct linked_section *section)
+{
+	uint32_t bits = symbol->address | section->alignment;
+	bool is_function = symbol->kind == SYMBOL_FUNCTION;
+	uint32_t bound = (uint32_t)max_u64(bits & -bits, WORD);
+
+	return (struct piece){
+		.address = symbol->address,
+		.size = symbol->size,
+		.name = symbol->name,
+		.is_function = is_function,
+		.section = section,
+		.alignment = bound == section->alignment && bound > 2 * WORD ? bound : WORD,
+		.room = round_up(symbol->size, WORD) + bound - WORD,
+	};
+}
+
+static void add_piece(struct layout *layout, struct piece piece)
+{
+	bytes_append(&layout->storage, &piece, sizeof(piece));
+}
+
+/* Of several names for the same bytes, the first is taken. */
+static void add_symbols(struct layout *layout, struct image *image,
+			const struct linked_section *section, const struct recorded_region *region)
+{
+	size_t count;
+	const struct symbol *symbols = image_symbols(image, &count);
+	uint32_t free_from = section->address, end = section->address + section->size;
+
+	for (size_t i = 0; i < count && symbols[i].address < end; i++) {
+		const struct symbol *symbol = &symbols[i];
+
+		if (symbol->kind == SYMBOL_LABEL || symbol->address < free_from || !symbol->size ||
+		    symbol->size > end - symbol->address)
+			continue;
+
+		struct piece piece = make_piece(symbol, section);
+
+		piece.obstacle = find_obstacle(layout, symbol, section, region);
+		add_piece(layout, piece);
+		free_from = symbol->address + symbol->size;
+	}
+}
+
+static struct piece section_end(uint32_t address)
+{
+	return (struct piece){ address, .obstacle = OBSTACLE_IRRELEVANT, .ends_section = true };
+}
+
+bool layout_read(struct layout *layout, struct image *image, const struct recorded_region *region)
+{
+	const struct linked_section *sections;
+	uint32_t end = 0;
+	size_t count;
+
+	if (!image_linkage(image, &layout->linkage))
+		return false;
+	survey_units(layout);
+	sections = linkage_sections(&layout->linkage, &count);
+	add_piece(layout, section_end(0));
+	for (size_t i = 0; i < count; i++) {
+		const struct linked_section *section = &sections[i];
+
+		if (section->address < end)
+			continue; /* an overlay */
+		add_piece(layout, (struct piece){ .address = section->address,
+						  .obstacle = OBSTACLE_IRRELEVANT,
+						  .alignment = round_up(section->alignment, WORD),
+						  .section_gap = section->address - end });
+		add_symbols(layout, image, section, region);
+		end = section->address + section->size;
+		add_piece(layout, section_end(end));
+	}
+	layout->pieces = (void *)layout->storage.data;
+	layout->count = layout->storage.size / sizeof(struct piece);
+	return !layout->storage.failed;
+}
+
+void layout_free(struct layout *layout)
+{
+	linkage_free(&layout->linkage);
+	bytes_free(&layout->storage);
+}
+
+size_t layout_find(const struct layout *layout, uint32_t address)
+{
+	size_t first = 0;
+
+	for (size_t left = layout->count; left > 1; left -= left / 2)
+		if (layout->pieces[first + left / 2].address <= address)
+			first += left / 2;
+	return first;
+}
+
+static uint32_t realign(uint32_t address, uint32_t shift, uint32_t alignment)
+{
+	return alignment > WORD ? round_up(address + shift, alignment) - address : shift;
+}
+
+/* A section that began right after another is taken to follow it. All others stay put. */
+static uint32_t shift_of_section(const struct piece *start, uint32_t shift)
+{
+	if (start->section_gap >= start->alignment)
+		return 0;
+	return round_up(start->address - start->section_gap + shift, start->alignment) -
+	       start->address;
+}
+
+void layout_move(struct layout *layout, const size_t *moved, size_t count, uint32_t address)
+{
+	uint32_t shift = 0;
+
+	for (size_t i = 0; i < layout->count; i++)
+		layout->pieces[i].shift = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct piece *piece = &layout->pieces[moved[i]];
+
+		address = round_up(address, piece->alignment);
+		piece->shift = address - piece->address;
+		address += piece->size;
+	}
+	for (struct piece *piece = layout->pieces; piece < layout->pieces + layout->count;
+	     piece++) {
+		if (piece->shift)
+			shift -= round_up(piece->size, WORD);
+		else if (piece->name)
+			piece->shift = shift = realign(piece->address, shift, piece->alignment);
+		else if (!piece->ends_section)
+			shift = shift_of_section(piece, shift);
+		piece->shift_after = piece->ends_section ? 0 : shift;
+	}
+}

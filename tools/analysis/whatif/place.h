@@ -1,0 +1,17 @@
+/* The view --place: what to move to a faster memory, and what that saves. See doc/caches.md. */
+#ifndef TOOLS_ANALYSIS_WHATIF_PLACE_H
+#define TOOLS_ANALYSIS_WHATIF_PLACE_H
+
+#include "tools/analysis/source.h"
+#include "tools/analysis/table.h"
+
+struct place_request {
+	const char *region;
+	enum table_format format; /* FORMAT_TABLE is the linker script fragment */
+	uint64_t top;		  /* the most functions and objects to move; 0 is any number */
+};
+
+bool place_report(struct source *source, const struct place_request *request, FILE *out,
+		  struct error *err);
+
+#endif

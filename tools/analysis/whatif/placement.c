@@ -1,0 +1,143 @@
+#include "tools/analysis/whatif/placement.h"
+
+#include <inttypes.h>
+
+#include "support/bits.h"
+#include "tools/analysis/text.h"
+
+enum { MOST_LEFT_OUT = 5, PATTERN_WIDTH = 56 };
+
+/* What was left out is mentioned if it is worth this part of the run. */
+enum { NOTABLE_PART = 200 };
+
+static uint64_t chosen_bytes(const struct placement *placement)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < placement->count; i++)
+		bytes += placement->candidates[i].chosen ? placement->candidates[i].size : 0;
+	return bytes;
+}
+
+/* Nothing in it can end the comment or the line. */
+static void put_in_comment(FILE *out, const char *text)
+{
+	for (; *text; text++)
+		fputc(*text == '*' || (unsigned char)*text < ' ' ? '?' : *text, out);
+}
+
+static void put_heading(const struct placement *placement, FILE *out)
+{
+	uint64_t taken = placement->region->size - placement->free_bytes;
+
+	fputs("/*\n * Input sections for the region ", out);
+	put_in_comment(out, placement->region->name);
+	fprintf(out, ": %" PRIu64 " of its %" PRIu64 " free bytes.\n", chosen_bytes(placement),
+		placement->free_bytes);
+	fprintf(out, " * Predicted saving: %" PRIu64 " of %" PRIu64 " cycles (%.1f%%).\n",
+		placement->saving, placement->cycles,
+		100 * (double)placement->saving / (double)max_u64(placement->cycles, 1));
+	fputs(" * INCLUDE this in an output section there, ahead of .text, .rodata, .data and "
+	      ".bss.\n",
+	      out);
+	if (taken)
+		fprintf(out,
+			" * What lies in the other %" PRIu64 " bytes is not listed: keep it.\n",
+			taken);
+	if (placement->caveat)
+		fprintf(out, " * Note: %s.\n", placement->caveat);
+	fputs(" */\n", out);
+}
+
+/* GCC puts main in .text.startup.main. A writable output section may have any kind of input. */
+static void put_pattern(const struct candidate *candidate, FILE *out)
+{
+	const char *name = candidate->piece->name;
+	const struct linked_section *section = candidate->piece->section;
+	int width;
+
+	if (candidate->piece->is_function)
+		width = fprintf(out, "*(.text.%s .text.*.%s)", name, name);
+	else if (!section->has_contents)
+		width = fprintf(out, "*(.bss.%s)", name);
+	else if (!section->writable)
+		width = fprintf(out, "*(.rodata.%s)", name);
+	else
+		width = fprintf(out, "*(.data.%s .rodata.%s .bss.%s)", name, name, name);
+
+	fprintf(out, "%*s /* %5" PRIu64 " bytes, saves %" PRId64 " */\n",
+		width < PATTERN_WIDTH ? PATTERN_WIDTH - width : 0, "", candidate->size,
+		candidate->saving);
+}
+
+static const char *why_left_out(const struct candidate *candidate)
+{
+	static const char *const reasons[] = {
+		[OBSTACLE_NONE] = "there is no room for it",
+		[OBSTACLE_NO_SECTION] = "it has no known section of its own",
+		[OBSTACLE_OUT_OF_REACH] = "l.jal cannot reach the region",
+		[OBSTACLE_STARTUP] = "it is used before sections are copied",
+	};
+
+	return reasons[candidate->obstacle];
+}
+
+static void put_fragment(const struct placement *placement, FILE *out)
+{
+	uint32_t left_out = 0;
+
+	put_heading(placement, out);
+	for (size_t i = 0; placement->order[i]; i++)
+		put_pattern(placement->order[i], out);
+	for (size_t i = 0; i < placement->count && left_out < MOST_LEFT_OUT; i++) {
+		const struct candidate *candidate = &placement->candidates[i];
+
+		if (candidate->chosen ||
+		    (uint64_t)candidate->saving <= placement->cycles / NOTABLE_PART)
+			continue;
+		fputs(left_out++ ? "/* " : "\n/* ", out);
+		put_in_comment(out, candidate->piece->name);
+		fprintf(out, " (%" PRIu64 " bytes) might save %" PRId64 ", but %s. */\n",
+			candidate->size, candidate->saving, why_left_out(candidate));
+	}
+}
+
+static void fill_table(const struct placement *placement, struct table *table)
+{
+	table_add_fact(table, "region", 0, cell_text(placement->region->name));
+	table_add_fact(table, "free_bytes", 0, cell_count(placement->free_bytes));
+	table_add_fact(table, "cycles", 0, cell_count(placement->cycles));
+	table_add_column(table, "name", 0);
+	table_add_column(table, "kind", 0);
+	table_add_column(table, "address", 0);
+	table_set_total(table, table_add_column(table, "size", 0),
+			cell_count(chosen_bytes(placement)));
+	table_set_total(table, table_add_column(table, "saving", 0), cell_count(placement->saving));
+	for (size_t i = 0; i < placement->count; i++) {
+		const struct candidate *candidate = &placement->candidates[i];
+
+		if (!candidate->chosen)
+			continue;
+		table_add(table, cell_text(candidate->piece->name));
+		table_add(table, cell_text(candidate->piece->is_function ? "function" : "object"));
+		table_add(table, cell_address(candidate->piece->address));
+		table_add(table, cell_count(candidate->size));
+		table_add(table, cell_count((uint64_t)candidate->saving));
+	}
+}
+
+bool placement_print(const struct placement *placement, enum table_format format, FILE *out,
+		     struct error *err)
+{
+	struct table table = { 0 };
+	bool printed;
+
+	if (format == FORMAT_TABLE) {
+		put_fragment(placement, out);
+		return text_flush(out, err);
+	}
+	fill_table(placement, &table);
+	printed = table_print(&table, format, out, err);
+	table_free(&table);
+	return printed;
+}

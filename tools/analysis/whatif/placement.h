@@ -1,0 +1,33 @@
+/* The outcome of --place, and its three formats. */
+#ifndef TOOLS_ANALYSIS_WHATIF_PLACEMENT_H
+#define TOOLS_ANALYSIS_WHATIF_PLACEMENT_H
+
+#include "tools/analysis/table.h"
+#include "tools/analysis/whatif/layout.h"
+
+enum { MOST_CANDIDATES = 1024 };
+
+/* All pieces of one name and kind, which one pattern in a linker script moves together. */
+struct candidate {
+	const struct piece *piece; /* the first */
+	enum obstacle obstacle;
+	uint64_t size, room;
+	int64_t saving; /* cycles */
+	bool chosen;
+};
+
+struct placement {
+	const struct recorded_region *region;
+	const char *caveat; /* about the image's sections, or NULL */
+	uint64_t free_bytes;
+	uint64_t cycles;	      /* of the recorded run, without idle ones */
+	uint64_t saving;	      /* the sum over the chosen candidates */
+	struct candidate *candidates; /* the largest saving first */
+	size_t count;
+	const struct candidate *order[MOST_CANDIDATES + 1]; /* of the chosen in memory, then NULL */
+};
+
+bool placement_print(const struct placement *placement, enum table_format format, FILE *out,
+		     struct error *err);
+
+#endif

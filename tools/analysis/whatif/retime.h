@@ -1,0 +1,37 @@
+/* Runs a sample through the simulator's own timing model, with its addresses moved. */
+#ifndef TOOLS_ANALYSIS_WHATIF_RETIME_H
+#define TOOLS_ANALYSIS_WHATIF_RETIME_H
+
+#include "tools/analysis/whatif/layout.h"
+#include "tools/analysis/whatif/sample.h"
+
+struct retiming {
+	const struct sample *sample;
+	const struct layout *layout; /* with the shifts to apply */
+
+	/* All code or all objects, wherever they are, act as if in this region. SIDE_COUNT: none.
+	 */
+	enum side pretending;
+	const struct recorded_region *region;
+
+	/*
+	 * Or NULL. For each piece, adds the cycles during which it was the function that ran or the
+	 * object that was last used.
+	 */
+	int64_t *cycles_of;
+};
+
+struct retimed {
+	uint64_t cycles; /* without those spent polling a device, which no move shortens */
+	uint64_t memory_stalls;
+};
+
+static inline uint64_t memory_stalls(const struct totals *totals)
+{
+	return totals->cycles[CAUSE_IMISS] + totals->cycles[CAUSE_DMISS] +
+	       totals->cycles[CAUSE_STORE_BUFFER];
+}
+
+bool retime(const struct retiming *retiming, struct retimed *result, struct error *err);
+
+#endif

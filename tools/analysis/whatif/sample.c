@@ -1,0 +1,114 @@
+#include "tools/analysis/whatif/sample.h"
+
+static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct sample *sample = self;
+	size_t size = chunk->code_count * sizeof(uint32_t);
+
+	if (!bytes_reserve(&sample->code_numbers, size))
+		return fail_no_memory(err);
+	memset(sample->code_numbers.data, 0, size);
+	return true;
+}
+
+static uint32_t intern_code(struct sample *sample, const struct chunk_code *code)
+{
+	const struct trace_block *block = &code->block;
+	union {
+		struct sampled_code code;
+		uint8_t room[sizeof(struct sampled_code) +
+			     BLOCK_MAX_INSNS * sizeof(struct sampled_insn)];
+	} kept = { .code = { block->pc, block->physical_pc, block->flags, block->insn_count,
+			     code->access_count, board_invalidated_by(sample->board, block) } };
+
+	for (uint32_t i = 0; i < block->insn_count; i++)
+		kept.code.insns[i] =
+			(struct sampled_insn){ decode(block->words[i]), block->accesses[i] };
+	return intern(&sample->codes, &kept,
+		      sizeof(kept.code) + block->insn_count * sizeof(struct sampled_insn));
+}
+
+static void keep_block(struct sample *sample, const struct chunk_step *step)
+{
+	const struct chunk_code *code = step->code;
+	uint32_t *number = (uint32_t *)(void *)sample->code_numbers.data +
+			   (code - sample->replay->chunk->codes);
+	uint32_t words[1 + BLOCK_MAX_INSNS], physical;
+
+	if (!*number)
+		*number = intern_code(sample, code) + 1;
+	words[0] = *number - 1;
+	for (uint32_t i = 0; i < code->access_count; i++) {
+		bool cached = replay_physical(sample->replay, code->block.flags,
+					      step_address(step, i), &physical) &&
+			      board_caches_data(sample->board, code->block.flags, physical);
+
+		words[1 + i] = (physical & ~3U) | (cached ? 0 : LOCATION_UNCACHED);
+	}
+	bytes_append(sample->open, words, (1 + code->access_count) * sizeof(*words));
+	sample->out_of_memory |= words[0] == INTERN_FAILED || sample->open->failed;
+}
+
+static void drop_every_other_window(struct sample *sample)
+{
+	for (uint32_t i = 1; i < SAMPLE_MAX_WINDOWS; i++) {
+		if (i % 2)
+			bytes_free(&sample->windows[i]);
+		else
+			sample->windows[i / 2] = sample->windows[i];
+		sample->windows[i] = (struct bytes){ 0 };
+	}
+	sample->window_count = SAMPLE_MAX_WINDOWS / 2;
+	sample->doublings++;
+}
+
+static void next_window(struct sample *sample)
+{
+	sample->instructions_left = SAMPLE_WINDOW_INSTRUCTIONS;
+	sample->open = NULL;
+	if (sample->windows_passed++ % (UINT64_C(1) << sample->doublings))
+		return;
+	if (sample->window_count == SAMPLE_MAX_WINDOWS)
+		drop_every_other_window(sample);
+	sample->open = &sample->windows[sample->window_count++];
+}
+
+static bool see_block(void *self, const struct chunk_step *step)
+{
+	struct sample *sample = self;
+
+	if (UNLIKELY(sample->instructions_left <= 0))
+		next_window(sample);
+	sample->instructions_left -= step->code->block.insn_count;
+	if (sample->open)
+		keep_block(sample, step);
+	return false;
+}
+
+static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	(void)chunk;
+	return !((const struct sample *)self)->out_of_memory || fail_no_memory(err);
+}
+
+bool sample_attach(struct sample *sample, struct replay *replay, const struct board *board,
+		   struct error *err)
+{
+	struct replay_observer observer = { .self = sample,
+					    .needs_addresses = true,
+					    .begin_chunk = begin_chunk,
+					    .block = see_block,
+					    .end_chunk = end_chunk };
+
+	sample->replay = replay;
+	sample->board = board;
+	return replay_observe(replay, &observer, err);
+}
+
+void sample_free(struct sample *sample)
+{
+	intern_clear(&sample->codes);
+	for (uint32_t i = 0; i < sample->window_count; i++)
+		bytes_free(&sample->windows[i]);
+	bytes_free(&sample->code_numbers);
+}

@@ -1,0 +1,95 @@
+#include "tools/analysis/whatif/working_set.h"
+
+#include <stdlib.h>
+
+enum { INTERVALS = 64, FIRST_INTERVAL_BITS = 8 };
+
+static size_t page_count(const struct working_set *set)
+{
+	return set->pages.size / sizeof(void *);
+}
+
+static struct working_page *page_numbered(const struct working_set *set, size_t number)
+{
+	return ((void *const *)(void *)set->pages.data)[number];
+}
+
+void working_set_free(struct working_set *set)
+{
+	for (size_t i = 0; i < page_count(set); i++)
+		free(page_numbered(set, i));
+	bytes_free(&set->pages);
+}
+
+struct working_page *working_set_add_page(struct working_set *set, enum side side, uint32_t address)
+{
+	struct working_page *page = calloc(1, sizeof(*page));
+
+	if (page)
+		bytes_append(&set->pages, &page, sizeof(void *));
+	if (!page || set->pages.failed) {
+		free(page);
+		set->out_of_memory = true;
+		return NULL;
+	}
+	page->side = side;
+	set->page_at[side][address >> PAGE_BITS] = page;
+	return page;
+}
+
+static uint64_t merge_pairs(uint64_t bits)
+{
+	uint64_t merged = 0;
+
+	for (; bits; bits &= bits - 1)
+		merged |= UINT64_C(1) << __builtin_ctzll(bits) / 2;
+	return merged;
+}
+
+static uint32_t interval_bits(const struct working_set *set)
+{
+	return FIRST_INTERVAL_BITS + set->doublings;
+}
+
+void working_set_advance(struct working_set *set, uint64_t cycle)
+{
+	for (; cycle >> interval_bits(set) >= INTERVALS; set->doublings++) {
+		for (size_t i = 0; i < page_count(set); i++) {
+			uint64_t *lines = page_numbered(set, i)->lines;
+
+			for (uint32_t line = 0; line < WORKING_LINES; line++)
+				lines[line] = merge_pairs(lines[line]);
+		}
+	}
+	cycle >>= interval_bits(set);
+	set->now_bit = UINT64_C(1) << cycle;
+	set->interval_end = (cycle + 1) << interval_bits(set);
+}
+
+void working_set_report(const struct working_set *set, struct table *table)
+{
+	uint64_t bytes[INTERVALS][SIDE_COUNT] = { { 0 } }, overall[SIDE_COUNT] = { 0 };
+	uint32_t intervals = set->now_bit ? log2_u64(set->now_bit) + 1 : 0;
+
+	for (size_t i = 0; i < page_count(set); i++) {
+		const struct working_page *page = page_numbered(set, i);
+
+		for (uint32_t line = 0; line < WORKING_LINES; line++) {
+			overall[page->side] += page->lines[line] ? WORKING_LINE_BYTES : 0;
+			for (uint64_t bits = page->lines[line]; bits; bits &= bits - 1)
+				bytes[__builtin_ctzll(bits)][page->side] += WORKING_LINE_BYTES;
+		}
+	}
+	table->title = "Working set: the 32-byte lines touched in each interval of cycles";
+	table->name = "working_set";
+	table_add_column(table, "interval", 0);
+	table_set_total(table, table_add_column(table, "code_bytes", 0),
+			cell_count(overall[SIDE_CODE]));
+	table_set_total(table, table_add_column(table, "data_bytes", 0),
+			cell_count(overall[SIDE_DATA]));
+	for (uint64_t i = 0; i < intervals; i++) {
+		table_add(table, cell_count(i << interval_bits(set)));
+		table_add(table, cell_count(bytes[i][SIDE_CODE]));
+		table_add(table, cell_count(bytes[i][SIDE_DATA]));
+	}
+}

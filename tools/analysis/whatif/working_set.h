@@ -1,0 +1,45 @@
+/* How many distinct bytes of code and of data a run touches in each stretch of its time. */
+#ifndef TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
+#define TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
+
+#include "tools/analysis/table.h"
+#include "tools/analysis/whatif/board.h"
+
+enum { WORKING_LINE_BYTES = 32, WORKING_LINES = PAGE_BYTES / WORKING_LINE_BYTES };
+
+/*
+ * Each line has a bit for each of 64 intervals, which merge in pairs when the run outgrows them.
+ * Start with all zero, and call working_set_advance before the first touch.
+ */
+struct working_set {
+	uint64_t now_bit;
+	uint64_t interval_end; /* in cycles */
+	uint32_t doublings;
+	bool out_of_memory;
+	struct bytes pages; /* a struct working_page * for each that exists */
+	struct working_page {
+		enum side side;
+		uint64_t lines[WORKING_LINES];
+	} * page_at[SIDE_COUNT][PAGE_COUNT];
+};
+
+void working_set_free(struct working_set *set);
+
+/* Is needed once the clock has reached interval_end. */
+void working_set_advance(struct working_set *set, uint64_t cycle);
+
+/* NULL without memory. */
+struct working_page *working_set_add_page(struct working_set *set, enum side side,
+					  uint32_t address);
+
+static inline void working_set_touch(struct working_set *set, enum side side, uint32_t address)
+{
+	struct working_page *page = set->page_at[side][address >> PAGE_BITS];
+
+	if (LIKELY(page) || (page = working_set_add_page(set, side, address)))
+		page->lines[address / WORKING_LINE_BYTES % WORKING_LINES] |= set->now_bit;
+}
+
+void working_set_report(const struct working_set *set, struct table *table);
+
+#endif
