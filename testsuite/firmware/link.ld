@@ -13,6 +13,7 @@ SECTIONS {
 	/* An input section goes to the first pattern that matches it, so this precedes the rest. */
 	.fast : ALIGN(4) {
 		fast_start = .;
+		KEEP(*(.fast_anchor))
 		INCLUDE fast.ld
 		. = ALIGN(4);
 		fast_end = .;

@@ -97,6 +97,9 @@
 	 l.nop
 .endm
 
+/* Empty, but it gives .fast an image in flash even if all else in it comes from .bss. */
+	.section .fast_anchor, "a", @progbits
+
 /* Stays in flash, because it runs before anything has been copied. */
 	.section .boot, "ax"
 	function reset
