@@ -179,3 +179,25 @@ lap() {
 	lap 'l.j 2f; l.nop; 2: l.nop' --set cpu.cfgr=0x420
 	counts . '{"branch":2}'
 }
+
+@test "a page that bypasses the cache does so even for a line that another page has cached" {
+	machine
+	assemble app.elf <<-'END'
+		.org 0x100
+		l.ori r3, r0, 0x0001; l.mtspr r0, r3, 0xa00	/* page 0 is page 4, cached */
+		l.ori r3, r0, 0x8100; l.mtspr r0, r3, 0xa80
+		l.ori r3, r0, 0x2001; l.mtspr r0, r3, 0xa01	/* and so is page 1, uncached */
+		l.ori r3, r0, 0x8102; l.mtspr r0, r3, 0xa81
+		l.ori r3, r0, 0x39; l.mtspr r0, r3, 17
+		l.ori r4, r0, 0; l.ori r5, r0, 200
+	1:	l.lwz r3, 0(r4)
+		l.addi r5, r5, -1; l.sfnei r5, 0; l.bf 1b; l.xori r4, r4, 0x2000
+		l.ori r3, r0, 0; l.nop 1
+	END
+	for engine in interpreter translator; do
+		sim -q -f machine.cfg --set dmmu.enabled=1 --set dmmu.nsets=2 --timing=mor1kx \
+			--engine=$engine --stats=stats.json app.elf
+		# Each of the 100 uncached loads waits for the delay of 3, and two cycles more.
+		jq -e '.dmisses == 1 and .causes.dmiss >= 500 and .causes.dmiss < 520' stats.json
+	done
+}
