@@ -48,7 +48,7 @@ static int64_t align_address(struct access *access, uint32_t bits)
 
 static int64_t address_value(struct scene *scene, struct access *access)
 {
-	return align_address(access, scene->request->group_bits);
+	return align_address(access, scene->group_bits);
 }
 
 static int64_t page_value(struct scene *scene, struct access *access)

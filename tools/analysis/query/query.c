@@ -207,6 +207,11 @@ uint64_t query_interval(const struct query *query)
 	return query->intervals.length;
 }
 
+uint32_t query_group_bits(const struct query *query)
+{
+	return query->sorter.scene.group_bits;
+}
+
 static bool check_names(const struct query *query, struct error *err)
 {
 	for (enum key_id key = 0; key < KEY_COUNT; key++)

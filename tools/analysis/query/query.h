@@ -36,6 +36,9 @@ struct query_request {
 	uint64_t interval;
 	uint64_t interval_ps;	/* the same as a time, by the clock of the first recording */
 	uint32_t max_intervals; /* 0 is 100, and the length is then a power of ten */
+
+	/* Unless 0, `group_bits` grows until there are no more rows. For one recording only. */
+	uint32_t max_rows;
 };
 
 struct query;
@@ -55,6 +58,9 @@ void query_keep_as_baseline(struct query *query);
 
 /* In cycles, once everything has been read. */
 uint64_t query_interval(const struct query *query);
+
+/* What `max_rows` has made of the request's, once everything has been read. */
+uint32_t query_group_bits(const struct query *query);
 
 /*
  * Fills an empty table: a column for each key and then for each metric, under their names, and

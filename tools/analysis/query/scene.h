@@ -27,6 +27,7 @@ struct scene {
 	struct vocabulary *vocabularies; /* one for each key */
 	struct intervals *intervals;
 	uint32_t keys; /* the bits of those in use */
+	uint32_t group_bits;
 
 	/* NULL unless a key needs them: */
 	struct names *names;

@@ -21,6 +21,7 @@ bool sorter_open(struct sorter *sorter, const struct plan *plan, struct error *e
 
 	sorter->plan = plan;
 	sorter->scene.keys = plan->keys;
+	sorter->scene.group_bits = sorter->scene.request->group_bits;
 	sorter->rows.width = (uint32_t)max_u64(plan->slot_count, plan->column_count);
 	sorter->range = range ? *range : (struct address_range){ 0, UINT32_MAX };
 	sorter->traits = keys_traits(plan->keys);
@@ -121,6 +122,26 @@ static bool check_memory(const struct sorter *sorter, struct error *err)
 	return true;
 }
 
+static bool widen_address(void *self, int64_t *tuple)
+{
+	const struct sorter *sorter = self;
+
+	tuple[plan_slot_of(sorter->plan, KEY_ADDRESS)] &= -(INT64_C(1) << sorter->scene.group_bits);
+	return true;
+}
+
+static void limit_rows(struct sorter *sorter)
+{
+	uint32_t limit = sorter->scene.request->max_rows;
+
+	if (!limit || plan_slot_of(sorter->plan, KEY_ADDRESS) == MAX_SLOTS)
+		return;
+	while (sorter->rows.count > limit && sorter->scene.group_bits < MAX_GROUP_BITS) {
+		sorter->scene.group_bits++;
+		rows_rewrite(&sorter->rows, widen_address, sorter);
+	}
+}
+
 bool sorter_tidy(struct sorter *sorter, struct error *err)
 {
 	struct scene *scene = &sorter->scene;
@@ -130,6 +151,7 @@ bool sorter_tidy(struct sorter *sorter, struct error *err)
 		lifetimes_recycle(&scene->lifetimes);
 		sorter->interval = scene->intervals->length;
 	}
+	limit_rows(sorter);
 	return check_memory(sorter, err);
 }
 
