@@ -28,18 +28,22 @@ static void sort_list(struct bytes *list, size_t element_size)
 static void read_sections(Elf *elf, struct bytes *sections)
 {
 	GElf_Shdr header;
+	size_t names = 0;
 
+	elf_getshdrstrndx(elf, &names);
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
 		if (!gelf_getshdr(scn, &header) || !(header.sh_flags & SHF_ALLOC) ||
 		    !header.sh_size || header.sh_addr + header.sh_size > UINT32_MAX)
 			continue;
 
+		const char *name = elf_strptr(elf, names, header.sh_name);
 		struct linked_section section = {
 			.address = (uint32_t)header.sh_addr,
 			.size = (uint32_t)header.sh_size,
 			.alignment = header.sh_addralign ? (uint32_t)header.sh_addralign : 1,
 			.writable = header.sh_flags & SHF_WRITE,
 			.has_contents = header.sh_type != SHT_NOBITS,
+			.name = name ? name : "",
 		};
 
 		bytes_append(sections, &section, sizeof(section));

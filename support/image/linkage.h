@@ -11,6 +11,7 @@ struct Elf;
 struct linked_section {
 	uint32_t address, size, alignment;
 	bool writable, has_contents;
+	const char *name; /* lasts as long as the image */
 };
 
 /* A function or variable that a compiler described. */
