@@ -12,6 +12,7 @@
 #include "support/image/linkage.h"
 #include "support/image/sections.h"
 #include "support/image/symbols.h"
+#include "support/image/types.h"
 
 struct image {
 	struct contents contents;
@@ -19,6 +20,8 @@ struct image {
 	struct Elf *elf; /* NULL for the other formats, which have no symbols or lines */
 	bool symbols_read, lines_read;
 	struct symbol_table symbols;
+	bool types_read;
+	struct type_table *types;
 	struct line_table *lines;
 	struct inline_table *inlines;
 	struct code_section *sections;
@@ -93,6 +96,7 @@ void image_close(struct image *image)
 	free(image->sections);
 	inline_table_close(image->inlines);
 	line_table_close(image->lines);
+	type_table_close(image->types);
 	symbol_table_free(&image->symbols);
 	elf_file_close(image->elf);
 	contents_free(&image->contents);
@@ -183,6 +187,20 @@ static struct line_table *lines_of(struct image *image)
 		image->lines_read = true;
 	}
 	return image->lines;
+}
+
+const struct data_type *image_type_at(struct image *image, uint32_t address)
+{
+	if (image->elf && !image->types_read) {
+		image->types = type_table_open(image->elf);
+		image->types_read = true;
+	}
+	return image->types ? type_table_at(image->types, address) : NULL;
+}
+
+bool image_next_section(const struct image *image, size_t *cursor, struct image_section *section)
+{
+	return image->elf && elf_file_next_section(image->elf, cursor, section);
 }
 
 bool image_line_at(struct image *image, uint32_t address, struct source_line *line)

@@ -62,6 +62,31 @@ const struct code_section *image_code_sections(struct image *image, uint32_t *co
 const struct symbol *image_function_in(struct image *image, const struct code_section *section,
 				       uint32_t address);
 
+/* An array has an element, a struct or union has members, and a scalar has neither. */
+struct data_type {
+	uint32_t size;
+	const struct data_type *element; /* never of size 0 */
+	const struct data_member *members;
+	size_t member_count;
+};
+
+struct data_member {
+	const char *name; /* NULL for an anonymous struct or union, or a base class */
+	uint32_t offset, size;
+	const struct data_type *type;
+};
+
+/* Of the variable that starts at this address. NULL without debugging information. */
+const struct data_type *image_type_at(struct image *image, uint32_t address);
+
+struct image_section {
+	const char *name;
+	uint32_t address, size; /* virtual */
+};
+
+/* Gives the sections that take memory, one at each call. `cursor` starts at 0. */
+bool image_next_section(const struct image *image, size_t *cursor, struct image_section *section);
+
 struct source_line {
 	const char *file;
 	uint32_t line;

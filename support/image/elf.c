@@ -205,3 +205,20 @@ struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count)
 	}
 	return symbols;
 }
+
+bool elf_file_next_section(Elf *elf, size_t *cursor, struct image_section *section)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	while (elf_getshdrstrndx(elf, &names) == 0 &&
+	       gelf_getshdr(elf_getscn(elf, ++*cursor), &header)) {
+		*section = (struct image_section){ elf_strptr(elf, names, header.sh_name),
+						   (uint32_t)header.sh_addr,
+						   (uint32_t)header.sh_size };
+		if (section->name && section->size &&
+		    (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+			return true;
+	}
+	return false;
+}

@@ -17,4 +17,6 @@ bool elf_file_load(struct Elf *elf, struct contents *contents, struct error *err
 /* The caller frees the array; the names last as long as `elf`. NULL if there are none. */
 struct declared_symbol *elf_file_symbols(struct Elf *elf, size_t *count);
 
+bool elf_file_next_section(struct Elf *elf, size_t *cursor, struct image_section *section);
+
 #endif

@@ -1,0 +1,250 @@
+#include "support/image/types.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdlib.h>
+
+#include "support/intern.h"
+#include "support/recording/bytes.h"
+
+enum { MAX_NESTING = 32 };
+
+struct variable {
+	uint32_t address;
+	Dwarf_Die type;
+};
+
+struct type_table {
+	Dwarf *dwarf;
+	struct bytes variables;	     /* by address */
+	struct intern_table entries; /* the offsets of the types that have been asked for */
+	struct bytes types;	     /* for each of those a struct data_type *, or NULL */
+	struct bytes owned;	     /* pointers to free */
+};
+
+static bool type_of(Dwarf_Die *entry, Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
+	       dwarf_peel_type(type, type) == 0;
+}
+
+static void add_variable(struct type_table *table, Dwarf_Die *entry)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *operations;
+	size_t count;
+	struct variable variable;
+
+	if (!dwarf_attr(entry, DW_AT_location, &location) ||
+	    dwarf_getlocation(&location, &operations, &count) != 0 || count != 1 ||
+	    operations->atom != DW_OP_addr || !operations->number ||
+	    !type_of(entry, &variable.type))
+		return;
+	variable.address = (uint32_t)operations->number;
+	bytes_append(&table->variables, &variable, sizeof(variable));
+}
+
+/* NOLINTBEGIN(misc-no-recursion): scopes and types nest, here to at most MAX_NESTING */
+static void add_variables(struct type_table *table, Dwarf_Die *scope, uint32_t depth)
+{
+	Dwarf_Die entry;
+
+	if (depth == MAX_NESTING || dwarf_child(scope, &entry) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&entry);
+
+		if (tag == DW_TAG_variable)
+			add_variable(table, &entry);
+		else if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+			 tag == DW_TAG_namespace)
+			add_variables(table, &entry, depth + 1);
+	} while (dwarf_siblingof(&entry, &entry) == 0);
+}
+
+static void *keep(struct type_table *table, void *memory)
+{
+	bytes_append(&table->owned, &memory, sizeof(memory));
+	if (!table->owned.failed)
+		return memory;
+	free(memory);
+	return NULL;
+}
+
+static const struct data_type *new_type(struct type_table *table, struct data_type type)
+{
+	struct data_type *copy = keep(table, malloc(sizeof(type)));
+
+	if (copy)
+		*copy = type;
+	return copy;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name, Dwarf_Word otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number
+										  : otherwise;
+}
+
+static const struct data_type *convert(struct type_table *table, Dwarf_Die *entry, uint32_t depth);
+
+/* An array of several dimensions becomes an array of arrays. */
+static const struct data_type *convert_array(struct type_table *table, Dwarf_Die *array,
+					     uint32_t depth)
+{
+	Dwarf_Word lengths[MAX_NESTING];
+	uint32_t dimensions = 0;
+	Dwarf_Die entry;
+	const struct data_type *type =
+		type_of(array, &entry) ? convert(table, &entry, depth) : NULL;
+
+	for (int end = dwarf_child(array, &entry); !end && dimensions < MAX_NESTING;
+	     end = dwarf_siblingof(&entry, &entry))
+		lengths[dimensions++] = number_of(
+			&entry, DW_AT_count, number_of(&entry, DW_AT_upper_bound, UINT64_MAX) + 1);
+	while (type && type->size && dimensions--)
+		type = new_type(table, (struct data_type){
+					       .size = (uint32_t)(type->size * lengths[dimensions]),
+					       .element = type });
+	return type;
+}
+
+/* DWARF 2 gives the offset as an expression, and later versions give a bit field's in bits. */
+static uint32_t offset_of(Dwarf_Die *member)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (dwarf_attr(member, DW_AT_data_member_location, &location) &&
+	    dwarf_getlocation(&location, &operations, &count) == 0 && count == 1)
+		return (uint32_t)operations->number;
+	return (uint32_t)(number_of(member, DW_AT_data_bit_offset, 0) / 8);
+}
+
+static void add_member(struct type_table *table, struct bytes *members, Dwarf_Die *entry,
+		       uint32_t depth)
+{
+	Dwarf_Word bits = number_of(entry, DW_AT_bit_size, 0);
+	struct data_member member = { .name = dwarf_diename(entry), .offset = offset_of(entry) };
+	Dwarf_Die type;
+
+	if ((dwarf_tag(entry) != DW_TAG_member && dwarf_tag(entry) != DW_TAG_inheritance) ||
+	    dwarf_hasattr(entry, DW_AT_declaration) || !type_of(entry, &type))
+		return;
+	member.type = convert(table, &type, depth);
+	if (!member.type)
+		return;
+	member.size = member.type->size;
+	if (dwarf_hasattr(entry, DW_AT_data_bit_offset))
+		member.size =
+			(uint32_t)(number_of(entry, DW_AT_data_bit_offset, 0) % 8 + bits + 7) / 8;
+	bytes_append(members, &member, sizeof(member));
+}
+
+static const struct data_type *convert_members(struct type_table *table, Dwarf_Die *record,
+					       uint32_t depth)
+{
+	struct data_type type = { .size = (uint32_t)number_of(record, DW_AT_byte_size, 0) };
+	struct bytes members = { 0 };
+	Dwarf_Die entry;
+
+	for (int end = dwarf_child(record, &entry); !end; end = dwarf_siblingof(&entry, &entry))
+		add_member(table, &members, &entry, depth);
+	type.members = keep(table, members.data);
+	type.member_count = type.members ? members.size / sizeof(*type.members) : 0;
+	return new_type(table, type);
+}
+
+static const struct data_type *convert_anew(struct type_table *table, Dwarf_Die *entry,
+					    uint32_t depth)
+{
+	int tag = dwarf_tag(entry);
+	Dwarf_Word size = 0;
+
+	if (tag == DW_TAG_array_type)
+		return convert_array(table, entry, depth);
+	if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_class_type)
+		return convert_members(table, entry, depth);
+	dwarf_aggregate_size(entry, &size);
+	return new_type(table, (struct data_type){ .size = (uint32_t)size });
+}
+
+static const struct data_type **converted(const struct type_table *table)
+{
+	return (void *)table->types.data;
+}
+
+static const struct data_type *convert(struct type_table *table, Dwarf_Die *entry, uint32_t depth)
+{
+	uint32_t known = table->entries.count;
+	uint32_t number = intern(&table->entries, &entry->addr, sizeof(entry->addr));
+	const struct data_type *type = NULL;
+
+	if (number == known)
+		bytes_append(&table->types, &type, sizeof(const struct data_type *));
+	if (number == INTERN_FAILED || table->types.failed)
+		return NULL;
+	if (number == known && depth < MAX_NESTING) {
+		type = convert_anew(table, entry, depth + 1);
+		converted(table)[number] = type;
+	}
+	return converted(table)[number];
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static int by_address(const void *left, const void *right)
+{
+	uint32_t a = ((const struct variable *)left)->address;
+	uint32_t b = ((const struct variable *)right)->address;
+
+	return (a > b) - (a < b);
+}
+
+struct type_table *type_table_open(struct Elf *elf)
+{
+	struct type_table *table = calloc(1, sizeof(*table));
+	Dwarf_CU *cursor = NULL;
+	Dwarf_Die unit;
+
+	if (!table)
+		return NULL;
+	table->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	while (dwarf_get_units(table->dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
+		add_variables(table, &unit, 0);
+	if (!table->variables.size) {
+		type_table_close(table);
+		return NULL;
+	}
+	qsort(table->variables.data, table->variables.size / sizeof(struct variable),
+	      sizeof(struct variable), by_address);
+	return table;
+}
+
+void type_table_close(struct type_table *table)
+{
+	if (!table)
+		return;
+	for (size_t i = 0; i < table->owned.size / sizeof(void *); i++)
+		free(((void **)(void *)table->owned.data)[i]);
+	bytes_free(&table->owned);
+	bytes_free(&table->types);
+	bytes_free(&table->variables);
+	intern_clear(&table->entries);
+	dwarf_end(table->dwarf);
+	free(table);
+}
+
+const struct data_type *type_table_at(struct type_table *table, uint32_t address)
+{
+	struct variable *variable =
+		bsearch(&(struct variable){ .address = address }, table->variables.data,
+			table->variables.size / sizeof(*variable), sizeof(*variable), by_address);
+
+	return variable ? convert(table, &variable->type, 0) : NULL;
+}

@@ -1,0 +1,16 @@
+/* The types of variables from DWARF, through libdw. */
+#ifndef SUPPORT_IMAGE_TYPES_H
+#define SUPPORT_IMAGE_TYPES_H
+
+#include "support/image.h"
+
+struct Elf;
+struct type_table;
+
+/* NULL if the file has no debugging information. `elf` must outlive the table. */
+struct type_table *type_table_open(struct Elf *elf);
+void type_table_close(struct type_table *table);
+
+const struct data_type *type_table_at(struct type_table *table, uint32_t address);
+
+#endif

@@ -1,0 +1,154 @@
+#include "tools/analysis/guest/fields.h"
+
+#include <inttypes.h>
+
+#include "tools/analysis/guest/internal.h"
+
+/* All elements of an array share their parts. */
+struct part {
+	const struct data_type *type; /* or NULL */
+	uint32_t first_member;	      /* its members' fields follow that; 0 until one is met */
+};
+
+void fields_free(struct fields *fields)
+{
+	bytes_free(&fields->of_objects);
+	bytes_free(&fields->parts);
+}
+
+static struct part *part_of(const struct guest *guest, uint32_t field)
+{
+	return &LIST_ITEMS(struct part, guest->fields.parts)[field - 1];
+}
+
+static uint32_t add_field(struct guest *guest, const char *name, const struct data_type *type)
+{
+	bytes_append(&guest->fields.parts, &(struct part){ type, 0 }, sizeof(struct part));
+	guest->out_of_memory |= guest->fields.parts.failed;
+	return guest->out_of_memory ? 0 : guest_add_name(guest, NOUN_FIELD, name);
+}
+
+static uint32_t whole_object(struct guest *guest, uint32_t object)
+{
+	struct bytes *list = &guest->fields.of_objects;
+	const struct guest_object *facts = places_object(guest, object);
+	uint32_t *field;
+
+	while (LIST_COUNT(uint32_t, *list) <= object && !list->failed)
+		bytes_append(list, &(uint32_t){ 0 }, sizeof(uint32_t));
+	guest->out_of_memory |= list->failed;
+	if (!object || list->failed)
+		return 0;
+	field = &LIST_ITEMS(uint32_t, *list)[object];
+	if (!*field)
+		*field = add_field(guest, guest_name(guest, NOUN_OBJECT, object),
+				   facts->kind == OBJECT_GLOBAL
+					   ? image_type_at(guest->image, facts->first)
+					   : NULL);
+	else if (facts->kind == OBJECT_STACK)
+		guest_rename(guest, NOUN_FIELD, *field, guest_name(guest, NOUN_OBJECT, object));
+	return *field;
+}
+
+static const struct data_type *innermost_element(const struct data_type *type)
+{
+	while (type->element)
+		type = type->element;
+	return type;
+}
+
+static void add_members(struct guest *guest, uint32_t field)
+{
+	const struct data_type *type = part_of(guest, field)->type;
+	const char *name = guest_name(guest, NOUN_FIELD, field);
+
+	for (; type->element; type = type->element)
+		name = guest_text(guest, "%s[]", name);
+	part_of(guest, field)->first_member = guest_count(guest, NOUN_FIELD);
+	for (const struct data_member *at = type->members; at < type->members + type->member_count;
+	     at++)
+		add_field(guest, at->name ? guest_text(guest, "%s.%s", name, at->name) : name,
+			  at->type);
+}
+
+/* In a union the first member that reaches the address stands for all. NULL for padding. */
+static const struct data_member *member_at(const struct data_type *type, uint64_t start,
+					   uint32_t address, struct span *span)
+{
+	for (size_t i = 0; i < type->member_count; i++)
+		if (span_narrow(span,
+				span_of(start + type->members[i].offset, type->members[i].size),
+				address))
+			return &type->members[i];
+	return NULL;
+}
+
+uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct span *span)
+{
+	uint32_t field = whole_object(guest, object);
+	uint32_t start = places_object(guest, object)->first;
+
+	while (field && part_of(guest, field)->type) {
+		const struct data_type *type = innermost_element(part_of(guest, field)->type);
+		const struct data_member *member;
+
+		if (!type->member_count || !type->size)
+			break;
+		start = address - (address - start) % type->size;
+		span_narrow(span, span_of(start, type->size), address);
+		member = member_at(type, start, address, span);
+		if (!member)
+			break;
+		if (!part_of(guest, field)->first_member)
+			add_members(guest, field);
+		if (guest->out_of_memory)
+			return 0;
+		field = part_of(guest, field)->first_member + (uint32_t)(member - type->members);
+		start += member->offset;
+	}
+	return field;
+}
+
+static const char *descend(struct guest *guest, const struct symbol *symbol, uint32_t address,
+			   struct span *span)
+{
+	const struct data_type *type = image_type_at(guest->image, symbol->address);
+	const char *name = symbol->name;
+
+	while (type && (type->member_count || (type->element && (type->element->element ||
+								 type->element->member_count)))) {
+		uint64_t start = span->first;
+		const struct data_member *member = member_at(type, start, address, &ALL_ADDRESSES);
+
+		if (type->element) {
+			uint64_t index = (address - start) / type->element->size;
+
+			type = type->element;
+			name = guest_text(guest, "%s[%" PRIu64 "]", name, index);
+			*span = span_of(start + index * type->size, type->size);
+		} else if (member) {
+			type = member->type;
+			name = member->name ? guest_text(guest, "%s.%s", name, member->name) : name;
+			*span = span_of(start + member->offset, member->size);
+		} else {
+			break;
+		}
+	}
+	return name;
+}
+
+const char *fields_locate_array(struct guest *guest, uint32_t address, struct span *span,
+				const struct symbol **symbol)
+{
+	const struct symbol *found = guest->image ? image_symbol_at(guest->image, address) : NULL;
+
+	*span = (struct span){ 0 };
+	if (!found || found->kind == SYMBOL_FUNCTION)
+		return NULL;
+	*symbol = found;
+	*span = span_of(found->address, found->size);
+	if (found->kind == SYMBOL_OBJECT)
+		return descend(guest, found, address, span);
+	/* A linker script's marks, such as _bss_end, are no names for what follows them. */
+	return found->name[0] == '_' ? NULL : found->name;
+}

@@ -1,0 +1,206 @@
+#include "tools/analysis/guest/guest.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/guest/internal.h"
+
+static const struct plan *plan_of(const struct guest *guest, uint32_t variant)
+{
+	return &LIST_ITEMS(struct plan, guest->plans)[variant];
+}
+
+static void learn_kernel_offset(struct guest *guest, const struct trace_block *block)
+{
+	uint32_t paged = BLOCK_SUPERVISOR | BLOCK_IMMU;
+
+	if (!guest->kernel_offset && (block->flags & (paged | BLOCK_FETCH_FAULT)) == paged &&
+	    block->pc > block->physical_pc) {
+		guest->kernel_offset = block->pc - block->physical_pc;
+		guest_layout_changed(guest);
+	}
+}
+
+/* Variants of one code share its plan, which is kept after theirs. */
+static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct guest *guest = self;
+	size_t count = (size_t)chunk->variant_count + chunk->code_count;
+	struct plan *plans = (void *)bytes_reserve(&guest->plans, count * sizeof(*plans));
+	struct plan *of_code;
+
+	if (!plans)
+		return fail_no_memory(err);
+	of_code = plans + chunk->variant_count;
+	guest->actions.size = 0;
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
+		const struct trace_block *block = &chunk->codes[i].block;
+
+		learn_kernel_offset(guest, block);
+		of_code[i] = (struct plan){ 0 };
+		if (guest->trackers & GUEST_TASKS)
+			of_code[i].effect = effect_of(block, &guest->actions);
+		if (guest->trackers & GUEST_PHASES)
+			of_code[i].phase = phases_started_by(guest, block);
+	}
+	for (uint32_t i = 0; i < chunk->variant_count; i++)
+		plans[i] = of_code[chunk->variants[i].code - chunk->codes];
+	return !guest->actions.failed || fail_no_memory(err);
+}
+
+static bool watches(void *self, uint32_t variant)
+{
+	const struct guest *guest = self;
+	const struct plan *plan = plan_of(guest, variant);
+
+	return plan->phase || guest->trackers & GUEST_INTERRUPTS ||
+	       plan->effect.traits & (EFFECT_RESUMES | (guest->has_addresses ? EFFECT_DEEPENS : 0));
+}
+
+static void follow_slowly(struct guest *guest, const struct plan *plan,
+			  const struct chunk_step *step)
+{
+	const struct trace_block *block = &step->code->block;
+
+	if (plan->phase) {
+		guest->state.changes += guest->state.phase != plan->phase - 1;
+		guest->state.phase = plan->phase - 1;
+	}
+	if (!(guest->trackers & GUEST_TASKS))
+		return;
+	tasks_arrive(guest, block);
+	guest->in_user_mode = !(block->flags & BLOCK_SUPERVISOR);
+	if (guest->heap.returned.kind || guest->heap.called.kind)
+		heap_arrive(guest, block);
+	tasks_see_block(guest, &plan->effect, step);
+}
+
+static bool see_block(void *self, const struct chunk_step *step)
+{
+	struct guest *guest = self;
+	const struct plan *plan = plan_of(guest, step->variant);
+	const struct trace_block *block = &step->code->block;
+
+	if (guest->tasks.alert || plan->phase || plan->effect.traits & EFFECT_RESUMES ||
+	    (plan->effect.action_count && guest->has_addresses &&
+	     !stacks_follow_quickly(&guest->stacks.sp, &plan->effect, step)))
+		follow_slowly(guest, plan, step);
+	if (guest->trackers & GUEST_INTERRUPTS)
+		interrupts_see_block(
+			&guest->interrupts,
+			(struct past_block){ guest->replay->cycle,
+					     guest_linked(guest, block->pc, block->flags),
+					     guest->state.task });
+	return guest->tasks.alert;
+}
+
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct guest *guest = self;
+
+	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE)
+		guest->changes.any++;
+	if (!(guest->trackers & GUEST_TASKS))
+		return;
+	if (event->kind == TRACE_CALL && guest->trackers & GUEST_OBJECTS)
+		guest->heap.called = *event;
+	else if (event->kind == TRACE_RETURN && guest->trackers & GUEST_OBJECTS)
+		guest->heap.returned = *event;
+	tasks_see_event(guest, event);
+}
+
+static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	const struct guest *guest = self;
+
+	(void)chunk;
+	return !guest->out_of_memory || fail_no_memory(err);
+}
+
+static bool finish(void *self, struct error *err)
+{
+	tasks_finish(self);
+	heap_finish(self);
+	return end_chunk(self, NULL, err);
+}
+
+static void destroy(void *self)
+{
+	struct guest *guest = self;
+
+	tasks_free(&guest->tasks);
+	stacks_free(&guest->stacks);
+	statics_free(&guest->statics);
+	fields_free(&guest->fields);
+	heap_free(&guest->heap);
+	interrupts_free(&guest->interrupts);
+	for (uint32_t noun = 0; noun < NOUN_COUNT; noun++)
+		bytes_free(&guest->names[noun]);
+	bytes_free(&guest->phases.entries);
+	bytes_free(&guest->objects);
+	bytes_free(&guest->plans);
+	bytes_free(&guest->actions);
+	intern_clear(&guest->texts);
+	free(guest);
+}
+
+static bool open_guest(struct guest *guest, struct replay *replay, struct error *err)
+{
+	if (!source_load_image(replay->source, err))
+		return false;
+	guest->replay = replay;
+	guest->image = replay->source->image;
+	guest->has_addresses = reader_has_addresses(replay->source->reader);
+	guest_add_name(guest, NOUN_PHASE, "(start)");
+	places_add_object(guest, "(none)", (struct guest_object){ .kind = OBJECT_NONE });
+	for (enum guest_noun noun = NOUN_FIELD; noun < NOUN_COUNT; noun++)
+		guest_add_name(guest, noun, "(none)");
+	if (!tasks_open(guest) || guest->out_of_memory)
+		return fail_no_memory(err);
+	return replay_observe(replay,
+			      &(struct replay_observer){ .self = guest,
+							 .begin_chunk = begin_chunk,
+							 .watches = watches,
+							 .block = see_block,
+							 .event = see_event,
+							 .end_chunk = end_chunk,
+							 .finish = finish },
+			      err);
+}
+
+static void *create(struct replay *replay, struct error *err)
+{
+	struct guest *guest = calloc(1, sizeof(*guest));
+
+	if (!guest) {
+		error_set(err, "out of memory");
+	} else if (!open_guest(guest, replay, err)) {
+		destroy(guest);
+		return NULL;
+	}
+	return guest;
+}
+
+struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *err)
+{
+	static const struct tracker_type type = { create, destroy };
+	struct guest *guest = replay_tracker(replay, &type, err);
+
+	if (!guest)
+		return NULL;
+	if (trackers & (GUEST_OBJECTS | GUEST_INTERRUPTS))
+		trackers |= GUEST_TASKS;
+	if (trackers & ~guest->trackers & GUEST_TASKS && guest->has_addresses &&
+	    !replay_observe(replay, &(struct replay_observer){ .needs_addresses = true }, err))
+		return NULL;
+	if (trackers & GUEST_OBJECTS && !statics_open(guest)) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	guest->trackers |= trackers;
+	return guest;
+}
+
+const struct guest_state *guest_state(const struct guest *guest)
+{
+	return &guest->state;
+}

@@ -1,0 +1,340 @@
+#include "tools/analysis/guest/heap.h"
+
+#include <inttypes.h>
+
+#include "tools/analysis/guest/internal.h"
+
+enum { HULL_STEP = 1 << 12 };
+
+void heap_free(struct heap *heap)
+{
+	for (uint32_t layer = 0; layer < HEAP_LAYERS; layer++)
+		heap_map_free(&heap->layers[layer]);
+	bytes_free(&heap->blocks);
+	bytes_free(&heap->spare_handles);
+	bytes_free(&heap->sites);
+	bytes_free(&heap->call_sites);
+	bytes_free(&heap->listeners);
+	intern_clear(&heap->calls);
+	intern_clear(&heap->site_names);
+}
+
+static struct live_block *block_of(const struct heap *heap, uint32_t handle)
+{
+	return &LIST_ITEMS(struct live_block, heap->blocks)[handle - 1];
+}
+
+const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle)
+{
+	return &block_of(&guest->heap, handle)->block;
+}
+
+bool guest_listen_to_heap(struct guest *guest, struct heap_listener listener)
+{
+	bytes_append(&guest->heap.listeners, &listener, sizeof(listener));
+	return !guest->heap.listeners.failed;
+}
+
+uint32_t heap_at(const struct heap *heap, uint32_t address, struct span *span)
+{
+	uint32_t handle = heap->layers[1].count ? heap_map_at(&heap->layers[1], address, span) : 0;
+
+	return handle ? handle : heap_map_at(&heap->layers[0], address, span);
+}
+
+static const char *name_site(struct guest *guest, uint32_t pc)
+{
+	const struct symbol *function = guest_function(guest, pc);
+	struct source_line line;
+
+	if (!function)
+		return guest_function_name(guest, pc);
+	if (image_line_at(guest->image, pc, &line))
+		return guest_text(guest, "%s:%" PRIu32, function->name, line.line);
+	return guest_text(guest, "%s+0x%" PRIx32, function->name, pc - function->address);
+}
+
+/* Calls on one line of one function share a site. */
+static uint32_t add_site(struct guest *guest, uint32_t pc)
+{
+	struct heap *heap = &guest->heap;
+	const char *name = name_site(guest, pc);
+	uint32_t number = intern(&heap->site_names, name, strlen(name));
+	struct heap_site site = { .pc = pc };
+
+	if (number == LIST_COUNT(struct heap_site, heap->sites)) {
+		site.object = places_add_object(guest, guest_text(guest, "heap:%s", name),
+						(struct guest_object){ .kind = OBJECT_HEAP });
+		guest_add_name(guest, NOUN_SITE, name);
+		bytes_append(&heap->sites, &site, sizeof(site));
+	}
+	return number < LIST_COUNT(struct heap_site, heap->sites) ? number + 1 : 0;
+}
+
+/* 0 without memory. */
+static uint32_t site_of(struct guest *guest, uint32_t pc)
+{
+	uint32_t *site =
+		guest_counter(guest, &guest->heap.calls, &guest->heap.call_sites, &pc, sizeof(pc));
+
+	if (site && !*site)
+		*site = add_site(guest, pc);
+	guest->out_of_memory |= !site || !*site;
+	return site ? *site : 0;
+}
+
+/* A block of no bytes still has an address of its own. */
+static struct heap_entry entry_of(const struct heap_block *block, uint32_t handle)
+{
+	uint64_t last = (uint64_t)block->address + (block->size ? block->size - 1 : 0);
+
+	return (struct heap_entry){ block->address, (uint32_t)min_u64(last, UINT32_MAX), handle };
+}
+
+static void count_birth(struct heap_use *use, const struct heap_block *block)
+{
+	if (!use->allocations++ || block->size < use->smallest)
+		use->smallest = block->size;
+	if (block->size > use->largest)
+		use->largest = block->size;
+	use->bytes += block->size;
+	use->live_bytes += block->size;
+	if (use->live_bytes > use->peak_bytes) {
+		use->peak_bytes = use->live_bytes;
+		use->peak_at = block->born;
+	}
+}
+
+static void count_death(struct heap_use *use, const struct heap_block *block)
+{
+	if (!use->frees++ || block->lifetime < use->shortest_life)
+		use->shortest_life = block->lifetime;
+	use->longest_life = max_u64(use->longest_life, block->lifetime);
+	use->lives += (double)block->lifetime;
+	use->live_bytes -= block->size;
+}
+
+static void settle(const struct heap *heap, uint32_t handle)
+{
+	const struct heap_listener *listeners = LIST_ITEMS(struct heap_listener, heap->listeners);
+
+	for (uint32_t i = 0; i < LIST_COUNT(struct heap_listener, heap->listeners); i++)
+		listeners[i].settle(listeners[i].self, handle, &block_of(heap, handle)->block);
+}
+
+static void end_life(struct guest *guest, uint32_t handle)
+{
+	struct heap *heap = &guest->heap;
+	struct live_block *live = block_of(heap, handle);
+	struct heap_block *block = &live->block;
+
+	block->lifetime = guest->replay->cycle - block->born;
+	count_death(&heap->use, block);
+	count_death(&heap_site(heap, block->site)->use, block);
+	settle(heap, handle);
+	heap_map_remove(&heap->layers[live->layer], entry_of(block, handle));
+	stacks_release(guest, span_of(block->address, block->size));
+	live->allocator = NULL;
+	bytes_append(&heap->spare_handles, &handle, sizeof(handle));
+	guest->changes.any++;
+}
+
+static void clear(struct guest *guest, uint32_t layer, struct heap_entry entry)
+{
+	const struct heap_map *map = &guest->heap.layers[layer];
+
+	for (uint32_t handle; map->count && (handle = heap_map_overlap(map, entry));)
+		end_life(guest, handle);
+}
+
+static void release(struct guest *guest, uint32_t handle)
+{
+	const struct live_block *live = block_of(&guest->heap, handle);
+
+	if (!live->layer)
+		clear(guest, 1, entry_of(&live->block, handle));
+	end_life(guest, handle);
+}
+
+/* Unless another allocator's block holds the new one, what it overlaps was freed unseen. */
+static uint32_t make_room(struct guest *guest, const struct live_block *new)
+{
+	struct heap_entry entry = entry_of(&new->block, 0);
+	uint32_t handle;
+
+	clear(guest, 1, entry);
+	while ((handle = heap_map_overlap(&guest->heap.layers[0], entry))) {
+		const struct live_block *old = block_of(&guest->heap, handle);
+
+		if (old->allocator != new->allocator && old->block.size > new->block.size &&
+		    old->block.address <= entry.first &&entry_of(&old->block, 0).last >= entry.last)
+			return 1;
+		release(guest, handle);
+	}
+	return 0;
+}
+
+/* 0 without memory. */
+static uint32_t take_handle(struct heap *heap)
+{
+	if (heap->spare_handles.size) {
+		heap->spare_handles.size -= sizeof(uint32_t);
+		return LIST_ITEMS(uint32_t,
+				  heap->spare_handles)[LIST_COUNT(uint32_t, heap->spare_handles)];
+	}
+	bytes_append(&heap->blocks, &(struct live_block){ 0 }, sizeof(struct live_block));
+	return heap->blocks.failed ? 0 : LIST_COUNT(struct live_block, heap->blocks);
+}
+
+static struct span join(struct span span, struct span other)
+{
+	if (span.first == span.end)
+		return other;
+	return (struct span){ min_u64(span.first, other.first), max_u64(span.end, other.end) };
+}
+
+static void extend(struct guest *guest, const struct heap_block *block)
+{
+	struct span *hull = &guest->heap.hull;
+	struct span span = span_of(block->address, block->size ? block->size : 1);
+	struct guest_object *object =
+		places_object(guest, heap_site(&guest->heap, block->site)->object);
+	struct span all = join(span_of(object->first, object->size), span);
+
+	object->first = (uint32_t)all.first;
+	object->size = all.end - all.first;
+	guest->changes.any++;
+	if (span.first < hull->first || span.end > hull->end) {
+		*hull = join(*hull, (struct span){ span.first, span.end + HULL_STEP });
+		guest_layout_changed(guest);
+	}
+}
+
+static void allocate(struct guest *guest, const struct heap_call *call, uint32_t address)
+{
+	struct heap *heap = &guest->heap;
+	struct live_block live = {
+		.block = { address, call->size, call->site, guest->replay->cycle, STILL_LIVE },
+		.allocator = call->allocator,
+	};
+	uint32_t handle;
+
+	live.layer = make_room(guest, &live);
+	handle = take_handle(heap);
+	if (!handle || !heap_map_add(&heap->layers[live.layer], entry_of(&live.block, handle))) {
+		guest->out_of_memory = true;
+		return;
+	}
+	*block_of(heap, handle) = live;
+	count_birth(&heap->use, &live.block);
+	count_birth(&heap_site(heap, call->site)->use, &live.block);
+	extend(guest, &live.block);
+}
+
+static uint32_t block_starting_at(struct heap *heap, uint32_t address)
+{
+	uint32_t handle = address ? heap_at(heap, address, &ALL_ADDRESSES) : 0;
+
+	if (handle && block_of(heap, handle)->block.address == address)
+		return handle;
+	heap->stray_frees += address != 0;
+	return 0;
+}
+
+static void finish_call(struct guest *guest, const struct heap_call *call, uint32_t result)
+{
+	struct heap *heap = &guest->heap;
+	const struct live_block *old = call->old_block ? block_of(heap, call->old_block) : NULL;
+
+	/* Another task may have been given the old block's memory by now. */
+	if (old && old->allocator && old->block.born == call->old_born && (result || !call->size))
+		release(guest, call->old_block);
+	if (call->site && result) {
+		allocate(guest, call, result);
+	} else if (call->site && call->size) {
+		heap->use.failures++;
+		heap_site(heap, call->site)->use.failures++;
+	}
+}
+
+static uint64_t argument(const struct trace_event *event, uint32_t number, uint32_t otherwise)
+{
+	return number ? event->values[number - 1] : otherwise;
+}
+
+static uint32_t size_asked(const struct recorded_allocator *allocator,
+			   const struct trace_event *event)
+{
+	uint64_t count = argument(event, allocator->size_argument, 1) *
+			 argument(event, allocator->count_argument, 1);
+
+	return (uint32_t)min_u64(min_u64(count, UINT32_MAX) * allocator->bytes, UINT32_MAX);
+}
+
+static void start_call(struct guest *guest, struct heap_call *call, const struct trace_block *block)
+{
+	const struct trace_event *event = &guest->heap.called;
+	const struct recorded_allocator *allocator = call->allocator;
+	uint32_t pc = call->return_address - (block->flags & BLOCK_NO_DELAY_SLOT ? 4 : 8);
+	uint32_t old = block_starting_at(&guest->heap,
+					 (uint32_t)argument(event, allocator->pointer_argument, 0));
+
+	if (allocator->role == ROLE_FREE) {
+		if (old)
+			release(guest, old);
+		return;
+	}
+	call->site = site_of(guest, pc);
+	call->size = size_asked(allocator, event);
+	call->old_block = old;
+	call->old_born = old ? block_of(&guest->heap, old)->block.born : 0;
+}
+
+/* A call within another is deeper in the stack, or is a tail call or the same call repeated. */
+static bool is_within(const struct heap_call *outer, const struct heap_call *call)
+{
+	return outer->allocator && (call->return_address == outer->return_address || !call->sp ||
+				    !outer->sp || call->sp < outer->sp);
+}
+
+static void see_call(struct guest *guest, struct heap_call *open, const struct trace_block *block)
+{
+	const struct recording_context *context = guest->replay->context;
+	const struct stack_pointer *sp = &guest->stacks.sp;
+	struct heap_call call = { .return_address = guest->heap.called.values[3],
+				  .sp = sp->certain ? sp->value : 0 };
+
+	if (is_within(open, &call))
+		return;
+	for (size_t i = 0; i < context->allocator_count && !call.allocator; i++)
+		if (context->allocators[i].address == block->pc)
+			call.allocator = &context->allocators[i];
+	*open = call;
+	if (call.allocator)
+		start_call(guest, open, block);
+}
+
+void heap_arrive(struct guest *guest, const struct trace_block *block)
+{
+	struct heap *heap = &guest->heap;
+	struct thread *thread = guest->tasks.current;
+	struct heap_call *open = &thread->heap_calls[thread->level];
+
+	if (heap->returned.kind && open->allocator && open->return_address == block->pc &&
+	    !guest->out_of_memory) {
+		finish_call(guest, open, heap->returned.values[0]);
+		open->allocator = NULL;
+	}
+	if (heap->called.kind && !guest->out_of_memory)
+		see_call(guest, open, block);
+	heap->returned.kind = heap->called.kind = 0;
+}
+
+void heap_finish(struct guest *guest)
+{
+	const struct heap *heap = &guest->heap;
+
+	for (uint32_t handle = 1; handle <= LIST_COUNT(struct live_block, heap->blocks); handle++)
+		if (block_of(heap, handle)->allocator)
+			settle(heap, handle);
+}

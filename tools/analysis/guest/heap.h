@@ -1,0 +1,71 @@
+/* Turns the calls of allocators into blocks, and sums those up by allocation site. */
+#ifndef TOOLS_ANALYSIS_GUEST_HEAP_H
+#define TOOLS_ANALYSIS_GUEST_HEAP_H
+
+#include "support/intern.h"
+#include "tools/analysis/guest/heap_map.h"
+#include "tools/analysis/guest/places.h"
+
+/* An allocator's outermost call that has not returned. */
+struct heap_call {
+	const struct recorded_allocator *allocator; /* NULL if there is none */
+	uint32_t return_address, sp;
+	uint32_t site, size;
+	uint32_t old_block; /* that is being reallocated, with its `born` */
+	uint64_t old_born;
+};
+
+struct heap_use {
+	uint64_t allocations, frees, failures;
+	uint64_t bytes, live_bytes, peak_bytes, peak_at;
+	uint32_t smallest, largest;
+	uint64_t shortest_life, longest_life;
+	double lives; /* their sum */
+};
+
+struct heap_site {
+	uint32_t pc; /* of the call, as it was linked */
+	uint32_t object;
+	struct heap_use use;
+};
+
+struct live_block {
+	struct heap_block block;
+	const struct recorded_allocator *allocator; /* NULL while the handle is unused */
+	uint32_t layer;
+};
+
+/* Layer 1 has the blocks that one allocator has carved out of another's. */
+enum { HEAP_LAYERS = 2 };
+
+struct heap {
+	struct heap_map layers[HEAP_LAYERS];
+	struct span hull;    /* around every block there has been */
+	struct bytes blocks; /* struct live_block, by handle less 1 */
+	struct bytes spare_handles;
+	struct bytes sites;	   /* struct heap_site, by number less 1 */
+	struct intern_table calls; /* the addresses of calls, and the site of each */
+	struct bytes call_sites;
+	struct intern_table site_names;
+	struct bytes listeners;
+	struct heap_use use;
+	uint64_t stray_frees;
+
+	/* Events that wait for the next block to say where they happened. Kind 0 is none. */
+	struct trace_event returned, called;
+};
+
+void heap_free(struct heap *heap);
+
+void heap_arrive(struct guest *guest, const struct trace_block *block);
+void heap_finish(struct guest *guest);
+
+/* The handle of the innermost block at the address, or 0. Narrows the span to that answer. */
+uint32_t heap_at(const struct heap *heap, uint32_t address, struct span *span);
+
+static inline struct heap_site *heap_site(const struct heap *heap, uint32_t site)
+{
+	return &LIST_ITEMS(struct heap_site, heap->sites)[site - 1];
+}
+
+#endif

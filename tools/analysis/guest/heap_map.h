@@ -1,0 +1,32 @@
+/* Finds the block at an address, among blocks that do not overlap. */
+#ifndef TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
+#define TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
+
+#include "tools/analysis/guest/list.h"
+
+enum { HEAP_BIN_BITS = 11, HEAP_GROUP_BITS = 21 };
+
+struct heap_entry {
+	uint32_t first, last;
+	uint32_t handle;
+};
+
+/* Zero-initialised is empty. Each 2 KiB of addresses has a bin: its entries, in order. */
+struct heap_map {
+	struct bytes *groups[1 << (32 - HEAP_GROUP_BITS)];
+	uint32_t count;
+};
+
+void heap_map_free(struct heap_map *map);
+
+/* False without memory. */
+bool heap_map_add(struct heap_map *map, struct heap_entry entry);
+void heap_map_remove(struct heap_map *map, struct heap_entry entry);
+
+/* The handle of the block at the address, or 0. Narrows the span to that answer. */
+uint32_t heap_map_at(const struct heap_map *map, uint32_t address, struct span *span);
+
+/* The handle of any block that overlaps the entry, or 0. */
+uint32_t heap_map_overlap(const struct heap_map *map, struct heap_entry entry);
+
+#endif

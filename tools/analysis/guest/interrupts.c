@@ -1,0 +1,123 @@
+#include "tools/analysis/guest/interrupts.h"
+
+#include <stdlib.h>
+
+#include "cpu/exception.h"
+#include "tools/analysis/guest/internal.h"
+
+/* A block that ran while the interrupt waited. */
+struct suspect {
+	uint32_t function; /* its address */
+	uint32_t pc, task;
+	uint64_t cycles;
+};
+
+void interrupts_free(struct interrupts *interrupts)
+{
+	for (uint32_t i = 0; i < SOURCES; i++) {
+		intern_clear(&interrupts->sources[i].latencies);
+		bytes_free(&interrupts->sources[i].latency_counts);
+	}
+}
+
+/* From the finest history that goes back far enough. */
+static size_t list_suspects(struct guest *guest, uint64_t latency, struct suspect *suspects)
+{
+	const struct interrupts *interrupts = &guest->interrupts;
+	uint64_t end = guest->replay->cycle;
+	uint64_t request = end - min_u64(latency, end);
+	uint64_t newest = interrupts->blocks - 1;
+	uint32_t scale = 0;
+	size_t count = 0;
+
+	for (; scale + 1 < HISTORY_SCALES && newest >= RECENT_BLOCKS &&
+	       interrupts->history[scale][(newest + 1) % RECENT_BLOCKS].cycle > request;
+	     scale++)
+		newest >>= SCALE_BITS;
+	for (; count < RECENT_BLOCKS && count <= newest && end > request; count++) {
+		struct past_block block =
+			interrupts->history[scale][(newest - count) % RECENT_BLOCKS];
+		const struct symbol *function = guest_function(guest, block.pc);
+
+		suspects[count] =
+			(struct suspect){ function ? function->address : 0, block.pc, block.task,
+					  end - max_u64(block.cycle, request) };
+		end = block.cycle;
+	}
+	return count;
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct suspect *a = left, *b = right;
+	uint64_t first = (uint64_t)a->function << 32 | a->pc;
+	uint64_t second = (uint64_t)b->function << 32 | b->pc;
+
+	return (first > second) - (first < second);
+}
+
+/* The busiest block of the function in which most of the wait was spent. */
+static void blame(struct guest *guest, struct interrupt_source *source)
+{
+	struct suspect suspects[RECENT_BLOCKS];
+	size_t count = list_suspects(guest, source->worst, suspects);
+	uint64_t most = 0, in_function = 0, in_block = 0, in_busiest = 0;
+	const struct suspect *busiest = suspects;
+
+	qsort(suspects, count, sizeof(*suspects), by_place);
+	for (const struct suspect *at = suspects; at < suspects + count; at++) {
+		if (at > suspects && at->function != at[-1].function)
+			in_function = in_busiest = 0;
+		if (at > suspects && at->pc != at[-1].pc)
+			in_block = 0;
+		in_function += at->cycles;
+		in_block += at->cycles;
+		if (in_block >= in_busiest) {
+			in_busiest = in_block;
+			busiest = at;
+		}
+		if (in_function >= most) {
+			most = in_function;
+			source->holder_pc = busiest->pc;
+			source->holder_task = busiest->task;
+		}
+	}
+}
+
+static void note_latency(struct guest *guest, struct interrupt_source *source,
+			 const struct trace_event *event)
+{
+	uint32_t latency = event->values[3];
+	uint32_t number = intern(&source->latencies, &latency, sizeof(latency));
+
+	if (number == LIST_COUNT(uint64_t, source->latency_counts))
+		bytes_append(&source->latency_counts, &(uint64_t){ 0 }, sizeof(uint64_t));
+	if (number >= LIST_COUNT(uint64_t, source->latency_counts)) {
+		guest->out_of_memory = true;
+		return;
+	}
+	LIST_ITEMS(uint64_t, source->latency_counts)[number]++;
+	if (latency > source->worst && guest->interrupts.blocks) {
+		source->worst = latency;
+		source->worst_at = guest->replay->cycle;
+		source->taken_pc = event->values[1];
+		blame(guest, source);
+	}
+}
+
+uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event)
+{
+	uint32_t vector = event->values[0];
+	uint32_t line = event->values[2] - 1;
+	uint32_t number = vector == VECTOR_INTERRUPT && line < INTERRUPT_LINES
+				  ? VECTOR_SLOTS + line
+				  : vector_slot(vector);
+	struct interrupt_source *source = &guest->interrupts.sources[number];
+
+	source->vector = vector;
+	source->count++;
+	if (guest->trackers & GUEST_INTERRUPTS &&
+	    (vector == VECTOR_INTERRUPT || vector == VECTOR_TICK))
+		note_latency(guest, source, event);
+	return number;
+}

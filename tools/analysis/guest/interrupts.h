@@ -1,0 +1,67 @@
+/* Counts exceptions by source, with their latencies and what held off the worst. */
+#ifndef TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
+#define TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
+
+#include "support/intern.h"
+#include "tools/analysis/guest/guest.h"
+
+/* A source is a vector's slot, or VECTOR_SLOTS plus the line of an external interrupt. */
+enum { VECTOR_SLOTS = 32, INTERRUPT_LINES = 32, SOURCES = VECTOR_SLOTS + INTERRUPT_LINES };
+
+static inline uint32_t vector_slot(uint32_t vector)
+{
+	return (vector >> 8) % VECTOR_SLOTS;
+}
+
+struct interrupt_source {
+	uint32_t vector;
+	uint64_t count, cycles, longest;
+	struct intern_table latencies; /* the distinct ones, as uint32_t */
+	struct bytes latency_counts;   /* uint64_t for each of those */
+
+	uint32_t worst;
+	uint64_t worst_at;
+	uint32_t holder_pc, holder_task; /* where most of that wait was spent */
+	uint32_t taken_pc;
+};
+
+enum { RECENT_BLOCKS = 1 << 10, HISTORY_SCALES = 3, SCALE_BITS = 7 };
+
+struct past_block {
+	uint64_t cycle;
+	uint32_t pc, task;
+};
+
+struct interrupts {
+	struct interrupt_source sources[SOURCES];
+
+	/* The latest blocks, then every 128th and every 16384th, for waits of any length. */
+	struct past_block history[HISTORY_SCALES][RECENT_BLOCKS];
+	uint64_t blocks;
+};
+
+void interrupts_free(struct interrupts *interrupts);
+
+static inline void interrupts_see_block(struct interrupts *interrupts, struct past_block block)
+{
+	uint64_t number = interrupts->blocks++;
+
+	for (uint32_t scale = 0; scale < HISTORY_SCALES; scale++, number >>= SCALE_BITS) {
+		interrupts->history[scale][number % RECENT_BLOCKS] = block;
+		if (number % (1U << SCALE_BITS))
+			break;
+	}
+}
+
+/* For a TRACE_EXCEPTION. Returns its source. */
+uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event);
+
+/* A handler has run for `cycles` more, and for `so_far` since it was entered. */
+static inline void interrupts_charge(struct interrupts *interrupts, uint32_t source,
+				     uint64_t cycles, uint64_t so_far)
+{
+	interrupts->sources[source].cycles += cycles;
+	interrupts->sources[source].longest = max_u64(interrupts->sources[source].longest, so_far);
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* Numbers and names for what is found in the guest. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "tools/analysis/guest/internal.h"
+
+const char *guest_text(struct guest *guest, const char *format, ...)
+{
+	uint32_t number = INTERN_FAILED;
+	va_list arguments;
+	char *text;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length >= 0) {
+		number = intern(&guest->texts, text, (size_t)length + 1);
+		free(text);
+	}
+	guest->out_of_memory |= number == INTERN_FAILED;
+	return number == INTERN_FAILED ? "" : intern_data(&guest->texts, number);
+}
+
+uint32_t guest_count(const struct guest *guest, enum guest_noun noun)
+{
+	return LIST_COUNT(const char *, guest->names[noun]);
+}
+
+const char *guest_name(const struct guest *guest, enum guest_noun noun, uint32_t number)
+{
+	return number < guest_count(guest, noun)
+		       ? LIST_ITEMS(const char *, guest->names[noun])[number]
+		       : "";
+}
+
+uint32_t guest_add_name(struct guest *guest, enum guest_noun noun, const char *name)
+{
+	bytes_append(&guest->names[noun], &name, sizeof(name));
+	guest->out_of_memory |= guest->names[noun].failed;
+	return guest->names[noun].failed ? 0 : guest_count(guest, noun) - 1;
+}
+
+void guest_rename(struct guest *guest, enum guest_noun noun, uint32_t number, const char *name)
+{
+	if (number)
+		LIST_ITEMS(const char *, guest->names[noun])[number] = name;
+}
+
+uint32_t *guest_counter(struct guest *guest, struct intern_table *keys, struct bytes *counters,
+			const void *key, size_t size)
+{
+	uint32_t number = intern(keys, key, size);
+
+	if (number == LIST_COUNT(uint32_t, *counters))
+		bytes_append(counters, &(uint32_t){ 0 }, sizeof(uint32_t));
+	if (number < LIST_COUNT(uint32_t, *counters))
+		return &LIST_ITEMS(uint32_t, *counters)[number];
+	guest->out_of_memory = true;
+	return NULL;
+}
+
+const struct symbol *guest_function(const struct guest *guest, uint32_t pc)
+{
+	return guest->image ? image_function_at(guest->image, pc) : NULL;
+}
+
+const char *guest_function_name(struct guest *guest, uint32_t pc)
+{
+	const struct symbol *function = guest_function(guest, pc);
+
+	return function ? function->name : guest_text(guest, "0x%08" PRIx32, pc);
+}

@@ -1,0 +1,74 @@
+#include "tools/analysis/guest/phases.h"
+
+#include <inttypes.h>
+
+#include "cpu/decode.h"
+#include "support/nearest.h"
+#include "tools/analysis/guest/internal.h"
+
+struct phase_entry {
+	uint32_t address, phase;
+};
+
+static bool mark_function(struct guest *guest, const char *name, struct error *err)
+{
+	struct phase_entry entry = { 0 };
+	struct nearest nearest = { .wanted = name };
+	size_t count = 0;
+	const struct symbol *symbols = guest->image ? image_symbols(guest->image, &count) : NULL;
+
+	if (!count)
+		return fail(err, "the recorded program has no symbols, so no function '%s'", name);
+	for (size_t i = 0; i < count; i++) {
+		if (symbols[i].kind == SYMBOL_OBJECT || strcmp(symbols[i].name, name) != 0)
+			continue;
+		entry.address = symbols[i].address;
+		if (!entry.phase)
+			entry.phase = guest_add_name(guest, NOUN_PHASE, name);
+		bytes_append(&guest->phases.entries, &entry, sizeof(entry));
+	}
+	if (guest->out_of_memory || guest->phases.entries.failed)
+		return fail_no_memory(err);
+	for (size_t i = 0; !entry.phase && i < count; i++)
+		if (symbols[i].kind == SYMBOL_FUNCTION)
+			nearest_consider(&nearest, symbols[i].name);
+	return entry.phase || nearest_fail(&nearest, "function", err);
+}
+
+bool guest_mark_phases(struct guest *guest, const char *functions, struct error *err)
+{
+	do {
+		int length = (int)strcspn(functions, ",");
+
+		if (!mark_function(guest, guest_text(guest, "%.*s", length, functions), err))
+			return false;
+		functions += length;
+	} while (*functions++);
+	return true;
+}
+
+static uint32_t phase_of_nop(struct guest *guest, uint32_t number)
+{
+	uint32_t *phase = &guest->phases.of_nop[number];
+
+	if (!*phase)
+		*phase = guest_add_name(guest, NOUN_PHASE, guest_text(guest, "%" PRIu32, number));
+	return *phase;
+}
+
+uint32_t phases_started_by(struct guest *guest, const struct trace_block *block)
+{
+	const struct phase_entry *entries = LIST_ITEMS(struct phase_entry, guest->phases.entries);
+	uint32_t started = 0;
+
+	for (uint32_t i = 0; i < LIST_COUNT(struct phase_entry, guest->phases.entries); i++)
+		if (entries[i].address - block->pc < 4 * block->insn_count)
+			started = entries[i].phase + 1;
+	for (uint32_t i = 0; i < block->insn_count; i++) {
+		uint32_t number = block->words[i] - insn_table[OP_nop].match - FIRST_PHASE_NOP;
+
+		if (number < PHASE_NOPS)
+			started = phase_of_nop(guest, number) + 1;
+	}
+	return started;
+}

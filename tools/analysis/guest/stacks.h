@@ -1,0 +1,84 @@
+/* Follows the stack pointer, and tells from it which stacks there are and how deep each gets. */
+#ifndef TOOLS_ANALYSIS_GUEST_STACKS_H
+#define TOOLS_ANALYSIS_GUEST_STACKS_H
+
+#include "tools/analysis/guest/effect.h"
+#include "tools/analysis/guest/guest.h"
+#include "tools/analysis/guest/list.h"
+
+struct stack {
+	uint32_t space;	    /* of a stack in user mode; otherwise 0 */
+	uint32_t low, high; /* how far it has been used */
+	uint32_t object;    /* 0 until it has a depth or a task */
+	struct thread *thread;
+	const char *task_name;	     /* of the process that uses it, if it has no thread */
+	uint32_t peak_pc, peak_task; /* the pc as it was linked */
+
+	/* The variable, element or heap block that holds it and no other stack. May be empty. */
+	struct span home;
+	const char *home_name; /* NULL for a heap block */
+	const struct symbol *symbol;
+
+	struct stack *next; /* in order of discovery */
+};
+
+struct stack_pointer {
+	struct stack *stack; /* NULL if there is not even a guess */
+	uint32_t value;
+	bool certain;
+	bool slid;     /* it is on `stack`, but the value is unknown */
+	int32_t drift; /* how far it has gone down since it was last set */
+};
+
+enum { SAVED_POINTERS = 4093 }; /* a prime, since control blocks often lie a power of two apart */
+
+struct stacks {
+	struct stack_pointer sp;
+	bool was_set; /* since the tasks last looked */
+	struct stack *first, *last;
+	struct bytes by_address; /* struct stack *, ordered by space, then by `high` */
+
+	/* Where r1 was stored. A task may be resumed from there and never touch its stack. */
+	struct saved_pointer {
+		uint32_t address, value;
+		struct stack *stack;
+	} saved[SAVED_POINTERS];
+};
+
+void stacks_free(struct stacks *stacks);
+
+void stacks_follow_actions(struct guest *guest, const struct effect *effect,
+			   const struct chunk_step *step);
+
+/* Most blocks stay within what is known of their stack. False if this one may not. */
+static inline bool stacks_follow_quickly(struct stack_pointer *sp, const struct effect *effect,
+					 const struct chunk_step *step)
+{
+	if (!sp->certain || effect->traits & EFFECT_UNUSUAL ||
+	    sp->value + (uint32_t)effect->lowest < sp->stack->low ||
+	    sp->value + (uint32_t)effect->highest > sp->stack->high ||
+	    (effect->traits & EFFECT_SHOWS && step_address(step, effect->witness.access) !=
+						      sp->value + (uint32_t)effect->witness.amount))
+		return false;
+	sp->value += (uint32_t)effect->move;
+	return true;
+}
+
+/* r1 has this value in this block. It is on `stack`, or with NULL on whichever fits. */
+void stacks_place(struct guest *guest, uint32_t value, struct stack *stack,
+		  const struct trace_block *block);
+
+/* Makes it an object if it is none yet. Until then r1 may just have been a spare pointer. */
+void stacks_adopt(struct guest *guest, struct stack *stack);
+
+/* Names that object after what is known by now. */
+void stacks_rename(struct guest *guest, const struct stack *stack);
+
+/* The stack that the address belongs to, or NULL. Narrows the span to that answer. */
+const struct stack *stacks_at(const struct stacks *stacks, uint32_t space, uint32_t address,
+			      struct span *span);
+
+/* A heap block has been freed, so a stack that turns up there later is another. */
+void stacks_release(struct guest *guest, struct span block);
+
+#endif

@@ -1,0 +1,138 @@
+#include "tools/analysis/guest/statics.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/guest/internal.h"
+
+bool statics_open(struct guest *guest)
+{
+	struct statics *statics = &guest->statics;
+	struct image_section section;
+	size_t cursor = 0;
+
+	if (statics->objects)
+		return true;
+	if (guest->image)
+		statics->symbols = image_symbols(guest->image, &statics->symbol_count);
+	while (guest->image && image_next_section(guest->image, &cursor, &section)) {
+		bytes_append(&statics->sections, &section, sizeof(section));
+		guest_add_name(guest, NOUN_SECTION, section.name);
+	}
+	statics->objects =
+		calloc(statics->symbol_count + guest->replay->context->register_count + 1,
+		       sizeof(*statics->objects));
+	return statics->objects && !statics->sections.failed;
+}
+
+void statics_free(struct statics *statics)
+{
+	free(statics->objects);
+	bytes_free(&statics->sections);
+}
+
+static int compare_start(const void *key, const void *element)
+{
+	const struct symbol *symbol = element;
+	uint32_t address = *(const uint32_t *)key;
+
+	return (address >= symbol[1].address) - (address < symbol[0].address);
+}
+
+/* No symbol starts within the result, and none that started before it ends there. */
+static struct span between_symbols(const struct statics *statics, uint32_t address)
+{
+	const struct symbol *symbols = statics->symbols;
+	const struct symbol *last = &symbols[statics->symbol_count - 1];
+	const struct symbol *before;
+	struct span span = ALL_ADDRESSES;
+
+	if (address < symbols->address)
+		return span_of(0, symbols->address);
+	before = address >= last->address ? last
+					  : bsearch(&address, symbols, statics->symbol_count - 1,
+						    sizeof(*symbols), compare_start);
+	span.first = before->address;
+	if (before != last)
+		span.end = before[1].address;
+	for (const struct symbol *at = before + 1;
+	     at > symbols && at[-1].address == before->address; at--)
+		span_narrow(&span, span_of(at[-1].address, at[-1].size), address);
+	return span;
+}
+
+static uint32_t object_of_symbol(struct guest *guest, const struct symbol *symbol)
+{
+	uint32_t *object = &guest->statics.objects[symbol - guest->statics.symbols];
+
+	if (!*object)
+		*object = places_add_object(
+			guest, symbol->name,
+			(struct guest_object){ symbol->kind == SYMBOL_FUNCTION ? OBJECT_CODE
+									       : OBJECT_GLOBAL,
+					       symbol->address, symbol->size, symbol });
+	return *object;
+}
+
+static struct recent_symbol look_up(struct guest *guest, uint32_t address)
+{
+	const struct symbol *symbol = image_symbol_at(guest->image, address);
+	struct recent_symbol found = { between_symbols(&guest->statics, address), 0 };
+	const struct symbol *earlier;
+
+	/* A symbol with a label inside may end after that label and before this address. */
+	while ((earlier = image_symbol_at(guest->image, (uint32_t)found.span.first)) &&
+	       earlier != symbol)
+		found.span.first = (uint64_t)earlier->address + earlier->size;
+	if (symbol) {
+		span_narrow(&found.span, span_of(symbol->address, symbol->size), address);
+		found.object = object_of_symbol(guest, symbol);
+	}
+	return found;
+}
+
+uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct span *span)
+{
+	struct statics *statics = &guest->statics;
+	struct recent_symbol *near = &statics->recent[address / 4 % RECENT_SYMBOLS];
+	struct recent_symbol *far = &statics->recent[address / 1024 % RECENT_SYMBOLS];
+
+	if (!statics->symbol_count)
+		return 0;
+	if (address - far->span.first >= far->span.end - far->span.first) {
+		if (address - near->span.first >= near->span.end - near->span.first)
+			*near = look_up(guest, address);
+		*far = *near;
+	}
+	span_narrow(span, far->span, address);
+	return far->object;
+}
+
+uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct span *span)
+{
+	const struct recording_context *context = guest->replay->context;
+
+	for (size_t i = 0; i < context->register_count; i++) {
+		const struct recorded_register *entry = &context->registers[i];
+		uint32_t *object = &guest->statics.objects[guest->statics.symbol_count + i];
+
+		if (!span_narrow(span, span_of(entry->address, entry->size), physical))
+			continue;
+		if (!*object)
+			*object = places_add_object(
+				guest, guest_text(guest, "%s.%s", entry->device, entry->name),
+				(struct guest_object){ OBJECT_REGISTER, entry->address, entry->size,
+						       NULL });
+		return *object;
+	}
+	return 0;
+}
+
+uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct span *span)
+{
+	const struct image_section *sections = LIST_ITEMS(struct image_section, statics->sections);
+
+	for (uint32_t i = 0; i < LIST_COUNT(struct image_section, statics->sections); i++)
+		if (span_narrow(span, span_of(sections[i].address, sections[i].size), address))
+			return i + 1;
+	return 0;
+}

@@ -1,0 +1,108 @@
+/* Names for tasks that stay the same when the program is rebuilt. */
+#include <inttypes.h>
+
+#include "cpu/exception.h"
+#include "tools/analysis/guest/internal.h"
+
+void tasks_name(struct guest *guest, struct thread *thread)
+{
+	const struct stack *stack = thread->stack;
+	const char *name = guest_function_name(guest, thread->entry);
+
+	if (!thread->number)
+		return;
+	if (stack->home_name && (thread->ordinal > 1 || !guest_function(guest, thread->entry) ||
+				 strcmp(stack->home_name, stack->symbol->name) == 0))
+		name = stack->home_name;
+	else if (thread->ordinal > 1)
+		name = guest_text(guest, "%s#%" PRIu32, name, thread->ordinal);
+	guest_rename(guest, NOUN_TASK, thread->task, name);
+	stacks_rename(guest, stack);
+}
+
+void tasks_end_probation(struct guest *guest, struct thread *thread)
+{
+	const char *name = guest_function_name(guest, thread->entry);
+	uint32_t *namesakes = guest_counter(guest, &guest->tasks.entries, &guest->tasks.namesakes,
+					    name, strlen(name));
+
+	thread->probation = 0;
+	thread->ordinal = namesakes ? ++*namesakes : 0;
+	tasks_name(guest, thread);
+}
+
+/*
+ * A new thread often runs the rest of the switch, then a trampoline that calls its function
+ * through a pointer. Code that has a frame and calls by name is the task's own.
+ */
+void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t traits,
+		      const struct trace_block *block)
+{
+	uint32_t pc = guest_linked(guest, block->pc, block->flags);
+	bool has_frame = guest->stacks.sp.value < thread->stack->high;
+	bool settled = !--thread->probation;
+
+	if (thread->enters_next) {
+		thread->entry = pc;
+		thread->enters_next = false;
+		settled |= thread->has_left_trampoline;
+		tasks_name(guest, thread);
+	}
+	if (!settled && guest_function(guest, pc) == guest_function(guest, thread->entry)) {
+		if (thread->in_switch && !has_frame &&
+		    traits & (EFFECT_RETURNS | EFFECT_INDIRECT | EFFECT_RESUMES)) {
+			thread->enters_next = true;
+			thread->in_switch = false;
+		} else if (traits & EFFECT_CALLS && traits & EFFECT_INDIRECT) {
+			thread->enters_next = thread->has_left_trampoline = true;
+		} else {
+			settled = has_frame && traits & EFFECT_CALLS;
+		}
+	}
+	if (settled)
+		tasks_end_probation(guest, thread);
+}
+
+const char *vector_name(struct guest *guest, uint32_t vector)
+{
+	static const char *const names[VECTOR_SLOTS] = {
+		[VECTOR_BUS_ERROR >> 8] = "bus_error",
+		[VECTOR_DATA_PAGE_FAULT >> 8] = "data_page_fault",
+		[VECTOR_INSN_PAGE_FAULT >> 8] = "insn_page_fault",
+		[VECTOR_TICK >> 8] = "tick",
+		[VECTOR_ALIGNMENT >> 8] = "alignment",
+		[VECTOR_ILLEGAL >> 8] = "illegal_instruction",
+		[VECTOR_INTERRUPT >> 8] = "external",
+		[VECTOR_DTLB_MISS >> 8] = "dtlb_miss",
+		[VECTOR_ITLB_MISS >> 8] = "itlb_miss",
+		[VECTOR_RANGE >> 8] = "range",
+		[VECTOR_SYSCALL >> 8] = "syscall",
+		[VECTOR_FLOATING_POINT >> 8] = "floating_point",
+		[VECTOR_TRAP >> 8] = "trap",
+	};
+	const char *name = names[vector_slot(vector)];
+
+	return name ? name : guest_text(guest, "0x%" PRIx32, vector);
+}
+
+uint32_t tasks_of_vector(struct guest *guest, uint32_t vector)
+{
+	uint32_t *task = &guest->tasks.handler_tasks[vector_slot(vector)];
+
+	if (!*task)
+		*task = guest_add_name(guest, NOUN_TASK,
+				       guest_text(guest, "handler:%s", vector_name(guest, vector)));
+	return *task;
+}
+
+uint32_t tasks_of_space(struct guest *guest, uint32_t space)
+{
+	struct tasks *tasks = &guest->tasks;
+	uint32_t *task =
+		guest_counter(guest, &tasks->spaces, &tasks->processes, &space, sizeof(space));
+
+	if (task && !*task)
+		*task = guest_add_name(guest, NOUN_TASK,
+				       guest_text(guest, "process:%" PRIu32, tasks->spaces.count));
+	return task ? *task : 0;
+}

@@ -1,0 +1,363 @@
+#include "tools/analysis/guest/tasks.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/guest/internal.h"
+
+enum {
+	PROBATION_BLOCKS = 4096,
+	HANDLER_FRAME = 1024, /* more than a handler pushes before it turns the MMU on */
+};
+
+static struct thread *create_thread(struct guest *guest, const char *name)
+{
+	struct tasks *tasks = &guest->tasks;
+	struct thread *thread = calloc(1, sizeof(*thread));
+
+	if (!thread) {
+		guest->out_of_memory = true;
+		return NULL;
+	}
+	thread->number = tasks->thread_count++;
+	thread->task = guest_add_name(guest, NOUN_TASK, name);
+	thread->next = tasks->newest;
+	tasks->newest = thread;
+	return thread;
+}
+
+bool tasks_open(struct guest *guest)
+{
+	guest->tasks.current = create_thread(guest, "main");
+	return guest->tasks.current != NULL;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	for (struct thread *next; tasks->newest; tasks->newest = next) {
+		next = tasks->newest->next;
+		free(tasks->newest);
+	}
+	intern_clear(&tasks->spaces);
+	intern_clear(&tasks->entries);
+	bytes_free(&tasks->processes);
+	bytes_free(&tasks->namesakes);
+}
+
+static struct handler *innermost(struct thread *thread)
+{
+	return thread->level ? &thread->handlers[thread->level - 1] : NULL;
+}
+
+/* Before any change of who is running. */
+static void charge(struct guest *guest)
+{
+	struct handler *handler = innermost(guest->tasks.current);
+	uint64_t cycles = guest->replay->cycle - guest->tasks.since;
+
+	guest->tasks.since = guest->replay->cycle;
+	if (handler) {
+		handler->cycles += cycles;
+		interrupts_charge(&guest->interrupts, handler->source, cycles, handler->cycles);
+	}
+}
+
+/* After it. */
+static void publish(struct guest *guest)
+{
+	struct thread *thread = guest->tasks.current;
+	const struct handler *handler = innermost(thread);
+	struct guest_state *state = &guest->state;
+	uint32_t task = handler ? tasks_of_vector(guest, handler->vector) : thread_task(thread);
+
+	state->changes += state->task != task || state->thread != thread->number ||
+			  state->level != thread->level;
+	state->task = task;
+	state->thread = thread->number;
+	state->level = thread->level;
+	state->vector = handler ? handler->vector : 0;
+}
+
+static void bind(struct guest *guest, struct thread *thread, struct stack *stack)
+{
+	thread->stack = stack;
+	stack->thread = thread;
+	stacks_adopt(guest, stack);
+	stacks_rename(guest, stack);
+}
+
+static bool has_been_used(const struct stack *stack)
+{
+	return stack && stack->low != stack->high;
+}
+
+static void start_thread(struct guest *guest, struct stack *stack, const struct trace_block *block)
+{
+	struct thread *thread = create_thread(guest, "(new task)");
+
+	if (!thread)
+		return;
+	thread->entry = guest_linked(guest, block->pc, block->flags);
+	thread->probation = PROBATION_BLOCKS;
+	thread->in_switch = guest->tasks.switching;
+	thread->parked_at = guest->stacks.sp.value;
+	bind(guest, thread, stack);
+	tasks_name(guest, thread);
+}
+
+/* Start-up code may try several values of r1 before it uses one. */
+static void switch_to_stack(struct guest *guest, const struct trace_block *block, bool by_handler)
+{
+	struct thread *thread = guest->tasks.current;
+	struct stack *stack = guest->stacks.sp.stack;
+
+	if (!stack->thread && !thread->number && !has_been_used(thread->stack) && !by_handler)
+		bind(guest, thread, stack);
+	else if (!stack->thread)
+		start_thread(guest, stack, block);
+	if (stack->thread)
+		guest->tasks.current = stack->thread;
+}
+
+/*
+ * A stack that is entered far from where it was left has been given to another task, or a
+ * long jump has left the handlers on it.
+ */
+static void drop_abandoned_handlers(struct guest *guest, const struct thread *previous)
+{
+	struct thread *thread = guest->tasks.current;
+	const struct stack_pointer *sp = &guest->stacks.sp;
+	const struct handler *handler;
+
+	if (thread != previous && sp->value > thread->parked_at &&
+	    thread->stack->high - sp->value < HANDLER_FRAME / 4 && guest->tasks.has_trampolines &&
+	    sp->value - thread->parked_at > HANDLER_FRAME / 4) {
+		thread->level = 0;
+		thread->process = 0;
+	}
+	while ((handler = innermost(thread)) && handler->interrupted.stack == sp->stack &&
+	       handler->interrupted.value < sp->value + (thread == previous))
+		thread->level--;
+}
+
+/*
+ * A task that sets r1 has switched. A handler sets it for other reasons too, so there it takes
+ * l.rfe, or a jump to an address that came with the new stack.
+ */
+static void follow_switch(struct guest *guest, uint32_t traits, const struct trace_block *block)
+{
+	struct tasks *tasks = &guest->tasks;
+	struct thread *previous = tasks->current;
+	const struct stack *stack = guest->stacks.sp.stack;
+
+	tasks->relinked |= (traits & EFFECT_RELINKS) != 0;
+	if (previous->level && !tasks->jumped && traits & (EFFECT_CALLS | EFFECT_RESUMES)) {
+		tasks->switching = false;
+		return;
+	}
+	tasks->jumped |= traits & EFFECT_INDIRECT || (traits & EFFECT_RETURNS && tasks->relinked);
+	if (!stack || (previous->level && !tasks->jumped))
+		return;
+	if (!guest_space(guest, block->flags) || !tasks->has_trampolines) {
+		charge(guest);
+		switch_to_stack(guest, block, previous->level);
+		drop_abandoned_handlers(guest, previous);
+		publish(guest);
+	}
+	tasks->switching = false;
+}
+
+static bool is_near(const struct stack *stack, uint32_t value)
+{
+	return stack &&
+	       value + HANDLER_FRAME - stack->low <= stack->high - stack->low + 2 * HANDLER_FRAME;
+}
+
+/* Handlers start with the MMU off, and a paged kernel uses l.rfe to turn it on and carry on. */
+static bool is_trampoline(const struct guest *guest, const struct trace_block *block)
+{
+	const struct tasks *tasks = &guest->tasks;
+	const struct handler *handler = innermost(tasks->current);
+	uint32_t paged = BLOCK_SUPERVISOR | BLOCK_IMMU;
+
+	return handler && tasks->resumed_unpaged && (block->flags & paged) == paged &&
+	       block->pc != handler->resume_address &&
+	       (handler->from_user || tasks->has_trampolines || !guest->has_addresses ||
+		(tasks->resumed_elsewhere && guest->kernel_offset));
+}
+
+static void restore_stack_pointer(struct guest *guest, struct stack *stack,
+				  const struct trace_block *block)
+{
+	struct tasks *tasks = &guest->tasks;
+	const struct handler *handler = innermost(tasks->current);
+	uint32_t value = tasks->resumed.value;
+
+	if (!tasks->resumed_elsewhere) {
+		guest->stacks.sp = tasks->resumed;
+	} else if (guest->has_addresses) {
+		if (!stack && handler && !handler->interrupted.slid &&
+		    handler->interrupted.value == value && !handler->from_user)
+			stack = handler->interrupted.stack;
+		guest->stacks.sp = (struct stack_pointer){ 0 };
+		stacks_place(guest, value, stack, block);
+		tasks->resumed = guest->stacks.sp;
+	}
+}
+
+/* The level that l.rfe has returned to, if it has returned to this thread at all. */
+static bool find_level(const struct guest *guest, uint32_t pc, uint32_t *level)
+{
+	const struct thread *thread = guest->tasks.current;
+	const struct stack *stack = guest->stacks.sp.stack;
+
+	for (*level = thread->level; (*level)--;) {
+		const struct handler *handler = &thread->handlers[*level];
+		const struct stack *before = handler->interrupted.stack;
+
+		if (stack && before
+			    ? stack == before
+			    : !guest->tasks.resumed_elsewhere || pc == handler->resume_address)
+			return true;
+	}
+	*level = thread->level ? thread->level - 1 : 0;
+	return !stack;
+}
+
+static void resume(struct guest *guest, const struct trace_block *block)
+{
+	struct tasks *tasks = &guest->tasks;
+	struct thread *thread = tasks->current;
+	bool to_process = tasks->has_trampolines && !(block->flags & BLOCK_SUPERVISOR);
+	uint32_t level;
+
+	tasks->resuming = tasks->switching = guest->stacks.was_set = false;
+	if (is_trampoline(guest, block)) {
+		tasks->has_trampolines = true;
+		restore_stack_pointer(
+			guest, is_near(thread->stack, tasks->resumed.value) ? thread->stack : NULL,
+			block);
+		return;
+	}
+	charge(guest);
+	tasks->check_space = true;
+	if (to_process && tasks->resumed_elsewhere) {
+		/* Whose stack this is shows only once the address space does. */
+		tasks->resumed = (struct stack_pointer){ 0 };
+		tasks->resumed_elsewhere = false;
+	}
+	restore_stack_pointer(guest, NULL, block);
+	if (to_process) {
+		thread->level = 0;
+	} else if (find_level(guest, block->pc, &level)) {
+		thread->level = level;
+	} else {
+		bool by_handler = thread->level;
+
+		thread->level = 0;
+		switch_to_stack(guest, block, by_handler);
+		tasks->current->level = 0;
+	}
+	publish(guest);
+}
+
+static void enter_handler(struct guest *guest, const struct trace_event *event)
+{
+	struct tasks *tasks = &guest->tasks;
+	uint32_t pc = event->values[1];
+	struct thread *thread;
+
+	if (tasks->resuming) {
+		bool user = tasks->has_trampolines && pc < guest->kernel_offset;
+
+		resume(guest,
+		       &(struct trace_block){ .pc = pc,
+					      .flags = user ? BLOCK_IMMU | BLOCK_DMMU
+							    : BLOCK_SUPERVISOR | BLOCK_DMMU });
+		guest->in_user_mode = user;
+	}
+	charge(guest);
+	thread = tasks->current;
+	if (thread->level == MAX_LEVELS)
+		thread->level--;
+	thread->handlers[thread->level++] = (struct handler){
+		.vector = event->values[0],
+		.resume_address = pc,
+		.interrupted = guest->stacks.sp,
+		.from_user = guest->in_user_mode,
+		.source = interrupts_enter(guest, event),
+	};
+	thread->heap_calls[thread->level].allocator = NULL;
+	tasks->resumed = guest->stacks.sp;
+	tasks->switching = false;
+	publish(guest);
+}
+
+void tasks_see_event(struct guest *guest, const struct trace_event *event)
+{
+	struct tasks *tasks = &guest->tasks;
+
+	if (event->kind == TRACE_EXCEPTION) {
+		enter_handler(guest, event);
+	} else if (event->kind == TRACE_STACK) {
+		tasks->resumed = (struct stack_pointer){ .value = event->values[0] };
+		tasks->resumed_elsewhere = true;
+	} else if (event->kind == TRACE_SPACE) {
+		tasks->check_space = true;
+	}
+	tasks->alert = true;
+}
+
+void tasks_arrive(struct guest *guest, const struct trace_block *block)
+{
+	struct tasks *tasks = &guest->tasks;
+	uint32_t space = guest_space(guest, block->flags);
+
+	if (tasks->resuming)
+		resume(guest, block);
+	if (!tasks->check_space || block->flags & BLOCK_FETCH_FAULT)
+		return;
+	tasks->check_space = false;
+	if (space && (tasks->has_trampolines || !has_been_used(tasks->current->stack))) {
+		tasks->current->process = tasks_of_space(guest, space);
+		publish(guest);
+	}
+}
+
+void tasks_see_block(struct guest *guest, const struct effect *effect,
+		     const struct chunk_step *step)
+{
+	const struct trace_block *block = &step->code->block;
+	struct tasks *tasks = &guest->tasks;
+	struct stacks *stacks = &guest->stacks;
+
+	if (stacks->sp.certain && stacks->sp.stack == tasks->current->stack)
+		tasks->current->parked_at = stacks->sp.value;
+	if (guest->has_addresses && !stacks_follow_quickly(&stacks->sp, effect, step))
+		stacks_follow_actions(guest, effect, step);
+	if (stacks->was_set) {
+		tasks->switching = true;
+		tasks->relinked = tasks->jumped = stacks->was_set = false;
+	} else if (!tasks->current->level && stacks->sp.certain &&
+		   stacks->sp.stack != tasks->current->stack) {
+		tasks->switching = true;
+	}
+	if (tasks->switching)
+		follow_switch(guest, effect->traits, block);
+	if (tasks->current->probation && !tasks->current->level)
+		tasks_seek_entry(guest, tasks->current, effect->traits, block);
+	if (effect->traits & EFFECT_RESUMES) {
+		tasks->resuming = true;
+		tasks->resumed_unpaged = !(block->flags & BLOCK_IMMU);
+		tasks->resumed_elsewhere = false;
+	}
+	tasks->alert = tasks->switching || tasks->resuming || tasks->check_space ||
+		       (tasks->current->probation && !tasks->current->level) || stacks->sp.slid;
+}
+
+void tasks_finish(struct guest *guest)
+{
+	charge(guest);
+	for (struct thread *thread = guest->tasks.newest; thread; thread = thread->next)
+		if (thread->probation)
+			tasks_end_probation(guest, thread);
+}

@@ -1,0 +1,91 @@
+/*
+ * Tells who is running: a thread for each stack that code has been switched to, and on top of it
+ * the handlers that have interrupted it and not yet returned.
+ */
+#ifndef TOOLS_ANALYSIS_GUEST_TASKS_H
+#define TOOLS_ANALYSIS_GUEST_TASKS_H
+
+#include "tools/analysis/guest/heap.h"
+#include "tools/analysis/guest/interrupts.h"
+#include "tools/analysis/guest/stacks.h"
+
+enum { MAX_LEVELS = 8 };
+
+struct handler {
+	uint32_t vector, resume_address;
+	struct stack_pointer interrupted;
+	bool from_user;
+	uint32_t source; /* see interrupts.h */
+	uint64_t cycles;
+};
+
+struct thread {
+	uint32_t number, task;
+	uint32_t process; /* the task of the address space that it last ran in, or 0 */
+	struct stack *stack;
+	uint32_t parked_at; /* r1 when it last ran */
+
+	uint32_t entry;	    /* an address in its first function */
+	uint32_t ordinal;   /* among the threads with that function, from 1 */
+	uint32_t probation; /* blocks for which that may yet turn out to be a trampoline */
+	bool in_switch;	    /* `entry` is still in the code that switched to it */
+	bool enters_next, has_left_trampoline;
+
+	uint32_t level;
+	struct handler handlers[MAX_LEVELS];
+	struct heap_call heap_calls[MAX_LEVELS + 1]; /* for each level */
+	struct thread *next;
+};
+
+static inline uint32_t thread_task(const struct thread *thread)
+{
+	return thread->process ? thread->process : thread->task;
+}
+
+struct tasks {
+	struct thread *current, *newest;
+	uint32_t thread_count;
+	uint32_t handler_tasks[VECTOR_SLOTS];
+	struct intern_table spaces;
+	struct bytes processes; /* the task of each of those */
+	struct intern_table entries;
+	struct bytes namesakes; /* how many threads have started at each of those */
+	uint64_t since;		/* the cycle of the last change */
+	bool has_trampolines;	/* the guest is a paged kernel, such as Linux */
+	bool alert;		/* the next block needs tasks_see_block, whatever it is */
+
+	/* Since r1 was set: */
+	bool switching, relinked, jumped;
+
+	/* Since l.rfe, until it is known where that led: */
+	bool resuming, resumed_unpaged, resumed_elsewhere;
+	struct stack_pointer resumed; /* r1 at the last exception or l.rfe */
+
+	bool check_space;
+};
+
+bool tasks_open(struct guest *guest);
+void tasks_free(struct tasks *tasks);
+
+/* What took effect before the block, and then what the block itself does. */
+void tasks_arrive(struct guest *guest, const struct trace_block *block);
+void tasks_see_block(struct guest *guest, const struct effect *effect,
+		     const struct chunk_step *step);
+void tasks_see_event(struct guest *guest, const struct trace_event *event);
+void tasks_finish(struct guest *guest);
+
+/* The rest is task_names.c. */
+
+/* After its stack if that is a variable of its own, and otherwise after its first function. */
+void tasks_name(struct guest *guest, struct thread *thread);
+
+/* Looks for the first function of a thread on probation, in a block that it runs. */
+void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t traits,
+		      const struct trace_block *block);
+void tasks_end_probation(struct guest *guest, struct thread *thread);
+
+const char *vector_name(struct guest *guest, uint32_t vector);
+uint32_t tasks_of_vector(struct guest *guest, uint32_t vector);
+uint32_t tasks_of_space(struct guest *guest, uint32_t space);
+
+#endif
