@@ -147,3 +147,41 @@ void guest_report_heap(struct guest *guest, struct table *table)
 		report_note(table, "the program has no malloc; name its allocators in 'section "
 				   "allocator' and record again");
 }
+
+static bool print_tables(struct guest *guest, enum guest_view view, uint64_t top,
+			 enum table_format format, struct error *err)
+{
+	struct table table = { 0 }, latencies = { 0 };
+	bool done;
+
+	if (view == GUEST_VIEW_STACKS) {
+		guest_report_stacks(guest, &table);
+	} else if (view == GUEST_VIEW_HEAP) {
+		guest_report_heap(guest, &table);
+	} else {
+		guest_report_interrupts(guest, &table);
+		guest_report_latencies(guest, &latencies);
+		table.next = &latencies;
+	}
+	if (top)
+		table_keep(&table, top);
+	done = table_print(&table, format, stdout, err);
+	table_free(&table);
+	table_free(&latencies);
+	return done;
+}
+
+bool guest_print_view(struct source *source, enum guest_view view, uint64_t top,
+		      enum table_format format, struct error *err)
+{
+	bool of_memory = view != GUEST_VIEW_INTERRUPTS;
+	struct replay *replay = replay_create(source, err);
+	struct guest *guest = NULL;
+	bool done;
+
+	if (replay && (!of_memory || source_require_addresses(source, err)))
+		guest = guest_of(replay, of_memory ? GUEST_OBJECTS : GUEST_INTERRUPTS, err);
+	done = guest && replay_run(replay, err) && print_tables(guest, view, top, format, err);
+	replay_destroy(replay);
+	return done;
+}
