@@ -201,7 +201,7 @@ static void fit(struct layout *layout, struct cell cell)
 
 static bool is_blank(const struct cell *cell)
 {
-	return cell->type == CELL_NONE || (cell->type != CELL_TEXT && !cell->count);
+	return cell->type == CELL_NONE || (cell->type == CELL_TEXT ? !*cell->text : !cell->count);
 }
 
 static struct layout lay_out(const struct table *table, size_t number)
@@ -219,7 +219,8 @@ static struct layout lay_out(const struct table *table, size_t number)
 
 		fit(&layout, *cell);
 		layout.shown |= !is_blank(cell);
-		layout.to_the_left |= cell->type == CELL_TEXT || cell->type == CELL_ADDRESS;
+		layout.to_the_left |= (cell->type == CELL_TEXT && *cell->text) ||
+				      cell->type == CELL_ADDRESS;
 	}
 	return layout;
 }
