@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mem/recorder_calls.h"
 #include "mem/recorder_space.h"
 #include "support/output.h"
 #include "support/recording/block.h"
@@ -26,8 +27,9 @@ struct destination {
 	int fd;
 	struct stat status;
 	bool created;
-	int error;	       /* the first: an errno, or WRITE_STALLED */
-	struct writer *writer; /* compact only */
+	int error;		    /* the first: an errno, or WRITE_STALLED */
+	struct writer *writer;	    /* compact only */
+	struct call_logger *logger; /* call log only */
 	size_t classic_size;
 	uint8_t classic[CLASSIC_BUFFER_BYTES];
 };
@@ -130,12 +132,16 @@ void outputs_start(struct outputs *outputs, const struct recording_context *cont
 {
 	for (size_t i = 0; i < outputs->count; i++) {
 		struct destination *output = &outputs->each[i];
+		struct byte_sink sink = { write_bytes, output };
+		enum recording_kind kind = output->target.kind;
 
-		if (output->target.kind == RECORDING_CLASSIC)
+		if (kind == RECORDING_CLASSIC)
 			continue;
-		output->writer = writer_create(&(struct byte_sink){ write_bytes, output }, context,
-					       output->target.kind == RECORDING_ACCESSES);
-		if (!output->writer)
+		if (kind == RECORDING_CALL_LOG)
+			output->logger = call_logger_create(&sink, context);
+		else
+			output->writer = writer_create(&sink, context, kind == RECORDING_ACCESSES);
+		if (!output->writer && !output->logger)
 			output->error = ENOMEM;
 	}
 }
@@ -180,8 +186,12 @@ static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trac
 	for (size_t i = 0; i < outputs->count; i++) {
 		struct destination *output = &outputs->each[i];
 
-		stop = output->writer ? writer_add_blocks(output->writer, trace)
-				      : add_classic_blocks(output, trace);
+		if (output->writer)
+			stop = writer_add_blocks(output->writer, trace);
+		else if (output->logger)
+			stop = call_logger_add_blocks(output->logger, trace);
+		else
+			stop = add_classic_blocks(output, trace);
 	}
 	return stop;
 }
@@ -192,6 +202,8 @@ static void add_event(struct outputs *outputs, const struct trace_event *event)
 	for (size_t i = 0; i < outputs->count; i++)
 		if (outputs->each[i].writer)
 			writer_add_event(outputs->each[i].writer, event);
+		else if (outputs->each[i].logger)
+			call_logger_add_event(outputs->each[i].logger, event);
 }
 
 static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_trace trace)
@@ -240,6 +252,8 @@ void outputs_finish(struct outputs *outputs, const struct totals *totals)
 	for (size_t i = 0; i < outputs->count; i++) {
 		if (outputs->each[i].writer)
 			writer_finish(outputs->each[i].writer, totals);
+		else if (outputs->each[i].logger)
+			call_logger_finish(outputs->each[i].logger, totals != NULL);
 		else
 			flush_classic(&outputs->each[i]);
 	}
@@ -273,6 +287,7 @@ bool outputs_close(struct outputs *outputs, struct error *err)
 		if (error && complete)
 			complete = fail_to_write(output, error, err);
 		writer_destroy(output->writer);
+		call_logger_destroy(output->logger);
 	}
 	free(outputs);
 	return complete;

@@ -15,6 +15,7 @@ enum recording_kind {
 	RECORDING_ACCESSES,	/* compact, with data addresses: --mprofile */
 	RECORDING_CONTROL_FLOW, /* compact, without them: --profile */
 	RECORDING_CLASSIC,	/* or1ksim's 8-byte records */
+	RECORDING_CALL_LOG,	/* or1ksim's text: --enable-profile */
 };
 
 struct recording_target {

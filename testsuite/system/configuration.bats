@@ -121,7 +121,7 @@ says() {
 @test "the keys of section sim start recordings, and options rename them" {
 	exiting_guest
 	says "$RAM section sim profile = 1 prof_fn = calls mprofile = 1 end"
-	sim -q -f t.cfg --profile=p --mprofile=m exits.elf
+	sim -q -f t.cfg --enable-profile --profile=p --mprofile=m exits.elf
 	cmp calls p
 	cmp sim.mprofile m
 }

@@ -260,7 +260,7 @@ load machine
 		--timeout=0 --timeout=nan --memory=0 --memory=5G --engine= --stats= --load-address=-4; do
 		refuses "${option%=*} cannot be" sim "$option" exits.elf
 	done
-	for option in --check -i --srv=50001 --enable-profile; do
+	for option in --check -i --srv=50001; do
 		refuses 'not available' sim "$option" exits.elf
 	done
 }

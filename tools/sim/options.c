@@ -29,6 +29,7 @@ const char sim_usage[] =
 	"      --mprofile-format=FMT  compact, or classic for or1ksim's 8-byte records\n"
 	"      --enable-mprofile      --mprofile in the classic format\n"
 	"      --profile[=FILE]       control flow only (default sim.profile)\n"
+	"      --enable-profile       --profile as or1ksim's text log of calls\n"
 	"      --stats=FILE           the run's figures as JSON\n"
 	"  -t, --trace                print a line for each instruction; SIGUSR1 toggles it\n"
 	"      --trace-virtual        show the virtual address in it (the default)\n"
@@ -224,6 +225,7 @@ static void set_switch(struct options *options, int code)
 	options->report_memory_errors |= code == OPTION_REPORT_MEMORY_ERRORS;
 	if (code == OPTION_ENABLE_MPROFILE)
 		options->mprofile.wanted = options->classic_mprofile = true;
+	options->call_log |= code == OPTION_ENABLE_PROFILE;
 	if (code == 'h' || code == 'v')
 		options->action = code == 'h' ? ACTION_HELP : ACTION_VERSION;
 }
@@ -263,9 +265,6 @@ static bool apply(struct options *options, const struct argument *argument)
 		return read_count(argument, &options->limits.instructions);
 	case OPTION_TIMEOUT:
 		return read_seconds(argument, &options->limits.seconds);
-	case OPTION_ENABLE_PROFILE:
-		return fail(argument->err, "--enable-profile (or1ksim's text call log) is not "
-					   "available yet; record with --profile and run profiler");
 	case OPTION_CHECK:
 	case OPTION_SRV:
 	case 'i':

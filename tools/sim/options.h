@@ -27,7 +27,7 @@ struct options {
 	enum engine engine;
 
 	struct recording_option mprofile, profile;
-	bool classic_mprofile;
+	bool classic_mprofile, call_log;
 	const char *stats_path;
 	struct limits limits;
 	bool quiet, verbose, trace, report_memory_errors;

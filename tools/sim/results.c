@@ -63,14 +63,17 @@ bool results_plan(struct results *results, const struct options *options,
 	const char *profile =
 		path_or(&options->profile, section_text(sim, "prof_file", "sim.profile"));
 	bool classic = options->classic_mprofile;
+	bool call_log =
+		options->call_log || (section_flag(sim, "profile") && !options->profile.wanted);
 
 	*results = (struct results){ .stats_path = options->stats_path };
 	if ((options->mprofile.wanted || classic || section_flag(sim, "mprofile")) &&
 	    !add_recording(results, options, mprofile,
 			   classic ? RECORDING_CLASSIC : RECORDING_ACCESSES, err))
 		return false;
-	if ((options->profile.wanted || section_flag(sim, "profile")) &&
-	    !add_recording(results, options, profile, RECORDING_CONTROL_FLOW, err))
+	if ((options->profile.wanted || call_log) &&
+	    !add_recording(results, options, profile,
+			   call_log ? RECORDING_CALL_LOG : RECORDING_CONTROL_FLOW, err))
 		return false;
 	return !results->stats_path || claim(results, options, results->stats_path, err);
 }
