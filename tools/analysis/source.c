@@ -38,6 +38,11 @@ static bool identify(struct source *source, struct error *err)
 		source->reader = reader_open(source->stream, source->name, &source->reporter, err);
 		return source->reader != NULL;
 	}
+	source->is_call_log =
+		count == CLASSIC_RECORD_BYTES && memcmp(start, "+0000000", count) == 0;
+	if (source->is_call_log)
+		return fail(err, "%s is or1ksim's call log, which has neither addresses nor costs",
+			    source->name);
 	return (count == CLASSIC_RECORD_BYTES && is_classic_type(start[CLASSIC_TYPE_OFFSET])) ||
 	       fail_foreign(source, err);
 }
@@ -69,20 +74,6 @@ void source_close(struct source *source)
 	if (source->stream && source->stream != stdin)
 		fclose(source->stream);
 	*source = (struct source){ 0 };
-}
-
-bool source_is_classic(const char *path)
-{
-	struct stat status;
-	struct source source;
-	struct error ignored;
-	bool classic;
-
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return false;
-	classic = source_open(&source, path, &(struct reporter){ 0 }, &ignored) && !source.reader;
-	source_close(&source);
-	return classic;
 }
 
 bool source_load_image(struct source *source, struct error *err)

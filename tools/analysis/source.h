@@ -19,6 +19,7 @@ struct source {
 	struct reader *reader; /* NULL for a classic file */
 	uint8_t first_record[CLASSIC_RECORD_BYTES];
 	struct read_progress progress;
+	bool is_call_log; /* or1ksim's text, for which source_open fails */
 	bool image_loaded;
 	struct image *image; /* after source_load_image, if the recording has one */
 
@@ -31,9 +32,6 @@ struct source {
 bool source_open(struct source *source, const char *path, const struct reporter *reporter,
 		 struct error *err);
 void source_close(struct source *source);
-
-/* Whether this is a regular file of or1ksim's records. */
-bool source_is_classic(const char *path);
 
 bool source_load_image(struct source *source, struct error *err);
 

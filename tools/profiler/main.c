@@ -1,110 +1,221 @@
 /* profiler: where the cycles of a recorded run went. */
-#include <getopt.h>
 #include <sys/stat.h>
 
+#include "support/replace.h"
+#include "tools/analysis/calls/call_log.h"
 #include "tools/analysis/calls/profile_report.h"
 #include "tools/analysis/command.h"
+#include "tools/analysis/query/query.h"
 #include "tools/analysis/text.h"
+#include "tools/profiler/options.h"
 
 static const char program[] = "profiler";
-
-static const char usage[] =
-	"Usage: profiler [OPTION...]\n"
-	"Lists the calls, cycles and misses of each function in a recording made by\n"
-	"'sim --profile' or 'sim --mprofile'.\n"
-	"\n"
-	"  -f, --filename=FILE  the recording; - is standard input\n"
-	"                       [the newer of sim.profile and sim.mprofile]\n"
-	"  -g, --generate=FILE  the same, in or1ksim's spelling\n"
-	"      --format=FORMAT  table, csv or json [table]\n"
-	"  -h, --help           show this text\n"
-	"  -v, --version        show the version\n";
-
-enum { OPTION_FORMAT = 256 };
-
-struct options {
-	const char *path;
-	const char *text; /* to show instead of a report */
-	enum table_format format;
-};
-
-static bool parse_arguments(struct options *options, int argc, char **argv, struct error *err)
-{
-	static const struct option names[] = {
-		{ "filename", required_argument, NULL, 'f' },
-		{ "generate", required_argument, NULL, 'g' },
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "help", no_argument, NULL, 'h' },
-		{ "version", no_argument, NULL, 'v' },
-		{ 0 },
-	};
-
-	for (int option; (option = getopt_long(argc, argv, ":f:g:hv", names, NULL)) != -1;) {
-		if (option == 'f' || option == 'g')
-			options->path = optarg;
-		else if (option == 'h')
-			options->text = usage;
-		else if (option == 'v')
-			options->text = "profiler (Orrery) " ORRERY_VERSION "\n";
-		else if (option != OPTION_FORMAT)
-			return command_reject_option(program, option, argv, err);
-		else if (!table_parse_format(optarg, &options->format, err))
-			return false;
-	}
-	return optind == argc ||
-	       fail(err, "unexpected argument '%s'; name a recording with -f", argv[optind]);
-}
 
 static bool is_later(struct timespec a, struct timespec b)
 {
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static bool find_recording(const char **path, struct error *err)
+/* How well a file suits the options; 0 is not at all. Only a regular file can be read twice. */
+static int suitability(const struct profiler_options *options, const char *path,
+		       const struct stat *status)
+{
+	struct source source;
+	struct error ignored;
+	int merit = 1;
+
+	if (!S_ISREG(status->st_mode))
+		return merit;
+	if (source_open(&source, path, &(struct reporter){ 0 }, &ignored))
+		merit = source.reader != NULL;
+	else if (source.is_call_log && options->needs_recording)
+		merit = 0;
+	else if (source.is_call_log && (options->cumulative || options->quiet))
+		merit = 2;
+	source_close(&source);
+	return merit;
+}
+
+static bool find_recording(struct profiler_options *options, struct error *err)
 {
 	static const char *const names[] = { "sim.profile", "sim.mprofile" };
 	struct timespec newest = { 0 };
+	int best = -1;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
 		struct stat status;
+		int merit;
 
-		if (stat(names[i], &status) != 0 ||
-		    (*path && (!is_later(status.st_mtim, newest) || source_is_classic(names[i]))))
+		if (stat(names[i], &status) != 0)
 			continue;
-		*path = names[i];
-		newest = status.st_mtim;
+		merit = suitability(options, names[i], &status);
+		if (merit > best || (merit == best && is_later(status.st_mtim, newest))) {
+			options->path = names[i];
+			newest = status.st_mtim;
+			best = merit;
+		}
 	}
-	return *path || fail(err, "there is no sim.profile or sim.mprofile here; "
-				  "record one with 'sim --profile', or name one with -f");
+	return options->path || fail(err, "there is no sim.profile or sim.mprofile here; "
+					  "record one with 'sim --profile', or name one with -f");
 }
 
-static bool report(struct options *options, struct error *err)
+static bool is_same_file(const char *a, const char *b)
 {
-	struct reporter reporter = command_reporter(program);
-	struct source source;
-	struct profile profile = { 0 };
-	bool done;
+	struct stat first, second;
 
-	if (options->text) {
-		fputs(options->text, stdout);
-		return text_flush(stdout, err);
-	}
-	if (!options->path && !find_recording(&options->path, err))
-		return false;
-	done = source_open(&source, options->path, &reporter, err) &&
-	       profile_gather(&profile, &source, 0, err) &&
-	       profile_report(&profile, options->format, stdout, err);
+	return b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_output(const struct profiler_options *options, struct error *err)
+{
+	const char *path = options->output_path;
+	bool is_input = is_same_file(path, strcmp(options->path, "-") == 0 ? "/dev/stdin"
+									   : options->path) ||
+			is_same_file(path, options->baseline_path);
+
+	for (size_t i = 0; i < options->image_count; i++)
+		is_input |= is_same_file(path, options->images[i]);
+	if (is_input)
+		return fail(err, "%s is an input; choose another name for the output", path);
+	return replace_is_possible(path, err);
+}
+
+static void keep_quiet(void *context, const char *message)
+{
+	(void)context;
+	(void)message;
+}
+
+static bool open_source(const struct profiler_options *options, const char *path,
+			struct source *source, struct error *err)
+{
+	struct reporter reporter =
+		options->quiet ? (struct reporter){ keep_quiet, NULL } : command_reporter(program);
+	bool opened = source_open(source, path, &reporter, err);
+
+	source->further_images = options->images;
+	source->further_image_count = options->image_count;
+	return opened;
+}
+
+/* A report that is ready to be written. */
+struct job {
+	const struct profiler_options *options;
+	struct source *source;
+	struct profile *profile;
+	const struct table *table; /* or NULL */
+};
+
+static bool write_report(const void *content, FILE *out, struct error *err)
+{
+	const struct job *job = content;
+	const struct profiler_options *options = job->options;
+
+	if (job->table)
+		return table_print(job->table, options->format, out, err);
+	if (!job->profile)
+		return call_log_report(job->source, options->cumulative, out,
+				       options->quiet ? NULL : stderr, err);
+	if (options->report->export)
+		return options->report->export(job->profile, &options->request, out, err) &&
+		       text_flush(out, err);
+	return profile_report(job->profile, options->format, out, err);
+}
+
+static bool deliver(const struct job *job, struct error *err)
+{
+	const char *path = job->options->output_path;
+
+	return path ? replace_file(path, write_report, job, err) : write_report(job, stdout, err);
+}
+
+static bool report_profile(const struct profiler_options *options, struct source *source,
+			   struct error *err)
+{
+	const struct profiler_report *report = options->report;
+	struct profile profile;
+	struct table table = { 0 };
+	bool done = profile_gather(
+		&profile, source, report->needs | (options->inlines ? NEEDS_INLINED_ROWS : 0), err);
+
+	if (done && report->view)
+		done = report->view(&profile, &options->request, &table, err);
+	else if (done && !report->export)
+		done = profile_select(&profile, &options->request, options->cumulative, err);
+	done = done &&
+	       deliver(&(struct job){ options, source, &profile, report->view ? &table : NULL },
+		       err);
+	table_free(&table);
 	profile_free(&profile);
+	return done;
+}
+
+static bool report_recording(const struct profiler_options *options, struct error *err)
+{
+	struct source source;
+	bool done = open_source(options, options->path, &source, err);
+
+	if (done)
+		done = report_profile(options, &source, err);
+	else if (source.is_call_log && options->needs_recording)
+		done = fail(err,
+			    "%s is or1ksim's call log; --%s needs a recording by 'sim --profile'",
+			    source.name, options->needs_recording);
+	else if (source.is_call_log)
+		done = deliver(&(struct job){ options, .source = &source }, err);
 	source_close(&source);
 	return done;
 }
 
+static bool add_run(struct query *query, const struct profiler_options *options, const char *path,
+		    struct error *err)
+{
+	struct source source;
+	bool done = open_source(options, path, &source, err) && query_read(query, &source, err);
+
+	source_close(&source);
+	return done;
+}
+
+static bool report_comparison(const struct profiler_options *options, struct error *err)
+{
+	const char *metric = options->request.measure.metric->name;
+	struct query_request request = {
+		.by = "function", .sort = metric, .metrics = metric, .top = options->request.top
+	};
+	struct query *query = query_create(&request, err);
+	struct table table = { 0 };
+	bool done = query && add_run(query, options, options->baseline_path, err);
+
+	if (done)
+		query_keep_as_baseline(query);
+	done = done && add_run(query, options, options->path, err) &&
+	       query_table(query, &table, err) &&
+	       deliver(&(struct job){ options, .table = &table }, err);
+	table_free(&table);
+	query_destroy(query);
+	return done;
+}
+
+static bool report(struct profiler_options *options, struct error *err)
+{
+	if (options->text) {
+		fputs(options->text, stdout);
+		return text_flush(stdout, err);
+	}
+	if ((!options->path && !find_recording(options, err)) ||
+	    (options->output_path && !check_output(options, err)))
+		return false;
+	return options->baseline_path ? report_comparison(options, err)
+				      : report_recording(options, err);
+}
+
 int main(int argc, char **argv)
 {
-	struct options options = { .format = FORMAT_TABLE };
+	struct profiler_options options;
 	struct error err;
+	bool done = profiler_options_parse(&options, argc, argv, &err) && report(&options, &err);
 
-	return command_status(program,
-			      parse_arguments(&options, argc, argv, &err) && report(&options, &err),
-			      &err);
+	return command_status(program, done, &err);
 }

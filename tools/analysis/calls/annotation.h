@@ -25,7 +25,7 @@ struct annotated_line {
 };
 
 struct annotation {
-	struct annotated_line *lines; /* the function's own file first, each file by line */
+	struct annotated_line *lines; /* its own first, then the inlined; by file and line */
 	size_t line_count;
 	struct annotated_insn *insns;
 	struct totals cost;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cpu/decode.h"
 #include "support/intern.h"
 #include "support/recording/block.h"
 #include "tools/analysis/calls/block_exit.h"
@@ -29,6 +30,13 @@ struct instructions {
 	bool slot_is_due;
 	bool failed;
 };
+
+bool word_is_branch(uint32_t word)
+{
+	struct insn insn = decode(word);
+
+	return insn_info(&insn)->meaning == MEANING_BRANCH;
+}
 
 static struct instruction *insn_numbered(const struct instructions *table, uint32_t number)
 {

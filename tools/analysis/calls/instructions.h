@@ -23,6 +23,14 @@ struct instruction {
 	struct totals cost;
 };
 
+bool word_is_branch(uint32_t word);
+
+/* Linkers fill gaps with zeros, which as an instruction would jump to itself. */
+static inline bool word_is_padding(uint32_t word)
+{
+	return word == 0;
+}
+
 struct instructions;
 
 /* Gives a struct instructions, which can be asked once the replay has ended. */

@@ -1,6 +1,7 @@
 #include "tools/analysis/calls/profile_report.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "tools/analysis/text.h"
 
@@ -205,6 +206,29 @@ static void put_table(const struct profile *profile, FILE *out)
 	for (size_t i = 0; i < profile->row_count; i++)
 		put_table_row(&table, &profile->rows[i]);
 	put_totals(&table, &profile->totals);
+}
+
+static int compare_inclusive(const void *left, const void *right)
+{
+	const struct profile_row *a = left, *b = right;
+
+	if (totals_cycles(&a->inclusive) != totals_cycles(&b->inclusive))
+		return totals_cycles(&a->inclusive) < totals_cycles(&b->inclusive) ? 1 : -1;
+	return a->function->number < b->function->number ? -1 : 1;
+}
+
+bool profile_select(struct profile *profile, const struct view_request *request, bool by_inclusive,
+		    struct error *err)
+{
+	size_t kept = 0;
+
+	if (by_inclusive)
+		qsort(profile->rows, profile->row_count, sizeof(*profile->rows), compare_inclusive);
+	for (size_t i = 0; i < profile->row_count && (!request->top || kept < request->top); i++)
+		if (view_selects(request, profile->rows[i].function))
+			profile->rows[kept++] = profile->rows[i];
+	profile->row_count = kept;
+	return view_check_function(profile, request, err);
 }
 
 bool profile_report(const struct profile *profile, enum table_format format, FILE *out,

@@ -5,8 +5,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "tools/analysis/calls/profile.h"
-#include "tools/analysis/table.h"
+#include "tools/analysis/calls/views.h"
+
+/* Keeps the rows that the request asks for. The totals stay those of the run. */
+bool profile_select(struct profile *profile, const struct view_request *request, bool by_inclusive,
+		    struct error *err);
 
 bool profile_report(const struct profile *profile, enum table_format format, FILE *out,
 		    struct error *err);

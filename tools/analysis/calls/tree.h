@@ -18,6 +18,7 @@
 /* The root stands for the run. Its children are the starts of tasks and of handlers. */
 enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };
 
+#define ROOT_NAME "(root)"
 #define FOLDED_CALLS "..." /* stands in a path for the calls that were left out */
 
 struct context {

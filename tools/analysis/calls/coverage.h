@@ -1,0 +1,13 @@
+/* All the code of the images, with what the run made of it. */
+#ifndef TOOLS_ANALYSIS_CALLS_COVERAGE_H
+#define TOOLS_ANALYSIS_CALLS_COVERAGE_H
+
+#include "tools/analysis/calls/profile.h"
+
+/* An instruction counts as executed also if its every attempt ended in an exception. */
+typedef void coverage_visitor(void *self, const struct instruction *insn);
+
+/* Shows each instruction of each function, in order of address. It needs NEEDS_INSTRUCTIONS. */
+void coverage_visit(const struct profile *profile, coverage_visitor *visit, void *self);
+
+#endif

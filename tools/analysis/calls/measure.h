@@ -1,0 +1,17 @@
+/* The engine's metrics, taken of the costs that profiler keeps. */
+#ifndef TOOLS_ANALYSIS_CALLS_MEASURE_H
+#define TOOLS_ANALYSIS_CALLS_MEASURE_H
+
+#include "support/error.h"
+#include "tools/analysis/query/metrics.h"
+
+struct measure {
+	const char *name;
+	const struct metric *metric;
+};
+
+/* The name must outlive the measure. Fails with the nearest names. */
+bool measure_named(const char *name, struct measure *measure, struct error *err);
+uint64_t measure_of(struct measure measure, const struct totals *totals);
+
+#endif
