@@ -400,6 +400,9 @@ static void counts_pass_32_bits(void **state)
 	const uint8_t accesses[BLOCK_MAX_INSNS] = { 0 };
 	const struct trace_block block = { 0x100, 0x100, 0, 64, 0, words, accesses, NULL };
 	struct view view = { .kind = VIEW_ACCESS, .range = { 0, UINT32_MAX }, .group_bits = 8 };
+	struct query_request request =
+		view_as_histogram(&view, &(struct query_request){ .group_bits = view.group_bits });
+	struct query *query;
 	char text[64] = "";
 	FILE *out = fmemopen(text, sizeof(text), "w");
 	struct studio studio;
@@ -415,7 +418,10 @@ static void counts_pass_32_bits(void **state)
 	file = studio_close(&studio, &(struct totals){ 0 });
 
 	open_source(&source, &reading, &file);
-	assert_true(view_report(&source, &view, out, &reading.err));
+	query = query_create(&request, &reading.err);
+	assert_true(query_read(query, &source, &reading.err));
+	assert_true(view_print(&view, query, &source, out, &reading.err));
+	query_destroy(query);
 	assert_string_equal(text, "00000100: 4294967360\n");
 	close_reading(&reading);
 

@@ -2,29 +2,17 @@
 
 #include <inttypes.h>
 
-#include "support/recording/block.h"
-#include "tools/analysis/scan.h"
 #include "tools/analysis/text.h"
 
 enum { FOLDED_ROWS = 2 /* or more */ };
 
 struct page {
 	const struct view *view;
-	struct histogram *histogram;
+	const struct histogram *histogram;
 	FILE *out;
 	struct image *image; /* if rows name their symbols */
 	int bar_width;	     /* to which bars are padded, to line up the symbols */
 };
-
-static bool count_run(void *self, const struct access_run *run)
-{
-	const struct page *page = self;
-	uint32_t one_of_three =
-		page->view->kind == VIEW_WIDTH ? run->bits / ACCESS_8 : run->bits & ACCESS_KINDS;
-
-	return histogram_add(page->histogram, run->addresses, run->count, one_of_three / 2,
-			     run->times);
-}
 
 static uint64_t row_total(const struct histogram_row *row)
 {
@@ -134,21 +122,35 @@ static void put_rows(struct page *page)
 		put_empty_rows(page, at, (uint64_t)view->range.to + 1);
 }
 
-bool view_report(struct source *source, const struct view *view, FILE *out, struct error *err)
+struct query_request view_as_histogram(const struct view *view, const struct query_request *base)
 {
-	struct page page = { .view = view,
-			     .histogram = histogram_create(view->range, view->group_bits),
-			     .out = out };
-	bool counted;
+	struct query_request request = *base;
 
-	if (!page.histogram)
-		return fail_no_memory(err);
-	counted = scan_accesses(source, (struct access_counter){ count_run, &page }, err) &&
-		  (!view->on_terminal || source_load_image(source, err));
-	if (counted) {
-		page.image = view->on_terminal ? source->image : NULL;
-		put_rows(&page);
-	}
-	histogram_destroy(page.histogram);
-	return counted && text_flush(out, err);
+	request.by = view->kind == VIEW_WIDTH ? "address,width" : "address,kind";
+	request.metrics = "accesses";
+	request.as_histogram = true;
+	return request;
+}
+
+struct query_request view_as_table(const struct view *view, const struct query_request *base)
+{
+	struct query_request request = *base;
+
+	request.by = view->kind == VIEW_WIDTH ? "address,width" : "address";
+	if (!request.metrics)
+		request.metrics =
+			view->kind == VIEW_DETAIL ? "accesses,reads,writes,fetches" : "accesses";
+	return request;
+}
+
+bool view_print(const struct view *view, struct query *query, struct source *source, FILE *out,
+		struct error *err)
+{
+	struct page page = { .view = view, .histogram = query_histogram(query, err), .out = out };
+
+	if (!page.histogram || (view->on_terminal && !source_load_image(source, err)))
+		return false;
+	page.image = view->on_terminal ? source->image : NULL;
+	put_rows(&page);
+	return text_flush(out, err);
 }

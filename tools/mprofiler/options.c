@@ -1,0 +1,323 @@
+#include "tools/mprofiler/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tools/analysis/command.h"
+
+static const char usage[] =
+	"Usage: mprofiler [OPTION...] [FROM [TO]]\n"
+	"Counts the accesses in a recording made by 'sim --mprofile'. FROM and TO are\n"
+	"inclusive addresses, decimal or 0x hexadecimal.\n"
+	"\n"
+	"By address; with FROM and TO, untouched groups are listed too:\n"
+	"  -d, --detail         reads, writes and fetches (the default)\n"
+	"  -p, --pretty         the total, with a logarithmic bar\n"
+	"  -a, --access         the total\n"
+	"  -w, --width          8-, 16- and 32-bit accesses\n"
+	"  -m, --mode=VIEW      one of those by name, with or1ksim's header and -g 0\n"
+	"  -g, --group=BITS     count groups of 2^BITS bytes [2]\n"
+	"\n"
+	"By anything:\n"
+	"      --by=KEY,...     a row for each value of these keys\n"
+	"      --where=EXPR     only such accesses: 'function==\"main\" && addr>=0x8000'\n"
+	"      --object=NAME    only the accesses to this object\n"
+	"      --metrics=M,...  the columns\n"
+	"      --sort=M         largest first, or in the order of a key\n"
+	"      --top=N          only the first N rows; 0 is all [30 of a ranked table]\n"
+	"      --format=FORMAT  table, csv or json [table]\n"
+	"      --interval=TIME  the length of an interval: cycles, or 10us, 5ms, 1s\n"
+	"      --phases=F,...   entering one of these functions starts a phase\n"
+	"  Keys: address page cacheline set region section object field allocation size\n"
+	"    lifetime function line block context task cpu mode kind width interval\n"
+	"    phase run addr paddr pc cycle, or NAME=EXPR as in 'bank=addr>>13&3'\n"
+	"  Metrics: accesses reads writes fetches bytes cycles imisses dmisses tlbmisses\n"
+	"    itlbmisses dtlbmisses mispredictions, and the cycles of each cause: issue\n"
+	"    hazard branch muldiv imiss dmiss store_buffer device idle\n"
+	"\n"
+	"Other reports:\n"
+	"      --compare=OLD    what changed since that recording, by function or --by\n"
+	"      --pages          the touched pages, the holes between them, their tasks\n"
+	"      --dump           every access in order: kind, width, address, PC, and\n"
+	"                       with an MMU on, physical address and address space\n"
+	"\n"
+	"  -f, --filename=FILE  the recording; - is standard input [sim.mprofile];\n"
+	"                       several are added up, or told apart by the key run\n"
+	"      --image=FILE[@OFFSET]  a further program whose code ran, for its names\n"
+	"  -h, --help           show this text\n"
+	"  -v, --version        show the version\n";
+
+enum {
+	OPTION_BY = 256,
+	OPTION_WHERE,
+	OPTION_OBJECT,
+	OPTION_METRICS,
+	OPTION_SORT,
+	OPTION_TOP,
+	OPTION_FORMAT,
+	OPTION_INTERVAL,
+	OPTION_PHASES,
+	OPTION_IMAGE,
+	OPTION_FIRST_REPORT,
+};
+
+enum { DEFAULT_GROUP_BITS = 2, DEFAULT_RANKED_ROWS = 30, MAX_REPORTS = 32 };
+
+static const struct option common_options[] = {
+	{ "detail", no_argument, NULL, 'd' },
+	{ "pretty", no_argument, NULL, 'p' },
+	{ "access", no_argument, NULL, 'a' },
+	{ "width", no_argument, NULL, 'w' },
+	{ "mode", required_argument, NULL, 'm' },
+	{ "group", required_argument, NULL, 'g' },
+	{ "by", required_argument, NULL, OPTION_BY },
+	{ "where", required_argument, NULL, OPTION_WHERE },
+	{ "object", required_argument, NULL, OPTION_OBJECT },
+	{ "metrics", required_argument, NULL, OPTION_METRICS },
+	{ "sort", required_argument, NULL, OPTION_SORT },
+	{ "top", required_argument, NULL, OPTION_TOP },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "interval", required_argument, NULL, OPTION_INTERVAL },
+	{ "phases", required_argument, NULL, OPTION_PHASES },
+	{ "filename", required_argument, NULL, 'f' },
+	{ "image", required_argument, NULL, OPTION_IMAGE },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'v' },
+};
+
+static bool parse_number(const char *text, uint32_t limit, uint32_t *number)
+{
+	bool hexadecimal = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
+	char *end;
+	uint64_t value = strtoull(text, &end, hexadecimal ? 16 : 10);
+
+	*number = (uint32_t)value;
+	return isdigit((unsigned char)text[0]) && !*end && value <= limit;
+}
+
+static bool choose_view(struct options *options, enum view_kind kind)
+{
+	options->view.kind = kind;
+	options->has_view = true;
+	return true;
+}
+
+static bool parse_mode(struct options *options, const char *word, struct error *err)
+{
+	static const char *const names[] = {
+		[VIEW_DETAIL] = "detailed",
+		[VIEW_PRETTY] = "pretty",
+		[VIEW_ACCESS] = "access",
+		[VIEW_WIDTH] = "width",
+	};
+
+	options->view.header = true;
+	for (uint32_t i = 0; i < ARRAY_LENGTH(names); i++)
+		if (*word && strncasecmp(word, names[i], strlen(word)) == 0)
+			return choose_view(options, i);
+	return fail(err, "unknown mode '%s'; use detail, pretty, access or width", word);
+}
+
+static bool parse_top(struct options *options, const char *text, struct error *err)
+{
+	uint32_t top;
+
+	if (!parse_number(text, UINT32_MAX, &top))
+		return fail(err, "--top takes a number of rows, not '%s'", text);
+	options->request.top = top;
+	options->given |= TAKES_TOP;
+	return true;
+}
+
+static bool parse_interval(struct query_request *request, const char *text, struct error *err)
+{
+	static const struct {
+		const char *name;
+		double picoseconds;
+	} units[] = { { "", 0 },     { "cycles", 0 }, { "ns", 1e3 }, { "us", 1e6 },
+		      { "µs", 1e6 }, { "ms", 1e9 },   { "s", 1e12 } };
+	char *unit;
+	double number = strtod(text, &unit);
+
+	unit += strspn(unit, " ");
+	for (uint32_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		double scale = units[i].picoseconds;
+		double length = scale ? number * scale + 0.5 : number;
+
+		if (strcmp(unit, units[i].name) != 0 || !(length >= 1 && length < 0x1p63) ||
+		    (!scale && length != (double)(uint64_t)length))
+			continue;
+		request->interval = scale ? 0 : (uint64_t)length;
+		request->interval_ps = scale ? (uint64_t)length : 0;
+		return true;
+	}
+	return fail(err, "--interval takes cycles or a time, such as 10000, 50us or 2ms, not '%s'",
+		    text);
+}
+
+static bool add_file(const char **files, size_t *count, const char *option, struct error *err)
+{
+	if (*count == MAX_FILES)
+		return fail(err, "%s can be given at most %d times", option, MAX_FILES);
+	files[(*count)++] = optarg;
+	return true;
+}
+
+/* Were the second to replace the first, the result would quietly answer another question. */
+static bool set_once(struct options *options, const char **field, const char *option,
+		     enum option_group group, struct error *err)
+{
+	if (*field)
+		return fail(err, "%s is given twice; say it all in one", option);
+	*field = optarg;
+	options->given |= group;
+	return true;
+}
+
+static bool choose_report(struct options *options, const struct report *report, struct error *err)
+{
+	if (options->report && options->report != report)
+		return fail(err, "--%s and --%s are two reports; ask for one at a time",
+			    options->report->option, report->option);
+	options->report = report;
+	options->argument = optarg;
+	return true;
+}
+
+static bool apply_query_option(struct options *options, int option, char **argv, struct error *err)
+{
+	struct query_request *request = &options->request;
+
+	switch (option) {
+	case OPTION_BY:
+		return set_once(options, &request->by, "--by", TAKES_GROUPS, err);
+	case OPTION_WHERE:
+		return set_once(options, &request->where, "--where", TAKES_FILTER, err);
+	case OPTION_OBJECT:
+		return set_once(options, &request->object, "--object", TAKES_FILTER, err);
+	case OPTION_METRICS:
+		return set_once(options, &request->metrics, "--metrics", TAKES_GROUPS, err);
+	case OPTION_SORT:
+		return set_once(options, &request->sort, "--sort", TAKES_GROUPS, err);
+	case OPTION_PHASES:
+		return set_once(options, &request->phases, "--phases", 0, err);
+	case OPTION_TOP:
+		return parse_top(options, optarg, err);
+	case OPTION_FORMAT:
+		options->given |= TAKES_FORMAT;
+		return table_parse_format(optarg, &options->format, err);
+	case OPTION_INTERVAL:
+		return parse_interval(request, optarg, err);
+	default:
+		return command_reject_option("mprofiler", option, argv, err);
+	}
+}
+
+static bool apply_option(struct options *options, int option, char **argv, struct error *err)
+{
+	switch (option) {
+	case 'd':
+		return choose_view(options, VIEW_DETAIL);
+	case 'p':
+		return choose_view(options, VIEW_PRETTY);
+	case 'a':
+		return choose_view(options, VIEW_ACCESS);
+	case 'w':
+		return choose_view(options, VIEW_WIDTH);
+	case 'm':
+		return parse_mode(options, optarg, err);
+	case 'g':
+		options->has_group = true;
+		return parse_number(optarg, MAX_GROUP_BITS, &options->request.group_bits) ||
+		       fail(err, "-g takes a number of bits from 0 to %d, not '%s'", MAX_GROUP_BITS,
+			    optarg);
+	case 'f':
+		return add_file(options->paths, &options->path_count, "-f", err);
+	case OPTION_IMAGE:
+		return add_file(options->images, &options->image_count, "--image", err);
+	case 'h':
+		options->text = usage;
+		return true;
+	case 'v':
+		options->text = "mprofiler (Orrery) " ORRERY_VERSION "\n";
+		return true;
+	default:
+		return apply_query_option(options, option, argv, err);
+	}
+}
+
+static bool parse_range(struct view *view, int count, char **words, struct error *err)
+{
+	uint32_t ends[] = { 0, UINT32_MAX };
+
+	if (count > 2)
+		return fail(err, "'%s' is one argument too many; give FROM and TO", words[2]);
+	for (int i = 0; i < count; i++)
+		if (!parse_number(words[i], UINT32_MAX, &ends[i]))
+			return fail(err, "'%s' is not a 32-bit address such as 4096 or 0x1000%s",
+				    words[i],
+				    access(words[i], F_OK) ? "" : "; name a file with -f");
+	if (ends[0] > ends[1])
+		return fail(err, "FROM (0x%" PRIx32 ") is above TO (0x%" PRIx32 ")", ends[0],
+			    ends[1]);
+	view->range = (struct address_range){ ends[0], ends[1] };
+	view->empty_rows = count == 2;
+	return true;
+}
+
+static bool check_combination(const struct options *options, struct error *err)
+{
+	static const char *const groups[] = {
+		"FROM and TO", "--where or --object", "--by, --sort or --metrics", "--top",
+		"--format",    "more than one -f",
+	};
+	const struct report *report = options->report;
+	uint32_t refused = report ? options->given & ~report->takes : 0;
+
+	if (refused)
+		return fail(err, "--%s does not take %s", report->option,
+			    groups[__builtin_ctz(refused)]);
+	if (options->has_view && (report || options->request.by))
+		return fail(err, "--%s does not go with -d, -p, -a, -w or -m",
+			    report ? report->option : "by");
+	return true;
+}
+
+static void apply_defaults(struct options *options)
+{
+	if (!options->path_count)
+		options->paths[options->path_count++] = "sim.mprofile";
+	if (options->path_count > 1)
+		options->given |= TAKES_FILES;
+	if (!options->has_group && !options->view.header)
+		options->request.group_bits = DEFAULT_GROUP_BITS;
+	if (options->format == FORMAT_TABLE && !(options->given & TAKES_TOP))
+		options->request.ranked_top = DEFAULT_RANKED_ROWS;
+	options->request.range = &options->view.range;
+	options->view.group_bits = options->request.group_bits;
+	options->view.on_terminal = isatty(STDOUT_FILENO);
+}
+
+bool options_read(struct options *options, const struct report *reports, int argc, char **argv,
+		  struct error *err)
+{
+	struct option names[ARRAY_LENGTH(common_options) + MAX_REPORTS + 1] = { { 0 } };
+	struct option *name = mempcpy(names, common_options, sizeof(common_options));
+
+	for (int i = 0; i < MAX_REPORTS && reports[i].option; i++)
+		*name++ = (struct option){ reports[i].option, reports[i].has_argument, NULL,
+					   OPTION_FIRST_REPORT + i };
+	for (int option; (option = getopt_long(argc, argv, ":dpawm:g:f:hv", names, NULL)) != -1;)
+		if (option >= OPTION_FIRST_REPORT
+			    ? !choose_report(options, &reports[option - OPTION_FIRST_REPORT], err)
+			    : !apply_option(options, option, argv, err))
+			return false;
+	if (optind < argc)
+		options->given |= TAKES_RANGE;
+	apply_defaults(options);
+	return parse_range(&options->view, argc - optind, argv + optind, err) &&
+	       check_combination(options, err);
+}
