@@ -50,8 +50,13 @@ static bool find_region(const struct recording_context *context, const char *nam
 	return (*found)->kind != RECORDED_DEVICE || fail(err, "%s is a device, not a memory", name);
 }
 
-static const char *find_caveat(const struct layout *layout)
+static const char *find_caveat(const struct survey *survey)
 {
+	const struct layout *layout = survey->layout;
+
+	if (survey->translated)
+		return "the guest uses virtual addresses, and only what is linked at its physical "
+		       "address can be placed";
 	if (!layout->described)
 		return "without debugging information it cannot be told what has a section of its "
 		       "own; this works only for what was compiled with -ffunction-sections "
@@ -90,8 +95,7 @@ static bool prepare(struct placer *self, struct replay *replay, const char *name
 		return fail_no_memory(err);
 	count = self->layout.count;
 	self->placement =
-		(struct placement){ region, find_caveat(&self->layout),
-				    .candidates = calloc(count, sizeof(struct candidate)) };
+		(struct placement){ region, .candidates = calloc(count, sizeof(struct candidate)) };
 	self->cycles_before = calloc(count, sizeof(*self->cycles_before));
 	self->cycles_after = calloc(count, sizeof(*self->cycles_after));
 	self->moved = calloc(count, sizeof(*self->moved));
@@ -283,6 +287,7 @@ static bool decide(struct placer *self, uint64_t top, struct error *err)
 	struct vacancy vacancy = survey_vacancy(&self->survey);
 	struct retimed after;
 
+	self->placement.caveat = find_caveat(&self->survey);
 	self->placement.free_bytes = vacancy.bytes;
 	self->placement.cycles = totals_cycles(&self->survey.totals);
 	if (!estimate(self, err) || !choose(&self->placement, top ? top : UINT64_MAX, err))

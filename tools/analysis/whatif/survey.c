@@ -103,6 +103,8 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 		struct totals once = trace_block_totals(&block, 0, block.insn_count);
 
 		totals_add(&survey->totals, &once, survey->replay->variants[i].runs);
+		survey->translated |=
+			block.pc != block.physical_pc && !(block.flags & BLOCK_FETCH_FAULT);
 		note_use(survey, block.physical_pc, 4 * block.insn_count);
 	}
 	return true;

@@ -10,6 +10,7 @@ struct survey {
 	struct layout *layout;
 	const struct recorded_region *region;
 	struct totals totals; /* without idle cycles */
+	bool translated;      /* some code ran at another address than its physical one */
 
 	/* The span of what was used in the region outside all sections, such as a stack. */
 	uint64_t unlisted_start, unlisted_end;

@@ -115,7 +115,7 @@ void sweep_empty(struct sweep *sweep)
 
 	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++)
 		memset(sweep->stacks[i].lines, UINT8_MAX, stack_bytes(sweep));
-	for (uint32_t i = 0; i < sweep->aged_count; i++)
+	for (uint32_t i = 0; sweep->aged && i < sweep->aged_count; i++)
 		cache_empty(&sweep->aged[i].cache);
 }
 
