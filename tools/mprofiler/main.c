@@ -6,6 +6,8 @@
 #include "tools/analysis/dump.h"
 #include "tools/analysis/query/pages.h"
 #include "tools/analysis/text.h"
+#include "tools/analysis/whatif/caches.h"
+#include "tools/analysis/whatif/place.h"
 #include "tools/mprofiler/options.h"
 
 static const char program[] = "mprofiler";
@@ -92,6 +94,23 @@ static bool make_comparison(const struct options *options, struct source *source
 	return print_query(options, &request, source, err);
 }
 
+static bool make_caches(const struct options *options, struct source *source, struct error *err)
+{
+	struct caches_request request = { .format = options->format, .top = options->request.top };
+
+	if (!request.top)
+		request.top = options->request.ranked_top;
+	return caches_parse_studies(options->argument, &request.studies, err) &&
+	       caches_report(source, &request, stdout, err);
+}
+
+static bool make_placement(const struct options *options, struct source *source, struct error *err)
+{
+	struct place_request request = { options->argument, options->format, options->request.top };
+
+	return place_report(source, &request, stdout, err);
+}
+
 static bool make_pages(const struct options *options, struct source *source, struct error *err)
 {
 	struct pages_report report = { 0 };
@@ -115,6 +134,8 @@ static bool make_dump(const struct options *options, struct source *source, stru
 /* Each also has a line in the usage, in options.c. */
 static const struct report reports[] = {
 	{ "compare", required_argument, TAKES_ALL, make_comparison },
+	{ "caches", optional_argument, TAKES_TOP | TAKES_FORMAT, make_caches },
+	{ "place", required_argument, TAKES_TOP | TAKES_FORMAT, make_placement },
 	{ "pages", no_argument, TAKES_RANGE | TAKES_FILTER | TAKES_TOP | TAKES_FORMAT, make_pages },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },

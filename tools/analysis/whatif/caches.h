@@ -29,7 +29,7 @@ bool caches_table(struct caches *caches, enum cache_study study, struct table *t
 struct caches_request {
 	uint32_t studies;
 	enum table_format format;
-	uint64_t top; /* the most pairs of evictions; 0 is all, or a few for people */
+	uint64_t top; /* the most pairs of evictions; 0 is all */
 };
 
 /* From the value of --caches. NULL is all of them. */

@@ -4,7 +4,7 @@
 
 #include "tools/analysis/whatif/caches_internal.h"
 
-enum { LARGEST_LINE = SWEEP_LEAST_LINE << (SWEEP_LINE_SIZES - 1), PAIRS_FOR_PEOPLE = 15 };
+enum { LARGEST_LINE = SWEEP_LEAST_LINE << (SWEEP_LINE_SIZES - 1) };
 
 static const char *const cache_names[SIDE_COUNT] = { "icache", "dcache" };
 
@@ -234,7 +234,6 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 {
 	struct table tables[STUDY_COUNT + 1] = { { 0 } };
 	bool for_people = request->format == FORMAT_TABLE, done = true;
-	uint64_t top = request->top ? request->top : for_people ? PAIRS_FOR_PEOPLE : UINT64_MAX;
 	size_t count = 0;
 
 	for (uint32_t study = 0; done && study < STUDY_COUNT; study++) {
@@ -246,8 +245,8 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 		} else {
 			done = caches_table(self, study, &tables[count++], err);
 		}
-		if (study == STUDY_EVICTIONS)
-			table_keep(&tables[count - 1], top);
+		if (study == STUDY_EVICTIONS && request->top)
+			table_keep(&tables[count - 1], request->top);
 	}
 	for (size_t i = 1; i < count; i++)
 		tables[i - 1].next = &tables[i];

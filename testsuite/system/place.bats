@@ -1,0 +1,159 @@
+# mprofiler --place, held against relinking and running again.
+load ../helpers
+
+# check_prediction RELINK SIM-ARGUMENT...: RELINK makes app.elf from fast.ld.
+check_prediction() {
+	local predicted saved
+	: >fast.ld
+	"$1"
+	sim -q --mprofile --stats=before.json "${@:2}" app.elf </dev/null >before.out
+	mprofiler --place fast >fast.ld
+	"$1"
+	sim -q --stats=after.json "${@:2}" app.elf </dev/null | diff before.out -
+	predicted=$(sed -n 's/.*Predicted saving: \([0-9]*\) .*/\1/p' fast.ld)
+	saved=$(($(jq .cycles before.json) - $(jq .cycles after.json)))
+	echo "predicted $predicted, saved $saved"
+	((saved > 0 && 10 * predicted >= 9 * saved && 10 * predicted <= 11 * saved))
+}
+
+link_firmware() {
+	MAKEFLAGS='' make -s 2>&1 | diff /dev/null -
+	cp firmware.or32 app.elf
+}
+
+# Links the workload $workload, with a fast section at $fast_base.
+link_workload() {
+	local from=$SRCDIR/testsuite/workloads
+	sed "/^\t.text/i .fast ${fast_base:-0x1000000} : { INCLUDE fast.ld }" \
+		"$from/runtime/link.ld" >link.ld
+	or1k-elf-gcc -O2 -g -ffunction-sections -fdata-sections -mhard-float -ffreestanding \
+		-I"$from/runtime" -DROUNDS=1 -nostdlib -T link.ld -Wl,--no-warn-rwx-segments \
+		-o app.elf "$from"/runtime/{crt0.S,main.c} "$from/$workload.c" -lgcc "$@"
+}
+
+# small GCC-ARGUMENT...: a quick program with a hot function and a hot object, and a cold function.
+small() {
+	cat >app.c <<-'END'
+		int table[64];
+		__attribute__((noinline)) void busy(int i) { table[i % 64] += i; }
+		void cold(void) { table[0] = 0; }
+		__attribute__((section(".there"))) char resident[4096] = { 1 };
+		void start(void)
+		{
+			for (int i = 0; i < 4000; i++)
+				busy(i);
+			*(volatile int *)0x1001f00 = 0;
+			__asm__("l.movhi r3, 0; l.nop 1");
+		}
+	END
+	assemble app.elf - app.c -O2 -Wl,--section-start=.there=0x1000000 "$@" <<-'END'
+		.org 0x100
+		l.j start
+		l.movhi r1, 1
+	END
+	sim -q -f board.cfg --mprofile app.elf
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cat >board.cfg <<-'END'
+		section cpu timing = mor1kx hardfloat = 1 end
+		section memory name = slow size = 8M delayr = 10 delayw = 10 end
+		section memory name = fast baseaddr = 0x1000000 size = 8K end
+		section ic enabled = 0 nsets = 32 end
+		section dc enabled = 0 nsets = 32 nways = 2 end
+	END
+}
+
+@test "the prediction is within 10% for the firmware" {
+	cp "$SRCDIR"/testsuite/firmware/{*.[chS],*.ld,*.cfg,Makefile} .
+	check_prediction link_firmware -f board.cfg
+	grep -q '^\*(.bss.points)' fast.ld
+	grep -q 'history .* no room' fast.ld
+}
+
+@test "the prediction is within 10% without caches" {
+	workload=queens check_prediction link_workload -f board.cfg
+}
+
+@test "the prediction is within 10% under the flat model" {
+	workload=compress check_prediction link_workload -f board.cfg --set={i,d}c.enabled=1 \
+		--timing=flat
+}
+
+@test "the prediction is within 10% for an uncached region, which no call can reach" {
+	workload=orbit fast_base=0x80000000 check_prediction link_workload -f board.cfg \
+		--set={i,d}c.enabled=1 --set 'memory[1].baseaddr=0x80000000'
+	run -1 grep '^\*(.text' fast.ld
+}
+
+@test "the prediction is within 10% for a run that is too long to keep" {
+	link_long() {
+		workload=cipher link_workload -UROUNDS -DROUNDS=6
+	}
+	check_prediction link_long -f board.cfg --set={i,d}c.enabled=1 --timing=flat
+	(($(jq .instructions before.json) > 96 * 65536))
+}
+
+@test "only the space between what lies in the region and what was used there is free" {
+	small -g -ffunction-sections -fdata-sections
+	run -0 --separate-stderr mprofiler --place fast --format json
+	[[ -z $stderr ]]
+	jq -e '.free_bytes == 3840 and ([.rows[].name] | sort) == ["busy", "start", "table"] and
+		.totals.saving == ([.rows[].saving] | add)' <<<"$output"
+	run -0 mprofiler -f - --place fast --format csv --top 1 <sim.mprofile
+	[[ ${#lines[@]} == 2 && ${lines[0]} == name,kind,address,size,saving ]]
+	[[ ${lines[1]} == busy,function,* ]]
+}
+
+@test "a slower region gets nothing, and a ROM no variables" {
+	echo 'section memory name = rom baseaddr = 0x2000000 size = 8K delayw = -1 end
+		section memory name = slower baseaddr = 0x3000000 size = 8K delayr = 20 delayw = 20 end' \
+		>>board.cfg
+	small -g -ffunction-sections -fdata-sections
+	mprofiler --place slower --format json | jq -e '.rows == []'
+	mprofiler --place rom --format json | jq -e '[.rows[].kind] | unique == ["function"]'
+}
+
+@test "an image without per-function sections is said to be one" {
+	small -g
+	run -0 --separate-stderr mprofiler --place fast
+	[[ $stderr == *"lacks per-function sections"* && $output == *"lacks per-function"*.text.busy* ]]
+	small -g -ffunction-sections
+	run -0 --separate-stderr mprofiler --place fast
+	[[ $stderr == *-fdata-sections* && $output != *'(.bss.table'* ]]
+	small -ffunction-sections
+	run -0 --separate-stderr mprofiler --place fast
+	[[ $stderr == *"without debugging information"* && $output == *.text.busy* ]]
+}
+
+@test "the code that copies sections at start-up stays where it is" {
+	cat >app.c <<-'END'
+		extern int data_image[];
+		int data[2] = { 1, 2 };
+		__attribute__((noipa)) void copy(int *to, const int *from) { *to = *from; }
+		void start(void)
+		{
+			for (int i = 0; i < 4000; i++)
+				copy(data, data_image);
+			__asm__("l.movhi r3, 0; l.nop 1");
+		}
+	END
+	echo 'SECTIONS { .text : { *(.text .text.*) } data_image = 0x4000;
+		.data 0x8000 : AT(data_image) { *(.data.*) } }' >link.ld
+	printf '.org 0x100\nl.j start\nl.movhi r1, 1\n' |
+		assemble app.elf - app.c -O2 -g -ffunction-sections -fdata-sections -T link.ld
+	sim -q -f board.cfg --mprofile app.elf
+	run -0 mprofiler --place fast
+	[[ $output == *"/* copy "*"before sections are copied"* && $output != *.text.copy* ]]
+}
+
+@test "--place refuses what it cannot use" {
+	echo 'section uart baseaddr = 0x90000000 end' >>board.cfg
+	small -s
+	refuses "stripped" mprofiler --place fast
+	refuses "'fast'" mprofiler --place fats
+	refuses "is a device" mprofiler --place uart
+	sim -q -f board.cfg --timing=off --mprofile app.elf
+	refuses "timing off" mprofiler --place fast
+}
