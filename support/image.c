@@ -13,6 +13,8 @@
 #include "support/image/sections.h"
 #include "support/image/symbols.h"
 #include "support/image/types.h"
+#include "support/intern.h"
+#include "support/recording/bytes.h"
 
 struct image {
 	struct contents contents;
@@ -26,6 +28,8 @@ struct image {
 	struct inline_table *inlines;
 	struct code_section *sections;
 	size_t section_count;
+	struct intern_table overlay_places; /* that were looked up, which is slow */
+	struct bytes overlay_functions;
 };
 
 static bool find_segments(struct image *image, uint32_t binary_address, struct error *err)
@@ -93,6 +97,8 @@ void image_close(struct image *image)
 {
 	if (!image)
 		return;
+	intern_clear(&image->overlay_places);
+	bytes_free(&image->overlay_functions);
 	free(image->sections);
 	inline_table_close(image->inlines);
 	line_table_close(image->lines);
@@ -164,20 +170,35 @@ const struct code_section *image_code_sections(struct image *image, uint32_t *co
 	return image->sections;
 }
 
-const struct symbol *image_function_in(struct image *image, const struct code_section *section,
-				       uint32_t address)
+static const struct symbol *overlay_function(struct image *image,
+					     const struct code_section *section, uint32_t address)
 {
 	const struct symbol_table *table = symbols_of(image);
-	const char *name;
+	const char *name = code_section_function(image->elf, section, address);
 
-	if (!section->overlaid)
-		return image_function_at(image, address);
-	name = code_section_function(image->elf, section, address);
 	for (size_t i = 0; name && i < table->count; i++)
 		if (table->symbols[i].address - section->address <= address - section->address &&
 		    strcmp(table->symbols[i].name, name) == 0)
 			return &table->symbols[i];
 	return NULL;
+}
+
+const struct symbol *image_function_in(struct image *image, const struct code_section *section,
+				       uint32_t address)
+{
+	uint32_t key[] = { section->elf_index, address };
+	uint32_t known = image->overlay_places.count, number;
+	const struct symbol *symbol;
+
+	if (!section->overlaid)
+		return image_function_at(image, address);
+	number = intern(&image->overlay_places, key, sizeof(key));
+	if (number < known && !image->overlay_functions.failed)
+		return ((const struct symbol **)(void *)image->overlay_functions.data)[number];
+	symbol = overlay_function(image, section, address);
+	if (number == known)
+		bytes_append(&image->overlay_functions, &symbol, sizeof(const struct symbol *));
+	return symbol;
 }
 
 static struct line_table *lines_of(struct image *image)

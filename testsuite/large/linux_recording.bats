@@ -25,6 +25,17 @@ setup() {
 	(($(wc -l <spaces) > 3))
 }
 
+@test "the call graph follows the kernel's threads, and Callgrind's reader takes it" {
+	profiler --contexts --depth 99 --function kswapd --format json |
+		jq -e '[.rows[] | [.context, .calls]] == [["ret_from_fork;kthread;kswapd", 1]]'
+	profiler --graph --function schedule --format json | jq -e '.rows |
+		any(.relation == "caller" and .other == "pipe_read") and
+		any(.relation == "inlined" and .other == "sched_submit_work (inlined)")'
+	profiler --export callgrind -o out
+	callgrind_annotate --auto=no --show=cycles out | tr -d , |
+		grep -E "^$(jq .cycles stats.json) .*PROGRAM TOTALS"
+}
+
 @test "the profile agrees with the counters, and follows the kernel with its MMU on or off" {
 	profiler --format json >profile.json 2>warnings
 	[[ ! -s warnings ]]

@@ -62,6 +62,13 @@ line_of() {
 		are 'main;loop;leaf 3' 'main;pick;leaf 1'
 }
 
+@test "tasks that run the same code are told apart by their stacks" {
+	assemble twins.elf "$DATA/twins.S"
+	sim -q --timing=off --mprofile twins.elf
+	rows '\(.context) \(.calls)' --contexts --function work |
+		are 'heavy;worker;work 25' 'light;worker;work 5'
+}
+
 @test "every report adds up to --stats in every metric, and nothing exceeds the run" {
 	sim -q --mprofile --stats=stats.json "$WORKLOADS/queens.or32"
 	for metric in cycles instructions writes imisses hazard; do
@@ -188,7 +195,7 @@ line_of() {
 		callgrind_annotate --inclusive="${pair%:*}" --threshold=100 --auto=no --show=cycles \
 			--show-percs=no out 2>warnings >shown
 		[[ ! -s warnings ]]
-		sed -nE 's/^ *([0-9,]+) .*:([a-z]+) \[known.elf\]$/\2 \1/p' shown | tr -d , |
+		sed -nE 's/^ *([0-9,]+) .*:([a-z]+)( .*)?$/\2 \1/p' shown | tr -d , |
 			LC_ALL=C sort | diff <(rows "\\(.function) \\(.${pair#*:})") -
 	done
 	callgrind_annotate --tree=caller --auto=no out | grep -F 'known.c:fib (176x)'

@@ -85,8 +85,10 @@ static void inclusive_cycles_are_the_time_on_the_stack(void **state)
 				.return_address = any_address(rig),
 			};
 
-			if (!seeded_below(&rig->random, 8))
-				stacks_see_task(&rig->stacks, 1 + seeded_below(&rig->random, 3));
+			if (!seeded_below(&rig->random, 8)) {
+				rig->stacks.task = seeded_below(&rig->random, 3);
+				stacks_see_task(&rig->stacks);
+			}
 			if (kind == TRANSFER_START)
 				stacks_interrupt(&rig->stacks, any_address(rig), &unfinished);
 			step(rig, kind, any_address(rig));

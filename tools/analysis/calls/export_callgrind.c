@@ -1,6 +1,7 @@
 /* The format is described in "Callgrind Format Specification", in Valgrind's manual. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cpu/decode.h"
 #include "tools/analysis/calls/exports.h"
@@ -22,6 +23,7 @@ struct exporter {
 	const struct profile *profile;
 	const char *source_folder;
 	FILE *out;
+	char *here; /* the current folder, or NULL */
 	struct intern_table names[NAME_KINDS];
 	struct intern_table call_keys;
 	struct bytes calls;
@@ -51,11 +53,19 @@ static struct source_line line_of(struct origin origin)
 	return line;
 }
 
+/*
+ * callgrind_annotate drops the current folder from a caller's file but not from a callee's, and
+ * would then list each function twice.
+ */
 static void put_file(struct exporter *exporter, const char *key, const struct source_line *line)
 {
 	char *path = line->line ? source_text_path(line, exporter->source_folder) : NULL;
+	const char *name = path ? path : line->file;
+	size_t length = exporter->here ? strlen(exporter->here) : 0;
 
-	put_name(exporter, key, NAME_FILE, path ? path : line->file);
+	if (length && strncmp(name, exporter->here, length) == 0 && name[length] == '/')
+		name += length + 1;
+	put_name(exporter, key, NAME_FILE, name);
 	free(path);
 }
 
@@ -203,7 +213,8 @@ static void put_body(struct exporter *exporter)
 bool export_callgrind(struct profile *profile, const struct view_request *request, FILE *out,
 		      struct error *err)
 {
-	struct exporter exporter = { profile, request->source_folder, out, .file = UNKNOWN };
+	struct exporter exporter = { profile, request->source_folder, out, getcwd(NULL, 0),
+				     .file = UNKNOWN };
 
 	for (uint32_t i = 0; i < tree_arc_count(profile->tree); i++)
 		add_arc(&exporter, tree_arc(profile->tree, i));
@@ -213,5 +224,6 @@ bool export_callgrind(struct profile *profile, const struct view_request *reques
 		intern_clear(&exporter.names[i]);
 	intern_clear(&exporter.call_keys);
 	bytes_free(&exporter.calls);
+	free(exporter.here);
 	return !exporter.failed || fail_no_memory(err);
 }

@@ -230,35 +230,40 @@ static void start(struct call_stacks *stacks, enum transfer_kind kind,
 	stack->is_handler = kind == TRANSFER_START && stacks->now;
 	stack->switched = stacks->now;
 	stack->resume_address = NO_ADDRESS;
-	if (!stack->is_handler && !task_is_parked(stacks, stacks->task))
-		stack->task = stacks->task;
+	stack->task = stacks->task;
 	if (stacks->timeline)
 		stack->track = choose_track(stacks, target->function);
 	push(stacks, &(struct transfer){ .kind = TRANSFER_START }, target, NO_ADDRESS, false);
 }
 
-/* The frames that would stay if a recent call returned to the address; 0 if none can. */
-static uint32_t frames_after_return(const struct call_stack *stack, uint32_t address)
+/*
+ * The frames that would stay if a recent call returned to the target; 0 if none can. After a call
+ * that never returns comes the next function, which may be where a new task starts.
+ */
+static uint32_t frames_after_return(const struct call_stacks *stacks,
+				    const struct call_stack *stack, const struct code_place *target)
 {
 	for (uint32_t i = stack->depth; i-- && stack->depth - i <= SWITCH_FRAMES;)
-		if (stack->frames[i].return_address == address)
+		if (stack->frames[i].return_address == target->pc &&
+		    (!target->is_entry || stack->frames[i].function == stacks->function))
 			return called_frame(stack, i);
 	return 0;
 }
 
 /* The latest stack that waits for control at the address, but the current task's before all. */
-static int find_waiting(const struct call_stacks *stacks, uint32_t address, bool interrupted)
+static int find_waiting(const struct call_stacks *stacks, const struct code_place *target,
+			bool interrupted)
 {
 	int found = NOT_FOUND;
 
 	for (int i = (int)stacks->parked_count; i--;) {
 		const struct call_stack *stack = &stacks->parked[i];
 
-		if (interrupted ? stack->resume_address != address
+		if (interrupted ? stack->resume_address != target->pc
 				: stack->resume_address != NO_ADDRESS ||
-					  !frames_after_return(stack, address))
+					  !frames_after_return(stacks, stack, target))
 			continue;
-		if (!stack->task || stack->task == stacks->task)
+		if (stack->task == stacks->task)
 			return i;
 		if (found == NOT_FOUND)
 			found = i;
@@ -269,7 +274,7 @@ static int find_waiting(const struct call_stacks *stacks, uint32_t address, bool
 static bool resume_interrupted(struct call_stacks *stacks, enum transfer_kind kind,
 			       const struct code_place *target)
 {
-	int index = find_waiting(stacks, target->pc, true);
+	int index = find_waiting(stacks, target, true);
 	struct transfer unfinished;
 
 	if (index == NOT_FOUND)
@@ -280,14 +285,17 @@ static bool resume_interrupted(struct call_stacks *stacks, enum transfer_kind ki
 	return true;
 }
 
-static bool return_to_parked(struct call_stacks *stacks, enum transfer_kind kind, uint32_t address)
+static bool return_to_parked(struct call_stacks *stacks, enum transfer_kind kind,
+			     const struct code_place *target)
 {
-	int index = find_waiting(stacks, address, false);
+	int index = find_waiting(stacks, target, false);
+	uint32_t kept;
 
 	if (index == NOT_FOUND)
 		return false;
+	kept = frames_after_return(stacks, &stacks->parked[index], target);
 	switch_to(stacks, index, kind);
-	keep_frames(stacks, frames_after_return(&stacks->running, address));
+	keep_frames(stacks, kept);
 	return true;
 }
 
@@ -320,8 +328,8 @@ static void resume(struct call_stacks *stacks, const struct code_place *target)
 {
 	if (!resume_interrupted(stacks, TRANSFER_RESUME, target) &&
 	    !return_to_caller(stacks, target->pc) &&
-	    !return_to_parked(stacks, TRANSFER_RESUME, target->pc) &&
-	    !resume_nearby(stacks, target) && target->function != stacks->function)
+	    !return_to_parked(stacks, TRANSFER_RESUME, target) && !resume_nearby(stacks, target) &&
+	    target->function != stacks->function)
 		start(stacks, TRANSFER_RESUME, target);
 }
 
@@ -347,6 +355,29 @@ static bool unwind(struct call_stacks *stacks, const struct code_place *target, 
 	return false;
 }
 
+/*
+ * Of two tasks that were interrupted at one address, the wrong one may have been resumed. That
+ * shows when it returns to the other's caller, and it then waits in the other's place.
+ */
+static bool return_to_interrupted(struct call_stacks *stacks, const struct code_place *target)
+{
+	for (int i = (int)stacks->parked_count; i--;) {
+		const struct call_stack *stack = &stacks->parked[i];
+		uint32_t kept = frames_after_return(stacks, stack, target);
+
+		if (!kept)
+			continue;
+		if (top_of(stack)->function == stacks->function) {
+			stacks->running.resume_address = stack->resume_address;
+			stacks->running.unfinished = stack->unfinished;
+		}
+		switch_to(stacks, i, TRANSFER_RETURN);
+		keep_frames(stacks, kept);
+		return true;
+	}
+	return false;
+}
+
 /* The first that fits: return, jump table, tail call, longjmp, task switch, new task. */
 static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind,
 			     const struct code_place *target)
@@ -357,8 +388,9 @@ static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind
 	if (((returns || !stays) && return_to_caller(stacks, target->pc)) || stays ||
 	    (target->is_entry && !returns))
 		return;
-	if (!unwind(stacks, target, true) && !return_to_parked(stacks, kind, target->pc) &&
-	    !unwind(stacks, target, false) && !resume_interrupted(stacks, kind, target) && returns)
+	if (!unwind(stacks, target, true) && !return_to_parked(stacks, kind, target) &&
+	    !unwind(stacks, target, false) && !resume_interrupted(stacks, kind, target) &&
+	    !return_to_interrupted(stacks, target) && returns)
 		start(stacks, kind, target);
 }
 
@@ -395,7 +427,7 @@ void stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 	stacks->running.unfinished = *unfinished;
 	/* An interrupt that follows l.rfe at once finds the task still parked. */
 	if (unfinished->kind == TRANSFER_RESUME &&
-	    find_waiting(stacks, resume_address, true) != NOT_FOUND) {
+	    find_waiting(stacks, &(struct code_place){ .pc = resume_address }, true) != NOT_FOUND) {
 		stacks->running.resume_address = NO_ADDRESS;
 		leave(stacks, TRANSFER_RESUME);
 	} else {
@@ -403,33 +435,37 @@ void stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 	}
 }
 
-/*
- * All tasks return from a switch to the same addresses, so only this tells them apart at once.
- * They also leave by the same code, so the other's stack has the current function near its top.
- */
-void stacks_see_task(struct call_stacks *stacks, uint32_t task)
+/* All tasks leave by the same code, so the other's stack has the current function near its top. */
+static bool switch_to_task(struct call_stacks *stacks)
 {
-	struct call_stack *running = &stacks->running;
-
-	stacks->task = task;
-	if (!running->depth || running->is_handler || running->task == task)
-		return;
-	for (int i = (int)stacks->parked_count; running->task && i--;) {
+	for (int i = (int)stacks->parked_count; i--;) {
 		const struct call_stack *stack = &stacks->parked[i];
 
-		if (stack->task != task || stack->resume_address != NO_ADDRESS)
+		if (stack->task != stacks->task || stack->resume_address != NO_ADDRESS)
 			continue;
 		for (uint32_t kept = stack->depth; kept && stack->depth - kept < SWITCH_FRAMES;
 		     kept--) {
 			if (stack->frames[kept - 1].function == stacks->function) {
 				switch_to(stacks, i, TRANSFER_RETURN);
 				keep_frames(stacks, kept);
-				return;
+				return true;
 			}
 		}
 	}
-	if (!running->task)
-		running->task = task;
+	return false;
+}
+
+void stacks_see_task(struct call_stacks *stacks)
+{
+	struct call_stack *running = &stacks->running;
+
+	if (!running->depth || running->task == stacks->task || stacks->out_of_memory)
+		return;
+	if (running->switched == stacks->now)
+		running->task = stacks->task;
+	else if (!switch_to_task(stacks) && !task_is_parked(stacks, stacks->task))
+		start(stacks, TRANSFER_RETURN,
+		      &(struct code_place){ .function = stacks->function });
 }
 
 void stacks_finish(struct call_stacks *stacks)

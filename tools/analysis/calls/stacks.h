@@ -31,7 +31,7 @@ struct call_frame {
 struct call_stack {
 	struct call_frame *frames;
 	uint32_t depth, capacity;
-	uint32_t task;	/* 0 if unknown */
+	uint32_t task;
 	uint32_t track; /* of the timeline */
 	bool is_handler;
 	uint64_t switched; /* the cycle at which it last began or ceased to run */
@@ -48,12 +48,12 @@ struct call_stacks {
 	struct call_tree *tree;
 	struct timeline *timeline; /* or NULL */
 	uint64_t now;		   /* in cycles; advanced by the caller */
+	uint32_t task;		   /* set by the caller, if it can tell tasks apart */
 
 	/* Of the running stack's top frame: */
 	const struct function *function;
 	uint32_t context;
 
-	uint32_t task;
 	struct call_stack running, spare;
 	struct call_stack parked[MAX_PARKED_STACKS]; /* oldest first */
 	uint32_t parked_count;
@@ -73,8 +73,8 @@ void stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
 void stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 		      const struct transfer *unfinished);
 
-/* The stack pointer has turned out to be this task's, perhaps a few instructions ago. */
-void stacks_see_task(struct call_stacks *stacks, uint32_t task);
+/* After the transfer to the block in which `task` changed. Without it, switches are seen late. */
+void stacks_see_task(struct call_stacks *stacks);
 
 /* Ends the calls that have not returned, and frees the stacks. */
 void stacks_finish(struct call_stacks *stacks);

@@ -4,6 +4,7 @@
 
 #include "support/recording/block.h"
 #include "tools/analysis/calls/stacks.h"
+#include "tools/analysis/guest/guest.h"
 
 enum { TALLY_BITS = 14 };
 
@@ -33,7 +34,7 @@ struct tally {
 };
 
 struct call_tracker {
-	struct replay *replay;
+	const struct guest_state *guest;
 	struct names *names;
 	struct call_tree tree;
 	struct call_stacks stacks;
@@ -145,8 +146,13 @@ static ALWAYS_INLINE void run_piece(struct call_tracker *tracker, const struct t
 	const struct piece *piece = &pieces_of(tracker)[number];
 	struct tally *tally;
 
-	if (transfer->kind != TRANSFER_JUMP || piece->place.function != stacks->function)
+	if (UNLIKELY(tracker->guest->thread != stacks->task)) {
+		stacks->task = tracker->guest->thread;
 		stacks_follow(stacks, transfer, &piece->place);
+		stacks_see_task(stacks);
+	} else if (transfer->kind != TRANSFER_JUMP || piece->place.function != stacks->function) {
+		stacks_follow(stacks, transfer, &piece->place);
+	}
 	stacks->now += piece->cycles;
 	tally = &tracker->tallies[((stacks->context * 0x9e3779b1U >> (32 - TALLY_BITS)) + number) %
 				  (1 << TALLY_BITS)];
@@ -257,10 +263,23 @@ static void destroy(void *self)
 	free(tracker);
 }
 
+/* Tasks are found by their stacks, which takes data addresses. NULL on failure. */
+static const struct guest_state *find_guest(struct replay *replay, struct error *err)
+{
+	static const struct guest_state one_task;
+	struct guest *guest;
+
+	if (!reader_has_addresses(replay->source->reader))
+		return &one_task;
+	guest = guest_of(replay, GUEST_TASKS, err);
+	return guest ? guest_state(guest) : NULL;
+}
+
 static void *create(struct replay *replay, struct error *err)
 {
 	struct names *names = replay_tracker(replay, &names_tracker, err);
-	struct call_tracker *tracker = names ? calloc(1, sizeof(*tracker)) : NULL;
+	const struct guest_state *guest = names ? find_guest(replay, err) : NULL;
+	struct call_tracker *tracker = guest ? calloc(1, sizeof(*tracker)) : NULL;
 	struct replay_observer observer = { tracker,
 					    .begin_chunk = begin_chunk,
 					    .block = see_block,
@@ -268,11 +287,12 @@ static void *create(struct replay *replay, struct error *err)
 					    .end_chunk = end_chunk,
 					    .finish = finish };
 
-	if (!names)
+	if (!guest)
 		return NULL;
 	if (!tracker || !tree_open(&tracker->tree, names)) {
 		error_set(err, "out of memory");
 	} else if (replay_observe(replay, &observer, err)) {
+		tracker->guest = guest;
 		tracker->names = names;
 		tracker->stacks.tree = &tracker->tree;
 		keep_pending(tracker, (struct block_exit){ .transfer.kind = TRANSFER_START });
