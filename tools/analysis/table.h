@@ -103,12 +103,21 @@ struct table_fact {
 	struct cell value;
 };
 
+/* Makes each row as it is printed, for a table too long to hold. It may be asked for a row twice.
+ */
+struct row_maker {
+	const struct cell *(*make)(void *self, size_t row); /* NULL without memory */
+	void *self;
+	size_t count;
+};
+
 /* Zero-initialised is empty. */
 struct table {
-	const char *title;     /* a line above the table format, or NULL; not copied */
-	const char *name;      /* of its rows in JSON; NULL is "rows"; not copied */
-	struct table *next;    /* is printed after it, but not in CSV; not owned */
-	uint64_t omitted_rows; /* the table format says how many */
+	const char *title;	/* a line above the table format, or NULL; not copied */
+	const char *name;	/* of its rows in JSON; NULL is "rows"; not copied */
+	struct table *next;	/* is printed after it, but not in CSV; not owned */
+	uint64_t omitted_rows;	/* the table format says how many */
+	struct row_maker maker; /* if it is set, table_print asks it and ignores the cells */
 	struct bytes columns, cells, facts;
 	struct intern_table texts;
 	bool out_of_memory;

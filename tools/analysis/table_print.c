@@ -6,7 +6,7 @@
 #include "tools/analysis/table.h"
 #include "tools/analysis/text.h"
 
-/* A longer text pushes the rest of its own row aside, instead of widening every row. */
+/* A column with longer text goes to the end of the line, and does not widen every row. */
 enum { WIDEST_COLUMN = 48, NUMBER_BYTES = 40 };
 
 struct digits {
@@ -16,7 +16,7 @@ struct digits {
 /* How the table format shows a column. */
 struct layout {
 	int width;
-	bool shown, to_the_left;
+	bool shown, to_the_left, overlong;
 };
 
 bool table_parse_format(const char *word, enum table_format *format, struct error *err)
@@ -30,6 +30,19 @@ bool table_parse_format(const char *word, enum table_format *format, struct erro
 		}
 	}
 	return fail(err, "unknown format '%s'; use table, csv or json", word);
+}
+
+/* A report can have tens of millions, and snprintf would take most of its time. */
+static const char *spell_count(uint64_t count, struct digits *digits)
+{
+	char *at = digits->text + NUMBER_BYTES - 1;
+
+	*at = '\0';
+	do {
+		*--at = (char)('0' + count % 10);
+		count /= 10;
+	} while (count);
+	return at;
 }
 
 static const char *spell(const struct cell *cell, enum table_format format, struct digits *digits)
@@ -46,8 +59,7 @@ static const char *spell(const struct cell *cell, enum table_format format, stru
 	case CELL_FLAG:
 		return cell->count ? "true" : "false";
 	case CELL_COUNT:
-		snprintf(to, NUMBER_BYTES, "%" PRIu64, cell->count);
-		break;
+		return spell_count(cell->count, digits);
 	case CELL_CHANGE:
 		snprintf(to, NUMBER_BYTES, "%s%" PRId64, for_people && cell->change > 0 ? "+" : "",
 			 cell->change);
@@ -80,13 +92,23 @@ static void put_cell(FILE *out, const struct cell *cell, enum table_format forma
 	else if (format == FORMAT_JSON && (cell->type == CELL_TEXT || cell->type == CELL_ADDRESS))
 		text_put_json(out, text);
 	else
-		fputs(text, out);
+		fputs_unlocked(text, out);
 }
 
 static const struct table_fact *facts_of(const struct table *table, size_t *count)
 {
 	*count = table->facts.size / sizeof(struct table_fact);
 	return (const void *)table->facts.data;
+}
+
+/* NULL past the last. */
+static const struct cell *row_at(const struct table *table, size_t row)
+{
+	const struct row_maker *maker = &table->maker;
+
+	if (maker->make)
+		return row < maker->count ? maker->make(maker->self, row) : NULL;
+	return row < table_row_count(table) ? table_row(table, row) : NULL;
 }
 
 static bool has_totals(const struct table *table)
@@ -108,7 +130,7 @@ static void put_csv_row(const struct table *table, const struct cell *cells, FIL
 
 		if (column->flags & COLUMN_FOR_PEOPLE)
 			continue;
-		fputs(separator, out);
+		fputs_unlocked(separator, out);
 		put_cell(out, &cell, FORMAT_CSV);
 		separator = ",";
 	}
@@ -117,9 +139,11 @@ static void put_csv_row(const struct table *table, const struct cell *cells, FIL
 
 static void put_csv(const struct table *table, FILE *out)
 {
+	const struct cell *cells;
+
 	put_csv_row(table, NULL, out);
-	for (size_t row = 0; row < table_row_count(table) && !ferror(out); row++)
-		put_csv_row(table, table_row(table, row), out);
+	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++)
+		put_csv_row(table, cells, out);
 }
 
 static void put_json_name(FILE *out, const char *separator, const char *name)
@@ -150,6 +174,7 @@ static void put_json_row(const struct table *table, const struct cell *cells, FI
 
 static void put_json_members(const struct table *table, const char *separator, FILE *out)
 {
+	const struct cell *cells;
 	size_t fact_count;
 	const struct table_fact *facts = facts_of(table, &fact_count);
 
@@ -162,9 +187,9 @@ static void put_json_members(const struct table *table, const char *separator, F
 	}
 	put_json_name(out, separator, table->name ? table->name : "rows");
 	fputc('[', out);
-	for (size_t row = 0; row < table_row_count(table) && !ferror(out); row++) {
+	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++) {
 		fputs(row ? ",\n    " : "\n    ", out);
-		put_json_row(table, table_row(table, row), out);
+		put_json_row(table, cells, out);
 	}
 	fputs("\n  ]", out);
 }
@@ -195,6 +220,7 @@ static void fit(struct layout *layout, struct cell cell)
 {
 	int width = width_of(&cell);
 
+	layout->overlong |= width > WIDEST_COLUMN;
 	if (width > layout->width)
 		layout->width = width < WIDEST_COLUMN ? width : WIDEST_COLUMN;
 }
@@ -204,47 +230,60 @@ static bool is_blank(const struct cell *cell)
 	return cell->type == CELL_NONE || (cell->type == CELL_TEXT ? !*cell->text : !cell->count);
 }
 
-static struct layout lay_out(const struct table *table, size_t number)
+static void fit_row(const struct table *table, const struct cell *cells, struct layout *layouts)
 {
-	const struct table_column *column = &table_columns(table)[number];
-	struct layout layout = { .shown = !(column->flags & COLUMN_SPARSE) ||
-					  !is_blank(&column->total) };
-
-	if (column->flags & COLUMN_FOR_PROGRAMS)
-		return (struct layout){ 0 };
-	fit(&layout, cell_text(column->name));
-	fit(&layout, number || !has_totals(table) ? column->total : cell_text("total"));
-	for (size_t row = 0; row < table_row_count(table); row++) {
-		const struct cell *cell = &table_row(table, row)[number];
-
-		fit(&layout, *cell);
-		layout.shown |= !is_blank(cell);
-		layout.to_the_left |= (cell->type == CELL_TEXT && *cell->text) ||
-				      cell->type == CELL_ADDRESS;
+	for (size_t i = 0; i < table_column_count(table); i++) {
+		if (table_columns(table)[i].flags & COLUMN_FOR_PROGRAMS)
+			continue;
+		fit(&layouts[i], cells[i]);
+		layouts[i].shown |= !is_blank(&cells[i]);
+		layouts[i].to_the_left |= cells[i].type == CELL_ADDRESS ||
+					  (cells[i].type == CELL_TEXT && *cells[i].text);
 	}
-	return layout;
 }
 
-/* Spaces are held back until something follows them. */
+static void lay_out(const struct table *table, struct layout *layouts)
+{
+	const struct cell *cells;
+
+	for (size_t i = 0; i < table_column_count(table); i++) {
+		const struct table_column *column = &table_columns(table)[i];
+
+		layouts[i].shown = !(column->flags & COLUMN_FOR_PROGRAMS) &&
+				   (!(column->flags & COLUMN_SPARSE) || !is_blank(&column->total));
+		fit(&layouts[i], cell_text(column->name));
+		fit(&layouts[i], i || !has_totals(table) ? column->total : cell_text("total"));
+	}
+	for (size_t row = 0; (cells = row_at(table, row)); row++)
+		fit_row(table, cells, layouts);
+}
+
+/* Spaces are held back until something follows them. Returns how many are. */
+static int put_aligned(const struct cell *cell, const struct layout *layout, int spaces, FILE *out)
+{
+	int width = width_of(cell);
+	int padding = width < layout->width ? layout->width - width : 0;
+
+	spaces += layout->to_the_left ? 0 : padding;
+	if (width) {
+		fprintf(out, "%*s", spaces, "");
+		put_cell(out, cell, FORMAT_TABLE);
+		spaces = 0;
+	}
+	return spaces + 2 + (layout->to_the_left ? padding : 0);
+}
+
 static void put_line(const struct cell *cells, const struct layout *layouts, size_t count,
 		     FILE *out)
 {
 	int spaces = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		int width = width_of(&cells[i]);
-		int padding = width < layouts[i].width ? layouts[i].width - width : 0;
-
-		if (!layouts[i].shown)
-			continue;
-		spaces += layouts[i].to_the_left ? 0 : padding;
-		if (width) {
-			fprintf(out, "%*s", spaces, "");
-			put_cell(out, &cells[i], FORMAT_TABLE);
-			spaces = 0;
-		}
-		spaces += 2 + (layouts[i].to_the_left ? padding : 0);
-	}
+	for (size_t i = 0; i < count; i++)
+		if (layouts[i].shown && !layouts[i].overlong)
+			spaces = put_aligned(&cells[i], &layouts[i], spaces, out);
+	for (size_t i = 0; i < count; i++)
+		if (layouts[i].shown && layouts[i].overlong)
+			spaces = put_aligned(&cells[i], &layouts[i], spaces, out);
 	fputc('\n', out);
 }
 
@@ -254,14 +293,14 @@ static void put_lines(const struct table *table, struct layout *layouts, struct 
 {
 	const struct table_column *columns = table_columns(table);
 	size_t count = table_column_count(table);
+	const struct cell *cells;
 
-	for (size_t i = 0; i < count; i++) {
-		layouts[i] = lay_out(table, i);
+	lay_out(table, layouts);
+	for (size_t i = 0; i < count; i++)
 		line[i] = cell_text(columns[i].name);
-	}
 	put_line(line, layouts, count, out);
-	for (size_t row = 0; row < table_row_count(table) && !ferror(out); row++)
-		put_line(table_row(table, row), layouts, count, out);
+	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++)
+		put_line(cells, layouts, count, out);
 	if (table->omitted_rows)
 		fprintf(out, "... %" PRIu64 " more row%s\n", table->omitted_rows,
 			table->omitted_rows == 1 ? "" : "s");

@@ -51,13 +51,11 @@ static bool print_query(const struct options *options, const struct query_reques
 			struct source *source, struct error *err)
 {
 	struct query *query = query_create(request, err);
-	struct table table = { 0 };
 	bool done = query && (!options->argument || read_baseline(options, query, source, err)) &&
-		    read_files(options, query, source, err) && query_table(query, &table, err);
+		    read_files(options, query, source, err) &&
+		    query_print(query, options->format, stdout, err);
 
 	query_destroy(query);
-	done = done && table_print(&table, options->format, stdout, err);
-	table_free(&table);
 	return done;
 }
 

@@ -289,8 +289,24 @@ static bool check_combination(const struct options *options, struct error *err)
 	return true;
 }
 
+/* --interval and --phases are of no use without their keys. */
+static void imply_key(struct options *options)
+{
+	struct query_request *request = &options->request;
+
+	if (request->by || request->where || options->report || options->has_view)
+		return;
+	if (request->interval || request->interval_ps)
+		request->by = request->phases ? "interval,phase" : "interval";
+	else if (request->phases)
+		request->by = "phase";
+	if (request->by)
+		options->given |= TAKES_GROUPS;
+}
+
 static void apply_defaults(struct options *options)
 {
+	imply_key(options);
 	if (!options->path_count)
 		options->paths[options->path_count++] = "sim.mprofile";
 	if (options->path_count > 1)

@@ -231,7 +231,7 @@ static bool widen_intervals(void *self, int64_t *tuple)
 	return true;
 }
 
-bool query_table(struct query *query, struct table *table, struct error *err)
+static bool conclude(struct query *query, struct error *err)
 {
 	struct result *result = &query->result;
 
@@ -240,8 +240,19 @@ bool query_table(struct query *query, struct table *table, struct error *err)
 		rows_rewrite(&result->baseline, widen_intervals, query);
 	}
 	result->interval = query->intervals.length;
-	return check_names(query, err) &&
-	       result_table(result, &query->plan, &query->request, table, err);
+	return check_names(query, err);
+}
+
+bool query_table(struct query *query, struct table *table, struct error *err)
+{
+	return conclude(query, err) &&
+	       result_table(&query->result, &query->plan, &query->request, table, err);
+}
+
+bool query_print(struct query *query, enum table_format format, FILE *out, struct error *err)
+{
+	return conclude(query, err) &&
+	       result_print(&query->result, &query->plan, &query->request, format, out, err);
 }
 
 static bool move_to_histogram(struct query *query, uint32_t row)

@@ -68,6 +68,9 @@ uint32_t query_group_bits(const struct query *query);
  */
 bool query_table(struct query *query, struct table *table, struct error *err);
 
+/* Prints that table without ever holding all of it. */
+bool query_print(struct query *query, enum table_format format, FILE *out, struct error *err);
+
 /*
  * The result of a query for the metric "accesses" by "address,kind" or "address,width", in the
  * compact form that the classic views print. It belongs to the query. NULL on failure.

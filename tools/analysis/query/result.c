@@ -4,20 +4,22 @@
 
 #include "tools/analysis/query/labels.h"
 
+struct entry {
+	uint64_t weight;
+	uint32_t row, baseline_row;
+};
+
 struct listing {
 	const struct result *result;
 	const struct plan *plan;
 	struct table *table;
+	struct entry *entries; /* in the order of the table */
+	size_t entry_count;
 	const struct metric *metrics[METRIC_COUNT]; /* that the recordings have */
 	uint32_t metric_count;
 	const struct metric *lead; /* is shown with its share, and ranks the rows if `ranked` */
 	bool ranked, all_shown;
 	uint64_t totals[COUNTER_COUNT], baseline_totals[COUNTER_COUNT];
-};
-
-struct entry {
-	uint64_t weight;
-	uint32_t row, baseline_row;
 };
 
 static bool has_names(const struct plan_column *column)
@@ -239,35 +241,63 @@ static void add_summary(const struct listing *listing)
 		table_add_fact(table, "interval_cycles", 0, cell_count(result->interval));
 }
 
-static void add_rows(struct listing *listing, const struct query_request *request,
-		     struct entry *entries, size_t count)
+/* Leaves the table with everything but its rows. The caller frees the entries. */
+static bool open_listing(struct listing *listing, struct result *result,
+			 const struct query_request *request, struct error *err)
 {
-	uint64_t top = request->top || !listing->ranked ? request->top : request->ranked_top;
-	size_t shown = top ? min_u64(top, count) : count;
+	uint64_t top = request->top;
+	size_t count;
 
-	qsort_r(entries, count, sizeof(*entries), compare_entries, listing);
-	for (size_t i = 0; i < shown; i++)
-		add_row(listing, &entries[i]);
-	listing->table->omitted_rows = count - shown;
+	choose_metrics(listing, request);
+	for (uint32_t row = 0; row < result->baseline.count; row++)
+		rows_find(&result->rows, rows_tuple(&result->baseline, row));
+	listing->entries = calloc((size_t)result->rows.count + 1, sizeof(*listing->entries));
+	if (!listing->entries)
+		return fail_no_memory(err);
+	count = list_entries(listing, result, listing->entries);
+	qsort_r(listing->entries, count, sizeof(*listing->entries), compare_entries, listing);
+	if (!top && listing->ranked)
+		top = request->ranked_top;
+	listing->entry_count = top ? min_u64(top, count) : count;
+	listing->table->omitted_rows = count - listing->entry_count;
+	add_columns(listing);
+	add_summary(listing);
+	return !(result->rows.out_of_memory || result->baseline.out_of_memory) ||
+	       fail_no_memory(err);
 }
 
 bool result_table(struct result *result, const struct plan *plan,
 		  const struct query_request *request, struct table *table, struct error *err)
 {
 	struct listing listing = { .result = result, .plan = plan, .table = table };
-	struct entry *entries;
+	bool done = open_listing(&listing, result, request, err);
 
-	choose_metrics(&listing, request);
-	for (uint32_t row = 0; row < result->baseline.count; row++)
-		rows_find(&result->rows, rows_tuple(&result->baseline, row));
-	entries = calloc((size_t)result->rows.count + 1, sizeof(*entries));
-	if (!entries)
-		return fail_no_memory(err);
-	add_columns(&listing);
-	add_rows(&listing, request, entries, list_entries(&listing, result, entries));
-	add_summary(&listing);
-	free(entries);
-	if (result->rows.out_of_memory || result->baseline.out_of_memory)
-		return fail_no_memory(err);
-	return table_check(table, err);
+	for (size_t i = 0; done && i < listing.entry_count; i++)
+		add_row(&listing, &listing.entries[i]);
+	free(listing.entries);
+	return done && table_check(table, err);
+}
+
+static const struct cell *make_row(void *self, size_t row)
+{
+	const struct listing *listing = self;
+
+	listing->table->cells.size = 0;
+	add_row(listing, &listing->entries[row]);
+	return table_row_count(listing->table) ? table_row(listing->table, 0) : NULL;
+}
+
+bool result_print(struct result *result, const struct plan *plan,
+		  const struct query_request *request, enum table_format format, FILE *out,
+		  struct error *err)
+{
+	struct table table = { 0 };
+	struct listing listing = { .result = result, .plan = plan, .table = &table };
+	bool done = open_listing(&listing, result, request, err);
+
+	table.maker = (struct row_maker){ make_row, &listing, listing.entry_count };
+	done = done && table_print(&table, format, out, err) && table_check(&table, err);
+	free(listing.entries);
+	table_free(&table);
+	return done;
 }

@@ -20,5 +20,8 @@ bool result_has_metrics(const struct result *result, const struct plan *plan,
 
 bool result_table(struct result *result, const struct plan *plan,
 		  const struct query_request *request, struct table *table, struct error *err);
+bool result_print(struct result *result, const struct plan *plan,
+		  const struct query_request *request, enum table_format format, FILE *out,
+		  struct error *err);
 
 #endif

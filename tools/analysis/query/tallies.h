@@ -1,0 +1,91 @@
+/*
+ * Finding a row is slow, so it is done once for a tally: a variant in one state of the trackers,
+ * over a stretch of time. An execution only counts itself there, and checks that each data address
+ * is within reach of the one before. The counts are expanded when the tally is paid into the rows.
+ */
+#ifndef TOOLS_ANALYSIS_QUERY_TALLIES_H
+#define TOOLS_ANALYSIS_QUERY_TALLIES_H
+
+#include "tools/analysis/query/sorter.h"
+
+enum {
+	TALLY_BYTES = 32 << 20, /* when these are used up, all tallies are paid and forgotten */
+	TALLY_BUCKET_BITS = 17,
+};
+
+/* A data access of a tally. */
+struct site {
+	uint32_t first, span; /* the addresses that lead to `row` */
+	uint32_t row, count;
+	struct watch watch;
+	uint64_t offset; /* of its instruction, in cycles */
+	uint16_t insn, first_charge, end_charge;
+	uint8_t bits;
+};
+
+/* The rows of its fetches follow the sites. */
+struct tally {
+	struct run_state state;
+	uint32_t runs;
+	uint64_t last_start; /* the last cycle at which the block may start with these rows */
+	uint32_t mappings;   /* as that of all tallies when the sites were found */
+	uint32_t variant, site_count, size;
+	struct tally *next; /* in its bucket */
+	const int64_t *code_values;
+	const struct charge *charges;
+	struct site sites[];
+};
+
+struct variant_note {
+	struct tally *latest;
+	const int64_t *code_values; /* of its first instruction */
+};
+
+/* Those of one chunk. The owner sets everything up to `used`. */
+struct tallies {
+	struct sorter *sorter;
+	const struct replay *replay;
+	uint32_t code_key_count;
+	struct run_state state;
+	uint32_t mappings; /* goes up when a page is mapped, if that matters */
+	struct variant_note *variants;
+	uint8_t *memory; /* TALLY_BYTES */
+	size_t used;
+	struct tally *buckets[1 << TALLY_BUCKET_BITS];
+};
+
+/* Adds them all to the rows, and forgets them. */
+void tallies_pay(struct tallies *tallies);
+
+/* The slow halves of the two functions below. */
+struct tally *tallies_renew(struct tallies *tallies, uint32_t variant);
+void tallies_move_site(struct tallies *tallies, struct tally *tally, struct site *site,
+		       uint32_t address);
+
+static inline bool same_state(struct run_state a, struct run_state b)
+{
+	return !((a.context ^ b.context) | (a.task ^ b.task) | (a.phase ^ b.phase));
+}
+
+/* For an execution that starts now. */
+static ALWAYS_INLINE struct tally *tallies_current(struct tallies *tallies, uint32_t variant)
+{
+	struct tally *tally = tallies->variants[variant].latest;
+
+	if (LIKELY(tally && same_state(tally->state, tallies->state) &&
+		   tallies->replay->cycle <= tally->last_start &&
+		   tally->mappings == tallies->mappings))
+		return tally;
+	return tallies_renew(tallies, variant);
+}
+
+static ALWAYS_INLINE void tallies_count_address(struct tallies *tallies, struct tally *tally,
+						struct site *site, uint32_t address)
+{
+	if (UNLIKELY(address - site->first > site->span ||
+		     *site->watch.counter != site->watch.seen))
+		tallies_move_site(tallies, tally, site, address);
+	site->count++;
+}
+
+#endif
