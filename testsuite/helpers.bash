@@ -44,6 +44,15 @@ refuses() {
 	[[ $status == 125 && ${#stderr_lines[@]} == 1 && $stderr == *"$1"* ]]
 }
 
+# reconciles STATS: the rows of mprofiler's JSON, on standard input, add up to sim's counters.
+reconciles() {
+	jq -en --slurpfile stats "$1" '
+		input.rows as $rows | $stats[0] |
+		{accesses, reads, writes, fetches, cycles, imisses, dmisses, itlbmisses, dtlbmisses,
+			mispredictions, tlbmisses: (.itlbmisses + .dtlbmisses)} + .causes |
+		all(to_entries[]; .key as $metric | .value == ([$rows[][$metric]] | add))'
+}
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }

@@ -48,3 +48,17 @@ setup() {
 		$f.itlb_miss_handler.calls > 0.9 * $totals.itlbmisses
 	' profile.json
 }
+
+@test "mprofiler's groups add up, and make sense for a kernel and its programs" {
+	for by in page region,mode function task object context interval; do
+		mprofiler --by "$by" --format json >"$by.json"
+		reconciles stats.json <"$by.json"
+	done
+	jq -e '.rows | map(.mode) | unique == ["supervisor", "user"]' region,mode.json
+	jq -e '.rows | map(select(.region == "(none)" and .mode == "supervisor") | .accesses) |
+		add < 100000' region,mode.json
+	jq -e '.rows | length > 1000 and any(.[]; .function == "start_kernel")' function.json
+	jq -e '.rows | max_by(.idle).function | test("idle")' function.json
+	jq -e '.rows | length > 5' task.json
+	jq -e 'any(.rows[]; .object == "jiffies_64" and .writes > 0)' object.json
+}
