@@ -62,3 +62,9 @@ setup() {
 	jq -e '.rows | length > 5' task.json
 	jq -e 'any(.rows[]; .object == "jiffies_64" and .writes > 0)' object.json
 }
+
+@test "kernel threads and processes are tasks, and no kernel stack outgrows its page" {
+	mprofiler --stacks --format=json >stacks.json
+	jq -e '[.rows[].task] | contains(["kthreadd", "process:1", "process:4"])' stacks.json
+	jq -e '[.rows[] | select(.top >= "0xc0000000") | .depth] | length > 10 and max < 8192' stacks.json
+}

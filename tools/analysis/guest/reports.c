@@ -43,6 +43,9 @@ static void add_stack(struct guest *guest, struct table *table, const struct sta
 		task = guest_name(guest, NOUN_TASK, thread_task(stack->thread));
 	table_add(table, cell_text(guest_name(guest, NOUN_OBJECT, stack->object)));
 	table_add(table, cell_text(task));
+	table_add(table, cell_text(stack->thread && stack->thread->number
+					   ? guest_function_name(guest, stack->thread->entry)
+					   : NULL));
 	table_add(table, cell_address(stack->high));
 	table_add(table, cell_count(depth));
 	table_add(table, cell_if(size, cell_count(size)));
@@ -51,17 +54,23 @@ static void add_stack(struct guest *guest, struct table *table, const struct sta
 	report_code(guest, table, stack->peak_pc, stack->peak_pc);
 	table_add(table, cell_if(stack->peak_pc,
 				 cell_text(guest_name(guest, NOUN_TASK, stack->peak_task))));
+	report_code(guest, table, stack->interrupted_pc, stack->interrupted_pc);
 }
 
 void guest_report_stacks(struct guest *guest, struct table *table)
 {
-	REPORT_COLUMNS(table, 0, "stack", "task", "top", "depth", "size", "spare", "function",
-		       "line", "peak_task");
+	REPORT_COLUMNS(table, 0, "stack", "task", "entry", "top", "depth", "size", "spare",
+		       "function", "line");
+	REPORT_COLUMNS(table, COLUMN_FOR_PROGRAMS, "peak_task");
+	REPORT_COLUMNS(table, 0, "interrupted");
+	REPORT_COLUMNS(table, COLUMN_FOR_PROGRAMS, "interrupted_line");
 	for (const struct stack *stack = guest->stacks.first; stack; stack = stack->next)
 		if (stack->object &&
 		    (stack->low != stack->high || (stack->thread && stack->thread->stack == stack)))
 			add_stack(guest, table, stack);
-	if (!has_symbols(guest))
+	if (guest->stacks.count == MAX_STACKS)
+		report_note(table, "there were too many stacks; the later ones were not followed");
+	else if (!has_symbols(guest))
 		report_note(table,
 			    "the program has no symbols, so sizes and functions are unknown");
 }

@@ -144,7 +144,7 @@ static void find_home(struct guest *guest, struct stack *stack)
 
 void stacks_rename(struct guest *guest, const struct stack *stack)
 {
-	uint32_t task = stack->thread ? thread_task(stack->thread) : guest->state.task;
+	uint32_t task = stack->thread ? stack->thread->task : guest->state.task;
 	const char *name = stack->home_name;
 
 	if (!name && !stack->thread && guest->state.level)
@@ -152,6 +152,7 @@ void stacks_rename(struct guest *guest, const struct stack *stack)
 	else if (!name)
 		name = guest_text(guest, "stack:%s", guest_name(guest, NOUN_TASK, task));
 	guest_rename(guest, NOUN_OBJECT, stack->object, name);
+	guest_layout_changed(guest);
 }
 
 void stacks_adopt(struct guest *guest, struct stack *stack)
@@ -169,8 +170,11 @@ void stacks_adopt(struct guest *guest, struct stack *stack)
 static struct stack *create(struct guest *guest, uint32_t space, uint32_t top)
 {
 	struct stacks *stacks = &guest->stacks;
-	struct stack *stack = malloc(sizeof(*stack));
+	struct stack *stack;
 
+	if (stacks->count == MAX_STACKS)
+		return NULL;
+	stack = malloc(sizeof(*stack));
 	if (!stack || !list_insert(&stacks->by_address, index_of(stacks, space, top), &stack,
 				   sizeof(struct stack *))) {
 		free(stack);
@@ -180,6 +184,7 @@ static struct stack *create(struct guest *guest, uint32_t space, uint32_t top)
 	*stack = (struct stack){ .space = space, .low = top, .high = top };
 	*(stacks->last ? &stacks->last->next : &stacks->first) = stack;
 	stacks->last = stack;
+	stacks->count++;
 	return stack;
 }
 
@@ -193,6 +198,8 @@ static void reach(struct guest *guest, uint32_t address, const struct trace_bloc
 		stack->low = address;
 		stack->peak_pc = guest_linked(guest, block->pc, block->flags);
 		stack->peak_task = guest->state.task;
+		stack->interrupted_pc =
+			guest->state.level ? guest->tasks.current->handlers[0].resume_address : 0;
 	} else {
 		stack->high = address;
 	}

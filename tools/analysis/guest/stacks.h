@@ -13,6 +13,7 @@ struct stack {
 	struct thread *thread;
 	const char *task_name;	     /* of the process that uses it, if it has no thread */
 	uint32_t peak_pc, peak_task; /* the pc as it was linked */
+	uint32_t interrupted_pc;     /* if the peak was in a handler; otherwise 0 */
 
 	/* The variable, element or heap block that holds it and no other stack. May be empty. */
 	struct span home;
@@ -30,12 +31,16 @@ struct stack_pointer {
 	int32_t drift; /* how far it has gone down since it was last set */
 };
 
+/* Bounds the memory that a program takes which uses r1 for something else. */
+enum { MAX_STACKS = 1 << 14 };
+
 enum { SAVED_POINTERS = 4093 }; /* a prime, since control blocks often lie a power of two apart */
 
 struct stacks {
 	struct stack_pointer sp;
 	bool was_set; /* since the tasks last looked */
 	struct stack *first, *last;
+	uint32_t count;
 	struct bytes by_address; /* struct stack *, ordered by space, then by `high` */
 
 	/* Where r1 was stored. A task may be resumed from there and never touch its stack. */

@@ -4,15 +4,24 @@
 #include "cpu/exception.h"
 #include "tools/analysis/guest/internal.h"
 
+/* How many threads are known to have started in the function. NULL without memory. */
+static uint32_t *namesakes(struct guest *guest, const char *function)
+{
+	return guest_counter(guest, &guest->tasks.entries, &guest->tasks.namesakes, function,
+			     strlen(function));
+}
+
 void tasks_name(struct guest *guest, struct thread *thread)
 {
 	const struct stack *stack = thread->stack;
 	const char *name = guest_function_name(guest, thread->entry);
+	const uint32_t *earlier = namesakes(guest, name);
 
-	if (!thread->number)
+	if (!thread->number || !earlier)
 		return;
-	if (stack->home_name && (thread->ordinal > 1 || !guest_function(guest, thread->entry) ||
-				 strcmp(stack->home_name, stack->symbol->name) == 0))
+	if (thread->probation)
+		thread->ordinal = *earlier + 1;
+	if (stack->home_name)
 		name = stack->home_name;
 	else if (thread->ordinal > 1)
 		name = guest_text(guest, "%s#%" PRIu32, name, thread->ordinal);
@@ -22,13 +31,23 @@ void tasks_name(struct guest *guest, struct thread *thread)
 
 void tasks_end_probation(struct guest *guest, struct thread *thread)
 {
-	const char *name = guest_function_name(guest, thread->entry);
-	uint32_t *namesakes = guest_counter(guest, &guest->tasks.entries, &guest->tasks.namesakes,
-					    name, strlen(name));
+	uint32_t *earlier = namesakes(guest, guest_function_name(guest, thread->entry));
 
 	thread->probation = 0;
-	thread->ordinal = namesakes ? ++*namesakes : 0;
+	thread->ordinal = earlier ? ++*earlier : 0;
 	tasks_name(guest, thread);
+}
+
+/* Looks ahead, so that the block which jumps there already has the right name. */
+static void expect_entry(struct guest *guest, struct thread *thread)
+{
+	const struct chunk *chunk = guest->replay->chunk;
+
+	thread->enters_next = true;
+	if (chunk->blocks_to_event) {
+		thread->entry = chunk->variants[chunk->next_variant].code->block.pc;
+		tasks_name(guest, thread);
+	}
 }
 
 /*
@@ -40,7 +59,7 @@ void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t trait
 {
 	uint32_t pc = guest_linked(guest, block->pc, block->flags);
 	bool has_frame = guest->stacks.sp.value < thread->stack->high;
-	bool settled = !--thread->probation;
+	bool settled = thread->probation == 1;
 
 	if (thread->enters_next) {
 		thread->entry = pc;
@@ -51,16 +70,19 @@ void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t trait
 	if (!settled && guest_function(guest, pc) == guest_function(guest, thread->entry)) {
 		if (thread->in_switch && !has_frame &&
 		    traits & (EFFECT_RETURNS | EFFECT_INDIRECT | EFFECT_RESUMES)) {
-			thread->enters_next = true;
+			expect_entry(guest, thread);
 			thread->in_switch = false;
 		} else if (traits & EFFECT_CALLS && traits & EFFECT_INDIRECT) {
-			thread->enters_next = thread->has_left_trampoline = true;
+			expect_entry(guest, thread);
+			thread->has_left_trampoline = true;
 		} else {
 			settled = has_frame && traits & EFFECT_CALLS;
 		}
 	}
 	if (settled)
 		tasks_end_probation(guest, thread);
+	else
+		thread->probation--;
 }
 
 const char *vector_name(struct guest *guest, uint32_t vector)

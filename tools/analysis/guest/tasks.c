@@ -6,6 +6,7 @@
 
 enum {
 	PROBATION_BLOCKS = 4096,
+	SWITCH_FRAME = 256,   /* more than a switch pushes */
 	HANDLER_FRAME = 1024, /* more than a handler pushes before it turns the MMU on */
 };
 
@@ -100,6 +101,7 @@ static void start_thread(struct guest *guest, struct stack *stack, const struct 
 	thread->probation = PROBATION_BLOCKS;
 	thread->in_switch = guest->tasks.switching;
 	thread->parked_at = guest->stacks.sp.value;
+	stack->peak_task = thread->task;
 	bind(guest, thread, stack);
 	tasks_name(guest, thread);
 }
@@ -128,9 +130,9 @@ static void drop_abandoned_handlers(struct guest *guest, const struct thread *pr
 	const struct stack_pointer *sp = &guest->stacks.sp;
 	const struct handler *handler;
 
-	if (thread != previous && sp->value > thread->parked_at &&
-	    thread->stack->high - sp->value < HANDLER_FRAME / 4 && guest->tasks.has_trampolines &&
-	    sp->value - thread->parked_at > HANDLER_FRAME / 4) {
+	if (thread != previous && guest->tasks.has_trampolines &&
+	    thread->stack->high - sp->value < SWITCH_FRAME &&
+	    sp->value > thread->parked_at + SWITCH_FRAME) {
 		thread->level = 0;
 		thread->process = 0;
 	}
@@ -180,9 +182,7 @@ static bool is_trampoline(const struct guest *guest, const struct trace_block *b
 	uint32_t paged = BLOCK_SUPERVISOR | BLOCK_IMMU;
 
 	return handler && tasks->resumed_unpaged && (block->flags & paged) == paged &&
-	       block->pc != handler->resume_address &&
-	       (handler->from_user || tasks->has_trampolines || !guest->has_addresses ||
-		(tasks->resumed_elsewhere && guest->kernel_offset));
+	       block->pc != handler->resume_address && guest->kernel_offset;
 }
 
 static void restore_stack_pointer(struct guest *guest, struct stack *stack,
@@ -192,6 +192,9 @@ static void restore_stack_pointer(struct guest *guest, struct stack *stack,
 	const struct handler *handler = innermost(tasks->current);
 	uint32_t value = tasks->resumed.value;
 
+	if (!tasks->has_trampolines && tasks->resumed.certain &&
+	    tasks->resumed.stack->space != guest_space(guest, block->flags))
+		tasks->resumed_elsewhere = true;
 	if (!tasks->resumed_elsewhere) {
 		guest->stacks.sp = tasks->resumed;
 	} else if (guest->has_addresses) {
@@ -317,7 +320,7 @@ void tasks_arrive(struct guest *guest, const struct trace_block *block)
 	if (!tasks->check_space || block->flags & BLOCK_FETCH_FAULT)
 		return;
 	tasks->check_space = false;
-	if (space && (tasks->has_trampolines || !has_been_used(tasks->current->stack))) {
+	if (space && (tasks->has_trampolines || !tasks->current->stack)) {
 		tasks->current->process = tasks_of_space(guest, space);
 		publish(guest);
 	}

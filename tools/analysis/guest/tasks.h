@@ -76,7 +76,7 @@ void tasks_finish(struct guest *guest);
 
 /* The rest is task_names.c. */
 
-/* After its stack if that is a variable of its own, and otherwise after its first function. */
+/* After its stack if that has a name of its own, and otherwise after its first function. */
 void tasks_name(struct guest *guest, struct thread *thread);
 
 /* Looks for the first function of a thread on probation, in a block that it runs. */

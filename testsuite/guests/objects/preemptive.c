@@ -10,11 +10,9 @@ volatile uint32_t finished[2], spins;
 char arenas[2][BLOCKS * 32];
 uint32_t used[2];
 
-#define WRITE_SPR(number, value) __asm__ volatile("l.mtspr r0, %0, %1" : : "r"(value), "K"(number))
-
 void on_tick(void)
 {
-	WRITE_SPR(SPR_TTMR, TICK_MODE);
+	write_spr(SPR_TTMR, TICK_MODE);
 	dig(1);
 	current = contexts[++ticks % TASKS];
 }
@@ -69,13 +67,13 @@ int main(void)
 	prepare(contexts[2], allocate_large, large_stack);
 	prepare(contexts[3], spin, spin_stack);
 	current = contexts[0];
-	WRITE_SPR(SPR_TTMR, TICK_MODE);
+	write_spr(SPR_TTMR, TICK_MODE);
 	hog();
 	dig(0);
-	WRITE_SPR(SPR_SR, SR_TICK);
+	write_spr(SPR_SR, SR_TICK);
 	while (!finished[0] || !finished[1])
 		;
-	WRITE_SPR(SPR_SR, SR_QUIET);
+	write_spr(SPR_SR, SR_QUIET);
 	report_depth(small_stack, WORDS);
 	report_depth(large_stack, WORDS);
 	report(ticks);

@@ -74,6 +74,16 @@ trampoline:
 	 l.nop
 	.size	trampoline, . - trampoline
 
+	.global	report, write_spr
+report:
+	l.jr	r9
+	 l.nop	2
+
+write_spr:
+	l.mtspr	r3, r4, 0
+	l.jr	r9
+	 l.nop
+
 	.weak	on_tick
 on_tick:
 

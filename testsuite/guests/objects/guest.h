@@ -11,11 +11,8 @@ extern uint32_t *volatile current;
 void swap(uint32_t *from, const uint32_t *to);
 void push_and_swap(uint32_t **from, uint32_t *to);
 void trampoline(void);
-
-static inline void report(uint32_t value)
-{
-	__asm__ volatile("l.ori r3, %0, 0\n l.nop 2" : : "r"(value) : "r3");
-}
+void report(uint32_t value);
+void write_spr(uint32_t number, uint32_t value);
 
 static inline void paint(volatile uint32_t *stack, uint32_t words)
 {
