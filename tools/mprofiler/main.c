@@ -4,6 +4,7 @@
 
 #include "tools/analysis/command.h"
 #include "tools/analysis/dump.h"
+#include "tools/analysis/guest/reports.h"
 #include "tools/analysis/query/pages.h"
 #include "tools/analysis/text.h"
 #include "tools/analysis/whatif/caches.h"
@@ -129,12 +130,33 @@ static bool make_dump(const struct options *options, struct source *source, stru
 	return dump_report(source, options->view.range, stdout, err);
 }
 
+static bool make_stacks(const struct options *options, struct source *source, struct error *err)
+{
+	return guest_print_view(source, GUEST_VIEW_STACKS, options->request.top, options->format,
+				err);
+}
+
+static bool make_heap(const struct options *options, struct source *source, struct error *err)
+{
+	return guest_print_view(source, GUEST_VIEW_HEAP, options->request.top, options->format,
+				err);
+}
+
+static bool make_interrupts(const struct options *options, struct source *source, struct error *err)
+{
+	return guest_print_view(source, GUEST_VIEW_INTERRUPTS, options->request.top,
+				options->format, err);
+}
+
 /* Each also has a line in the usage, in options.c. */
 static const struct report reports[] = {
 	{ "compare", required_argument, TAKES_ALL, make_comparison },
 	{ "caches", optional_argument, TAKES_TOP | TAKES_FORMAT, make_caches },
 	{ "place", required_argument, TAKES_TOP | TAKES_FORMAT, make_placement },
 	{ "pages", no_argument, TAKES_RANGE | TAKES_FILTER | TAKES_TOP | TAKES_FORMAT, make_pages },
+	{ "stacks", no_argument, TAKES_TOP | TAKES_FORMAT, make_stacks },
+	{ "heap", no_argument, TAKES_TOP | TAKES_FORMAT, make_heap },
+	{ "interrupts", no_argument, TAKES_TOP | TAKES_FORMAT, make_interrupts },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },
 };
