@@ -5,6 +5,7 @@
 #include "tools/analysis/command.h"
 #include "tools/analysis/dump.h"
 #include "tools/analysis/guest/reports.h"
+#include "tools/analysis/html/html.h"
 #include "tools/analysis/query/pages.h"
 #include "tools/analysis/text.h"
 #include "tools/analysis/whatif/caches.h"
@@ -123,6 +124,11 @@ static bool make_pages(const struct options *options, struct source *source, str
 	return done;
 }
 
+static bool make_html(const struct options *options, struct source *source, struct error *err)
+{
+	return html_report(source, options->argument, err);
+}
+
 static bool make_dump(const struct options *options, struct source *source, struct error *err)
 {
 	if (options->view.on_terminal)
@@ -157,6 +163,7 @@ static const struct report reports[] = {
 	{ "stacks", no_argument, TAKES_TOP | TAKES_FORMAT, make_stacks },
 	{ "heap", no_argument, TAKES_TOP | TAKES_FORMAT, make_heap },
 	{ "interrupts", no_argument, TAKES_TOP | TAKES_FORMAT, make_interrupts },
+	{ "html", required_argument, 0, make_html },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },
 };

@@ -1,0 +1,77 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "tools/analysis/html/code.h"
+
+enum { MOST_CONTEXTS = 20000 };
+
+static uint32_t count_at_least(const struct totals *inclusive, uint32_t count, uint64_t cycles)
+{
+	uint32_t found = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		found += totals_cycles(&inclusive[i]) >= cycles;
+	return found;
+}
+
+/* A caller costs at least as much as its callee, so what passes a threshold is still a tree. */
+static uint64_t least_cycles_kept(const struct totals *inclusive, uint32_t count)
+{
+	uint64_t cycles = 0;
+
+	while (count_at_least(inclusive, count, cycles) > MOST_CONTEXTS)
+		cycles += cycles / 4 + 1;
+	return cycles;
+}
+
+static void add_context(struct table *table, struct cell parent, const struct context *context,
+			const struct totals *inclusive)
+{
+	table_add(table, parent);
+	table_add(table, cell_text(context->function ? context->function->name : NULL));
+	table_add(table, cell_count(context->calls));
+	table_add(table, cell_count(totals_cycles(&context->self)));
+	table_add(table, cell_count(totals_cycles(inclusive)));
+	table_add(table, cell_count(inclusive->instructions));
+	table_add(table, cell_count(inclusive->incidents[INCIDENT_IMISS]));
+	table_add(table, cell_count(inclusive->incidents[INCIDENT_DMISS]));
+}
+
+/* `rows` is room for each context's row in the table. */
+static void add_contexts(struct findings *findings, const struct call_tree *tree,
+			 const struct totals *inclusive, size_t *rows)
+{
+	struct table *table =
+		findings_start(findings, FINDING_CONTEXTS,
+			       "parent,function,calls,self,cycles,instructions,imisses,dmisses");
+	uint64_t least = least_cycles_kept(inclusive, tree_size(tree));
+
+	for (uint32_t i = 0; i < tree_size(tree); i++) {
+		const struct context *context = tree_context(tree, i);
+
+		rows[i] = table_row_count(table);
+		if (i == CONTEXT_ROOT)
+			add_context(table, cell_none(), context, &inclusive[i]);
+		else if (totals_cycles(&inclusive[i]) >= least)
+			add_context(table, cell_count(rows[context->parent]), context,
+				    &inclusive[i]);
+	}
+	if (least)
+		findings_note(findings, "flame",
+			      "%zu calling contexts of under %" PRIu64
+			      " cycles each are left out. Their callers include their cost.",
+			      tree_size(tree) - table_row_count(table), least);
+}
+
+bool code_add_contexts(struct findings *findings, const struct call_tree *tree)
+{
+	struct totals *inclusive = tree_inclusive(tree);
+	size_t *rows = calloc(tree_size(tree), sizeof(*rows));
+	bool has_room = inclusive && rows;
+
+	if (has_room)
+		add_contexts(findings, tree, inclusive, rows);
+	free(inclusive);
+	free(rows);
+	return has_room;
+}

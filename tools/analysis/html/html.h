@@ -1,0 +1,10 @@
+/* The view --html: one self-contained page about a run. See doc/report.md. */
+#ifndef TOOLS_ANALYSIS_HTML_HTML_H
+#define TOOLS_ANALYSIS_HTML_HTML_H
+
+#include "tools/analysis/source.h"
+
+/* "-" is standard output. A file that is there already is replaced only by a whole page. */
+bool html_report(struct source *source, const char *path, struct error *err);
+
+#endif

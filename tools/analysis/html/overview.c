@@ -1,0 +1,142 @@
+#include "tools/analysis/html/overview.h"
+
+#include "support/image/linkage.h"
+
+static void add_regions(struct findings *findings, const struct recording_context *context)
+{
+	struct table *table = findings_start(findings, FINDING_REGIONS,
+					     "region,kind,base,size,read_delay,write_delay");
+
+	for (size_t i = 0; i < context->region_count; i++) {
+		const struct recorded_region *region = &context->regions[i];
+
+		table_add(table, cell_text(region->name));
+		table_add(table, cell_text(region->kind == RECORDED_RAM	  ? "RAM"
+					   : region->kind == RECORDED_ROM ? "ROM"
+									  : "device"));
+		table_add(table, cell_address(region->base));
+		table_add(table, cell_count(region->size));
+		table_add(table, cell_count(region->read_delay));
+		table_add(table, cell_count(region->write_delay));
+	}
+}
+
+/* A section that runs elsewhere than it is loaded takes memory in both places. */
+static void add_section(struct table *table, struct image *image,
+			const struct linked_section *section)
+{
+	uint32_t count;
+	const struct code_section *loaded = image_code_sections(image, &count);
+
+	table_add(table, cell_text(section->name));
+	table_add(table, cell_address(section->address));
+	table_add(table, cell_count(section->size));
+	for (uint32_t i = 0; i < count; i++) {
+		if (loaded[i].address == section->address && loaded[i].size == section->size &&
+		    loaded[i].load_address != section->address) {
+			table_add_format(table, "%s (as loaded)", section->name);
+			table_add(table, cell_address(loaded[i].load_address));
+			table_add(table, cell_count(section->size));
+		}
+	}
+}
+
+static bool add_sections(struct findings *findings, struct image *image)
+{
+	struct table *table = findings_start(findings, FINDING_SECTIONS, "section,address,size");
+	struct linkage linkage = { 0 };
+	bool has_room = image_linkage(image, &linkage);
+	size_t count;
+	const struct linked_section *sections = linkage_sections(&linkage, &count);
+
+	for (size_t i = 0; has_room && i < count; i++)
+		add_section(table, image, &sections[i]);
+	linkage_free(&linkage);
+	return has_room;
+}
+
+static struct cell cache_bytes(const struct recorded_cache *cache)
+{
+	return cell_count((uint64_t)cache->sets * cache->ways * cache->line_bytes);
+}
+
+static bool has_source_lines(const struct findings *findings)
+{
+	const struct table *lines = &findings->tables[FINDING_LINES];
+
+	for (size_t i = 0; i < table_row_count(lines); i++)
+		if (table_row(lines, i)->type == CELL_TEXT &&
+		    strchr(table_row(lines, i)->text, ':'))
+			return true;
+	return false;
+}
+
+static void note_gaps(struct findings *findings, const struct source *source)
+{
+	size_t symbols = 0;
+
+	if (source->image)
+		image_symbols(source->image, &symbols);
+	if (!reader_totals(source->reader))
+		findings_note(findings, NULL,
+			      "The recording was cut short, so this is the run up to the cut.");
+	if (!reader_has_addresses(source->reader))
+		findings_note(findings, NULL,
+			      "The recording holds control flow only, so there is nothing on data "
+			      "addresses, objects, stacks, the heap or other caches. "
+			      "Record with 'sim --mprofile' for those.");
+	if (!symbols)
+		findings_note(findings, NULL,
+			      "The program has no symbols, so functions and objects have no names. "
+			      "Record an ELF file that is not stripped.");
+	else if (!has_source_lines(findings))
+		findings_note(findings, "lines",
+			      "The program has no source lines. Compile it with -g.");
+	if (strcmp(reader_context(source->reader)->timing_model, "off") == 0)
+		findings_note(
+			findings, "summary",
+			"Timing was off: each instruction took a cycle, and no cache missed.");
+}
+
+bool overview_describe(struct findings *findings, const struct source *source)
+{
+	struct table *run = &findings->tables[FINDING_RUN];
+	const struct recording_context *context;
+
+	if (!source->reader) {
+		table_add_fact(run, "program", 0, cell_text(source->name));
+		findings_note(findings, NULL,
+			      "These are or1ksim's records, which have addresses but no time, "
+			      "cycles or symbols. Record with 'sim --mprofile' for the rest.");
+		return true;
+	}
+	context = reader_context(source->reader);
+	table_add_fact(run, "program", 0,
+		       cell_text(*context->image_name ? context->image_name : source->name));
+	table_add_fact(run, "timing", 0, cell_text(context->timing_model));
+	table_add_fact(run, "clock_period_ps", 0, cell_count(context->clock_period_ps));
+	table_add_fact(run, "icache_bytes", 0, cache_bytes(&context->icache));
+	table_add_fact(run, "dcache_bytes", 0, cache_bytes(&context->dcache));
+	add_regions(findings, context);
+	note_gaps(findings, source);
+	return !source->image || add_sections(findings, source->image);
+}
+
+void overview_add_totals(struct findings *findings, const struct table *counted)
+{
+	const struct table_column *columns = table_columns(counted);
+	struct table *causes = findings_start(findings, FINDING_CAUSES, "cause,cycles");
+
+	for (size_t i = 0; i < table_column_count(counted); i++)
+		if (columns[i].total.type == CELL_COUNT)
+			table_add_fact(&findings->tables[FINDING_RUN], columns[i].name, 0,
+				       columns[i].total);
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		size_t column = table_find_column(counted, cause_name(cause));
+
+		if (column != SIZE_MAX) {
+			table_add(causes, cell_text(cause_name(cause)));
+			table_add(causes, columns[column].total);
+		}
+	}
+}
