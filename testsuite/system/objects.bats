@@ -149,8 +149,8 @@ rows() {
 
 @test "interrupts need no data addresses, but stacks do" {
 	record preemptive -O2 --profile
-	diff <(rows '[.count, .cycles, .max_latency]' --interrupts) \
-		<(rows '[.count, .cycles, .max_latency]' --interrupts -f sim.profile)
+	rows '[.count, .cycles, .max_latency]' --interrupts | grep . >expected
+	rows '[.count, .cycles, .max_latency]' --interrupts -f sim.profile | diff - expected
 	refuses --mprofile mprofiler --stacks -f sim.profile
 }
 
