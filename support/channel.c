@@ -134,18 +134,32 @@ static bool is_regular(int fd, struct stat *status)
 	return fstat(fd, status) == 0 && S_ISREG(status->st_mode);
 }
 
+static bool is_file(int fd, const char *path)
+{
+	struct stat opened;
+	struct stat named;
+
+	return is_regular(fd, &opened) && stat(path, &named) == 0 &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+bool channel_reads_file(const struct channel *channel, const char *path)
+{
+	return is_file(channel->input, path);
+}
+
+bool channel_writes_file(const struct channel *channel, const char *path)
+{
+	return channel->output == &channel->own_output && is_file(channel->own_output.fd, path);
+}
+
 static bool open_both(const struct opening *opening, const char *rx_path, int rx_flags,
 		      const char *tx_path, int tx_flags)
 {
-	const struct channel *channel = opening->channel;
-	struct stat rx;
-	struct stat tx;
-
 	if ((rx_path && !open_input(opening, rx_path, rx_flags)) ||
 	    (tx_path && !open_output(opening, tx_path, tx_flags)))
 		return false;
-	if (is_regular(channel->opened[0], &rx) && is_regular(channel->opened[1], &tx) &&
-	    rx.st_dev == tx.st_dev && rx.st_ino == tx.st_ino)
+	if (tx_path && channel_reads_file(opening->channel, tx_path))
 		return fail(opening->err, "%s: %s cannot be both the input and the output",
 			    opening->context->origin, tx_path);
 	return true;

@@ -38,6 +38,11 @@ struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
 bool channel_start(struct channel *channel, struct error *err);
 void channel_close(struct channel *channel);
 
+/* Whether the path names the regular file that the channel reads, or one that it opened to write.
+ */
+bool channel_reads_file(const struct channel *channel, const char *path);
+bool channel_writes_file(const struct channel *channel, const char *path);
+
 void channel_write(struct channel *channel, const void *bytes, size_t size);
 bool channel_flush(struct channel *channel, struct error *err);
 const struct output *channel_output(const struct channel *channel); /* or NULL */

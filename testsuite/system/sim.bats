@@ -283,6 +283,19 @@ load machine
 	run -0 sim exits.elf
 }
 
+@test "a device's file cannot also be an input or a result" {
+	exiting_guest
+	cp "$SRCDIR/sim.cfg" board.cfg
+	echo old | tee rx >tx
+	cksum exits.elf board.cfg rx tx >before
+	local run=(sim -f board.cfg exits.elf)
+	refuses 'exits.elf is an input' "${run[@]}" --set uart.channel=file:,./exits.elf
+	refuses 'board.cfg is an input' "${run[@]}" --set ethernet.txfile=board.cfg
+	refuses 'rx is an input' "${run[@]}" --set uart.channel=file:rx,tx --mprofile=rx
+	refuses "tx takes a device's output" "${run[@]}" --set uart.channel=file:rx,tx --stats=tx
+	cksum exits.elf board.cfg rx tx | cmp - before
+}
+
 @test "a terminal gets a progress line, which is erased, and a pipe does not" {
 	busy_guest
 	sim --timeout=2 busy.elf 2>err >/dev/null 3>&- &

@@ -120,6 +120,15 @@ static bool build_machine(struct invocation *sim)
 	return sim->machine != NULL;
 }
 
+static bool check_channels(struct invocation *sim)
+{
+	for (const struct device *device = sim->machine->devices; device; device = device->next)
+		if (device->channel && !results_check_channel(&sim->results, &sim->options,
+							      device->channel, &sim->err))
+			return false;
+	return true;
+}
+
 static bool start_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
@@ -173,7 +182,7 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return print_text(sim, sim_usage);
 	if (sim->options.action == ACTION_VERSION)
 		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
-	if (build_machine(sim) && start_machine(sim))
+	if (build_machine(sim) && check_channels(sim) && start_machine(sim))
 		return simulate(sim);
 	/* Opening a FIFO can take until a signal or the time limit. */
 	if (requests.stop)

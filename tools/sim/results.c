@@ -27,12 +27,16 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+static bool refuse_input(const char *path, struct error *err)
+{
+	return fail(err, "%s is an input of this run; choose another name for the output", path);
+}
+
 static bool claim(struct results *results, const struct options *options, const char *path,
 		  struct error *err)
 {
 	if (is_same_file(path, options->program) || is_same_file(path, options->config_path))
-		return fail(err, "%s is an input of this run; choose another name for the output",
-			    path);
+		return refuse_input(path, err);
 	if (is_stdout(path) && results->take_stdout)
 		return fail(err, "only one recording or --stats can go to standard output");
 	results->take_stdout |= is_stdout(path);
@@ -76,6 +80,32 @@ bool results_plan(struct results *results, const struct options *options,
 			   call_log ? RECORDING_CALL_LOG : RECORDING_CONTROL_FLOW, err))
 		return false;
 	return !results->stats_path || claim(results, options, results->stats_path, err);
+}
+
+/* `path` may be NULL in these two. */
+static bool spares_input(const struct channel *channel, const char *path, struct error *err)
+{
+	return !path || !channel_writes_file(channel, path) || refuse_input(path, err);
+}
+
+static bool avoids_result(const struct channel *channel, const char *path, struct error *err)
+{
+	if (!path || is_stdout(path))
+		return true;
+	if (channel_writes_file(channel, path))
+		return fail(err, "%s takes a device's output; choose another name", path);
+	return !channel_reads_file(channel, path) || refuse_input(path, err);
+}
+
+bool results_check_channel(const struct results *results, const struct options *options,
+			   const struct channel *channel, struct error *err)
+{
+	for (size_t i = 0; i < results->recording_count; i++)
+		if (!avoids_result(channel, results->recordings[i].path, err))
+			return false;
+	return avoids_result(channel, results->stats_path, err) &&
+	       spares_input(channel, options->program, err) &&
+	       spares_input(channel, options->config_path, err);
 }
 
 static bool cannot_write(const char *path, struct error *err)

@@ -17,6 +17,10 @@ struct results {
 bool results_plan(struct results *results, const struct options *options,
 		  const struct config *config, struct error *err);
 
+/* Refuses a device's channel that would overwrite an input, or shares a file with a result. */
+bool results_check_channel(const struct results *results, const struct options *options,
+			   const struct channel *channel, struct error *err);
+
 /* Makes sure before a long run that the statistics can be written. Their old file is kept. */
 bool results_reserve(struct results *results, struct error *err);
 bool results_write_stats(struct results *results, const struct machine *machine,
