@@ -126,7 +126,7 @@ load machine
 	sim chatty.elf 2>err | head -1 >/dev/null
 	[[ ${PIPESTATUS[0]} == 125 && $(cat err) == *"Broken pipe" ]]
 	mkfifo stalled
-	stall() { sim --timeout=0.1 chatty.elf 1<>stalled; }
+	stall() { sim --timeout=0.1 chatty.elf 1<>stalled 2>&1; }
 	run -123 stall
 }
 

@@ -19,7 +19,7 @@ struct invocation {
 	struct machine *machine;
 	struct results results;
 	struct progress progress;
-	struct output console;
+	struct output console, messages;
 	struct error err;
 };
 
@@ -61,8 +61,16 @@ static void occupy_standard_streams(void)
 			open("/dev/null", O_RDONLY);
 }
 
+/* There is nowhere to report that this failed. */
+static void flush_messages(struct invocation *sim)
+{
+	struct error ignored;
+
+	output_flush(&sim->messages, &ignored);
+}
+
 /* Names and values come from the user, and must not break the line. */
-static void print_line(const char *prefix, const char *message)
+static void print_line(struct invocation *sim, const char *prefix, const char *message)
 {
 	struct error line;
 
@@ -70,13 +78,18 @@ static void print_line(const char *prefix, const char *message)
 	for (char *at = line.message; *at; at++)
 		if (iscntrl((unsigned char)*at))
 			*at = '?';
-	fprintf(stderr, "sim: %s%s\n", prefix, line.message);
+	output_print(&sim->messages, "sim: %s", prefix);
+	output_write(&sim->messages, line.message, strlen(line.message));
+	output_print(&sim->messages, "\n");
+	flush_messages(sim);
 }
 
 static void print_warning(void *context, const char *message)
 {
-	progress_erase(context);
-	print_line("warning: ", message);
+	struct invocation *sim = context;
+
+	progress_erase(&sim->progress);
+	print_line(sim, "warning: ", message);
 }
 
 static void connect_console(struct invocation *sim)
@@ -106,7 +119,7 @@ static bool build_machine(struct invocation *sim)
 		.trace_style = options->trace_style,
 	};
 
-	sim->config.reporter = (struct reporter){ print_warning, &sim->progress };
+	sim->config.reporter = (struct reporter){ print_warning, sim };
 	if (!configure_board(&sim->config, options, &sim->err) ||
 	    !results_plan(&sim->results, options, &sim->config, &sim->err))
 		return false;
@@ -145,7 +158,8 @@ static bool start_machine(struct invocation *sim)
 		report_untimed_keys(&sim->config);
 	if (!options->quiet &&
 	    (options->verbose || section_flag(keys, "verbose") || section_flag(keys, "debug")))
-		print_board(stderr, sim->machine);
+		print_board(&sim->messages, sim->machine);
+	flush_messages(sim);
 	cpu_set_tracing(sim->machine->cpu, options->trace);
 	return true;
 }
@@ -161,9 +175,10 @@ static int simulate(struct invocation *sim)
 	    outcome.ending != END_ERROR)
 		return STATUS_ERROR;
 	if (sim->progress.mid_line)
-		fputc('\n', stderr);
+		output_print(&sim->messages, "\n");
 	if (!failed && !sim->options.quiet && sim->machine->processor.timing.model != MODEL_OFF)
-		print_summary(stderr, sim->machine);
+		print_summary(&sim->messages, sim->machine);
+	flush_messages(sim);
 	sim->err = outcome.explanation;
 	return outcome.status;
 }
@@ -196,6 +211,9 @@ int main(int argc, char **argv)
 		.console = { .fd = STDOUT_FILENO,
 			     .name = "standard output",
 			     .stop = &requests.stop },
+		.messages = { .fd = STDERR_FILENO,
+			      .name = "standard error",
+			      .stop = &requests.stop },
 	};
 	int status;
 
@@ -204,7 +222,7 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	status = perform(&sim, argc, argv);
 	if (sim.err.message[0])
-		print_line("", sim.err.message);
+		print_line(&sim, "", sim.err.message);
 	machine_destroy(sim.machine);
 	results_release(&sim.results);
 	if (sim.image)

@@ -134,63 +134,68 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 }
 
 /* A cache starts empty, so one that never missed was never read: its rate of 0 would flatter. */
-static void print_miss_rates(FILE *out, const struct machine *machine, const struct totals *totals)
+static void print_miss_rates(struct output *out, const struct machine *machine,
+			     const struct totals *totals)
 {
 	struct unit units[UNIT_COUNT];
 
 	list_units(&machine->processor, totals, units);
 	for (size_t i = 0; i < UNIT_COUNT; i++) {
 		if (units[i].misses)
-			fprintf(out,
+			output_print(
+				out,
 				"  %-7s miss rate %.3f%% (%" PRIu64 " of %" PRIu64 " accesses)\n",
 				units[i].title, 100 * ratio(units[i].misses, units[i].accesses),
 				units[i].misses, units[i].accesses);
 		else if (units[i].is_cache && units[i].modelled)
-			fprintf(out,
+			output_print(
+				out,
 				"  %-7s unused: the guest left it off in SR, or read nothing\n",
 				units[i].title);
 	}
 }
 
-void print_summary(FILE *out, const struct machine *machine)
+void print_summary(struct output *out, const struct machine *machine)
 {
 	struct totals totals = cpu_totals(machine->cpu);
 	uint64_t cycles = totals_cycles(&totals);
 
-	fprintf(out, "sim: %" PRIu64 " instructions in %" PRIu64 " cycles, CPI %.3f (%s timing)\n",
-		totals.instructions, cycles, ratio(cycles, totals.instructions),
-		timing_model_names[machine->processor.timing.model]);
+	output_print(out,
+		     "sim: %" PRIu64 " instructions in %" PRIu64 " cycles, CPI %.3f (%s timing)\n",
+		     totals.instructions, cycles, ratio(cycles, totals.instructions),
+		     timing_model_names[machine->processor.timing.model]);
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		if (totals.cycles[i])
-			fprintf(out, "  %-12s %14" PRIu64 " cycles %5.1f%%\n", cause_name(i),
-				totals.cycles[i], 100 * ratio(totals.cycles[i], cycles));
+			output_print(out, "  %-12s %14" PRIu64 " cycles %5.1f%%\n", cause_name(i),
+				     totals.cycles[i], 100 * ratio(totals.cycles[i], cycles));
 	print_miss_rates(out, machine, &totals);
 }
 
-static void print_cache(FILE *out, const char *title, const struct cache_config *cache)
+static void print_cache(struct output *out, const char *title, const struct cache_config *cache)
 {
 	if (cache->enabled)
-		fprintf(out, "  %s: %" PRIu32 " sets, %" PRIu32 "-way, %" PRIu32 "-byte lines\n",
-			title, cache->sets, cache->ways, cache->line_bytes);
+		output_print(out,
+			     "  %s: %" PRIu32 " sets, %" PRIu32 "-way, %" PRIu32 "-byte lines\n",
+			     title, cache->sets, cache->ways, cache->line_bytes);
 }
 
-void print_board(FILE *out, const struct machine *machine)
+void print_board(struct output *out, const struct machine *machine)
 {
 	static const char *const kinds[] = {
 		[REGION_RAM] = "RAM", [REGION_ROM] = "ROM", [REGION_DEVICE] = "device"
 	};
 	const struct timing_config *timing = &machine->processor.timing;
 
-	fprintf(out, "sim: %s, %s timing, %g MHz, starting at 0x%08" PRIx32 "\n",
-		engine_names[cpu_engine(machine->cpu)], timing_model_names[timing->model],
-		1e6 / (double)machine->hooks.clock_period_ps, cpu_pc(machine->cpu));
+	output_print(out, "sim: %s, %s timing, %g MHz, starting at 0x%08" PRIx32 "\n",
+		     engine_names[cpu_engine(machine->cpu)], timing_model_names[timing->model],
+		     1e6 / (double)machine->hooks.clock_period_ps, cpu_pc(machine->cpu));
 	print_cache(out, "I-cache", &timing->icache);
 	print_cache(out, "D-cache", &timing->dcache);
 	for (uint32_t i = 0; i < machine->bus.region_count; i++) {
 		const struct region *region = &machine->bus.regions[i];
 
-		fprintf(out, "  0x%08" PRIx32 "-0x%08" PRIx64 " %-6s %s (%s)\n", region->base,
-			region->base + region->size - 1, kinds[region->kind], region->name,
-			region->origin);
+		output_print(out, "  0x%08" PRIx32 "-0x%08" PRIx64 " %-6s %s (%s)\n", region->base,
+			     region->base + region->size - 1, kinds[region->kind], region->name,
+			     region->origin);
 	}
 }
