@@ -48,7 +48,8 @@ struct cpu {
 	uint32_t sr;		/* without the three flags above */
 	uint32_t flags;		/* enum block_flags: the modes of SR that are in effect */
 	uint32_t epcr, eear, esr, evbar, aecr, aesr, fpcsr;
-	uint32_t reservation; /* physical */
+	uint32_t last_exception; /* enum vector, or 0 */
+	uint32_t reservation;	 /* physical */
 	uint64_t mac;
 	uint32_t shadow_gpr[MAX_SHADOW_FILES * GPR_COUNT];
 

@@ -132,6 +132,13 @@ uint64_t cpu_instructions(const struct cpu *cpu);
 uint64_t cpu_skipped_cycles(const struct cpu *cpu); /* idle time that cost the host nothing */
 struct totals cpu_totals(const struct cpu *cpu);    /* slow: not for every call of cpu_run */
 
+struct exception_report {
+	uint32_t vector; /* 0 if there has been none since reset */
+	bool set_eear;
+};
+
+struct exception_report cpu_last_exception(const struct cpu *cpu);
+
 struct bpb_statistics {
 	uint64_t branches, taken, forward;
 	uint64_t static_correct;

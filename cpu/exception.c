@@ -71,6 +71,7 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 	drop_reservation(cpu);
 	cpu->epcr = return_address(cpu, vector);
 	cpu->previous_pc = cpu->epcr;
+	cpu->last_exception = vector;
 	if (sets_eear(vector))
 		cpu->eear = address;
 	jump_to_handler(cpu, vector);
@@ -78,6 +79,11 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
 						 { vector, cpu->epcr, recorded_cause(cpu, vector),
 						   (uint32_t)min_u64(latency, UINT32_MAX) } });
+}
+
+struct exception_report cpu_last_exception(const struct cpu *cpu)
+{
+	return (struct exception_report){ cpu->last_exception, sets_eear(cpu->last_exception) };
 }
 
 void exception_return(struct cpu *cpu)

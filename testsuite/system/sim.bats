@@ -94,6 +94,8 @@ load machine
 			diff <(jq 'del(.seconds)' skipped.json) <(jq 'del(.seconds)' run.json)
 		done
 	done
+	run -121 sim bus.elf
+	[[ $output == *'last exception was 0x200 (EPCR 0x00000104, EEAR 0x40000000)' ]]
 }
 
 @test "SIGINT and SIGTERM leave statistics and a recording that agree" {

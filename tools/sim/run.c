@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "cpu/spr.h"
 #include "tools/sim/progress.h"
 
 /* Host input is looked at only on multiples of this, so that a run repeats exactly. */
@@ -188,6 +189,21 @@ static struct error describe_place(const struct machine *machine)
 	return place;
 }
 
+/* A guest that is stuck has often crashed, and this is the clue to where. */
+static struct error describe_last_exception(const struct cpu *cpu)
+{
+	struct exception_report last = cpu_last_exception(cpu);
+	struct error eear = { "" };
+	struct error text = { "" };
+
+	if (last.set_eear)
+		error_set(&eear, ", EEAR 0x%08" PRIx32, cpu_spr(cpu, SPR_EEAR));
+	if (last.vector)
+		error_set(&text, "; its last exception was 0x%" PRIx32 " (EPCR 0x%08" PRIx32 "%s)",
+			  last.vector, cpu_spr(cpu, SPR_EPCR), eear.message);
+	return text;
+}
+
 static int explain_early_end(struct run *run)
 {
 	const struct limits *limits = &run->control->limits;
@@ -199,8 +215,8 @@ static int explain_early_end(struct run *run)
 	case END_STUCK:
 		error_set(text,
 			  "the guest can make no more progress: it idles at %s, and nothing "
-			  "can interrupt it",
-			  place.message);
+			  "can interrupt it%s",
+			  place.message, describe_last_exception(run->machine->cpu).message);
 		return STATUS_STUCK;
 	case END_CYCLE_LIMIT:
 		error_set(text, "reached the limit of %" PRIu64 " cycles at %s", limits->cycles,
