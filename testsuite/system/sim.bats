@@ -128,15 +128,15 @@ load machine
 	sim chatty.elf 2>err | head -1 >/dev/null
 	[[ ${PIPESTATUS[0]} == 125 && $(cat err) == *"Broken pipe" ]]
 	mkfifo stalled
-	stall() { sim --timeout=0.1 chatty.elf 1<>stalled 2>&1; }
-	run -123 stall
+	unread() { sim --timeout=0.1 chatty.elf 1<>stalled 2>&1; }
+	run -123 unread
 }
 
 @test "a guest that exits after a stalled reader lost its text does not pass for a success" {
 	guest long 'l.ori r4, r0, 8000' '1: l.nop 2' 'l.sfnei r4, 0' 'l.bf 1b' 'l.addi r4, r4, -1' 'l.nop 1'
 	mkfifo stalled
-	stall() { sim --timeout=0.2 long.elf 1<>stalled; }
-	run -123 stall
+	lossy() { sim --timeout=0.2 long.elf 1<>stalled; }
+	run -123 lossy
 	[[ $output == *'standard output is incomplete'*'time limit'* ]]
 }
 
