@@ -40,6 +40,7 @@ static void run_analyser(void)
 		spectrum_compute(frame, levels);
 		free(frame);
 		trend_update(levels, finding);
+		journal_append(finding);
 		queue_put(&findings, finding);
 	}
 }
@@ -60,7 +61,6 @@ static void run_reporter(void)
 	for (int i = 0; i < FRAMES; i++) {
 		struct finding *finding = queue_take(&findings);
 
-		journal_append(finding);
 		if (finding->sequence % FRAMES_PER_REPORT == 0)
 			print_finding(finding);
 		free(finding);
