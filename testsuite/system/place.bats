@@ -28,7 +28,7 @@ link_workload() {
 		"$from/runtime/link.ld" >link.ld
 	or1k-elf-gcc -O2 -g -ffunction-sections -fdata-sections -mhard-float -ffreestanding \
 		-I"$from/runtime" -DROUNDS=1 -nostdlib -T link.ld -Wl,--no-warn-rwx-segments \
-		-o app.elf "$from"/runtime/{crt0.S,main.c} "$from/$workload.c" -lgcc "$@"
+		-o app.elf "$from"/runtime/{crt0.S,main.c} "$from/${workload:?}.c" -lgcc "$@"
 }
 
 # small GCC-ARGUMENT...: a quick program with a hot function and a hot object, and a cold function.
@@ -77,7 +77,7 @@ setup() {
 }
 
 @test "the prediction is within 10% under the flat model" {
-	workload=compress check_prediction link_workload -f board.cfg --set={i,d}c.enabled=1 \
+	workload="compress" check_prediction link_workload -f board.cfg --set={i,d}c.enabled=1 \
 		--timing=flat
 }
 
