@@ -92,6 +92,21 @@ rows() {
 	[[ $(rows '[.task]' --by=task --where='function=="first" || function=="finish"') == main ]]
 }
 
+@test "a stack that overflows has less than nothing to spare" {
+	assemble app.elf <<-'END'
+		.org	0x100
+		l.ori	r1, r0, lo(stack + 64)
+		l.addi	r1, r1, -100
+		l.sw	0(r1), r0
+		l.nop	12
+		.bss
+		victim:	.space 64
+		stack:	.space 64
+	END
+	sim -q --mprofile app.elf
+	[[ $(rows '[.stack, .depth, .size, .spare]' --stacks) == 'stack 100 64 -36' ]]
+}
+
 @test "blocks count once, at the outermost allocator, also when carved from another" {
 	record_data
 	rows '[.function, .blocks, .freed, .bytes, .peak_bytes, .leaked_bytes, .failed]' --heap | diff - <(
