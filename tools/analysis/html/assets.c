@@ -4,7 +4,7 @@
 #define EMBED(file) ".incbin \"tools/analysis/html/page/" file "\"\n"
 #define STRING(name, files)                                                           \
 	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte " \
-									     "0\n.popsection")
+		"0\n.popsection")
 
 /* clang-format off */
 STRING(page_skeleton, EMBED("page.html"));

@@ -13,7 +13,8 @@ enum {
 	MOST_ROWS = 2000,
 	HEAT_GROUP_BITS = 4,
 	HEAT_INTERVALS = 400,
-	HEAT_ROWS = 200000,
+	HEAT_ROWS = 120000,
+	HEAT_OBJECT_ROWS = 30000,
 };
 
 #define COSTS "cycles,fetches,reads,writes,imisses,dmisses,tlbmisses"
@@ -63,7 +64,7 @@ static const struct question {
 	  { .by = "address,object",
 	    .metrics = HEAT,
 	    .group_bits = HEAT_GROUP_BITS,
-	    .max_rows = HEAT_ROWS } },
+	    .max_rows = HEAT_OBJECT_ROWS } },
 };
 
 static const struct query_request classic_request = {

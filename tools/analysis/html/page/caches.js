@@ -51,7 +51,7 @@ function missRateCard(title, cache) {
 	show(initial);
 	return [card(title, [choices([...byLine.keys()], show, initial)], plot,
 		hint(recorded ? `The ring marks the recorded cache: ${missRatePoint(recorded).tip.title}.`
-			: "The recorded machine has no such cache."))];
+			: "None of these is the recorded machine's."))];
 }
 
 function workingSetCard() {

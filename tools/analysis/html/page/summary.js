@@ -17,7 +17,7 @@ function tile(label, value, detail) {
  */
 function missTile(label, misses, accesses) {
 	return Number(misses)
-		? [tile(label, formatCount(misses), `${formatShare(misses, accesses, 2)} of accesses`)] : [];
+		? [tile(label, formatCount(misses), `${formatShare(misses, accesses, 2)} miss rate`)] : [];
 }
 
 function totalsTiles() {
@@ -29,8 +29,8 @@ function totalsTiles() {
 		...timed ? [tile("Cycles", formatCount(run.cycles), `${formatTime(run.cycles)} simulated`)] : [],
 		tile("Instructions", formatCount(run.fetches),
 			timed && fetches ? `${(Number(run.cycles) / fetches).toFixed(3)} cycles each` : ""),
-		tile("Reads", formatCount(run.reads), `${formatShare(run.reads, data)} of data accesses`),
-		tile("Writes", formatCount(run.writes), `${formatShare(run.writes, data)} of data accesses`),
+		tile("Reads", formatCount(run.reads), `${formatShare(run.reads, fetches + data)} of accesses`),
+		tile("Writes", formatCount(run.writes), `${formatShare(run.writes, fetches + data)} of accesses`),
 		...missTile("I-cache misses", run.imisses, fetches),
 		...missTile("D-cache misses", run.dmisses, data),
 		...missTile("TLB misses", run.tlbmisses, fetches + data));
