@@ -203,7 +203,7 @@ static void put_body(struct exporter *exporter)
 			put_function(exporter, all[i].function, false);
 		put_insn(exporter, &all[i]);
 	}
-	for (size_t i = 0; i < exporter->calls.size / sizeof(*calls); i++) {
+	for (size_t i = 0; calls && i < exporter->calls.size / sizeof(*calls); i++) {
 		if (!i || calls[i].caller != calls[i - 1].caller)
 			put_function(exporter, calls[i].caller, false);
 		put_call(exporter, &calls[i]);

@@ -128,24 +128,29 @@ static void add_row(const struct graph *graph, const struct link *link, struct t
 	table_add_format(table, "%s%s", marks[link->relation], other_name(link));
 }
 
+static void add_blank_row(struct table *table)
+{
+	for (size_t i = 0; i < table_column_count(table); i++)
+		table_add(table, cell_text(""));
+}
+
 static void add_rows(const struct graph *graph, const struct link *links, size_t count,
 		     struct table *table)
 {
 	const struct view_request *request = graph->request;
-	const struct function *latest = NULL;
-	uint64_t shown = 0;
+	uint32_t latest = UINT32_MAX, shown = 0;
 
 	for (const struct link *link = links; link < links + count; link++) {
 		if (!view_selects(request, link->function) &&
 		    !(link->relation == RELATION_INLINED && view_selects(request, link->other)))
 			continue;
-		if (link->function != latest && request->top && shown++ == request->top)
-			return;
-		for (size_t i = 0; latest && link->function != latest && request->for_people &&
-				   i < table_column_count(table);
-		     i++)
-			table_add(table, cell_text(""));
-		latest = link->function;
+		if (link->function->number != latest) {
+			if (request->top && shown == request->top)
+				return;
+			if (shown++ && request->for_people)
+				add_blank_row(table);
+			latest = link->function->number;
+		}
 		add_row(graph, link, table);
 	}
 }
