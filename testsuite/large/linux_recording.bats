@@ -58,8 +58,8 @@ setup() {
 	jq -e '.rows | map(select(.region == "(none)" and .mode == "supervisor") | .accesses) |
 		add < 100000' region,mode.json
 	jq -e '.rows | length > 1000 and any(.[]; .function == "start_kernel")' function.json
-	jq -e '.rows | max_by(.idle).function | test("idle")' function.json
-	jq -e '.rows | length > 5' task.json
+	jq -e '.rows | map(.task) | length > 5 and contains(["handler:tick"])' task.json
+	jq -e 'any(.rows[]; .context | test("kernel_init;.*do_one_initcall;"))' context.json
 	jq -e 'any(.rows[]; .object == "jiffies_64" and .writes > 0)' object.json
 }
 

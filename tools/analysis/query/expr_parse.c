@@ -159,7 +159,7 @@ static bool is_quote(char character)
 /* In quotes, or without if the shell has taken them. The caller frees it. */
 static char *take_name(struct parser *parser)
 {
-	char quote = is_quote(peek(parser)) ? *parser->at : '\0';
+	int quote = is_quote(peek(parser)) ? *parser->at : 0;
 	const char *at = parser->at + !!quote;
 	char *name = calloc(strlen(at) + 1, 1);
 	char *to = name;

@@ -132,13 +132,13 @@ static void find_rows(struct tallies *tallies, struct tally *tally)
 	uint16_t charge = 0;
 
 	tally->last_start = UINT64_MAX;
-	for (uint16_t insn = 0; insn < block.insn_count; insn++) {
+	for (uint32_t insn = 0; insn < block.insn_count; insn++) {
 		struct access fetch = { .address = block.pc + 4 * insn,
 					.bits = ACCESS_INSN,
 					.insn = insn };
 		struct site data = { .row = NO_ROW,
 				     .offset = offset,
-				     .insn = insn,
+				     .insn = (uint16_t)insn,
 				     .first_charge = charge,
 				     .bits = block.accesses[insn] };
 
