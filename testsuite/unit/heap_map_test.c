@@ -56,6 +56,7 @@ static void every_answer_holds_for_its_whole_span(void **state)
 {
 	static const uint32_t bases[] = { 0, (1U << HEAP_GROUP_BITS) - BYTES / 2, 0U - BYTES };
 
+	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(bases); i++) {
 		struct rig *rig = calloc(1, sizeof(*rig));
 		struct seeded random = { i };
