@@ -177,8 +177,7 @@ static void store_if_reserved(struct cpu *cpu, struct attempt *attempt, uint32_t
 void access_data(struct cpu *cpu, struct attempt *attempt)
 {
 	const struct insn *insn = &attempt->timed.insn;
-	const struct insn_info *info = insn_info(insn);
-	enum datum datum = info->meaning == MEANING_ATOMIC ? DATUM_U32 : info->variant;
+	enum datum datum = insn_datum(insn);
 	uint32_t physical = 0;
 
 	attempt->access = insn_access(insn);

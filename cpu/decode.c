@@ -80,7 +80,7 @@ uint8_t insn_access(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
 	uint32_t kind = info->format & OPERAND_D ? ACCESS_READ : ACCESS_WRITE;
-	uint32_t bytes = info->meaning == MEANING_ATOMIC ? 4 : info->variant & ~DATUM_SIGNED;
+	uint32_t bytes = insn_datum(insn) & ~DATUM_SIGNED;
 
 	return info->format & OPERAND_MEMORY ? (uint8_t)(kind | bytes * ACCESS_8) : 0;
 }

@@ -246,6 +246,14 @@ static inline bool insn_is_jump(const struct insn *insn)
 /* Bit n is set if the instruction can write rn. */
 uint32_t insn_registers_written(const struct insn *insn);
 
+/* What a load, store or atomic instruction moves. */
+static inline enum datum insn_datum(const struct insn *insn)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	return info->meaning == MEANING_ATOMIC ? DATUM_U32 : (enum datum)info->variant;
+}
+
 /* Its data access as enum access_bits, or 0. */
 uint8_t insn_access(const struct insn *insn);
 

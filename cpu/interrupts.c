@@ -66,12 +66,20 @@ static bool try_to_enter(struct cpu *cpu, enum vector vector, uint64_t since)
 	return true;
 }
 
+uint32_t interrupts_requested(const struct cpu *cpu)
+{
+	return (pic_is_pending(&cpu->pic) ? SR_IEE : 0) |
+	       (tick_is_pending(&cpu->tick) || tick_is_imminent(&cpu->tick) ? SR_TEE : 0);
+}
+
 /* The two have one priority in the manual; mor1kx takes the external one first. */
 bool take_interrupt(struct cpu *cpu)
 {
-	if (cpu->sr & SR_IEE && pic_is_pending(&cpu->pic))
+	uint32_t enabled = cpu->sr & interrupts_requested(cpu);
+
+	if (enabled & SR_IEE)
 		return try_to_enter(cpu, VECTOR_INTERRUPT, pic_pending_since(&cpu->pic));
-	if (cpu->sr & SR_TEE && (tick_is_pending(&cpu->tick) || tick_is_imminent(&cpu->tick)))
+	if (enabled & SR_TEE)
 		return try_to_enter(cpu, VECTOR_TICK, cpu->tick.pending_from);
 	return true;
 }

@@ -14,6 +14,9 @@ struct power {
 
 struct cpu;
 
+/* SR_IEE and SR_TEE, for the interrupts that would be taken if SR enabled them. */
+uint32_t interrupts_requested(const struct cpu *cpu);
+
 /*
  * Between two instructions: enters the handler if an enabled interrupt is pending. False if one
  * has to wait, in which case the caller must ask again after a single instruction.

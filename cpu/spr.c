@@ -4,13 +4,6 @@
 #include "cpu/core.h"
 #include "cpu/identity.h"
 
-/* Context switching and little-endian mode are not implemented, so their bits stay 0. */
-enum {
-	SR_STORED = SR_SM | SR_TEE | SR_IEE | SR_DCE | SR_ICE | SR_DME | SR_IME | SR_OVE | SR_DSX |
-		    SR_EPH | SR_SUMRA,
-	SR_WRITABLE = SR_STORED | SR_F | SR_CY | SR_OV,
-};
-
 uint32_t sr_read(const struct cpu *cpu)
 {
 	return cpu->sr | SR_FO | cpu->flag * SR_F | cpu->carry * SR_CY | cpu->overflow * SR_OV;

@@ -85,6 +85,13 @@ enum sr_bits {
 	SR_SUMRA = 1 << 16,
 };
 
+/* Context switching and little-endian mode are not implemented, so their bits stay 0. */
+enum {
+	SR_STORED = SR_SM | SR_TEE | SR_IEE | SR_DCE | SR_ICE | SR_DME | SR_IME | SR_OVE | SR_DSX |
+		    SR_EPH | SR_SUMRA,
+	SR_WRITABLE = SR_STORED | SR_F | SR_CY | SR_OV,
+};
+
 /* The causes of a range exception, as in AECR and AESR. */
 enum range_bits {
 	RANGE_CARRY_ADD = 1 << 0,

@@ -7,6 +7,7 @@
 
 #include "cpu/cpu.h"
 #include "cpu/exception.h"
+#include "cpu/spr.h"
 #include "cpu/timing/model.h"
 
 /* All that is learnt while running one instruction. */
@@ -27,18 +28,21 @@ static inline bool raise_exception(struct attempt *attempt, enum vector vector, 
 	return false;
 }
 
-/* The attempt of a translated instruction: it did not fault, and it is no l.mtspr. */
+/* The attempt of a translated instruction: it did not fail, and an SPR named by a register is SR.
+ */
 static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t location,
 					   uint32_t flags)
 {
 	uint8_t access = insn_access(insn);
+	bool moves_spr = insn->opcode == OP_mfspr || insn->opcode == OP_mtspr;
+	uint32_t spr = insn->a ? SPR_SR : insn->immediate;
 
 	return (struct attempt){
 		.timed = { .insn = *insn,
 			   .pc = pc,
 			   .location = location,
 			   .flags = flags,
-			   .spr = insn->opcode == OP_mfspr ? insn->immediate : 0,
+			   .spr = moves_spr ? spr : 0,
 			   .accessed = access },
 		.access = access,
 	};

@@ -81,6 +81,9 @@ enum x86_opcode extension_for(enum datum datum); /* of 8 or 16 bits */
 /* emit_float.c */
 void emit_float(struct emission *e, const struct insn *insn);
 
+/* emit_status.c */
+void emit_status_move(struct emission *e, const struct insn *insn);
+
 /* emit_access.c */
 void emit_access(struct emission *e, const struct insn *insn);
 

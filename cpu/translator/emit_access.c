@@ -5,7 +5,7 @@
 
 struct access {
 	enum width width;
-	bool write;
+	bool write, atomic;
 	enum x86_reg address;
 	/* The conditions of QUIET_DATA, which only a timed translation checks. */
 	bool must_be_recent, must_be_like_main;
@@ -150,12 +150,40 @@ static void emit_load(struct emission *e, enum datum datum, struct place d, stru
 	x86_mov(e->hot, DWORD, d, reg(work));
 }
 
+/* The address of the accessed word's enum mark_bits. */
+static struct place emit_marks(struct emission *e, const struct access *access)
+{
+	shifted_to_rcx(e->hot, access->address, 2);
+	return bus_table(e, e->translator->cpu->bus->marks, RCX);
+}
+
+/* Replacing an earlier reservation is left to cpu_step. */
+static void emit_reserve(struct emission *e, const struct access *access)
+{
+	x86_alu(e->hot, CMP, DWORD, CPU_FIELD(reservation), imm(NO_RESERVATION));
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_mov(e->hot, DWORD, CPU_FIELD(reservation), reg(access->address));
+	x86_alu(e->hot, OR, BYTE, emit_marks(e, access), imm(MARK_RESERVED));
+}
+
+/* Only the reserved word has MARK_RESERVED, so an l.swa that would fail is handed over. */
+static void emit_mark_check(struct emission *e, const struct access *access)
+{
+	struct place marks = emit_marks(e, access);
+
+	x86_alu(e->hot, CMP, BYTE, marks, imm(access->atomic ? MARK_RESERVED : 0));
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	if (!access->atomic)
+		return;
+	x86_mov(e->hot, BYTE, marks, imm(0));
+	x86_mov(e->hot, DWORD, CPU_FIELD(reservation), imm(NO_RESERVATION));
+	x86_mov(e->hot, BYTE, CPU_FIELD(flag), imm(true));
+}
+
 static void emit_store(struct emission *e, const struct access *access, struct place value,
 		       struct place memory)
 {
-	shifted_to_rcx(e->hot, access->address, 2);
-	x86_alu(e->hot, CMP, BYTE, bus_table(e, e->translator->cpu->bus->marks, RCX), imm(0));
-	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	emit_mark_check(e, access);
 	if (value.kind == IN_MEMORY || (value.kind == IN_REGISTER && access->width != WIDTH_8)) {
 		x86_mov(e->hot, DWORD, reg(RCX), value);
 		value = reg(RCX);
@@ -182,13 +210,14 @@ static void emit_recency_check(struct emission *e)
 
 void emit_access(struct emission *e, const struct insn *insn)
 {
-	const struct insn_info *info = insn_info(insn);
+	enum datum datum = insn_datum(insn);
 	enum timing_model model = e->translator->cpu->config.timing.model;
-	bool write = info->meaning == MEANING_WRITE;
+	bool write = insn_access(insn) & ACCESS_WRITE;
 	bool cached = model != MODEL_OFF && e->mode & BLOCK_DCACHE;
 	struct access access = {
-		.width = datum_width(info->variant),
+		.width = datum_width(datum),
 		.write = write,
+		.atomic = insn_info(insn)->meaning == MEANING_ATOMIC,
 		.address = emit_address(e, insn),
 		.must_be_recent = cached && (!write || model == MODEL_FLAT),
 		.must_be_like_main = model != MODEL_OFF && (write || !cached),
@@ -201,12 +230,13 @@ void emit_access(struct emission *e, const struct insn *insn)
 		emit_physical(e, &access);
 	if (access.must_be_recent)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
+	if (access.atomic && !write)
+		emit_reserve(e, &access);
 	if (write)
 		emit_store(e, &access, guest(e, insn->b),
 			   indexed(REG_MEMORY, access.address, 0, 0));
 	else
-		emit_load(e, info->variant, guest(e, insn->d),
-			  indexed(REG_MEMORY, access.address, 0, 0));
+		emit_load(e, datum, guest(e, insn->d), indexed(REG_MEMORY, access.address, 0, 0));
 	if (access.must_be_recent)
 		emit_recency_check(e);
 }

@@ -36,10 +36,10 @@ static uint64_t untimed_cost(const struct insn *insns, uint32_t count)
 	uint64_t cost = (uint64_t)count << 2 * FIELD_BITS;
 
 	for (uint32_t i = 0; i < count; i++) {
-		enum meaning meaning = insn_info(&insns[i])->meaning;
+		uint8_t access = insn_access(&insns[i]);
 
-		cost += (uint64_t)(meaning == MEANING_READ) << FIELD_BITS |
-			(meaning == MEANING_WRITE);
+		cost += (uint64_t)((access & ACCESS_READ) != 0) << FIELD_BITS |
+			((access & ACCESS_WRITE) != 0);
 	}
 	return cost;
 }
@@ -84,12 +84,14 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 
 	if (e->plan.methods[e->index] == BY_CALL)
 		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
-	else if (meaning == MEANING_READ || meaning == MEANING_WRITE)
+	else if (insn_access(insn))
 		emit_access(e, insn);
 	else if (meaning == MEANING_JUMP || meaning == MEANING_BRANCH)
 		emit_jump(e, insn, pc);
 	else if (meaning == MEANING_SINGLE)
 		emit_float(e, insn);
+	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
+		emit_status_move(e, insn);
 	else if (meaning != MEANING_SYSTEM)
 		emit_integer(e, insn, pc);
 	forget_flag_sources(e, insn);

@@ -2,13 +2,20 @@
 
 #include "cpu/compute.h"
 
-/* Which registers can be read without knowing the time or the path taken. */
-static bool is_plain_spr_read(const struct insn *insn, uint32_t mode)
+/* A number that is all in a register, as newlib has it, is taken for SR's until the code looks. */
+static enum method spr_method(const struct insn *insn, uint32_t mode)
 {
-	uint32_t group = insn->immediate >> SPR_GROUP_SHIFT;
+	uint32_t spr = insn->immediate;
+	bool needs_time_or_path =
+		spr == SPR_NPC || spr == SPR_PPC || spr >> SPR_GROUP_SHIFT == GROUP_TICK;
 
-	return insn->a == 0 && !(mode & MODE_R0_IN_USE) && mode & BLOCK_SUPERVISOR &&
-	       insn->immediate != SPR_NPC && insn->immediate != SPR_PPC && group != GROUP_TICK;
+	if (mode & MODE_R0_IN_USE || !(mode & BLOCK_SUPERVISOR))
+		return BY_STEP;
+	if (insn->a != 0)
+		return spr == 0 ? BY_CODE_OR_STEP : BY_STEP;
+	if (spr == SPR_SR)
+		return insn->opcode == OP_mfspr ? BY_CODE : BY_CODE_OR_STEP;
+	return insn->opcode == OP_mfspr && !needs_time_or_path ? BY_CALL : BY_STEP;
 }
 
 static enum method system_method(const struct insn *insn, uint32_t mode)
@@ -19,7 +26,8 @@ static enum method system_method(const struct insn *insn, uint32_t mode)
 	case SYSTEM_SYNC:
 		return BY_CODE;
 	case SYSTEM_FROM_SPR:
-		return is_plain_spr_read(insn, mode) ? BY_CALL : BY_STEP;
+	case SYSTEM_TO_SPR:
+		return spr_method(insn, mode);
 	default:
 		return BY_STEP;
 	}
@@ -49,11 +57,10 @@ static enum method method_for(const struct insn *insn, uint32_t mode)
 		return mode & MODE_RANGE_TRAPS ? BY_STEP : BY_CALL;
 	case MEANING_READ:
 	case MEANING_WRITE:
+	case MEANING_ATOMIC:
 		return BY_CODE_OR_STEP;
 	case MEANING_JUMP:
 		return info->format & OPERAND_B ? BY_CODE_OR_STEP : BY_CODE;
-	case MEANING_ATOMIC:
-		return BY_STEP;
 	case MEANING_SINGLE:
 	case MEANING_DOUBLE:
 		return float_method(info, mode);
@@ -68,7 +75,8 @@ bool insn_sets_flag(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	return info->meaning == MEANING_COMPARE || info->timing == TIMING_FCMP;
+	return info->meaning == MEANING_COMPARE || info->timing == TIMING_FCMP ||
+	       insn->opcode == OP_swa || insn->opcode == OP_mtspr;
 }
 
 static uint32_t side_effects(const struct insn *insn)
@@ -84,6 +92,8 @@ static uint32_t side_effects(const struct insn *insn)
 	};
 	const struct insn_info *info = insn_info(insn);
 
+	if (insn->opcode == OP_mtspr)
+		return SETS_CARRY | SETS_OVERFLOW;
 	if (info->meaning == MEANING_ARITH)
 		return of_arith[info->variant];
 	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUB)
@@ -163,14 +173,15 @@ static bool observes(const struct plan *plan, uint32_t writer, uint32_t later)
 	const struct insn *insn = &plan->insns[later];
 	const struct insn_info *info = insn_info(insn);
 
+	if (insn->opcode == OP_mfspr)
+		return true;
 	if (plan->methods[later] == BY_CODE_OR_STEP) {
 		/* cpu_step replaces the flags as surely as the code would have. */
 		if (side_effects(&plan->insns[writer]) == SETS_FP_FLAGS)
 			return info->meaning != MEANING_SINGLE;
 		return !is_recoverable(plan->insns, writer, plan_restart_point(plan, later));
 	}
-	return insn->opcode == OP_mfspr ||
-	       (info->meaning == MEANING_ARITH && info->variant == ARITH_ADDC);
+	return info->meaning == MEANING_ARITH && info->variant == ARITH_ADDC;
 }
 
 static uint8_t needed_effects(const struct plan *plan, uint32_t writer)
@@ -190,6 +201,9 @@ static bool add_insn(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, u
 	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * plan->count);
 
 	if (!insn || (insn_is_jump(insn) && plan->jump < plan->count))
+		return false;
+	/* It might read PPC, which is not known where another translation has jumped in. */
+	if (!plan->count && insn->opcode == OP_mfspr && insn->a != 0)
 		return false;
 	plan->methods[plan->count] = method_for(insn, mode);
 	if (plan->methods[plan->count] == BY_STEP)
@@ -211,7 +225,8 @@ void plan_block(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32
 	plan->jump = BLOCK_MAX_INSNS;
 	while (plan->count < min_u64(room, plan->jump + jump_length) &&
 	       add_insn(plan, cpu, physical_pc, mode))
-		;
+		if (plan->insns[plan->count - 1].opcode == OP_mtspr)
+			room = plan->count;
 	if (plan->jump < plan->count) {
 		plan->complete = plan->count == plan->jump + jump_length;
 		plan->count = plan->complete ? plan->count : plan->jump;

@@ -18,6 +18,7 @@ struct jump_cache_entry {
 };
 
 struct translator_tables {
+	uint32_t fixed_sr_bits; /* a write to SR that changes one is handed over */
 	uint32_t
 		trace[1 + BLOCK_MAX_INSNS]; /* a timed block's addresses, if nothing records them */
 	struct jump_cache_entry jump_cache[JUMP_CACHE_ENTRIES];

@@ -232,6 +232,8 @@ void translator_run(struct translator *translator, uint64_t budget)
 	budget = min_u64(budget,
 			 cpu->recorder ? min_u64(open_trace(translator), MAX_BUDGET) : MAX_BUDGET);
 	translator->withheld = 0;
+	cpu->translator_tables.fixed_sr_bits =
+		(SR_STORED & ~(SR_IEE | SR_TEE)) | interrupts_requested(cpu);
 	stop = translator->memo ? run_timed(translator, first, budget)
 				: run_untimed(translator, first, budget);
 	if (cpu->recorder)

@@ -28,7 +28,7 @@ static void move_spr(struct author *a, enum opcode move, uint32_t number, uint32
 		base = 0;
 	if (base) {
 		put_constant(&a->out, base, number);
-		number &= seeded_word(&a->random);
+		number &= one_in(a, 2) ? 0 : seeded_word(&a->random);
 	}
 	put_insn(&a->out, move, reg, base, reg, number);
 }

@@ -1,0 +1,54 @@
+/*
+ * Reading and writing SR. Every critical section does both, newlib's around each malloc too, so
+ * the cases that change no mode and let no interrupt in are worth doing in line.
+ */
+#include "cpu/translator/emit.h"
+
+static void merge_flag(struct emission *e, struct place flag, enum sr_bits bit)
+{
+	x86_op(e->hot, MOVZX8, RCX, flag);
+	x86_shift(e->hot, SHL, DWORD, reg(RCX), imm(log2_u64(bit)));
+	x86_alu(e->hot, OR, DWORD, reg(RAX), reg(RCX));
+}
+
+static void emit_read(struct emission *e, struct place d)
+{
+	x86_mov(e->hot, DWORD, reg(RAX), CPU_FIELD(sr));
+	x86_alu(e->hot, OR, DWORD, reg(RAX), imm(SR_FO));
+	merge_flag(e, CPU_FIELD(flag), SR_F);
+	merge_flag(e, CPU_FIELD(carry), SR_CY);
+	merge_flag(e, CPU_FIELD(overflow), SR_OV);
+	x86_mov(e->hot, DWORD, d, reg(RAX));
+}
+
+static void split_flag(struct emission *e, struct place flag, enum sr_bits bit)
+{
+	x86_test(e->hot, DWORD, reg(RAX), bit);
+	x86_set(e->hot, IF_NOT_EQUAL, flag);
+}
+
+static void emit_write(struct emission *e, struct place value)
+{
+	x86_mov(e->hot, DWORD, reg(RAX), value);
+	x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
+	x86_alu(e->hot, XOR, DWORD, reg(RCX), CPU_FIELD(sr));
+	x86_alu(e->hot, AND, DWORD, reg(RCX), CPU_FIELD(translator_tables.fixed_sr_bits));
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	split_flag(e, CPU_FIELD(flag), SR_F);
+	split_flag(e, CPU_FIELD(carry), SR_CY);
+	split_flag(e, CPU_FIELD(overflow), SR_OV);
+	x86_alu(e->hot, AND, DWORD, reg(RAX), imm(SR_STORED));
+	x86_mov(e->hot, DWORD, CPU_FIELD(sr), reg(RAX));
+}
+
+void emit_status_move(struct emission *e, const struct insn *insn)
+{
+	if (insn->a != 0) {
+		x86_alu(e->hot, CMP, DWORD, guest(e, insn->a), imm(SPR_SR));
+		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	}
+	if (insn->opcode == OP_mfspr)
+		emit_read(e, guest(e, insn->d));
+	else
+		emit_write(e, guest(e, insn->b));
+}
