@@ -8,9 +8,6 @@
 #include "cpu/core.h"
 #include "cpu/step.h"
 
-/* With the DMMU off, the upper half of the address space is not cached. */
-#define FIRST_UNCACHED 0x80000000U
-
 /* Fills in the attempt's instruction and location, or its exception. */
 bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 

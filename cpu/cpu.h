@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 #include "cpu/decode.h"
-#include "cpu/timing/config.h"
 #include "mem/bus.h"
 #include "mem/mmu_config.h"
 #include "mem/recorder.h"
 #include "support/clock.h"
 #include "support/cost.h"
 #include "support/error.h"
+#include "support/timing_config.h"
 
 enum engine { ENGINE_TRANSLATOR, ENGINE_INTERPRETER };
 

@@ -28,24 +28,12 @@ static inline bool raise_exception(struct attempt *attempt, enum vector vector, 
 	return false;
 }
 
-/* The attempt of a translated instruction: it did not fail, and an SPR named by a register is SR.
- */
+/* The attempt of a translated instruction. */
 static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t location,
 					   uint32_t flags)
 {
-	uint8_t access = insn_access(insn);
-	bool moves_spr = insn->opcode == OP_mfspr || insn->opcode == OP_mtspr;
-	uint32_t spr = insn->a ? SPR_SR : insn->immediate;
-
-	return (struct attempt){
-		.timed = { .insn = *insn,
-			   .pc = pc,
-			   .location = location,
-			   .flags = flags,
-			   .spr = moves_spr ? spr : 0,
-			   .accessed = access },
-		.access = access,
-	};
+	return (struct attempt){ .timed = plain_timed_insn(insn, pc, location, flags),
+				 .access = insn_access(insn) };
 }
 
 void cpu_step(struct cpu *cpu);

@@ -13,10 +13,11 @@
 #include <stdint.h>
 
 #include "cpu/decode.h"
-#include "cpu/timing/config.h"
+#include "cpu/spr.h"
 #include "cpu/timing/pipeline.h"
 #include "cpu/timing/questions.h"
 #include "support/cost.h"
+#include "support/timing_config.h"
 
 /* One attempt to run an instruction. */
 struct timed_insn {
@@ -31,6 +32,21 @@ struct timed_insn {
 	bool accessed; /* a load or store reached the bus: no fault, and no failed l.swa */
 	bool taken;    /* a conditional branch was taken */
 };
+
+/* An instruction that did not fail. An SPR named by a register is taken to be SR. */
+static inline struct timed_insn plain_timed_insn(const struct insn *insn, uint32_t pc,
+						 uint32_t location, uint32_t flags)
+{
+	bool moves_spr = insn->opcode == OP_mfspr || insn->opcode == OP_mtspr;
+	uint32_t spr = insn->a ? SPR_SR : insn->immediate;
+
+	return (struct timed_insn){ .insn = *insn,
+				    .pc = pc,
+				    .location = location,
+				    .flags = flags,
+				    .spr = moves_spr ? spr : 0,
+				    .accessed = insn_access(insn) };
+}
 
 /* The models' only way to the world. */
 struct probe {

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/timing/config.h"
 #include "mem/bus.h"
 #include "mem/cache.h"
 #include "support/error.h"
+#include "support/timing_config.h"
 
 /* A location is the physical address of a word, with this bit added if it bypasses the cache. */
 enum { LOCATION_UNCACHED = 1 };

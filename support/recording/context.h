@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/timing_config.h"
+
 /* The numbers are part of the format. */
 enum recorded_region_kind { RECORDED_RAM, RECORDED_ROM, RECORDED_DEVICE };
 
@@ -57,8 +59,9 @@ struct recording_context {
 	size_t register_count;
 	const struct recorded_allocator *allocators;
 	size_t allocator_count;
-	const char *image_name; /* without its folder */
-	const uint8_t *image;	/* the ELF file, or NULL if the program came in another format */
+	struct timing_config timing; /* all zero if the recording does not say */
+	const char *image_name;	     /* without its folder */
+	const uint8_t *image; /* the ELF file, or NULL if the program came in another format */
 	size_t image_size;
 };
 

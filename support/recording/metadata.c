@@ -87,6 +87,58 @@ static void take_allocators(struct cursor *from, struct bytes *storage)
 	}
 }
 
+static void put_cache_config(struct bytes *to, const struct cache_config *cache)
+{
+	bytes_put_number(to, cache->enabled);
+	bytes_put_number(to, cache->sets);
+	bytes_put_number(to, cache->ways);
+	bytes_put_number(to, cache->line_bytes);
+	bytes_put_number(to, cache->ages);
+	bytes_put_number(to, cache->load_hit_delay);
+	bytes_put_number(to, cache->load_miss_delay);
+	bytes_put_number(to, cache->store_hit_delay);
+	bytes_put_number(to, cache->store_miss_delay);
+}
+
+static void take_cache_config(struct cursor *from, struct cache_config *cache)
+{
+	cache->enabled = cursor_at_most(from, 1);
+	cache->sets = cursor_u32(from);
+	cache->ways = cursor_u32(from);
+	cache->line_bytes = cursor_u32(from);
+	cache->ages = cursor_u32(from);
+	cache->load_hit_delay = cursor_at_most(from, MAX_DELAY);
+	cache->load_miss_delay = cursor_at_most(from, MAX_DELAY);
+	cache->store_hit_delay = cursor_at_most(from, MAX_DELAY);
+	cache->store_miss_delay = cursor_at_most(from, MAX_DELAY);
+}
+
+static void put_timing(struct bytes *to, const struct timing_config *timing)
+{
+	bytes_put_number(to, timing->model);
+	put_cache_config(to, &timing->icache);
+	put_cache_config(to, &timing->dcache);
+	bytes_put_number(to, timing->store_buffer_entries);
+	bytes_put_number(to, timing->predictor);
+	bytes_put_number(to, timing->immu.hit);
+	bytes_put_number(to, timing->immu.miss);
+	bytes_put_number(to, timing->dmmu.hit);
+	bytes_put_number(to, timing->dmmu.miss);
+}
+
+static void take_timing(struct cursor *from, struct timing_config *timing)
+{
+	timing->model = cursor_u32(from);
+	take_cache_config(from, &timing->icache);
+	take_cache_config(from, &timing->dcache);
+	timing->store_buffer_entries = cursor_u32(from);
+	timing->predictor = cursor_u32(from);
+	timing->immu.hit = cursor_at_most(from, MAX_DELAY);
+	timing->immu.miss = cursor_at_most(from, MAX_DELAY);
+	timing->dmmu.hit = cursor_at_most(from, MAX_DELAY);
+	timing->dmmu.miss = cursor_at_most(from, MAX_DELAY);
+}
+
 void context_encode(struct bytes *to, const struct recording_context *context)
 {
 	put_string(to, context->configuration);
@@ -108,6 +160,7 @@ void context_encode(struct bytes *to, const struct recording_context *context)
 	}
 	put_registers(to, context);
 	put_allocators(to, context);
+	put_timing(to, &context->timing);
 }
 
 bool context_decode(struct cursor *from, struct recording_context *context,
@@ -133,6 +186,8 @@ bool context_decode(struct cursor *from, struct recording_context *context,
 		take_registers(from, &storage->registers);
 		take_allocators(from, &storage->allocators);
 	}
+	if (from->left)
+		take_timing(from, &context->timing);
 	context->regions = (const void *)storage->regions.data;
 	context->region_count = storage->regions.size / sizeof(*context->regions);
 	context->registers = (const void *)storage->registers.data;

@@ -212,6 +212,8 @@ record_both_formats() {
 		.complete and .totals.cycles == 29663 and .totals.idle == 4998 and
 		[.rows[] | .function, .calls, .cycles, .dmisses] ==
 		["scatter", 700, 21077, 129, "reset", 1, 8537, 0, "miss", 1, 27, 1, "tick", 1, 22, 0]'
+	mprofiler -f "$DATA/version1.mprofile" --caches --format json |
+		jq -e '[.miss_rates[] | select(.recorded)] | length == 2'
 	cp "$DATA/version1.mprofile" later
 	printf '\2' | dd of=later bs=1 seek=8 conv=notrunc status=none
 	refuses "format version 2" mprofiler -f later

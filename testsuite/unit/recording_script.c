@@ -15,6 +15,13 @@ const struct recording_context script_context = {
 	.clock_period_ps = UINT64_C(5000000000),
 	.icache = { 256, 2, 32 },
 	.dcache = { 128, 4, 16 },
+	.timing = { MODEL_MOR1KX,
+		    { true, 256, 2, 32, 2, 1, 2, 3, 4 },
+		    { true, 128, 4, 16, 3, 5, 6, 7, 8 },
+		    9,
+		    PREDICTOR_GSHARE,
+		    { 10, 11 },
+		    { 12, 13 } },
 	.regions =
 		(const struct recorded_region[]){
 			{ "RAM", RECORDED_RAM, 0, UINT64_C(1) << 32, 1, 2 },

@@ -187,6 +187,7 @@ static void the_context_comes_back(void **state)
 	assert_int_equal(context->clock_period_ps, script_context.clock_period_ps);
 	assert_memory_equal(&context->icache, &script_context.icache, sizeof(context->icache));
 	assert_memory_equal(&context->dcache, &script_context.dcache, sizeof(context->dcache));
+	assert_memory_equal(&context->timing, &script_context.timing, sizeof(context->timing));
 	assert_int_equal(context->region_count, 2);
 	assert_string_equal(context->regions[0].name, "RAM");
 	assert_string_equal(context->regions[1].name, "");

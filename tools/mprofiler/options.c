@@ -84,6 +84,7 @@ static const struct option common_options[] = {
 	{ "where", required_argument, NULL, OPTION_WHERE },
 	{ "object", required_argument, NULL, OPTION_OBJECT },
 	{ "metrics", required_argument, NULL, OPTION_METRICS },
+	{ "metric", required_argument, NULL, OPTION_METRICS },
 	{ "sort", required_argument, NULL, OPTION_SORT },
 	{ "top", required_argument, NULL, OPTION_TOP },
 	{ "format", required_argument, NULL, OPTION_FORMAT },

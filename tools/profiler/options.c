@@ -80,6 +80,8 @@ static const struct option names[] = {
 	{ "coverage", no_argument, NULL, LONG_ONLY + OPTION_COVERAGE },
 	{ "compare", required_argument, NULL, LONG_ONLY + OPTION_COMPARE },
 	{ "export", required_argument, NULL, LONG_ONLY + OPTION_EXPORT },
+	{ "metrics", required_argument, NULL, LONG_ONLY + OPTION_METRIC },
+	{ "sort", required_argument, NULL, LONG_ONLY + OPTION_METRIC },
 	{ "filename", required_argument, NULL, 'f' },
 	{ "generate", required_argument, NULL, 'g' },
 	{ "output", required_argument, NULL, 'o' },

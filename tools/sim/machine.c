@@ -212,6 +212,7 @@ static bool open_recorder(struct machine *machine, const struct recording_target
 		.clock_period_ps = machine->hooks.clock_period_ps,
 		.icache = record_cache(&timing->icache),
 		.dcache = record_cache(&timing->dcache),
+		.timing = *timing,
 		.regions = machine->recorded_regions,
 		.region_count = machine->bus.region_count,
 		.image_name = basename(machine->setup.image_path),

@@ -2,8 +2,6 @@
 
 #include "cpu/spr.h"
 
-enum { MOR1KX_STORE_BUFFER_ENTRIES = 256 };
-
 static bool is_enabled(const struct config *config, const char *name)
 {
 	return section_is_enabled(config_section(config, name));

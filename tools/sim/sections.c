@@ -50,7 +50,7 @@ static const struct config_key cpu_keys[] = {
 	{ WORD_KEY("timing", MODEL_FLAT, timing_model_names) },
 	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
 	  .traits = MOR1KX_ONLY },
-	{ NUMBER_KEY("sbuf_len", 0, 0, 65536), .traits = KEY_NOT_IN_OFF },
+	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES), .traits = KEY_NOT_IN_OFF },
 	{ UNBUILT_FLAG_KEY("superscalar") },
 	{ UNBUILT_FLAG_KEY("hazards") },
 	{ UNBUILT_FLAG_KEY("dependstats") },
@@ -88,8 +88,8 @@ static const struct config_key mmu_keys[] = {
 	{ FLAG_KEY("enabled", 0) }, \
 	{ POWER_OF_TWO_KEY("nsets", 1, 1, CACHE_MAX_SETS) }, \
 	{ POWER_OF_TWO_KEY("nways", 1, 1, CACHE_MAX_WAYS) }, \
-	{ POWER_OF_TWO_KEY("blocksize", 16, 16, 32) }, \
-	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = FLAT_ONLY }
+	{ POWER_OF_TWO_KEY("blocksize", 16, LEAST_LINE_BYTES, MOST_LINE_BYTES) }, \
+	{ NUMBER_KEY("ustates", 2, LEAST_AGES, MOST_AGES), .traits = FLAT_ONLY }
 /* clang-format on */
 
 static const struct config_key icache_keys[] = {

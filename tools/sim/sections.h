@@ -2,8 +2,8 @@
 #ifndef TOOLS_SIM_SECTIONS_H
 #define TOOLS_SIM_SECTIONS_H
 
-#include "cpu/timing/config.h"
 #include "support/config/config.h"
+#include "support/timing_config.h"
 
 /* In the order of enum timing_model. */
 extern const char *const timing_model_names[];

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "cpu/exception.h"
 #include "tools/analysis/guest/internal.h"
 
 /* A block that ran while the interrupt waited. */

@@ -1,7 +1,6 @@
 /* Names for tasks that stay the same when the program is rebuilt. */
 #include <inttypes.h>
 
-#include "cpu/exception.h"
 #include "tools/analysis/guest/internal.h"
 
 /* How many threads are known to have started in the function. NULL without memory. */

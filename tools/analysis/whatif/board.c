@@ -1,28 +1,56 @@
 #include "tools/analysis/whatif/board.h"
 
-#include "cpu/spr.h"
-#include "tools/sim/processor.h"
-#include "tools/sim/sections.h"
+#include "cpu/decode.h"
+#include "cpu/spr.h" /* only for the numbers of the registers */
+#include "mem/cache.h"
 
-/* sim gave the warnings when it recorded, and the sections of devices are unknown here. */
-static void ignore_warning(void *context, const char *message)
+static bool is_power_within(uint32_t value, uint32_t least, uint32_t most)
 {
-	(void)context;
-	(void)message;
+	return is_power_of_two(value) && value >= least && value <= most;
+}
+
+static bool is_known_cache(const struct cache_config *cache)
+{
+	return is_power_within(cache->sets, 1, CACHE_MAX_SETS) &&
+	       is_power_within(cache->ways, 1, CACHE_MAX_WAYS) &&
+	       is_power_within(cache->line_bytes, LEAST_LINE_BYTES, MOST_LINE_BYTES) &&
+	       cache->ages >= LEAST_AGES && cache->ages <= MOST_AGES;
+}
+
+static bool is_known_timing(const struct timing_config *timing)
+{
+	return timing->model <= MODEL_MOR1KX && timing->predictor <= PREDICTOR_GSHARE &&
+	       timing->store_buffer_entries <= MOST_STORE_BUFFER_ENTRIES &&
+	       is_known_cache(&timing->icache) && is_known_cache(&timing->dcache);
+}
+
+static struct cache_config usual_cache(const struct recorded_cache *cache)
+{
+	if (!cache->sets)
+		return (struct cache_config){ false, 1, 1, LEAST_LINE_BYTES, .ages = LEAST_AGES };
+	return (struct cache_config){ true, cache->sets, cache->ways, cache->line_bytes,
+				      .ages = LEAST_AGES };
+}
+
+/* A context may end before the parameters. The defaults serve then, but for the flat model. */
+static struct timing_config timing_of(const struct recording_context *context)
+{
+	if (context->timing.icache.sets || strcmp(context->timing_model, "flat") == 0)
+		return context->timing;
+	return (struct timing_config){
+		.model = strcmp(context->timing_model, "mor1kx") == 0 ? MODEL_MOR1KX : MODEL_OFF,
+		.icache = usual_cache(&context->icache),
+		.dcache = usual_cache(&context->dcache),
+		.store_buffer_entries = MOR1KX_STORE_BUFFER_ENTRIES,
+	};
 }
 
 bool board_read(struct board *board, const struct recording_context *context, struct error *err)
 {
-	struct config config = { .reporter = { ignore_warning, NULL } };
-	struct cpu_config cpu;
-	bool read = define_sections(&config, err) &&
-		    config_parse(&config, context->configuration, "recorded configuration", err) &&
-		    configure_processor(&config, &cpu, err);
-
-	config_free(&config);
-	if (!read)
-		return false;
-	*board = (struct board){ context, cpu.timing, .first_device = UINT64_MAX };
+	*board = (struct board){ context, timing_of(context), .first_device = UINT64_MAX };
+	if (!is_known_timing(&board->timing))
+		return fail(err, "the recording does not describe caches and timing that this "
+				 "version knows; record it again");
 	for (size_t i = 0; i < context->region_count; i++)
 		if (context->regions[i].kind == RECORDED_DEVICE)
 			board->first_device =

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_BOARD_H
 #define TOOLS_ANALYSIS_WHATIF_BOARD_H
 
-#include "cpu/access.h"
-#include "cpu/timing/config.h"
+#include "support/bits.h"
+#include "support/timing_config.h"
 #include "tools/analysis/replay.h"
 
 enum side { SIDE_CODE, SIDE_DATA, SIDE_COUNT };

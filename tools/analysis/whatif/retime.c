@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "cpu/timing/model.h"
 #include "tools/analysis/whatif/sweep.h"
 
 enum { NOP_WORD = 0x15000000 };
@@ -84,10 +85,8 @@ static struct timed_insn describe(const struct timed_block *block, uint32_t inde
 	const struct sampled_code *code = block->code;
 	const struct insn *insn = &code->insns[index].insn;
 	uint32_t faults = BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT, pc = code->pc + 4 * index;
-	struct timed_insn timed =
-		plain_attempt(insn, pc + shift, code->physical_pc + 4 * index + shift,
-			      code->flags & ~faults)
-			.timed;
+	struct timed_insn timed = plain_timed_insn(
+		insn, pc + shift, code->physical_pc + 4 * index + shift, code->flags & ~faults);
 
 	timed.accessed = code->insns[index].access &&
 			 !(index + 1 == code->insn_count && code->flags & BLOCK_DATA_FAULT);

@@ -5,6 +5,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 #define TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 
+#include "cpu/decode.h"
+#include "cpu/timing/questions.h"
 #include "support/intern.h"
 #include "tools/analysis/whatif/board.h"
 

@@ -1,15 +1,22 @@
 /* The part of a processor's configuration that decides how long things take. */
-#ifndef CPU_TIMING_CONFIG_H
-#define CPU_TIMING_CONFIG_H
+#ifndef SUPPORT_TIMING_CONFIG_H
+#define SUPPORT_TIMING_CONFIG_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+/* With the DMMU off, the upper half of the address space is not cached. */
+#define FIRST_UNCACHED 0x80000000U
+
+/* The numbers are part of the recording format. */
 enum timing_model { MODEL_OFF, MODEL_FLAT, MODEL_MOR1KX };
 enum predictor { PREDICTOR_STATIC, PREDICTOR_SATURATING, PREDICTOR_GSHARE };
 
 /* No delay key or memory delay may exceed this, which keeps a block's cycles within 32 bits. */
 enum { MAX_DELAY = 65535 };
+
+enum { LEAST_LINE_BYTES = 16, MOST_LINE_BYTES = 32, LEAST_AGES = 2, MOST_AGES = 4 };
+enum { MOR1KX_STORE_BUFFER_ENTRIES = 256, MOST_STORE_BUFFER_ENTRIES = 65536 };
 
 /* Delays and `ages` count in the flat model only. The I-cache uses the load delays. */
 struct cache_config {
