@@ -87,6 +87,11 @@ setup() {
 	run -1 grep '^\*(.text' fast.ld
 }
 
+@test "the prediction is within 10% where much of the saving is .bss that is no longer cleared" {
+	workload="compress" fast_base=0x80000000 check_prediction link_workload -f board.cfg \
+		--set={i,d}c.enabled=1 --set 'memory[1].baseaddr=0x80000000'
+}
+
 @test "the prediction is within 10% for a run that is too long to keep" {
 	link_long() {
 		workload=cipher link_workload -UROUNDS -DROUNDS=6

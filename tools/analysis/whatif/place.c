@@ -238,9 +238,11 @@ static void put_in_order(struct placement *placement)
 	placement->order[count] = NULL;
 }
 
-static void move_chosen(struct placer *self, uint32_t address)
+/* Returns the cycles that start-up saves by not clearing them. */
+static double move_chosen(struct placer *self, uint32_t address)
 {
 	size_t count = 0;
+	double uncleared = 0;
 
 	put_in_order(&self->placement);
 	for (size_t i = 0; self->placement.order[i]; i++) {
@@ -255,6 +257,10 @@ static void move_chosen(struct placer *self, uint32_t address)
 		}
 	}
 	layout_move(&self->layout, self->moved, count, address);
+	for (size_t i = 0; i < count; i++)
+		uncleared +=
+			survey_clearing_cycles(&self->survey, &self->layout.pieces[self->moved[i]]);
+	return uncleared;
 }
 
 /*
@@ -286,17 +292,19 @@ static bool decide(struct placer *self, uint64_t top, struct error *err)
 {
 	struct vacancy vacancy = survey_vacancy(&self->survey);
 	struct retimed after;
+	double uncleared;
 
 	self->placement.caveat = find_caveat(&self->survey);
 	self->placement.free_bytes = vacancy.bytes;
 	self->placement.cycles = totals_cycles(&self->survey.totals);
 	if (!estimate(self, err) || !choose(&self->placement, top ? top : UINT64_MAX, err))
 		return false;
-	move_chosen(self, vacancy.address);
+	uncleared = move_chosen(self, vacancy.address);
 	if (!time_sample(self, SIDE_COUNT, NULL, &after, err))
 		return false;
 	share_saving(&self->placement,
-		     ((double)self->before.cycles - (double)after.cycles) * self->scale);
+		     ((double)self->before.cycles - (double)after.cycles) * self->scale +
+			     uncleared);
 	return true;
 }
 

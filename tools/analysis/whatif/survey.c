@@ -4,6 +4,9 @@
 
 #include "support/recording/block.h"
 
+/* Stores to .bss that lie more cycles apart than this are no loop that clears it. */
+enum { LONGEST_CLEARING_STEP = 1000 };
+
 static const struct segment *segments_of(const struct survey *survey, size_t *count)
 {
 	return image_segments(survey->replay->source->image, count);
@@ -67,6 +70,41 @@ static void watch_startup(struct survey *survey, const struct chunk_step *step)
 	}
 }
 
+static void watch_clearing(struct clearing *clearing, const struct chunk *chunk,
+			   const struct chunk_step *step)
+{
+	const struct trace_block *code = &step->code->block;
+
+	if (clearing->bytes) {
+		struct trace_block block = chunk_block(chunk, step->variant);
+		struct totals cost = trace_block_totals(&block, 0, block.insn_count);
+
+		clearing->cycles += totals_cycles(&cost) - cost.cycles[CAUSE_STORE_BUFFER] -
+				    cost.cycles[CAUSE_DMISS];
+	}
+	for (uint32_t i = 0, access = 0; i < code->insn_count; i++) {
+		uint32_t address = code->accesses[i] ? step_address(step, access++) : 0;
+
+		if (code->accesses[i] & ACCESS_WRITE &&
+		    address == clearing->bss->address + clearing->bytes) {
+			clearing->bytes += code->accesses[i] / ACCESS_8;
+			clearing->cycles_at_last_store = clearing->cycles;
+		}
+	}
+	clearing->watching =
+		clearing->bytes < clearing->bss->size &&
+		clearing->cycles - clearing->cycles_at_last_store <= LONGEST_CLEARING_STEP;
+}
+
+double survey_clearing_cycles(const struct survey *survey, const struct piece *piece)
+{
+	const struct clearing *clearing = &survey->clearing;
+
+	if (piece->section != clearing->bss || clearing->bytes < clearing->bss->size)
+		return 0;
+	return (double)clearing->cycles * piece->size / clearing->bytes;
+}
+
 static void note_use(struct survey *survey, uint32_t address, uint32_t size)
 {
 	uint64_t end = (uint64_t)address + size;
@@ -86,6 +124,8 @@ static bool see_block(void *self, const struct chunk_step *step)
 
 	if (UNLIKELY(survey->starting))
 		watch_startup(survey, step);
+	if (UNLIKELY(survey->clearing.watching))
+		watch_clearing(&survey->clearing, survey->replay->chunk, step);
 	for (uint32_t i = 0; i < step->code->access_count; i++)
 		if (replay_physical(survey->replay, step->code->block.flags, step_address(step, i),
 				    &physical))
@@ -98,6 +138,7 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 	struct survey *survey = self;
 
 	(void)err;
+	survey->clearing.watching &= survey->clearing.bytes != 0; /* it begins early, or never */
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		struct trace_block block = chunk_block(chunk, i);
 		struct totals once = trace_block_totals(&block, 0, block.insn_count);
@@ -122,6 +163,9 @@ bool survey_attach(struct survey *survey, struct replay *replay, struct error *e
 	survey->unlisted_start = UINT64_MAX;
 	for (size_t i = 0; i < count; i++)
 		survey->starting |= is_copied(survey, &sections[i]);
+	for (size_t i = 0; i < count && !survey->starting; i++)
+		if (strcmp(sections[i].name, ".bss") == 0)
+			survey->clearing = (struct clearing){ &sections[i], .watching = true };
 	survey->used_early = calloc(survey->layout->count, sizeof(*survey->used_early));
 	return survey->used_early ? replay_observe(replay, &observer, err) : fail_no_memory(err);
 }

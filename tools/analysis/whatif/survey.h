@@ -5,6 +5,14 @@
 #include "tools/analysis/replay.h"
 #include "tools/analysis/whatif/layout.h"
 
+/* The loop that fills .bss from its first byte to its last. */
+struct clearing {
+	const struct linked_section *bss; /* or NULL */
+	bool watching;
+	uint32_t bytes;			       /* so far */
+	uint64_t cycles, cycles_at_last_store; /* without waiting for the stores */
+};
+
 struct survey {
 	const struct replay *replay;
 	struct layout *layout;
@@ -21,11 +29,19 @@ struct survey {
 	 */
 	bool starting;
 	bool *used_early; /* for each piece */
+
+	struct clearing clearing;
 };
 
 /* Set `layout` and `region`, and leave the rest zero. */
 bool survey_attach(struct survey *survey, struct replay *replay, struct error *err);
 void survey_free(struct survey *survey);
+
+/*
+ * What start-up saves if the piece leaves .bss. That is nothing if start-up copies sections, as
+ * it then copies the piece instead of clearing it.
+ */
+double survey_clearing_cycles(const struct survey *survey, const struct piece *piece);
 
 struct vacancy {
 	uint64_t bytes;
