@@ -2,7 +2,7 @@
 OUT ?= .
 
 sources := start.S $(sort $(wildcard *.c))
-flags = -std=c11 -O2 -g -Wall -Wextra -ffreestanding -ffunction-sections -fdata-sections
+flags = -std=c11 -O2 -g -Wa,-g -Wall -Wextra -ffreestanding -ffunction-sections -fdata-sections
 link = -nostdlib -T link.ld -Wl,--no-warn-rwx-segments
 
 $(OUT)/firmware.or32: $(sources) $(wildcard *.h) link.ld fast.ld Makefile
