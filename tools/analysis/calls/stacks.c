@@ -295,6 +295,7 @@ static bool return_to_parked(struct call_stacks *stacks, enum transfer_kind kind
 		return false;
 	kept = frames_after_return(stacks, &stacks->parked[index], target);
 	switch_to(stacks, index, kind);
+	stacks->running.task = stacks->task;
 	keep_frames(stacks, kept);
 	return true;
 }
@@ -458,12 +459,16 @@ static bool switch_to_task(struct call_stacks *stacks)
 void stacks_see_task(struct call_stacks *stacks)
 {
 	struct call_stack *running = &stacks->running;
+	bool just_switched = running->switched == stacks->now;
 
 	if (!running->depth || running->task == stacks->task || stacks->out_of_memory)
 		return;
-	if (running->switched == stacks->now)
+	/* An interrupted task may resume in the very block that switches to another. */
+	if ((!just_switched || running->depth > 1) && switch_to_task(stacks))
+		return;
+	if (just_switched)
 		running->task = stacks->task;
-	else if (!switch_to_task(stacks) && !task_is_parked(stacks, stacks->task))
+	else if (!task_is_parked(stacks, stacks->task))
 		start(stacks, TRANSFER_RETURN,
 		      &(struct code_place){ .function = stacks->function });
 }
