@@ -52,6 +52,7 @@ void totals_add(struct totals *totals, const struct totals *more, uint64_t times
 	totals->instructions += more->instructions * times;
 	totals->reads += more->reads * times;
 	totals->writes += more->writes * times;
+	totals->data_bytes += more->data_bytes * times;
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		totals->cycles[i] += more->cycles[i] * times;
 	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)

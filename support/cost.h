@@ -2,6 +2,7 @@
 #ifndef SUPPORT_COST_H
 #define SUPPORT_COST_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Every cycle has one cause. The numbers are part of the recording format. */
@@ -38,7 +39,11 @@ struct totals {
 	uint64_t instructions, reads, writes;
 	uint64_t cycles[CAUSE_COUNT];
 	uint64_t incidents[INCIDENT_COUNT];
+	uint64_t data_bytes; /* read and written; known from a recording's blocks only */
 };
+
+/* The part of struct totals that the simulator counts. */
+#define SIMULATED_TOTALS_SIZE offsetof(struct totals, data_bytes)
 
 /* The names of JSON keys and table columns. */
 const char *cause_name(enum cause cause);

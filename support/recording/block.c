@@ -25,6 +25,7 @@ struct totals trace_block_totals(const struct trace_block *block, uint32_t first
 	for (uint32_t i = first; i < end; i++) {
 		totals.reads += (block->accesses[i] & ACCESS_READ) != 0;
 		totals.writes += (block->accesses[i] & ACCESS_WRITE) != 0;
+		totals.data_bytes += block->accesses[i] / ACCESS_8;
 	}
 	for (uint32_t i = 0; i < block->charge_count; i++) {
 		const struct charge *charge = &block->charges[i];

@@ -145,6 +145,13 @@ dcache,pong,ping,99" ]]
 	near "$(predicted dcache 256 2 32)" "$(jq .dmisses stats.json)" 1 0
 }
 
+@test "the part may follow --caches as a word of its own" {
+	sim -q --mprofile "$WORKLOADS/queens.or32"
+	mprofiler --caches evictions --top 3 >detached
+	mprofiler --caches=evictions --top 3 | diff detached -
+	refuses "working-set" mprofiler --caches sets
+}
+
 @test "--caches refuses what it cannot use" {
 	sim -q --profile --mprofile --mprofile-format=classic "$WORKLOADS/queens.or32"
 	refuses "sim --mprofile" mprofiler --caches

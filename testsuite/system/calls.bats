@@ -69,6 +69,16 @@ line_of() {
 		are 'heavy;worker;work 25' 'light;worker;work 5'
 }
 
+@test "an interrupt within a task switch leaves each task its own callers" {
+	assemble app.elf "$DATA/preempted.S"
+	sim -q --timing=off --mprofile app.elf
+	profiler --export folded >stacks
+	cat stacks
+	# Only the switch that starts the second task has no caller yet.
+	awk '$1 == "yield" && $2 > 8 { exit 1 }' stacks
+	rows '\(.context) \(.calls)' --contexts --function yield | grep -x 'first;yield 2001'
+}
+
 @test "every report adds up to --stats in every metric, and nothing exceeds the run" {
 	sim -q --mprofile --stats=stats.json "$WORKLOADS/queens.or32"
 	for metric in cycles instructions writes imisses hazard; do
@@ -83,6 +93,22 @@ line_of() {
 		profiler --export folded --metric $metric |
 			awk -v total="$total" '{ sum += $NF } END { exit sum != total }'
 	done
+}
+
+@test "profiler has every metric of mprofiler, under either spelling of the option" {
+	sim -q --mprofile --profile "$WORKLOADS/queens.or32"
+	mprofiler --by function --format json >engine.json
+	profiler -f sim.profile --top 0 --format json | jq -e --slurpfile engine engine.json \
+		'.totals | del(.instructions) == $engine[0].totals'
+	for report in --top=0 --graph --contexts --blocks; do
+		profiler $report --metrics bytes --format json |
+			jq '[.rows[] | select((.relation // "self") == "self").bytes] | add' |
+			are "$(jq .totals.bytes engine.json)"
+	done
+	mprofiler --by cpu --metric instructions --format csv |
+		are cpu,fetches "0,$(jq .totals.fetches engine.json)"
+	refuses "one metric at a time" profiler --metrics cycles,bytes
+	refuses "--contexts takes no value" profiler --contexts=3
 }
 
 @test "an inlined function has its share of its caller, or rows of its own" {

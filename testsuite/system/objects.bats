@@ -174,3 +174,15 @@ rows() {
 	refuses "'function'" sim --mprofile --set allocator.role=free app.elf
 	sim -q --mprofile --set allocator.function=cell_gte app.elf 2>&1 | grep "'cell_get'"
 }
+
+@test "the fixed tables can be sorted by any column" {
+	MAKEFLAGS='' make -s -C "$SRCDIR/testsuite/firmware" OUT="$PWD"
+	sim -q -f "$SRCDIR/testsuite/firmware/board.cfg" --mprofile firmware.or32 </dev/null
+	for pair in stacks:depth heap:min_lifetime interrupts:count pages:reads; do
+		mprofiler "--${pair%:*}" --sort "${pair#*:}" --format json |
+			jq -e --arg name "${pair#*:}" '[.rows[][$name]] | length > 1 and . == (sort | reverse)'
+	done
+	mprofiler --stacks --sort depth --top 1 | grep ^analyser_stack
+	mprofiler --stacks --format json | jq -e 'all(.rows[]; .line)'
+	refuses "'depth'" mprofiler --stacks --sort dept
+}

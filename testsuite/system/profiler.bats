@@ -39,9 +39,11 @@ reconciles() {
 	profiler --format json >profile.json 2>warnings
 	[[ ! -s warnings ]]
 	jq -e --slurpfile stats stats.json '
-		($stats[0] | . + .causes) as $counted | .rows as $rows | .totals.cycles as $cycles |
-		.complete and (.totals | length) == 18 and
-		all(.totals | to_entries[]; .value == $counted[.key]) and
+		($stats[0] | . + .causes | .fetches = .instructions |
+			.tlbmisses = .itlbmisses + .dtlbmisses) as $counted |
+		.rows as $rows | .totals.cycles as $cycles |
+		.complete and (.totals | length) == 22 and
+		all(.totals | del(.bytes) | to_entries[]; .value == $counted[.key]) and
 		all(.totals | to_entries[]; .key as $key | .value == ([$rows[][$key]] | add)) and
 		all($rows[]; .cycles <= .inclusive_cycles and .inclusive_cycles <= $cycles)
 	' profile.json

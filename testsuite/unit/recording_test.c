@@ -122,7 +122,7 @@ static uint32_t check_file(const struct take *take, const struct bytes *file)
 	}
 	assert_int_equal(comparison->steps, take->steps);
 	assert_memory_equal(reader_totals(reading.reader), &comparison->script.totals,
-			    sizeof(struct totals));
+			    SIMULATED_TOTALS_SIZE);
 	assert_int_equal(reading.warnings, 0);
 	close_reading(&reading);
 	chunks = comparison->chunks;

@@ -1,6 +1,7 @@
 #include "tools/analysis/command.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,6 +31,9 @@ bool command_reject_option(const char *program, int result, char *const *argv, s
 
 	if (result == ':')
 		return fail(err, "%s needs a value; see '%s --help'", word, program);
+	if (optopt > UCHAR_MAX)
+		return fail(err, "%.*s takes no value; see '%s --help'", (int)strcspn(word, "="),
+			    word, program);
 	/* Within a bundle of letters, optind has not moved on yet. */
 	if (optopt && !(strncmp(word, "--", 2) == 0 && strchr(word, '=')))
 		word = letter;

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "support/nearest.h"
+
 void table_free(struct table *table)
 {
 	bytes_free(&table->columns);
@@ -78,6 +80,43 @@ void table_keep(struct table *table, uint64_t count)
 		return;
 	table->omitted_rows += rows - count;
 	table->cells.size = count * table_column_count(table) * sizeof(struct cell);
+}
+
+static int by_column(const void *left, const void *right, void *column)
+{
+	const struct cell *a = (const struct cell *)left + *(size_t *)column;
+	const struct cell *b = (const struct cell *)right + *(size_t *)column;
+
+	if (a->type != b->type || a->type == CELL_NONE)
+		return (int)b->type - (int)a->type;
+	if (a->type == CELL_TEXT)
+		return strcmp(a->text, b->text);
+	if (a->type == CELL_ADDRESS)
+		return (a->count > b->count) - (a->count < b->count);
+	if (a->type == CELL_CHANGE)
+		return (a->change < b->change) - (a->change > b->change);
+	if (a->type == CELL_PERCENT || a->type == CELL_REAL)
+		return (a->real < b->real) - (a->real > b->real);
+	return (a->count < b->count) - (a->count > b->count);
+}
+
+bool table_sort(struct table *table, const char *column, struct error *err)
+{
+	struct nearest nearest = { .wanted = column };
+	size_t number;
+
+	if (!column)
+		return true;
+	number = table_find_column(table, column);
+	if (number == SIZE_MAX) {
+		for (size_t i = 0; i < table_column_count(table); i++)
+			nearest_consider(&nearest, table_columns(table)[i].name);
+		return nearest_fail(&nearest, "column", err);
+	}
+	if (table_row_count(table))
+		qsort_r(table->cells.data, table_row_count(table),
+			table_column_count(table) * sizeof(struct cell), by_column, &number);
+	return true;
 }
 
 bool table_check(const struct table *table, struct error *err)

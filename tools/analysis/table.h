@@ -135,6 +135,12 @@ void table_add_fact(struct table *table, const char *name, uint32_t flags, struc
 /* Omits the rows after the first `count`. */
 void table_keep(struct table *table, uint64_t count);
 
+/*
+ * Puts the largest numbers of a column first, or its texts and addresses in ascending order. NULL
+ * keeps the order. Fails with the nearest names.
+ */
+bool table_sort(struct table *table, const char *column, struct error *err);
+
 bool table_check(const struct table *table, struct error *err);
 
 static inline size_t table_column_count(const struct table *table)

@@ -78,7 +78,7 @@ static bool make_default(const struct options *options, struct source *source, s
 {
 	struct query_request request = options->request;
 
-	if (!(options->given & (TAKES_GROUPS | TAKES_TOP | TAKES_FORMAT)))
+	if (!(options->given & (TAKES_GROUPS | TAKES_SORT | TAKES_TOP | TAKES_FORMAT)))
 		return print_classic_view(options, source, err);
 	if (!request.by)
 		request = view_as_table(&options->view, &request);
@@ -138,20 +138,20 @@ static bool make_dump(const struct options *options, struct source *source, stru
 
 static bool make_stacks(const struct options *options, struct source *source, struct error *err)
 {
-	return guest_print_view(source, GUEST_VIEW_STACKS, options->request.top, options->format,
-				err);
+	return guest_print_view(source, GUEST_VIEW_STACKS, options->request.sort,
+				options->request.top, options->format, err);
 }
 
 static bool make_heap(const struct options *options, struct source *source, struct error *err)
 {
-	return guest_print_view(source, GUEST_VIEW_HEAP, options->request.top, options->format,
-				err);
+	return guest_print_view(source, GUEST_VIEW_HEAP, options->request.sort,
+				options->request.top, options->format, err);
 }
 
 static bool make_interrupts(const struct options *options, struct source *source, struct error *err)
 {
-	return guest_print_view(source, GUEST_VIEW_INTERRUPTS, options->request.top,
-				options->format, err);
+	return guest_print_view(source, GUEST_VIEW_INTERRUPTS, options->request.sort,
+				options->request.top, options->format, err);
 }
 
 /* Each also has a line in the usage, in options.c. */
@@ -159,10 +159,11 @@ static const struct report reports[] = {
 	{ "compare", required_argument, TAKES_ALL, make_comparison },
 	{ "caches", optional_argument, TAKES_TOP | TAKES_FORMAT, make_caches },
 	{ "place", required_argument, TAKES_TOP | TAKES_FORMAT, make_placement },
-	{ "pages", no_argument, TAKES_RANGE | TAKES_FILTER | TAKES_TOP | TAKES_FORMAT, make_pages },
-	{ "stacks", no_argument, TAKES_TOP | TAKES_FORMAT, make_stacks },
-	{ "heap", no_argument, TAKES_TOP | TAKES_FORMAT, make_heap },
-	{ "interrupts", no_argument, TAKES_TOP | TAKES_FORMAT, make_interrupts },
+	{ "pages", no_argument, TAKES_RANGE | TAKES_FILTER | TAKES_SORT | TAKES_TOP | TAKES_FORMAT,
+	  make_pages },
+	{ "stacks", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_stacks },
+	{ "heap", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_heap },
+	{ "interrupts", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_interrupts },
 	{ "html", required_argument, 0, make_html },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },

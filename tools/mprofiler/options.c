@@ -25,7 +25,7 @@ static const char usage[] =
 	"      --by=KEY,...     a row for each value of these keys\n"
 	"      --where=EXPR     only such accesses: 'function==\"main\" && addr>=0x8000'\n"
 	"      --object=NAME    only the accesses to this object\n"
-	"      --metrics=M,...  the columns\n"
+	"      --metrics=M,...  the columns (also spelt --metric)\n"
 	"      --sort=M         largest first, or in the order of a key\n"
 	"      --top=N          only the first N rows; 0 is all [30 of a ranked table]\n"
 	"      --format=FORMAT  table, csv or json [table]\n"
@@ -195,6 +195,14 @@ static bool choose_report(struct options *options, const struct report *report, 
 	return true;
 }
 
+/* getopt takes an optional argument only after '='. A word that is no address is meant as one. */
+static void take_detached_argument(const struct report *report, int argc, char **argv)
+{
+	if (report->has_argument == optional_argument && !optarg && optind < argc &&
+	    isalpha((unsigned char)argv[optind][0]))
+		optarg = argv[optind++];
+}
+
 static bool apply_query_option(struct options *options, int option, char **argv, struct error *err)
 {
 	struct query_request *request = &options->request;
@@ -209,7 +217,7 @@ static bool apply_query_option(struct options *options, int option, char **argv,
 	case OPTION_METRICS:
 		return set_once(options, &request->metrics, "--metrics", TAKES_GROUPS, err);
 	case OPTION_SORT:
-		return set_once(options, &request->sort, "--sort", TAKES_GROUPS, err);
+		return set_once(options, &request->sort, "--sort", TAKES_SORT, err);
 	case OPTION_PHASES:
 		return set_once(options, &request->phases, "--phases", 0, err);
 	case OPTION_TOP:
@@ -279,8 +287,13 @@ static bool parse_range(struct view *view, int count, char **words, struct error
 static bool check_combination(const struct options *options, struct error *err)
 {
 	static const char *const groups[] = {
-		"FROM and TO", "--where or --object", "--by, --sort or --metrics", "--top",
-		"--format",    "more than one -f",
+		"FROM and TO",
+		"--where or --object",
+		"--by or --metrics",
+		"--top",
+		"--format",
+		"more than one -f",
+		"--sort",
 	};
 	const struct report *report = options->report;
 	uint32_t refused = report ? options->given & ~report->takes : 0;
@@ -334,11 +347,17 @@ bool options_read(struct options *options, const struct report *reports, int arg
 	for (int i = 0; i < MAX_REPORTS && reports[i].option; i++)
 		*name++ = (struct option){ reports[i].option, reports[i].has_argument, NULL,
 					   OPTION_FIRST_REPORT + i };
-	for (int option; (option = getopt_long(argc, argv, ":dpawm:g:f:hv", names, NULL)) != -1;)
-		if (option >= OPTION_FIRST_REPORT
-			    ? !choose_report(options, &reports[option - OPTION_FIRST_REPORT], err)
-			    : !apply_option(options, option, argv, err))
+	for (int option; (option = getopt_long(argc, argv, ":dpawm:g:f:hv", names, NULL)) != -1;) {
+		const struct report *report = option >= OPTION_FIRST_REPORT
+						      ? &reports[option - OPTION_FIRST_REPORT]
+						      : NULL;
+
+		if (report)
+			take_detached_argument(report, argc, argv);
+		if (report ? !choose_report(options, report, err)
+			   : !apply_option(options, option, argv, err))
 			return false;
+	}
 	if (optind < argc)
 		options->given |= TAKES_RANGE;
 	apply_defaults(options);

@@ -20,11 +20,12 @@ struct report {
 enum option_group {
 	TAKES_RANGE = 1 << 0,  /* FROM and TO */
 	TAKES_FILTER = 1 << 1, /* --where, --object */
-	TAKES_GROUPS = 1 << 2, /* --by, --sort, --metrics */
+	TAKES_GROUPS = 1 << 2, /* --by, --metrics */
 	TAKES_TOP = 1 << 3,
 	TAKES_FORMAT = 1 << 4,
 	TAKES_FILES = 1 << 5, /* more than one -f; `make` gets a closed source to open them in */
-	TAKES_ALL = (1 << 6) - 1,
+	TAKES_SORT = 1 << 6,
+	TAKES_ALL = (1 << 7) - 1,
 };
 
 struct options {

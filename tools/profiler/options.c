@@ -25,9 +25,10 @@ static const char usage[] =
 	"                       [the newer of sim.profile and sim.mprofile]\n"
 	"  -o, --output=FILE    write the report there\n"
 	"      --format=FORMAT  table, csv or json [table]\n"
-	"      --metric=METRIC  the cost to show, such as dmisses or instructions [cycles]\n"
+	"      --metric=METRIC  the cost to rank by, such as dmisses or instructions [cycles]\n"
+	"                       (also spelt --metrics or --sort)\n"
 	"      --function=NAME  only this function\n"
-	"      --top=N          only the first N\n"
+	"      --top=N          only the first N; 0 is all\n"
 	"      --depth=N        callers that tell contexts apart [2]\n"
 	"      --recursion=N    levels of recursion that tell contexts apart [8]\n"
 	"      --inlines        count inlined functions as functions of their own\n"
@@ -164,7 +165,7 @@ static bool apply_long(struct profiler_options *options, enum option_code code, 
 		request->function = optarg;
 		return true;
 	case OPTION_TOP:
-		return parse_count(code, 1, UINT32_MAX, &request->top, err);
+		return parse_count(code, 0, UINT32_MAX, &request->top, err);
 	case OPTION_DEPTH:
 		return parse_count(code, 0, UINT32_MAX, &request->depth, err);
 	case OPTION_RECURSION:

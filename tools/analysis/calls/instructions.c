@@ -212,6 +212,7 @@ static void charge_variant(struct instructions *table, const struct chunk_varian
 		cost->cycles[CAUSE_ISSUE] += runs;
 		cost->reads += block->accesses[i] & ACCESS_READ ? runs : 0;
 		cost->writes += block->accesses[i] & ACCESS_WRITE ? runs : 0;
+		cost->data_bytes += block->accesses[i] / ACCESS_8 * runs;
 	}
 	for (uint32_t i = 0; i < variant->charge_count; i++) {
 		const struct charge *charge = &variant->charges[i];

@@ -6,16 +6,18 @@
 
 bool measure_named(const char *name, struct measure *measure, struct error *err)
 {
-	static const char instructions[] = "instructions";
 	struct nearest nearest = { .wanted = name };
 
 	measure->name = name;
-	measure->metric = metric_named(strcmp(name, instructions) == 0 ? "fetches" : name);
-	if (measure->metric && measure->metric->counters & 1U << COUNTER_BYTES)
-		return fail(err, "profiler does not count bytes; 'mprofiler --by function' does");
+	measure->metric = metric_named(name);
 	if (measure->metric)
 		return true;
-	nearest_consider(&nearest, instructions);
+	if (strchr(name, ','))
+		return fail(err,
+			    "profiler shows one metric at a time; for '%s' use --format csv "
+			    "or 'mprofiler --by function'",
+			    name);
+	nearest_consider(&nearest, FETCHES_ALIAS);
 	for (size_t i = 0; i < METRIC_COUNT; i++)
 		nearest_consider(&nearest, all_metrics[i].name);
 	return nearest_fail(&nearest, "metric", err);
@@ -24,7 +26,9 @@ bool measure_named(const char *name, struct measure *measure, struct error *err)
 uint64_t measure_of(struct measure measure, const struct totals *totals)
 {
 	uint64_t counters[COUNTER_COUNT] = {
-		[COUNTER_READS] = totals->reads, [COUNTER_WRITES] = totals->writes
+		[COUNTER_READS] = totals->reads,
+		[COUNTER_WRITES] = totals->writes,
+		[COUNTER_BYTES] = totals->data_bytes + totals->instructions * sizeof(uint32_t),
 	};
 
 	memcpy(counters + COUNTER_CHARGES, totals->cycles, sizeof(totals->cycles));

@@ -104,7 +104,7 @@ static void check_totals(struct profile *profile, const struct source *source)
 	const struct totals *counted = reader_totals(source->reader);
 
 	profile->complete = counted != NULL;
-	if (counted && memcmp(counted, &profile->totals, sizeof(*counted)) != 0)
+	if (counted && memcmp(counted, &profile->totals, SIMULATED_TOTALS_SIZE) != 0)
 		report_warning(&source->reporter,
 			       "the blocks in %s do not add up to the totals at its end",
 			       source->name);

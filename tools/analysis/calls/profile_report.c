@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/calls/measure.h"
 #include "tools/analysis/text.h"
 
-enum { MAX_METRICS = 6 + CAUSE_COUNT + INCIDENT_COUNT };
+enum { MAX_METRICS = 3 + METRIC_COUNT };
 
 /* The numbers of one row of CSV or JSON, under the names of their columns. */
 struct metrics {
@@ -24,12 +25,11 @@ static void add_totals(struct metrics *metrics, const struct totals *totals)
 {
 	add_metric(metrics, "cycles", totals_cycles(totals));
 	add_metric(metrics, "instructions", totals->instructions);
-	add_metric(metrics, "reads", totals->reads);
-	add_metric(metrics, "writes", totals->writes);
-	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
-		add_metric(metrics, cause_name(i), totals->cycles[i]);
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		add_metric(metrics, incident_name(i), totals->incidents[i]);
+	for (const struct metric *metric = all_metrics; metric < all_metrics + METRIC_COUNT;
+	     metric++)
+		if (metric != &all_metrics[METRIC_CYCLES])
+			add_metric(metrics, metric->name,
+				   measure_of((struct measure){ metric->name, metric }, totals));
 }
 
 static struct metrics metrics_of(const struct profile_row *row)

@@ -157,7 +157,7 @@ void guest_report_heap(struct guest *guest, struct table *table)
 				   "allocator' and record again");
 }
 
-static bool print_tables(struct guest *guest, enum guest_view view, uint64_t top,
+static bool print_tables(struct guest *guest, enum guest_view view, const char *sort, uint64_t top,
 			 enum table_format format, struct error *err)
 {
 	struct table table = { 0 }, latencies = { 0 };
@@ -172,15 +172,16 @@ static bool print_tables(struct guest *guest, enum guest_view view, uint64_t top
 		guest_report_latencies(guest, &latencies);
 		table.next = &latencies;
 	}
+	done = table_sort(&table, sort, err);
 	if (top)
 		table_keep(&table, top);
-	done = table_print(&table, format, stdout, err);
+	done = done && table_print(&table, format, stdout, err);
 	table_free(&table);
 	table_free(&latencies);
 	return done;
 }
 
-bool guest_print_view(struct source *source, enum guest_view view, uint64_t top,
+bool guest_print_view(struct source *source, enum guest_view view, const char *sort, uint64_t top,
 		      enum table_format format, struct error *err)
 {
 	bool of_memory = view != GUEST_VIEW_INTERRUPTS;
@@ -190,7 +191,8 @@ bool guest_print_view(struct source *source, enum guest_view view, uint64_t top,
 
 	if (replay && (!of_memory || source_require_addresses(source, err)))
 		guest = guest_of(replay, of_memory ? GUEST_OBJECTS : GUEST_INTERRUPTS, err);
-	done = guest && replay_run(replay, err) && print_tables(guest, view, top, format, err);
+	done = guest && replay_run(replay, err) &&
+	       print_tables(guest, view, sort, top, format, err);
 	replay_destroy(replay);
 	return done;
 }

@@ -15,8 +15,8 @@ void guest_report_latencies(struct guest *guest, struct table *table);
 
 enum guest_view { GUEST_VIEW_STACKS, GUEST_VIEW_HEAP, GUEST_VIEW_INTERRUPTS };
 
-/* Replays the source and prints the view, with at most `top` rows unless that is 0. */
-bool guest_print_view(struct source *source, enum guest_view view, uint64_t top,
+/* Replays the source and prints the view. `sort` is a column or NULL; a `top` of 0 is all. */
+bool guest_print_view(struct source *source, enum guest_view view, const char *sort, uint64_t top,
 		      enum table_format format, struct error *err);
 
 #endif

@@ -36,6 +36,8 @@ const struct metric all_metrics[METRIC_COUNT] = {
 
 const struct metric *metric_named(const char *name)
 {
+	if (strcmp(name, FETCHES_ALIAS) == 0)
+		name = "fetches";
 	for (size_t i = 0; i < METRIC_COUNT; i++)
 		if (strcmp(all_metrics[i].name, name) == 0)
 			return &all_metrics[i];

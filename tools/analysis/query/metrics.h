@@ -58,6 +58,8 @@ enum { METRIC_ACCESSES = 0, METRIC_CYCLES = 5, METRIC_COUNT = 21 };
 
 extern const struct metric all_metrics[METRIC_COUNT];
 
+#define FETCHES_ALIAS "instructions"
+
 /* NULL if there is none. */
 const struct metric *metric_named(const char *name);
 uint64_t metric_value(const struct metric *metric, const uint64_t *counters);

@@ -153,6 +153,8 @@ bool pages_report(struct source *source, const struct query_request *request,
 	report->tasks.name = "page_tasks";
 	list_pages(report, &summary);
 	add_summary(&report->pages, request->object, &summary);
+	if (!table_sort(&report->pages, request->sort, err))
+		return false;
 	if (request->top)
 		table_keep(&report->pages, request->top);
 	return table_check(&report->pages, err);
