@@ -331,7 +331,7 @@ static void an_address_gets_its_innermost_and_best_name(void **state)
 
 static void assert_line(struct image *image, uint32_t address, const char *file, uint32_t number)
 {
-	struct source_line line = { "", 0 };
+	struct source_line line = { 0 };
 
 	assert_true(image_line_at(image, address, &line));
 	assert_string_equal(basename(line.file), file);

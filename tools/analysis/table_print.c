@@ -197,8 +197,9 @@ static void put_json_members(const struct table *table, const char *separator, F
 /* Only the first table's totals have a place. */
 static void put_json(const struct table *table, FILE *out)
 {
-	for (const struct table *part = table; part; part = part->next)
-		put_json_members(part, part == table ? "{\n  " : ",\n  ", out);
+	put_json_members(table, "{\n  ", out);
+	for (const struct table *part = table->next; part; part = part->next)
+		put_json_members(part, ",\n  ", out);
 	if (has_totals(table)) {
 		put_json_name(out, ",\n  ", "totals");
 		put_json_row(table, NULL, out);

@@ -104,15 +104,17 @@ static const struct profiler_report flat = { "the flat profile",
 static const struct profiler_report flat_by_metric = { "the flat profile", .view = contexts_view };
 
 static const struct profiler_report reports[OPTION_COUNT] = {
-	[OPTION_GRAPH] = { "--graph", NEEDS_INLINES, TAKES_COSTS | TAKES(INLINES), graph_view },
+	[OPTION_GRAPH] = { "--graph", NEEDS_INLINES, TAKES_COSTS | TAKES(INLINES),
+			   .view = graph_view },
 	[OPTION_CONTEXTS] = { "--contexts", 0,
 			      TAKES_COSTS | TAKES(INLINES) | TAKES(DEPTH) | TAKES(RECURSION),
-			      contexts_view },
-	[OPTION_BLOCKS] = { "--blocks", NEEDS_INSTRUCTIONS, TAKES_COSTS, blocks_view },
+			      .view = contexts_view },
+	[OPTION_BLOCKS] = { "--blocks", NEEDS_INSTRUCTIONS, TAKES_COSTS, .view = blocks_view },
 	[OPTION_ANNOTATE] = { "--annotate", NEEDS_INSTRUCTIONS,
-			      TAKES(FORMAT) | TAKES(METRIC) | TAKES(SOURCE), annotation_view },
-	[OPTION_COVERAGE] = { "--coverage", NEEDS_INSTRUCTIONS, TAKES_ROWS, coverage_view },
-	[OPTION_COMPARE] = { "--compare", 0, TAKES(FORMAT) | TAKES(METRIC) | TAKES(TOP) },
+			      TAKES(FORMAT) | TAKES(METRIC) | TAKES(SOURCE),
+			      .view = annotation_view },
+	[OPTION_COVERAGE] = { "--coverage", NEEDS_INSTRUCTIONS, TAKES_ROWS, .view = coverage_view },
+	[OPTION_COMPARE] = { "--compare", .takes = TAKES(FORMAT) | TAKES(METRIC) | TAKES(TOP) },
 };
 
 static const struct profiler_report exports[] = {
