@@ -6,7 +6,8 @@
 #include "tools/analysis/calls/measure.h"
 #include "tools/analysis/text.h"
 
-enum { MAX_METRICS = 3 + METRIC_COUNT };
+/* Calls and inclusive cycles come first, and their sums mean nothing. */
+enum { WITHOUT_TOTAL = 2, MAX_METRICS = WITHOUT_TOTAL + 1 + METRIC_COUNT };
 
 /* The numbers of one row of CSV or JSON, under the names of their columns. */
 struct metrics {
@@ -42,65 +43,33 @@ static struct metrics metrics_of(const struct profile_row *row)
 	return metrics;
 }
 
-static void put_csv(const struct profile *profile, FILE *out)
+static bool put_for_programs(const struct profile *profile, enum table_format format, FILE *out,
+			     struct error *err)
 {
-	struct metrics metrics = metrics_of(&(struct profile_row){ 0 });
+	struct metrics metrics = metrics_of(&(struct profile_row){ .self = profile->totals });
+	struct table table = { 0 };
+	bool printed;
 
-	fputs("function,address", out);
+	table_add_fact(&table, "timing", 0, cell_text(profile->timing_model));
+	table_add_fact(&table, "complete", 0, cell_flag(profile->complete));
+	table_add_column(&table, "function", 0);
+	table_add_column(&table, "address", 0);
 	for (size_t i = 0; i < metrics.count; i++)
-		fprintf(out, ",%s", metrics.names[i]);
-	fputc('\n', out);
+		table_set_total(&table, table_add_column(&table, metrics.names[i], 0),
+				i < WITHOUT_TOTAL ? cell_none() : cell_count(metrics.values[i]));
 	for (size_t i = 0; i < profile->row_count; i++) {
-		const struct profile_row *row = &profile->rows[i];
+		const struct function *function = profile->rows[i].function;
 
-		text_put_csv(out, row->function->name);
-		fputc(',', out);
-		if (row->function->symbol)
-			fprintf(out, "0x%08" PRIx32, row->function->symbol->address);
-		metrics = metrics_of(row);
+		table_add(&table, cell_text(function->name));
+		table_add(&table,
+			  function->symbol ? cell_address(function->symbol->address) : cell_none());
+		metrics = metrics_of(&profile->rows[i]);
 		for (size_t j = 0; j < metrics.count; j++)
-			fprintf(out, ",%" PRIu64, metrics.values[j]);
-		fputc('\n', out);
+			table_add(&table, cell_count(metrics.values[j]));
 	}
-}
-
-static void put_json_members(FILE *out, const struct metrics *metrics)
-{
-	for (size_t i = 0; i < metrics->count; i++)
-		fprintf(out, "%s\"%s\": %" PRIu64, i ? ", " : "", metrics->names[i],
-			metrics->values[i]);
-}
-
-static void put_json_row(FILE *out, const struct profile_row *row)
-{
-	struct metrics metrics = metrics_of(row);
-
-	fputs("    {\"function\": ", out);
-	text_put_json(out, row->function->name);
-	if (row->function->symbol)
-		fprintf(out, ", \"address\": \"0x%08" PRIx32 "\", ",
-			row->function->symbol->address);
-	else
-		fputs(", \"address\": null, ", out);
-	put_json_members(out, &metrics);
-	fputc('}', out);
-}
-
-static void put_json(const struct profile *profile, FILE *out)
-{
-	struct metrics totals = { 0 };
-
-	fputs("{\n  \"timing\": ", out);
-	text_put_json(out, profile->timing_model);
-	fprintf(out, ",\n  \"complete\": %s,\n  \"rows\": [", profile->complete ? "true" : "false");
-	for (size_t i = 0; i < profile->row_count; i++) {
-		fputs(i ? ",\n" : "\n", out);
-		put_json_row(out, &profile->rows[i]);
-	}
-	fputs("\n  ],\n  \"totals\": {", out);
-	add_totals(&totals, &profile->totals);
-	put_json_members(out, &totals);
-	fputs("}\n}\n", out);
+	printed = table_print(&table, format, out, err);
+	table_free(&table);
+	return printed;
 }
 
 /* The table's columns are as wide as the run's totals need. */
@@ -234,11 +203,8 @@ bool profile_select(struct profile *profile, const struct view_request *request,
 bool profile_report(const struct profile *profile, enum table_format format, FILE *out,
 		    struct error *err)
 {
-	if (format == FORMAT_TABLE)
-		put_table(profile, out);
-	else if (format == FORMAT_CSV)
-		put_csv(profile, out);
-	else
-		put_json(profile, out);
+	if (format != FORMAT_TABLE)
+		return put_for_programs(profile, format, out, err);
+	put_table(profile, out);
 	return text_flush(out, err);
 }
