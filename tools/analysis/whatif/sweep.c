@@ -76,25 +76,67 @@ static uint32_t move_to_top(uint32_t *stack, uint32_t ways, uint32_t line)
 	return depth;
 }
 
-static void use_line(const struct sweep *sweep, struct sweep_stacks *stacks, uint32_t line)
-{
-	uint32_t ways = sweep->most_ways;
-	uint32_t *lines = stacks->lines;
+typedef int32_t quad __attribute__((vector_size(16)));
 
-	for (uint32_t level = 0, sets = sweep->least_sets; sets <= CACHE_MAX_SETS;
-	     level++, lines += sets * ways, sets *= 2) {
+/* Picks lanes from `a`, where 4 stands for a zero. */
+#ifdef __clang__
+#define SHUFFLE(a, ...) __builtin_shufflevector(a, (quad){ 0 }, __VA_ARGS__)
+#else
+#define SHUFFLE(a, ...) __builtin_shuffle(a, (quad){ 0 }, (quad){ __VA_ARGS__ })
+#endif
+
+/* The same for eight ways, without a branch: the depth is too irregular to predict. */
+static ALWAYS_INLINE uint32_t move_to_top_of_eight(uint32_t *stack, uint32_t line)
+{
+	const quad upper_depths = { 0, 1, 2, 3 }, lower_depths = { 4, 5, 6, 7 };
+	int32_t top = (int32_t)line;
+	quad upper, lower, depth, keep_upper, keep_lower;
+
+	memcpy(&upper, stack, sizeof(upper));
+	memcpy(&lower, stack + 4, sizeof(lower));
+	depth = ((upper == top) & (upper_depths - 8)) + ((lower == top) & (lower_depths - 8));
+	depth += SHUFFLE(depth, 2, 3, 0, 1);
+	depth += SHUFFLE(depth, 1, 0, 3, 2) + 8;
+	keep_upper = upper_depths > depth;
+	keep_lower = lower_depths > depth;
+	lower = (lower & keep_lower) |
+		((SHUFFLE(upper, 3, 4, 4, 4) | SHUFFLE(lower, 4, 0, 1, 2)) & ~keep_lower);
+	upper = (upper & keep_upper) | (((quad){ top } | SHUFFLE(upper, 4, 0, 1, 2)) & ~keep_upper);
+	memcpy(stack, &upper, sizeof(upper));
+	memcpy(stack + 4, &lower, sizeof(lower));
+	return (uint32_t)depth[0];
+}
+
+/* Counting comes last: a store whose address is not known yet can hold up the loads after it. */
+static ALWAYS_INLINE void use_line(struct sweep_stacks *stacks, uint32_t least_sets, uint32_t ways,
+				   uint32_t line)
+{
+	uint32_t *lines = stacks->lines;
+	uint32_t depths[SWEEP_MAX_LEVELS];
+	size_t level = 0;
+
+	for (size_t sets = least_sets; sets <= CACHE_MAX_SETS; lines += sets * ways, sets *= 2) {
 		uint32_t *stack = lines + (line & (sets - 1)) * ways;
 
 		if (*stack == line)
-			return;
-		stacks->found_at[level][move_to_top(stack, ways, line)]++;
+			break;
+		depths[level++] = ways == 8 ? move_to_top_of_eight(stack, line)
+					    : move_to_top(stack, ways, line);
 	}
+	while (level--)
+		stacks->found_at[level][depths[level]]++;
 }
 
 void sweep_use(struct sweep *sweep, uint32_t address)
 {
-	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++)
-		use_line(sweep, &sweep->stacks[i], address >> (SWEEP_LEAST_LINE_BITS + i));
+	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++) {
+		uint32_t line = address >> (SWEEP_LEAST_LINE_BITS + i);
+
+		if (sweep->most_ways == USUAL_MOST_WAYS)
+			use_line(&sweep->stacks[i], sweep->least_sets, USUAL_MOST_WAYS, line);
+		else
+			use_line(&sweep->stacks[i], sweep->least_sets, sweep->most_ways, line);
+	}
 	for (uint32_t i = 0; i < sweep->aged_count; i++) {
 		struct aged_cache *aged = &sweep->aged[i];
 
