@@ -30,6 +30,19 @@ struct gather {
 	struct tallies tallies;
 };
 
+static ALWAYS_INLINE void count_addresses(struct gather *gather, struct tally *tally,
+					  const struct chunk_step *step)
+{
+	const uint32_t *address = step->row;
+	size_t stride = step->code->stride;
+	struct site *site = tally->sites;
+
+	for (const struct site *end = site + tally->site_count; site < end; site++) {
+		address += stride;
+		tallies_count_address(&gather->tallies, tally, site, *address);
+	}
+}
+
 static bool count_block(void *self, const struct chunk_step *step)
 {
 	struct gather *gather = self;
@@ -43,11 +56,22 @@ static bool count_block(void *self, const struct chunk_step *step)
 	if (traits & BY_PHASE)
 		gather->tallies.state.phase = gather->guest->phase;
 	tally = tallies_current(&gather->tallies, step->variant);
-	tally->runs += gather->follows_blocks;
+	tally->runs++;
 	if (traits & BY_ADDRESS)
-		for (uint32_t i = 0; i < tally->site_count; i++)
-			tallies_count_address(&gather->tallies, tally, &tally->sites[i],
-					      step_address(step, i));
+		count_addresses(gather, tally, step);
+	return false;
+}
+
+/* The usual case: the keys need addresses, and the state never changes. */
+static bool count_stateless_block(void *self, const struct chunk_step *step)
+{
+	struct gather *gather = self;
+	struct tally *tally = gather->tallies.variants[step->variant].latest;
+
+	if (UNLIKELY(!tally || !tally_is_fresh(tally, &gather->tallies)))
+		tally = tallies_renew(&gather->tallies, step->variant);
+	tally->runs += gather->follows_blocks;
+	count_addresses(gather, tally, step);
 	return false;
 }
 
@@ -139,7 +163,7 @@ static void take_event(void *self, const struct trace_event *event)
 	struct gather *gather = self;
 
 	if (event->kind == TRACE_MAP && gather->sorter->traits & BY_MAPPING)
-		gather->tallies.mappings++;
+		gather->tallies.era++;
 	if (event->kind == TRACE_IDLE) {
 		note_sleeper(gather);
 		count_sleep(gather, trace_idle_cycles(event));
@@ -180,6 +204,7 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 		&gather->variant_storage, chunk->variant_count * sizeof(*gather->tallies.variants));
 	if (!gather->codes || !gather->tallies.variants || !name_codes(gather, chunk))
 		return fail_no_memory(err);
+	gather->tallies.era++;
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		struct code_note *code = &gather->codes[chunk->variants[i].code - chunk->codes];
 
@@ -219,7 +244,6 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		.needs_addresses = traits & BY_ADDRESS,
 		.begin_chunk = begin_chunk,
 		.watches = watches,
-		.block = traits & (BY_ADDRESS | BY_STATE | BY_TIME) ? count_block : NULL,
 		.event = take_event,
 		.needs_order = needs_order,
 		.batch = count_batch,
@@ -227,6 +251,10 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		.finish = finish,
 	};
 
+	if (traits & BY_ADDRESS && !(traits & BY_STATE))
+		observer.block = count_stateless_block;
+	else if (traits & (BY_STATE | BY_TIME))
+		observer.block = count_block;
 	if (gather)
 		gather->tallies.memory = malloc(TALLY_BYTES);
 	if (!gather || !gather->tallies.memory) {
@@ -238,6 +266,9 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		gather->guest = sorter->scene.guest ? guest_state(sorter->scene.guest) : NULL;
 		gather->follows_blocks = traits & (BY_STATE | BY_TIME | BY_OBJECTS);
 		gather->tallies.code_key_count = (uint32_t)__builtin_popcount(sorter->code_keys);
+		gather->tallies.shares_lookups = traits & BY_ADDRESS &&
+						 !(traits & (BY_CODE | BY_STATE)) &&
+						 !(sorter->plan->keys & KEY_BIT(KEY_PC));
 		return gather;
 	}
 	gather_destroy(gather);

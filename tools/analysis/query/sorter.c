@@ -24,6 +24,9 @@ bool sorter_open(struct sorter *sorter, const struct plan *plan, struct error *e
 	sorter->scene.group_bits = sorter->scene.request->group_bits;
 	sorter->rows.width = (uint32_t)max_u64(plan->slot_count, plan->column_count);
 	sorter->range = range ? *range : (struct address_range){ 0, UINT32_MAX };
+	sorter->max_rows = sorter->scene.request->max_rows;
+	if (!sorter->max_rows || plan_slot_of(plan, KEY_ADDRESS) == MAX_SLOTS)
+		sorter->max_rows = UINT32_MAX;
 	sorter->traits = keys_traits(plan->keys);
 	if (sorter->range.from || sorter->range.to != UINT32_MAX)
 		sorter->traits |= BY_ADDRESS;
@@ -130,16 +133,18 @@ static bool widen_address(void *self, int64_t *tuple)
 	return true;
 }
 
-static void limit_rows(struct sorter *sorter)
+static void limit_rows(struct sorter *sorter, uint64_t limit)
 {
-	uint32_t limit = sorter->scene.request->max_rows;
-
-	if (!limit || plan_slot_of(sorter->plan, KEY_ADDRESS) == MAX_SLOTS)
-		return;
 	while (sorter->rows.count > limit && sorter->scene.group_bits < MAX_GROUP_BITS) {
 		sorter->scene.group_bits++;
 		rows_rewrite(&sorter->rows, widen_address, sorter);
 	}
+}
+
+void sorter_thin(struct sorter *sorter)
+{
+	rows_rewrite(&sorter->rows, settle_numbers, sorter);
+	limit_rows(sorter, sorter->max_rows * (CROWDING - 1));
 }
 
 bool sorter_tidy(struct sorter *sorter, struct error *err)
@@ -151,7 +156,7 @@ bool sorter_tidy(struct sorter *sorter, struct error *err)
 		lifetimes_recycle(&scene->lifetimes);
 		sorter->interval = scene->intervals->length;
 	}
-	limit_rows(sorter);
+	limit_rows(sorter, sorter->max_rows);
 	return check_memory(sorter, err);
 }
 

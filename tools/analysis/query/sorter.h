@@ -15,6 +15,7 @@ struct sorter {
 	uint32_t code_keys;   /* the bits of the keys BY_CODE */
 	uint32_t access_keys; /* and of the others that the recording can tell */
 	uint64_t interval;    /* the length that the rows were last brought to */
+	uint64_t max_rows;    /* UINT32_MAX unless the key `address` may be widened */
 	int64_t values[KEY_COUNT];
 	int64_t tuple[MAX_SLOTS];
 };
@@ -34,6 +35,17 @@ uint32_t sorter_row(struct sorter *sorter, struct access *access, const int64_t 
 
 /* Merges rows whose keys have become final, which renumbers them. Reports lack of memory. */
 bool sorter_tidy(struct sorter *sorter, struct error *err);
+
+/* Rows may exceed max_rows by this factor before sorter_tidy, since intervals may yet merge. */
+enum { CROWDING = 4 };
+
+static inline bool sorter_is_crowded(const struct sorter *sorter)
+{
+	return sorter->rows.count > sorter->max_rows * CROWDING;
+}
+
+/* Ends the crowding, which renumbers the rows. */
+void sorter_thin(struct sorter *sorter);
 
 /* Moves the rows there, with a value for each of the plan's columns. */
 bool sorter_publish(struct sorter *sorter, struct rows *results, struct error *err);

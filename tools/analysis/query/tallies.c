@@ -1,5 +1,7 @@
 #include "tools/analysis/query/tallies.h"
 
+#include <limits.h>
+
 #include "support/recording/block.h"
 
 static uint32_t *fetch_rows(struct tally *tally)
@@ -97,8 +99,8 @@ static ALWAYS_INLINE uint32_t find_row(struct tallies *tallies, struct tally *ta
 	return row;
 }
 
-void tallies_move_site(struct tallies *tallies, struct tally *tally, struct site *site,
-		       uint32_t address)
+static void look_up(struct tallies *tallies, struct tally *tally, const struct site *site,
+		    uint32_t address, struct lookup *lookup)
 {
 	struct access access;
 	const struct reach *reach = &access.reach[AXIS_ADDRESS];
@@ -106,11 +108,49 @@ void tallies_move_site(struct tallies *tallies, struct tally *tally, struct site
 	access.address = address;
 	access.bits = site->bits;
 	access.insn = site->insn;
+	lookup->row = find_row(tallies, tally, &access, site->offset);
+	lookup->first = address - (uint32_t)reach->down;
+	lookup->span = (uint32_t)(reach->down + reach->up);
+	lookup->era = tallies->era;
+	lookup->last_cycle =
+		access.cycle + min_u64(access.reach[AXIS_TIME].up, UINT64_MAX - access.cycle);
+	lookup->watch = access.watch;
+}
+
+/* The row that the site leaves is the best guess at how many addresses share the next. */
+static const struct lookup *recall(struct tallies *tallies, struct tally *tally,
+				   const struct site *site, uint32_t address)
+{
+	uint32_t manner = tally->flags << CHAR_BIT | site->bits;
+	uint32_t grain = 31 - (uint32_t)__builtin_clz(site->span / 2 + 1);
+	uint32_t index = (address >> grain >> 1) + ((manner + (grain << 16)) * 0x9e3779b1U >> 16);
+	struct lookup *lookup = &tallies->lookups[index % ARRAY_LENGTH(tallies->lookups)];
+
+	if (address - lookup->first > lookup->span || lookup->manner != manner ||
+	    lookup->era != tallies->era || *lookup->watch.counter != lookup->watch.seen ||
+	    tallies->replay->cycle + site->offset > lookup->last_cycle) {
+		look_up(tallies, tally, site, address, lookup);
+		lookup->manner = manner;
+	}
+	tally->last_start = min_u64(tally->last_start, lookup->last_cycle - site->offset);
+	return lookup;
+}
+
+void tallies_move_site(struct tallies *tallies, struct tally *tally, struct site *site,
+		       uint32_t address)
+{
+	struct lookup own;
+	const struct lookup *lookup = &own;
+
 	pay_site(tallies, tally, site);
-	site->row = find_row(tallies, tally, &access, site->offset);
-	site->first = address - (uint32_t)reach->down;
-	site->span = (uint32_t)(reach->down + reach->up);
-	site->watch = access.watch;
+	if (tallies->shares_lookups && !(tally->flags & BLOCK_DATA_FAULT))
+		lookup = recall(tallies, tally, site, address);
+	else
+		look_up(tallies, tally, site, address, &own);
+	site->row = lookup->row;
+	site->first = lookup->first;
+	site->span = lookup->span;
+	site->watch = lookup->watch;
 }
 
 /* Makes each look for its row again, whatever its next address. */
@@ -120,7 +160,7 @@ static void forget_sites(const struct tallies *tallies, struct tally *tally)
 
 	for (uint32_t i = 0; i < tally->site_count; i++)
 		tally->sites[i].watch = (struct watch){ &zero, 1 };
-	tally->mappings = tallies->mappings;
+	tally->era = tallies->era;
 }
 
 /* Finds the rows for an execution that starts now. The tally must have nothing left to pay. */
@@ -170,6 +210,7 @@ static struct tally *add_tally(struct tallies *tallies, uint32_t variant)
 	tallies->used += size;
 	*tally = (struct tally){ .state = tallies->state,
 				 .variant = variant,
+				 .flags = block->flags,
 				 .site_count = site_count,
 				 .size = (uint32_t)size,
 				 .next = *bucket,
@@ -182,8 +223,14 @@ static struct tally *add_tally(struct tallies *tallies, uint32_t variant)
 
 struct tally *tallies_renew(struct tallies *tallies, uint32_t variant)
 {
-	struct tally *tally = *bucket_of(tallies, variant, tallies->state);
+	struct tally *tally;
 
+	if (UNLIKELY(sorter_is_crowded(tallies->sorter))) {
+		tallies_pay(tallies);
+		sorter_thin(tallies->sorter);
+		tallies->era++;
+	}
+	tally = *bucket_of(tallies, variant, tallies->state);
 	while (tally && !(tally->variant == variant && same_state(tally->state, tallies->state)))
 		tally = tally->next;
 	if (!tally) {
@@ -191,7 +238,7 @@ struct tally *tallies_renew(struct tallies *tallies, uint32_t variant)
 	} else if (tallies->replay->cycle > tally->last_start) {
 		pay_tally(tallies, tally);
 		find_rows(tallies, tally);
-	} else if (tally->mappings != tallies->mappings) {
+	} else if (tally->era != tallies->era) {
 		forget_sites(tallies, tally);
 	}
 	tallies->variants[variant].latest = tally;

@@ -9,8 +9,9 @@
 #include "tools/analysis/query/sorter.h"
 
 enum {
-	TALLY_BYTES = 32 << 20, /* when these are used up, all tallies are paid and forgotten */
-	TALLY_BUCKET_BITS = 17,
+	TALLY_BYTES = 8 << 20, /* when these are used up, all tallies are paid and forgotten */
+	TALLY_BUCKET_BITS = 16,
+	LOOKUP_BITS = 14,
 };
 
 /* A data access of a tally. */
@@ -28,12 +29,21 @@ struct tally {
 	struct run_state state;
 	uint32_t runs;
 	uint64_t last_start; /* the last cycle at which the block may start with these rows */
-	uint32_t mappings;   /* as that of all tallies when the sites were found */
-	uint32_t variant, site_count, size;
+	uint64_t era;	     /* as that of all tallies when the sites were found */
+	uint32_t site_count, variant, flags, size;
 	struct tally *next; /* in its bucket */
 	const int64_t *code_values;
 	const struct charge *charges;
 	struct site sites[];
+};
+
+/* A row that a site found, for the next to come that way. */
+struct lookup {
+	uint32_t first, span, row;
+	uint32_t manner;     /* the block's flags and the access's bits */
+	uint64_t era;	     /* as that of the tallies */
+	uint64_t last_cycle; /* at which it holds */
+	struct watch watch;
 };
 
 struct variant_note {
@@ -47,11 +57,13 @@ struct tallies {
 	const struct replay *replay;
 	uint32_t code_key_count;
 	struct run_state state;
-	uint32_t mappings; /* goes up when a page is mapped, if that matters */
+	uint64_t era; /* goes up when rows are renumbered, or a mapping that matters changes */
+	bool shares_lookups; /* no key depends on the instruction or the state */
 	struct variant_note *variants;
 	uint8_t *memory; /* TALLY_BYTES */
 	size_t used;
 	struct tally *buckets[1 << TALLY_BUCKET_BITS];
+	struct lookup lookups[1 << LOOKUP_BITS];
 };
 
 /* Adds them all to the rows, and forgets them. */
@@ -67,14 +79,18 @@ static inline bool same_state(struct run_state a, struct run_state b)
 	return !((a.context ^ b.context) | (a.task ^ b.task) | (a.phase ^ b.phase));
 }
 
+static inline bool tally_is_fresh(const struct tally *tally, const struct tallies *tallies)
+{
+	return tallies->replay->cycle <= tally->last_start && tally->era == tallies->era;
+}
+
 /* For an execution that starts now. */
 static ALWAYS_INLINE struct tally *tallies_current(struct tallies *tallies, uint32_t variant)
 {
 	struct tally *tally = tallies->variants[variant].latest;
 
 	if (LIKELY(tally && same_state(tally->state, tallies->state) &&
-		   tallies->replay->cycle <= tally->last_start &&
-		   tally->mappings == tallies->mappings))
+		   tally_is_fresh(tally, tallies)))
 		return tally;
 	return tallies_renew(tallies, variant);
 }
