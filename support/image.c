@@ -93,6 +93,22 @@ struct image *image_open_bytes(const void *bytes, size_t size, const char *name,
 	return NULL;
 }
 
+struct image *image_open_twin(const struct image *original, struct error *err)
+{
+	struct image *image = create(IMAGE_ELF, err);
+
+	if (!image)
+		return NULL;
+	image->contents = (struct contents){ .name = strdup(original->contents.name),
+					     .bytes = original->contents.bytes,
+					     .size = original->contents.size,
+					     .borrowed = true };
+	if (image->contents.name ? parse(image, 0, err) : fail_no_memory(err))
+		return image;
+	image_close(image);
+	return NULL;
+}
+
 void image_close(struct image *image)
 {
 	if (!image)

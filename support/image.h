@@ -24,6 +24,10 @@ struct image *image_open(const char *path, enum image_format format, uint32_t bi
 
 /* An ELF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
+
+/* An image serves one thread. This is for another: it shares only the ELF file, so close it first.
+ */
+struct image *image_open_twin(const struct image *original, struct error *err);
 void image_close(struct image *image);
 
 enum image_format image_format(const struct image *image);

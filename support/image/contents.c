@@ -107,7 +107,8 @@ bool contents_copy(struct contents *contents, const void *bytes, size_t size, co
 void contents_free(struct contents *contents)
 {
 	free(contents->name);
-	free(contents->bytes);
+	if (!contents->borrowed)
+		free(contents->bytes);
 	free(contents->decoded);
 	free(contents->segments);
 }

@@ -8,6 +8,7 @@ struct contents {
 	char *name; /* for messages */
 	uint8_t *bytes;
 	size_t size;
+	bool borrowed;	  /* the bytes are another's to free */
 	uint8_t *decoded; /* what the segments of a text format point into */
 	struct segment *segments;
 	size_t segment_count, segment_capacity;

@@ -218,6 +218,7 @@ static bool parse_definitions(struct chunk *chunk, bool with_addresses)
 bool chunk_parse(struct chunk *chunk, struct cursor record, bool with_addresses)
 {
 	chunk->damaged = false;
+	chunk->record = record;
 	if (!unpack_parts(chunk, record, with_addresses) || !parse_head(chunk) ||
 	    !parse_definitions(chunk, with_addresses) || !parse_tables(chunk) ||
 	    !allocate_cells(chunk)) {

@@ -44,6 +44,7 @@ struct chunk {
 	struct chunk_code *codes; /* both in order of first execution */
 	struct chunk_variant *variants;
 	bool damaged, out_of_memory;
+	struct cursor record; /* from which another chunk can be parsed, for a second visit */
 
 	uint32_t next_variant;
 	uint32_t blocks_to_event, blocks_after_event;

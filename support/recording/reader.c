@@ -196,6 +196,13 @@ bool reader_unpack_image(struct reader *reader, struct error *err)
 	return true;
 }
 
+void reader_forget_image(struct reader *reader)
+{
+	bytes_free(&reader->image);
+	reader->context.image = NULL;
+	reader->context.image_size = 0;
+}
+
 static bool parse_chunk(struct reader *reader, bool with_addresses, struct error *err)
 {
 	struct chunk *chunk = &reader->chunk;

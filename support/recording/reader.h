@@ -25,6 +25,9 @@ bool reader_has_addresses(const struct reader *reader);
 const struct recording_context *reader_context(const struct reader *reader);
 bool reader_unpack_image(struct reader *reader, struct error *err);
 
+/* Frees the unpacked image, once it has been copied. */
+void reader_forget_image(struct reader *reader);
+
 /* Returns false, having set the error, to end the reading. It need not look at `damaged`. */
 typedef bool chunk_visitor(void *self, struct chunk *chunk, struct error *err);
 

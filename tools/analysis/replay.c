@@ -1,10 +1,20 @@
 #include "tools/analysis/replay.h"
 
 #include <assert.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "cpu/decode.h"
 #include "support/recording/block.h"
+
+struct companion {
+	struct replay *replay;
+	struct source source; /* borrows all but the image, which answers one thread at a time */
+	struct chunk chunk;
+	struct cursor record;
+	bool done;
+	struct error err;
+};
 
 struct replay *replay_create(struct source *source, struct error *err)
 {
@@ -27,10 +37,43 @@ struct replay *replay_create(struct source *source, struct error *err)
 	return replay;
 }
 
+static void destroy_companion(struct companion *companion)
+{
+	if (!companion)
+		return;
+	replay_destroy(companion->replay);
+	image_close(companion->source.image);
+	chunk_free(&companion->chunk);
+	free(companion);
+}
+
+struct replay *replay_companion(struct replay *replay, struct error *err)
+{
+	struct companion *companion;
+
+	assert(!replay->companion);
+	if (!source_load_image(replay->source, err))
+		return NULL;
+	companion = replay->companion = calloc(1, sizeof(*companion));
+	if (!companion) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	companion->source = *replay->source;
+	if (replay->source->image) {
+		companion->source.image = image_open_twin(replay->source->image, err);
+		if (!companion->source.image)
+			return NULL;
+	}
+	companion->replay = replay_create(&companion->source, err);
+	return companion->replay;
+}
+
 void replay_destroy(struct replay *replay)
 {
 	if (!replay)
 		return;
+	destroy_companion(replay->companion);
 	for (uint32_t i = replay->tracker_count; i--;)
 		replay->trackers[i].type->destroy(replay->trackers[i].self);
 	bytes_free(&replay->variant_storage);
@@ -235,14 +278,47 @@ static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 	return true;
 }
 
-bool replay_run(struct replay *replay, struct error *err)
+static bool needs_addresses(const struct replay *replay)
 {
-	bool with_addresses = false;
-
 	for (uint32_t i = 0; i < replay->observer_count; i++)
-		with_addresses |= replay->observers[i].needs_addresses;
-	if (!reader_visit(replay->source->reader, with_addresses, replay_chunk, replay, err))
-		return false;
+		if (replay->observers[i].needs_addresses)
+			return true;
+	return false;
+}
+
+/* Damage is left for the reader to report. */
+static void *accompany(void *self)
+{
+	struct companion *companion = self;
+	struct chunk *chunk = &companion->chunk;
+
+	if (chunk_parse(chunk, companion->record, needs_addresses(companion->replay)))
+		companion->done = replay_chunk(companion->replay, chunk, &companion->err);
+	else
+		companion->done = chunk->damaged || fail_no_memory(&companion->err);
+	return NULL;
+}
+
+/* If no thread can be had, the two take turns. */
+static bool replay_chunk_twice(void *self, struct chunk *chunk, struct error *err)
+{
+	struct companion *companion = ((struct replay *)self)->companion;
+	pthread_t thread;
+	bool threaded, done;
+
+	companion->record = chunk->record;
+	threaded = pthread_create(&thread, NULL, accompany, companion) == 0;
+	done = replay_chunk(self, chunk, err);
+	if (threaded)
+		pthread_join(thread, NULL);
+	else
+		accompany(companion);
+	chunk->damaged |= companion->chunk.damaged;
+	return done && (companion->done || fail(err, "%s", companion->err.message));
+}
+
+static bool finish(struct replay *replay, struct error *err)
+{
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 
@@ -250,4 +326,13 @@ bool replay_run(struct replay *replay, struct error *err)
 			return false;
 	}
 	return true;
+}
+
+bool replay_run(struct replay *replay, struct error *err)
+{
+	struct companion *companion = replay->companion;
+
+	return reader_visit(replay->source->reader, needs_addresses(replay),
+			    companion ? replay_chunk_twice : replay_chunk, replay, err) &&
+	       finish(replay, err) && (!companion || finish(companion->replay, err));
 }

@@ -85,6 +85,7 @@ struct replay {
 	} trackers[REPLAY_MAX_OBSERVERS];
 	uint32_t observer_count, tracker_count;
 	struct bytes variant_storage;
+	struct companion *companion; /* or NULL */
 };
 
 /* The source must outlive it. A classic file is refused, with advice. */
@@ -99,6 +100,12 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 
 /* The replay's one tracker of this type, created if nobody has asked before. NULL on failure. */
 void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err);
+
+/*
+ * Adds a second replay, which this one runs on another thread and destroys. It has its own trackers
+ * and image, and its observers must share nothing with this one's. Once at most; NULL on failure.
+ */
+struct replay *replay_companion(struct replay *replay, struct error *err);
 
 /* Once for each source. */
 bool replay_run(struct replay *replay, struct error *err);

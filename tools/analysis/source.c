@@ -89,6 +89,7 @@ bool source_load_image(struct source *source, struct error *err)
 	if (!context->image)
 		return true;
 	source->image = image_open_bytes(context->image, context->image_size, source->name, err);
+	reader_forget_image(source->reader);
 	return source->image != NULL;
 }
 

@@ -77,6 +77,7 @@ static const struct query_request classic_request = {
 /* What is attached to the replay. A member stays NULL if the recording cannot feed it. */
 struct surveyors {
 	struct replay *replay;
+	struct replay *companion; /* takes about half of the work, if there are addresses */
 	struct query *queries[ARRAY_LENGTH(questions)];
 	struct guest *guest;
 	struct call_tracker *calls;
@@ -96,13 +97,20 @@ static bool look_for_mmu(void *self, const struct chunk *chunk, struct error *er
 	return true;
 }
 
+static struct replay *replay_for(const struct surveyors *self, enum finding finding)
+{
+	return finding == FINDING_HEAT || finding == FINDING_PLACES ? self->companion
+								    : self->replay;
+}
+
 static bool attach_queries(struct surveyors *self, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {
 		if (questions[i].needs_addresses && !self->has_addresses)
 			continue;
 		self->queries[i] = query_create(&questions[i].request, err);
-		if (!self->queries[i] || !query_attach(self->queries[i], self->replay, err))
+		if (!self->queries[i] ||
+		    !query_attach(self->queries[i], replay_for(self, questions[i].finding), err))
 			return false;
 	}
 	return true;
@@ -114,6 +122,8 @@ static bool attach(struct surveyors *self, struct error *err)
 	struct replay_observer lookout = { .self = &self->translated, .begin_chunk = look_for_mmu };
 	uint32_t trackers = GUEST_INTERRUPTS | (self->has_addresses ? GUEST_OBJECTS : 0);
 
+	if (self->has_addresses && !(self->companion = replay_companion(replay, err)))
+		return false;
 	self->guest = guest_of(replay, trackers, err);
 	if (!self->guest)
 		return false;
@@ -126,7 +136,7 @@ static bool attach(struct surveyors *self, struct error *err)
 		return false;
 	if (!self->has_addresses)
 		return true;
-	self->caches = caches_attach(replay, (1U << STUDY_COUNT) - 1, err);
+	self->caches = caches_attach(self->companion, (1U << STUDY_COUNT) - 1, err);
 	return self->caches != NULL;
 }
 
