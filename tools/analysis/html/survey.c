@@ -67,6 +67,9 @@ static const struct question {
 	    .max_rows = HEAT_OBJECT_ROWS } },
 };
 
+/* Following the blocks once for this costs less than doing so for each table that it gives. */
+static const struct query_request finest_request = { .by = "task,object,region,section,kind" };
+
 static const struct query_request classic_request = {
 	.by = "address",
 	.metrics = "fetches,reads,writes",
@@ -79,6 +82,7 @@ struct surveyors {
 	struct replay *replay;
 	struct replay *companion; /* takes about half of the work, if there are addresses */
 	struct query *queries[ARRAY_LENGTH(questions)];
+	struct query *finest;
 	struct guest *guest;
 	struct call_tracker *calls;
 	struct instructions *instructions;
@@ -97,20 +101,28 @@ static bool look_for_mmu(void *self, const struct chunk *chunk, struct error *er
 	return true;
 }
 
-static struct replay *replay_for(const struct surveyors *self, enum finding finding)
+static bool is_folded(const struct surveyors *self, enum finding finding)
 {
-	return finding == FINDING_HEAT || finding == FINDING_PLACES ? self->companion
-								    : self->replay;
+	return self->finest && (finding == FINDING_TASKS || finding == FINDING_OBJECTS ||
+				finding == FINDING_PLACES);
 }
 
 static bool attach_queries(struct surveyors *self, struct error *err)
 {
+	if (self->has_addresses) {
+		self->finest = query_create(&finest_request, err);
+		if (!self->finest || !query_attach(self->finest, self->replay, err))
+			return false;
+	}
 	for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {
+		enum finding finding = questions[i].finding;
+		struct replay *replay = finding == FINDING_HEAT ? self->companion : self->replay;
+
 		if (questions[i].needs_addresses && !self->has_addresses)
 			continue;
 		self->queries[i] = query_create(&questions[i].request, err);
 		if (!self->queries[i] ||
-		    !query_attach(self->queries[i], replay_for(self, questions[i].finding), err))
+		    !(is_folded(self, finding) || query_attach(self->queries[i], replay, err)))
 			return false;
 	}
 	return true;
@@ -150,6 +162,8 @@ static bool collect_queries(const struct surveyors *self, struct findings *findi
 
 		if (!query)
 			continue;
+		if (is_folded(self, questions[i].finding) && !query_fold(query, self->finest, err))
+			return false;
 		if (questions[i].finding == FINDING_HEAT) {
 			table = &heat->by_time;
 			heat->interval = query_interval(query);
@@ -208,6 +222,7 @@ static bool survey_compact(struct source *source, struct findings *findings, str
 		    replay_run(self.replay, err) && collect(&self, findings, heat, err);
 
 	caches_destroy(self.caches);
+	query_destroy(self.finest);
 	for (size_t i = 0; i < ARRAY_LENGTH(questions); i++)
 		query_destroy(self.queries[i]);
 	replay_destroy(self.replay);

@@ -267,7 +267,7 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		gather->follows_blocks = traits & (BY_STATE | BY_TIME | BY_OBJECTS);
 		gather->tallies.code_key_count = (uint32_t)__builtin_popcount(sorter->code_keys);
 		gather->tallies.shares_lookups = traits & BY_ADDRESS &&
-						 !(traits & (BY_CODE | BY_STATE)) &&
+						 !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
 						 !(sorter->plan->keys & KEY_BIT(KEY_PC));
 		return gather;
 	}

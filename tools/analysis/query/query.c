@@ -5,6 +5,7 @@
  */
 #include "tools/analysis/query/query.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "support/recording/block.h"
@@ -191,6 +192,55 @@ bool query_read(struct query *query, struct source *source, struct error *err)
 					       err)
 			       : fail_no_memory(err);
 	return source->reader ? read_compact(query, source, err) : read_classic(query, source, err);
+}
+
+/* A filter may name something that exists but has no row. */
+static void adopt_names(struct vocabulary *vocabulary, const struct vocabulary *from)
+{
+	for (uint32_t i = 0; i < from->known.size; i++)
+		if (from->known.data[i])
+			vocabulary_learn(vocabulary, vocabulary_name(from, i));
+}
+
+/* Each query numbers names in its own way. */
+static void adopt_values(struct plan *plan, const struct plan *finer, const int64_t *tuple,
+			 int64_t *values)
+{
+	for (uint32_t i = 0; i < finer->column_count; i++) {
+		enum key_id key = finer->columns[i].key;
+
+		values[key] = tuple[i];
+		if (all_keys[key].shape == SHAPE_NAME && tuple[i] != NO_VALUE)
+			values[key] = vocabulary_learn(
+				&plan->vocabularies[key],
+				vocabulary_name(&finer->vocabularies[key], tuple[i]));
+	}
+}
+
+bool query_fold(struct query *query, const struct query *finer, struct error *err)
+{
+	const struct rows *from = &finer->result.rows;
+	struct plan *plan = &query->plan;
+	struct result *result = &query->result;
+
+	assert(!(plan->keys & ~finer->plan.keys) && !(plan->counters & ~finer->plan.counters));
+	result->rows.width = plan->column_count;
+	result->clock_period_ps = finer->result.clock_period_ps;
+	result->incomplete = finer->result.incomplete;
+	for (enum key_id key = 0; key < KEY_COUNT; key++)
+		adopt_names(&plan->vocabularies[key], &finer->plan.vocabularies[key]);
+	for (uint32_t row = 0; row < from->count; row++) {
+		struct reach ignored[AXIS_COUNT] = { 0 };
+		int64_t values[KEY_COUNT] = { 0 }, tuple[MAX_COLUMNS];
+
+		adopt_values(plan, &finer->plan, rows_tuple(from, row), values);
+		for (uint32_t i = 0; i < plan->column_count; i++)
+			tuple[i] = values[plan->columns[i].key];
+		if (filter_passes(&plan->early, values, ignored) &&
+		    filter_passes(&plan->late, values, ignored))
+			rows_add(&result->rows, tuple, rows_counters(from, row));
+	}
+	return !result->rows.out_of_memory || fail_no_memory(err);
 }
 
 void query_keep_as_baseline(struct query *query)

@@ -53,6 +53,12 @@ bool query_read(struct query *query, struct source *source, struct error *err);
 /* The same, once the replay has run. The query must live until then. */
 bool query_attach(struct query *query, struct replay *replay, struct error *err);
 
+/*
+ * In place of reading: adds up the result of a query whose replay has run. That must have a column
+ * for every key of this one, and all its metrics. Columns of both must be keys, and no intervals.
+ */
+bool query_fold(struct query *query, const struct query *finer, struct error *err);
+
 /* What was read so far becomes the baseline, which the table compares the rest with. */
 void query_keep_as_baseline(struct query *query);
 

@@ -87,6 +87,14 @@ static void add_counters(uint64_t *to, const uint64_t *from)
 		to[i] += from[i];
 }
 
+void rows_add(struct rows *rows, const int64_t *tuple, const uint64_t *counters)
+{
+	uint32_t row = rows_find(rows, tuple);
+
+	if (row != NO_ROW)
+		add_counters(rows_counters(rows, row), counters);
+}
+
 void rows_rewrite(struct rows *rows, tuple_rewriter *rewrite, void *self)
 {
 	uint32_t count = rows->count;
@@ -118,11 +126,7 @@ void rows_absorb(struct rows *rows, struct rows *from)
 		*from = (struct rows){ .width = rows->width };
 	}
 	rows->out_of_memory |= from->out_of_memory;
-	for (uint32_t i = 0; i < from->count; i++) {
-		uint32_t row = rows_find(rows, rows_tuple(from, i));
-
-		if (row != NO_ROW)
-			add_counters(rows_counters(rows, row), rows_counters(from, i));
-	}
+	for (uint32_t i = 0; i < from->count; i++)
+		rows_add(rows, rows_tuple(from, i), rows_counters(from, i));
 	rows_free(from);
 }

@@ -33,6 +33,9 @@ static inline uint64_t *rows_counters(const struct rows *rows, uint32_t row)
 /* Adds the row if it is new. NO_ROW without memory. */
 uint32_t rows_find(struct rows *rows, const int64_t *tuple);
 
+/* Adds the counters to that row. Sets `out_of_memory` if it cannot. */
+void rows_add(struct rows *rows, const int64_t *tuple, const uint64_t *counters);
+
 /* Changes a tuple in place. Returns false to drop its row. */
 typedef bool tuple_rewriter(void *self, int64_t *tuple);
 

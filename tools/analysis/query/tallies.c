@@ -127,10 +127,12 @@ static const struct lookup *recall(struct tallies *tallies, struct tally *tally,
 	struct lookup *lookup = &tallies->lookups[index % ARRAY_LENGTH(tallies->lookups)];
 
 	if (address - lookup->first > lookup->span || lookup->manner != manner ||
-	    lookup->era != tallies->era || *lookup->watch.counter != lookup->watch.seen ||
+	    lookup->task != tally->state.task || lookup->era != tallies->era ||
+	    *lookup->watch.counter != lookup->watch.seen ||
 	    tallies->replay->cycle + site->offset > lookup->last_cycle) {
 		look_up(tallies, tally, site, address, lookup);
 		lookup->manner = manner;
+		lookup->task = tally->state.task;
 	}
 	tally->last_start = min_u64(tally->last_start, lookup->last_cycle - site->offset);
 	return lookup;

@@ -39,7 +39,7 @@ struct tally {
 
 /* A row that a site found, for the next to come that way. */
 struct lookup {
-	uint32_t first, span, row;
+	uint32_t first, span, row, task;
 	uint32_t manner;     /* the block's flags and the access's bits */
 	uint64_t era;	     /* as that of the tallies */
 	uint64_t last_cycle; /* at which it holds */
@@ -58,7 +58,7 @@ struct tallies {
 	uint32_t code_key_count;
 	struct run_state state;
 	uint64_t era; /* goes up when rows are renumbered, or a mapping that matters changes */
-	bool shares_lookups; /* no key depends on the instruction or the state */
+	bool shares_lookups; /* no key depends on the instruction, context or phase */
 	struct variant_note *variants;
 	uint8_t *memory; /* TALLY_BYTES */
 	size_t used;
