@@ -231,7 +231,9 @@ void random_kernel(const struct scenario *scenario, struct bus *bus)
 {
 	static const enum vector skipped[] = { VECTOR_DATA_PAGE_FAULT, VECTOR_ILLEGAL, VECTOR_RANGE,
 					       VECTOR_TRAP };
-	struct kernel k = { .out = { bus }, .scenario = scenario, .random = { ~scenario->seed } };
+	struct kernel k = { .out = { .bus = bus },
+			    .scenario = scenario,
+			    .random = { ~scenario->seed } };
 
 	k.trail = 1 + seeded_below(&k.random, 10);
 	k.t = k.trail + 1 + seeded_below(&k.random, 10);

@@ -374,7 +374,7 @@ static void write_data(struct author *a, uint32_t start, uint32_t end)
 
 struct patches random_program(const struct scenario *scenario, struct bus *bus)
 {
-	struct author a = { .out = { bus },
+	struct author a = { .out = { .bus = bus },
 			    .scenario = scenario,
 			    .random = { scenario->seed << 32 } };
 
