@@ -13,7 +13,8 @@
 #include "support/recording/metadata.h"
 #include "support/recording/page_map.h"
 
-enum { CHUNK_BLOCKS = 1 << 22 };
+/* A cut loses its chunk, so chunks start short and grow with the run. */
+enum { FIRST_CHUNK_BLOCKS = 1 << 12, CHUNK_BLOCKS = 1 << 22 };
 
 struct writer {
 	struct byte_sink sink;
@@ -110,7 +111,8 @@ static void start_chunk(struct writer *writer)
 	builder_clear(&writer->builder);
 	writer_forget_tags(writer);
 	writer->successor = &writer->nowhere;
-	writer->block_limit = CHUNK_BLOCKS;
+	writer->block_limit = (uint32_t)min_u64(
+		FIRST_CHUNK_BLOCKS + writer->before.instructions / 2, CHUNK_BLOCKS);
 	writer->has_events = false;
 	writer->idle_cycles = 0;
 	restate_map(writer);

@@ -160,6 +160,15 @@ record_both_formats() {
 	[[ $status == 0 && $output == "$(head -n 2 "$DATA/known.dump")" && $stderr == *"cut short"* ]]
 }
 
+@test "half of a short run's recording still holds the start of the run" {
+	sim -q --mprofile "$WORKLOADS/sort.or32"
+	head -c $(($(stat -c %s sim.mprofile) / 2)) sim.mprofile >half
+	mprofiler --dump -f half >start 2>warning
+	grep "cut short" warning
+	(($(wc -l <start) > 100000))
+	cmp -n "$(stat -c %s start)" start <(mprofiler --dump)
+}
+
 @test "a full disk is one line" {
 	record known
 	refuses "/dev/full: No space left" sim -q --mprofile=/dev/full known.elf
