@@ -93,6 +93,8 @@ enum cpu_stop {
 	CPU_SUSPENDED, /* PMR[SUME] */
 	CPU_WAITING,   /* as CPU_AT_LIMIT, but idle with no event due: only host input can end it */
 	CPU_OUT_OF_MEMORY,
+	CPU_AT_BREAKPOINT, /* see cpu/debug.h */
+	CPU_AT_WATCHPOINT,
 };
 
 /*

@@ -7,10 +7,12 @@
 #include <stdint.h>
 
 #include "mem/bus.h"
+#include "support/bit_field.h"
 #include "support/channel.h"
 #include "support/clock.h"
 #include "support/config/config.h"
 #include "support/error.h"
+#include "support/field.h"
 
 /* The first rows of every device's table of keys. */
 /* clang-format off */
@@ -24,6 +26,7 @@ struct device_register {
 	const char *name;
 	uint32_t offset;
 	uint32_t initial, writable; /* the value after reset, and the bits that a write stores */
+	const struct bit_field *fields; /* or NULL */
 };
 
 /* `self` is the model's own structure, which begins with a struct device. */
@@ -38,6 +41,14 @@ struct device_type {
 	bool (*open)(void *self, const struct section *section, struct error *err);
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
+	/* What `read` would return, without its side effects. NULL if it has none. */
+	uint32_t (*peek)(const void *self, uint32_t offset, enum width width);
+
+	/* All of the model's state, and what must follow when a snapshot has replaced it (or NULL).
+	 */
+	const struct field *saved;
+	void (*restored)(void *self);
+
 	/* The run is over: sends at once what is still queued. */
 	void (*drain)(void *self);
 

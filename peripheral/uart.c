@@ -51,9 +51,15 @@ struct uart {
 };
 
 static const struct device_register uart_registers[] = {
-	{ "RBR/THR", DATA, 0, 0 }, { "IER", IER, 0, 0x0f }, { "IIR/FCR", IIR_FCR, 0, 0 },
-	{ "LCR", LCR, 3, 0xff },   { "MCR", MCR, 0, 0x1f }, { "LSR", LSR, 0, 0 },
-	{ "MSR", MSR, 0, 0 },	   { "SCR", SCR, 0, 0xff }, { NULL, 0, 0, 0 },
+	{ "RBR/THR", DATA, 0, 0, NULL },
+	{ "IER", IER, 0, 0x0f, NULL },
+	{ "IIR/FCR", IIR_FCR, 0, 0, NULL },
+	{ "LCR", LCR, 3, 0xff, NULL },
+	{ "MCR", MCR, 0, 0x1f, NULL },
+	{ "LSR", LSR, 0, 0, NULL },
+	{ "MSR", MSR, 0, 0, NULL },
+	{ "SCR", SCR, 0, 0xff, NULL },
+	{ NULL, 0, 0, 0, NULL },
 };
 
 static uint16_t fifo_pop(struct fifo *fifo)
