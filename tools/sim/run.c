@@ -43,6 +43,7 @@ const char *ending_name(enum ending ending)
 		[END_TIMEOUT] = "timeout",
 		[END_SIGNAL] = "signal",
 		[END_ERROR] = "error",
+		[END_QUIT] = "quit",
 	};
 
 	return names[ending];

@@ -23,6 +23,7 @@ enum ending {
 	END_TIMEOUT,
 	END_SIGNAL,
 	END_ERROR,
+	END_QUIT, /* the user of a debugger ended it */
 };
 
 struct limits {
@@ -34,6 +35,7 @@ struct limits {
 struct requests {
 	volatile sig_atomic_t stop; /* the signal; SIGALRM once the time is up */
 	volatile sig_atomic_t trace_toggles;
+	volatile sig_atomic_t interrupts; /* counts the requests to stop in the debugger */
 };
 
 struct progress;

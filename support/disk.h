@@ -1,0 +1,49 @@
+/*
+ * A host file that the guest reads and writes by offset: a disk image, or the contents of a flash.
+ * Writes go straight to the file, so it is whole after a kill. History can undo them, and a
+ * snapshot holds the blocks that were written.
+ */
+#ifndef SUPPORT_DISK_H
+#define SUPPORT_DISK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+
+struct disk;
+
+/* The disks of one machine. Start from a zeroed one. */
+struct disk_set {
+	struct disk *first;
+};
+
+struct disk_setup {
+	const char *path;   /* NULL: an unnamed temporary file */
+	const char *origin; /* of the setting, for messages */
+	uint64_t size;	    /* 0: that of the file, which must then exist */
+	uint8_t blank;	    /* what lies beyond the end of the file */
+	bool read_only;
+};
+
+/* Changes no file: a missing one is made by the first write. The set owns the disk. */
+struct disk *disk_open(struct disk_set *set, const struct disk_setup *setup, struct error *err);
+void disks_close(struct disk_set *set);
+
+uint64_t disk_size(const struct disk *disk);
+
+/*
+ * False if the range is not within the disk, if it is read-only, or if the host fails. The last
+ * is also kept for disks_check, which ends the run.
+ */
+bool disk_read(struct disk *disk, uint64_t offset, void *to, size_t size);
+bool disk_write(struct disk *disk, uint64_t offset, const void *from, size_t size);
+
+/* False once the host has failed to read or write any of them. */
+bool disks_check(const struct disk_set *set, struct error *err);
+
+/* Whether the path names the file of one of them. */
+bool disks_use_file(const struct disk_set *set, const char *path);
+
+#endif
