@@ -144,12 +144,21 @@ void access_snooped(void *self, uint32_t address, size_t size)
 		drop_reservation(cpu);
 }
 
+static void show_to_watchpoints(struct cpu *cpu, const struct attempt *attempt, uint32_t before,
+				uint32_t after)
+{
+	watch_access(cpu, &(struct watch_hit){ cpu->pc, attempt->address, attempt->access, before,
+					       after });
+}
+
 static void load(struct cpu *cpu, struct attempt *attempt, uint32_t physical, enum datum datum)
 {
 	uint32_t value = 0;
 
 	bus_read(cpu->bus, physical, datum_width(datum), &value);
 	cpu->gpr[attempt->timed.insn.d] = alu_extend(datum, value);
+	if (cpu->watch.watchpoints.count)
+		show_to_watchpoints(cpu, attempt, value, value);
 	attempt->timed.accessed = true;
 }
 
@@ -160,6 +169,12 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 	if (cpu->idle.watching)
 		idle_note_store(cpu, physical);
 	attempt->stored = alu_extend(datum, cpu->gpr[attempt->timed.insn.b]);
+	if (cpu->watch.watchpoints.count)
+		show_to_watchpoints(cpu, attempt,
+				    bus_range_bits(cpu->bus, physical, 1)
+					    ? bus_peek(cpu->bus, physical, datum_width(datum))
+					    : attempt->stored,
+				    attempt->stored);
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
 	attempt->timed.accessed = true;
 }

@@ -18,6 +18,7 @@
 #include "cpu/tick.h"
 #include "cpu/timing/model.h"
 #include "cpu/translator/tables.h"
+#include "cpu/watch.h"
 #include "mem/mmu.h"
 #include "support/bits.h"
 
@@ -77,6 +78,7 @@ struct cpu {
 	struct translator_tables translator_tables;
 
 	/* Large, and mostly never touched. */
+	struct watch watch;
 	struct taps taps;
 	struct mmu dmmu, immu;
 	struct code code;

@@ -70,6 +70,7 @@ void cpu_destroy(struct cpu *cpu)
 	if (is_timed(cpu))
 		timed_memory_free(&cpu->timed_memory);
 	cpu->bus->observer = (struct bus_observer){ 0 };
+	free(cpu->watch.breakpoints);
 	free(cpu);
 }
 

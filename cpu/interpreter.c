@@ -158,7 +158,8 @@ static ALWAYS_INLINE void run_page(struct walk *walk, const struct code_page *pa
 static bool needs_every_step(const struct cpu *cpu)
 {
 	return cpu->in_delay_slot || cpu->sr & SR_OVE || cpu->fpcsr & FPCSR_FPEE ||
-	       cpu->bpb.config.enabled;
+	       cpu->bpb.config.enabled || cpu->watch.breakpoint_count ||
+	       cpu->watch.watchpoints.count;
 }
 
 void interpret(struct cpu *cpu, uint64_t budget)

@@ -36,6 +36,8 @@ static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_s
 	*stop = waiting ? CPU_WAITING : CPU_AT_LIMIT;
 	if (cpu->halted)
 		*stop = CPU_HALTED;
+	else if (cpu->watch.at_breakpoint || cpu->watch.at_watchpoint)
+		*stop = cpu->watch.at_breakpoint ? CPU_AT_BREAKPOINT : CPU_AT_WATCHPOINT;
 	else if (cpu->power.pmr & PMR_SUSPEND)
 		*stop = CPU_SUSPENDED;
 	else if (cpu->out_of_memory)
@@ -43,7 +45,7 @@ static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_s
 	else
 		return cpu->clock->now >= limits->cycles ||
 		       cpu->totals.instructions >= limits->instructions || (waiting && endless);
-	cpu->halted = false;
+	cpu->halted = cpu->watch.at_breakpoint = cpu->watch.at_watchpoint = false;
 	return true;
 }
 
@@ -73,6 +75,12 @@ static void run_quickly(struct cpu *cpu, uint64_t budget)
 		translator_run(cpu->translator, budget - 1);
 }
 
+static void step_unless_stopped(struct cpu *cpu)
+{
+	if (!cpu->watch.breakpoint_count || !stops_at_breakpoint(cpu))
+		cpu_step(cpu);
+}
+
 static void run_some(struct cpu *cpu, const struct limits *limits)
 {
 	uint64_t now = cpu->clock->now;
@@ -84,7 +92,7 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 		return;
 	}
 	if (!take_interrupt(cpu)) {
-		cpu_step(cpu);
+		step_unless_stopped(cpu);
 		return;
 	}
 	if (idle_is_settled(cpu)) {
@@ -98,7 +106,7 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	/* An instruction takes at least a cycle, so one budget serves for both limits. */
 	if (now < cpu->idle.next_look)
 		run_quickly(cpu, min_u64(min_u64(cycles, instructions), cpu->idle.next_look - now));
-	cpu_step(cpu);
+	step_unless_stopped(cpu);
 }
 
 enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)

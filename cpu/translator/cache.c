@@ -132,7 +132,7 @@ static void forget_translations(struct code_page *page)
 	memset(page->translated, false, sizeof(page->translated));
 }
 
-void translator_drop_page(struct translator *translator, struct code_page *page)
+static void drop_translations(struct translator *translator, struct code_page *page)
 {
 	for (struct translation *dead = page->translations; dead; dead = dead->next_in_page) {
 		struct translation **link = bucket_of(translator, &dead->key);
@@ -143,8 +143,28 @@ void translator_drop_page(struct translator *translator, struct code_page *page)
 		unlink_translation(translator, dead);
 	}
 	forget_translations(page);
+}
+
+void translator_drop_page(struct translator *translator, struct code_page *page)
+{
+	drop_translations(translator, page);
 	page->rewrites++;
 	page->visits = 0;
+}
+
+static bool reaches(const struct translation *translation, uint32_t pc)
+{
+	for (; translation; translation = translation->next_in_page)
+		if (pc - translation->key.pc <= 4 * (translation->count + 1))
+			return true;
+	return false;
+}
+
+void translator_drop_address(struct translator *translator, uint32_t pc)
+{
+	for (struct code_page *page = translator->cpu->code.first; page; page = page->next)
+		if (reaches(page->translations, pc))
+			drop_translations(translator, page);
 }
 
 void translator_redo(struct translator *translator, uint32_t pc)
@@ -165,6 +185,7 @@ void translator_flush(struct translator *translator)
 		memset(translator->buckets, 0, sizeof(translator->buckets));
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
+	translator->watchpoints = cpu->watch.watchpoints;
 	translator->count = 0;
 	translator->must_flush = false;
 	translator->hot = (struct x86){ .code = translator->buffer.writable };

@@ -51,6 +51,22 @@ static void emit_trace(struct emission *e, enum x86_reg address)
 			reg(address));
 }
 
+static void check_watchpoints(struct emission *e, const struct access *access)
+{
+	const struct watchpoints *watchpoints = &e->translator->watchpoints;
+
+	for (uint32_t i = 0; i < watchpoints->count; i++) {
+		struct watched_addresses watched =
+			watched_addresses(&watchpoints->list[i], access->width);
+
+		if (!(watchpoints->list[i].access & (access->write ? ACCESS_WRITE : ACCESS_READ)))
+			continue;
+		x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-watched.first));
+		x86_alu(e->hot, CMP, DWORD, reg(RCX), imm((uint32_t)watched.count));
+		x86_jump(e->hot, watched.count > UINT32_MAX ? ALWAYS : IF_BELOW, handover_stub(e));
+	}
+}
+
 static void check_alignment(struct x86 *x, const struct access *access, uint32_t handover)
 {
 	if (access->width == WIDTH_8)
@@ -224,6 +240,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 	};
 
 	emit_trace(e, access.address);
+	check_watchpoints(e, &access);
 	if (e->mode & BLOCK_DMMU)
 		emit_through_mmu(e, &access);
 	else

@@ -108,7 +108,8 @@ void emit_translation(struct translator *translator, struct translation *transla
 		.flag_condition = ALWAYS,
 	};
 
-	plan_block(&e.plan, translator->cpu, physical_pc(&translation->key), e.mode);
+	plan_block(&e.plan, translator->cpu, translation->key.pc, physical_pc(&translation->key),
+		   e.mode);
 	translation->insns = e.plan.insns;
 	translation->count = e.plan.count;
 	translation->code = e.hot->position;

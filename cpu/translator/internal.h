@@ -18,7 +18,7 @@
 enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2, BUCKET_COUNT = 1 << 15 };
 
 /* Hot code fills the first half of the buffer, and the rarely taken stubs the second. */
-enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = 32 << 10 };
+enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = 128 << 10 };
 
 /* RAX and RCX are scratch; the rest hold guest registers. */
 #define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
@@ -98,6 +98,8 @@ struct translator {
 	struct x86 hot, cold;
 	struct gateways gateways;
 	uint8_t pins[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */
+
+	struct watchpoints watchpoints; /* that the translations look out for */
 
 	bool must_flush; /* before the next run */
 	uint32_t count;

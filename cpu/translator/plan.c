@@ -215,7 +215,8 @@ static bool add_insn(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, u
 }
 
 /* Follows the rule in cpu/block.h. A jump is translated with its slot or not at all. */
-void plan_block(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
+void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
+		uint32_t mode)
 {
 	uint32_t room = min_u64(BLOCK_MAX_INSNS, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
 	uint32_t jump_length = after_jump(cpu->flags, 0) / 4;
@@ -224,6 +225,7 @@ void plan_block(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32
 	plan->count = 0;
 	plan->jump = BLOCK_MAX_INSNS;
 	while (plan->count < min_u64(room, plan->jump + jump_length) &&
+	       !has_breakpoint(&cpu->watch, pc + 4 * plan->count) &&
 	       add_insn(plan, cpu, physical_pc, mode))
 		if (plan->insns[plan->count - 1].opcode == OP_mtspr)
 			room = plan->count;

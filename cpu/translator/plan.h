@@ -36,7 +36,8 @@ struct plan {
 };
 
 /* The first word must have been decoded. */
-void plan_block(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32_t mode);
+void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
+		uint32_t mode);
 
 /* Where cpu_step takes over if this instruction is handed to it: a delay slot needs its jump. */
 static inline uint32_t plan_restart_point(const struct plan *plan, uint32_t index)

@@ -218,13 +218,23 @@ static uint64_t open_trace(struct translator *translator)
 	return (uint64_t)(window->end - window->cursor - TRACE_SLACK) / TRACE_WORDS_PER_INSN;
 }
 
+/* Debuggers take their watchpoints out at every stop, and put the same ones back. */
+static bool watchpoints_differ(const struct watchpoints *a, const struct watchpoints *b)
+{
+	for (uint32_t i = 0; i < a->count && a->count == b->count; i++)
+		if (!same_watchpoint(&a->list[i], &b->list[i]))
+			return true;
+	return a->count != b->count;
+}
+
 void translator_run(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	struct translation *first;
 	struct stop stop;
 
-	if (translator->must_flush)
+	if (translator->must_flush ||
+	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);
 	first = translation_at_pc(translator, current_mode(cpu));
 	if (!first)

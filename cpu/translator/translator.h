@@ -26,6 +26,9 @@ void translator_drop_page(struct translator *translator, struct code_page *page)
 /* Translations that start at this virtual address are not to be entered again. */
 void translator_redo(struct translator *translator, uint32_t pc);
 
+/* Drops the translations that hold the instruction at this virtual address, or end before it. */
+void translator_drop_address(struct translator *translator, uint32_t pc);
+
 void translator_flush(struct translator *translator);
 
 /* Adds the accesses, stalls and incidents that timed blocks have not put in cpu->totals. */
