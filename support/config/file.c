@@ -7,6 +7,7 @@
 
 #include "support/bits.h"
 #include "support/config/config.h"
+#include "support/text_file.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 
@@ -28,24 +29,6 @@ static FILE *search(const char *path, char *found, size_t size)
 	return file;
 }
 
-static bool read_text(FILE *file, const char *name, char *text, struct error *err)
-{
-	size_t size = fread(text, 1, MAX_FILE_BYTES + 1, file);
-
-	if (ferror(file))
-		return fail(err, "cannot read the configuration %s: %s", name, strerror(errno));
-	if (size >= 2 &&
-	    (load_be16((uint8_t *)text) == 0xfffe || load_be16((uint8_t *)text) == 0xfeff))
-		return fail(err, "the configuration %s is in UTF-16; save it as UTF-8", name);
-	if (memchr(text, '\0', size))
-		return fail(err, "%s is not a configuration: it is not a text file", name);
-	if (size > MAX_FILE_BYTES)
-		return fail(err, "%s is not a configuration: it is over %d MiB long", name,
-			    MAX_FILE_BYTES >> 20);
-	text[size] = '\0';
-	return true;
-}
-
 bool config_read_file(struct config *config, const char *path, struct error *err)
 {
 	char name[PATH_MAX] = "standard input";
@@ -55,9 +38,8 @@ bool config_read_file(struct config *config, const char *path, struct error *err
 
 	if (!file)
 		return fail(err, "cannot open the configuration %s: %s", path, strerror(errno));
-	text = malloc(MAX_FILE_BYTES + 1);
-	good = text ? read_text(file, name, text, err) && config_parse(config, text, name, err)
-		    : fail_no_memory(err);
+	text = text_file_read_from(file, name, "configuration", MAX_FILE_BYTES, err);
+	good = text && config_parse(config, text, name, err);
 	free(text);
 	if (file != stdin)
 		fclose(file);

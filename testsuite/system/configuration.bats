@@ -32,13 +32,20 @@ says() {
 	HOME=$PWD refuses "$PWD/.or1k/board.cfg:3: ic.nsets" sim -f board.cfg exits.elf
 }
 
+@test "a configuration may be in UTF-16" {
+	exiting_guest
+	for encoding in UTF-16 UTF-16BE UTF-16LE; do
+		printf '%s\r\nsection ic\r\nnsets = 3é😀' "$RAM" | iconv -f UTF-8 -t $encoding >wide.cfg
+		refuses 'wide.cfg:3: ic.nsets' sim -f wide.cfg exits.elf
+		[[ $stderr == *3é😀* ]]
+	done
+}
+
 @test "a file that is no configuration is refused" {
 	exiting_guest
-	iconv -t UTF-16 <<<"$RAM" >wide.cfg
 	refuses 'absent.cfg: No such file' sim -f absent.cfg exits.elf
 	refuses 'Is a directory' sim -f . exits.elf
 	refuses 'not a text file' sim -f exits.elf exits.elf
-	refuses 'UTF-16' sim -f wide.cfg exits.elf
 	refuses 'no memory' sim -f /dev/null exits.elf
 }
 
