@@ -29,6 +29,23 @@ struct device_register {
 	const struct bit_field *fields; /* or NULL */
 };
 
+struct device_property {
+	const char *name; /* NULL ends a list */
+	uint32_t value;
+};
+
+/*
+ * A device's node in the generated device tree, NAME@ADDRESS. It gets `reg`, and `interrupts` if
+ * the device's section has an `irq` key. Every member after `compatible` may be left out.
+ */
+struct device_node {
+	const char *name; /* NULL if the device has no node */
+	const char *const *compatible;
+	const char *const *flags; /* properties with no value, such as "big-endian" */
+	const struct device_property *numbers;
+	bool has_clock; /* gets the board's clock-frequency */
+};
+
 /* `self` is the model's own structure, which begins with a struct device. */
 struct device_type {
 	struct section_type section;
@@ -36,6 +53,8 @@ struct device_type {
 	uint32_t span;
 	uint32_t widths;			 /* enum width */
 	const struct device_register *registers; /* ends with one that has no name */
+
+	struct device_node node;
 
 	/* Reads the keys, opens the channel and resets the zeroed model. */
 	bool (*open)(void *self, const struct section *section, struct error *err);

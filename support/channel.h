@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "support/error.h"
 #include "support/output.h"
@@ -26,7 +27,7 @@ struct channel_context {
 	struct reporter reporter;
 };
 
-enum { CHANNEL_MAX_PEEK = 1 << 17 };
+enum { CHANNEL_MAX_PEEK = 1 << 17, CHANNEL_ENDED = -1 };
 
 /* Opens "fd:IN,OUT", "file:RX,TX" and the like. No file is emptied before channel_start. */
 struct channel *channel_open(const char *specification, const struct channel_context *context,
@@ -35,11 +36,42 @@ struct channel *channel_open(const char *specification, const struct channel_con
 /* Reads one file and appends to another. Either may be NULL. */
 struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
 				       const struct channel_context *context, struct error *err);
+
+/* The host's end of a channel. Any function may be NULL. */
+struct channel_callbacks {
+	/* Never blocks. Gives up to `size` bytes: their number, 0 for none yet, or CHANNEL_ENDED.
+	 */
+	ssize_t (*read)(void *self, uint8_t *bytes, size_t size);
+	/* Gets each channel_write whole, so a packet that is written in one call stays one. */
+	void (*write)(void *self, const uint8_t *bytes, size_t size);
+	/* What becomes readable when `read` is worth calling again, or -1. */
+	int (*input_fd)(const void *self);
+	bool (*start)(void *self, struct error *err);
+	/* Called between slices of the run, be there output or not, and at its end. */
+	bool (*flush)(void *self, struct error *err);
+	const struct output *(*output)(const void *self);
+	bool (*writes_file)(const void *self, const char *path);
+	void (*close)(void *self);
+};
+
+/* The callbacks must outlive the channel. On failure too, `self` ends up being closed. */
+struct channel *channel_from_callbacks(const struct channel_callbacks *callbacks, void *self,
+				       struct error *err);
+
+/* Its only input is what channel_inject gives it, and its output goes nowhere. */
+struct channel *channel_open_queue(struct error *err);
+
+/* Queues input for any channel, as if the host had sent it. False if memory ran out. */
+bool channel_inject(struct channel *channel, const void *bytes, size_t size);
+
+/* Shows all later output to one observer too. */
+void channel_observe(struct channel *channel,
+		     void (*observe)(void *self, const uint8_t *bytes, size_t size), void *self);
+
 bool channel_start(struct channel *channel, struct error *err);
 void channel_close(struct channel *channel);
 
-/* Whether the path names the regular file that the channel reads, or one that it opened to write.
- */
+/* Whether the path names the regular file that the channel reads, or one it opened to write. */
 bool channel_reads_file(const struct channel *channel, const char *path);
 bool channel_writes_file(const struct channel *channel, const char *path);
 

@@ -1,0 +1,324 @@
+#include "support/channel/stream.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/bits.h"
+
+struct stream {
+	int input;	       /* or -1 */
+	struct output *output; /* the console's, `own_output` or NULL */
+	int opened[2];	       /* descriptors to close, or -1 */
+	bool empty_at_start;
+	char output_name[PATH_MAX];
+	struct output own_output;
+};
+
+struct opening {
+	struct stream *stream;
+	const struct channel_context *context;
+	struct error *err;
+};
+
+/* A terminal that hangs up gives an error where a file gives its end; both end the input. */
+ssize_t descriptor_read(int fd, uint8_t *bytes, size_t size)
+{
+	ssize_t got;
+
+	if (fd < 0)
+		return CHANNEL_ENDED;
+	if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) <= 0)
+		return 0;
+	got = read(fd, bytes, size);
+	if (got < 0 && (errno == EAGAIN || errno == EINTR))
+		return 0;
+	return got > 0 ? got : CHANNEL_ENDED;
+}
+
+static bool is_regular(int fd, struct stat *status)
+{
+	return fstat(fd, status) == 0 && S_ISREG(status->st_mode);
+}
+
+bool descriptor_is_file(int fd, const char *path)
+{
+	struct stat opened;
+	struct stat named;
+
+	return is_regular(fd, &opened) && stat(path, &named) == 0 &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+static int stream_input_fd(const void *self)
+{
+	const struct stream *stream = self;
+
+	return stream->input;
+}
+
+static ssize_t stream_read(void *self, uint8_t *bytes, size_t size)
+{
+	return descriptor_read(stream_input_fd(self), bytes, size);
+}
+
+static void stream_write(void *self, const uint8_t *bytes, size_t size)
+{
+	const struct stream *stream = self;
+
+	if (stream->output)
+		output_write(stream->output, bytes, size);
+}
+
+static bool stream_start(void *self, struct error *err)
+{
+	const struct stream *stream = self;
+	int fd = stream->own_output.fd;
+	struct stat status;
+
+	if (stream->empty_at_start && stream->output == &stream->own_output &&
+	    is_regular(fd, &status) && ftruncate(fd, 0) != 0)
+		return fail(err, "cannot empty %s: %s", stream->output_name, strerror(errno));
+	return true;
+}
+
+static bool stream_flush(void *self, struct error *err)
+{
+	const struct stream *stream = self;
+
+	return !stream->output || output_flush(stream->output, err);
+}
+
+static const struct output *stream_output(const void *self)
+{
+	const struct stream *stream = self;
+
+	return stream->output;
+}
+
+static bool stream_writes_file(const void *self, const char *path)
+{
+	const struct stream *stream = self;
+
+	return stream->output == &stream->own_output &&
+	       descriptor_is_file(stream->own_output.fd, path);
+}
+
+static void stream_close(void *self)
+{
+	struct stream *stream = self;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(stream->opened); i++)
+		if (stream->opened[i] >= 0)
+			close(stream->opened[i]);
+	free(stream);
+}
+
+static struct stream *create(struct error *err)
+{
+	struct stream *stream = calloc(1, sizeof(*stream));
+
+	if (!stream) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	stream->input = stream->opened[0] = stream->opened[1] = -1;
+	return stream;
+}
+
+static struct channel *finish(const struct opening *opening, bool opened)
+{
+	static const struct channel_callbacks callbacks = {
+		.read = stream_read,
+		.write = stream_write,
+		.input_fd = stream_input_fd,
+		.start = stream_start,
+		.flush = stream_flush,
+		.output = stream_output,
+		.writes_file = stream_writes_file,
+		.close = stream_close,
+	};
+
+	if (opened)
+		return channel_from_callbacks(&callbacks, opening->stream, opening->err);
+	if (opening->stream)
+		stream_close(opening->stream);
+	return NULL;
+}
+
+static void write_to(const struct opening *opening, int fd, const char *name)
+{
+	struct stream *stream = opening->stream;
+
+	snprintf(stream->output_name, sizeof(stream->output_name), "%s", name);
+	stream->own_output.fd = fd;
+	stream->own_output.name = stream->output_name;
+	stream->own_output.stop = opening->context->console.output->stop;
+	stream->output = &stream->own_output;
+}
+
+static void use_console(const struct opening *opening)
+{
+	opening->stream->input = opening->context->console.input;
+	opening->stream->output = opening->context->console.output;
+}
+
+static void own(struct stream *stream, int fd)
+{
+	stream->opened[stream->opened[0] >= 0] = fd;
+}
+
+/* Returns the descriptor, which the channel now owns, or -1. */
+static int open_file(const struct opening *opening, const char *path, int flags)
+{
+	int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+
+	if (fd < 0)
+		error_set(opening->err, "%s: cannot open %s: %s", opening->context->origin, path,
+			  strerror(errno));
+	else
+		own(opening->stream, fd);
+	return fd;
+}
+
+/* Without O_NONBLOCK a FIFO would not open until it had a writer. */
+static bool open_input(const struct opening *opening, const char *path, int flags)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return fail(opening->err, "%s: cannot read %s: %s", opening->context->origin, path,
+			    strerror(EISDIR));
+	opening->stream->input = open_file(opening, path, flags | O_NONBLOCK);
+	return opening->stream->input >= 0;
+}
+
+/* A FIFO does not open until it has a reader, and nobody should be left to guess that. */
+static bool open_output(const struct opening *opening, const char *path, int flags)
+{
+	int fd;
+
+	if (strcmp(path, "/dev/stdout") == 0) {
+		opening->stream->output = opening->context->console.output;
+		return true;
+	}
+	fd = open(path, flags | O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	if (fd >= 0) {
+		own(opening->stream, fd);
+	} else {
+		if (errno == ENXIO)
+			report_warning(&opening->context->reporter,
+				       "%s: waiting for a reader of %s", opening->context->origin,
+				       path);
+		fd = open_file(opening, path, flags | O_WRONLY | O_CREAT);
+	}
+	if (fd >= 0)
+		write_to(opening, fd, path);
+	return fd >= 0;
+}
+
+static bool open_both(const struct opening *opening, const char *rx_path, int rx_flags,
+		      const char *tx_path, int tx_flags)
+{
+	if ((rx_path && !open_input(opening, rx_path, rx_flags)) ||
+	    (tx_path && !open_output(opening, tx_path, tx_flags)))
+		return false;
+	if (tx_path && descriptor_is_file(opening->stream->input, tx_path))
+		return fail(opening->err, "%s: %s cannot be both the input and the output",
+			    opening->context->origin, tx_path);
+	return true;
+}
+
+static bool open_files(const struct opening *opening, const char *arguments)
+{
+	const char *comma = strchr(arguments, ',');
+	char rx_path[PATH_MAX];
+
+	if (!comma) {
+		if (!open_input(opening, arguments, O_RDWR))
+			return false;
+		write_to(opening, opening->stream->input, arguments);
+		return true;
+	}
+	snprintf(rx_path, sizeof(rx_path), "%.*s", (int)(comma - arguments), arguments);
+	opening->stream->empty_at_start = true;
+	return open_both(opening, rx_path[0] ? rx_path : NULL, O_RDONLY | O_CREAT,
+			 comma[1] ? comma + 1 : NULL, 0);
+}
+
+/* Orrery opens its own files with O_CLOEXEC, which no inherited descriptor can have. */
+static bool check_inherited(const struct opening *opening, long fd, int wrong_mode)
+{
+	if (fd <= INT_MAX && fcntl((int)fd, F_GETFD) == 0 &&
+	    (fcntl((int)fd, F_GETFL) & O_ACCMODE) != wrong_mode)
+		return true;
+	return fail(opening->err, "%s: descriptor %ld is not open for %s", opening->context->origin,
+		    fd, wrong_mode == O_WRONLY ? "reading" : "writing");
+}
+
+static bool parse_descriptors(const char *arguments, long *in, long *out)
+{
+	char *end;
+
+	*in = *out = strtol(arguments, &end, 10);
+	if (end[0] == ',' && end > arguments && isdigit((unsigned char)end[1]))
+		*out = strtol(end + 1, &end, 10);
+	return !*end && *in >= 0;
+}
+
+/* Files say "fd:", which writes to descriptor 0, and count on or1ksim's copy on standard output. */
+static bool open_descriptors(const struct opening *opening, const char *arguments)
+{
+	char name[32];
+	long in;
+	long out;
+
+	if (!parse_descriptors(arguments, &in, &out))
+		return fail(opening->err, "%s: the channel \"fd:%s\" must have the form fd:IN,OUT",
+			    opening->context->origin, arguments);
+	use_console(opening);
+	if (in != STDIN_FILENO) {
+		if (!check_inherited(opening, in, O_WRONLY))
+			return false;
+		opening->stream->input = (int)in;
+	}
+	if (out > STDOUT_FILENO) {
+		if (!check_inherited(opening, out, O_RDONLY))
+			return false;
+		snprintf(name, sizeof(name), "descriptor %ld", out);
+		write_to(opening, (int)out, name);
+	}
+	return true;
+}
+
+struct channel *open_file_channel(const char *arguments, const struct channel_context *context,
+				  struct error *err)
+{
+	struct opening opening = { create(err), context, err };
+
+	return finish(&opening, opening.stream && open_files(&opening, arguments));
+}
+
+struct channel *open_fd_channel(const char *arguments, const struct channel_context *context,
+				struct error *err)
+{
+	struct opening opening = { create(err), context, err };
+
+	return finish(&opening, opening.stream && open_descriptors(&opening, arguments));
+}
+
+struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
+				       const struct channel_context *context, struct error *err)
+{
+	struct opening opening = { create(err), context, err };
+
+	return finish(&opening,
+		      opening.stream && open_both(&opening, rx_path, O_RDONLY, tx_path, O_APPEND));
+}

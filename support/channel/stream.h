@@ -1,0 +1,19 @@
+/* A channel's host end that is a descriptor each way: files, pipes and terminals. */
+#ifndef SUPPORT_CHANNEL_STREAM_H
+#define SUPPORT_CHANNEL_STREAM_H
+
+#include "support/channel.h"
+
+/* Each takes what follows the colon in a channel's specification. */
+struct channel *open_file_channel(const char *arguments, const struct channel_context *context,
+				  struct error *err);
+struct channel *open_fd_channel(const char *arguments, const struct channel_context *context,
+				struct error *err);
+
+/* As the `read` of struct channel_callbacks, for any descriptor. */
+ssize_t descriptor_read(int fd, uint8_t *bytes, size_t size);
+
+/* Whether the descriptor is open on the regular file that the path names. */
+bool descriptor_is_file(int fd, const char *path);
+
+#endif
