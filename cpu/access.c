@@ -140,6 +140,8 @@ void access_snooped(void *self, uint32_t address, size_t size)
 	struct cpu *cpu = self;
 
 	touch_outside(cpu);
+	if (cpu->log.written)
+		cpu->log.written(cpu->log.self, address, size);
 	if (address < cpu->reservation + 4ULL && cpu->reservation < address + size)
 		drop_reservation(cpu);
 }

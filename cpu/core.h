@@ -10,6 +10,7 @@
 #include "cpu/code.h"
 #include "cpu/counters.h"
 #include "cpu/cpu.h"
+#include "cpu/debug_unit.h"
 #include "cpu/idle.h"
 #include "cpu/interrupts.h"
 #include "cpu/pic.h"
@@ -70,6 +71,8 @@ struct cpu {
 	struct pic pic;
 	struct power power;
 	struct counters counters;
+	struct debug_unit debug_unit;
+	struct step_log log;
 	struct bpb bpb;
 	struct idle_watch idle;
 	struct pipeline pipeline;

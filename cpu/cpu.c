@@ -17,6 +17,7 @@ static void reset_units(struct cpu *cpu)
 	pic_init(&cpu->pic, &config->pic);
 	idle_init(&cpu->idle);
 	cpu->counters.present = config->performance_counters;
+	cpu->debug_unit.present = config->debug_unit;
 	cpu->bpb.config = config->bpb;
 	cpu->reservation = NO_RESERVATION;
 	if (is_timed(cpu))
@@ -92,6 +93,11 @@ void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
 	pic_set_line(&cpu->pic, line, raised, cpu->clock->now);
 	if (cpu->pic.lines != before)
 		touch_outside(cpu);
+}
+
+void cpu_set_log(struct cpu *cpu, const struct step_log *log)
+{
+	cpu->log = *log;
 }
 
 void cpu_set_tracing(struct cpu *cpu, bool on)

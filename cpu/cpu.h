@@ -38,7 +38,7 @@ struct cpu_config {
 	bool without_mac;
 	bool has_evbar;
 	uint32_t evbar;
-	bool power_management, performance_counters;
+	bool power_management, performance_counters, debug_unit;
 	struct pic_config pic;
 	struct bpb_config bpb;
 	struct mmu_config immu, dmmu;
@@ -51,11 +51,22 @@ struct cpu;
 struct step_report {
 	struct insn insn;
 	uint32_t pc, physical_pc;
-	bool fetched;	    /* if not, only `pc` and `exception` hold */
-	uint32_t exception; /* the vector offset of the exception that it raised, or 0 */
-	uint8_t access;	    /* enum access_bits, or 0 */
-	uint32_t address;   /* of the access, virtual; or the number of an SPR */
-	uint32_t stored;    /* the value of a store, cut to its width */
+	bool fetched;		   /* if not, only `pc` and `exception` hold */
+	uint32_t exception;	   /* the vector offset of the exception that it raised, or 0 */
+	uint8_t access;		   /* enum access_bits, or 0 */
+	uint32_t address;	   /* of the access, virtual; or the number of an SPR */
+	uint32_t stored;	   /* the value of a store, cut to its width */
+	uint32_t physical_address; /* of an access that raised no exception */
+};
+
+/* Follows the run for a log, apart from the trace, which the guest can switch. */
+struct step_log {
+	/* After each instruction from number `first`, counting from 1, to `last`. Or NULL. */
+	void (*stepped)(void *self, const struct cpu *cpu, const struct step_report *step);
+	uint64_t first, last;
+	/* DMA or a debugger has written this range of memory. Or NULL. */
+	void (*written)(void *self, uint32_t physical_address, size_t size);
+	void *self;
 };
 
 /* Calls from the processor to whoever runs it. Any may be NULL. */
@@ -95,6 +106,7 @@ enum cpu_stop {
 	CPU_OUT_OF_MEMORY,
 	CPU_AT_BREAKPOINT, /* see cpu/debug.h */
 	CPU_AT_WATCHPOINT,
+	CPU_STALLED, /* by the debug unit; the next call goes on */
 };
 
 /*
@@ -121,6 +133,7 @@ bool cpu_tap_function(struct cpu *cpu, uint32_t address);
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
 /* Whether raising the line now would interrupt or wake the processor. */
 bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
+void cpu_set_log(struct cpu *cpu, const struct step_log *log);
 void cpu_set_tracing(struct cpu *cpu, bool on);
 bool cpu_is_tracing(const struct cpu *cpu);
 

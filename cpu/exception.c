@@ -68,6 +68,9 @@ static uint32_t recorded_cause(const struct cpu *cpu, enum vector vector)
 void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
 {
 	end_block(cpu);
+	if (UNLIKELY(cpu->debug_unit.dsr || cpu->debug_unit.active) &&
+	    debug_unit_holds(cpu, vector))
+		return;
 	drop_reservation(cpu);
 	cpu->epcr = return_address(cpu, vector);
 	cpu->previous_pc = cpu->epcr;

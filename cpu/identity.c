@@ -9,6 +9,7 @@ enum upr_bits {
 	UPR_DMMU = 1 << 3,
 	UPR_IMMU = 1 << 4,
 	UPR_MAC = 1 << 5,
+	UPR_DEBUG = 1 << 6,
 	UPR_COUNTERS = 1 << 7,
 	UPR_PIC = 1 << 8,
 	UPR_POWER = 1 << 9,
@@ -17,6 +18,7 @@ enum upr_bits {
 };
 
 enum { CCFGR_LONG_LINES = 1 << 7, CCFGR_INVALIDATE = 1 << 10, CCFGR_FLUSH = 1 << 13 };
+enum { DCFGR_COUNTERS = 1 << 3 };
 enum { ARCHITECTURE_1_4 = 0x01040000 };
 
 static uint32_t bit_if(bool condition, uint32_t bit)
@@ -31,6 +33,7 @@ static uint32_t units_present(const struct cpu_config *config)
 	       bit_if(config->timing.dcache.enabled, UPR_DCACHE) |
 	       bit_if(config->timing.icache.enabled, UPR_ICACHE) |
 	       bit_if(config->dmmu.enabled, UPR_DMMU) | bit_if(config->immu.enabled, UPR_IMMU) |
+	       bit_if(config->debug_unit, UPR_DEBUG) |
 	       bit_if(config->performance_counters, UPR_COUNTERS) |
 	       bit_if(config->pic.enabled, UPR_PIC) | bit_if(config->power_management, UPR_POWER);
 }
@@ -70,6 +73,8 @@ uint32_t identity_register(const struct cpu *cpu, uint32_t number)
 		return describe_cache(&config->timing.dcache, CCFGR_INVALIDATE | CCFGR_FLUSH);
 	case SPR_ICCFGR:
 		return describe_cache(&config->timing.icache, CCFGR_INVALIDATE);
+	case SPR_DCFGR:
+		return bit_if(cpu->debug_unit.present, DCFGR_COUNTERS | (DEBUG_PAIRS - 1));
 	case SPR_PCCFGR:
 		return bit_if(config->performance_counters, COUNTER_COUNT - 1);
 	case SPR_AVR:

@@ -35,7 +35,7 @@ static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_s
 
 	*stop = waiting ? CPU_WAITING : CPU_AT_LIMIT;
 	if (cpu->halted)
-		*stop = CPU_HALTED;
+		*stop = cpu->debug_unit.stalled ? CPU_STALLED : CPU_HALTED;
 	else if (cpu->watch.at_breakpoint || cpu->watch.at_watchpoint)
 		*stop = cpu->watch.at_breakpoint ? CPU_AT_BREAKPOINT : CPU_AT_WATCHPOINT;
 	else if (cpu->power.pmr & PMR_SUSPEND)
@@ -45,6 +45,7 @@ static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_s
 	else
 		return cpu->clock->now >= limits->cycles ||
 		       cpu->totals.instructions >= limits->instructions || (waiting && endless);
+	cpu->debug_unit.stalled = false;
 	cpu->halted = cpu->watch.at_breakpoint = cpu->watch.at_watchpoint = false;
 	return true;
 }
@@ -81,11 +82,24 @@ static void step_unless_stopped(struct cpu *cpu)
 		cpu_step(cpu);
 }
 
+/* How many instructions may run before one that the debug unit or a log must see. */
+static uint64_t unobserved_instructions(const struct cpu *cpu)
+{
+	uint64_t next = cpu->totals.instructions + 1;
+
+	if (UNLIKELY(cpu->debug_unit.active))
+		return 0;
+	if (!cpu->log.stepped || next > cpu->log.last)
+		return NEVER;
+	return cpu->log.first - min_u64(cpu->log.first, next);
+}
+
 static void run_some(struct cpu *cpu, const struct limits *limits)
 {
 	uint64_t now = cpu->clock->now;
 	uint64_t cycles = min_u64(cpu->clock->deadline, limits->cycles) - now;
-	uint64_t instructions = limits->instructions - cpu->totals.instructions;
+	uint64_t instructions = min_u64(limits->instructions - cpu->totals.instructions,
+					unobserved_instructions(cpu));
 
 	if (is_asleep(cpu)) {
 		power_sleep_until(cpu, now + cycles);
@@ -95,6 +109,8 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 		step_unless_stopped(cpu);
 		return;
 	}
+	if (UNLIKELY(cpu->debug_unit.stalled))
+		return;
 	if (idle_is_settled(cpu)) {
 		if (idle_skip(cpu, cycles, instructions))
 			return;
@@ -104,7 +120,7 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	if (!cpu->block.insn_count)
 		relieve_crowding(cpu);
 	/* An instruction takes at least a cycle, so one budget serves for both limits. */
-	if (now < cpu->idle.next_look)
+	if (instructions && now < cpu->idle.next_look)
 		run_quickly(cpu, min_u64(min_u64(cycles, instructions), cpu->idle.next_look - now));
 	step_unless_stopped(cpu);
 }

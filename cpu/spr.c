@@ -97,6 +97,8 @@ uint32_t cpu_spr(const struct cpu *cpu, uint32_t number)
 		return number == SPR_MACLO   ? (uint32_t)cpu->mac
 		       : number == SPR_MACHI ? (uint32_t)(cpu->mac >> 32)
 					     : 0;
+	case GROUP_DEBUG:
+		return debug_unit_read(&cpu->debug_unit, number);
 	case GROUP_COUNTERS:
 		return counters_read(&cpu->counters, number);
 	case GROUP_POWER:
@@ -168,6 +170,9 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 			cpu->mac = cpu->mac >> 32 << 32 | value;
 		else if (number == SPR_MACHI)
 			cpu->mac = (uint64_t)value << 32 | (uint32_t)cpu->mac;
+		break;
+	case GROUP_DEBUG:
+		debug_unit_write(&cpu->debug_unit, number, value);
 		break;
 	case GROUP_COUNTERS:
 		counters_write(&cpu->counters, number, value);

@@ -161,9 +161,14 @@ static void report(struct cpu *cpu, const struct attempt *attempt)
 		.access = attempt->access,
 		.address = attempt->address,
 		.stored = attempt->stored,
+		.physical_address = (attempt->data_location & ~3U) | (attempt->address & 3),
 	};
+	uint64_t number = cpu->totals.instructions;
 
-	cpu->host.traced(cpu->host.self, cpu, &step);
+	if (cpu->tracing && cpu->host.traced)
+		cpu->host.traced(cpu->host.self, cpu, &step);
+	if (cpu->log.stepped && number >= cpu->log.first && number <= cpu->log.last)
+		cpu->log.stepped(cpu->log.self, cpu, &step);
 }
 
 void cpu_step(struct cpu *cpu)
@@ -174,7 +179,10 @@ void cpu_step(struct cpu *cpu)
 	if (access_fetch(cpu, &attempt)) {
 		if (cpu->taps.count && !cpu->block.insn_count && !cpu->taps.fired)
 			taps_fire(cpu, cpu->pc);
-		run(cpu, &attempt);
+		if (UNLIKELY(cpu->debug_unit.active))
+			debug_unit_run(cpu, &attempt, run);
+		else
+			run(cpu, &attempt);
 	}
 	cpu->taps.fired = false;
 	account_for(cpu, &attempt);
@@ -182,6 +190,8 @@ void cpu_step(struct cpu *cpu)
 		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
 	else
 		complete(cpu, &attempt);
-	if (cpu->tracing && cpu->host.traced)
+	if (UNLIKELY(cpu->tracing || cpu->log.stepped))
 		report(cpu, &attempt);
+	if (UNLIKELY(cpu->debug_unit.active))
+		debug_unit_finish(cpu, &attempt);
 }

@@ -95,6 +95,7 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.evbar = section_u32(section, "evbar"),
 		.power_management = is_enabled(config, "pm"),
 		.performance_counters = is_enabled(config, "pcu"),
+		.debug_unit = is_enabled(config, "debug"),
 		.pic = read_pic(config_section(config, "pic")),
 		.bpb = read_bpb(config_section(config, "bpb")),
 		.immu = read_mmu(config_section(config, "immu")),
