@@ -5,6 +5,7 @@
 
 #include "peripheral/ethernet.h"
 #include "peripheral/uart.h"
+#include "support/vapi/server.h"
 
 enum { DEVICE_DELAY = 2 };
 
@@ -88,6 +89,17 @@ struct channel_context device_channel_context(const struct device *device,
 	return (struct channel_context){ .origin = origin ? origin : device->section->origin,
 					 .console = device->wiring.console,
 					 .reporter = device->wiring.reporter };
+}
+
+bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err)
+{
+	const struct setting *id = section_setting(device->section, key);
+
+	if (!id->number || !device->wiring.vapi)
+		return true;
+	device->channel = vapi_open_channel(device->wiring.vapi, (uint32_t)id->number, count,
+					    id->origin, err);
+	return device->channel != NULL;
 }
 
 void device_complain(struct device *device, const char *message)

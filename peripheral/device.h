@@ -85,6 +85,7 @@ struct device_wiring {
 	uint64_t clock_period_ps;
 	struct console console;
 	struct reporter reporter;
+	struct vapi *vapi; /* NULL unless section VAPI is enabled */
 	/* A device's `raised` has changed. Several may share one line. */
 	void (*line_changed)(void *self, uint32_t line);
 	void *self;
@@ -115,6 +116,12 @@ void device_wake_after(struct device *device, struct event *event, uint64_t cycl
 /* For opening the channel that this key names. */
 struct channel_context device_channel_context(const struct device *device,
 					      const struct section *section, const char *key);
+
+/*
+ * If the key gives a VAPI id and the server is enabled, makes the device's channel one of packets
+ * (support/vapi/packet.h) with `count` ids. Otherwise the channel stays NULL.
+ */
+bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err);
 
 /* Tells the user of a mistake in the guest or its input, the first time only. */
 void device_complain(struct device *device, const char *message);

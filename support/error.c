@@ -22,3 +22,14 @@ void report_warning(const struct reporter *reporter, const char *format, ...)
 	va_end(arguments);
 	reporter->warn(reporter->context, warning.message);
 }
+
+void report_notice(const struct reporter *reporter, const char *format, ...)
+{
+	struct error notice;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(notice.message, sizeof(notice.message), format, arguments);
+	va_end(arguments);
+	(reporter->notice ? reporter->notice : reporter->warn)(reporter->context, notice.message);
+}

@@ -21,8 +21,11 @@ void error_set(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 struct reporter {
 	void (*warn)(void *context, const char *message);
 	void *context;
+	/* For what is no problem, such as where a server listens. If NULL, `warn` gets it. */
+	void (*notice)(void *context, const char *message);
 };
 
 void report_warning(const struct reporter *reporter, const char *format, ...) PRINTF_LIKE(2);
+void report_notice(const struct reporter *reporter, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

@@ -122,8 +122,9 @@ void listener_close(struct listener *listener)
 void listener_announce(const struct listener *listener, const char *purpose, bool blocks,
 		       const struct reporter *reporter)
 {
-	report_warning(reporter, "listening for %s on %s; the run %s", purpose, listener->place,
-		       blocks ? "waits for it" : "does not wait for it");
+	report_notice(reporter, "listening for %s on port %u (%s); the run %s", purpose,
+		      listener->port, listener->place,
+		      blocks ? "waits for it" : "does not wait for it");
 }
 
 int listener_accept(const struct listener *listener, char peer[LISTENER_HOST_BYTES])

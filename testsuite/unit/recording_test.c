@@ -29,8 +29,9 @@ static bool open_reading(struct reading *reading, const struct bytes *file)
 	*reading = (struct reading){ .stream = fmemopen(file->data, file->size, "r") };
 	assert_non_null(reading->stream);
 	assert_int_equal(fseek(reading->stream, RECORDING_MAGIC_BYTES, SEEK_SET), 0);
-	reading->reader = reader_open(reading->stream, "file",
-				      &(struct reporter){ count_warning, reading }, &reading->err);
+	reading->reader =
+		reader_open(reading->stream, "file",
+			    &(struct reporter){ count_warning, reading, NULL }, &reading->err);
 	return reading->reader != NULL;
 }
 

@@ -21,7 +21,7 @@ static void warn(void *program, const char *message)
 
 struct reporter command_reporter(const char *program)
 {
-	return (struct reporter){ warn, (void *)program };
+	return (struct reporter){ .warn = warn, .context = (void *)program };
 }
 
 bool command_reject_option(const char *program, int result, char *const *argv, struct error *err)

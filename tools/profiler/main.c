@@ -90,8 +90,8 @@ static void keep_quiet(void *context, const char *message)
 static bool open_source(const struct profiler_options *options, const char *path,
 			struct source *source, struct error *err)
 {
-	struct reporter reporter =
-		options->quiet ? (struct reporter){ keep_quiet, NULL } : command_reporter(program);
+	struct reporter reporter = options->quiet ? (struct reporter){ .warn = keep_quiet }
+						  : command_reporter(program);
 	bool opened = source_open(source, path, &reporter, err);
 
 	source->further_images = options->images;

@@ -92,6 +92,14 @@ static void print_warning(void *context, const char *message)
 	print_line(sim, "warning: ", message);
 }
 
+static void print_notice(void *context, const char *message)
+{
+	struct invocation *sim = context;
+
+	progress_erase(&sim->progress);
+	print_line(sim, "", message);
+}
+
 static void connect_console(struct invocation *sim)
 {
 	if (sim->results.take_stdout) {
@@ -119,7 +127,7 @@ static bool build_machine(struct invocation *sim)
 		.trace_style = options->trace_style,
 	};
 
-	sim->config.reporter = (struct reporter){ print_warning, sim };
+	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
 	if (!configure_board(&sim->config, options, &sim->err) ||
 	    !results_plan(&sim->results, options, &sim->config, &sim->err))
 		return false;
