@@ -11,6 +11,7 @@
 #include "support/channel.h"
 #include "support/clock.h"
 #include "support/config/config.h"
+#include "support/disk.h"
 #include "support/error.h"
 #include "support/field.h"
 
@@ -82,6 +83,7 @@ extern const struct device_type *const device_types[];
 struct device_wiring {
 	struct bus *bus;
 	struct clock *clock;
+	struct disk_set *disks;
 	uint64_t clock_period_ps;
 	struct console console;
 	struct reporter reporter;

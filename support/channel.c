@@ -4,12 +4,13 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/bits.h"
 #include "support/channel/stream.h"
+#include "support/channel_tap.h"
+#include "support/digest.h"
 #include "support/recording/bytes.h"
-
-enum { READ_BYTES = 4096 };
 
 struct channel {
 	const struct channel_callbacks *host;
@@ -19,8 +20,10 @@ struct channel {
 	struct bytes injected;
 	size_t injected_taken;
 	bool host_ended, starved;
+	struct channel_tap *tap; /* or NULL */
+	struct channel_progress progress;
 	size_t start, end; /* of the unconsumed bytes in `received` */
-	uint8_t received[CHANNEL_MAX_PEEK + READ_BYTES];
+	uint8_t received[CHANNEL_MAX_PEEK + CHANNEL_READ_BYTES];
 };
 
 struct channel *channel_from_callbacks(const struct channel_callbacks *callbacks, void *self,
@@ -85,6 +88,8 @@ void channel_observe(struct channel *channel,
 
 void channel_write(struct channel *channel, const void *bytes, size_t size)
 {
+	if (channel->tap && channel->tap->muted)
+		return;
 	if (channel->host->write)
 		channel->host->write(channel->self, bytes, size);
 	if (channel->observe)
@@ -110,7 +115,7 @@ bool channel_inject(struct channel *channel, const void *bytes, size_t size)
 
 static size_t take_injected(struct channel *channel, uint8_t *bytes)
 {
-	size_t size = min_u64(channel->injected.size - channel->injected_taken, READ_BYTES);
+	size_t size = min_u64(channel->injected.size - channel->injected_taken, CHANNEL_READ_BYTES);
 
 	memcpy(bytes, channel->injected.data + channel->injected_taken, size);
 	channel->injected_taken += size;
@@ -119,38 +124,51 @@ static size_t take_injected(struct channel *channel, uint8_t *bytes)
 	return size;
 }
 
-static ssize_t ask_host(struct channel *channel, uint8_t *bytes)
-{
-	if (channel->injected.size)
-		return (ssize_t)take_injected(channel, bytes);
-	return channel->host->read ? channel->host->read(channel->self, bytes, READ_BYTES)
-				   : CHANNEL_ENDED;
-}
-
-static void receive(struct channel *channel)
+ssize_t channel_ask_host(struct channel *channel, uint8_t bytes[CHANNEL_READ_BYTES])
 {
 	ssize_t size;
 
-	channel->end -= channel->start;
-	memmove(channel->received, channel->received + channel->start, channel->end);
-	channel->start = 0;
-	size = ask_host(channel, channel->received + channel->end);
-	if (size > 0)
-		channel->end += (size_t)size;
-	else if (size == 0)
-		channel->starved = true;
-	else
-		channel->host_ended = true;
+	if (channel->injected.size)
+		return (ssize_t)take_injected(channel, bytes);
+	if (channel->host_ended || !channel->host->read)
+		return CHANNEL_ENDED;
+	if (channel->starved)
+		return 0;
+	size = channel->host->read(channel->self, bytes, CHANNEL_READ_BYTES);
+	channel->starved = size == 0;
+	channel->host_ended = size < 0;
+	return size;
+}
+
+static bool receive(struct channel *channel)
+{
+	uint8_t *room;
+	ssize_t size;
+
+	if (channel->start) {
+		channel->end -= channel->start;
+		memmove(channel->received, channel->received + channel->start, channel->end);
+		channel->start = 0;
+	}
+	room = channel->received + channel->end;
+	size = channel->tap ? channel->tap->read(channel->tap, room)
+			    : channel_ask_host(channel, room);
+	if (size)
+		channel->progress.ended = size < 0;
+	if (size <= 0)
+		return false;
+	channel->end += (size_t)size;
+	channel->progress.total += (size_t)size;
+	channel->progress.digest = digest_bytes(channel->progress.digest, room, (size_t)size);
+	return true;
 }
 
 const uint8_t *channel_peek(struct channel *channel, size_t size)
 {
 	assert(size <= CHANNEL_MAX_PEEK);
-	while (channel->end - channel->start < size) {
-		if (channel->starved || channel_has_ended(channel))
+	while (channel->end - channel->start < size)
+		if (!receive(channel))
 			return NULL;
-		receive(channel);
-	}
 	return channel->received + channel->start;
 }
 
@@ -172,5 +190,40 @@ int channel_awaited_fd(const struct channel *channel)
 
 bool channel_has_ended(const struct channel *channel)
 {
-	return channel->host_ended && !channel->injected.size;
+	/* What the tap has not passed on yet must not show. */
+	return channel->progress.ended && (channel->tap || !channel->injected.size);
+}
+
+void channel_set_tap(struct channel *channel, struct channel_tap *tap)
+{
+	channel->tap = tap;
+}
+
+struct channel_state channel_state(const struct channel *channel)
+{
+	return (struct channel_state){ channel->progress, channel->received + channel->start,
+				       channel->end - channel->start };
+}
+
+void channel_set_state(struct channel *channel, const struct channel_state *state)
+{
+	assert(state->size <= sizeof(channel->received));
+	channel->progress = state->progress;
+	channel->start = 0;
+	channel->end = state->size;
+	if (state->size)
+		memmove(channel->received, state->unconsumed, state->size);
+}
+
+/* Standard input may hold a console's commands, so it is never rewound to its start. */
+void channel_resume(struct channel *channel)
+{
+	struct channel_progress *progress = &channel->progress;
+	int fd = input_fd(channel);
+
+	progress->ended = channel->starved = false;
+	if (fd >= 0 && (fd != STDIN_FILENO || progress->total) &&
+	    file_starts_with(fd, progress->total, progress->digest) &&
+	    lseek(fd, (off_t)progress->total, SEEK_SET) >= 0)
+		channel->host_ended = false;
 }

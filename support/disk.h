@@ -1,7 +1,7 @@
 /*
  * A host file that the guest reads and writes by offset: a disk image, or the contents of a flash.
  * Writes go straight to the file, so it is whole after a kill. History can undo them, and a
- * snapshot holds the blocks that were written.
+ * snapshot holds the contents.
  */
 #ifndef SUPPORT_DISK_H
 #define SUPPORT_DISK_H
@@ -17,6 +17,9 @@ struct disk;
 /* The disks of one machine. Start from a zeroed one. */
 struct disk_set {
 	struct disk *first;
+	/* For history, or NULL. */
+	void (*before_write)(void *observer, struct disk *disk, uint64_t offset, size_t size);
+	void *observer;
 };
 
 struct disk_setup {
@@ -31,7 +34,9 @@ struct disk_setup {
 struct disk *disk_open(struct disk_set *set, const struct disk_setup *setup, struct error *err);
 void disks_close(struct disk_set *set);
 
+struct disk *disk_next(const struct disk *disk); /* in its set, or NULL */
 uint64_t disk_size(const struct disk *disk);
+bool disk_is_read_only(const struct disk *disk);
 
 /*
  * False if the range is not within the disk, if it is read-only, or if the host fails. The last
@@ -39,6 +44,9 @@ uint64_t disk_size(const struct disk *disk);
  */
 bool disk_read(struct disk *disk, uint64_t offset, void *to, size_t size);
 bool disk_write(struct disk *disk, uint64_t offset, const void *from, size_t size);
+
+/* Puts back earlier contents. It leaves the file alone if they are there, and tells no observer. */
+void disk_restore(struct disk *disk, uint64_t offset, const void *from, size_t size);
 
 /* False once the host has failed to read or write any of them. */
 bool disks_check(const struct disk_set *set, struct error *err);

@@ -61,6 +61,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 	const struct device_wiring wiring = {
 		.bus = &machine->bus,
 		.clock = &machine->clock,
+		.disks = &machine->disks,
 		.clock_period_ps = machine->hooks.clock_period_ps,
 		.console = machine->setup.console,
 		.reporter = config->reporter,
@@ -260,14 +261,16 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 }
 
 /* One failure does not hold back the other outputs. */
-static bool flush_outputs(const struct machine *machine, struct error *err)
+bool machine_flush(const struct machine *machine, struct error *err)
 {
 	bool good = output_flush(machine->setup.console.output, err);
 
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel && !channel_flush(device->channel, err))
 			good = false;
-	return good;
+	if (machine->input_log && !input_log_flush(machine->input_log, err))
+		good = false;
+	return disks_check(&machine->disks, err) && good;
 }
 
 const struct output *machine_cut_output(const struct machine *machine)
@@ -282,15 +285,40 @@ const struct output *machine_cut_output(const struct machine *machine)
 	return output_was_cut(machine->setup.console.output) ? machine->setup.console.output : NULL;
 }
 
-bool machine_exchange(struct machine *machine, struct error *err)
+bool machine_log_input(struct machine *machine, struct error *err)
 {
+	if (machine->input_log)
+		return true;
+	machine->input_log = input_log_create(&machine->clock);
+	for (struct device *device = machine->devices; device && machine->input_log;
+	     device = device->next) {
+		if (device->channel && !input_log_attach(machine->input_log, device->channel)) {
+			input_log_destroy(machine->input_log);
+			machine->input_log = NULL;
+		}
+	}
+	return machine->input_log || fail_no_memory(err);
+}
+
+static void offer_input(void *self)
+{
+	const struct machine *machine = self;
+
 	for (struct device *device = machine->devices; device; device = device->next) {
 		if (device->channel) {
 			channel_retry(device->channel);
 			device->type->take_input(device);
 		}
 	}
-	return flush_outputs(machine, err);
+}
+
+bool machine_exchange(struct machine *machine, struct error *err)
+{
+	if (machine->input_log)
+		input_log_exchange(machine->input_log, offer_input, machine);
+	else
+		offer_input(machine);
+	return machine_flush(machine, err);
 }
 
 static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
@@ -332,11 +360,12 @@ bool machine_finish(struct machine *machine, struct error *err)
 	for (struct device *device = machine->devices; device; device = device->next)
 		if (device->type->drain)
 			device->type->drain(device);
-	flushed = flush_outputs(machine, err);
+	flushed = machine_flush(machine, err);
 	if (!recorder)
 		return flushed;
 	cpu_finish_recording(machine->cpu);
 	totals = cpu_totals(machine->cpu);
+	totals_add(&totals, &machine->recorded_surplus, 1);
 	machine->recorder = NULL;
 	return recorder_close(recorder, &totals, err) && flushed;
 }
@@ -350,12 +379,14 @@ void machine_destroy(struct machine *machine)
 	if (machine->cpu)
 		cpu_destroy(machine->cpu);
 	recorder_close(machine->recorder, NULL, &ignored);
+	input_log_destroy(machine->input_log);
 	while (machine->devices) {
 		struct device *device = machine->devices;
 
 		machine->devices = device->next;
 		device_destroy(device);
 	}
+	disks_close(&machine->disks);
 	bus_close(&machine->bus);
 	bytes_free(&machine->recorded_registers);
 	bytes_free(&machine->allocators);

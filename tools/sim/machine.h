@@ -6,7 +6,9 @@
 #include "mem/recorder_setup.h"
 #include "peripheral/device.h"
 #include "support/config/config.h"
+#include "support/disk.h"
 #include "support/image.h"
+#include "support/input_log.h"
 #include "support/recording/bytes.h"
 #include "tools/sim/hooks.h"
 #include "tools/sim/trace.h"
@@ -30,6 +32,12 @@ struct machine {
 	struct hooks hooks;
 	struct cpu *cpu;
 	struct device *devices;
+	struct disk_set disks;
+	struct input_log *input_log; /* or NULL, if nothing needs one */
+	/* History is running again what has run before. Nothing may be reported a second time. */
+	bool replaying;
+	/* What the recording holds beyond the processor's totals, which a restore sets back. */
+	struct totals recorded_surplus;
 	struct recorder *recorder; /* or NULL */
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
@@ -46,6 +54,12 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 
 /* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
 bool machine_exchange(struct machine *machine, struct error *err);
+
+/* The second half of that alone. */
+bool machine_flush(const struct machine *machine, struct error *err);
+
+/* From now on host input passes through machine->input_log. */
+bool machine_log_input(struct machine *machine, struct error *err);
 
 /* Whether host input may yet come that would interrupt the processor. */
 bool machine_expects_input(const struct machine *machine);

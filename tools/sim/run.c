@@ -13,20 +13,13 @@
 
 /* A signal that comes just before a sleep is noticed after this long. */
 #define LONGEST_NAP 0.25
+#define WAKEFUL_NAP 0.02
 #define QUICK_SLICE 0.01
-
-struct run {
-	struct machine *machine;
-	const struct run_control *control;
-	struct outcome outcome;
-	double start;
-	uint64_t slice_cycles;
-	sig_atomic_t trace_toggles;
-};
 
 /* What one call of cpu_run did. */
 struct slice {
 	enum cpu_stop stop;
+	bool whole; /* it ran to its end */
 	uint64_t cycles, skipped_cycles, instructions;
 	double seconds;
 };
@@ -44,12 +37,13 @@ const char *ending_name(enum ending ending)
 		[END_SIGNAL] = "signal",
 		[END_ERROR] = "error",
 		[END_QUIT] = "quit",
+		[END_OF_REPLAY] = "end-of-replay",
 	};
 
 	return names[ending];
 }
 
-static double wall_clock(void)
+double wall_clock(void)
 {
 	struct timespec now;
 
@@ -57,19 +51,36 @@ static double wall_clock(void)
 	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+static uint64_t next_logged_stop(const struct machine *machine)
+{
+	return machine->input_log ? input_log_next_stop(machine->input_log) : NEVER;
+}
+
+/* The next cycle at which devices are offered input. */
+static uint64_t slice_end(const struct run *run)
+{
+	uint64_t now = run->machine->clock.now;
+	uint64_t boundary = (now / run->slice_cycles + 1) * run->slice_cycles;
+
+	return min_u64(boundary, next_logged_stop(run->machine));
+}
+
 static struct slice run_slice(struct run *run)
 {
 	const struct limits *limits = &run->control->limits;
 	struct cpu *cpu = run->machine->cpu;
 	const struct clock *clock = &run->machine->clock;
-	uint64_t boundary = (clock->now / run->slice_cycles + 1) * run->slice_cycles;
+	uint64_t boundary = slice_end(run);
 	struct slice before = { .cycles = clock->now,
 				.skipped_cycles = cpu_skipped_cycles(cpu),
 				.instructions = cpu_instructions(cpu),
 				.seconds = wall_clock() };
-	enum cpu_stop stop = cpu_run(cpu, min_u64(boundary, limits->cycles), limits->instructions);
+	enum cpu_stop stop =
+		cpu_run(cpu, min_u64(boundary, min_u64(limits->cycles, run->replay_end)),
+			min_u64(limits->instructions, run->pause_at));
 
 	return (struct slice){ .stop = stop,
+			       .whole = clock->now >= boundary,
 			       .cycles = clock->now - before.cycles,
 			       .skipped_cycles = cpu_skipped_cycles(cpu) - before.skipped_cycles,
 			       .instructions = cpu_instructions(cpu) - before.instructions,
@@ -85,10 +96,11 @@ static void show_progress(const struct run *run)
 static void sleep_unless_input(const struct run *run, double seconds)
 {
 	double end = wall_clock() + seconds;
+	double nap = run->wake ? WAKEFUL_NAP : LONGEST_NAP;
 
 	while (seconds > 0 && !run->control->requests->stop) {
-		if (machine_await_input(run->machine,
-					seconds < LONGEST_NAP ? seconds : LONGEST_NAP))
+		if ((run->wake && run->wake(run->context)) ||
+		    machine_await_input(run->machine, seconds < nap ? seconds : nap))
 			return;
 		seconds = end - wall_clock();
 	}
@@ -122,6 +134,8 @@ static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 	bool waiting = slice->stop == CPU_WAITING && machine->clock.deadline == NEVER;
 	double period = (double)machine->hooks.clock_period_ps * 1e-12;
 
+	if (next_logged_stop(machine) != NEVER || (run->pause_at != NEVER && slice->instructions))
+		return END_NONE;
 	if (!waiting && slice->skipped_cycles < slice->cycles - slice->cycles / 16)
 		return END_NONE;
 	if (!machine_expects_input(machine))
@@ -133,7 +147,7 @@ static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 	return machine_exchange(run->machine, &run->outcome.explanation) ? END_NONE : END_ERROR;
 }
 
-static enum ending requested_ending(const struct requests *requests)
+enum ending requested_ending(const struct requests *requests)
 {
 	if (!requests->stop)
 		return END_NONE;
@@ -148,6 +162,8 @@ static enum ending find_reached_limit(const struct run *run)
 		return END_INSTRUCTION_LIMIT;
 	if (run->machine->clock.now >= control->limits.cycles)
 		return END_CYCLE_LIMIT;
+	if (run->machine->clock.now >= run->replay_end)
+		return END_OF_REPLAY;
 	return requested_ending(control->requests);
 }
 
@@ -159,6 +175,7 @@ static enum ending advance(struct run *run)
 	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
 		cpu_set_tracing(machine->cpu, !cpu_is_tracing(machine->cpu));
 	slice = run_slice(run);
+	run->stop = slice.stop;
 	if (slice.stop == CPU_HALTED)
 		return END_EXIT;
 	if (slice.stop == CPU_SUSPENDED) {
@@ -169,12 +186,26 @@ static enum ending advance(struct run *run)
 		error_set(&run->outcome.explanation, "out of memory");
 		return END_ERROR;
 	}
+	/* So that a debugger's stops do not change when input arrives. */
+	if (!slice.whole)
+		return END_NONE;
 	/* Closing the recorder will say why it failed. */
 	if (!machine_exchange(machine, &run->outcome.explanation) ||
 	    (machine->recorder && recorder_failed(machine->recorder)))
 		return END_ERROR;
 	show_progress(run);
-	return find_reached_limit(run) == END_NONE ? pass_idle_time(run, &slice) : END_NONE;
+	if (find_reached_limit(run) != END_NONE ||
+	    (slice.stop != CPU_AT_LIMIT && slice.stop != CPU_WAITING))
+		return END_NONE;
+	return pass_idle_time(run, &slice);
+}
+
+enum ending run_advance(struct run *run)
+{
+	enum ending ending = find_reached_limit(run);
+
+	run->stop = CPU_AT_LIMIT;
+	return ending == END_NONE ? advance(run) : ending;
 }
 
 static struct error describe_place(const struct machine *machine)
@@ -227,6 +258,9 @@ static int explain_early_end(struct run *run)
 		error_set(text, "reached the limit of %" PRIu64 " instructions at %s",
 			  limits->instructions, place.message);
 		return STATUS_LIMIT;
+	case END_OF_REPLAY:
+		error_set(text, "reached the end of the recorded run at %s", place.message);
+		return STATUS_LIMIT;
 	case END_TIMEOUT:
 		error_set(text, "reached the time limit of %g seconds at %s", limits->seconds,
 			  place.message);
@@ -250,6 +284,7 @@ static int settle(struct run *run)
 	case END_EXIT:
 		return guest_status(run->machine->hooks.exit_value);
 	case END_SUSPEND:
+	case END_QUIT:
 		return 0;
 	case END_ERROR:
 		return STATUS_ERROR;
@@ -274,22 +309,43 @@ static enum ending finish(struct run *run)
 	return requested_ending(run->control->requests);
 }
 
+struct run run_begin(struct machine *machine, const struct run_control *control)
+{
+	return (struct run){ .machine = machine,
+			     .control = control,
+			     .start = wall_clock(),
+			     .slice_cycles = SLICE_CYCLES,
+			     .pause_at = NEVER,
+			     .replay_end = NEVER };
+}
+
+struct outcome run_foresee(const struct run *run, enum ending ending)
+{
+	struct run trial = *run;
+
+	trial.outcome.ending = ending;
+	trial.outcome.status = settle(&trial);
+	return trial.outcome;
+}
+
+struct outcome run_end(struct run *run, enum ending ending)
+{
+	struct outcome *outcome = &run->outcome;
+
+	progress_erase(run->control->progress);
+	outcome->ending = ending;
+	outcome->ending = finish(run);
+	outcome->seconds = wall_clock() - run->start;
+	outcome->status = settle(run);
+	return *outcome;
+}
+
 struct outcome run_machine(struct machine *machine, const struct run_control *control)
 {
-	struct run run = { .machine = machine,
-			   .control = control,
-			   .start = wall_clock(),
-			   .slice_cycles = SLICE_CYCLES };
-	struct outcome *outcome = &run.outcome;
+	struct run run = run_begin(machine, control);
+	enum ending ending = END_NONE;
 
-	while (outcome->ending == END_NONE) {
-		outcome->ending = find_reached_limit(&run);
-		if (outcome->ending == END_NONE)
-			outcome->ending = advance(&run);
-	}
-	progress_erase(control->progress);
-	outcome->ending = finish(&run);
-	outcome->seconds = wall_clock() - run.start;
-	outcome->status = settle(&run);
-	return *outcome;
+	while (ending == END_NONE)
+		ending = run_advance(&run);
+	return run_end(&run, ending);
 }

@@ -23,7 +23,8 @@ enum ending {
 	END_TIMEOUT,
 	END_SIGNAL,
 	END_ERROR,
-	END_QUIT, /* the user of a debugger ended it */
+	END_QUIT,      /* the user of a debugger ended it */
+	END_OF_REPLAY, /* where the run that wrote the input log was stopped */
 };
 
 struct limits {
@@ -55,6 +56,41 @@ struct outcome {
 
 /* The machine has been started, and is finished on return. */
 struct outcome run_machine(struct machine *machine, const struct run_control *control);
+
+/* A run that a debugger takes slice by slice. */
+struct run {
+	struct machine *machine;
+	const struct run_control *control;
+	struct outcome outcome;
+	double start;
+	uint64_t slice_cycles;
+	sig_atomic_t trace_toggles;
+
+	/* For the caller to set. */
+	uint64_t pause_at;   /* an instruction count, or NEVER */
+	uint64_t replay_end; /* the cycle of END_OF_REPLAY, or NEVER */
+	bool (*wake)(
+		void *context); /* asked while the host sleeps; true ends the slice. Or NULL. */
+	void *context;
+
+	enum cpu_stop stop; /* of the last slice */
+};
+
+struct run run_begin(struct machine *machine, const struct run_control *control);
+
+/* Runs one slice, unless a limit has been reached. END_NONE if the run can go on. */
+enum ending run_advance(struct run *run);
+
+/* What the outcome would be. The run can still go on, if the machine is changed. */
+struct outcome run_foresee(const struct run *run, enum ending ending);
+
+/* Finishes the machine. */
+struct outcome run_end(struct run *run, enum ending ending);
+
+/* END_TIMEOUT, END_SIGNAL or END_NONE. */
+enum ending requested_ending(const struct requests *requests);
+
+double wall_clock(void); /* seconds */
 
 const char *ending_name(enum ending ending);
 
