@@ -53,9 +53,9 @@ static bool fetch_from_bus(struct cpu *cpu, struct attempt *attempt, uint32_t ph
 		return raise_bus_error(cpu, attempt, cpu->pc, physical_pc,
 				       ACCESS_FETCH | ACCESS_32);
 	touch_outside(cpu);
-	attempt->timed.insn = decode_for(cpu, word);
 	if (!bus_range_bits(cpu->bus, physical_pc, 4))
 		attempt->timed.location |= LOCATION_UNCACHED;
+	attempt->timed.insn = decode_for(cpu, snoop_fetch(cpu, attempt, word));
 	return true;
 }
 
@@ -112,10 +112,10 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	region = bus_find(cpu->bus, *physical);
 	if (!bus_accepts(region, *physical, width))
 		return raise_bus_error(cpu, attempt, address, *physical, attempt->access);
-	if (region->kind == REGION_DEVICE) {
+	if (!region_is_plain(region))
 		attempt->data_location |= LOCATION_UNCACHED;
+	if (!region_is_plain(region) || (region->write && attempt->access & ACCESS_WRITE))
 		touch_outside(cpu);
-	}
 	return true;
 }
 
@@ -158,6 +158,8 @@ static void load(struct cpu *cpu, struct attempt *attempt, uint32_t physical, en
 	uint32_t value = 0;
 
 	bus_read(cpu->bus, physical, datum_width(datum), &value);
+	if (cpu->timed_memory.stale_data.count)
+		value = snoop_load(cpu, attempt, physical, datum_width(datum), value);
 	cpu->gpr[attempt->timed.insn.d] = alu_extend(datum, value);
 	if (cpu->watch.watchpoints.count)
 		show_to_watchpoints(cpu, attempt, value, value);
@@ -177,6 +179,8 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 					    ? bus_peek(cpu->bus, physical, datum_width(datum))
 					    : attempt->stored,
 				    attempt->stored);
+	if (cpu->timed_memory.stale_data.count)
+		snoop_store(cpu, attempt, physical, datum_width(datum));
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
 	attempt->timed.accessed = true;
 }

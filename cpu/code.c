@@ -65,7 +65,8 @@ const struct insn *code_decode(struct cpu *cpu, uint32_t physical_address)
 	struct code_page *page;
 	struct insn *insn;
 
-	if (!bus_range_bits(cpu->bus, physical_address, 4))
+	if (!bus_range_bits(cpu->bus, physical_address, 4) ||
+	    snoop_code_is_stale(cpu, physical_address))
 		return NULL;
 	page = page_for(&cpu->code, physical_address);
 	if (!page)

@@ -14,6 +14,7 @@
 #include "cpu/idle.h"
 #include "cpu/interrupts.h"
 #include "cpu/pic.h"
+#include "cpu/snoop.h"
 #include "cpu/spr.h"
 #include "cpu/taps.h"
 #include "cpu/tick.h"
@@ -77,6 +78,7 @@ struct cpu {
 	struct idle_watch idle;
 	struct pipeline pipeline;
 	struct timed_memory timed_memory;
+	struct snoop snoop;
 	struct open_block block;
 	struct translator_tables translator_tables;
 

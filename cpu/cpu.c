@@ -53,7 +53,7 @@ struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring 
 		free(cpu);
 		return NULL;
 	}
-	cpu->bus->observer = (struct bus_observer){ code_written, access_snooped, cpu };
+	snoop_start(cpu);
 	reset_units(cpu);
 	if (config->engine == ENGINE_TRANSLATOR)
 		start_translator(cpu, &wiring->reporter);
@@ -68,9 +68,9 @@ void cpu_destroy(struct cpu *cpu)
 	code_clear(cpu);
 	drop_reservation(cpu);
 	clock_cancel(cpu->clock, &cpu->tick.match);
+	snoop_stop(cpu);
 	if (is_timed(cpu))
 		timed_memory_free(&cpu->timed_memory);
-	cpu->bus->observer = (struct bus_observer){ 0 };
 	free(cpu->watch.breakpoints);
 	free(cpu);
 }

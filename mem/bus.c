@@ -96,13 +96,59 @@ void bus_close(struct bus *bus)
 	bus->mapped_bytes = 0;
 }
 
+/* A memory repeats at every power of two that holds it. */
+static uint32_t offset_in_target(const struct region *target, uint32_t address)
+{
+	return (address - target->base) & (uint32_t)((2ULL << log2_u64(target->size - 1)) - 1);
+}
+
 const struct region *bus_find(const struct bus *bus, uint32_t address)
 {
 	for (uint32_t i = 0; i < bus->region_count; i++)
-		if (address - bus->regions[i].base < bus->regions[i].size &&
+		if (address - bus->regions[i].base < region_reach(&bus->regions[i]) &&
 		    address >= bus->regions[i].base)
 			return &bus->regions[i];
+	for (const struct alias *alias = bus->aliases; alias; alias = alias->next)
+		if (alias->enabled && (address & alias->mask) == alias->select &&
+		    offset_in_target(alias->region.target, address) < alias->region.target->size)
+			return &alias->region;
 	return NULL;
+}
+
+static const struct region *follow_alias(const struct region *region, uint32_t *address)
+{
+	if (!region || !region->target)
+		return region;
+	*address = region->target->base + offset_in_target(region->target, *address);
+	return region->target;
+}
+
+const struct region *bus_resolve(const struct bus *bus, uint32_t *address)
+{
+	return follow_alias(bus_find(bus, *address), address);
+}
+
+static void forget_granules(struct bus *bus, const struct region *region)
+{
+	uint64_t end = (region_end(region) + GRANULE_BYTES - 1) >> GRANULE_BITS;
+
+	/* Writing only where something was learnt leaves the rest of the table uncommitted. */
+	for (uint64_t at = region->base >> GRANULE_BITS, part; at < end; at += part) {
+		static const uint8_t nothing[4096];
+
+		part = min_u64(end - at, sizeof(nothing));
+		if (memcmp(bus->granules + at, nothing, part) != 0)
+			memset(bus->granules + at, 0, part);
+	}
+}
+
+void bus_remap(struct bus *bus, const struct region *region)
+{
+	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
+		if (region ? at == region : at->kind != REGION_DEVICE)
+			forget_granules(bus, at);
+	if (bus->observer.remapped)
+		bus->observer.remapped(bus->observer.self, region);
 }
 
 uint8_t bus_range_bits(const struct bus *bus, uint32_t address, uint32_t size)
@@ -110,10 +156,10 @@ uint8_t bus_range_bits(const struct bus *bus, uint32_t address, uint32_t size)
 	const struct region *region = bus_find(bus, address);
 	uint8_t bits = GRANULE_READ;
 
-	if (!region || region->kind == REGION_DEVICE ||
-	    (uint64_t)address + size > region_end(region))
+	if (!region_is_plain(region) ||
+	    (uint64_t)address + size > region->base + region_reach(region))
 		return 0;
-	if (region->kind == REGION_RAM)
+	if (region->kind == REGION_RAM && !region->write_protected)
 		bits |= GRANULE_WRITE;
 	if (bus->main && region->read_delay == bus->main->read_delay &&
 	    region->write_delay == bus->main->write_delay)
@@ -143,7 +189,8 @@ bool bus_read(struct bus *bus, uint32_t address, enum width width, uint32_t *val
 
 	if (!bus_accepts(region, address, width))
 		return false;
-	if (region->kind == REGION_DEVICE) {
+	region = follow_alias(region, &address);
+	if (!region_is_plain(region)) {
 		*value = region->read(region->self, address - region->base, width);
 		return true;
 	}
@@ -166,7 +213,10 @@ bool bus_write(struct bus *bus, uint32_t address, enum width width, uint32_t val
 
 	if (!bus_accepts(region, address, width))
 		return false;
-	if (region->kind == REGION_DEVICE) {
+	region = follow_alias(region, &address);
+	if (region->write_protected)
+		return true;
+	if (region->write) {
 		region->write(region->self, address - region->base, width, value);
 		return true;
 	}
@@ -187,38 +237,96 @@ uint64_t bus_memory_extent(const struct bus *bus, uint32_t address, uint64_t siz
 	while (end < address + size && end < ADDRESS_SPACE) {
 		const struct region *region = bus_find(bus, (uint32_t)end);
 
-		if (!region || region->kind == REGION_DEVICE)
+		if (!region_is_plain(region))
 			break;
-		end = region_end(region);
+		end = region->base + region_reach(region);
 	}
 	return min_u64(end - address, size);
 }
 
+/* Consecutive bytes of one memory, at their own address. */
+struct stretch {
+	const struct region *region;
+	uint32_t address;
+	size_t size; /* 0 if there is no memory */
+};
+
+static struct stretch stretch_at(const struct bus *bus, uint64_t address, size_t most)
+{
+	const struct region *found = bus_find(bus, (uint32_t)address);
+	struct stretch stretch = { .address = (uint32_t)address };
+
+	stretch.region = follow_alias(found, &stretch.address);
+	if (address >= ADDRESS_SPACE || !region_is_plain(stretch.region))
+		return stretch;
+	stretch.size = min_u64(most, region_end(stretch.region) - stretch.address);
+	stretch.size =
+		min_u64(stretch.size, found->target ? GRANULE_BYTES - address % GRANULE_BYTES
+						    : found->base + region_reach(found) - address);
+	return stretch;
+}
+
+bool bus_can_copy(const struct bus *bus, uint32_t address, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		part = stretch_at(bus, (uint64_t)address + done, size - done).size;
+		if (!part)
+			return false;
+	}
+	return true;
+}
+
 bool bus_copy_out(const struct bus *bus, uint32_t address, void *to, size_t size)
 {
-	if (bus_memory_extent(bus, address, size) < size)
+	if (!bus_can_copy(bus, address, size))
 		return false;
-	if (size)
-		memcpy(to, bus->memory + address, size);
+	for (size_t done = 0; done < size;) {
+		struct stretch stretch = stretch_at(bus, address + done, size - done);
+
+		memcpy((uint8_t *)to + done, bus->memory + stretch.address, stretch.size);
+		done += stretch.size;
+	}
+	return true;
+}
+
+static void overwrite(struct bus *bus, const struct bus_write *write)
+{
+	const struct bus_observer *observer = &bus->observer;
+
+	if (observer->overwriting)
+		observer->overwriting(observer->self, write);
+	memcpy(bus->memory + write->address, write->bytes, write->size);
+	notice_code_writes(bus, write->address, write->size);
+	if (observer->snooped)
+		observer->snooped(observer->self, write->address, write->size);
+}
+
+bool bus_copy(struct bus *bus, struct bus_write write)
+{
+	if (!bus_can_copy(bus, write.address, write.size))
+		return false;
+	for (size_t done = 0; done < write.size;) {
+		struct stretch stretch = stretch_at(bus, write.address + done, write.size - done);
+		struct bus_write part = write;
+
+		part.address = stretch.address;
+		part.bytes += done;
+		part.size = stretch.size;
+		if (write.into_rom ||
+		    (stretch.region->kind == REGION_RAM && !stretch.region->write_protected))
+			overwrite(bus, &part);
+		done += stretch.size;
+	}
 	return true;
 }
 
 bool bus_copy_in(struct bus *bus, uint32_t address, const void *from, size_t size, bool into_rom)
 {
-	if (bus_memory_extent(bus, address, size) < size)
-		return false;
-	for (size_t done = 0; done < size;) {
-		uint32_t at = (uint32_t)(address + done);
-		const struct region *region = bus_find(bus, at);
-		size_t part = min_u64(size - done, region_end(region) - at);
+	return bus_copy(bus, (struct bus_write){ address, from, size, .into_rom = into_rom });
+}
 
-		if (into_rom || region->kind == REGION_RAM) {
-			memcpy(bus->memory + at, (const uint8_t *)from + done, part);
-			notice_code_writes(bus, at, part);
-		}
-		done += part;
-	}
-	if (bus->observer.snooped)
-		bus->observer.snooped(bus->observer.self, address, size);
-	return true;
+void bus_note_transfer(const struct bus *bus, const struct bus_transfer *transfer)
+{
+	if (bus->observer.transferred && transfer->size)
+		bus->observer.transferred(bus->observer.self, transfer);
 }

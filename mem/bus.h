@@ -17,6 +17,12 @@ enum region_kind { REGION_RAM, REGION_ROM, REGION_DEVICE };
 /* Each is also the width in bytes. */
 enum width { WIDTH_8 = 1, WIDTH_16 = 2, WIDTH_32 = 4 };
 
+/* How a memory is wired to a memory controller. */
+struct chip_select {
+	bool wired;
+	uint8_t controller, number;
+};
+
 struct region {
 	const char *name;
 	const char *origin; /* "sim.cfg:12", for messages */
@@ -25,19 +31,58 @@ struct region {
 	uint64_t size;			  /* for a memory, base and size are multiples of 4 */
 	uint32_t read_delay, write_delay; /* cycles */
 
-	/* Devices only. Any other width is a bus error. */
+	/* Memories only. Their contents stay at `base`, wherever a controller makes them answer. */
+	struct chip_select chip_select;
+	uint64_t hidden_bytes; /* at the end: they do not answer at their own addresses now */
+	bool write_protected;
+	bool diverted; /* for now `read` answers in place of the contents, as a flash's may */
+
+	const struct region *target; /* of an alias; else NULL */
+
+	/* For a device, any other width is a bus error. A ROM may have `write` too. */
 	uint32_t widths;
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
 	void *self;
 };
 
-/* Told of writes that matter to the processor, after they were made. */
+/*
+ * Makes a memory answer at other addresses than its own, wherever nothing else does. To the
+ * processor it is a device, so that no quick path needs to know of it.
+ */
+struct alias {
+	struct region region; /* covers all addresses */
+	uint32_t mask, select;
+	bool enabled;
+	struct alias *next;
+};
+
+/* A write to one memory by another master than the processor. */
+struct bus_write {
+	uint32_t address;
+	const uint8_t *bytes;
+	size_t size;
+	bool into_rom, by_dma;
+	uint32_t master; /* with by_dma: the base address of the device */
+};
+
+/* What a device has moved by DMA. */
+struct bus_transfer {
+	uint32_t master, address, size;
+	bool is_write;
+};
+
+/* Told of what matters to the processor. */
 struct bus_observer {
 	/* A word with MARK_CODE has changed. */
 	void (*code_written)(void *self, uint32_t address);
 	/* Another master than the processor wrote this range. */
 	void (*snooped)(void *self, uint32_t address, size_t size);
+	/* It is about to. */
+	void (*overwriting)(void *self, const struct bus_write *write);
+	void (*transferred)(void *self, const struct bus_transfer *transfer);
+	/* See bus_remap. */
+	void (*remapped)(void *self, const struct region *region);
 	void *self;
 };
 
@@ -56,12 +101,13 @@ struct bus {
 	size_t mapped_bytes;
 	const struct region *main; /* the largest RAM, or NULL */
 	struct bus_observer observer;
+	struct alias *aliases; /* the first that matches answers */
 	uint32_t region_count;
 	struct region regions[BUS_MAX_REGIONS];
 };
 
 /* A write to a word with any mark must not go straight to `memory`. */
-enum mark_bits { MARK_CODE = 1, MARK_RESERVED = 2 };
+enum mark_bits { MARK_CODE = 1, MARK_RESERVED = 2, MARK_STALE_DATA = 0x40, MARK_STALE_CODE = 0x80 };
 
 enum { GRANULE_BITS = 8 };
 
@@ -79,6 +125,27 @@ void bus_close(struct bus *bus);
 
 const struct region *bus_find(const struct bus *bus, uint32_t address);
 
+/* How many bytes answer from the region's base on. */
+static inline uint64_t region_reach(const struct region *region)
+{
+	return region->size - region->hidden_bytes;
+}
+
+/* Whether its contents can be read straight from `memory`. */
+static inline bool region_is_plain(const struct region *region)
+{
+	return region && region->kind != REGION_DEVICE && !region->diverted;
+}
+
+/* The region that holds what answers at the address, which becomes its own. NULL if none. */
+const struct region *bus_resolve(const struct bus *bus, uint32_t *address);
+
+/*
+ * Must follow a change to a memory's delays, reach or protection, or to an alias, with a `region`
+ * of NULL; and a change to the `diverted` of a region, which is then given.
+ */
+void bus_remap(struct bus *bus, const struct region *region);
+
 /* Whether an access to this result of bus_find would succeed. */
 bool bus_accepts(const struct region *region, uint32_t address, enum width width);
 
@@ -92,9 +159,16 @@ bool bus_write(struct bus *bus, uint32_t address, enum width width, uint32_t val
 /* How many of these bytes, from the first on, lie in RAM or ROM. */
 uint64_t bus_memory_extent(const struct bus *bus, uint32_t address, uint64_t size);
 
-/* For loaders, debuggers and DMA. False, with nothing copied, unless all of it is memory. */
+/* For loaders and debuggers. False, with nothing copied, unless all of it is memory. */
+bool bus_can_copy(const struct bus *bus, uint32_t address, size_t size);
 bool bus_copy_out(const struct bus *bus, uint32_t address, void *to, size_t size);
 bool bus_copy_in(struct bus *bus, uint32_t address, const void *from, size_t size, bool into_rom);
+
+/* As bus_copy_in. After a write `by_dma`, a cache that holds the old bytes goes on giving them. */
+bool bus_copy(struct bus *bus, struct bus_write write);
+
+/* Puts it in the recording. */
+void bus_note_transfer(const struct bus *bus, const struct bus_transfer *transfer);
 
 /* The word must be in memory. */
 static inline void bus_mark(struct bus *bus, uint32_t address, enum mark_bits mark)

@@ -69,6 +69,11 @@ static void set_changed(struct mmu *mmu, uint32_t set, bool huge)
 	forget_set(mmu, set);
 }
 
+void mmu_forget_memory_map(struct mmu *mmu)
+{
+	set_changed(mmu, 0, true);
+}
+
 static bool matches(uint32_t match, uint32_t address, bool huge)
 {
 	uint32_t kind = MATCH_VALID | (huge ? MATCH_HUGE : 0);
@@ -212,9 +217,9 @@ bool mmu_refills_itself(const struct mmu *mmu)
 /* An entry outside memory reads as absent. Each read costs what an uncached load does. */
 static uint32_t read_entry(const struct bus *bus, uint32_t address, uint32_t *cycles)
 {
-	const struct region *region = bus_find(bus, address);
+	const struct region *region = bus_resolve(bus, &address);
 
-	if (!region || region->kind == REGION_DEVICE)
+	if (!region_is_plain(region))
 		return 0;
 	*cycles += region->read_delay + 2;
 	return bus_peek(bus, address, WIDTH_32);

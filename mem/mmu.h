@@ -58,6 +58,9 @@ void mmu_write_register(struct mmu *mmu, uint32_t index, uint32_t value);
 /* Searches the TLB after `soft` had nothing. The mapping, now in `soft`, or 0 for a miss. */
 uint32_t mmu_search(struct mmu *mmu, const struct bus *bus, uint32_t address);
 
+/* Empties `soft`, whose mappings say what kind of memory they lead to. */
+void mmu_forget_memory_map(struct mmu *mmu);
+
 bool mmu_refills_itself(const struct mmu *mmu);
 
 /* Walks the page table into the TLB, adding to `cycles`. False if the page is not present. */

@@ -102,6 +102,8 @@ void memo_forget_paths(struct memo *memo)
 {
 	forget_trees(memo);
 	memo->path_count = 0;
+	/* Delays may have changed. Stores that were queued before keep the old ones. */
+	memo->slowest_delay = (uint32_t)max_u64(memo->slowest_delay, slowest_delay(memo->cpu->bus));
 }
 
 /* Numbers start from 1, so that no state's low half is the 0 of an empty entry. */

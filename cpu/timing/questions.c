@@ -45,7 +45,7 @@ static ALWAYS_INLINE const struct region *region_at(struct timed_memory *memory,
 	const struct region *last = memory->last_region;
 	uint32_t address = location & ~(uint32_t)LOCATION_UNCACHED;
 
-	if (UNLIKELY(!last || (uint64_t)address - last->base >= last->size))
+	if (UNLIKELY(!last || last->target || (uint64_t)address - last->base >= region_reach(last)))
 		memory->last_region = bus_find(memory->bus, address);
 	return memory->last_region;
 }
@@ -64,7 +64,7 @@ static uint32_t instruction_word(struct timed_memory *memory, uint32_t location)
 {
 	const struct region *region = region_at(memory, location);
 
-	if (!region || region->kind == REGION_DEVICE)
+	if (!region_is_plain(region))
 		return UINT32_MAX; /* no instruction */
 	return bus_peek(memory->bus, location & ~3U, WIDTH_32);
 }
@@ -84,6 +84,11 @@ static ALWAYS_INLINE uint32_t look_up(struct timed_memory *memory, struct cache 
 
 	if (result != CACHE_MISS)
 		return result == CACHE_HIT ? OUTCOME_HIT : OUTCOME_PROMOTED;
+	struct stale_lines *stale =
+		cache == &memory->icache ? &memory->stale_code : &memory->stale_data;
+
+	if (UNLIKELY(stale->count))
+		stale_forget(stale, location);
 	*missed = location;
 	return miss(memory, location);
 }

@@ -104,9 +104,9 @@ static enum x86_condition emit_main_test(struct emission *e, const struct access
 	uint32_t bits = log2_u64(access->width);
 	uint64_t end;
 
-	if (!main)
+	if (!main || (access->write && main->write_protected))
 		return ALWAYS;
-	end = min_u64(main->base + main->size,
+	end = min_u64(main->base + region_reach(main),
 		      access->must_be_recent ? FIRST_UNCACHED : UINT64_MAX);
 	if (end <= main->base)
 		return ALWAYS;
@@ -196,6 +196,12 @@ static void emit_mark_check(struct emission *e, const struct access *access)
 	x86_mov(e->hot, BYTE, CPU_FIELD(flag), imm(true));
 }
 
+static void emit_staleness_check(struct emission *e, const struct access *access)
+{
+	x86_test(e->hot, BYTE, emit_marks(e, access), MARK_STALE_DATA);
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+}
+
 static void emit_store(struct emission *e, const struct access *access, struct place value,
 		       struct place memory)
 {
@@ -247,6 +253,8 @@ void emit_access(struct emission *e, const struct insn *insn)
 		emit_physical(e, &access);
 	if (access.must_be_recent)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
+	if (cached && !write && e->mode & MODE_STALE_DATA)
+		emit_staleness_check(e, &access);
 	if (access.atomic && !write)
 		emit_reserve(e, &access);
 	if (write)

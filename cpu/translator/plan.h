@@ -14,6 +14,7 @@ enum mode_bits {
 	MODE_RANGE_TRAPS = 1 << 6,
 	MODE_FP_ROUNDS = 1 << 7, /* the guest or the host rounds otherwise than to nearest */
 	MODE_FP_TRAPS = 1 << 8,
+	MODE_STALE_DATA = 1 << 9, /* a line may be stale, so loads look at the marks too */
 };
 
 enum method {

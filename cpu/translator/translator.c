@@ -75,7 +75,8 @@ static uint32_t current_mode(const struct cpu *cpu)
 	return (cpu->flags & MODE_BLOCK_FLAGS) | (cpu->gpr[0] ? MODE_R0_IN_USE : 0) |
 	       (cpu->sr & SR_OVE ? MODE_RANGE_TRAPS : 0) |
 	       (cpu->fpcsr & FPCSR_RM || !host_rounds_plainly() ? MODE_FP_ROUNDS : 0) |
-	       (cpu->fpcsr & FPCSR_FPEE ? MODE_FP_TRAPS : 0);
+	       (cpu->fpcsr & FPCSR_FPEE ? MODE_FP_TRAPS : 0) |
+	       (cpu->timed_memory.stale_data.count ? MODE_STALE_DATA : 0);
 }
 
 static struct translation *translation_at_pc(struct translator *translator, uint32_t mode)
@@ -233,6 +234,7 @@ void translator_run(struct translator *translator, uint64_t budget)
 	struct translation *first;
 	struct stop stop;
 
+	snoop_sweep(cpu);
 	if (translator->must_flush ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);

@@ -101,6 +101,11 @@ enum trace_event_kind {
 	TRACE_RETURN = 6,
 	/* l.rfe has run with r1 = values[0], which it was not at the last exception or l.rfe. */
 	TRACE_STACK = 7,
+	/*
+	 * A device has moved data by DMA. Values: the physical address, the number of bytes, the
+	 * device's base address, and 1 for a write or 0 for a read.
+	 */
+	TRACE_DMA = 8,
 };
 
 enum { TRACE_EVENT_VALUES = 4 };

@@ -1,0 +1,136 @@
+#include "mem/stale.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t line_size(const struct stale_lines *stale)
+{
+	return 1U << stale->cache->line_bits;
+}
+
+static uint32_t capacity(const struct stale_lines *stale)
+{
+	return stale->cache->sets * stale->cache->ways;
+}
+
+static struct stale_line *set_of(const struct stale_lines *stale, uint32_t address)
+{
+	const struct cache *cache = stale->cache;
+
+	return stale->lines + (size_t)((address >> cache->line_bits) % cache->sets) * cache->ways;
+}
+
+/* The last line of a memory may reach past its end. */
+static uint32_t bytes_in_span(const struct stale_lines *stale, uint32_t address)
+{
+	uint64_t span = stale->bus->span;
+
+	return address < span ? (uint32_t)min_u64(line_size(stale), span - address) : 0;
+}
+
+static void drop(struct stale_lines *stale, struct stale_line *line)
+{
+	for (uint32_t at = 0; at < bytes_in_span(stale, line->address); at += 4)
+		bus_unmark(stale->bus, line->address + at, stale->mark);
+	line->used = false;
+	stale->count--;
+}
+
+static bool survives(struct stale_lines *stale, struct stale_line *line)
+{
+	if (line->used && !cache_holds(stale->cache, line->address))
+		drop(stale, line);
+	return line->used;
+}
+
+void stale_clear(struct stale_lines *stale)
+{
+	for (struct stale_line *line = stale->lines; stale->count; line++)
+		if (line->used)
+			drop(stale, line);
+	free(stale->lines);
+	stale->lines = NULL;
+}
+
+bool stale_add(struct stale_lines *stale, const struct stale_line *line)
+{
+	struct stale_line *place;
+
+	if (!stale->lines)
+		stale->lines = calloc(capacity(stale), sizeof(*stale->lines));
+	if (!stale->lines)
+		return false;
+	/* The set holds this line, so it cannot be full of others. */
+	for (place = set_of(stale, line->address); survives(stale, place); place++)
+		continue;
+	*place = *line;
+	place->used = true;
+	stale->count++;
+	for (uint32_t at = 0; at < bytes_in_span(stale, line->address); at += 4)
+		bus_mark(stale->bus, line->address + at, stale->mark);
+	return true;
+}
+
+struct stale_line *stale_find(struct stale_lines *stale, uint32_t address)
+{
+	for (uint32_t way = 0; stale->count && way < stale->cache->ways; way++) {
+		struct stale_line *line = set_of(stale, address) + way;
+
+		if (line->used && address - line->address < line_size(stale))
+			return survives(stale, line) ? line : NULL;
+	}
+	return NULL;
+}
+
+/* How many of these bytes lie in the line of the first. */
+static size_t part_in_line(const struct stale_lines *stale, uint32_t address, size_t size)
+{
+	return min_u64(size, line_size(stale) - address % line_size(stale));
+}
+
+bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64_t cycle)
+{
+	const uint8_t *memory = stale->bus->memory;
+
+	for (size_t done = 0, part; done < write->size; done += part) {
+		uint32_t at = (uint32_t)(write->address + done);
+		struct stale_line line = { .address = at - at % line_size(stale),
+					   .master = write->master,
+					   .cycle = cycle };
+
+		part = part_in_line(stale, at, write->size - done);
+		if (!cache_holds(stale->cache, at) || stale_find(stale, at) ||
+		    memcmp(memory + at, write->bytes + done, part) == 0)
+			continue;
+		memcpy(line.bytes, memory + line.address, bytes_in_span(stale, line.address));
+		if (!stale_add(stale, &line))
+			return false;
+	}
+	return true;
+}
+
+void stale_update(struct stale_lines *stale, uint32_t address, const uint8_t *bytes, size_t size)
+{
+	for (size_t done = 0, part; stale->count && done < size; done += part) {
+		uint32_t at = (uint32_t)(address + done);
+		struct stale_line *line = stale_find(stale, at);
+
+		part = part_in_line(stale, at, size - done);
+		if (line)
+			memcpy(stale_bytes(line, at), bytes + done, part);
+	}
+}
+
+void stale_forget(struct stale_lines *stale, uint32_t address)
+{
+	struct stale_line *line = stale_find(stale, address);
+
+	if (line)
+		drop(stale, line);
+}
+
+void stale_sweep(struct stale_lines *stale)
+{
+	while (stale->count && !survives(stale, &stale->lines[stale->cursor]))
+		stale->cursor = (stale->cursor + 1) % capacity(stale);
+}

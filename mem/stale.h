@@ -1,0 +1,59 @@
+/*
+ * The lines of a cache that DMA has overwritten in memory. Caches hold no data, as it would equal
+ * memory's; these are the exception. Each word of such a line has a mark on the bus.
+ */
+#ifndef MEM_STALE_H
+#define MEM_STALE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "mem/bus.h"
+#include "mem/cache.h"
+#include "support/timing_config.h"
+
+struct stale_line {
+	bool used;
+	uint32_t address;
+	uint32_t master; /* the base address of the device that first overwrote it */
+	uint64_t cycle;	 /* and when */
+	uint8_t bytes[MOST_LINE_BYTES];
+};
+
+/* Set the first three members and zero the rest. */
+struct stale_lines {
+	struct bus *bus;
+	const struct cache *cache;
+	enum mark_bits mark;
+	struct stale_line *lines; /* one for each of the cache's, once any was needed */
+	uint32_t count;		  /* of those used; some may have left the cache since */
+	uint32_t cursor;	  /* where stale_sweep goes on */
+};
+
+void stale_clear(struct stale_lines *stale);
+
+/* The cache must hold the line, and have no stale one at its address. False without memory. */
+bool stale_add(struct stale_lines *stale, const struct stale_line *line);
+
+/* Before DMA writes these bytes: keeps each cached line that they change. False without memory. */
+bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64_t cycle);
+
+/* The line with this address, if it is stale and still in the cache. */
+struct stale_line *stale_find(struct stale_lines *stale, uint32_t address);
+
+static inline uint8_t *stale_bytes(struct stale_line *line, uint32_t address)
+{
+	return line->bytes + (address - line->address);
+}
+
+/* A write that reaches the cache too. */
+void stale_update(struct stale_lines *stale, uint32_t address, const uint8_t *bytes, size_t size);
+
+/* The line has been filled anew. */
+void stale_forget(struct stale_lines *stale, uint32_t address);
+
+/* Drops lines that have left the cache, until it finds one that has not. */
+void stale_sweep(struct stale_lines *stale);
+
+#endif
