@@ -308,6 +308,71 @@ static void p10_a_tick_on_any_cycle_leaves_the_answer_alone(void **state)
 	}
 }
 
+/* Where the reference has just been, so that they are hit. */
+static void set_stops(struct rig *rig, const struct reference *reference, uint64_t seed)
+{
+	struct seeded random = { seed };
+
+	for (uint32_t i = 0; i < 6; i++) {
+		const struct step_report *step =
+			&reference->history[seeded_below(&random, HISTORY)];
+		struct watchpoint watchpoint = { step->address + seeded_below(&random, 4),
+						 1 + seeded_below(&random, 8),
+						 (uint8_t)(1 + seeded_below(&random, 3)) };
+
+		if (step->access)
+			assert_true(cpu_add_watchpoint(rig->cpu, watchpoint));
+		else if (i % 2)
+			assert_true(cpu_add_breakpoint(rig->cpu, step->pc));
+	}
+}
+
+/* The stops are set midway, when the code has been translated. Returns their checksum. */
+static uint64_t run_debugged(const struct reference *reference, const struct variant *variant,
+			     bool stepped)
+{
+	const struct scenario *scenario = reference->rig->scenario;
+	struct rig *rig = rig_create(scenario, variant->engine, variant->recorded);
+	uint64_t stops;
+
+	cpu_set_tracing(rig->cpu, stepped);
+	rig_run(rig, CYCLES, INSTRUCTIONS / 4);
+	set_stops(rig, reference, scenario->seed);
+	rig_run(rig, CYCLES, INSTRUCTIONS);
+	rig_end_recording(rig);
+	if (!rigs_agree(reference->rig, rig, true))
+		fail_msg("stops change what %s does with seed %" PRIu64, variant->name,
+			 scenario->seed);
+	stops = rig->stops;
+	rig_destroy(rig);
+	return stops;
+}
+
+static void p6_stops_are_exact_and_change_nothing(void **state)
+{
+	uint64_t first = seeded_setting("ORRERY_FIRST_SEED", 1);
+	uint64_t count = 1 + seeded_setting("ORRERY_SEEDS", DEFAULT_SEEDS) / 8;
+	struct coverage coverage = { 0 };
+	struct reference reference = { .coverage = &coverage };
+	uint64_t runs_that_stopped = 0;
+
+	(void)state;
+	for (uint64_t seed = first; seed < first + count; seed++) {
+		struct scenario scenario = random_scenario(seed, false);
+		uint64_t stops;
+
+		run_reference(&reference, &scenario, INSTRUCTIONS, true);
+		stops = run_debugged(&reference, &variants[2], true);
+		for (size_t i = 0; i < ARRAY_LENGTH(variants); i++)
+			if (run_debugged(&reference, &variants[i], false) != stops)
+				fail_msg("%s stops elsewhere with seed %" PRIu64, variants[i].name,
+					 seed);
+		runs_that_stopped += stops != 0;
+		rig_destroy(reference.rig);
+	}
+	assert_true(runs_that_stopped >= count / 2);
+}
+
 static void x86_64_hosts_translate(void **state)
 {
 	(void)state;
@@ -328,6 +393,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(x86_64_hosts_translate),
 		cmocka_unit_test(random_programs_end_alike),
+		cmocka_unit_test(p6_stops_are_exact_and_change_nothing),
 		cmocka_unit_test(p10_a_tick_on_any_cycle_leaves_the_answer_alone),
 	};
 

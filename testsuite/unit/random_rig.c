@@ -84,7 +84,8 @@ static void on_step(void *self, struct cpu *cpu, const struct step_report *step)
 	const struct rig *rig = self;
 
 	(void)cpu;
-	rig->traced(rig->self, rig, step);
+	if (rig->traced)
+		rig->traced(rig->self, rig, step);
 }
 
 static void require(bool succeeded, const struct error *err)
@@ -181,11 +182,26 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 	return rig;
 }
 
+/* Whether the run was only paused for a debugger. */
+static bool note_stop(struct rig *rig, enum cpu_stop stop)
+{
+	struct watch_hit hit = cpu_watch_hit(rig->cpu);
+	uint32_t place = stop == CPU_AT_BREAKPOINT
+				 ? cpu_pc(rig->cpu)
+				 : hit.address ^ hit.pc ^ (hit.before + hit.after);
+	struct seeded mixer = { rig->stops ^ cpu_instructions(rig->cpu) << 32 ^ place };
+
+	if (stop != CPU_AT_BREAKPOINT && stop != CPU_AT_WATCHPOINT)
+		return false;
+	rig->stops = seeded_bits(&mixer);
+	return true;
+}
+
 bool rig_run(struct rig *rig, uint64_t cycle_limit, uint64_t instruction_limit)
 {
 	enum cpu_stop stop = CPU_HALTED;
 
-	while (stop == CPU_HALTED && !rig->finished)
+	while ((stop == CPU_HALTED && !rig->finished) || note_stop(rig, stop))
 		stop = cpu_run(rig->cpu, cycle_limit, instruction_limit);
 	assert_int_not_equal(stop, CPU_OUT_OF_MEMORY);
 	return stop == CPU_AT_LIMIT;

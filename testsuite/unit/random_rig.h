@@ -2,6 +2,7 @@
 #ifndef TESTSUITE_UNIT_RANDOM_RIG_H
 #define TESTSUITE_UNIT_RANDOM_RIG_H
 
+#include "cpu/debug.h"
 #include "support/recording/context.h"
 #include "testsuite/unit/random_scenario.h"
 
@@ -16,6 +17,7 @@ struct rig {
 	struct event alarm; /* the device's: it interrupts, and rewrites code by DMA */
 	struct seeded random;
 	uint64_t trail; /* a checksum of all that hooks and the device saw, and when */
+	uint64_t stops; /* a checksum of the stops at breakpoints and watchpoints */
 	bool finished;
 
 	struct recorder *recorder;
