@@ -131,6 +131,14 @@ void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
 	cpu->gpr[number % GPR_COUNT] = value;
 }
 
+void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target)
+{
+	touch_outside(cpu);
+	cpu->in_delay_slot = true;
+	cpu->jump_target = target;
+	cpu->previous_pc = cpu->pc - 4;
+}
+
 uint64_t cpu_instructions(const struct cpu *cpu)
 {
 	return cpu->totals.instructions;

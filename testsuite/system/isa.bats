@@ -129,6 +129,10 @@ passes() {
 	passes refill dmmu.hardware_refill=1 immu.hardware_refill=1
 }
 
+@test "the debug unit's watchpoints, counters and traces" {
+	passes debug debug.enabled=1
+}
+
 @test "performance counters" {
 	TIMINGS=off passes counters
 	TIMINGS='flat mor1kx' passes counters -DCACHES

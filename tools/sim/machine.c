@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "tools/sim/allocators.h"
+#include "tools/sim/logs/logs.h"
 #include "tools/sim/memories.h"
 #include "tools/sim/processor.h"
 #include "tools/sim/sections.h"
@@ -118,7 +119,8 @@ static bool build(struct machine *machine, struct error *err)
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
 	       bus_open(&machine->bus, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
-	       check_reset_vector(machine, err) && open_devices(machine, err);
+	       check_reset_vector(machine, err) && open_devices(machine, err) &&
+	       logs_open(&machine->logs, machine, err);
 }
 
 struct machine *machine_create(const struct machine_setup *setup, struct error *err)
@@ -252,11 +254,15 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel && !channel_start(device->channel, err))
 			return false;
+	if (!logs_start(machine->logs, err))
+		return false;
 	wiring.recorder = machine->recorder;
 	machine->processor.engine = machine->setup.engine;
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
 	for (size_t i = 0; machine->cpu && i < machine->recording_context.allocator_count; i++)
 		cpu_tap_function(machine->cpu, machine->recording_context.allocators[i].address);
+	if (machine->cpu)
+		logs_connect(machine->logs);
 	return machine->cpu != NULL;
 }
 
@@ -269,6 +275,8 @@ bool machine_flush(const struct machine *machine, struct error *err)
 		if (device->channel && !channel_flush(device->channel, err))
 			good = false;
 	if (machine->input_log && !input_log_flush(machine->input_log, err))
+		good = false;
+	if (!logs_flush(machine->logs, err))
 		good = false;
 	return disks_check(&machine->disks, err) && good;
 }
@@ -386,6 +394,7 @@ void machine_destroy(struct machine *machine)
 		machine->devices = device->next;
 		device_destroy(device);
 	}
+	logs_close(machine->logs);
 	disks_close(&machine->disks);
 	bus_close(&machine->bus);
 	bytes_free(&machine->recorded_registers);

@@ -38,6 +38,7 @@ struct machine {
 	bool replaying;
 	/* What the recording holds beyond the processor's totals, which a restore sets back. */
 	struct totals recorded_surplus;
+	struct logs *logs;	   /* or NULL */
 	struct recorder *recorder; /* or NULL */
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];

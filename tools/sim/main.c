@@ -147,7 +147,7 @@ static bool check_channels(struct invocation *sim)
 		if (device->channel && !results_check_channel(&sim->results, &sim->options,
 							      device->channel, &sim->err))
 			return false;
-	return true;
+	return results_check_logs(&sim->results, &sim->options, sim->machine->logs, &sim->err);
 }
 
 static bool start_machine(struct invocation *sim)

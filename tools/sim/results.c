@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/sim/logs/logs.h"
 #include "tools/sim/stats.h"
 
 static bool is_stdout(const char *path)
@@ -106,6 +107,24 @@ bool results_check_channel(const struct results *results, const struct options *
 	return avoids_result(channel, results->stats_path, err) &&
 	       spares_input(channel, options->program, err) &&
 	       spares_input(channel, options->config_path, err);
+}
+
+/* `path` may be NULL. */
+static bool avoids_logs(const struct logs *logs, const char *path, struct error *err)
+{
+	return !logs_write_file(logs, path) ||
+	       fail(err, "%s has another use in this run; choose another name for the log", path);
+}
+
+bool results_check_logs(const struct results *results, const struct options *options,
+			const struct logs *logs, struct error *err)
+{
+	for (size_t i = 0; i < results->recording_count; i++)
+		if (!avoids_logs(logs, results->recordings[i].path, err))
+			return false;
+	return avoids_logs(logs, results->stats_path, err) &&
+	       avoids_logs(logs, options->program, err) &&
+	       avoids_logs(logs, options->config_path, err);
 }
 
 static bool cannot_write(const char *path, struct error *err)

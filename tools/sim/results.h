@@ -21,6 +21,10 @@ bool results_plan(struct results *results, const struct options *options,
 bool results_check_channel(const struct results *results, const struct options *options,
 			   const struct channel *channel, struct error *err);
 
+/* Likewise for the machine's logs, which may be NULL. */
+bool results_check_logs(const struct results *results, const struct options *options,
+			const struct logs *logs, struct error *err);
+
 /* Makes sure before a long run that the statistics can be written. Their old file is kept. */
 bool results_reserve(struct results *results, struct error *err);
 bool results_write_stats(struct results *results, const struct machine *machine,

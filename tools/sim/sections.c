@@ -30,8 +30,15 @@ static const struct config_key sim_keys[] = {
 	  .min = 1,
 	  .max = 1000000000000 },
 	{ UNBUILT_FLAG_KEY("history") },
-	{ UNBUILT_FLAG_KEY("exe_log") },
-	{ UNBUILT_FLAG_KEY("exe_bin_insn_log") },
+	{ FLAG_KEY("exe_log", 0) },
+	{ WORD_KEY("exe_log_type", 0, NAMES("default", "hardware", "simple", "software")),
+	  .traits = KEY_LENIENT },
+	{ NUMBER_KEY("exe_log_start", 0, INT64_MIN, INT64_MAX) },
+	{ NUMBER_KEY("exe_log_end", 0, INT64_MIN, INT64_MAX) },
+	{ NUMBER_KEY("exe_log_marker", 0, 0, INT64_MAX) },
+	{ TEXT_KEY("exe_log_file"), .alias = "exe_log_fn" },
+	{ FLAG_KEY("exe_bin_insn_log", 0) },
+	{ TEXT_KEY("exe_bin_insn_log_file"), .alias = "exe_bin_insn_log_fn" },
 	{ .name = NULL },
 };
 
@@ -67,7 +74,7 @@ static const struct config_key memory_keys[] = {
 	{ NUMBER_KEY("random_seed", -1, INT32_MIN, UINT32_MAX) },
 	{ DELAY_KEY("delayr", 1), .traits = KEY_NOT_IN_OFF },
 	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_NOT_IN_OFF },
-	{ TEXT_KEY("log"), .traits = KEY_UNBUILT },
+	{ TEXT_KEY("log") },
 	{ .name = NULL },
 };
 
@@ -125,6 +132,14 @@ static const struct config_key bpb_keys[] = {
 	{ .name = NULL },
 };
 
+static const struct config_key debug_keys[] = {
+	{ FLAG_KEY("enabled", 0) },
+	{ FLAG_KEY("rsp_enabled", 0) },
+	{ NUMBER_KEY("rsp_port", 51000, 0, UINT16_MAX) },
+	{ TEXT_KEY("rsp_address") },
+	{ .name = NULL },
+};
+
 static const struct config_key off_by_default[] = { { FLAG_KEY("enabled", 0) }, { .name = NULL } };
 static const struct config_key on_by_default[] = { { FLAG_KEY("enabled", 1) }, { .name = NULL } };
 
@@ -136,11 +151,7 @@ static const struct config_key on_by_default[] = { { FLAG_KEY("enabled", 1) }, {
 	.ignored_keys = NAMES("baseaddr", __VA_ARGS__)
 
 static const struct section_type section_types[] = {
-	{ .name = "sim",
-	  .keys = sim_keys,
-	  .ignored_keys = NAMES("exe_log_type", "exe_log_start", "exe_log_end", "exe_log_marker",
-				"exe_log_file", "exe_log_fn", "exe_bin_insn_log_file",
-				"exe_bin_insn_log_fn") },
+	{ .name = "sim", .keys = sim_keys },
 	{ .name = "cpu", .keys = cpu_keys },
 	{ .name = "memory",
 	  .repetition = SECTION_ADDS,
@@ -161,7 +172,7 @@ static const struct section_type section_types[] = {
 	{ .name = "pm", .keys = off_by_default },
 	{ .name = "pcu", .keys = off_by_default },
 	{ .name = "bpb", .keys = bpb_keys },
-	{ UNBUILT_UNIT("debug", "rsp_enabled", "rsp_port", "vapi_id") },
+	{ .name = "debug", .keys = debug_keys, .ignored_keys = NAMES("vapi_id") },
 	{ UNBUILT_UNIT("VAPI", "server_port", "log_enabled", "hide_device_id", "vapi_log_file",
 		       "vapi_log_fn") },
 	{ UNBUILT_UNIT("cuc", "memory_order", "calling_convention", "enable_bursts",

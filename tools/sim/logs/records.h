@@ -1,0 +1,27 @@
+/* The text of or1ksim's execution and memory logs. doc/logs.md shows each. */
+#ifndef TOOLS_SIM_LOGS_RECORDS_H
+#define TOOLS_SIM_LOGS_RECORDS_H
+
+#include "cpu/cpu.h"
+#include "support/image.h"
+#include "support/output.h"
+
+/* In the order of the words of sim.exe_log_type. */
+enum record_style { STYLE_DEFAULT, STYLE_HARDWARE, STYLE_SIMPLE, STYLE_SOFTWARE };
+
+/* For the instruction that the processor has just run. */
+void write_execution_record(struct output *out, enum record_style style, struct image *image,
+			    const struct cpu *cpu, const struct step_report *step);
+void write_ruler(struct output *out, uint64_t instruction);
+
+void write_read_record(struct output *out, uint32_t address, uint32_t value);
+void write_store_record(struct output *out, uint32_t address, enum width width, uint32_t value,
+			bool direct);
+
+/* Whether the instruction's load or store took place. */
+static inline bool made_access(const struct step_report *step)
+{
+	return step->access && !step->exception;
+}
+
+#endif
