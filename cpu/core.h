@@ -11,6 +11,7 @@
 #include "cpu/counters.h"
 #include "cpu/cpu.h"
 #include "cpu/debug_unit.h"
+#include "cpu/handlers.h"
 #include "cpu/idle.h"
 #include "cpu/interrupts.h"
 #include "cpu/pic.h"
@@ -84,6 +85,7 @@ struct cpu {
 
 	/* Large, and mostly never touched. */
 	struct watch watch;
+	struct open_handlers handlers;
 	struct taps taps;
 	struct mmu dmmu, immu;
 	struct code code;

@@ -120,6 +120,12 @@ uint32_t cpu_pc(const struct cpu *cpu)
 	return cpu->pc;
 }
 
+bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target)
+{
+	*target = cpu->jump_target;
+	return cpu->in_delay_slot;
+}
+
 uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number)
 {
 	return cpu->gpr[number % GPR_COUNT];

@@ -141,6 +141,8 @@ enum engine cpu_engine(const struct cpu *cpu);
 uint32_t cpu_pc(const struct cpu *cpu); /* of the next instruction */
 uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number);
 void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value);
+/* Whether the next instruction is a delay slot, and where its jump leads. */
+bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target);
 /* Makes the next instruction the delay slot of a jump to `target`. */
 void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target);
 uint32_t cpu_spr(const struct cpu *cpu, uint32_t number); /* as the supervisor would read it */

@@ -79,6 +79,7 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 		cpu->eear = address;
 	jump_to_handler(cpu, vector);
 	taps_enter_handler(cpu);
+	handlers_enter(cpu);
 	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
 						 { vector, cpu->epcr, recorded_cause(cpu, vector),
 						   (uint32_t)min_u64(latency, UINT32_MAX) } });
@@ -92,6 +93,7 @@ struct exception_report cpu_last_exception(const struct cpu *cpu)
 void exception_return(struct cpu *cpu)
 {
 	taps_leave_handler(cpu);
+	handlers_leave(cpu);
 	sr_write(cpu, cpu->esr);
 	redirect(cpu, cpu->epcr);
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/bits.h"
+#include "support/image/call_frames.h"
 #include "support/image/code.h"
 #include "support/image/contents.h"
 #include "support/image/elf.h"
@@ -26,6 +28,7 @@ struct image {
 	struct type_table *types;
 	struct line_table *lines;
 	struct inline_table *inlines;
+	struct call_frames *call_frames;
 	struct code_section *sections;
 	size_t section_count;
 	struct intern_table overlay_places; /* that were looked up, which is slow */
@@ -116,6 +119,7 @@ void image_close(struct image *image)
 	intern_clear(&image->overlay_places);
 	bytes_free(&image->overlay_functions);
 	free(image->sections);
+	call_frames_close(image->call_frames);
 	inline_table_close(image->inlines);
 	line_table_close(image->lines);
 	type_table_close(image->types);
@@ -245,11 +249,29 @@ bool image_line_at(struct image *image, uint32_t address, struct source_line *li
 	return lines_of(image) && line_table_at(image->lines, address, line);
 }
 
-size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room)
+size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
+			   size_t room)
 {
 	if (!image->inlines && lines_of(image))
 		image->inlines = inline_table_open(image->lines);
-	return image->inlines ? inline_table_at(image->inlines, address, names, room) : 0;
+	return image->inlines ? inline_table_at(image->inlines, address, calls, room) : 0;
+}
+
+size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room)
+{
+	struct inlined_call calls[MAX_INLINED_CALLS];
+	size_t count = image_inlined_calls(image, address, calls, min_u64(room, MAX_INLINED_CALLS));
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = calls[i].function;
+	return count;
+}
+
+bool image_frame_rules(struct image *image, uint32_t address, struct frame_rules *rules)
+{
+	if (image->elf && !image->call_frames)
+		image->call_frames = call_frames_open(image->elf);
+	return image->call_frames && call_frames_rules(image->call_frames, address, rules);
 }
 
 bool image_linkage(struct image *image, struct linkage *linkage)

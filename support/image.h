@@ -14,6 +14,7 @@ struct segment {
 	uint32_t address;		 /* physical */
 	uint32_t file_size, memory_size; /* the excess is .bss */
 	const uint8_t *data;
+	uint32_t linked_address; /* virtual */
 };
 
 struct image;
@@ -43,6 +44,7 @@ struct symbol {
 	uint32_t address; /* virtual */
 	uint32_t size; /* one that was given no size runs to the next symbol or its section's end */
 	enum symbol_kind kind; /* a label in code that lies in no function counts as a function */
+	bool is_unsized;
 };
 
 /* Symbols and lines are read when first asked for. NULL if there is none. */
@@ -101,5 +103,17 @@ bool image_line_at(struct image *image, uint32_t address, struct source_line *li
 
 /* Names the functions inlined at the address, outermost first, and returns their number. */
 size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room);
+
+enum { MAX_INLINED_CALLS = 64 };
+
+struct inlined_call {
+	const char *function;
+	struct source_line called_at;
+	uint32_t identity; /* differs between any two calls, and is never 0 */
+};
+
+/* The same in full. Without room for all, it gives the outermost. */
+size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
+			   size_t room);
 
 #endif

@@ -135,6 +135,7 @@ bool contents_add_segment(struct contents *contents, uint64_t address, const uin
 	}
 	contents->segments[contents->segment_count++] = (struct segment){
 		.address = (uint32_t)address,
+		.linked_address = (uint32_t)address,
 		.file_size = (uint32_t)file_size,
 		.memory_size = (uint32_t)memory_size,
 		.data = data,

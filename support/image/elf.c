@@ -126,10 +126,15 @@ static bool load_segment(const GElf_Phdr *header, struct contents *contents, str
 	if (header->p_filesz > header->p_memsz)
 		return fail(err, "%s: damaged: a segment is larger in the file than in memory",
 			    contents->name);
-	return check_extent(contents, "a segment", header->p_offset, header->p_filesz, err) &&
-	       contents_add_segment(contents, header->p_paddr,
-				    contents->bytes + (header->p_filesz ? header->p_offset : 0),
-				    header->p_filesz, header->p_memsz, err);
+	if (!check_extent(contents, "a segment", header->p_offset, header->p_filesz, err) ||
+	    !contents_add_segment(contents, header->p_paddr,
+				  contents->bytes + (header->p_filesz ? header->p_offset : 0),
+				  header->p_filesz, header->p_memsz, err))
+		return false;
+	if (header->p_memsz)
+		contents->segments[contents->segment_count - 1].linked_address =
+			(uint32_t)header->p_vaddr;
+	return true;
 }
 
 bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
@@ -167,8 +172,8 @@ static bool declare(Elf *elf, const GElf_Sym *entry, const char *name,
 	if (type != STT_FUNC && type != STT_OBJECT && type != STT_NOTYPE)
 		return false;
 	*declared = (struct declared_symbol){
-		.symbol = { name, (uint32_t)entry->st_value, (uint32_t)entry->st_size,
-			    SYMBOL_LABEL },
+		.symbol = { name, (uint32_t)entry->st_value, (uint32_t)entry->st_size, SYMBOL_LABEL,
+			    false },
 		.global = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
 	};
 	if (type != STT_NOTYPE)

@@ -19,7 +19,7 @@ enum {
 };
 
 struct scope {
-	const char *name;
+	struct inlined_call call;
 	uint32_t outer, depth;
 };
 
@@ -65,14 +65,30 @@ static void mark(struct inline_table *table, uint32_t address, uint32_t scope)
 		(*sheet)[address % SHEET_BYTES / 4] = scope;
 }
 
+static struct source_line call_site(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) != 0 ||
+	    dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0 ||
+	    !dwarf_diecu(die, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+		return (struct source_line){ 0 };
+	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
+}
+
 static uint32_t add_scope(struct inline_table *table, Dwarf_Die *die, uint32_t outer)
 {
-	struct scope scope = { dwarf_diename(die), outer,
+	struct scope scope = { { dwarf_diename(die), call_site(die),
+				 (uint32_t)dwarf_dieoffset(die) },
+			       outer,
 			       outer ? scope_numbered(table, outer)->depth + 1 : 0 };
 	Dwarf_Addr base, start, end;
 	uint32_t number;
 
-	if (!scope.name)
+	if (!scope.call.function)
 		return outer;
 	bytes_append(&table->scopes, &scope, sizeof(scope));
 	if (table->scopes.failed)
@@ -122,7 +138,7 @@ static void read_unit_at(struct inline_table *table, uint32_t address)
 		walk(table, &unit, 0, 0);
 }
 
-size_t inline_table_at(struct inline_table *table, uint32_t address, const char **names,
+size_t inline_table_at(struct inline_table *table, uint32_t address, struct inlined_call *calls,
 		       size_t room)
 {
 	const uint32_t *sheet;
@@ -134,7 +150,7 @@ size_t inline_table_at(struct inline_table *table, uint32_t address, const char 
 		const struct scope *scope = scope_numbered(table, number);
 
 		if (scope->depth < room) {
-			names[scope->depth] = scope->name;
+			calls[scope->depth] = scope->call;
 			count++;
 		}
 		number = scope->outer;

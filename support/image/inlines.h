@@ -10,7 +10,7 @@ struct inline_table;
 struct inline_table *inline_table_open(struct line_table *lines);
 void inline_table_close(struct inline_table *table);
 
-size_t inline_table_at(struct inline_table *table, uint32_t address, const char **names,
+size_t inline_table_at(struct inline_table *table, uint32_t address, struct inlined_call *calls,
 		       size_t room);
 
 #endif

@@ -124,18 +124,25 @@ Dwarf *line_table_dwarf(const struct line_table *table)
 	return table->dwarf;
 }
 
+struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number)
+{
+	struct source_line line = { file, number, NULL };
+	Dwarf_Attribute folder;
+
+	if (file && file[0] != '/')
+		line.folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder));
+	return line;
+}
+
 bool line_table_at(struct line_table *table, uint32_t address, struct source_line *line)
 {
 	struct unit_range *range = range_at(table, address);
 	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
 	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-	Dwarf_Attribute folder;
 	int number;
 
 	if (!file || dwarf_lineno(row, &number) != 0 || number <= 0)
 		return false;
-	*line = (struct source_line){ file, (uint32_t)number, NULL };
-	if (file[0] != '/')
-		line->folder = dwarf_formstring(dwarf_attr(&range->unit, DW_AT_comp_dir, &folder));
+	*line = line_in_unit(&range->unit, file, (uint32_t)number);
 	return true;
 }

@@ -2,9 +2,10 @@
 #ifndef SUPPORT_IMAGE_LINES_H
 #define SUPPORT_IMAGE_LINES_H
 
+#include <elfutils/libdw.h>
+
 #include "support/image.h"
 
-struct Dwarf;
 struct Elf;
 struct line_table;
 
@@ -12,6 +13,7 @@ struct line_table;
 struct line_table *line_table_open(struct Elf *elf);
 void line_table_close(struct line_table *table);
 
+struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number);
 bool line_table_at(struct line_table *table, uint32_t address, struct source_line *line);
 
 /* The offset of the entry for the compilation unit that has code at the address. */

@@ -59,6 +59,7 @@ static void infer_sizes_and_kinds(struct declared_symbol *declared, size_t count
 		struct symbol *symbol = &declared[i].symbol;
 		bool enclosed = symbol->address < enclosing_end;
 
+		symbol->is_unsized = !symbol->size;
 		if (!symbol->size)
 			symbol->size = (uint32_t)min_u64(declared[i].room,
 							 enclosed ? enclosing_end - symbol->address

@@ -29,6 +29,7 @@ enum frame_kind {
 
 struct frame {
 	enum frame_kind kind;
+	uint32_t vector; /* of the exception that interrupted it, or 0 if that is not known */
 	struct frame_registers registers;
 	uint32_t site;	      /* the linked address that names it: for a caller, that of the call */
 	uint32_t cfa;	      /* the stack pointer on entry to the function, or 0 if not known */
@@ -44,6 +45,10 @@ size_t inspect_backtrace(const struct machine *machine, struct frame *frames, si
 /* The same from other registers, such as those of an earlier moment or a sleeping task. */
 size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
 			      struct frame *frames, size_t room);
+
+/* The line that marks an exception between this frame and the one before, if there is one. */
+void inspect_print_crossing(FILE *out, const char *indent, const struct frame *frames,
+			    size_t index);
 
 /* Lines such as "#1  0x00002f10 in main at main.c:42", each after `indent`. */
 void inspect_print_backtrace(FILE *out, const char *indent, const struct frame *frames,

@@ -27,6 +27,9 @@ struct address_name inspect_code_name(const struct machine *machine, uint32_t pc
  */
 uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc);
 
+/* Without its folders. */
+const char *inspect_file_name(const struct source_line *line);
+
 /* "bus error", "tick timer" and so on, by the offset of the vector. NULL for a reserved one. */
 const char *inspect_vector_name(uint32_t vector);
 

@@ -1,0 +1,33 @@
+/* DWARF's call frame information: where a function keeps its caller's registers. */
+#ifndef SUPPORT_IMAGE_CALL_FRAMES_H
+#define SUPPORT_IMAGE_CALL_FRAMES_H
+
+#include "support/image.h"
+
+struct Elf;
+struct call_frames;
+
+enum { RULED_REGISTERS = 32 };
+
+struct register_rule {
+	enum { RULE_SAME, RULE_LOST, RULE_AT_OFFSET, RULE_IS_OFFSET, RULE_IN_REGISTER } kind;
+	uint32_t number; /* an offset from the frame's address, or a register */
+};
+
+/* The frame's address (CFA) is a register plus an offset. */
+struct frame_rules {
+	uint32_t cfa_register, cfa_offset;
+	uint32_t return_register;
+	struct register_rule registers[RULED_REGISTERS];
+};
+
+/* NULL without memory. `elf` must outlive the result. */
+struct call_frames *call_frames_open(struct Elf *elf);
+void call_frames_close(struct call_frames *frames);
+
+/* Before the instruction at the address. False if there are none that can be followed. */
+bool call_frames_rules(const struct call_frames *frames, uint32_t address,
+		       struct frame_rules *rules);
+bool image_frame_rules(struct image *image, uint32_t address, struct frame_rules *rules);
+
+#endif
