@@ -21,9 +21,12 @@ struct emission {
 	uint32_t access_count;			 /* before it */
 	uint32_t handovers[BLOCK_MAX_INSNS + 1]; /* the stub for each index, once there is one */
 
-	/* Cheaper ways to SR[F] than memory: the host's flags, or comparing again. */
-	enum x86_condition flag_condition; /* ALWAYS if unknown; void once the flags change */
-	const struct insn *intact_compare;
+	/* Where the host's flags hold SR[F]: ALWAYS if unknown, and void once they change. */
+	enum x86_condition flag_condition;
+
+	/* Bit n of an entry says that this SSE register has the value of rn. */
+	uint32_t float_copies[XMM_COUNT];
+	uint32_t floats_placed;
 };
 
 static inline struct place gpr_in_memory(uint32_t number)
@@ -33,11 +36,24 @@ static inline struct place gpr_in_memory(uint32_t number)
 
 static inline struct place guest(const struct emission *e, uint32_t number)
 {
-	if (number == 0 && !(e->mode & MODE_R0_IN_USE))
-		return imm(0);
 	if (e->translator->pins[number] != NOT_PINNED)
 		return reg(e->translator->pins[number]);
 	return gpr_in_memory(number);
+}
+
+/* The operands of the instruction being written. A known value may never reach its register. */
+static inline struct place operand_a(const struct emission *e)
+{
+	struct known a = e->plan.values[e->index].a;
+
+	return a.is_known ? imm(a.value) : guest(e, e->plan.insns[e->index].a);
+}
+
+static inline struct place operand_b(const struct emission *e)
+{
+	struct known b = e->plan.values[e->index].b;
+
+	return b.is_known ? imm(b.value) : guest(e, e->plan.insns[e->index].b);
 }
 
 /* Copies 32 bits between any two places, through RAX if need be. */
@@ -60,6 +76,24 @@ static inline struct place without_immediate(struct emission *e, struct place pl
 	return reg(scratch);
 }
 
+/*
+ * A plain load takes a value that was just stored with no delay, but one that is part of another
+ * instruction waits some eight cycles for it (measured on Zen 4).
+ */
+static inline struct place without_memory(struct emission *e, struct place place,
+					  enum x86_reg scratch)
+{
+	if (place.kind != IN_MEMORY)
+		return place;
+	x86_mov(e->hot, DWORD, reg(scratch), place);
+	return reg(scratch);
+}
+
+static inline enum x86_reg in_register(struct emission *e, struct place place, enum x86_reg scratch)
+{
+	return without_memory(e, without_immediate(e, place, scratch), scratch).reg;
+}
+
 /* Where to work out a result that is bound for `destination`. */
 static inline enum x86_reg work_register(struct place destination, enum x86_reg scratch)
 {
@@ -73,19 +107,26 @@ uint32_t handover_stub(struct emission *e);
 void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument);
 
 /* emit_integer.c */
-void emit_integer(struct emission *e, const struct insn *insn, uint32_t pc);
+void emit_integer(struct emission *e, const struct insn *insn);
 void emit_set_flag(struct emission *e, enum x86_condition condition);
 enum x86_condition emit_get_flag(struct emission *e);
 enum x86_opcode extension_for(enum datum datum); /* of 8 or 16 bits */
 
 /* emit_float.c */
 void emit_float(struct emission *e, const struct insn *insn);
+void forget_float_copies(struct emission *e, uint32_t registers);
 
 /* emit_status.c */
 void emit_status_move(struct emission *e, const struct insn *insn);
 
 /* emit_access.c */
 void emit_access(struct emission *e, const struct insn *insn);
+
+/*
+ * gateway.c. Gives the place that holds the code for the guest address in RAX, or goes to `miss`
+ * with that address XOR the mode's key.
+ */
+struct place emit_jump_cache_probe(struct x86 *x, struct place mode_key, uint32_t miss);
 
 /* emit_exits.c */
 void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc);

@@ -7,6 +7,8 @@ struct access {
 	enum width width;
 	bool write, atomic;
 	enum x86_reg address;
+	struct place memory;
+	bool may_wrap; /* `memory` and all 64 bits of `address` hold a sum that has not wrapped */
 	/* The conditions of QUIET_DATA, which only a timed translation checks. */
 	bool must_be_recent, must_be_like_main;
 };
@@ -22,22 +24,51 @@ static void shifted_to_rcx(struct x86 *x, enum x86_reg from, uint32_t bits)
 	x86_shift(x, SHR, DWORD, reg(RCX), imm(bits));
 }
 
-static enum x86_reg emit_address(struct emission *e, const struct insn *insn)
+/* Whether one AND tests for the main RAM, in 32 bits or in 64. */
+static bool main_is_a_mask(const struct emission *e)
 {
-	struct place base = guest(e, insn->a);
+	const struct region *main = e->translator->cpu->bus->main;
+
+	return main && !main->base && is_power_of_two(region_reach(main)) &&
+	       region_reach(main) <= FIRST_UNCACHED;
+}
+
+static void emit_address(struct emission *e, const struct insn *insn, struct access *access)
+{
+	struct place base = operand_a(e);
+	int32_t offset = (int32_t)insn->immediate;
 
 	if (base.kind == IMMEDIATE) {
-		x86_mov(e->hot, DWORD, reg(RAX), imm(insn->immediate));
-		return RAX;
+		base = imm((uint32_t)base.value + insn->immediate);
+		offset = 0;
 	}
-	if (base.kind == IN_MEMORY) {
+	if (base.kind != IN_REGISTER) {
 		x86_mov(e->hot, DWORD, reg(RAX), base);
 		base = reg(RAX);
 	}
-	if (!insn->immediate)
-		return base.reg;
-	x86_op(e->hot, LEA, RAX, at(base.reg, (int32_t)insn->immediate));
-	return RAX;
+	access->address = offset ? RAX : base.reg;
+	access->memory = indexed(REG_MEMORY, access->address, 0, 0);
+	/* A load that does its own addition need not wait for that of the test. */
+	access->may_wrap =
+		offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) && main_is_a_mask(e);
+	if (access->may_wrap) {
+		x86_lea64(e->hot, RAX, at(base.reg, offset));
+		access->memory = indexed(REG_MEMORY, base.reg, 0, offset);
+	} else if (offset) {
+		x86_op(e->hot, LEA, RAX, at(base.reg, offset));
+	}
+}
+
+static bool is_surely_in_main(const struct emission *e, const struct insn *insn,
+			      const struct access *access)
+{
+	const struct region *main = e->translator->cpu->bus->main;
+	struct known base = e->plan.values[e->index].a;
+	uint32_t address = base.value + insn->immediate;
+
+	return base.is_known && main && !(access->write && main->write_protected) &&
+	       address % access->width == 0 && address < FIRST_UNCACHED &&
+	       (uint64_t)address - main->base < region_reach(main);
 }
 
 static void emit_trace(struct emission *e, enum x86_reg address)
@@ -95,6 +126,7 @@ static void emit_through_mmu(struct emission *e, struct access *access)
 	x86_mov(e->hot, DWORD, reg(RAX), reg(access->address));
 	x86_alu(e->hot, XOR, DWORD, reg(RAX), reg(RCX));
 	access->address = RAX;
+	access->memory = indexed(REG_MEMORY, RAX, 0, 0);
 }
 
 /* Returns the condition under which the address is misaligned or outside the main RAM. */
@@ -110,8 +142,9 @@ static enum x86_condition emit_main_test(struct emission *e, const struct access
 		      access->must_be_recent ? FIRST_UNCACHED : UINT64_MAX);
 	if (end <= main->base)
 		return ALWAYS;
-	if (!main->base && is_power_of_two(end)) {
-		x86_test(e->hot, DWORD, reg(access->address), (uint32_t)-end | (access->width - 1));
+	if (main_is_a_mask(e)) {
+		x86_test(e->hot, access->may_wrap ? QWORD : DWORD, reg(access->address),
+			 (uint32_t)-end | (access->width - 1));
 		return IF_NOT_EQUAL;
 	}
 	/* Rotating moves the bits of a misaligned address to the top. */
@@ -137,6 +170,11 @@ static void emit_physical(struct emission *e, const struct access *access)
 	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
 
 	check_alignment(e->cold, access, handover);
+	if (access->may_wrap) {
+		x86_mov(e->cold, DWORD, reg(RCX), reg(RAX));
+		x86_alu(e->cold, CMP, QWORD, reg(RCX), reg(RAX));
+		x86_jump(e->cold, IF_NOT_EQUAL, handover);
+	}
 	shifted_to_rcx(e->cold, access->address, GRANULE_BITS);
 	x86_test(e->cold, BYTE, granule, access->write ? GRANULE_WRITE : GRANULE_READ);
 	x86_jump(e->cold, IF_EQUAL, handover);
@@ -155,14 +193,18 @@ static void emit_load(struct emission *e, enum datum datum, struct place d, stru
 {
 	enum x86_reg work = work_register(d, RCX);
 
-	if (datum == DATUM_U32)
+	if (datum == DATUM_U32 && e->translator->has_movbe) {
+		x86_movbe(e->hot, reg(work), memory);
+	} else if (datum == DATUM_U32) {
 		x86_mov(e->hot, DWORD, reg(work), memory);
-	else
-		x86_op(e->hot, extension_for(datum), work, memory);
-	if (datum_width(datum) != WIDTH_8)
 		x86_bswap(e->hot, work);
-	if (datum_width(datum) == WIDTH_16)
+	} else {
+		x86_op(e->hot, extension_for(datum), work, memory);
+	}
+	if (datum_width(datum) == WIDTH_16) {
+		x86_bswap(e->hot, work);
 		x86_shift(e->hot, datum & DATUM_SIGNED ? SAR : SHR, DWORD, reg(work), imm(16));
+	}
 	x86_mov(e->hot, DWORD, d, reg(work));
 }
 
@@ -193,7 +235,7 @@ static void emit_mark_check(struct emission *e, const struct access *access)
 		return;
 	x86_mov(e->hot, BYTE, marks, imm(0));
 	x86_mov(e->hot, DWORD, CPU_FIELD(reservation), imm(NO_RESERVATION));
-	x86_mov(e->hot, BYTE, CPU_FIELD(flag), imm(true));
+	x86_mov(e->hot, BYTE, reg(REG_FLAG), imm(true));
 }
 
 static void emit_staleness_check(struct emission *e, const struct access *access)
@@ -202,19 +244,32 @@ static void emit_staleness_check(struct emission *e, const struct access *access
 	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
 }
 
-static void emit_store(struct emission *e, const struct access *access, struct place value,
-		       struct place memory)
+static struct place swapped(struct emission *e, enum width width, struct place value)
+{
+	if (value.kind == IMMEDIATE)
+		return imm(__builtin_bswap32((uint32_t)value.value) >> (32 - 8 * width));
+	if (width == WIDTH_8 && value.kind == IN_REGISTER)
+		return value;
+	x86_mov(e->hot, DWORD, reg(RCX), value);
+	if (width == WIDTH_32)
+		x86_bswap(e->hot, RCX);
+	else if (width == WIDTH_16)
+		x86_shift(e->hot, ROL, WORD, reg(RCX), imm(8));
+	return reg(RCX);
+}
+
+static void emit_store(struct emission *e, const struct access *access, struct place value)
 {
 	emit_mark_check(e, access);
-	if (value.kind == IN_MEMORY || (value.kind == IN_REGISTER && access->width != WIDTH_8)) {
-		x86_mov(e->hot, DWORD, reg(RCX), value);
-		value = reg(RCX);
-		if (access->width == WIDTH_32)
-			x86_bswap(e->hot, RCX);
-		else if (access->width == WIDTH_16)
-			x86_shift(e->hot, ROL, WORD, value, imm(8));
+	if (access->width == WIDTH_32 && value.kind != IMMEDIATE && e->translator->has_movbe) {
+		struct place work = reg(work_register(value, RCX));
+
+		x86_mov(e->hot, DWORD, work, value);
+		x86_movbe(e->hot, access->memory, work);
+	} else {
+		x86_mov(e->hot, (enum x86_size)access->width, access->memory,
+			swapped(e, access->width, value));
 	}
-	x86_mov(e->hot, (enum x86_size)access->width, memory, value);
 }
 
 /* The physical address is in RAX. */
@@ -240,16 +295,16 @@ void emit_access(struct emission *e, const struct insn *insn)
 		.width = datum_width(datum),
 		.write = write,
 		.atomic = insn_info(insn)->meaning == MEANING_ATOMIC,
-		.address = emit_address(e, insn),
 		.must_be_recent = cached && (!write || model == MODEL_FLAT),
 		.must_be_like_main = model != MODEL_OFF && (write || !cached),
 	};
 
+	emit_address(e, insn, &access);
 	emit_trace(e, access.address);
 	check_watchpoints(e, &access);
 	if (e->mode & BLOCK_DMMU)
 		emit_through_mmu(e, &access);
-	else
+	else if (!is_surely_in_main(e, insn, &access))
 		emit_physical(e, &access);
 	if (access.must_be_recent)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
@@ -258,10 +313,9 @@ void emit_access(struct emission *e, const struct insn *insn)
 	if (access.atomic && !write)
 		emit_reserve(e, &access);
 	if (write)
-		emit_store(e, &access, guest(e, insn->b),
-			   indexed(REG_MEMORY, access.address, 0, 0));
+		emit_store(e, &access, operand_b(e));
 	else
-		emit_load(e, datum, guest(e, insn->d), indexed(REG_MEMORY, access.address, 0, 0));
+		emit_load(e, datum, guest(e, insn->d), access.memory);
 	if (access.must_be_recent)
 		emit_recency_check(e);
 }

@@ -65,19 +65,6 @@ static void emit_entry(struct emission *e)
 	x86_jump(e->hot, IF_BELOW, emit_leave_stub(e, LEFT_FOR_BUDGET));
 }
 
-static void forget_flag_sources(struct emission *e, const struct insn *insn)
-{
-	const struct insn *compare = e->intact_compare;
-	uint32_t operands;
-
-	if (!compare || compare == insn)
-		return;
-	operands =
-		1U << compare->a | (insn_info(compare)->format & OPERAND_B ? 1U << compare->b : 0);
-	if (insn_sets_flag(insn) || insn_registers_written(insn) & operands)
-		e->intact_compare = NULL;
-}
-
 static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 {
 	enum meaning meaning = insn_info(insn)->meaning;
@@ -92,9 +79,12 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
 		emit_status_move(e, insn);
-	else if (meaning != MEANING_SYSTEM)
-		emit_integer(e, insn, pc);
-	forget_flag_sources(e, insn);
+	else if (meaning != MEANING_SYSTEM && !e->plan.values[e->index].unseen)
+		emit_integer(e, insn);
+	if (e->plan.methods[e->index] == BY_CALL)
+		forget_float_copies(e, UINT32_MAX);
+	else if (meaning != MEANING_SINGLE)
+		forget_float_copies(e, insn_registers_written(insn));
 }
 
 void emit_translation(struct translator *translator, struct translation *translation)

@@ -1,6 +1,9 @@
 /*
  * Jumps and the ends of a translation. The delay slot is written once, before the jump is
- * decided; if it would overwrite what decides it, that is first saved in cpu->jump_target.
+ * decided; if it would overwrite what decides it, that is first saved.
+ *
+ * A guest's call is the host's too, so that the host predicts the return. What it returns to is
+ * a landing, which checks that the guest is indeed going there, and else looks the address up.
  */
 #include "cpu/access.h"
 #include "cpu/compute.h"
@@ -23,11 +26,11 @@ void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
 
 	if (info->meaning == MEANING_BRANCH) {
 		if (slot_spoils_decision(&e->plan))
-			x86_set(e->hot, emit_get_flag(e), CPU_FIELD(jump_target));
+			x86_mov(e->hot, DWORD, CPU_FIELD(jump_target), reg(REG_FLAG));
 		return;
 	}
 	if (info->format & OPERAND_B) {
-		x86_test(e->hot, BYTE, without_immediate(e, guest(e, insn->b), RAX), 3);
+		x86_test(e->hot, BYTE, without_memory(e, guest(e, insn->b), RAX), 3);
 		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
 		if (slot_spoils_decision(&e->plan))
 			emit_move(e, CPU_FIELD(jump_target), guest(e, insn->b));
@@ -83,7 +86,7 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	enum x86_condition taken = IF_NOT_EQUAL;
 
 	if (slot_spoils_decision(&e->plan))
-		x86_alu(e->hot, CMP, BYTE, CPU_FIELD(jump_target), imm(0));
+		x86_test(e->hot, BYTE, without_memory(e, CPU_FIELD(jump_target), RCX), 1);
 	else
 		taken = emit_get_flag(e);
 	taken ^= sense == BRANCH_CLEAR;
@@ -98,26 +101,69 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	emit_exit(e, EXIT_ONWARD, true);
 }
 
+/* Handlers interrupt too often for it to pay under an MMU: each leaves the pending calls behind. */
+static bool pairs_calls(const struct emission *e)
+{
+	return !(e->mode & (BLOCK_IMMU | BLOCK_DMMU));
+}
+
+static void make_room_for_call(struct emission *e)
+{
+	uint32_t back;
+
+	x86_alu(e->hot, CMP, QWORD, reg(RSP), CPU_FIELD(translator_tables.full_stack));
+	back = x86_jump(e->hot, IF_BELOW, e->cold->position);
+	x86_mov(e->cold, QWORD, reg(RSP), CPU_FIELD(translator_tables.empty_stack));
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+static void emit_landing(struct emission *e)
+{
+	struct exit *exit = &e->translation->exits[EXIT_ONWARD];
+
+	x86_alu(e->hot, CMP, DWORD, reg(RAX), imm(exit->target_pc));
+	x86_jump(e->hot, IF_NOT_EQUAL, e->translator->gateways.jump_to_rax);
+	exit->is_landing = true;
+	emit_exit_jump(e, ALWAYS, EXIT_ONWARD);
+}
+
+static void emit_direct_call(struct emission *e)
+{
+	struct exit *exit = &e->translation->exits[EXIT_TAKEN];
+
+	emit_exit_work(e, EXIT_TAKEN, false);
+	make_room_for_call(e);
+	exit->stub = emit_leave_stub(e, LEFT_BY_EXIT + EXIT_TAKEN);
+	exit->jump = x86_call(e->hot, exit->stub);
+	emit_landing(e);
+}
+
 static void emit_register_exit(struct emission *e, const struct insn *jump)
 {
-	int64_t cache = CPU_OFFSET(translator_tables.jump_cache);
+	bool calls = pairs_calls(e) && insn_info(jump)->variant == JUMP_LINK;
 	struct place target =
 		slot_spoils_decision(&e->plan) ? CPU_FIELD(jump_target) : guest(e, jump->b);
 
 	emit_exit_work(e, EXIT_ONWARD, false);
 	x86_mov(e->hot, DWORD, reg(RAX), target);
-	x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
-	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(4 * (JUMP_CACHE_ENTRIES - 1)));
-	x86_alu(e->hot, XOR, DWORD, reg(RAX), imm(4 * e->mode));
-	x86_alu(e->hot, CMP, DWORD, reg(RAX), indexed(REG_CPU, RCX, 2, cache));
-	x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
-	x86_jump_indirect(
-		e->hot,
-		indexed(REG_CPU, RCX, 2, cache + (int64_t)offsetof(struct jump_cache_entry, code)));
+	if (pairs_calls(e) && jump->b == LINK_REGISTER) {
+		x86_return(e->hot);
+		return;
+	}
+	target = emit_jump_cache_probe(e->hot, imm(4 * e->mode),
+				       e->translator->gateways.jump_cache_miss);
+	if (!calls) {
+		x86_jump_indirect(e->hot, target);
+		return;
+	}
+	make_room_for_call(e);
+	x86_call_indirect(e->hot, target);
+	emit_landing(e);
+}
 
-	x86_alu(e->cold, XOR, DWORD, reg(RAX), imm(4 * e->mode));
-	x86_mov(e->cold, DWORD, CPU_FIELD(jump_target), reg(RAX));
-	emit_leave_stub(e, LEFT_FOR_REGISTER_TARGET);
+static bool jumps_by_register(const struct plan *plan)
+{
+	return plan->jump < plan->count && insn_info(&plan->insns[plan->jump])->format & OPERAND_B;
 }
 
 static bool may_leave_page(const struct emission *e)
@@ -127,8 +173,7 @@ static bool may_leave_page(const struct emission *e)
 	uint32_t onward = pc + 4 * e->plan.count;
 
 	if (e->plan.jump < e->plan.count &&
-	    (insn_info(jump)->format & OPERAND_B ||
-	     (pc ^ (pc + 4 * e->plan.jump + jump->immediate)) & PAGE_MASK))
+	    (pc ^ (pc + 4 * e->plan.jump + jump->immediate)) & PAGE_MASK)
 		return true;
 	return onward % PAGE_BYTES == 0;
 }
@@ -139,8 +184,8 @@ void emit_exits(struct emission *e)
 	const struct insn *jump = &e->plan.insns[e->plan.jump];
 	uint32_t pc = translation->key.pc;
 
-	/* A linked block that finds its page remapped cannot tell where it was entered from. */
-	if (e->mode & BLOCK_IMMU && may_leave_page(e))
+	/* Neither a landing nor a block that finds its page remapped knows where it came from. */
+	if (jumps_by_register(&e->plan) || (e->mode & BLOCK_IMMU && may_leave_page(e)))
 		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->plan.count - 1)));
 	if (e->translator->cpu->recorder && !e->translator->memo) {
 		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
@@ -154,8 +199,10 @@ void emit_exits(struct emission *e)
 	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->plan.jump + jump->immediate;
 	if (insn_info(jump)->meaning == MEANING_BRANCH)
 		emit_branch_exits(e, insn_info(jump)->variant);
-	else if (insn_info(jump)->format & OPERAND_B)
+	else if (jumps_by_register(&e->plan))
 		emit_register_exit(e, jump);
+	else if (insn_info(jump)->variant == JUMP_LINK && pairs_calls(e))
+		emit_direct_call(e);
 	else
 		emit_exit(e, EXIT_TAKEN, false);
 }

@@ -6,14 +6,6 @@ struct operands {
 	struct place d, a, b;
 };
 
-static struct operands operands_of(const struct emission *e, const struct insn *insn)
-{
-	bool has_b = insn_info(insn)->format & OPERAND_B;
-
-	return (struct operands){ guest(e, insn->d), guest(e, insn->a),
-				  has_b ? guest(e, insn->b) : imm(insn->immediate) };
-}
-
 static struct operands commuted_if_better(struct operands o)
 {
 	if (same_place(o.d, o.b) || o.a.kind == IMMEDIATE)
@@ -34,10 +26,9 @@ static struct place start_with_a(struct emission *e, struct operands o)
 
 static void emit_alu(struct emission *e, enum x86_alu op, struct operands o)
 {
-	bool in_place = same_place(o.d, o.a) && o.b.kind != IN_MEMORY;
-	struct place work = in_place ? o.d : start_with_a(e, o);
+	struct place work = same_place(o.d, o.a) ? o.d : start_with_a(e, o);
 
-	x86_alu(e->hot, op, DWORD, work, o.b);
+	x86_alu(e->hot, op, DWORD, work, without_memory(e, o.b, RCX));
 	x86_mov(e->hot, DWORD, o.d, work);
 }
 
@@ -46,12 +37,17 @@ static bool is_zero(struct place place)
 	return place.kind == IMMEDIATE && place.value == 0;
 }
 
+/* Setting a register and storing it takes half the time of setting memory. */
 static void store_needed_flags(struct emission *e)
 {
-	if (e->plan.needed[e->index] & SETS_CARRY)
-		x86_set(e->hot, IF_BELOW, CPU_FIELD(carry));
-	if (e->plan.needed[e->index] & SETS_OVERFLOW)
-		x86_set(e->hot, IF_OVERFLOW, CPU_FIELD(overflow));
+	if (e->plan.needed[e->index] & SETS_CARRY) {
+		x86_set(e->hot, IF_BELOW, reg(RAX));
+		x86_mov(e->hot, BYTE, CPU_FIELD(carry), reg(RAX));
+	}
+	if (e->plan.needed[e->index] & SETS_OVERFLOW) {
+		x86_set(e->hot, IF_OVERFLOW, reg(RCX));
+		x86_mov(e->hot, BYTE, CPU_FIELD(overflow), reg(RCX));
+	}
 }
 
 static void emit_add(struct emission *e, struct operands o)
@@ -59,10 +55,11 @@ static void emit_add(struct emission *e, struct operands o)
 	enum x86_reg work = work_register(o.d, RAX);
 
 	o = commuted_if_better(o);
-	if (e->plan.needed[e->index] || o.a.kind != IN_REGISTER || o.b.kind == IN_MEMORY) {
+	if (e->plan.needed[e->index] || o.a.kind != IN_REGISTER) {
 		emit_alu(e, ADD, o);
 		return;
 	}
+	o.b = without_memory(e, o.b, RCX);
 	x86_op(e->hot, LEA, work,
 	       o.b.kind == IMMEDIATE ? at(o.a.reg, o.b.value) : indexed(o.a.reg, o.b.reg, 0, 0));
 	x86_mov(e->hot, DWORD, o.d, reg(work));
@@ -81,7 +78,7 @@ static void emit_multiply(struct emission *e, struct operands o)
 
 	o = commuted_if_better(o);
 	work = start_with_a(e, o);
-	x86_op(e->hot, IMUL, work.reg, without_immediate(e, o.b, RCX));
+	x86_op(e->hot, IMUL, work.reg, reg(in_register(e, o.b, RCX)));
 	x86_mov(e->hot, DWORD, o.d, work);
 }
 
@@ -134,10 +131,10 @@ static void emit_arith(struct emission *e, enum arith op, struct operands o)
 	store_needed_flags(e);
 }
 
-/* Compilers write a move as an OR with zero. */
+/* Compilers write a move as an OR with zero, or of a register with itself. */
 static void emit_or(struct emission *e, enum x86_alu op, struct operands o)
 {
-	if (is_zero(o.a) || is_zero(o.b))
+	if (is_zero(o.a) || is_zero(o.b) || (op == OR && same_place(o.a, o.b)))
 		emit_move(e, o.d, is_zero(o.a) ? o.b : o.a);
 	else
 		emit_alu(e, op, commuted_if_better(o));
@@ -148,12 +145,12 @@ static void emit_shift(struct emission *e, enum x86_shift op, struct operands o)
 	struct place work;
 
 	if (o.b.kind == IMMEDIATE) {
-		o.b.value %= 32;
+		o.b.value &= 31;
 	} else {
 		x86_mov(e->hot, DWORD, reg(RCX), o.b);
 		o.b = reg(RCX);
 	}
-	work = start_with_a(e, o);
+	work = same_place(o.d, o.a) ? o.d : start_with_a(e, o);
 	x86_shift(e->hot, op, DWORD, work, o.b);
 	x86_mov(e->hot, DWORD, o.d, work);
 }
@@ -163,7 +160,7 @@ static void emit_select(struct emission *e, struct operands o)
 	enum x86_condition condition = emit_get_flag(e);
 
 	x86_mov(e->hot, DWORD, reg(RAX), o.b);
-	x86_cmov(e->hot, condition, RAX, without_immediate(e, o.a, RCX));
+	x86_cmov(e->hot, condition, RAX, reg(in_register(e, o.a, RCX)));
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
 }
 
@@ -203,16 +200,16 @@ enum x86_opcode extension_for(enum datum datum)
 
 static void emit_extend(struct emission *e, enum datum datum, struct operands o)
 {
-	if (datum != DATUM_U32 && o.a.kind != IMMEDIATE) {
+	if (datum != DATUM_U32) {
 		enum x86_reg work = work_register(o.d, RAX);
 
-		x86_op(e->hot, extension_for(datum), work, o.a);
+		x86_op(e->hot, extension_for(datum), work, without_memory(e, o.a, RAX));
 		o.a = reg(work);
 	}
 	emit_move(e, o.d, o.a);
 }
 
-static enum x86_condition emit_comparison(struct emission *e, const struct insn *insn)
+static enum x86_condition emit_comparison(struct emission *e, enum compare op, struct operands o)
 {
 	static const enum x86_condition conditions[] = {
 		[COMPARE_EQ] = IF_EQUAL,    [COMPARE_NE] = IF_NOT_EQUAL,
@@ -221,14 +218,10 @@ static enum x86_condition emit_comparison(struct emission *e, const struct insn 
 		[COMPARE_GTS] = IF_GREATER, [COMPARE_GES] = IF_GREATER_OR_EQUAL,
 		[COMPARE_LTS] = IF_LESS,    [COMPARE_LES] = IF_LESS_OR_EQUAL,
 	};
-	struct operands o = operands_of(e, insn);
+	enum x86_reg a = in_register(e, o.a, RAX);
 
-	if (o.a.kind == IMMEDIATE || (o.a.kind == IN_MEMORY && o.b.kind == IN_MEMORY)) {
-		x86_mov(e->hot, DWORD, reg(RAX), o.a);
-		o.a = reg(RAX);
-	}
-	x86_alu(e->hot, CMP, DWORD, o.a, o.b);
-	return conditions[insn_info(insn)->variant];
+	x86_alu(e->hot, CMP, DWORD, reg(a), without_memory(e, o.b, RCX));
+	return conditions[op];
 }
 
 static enum x86_condition note_flag(struct emission *e, enum x86_condition condition)
@@ -239,34 +232,31 @@ static enum x86_condition note_flag(struct emission *e, enum x86_condition condi
 
 void emit_set_flag(struct emission *e, enum x86_condition condition)
 {
-	x86_set(e->hot, note_flag(e, condition), CPU_FIELD(flag));
+	x86_set(e->hot, note_flag(e, condition), reg(REG_FLAG));
 }
 
 enum x86_condition emit_get_flag(struct emission *e)
 {
 	if (e->flag_condition != ALWAYS && !e->hot->flags_changed)
 		return e->flag_condition;
-	if (e->intact_compare)
-		return note_flag(e, emit_comparison(e, e->intact_compare));
-	x86_alu(e->hot, CMP, BYTE, CPU_FIELD(flag), imm(0));
+	x86_test(e->hot, BYTE, reg(REG_FLAG), 1);
 	return note_flag(e, IF_NOT_EQUAL);
 }
 
-void emit_integer(struct emission *e, const struct insn *insn, uint32_t pc)
+void emit_integer(struct emission *e, const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
-	struct operands o = operands_of(e, insn);
+	struct known result = e->plan.values[e->index].d;
+	struct operands o = { guest(e, insn->d), operand_a(e), operand_b(e) };
 
-	if (info->meaning == MEANING_ARITH) {
+	if (result.is_known && !e->plan.needed[e->index])
+		emit_move(e, o.d, imm(result.value));
+	else if (info->meaning == MEANING_ARITH)
 		emit_arith(e, info->variant, o);
-	} else if (info->meaning == MEANING_LOGIC) {
+	else if (info->meaning == MEANING_LOGIC)
 		emit_logic(e, info->variant, o);
-	} else if (info->meaning == MEANING_EXTEND) {
+	else if (info->meaning == MEANING_EXTEND)
 		emit_extend(e, info->variant, o);
-	} else if (info->meaning == MEANING_CONSTANT) {
-		emit_move(e, o.d, imm(constant_value(insn, info->variant, pc)));
-	} else {
-		emit_set_flag(e, emit_comparison(e, insn));
-		e->intact_compare = insn;
-	}
+	else
+		emit_set_flag(e, emit_comparison(e, info->variant, o));
 }

@@ -15,7 +15,7 @@ static void emit_read(struct emission *e, struct place d)
 {
 	x86_mov(e->hot, DWORD, reg(RAX), CPU_FIELD(sr));
 	x86_alu(e->hot, OR, DWORD, reg(RAX), imm(SR_FO));
-	merge_flag(e, CPU_FIELD(flag), SR_F);
+	merge_flag(e, reg(REG_FLAG), SR_F);
 	merge_flag(e, CPU_FIELD(carry), SR_CY);
 	merge_flag(e, CPU_FIELD(overflow), SR_OV);
 	x86_mov(e->hot, DWORD, d, reg(RAX));
@@ -34,7 +34,7 @@ static void emit_write(struct emission *e, struct place value)
 	x86_alu(e->hot, XOR, DWORD, reg(RCX), CPU_FIELD(sr));
 	x86_alu(e->hot, AND, DWORD, reg(RCX), CPU_FIELD(translator_tables.fixed_sr_bits));
 	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
-	split_flag(e, CPU_FIELD(flag), SR_F);
+	split_flag(e, reg(REG_FLAG), SR_F);
 	split_flag(e, CPU_FIELD(carry), SR_CY);
 	split_flag(e, CPU_FIELD(overflow), SR_OV);
 	x86_alu(e->hot, AND, DWORD, reg(RAX), imm(SR_STORED));
@@ -50,5 +50,5 @@ void emit_status_move(struct emission *e, const struct insn *insn)
 	if (insn->opcode == OP_mfspr)
 		emit_read(e, guest(e, insn->d));
 	else
-		emit_write(e, guest(e, insn->b));
+		emit_write(e, operand_b(e));
 }

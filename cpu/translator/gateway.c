@@ -5,14 +5,16 @@
 
 typedef uint32_t enter_function(struct translator *translator, const void *code);
 
+enum { MAX_PENDING_CALLS = 1024, STACK_ALIGNMENT = 16 };
+
 static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
 
 /* By use in GCC's output, which favours the same few registers in every program. */
-static const uint8_t hottest_registers[] = { 17, 19, 3, 1, 21, 4, 11, 23, 16, 25 };
+static const uint8_t hottest_registers[] = { 17, 19, 3, 1, 21, 4, 11, 23, 16 };
 
 static void choose_pins(struct translator *translator)
 {
-	enum x86_reg hosts[] = { RBX, RDX, RSI, RDI, R8, R9, R10, R11, R12, R13 };
+	enum x86_reg hosts[] = { RBX, RDX, RSI, RDI, R8, R9, R10, R12, R13 };
 	uint32_t next = 0;
 
 	memset(translator->pins, NOT_PINNED, sizeof(translator->pins));
@@ -33,6 +35,7 @@ static void transfer_pins(const struct translator *translator, struct x86 *x, bo
 	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		if (translator->pins[i] != NOT_PINNED)
 			transfer(x, save, DWORD, translator->pins[i], gpr_in_memory(i));
+	transfer(x, save, BYTE, REG_FLAG, CPU_FIELD(flag));
 }
 
 /* Leaves the translator's address in RDI, so the pins must be in memory. */
@@ -60,34 +63,89 @@ static void load_registers(const struct translator *translator, struct x86 *x)
 	transfer_pins(translator, x, false);
 }
 
-void emit_gateways(struct translator *translator)
+static void emit_leave(struct translator *translator, struct x86 *x)
 {
-	struct x86 *x = &translator->hot;
+	translator->gateways.leave = x->position;
+	x86_mov(x, QWORD, reg(RSP), CPU_FIELD(translator_tables.empty_stack));
+	x86_pop(x, RCX);
+	save_registers(translator, x);
+	for (uint32_t i = ARRAY_LENGTH(callee_saved); i--;)
+		x86_pop(x, callee_saved[i]);
+	x86_return(x);
+}
 
-	choose_pins(translator);
+struct place emit_jump_cache_probe(struct x86 *x, struct place mode_key, uint32_t miss)
+{
+	int64_t cache = CPU_OFFSET(translator_tables.jump_cache);
 
+	x86_mov(x, DWORD, reg(RCX), reg(RAX));
+	x86_alu(x, AND, DWORD, reg(RCX), imm(4 * (JUMP_CACHE_ENTRIES - 1)));
+	x86_alu(x, XOR, DWORD, reg(RAX), mode_key);
+	x86_alu(x, CMP, DWORD, reg(RAX), indexed(REG_CPU, RCX, 2, cache));
+	x86_jump(x, IF_NOT_EQUAL, miss);
+	return indexed(REG_CPU, RCX, 2, cache + (int64_t)offsetof(struct jump_cache_entry, code));
+}
+
+/* Returns the landing of a return that finds no call pending. It stays on the stack. */
+static uint32_t emit_register_jumps(struct translator *translator, struct x86 *x)
+{
+	struct place mode_key = CPU_FIELD(translator_tables.mode_key);
+	uint32_t last_landing;
+
+	translator->gateways.jump_cache_miss = x->position;
+	x86_alu(x, XOR, DWORD, reg(RAX), mode_key);
+	x86_mov(x, DWORD, CPU_FIELD(jump_target), reg(RAX));
+	x86_mov(x, DWORD, reg(RAX), imm(LEFT_FOR_REGISTER_TARGET));
+	x86_jump(x, ALWAYS, translator->gateways.leave);
+
+	last_landing = x->position;
+	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
+	x86_push(x, RCX);
+	translator->gateways.jump_to_rax = x->position;
+	x86_jump_indirect(x,
+			  emit_jump_cache_probe(x, mode_key, translator->gateways.jump_cache_miss));
+	return last_landing;
+}
+
+static void emit_enter(struct translator *translator, struct x86 *x, uint32_t last_landing)
+{
 	translator->gateways.enter = x->position;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(callee_saved); i++)
 		x86_push(x, callee_saved[i]);
 	x86_mov(x, QWORD, reg(RAX), reg(RSI));
 	x86_mov64(x, REG_CPU, (uintptr_t)translator->cpu + CPU_BIAS);
 	x86_mov64(x, REG_MEMORY, (uintptr_t)translator->cpu->bus->memory);
+	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
+	x86_push(x, RCX);
+	x86_mov(x, QWORD, CPU_FIELD(translator_tables.empty_stack), reg(RSP));
+	x86_lea64(x, RCX, at(RSP, -MAX_PENDING_CALLS * (int64_t)sizeof(void *)));
+	x86_mov(x, QWORD, CPU_FIELD(translator_tables.full_stack), reg(RCX));
 	load_registers(translator, x);
 	x86_jump_indirect(x, reg(RAX));
+}
 
-	translator->gateways.leave = x->position;
-	save_registers(translator, x);
-	for (uint32_t i = ARRAY_LENGTH(callee_saved); i--;)
-		x86_pop(x, callee_saved[i]);
-	x86_return(x);
-
-	/* Calls RAX with ECX. Two return addresses and six pushes leave the stack aligned. */
+/* Calls RAX with ECX. */
+static void emit_call_gateway(struct translator *translator, struct x86 *x)
+{
 	translator->gateways.call = x->position;
 	save_registers(translator, x);
 	x86_mov(x, DWORD, reg(RSI), reg(RCX));
+	x86_mov(x, QWORD, reg(RBX), reg(RSP));
+	x86_alu(x, AND, QWORD, reg(RSP), imm(-STACK_ALIGNMENT));
 	x86_call_indirect(x, reg(RAX));
+	x86_mov(x, QWORD, reg(RSP), reg(RBX));
 	load_registers(translator, x);
 	x86_return(x);
+}
+
+void emit_gateways(struct translator *translator)
+{
+	struct x86 *x = &translator->hot;
+
+	choose_pins(translator);
+	emit_leave(translator, x);
+	emit_enter(translator, x, emit_register_jumps(translator, x));
+	emit_call_gateway(translator, x);
 }
 
 uint32_t enter_code(struct translator *translator, uint32_t code)

@@ -20,10 +20,11 @@ enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2, BUCKET_COUNT = 1 << 15 };
 /* Hot code fills the first half of the buffer, and the rarely taken stubs the second. */
 enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = 128 << 10 };
 
-/* RAX and RCX are scratch; the rest hold guest registers. */
+/* RAX and RCX are scratch, RSP has the landings of guest calls, and the rest are pinned. */
 #define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
 #define REG_MEMORY R15
 #define REG_BUDGET R14
+#define REG_FLAG R11	 /* SR[F], in its low byte */
 #define REG_TRACE R13	 /* when recording: the window's cursor */
 #define REG_PIPELINE R12 /* when timed: the memo's state */
 
@@ -48,8 +49,9 @@ enum exit_index { EXIT_ONWARD, EXIT_TAKEN, EXIT_COUNT };
 
 struct exit {
 	uint32_t target_pc;
-	uint32_t jump; /* 0 if the block has no such exit */
-	uint32_t stub; /* where the jump leads while it is not linked */
+	bool is_landing; /* taken when a call returns */
+	uint32_t jump;	 /* 0 if the block has no such exit */
+	uint32_t stub;	 /* where the jump leads while it is not linked */
 	struct exit *next_incoming;
 };
 
@@ -86,6 +88,8 @@ struct frame {
 /* Positions of the code that connects translations with C. */
 struct gateways {
 	uint32_t enter, leave, call;
+	uint32_t jump_to_rax; /* a guest address */
+	uint32_t jump_cache_miss;
 };
 
 struct translator {
@@ -97,6 +101,7 @@ struct translator {
 	struct code_buffer buffer;
 	struct x86 hot, cold;
 	struct gateways gateways;
+	bool has_movbe;
 	uint8_t pins[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */
 
 	struct watchpoints watchpoints; /* that the translations look out for */

@@ -238,4 +238,5 @@ void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physic
 	}
 	for (uint32_t i = 0; i < plan->count; i++)
 		plan->needed[i] = needed_effects(plan, i);
+	plan_values(plan, pc, !(mode & MODE_R0_IN_USE));
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "cpu/core.h"
+#include "cpu/translator/values.h"
 
 /* All that a translation assumes besides its address. Only cpu_step can change it. */
 enum mode_bits {
@@ -34,6 +35,7 @@ struct plan {
 	uint32_t jump;			  /* the index of its jump, or `count` */
 	uint8_t methods[BLOCK_MAX_INSNS]; /* enum method */
 	uint8_t needed[BLOCK_MAX_INSNS];  /* the enum side_effect that must be stored */
+	struct insn_values values[BLOCK_MAX_INSNS];
 };
 
 /* The first word must have been decoded. */

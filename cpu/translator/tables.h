@@ -18,6 +18,9 @@ struct jump_cache_entry {
 };
 
 struct translator_tables {
+	/* The host's stack pointer with no guest call pending, and with as many as are allowed. */
+	uintptr_t empty_stack, full_stack;
+	uint32_t mode_key;	/* four times the mode */
 	uint32_t fixed_sr_bits; /* a write to SR that changes one is handed over */
 	uint32_t
 		trace[1 + BLOCK_MAX_INSNS]; /* a timed block's addresses, if nothing records them */

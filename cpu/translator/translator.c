@@ -9,6 +9,8 @@
 #include "cpu/translator/plan.h"
 
 #ifdef __x86_64__
+#include <cpuid.h>
+
 enum { HOST_IS_X86_64 = true };
 
 /* A program that embeds the simulator may have changed how SSE rounds, flushes or traps. */
@@ -16,10 +18,22 @@ static bool host_rounds_plainly(void)
 {
 	return (__builtin_ia32_stmxcsr() & 0xffc0) == 0x1f80;
 }
+
+static bool host_has_movbe(void)
+{
+	uint32_t eax, ebx, ecx, edx; // NOLINT(readability-isolate-declaration)
+
+	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_MOVBE;
+}
 #else
 enum { HOST_IS_X86_64 = false };
 
 static bool host_rounds_plainly(void)
+{
+	return false;
+}
+
+static bool host_has_movbe(void)
 {
 	return false;
 }
@@ -49,6 +63,7 @@ struct translator *translator_create(struct cpu *cpu, struct error *err)
 		return NULL;
 	}
 	translator->cpu = cpu;
+	translator->has_movbe = !cpu->config.baseline_x86 && host_has_movbe();
 	if (set_up(translator, err))
 		return translator;
 	translator_destroy(translator);
@@ -79,11 +94,12 @@ static uint32_t current_mode(const struct cpu *cpu)
 	       (cpu->timed_memory.stale_data.count ? MODE_STALE_DATA : 0);
 }
 
-static struct translation *translation_at_pc(struct translator *translator, uint32_t mode)
+static struct translation *translation_at_pc(struct translator *translator)
 {
-	struct block_key key = { .pc = translator->cpu->pc, .mode = mode };
+	struct cpu *cpu = translator->cpu;
+	struct block_key key = { .pc = cpu->pc, .mode = cpu->translator_tables.mode_key / 4 };
 
-	if (!fetch_is_direct(translator->cpu, key.pc, &key.mapping))
+	if (!fetch_is_direct(cpu, key.pc, &key.mapping))
 		return NULL;
 	return find_or_translate(translator, &key);
 }
@@ -105,14 +121,15 @@ static struct translation *follow(struct translator *translator, struct translat
 
 	if (reason == LEFT_FOR_MAPPING) {
 		cpu->pc = from->key.pc;
-		to = translation_at_pc(translator, from->key.mode);
+		to = translation_at_pc(translator);
 		if (to)
 			unlink_translation(translator, from);
 		return to;
 	}
-	cpu->previous_pc = from->key.pc + 4 * (from->count - 1);
+	if (exit && !exit->is_landing)
+		cpu->previous_pc = from->key.pc + 4 * (from->count - 1);
 	cpu->pc = exit ? exit->target_pc : cpu->jump_target;
-	to = translation_at_pc(translator, from->key.mode);
+	to = translation_at_pc(translator);
 	if (to && exit)
 		link_exit(translator, exit, to);
 	else if (to)
@@ -238,7 +255,8 @@ void translator_run(struct translator *translator, uint64_t budget)
 	if (translator->must_flush ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);
-	first = translation_at_pc(translator, current_mode(cpu));
+	cpu->translator_tables.mode_key = 4 * current_mode(cpu);
+	first = translation_at_pc(translator);
 	if (!first)
 		return;
 	budget = min_u64(budget,

@@ -1,6 +1,6 @@
 #include "cpu/translator/x86.h"
 
-enum { REX = 0x40, REX_W = 8, OPERAND_SIZE_PREFIX = 0x66, ESCAPE = 0x0f };
+enum { REX = 0x40, REX_W = 8, OPERAND_SIZE_PREFIX = 0x66, ESCAPE = 0x0f, LONG_ESCAPE = 0x38 };
 
 static void put8(struct x86 *x, uint32_t byte)
 {
@@ -53,6 +53,8 @@ static void encode(struct x86 *x, enum x86_size size, uint32_t opcode, uint32_t 
 		put8(x, REX | rex);
 	if (opcode >> 8)
 		put8(x, ESCAPE);
+	if (opcode >> 8 == LONG_ESCAPE)
+		put8(x, LONG_ESCAPE);
 	put8(x, opcode);
 	if (place.kind == IN_REGISTER)
 		put8(x, 0xc0 | field % 8 << 3 | place.reg % 8);
@@ -162,6 +164,16 @@ void x86_imul64(struct x86 *x, enum x86_reg to, enum x86_reg by)
 	encode(x, QWORD, IMUL, to, reg(by));
 }
 
+void x86_movbe(struct x86 *x, struct place to, struct place from)
+{
+	enum { LOAD = 0xf0, STORE = 0xf1 };
+
+	if (to.kind == IN_REGISTER)
+		encode(x, DWORD, LONG_ESCAPE << 8 | LOAD, to.reg, from);
+	else
+		encode(x, DWORD, LONG_ESCAPE << 8 | STORE, from.reg, to);
+}
+
 void x86_bswap(struct x86 *x, enum x86_reg number)
 {
 	encode_in_opcode(x, DWORD, 0x0fc8, number);
@@ -206,11 +218,12 @@ void x86_return(struct x86 *x)
 	put8(x, 0xc3);
 }
 
-void x86_call(struct x86 *x, uint32_t target)
+uint32_t x86_call(struct x86 *x, uint32_t target)
 {
 	x->flags_changed = true;
 	put8(x, 0xe8);
 	put32(x, target - (x->position + 4));
+	return x->position;
 }
 
 void x86_call_indirect(struct x86 *x, struct place target)

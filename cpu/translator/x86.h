@@ -1,4 +1,4 @@
-/* Writes x86-64 instructions: only those that every such processor has, and that are needed. */
+/* Writes x86-64 instructions: those that are needed. Every such processor has all but MOVBE. */
 #ifndef CPU_TRANSLATOR_X86_H
 #define CPU_TRANSLATOR_X86_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum x86_reg { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
-enum x86_xmm { XMM0, XMM1, XMM2 };
+enum { XMM_COUNT = 16 };
 enum x86_size { BYTE = 1, WORD = 2, DWORD = 4, QWORD = 8 };
 
 /* Flipping the lowest bit negates a condition. */
@@ -111,6 +111,9 @@ void x86_shift(struct x86 *x, enum x86_shift op, enum x86_size size, struct plac
 void x86_mov64(struct x86 *x, enum x86_reg to, uint64_t value);
 void x86_lea64(struct x86 *x, enum x86_reg to, struct place address);
 void x86_imul64(struct x86 *x, enum x86_reg to, enum x86_reg by);
+
+/* 32 bits between a register and big-endian memory. Only for hosts that have MOVBE. */
+void x86_movbe(struct x86 *x, struct place to, struct place from);
 void x86_bswap(struct x86 *x, enum x86_reg number);
 void x86_set(struct x86 *x, enum x86_condition condition, struct place byte);
 void x86_cmov(struct x86 *x, enum x86_condition condition, enum x86_reg to, struct place from);
@@ -121,13 +124,13 @@ void x86_divide(struct x86 *x, bool is_signed);
 void x86_push(struct x86 *x, enum x86_reg number);
 void x86_pop(struct x86 *x, enum x86_reg number);
 void x86_return(struct x86 *x);
-void x86_call(struct x86 *x, uint32_t target);
 void x86_call_indirect(struct x86 *x, struct place target);
 void x86_jump_indirect(struct x86 *x, struct place target);
 
 enum { X86_JUMP_BYTES = 5 };
 
-/* Returns the position after the jump, by which x86_retarget knows it. */
+/* These return the position after the instruction, by which x86_retarget knows it. */
+uint32_t x86_call(struct x86 *x, uint32_t target);
 uint32_t x86_jump(struct x86 *x, enum x86_condition condition, uint32_t target);
 void x86_retarget(const struct x86 *x, uint32_t jump, uint32_t target);
 

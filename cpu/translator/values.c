@@ -1,0 +1,83 @@
+#include "cpu/translator/values.h"
+
+#include "cpu/compute.h"
+#include "cpu/translator/plan.h"
+
+static struct known known(uint32_t value)
+{
+	return (struct known){ true, value };
+}
+
+static struct known fold(const struct insn *insn, struct known a, struct known b, uint32_t pc)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	if (info->meaning == MEANING_CONSTANT)
+		return known(constant_value(insn, info->variant, pc));
+	if (!a.is_known || !b.is_known)
+		return (struct known){ 0 };
+	if (info->meaning == MEANING_EXTEND)
+		return known(alu_extend(info->variant, a.value));
+	if (info->meaning == MEANING_LOGIC && info->variant != LOGIC_CMOV)
+		return known(alu_logic(NULL, info->variant, a.value, b.value));
+	if (info->meaning == MEANING_ARITH && info->variant == ARITH_ADD)
+		return known(a.value + b.value);
+	return (struct known){ 0 };
+}
+
+static void find_constants(struct plan *plan, uint32_t pc, bool r0_is_zero)
+{
+	struct known gpr[GPR_COUNT] = { { r0_is_zero, 0 } };
+
+	for (uint32_t i = 0; i < plan->count; i++) {
+		const struct insn *insn = &plan->insns[i];
+		struct insn_values *values = &plan->values[i];
+
+		values->a = gpr[insn->a];
+		values->b =
+			insn_info(insn)->format & OPERAND_B ? gpr[insn->b] : known(insn->immediate);
+		values->d = fold(insn, values->a, values->b, pc + 4 * i);
+		for (uint32_t written = insn_registers_written(insn); written;
+		     written &= written - 1)
+			gpr[__builtin_ctz(written)] = values->d;
+	}
+}
+
+static bool only_computes(const struct insn *insn)
+{
+	enum meaning meaning = insn_info(insn)->meaning;
+
+	return meaning == MEANING_ARITH || meaning == MEANING_LOGIC || meaning == MEANING_EXTEND ||
+	       meaning == MEANING_CONSTANT;
+}
+
+static uint32_t registers_read(const struct insn *insn, const struct insn_values *values)
+{
+	bool reads_a = insn_info(insn)->format & OPERAND_A && !values->a.is_known;
+
+	return (reads_a ? 1U << insn->a : 0) | (values->b.is_known ? 0 : 1U << insn->b);
+}
+
+static void find_unseen(struct plan *plan)
+{
+	uint32_t live = UINT32_MAX;
+
+	for (uint32_t i = plan->count; i--;) {
+		const struct insn *insn = &plan->insns[i];
+		struct insn_values *values = &plan->values[i];
+		uint32_t written = insn_registers_written(insn);
+
+		values->unseen = plan->methods[i] == BY_CODE && only_computes(insn) &&
+				 !(live & written) && !plan->needed[i];
+		if (plan->methods[i] != BY_CODE)
+			live = UINT32_MAX;
+		else if (!values->unseen)
+			live = (live & ~written) | registers_read(insn, values);
+	}
+}
+
+void plan_values(struct plan *plan, uint32_t pc, bool r0_is_zero)
+{
+	find_constants(plan, pc, r0_is_zero);
+	find_unseen(plan);
+}
