@@ -6,15 +6,10 @@
 #include <stdio.h>
 
 #include "support/error.h"
-
-/* For a terminal: control characters and bytes that are not UTF-8 become '?'. */
-void text_put_plain(FILE *out, const char *text);
+#include "support/text.h"
 
 /* One field. What a spreadsheet would take for a formula gets an apostrophe in front. */
 void text_put_csv(FILE *out, const char *text);
-
-/* A string with its quotes. Bytes that are not UTF-8 become U+FFFD. */
-void text_put_json(FILE *out, const char *text);
 
 /* Flushes the report, and fails if any of it was lost. */
 bool text_flush(FILE *out, struct error *err);

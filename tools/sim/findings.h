@@ -53,7 +53,7 @@ struct finding {
 	const char *what;   /* one sentence, without a full stop */
 	const char *object; /* the variable, block or register, by name */
 	const char *task;
-	const char *notes; /* further lines, each ending in a newline */
+	const char *notes;  /* further lines, each ending in a newline */
 	struct trail where; /* if empty, the processor's present calls */
 	struct trail others[FINDING_TRAILS];
 };
@@ -65,11 +65,14 @@ struct kept_finding {
 };
 
 struct suppression;
+struct frame_registers;
 struct machine;
+struct progress;
 
 /* Zero is a valid state, in which nothing is printed. */
 struct findings {
-	struct output *messages; /* or NULL */
+	struct output *messages;   /* or NULL */
+	struct progress *progress; /* on the same terminal, or NULL */
 	/*
 	 * For a debugger, or NULL. Called for each finding that is not suppressed: when it is first
 	 * reported, and again if the run is replayed through the same cycle. It is often called
@@ -102,6 +105,10 @@ bool findings_report(struct machine *machine, const struct finding *finding);
 
 /* The processor's present calls. */
 struct trail findings_trail(struct machine *machine, const char *label);
+
+/* The same from the registers of an earlier moment, whose callers' frames must still stand. */
+struct trail findings_trail_from(struct machine *machine, const struct frame_registers *registers,
+				 const char *label);
 
 /* Whether any finding of the set was reported. */
 bool findings_include(const struct findings *findings, finding_set set);

@@ -399,5 +399,6 @@ void machine_destroy(struct machine *machine)
 	bus_close(&machine->bus);
 	bytes_free(&machine->recorded_registers);
 	bytes_free(&machine->allocators);
+	findings_free(&machine->findings);
 	free(machine);
 }

@@ -10,6 +10,7 @@
 #include "support/image.h"
 #include "support/input_log.h"
 #include "support/recording/bytes.h"
+#include "tools/sim/findings.h"
 #include "tools/sim/hooks.h"
 #include "tools/sim/trace.h"
 
@@ -32,6 +33,7 @@ struct machine {
 	struct hooks hooks;
 	struct cpu *cpu;
 	struct device *devices;
+	struct findings findings;
 	struct disk_set disks;
 	struct input_log *input_log; /* or NULL, if nothing needs one */
 	/* History is running again what has run before. Nothing may be reported a second time. */

@@ -141,6 +141,18 @@ static bool build_machine(struct invocation *sim)
 	return sim->machine != NULL;
 }
 
+static bool connect_findings(struct invocation *sim)
+{
+	struct findings *findings = &sim->machine->findings;
+
+	findings->messages = &sim->messages;
+	findings->progress = &sim->progress;
+	for (size_t i = 0; i < sim->options.suppression_count; i++)
+		if (!findings_suppress(findings, sim->options.suppressions[i], &sim->err))
+			return false;
+	return true;
+}
+
 static bool check_channels(struct invocation *sim)
 {
 	for (const struct device *device = sim->machine->devices; device; device = device->next)
@@ -205,7 +217,8 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return print_text(sim, sim_usage);
 	if (sim->options.action == ACTION_VERSION)
 		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
-	if (build_machine(sim) && check_channels(sim) && start_machine(sim))
+	if (build_machine(sim) && connect_findings(sim) && check_channels(sim) &&
+	    start_machine(sim))
 		return simulate(sim);
 	/* Opening a FIFO can take until a signal or the time limit. */
 	if (requests.stop)

@@ -36,6 +36,10 @@ const char sim_usage[] =
 	"      --trace-physical       show the physical address\n"
 	"      --report-memory-errors print accesses to unmapped addresses\n"
 	"\n"
+	"Finding bugs (hangs are always explained):\n"
+	"      --suppress=NAME[,NAME][:PATTERN]  drop these findings; with a pattern, only\n"
+	"                             for a matching function, file or object\n"
+	"\n"
 	"Limits:\n"
 	"      --max-cycles=N  --max-instructions=N  --timeout=SECONDS\n"
 	"\n"
@@ -44,8 +48,9 @@ const char sim_usage[] =
 	"  -h, --help                 print this text\n"
 	"  -v, --version              print the version\n"
 	"\n"
-	"Exit status: the guest's; 121 if it can make no more progress; 123 at a limit;\n"
-	"125 for bad usage, bad input or a failed write; 128 + N after signal N.\n"
+	"Exit status: the guest's; 121 if it can make no more progress; 122 if a check\n"
+	"or a script failed; 123 at a limit; 125 for bad usage, bad input or a failed\n"
+	"write; 128 + N after signal N.\n"
 	"\n"
 	"Example: sim --mprofile app.or32 && mprofiler -p 0x0 0x10000 && profiler\n";
 
@@ -68,6 +73,7 @@ enum long_option {
 	OPTION_MAX_INSTRUCTIONS,
 	OPTION_TIMEOUT,
 	OPTION_CHECK,
+	OPTION_SUPPRESS,
 	OPTION_SRV,
 	OPTION_NOSRV,
 	OPTION_STRICT_NPC,
@@ -99,6 +105,7 @@ static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'v' },
 	{ "check", optional_argument, NULL, OPTION_CHECK },
+	{ "suppress", required_argument, NULL, OPTION_SUPPRESS },
 	{ "interactive", no_argument, NULL, 'i' },
 	{ "srv", optional_argument, NULL, OPTION_SRV },
 	{ "nosrv", no_argument, NULL, OPTION_NOSRV },
@@ -243,6 +250,9 @@ static bool apply(struct options *options, const struct argument *argument)
 	case OPTION_SET:
 		options->overrides[options->override_count++] = argument->value;
 		return true;
+	case OPTION_SUPPRESS:
+		options->suppressions[options->suppression_count++] = argument->value;
+		return true;
 	case OPTION_TIMING:
 	case OPTION_ENGINE:
 	case OPTION_IMAGE_FORMAT:
@@ -314,7 +324,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	options->engine = ENGINE_INTERPRETER;
 #endif
 	options->overrides = calloc((size_t)argc + 1, sizeof(*options->overrides));
-	if (!options->overrides)
+	options->suppressions = calloc((size_t)argc + 1, sizeof(*options->suppressions));
+	if (!options->overrides || !options->suppressions)
 		return fail_no_memory(err);
 	while ((code = getopt_long(argc, argv, ":f:m:d:qVthvi", long_options, NULL)) != -1) {
 		struct argument argument = { code, long_name(code), optarg ? optarg : "",
@@ -333,4 +344,5 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 void options_free(struct options *options)
 {
 	free(options->overrides);
+	free(options->suppressions);
 }

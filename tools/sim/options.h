@@ -30,6 +30,8 @@ struct options {
 	bool classic_mprofile, call_log;
 	const char *stats_path;
 	struct limits limits;
+	const char **suppressions;
+	size_t suppression_count;
 	bool quiet, verbose, trace, report_memory_errors;
 	struct trace_style trace_style;
 };

@@ -278,7 +278,7 @@ static int guest_status(int32_t value)
 	return value && !(value & 0xff) ? 1 : value & 0xff;
 }
 
-static int settle(struct run *run)
+static int status_of_ending(struct run *run)
 {
 	switch (run->outcome.ending) {
 	case END_EXIT:
@@ -291,6 +291,18 @@ static int settle(struct run *run)
 	default:
 		return explain_early_end(run);
 	}
+}
+
+/* What follows a finding, be it a wrong result, a hang or a limit, is likely its consequence. */
+static int settle(struct run *run)
+{
+	enum ending ending = run->outcome.ending;
+	int status = status_of_ending(run);
+
+	if (ending != END_ERROR && ending != END_SIGNAL &&
+	    findings_include(&run->machine->findings, ~findings_of_group(FINDINGS_HANG)))
+		return STATUS_FINDING;
+	return status;
 }
 
 /* The guest may have gone on to exit after its text was dropped, which must not look complete. */

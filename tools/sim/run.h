@@ -8,6 +8,7 @@
 
 enum exit_status {
 	STATUS_STUCK = 121,
+	STATUS_FINDING = 122,
 	STATUS_LIMIT = 123,
 	STATUS_ERROR = 125,
 	STATUS_SIGNAL = 128, /* plus its number */
