@@ -95,6 +95,12 @@ void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
 		touch_outside(cpu);
 }
 
+void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line)
+{
+	pic_pulse(&cpu->pic, line, cpu->clock->now);
+	touch_outside(cpu);
+}
+
 void cpu_set_log(struct cpu *cpu, const struct step_log *log)
 {
 	cpu->log = *log;

@@ -89,8 +89,9 @@ struct cpu_wiring {
 	struct reporter reporter;
 };
 
-/* The address of the first instruction. */
+/* The address of the first instruction, and the SR that it finds. */
 uint32_t cpu_reset_vector(const struct cpu_config *config);
+uint32_t cpu_reset_sr(const struct cpu_config *config);
 
 /* A processor just out of reset. Falls back on the interpreter, with a warning, if it must. */
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
@@ -132,6 +133,8 @@ void cpu_finish_recording(struct cpu *cpu);
 bool cpu_tap_function(struct cpu *cpu, uint32_t address);
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
+/* A request that stays until the guest acknowledges it. */
+void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line);
 /* Whether raising the line now would interrupt or wake the processor. */
 bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
 void cpu_set_log(struct cpu *cpu, const struct step_log *log);

@@ -203,6 +203,13 @@ static bool resumes_after(const struct cpu *cpu, enum vector vector)
 	return cpu->debug_unit.held_vector == vector && cpu->debug_unit.held_pc == cpu->pc;
 }
 
+bool debug_unit_holds_instruction(const struct cpu *cpu)
+{
+	enum vector held = cpu->debug_unit.held_vector;
+
+	return held && held != VECTOR_TICK && held != VECTOR_INTERRUPT && resumes_after(cpu, held);
+}
+
 /* An instruction that faults will be run again, so only then does it count. */
 static void run_watched(struct cpu *cpu, struct attempt *attempt,
 			void (*run)(struct cpu *cpu, struct attempt *attempt))

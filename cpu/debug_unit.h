@@ -58,6 +58,9 @@ void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
 /* After the instruction has completed or its exception was entered. */
 void debug_unit_finish(struct cpu *cpu, const struct attempt *attempt);
 
+/* Probes expect PPC to name the instruction whose exception stalled the processor. */
+bool debug_unit_holds_instruction(const struct cpu *cpu);
+
 /* True if DSR holds the exception back and stalls the processor. */
 bool debug_unit_holds(struct cpu *cpu, enum vector vector);
 

@@ -44,12 +44,20 @@ uint32_t cpu_reset_vector(const struct cpu_config *config)
 	return handler_address(config->sr, first_evbar(config), VECTOR_RESET);
 }
 
+static uint32_t handler_sr(uint32_t sr)
+{
+	return (sr & ~(SR_TEE | SR_IEE | SR_DME | SR_IME | SR_OVE | SR_DSX)) | SR_SM;
+}
+
+uint32_t cpu_reset_sr(const struct cpu_config *config)
+{
+	return handler_sr(config->sr);
+}
+
 static void jump_to_handler(struct cpu *cpu, enum vector vector)
 {
-	uint32_t cleared = SR_TEE | SR_IEE | SR_DME | SR_IME | SR_OVE | SR_DSX;
-
 	cpu->esr = sr_read(cpu);
-	sr_write(cpu, (cpu->esr & ~cleared) | SR_SM | (cpu->in_delay_slot ? SR_DSX : 0));
+	sr_write(cpu, handler_sr(cpu->esr) | (cpu->in_delay_slot ? SR_DSX : 0));
 	redirect(cpu, handler_address(cpu->sr, cpu->evbar, vector));
 }
 

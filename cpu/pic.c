@@ -31,12 +31,37 @@ void pic_set_line(struct pic *pic, uint32_t line, bool raised, uint64_t now)
 
 	if (!raised) {
 		pic->lines &= ~bit;
-		pic->status &= ~bit;
+		pic->status &= ~bit | pic->pulsed;
 	} else if (!(pic->lines & bit)) {
 		pic->lines |= bit;
 		pic->status |= bit;
 		pic->raised_at[line % PIC_LINES] = now;
 	}
+}
+
+void pic_pulse(struct pic *pic, uint32_t line, uint64_t now)
+{
+	uint32_t bit = 1U << line % PIC_LINES;
+
+	if (!(pic->status & bit))
+		pic->raised_at[line % PIC_LINES] = now;
+	pic->status |= bit;
+	pic->pulsed |= bit;
+}
+
+/*
+ * No falling line withdraws a pulse, so a guest written for or1ksim must be able to clear it with
+ * a 0. A write that clears none in that way can only be meant as in the manual.
+ */
+static void acknowledge(struct pic *pic, uint32_t value)
+{
+	uint32_t zeroed = pic->pulsed & ~value;
+	uint32_t pulses = zeroed ? zeroed : pic->pulsed;
+
+	pic->status &= ~(pulses | (latches(pic) ? value & ~pic->pulsed : 0));
+	pic->pulsed &= ~pulses;
+	if (!latches(pic))
+		pic->status |= pic->lines;
 }
 
 uint32_t pic_read(const struct pic *pic, uint32_t number)
@@ -50,8 +75,8 @@ void pic_write(struct pic *pic, uint32_t number, uint32_t value)
 {
 	if (number == SPR_PICMR)
 		pic->mask = value | unmaskable(&pic->config);
-	else if (number == SPR_PICSR && latches(pic))
-		pic->status &= ~value;
+	else if (number == SPR_PICSR)
+		acknowledge(pic, value);
 }
 
 uint32_t pic_oldest_line(const struct pic *pic)

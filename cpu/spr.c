@@ -70,7 +70,7 @@ static uint32_t read_system_register(const struct cpu *cpu, uint32_t number)
 	case SPR_SR:
 		return sr_read(cpu);
 	case SPR_PPC:
-		return cpu->previous_pc;
+		return debug_unit_holds_instruction(cpu) ? cpu->pc : cpu->previous_pc;
 	case SPR_FPCSR:
 		return fpcsr_read(cpu);
 	case SPR_EPCR:

@@ -85,6 +85,11 @@ struct image *image_open(const char *path, enum image_format format, uint32_t bi
 	return NULL;
 }
 
+struct image *image_open_empty(struct error *err)
+{
+	return create(IMAGE_BINARY, err);
+}
+
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err)
 {
 	struct image *image = create(IMAGE_ELF, err);

@@ -23,6 +23,9 @@ struct image;
 struct image *image_open(const char *path, enum image_format format, uint32_t binary_address,
 			 struct error *err);
 
+/* For a machine that gets its program from a debugger: no segments and no symbols. */
+struct image *image_open_empty(struct error *err);
+
 /* An ELF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 

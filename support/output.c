@@ -51,7 +51,9 @@ static void drain(struct output *output)
 {
 	if (output->used && output->before_write)
 		output->before_write(output->observer, output->buffer[output->used - 1]);
-	if (!output->error)
+	if (output->used && output->sink)
+		output->sink(output->observer, output->buffer, output->used);
+	else if (!output->error)
 		output->error = write_patiently(output->fd, output->buffer, output->used,
 						output->stop, TEXT_PATIENCE_MS);
 	output->used = 0;

@@ -28,6 +28,8 @@ struct output {
 	const volatile sig_atomic_t *stop;
 	/* Called before bytes go out, or NULL. */
 	void (*before_write)(void *observer, uint8_t last_byte);
+	/* Takes the bytes in place of `fd`, or NULL. */
+	void (*sink)(void *observer, const void *bytes, size_t size);
 	void *observer;
 	int error; /* from write_patiently */
 	size_t used;
