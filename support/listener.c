@@ -96,6 +96,7 @@ bool listener_open(struct listener *listener, const struct listen_address *addre
 	union socket_address resolved = { 0 };
 
 	listener->fd = -1;
+	errno = EINVAL;
 	if (!resolve(address, &resolved))
 		return fail(err, "cannot listen for %s on \"%s\": that is not a numeric address",
 			    purpose, address->host);
@@ -103,9 +104,12 @@ bool listener_open(struct listener *listener, const struct listen_address *addre
 	listener->fd =
 		socket(resolved.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (listener->fd < 0 || !bind_and_listen(listener->fd, &resolved)) {
+		int error = errno;
+
 		error_set(err, "cannot listen for %s on %s: %s", purpose, listener->place,
-			  strerror(errno));
+			  strerror(error));
 		listener_close(listener);
+		errno = error;
 		return false;
 	}
 	note_place(listener, &resolved);

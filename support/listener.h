@@ -23,7 +23,7 @@ struct listener {
 /* Reads "PORT", "HOST:PORT" or "[IPV6]:PORT". A HOST of "*" means every interface. */
 bool listen_address_parse(const char *text, struct listen_address *address, struct error *err);
 
-/* `purpose` completes "cannot listen for ...": "GDB". */
+/* `purpose` completes "cannot listen for ...": "GDB". A failure leaves its cause in errno. */
 bool listener_open(struct listener *listener, const struct listen_address *address,
 		   const char *purpose, struct error *err);
 void listener_close(struct listener *listener);

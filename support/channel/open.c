@@ -5,6 +5,8 @@
 #include "support/bits.h"
 #include "support/channel.h"
 #include "support/channel/stream.h"
+#include "support/channel/tcp.h"
+#include "support/channel/terminal.h"
 
 struct channel *channel_open(const char *specification, const struct channel_context *context,
 			     struct error *err)
@@ -14,26 +16,20 @@ struct channel *channel_open(const char *specification, const struct channel_con
 		struct channel *(*open)(const char *arguments,
 					const struct channel_context *context, struct error *err);
 	} types[] = {
-		{ "fd", open_fd_channel }, { "file", open_file_channel },
-		{ "tcp", NULL },	   { "tty", NULL },
-		{ "xterm", NULL },
+		{ "fd", open_fd_channel },   { "file", open_file_channel },
+		{ "pty", open_pty_channel }, { "tcp", open_tcp_channel },
+		{ "tty", open_tty_channel }, { "xterm", open_xterm_channel },
 	};
 	size_t length = strcspn(specification, ":");
 	const char *arguments = specification + length + (specification[length] == ':');
 
-	for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
-		if (strlen(types[i].name) != length ||
-		    strncasecmp(types[i].name, specification, length) != 0)
-			continue;
-		if (types[i].open)
+	for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+		if (strlen(types[i].name) == length &&
+		    strncasecmp(types[i].name, specification, length) == 0)
 			return types[i].open(arguments, context, err);
-		report_warning(&context->reporter,
-			       "%s: cannot open the channel \"%s\": Orrery has no %s channels yet; "
-			       "using standard input and output",
-			       context->origin, specification, types[i].name);
-		return open_fd_channel("0,1", context, err);
-	}
-	error_set(err, "%s: unknown channel \"%s\"; use \"fd:0,1\" or \"file:RX,TX\"",
+	error_set(err,
+		  "%s: unknown channel \"%s\"; use fd:0,1, file:RX,TX, tcp:PORT, pty, "
+		  "tty:device=PATH or xterm",
 		  context->origin, specification);
 	return NULL;
 }

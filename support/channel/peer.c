@@ -40,14 +40,7 @@ static void send_some(struct peer *peer)
 	}
 }
 
-bool peer_flush(struct peer *peer, struct error *err)
-{
-	if (can_send(peer))
-		send_some(peer);
-	return !peer->pending.failed || fail_no_memory(err);
-}
-
-void peer_drain(struct peer *peer)
+static void drain(struct peer *peer)
 {
 	struct pollfd room = { .fd = peer->fd, .events = POLLOUT };
 
@@ -62,12 +55,18 @@ void peer_drain(struct peer *peer)
 	}
 }
 
+bool peer_flush(struct peer *peer, struct error *err)
+{
+	drain(peer);
+	return !peer->pending.failed || fail_no_memory(err);
+}
+
 void peer_write(struct peer *peer, const void *bytes, size_t size)
 {
 	bytes_append(&peer->pending, bytes, size);
 	if (peer->pending.size < (size_t)2 * PEER_BACKLOG_BYTES)
 		return;
-	peer_drain(peer);
+	drain(peer);
 	if (peer->pending.size > PEER_BACKLOG_BYTES)
 		drop_oldest(&peer->pending, peer->pending.size - PEER_BACKLOG_BYTES);
 }
@@ -90,7 +89,7 @@ void peer_hang_up(struct peer *peer)
 
 void peer_close(struct peer *peer)
 {
-	peer_drain(peer);
+	drain(peer);
 	peer_hang_up(peer);
 	bytes_free(&peer->pending);
 }

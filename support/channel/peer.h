@@ -23,16 +23,13 @@ bool peer_must_stop(const struct peer *peer);
 /* Only waits for the reader if the backlog is full. */
 void peer_write(struct peer *peer, const void *bytes, size_t size);
 
-/* Sends what the reader takes at once. False if memory has run out. */
-bool peer_flush(struct peer *peer, struct error *err);
-
 /* Waits until the reader has taken everything, has left, or is given up on. */
-void peer_drain(struct peer *peer);
+bool peer_flush(struct peer *peer, struct error *err);
 
 /* Closes the descriptor. What is pending stays, for the next one. */
 void peer_hang_up(struct peer *peer);
 
-/* Drains, hangs up and frees. */
+/* Flushes, hangs up and frees. */
 void peer_close(struct peer *peer);
 
 #endif

@@ -314,6 +314,25 @@ struct channel *open_fd_channel(const char *arguments, const struct channel_cont
 	return finish(&opening, opening.stream && open_descriptors(&opening, arguments));
 }
 
+struct channel *open_output_channel(const char *path, const struct channel_context *context,
+				    struct error *err)
+{
+	struct opening opening = { create(err), context, err };
+
+	if (opening.stream)
+		opening.stream->empty_at_start = true;
+	return finish(&opening, opening.stream && open_output(&opening, path, 0));
+}
+
+struct channel *fall_back_on_console(const char *type, const char *why,
+				     const struct channel_context *context, struct error *err)
+{
+	report_warning(&context->reporter,
+		       "%s: cannot open the channel \"%s\": %s; using standard input and output",
+		       context->origin, type, why);
+	return open_fd_channel("0,1", context, err);
+}
+
 struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
 				       const struct channel_context *context, struct error *err)
 {

@@ -10,6 +10,14 @@ struct channel *open_file_channel(const char *arguments, const struct channel_co
 struct channel *open_fd_channel(const char *arguments, const struct channel_context *context,
 				struct error *err);
 
+/* Replaces one file and reads nothing. */
+struct channel *open_output_channel(const char *path, const struct channel_context *context,
+				    struct error *err);
+
+/* Warns that the host lacks what a channel of this type needs, and uses the console instead. */
+struct channel *fall_back_on_console(const char *type, const char *why,
+				     const struct channel_context *context, struct error *err);
+
 /* As the `read` of struct channel_callbacks, for any descriptor. */
 ssize_t descriptor_read(int fd, uint8_t *bytes, size_t size);
 

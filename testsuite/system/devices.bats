@@ -89,6 +89,7 @@ frame() {
 
 @test "P2, P3: a channel that cannot be had is named" {
 	uart_guest
+	unset DISPLAY
 	run -0 --separate-stderr sim -q --engine=interpreter --set uart.channel=xterm echo.elf <<<ok.
 	[[ $output == OK. && ${#stderr_lines[@]} == 1 && $stderr == *'"xterm"'*'standard input'* ]]
 	refuses 'unknown channel "serial:1"' sim --set uart.channel=serial:1 echo.elf
