@@ -36,6 +36,21 @@ done
 AC_MSG_RESULT([$bfd_libs])
 AS_IF([test "$bfd_libs" = no], [ORRERY_MISSING([libbfd], [binutils-dev libiberty-dev])])
 
+dnl ORRERY_OPTIONAL(NAME, HEADER, PURPOSE, IF-FOUND): --without-NAME leaves the library out.
+AC_DEFUN([ORRERY_OPTIONAL], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do without lib$1 ($3)])])
+	found=no
+	AS_IF([test "$with_$1" != no], [AC_CHECK_HEADER([$2], [found=yes])])
+	AS_IF([test $found = yes], [$4],
+		[test "$with_$1" = yes], [ORRERY_MISSING([lib$1], [lib$1-dev])],
+		[AC_MSG_NOTICE([building without lib$1, so there will be no $3])])])
+
+dnl libslirp is loaded when a run first needs it.
+ORRERY_OPTIONAL([slirp], [slirp/libslirp.h], [networking without root],
+	[CPPFLAGS="$CPPFLAGS -DHAVE_SLIRP"])
+ORRERY_OPTIONAL([fdt], [libfdt.h], [generated device trees],
+	[CPPFLAGS="$CPPFLAGS -DHAVE_FDT" LIBS="-lfdt $LIBS"])
+
 AS_IF([test -n "$missing"],
 	[AC_MSG_ERROR([cannot find$missing so Orrery cannot be built.
 On Debian or Ubuntu: apt-get install$packages])])

@@ -42,6 +42,7 @@ struct device_property {
 struct device_node {
 	const char *name; /* NULL if the device has no node */
 	const char *const *compatible;
+	const char *const *(*compatible_of)(const void *self); /* in its place, if keys decide */
 	const char *const *flags; /* properties with no value, such as "big-endian" */
 	const struct device_property *numbers;
 	bool has_clock; /* gets the board's clock-frequency */

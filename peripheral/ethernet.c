@@ -1,31 +1,7 @@
 #include "peripheral/ethernet.h"
 
-#include "peripheral/packet_file.h"
-
-enum ethernet_register {
-	MODER,
-	INT_SOURCE,
-	INT_MASK,
-	IPGT,
-	IPGR1,
-	IPGR2,
-	PACKETLEN,
-	COLLCONF,
-	TX_BD_NUM,
-	CTRLMODER,
-	MIIMODER,
-	MIICOMMAND,
-	MIIADDRESS,
-	MIITX_DATA,
-	MIIRX_DATA,
-	MIISTATUS,
-	MAC_ADDR0,
-	MAC_ADDR1,
-	HASH0,
-	HASH1,
-	TXCTRL,
-	REGISTER_COUNT
-};
+#include "peripheral/ethernet_registers.h"
+#include "peripheral/network/link.h"
 
 enum mode_bits {
 	MODE_RECEIVE = 1 << 0,
@@ -67,36 +43,13 @@ struct ethernet {
 	bool dummy_crc;
 	uint32_t registers[REGISTER_COUNT];
 	uint32_t interrupting; /* the bits of INT_SOURCE whose descriptors asked for it */
-	struct descriptor descriptors[DESCRIPTOR_COUNT];
+	union {
+		struct descriptor descriptors[DESCRIPTOR_COUNT];
+		uint32_t descriptor_words[2 * DESCRIPTOR_COUNT];
+	};
 	uint32_t next_tx, next_rx; /* each counted from the start of its ring */
 	struct event sent, arrived;
-	uint8_t outgoing[FRAME_MAX_BYTES];
-};
-
-#define REGISTER(name, initial, writable) [name] = { #name, 4 * (name), initial, writable }
-
-static const struct device_register ethernet_registers[REGISTER_COUNT + 1] = {
-	REGISTER(MODER, 0xa000, 0x3ffff),
-	REGISTER(INT_SOURCE, 0, 0),
-	REGISTER(INT_MASK, 0, 0x7f),
-	REGISTER(IPGT, 0x12, 0x7f),
-	REGISTER(IPGR1, 0x0c, 0x7f),
-	REGISTER(IPGR2, 0x12, 0x7f),
-	REGISTER(PACKETLEN, 0x003c0600, UINT32_MAX),
-	REGISTER(COLLCONF, 0x000f003f, 0x000f003f),
-	REGISTER(TX_BD_NUM, 0x40, 0xff),
-	REGISTER(CTRLMODER, 0, 7),
-	REGISTER(MIIMODER, 0x64, 0x1ff),
-	REGISTER(MIICOMMAND, 0, 7),
-	REGISTER(MIIADDRESS, 0, 0x1f1f),
-	REGISTER(MIITX_DATA, 0, 0xffff),
-	REGISTER(MIIRX_DATA, 0, 0),
-	REGISTER(MIISTATUS, 0, 0),
-	REGISTER(MAC_ADDR0, 0, UINT32_MAX),
-	REGISTER(MAC_ADDR1, 0, 0xffff),
-	REGISTER(HASH0, 0, UINT32_MAX),
-	REGISTER(HASH1, 0, UINT32_MAX),
-	REGISTER(TXCTRL, 0, 0xffff),
+	struct outgoing_frame outgoing;
 };
 
 /* The registers of the Micrel part that or1ksim presents. Writes to them do nothing. */
@@ -124,7 +77,7 @@ static bool is_running(const struct ethernet *eth, uint32_t direction)
 /* The descriptor whose turn it is, if the MAC owns it and that direction is running. */
 static struct descriptor *current(struct ethernet *eth, uint32_t direction)
 {
-	uint32_t split = eth->registers[TX_BD_NUM];
+	uint32_t split = (uint32_t)min_u64(eth->registers[TX_BD_NUM], DESCRIPTOR_COUNT);
 	uint32_t *next = direction == MODE_TRANSMIT ? &eth->next_tx : &eth->next_rx;
 	uint32_t count = direction == MODE_TRANSMIT ? split : DESCRIPTOR_COUNT - split;
 	struct descriptor *ring = eth->descriptors + (direction == MODE_TRANSMIT ? 0 : split);
@@ -208,12 +161,13 @@ static void receive(struct ethernet *eth, struct frame frame)
 static bool send(struct ethernet *eth)
 {
 	struct descriptor *descriptor = current(eth, MODE_TRANSMIT);
-	struct frame frame = { .bytes = eth->outgoing };
+	struct frame frame = { .bytes = eth->outgoing.bytes };
 
 	if (!descriptor)
 		return false;
-	frame.size = descriptor->control >> BD_LENGTH_SHIFT;
-	if (!bus_copy_out(eth->dev.wiring.bus, descriptor->address, eth->outgoing, frame.size)) {
+	frame.size = eth->outgoing.size = descriptor->control >> BD_LENGTH_SHIFT;
+	if (!bus_copy_out(eth->dev.wiring.bus, descriptor->address, eth->outgoing.bytes,
+			  frame.size)) {
 		hand_back(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
 		return true;
 	}
@@ -221,7 +175,7 @@ static bool send(struct ethernet *eth)
 	if (eth->registers[MODER] & MODE_LOOPBACK)
 		receive(eth, frame);
 	else
-		packet_file_send(&eth->dev, frame);
+		link_send(&eth->dev, &eth->outgoing);
 	return true;
 }
 
@@ -229,7 +183,7 @@ static bool send(struct ethernet *eth)
 static bool next_host_frame(struct ethernet *eth, struct frame *frame)
 {
 	return !(eth->registers[MODER] & MODE_LOOPBACK) && current(eth, MODE_RECEIVE) &&
-	       packet_file_peek(&eth->dev, frame);
+	       link_peek(&eth->dev, frame);
 }
 
 static void start_frame(struct ethernet *eth, struct event *end, uint64_t size)
@@ -266,7 +220,7 @@ static void finish_receiving(void *self)
 
 	if (next_host_frame(eth, &frame)) {
 		receive(eth, frame);
-		packet_file_consume(&eth->dev, frame);
+		link_consume(&eth->dev, frame);
 	}
 	update(eth);
 }
@@ -290,42 +244,49 @@ static void write_register(struct ethernet *eth, enum ethernet_register number, 
 		eth->next_rx = 0;
 }
 
-/* NULL, with a complaint, where the device has nothing. */
-static uint32_t *find_word(struct ethernet *eth, uint32_t offset)
+static bool is_descriptor(uint32_t offset)
 {
-	uint32_t index = (offset - DESCRIPTOR_BASE) / sizeof(struct descriptor);
+	return offset - DESCRIPTOR_BASE < DESCRIPTOR_COUNT * sizeof(struct descriptor);
+}
+
+static bool check_offset(struct ethernet *eth, uint32_t offset)
+{
 	struct error complaint;
 
-	if (device_find_register(&eth->dev, offset))
-		return &eth->registers[offset / 4];
-	if (index < DESCRIPTOR_COUNT)
-		return offset & 4 ? &eth->descriptors[index].address
-				  : &eth->descriptors[index].control;
+	if (offset / 4 < REGISTER_COUNT || is_descriptor(offset))
+		return true;
 	error_set(&complaint, "the guest used offset 0x%x, where there is no register", offset);
 	device_complain(&eth->dev, complaint.message);
-	return NULL;
+	return false;
+}
+
+static uint32_t ethernet_peek(const void *self, uint32_t offset, enum width width)
+{
+	const struct ethernet *eth = self;
+
+	(void)width;
+	if (is_descriptor(offset))
+		return eth->descriptor_words[(offset - DESCRIPTOR_BASE) / 4];
+	return offset / 4 < REGISTER_COUNT ? eth->registers[offset / 4] : 0;
 }
 
 static uint32_t ethernet_read(void *self, uint32_t offset, enum width width)
 {
-	const uint32_t *word = find_word(self, offset);
-
-	(void)width;
-	return word ? *word : 0;
+	return check_offset(self, offset) ? ethernet_peek(self, offset, width) : 0;
 }
 
 static void ethernet_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
-	uint32_t *word = find_word(self, offset);
+	struct ethernet *eth = self;
 
 	(void)width;
-	if (!word)
+	if (!check_offset(eth, offset))
 		return;
-	if (offset < DESCRIPTOR_BASE)
-		write_register(self, offset / 4, value);
+	if (is_descriptor(offset))
+		eth->descriptor_words[(offset - DESCRIPTOR_BASE) / 4] = value;
 	else
-		*word = value;
-	update(self);
+		write_register(eth, offset / 4, value);
+	update(eth);
 }
 
 static void ethernet_drain(void *self)
@@ -354,14 +315,25 @@ static bool ethernet_open(void *self, const struct section *section, struct erro
 	eth->dummy_crc = section_flag(section, "dummy_crc");
 	eth->sent = (struct event){ .fire = finish_sending, .self = eth };
 	eth->arrived = (struct event){ .fire = finish_receiving, .self = eth };
-	return packet_file_open(&eth->dev, section, err);
+	return link_open(&eth->dev, section, err);
 }
 
 static const struct config_key ethernet_keys[] = {
 	DEVICE_KEYS,
-	PACKET_FILE_KEYS,
+	LINK_KEYS,
 	{ NUMBER_KEY("phy_addr", 0, 0, 31) },
 	{ FLAG_KEY("dummy_crc", 1) },
+	{ .name = NULL },
+};
+
+static const struct field ethernet_saved[] = {
+	ARRAY_FIELD(struct ethernet, registers),
+	FIELD(struct ethernet, interrupting),
+	ARRAY_FIELD(struct ethernet, descriptor_words),
+	FIELD(struct ethernet, next_tx),
+	FIELD(struct ethernet, next_rx),
+	EVENT_FIELD(struct ethernet, sent),
+	EVENT_FIELD(struct ethernet, arrived),
 	{ .name = NULL },
 };
 
@@ -369,14 +341,20 @@ const struct device_type ethernet_type = {
 	.section = { .name = "ethernet",
 		     .repetition = SECTION_ADDS,
 		     .keys = ethernet_keys,
-		     .ignored_keys = NAMES("dma", "rx_channel", "tx_channel", "vapi_id") },
+		     .ignored_keys =
+			     NAMES("dma", "rx_channel", "tx_channel", "sockif", "nethernets") },
 	.size = sizeof(struct ethernet),
 	.span = 0x1000,
 	.widths = WIDTH_32,
 	.registers = ethernet_registers,
+	.node = { .name = "ethernet",
+		  .compatible = NAMES("opencores,ethoc"),
+		  .flags = NAMES("big-endian") },
 	.open = ethernet_open,
 	.read = ethernet_read,
 	.write = ethernet_write,
+	.peek = ethernet_peek,
+	.saved = ethernet_saved,
 	.drain = ethernet_drain,
 	.take_input = update,
 	.interrupts_on_input = ethernet_interrupts_on_input,

@@ -17,6 +17,7 @@ struct channel {
 	void *self;
 	void (*observe)(void *self, const uint8_t *bytes, size_t size);
 	void *observer;
+	struct output *copy; /* or NULL */
 	struct bytes injected;
 	size_t injected_taken;
 	bool host_ended, starved;
@@ -64,14 +65,14 @@ bool channel_start(struct channel *channel, struct error *err)
 	return !channel->host->start || channel->host->start(channel->self, err);
 }
 
-static int input_fd(const struct channel *channel)
+int channel_input_fd(const struct channel *channel)
 {
 	return channel->host->input_fd ? channel->host->input_fd(channel->self) : -1;
 }
 
 bool channel_reads_file(const struct channel *channel, const char *path)
 {
-	return descriptor_is_file(input_fd(channel), path);
+	return descriptor_is_file(channel_input_fd(channel), path);
 }
 
 bool channel_writes_file(const struct channel *channel, const char *path)
@@ -86,12 +87,19 @@ void channel_observe(struct channel *channel,
 	channel->observer = self;
 }
 
+void channel_copy_output(struct channel *channel, struct output *copy)
+{
+	channel->copy = copy == channel_output(channel) ? NULL : copy;
+}
+
 void channel_write(struct channel *channel, const void *bytes, size_t size)
 {
 	if (channel->tap && channel->tap->muted)
 		return;
 	if (channel->host->write)
 		channel->host->write(channel->self, bytes, size);
+	if (channel->copy)
+		output_write(channel->copy, bytes, size);
 	if (channel->observe)
 		channel->observe(channel->observer, bytes, size);
 }
@@ -185,7 +193,7 @@ void channel_retry(struct channel *channel)
 
 int channel_awaited_fd(const struct channel *channel)
 {
-	return channel->starved ? input_fd(channel) : -1;
+	return channel->starved ? channel_input_fd(channel) : -1;
 }
 
 bool channel_has_ended(const struct channel *channel)
@@ -219,7 +227,7 @@ void channel_set_state(struct channel *channel, const struct channel_state *stat
 void channel_resume(struct channel *channel)
 {
 	struct channel_progress *progress = &channel->progress;
-	int fd = input_fd(channel);
+	int fd = channel_input_fd(channel);
 
 	progress->ended = channel->starved = false;
 	if (fd >= 0 && (fd != STDIN_FILENO || progress->total) &&

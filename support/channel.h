@@ -68,6 +68,9 @@ bool channel_inject(struct channel *channel, const void *bytes, size_t size);
 void channel_observe(struct channel *channel,
 		     void (*observe)(void *self, const uint8_t *bytes, size_t size), void *self);
 
+/* Also writes all later output there, unless it goes there anyway. Its owner flushes it. */
+void channel_copy_output(struct channel *channel, struct output *copy);
+
 bool channel_start(struct channel *channel, struct error *err);
 void channel_close(struct channel *channel);
 
@@ -89,6 +92,9 @@ void channel_retry(struct channel *channel);
 
 /* The descriptor to wait on if a peek has failed and more input can still come, or else -1. */
 int channel_awaited_fd(const struct channel *channel);
+
+/* The same, whether or not a peek has failed. */
+int channel_input_fd(const struct channel *channel);
 
 /* Whether the input has ended. Some of it may not have been consumed yet. */
 bool channel_has_ended(const struct channel *channel);

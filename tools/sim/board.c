@@ -70,6 +70,8 @@ bool configure_board(struct config *config, const struct options *options, struc
 		if (!config_override(config, options->overrides[i], text.message, err))
 			return false;
 	}
+	if (!shorthands_apply(config, options->shorthands, err))
+		return false;
 	if (!options->timing)
 		return true;
 	error_set(&text, "cpu.timing=%s", options->timing);

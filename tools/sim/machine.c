@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/vapi/server.h"
 #include "tools/sim/allocators.h"
 #include "tools/sim/logs/logs.h"
 #include "tools/sim/memories.h"
@@ -66,6 +67,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.clock_period_ps = machine->hooks.clock_period_ps,
 		.console = machine->setup.console,
 		.reporter = config->reporter,
+		.vapi = machine->vapi,
 		.line_changed = on_line_changed,
 		.self = machine,
 	};
@@ -101,6 +103,18 @@ static bool check_reset_vector(const struct machine *machine, struct error *err)
 	return true;
 }
 
+static bool create_vapi(struct machine *machine, struct error *err)
+{
+	const struct config *config = machine->setup.config;
+	const struct section *section = config_section(config, "VAPI");
+
+	if (!section_is_enabled(section))
+		return true;
+	machine->vapi =
+		vapi_create(section, &config->reporter, machine->setup.console.output->stop, err);
+	return machine->vapi != NULL;
+}
+
 static bool build(struct machine *machine, struct error *err)
 {
 	const struct machine_setup *setup = &machine->setup;
@@ -115,12 +129,12 @@ static bool build(struct machine *machine, struct error *err)
 		.quiet = setup->quiet,
 	};
 	random_seed(&machine->hooks.random, configured_seed(config));
-	return configure_processor(config, &machine->processor, err) &&
+	return configure_processor(config, &machine->processor, err) && create_vapi(machine, err) &&
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
 	       bus_open(&machine->bus, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
 	       check_reset_vector(machine, err) && open_devices(machine, err) &&
-	       logs_open(&machine->logs, machine, err);
+	       boot_load(&machine->boot, machine, err) && logs_open(&machine->logs, machine, err);
 }
 
 struct machine *machine_create(const struct machine_setup *setup, struct error *err)
@@ -249,6 +263,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		.reporter = machine->setup.config->reporter,
 	};
 
+	if (machine->vapi && !vapi_start(machine->vapi, err))
+		return false;
 	if (target_count && !open_recorder(machine, targets, target_count, err))
 		return false;
 	for (const struct device *device = machine->devices; device; device = device->next)
@@ -263,7 +279,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		cpu_tap_function(machine->cpu, machine->recording_context.allocators[i].address);
 	if (machine->cpu)
 		logs_connect(machine->logs);
-	return machine->cpu != NULL;
+	return machine->cpu && boot_start(&machine->boot, machine, err);
 }
 
 /* One failure does not hold back the other outputs. */
@@ -394,6 +410,8 @@ void machine_destroy(struct machine *machine)
 		machine->devices = device->next;
 		device_destroy(device);
 	}
+	vapi_destroy(machine->vapi);
+	boot_free(&machine->boot);
 	logs_close(machine->logs);
 	disks_close(&machine->disks);
 	bus_close(&machine->bus);

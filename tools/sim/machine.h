@@ -10,6 +10,7 @@
 #include "support/image.h"
 #include "support/input_log.h"
 #include "support/recording/bytes.h"
+#include "tools/sim/boot/boot.h"
 #include "tools/sim/findings.h"
 #include "tools/sim/hooks.h"
 #include "tools/sim/trace.h"
@@ -33,6 +34,8 @@ struct machine {
 	struct hooks hooks;
 	struct cpu *cpu;
 	struct device *devices;
+	struct vapi *vapi; /* or NULL */
+	struct boot boot;
 	struct findings findings;
 	struct disk_set disks;
 	struct input_log *input_log; /* or NULL, if nothing needs one */

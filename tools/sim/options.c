@@ -24,6 +24,21 @@ const char sim_usage[] =
 	"      --image-format=FORMAT  elf, srec, ihex or binary; by default it is detected\n"
 	"      --load-address=ADDR    where a raw binary goes (default 0)\n"
 	"\n"
+	"The host (for the first UART and the first Ethernet MAC):\n"
+	"      --uart=CHANNEL         fd:IN,OUT, file:RX,TX, tcp:[ADDRESS:]PORT[,wait],\n"
+	"                             pty[:LINK], tty:device=PATH,baud=N or xterm[:ARGS]\n"
+	"      --net=KIND             slirp (guest 10.0.2.15, host 10.0.2.2; needs no\n"
+	"                             root), tap:NAME, file or none\n"
+	"      --forward=HOST:GUEST   with slirp, lead loopback ports to the guest's, as in\n"
+	"                             8080:80,udp:6969:69\n"
+	"      --pcap=FILE            capture the Ethernet frames\n"
+	"\n"
+	"Linux (each of these gives the kernel a device tree made from the configuration):\n"
+	"      --append=TEXT          its command line\n"
+	"      --initrd=FILE          its initial RAM disk\n"
+	"      --dump-dtb=FILE        also write the tree to a file\n"
+	"      --dtb=auto             only that; --dtb=FILE gives another tree, =none none\n"
+	"\n"
 	"Recording (FILE may be - for standard output):\n"
 	"      --mprofile[=FILE]      every fetch, load and store (default sim.mprofile)\n"
 	"      --mprofile-format=FMT  compact, or classic for or1ksim's 8-byte records\n"
@@ -77,6 +92,7 @@ enum long_option {
 	OPTION_SRV,
 	OPTION_NOSRV,
 	OPTION_STRICT_NPC,
+	OPTION_SHORTHAND = 1024, /* plus an enum shorthand */
 };
 
 static const struct option long_options[] = {
@@ -87,6 +103,14 @@ static const struct option long_options[] = {
 	{ "engine", required_argument, NULL, OPTION_ENGINE },
 	{ "image-format", required_argument, NULL, OPTION_IMAGE_FORMAT },
 	{ "load-address", required_argument, NULL, OPTION_LOAD_ADDRESS },
+	{ "uart", required_argument, NULL, OPTION_SHORTHAND + SHORT_UART },
+	{ "net", required_argument, NULL, OPTION_SHORTHAND + SHORT_NET },
+	{ "forward", required_argument, NULL, OPTION_SHORTHAND + SHORT_FORWARD },
+	{ "pcap", required_argument, NULL, OPTION_SHORTHAND + SHORT_PCAP },
+	{ "append", required_argument, NULL, OPTION_SHORTHAND + SHORT_APPEND },
+	{ "initrd", required_argument, NULL, OPTION_SHORTHAND + SHORT_INITRD },
+	{ "dtb", required_argument, NULL, OPTION_SHORTHAND + SHORT_DTB },
+	{ "dump-dtb", required_argument, NULL, OPTION_SHORTHAND + SHORT_DUMP_DTB },
 	{ "mprofile", optional_argument, NULL, OPTION_MPROFILE },
 	{ "mprofile-format", required_argument, NULL, OPTION_MPROFILE_FORMAT },
 	{ "enable-mprofile", no_argument, NULL, OPTION_ENABLE_MPROFILE },
@@ -199,6 +223,19 @@ static bool read_path(const struct argument *argument, const char **path)
 	return true;
 }
 
+static bool read_shorthand(struct options *options, const struct argument *argument)
+{
+	int which = argument->code - OPTION_SHORTHAND;
+
+	if (which == SHORT_FORWARD && options->shorthands[which])
+		return fail(argument->err,
+			    "--forward may be given only once; it takes a comma list");
+	if (which != SHORT_APPEND && !argument->value[0])
+		return fail(argument->err, "--%s needs a value", argument->name);
+	options->shorthands[which] = argument->value;
+	return true;
+}
+
 static bool read_choice(struct options *options, const struct argument *argument)
 {
 	uint32_t choice;
@@ -239,6 +276,8 @@ static void set_switch(struct options *options, int code)
 
 static bool apply(struct options *options, const struct argument *argument)
 {
+	if (argument->code >= OPTION_SHORTHAND)
+		return read_shorthand(options, argument);
 	switch (argument->code) {
 	case 'f':
 		if (options->config_path)
@@ -315,6 +354,31 @@ static bool read_program(struct options *options, int count, char **words, struc
 	return true;
 }
 
+/* An abbreviation that or1ksim takes keeps its meaning, whatever options Orrery has besides. */
+static int next_option(int argc, char **argv)
+{
+	static const char letters[] = ":f:m:d:qVthvi";
+	static const char inherited[] =
+		" version help file memory interactive quiet verbose trace trace-virtual"
+		" trace-physical srv nosrv debug-config report-memory-errors strict-npc"
+		" enable-profile enable-mprofile ";
+	struct option fewer[ARRAY_LENGTH(long_options)] = { 0 };
+	int code = getopt_long(argc, argv, letters, long_options, NULL);
+	size_t count = 0;
+
+	if (code != '?' || optopt)
+		return code;
+	for (const struct option *option = long_options; option->name; option++) {
+		char word[64];
+
+		snprintf(word, sizeof(word), " %s ", option->name);
+		if (strstr(inherited, word))
+			fewer[count++] = *option;
+	}
+	optind--;
+	return getopt_long(argc, argv, letters, fewer, NULL);
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
 	int code;
@@ -327,7 +391,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	options->suppressions = calloc((size_t)argc + 1, sizeof(*options->suppressions));
 	if (!options->overrides || !options->suppressions)
 		return fail_no_memory(err);
-	while ((code = getopt_long(argc, argv, ":f:m:d:qVthvi", long_options, NULL)) != -1) {
+	while ((code = next_option(argc, argv)) != -1) {
 		struct argument argument = { code, long_name(code), optarg ? optarg : "",
 					     optarg != NULL, err };
 

@@ -3,6 +3,7 @@
 #define TOOLS_SIM_OPTIONS_H
 
 #include "tools/sim/run.h"
+#include "tools/sim/shorthands.h"
 
 enum action { ACTION_RUN, ACTION_HELP, ACTION_VERSION };
 
@@ -23,6 +24,7 @@ struct options {
 	uint64_t memory_size; /* or 0 */
 	const char **overrides;
 	size_t override_count;
+	const char *shorthands[SHORTHAND_COUNT];
 	const char *timing;
 	enum engine engine;
 

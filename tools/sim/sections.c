@@ -3,7 +3,9 @@
 #include "cpu/cpu.h"
 #include "mem/cache.h"
 #include "peripheral/device.h"
+#include "support/vapi/server.h"
 #include "tools/sim/allocators.h"
+#include "tools/sim/boot/boot.h"
 
 enum {
 	FLAT_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_MOR1KX,
@@ -173,8 +175,8 @@ static const struct section_type section_types[] = {
 	{ .name = "pcu", .keys = off_by_default },
 	{ .name = "bpb", .keys = bpb_keys },
 	{ .name = "debug", .keys = debug_keys, .ignored_keys = NAMES("vapi_id") },
-	{ UNBUILT_UNIT("VAPI", "server_port", "log_enabled", "hide_device_id", "vapi_log_file",
-		       "vapi_log_fn") },
+	{ .name = "VAPI", .keys = vapi_keys },
+	{ .name = "linux", .keys = boot_keys },
 	{ UNBUILT_UNIT("cuc", "memory_order", "calling_convention", "enable_bursts",
 		       "no_multicycle", "timings_file", "timings_fn") },
 	{ UNBUILT_DEVICE("dma", "irq", "vapi_id") },

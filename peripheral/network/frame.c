@@ -1,0 +1,31 @@
+#include "peripheral/network/frame.h"
+
+#include "support/bits.h"
+
+enum { MOST_QUEUED_BYTES = 1 << 20 };
+
+void frame_queue_add(struct frame_queue *queue, struct frame frame)
+{
+	if (frame.size > FRAME_MAX_BYTES || queue->bytes.size > MOST_QUEUED_BYTES ||
+	    !bytes_reserve(&queue->bytes, FRAME_HEADER_BYTES + frame.size))
+		return;
+	bytes_append(&queue->bytes, &frame.size, FRAME_HEADER_BYTES);
+	bytes_append(&queue->bytes, frame.bytes, frame.size);
+}
+
+ssize_t frame_queue_read(struct frame_queue *queue, uint8_t *bytes, size_t size)
+{
+	struct bytes *queued = &queue->bytes;
+
+	size = min_u64(size, queued->size - queue->taken);
+	if (!size)
+		return 0;
+	memcpy(bytes, queued->data + queue->taken, size);
+	queue->taken += size;
+	if (queue->taken >= queued->size - queue->taken) {
+		queued->size -= queue->taken;
+		memmove(queued->data, queued->data + queue->taken, queued->size);
+		queue->taken = 0;
+	}
+	return (ssize_t)size;
+}

@@ -1,0 +1,18 @@
+/* A network that needs no privileges: libslirp turns the guest's frames into socket calls. */
+#ifndef PERIPHERAL_NETWORK_SLIRP_H
+#define PERIPHERAL_NETWORK_SLIRP_H
+
+#include "peripheral/network/forward.h"
+#include "support/channel.h"
+
+struct slirp_setup {
+	struct forwards forwards;
+	bool isolated; /* only forwarded ports connect the guest to anything */
+};
+
+/* On failure, `missing` tells whether it is for want of the library. */
+struct channel *open_slirp_channel(const struct slirp_setup *setup,
+				   const struct channel_context *context, bool *missing,
+				   struct error *err);
+
+#endif

@@ -1,0 +1,251 @@
+#include "peripheral/uart/line.h"
+
+#include <string.h>
+
+#include "peripheral/uart/far_end.h"
+
+enum { TIMEOUT_CHARACTERS = 4 };
+
+static uint16_t fifo_pop(struct fifo *fifo)
+{
+	uint16_t entry = fifo->entries[0];
+
+	memmove(fifo->entries, fifo->entries + 1, --fifo->count * sizeof(entry));
+	return entry;
+}
+
+static bool is_full(const struct uart *uart, const struct fifo *fifo)
+{
+	return fifo->count >= (uart->fifo_enabled ? FIFO_DEPTH : 1);
+}
+
+/* A divisor of 0 counts as 1 here. */
+static uint64_t character_cycles(const struct uart *uart)
+{
+	uint32_t lcr = uart->registers[LCR];
+	uint64_t half_bits = 2ULL * (1 + data_bits(lcr) + ((lcr & LCR_PARITY) != 0) + 1);
+
+	if (lcr & LCR_LONG_STOP)
+		half_bits += data_bits(lcr) == 5 ? 1 : 2;
+	return CYCLES_PER_BIT / 2 * half_bits * max_u64(uart_divisor(uart), 1);
+}
+
+enum interrupt_cause uart_interrupt_cause(const struct uart *uart)
+{
+	uint32_t enabled = uart->registers[IER];
+
+	if (enabled & IER_LINE && uart->registers[LSR])
+		return IIR_LINE;
+	if (enabled & IER_RECEIVE && uart->received.count >= uart->trigger_level)
+		return IIR_RECEIVE;
+	if (enabled & IER_RECEIVE && uart->timed_out)
+		return IIR_TIMEOUT;
+	if (enabled & IER_TRANSMIT && uart->transmit_pending)
+		return IIR_TRANSMIT;
+	if (enabled & IER_MODEM && uart->registers[MSR] & MSR_DELTAS)
+		return IIR_MODEM;
+	return IIR_NONE;
+}
+
+/* Only a test bench can cause an error on the line. */
+static bool has_input_interrupt(const struct uart *uart)
+{
+	return uart->registers[IER] & (uart->has_bench ? IER_RECEIVE | IER_LINE : IER_RECEIVE);
+}
+
+bool uart_interrupts_on_input(const void *self)
+{
+	const struct uart *uart = self;
+
+	return has_input_interrupt(uart) && !uart->dev.raised && !uart_in_loopback(uart);
+}
+
+static bool is_listening(const struct uart *uart)
+{
+	return !uart->reads_before_listening && !uart_in_loopback(uart);
+}
+
+/* The host waits for a guest that listens and has room, as if under flow control. */
+static const uint8_t *next_host_byte(struct uart *uart)
+{
+	const uint8_t *bytes;
+	uint32_t held = 0;
+
+	if (!is_listening(uart) || is_full(uart, &uart->received))
+		return NULL;
+	for (uint32_t i = 0; i < uart->received.count; i++)
+		held += (uart->received.entries[i] & FROM_HOST) != 0;
+	bytes = channel_peek(uart->dev.channel, held + 1);
+	return bytes ? bytes + held : NULL;
+}
+
+static void expect_input(struct uart *uart)
+{
+	uint64_t cycles;
+
+	if (!uart->has_bench) {
+		if (next_host_byte(uart))
+			device_wake_after(&uart->dev, &uart->arrived, character_cycles(uart));
+	} else if (is_listening(uart) && far_end_prepare(uart, character_cycles(uart), &cycles)) {
+		device_wake_after(&uart->dev, &uart->arrived, cycles);
+	}
+}
+
+void uart_update(void *self)
+{
+	struct uart *uart = self;
+
+	if (has_input_interrupt(uart))
+		uart->reads_before_listening = 0;
+	if (!uart->arrived.scheduled)
+		expect_input(uart);
+	device_set_irq(&uart->dev, uart_interrupt_cause(uart) != IIR_NONE);
+}
+
+void uart_restart_timeout(struct uart *uart)
+{
+	uart->timed_out = false;
+	if (uart->received.count && uart->trigger_level > 1)
+		device_wake_after(&uart->dev, &uart->timeout,
+				  TIMEOUT_CHARACTERS * character_cycles(uart));
+	else
+		clock_cancel(uart->dev.wiring.clock, &uart->timeout);
+}
+
+static void time_out(void *self)
+{
+	struct uart *uart = self;
+
+	uart->timed_out = true;
+	uart_update(uart);
+}
+
+/* A character's errors show in LSR once it heads the FIFO, and stay until LSR is read. */
+static void reveal_errors(struct uart *uart)
+{
+	uint16_t *head = uart->received.entries;
+
+	if (!uart->received.count)
+		return;
+	uart->registers[LSR] |= *head >> ERRORS_SHIFT & LSR_CHARACTER_ERRORS;
+	*head &= (uint16_t) ~(LSR_CHARACTER_ERRORS << ERRORS_SHIFT);
+}
+
+static void receive(struct uart *uart, uint16_t entry)
+{
+	if (is_full(uart, &uart->received)) {
+		uart->registers[LSR] |= LSR_OVERRUN;
+		/* A full FIFO keeps what it has; a lone holding register is overwritten. */
+		if (uart->fifo_enabled)
+			return;
+		uart->received.count = 0;
+	}
+	uart->received.entries[uart->received.count++] = entry;
+	reveal_errors(uart);
+	if (!uart->timed_out)
+		uart_restart_timeout(uart);
+}
+
+void uart_take_received(struct uart *uart)
+{
+	if (uart->received.count && fifo_pop(&uart->received) & FROM_HOST &&
+	    channel_peek(uart->dev.channel, 1))
+		channel_consume(uart->dev.channel, 1);
+	reveal_errors(uart);
+	uart_restart_timeout(uart);
+}
+
+static void arrive(void *self)
+{
+	struct uart *uart = self;
+	const uint8_t *byte = uart->has_bench ? NULL : next_host_byte(uart);
+	uint16_t entry;
+
+	if (byte)
+		receive(uart, FROM_HOST | cut_to_length(uart->registers[LCR], *byte));
+	else if (uart->has_bench && is_listening(uart) && far_end_complete(uart, &entry))
+		receive(uart, entry);
+	uart_update(uart);
+}
+
+/* A break hides characters from a receiver, but a channel of bytes knows nothing of breaks. */
+static void deliver(struct uart *uart, uint32_t character)
+{
+	uint8_t byte = cut_to_length(uart->registers[LCR], character);
+
+	if (!uart_in_loopback(uart) && !uart->has_bench)
+		channel_write(uart->dev.channel, &byte, 1);
+	else if (uart->registers[LCR] & LCR_BREAK)
+		return;
+	else if (uart_in_loopback(uart))
+		receive(uart, byte);
+	else
+		far_end_hear(uart, byte);
+}
+
+void uart_send_break(struct uart *uart)
+{
+	if (uart_in_loopback(uart))
+		receive(uart, BREAK_ENTRY);
+	else if (uart->has_bench)
+		far_end_hear_break(uart);
+}
+
+/* With a divisor of 0, as after reset, sending takes no time. */
+static void send_next(struct uart *uart, uint64_t start)
+{
+	while (uart->to_send.count && !uart->sent.scheduled) {
+		uart->shifting = (uint8_t)fifo_pop(&uart->to_send);
+		uart->transmit_pending = uart->to_send.count == 0;
+		if (uart_divisor(uart))
+			clock_schedule(uart->dev.wiring.clock, &uart->sent,
+				       start + character_cycles(uart));
+		else
+			deliver(uart, uart->shifting);
+	}
+}
+
+static void finish_character(void *self)
+{
+	struct uart *uart = self;
+
+	deliver(uart, uart->shifting);
+	send_next(uart, uart->sent.when);
+	uart_update(uart);
+}
+
+static void finish_character_early(struct uart *uart)
+{
+	clock_cancel(uart->dev.wiring.clock, &uart->sent);
+	deliver(uart, uart->shifting);
+	send_next(uart, uart->dev.wiring.clock->now);
+}
+
+void uart_transmit(struct uart *uart, uint8_t character)
+{
+	if (is_full(uart, &uart->to_send)) {
+		device_complain(&uart->dev, "the guest wrote to a full transmitter; hardware would "
+					    "lose characters, which Orrery sends early instead");
+		finish_character_early(uart);
+	}
+	uart->to_send.entries[uart->to_send.count++] = character;
+	uart->transmit_pending = false;
+	send_next(uart, uart->dev.wiring.clock->now);
+}
+
+void uart_drain(void *self)
+{
+	struct uart *uart = self;
+
+	while (uart->sent.scheduled)
+		finish_character_early(uart);
+}
+
+void uart_line_open(struct uart *uart)
+{
+	uart->trigger_level = 1;
+	uart->reads_before_listening = 1;
+	uart->sent = (struct event){ .fire = finish_character, .self = uart };
+	uart->arrived = (struct event){ .fire = arrive, .self = uart };
+	uart->timeout = (struct event){ .fire = time_out, .self = uart };
+}

@@ -1,0 +1,102 @@
+/* The UART's state, shared by its registers, its line and its far end. */
+#ifndef PERIPHERAL_UART_STATE_H
+#define PERIPHERAL_UART_STATE_H
+
+#include "peripheral/device.h"
+
+enum uart_register { DATA, IER, IIR_FCR, LCR, MCR, LSR, MSR, SCR, REGISTER_COUNT };
+
+enum { IER_RECEIVE = 1, IER_TRANSMIT = 2, IER_LINE = 4, IER_MODEM = 8 };
+enum { MCR_DTR = 1, MCR_RTS = 2, MCR_OUT1 = 4, MCR_OUT2 = 8, MCR_LOOPBACK = 0x10 };
+enum { MSR_DELTAS = 0x0f, MSR_CTS = 0x10, MSR_DSR = 0x20, MSR_RI = 0x40, MSR_DCD = 0x80 };
+
+enum line_control {
+	LCR_LENGTH = 3,
+	LCR_LONG_STOP = 4,
+	LCR_PARITY = 8,
+	LCR_EVEN = 0x10,
+	LCR_STICK = 0x20,
+	LCR_FORMAT = 0x3f,
+	LCR_BREAK = 0x40,
+	LCR_DIVISOR = 0x80,
+};
+
+enum line_status {
+	LSR_READY = 1,
+	LSR_OVERRUN = 2,
+	LSR_PARITY = 4,
+	LSR_FRAMING = 8,
+	LSR_BREAK = 0x10,
+	LSR_CHARACTER_ERRORS = LSR_PARITY | LSR_FRAMING | LSR_BREAK,
+	LSR_THR_EMPTY = 0x20,
+	LSR_IDLE = 0x40,
+	LSR_FIFO_ERROR = 0x80,
+};
+
+enum interrupt_cause {
+	IIR_MODEM = 0,
+	IIR_NONE = 1,
+	IIR_TRANSMIT = 2,
+	IIR_RECEIVE = 4,
+	IIR_LINE = 6,
+	IIR_TIMEOUT = 0xc,
+};
+
+/*
+ * A received entry is a character with its LSR bits above it. FROM_HOST marks one that also still
+ * heads the channel, so a flush does not lose it.
+ */
+enum { ERRORS_SHIFT = 8, FROM_HOST = LSR_READY << ERRORS_SHIFT };
+enum { BREAK_ENTRY = (LSR_BREAK | LSR_FRAMING) << ERRORS_SHIFT };
+enum { FIFO_DEPTH = 16, CYCLES_PER_BIT = 16 };
+
+struct fifo {
+	uint32_t count;
+	uint16_t entries[FIFO_DEPTH];
+};
+
+/* A VAPI test bench's settings. Those that it has not given follow the UART's. */
+struct far_end {
+	bool has_divisor, has_format;
+	uint8_t format;
+	uint16_t divisor;
+	int16_t skew;
+};
+
+struct uart {
+	struct device dev;
+	bool has_fifo, has_bench;
+
+	bool fifo_enabled;
+	uint8_t registers[REGISTER_COUNT]; /* IER, LCR, MCR, MSR, SCR, and LSR's error bits */
+	uint8_t divisor[2];		   /* low, high */
+	uint32_t trigger_level;
+	bool timed_out, transmit_pending;
+	uint32_t reads_before_listening;
+	uint8_t shifting;
+	struct fifo received, to_send;
+	struct event sent, arrived, timeout;
+	struct far_end far;
+};
+
+static inline uint32_t uart_divisor(const struct uart *uart)
+{
+	return (uint32_t)uart->divisor[1] << 8 | uart->divisor[0];
+}
+
+static inline bool uart_in_loopback(const struct uart *uart)
+{
+	return uart->registers[MCR] & MCR_LOOPBACK;
+}
+
+static inline uint32_t data_bits(uint32_t lcr)
+{
+	return 5 + (lcr & LCR_LENGTH);
+}
+
+static inline uint8_t cut_to_length(uint32_t lcr, uint32_t character)
+{
+	return (uint8_t)(character & ((1U << data_bits(lcr)) - 1));
+}
+
+#endif

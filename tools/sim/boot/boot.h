@@ -1,0 +1,26 @@
+/* What a boot loader does for Linux: puts a device tree and an initrd in RAM. */
+#ifndef TOOLS_SIM_BOOT_BOOT_H
+#define TOOLS_SIM_BOOT_BOOT_H
+
+#include "support/config/config.h"
+#include "support/recording/bytes.h"
+
+struct machine;
+
+struct boot {
+	struct bytes tree; /* empty if the program gets none */
+	uint32_t tree_address;
+};
+
+/* Of section linux. */
+extern const struct config_key boot_keys[];
+
+/* Once the program is loaded and the devices are open. */
+bool boot_load(struct boot *boot, struct machine *machine, struct error *err);
+
+/* Gives the processor the tree's address in r3, and writes the tree to its file if asked to. */
+bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err);
+
+void boot_free(struct boot *boot);
+
+#endif
