@@ -5,8 +5,6 @@
 
 #include "support/bits.h"
 
-enum { NO_SET = CACHE_MAX_SETS };
-
 bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err)
 {
 	size_t count = (size_t)shape->sets * shape->ways;
@@ -19,7 +17,7 @@ bool cache_init(struct cache *cache, const struct cache_shape *shape, struct err
 		.ages = calloc(count, sizeof(*cache->ages)),
 		.top_age = (shape->ages ? shape->ages : shape->ways) - 1,
 		.exact = !shape->ages,
-		.promoted.set = NO_SET,
+		.promoted.set = CACHE_NO_SET,
 	};
 	if (!cache->lines || !cache->ages) {
 		cache_free(cache);
@@ -67,7 +65,7 @@ static uint32_t find_way(const struct cache *cache, uint32_t address)
 	return way;
 }
 
-bool cache_holds(const struct cache *cache, uint32_t address)
+bool cache_search(const struct cache *cache, uint32_t address)
 {
 	return find_way(cache, address) < cache->ways;
 }
@@ -121,25 +119,9 @@ static void count_down_others(struct cache *cache, uint32_t set, uint32_t used)
 	cache->recent[set] = others_ageing ? CACHE_NO_LINE : lines_of(cache, set)[used];
 }
 
-/*
- * With one or two ways, a line that is not the recent one is in, or goes to, the oldest way. Not
- * searching saves a mispredicted branch on every miss.
- */
-static enum cache_result access_oldest(struct cache *cache, uint32_t set, uint32_t line)
+enum cache_result cache_search_and_use(struct cache *cache, uint32_t address)
 {
-	uint8_t *ages = ages_of(cache, set);
-	uint32_t way = ages[0];
-	bool present = lines_of(cache, set)[way] == line;
-
-	lines_of(cache, set)[way] = cache->recent[set] = line;
-	ages[way ^ cache->top_age] = 0;
-	ages[way] = (uint8_t)cache->top_age;
-	cache->promoted = (struct promotion){ present ? set : NO_SET, way, 0 };
-	return present ? CACHE_PROMOTED : CACHE_MISS;
-}
-
-static enum cache_result access_any(struct cache *cache, uint32_t set, uint32_t address)
-{
+	uint32_t set = set_of(cache, address);
 	uint32_t way = find_way(cache, address);
 	bool present = way < cache->ways;
 
@@ -153,18 +135,9 @@ static enum cache_result access_any(struct cache *cache, uint32_t set, uint32_t 
 		return present ? CACHE_HIT : CACHE_MISS;
 	}
 	cache->promoted =
-		(struct promotion){ present ? set : NO_SET, way, ages_of(cache, set)[way] };
+		(struct promotion){ present ? set : CACHE_NO_SET, way, ages_of(cache, set)[way] };
 	promote(cache, set, way);
 	return present ? CACHE_PROMOTED : CACHE_MISS;
-}
-
-enum cache_result cache_access(struct cache *cache, uint32_t address)
-{
-	if (cache_is_recent(cache, address))
-		return CACHE_HIT;
-	if (cache->exact && cache->ways <= 2)
-		return access_oldest(cache, set_of(cache, address), address >> cache->line_bits);
-	return access_any(cache, set_of(cache, address), address);
 }
 
 void cache_undo_promotion(struct cache *cache, uint32_t address)
@@ -172,7 +145,7 @@ void cache_undo_promotion(struct cache *cache, uint32_t address)
 	if (cache->promoted.set != set_of(cache, address))
 		return;
 	demote(cache, cache->promoted.set, cache->promoted.way, cache->promoted.age);
-	cache->promoted.set = NO_SET;
+	cache->promoted.set = CACHE_NO_SET;
 }
 
 void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender)

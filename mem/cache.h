@@ -3,11 +3,13 @@
 #define MEM_CACHE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#include "support/bits.h"
 #include "support/error.h"
 
-enum { CACHE_MAX_SETS = 1024, CACHE_MAX_WAYS = 32 };
+enum { CACHE_MAX_SETS = 1024, CACHE_MAX_WAYS = 32, CACHE_NO_SET = CACHE_MAX_SETS };
 
 #define CACHE_NO_LINE UINT32_MAX
 
@@ -65,11 +67,47 @@ static inline bool cache_use_makes_recent(const struct cache *cache)
 	return cache->exact || cache->ways == 1 || cache->top_age <= 1;
 }
 
-/* Changes nothing. */
-bool cache_holds(const struct cache *cache, uint32_t address);
+/* The general cases of the next two. */
+bool cache_search(const struct cache *cache, uint32_t address);
+enum cache_result cache_search_and_use(struct cache *cache, uint32_t address);
 
-/* Counts as a use. A miss fills the line. */
-enum cache_result cache_access(struct cache *cache, uint32_t address);
+/* Changes nothing. */
+static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t address)
+{
+	uint32_t line = address >> cache->line_bits;
+	const uint32_t *lines = cache->lines + (size_t)(line & (cache->sets - 1)) * cache->ways;
+
+	if (cache->ways > 2)
+		return cache_search(cache, address);
+	return (lines[0] == line) | (lines[cache->ways - 1] == line);
+}
+
+/*
+ * Counts as a use. A miss fills the line. With one or two ways, a line that is not the recent one
+ * is in, or goes to, the oldest way, and not searching saves a mispredicted branch on every miss.
+ */
+static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_t address)
+{
+	uint32_t line = address >> cache->line_bits;
+	uint32_t set = line & (cache->sets - 1);
+	uint32_t top_age = cache->top_age;
+	uint32_t *lines = cache->lines + (size_t)set * cache->ways;
+	uint8_t *ages = cache->ages + (size_t)set * cache->ways;
+
+	if (cache->recent[set] == line)
+		return CACHE_HIT;
+	if (!cache->exact || top_age > 1)
+		return cache_search_and_use(cache, address);
+
+	uint32_t way = ages[0];
+	bool present = lines[way] == line;
+
+	lines[way] = cache->recent[set] = line;
+	cache->promoted = (struct promotion){ present ? set : CACHE_NO_SET, way, 0 };
+	ages[way ^ top_age] = 0;
+	ages[way] = (uint8_t)top_age;
+	return present ? CACHE_PROMOTED : CACHE_MISS;
+}
 
 /* Takes back the last promotion if it was in this address's set, which nothing has used since. */
 void cache_undo_promotion(struct cache *cache, uint32_t address);

@@ -83,12 +83,12 @@ static void forget_trees(struct memo *memo)
 	for (uint32_t i = 0; i < memo->leaf_count; i++)
 		if (memo->accounts[i].copy)
 			memo->accounts[i].copy->key = 0;
-	memset(memo->roots, 0, memo->trees.count * sizeof(union memo_cell *));
+	memset(memo->roots, 0, memo->trees.count * sizeof(struct memo_node *));
 	if (memo->trees.count)
 		memset(memo->recent_roots, 0, sizeof(memo->recent_roots));
 	intern_clear(&memo->states);
 	intern_clear(&memo->trees);
-	memo->cell_count = memo->leaf_count = memo->answer_count = 0;
+	memo->node_count = memo->leaf_count = memo->answer_count = 0;
 	memo->crowded = false;
 }
 
@@ -151,46 +151,12 @@ uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint
 	return sum;
 }
 
-/* Most of a walk's questions are hits, and a call for each would double its time. */
-static ALWAYS_INLINE uint32_t ask(struct cpu *cpu, const struct memo_node *node,
-				  const uint32_t *addresses)
-{
-	uint32_t location = node->access == NO_ACCESS
-				    ? node->location
-				    : direct_data_location(cpu, addresses[node->access]);
-
-	if (node->question == QUESTION_LOAD && !(location & LOCATION_UNCACHED) &&
-	    cache_is_recent(&cpu->timed_memory.dcache, location))
-		return OUTCOME_HIT;
-	if (node->question == QUESTION_FETCH &&
-	    cache_is_recent(&cpu->timed_memory.icache, location))
-		return OUTCOME_HIT;
-	return timed_memory_answer(&cpu->timed_memory, node->question, location);
-}
-
 static const struct memo_path *path_at(const struct memo *memo, uint32_t path)
 {
 	return &memo->paths[path / sizeof(struct memo_entry)];
 }
 
-/* Follows today's answers to their leaf, which it adds if they are new. */
-static ALWAYS_INLINE union memo_cell *walk(struct memo *memo, union memo_cell *cell,
-					   uintptr_t state, uint32_t path,
-					   const uint32_t *addresses)
-{
-	for (; cell->node.question != NODE_LEAF; cell = cell->node.next) {
-		uint32_t answer = ask(memo->cpu, &cell->node, addresses);
-
-		for (; cell->node.answer != answer; cell = cell->node.other_answer)
-			if (UNLIKELY(!cell->node.other_answer))
-				return memo_learn(memo, state, path_at(memo, path), addresses,
-						  (struct memo_gap){ &cell->node, answer,
-								     &cell->node.other_answer });
-	}
-	return cell;
-}
-
-static void publish(struct memo *memo, const union memo_cell *leaf, uintptr_t state, uint32_t path)
+static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t state, uint32_t path)
 {
 	size_t index = (state % MEMO_TABLE_BYTES + path) / sizeof(struct memo_entry);
 	struct memo_entry *entry = (struct memo_entry *)memo->table + index;
@@ -201,47 +167,47 @@ static void publish(struct memo *memo, const union memo_cell *leaf, uintptr_t st
 		evicted->result->uses += entry->uses;
 		evicted->copy = NULL;
 	}
-	*entry = leaf[1].result;
+	*entry = leaf->result;
 	entry->key = (uint32_t)state;
 	entry->uses = 0;
 	memo->accounts[leaf->node.location].copy = entry;
 	memo->table_owners[index] = leaf->node.location;
 }
 
-/* Finds the tree that `recent` is to hold, or plants it. */
-static __attribute__((noinline)) union memo_cell *
-walk_from_afar(struct memo *memo, struct memo_recent_root *recent, uint64_t key, uintptr_t state,
-	       uint32_t path, const uint32_t *addresses)
+/* Walks a tree that memo_recall did not know, or plants it. */
+static struct memo_leaf *walk_from_afar(struct memo *memo, uintptr_t state, uint32_t path,
+					const uint32_t *addresses)
 {
+	uint64_t key = memo_tree_key(state, path);
 	uint32_t tree = intern(&memo->trees, &key, sizeof(key));
-	union memo_cell **root;
-	union memo_cell *leaf;
+	struct memo_leaf *leaf = NULL;
+	struct memo_node **root;
 
 	if (tree == INTERN_FAILED)
 		return NULL;
 	root = &memo->roots[tree];
-	leaf = *root ? walk(memo, *root, state, path, addresses)
-		     : memo_learn(memo, state, path_at(memo, path), addresses,
-				  (struct memo_gap){ .link = root });
-	*recent = (struct memo_recent_root){ key, *root };
+	if (*root)
+		leaf = memo_walk(memo, *root, addresses);
+	else
+		*root = &memo->nodes[memo->node_count];
+	if (!leaf)
+		leaf = memo_learn(memo, state, path_at(memo, path), addresses);
+	if (leaf && &leaf->node == *root && !(state & MEMO_ANY_DIRT))
+		publish(memo, leaf, state, path);
+	else
+		*memo_recent_root(memo, state, path) = (struct memo_recent_root){ key, *root };
 	return leaf;
 }
 
-const struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
-				  const uint32_t *addresses)
+struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
+			    const uint32_t *addresses)
 {
-	uint64_t key = (uint64_t)(state % TABLE_SPAN) << 32 | path;
-	uintptr_t slot = (state + path) / sizeof(struct memo_entry) +
-			 state / MEMO_TABLE_BYTES * (MEMO_RECENT_ROOTS / 4);
-	struct memo_recent_root *recent = &memo->recent_roots[slot % MEMO_RECENT_ROOTS];
-	union memo_cell *leaf = LIKELY(recent->key == key)
-					? walk(memo, recent->root, state, path, addresses)
-					: walk_from_afar(memo, recent, key, state, path, addresses);
+	struct memo_leaf *leaf = memo->gap.node
+					 ? memo_learn(memo, state, path_at(memo, path), addresses)
+					 : walk_from_afar(memo, state, path, addresses);
 
-	if (UNLIKELY(!leaf))
+	if (!leaf)
 		return NULL;
-	if (UNLIKELY(leaf == recent->root) && !(state & MEMO_ANY_DIRT))
-		publish(memo, leaf, state, path);
-	leaf[1].result.uses++;
-	return &leaf[1].result;
+	leaf->result.uses++;
+	return &leaf->result;
 }

@@ -67,9 +67,16 @@ void memo_forget_paths(struct memo *memo);
 uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline);
 const struct pipeline *memo_pipeline(const struct memo *memo, uintptr_t state);
 
-/* Times a block that has run with these data addresses. NULL without memory. */
-const struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
-				  const uint32_t *addresses);
+/*
+ * Times a block that has run with these data addresses, and leaves counting the use to the
+ * caller. NULL if there is something to learn or look up first: memo_run must then finish the job.
+ */
+struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path,
+			       const uint32_t *addresses);
+
+/* After memo_recall failed, with the same arguments. Counts the use. NULL without memory. */
+struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
+			    const uint32_t *addresses);
 
 /* If so, memo_state must be called before memo_run is called again. */
 bool memo_is_crowded(const struct memo *memo);

@@ -9,7 +9,8 @@ struct lesson {
 	struct memo *memo;
 	const struct memo_path *path;
 	struct memo_gap gap;
-	uint32_t dirt; /* enum memo_dirt: the sides whose quiet answers are not certain */
+	const uint32_t *history; /* the answers before the gap */
+	uint32_t dirt;		 /* enum memo_dirt: the sides whose quiet answers are not certain */
 	uint32_t position;
 	uint8_t access; /* of the current instruction, or NO_ACCESS */
 	uint32_t data_location;
@@ -59,16 +60,6 @@ static bool must_keep(struct lesson *lesson, enum question question, uint8_t acc
 	return true;
 }
 
-static union memo_cell *add_node(struct lesson *lesson, struct memo_node node)
-{
-	union memo_cell *cell = &lesson->memo->cells[lesson->memo->cell_count++];
-
-	cell->node = node;
-	*lesson->gap.link = cell;
-	lesson->gap.link = &cell->node.next;
-	return cell;
-}
-
 /* The walk has asked everything up to the gap already, and asking twice would change the caches. */
 static uint32_t ask(struct lesson *lesson, enum question question, uint8_t access,
 		    uint32_t location)
@@ -81,19 +72,20 @@ static uint32_t ask(struct lesson *lesson, enum question question, uint8_t acces
 
 	assert(position < MEMO_MAX_QUESTIONS);
 	if (gap && position < gap->position)
-		answer = memo->answers[gap->history + position];
+		answer = lesson->history[position];
 	else if (gap && position == gap->position)
 		answer = lesson->gap.answer;
 	else
 		answer = timed_memory_answer(&memo->cpu->timed_memory, question, location);
 	memo->answers[memo->answer_count + position] = answer;
 	if (keep && (!gap || position >= gap->position))
-		add_node(lesson, (struct memo_node){ .question = (uint8_t)question,
-						     .access = access,
-						     .position = (uint16_t)position,
-						     .location = location,
-						     .answer = answer,
-						     .history = memo->answer_count });
+		memo->nodes[memo->node_count++] = (struct memo_node){
+			.question = (uint8_t)question,
+			.access = access,
+			.position = (uint16_t)position,
+			.location = location,
+			.answer = answer,
+		};
 	return answer;
 }
 
@@ -150,18 +142,32 @@ static uint32_t run_model(struct lesson *lesson, struct pipeline *pipeline,
 static bool is_nearly_full(const struct memo *memo)
 {
 	return memo->leaf_count + 1 >= MEMO_MAX_LEAVES ||
-	       memo->cell_count + MEMO_MAX_QUESTIONS + 2 >= MEMO_MAX_CELLS ||
+	       memo->node_count + MEMO_MAX_QUESTIONS + NODES_PER_LEAF >= MEMO_MAX_NODES ||
 	       memo->answer_count + MEMO_MAX_QUESTIONS >= MEMO_MAX_ANSWERS;
 }
 
-union memo_cell *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
-			    const uint32_t *addresses, struct memo_gap gap)
+/* Leads the gap to the branch that is about to be added, and gives the answers before it. */
+static const uint32_t *close_gap(struct memo *memo)
+{
+	struct memo_node *node = memo->gap.node;
+
+	if (!node)
+		return NULL;
+	memo->gap.node = NULL;
+	node->other_answer = (uint32_t)(&memo->nodes[memo->node_count] - node);
+	while (node->question != NODE_LEAF)
+		node++;
+	return &memo->answers[node->answer];
+}
+
+struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
+			     const uint32_t *addresses)
 {
 	struct lesson lesson = {
 		.probe = { ask_data, ask_at },
 		.memo = memo,
 		.path = path,
-		.gap = gap,
+		.gap = memo->gap,
 		.fresh_line = CACHE_NO_LINE,
 		.dirt = state & MEMO_ANY_DIRT,
 	};
@@ -169,17 +175,23 @@ union memo_cell *memo_learn(struct memo *memo, uintptr_t state, const struct mem
 	struct memo_account account = { 0 };
 	struct memo_entry result = { .cost = ((uint64_t)path->count << 32) -
 					     memo_backlog(memo, &pipeline) };
-	union memo_cell *leaf;
+	struct memo_leaf *leaf;
 
+	lesson.history = close_gap(memo);
 	result.tag = run_model(&lesson, &pipeline, addresses, &account);
 	result.next = memo_number_state(memo, &pipeline);
 	result.cost += memo_backlog(memo, &pipeline);
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
 		result.cost += account.cost.cycles[cause];
-	leaf = add_node(&lesson,
-			(struct memo_node){ .question = NODE_LEAF, .location = memo->leaf_count });
-	account.result = &memo->cells[memo->cell_count++].result;
-	*account.result = result;
+	leaf = (struct memo_leaf *)&memo->nodes[memo->node_count];
+	*leaf = (struct memo_leaf){
+		{ .question = NODE_LEAF,
+		  .location = memo->leaf_count,
+		  .answer = memo->answer_count },
+		result,
+	};
+	memo->node_count += NODES_PER_LEAF;
+	account.result = &leaf->result;
 	memo->accounts[memo->leaf_count++] = account;
 	memo->answer_count += lesson.position;
 	memo->crowded |= is_nearly_full(memo) || !result.next;

@@ -5,7 +5,8 @@
 #include "cpu/access.h"
 #include "cpu/translator/emit.h"
 
-#define ENTRY_FIELD(path, member) at(REG_PIPELINE, (path) + offsetof(struct memo_entry, member))
+#define ENTRY_FIELD(entry, member) \
+	at((entry).reg, (entry).value + offsetof(struct memo_entry, member))
 
 void emit_dirty_if(struct emission *e, enum x86_condition condition, enum memo_dirt dirt)
 {
@@ -53,22 +54,27 @@ static void guard_fetches(struct emission *e, struct memo_path *path)
 	}
 }
 
+void emit_entry_use(const struct translator *translator, struct x86 *x, struct place entry)
+{
+	x86_alu(x, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(entry, cost));
+	x86_alu(x, ADD, QWORD, ENTRY_FIELD(entry, uses), imm(1));
+	if (translator->cpu->recorder) {
+		x86_mov(x, DWORD, reg(RCX), ENTRY_FIELD(entry, tag));
+		x86_mov(x, DWORD, at(REG_TRACE, 0), reg(RCX));
+	}
+	x86_mov(x, QWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, next));
+}
+
 static void emit_lookup(struct emission *e, uint32_t path)
 {
-	uint32_t miss;
+	struct place entry = at(REG_PIPELINE, path);
 
-	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(path, key));
-	miss = x86_jump(e->hot, IF_NOT_EQUAL, 0);
-	x86_alu(e->hot, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(path, cost));
-	x86_alu(e->hot, ADD, QWORD, ENTRY_FIELD(path, uses), imm(1));
-	if (e->translator->cpu->recorder) {
-		x86_mov(e->hot, DWORD, reg(RAX), ENTRY_FIELD(path, tag));
-		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), reg(RAX));
-	}
-	x86_mov(e->hot, QWORD, reg(REG_PIPELINE), ENTRY_FIELD(path, next));
+	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, key));
+	x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	emit_entry_use(e->translator, e->hot, entry);
 
-	x86_retarget(e->hot, miss, e->cold->position);
-	emit_call(e, e->cold, call_for_timing, path);
+	x86_mov(e->cold, DWORD, reg(RCX), imm(path));
+	x86_call(e->cold, e->translator->gateways.time_block);
 	x86_jump(e->cold, ALWAYS, e->hot->position);
 }
 

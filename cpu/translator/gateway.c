@@ -124,17 +124,51 @@ static void emit_enter(struct translator *translator, struct x86 *x, uint32_t la
 	x86_jump_indirect(x, reg(RAX));
 }
 
+/* `keeper` is a register that C preserves. */
+static void call_rax_aligned(struct x86 *x, enum x86_reg keeper)
+{
+	x86_mov(x, QWORD, reg(keeper), reg(RSP));
+	x86_alu(x, AND, QWORD, reg(RSP), imm(-STACK_ALIGNMENT));
+	x86_call_indirect(x, reg(RAX));
+	x86_mov(x, QWORD, reg(RSP), reg(keeper));
+}
+
 /* Calls RAX with ECX. */
 static void emit_call_gateway(struct translator *translator, struct x86 *x)
 {
 	translator->gateways.call = x->position;
 	save_registers(translator, x);
 	x86_mov(x, DWORD, reg(RSI), reg(RCX));
-	x86_mov(x, QWORD, reg(RBX), reg(RSP));
-	x86_alu(x, AND, QWORD, reg(RSP), imm(-STACK_ALIGNMENT));
-	x86_call_indirect(x, reg(RAX));
-	x86_mov(x, QWORD, reg(RSP), reg(RBX));
+	call_rax_aligned(x, RBX);
 	load_registers(translator, x);
+	x86_return(x);
+}
+
+/* memo_recall needs no guest register, so only those that C may overwrite are saved. */
+static void emit_timing_gateway(struct translator *translator, struct x86 *x)
+{
+	static const enum x86_reg saved[] = { RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBP };
+	struct place addresses = translator->cpu->recorder ? at(REG_TRACE, 4)
+							   : CPU_FIELD(translator_tables.trace[1]);
+	uint32_t unknown = x->position;
+
+	x86_mov64(x, RAX, (uintptr_t)call_for_timing);
+	x86_jump(x, ALWAYS, translator->gateways.call);
+
+	translator->gateways.time_block = x->position;
+	for (uint32_t i = 0; i < ARRAY_LENGTH(saved); i++)
+		x86_push(x, saved[i]);
+	x86_mov64(x, RDI, (uintptr_t)translator->memo);
+	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
+	x86_mov(x, DWORD, reg(RDX), reg(RCX));
+	x86_lea64(x, RCX, addresses);
+	x86_mov64(x, RAX, (uintptr_t)memo_recall);
+	call_rax_aligned(x, RBP);
+	for (uint32_t i = ARRAY_LENGTH(saved); i--;)
+		x86_pop(x, saved[i]);
+	x86_alu(x, CMP, QWORD, reg(RAX), imm(0));
+	x86_jump(x, IF_EQUAL, unknown);
+	emit_entry_use(translator, x, at(RAX, 0));
 	x86_return(x);
 }
 
@@ -146,6 +180,8 @@ void emit_gateways(struct translator *translator)
 	emit_leave(translator, x);
 	emit_enter(translator, x, emit_register_jumps(translator, x));
 	emit_call_gateway(translator, x);
+	if (translator->memo)
+		emit_timing_gateway(translator, x);
 }
 
 uint32_t enter_code(struct translator *translator, uint32_t code)

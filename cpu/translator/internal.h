@@ -88,6 +88,7 @@ struct frame {
 /* Positions of the code that connects translations with C. */
 struct gateways {
 	uint32_t enter, leave, call;
+	uint32_t time_block;  /* the path is in ECX */
 	uint32_t jump_to_rax; /* a guest address */
 	uint32_t jump_cache_miss;
 };
