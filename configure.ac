@@ -45,7 +45,9 @@ AC_DEFUN([ORRERY_OPTIONAL], [
 		[test "$with_$1" = yes], [ORRERY_MISSING([lib$1], [lib$1-dev])],
 		[AC_MSG_NOTICE([building without lib$1, so there will be no $3])])])
 
-dnl libslirp is loaded when a run first needs it.
+dnl libSDL2 and libslirp are loaded when a run first needs them.
+ORRERY_OPTIONAL([sdl2], [SDL2/SDL.h], [window for the displays],
+	[CPPFLAGS="$CPPFLAGS -DHAVE_SDL2"])
 ORRERY_OPTIONAL([slirp], [slirp/libslirp.h], [networking without root],
 	[CPPFLAGS="$CPPFLAGS -DHAVE_SLIRP"])
 ORRERY_OPTIONAL([fdt], [libfdt.h], [generated device trees],

@@ -289,7 +289,7 @@ bool bus_copy_out(const struct bus *bus, uint32_t address, void *to, size_t size
 	return true;
 }
 
-static void overwrite(struct bus *bus, const struct bus_write *write)
+void bus_overwrite(struct bus *bus, const struct bus_write *write)
 {
 	const struct bus_observer *observer = &bus->observer;
 
@@ -314,7 +314,7 @@ bool bus_copy(struct bus *bus, struct bus_write write)
 		part.size = stretch.size;
 		if (write.into_rom ||
 		    (stretch.region->kind == REGION_RAM && !stretch.region->write_protected))
-			overwrite(bus, &part);
+			bus_overwrite(bus, &part);
 		done += stretch.size;
 	}
 	return true;

@@ -167,6 +167,9 @@ bool bus_copy_in(struct bus *bus, uint32_t address, const void *from, size_t siz
 /* As bus_copy_in. After a write `by_dma`, a cache that holds the old bytes goes on giving them. */
 bool bus_copy(struct bus *bus, struct bus_write write);
 
+/* Changes the contents of one memory at its own address, whether or not it answers there. */
+void bus_overwrite(struct bus *bus, const struct bus_write *write);
+
 /* Puts it in the recording. */
 void bus_note_transfer(const struct bus *bus, const struct bus_transfer *transfer);
 

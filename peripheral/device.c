@@ -3,18 +3,32 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "peripheral/ata.h"
+#include "peripheral/dma.h"
 #include "peripheral/ethernet.h"
+#include "peripheral/flash.h"
+#include "peripheral/frame_buffer.h"
+#include "peripheral/gpio.h"
+#include "peripheral/keyboard.h"
+#include "peripheral/memory_controller.h"
 #include "peripheral/uart.h"
+#include "peripheral/vga.h"
 #include "support/vapi/server.h"
 
 enum { DEVICE_DELAY = 2 };
 
-const struct device_type *const device_types[] = { &uart_type, &ethernet_type, NULL };
+const struct device_type *const device_types[] = {
+	&uart_type,	&ethernet_type, &dma_type,
+	&gpio_type,	&vga_type,	&frame_buffer_type,
+	&keyboard_type, &ata_type,	&memory_controller_type,
+	&flash_type,	NULL,
+};
 
 static bool attach(struct device *device, const struct section *section, struct error *err)
 {
 	const struct device_type *type = device->type;
-	const struct region region = {
+	struct bus *bus = device->wiring.bus;
+	struct region region = {
 		.name = type->section.name,
 		.origin = section->origin,
 		.kind = REGION_DEVICE,
@@ -32,7 +46,11 @@ static bool attach(struct device *device, const struct section *section, struct 
 	if (region.base % widest)
 		return fail(err, "%s: %s.baseaddr must be a multiple of %" PRIu32,
 			    section_setting(section, "baseaddr")->origin, region.name, widest);
-	return bus_attach(device->wiring.bus, &region, err);
+	if ((type->describe && !type->describe(device, &region, err)) ||
+	    !bus_attach(bus, &region, err))
+		return false;
+	device->region = &bus->regions[bus->region_count - 1];
+	return true;
 }
 
 struct device *device_create(const struct device_type *type, const struct section *section,
@@ -47,7 +65,7 @@ struct device *device_create(const struct device_type *type, const struct sectio
 	device->type = type;
 	device->wiring = *wiring;
 	device->section = section;
-	device->line = section_u32(section, "irq");
+	device->input_line = device->line = section_u32(section, "irq");
 	if (attach(device, section, err))
 		return device;
 	free(device);
@@ -56,6 +74,8 @@ struct device *device_create(const struct device_type *type, const struct sectio
 
 void device_destroy(struct device *device)
 {
+	if (device->type->close)
+		device->type->close(device);
 	channel_close(device->channel);
 	free(device);
 }
@@ -79,6 +99,36 @@ void device_set_irq(struct device *device, bool raised)
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles)
 {
 	clock_schedule(device->wiring.clock, event, device->wiring.clock->now + cycles);
+}
+
+uint64_t device_cycles_between(const struct device *device, uint32_t per_second)
+{
+	return max_u64(UINT64_C(1000000000000) / per_second / device->wiring.clock_period_ps, 1);
+}
+
+static void note_transfer(const struct device *device, uint32_t address, size_t size, bool is_write)
+{
+	bus_note_transfer(device->wiring.bus, &(struct bus_transfer){ device->region->base, address,
+								      (uint32_t)size, is_write });
+}
+
+bool device_dma_read(const struct device *device, uint32_t address, void *to, size_t size)
+{
+	if (!bus_copy_out(device->wiring.bus, address, to, size))
+		return false;
+	note_transfer(device, address, size, false);
+	return true;
+}
+
+bool device_dma_write(const struct device *device, uint32_t address, const void *from, size_t size)
+{
+	const struct bus_write write = { address, from, size, .by_dma = true,
+					 .master = device->region->base };
+
+	if (!bus_copy(device->wiring.bus, write))
+		return false;
+	note_transfer(device, address, size, true);
+	return true;
 }
 
 struct channel_context device_channel_context(const struct device *device,

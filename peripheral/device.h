@@ -58,6 +58,13 @@ struct device_type {
 
 	struct device_node node;
 
+	/* Changes the region that `span` and `widths` give, before it is attached. May be NULL. */
+	bool (*describe)(void *self, struct region *region, struct error *err);
+	/* For a device that is a memory: fills it, before the program is loaded. May be NULL. */
+	bool (*load)(void *self, struct error *err);
+	/* Frees what the model has allocated, even if `open` failed or never ran. May be NULL. */
+	void (*close)(void *self);
+
 	/* Reads the keys, opens the channel and resets the zeroed model. */
 	bool (*open)(void *self, const struct section *section, struct error *err);
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
@@ -98,7 +105,10 @@ struct device {
 	const struct device_type *type;
 	struct device_wiring wiring;
 	const struct section *section;
+	struct region *region; /* on the bus */
 	uint32_t line;
+	uint32_t
+		input_line; /* that its input would raise: `line`, unless it feeds another device */
 	bool raised;
 	bool has_complained;
 	struct channel *channel; /* or NULL */
@@ -115,6 +125,13 @@ const struct device_register *device_find_register(const struct device *device, 
 
 void device_set_irq(struct device *device, bool raised);
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles);
+
+/* The cycles between two of so many regular happenings a second; at least 1. */
+uint64_t device_cycles_between(const struct device *device, uint32_t per_second);
+
+/* DMA to and from memory, which is recorded. False, with nothing moved, unless all is memory. */
+bool device_dma_read(const struct device *device, uint32_t address, void *to, size_t size);
+bool device_dma_write(const struct device *device, uint32_t address, const void *from, size_t size);
 
 /* For opening the channel that this key names. */
 struct channel_context device_channel_context(const struct device *device,

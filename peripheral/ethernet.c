@@ -135,8 +135,8 @@ static void store_frame(struct ethernet *eth, struct descriptor *descriptor, str
 		length = longest;
 		status |= BD_TOO_LONG;
 	}
-	if (!bus_copy_in(eth->dev.wiring.bus, descriptor->address, frame.bytes,
-			 min_u64(frame.size, length), false))
+	if (!device_dma_write(&eth->dev, descriptor->address, frame.bytes,
+			      min_u64(frame.size, length)))
 		status |= BD_OVERRUN;
 	descriptor->control = length << BD_LENGTH_SHIFT | (descriptor->control & 0xffff);
 	hand_back(eth, descriptor, &eth->next_rx, status,
@@ -166,8 +166,7 @@ static bool send(struct ethernet *eth)
 	if (!descriptor)
 		return false;
 	frame.size = eth->outgoing.size = descriptor->control >> BD_LENGTH_SHIFT;
-	if (!bus_copy_out(eth->dev.wiring.bus, descriptor->address, eth->outgoing.bytes,
-			  frame.size)) {
+	if (!device_dma_read(&eth->dev, descriptor->address, eth->outgoing.bytes, frame.size)) {
 		hand_back(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
 		return true;
 	}

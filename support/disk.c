@@ -99,6 +99,19 @@ struct disk *disk_next(const struct disk *disk)
 	return disk->next;
 }
 
+uint64_t disk_file_size(const char *path)
+{
+	struct stat status;
+	bool seekable =
+		stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode));
+	int fd = seekable ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	off_t end = fd >= 0 ? lseek(fd, 0, SEEK_END) : 0;
+
+	if (fd >= 0)
+		close(fd);
+	return end > 0 ? (uint64_t)end : 0;
+}
+
 uint64_t disk_size(const struct disk *disk)
 {
 	return disk->size;
@@ -179,6 +192,9 @@ static bool store(struct disk *disk, uint64_t offset, const void *from, size_t s
 					 : memfd_create("orrery-disk", MFD_CLOEXEC);
 	if (disk->fd < 0)
 		return host_failed(disk, "create", errno);
+	/* A new image takes its whole size first, which the next run will go by. */
+	if (!disk->file_size && !disk->blank && ftruncate(disk->fd, (off_t)disk->size) != 0)
+		return host_failed(disk, "write to", errno);
 	return extend_to(disk, offset) && put(disk, offset, from, size);
 }
 

@@ -25,6 +25,7 @@ struct parser {
 	struct section *outer;	 /* the section being read */
 	struct section *section; /* where settings go: `outer`, or one of its blocks */
 	bool has_blocks;
+	int64_t unit; /* of the block being read, if the section has units */
 };
 
 static void warn(struct parser *parser, uint32_t line, const char *problem, const char *recovery)
@@ -192,11 +193,39 @@ static bool open_block(struct parser *parser)
 	return skip_value(parser);
 }
 
+static bool open_unit(struct parser *parser)
+{
+	const struct section_type *type = parser->outer->type;
+	uint32_t line = parser->token.line;
+	struct error problem;
+
+	accept_equals(parser);
+	if (!skip_value(parser))
+		return false;
+	if (parse_integer(parser->token.text, &parser->unit) && parser->unit >= 0 &&
+	    parser->unit < type->units)
+		return true;
+	error_set(&problem, "a device of section %s needs a number from 0 to %" PRIu32, type->name,
+		  type->units - 1);
+	return refuse(parser, line, problem.message);
+}
+
+static const struct config_key *find_key(const struct parser *parser, const char *name)
+{
+	const struct section_type *type = parser->outer->type;
+	const struct config_key *key;
+	char of_unit[96];
+
+	snprintf(of_unit, sizeof(of_unit), "dev_%.64s%" PRId64, name, parser->unit);
+	key = type->units ? type_find_key(type, of_unit) : NULL;
+	return key ? key : type_find_key(type, name);
+}
+
 static bool read_item(struct parser *parser)
 {
 	const struct section_type *type = parser->outer->type;
 	const struct token *token = &parser->token;
-	const struct config_key *key = type_find_key(type, token->text);
+	const struct config_key *key = find_key(parser, token->text);
 
 	if (key)
 		return read_setting(parser, key);
@@ -205,9 +234,10 @@ static bool read_item(struct parser *parser)
 		return skip_value(parser);
 	}
 	if (type->repetition == SECTION_ADDS && is_keyword(token, "device"))
-		return open_block(parser);
+		return type->units ? open_unit(parser) : open_block(parser);
 	if (type->repetition == SECTION_ADDS && is_keyword(token, "enddevice")) {
 		parser->section = parser->outer;
+		parser->unit = 0;
 		return true;
 	}
 	return skip_unknown_key(parser);
@@ -233,6 +263,7 @@ static bool open_section(struct parser *parser, const struct section_type *type,
 	section->origin = origin;
 	parser->outer = parser->section = section;
 	parser->has_blocks = false;
+	parser->unit = 0;
 	return true;
 }
 

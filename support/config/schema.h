@@ -59,6 +59,8 @@ struct section_type {
 	const char *name;
 	enum repetition repetition;
 	bool unbuilt; /* Orrery does not model the unit */
+	/* If not 0, blocks are so many units of one device: KEY in block N means dev_KEYN. */
+	uint32_t units;
 	const struct config_key *keys;
 	const char *const *ignored_keys; /* accepted with any value; may be NULL */
 };

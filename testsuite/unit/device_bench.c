@@ -34,6 +34,7 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 	const struct device_wiring wiring = {
 		.bus = &bench->bus,
 		.clock = &bench->clock,
+		.disks = &bench->disks,
 		.clock_period_ps = 10000,
 		.console = { .input = bench->to_guest[0], .output = &bench->output },
 		.reporter = bench->config.reporter,
@@ -66,6 +67,7 @@ struct device_bench *bench_open(const struct device_type *type, const char *keys
 void bench_close(struct device_bench *bench)
 {
 	device_destroy(bench->device);
+	disks_close(&bench->disks);
 	bus_close(&bench->bus);
 	config_free(&bench->config);
 	for (int i = 0; i < 2; i++) {

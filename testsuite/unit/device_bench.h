@@ -12,6 +12,7 @@ struct device_bench {
 	struct warnings warnings;
 	struct clock clock;
 	struct bus bus;
+	struct disk_set disks;
 	struct device *device;
 	bool line;
 	int to_guest[2], from_guest[2];

@@ -86,6 +86,14 @@ static bool attach_devices(struct machine *machine, struct error *err)
 	return true;
 }
 
+static bool load_devices(struct machine *machine, struct error *err)
+{
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (device->type->load && !device->type->load(device, err))
+			return false;
+	return true;
+}
+
 static bool open_devices(struct machine *machine, struct error *err)
 {
 	for (struct device *device = machine->devices; device; device = device->next)
@@ -98,7 +106,7 @@ static bool check_reset_vector(const struct machine *machine, struct error *err)
 {
 	uint32_t vector = cpu_reset_vector(&machine->processor);
 
-	if (bus_memory_extent(&machine->bus, vector, 4) < 4)
+	if (!bus_can_copy(&machine->bus, vector, 4))
 		return fail(err, "there is no memory at the reset vector, 0x%08" PRIx32, vector);
 	return true;
 }
@@ -131,9 +139,9 @@ static bool build(struct machine *machine, struct error *err)
 	random_seed(&machine->hooks.random, configured_seed(config));
 	return configure_processor(config, &machine->processor, err) && create_vapi(machine, err) &&
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
-	       bus_open(&machine->bus, err) &&
+	       bus_open(&machine->bus, err) && load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
-	       check_reset_vector(machine, err) && open_devices(machine, err) &&
+	       open_devices(machine, err) && check_reset_vector(machine, err) &&
 	       boot_load(&machine->boot, machine, err) && logs_open(&machine->logs, machine, err);
 }
 
@@ -353,7 +361,7 @@ static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[
 		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
 
 		if (fd >= 0 && device->type->interrupts_on_input(device) &&
-		    cpu_heeds_line(machine->cpu, device->line))
+		    cpu_heeds_line(machine->cpu, device->input_line))
 			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
 	}
 	return count;

@@ -76,6 +76,8 @@ static const struct config_key memory_keys[] = {
 	{ NUMBER_KEY("random_seed", -1, INT32_MIN, UINT32_MAX) },
 	{ DELAY_KEY("delayr", 1), .traits = KEY_NOT_IN_OFF },
 	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_NOT_IN_OFF },
+	{ NUMBER_KEY("ce", -1, INT32_MIN, INT32_MAX) },
+	{ NUMBER_KEY("mc", 0, 0, UINT8_MAX) },
 	{ TEXT_KEY("log") },
 	{ .name = NULL },
 };
@@ -155,10 +157,7 @@ static const struct config_key on_by_default[] = { { FLAG_KEY("enabled", 1) }, {
 static const struct section_type section_types[] = {
 	{ .name = "sim", .keys = sim_keys },
 	{ .name = "cpu", .keys = cpu_keys },
-	{ .name = "memory",
-	  .repetition = SECTION_ADDS,
-	  .keys = memory_keys,
-	  .ignored_keys = NAMES("ce", "mc") },
+	{ .name = "memory", .repetition = SECTION_ADDS, .keys = memory_keys },
 	{ .name = "ic", .repetition = SECTION_REPLACES, .keys = icache_keys },
 	{ .name = "dc", .keys = dcache_keys },
 	{ .name = "immu",
@@ -179,18 +178,7 @@ static const struct section_type section_types[] = {
 	{ .name = "linux", .keys = boot_keys },
 	{ UNBUILT_UNIT("cuc", "memory_order", "calling_convention", "enable_bursts",
 		       "no_multicycle", "timings_file", "timings_fn") },
-	{ UNBUILT_DEVICE("dma", "irq", "vapi_id") },
-	{ UNBUILT_DEVICE("gpio", "irq", "vapi_id", "base_vapi_id") },
-	{ UNBUILT_DEVICE("vga", "irq", "refresh_rate", "txfile", "filename") },
-	{ UNBUILT_DEVICE("fb", "refresh_rate", "txfile", "filename") },
-	{ UNBUILT_DEVICE("kbd", "irq", "rxfile") },
-	{ UNBUILT_DEVICE("mc", "POC", "index") },
 	{ UNBUILT_DEVICE("generic", "size", "name", "byte_enabled", "hw_enabled", "word_enabled") },
-	{ UNBUILT_DEVICE("cfi_flash", "size", "name", "file") },
-	{ UNBUILT_DEVICE("ata", "irq", "dev_id", "rev", "pio_mode0_t1", "pio_mode0_t2",
-			 "pio_mode0_t4", "pio_mode0_teoc", "dma_mode0_tm", "dma_mode0_td",
-			 "dma_mode0_teoc", "type", "file", "size", "packet", "heads", "sectors",
-			 "firmware", "mwdma", "pio") },
 };
 
 bool define_sections(struct config *config, struct error *err)

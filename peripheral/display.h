@@ -1,0 +1,39 @@
+/* What the VGA core and the frame buffer share: frames out to a screen, and its keys in. */
+#ifndef PERIPHERAL_DISPLAY_H
+#define PERIPHERAL_DISPLAY_H
+
+#include "peripheral/device.h"
+#include "peripheral/screen/screen.h"
+
+/* clang-format off */
+#define DISPLAY_KEYS \
+	DEVICE_KEYS, \
+	{ NUMBER_KEY("refresh_rate", 0, 0, UINT32_MAX) }, \
+	{ TEXT_KEY("txfile"), .alias = "filename" }, \
+	{ WORD_KEY("display", SCREEN_AUTO, display_choices) }
+/* clang-format on */
+
+extern const char *const display_choices[];
+
+/* A model begins with this. */
+struct display {
+	struct device dev;
+	uint64_t frame_cycles;
+	struct device *keyboard; /* or NULL */
+	struct picture *picture; /* being made; no state */
+	size_t room;
+};
+
+bool display_open(struct display *display, const char *default_prefix, struct error *err);
+
+/* A picture with a palette of zeros, whose pixels are to be filled in. NULL without memory. */
+struct picture *display_begin(struct display *display, uint32_t width, uint32_t height,
+			      enum pixel_format format);
+void display_show(struct display *display);
+
+/* For struct device_type. */
+void display_close(void *self);
+void display_take_input(void *self);
+bool display_interrupts_on_input(const void *self);
+
+#endif

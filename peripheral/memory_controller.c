@@ -1,0 +1,262 @@
+#include "peripheral/memory_controller.h"
+
+#include <stdlib.h>
+
+#include "peripheral/registers.h"
+
+enum { CSR, POC, BA_MASK, CSC0 = 4, TMS0, CHIP_SELECTS = 8, WORDS = 0x80 / 4 };
+enum { CHIP_ENABLED = 1, TYPE_SHIFT = 1, WIDTH_SHIFT = 4, WRITE_PROTECTED = 1 << 8 };
+enum memory_type { SDRAM, SSRAM, ASYNCHRONOUS, SYNCHRONOUS };
+
+/* A chip is selected by the top ten bits of the address. */
+enum { SELECT_SHIFT = 16, SLOT_BITS = 22 };
+
+struct chip {
+	struct region *memory;
+	struct alias alias;
+};
+
+struct memory_controller {
+	struct device dev;
+	uint32_t registers[WORDS];
+	struct chip *chips; /* in the order of their chip selects */
+	uint32_t chip_count;
+};
+
+static const struct bit_field chip_fields[] = {
+	{ "EN", 0, 1 }, { "MEM_TYPE", 1, 2 }, { "BW", 4, 2 },	{ "MS", 6, 2 },
+	{ "WP", 8, 1 }, { "SEL", 16, 10 },    { .name = NULL },
+};
+
+/* Those of an asynchronous memory. */
+static const struct bit_field timing_fields[] = {
+	{ "TRDV", 0, 8 }, { "TRDZ", 8, 4 },  { "TWPW", 12, 4 },
+	{ "TWD", 16, 4 }, { "TWWD", 20, 6 }, { .name = NULL },
+};
+
+/* clang-format off */
+#define CHIP_SELECT(n) \
+	{ "CSC" #n, 4 * (CSC0 + 2 * (n)), 0, UINT32_MAX, chip_fields }, \
+	{ "TMS" #n, 4 * (TMS0 + 2 * (n)), 0, UINT32_MAX, timing_fields }
+
+static const struct device_register controller_registers[] = {
+	WORD_REGISTER(CSR, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(POC, 0, 0, BIT_FIELDS({ "BW", 0, 2 }, { "MEM_TYPE", 2, 2 })),
+	WORD_REGISTER(BA_MASK, 0, 0x3ff, NULL),
+	CHIP_SELECT(0), CHIP_SELECT(1), CHIP_SELECT(2), CHIP_SELECT(3),
+	CHIP_SELECT(4), CHIP_SELECT(5), CHIP_SELECT(6), CHIP_SELECT(7),
+	{ .name = NULL },
+};
+/* clang-format on */
+
+static uint32_t control_of(const struct memory_controller *mc, uint32_t chip_select)
+{
+	return mc->registers[CSC0 + 2 * chip_select];
+}
+
+static uint32_t address_mask(const struct memory_controller *mc)
+{
+	return mc->registers[BA_MASK] << SLOT_BITS;
+}
+
+static uint32_t selected_address(const struct memory_controller *mc, uint32_t chip_select)
+{
+	return control_of(mc, chip_select) >> SELECT_SHIFT << SLOT_BITS & address_mask(mc);
+}
+
+/* Of the chip selects that have a memory, the lowest that matches; or CHIP_SELECTS. */
+static uint32_t decode(const struct memory_controller *mc, uint32_t address)
+{
+	for (uint32_t i = 0; i < mc->chip_count; i++) {
+		uint32_t number = mc->chips[i].memory->chip_select.number;
+
+		if (control_of(mc, number) & CHIP_ENABLED &&
+		    (address & address_mask(mc)) == selected_address(mc, number))
+			return number;
+	}
+	return CHIP_SELECTS;
+}
+
+/* So much of a memory needs no alias, and goes at full speed. */
+static uint64_t bytes_selected_in_place(const struct memory_controller *mc,
+					const struct region *memory)
+{
+	uint64_t end = memory->base + memory->size;
+	uint64_t at = memory->base;
+
+	while (at < end && decode(mc, (uint32_t)at) == memory->chip_select.number)
+		at = ((at >> SLOT_BITS) + 1) << SLOT_BITS;
+	return min_u64(at, end) - memory->base;
+}
+
+static void set_delays(struct region *memory, uint32_t control, uint32_t timing)
+{
+	enum memory_type type = control >> TYPE_SHIFT & 3;
+	uint32_t read = type == SDRAM ? 3 + (timing >> 4 & 3) : 2;
+	uint32_t write = read;
+
+	if (type == ASYNCHRONOUS) {
+		read = (timing & 0xff) + (timing >> 8 & 0xf);
+		write = (timing >> 12 & 0xf) + (timing >> 16 & 0xf) + (timing >> 20 & 0x3f);
+	}
+	memory->read_delay = (uint32_t)max_u64(read, 1);
+	memory->write_delay = (uint32_t)max_u64(write, 1);
+}
+
+/* A chip that is off keeps its last delays, which nothing can meet. */
+static void connect(const struct memory_controller *mc, struct chip *chip)
+{
+	struct region *memory = chip->memory;
+	uint32_t number = memory->chip_select.number;
+	uint32_t control = control_of(mc, number);
+
+	if (control & CHIP_ENABLED)
+		set_delays(memory, control, mc->registers[TMS0 + 2 * number]);
+	memory->write_protected = control & WRITE_PROTECTED;
+	memory->hidden_bytes = memory->size - bytes_selected_in_place(mc, memory);
+	chip->alias.region.read_delay = memory->read_delay;
+	chip->alias.region.write_delay = memory->write_delay;
+	chip->alias.enabled = control & CHIP_ENABLED;
+	chip->alias.mask = address_mask(mc);
+	chip->alias.select = selected_address(mc, number);
+}
+
+/* Start-up code often writes what is there already, which need not cost a flush. */
+static void apply(void *self)
+{
+	struct memory_controller *mc = self;
+	bool changed = false;
+
+	for (struct chip *chip = mc->chips; chip < mc->chips + mc->chip_count; chip++) {
+		const struct region before = *chip->memory;
+		const struct alias alias = chip->alias;
+
+		connect(mc, chip);
+		changed |= before.read_delay != chip->memory->read_delay ||
+			   before.write_delay != chip->memory->write_delay ||
+			   before.write_protected != chip->memory->write_protected ||
+			   before.hidden_bytes != chip->memory->hidden_bytes ||
+			   alias.enabled != chip->alias.enabled || alias.mask != chip->alias.mask ||
+			   alias.select != chip->alias.select;
+	}
+	if (changed)
+		bus_remap(mc->dev.wiring.bus, NULL);
+}
+
+static uint32_t controller_read(void *self, uint32_t offset, enum width width)
+{
+	(void)width;
+	return ((const struct memory_controller *)self)->registers[offset / 4];
+}
+
+static void controller_write(void *self, uint32_t offset, enum width width, uint32_t value)
+{
+	struct memory_controller *mc = self;
+	const struct device_register *entry = device_find_register(&mc->dev, offset);
+
+	(void)width;
+	if (!entry)
+		return;
+	register_store(&mc->registers[offset / 4], entry, value);
+	apply(mc);
+}
+
+static void adopt(struct memory_controller *mc, struct region *memory)
+{
+	struct chip *chip = &mc->chips[mc->chip_count++];
+	struct alias **link = &mc->dev.wiring.bus->aliases;
+
+	chip->memory = memory;
+	chip->alias.region = (struct region){ .name = memory->name,
+					      .origin = memory->origin,
+					      .kind = REGION_DEVICE,
+					      .size = 1ULL << 32,
+					      .target = memory,
+					      .widths = WIDTH_8 | WIDTH_16 | WIDTH_32 };
+	while (*link)
+		link = &(*link)->next;
+	*link = &chip->alias;
+}
+
+static bool is_adopted(const struct bus *bus, const struct region *memory)
+{
+	const struct alias *alias = bus->aliases;
+
+	while (alias && alias->region.target != memory)
+		alias = alias->next;
+	return alias != NULL;
+}
+
+static bool adopt_memories(struct memory_controller *mc, uint32_t index, struct error *err)
+{
+	struct bus *bus = mc->dev.wiring.bus;
+
+	mc->chips = calloc(bus->region_count, sizeof(*mc->chips));
+	if (!mc->chips)
+		return fail_no_memory(err);
+	for (uint32_t number = 0; number < CHIP_SELECTS; number++) {
+		for (struct region *at = bus->regions; at < bus->regions + bus->region_count;
+		     at++) {
+			if (!at->chip_select.wired || at->chip_select.controller != index ||
+			    at->chip_select.number != number)
+				continue;
+			if (is_adopted(bus, at))
+				return fail(err, "%s: another section mc has the same index",
+					    mc->dev.section->origin);
+			adopt(mc, at);
+		}
+	}
+	return true;
+}
+
+/* As near to the memory's configured delays as the fields allow. */
+static uint32_t asynchronous_timing(const struct region *memory)
+{
+	return (uint32_t)(min_u64(memory->read_delay, 0xff) | min_u64(memory->write_delay, 0x3f)
+								      << 20);
+}
+
+static bool controller_open(void *self, const struct section *section, struct error *err)
+{
+	struct memory_controller *mc = self;
+	uint32_t poc = section_u32(section, "POC");
+
+	if (!adopt_memories(mc, section_u32(section, "index"), err))
+		return false;
+	mc->registers[POC] = poc;
+	mc->registers[CSC0] = CHIP_ENABLED | poc >> 2 << TYPE_SHIFT | (poc & 3) << WIDTH_SHIFT;
+	if (mc->chip_count && !mc->chips->memory->chip_select.number && poc >> 2 == ASYNCHRONOUS)
+		mc->registers[TMS0] = asynchronous_timing(mc->chips->memory);
+	apply(mc);
+	return true;
+}
+
+static void controller_close(void *self)
+{
+	struct memory_controller *mc = self;
+
+	mc->dev.wiring.bus->aliases = NULL;
+	free(mc->chips);
+}
+
+static const struct config_key controller_keys[] = {
+	DEVICE_KEYS,
+	{ NUMBER_KEY("POC", 0, 0, 0xf), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("index", 0, 0, 7) },
+	{ .name = NULL },
+};
+
+const struct device_type memory_controller_type = {
+	.section = { .name = "mc", .repetition = SECTION_ADDS, .keys = controller_keys },
+	.size = sizeof(struct memory_controller),
+	.span = 4 * WORDS,
+	.widths = WIDTH_32,
+	.registers = controller_registers,
+	.open = controller_open,
+	.close = controller_close,
+	.read = controller_read,
+	.write = controller_write,
+	.saved = (const struct field[]){ ARRAY_FIELD(struct memory_controller, registers),
+					 { .name = NULL } },
+	.restored = apply,
+};
