@@ -27,7 +27,7 @@ struct destination {
 	int fd;
 	struct stat status;
 	bool created;
-	int error;		    /* the first: an errno, or WRITE_STALLED */
+	_Atomic int error;	    /* the first: an errno, or WRITE_STALLED */
 	struct writer *writer;	    /* compact only */
 	struct call_logger *logger; /* call log only */
 	size_t classic_size;

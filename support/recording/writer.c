@@ -9,15 +9,16 @@
 #include "support/bits.h"
 #include "support/recording/block.h"
 #include "support/recording/builder.h"
-#include "support/recording/frame.h"
 #include "support/recording/metadata.h"
+#include "support/recording/packer.h"
 #include "support/recording/page_map.h"
 
 /* A cut loses its chunk, so chunks start short and grow with the run. */
 enum { FIRST_CHUNK_BLOCKS = 1 << 12, CHUNK_BLOCKS = 1 << 22 };
 
+enum { PREFETCHED_WORDS = 512 };
+
 struct writer {
-	struct byte_sink sink;
 	struct builder builder;
 	/* By tag_index, a struct code_table * and a variant's number in the current chunk. */
 	struct bytes tables, variants;
@@ -28,8 +29,8 @@ struct writer {
 	bool has_events, failed;
 	struct chunk_length before; /* the current chunk */
 	uint64_t idle_cycles;	    /* in it */
-	struct frame_codec codec;
-	struct bytes parts[PART_COUNT], record;
+	struct bytes parts[PART_COUNT];
+	struct packer packer;
 	struct page_map map;
 };
 
@@ -43,49 +44,18 @@ static uint32_t *variants_of(const struct writer *writer)
 	return (void *)writer->variants.data;
 }
 
-/* Writes the frames that have been packed into `record`. */
-static void write_record(struct writer *writer, enum record_kind kind)
-{
-	struct bytes *record = &writer->record;
-	uint8_t head[RECORD_HEAD_BYTES];
-
-	writer->failed |= record->failed;
-	if (writer->failed)
-		return;
-	store_le32(head, kind);
-	store_le32(head + 4, (uint32_t)record->size);
-	store_le32(head + 8, record_check(kind, (uint32_t)record->size));
-	writer->sink.write(writer->sink.self, head, sizeof(head));
-	writer->sink.write(writer->sink.self, record->data, record->size);
-	record->size = 0;
-}
-
-static void write_parts(struct writer *writer, enum record_kind kind, uint32_t count)
-{
-	for (struct bytes *part = writer->parts; part < writer->parts + count; part++) {
-		writer->failed |= part->failed;
-		frame_pack(&writer->codec, &writer->record, part->data, part->size, FRAME_TRACE);
-		part->size = 0;
-	}
-	write_record(writer, kind);
-}
-
 static void write_start(struct writer *writer, const struct recording_context *context)
 {
 	uint8_t start[RECORDING_MAGIC_BYTES + 4] = RECORDING_MAGIC;
 
 	store_le32(start + RECORDING_MAGIC_BYTES, RECORDING_VERSION);
-	writer->sink.write(writer->sink.self, start, sizeof(start));
+	writer->packer.sink.write(writer->packer.sink.self, start, sizeof(start));
 	bytes_put_number(writer->parts,
 			 writer->builder.with_addresses ? RECORDING_HAS_ADDRESSES : 0);
 	context_encode(writer->parts, context);
-	write_parts(writer, RECORD_CONTEXT, 1);
-	if (context->image && context->image_size <= MAX_IMAGE_BYTES) {
-		frame_pack(&writer->codec, &writer->record, context->image, context->image_size,
-			   FRAME_IMAGE);
-		write_record(writer, RECORD_IMAGE);
-		bytes_free(&writer->record);
-	}
+	packer_write_part(&writer->packer, RECORD_CONTEXT, writer->parts);
+	if (context->image && context->image_size <= MAX_IMAGE_BYTES)
+		packer_write_image(&writer->packer, context->image, context->image_size);
 }
 
 /* So that the chunk can be read without those before it. */
@@ -130,7 +100,8 @@ static void end_chunk(struct writer *writer)
 	bytes_put_number(head, writer->before.instructions);
 	bytes_put_number(head, writer->before.cycles);
 	bytes_put_number(head, writer->builder.block_count);
-	write_parts(writer, RECORD_CHUNK, PART_COUNT);
+	if (!writer->failed)
+		packer_start_chunk(&writer->packer, writer->parts);
 	writer->before.instructions += length.instructions;
 	writer->before.cycles += length.cycles + writer->idle_cycles;
 	start_chunk(writer);
@@ -145,7 +116,7 @@ struct writer *writer_create(const struct byte_sink *sink, const struct recordin
 		return NULL;
 	writer->unbound = calloc(1, sizeof(*writer->unbound));
 	writer->failed = !writer->unbound;
-	writer->sink = *sink;
+	writer->packer.sink = *sink;
 	writer->builder.with_addresses = with_addresses;
 	write_start(writer, context);
 	start_chunk(writer);
@@ -162,8 +133,7 @@ void writer_destroy(struct writer *writer)
 	free(writer->unbound);
 	for (uint32_t i = 0; i < PART_COUNT; i++)
 		bytes_free(&writer->parts[i]);
-	bytes_free(&writer->record);
-	frame_codec_free(&writer->codec);
+	packer_free(&writer->packer);
 	free(writer);
 }
 
@@ -204,6 +174,8 @@ static ALWAYS_INLINE const uint32_t *copy_rows(struct writer *writer, const uint
 		struct code_table *table = tables[tag_index(*raw)];
 		uint32_t *row = table->row;
 
+		/* The trace is in the cache of another core. */
+		__builtin_prefetch(raw + PREFETCHED_WORDS);
 		if (UNLIKELY(row == table->end))
 			break;
 		*successor = variants[tag_index(*raw)];
@@ -286,13 +258,14 @@ void writer_finish(struct writer *writer, const struct totals *totals)
 {
 	if (!writer->failed && (writer->builder.block_count || writer->has_events))
 		end_chunk(writer);
-	if (totals) {
+	packer_wait(&writer->packer);
+	if (totals && !writer->failed) {
 		totals_encode(writer->parts, totals);
-		write_parts(writer, RECORD_END, 1);
+		packer_write_part(&writer->packer, RECORD_END, writer->parts);
 	}
 }
 
 bool writer_failed(const struct writer *writer)
 {
-	return writer->failed;
+	return writer->failed || writer->packer.failed;
 }
