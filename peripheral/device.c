@@ -8,6 +8,7 @@
 #include "peripheral/ethernet.h"
 #include "peripheral/flash.h"
 #include "peripheral/frame_buffer.h"
+#include "peripheral/generic.h"
 #include "peripheral/gpio.h"
 #include "peripheral/keyboard.h"
 #include "peripheral/memory_controller.h"
@@ -21,7 +22,7 @@ const struct device_type *const device_types[] = {
 	&uart_type,	&ethernet_type, &dma_type,
 	&gpio_type,	&vga_type,	&frame_buffer_type,
 	&keyboard_type, &ata_type,	&memory_controller_type,
-	&flash_type,	NULL,
+	&flash_type,	&generic_type,	NULL,
 };
 
 static bool attach(struct device *device, const struct section *section, struct error *err)

@@ -58,6 +58,9 @@ struct device_type {
 
 	struct device_node node;
 
+	/* Whether the keys leave it no address to answer at, so that it is left out. May be NULL.
+	 */
+	bool (*is_empty)(const struct section *section);
 	/* Changes the region that `span` and `widths` give, before it is attached. May be NULL. */
 	bool (*describe)(void *self, struct region *region, struct error *err);
 	/* For a device that is a memory: fills it, before the program is loaded. May be NULL. */

@@ -145,14 +145,10 @@ static const struct config_key debug_keys[] = {
 };
 
 static const struct config_key off_by_default[] = { { FLAG_KEY("enabled", 0) }, { .name = NULL } };
-static const struct config_key on_by_default[] = { { FLAG_KEY("enabled", 1) }, { .name = NULL } };
 
 #define UNBUILT_UNIT(section, ...)                                  \
 	.name = (section), .unbuilt = true, .keys = off_by_default, \
 	.ignored_keys = NAMES(__VA_ARGS__)
-#define UNBUILT_DEVICE(section, ...)                                                           \
-	.name = (section), .repetition = SECTION_ADDS, .unbuilt = true, .keys = on_by_default, \
-	.ignored_keys = NAMES("baseaddr", __VA_ARGS__)
 
 static const struct section_type section_types[] = {
 	{ .name = "sim", .keys = sim_keys },
@@ -178,7 +174,6 @@ static const struct section_type section_types[] = {
 	{ .name = "linux", .keys = boot_keys },
 	{ UNBUILT_UNIT("cuc", "memory_order", "calling_convention", "enable_bursts",
 		       "no_multicycle", "timings_file", "timings_fn") },
-	{ UNBUILT_DEVICE("generic", "size", "name", "byte_enabled", "hw_enabled", "word_enabled") },
 };
 
 bool define_sections(struct config *config, struct error *err)

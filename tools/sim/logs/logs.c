@@ -195,12 +195,12 @@ static void log_accesses(const struct logs *logs, const struct step_report *step
 	enum width width = step->access / ACCESS_8;
 
 	if (code)
-		write_read_record(code, step->physical_pc, step->insn.word);
+		log_read(code, step->physical_pc, step->insn.word);
 	if (data && step->access & ACCESS_WRITE)
-		write_store_record(data, step->address, width, step->stored, false);
+		log_store(data, step->address, width, step->stored, false);
 	else if (data)
-		write_read_record(data, step->physical_address,
-				  bus_peek(&logs->machine->bus, step->physical_address, width));
+		log_read(data, step->physical_address,
+			 bus_peek(&logs->machine->bus, step->physical_address, width));
 }
 
 static void log_instruction(const struct logs *logs, const struct cpu *cpu,
@@ -216,8 +216,8 @@ static void log_instruction(const struct logs *logs, const struct cpu *cpu,
 	if (!logs->execution || number < logs->first || number > logs->last)
 		return;
 	if (logs->ruler_interval && number % logs->ruler_interval == 0)
-		write_ruler(logs->execution, number);
-	write_execution_record(logs->execution, logs->style, logs->machine->setup.image, cpu, step);
+		log_ruler(logs->execution, number);
+	log_execution(logs->execution, logs->style, logs->machine->setup.image, cpu, step);
 }
 
 static void on_step(void *self, const struct cpu *cpu, const struct step_report *step)
@@ -248,8 +248,8 @@ static void on_direct_write(void *self, uint32_t address, size_t size)
 		enum width width = widest_at(address, size);
 
 		if (out)
-			write_store_record(out, address, width,
-					   bus_peek(&logs->machine->bus, address, width), true);
+			log_store(out, address, width,
+				  bus_peek(&logs->machine->bus, address, width), true);
 		address += width;
 		size -= width;
 	}

@@ -96,8 +96,8 @@ static void write_label(struct output *out, struct image *image, uint32_t pc)
 	}
 }
 
-void write_execution_record(struct output *out, enum record_style style, struct image *image,
-			    const struct cpu *cpu, const struct step_report *step)
+void log_execution(struct output *out, enum record_style style, struct image *image,
+		   const struct cpu *cpu, const struct step_report *step)
 {
 	/* The word as it stands in memory, even if this processor made a trap of it. */
 	const struct insn insn = decode(step->insn.word);
@@ -116,19 +116,18 @@ void write_execution_record(struct output *out, enum record_style style, struct 
 			     disassemble_operands(&insn, step->pc, SYNTAX_OR1KSIM).text);
 }
 
-void write_ruler(struct output *out, uint64_t instruction)
+void log_ruler(struct output *out, uint64_t instruction)
 {
 	output_print(out, "--------------------- %8" PRIu64 " instruction ---------------------\n",
 		     instruction);
 }
 
-void write_read_record(struct output *out, uint32_t address, uint32_t value)
+void log_read(struct output *out, uint32_t address, uint32_t value)
 {
 	output_print(out, "[%08" PRIx32 "] -> read %08" PRIx32 "\n", address, value);
 }
 
-void write_store_record(struct output *out, uint32_t address, enum width width, uint32_t value,
-			bool direct)
+void log_store(struct output *out, uint32_t address, enum width width, uint32_t value, bool direct)
 {
 	output_print(out, "[%08" PRIx32 "] -> %swrite %0*" PRIx32 "\n", address,
 		     direct ? "DIRECT " : "", 2 * (int)width, value);

@@ -10,13 +10,12 @@
 enum record_style { STYLE_DEFAULT, STYLE_HARDWARE, STYLE_SIMPLE, STYLE_SOFTWARE };
 
 /* For the instruction that the processor has just run. */
-void write_execution_record(struct output *out, enum record_style style, struct image *image,
-			    const struct cpu *cpu, const struct step_report *step);
-void write_ruler(struct output *out, uint64_t instruction);
+void log_execution(struct output *out, enum record_style style, struct image *image,
+		   const struct cpu *cpu, const struct step_report *step);
+void log_ruler(struct output *out, uint64_t instruction);
 
-void write_read_record(struct output *out, uint32_t address, uint32_t value);
-void write_store_record(struct output *out, uint32_t address, enum width width, uint32_t value,
-			bool direct);
+void log_read(struct output *out, uint32_t address, uint32_t value);
+void log_store(struct output *out, uint32_t address, enum width width, uint32_t value, bool direct);
 
 /* Whether the instruction's load or store took place. */
 static inline bool made_access(const struct step_report *step)

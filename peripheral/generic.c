@@ -1,0 +1,100 @@
+#include "peripheral/generic.h"
+
+#include <inttypes.h>
+
+struct generic {
+	struct device device;
+	const char *name;
+	generic_server *serve; /* or NULL */
+	void *server;
+};
+
+static uint32_t enabled_widths(const struct section *section)
+{
+	return section_flag(section, "byte_enabled") * WIDTH_8 |
+	       section_flag(section, "hw_enabled") * WIDTH_16 |
+	       section_flag(section, "word_enabled") * WIDTH_32;
+}
+
+static bool generic_is_empty(const struct section *section)
+{
+	return !section_number(section, "size") || !enabled_widths(section);
+}
+
+static bool generic_describe(void *self, struct region *region, struct error *err)
+{
+	const struct device *device = self;
+
+	(void)err;
+	region->widths = enabled_widths(device->section);
+	region->size = (uint64_t)section_number(device->section, "size");
+	return true;
+}
+
+static bool generic_open(void *self, const struct section *section, struct error *err)
+{
+	struct generic *generic = self;
+
+	(void)err;
+	generic->name = section_text(section, "name", "anonymous external peripheral");
+	return true;
+}
+
+void generic_connect(struct device *device, generic_server *serve, void *self)
+{
+	struct generic *generic = (struct generic *)device;
+
+	generic->serve = serve;
+	generic->server = self;
+}
+
+static uint32_t pass_on(struct generic *generic, struct generic_access access)
+{
+	struct error complaint;
+
+	access.name = generic->name;
+	access.address = generic->device.region->base + access.offset;
+	if (generic->serve && generic->serve(generic->server, &access))
+		return access.value & UINT32_MAX >> (32 - 8 * access.width);
+	error_set(&complaint, "the %s at 0x%08" PRIx32 " %s", access.is_write ? "write" : "read",
+		  access.address,
+		  generic->serve ? "failed in the host program"
+				 : "went nowhere: only a program that embeds libsim can serve it");
+	device_complain(&generic->device, complaint.message);
+	return 0;
+}
+
+static uint32_t generic_read(void *self, uint32_t offset, enum width width)
+{
+	return pass_on(self, (struct generic_access){ .offset = offset, .width = width });
+}
+
+static void generic_write(void *self, uint32_t offset, enum width width, uint32_t value)
+{
+	pass_on(self, (struct generic_access){
+			      .offset = offset, .width = width, .is_write = true, .value = value });
+}
+
+static const struct config_key generic_keys[] = {
+	DEVICE_KEYS,
+	{ NUMBER_KEY("size", 0, 0, 1LL << 32) },
+	{ TEXT_KEY("name") },
+	{ FLAG_KEY("byte_enabled", 1) },
+	{ FLAG_KEY("hw_enabled", 1) },
+	{ FLAG_KEY("word_enabled", 1) },
+	{ .name = NULL },
+};
+
+/* Its registers and their state are the host's. */
+const struct device_type generic_type = {
+	.section = { .name = "generic", .repetition = SECTION_ADDS, .keys = generic_keys },
+	.size = sizeof(struct generic),
+	.widths = WIDTH_8 | WIDTH_16 | WIDTH_32,
+	.registers = (const struct device_register[]){ { .name = NULL } },
+	.is_empty = generic_is_empty,
+	.describe = generic_describe,
+	.open = generic_open,
+	.read = generic_read,
+	.write = generic_write,
+	.saved = (const struct field[]){ { .name = NULL } },
+};
