@@ -1,4 +1,5 @@
-/* The processor's state. For files under cpu/ only; everyone else uses cpu/cpu.h. */
+/* The processor's state. For files under cpu/ only; everyone else uses cpu/cpu.h. Whatever the
+ * guest's future depends on must also be named in cpu/snapshot.c. */
 #ifndef CPU_CORE_H
 #define CPU_CORE_H
 
@@ -86,6 +87,7 @@ struct cpu {
 	/* Large, and mostly never touched. */
 	struct watch watch;
 	struct open_handlers handlers;
+	struct open_block paused_block; /* see cpu_pause_recording */
 	struct taps taps;
 	struct mmu dmmu, immu;
 	struct code code;

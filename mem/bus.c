@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "mem/tracking.h"
 #include "support/bits.h"
 
 #define ADDRESS_SPACE (1ULL << 32)
@@ -223,6 +224,8 @@ bool bus_write(struct bus *bus, uint32_t address, enum width width, uint32_t val
 	learn_granule(bus, address);
 	if (region->kind == REGION_ROM)
 		return true;
+	if (bus->marks[address / 4] & MARK_UNWRITTEN)
+		tracking_note_write(bus, address, width);
 	before = bus_peek(bus, address, width);
 	bus_poke(bus, address, width, value);
 	if (bus_peek(bus, address, width) != before)
@@ -295,6 +298,8 @@ void bus_overwrite(struct bus *bus, const struct bus_write *write)
 
 	if (observer->overwriting)
 		observer->overwriting(observer->self, write);
+	if (bus->tracker.before_write)
+		tracking_note_write(bus, write->address, write->size);
 	memcpy(bus->memory + write->address, write->bytes, write->size);
 	notice_code_writes(bus, write->address, write->size);
 	if (observer->snooped)

@@ -86,7 +86,12 @@ struct bus_observer {
 	void *self;
 };
 
-enum { BUS_MAX_REGIONS = 256 };
+struct bus_tracker {
+	void (*before_write)(void *self, uint32_t page);
+	void *self;
+};
+
+enum { BUS_MAX_REGIONS = 256, TRACKED_PAGE_BYTES = 4096 };
 
 /*
  * All memories lie in one host mapping, at their physical addresses and in guest byte order,
@@ -101,13 +106,20 @@ struct bus {
 	size_t mapped_bytes;
 	const struct region *main; /* the largest RAM, or NULL */
 	struct bus_observer observer;
+	struct bus_tracker tracker;
 	struct alias *aliases; /* the first that matches answers */
 	uint32_t region_count;
 	struct region regions[BUS_MAX_REGIONS];
 };
 
 /* A write to a word with any mark must not go straight to `memory`. */
-enum mark_bits { MARK_CODE = 1, MARK_RESERVED = 2, MARK_STALE_DATA = 0x40, MARK_STALE_CODE = 0x80 };
+enum mark_bits {
+	MARK_CODE = 1,
+	MARK_RESERVED = 2,
+	MARK_UNWRITTEN = 0x20, /* on all words of a page, or on none: see mem/tracking.h */
+	MARK_STALE_DATA = 0x40,
+	MARK_STALE_CODE = 0x80
+};
 
 enum { GRANULE_BITS = 8 };
 

@@ -21,6 +21,7 @@ struct recorder {
 	uint8_t gap[CACHE_LINE_BYTES]; /* the engine writes the window all the time */
 	uint32_t *buffers;
 	size_t lengths[BUFFER_COUNT];
+	bool muted;
 	atomic_bool failed, out_of_memory;
 
 	pthread_mutex_t lock; /* guards the members up to `totals` */
@@ -116,6 +117,8 @@ static void open_window(struct recorder *recorder)
 /* If more than `backlog` buffers then wait, sleeps until half as many do. */
 static void hand_over(struct recorder *recorder, uint64_t backlog)
 {
+	if (recorder->muted)
+		open_window(recorder);
 	recorder->lengths[recorder->filled % BUFFER_COUNT] =
 		(size_t)(recorder->window.cursor - buffer_at(recorder, recorder->filled));
 	pthread_mutex_lock(&recorder->lock);
@@ -211,6 +214,12 @@ struct trace_window *recorder_window(struct recorder *recorder)
 void recorder_next_buffer(struct recorder *recorder)
 {
 	hand_over(recorder, BUFFER_COUNT - 1);
+}
+
+void recorder_set_muted(struct recorder *recorder, bool muted)
+{
+	recorder_next_buffer(recorder);
+	recorder->muted = muted;
 }
 
 uint32_t recorder_define(struct recorder *recorder, const struct trace_block *block)

@@ -44,6 +44,9 @@ void recorder_forget(struct recorder *recorder);
 /* Appends an event. May move the window. */
 void recorder_event(struct recorder *recorder, const struct trace_event *event);
 
+/* While muted, all that is put in the window is dropped. May move the window. */
+void recorder_set_muted(struct recorder *recorder, bool muted);
+
 /* After a failed write or allocation all of the above still work, and discard the trace. */
 bool recorder_failed(const struct recorder *recorder);
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -37,6 +38,11 @@ static inline uint32_t sign_extend(uint32_t value, uint32_t bits)
 	uint32_t sign = 1U << (bits - 1);
 
 	return ((value & (2 * sign - 1)) ^ sign) - sign;
+}
+
+static inline bool all_zero(const uint8_t *bytes, size_t size)
+{
+	return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
 static inline uint32_t load_be16(const uint8_t *bytes)

@@ -296,13 +296,18 @@ static void forget_old_entries(struct input_log *log)
 	move_to(log, log->position);
 }
 
-bool input_log_flush(struct input_log *log, struct error *err)
+static void update_file(struct input_log *log)
 {
 	if (log->fd >= 0 && log->written < log->position) {
 		write_out(log, log->entries.data + (log->written - log->forgotten),
 			  log->position - log->written);
 		log->written = log->position;
 	}
+}
+
+bool input_log_flush(struct input_log *log, struct error *err)
+{
+	update_file(log);
 	forget_old_entries(log);
 	if (log->error)
 		return fail(err, "cannot write to %s: %s", log->name, strerror(log->error));
@@ -379,12 +384,13 @@ void input_log_record(struct input_log *log, int fd, const char *name)
 	log->written = log->position;
 }
 
-void input_log_record_end(struct input_log *log, bool stopped)
+bool input_log_record_end(struct input_log *log, bool stopped)
 {
 	struct bytes encoded = { 0 };
 
 	if (log->fd < 0)
-		return;
+		return false;
+	update_file(log);
 	if (log->written > log->position)
 		cut_file(log);
 	encode(&encoded, &(struct entry){ .cycle = log->clock->now,
@@ -392,6 +398,10 @@ void input_log_record_end(struct input_log *log, bool stopped)
 	log->out_of_memory |= encoded.failed;
 	write_out(log, encoded.data, encoded.size);
 	bytes_free(&encoded);
+	if (close(log->fd) != 0 && !log->error)
+		log->error = errno;
+	log->fd = -1;
+	return true;
 }
 
 /* A restored machine has had the start of the log. */
@@ -406,30 +416,37 @@ static bool is_past(const struct input_log *log, const struct source *source,
 	       (entry->cycle == log->clock->now && state.progress.ended);
 }
 
-bool input_log_load(struct input_log *log, struct cursor entries, const struct reporter *reporter,
-		    uint64_t *stop, struct error *err)
+bool input_log_check(const struct input_log *log, struct cursor entries, struct error *err)
 {
 	struct entry entry = { 0 };
 
-	log->reporter = *reporter;
-	*stop = NEVER;
 	for (uint64_t number = 1; entries.left; number++) {
 		uint64_t earliest = entry.cycle;
-		const struct source *source;
 
 		if (!decode(&entries, &entry) || entry.cycle < earliest || entry.cycle == NEVER ||
 		    entry.bytes.left > CHANNEL_READ_BYTES)
 			return fail(err, "is damaged or cut short in entry %" PRIu64, number);
-		source = find_source(log, entry.source);
-		if (entry.moment == RUN_STOPPED && entry.cycle >= log->clock->now)
+		if (entry.moment < RUN_ENDED && !find_source(log, entry.source))
+			return fail(err, "has input for a channel that this machine lacks");
+	}
+	return true;
+}
+
+bool input_log_load(struct input_log *log, struct cursor entries, const struct reporter *reporter,
+		    uint64_t *stop)
+{
+	struct entry entry;
+
+	log->reporter = *reporter;
+	*stop = NEVER;
+	while (entries.left && decode(&entries, &entry)) {
+		if (entry.moment == RUN_STOPPED && entry.cycle > log->clock->now)
 			*stop = entry.cycle;
 		if (entry.moment >= RUN_ENDED)
 			log->known_until = entry.cycle;
-		else if (!source)
-			return fail(err, "has input for a channel that this machine lacks");
-		else if (!is_past(log, source, &entry))
+		else if (!is_past(log, find_source(log, entry.source), &entry))
 			append(log, &entry);
 	}
 	move_to(log, log->position);
-	return !log->entries.failed || fail(err, "does not fit in memory");
+	return !log->entries.failed;
 }

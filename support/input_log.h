@@ -50,15 +50,20 @@ void input_log_drop_future(struct input_log *log);
 /* Writes the entries from now on to the descriptor, after what that holds. The log closes it. */
 void input_log_record(struct input_log *log, int fd, const char *name);
 
-/* Notes in the file that the run ends at the present cycle, by itself or `stopped` from outside. */
-void input_log_record_end(struct input_log *log, bool stopped);
+/*
+ * Completes and closes the file: the run ends at the present cycle, by itself or `stopped` from
+ * outside. False if there is no file.
+ */
+bool input_log_record_end(struct input_log *log, bool stopped);
+
+/* The message goes after the file's name. */
+bool input_log_check(const struct input_log *log, struct cursor entries, struct error *err);
 
 /*
- * Makes the entries the log's future, but for those that the channels have received already.
- * `stop` gets the cycle at which the run was stopped, or NEVER. The messages of `err` lack a
- * subject.
+ * Makes checked entries the log's future, but for those that the channels have received already.
+ * `stop` gets the cycle at which their run was stopped, or NEVER. False without memory.
  */
 bool input_log_load(struct input_log *log, struct cursor entries, const struct reporter *reporter,
-		    uint64_t *stop, struct error *err);
+		    uint64_t *stop);
 
 #endif

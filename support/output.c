@@ -61,7 +61,7 @@ static void drain(struct output *output)
 
 void output_write(struct output *output, const void *bytes, size_t size)
 {
-	for (size_t done = 0; done < size;) {
+	for (size_t done = 0; done < size && !output->muted;) {
 		size_t part = min_u64(size - done, sizeof(output->buffer) - output->used);
 
 		memcpy(output->buffer + output->used, (const uint8_t *)bytes + done, part);

@@ -31,7 +31,8 @@ struct output {
 	/* Takes the bytes in place of `fd`, or NULL. */
 	void (*sink)(void *observer, const void *bytes, size_t size);
 	void *observer;
-	int error; /* from write_patiently */
+	bool muted; /* what is written now is dropped */
+	int error;  /* from write_patiently */
 	size_t used;
 	uint8_t buffer[1 << 16];
 };

@@ -79,7 +79,8 @@ void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 		break;
 	case HOOK_TRACE_ON:
 	case HOOK_TRACE_OFF:
-		cpu_set_tracing(cpu, k == HOOK_TRACE_ON);
+		hooks->guest_traces = k == HOOK_TRACE_ON;
+		cpu_set_tracing(cpu, hooks->guest_traces);
 		break;
 	case HOOK_RANDOM:
 		cpu_set_gpr(cpu, RESULT, random_next(&hooks->random));

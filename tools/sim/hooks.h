@@ -13,6 +13,7 @@ struct hooks {
 	bool quiet;
 	struct random_sequence random;
 	uint64_t marked_cycles, marked_instructions;
+	bool guest_traces;
 	bool exited;
 	int32_t exit_value;
 };

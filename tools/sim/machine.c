@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mem/tracking.h"
 #include "support/vapi/server.h"
 #include "tools/sim/allocators.h"
 #include "tools/sim/logs/logs.h"
@@ -290,6 +291,27 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	return machine->cpu && boot_start(&machine->boot, machine, err);
 }
 
+bool machine_reload(struct machine *machine, struct error *err)
+{
+	const struct machine_setup *setup = &machine->setup;
+	struct bus *bus = &machine->bus;
+	const uint32_t count = bus->region_count;
+	uint64_t hidden_bytes[BUS_MAX_REGIONS];
+	bool loaded;
+
+	erase_ram(bus);
+	/* The program is loaded where it was at first, before a controller hid any memory. */
+	for (uint32_t i = 0; i < count; i++) {
+		hidden_bytes[i] = bus->regions[i].hidden_bytes;
+		bus->regions[i].hidden_bytes = 0;
+	}
+	loaded = load_memories(bus, setup->config, setup->image, setup->image_path, err);
+	for (uint32_t i = 0; i < count; i++)
+		bus->regions[i].hidden_bytes = hidden_bytes[i];
+	boot_free(&machine->boot);
+	return loaded && boot_load(&machine->boot, machine, err);
+}
+
 /* One failure does not hold back the other outputs. */
 bool machine_flush(const struct machine *machine, struct error *err)
 {
@@ -390,7 +412,7 @@ bool machine_finish(struct machine *machine, struct error *err)
 	bool flushed;
 
 	for (struct device *device = machine->devices; device; device = device->next)
-		if (device->type->drain)
+		if (device->type->drain && !machine->keeps_queued_output)
 			device->type->drain(device);
 	flushed = machine_flush(machine, err);
 	if (!recorder)

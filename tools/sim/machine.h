@@ -41,6 +41,7 @@ struct machine {
 	struct input_log *input_log; /* or NULL, if nothing needs one */
 	/* History is running again what has run before. Nothing may be reported a second time. */
 	bool replaying;
+	bool keeps_queued_output; /* machine_finish is not to send it: another run will, or has */
 	/* What the recording holds beyond the processor's totals, which a restore sets back. */
 	struct totals recorded_surplus;
 	struct logs *logs;	   /* or NULL */
@@ -57,6 +58,9 @@ struct machine *machine_create(const struct machine_setup *setup, struct error *
 /* Replaces the output files and resets the processor, which cpu_run can then run. */
 bool machine_start(struct machine *machine, const struct recording_target *targets,
 		   size_t target_count, struct error *err);
+
+/* Puts in RAM what it held at power-on. Decoded code must be dropped first. */
+bool machine_reload(struct machine *machine, struct error *err);
 
 /* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
 bool machine_exchange(struct machine *machine, struct error *err);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tools/sim/board.h"
+#include "tools/sim/debug/debugger.h"
 #include "tools/sim/idle_keys.h"
 #include "tools/sim/progress.h"
 #include "tools/sim/results.h"
@@ -18,6 +19,7 @@ struct invocation {
 	struct image *image;
 	struct machine *machine;
 	struct results results;
+	struct run_files files;
 	struct progress progress;
 	struct output console, messages;
 	struct error err;
@@ -170,7 +172,10 @@ static bool start_machine(struct invocation *sim)
 
 	for (size_t i = 0; i < results->recording_count; i++)
 		results->recordings[i].stop = &requests.stop;
-	if (!results_reserve(results, &sim->err) ||
+	sim->files.paths = options->run_paths;
+	if (!results_check_run_paths(results, options, sim->machine, &sim->err) ||
+	    !run_files_check(&sim->files, sim->machine, &sim->err) ||
+	    !results_reserve(results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count, &sim->err))
 		return false;
 	report_unbuilt(&sim->config);
@@ -187,8 +192,15 @@ static bool start_machine(struct invocation *sim)
 /* The next three return the exit status, and leave in `err` what is still to be said. */
 static int simulate(struct invocation *sim)
 {
-	const struct run_control control = { sim->options.limits, &requests, &sim->progress };
-	struct outcome outcome = run_machine(sim->machine, &control);
+	const struct run_control control = {
+		.limits = sim->options.limits,
+		.requests = &requests,
+		.progress = &sim->progress,
+		.files = &sim->files,
+		.history_bytes =
+			sim->options.has_history_bytes ? &sim->options.history_bytes : NULL,
+	};
+	struct outcome outcome = debug_machine(sim->machine, &control, NULL);
 	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK;
 
 	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&
@@ -245,6 +257,7 @@ int main(int argc, char **argv)
 	if (sim.err.message[0])
 		print_line(&sim, "", sim.err.message);
 	machine_destroy(sim.machine);
+	run_files_free(&sim.files);
 	results_release(&sim.results);
 	if (sim.image)
 		image_close(sim.image);

@@ -55,6 +55,13 @@ const char sim_usage[] =
 	"      --suppress=NAME[,NAME][:PATTERN]  drop these findings; with a pattern, only\n"
 	"                             for a matching function, file or object\n"
 	"\n"
+	"Snapshots and repeating a run (with the same configuration and program):\n"
+	"      --save=FILE            save the machine when the run ends, as at a limit\n"
+	"      --restore=FILE         go on from there; limits still count from reset\n"
+	"      --record-input=FILE    log all input from the host, with its timing\n"
+	"      --replay-input=FILE    repeat that run exactly\n"
+	"      --history=SIZE         memory for running backwards (default 256M; 0: none)\n"
+	"\n"
 	"Limits:\n"
 	"      --max-cycles=N  --max-instructions=N  --timeout=SECONDS\n"
 	"\n"
@@ -87,6 +94,11 @@ enum long_option {
 	OPTION_MAX_CYCLES,
 	OPTION_MAX_INSTRUCTIONS,
 	OPTION_TIMEOUT,
+	OPTION_SAVE,
+	OPTION_RESTORE,
+	OPTION_RECORD_INPUT,
+	OPTION_REPLAY_INPUT,
+	OPTION_HISTORY,
 	OPTION_CHECK,
 	OPTION_SUPPRESS,
 	OPTION_SRV,
@@ -124,6 +136,11 @@ static const struct option long_options[] = {
 	{ "max-cycles", required_argument, NULL, OPTION_MAX_CYCLES },
 	{ "max-instructions", required_argument, NULL, OPTION_MAX_INSTRUCTIONS },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	{ "save", required_argument, NULL, OPTION_SAVE },
+	{ "restore", required_argument, NULL, OPTION_RESTORE },
+	{ "record-input", required_argument, NULL, OPTION_RECORD_INPUT },
+	{ "replay-input", required_argument, NULL, OPTION_REPLAY_INPUT },
+	{ "history", required_argument, NULL, OPTION_HISTORY },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "verbose", no_argument, NULL, 'V' },
 	{ "help", no_argument, NULL, 'h' },
@@ -200,6 +217,16 @@ static bool read_memory_size(const struct argument *argument, uint64_t *size)
 
 	if (!parse_integer(argument->value, &number) || number < 1 || number > 1LL << 32)
 		return refuse_value(argument, "a size from 1 to 4G, such as 8M");
+	*size = (uint64_t)number;
+	return true;
+}
+
+static bool read_history_size(const struct argument *argument, uint64_t *size)
+{
+	int64_t number;
+
+	if (!parse_integer(argument->value, &number) || (number && number < 1 << 20))
+		return refuse_value(argument, "0 or a size of at least 1M, such as 64M");
 	*size = (uint64_t)number;
 	return true;
 }
@@ -308,6 +335,17 @@ static bool apply(struct options *options, const struct argument *argument)
 		return read_path(argument, &options->profile.path);
 	case OPTION_STATS:
 		return read_path(argument, &options->stats_path);
+	case OPTION_SAVE:
+		return read_path(argument, &options->run_paths.save);
+	case OPTION_RESTORE:
+		return read_path(argument, &options->run_paths.restore);
+	case OPTION_RECORD_INPUT:
+		return read_path(argument, &options->run_paths.record_input);
+	case OPTION_REPLAY_INPUT:
+		return read_path(argument, &options->run_paths.replay_input);
+	case OPTION_HISTORY:
+		options->has_history_bytes = true;
+		return read_history_size(argument, &options->history_bytes);
 	case OPTION_MAX_CYCLES:
 		return read_count(argument, &options->limits.cycles);
 	case OPTION_MAX_INSTRUCTIONS:

@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIM_OPTIONS_H
 #define TOOLS_SIM_OPTIONS_H
 
+#include "tools/sim/debug/run_files.h"
 #include "tools/sim/run.h"
 #include "tools/sim/shorthands.h"
 
@@ -31,6 +32,9 @@ struct options {
 	struct recording_option mprofile, profile;
 	bool classic_mprofile, call_log;
 	const char *stats_path;
+	struct run_paths run_paths;
+	uint64_t history_bytes;
+	bool has_history_bytes;
 	struct limits limits;
 	const char **suppressions;
 	size_t suppression_count;

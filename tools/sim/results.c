@@ -127,6 +127,58 @@ bool results_check_logs(const struct results *results, const struct options *opt
 	       avoids_logs(logs, options->config_path, err);
 }
 
+static bool is_written(const struct results *results, const struct machine *machine,
+		       const char *path)
+{
+	bool written = is_same_file(path, results->stats_path) ||
+		       logs_write_file(machine->logs, path) ||
+		       disks_use_file(&machine->disks, path);
+
+	for (size_t i = 0; i < results->recording_count; i++)
+		written |= is_same_file(path, results->recordings[i].path);
+	for (const struct device *device = machine->devices; device; device = device->next)
+		written |= device->channel && channel_writes_file(device->channel, path);
+	return written;
+}
+
+static bool is_read(const struct options *options, const struct machine *machine, const char *path)
+{
+	bool read = is_same_file(path, options->program) ||
+		    is_same_file(path, options->config_path) ||
+		    is_same_file(path, options->run_paths.replay_input);
+
+	for (const struct device *device = machine->devices; device; device = device->next)
+		read |= device->channel && channel_reads_file(device->channel, path);
+	return read;
+}
+
+/* A snapshot is replaced whole, so it may be saved over the one that was restored. */
+bool results_check_run_paths(const struct results *results, const struct options *options,
+			     const struct machine *machine, struct error *err)
+{
+	const struct run_paths *paths = &options->run_paths;
+	const char *const all[] = { paths->save, paths->record_input, paths->restore,
+				    paths->replay_input };
+	const char *log = paths->record_input;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(all); i++) {
+		bool is_output = i < 2;
+
+		if (!all[i])
+			continue;
+		if (is_stdout(all[i]))
+			return fail(err,
+				    "a snapshot or an input log needs a file of its own, not %s",
+				    all[i]);
+		if (is_written(results, machine, all[i]) ||
+		    (is_output && is_read(options, machine, all[i])) ||
+		    (log && i != 1 && is_same_file(all[i], log)))
+			return fail(err, "%s has another use in this run; choose another name",
+				    all[i]);
+	}
+	return true;
+}
+
 static bool cannot_write(const char *path, struct error *err)
 {
 	return fail(err, "cannot write to %s: %s", path, strerror(errno));

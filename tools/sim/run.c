@@ -158,6 +158,8 @@ static enum ending find_reached_limit(const struct run *run)
 {
 	const struct run_control *control = run->control;
 
+	if (run->machine->hooks.exited)
+		return END_EXIT;
 	if (cpu_instructions(run->machine->cpu) >= control->limits.instructions)
 		return END_INSTRUCTION_LIMIT;
 	if (run->machine->clock.now >= control->limits.cycles)
@@ -176,7 +178,7 @@ static enum ending advance(struct run *run)
 		cpu_set_tracing(machine->cpu, !cpu_is_tracing(machine->cpu));
 	slice = run_slice(run);
 	run->stop = slice.stop;
-	if (slice.stop == CPU_HALTED)
+	if (machine->hooks.exited)
 		return END_EXIT;
 	if (slice.stop == CPU_SUSPENDED) {
 		output_print(machine->setup.console.output, "SUSPEND: PMR[SUME] bit was set.\n");

@@ -41,11 +41,16 @@ struct requests {
 };
 
 struct progress;
+struct run_files;
 
 struct run_control {
 	struct limits limits;
 	const struct requests *requests;
 	struct progress *progress;
+
+	/* For debug_machine. Either may be NULL. */
+	struct run_files *files;
+	const uint64_t *history_bytes;
 };
 
 struct outcome {

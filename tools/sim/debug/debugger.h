@@ -27,7 +27,7 @@ struct front {
 	bool from_start;
 };
 
-/* As run_machine, with a front. */
+/* As run_machine, with the control's files and a front, which may be NULL. */
 struct outcome debug_machine(struct machine *machine, const struct run_control *control,
 			     const struct front *front);
 
@@ -161,6 +161,8 @@ bool debugger_save(struct debugger *debugger, const char *path, struct error *er
 bool debugger_restore(struct debugger *debugger, const char *path, struct error *err);
 
 /* History */
+
+#define DEFAULT_HISTORY_BYTES (256ULL << 20)
 
 struct history_report {
 	uint64_t first_instruction, last_instruction; /* the counts that it spans */

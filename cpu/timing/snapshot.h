@@ -1,0 +1,13 @@
+/* The timing models' part of a snapshot. States that the models could not compute with are refused.
+ */
+#ifndef CPU_TIMING_SNAPSHOT_H
+#define CPU_TIMING_SNAPSHOT_H
+
+#include "cpu/timing/model.h"
+#include "support/snapshot.h"
+
+void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *config,
+		       struct snapshot *snapshot);
+void timed_memory_snapshot(struct timed_memory *memory, struct snapshot *snapshot);
+
+#endif

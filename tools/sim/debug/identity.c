@@ -1,0 +1,256 @@
+#include "tools/sim/debug/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "support/digest.h"
+#include "support/recording/frame.h"
+
+enum { START_BYTES = MAGIC_BYTES + 4, MOST_IDENTITY_BYTES = 1 << 20, LONGEST_LINE = 160 };
+
+static const char program_line[] = "program = ";
+
+static PRINTF_LIKE(2) void add_line(struct bytes *to, const char *format, ...)
+{
+	char line[LONGEST_LINE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	bytes_append(to, line, strlen(line));
+	bytes_append(to, "\n", 1);
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+	while (*names && strcmp(*names, name) != 0)
+		names++;
+	return *names != NULL;
+}
+
+static bool is_hardware(const struct machine *machine, const struct section *section)
+{
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->section == section)
+			return true;
+	return section_is_enabled(section) &&
+	       is_among(section->type->name, NAMES("cpu", "memory", "ic", "dc", "immu", "dmmu",
+						   "pic", "pm", "pcu", "bpb"));
+}
+
+/* Texts name things of the host's, as these numbers do. sbuf_len has a line of its own. */
+static bool shapes_the_machine(const struct config_key *key)
+{
+	return key->type != KEY_TEXT &&
+	       !is_among(key->name, NAMES("enabled", "vapi_id", "base_vapi_id", "rtx_type",
+					  "sbuf_len", "dependstats"));
+}
+
+/* Keys at their defaults are left out, so that a later release can add some. */
+static void describe_section(struct bytes *to, const struct config *config,
+			     const struct section *section)
+{
+	const struct section_type *type = section->type;
+	char name[64];
+	size_t index = 0;
+
+	for (const struct section *at = config_section(config, type->name); at != section;
+	     at = section_next_alike(at))
+		index += section_is_enabled(at);
+	snprintf(name, sizeof(name), index ? "%s[%zu]" : "%s", type->name, index);
+	add_line(to, "section %s", name);
+	for (size_t i = 0; type->keys[i].name; i++) {
+		const struct config_key *key = &type->keys[i];
+		int64_t number = section->settings[i].number;
+
+		if (!shapes_the_machine(key) || number == key->initial)
+			continue;
+		if (key->type == KEY_WORD)
+			add_line(to, "%s.%s = %s", name, key->name, key->words[number]);
+		else
+			add_line(to, number > 0xffff ? "%s.%s = 0x%" PRIx64 : "%s.%s = %" PRId64,
+				 name, key->name, number);
+	}
+}
+
+/* Of what is loaded, so that stripping the file makes no difference. */
+static uint64_t digest_program(const struct image *image)
+{
+	size_t count;
+	const struct segment *segments = image_segments(image, &count);
+	uint64_t digest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint8_t address[4];
+
+		store_le32(address, segments[i].address);
+		digest = digest_bytes(digest, address, sizeof(address));
+		digest = digest_bytes(digest, segments[i].data, segments[i].file_size);
+	}
+	return digest;
+}
+
+static void describe(struct bytes *to, const struct machine *machine)
+{
+	const struct config *config = machine->setup.config;
+	uint32_t index = 0;
+
+	for (const struct section *section = config->first; section; section = section->next)
+		if (is_hardware(machine, section))
+			describe_section(to, config, section);
+	add_line(to, "cpu.sbuf_len = %" PRIu32, machine->processor.timing.store_buffer_entries);
+	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->hooks.clock_period_ps);
+	for (const struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
+		add_line(to, "disk %" PRIu32 " = %" PRIu64 " bytes%s", index++, disk_size(disk),
+			 disk_is_read_only(disk) ? ", read-only" : "");
+	add_line(to, "%s%016" PRIx64, program_line, digest_program(machine->setup.image));
+}
+
+void identity_write(struct bytes *to, const struct file_kind *kind, const struct machine *machine)
+{
+	struct frame_codec codec = { 0 };
+	struct bytes lines = { 0 };
+	uint8_t version[4];
+
+	store_le32(version, kind->version);
+	bytes_append(to, kind->magic, MAGIC_BYTES);
+	bytes_append(to, version, sizeof(version));
+	describe(&lines, machine);
+	frame_pack(&codec, to, lines.data, lines.size, FRAME_TRACE);
+	to->failed |= lines.failed;
+	bytes_free(&lines);
+	frame_codec_free(&codec);
+}
+
+struct line {
+	const char *text;
+	int length;
+};
+
+static bool next_line(struct cursor *lines, struct line *line)
+{
+	const uint8_t *end = lines->left ? memchr(lines->at, '\n', lines->left) : NULL;
+
+	if (!end)
+		return false;
+	*line = (struct line){ (const char *)lines->at, (int)(end - lines->at) };
+	return cursor_take(lines, (size_t)line->length + 1) != NULL;
+}
+
+static bool begins_with(struct line line, const char *text, size_t length)
+{
+	return (size_t)line.length >= length && memcmp(line.text, text, length) == 0;
+}
+
+/* The line that sets the same key, or an empty one. */
+static struct line counterpart(struct cursor lines, struct line wanted)
+{
+	const char *equals = memchr(wanted.text, '=', (size_t)wanted.length);
+	size_t length = equals ? (size_t)(equals + 1 - wanted.text) : (size_t)wanted.length;
+	struct line line;
+
+	while (next_line(&lines, &line))
+		if (begins_with(line, wanted.text, length) &&
+		    (equals || line.length == wanted.length))
+			return line;
+	return (struct line){ "", 0 };
+}
+
+static bool find_difference(struct cursor lines, struct cursor others, struct line *line,
+			    struct line *other)
+{
+	while (next_line(&lines, line)) {
+		*other = counterpart(others, *line);
+		if (other->length != line->length ||
+		    !begins_with(*other, line->text, (size_t)line->length))
+			return true;
+	}
+	return false;
+}
+
+static bool compare(const char *path, struct cursor theirs, struct cursor ours,
+		    const struct machine *machine, struct error *err)
+{
+	struct line there;
+	struct line here;
+
+	if (!find_difference(theirs, ours, &there, &here) &&
+	    !find_difference(ours, theirs, &here, &there))
+		return true;
+	if (begins_with(here, program_line, strlen(program_line)))
+		return fail(err, "%s belongs to another program than %s, or another build of it",
+			    path, machine->setup.image_path);
+	if (!there.length || !here.length)
+		return fail(err, "%s belongs to another configuration: only %s has %.*s%.*s", path,
+			    here.length ? "this machine" : "that one", there.length, there.text,
+			    here.length, here.text);
+	return fail(err, "%s belongs to another configuration: it has %.*s, this machine %.*s",
+		    path, there.length, there.text, here.length, here.text);
+}
+
+static bool check_machine(const char *path, struct cursor *from, const struct machine *machine,
+			  struct error *err)
+{
+	struct frame_codec codec = { 0 };
+	struct bytes theirs = { 0 };
+	struct bytes ours = { 0 };
+	bool whole = frame_unpack(&codec, from, &theirs, MOST_IDENTITY_BYTES);
+	bool good;
+
+	describe(&ours, machine);
+	if (theirs.failed || ours.failed)
+		good = fail_no_memory(err);
+	else if (!whole)
+		good = fail(err, "%s is damaged or cut short in its header", path);
+	else
+		good = compare(path, cursor_over(&theirs), cursor_over(&ours), machine, err);
+	bytes_free(&theirs);
+	bytes_free(&ours);
+	frame_codec_free(&codec);
+	return good;
+}
+
+/* Stops early if the file does not begin with the magic number, as it may have no end. */
+static bool read_all(int fd, const struct file_kind *kind, struct bytes *to)
+{
+	enum { STEP = 1 << 20 };
+
+	while (to->size < MAGIC_BYTES || memcmp(to->data, kind->magic, MAGIC_BYTES) == 0) {
+		uint8_t *room = bytes_reserve(to, STEP);
+		ssize_t size = room ? read(fd, room, STEP) : -1;
+
+		if (size <= 0)
+			return size == 0;
+		to->size += (size_t)size;
+	}
+	return true;
+}
+
+bool identity_read_file(const char *path, const struct file_kind *kind,
+			const struct machine *machine, struct bytes *contents, struct cursor *rest,
+			struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int error = fd >= 0 && read_all(fd, kind, contents) ? 0 : errno;
+	const uint8_t *start;
+
+	if (fd >= 0)
+		close(fd);
+	if (error)
+		return fail(err, "cannot read %s: %s", path, strerror(error));
+	*rest = cursor_over(contents);
+	start = cursor_take(rest, START_BYTES);
+	if (!start || memcmp(start, kind->magic, MAGIC_BYTES) != 0)
+		return fail(err, "%s is not %s", path, kind->name);
+	if (load_le32(start + MAGIC_BYTES) != kind->version)
+		return fail(err,
+			    "%s is %s of format %" PRIu32
+			    ", and this release reads format %" PRIu32,
+			    path, kind->name, load_le32(start + MAGIC_BYTES), kind->version);
+	return check_machine(path, rest, machine, err);
+}

@@ -1,0 +1,124 @@
+#include "tools/sim/debug/run_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "support/channel_tap.h"
+#include "support/replace.h"
+#include "tools/sim/debug/identity.h"
+#include "tools/sim/debug/state.h"
+
+static const struct file_kind input_kind = { "an input log", "ORRINPT\n", 1 };
+
+static bool read_input_log(struct run_files *files, struct machine *machine, struct error *err)
+{
+	const char *path = files->paths.replay_input;
+	struct error problem;
+
+	if (!identity_read_file(path, &input_kind, machine, &files->input, &files->input_entries,
+				err) ||
+	    !machine_log_input(machine, err))
+		return false;
+	return input_log_check(machine->input_log, files->input_entries, &problem) ||
+	       fail(err, "%s %s", path, problem.message);
+}
+
+bool run_files_check(struct run_files *files, struct machine *machine, struct error *err)
+{
+	const struct run_paths *paths = &files->paths;
+
+	return (!paths->restore ||
+		snapshot_file_read(&files->snapshot, paths->restore, machine, err)) &&
+	       (!paths->replay_input || read_input_log(files, machine, err)) &&
+	       (!paths->save || replace_is_possible(paths->save, err)) &&
+	       (!paths->record_input || replace_is_possible(paths->record_input, err));
+}
+
+void resume_host(struct machine *machine)
+{
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel)
+			channel_resume(device->channel);
+	if (machine->hooks.guest_traces)
+		cpu_set_tracing(machine->cpu, true);
+}
+
+static bool restore(struct run_files *files, struct machine *machine, struct error *err)
+{
+	struct departure departure;
+	bool good;
+
+	if (!snapshot_file_try_state(&files->snapshot, machine, err))
+		return false;
+	departure = machine_depart(machine);
+	good = snapshot_file_load(&files->snapshot, machine, (struct cursor){ 0 }, err);
+	machine_arrive(machine, &departure, false);
+	snapshot_file_free(&files->snapshot);
+	resume_host(machine);
+	return good;
+}
+
+/* A limit of the user's own may lie beyond the end of the log. */
+static bool begin_replay(struct run_files *files, struct run *run, struct error *err)
+{
+	const struct limits *limits = &run->control->limits;
+	struct machine *machine = run->machine;
+	uint64_t stop;
+
+	if (!input_log_load(machine->input_log, files->input_entries,
+			    &machine->setup.config->reporter, &stop))
+		return fail_no_memory(err);
+	if (limits->cycles == NEVER && limits->instructions == NEVER)
+		run->replay_end = stop;
+	bytes_free(&files->input);
+	return true;
+}
+
+static bool begin_recording(const char *path, struct machine *machine, struct error *err)
+{
+	struct bytes start = { 0 };
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	int error = fd < 0 ? errno : ENOMEM;
+
+	identity_write(&start, &input_kind, machine);
+	if (fd >= 0) {
+		input_log_record(machine->input_log, fd, path);
+		if (!start.failed)
+			error = write_patiently(fd, start.data, start.size, NULL, -1);
+	}
+	bytes_free(&start);
+	return !error || fail(err, "cannot write to %s: %s", path, strerror(error));
+}
+
+bool run_files_begin(struct run_files *files, struct run *run, struct error *err)
+{
+	const struct run_paths *paths = &files->paths;
+	struct machine *machine = run->machine;
+
+	return (!paths->restore || restore(files, machine, err)) &&
+	       (!paths->replay_input || begin_replay(files, run, err)) &&
+	       (!paths->record_input || (machine_log_input(machine, err) &&
+					 begin_recording(paths->record_input, machine, err)));
+}
+
+bool run_files_end(const struct run_files *files, struct machine *machine, enum ending ending,
+		   struct error *err)
+{
+	bool by_itself = ending == END_EXIT || ending == END_SUSPEND || ending == END_STUCK;
+
+	if (machine->input_log)
+		input_log_record_end(machine->input_log, !by_itself);
+	if (!files->paths.save || ending == END_ERROR)
+		return true;
+	if (!snapshot_file_write(machine, files->paths.save, err))
+		return false;
+	machine->keeps_queued_output |= !by_itself;
+	return true;
+}
+
+void run_files_free(struct run_files *files)
+{
+	snapshot_file_free(&files->snapshot);
+	bytes_free(&files->input);
+}

@@ -1,0 +1,34 @@
+/* A whole machine in a file. doc/snapshots.md has the format. */
+#ifndef TOOLS_SIM_DEBUG_SNAPSHOT_FILE_H
+#define TOOLS_SIM_DEBUG_SNAPSHOT_FILE_H
+
+#include "tools/sim/machine.h"
+
+/* Between calls of cpu_run. A failure leaves an existing file as it was. */
+bool snapshot_file_write(struct machine *machine, const char *path, struct error *err);
+
+/* Start from a zeroed one, and free it whatever happens. */
+struct snapshot_file {
+	const char *path;
+	struct bytes contents, state;
+	struct cursor pages;
+};
+
+/* Checks all but the values of the state. The machine need not have been started. */
+bool snapshot_file_read(struct snapshot_file *file, const char *path, struct machine *machine,
+			struct error *err);
+
+/* Checks those values too. The machine must have been started, and is left as it was. */
+bool snapshot_file_try_state(const struct snapshot_file *file, struct machine *machine,
+			     struct error *err);
+
+/*
+ * After the trial this can only run out of memory. What the file does not name is taken from the
+ * state `power_on`, which may be empty if the machine is in it.
+ */
+bool snapshot_file_load(const struct snapshot_file *file, struct machine *machine,
+			struct cursor power_on, struct error *err);
+
+void snapshot_file_free(struct snapshot_file *file);
+
+#endif
