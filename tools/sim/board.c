@@ -72,8 +72,35 @@ bool configure_board(struct config *config, const struct options *options, struc
 	}
 	if (!shorthands_apply(config, options->shorthands, err))
 		return false;
+	if (options->no_server && !options->server &&
+	    !config_override(config, "debug.enabled=0", "--nosrv", err))
+		return false;
+	if (options->no_server && options->server)
+		report_warning(&config->reporter, "--nosrv is ignored because --srv is given");
 	if (!options->timing)
 		return true;
 	error_set(&text, "cpu.timing=%s", options->timing);
 	return config_override(config, text.message, "--timing", err);
+}
+
+struct image *open_program(const struct options *options, struct error *err)
+{
+	if (!options->program)
+		return image_open_empty(err);
+	return image_open(options->program, options->image_format, options->load_address, err);
+}
+
+struct machine_setup setup_from_options(const struct options *options, struct config *config,
+					struct image *image, struct console console)
+{
+	return (struct machine_setup){
+		.config = config,
+		.image = image,
+		.image_path = options->program ? options->program : "(no program)",
+		.engine = options->engine,
+		.console = console,
+		.quiet = options->quiet,
+		.report_memory_errors = options->report_memory_errors,
+		.trace_style = options->trace_style,
+	};
 }

@@ -43,11 +43,17 @@ static void on_bus_error(void *self, uint32_t address, uint8_t access)
 static void on_line_changed(void *self, uint32_t line)
 {
 	const struct machine *machine = self;
-	bool raised = false;
+	bool raised = machine->host_lines >> line & 1;
 
 	for (const struct device *device = machine->devices; device; device = device->next)
 		raised |= device->line == line && device->raised;
 	cpu_set_interrupt_line(machine->cpu, line, raised);
+}
+
+void machine_drive_line(struct machine *machine, uint32_t line, bool raised)
+{
+	machine->host_lines = (machine->host_lines & ~(1U << line)) | (uint32_t)raised << line;
+	on_line_changed(machine, line);
 }
 
 static const struct device_type *enabled_device_type(const struct section *section)
@@ -79,6 +85,13 @@ static bool attach_devices(struct machine *machine, struct error *err)
 
 		if (!type)
 			continue;
+		if (type->is_empty && type->is_empty(section)) {
+			report_warning(
+				&config->reporter,
+				"%s: this %s device has no size or no width, so it is left out",
+				section->origin, type->section.name);
+			continue;
+		}
 		*link = device_create(type, section, &wiring, err);
 		if (!*link)
 			return false;
@@ -405,15 +418,21 @@ bool machine_await_input(const struct machine *machine, double seconds)
 	return ppoll(awaited, list_awaited(machine, awaited), &limit, NULL) > 0;
 }
 
+void machine_drain(struct machine *machine)
+{
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (device->type->drain)
+			device->type->drain(device);
+}
+
 bool machine_finish(struct machine *machine, struct error *err)
 {
 	struct recorder *recorder = machine->recorder;
 	struct totals totals;
 	bool flushed;
 
-	for (struct device *device = machine->devices; device; device = device->next)
-		if (device->type->drain && !machine->keeps_queued_output)
-			device->type->drain(device);
+	if (!machine->keeps_queued_output)
+		machine_drain(machine);
 	flushed = machine_flush(machine, err);
 	if (!recorder)
 		return flushed;

@@ -34,7 +34,8 @@ struct machine {
 	struct hooks hooks;
 	struct cpu *cpu;
 	struct device *devices;
-	struct vapi *vapi; /* or NULL */
+	uint32_t host_lines; /* the interrupt lines that an embedding program holds up */
+	struct vapi *vapi;   /* or NULL */
 	struct boot boot;
 	struct findings findings;
 	struct disk_set disks;
@@ -76,6 +77,12 @@ bool machine_expects_input(const struct machine *machine);
 
 /* Sleeps until such input comes, a signal arrives or the time is up. True for the first. */
 bool machine_await_input(const struct machine *machine, double seconds);
+
+/* For an embedding program. Devices may share the line. */
+void machine_drive_line(struct machine *machine, uint32_t line, bool raised);
+
+/* Has devices send at once what they still hold. */
+void machine_drain(struct machine *machine);
 
 /* Sends what devices still hold and completes the recordings. */
 bool machine_finish(struct machine *machine, struct error *err);

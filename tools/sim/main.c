@@ -8,6 +8,7 @@
 
 #include "tools/sim/board.h"
 #include "tools/sim/debug/debugger.h"
+#include "tools/sim/gdb/server.h"
 #include "tools/sim/idle_keys.h"
 #include "tools/sim/progress.h"
 #include "tools/sim/results.h"
@@ -20,6 +21,7 @@ struct invocation {
 	struct machine *machine;
 	struct results results;
 	struct run_files files;
+	struct gdb_server server;
 	struct progress progress;
 	struct output console, messages;
 	struct error err;
@@ -119,24 +121,19 @@ static void connect_console(struct invocation *sim)
 static bool build_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
-	struct machine_setup setup = {
-		.config = &sim->config,
-		.image_path = options->program,
-		.engine = options->engine,
-		.console = { .input = STDIN_FILENO, .output = &sim->console },
-		.quiet = options->quiet,
-		.report_memory_errors = options->report_memory_errors,
-		.trace_style = options->trace_style,
-	};
+	const struct console console = { .input = STDIN_FILENO, .output = &sim->console };
+	struct machine_setup setup;
 
 	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
 	if (!configure_board(&sim->config, options, &sim->err) ||
 	    !results_plan(&sim->results, options, &sim->config, &sim->err))
 		return false;
-	sim->image = setup.image = image_open(options->program, options->image_format,
-					      options->load_address, &sim->err);
+	if (!options->program && !gdb_is_wanted(&sim->config, options->server))
+		return fail(&sim->err, "no program to run; see sim --help");
+	sim->image = open_program(options, &sim->err);
 	if (!sim->image)
 		return false;
+	setup = setup_from_options(options, &sim->config, sim->image, console);
 	connect_console(sim);
 	catch_signals(options->limits.seconds);
 	sim->machine = machine_create(&setup, &sim->err);
@@ -155,13 +152,10 @@ static bool connect_findings(struct invocation *sim)
 	return true;
 }
 
-static bool check_channels(struct invocation *sim)
+static bool open_server(struct invocation *sim)
 {
-	for (const struct device *device = sim->machine->devices; device; device = device->next)
-		if (device->channel && !results_check_channel(&sim->results, &sim->options,
-							      device->channel, &sim->err))
-			return false;
-	return results_check_logs(&sim->results, &sim->options, sim->machine->logs, &sim->err);
+	return !gdb_is_wanted(&sim->config, sim->options.server) ||
+	       gdb_server_open(&sim->server, &sim->config, sim->options.server, &sim->err);
 }
 
 static bool start_machine(struct invocation *sim)
@@ -173,7 +167,8 @@ static bool start_machine(struct invocation *sim)
 	for (size_t i = 0; i < results->recording_count; i++)
 		results->recordings[i].stop = &requests.stop;
 	sim->files.paths = options->run_paths;
-	if (!results_check_run_paths(results, options, sim->machine, &sim->err) ||
+	if (!results_check_machine(results, options, sim->machine, &sim->err) ||
+	    !results_check_run_paths(results, options, sim->machine, &sim->err) ||
 	    !run_files_check(&sim->files, sim->machine, &sim->err) ||
 	    !results_reserve(results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count, &sim->err))
@@ -200,7 +195,8 @@ static int simulate(struct invocation *sim)
 		.history_bytes =
 			sim->options.has_history_bytes ? &sim->options.history_bytes : NULL,
 	};
-	struct outcome outcome = debug_machine(sim->machine, &control, NULL);
+	const struct front *front = gdb_server_front(&sim->server);
+	struct outcome outcome = debug_machine(sim->machine, &control, front);
 	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK;
 
 	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&
@@ -229,8 +225,7 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return print_text(sim, sim_usage);
 	if (sim->options.action == ACTION_VERSION)
 		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
-	if (build_machine(sim) && connect_findings(sim) && check_channels(sim) &&
-	    start_machine(sim))
+	if (build_machine(sim) && connect_findings(sim) && open_server(sim) && start_machine(sim))
 		return simulate(sim);
 	/* Opening a FIFO can take until a signal or the time limit. */
 	if (requests.stop)
@@ -256,6 +251,7 @@ int main(int argc, char **argv)
 	status = perform(&sim, argc, argv);
 	if (sim.err.message[0])
 		print_line(&sim, "", sim.err.message);
+	gdb_server_close(&sim.server);
 	machine_destroy(sim.machine);
 	run_files_free(&sim.files);
 	results_release(&sim.results);

@@ -62,6 +62,11 @@ const char sim_usage[] =
 	"      --replay-input=FILE    repeat that run exactly\n"
 	"      --history=SIZE         memory for running backwards (default 256M; 0: none)\n"
 	"\n"
+	"GDB:\n"
+	"      --srv[=[ADDRESS:]PORT] wait for GDB, on loopback and port 51000 by default;\n"
+	"                             PROGRAM may then be left for GDB to load\n"
+	"      --nosrv                no GDB server or debug unit, whatever the file says\n"
+	"\n"
 	"Limits:\n"
 	"      --max-cycles=N  --max-instructions=N  --timeout=SECONDS\n"
 	"\n"
@@ -285,9 +290,10 @@ static bool read_choice(struct options *options, const struct argument *argument
 	return good;
 }
 
-/* -d, --nosrv and --strict-npc concern parts of or1ksim that are absent, so they need nothing. */
+/* -d and --strict-npc concern parts of or1ksim that are absent, so they need nothing. */
 static void set_switch(struct options *options, int code)
 {
+	options->no_server |= code == OPTION_NOSRV;
 	options->quiet |= code == 'q';
 	options->verbose |= code == 'V';
 	options->trace |= code == 't';
@@ -346,6 +352,9 @@ static bool apply(struct options *options, const struct argument *argument)
 	case OPTION_HISTORY:
 		options->has_history_bytes = true;
 		return read_history_size(argument, &options->history_bytes);
+	case OPTION_SRV:
+		options->server = argument->value;
+		return true;
 	case OPTION_MAX_CYCLES:
 		return read_count(argument, &options->limits.cycles);
 	case OPTION_MAX_INSTRUCTIONS:
@@ -353,7 +362,6 @@ static bool apply(struct options *options, const struct argument *argument)
 	case OPTION_TIMEOUT:
 		return read_seconds(argument, &options->limits.seconds);
 	case OPTION_CHECK:
-	case OPTION_SRV:
 	case 'i':
 		return fail(argument->err, "--%s is not available yet", argument->name);
 	default:
@@ -379,11 +387,13 @@ static bool read_program(struct options *options, int count, char **words, struc
 			    (options->profile.wanted && !options->profile.path);
 
 	if (count == 0)
-		return fail(err, "no program to run; see sim --help");
+		return true;
 	if (count > 1)
 		return fail(err, "more than one program: %s and %s%s", words[0], words[1],
 			    wants_equals ? "; a recording is named with =, as in --mprofile=FILE"
-					 : "; the guest takes no arguments");
+			    : options->server && !options->server[0]
+				    ? "; a port is given with =, as in --srv=PORT"
+				    : "; the guest takes no arguments");
 	options->program = words[0];
 	if (options->has_load_address && options->image_format == IMAGE_DETECT)
 		options->image_format = IMAGE_BINARY;
@@ -417,6 +427,37 @@ static int next_option(int argc, char **argv)
 	return getopt_long(argc, argv, letters, fewer, NULL);
 }
 
+static bool describes_machine(int code)
+{
+	static const int codes[] = { 'f',
+				     'm',
+				     'd',
+				     'q',
+				     'V',
+				     't',
+				     OPTION_SET,
+				     OPTION_TIMING,
+				     OPTION_ENGINE,
+				     OPTION_IMAGE_FORMAT,
+				     OPTION_LOAD_ADDRESS,
+				     OPTION_MPROFILE,
+				     OPTION_MPROFILE_FORMAT,
+				     OPTION_ENABLE_MPROFILE,
+				     OPTION_PROFILE,
+				     OPTION_ENABLE_PROFILE,
+				     OPTION_TRACE_VIRTUAL,
+				     OPTION_TRACE_PHYSICAL,
+				     OPTION_REPORT_MEMORY_ERRORS,
+				     OPTION_SRV,
+				     OPTION_NOSRV,
+				     OPTION_STRICT_NPC };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(codes); i++)
+		if (codes[i] == code)
+			return true;
+	return code >= OPTION_SHORTHAND;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
 	int code;
@@ -437,6 +478,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 			return refuse_option(code, argv[optind - 1], err);
 		if (!apply(options, &argument))
 			return false;
+		if (!describes_machine(code))
+			options->run_option = argument.name;
 		if (options->action != ACTION_RUN)
 			return true;
 	}

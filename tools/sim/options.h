@@ -35,6 +35,9 @@ struct options {
 	struct run_paths run_paths;
 	uint64_t history_bytes;
 	bool has_history_bytes;
+	const char *server; /* the value of --srv, which may be empty */
+	bool no_server;
+	const char *run_option; /* the name of one that steers the run, not the machine */
 	struct limits limits;
 	const char **suppressions;
 	size_t suppression_count;

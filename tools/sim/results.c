@@ -98,8 +98,8 @@ static bool avoids_result(const struct channel *channel, const char *path, struc
 	return !channel_reads_file(channel, path) || refuse_input(path, err);
 }
 
-bool results_check_channel(const struct results *results, const struct options *options,
-			   const struct channel *channel, struct error *err)
+static bool check_channel(const struct results *results, const struct options *options,
+			  const struct channel *channel, struct error *err)
 {
 	for (size_t i = 0; i < results->recording_count; i++)
 		if (!avoids_result(channel, results->recordings[i].path, err))
@@ -116,8 +116,8 @@ static bool avoids_logs(const struct logs *logs, const char *path, struct error 
 	       fail(err, "%s has another use in this run; choose another name for the log", path);
 }
 
-bool results_check_logs(const struct results *results, const struct options *options,
-			const struct logs *logs, struct error *err)
+static bool check_logs(const struct results *results, const struct options *options,
+		       const struct logs *logs, struct error *err)
 {
 	for (size_t i = 0; i < results->recording_count; i++)
 		if (!avoids_logs(logs, results->recordings[i].path, err))
@@ -125,6 +125,15 @@ bool results_check_logs(const struct results *results, const struct options *opt
 	return avoids_logs(logs, results->stats_path, err) &&
 	       avoids_logs(logs, options->program, err) &&
 	       avoids_logs(logs, options->config_path, err);
+}
+
+bool results_check_machine(const struct results *results, const struct options *options,
+			   const struct machine *machine, struct error *err)
+{
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel && !check_channel(results, options, device->channel, err))
+			return false;
+	return check_logs(results, options, machine->logs, err);
 }
 
 static bool is_written(const struct results *results, const struct machine *machine,

@@ -17,13 +17,9 @@ struct results {
 bool results_plan(struct results *results, const struct options *options,
 		  const struct config *config, struct error *err);
 
-/* Refuses a device's channel that would overwrite an input, or shares a file with a result. */
-bool results_check_channel(const struct results *results, const struct options *options,
-			   const struct channel *channel, struct error *err);
-
-/* Likewise for the machine's logs, which may be NULL. */
-bool results_check_logs(const struct results *results, const struct options *options,
-			const struct logs *logs, struct error *err);
+/* Refuses a channel or a log that would overwrite an input, or shares a file with a result. */
+bool results_check_machine(const struct results *results, const struct options *options,
+			   const struct machine *machine, struct error *err);
 
 /* Refuses a snapshot or an input log that shares its file with anything else. */
 bool results_check_run_paths(const struct results *results, const struct options *options,

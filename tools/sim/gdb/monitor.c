@@ -1,0 +1,75 @@
+/* GDB's `monitor`: the two commands of or1ksim's server, and the console's. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/spr.h"
+#include "tools/sim/console/console.h"
+#include "tools/sim/gdb/handlers.h"
+
+static void skip_blanks(struct request *words)
+{
+	while (request_text(words, " ") || request_text(words, "\t"))
+		continue;
+}
+
+static bool take_argument(struct request *words, uint32_t *value)
+{
+	bool good;
+
+	skip_blanks(words);
+	request_text(words, "0x");
+	good = request_number(words, value);
+	skip_blanks(words);
+	return good;
+}
+
+/* After an error reply GDB would add "Protocol error with Rcmd" to the message. */
+static enum answer complain(struct stub *stub, const char *message)
+{
+	stub_say(stub, message, strlen(message));
+	stub_say(stub, "\n", 1);
+	return ANSWER_OK;
+}
+
+static enum answer read_spr(struct stub *stub, struct request *words)
+{
+	char text[16];
+	uint32_t number;
+
+	if (!take_argument(words, &number) || number > SPR_NUMBER_MASK || !request_is_done(words))
+		return complain(stub, "usage: readspr NUMBER, in hexadecimal up to ffff");
+	snprintf(text, sizeof(text), "%8" PRIx32 "%s", cpu_spr(stub->machine->cpu, number),
+		 stub->is_gdb ? "\n" : "");
+	reply_hex(&stub->reply, text, strlen(text));
+	return ANSWER_WRITTEN;
+}
+
+static enum answer write_spr(struct stub *stub, struct request *words)
+{
+	uint32_t number;
+	uint32_t value;
+
+	if (!take_argument(words, &number) || number > SPR_NUMBER_MASK ||
+	    !take_argument(words, &value) || !request_is_done(words))
+		return complain(stub, "usage: writespr NUMBER VALUE, both in hexadecimal");
+	stub->owns_dsr |= number == SPR_DSR;
+	debugger_set_spr(stub->debugger, number, value);
+	return ANSWER_OK;
+}
+
+enum answer stub_run_monitor_command(struct stub *stub, struct request *request)
+{
+	uint8_t line[PACKET_BYTES / 2 + 1] = { 0 };
+	size_t size = (size_t)(request->end - request->at) / 2;
+	struct request words = { line, line + size };
+
+	if (!request_hex(request, line, size) || !request_is_done(request))
+		return ANSWER_ERROR;
+	skip_blanks(&words);
+	if (request_text(&words, "readspr"))
+		return read_spr(stub, &words);
+	if (request_text(&words, "writespr"))
+		return write_spr(stub, &words);
+	return complain(stub, "the monitor commands are readspr and writespr");
+}
