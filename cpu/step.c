@@ -109,10 +109,24 @@ static void move_from_spr(struct cpu *cpu, const struct timed_insn *timed)
 	cpu->gpr[timed->insn.d] = spr_may_read(cpu, timed->spr) ? cpu_spr(cpu, timed->spr) : 0;
 }
 
+/* So that analysis can apply it to caches of other shapes. */
+static void record_cache_control(struct cpu *cpu, const struct timed_insn *timed)
+{
+	bool prefetches = timed->spr == SPR_ICBPR || timed->spr == SPR_DCBPR;
+	uint32_t control = (timed->spr >> SPR_GROUP_SHIFT == GROUP_DCACHE ? CONTROL_DATA : 0) |
+			   (prefetches ? CONTROL_PREFETCH : 0);
+
+	if (prefetches || timed->spr == SPR_ICBIR || timed->spr == SPR_DCBIR ||
+	    timed->spr == SPR_DCBFR)
+		record_event(cpu,
+			     &(struct trace_event){ TRACE_CACHE, { control, timed->spr_value } });
+}
+
 static void move_to_spr(struct cpu *cpu, const struct timed_insn *timed)
 {
 	if (timed->spr != SPR_SR)
 		touch_outside(cpu);
+	record_cache_control(cpu, timed);
 	spr_write(cpu, timed->spr, timed->spr_value);
 }
 

@@ -7,7 +7,10 @@
 /* Its fifth byte is no type byte of or1ksim's records, which tells the two formats apart. */
 #define RECORDING_MAGIC "\x89ORRERY\n"
 
-enum { RECORDING_MAGIC_BYTES = 8, RECORDING_VERSION = 1 };
+enum { RECORDING_MAGIC_BYTES = 8, RECORDING_VERSION = 2 };
+
+/* The same but for TRACE_CACHE events and the mappings' cache-inhibit bits. */
+enum { VERSION_WITHOUT_CACHE_CONTROL = 1 };
 
 enum record_kind { RECORD_CONTEXT = 1, RECORD_IMAGE = 2, RECORD_CHUNK = 3, RECORD_END = 4 };
 

@@ -7,11 +7,13 @@
 
 #include "support/recording/trace.h"
 
+enum page_bits { PAGE_MAPPED = 1, PAGE_INHIBITED = 2 };
+
 /* Two megabytes, committed as they are touched if the owner came from calloc. Zero is empty. */
 struct page_map {
 	uint32_t space;
 	uint32_t count;
-	uint32_t entries[PAGE_COUNT]; /* the physical page's address plus 1, or 0 */
+	uint32_t entries[PAGE_COUNT]; /* the physical page's address and enum page_bits, or 0 */
 };
 
 /* False for a TRACE_MAP or TRACE_SPACE that says nothing new, true for any other event. */
@@ -22,8 +24,13 @@ static inline bool page_map_translate(const struct page_map *map, uint32_t addre
 {
 	uint32_t entry = map->entries[address >> PAGE_BITS];
 
-	*physical = entry - 1 + address % PAGE_BYTES;
+	*physical = entry - entry % PAGE_BYTES + address % PAGE_BYTES;
 	return entry != 0;
+}
+
+static inline bool page_map_inhibits(const struct page_map *map, uint32_t address)
+{
+	return map->entries[address >> PAGE_BITS] & PAGE_INHIBITED;
 }
 
 #endif

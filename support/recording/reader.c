@@ -22,7 +22,7 @@ struct reader {
 	uint32_t kind; /* of the record that is up next, unless the file was cut */
 	struct bytes record;
 
-	uint32_t flags;
+	uint32_t version, flags;
 	struct recording_context context;
 	struct totals totals;
 	struct context_storage lists;
@@ -96,13 +96,14 @@ static bool unpack_record(struct reader *reader, struct bytes *to, struct error 
 
 static bool read_version(struct reader *reader, struct error *err)
 {
-	uint8_t version[4];
+	uint8_t version[4] = { 0 };
 
 	if (!read_bytes(reader, version, sizeof(version), err))
 		return false;
-	return reader->cut || load_le32(version) == RECORDING_VERSION ||
-	       fail(err, "%s has format version %" PRIu32 ", and this program reads version %d",
-		    reader->name, load_le32(version), RECORDING_VERSION);
+	reader->version = load_le32(version);
+	return reader->cut || (reader->version >= 1 && reader->version <= RECORDING_VERSION) ||
+	       fail(err, "%s has format version %" PRIu32 ", and this program reads 1 to %d",
+		    reader->name, reader->version, RECORDING_VERSION);
 }
 
 static bool read_context(struct reader *reader, struct error *err)
@@ -121,6 +122,7 @@ static bool read_context(struct reader *reader, struct error *err)
 	reader->flags = cursor_u32(&from);
 	if (!context_decode(&from, &reader->context, &reader->lists))
 		return fail_no_memory(err);
+	reader->context.tells_cache_control = reader->version > VERSION_WITHOUT_CACHE_CONTROL;
 	return !from.failed || fail_damaged(reader, reader->record_offset, err);
 }
 

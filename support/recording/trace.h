@@ -85,7 +85,10 @@ enum trace_event_kind {
 	/* The processor slept after the last instruction. Values: low and high half of the cycles.
 	 */
 	TRACE_IDLE = 2,
-	/* From here on data page values[0] is at physical page values[1], both as addresses. */
+	/*
+	 * From here on data page values[0] is at physical page values[1], both as addresses.
+	 * values[2] is 1 if it inhibits caching.
+	 */
 	TRACE_MAP = 3,
 	/* From here on the address space is values[0], the root of its page table. */
 	TRACE_SPACE = 4,
@@ -106,7 +109,13 @@ enum trace_event_kind {
 	 * device's base address, and 1 for a write or 0 for a read.
 	 */
 	TRACE_DMA = 8,
+	/* The last instruction wrote a cache block register. Values: enum cache_control, address.
+	 */
+	TRACE_CACHE = 9,
 };
+
+/* With neither bit, the I-cache is invalidated. */
+enum cache_control { CONTROL_DATA = 1, CONTROL_PREFETCH = 2 };
 
 enum { TRACE_EVENT_VALUES = 4 };
 

@@ -70,6 +70,7 @@ static void restate_map(struct writer *writer)
 		struct trace_event event = { TRACE_MAP, { page << PAGE_BITS } };
 
 		if (page_map_translate(map, event.values[0], &event.values[1])) {
+			event.values[2] = page_map_inhibits(map, event.values[0]);
 			builder_add_event(&writer->builder, &event);
 			found++;
 		}
@@ -237,7 +238,9 @@ const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace 
 
 void writer_add_event(struct writer *writer, const struct trace_event *event)
 {
-	if (writer->failed || (event->kind == TRACE_MAP && !writer->builder.with_addresses) ||
+	bool serves_addresses = event->kind == TRACE_MAP || event->kind == TRACE_CACHE;
+
+	if (writer->failed || (serves_addresses && !writer->builder.with_addresses) ||
 	    !page_map_apply(&writer->map, event))
 		return;
 	if (event->kind == TRACE_IDLE)

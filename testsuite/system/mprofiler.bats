@@ -224,6 +224,6 @@ record_both_formats() {
 	mprofiler -f "$DATA/version1.mprofile" --caches --format json |
 		jq -e '[.miss_rates[] | select(.recorded)] | length == 2'
 	cp "$DATA/version1.mprofile" later
-	printf '\2' | dd of=later bs=1 seek=8 conv=notrunc status=none
-	refuses "format version 2" mprofiler -f later
+	printf '\3' | dd of=later bs=1 seek=8 conv=notrunc status=none
+	refuses "format version 3" mprofiler -f later
 }

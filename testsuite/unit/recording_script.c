@@ -105,8 +105,9 @@ static struct trace_event next_event(struct script *script)
 		script->totals.cycles[CAUSE_IDLE] += UINT64_C(1) << 32 | value;
 		return (struct trace_event){ TRACE_IDLE, { value, 1 } };
 	case 2:
-		return (struct trace_event){ TRACE_MAP,
-					     { value & 0xf000e000, ++script->maps << PAGE_BITS } };
+		return (struct trace_event){
+			TRACE_MAP, { value & 0xf000e000, ++script->maps << PAGE_BITS, value & 1 }
+		};
 	case 3:
 		return (struct trace_event){ TRACE_SPACE, { ++script->maps << PAGE_BITS } };
 	default:
