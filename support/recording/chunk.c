@@ -179,6 +179,7 @@ static bool allocate_cells(struct chunk *chunk)
 	}
 	if (count > MAX_CHUNK_CELLS)
 		return false;
+	count += (size_t)SPARE_COLUMNS * BATCH_ROWS;
 	cells = allocate(chunk, &chunk->storage.cells, count, sizeof(*cells));
 	for (uint32_t i = 0; cells && i < chunk->code_count; i++) {
 		chunk->codes[i].cells = cells;
@@ -218,6 +219,7 @@ static bool parse_definitions(struct chunk *chunk, bool with_addresses)
 bool chunk_parse(struct chunk *chunk, struct cursor record, bool with_addresses)
 {
 	chunk->damaged = false;
+	chunk->has_addresses = with_addresses;
 	chunk->record = record;
 	if (!unpack_parts(chunk, record, with_addresses) || !parse_head(chunk) ||
 	    !parse_definitions(chunk, with_addresses) || !parse_tables(chunk) ||

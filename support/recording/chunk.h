@@ -15,9 +15,13 @@
 #include "support/recording/column.h"
 #include "support/recording/frame.h"
 
+/* The addresses of so many data accesses can be read for any code, even if it has fewer. */
+enum { SPARE_COLUMNS = 2 };
+
 /* A run of instructions, with all its executions in the chunk. */
 struct chunk_code {
 	const uint32_t *row, *end; /* what a visit in order has left of the batch */
+	struct chunk_code *next;   /* for the visitor's own use */
 	uint32_t stride;
 	uint32_t access_count; /* 0 if addresses were not asked for */
 	uint32_t runs, unread_rows;
@@ -43,7 +47,7 @@ struct chunk {
 	uint32_t block_count, code_count, variant_count;
 	struct chunk_code *codes; /* both in order of first execution */
 	struct chunk_variant *variants;
-	bool damaged, out_of_memory;
+	bool has_addresses, damaged, out_of_memory;
 	struct cursor record; /* from which another chunk can be parsed, for a second visit */
 
 	uint32_t next_variant;

@@ -5,7 +5,7 @@
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 
-enum { ACCESSES = 20000, EMPTIED_AT = 15000, ITEMS = 10 };
+enum { ACCESSES = 20000, EMPTIED_AT = 15000, SET_DROPPED_EVERY = 3001, ITEMS = 10 };
 
 /* Runs, strides and jumps over spans of every scale. */
 static void invent_addresses(uint32_t *addresses, struct seeded *random)
@@ -30,26 +30,34 @@ static uint64_t misses_alone(const struct cache_shape *shape, const uint32_t *ad
 	assert_true(cache_init(&cache, shape, &err));
 	for (uint32_t i = 0; i < ACCESSES; i++) {
 		if (i == EMPTIED_AT)
-			cache_empty(&cache);
+			cache_invalidate(&cache, INVALIDATE_ALL, 0);
+		else if (i % SET_DROPPED_EVERY == 0)
+			cache_invalidate_set(&cache, addresses[i / 2]);
 		misses += cache_access(&cache, addresses[i]) == CACHE_MISS;
 	}
 	cache_free(&cache);
 	return misses;
 }
 
-static void check_sweep(struct cache_shape shape, const uint32_t *addresses)
+static void check_sweep(struct cache_shape shape, const uint32_t *addresses, bool may_use_vectors)
 {
 	struct sweep sweep;
 	struct error err;
 
 	assert_true(sweep_init(&sweep, &shape, &err));
 	assert_true(sweep.least_sets <= shape.sets && sweep.most_ways >= shape.ways);
+	sweep.has_vectors &= may_use_vectors;
 	for (uint32_t i = 0; i < ACCESSES; i++) {
 		if (i == EMPTIED_AT)
-			sweep_empty(&sweep);
-		if (!sweep_is_recent(&sweep, addresses[i]))
-			sweep_use(&sweep, addresses[i]);
+			sweep_invalidate(&sweep, INVALIDATE_ALL, 0);
+		else if (i % SET_DROPPED_EVERY == 0)
+			sweep_invalidate(&sweep, INVALIDATE_SET, addresses[i / 2]);
+		if (i % 2)
+			sweep_use(&sweep, &addresses[i], 1);
+		else
+			sweep_fetch(&sweep, addresses[i], addresses[i]);
 	}
+	sweep_drain(&sweep);
 	for (shape.line_bytes = 16; shape.line_bytes <= 32; shape.line_bytes *= 2)
 		for (shape.sets = sweep.least_sets; shape.sets <= CACHE_MAX_SETS; shape.sets *= 2)
 			for (shape.ways = 1; shape.ways <= sweep.most_ways; shape.ways *= 2)
@@ -67,8 +75,10 @@ static void the_sweep_misses_as_each_cache_does(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(ages); i++) {
 		invent_addresses(addresses, &random);
-		check_sweep((struct cache_shape){ 256, 2, 32, ages[i] }, addresses);
-		check_sweep((struct cache_shape){ 1, CACHE_MAX_WAYS, 16, ages[i] }, addresses);
+		check_sweep((struct cache_shape){ 256, 2, 32, ages[i] }, addresses, true);
+		check_sweep((struct cache_shape){ 4, 2, 32, ages[i] }, addresses, false);
+		check_sweep((struct cache_shape){ 1, CACHE_MAX_WAYS, 16, ages[i] }, addresses,
+			    true);
 	}
 }
 

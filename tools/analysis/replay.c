@@ -119,13 +119,14 @@ static bool list_variants(struct replay *replay, const struct chunk *chunk)
 		for (uint32_t j = 0; j < variant->charge_count; j++)
 			if (variant->charges[j].what < CAUSE_COUNT)
 				cycles += variant->charges[j].amount;
-		replay->variants[i] = (struct replay_variant){ .cycles = cycles };
+		replay->variants[i] =
+			(struct replay_variant){ .cycles = cycles,
+						 .code = (uint32_t)(variant->code - chunk->codes) };
 	}
 	return replay->variants != NULL;
 }
 
-/* Adds to `everyone` the bits of the observers that look at blocks at all. */
-static bool begin_chunk(struct replay *replay, uint32_t *everyone, struct error *err)
+static bool begin_chunk(struct replay *replay, struct error *err)
 {
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
@@ -133,36 +134,70 @@ static bool begin_chunk(struct replay *replay, uint32_t *everyone, struct error 
 		if (observer->begin_chunk &&
 		    !observer->begin_chunk(observer->self, replay->chunk, err))
 			return false;
-		if (!observer->block)
-			continue;
-		*everyone |= 1U << i;
-		for (uint32_t variant = 0; variant < replay->chunk->variant_count; variant++)
-			if (!observer->watches || observer->watches(observer->self, variant))
-				replay->variants[variant].watchers |= 1U << i;
 	}
 	return true;
 }
 
-/* Up to the next event. `curious` has a bit for each observer that sees the next block anyway. */
-static void show_blocks(struct replay *replay, struct chunk *chunk, uint32_t curious)
+/* How far an observer has got in the stretch. */
+struct follower {
+	const struct replay_observer *observer;
+	uint32_t at;
+	bool awaits_turn;
+};
+
+/* `open` starts with the step that all have reached, and ends where one before this has stopped. */
+static void advance(struct replay *replay, struct follower *follower, struct step_range open)
 {
-	struct replay_variant *variants = replay->variants;
-	struct chunk_step step;
+	const struct replay_observer *observer = follower->observer;
+	const struct stretch *stretch = &replay->stretch;
 
-	while (chunk_next_block(chunk, &step)) {
-		struct replay_variant *variant = &variants[step.variant];
-		uint32_t watchers = variant->watchers | curious;
+	if (follower->awaits_turn && follower->at == open.first) {
+		struct chunk_step step = stretch_step(stretch, replay->chunk, follower->at++);
 
-		for (curious = 0; watchers; watchers &= watchers - 1) {
-			uint32_t i = (uint32_t)__builtin_ctz(watchers);
-			const struct replay_observer *observer = &replay->observers[i];
-
-			curious |= (uint32_t)observer->block(observer->self, &step) << i;
-		}
-		variant->runs++;
-		replay->cycle += variant->cycles;
-		replay->previous = step.variant;
+		replay->cycle = stretch->cycles[open.first];
+		follower->awaits_turn = observer->turn(observer->self, &step);
 	}
+	if (follower->awaits_turn || follower->at >= open.end)
+		return;
+	open.first = follower->at;
+	follower->at = observer->steps(observer->self, stretch, open);
+	follower->awaits_turn = follower->at < open.end;
+}
+
+static void show_stretch(struct replay *replay, struct follower *followers, uint32_t count)
+{
+	const struct stretch *stretch = &replay->stretch;
+	struct step_range open = { 0, 0 };
+
+	for (uint32_t i = 0; i < count; i++)
+		followers[i].at = 0;
+	while (open.end < stretch->count) {
+		open = (struct step_range){ open.end, stretch->count };
+		for (uint32_t i = 0; i < count && open.first < open.end; i++) {
+			advance(replay, &followers[i], open);
+			open.end = (uint32_t)min_u64(open.end, followers[i].at);
+		}
+	}
+	replay->cycle = stretch->cycles[stretch->count];
+	replay->previous = stretch->variants[stretch->count - 1];
+}
+
+/* Up to the next event. */
+static void show_blocks(struct replay *replay, struct chunk *chunk)
+{
+	struct follower followers[REPLAY_MAX_OBSERVERS];
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; chunk->blocks_to_event && i < replay->observer_count; i++) {
+		const struct replay_observer *observer = &replay->observers[i];
+
+		if (observer->steps)
+			followers[count++] =
+				(struct follower){ observer, 0, observer->turn != NULL };
+	}
+	while (chunk->blocks_to_event &&
+	       stretch_fill(&replay->stretch, chunk, replay->variants, replay->cycle))
+		show_stretch(replay, followers, count);
 }
 
 static void show_event(struct replay *replay, const struct trace_event *event)
@@ -207,7 +242,7 @@ static bool needs_order(const struct replay *replay)
 		const struct replay_observer *observer = &replay->observers[i];
 
 		if (observer->needs_order ? observer->needs_order(observer->self, replay->chunk)
-					  : observer->block || observer->event)
+					  : observer->steps || observer->event)
 			return true;
 	}
 	return may_sleep(replay->chunk);
@@ -245,28 +280,27 @@ static void show_by_code(struct replay *replay, struct chunk *chunk)
 		show_event(replay, &event);
 }
 
-static void show_in_order(struct replay *replay, struct chunk *chunk, uint32_t everyone)
+static void show_in_order(struct replay *replay, struct chunk *chunk)
 {
 	struct trace_event event;
 
-	show_blocks(replay, chunk, everyone);
+	show_blocks(replay, chunk);
 	while (chunk_next_event(chunk, &event)) {
 		show_event(replay, &event);
-		show_blocks(replay, chunk, everyone);
+		show_blocks(replay, chunk);
 	}
 }
 
 static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 {
 	struct replay *replay = self;
-	uint32_t everyone = 0;
 
 	if (!list_variants(replay, chunk))
 		return fail_no_memory(err);
-	if (!begin_chunk(replay, &everyone, err))
+	if (!begin_chunk(replay, err))
 		return false;
 	if (needs_order(replay))
-		show_in_order(replay, chunk, everyone);
+		show_in_order(replay, chunk);
 	else
 		show_by_code(replay, chunk);
 	for (uint32_t i = 0; i < replay->observer_count; i++) {

@@ -2,8 +2,9 @@
  * One pass over a compact recording in the order of execution, so a pipe will do. It keeps the
  * clock, the data mappings and the address space, and shows blocks and events to observers.
  *
- * Observers are called in the order in which they were added. One that asks for its trackers
- * before it adds itself therefore finds them up to date with the block that it is shown.
+ * Blocks are shown a stretch at a time, to the observers in the order in which they were added. A
+ * tracker stops before a block that changes its answers, until the later observers have caught up.
+ * One that asks for its trackers before it adds itself therefore finds them up to date.
  */
 #ifndef TOOLS_ANALYSIS_REPLAY_H
 #define TOOLS_ANALYSIS_REPLAY_H
@@ -13,6 +14,7 @@
 
 #include "support/recording/page_map.h"
 #include "tools/analysis/source.h"
+#include "tools/analysis/stretch.h"
 
 enum { REPLAY_MAX_OBSERVERS = 32 };
 
@@ -26,37 +28,32 @@ struct replay_observer {
 	/* Variants are numbered anew in each chunk, so this is the time to plan for each. */
 	bool (*begin_chunk)(void *self, const struct chunk *chunk, struct error *err);
 
-	/*
-	 * Asked once for each variant, after begin_chunk. If it is NULL, every block is shown.
-	 * The first block of a chunk and the first after an event are shown in any case.
+	/* Is shown some steps, at least one. Returns their end, or the step that it stops before.
 	 */
-	bool (*watches)(void *self, uint32_t variant);
+	uint32_t (*steps)(void *self, const struct stretch *stretch, struct step_range range);
 
-	/* Returns true to be shown the next block too, even if it does not watch that. */
-	bool (*block)(void *self, const struct chunk_step *step);
+	/*
+	 * For an observer that stops: is shown that step, with the clock at its start, and also the
+	 * first of a chunk and the first after an event. Returns true to be shown the next one too.
+	 */
+	bool (*turn)(void *self, const struct chunk_step *step);
 
 	/* The clock and the map already include it. Restated mappings are not shown. */
 	void (*event)(void *self, const struct trace_event *event);
 
 	/*
-	 * If every observer that has `block` or `event` has these two, and none needs the order of
+	 * If every observer that has `steps` or `event` has these two, and none needs the order of
 	 * a chunk, it is read much faster, code by code. `batch` is then shown the data addresses
-	 * in place of `block`, and the chunk's events, of which none is a sleep, follow.
+	 * in place of `steps`, and the chunk's events, of which none is a sleep, follow.
 	 */
 	bool (*needs_order)(void *self, const struct chunk *chunk);
 	void (*batch)(void *self, const struct chunk_code *code, uint32_t rows);
 
-	/* Also the place to report what went wrong in `block` or `event`. */
+	/* Also the place to report what went wrong in `steps` or `event`. */
 	bool (*end_chunk)(void *self, const struct chunk *chunk, struct error *err);
 
 	/* After the last chunk. */
 	bool (*finish)(void *self, struct error *err);
-};
-
-struct replay_variant {
-	uint64_t cycles; /* of one execution */
-	uint32_t runs;	 /* in this chunk, before the block that is being shown */
-	uint32_t watchers;
 };
 
 struct replay;
@@ -72,10 +69,10 @@ struct tracker_type {
 struct replay {
 	struct source *source;
 	const struct recording_context *context;
-	uint64_t cycle; /* at the start of the block that is being shown */
+	uint64_t cycle; /* during a turn or an event; steps have their own */
 	const struct chunk *chunk;
 	struct replay_variant *variants; /* the chunk's */
-	uint32_t previous;   /* the variant that ran last in this chunk, or NO_VARIANT */
+	uint32_t previous;   /* at an event, the chunk's latest variant, or NO_VARIANT */
 	struct page_map map; /* with the address space */
 
 	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
@@ -85,6 +82,7 @@ struct replay {
 	} trackers[REPLAY_MAX_OBSERVERS];
 	uint32_t observer_count, tracker_count;
 	struct bytes variant_storage;
+	struct stretch stretch;
 	struct companion *companion; /* or NULL */
 };
 
@@ -116,6 +114,13 @@ static inline bool replay_physical(const struct replay *replay, uint32_t flags, 
 {
 	*physical = address;
 	return !(flags & BLOCK_DMMU) || page_map_translate(&replay->map, address, physical);
+}
+
+/* Whether the D-cache may serve such an access, if it goes to memory. */
+static inline bool replay_may_cache(const struct replay *replay, uint32_t flags, uint32_t address)
+{
+	return flags & BLOCK_DMMU ? !page_map_inhibits(&replay->map, address)
+				  : address < FIRST_UNCACHED;
 }
 
 #endif

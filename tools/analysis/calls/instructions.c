@@ -123,23 +123,29 @@ static void note_outcome(struct plan *from, uint32_t pc)
 	from->outcomes[pc != from->leaving.transfer.return_address]++;
 }
 
-static bool see_block(void *self, const struct chunk_step *step)
+static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
 {
 	struct instructions *table = self;
-	struct plan *plan = plan_of(table, step->code);
-	struct plan *from = table->pending;
+	const struct replay_variant *variants = table->replay->variants;
+	struct plan *plans = (void *)table->plans.data, *from = table->pending, *plan = NULL;
+	bool slot_is_due = table->slot_is_due;
 
-	table->latest = plan;
-	if (UNLIKELY(table->slot_is_due)) {
-		insn_numbered(table, numbers_of(table, plan)[0])->ends_block = true;
-		table->slot_is_due = false;
-		return false;
+	for (uint32_t i = range.first; i < range.end; i++) {
+		plan = &plans[variants[stretch->variants[i]].code];
+		if (UNLIKELY(slot_is_due)) {
+			insn_numbered(table, numbers_of(table, plan)[0])->ends_block = true;
+			slot_is_due = false;
+			continue;
+		}
+		note_outcome(from, plan->pc);
+		plan->is_target |= from->leaving.jumps;
+		from = plan;
+		slot_is_due = plan->leaving.awaits_slot;
 	}
-	note_outcome(from, plan->pc);
-	plan->is_target |= from->leaving.jumps;
-	table->pending = plan;
-	table->slot_is_due = plan->leaving.awaits_slot;
-	return false;
+	table->latest = plan;
+	table->pending = from;
+	table->slot_is_due = slot_is_due;
+	return range.end;
 }
 
 static void settle_outcomes(struct instructions *table, struct plan *plan)
@@ -293,7 +299,7 @@ static void *create(struct replay *replay, struct error *err)
 	struct instructions *table = names ? calloc(1, sizeof(*table)) : NULL;
 	struct replay_observer observer = { table,
 					    .begin_chunk = begin_chunk,
-					    .block = see_block,
+					    .steps = see_steps,
 					    .event = see_event,
 					    .end_chunk = end_chunk,
 					    .finish = finish };

@@ -41,6 +41,7 @@ struct call_tracker {
 	const struct block_exit *pending; /* the exit whose target has not run yet */
 	struct block_exit kept;		  /* for when that is not in a plan */
 	struct bytes plans, pieces, shares;
+	uint32_t contexts[STRETCH_STEPS];
 	struct tally tallies[1 << TALLY_BITS];
 };
 
@@ -185,23 +186,32 @@ static void keep_pending(struct call_tracker *tracker, struct block_exit leaving
 	tracker->pending = &tracker->kept;
 }
 
-static bool see_block(void *self, const struct chunk_step *step)
+static ALWAYS_INLINE void see_block(struct call_tracker *tracker, const struct plan *plan)
 {
-	struct call_tracker *tracker = self;
-	const struct plan *plan = (const struct plan *)(void *)tracker->plans.data + step->variant;
 	uint32_t first = plan->first_piece;
 
 	if (UNLIKELY(tracker->pending->awaits_slot)) {
 		fall_through(tracker, first, first + plan->piece_count);
 		keep_pending(tracker, *tracker->pending);
 		tracker->kept.awaits_slot = false;
-		return false;
+		return;
 	}
 	run_piece(tracker, &tracker->pending->transfer, first);
 	if (UNLIKELY(plan->piece_count > 1))
 		fall_through(tracker, first + 1, first + plan->piece_count);
 	tracker->pending = &plan->leaving;
-	return false;
+}
+
+static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+{
+	struct call_tracker *tracker = self;
+	const struct plan *plans = (const void *)tracker->plans.data;
+
+	for (uint32_t i = range.first; i < range.end; i++) {
+		see_block(tracker, &plans[stretch->variants[i]]);
+		tracker->contexts[i] = tracker->stacks.context;
+	}
+	return range.end;
 }
 
 static void see_event(void *self, const struct trace_event *event)
@@ -282,7 +292,7 @@ static void *create(struct replay *replay, struct error *err)
 	struct call_tracker *tracker = guest ? calloc(1, sizeof(*tracker)) : NULL;
 	struct replay_observer observer = { tracker,
 					    .begin_chunk = begin_chunk,
-					    .block = see_block,
+					    .steps = see_steps,
 					    .event = see_event,
 					    .end_chunk = end_chunk,
 					    .finish = finish };
@@ -320,9 +330,9 @@ void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline)
 	tracker->stacks.timeline = timeline;
 }
 
-uint32_t calls_context(const struct call_tracker *tracker)
+const uint32_t *calls_contexts(const struct call_tracker *tracker)
 {
-	return tracker->stacks.context;
+	return tracker->contexts;
 }
 
 const struct call_tree *calls_tree(const struct call_tracker *tracker)

@@ -25,8 +25,8 @@ void calls_separate_inlines(struct call_tracker *tracker);
 void calls_separate_sites(struct call_tracker *tracker);
 void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline);
 
-/* The context in which the block that is being shown ends: its number in the tree. */
-uint32_t calls_context(const struct call_tracker *tracker);
+/* For each step of the stretch that is being shown, the number of the context in which it ends. */
+const uint32_t *calls_contexts(const struct call_tracker *tracker);
 
 /* Contexts can be named at any time. Their costs are up to date between chunks. */
 const struct call_tree *calls_tree(const struct call_tracker *tracker);

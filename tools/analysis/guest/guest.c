@@ -20,6 +20,22 @@ static void learn_kernel_offset(struct guest *guest, const struct trace_block *b
 	}
 }
 
+static struct plan plan_code(struct guest *guest, const struct trace_block *block)
+{
+	struct plan plan = { .pc = guest_linked(guest, block->pc, block->flags) };
+
+	if (guest->trackers & GUEST_TASKS)
+		plan.effect = effect_of(block, &guest->actions);
+	if (guest->trackers & GUEST_PHASES)
+		plan.phase = phases_started_by(guest, block);
+	plan.needs_turn = plan.phase || plan.effect.traits & EFFECT_RESUMES;
+	plan.watched =
+		plan.needs_turn ||
+		(guest->has_addresses && plan.effect.action_count &&
+		 (guest->trackers & GUEST_INTERRUPTS || plan.effect.traits & EFFECT_DEEPENS));
+	return plan;
+}
+
 /* Variants of one code share its plan, which is kept after theirs. */
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {
@@ -32,28 +48,13 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 		return fail_no_memory(err);
 	of_code = plans + chunk->variant_count;
 	guest->actions.size = 0;
-	for (uint32_t i = 0; i < chunk->code_count; i++) {
-		const struct trace_block *block = &chunk->codes[i].block;
-
-		learn_kernel_offset(guest, block);
-		of_code[i] = (struct plan){ 0 };
-		if (guest->trackers & GUEST_TASKS)
-			of_code[i].effect = effect_of(block, &guest->actions);
-		if (guest->trackers & GUEST_PHASES)
-			of_code[i].phase = phases_started_by(guest, block);
-	}
+	for (uint32_t i = 0; i < chunk->code_count; i++)
+		learn_kernel_offset(guest, &chunk->codes[i].block);
+	for (uint32_t i = 0; i < chunk->code_count; i++)
+		of_code[i] = plan_code(guest, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		plans[i] = of_code[chunk->variants[i].code - chunk->codes];
 	return !guest->actions.failed || fail_no_memory(err);
-}
-
-static bool watches(void *self, uint32_t variant)
-{
-	const struct guest *guest = self;
-	const struct plan *plan = plan_of(guest, variant);
-
-	return plan->phase || guest->trackers & GUEST_INTERRUPTS ||
-	       plan->effect.traits & (EFFECT_RESUMES | (guest->has_addresses ? EFFECT_DEEPENS : 0));
 }
 
 static void follow_slowly(struct guest *guest, const struct plan *plan,
@@ -74,22 +75,57 @@ static void follow_slowly(struct guest *guest, const struct plan *plan,
 	tasks_see_block(guest, &plan->effect, step);
 }
 
-static bool see_block(void *self, const struct chunk_step *step)
+static void note_history(struct guest *guest, const struct stretch *stretch,
+			 struct step_range range)
+{
+	struct interrupts *interrupts = &guest->interrupts;
+	const struct plan *plans = plan_of(guest, 0);
+	uint32_t task = guest->state.task;
+	uint64_t number = interrupts->blocks;
+
+	for (uint32_t i = range.first; i < range.end; i++)
+		interrupts_note_block(interrupts, number++,
+				      (struct past_block){ stretch->cycles[i],
+							   plans[stretch->variants[i]].pc, task });
+	interrupts->blocks = number;
+}
+
+/* Goes on for as long as only the stack pointer moves, within what is known of its stack. */
+static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+{
+	struct guest *guest = self;
+	const struct plan *plans = plan_of(guest, 0);
+	uint32_t at = range.first;
+
+	for (; at < range.end; at++) {
+		const struct plan *plan = &plans[stretch->variants[at]];
+		struct chunk_step step;
+
+		if (!plan->watched)
+			continue;
+		step = stretch_step(stretch, guest->replay->chunk, at);
+		if (plan->needs_turn ||
+		    !stacks_follow_quickly(&guest->stacks.sp, &plan->effect, &step))
+			break;
+	}
+	if (guest->trackers & GUEST_INTERRUPTS)
+		note_history(guest, stretch, (struct step_range){ range.first, at });
+	return at;
+}
+
+static bool take_turn(void *self, const struct chunk_step *step)
 {
 	struct guest *guest = self;
 	const struct plan *plan = plan_of(guest, step->variant);
-	const struct trace_block *block = &step->code->block;
 
-	if (guest->tasks.alert || plan->phase || plan->effect.traits & EFFECT_RESUMES ||
+	if (guest->tasks.alert || plan->needs_turn ||
 	    (plan->effect.action_count && guest->has_addresses &&
 	     !stacks_follow_quickly(&guest->stacks.sp, &plan->effect, step)))
 		follow_slowly(guest, plan, step);
 	if (guest->trackers & GUEST_INTERRUPTS)
-		interrupts_see_block(
-			&guest->interrupts,
-			(struct past_block){ guest->replay->cycle,
-					     guest_linked(guest, block->pc, block->flags),
-					     guest->state.task });
+		interrupts_note_block(
+			&guest->interrupts, guest->interrupts.blocks++,
+			(struct past_block){ guest->replay->cycle, plan->pc, guest->state.task });
 	return guest->tasks.alert;
 }
 
@@ -159,8 +195,8 @@ static bool open_guest(struct guest *guest, struct replay *replay, struct error 
 	return replay_observe(replay,
 			      &(struct replay_observer){ .self = guest,
 							 .begin_chunk = begin_chunk,
-							 .watches = watches,
-							 .block = see_block,
+							 .steps = see_steps,
+							 .turn = take_turn,
 							 .event = see_event,
 							 .end_chunk = end_chunk,
 							 .finish = finish },

@@ -10,7 +10,10 @@
 /* What is planned for a variant of the current chunk. */
 struct plan {
 	struct effect effect;
-	uint32_t phase; /* that it starts, plus 1; or 0 */
+	uint32_t phase;	 /* that it starts, plus 1; or 0 */
+	uint32_t pc;	 /* as it was linked */
+	bool watched;	 /* it can matter even while nothing is under way */
+	bool needs_turn; /* whatever the stack pointer is */
 };
 
 struct guest {

@@ -42,10 +42,11 @@ struct interrupts {
 
 void interrupts_free(struct interrupts *interrupts);
 
-static inline void interrupts_see_block(struct interrupts *interrupts, struct past_block block)
+/* The caller numbers the blocks, and keeps `blocks` up to date. */
+static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t number,
+					 struct past_block block)
 {
-	uint64_t number = interrupts->blocks++;
-
+#pragma GCC unroll 3
 	for (uint32_t scale = 0; scale < HISTORY_SCALES; scale++, number >>= SCALE_BITS) {
 		interrupts->history[scale][number % RECENT_BLOCKS] = block;
 		if (number % (1U << SCALE_BITS))

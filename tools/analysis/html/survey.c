@@ -148,7 +148,9 @@ static bool attach(struct surveyors *self, struct error *err)
 		return false;
 	if (!self->has_addresses)
 		return true;
-	self->caches = caches_attach(self->companion, (1U << STUDY_COUNT) - 1, err);
+	self->caches =
+		caches_attach((struct caches_hosts){ self->companion, self->companion, replay },
+			      (1U << STUDY_COUNT) - 1, err);
 	return self->caches != NULL;
 }
 

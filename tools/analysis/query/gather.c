@@ -6,6 +6,7 @@
 #include "tools/analysis/query/tallies.h"
 
 enum { MAX_CODE_KEYS = 3 /* function, line and block */ };
+enum { FOLLOWED = BY_STATE | BY_TIME | BY_OBJECTS }; /* traits for which each block matters */
 
 struct code_note {
 	const int64_t *values;
@@ -23,64 +24,139 @@ struct gather {
 	struct result *result;
 	const struct replay *replay;
 	const struct guest_state *guest; /* or NULL */
+	const uint32_t *contexts;	 /* of the steps, or NULL */
 	bool follows_blocks;		 /* otherwise the replay's counts of runs do */
+	bool uses_bins;
 	struct sleeper sleeper;
 	struct code_note *codes;
 	struct bytes variant_storage, code_storage, value_storage;
 	struct tallies tallies;
 };
 
-static ALWAYS_INLINE void count_addresses(struct gather *gather, struct tally *tally,
-					  const struct chunk_step *step)
+static void take_state(struct gather *gather)
 {
-	const uint32_t *address = step->row;
-	size_t stride = step->code->stride;
-	struct site *site = tally->sites;
+	if (gather->sorter->traits & BY_TASK)
+		gather->tallies.state.task = gather->guest->task;
+	if (gather->sorter->traits & BY_PHASE)
+		gather->tallies.state.phase = gather->guest->phase;
+}
 
-	for (const struct site *end = site + tally->site_count; site < end; site++) {
-		address += stride;
-		tallies_count_address(&gather->tallies, tally, site, *address);
+/* The steps' tallies must be the latest of their variants, and fresh. */
+static void count_at_sites(struct tallies *tallies, const struct stretch *stretch,
+			   struct step_range range)
+{
+	const struct variant_note *variants = tallies->variants;
+	const struct stretch_access *end = stretch_accesses(stretch, range.end);
+
+	for (const struct stretch_access *at = stretch_accesses(stretch, range.first); at < end;
+	     at++) {
+		struct tally *tally = variants[access_variant(stretch, at)].latest;
+		struct site *site = &tally->sites[access_number(at)];
+
+		if (UNLIKELY(!site_holds(site, at->address))) {
+			tallies->cycle = stretch->cycles[access_step(at)];
+			tallies_move_site(tallies, tally, site, at->address);
+		}
+		site->count++;
 	}
 }
 
-static bool count_block(void *self, const struct chunk_step *step)
+/* The same, for bins that hold up to the end of the steps. */
+static void count_in_bins(struct tallies *tallies, const struct stretch *stretch,
+			  struct step_range range)
 {
-	struct gather *gather = self;
-	uint32_t traits = gather->sorter->traits;
-	struct tally *tally;
+	const struct variant_note *variants = tallies->variants;
+	const struct stretch_access *end = stretch_accesses(stretch, range.end);
+	uint32_t grain = tallies->bins.grain;
 
-	if (traits & BY_CONTEXT)
-		gather->tallies.state.context = calls_context(gather->sorter->scene.calls);
-	if (traits & BY_TASK)
-		gather->tallies.state.task = gather->guest->task;
-	if (traits & BY_PHASE)
-		gather->tallies.state.phase = gather->guest->phase;
-	tally = tallies_current(&gather->tallies, step->variant);
-	tally->runs++;
-	if (traits & BY_ADDRESS)
-		count_addresses(gather, tally, step);
-	return false;
+	for (const struct stretch_access *at = stretch_accesses(stretch, range.first); at < end;
+	     at++) {
+		struct tally *tally = variants[access_variant(stretch, at)].latest;
+		struct site *site = &tally->sites[access_number(at)];
+		uint32_t piece = at->address >> grain;
+		struct bin *bin = bins_find(&tallies->bins, piece, site->manner);
+
+		if (UNLIKELY(bin->piece != piece || bin->manner != site->manner)) {
+			tallies->cycle = stretch->cycles[access_step(at)];
+			tallies_miss_bin(tallies, tally, site, at->address,
+					 stretch->cycles[range.end]);
+			continue;
+		}
+		bin->count++;
+		if (!site->is_charged)
+			bin->dmisses += site->misses;
+		else if (bins_row(&tallies->bins, bin) != NO_ROW)
+			tallies_charge(tallies, tally, site, bins_row(&tallies->bins, bin), 1);
+	}
 }
 
-/* The usual case: the keys need addresses, and the state never changes. */
-static bool count_stateless_block(void *self, const struct chunk_step *step)
+static void count_addresses(struct gather *gather, const struct stretch *stretch,
+			    struct step_range range)
 {
-	struct gather *gather = self;
-	struct tally *tally = gather->tallies.variants[step->variant].latest;
+	struct tallies *tallies = &gather->tallies;
+	struct bins *bins = &tallies->bins;
 
-	if (UNLIKELY(!tally || !tally_is_fresh(tally, &gather->tallies)))
-		tally = tallies_renew(&gather->tallies, step->variant);
-	tally->runs += gather->follows_blocks;
-	count_addresses(gather, tally, step);
-	return false;
+	if (!gather->uses_bins) {
+		count_at_sites(tallies, stretch, range);
+		return;
+	}
+	if (!bins_hold(bins, tallies->era, tallies->state.task, stretch->cycles[range.end])) {
+		bins_pay(bins, &gather->sorter->rows);
+		bins->era = tallies->era;
+		bins->task = tallies->state.task;
+		bins->grain = bins_grain(gather->sorter);
+	}
+	count_in_bins(tallies, stretch, range);
 }
 
-static bool watches(void *self, uint32_t variant)
+/* Serves any query. */
+static uint32_t count_each_step(void *self, const struct stretch *stretch, struct step_range range)
 {
-	const struct gather *gather = self;
+	struct gather *gather = self;
+	struct tallies *tallies = &gather->tallies;
+	const uint32_t *contexts = gather->contexts;
+	bool by_address = gather->sorter->traits & BY_ADDRESS;
 
-	return gather->follows_blocks ||
-	       gather->replay->chunk->variants[variant].code->access_count;
+	take_state(gather);
+	for (uint32_t i = range.first; i < range.end; i++) {
+		if (contexts)
+			tallies->state.context = contexts[i];
+		tallies->cycle = stretch->cycles[i];
+		tallies_current(tallies, stretch->variants[i])->runs++;
+		if (by_address)
+			count_at_sites(tallies, stretch, (struct step_range){ i, i + 1 });
+	}
+	return range.end;
+}
+
+/* The usual case: blocks first, and their addresses only when a tally has to be renewed. */
+static uint32_t count_steps(void *self, const struct stretch *stretch, struct step_range range)
+{
+	struct gather *gather = self;
+	struct tallies *tallies = &gather->tallies;
+	const struct variant_note *variants = tallies->variants;
+	struct run_state state;
+	uint64_t era = tallies->era;
+	uint32_t counted = gather->follows_blocks;
+
+	take_state(gather);
+	state = tallies->state;
+	for (uint32_t i = range.first; i < range.end; i++) {
+		uint32_t variant = stretch->variants[i];
+		struct tally *tally = variants[variant].latest;
+
+		if (UNLIKELY(!tally || stretch->cycles[i] > tally->last_start ||
+			     tally->era != era || !same_state(tally->state, state))) {
+			count_addresses(gather, stretch, (struct step_range){ range.first, i });
+			range.first = i;
+			tallies->cycle = stretch->cycles[i];
+			tally = tallies_renew(tallies, variant);
+			era = tallies->era;
+		}
+		tally->runs += counted;
+	}
+	count_addresses(gather, stretch, range);
+	return range.end;
 }
 
 /* Without order, an address cannot be matched with the stalls or the mapping that it met. */
@@ -235,6 +311,14 @@ static bool finish(void *self, struct error *err)
 	return sorter_publish(gather->sorter, &gather->result->rows, err);
 }
 
+/* Not if an address can shorten the time for which its tally holds. */
+static bool can_put_off_addresses(const struct sorter *sorter)
+{
+	return sorter->traits & BY_ADDRESS && !(sorter->traits & BY_CONTEXT) &&
+	       !(sorter->plan->keys & KEY_BIT(KEY_CYCLE)) &&
+	       !(sorter->traits & BY_TIME && sorter->scene.request->range);
+}
+
 struct gather *gather_create(struct sorter *sorter, struct result *result, struct error *err)
 {
 	struct gather *gather = calloc(1, sizeof(*gather));
@@ -243,7 +327,6 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		.self = gather,
 		.needs_addresses = traits & BY_ADDRESS,
 		.begin_chunk = begin_chunk,
-		.watches = watches,
 		.event = take_event,
 		.needs_order = needs_order,
 		.batch = count_batch,
@@ -251,10 +334,8 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		.finish = finish,
 	};
 
-	if (traits & BY_ADDRESS && !(traits & BY_STATE))
-		observer.block = count_stateless_block;
-	else if (traits & (BY_STATE | BY_TIME))
-		observer.block = count_block;
+	if (traits & (FOLLOWED | BY_ADDRESS))
+		observer.steps = can_put_off_addresses(sorter) ? count_steps : count_each_step;
 	if (gather)
 		gather->tallies.memory = malloc(TALLY_BYTES);
 	if (!gather || !gather->tallies.memory) {
@@ -264,11 +345,14 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 		gather->result = result;
 		gather->replay = gather->tallies.replay = sorter->scene.replay;
 		gather->guest = sorter->scene.guest ? guest_state(sorter->scene.guest) : NULL;
-		gather->follows_blocks = traits & (BY_STATE | BY_TIME | BY_OBJECTS);
+		gather->follows_blocks = traits & FOLLOWED;
+		gather->contexts = traits & BY_CONTEXT ? calls_contexts(sorter->scene.calls) : NULL;
 		gather->tallies.code_key_count = (uint32_t)__builtin_popcount(sorter->code_keys);
 		gather->tallies.shares_lookups = traits & BY_ADDRESS &&
 						 !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
 						 !(sorter->plan->keys & KEY_BIT(KEY_PC));
+		gather->uses_bins =
+			gather->tallies.shares_lookups && bins_grain(sorter) != NO_GRAIN;
 		return gather;
 	}
 	gather_destroy(gather);

@@ -25,12 +25,10 @@ static ALWAYS_INLINE void pay_site(const struct tallies *tallies, const struct t
 		return;
 	counters = rows_counters(&tallies->sorter->rows, site->row);
 	count_accesses(counters, site->bits, count);
-	for (uint32_t i = site->first_charge; i < site->end_charge; i++) {
-		uint32_t counter = COUNTER_CHARGES + tally->charges[i].what;
-
-		if (DATA_SIDE_COUNTERS >> counter & 1)
-			counters[counter] += count * tally->charges[i].amount;
-	}
+	if (site->is_charged)
+		tallies_charge(tallies, tally, site, site->row, count);
+	else
+		counters[COUNTER_INCIDENTS + INCIDENT_DMISS] += count * site->misses;
 }
 
 static void pay_tally(const struct tallies *tallies, struct tally *tally)
@@ -79,13 +77,14 @@ void tallies_pay(struct tallies *tallies)
 		at += tally->size;
 	}
 	tallies->used = 0;
+	bins_pay(&tallies->bins, &tallies->sorter->rows);
 }
 
 /* For an instruction that starts `offset` cycles into the block that is being shown. */
 static ALWAYS_INLINE uint32_t find_row(struct tallies *tallies, struct tally *tally,
 				       struct access *access, uint64_t offset)
 {
-	uint64_t start = tallies->replay->cycle;
+	uint64_t start = tallies->cycle;
 	uint32_t row;
 
 	access->block = block_of(tallies, tally->variant);
@@ -121,7 +120,7 @@ static void look_up(struct tallies *tallies, struct tally *tally, const struct s
 static const struct lookup *recall(struct tallies *tallies, struct tally *tally,
 				   const struct site *site, uint32_t address)
 {
-	uint32_t manner = tally->flags << CHAR_BIT | site->bits;
+	uint32_t manner = site->manner;
 	uint32_t grain = 31 - (uint32_t)__builtin_clz(site->span / 2 + 1);
 	uint32_t index = (address >> grain >> 1) + ((manner + (grain << 16)) * 0x9e3779b1U >> 16);
 	struct lookup *lookup = &tallies->lookups[index % ARRAY_LENGTH(tallies->lookups)];
@@ -129,7 +128,7 @@ static const struct lookup *recall(struct tallies *tallies, struct tally *tally,
 	if (address - lookup->first > lookup->span || lookup->manner != manner ||
 	    lookup->task != tally->state.task || lookup->era != tallies->era ||
 	    *lookup->watch.counter != lookup->watch.seen ||
-	    tallies->replay->cycle + site->offset > lookup->last_cycle) {
+	    tallies->cycle + site->offset > lookup->last_cycle) {
 		look_up(tallies, tally, site, address, lookup);
 		lookup->manner = manner;
 		lookup->task = tally->state.task;
@@ -155,6 +154,20 @@ void tallies_move_site(struct tallies *tallies, struct tally *tally, struct site
 	site->watch = lookup->watch;
 }
 
+void tallies_miss_bin(struct tallies *tallies, struct tally *tally, struct site *site,
+		      uint32_t address, uint64_t until)
+{
+	uint32_t grain = tallies->bins.grain, last_offset = (1U << grain) - 1;
+
+	tallies_count_address(tallies, tally, site, address);
+	if (site->first & last_offset || site->span != last_offset || tally->last_start < until ||
+	    tally->flags & BLOCK_DATA_FAULT)
+		return;
+	bins_add(&tallies->bins, &tallies->sorter->rows,
+		 (struct bin){ address >> grain, site->manner, 0, 0 }, site->row, site->watch,
+		 tally->last_start);
+}
+
 /* Makes each look for its row again, whatever its next address. */
 static void forget_sites(const struct tallies *tallies, struct tally *tally)
 {
@@ -163,6 +176,19 @@ static void forget_sites(const struct tallies *tallies, struct tally *tally)
 	for (uint32_t i = 0; i < tally->site_count; i++)
 		tally->sites[i].watch = (struct watch){ &zero, 1 };
 	tally->era = tallies->era;
+}
+
+/* Returns its cycles. */
+static uint32_t note_charge(const struct tallies *tallies, struct site *site,
+			    const struct charge *charge)
+{
+	uint32_t wanted = tallies->sorter->plan->counters & DATA_SIDE_COUNTERS;
+
+	if (charge->what == CAUSE_COUNT + INCIDENT_DMISS && charge->amount == 1 && !site->misses)
+		site->misses = true;
+	else
+		site->is_charged |= wanted >> (COUNTER_CHARGES + charge->what) & 1;
+	return charge->what < CAUSE_COUNT ? charge->amount : 0;
 }
 
 /* Finds the rows for an execution that starts now. The tally must have nothing left to pay. */
@@ -182,12 +208,12 @@ static void find_rows(struct tallies *tallies, struct tally *tally)
 				     .offset = offset,
 				     .insn = (uint16_t)insn,
 				     .first_charge = charge,
-				     .bits = block.accesses[insn] };
+				     .bits = block.accesses[insn],
+				     .manner = block.flags << CHAR_BIT | block.accesses[insn] };
 
 		fetch_rows(tally)[insn] = find_row(tallies, tally, &fetch, offset++);
 		for (; charge < block.charge_count && block.charges[charge].insn <= insn; charge++)
-			if (block.charges[charge].what < CAUSE_COUNT)
-				offset += block.charges[charge].amount;
+			offset += note_charge(tallies, &data, &block.charges[charge]);
 		data.end_charge = charge;
 		if (data.bits && !(tallies->sorter->traits & BY_ADDRESS))
 			tallies_move_site(tallies, tally, &data, 0);
@@ -237,7 +263,7 @@ struct tally *tallies_renew(struct tallies *tallies, uint32_t variant)
 		tally = tally->next;
 	if (!tally) {
 		tally = add_tally(tallies, variant);
-	} else if (tallies->replay->cycle > tally->last_start) {
+	} else if (tallies->cycle > tally->last_start) {
 		pay_tally(tallies, tally);
 		find_rows(tallies, tally);
 	} else if (tally->era != tallies->era) {

@@ -6,7 +6,7 @@
 #ifndef TOOLS_ANALYSIS_QUERY_TALLIES_H
 #define TOOLS_ANALYSIS_QUERY_TALLIES_H
 
-#include "tools/analysis/query/sorter.h"
+#include "tools/analysis/query/bins.h"
 
 enum {
 	TALLY_BYTES = 8 << 20, /* when these are used up, all tallies are paid and forgotten */
@@ -22,6 +22,9 @@ struct site {
 	uint64_t offset; /* of its instruction, in cycles */
 	uint16_t insn, first_charge, end_charge;
 	uint8_t bits;
+	bool misses;	 /* the D-cache, once */
+	bool is_charged; /* with anything else that a metric needs */
+	uint32_t manner; /* as that of a bin */
 };
 
 /* The rows of its fetches follow the sites. */
@@ -57,13 +60,15 @@ struct tallies {
 	const struct replay *replay;
 	uint32_t code_key_count;
 	struct run_state state;
-	uint64_t era; /* goes up when rows are renumbered, or a mapping that matters changes */
+	uint64_t cycle; /* at which the execution in hand starts */
+	uint64_t era;	/* goes up when rows are renumbered, or a mapping that matters changes */
 	bool shares_lookups; /* no key depends on the instruction, context or phase */
 	struct variant_note *variants;
 	uint8_t *memory; /* TALLY_BYTES */
 	size_t used;
 	struct tally *buckets[1 << TALLY_BUCKET_BITS];
 	struct lookup lookups[1 << LOOKUP_BITS];
+	struct bins bins;
 };
 
 /* Adds them all to the rows, and forgets them. */
@@ -74,6 +79,24 @@ struct tally *tallies_renew(struct tallies *tallies, uint32_t variant);
 void tallies_move_site(struct tallies *tallies, struct tally *tally, struct site *site,
 		       uint32_t address);
 
+/* Counts an access for which no bin is in place. The bin that it makes must hold up to `until`. */
+void tallies_miss_bin(struct tallies *tallies, struct tally *tally, struct site *site,
+		      uint32_t address, uint64_t until);
+
+/* Adds what the site's access is charged, `count` times, to a row. */
+static inline void tallies_charge(const struct tallies *tallies, const struct tally *tally,
+				  const struct site *site, uint32_t row, uint64_t count)
+{
+	uint64_t *counters = rows_counters(&tallies->sorter->rows, row);
+
+	for (uint32_t i = site->first_charge; i < site->end_charge; i++) {
+		uint32_t counter = COUNTER_CHARGES + tally->charges[i].what;
+
+		if (DATA_SIDE_COUNTERS >> counter & 1)
+			counters[counter] += count * tally->charges[i].amount;
+	}
+}
+
 static inline bool same_state(struct run_state a, struct run_state b)
 {
 	return !((a.context ^ b.context) | (a.task ^ b.task) | (a.phase ^ b.phase));
@@ -81,7 +104,7 @@ static inline bool same_state(struct run_state a, struct run_state b)
 
 static inline bool tally_is_fresh(const struct tally *tally, const struct tallies *tallies)
 {
-	return tallies->replay->cycle <= tally->last_start && tally->era == tallies->era;
+	return tallies->cycle <= tally->last_start && tally->era == tallies->era;
 }
 
 /* For an execution that starts now. */
@@ -95,11 +118,15 @@ static ALWAYS_INLINE struct tally *tallies_current(struct tallies *tallies, uint
 	return tallies_renew(tallies, variant);
 }
 
+static inline bool site_holds(const struct site *site, uint32_t address)
+{
+	return address - site->first <= site->span && *site->watch.counter == site->watch.seen;
+}
+
 static ALWAYS_INLINE void tallies_count_address(struct tallies *tallies, struct tally *tally,
 						struct site *site, uint32_t address)
 {
-	if (UNLIKELY(address - site->first > site->span ||
-		     *site->watch.counter != site->watch.seen))
+	if (UNLIKELY(!site_holds(site, address)))
 		tallies_move_site(tallies, tally, site, address);
 	site->count++;
 }

@@ -33,7 +33,7 @@ static inline bool board_is_device(const struct board *board, uint32_t physical)
 	return region && region->kind == RECORDED_DEVICE;
 }
 
-/* A recording does not say which pages are uncached. Those of devices are taken to be. */
+/* As far as the physical address tells. */
 static inline bool board_caches_data(const struct board *board, uint32_t flags, uint32_t physical)
 {
 	return flags & BLOCK_DMMU ? !board_is_device(board, physical) : physical < FIRST_UNCACHED;

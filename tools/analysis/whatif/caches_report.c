@@ -25,6 +25,11 @@ static bool find_shape(const struct sweep *sweep, uint32_t size, uint32_t ways, 
 	       ways <= sweep->most_ways;
 }
 
+static uint64_t accesses_of(const struct caches *self, enum side side)
+{
+	return side == SIDE_CODE ? self->code.feed.accesses : self->data.accesses;
+}
+
 static uint32_t least_size(const struct sweep *sweep)
 {
 	return sweep->least_sets * SWEEP_LEAST_LINE;
@@ -46,10 +51,11 @@ static void add_rate(const struct caches *self, enum side which, const struct ca
 	table_add(table, cell_count(shape->ways));
 	table_add(table, cell_count(shape->line_bytes));
 	table_add(table, cell_count(shape->sets));
-	table_add(table, cell_count(side->accesses));
+	table_add(table, cell_count(accesses_of(self, which)));
 	table_add(table, cell_count(misses));
-	table_add(table, side->accesses ? cell_real((double)misses / (double)side->accesses)
-					: cell_none());
+	table_add(table, accesses_of(self, which)
+				 ? cell_real((double)misses / (double)accesses_of(self, which))
+				 : cell_none());
 	table_add(table, cell_flag(is_recorded(self, which, shape)));
 }
 
@@ -87,10 +93,11 @@ static void add_grid_row(const struct caches *self, enum side which, uint32_t si
 			 size < 1024 ? size : size / 1024);
 	for (uint32_t line = SWEEP_LEAST_LINE; line <= LARGEST_LINE; line *= 2) {
 		for (uint32_t ways = 1; ways <= side->sweep.most_ways; ways *= 2) {
-			if (find_shape(&side->sweep, size, ways, line, &shape) && side->accesses)
+			if (find_shape(&side->sweep, size, ways, line, &shape) &&
+			    accesses_of(self, which))
 				table_add_format(table, "%7.3f%s",
 						 100 * (double)sweep_misses(&side->sweep, &shape) /
-							 (double)side->accesses,
+							 (double)accesses_of(self, which),
 						 is_recorded(self, which, &shape) ? "*" : "");
 			else
 				table_add(table, cell_text(""));
@@ -143,8 +150,8 @@ static int by_count(const void *left, const void *right)
 
 static const char *owner_name(const struct caches *self, enum side side, uint32_t owner)
 {
-	return side == SIDE_CODE ? names_function_numbered(self->names, owner)->name
-				 : guest_name(self->guest, NOUN_OBJECT, owner);
+	return side == SIDE_CODE ? names_function_numbered(self->code.names, owner)->name
+				 : guest_name(self->data_evictions.guest, NOUN_OBJECT, owner);
 }
 
 static void name_pairs(const struct caches *self, enum side side, struct bytes *named)
@@ -194,7 +201,7 @@ bool caches_table(struct caches *caches, enum cache_study study, struct table *t
 	if (study == STUDY_MISS_RATES)
 		report_rates(caches, table);
 	else if (study == STUDY_WORKING_SET)
-		working_set_report(&caches->working_set, table);
+		working_set_report(caches->working_sets, table);
 	else
 		report_evictions(caches, table);
 	return table_check(table, err);
@@ -214,8 +221,8 @@ bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err
 
 static void warn_of_limits(const struct caches *self, enum side which, uint32_t studies)
 {
-	const struct reporter *reporter = &self->replay->source->reporter;
-	const struct cache_side *side = &self->sides[which];
+	const struct reporter *reporter = &self->code.feed.replay->source->reporter;
+	const struct feed *feed = which == SIDE_CODE ? &self->code.feed : &self->data;
 	const char *name = which == SIDE_CODE ? "I-cache" : "D-cache";
 
 	if (!(studies & ~(1U << STUDY_WORKING_SET)))
@@ -225,7 +232,7 @@ static void warn_of_limits(const struct caches *self, enum side which, uint32_t 
 			       "the machine had no %s: the rates are for one that is always on, "
 			       "and there are no evictions",
 			       name);
-	else if (!side->was_enabled)
+	else if (!feed->was_enabled)
 		report_warning(reporter, "the guest never turned its %s on", name);
 }
 
@@ -260,7 +267,9 @@ bool caches_report(struct source *source, const struct caches_request *request, 
 		   struct error *err)
 {
 	struct replay *replay = replay_create(source, err);
-	struct caches *self = replay ? caches_attach(replay, request->studies, err) : NULL;
+	struct replay *companion = replay ? replay_companion(replay, err) : NULL;
+	struct caches_hosts hosts = { .code = replay, .data = companion, .data_evictions = replay };
+	struct caches *self = companion ? caches_attach(hosts, request->studies, err) : NULL;
 	bool done = self && replay_run(replay, err);
 
 	if (done) {

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/whatif/sweep.h"
-
 bool evictions_init(struct evictions *evictions, const struct cache_shape *shape, struct error *err)
 {
 	if (!cache_init(&evictions->cache, shape, err))
@@ -11,7 +9,8 @@ bool evictions_init(struct evictions *evictions, const struct cache_shape *shape
 	evictions->residents = calloc((size_t)shape->sets * shape->ways, sizeof(struct resident));
 	if (!evictions->residents)
 		return fail_no_memory(err);
-	evictions_empty(evictions);
+	evictions->weight = 1;
+	evictions_invalidate(evictions, INVALIDATE_ALL, 0);
 	return true;
 }
 
@@ -23,11 +22,17 @@ void evictions_free(struct evictions *evictions)
 	bytes_free(&evictions->pairs);
 }
 
-void evictions_empty(struct evictions *evictions)
+void evictions_invalidate(struct evictions *evictions, enum invalidation what, uint32_t address)
 {
-	cache_empty(&evictions->cache);
-	for (uint32_t i = 0; i < evictions->cache.sets * evictions->cache.ways; i++)
-		evictions->residents[i].line = CACHE_NO_LINE;
+	struct cache *cache = &evictions->cache;
+	uint32_t line = address >> cache->line_bits;
+	uint32_t first = what == INVALIDATE_ALL ? 0 : (line & (cache->sets - 1)) * cache->ways;
+	uint32_t count = what == INVALIDATE_ALL ? cache->sets * cache->ways : cache->ways;
+
+	cache_invalidate(cache, what, address);
+	for (uint32_t i = first; i < first + count; i++)
+		if (what != INVALIDATE_LINE || evictions->residents[i].line == line)
+			evictions->residents[i].line = CACHE_NO_LINE;
 }
 
 static struct eviction_pair *pair_numbered(struct evictions *evictions, uint32_t number)
@@ -56,20 +61,15 @@ static struct eviction_pair *find_pair(struct evictions *evictions, uint32_t vic
 	return pair_numbered(evictions, number);
 }
 
-/* The resident that the cache has just dropped or, if it dropped none, a vacancy. */
+/* The residents of a set stand in the order of its ways. */
 static struct resident *find_place(struct evictions *evictions, uint32_t line)
 {
 	const struct cache *cache = &evictions->cache;
-	struct resident *set = &evictions->residents[(line & (cache->sets - 1)) * cache->ways];
-	struct resident *vacancy = set;
+	uint32_t first = (line & (cache->sets - 1)) * cache->ways, place = first;
 
-	for (struct resident *resident = set; resident < set + cache->ways; resident++) {
-		if (resident->line == CACHE_NO_LINE)
-			vacancy = resident;
-		else if (!cache_holds(cache, resident->line << cache->line_bits))
-			return resident;
-	}
-	return vacancy;
+	for (uint32_t way = 1; way < cache->ways; way++)
+		place += cache->lines[first + way] == line ? way : 0;
+	return &evictions->residents[place];
 }
 
 void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owner)
@@ -81,7 +81,7 @@ void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owne
 		struct eviction_pair *pair = find_pair(evictions, place->owner, owner);
 
 		if (pair)
-			pair->count++;
+			pair->count += evictions->weight;
 		else
 			evictions->out_of_memory = true;
 	}

@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 #define TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 
-#include "mem/cache.h"
 #include "support/intern.h"
 #include "support/recording/bytes.h"
+#include "tools/analysis/whatif/sweep.h"
 
 enum { EVICTIONS_RECENT_PAIRS = 1024 };
 
@@ -17,10 +17,11 @@ struct evictions {
 	struct cache cache;
 	struct resident {
 		uint32_t line, owner;
-	} * residents; /* `ways` for each set, in no order */
+	} * residents; /* one for each of the cache's lines */
 	struct intern_table numbers;
 	struct bytes pairs;
 	uint32_t recent_pairs[EVICTIONS_RECENT_PAIRS]; /* numbers plus 1, by a hash of the owners */
+	uint64_t weight;			       /* how often each eviction counts */
 	bool out_of_memory;
 };
 
@@ -37,7 +38,7 @@ static inline bool evictions_misses(struct evictions *evictions, uint32_t addres
 }
 
 void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owner);
-void evictions_empty(struct evictions *evictions);
+void evictions_invalidate(struct evictions *evictions, enum invalidation what, uint32_t address);
 
 static inline const struct eviction_pair *evictions_pairs(const struct evictions *evictions,
 							  size_t *count)

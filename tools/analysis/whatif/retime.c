@@ -140,8 +140,9 @@ static void time_block(struct retimer *self, const struct timed_block *block)
 			charge(self, function, &cost);
 	}
 	if (code->invalidated != SIDE_COUNT && board_invalidate(&self->board, code->invalidated))
-		cache_empty(code->invalidated == SIDE_CODE ? &self->memory.icache
-							   : &self->memory.dcache);
+		cache_invalidate(code->invalidated == SIDE_CODE ? &self->memory.icache
+								: &self->memory.dcache,
+				 INVALIDATE_ALL, 0);
 }
 
 /* A loop of one block that reads a device and writes nothing. */

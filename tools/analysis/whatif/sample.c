@@ -39,9 +39,11 @@ static void keep_block(struct sample *sample, const struct chunk_step *step)
 		*number = intern_code(sample, code) + 1;
 	words[0] = *number - 1;
 	for (uint32_t i = 0; i < code->access_count; i++) {
-		bool cached = replay_physical(sample->replay, code->block.flags,
-					      step_address(step, i), &physical) &&
-			      board_caches_data(sample->board, code->block.flags, physical);
+		bool cached =
+			replay_physical(sample->replay, code->block.flags, step_address(step, i),
+					&physical) &&
+			board_caches_data(sample->board, code->block.flags, physical) &&
+			replay_may_cache(sample->replay, code->block.flags, step_address(step, i));
 
 		words[1 + i] = (physical & ~3U) | (cached ? 0 : LOCATION_UNCACHED);
 	}
@@ -73,16 +75,20 @@ static void next_window(struct sample *sample)
 	sample->open = &sample->windows[sample->window_count++];
 }
 
-static bool see_block(void *self, const struct chunk_step *step)
+static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
 {
 	struct sample *sample = self;
 
-	if (UNLIKELY(sample->instructions_left <= 0))
-		next_window(sample);
-	sample->instructions_left -= step->code->block.insn_count;
-	if (sample->open)
-		keep_block(sample, step);
-	return false;
+	for (uint32_t i = range.first; i < range.end; i++) {
+		struct chunk_step step = stretch_step(stretch, sample->replay->chunk, i);
+
+		if (UNLIKELY(sample->instructions_left <= 0))
+			next_window(sample);
+		sample->instructions_left -= step.code->block.insn_count;
+		if (sample->open)
+			keep_block(sample, &step);
+	}
+	return range.end;
 }
 
 static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
@@ -97,7 +103,7 @@ bool sample_attach(struct sample *sample, struct replay *replay, const struct bo
 	struct replay_observer observer = { .self = sample,
 					    .needs_addresses = true,
 					    .begin_chunk = begin_chunk,
-					    .block = see_block,
+					    .steps = see_steps,
 					    .end_chunk = end_chunk };
 
 	sample->replay = replay;

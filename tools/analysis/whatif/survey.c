@@ -117,20 +117,29 @@ static void note_use(struct survey *survey, uint32_t address, uint32_t size)
 	survey->unlisted_end = max_u64(survey->unlisted_end, end);
 }
 
-static bool see_block(void *self, const struct chunk_step *step)
+static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
 {
 	struct survey *survey = self;
+	const struct chunk *chunk = survey->replay->chunk;
+	const struct stretch_access *end = stretch_accesses(stretch, range.end);
 	uint32_t physical;
 
-	if (UNLIKELY(survey->starting))
-		watch_startup(survey, step);
-	if (UNLIKELY(survey->clearing.watching))
-		watch_clearing(&survey->clearing, survey->replay->chunk, step);
-	for (uint32_t i = 0; i < step->code->access_count; i++)
-		if (replay_physical(survey->replay, step->code->block.flags, step_address(step, i),
-				    &physical))
+	for (uint32_t i = range.first;
+	     i < range.end && (survey->starting || survey->clearing.watching); i++) {
+		struct chunk_step step = stretch_step(stretch, chunk, i);
+
+		if (survey->starting)
+			watch_startup(survey, &step);
+		if (survey->clearing.watching)
+			watch_clearing(&survey->clearing, chunk, &step);
+	}
+	for (const struct stretch_access *at = stretch_accesses(stretch, range.first); at < end;
+	     at++)
+		if (replay_physical(survey->replay,
+				    chunk->variants[access_variant(stretch, at)].code->block.flags,
+				    at->address, &physical))
 			note_use(survey, physical & ~3U, 4);
-	return false;
+	return range.end;
 }
 
 static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
@@ -154,7 +163,7 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 bool survey_attach(struct survey *survey, struct replay *replay, struct error *err)
 {
 	struct replay_observer observer = {
-		.self = survey, .needs_addresses = true, .block = see_block, .end_chunk = end_chunk
+		.self = survey, .needs_addresses = true, .steps = see_steps, .end_chunk = end_chunk
 	};
 	size_t count;
 	const struct linked_section *sections = linkage_sections(&survey->layout->linkage, &count);

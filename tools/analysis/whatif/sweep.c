@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_LEAST_SETS = 16, USUAL_MOST_WAYS = 8 };
+#include "tools/analysis/whatif/sweep_level.h"
+
+enum { USUAL_MOST_WAYS = VECTOR_WAYS, HOST_LINE_BYTES = 64 };
 
 /* With two ages a line replaces the first that is not the latest, so only two ways are used. */
 enum { AGES_WITH_A_STACK = 2, WAYS_THAT_KEEP_ORDER = 2 };
 
 static size_t stack_bytes(const struct sweep *sweep)
 {
-	return (size_t)(2 * CACHE_MAX_SETS - sweep->least_sets) * sweep->most_ways *
-	       sizeof(uint32_t);
+	return (size_t)2 * CACHE_MAX_SETS * sweep->most_ways * sizeof(uint32_t);
 }
 
 static bool add_aged_caches(struct sweep *sweep, uint32_t line_bytes, struct error *err)
@@ -31,23 +32,25 @@ static bool add_aged_caches(struct sweep *sweep, uint32_t line_bytes, struct err
 bool sweep_init(struct sweep *sweep, const struct cache_shape *shape, struct error *err)
 {
 	*sweep = (struct sweep){
-		.least_sets = (uint32_t)min_u64(USUAL_LEAST_SETS, shape->sets),
+		.least_sets = (uint32_t)min_u64(SWEEP_USUAL_LEAST_SETS, shape->sets),
 		.most_ways = (uint32_t)max_u64(USUAL_MOST_WAYS, shape->ways),
 		.ages = shape->ages,
+		.weight = 1,
 	};
+	sweep->has_vectors = sweep->most_ways == VECTOR_WAYS && level_has_vectors();
 	if (sweep->ages > AGES_WITH_A_STACK) {
 		sweep->aged = calloc(SWEEP_MAX_AGED, sizeof(*sweep->aged));
 		if (!sweep->aged)
 			return fail_no_memory(err);
 	}
 	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++) {
-		sweep->stacks[i].lines = malloc(stack_bytes(sweep));
+		sweep->stacks[i].lines = aligned_alloc(HOST_LINE_BYTES, stack_bytes(sweep));
 		if (!sweep->stacks[i].lines)
 			return fail_no_memory(err);
 		if (sweep->aged && !add_aged_caches(sweep, SWEEP_LEAST_LINE << i, err))
 			return false;
 	}
-	sweep_empty(sweep);
+	sweep_invalidate(sweep, INVALIDATE_ALL, 0);
 	return true;
 }
 
@@ -60,83 +63,31 @@ void sweep_free(struct sweep *sweep)
 	free(sweep->aged);
 }
 
-/* Returns the depth at which the line was, which is `ways` if it was absent. */
-static uint32_t move_to_top(uint32_t *stack, uint32_t ways, uint32_t line)
+static void drain_stacks(const struct sweep *sweep, struct sweep_stacks *stacks)
 {
-	uint32_t carried = line, depth = 0;
+	struct sweep_level level = { stacks->lines, sweep->least_sets, sweep->most_ways,
+				     sweep->weight, stacks->found_at };
 
-	for (; depth < ways; depth++) {
-		uint32_t found = stack[depth];
+	while (stacks->queued && level.sets <= CACHE_MAX_SETS) {
+		bool two = sweep->has_vectors && level.sets < CACHE_MAX_SETS;
 
-		stack[depth] = carried;
-		if (found == line)
-			break;
-		carried = found;
+		stacks->queued =
+			(two		      ? level_use_with_next
+			 : sweep->has_vectors ? level_use_vectors
+					      : level_use)(&level, stacks->queue, stacks->queued);
+		level = two ? level_next(level_next(level)) : level_next(level);
 	}
-	return depth;
+	stacks->queued = 0;
 }
 
-typedef int32_t quad __attribute__((vector_size(16)));
-
-/* Picks lanes from `a`, where 4 stands for a zero. */
-#ifdef __clang__
-#define SHUFFLE(a, ...) __builtin_shufflevector(a, (quad){ 0 }, __VA_ARGS__)
-#else
-#define SHUFFLE(a, ...) __builtin_shuffle(a, (quad){ 0 }, (quad){ __VA_ARGS__ })
-#endif
-
-/* The same for eight ways, without a branch: the depth is too irregular to predict. */
-static ALWAYS_INLINE uint32_t move_to_top_of_eight(uint32_t *stack, uint32_t line)
+void sweep_drain(struct sweep *sweep)
 {
-	const quad upper_depths = { 0, 1, 2, 3 }, lower_depths = { 4, 5, 6, 7 };
-	int32_t top = (int32_t)line;
-	quad upper, lower, depth, keep_upper, keep_lower;
-
-	memcpy(&upper, stack, sizeof(upper));
-	memcpy(&lower, stack + 4, sizeof(lower));
-	depth = ((upper == top) & (upper_depths - 8)) + ((lower == top) & (lower_depths - 8));
-	depth += SHUFFLE(depth, 2, 3, 0, 1);
-	depth += SHUFFLE(depth, 1, 0, 3, 2) + 8;
-	keep_upper = upper_depths > depth;
-	keep_lower = lower_depths > depth;
-	lower = (lower & keep_lower) |
-		((SHUFFLE(upper, 3, 4, 4, 4) | SHUFFLE(lower, 4, 0, 1, 2)) & ~keep_lower);
-	upper = (upper & keep_upper) | (((quad){ top } | SHUFFLE(upper, 4, 0, 1, 2)) & ~keep_upper);
-	memcpy(stack, &upper, sizeof(upper));
-	memcpy(stack + 4, &lower, sizeof(lower));
-	return (uint32_t)depth[0];
+	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++)
+		drain_stacks(sweep, &sweep->stacks[i]);
 }
 
-/* Counting comes last: a store whose address is not known yet can hold up the loads after it. */
-static ALWAYS_INLINE void use_line(struct sweep_stacks *stacks, uint32_t least_sets, uint32_t ways,
-				   uint32_t line)
+static void use_aged(struct sweep *sweep, uint32_t address)
 {
-	uint32_t *lines = stacks->lines;
-	uint32_t depths[SWEEP_MAX_LEVELS];
-	size_t level = 0;
-
-	for (size_t sets = least_sets; sets <= CACHE_MAX_SETS; lines += sets * ways, sets *= 2) {
-		uint32_t *stack = lines + (line & (sets - 1)) * ways;
-
-		if (*stack == line)
-			break;
-		depths[level++] = ways == 8 ? move_to_top_of_eight(stack, line)
-					    : move_to_top(stack, ways, line);
-	}
-	while (level--)
-		stacks->found_at[level][depths[level]]++;
-}
-
-void sweep_use(struct sweep *sweep, uint32_t address)
-{
-	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++) {
-		uint32_t line = address >> (SWEEP_LEAST_LINE_BITS + i);
-
-		if (sweep->most_ways == USUAL_MOST_WAYS)
-			use_line(&sweep->stacks[i], sweep->least_sets, USUAL_MOST_WAYS, line);
-		else
-			use_line(&sweep->stacks[i], sweep->least_sets, sweep->most_ways, line);
-	}
 	for (uint32_t i = 0; i < sweep->aged_count; i++) {
 		struct aged_cache *aged = &sweep->aged[i];
 
@@ -145,20 +96,111 @@ void sweep_use(struct sweep *sweep, uint32_t address)
 	}
 }
 
-void cache_empty(struct cache *cache)
+/* A line that tops its stack in the first level is left out. Returns the queue's new length. */
+static ALWAYS_INLINE size_t enqueue(struct sweep_stacks *stacks, uint32_t set_mask, size_t queued,
+				    uint32_t line)
 {
-	for (uint32_t set = 0; set < cache->sets; set++)
-		cache_invalidate_set(cache, set << cache->line_bits);
+	uint32_t top = stacks->tops[line & set_mask];
+
+	stacks->tops[line & set_mask] = stacks->queue[queued] = line;
+	return queued + (top != line);
 }
 
-void sweep_empty(struct sweep *sweep)
+static ALWAYS_INLINE void set_queues(struct sweep *sweep, size_t short_lines, size_t long_lines)
+{
+	_Static_assert(SWEEP_LINE_SIZES == 2, "a queue of short lines and one of long ones");
+
+	sweep->stacks[0].queued = (uint32_t)short_lines;
+	sweep->stacks[1].queued = (uint32_t)long_lines;
+	if (UNLIKELY(short_lines >= SWEEP_QUEUE || long_lines >= SWEEP_QUEUE))
+		sweep_drain(sweep);
+}
+
+void sweep_use(struct sweep *sweep, const uint32_t *addresses, uint32_t count)
+{
+	size_t short_lines = sweep->stacks[0].queued, long_lines = sweep->stacks[1].queued;
+	uint32_t set_mask = sweep->least_sets - 1;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t line = addresses[i] >> SWEEP_LEAST_LINE_BITS;
+
+		short_lines = enqueue(&sweep->stacks[0], set_mask, short_lines, line);
+		long_lines = enqueue(&sweep->stacks[1], set_mask, long_lines, line / 2);
+	}
+	set_queues(sweep, short_lines, long_lines);
+	for (uint32_t i = 0; sweep->aged_count && i < count; i++)
+		use_aged(sweep, addresses[i]);
+}
+
+bool sweep_fetch(struct sweep *sweep, uint32_t first, uint32_t last)
+{
+	size_t short_lines = sweep->stacks[0].queued, long_lines = sweep->stacks[1].queued;
+	size_t before = short_lines + long_lines;
+	uint32_t set_mask = sweep->least_sets - 1;
+
+	for (uint32_t line = first >> SWEEP_LEAST_LINE_BITS; line <= last >> SWEEP_LEAST_LINE_BITS;
+	     line++) {
+		short_lines = enqueue(&sweep->stacks[0], set_mask, short_lines, line);
+		long_lines = enqueue(&sweep->stacks[1], set_mask, long_lines, line / 2);
+	}
+	set_queues(sweep, short_lines, long_lines);
+	for (uint64_t address = first; UNLIKELY(sweep->aged_count) && address <= last; address += 4)
+		use_aged(sweep, (uint32_t)address);
+	return sweep->aged_count || short_lines + long_lines != before;
+}
+
+void sweep_weigh(struct sweep *sweep, uint64_t weight)
+{
+	sweep_drain(sweep);
+	sweep->weight = weight;
+}
+
+void cache_invalidate(struct cache *cache, enum invalidation what, uint32_t address)
+{
+	if (what == INVALIDATE_LINE)
+		cache_invalidate_line(cache, address);
+	else if (what == INVALIDATE_SET)
+		cache_invalidate_set(cache, address);
+	else
+		for (uint32_t set = 0; set < cache->sets; set++)
+			cache_invalidate_set(cache, set << cache->line_bits);
+}
+
+/* A line leaves a hole, since a cache of fewer ways does not get back the one below it. */
+static void drop_lines(const struct sweep *sweep, struct sweep_stacks *stacks, uint32_t line,
+		       bool whole_set)
+{
+	uint32_t *lines = stacks->lines;
+	size_t ways = sweep->most_ways;
+
+	for (size_t sets = sweep->least_sets; sets <= CACHE_MAX_SETS;
+	     lines += sets * ways, sets *= 2) {
+		uint32_t *stack = lines + (line & (sets - 1)) * ways;
+
+		for (size_t depth = 0; depth < ways; depth++)
+			if (whole_set || stack[depth] == line)
+				stack[depth] = CACHE_NO_LINE;
+	}
+}
+
+void sweep_invalidate(struct sweep *sweep, enum invalidation what, uint32_t address)
 {
 	_Static_assert(CACHE_NO_LINE == UINT32_MAX, "memset must be able to write it");
 
-	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++)
-		memset(sweep->stacks[i].lines, UINT8_MAX, stack_bytes(sweep));
+	sweep_drain(sweep);
+	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++) {
+		struct sweep_stacks *stacks = &sweep->stacks[i];
+
+		if (what == INVALIDATE_ALL)
+			memset(stacks->lines, UINT8_MAX, stack_bytes(sweep));
+		else
+			drop_lines(sweep, stacks, address >> (SWEEP_LEAST_LINE_BITS + i),
+				   what == INVALIDATE_SET);
+		for (size_t set = 0; set < sweep->least_sets; set++)
+			stacks->tops[set] = stacks->lines[set * sweep->most_ways];
+	}
 	for (uint32_t i = 0; sweep->aged && i < sweep->aged_count; i++)
-		cache_empty(&sweep->aged[i].cache);
+		cache_invalidate(&sweep->aged[i].cache, what, address);
 }
 
 uint64_t sweep_misses(const struct sweep *sweep, const struct cache_shape *shape)

@@ -2,7 +2,8 @@
  * Many caches at once. For each line size and number of sets, every set is a stack of lines in
  * order of use, and an access that finds its line at depth d misses in the caches of up to d ways
  * (Mattson's algorithm). A line that tops its stack also does so with more sets, which ends most
- * accesses at the first comparison.
+ * accesses at the first comparison. The others are queued, and the queue goes through one level at
+ * a time, which needs no branch and keeps the level in the host's cache.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_H
 #define TOOLS_ANALYSIS_WHATIF_SWEEP_H
@@ -12,16 +13,21 @@
 
 enum { SWEEP_LINE_SIZES = 2, SWEEP_LEAST_LINE_BITS = 4, SWEEP_LEAST_LINE = 16 };
 enum { SWEEP_MAX_LEVELS = 11, SWEEP_MAX_AGED = SWEEP_LINE_SIZES * SWEEP_MAX_LEVELS * 4 };
+enum { SWEEP_USUAL_LEAST_SETS = 16, SWEEP_QUEUE = 1536, SWEEP_MOST_USES = 1024 };
 
 /* Of one line size. A level has twice the sets of the one before. */
 struct sweep_stacks {
 	uint32_t *lines; /* level after level, set after set, the latest first */
+	uint32_t tops[SWEEP_USUAL_LEAST_SETS]; /* of the first level, after the queue */
+	uint32_t queued, queue[SWEEP_QUEUE + SWEEP_MOST_USES];
 	uint64_t found_at[SWEEP_MAX_LEVELS][CACHE_MAX_WAYS + 1];
 };
 
 struct sweep {
 	uint32_t least_sets, most_ways;
-	uint32_t ages; /* as in struct cache_shape */
+	uint32_t ages;	 /* as in struct cache_shape */
+	uint64_t weight; /* how often each use counts */
+	bool has_vectors;
 	struct sweep_stacks stacks[SWEEP_LINE_SIZES];
 
 	/* Replacement by more than two ages is no stack algorithm, so these are run one by one. */
@@ -36,26 +42,28 @@ struct sweep {
 bool sweep_init(struct sweep *sweep, const struct cache_shape *shape, struct error *err);
 void sweep_free(struct sweep *sweep);
 
-/* Whether using the address would be a hit that changes nothing, in every cache. */
-static inline bool sweep_is_recent(const struct sweep *sweep, uint32_t address)
-{
-	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++) {
-		uint32_t line = address >> (SWEEP_LEAST_LINE_BITS + i);
-		uint32_t set = line & (sweep->least_sets - 1);
+/* Runs the queued uses. */
+void sweep_drain(struct sweep *sweep);
 
-		if (sweep->stacks[i].lines[set * sweep->most_ways] != line)
-			return false;
-	}
-	return !sweep->aged_count;
-}
+/* Up to SWEEP_MOST_USES addresses. */
+void sweep_use(struct sweep *sweep, const uint32_t *addresses, uint32_t count);
 
-void sweep_use(struct sweep *sweep, uint32_t address);
-void sweep_empty(struct sweep *sweep);
+/* Each word of a block. False if these are hits that change nothing, in every cache. */
+bool sweep_fetch(struct sweep *sweep, uint32_t first, uint32_t last);
 
-/* Sets are from least_sets to CACHE_MAX_SETS, ways up to most_ways, and lines 16 or 32 bytes. */
+/* Each use from now on counts this many times. Not with aged caches. */
+void sweep_weigh(struct sweep *sweep, uint64_t weight);
+
+enum invalidation { INVALIDATE_LINE, INVALIDATE_SET, INVALIDATE_ALL };
+
+void sweep_invalidate(struct sweep *sweep, enum invalidation what, uint32_t address);
+
+/*
+ * After sweep_drain. Sets are from least_sets to CACHE_MAX_SETS, ways up to most_ways, and lines 16
+ * or 32 bytes.
+ */
 uint64_t sweep_misses(const struct sweep *sweep, const struct cache_shape *shape);
 
-/* Invalidates every line. */
-void cache_empty(struct cache *cache);
+void cache_invalidate(struct cache *cache, enum invalidation what, uint32_t address);
 
 #endif

@@ -21,7 +21,7 @@ void working_set_free(struct working_set *set)
 	bytes_free(&set->pages);
 }
 
-struct working_page *working_set_add_page(struct working_set *set, enum side side, uint32_t address)
+struct working_page *working_set_add_page(struct working_set *set, uint32_t address)
 {
 	struct working_page *page = calloc(1, sizeof(*page));
 
@@ -32,8 +32,7 @@ struct working_page *working_set_add_page(struct working_set *set, enum side sid
 		set->out_of_memory = true;
 		return NULL;
 	}
-	page->side = side;
-	set->page_at[side][address >> PAGE_BITS] = page;
+	set->page_at[address >> PAGE_BITS] = page;
 	return page;
 }
 
@@ -66,20 +65,31 @@ void working_set_advance(struct working_set *set, uint64_t cycle)
 	set->interval_end = (cycle + 1) << interval_bits(set);
 }
 
-void working_set_report(const struct working_set *set, struct table *table)
+/* Adds each interval's bytes, and returns those of the whole run. */
+static uint64_t count_bytes(const struct working_set *set, uint64_t bytes[INTERVALS])
 {
-	uint64_t bytes[INTERVALS][SIDE_COUNT] = { { 0 } }, overall[SIDE_COUNT] = { 0 };
-	uint32_t intervals = set->now_bit ? log2_u64(set->now_bit) + 1 : 0;
+	uint64_t overall = 0;
 
 	for (size_t i = 0; i < page_count(set); i++) {
 		const struct working_page *page = page_numbered(set, i);
 
 		for (uint32_t line = 0; line < WORKING_LINES; line++) {
-			overall[page->side] += page->lines[line] ? WORKING_LINE_BYTES : 0;
+			overall += page->lines[line] ? WORKING_LINE_BYTES : 0;
 			for (uint64_t bits = page->lines[line]; bits; bits &= bits - 1)
-				bytes[__builtin_ctzll(bits)][page->side] += WORKING_LINE_BYTES;
+				bytes[__builtin_ctzll(bits)] += WORKING_LINE_BYTES;
 		}
 	}
+	return overall;
+}
+
+void working_set_report(const struct working_set sets[SIDE_COUNT], struct table *table)
+{
+	const struct working_set *set = &sets[SIDE_CODE];
+	uint64_t bytes[SIDE_COUNT][INTERVALS] = { { 0 } }, overall[SIDE_COUNT];
+	uint32_t intervals = set->now_bit ? log2_u64(set->now_bit) + 1 : 0;
+
+	for (uint32_t side = 0; side < SIDE_COUNT; side++)
+		overall[side] = count_bytes(&sets[side], bytes[side]);
 	table->title = "Working set: the 32-byte lines touched in each interval of cycles";
 	table->name = "working_set";
 	table_add_column(table, "interval", 0);
@@ -89,7 +99,7 @@ void working_set_report(const struct working_set *set, struct table *table)
 			cell_count(overall[SIDE_DATA]));
 	for (uint64_t i = 0; i < intervals; i++) {
 		table_add(table, cell_count(i << interval_bits(set)));
-		table_add(table, cell_count(bytes[i][SIDE_CODE]));
-		table_add(table, cell_count(bytes[i][SIDE_DATA]));
+		table_add(table, cell_count(bytes[SIDE_CODE][i]));
+		table_add(table, cell_count(bytes[SIDE_DATA][i]));
 	}
 }

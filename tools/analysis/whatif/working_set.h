@@ -1,4 +1,4 @@
-/* How many distinct bytes of code and of data a run touches in each stretch of its time. */
+/* How many distinct bytes of code, or of data, a run touches in each stretch of its time. */
 #ifndef TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 #define TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 
@@ -18,9 +18,8 @@ struct working_set {
 	bool out_of_memory;
 	struct bytes pages; /* a struct working_page * for each that exists */
 	struct working_page {
-		enum side side;
 		uint64_t lines[WORKING_LINES];
-	} * page_at[SIDE_COUNT][PAGE_COUNT];
+	} * page_at[PAGE_COUNT];
 };
 
 void working_set_free(struct working_set *set);
@@ -29,17 +28,17 @@ void working_set_free(struct working_set *set);
 void working_set_advance(struct working_set *set, uint64_t cycle);
 
 /* NULL without memory. */
-struct working_page *working_set_add_page(struct working_set *set, enum side side,
-					  uint32_t address);
+struct working_page *working_set_add_page(struct working_set *set, uint32_t address);
 
-static inline void working_set_touch(struct working_set *set, enum side side, uint32_t address)
+static inline void working_set_touch(struct working_set *set, uint32_t address)
 {
-	struct working_page *page = set->page_at[side][address >> PAGE_BITS];
+	struct working_page *page = set->page_at[address >> PAGE_BITS];
 
-	if (LIKELY(page) || (page = working_set_add_page(set, side, address)))
+	if (LIKELY(page) || (page = working_set_add_page(set, address)))
 		page->lines[address / WORKING_LINE_BYTES % WORKING_LINES] |= set->now_bit;
 }
 
-void working_set_report(const struct working_set *set, struct table *table);
+/* Both must have been advanced alike. */
+void working_set_report(const struct working_set sets[SIDE_COUNT], struct table *table);
 
 #endif

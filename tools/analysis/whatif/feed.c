@@ -1,0 +1,194 @@
+#include "tools/analysis/whatif/feed.h"
+
+static uint32_t enabling_flag(const struct feed *feed)
+{
+	return feed->kind->side == SIDE_CODE ? BLOCK_ICACHE : BLOCK_DCACHE;
+}
+
+static void plan_data(const struct feed *feed, const struct trace_block *block,
+		      struct code_plan *plan)
+{
+	bool stores_allocate = feed->board.timing.model == MODEL_FLAT;
+
+	for (uint32_t i = 0; i < block->insn_count; i++) {
+		uint8_t access = block->accesses[i];
+
+		if (!access || (i + 1 == block->insn_count && block->flags & BLOCK_DATA_FAULT))
+			continue;
+		if (plan->cache_is_on && (access & ACCESS_READ || stores_allocate))
+			plan->cached |= UINT64_C(1) << plan->count;
+		plan->count++;
+	}
+}
+
+/* On a machine without the cache, the question is what one would do if it were always on. */
+static struct code_plan plan_code(const struct feed *feed, const struct trace_block *block)
+{
+	enum side side = feed->kind->side;
+	struct code_plan plan = {
+		.flags = block->flags,
+		.cache_is_on = block->flags & enabling_flag(feed) ||
+			       !board_cache(&feed->board, side)->enabled,
+		.invalidates = !feed->board.context->tells_cache_control &&
+			       board_invalidated_by(&feed->board, block) == side,
+		.physical_pc = block->physical_pc,
+		.owner = UNKNOWN_OWNER,
+	};
+
+	if (side == SIDE_CODE)
+		plan.count = (uint8_t)(block->insn_count - !!(block->flags & BLOCK_FETCH_FAULT));
+	else
+		plan_data(feed, block, &plan);
+	return plan;
+}
+
+static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct feed *feed = self;
+
+	if (!bytes_reserve(&feed->plans, chunk->code_count * sizeof(struct code_plan)))
+		return fail_no_memory(err);
+	feed->guesses_invalidations = feed->has_mmu_or_faults = false;
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
+		const struct chunk_code *code = &chunk->codes[i];
+		struct code_plan plan = plan_code(feed, &code->block);
+
+		feed_plans(feed)[i] = plan;
+		feed->guesses_invalidations |= plan.invalidates;
+		feed->has_mmu_or_faults |= plan.flags & (BLOCK_DMMU | BLOCK_DATA_FAULT);
+		feed->was_enabled |= plan.cache_is_on;
+		feed->accesses += (uint64_t)code->runs * (feed->kind->side == SIDE_CODE
+								  ? code->block.insn_count
+								  : code->access_count);
+	}
+	return true;
+}
+
+static void catch_up(struct feed *feed)
+{
+	if (feed->kind->catch_up)
+		feed->kind->catch_up(feed);
+}
+
+static void invalidate(struct feed *feed, enum invalidation what, uint32_t address)
+{
+	catch_up(feed);
+	if (feed->sweep)
+		sweep_invalidate(feed->sweep, what, address);
+	if (feed->evictions)
+		evictions_invalidate(feed->evictions, what, address);
+}
+
+static bool invalidates(const struct feed *feed, uint32_t variant)
+{
+	return feed_plans(feed)[feed->replay->variants[variant].code].invalidates;
+}
+
+/* The first steps, up to the end of the working set's interval or through an invalidation. */
+static struct step_range first_piece(const struct feed *feed, const struct stretch *stretch,
+				     struct step_range range)
+{
+	while (feed->working_set && range.end > range.first + 1 &&
+	       stretch->cycles[range.end - 1] >= feed->working_set->interval_end)
+		range.end--;
+	for (uint32_t i = range.first; feed->guesses_invalidations && i < range.end; i++)
+		if (invalidates(feed, stretch->variants[i]))
+			range.end = i + 1;
+	return range;
+}
+
+static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+{
+	struct feed *feed = self;
+
+	for (struct step_range piece; range.first < range.end; range.first = piece.end) {
+		uint64_t cycle = stretch->cycles[range.first];
+
+		if (feed->working_set && cycle >= feed->working_set->interval_end) {
+			catch_up(feed);
+			working_set_advance(feed->working_set, cycle);
+		}
+		piece = first_piece(feed, stretch, range);
+		feed->kind->take(feed, stretch, piece);
+		if (invalidates(feed, stretch->variants[piece.end - 1]) &&
+		    board_invalidate(&feed->board, feed->kind->side))
+			invalidate(feed, INVALIDATE_ALL, 0);
+	}
+	feed->latest_flags =
+		stretch_step(stretch, feed->replay->chunk, range.end - 1).code->block.flags;
+	return range.end;
+}
+
+/* mor1kx drops the whole set and has no prefetch. The flat model's ways depend on SR. */
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct feed *feed = self;
+	bool acts_on_lines =
+		feed->board.timing.model == MODEL_FLAT && feed->latest_flags & enabling_flag(feed);
+	uint32_t control = event->values[0], address = event->values[1];
+
+	if (event->kind != TRACE_CACHE ||
+	    !(control & CONTROL_DATA) != (feed->kind->side == SIDE_CODE))
+		return;
+	if (!(control & CONTROL_PREFETCH)) {
+		invalidate(feed, acts_on_lines ? INVALIDATE_LINE : INVALIDATE_SET, address);
+	} else if (acts_on_lines) {
+		catch_up(feed);
+		feed->kind->use(feed, address);
+	}
+}
+
+static void count_recorded_misses(struct feed *feed, const struct chunk *chunk)
+{
+	uint32_t what =
+		CAUSE_COUNT + (feed->kind->side == SIDE_CODE ? INCIDENT_IMISS : INCIDENT_DMISS);
+
+	for (uint32_t i = 0; i < chunk->variant_count; i++) {
+		const struct chunk_variant *variant = &chunk->variants[i];
+
+		for (uint32_t j = 0; j < variant->charge_count; j++)
+			if (variant->charges[j].what == what)
+				feed->recorded_misses += (uint64_t)variant->charges[j].amount *
+							 feed->replay->variants[i].runs;
+	}
+}
+
+static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+{
+	struct feed *feed = self;
+
+	catch_up(feed);
+	count_recorded_misses(feed, chunk);
+	if ((feed->working_set && feed->working_set->out_of_memory) ||
+	    (feed->evictions && feed->evictions->out_of_memory))
+		return fail_no_memory(err);
+	return true;
+}
+
+static bool finish(void *self, struct error *err)
+{
+	struct feed *feed = self;
+
+	(void)err;
+	if (feed->sweep)
+		sweep_drain(feed->sweep);
+	return true;
+}
+
+bool feed_attach(struct feed *feed, struct error *err)
+{
+	struct replay_observer observer = { .self = feed,
+					    .needs_addresses = feed->kind->side == SIDE_DATA,
+					    .begin_chunk = begin_chunk,
+					    .steps = see_steps,
+					    .event = see_event,
+					    .end_chunk = end_chunk,
+					    .finish = finish };
+
+	return replay_observe(feed->replay, &observer, err);
+}
+
+void feed_free(struct feed *feed)
+{
+	bytes_free(&feed->plans);
+}

@@ -1,0 +1,40 @@
+/* The inner loop of the sweep: the stacks of one line size and one number of sets. */
+#ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_LEVEL_H
+#define TOOLS_ANALYSIS_WHATIF_SWEEP_LEVEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "mem/cache.h"
+
+enum { VECTOR_WAYS = 8 };
+
+struct sweep_level {
+	uint32_t *lines; /* set after set, the latest first */
+	uint32_t sets, ways;
+	uint64_t weight;
+	uint64_t (*found_at)[CACHE_MAX_WAYS +
+			     1]; /* gains the weight at each line's depth, or at `ways` */
+};
+
+/* With twice the sets. Its lines and counts follow this one's. */
+static inline struct sweep_level level_next(struct sweep_level level)
+{
+	level.lines += (size_t)level.sets * level.ways;
+	level.sets *= 2;
+	level.found_at++;
+	return level;
+}
+
+/* Uses the lines in turn. Keeps in the queue those that were not on top, and returns how many. */
+uint32_t level_use(const struct sweep_level *level, uint32_t *queue, uint32_t count);
+
+/* The same for VECTOR_WAYS ways, if level_has_vectors says that this host can. */
+uint32_t level_use_vectors(const struct sweep_level *level, uint32_t *queue, uint32_t count);
+bool level_has_vectors(void);
+
+/* Also does the next level, for little more: uses of one set have to wait for each other. */
+uint32_t level_use_with_next(const struct sweep_level *level, uint32_t *queue, uint32_t count);
+
+#endif
