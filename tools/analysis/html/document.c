@@ -103,7 +103,7 @@ static void put_tables(FILE *out, const struct findings *findings)
 
 		if (!table->columns.size && !table->facts.size)
 			continue;
-		fprintf(out, "%s\"%s\":{\"columns\":[", separator, finding_name(i));
+		fprintf(out, "%s\"%s\":{\"columns\":[", separator, finding_table_name(i));
 		put_columns(out, table);
 		fputs("],\"facts\":[", out);
 		put_facts(out, table);

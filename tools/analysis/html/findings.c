@@ -2,13 +2,13 @@
 
 #include <stdarg.h>
 
-void findings_free(struct findings *findings)
+void findings_free_tables(struct findings *findings)
 {
 	for (uint32_t i = 0; i < FINDING_COUNT; i++)
 		table_free(&findings->tables[i]);
 }
 
-const char *finding_name(enum finding finding)
+const char *finding_table_name(enum finding finding)
 {
 	static const char *const names[FINDING_COUNT] = {
 		[FINDING_RUN] = "run",

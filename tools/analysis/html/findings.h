@@ -37,8 +37,8 @@ struct findings {
 	struct table tables[FINDING_COUNT];
 };
 
-void findings_free(struct findings *findings);
-const char *finding_name(enum finding finding);
+void findings_free_tables(struct findings *findings);
+const char *finding_table_name(enum finding finding);
 
 /* Starts a table with the columns "NAME,NAME". */
 struct table *findings_start(struct findings *findings, enum finding finding, const char *columns);

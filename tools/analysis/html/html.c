@@ -37,6 +37,6 @@ bool html_report(struct source *source, const char *path, struct error *err)
 		    (piped ? document_write(&findings, stdout, err) && text_flush(stdout, err)
 			   : replace_file(path, write_findings, &findings, err));
 
-	findings_free(&findings);
+	findings_free_tables(&findings);
 	return done;
 }
