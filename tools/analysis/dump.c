@@ -1,10 +1,12 @@
 /* A dump has billions of lines, so they are formatted by hand rather than by printf. */
 #include "tools/analysis/dump.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "support/recording/block.h"
 #include "support/recording/page_map.h"
+#include "tools/analysis/dma.h"
 #include "tools/analysis/text.h"
 
 enum { LINE_BYTES = 64 };
@@ -16,6 +18,7 @@ struct line {
 };
 
 struct dump {
+	const struct recording_context *context;
 	struct address_range range;
 	FILE *out;
 	struct line latest; /* of a classic file, whose fetches give the PC */
@@ -80,6 +83,16 @@ static void put_block(const struct dump *dump, const struct chunk_step *step)
 	}
 }
 
+static void put_transfer(const struct dump *dump, const uint32_t *values)
+{
+	if (values[0] > dump->range.to || (uint64_t)values[0] + values[1] <= dump->range.from)
+		return;
+	fprintf(dump->out, "DMA %c %08" PRIx32 " %" PRIu32 " ", values[3] ? 'W' : 'R', values[0],
+		values[1]);
+	text_put_plain(dump->out, dma_device_name(dump->context, values[2]));
+	fputc('\n', dump->out);
+}
+
 static bool dump_chunk(void *self, struct chunk *chunk, struct error *err)
 {
 	struct dump *dump = self;
@@ -92,6 +105,8 @@ static bool dump_chunk(void *self, struct chunk *chunk, struct error *err)
 		if (!chunk_next_event(chunk, &event))
 			return text_flush(dump->out, err);
 		page_map_apply(&dump->map, &event);
+		if (event.kind == TRACE_DMA)
+			put_transfer(dump, event.values);
 	}
 }
 
@@ -122,6 +137,7 @@ bool dump_report(struct source *source, struct address_range range, FILE *out, s
 		return fail_no_memory(err);
 	dump->range = range;
 	dump->out = out;
+	dump->context = source->reader ? reader_context(source->reader) : NULL;
 	if (source->reader)
 		done = source_require_addresses(source, err) &&
 		       reader_visit(source->reader, true, dump_chunk, dump, err);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tools/analysis/command.h"
+#include "tools/analysis/dma.h"
 #include "tools/analysis/dump.h"
 #include "tools/analysis/guest/reports.h"
 #include "tools/analysis/html/html.h"
@@ -154,6 +155,19 @@ static bool make_interrupts(const struct options *options, struct source *source
 				options->request.top, options->format, err);
 }
 
+static bool make_dma(const struct options *options, struct source *source, struct error *err)
+{
+	struct table table = { 0 };
+	bool done =
+		dma_report(source, &table, err) && table_sort(&table, options->request.sort, err);
+
+	if (options->request.top)
+		table_keep(&table, options->request.top);
+	done = done && table_print(&table, options->format, stdout, err);
+	table_free(&table);
+	return done;
+}
+
 /* Each also has a line in the usage, in options.c. */
 static const struct report reports[] = {
 	{ "compare", required_argument, TAKES_ALL, make_comparison },
@@ -164,6 +178,7 @@ static const struct report reports[] = {
 	{ "stacks", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_stacks },
 	{ "heap", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_heap },
 	{ "interrupts", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_interrupts },
+	{ "dma", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_dma },
 	{ "html", required_argument, 0, make_html },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },

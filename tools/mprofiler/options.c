@@ -48,6 +48,7 @@ static const char usage[] =
 	"      --stacks         how deep each stack got, and in which function\n"
 	"      --heap           blocks by allocation site: sizes, lifetimes, peak, leaks\n"
 	"      --interrupts     counts, latencies, and the code that held off the worst\n"
+	"      --dma            what each device read and wrote by itself\n"
 	"      --html=FILE      one page for a browser: heat map, flame graph, tables\n"
 	"      --dump           every access in order: kind, width, address, PC, and\n"
 	"                       with an MMU on, physical address and address space\n"
