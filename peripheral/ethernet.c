@@ -340,8 +340,7 @@ const struct device_type ethernet_type = {
 	.section = { .name = "ethernet",
 		     .repetition = SECTION_ADDS,
 		     .keys = ethernet_keys,
-		     .ignored_keys =
-			     NAMES("dma", "rx_channel", "tx_channel", "sockif", "nethernets") },
+		     .ignored_keys = NAMES("dma", "rx_channel", "tx_channel", "sockif") },
 	.size = sizeof(struct ethernet),
 	.span = 0x1000,
 	.widths = WIDTH_32,

@@ -257,7 +257,7 @@ const struct device_type uart_type = {
 	.section = { .name = "uart",
 		     .repetition = SECTION_ADDS,
 		     .keys = uart_keys,
-		     .ignored_keys = NAMES("jitter", "nuarts") },
+		     .ignored_keys = NAMES("jitter") },
 	.size = sizeof(struct uart),
 	.span = REGISTER_COUNT,
 	.widths = WIDTH_8,

@@ -6,6 +6,7 @@
 #include "support/bits.h"
 #include "support/image/call_frames.h"
 #include "support/image/code.h"
+#include "support/image/coff.h"
 #include "support/image/contents.h"
 #include "support/image/elf.h"
 #include "support/image/format.h"
@@ -21,7 +22,7 @@
 struct image {
 	struct contents contents;
 	enum image_format format;
-	struct Elf *elf; /* NULL for the other formats, which have no symbols or lines */
+	struct Elf *elf; /* NULL for the other formats, which have no lines */
 	bool symbols_read, lines_read;
 	struct symbol_table symbols;
 	bool types_read;
@@ -42,6 +43,8 @@ static bool find_segments(struct image *image, uint32_t binary_address, struct e
 	if (image->format == IMAGE_BINARY)
 		return contents_add_segment(contents, binary_address, contents->bytes,
 					    contents->size, contents->size, err);
+	if (image->format == IMAGE_COFF)
+		return coff_load(contents, err);
 	if (image->format == IMAGE_ELF) {
 		image->elf = elf_file_open(contents, err);
 		if (!image->elf)
@@ -153,9 +156,11 @@ const uint8_t *image_bytes(const struct image *image, size_t *size)
 
 static const struct symbol_table *symbols_of(struct image *image)
 {
-	if (image->elf && !image->symbols_read) {
+	if ((image->elf || image->format == IMAGE_COFF) && !image->symbols_read) {
 		size_t count;
-		struct declared_symbol *declared = elf_file_symbols(image->elf, &count);
+		struct declared_symbol *declared = image->elf
+							   ? elf_file_symbols(image->elf, &count)
+							   : coff_symbols(&image->contents, &count);
 
 		symbol_table_build(&image->symbols, declared, count);
 		free(declared);

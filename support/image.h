@@ -8,7 +8,7 @@
 
 #include "support/error.h"
 
-enum image_format { IMAGE_DETECT, IMAGE_ELF, IMAGE_SREC, IMAGE_IHEX, IMAGE_BINARY };
+enum image_format { IMAGE_DETECT, IMAGE_ELF, IMAGE_SREC, IMAGE_IHEX, IMAGE_BINARY, IMAGE_COFF };
 
 struct segment {
 	uint32_t address;		 /* physical */

@@ -221,6 +221,16 @@ static const struct config_key *find_key(const struct parser *parser, const char
 	return key ? key : type_find_key(type, name);
 }
 
+/* They also count their blocks, in "nmemories" or "nuarts". */
+static bool counts_blocks(const struct section_type *type, const char *key)
+{
+	char count[64];
+
+	snprintf(count, sizeof(count), "n%ss", type->name);
+	return type->repetition == SECTION_ADDS &&
+	       strcasecmp(key, strcmp(type->name, "memory") == 0 ? "nmemories" : count) == 0;
+}
+
 static bool read_item(struct parser *parser)
 {
 	const struct section_type *type = parser->outer->type;
@@ -229,7 +239,7 @@ static bool read_item(struct parser *parser)
 
 	if (key)
 		return read_setting(parser, key);
-	if (type_ignores_key(type, token->text)) {
+	if (type_ignores_key(type, token->text) || counts_blocks(type, token->text)) {
 		accept_equals(parser);
 		return skip_value(parser);
 	}

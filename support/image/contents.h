@@ -9,7 +9,7 @@ struct contents {
 	uint8_t *bytes;
 	size_t size;
 	bool borrowed;	  /* the bytes are another's to free */
-	uint8_t *decoded; /* what the segments of a text format point into */
+	uint8_t *decoded; /* what a text format's segments, or COFF's short names, point into */
 	struct segment *segments;
 	size_t segment_count, segment_capacity;
 };

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "support/bits.h"
+#include "support/image/coff.h"
 
 /* After its first character, the shortest S-record has this many digits, and Intel HEX one more. */
 enum { SHORTEST_RECORD = 9 };
@@ -31,7 +32,7 @@ static bool is_named_like_binary(const char *name)
 	return false;
 }
 
-static enum image_format detect(const struct contents *contents)
+static enum image_format detect(const struct contents *contents, bool wants_coff)
 {
 	if (contents->size >= 4 && memcmp(contents->bytes, "\177ELF", 4) == 0)
 		return IMAGE_ELF;
@@ -39,7 +40,10 @@ static enum image_format detect(const struct contents *contents)
 		return IMAGE_SREC;
 	if (starts_with_record(contents, ':'))
 		return IMAGE_IHEX;
-	return is_named_like_binary(contents->name) ? IMAGE_BINARY : IMAGE_DETECT;
+	/* COFF's magic number is also the start of a jump. */
+	if (is_named_like_binary(contents->name) && !wants_coff)
+		return IMAGE_BINARY;
+	return coff_recognise(contents) ? IMAGE_COFF : IMAGE_DETECT;
 }
 
 /* S7 to S9 give a start address. A file that has none may close with its count, S5 or S6. */
@@ -65,12 +69,14 @@ bool format_identify(const struct contents *contents, enum image_format *format,
 		[IMAGE_ELF] = "an ELF",
 		[IMAGE_SREC] = "an S-record",
 		[IMAGE_IHEX] = "an Intel HEX",
+		[IMAGE_COFF] = "an or32 COFF",
 	};
 
 	if (contents->size == 0)
 		return fail(err, "%s: the file is empty", contents->name);
 
-	enum image_format found = *format == IMAGE_BINARY ? IMAGE_BINARY : detect(contents);
+	enum image_format found =
+		*format == IMAGE_BINARY ? IMAGE_BINARY : detect(contents, *format == IMAGE_COFF);
 
 	if (*format != IMAGE_DETECT && *format != found)
 		return fail(err, "%s: not %s file", contents->name, descriptions[*format]);

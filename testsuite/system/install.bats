@@ -16,13 +16,23 @@ make_target() {
 	diff -r -x '*~' "$SRCDIR/doc" "my tools/share/doc/orrery/doc"
 }
 
+@test "or1ksim's names lead to the programs" {
+	make_target install prefix="$PWD/my tools"
+	PATH=$PWD/my\ tools/bin:$PATH
+	bounded or1k-elf-sim --enable-mprofile --enable-profile "$WORKLOADS/queens.or32"
+	bounded or1k-elf-mprofile -m a 256 256 | grep -E '^00000100: +1$'
+	bounded or1k-elf-profile -g sim.profile | grep -w attacks
+	make_target install prefix="$PWD/prefixed" transform='s/^/or1k-elf-/'
+	[[ ! -L prefixed/bin/or1k-elf-sim && -x prefixed/bin/or1k-elf-mprofile ]]
+}
+
 @test "DESTDIR stages the files, and uninstall removes those and no others" {
 	mkdir -p stage/opt/bin
 	touch stage/opt/bin/other
 	make_target install DESTDIR="$PWD/stage" prefix=/opt
 	[[ -x stage/opt/bin/sim && -x stage/opt/bin/mprofiler && -x stage/opt/bin/profiler ]]
 	make_target uninstall DESTDIR="$PWD/stage" prefix=/opt
-	[[ $(find stage -type f) == stage/opt/bin/other ]]
+	[[ $(find stage ! -type d) == stage/opt/bin/other ]]
 }
 
 @test "configure names the package of every missing library" {

@@ -1,0 +1,14 @@
+/* Executables of the or32-coff tools, which came before OpenRISC had ELF. */
+#ifndef SUPPORT_IMAGE_COFF_H
+#define SUPPORT_IMAGE_COFF_H
+
+#include "support/image/contents.h"
+#include "support/image/symbols.h"
+
+bool coff_recognise(const struct contents *contents);
+bool coff_load(struct contents *contents, struct error *err);
+
+/* Of a file that was loaded. Free the result; the names last as long as the contents. */
+struct declared_symbol *coff_symbols(struct contents *contents, size_t *count);
+
+#endif
