@@ -26,21 +26,21 @@ static ALWAYS_INLINE bool is_computation(enum meaning meaning)
 
 static ALWAYS_INLINE uint32_t alu_add(struct cpu *cpu, uint32_t a, uint32_t b, bool carry_in)
 {
-	uint64_t wide = (uint64_t)a + b + carry_in;
-	uint32_t sum = (uint32_t)wide;
+	uint32_t sum = a + b + carry_in;
 
-	cpu->carry = wide >> 32;
-	cpu->overflow = ((a ^ sum) & (b ^ sum)) >> 31;
+	cpu->carry = carry_in ? sum <= a : sum < a;
+	cpu->overflow = carry_in ? (int32_t)((a ^ sum) & (b ^ sum)) < 0
+				 : __builtin_add_overflow((int32_t)a, (int32_t)b, &(int32_t){ 0 });
 	return sum;
 }
 
 static ALWAYS_INLINE uint32_t alu_subtract(struct cpu *cpu, uint32_t a, uint32_t b)
 {
-	uint32_t difference = a - b;
+	int32_t difference;
 
 	cpu->carry = a < b;
-	cpu->overflow = ((a ^ b) & (a ^ difference)) >> 31;
-	return difference;
+	cpu->overflow = __builtin_sub_overflow((int32_t)a, (int32_t)b, &difference);
+	return (uint32_t)difference;
 }
 
 static ALWAYS_INLINE uint32_t compute_arith(struct cpu *cpu, const struct insn *insn, enum arith op,

@@ -8,9 +8,34 @@
 struct walk {
 	struct cpu *cpu;
 	struct bus *bus;
-	uint64_t reads, writes;
+	uint64_t done, reads, writes;
+	uint32_t start; /* of the instructions that are not counted yet */
 	uint32_t pc, target;
 };
+
+static ALWAYS_INLINE struct walk start_walk(struct cpu *cpu)
+{
+	return (struct walk){ cpu, cpu->bus, .start = cpu->pc, cpu->pc, cpu->jump_target };
+}
+
+static ALWAYS_INLINE void count_stretch(struct walk *walk)
+{
+	walk->done += (walk->pc - walk->start) / 4;
+	walk->cpu->previous_pc = walk->pc - 4;
+}
+
+static ALWAYS_INLINE void end_walk(const struct walk *walk, uint64_t *budget)
+{
+	struct cpu *cpu = walk->cpu;
+
+	cpu->pc = walk->pc;
+	cpu->jump_target = walk->target;
+	cpu->clock->now += walk->done;
+	cpu->totals.instructions += walk->done;
+	cpu->totals.reads += walk->reads;
+	cpu->totals.writes += walk->writes;
+	*budget -= walk->done;
+}
 
 enum progress { WENT_ON, JUMPED, STOPPED };
 
@@ -21,6 +46,9 @@ static ALWAYS_INLINE bool find_directly(const struct walk *walk, const struct in
 	uint32_t address = cpu->gpr[insn->a] + insn->immediate;
 
 	if (UNLIKELY(address % width))
+		return false;
+	if (UNLIKELY(cpu->watch.watchpoints.count) &&
+	    is_watched(&cpu->watch.watchpoints, address, insn_access(insn)))
 		return false;
 	if (cpu->flags & BLOCK_DMMU) {
 		uint32_t mapping = cpu->dmmu.soft[address >> PAGE_BITS];
@@ -71,13 +99,13 @@ static ALWAYS_INLINE enum progress jump(struct walk *walk, const struct insn *in
 	return JUMPED;
 }
 
+/* The slot of an untaken branch is like any other instruction, unless the run stops before it. */
 static ALWAYS_INLINE enum progress branch(struct walk *walk, const struct insn *insn,
 					  enum branch sense)
 {
-	if (walk->cpu->flag == (sense == BRANCH_SET))
-		walk->target = walk->pc + insn->immediate;
-	else
-		walk->target = after_jump(walk->cpu->flags, walk->pc);
+	if (walk->cpu->flag != (sense == BRANCH_SET))
+		return WENT_ON;
+	walk->target = walk->pc + insn->immediate;
 	return JUMPED;
 }
 
@@ -102,87 +130,105 @@ static ALWAYS_INLINE enum progress run_row(struct walk *walk, const struct insn 
 	return STOPPED;
 }
 
-static ALWAYS_INLINE enum progress run_insn(struct walk *walk, const struct insn *insn,
-					    bool in_slot)
+/*
+ * Each instruction has a copy of the jump to the next, which the host then predicts by where it
+ * stands, and a second body for when it is in a delay slot.
+ */
+/* clang-format off */
+#define IN_LINE(name, ...) \
+run_##name: \
+	progress = run_row(&walk, insn, false, __VA_ARGS__); \
+	if (progress == STOPPED) \
+		goto stopped; \
+	insn++; \
+	walk.pc += 4; \
+	if (progress == JUMPED && !has_slots) \
+		goto jumped; \
+	goto *bodies[progress == JUMPED][insn->opcode];
+
+#define IN_SLOT(name, ...) \
+slot_##name: \
+	if (run_row(&walk, insn, true, __VA_ARGS__) == STOPPED) \
+		goto stopped_in_slot; \
+	walk.pc += 4; \
+	goto jumped;
+/* clang-format on */
+
+/*
+ * Runs until a jump leaves the page or the budget may not last to the page's end. False if it
+ * stopped before an instruction that needs cpu_step.
+ */
+// NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
+static bool run_page(struct cpu *cpu, const struct code_page *page, uint64_t *budget)
 {
-	switch (insn->opcode) {
-#define INSN(name, mnemonic, match, mask, format, timing, meaning) \
-	case OP_##name:                                            \
-		return run_row(walk, insn, in_slot, FORMAT_##format, EXPAND_##meaning);
+	static const void *const bodies[2][OP_UNDECODED + 1] = {
+#define INSN(name, ...) [0][OP_##name] = &&run_##name, [1][OP_##name] = &&slot_##name,
 #include "cpu/insns.def"
 #undef INSN
-	default:
-		return STOPPED;
-	}
-}
-
-/* Runs up to the next jump and through its slot. False if it had to stop on the way. */
-static ALWAYS_INLINE bool run_to_jump(struct walk *walk, const struct insn *insn, uint64_t *done)
-{
-	struct cpu *cpu = walk->cpu;
-	uint32_t start = walk->pc;
+		[0][OP_UNDECODED] = &&stopped,
+		[1][OP_UNDECODED] = &&stopped_in_slot,
+	};
+	struct walk walk = start_walk(cpu);
+	bool has_slots = !(cpu->flags & BLOCK_NO_DELAY_SLOT);
+	const struct insn *insn = &page->insns[walk.pc / 4 % PAGE_INSNS];
 	enum progress progress;
 
-	while ((progress = run_insn(walk, insn, false)) == WENT_ON) {
-		insn++;
-		walk->pc += 4;
+	goto *bodies[0][insn->opcode];
+#define INSN(name, mnemonic, match, mask, format, timing, meaning) \
+	IN_LINE(name, FORMAT_##format, EXPAND_##meaning)           \
+	IN_SLOT(name, FORMAT_##format, EXPAND_##meaning)
+#include "cpu/insns.def"
+#undef INSN
+jumped:
+	count_stretch(&walk);
+	if (UNLIKELY((walk.start ^ walk.target) & PAGE_MASK || walk.done + PAGE_INSNS > *budget)) {
+		walk.pc = walk.target;
+		end_walk(&walk, budget);
+		return true;
 	}
-	if (progress == JUMPED) {
-		walk->pc += 4;
-		if (!(cpu->flags & BLOCK_NO_DELAY_SLOT)) {
-			progress = run_insn(walk, insn + 1, true);
-			cpu->in_delay_slot = progress == STOPPED;
-			walk->pc += progress == STOPPED ? 0 : 4;
-		}
+	walk.pc = walk.start = walk.target;
+	insn = &page->insns[walk.pc / 4 % PAGE_INSNS];
+	goto *bodies[0][insn->opcode];
+stopped:
+	walk.target = walk.pc + 4;
+stopped_in_slot:
+	if (walk.pc != walk.start) {
+		cpu->in_delay_slot = has_slots && insn_is_jump(insn - 1);
+		count_stretch(&walk);
 	}
-	*done += (walk->pc - start) / 4;
-	if (walk->pc != start)
-		cpu->previous_pc = walk->pc - 4;
-	if (progress == STOPPED)
-		return false;
-	walk->pc = walk->target;
-	return true;
+	end_walk(&walk, budget);
+	return false;
 }
 
-/* Straight-line code ends with its page, so the budget need only be checked at jumps. */
-static ALWAYS_INLINE void run_page(struct walk *walk, const struct code_page *page, uint64_t budget,
-				   uint64_t *done, bool *stopped)
+/* An undecoded word stops the run, and the decoder restores it when it is next needed. */
+static void hide_breakpoints(struct cpu *cpu, const struct code_page *page)
 {
-	uint32_t virtual_page = walk->pc & PAGE_MASK;
+	for (size_t i = 0; i < cpu->watch.breakpoint_count; i++) {
+		uint32_t address = cpu->watch.breakpoints[i];
 
-	do
-		*stopped = !run_to_jump(walk, &page->insns[walk->pc / 4 % PAGE_INSNS], done);
-	while (!*stopped && (walk->pc & PAGE_MASK) == virtual_page && *done + PAGE_INSNS <= budget);
+		if (!((address ^ cpu->pc) & PAGE_MASK))
+			code_written(cpu, page->address + address % PAGE_BYTES);
+	}
 }
 
 static bool needs_every_step(const struct cpu *cpu)
 {
 	return cpu->in_delay_slot || cpu->sr & SR_OVE || cpu->fpcsr & FPCSR_FPEE ||
-	       cpu->bpb.config.enabled || cpu->watch.breakpoint_count ||
-	       cpu->watch.watchpoints.count;
+	       cpu->bpb.config.enabled;
 }
 
 void interpret(struct cpu *cpu, uint64_t budget)
 {
-	struct walk walk = {
-		.cpu = cpu, .bus = cpu->bus, .pc = cpu->pc, .target = cpu->jump_target
-	};
-	bool stopped = needs_every_step(cpu);
-	uint64_t done = 0;
+	bool going = !needs_every_step(cpu);
 	uint32_t mapping;
 
-	while (!stopped && done + PAGE_INSNS <= budget && fetch_is_direct(cpu, walk.pc, &mapping)) {
+	while (going && budget >= PAGE_INSNS && fetch_is_direct(cpu, cpu->pc, &mapping)) {
 		const struct code_page *page =
-			cpu->code.pages[mapped_address(mapping, walk.pc) >> PAGE_BITS];
+			cpu->code.pages[mapped_address(mapping, cpu->pc) >> PAGE_BITS];
 
 		if (!page)
-			break;
-		run_page(&walk, page, budget, &done, &stopped);
+			return;
+		hide_breakpoints(cpu, page);
+		going = run_page(cpu, page, &budget);
 	}
-	cpu->pc = walk.pc;
-	cpu->jump_target = walk.target;
-	cpu->clock->now += done;
-	cpu->totals.instructions += done;
-	cpu->totals.reads += walk.reads;
-	cpu->totals.writes += walk.writes;
 }
