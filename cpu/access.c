@@ -115,7 +115,9 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 		return raise_bus_error(cpu, attempt, address, *physical, attempt->access);
 	if (!region_is_plain(region))
 		attempt->data_location |= LOCATION_UNCACHED;
-	if (!region_is_plain(region) || (region->write && attempt->access & ACCESS_WRITE))
+	attempt->in_device = region->kind == REGION_DEVICE;
+	if (attempt->access & ACCESS_WRITE ? !region_is_plain(region) || region->write
+					   : !region_is_plain(region) && !attempt->in_device)
 		touch_outside(cpu);
 	return true;
 }
@@ -154,11 +156,32 @@ static void show_to_watchpoints(struct cpu *cpu, const struct attempt *attempt, 
 					       after });
 }
 
+static void show_to_monitor(struct cpu *cpu, struct device_access access)
+{
+	access.value &= UINT32_MAX >> (32 - 8 * access.width);
+	if (cpu->monitor.accessed)
+		cpu->monitor.accessed(cpu->monitor.self, &access);
+}
+
+static uint32_t read_device(struct cpu *cpu, uint32_t physical, enum width width)
+{
+	uint64_t digest = idle_digest_device(cpu, physical);
+	uint32_t value = 0;
+
+	bus_read(cpu->bus, physical, width, &value);
+	idle_note_device_read(cpu, physical, digest);
+	show_to_monitor(cpu, (struct device_access){ cpu->pc, physical, value, width, false });
+	return value;
+}
+
 static void load(struct cpu *cpu, struct attempt *attempt, uint32_t physical, enum datum datum)
 {
 	uint32_t value = 0;
 
-	bus_read(cpu->bus, physical, datum_width(datum), &value);
+	if (attempt->in_device)
+		value = read_device(cpu, physical, datum_width(datum));
+	else
+		bus_read(cpu->bus, physical, datum_width(datum), &value);
 	if (cpu->timed_memory.stale_data.count)
 		value = snoop_load(cpu, attempt, physical, datum_width(datum), value);
 	cpu->gpr[attempt->timed.insn.d] = alu_extend(datum, value);
@@ -183,6 +206,9 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 	if (cpu->timed_memory.stale_data.count)
 		snoop_store(cpu, attempt, physical, datum_width(datum));
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
+	if (attempt->in_device)
+		show_to_monitor(cpu, (struct device_access){ cpu->pc, physical, attempt->stored,
+							     datum_width(datum), true });
 	attempt->timed.accessed = true;
 }
 

@@ -15,6 +15,7 @@
 #include "cpu/handlers.h"
 #include "cpu/idle.h"
 #include "cpu/interrupts.h"
+#include "cpu/monitor.h"
 #include "cpu/pic.h"
 #include "cpu/snoop.h"
 #include "cpu/spr.h"
@@ -76,6 +77,9 @@ struct cpu {
 	struct counters counters;
 	struct debug_unit debug_unit;
 	struct step_log log;
+	struct cpu_monitor monitor;
+	uint64_t monitored_from; /* a cycle, or NEVER */
+	bool monitor_skips_idle;
 	struct bpb bpb;
 	struct idle_watch idle;
 	struct pipeline pipeline;

@@ -16,6 +16,7 @@ static void reset_units(struct cpu *cpu)
 	tick_init(&cpu->tick, cpu->clock, timing_foresight(&config->timing, cpu->bus));
 	pic_init(&cpu->pic, &config->pic);
 	idle_init(&cpu->idle);
+	cpu->monitored_from = NEVER;
 	cpu->counters.present = config->performance_counters;
 	cpu->debug_unit.present = config->debug_unit;
 	cpu->bpb.config = config->bpb;

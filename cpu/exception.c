@@ -73,12 +73,35 @@ static uint32_t recorded_cause(const struct cpu *cpu, enum vector vector)
 	return vector == VECTOR_INTERRUPT ? pic_oldest_line(&cpu->pic) + 1 : cpu->eear;
 }
 
+/* The monitor counts exceptions, so a loop that takes them is run in full. */
+static void show_to_monitor(struct cpu *cpu, enum vector vector, uint32_t address)
+{
+	struct exception_entry entry = { .vector = vector,
+					 .pc = cpu->pc,
+					 .previous_pc = cpu->previous_pc,
+					 .sr = cpu->sr,
+					 .address = sets_eear(vector) ? address : 0,
+					 .in_delay_slot = cpu->in_delay_slot,
+					 .jump_target = cpu->jump_target };
+
+	if (vector == VECTOR_TICK) {
+		entry.requested_at = cpu->tick.pending_from;
+	} else if (vector == VECTOR_INTERRUPT) {
+		entry.address = pic_oldest_line(&cpu->pic);
+		entry.requested_at = cpu->pic.raised_at[entry.address];
+	}
+	touch_outside(cpu);
+	cpu->monitor.entering(cpu->monitor.self, &entry, cpu->gpr);
+}
+
 void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
 {
 	end_block(cpu);
 	if (UNLIKELY(cpu->debug_unit.dsr || cpu->debug_unit.active) &&
 	    debug_unit_holds(cpu, vector))
 		return;
+	if (cpu->monitor.entering)
+		show_to_monitor(cpu, vector, address);
 	drop_reservation(cpu);
 	cpu->epcr = return_address(cpu, vector);
 	cpu->previous_pc = cpu->epcr;
@@ -100,6 +123,8 @@ struct exception_report cpu_last_exception(const struct cpu *cpu)
 
 void exception_return(struct cpu *cpu)
 {
+	if (cpu->monitor.returned)
+		cpu->monitor.returned(cpu->monitor.self);
 	taps_leave_handler(cpu);
 	handlers_leave(cpu);
 	sr_write(cpu, cpu->esr);

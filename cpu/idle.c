@@ -53,7 +53,7 @@ static void start_lap(struct cpu *cpu)
 
 static void look_again_later(struct cpu *cpu, uint64_t interval)
 {
-	cpu->idle.watching = cpu->idle.settled = false;
+	cpu->idle.watching = cpu->idle.settled = cpu->idle.polls = false;
 	cpu->idle.interval = min_u64(interval, LONGEST_INTERVAL);
 	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
 }
@@ -72,6 +72,27 @@ void idle_note_store(struct cpu *cpu, uint32_t physical_address)
 	}
 	idle->stores[idle->store_count].address = word;
 	idle->stores[idle->store_count++].before = bus_peek(cpu->bus, word, WIDTH_32);
+}
+
+uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address)
+{
+	if (!cpu->idle.watching || !cpu->monitor.device_digest)
+		return 0;
+	return cpu->monitor.device_digest(cpu->monitor.self, physical_address);
+}
+
+void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t digest_before)
+{
+	if (digest_before && digest_before == idle_digest_device(cpu, physical_address))
+		cpu->idle.polls = true;
+	else if (!(cpu->idle.settled && cpu->idle.polls))
+		touch_outside(cpu);
+}
+
+void idle_resume(struct cpu *cpu)
+{
+	if (cpu->idle.polls)
+		look_again_later(cpu, SHORTEST_INTERVAL);
 }
 
 static bool is_back_at_start(const struct cpu *cpu)
@@ -144,7 +165,8 @@ bool idle_is_settled(const struct cpu *cpu)
 
 static bool every_insn_is_observed(const struct cpu *cpu)
 {
-	return cpu->recorder || cpu->tracing || cpu->counters.counting || cpu->bpb.config.enabled;
+	return cpu->recorder || cpu->tracing || cpu->counters.counting || cpu->bpb.config.enabled ||
+	       (cpu->clock->now >= cpu->monitored_from && !cpu->monitor_skips_idle);
 }
 
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions)

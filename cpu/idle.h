@@ -2,7 +2,7 @@
  * Finds loops that change nothing, so that the time until the next event can be skipped.
  *
  * Now and then a few hundred instructions are stepped under watch. If they come back to the
- * same registers, memory and pipeline, having touched nothing else, they will do so for ever,
+ * same registers, memory and pipeline, having changed no device, they will do so until an event,
  * and whole laps can be added to the totals without running them. The result is exactly that
  * of running them, so when the looking is done cannot matter.
  */
@@ -25,6 +25,7 @@ struct idle_registers {
 
 struct idle_watch {
 	bool watching, settled;
+	bool polls; /* the loop reads a device */
 	uint64_t next_look, interval;
 	uint64_t outside_contacts; /* when the watch began */
 
@@ -52,6 +53,13 @@ void idle_look(struct cpu *cpu);
 
 /* Before each store while `watching`. */
 void idle_note_store(struct cpu *cpu, uint32_t physical_address);
+
+/* Around a read of a device. One that leaves the device as it was can be part of an idle loop. */
+uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address);
+void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t digest_before);
+
+/* At the start of cpu_run: the host may have changed a device since the last. */
+void idle_resume(struct cpu *cpu);
 
 /* Whether the guest is in a loop that only an event or the host can end. */
 bool idle_is_settled(const struct cpu *cpu);

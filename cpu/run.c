@@ -111,6 +111,8 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	}
 	if (UNLIKELY(cpu->debug_unit.stalled))
 		return;
+	if (now < cpu->monitored_from)
+		cycles = min_u64(cycles, cpu->monitored_from - now);
 	if (idle_is_settled(cpu)) {
 		if (idle_skip(cpu, cycles, instructions))
 			return;
@@ -120,7 +122,7 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	if (!cpu->block.insn_count)
 		relieve_crowding(cpu);
 	/* An instruction takes at least a cycle, so one budget serves for both limits. */
-	if (instructions && now < cpu->idle.next_look)
+	if (instructions && now < min_u64(cpu->idle.next_look, cpu->monitored_from))
 		run_quickly(cpu, min_u64(min_u64(cycles, instructions), cpu->idle.next_look - now));
 	step_unless_stopped(cpu);
 }
@@ -130,6 +132,7 @@ enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instructio
 	const struct limits limits = { cycle_limit, instruction_limit };
 	enum cpu_stop stop;
 
+	idle_resume(cpu);
 	for (;;) {
 		catch_up_with_events(cpu);
 		if (should_stop(cpu, &limits, &stop))

@@ -163,7 +163,7 @@ static void complete(struct cpu *cpu, const struct attempt *attempt)
 	}
 }
 
-static void report(struct cpu *cpu, const struct attempt *attempt)
+static void report(struct cpu *cpu, const struct attempt *attempt, bool monitored)
 {
 	const struct timed_insn *timed = &attempt->timed;
 	const struct step_report step = {
@@ -183,11 +183,14 @@ static void report(struct cpu *cpu, const struct attempt *attempt)
 		cpu->host.traced(cpu->host.self, cpu, &step);
 	if (cpu->log.stepped && number >= cpu->log.first && number <= cpu->log.last)
 		cpu->log.stepped(cpu->log.self, cpu, &step);
+	if (monitored && cpu->clock->now >= cpu->monitored_from)
+		cpu->monitor.stepped(cpu->monitor.self, &step);
 }
 
 void cpu_step(struct cpu *cpu)
 {
 	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags } };
+	bool monitored = cpu->clock->now >= cpu->monitored_from;
 
 	cpu->totals.instructions++;
 	if (access_fetch(cpu, &attempt)) {
@@ -204,8 +207,8 @@ void cpu_step(struct cpu *cpu)
 		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
 	else
 		complete(cpu, &attempt);
-	if (UNLIKELY(cpu->tracing || cpu->log.stepped))
-		report(cpu, &attempt);
+	if (UNLIKELY(cpu->tracing || cpu->log.stepped || monitored))
+		report(cpu, &attempt, monitored);
 	if (UNLIKELY(cpu->debug_unit.active))
 		debug_unit_finish(cpu, &attempt);
 }

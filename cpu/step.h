@@ -17,6 +17,7 @@ struct attempt {
 	uint8_t access; /* enum access_bits of its data access, even a faulting one, or 0 */
 	uint32_t address, data_location, stored;
 	bool itlb_miss, dtlb_miss;
+	bool in_device;
 	bool jumps;
 	uint32_t target;
 };

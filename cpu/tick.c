@@ -3,9 +3,6 @@
 #include "cpu/spr.h"
 #include "support/bits.h"
 
-enum { TTMR_PERIOD = (1 << 28) - 1, TTMR_INTERRUPTS = 1 << 29, TTMR_MODE_SHIFT = 30 };
-enum tick_mode { TICK_STOPPED, TICK_RESTART, TICK_ONE_SHOT, TICK_CONTINUOUS };
-
 static enum tick_mode mode_of(const struct tick *tick)
 {
 	return tick->paused ? TICK_STOPPED : tick->ttmr >> TTMR_MODE_SHIFT;

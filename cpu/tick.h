@@ -8,6 +8,8 @@
 #include "support/clock.h"
 
 enum { TTMR_PENDING = 1 << 28 };
+enum { TTMR_PERIOD = (1 << 28) - 1, TTMR_INTERRUPTS = 1 << 29, TTMR_MODE_SHIFT = 30 };
+enum tick_mode { TICK_STOPPED, TICK_RESTART, TICK_ONE_SHOT, TICK_CONTINUOUS };
 
 struct tick {
 	struct clock *clock;

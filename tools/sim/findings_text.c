@@ -108,21 +108,26 @@ static void print_notes(FILE *out, const char *notes)
 	}
 }
 
+void finding_print_to(FILE *out, struct image *image, const char *heading,
+		      const struct finding *finding)
+{
+	fprintf(out, "sim: %s: %s", heading, finding_name(finding->kind));
+	print_labelled(out, ": ", finding->what);
+	print_labelled(out, "  object: ", finding->object);
+	print_labelled(out, "  task: ", finding->task);
+	trail_print(out, image, &finding->where);
+	for (size_t i = 0; i < FINDING_TRAILS; i++)
+		trail_print(out, image, &finding->others[i]);
+	print_notes(out, finding->notes);
+}
+
 void finding_print(const struct machine *machine, const struct kept_finding *kept)
 {
-	const struct finding *finding = &kept->finding;
 	FILE *out = findings_open_messages(machine);
 
 	if (!out)
 		return;
-	fprintf(out, "sim: error: %s", finding_name(finding->kind));
-	print_labelled(out, ": ", finding->what);
-	print_labelled(out, "  object: ", finding->object);
-	print_labelled(out, "  task: ", finding->task);
-	trail_print(out, machine->setup.image, &finding->where);
-	for (size_t i = 0; i < FINDING_TRAILS; i++)
-		trail_print(out, machine->setup.image, &finding->others[i]);
-	print_notes(out, finding->notes);
+	finding_print_to(out, machine->setup.image, "error", &kept->finding);
 	fclose(out);
 }
 

@@ -19,6 +19,8 @@ size_t trail_places(struct image *image, const struct trail *trail,
 		    struct place places[MAX_PLACES]);
 void trail_print(FILE *out, struct image *image, const struct trail *trail);
 
+void finding_print_to(FILE *out, struct image *image, const char *heading,
+		      const struct finding *finding);
 void finding_print(const struct machine *machine, const struct kept_finding *kept);
 
 /*

@@ -6,6 +6,20 @@
 #include "support/output.h"
 #include "support/random.h"
 
+enum hook {
+	HOOK_EXIT = 1,
+	HOOK_REPORT = 2,
+	HOOK_PUTC = 4,
+	HOOK_MARK = 5,
+	HOOK_CYCLES = 6,
+	HOOK_CLOCK_PERIOD = 7,
+	HOOK_TRACE_ON = 8,
+	HOOK_TRACE_OFF = 9,
+	HOOK_RANDOM = 10,
+	HOOK_DETECT = 11,
+	HOOK_SILENT_EXIT = 12,
+};
+
 struct hooks {
 	struct output *output;
 	const struct clock *clock;

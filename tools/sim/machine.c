@@ -8,6 +8,8 @@
 #include "mem/tracking.h"
 #include "support/vapi/server.h"
 #include "tools/sim/allocators.h"
+#include "tools/sim/diagnosis/device_log.h"
+#include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/logs/logs.h"
 #include "tools/sim/memories.h"
 #include "tools/sim/processor.h"
@@ -337,6 +339,8 @@ bool machine_flush(const struct machine *machine, struct error *err)
 		good = false;
 	if (!logs_flush(machine->logs, err))
 		good = false;
+	if (machine->device_log && !device_log_flush(machine->device_log, err))
+		good = false;
 	return disks_check(&machine->disks, err) && good;
 }
 
@@ -388,6 +392,13 @@ bool machine_exchange(struct machine *machine, struct error *err)
 	return machine_flush(machine, err);
 }
 
+static bool would_notice_input(const struct machine *machine, const struct device *device)
+{
+	return (device->type->interrupts_on_input(device) &&
+		cpu_heeds_line(machine->cpu, device->input_line)) ||
+	       (machine->diagnosis && diagnosis_sees_polling(machine->diagnosis, device));
+}
+
 static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
 {
 	nfds_t count = 0;
@@ -395,8 +406,7 @@ static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[
 	for (const struct device *device = machine->devices; device; device = device->next) {
 		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
 
-		if (fd >= 0 && device->type->interrupts_on_input(device) &&
-		    cpu_heeds_line(machine->cpu, device->input_line))
+		if (fd >= 0 && would_notice_input(machine, device))
 			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
 	}
 	return count;

@@ -38,6 +38,11 @@ struct machine {
 	struct vapi *vapi;   /* or NULL */
 	struct boot boot;
 	struct findings findings;
+	/* Any may be NULL. They belong to whoever runs the machine. */
+	struct diagnosis *diagnosis;
+	struct script *script;
+	struct device_log *device_log;
+
 	struct disk_set disks;
 	struct input_log *input_log; /* or NULL, if nothing needs one */
 	/* History is running again what has run before. Nothing may be reported a second time. */
@@ -72,7 +77,7 @@ bool machine_flush(const struct machine *machine, struct error *err);
 /* From now on host input passes through machine->input_log. */
 bool machine_log_input(struct machine *machine, struct error *err);
 
-/* Whether host input may yet come that would interrupt the processor. */
+/* Whether host input may yet come that would interrupt the processor, or that it polls for. */
 bool machine_expects_input(const struct machine *machine);
 
 /* Sleeps until such input comes, a signal arrives or the time is up. True for the first. */

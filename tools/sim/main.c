@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "tools/sim/attendants.h"
 #include "tools/sim/board.h"
 #include "tools/sim/debug/debugger.h"
 #include "tools/sim/gdb/server.h"
@@ -22,6 +23,7 @@ struct invocation {
 	struct results results;
 	struct run_files files;
 	struct gdb_server server;
+	struct attendants attendants;
 	struct progress progress;
 	struct output console, messages;
 	struct error err;
@@ -121,7 +123,8 @@ static void connect_console(struct invocation *sim)
 static bool build_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
-	const struct console console = { .input = STDIN_FILENO, .output = &sim->console };
+	const struct console console = { .input = options->script_part_count ? -1 : STDIN_FILENO,
+					 .output = &sim->console };
 	struct machine_setup setup;
 
 	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
@@ -169,9 +172,13 @@ static bool start_machine(struct invocation *sim)
 	sim->files.paths = options->run_paths;
 	if (!results_check_machine(results, options, sim->machine, &sim->err) ||
 	    !results_check_run_paths(results, options, sim->machine, &sim->err) ||
+	    !results_check_scripts_and_log(results, options, sim->machine, &sim->err) ||
 	    !run_files_check(&sim->files, sim->machine, &sim->err) ||
+	    !attendants_open(&sim->attendants, sim->machine, options, &sim->err) ||
 	    !results_reserve(results, &sim->err) ||
-	    !machine_start(sim->machine, results->recordings, results->recording_count, &sim->err))
+	    !machine_start(sim->machine, results->recordings, results->recording_count,
+			   &sim->err) ||
+	    !attendants_start(&sim->attendants, sim->machine, &sim->err))
 		return false;
 	report_unbuilt(&sim->config);
 	if (!options->timing || sim->machine->processor.timing.model != MODEL_OFF)
@@ -253,6 +260,7 @@ int main(int argc, char **argv)
 		print_line(&sim, "", sim.err.message);
 	gdb_server_close(&sim.server);
 	machine_destroy(sim.machine);
+	attendants_close(&sim.attendants);
 	run_files_free(&sim.files);
 	results_release(&sim.results);
 	if (sim.image)

@@ -54,6 +54,14 @@ const char sim_usage[] =
 	"Finding bugs (hangs are always explained):\n"
 	"      --suppress=NAME[,NAME][:PATTERN]  drop these findings; with a pattern, only\n"
 	"                             for a matching function, file or object\n"
+	"      --log-devices[=FILE]   a line for each device access: cycle, PC, register and\n"
+	"                             value (by default to standard error)\n"
+	"\n"
+	"Talking to the UART, in place of standard input (status 122 if a text does not come):\n"
+	"      --script=FILE          one command a line: expect \"TEXT\", send \"TEXT\\n\",\n"
+	"                             sendline \"TEXT\", reject \"TEXT\", wait 5ms, uart N,\n"
+	"                             timeout 2s (simulated time; 10s at first), exit\n"
+	"      --expect=TEXT  --send=TEXT  the same without a file; they may be repeated\n"
 	"\n"
 	"Snapshots and repeating a run (with the same configuration and program):\n"
 	"      --save=FILE            save the machine when the run ends, as at a limit\n"
@@ -106,6 +114,10 @@ enum long_option {
 	OPTION_HISTORY,
 	OPTION_CHECK,
 	OPTION_SUPPRESS,
+	OPTION_LOG_DEVICES,
+	OPTION_SCRIPT,
+	OPTION_EXPECT,
+	OPTION_SEND,
 	OPTION_SRV,
 	OPTION_NOSRV,
 	OPTION_STRICT_NPC,
@@ -152,6 +164,12 @@ static const struct option long_options[] = {
 	{ "version", no_argument, NULL, 'v' },
 	{ "check", optional_argument, NULL, OPTION_CHECK },
 	{ "suppress", required_argument, NULL, OPTION_SUPPRESS },
+	{ "log-devices", optional_argument, NULL, OPTION_LOG_DEVICES },
+	{ "device-log", required_argument, NULL, OPTION_LOG_DEVICES },
+	{ "script", required_argument, NULL, OPTION_SCRIPT },
+	{ "uart-script", required_argument, NULL, OPTION_SCRIPT },
+	{ "expect", required_argument, NULL, OPTION_EXPECT },
+	{ "send", required_argument, NULL, OPTION_SEND },
 	{ "interactive", no_argument, NULL, 'i' },
 	{ "srv", optional_argument, NULL, OPTION_SRV },
 	{ "nosrv", no_argument, NULL, OPTION_NOSRV },
@@ -322,6 +340,16 @@ static bool apply(struct options *options, const struct argument *argument)
 	case OPTION_SET:
 		options->overrides[options->override_count++] = argument->value;
 		return true;
+	case OPTION_LOG_DEVICES:
+		options->device_log.wanted = true;
+		return read_path(argument, &options->device_log.path);
+	case OPTION_SCRIPT:
+	case OPTION_EXPECT:
+	case OPTION_SEND:
+		options->script_parts[options->script_part_count++] = (struct script_part){
+			argument->code == OPTION_SCRIPT ? NULL : argument->name, argument->value
+		};
+		return true;
 	case OPTION_SUPPRESS:
 		options->suppressions[options->suppression_count++] = argument->value;
 		return true;
@@ -468,7 +496,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 #endif
 	options->overrides = calloc((size_t)argc + 1, sizeof(*options->overrides));
 	options->suppressions = calloc((size_t)argc + 1, sizeof(*options->suppressions));
-	if (!options->overrides || !options->suppressions)
+	options->script_parts = calloc((size_t)argc + 1, sizeof(*options->script_parts));
+	if (!options->overrides || !options->script_parts || !options->suppressions)
 		return fail_no_memory(err);
 	while ((code = next_option(argc, argv)) != -1) {
 		struct argument argument = { code, long_name(code), optarg ? optarg : "",
@@ -490,4 +519,5 @@ void options_free(struct options *options)
 {
 	free(options->overrides);
 	free(options->suppressions);
+	free(options->script_parts);
 }

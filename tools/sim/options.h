@@ -4,6 +4,7 @@
 
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/run.h"
+#include "tools/sim/script/script.h"
 #include "tools/sim/shorthands.h"
 
 enum action { ACTION_RUN, ACTION_HELP, ACTION_VERSION };
@@ -41,6 +42,9 @@ struct options {
 	struct limits limits;
 	const char **suppressions;
 	size_t suppression_count;
+	struct script_part *script_parts;
+	size_t script_part_count;
+	struct recording_option device_log; /* without a path, to standard error */
 	bool quiet, verbose, trace, report_memory_errors;
 	struct trace_style trace_style;
 };

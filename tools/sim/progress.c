@@ -5,6 +5,7 @@
 
 #define SILENCE_BEFORE 1.5
 #define INTERVAL 0.25
+#define SILENCE_BEFORE_WAITING 0.4
 
 void progress_start(struct progress *progress, FILE *stream)
 {
@@ -20,15 +21,37 @@ static int usable_columns(int fd)
 	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : 79;
 }
 
+static void note_silence(struct progress *progress, double seconds)
+{
+	if (progress->guest_wrote) {
+		progress->quiet_since = seconds;
+		progress->due = seconds + SILENCE_BEFORE;
+	}
+	progress->guest_wrote = false;
+}
+
+/* The cursor is saved and restored, so that what is typed appears where it should. */
+void progress_wait(struct progress *progress, double seconds)
+{
+	note_silence(progress, seconds);
+	progress->due = seconds + SILENCE_BEFORE;
+	if (!progress->terminal || progress->says_waiting ||
+	    seconds < progress->quiet_since + SILENCE_BEFORE_WAITING)
+		return;
+	progress_erase(progress);
+	fputs("\0337\033[2m[sim: the guest is waiting for input]\033[m\0338", progress->terminal);
+	progress->says_waiting = true;
+}
+
 void progress_update(struct progress *progress, double seconds, uint64_t instructions,
 		     uint64_t cycles)
 {
 	double millions = (double)instructions * 1e-6;
 	char line[128];
 
-	if (progress->guest_wrote)
-		progress->due = seconds + SILENCE_BEFORE;
-	progress->guest_wrote = false;
+	note_silence(progress, seconds);
+	if (progress->says_waiting && seconds >= progress->due)
+		progress_erase(progress);
 	if (!progress->terminal || progress->mid_line || seconds < progress->due)
 		return;
 	progress->due = seconds + INTERVAL;
@@ -43,7 +66,9 @@ void progress_erase(struct progress *progress)
 {
 	if (progress->shown)
 		fputs("\r\033[K", progress->terminal);
-	progress->shown = false;
+	else if (progress->says_waiting)
+		fputs("\033[K", progress->terminal);
+	progress->shown = progress->says_waiting = false;
 }
 
 void progress_yield(void *self, uint8_t last_byte)

@@ -9,14 +9,18 @@
 /* Zeroed, it shows nothing. */
 struct progress {
 	FILE *terminal;
-	bool shown;
+	bool shown, says_waiting;
 	bool guest_wrote, mid_line;
-	double due; /* seconds into the run */
+	double due;	    /* seconds into the run */
+	double quiet_since; /* when the guest last wrote */
 };
 
 void progress_start(struct progress *progress, FILE *stream);
 void progress_update(struct progress *progress, double seconds, uint64_t instructions,
 		     uint64_t cycles);
+
+/* Says that the guest waits for input: after its prompt, if it has left a line open. */
+void progress_wait(struct progress *progress, double seconds);
 void progress_erase(struct progress *progress);
 
 /* The guest is about to write to the same terminal, ending with this byte. */

@@ -161,6 +161,24 @@ static bool is_read(const struct options *options, const struct machine *machine
 	return read;
 }
 
+bool results_check_scripts_and_log(const struct results *results, const struct options *options,
+				   const struct machine *machine, struct error *err)
+{
+	const char *log = options->device_log.path;
+
+	for (size_t i = 0; i < options->script_part_count; i++) {
+		const struct script_part *part = &options->script_parts[i];
+
+		if (!part->command && (is_written(results, machine, part->argument) ||
+				       is_same_file(part->argument, log)))
+			return refuse_input(part->argument, err);
+	}
+	if (log && (is_written(results, machine, log) || is_read(options, machine, log) ||
+		    (is_stdout(log) && results->take_stdout)))
+		return fail(err, "%s has another use in this run; choose another name", log);
+	return true;
+}
+
 /* A snapshot is replaced whole, so it may be saved over the one that was restored. */
 bool results_check_run_paths(const struct results *results, const struct options *options,
 			     const struct machine *machine, struct error *err)

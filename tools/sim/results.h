@@ -25,6 +25,10 @@ bool results_check_machine(const struct results *results, const struct options *
 bool results_check_run_paths(const struct results *results, const struct options *options,
 			     const struct machine *machine, struct error *err);
 
+/* The same for a script and the log of devices. */
+bool results_check_scripts_and_log(const struct results *results, const struct options *options,
+				   const struct machine *machine, struct error *err);
+
 /* Makes sure before a long run that the statistics can be written. Their old file is kept. */
 bool results_reserve(struct results *results, struct error *err);
 bool results_write_stats(struct results *results, const struct machine *machine,

@@ -5,7 +5,9 @@
 #include <time.h>
 
 #include "cpu/spr.h"
+#include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/progress.h"
+#include "tools/sim/script/script.h"
 
 /* Host input is looked at only on multiples of this, so that a run repeats exactly. */
 #define SLICE_CYCLES (1ULL << 20)
@@ -38,6 +40,7 @@ const char *ending_name(enum ending ending)
 		[END_ERROR] = "error",
 		[END_QUIT] = "quit",
 		[END_OF_REPLAY] = "end-of-replay",
+		[END_SCRIPT] = "script",
 	};
 
 	return names[ending];
@@ -75,9 +78,9 @@ static struct slice run_slice(struct run *run)
 				.skipped_cycles = cpu_skipped_cycles(cpu),
 				.instructions = cpu_instructions(cpu),
 				.seconds = wall_clock() };
-	enum cpu_stop stop =
-		cpu_run(cpu, min_u64(boundary, min_u64(limits->cycles, run->replay_end)),
-			min_u64(limits->instructions, run->pause_at));
+	uint64_t end = min_u64(limits->cycles, script_deadline(run->machine->script));
+	enum cpu_stop stop = cpu_run(cpu, min_u64(boundary, min_u64(end, run->replay_end)),
+				     min_u64(limits->instructions, run->pause_at));
 
 	return (struct slice){ .stop = stop,
 			       .whole = clock->now >= boundary,
@@ -102,6 +105,8 @@ static void sleep_unless_input(const struct run *run, double seconds)
 		if ((run->wake && run->wake(run->context)) ||
 		    machine_await_input(run->machine, seconds < nap ? seconds : nap))
 			return;
+		if (machine_expects_input(run->machine))
+			progress_wait(run->control->progress, wall_clock() - run->start);
 		seconds = end - wall_clock();
 	}
 }
@@ -116,7 +121,8 @@ static enum ending outlast(struct run *run, const struct slice *slice)
 {
 	const struct limits *limits = &run->control->limits;
 
-	if (limits->cycles != NEVER || (limits->instructions != NEVER && slice->instructions)) {
+	if (limits->cycles != NEVER || (limits->instructions != NEVER && slice->instructions) ||
+	    script_state(run->machine->script) == SCRIPT_WAITING) {
 		if (slice->seconds < QUICK_SLICE && run->slice_cycles < LONGEST_SLICE)
 			run->slice_cycles *= 2;
 		return END_NONE;
@@ -127,16 +133,21 @@ static enum ending outlast(struct run *run, const struct slice *slice)
 	return END_NONE;
 }
 
+static bool is_waiting(const struct machine *machine, const struct slice *slice)
+{
+	return slice->stop == CPU_WAITING && machine->clock.deadline == NEVER;
+}
+
 /* A guest that idles while someone may type keeps to real time, which leaves the host idle too. */
 static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 {
 	const struct machine *machine = run->machine;
-	bool waiting = slice->stop == CPU_WAITING && machine->clock.deadline == NEVER;
+	bool waiting = is_waiting(machine, slice);
 	double period = (double)machine->hooks.clock_period_ps * 1e-12;
 
-	if (next_logged_stop(machine) != NEVER || (run->pause_at != NEVER && slice->instructions))
+	if (run->pause_at != NEVER && slice->instructions)
 		return END_NONE;
-	if (!waiting && slice->skipped_cycles < slice->cycles - slice->cycles / 16)
+	if (!waiting && slice->skipped_cycles < slice->cycles - slice->cycles / 8)
 		return END_NONE;
 	if (!machine_expects_input(machine))
 		return waiting ? outlast(run, slice) : END_NONE;
@@ -160,6 +171,8 @@ static enum ending find_reached_limit(const struct run *run)
 
 	if (run->machine->hooks.exited)
 		return END_EXIT;
+	if (script_state(run->machine->script) == SCRIPT_OVER)
+		return END_SCRIPT;
 	if (cpu_instructions(run->machine->cpu) >= control->limits.instructions)
 		return END_INSTRUCTION_LIMIT;
 	if (run->machine->clock.now >= control->limits.cycles)
@@ -167,6 +180,37 @@ static enum ending find_reached_limit(const struct run *run)
 	if (run->machine->clock.now >= run->replay_end)
 		return END_OF_REPLAY;
 	return requested_ending(control->requests);
+}
+
+/* While input is known to be coming, nothing is hopeless. */
+static enum verdict judge(const struct run *run, const struct slice *slice)
+{
+	const struct machine *machine = run->machine;
+	const struct limits *limits = &run->control->limits;
+
+	if (next_logged_stop(machine) != NEVER)
+		return VERDICT_UNDECIDED;
+	if (!machine->diagnosis || script_state(machine->script) == SCRIPT_WAITING)
+		return VERDICT_NONE;
+	return diagnosis_judge(machine->diagnosis, limits, is_waiting(machine, slice));
+}
+
+static enum ending end_slice(struct run *run, const struct slice *slice)
+{
+	enum ending limit = find_reached_limit(run);
+	enum verdict verdict;
+
+	if ((limit != END_NONE && limit != END_CYCLE_LIMIT) ||
+	    (limit == END_NONE && !slice->whole) ||
+	    (slice->stop != CPU_AT_LIMIT && slice->stop != CPU_WAITING)) {
+		if (limit == END_NONE && run->machine->diagnosis)
+			diagnosis_pause(run->machine->diagnosis);
+		return END_NONE;
+	}
+	verdict = judge(run, slice);
+	if (verdict == VERDICT_STUCK || verdict == VERDICT_DONE)
+		return verdict == VERDICT_STUCK ? END_STUCK : END_SCRIPT;
+	return verdict == VERDICT_NONE && limit == END_NONE ? pass_idle_time(run, slice) : END_NONE;
 }
 
 static enum ending advance(struct run *run)
@@ -190,22 +234,21 @@ static enum ending advance(struct run *run)
 	}
 	/* So that a debugger's stops do not change when input arrives. */
 	if (!slice.whole)
-		return END_NONE;
+		return end_slice(run, &slice);
 	/* Closing the recorder will say why it failed. */
 	if (!machine_exchange(machine, &run->outcome.explanation) ||
 	    (machine->recorder && recorder_failed(machine->recorder)))
 		return END_ERROR;
 	show_progress(run);
-	if (find_reached_limit(run) != END_NONE ||
-	    (slice.stop != CPU_AT_LIMIT && slice.stop != CPU_WAITING))
-		return END_NONE;
-	return pass_idle_time(run, &slice);
+	return end_slice(run, &slice);
 }
 
 enum ending run_advance(struct run *run)
 {
-	enum ending ending = find_reached_limit(run);
+	enum ending ending;
 
+	script_advance(run->machine->script);
+	ending = find_reached_limit(run);
 	run->stop = CPU_AT_LIMIT;
 	return ending == END_NONE ? advance(run) : ending;
 }
@@ -247,10 +290,8 @@ static int explain_early_end(struct run *run)
 
 	switch (run->outcome.ending) {
 	case END_STUCK:
-		error_set(text,
-			  "the guest can make no more progress: it idles at %s, and nothing "
-			  "can interrupt it%s",
-			  place.message, describe_last_exception(run->machine->cpu).message);
+		error_set(text, "the guest can make no more progress at %s%s", place.message,
+			  describe_last_exception(run->machine->cpu).message);
 		return STATUS_STUCK;
 	case END_CYCLE_LIMIT:
 		error_set(text, "reached the limit of %" PRIu64 " cycles at %s", limits->cycles,
@@ -287,6 +328,7 @@ static int status_of_ending(struct run *run)
 		return guest_status(run->machine->hooks.exit_value);
 	case END_SUSPEND:
 	case END_QUIT:
+	case END_SCRIPT:
 		return 0;
 	case END_ERROR:
 		return STATUS_ERROR;
@@ -342,6 +384,17 @@ struct outcome run_foresee(const struct run *run, enum ending ending)
 	return trial.outcome;
 }
 
+static void report_ending(struct machine *machine, enum ending ending)
+{
+	bool was_cut_short = ending == END_CYCLE_LIMIT || ending == END_INSTRUCTION_LIMIT ||
+			     ending == END_TIMEOUT || ending == END_SIGNAL;
+
+	if (machine->diagnosis && (was_cut_short || ending == END_STUCK))
+		diagnosis_print_last_moments(machine->diagnosis, was_cut_short);
+	if (ending != END_ERROR && ending != END_SIGNAL && ending != END_QUIT)
+		script_finish(machine->script);
+}
+
 struct outcome run_end(struct run *run, enum ending ending)
 {
 	struct outcome *outcome = &run->outcome;
@@ -350,6 +403,7 @@ struct outcome run_end(struct run *run, enum ending ending)
 	outcome->ending = ending;
 	outcome->ending = finish(run);
 	outcome->seconds = wall_clock() - run->start;
+	report_ending(run->machine, outcome->ending);
 	outcome->status = settle(run);
 	return *outcome;
 }

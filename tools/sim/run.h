@@ -26,6 +26,7 @@ enum ending {
 	END_ERROR,
 	END_QUIT,      /* the user of a debugger ended it */
 	END_OF_REPLAY, /* where the run that wrote the input log was stopped */
+	END_SCRIPT,    /* a script said so, failed, or left the guest with nothing to do */
 };
 
 struct limits {

@@ -1,0 +1,183 @@
+#include "tools/sim/diagnosis/devices.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "peripheral/uart.h"
+#include "support/channel_tap.h"
+#include "support/digest.h"
+#include "support/text.h"
+#include "tools/sim/inspect/names.h"
+
+enum { UART_DATA, UART_IER, UART_IIR, UART_LCR, UART_MCR, UART_LSR, UART_MSR, UART_REGISTERS = 8 };
+enum { UART_LCR_DIVISOR = 0x80, UART_LSR_RECEIVER = 0x1f };
+
+bool devices_are_busy(const struct machine *machine)
+{
+	for (const struct event *event = machine->clock.first; event; event = event->next)
+		if (!cpu_owns_event(machine->cpu, event))
+			return true;
+	return false;
+}
+
+uint64_t devices_digest(const struct machine *machine)
+{
+	uint64_t digest = 0;
+
+	for (const struct device *device = machine->devices; device; device = device->next)
+		digest = digest_bytes(digest, device, device->type->size);
+	return digest;
+}
+
+uint64_t device_digest_at(const struct machine *machine, uint32_t address)
+{
+	const struct device *device = inspect_device_at(machine, address);
+
+	if (!device || strcmp(device->type->section.name, "generic") == 0)
+		return 0;
+	return digest_bytes(0, device, device->type->size) | 1;
+}
+
+uint64_t input_taken_on_line(const struct machine *machine, uint32_t line)
+{
+	uint64_t taken = 0;
+
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		if (device->line == line && device->channel) {
+			struct channel_state state = channel_state(device->channel);
+
+			taken += state.progress.total - state.size;
+		}
+	}
+	return taken;
+}
+
+const struct device *device_on_line(const struct machine *machine, uint32_t line)
+{
+	const struct device *found = NULL;
+
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->line == line && (!found || (device->raised && !found->raised)))
+			found = device;
+	return found;
+}
+
+bool device_awaits_input(const struct device *device)
+{
+	return device->channel && channel_awaited_fd(device->channel) >= 0;
+}
+
+static uint32_t offset_in(const struct device *device, uint32_t address)
+{
+	return address - bus_find(device->wiring.bus, address)->base;
+}
+
+/* A UART's other bits are the transmitter's, or the modem's, which only a test bench drives. */
+bool is_set_by_input(const struct device *device, uint32_t address, uint32_t bits)
+{
+	static const uint8_t uart_bits[UART_REGISTERS] = {
+		[UART_DATA] = 0xff, [UART_IIR] = 0x0f, [UART_LSR] = UART_LSR_RECEIVER
+	};
+
+	return device->type != &uart_type || device->wiring.vapi ||
+	       bits & uart_bits[offset_in(device, address) % UART_REGISTERS];
+}
+
+bool input_could_change_memory(const struct device *device)
+{
+	return device_awaits_input(device) && strcmp(device->type->section.name, "ethernet") == 0;
+}
+
+bool reaches_divisor(const struct machine *machine, uint32_t address)
+{
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->type == &uart_type &&
+		    device->type->peek(device, UART_LCR, WIDTH_8) & UART_LCR_DIVISOR &&
+		    inspect_device_at(machine, address) == device)
+			return offset_in(device, address) <= UART_IER;
+	return false;
+}
+
+struct register_name name_register(const struct machine *machine, uint32_t address, bool is_write)
+{
+	const struct device *device = inspect_device_at(machine, address);
+	const struct region *region = bus_find(&machine->bus, address);
+	uint32_t offset = region ? address - region->base : 0;
+	const struct device_register *reg =
+		device && device->type->registers ? device_find_register(device, offset) : NULL;
+	const char *word = reg ? reg->name : "";
+	struct register_name name;
+
+	if (is_write && strchr(word, '/'))
+		word = strchr(word, '/') + 1;
+	if (reg)
+		snprintf(name.text, sizeof(name.text), "%s.%.*s", region->name,
+			 (int)strcspn(word, "/"), word);
+	else
+		snprintf(name.text, sizeof(name.text), "%s+0x%" PRIx32, region ? region->name : "",
+			 offset);
+	return name;
+}
+
+static void print_fields(FILE *out, const struct device *device, uint32_t address, uint32_t bits)
+{
+	const struct device_register *reg =
+		device && device->type->registers
+			? device_find_register(device, offset_in(device, address))
+			: NULL;
+	char separator = '.';
+
+	for (const struct bit_field *at = reg ? reg->fields : NULL; at && at->name; at++) {
+		if (bits >> at->shift & UINT32_MAX >> (32 - at->width)) {
+			fprintf(out, "%c%s", separator, at->name);
+			separator = '|';
+		}
+	}
+}
+
+void print_register_bits(FILE *out, const struct machine *machine, uint32_t address, uint32_t bits)
+{
+	fputs(name_register(machine, address, false).text, out);
+	print_fields(out, inspect_device_at(machine, address), address, bits);
+	if (bits & (bits - 1))
+		fprintf(out, " (bits 0x%" PRIx32 ")", bits);
+	else
+		fprintf(out, " (bit %d, 0x%" PRIx32 ")", __builtin_ctz(bits), bits);
+}
+
+void recent_accesses_add(struct recent_accesses *recent, const struct machine *machine,
+			 const struct device_access *access)
+{
+	uint64_t cycle = machine->clock.now;
+	struct recent_access *last = &recent->ring[(recent->count - 1) % RECENT_ACCESSES];
+
+	*(access->is_write ? &recent->last_write_at : &recent->last_read_at) = cycle;
+	if (recent->count && last->access.pc == access->pc &&
+	    last->access.address == access->address && last->access.value == access->value)
+		last->repeated = true;
+	else
+		recent->ring[recent->count++ % RECENT_ACCESSES] =
+			(struct recent_access){ *access, cycle, false,
+						reaches_divisor(machine, access->address) };
+}
+
+const struct recent_access *recent_access(const struct recent_accesses *recent, uint32_t age)
+{
+	if (age >= min_u64(recent->count, RECENT_ACCESSES))
+		return NULL;
+	return &recent->ring[(recent->count - 1 - age) % RECENT_ACCESSES];
+}
+
+void print_device_access(FILE *out, const struct machine *machine,
+			 const struct device_access *access, uint64_t cycle, bool reached_divisor)
+{
+	struct register_name name = name_register(machine, access->address, access->is_write);
+	char *dot = strrchr(name.text, '.');
+
+	if (reached_divisor && dot && strlen(dot) == strlen(".DLL"))
+		memcpy(dot, strcmp(dot, ".IER") == 0 ? ".DLM" : ".DLL", sizeof(".DLL"));
+	fprintf(out, "%12" PRIu64 " 0x%08" PRIx32 " %-5s 0x%08" PRIx32 " %-18s 0x%0*" PRIx32 " ",
+		cycle, access->pc, access->is_write ? "write" : "read", access->address, name.text,
+		2 * (int)access->width, access->value);
+	text_put_plain(out, inspect_code_name(machine, access->pc).text);
+}

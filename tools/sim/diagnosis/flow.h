@@ -1,0 +1,71 @@
+/*
+ * Follows values through a few thousand instructions, to learn two things about each branch:
+ * whether it depends on bits that keep changing, and which bits of which register or variable
+ * it tests.
+ */
+#ifndef TOOLS_SIM_DIAGNOSIS_FLOW_H
+#define TOOLS_SIM_DIAGNOSIS_FLOW_H
+
+#include "tools/sim/machine.h"
+
+enum source_kind { SOURCE_MEMORY, SOURCE_SPR, SOURCE_DEVICE };
+
+/* Something that the instructions read but never write. */
+struct source {
+	enum source_kind kind;
+	uint32_t address, physical_address; /* or the number of the SPR */
+	uint32_t size;			    /* in bytes */
+	uint32_t pc, value;		    /* of the first read */
+	uint32_t tested;		    /* the bits that a comparison has seen */
+	bool in_tick;			    /* only the tick's handler reads it */
+};
+
+/* These bits of a value are those of a source, rotated left. */
+struct origin {
+	uint32_t bits;
+	uint8_t source, rotation;
+};
+
+struct tag {
+	uint32_t unsteady; /* the bits that may differ from one lap to the next */
+	struct origin origin;
+};
+
+/* A register, or a word that the instructions write. */
+struct cell {
+	uint32_t address; /* physical, or an SPR's number */
+	bool is_spr;
+	bool marked; /* it was known at the last flow_mark */
+	uint32_t value_at_mark;
+	uint32_t assumed; /* the unsteady bits at the last flow_mark */
+	struct tag tag;
+};
+
+enum { FLOW_GPRS = 32, FLOW_CELLS = 448, FLOW_SLOTS = 1024, FLOW_SOURCES = 24 };
+
+struct flow {
+	const struct machine *machine;
+	uint32_t gpr[FLOW_GPRS]; /* before the instruction that is being followed */
+	bool lost;		 /* an unsteady value had an effect, or the tables are full */
+	bool in_tick;		 /* for the caller to set */
+	uint32_t cell_count, source_count;
+	struct source sources[FLOW_SOURCES];
+	uint16_t slots[FLOW_SLOTS]; /* a hash table of cells' numbers, from 1 */
+	struct cell cells[FLOW_CELLS];
+};
+
+void flow_start(struct flow *flow, const struct machine *machine);
+
+/* False if the instruction makes progress, or might: see `lost`. Output is progress. */
+bool flow_follow(struct flow *flow, const struct step_report *step);
+
+/* On entry to any handler. */
+void flow_follow_exception(struct flow *flow);
+
+/* Remembers every cell's value, and takes the bits `assumed` for unsteady. */
+void flow_mark(struct flow *flow);
+
+/* The bits of a cell that differ from the mark. */
+uint32_t flow_changes(const struct flow *flow, const struct cell *cell);
+
+#endif

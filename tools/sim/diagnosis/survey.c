@@ -1,0 +1,286 @@
+#include "tools/sim/diagnosis/survey.h"
+
+#include "cpu/interrupts.h"
+#include "cpu/monitor.h"
+#include "cpu/spr.h"
+#include "cpu/tick.h"
+#include "tools/sim/diagnosis/devices.h"
+
+enum { MOST_REVISIONS = 24 };
+enum { TICKS_TO_MEASURE = 4, PROOFS_UNDER_TICK = 12, TICKS_A_VISIT = 8 };
+
+/* Between two visits, for a guest that sleeps when it has nothing to do. */
+enum { DOZER_PATIENCE = 1 << 14 };
+
+static void enter(struct survey *survey, enum survey_stage stage)
+{
+	survey->stage = stage;
+	survey->steps = survey->visits = 0;
+}
+
+void survey_start(struct survey *survey, struct machine *machine, uint64_t patience)
+{
+	survey->machine = machine;
+	survey->patience = patience;
+	survey->deadline = NEVER;
+	survey->loop = (struct endless_loop){ 0 };
+	flow_start(&survey->flow, machine);
+	enter(survey, SURVEY_WARMING);
+}
+
+static bool timer_is_armed(const struct machine *machine)
+{
+	for (const struct event *event = machine->clock.first; event; event = event->next)
+		if (cpu_owns_event(machine->cpu, event))
+			return true;
+	return false;
+}
+
+static void await_next_visit(struct survey *survey)
+{
+	const struct machine *machine = survey->machine;
+	uint64_t period = (cpu_spr(machine->cpu, SPR_TTMR) & TTMR_PERIOD) + 1;
+
+	survey->ticked = false;
+	survey->deadline = machine->clock.now + TICKS_A_VISIT * period;
+	survey->steps = 0;
+}
+
+/* A kernel with virtual memory, or a timer that it sets anew each time, always has plans. */
+void survey_start_under_tick(struct survey *survey, uint32_t anchor, bool dozes)
+{
+	const struct cpu *cpu = survey->machine->cpu;
+	uint32_t ttmr = cpu_spr(cpu, SPR_TTMR);
+
+	survey_start(survey, survey->machine, dozes ? DOZER_PATIENCE : NEVER);
+	survey->anchor = anchor;
+	survey->loop.under_tick = true;
+	await_next_visit(survey);
+	if (ttmr >> TTMR_MODE_SHIFT != TICK_RESTART || cpu_spr(cpu, SPR_SR) & (SR_DME | SR_IME) ||
+	    devices_are_busy(survey->machine))
+		survey->stage = SURVEY_FAILED;
+}
+
+static void start_measuring(struct survey *survey)
+{
+	survey->fewest_changes = UINT32_MAX;
+	flow_mark(&survey->flow);
+	enter(survey, SURVEY_MEASURING);
+}
+
+/* Starts a lap of the proof. Only what that lap reads counts as a source. */
+static void start_proving(struct survey *survey)
+{
+	struct flow *flow = &survey->flow;
+
+	flow->source_count = 0;
+	survey->loop.sr = 0;
+	survey->loop.branches = survey->loop.takes_exceptions = false;
+	for (uint32_t i = 0; i < flow->cell_count; i++)
+		flow->cells[i].tag.origin.bits = 0;
+	survey->devices_digest = devices_digest(survey->machine);
+	survey->proofs = survey->revisions = 0;
+	flow_mark(flow);
+	enter(survey, survey->fewest_changes == UINT32_MAX ? SURVEY_FAILED : SURVEY_PROVING);
+}
+
+/* Of equally good visits the last is taken: before it, an inner loop may not have come round. */
+static void measure(struct survey *survey)
+{
+	struct flow *flow = &survey->flow;
+	uint32_t changes = 0;
+
+	for (uint32_t i = 0; i < flow->cell_count; i++)
+		changes += flow_changes(flow, &flow->cells[i]) != 0;
+	if (changes <= survey->fewest_changes) {
+		survey->fewest_changes = changes;
+		survey->visits_a_lap = survey->visits;
+		for (uint32_t i = 0; i < flow->cell_count; i++)
+			flow->cells[i].assumed = flow_changes(flow, &flow->cells[i]);
+	}
+	if (!changes || (survey->loop.under_tick && survey->visits == TICKS_TO_MEASURE))
+		start_proving(survey);
+}
+
+/* Whole bytes, so that few revisions reach every bit of a saved context. */
+static uint32_t widen(const struct cell *cell, uint32_t bits)
+{
+	if (cell->is_spr && (cell->address == SPR_SR || cell->address == SPR_ESR))
+		return bits;
+	for (uint32_t byte = 0xff; byte; byte <<= 8)
+		bits |= bits & byte ? byte : 0;
+	return bits;
+}
+
+/* False if more has changed than was assumed. It is assumed from now on. */
+static bool assumptions_held(struct survey *survey)
+{
+	struct flow *flow = &survey->flow;
+	bool held = true;
+
+	for (struct cell *cell = flow->cells; cell < flow->cells + flow->cell_count; cell++) {
+		uint32_t changes = flow_changes(flow, cell);
+
+		survey->loop.counts |= changes != 0;
+		if ((changes | cell->tag.unsteady) & ~cell->assumed) {
+			cell->assumed |= widen(cell, changes) | cell->tag.unsteady;
+			held = false;
+		}
+	}
+	return held;
+}
+
+/* A device says more than an SPR, and that more than a variable. */
+static void find_awaited(struct survey *survey)
+{
+	struct endless_loop *loop = &survey->loop;
+	const struct flow *flow = &survey->flow;
+
+	for (const struct source *at = flow->sources; at < flow->sources + flow->source_count;
+	     at++) {
+		if (at->tested && !at->in_tick && (!loop->waits || at->kind > loop->awaited.kind)) {
+			loop->waits = true;
+			loop->awaited = *at;
+		}
+	}
+}
+
+static bool reads_timer(const struct flow *flow)
+{
+	for (uint32_t i = 0; i < flow->source_count; i++)
+		if (flow->sources[i].kind == SOURCE_SPR && flow->sources[i].address == SPR_TTMR)
+			return true;
+	for (uint32_t i = 0; i < flow->cell_count; i++)
+		if (flow->cells[i].is_spr &&
+		    flow->cells[i].address >> SPR_GROUP_SHIFT == GROUP_TICK)
+			return true;
+	return false;
+}
+
+static bool reads_outside(const struct survey *survey)
+{
+	const struct flow *flow = &survey->flow;
+
+	for (uint32_t i = 0; i < flow->source_count; i++)
+		if (flow->sources[i].kind == SOURCE_DEVICE &&
+		    !device_digest_at(survey->machine, flow->sources[i].physical_address))
+			return true;
+	return false;
+}
+
+static void conclude(struct survey *survey)
+{
+	bool tick_matters = !survey->loop.under_tick && timer_is_armed(survey->machine) &&
+			    (survey->loop.sr & SR_TEE || reads_timer(&survey->flow));
+
+	if (reads_outside(survey)) {
+		survey->stage = SURVEY_FAILED;
+		return;
+	}
+	if (tick_matters && survey->loop.sr & SR_TEE) {
+		survey_start_under_tick(survey, survey->anchor, false);
+		return;
+	}
+	find_awaited(survey);
+	enter(survey, tick_matters ? SURVEY_FAILED : SURVEY_LOCATING);
+}
+
+static void finish_lap(struct survey *survey)
+{
+	bool held = assumptions_held(survey);
+
+	survey->proofs = held ? survey->proofs + 1 : 0;
+	survey->steps = survey->visits = 0;
+	flow_mark(&survey->flow);
+	if (survey->proofs == (survey->loop.under_tick ? PROOFS_UNDER_TICK : 2))
+		conclude(survey);
+	else if (!held && ++survey->revisions == MOST_REVISIONS)
+		survey->stage = SURVEY_FAILED;
+}
+
+static void visit(struct survey *survey)
+{
+	survey->visits++;
+	if (survey->loop.under_tick)
+		await_next_visit(survey);
+	if (survey->stage == SURVEY_WARMING)
+		start_measuring(survey);
+	else if (survey->stage == SURVEY_MEASURING)
+		measure(survey);
+	else if (survey->visits == survey->visits_a_lap)
+		finish_lap(survey);
+}
+
+static void locate(struct survey *survey)
+{
+	struct endless_loop *loop = &survey->loop;
+
+	if (cpu_pc(survey->machine->cpu) != (loop->waits ? loop->awaited.pc : survey->anchor))
+		return;
+	loop->trail = findings_trail(survey->machine, NULL);
+	loop->stack_pointer = cpu_gpr(survey->machine->cpu, 1);
+	survey->stage = SURVEY_PROVED;
+}
+
+static bool is_doze(const struct step_report *step, const struct cpu *cpu)
+{
+	return step->insn.opcode == OP_mtspr && step->address == SPR_PMR &&
+	       cpu_spr(cpu, SPR_PMR) & (PMR_DOZE | PMR_SLEEP);
+}
+
+static void note_doze(struct survey *survey, const struct step_report *step)
+{
+	if (survey->loop.under_tick || !timer_is_armed(survey->machine))
+		survey->loop.dozes = true;
+	else
+		survey_start_under_tick(survey, step->pc, true);
+}
+
+static void run_out_of_patience(struct survey *survey)
+{
+	if (survey->stage == SURVEY_MEASURING && !survey->loop.under_tick)
+		start_proving(survey);
+	else
+		survey->stage = SURVEY_FAILED;
+}
+
+void survey_step(struct survey *survey, const struct step_report *step)
+{
+	const struct machine *machine = survey->machine;
+	bool under_tick = survey->loop.under_tick;
+
+	survey->steps++;
+	survey->loop.sr |= cpu_spr(machine->cpu, SPR_SR);
+	survey->loop.branches |= insn_info(&step->insn)->timing == TIMING_BRANCH ||
+				 insn_info(&step->insn)->timing == TIMING_JR;
+	if (step->insn.opcode == OP_rfe)
+		survey->flow.in_tick = false;
+	if (!flow_follow(&survey->flow, step) || machine->clock.now > survey->deadline) {
+		survey->stage = SURVEY_FAILED;
+	} else if (survey->steps > survey->patience) {
+		run_out_of_patience(survey);
+	} else if (survey->stage == SURVEY_LOCATING) {
+		locate(survey);
+	} else if (survey->stage == SURVEY_WARMING && !under_tick) {
+		survey->anchor = step->pc;
+		if (survey->steps > survey->patience / 2 && !insn_is_jump(&step->insn))
+			start_measuring(survey);
+	} else if (step->pc == survey->anchor && (survey->ticked || !under_tick)) {
+		visit(survey);
+	}
+	if (survey_is_running(survey) && is_doze(step, machine->cpu))
+		note_doze(survey, step);
+}
+
+void survey_exception(struct survey *survey, uint32_t vector)
+{
+	bool expected =
+		vector == VECTOR_TICK ? survey->loop.under_tick : vector != VECTOR_INTERRUPT;
+
+	if (!expected)
+		survey->stage = SURVEY_FAILED;
+	survey->loop.takes_exceptions = true;
+	survey->ticked |= vector == VECTOR_TICK;
+	survey->flow.in_tick |= vector == VECTOR_TICK;
+	flow_follow_exception(&survey->flow);
+}

@@ -1,0 +1,63 @@
+/*
+ * Tries to prove, by watching it for a short while, that the guest is in a loop that never ends.
+ *
+ * First it learns which bits differ from one lap to the next. Then it follows those through a
+ * lap. If they decide no branch and no address, and all other bits come back to what they were,
+ * every later lap will do the same, as long as the devices stay as they are.
+ *
+ * If the timer interrupts such a loop, the proof is made again with laps from tick to tick. That
+ * cannot cover every instruction at which a tick might strike, so it must hold many times over.
+ */
+#ifndef TOOLS_SIM_DIAGNOSIS_SURVEY_H
+#define TOOLS_SIM_DIAGNOSIS_SURVEY_H
+
+#include "tools/sim/diagnosis/flow.h"
+
+enum survey_stage {
+	SURVEY_FAILED,
+	SURVEY_WARMING,	  /* meets the cells */
+	SURVEY_MEASURING, /* finds how many visits make a lap, and what changes in one */
+	SURVEY_PROVING,
+	SURVEY_LOCATING, /* waits for the instruction that describes the loop best */
+	SURVEY_PROVED,
+};
+
+/* What is known of a loop that never ends. */
+struct endless_loop {
+	bool under_tick, dozes;
+	bool counts; /* it changes something that it never tests */
+	bool branches, takes_exceptions;
+	uint32_t sr; /* the bits that are set at some time */
+	bool waits;
+	struct source awaited; /* if `waits` */
+	struct trail trail;
+	uint32_t stack_pointer;
+};
+
+struct survey {
+	struct machine *machine;
+	enum survey_stage stage;
+	uint64_t patience, steps; /* instructions that a stage may take, and has */
+	uint64_t deadline;	  /* under the tick: the cycle by which the next visit is due */
+	uint32_t anchor;	  /* a lap begins after this instruction */
+	bool ticked;		  /* since the last visit to the anchor */
+	uint32_t visits, visits_a_lap;
+	uint32_t fewest_changes, proofs, revisions;
+	uint64_t devices_digest; /* when the proof began */
+	struct endless_loop loop;
+	struct flow flow;
+};
+
+/* The instruction that has just run is not followed. */
+void survey_start(struct survey *survey, struct machine *machine, uint64_t patience);
+/* Starts again, with laps from tick to tick that begin after the instruction at `anchor`. */
+void survey_start_under_tick(struct survey *survey, uint32_t anchor, bool dozes);
+void survey_step(struct survey *survey, const struct step_report *step);
+void survey_exception(struct survey *survey, uint32_t vector);
+
+static inline bool survey_is_running(const struct survey *survey)
+{
+	return survey->stage != SURVEY_FAILED && survey->stage != SURVEY_PROVED;
+}
+
+#endif
