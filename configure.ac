@@ -5,6 +5,7 @@ AC_CONFIG_SRCDIR([cpu/insns.def])
 AC_ARG_PROGRAM
 AC_PROG_CC
 AC_CHECK_TOOL([AR], [ar], [ar])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 
 dnl ORRERY_MISSING(WHAT, PACKAGES): noted now and reported at the end, so that one run names all.
 AC_DEFUN([ORRERY_MISSING], [missing="$missing $1,"; packages="$packages $2"])
@@ -35,6 +36,21 @@ for bfd_libs in "-lbfd -liberty -lsframe" "-lbfd -liberty" no; do
 done
 AC_MSG_RESULT([$bfd_libs])
 AS_IF([test "$bfd_libs" = no], [ORRERY_MISSING([libbfd], [binutils-dev libiberty-dev])])
+
+dnl libsim.so can hold only archives that are position-independent, which Debian's libsframe is not.
+AC_MSG_CHECKING([how to link libbfd into a shared library])
+program_libs=$LIBS program_flags=$LDFLAGS
+LDFLAGS="$LDFLAGS -shared -fPIC"
+for SHARED_BFD in "-Wl,-Bstatic $bfd_libs -Wl,-Bdynamic" \
+	"-Wl,-Bstatic -lbfd -liberty -Wl,-Bdynamic -lsframe" -lbfd; do
+	LIBS=$SHARED_BFD
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <bfd.h>]], [[return !bfd_openr("a", "srec");]])],
+		[break])
+done
+LIBS=$program_libs LDFLAGS=$program_flags
+AC_MSG_RESULT([$SHARED_BFD])
+AC_SUBST([SHARED_BFD])
+AC_SUBST([STATIC_BFD], ["-Wl,-Bstatic $bfd_libs -Wl,-Bdynamic"])
 
 dnl ORRERY_OPTIONAL(NAME, HEADER, PURPOSE, IF-FOUND): --without-NAME leaves the library out.
 AC_DEFUN([ORRERY_OPTIONAL], [

@@ -9,6 +9,9 @@ void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value)
 	touch_outside(cpu);
 	if (number == SPR_SR || number == SPR_NPC)
 		end_block(cpu);
+	/* In a delay slot it is what an exception returns to. */
+	if (number == SPR_PPC && !cpu->in_delay_slot)
+		cpu->previous_pc = value;
 	spr_write(cpu, number & SPR_NUMBER_MASK, value);
 }
 

@@ -4,7 +4,7 @@ load ../helpers
 
 # --old-file keeps make from relinking a program that other tests are running.
 make_target() {
-	MAKEFLAGS='' make -s -C "$BUILD" --old-file={sim,mprofiler,profiler,Makefile} "$@"
+	MAKEFLAGS='' make -s -C "$BUILD" --old-file={sim,mprofiler,profiler,libsim.a,libsim.so.0,Makefile} "$@"
 }
 
 @test "the installed programs do the main job from any folder" {
