@@ -72,7 +72,7 @@ static void run_quickly(struct cpu *cpu, uint64_t budget)
 		return;
 	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
 		interpret(cpu, budget - 1);
-	else if (cpu->translator && !cpu->block.insn_count && !cpu->in_delay_slot)
+	else if (cpu->translator && !cpu->in_delay_slot)
 		translator_run(cpu->translator, budget - 1);
 }
 

@@ -21,7 +21,9 @@ static struct translation *find(struct translator *translator, const struct bloc
 {
 	struct translation *translation = *bucket_of(translator, key);
 
-	while (translation && memcmp(&translation->key, key, sizeof(*key)) != 0)
+	while (translation &&
+	       (translation->key.pc != key->pc || translation->key.mapping != key->mapping ||
+		translation->key.mode != key->mode))
 		translation = translation->next_in_bucket;
 	return translation;
 }

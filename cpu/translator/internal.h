@@ -107,7 +107,8 @@ struct translator {
 
 	struct watchpoints watchpoints; /* that the translations look out for */
 
-	bool must_flush; /* before the next run */
+	bool handed_over; /* the last run ended at an instruction that it could not do */
+	bool must_flush;  /* before the next run */
 	uint32_t count;
 	struct translation *buckets[BUCKET_COUNT];
 	struct translation translations[MAX_TRANSLATIONS];

@@ -198,25 +198,50 @@ static struct stop run_timed(struct translator *translator, struct translation *
 	return stop;
 }
 
-/* Does for the instructions that ran what cpu_step would have done besides running them. */
-static void hand_over(struct translator *translator, struct stop stop)
+static void count_prefix(struct cpu *cpu, struct stop stop)
+{
+	for (uint32_t i = 0; i < stop.done; i++) {
+		uint8_t access = insn_access(&stop.translation->insns[i]);
+
+		cpu->totals.reads += (access & ACCESS_READ) != 0;
+		cpu->totals.writes += (access & ACCESS_WRITE) != 0;
+	}
+	cpu->clock->now += stop.done;
+}
+
+static void account_for_prefix(struct translator *translator, struct stop stop)
 {
 	struct cpu *cpu = translator->cpu;
 	const struct block_key *key = &stop.translation->key;
 	const uint32_t *addresses = block_addresses(translator);
 	uint32_t location = location_of(key->mapping, key->pc, false);
+	struct attempt attempt = { 0 };
 
-	recover_flags(cpu, stop.translation->insns, stop.done);
 	for (uint32_t i = 0; i < stop.done; i++) {
-		struct attempt attempt = plain_attempt(&stop.translation->insns[i], key->pc + 4 * i,
-						       location + 4 * i, cpu->flags);
+		const struct insn *insn = &stop.translation->insns[i];
 
-		if (attempt.access) {
-			attempt.address = *addresses++;
-			attempt.data_location = direct_data_location(cpu, attempt.address);
-		}
+		attempt.timed =
+			plain_timed_insn(insn, key->pc + 4 * i, location + 4 * i, cpu->flags);
+		attempt.access = insn_access(insn);
+		attempt.address = attempt.access ? *addresses++ : 0;
+		attempt.data_location =
+			attempt.access ? direct_data_location(cpu, attempt.address) : 0;
 		account_for(cpu, &attempt);
 	}
+}
+
+/* Does for the instructions that ran what cpu_step would have done besides running them. */
+static void hand_over(struct translator *translator, struct stop stop)
+{
+	struct cpu *cpu = translator->cpu;
+	const struct block_key *key = &stop.translation->key;
+
+	recover_flags(cpu, stop.translation->insns, stop.done);
+	if (cpu->recorder || is_timed(cpu))
+		account_for_prefix(translator, stop);
+	else
+		count_prefix(cpu, stop);
+	translator->handed_over = stop.entered;
 	cpu->taps.fired = stop.entered && !stop.done;
 	cpu->totals.instructions += stop.done;
 	cpu->pc = key->pc + 4 * stop.done;
@@ -245,12 +270,28 @@ static bool watchpoints_differ(const struct watchpoints *a, const struct watchpo
 	return a->count != b->count;
 }
 
+/*
+ * Only a recording cares where blocks start. But a start wherever the budget happened to end
+ * would fill the buffer with translations that are used once.
+ */
+static bool may_start_here(struct translator *translator)
+{
+	struct cpu *cpu = translator->cpu;
+
+	if (translator->handed_over && !cpu->recorder)
+		cpu->block.insn_count = 0;
+	translator->handed_over = false;
+	return !cpu->block.insn_count;
+}
+
 void translator_run(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	struct translation *first;
 	struct stop stop;
 
+	if (!may_start_here(translator))
+		return;
 	snoop_sweep(cpu);
 	if (translator->must_flush ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))

@@ -16,7 +16,7 @@ struct translator *translator_create(struct cpu *cpu, struct error *err);
 void translator_destroy(struct translator *translator);
 
 /*
- * From the start of a block, runs for at most `budget` cycles, and stops before any instruction
+ * Outside a delay slot, runs for at most `budget` cycles, and stops before any instruction
  * that needs cpu_step. The processor is then exactly as if every instruction had been stepped.
  */
 void translator_run(struct translator *translator, uint64_t budget);
