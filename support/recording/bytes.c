@@ -86,7 +86,7 @@ uint64_t cursor_number(struct cursor *cursor)
 	return 0;
 }
 
-uint32_t cursor_at_most(struct cursor *cursor, uint64_t limit)
+uint32_t cursor_long_at_most(struct cursor *cursor, uint64_t limit)
 {
 	uint64_t value = cursor_number(cursor);
 
@@ -94,18 +94,6 @@ uint32_t cursor_at_most(struct cursor *cursor, uint64_t limit)
 		return (uint32_t)value;
 	cursor_fail(cursor);
 	return 0;
-}
-
-uint32_t cursor_u32(struct cursor *cursor)
-{
-	return cursor_at_most(cursor, UINT32_MAX);
-}
-
-uint32_t cursor_difference(struct cursor *cursor)
-{
-	uint32_t value = cursor_u32(cursor);
-
-	return value >> 1 ^ -(value & 1);
 }
 
 struct cursor cursor_counted(struct cursor *cursor)

@@ -87,9 +87,29 @@ void cursor_fail(struct cursor *cursor);
 /* NULL if there are too few. */
 const uint8_t *cursor_take(struct cursor *cursor, size_t size);
 uint64_t cursor_number(struct cursor *cursor);
-uint32_t cursor_at_most(struct cursor *cursor, uint64_t limit);
-uint32_t cursor_u32(struct cursor *cursor);
-uint32_t cursor_difference(struct cursor *cursor);
+uint32_t cursor_long_at_most(struct cursor *cursor, uint64_t limit);
+
+/* Most numbers take one byte. */
+static inline uint32_t cursor_at_most(struct cursor *cursor, uint64_t limit)
+{
+	if (!cursor->left || *cursor->at >= 0x80 || *cursor->at > limit)
+		return cursor_long_at_most(cursor, limit);
+	cursor->left--;
+	return *cursor->at++;
+}
+
+static inline uint32_t cursor_u32(struct cursor *cursor)
+{
+	return cursor_at_most(cursor, UINT32_MAX);
+}
+
+static inline uint32_t cursor_difference(struct cursor *cursor)
+{
+	uint32_t value = cursor_u32(cursor);
+
+	return value >> 1 ^ -(value & 1);
+}
+
 struct cursor cursor_counted(struct cursor *cursor);
 
 #endif

@@ -260,33 +260,45 @@ static bool resolve_successors(const struct chunk_code *code, uint32_t rows)
 		column_fill(cells, rows, successors[cells[0]], 0);
 		return true;
 	}
-	for (uint32_t i = 0; i < rows; i++) {
-		if (cells[i] >= count)
-			return false;
+	if (column_bounds(cells, rows).most >= count)
+		return false;
+#pragma GCC unroll 8
+	for (uint32_t i = 0; i < rows; i++)
 		cells[i] = successors[cells[i]];
-	}
 	return true;
 }
 
-uint32_t chunk_next_batch(struct chunk *chunk, struct chunk_code *code)
+static uint32_t read_batch(struct chunk *chunk, struct chunk_code *code, uint32_t first_column)
 {
-	struct batch batch = { .values = code->cells,
-			       .rows = (uint32_t)min_u64(code->unread_rows, BATCH_ROWS),
+	struct batch batch = { .rows = (uint32_t)min_u64(code->unread_rows, BATCH_ROWS),
 			       .stride = code->stride };
 
 	if (!batch.rows || chunk->damaged)
 		return 0;
-	for (uint32_t i = 0; i <= code->access_count; i++, batch.values += batch.stride) {
+	for (uint32_t i = first_column; i <= code->access_count; i++) {
+		batch.values = code->cells + i * batch.stride;
 		batch.neighbours = i ? i - 1 : 0;
 		chunk->damaged |= !column_read(&code->columns[i], &batch);
 	}
-	chunk->damaged |= !resolve_successors(code, batch.rows);
-	if (chunk->damaged)
-		return 0;
 	code->unread_rows -= batch.rows;
+	return chunk->damaged ? 0 : batch.rows;
+}
+
+uint32_t chunk_next_addresses(struct chunk *chunk, struct chunk_code *code)
+{
+	return read_batch(chunk, code, 1);
+}
+
+uint32_t chunk_next_batch(struct chunk *chunk, struct chunk_code *code)
+{
+	uint32_t rows = read_batch(chunk, code, 0);
+
+	chunk->damaged |= rows && !resolve_successors(code, rows);
+	if (!rows || chunk->damaged)
+		return 0;
 	code->row = code->cells;
-	code->end = code->cells + batch.rows;
-	return batch.rows;
+	code->end = code->cells + rows;
+	return rows;
 }
 
 bool chunk_next_event(struct chunk *chunk, struct trace_event *event)

@@ -76,6 +76,9 @@ static inline struct trace_block chunk_block(const struct chunk *chunk, uint32_t
 /* Decodes the code's next executions into its cells and returns their number, 0 at the end. */
 uint32_t chunk_next_batch(struct chunk *chunk, struct chunk_code *code);
 
+/* The same without their successors, for a visit that only counts addresses. */
+uint32_t chunk_next_addresses(struct chunk *chunk, struct chunk_code *code);
+
 /* The batch's addresses of the code's data access with this number. */
 static inline const uint32_t *chunk_addresses(const struct chunk_code *code, uint32_t access)
 {

@@ -51,6 +51,11 @@ uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last);
 /* Fills in the batch's values. False if the column is malformed. */
 bool column_read(struct column_reader *column, const struct batch *batch);
 
+struct column_bounds {
+	uint32_t least, most;
+};
+
+struct column_bounds column_bounds(const uint32_t *values, size_t rows);
 bool column_is_constant(const uint32_t *values, uint32_t rows);
 void column_fill(uint32_t *values, size_t rows, uint32_t first, uint32_t step);
 

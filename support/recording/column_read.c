@@ -6,6 +6,17 @@ VECTORISED void column_fill(uint32_t *values, size_t rows, uint32_t first, uint3
 		values[i] = first;
 }
 
+VECTORISED struct column_bounds column_bounds(const uint32_t *values, size_t rows)
+{
+	uint32_t least = UINT32_MAX, most = 0;
+
+	for (size_t i = 0; i < rows; i++) {
+		least = values[i] < least ? values[i] : least;
+		most = values[i] > most ? values[i] : most;
+	}
+	return (struct column_bounds){ least, most };
+}
+
 VECTORISED static void add_column(uint32_t *restrict values, const uint32_t *other, size_t rows)
 {
 	for (size_t i = 0; i < rows; i++)
@@ -14,6 +25,7 @@ VECTORISED static void add_column(uint32_t *restrict values, const uint32_t *oth
 
 static void accumulate(uint32_t *values, size_t rows, uint32_t above)
 {
+#pragma GCC unroll 8
 	for (size_t i = 0; i < rows; i++)
 		values[i] = above += values[i];
 }

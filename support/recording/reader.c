@@ -2,12 +2,22 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "support/recording/metadata.h"
 
 /* A record's size is believed only as far as its bytes arrive. */
 enum { READ_STEP = 1 << 20 };
+
+/* A chunk's record that has been taken from the stream. */
+struct taken_chunk {
+	struct bytes record;
+	uint32_t kind;
+	uint64_t offset;
+	struct chunk chunk;
+	bool parsed;
+};
 
 struct reader {
 	FILE *stream;
@@ -29,7 +39,7 @@ struct reader {
 	struct bytes context_bytes, packed_image, image, end;
 	uint64_t image_offset;
 	struct frame_codec codec;
-	struct chunk chunk;
+	struct taken_chunk taken[READER_SHARES];
 };
 
 static bool fail_damaged(const struct reader *reader, uint64_t offset, struct error *err)
@@ -169,7 +179,10 @@ void reader_close(struct reader *reader)
 	bytes_free(&reader->image);
 	bytes_free(&reader->end);
 	frame_codec_free(&reader->codec);
-	chunk_free(&reader->chunk);
+	for (uint32_t i = 0; i < READER_SHARES; i++) {
+		bytes_free(&reader->taken[i].record);
+		chunk_free(&reader->taken[i].chunk);
+	}
 	free(reader);
 }
 
@@ -205,19 +218,35 @@ void reader_forget_image(struct reader *reader)
 	reader->context.image_size = 0;
 }
 
-static bool parse_chunk(struct reader *reader, bool with_addresses, struct error *err)
+static void take_record(struct reader *reader, struct taken_chunk *taken)
 {
-	struct chunk *chunk = &reader->chunk;
+	struct bytes spare = taken->record;
 
-	if (reader->kind != RECORD_CHUNK ||
-	    !chunk_parse(chunk, cursor_over(&reader->record), with_addresses))
+	taken->record = reader->record;
+	taken->kind = reader->kind;
+	taken->offset = reader->record_offset;
+	reader->record = spare;
+}
+
+static void parse_taken(struct taken_chunk *taken, bool with_addresses)
+{
+	taken->parsed = taken->kind == RECORD_CHUNK &&
+			chunk_parse(&taken->chunk, cursor_over(&taken->record), with_addresses);
+}
+
+/* In the order of the file. */
+static bool accept_chunk(struct reader *reader, const struct taken_chunk *taken, struct error *err)
+{
+	const struct chunk *chunk = &taken->chunk;
+
+	if (!taken->parsed)
 		return chunk->out_of_memory ? fail_no_memory(err)
-					    : fail_damaged(reader, reader->record_offset, err);
+					    : fail_damaged(reader, taken->offset, err);
 	if (chunk->core)
 		return fail(err, "%s records several cores, and this program reads only one",
 			    reader->name);
 	if (chunk->first_instruction != reader->instructions)
-		return fail_damaged(reader, reader->record_offset, err);
+		return fail_damaged(reader, taken->offset, err);
 	reader->instructions += chunk->instructions;
 	return true;
 }
@@ -240,27 +269,138 @@ void reader_tell_progress(struct reader *reader, progress_listener *listener, vo
 	reader->listener_self = self;
 }
 
-bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
-		  struct error *err)
+static bool has_chunks_left(const struct reader *reader)
 {
-	while (!reader->cut && reader->kind != RECORD_END) {
-		if (!parse_chunk(reader, with_addresses && reader_has_addresses(reader), err) ||
-		    !visit(self, &reader->chunk, err))
-			return false;
-		if (reader->chunk.damaged)
-			return fail_damaged(reader, reader->record_offset, err);
-		if (!read_known_record(reader, err))
-			return false;
-		if (reader->listener)
-			reader->listener(reader->listener_self,
-					 reader->cut || reader->kind == RECORD_END);
-	}
+	return !reader->cut && reader->kind != RECORD_END;
+}
+
+static bool move_on(struct reader *reader, struct error *err)
+{
+	if (!read_known_record(reader, err))
+		return false;
+	if (reader->listener)
+		reader->listener(reader->listener_self, !has_chunks_left(reader));
+	return true;
+}
+
+static bool show_chunk(const struct reader *reader, struct taken_chunk *taken, chunk_visitor *visit,
+		       void *self, struct error *err)
+{
+	return visit(self, &taken->chunk, err) &&
+	       (!taken->chunk.damaged || fail_damaged(reader, taken->offset, err));
+}
+
+static bool conclude(struct reader *reader, struct error *err)
+{
 	if (!reader->cut)
 		return parse_end(reader, err);
 	report_warning(&reader->reporter,
 		       "%s was cut short; only its first %" PRIu64 " instructions are counted",
 		       reader->name, reader->instructions);
 	return true;
+}
+
+bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
+		  struct error *err)
+{
+	struct taken_chunk *taken = &reader->taken[0];
+
+	while (has_chunks_left(reader)) {
+		take_record(reader, taken);
+		parse_taken(taken, with_addresses && reader_has_addresses(reader));
+		if (!accept_chunk(reader, taken, err) ||
+		    !show_chunk(reader, taken, visit, self, err) || !move_on(reader, err))
+			return false;
+	}
+	return conclude(reader, err);
+}
+
+/* The lock guards the reader and the rest of this. */
+struct sharing {
+	struct reader *reader;
+	chunk_visitor *visit;
+	pthread_mutex_t lock;
+	pthread_cond_t accepted;
+	uint64_t taken_count, accepted_count;
+	uint64_t first_failure; /* the number of the chunk at which `err` arose, or UINT64_MAX */
+	struct error *err;
+};
+
+struct share {
+	struct sharing *sharing;
+	struct taken_chunk *taken;
+	void *self;
+};
+
+/* The failure that is reported is the one that a visit in order would have met. */
+static bool note_outcome(struct sharing *sharing, uint64_t number, bool done,
+			 const struct error *err)
+{
+	if (!done && number < sharing->first_failure) {
+		sharing->first_failure = number;
+		*sharing->err = *err;
+	}
+	return done;
+}
+
+/* Has the lock before and after, but not while it unpacks or visits. */
+static void share_chunk(const struct share *share)
+{
+	struct sharing *sharing = share->sharing;
+	struct reader *reader = sharing->reader;
+	uint64_t number = sharing->taken_count++;
+	struct error err;
+	bool done;
+
+	take_record(reader, share->taken);
+	note_outcome(sharing, number + 1, move_on(reader, &err), &err);
+	pthread_mutex_unlock(&sharing->lock);
+	parse_taken(share->taken, reader_has_addresses(reader));
+	done = !share->taken->parsed ||
+	       show_chunk(reader, share->taken, sharing->visit, share->self, &err);
+	pthread_mutex_lock(&sharing->lock);
+	while (sharing->accepted_count != number)
+		pthread_cond_wait(&sharing->accepted, &sharing->lock);
+	note_outcome(sharing, number, accept_chunk(reader, share->taken, &err) && done, &err);
+	sharing->accepted_count++;
+	pthread_cond_broadcast(&sharing->accepted);
+}
+
+static void *work_on_share(void *self)
+{
+	const struct share *share = self;
+	struct sharing *sharing = share->sharing;
+
+	pthread_mutex_lock(&sharing->lock);
+	while (sharing->first_failure == UINT64_MAX && has_chunks_left(sharing->reader))
+		share_chunk(share);
+	pthread_mutex_unlock(&sharing->lock);
+	return NULL;
+}
+
+/* A share that gets no thread stays empty. */
+bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
+		  struct error *err)
+{
+	struct sharing sharing = { reader,
+				   visit,
+				   PTHREAD_MUTEX_INITIALIZER,
+				   PTHREAD_COND_INITIALIZER,
+				   .first_failure = UINT64_MAX,
+				   .err = err };
+	struct share shares[READER_SHARES];
+	pthread_t threads[READER_SHARES];
+	uint32_t started = 1;
+
+	for (uint32_t i = 0; i < READER_SHARES; i++)
+		shares[i] = (struct share){ &sharing, &reader->taken[i], selves[i] };
+	while (started < READER_SHARES &&
+	       pthread_create(&threads[started], NULL, work_on_share, &shares[started]) == 0)
+		started++;
+	work_on_share(&shares[0]);
+	while (--started)
+		pthread_join(threads[started], NULL);
+	return sharing.first_failure == UINT64_MAX && conclude(reader, err);
 }
 
 const struct totals *reader_totals(const struct reader *reader)

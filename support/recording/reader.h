@@ -39,6 +39,15 @@ void reader_tell_progress(struct reader *reader, progress_listener *listener, vo
 bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
 		  struct error *err);
 
+enum { READER_SHARES = 2 };
+
+/*
+ * In place of that: each of `selves` is shown a share of the chunks, with their addresses, on a
+ * thread of its own.
+ */
+bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
+		  struct error *err);
+
 /* What the simulator counted, after reader_visit. NULL if the recording was cut short. */
 const struct totals *reader_totals(const struct reader *reader);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "support/bits.h"
+#include "support/recording/column.h"
 
 enum {
 	LEAF_BITS = 5,
@@ -78,25 +79,71 @@ static struct leaf *add_leaf(struct histogram *histogram, uint32_t group)
 	return *leaf;
 }
 
+static ALWAYS_INLINE bool add_to_group(struct histogram *histogram, uint32_t group, uint32_t column,
+				       uint64_t times)
+{
+	struct leaf *leaf = find_leaf(histogram, group);
+
+	if (UNLIKELY(!leaf))
+		leaf = add_leaf(histogram, group);
+	if (LIKELY(leaf))
+		leaf->counts[column][group % LEAF_GROUPS] += times;
+	return leaf != NULL;
+}
+
+/* Of addresses that all lie in the branch. Returns how many, which ends at a missing leaf. */
+static size_t add_to_branch(const struct branch *branch, const uint32_t *addresses, size_t count,
+			    uint32_t group_bits, uint32_t column)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		uint32_t group = addresses[i] >> group_bits;
+		struct leaf *leaf = branch->leaves[group / LEAF_GROUPS % BRANCH_LEAVES];
+
+		if (UNLIKELY(!leaf))
+			return i;
+		leaf->counts[column][group % LEAF_GROUPS]++;
+	}
+	return count;
+}
+
+/* What one instruction accesses is mostly all outside the range, all alike, or close together. */
 bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
 		   uint32_t column, uint64_t times)
 {
 	struct address_range range = histogram->range;
-	uint32_t group_bits = histogram->group_bits;
+	struct column_bounds bounds = count == 1 ? (struct column_bounds){ *addresses, *addresses }
+						 : column_bounds(addresses, count);
+	uint32_t bits = histogram->group_bits, first = bounds.least >> bits,
+		 last = bounds.most >> bits;
+	const struct branch *branch = histogram->branches[first / BRANCH_GROUPS];
+	size_t done = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		uint32_t group = addresses[i] >> group_bits;
-		struct leaf *leaf;
-
-		if (!range_holds(range, addresses[i]))
-			continue;
-		leaf = find_leaf(histogram, group);
-		if (UNLIKELY(!leaf))
-			leaf = add_leaf(histogram, group);
-		if (!leaf)
-			return false;
-		leaf->counts[column][group % LEAF_GROUPS] += times;
+	if (bounds.most < range.from || bounds.least > range.to)
+		return true;
+	if (bounds.least >= range.from && bounds.most <= range.to) {
+		if (first == last)
+			return add_to_group(histogram, first, column, times * count);
+		if (branch && times == 1 && first / BRANCH_GROUPS == last / BRANCH_GROUPS)
+			done = add_to_branch(branch, addresses, count, bits, column);
 	}
+	for (size_t i = done; i < count; i++)
+		if (range_holds(range, addresses[i]) &&
+		    !add_to_group(histogram, addresses[i] >> bits, column, times))
+			return false;
+	return true;
+}
+
+bool histogram_merge(struct histogram *histogram, const struct histogram *other)
+{
+	struct histogram_row row;
+
+	for (uint64_t address = 0; histogram_find(other, address, &row);
+	     address = row.address + (UINT64_C(1) << other->group_bits))
+		for (uint32_t i = 0; i < HISTOGRAM_COLUMNS; i++)
+			if (!add_to_group(histogram, row.address >> other->group_bits, i,
+					  row.counts[i]))
+				return false;
 	return true;
 }
 

@@ -28,6 +28,9 @@ void histogram_destroy(struct histogram *histogram);
 bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
 		   uint32_t column, uint64_t times);
 
+/* Adds the counts of one with the same groups. False without memory. */
+bool histogram_merge(struct histogram *histogram, const struct histogram *other);
+
 struct histogram_row {
 	uint32_t address;
 	uint64_t counts[HISTOGRAM_COLUMNS];

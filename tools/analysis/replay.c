@@ -110,6 +110,7 @@ static bool list_variants(struct replay *replay, const struct chunk *chunk)
 {
 	replay->chunk = chunk;
 	replay->previous = NO_VARIANT;
+	replay->stretch.distinct_count = 0;
 	replay->variants = (void *)bytes_reserve(&replay->variant_storage,
 						 chunk->variant_count * sizeof(*replay->variants));
 	for (uint32_t i = 0; replay->variants && i < chunk->variant_count; i++) {

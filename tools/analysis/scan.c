@@ -22,10 +22,6 @@ static bool count_batch(const struct access_counter *counter, const struct chunk
 		if (!run.bits)
 			continue;
 		run.addresses = chunk_addresses(code, access++);
-		if (column_is_constant(run.addresses, rows)) {
-			run.count = 1;
-			run.times = rows;
-		}
 		if (!counter->count(counter->self, &run))
 			return false;
 	}
@@ -36,7 +32,7 @@ static bool count_data(const struct access_counter *counter, struct chunk *chunk
 		       struct chunk_code *code)
 {
 	while (code->access_count) {
-		uint32_t rows = chunk_next_batch(chunk, code);
+		uint32_t rows = chunk_next_addresses(chunk, code);
 
 		if (!rows)
 			break;
@@ -69,10 +65,15 @@ static bool scan_classic(void *self, const struct classic_access *accesses, size
 	return true;
 }
 
-bool scan_accesses(struct source *source, struct access_counter counter, struct error *err)
+bool scan_accesses(struct source *source, struct access_counter counters[SCAN_COUNTERS],
+		   struct error *err)
 {
+	void *selves[SCAN_COUNTERS];
+
 	if (!source->reader)
-		return source_visit_classic(source, scan_classic, &counter, err);
+		return source_visit_classic(source, scan_classic, counters, err);
+	for (uint32_t i = 0; i < SCAN_COUNTERS; i++)
+		selves[i] = &counters[i];
 	return source_require_addresses(source, err) &&
-	       reader_visit(source->reader, true, scan_chunk, &counter, err);
+	       reader_share(source->reader, scan_chunk, selves, err);
 }

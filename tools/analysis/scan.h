@@ -21,6 +21,10 @@ struct access_counter {
 	void *self;
 };
 
-bool scan_accesses(struct source *source, struct access_counter counter, struct error *err);
+enum { SCAN_COUNTERS = READER_SHARES };
+
+/* Each access goes to one of the counters, which work at the same time. */
+bool scan_accesses(struct source *source, struct access_counter counters[SCAN_COUNTERS],
+		   struct error *err);
 
 #endif

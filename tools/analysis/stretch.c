@@ -68,20 +68,34 @@ static ALWAYS_INLINE void follow(struct stretch *restrict stretch, struct chunk 
 	chunk->blocks_to_event -= (uint32_t)count;
 }
 
-bool stretch_fill(struct stretch *restrict stretch, struct chunk *chunk,
-		  struct replay_variant *restrict variants, uint64_t cycle)
+static void count_runs(struct stretch *restrict stretch, struct replay_variant *restrict variants,
+		       uint64_t cycle)
+{
+	size_t distinct = 0;
+
+	for (uint32_t i = 0; i < stretch->distinct_count; i++)
+		variants[stretch->distinct[i]].stretch_runs = 0;
+	for (size_t i = 0, count = stretch->count; i < count; i++) {
+		uint32_t number = stretch->variants[i];
+
+		stretch->cycles[i] = cycle;
+		cycle += variants[number].cycles;
+		stretch->distinct[distinct] = number;
+		distinct += !variants[number].stretch_runs++;
+	}
+	stretch->cycles[stretch->count] = cycle;
+	stretch->distinct_count = (uint32_t)distinct;
+	for (size_t i = 0; i < distinct; i++)
+		variants[stretch->distinct[i]].runs += variants[stretch->distinct[i]].stretch_runs;
+}
+
+bool stretch_fill(struct stretch *stretch, struct chunk *chunk, struct replay_variant *variants,
+		  uint64_t cycle)
 {
 	if (chunk->has_addresses)
 		follow(stretch, chunk, true);
 	else
 		follow(stretch, chunk, false);
-	for (size_t i = 0, count = stretch->count; i < count; i++) {
-		struct replay_variant *variant = &variants[stretch->variants[i]];
-
-		stretch->cycles[i] = cycle;
-		cycle += variant->cycles;
-		variant->runs++;
-	}
-	stretch->cycles[stretch->count] = cycle;
+	count_runs(stretch, variants, cycle);
 	return stretch->count;
 }

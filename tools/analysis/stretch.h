@@ -10,9 +10,10 @@
 enum { STRETCH_STEPS = 256, STRETCH_ACCESSES = 512 };
 
 struct replay_variant {
-	uint64_t cycles; /* of one execution */
-	uint32_t runs;	 /* in this chunk, up to the end of the stretch */
-	uint32_t code;	 /* the number of its code */
+	uint64_t cycles;       /* of one execution */
+	uint32_t runs;	       /* in this chunk, up to the end of the stretch */
+	uint32_t stretch_runs; /* in the stretch alone */
+	uint32_t code;	       /* the number of its code */
 };
 
 struct stretch_access {
@@ -24,6 +25,8 @@ struct stretch {
 	uint32_t count;
 	uint32_t variants[STRETCH_STEPS];
 	const uint32_t *rows[STRETCH_STEPS];
+
+	uint32_t distinct_count, distinct[STRETCH_STEPS + 1]; /* each of those variants once */
 
 	/* Where each step starts, and where the last one ends: */
 	uint64_t cycles[STRETCH_STEPS + 1];
@@ -37,9 +40,17 @@ struct step_range {
 	uint32_t first, end;
 };
 
-/* Takes the chunk's next blocks, and counts their runs. False at an event or the chunk's end. */
+/*
+ * Takes the chunk's next blocks, and counts their runs. False at an event or the chunk's end. For a
+ * new chunk, `distinct_count` must be 0.
+ */
 bool stretch_fill(struct stretch *stretch, struct chunk *chunk, struct replay_variant *variants,
 		  uint64_t cycle);
+
+static inline bool stretch_is_whole(const struct stretch *stretch, struct step_range range)
+{
+	return range.end - range.first == stretch->count;
+}
 
 static inline const struct stretch_access *stretch_accesses(const struct stretch *stretch,
 							    uint32_t step)

@@ -75,19 +75,32 @@ static void follow_slowly(struct guest *guest, const struct plan *plan,
 	tasks_see_block(guest, &plan->effect, step);
 }
 
+/* The finest history is read only at an event, so before that it need not have every block. */
 static void note_history(struct guest *guest, const struct stretch *stretch,
 			 struct step_range range)
 {
 	struct interrupts *interrupts = &guest->interrupts;
 	const struct plan *plans = plan_of(guest, 0);
+	uint32_t every =
+		guest->replay->chunk->blocks_to_event > RECENT_BLOCKS ? 1 << SCALE_BITS : 1;
+	uint64_t offset = interrupts->blocks - range.first;
 	uint32_t task = guest->state.task;
-	uint64_t number = interrupts->blocks;
 
-	for (uint32_t i = range.first; i < range.end; i++)
-		interrupts_note_block(interrupts, number++,
+	for (uint64_t i = range.first + (-interrupts->blocks & (every - 1)); i < range.end;
+	     i += every)
+		interrupts_note_block(interrupts, offset + i,
 				      (struct past_block){ stretch->cycles[i],
 							   plans[stretch->variants[i]].pc, task });
-	interrupts->blocks = number;
+	interrupts->blocks = offset + range.end;
+}
+
+static bool watches_any(const struct guest *guest, const struct stretch *stretch)
+{
+	bool any = false;
+
+	for (uint32_t i = 0; i < stretch->distinct_count; i++)
+		any |= plan_of(guest, stretch->distinct[i])->watched;
+	return any;
 }
 
 /* Goes on for as long as only the stack pointer moves, within what is known of its stack. */
@@ -95,7 +108,9 @@ static uint32_t see_steps(void *self, const struct stretch *stretch, struct step
 {
 	struct guest *guest = self;
 	const struct plan *plans = plan_of(guest, 0);
-	uint32_t at = range.first;
+	uint32_t at = stretch_is_whole(stretch, range) && !watches_any(guest, stretch)
+			      ? range.end
+			      : range.first;
 
 	for (; at < range.end; at++) {
 		const struct plan *plan = &plans[stretch->variants[at]];
@@ -133,6 +148,8 @@ static void see_event(void *self, const struct trace_event *event)
 {
 	struct guest *guest = self;
 
+	if (event->kind == TRACE_CACHE)
+		return;
 	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE)
 		guest->changes.any++;
 	if (!(guest->trackers & GUEST_TASKS))

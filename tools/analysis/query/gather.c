@@ -96,6 +96,8 @@ static void count_addresses(struct gather *gather, const struct stretch *stretch
 	struct tallies *tallies = &gather->tallies;
 	struct bins *bins = &tallies->bins;
 
+	if (!(gather->sorter->traits & BY_ADDRESS))
+		return;
 	if (!gather->uses_bins) {
 		count_at_sites(tallies, stretch, range);
 		return;
@@ -129,31 +131,41 @@ static uint32_t count_each_step(void *self, const struct stretch *stretch, struc
 	return range.end;
 }
 
+/* Counts the runs of a stretch by variant. False if some tally does not hold to its end. */
+static bool count_whole_stretch(struct gather *gather, const struct stretch *stretch)
+{
+	struct tallies *tallies = &gather->tallies;
+
+	tallies->cycle = stretch->cycles[stretch->count - 1];
+	for (uint32_t i = 0; i < stretch->distinct_count; i++)
+		if (!tally_is_current(tallies->variants[stretch->distinct[i]].latest, tallies))
+			return false;
+	for (uint32_t i = 0; gather->follows_blocks && i < stretch->distinct_count; i++)
+		tallies->variants[stretch->distinct[i]].latest->runs +=
+			gather->replay->variants[stretch->distinct[i]].stretch_runs;
+	return true;
+}
+
 /* The usual case: blocks first, and their addresses only when a tally has to be renewed. */
 static uint32_t count_steps(void *self, const struct stretch *stretch, struct step_range range)
 {
 	struct gather *gather = self;
 	struct tallies *tallies = &gather->tallies;
-	const struct variant_note *variants = tallies->variants;
-	struct run_state state;
-	uint64_t era = tallies->era;
-	uint32_t counted = gather->follows_blocks;
+	bool counted;
 
 	take_state(gather);
-	state = tallies->state;
-	for (uint32_t i = range.first; i < range.end; i++) {
-		uint32_t variant = stretch->variants[i];
-		struct tally *tally = variants[variant].latest;
+	counted = stretch_is_whole(stretch, range) && count_whole_stretch(gather, stretch);
+	for (uint32_t i = range.first; !counted && i < range.end; i++) {
+		struct tally *tally = tallies->variants[stretch->variants[i]].latest;
 
-		if (UNLIKELY(!tally || stretch->cycles[i] > tally->last_start ||
-			     tally->era != era || !same_state(tally->state, state))) {
+		tallies->cycle = stretch->cycles[i];
+		if (UNLIKELY(!tally_is_current(tally, tallies))) {
 			count_addresses(gather, stretch, (struct step_range){ range.first, i });
 			range.first = i;
 			tallies->cycle = stretch->cycles[i];
-			tally = tallies_renew(tallies, variant);
-			era = tallies->era;
+			tally = tallies_renew(tallies, stretch->variants[i]);
 		}
-		tally->runs += counted;
+		tally->runs += gather->follows_blocks;
 	}
 	count_addresses(gather, stretch, range);
 	return range.end;
@@ -314,8 +326,7 @@ static bool finish(void *self, struct error *err)
 /* Not if an address can shorten the time for which its tally holds. */
 static bool can_put_off_addresses(const struct sorter *sorter)
 {
-	return sorter->traits & BY_ADDRESS && !(sorter->traits & BY_CONTEXT) &&
-	       !(sorter->plan->keys & KEY_BIT(KEY_CYCLE)) &&
+	return !(sorter->traits & BY_CONTEXT) && !(sorter->plan->keys & KEY_BIT(KEY_CYCLE)) &&
 	       !(sorter->traits & BY_TIME && sorter->scene.request->range);
 }
 

@@ -158,14 +158,18 @@ static bool read_classic(struct query *query, struct source *source, struct erro
 	       sorter_publish(&query->sorter, &query->result.rows, err);
 }
 
-static bool open_histogram(struct query *query)
+static struct histogram *new_histogram(const struct query *query)
 {
 	const struct address_range *range = query->request.range;
 
+	return histogram_create(range ? *range : (struct address_range){ 0, UINT32_MAX },
+				query->request.group_bits);
+}
+
+static bool open_histogram(struct query *query)
+{
 	if (!query->histogram)
-		query->histogram =
-			histogram_create(range ? *range : (struct address_range){ 0, UINT32_MAX },
-					 query->request.group_bits);
+		query->histogram = new_histogram(query);
 	return query->histogram != NULL;
 }
 
@@ -174,23 +178,45 @@ static bool is_by_width(const struct query *query)
 	return query->plan.columns[1].key == KEY_WIDTH;
 }
 
+struct histogram_feed {
+	struct histogram *histogram;
+	bool by_width;
+};
+
 static bool count_run(void *self, const struct access_run *run)
 {
-	const struct query *query = self;
-	uint32_t one_of_three =
-		is_by_width(query) ? run->bits / ACCESS_8 : run->bits & ACCESS_KINDS;
+	const struct histogram_feed *feed = self;
+	uint32_t one_of_three = feed->by_width ? run->bits / ACCESS_8 : run->bits & ACCESS_KINDS;
 
-	return histogram_add(query->histogram, run->addresses, run->count, one_of_three / 2,
+	return histogram_add(feed->histogram, run->addresses, run->count, one_of_three / 2,
 			     run->times);
+}
+
+static bool read_histogram(struct query *query, struct source *source, struct error *err)
+{
+	struct histogram_feed feeds[SCAN_COUNTERS];
+	struct access_counter counters[SCAN_COUNTERS];
+	bool has_room = open_histogram(query), done;
+
+	for (uint32_t i = 0; i < SCAN_COUNTERS; i++) {
+		feeds[i] = (struct histogram_feed){ i ? new_histogram(query) : query->histogram,
+						    is_by_width(query) };
+		counters[i] = (struct access_counter){ count_run, &feeds[i] };
+		has_room &= feeds[i].histogram != NULL;
+	}
+	done = has_room ? scan_accesses(source, counters, err) : fail_no_memory(err);
+	for (uint32_t i = 1; i < SCAN_COUNTERS; i++) {
+		done = done && (histogram_merge(query->histogram, feeds[i].histogram) ||
+				fail_no_memory(err));
+		histogram_destroy(feeds[i].histogram);
+	}
+	return done;
 }
 
 bool query_read(struct query *query, struct source *source, struct error *err)
 {
 	if (query->request.as_histogram && !query->plan.early.count && !query->plan.late.count)
-		return open_histogram(query)
-			       ? scan_accesses(source, (struct access_counter){ count_run, query },
-					       err)
-			       : fail_no_memory(err);
+		return read_histogram(query, source, err);
 	return source->reader ? read_compact(query, source, err) : read_classic(query, source, err);
 }
 
@@ -317,7 +343,7 @@ static bool move_to_histogram(struct query *query, uint32_t row)
 		   : counters[COUNTER_READS]  ? ACCESS_READ
 		   : counters[COUNTER_WRITES] ? ACCESS_WRITE
 					      : ACCESS_FETCH;
-	return count_run(query, &run);
+	return count_run(&(struct histogram_feed){ query->histogram, is_by_width(query) }, &run);
 }
 
 const struct histogram *query_histogram(struct query *query, struct error *err)

@@ -102,9 +102,11 @@ static inline bool same_state(struct run_state a, struct run_state b)
 	return !((a.context ^ b.context) | (a.task ^ b.task) | (a.phase ^ b.phase));
 }
 
-static inline bool tally_is_fresh(const struct tally *tally, const struct tallies *tallies)
+/* NULL is not. */
+static ALWAYS_INLINE bool tally_is_current(const struct tally *tally, const struct tallies *tallies)
 {
-	return tallies->cycle <= tally->last_start && tally->era == tallies->era;
+	return tally && tallies->cycle <= tally->last_start && tally->era == tallies->era &&
+	       same_state(tally->state, tallies->state);
 }
 
 /* For an execution that starts now. */
@@ -112,8 +114,7 @@ static ALWAYS_INLINE struct tally *tallies_current(struct tallies *tallies, uint
 {
 	struct tally *tally = tallies->variants[variant].latest;
 
-	if (LIKELY(tally && same_state(tally->state, tallies->state) &&
-		   tally_is_fresh(tally, tallies)))
+	if (LIKELY(tally_is_current(tally, tallies)))
 		return tally;
 	return tallies_renew(tallies, variant);
 }
