@@ -120,6 +120,11 @@ static void connect_console(struct invocation *sim)
 	}
 }
 
+static bool has_work(const struct invocation *sim)
+{
+	return sim->options.program || gdb_is_wanted(&sim->config, sim->options.server);
+}
+
 static bool build_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
@@ -131,7 +136,7 @@ static bool build_machine(struct invocation *sim)
 	if (!configure_board(&sim->config, options, &sim->err) ||
 	    !results_plan(&sim->results, options, &sim->config, &sim->err))
 		return false;
-	if (!options->program && !gdb_is_wanted(&sim->config, options->server))
+	if (!has_work(sim) && !options->shorthands[SHORT_DUMP_DTB])
 		return fail(&sim->err, "no program to run; see sim --help");
 	sim->image = open_program(options, &sim->err);
 	if (!sim->image)
@@ -224,6 +229,20 @@ static int print_text(struct invocation *sim, const char *text)
 	return output_flush(&sim->console, &sim->err) ? 0 : STATUS_ERROR;
 }
 
+static bool dump_device_tree(struct invocation *sim)
+{
+	return results_check_machine(&sim->results, &sim->options, sim->machine, &sim->err) &&
+	       boot_dump(&sim->machine->boot, &sim->config, &sim->err);
+}
+
+/* Waiting for a FIFO or a client can take until a signal or the time limit. */
+static int failure_status(void)
+{
+	if (requests.stop)
+		return requests.stop == SIGALRM ? STATUS_LIMIT : STATUS_SIGNAL + requests.stop;
+	return STATUS_ERROR;
+}
+
 static int perform(struct invocation *sim, int argc, char **argv)
 {
 	if (!options_parse(&sim->options, argc, argv, &sim->err))
@@ -232,12 +251,13 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return print_text(sim, sim_usage);
 	if (sim->options.action == ACTION_VERSION)
 		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
-	if (build_machine(sim) && connect_findings(sim) && open_server(sim) && start_machine(sim))
+	if (!build_machine(sim))
+		return failure_status();
+	if (!has_work(sim))
+		return dump_device_tree(sim) ? 0 : STATUS_ERROR;
+	if (connect_findings(sim) && open_server(sim) && start_machine(sim))
 		return simulate(sim);
-	/* Opening a FIFO can take until a signal or the time limit. */
-	if (requests.stop)
-		return requests.stop == SIGALRM ? STATUS_LIMIT : STATUS_SIGNAL + requests.stop;
-	return STATUS_ERROR;
+	return failure_status();
 }
 
 int main(int argc, char **argv)

@@ -13,7 +13,7 @@
 
 const char sim_usage[] =
 	"Usage: sim [-f sim.cfg] [options] PROGRAM\n"
-	"Runs an OpenRISC 1000 program (ELF, S-record, Intel HEX or raw binary).\n"
+	"Runs an OpenRISC 1000 program (ELF, COFF, S-record, Intel HEX or raw binary).\n"
 	"\n"
 	"The machine:\n"
 	"  -f, --file=FILE            configuration; without it, a built-in board\n"
@@ -21,7 +21,7 @@ const char sim_usage[] =
 	"  -m, --memory=SIZE          RAM at address 0, such as 8M\n"
 	"      --timing=MODEL         mor1kx, flat or off\n"
 	"      --engine=ENGINE        translator or interpreter\n"
-	"      --image-format=FORMAT  elf, srec, ihex or binary; by default it is detected\n"
+	"      --image-format=FORMAT  elf, coff, srec, ihex or binary; by default detected\n"
 	"      --load-address=ADDR    where a raw binary goes (default 0)\n"
 	"\n"
 	"The host (for the first UART and the first Ethernet MAC):\n"
@@ -36,7 +36,7 @@ const char sim_usage[] =
 	"Linux (each of these gives the kernel a device tree made from the configuration):\n"
 	"      --append=TEXT          its command line\n"
 	"      --initrd=FILE          its initial RAM disk\n"
-	"      --dump-dtb=FILE        also write the tree to a file\n"
+	"      --dump-dtb=FILE        write the tree to a file too; needs no program\n"
 	"      --dtb=auto             only that; --dtb=FILE gives another tree, =none none\n"
 	"\n"
 	"Recording (FILE may be - for standard output):\n"
@@ -298,8 +298,8 @@ static bool read_choice(struct options *options, const struct argument *argument
 		good = choose(argument, engine_names, "translator or interpreter", &choice);
 		options->engine = choice;
 	} else if (argument->code == OPTION_IMAGE_FORMAT) {
-		good = choose(argument, NAMES("auto", "elf", "srec", "ihex", "binary"),
-			      "elf, srec, ihex or binary", &choice);
+		good = choose(argument, NAMES("auto", "elf", "srec", "ihex", "binary", "coff"),
+			      "elf, coff, srec, ihex or binary", &choice);
 		options->image_format = choice;
 	} else {
 		good = choose(argument, NAMES("compact", "classic"), "compact or classic", &choice);

@@ -127,13 +127,10 @@ static bool check_logs(const struct results *results, const struct options *opti
 	       avoids_logs(logs, options->config_path, err);
 }
 
-bool results_check_machine(const struct results *results, const struct options *options,
-			   const struct machine *machine, struct error *err)
+static const char *configured_path(const struct machine *machine, const char *section,
+				   const char *key)
 {
-	for (const struct device *device = machine->devices; device; device = device->next)
-		if (device->channel && !check_channel(results, options, device->channel, err))
-			return false;
-	return check_logs(results, options, machine->logs, err);
+	return section_text(config_section(machine->setup.config, section), key, NULL);
 }
 
 static bool is_written(const struct results *results, const struct machine *machine,
@@ -154,11 +151,45 @@ static bool is_read(const struct options *options, const struct machine *machine
 {
 	bool read = is_same_file(path, options->program) ||
 		    is_same_file(path, options->config_path) ||
-		    is_same_file(path, options->run_paths.replay_input);
+		    is_same_file(path, options->run_paths.replay_input) ||
+		    is_same_file(path, configured_path(machine, "linux", "initrd")) ||
+		    is_same_file(path, configured_path(machine, "linux", "dtb"));
 
 	for (const struct device *device = machine->devices; device; device = device->next)
 		read |= device->channel && channel_reads_file(device->channel, path);
 	return read;
+}
+
+static bool check_configured_files(const struct results *results, const struct options *options,
+				   const struct machine *machine, struct error *err)
+{
+	const struct {
+		const char *path;
+		bool is_output;
+	} files[] = {
+		{ configured_path(machine, "linux", "initrd"), false },
+		{ configured_path(machine, "linux", "dtb"), false },
+		{ configured_path(machine, "linux", "dump_dtb"), true },
+		{ machine->vapi ? configured_path(machine, "VAPI", "vapi_log_file") : NULL, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
+		if (files[i].path &&
+		    (is_written(results, machine, files[i].path) ||
+		     (files[i].is_output && is_read(options, machine, files[i].path))))
+			return fail(err, "%s has another use in this run; choose another name",
+				    files[i].path);
+	return true;
+}
+
+bool results_check_machine(const struct results *results, const struct options *options,
+			   const struct machine *machine, struct error *err)
+{
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel && !check_channel(results, options, device->channel, err))
+			return false;
+	return check_logs(results, options, machine->logs, err) &&
+	       check_configured_files(results, options, machine, err);
 }
 
 bool results_check_scripts_and_log(const struct results *results, const struct options *options,

@@ -116,7 +116,8 @@ static bool find_room(const struct machine *machine, struct extent ram, uint64_t
 	if (*address + size <= ram.end)
 		return true;
 	return fail(err,
-		    "the initrd and the device tree take %" PRIu64 " bytes, but only %" PRIu64
+		    "the initrd and the device tree take at least %" PRIu64
+		    " bytes, but only %" PRIu64
 		    " bytes of RAM follow the program; add more with -m or memory.size",
 		    size, ram.end - min_u64(lowest, ram.end));
 }
@@ -222,15 +223,18 @@ static bool write_tree(const void *content, FILE *out, struct error *err)
 	return true;
 }
 
+bool boot_dump(const struct boot *boot, const struct config *config, struct error *err)
+{
+	const char *path = section_text(config_section(config, "linux"), "dump_dtb", "");
+
+	return !path[0] || replace_file(path, write_tree, &boot->tree, err);
+}
+
 bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err)
 {
-	const struct section *section = config_section(machine->setup.config, "linux");
-
-	if (!boot->tree.size)
-		return true;
-	cpu_set_gpr(machine->cpu, TREE_ARGUMENT, boot->tree_address);
-	return !gives(section, "dump_dtb") ||
-	       replace_file(section_text(section, "dump_dtb", ""), write_tree, &boot->tree, err);
+	if (boot->tree.size)
+		cpu_set_gpr(machine->cpu, TREE_ARGUMENT, boot->tree_address);
+	return boot_dump(boot, machine->setup.config, err);
 }
 
 void boot_free(struct boot *boot)

@@ -18,7 +18,10 @@ extern const struct config_key boot_keys[];
 /* Once the program is loaded and the devices are open. */
 bool boot_load(struct boot *boot, struct machine *machine, struct error *err);
 
-/* Gives the processor the tree's address in r3, and writes the tree to its file if asked to. */
+/* Writes the tree to its file, if the configuration names one. */
+bool boot_dump(const struct boot *boot, const struct config *config, struct error *err);
+
+/* Does that, and gives the processor the tree's address in r3. */
 bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err);
 
 void boot_free(struct boot *boot);

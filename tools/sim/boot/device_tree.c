@@ -77,6 +77,19 @@ static uint32_t base_of(const struct device *device)
 	return section_u32(device->section, "baseaddr");
 }
 
+/* Linux polls the UART for each character of its log, so a slow line would be most of a boot. */
+static const char *fastest_console(uint32_t hertz)
+{
+	enum { CYCLES_PER_BIT = 16 };
+	uint32_t most = hertz / CYCLES_PER_BIT;
+
+	if (most >= 4000000)
+		return "serial0:4000000";
+	if (most >= 921600)
+		return "serial0:921600";
+	return most >= 115200 ? "serial0:115200" : "serial0:9600";
+}
+
 /* The first UART is the console. */
 static void put_console(struct writer *writer, const struct machine *machine)
 {
@@ -97,7 +110,7 @@ static void put_console(struct writer *writer, const struct machine *machine)
 	begin(writer, "chosen");
 	put_text(writer, "bootargs", "earlycon");
 	if (count)
-		put_text(writer, "stdout-path", "serial0:115200");
+		put_text(writer, "stdout-path", fastest_console(writer->hertz));
 	end(writer);
 }
 
