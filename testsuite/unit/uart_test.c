@@ -2,9 +2,12 @@
 #include "testsuite/unit/harness.h"
 
 #include "peripheral/uart.h"
+#include "peripheral/uart/state.h"
+#include "support/vapi/packet.h"
 #include "testsuite/unit/device_bench.h"
+#include "testsuite/unit/seeded.h"
 
-enum { DATA, IER, IIR, FCR = IIR, LCR, MCR, LSR, MSR, SCR };
+enum { IIR = IIR_FCR, FCR = IIR_FCR };
 enum { CHARACTER = 16 * 2 * 10 }; /* cycles, with a divisor of 2 and 8N1 */
 
 static void set_line(struct device_bench *uart, uint32_t divisor, uint32_t lcr)
@@ -188,6 +191,145 @@ static void loopback_drives_the_modem_lines(void **state)
 	assert_int_equal(bench_read(uart, MSR), 0x90);
 }
 
+static void a_break_in_loopback_is_an_error_that_travels_with_its_character(void **state)
+{
+	struct device_bench *uart = *state;
+
+	bench_write(uart, MCR, 0x10);
+	bench_write(uart, IER, 4);
+	send(uart, "a");
+	bench_wait(uart, CHARACTER);
+	bench_write(uart, LCR, 0x43);
+	send(uart, "hidden");
+	bench_wait(uart, 6 * CHARACTER);
+	assert_false(uart->line);
+	assert_int_equal(bench_read(uart, LSR), 0xe1);
+	assert_int_equal(bench_read(uart, DATA), 'a');
+	assert_int_equal(bench_read(uart, IIR), 0xc6);
+	assert_int_equal(bench_read(uart, LSR), 0xf9);
+	assert_false(uart->line);
+	assert_int_equal(bench_read(uart, DATA), 0);
+	assert_int_equal(bench_read(uart, LSR), 0x60);
+}
+
+static void a_peek_gives_what_a_read_would_and_changes_nothing(void **state)
+{
+	struct device_bench *uart = *state;
+	struct seeded random = { 1 };
+
+	bench_type(uart, "some input from the host");
+	for (int i = 0; i < 5000; i++) {
+		uint32_t offset = seeded_below(&random, SCR + 1);
+		struct uart before;
+		uint32_t peeked;
+
+		bench_write(uart, seeded_below(&random, SCR + 1), seeded_below(&random, 256));
+		bench_wait(uart, seeded_below(&random, 100000));
+		memcpy(&before, uart->device, sizeof(before));
+		peeked = uart_type.peek(uart->device, offset, WIDTH_8);
+		assert_memory_equal(&before, uart->device, sizeof(before));
+		assert_int_equal(bench_read(uart, offset), peeked);
+	}
+}
+
+/* The bench's packets go through a queue in place of the server. */
+
+static void remember(void *self, const uint8_t *bytes, size_t size)
+{
+	assert_int_equal(size, VAPI_PACKET_BYTES);
+	*(uint32_t *)self = vapi_decode(bytes).data;
+}
+
+static void attach_bench(struct device_bench *uart, uint32_t *heard)
+{
+	struct error err;
+
+	channel_close(uart->device->channel);
+	uart->device->channel = channel_open_queue(&err);
+	((struct uart *)uart->device)->has_bench = true;
+	channel_observe(uart->device->channel, remember, heard);
+	bench_write(uart, IER, 4);
+}
+
+static void command(struct device_bench *uart, uint32_t data)
+{
+	uint8_t bytes[VAPI_PACKET_BYTES];
+
+	vapi_encode(bytes, (struct vapi_packet){ .data = data });
+	assert_true(channel_inject(uart->device->channel, bytes, sizeof(bytes)));
+	uart_type.take_input(uart->device);
+}
+
+static void a_bench_with_other_settings_causes_errors(void **state)
+{
+	static const struct {
+		uint32_t lcr, setting, character, status;
+	} cases[] = {
+		{ 0x03, 0x01000002, 0x0341, 0x61 }, { 0x03, 0x0300ffff, 0x0341, 0x61 },
+		{ 0x03, 0x0300fffe, 0x0341, 0xe9 }, { 0x03, 0x03000000, 0x0241, 0xe9 },
+		{ 0x1b, 0x03000000, 0x1b41, 0x61 }, { 0x1b, 0x01000003, 0x1b41, 0xed },
+	};
+	struct device_bench *uart = *state;
+	uint32_t heard;
+
+	attach_bench(uart, &heard);
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		bench_write(uart, LCR, cases[i].lcr);
+		command(uart, cases[i].setting);
+		command(uart, cases[i].character);
+		bench_wait(uart, 2 * CHARACTER);
+		assert_int_equal(uart->line, cases[i].status != 0x61);
+		assert_int_equal(bench_read(uart, LSR), cases[i].status);
+		assert_int_equal(bench_read(uart, DATA), 'A');
+	}
+}
+
+static void a_bench_can_break_and_overrun(void **state)
+{
+	struct device_bench *uart = *state;
+	uint32_t heard;
+
+	attach_bench(uart, &heard);
+	command(uart, 0x04010000 + 10);
+	command(uart, 0x04000000);
+	bench_wait(uart, 160 + CHARACTER - 1);
+	assert_false(uart->line);
+	bench_wait(uart, 1);
+	assert_int_equal(bench_read(uart, LSR), 0xf9);
+	for (int i = 0; i < 16; i++)
+		command(uart, 0x0341);
+	bench_wait(uart, 17 * CHARACTER);
+	assert_int_equal(bench_read(uart, LSR), 0x63);
+}
+
+static void a_bench_hears_what_its_own_settings_make_of_the_line(void **state)
+{
+	static const struct {
+		uint32_t setting, lcr, character, heard;
+	} cases[] = {
+		{ 0x02000300, 0x03, 0xc1, 0x003c1 },
+		{ 0x02000200, 0x03, 0xc1, 0x00241 }, /* the eighth bit serves as a stop bit */
+		{ 0x02000200, 0x03, 0x41, 0x20241 },
+		{ 0x02001b00, 0x1b, 0x41, 0x01b41 },
+		{ 0x02000b00, 0x1b, 0x41, 0x10b41 },
+		{ 0x02000300, 0x1b, 0x41, 0x20341 },
+		{ 0x01000001, 0x03, 0x05, 0x20366 }, /* twice as fast, it sees each bit twice */
+	};
+	struct device_bench *uart = *state;
+	uint32_t heard = 0;
+
+	attach_bench(uart, &heard);
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		bench_write(uart, LCR, cases[i].lcr);
+		command(uart, cases[i].setting);
+		bench_write(uart, DATA, cases[i].character);
+		bench_wait(uart, 2 * CHARACTER);
+		assert_int_equal(heard, cases[i].heard);
+	}
+	bench_write(uart, LCR, 0x43);
+	assert_int_equal(heard, 0x4000);
+}
+
 #define uart_test(test) cmocka_unit_test_setup_teardown(test, open_16550, close_uart)
 
 int main(void)
@@ -202,6 +344,11 @@ int main(void)
 		uart_test(input_survives_a_slow_guest_and_its_set_up),
 		uart_test(loopback_feeds_the_receiver_and_can_overrun_it),
 		uart_test(loopback_drives_the_modem_lines),
+		uart_test(a_break_in_loopback_is_an_error_that_travels_with_its_character),
+		uart_test(a_peek_gives_what_a_read_would_and_changes_nothing),
+		uart_test(a_bench_with_other_settings_causes_errors),
+		uart_test(a_bench_can_break_and_overrun),
+		uart_test(a_bench_hears_what_its_own_settings_make_of_the_line),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
