@@ -143,6 +143,7 @@ void access_snooped(void *self, uint32_t address, size_t size)
 	struct cpu *cpu = self;
 
 	touch_outside(cpu);
+	tell_follower(cpu, NEWS_WRITE, address, (uint32_t)size);
 	if (cpu->log.written)
 		cpu->log.written(cpu->log.self, address, size);
 	if (address < cpu->reservation + 4ULL && cpu->reservation < address + size)

@@ -12,6 +12,7 @@
 #include "cpu/counters.h"
 #include "cpu/cpu.h"
 #include "cpu/debug_unit.h"
+#include "cpu/follower.h"
 #include "cpu/handlers.h"
 #include "cpu/idle.h"
 #include "cpu/interrupts.h"
@@ -77,6 +78,7 @@ struct cpu {
 	struct counters counters;
 	struct debug_unit debug_unit;
 	struct step_log log;
+	struct cpu_follower follower;
 	struct cpu_monitor monitor;
 	uint64_t monitored_from; /* a cycle, or NEVER */
 	bool monitor_skips_idle;
@@ -128,6 +130,13 @@ static inline void record_event(struct cpu *cpu, const struct trace_event *event
 {
 	if (cpu->recorder)
 		recorder_event(cpu->recorder, event);
+}
+
+static inline void tell_follower(struct cpu *cpu, enum cpu_news news, uint32_t first,
+				 uint32_t second)
+{
+	if (UNLIKELY(cpu->follower.tell))
+		cpu->follower.tell(cpu->follower.self, news, first, second);
 }
 
 #endif

@@ -165,7 +165,8 @@ bool idle_is_settled(const struct cpu *cpu)
 
 static bool every_insn_is_observed(const struct cpu *cpu)
 {
-	return cpu->recorder || cpu->tracing || cpu->counters.counting || cpu->bpb.config.enabled ||
+	return (cpu->recorder && recorder_writes_files(cpu->recorder)) || cpu->tracing ||
+	       cpu->counters.counting || cpu->bpb.config.enabled ||
 	       (cpu->clock->now >= cpu->monitored_from && !cpu->monitor_skips_idle);
 }
 

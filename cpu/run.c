@@ -68,7 +68,7 @@ static void relieve_crowding(struct cpu *cpu)
 /* Each leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
 static void run_quickly(struct cpu *cpu, uint64_t budget)
 {
-	if (cpu->tracing || cpu->counters.counting)
+	if (cpu->tracing || cpu->follower.steps || cpu->counters.counting)
 		return;
 	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
 		interpret(cpu, budget - 1);

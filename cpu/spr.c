@@ -150,7 +150,7 @@ static void write_mmu_register(struct cpu *cpu, struct mmu *mmu, uint32_t index,
 		record_event(cpu, &(struct trace_event){ TRACE_SPACE, { mmu->control } });
 }
 
-/* The cache groups are absent: caches hold no data, so their registers concern timing alone. */
+/* The caches are the timing model's, which sees the writes to their registers for itself. */
 void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 {
 	switch (number >> SPR_GROUP_SHIFT) {
@@ -162,6 +162,10 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 		break;
 	case GROUP_IMMU:
 		write_mmu_register(cpu, &cpu->immu, number & SPR_INDEX_MASK, value);
+		break;
+	case GROUP_DCACHE:
+	case GROUP_ICACHE:
+		tell_follower(cpu, NEWS_CACHE, number, value);
 		break;
 	case GROUP_MAC:
 		if (cpu->config.without_mac)

@@ -211,4 +211,6 @@ void cpu_step(struct cpu *cpu)
 		report(cpu, &attempt, monitored);
 	if (UNLIKELY(cpu->debug_unit.active))
 		debug_unit_finish(cpu, &attempt);
+	if (UNLIKELY(cpu->follower.steps))
+		tell_follower(cpu, NEWS_STEP, 0, 0);
 }

@@ -17,7 +17,8 @@ struct taps {
 	uint32_t count;
 	uint32_t stack_pointer; /* at the last exception or l.rfe */
 	bool fired; /* by translated code, for the block that cpu_step is about to start */
-	uint32_t slots[TAP_SLOTS]; /* an address with its enum tap_bits, or 0 */
+	uint32_t slots[TAP_SLOTS];   /* an address with its enum tap_bits, or 0 */
+	uint8_t recorded[TAP_SLOTS]; /* those of the bits that are not for the follower alone */
 };
 
 struct cpu;

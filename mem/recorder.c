@@ -24,6 +24,10 @@ struct recorder {
 	bool muted;
 	atomic_bool failed, out_of_memory;
 
+	struct trace_follower follower;
+	const uint32_t *followed; /* how far it has seen the window's buffer */
+	struct bytes followed_definitions;
+
 	pthread_mutex_t lock; /* guards the members up to `totals` */
 	pthread_cond_t work_added, work_done;
 	uint64_t filled, written; /* buffers so far */
@@ -34,7 +38,7 @@ struct recorder {
 
 	pthread_t thread; /* owns the rest while it runs */
 	struct recording_context context;
-	struct outputs *outputs;
+	struct outputs *outputs; /* NULL, with no thread, if there are no files */
 	struct bytes definitions;
 };
 
@@ -112,11 +116,44 @@ static void open_window(struct recorder *recorder)
 {
 	recorder->window.cursor = buffer_at(recorder, recorder->filled);
 	recorder->window.end = recorder->window.cursor + BUFFER_WORDS - RAW_SLACK_WORDS;
+	recorder->followed = recorder->window.cursor;
+}
+
+void recorder_follow(struct recorder *recorder, struct trace_follower follower)
+{
+	recorder->follower = follower;
+}
+
+/* Only this thread changes the tags, so it may read them without the lock. */
+void recorder_catch_up(struct recorder *recorder)
+{
+	struct bytes *definitions = &recorder->followed_definitions;
+	struct raw_trace trace = { recorder->followed, recorder->window.cursor, NULL,
+				   recorder->tags.variants.count + 1 };
+
+	if (!recorder->follower.follow || recorder->muted || trace.start == trace.end)
+		return;
+	recorder->followed = trace.end;
+	if (!tags_export(&recorder->tags, definitions))
+		run_out_of_memory(recorder);
+	trace.definitions = (const void *)definitions->data;
+	if (!recorder->out_of_memory)
+		recorder->follower.follow(recorder->follower.self, &trace);
+}
+
+bool recorder_writes_files(const struct recorder *recorder)
+{
+	return recorder->outputs != NULL;
 }
 
 /* If more than `backlog` buffers then wait, sleeps until half as many do. */
 static void hand_over(struct recorder *recorder, uint64_t backlog)
 {
+	recorder_catch_up(recorder);
+	if (!recorder->outputs) {
+		open_window(recorder);
+		return;
+	}
 	if (recorder->muted)
 		open_window(recorder);
 	recorder->lengths[recorder->filled % BUFFER_COUNT] =
@@ -152,6 +189,7 @@ static void destroy(struct recorder *recorder)
 	pthread_cond_destroy(&recorder->work_done);
 	tags_clear(&recorder->tags);
 	bytes_free(&recorder->definitions);
+	bytes_free(&recorder->followed_definitions);
 	free(recorder->buffers);
 	free(recorder);
 }
@@ -175,15 +213,26 @@ struct recorder *recorder_open(const struct recording_target *targets, size_t ta
 		.work_added = PTHREAD_COND_INITIALIZER,
 		.work_done = PTHREAD_COND_INITIALIZER,
 		.context = *context,
-		.outputs = outputs_open(targets, target_count, err),
+		.outputs = target_count ? outputs_open(targets, target_count, err) : NULL,
 	};
 	open_window(recorder);
-	if (recorder->outputs && start_thread(recorder, err))
+	if (!target_count || (recorder->outputs && start_thread(recorder, err)))
 		return recorder;
 	if (recorder->outputs)
 		outputs_close(recorder->outputs, &ignored);
 	destroy(recorder);
 	return NULL;
+}
+
+static bool close_files(struct recorder *recorder, const struct totals *totals, struct error *err)
+{
+	pthread_mutex_lock(&recorder->lock);
+	recorder->totals = totals;
+	recorder->closing = true;
+	pthread_cond_signal(&recorder->work_added);
+	pthread_mutex_unlock(&recorder->lock);
+	pthread_join(recorder->thread, NULL);
+	return outputs_close(recorder->outputs, err);
 }
 
 bool recorder_close(struct recorder *recorder, const struct totals *totals, struct error *err)
@@ -193,13 +242,7 @@ bool recorder_close(struct recorder *recorder, const struct totals *totals, stru
 	if (!recorder)
 		return true;
 	hand_over(recorder, BUFFER_COUNT);
-	pthread_mutex_lock(&recorder->lock);
-	recorder->totals = totals;
-	recorder->closing = true;
-	pthread_cond_signal(&recorder->work_added);
-	pthread_mutex_unlock(&recorder->lock);
-	pthread_join(recorder->thread, NULL);
-	complete = outputs_close(recorder->outputs, err);
+	complete = !recorder->outputs || close_files(recorder, totals, err);
 	if (complete && recorder->out_of_memory)
 		complete = fail(err, "out of memory while recording");
 	destroy(recorder);
@@ -245,6 +288,9 @@ void recorder_forget(struct recorder *recorder)
 	tags_clear(&recorder->tags);
 	recorder->tags_dropped = true;
 	pthread_mutex_unlock(&recorder->lock);
+	recorder->followed_definitions.size = 0;
+	if (recorder->follower.follow)
+		recorder->follower.tags_dropped(recorder->follower.self);
 }
 
 void recorder_event(struct recorder *recorder, const struct trace_event *event)

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/recording/raw.h"
 #include "support/recording/trace.h"
 
 struct recorder;
@@ -49,5 +50,20 @@ void recorder_set_muted(struct recorder *recorder, bool muted);
 
 /* After a failed write or allocation all of the above still work, and discard the trace. */
 bool recorder_failed(const struct recorder *recorder);
+
+/* Sees all of the raw trace, on the engine's thread, before the files do. */
+struct trace_follower {
+	void (*follow)(void *self, const struct raw_trace *trace); /* NULL for no follower */
+	void (*tags_dropped)(void *self);
+	void *self;
+};
+
+void recorder_follow(struct recorder *recorder, struct trace_follower follower);
+
+/* Shows the follower what it has not seen yet. Leaves the window alone. */
+void recorder_catch_up(struct recorder *recorder);
+
+/* False if the trace is for the follower alone. */
+bool recorder_writes_files(const struct recorder *recorder);
 
 #endif

@@ -1,6 +1,8 @@
 #include "peripheral/device.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "peripheral/ata.h"
@@ -159,4 +161,18 @@ void device_complain(struct device *device, const char *message)
 		report_warning(&device->wiring.reporter, "%s: %s: %s", device->section->origin,
 			       device->type->section.name, message);
 	device->has_complained = true;
+}
+
+void device_misuse(const struct device *device, struct misuse misuse, const char *format, ...)
+{
+	struct error what;
+	va_list arguments;
+
+	if (!device->wiring.misused)
+		return;
+	va_start(arguments, format);
+	vsnprintf(what.message, sizeof(what.message), format, arguments);
+	va_end(arguments);
+	misuse.what = what.message;
+	device->wiring.misused(device->wiring.self, device, &misuse);
 }

@@ -91,6 +91,16 @@ struct device_type {
 /* Every kind of device, then NULL. */
 extern const struct device_type *const device_types[];
 
+/* A mistake of the guest's, which --check reports. */
+struct misuse {
+	enum { MISUSE_DIVISOR, MISUSE_BAUD_RATE, MISUSE_OVERRUN, MISUSE_WIDTH, MISUSE_OTHER } kind;
+	uint32_t offset;	   /* of the register concerned */
+	const char *register_name; /* if not the usual one for that offset; else NULL */
+	const char *what;
+};
+
+struct device;
+
 struct device_wiring {
 	struct bus *bus;
 	struct clock *clock;
@@ -101,6 +111,8 @@ struct device_wiring {
 	struct vapi *vapi; /* NULL unless section VAPI is enabled */
 	/* A device's `raised` has changed. Several may share one line. */
 	void (*line_changed)(void *self, uint32_t line);
+	/* NULL unless the run is checked. */
+	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
 	void *self;
 };
 
@@ -148,5 +160,9 @@ bool device_open_vapi(struct device *device, const char *key, uint32_t count, st
 
 /* Tells the user of a mistake in the guest or its input, the first time only. */
 void device_complain(struct device *device, const char *message);
+
+/* Fills in `what`. The model must go on in the same way whether the run is checked or not. */
+void device_misuse(const struct device *device, struct misuse misuse, const char *format, ...)
+	PRINTF_LIKE(3);
 
 #endif

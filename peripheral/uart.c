@@ -198,6 +198,7 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
 		uart->registers[i] = (uint8_t)uart_registers[i].initial;
 	uart->has_fifo = uart->fifo_enabled = section_flag(section, "16550");
+	uart->baud = section_u32(section, "baud");
 	uart_line_open(uart);
 	if (!device_open_vapi(device, "vapi_id", 1, err))
 		return false;
@@ -223,6 +224,7 @@ static const struct config_key uart_keys[] = {
 	{ TEXT_KEY("channel") },
 	{ FLAG_KEY("copy_output", 0) },
 	{ FLAG_KEY("16550", 0) },
+	{ NUMBER_KEY("baud", 0, 0, UINT32_MAX) },
 	{ NUMBER_KEY("vapi_id", 0, 0, UINT32_MAX) },
 	{ TEXT_KEY("rxfile") },
 	{ TEXT_KEY("txfile") },
@@ -237,6 +239,8 @@ static const struct field uart_saved[] = {
 	FLAG_FIELD(struct uart, timed_out),
 	FLAG_FIELD(struct uart, transmit_pending),
 	FIELD(struct uart, reads_before_listening),
+	FIELD(struct uart, full_since),
+	FLAG_FIELD(struct uart, has_been_read),
 	FIELD(struct uart, shifting),
 	BOUNDED_FIELD(struct uart, received.count, FIFO_DEPTH),
 	ARRAY_FIELD(struct uart, received.entries),

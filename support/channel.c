@@ -180,6 +180,11 @@ const uint8_t *channel_peek(struct channel *channel, size_t size)
 	return channel->received + channel->start;
 }
 
+size_t channel_buffered(const struct channel *channel)
+{
+	return channel->end - channel->start;
+}
+
 void channel_consume(struct channel *channel, size_t size)
 {
 	assert(size <= channel->end - channel->start);

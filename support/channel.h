@@ -87,6 +87,8 @@ const struct output *channel_output(const struct channel *channel); /* or NULL *
  * come. After a NULL the host is not asked again until channel_retry.
  */
 const uint8_t *channel_peek(struct channel *channel, size_t size);
+size_t
+channel_buffered(const struct channel *channel); /* what a peek could give without the host */
 void channel_consume(struct channel *channel, size_t size);
 void channel_retry(struct channel *channel);
 

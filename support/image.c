@@ -14,6 +14,7 @@
 #include "support/image/lines.h"
 #include "support/image/linkage.h"
 #include "support/image/sections.h"
+#include "support/image/signatures.h"
 #include "support/image/symbols.h"
 #include "support/image/types.h"
 #include "support/intern.h"
@@ -287,4 +288,10 @@ bool image_frame_rules(struct image *image, uint32_t address, struct frame_rules
 bool image_linkage(struct image *image, struct linkage *linkage)
 {
 	return !image->elf || linkage_read(image->elf, linkage);
+}
+
+void image_signatures(struct image *image, struct bytes *signatures)
+{
+	if (image->elf)
+		signatures_read(image->elf, signatures);
 }

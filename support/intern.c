@@ -107,6 +107,13 @@ uint32_t intern(struct intern_table *table, const void *data, size_t size)
 	return table->count - 1;
 }
 
+uint32_t intern_find(const struct intern_table *table, const void *data, size_t size)
+{
+	if (!table->count)
+		return INTERN_FAILED;
+	return find_slot(table, hash_bytes(data, size), data, size)->number_plus_one - 1;
+}
+
 const void *intern_data(const struct intern_table *table, uint32_t number)
 {
 	return table->entries[number]->data;

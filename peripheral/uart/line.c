@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "peripheral/uart/far_end.h"
+#include "peripheral/uart/misuse.h"
 
 enum { TIMEOUT_CHARACTERS = 4 };
 
@@ -135,6 +136,7 @@ static void receive(struct uart *uart, uint16_t entry)
 {
 	if (is_full(uart, &uart->received)) {
 		uart->registers[LSR] |= LSR_OVERRUN;
+		uart_report_overrun(uart);
 		/* A full FIFO keeps what it has; a lone holding register is overwritten. */
 		if (uart->fifo_enabled)
 			return;
@@ -146,8 +148,32 @@ static void receive(struct uart *uart, uint16_t entry)
 		uart_restart_timeout(uart);
 }
 
+/* Input that waits for the guest to start reading is not held against it. */
+static void note_waiting_input(struct uart *uart)
+{
+	bool expected = uart->has_been_read || uart->registers[IER] & IER_RECEIVE;
+	bool waits = expected && is_full(uart, &uart->received) &&
+		     channel_buffered(uart->dev.channel) > uart->received.count;
+
+	uart->full_since = waits ? uart->dev.wiring.clock->now : 0;
+}
+
+static void check_reading(struct uart *uart)
+{
+	uint64_t waited = uart->dev.wiring.clock->now - uart->full_since;
+
+	uart_check_rate(uart);
+	if (uart->full_since && is_full(uart, &uart->received) && uart_divisor(uart) &&
+	    waited > character_cycles(uart))
+		uart_report_late_read(uart, waited, character_cycles(uart));
+	uart->full_since = 0;
+	uart->has_been_read = true;
+}
+
 void uart_take_received(struct uart *uart)
 {
+	if (uart->received.count)
+		check_reading(uart);
 	if (uart->received.count && fifo_pop(&uart->received) & FROM_HOST &&
 	    channel_peek(uart->dev.channel, 1))
 		channel_consume(uart->dev.channel, 1);
@@ -165,6 +191,8 @@ static void arrive(void *self)
 		receive(uart, FROM_HOST | cut_to_length(uart->registers[LCR], *byte));
 	else if (uart->has_bench && is_listening(uart) && far_end_complete(uart, &entry))
 		receive(uart, entry);
+	if (byte)
+		note_waiting_input(uart);
 	uart_update(uart);
 }
 
@@ -223,6 +251,7 @@ static void finish_character_early(struct uart *uart)
 
 void uart_transmit(struct uart *uart, uint8_t character)
 {
+	uart_check_rate(uart);
 	if (is_full(uart, &uart->to_send)) {
 		device_complain(&uart->dev, "the guest wrote to a full transmitter; hardware would "
 					    "lose characters, which Orrery sends early instead");

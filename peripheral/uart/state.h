@@ -66,6 +66,7 @@ struct far_end {
 struct uart {
 	struct device dev;
 	bool has_fifo, has_bench;
+	uint32_t baud; /* that the other end expects, or 0 */
 
 	bool fifo_enabled;
 	uint8_t registers[REGISTER_COUNT]; /* IER, LCR, MCR, MSR, SCR, and LSR's error bits */
@@ -73,6 +74,8 @@ struct uart {
 	uint32_t trigger_level;
 	bool timed_out, transmit_pending;
 	uint32_t reads_before_listening;
+	uint64_t full_since; /* when the receiver filled up with the host's input waiting, or 0 */
+	bool has_been_read;
 	uint8_t shifting;
 	struct fifo received, to_send;
 	struct event sent, arrived, timeout;

@@ -149,3 +149,15 @@ bool allocators_find(struct bytes *list, const struct config *config, struct ima
 						 .pointer_argument = at->pointer });
 	return !list->failed || fail_no_memory(err);
 }
+
+bool allocator_is_standard(struct image *image, uint32_t address)
+{
+	size_t count;
+	const struct symbol *symbols = image_symbols(image, &count);
+
+	for (const struct symbol *symbol = symbols; count--; symbol++)
+		for (size_t i = 0; symbol->address == address && i < ARRAY_LENGTH(library); i++)
+			if (is_called(symbol, library[i].name))
+				return true;
+	return false;
+}

@@ -13,4 +13,7 @@ extern const struct config_key allocator_keys[];
 bool allocators_find(struct bytes *list, const struct config *config, struct image *image,
 		     struct error *err);
 
+/* Whether the function has the name of one of the C library's allocators. */
+bool allocator_is_standard(struct image *image, uint32_t address);
+
 #endif

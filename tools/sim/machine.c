@@ -8,6 +8,7 @@
 #include "mem/tracking.h"
 #include "support/vapi/server.h"
 #include "tools/sim/allocators.h"
+#include "tools/sim/check/check.h"
 #include "tools/sim/diagnosis/device_log.h"
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/logs/logs.h"
@@ -58,6 +59,13 @@ void machine_drive_line(struct machine *machine, uint32_t line, bool raised)
 	on_line_changed(machine, line);
 }
 
+static void on_misused(void *self, const struct device *device, const struct misuse *misuse)
+{
+	const struct machine *machine = self;
+
+	checker_see_misuse(machine->checker, device, misuse);
+}
+
 static const struct device_type *enabled_device_type(const struct section *section)
 {
 	for (const struct device_type *const *type = device_types; *type; type++)
@@ -78,6 +86,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.reporter = config->reporter,
 		.vapi = machine->vapi,
 		.line_changed = on_line_changed,
+		.misused = machine->setup.checks ? on_misused : NULL,
 		.self = machine,
 	};
 	struct device **link = &machine->devices;
@@ -274,6 +283,13 @@ static bool open_recorder(struct machine *machine, const struct recording_target
 	return machine->recorder != NULL;
 }
 
+static bool start_checks(struct machine *machine, struct error *err)
+{
+	if (machine->setup.checks)
+		machine->checker = checker_create(machine, machine->setup.checks, err);
+	return machine->checker || !machine->setup.checks;
+}
+
 bool machine_start(struct machine *machine, const struct recording_target *targets,
 		   size_t target_count, struct error *err)
 {
@@ -289,7 +305,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 
 	if (machine->vapi && !vapi_start(machine->vapi, err))
 		return false;
-	if (target_count && !open_recorder(machine, targets, target_count, err))
+	if ((target_count || machine->setup.checks) &&
+	    !open_recorder(machine, targets, target_count, err))
 		return false;
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel && !channel_start(device->channel, err))
@@ -303,7 +320,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		cpu_tap_function(machine->cpu, machine->recording_context.allocators[i].address);
 	if (machine->cpu)
 		logs_connect(machine->logs);
-	return machine->cpu && boot_start(&machine->boot, machine, err);
+	return machine->cpu && start_checks(machine, err) &&
+	       boot_start(&machine->boot, machine, err);
 }
 
 bool machine_reload(struct machine *machine, struct error *err)
@@ -459,6 +477,7 @@ void machine_destroy(struct machine *machine)
 
 	if (!machine)
 		return;
+	checker_destroy(machine->checker);
 	if (machine->cpu)
 		cpu_destroy(machine->cpu);
 	recorder_close(machine->recorder, NULL, &ignored);

@@ -24,6 +24,7 @@ struct machine_setup {
 	struct console console;
 	bool quiet; /* l.nop 1 prints nothing */
 	bool report_memory_errors;
+	finding_set checks; /* of --check */
 	struct trace_style trace_style;
 };
 
@@ -38,6 +39,7 @@ struct machine {
 	struct vapi *vapi;   /* or NULL */
 	struct boot boot;
 	struct findings findings;
+	struct checker *checker; /* or NULL */
 	/* Any may be NULL. They belong to whoever runs the machine. */
 	struct diagnosis *diagnosis;
 	struct script *script;

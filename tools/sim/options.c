@@ -52,6 +52,9 @@ const char sim_usage[] =
 	"      --report-memory-errors print accesses to unmapped addresses\n"
 	"\n"
 	"Finding bugs (hangs are always explained):\n"
+	"      --check[=NAME,...]     check memory, caches and devices: all, or some of\n"
+	"                             stack, uninitialised, data, bss, null, flash, code,\n"
+	"                             heap, cache, uart, device (see checks.md)\n"
 	"      --suppress=NAME[,NAME][:PATTERN]  drop these findings; with a pattern, only\n"
 	"                             for a matching function, file or object\n"
 	"      --log-devices[=FILE]   a line for each device access: cycle, PC, register and\n"
@@ -286,6 +289,17 @@ static bool read_shorthand(struct options *options, const struct argument *argum
 	return true;
 }
 
+static bool read_checks(const struct argument *argument, finding_set *checks)
+{
+	finding_set all = findings_of_group(FINDINGS_CHECK);
+	finding_set named = all;
+
+	if (argument->value[0] && !findings_parse_set(argument->value, all, &named, argument->err))
+		return false;
+	*checks |= named;
+	return true;
+}
+
 static bool read_choice(struct options *options, const struct argument *argument)
 {
 	uint32_t choice;
@@ -350,6 +364,8 @@ static bool apply(struct options *options, const struct argument *argument)
 			argument->code == OPTION_SCRIPT ? NULL : argument->name, argument->value
 		};
 		return true;
+	case OPTION_CHECK:
+		return read_checks(argument, &options->checks);
 	case OPTION_SUPPRESS:
 		options->suppressions[options->suppression_count++] = argument->value;
 		return true;
@@ -389,7 +405,6 @@ static bool apply(struct options *options, const struct argument *argument)
 		return read_count(argument, &options->limits.instructions);
 	case OPTION_TIMEOUT:
 		return read_seconds(argument, &options->limits.seconds);
-	case OPTION_CHECK:
 	case 'i':
 		return fail(argument->err, "--%s is not available yet", argument->name);
 	default:

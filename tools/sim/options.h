@@ -40,6 +40,7 @@ struct options {
 	bool no_server;
 	const char *run_option; /* the name of one that steers the run, not the machine */
 	struct limits limits;
+	finding_set checks;
 	const char **suppressions;
 	size_t suppression_count;
 	struct script_part *script_parts;

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cpu/spr.h"
+#include "tools/sim/check/check.h"
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/progress.h"
 #include "tools/sim/script/script.h"
@@ -221,6 +222,8 @@ static enum ending advance(struct run *run)
 	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
 		cpu_set_tracing(machine->cpu, !cpu_is_tracing(machine->cpu));
 	slice = run_slice(run);
+	if (!checker_catch_up(machine->checker))
+		slice.stop = CPU_OUT_OF_MEMORY;
 	run->stop = slice.stop;
 	if (machine->hooks.exited)
 		return END_EXIT;

@@ -1,5 +1,6 @@
 /* A run from its start to its end, and what a user can do to the machine in between. */
 #include "cpu/state.h"
+#include "tools/sim/check/check.h"
 #include "tools/sim/debug/internal.h"
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/progress.h"
@@ -206,10 +207,12 @@ static enum ending hand_over(struct debugger *debugger, const struct front *fron
 	history_follow(&debugger->history, debugger->run.stop);
 	machine->findings.observe = on_finding;
 	machine->findings.observer = debugger;
+	checker_keep_pace(machine->checker, true);
 	if (!front->drive(front->self, debugger, &err)) {
 		*explanation = err;
 		debugger->reached = END_ERROR;
 	}
+	checker_keep_pace(machine->checker, false);
 	ending = leave(debugger);
 	machine->findings.observe = NULL;
 	return ending;

@@ -1,0 +1,31 @@
+/* The rough types of functions from DWARF, as far as they tell an allocator from the rest. */
+#ifndef SUPPORT_IMAGE_SIGNATURES_H
+#define SUPPORT_IMAGE_SIGNATURES_H
+
+#include "support/image.h"
+#include "support/recording/bytes.h"
+
+struct Elf;
+
+enum value_class {
+	CLASS_NOTHING,
+	CLASS_VOID_POINTER,
+	CLASS_OTHER_POINTER,
+	CLASS_SIZE, /* a size_t, or an integer that is named like a size */
+	CLASS_OTHER,
+};
+
+enum { SIGNATURE_PARAMETERS = 3 };
+
+struct signature {
+	uint32_t address;
+	enum value_class result;
+	uint32_t parameter_count;
+	enum value_class parameters[SIGNATURE_PARAMETERS];
+};
+
+/* Both append those of the functions that have few parameters and are nowhere inlined. */
+void signatures_read(struct Elf *elf, struct bytes *signatures);
+void image_signatures(struct image *image, struct bytes *signatures);
+
+#endif

@@ -1,0 +1,171 @@
+/* The checker's inner loop, which decides the speed of --check. */
+#include "tools/sim/check/checker.h"
+
+/* For the usual loop, and for the one that also serves the MMU and allocators. */
+enum pace { PLAIN, GENERAL };
+
+enum { EVERY_BYTE = 0x01010101 };
+
+/* An allocator may touch all of its heap, and what it copies there needs no value. */
+static bool pass_for_allocator(uint8_t *word, uint32_t needs)
+{
+	uint32_t states = load_le32(word);
+	uint32_t bytes = (needs & EVERY_BYTE) * 0xff;
+	uint8_t state = word[__builtin_ctz(needs) / 8];
+
+	if (!is_off_heap(state))
+		return !(needs & SHADOW_WRITABLE * EVERY_BYTE) &&
+		       lack_of(state) >= LACK_NEW_BLOCK && state & SHADOW_WRITABLE;
+	if ((states ^ state * (uint32_t)EVERY_BYTE) & bytes & SHADOW_GUARD * (uint32_t)EVERY_BYTE)
+		return false;
+	if (needs & SHADOW_WRITABLE * EVERY_BYTE)
+		store_le32(word, states | (bytes & LACK_RESERVED * EVERY_BYTE));
+	return true;
+}
+
+/* If it fails part way, what it has done can be done again without harm. */
+static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow,
+					const struct summary *summary, const uint32_t *raw,
+					enum pace pace)
+{
+	bool in_allocator = pace == GENERAL && checker->concerns & CONCERN_ALLOCATOR;
+
+	for (size_t i = 1; i < tag_length(*raw); i++) {
+		uint32_t address = raw[i];
+
+		if (pace == GENERAL && summary->heeds & CONCERN_PAGING)
+			address += checker->page_offsets[address >> PAGE_BITS];
+
+		uint8_t *word = shadow + (address & ~3U);
+		uint32_t needs = summary->needs[i - 1] << (address * 8 & 31);
+		uint32_t states = load_le32(word);
+		uint32_t missing = needs & ~states;
+
+		if (in_allocator && summary->needs[i - 1] & SHADOW_WRITABLE)
+			heap_see_store(&checker->heap, address);
+		if (LIKELY(!missing))
+			continue;
+		if (needs & SHADOW_WRITABLE * EVERY_BYTE &&
+		    !(missing & SHADOW_WRITABLE * EVERY_BYTE))
+			store_le32(word, states | needs);
+		else if (!in_allocator || !pass_for_allocator(word, needs))
+			return false;
+	}
+	return true;
+}
+
+static ALWAYS_INLINE bool stays_in_known_stack(const struct stacks *stacks,
+					       const struct summary *summary)
+{
+	const struct stack *stack = stacks->current;
+
+	return stacks->sp + (uint32_t)summary->lowest >= stack->low && stack->top != stack->last;
+}
+
+static ALWAYS_INLINE void apply_to_stack(struct stacks *stacks, uint8_t *shadow,
+					 const struct summary *summary)
+{
+	struct stack *stack = stacks->current;
+
+	stack_touch(stack, stacks->sp + (uint32_t)summary->lowest);
+	stacks->sp += (uint32_t)summary->move;
+	if (summary->jump.kind == JUMP_CALL)
+		stack_push_call(stack, summary->jump.pc, stacks->sp);
+	else if (summary->jump.kind == JUMP_RETURN)
+		stack_return(stack, shadow, stacks->sp);
+}
+
+/* Returns the place of the first block that needs more, or of an event, or the end. */
+static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
+						 const uint32_t *end, enum pace pace)
+{
+	const struct summary *const *by_tag = checker->summaries.by_tag;
+	const struct summary *last = NULL;
+	uint8_t *shadow = checker->shadow.bytes;
+	uint64_t served = pace == GENERAL ? CONCERN_ALLOCATOR | CONCERN_PAGING : 0;
+	uint64_t concerns = checker->concerns & ~served;
+
+	for (; raw < end; raw += tag_length(*raw)) {
+		const struct summary *summary = by_tag[tag_index(*raw)];
+
+		if (UNLIKELY(concerns & summary->heeds) ||
+		    (summary->uses_stack && !stays_in_known_stack(&checker->stacks, summary)) ||
+		    !pass_accesses(checker, shadow, summary, raw, pace))
+			break;
+		if (summary->uses_stack)
+			apply_to_stack(&checker->stacks, shadow, summary);
+		concerns &= summary->leaves;
+		last = summary;
+	}
+	checker->concerns &= concerns | served;
+	if (last) {
+		checker->last_pc = last->last_pc;
+		checker->flags = last->heeds & CONCERN_PAGING ? BLOCK_DMMU : 0;
+	}
+	return raw;
+}
+
+static __attribute__((noinline)) const uint32_t *
+pass_plain_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	return pass_blocks(checker, raw, end, PLAIN);
+}
+
+static __attribute__((noinline)) const uint32_t *
+pass_any_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	return pass_blocks(checker, raw, end, GENERAL);
+}
+
+static void follow_event(struct checker *checker, const uint32_t *raw)
+{
+	struct trace_event event;
+
+	memcpy(&event, raw + 1, sizeof(event));
+	if (event.kind == TRACE_MAP)
+		checker->page_offsets[event.values[0] >> PAGE_BITS] =
+			event.values[1] - event.values[0];
+}
+
+static void follow_block(struct checker *checker, const struct raw_trace *trace,
+			 const uint32_t *raw)
+{
+	uint32_t index = tag_index(*raw);
+	const struct trace_block *block = &trace->definitions[index];
+	const struct summary *summary = checker->summaries.by_tag[index];
+	uint32_t first = checker->checked_in_block;
+
+	if (summary == &unknown_summary) {
+		summary = summaries_admit(&checker->summaries, index, block);
+		if (!summary) {
+			checker->out_of_memory = true;
+			return;
+		}
+		code_check_block(checker, block, first);
+	}
+	checker->checked_in_block = 0;
+	check_instructions(checker, block, summary->insns, raw + 1, first);
+}
+
+void follow_trace(struct checker *checker, const struct raw_trace *trace)
+{
+	const uint32_t *raw = trace->start;
+
+	if (!summaries_reserve(&checker->summaries, trace->definition_count))
+		checker->out_of_memory = true;
+	while (raw < trace->end && !checker->out_of_memory) {
+		if (checker->checked_in_block)
+			; /* The next block is partly done. */
+		else if (checker->concerns & CONCERN_ALLOCATOR || checker->flags & BLOCK_DMMU)
+			raw = pass_any_blocks(checker, raw, trace->end);
+		else
+			raw = pass_plain_blocks(checker, raw, trace->end);
+		if (raw == trace->end)
+			return;
+		if (*raw == EVENT_TAG)
+			follow_event(checker, raw);
+		else
+			follow_block(checker, trace, raw);
+		raw += tag_length(*raw);
+	}
+}
