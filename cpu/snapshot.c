@@ -106,16 +106,11 @@ static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 		ARRAY_FIELD(struct totals, incidents),
 		{ 0 },
 	};
-	const struct totals before = cpu_totals(cpu);
-	struct totals totals = before;
 
+	cpu_settle_totals(cpu);
+	cpu->totals.cycles[CAUSE_ISSUE] = cpu->totals.instructions;
 	snapshot_part(snapshot, "totals");
-	snapshot_fields(snapshot, fields, &totals);
-	if (!snapshot_loaded(snapshot))
-		return;
-	/* The translator keeps its share, so only the difference is applied. */
-	totals_add(&totals, &before, UINT64_MAX);
-	totals_add(&cpu->totals, &totals, 1);
+	snapshot_fields(snapshot, fields, &cpu->totals);
 }
 
 /* Searching would age the TLB's entries, so they are put back. */

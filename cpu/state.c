@@ -4,6 +4,15 @@
 #include "cpu/core.h"
 #include "cpu/translator/translator.h"
 
+/* A loop that is being watched for idleness would seem to have cost all that is added. */
+void cpu_settle_totals(struct cpu *cpu)
+{
+	if (cpu->idle.watching)
+		touch_outside(cpu);
+	if (cpu->translator)
+		translator_settle_totals(cpu->translator);
+}
+
 void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value)
 {
 	touch_outside(cpu);

@@ -8,6 +8,9 @@
 /* Saves or loads all that the guest's future or the totals depend on. The clock comes first. */
 void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot);
 
+/* Makes cpu_totals quick, until the processor runs again. */
+void cpu_settle_totals(struct cpu *cpu);
+
 /* As the supervisor's l.mtspr would, but in no time. */
 void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value);
 void cpu_set_pc(struct cpu *cpu, uint32_t pc);

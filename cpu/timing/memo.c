@@ -65,16 +65,57 @@ void memo_destroy(struct memo *memo)
 	munmap(memo, sizeof(*memo));
 }
 
+/* The next leaf from `*index` on that has uses, or NULL. The entries are scattered, and few have.
+ */
+static const struct memo_account *next_used(const struct memo *memo, uint32_t *index)
+{
+	enum { PREFETCH_DISTANCE = 24 };
+	uint32_t count = memo->has_run ? memo->leaf_count : 0;
+
+	for (uint32_t i = *index; i < count; i++) {
+		const struct memo_account *account = &memo->accounts[i];
+
+		if (i + PREFETCH_DISTANCE < count) {
+			const struct memo_account *later = account + PREFETCH_DISTANCE;
+
+			__builtin_prefetch(&later->result->uses);
+			__builtin_prefetch(later->copy);
+		}
+		if (account->result->uses || (account->copy && account->copy->uses)) {
+			*index = i + 1;
+			return account;
+		}
+	}
+	return NULL;
+}
+
+static void add_uses(struct totals *totals, const struct memo_account *account)
+{
+	struct totals one = { .reads = account->reads, .writes = account->writes };
+
+	totals_add_cost(&one, &account->cost);
+	totals_add(totals, &one, account->result->uses + (account->copy ? account->copy->uses : 0));
+}
+
 void memo_add_totals(const struct memo *memo, struct totals *totals)
 {
-	for (uint32_t i = 0; i < memo->leaf_count; i++) {
-		const struct memo_account *account = &memo->accounts[i];
-		struct totals one = { .reads = account->reads, .writes = account->writes };
+	uint32_t index = 0;
 
-		totals_add_cost(&one, &account->cost);
-		totals_add(totals, &one,
-			   account->result->uses + (account->copy ? account->copy->uses : 0));
+	for (const struct memo_account *account; (account = next_used(memo, &index));)
+		add_uses(totals, account);
+}
+
+void memo_settle_totals(struct memo *memo)
+{
+	uint32_t index = 0;
+
+	for (const struct memo_account *account; (account = next_used(memo, &index));) {
+		add_uses(&memo->cpu->totals, account);
+		account->result->uses = 0;
+		if (account->copy)
+			account->copy->uses = 0;
 	}
+	memo->has_run = false;
 }
 
 static void forget_trees(struct memo *memo)
@@ -122,6 +163,7 @@ uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline)
 {
 	if (memo->crowded)
 		forget_trees(memo);
+	memo->has_run = true;
 	return memo_number_state(memo, pipeline);
 }
 

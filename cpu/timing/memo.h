@@ -88,4 +88,7 @@ uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint
 /* What is forgotten goes to the processor's totals; this adds the rest, but for instructions. */
 void memo_add_totals(const struct memo *memo, struct totals *totals);
 
+/* Moves that rest to the processor's totals. memo_state must be called before the next run. */
+void memo_settle_totals(struct memo *memo);
+
 #endif

@@ -57,6 +57,7 @@ struct memo {
 	struct cpu *cpu;
 	uint32_t slowest_delay;
 	bool crowded;
+	bool has_run;	     /* perhaps, since memo_settle_totals */
 	struct memo_gap gap; /* of the last memo_recall, if that found a tree */
 
 	uint8_t *table;

@@ -85,6 +85,12 @@ void translator_add_totals(const struct translator *translator, struct totals *t
 		memo_add_totals(translator->memo, totals);
 }
 
+void translator_settle_totals(struct translator *translator)
+{
+	if (translator->memo)
+		memo_settle_totals(translator->memo);
+}
+
 static uint32_t current_mode(const struct cpu *cpu)
 {
 	return (cpu->flags & MODE_BLOCK_FLAGS) | (cpu->gpr[0] ? MODE_R0_IN_USE : 0) |

@@ -34,4 +34,7 @@ void translator_flush(struct translator *translator);
 /* Adds the accesses, stalls and incidents that timed blocks have not put in cpu->totals. */
 void translator_add_totals(const struct translator *translator, struct totals *totals);
 
+/* Puts them there, after which the above is quick until translated code has run again. */
+void translator_settle_totals(struct translator *translator);
+
 #endif

@@ -107,6 +107,7 @@ struct departure machine_depart(struct machine *machine)
 {
 	set_replaying(machine, true);
 	cpu_pause_recording(machine->cpu);
+	cpu_settle_totals(machine->cpu);
 	return (struct departure){ cpu_totals(machine->cpu) };
 }
 
