@@ -129,6 +129,14 @@ const struct region *bus_resolve(const struct bus *bus, uint32_t *address)
 	return follow_alias(bus_find(bus, *address), address);
 }
 
+const struct region *bus_find_contents(const struct bus *bus, uint32_t address)
+{
+	const struct region *region =
+		find_overlap(bus, &(struct region){ .base = address, .size = 1 });
+
+	return region && region->kind != REGION_DEVICE ? region : NULL;
+}
+
 static void forget_granules(struct bus *bus, const struct region *region)
 {
 	uint64_t end = (region_end(region) + GRANULE_BYTES - 1) >> GRANULE_BITS;

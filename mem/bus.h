@@ -152,6 +152,9 @@ static inline bool region_is_plain(const struct region *region)
 /* The region that holds what answers at the address, which becomes its own. NULL if none. */
 const struct region *bus_resolve(const struct bus *bus, uint32_t *address);
 
+/* The memory whose contents lie at the address, whether or not it answers there. Or NULL. */
+const struct region *bus_find_contents(const struct bus *bus, uint32_t address);
+
 /*
  * Must follow a change to a memory's delays, reach or protection, or to an alias, with a `region`
  * of NULL; and a change to the `diverted` of a region, which is then given.

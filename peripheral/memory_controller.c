@@ -103,15 +103,13 @@ static void set_delays(struct region *memory, uint32_t control, uint32_t timing)
 	memory->write_delay = (uint32_t)max_u64(write, 1);
 }
 
-/* A chip that is off keeps its last delays, which nothing can meet. */
 static void connect(const struct memory_controller *mc, struct chip *chip)
 {
 	struct region *memory = chip->memory;
 	uint32_t number = memory->chip_select.number;
 	uint32_t control = control_of(mc, number);
 
-	if (control & CHIP_ENABLED)
-		set_delays(memory, control, mc->registers[TMS0 + 2 * number]);
+	set_delays(memory, control, mc->registers[TMS0 + 2 * number]);
 	memory->write_protected = control & WRITE_PROTECTED;
 	memory->hidden_bytes = memory->size - bytes_selected_in_place(mc, memory);
 	chip->alias.region.read_delay = memory->read_delay;

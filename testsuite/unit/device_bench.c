@@ -30,7 +30,9 @@ static void configure(struct device_bench *bench, const struct device_type *type
 
 static void connect_device(struct device_bench *bench, const struct device_type *type)
 {
-	const struct region ram = { .name = "RAM", .origin = "", .size = BENCH_RAM_BYTES };
+	const struct region ram = {
+		.name = "RAM", .origin = "", .size = BENCH_RAM_BYTES, .chip_select.wired = true
+	};
 	const struct device_wiring wiring = {
 		.bus = &bench->bus,
 		.clock = &bench->clock,
@@ -46,6 +48,7 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 	bench->device = device_create(type, bench->config.first, &wiring, &err);
 	assert_non_null(bench->device);
 	assert_true(bus_attach(&bench->bus, &ram, &err) && bus_open(&bench->bus, &err));
+	assert_true(!type->load || type->load(bench->device, &err));
 	assert_true(type->open(bench->device, bench->config.first, &err));
 }
 

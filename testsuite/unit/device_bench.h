@@ -1,11 +1,11 @@
-/* One device on a bus with 64 KiB of RAM, and pipes in place of the console. */
+/* One device on a bus with 1 MiB of RAM, and pipes in place of the console. */
 #ifndef TESTSUITE_UNIT_DEVICE_BENCH_H
 #define TESTSUITE_UNIT_DEVICE_BENCH_H
 
 #include "peripheral/device.h"
 #include "testsuite/unit/warnings.h"
 
-enum { BENCH_RAM_BYTES = 1 << 16 };
+enum { BENCH_RAM_BYTES = 1 << 20 };
 
 struct device_bench {
 	struct config config;

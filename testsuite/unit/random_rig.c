@@ -42,6 +42,17 @@ static void schedule_alarm(struct rig *rig)
 		       rig->clock.now + 1 + seeded_below(&rig->random, rig->scenario->device_wait));
 }
 
+/* Enough of it to leave some cached line stale, now and then. */
+static void overwrite_data(struct rig *rig, uint8_t byte)
+{
+	uint8_t bytes[1024];
+	uint32_t offset = seeded_below(&rig->random, LOW_SIZE - DATA_START - sizeof(bytes));
+
+	memset(bytes, byte, sizeof(bytes));
+	assert_true(bus_copy(&rig->bus, (struct bus_write){ DATA_START + offset, bytes,
+							    sizeof(bytes), .by_dma = true }));
+}
+
 static void ring(void *self)
 {
 	struct rig *rig = self;
@@ -52,8 +63,10 @@ static void ring(void *self)
 	if (rig->patches.count) {
 		uint32_t address = rig->patches.addresses[byte % rig->patches.count];
 
-		assert_true(bus_copy_in(&rig->bus, address + 3, &byte, 1, true));
+		assert_true(bus_copy(&rig->bus, (struct bus_write){ address + 3, &byte, 1, true,
+								    .by_dma = byte & 0x80 }));
 	}
+	overwrite_data(rig, byte);
 	schedule_alarm(rig);
 }
 

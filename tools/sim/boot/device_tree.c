@@ -160,12 +160,11 @@ static bool has_interrupt(const struct device *device)
 static void put_device(struct writer *writer, const struct device *device, bool has_pic)
 {
 	const struct device_node *node = &device->type->node;
-	const struct region *region = bus_find(device->wiring.bus, base_of(device));
 
 	begin(writer, node_name(node->name, base_of(device)).message);
 	put_texts(writer, "compatible",
 		  node->compatible_of ? node->compatible_of(device) : node->compatible);
-	put_window(writer, base_of(device), region ? region->size : device->type->span);
+	put_window(writer, base_of(device), device->region->size);
 	if (has_pic && has_interrupt(device))
 		put_number(writer, "interrupts", device->line);
 	if (node->has_clock)

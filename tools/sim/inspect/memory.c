@@ -116,15 +116,18 @@ bool inspect_translate(const struct machine *machine, enum address_space space, 
 	return !on || is_in_place(machine, address);
 }
 
-const struct device *inspect_device_at(const struct machine *machine, uint32_t address)
+static const struct device *device_of(const struct machine *machine, const struct region *region)
 {
-	const struct region *region = bus_find(&machine->bus, address);
-
 	for (const struct device *device = machine->devices; region && device;
 	     device = device->next)
 		if (region->self == device)
 			return device;
 	return NULL;
+}
+
+const struct device *inspect_device_at(const struct machine *machine, uint32_t address)
+{
+	return device_of(machine, bus_find(&machine->bus, address));
 }
 
 /* The widest access that the device takes and that moves only wanted bytes, or 0. */
@@ -138,10 +141,10 @@ static enum width fitting_width(const struct region *region, uint32_t address, s
 }
 
 /* A part of a wider register is cut from the whole. */
-static size_t read_device(const struct machine *machine, const struct region *region,
-			  uint32_t address, uint8_t *to, size_t size)
+static size_t read_device(const struct machine *machine, uint32_t address, uint8_t *to, size_t size)
 {
-	const struct device *device = inspect_device_at(machine, address);
+	const struct region *region = bus_resolve(&machine->bus, &address);
+	const struct device *device = device_of(machine, region);
 	enum width width = fitting_width(region, address, size);
 	uint32_t start, value;
 
@@ -164,13 +167,15 @@ static const struct region *find_piece(const struct machine *machine, enum addre
 				       uint32_t address, uint32_t *physical, size_t *size)
 {
 	const struct region *region;
+	uint32_t own;
 
 	if (!inspect_translate(machine, space, address, physical))
 		return NULL;
-	region = bus_find(&machine->bus, *physical);
+	own = *physical;
+	region = bus_resolve(&machine->bus, &own);
 	if (region)
 		*size = min_u64(min_u64(*size, PAGE_BYTES - address % PAGE_BYTES),
-				region->base + region->size - *physical);
+				region->base + region->size - own);
 	return region;
 }
 
@@ -186,8 +191,8 @@ size_t inspect_read(const struct machine *machine, enum address_space space, uin
 
 		piece = size - done;
 		region = find_piece(machine, space, (uint32_t)(address + done), &physical, &piece);
-		if (region && region->kind == REGION_DEVICE)
-			piece = read_device(machine, region, physical, (uint8_t *)to + done, piece);
+		if (region && !region_is_plain(region))
+			piece = read_device(machine, physical, (uint8_t *)to + done, piece);
 		else if (!region ||
 			 !bus_copy_out(&machine->bus, physical, (uint8_t *)to + done, piece))
 			break;
@@ -206,10 +211,10 @@ bool inspect_word(const struct machine *machine, enum address_space space, uint3
 	return true;
 }
 
-static size_t write_device(struct machine *machine, const struct region *region, uint32_t address,
-			   const uint8_t *from, size_t size)
+static size_t write_device(struct machine *machine, uint32_t address, const uint8_t *from,
+			   size_t size)
 {
-	enum width width = fitting_width(region, address, size);
+	enum width width = fitting_width(bus_find(&machine->bus, address), address, size);
 	uint32_t value = 0;
 
 	for (uint32_t i = 0; i < width; i++)
@@ -230,8 +235,8 @@ size_t inspect_write(struct machine *machine, enum address_space space, uint32_t
 
 		piece = size - done;
 		region = find_piece(machine, space, (uint32_t)(address + done), &physical, &piece);
-		if (region && region->kind == REGION_DEVICE)
-			piece = write_device(machine, region, physical, bytes, piece);
+		if (region && !region_is_plain(region))
+			piece = write_device(machine, physical, bytes, piece);
 		else if (!region || !bus_copy_in(&machine->bus, physical, bytes, piece, true))
 			break;
 	}

@@ -113,7 +113,8 @@ static bool open_memory_logs(struct logs *logs, const struct config *config, str
 
 	for (const struct section *memory = config_section(config, "memory"); memory;
 	     memory = section_next_alike(memory)) {
-		const struct region *region = bus_find(bus, section_u32(memory, "baseaddr"));
+		const struct region *region =
+			bus_find_contents(bus, section_u32(memory, "baseaddr"));
 		const char *path = memory_log_path(memory);
 
 		if (!path || !region)
@@ -182,16 +183,20 @@ bool logs_start(struct logs *logs, struct error *err)
 static struct output *memory_log_at(const struct logs *logs, uint32_t address)
 {
 	const struct bus *bus = &logs->machine->bus;
-	const struct region *region = bus_find(bus, address);
+	const struct region *region = bus_find_contents(bus, address);
 
 	return region ? logs->memory[region - bus->regions] : NULL;
 }
 
 static void log_accesses(const struct logs *logs, const struct step_report *step)
 {
-	struct output *code = memory_log_at(logs, step->physical_pc);
-	struct output *data =
-		made_access(step) ? memory_log_at(logs, step->physical_address) : NULL;
+	const struct bus *bus = &logs->machine->bus;
+	uint32_t pc = step->physical_pc;
+	uint32_t address = step->physical_address;
+	struct output *code = bus_resolve(bus, &pc) ? memory_log_at(logs, pc) : NULL;
+	struct output *data = made_access(step) && bus_resolve(bus, &address)
+				      ? memory_log_at(logs, address)
+				      : NULL;
 	enum width width = step->access / ACCESS_8;
 
 	if (code)
@@ -199,8 +204,7 @@ static void log_accesses(const struct logs *logs, const struct step_report *step
 	if (data && step->access & ACCESS_WRITE)
 		log_store(data, step->address, width, step->stored, false);
 	else if (data)
-		log_read(data, step->physical_address,
-			 bus_peek(&logs->machine->bus, step->physical_address, width));
+		log_read(data, step->physical_address, bus_peek(bus, address, width));
 }
 
 static void log_instruction(const struct logs *logs, const struct cpu *cpu,
