@@ -293,8 +293,15 @@ static int explain_early_end(struct run *run)
 
 	switch (run->outcome.ending) {
 	case END_STUCK:
-		error_set(text, "the guest can make no more progress at %s%s", place.message,
-			  describe_last_exception(run->machine->cpu).message);
+		if (run->stop == CPU_STALLED)
+			error_set(text,
+				  "the debug unit stalled the processor at %s (DRR 0x%" PRIx32
+				  "), and no debugger is there; use --srv or -i",
+				  place.message, cpu_spr(run->machine->cpu, SPR_DRR));
+		else
+			error_set(text, "the guest can make no more progress at %s%s",
+				  place.message,
+				  describe_last_exception(run->machine->cpu).message);
 		return STATUS_STUCK;
 	case END_CYCLE_LIMIT:
 		error_set(text, "reached the limit of %" PRIu64 " cycles at %s", limits->cycles,

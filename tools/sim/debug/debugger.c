@@ -228,6 +228,8 @@ static enum ending run_alone(struct debugger *debugger, const struct front *fron
 		ending = run_advance(&debugger->run);
 		if (front && debugger->run.stop == CPU_STALLED)
 			stop->reason = STOP_STALLED;
+		else if (debugger->run.stop == CPU_STALLED && ending == END_NONE)
+			ending = END_STUCK;
 		else if (front && is_interrupted(debugger))
 			stop->reason = STOP_INTERRUPTED;
 	}
