@@ -12,6 +12,7 @@ static int is_near(double seconds, double expected)
 	return seconds > expected - 1e-13 && seconds < expected + 1e-13;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): the types are or1ksim's */
 static int on_read(void *bytes, unsigned long addr, unsigned char mask[], unsigned char data[],
 		   int length)
 {
@@ -32,6 +33,8 @@ static int on_write(void *bytes, unsigned long addr, unsigned char mask[], unsig
 		or1ksim_interrupt_clear(LINE);
 	return 0;
 }
+
+/* NOLINTEND(readability-non-const-parameter) */
 
 static unsigned long reg(int number)
 {
