@@ -205,6 +205,10 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 	uart->has_bench = device->channel != NULL;
 	if (uart->has_bench)
 		return true;
+	if (section_number(section, "vapi_id"))
+		report_warning(&device->wiring.reporter,
+			       "%s: uart.vapi_id has no effect unless section VAPI is enabled",
+			       section_setting(section, "vapi_id")->origin);
 	device->channel = open_channel(uart, section, err);
 	if (device->channel && section_flag(section, "copy_output"))
 		channel_copy_output(device->channel, device->wiring.console.output);

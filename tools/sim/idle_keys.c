@@ -42,11 +42,14 @@ static struct key_list list_changed_keys(const struct config *config, enum key_t
 	return list;
 }
 
-/* A unit that is off by default and whose keys were set without any word on `enabled`. */
+/*
+ * A unit that is off by default and whose keys were set without any word on `enabled`. The many
+ * copies of or1ksim's sample file do that to VAPI on purpose.
+ */
 static bool was_left_off(const struct section *section)
 {
 	return section->origin && !section->type->unbuilt && !section_is_enabled(section) &&
-	       !section_names(section, "enabled");
+	       !section_names(section, "enabled") && strcmp(section->type->name, "VAPI") != 0;
 }
 
 void report_unbuilt(const struct config *config)

@@ -85,7 +85,9 @@ static bool build(struct orrery *orrery, struct error *err)
 					 &orrery->console };
 	struct machine_setup setup;
 
+	/* Nothing could end a wait for VAPI's clients, and or1ksim's library serves none either. */
 	if (!configure_board(&orrery->config, options, err) ||
+	    !config_override(&orrery->config, "VAPI.enabled=0", "the library", err) ||
 	    !results_plan(&orrery->results, options, &orrery->config, err))
 		return false;
 	orrery->image = open_program(options, err);
