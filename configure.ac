@@ -24,6 +24,10 @@ ORRERY_LIBRARY([zstd], [zstd.h], [ZSTD_compress2], [libzstd-dev])
 ORRERY_LIBRARY([elf], [gelf.h], [elf_memory], [libelf-dev])
 ORRERY_LIBRARY([dw], [elfutils/libdw.h], [dwarf_get_units], [libdw-dev])
 
+dnl Loaded when the console opens, so only the header is needed here.
+AC_CHECK_HEADER([readline/readline.h], [], [ORRERY_MISSING([readline], [libreadline-dev])],
+	[#include <stdio.h>])
+
 dnl The shared libbfd changes its name with every update of binutils, so link the static one.
 dnl It needs libsframe from binutils 2.40 on.
 AC_MSG_CHECKING([how to link libbfd])

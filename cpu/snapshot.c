@@ -96,6 +96,22 @@ static void visit_registers(struct cpu *cpu, struct snapshot *snapshot)
 	debug_unit_update(&cpu->debug_unit);
 }
 
+static void visit_handlers(struct open_handlers *handlers, struct snapshot *snapshot)
+{
+	static const struct field fields[] = {
+		FIELD(struct open_handler, depth),     FIELD(struct open_handler, vector),
+		FIELD(struct open_handler, address),   FIELD(struct open_handler, epcr),
+		ARRAY_FIELD(struct open_handler, gpr), { 0 },
+	};
+
+	snapshot_part(snapshot, "handlers");
+	SNAPSHOT_NUMBER(snapshot, "depth", handlers->depth, UINT32_MAX);
+	for (int i = 0; i < NOTED_HANDLERS; i++) {
+		snapshot_part(snapshot, "handler%d", i);
+		snapshot_fields(snapshot, fields, &handlers->noted[i]);
+	}
+}
+
 static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 {
 	static const struct field fields[] = {
@@ -202,6 +218,7 @@ static void forget_course(struct cpu *cpu)
 void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
 {
 	visit_registers(cpu, snapshot);
+	visit_handlers(&cpu->handlers, snapshot);
 	visit_totals(cpu, snapshot);
 	visit_mmu(&cpu->dmmu, cpu->bus, snapshot);
 	visit_mmu(&cpu->immu, cpu->bus, snapshot);

@@ -249,6 +249,19 @@ bool recorder_close(struct recorder *recorder, const struct totals *totals, stru
 	return complete;
 }
 
+/* With no buffer waiting, the second thread leaves the outputs alone. */
+const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
+			  bool needs_addresses)
+{
+	hand_over(recorder, 0);
+	return outputs_lend(recorder->outputs, totals, needs_addresses);
+}
+
+void recorder_take_back(struct recorder *recorder)
+{
+	outputs_take_back(recorder->outputs);
+}
+
 struct trace_window *recorder_window(struct recorder *recorder)
 {
 	return &recorder->window;

@@ -36,6 +36,8 @@ struct destination {
 
 struct outputs {
 	struct space_finder finder;
+	struct destination *lent; /* or NULL */
+	off_t lent_size;	  /* without the end that it was given */
 	size_t count;
 	struct destination each[];
 };
@@ -244,19 +246,55 @@ void outputs_forget_tags(struct outputs *outputs)
 			writer_forget_tags(outputs->each[i].writer);
 }
 
+static void finish(struct destination *output, const struct totals *totals)
+{
+	if (output->writer)
+		writer_finish(output->writer, totals);
+	else if (output->logger)
+		call_logger_finish(output->logger, totals != NULL);
+	else
+		flush_classic(output);
+}
+
 void outputs_finish(struct outputs *outputs, const struct totals *totals)
 {
 	/* One file's failure stops them all, so the others must not claim to be complete. */
 	if (outputs_failed(outputs))
 		totals = NULL;
-	for (size_t i = 0; i < outputs->count; i++) {
-		if (outputs->each[i].writer)
-			writer_finish(outputs->each[i].writer, totals);
-		else if (outputs->each[i].logger)
-			call_logger_finish(outputs->each[i].logger, totals != NULL);
-		else
-			flush_classic(&outputs->each[i]);
-	}
+	for (size_t i = 0; i < outputs->count; i++)
+		finish(&outputs->each[i], totals);
+}
+
+static bool can_lend(const struct destination *output, bool needs_addresses)
+{
+	enum recording_kind kind = output->target.kind;
+
+	return !is_stdout(output) && S_ISREG(output->status.st_mode) &&
+	       (kind == RECORDING_ACCESSES || (kind == RECORDING_CLASSIC) == needs_addresses);
+}
+
+const char *outputs_lend(struct outputs *outputs, const struct totals *totals, bool needs_addresses)
+{
+	for (struct destination *output = outputs->each; output < outputs->each + outputs->count;
+	     output++)
+		if (can_lend(output, needs_addresses)) {
+			finish(output, NULL);
+			outputs->lent = output;
+			outputs->lent_size = lseek(output->fd, 0, SEEK_CUR);
+			finish(output, totals);
+			return output->target.path;
+		}
+	return NULL;
+}
+
+void outputs_take_back(struct outputs *outputs)
+{
+	struct destination *output = outputs->lent;
+
+	if (output && (ftruncate(output->fd, outputs->lent_size) != 0 ||
+		       lseek(output->fd, outputs->lent_size, SEEK_SET) < 0))
+		output->error = errno;
+	outputs->lent = NULL;
 }
 
 static int error_of(const struct destination *output)

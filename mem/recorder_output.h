@@ -21,6 +21,11 @@ void outputs_forget_tags(struct outputs *outputs);
 /* Writes what is pending, and unless the totals are NULL, the end. */
 void outputs_finish(struct outputs *outputs, const struct totals *totals);
 
+/* For recorder_lend and recorder_take_back. */
+const char *outputs_lend(struct outputs *outputs, const struct totals *totals,
+			 bool needs_addresses);
+void outputs_take_back(struct outputs *outputs);
+
 bool outputs_failed(const struct outputs *outputs);
 
 /* Frees them. False, with the first error, if anything was lost. */

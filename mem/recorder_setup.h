@@ -35,6 +35,15 @@ struct recorder *recorder_open(const struct recording_target *targets, size_t ta
 			       const struct recording_context *context, struct error *err);
 
 /*
+ * Completes one of the recordings for now, so that it can be read in the middle of a run, and
+ * returns its path. NULL if none is a regular file that serves. The totals may be NULL, as below.
+ * Nothing may be recorded until it has been taken back.
+ */
+const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
+			  bool needs_addresses);
+void recorder_take_back(struct recorder *recorder);
+
+/*
  * Writes what is left and the run's totals, and frees the recorder even if it fails. The error
  * is the first one, which may be what made recorder_failed true. With NULL for the totals the
  * recordings are left without an end, as those of a killed run are. A NULL recorder is fine.

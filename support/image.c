@@ -16,7 +16,7 @@
 #include "support/image/sections.h"
 #include "support/image/signatures.h"
 #include "support/image/symbols.h"
-#include "support/image/types.h"
+#include "support/image/tables.h"
 #include "support/intern.h"
 #include "support/recording/bytes.h"
 
@@ -232,7 +232,7 @@ const struct symbol *image_function_in(struct image *image, const struct code_se
 	return symbol;
 }
 
-static struct line_table *lines_of(struct image *image)
+struct line_table *image_line_table(struct image *image)
 {
 	if (image->elf && !image->lines_read) {
 		image->lines = line_table_open(image->elf);
@@ -241,13 +241,37 @@ static struct line_table *lines_of(struct image *image)
 	return image->lines;
 }
 
-const struct data_type *image_type_at(struct image *image, uint32_t address)
+bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit)
+{
+	uint64_t offset;
+
+	return image_line_table(image) && line_table_unit(image->lines, address, &offset) &&
+	       dwarf_offdie(line_table_dwarf(image->lines), offset, unit);
+}
+
+bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit)
+{
+	return image_line_table(image) && dwarf_get_units(line_table_dwarf(image->lines), *cursor,
+							  cursor, NULL, NULL, unit, NULL) == 0;
+}
+
+bool source_lines_equal(const struct source_line *a, const struct source_line *b)
+{
+	return a->line == b->line && a->file && b->file && strcmp(a->file, b->file) == 0;
+}
+
+struct type_table *image_type_table(struct image *image)
 {
 	if (image->elf && !image->types_read) {
 		image->types = type_table_open(image->elf);
 		image->types_read = true;
 	}
-	return image->types ? type_table_at(image->types, address) : NULL;
+	return image->types;
+}
+
+const struct data_type *image_type_at(struct image *image, uint32_t address)
+{
+	return image_type_table(image) ? type_table_at(image->types, address) : NULL;
 }
 
 bool image_next_section(const struct image *image, size_t *cursor, struct image_section *section)
@@ -257,13 +281,13 @@ bool image_next_section(const struct image *image, size_t *cursor, struct image_
 
 bool image_line_at(struct image *image, uint32_t address, struct source_line *line)
 {
-	return lines_of(image) && line_table_at(image->lines, address, line);
+	return image_line_table(image) && line_table_at(image->lines, address, line);
 }
 
 size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
 			   size_t room)
 {
-	if (!image->inlines && lines_of(image))
+	if (!image->inlines && image_line_table(image))
 		image->inlines = inline_table_open(image->lines);
 	return image->inlines ? inline_table_at(image->inlines, address, calls, room) : 0;
 }

@@ -71,18 +71,43 @@ const struct code_section *image_code_sections(struct image *image, uint32_t *co
 const struct symbol *image_function_in(struct image *image, const struct code_section *section,
 				       uint32_t address);
 
+enum type_kind {
+	TYPE_UNSIGNED,
+	TYPE_SIGNED,
+	TYPE_BOOLEAN,
+	TYPE_FLOAT,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_STRUCT,
+	TYPE_UNION,
+	TYPE_FUNCTION,
+};
+
+struct enumerator {
+	const char *name;
+	uint64_t value;
+};
+
 /* An array has an element, a struct or union has members, and a scalar has neither. */
 struct data_type {
 	uint32_t size;
 	const struct data_type *element; /* never of size 0 */
 	const struct data_member *members;
 	size_t member_count;
+	enum type_kind kind;
+	const char *name; /* without "struct" and the like; or NULL */
+	const struct enumerator *enumerators;
+	size_t enumerator_count;
+	/* For image_pointer_target: the target itself, or the entry that leads to it. */
+	const struct data_type *target;
+	void *entry;
 };
 
 struct data_member {
 	const char *name; /* NULL for an anonymous struct or union, or a base class */
 	uint32_t offset, size;
 	const struct data_type *type;
+	uint32_t first_bit, bits; /* of a bit field, counted from the top of the first byte */
 };
 
 /* Of the variable that starts at this address. NULL without debugging information. */
@@ -102,6 +127,7 @@ struct source_line {
 	const char *folder; /* where the compiler ran, if `file` is relative to that; or NULL */
 };
 
+bool source_lines_equal(const struct source_line *a, const struct source_line *b);
 bool image_line_at(struct image *image, uint32_t address, struct source_line *line);
 
 /* Names the functions inlined at the address, outermost first, and returns their number. */
@@ -113,6 +139,7 @@ struct inlined_call {
 	const char *function;
 	struct source_line called_at;
 	uint32_t identity; /* differs between any two calls, and is never 0 */
+	uint32_t entry;	   /* where it begins */
 };
 
 /* The same in full. Without room for all, it gives the outermost. */

@@ -79,10 +79,23 @@ static struct source_line call_site(Dwarf_Die *die)
 	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
 }
 
+/* GCC's own entry point may lie in a range that is empty. */
+uint32_t inlined_entry(Dwarf_Die *call)
+{
+	Dwarf_Addr base, start = 0, end;
+
+	if (dwarf_entrypc(call, &start) == 0 && dwarf_haspc(call, start) == 1)
+		return (uint32_t)start;
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(call, next, &base, &start, &end)) > 0;)
+		if (start < end)
+			return (uint32_t)start;
+	return 0;
+}
+
 static uint32_t add_scope(struct inline_table *table, Dwarf_Die *die, uint32_t outer)
 {
-	struct scope scope = { { dwarf_diename(die), call_site(die),
-				 (uint32_t)dwarf_dieoffset(die) },
+	struct scope scope = { { dwarf_diename(die), call_site(die), (uint32_t)dwarf_dieoffset(die),
+				 inlined_entry(die) },
 			       outer,
 			       outer ? scope_numbered(table, outer)->depth + 1 : 0 };
 	Dwarf_Addr base, start, end;

@@ -13,4 +13,7 @@ void inline_table_close(struct inline_table *table);
 size_t inline_table_at(struct inline_table *table, uint32_t address, struct inlined_call *calls,
 		       size_t room);
 
+/* Where an inlined call begins, or 0 if it has no code. */
+uint32_t inlined_entry(Dwarf_Die *call);
+
 #endif

@@ -9,13 +9,14 @@
 
 enum { MAX_NESTING = 32 };
 
-struct variable {
+struct placed_type {
 	uint32_t address;
 	Dwarf_Die type;
 };
 
 struct type_table {
 	Dwarf *dwarf;
+	bool variables_read;
 	struct bytes variables;	     /* by address */
 	struct intern_table entries; /* the offsets of the types that have been asked for */
 	struct bytes types;	     /* for each of those a struct data_type *, or NULL */
@@ -35,7 +36,7 @@ static void add_variable(struct type_table *table, Dwarf_Die *entry)
 	Dwarf_Attribute location;
 	Dwarf_Op *operations;
 	size_t count;
-	struct variable variable;
+	struct placed_type variable;
 
 	if (!dwarf_attr(entry, DW_AT_location, &location) ||
 	    dwarf_getlocation(&location, &operations, &count) != 0 || count != 1 ||
@@ -110,7 +111,8 @@ static const struct data_type *convert_array(struct type_table *table, Dwarf_Die
 	while (type && type->size && dimensions--)
 		type = new_type(table, (struct data_type){
 					       .size = (uint32_t)(type->size * lengths[dimensions]),
-					       .element = type });
+					       .element = type,
+					       .kind = TYPE_ARRAY });
 	return type;
 }
 
@@ -144,13 +146,19 @@ static void add_member(struct type_table *table, struct bytes *members, Dwarf_Di
 	if (dwarf_hasattr(entry, DW_AT_data_bit_offset))
 		member.size =
 			(uint32_t)(number_of(entry, DW_AT_data_bit_offset, 0) % 8 + bits + 7) / 8;
+	member.bits = (uint32_t)bits;
+	member.first_bit = (uint32_t)number_of(entry, DW_AT_bit_offset,
+					       number_of(entry, DW_AT_data_bit_offset, 0) % 8);
 	bytes_append(members, &member, sizeof(member));
 }
 
 static const struct data_type *convert_members(struct type_table *table, Dwarf_Die *record,
 					       uint32_t depth)
 {
-	struct data_type type = { .size = (uint32_t)number_of(record, DW_AT_byte_size, 0) };
+	struct data_type type = { .size = (uint32_t)number_of(record, DW_AT_byte_size, 0),
+				  .kind = dwarf_tag(record) == DW_TAG_union_type ? TYPE_UNION
+										 : TYPE_STRUCT,
+				  .name = dwarf_diename(record) };
 	struct bytes members = { 0 };
 	Dwarf_Die entry;
 
@@ -161,18 +169,64 @@ static const struct data_type *convert_members(struct type_table *table, Dwarf_D
 	return new_type(table, type);
 }
 
+static enum type_kind kind_of_scalar(Dwarf_Die *entry)
+{
+	Dwarf_Word encoding = number_of(entry, DW_AT_encoding, DW_ATE_unsigned);
+
+	if (dwarf_tag(entry) == DW_TAG_subroutine_type)
+		return TYPE_FUNCTION;
+	if (dwarf_tag(entry) == DW_TAG_pointer_type || dwarf_tag(entry) == DW_TAG_reference_type)
+		return TYPE_POINTER;
+	if (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char)
+		return TYPE_SIGNED;
+	if (encoding == DW_ATE_float)
+		return TYPE_FLOAT;
+	return encoding == DW_ATE_boolean ? TYPE_BOOLEAN : TYPE_UNSIGNED;
+}
+
+static void add_enumerators(struct type_table *table, struct data_type *type, Dwarf_Die *parent)
+{
+	struct bytes list = { 0 };
+	Dwarf_Die entry;
+
+	for (int end = dwarf_child(parent, &entry); !end; end = dwarf_siblingof(&entry, &entry))
+		if (dwarf_diename(&entry))
+			bytes_append(
+				&list,
+				&(struct enumerator){ dwarf_diename(&entry),
+						      number_of(&entry, DW_AT_const_value, 0) },
+				sizeof(struct enumerator));
+	type->enumerators = keep(table, list.data);
+	type->enumerator_count = type->enumerators ? list.size / sizeof(struct enumerator) : 0;
+}
+
+/* A pointer's target waits until it is asked for, or one variable would draw in every type. */
+static const struct data_type *convert_scalar(struct type_table *table, Dwarf_Die *entry)
+{
+	struct data_type type = { .kind = kind_of_scalar(entry), .name = dwarf_diename(entry) };
+	Dwarf_Word size = 0;
+
+	dwarf_aggregate_size(entry, &size);
+	type.size = (uint32_t)size;
+	if (dwarf_tag(entry) == DW_TAG_enumeration_type)
+		add_enumerators(table, &type, entry);
+	if (type.kind == TYPE_POINTER)
+		type.entry = keep(table, malloc(sizeof(*entry)));
+	if (type.entry)
+		*(Dwarf_Die *)type.entry = *entry;
+	return new_type(table, type);
+}
+
 static const struct data_type *convert_anew(struct type_table *table, Dwarf_Die *entry,
 					    uint32_t depth)
 {
 	int tag = dwarf_tag(entry);
-	Dwarf_Word size = 0;
 
 	if (tag == DW_TAG_array_type)
 		return convert_array(table, entry, depth);
 	if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_class_type)
 		return convert_members(table, entry, depth);
-	dwarf_aggregate_size(entry, &size);
-	return new_type(table, (struct data_type){ .size = (uint32_t)size });
+	return convert_scalar(table, entry);
 }
 
 static const struct data_type **converted(const struct type_table *table)
@@ -200,30 +254,36 @@ static const struct data_type *convert(struct type_table *table, Dwarf_Die *entr
 
 static int by_address(const void *left, const void *right)
 {
-	uint32_t a = ((const struct variable *)left)->address;
-	uint32_t b = ((const struct variable *)right)->address;
+	uint32_t a = ((const struct placed_type *)left)->address;
+	uint32_t b = ((const struct placed_type *)right)->address;
 
 	return (a > b) - (a < b);
+}
+
+static void read_variables(struct type_table *table)
+{
+	Dwarf_CU *cursor = NULL;
+	Dwarf_Die unit;
+
+	table->variables_read = true;
+	while (dwarf_get_units(table->dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
+		add_variables(table, &unit, 0);
+	if (table->variables.size)
+		qsort(table->variables.data, table->variables.size / sizeof(struct placed_type),
+		      sizeof(struct placed_type), by_address);
 }
 
 struct type_table *type_table_open(struct Elf *elf)
 {
 	struct type_table *table = calloc(1, sizeof(*table));
-	Dwarf_CU *cursor = NULL;
-	Dwarf_Die unit;
 
 	if (!table)
 		return NULL;
 	table->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	while (dwarf_get_units(table->dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
-		add_variables(table, &unit, 0);
-	if (!table->variables.size) {
-		type_table_close(table);
-		return NULL;
-	}
-	qsort(table->variables.data, table->variables.size / sizeof(struct variable),
-	      sizeof(struct variable), by_address);
-	return table;
+	if (table->dwarf)
+		return table;
+	type_table_close(table);
+	return NULL;
 }
 
 void type_table_close(struct type_table *table)
@@ -242,9 +302,27 @@ void type_table_close(struct type_table *table)
 
 const struct data_type *type_table_at(struct type_table *table, uint32_t address)
 {
-	struct variable *variable =
-		bsearch(&(struct variable){ .address = address }, table->variables.data,
-			table->variables.size / sizeof(*variable), sizeof(*variable), by_address);
+	struct placed_type *variable = NULL;
 
+	if (!table->variables_read)
+		read_variables(table);
+	if (table->variables.size)
+		variable = bsearch(&(struct placed_type){ .address = address },
+				   table->variables.data, table->variables.size / sizeof(*variable),
+				   sizeof(*variable), by_address);
 	return variable ? convert(table, &variable->type, 0) : NULL;
+}
+
+const struct data_type *type_table_convert(struct type_table *table, Dwarf_Die *type)
+{
+	Dwarf_Die peeled;
+
+	return table && dwarf_peel_type(type, &peeled) == 0 ? convert(table, &peeled, 0) : NULL;
+}
+
+const struct data_type *type_table_of(struct type_table *table, Dwarf_Die *entry)
+{
+	Dwarf_Die type;
+
+	return table && type_of(entry, &type) ? convert(table, &type, 0) : NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef SUPPORT_IMAGE_TYPES_H
 #define SUPPORT_IMAGE_TYPES_H
 
+#include <elfutils/libdw.h>
+
 #include "support/image.h"
 
 struct Elf;
@@ -12,5 +14,9 @@ struct type_table *type_table_open(struct Elf *elf);
 void type_table_close(struct type_table *table);
 
 const struct data_type *type_table_at(struct type_table *table, uint32_t address);
+
+/* The type that an entry is, and the one that it has. NULL for void, and if the table is NULL. */
+const struct data_type *type_table_convert(struct type_table *table, Dwarf_Die *type);
+const struct data_type *type_table_of(struct type_table *table, Dwarf_Die *entry);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "tools/sim/attendants.h"
 #include "tools/sim/board.h"
+#include "tools/sim/console/front.h"
 #include "tools/sim/debug/debugger.h"
 #include "tools/sim/gdb/server.h"
 #include "tools/sim/idle_keys.h"
@@ -23,6 +24,7 @@ struct invocation {
 	struct results results;
 	struct run_files files;
 	struct gdb_server server;
+	struct console_front prompt;
 	struct attendants attendants;
 	struct progress progress;
 	struct output console, messages;
@@ -37,6 +39,12 @@ static void on_signal(int number)
 		requests.trace_toggles++;
 	else if (!requests.stop)
 		requests.stop = number;
+}
+
+static void on_interrupt(int number)
+{
+	(void)number;
+	requests.interrupts++;
 }
 
 /* SIGHUP stays ignored under nohup. No call is restarted, so none outlasts a request to stop. */
@@ -125,11 +133,23 @@ static bool has_work(const struct invocation *sim)
 	return sim->options.program || gdb_is_wanted(&sim->config, sim->options.server);
 }
 
+static int guest_input(const struct invocation *sim)
+{
+	return sim->options.script_part_count || console_takes_input(&sim->prompt) ? -1
+										   : STDIN_FILENO;
+}
+
+static bool open_prompt(struct invocation *sim)
+{
+	sim->prompt.interactive = sim->options.interactive;
+	sim->prompt.script_path = sim->options.commands_path;
+	return console_front_open(&sim->prompt, &sim->err);
+}
+
 static bool build_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
-	const struct console console = { .input = options->script_part_count ? -1 : STDIN_FILENO,
-					 .output = &sim->console };
+	const struct console console = { .input = guest_input(sim), .output = &sim->console };
 	struct machine_setup setup;
 
 	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
@@ -196,6 +216,16 @@ static bool start_machine(struct invocation *sim)
 	return true;
 }
 
+static const struct front *choose_front(struct invocation *sim)
+{
+	sim->prompt.server = gdb_server_front(&sim->server);
+	if (console_takes_interrupts(&sim->prompt))
+		sigaction(SIGINT,
+			  &(struct sigaction){ .sa_handler = on_interrupt, .sa_flags = SA_RESTART },
+			  NULL);
+	return console_front(&sim->prompt);
+}
+
 /* The next three return the exit status, and leave in `err` what is still to be said. */
 static int simulate(struct invocation *sim)
 {
@@ -207,7 +237,7 @@ static int simulate(struct invocation *sim)
 		.history_bytes =
 			sim->options.has_history_bytes ? &sim->options.history_bytes : NULL,
 	};
-	const struct front *front = gdb_server_front(&sim->server);
+	const struct front *front = choose_front(sim);
 	struct outcome outcome = debug_machine(sim->machine, &control, front);
 	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK;
 
@@ -251,7 +281,7 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return print_text(sim, sim_usage);
 	if (sim->options.action == ACTION_VERSION)
 		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
-	if (!build_machine(sim))
+	if (!open_prompt(sim) || !build_machine(sim))
 		return failure_status();
 	if (!has_work(sim))
 		return dump_device_tree(sim) ? 0 : STATUS_ERROR;
@@ -278,6 +308,7 @@ int main(int argc, char **argv)
 	status = perform(&sim, argc, argv);
 	if (sim.err.message[0])
 		print_line(&sim, "", sim.err.message);
+	console_front_close(&sim.prompt);
 	gdb_server_close(&sim.server);
 	machine_destroy(sim.machine);
 	attendants_close(&sim.attendants);

@@ -73,6 +73,10 @@ const char sim_usage[] =
 	"      --replay-input=FILE    repeat that run exactly\n"
 	"      --history=SIZE         memory for running backwards (default 256M; 0: none)\n"
 	"\n"
+	"The console (Ctrl-C on a terminal opens it too; 'help' lists its commands):\n"
+	"  -i, --interactive          start in it; commands may come from a pipe\n"
+	"      --commands=FILE        run these commands, and then end or, with -i, prompt\n"
+	"\n"
 	"GDB:\n"
 	"      --srv[=[ADDRESS:]PORT] wait for GDB, on loopback and port 51000 by default;\n"
 	"                             PROGRAM may then be left for GDB to load\n"
@@ -121,6 +125,7 @@ enum long_option {
 	OPTION_SCRIPT,
 	OPTION_EXPECT,
 	OPTION_SEND,
+	OPTION_COMMANDS,
 	OPTION_SRV,
 	OPTION_NOSRV,
 	OPTION_STRICT_NPC,
@@ -174,6 +179,7 @@ static const struct option long_options[] = {
 	{ "expect", required_argument, NULL, OPTION_EXPECT },
 	{ "send", required_argument, NULL, OPTION_SEND },
 	{ "interactive", no_argument, NULL, 'i' },
+	{ "commands", required_argument, NULL, OPTION_COMMANDS },
 	{ "srv", optional_argument, NULL, OPTION_SRV },
 	{ "nosrv", no_argument, NULL, OPTION_NOSRV },
 	{ "strict-npc", no_argument, NULL, OPTION_STRICT_NPC },
@@ -326,6 +332,7 @@ static bool read_choice(struct options *options, const struct argument *argument
 static void set_switch(struct options *options, int code)
 {
 	options->no_server |= code == OPTION_NOSRV;
+	options->interactive |= code == 'i';
 	options->quiet |= code == 'q';
 	options->verbose |= code == 'V';
 	options->trace |= code == 't';
@@ -405,8 +412,9 @@ static bool apply(struct options *options, const struct argument *argument)
 		return read_count(argument, &options->limits.instructions);
 	case OPTION_TIMEOUT:
 		return read_seconds(argument, &options->limits.seconds);
-	case 'i':
-		return fail(argument->err, "--%s is not available yet", argument->name);
+	case OPTION_COMMANDS:
+		options->commands_path = argument->value;
+		return true;
 	default:
 		set_switch(options, argument->code);
 		return true;

@@ -32,6 +32,8 @@ struct options {
 
 	struct recording_option mprofile, profile;
 	bool classic_mprofile, call_log;
+	bool interactive;
+	const char *commands_path;
 	const char *stats_path;
 	struct run_paths run_paths;
 	uint64_t history_bytes;

@@ -1,0 +1,284 @@
+/* Looking names up in the scopes of a program. */
+#include <dwarf.h>
+#include <string.h>
+
+#include "support/image/inlines.h"
+#include "support/image/storage.h"
+#include "support/image/tables.h"
+
+enum { MAX_SCOPES = 128 };
+
+/* The scopes around an address, from the compilation unit inwards. */
+struct scopes {
+	Dwarf_Die each[MAX_SCOPES];
+	size_t count;
+	size_t function; /* the real one, or 0 */
+	size_t first;	 /* the function or inlined call that was asked for, or 0 */
+};
+
+#define FOR_CHILDREN(child, parent)                         \
+	for (int end = dwarf_child(parent, &(child)); !end; \
+	     end = dwarf_siblingof(&(child), &(child)))
+
+static bool is_code_scope(int tag)
+{
+	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+	       tag == DW_TAG_lexical_block;
+}
+
+static bool inner_scope(Dwarf_Die *parent, uint32_t address, Dwarf_Die *inner)
+{
+	FOR_CHILDREN(*inner, parent)
+	{
+		if (is_code_scope(dwarf_tag(inner)) && dwarf_haspc(inner, address) == 1)
+			return true;
+	}
+	return false;
+}
+
+static void find_scopes(struct image *image, uint32_t site, uint32_t depth, struct scopes *scopes)
+{
+	scopes->function = scopes->first = 0;
+	scopes->count = image_unit_at(image, site, &scopes->each[0]);
+	for (; scopes->count && scopes->count < MAX_SCOPES; scopes->count++) {
+		Dwarf_Die *inner = &scopes->each[scopes->count];
+
+		if (!inner_scope(inner - 1, site, inner) ||
+		    (dwarf_tag(inner) == DW_TAG_inlined_subroutine && !depth--))
+			break;
+		if (dwarf_tag(inner) != DW_TAG_lexical_block)
+			scopes->first = scopes->count;
+		if (dwarf_tag(inner) == DW_TAG_subprogram)
+			scopes->function = scopes->count;
+	}
+}
+
+static bool is_named(Dwarf_Die *die, const char *name)
+{
+	const char *own = dwarf_diename(die);
+
+	return own && strcmp(own, name) == 0;
+}
+
+struct variable_search {
+	struct image *image;
+	const struct activation *activation;
+	const char *name; /* or NULL for all */
+	struct scopes scopes;
+	struct variable *found;
+	size_t count, room;
+};
+
+static void add_variable(struct variable_search *search, Dwarf_Die *die, bool is_local)
+{
+	struct scopes *scopes = &search->scopes;
+	struct variable variable = { .name = dwarf_diename(die),
+				     .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter };
+
+	if (search->count == search->room || !variable.name ||
+	    (search->name && strcmp(search->name, variable.name) != 0) ||
+	    dwarf_hasattr(die, DW_AT_declaration))
+		return;
+	if (!is_local && !dwarf_hasattr(die, DW_AT_location) &&
+	    dwarf_hasattr_integrate(die, DW_AT_external))
+		return;
+	variable.type = type_table_of(image_type_table(search->image), die);
+	if (!variable.type)
+		return;
+	variable.storage = storage_of(die, variable.type->size,
+				      scopes->function ? &scopes->each[scopes->function] : NULL,
+				      search->activation);
+	search->found[search->count++] = variable;
+}
+
+static void add_scope(struct variable_search *search, Dwarf_Die *scope, bool is_local)
+{
+	Dwarf_Die die;
+
+	FOR_CHILDREN(die, scope)
+	{
+		if (dwarf_tag(&die) == DW_TAG_variable ||
+		    dwarf_tag(&die) == DW_TAG_formal_parameter)
+			add_variable(search, &die, is_local);
+	}
+}
+
+static void add_locals(struct variable_search *search)
+{
+	struct scopes *scopes = &search->scopes;
+
+	find_scopes(search->image, search->activation->site, search->activation->inline_depth,
+		    scopes);
+	for (size_t i = scopes->count; scopes->first && i-- > scopes->first;)
+		add_scope(search, &scopes->each[i], true);
+}
+
+size_t image_locals(struct image *image, const struct activation *activation,
+		    struct variable *variables, size_t room)
+{
+	struct variable_search search = { image, activation, .found = variables, .room = room };
+
+	add_locals(&search);
+	return search.count;
+}
+
+/* The static variables of a function that was inlined or cloned stay with its abstract entry. */
+static void add_statics(struct variable_search *search)
+{
+	struct scopes *scopes = &search->scopes;
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+
+	if (dwarf_formref_die(
+		    dwarf_attr(&scopes->each[scopes->first], DW_AT_abstract_origin, &attribute),
+		    &origin))
+		add_scope(search, &origin, true);
+	add_scope(search, &scopes->each[0], false);
+}
+
+bool image_find_variable(struct image *image, const struct activation *activation, const char *name,
+			 struct variable *variable)
+{
+	struct variable_search search = { image, activation, name, .found = variable, .room = 1 };
+
+	add_locals(&search);
+	if (!search.count && search.scopes.count)
+		add_statics(&search);
+	return search.count;
+}
+
+struct entry_search {
+	int tag;
+	const char *name;
+	Dwarf_Die found, parent;
+};
+
+static bool search_children(struct entry_search *search, Dwarf_Die *parent, bool nested)
+{
+	Dwarf_Die die;
+
+	FOR_CHILDREN(die, parent)
+	{
+		int tag = dwarf_tag(&die);
+
+		if (tag == search->tag && is_named(&die, search->name) &&
+		    !dwarf_hasattr(&die, DW_AT_declaration)) {
+			search->found = die;
+			search->parent = *parent;
+			return true;
+		}
+		if (!nested && tag == DW_TAG_enumeration_type && search->tag == DW_TAG_enumerator &&
+		    search_children(search, &die, true))
+			return true;
+	}
+	return false;
+}
+
+static bool find_entry(struct image *image, uint32_t site, struct entry_search *search)
+{
+	struct scopes scopes;
+	Dwarf_Die unit;
+
+	find_scopes(image, site, UINT32_MAX, &scopes);
+	while (scopes.count--)
+		if (search_children(search, &scopes.each[scopes.count], false))
+			return true;
+	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
+		if (search_children(search, &unit, false))
+			return true;
+	return false;
+}
+
+bool image_find_enumerator(struct image *image, uint32_t site, const char *name,
+			   struct variable *variable)
+{
+	struct entry_search search = { .tag = DW_TAG_enumerator, .name = name };
+
+	if (!find_entry(image, site, &search))
+		return false;
+	*variable = (struct variable){
+		.name = name, .type = type_table_convert(image_type_table(image), &search.parent)
+	};
+	if (variable->type)
+		variable->storage = storage_of(&search.found, variable->type->size, NULL,
+					       &(struct activation){ 0 });
+	return variable->type != NULL;
+}
+
+const struct data_type *image_find_type(struct image *image, uint32_t site, const char *keyword,
+					const char *name)
+{
+	struct entry_search search = { .tag = DW_TAG_typedef, .name = name };
+
+	if (strcmp(keyword, "struct") == 0)
+		search.tag = DW_TAG_structure_type;
+	else if (strcmp(keyword, "union") == 0)
+		search.tag = DW_TAG_union_type;
+	else if (strcmp(keyword, "enum") == 0)
+		search.tag = DW_TAG_enumeration_type;
+	return find_entry(image, site, &search)
+		       ? type_table_convert(image_type_table(image), &search.found)
+		       : NULL;
+}
+
+const struct data_type *image_result_type(struct image *image, uint32_t address)
+{
+	struct scopes scopes;
+
+	find_scopes(image, address, 0, &scopes);
+	return scopes.function
+		       ? type_table_of(image_type_table(image), &scopes.each[scopes.function])
+		       : NULL;
+}
+
+/* A structure that one source file only declares may be defined in another. */
+const struct data_type *image_pointer_target(struct image *image, const struct data_type *pointer)
+{
+	const struct data_type *target = pointer->target, *defined = NULL;
+
+	if (!target && pointer->entry)
+		target = type_table_of(image_type_table(image), pointer->entry);
+	if (target && target->kind == TYPE_STRUCT && !target->size && target->name)
+		defined = image_find_type(image, 0, "struct", target->name);
+	return defined ? defined : target;
+}
+
+struct copy_search {
+	const char *name;
+	uint32_t *addresses;
+	size_t count, room;
+};
+
+static void add_copy(struct copy_search *search, Dwarf_Die *call)
+{
+	if (search->count < search->room && is_named(call, search->name) && inlined_entry(call))
+		search->addresses[search->count++] = inlined_entry(call);
+}
+
+static void find_copies(struct copy_search *search, Dwarf_Die *parent, uint32_t depth)
+{
+	Dwarf_Die die;
+	Dwarf_Addr start;
+
+	FOR_CHILDREN(die, parent)
+	{
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine)
+			add_copy(search, &die);
+		if (is_code_scope(tag) && depth < MAX_SCOPES &&
+		    (dwarf_lowpc(&die, &start) != 0 || start))
+			find_copies(search, &die, depth + 1);
+	}
+}
+
+size_t image_inlined_copies(struct image *image, const char *name, uint32_t *addresses, size_t room)
+{
+	struct copy_search search = { .name = name, .room = room };
+	Dwarf_Die unit;
+
+	search.addresses = addresses;
+	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
+		find_copies(&search, &unit, 0);
+	return search.count;
+}

@@ -1,0 +1,142 @@
+#include "tools/sim/console/expression/lexer.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+static size_t operator_length(const char *text)
+{
+	static const char *const longer[] = {
+		"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
+		"->",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++"
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(longer); i++)
+		if (strncmp(text, longer[i], strlen(longer[i])) == 0)
+			return strlen(longer[i]);
+	return 1;
+}
+
+bool take_operator(const char **at, const char *op)
+{
+	const char *text = skip_blanks(*at);
+	size_t length = strlen(op);
+
+	if (strncmp(text, op, length) != 0 || operator_length(text) != length)
+		return false;
+	*at = text + length;
+	return true;
+}
+
+static bool is_name_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+bool take_name(const char **at, struct name *name)
+{
+	const char *text = skip_blanks(*at);
+	size_t length = *text == '$';
+
+	while (is_name_character(text[length]))
+		length++;
+	if (!length || length >= sizeof(name->text) || isdigit((unsigned char)*text))
+		return false;
+	memcpy(name->text, text, length);
+	name->text[length] = '\0';
+	*at = text + length;
+	return true;
+}
+
+bool take_keyword(const char **at, const char *keyword)
+{
+	const char *after = *at;
+	struct name name;
+
+	if (!take_name(&after, &name) || strcmp(name.text, keyword) != 0)
+		return false;
+	*at = after;
+	return true;
+}
+
+char take_escape(const char **at)
+{
+	static const char letters[] = "abefnrtv", codes[] = "\a\b\033\f\n\r\t\v";
+	bool is_hexadecimal = **at == 'x';
+	char digits[4] = "", *end;
+	const char *letter;
+	long code;
+
+	if (!**at)
+		return '\\';
+	if (!is_hexadecimal && (**at < '0' || **at > '7')) {
+		letter = strchr(letters, **at);
+		++*at;
+		return *(letter ? &codes[letter - letters] : *at - 1);
+	}
+	*at += is_hexadecimal;
+	memcpy(digits, *at, strnlen(*at, is_hexadecimal ? 2 : 3));
+	code = strtol(digits, &end, is_hexadecimal ? 16 : 8);
+	*at += end - digits;
+	return (char)code;
+}
+
+static const char *read_character(const char *text, struct value *value)
+{
+	char c = *text++;
+
+	if (!c)
+		return NULL;
+	if (c == '\\')
+		c = take_escape(&text);
+	*value = value_of_number(&type_char, (uint8_t)c);
+	return *text == '\'' ? text + 1 : NULL;
+}
+
+static const char *read_number(const char *text, struct value *value)
+{
+	bool is_binary = text[0] == '0' && tolower((unsigned char)text[1]) == 'b' &&
+			 isdigit((unsigned char)text[2]);
+	bool is_unsigned = false;
+	uint32_t longs = 0;
+	uint64_t number;
+	char *end;
+
+	errno = 0;
+	number = strtoull(is_binary ? text + 2 : text, &end, is_binary ? 2 : 0);
+	if (*end == '.' || tolower((unsigned char)*end) == 'e') {
+		*value = value_of_real(&type_double, strtod(text, &end));
+		return end + (*end == 'f');
+	}
+	for (; *end && strchr("uUlL", *end); end++) {
+		is_unsigned |= tolower((unsigned char)*end) == 'u';
+		longs += tolower((unsigned char)*end) == 'l';
+	}
+	if (number > UINT32_MAX || longs > 1 ||
+	    (number > INT32_MAX && *text != '0' && !is_unsigned))
+		*value = value_of_number(type_integer(8, !is_unsigned && number <= INT64_MAX),
+					 number);
+	else
+		*value = value_of_number(type_integer(4, !is_unsigned && number <= INT32_MAX),
+					 number);
+	return errno ? NULL : end;
+}
+
+bool take_literal(const char **at, struct value *value)
+{
+	const char *text = skip_blanks(*at), *end = NULL;
+
+	if (*text == '\'')
+		end = read_character(text + 1, value);
+	else if (isdigit((unsigned char)*text))
+		end = read_number(text, value);
+	if (!end || is_name_character(*end))
+		return false;
+	*at = end;
+	return true;
+}
