@@ -328,6 +328,7 @@ static void reset_and_restore(struct debugger_rig *rig)
 	expect(rig, &onwards, STOP_ENDED);
 	at_end = debugger_rig_digest(rig);
 	debugger_rig_go_to(rig, 70000);
+	assert_false(debugger_save(rig->debugger, "./guest.elf", &err));
 	assert_false(debugger_restore(rig->debugger, "guest.elf", &err));
 	assert_true(debugger_is_in_past(rig->debugger));
 	assert_true(debugger_restore(rig->debugger, "snapshot", &err));

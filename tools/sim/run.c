@@ -79,9 +79,10 @@ static struct slice run_slice(struct run *run)
 				.skipped_cycles = cpu_skipped_cycles(cpu),
 				.instructions = cpu_instructions(cpu),
 				.seconds = wall_clock() };
-	uint64_t end = min_u64(limits->cycles, script_deadline(run->machine->script));
-	enum cpu_stop stop = cpu_run(cpu, min_u64(boundary, min_u64(end, run->replay_end)),
-				     min_u64(limits->instructions, run->pause_at));
+	uint64_t end = min_u64(min_u64(limits->cycles, script_deadline(run->machine->script)),
+			       min_u64(run->replay_end, run->break_off_at));
+	enum cpu_stop stop =
+		cpu_run(cpu, min_u64(boundary, end), min_u64(limits->instructions, run->pause_at));
 
 	return (struct slice){ .stop = stop,
 			       .whole = clock->now >= boundary,
@@ -204,7 +205,8 @@ static enum ending end_slice(struct run *run, const struct slice *slice)
 	if ((limit != END_NONE && limit != END_CYCLE_LIMIT) ||
 	    (limit == END_NONE && !slice->whole) ||
 	    (slice->stop != CPU_AT_LIMIT && slice->stop != CPU_WAITING)) {
-		if (limit == END_NONE && run->machine->diagnosis)
+		if (limit == END_NONE && run->machine->diagnosis &&
+		    run->machine->clock.now < run->break_off_at)
 			diagnosis_pause(run->machine->diagnosis);
 		return END_NONE;
 	}
@@ -382,6 +384,7 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 			     .start = wall_clock(),
 			     .slice_cycles = SLICE_CYCLES,
 			     .pause_at = NEVER,
+			     .break_off_at = NEVER,
 			     .replay_end = NEVER };
 }
 

@@ -74,8 +74,9 @@ struct run {
 	sig_atomic_t trace_toggles;
 
 	/* For the caller to set. */
-	uint64_t pause_at;   /* an instruction count, or NEVER */
-	uint64_t replay_end; /* the cycle of END_OF_REPLAY, or NEVER */
+	uint64_t pause_at;     /* an instruction count, or NEVER */
+	uint64_t break_off_at; /* a cycle that divides a slice in two, or NEVER */
+	uint64_t replay_end;   /* the cycle of END_OF_REPLAY, or NEVER */
 	bool (*wake)(
 		void *context); /* asked while the host sleeps; true ends the slice. Or NULL. */
 	void *context;

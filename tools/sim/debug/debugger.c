@@ -1,5 +1,9 @@
 /* A run from its start to its end, and what a user can do to the machine in between. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "cpu/state.h"
+#include "support/channel/stream.h"
 #include "tools/sim/check/check.h"
 #include "tools/sim/debug/internal.h"
 #include "tools/sim/debug/run_files.h"
@@ -102,8 +106,23 @@ bool debugger_reset(struct debugger *debugger, struct error *err)
 	return good;
 }
 
+static bool is_in_use(const struct machine *machine, const char *path)
+{
+	int program = open(machine->setup.image_path, O_PATH | O_CLOEXEC);
+	bool used = descriptor_is_file(program, path) || disks_use_file(&machine->disks, path);
+
+	if (program >= 0)
+		close(program);
+	for (const struct device *device = machine->devices; device; device = device->next)
+		used |= device->channel && (channel_reads_file(device->channel, path) ||
+					    channel_writes_file(device->channel, path));
+	return used;
+}
+
 bool debugger_save(struct debugger *debugger, const char *path, struct error *err)
 {
+	if (is_in_use(debugger->machine, path))
+		return fail(err, "%s has another use in this run; choose another name", path);
 	return snapshot_file_write(debugger->machine, path, err);
 }
 

@@ -5,14 +5,17 @@
 #include "cpu/state.h"
 
 /*
- * A step back runs again from the last checkpoint, so they are spaced by the host's time. A guest
- * that writes many pages gets them more rarely, to keep their cost to a few percent.
+ * A step back runs again from the last checkpoint, so they are spaced by the host's time. Where
+ * they cost more, in pages or in state, they are rarer, to keep that to a few percent.
  */
 #define LEAST_SPACING 0.008
 #define MOST_SPACING 0.024
-#define SPACING_PER_PAGE 40e-6
+#define SPACING_PER_COST 30
+#define COST_PER_PAGE 1.5e-6
+#define STRIDE_SECONDS 0.006
 
-enum { CYCLES_BETWEEN_TIMINGS = 1 << 16, REPLAY_CYCLES = 1 << 20 };
+/* At the longest stride, the run's own slices are left whole. */
+enum { SHORTEST_STRIDE = 1 << 14, LONGEST_STRIDE = 1 << 20 };
 
 /* Going back leaves checkpoints ever closer to its goal, so that the next step back is short. */
 enum { APPROACH_RATIO = 16, NEAR_INSTRUCTIONS = 512 };
@@ -46,7 +49,8 @@ void history_open(struct history *history, struct machine *machine, uint64_t bud
 {
 	*history = (struct history){ .machine = machine,
 				     .checkpoints = { .machine = machine, .budget = budget },
-				     .entered_at = NEVER };
+				     .entered_at = NEVER,
+				     .stride = LONGEST_STRIDE };
 }
 
 static void drop_future(struct history *history)
@@ -85,9 +89,16 @@ void history_set_budget(struct history *history, uint64_t budget)
 	count_logs(history);
 }
 
+static void restart_timing(struct history *history)
+{
+	history->checkpoint_time = history->last_time = processor_time();
+	history->timed_at = history->machine->clock.now;
+}
+
 static void take_checkpoint(struct history *history)
 {
 	struct input_log *log = history->machine->input_log;
+	double start = processor_time();
 
 	if (history_is_empty(history) && !history_is_in_past(history)) {
 		bytes_free(&history->changes);
@@ -98,27 +109,46 @@ static void take_checkpoint(struct history *history)
 			 &(struct bookmark){ instructions_of(history), history->entered_at,
 					     input_log_position(log), history->changes_done });
 	count_logs(history);
-	history->checkpoint_time = processor_time();
+	restart_timing(history);
+	history->checkpoint_cost = history->checkpoint_time - start;
+}
+
+static void adjust_stride(struct history *history, uint64_t cycles, double seconds)
+{
+	double fitting = (double)cycles * STRIDE_SECONDS / (seconds + 1e-9);
+
+	history->stride = fitting < LONGEST_STRIDE ? max_u64((uint64_t)fitting, SHORTEST_STRIDE)
+						   : LONGEST_STRIDE;
 }
 
 static void take_checkpoint_if_due(struct history *history)
 {
-	double spacing = SPACING_PER_PAGE * (double)checkpoints_recent_pages(&history->checkpoints);
+	uint64_t cycles = history->machine->clock.now - history->timed_at;
+	double cost = history->checkpoint_cost +
+		      COST_PER_PAGE * (double)checkpoints_recent_pages(&history->checkpoints);
+	double time;
 	double elapsed;
 
-	if (!history->checkpoints.budget ||
-	    history->machine->clock.now - history->timed_at < CYCLES_BETWEEN_TIMINGS)
+	if (!history->checkpoints.budget || cycles < SHORTEST_STRIDE)
 		return;
-	history->timed_at = history->machine->clock.now;
-	elapsed = processor_time() - history->checkpoint_time;
-	if (elapsed >= MOST_SPACING || (elapsed >= LEAST_SPACING && elapsed >= spacing))
+	time = processor_time();
+	adjust_stride(history, cycles, time - history->last_time);
+	history->last_time = time;
+	history->timed_at += cycles;
+	elapsed = time - history->checkpoint_time;
+	if (elapsed >= MOST_SPACING ||
+	    (elapsed >= LEAST_SPACING && elapsed >= SPACING_PER_COST * cost))
 		take_checkpoint(history);
 }
 
-void history_prepare(struct history *history)
+uint64_t history_prepare(struct history *history)
 {
-	if (history->checkpoints.budget && history_is_empty(history))
+	if (!history->checkpoints.budget)
+		return NEVER;
+	if (history_is_empty(history))
 		take_checkpoint(history);
+	return history->stride < LONGEST_STRIDE ? history->machine->clock.now + history->stride
+						: NEVER;
 }
 
 static void note_entry(struct history *history, enum cpu_stop stop)
@@ -227,7 +257,7 @@ static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint
 enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit)
 {
 	struct machine *machine = history->machine;
-	uint64_t cycles = min_u64(history->present.cycle, machine->clock.now + REPLAY_CYCLES);
+	uint64_t cycles = min_u64(history->present.cycle, machine->clock.now + history->stride);
 	struct past_change past;
 	enum cpu_stop stop;
 
@@ -261,7 +291,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 	input_log_rewind(history->machine->input_log, bookmark.input);
 	history->entered_at = bookmark.entered_at;
 	history->changes_done = bookmark.changes;
-	history->checkpoint_time = processor_time();
+	restart_timing(history);
 	catch_up(history);
 	for (uint64_t left = instructions - bookmark.instructions; left > NEAR_INSTRUCTIONS;) {
 		left /= APPROACH_RATIO;

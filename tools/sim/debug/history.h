@@ -28,8 +28,11 @@ struct history {
 	struct moment present;
 	struct departure departure;
 
-	double checkpoint_time; /* processor time of the host */
-	uint64_t timed_at;	/* the cycle when that was last looked at */
+	/* In seconds of the host's processor. */
+	double checkpoint_time, checkpoint_cost;
+	double last_time;
+	uint64_t timed_at; /* the cycle of `last_time` */
+	uint64_t stride;   /* so many cycles take the host a few milliseconds at most */
 };
 
 /* The machine must have an input log. */
@@ -39,8 +42,8 @@ void history_set_budget(struct history *history, uint64_t budget);
 /* Makes the machine's state the present, and forgets all else. It also frees all memory. */
 void history_clear(struct history *history);
 
-/* Before and after each call of cpu_run in the present. */
-void history_prepare(struct history *history);
+/* Before and after each call of cpu_run in the present. The first gives a cycle to stop at. */
+uint64_t history_prepare(struct history *history);
 void history_follow(struct history *history, enum cpu_stop stop);
 
 /* Makes the change, which must be possible, after dropping the future. */

@@ -53,8 +53,11 @@ static void end(struct debugger *debugger, enum ending ending, struct stop *stop
 {
 	struct outcome outcome = run_foresee(&debugger->run, ending);
 
-	debugger->reached = ending;
-	debugger->run.replay_end = NEVER;
+	/* The user may go on from the end of a replay, with input of their own. */
+	if (ending == END_OF_REPLAY)
+		debugger->run.replay_end = NEVER;
+	else
+		debugger->reached = ending;
 	*stop = (struct stop){ .reason = STOP_ENDED,
 			       .ending = ending,
 			       .status = outcome.status,
@@ -74,7 +77,7 @@ static enum ending advance(struct debugger *debugger, uint64_t instruction_limit
 			return END_EXIT;
 		return requested_ending(debugger->run.control->requests);
 	}
-	history_prepare(history);
+	debugger->run.break_off_at = history_prepare(history);
 	debugger->run.pause_at = instruction_limit;
 	ending = run_advance(&debugger->run);
 	*stop = debugger->run.stop;
