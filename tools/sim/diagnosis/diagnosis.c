@@ -18,6 +18,7 @@ enum { CYCLES_BEFORE_WARNING = 1 << 30 };
 
 /* In instructions: for any guest, one that is known to be idle, and one that looks stuck. */
 enum { USUAL_PATIENCE = 1 << 10, IDLE_PATIENCE = 1 << 11, GREAT_PATIENCE = 1 << 13 };
+enum { UTMOST_PATIENCE = 1 << 17 };
 
 /* Exceptions in a row. Fewer will do if the run is over anyway. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
@@ -32,11 +33,12 @@ struct diagnosis {
 	struct recent_accesses accesses;
 	uint64_t patience;	 /* of the survey that is due */
 	uint64_t next_suspicion; /* the cycle before which no extra survey is made */
-	bool surveying, retried, surveyed_idle;
+	bool surveying, retried, surveyed_idle, idle_defies_survey;
 	bool pardoned;	      /* the loop that was proved endless may run on */
 	uint64_t warning_due; /* about that loop: a cycle, or NEVER */
 	struct error warning;
-	bool warned_of_starvation;
+	uint32_t suspicions; /* extra surveys since the guest last looked well */
+	bool warned_of_starvation, noted_fault;
 	struct survey survey;
 };
 
@@ -270,19 +272,21 @@ static bool proof_holds(const struct diagnosis *diagnosis)
 	       !awaits_input(diagnosis, loop);
 }
 
-static bool explain_sleep(struct diagnosis *diagnosis, struct endless_loop *loop,
-			  struct explanation *explanation)
+/* For a guest that sleeps, or whose idle loop the survey could not follow. */
+static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *loop,
+			     struct explanation *explanation)
 {
 	struct machine *machine = diagnosis->machine;
 
-	*loop = (struct endless_loop){ .dozes = true,
+	*loop = (struct endless_loop){ .dozes = is_asleep(machine->cpu),
 				       .sr = cpu_spr(machine->cpu, SPR_SR),
 				       .stack_pointer = cpu_gpr(machine->cpu, 1) };
-	if (!is_asleep(machine->cpu) || machine->clock.deadline != NEVER ||
-	    awaits_input(diagnosis, loop))
+	if (!(loop->dozes || diagnosis->idle_defies_survey) || machine->clock.deadline != NEVER ||
+	    machine_expects_input(machine) || awaits_input(diagnosis, loop))
 		return false;
 	loop->trail = findings_trail(machine, NULL);
-	loop->trail.pcs[0] = cpu_spr(machine->cpu, SPR_PPC);
+	if (loop->dozes)
+		loop->trail.pcs[0] = cpu_spr(machine->cpu, SPR_PPC);
 	explain_loop(explanation, machine, loop, &diagnosis->exceptions);
 	return true;
 }
@@ -304,7 +308,7 @@ static bool explain(struct diagnosis *diagnosis, uint64_t storm, struct endless_
 	else if (proved)
 		explain_loop(explanation, machine, loop, exceptions);
 	else
-		return explain_sleep(diagnosis, loop, explanation);
+		return explain_idleness(diagnosis, loop, explanation);
 	return true;
 }
 
@@ -368,17 +372,60 @@ static void warn_of_starvation(struct diagnosis *diagnosis)
 		       inspect_code_name(diagnosis->machine, exceptions->repeated.entry.pc).text);
 }
 
+static bool has_lingered_in_fault(const struct diagnosis *diagnosis, uint64_t cycles)
+{
+	return open_fault(&diagnosis->exceptions, 0) &&
+	       diagnosis->machine->clock.now - diagnosis->exceptions.opened_at > cycles;
+}
+
+/* Such a handler may blink a light for ever, or have left by a jump, so it is not stopped. */
+static void note_lingering_fault(struct diagnosis *diagnosis)
+{
+	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
+	struct machine *machine = diagnosis->machine;
+	struct explanation explanation;
+	FILE *out;
+
+	if (diagnosis->noted_fault ||
+	    !has_lingered_in_fault(diagnosis, CYCLES_BEFORE_WARNING / 8) ||
+	    fault->entry.sr & (SR_DME | SR_IME))
+		return;
+	diagnosis->noted_fault = true;
+	explain_open_exception(&explanation, machine, fault);
+	if (findings_suppressed(&machine->findings) & FINDING_BIT(explanation.finding.kind))
+		return;
+	out = findings_open_messages(machine);
+	if (out) {
+		finding_print_to(out, machine->setup.image, "note", &explanation.finding);
+		fclose(out);
+	}
+}
+
 static bool looks_stuck(const struct diagnosis *diagnosis)
 {
-	const struct machine *machine = diagnosis->machine;
-	const struct exceptions *exceptions = &diagnosis->exceptions;
-	uint64_t now = machine->clock.now;
+	const struct recent_accesses *accesses = &diagnosis->accesses;
+	uint64_t now = diagnosis->machine->clock.now;
 
-	if (exceptions->streak > LIKELY_STORM ||
-	    (exceptions->depth && now - exceptions->opened_at > A_WHILE / 2))
+	if (diagnosis->exceptions.streak > LIKELY_STORM ||
+	    has_lingered_in_fault(diagnosis, A_WHILE / 2))
 		return true;
-	return repeated_read(diagnosis) && !devices_are_busy(machine) &&
-	       now - diagnosis->accesses.last_write_at > A_WHILE / 2;
+	return repeated_read(diagnosis) && !devices_are_busy(diagnosis->machine) &&
+	       now - accesses->last_read_at < A_WHILE &&
+	       now - accesses->last_write_at > A_WHILE / 2;
+}
+
+/* Once, a survey is long enough for a loop that has a delay in it. */
+static void survey_suspect(struct diagnosis *diagnosis)
+{
+	uint64_t now = diagnosis->machine->clock.now;
+
+	if (!looks_stuck(diagnosis)) {
+		diagnosis->suspicions = 0;
+	} else if (now >= diagnosis->next_suspicion) {
+		diagnosis->next_suspicion = now + min_u64(now, LONGEST_INTERVAL);
+		plan_survey(diagnosis, now,
+			    ++diagnosis->suspicions == 4 ? UTMOST_PATIENCE : GREAT_PATIENCE);
+	}
 }
 
 /* True if the guest is idle, and a survey will say why. */
@@ -393,10 +440,8 @@ static bool survey_if_suspect(struct diagnosis *diagnosis, bool waiting)
 	if (waiting && !is_asleep(machine->cpu) && !diagnosis->pardoned && !had_its_turn) {
 		diagnosis->surveyed_idle = true;
 		plan_survey(diagnosis, now, IDLE_PATIENCE);
-	} else if (!waiting && is_free && now >= diagnosis->next_suspicion &&
-		   looks_stuck(diagnosis)) {
-		diagnosis->next_suspicion = now + min_u64(now / 2, LONGEST_INTERVAL);
-		plan_survey(diagnosis, now, GREAT_PATIENCE);
+	} else if (!waiting && is_free) {
+		survey_suspect(diagnosis);
 	}
 	return diagnosis->surveyed_idle;
 }
@@ -406,6 +451,8 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *l
 	enum verdict verdict;
 
 	follow_clock(diagnosis);
+	diagnosis->idle_defies_survey =
+		waiting && diagnosis->surveyed_idle && diagnosis->survey.stage == SURVEY_FAILED;
 	if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
 		plan_next_survey(diagnosis);
 	verdict = condemn(diagnosis, limits);
@@ -415,6 +462,7 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *l
 		return verdict;
 	}
 	warn_of_starvation(diagnosis);
+	note_lingering_fault(diagnosis);
 	if (diagnosis->last_cycle >= diagnosis->warning_due) {
 		report_warning(&diagnosis->machine->setup.config->reporter, "%s",
 			       diagnosis->warning.message);

@@ -77,6 +77,7 @@ static struct trail trail_of(struct machine *machine, const struct taken_excepti
 static void blame_exception(struct draft *draft, const struct taken_exception *taken)
 {
 	const struct exception_entry *entry = &taken->entry;
+	struct image *image = draft->machine->setup.image;
 	bool went_astray =
 		failed_to_fetch(draft->machine, entry) || entry->vector == VECTOR_ILLEGAL;
 
@@ -85,7 +86,8 @@ static void blame_exception(struct draft *draft, const struct taken_exception *t
 	draft->explanation->object = exception_object(draft->machine, entry);
 	name_task(draft, taken->gpr[STACK_POINTER]);
 	if (went_astray && entry->previous_pc + 4 != entry->pc && !entry->in_delay_slot &&
-	    entry->previous_pc != entry->pc)
+	    entry->previous_pc != entry->pc &&
+	    image_function_at(image, entry->pc) != image_function_at(image, entry->previous_pc))
 		draft->finding->others[0] =
 			(struct trail){ "reached from", 1, { entry->previous_pc - 4 } };
 }

@@ -222,6 +222,12 @@ static void locate(struct survey *survey)
 	survey->stage = SURVEY_PROVED;
 }
 
+/* In empty memory every word is a jump, and lies in the slot of another. */
+static bool has_slot_to_come(const struct step_report *step)
+{
+	return insn_is_jump(&step->insn) && step->insn.word;
+}
+
 static bool is_doze(const struct step_report *step, const struct cpu *cpu)
 {
 	return step->insn.opcode == OP_mtspr && step->address == SPR_PMR &&
@@ -263,7 +269,7 @@ void survey_step(struct survey *survey, const struct step_report *step)
 		locate(survey);
 	} else if (survey->stage == SURVEY_WARMING && !under_tick) {
 		survey->anchor = step->pc;
-		if (survey->steps > survey->patience / 2 && !insn_is_jump(&step->insn))
+		if (survey->steps > survey->patience / 2 && !has_slot_to_come(step))
 			start_measuring(survey);
 	} else if (step->pc == survey->anchor && (survey->ticked || !under_tick)) {
 		visit(survey);
