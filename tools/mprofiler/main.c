@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <unistd.h>
 
+#include "tools/analysis/budgets/command.h"
 #include "tools/analysis/command.h"
 #include "tools/analysis/dma.h"
 #include "tools/analysis/dump.h"
@@ -207,6 +208,8 @@ int main(int argc, char **argv)
 	struct options options = { 0 };
 	struct error err;
 
+	if (budgets_are_asked_for(argc, argv))
+		return budgets_command(program, "sim.mprofile", argc, argv);
 	return command_status(
 		program,
 		options_read(&options, reports, argc, argv, &err) && report(&options, &err), &err);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "support/budget.h"
 #include "tools/analysis/command.h"
 
 static const char usage[] =
@@ -51,7 +52,7 @@ static const char usage[] =
 	"      --dma            what each device read and wrote by itself\n"
 	"      --html=FILE      one page for a browser: heat map, flame graph, tables\n"
 	"      --dump           every access in order: kind, width, address, PC, and\n"
-	"                       with an MMU on, physical address and address space\n"
+	"                       with an MMU on, physical address and address space\n" BUDGET_USAGE
 	"\n"
 	"  -f, --filename=FILE  the recording; - is standard input [sim.mprofile];\n"
 	"                       several are added up, or told apart by the key run\n"

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "support/replace.h"
+#include "tools/analysis/budgets/command.h"
 #include "tools/analysis/calls/call_log.h"
 #include "tools/analysis/calls/profile_report.h"
 #include "tools/analysis/command.h"
@@ -213,9 +214,14 @@ static bool report(struct profiler_options *options, struct error *err)
 
 int main(int argc, char **argv)
 {
-	struct profiler_options options;
+	struct profiler_options options = { .needs_recording = "budget" };
 	struct error err;
-	bool done = profiler_options_parse(&options, argc, argv, &err) && report(&options, &err);
+	bool done;
 
+	if (budgets_are_asked_for(argc, argv))
+		return budgets_command(
+			program, find_recording(&options, &err) ? options.path : "sim.profile",
+			argc, argv);
+	done = profiler_options_parse(&options, argc, argv, &err) && report(&options, &err);
 	return command_status(program, done, &err);
 }

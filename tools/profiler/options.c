@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "support/budget.h"
 #include "tools/analysis/command.h"
 
 static const char usage[] =
@@ -18,7 +19,7 @@ static const char usage[] =
 	"      --annotate=NAME  a function's source and instructions, with their costs\n"
 	"      --coverage       the code of each function that never ran\n"
 	"      --compare=OLD    what changed in each function since that recording\n"
-	"      --export=KIND    callgrind, folded, lcov or perfetto, for other tools\n"
+	"      --export=KIND    callgrind, folded, lcov or perfetto, for other tools\n" BUDGET_USAGE
 	"\n"
 	"Options:\n"
 	"  -f, --filename=FILE  the recording; - is standard input\n"

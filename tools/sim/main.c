@@ -8,6 +8,7 @@
 
 #include "tools/sim/attendants.h"
 #include "tools/sim/board.h"
+#include "tools/sim/budgets.h"
 #include "tools/sim/console/front.h"
 #include "tools/sim/debug/debugger.h"
 #include "tools/sim/gdb/server.h"
@@ -26,6 +27,7 @@ struct invocation {
 	struct gdb_server server;
 	struct console_front prompt;
 	struct attendants attendants;
+	struct budgets budgets;
 	struct progress progress;
 	struct output console, messages;
 	struct error err;
@@ -154,7 +156,8 @@ static bool build_machine(struct invocation *sim)
 
 	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
 	if (!configure_board(&sim->config, options, &sim->err) ||
-	    !results_plan(&sim->results, options, &sim->config, &sim->err))
+	    !results_plan(&sim->results, options, &sim->config, &sim->err) ||
+	    !budgets_plan(&sim->budgets, &options->budgets, &sim->results, &sim->err))
 		return false;
 	if (!has_work(sim) && !options->shorthands[SHORT_DUMP_DTB])
 		return fail(&sim->err, "no program to run; see sim --help");
@@ -241,6 +244,7 @@ static int simulate(struct invocation *sim)
 	struct outcome outcome = debug_machine(sim->machine, &control, front);
 	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK;
 
+	budgets_enforce(&sim->budgets, &outcome);
 	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&
 	    outcome.ending != END_ERROR)
 		return STATUS_ERROR;
@@ -311,6 +315,7 @@ int main(int argc, char **argv)
 	console_front_close(&sim.prompt);
 	gdb_server_close(&sim.server);
 	machine_destroy(sim.machine);
+	budgets_release(&sim.budgets);
 	attendants_close(&sim.attendants);
 	run_files_free(&sim.files);
 	results_release(&sim.results);

@@ -66,6 +66,7 @@ const char sim_usage[] =
 	"                             timeout 2s (simulated time; 10s at first), exit\n"
 	"      --expect=TEXT  --send=TEXT  the same without a file; they may be repeated\n"
 	"\n"
+	"Budgets (mprofiler and profiler take them too):\n" BUDGET_USAGE "\n"
 	"Snapshots and repeating a run (with the same configuration and program):\n"
 	"      --save=FILE            save the machine when the run ends, as at a limit\n"
 	"      --restore=FILE         go on from there; limits still count from reset\n"
@@ -125,6 +126,8 @@ enum long_option {
 	OPTION_SCRIPT,
 	OPTION_EXPECT,
 	OPTION_SEND,
+	OPTION_BUDGET,
+	OPTION_BASELINE,
 	OPTION_COMMANDS,
 	OPTION_SRV,
 	OPTION_NOSRV,
@@ -178,6 +181,8 @@ static const struct option long_options[] = {
 	{ "uart-script", required_argument, NULL, OPTION_SCRIPT },
 	{ "expect", required_argument, NULL, OPTION_EXPECT },
 	{ "send", required_argument, NULL, OPTION_SEND },
+	{ "budget", required_argument, NULL, OPTION_BUDGET },
+	{ "baseline", required_argument, NULL, OPTION_BASELINE },
 	{ "interactive", no_argument, NULL, 'i' },
 	{ "commands", required_argument, NULL, OPTION_COMMANDS },
 	{ "srv", optional_argument, NULL, OPTION_SRV },
@@ -361,6 +366,10 @@ static bool apply(struct options *options, const struct argument *argument)
 	case OPTION_SET:
 		options->overrides[options->override_count++] = argument->value;
 		return true;
+	case OPTION_BUDGET:
+		return budget_request_add(&options->budgets, argument->value, argument->err);
+	case OPTION_BASELINE:
+		return read_path(argument, &options->budgets.baseline);
 	case OPTION_LOG_DEVICES:
 		options->device_log.wanted = true;
 		return read_path(argument, &options->device_log.path);

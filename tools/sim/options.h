@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIM_OPTIONS_H
 #define TOOLS_SIM_OPTIONS_H
 
+#include "support/budget.h"
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/run.h"
 #include "tools/sim/script/script.h"
@@ -47,6 +48,7 @@ struct options {
 	size_t suppression_count;
 	struct script_part *script_parts;
 	size_t script_part_count;
+	struct budget_request budgets;
 	struct recording_option device_log; /* without a path, to standard error */
 	bool quiet, verbose, trace, report_memory_errors;
 	struct trace_style trace_style;

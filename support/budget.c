@@ -1,0 +1,107 @@
+#include "support/budget.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "support/bits.h"
+#include "support/nearest.h"
+
+#define BIT_OF(measure) (1U << BUDGET_##measure)
+#define TIMED (BIT_OF(CYCLES) | BIT_OF(CALL) | BIT_OF(LATENCY))
+
+static bool parse_measure(struct budget *budget, const char *word, struct error *err)
+{
+	static const char *const names[] = {
+		[BUDGET_CYCLES] = "cycles",   [BUDGET_CALL] = "call",
+		[BUDGET_STACK] = "stack",     [BUDGET_INSTRUCTIONS] = "instructions",
+		[BUDGET_LATENCY] = "latency", [BUDGET_GROWTH] = "growth",
+	};
+	struct nearest nearest = { .wanted = word };
+
+	for (budget->measure = 0; budget->measure < ARRAY_LENGTH(names); budget->measure++) {
+		if (strcmp(word, names[budget->measure]) == 0)
+			return true;
+		nearest_consider(&nearest, names[budget->measure]);
+	}
+	return nearest_fail(&nearest, "kind of budget", err);
+}
+
+static bool parse_limit(struct budget *budget, const char *text)
+{
+	static const struct {
+		const char *name;
+		double scale;
+		uint32_t measures;
+		bool is_time;
+	} units[] = {
+		{ "", 1, UINT32_MAX, false },	     { "%", 1, BIT_OF(GROWTH), false },
+		{ "K", 1024, BIT_OF(STACK), false }, { "cycles", 1, TIMED, false },
+		{ "ns", 1e3, TIMED, true },	     { "us", 1e6, TIMED, true },
+		{ "ms", 1e9, TIMED, true },	     { "s", 1e12, TIMED, true },
+	};
+	char *unit;
+
+	text += strspn(text, " ");
+	budget->limit = strtod(text, &unit);
+	unit += strspn(unit, " ");
+	for (size_t i = 0; isdigit((unsigned char)*text) && i < ARRAY_LENGTH(units); i++) {
+		if (units[i].measures >> budget->measure & 1 && !strcasecmp(unit, units[i].name)) {
+			budget->limit *= units[i].scale;
+			budget->is_time = units[i].is_time;
+			return budget->limit < 0x1p63;
+		}
+	}
+	return false;
+}
+
+/* "<=" may stand for "=". A name may have either in it, as "operator<=" does. */
+bool budget_parse(struct budget *budget, const char *text, struct error *err)
+{
+	const char *equals = strrchr(text, '=');
+	size_t length = equals ? (size_t)(equals - text) : 0;
+	char subject[sizeof(budget->name)];
+	char *name = subject;
+
+	*budget = (struct budget){ .text = text };
+	while (length && strchr("< ", text[length - 1]))
+		length--;
+	if (!length || length >= sizeof(subject))
+		return fail(err,
+			    "a budget is MEASURE[:NAME]=LIMIT, such as cycles:main=5000, not '%s'",
+			    text);
+	snprintf(subject, sizeof(subject), "%.*s", (int)length, text);
+	if (!parse_measure(budget, strsep(&name, ":"), err))
+		return false;
+	snprintf(budget->name, sizeof(budget->name), "%s", name ? name : "");
+	if (budget->measure == BUDGET_CALL && !budget->name[0])
+		return fail(err, "the budget '%s' needs a function, as in call:main=5000", text);
+	return parse_limit(budget, equals + 1) ||
+	       fail(err, "the limit of the budget '%s' is no number in a unit that suits it", text);
+}
+
+bool budget_request_add(struct budget_request *request, const char *text, struct error *err)
+{
+	struct budget budget;
+
+	if (request->count == MAX_BUDGETS)
+		return fail(err, "there can be at most %d budgets", MAX_BUDGETS);
+	request->texts[request->count++] = text;
+	return budget_parse(&budget, text, err);
+}
+
+bool budget_request_check(const struct budget_request *request, struct error *err)
+{
+	bool has_growth = false;
+	struct budget budget;
+
+	for (size_t i = 0; i < request->count; i++)
+		has_growth |= budget_parse(&budget, request->texts[i], err) &&
+			      budget.measure == BUDGET_GROWTH;
+	if (has_growth && !request->baseline)
+		return fail(err, "a budget of growth needs --baseline=RECORDING");
+	return has_growth || !request->baseline ||
+	       fail(err, "--baseline needs a budget such as --budget=growth=2%%");
+}

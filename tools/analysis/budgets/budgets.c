@@ -1,0 +1,277 @@
+#include "tools/analysis/budgets/budgets.h"
+
+#include "support/nearest.h"
+#include "tools/analysis/calls/profile.h"
+#include "tools/analysis/guest/reports.h"
+
+/* Each part is made when a budget first needs it. */
+struct run {
+	const char *path;
+	const struct reporter *reporter;
+	uint64_t clock_period_ps;
+	bool has_profile, has_stacks, has_interrupts;
+	struct source source; /* of the profile */
+	struct profile profile;
+	struct table stacks, interrupts;
+};
+
+struct measurement {
+	double value;
+	struct error where;
+};
+
+/* The part that is missing may be the one that breaks the budget. */
+static bool require_whole(const struct source *source, struct error *err)
+{
+	return reader_totals(source->reader) ||
+	       fail(err, "%s was cut short, so it cannot be held to a budget", source->name);
+}
+
+static bool need_profile(struct run *run, struct error *err)
+{
+	if (run->has_profile)
+		return true;
+	run->has_profile = true;
+	if (!source_open(&run->source, run->path, run->reporter, err) ||
+	    !profile_gather(&run->profile, &run->source, NEEDS_INLINES | NEEDS_INLINED_ROWS, err))
+		return false;
+	run->clock_period_ps = run->profile.replay->context->clock_period_ps;
+	return require_whole(&run->source, err);
+}
+
+static bool need_guest(struct run *run, bool with_stacks, struct error *err)
+{
+	struct source source;
+	struct replay *replay = NULL;
+	struct guest *guest = NULL;
+	bool done;
+
+	if (with_stacks ? run->has_stacks : run->has_interrupts)
+		return true;
+	if (source_open(&source, run->path, run->reporter, err))
+		replay = replay_create(&source, err);
+	if (replay && (!with_stacks || source_require_addresses(&source, err)))
+		guest = guest_of(replay, with_stacks ? GUEST_OBJECTS : GUEST_INTERRUPTS, err);
+	done = guest && replay_run(replay, err) && require_whole(&source, err);
+	if (done) {
+		run->clock_period_ps = replay->context->clock_period_ps;
+		*(with_stacks ? &run->has_stacks : &run->has_interrupts) = true;
+		if (with_stacks)
+			guest_report_stacks(guest, &run->stacks);
+		else
+			guest_report_interrupts(guest, &run->interrupts);
+	}
+	replay_destroy(replay);
+	source_close(&source);
+	return done && table_check(&run->stacks, err) && table_check(&run->interrupts, err);
+}
+
+static void release(struct run *run)
+{
+	profile_free(&run->profile);
+	source_close(&run->source);
+	table_free(&run->stacks);
+	table_free(&run->interrupts);
+}
+
+struct function_cost {
+	uint64_t cycles, instructions, calls;
+};
+
+/* A name that matches nothing is an error, or a renamed function would pass for ever. */
+static bool find_cost(struct run *run, const char *name, struct function_cost *cost,
+		      struct error *err)
+{
+	const struct profile *profile = &run->profile;
+	struct nearest nearest = { .wanted = name };
+	struct error why;
+
+	*cost = (struct function_cost){ 0 };
+	if (!need_profile(run, err))
+		return false;
+	if (!name[0]) {
+		cost->cycles = totals_cycles(&profile->totals);
+		cost->instructions = profile->totals.instructions;
+		return true;
+	}
+	for (size_t i = 0; i < profile->row_count; i++) {
+		const struct profile_row *row = &profile->rows[i];
+
+		nearest_consider(&nearest, row->function->name);
+		if (strcmp(row->function->name, name) == 0) {
+			cost->cycles += totals_cycles(&row->inclusive);
+			cost->instructions += row->inclusive.instructions;
+			cost->calls += row->calls;
+		}
+	}
+	if (cost->instructions)
+		return true;
+	nearest_fail(&nearest, "function", &why);
+	return fail(err, "among those that ran in %.200s: %.700s", run->source.name, why.message);
+}
+
+static bool measure_cost(struct run *run, const struct budget *budget, struct measurement *result,
+			 struct error *err)
+{
+	struct function_cost cost;
+
+	if (!find_cost(run, budget->name, &cost, err))
+		return false;
+	result->value =
+		(double)(budget->measure == BUDGET_INSTRUCTIONS ? cost.instructions : cost.cycles);
+	if (budget->measure != BUDGET_CALL)
+		return true;
+	if (!cost.calls)
+		return fail(err, "%s is never called, only inlined or entered; use cycles:%s",
+			    budget->name, budget->name);
+	result->value /= (double)cost.calls;
+	error_set(&result->where, "the mean of %llu calls", (unsigned long long)cost.calls);
+	return true;
+}
+
+static bool measure_growth(struct run *run, struct run *baseline, const struct budget *budget,
+			   struct measurement *result, struct error *err)
+{
+	struct function_cost now;
+	struct function_cost before;
+
+	if (!find_cost(run, budget->name, &now, err) ||
+	    !find_cost(baseline, budget->name, &before, err))
+		return false;
+	if (strcmp(run->profile.timing_model, baseline->profile.timing_model) != 0)
+		return fail(err, "the baseline was timed as '%s', and this run as '%s'",
+			    baseline->profile.timing_model, run->profile.timing_model);
+	result->value = 100 * ((double)now.cycles - (double)before.cycles) /
+			(double)max_u64(before.cycles, 1);
+	error_set(&result->where, "from %llu to %llu cycles", (unsigned long long)before.cycles,
+		  (unsigned long long)now.cycles);
+	return true;
+}
+
+static const char *text_in(const struct table *table, size_t row, const char *column)
+{
+	size_t index = table_find_column(table, column);
+	const struct cell *cell = index == SIZE_MAX ? NULL : &table_row(table, row)[index];
+
+	return cell && cell->type == CELL_TEXT ? cell->text : NULL;
+}
+
+/* A stack also goes by its task and by that task's first function. */
+static bool row_is_named(const struct table *table, size_t row, struct nearest *nearest)
+{
+	static const char *const stack_columns[] = { "stack", "task", "entry", NULL };
+	static const char *const interrupt_columns[] = { "interrupt", NULL };
+	bool is_named = !nearest->wanted[0];
+
+	for (const char *const *column = text_in(table, row, "stack") ? stack_columns
+								      : interrupt_columns;
+	     *column; column++) {
+		const char *name = text_in(table, row, *column);
+
+		if (name && strcmp(name, nearest->wanted) == 0)
+			is_named = true;
+		else if (name)
+			nearest_consider(nearest, name);
+	}
+	return is_named;
+}
+
+static bool measure_worst(const struct table *table, const char *column, const char *noun,
+			  const struct budget *budget, struct measurement *result,
+			  struct error *err)
+{
+	struct nearest nearest = { .wanted = budget->name };
+	size_t index = table_find_column(table, column);
+
+	result->value = -1;
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		const struct cell *cell = &table_row(table, row)[index];
+		const char *function = text_in(table, row, "function");
+		const char *line = text_in(table, row, "line");
+
+		if (cell->type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
+		    (double)cell->count <= result->value)
+			continue;
+		result->value = (double)cell->count;
+		error_set(&result->where, "%s%s%s%s%s", text_in(table, row, noun),
+			  function ? " in " : "", function ? function : "", line ? " at " : "",
+			  line ? line : "");
+	}
+	if (result->value >= 0)
+		return true;
+	return nearest.names[0]
+		       ? nearest_fail(&nearest, noun, err)
+		       : fail(err, "the run had no %s for the budget '%s'", noun, budget->text);
+}
+
+static bool measure(struct run *run, struct run *baseline, const struct budget *budget,
+		    struct measurement *result, struct error *err)
+{
+	switch (budget->measure) {
+	case BUDGET_STACK:
+		return need_guest(run, true, err) &&
+		       measure_worst(&run->stacks, "depth", "stack", budget, result, err);
+	case BUDGET_LATENCY:
+		return need_guest(run, false, err) &&
+		       measure_worst(&run->interrupts, "max_latency", "interrupt", budget, result,
+				     err);
+	case BUDGET_GROWTH:
+		return measure_growth(run, baseline, budget, result, err);
+	default:
+		return measure_cost(run, budget, result, err);
+	}
+}
+
+static struct cell amount(double value)
+{
+	return value >= 0 && value == (double)(uint64_t)value ? cell_count((uint64_t)value)
+							      : cell_real(value);
+}
+
+/* True if the budget is exceeded. */
+static bool add_row(struct table *table, const struct run *run, const struct budget *budget,
+		    const struct measurement *result)
+{
+	static const char *const units[] = {
+		[BUDGET_CYCLES] = "cycles",  [BUDGET_CALL] = "cycles",
+		[BUDGET_STACK] = "bytes",    [BUDGET_INSTRUCTIONS] = "instructions",
+		[BUDGET_LATENCY] = "cycles", [BUDGET_GROWTH] = "percent",
+	};
+	double limit =
+		budget->limit / (double)(budget->is_time ? max_u64(run->clock_period_ps, 1) : 1);
+
+	table_add(table, cell_text(budget->text));
+	table_add(table, cell_text(result->value > limit ? "exceeded" : "ok"));
+	table_add(table, amount(result->value));
+	table_add(table, amount(limit));
+	table_add(table, cell_text(units[budget->measure]));
+	table_add(table, cell_text(result->where.message[0] ? result->where.message : NULL));
+	return result->value > limit;
+}
+
+bool budgets_check(const struct budget_request *request, const char *path,
+		   const struct reporter *reporter, struct table *table, size_t *exceeded,
+		   struct error *err)
+{
+	static const char *const columns[] = { "budget", "result", "measured",
+					       "limit",	 "unit",   "where" };
+	struct run run = { .path = path, .reporter = reporter };
+	struct run baseline = { .path = request->baseline, .reporter = reporter };
+	bool done = true;
+
+	*exceeded = 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
+		table_add_column(table, columns[i], 0);
+	for (size_t i = 0; done && i < request->count; i++) {
+		struct measurement result = { 0 };
+		struct budget budget;
+
+		done = budget_parse(&budget, request->texts[i], err) &&
+		       measure(&run, &baseline, &budget, &result, err);
+		if (done)
+			*exceeded += add_row(table, &run, &budget, &result);
+	}
+	release(&run);
+	release(&baseline);
+	return done;
+}
