@@ -18,10 +18,9 @@ make_target() {
 
 @test "or1ksim's names lead to the programs" {
 	make_target install prefix="$PWD/my tools"
-	PATH=$PWD/my\ tools/bin:$PATH
-	bounded or1k-elf-sim --enable-mprofile --enable-profile "$WORKLOADS/queens.or32"
-	bounded or1k-elf-mprofile -m a 256 256 | grep -E '^00000100: +1$'
-	bounded or1k-elf-profile -g sim.profile | grep -w attacks
+	bounded my\ tools/bin/or1k-elf-sim --enable-mprofile --enable-profile "$WORKLOADS/queens.or32"
+	bounded my\ tools/bin/or1k-elf-mprofile -m a 256 256 | grep -E '^00000100: +1$'
+	bounded my\ tools/bin/or1k-elf-profile -g sim.profile | grep -w attacks
 	make_target install prefix="$PWD/prefixed" transform='s/^/or1k-elf-/'
 	[[ ! -L prefixed/bin/or1k-elf-sim && -x prefixed/bin/or1k-elf-mprofile ]]
 }
