@@ -10,6 +10,7 @@ BOARD=(-q -f "$DRIVERS/board.cfg" --max-cycles=100000000)
 DISK=(--set ata.dev_type0=1)
 FLASH=(--set cfi_flash.baseaddr=0xf0000000 --set cfi_flash.file=flash.img)
 CONTROLLER=(--set mc.baseaddr=0x93000000 --set mc.POC=0xa)
+SECOND_MEMORY=(--set 'memory[1].baseaddr=0x08000000' --set 'memory[1].size=64K' --set 'memory[1].ce=1')
 
 driver() {
 	compile app.elf "$DRIVERS/$1.c" "${@:2}"
@@ -81,13 +82,11 @@ has_size() {
 	mkfifo in
 	exec 5<>in
 	sim "${BOARD[@]:0:3}" --set gpio.channel=file:in,pins app.elf 3>&- &
-	pid=$!
 	await has_size pins 16
 	packets 0 1 >&5
 	await has_size pins 24
 	packets 0 170 0 85 2 1 >&5
-	finish
-	[[ $status == 0 ]]
+	wait $!
 	packets 0 512 0 256 0 0 | cmp - pins
 }
 
@@ -95,7 +94,7 @@ has_size() {
 	driver keyboard
 	printf 'a?\001\377 Z\t\033\n' >text
 	alike 0 --set kbd.rxfile=text
-	[[ $(sed 's/report(0x000000\(..\));/\1/' <<<"$output" | xargs) == \
+	[[ $(cut -c 16-17 <<<"$output" | xargs) == \
 		'1e 9e 2a 35 b5 aa 39 b9 2a 2c ac aa 0f 8f 01 81 1c 9c' ]]
 	printf 'X%.0s' {1..200} >text && echo >>text
 	run -0 --separate-stderr sim "${BOARD[@]}" --set kbd.channel=fd:0,1 app.elf <text
@@ -187,8 +186,7 @@ has_size() {
 @test "the memory controller maps, protects and times its memories" {
 	driver mc
 	for timing in flat mor1kx; do
-		alike 2 "${CONTROLLER[@]}" --timing=$timing --set 'memory[1].baseaddr=0x08000000' \
-			--set 'memory[1].size=64K' --set 'memory[1].ce=1'
+		alike 2 "${CONTROLLER[@]}" "${SECOND_MEMORY[@]}" --timing=$timing
 		[[ $output == 'report(0x00000000);' ]]
 	done
 }
@@ -198,4 +196,46 @@ has_size() {
 	for timing in off mor1kx; do
 		alike 42 "${CONTROLLER[@]}" "${FLASH[@]}" --set memory.ce=1 --timing=$timing
 	done
+}
+
+# resumes STATUS SIM-ARGUMENT...: a run that is saved and restored four times ends as a whole one does.
+resumes() {
+	local cycles from=()
+	prepare
+	run "-$1" sim "${BOARD[@]}" --timing=mor1kx --stats=whole.json "${@:2}" app.elf
+	cycles=$(jq .cycles whole.json)
+	prepare
+	for fifth in 1 2 3 4; do
+		run -123 sim "${BOARD[@]}" --timing=mor1kx "${from[@]}" --save=saved \
+			--max-cycles=$((cycles * fifth / 5)) "${@:2}" app.elf
+		from=(--restore=saved)
+	done
+	run "-$1" sim "${BOARD[@]}" --timing=mor1kx "${from[@]}" --stats=parts.json "${@:2}" app.elf
+	holds parts.json ".cycles == $cycles"
+}
+
+@test "snapshots hold stale lines, the memory map and a busy flash" {
+	driver stale
+	resumes 0
+	driver mc
+	resumes 2 "${CONTROLLER[@]}" "${SECOND_MEMORY[@]}"
+	driver flash
+	prepare() { printf boot >flash.img; }
+	resumes 0 "${FLASH[@]}" --set cfi_flash.erase_delay=1000
+}
+
+@test "a debugger sees memory behind a stale line, and a memory wherever it answers" {
+	driver stale
+	run -0 --separate-stderr sim "${BOARD[@]}" --timing=mor1kx -i app.elf <<-END
+		break stale.c:$(grep -n 'BYTES(line)' "$DRIVERS/stale.c" | cut -d: -f1)
+		continue
+		dm 0x$(printf %x $((0x$(or1k-elf-nm app.elf | awk '$3 == "buffer" { print $1 }') + 16)))
+		quit
+	END
+	[[ ${output// /} == *11223344* ]]
+	printf boot >flash.img
+	assemble app.elf "$DRIVERS/boot.S" -Wl,-Ttext=0xf0000000
+	run -0 --separate-stderr sim "${BOARD[@]}" "${CONTROLLER[@]}" "${FLASH[@]}" --set memory.ce=1 \
+		-i app.elf <<<$'dm 0x100\nquit'
+	[[ ${output// /} == *1860f000* ]]
 }

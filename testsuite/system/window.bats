@@ -19,7 +19,7 @@ teardown() {
 
 # The screen is as large as the window, and Xvfb keeps it in a file in XWD format.
 start_server() {
-	command -v Xvfb >/dev/null && command -v xdotool >/dev/null || skip "Xvfb or xdotool is missing"
+	type Xvfb xdotool >/dev/null || skip "Xvfb or xdotool is missing"
 	grep -q HAVE_SDL2 "$BUILD/Makefile" || skip "sim was built without SDL2"
 	Xvfb -displayfd 4 -screen 0 320x240x24 -fbdir . -nolisten tcp -noreset 4>display 3>&- &
 	server=$!
