@@ -68,8 +68,8 @@ void display_take_input(void *self)
 	const struct display *display = self;
 	const uint8_t *code;
 
-	while (display->keyboard && (code = channel_peek(display->dev.channel, 1)) &&
-	       keyboard_offer(display->keyboard, *code))
+	while ((code = channel_peek(display->dev.channel, 1)) &&
+	       (!display->keyboard || keyboard_offer(display->keyboard, *code)))
 		channel_consume(display->dev.channel, 1);
 }
 

@@ -10,12 +10,15 @@ enum { ENABLED = 1, OVERLAY = 2, FRAME_COUNT_SHIFT = 24, FRAME_COUNT_MASK = 0x7f
 enum { WIDTH = 640, HEIGHT = 480, PIXELS = WIDTH * HEIGHT, WRAP_BYTES = 512 << 10 };
 enum { CAMERA_WIDTH = 352, CAMERA_HEIGHT = 288, PALETTE_BASE = 0x400 };
 
+enum { REFRESHES_WATCHED = 3 };
+
 #define NOT_REFRESHED_YET (1U << 31)
 
 struct frame_buffer {
 	struct display display;
 	uint32_t registers[REGISTER_COUNT];
 	uint32_t palette[PALETTE_COLOURS];
+	uint8_t watched; /* for so many more refreshes, the guest counts as waiting for one */
 	struct event refresh;
 };
 
@@ -87,13 +90,15 @@ static void scan_out(void *self)
 		device_complain(self, "the guest's frame does not lie in memory");
 }
 
-/* Refreshes keep time from reset, so the counter needs no events while nothing is shown. */
-static void schedule_refresh(struct frame_buffer *fb)
+/* Refreshes keep time from reset, so they need no events while nobody looks. */
+static void schedule_refresh(void *self)
 {
+	struct frame_buffer *fb = self;
 	struct device *device = &fb->display.dev;
 	uint64_t period = fb->display.frame_cycles;
 
-	if (!(fb->registers[CTRL] & ENABLED))
+	fb->refresh.only_shows = !fb->watched;
+	if (!(fb->registers[CTRL] & ENABLED) && !fb->watched)
 		clock_cancel(device->wiring.clock, &fb->refresh);
 	else if (!fb->refresh.scheduled)
 		device_wake_after(device, &fb->refresh,
@@ -102,11 +107,14 @@ static void schedule_refresh(struct frame_buffer *fb)
 
 static void refresh(void *self)
 {
-	scan_out(self);
-	schedule_refresh(self);
+	struct frame_buffer *fb = self;
+
+	scan_out(fb);
+	fb->watched -= fb->watched != 0;
+	schedule_refresh(fb);
 }
 
-static uint32_t frame_buffer_read(void *self, uint32_t offset, enum width width)
+static uint32_t frame_buffer_peek(const void *self, uint32_t offset, enum width width)
 {
 	const struct frame_buffer *fb = self;
 	uint64_t frames = fb->display.dev.wiring.clock->now / fb->display.frame_cycles;
@@ -118,6 +126,16 @@ static uint32_t frame_buffer_read(void *self, uint32_t offset, enum width width)
 		return fb->registers[CTRL] | (frames ? 0 : NOT_REFRESHED_YET) |
 		       (uint32_t)(frames & FRAME_COUNT_MASK) << FRAME_COUNT_SHIFT;
 	return offset / 4 < REGISTER_COUNT ? fb->registers[offset / 4] : 0;
+}
+
+static uint32_t frame_buffer_read(void *self, uint32_t offset, enum width width)
+{
+	struct frame_buffer *fb = self;
+
+	if (offset / 4 == CTRL)
+		fb->watched = REFRESHES_WATCHED;
+	schedule_refresh(fb);
+	return frame_buffer_peek(fb, offset, width);
 }
 
 static void frame_buffer_write(void *self, uint32_t offset, enum width width, uint32_t value)
@@ -147,6 +165,7 @@ static bool frame_buffer_open(void *self, const struct section *section, struct 
 static const struct field frame_buffer_saved[] = {
 	ARRAY_FIELD(struct frame_buffer, registers),
 	ARRAY_FIELD(struct frame_buffer, palette),
+	FIELD(struct frame_buffer, watched),
 	EVENT_FIELD(struct frame_buffer, refresh),
 	{ .name = NULL },
 };
@@ -161,7 +180,9 @@ const struct device_type frame_buffer_type = {
 	.close = display_close,
 	.read = frame_buffer_read,
 	.write = frame_buffer_write,
+	.peek = frame_buffer_peek,
 	.saved = frame_buffer_saved,
+	.restored = schedule_refresh,
 	.drain = scan_out,
 	.take_input = display_take_input,
 	.interrupts_on_input = display_interrupts_on_input,

@@ -149,6 +149,8 @@ static void end_frame(void *self)
 	switch_bank(vga, SWITCH_PALETTE, SECOND_PALETTE, PALETTE_SWITCHED);
 	clock_schedule(vga->display.dev.wiring.clock, &vga->frame_end,
 		       vga->frame_end.when + vga->display.frame_cycles);
+	/* Until the guest writes again, later frames only set flags that are set. */
+	vga->frame_end.only_shows = true;
 	update(vga);
 }
 
@@ -177,6 +179,7 @@ static void vga_write(void *self, uint32_t offset, enum width width, uint32_t va
 	uint32_t number = offset / 4;
 
 	(void)width;
+	vga->frame_end.only_shows = false;
 	if (offset >= PALETTE_BASE)
 		vga->palettes[(offset - PALETTE_BASE) / 4] = value & 0xffffff;
 	else if (number == STAT)
@@ -186,6 +189,11 @@ static void vga_write(void *self, uint32_t offset, enum width width, uint32_t va
 	if (!(vga->registers[CTRL] & VIDEO_ON))
 		vga->registers[STAT] &= ~(uint32_t)(SECOND_FRAME | SECOND_PALETTE);
 	update(vga);
+}
+
+static void vga_restored(void *self)
+{
+	((struct vga *)self)->frame_end.only_shows = false;
 }
 
 static void vga_drain(void *self)
@@ -226,6 +234,7 @@ const struct device_type vga_type = {
 	.read = vga_read,
 	.write = vga_write,
 	.saved = vga_saved,
+	.restored = vga_restored,
 	.drain = vga_drain,
 	.take_input = display_take_input,
 	.interrupts_on_input = display_interrupts_on_input,

@@ -14,6 +14,7 @@ struct event {
 	uint64_t when;
 	struct event *next;
 	bool scheduled;
+	bool only_shows; /* for now it only sends the host a picture; `self` is the device */
 };
 
 struct clock {

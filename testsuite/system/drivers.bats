@@ -131,6 +131,7 @@ has_size() {
 	shows fb_out0001.bmp 601 400 0000ff
 	[[ $(bytes fb_out0000.bmp 28 1) == 08 && $(bytes fb_out0001.bmp 28 1) == 18 ]]
 	[[ ! -e fb_out0002.bmp ]]
+	sim "${BOARD[@]:0:3}" --set fb.refresh_rate=30000000 --timing=off app.elf
 	refuses 'absent/0000.bmp' sim "${BOARD[@]}" --set fb.txfile=absent/ app.elf
 }
 

@@ -60,6 +60,12 @@ screen_shows() {
 	shows vga_out0000.bmp 0 0 202040
 }
 
+@test "a guest that has drawn and waits for keys that cannot come is stuck" {
+	printf g >keys
+	run -121 sim -q -f "$EXAMPLES/board.cfg" --set kbd.rxfile=keys square.elf
+	shows vga_out0000.bmp 180 140 00ff00
+}
+
 @test "a window that cannot open is a warning, and frames go to files" {
 	printf bq >keys
 	SDL_VIDEODRIVER=dummy run -0 --separate-stderr sim -q -f "$EXAMPLES/board.cfg" \

@@ -24,8 +24,8 @@ int main(void)
 	BYTES(BLOCK_END)[-640] = 1;
 	BYTES(BLOCK)[0] = 2;
 	FB[BUFADDR] = BLOCK_END - 640;
-	FB[CTRL] = 1;
 	await_refresh();
+	FB[CTRL] = 1;
 	await_refresh();
 	CHECK(FB[CTRL] == 0x02000001);
 	WORDS(CAMERA)[0] = 0x001fffff;

@@ -12,12 +12,37 @@
 enum { UART_DATA, UART_IER, UART_IIR, UART_LCR, UART_MCR, UART_LSR, UART_MSR, UART_REGISTERS = 8 };
 enum { UART_LCR_DIVISOR = 0x80, UART_LSR_RECEIVER = 0x1f };
 
+/* A guest that has drawn its picture and stopped is left to run while that is in a window. */
+static bool matters(const struct event *event)
+{
+	return !event->only_shows || device_awaits_input(event->self);
+}
+
+bool nothing_is_due(const struct machine *machine)
+{
+	const struct event *event = machine->clock.first;
+
+	while (event && !matters(event))
+		event = event->next;
+	return !event;
+}
+
 bool devices_are_busy(const struct machine *machine)
 {
 	for (const struct event *event = machine->clock.first; event; event = event->next)
-		if (!cpu_owns_event(machine->cpu, event))
+		if (!cpu_owns_event(machine->cpu, event) && matters(event))
 			return true;
 	return false;
+}
+
+static uint64_t add_field(uint64_t digest, const struct device *device, const struct field *field)
+{
+	const void *member = (const char *)device + field->offset;
+	const struct event *event = member;
+
+	if (field->kind == FIELD_NUMBERS)
+		return digest_bytes(digest, member, field->width * field->count);
+	return matters(event) ? digest_bytes(digest, &event->when, sizeof(event->when)) : digest;
 }
 
 uint64_t devices_digest(const struct machine *machine)
@@ -25,7 +50,8 @@ uint64_t devices_digest(const struct machine *machine)
 	uint64_t digest = 0;
 
 	for (const struct device *device = machine->devices; device; device = device->next)
-		digest = digest_bytes(digest, device, device->type->size);
+		for (const struct field *field = device->type->saved; field->name; field++)
+			digest = add_field(digest, device, field);
 	return digest;
 }
 

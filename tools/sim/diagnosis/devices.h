@@ -10,6 +10,9 @@
 /* Whether anything but the timer has an event pending. */
 bool devices_are_busy(const struct machine *machine);
 
+/* Whether no event at all is pending that the guest could notice. */
+bool nothing_is_due(const struct machine *machine);
+
 /* Changes whenever the state of a device does. */
 uint64_t devices_digest(const struct machine *machine);
 

@@ -281,7 +281,7 @@ static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *l
 	*loop = (struct endless_loop){ .dozes = is_asleep(machine->cpu),
 				       .sr = cpu_spr(machine->cpu, SPR_SR),
 				       .stack_pointer = cpu_gpr(machine->cpu, 1) };
-	if (!(loop->dozes || diagnosis->idle_defies_survey) || machine->clock.deadline != NEVER ||
+	if (!(loop->dozes || diagnosis->idle_defies_survey) || !nothing_is_due(machine) ||
 	    machine_expects_input(machine) || awaits_input(diagnosis, loop))
 		return false;
 	loop->trail = findings_trail(machine, NULL);
