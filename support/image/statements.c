@@ -5,6 +5,8 @@
 #include "support/image/debug_info.h"
 #include "support/image/tables.h"
 
+enum { MAX_PREMATURE_BYTES = 64 };
+
 struct rows {
 	Dwarf_Die unit;
 	Dwarf_Lines *lines;
@@ -54,7 +56,7 @@ static size_t count_rows_below(struct rows *rows, uint64_t address)
 	return low;
 }
 
-bool image_statement_at(struct image *image, uint32_t address, struct statement *statement)
+static bool statement_row_at(struct image *image, uint32_t address, struct statement *statement)
 {
 	struct rows rows;
 	bool found = false;
@@ -77,6 +79,37 @@ bool image_statement_at(struct image *image, uint32_t address, struct statement 
 		}
 	}
 	return found;
+}
+
+static struct inlined_call innermost_call(struct image *image, uint32_t address)
+{
+	struct inlined_call calls[MAX_INLINED_CALLS];
+	size_t count = image_inlined_calls(image, address, calls, MAX_INLINED_CALLS);
+
+	return count ? calls[count - 1] : (struct inlined_call){ 0 };
+}
+
+/* GCC may mark an inlined function's first line a little early, in its caller's code. */
+static bool is_premature(struct image *image, uint32_t address, const struct source_line *wanted)
+{
+	struct source_line line;
+
+	for (uint32_t at = address; at - address < MAX_PREMATURE_BYTES; at += 4)
+		if (image_line_at(image, at, &line) && source_lines_equal(&line, wanted))
+			return at != address && innermost_call(image, at).entry > address &&
+			       image_depth_of_line(image, at, wanted) >
+				       image_depth_of_line(image, address, wanted);
+	return false;
+}
+
+bool image_statement_at(struct image *image, uint32_t address, struct statement *statement)
+{
+	if (statement_row_at(image, address, statement) &&
+	    !is_premature(image, address, &statement->line))
+		return true;
+	*statement = (struct statement){ 0 };
+	return innermost_call(image, address).entry == address &&
+	       image_line_at(image, address, &statement->line);
 }
 
 uint32_t image_body_of(struct image *image, const struct symbol *function)

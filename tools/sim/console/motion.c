@@ -41,8 +41,8 @@ static void show_access(struct session *session, const struct trap *trap,
 	if (is_write && hit->before != hit->after)
 		show_watched(session, "Old value", trap, hit, hit->before);
 	show_watched(session, is_write ? "New value" : "Value", trap, hit, hit->after);
-	fprintf(session->out, "0x%08" PRIx32, hit->address);
-	print_label(session->out, session->machine, hit->address);
+	fprintf(session->out, "0x%08" PRIx32 " <%s>", hit->address,
+		inspect_name(session->machine, SPACE_DATA, hit->address).text);
 	fprintf(session->out, " is %s by the instruction at 0x%08" PRIx32 ", %s\n",
 		is_write ? "written" : "read", hit->pc,
 		inspect_code_name(session->machine, hit->pc).text);

@@ -10,6 +10,7 @@ enum { RECENT_INSTRUCTIONS = 200 };
 struct replay {
 	void (*visit)(void *context, uint32_t pc);
 	void *context;
+	uint64_t end; /* an instruction count */
 };
 
 static bool visit_last(void *self, const struct machine *machine)
@@ -17,7 +18,7 @@ static bool visit_last(void *self, const struct machine *machine)
 	const struct replay *replay = self;
 
 	replay->visit(replay->context, cpu_spr(machine->cpu, SPR_PPC));
-	return false;
+	return cpu_instructions(machine->cpu) >= replay->end;
 }
 
 /* Visits the instructions after number `first`, and ends where it began, even if interrupted. */
@@ -35,12 +36,13 @@ static bool replay_from(struct session *session, uint64_t first, struct replay r
 		return fail(session->err, "Simulation history disabled.");
 	if (!motion.instructions)
 		return true;
+	replay.end = now;
 	traps_suspend(session, true);
 	debugger_move(session->debugger, &motion);
 	while (cpu_instructions(cpu) < now && !debugger_must_end(session->debugger)) {
-		motion = (struct motion){ .instructions = now - cpu_instructions(cpu),
-					  .context = &replay };
-		motion.arrived = session_is_interrupted(session) ? NULL : visit_last;
+		motion = (struct motion){ .arrived = visit_last, .context = &replay };
+		if (session_is_interrupted(session))
+			motion = (struct motion){ .instructions = now - cpu_instructions(cpu) };
 		if (debugger_move(session->debugger, &motion).reason == STOP_ENDED)
 			break;
 	}
@@ -68,7 +70,7 @@ static bool show_recent(struct session *session, char *arguments)
 
 	(void)arguments;
 	if (!replay_from(session, now - min_u64(now, RECENT_INSTRUCTIONS),
-			 (struct replay){ note_recent, &recent }))
+			 (struct replay){ note_recent, &recent, 0 }))
 		return false;
 	for (size_t i = 0; i < recent.count; i++) {
 		show_classic_line(session, SPACE_CODE, recent.pcs[i]);
@@ -190,7 +192,7 @@ static bool show_usage(struct session *session, enum usage_group group)
 		usage->kinds[opcode] =
 			(uint8_t)(group == USAGE_CLASS_PAIRS ? class_of(opcode) : opcode);
 	replayed = replay_from(session, session->counted_from.totals.instructions,
-			       (struct replay){ note_usage, usage });
+			       (struct replay){ note_usage, usage, 0 });
 	for (uint32_t i = 0; replayed && i < usage->used; i++)
 		print_usage_row(session->out, usage, usage->order[i]);
 	if (replayed)
@@ -229,7 +231,9 @@ static void print_hits(FILE *out, const char *title, bool is_modelled, uint64_t 
 {
 	uint64_t hits = uses - min_u64(uses, misses);
 
-	if (is_modelled)
+	if (is_modelled && uses && !misses)
+		fprintf(out, "%snot used\n", title);
+	else if (is_modelled)
 		fprintf(out, "%shit %" PRIu64 "(%.0f%%), miss %" PRIu64 "\n", title, hits,
 			percent(hits, uses), misses);
 	else
@@ -248,7 +252,7 @@ static void show_units(struct session *session)
 	if (config->bpb.enabled)
 		fprintf(out,
 			"Branches: %" PRIu64 ", %.0f%% taken, %.0f%% forward; predicted %.0f%% "
-					     "statically, %.0f%% by the buffer\n",
+			"statically, %.0f%% by the buffer\n",
 			bpb->branches, percent(bpb->taken, bpb->branches),
 			percent(bpb->forward, bpb->branches),
 			percent(bpb->static_correct, bpb->branches),

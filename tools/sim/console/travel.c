@@ -134,7 +134,7 @@ enum turn { TURN_NONE, TURN_DONE, TURN_CALL, TURN_HANDLER };
 struct walk {
 	struct session *session;
 	enum stride stride;
-	bool backwards;
+	bool backwards, enters_calls;
 	struct position start, previous, now;
 	enum turn turn;
 
@@ -187,7 +187,7 @@ static bool is_new_line(struct walk *walk)
 	else if (shared < count && calls[shared].entry != site)
 		return false;
 	if (walk->stride == STRIDE_ONWARDS && walk->now.pc < walk->start.pc &&
-	    walk->now.stack_pointer == walk->start.stack_pointer)
+	    walk->function == image_function_at(image, walk->start.pc))
 		return false;
 	return !source_lines_equal(&walk->goal.line, &walk->line);
 }
@@ -342,7 +342,7 @@ static struct arrival take_turn(struct walk *walk)
 	if (walk->backwards)
 		return move_to(session, walk->previous.pc - call_distance(session->machine),
 			       walk->previous.stack_pointer, true);
-	if (walk->stride == STRIDE_INTO && image_line_at(session->image, site_of(walk), &line))
+	if (walk->enters_calls && image_line_at(session->image, site_of(walk), &line))
 		return enter_call(walk);
 	return move_to(session, walk->now.link, walk->now.stack_pointer, false);
 }
@@ -424,6 +424,7 @@ struct arrival travel_stride(struct session *session, enum stride stride, bool b
 	frame = session_frame(session);
 	if (stride == STRIDE_INTO && !backwards && reveal_inlined(session, frame))
 		return arrived;
+	walk.enters_calls = stride == STRIDE_INTO;
 	walk.start = walk.now = position_of(session->machine);
 	adopt_function(&walk, frame->site, frame->inline_depth);
 	if (!backwards || image_statement_at(session->image, frame->site, &statement))

@@ -33,10 +33,12 @@ void print_fields(FILE *out, const struct bit_field *fields, uint32_t word)
 
 void print_label(FILE *out, const struct machine *machine, uint32_t address)
 {
-	struct address_name name = inspect_symbol_name(machine, address);
+	const struct symbol *symbol = image_symbol_at(machine->setup.image, address);
 
-	if (name.text[0])
-		fprintf(out, " <%s>", name.text);
+	if (symbol && symbol->address == address)
+		fprintf(out, " <%s>", symbol->name);
+	else if (symbol)
+		fprintf(out, " <%s>", inspect_symbol_name(machine, address).text);
 }
 
 static void print_character(FILE *out, uint8_t c, char quote)
