@@ -168,3 +168,15 @@ firmware='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 		see "(sim) "; send "continue\r"; see "continue\r\n"; send "loud\r"; see "LOUD"
 		send "\003"; see "(sim) "; send "quit\r"' echo.elf
 }
+
+@test "a long walk by lines, there and back, is the same with interrupts as without" {
+	for level in 0 2; do
+		for ticks in NO_TICKS TICKS; do
+			subject app -g -O$level -D$ticks
+			commands app.elf 'tbreak main' c 'step 30' 'reverse-step 25' 'next 9' >/dev/null
+			lines_shown >$ticks
+		done
+		[[ $(wc -w <TICKS) -gt 60 ]]
+		diff NO_TICKS TICKS
+	done
+}

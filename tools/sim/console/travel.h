@@ -16,6 +16,20 @@ struct arrival travel(struct session *session, struct motion motion);
 struct arrival travel_to(struct session *session, uint32_t address, uint32_t stack_pointer,
 			 bool backwards);
 
+/* The same two for a part of a longer journey, which must end with travel_settle. */
+struct arrival travel_leg(struct session *session, struct motion motion);
+struct arrival travel_leg_to(struct session *session, uint32_t address, uint32_t stack_pointer,
+			     bool backwards);
+struct arrival travel_settle(struct session *session, struct arrival arrival);
+
+/* Counts a hit, and tells whether it is one to ignore. */
+bool trap_passes_hit(struct trap *trap);
+
+static inline uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a < b ? b - a : a - b;
+}
+
 enum stride {
 	STRIDE_INTO, /* to another line, also of a function that is called */
 	STRIDE_OVER,
