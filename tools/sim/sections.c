@@ -31,7 +31,7 @@ static const struct config_key sim_keys[] = {
 	  .initial = 4000,
 	  .min = 1,
 	  .max = 1000000000000 },
-	{ UNBUILT_FLAG_KEY("history") },
+	{ FLAG_KEY("history", 0) },
 	{ FLAG_KEY("exe_log", 0) },
 	{ WORD_KEY("exe_log_type", 0, NAMES("default", "hardware", "simple", "software")),
 	  .traits = KEY_LENIENT },
@@ -62,7 +62,7 @@ static const struct config_key cpu_keys[] = {
 	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES), .traits = KEY_NOT_IN_OFF },
 	{ UNBUILT_FLAG_KEY("superscalar") },
 	{ UNBUILT_FLAG_KEY("hazards") },
-	{ UNBUILT_FLAG_KEY("dependstats") },
+	{ FLAG_KEY("dependstats", 0) },
 	{ .name = NULL },
 };
 
