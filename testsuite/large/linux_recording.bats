@@ -63,6 +63,42 @@ setup() {
 	jq -e 'any(.rows[]; .object == "jiffies_64" and .writes > 0)' object.json
 }
 
+@test "--caches has the misses that were counted, and says that the path depends on time" {
+	mprofiler --caches=rates --format json | jq -e --slurpfile stats stats.json '
+		.path_depends_on_timing and
+		[.miss_rates[] | select(.recorded).misses] == ($stats[0] | [.imisses, .dmisses])'
+}
+
+# The kernel holds /init in an archive.
+extract_init() {
+	local start base
+
+	start=$(or1k-elf-nm "$GUESTS/vmlinux" | awk '$3 == "__initramfs_start" { print $1 }')
+	base=$(or1k-elf-objdump -h "$GUESTS/vmlinux" | awk '$2 == ".init.data" { print $4 }')
+	or1k-elf-objcopy -O binary -j .init.data "$GUESTS/vmlinux" section
+	tail -c "+$((0x$start - 0x$base + 1))" section >archive
+	zcat -f archive >unpacked || (($? == 2)) # a warning of what follows it
+	start=$(grep -abo $'\x7fELF' unpacked | sed -n '1s/:.*//p')
+	tail -c "+$((start + 1))" unpacked >"$1"
+}
+
+@test "--image names the functions of a user program, in each of its processes" {
+	extract_init init.elf
+	mprofiler --by function --where 'mode == "user"' --format json >bare.json
+	mprofiler --by function --where 'mode == "user"' --format json --image init.elf >named.json
+	jq -e '[.rows[].function] == ["(no symbol)"]' bare.json
+	jq -e --slurpfile bare bare.json '.totals == $bare[0].totals and
+		([.rows[] | select(.function == "(no symbol)").fetches] | add // 0) <
+		.totals.fetches / 100' named.json
+
+	# It starts once from the kernel and eight times by execve.
+	profiler --image init.elf --format json | jq -e '
+		(.rows | map({ (.function): .calls }) | add) as $calls |
+		$calls.start == 9 and $calls.start_kernel == 1 and $calls.syscall6 > 20'
+	profiler --blocks --image init.elf --function start --format json |
+		jq -e '.rows | length > 0 and all(.image == "init.elf" and .address < "0x00020000")'
+}
+
 @test "kernel threads and processes are tasks, and no kernel stack outgrows its page" {
 	mprofiler --stacks --format=json >stacks.json
 	jq -e '[.rows[].task] | contains(["kthreadd", "process:1", "process:4"])' stacks.json

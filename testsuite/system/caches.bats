@@ -15,16 +15,20 @@ near() {
 
 # agrees PERCENT SIM-ARGUMENT...: records once, then runs again with other caches.
 agrees() {
-	local shape sets ways line
+	local shape sets ways line slack=${SLACK:-4}
 	sim -q --mprofile "${@:2}" </dev/null
 	mprofiler --caches=rates --format json >rates.json
-	for shape in "16 1 16" "32 2 32" "64 4 16" "32 8 32"; do
-		read -r sets ways line <<<"$shape"
+	for shape in ${SHAPES:-16,1,16 32,2,32 64,4,16 32,8,32}; do
+		IFS=, read -r sets ways line <<<"$shape"
 		sim -q --set={i,d}c.{nsets="$sets",nways="$ways",blocksize="$line"} \
 			--stats=again.json "${@:2}" </dev/null
-		near "$(predicted icache "$sets" "$ways" "$line")" "$(jq .imisses again.json)" "$1" 4
-		near "$(predicted dcache "$sets" "$ways" "$line")" "$(jq .dmisses again.json)" "$1" 4
+		near "$(predicted icache "$sets" "$ways" "$line")" "$(jq .imisses again.json)" "$1" "$slack"
+		near "$(predicted dcache "$sets" "$ways" "$line")" "$(jq .dmisses again.json)" "$1" "$slack"
 	done
+}
+
+agrees_exactly() {
+	SLACK=0 agrees 0 "$@"
 }
 
 # Turns both caches on, runs standard input and exits.
@@ -46,6 +50,13 @@ cached_program() {
 	agrees 0 --timing=flat --set ic.ustates=3 --set dc.ustates=4 "$WORKLOADS/compress.or32"
 }
 
+@test "a loop that is counted once gives the misses and evictions of all its rounds" {
+	agrees_exactly --timing=flat "$WORKLOADS/cipher.or32"
+	sim -q --timing=flat --set=ic.{nsets=8,nways=2,blocksize=16} --mprofile "$WORKLOADS/cipher.or32"
+	mprofiler --caches --format json | jq -e '(.miss_rates | map(select(.recorded))[0].misses) as $n |
+		$n > 10000 and $n - 16 == ([.evictions[] | select(.cache == "icache").evictions] | add)'
+}
+
 @test "a recording without timing gives the same misses as one with" {
 	sim -q --mprofile "$WORKLOADS/tree.or32"
 	mprofiler --caches=rates --format csv >timed.csv
@@ -53,18 +64,118 @@ cached_program() {
 	mprofiler -f - --caches=rates --format csv <sim.mprofile | diff timed.csv -
 }
 
-@test "the recorded geometry reconciles with --stats on firmware with interrupts" {
-	sim -q -f "$FIRMWARE_BOARD" --mprofile --stats=stats.json "$FIRMWARE" </dev/null
-	mprofiler --caches --format json >rates.json
-	near "$(predicted icache 64 1 16)" "$(jq .imisses stats.json)" 3 0
-	near "$(predicted dcache 32 2 32)" "$(jq .dmisses stats.json)" 1 0
-	jq -e --slurpfile stats stats.json '[.miss_rates[] | select(.recorded).accesses] ==
-		($stats[0] | [.fetches, .reads + .writes])' rates.json
+@test "the recorded geometry equals --stats on firmware with interrupts" {
+	for timing in mor1kx flat; do
+		sim -q -f "$FIRMWARE_BOARD" --timing=$timing --mprofile --stats=stats.json \
+			"$FIRMWARE" </dev/null
+		mprofiler --caches --format json >rates.json
+		jq -e --slurpfile stats stats.json '[.miss_rates[] | select(.recorded) |
+			.accesses, .misses] ==
+			($stats[0] | [.fetches, .imisses, .reads + .writes, .dmisses])' rates.json
+	done
 
 	# Every miss evicts a line, but for the first in each of the 64 places.
 	jq -e '. as $all | all(.miss_rates[] | select(.recorded); .cache as $cache |
 		.misses - 64 == ([$all.evictions[] | select(.cache == $cache).evictions] | add))' \
 		rates.json
+}
+
+@test "firmware with interrupts agrees exactly where a miss costs no more than a hit" {
+	# A refill of four words then costs what a hit does.
+	SHAPES="16,1,16 64,2,16 1024,1,16" agrees_exactly -f "$FIRMWARE_BOARD" --timing=flat \
+		--set=memory.delayr=1 --set=dc.blocksize=16 \
+		--set={ic.,dc.load_,dc.store_}{hitdelay=4,missdelay=0} "$FIRMWARE"
+}
+
+@test "what mor1kx fetches past an exception counts too" {
+	cached_program <<-'END'
+		l.ori r4, r0, 300
+		l.j 1f
+		l.nop
+		.org 0xc00
+		l.rfe
+		.org 0x1ff0
+		1: l.addi r4, r4, -1
+		l.sfnei r4, 0
+		l.nop
+		l.sys 0
+		l.bf 1b
+		l.nop
+		l.movhi r3, 0
+		l.nop 1
+	END
+	agrees 0 app.elf
+	(($(predicted icache 16 1 16) > 600))
+}
+
+@test "a run that time can steer says so, and another does not" {
+	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null
+	mprofiler --caches --format json | jq -e .path_depends_on_timing
+	mprofiler --caches | grep -E "^Note that this run took [0-9]+ interrupts"
+	mprofiler --caches --format csv 2>&1 >/dev/null | grep "may take another path"
+	mprofiler --html - | grep -q "may take another path"
+
+	printf '%s\n' 'l.mfspr r4, r0, 0x5001' 'l.movhi r3, 0' 'l.nop 1' | cached_program
+	sim -q --mprofile app.elf
+	mprofiler --caches | grep "read a timer"
+	printf '%s\n' 'l.movhi r4, 0x9000' 'l.lbz r4, 5(r4)' 'l.movhi r3, 0' 'l.nop 1' | cached_program
+	sim -q --mprofile app.elf </dev/null
+	mprofiler --caches | grep "read devices"
+
+	sim -q --mprofile "$WORKLOADS/queens.or32"
+	mprofiler --caches --format json | jq -e '.path_depends_on_timing == false'
+	[[ $(mprofiler --caches) != *"Note that"* ]]
+}
+
+@test "invalidations and prefetches act on their own addresses in every geometry" {
+	cached_program <<-'END'
+		l.ori r4, r0, 200
+		l.ori r6, r0, 0x1000
+		l.ori r7, r0, 0x2040
+		l.ori r8, r0, lo(2f)
+		1: l.mtspr r0, r6, 0x1803
+		l.mtspr r0, r7, 0x1802
+		l.mtspr r0, r7, 0x1801
+		l.mtspr r0, r8, 0x2002
+		l.lwz r5, 0(r6)
+		l.lwz r5, 0x80(r6)
+		l.jal 2f
+		l.lwz r5, 0(r7)
+		l.sfnei r4, 1
+		l.bf 1b
+		l.addi r4, r4, -1
+		l.movhi r3, 0
+		l.nop 1
+		.org 0x1e0
+		2: l.jr r9
+		l.nop
+	END
+	agrees 0 app.elf
+	(($(predicted dcache 64 4 16) == 401 && $(predicted icache 64 4 16) > 200))
+	agrees_exactly --timing=flat app.elf
+}
+
+@test "a page that inhibits caching never misses" {
+	cached_program <<-'END'
+		.irp page, 1, 2
+		l.ori r3, r0, \page * 0x2000 + 1
+		l.mtspr r0, r3, 0xa00 + \page
+		l.ori r3, r0, \page * 0x2000 + 0x300 + (\page & 2)
+		l.mtspr r0, r3, 0xa80 + \page
+		.endr
+		l.ori r3, r0, 0x8039
+		l.mtspr r0, r3, 17
+		l.ori r4, r0, 0x400
+		1: l.addi r4, r4, -32
+		l.lwz r5, 0x2000(r4)
+		l.sfnei r4, 0
+		l.bf 1b
+		l.lwz r5, 0x4000(r4)
+		l.movhi r3, 0
+		l.nop 1
+	END
+	agrees 0 app.elf
+	[[ $(predicted dcache 32 8 32) == 32 ]]
 }
 
 @test "two objects in one set evict each other, and a second way ends that" {

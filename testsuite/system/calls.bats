@@ -146,6 +146,38 @@ line_of() {
 		'0x00008014 copied.elf 0x0000018c 2 null'
 }
 
+@test "code whose page is unmapped, and mapped to other code, keeps each image's name" {
+	for name in first second; do
+		assemble "$name.elf" - -Wl,-Ttext=0x10000 <<-EOF
+			${name}_main: l.addi r11, r11, ${#name}; l.jr r9; l.nop
+		EOF
+		or1k-elf-objcopy -O binary "$name.elf" "$name.bin"
+	done
+	assemble mapper.elf - -Wl,--section-start=.payloads=0x4000 <<-'EOF'
+		#define SET(spr, value) l.ori r3, r0, value; l.mtspr r0, r3, spr
+		.org 0x100
+		reset: SET(0x1200, 1); SET(0x1280, 0xc0); l.movhi r20, 1; l.ori r21, r20, 1
+		l.mtspr r0, r21, 0x1208; SET(0x1288, 0x40c0); SET(17, 0x8041)
+		l.jalr r20; l.nop
+		l.mtspr r0, r0, 0x1208
+		l.jalr r20; l.nop
+		l.jalr r20; l.nop
+		l.ori r3, r0, 0; l.nop 1
+		.org 0xa00
+		refill: l.mtspr r0, r21, 0x1208; SET(0x1288, 0x60c0); l.rfe
+		.section .payloads, "a"
+		.incbin "first.bin"
+		.org 0x2000
+		.incbin "second.bin"
+	EOF
+	sim -q --timing=off --profile --stats=stats.json mapper.elf
+	[[ $(jq .itlbmisses stats.json) == 1 ]]
+	rows '\(.image) \(.block) \(.executions)' --blocks --image first.elf --image second.elf |
+		grep _main | are 'first.elf first_main+0x0 1' 'second.elf second_main+0x0 2'
+	rows '\(.function) \(.calls)' --image first.elf --image second.elf |
+		grep -E 'second|refill' | are 'refill 1' 'second_main 2'
+}
+
 @test "overlays of one image keep their own names" {
 	cat >link.ld <<-EOF
 		SECTIONS { .text 0 : { *(.text) }

@@ -33,7 +33,8 @@ record_small() {
 	diff <(jq -c '[.reads, .writes]' stats.json) <(query '[sum("objects"; "reads", "writes")]')
 	diff <(jq -c '[.cycles, .cycles, .cycles]' stats.json) \
 		<(query '[rows("contexts")[0].cycles, sum("contexts"; "self"), sum("causes"; "cycles")]')
-	[[ $(query '.notes') == null ]]
+	[[ $(query 'rows("notes")[] | .view + ": " + .text') == "caches: Note that this run took"*took. ]]
+	[[ $(query '.notes.rows | length') == 1 ]]
 }
 
 @test "a large run is cut to size, keeps its totals, and says what is left out" {
@@ -65,6 +66,14 @@ write_with_little_room() (
 	ulimit -f 8
 	mprofiler --html "$1"
 )
+
+@test "a stripped image is warned of once" {
+	or1k-elf-strip -o stripped.elf "$WORKLOADS/queens.or32"
+	sim -q --mprofile stripped.elf
+	mprofiler --html page.html 2>warnings
+	cat warnings
+	[[ $(grep -c "has no symbols" warnings) == 1 && $(wc -l <warnings) == 1 ]]
+}
 
 @test "a failure leaves the old page as it was, and nothing else" {
 	record_small

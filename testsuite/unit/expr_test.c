@@ -201,6 +201,40 @@ static void a_value_holds_throughout_its_reach(void **state)
 	}
 }
 
+/* Valid expressions with pieces of other syntax written over them. */
+static void any_text_compiles_or_is_refused_in_one_line(void **state)
+{
+	static const char *const pieces[] = {
+		"(",  ")",    "\"", "'",  "\\", "?",	  ":",	      ",",    "=",
+		"\n", "\xff", "-",  "0x", "%s", "kind==", "object!=", "size", "99999999999999999999"
+	};
+	struct seeded random = { 2 };
+
+	(void)state;
+	for (uint32_t round = 0; round < 5000; round++) {
+		char text[1024] = { 0 };
+		FILE *out = fmemopen(text, sizeof(text) - 1, "w");
+		struct reach reach[AXIS_COUNT];
+		struct error err;
+		struct plan *plan;
+
+		assert_non_null(out);
+		write_random(out, &random, 3);
+		for (uint32_t i = seeded_below(&random, 3); i < 3; i++) {
+			fseek(out, seeded_below(&random, (uint32_t)ftell(out) + 1), SEEK_SET);
+			fputs(SEEDED_PICK(&random, pieces), out);
+		}
+		fclose(out);
+		plan = compile(text, &err);
+		if (plan) {
+			value_at(plan, UINT32_MAX, INT64_MAX, reach);
+			discard(plan);
+		} else if (!err.message[0] || strchr(err.message, '\n')) {
+			fail_msg("%s gives '%s'", text, err.message);
+		}
+	}
+}
+
 static void usual_expressions_reach_far(void **state)
 {
 	struct reach reach[AXIS_COUNT];
@@ -223,6 +257,7 @@ int main(void)
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(depth_and_length_are_bounded),
 		cmocka_unit_test(a_value_holds_throughout_its_reach),
+		cmocka_unit_test(any_text_compiles_or_is_refused_in_one_line),
 		cmocka_unit_test(usual_expressions_reach_far),
 	};
 

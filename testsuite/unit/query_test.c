@@ -183,20 +183,11 @@ static uint64_t total_of(const struct table *table, const char *metric)
 
 static void counts_pass_32_bits(void **state)
 {
-	const uint64_t runs = (1 << 26) + 1;
-	const uint32_t words[BLOCK_MAX_INSNS] = { 0 };
-	const uint8_t accesses[BLOCK_MAX_INSNS] = { 0 };
-	const struct charge charge = { 3, CAUSE_IMISS, UINT32_MAX };
-	const struct trace_block block = { 0x100, 0x100, 0, 64, 1, words, accesses, &charge };
+	const uint64_t runs = LONG_RUN_BLOCKS;
+	struct bytes file = script_record_long_run(&(struct charge){ 3, CAUSE_IMISS, UINT32_MAX });
 	struct table table = { 0 };
-	struct studio studio;
-	struct bytes file;
 
 	(void)state;
-	studio_open(&studio, RECORDING_ACCESSES, &(struct recording_context){ 0 });
-	for (uint32_t i = 0, tag = recorder_define(studio.recorder, &block); i < runs; i++)
-		studio_play(&studio, tag, NULL, 0);
-	file = studio_close(&studio, &(struct totals){ 0 });
 	ask(&file, &(struct query_request){ .by = "page" }, &table);
 	assert_int_equal(table_row_count(&table), 1);
 	assert_int_equal(table_row(&table, 0)[table_find_column(&table, "fetches")].count,

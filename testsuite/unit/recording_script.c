@@ -227,3 +227,18 @@ struct bytes script_record(const struct take *take)
 	}
 	return studio_close(&studio, &script.totals);
 }
+
+struct bytes script_record_long_run(const struct charge *charge)
+{
+	const uint32_t words[BLOCK_MAX_INSNS] = { 0 };
+	const uint8_t accesses[BLOCK_MAX_INSNS] = { 0 };
+	const struct trace_block block = { 0x100,	   0x100, 0,	    BLOCK_MAX_INSNS,
+					   charge != NULL, words, accesses, charge };
+	struct studio studio;
+
+	studio_open(&studio, RECORDING_ACCESSES, &(struct recording_context){ 0 });
+	for (uint32_t i = 0, tag = recorder_define(studio.recorder, &block); i < LONG_RUN_BLOCKS;
+	     i++)
+		studio_play(&studio, tag, NULL, 0);
+	return studio_close(&studio, &(struct totals){ 0 });
+}

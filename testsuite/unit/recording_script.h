@@ -52,6 +52,11 @@ extern const struct recording_context script_context;
 /* The file's bytes. */
 struct bytes script_record(const struct take *take);
 
+enum { LONG_RUN_BLOCKS = (1 << 26) + 1 };
+
+/* Over 2^32 instructions: a block of 64 at 0x100, with this charge or none, again and again. */
+struct bytes script_record_long_run(const struct charge *charge);
+
 /* A recorder whose file has no name. Closing it gives the file's bytes. */
 struct studio {
 	int fd;

@@ -397,28 +397,18 @@ static void open_source(struct source *source, struct reading *reading, const st
 
 static void counts_pass_32_bits(void **state)
 {
-	const uint32_t runs = (1 << 26) + 1;
-	const uint32_t words[BLOCK_MAX_INSNS] = { 0 };
-	const uint8_t accesses[BLOCK_MAX_INSNS] = { 0 };
-	const struct trace_block block = { 0x100, 0x100, 0, 64, 0, words, accesses, NULL };
 	struct view view = { .kind = VIEW_ACCESS, .range = { 0, UINT32_MAX }, .group_bits = 8 };
 	struct query_request request =
 		view_as_histogram(&view, &(struct query_request){ .group_bits = view.group_bits });
 	struct query *query;
 	char text[64] = "";
 	FILE *out = fmemopen(text, sizeof(text), "w");
-	struct studio studio;
 	struct reading reading;
 	struct source source;
 	struct profile profile;
-	struct bytes file;
+	struct bytes file = script_record_long_run(NULL);
 
 	(void)state;
-	studio_open(&studio, RECORDING_ACCESSES, &(struct recording_context){ 0 });
-	for (uint32_t i = 0, tag = recorder_define(studio.recorder, &block); i < runs; i++)
-		studio_play(&studio, tag, NULL, 0);
-	file = studio_close(&studio, &(struct totals){ 0 });
-
 	open_source(&source, &reading, &file);
 	query = query_create(&request, &reading.err);
 	assert_true(query_read(query, &source, &reading.err));

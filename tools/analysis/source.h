@@ -20,7 +20,7 @@ struct source {
 	uint8_t first_record[CLASSIC_RECORD_BYTES];
 	struct read_progress progress;
 	bool is_call_log; /* or1ksim's text, for which source_open fails */
-	bool image_loaded;
+	bool image_loaded, warned_of_symbols;
 	struct image *image; /* after source_load_image, if the recording has one */
 
 	/* FILE or FILE@OFFSET of other code that ran. The opener may set these. */

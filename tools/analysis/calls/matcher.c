@@ -82,6 +82,12 @@ static bool same_placement(struct placement a, struct placement b)
 	return a.program == b.program && a.section == b.section && a.shift == b.shift;
 }
 
+static bool is_code(struct placement placement)
+{
+	return placement.program->sections[placement.section].executable;
+}
+
+/* A loader may hold its payload as data, and then the payload's own image knows it better. */
 static void consider(struct verdict *verdict, struct placement placement, enum likeness least)
 {
 	enum likeness likeness = compare(verdict->block, placement);
@@ -89,7 +95,10 @@ static void consider(struct verdict *verdict, struct placement placement, enum l
 	if (likeness < least || likeness < verdict->likeness ||
 	    same_placement(placement, verdict->best))
 		return;
-	verdict->tied = likeness == verdict->likeness;
+	if (likeness == verdict->likeness && is_code(verdict->best) && !is_code(placement))
+		return;
+	verdict->tied =
+		likeness == verdict->likeness && is_code(verdict->best) == is_code(placement);
 	if (!verdict->tied || same_placement(placement, verdict->favourite))
 		verdict->best = placement;
 	verdict->likeness = likeness;

@@ -192,12 +192,16 @@ static void collect_guest(const struct surveyors *self, struct table *tables)
 	table_keep(&tables[FINDING_HEAP], MOST_ROWS);
 }
 
-static bool collect_caches(struct caches *caches, struct table *tables, struct error *err)
+static bool collect_caches(struct caches *caches, struct findings *findings, struct error *err)
 {
+	struct table *tables = findings->tables;
+	struct error reason;
 	bool done = caches_table(caches, STUDY_MISS_RATES, &tables[FINDING_MISS_RATES], err) &&
 		    caches_table(caches, STUDY_WORKING_SET, &tables[FINDING_WORKING_SET], err) &&
 		    caches_table(caches, STUDY_EVICTIONS, &tables[FINDING_EVICTIONS], err);
 
+	if (caches_path_may_differ(caches, &reason))
+		findings_note(findings, "caches", "Note that %s.", reason.message);
 	table_keep(&tables[FINDING_EVICTIONS], MOST_ROWS);
 	return done;
 }
@@ -212,7 +216,7 @@ static bool collect(const struct surveyors *self, struct findings *findings, str
 	    !code_add_listings(findings, self->instructions))
 		return fail_no_memory(err);
 	return collect_queries(self, findings, heat, err) &&
-	       (!self->caches || collect_caches(self->caches, findings->tables, err));
+	       (!self->caches || collect_caches(self->caches, findings, err));
 }
 
 static bool survey_compact(struct source *source, struct findings *findings, struct heat_rows *heat,

@@ -45,6 +45,7 @@ bool parser_accept(struct parser *parser, const char *token)
 	return true;
 }
 
+/* A message is one line, whatever the text has. */
 static void *complain(const struct parser *parser, const char *complaint)
 {
 	if (*parser->at)
@@ -52,6 +53,9 @@ static void *complain(const struct parser *parser, const char *complaint)
 	else
 		error_set(parser->err, "%s: %s at the end of '%.200s'", parser->option, complaint,
 			  parser->text);
+	for (char *at = parser->err->message; *at; at++)
+		if (iscntrl((unsigned char)*at))
+			*at = ' ';
 	return NULL;
 }
 

@@ -64,15 +64,18 @@ static bool open_guest(struct scene *scene, uint32_t traits, struct error *err)
 static void warn_of_gaps(const struct scene *scene, uint32_t traits)
 {
 	const struct recording_context *context = scene->replay->context;
-	const struct source *source = scene->source;
+	struct source *source = scene->source;
 	size_t symbols = 0;
 
 	if (traits & BY_SYMBOLS && source->image)
 		image_symbols(source->image, &symbols);
-	if (traits & BY_SYMBOLS && !symbols && !source->further_image_count)
+	if (traits & BY_SYMBOLS && !symbols && !source->further_image_count &&
+	    !source->warned_of_symbols) {
+		source->warned_of_symbols = true;
 		report_warning(&source->reporter,
 			       "%s has no symbols; record an ELF file that is not stripped",
 			       source->name);
+	}
 	if ((uses(scene, KEY_CACHELINE) || uses(scene, KEY_SET)) &&
 	    !(context->icache.sets && context->dcache.sets))
 		report_warning(&source->reporter, "the machine of %s has no %s cache", source->name,
@@ -111,7 +114,8 @@ void scene_teach(struct scene *scene)
 	for (uint32_t i = 0; scene->names && (program = names_program(scene->names, i)); i++)
 		vocabulary_consult(&vocabularies[KEY_FUNCTION], program->image, true);
 	vocabulary_consult(&vocabularies[KEY_OBJECT], scene->source->image, false);
-	if (uses(scene, KEY_LINE) && scene->replay && !scene->files.count)
+	if (uses(scene, KEY_LINE) && scene->replay && !scene->files.count &&
+	    !scene->source->warned_of_symbols)
 		report_warning(&scene->source->reporter,
 			       "%s has no source lines; compile with -g and do not strip",
 			       scene->source->name);

@@ -31,6 +31,9 @@ void caches_destroy(struct caches *caches);
 bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
 		  struct error *err);
 
+/* After replay_run: whether other caches might have led the run elsewhere, and if so, why. */
+bool caches_path_may_differ(const struct caches *caches, struct error *reason);
+
 struct caches_request {
 	uint32_t studies;
 	enum table_format format;

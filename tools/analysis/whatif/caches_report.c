@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/text.h"
 #include "tools/analysis/whatif/caches_internal.h"
 
 enum { LARGEST_LINE = SWEEP_LEAST_LINE << (SWEEP_LINE_SIZES - 1) };
@@ -25,9 +26,39 @@ static bool find_shape(const struct sweep *sweep, uint32_t size, uint32_t ways, 
 	       ways <= sweep->most_ways;
 }
 
+static const struct feed *feed_of(const struct caches *self, enum side side)
+{
+	return side == SIDE_CODE ? &self->code.feed : &self->data;
+}
+
 static uint64_t accesses_of(const struct caches *self, enum side side)
 {
-	return side == SIDE_CODE ? self->code.feed.accesses : self->data.accesses;
+	return feed_of(self, side)->accesses;
+}
+
+/* Those of the recorded caches need no prediction if the simulator counted them. */
+static uint64_t misses_of(const struct caches *self, enum side side,
+			  const struct cache_shape *shape)
+{
+	if (self->board.timing.model != MODEL_OFF && is_recorded(self, side, shape))
+		return feed_of(self, side)->recorded_misses;
+	return sweep_misses(&self->sides[side].sweep, shape);
+}
+
+bool caches_path_may_differ(const struct caches *caches, struct error *reason)
+{
+	const struct feed *code = &caches->code.feed;
+	char interrupts[64];
+
+	snprintf(interrupts, sizeof(interrupts), "took %" PRIu64 " interrupt%s", code->interrupts,
+		 code->interrupts == 1 ? "" : "s");
+	error_set(reason,
+		  "this run %s, so with other caches it may take another path; "
+		  "the rates are for the path that it took",
+		  code->interrupts    ? interrupts
+		  : code->reads_clock ? "read a timer"
+				      : "read devices");
+	return code->interrupts || code->reads_clock || caches->data.reads_devices;
 }
 
 static uint32_t least_size(const struct sweep *sweep)
@@ -43,8 +74,7 @@ static uint32_t largest_size(const struct sweep *sweep)
 static void add_rate(const struct caches *self, enum side which, const struct cache_shape *shape,
 		     struct table *table)
 {
-	const struct cache_side *side = &self->sides[which];
-	uint64_t misses = sweep_misses(&side->sweep, shape);
+	uint64_t misses = misses_of(self, which, shape);
 
 	table_add(table, cell_text(cache_names[which]));
 	table_add(table, cell_count(shape->sets * shape->ways * shape->line_bytes));
@@ -77,6 +107,8 @@ static void report_rates(const struct caches *self, struct table *table)
 					       "accesses", "misses", "miss_rate", "recorded" };
 
 	table->name = "miss_rates";
+	table_add_fact(table, "path_depends_on_timing", 0,
+		       cell_flag(caches_path_may_differ(self, &(struct error){ 0 })));
 	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
 		table_add_column(table, columns[i], 0);
 	list_rates(self, SIDE_CODE, table);
@@ -96,7 +128,7 @@ static void add_grid_row(const struct caches *self, enum side which, uint32_t si
 			if (find_shape(&side->sweep, size, ways, line, &shape) &&
 			    accesses_of(self, which))
 				table_add_format(table, "%7.3f%s",
-						 100 * (double)sweep_misses(&side->sweep, &shape) /
+						 100 * (double)misses_of(self, which, &shape) /
 							 (double)accesses_of(self, which),
 						 is_recorded(self, which, &shape) ? "*" : "");
 			else
@@ -222,7 +254,7 @@ bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err
 static void warn_of_limits(const struct caches *self, enum side which, uint32_t studies)
 {
 	const struct reporter *reporter = &self->code.feed.replay->source->reporter;
-	const struct feed *feed = which == SIDE_CODE ? &self->code.feed : &self->data;
+	const struct feed *feed = feed_of(self, which);
 	const char *name = which == SIDE_CODE ? "I-cache" : "D-cache";
 
 	if (!(studies & ~(1U << STUDY_WORKING_SET)))
@@ -263,6 +295,21 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 	return done;
 }
 
+/* JSON has a field for it, and CSV has no room. */
+static bool note_path(const struct caches *self, const struct caches_request *request, FILE *out,
+		      struct error *err)
+{
+	struct error reason;
+
+	if (!(request->studies & 1U << STUDY_MISS_RATES) || !caches_path_may_differ(self, &reason))
+		return true;
+	if (request->format == FORMAT_TABLE)
+		fprintf(out, "\nNote that %s.\n", reason.message);
+	else if (request->format == FORMAT_CSV)
+		report_warning(&self->code.feed.replay->source->reporter, "%s", reason.message);
+	return text_flush(out, err);
+}
+
 bool caches_report(struct source *source, const struct caches_request *request, FILE *out,
 		   struct error *err)
 {
@@ -275,7 +322,7 @@ bool caches_report(struct source *source, const struct caches_request *request, 
 	if (done) {
 		warn_of_limits(self, SIDE_CODE, request->studies);
 		warn_of_limits(self, SIDE_DATA, request->studies);
-		done = print_studies(self, request, out, err);
+		done = print_studies(self, request, out, err) && note_path(self, request, out, err);
 	}
 	caches_destroy(self);
 	replay_destroy(replay);

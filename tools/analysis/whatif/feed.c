@@ -1,5 +1,13 @@
 #include "tools/analysis/whatif/feed.h"
 
+#include "cpu/decode.h"
+#include "cpu/spr.h" /* only for the numbers of the registers */
+
+/* How far mor1kx has usually fetched when an exception flushes it. It depends on the stalls. */
+enum { WORDS_PAST_INTERRUPT = 3, WORDS_PAST_FAULT = 1 };
+
+enum { REGISTERS = 32, PERFORMANCE_COUNTERS = 8 };
+
 static uint32_t enabling_flag(const struct feed *feed)
 {
 	return feed->kind->side == SIDE_CODE ? BLOCK_ICACHE : BLOCK_DCACHE;
@@ -17,7 +25,7 @@ static void plan_data(const struct feed *feed, const struct trace_block *block,
 			continue;
 		if (plan->cache_is_on && (access & ACCESS_READ || stores_allocate))
 			plan->cached |= UINT64_C(1) << plan->count;
-		plan->count++;
+		plan->reads |= (uint64_t)(access & ACCESS_READ) << plan->count++;
 	}
 }
 
@@ -42,6 +50,24 @@ static struct code_plan plan_code(const struct feed *feed, const struct trace_bl
 	return plan;
 }
 
+/* A register's number is known if the block itself makes it from a constant. */
+static bool reads_clock(const struct trace_block *block)
+{
+	bool holds_clock[REGISTERS] = { false };
+
+	for (uint32_t i = 0; i < block->insn_count; i++) {
+		struct insn insn = decode(block->words[i]);
+		bool names_clock = insn.immediate == SPR_TTCR ||
+				   insn.immediate - SPR_PCCR0 < PERFORMANCE_COUNTERS;
+
+		if (insn.opcode == OP_mfspr && (insn.a ? holds_clock[insn.a] : names_clock))
+			return true;
+		if (insn.opcode == OP_ori || insn.opcode == OP_addi)
+			holds_clock[insn.d] = !insn.a && names_clock;
+	}
+	return false;
+}
+
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {
 	struct feed *feed = self;
@@ -56,6 +82,8 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 		feed_plans(feed)[i] = plan;
 		feed->guesses_invalidations |= plan.invalidates;
 		feed->has_mmu_or_faults |= plan.flags & (BLOCK_DMMU | BLOCK_DATA_FAULT);
+		if (feed->kind->side == SIDE_CODE && !feed->reads_clock)
+			feed->reads_clock = reads_clock(&code->block);
 		feed->was_enabled |= plan.cache_is_on;
 		feed->accesses += (uint64_t)code->runs * (feed->kind->side == SIDE_CODE
 								  ? code->block.insn_count
@@ -114,28 +142,54 @@ static uint32_t see_steps(void *self, const struct stretch *stretch, struct step
 		    board_invalidate(&feed->board, feed->kind->side))
 			invalidate(feed, INVALIDATE_ALL, 0);
 	}
-	feed->latest_flags =
-		stretch_step(stretch, feed->replay->chunk, range.end - 1).code->block.flags;
+	feed->latest = stretch_step(stretch, feed->replay->chunk, range.end - 1).code->block;
 	return range.end;
 }
 
 /* mor1kx drops the whole set and has no prefetch. The flat model's ways depend on SR. */
-static void see_event(void *self, const struct trace_event *event)
+static void control_cache(struct feed *feed, uint32_t control, uint32_t address)
 {
-	struct feed *feed = self;
 	bool acts_on_lines =
-		feed->board.timing.model == MODEL_FLAT && feed->latest_flags & enabling_flag(feed);
-	uint32_t control = event->values[0], address = event->values[1];
+		feed->board.timing.model == MODEL_FLAT && feed->latest.flags & enabling_flag(feed);
 
-	if (event->kind != TRACE_CACHE ||
-	    !(control & CONTROL_DATA) != (feed->kind->side == SIDE_CODE))
+	if (!(control & CONTROL_DATA) != (feed->kind->side == SIDE_CODE))
 		return;
 	if (!(control & CONTROL_PREFETCH)) {
 		invalidate(feed, acts_on_lines ? INVALIDATE_LINE : INVALIDATE_SET, address);
 	} else if (acts_on_lines) {
 		catch_up(feed);
-		feed->kind->use(feed, address);
+		feed->kind->prefetch(feed, address);
 	}
+}
+
+/* These words belong to no block that ran, so only the sweep is told. */
+static void fetch_past_exception(struct feed *feed, bool is_interrupt, uint32_t epcr)
+{
+	const struct trace_block *block = &feed->latest;
+	uint32_t next = is_interrupt ? epcr : block->pc + 4 * block->insn_count;
+	uint32_t words = is_interrupt ? WORDS_PAST_INTERRUPT : WORDS_PAST_FAULT;
+
+	if (feed->board.timing.model == MODEL_FLAT || !(block->flags & BLOCK_ICACHE) ||
+	    block->flags & BLOCK_FETCH_FAULT)
+		return;
+	catch_up(feed);
+	for (uint32_t i = 0; i < words; i++, next += 4)
+		if (!(block->flags & BLOCK_IMMU) || !((next ^ block->pc) >> PAGE_BITS))
+			sweep_use(feed->sweep, &(uint32_t){ next - block->pc + block->physical_pc },
+				  1);
+}
+
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct feed *feed = self;
+	bool is_interrupt = event->values[0] == VECTOR_TICK || event->values[0] == VECTOR_INTERRUPT;
+
+	if (event->kind == TRACE_CACHE)
+		control_cache(feed, event->values[0], event->values[1]);
+	if (event->kind != TRACE_EXCEPTION || feed->kind->side != SIDE_CODE)
+		return;
+	feed->interrupts += is_interrupt;
+	fetch_past_exception(feed, is_interrupt, event->values[1]);
 }
 
 static void count_recorded_misses(struct feed *feed, const struct chunk *chunk)

@@ -20,6 +20,7 @@ struct epochs {
 /* For a code of the chunk. */
 struct code_plan {
 	uint64_t cached; /* a bit for each data access that the cache may see */
+	uint64_t reads;	 /* and for each that is a load */
 	uint32_t flags;	 /* enum block_flags */
 	uint8_t count;	 /* of its fetches or data accesses, without one that faulted */
 	bool cache_is_on;
@@ -41,8 +42,7 @@ struct feed_kind {
 	/* Completes what `take` has put off, before something else changes. May be NULL. */
 	void (*catch_up)(struct feed *feed);
 
-	/* A use that no instruction's own access makes, such as a prefetch. */
-	void (*use)(struct feed *feed, uint32_t physical);
+	void (*prefetch)(struct feed *feed, uint32_t physical);
 };
 
 /* Set everything up to the plans. Any of the three consumers may be NULL where the kind says so. */
@@ -56,10 +56,14 @@ struct feed {
 
 	struct bytes plans;
 	bool guesses_invalidations, has_mmu_or_faults; /* in this chunk */
-	uint32_t latest_flags;			       /* of the block that ran last */
+	struct trace_block latest; /* the block that ran last; only its numbers hold */
 	bool was_enabled;
 	uint64_t accesses;
 	uint64_t recorded_misses;
+
+	/* Ways in which time can have steered the run: */
+	uint64_t interrupts;
+	bool reads_clock, reads_devices;
 };
 
 bool feed_attach(struct feed *feed, struct error *err);

@@ -167,11 +167,11 @@ static void take(struct feed *feed, const struct stretch *stretch, struct step_r
 }
 
 /* The line belongs to no function. */
-static void use(struct feed *feed, uint32_t physical)
+static void prefetch(struct feed *feed, uint32_t physical)
 {
 	sweep_use(feed->sweep, &physical, 1);
 	if (feed->evictions && evictions_misses(feed->evictions, physical))
 		evictions_fill(feed->evictions, physical, 0);
 }
 
-const struct feed_kind code_feed_kind = { SIDE_CODE, take, catch_up, use };
+const struct feed_kind code_feed_kind = { SIDE_CODE, take, catch_up, prefetch };

@@ -11,16 +11,20 @@ struct uses {
 };
 
 /* Unless the access did not take place, or went to a device. */
-static ALWAYS_INLINE bool reaches_memory(const struct feed *feed, const struct code_plan *plan,
+static ALWAYS_INLINE bool reaches_memory(struct feed *feed, const struct code_plan *plan,
 					 const struct stretch_access *access, uint32_t *physical)
 {
-	return access_number(access) < plan->count &&
-	       replay_physical(feed->replay, plan->flags, access->address, physical) &&
-	       !board_is_device(&feed->board, *physical);
+	if (access_number(access) >= plan->count ||
+	    !replay_physical(feed->replay, plan->flags, access->address, physical))
+		return false;
+	if (!board_is_device(&feed->board, *physical))
+		return true;
+	feed->reads_devices |= plan->reads >> access_number(access) & 1;
+	return false;
 }
 
 /* Tells the working set or, without one, lists the `accesses`. */
-static ALWAYS_INLINE void find_uses(const struct feed *feed, const struct stretch *stretch,
+static ALWAYS_INLINE void find_uses(struct feed *feed, const struct stretch *stretch,
 				    struct step_range range, struct working_set *working_set,
 				    struct uses *uses)
 {
