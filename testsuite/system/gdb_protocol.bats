@@ -1,4 +1,5 @@
 # The GDB server, packet by packet. large/gdb.bats drives it with the real GDB.
+# shellcheck disable=SC2154 # server.bash sets port, link, reply and ack
 load ../helpers
 load server
 
@@ -158,6 +159,57 @@ setup() {
 	END
 	run -121 sim --set debug.enabled=1 stall.elf </dev/null
 	[[ $output == *'debug unit'* ]]
+}
+
+@test "monitor runs the console's commands, except those that would resume the guest" {
+	serve app.elf
+	connect
+	for command in 'print 6 * 7:42' 'continue:GDB' 'nonsense:nonsense' 'readspr x:usage'; do
+		said=
+		send "qRcmd,$(hex "${command%:*}")"
+		while receive && [[ $reply != OK ]]; do
+			said+=${reply#O}
+		done
+		[[ $said == *"$(hex "${command#*:}")"* ]]
+	done
+	asks p21 00000100
+}
+
+@test "logs show a debugger's writes, and nothing twice after going backwards" {
+	serve --set sim.exe_log=1 --set memory.log=memory.log app.elf
+	connect
+	for packet in s s s bs bs s s s; do
+		asks $packet S05
+	done
+	asks M401,7:00000012345678 OK
+	send k
+	server_exits_with 0
+	[[ $(grep -c EXECUTED executed.log) == 4 ]]
+	tail -n 4 memory.log | diff - <(printf '%s\n' '[00000400] -> read 00000000' \
+		'[00000401] -> DIRECT write 00' '[00000402] -> DIRECT write 0000' \
+		'[00000404] -> DIRECT write 12345678')
+}
+
+@test "an interrupt that DSR selects stops the guest once, before its handler" {
+	assemble tick.elf <<-'END'
+		.org 0x100
+		l.movhi r3, 0x6000
+		l.ori r3, r3, 50
+		l.mtspr r0, r3, 0x5000
+		l.ori r3, r0, 0x8003
+		l.mtspr r0, r3, 17
+	1:	l.j 1b
+		l.addi r4, r4, 1
+		.org 0x500
+		l.ori r3, r0, 5
+		l.nop 1
+	END
+	serve tick.elf
+	connect
+	asks "qRcmd,$(hex 'writespr 3014 10')" OK
+	asks c S0e
+	asks p21 '0000011[48]'
+	asks c W05
 }
 
 @test "malformed packets are refused and change nothing" {

@@ -131,6 +131,12 @@ passes() {
 
 @test "the debug unit's watchpoints, counters and traces" {
 	passes debug debug.enabled=1
+	board=(-f "$SRCDIR/testsuite/isa/machine.cfg" --set debug.enabled=1 --timing=mor1kx)
+	sim "${board[@]}" program.elf </dev/null >straight
+	for count in 300 901 1502 2003 2154 2165 2176 2187 2198; do
+		run -123 sim "${board[@]}" --max-instructions=$count --save=saved program.elf </dev/null
+		sim "${board[@]}" --restore=saved program.elf </dev/null | diff straight -
+	done
 }
 
 @test "performance counters" {

@@ -58,6 +58,28 @@ static enum answer write_spr(struct stub *stub, struct request *words)
 	return ANSWER_OK;
 }
 
+static enum answer ask_console(struct stub *stub, const char *line)
+{
+	struct error err;
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out;
+	bool good;
+
+	if (!stub->console)
+		stub->console = console_open(stub->debugger);
+	out = stub->console ? open_memstream(&text, &size) : NULL;
+	if (!out)
+		return complain(stub, "out of memory");
+	good = console_monitor(stub->console, line, out, &err);
+	if (fclose(out) == 0)
+		stub_say(stub, text, size);
+	else
+		good = fail_no_memory(&err);
+	free(text);
+	return good ? ANSWER_OK : complain(stub, err.message);
+}
+
 enum answer stub_run_monitor_command(struct stub *stub, struct request *request)
 {
 	uint8_t line[PACKET_BYTES / 2 + 1] = { 0 };
@@ -71,5 +93,5 @@ enum answer stub_run_monitor_command(struct stub *stub, struct request *request)
 		return read_spr(stub, &words);
 	if (request_text(&words, "writespr"))
 		return write_spr(stub, &words);
-	return complain(stub, "the monitor commands are readspr and writespr");
+	return ask_console(stub, request_is_done(&words) ? "help" : (const char *)words.at);
 }

@@ -189,5 +189,7 @@ void stub_close(struct stub *stub)
 {
 	stub_remove_all_points(stub);
 	stub_release_traps(stub);
+	if (stub->console)
+		console_close(stub->console);
 	free(stub);
 }
