@@ -40,13 +40,12 @@ shows() {
 		x/bx 0x90000005
 		info registers system
 		monitor readspr 1
-		monitor backtrace
 		monitor contineu
 		delete
 		continue
 	END
 	shows 'Transfer rate' 'matched' 'Breakpoint 2, trend_update' 'Breakpoint 1, journal_append' \
-		'#1 .*run_analyser' '= 3$' '^0x90000005:.0x[26]0' '^ttmr ' '^     727$' '^#0 .*run_analyser' \
+		'#1 .*run_analyser' '= 3$' '^0x90000005:.0x[26]0' '^ttmr ' '^     727$' \
 		'contineu.*continue' 'exited normally'
 	run -1 grep -E 'MIS-MATCHED|warning|rror' gdb.out
 	server_exits_with 0
@@ -69,6 +68,7 @@ shows() {
 		reverse-continue
 		delete
 		reverse-finish
+		monitor backtrace
 		reverse-next
 		reverse-stepi
 		rwatch -l journal.count
@@ -79,7 +79,7 @@ shows() {
 		kill
 	END
 	shows 'Old value = 4' 'New value = 5' 'l.sw' 'New value = 4' 'l.sw' 'New value = 3' \
-		'run_analyser' 'Value = 3' 'No more reverse-execution history' '0x100 '
+		'^#0 .*run_analyser' 'Value = 3' 'No more reverse-execution history' '0x100 '
 	server_exits_with 0
 }
 
@@ -91,7 +91,7 @@ shows() {
 		set $ttmr = 0x60000800
 		set $ttcr = 0
 		set $epcr0 = 0
-		next 600
+		next 150
 		print $epcr0
 		kill
 	END
@@ -138,6 +138,7 @@ shows() {
 		detach
 	END
 	shows 'received signal SIGINT' 'detached'
+	run -1 grep 'no more progress' gdb.out
 	server_says 'runs on'
 	debug app.elf <<-'END'
 		print $r5 != 0 && $r4 != $r5

@@ -58,9 +58,10 @@ setup() {
 	serve app.elf
 	connect
 	send c
-	until send_raw $'\x03' && receive && asks p4 '*' && ((16#$reply > 100000)); do
+	until send_raw $'\x03' && receive && asks p4 '*' && ((16#$reply > 1000000)); do
 		send c
 	done
+	run -1 grep endless-loop server.err
 	for type in 0 1; do
 		asks "Z$type,10c,4" OK
 		asks "Z$type,10c,4" OK

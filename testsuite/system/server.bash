@@ -3,6 +3,7 @@
 
 # serve SIM-ARGUMENT...: sets $server and $port, and writes server.out and server.err.
 serve() {
+	rm -f server.err
 	timeout --kill-after=5 "${TEST_TIMEOUT:-120}" "$BUILD/sim" "${SERVER_OPTION:---srv=0}" "$@" \
 		</dev/null >server.out 2>server.err 3>&- &
 	server=$!
@@ -29,7 +30,7 @@ server_exits_with() {
 
 teardown() {
 	cat server.err 2>/dev/null || true
-	[[ -z ${server:-} ]] || { kill "$server" && wait "$server"; } || true
+	[[ -z ${server:-} ]] || { kill "$server" 2>/dev/null && wait "$server"; } || true
 }
 
 connect() {

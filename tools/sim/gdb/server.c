@@ -204,8 +204,12 @@ static bool run_alone(struct gdb_server *server, struct debugger *debugger)
 static bool drive(void *self, struct debugger *debugger, struct error *err)
 {
 	struct gdb_server *server = self;
+	struct machine *machine = debugger_machine(debugger);
 
-	debug_unit_attach(debugger_machine(debugger)->cpu);
+	debug_unit_attach(machine->cpu);
+	/* A loop may be waiting for the debugger. One that changes nothing at all still stops. */
+	if (!findings_suppress(&machine->findings, finding_name(FINDING_ENDLESS_LOOP), err))
+		return false;
 	for (;;) {
 		enum stub_state state = STUB_SERVING;
 
