@@ -91,7 +91,7 @@ shows() {
 		set $ttmr = 0x60000800
 		set $ttcr = 0
 		set $epcr0 = 0
-		next 150
+		next 600
 		print $epcr0
 		kill
 	END
