@@ -7,6 +7,9 @@
 
 /* Looks grow rarer while they fail, until they cost a busy guest under a thousandth of its time. */
 enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22 };
+
+/* Polling is slow to run, and usually goes on soon after an interrupt. */
+enum { POLLING_INTERVAL = 1 << 7 };
 enum { MAX_LAP_STEPS = 512, MAX_REVISITS = 4 };
 
 /* Replacement order and gshare's tables are not compared; these many laps bring them to rest. */
@@ -92,7 +95,7 @@ void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t 
 void idle_resume(struct cpu *cpu)
 {
 	if (cpu->idle.polls)
-		look_again_later(cpu, SHORTEST_INTERVAL);
+		look_again_later(cpu, POLLING_INTERVAL);
 }
 
 static bool is_back_at_start(const struct cpu *cpu)
@@ -147,7 +150,7 @@ void idle_look(struct cpu *cpu)
 	struct idle_watch *idle = &cpu->idle;
 
 	if (idle->settled) {
-		look_again_later(cpu, SHORTEST_INTERVAL);
+		look_again_later(cpu, idle->polls ? POLLING_INTERVAL : SHORTEST_INTERVAL);
 	} else if (idle->watching) {
 		watch_step(cpu);
 	} else {

@@ -44,3 +44,9 @@ finish() {
 	status=0
 	wait "$pid" || status=$?
 }
+
+# build_shell OUT.elf GCC-ARGUMENT...: the polled shell of testsuite/guests/hangs.
+build_shell() {
+	assemble "$1" "$SRCDIR/testsuite/guests/hangs/boot.S" "$SRCDIR/testsuite/guests/hangs/shell.c" \
+		-g -Wa,-g -ffreestanding "${@:2}"
+}

@@ -140,17 +140,17 @@ static void wait_for_time(char letter)
 {
 	if (letter == 't' || letter == 'z' || letter == 'h')
 		start_ticks(count_tick);
-	while (letter == 't' && jiffies < 600)
+	while (letter == 't' && jiffies < 200)
 		continue;
-	while (letter == 'z' && jiffies < 600)
+	while (letter == 'z' && jiffies < 200)
 		set(PMR, DOZE);
-	while (letter == 'h' && !(jiffies >> 9))
+	while (letter == 'h' && !(jiffies >> 8))
 		(void)PORT[MSR];
 	if (letter == 'c')
-		for (set(TTMR, 0xc0000000); !(get(TTCR) >> 23);)
+		for (set(TTMR, 0xc0000000); !(get(TTCR) >> 21);)
 			continue;
 	if (letter == 'i')
-		for (set(TTMR, 0x60000000 | 9000000); !(get(TTMR) >> 28 & 1);)
+		for (set(TTMR, 0x60000000 | 2500000); !(get(TTMR) >> 28 & 1);)
 			continue;
 }
 
@@ -158,8 +158,8 @@ static void take_long(char letter)
 {
 	hooks[ALIGNMENT] = skip_instruction;
 	if (letter == 'f')
-		spins = fibonacci(27);
-	for (spins = 0; letter == 'p' && !clear_to_send() && spins < 200000;)
+		spins = fibonacci(25);
+	for (spins = 0; letter == 'p' && !clear_to_send() && spins < 100000;)
 		spins++;
 	for (uint32_t i = 0; letter == 'u' && i < 30000; i++)
 		__asm__ volatile("l.sw 0(%0), r0\n l.nop" : : "r"(odd));

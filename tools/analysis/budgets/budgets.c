@@ -9,6 +9,7 @@ struct run {
 	const char *path;
 	const struct reporter *reporter;
 	uint64_t clock_period_ps;
+	bool is_baseline;
 	bool has_profile, has_stacks, has_interrupts;
 	struct source source; /* of the profile */
 	struct profile profile;
@@ -76,7 +77,17 @@ static void release(struct run *run)
 
 struct function_cost {
 	uint64_t cycles, instructions, calls;
+	bool is_inlined; /* somewhere */
 };
+
+/* A function's inlined copies count as well. */
+static bool is_named(const struct function *function, const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(function->name, name, length) == 0 &&
+	       (!function->name[length] || (function->inlined && function->name[length] == ' '));
+}
 
 /* A name that matches nothing is an error, or a renamed function would pass for ever. */
 static bool find_cost(struct run *run, const char *name, struct function_cost *cost,
@@ -98,16 +109,18 @@ static bool find_cost(struct run *run, const char *name, struct function_cost *c
 		const struct profile_row *row = &profile->rows[i];
 
 		nearest_consider(&nearest, row->function->name);
-		if (strcmp(row->function->name, name) == 0) {
+		if (is_named(row->function, name)) {
 			cost->cycles += totals_cycles(&row->inclusive);
 			cost->instructions += row->inclusive.instructions;
 			cost->calls += row->calls;
+			cost->is_inlined |= row->function->inlined;
 		}
 	}
 	if (cost->instructions)
 		return true;
 	nearest_fail(&nearest, "function", &why);
-	return fail(err, "among those that ran in %.200s: %.700s", run->source.name, why.message);
+	return fail(err, "%.700s, of those that ran%s", why.message,
+		    run->is_baseline ? " in the baseline" : "");
 }
 
 static bool measure_cost(struct run *run, const struct budget *budget, struct measurement *result,
@@ -121,8 +134,9 @@ static bool measure_cost(struct run *run, const struct budget *budget, struct me
 		(double)(budget->measure == BUDGET_INSTRUCTIONS ? cost.instructions : cost.cycles);
 	if (budget->measure != BUDGET_CALL)
 		return true;
-	if (!cost.calls)
-		return fail(err, "%s is never called, only inlined or entered; use cycles:%s",
+	if (!cost.calls || cost.is_inlined)
+		return fail(err,
+			    "the calls of %s cannot be counted, as it is inlined; use cycles:%s",
 			    budget->name, budget->name);
 	result->value /= (double)cost.calls;
 	error_set(&result->where, "the mean of %llu calls", (unsigned long long)cost.calls);
@@ -256,7 +270,9 @@ bool budgets_check(const struct budget_request *request, const char *path,
 	static const char *const columns[] = { "budget", "result", "measured",
 					       "limit",	 "unit",   "where" };
 	struct run run = { .path = path, .reporter = reporter };
-	struct run baseline = { .path = request->baseline, .reporter = reporter };
+	struct run baseline = { .path = request->baseline,
+				.reporter = reporter,
+				.is_baseline = true };
 	bool done = true;
 
 	*exceeded = 0;

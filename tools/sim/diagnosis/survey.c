@@ -211,13 +211,16 @@ static void visit(struct survey *survey)
 		finish_lap(survey);
 }
 
-static void locate(struct survey *survey)
+static void locate(struct survey *survey, const struct step_report *step)
 {
 	struct endless_loop *loop = &survey->loop;
 
 	if (cpu_pc(survey->machine->cpu) != (loop->waits ? loop->awaited.pc : survey->anchor))
 		return;
 	loop->trail = findings_trail(survey->machine, NULL);
+	/* Empty memory is a loop of two words, which was entered at the first. */
+	if (!step->insn.word && step->pc + 4 == loop->trail.pcs[0])
+		loop->trail.pcs[0] = step->pc;
 	loop->stack_pointer = cpu_gpr(survey->machine->cpu, 1);
 	survey->stage = SURVEY_PROVED;
 }
@@ -266,7 +269,7 @@ void survey_step(struct survey *survey, const struct step_report *step)
 	} else if (survey->steps > survey->patience) {
 		run_out_of_patience(survey);
 	} else if (survey->stage == SURVEY_LOCATING) {
-		locate(survey);
+		locate(survey, step);
 	} else if (survey->stage == SURVEY_WARMING && !under_tick) {
 		survey->anchor = step->pc;
 		if (survey->steps > survey->patience / 2 && !has_slot_to_come(step))

@@ -1,0 +1,168 @@
+# Every hang is explained, and nothing else is taken for one.
+load ../helpers
+load machine
+load bugs
+
+SHELL_SOURCE=$SRCDIR/testsuite/guests/hangs/shell.c
+
+setup_file() {
+	prepare_bugs
+	build_shell "$BATS_FILE_TMPDIR/shell0.elf" -O0
+	build_shell "$BATS_FILE_TMPDIR/shell2.elf" -O2
+}
+
+# shell LEVEL INPUT OPTION...: runs the second firmware, built at that level, into s.json.
+shell() {
+	printf %s "$2" >input
+	sim -q --stats=s.json "${@:3}" "$BATS_FILE_TMPDIR/shell$1.elf" <input
+}
+
+# hangs LETTER FINDING PATTERN [OPTION...]: at both levels, and at the line marked with the letter.
+hangs() {
+	local level line
+	line=$(grep -n "HANGS.* ${1:-input} " "$SHELL_SOURCE" | cut -d: -f1)
+	for level in 0 2; do
+		run -121 shell $level "$1" "${@:4}"
+		# shellcheck disable=SC2053 # the text is a pattern
+		[[ $output == *"error: $2: "*$3* ]]
+		holds s.json ".ending == \"stuck\" and [.findings[].name] == [\"$2\"] and
+			any(.findings[0].backtrace[]; .file == \"shell.c\" and .line == $line)"
+	done
+}
+
+@test "the first fault behind a spinning handler is named" {
+	for bug in unaligned unmapped wrong-width illegal null-call; do
+		is_reported $bug 121
+	done
+}
+
+@test "storms and faults inside a handler are named" {
+	for bug in tick-unacknowledged line-unserviced fault-ignored wild-stack; do
+		is_reported $bug 121 --max-cycles=1e9
+	done
+}
+
+@test "a wait that nothing can end is named, although the scheduler ticks" {
+	for bug in wrong-bit line-masked lost-wakeup; do
+		is_reported $bug 121 --timeout=100
+	done
+}
+
+@test "faults are named with other start-up code, and with empty vectors" {
+	hangs A unaligned-access 'unaligned 32-bit read from 0x00008001'
+	hangs B bus-error 'write to unmapped address 0x50000000; the nearest region is uart'
+	hangs E illegal-instruction 'no handler for vector 0x700'
+	hangs J bus-error 'instruction fetch from unmapped address 0x60000000'
+	hangs Z runaway 'empty memory at 0x00200000'
+	hangs N double-fault "0x50000000*in fault_again*unaligned 32-bit write"
+}
+
+@test "a polled bit is named, also behind a call, a counter, a delay or a tick" {
+	for letter in C D T; do
+		hangs $letter endless-poll 'uart.MSR.CTS*bit 4, 0x10*which nothing will set' \
+			--max-cycles=1e9
+	done
+	hangs '' endless-poll 'uart.LSR.DR*The input of uart has ended'
+	hangs S endless-poll 'TTCR*timer has stopped'
+}
+
+@test "storms, and waits for a variable, are named in the second firmware" {
+	hangs K tick-storm 'never acknowledged'
+	run -121 shell 2 I
+	[[ $output == *'interrupt-storm: the interrupt from uart on line 2 is never serviced'* ]]
+	hangs F endless-loop 'waits for ready' --max-instructions=1e12
+	hangs M endless-loop 'uart has raised interrupt line 2, but PICMR masks it'
+	hangs W endless-loop 'waits for ready*The tick timer runs'
+}
+
+@test "long waits that do end are left alone" {
+	for level in 0 2; do
+		run -7 shell $level tzhcifpu7
+		holds s.json '.findings == [] and .cycles > 2e7'
+		[[ $output != *sim:* ]]
+	done
+}
+
+@test "the report and the cycle of the stop depend on neither the engine nor a recording" {
+	for letter in A D K T W; do
+		run -121 shell 2 $letter
+		expected="$output $(jq -c 'del(.seconds, .engine)' s.json)"
+		for option in --engine=interpreter --mprofile; do
+			run -121 shell 2 $letter $option
+			[[ "$output $(jq -c 'del(.seconds, .engine)' s.json)" == "$expected" ]]
+		done
+	done
+}
+
+@test "skipping a polling loop gives the totals of running it" {
+	for timing in off flat mor1kx; do
+		run -0 shell 2 xhy0 --timing=$timing
+		mv s.json skipped.json
+		run -0 shell 2 xhy0 --timing=$timing --profile
+		diff <(jq 'del(.seconds)' skipped.json) <(jq 'del(.seconds)' s.json)
+	done
+}
+
+@test "a limit as a safety net does not delay the diagnosis" {
+	guest loop '1: l.j 1b' 'l.nop'
+	for limit in --timeout=100 --max-cycles=1e12 --max-cycles=1e6; do
+		run -121 sim $limit --stats=s.json loop.elf
+		holds s.json '.cycles < 3e6 and .findings[0].name == "endless-loop"'
+	done
+}
+
+@test "firmware that idles under its tick, or counts, reaches its limit, and is then explained" {
+	for letter in R W P; do
+		run -123 shell 2 $letter --max-cycles=2e7
+		[[ $output == *'the guest was at:'*' in shell at shell.c:'*'note: endless-loop'* ]]
+		holds s.json '.findings == []'
+	done
+}
+
+@test "a limit or a signal shows the last exceptions and device accesses" {
+	run -123 shell 2 t --max-cycles=100000
+	[[ $output == *'in wait_for_time at shell.c:'*'last exceptions'*'tick timer in '* ]]
+	[[ $output == *'last device accesses'*'uart.LSR'*'repeatedly'*'uart.RBR           0x74 '* ]]
+	run -123 shell 2 A --max-instructions=50000
+	[[ $output == *'note: unaligned-access'*'in hang_in_fault'* ]]
+	busy_guest
+	start busy.elf
+	kill "$pid"
+	finish
+	[[ $status == 143 && $(cat err) == *'the guest was at:'*'#0 0x000001'* ]]
+}
+
+@test "findings can be suppressed by name and by place" {
+	run -123 shell 2 C --suppress=endless-poll --max-cycles=5e6
+	run -123 shell 2 K --suppress=endless,tick-storm --max-cycles=3e6
+	run -123 shell 2 C --suppress='endless-poll:wait_for_*' --max-cycles=5e6
+	run -123 shell 2 C --suppress=endless-poll:uart.MSR --max-cycles=5e6
+	run -121 shell 2 C --suppress=endless-poll:elsewhere --suppress=runaway --max-cycles=5e6
+	refuses "nearest are 'tick-storm'" shell 2 C --suppress=tickstorm
+}
+
+@test "a guest that polls for input that can still come waits at no cost" {
+	mkfifo keys
+	exec 4<>keys
+	start --stats=s.json "$BATS_FILE_TMPDIR/shell2.elf" --set uart.channel=fd:4,1
+	await grep -q '^State:.S' "/proc/$pid/status"
+	printf x >&4
+	await grep -q 'x done' out
+	await grep -q '^State:.S' "/proc/$pid/status"
+	printf 3 >&4
+	finish
+	((status == 3))
+	holds s.json '.cycles < 1e7 and .findings == []'
+	printf C >&4
+	run -121 sim "$BATS_FILE_TMPDIR/shell2.elf" <&4
+	[[ $output == *uart.MSR.CTS* ]]
+}
+
+@test "a terminal is told that the guest waits for input" {
+	mkfifo keys
+	bounded script -qefc "$(printf '%q ' "$BUILD/sim" "$BATS_FILE_TMPDIR/shell2.elf")" /dev/null \
+		<>keys >out 3>&- &
+	await grep -q 'waiting for input' out
+	echo 0 >keys
+	wait $!
+}
