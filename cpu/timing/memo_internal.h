@@ -6,7 +6,7 @@
 #include "support/intern.h"
 
 enum { MEMO_MAX_STATES = 1 << 17, MEMO_MAX_LEAVES = 1 << 18, MEMO_MAX_NODES = 1 << 22 };
-enum { MEMO_MAX_ANSWERS = 1 << 22, MEMO_RECENT_ROOTS = 1 << 14 };
+enum { MEMO_MAX_ANSWERS = 1 << 22, MEMO_RECENT_ROOTS = 1 << 16 };
 
 /* More than a model asks in a block. */
 enum { MEMO_MAX_QUESTIONS = 32 * BLOCK_MAX_INSNS };

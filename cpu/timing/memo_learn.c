@@ -3,6 +3,7 @@
 
 #include "cpu/access.h"
 #include "cpu/timing/memo_internal.h"
+#include "cpu/timing/memo_sieve.h"
 
 struct lesson {
 	struct probe probe;
@@ -10,55 +11,11 @@ struct lesson {
 	const struct memo_path *path;
 	struct memo_gap gap;
 	const uint32_t *history; /* the answers before the gap */
-	uint32_t dirt;		 /* enum memo_dirt: the sides whose quiet answers are not certain */
+	struct sieve sieve;
 	uint32_t position;
 	uint8_t access; /* of the current instruction, or NO_ACCESS */
 	uint32_t data_location;
-	uint32_t fresh_line; /* which the last kept question made recent in the I-cache, or
-				CACHE_NO_LINE */
 };
-
-static bool is_guarded(const struct memo_path *path, uint32_t line)
-{
-	for (uint32_t i = 0; i < path->guarded_count; i++)
-		if (path->guarded_lines[i] == line)
-			return true;
-	return false;
-}
-
-static bool must_keep_fetch(struct lesson *lesson, enum question question, uint32_t location)
-{
-	const struct cache *icache = &lesson->memo->cpu->timed_memory.icache;
-	uint32_t line = location >> icache->line_bits;
-
-	if (line == lesson->fresh_line ||
-	    (!(lesson->dirt & MEMO_FETCH_DIRTY) && is_guarded(lesson->path, line)))
-		return false;
-	lesson->dirt |= MEMO_FETCH_DIRTY;
-	lesson->fresh_line =
-		question == QUESTION_FETCH && cache_use_makes_recent(icache) ? line : CACHE_NO_LINE;
-	return true;
-}
-
-/* Once a question that is kept may have changed a cache, the code's checks no longer hold. */
-static bool must_keep(struct lesson *lesson, enum question question, uint8_t access,
-		      uint32_t location)
-{
-	enum quiet quiet = question_quietness(question);
-
-	if (access != NO_ACCESS) {
-		if (quiet != QUIET_DATA)
-			lesson->dirt |= MEMO_DATA_DIRTY;
-		return lesson->dirt & MEMO_DATA_DIRTY;
-	}
-	if (quiet == QUIET_ALWAYS)
-		return false;
-	if (quiet == QUIET_FETCH)
-		return must_keep_fetch(lesson, question, location);
-	lesson->dirt |= MEMO_ANY_DIRT;
-	lesson->fresh_line = CACHE_NO_LINE;
-	return true;
-}
 
 /* The walk has asked everything up to the gap already, and asking twice would change the caches. */
 static uint32_t ask(struct lesson *lesson, enum question question, uint8_t access,
@@ -67,8 +24,8 @@ static uint32_t ask(struct lesson *lesson, enum question question, uint8_t acces
 	struct memo *memo = lesson->memo;
 	const struct memo_node *gap = lesson->gap.node;
 	uint32_t position = lesson->position++;
-	bool keep = must_keep(lesson, question, access, location);
 	uint32_t answer;
+	bool keep;
 
 	assert(position < MEMO_MAX_QUESTIONS);
 	if (gap && position < gap->position)
@@ -78,6 +35,8 @@ static uint32_t ask(struct lesson *lesson, enum question question, uint8_t acces
 	else
 		answer = timed_memory_answer(&memo->cpu->timed_memory, question, location);
 	memo->answers[memo->answer_count + position] = answer;
+	keep = access == NO_ACCESS ? sieve_keeps_at(&lesson->sieve, question, location, answer)
+				   : sieve_keeps_data(&lesson->sieve, question);
 	if (keep && (!gap || position >= gap->position))
 		memo->nodes[memo->node_count++] = (struct memo_node){
 			.question = (uint8_t)question,
@@ -168,8 +127,7 @@ struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct me
 		.memo = memo,
 		.path = path,
 		.gap = memo->gap,
-		.fresh_line = CACHE_NO_LINE,
-		.dirt = state & MEMO_ANY_DIRT,
+		.sieve = sieve_start(path, &memo->cpu->timed_memory.icache, state & MEMO_ANY_DIRT),
 	};
 	struct pipeline pipeline = *memo_pipeline(memo, state);
 	struct memo_account account = { 0 };
