@@ -115,7 +115,7 @@ static struct jump_cache_entry *jump_cache_entry(const struct translator *transl
 void link_register_jumps(struct translator *translator, const struct translation *to)
 {
 	*jump_cache_entry(translator, to->key.pc) = (struct jump_cache_entry){
-		.key = to->key.pc ^ 4 * to->key.mode,
+		.key = to->key.pc ^ mode_key(to->key.mode),
 		.code = translator->buffer.executable + to->code,
 	};
 }
@@ -125,7 +125,7 @@ void unlink_translation(struct translator *translator, struct translation *trans
 	for (struct exit *exit = translation->incoming; exit; exit = exit->next_incoming)
 		x86_retarget(&translator->hot, exit->jump, exit->stub);
 	translation->incoming = NULL;
-	jump_cache_entry(translator, translation->key.pc)->key = JUMP_CACHE_EMPTY;
+	jump_cache_entry(translator, translation->key.pc)->key = 0;
 }
 
 static void forget_translations(struct code_page *page)
@@ -181,10 +181,11 @@ void translator_flush(struct translator *translator)
 
 	for (struct code_page *page = cpu->code.first; page; page = page->next)
 		forget_translations(page);
-	for (uint32_t i = 0; i < JUMP_CACHE_ENTRIES; i++)
-		cpu->translator_tables.jump_cache[i].key = JUMP_CACHE_EMPTY;
-	if (translator->count)
+	if (translator->count) {
 		memset(translator->buckets, 0, sizeof(translator->buckets));
+		memset(cpu->translator_tables.jump_cache, 0,
+		       sizeof(cpu->translator_tables.jump_cache));
+	}
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
 	translator->watchpoints = cpu->watch.watchpoints;

@@ -126,7 +126,7 @@ void emit_access(struct emission *e, const struct insn *insn);
  * gateway.c. Gives the place that holds the code for the guest address in RAX, or goes to `miss`
  * with that address XOR the mode's key.
  */
-struct place emit_jump_cache_probe(struct x86 *x, struct place mode_key, uint32_t miss);
+struct place emit_jump_cache_probe(struct x86 *x, struct place key, uint32_t miss);
 
 /* emit_exits.c */
 void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc);

@@ -150,7 +150,7 @@ static void emit_register_exit(struct emission *e, const struct insn *jump)
 		x86_return(e->hot);
 		return;
 	}
-	target = emit_jump_cache_probe(e->hot, imm(4 * e->mode),
+	target = emit_jump_cache_probe(e->hot, imm(mode_key(e->mode)),
 				       e->translator->gateways.jump_cache_miss);
 	if (!calls) {
 		x86_jump_indirect(e->hot, target);

@@ -74,13 +74,13 @@ static void emit_leave(struct translator *translator, struct x86 *x)
 	x86_return(x);
 }
 
-struct place emit_jump_cache_probe(struct x86 *x, struct place mode_key, uint32_t miss)
+struct place emit_jump_cache_probe(struct x86 *x, struct place key, uint32_t miss)
 {
 	int64_t cache = CPU_OFFSET(translator_tables.jump_cache);
 
 	x86_mov(x, DWORD, reg(RCX), reg(RAX));
 	x86_alu(x, AND, DWORD, reg(RCX), imm(4 * (JUMP_CACHE_ENTRIES - 1)));
-	x86_alu(x, XOR, DWORD, reg(RAX), mode_key);
+	x86_alu(x, XOR, DWORD, reg(RAX), key);
 	x86_alu(x, CMP, DWORD, reg(RAX), indexed(REG_CPU, RCX, 2, cache));
 	x86_jump(x, IF_NOT_EQUAL, miss);
 	return indexed(REG_CPU, RCX, 2, cache + (int64_t)offsetof(struct jump_cache_entry, code));
@@ -89,11 +89,11 @@ struct place emit_jump_cache_probe(struct x86 *x, struct place mode_key, uint32_
 /* Returns the landing of a return that finds no call pending. It stays on the stack. */
 static uint32_t emit_register_jumps(struct translator *translator, struct x86 *x)
 {
-	struct place mode_key = CPU_FIELD(translator_tables.mode_key);
+	struct place key = CPU_FIELD(translator_tables.mode_key);
 	uint32_t last_landing;
 
 	translator->gateways.jump_cache_miss = x->position;
-	x86_alu(x, XOR, DWORD, reg(RAX), mode_key);
+	x86_alu(x, XOR, DWORD, reg(RAX), key);
 	x86_mov(x, DWORD, CPU_FIELD(jump_target), reg(RAX));
 	x86_mov(x, DWORD, reg(RAX), imm(LEFT_FOR_REGISTER_TARGET));
 	x86_jump(x, ALWAYS, translator->gateways.leave);
@@ -102,8 +102,7 @@ static uint32_t emit_register_jumps(struct translator *translator, struct x86 *x
 	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
 	x86_push(x, RCX);
 	translator->gateways.jump_to_rax = x->position;
-	x86_jump_indirect(x,
-			  emit_jump_cache_probe(x, mode_key, translator->gateways.jump_cache_miss));
+	x86_jump_indirect(x, emit_jump_cache_probe(x, key, translator->gateways.jump_cache_miss));
 	return last_landing;
 }
 

@@ -6,12 +6,17 @@
 
 #include "support/recording/trace.h"
 
-enum { JUMP_CACHE_ENTRIES = 4096, JUMP_CACHE_EMPTY = 1 };
+enum { JUMP_CACHE_ENTRIES = 1 << 15 };
 
 /*
- * The key is the address XOR four times the mode. The bits that this disturbs are known from
- * the entry's index, so one comparison checks both.
+ * An entry's key is the address XOR this, so it is never the 0 of an empty one. The bits that the
+ * mode disturbs are known from the entry's index, so one comparison checks both.
  */
+static inline uint32_t mode_key(uint32_t mode)
+{
+	return 4 * mode + 1;
+}
+
 struct jump_cache_entry {
 	uint32_t key;
 	const void *code;
@@ -20,7 +25,7 @@ struct jump_cache_entry {
 struct translator_tables {
 	/* The host's stack pointer with no guest call pending, and with as many as are allowed. */
 	uintptr_t empty_stack, full_stack;
-	uint32_t mode_key;	/* four times the mode */
+	uint32_t mode_key;
 	uint32_t fixed_sr_bits; /* a write to SR that changes one is handed over */
 	uint32_t
 		trace[1 + BLOCK_MAX_INSNS]; /* a timed block's addresses, if nothing records them */

@@ -302,7 +302,7 @@ void translator_run(struct translator *translator, uint64_t budget)
 	if (translator->must_flush ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);
-	cpu->translator_tables.mode_key = 4 * current_mode(cpu);
+	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));
 	first = translation_at_pc(translator);
 	if (!first)
 		return;
