@@ -151,7 +151,7 @@ void stacks_see_release(struct stacks *stacks, struct range block)
 
 static struct address_name name_victim(struct checker *checker, const struct stack *stack)
 {
-	struct address_name name = inspect_name(checker->machine, SPACE_DATA, stack->limit - 1);
+	struct address_name name = inspect_name(checker->machine, SPACE_DATA, stack->limit - 4);
 	struct report heap = { 0 };
 
 	for (const struct stack *other = checker->stacks.all; other; other = other->next)

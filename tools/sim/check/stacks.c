@@ -6,6 +6,7 @@
 
 enum {
 	SP = 1,
+	RED_ZONE = 128,
 	LARGEST_FRAME = 1 << 24,
 	FIRST_DEPTH = 32,
 	MAX_DEPTH = 1 << 20,
@@ -233,6 +234,7 @@ static void arrive(struct checker *checker, uint32_t sp)
 		push(stack,
 		     (struct activation){ call->pc, call->sp + offset, call->sp + offset, 0 });
 	stacks->current = stack;
+	stacks->arrived_at = start;
 }
 
 void stacks_see_pointer(struct checker *checker, uint32_t sp, uint32_t pc)
@@ -338,19 +340,43 @@ void stacks_enter_handler(struct checker *checker, uint32_t vector, uint32_t pc)
 	heap_refresh(checker);
 }
 
+/* A new task's first context may not fit its stack, and so be found in whatever lies below. */
+static void leave_wrong_home(struct checker *checker)
+{
+	struct stacks *stacks = &checker->stacks;
+	struct stack *wrong = stacks->current;
+	struct stack *right;
+
+	if (stacks->sp <= wrong->home.end || stacks->arrived_at > wrong->home.end ||
+	    stacks->sp - stacks->arrived_at > 2 * SWITCH_FRAME || !wrong->name.text[0])
+		return;
+	right = find_stack(checker, stacks->sp);
+	if (!right || right == wrong)
+		return;
+	wrong->is_retired |= !wrong->has_grown;
+	stacks->current = right;
+	reach(checker, stacks->arrived_at, checker->last_pc, false);
+}
+
 void stacks_leave_handler(struct checker *checker)
 {
 	struct stacks *stacks = &checker->stacks;
-	struct stack *stack = stacks->current;
-	struct activation *exception = stack->top;
+	struct stack *stack;
+	struct activation *exception;
+	bool is_new_task;
 
+	stacks->interrupted = NULL;
+	leave_wrong_home(checker);
+	stack = stacks->current;
+	exception = stack->top;
+	is_new_task = !stack->has_grown && exception == stack->base;
 	while (!exception->vector && exception->sp <= stacks->sp && exception != stack->base)
 		exception--;
 	if (exception->vector && exception->sp <= stacks->sp)
 		stack->top = exception - 1;
 	unwind_below(stack, stacks->sp);
 	park(stacks);
-	stacks->interrupted = NULL;
+	stack_clear_below(stack, checker->shadow.bytes, stacks->sp - (is_new_task ? 0 : RED_ZONE));
 	heap_refresh(checker);
 }
 

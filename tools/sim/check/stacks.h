@@ -47,6 +47,7 @@ struct stacks {
 	struct stack *interrupted; /* by the last exception, until l.rfe */
 
 	struct stack nowhere; /* `current` after a write that may have been a switch */
+	uint32_t arrived_at; /* r1 when `current` was switched to */
 	uint32_t sp_at_first_jump;
 	enum jump_kind first_jump;
 	uint32_t depth_when_lost; /* after a write that stays on the stack */
@@ -68,15 +69,22 @@ static inline void stack_push_call(struct stack *stack, uint32_t pc, uint32_t sp
 	*++stack->top = (struct activation){ pc, sp, sp, 0 };
 }
 
+static inline void stack_clear_below(struct stack *stack, uint8_t *shadow, uint32_t address)
+{
+	if (stack->dirty >= address)
+		return;
+	if (stack->has_frames && address <= stack->high)
+		memset(shadow + stack->dirty, FRAME_STATE, address - stack->dirty);
+	stack->dirty = address;
+}
+
 /* Only after a return is all below r1 dead: until then a function may use its red zone. */
 static inline void stack_return(struct stack *stack, uint8_t *shadow, uint32_t sp)
 {
 	while (stack->top->returns_at <= sp && stack->top != stack->base)
 		stack->top--;
-	if (stack->dirty < sp && stack->has_frames && sp <= stack->high)
-		memset(shadow + stack->dirty, FRAME_STATE, sp - stack->dirty);
+	stack_clear_below(stack, shadow, sp);
 	stack->high = sp > stack->high ? sp : stack->high;
-	stack->dirty = sp;
 }
 
 struct checker;
