@@ -75,7 +75,8 @@ static void on_news(void *self, enum cpu_news news, uint32_t first, uint32_t sec
 	struct checker *checker = self;
 	uint32_t sp = cpu_gpr(checker->machine->cpu, 1);
 
-	if (!reach_present(checker) && news != NEWS_LEAP)
+	if ((news == NEWS_TAP && heap_is_inner_tap(checker, first, sp)) ||
+	    (!reach_present(checker) && news != NEWS_LEAP))
 		return;
 	switch (news) {
 	case NEWS_STEP:

@@ -23,35 +23,74 @@ static bool pass_for_allocator(uint8_t *word, uint32_t needs)
 	return true;
 }
 
+/* A store gives its bytes a value. Whole words are written, so that later loads are not delayed. */
+static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
+				      bool in_allocator)
+{
+	uint8_t *word = shadow + (address & ~3U);
+	uint32_t states = load_le32(word);
+	uint32_t missing;
+
+	needs <<= address * 8 & 31;
+	missing = needs & ~states;
+	if (missing & SHADOW_WRITABLE * EVERY_BYTE || !(needs & SHADOW_WRITABLE * EVERY_BYTE))
+		return !missing || (in_allocator && pass_for_allocator(word, needs));
+	store_le32(word, states | needs);
+	return true;
+}
+
 /* If it fails part way, what it has done can be done again without harm. */
+static ALWAYS_INLINE bool pass_each_access(struct checker *checker, uint8_t *shadow,
+					   const struct summary *summary, const uint32_t *raw,
+					   enum pace pace)
+{
+	bool in_allocator = pace == GENERAL && checker->concerns & CONCERN_ALLOCATOR;
+	size_t count = tag_length(*raw) - 1;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t address = raw[1 + i];
+		uint32_t needs = summary->needs[i];
+
+		if (pace == GENERAL && summary->heeds & CONCERN_PAGING)
+			address += checker->page_offsets[address >> PAGE_BITS];
+		if (pace == GENERAL && checker->heap.logs_stores && needs & SHADOW_WRITABLE)
+			heap_see_store(&checker->heap, address);
+		if (!pass_access(shadow, address, needs, in_allocator))
+			return false;
+	}
+	return true;
+}
+
+static ALWAYS_INLINE uint32_t missing_from_pair(const uint8_t *shadow, const uint32_t *needs,
+						const uint32_t *addresses)
+{
+	return (needs[0] & ~load_le32(shadow + addresses[0])) |
+	       (needs[1] & ~load_le32(shadow + addresses[1]));
+}
+
+/*
+ * The host would mispredict the number of accesses as often as the guest's branches. So they are
+ * taken in pairs, at least one, and what follows the last needs nothing.
+ */
+static ALWAYS_INLINE bool finds_all_it_needs(const uint8_t *shadow, const struct summary *summary,
+					     const uint32_t *raw)
+{
+	uint32_t missing = missing_from_pair(shadow, summary->needs, raw + 1);
+
+	for (size_t i = 2; i + 1 < tag_length(*raw); i += 2)
+		missing |= missing_from_pair(shadow, summary->needs + i, raw + 1 + i);
+	return !missing;
+}
+
 static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow,
 					const struct summary *summary, const uint32_t *raw,
 					enum pace pace)
 {
-	bool in_allocator = pace == GENERAL && checker->concerns & CONCERN_ALLOCATOR;
+	bool is_direct = pace == PLAIN ||
+			 (!(summary->heeds & CONCERN_PAGING) && !checker->heap.logs_stores);
 
-	for (size_t i = 1; i < tag_length(*raw); i++) {
-		uint32_t address = raw[i];
-
-		if (pace == GENERAL && summary->heeds & CONCERN_PAGING)
-			address += checker->page_offsets[address >> PAGE_BITS];
-
-		uint8_t *word = shadow + (address & ~3U);
-		uint32_t needs = summary->needs[i - 1] << (address * 8 & 31);
-		uint32_t states = load_le32(word);
-		uint32_t missing = needs & ~states;
-
-		if (in_allocator && summary->needs[i - 1] & SHADOW_WRITABLE)
-			heap_see_store(&checker->heap, address);
-		if (LIKELY(!missing))
-			continue;
-		if (needs & SHADOW_WRITABLE * EVERY_BYTE &&
-		    !(missing & SHADOW_WRITABLE * EVERY_BYTE))
-			store_le32(word, states | needs);
-		else if (!in_allocator || !pass_for_allocator(word, needs))
-			return false;
-	}
-	return true;
+	return LIKELY(is_direct && !summary->fills_frame && finds_all_it_needs(shadow, summary, raw)) ||
+	       pass_each_access(checker, shadow, summary, raw, pace);
 }
 
 static ALWAYS_INLINE bool stays_in_known_stack(const struct stacks *stacks,

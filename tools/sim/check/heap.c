@@ -7,6 +7,9 @@
 
 enum { FIRST_ARGUMENT = 3, RESULT = 11 };
 
+/* Less than lies between the stack pointers of two tasks. */
+enum { INNER_FRAMES = 64 };
+
 static void drop_call(struct allocator_calls *calls)
 {
 	free(calls->each[--calls->count].old_states);
@@ -80,7 +83,7 @@ static void see_unknown_pointer(struct checker *checker, const struct allocator_
 /* Another task may be given the memory before the call returns, so it is freed at the start. */
 static void release_argument(struct checker *checker, struct allocator_call *call, uint32_t address)
 {
-	struct block *block = heap_block_at(&checker->heap, call->allocator, address);
+	struct block *block = heap_block_at(checker, call->allocator, address);
 
 	if (!block) {
 		see_unknown_pointer(checker, call, address);
@@ -116,6 +119,7 @@ static void enter(struct checker *checker, struct allocator *allocator, uint32_t
 					 .size = size_asked(cpu, &allocator->function) };
 	call->site.depth = stacks_backtrace(&checker->stacks, pc, call->site.pcs, SITE_DEPTH);
 	checker->heap.store_count = 0;
+	checker->heap.logs_stores = !allocator->is_standard;
 	if (pointer)
 		release_argument(checker, call, pointer);
 }
@@ -156,6 +160,15 @@ static void leave(struct checker *checker, const struct allocator_call *call, ui
 		memset(states, GUARD_OWNED | SHADOW_OPEN, block->size);
 }
 
+bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp)
+{
+	const struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
+	const struct allocator_call *call = &calls->each[calls->count ? calls->count - 1 : 0];
+
+	return checker->concerns & CONCERN_ALLOCATOR && pc != call->return_address &&
+	       call->sp - sp <= INNER_FRAMES;
+}
+
 void heap_see_tap(struct checker *checker, uint32_t pc)
 {
 	struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
@@ -182,14 +195,12 @@ void heap_see_tap(struct checker *checker, uint32_t pc)
 
 void heap_forget_blocks(struct heap *heap)
 {
-	intern_clear(&heap->keys);
 	heap->blocks.size = 0;
 	heap->births = 0;
 }
 
 void heap_free(struct heap *heap)
 {
-	intern_clear(&heap->keys);
 	intern_clear(&heap->variables);
 	intern_clear(&heap->strangers);
 	intern_clear(&heap->kin);

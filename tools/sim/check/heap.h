@@ -41,12 +41,12 @@ struct allocator_calls {
 };
 
 struct heap {
+	bool logs_stores;
 	uint32_t store_count; /* since an allocator was entered */
 	uint32_t stores[LOGGED_STORES];
 
 	struct bytes allocators; /* struct allocator */
-	struct intern_table keys;
-	struct bytes blocks; /* struct block: the latest for each key */
+	struct bytes blocks; /* struct block: the latest for each family and address */
 	uint64_t births;
 	struct range arena;		    /* of the last block */
 	bool has_unseen_blocks;		    /* so an unknown pointer may be a good one */
@@ -63,6 +63,9 @@ static inline void heap_see_store(struct heap *heap, uint32_t address)
 	heap->stores[heap->store_count++ % LOGGED_STORES] = address;
 }
 
+/* Whether a tap can be passed over, since it lies within the call that is being followed. */
+bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp);
+
 /* Before a block at a tapped address. */
 void heap_see_tap(struct checker *checker, uint32_t pc);
 
@@ -77,13 +80,15 @@ void allocator_calls_clear(struct allocator_calls *calls);
 
 struct block {
 	uint32_t address, size;
+	uint32_t family; /* a pool that is carved out of a block may start at its address */
+	uint32_t next; /* 1 more than the index of another that shares its note in the shadow, or 0 */
 	uint64_t born; /* by heap.births */
 	bool is_live, holds_stack;
 	struct call_site allocated, freed;
 };
 
 /* The latest of this kind of allocator to start there, or NULL. It lasts until one is added. */
-struct block *heap_block_at(const struct heap *heap, const struct allocator *allocator,
+struct block *heap_block_at(const struct checker *checker, const struct allocator *allocator,
 			    uint32_t address);
 
 /* Its bytes have no value yet. NULL without memory, or if it is not in RAM. */

@@ -5,11 +5,6 @@
 
 enum { MARGIN_BEFORE = 8, MARGIN_AFTER = 16 };
 
-/* A pool may be carved out of a block, and its first block has the same address. */
-struct block_key {
-	uint32_t family, address;
-};
-
 static struct block *all_blocks(const struct heap *heap, size_t *count)
 {
 	*count = heap->blocks.size / sizeof(struct block);
@@ -21,15 +16,33 @@ static struct range range_of(const struct block *block)
 	return (struct range){ block->address, (uint64_t)block->address + block->size };
 }
 
-struct block *heap_block_at(const struct heap *heap, const struct allocator *allocator,
+struct block *heap_block_at(const struct checker *checker, const struct allocator *allocator,
 			    uint32_t address)
 {
-	const struct block_key key = { allocator->family, address };
-	uint32_t number = intern_find(&heap->keys, &key, sizeof(key));
-	size_t count;
-	struct block *blocks = all_blocks(heap, &count);
+	struct block *blocks = (void *)checker->heap.blocks.data;
+	uint32_t number = checker->shadow.notes[address / NOTED_BYTES];
 
-	return number < count ? &blocks[number] : NULL;
+	while (number && (blocks[number - 1].address != address ||
+			  blocks[number - 1].family != allocator->family))
+		number = blocks[number - 1].next;
+	return number ? &blocks[number - 1] : NULL;
+}
+
+/* NULL without memory. */
+static struct block *new_block(struct checker *checker, uint32_t address, uint32_t family)
+{
+	uint32_t *note = &checker->shadow.notes[address / NOTED_BYTES];
+	const struct block block = { .address = address, .family = family, .next = *note };
+	struct block *blocks;
+	size_t count;
+
+	bytes_append(&checker->heap.blocks, &block, sizeof(block));
+	checker->out_of_memory |= checker->heap.blocks.failed;
+	if (checker->out_of_memory)
+		return NULL;
+	blocks = all_blocks(&checker->heap, &count);
+	*note = (uint32_t)count;
+	return &blocks[count - 1];
 }
 
 /* The variable, section or memory that the heap lies in. Margins stay within it. */
@@ -87,30 +100,27 @@ struct block *heap_add_block(struct checker *checker, const struct allocator_cal
 			     uint32_t address, uint32_t size)
 {
 	struct heap *heap = &checker->heap;
-	const struct block_key key = { call->allocator->family, address };
-	struct block block = { address, size, ++heap->births, .is_live = true,
-			       .allocated = call->site };
-	size_t count;
-	uint32_t number;
+	struct block *block = heap_block_at(checker, call->allocator, address);
+	uint64_t end = (uint64_t)address + size;
 
 	if (!range_has(heap->arena, address))
 		heap->arena = arena_around(checker, address);
 	if (!range_has(heap->arena, address) || physical_address_of(checker, address) != address ||
-	    bus_memory_extent(checker->shadow.bus, address, size) < size) {
-		checker->heap.has_unseen_blocks = true;
+	    (end > heap->arena.end && bus_memory_extent(checker->shadow.bus, address, size) < size)) {
+		heap->has_unseen_blocks = true;
 		return NULL;
 	}
-	all_blocks(heap, &count);
-	number = intern(&heap->keys, &key, sizeof(key));
-	if (number == count)
-		bytes_append(&heap->blocks, &block, sizeof(block));
-	checker->out_of_memory |= number == INTERN_FAILED || heap->blocks.failed;
-	if (checker->out_of_memory)
+	block = block ? block : new_block(checker, address, call->allocator->family);
+	if (!block)
 		return NULL;
-	all_blocks(heap, &count)[number] = block;
-	mark_live(checker, range_of(&block), heap->arena);
-	stacks_see_allocation(&checker->stacks, range_of(&block));
-	return &all_blocks(heap, &count)[number];
+	block->size = size;
+	block->born = ++heap->births;
+	block->is_live = true;
+	block->holds_stack = false;
+	block->allocated = call->site;
+	mark_live(checker, range_of(block), heap->arena);
+	stacks_see_allocation(&checker->stacks, range_of(block));
+	return block;
 }
 
 void heap_release_block(struct checker *checker, struct block *block, const struct call_site *site)

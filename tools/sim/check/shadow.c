@@ -6,7 +6,9 @@
 
 enum { PIECE_BYTES = 1 << 12 };
 
-#define SHADOW_BYTES ((size_t)1 << 32)
+/* A word may be read at the last address. The notes follow. */
+#define STATE_BYTES (((size_t)1 << 32) + PIECE_BYTES)
+#define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / NOTED_BYTES * sizeof(uint32_t))
 
 bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
 		 struct error *err)
@@ -15,8 +17,9 @@ bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *ima
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (bytes == MAP_FAILED)
-		return fail(err, "--check cannot reserve 4 GiB of addresses: %s", strerror(errno));
+		return fail(err, "--check cannot reserve 5 GiB of addresses: %s", strerror(errno));
 	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image };
+	shadow->notes = (void *)(shadow->bytes + STATE_BYTES);
 	return image_linkage(image, &shadow->linkage) || fail_no_memory(err);
 }
 

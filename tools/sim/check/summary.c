@@ -78,6 +78,7 @@ static void add_stack_use(struct summary *summary, const struct insn *insn, uint
 {
 	if (access && insn->a == SP)
 		reach(summary, insn->immediate);
+	summary->fills_frame |= access & ACCESS_WRITE && insn->a == SP && summary->move < 0;
 	if (moves_stack_pointer(insn)) {
 		reach(summary, insn->immediate);
 		summary->move += (int32_t)insn->immediate;
@@ -102,8 +103,8 @@ static void add_jump(struct summary *summary, const struct trace_block *block, u
 
 static struct summary *summarise(const struct trace_block *block)
 {
-	size_t size = sizeof(struct summary) + trace_block_access_count(block) * sizeof(uint32_t);
-	struct summary *summary = malloc(size + block->insn_count * sizeof(struct insn));
+	size_t size = sizeof(struct summary) + (trace_block_access_count(block) + 2) * sizeof(uint32_t);
+	struct summary *summary = calloc(1, size + block->insn_count * sizeof(struct insn));
 	uint32_t accesses = 0;
 
 	if (!summary)
