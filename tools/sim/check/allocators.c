@@ -9,15 +9,18 @@
 #include "tools/sim/check/checker.h"
 
 enum { STANDARD_FAMILY, CONFIGURED_FAMILY, FIRST_GUESSED_FAMILY };
-enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16 };
+enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16, SMALLEST_TABLE = 8 };
 
-static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address)
+/* An address that is only formed may be the end of the array before, unless it starts a table. */
+static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address, bool is_accessed)
 {
 	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
 	const struct symbol *symbol =
 		section && section->writable ? image_symbol_at(checker->image, address) : NULL;
 
-	if (symbol && intern(variables, &symbol->address, sizeof(symbol->address)) == INTERN_FAILED)
+	if (!symbol || (!is_accessed && symbol->size < SMALLEST_TABLE))
+		return;
+	if (intern(variables, &symbol->address, sizeof(symbol->address)) == INTERN_FAILED)
 		checker->out_of_memory = true;
 }
 
@@ -40,7 +43,7 @@ static void add_variables_of(struct checker *checker, struct intern_table *varia
 			insn_access(&insn) || insn.opcode == OP_addi || insn.opcode == OP_ori;
 
 		if (adds_lower && known >> insn.a & 1)
-			add_variable(checker, variables, upper[insn.a] + insn.immediate);
+			add_variable(checker, variables, upper[insn.a] + insn.immediate, insn_access(&insn));
 		if (calls && (insn.opcode == OP_jal || insn.opcode == OP_j) &&
 		    pc + insn.immediate - function->address >= function->size)
 			add_variables_of(checker, variables, pc + insn.immediate, calls - 1);
@@ -65,6 +68,28 @@ static bool refers_to_any(struct checker *checker, uint32_t pc, uint32_t calls,
 	return found;
 }
 
+static bool is_listed(const struct heap *heap, uint32_t address)
+{
+	const struct allocator *allocators = (const void *)heap->allocators.data;
+
+	for (size_t i = 0; i < heap->allocators.size / sizeof(*allocators); i++)
+		if (allocators[i].function.address == address)
+			return true;
+	return false;
+}
+
+static bool calls_allocator(const struct checker *checker, const struct symbol *function)
+{
+	uint32_t word;
+
+	for (uint32_t pc = function->address; pc - function->address < function->size; pc += 4)
+		if (inspect_word(checker->machine, SPACE_CODE, pc, &word) &&
+		    decode(word).opcode == OP_jal &&
+		    is_listed(&checker->heap, pc + decode(word).immediate))
+			return true;
+	return false;
+}
+
 bool heap_is_kin(struct checker *checker, uint32_t pc)
 {
 	struct heap *heap = &checker->heap;
@@ -75,22 +100,12 @@ bool heap_is_kin(struct checker *checker, uint32_t pc)
 		return true;
 	if (intern_find(&heap->strangers, &pc, sizeof(pc)) != INTERN_FAILED)
 		return false;
-	/* This one finds the header from its argument alone. */
 	function = image_function_at(checker->image, pc);
-	is_kin = (function && strstr(function->name, "malloc_usable_size")) ||
-		 refers_to_any(checker, pc, 0, &heap->variables);
+	/* The first finds the header from its argument alone. */
+	is_kin = function && (strstr(function->name, "malloc_usable_size") ||
+		 (refers_to_any(checker, pc, 0, &heap->variables) && !calls_allocator(checker, function)));
 	intern(is_kin ? &heap->kin : &heap->strangers, &pc, sizeof(pc));
 	return is_kin;
-}
-
-static bool is_listed(const struct heap *heap, uint32_t address)
-{
-	const struct allocator *allocators = (const void *)heap->allocators.data;
-
-	for (size_t i = 0; i < heap->allocators.size / sizeof(*allocators); i++)
-		if (allocators[i].function.address == address)
-			return true;
-	return false;
 }
 
 static void add(struct checker *checker, struct allocator allocator)
@@ -147,7 +162,7 @@ static bool guess_function(const struct signature *signature, struct recorded_al
 	return *last == CLASS_SIZE && before != CLASS_OTHER && before != CLASS_SIZE;
 }
 
-static bool calls_listed(struct checker *checker, uint32_t pc)
+static bool shares_with_listed(struct checker *checker, uint32_t pc)
 {
 	return refers_to_any(checker, pc, CALLS_FOLLOWED + 1, &checker->heap.variables);
 }
@@ -187,7 +202,7 @@ bool heap_find_allocators(struct checker *checker, struct error *err)
 
 		if (guess_function(&signatures[i], &function) && function.role == ROLE_ALLOCATE &&
 		    !is_listed(&checker->heap, function.address) &&
-		    !calls_listed(checker, function.address))
+		    !shares_with_listed(checker, function.address))
 			guess_family(checker, signatures, count, function,
 				     FIRST_GUESSED_FAMILY + (uint32_t)i);
 	}

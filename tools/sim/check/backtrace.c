@@ -41,20 +41,37 @@ static const char *function_name(const struct checker *checker, uint32_t pc)
 	return function ? function->name : "an unknown function";
 }
 
+static bool is_indirect_call(const struct checker *checker, uint32_t pc)
+{
+	uint32_t word;
+
+	return inspect_word(checker->machine, SPACE_CODE, pc, &word) &&
+	       decode(word).opcode == OP_jalr;
+}
+
+/* An address in its first function, or in what a trampoline has called through a pointer. */
+static uint32_t entry_of(const struct checker *checker, const struct stack *stack)
+{
+	const struct activation *first = stack->base + 1;
+
+	if (stack->top < first)
+		return stack->entry;
+	return stack->top > first && is_indirect_call(checker, first->pc) ? first[1].pc : first->pc;
+}
+
 /* As mprofiler names tasks. */
-struct address_name stack_name(const struct checker *checker, const struct stack *stack)
+static struct address_name task_on(const struct checker *checker, const struct stack *stack)
 {
 	struct address_name name = { "main" };
-	const struct activation *first = stack->top != stack->base ? stack->base + 1 : NULL;
 
 	if (stack == checker->stacks.boot || !checker->stacks.boot)
 		return name;
 	if (stack == &checker->stacks.nowhere)
 		return (struct address_name){ "" };
-	if (stack->name.text[0] && !stack->in_block && stack->limit <= stack->home.start)
+	if (stack->name.text[0] && !stack->in_block && stack->limit <= stack->home.start &&
+	    stack->home.end - stack->high <= SWITCH_FRAME)
 		return stack->name;
-	snprintf(name.text, sizeof(name.text), "%s",
-		 function_name(checker, first && first != stack->top ? first[1].pc : stack->entry));
+	snprintf(name.text, sizeof(name.text), "%s", function_name(checker, entry_of(checker, stack)));
 	return name;
 }
 
@@ -64,7 +81,7 @@ struct address_name stacks_task_name(const struct checker *checker)
 	const struct stack *stack = left_stack(stacks) ? left_stack(stacks) : stacks->current;
 	const struct activation *exception = innermost_exception(stack);
 	const char *vector = exception ? inspect_vector_name(exception->vector) : NULL;
-	struct address_name task = stack_name(checker, stack);
+	struct address_name task = task_on(checker, stack);
 	struct address_name both;
 
 	if (!vector)

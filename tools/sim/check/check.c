@@ -143,7 +143,7 @@ void checker_see_misuse(struct checker *checker, const struct device *device,
 		[MISUSE_OTHER] = FINDING_DEVICE_MISUSE,
 	};
 	uint32_t base = section_u32(device->section, "baseaddr");
-	const struct site site = { .kind = kinds[misuse->kind], .address = base + misuse->offset };
+	const struct site site = { .kind = kinds[misuse->kind], .address = base };
 	struct report report;
 
 	/* It is the device's state that is wrong, whoever runs into it. */
@@ -151,9 +151,9 @@ void checker_see_misuse(struct checker *checker, const struct device *device,
 	    !report_begin(checker, &report, site.kind, cpu_pc(checker->machine->cpu), site.address))
 		return;
 	report.object = inspect_name(checker->machine, SPACE_PHYSICAL, site.address);
+	report.object.text[strcspn(report.object.text, ".+")] = '\0';
 	if (misuse->register_name)
-		report_name_object(&report, "%.*s.%s", (int)strcspn(report.object.text, "."),
-				   report.object.text, misuse->register_name);
+		report_name_object(&report, "%s.%s", report.object.text, misuse->register_name);
 	if (report_send(checker, &report, "%s: %s", report.object.text, misuse->what))
 		report_settle(checker, site);
 }

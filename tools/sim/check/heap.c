@@ -70,12 +70,12 @@ static void see_unknown_pointer(struct checker *checker, const struct allocator_
 	size_t count;
 	struct allocator *allocators = all_allocators(&checker->heap, &count);
 
-	if (!call->allocator->is_guess) {
+	if (!call->allocator->is_guess || call->allocator->has_freed) {
 		if (!checker->shadow.all_written && !checker->heap.has_unseen_blocks)
 			heap_report_bad_free(checker, call, address, NULL);
 		return;
 	}
-	for (size_t i = 0; i < count && !call->allocator->has_freed; i++)
+	for (size_t i = 0; i < count; i++)
 		if (allocators[i].family == call->allocator->family)
 			allocators[i].is_disproved = true;
 }

@@ -118,7 +118,10 @@ void heap_report_bad_free(struct checker *checker, const struct allocator_call *
 /* Finds and taps the allocators. */
 bool heap_find_allocators(struct checker *checker, struct error *err);
 
-/* Whether the function at `pc` shares a variable with them, as one that counts free memory does. */
+/*
+ * Whether the function at `pc` shares a variable with them and calls none, as one that counts free
+ * memory does.
+ */
 bool heap_is_kin(struct checker *checker, uint32_t pc);
 
 #endif

@@ -274,8 +274,7 @@ void heap_report_access(struct checker *checker, const struct executed *access, 
 	/* The searches below are slow. */
 	if (report_was_made(checker, FINDING_HEAP_OVERRUN, access->pc, address) ||
 	    report_was_made(checker, FINDING_USE_AFTER_FREE, access->pc, address) ||
-	    (access->access & ACCESS_READ && lack_of(state) == LACK_RESERVED &&
-	     heap_is_kin(checker, access->pc)))
+	    (lack_of(state) == LACK_RESERVED && heap_is_kin(checker, access->pc)))
 		return;
 	freed = guard_of(state) == GUARD_FREED ? latest_block_with(heap, address, false) : NULL;
 	near = nearest_block(heap, address, true);

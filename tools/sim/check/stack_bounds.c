@@ -157,9 +157,7 @@ static struct address_name name_victim(struct checker *checker, const struct sta
 	for (const struct stack *other = checker->stacks.all; other; other = other->next)
 		if (other != stack && other->has_grown && other->high == stack->limit &&
 		    other->home.start == stack->home.start) {
-			snprintf(name.text, sizeof(name.text), "the stack of %.200s",
-				 stack_name(checker, other).text);
-			return name;
+			return (struct address_name){ "another stack" };
 		}
 	if (!stack->in_block && heap_describe(checker, &heap, stack->limit - 1))
 		return heap.object;

@@ -143,7 +143,7 @@ static inline uint32_t stacks_caller(const struct stacks *stacks)
 }
 
 struct address_name stacks_task_name(const struct checker *checker);
-struct address_name stack_name(const struct checker *checker, const struct stack *stack);
+
 
 /* Names the function whose frame has the address. */
 void stacks_describe_local(const struct checker *checker, struct report *report, uint32_t address);

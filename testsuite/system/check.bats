@@ -1,0 +1,152 @@
+#!/usr/bin/env bats
+# --check names each planted bug with its line, and leaves correct programs alone.
+load ../helpers
+load bugs
+
+setup_file() {
+	prepare_bugs
+}
+
+# is_found NAME [OPTION...]. A broken guest may never end, so there is a limit.
+is_found() {
+	is_reported "$1" 122 --check --max-cycles=3e7 "${@:2}"
+}
+
+@test "stack overflows, into another stack and into a member of the same struct" {
+	is_found stack-overflow
+	is_found stack-overflow-field
+}
+
+@test "memory that was never written, copied or cleared" {
+	for bug in uninitialised-heap uninitialised-stack data-not-copied bss-not-cleared; do
+		is_found $bug
+	done
+}
+
+@test "null pointers, writes to flash and code, and execution of data" {
+	for bug in null-read null-write flash-write code-write data-executed; do
+		is_found $bug
+	done
+}
+
+@test "the heap, with the sites of allocation and freeing, each reported once" {
+	for bug in heap-overrun use-after-free double-free; do
+		is_found $bug
+		[[ $(jq '.findings | length' $bug.json) == 1 ]]
+	done
+}
+
+@test "stale cache lines" {
+	is_found stale-data --set dma.baseaddr=0x9a000000
+	is_found stale-code
+	is_found cache-not-invalidated
+}
+
+@test "the UART's divisor, rate and width" {
+	is_found uart-divisor
+	is_found uart-baud --set uart.baud=115200
+	is_found device-width
+}
+
+@test "a receive overrun, which the correct firmware avoids on the same input" {
+	printf '%0400d' 0 >input
+	is_found uart-overrun --set uart.channel=file:input,output
+	sim -q -f "$FIRMWARE_BOARD" --check --set uart.baud=115200 "$FIRMWARE" <input
+}
+
+@test "the correct firmware gets no report, and the same text, cycles and recordings" {
+	echo 'htj?' >input
+	for option in --check --quiet; do
+		sim -q -f "$FIRMWARE_BOARD" $option --stats=stats --mprofile="m$option" "$FIRMWARE" \
+			<input >"out$option"
+		jq .cycles stats >>"out$option"
+		sim -q -f "$FIRMWARE_BOARD" $option --profile="p$option" "$FIRMWARE" <input
+	done
+	sim -q -f "$FIRMWARE_BOARD" --check --stats=stats "$FIRMWARE" <input >out
+	jq .cycles stats >>out
+	grep -q 'bytes free' out
+	cmp out out--quiet
+	cmp out--check out--quiet
+	cmp m--check m--quiet
+	cmp p--check p--quiet
+}
+
+@test "the workloads get no report" {
+	for workload in "$WORKLOADS"/*.or32; do
+		sim -q --check --timing=off "$workload"
+	done
+}
+
+@test "checks are chosen and suppressed by name" {
+	plant use-after-free
+	command=(sim -q -f "$FIRMWARE_BOARD" use-after-free/firmware.or32)
+	run -122 "${command[@]}" --check=heap </dev/null
+	run -0 "${command[@]}" --check=stack,null,heap-overrun </dev/null
+	run -0 "${command[@]}" --check --suppress=heap-use-after-free:run_analyser </dev/null
+	run -122 "${command[@]}" --check --suppress=heap-use-after-free:run_sampler </dev/null
+	refuses "heap-overrun" "${command[@]}" --check=heap-overun
+}
+
+@test "the console stops at a finding, and going back and forth makes no other" {
+	plant use-after-free
+	printf '%s\n' continue 'print $ppc' 'reverse-stepi 20000' continue continue continue quit |
+		sim -q -i -f "$FIRMWARE_BOARD" --set uart.channel=file:/dev/null,uart --check \
+			--stats=stats use-after-free/firmware.or32 >out 2>&1 || true
+	cat out
+	[[ $(jq '.findings | length' stats) == 1 ]]
+	grep -q "= .*$(printf '%x' "$(jq -r '.findings[0].backtrace[0].pc' stats)")" out
+	grep -q checksum uart
+}
+
+# other MISTAKE LEVEL: a firmware that shares no code or name with the example.
+other() {
+	local folder=$SRCDIR/testsuite/guests/checks
+	or1k-elf-gcc "-O$2" -g -w "-DMISTAKE=$1" -ffreestanding -nostdlib -o other.elf \
+		-Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100 "$folder"/{start.S,kernel.c}
+}
+
+@test "another kernel and allocator: no report, with padding copied and bit fields set" {
+	for level in 0 s 2; do
+		other NONE $level
+		sim -q --check other.elf
+	done
+}
+
+@test "another kernel and allocator: each mistake by its behaviour" {
+	while read -r mistake level name; do
+		other "$mistake" "$level"
+		run -122 sim -q --check --max-cycles=1e6 --stats=stats other.elf
+		echo "$mistake: $output"
+		line=$(grep -n "/\*.* $mistake .*\*/" "$SRCDIR/testsuite/guests/checks/kernel.c")
+		jq -e --arg name "$name" --argjson line "${line%%:*}" \
+			'.findings[0] | .name == $name and any(.backtrace[]; .line == $line)' stats
+	done <<-'END'
+		IN_STRUCT 2 stack-overflow
+		IN_POOL 0 stack-overflow
+		ON_HEAP s stack-overflow
+		OVERRUN 2 heap-overrun
+		UNDERRUN 2 heap-overrun
+		STALE 0 heap-use-after-free
+		TWICE s heap-double-free
+		INSIDE 2 heap-invalid-free
+		UNSET 2 uninitialised
+		COPIED 0 uninitialised
+	END
+}
+
+@test "kernels that paint their stacks and switch in other ways get no report" {
+	folder=$SRCDIR/testsuite/guests/objects
+	for kernel in cooperative preemptive; do
+		or1k-elf-gcc -O2 -g -w -ffreestanding -nostdlib -o kernel.elf \
+			-Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100 "$folder"/{start.S,$kernel.c}
+		sim -q --check --suppress=bss-not-cleared kernel.elf
+	done
+}
+
+@test "both engines make the same report" {
+	other STALE 2
+	run -122 sim -q --check --engine=interpreter other.elf
+	interpreted=$output
+	run -122 sim -q --check other.elf
+	[[ $output == "$interpreted" ]]
+}
