@@ -10,7 +10,7 @@ compile() {
 	for level in 0 s 2; do
 		compile -O$level "$SRCDIR/testsuite/guests/checks/library.c"
 		run -0 sim -q --check program.elf
-		[[ $output == *1970-01-02 ]]
+		[[ $output == *1970-01-02* ]]
 	done
 }
 

@@ -116,6 +116,14 @@ static void use_heap(void)
 	sink = 3;
 }
 
+/* The compiler calls it at -Os. */
+APART void *memcpy(void *to, const void *from, size_t size)
+{
+	while (size--)
+		((volatile char *)to)[size] = ((const char *)from)[size];
+	return to;
+}
+
 static APART void copy(struct padded *to, const struct padded *from)
 {
 	*to = *from;

@@ -19,10 +19,12 @@ static const struct stack *left_stack(const struct stacks *stacks)
 	return stacks->interrupted != stacks->current ? stacks->interrupted : NULL;
 }
 
+/* A recursion that would fill the room is cut short, to show what led to it. */
 static uint32_t add_calls(const struct stack *stack, uint32_t *pcs, uint32_t count, uint32_t room)
 {
 	for (const struct activation *at = stack->top; at != stack->base && count < room; at--)
-		pcs[count++] = at->pc;
+		if (room < TRAIL_DEPTH || count < room / 2 || at - stack->base <= room - count || at->pc != pcs[count - 1] )
+			pcs[count++] = at->pc;
 	return count;
 }
 
