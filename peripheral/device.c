@@ -176,3 +176,9 @@ void device_misuse(const struct device *device, struct misuse misuse, const char
 	misuse.what = what.message;
 	device->wiring.misused(device->wiring.self, device, &misuse);
 }
+
+void device_blame_guest(struct device *device, const char *message)
+{
+	device_complain(device, message);
+	device_misuse(device, (struct misuse){ .kind = MISUSE_OTHER }, "%s", message);
+}

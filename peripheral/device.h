@@ -93,9 +93,8 @@ extern const struct device_type *const device_types[];
 
 /* A mistake of the guest's, which --check reports. */
 struct misuse {
-	enum { MISUSE_DIVISOR, MISUSE_BAUD_RATE, MISUSE_OVERRUN, MISUSE_WIDTH, MISUSE_OTHER } kind;
-	uint32_t offset;	   /* of the register concerned */
-	const char *register_name; /* if not the usual one for that offset; else NULL */
+	enum { MISUSE_DIVISOR, MISUSE_BAUD_RATE, MISUSE_OVERRUN, MISUSE_OTHER } kind;
+	const char *register_name; /* or NULL */
 	const char *what;
 };
 
@@ -158,8 +157,11 @@ struct channel_context device_channel_context(const struct device *device,
  */
 bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err);
 
-/* Tells the user of a mistake in the guest or its input, the first time only. */
+/* Tells the user of a mistake in the device's input, the first time only. */
 void device_complain(struct device *device, const char *message);
+
+/* The same for a mistake of the guest's, which under --check is a finding as well. */
+void device_blame_guest(struct device *device, const char *message);
 
 /* Fills in `what`. The model must go on in the same way whether the run is checked or not. */
 void device_misuse(const struct device *device, struct misuse misuse, const char *format, ...)

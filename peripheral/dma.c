@@ -315,8 +315,9 @@ static void command_channel(struct dma *dma, uint32_t channel, uint32_t value)
 	if (!(*csr & BUSY) && dma->served == channel)
 		clock_cancel(dma->dev.wiring.clock, &dma->burst_end);
 	if (*csr & BUSY && *csr & HANDSHAKE)
-		device_complain(&dma->dev, "the guest started a channel in handshake mode, but no "
-					   "device drives the handshake, so it will wait for ever");
+		device_blame_guest(&dma->dev,
+				   "the guest started a channel in handshake mode, but no "
+				   "device drives the handshake, so it will wait for ever");
 }
 
 static bool is_channel_csr(uint32_t offset)

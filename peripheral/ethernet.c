@@ -255,7 +255,7 @@ static bool check_offset(struct ethernet *eth, uint32_t offset)
 	if (offset / 4 < REGISTER_COUNT || is_descriptor(offset))
 		return true;
 	error_set(&complaint, "the guest used offset 0x%x, where there is no register", offset);
-	device_complain(&eth->dev, complaint.message);
+	device_blame_guest(&eth->dev, complaint.message);
 	return false;
 }
 

@@ -120,8 +120,8 @@ static void erase(struct flash *flash, uint32_t offset, uint32_t size)
 static void check_programmable(struct flash *flash, uint32_t offset, uint32_t word)
 {
 	if (word != 0xffff && word & ~load_be16(contents(flash) + offset))
-		device_complain(&flash->dev, "the guest programmed a word that was not erased; "
-					     "only an erase can set bits");
+		device_blame_guest(&flash->dev, "the guest programmed a word that was not erased; "
+						"only an erase can set bits");
 }
 
 /* Words outside the page of the first wrap into it. */
@@ -214,7 +214,7 @@ static void write_word(struct flash *flash, uint32_t offset, uint32_t word)
 static void flash_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
 	if (width == WIDTH_8) {
-		device_complain(self, "the guest wrote a byte, which the 16-bit flash ignores");
+		device_blame_guest(self, "the guest wrote a byte, which the 16-bit flash ignores");
 		return;
 	}
 	if (width == WIDTH_32)

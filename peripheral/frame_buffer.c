@@ -87,7 +87,7 @@ static void scan_out(void *self)
 	if (picture && compose(fb, picture))
 		display_show(&fb->display);
 	else if (picture)
-		device_complain(self, "the guest's frame does not lie in memory");
+		device_blame_guest(self, "the guest's frame does not lie in memory");
 }
 
 /* Refreshes keep time from reset, so they need no events while nobody looks. */

@@ -83,8 +83,8 @@ static bool scan_out(struct vga *vga)
 	struct picture *picture;
 
 	if (width > LONGEST_SIDE || height > LONGEST_SIDE) {
-		device_complain(device, "the guest set a picture over 2048 pixels wide or high, "
-					"which is not shown");
+		device_blame_guest(device, "the guest set a picture over 2048 pixels wide or high, "
+					   "which is not shown");
 		return true;
 	}
 	picture = display_begin(&vga->display, width, height, (control >> DEPTH_SHIFT & 3) + 1);
@@ -142,7 +142,7 @@ static void end_frame(void *self)
 
 	if (!scan_out(vga)) {
 		vga->registers[STAT] |= BUS_ERROR;
-		device_complain(self, "the guest's frame does not lie in memory");
+		device_blame_guest(self, "the guest's frame does not lie in memory");
 	}
 	vga->registers[STAT] |= FRAME_ENDED;
 	switch_bank(vga, SWITCH_FRAME, SECOND_FRAME, FRAME_SWITCHED);

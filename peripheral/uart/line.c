@@ -253,8 +253,9 @@ void uart_transmit(struct uart *uart, uint8_t character)
 {
 	uart_check_rate(uart);
 	if (is_full(uart, &uart->to_send)) {
-		device_complain(&uart->dev, "the guest wrote to a full transmitter; hardware would "
-					    "lose characters, which Orrery sends early instead");
+		device_blame_guest(&uart->dev,
+				   "the guest wrote to a full transmitter; hardware would "
+				   "lose characters, which Orrery sends early instead");
 		finish_character_early(uart);
 	}
 	uart->to_send.entries[uart->to_send.count++] = character;

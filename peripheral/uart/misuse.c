@@ -13,12 +13,12 @@ void uart_check_rate(struct uart *uart)
 
 	if (!divisor)
 		device_misuse(
-			&uart->dev, (struct misuse){ MISUSE_DIVISOR, DATA, "DLL", NULL },
+			&uart->dev, (struct misuse){ MISUSE_DIVISOR, "DLL", NULL },
 			"the UART is used while its divisor is 0, which on hardware stops it");
 	else if (uart->baud && !uart_in_loopback(uart) &&
 		 (rate > uart->baud * (1 + RATE_TOLERANCE) ||
 		  rate < uart->baud * (1 - RATE_TOLERANCE)))
-		device_misuse(&uart->dev, (struct misuse){ MISUSE_BAUD_RATE, DATA, "DLL", NULL },
+		device_misuse(&uart->dev, (struct misuse){ MISUSE_BAUD_RATE, "DLL", NULL },
 			      "a divisor of %" PRIu32
 			      " gives %.0f baud at %.6g MHz, not the expected %" PRIu32
 			      ", which needs a divisor of %.0f",
@@ -29,13 +29,13 @@ void uart_check_rate(struct uart *uart)
 void uart_report_overrun(struct uart *uart)
 {
 	device_misuse(
-		&uart->dev, (struct misuse){ MISUSE_OVERRUN, DATA, "RBR", NULL },
+		&uart->dev, (struct misuse){ MISUSE_OVERRUN, "RBR", NULL },
 		"receive overrun: a character came while the receiver was full, and one is lost");
 }
 
 void uart_report_late_read(struct uart *uart, uint64_t waited, uint64_t character_cycles)
 {
-	device_misuse(&uart->dev, (struct misuse){ MISUSE_OVERRUN, DATA, "RBR", NULL },
+	device_misuse(&uart->dev, (struct misuse){ MISUSE_OVERRUN, "RBR", NULL },
 		      "receive overrun: the receiver was left full for %" PRIu64
 		      " cycles with input waiting, and a character takes %" PRIu64
 		      "; hardware would lose characters, which Orrery holds back instead",

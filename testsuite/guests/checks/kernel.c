@@ -62,7 +62,7 @@ static APART uint32_t spare_bytes(void)
 }
 
 static APART uint32_t dig(uint32_t levels) /* NOLINT(misc-no-recursion) */
-{ /* IN_STRUCT IN_POOL ON_HEAP */
+{					   /* IN_STRUCT IN_POOL ON_HEAP */
 	volatile uint32_t frame[4];
 
 	frame[0] = levels;
@@ -84,7 +84,8 @@ static void run_fibres(void)
 {
 	grab(1024);
 
-	uint32_t *stacks[FIBRES] = { box.area, pool + 2 * WORDS, pool + 3 * WORDS, grab(4 * WORDS) };
+	uint32_t *stacks[FIBRES] = { box.area, pool + 2 * WORDS, pool + 3 * WORDS,
+				     grab(4 * WORDS) };
 
 	for (uint32_t i = 0; i < FIBRES; i++) {
 		parked[i] = stacks[i] + WORDS - SAVED_WORDS;
@@ -98,14 +99,14 @@ static void run_fibres(void)
 /* NOLINTBEGIN(clang-analyzer-*): the mistakes are meant */
 static void use_heap(void)
 {
-	volatile uint32_t *words = grab(12); 
+	volatile uint32_t *words = grab(12);
 
 	words[2] = 1;
-	words[MISTAKE == OVERRUN ? 3 : 2] = 1; /* OVERRUN */
+	words[MISTAKE == OVERRUN ? 3 : 2] = 1;	    /* OVERRUN */
 	sink = words[MISTAKE == UNDERRUN ? -1 : 2]; /* UNDERRUN */
-	if (words[MISTAKE == UNSET ? 1 : 2]) /* UNSET */
+	if (words[MISTAKE == UNSET ? 1 : 2])	    /* UNSET */
 		sink = 2;
-	drop((void *)words); 
+	drop((void *)words);
 	sink = spare_bytes();
 	if (MISTAKE == STALE)
 		sink = words[2]; /* STALE */

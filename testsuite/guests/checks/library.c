@@ -40,7 +40,8 @@ static void use_strings(void)
 		texts[i] = strdup(text);
 		text = realloc(text, 2 * i + 1);
 		strcat(text, texts[i]);
-		printf("%d%d%d", !strchr(text, 'q'), !strstr(text, "hh"), !strncmp(text, texts[i], 99));
+		printf("%d%d%d", !strchr(text, 'q'), !strstr(text, "hh"),
+		       !strncmp(text, texts[i], 99));
 		free(text);
 	}
 	qsort(texts, 40, sizeof *texts, by_text);

@@ -12,7 +12,8 @@ enum { STANDARD_FAMILY, CONFIGURED_FAMILY, FIRST_GUESSED_FAMILY };
 enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16, SMALLEST_TABLE = 8 };
 
 /* An address that is only formed may be the end of the array before, unless it starts a table. */
-static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address, bool is_accessed)
+static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address,
+			 bool is_accessed)
 {
 	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
 	const struct symbol *symbol =
@@ -43,7 +44,8 @@ static void add_variables_of(struct checker *checker, struct intern_table *varia
 			insn_access(&insn) || insn.opcode == OP_addi || insn.opcode == OP_ori;
 
 		if (adds_lower && known >> insn.a & 1)
-			add_variable(checker, variables, upper[insn.a] + insn.immediate, insn_access(&insn));
+			add_variable(checker, variables, upper[insn.a] + insn.immediate,
+				     insn_access(&insn));
 		if (calls && (insn.opcode == OP_jal || insn.opcode == OP_j) &&
 		    pc + insn.immediate - function->address >= function->size)
 			add_variables_of(checker, variables, pc + insn.immediate, calls - 1);
@@ -103,7 +105,8 @@ bool heap_is_kin(struct checker *checker, uint32_t pc)
 	function = image_function_at(checker->image, pc);
 	/* The first finds the header from its argument alone. */
 	is_kin = function && (strstr(function->name, "malloc_usable_size") ||
-		 (refers_to_any(checker, pc, 0, &heap->variables) && !calls_allocator(checker, function)));
+			      (refers_to_any(checker, pc, 0, &heap->variables) &&
+			       !calls_allocator(checker, function)));
 	intern(is_kin ? &heap->kin : &heap->strangers, &pc, sizeof(pc));
 	return is_kin;
 }

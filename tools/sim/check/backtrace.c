@@ -23,7 +23,8 @@ static const struct stack *left_stack(const struct stacks *stacks)
 static uint32_t add_calls(const struct stack *stack, uint32_t *pcs, uint32_t count, uint32_t room)
 {
 	for (const struct activation *at = stack->top; at != stack->base && count < room; at--)
-		if (room < TRAIL_DEPTH || count < room / 2 || at - stack->base <= room - count || at->pc != pcs[count - 1] )
+		if (room < TRAIL_DEPTH || count < room / 2 || at - stack->base <= room - count ||
+		    at->pc != pcs[count - 1])
 			pcs[count++] = at->pc;
 	return count;
 }
@@ -73,7 +74,8 @@ static struct address_name task_on(const struct checker *checker, const struct s
 	if (stack->name.text[0] && !stack->in_block && stack->limit <= stack->home.start &&
 	    stack->home.end - stack->high <= SWITCH_FRAME)
 		return stack->name;
-	snprintf(name.text, sizeof(name.text), "%s", function_name(checker, entry_of(checker, stack)));
+	snprintf(name.text, sizeof(name.text), "%s",
+		 function_name(checker, entry_of(checker, stack)));
 	return name;
 }
 

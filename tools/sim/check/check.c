@@ -138,8 +138,9 @@ void checker_see_misuse(struct checker *checker, const struct device *device,
 			const struct misuse *misuse)
 {
 	static const enum finding_kind kinds[] = {
-		[MISUSE_DIVISOR] = FINDING_UART_DIVISOR, [MISUSE_BAUD_RATE] = FINDING_UART_BAUD,
-		[MISUSE_OVERRUN] = FINDING_UART_OVERRUN, [MISUSE_WIDTH] = FINDING_ACCESS_WIDTH,
+		[MISUSE_DIVISOR] = FINDING_UART_DIVISOR,
+		[MISUSE_BAUD_RATE] = FINDING_UART_BAUD,
+		[MISUSE_OVERRUN] = FINDING_UART_OVERRUN,
 		[MISUSE_OTHER] = FINDING_DEVICE_MISUSE,
 	};
 	uint32_t base = section_u32(device->section, "baseaddr");

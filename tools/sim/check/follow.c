@@ -86,10 +86,11 @@ static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow
 					const struct summary *summary, const uint32_t *raw,
 					enum pace pace)
 {
-	bool is_direct = pace == PLAIN ||
-			 (!(summary->heeds & CONCERN_PAGING) && !checker->heap.logs_stores);
+	bool is_direct =
+		pace == PLAIN || (!(summary->heeds & CONCERN_PAGING) && !checker->heap.logs_stores);
 
-	return LIKELY(is_direct && !summary->fills_frame && finds_all_it_needs(shadow, summary, raw)) ||
+	return LIKELY(is_direct && !summary->fills_frame &&
+		      finds_all_it_needs(shadow, summary, raw)) ||
 	       pass_each_access(checker, shadow, summary, raw, pace);
 }
 

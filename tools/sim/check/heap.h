@@ -46,7 +46,7 @@ struct heap {
 	uint32_t stores[LOGGED_STORES];
 
 	struct bytes allocators; /* struct allocator */
-	struct bytes blocks; /* struct block: the latest for each family and address */
+	struct bytes blocks;	 /* struct block: the latest for each family and address */
 	uint64_t births;
 	struct range arena;		    /* of the last block */
 	bool has_unseen_blocks;		    /* so an unknown pointer may be a good one */
@@ -81,7 +81,8 @@ void allocator_calls_clear(struct allocator_calls *calls);
 struct block {
 	uint32_t address, size;
 	uint32_t family; /* a pool that is carved out of a block may start at its address */
-	uint32_t next; /* 1 more than the index of another that shares its note in the shadow, or 0 */
+	uint32_t next; /* 1 more than the index of another that shares its note in the shadow, or 0
+			*/
 	uint64_t born; /* by heap.births */
 	bool is_live, holds_stack;
 	struct call_site allocated, freed;

@@ -106,7 +106,8 @@ struct block *heap_add_block(struct checker *checker, const struct allocator_cal
 	if (!range_has(heap->arena, address))
 		heap->arena = arena_around(checker, address);
 	if (!range_has(heap->arena, address) || physical_address_of(checker, address) != address ||
-	    (end > heap->arena.end && bus_memory_extent(checker->shadow.bus, address, size) < size)) {
+	    (end > heap->arena.end &&
+	     bus_memory_extent(checker->shadow.bus, address, size) < size)) {
 		heap->has_unseen_blocks = true;
 		return NULL;
 	}

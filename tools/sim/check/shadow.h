@@ -57,7 +57,7 @@ static inline bool range_has(struct range range, uint64_t address)
 enum { NOTED_BYTES = 16 };
 
 struct shadow {
-	uint8_t *bytes; /* at their addresses */
+	uint8_t *bytes;	 /* at their addresses */
 	uint32_t *notes; /* one for every NOTED_BYTES, at first 0, for finding heap blocks */
 	const struct bus *bus;
 	struct image *image;

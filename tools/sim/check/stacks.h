@@ -47,7 +47,7 @@ struct stacks {
 	struct stack *interrupted; /* by the last exception, until l.rfe */
 
 	struct stack nowhere; /* `current` after a write that may have been a switch */
-	uint32_t arrived_at; /* r1 when `current` was switched to */
+	uint32_t arrived_at;  /* r1 when `current` was switched to */
 	uint32_t sp_at_first_jump;
 	enum jump_kind first_jump;
 	uint32_t depth_when_lost; /* after a write that stays on the stack */
@@ -143,7 +143,6 @@ static inline uint32_t stacks_caller(const struct stacks *stacks)
 }
 
 struct address_name stacks_task_name(const struct checker *checker);
-
 
 /* Names the function whose frame has the address. */
 void stacks_describe_local(const struct checker *checker, struct report *report, uint32_t address);

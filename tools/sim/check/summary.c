@@ -103,7 +103,8 @@ static void add_jump(struct summary *summary, const struct trace_block *block, u
 
 static struct summary *summarise(const struct trace_block *block)
 {
-	size_t size = sizeof(struct summary) + (trace_block_access_count(block) + 2) * sizeof(uint32_t);
+	size_t size =
+		sizeof(struct summary) + (trace_block_access_count(block) + 2) * sizeof(uint32_t);
 	struct summary *summary = calloc(1, size + block->insn_count * sizeof(struct insn));
 	uint32_t accesses = 0;
 

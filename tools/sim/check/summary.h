@@ -26,12 +26,12 @@ struct transfer {
 };
 
 struct summary {
-	uint64_t heeds;	 /* the concerns under which the summary does not hold */
-	uint64_t leaves; /* all but the registers that it writes */
+	uint64_t heeds;	  /* the concerns under which the summary does not hold */
+	uint64_t leaves;  /* all but the registers that it writes */
 	bool fills_frame; /* stores to a frame that it has opened, whose bytes have no value yet */
-	bool uses_stack; /* the next three matter */
-	int32_t move;	 /* of r1 */
-	int32_t lowest;	 /* r1, or access based on it, from r1 at the start */
+	bool uses_stack;  /* the next three matter */
+	int32_t move;	  /* of r1 */
+	int32_t lowest;	  /* r1, or access based on it, from r1 at the start */
 	struct transfer jump;
 	uint32_t last_pc;
 	struct insn *insns;
