@@ -489,28 +489,15 @@ static int next_option(int argc, char **argv)
 
 static bool describes_machine(int code)
 {
-	static const int codes[] = { 'f',
-				     'm',
-				     'd',
-				     'q',
-				     'V',
-				     't',
-				     OPTION_SET,
-				     OPTION_TIMING,
-				     OPTION_ENGINE,
-				     OPTION_IMAGE_FORMAT,
-				     OPTION_LOAD_ADDRESS,
-				     OPTION_MPROFILE,
-				     OPTION_MPROFILE_FORMAT,
-				     OPTION_ENABLE_MPROFILE,
-				     OPTION_PROFILE,
-				     OPTION_ENABLE_PROFILE,
-				     OPTION_TRACE_VIRTUAL,
-				     OPTION_TRACE_PHYSICAL,
-				     OPTION_REPORT_MEMORY_ERRORS,
-				     OPTION_SRV,
-				     OPTION_NOSRV,
-				     OPTION_STRICT_NPC };
+	/* clang-format off */
+	static const int codes[] = {
+		'f', 'm', 'd', 'q', 'V', 't', OPTION_SET, OPTION_TIMING, OPTION_ENGINE,
+		OPTION_IMAGE_FORMAT, OPTION_LOAD_ADDRESS, OPTION_MPROFILE, OPTION_MPROFILE_FORMAT,
+		OPTION_ENABLE_MPROFILE, OPTION_PROFILE, OPTION_ENABLE_PROFILE, OPTION_TRACE_VIRTUAL,
+		OPTION_TRACE_PHYSICAL, OPTION_REPORT_MEMORY_ERRORS, OPTION_SRV, OPTION_NOSRV,
+		OPTION_STRICT_NPC,
+	};
+	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_LENGTH(codes); i++)
 		if (codes[i] == code)

@@ -33,14 +33,12 @@ struct options {
 
 	struct recording_option mprofile, profile;
 	bool classic_mprofile, call_log;
-	bool interactive;
+	bool interactive, no_server, has_history_bytes;
 	const char *commands_path;
 	const char *stats_path;
 	struct run_paths run_paths;
 	uint64_t history_bytes;
-	bool has_history_bytes;
 	const char *server; /* the value of --srv, which may be empty */
-	bool no_server;
 	const char *run_option; /* the name of one that steers the run, not the machine */
 	struct limits limits;
 	finding_set checks;
