@@ -66,7 +66,7 @@ static uint32_t pointer_encoding(const Dwarf_CIE *common)
 static void add_description(struct call_frames *frames, const struct frame_section *section,
 			    const Dwarf_FDE *entry)
 {
-	struct description item = { .program = { entry->start, entry->end - entry->start } };
+	struct description item = { .program = { entry->start, entry->end - entry->start, false } };
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
 

@@ -21,6 +21,6 @@ load ../system/console
 		see "(sim) "; send "tbreak start_kerne\t\r"; see "Temporary breakpoint 1"
 		see "(sim) "; send "c\r"; see "start_kernel () at main.c"
 		see "(sim) "; send "info spr SR\r"; see "DME IME"
-		see "(sim) "; send "tbreak machine_power_off\r"; send "c\r"; see "init: ok"
+		see "(sim) "; send "tbreak sys_reboot\r"; send "c\r"; see "init: ok"
 		see "Temporary breakpoint 2, "; see "(sim) "; send "q\r"' -i -f "$SRCDIR/testsuite/guests/linux.cfg" "$GUESTS/vmlinux"
 }

@@ -4,7 +4,7 @@
 load ../helpers
 load console
 
-firmware='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
+example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 
 @test "print knows structures, arrays, bit fields, enums and C's arithmetic" {
 	subject app -g -O2
@@ -113,7 +113,7 @@ firmware='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 }
 
 @test "firmware: a backtrace crosses a handler that changes stacks, also in the past" {
-	commands "$firmware" 'break handle_exception if vector == 5' c c rc bt 'frame 2' 'p $pc == context->pc' \
+	commands "$example" 'break handle_exception if vector == 5' c c rc bt 'frame 2' 'p $pc == context->pc' \
 		'frame 0' 'p context->pc == $epcr' 'p current->name'
 	says '^#0 .* handle_exception \(vector=5' '^#1 .* exception_entry' '<tick timer exception>' \
 		'^#[0-9].* task_start' '= 1$' '= 0x[0-9a-f]+ "[a-z]+"$'
@@ -122,9 +122,9 @@ firmware='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 @test "firmware: looking at everything changes nothing" {
 	local looks=(info 'info spr' 'info uart' 'info tlb' 'info icache' 'info dcache' 'info interrupts'
 		'info events' 'info map' 'x/8xb &uart.LSR - 5' 'bt full' hist 'stats 1' list disassemble r)
-	commands "--stats=plain.json $firmware" 'send h' c
+	commands "--stats=plain.json $example" 'send h' c
 	says 'bytes free' exited
-	commands "--stats=seen.json $firmware" 'send h' 'tbreak uart_interrupt' c "${looks[@]}" c
+	commands "--stats=seen.json $example" 'send h' 'tbreak uart_interrupt' c "${looks[@]}" c
 	says 'LSR +0x.. \[.*DR' 'Instruction cache: on' 'line  2: pending, unmasked, uart' \
 		'tick timer$' 'bytes free' exited
 	diff <(jq '.cycles, .instructions, .reads, .causes' plain.json) \
@@ -132,7 +132,7 @@ firmware='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 }
 
 @test "firmware: save and restore" {
-	commands "$firmware" 'tbreak journal_append' c 'save here.snapshot' 'p $cycles' c \
+	commands "$example" 'tbreak journal_append' c 'save here.snapshot' 'p $cycles' c \
 		'restore here.snapshot' 'p $cycles == $1' 'restore nowhere' c
 	says '^checksum 5eb19590' '^Restored' '= 1$' nowhere '^checksum 5eb19590'
 }
