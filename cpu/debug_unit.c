@@ -259,7 +259,7 @@ void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
 static void stall(struct cpu *cpu, enum vector vector)
 {
 	cpu->debug_unit.drr |= vector_bit(vector);
-	cpu->debug_unit.stalled = !cpu->halted; /* the guest's exit comes first */
+	cpu->debug_unit.stalled = true;
 	touch_outside(cpu);
 	cpu_halt(cpu);
 }

@@ -38,7 +38,7 @@ struct options {
 	const char *stats_path;
 	struct run_paths run_paths;
 	uint64_t history_bytes;
-	const char *server; /* the value of --srv, which may be empty */
+	const char *server;	/* the value of --srv, which may be empty */
 	const char *run_option; /* the name of one that steers the run, not the machine */
 	struct limits limits;
 	finding_set checks;
