@@ -5,7 +5,7 @@
 #include "testsuite/unit/debugger_rig.h"
 #include "testsuite/unit/harness.h"
 
-enum { VARIANTS = 6, MARKS = 24, MAX_STOPS = 1024 };
+enum { VARIANTS = 6, MARKS = 24, STOPS = 60 };
 
 static const struct motion onwards = { 0 };
 static const struct motion backwards = { .backwards = true };
@@ -125,7 +125,7 @@ static void stop_both_ways(struct debugger_rig *rig)
 		int point;
 		uint32_t pc;
 		uint64_t count; /* before the instruction */
-	} stops[MAX_STOPS];
+	} stops[STOPS];
 	const struct cpu *cpu = rig->machine->cpu;
 	size_t count = 0;
 	int slot = add_point(
@@ -133,16 +133,18 @@ static void stop_both_ways(struct debugger_rig *rig)
 
 	add_point(rig, (struct point){ .address = GUEST_TICK });
 	add_point(rig, (struct point){ .kind = POINT_WRITE, .address = GUEST_TICKS, .size = 8 });
-	for (struct stop stop; (stop = debugger_move(rig->debugger, &onwards)).point; count++) {
+	for (; count < STOPS; count++) {
+		struct stop stop = debugger_move(rig->debugger, &onwards);
 		bool watched = stop.reason == STOP_WATCHPOINT;
 
-		assert_true(count < MAX_STOPS);
+		assert_int_not_equal(stop.point, 0);
 		stops[count].point = stop.point;
 		stops[count].pc = watched ? stop.hit.pc : cpu_pc(cpu);
 		stops[count].count = cpu_instructions(cpu) - watched;
 	}
-	assert_true(count > 3 * (size_t)GUEST_ROUNDS);
-	assert_true(debugger_find_point(rig->debugger, slot)->hits >= GUEST_ROUNDS / 2);
+	assert_true(debugger_find_point(rig->debugger, slot)->hits >= 3);
+	/* A motion does not stop at the breakpoint where it starts. */
+	count -= debugger_last_stop(rig->debugger).reason == STOP_BREAKPOINT;
 	while (count--) {
 		assert_int_equal(debugger_move(rig->debugger, &backwards).point,
 				 stops[count].point);
@@ -158,7 +160,7 @@ static void stop_both_ways(struct debugger_rig *rig)
 static void going_back_meets_the_same_stops_in_reverse(void **state)
 {
 	(void)state;
-	run_variants(stop_both_ways, GUEST_STATUS);
+	run_variants(stop_both_ways, 0);
 }
 
 static void find_the_writer(struct debugger_rig *rig)

@@ -168,6 +168,12 @@ static void make_room(struct checkpoints *checkpoints, size_t bytes)
 		checkpoints_clear(checkpoints);
 }
 
+void checkpoints_economise(struct checkpoints *checkpoints, uint64_t bytes)
+{
+	if (checkpoints->bytes > bytes && checkpoints->count > FEWEST_CHECKPOINTS)
+		merge(checkpoints, least_missed(checkpoints));
+}
+
 void checkpoints_fit(struct checkpoints *checkpoints)
 {
 	make_room(checkpoints, 0);

@@ -51,6 +51,9 @@ void checkpoints_restore(struct checkpoints *checkpoints, size_t index);
 /* How many pages have been written since the last one. */
 size_t checkpoints_recent_pages(const struct checkpoints *checkpoints);
 
+/* Merges two of them if they take more than this, unless they are few. */
+void checkpoints_economise(struct checkpoints *checkpoints, uint64_t bytes);
+
 /* After the budget or `others_bytes` has changed. */
 void checkpoints_fit(struct checkpoints *checkpoints);
 

@@ -9,10 +9,14 @@
  * they cost more, in pages or in state, they are rarer, to keep that to a few percent.
  */
 #define LEAST_SPACING 0.008
-#define MOST_SPACING 0.024
+#define MOST_SPACING 0.030
 #define SPACING_PER_COST 30
 #define COST_PER_PAGE 1.5e-6
 #define STRIDE_SECONDS 0.006
+
+/* Fresh memory from the host costs a page fault, so history grows into its budget slowly. */
+#define FIRST_BYTES 8e6
+#define BYTES_PER_SECOND 24e6
 
 /* At the longest stride, the run's own slices are left whole. */
 enum { SHORTEST_STRIDE = 1 << 14, LONGEST_STRIDE = 1 << 20 };
@@ -136,9 +140,12 @@ static void take_checkpoint_if_due(struct history *history)
 	history->last_time = time;
 	history->timed_at += cycles;
 	elapsed = time - history->checkpoint_time;
-	if (elapsed >= MOST_SPACING ||
-	    (elapsed >= LEAST_SPACING && elapsed >= SPACING_PER_COST * cost))
-		take_checkpoint(history);
+	if (elapsed < MOST_SPACING &&
+	    (elapsed < LEAST_SPACING || elapsed < SPACING_PER_COST * cost))
+		return;
+	take_checkpoint(history);
+	checkpoints_economise(&history->checkpoints,
+			      (uint64_t)(FIRST_BYTES + BYTES_PER_SECOND * time));
 }
 
 uint64_t history_prepare(struct history *history)
