@@ -1,5 +1,6 @@
 #include "mem/bus.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -322,6 +323,7 @@ bool bus_copy(struct bus *bus, struct bus_write write)
 		struct stretch stretch = stretch_at(bus, write.address + done, write.size - done);
 		struct bus_write part = write;
 
+		assert(stretch.region);
 		part.address = stretch.address;
 		part.bytes += done;
 		part.size = stretch.size;

@@ -85,7 +85,7 @@ struct stale_line *stale_find(struct stale_lines *stale, uint32_t address)
 /* How many of these bytes lie in the line of the first. */
 static size_t part_in_line(const struct stale_lines *stale, uint32_t address, size_t size)
 {
-	return min_u64(size, line_size(stale) - address % line_size(stale));
+	return min_u64(size, line_size(stale) - (address & (line_size(stale) - 1)));
 }
 
 bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64_t cycle)
@@ -94,7 +94,7 @@ bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64
 
 	for (size_t done = 0, part; done < write->size; done += part) {
 		uint32_t at = (uint32_t)(write->address + done);
-		struct stale_line line = { .address = at - at % line_size(stale),
+		struct stale_line line = { .address = at & -line_size(stale),
 					   .master = write->master,
 					   .cycle = cycle };
 

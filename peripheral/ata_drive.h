@@ -42,11 +42,13 @@ struct drive {
 };
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `drive` names a member */
 #define DRIVE_FIELDS(type, drive) \
 	ARRAY_FIELD(type, drive.task), FIELD(type, drive.status), FIELD(type, drive.error), \
 	FIELD(type, drive.heads), FIELD(type, drive.sectors), FIELD(type, drive.block), \
 	FIELD(type, drive.blocks_left), BOUNDED_FIELD(type, drive.position, SECTOR_BYTES / 2 - 1), \
 	ARRAY_FIELD(type, drive.buffer)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 void drive_reset(struct drive *drive);

@@ -2,6 +2,7 @@
 # Linux's own drivers for the VGA core, the keyboard and the flash.
 load ../helpers
 load ../system/machine
+load ../system/host
 load ../system/pictures
 
 teardown() {
@@ -9,7 +10,8 @@ teardown() {
 }
 
 @test "ocfb paints the screen, CFI rewrites a sector, and opencores-kbd reports keys" {
-	"$SRCDIR/testsuite/guests/make-initrd" "$GUESTS" "$SRCDIR/testsuite/guests/linux-devices-init.c" initrd
+	need_library fdt
+	"$SRCDIR/testsuite/guests/make-initrd" "$GUESTS" "$SRCDIR/testsuite/guests/linux/devices.c" initrd
 	seq 50000 | head -c 270000 | tee original >flash.img
 	mkfifo keys
 	exec 5<>keys

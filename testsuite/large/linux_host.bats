@@ -47,7 +47,8 @@ teardown() {
 	await grep -q listening server.log
 	echo 'typed ahead at a 16550' >&5
 	serve forwarding --forward=0:7 \
-		--append="ip=dhcp -- $(sed -nE 's/.*listening.*:([0-9]+)$/\1/p' server.log)" "${LINUX[@]}"
+		--append="ip=dhcp -- $(sed -nE 's/.*listening.*:([0-9]+)$/\1/p' server.log)" "${LINUX[@]}" \
+		--timing=mor1kx --stats=stats.json
 	await grep -q 'init: listening' console
 	seq 20000 >sent
 	bounded socat -t 60 - "TCP:127.0.0.1:$port" <sent >returned
@@ -57,5 +58,6 @@ teardown() {
 	grep 'my address is 10.0.2.15' console
 	grep 'init: read typed ahead at a 16550' console
 	grep 'init: the server echoed all' console
+	holds stats.json '.dmisses > 0' # so the driver has kept DMA and the caches coherent
 	grep 'init: ok' console
 }
