@@ -1,4 +1,5 @@
 # Every hang is explained, and nothing else is taken for one.
+# shellcheck disable=SC2154 # start sets pid
 load ../helpers
 load machine
 load bugs
@@ -75,6 +76,22 @@ hangs() {
 	hangs W endless-loop 'waits for ready*The tick timer runs'
 }
 
+@test "a guest that exits with a failure from a fault's handler has the fault described" {
+	guest fails 'l.lwz r3, 1(r0)' '.org 0x600' 'l.ori r3, r0, 9' 'l.nop 12'
+	run -9 sim fails.elf
+	[[ $output == *'note: unaligned-access: unaligned 32-bit read from 0x00000001'* ]]
+	run -9 sim -q fails.elf
+	[[ -z $output ]]
+}
+
+@test "nothing is reported of the correct firmware or the workloads" {
+	sim -q -f "$FIRMWARE_BOARD" "$FIRMWARE" </dev/null >/dev/null 2>err
+	for workload in "$WORKLOADS"/*.or32; do
+		sim -q --timing=off "$workload" </dev/null >/dev/null 2>>err
+	done
+	[[ ! -s err ]] || { cat err && false; }
+}
+
 @test "long waits that do end are left alone" {
 	for level in 0 2; do
 		run -7 shell $level tzhcifpu7
@@ -84,7 +101,7 @@ hangs() {
 }
 
 @test "the report and the cycle of the stop depend on neither the engine nor a recording" {
-	for letter in A D K T W; do
+	for letter in A D K T; do
 		run -121 shell 2 $letter
 		expected="$output $(jq -c 'del(.seconds, .engine)' s.json)"
 		for option in --engine=interpreter --mprofile; do

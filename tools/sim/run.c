@@ -404,6 +404,9 @@ static void report_ending(struct machine *machine, enum ending ending)
 
 	if (machine->diagnosis && (was_cut_short || ending == END_STUCK))
 		diagnosis_print_last_moments(machine->diagnosis, was_cut_short);
+	if (machine->diagnosis && ending == END_EXIT && machine->hooks.exit_value &&
+	    !machine->setup.quiet)
+		diagnosis_note_open_fault(machine->diagnosis);
 	if (ending != END_ERROR && ending != END_SIGNAL && ending != END_QUIT)
 		script_finish(machine->script);
 }

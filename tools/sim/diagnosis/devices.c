@@ -58,10 +58,18 @@ uint64_t devices_digest(const struct machine *machine)
 uint64_t device_digest_at(const struct machine *machine, uint32_t address)
 {
 	const struct device *device = inspect_device_at(machine, address);
+	uint64_t digest = 0;
 
 	if (!device || strcmp(device->type->section.name, "generic") == 0)
 		return 0;
-	return digest_bytes(0, device, device->type->size) | 1;
+	/* By words, as this runs around each read of a loop that may be idle. */
+	for (size_t offset = 0; offset + sizeof(digest) <= device->type->size;
+	     offset += sizeof(digest)) {
+		digest =
+			(digest ^ load_le64((const uint8_t *)device + offset)) * 0x9e3779b97f4a7c15;
+		digest ^= digest >> 32;
+	}
+	return digest | 1;
 }
 
 uint64_t input_taken_on_line(const struct machine *machine, uint32_t line)

@@ -32,6 +32,9 @@ void diagnosis_pause(struct diagnosis *diagnosis);
 /* Whether the guest is polling the device, and does little else. */
 bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device);
 
+/* Describes the first fault whose handler has not returned, if there is one, but only once. */
+void diagnosis_note_open_fault(struct diagnosis *diagnosis);
+
 /* For a run that was cut short: where the guest was and why, and what it did last. */
 void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place);
 

@@ -179,17 +179,15 @@ static bool has_lingered_in_fault(const struct diagnosis *diagnosis, uint64_t cy
 	       diagnosis->machine->clock.now - diagnosis->exceptions.opened_at > cycles;
 }
 
-/* Such a handler may blink a light for ever, or have left by a jump, so it is not stopped. */
-static void note_lingering_fault(struct diagnosis *diagnosis)
+/* A kernel with virtual memory handles faults all the time, and may halt from within one. */
+void diagnosis_note_open_fault(struct diagnosis *diagnosis)
 {
 	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
 	struct machine *machine = diagnosis->machine;
 	struct explanation explanation;
 	FILE *out;
 
-	if (diagnosis->noted_fault ||
-	    !has_lingered_in_fault(diagnosis, CYCLES_BEFORE_WARNING / 8) ||
-	    fault->entry.sr & (SR_DME | SR_IME))
+	if (diagnosis->noted_fault || !fault || fault->entry.sr & (SR_DME | SR_IME))
 		return;
 	diagnosis->noted_fault = true;
 	explain_open_exception(&explanation, machine, fault);
@@ -263,7 +261,10 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *l
 		return verdict;
 	}
 	warn_of_starvation(diagnosis);
-	note_lingering_fault(diagnosis);
+	/* Such a handler may blink a light for ever, or have left by a jump, so it is not stopped.
+	 */
+	if (has_lingered_in_fault(diagnosis, CYCLES_BEFORE_WARNING / 8))
+		diagnosis_note_open_fault(diagnosis);
 	if (diagnosis->last_cycle >= diagnosis->warning_due) {
 		report_warning(&diagnosis->machine->setup.config->reporter, "%s",
 			       diagnosis->warning.message);
