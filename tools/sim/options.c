@@ -333,11 +333,12 @@ static bool read_choice(struct options *options, const struct argument *argument
 	return good;
 }
 
-/* -d and --strict-npc concern parts of or1ksim that are absent, so they need nothing. */
+/* -d chooses logs to which or1ksim no longer writes, so it needs nothing. */
 static void set_switch(struct options *options, int code)
 {
 	options->no_server |= code == OPTION_NOSRV;
 	options->interactive |= code == 'i';
+	options->strict_npc |= code == OPTION_STRICT_NPC;
 	options->quiet |= code == 'q';
 	options->verbose |= code == 'V';
 	options->trace |= code == 't';

@@ -48,7 +48,7 @@ struct options {
 	size_t script_part_count;
 	struct budget_request budgets;
 	struct recording_option device_log; /* without a path, to standard error */
-	bool quiet, verbose, trace, report_memory_errors;
+	bool quiet, verbose, trace, report_memory_errors, strict_npc;
 	struct trace_style trace_style;
 };
 

@@ -198,6 +198,18 @@ static void use_the_processor_by_jtag(void)
 	EXPECT(reg(NPC) == 0x100);
 }
 
+static void hide_a_written_npc(char **files)
+{
+	const char *argv[] = { "sim", "--strict-npc", "-f", files[0], files[1] };
+
+	EXPECT(or1ksim_init(5, (char **)argv, NULL, NULL, NULL) == OR1KSIM_RC_OK);
+	or1ksim_set_stall_state(1);
+	EXPECT(or1ksim_write_reg(NPC, 0x100) && reg(NPC) == 0x100);
+	EXPECT(or1ksim_write_reg(NPC, 0x104) && reg(NPC) == 0);
+	or1ksim_set_stall_state(0);
+	EXPECT(reg(NPC) == 0x104);
+}
+
 int main(int argc, char **argv)
 {
 	const char *help[] = { "sim", "-h" };
@@ -209,5 +221,6 @@ int main(int argc, char **argv)
 	plant_a_trap();
 	use_the_bus_by_jtag();
 	use_the_processor_by_jtag();
+	hide_a_written_npc(argv + 1);
 	return 0;
 }

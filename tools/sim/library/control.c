@@ -99,7 +99,7 @@ void orrery_set_stalled(struct orrery *machine, bool stalled)
 	}
 	if (machine->suspended)
 		cpu_set_spr(cpu, SPR_PMR, 0);
-	machine->machine->hooks.exited = machine->suspended = false;
+	machine->machine->hooks.exited = machine->suspended = machine->npc_flushed = false;
 }
 
 bool orrery_is_stalled(const struct orrery *machine)
@@ -164,7 +164,8 @@ size_t orrery_write_memory(struct orrery *machine, uint32_t address, const void 
 
 uint32_t orrery_read_spr(const struct orrery *machine, uint16_t number)
 {
-	return cpu_spr(machine->machine->cpu, number);
+	return number == SPR_NPC && machine->npc_flushed ? 0
+							 : cpu_spr(machine->machine->cpu, number);
 }
 
 void orrery_write_spr(struct orrery *machine, uint16_t number, uint32_t value)
@@ -173,8 +174,11 @@ void orrery_write_spr(struct orrery *machine, uint16_t number, uint32_t value)
 
 	if (number >> SPR_GROUP_SHIFT == GROUP_DEBUG)
 		debug_unit_attach(cpu);
-	if (number != SPR_NPC || value != cpu_pc(cpu))
-		cpu_set_spr(cpu, number, value);
+	if (number == SPR_NPC && value == cpu_pc(cpu))
+		return;
+	cpu_set_spr(cpu, number, value);
+	if (number == SPR_NPC && orrery_is_stalled(machine))
+		machine->npc_flushed = machine->options.strict_npc;
 }
 
 bool orrery_set_interrupt(struct orrery *machine, uint32_t line, bool raised)
