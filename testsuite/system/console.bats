@@ -91,6 +91,23 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 	says 'factorial \(n=3\)' 'hit 3 times' 'disabled' 'fill .*count=1' 'no breakpoint number 7'
 }
 
+@test "display shows a value at each stop where its names are known" {
+	subject app -g -O0
+	commands app.elf "b $(line_of store)" c 'display i' 'display/i $pc' c 'delete breakpoints' finish
+	says '^1: i = 0$' '^1: i = 1$' '^2: .pc = => .*<fill' '^main' '^2: .pc = => .*<main'
+	[[ $(grep -c '^1: ' <<<"$output") == 2 ]]
+}
+
+@test "reports in the middle of a run leave its profile as it would have been" {
+	local steps=()
+	for _ in {1..12}; do steps+=(stepi profile); done
+	subject app -g -O2
+	commands '--profile=plain app.elf' c
+	commands '--profile=seen app.elf' "${steps[@]}" c
+	profiler -f plain --graph >expected
+	profiler -f seen --graph | diff expected -
+}
+
 @test "at every instruction the backtrace reaches the start, with CFI or without" {
 	local steps=()
 	for _ in {1..500}; do steps+=(stepi bt); done

@@ -4,15 +4,16 @@
 
 #include "tools/sim/console/show.h"
 
-static bool take_letter(struct session *session, char **arguments, char *letter)
+static bool take_letter(struct session *session, char **arguments, const char *allowed,
+			char *letter)
 {
 	char *text = *arguments;
 
 	*letter = 0;
 	if (*text != '/')
 		return true;
-	if (!text[1] || !strchr(FORMAT_LETTERS, text[1]) || isalnum((unsigned char)text[2]))
-		return fail(session->err, "The format must be one letter of " FORMAT_LETTERS ".");
+	if (!text[1] || !strchr(allowed, text[1]) || isalnum((unsigned char)text[2]))
+		return fail(session->err, "The format must be one letter of %s.", allowed);
 	*letter = text[1];
 	*arguments = text + 2 + strspn(text + 2, " \t");
 	return true;
@@ -58,7 +59,7 @@ static bool print(struct session *session, char *arguments)
 	struct value value;
 	char letter;
 
-	return take_letter(session, &arguments, &letter) &&
+	return take_letter(session, &arguments, FORMAT_LETTERS, &letter) &&
 	       evaluate_with_effects(session, *arguments ? arguments : "$", &value) &&
 	       show_value(session, value, letter);
 }
@@ -214,7 +215,13 @@ static bool show_display(struct session *session, size_t index)
 	scope.debugger = NULL;
 	if (!display->text || !evaluate(&scope, display->text, &value))
 		return false;
+	if (display->letter == 'i' && !value_load(&scope, &value))
+		return false;
 	fprintf(session->out, "%zu: %s = ", index + 1, display->text);
+	if (display->letter == 'i') {
+		show_instruction(session, (uint32_t)value_number(&value));
+		return true;
+	}
 	print_value(session->out, &scope, &value, display->letter);
 	fputc('\n', session->out);
 	return true;
@@ -239,7 +246,7 @@ static bool add_display(struct session *session, char *arguments)
 	while (slot->text)
 		if (++slot == session->displays + MAX_DISPLAYS)
 			return fail(session->err, "There can be only %d displays.", MAX_DISPLAYS);
-	if (!take_letter(session, &arguments, &slot->letter))
+	if (!take_letter(session, &arguments, FORMAT_LETTERS "i", &slot->letter))
 		return false;
 	slot->text = strdup(arguments);
 	if (!slot->text)

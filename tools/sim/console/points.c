@@ -163,9 +163,11 @@ static bool change_trap(struct session *session, struct trap *trap, enum trap_ch
 
 static bool change_traps(struct session *session, char *arguments, enum trap_change change)
 {
+	const char *numbers = arguments;
 	struct words words;
 
-	if (!split_words(session, arguments, &words))
+	take_keyword(&numbers, "breakpoints");
+	if (!split_words(session, arguments + (numbers - arguments), &words))
 		return false;
 	for (struct trap *trap = session->traps, *next; trap && !words.count; trap = next) {
 		next = trap->next;
