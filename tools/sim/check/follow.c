@@ -1,4 +1,6 @@
 /* The checker's inner loop, which decides the speed of --check. */
+#include <assert.h>
+
 #include "tools/sim/check/checker.h"
 
 /* For the usual loop, and for the one that also serves the MMU and allocators. */
@@ -6,36 +8,39 @@ enum pace { PLAIN, GENERAL };
 
 enum { EVERY_BYTE = 0x01010101 };
 
-/* An allocator may touch all of its heap, and what it copies there needs no value. */
-static bool pass_for_allocator(uint8_t *word, uint32_t needs)
+/* The next two give the lowest bit of each byte of which they hold. */
+static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
 {
-	uint32_t states = load_le32(word);
-	uint32_t bytes = (needs & EVERY_BYTE) * 0xff;
-	uint8_t state = word[__builtin_ctz(needs) / 8];
-
-	if (!is_off_heap(state))
-		return !(needs & SHADOW_WRITABLE * EVERY_BYTE) &&
-		       lack_of(state) >= LACK_NEW_BLOCK && state & SHADOW_WRITABLE;
-	if ((states ^ state * (uint32_t)EVERY_BYTE) & bytes & SHADOW_GUARD * (uint32_t)EVERY_BYTE)
-		return false;
-	if (needs & SHADOW_WRITABLE * EVERY_BYTE)
-		store_le32(word, states | (bytes & LACK_RESERVED * EVERY_BYTE));
-	return true;
+	static_assert(GUARD_FREED == 0xc0, "the guards of the heap have both top bits");
+	return states >> 7 & states >> 6 & EVERY_BYTE;
 }
 
-/* A store gives its bytes a value. Whole words are written, so that later loads are not delayed. */
+static ALWAYS_INLINE uint32_t bytes_that_are_new(uint32_t states)
+{
+	static_assert(LACK_NEW_FRAME == 0x10, "the lacks from this one on have its bit");
+	return states >> 4 & states / SHADOW_WRITABLE & EVERY_BYTE;
+}
+
+/*
+ * A store gives its bytes a value. An allocator may touch all of its heap, and what it copies there
+ * needs none. Aligned words are written, so that the host can forward them to later loads.
+ */
 static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
 				      bool in_allocator)
 {
 	uint8_t *word = shadow + (address & ~3U);
 	uint32_t states = load_le32(word);
-	uint32_t missing;
+	uint32_t off_heap = in_allocator ? bytes_off_heap(states) : 0;
+	uint32_t granted = in_allocator ? off_heap * SHADOW_OPEN | bytes_that_are_new(states) : 0;
+	uint32_t written;
 
 	needs <<= address * 8 & 31;
-	missing = needs & ~states;
-	if (missing & SHADOW_WRITABLE * EVERY_BYTE || !(needs & SHADOW_WRITABLE * EVERY_BYTE))
-		return !missing || (in_allocator && pass_for_allocator(word, needs));
-	store_le32(word, states | needs);
+	written = needs / SHADOW_WRITABLE & EVERY_BYTE;
+	if (UNLIKELY(needs & ~(states | granted | written)))
+		return false;
+	if (written)
+		store_le32(word,
+			   states | (written & ~off_heap) | (written & off_heap) * LACK_RESERVED);
 	return true;
 }
 
@@ -83,15 +88,17 @@ static ALWAYS_INLINE bool finds_all_it_needs(const uint8_t *shadow, const struct
 }
 
 static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow,
-					const struct summary *summary, const uint32_t *raw,
+					struct summary *summary, const uint32_t *raw,
 					enum pace pace)
 {
-	bool is_direct =
-		pace == PLAIN || (!(summary->heeds & CONCERN_PAGING) && !checker->heap.logs_stores);
-
-	return LIKELY(is_direct && !summary->fills_frame &&
-		      finds_all_it_needs(shadow, summary, raw)) ||
-	       pass_each_access(checker, shadow, summary, raw, pace);
+	if (pace == PLAIN && !summary->wariness) {
+		if (LIKELY(finds_all_it_needs(shadow, summary, raw)))
+			return true;
+		summary->wariness = UINT8_MAX;
+	} else if (pace == PLAIN) {
+		summary->wariness--;
+	}
+	return pass_each_access(checker, shadow, summary, raw, pace);
 }
 
 static ALWAYS_INLINE bool stays_in_known_stack(const struct stacks *stacks,
@@ -119,14 +126,14 @@ static ALWAYS_INLINE void apply_to_stack(struct stacks *stacks, uint8_t *shadow,
 static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
 						 const uint32_t *end, enum pace pace)
 {
-	const struct summary *const *by_tag = checker->summaries.by_tag;
+	struct summary *const *by_tag = checker->summaries.by_tag;
 	const struct summary *last = NULL;
 	uint8_t *shadow = checker->shadow.bytes;
 	uint64_t served = pace == GENERAL ? CONCERN_ALLOCATOR | CONCERN_PAGING : 0;
 	uint64_t concerns = checker->concerns & ~served;
 
 	for (; raw < end; raw += tag_length(*raw)) {
-		const struct summary *summary = by_tag[tag_index(*raw)];
+		struct summary *summary = by_tag[tag_index(*raw)];
 
 		if (UNLIKELY(concerns & summary->heeds) ||
 		    (summary->uses_stack && !stays_in_known_stack(&checker->stacks, summary)) ||
@@ -175,7 +182,7 @@ static void follow_block(struct checker *checker, const struct raw_trace *trace,
 	const struct summary *summary = checker->summaries.by_tag[index];
 	uint32_t first = checker->checked_in_block;
 
-	if (summary == &unknown_summary) {
+	if (summary == checker->summaries.unknown) {
 		summary = summaries_admit(&checker->summaries, index, block);
 		if (!summary) {
 			checker->out_of_memory = true;

@@ -7,8 +7,6 @@
 
 enum { SP = 1, HOOK_ARGUMENT = 3 };
 
-const struct summary unknown_summary = { .heeds = UINT64_MAX };
-
 static uint64_t register_if(uint32_t condition, uint32_t number)
 {
 	return condition && number < FLAG_REGISTER ? CONCERN_REGISTER(number) : 0;
@@ -78,7 +76,7 @@ static void add_stack_use(struct summary *summary, const struct insn *insn, uint
 {
 	if (access && insn->a == SP)
 		reach(summary, insn->immediate);
-	summary->fills_frame |= access & ACCESS_WRITE && insn->a == SP && summary->move < 0;
+
 	if (moves_stack_pointer(insn)) {
 		reach(summary, insn->immediate);
 		summary->move += (int32_t)insn->immediate;
@@ -140,17 +138,21 @@ static struct summary **all_summaries(const struct summaries *summaries)
 
 bool summaries_reserve(struct summaries *summaries, uint32_t tag_count)
 {
-	const struct summary **by_tag;
+	struct summary **by_tag;
 
 	if (tag_count <= summaries->tag_count)
 		return true;
-	by_tag = reallocarray(summaries->by_tag, 2 * (size_t)tag_count,
-			      sizeof(const struct summary *));
+	if (!summaries->unknown)
+		summaries->unknown = calloc(1, sizeof(struct summary));
+	if (!summaries->unknown)
+		return false;
+	summaries->unknown->heeds = UINT64_MAX;
+	by_tag = reallocarray(summaries->by_tag, 2 * (size_t)tag_count, sizeof(struct summary *));
 	if (!by_tag)
 		return false;
 	summaries->by_tag = by_tag;
 	while (summaries->tag_count < 2 * tag_count)
-		by_tag[summaries->tag_count++] = &unknown_summary;
+		by_tag[summaries->tag_count++] = summaries->unknown;
 	return true;
 }
 
@@ -180,7 +182,7 @@ void summaries_dismiss(struct summaries *summaries)
 	const uint32_t *indexes = (const void *)summaries->admitted.data;
 
 	for (size_t i = 0; i < summaries->admitted.size / sizeof(*indexes); i++)
-		summaries->by_tag[indexes[i]] = &unknown_summary;
+		summaries->by_tag[indexes[i]] = summaries->unknown;
 	summaries->admitted.size = 0;
 }
 
@@ -188,6 +190,7 @@ void summaries_clear(struct summaries *summaries)
 {
 	for (size_t i = 0; i < summaries->by_key.size / sizeof(struct summary *); i++)
 		free(all_summaries(summaries)[i]);
+	free(summaries->unknown);
 	free(summaries->by_tag);
 	bytes_free(&summaries->admitted);
 	bytes_free(&summaries->by_key);

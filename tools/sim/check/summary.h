@@ -28,7 +28,7 @@ struct transfer {
 struct summary {
 	uint64_t heeds;	  /* the concerns under which the summary does not hold */
 	uint64_t leaves;  /* all but the registers that it writes */
-	bool fills_frame; /* stores to a frame that it has opened, whose bytes have no value yet */
+	uint8_t wariness; /* for this many more runs it is expected to give bytes their value */
 	bool uses_stack;  /* the next three matter */
 	int32_t move;	  /* of r1 */
 	int32_t lowest;	  /* r1, or access based on it, from r1 at the start */
@@ -39,15 +39,13 @@ struct summary {
 };
 
 struct summaries {
-	const struct summary **by_tag; /* by tag_index; `unknown` until a tag is admitted */
+	struct summary **by_tag; /* by tag_index; `unknown` until a tag is admitted */
 	uint32_t tag_count;
 	struct bytes admitted; /* the indexes that are not `unknown` */
 	struct intern_table keys;
-	struct bytes by_key; /* struct summary *; blocks that differ only in stalls share one */
+	struct bytes by_key;	 /* struct summary *; blocks that differ only in stalls share one */
+	struct summary *unknown; /* heeds every concern */
 };
-
-/* Heeds every concern. */
-extern const struct summary unknown_summary;
 
 /* These two return false or NULL without memory. */
 bool summaries_reserve(struct summaries *summaries, uint32_t tag_count);
