@@ -30,7 +30,7 @@ static bool is_null(struct checker *checker, const struct executed *access, uint
 {
 	if (access->address < NULL_BYTES)
 		return !is_scratch(checker, access, states);
-	return access->address == access->insn->immediate && !is_scratch(checker, access, states);
+	return access->address == access->insn->immediate && access->insn->a != 0;
 }
 
 /* The mistake is in the start-up code, so the first read stands for the whole section. */
@@ -129,7 +129,7 @@ static void check_low_store(struct checker *checker, const struct executed *stor
 		report_null(checker, store);
 	else if (region && region->kind == REGION_ROM && !region->write)
 		report_rom_write(checker, store);
-	else if (lack_of(*states) != LACK_RESERVED && store->address == store->physical_address)
+	else if (!is_scratch(checker, store, states) && store->address == store->physical_address)
 		report_code_write(checker, store);
 	code_see_write(checker, store->physical_address, store->pc);
 }
