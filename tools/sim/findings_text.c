@@ -11,8 +11,8 @@ enum { MOST_INLINED = 16 };
 
 static struct place place_at(uint32_t pc, const char *function, const struct source_line *line)
 {
-	return (struct place){ pc, function, line->file ? inspect_file_name(line) : NULL,
-			       line->line };
+	return (struct place){ pc, line->line, function,
+			       line->file ? inspect_file_name(line) : NULL };
 }
 
 size_t trail_places(struct image *image, const struct trail *trail, struct place places[MAX_PLACES])

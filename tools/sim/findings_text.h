@@ -10,9 +10,8 @@ enum { MAX_PLACES = 2 * TRAIL_DEPTH };
 
 /* One line of a backtrace. An inlined function has its own. */
 struct place {
-	uint32_t pc;
+	uint32_t pc, line;
 	const char *function, *file; /* either may be NULL */
-	uint32_t line;
 };
 
 size_t trail_places(struct image *image, const struct trail *trail,

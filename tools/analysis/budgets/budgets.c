@@ -203,7 +203,7 @@ static bool measure_worst(const struct table *table, const char *column, const c
 		const char *function = text_in(table, row, "function");
 		const char *line = text_in(table, row, "line");
 
-		if (cell->type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
+		if (!cell || cell->type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
 		    (double)cell->count <= result->value)
 			continue;
 		result->value = (double)cell->count;

@@ -20,7 +20,7 @@ bool device_log_open(struct device_log *log, const char *path, struct error *err
 	int fd;
 
 	*log = (struct device_log){ .path = is_stdout ? NULL : path };
-	if (log->path) {
+	if (path && !is_stdout) {
 		log->created = access(path, F_OK) != 0;
 		fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 	} else {

@@ -144,7 +144,7 @@ struct register_name name_register(const struct machine *machine, uint32_t addre
 
 	if (is_write && strchr(word, '/'))
 		word = strchr(word, '/') + 1;
-	if (reg)
+	if (reg && region)
 		snprintf(name.text, sizeof(name.text), "%s.%.*s", region->name,
 			 (int)strcspn(word, "/"), word);
 	else

@@ -58,8 +58,10 @@ static bool read_escape(const char **text, uint8_t *byte, struct error *err)
 /* Carriage returns are left out of what is looked for, as they are out of the output. */
 static bool read_text(struct steps *steps, struct step *step, const char *text, struct error *err)
 {
-	char quote = step->file && (*text == '"' || *text == '\'') ? *text++ : '\0';
+	char quote = '\0';
 
+	if (step->file && (*text == '"' || *text == '\''))
+		quote = *text++;
 	step->start = steps->texts.size;
 	while (*text && *text != quote) {
 		uint8_t byte = (uint8_t)*text++;
