@@ -123,14 +123,6 @@ void listener_close(struct listener *listener)
 	listener->fd = -1;
 }
 
-void listener_announce(const struct listener *listener, const char *purpose, bool blocks,
-		       const struct reporter *reporter)
-{
-	report_notice(reporter, "listening for %s on port %u (%s); the run %s", purpose,
-		      listener->port, listener->place,
-		      blocks ? "waits for it" : "does not wait for it");
-}
-
 int listener_accept(const struct listener *listener, char peer[LISTENER_HOST_BYTES])
 {
 	union socket_address address = { 0 };

@@ -28,10 +28,6 @@ bool listener_open(struct listener *listener, const struct listen_address *addre
 		   const char *purpose, struct error *err);
 void listener_close(struct listener *listener);
 
-/* Says what is awaited, where, and whether the run stands still until it comes. */
-void listener_announce(const struct listener *listener, const char *purpose, bool blocks,
-		       const struct reporter *reporter);
-
 /*
  * A client's socket, which does not block and sends small writes at once; or -1 if none is there.
  * Write to it with send and MSG_NOSIGNAL. `peer`, unless NULL, gets the client's address.

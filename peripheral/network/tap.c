@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <linux/if_tun.h>
 #include <net/if.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "peripheral/network/frame.h"
@@ -59,6 +61,24 @@ static void tap_close(void *self)
 	free(tap);
 }
 
+/*
+ * The kernel notices the new carrier a moment later, and until then drops what it would send us:
+ * long enough to lose the answer to a guest's first frame.
+ */
+static void await_carrier(struct ifreq request)
+{
+	enum { STEP_MS = 2, PATIENCE_MS = 1500 };
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return;
+	for (int waited = 0; waited < PATIENCE_MS && ioctl(fd, SIOCGIFFLAGS, &request) == 0 &&
+			     (request.ifr_flags & (IFF_UP | IFF_RUNNING)) == IFF_UP;
+	     waited += STEP_MS)
+		poll(NULL, 0, STEP_MS);
+	close(fd);
+}
+
 /* Left to itself, the kernel would make root an interface that leads nowhere. */
 static bool attach(struct tap *tap, const char *interface, struct error *err)
 {
@@ -76,6 +96,7 @@ static bool attach(struct tap *tap, const char *interface, struct error *err)
 	if (ioctl(tap->fd, TUNSETIFF, &request) != 0)
 		return fail(err, "cannot use %s as a tap interface: %s", interface,
 			    strerror(errno));
+	await_carrier(request);
 	return true;
 }
 

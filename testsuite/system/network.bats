@@ -11,7 +11,7 @@ WHO_HAS_THE_GATEWAY="ffffffffffff ${ASKER% *} 0806 0001 0800 06 04 0001 $ASKER 0
 # ask.elf sends that frame, sleeps until an ARP reply comes, and exits with its sender's last byte.
 asking_guest() {
 	unhex "$WHO_HAS_THE_GATEWAY" >question
-	assemble ask.elf "$BATS_TEST_DIRNAME/ethernet_ask.S"
+	assemble ask.elf "$BATS_TEST_DIRNAME/ethernet_ask.S" "$@"
 }
 
 # frames PCAP: each frame's microseconds and bytes.
@@ -39,9 +39,10 @@ frames() {
 @test "the host answers the guest through a tap interface" {
 	need_private_network
 	privately ip tuntap add tap7 mode tap || skip 'this host allows no tap interface'
-	asking_guest
+	asking_guest -DINSISTENT
 	run -2 privately bash -c 'ip tuntap add tap7 mode tap && ip address add 10.0.2.2/24 dev tap7 &&
 		ip link set tap7 up && exec "$@"' - "$BUILD/sim" --net=tap:tap7 ask.elf
+	asking_guest
 	run -121 privately "$BUILD/sim" --net=tap:tap7 ask.elf
 	[[ $output == *'no tap interface tap7, so Ethernet frames are dropped'* ]]
 	run -121 privately "$BUILD/sim" --net=tap:lo ask.elf
