@@ -9,7 +9,7 @@ counts() {
 # in a new process, with either engine if ENGINES names both. Output, statistics and the last
 # snapshot must equal those of the straight run.
 resumes_alike() {
-	local seed=$1 stops=$2 input=$3 total at restore=() engines status=0 expected=0
+	local seed=$1 stops=$2 input=$3 total at restore=() engines points status=0 expected=0
 	read -ra engines <<<"${ENGINES:-translator}"
 	sim -q --stats=straight.json --save=straight.snap "${@:4}" <"$input" >straight.out ||
 		expected=$?
@@ -17,9 +17,10 @@ resumes_alike() {
 	RANDOM=$seed
 	for ((at = 0; at < stops; at++)); do
 		echo $(((RANDOM << 15 | RANDOM) % (total - 1) + 1))
-	done >stops
+	done | sort -nu >stops
+	mapfile -t points <stops
 	: >resumed.out
-	for at in $(sort -nu stops); do
+	for at in "${points[@]}"; do
 		status=0
 		sim -q --max-instructions="$at" --engine="${engines[RANDOM % ${#engines[@]}]}" \
 			"${restore[@]}" --save=resumed.snap "${@:4}" <"$input" >>resumed.out || status=$?

@@ -123,6 +123,7 @@ flip() {
 	echo hello >input
 	start -f "$SAMPLES/board.cfg" --set uart.channel=file:input,/dev/stdout --record-input=log \
 		--stats=first.json echo.elf
+	# shellcheck disable=SC2154 # start sets it
 	kill -TERM "$pid"
 	finish
 	run -123 echoes --replay-input=log --stats=second.json </dev/null

@@ -90,7 +90,7 @@ static void end_jump(struct debugger *debugger, const struct departure *departur
 	machine_arrive(debugger->machine, departure, false);
 	resume_host(debugger->machine);
 	forget_ending(debugger);
-	debugger->last_stop = (struct stop){ STOP_NONE };
+	debugger->last_stop = (struct stop){ .reason = STOP_NONE };
 }
 
 bool debugger_reset(struct debugger *debugger, struct error *err)

@@ -36,11 +36,11 @@ bool points_any_enabled(const struct debugger *debugger);
 void points_remove_all(struct debugger *debugger);
 
 /* For struct run. True from a request to interrupt until it has been answered. */
-bool is_interrupted(void *debugger);
+bool is_interrupted(void *self);
 void answer_interrupt(struct debugger *debugger);
 
 /* For struct findings. */
-void on_finding(void *debugger, const struct kept_finding *kept);
+void on_finding(void *self, const struct kept_finding *kept);
 
 /* Whether the machine is at one of the motion's addresses, and the motion agrees. */
 bool is_at_goal(const struct debugger *debugger, const struct motion *motion);

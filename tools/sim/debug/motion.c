@@ -110,7 +110,7 @@ static struct stop move_forwards(struct debugger *debugger, const struct motion 
 	uint64_t asked = cpu_instructions(cpu);
 	uint64_t goal =
 		motion->instructions ? asked + min_u64(motion->instructions, NEVER - asked) : NEVER;
-	struct stop stop = { STOP_NONE };
+	struct stop stop = { .reason = STOP_NONE };
 
 	cpu_pass_breakpoint(cpu);
 	while (stop.reason == STOP_NONE) {

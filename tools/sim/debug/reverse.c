@@ -45,7 +45,7 @@ static struct find search(struct debugger *debugger, const struct motion *motion
 			  uint64_t to)
 {
 	struct history *history = &debugger->history;
-	struct find last = { STOP_NONE };
+	struct find last = { .reason = STOP_NONE };
 
 	history_go_back(history, from);
 	while (history_is_in_past(history) && count_of(debugger) < to) {
@@ -83,7 +83,7 @@ static struct find go_back(struct debugger *debugger, const struct motion *motio
 	struct history *history = &debugger->history;
 	bool can_stop = motion->address_count || points_any_enabled(debugger);
 	uint64_t searched = count_of(debugger);
-	struct find find = { STOP_NONE };
+	struct find find = { .reason = STOP_NONE };
 
 	while (can_stop && find.reason == STOP_NONE && searched > goal &&
 	       can_reach(history, searched - 1)) {
@@ -110,7 +110,7 @@ struct stop move_backwards(struct debugger *debugger, const struct motion *motio
 	uint64_t start = count_of(debugger);
 	bool has_goal = motion->instructions && motion->instructions <= start;
 	uint64_t goal = has_goal ? start - motion->instructions : 0;
-	struct find find = { STOP_NONE };
+	struct find find = { .reason = STOP_NONE };
 
 	while (find.reason == STOP_NONE && count_of(debugger) > goal) {
 		find = go_back(debugger, motion, asks_each ? count_of(debugger) - 1 : goal);
