@@ -84,9 +84,8 @@ void show_classic_sprs(struct session *session)
 	fputs("\n\n", session->out);
 }
 
-static bool dump_registers(struct session *session, char *arguments)
+static bool dump_registers(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	show_classic_registers(session);
 	return true;
 }

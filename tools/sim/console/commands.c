@@ -209,9 +209,8 @@ static bool show_help(struct session *session, char *arguments)
 	return true;
 }
 
-static bool quit(struct session *session, char *arguments)
+static bool quit(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	fputc('\n', session->out);
 	session->has_quit = true;
 	return true;

@@ -5,14 +5,13 @@
 #include "tools/sim/console/show.h"
 #include "tools/sim/inspect/tlb.h"
 
-static bool show_map(struct session *session, char *arguments)
+static bool show_map(struct session *session, char *arguments UNUSED)
 {
 	static const char *const kinds[] = {
 		[REGION_RAM] = "RAM", [REGION_ROM] = "ROM", [REGION_DEVICE] = "device"
 	};
 	const struct bus *bus = &session->machine->bus;
 
-	(void)arguments;
 	fputs("first       last        kind    read write  name\n", session->out);
 	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
 		fprintf(session->out,
@@ -55,9 +54,8 @@ static void show_tlb(struct session *session, enum spr_group group)
 	}
 }
 
-static bool show_tlbs(struct session *session, char *arguments)
+static bool show_tlbs(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	show_tlb(session, GROUP_DMMU);
 	show_tlb(session, GROUP_IMMU);
 	return true;
@@ -100,24 +98,21 @@ static void show_cache(struct session *session, bool for_code, bool with_lines)
 	}
 }
 
-static bool show_caches(struct session *session, char *arguments)
+static bool show_caches(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	show_cache(session, true, false);
 	show_cache(session, false, false);
 	return true;
 }
 
-static bool show_icache(struct session *session, char *arguments)
+static bool show_icache(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	show_cache(session, true, true);
 	return true;
 }
 
-static bool show_dcache(struct session *session, char *arguments)
+static bool show_dcache(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	show_cache(session, false, true);
 	return true;
 }
@@ -139,12 +134,11 @@ static void show_interrupt_line(struct session *session, uint32_t line)
 			names);
 }
 
-static bool show_interrupts(struct session *session, char *arguments)
+static bool show_interrupts(struct session *session, char *arguments UNUSED)
 {
 	uint32_t sr = cpu_spr(session->machine->cpu, SPR_SR);
 	char controller[] = "PICMR PICSR", timer[] = "TTMR TTCR";
 
-	(void)arguments;
 	fprintf(session->out, "External interrupts are %s in SR.\n",
 		sr & SR_IEE ? "enabled" : "disabled");
 	show_sprs(session, controller);
@@ -164,11 +158,10 @@ static const char *owner_of(const struct machine *machine, const struct event *e
 	return cpu_owns_event(machine->cpu, event) ? "tick timer" : "simulator";
 }
 
-static bool show_events(struct session *session, char *arguments)
+static bool show_events(struct session *session, char *arguments UNUSED)
 {
 	const struct clock *clock = &session->machine->clock;
 
-	(void)arguments;
 	fprintf(session->out, "Cycle %" PRIu64 "%s\n", clock->now,
 		clock->first ? "; due next:" : "; no event is due.");
 	for (const struct event *event = clock->first; event; event = event->next)
@@ -178,11 +171,10 @@ static bool show_events(struct session *session, char *arguments)
 	return true;
 }
 
-static bool show_history(struct session *session, char *arguments)
+static bool show_history(struct session *session, char *arguments UNUSED)
 {
 	struct history_report report = debugger_history(session->debugger);
 
-	(void)arguments;
 	fprintf(session->out, "At instruction %" PRIu64 ", cycle %" PRIu64 "%s.\n",
 		cpu_instructions(session->machine->cpu), session->machine->clock.now,
 		debugger_is_in_past(session->debugger) ? ", in the past" : "");

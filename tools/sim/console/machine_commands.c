@@ -34,9 +34,8 @@ static bool restore(struct session *session, char *arguments)
 	return arrive_anew(session);
 }
 
-static bool reset(struct session *session, char *arguments)
+static bool reset(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	return debugger_reset(session->debugger, session->err) && arrive_anew(session);
 }
 
@@ -58,11 +57,10 @@ static bool send_text(struct session *session, char *arguments)
 	return channel_inject(uart->channel, text, size) || fail_no_memory(session->err);
 }
 
-static bool stall(struct session *session, char *arguments)
+static bool stall(struct session *session, char *arguments UNUSED)
 {
 	const struct front *server = session->server;
 
-	(void)arguments;
 	if (!server)
 		return fail(session->err,
 			    "There is no GDB server to hand over to; start sim with --srv.");
@@ -73,13 +71,13 @@ static bool stall(struct session *session, char *arguments)
 }
 
 /* Only the console holds the processor, and nothing writes to or1ksim's debugging channels. */
-static bool unstall(struct session *session, char *arguments)
+static bool unstall(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	fputs("The processor is not stalled; 'continue' runs it.\n", session->out);
 	return true;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): every command has this type */
 static bool set_channels(struct session *session, char *arguments)
 {
 	return *arguments || fail(session->err, "Usage: setdbch CHANNELS");
@@ -94,11 +92,10 @@ static bool override(struct session *session, const char *section, const char *k
 	return config_override(session->machine->setup.config, assignment, "set", session->err);
 }
 
-static bool toggle_debug(struct session *session, char *arguments)
+static bool toggle_debug(struct session *session, char *arguments UNUSED)
 {
 	bool is_on = !section_flag(config_section(session->machine->setup.config, "sim"), "debug");
 
-	(void)arguments;
 	fprintf(session->out, "sim.debug = %d\n", is_on);
 	return override(session, "sim", "debug", is_on ? "1" : "0");
 }
@@ -158,9 +155,8 @@ bool set_key(struct session *session, char *arguments)
 		    type->name, words.each[1], value);
 }
 
-static bool refuse_cuc(struct session *session, char *arguments)
+static bool refuse_cuc(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	return fail(session->err,
 		    "cuc, the Custom Unit Compiler, is not provided. To find the code that is "
 		    "worth moving into hardware, use profiler --blocks.");

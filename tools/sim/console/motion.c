@@ -132,9 +132,8 @@ static bool go_on(struct session *session, char *arguments)
 	return go(session, (struct motion){ 0 });
 }
 
-static bool go_back(struct session *session, char *arguments)
+static bool go_back(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	return go(session, (struct motion){ .backwards = true });
 }
 
@@ -230,13 +229,12 @@ static struct arrival leave_inlined(struct session *session, struct frame frame,
 	return travel_stride(session, STRIDE_OUT, backwards);
 }
 
-static bool leave_frame(struct session *session, const char *arguments, bool backwards)
+static bool leave_frame(struct session *session, const char *arguments UNUSED, bool backwards)
 {
 	struct frame frame = *session_frame(session);
 	const struct frame *caller = caller_of(session);
 	struct arrival arrival;
 
-	(void)arguments;
 	if (!frame.inlined && (!caller || (backwards && caller->kind != FRAME_CALLER)))
 		return fail(session->err, "No caller of this frame is known.");
 	fprintf(session->out, "Run %s #%-2zu ",
@@ -330,9 +328,8 @@ static bool run_traced(struct session *session, uint64_t count)
 	return true;
 }
 
-static bool trace_one(struct session *session, char *arguments)
+static bool trace_one(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	return run_traced(session, 1);
 }
 

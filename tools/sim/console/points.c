@@ -231,11 +231,10 @@ static bool ignore_hits(struct session *session, char *arguments)
 	return trap && evaluate_number(&scope, arguments ? arguments : "", &trap->to_ignore);
 }
 
-bool list_traps(struct session *session, char *arguments)
+bool list_traps(struct session *session, char *arguments UNUSED)
 {
 	FILE *out = session->out;
 
-	(void)arguments;
 	if (!session->traps)
 		fputs("No breakpoints or watchpoints.\n", out);
 	for (const struct trap *trap = session->traps; trap; trap = trap->next) {
@@ -256,9 +255,8 @@ bool list_traps(struct session *session, char *arguments)
 	return true;
 }
 
-static bool list_classic(struct session *session, char *arguments)
+static bool list_classic(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	fputs("---[breakpoints]------------------\n", session->out);
 	for (uint32_t number = session->last_trap_number; number; number--)
 		for (const struct trap *trap = session->traps; trap; trap = trap->next)

@@ -65,6 +65,8 @@ struct session {
 	} counted_from; /* `stats clear` */
 };
 
+#define UNUSED __attribute__((unused))
+
 enum command_traits {
 	REPEATS = 1 << 0,    /* on an empty line */
 	STEERS = 1 << 1,     /* runs or stops the machine, which GDB must do itself */

@@ -114,27 +114,24 @@ static bool go_down(struct session *session, char *arguments)
 	       choose(session, session->selected - min_u64(count, session->selected));
 }
 
-bool show_locals(struct session *session, char *arguments)
+bool show_locals(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	if (!print_variables(session, session_frame(session), false, false))
 		fputs("No locals.\n", session->out);
 	return true;
 }
 
-bool show_parameters(struct session *session, char *arguments)
+bool show_parameters(struct session *session, char *arguments UNUSED)
 {
-	(void)arguments;
 	if (!print_variables(session, session_frame(session), true, false))
 		fputs("No arguments.\n", session->out);
 	return true;
 }
 
-bool show_frame_details(struct session *session, char *arguments)
+bool show_frame_details(struct session *session, char *arguments UNUSED)
 {
 	const struct frame *frame = session_frame(session);
 
-	(void)arguments;
 	show_numbered(session, session->selected);
 	fprintf(session->out, "Stack pointer 0x%08" PRIx32, frame->registers.gpr[STACK_POINTER]);
 	if (frame->cfa)

@@ -63,12 +63,11 @@ static void note_recent(void *self, uint32_t pc)
 		recent->pcs[recent->count++] = pc;
 }
 
-static bool show_recent(struct session *session, char *arguments)
+static bool show_recent(struct session *session, char *arguments UNUSED)
 {
 	uint64_t now = cpu_instructions(session->machine->cpu);
 	struct recent recent = { .count = 0 };
 
-	(void)arguments;
 	if (!replay_from(session, now - min_u64(now, RECENT_INSTRUCTIONS),
 			 (struct replay){ note_recent, &recent, 0 }))
 		return false;

@@ -52,13 +52,13 @@ FIELDS(power, BITS(SDF, 3, 0), BIT(DME, 4), BIT(SME, 5), BIT(DCGE, 6), BIT(SUME,
 FIELDS(timer, BITS(TP, 27, 0), BIT(IP, 28), BIT(IE, 29), BITS(M, 31, 30));
 
 #define TLB_WAY(unit, way, base, page) \
-	{ #unit "TLBW" #way "MR", (base) + 0x200 + 0x100 * (way), match, TLB_MAX_SETS }, \
-	{ #unit "TLBW" #way "TR", (base) + 0x280 + 0x100 * (way), page, TLB_MAX_SETS }
+	{ #unit "TLBW" #way "MR", match, (base) + 0x200 + 0x100 * (way), TLB_MAX_SETS }, \
+	{ #unit "TLBW" #way "TR", page, (base) + 0x280 + 0x100 * (way), TLB_MAX_SETS }
 #define MMU(unit, base, page) \
-	{ #unit "MMUCR", base, mmu_control, 1 }, TLB_WAY(unit, 0, base, page), \
+	{ #unit "MMUCR", mmu_control, base, 1 }, TLB_WAY(unit, 0, base, page), \
 	TLB_WAY(unit, 1, base, page), TLB_WAY(unit, 2, base, page), TLB_WAY(unit, 3, base, page)
-#define SINGLE(name, fields) { #name, SPR_##name, fields, 1 }
-#define FAMILY(name, fields, count) { #name, SPR_##name##0, fields, count }
+#define SINGLE(name, fields) { #name, fields, SPR_##name, 1 }
+#define FAMILY(name, fields, count) { #name, fields, SPR_##name##0, count }
 
 const struct spr_description spr_descriptions[] = {
 	SINGLE(VR, version), SINGLE(UPR, units), SINGLE(CPUCFGR, processor),
@@ -75,7 +75,7 @@ const struct spr_description spr_descriptions[] = {
 	SINGLE(DRR, exceptions), FAMILY(PCCR, NULL, 8), FAMILY(PCMR, counter_mode, 8),
 	SINGLE(PMR, power), SINGLE(PICMR, NULL), SINGLE(PICSR, NULL), SINGLE(TTMR, timer),
 	SINGLE(TTCR, NULL),
-	{ NULL, 0, NULL, 0 },
+	{ NULL, NULL, 0, 0 },
 };
 /* clang-format on */
 

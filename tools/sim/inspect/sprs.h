@@ -8,10 +8,9 @@
 
 /* A numbered family has `count` members: PCCR0, PCCR1 and so on. */
 struct spr_description {
-	const char *name; /* NULL ends the table */
-	uint32_t number;
+	const char *name;		/* NULL ends the table */
 	const struct bit_field *fields; /* or NULL */
-	uint32_t count;
+	uint32_t number, count;
 };
 
 extern const struct spr_description spr_descriptions[];

@@ -138,7 +138,10 @@ static enum match take_type(struct parser *parser, const struct data_type **type
 			return MATCH_FAILED;
 	}
 	parser->at = at;
-	return (*type ? expect(parser, ")") : syntax_error(parser)) ? MATCH_FOUND : MATCH_FAILED;
+	if (*type)
+		return expect(parser, ")") ? MATCH_FOUND : MATCH_FAILED;
+	error_set(parser->scope.err, "No value has the type void.");
+	return MATCH_FAILED;
 }
 
 /* The program's names come first, so "$" is needed only where one hides a register or device. */
