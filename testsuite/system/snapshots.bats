@@ -139,6 +139,6 @@ flip() {
 	}
 	[[ $(sample) == FIRSTSECONDTHIRD. ]]
 	holds stats.json '.cycles == 140520549'
-	[[ $(sample --restore="$SAMPLES/version1.snapshot") == CONDTHIRD. ]]
+	[[ $(sample --restore="$SAMPLES/version1.snapshot") == HIRD. ]]
 	holds stats.json '.cycles == 140520549'
 }
