@@ -89,7 +89,7 @@ is_found() {
 
 @test "the console stops at a finding, and going back and forth makes no other" {
 	plant use-after-free
-	printf '%s\n' continue 'print $ppc' 'reverse-stepi 20000' continue quit |
+	printf '%s\n' continue "print \$ppc" 'reverse-stepi 20000' continue quit |
 		sim -q -i -f "$FIRMWARE_BOARD" --set uart.channel=file:/dev/null,uart --check \
 			--stats=stats use-after-free/firmware.or32 >out 2>&1 || true
 	cat out
