@@ -93,7 +93,14 @@ extern const struct device_type *const device_types[];
 
 /* A mistake of the guest's, which --check reports. */
 struct misuse {
-	enum { MISUSE_DIVISOR, MISUSE_BAUD_RATE, MISUSE_OVERRUN, MISUSE_OTHER } kind;
+	enum {
+		MISUSE_DIVISOR,
+		MISUSE_BAUD_RATE,
+		MISUSE_OVERRUN,
+		MISUSE_OTHER,
+		MISUSE_NONE_YET, /* a setting, whose place a later report of the first two kinds
+				    gives */
+	} kind;
 	const char *register_name; /* or NULL */
 	const char *what;
 };

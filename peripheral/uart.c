@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "peripheral/uart/line.h"
+#include "peripheral/uart/misuse.h"
 
 enum { FCR_ENABLE = 1, FCR_FLUSH_RECEIVE = 2, FCR_FLUSH_TRANSMIT = 4, FCR_TRIGGER_SHIFT = 6 };
 enum { IIR_FIFO = 0xc0 };
@@ -115,6 +116,8 @@ static void uart_write(void *self, uint32_t offset, enum width width, uint32_t v
 	uint8_t byte = (uint8_t)value;
 
 	(void)width;
+	if (selects_divisor(uart, offset) && offset == DATA)
+		uart_note_divisor(uart);
 	if (selects_divisor(uart, offset))
 		uart->divisor[offset] = byte;
 	else if (offset == DATA)

@@ -5,6 +5,11 @@
 /* A receiver samples mid-bit, so over ten bits the two ends together may be 5% apart. */
 #define RATE_TOLERANCE 0.03
 
+void uart_note_divisor(struct uart *uart)
+{
+	device_misuse(&uart->dev, (struct misuse){ .kind = MISUSE_NONE_YET }, "divisor");
+}
+
 void uart_check_rate(struct uart *uart)
 {
 	double hertz = 1e12 / (double)uart->dev.wiring.clock_period_ps;

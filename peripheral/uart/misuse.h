@@ -4,6 +4,8 @@
 
 #include "peripheral/uart/state.h"
 
+void uart_note_divisor(struct uart *uart);
+
 /* When a character is sent or taken. */
 void uart_check_rate(struct uart *uart);
 

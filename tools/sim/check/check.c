@@ -134,8 +134,8 @@ static void on_stale_read(void *self, const struct stale_read *read)
 		    master ? master->name : "a device", read->in_memory, read->cycle);
 }
 
-void checker_see_misuse(struct checker *checker, const struct device *device,
-			const struct misuse *misuse)
+static void report_misuse(struct checker *checker, const struct device *device,
+			  const struct misuse *misuse)
 {
 	static const enum finding_kind kinds[] = {
 		[MISUSE_DIVISOR] = FINDING_UART_DIVISOR,
@@ -148,15 +148,31 @@ void checker_see_misuse(struct checker *checker, const struct device *device,
 	struct report report;
 
 	/* It is the device's state that is wrong, whoever runs into it. */
-	if (!checker || report_is_settled(checker, site) || !reach_present(checker) ||
+	if (report_is_settled(checker, site) || !reach_present(checker) ||
 	    !report_begin(checker, &report, site.kind, cpu_pc(checker->machine->cpu), site.address))
 		return;
 	report.object = inspect_name(checker->machine, SPACE_PHYSICAL, site.address);
 	report.object.text[strcspn(report.object.text, ".+")] = '\0';
 	if (misuse->register_name)
 		report_name_object(&report, "%s.%s", report.object.text, misuse->register_name);
+	if (misuse->kind <= MISUSE_BAUD_RATE && device == checker->set_device)
+		report.finding.others[0] = checker->setting;
 	if (report_send(checker, &report, "%s: %s", report.object.text, misuse->what))
 		report_settle(checker, site);
+}
+
+void checker_see_misuse(struct checker *checker, const struct device *device,
+			const struct misuse *misuse)
+{
+	if (checker && misuse->kind != MISUSE_NONE_YET) {
+		report_misuse(checker, device, misuse);
+	} else if (checker && reach_present(checker)) {
+		checker->set_device = device;
+		checker->setting.label = "set at";
+		checker->setting.depth =
+			stacks_backtrace(&checker->stacks, cpu_pc(checker->machine->cpu),
+					 checker->setting.pcs, TRAIL_DEPTH);
+	}
 }
 
 static bool open_parts(struct checker *checker, struct error *err)

@@ -41,6 +41,8 @@ struct checker {
 	finding_set wanted;
 	struct intern_table sites; /* of findings that need not be made again */
 	struct intern_table silenced_sites;
+	const struct device *set_device; /* by the last setting that a device has noted */
+	struct trail setting;
 
 	uint32_t flags;		   /* enum block_flags of the block being checked */
 	uint32_t last_pc;	   /* of the last instruction of the last block */
