@@ -39,7 +39,10 @@ screen_shows() {
 
 @test "the example shows in a window, and its keys move and colour the square" {
 	start_server
-	"$BUILD/sim" -q --timeout=60 -f "$EXAMPLES/board.cfg" square.elf 3>&- &
+	# SDL starts libdbus, which keeps one block for the life of the process.
+	echo leak:libdbus-1 >known-leaks
+	LSAN_OPTIONS=suppressions=$PWD/known-leaks:print_suppressions=0 \
+		"$BUILD/sim" -q --timeout=60 -f "$EXAMPLES/board.cfg" square.elf 3>&- &
 	pid=$!
 	await screen_shows 180 140 ffffff
 	screen_shows 220 140 202040
