@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-/* NOLINTBEGIN(cert-*, clang-analyzer-*, misc-no-recursion): the library is what is tested */
+/* NOLINTBEGIN(cert-*, clang-*, misc-no-recursion): the library is what is tested */
 static jmp_buf escape;
 
 static int by_text(const void *a, const void *b)
@@ -83,4 +83,4 @@ int main(void)
 	puts(text);
 	return 0;
 }
-/* NOLINTEND(cert-*, clang-analyzer-*, misc-no-recursion) */
+/* NOLINTEND(cert-*, clang-*, misc-no-recursion) */
