@@ -72,9 +72,9 @@ says() {
 	says "section ata enabled = 0 device 0 type = 1 enddevice end $RAM
 		section sim exe_log = 0 exe_log_type = simple end section VAPI server_port = 1 end"
 	[[ -z $stderr ]]
-	says "section cuc enabled = 1 end $RAM section sim history = 1 end section cpu hazards = 1 end"
+	says "section cuc enabled = 1 end $RAM section sim history = 1 end section cpu superscalar = 1 hazards = 1 end"
 	[[ ${#stderr_lines[@]} == 2 && ${stderr_lines[0]} == *'t.cfg:1: Orrery does not model cuc'* ]]
-	[[ ${stderr_lines[1]} == *'sim.history, cpu.hazards have no effect'* ]]
+	[[ ${stderr_lines[1]} == *'cpu.superscalar, cpu.hazards have no effect'* ]]
 	says "$RAM" --set ic.nsets=64
 	[[ $stderr == *'section ic has no effect without enabled = 1' ]]
 }

@@ -262,9 +262,6 @@ load machine
 		--timeout=0 --timeout=nan --memory=0 --memory=5G --engine= --stats= --load-address=-4; do
 		refuses "${option%=*} cannot be" sim "$option" exits.elf
 	done
-	for option in --check -i; do
-		refuses 'not available' sim "$option" exits.elf
-	done
 }
 
 @test "a refused run leaves old results alone and makes no new ones" {
