@@ -4,7 +4,7 @@
 #include "support/config/config.h"
 #include "testsuite/unit/seeded.h"
 #include "testsuite/unit/warnings.h"
-#include "tools/sim/processor.h"
+#include "tools/sim/machine/processor.h"
 #include "tools/sim/sections.h"
 
 struct parsed {

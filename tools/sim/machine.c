@@ -7,13 +7,13 @@
 
 #include "mem/tracking.h"
 #include "support/vapi/server.h"
-#include "tools/sim/allocators.h"
 #include "tools/sim/check/check.h"
 #include "tools/sim/diagnosis/device_log.h"
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/logs/logs.h"
-#include "tools/sim/memories.h"
-#include "tools/sim/processor.h"
+#include "tools/sim/machine/allocators.h"
+#include "tools/sim/machine/memories.h"
+#include "tools/sim/machine/processor.h"
 #include "tools/sim/sections.h"
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)

@@ -12,8 +12,8 @@
 #include "support/recording/bytes.h"
 #include "tools/sim/boot/boot.h"
 #include "tools/sim/findings.h"
-#include "tools/sim/hooks.h"
-#include "tools/sim/trace.h"
+#include "tools/sim/machine/hooks.h"
+#include "tools/sim/machine/trace.h"
 
 /* What the pointers lead to must outlive the machine. */
 struct machine_setup {

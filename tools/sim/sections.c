@@ -4,8 +4,8 @@
 #include "mem/cache.h"
 #include "peripheral/device.h"
 #include "support/vapi/server.h"
-#include "tools/sim/allocators.h"
 #include "tools/sim/boot/boot.h"
+#include "tools/sim/machine/allocators.h"
 
 enum {
 	FLAT_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_MOR1KX,

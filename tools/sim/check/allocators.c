@@ -2,7 +2,7 @@
  * Which functions are allocators: those of the C library, those that the configuration names, and
  * any pair that has the signatures of malloc and free and shares a variable.
  */
-#include "tools/sim/allocators.h"
+#include "tools/sim/machine/allocators.h"
 
 #include "cpu/follower.h"
 #include "support/image/signatures.h"

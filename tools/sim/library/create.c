@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "peripheral/generic.h"
-#include "tools/sim/board.h"
-#include "tools/sim/idle_keys.h"
+#include "tools/sim/command/board.h"
+#include "tools/sim/command/idle_keys.h"
 #include "tools/sim/library/instance.h"
 
 const char *orrery_version(void)

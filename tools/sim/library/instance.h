@@ -2,8 +2,8 @@
 #ifndef TOOLS_SIM_LIBRARY_INSTANCE_H
 #define TOOLS_SIM_LIBRARY_INSTANCE_H
 
+#include "tools/sim/command/results.h"
 #include "tools/sim/library/orrery.h"
-#include "tools/sim/results.h"
 
 struct jtag {
 	uint32_t instruction, module;

@@ -1,6 +1,6 @@
 /* From the sections of a configuration to the processor's own description. */
-#ifndef TOOLS_SIM_PROCESSOR_H
-#define TOOLS_SIM_PROCESSOR_H
+#ifndef TOOLS_SIM_MACHINE_PROCESSOR_H
+#define TOOLS_SIM_MACHINE_PROCESSOR_H
 
 #include "cpu/cpu.h"
 #include "support/config/config.h"

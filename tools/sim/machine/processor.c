@@ -1,4 +1,4 @@
-#include "tools/sim/processor.h"
+#include "tools/sim/machine/processor.h"
 
 #include "cpu/spr.h"
 

@@ -1,4 +1,4 @@
-#include "tools/sim/trace.h"
+#include "tools/sim/machine/trace.h"
 
 #include <inttypes.h>
 #include <stdio.h>

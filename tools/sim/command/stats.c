@@ -1,4 +1,4 @@
-#include "tools/sim/stats.h"
+#include "tools/sim/command/stats.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "tools/sim/shorthands.h"
+#include "tools/sim/command/shorthands.h"
 
 #include <string.h>
 

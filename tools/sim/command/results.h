@@ -1,8 +1,8 @@
 /* The files that a run is asked to leave: its recordings and its statistics. */
-#ifndef TOOLS_SIM_RESULTS_H
-#define TOOLS_SIM_RESULTS_H
+#ifndef TOOLS_SIM_COMMAND_RESULTS_H
+#define TOOLS_SIM_COMMAND_RESULTS_H
 
-#include "tools/sim/options.h"
+#include "tools/sim/command/options.h"
 
 struct results {
 	struct recording_target recordings[2];

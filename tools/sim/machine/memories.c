@@ -1,4 +1,4 @@
-#include "tools/sim/memories.h"
+#include "tools/sim/machine/memories.h"
 
 #include <inttypes.h>
 #include <string.h>

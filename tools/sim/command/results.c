@@ -1,4 +1,4 @@
-#include "tools/sim/results.h"
+#include "tools/sim/command/results.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/sim/command/stats.h"
 #include "tools/sim/logs/logs.h"
-#include "tools/sim/stats.h"
 
 static bool is_stdout(const char *path)
 {

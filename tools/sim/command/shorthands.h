@@ -1,6 +1,6 @@
 /* Options of sim that only set a key of the configuration. */
-#ifndef TOOLS_SIM_SHORTHANDS_H
-#define TOOLS_SIM_SHORTHANDS_H
+#ifndef TOOLS_SIM_COMMAND_SHORTHANDS_H
+#define TOOLS_SIM_COMMAND_SHORTHANDS_H
 
 #include "support/config/config.h"
 

@@ -1,12 +1,12 @@
 /* The command line of sim. */
-#ifndef TOOLS_SIM_OPTIONS_H
-#define TOOLS_SIM_OPTIONS_H
+#ifndef TOOLS_SIM_COMMAND_OPTIONS_H
+#define TOOLS_SIM_COMMAND_OPTIONS_H
 
 #include "support/budget.h"
+#include "tools/sim/command/shorthands.h"
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/run.h"
 #include "tools/sim/script/script.h"
-#include "tools/sim/shorthands.h"
 
 enum action { ACTION_RUN, ACTION_HELP, ACTION_VERSION };
 

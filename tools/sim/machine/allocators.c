@@ -1,4 +1,4 @@
-#include "tools/sim/allocators.h"
+#include "tools/sim/machine/allocators.h"
 
 #include <string.h>
 

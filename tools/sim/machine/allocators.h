@@ -1,6 +1,6 @@
 /* The program's allocators, whose calls go into a recording: the C library's and the user's. */
-#ifndef TOOLS_SIM_ALLOCATORS_H
-#define TOOLS_SIM_ALLOCATORS_H
+#ifndef TOOLS_SIM_MACHINE_ALLOCATORS_H
+#define TOOLS_SIM_MACHINE_ALLOCATORS_H
 
 #include "support/config/config.h"
 #include "support/image.h"

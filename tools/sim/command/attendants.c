@@ -1,4 +1,4 @@
-#include "tools/sim/attendants.h"
+#include "tools/sim/command/attendants.h"
 
 #include "tools/sim/diagnosis/diagnosis.h"
 

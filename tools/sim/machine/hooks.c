@@ -1,4 +1,4 @@
-#include "tools/sim/hooks.h"
+#include "tools/sim/machine/hooks.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The figures of a finished run: as JSON for scripts, and in short for people. */
-#ifndef TOOLS_SIM_STATS_H
-#define TOOLS_SIM_STATS_H
+#ifndef TOOLS_SIM_COMMAND_STATS_H
+#define TOOLS_SIM_COMMAND_STATS_H
 
 #include "tools/sim/run.h"
 

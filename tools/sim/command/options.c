@@ -1,4 +1,4 @@
-#include "tools/sim/options.h"
+#include "tools/sim/command/options.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -8,8 +8,8 @@
 #include <strings.h>
 
 #include "support/config/value.h"
+#include "tools/sim/command/stats.h"
 #include "tools/sim/sections.h"
-#include "tools/sim/stats.h"
 
 const char sim_usage[] =
 	"Usage: sim [-f sim.cfg] [options] PROGRAM\n"

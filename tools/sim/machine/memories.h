@@ -1,6 +1,6 @@
 /* The memories of a machine, and the program in them. */
-#ifndef TOOLS_SIM_MEMORIES_H
-#define TOOLS_SIM_MEMORIES_H
+#ifndef TOOLS_SIM_MACHINE_MEMORIES_H
+#define TOOLS_SIM_MACHINE_MEMORIES_H
 
 #include "mem/bus.h"
 #include "support/config/config.h"

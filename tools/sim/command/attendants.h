@@ -1,9 +1,9 @@
 /* What watches over a run of sim: the diagnosis of hangs, a script, and the log of devices. */
-#ifndef TOOLS_SIM_ATTENDANTS_H
-#define TOOLS_SIM_ATTENDANTS_H
+#ifndef TOOLS_SIM_COMMAND_ATTENDANTS_H
+#define TOOLS_SIM_COMMAND_ATTENDANTS_H
 
+#include "tools/sim/command/results.h"
 #include "tools/sim/diagnosis/device_log.h"
-#include "tools/sim/results.h"
 
 /* Zero it first. */
 struct attendants {

@@ -1,10 +1,10 @@
 /* sim --budget: records the run, and then has mprofiler hold the recording to the budgets. */
-#ifndef TOOLS_SIM_BUDGETS_H
-#define TOOLS_SIM_BUDGETS_H
+#ifndef TOOLS_SIM_COMMAND_BUDGETS_H
+#define TOOLS_SIM_COMMAND_BUDGETS_H
 
 #include <limits.h>
 
-#include "tools/sim/results.h"
+#include "tools/sim/command/results.h"
 
 /* Zero it first. */
 struct budgets {

@@ -1,4 +1,4 @@
-#include "tools/sim/budgets.h"
+#include "tools/sim/command/budgets.h"
 
 #include <errno.h>
 #include <spawn.h>

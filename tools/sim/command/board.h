@@ -1,9 +1,9 @@
 /* The configuration, the program and the machine that a command line asks for. */
-#ifndef TOOLS_SIM_BOARD_H
-#define TOOLS_SIM_BOARD_H
+#ifndef TOOLS_SIM_COMMAND_BOARD_H
+#define TOOLS_SIM_COMMAND_BOARD_H
 
 #include "support/config/config.h"
-#include "tools/sim/options.h"
+#include "tools/sim/command/options.h"
 
 /* Reads -f or the built-in board, then applies -m, every --set and --timing, in that order. */
 bool configure_board(struct config *config, const struct options *options, struct error *err);

@@ -1,6 +1,6 @@
 /* What the guest asks of the simulator with l.nop K. The texts are or1ksim's. */
-#ifndef TOOLS_SIM_HOOKS_H
-#define TOOLS_SIM_HOOKS_H
+#ifndef TOOLS_SIM_MACHINE_HOOKS_H
+#define TOOLS_SIM_MACHINE_HOOKS_H
 
 #include "cpu/cpu.h"
 #include "support/output.h"

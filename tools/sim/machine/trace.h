@@ -1,6 +1,6 @@
 /* The text trace: a line for each instruction, in or1ksim's format. */
-#ifndef TOOLS_SIM_TRACE_H
-#define TOOLS_SIM_TRACE_H
+#ifndef TOOLS_SIM_MACHINE_TRACE_H
+#define TOOLS_SIM_MACHINE_TRACE_H
 
 #include "cpu/cpu.h"
 #include "support/output.h"

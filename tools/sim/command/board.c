@@ -1,4 +1,4 @@
-#include "tools/sim/board.h"
+#include "tools/sim/command/board.h"
 
 #include <inttypes.h>
 
