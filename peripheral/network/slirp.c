@@ -9,11 +9,11 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "peripheral/network/frame.h"
 #include "support/bits.h"
+#include "support/host_time.h"
 
 /* A real MAC pads frames to this length, and drivers count on it. */
 enum { SHORTEST_FRAME = 60, LONGEST_WAIT_MS = 1000 };
@@ -189,11 +189,8 @@ static ssize_t on_frame(const void *bytes, size_t size, void *self)
 
 static int64_t host_nanoseconds(void *self)
 {
-	struct timespec now;
-
 	(void)self;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
+	return (int64_t)(wall_clock() * 1e9);
 }
 
 /* libslirp calls these three without asking whether they are there. */

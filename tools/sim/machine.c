@@ -1,19 +1,16 @@
 #include "tools/sim/machine.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "mem/tracking.h"
 #include "support/vapi/server.h"
 #include "tools/sim/check/check.h"
-#include "tools/sim/diagnosis/device_log.h"
-#include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/logs/logs.h"
-#include "tools/sim/machine/allocators.h"
 #include "tools/sim/machine/memories.h"
 #include "tools/sim/machine/processor.h"
+#include "tools/sim/machine/recording.h"
 #include "tools/sim/sections.h"
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
@@ -185,104 +182,6 @@ struct machine *machine_create(const struct machine_setup *setup, struct error *
 	return NULL;
 }
 
-static struct recorded_cache record_cache(const struct cache_config *cache)
-{
-	if (!cache->enabled)
-		return (struct recorded_cache){ 0 };
-	return (struct recorded_cache){ cache->sets, cache->ways, cache->line_bytes };
-}
-
-static struct recorded_region record_region(const struct region *region)
-{
-	static const enum recorded_region_kind kinds[] = { [REGION_RAM] = RECORDED_RAM,
-							   [REGION_ROM] = RECORDED_ROM,
-							   [REGION_DEVICE] = RECORDED_DEVICE };
-
-	return (struct recorded_region){ .name = region->name,
-					 .kind = kinds[region->kind],
-					 .base = region->base,
-					 .size = region->size,
-					 .read_delay = region->read_delay,
-					 .write_delay = region->write_delay };
-}
-
-/* As --set names it. */
-static const char *device_name(struct config *config, const struct device *device)
-{
-	const char *name = device->type->section.name;
-	size_t index = 0;
-
-	for (const struct section *section = config_section(config, name);
-	     section != device->section; section = section_next_alike(section))
-		index++;
-	return index ? config_keep(config, "%s[%zu]", name, index) : name;
-}
-
-static bool record_registers(struct machine *machine)
-{
-	struct recording_context *context = &machine->recording_context;
-	struct bytes *list = &machine->recorded_registers;
-
-	for (const struct device *device = machine->devices; device; device = device->next) {
-		struct recorded_register entry = {
-			.device = device_name(machine->setup.config, device),
-			.size = 1U << log2_u64(device->type->widths),
-			.line = device->line,
-		};
-
-		if (!entry.device)
-			return false;
-		for (const struct device_register *at = device->type->registers; at->name; at++) {
-			entry.name = at->name;
-			entry.address = section_u32(device->section, "baseaddr") + at->offset;
-			bytes_append(list, &entry, sizeof(entry));
-		}
-	}
-	context->registers = (const void *)list->data;
-	context->register_count = list->size / sizeof(*context->registers);
-	return !list->failed;
-}
-
-static bool records_addresses(const struct recording_target *targets, size_t count)
-{
-	while (count && targets[count - 1].kind != RECORDING_ACCESSES)
-		count--;
-	return count != 0;
-}
-
-static bool open_recorder(struct machine *machine, const struct recording_target *targets,
-			  size_t target_count, struct error *err)
-{
-	const struct timing_config *timing = &machine->processor.timing;
-	struct recording_context *context = &machine->recording_context;
-
-	*context = (struct recording_context){
-		.configuration = config_to_text(machine->setup.config),
-		.timing_model = timing_model_names[timing->model],
-		.clock_period_ps = machine->hooks.clock_period_ps,
-		.icache = record_cache(&timing->icache),
-		.dcache = record_cache(&timing->dcache),
-		.timing = *timing,
-		.regions = machine->recorded_regions,
-		.region_count = machine->bus.region_count,
-		.image_name = basename(machine->setup.image_path),
-	};
-	if (!context->configuration || !record_registers(machine))
-		return fail_no_memory(err);
-	if (records_addresses(targets, target_count) &&
-	    !allocators_find(&machine->allocators, machine->setup.config, machine->setup.image,
-			     err))
-		return false;
-	context->allocators = (const void *)machine->allocators.data;
-	context->allocator_count = machine->allocators.size / sizeof(*context->allocators);
-	for (uint32_t i = 0; i < machine->bus.region_count; i++)
-		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
-	if (image_format(machine->setup.image) == IMAGE_ELF)
-		context->image = image_bytes(machine->setup.image, &context->image_size);
-	machine->recorder = recorder_open(targets, target_count, context, err);
-	return machine->recorder != NULL;
-}
-
 static bool start_checks(struct machine *machine, struct error *err)
 {
 	if (machine->setup.checks)
@@ -306,7 +205,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	if (machine->vapi && !vapi_start(machine->vapi, err))
 		return false;
 	if ((target_count || machine->setup.checks) &&
-	    !open_recorder(machine, targets, target_count, err))
+	    !machine_open_recorder(machine, targets, target_count, err))
 		return false;
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel && !channel_start(device->channel, err))
@@ -343,114 +242,6 @@ bool machine_reload(struct machine *machine, struct error *err)
 		bus->regions[i].hidden_bytes = hidden_bytes[i];
 	boot_free(&machine->boot);
 	return loaded && boot_load(&machine->boot, machine, err);
-}
-
-/* One failure does not hold back the other outputs. */
-bool machine_flush(const struct machine *machine, struct error *err)
-{
-	bool good = output_flush(machine->setup.console.output, err);
-
-	for (const struct device *device = machine->devices; device; device = device->next)
-		if (device->channel && !channel_flush(device->channel, err))
-			good = false;
-	if (machine->input_log && !input_log_flush(machine->input_log, err))
-		good = false;
-	if (!logs_flush(machine->logs, err))
-		good = false;
-	if (machine->device_log && !device_log_flush(machine->device_log, err))
-		good = false;
-	return disks_check(&machine->disks, err) && good;
-}
-
-const struct output *machine_cut_output(const struct machine *machine)
-{
-	for (const struct device *device = machine->devices; device; device = device->next) {
-		const struct output *output =
-			device->channel ? channel_output(device->channel) : NULL;
-
-		if (output && output_was_cut(output))
-			return output;
-	}
-	return output_was_cut(machine->setup.console.output) ? machine->setup.console.output : NULL;
-}
-
-bool machine_log_input(struct machine *machine, struct error *err)
-{
-	if (machine->input_log)
-		return true;
-	machine->input_log = input_log_create(&machine->clock);
-	for (struct device *device = machine->devices; device && machine->input_log;
-	     device = device->next) {
-		if (device->channel && !input_log_attach(machine->input_log, device->channel)) {
-			input_log_destroy(machine->input_log);
-			machine->input_log = NULL;
-		}
-	}
-	return machine->input_log || fail_no_memory(err);
-}
-
-static void offer_input(void *self)
-{
-	const struct machine *machine = self;
-
-	for (struct device *device = machine->devices; device; device = device->next) {
-		if (device->channel) {
-			channel_retry(device->channel);
-			device->type->take_input(device);
-		}
-	}
-}
-
-bool machine_exchange(struct machine *machine, struct error *err)
-{
-	if (machine->input_log)
-		input_log_exchange(machine->input_log, offer_input, machine);
-	else
-		offer_input(machine);
-	return machine_flush(machine, err);
-}
-
-static bool would_notice_input(const struct machine *machine, const struct device *device)
-{
-	return (device->type->interrupts_on_input(device) &&
-		cpu_heeds_line(machine->cpu, device->input_line)) ||
-	       (machine->diagnosis && diagnosis_sees_polling(machine->diagnosis, device));
-}
-
-static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
-{
-	nfds_t count = 0;
-
-	for (const struct device *device = machine->devices; device; device = device->next) {
-		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
-
-		if (fd >= 0 && would_notice_input(machine, device))
-			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
-	}
-	return count;
-}
-
-bool machine_expects_input(const struct machine *machine)
-{
-	struct pollfd awaited[BUS_MAX_REGIONS];
-
-	return list_awaited(machine, awaited) > 0;
-}
-
-bool machine_await_input(const struct machine *machine, double seconds)
-{
-	struct pollfd awaited[BUS_MAX_REGIONS];
-	struct timespec limit = { .tv_sec = (time_t)seconds };
-
-	limit.tv_nsec = (long)((seconds - (double)limit.tv_sec) * 1e9);
-	return ppoll(awaited, list_awaited(machine, awaited), &limit, NULL) > 0;
-}
-
-void machine_drain(struct machine *machine)
-{
-	for (struct device *device = machine->devices; device; device = device->next)
-		if (device->type->drain)
-			device->type->drain(device);
 }
 
 bool machine_finish(struct machine *machine, struct error *err)

@@ -1,10 +1,5 @@
 #include "tools/sim/run.h"
 
-#include <inttypes.h>
-#include <string.h>
-#include <time.h>
-
-#include "cpu/spr.h"
 #include "tools/sim/check/check.h"
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/progress.h"
@@ -26,34 +21,6 @@ struct slice {
 	uint64_t cycles, skipped_cycles, instructions;
 	double seconds;
 };
-
-const char *ending_name(enum ending ending)
-{
-	static const char *const names[] = {
-		[END_NONE] = "none",
-		[END_EXIT] = "exit",
-		[END_SUSPEND] = "suspend",
-		[END_STUCK] = "stuck",
-		[END_CYCLE_LIMIT] = "max-cycles",
-		[END_INSTRUCTION_LIMIT] = "max-instructions",
-		[END_TIMEOUT] = "timeout",
-		[END_SIGNAL] = "signal",
-		[END_ERROR] = "error",
-		[END_QUIT] = "quit",
-		[END_OF_REPLAY] = "end-of-replay",
-		[END_SCRIPT] = "script",
-	};
-
-	return names[ending];
-}
-
-double wall_clock(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static uint64_t next_logged_stop(const struct machine *machine)
 {
@@ -258,125 +225,6 @@ enum ending run_advance(struct run *run)
 	return ending == END_NONE ? advance(run) : ending;
 }
 
-static struct error describe_place(const struct machine *machine)
-{
-	uint32_t pc = cpu_pc(machine->cpu);
-	const struct symbol *function = image_function_at(machine->setup.image, pc);
-	struct error place;
-
-	if (function)
-		error_set(&place, "pc 0x%08" PRIx32 " in %.200s", pc, function->name);
-	else
-		error_set(&place, "pc 0x%08" PRIx32, pc);
-	return place;
-}
-
-/* A guest that is stuck has often crashed, and this is the clue to where. */
-static struct error describe_last_exception(const struct cpu *cpu)
-{
-	struct exception_report last = cpu_last_exception(cpu);
-	struct error eear = { "" };
-	struct error text = { "" };
-
-	if (last.set_eear)
-		error_set(&eear, ", EEAR 0x%08" PRIx32, cpu_spr(cpu, SPR_EEAR));
-	if (last.vector)
-		error_set(&text, "; its last exception was 0x%" PRIx32 " (EPCR 0x%08" PRIx32 "%s)",
-			  last.vector, cpu_spr(cpu, SPR_EPCR), eear.message);
-	return text;
-}
-
-static int explain_early_end(struct run *run)
-{
-	const struct limits *limits = &run->control->limits;
-	struct error *text = &run->outcome.explanation;
-	struct error place = describe_place(run->machine);
-	int stop = run->control->requests->stop;
-
-	switch (run->outcome.ending) {
-	case END_STUCK:
-		if (run->stop == CPU_STALLED)
-			error_set(text,
-				  "the debug unit stalled the processor at %s (DRR 0x%" PRIx32
-				  "), and no debugger is there; use --srv or -i",
-				  place.message, cpu_spr(run->machine->cpu, SPR_DRR));
-		else
-			error_set(text, "the guest can make no more progress at %s%s",
-				  place.message,
-				  describe_last_exception(run->machine->cpu).message);
-		return STATUS_STUCK;
-	case END_CYCLE_LIMIT:
-		error_set(text, "reached the limit of %" PRIu64 " cycles at %s", limits->cycles,
-			  place.message);
-		return STATUS_LIMIT;
-	case END_INSTRUCTION_LIMIT:
-		error_set(text, "reached the limit of %" PRIu64 " instructions at %s",
-			  limits->instructions, place.message);
-		return STATUS_LIMIT;
-	case END_OF_REPLAY:
-		error_set(text, "reached the end of the recorded run at %s", place.message);
-		return STATUS_LIMIT;
-	case END_TIMEOUT:
-		error_set(text, "reached the time limit of %g seconds at %s", limits->seconds,
-			  place.message);
-		return STATUS_LIMIT;
-	default:
-		error_set(text, "stopped by signal %d (%s) at %s", stop, strsignal(stop),
-			  place.message);
-		return STATUS_SIGNAL + stop;
-	}
-}
-
-/* A process has only eight bits of status, and exit(256) must not look like success. */
-static int guest_status(int32_t value)
-{
-	return value && !(value & 0xff) ? 1 : value & 0xff;
-}
-
-static int status_of_ending(struct run *run)
-{
-	switch (run->outcome.ending) {
-	case END_EXIT:
-		return guest_status(run->machine->hooks.exit_value);
-	case END_SUSPEND:
-	case END_QUIT:
-	case END_SCRIPT:
-		return 0;
-	case END_ERROR:
-		return STATUS_ERROR;
-	default:
-		return explain_early_end(run);
-	}
-}
-
-/* What follows a finding, be it a wrong result, a hang or a limit, is likely its consequence. */
-static int settle(struct run *run)
-{
-	enum ending ending = run->outcome.ending;
-	int status = status_of_ending(run);
-
-	if (ending != END_ERROR && ending != END_SIGNAL &&
-	    findings_include(&run->machine->findings, ~findings_of_group(FINDINGS_HANG)))
-		return STATUS_FINDING;
-	return status;
-}
-
-/* The guest may have gone on to exit after its text was dropped, which must not look complete. */
-static enum ending finish(struct run *run)
-{
-	const struct output *cut;
-
-	if (!machine_finish(run->machine, &run->outcome.explanation) ||
-	    run->outcome.ending == END_ERROR)
-		return END_ERROR;
-	cut = machine_cut_output(run->machine);
-	if (!cut)
-		return run->outcome.ending;
-	report_warning(&run->machine->setup.config->reporter, "%s is incomplete: %s", cut->name,
-		       write_error_text(cut->error));
-	return requested_ending(run->control->requests);
-}
-
 struct run run_begin(struct machine *machine, const struct run_control *control)
 {
 	return (struct run){ .machine = machine,
@@ -386,50 +234,4 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 			     .pause_at = NEVER,
 			     .break_off_at = NEVER,
 			     .replay_end = NEVER };
-}
-
-struct outcome run_foresee(const struct run *run, enum ending ending)
-{
-	struct run trial = *run;
-
-	trial.outcome.ending = ending;
-	trial.outcome.status = settle(&trial);
-	return trial.outcome;
-}
-
-static void report_ending(struct machine *machine, enum ending ending)
-{
-	bool was_cut_short = ending == END_CYCLE_LIMIT || ending == END_INSTRUCTION_LIMIT ||
-			     ending == END_TIMEOUT || ending == END_SIGNAL;
-
-	if (machine->diagnosis && (was_cut_short || ending == END_STUCK))
-		diagnosis_print_last_moments(machine->diagnosis, was_cut_short);
-	if (machine->diagnosis && ending == END_EXIT && machine->hooks.exit_value &&
-	    !machine->setup.quiet)
-		diagnosis_note_open_fault(machine->diagnosis);
-	if (ending != END_ERROR && ending != END_SIGNAL && ending != END_QUIT)
-		script_finish(machine->script);
-}
-
-struct outcome run_end(struct run *run, enum ending ending)
-{
-	struct outcome *outcome = &run->outcome;
-
-	progress_erase(run->control->progress);
-	outcome->ending = ending;
-	outcome->ending = finish(run);
-	outcome->seconds = wall_clock() - run->start;
-	report_ending(run->machine, outcome->ending);
-	outcome->status = settle(run);
-	return *outcome;
-}
-
-struct outcome run_machine(struct machine *machine, const struct run_control *control)
-{
-	struct run run = run_begin(machine, control);
-	enum ending ending = END_NONE;
-
-	while (ending == END_NONE)
-		ending = run_advance(&run);
-	return run_end(&run, ending);
 }

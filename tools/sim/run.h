@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "support/host_time.h"
 #include "tools/sim/machine.h"
 
 enum exit_status {
@@ -61,10 +62,7 @@ struct outcome {
 	struct error explanation; /* empty if the guest ended the run */
 };
 
-/* The machine has been started, and is finished on return. */
-struct outcome run_machine(struct machine *machine, const struct run_control *control);
-
-/* A run that a debugger takes slice by slice. */
+/* A run of a started machine, taken slice by slice. */
 struct run {
 	struct machine *machine;
 	const struct run_control *control;
@@ -77,8 +75,8 @@ struct run {
 	uint64_t pause_at;     /* an instruction count, or NEVER */
 	uint64_t break_off_at; /* a cycle that divides a slice in two, or NEVER */
 	uint64_t replay_end;   /* the cycle of END_OF_REPLAY, or NEVER */
-	bool (*wake)(
-		void *context); /* asked while the host sleeps; true ends the slice. Or NULL. */
+	/* Asked while the host sleeps; true ends the slice. Or NULL. */
+	bool (*wake)(void *context);
 	void *context;
 
 	enum cpu_stop stop; /* of the last slice */
@@ -97,8 +95,6 @@ struct outcome run_end(struct run *run, enum ending ending);
 
 /* END_TIMEOUT, END_SIGNAL or END_NONE. */
 enum ending requested_ending(const struct requests *requests);
-
-double wall_clock(void); /* seconds */
 
 const char *ending_name(enum ending ending);
 

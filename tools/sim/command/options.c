@@ -1,101 +1,13 @@
 #include "tools/sim/command/options.h"
 
-#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "support/config/value.h"
+#include "tools/sim/command/argument.h"
 #include "tools/sim/command/stats.h"
 #include "tools/sim/sections.h"
-
-const char sim_usage[] =
-	"Usage: sim [-f sim.cfg] [options] PROGRAM\n"
-	"Runs an OpenRISC 1000 program (ELF, COFF, S-record, Intel HEX or raw binary).\n"
-	"\n"
-	"The machine:\n"
-	"  -f, --file=FILE            configuration; without it, a built-in board\n"
-	"      --set SECTION.KEY=VAL  change a key; SECTION[N] picks one of several\n"
-	"  -m, --memory=SIZE          RAM at address 0, such as 8M\n"
-	"      --timing=MODEL         mor1kx, flat or off\n"
-	"      --engine=ENGINE        translator or interpreter\n"
-	"      --image-format=FORMAT  elf, coff, srec, ihex or binary; by default detected\n"
-	"      --load-address=ADDR    where a raw binary goes (default 0)\n"
-	"\n"
-	"The host (for the first UART and the first Ethernet MAC):\n"
-	"      --uart=CHANNEL         fd:IN,OUT, file:RX,TX, tcp:[ADDRESS:]PORT[,wait],\n"
-	"                             pty[:LINK], tty:device=PATH,baud=N or xterm[:ARGS]\n"
-	"      --net=KIND             slirp (guest 10.0.2.15, host 10.0.2.2; needs no\n"
-	"                             root), tap:NAME, file or none\n"
-	"      --forward=HOST:GUEST   with slirp, lead loopback ports to the guest's, as in\n"
-	"                             8080:80,udp:6969:69\n"
-	"      --pcap=FILE            capture the Ethernet frames\n"
-	"\n"
-	"Linux (each of these gives the kernel a device tree made from the configuration):\n"
-	"      --append=TEXT          its command line\n"
-	"      --initrd=FILE          its initial RAM disk\n"
-	"      --dump-dtb=FILE        write the tree to a file too; needs no program\n"
-	"      --dtb=auto             only that; --dtb=FILE gives another tree, =none none\n"
-	"\n"
-	"Recording (FILE may be - for standard output):\n"
-	"      --mprofile[=FILE]      every fetch, load and store (default sim.mprofile)\n"
-	"      --mprofile-format=FMT  compact, or classic for or1ksim's 8-byte records\n"
-	"      --enable-mprofile      --mprofile in the classic format\n"
-	"      --profile[=FILE]       control flow only (default sim.profile)\n"
-	"      --enable-profile       --profile as or1ksim's text log of calls\n"
-	"      --stats=FILE           the run's figures as JSON\n"
-	"  -t, --trace                print a line for each instruction; SIGUSR1 toggles it\n"
-	"      --trace-virtual        show the virtual address in it (the default)\n"
-	"      --trace-physical       show the physical address\n"
-	"      --report-memory-errors print accesses to unmapped addresses\n"
-	"\n"
-	"Finding bugs (hangs are always explained):\n"
-	"      --check[=NAME,...]     check memory, caches and devices: all, or some of\n"
-	"                             stack, uninitialised, data, bss, null, flash, code,\n"
-	"                             heap, cache, uart, device (see checks.md)\n"
-	"      --suppress=NAME[,NAME][:PATTERN]  drop these findings; with a pattern, only\n"
-	"                             for a matching function, file or object\n"
-	"      --log-devices[=FILE]   a line for each device access: cycle, PC, register and\n"
-	"                             value (by default to standard error)\n"
-	"\n"
-	"Talking to the UART, in place of standard input (status 122 if a text does not come):\n"
-	"      --script=FILE          one command a line: expect \"TEXT\", send \"TEXT\\n\",\n"
-	"                             sendline \"TEXT\", reject \"TEXT\", wait 5ms, uart N,\n"
-	"                             timeout 2s (simulated time; 10s at first), exit\n"
-	"      --expect=TEXT  --send=TEXT  the same without a file; they may be repeated\n"
-	"\n"
-	"Budgets (mprofiler and profiler take them too):\n" BUDGET_USAGE "\n"
-	"Snapshots and repeating a run (with the same configuration and program):\n"
-	"      --save=FILE            save the machine when the run ends, as at a limit\n"
-	"      --restore=FILE         go on from there; limits still count from reset\n"
-	"      --record-input=FILE    log all input from the host, with its timing\n"
-	"      --replay-input=FILE    repeat that run exactly\n"
-	"      --history=SIZE         memory for running backwards (default 256M; 0: none)\n"
-	"\n"
-	"The console (Ctrl-C on a terminal opens it too; 'help' lists its commands):\n"
-	"  -i, --interactive          start in it; commands may come from a pipe\n"
-	"      --commands=FILE        run these commands, and then end or, with -i, prompt\n"
-	"\n"
-	"GDB:\n"
-	"      --srv[=[ADDRESS:]PORT] wait for GDB, on loopback and port 51000 by default;\n"
-	"                             PROGRAM may then be left for GDB to load\n"
-	"      --nosrv                no GDB server or debug unit, whatever the file says\n"
-	"\n"
-	"Limits:\n"
-	"      --max-cycles=N  --max-instructions=N  --timeout=SECONDS\n"
-	"\n"
-	"  -q, --quiet                no exit lines, summary or progress line\n"
-	"  -V, --verbose              describe the machine before the run\n"
-	"  -h, --help                 print this text\n"
-	"  -v, --version              print the version\n"
-	"\n"
-	"Exit status: the guest's; 121 if it can make no more progress; 122 if a check\n"
-	"or a script failed; 123 at a limit; 125 for bad usage, bad input or a failed\n"
-	"write; 128 + N after signal N.\n"
-	"\n"
-	"Example: sim --mprofile app.or32 && mprofiler -p 0x0 0x10000 && profiler\n";
 
 enum long_option {
 	OPTION_SET = 256,
@@ -192,15 +104,6 @@ static const struct option long_options[] = {
 	{ NULL, 0, NULL, 0 },
 };
 
-/* One option as it was given. */
-struct argument {
-	int code;
-	const char *name;  /* the long one */
-	const char *value; /* empty if there is none */
-	bool has_value;
-	struct error *err;
-};
-
 static const char *long_name(int code)
 {
 	const struct option *option = long_options;
@@ -208,83 +111,6 @@ static const char *long_name(int code)
 	while (option->name && option->val != code)
 		option++;
 	return option->name;
-}
-
-static bool refuse_value(const struct argument *argument, const char *allowed)
-{
-	return fail(argument->err, "--%s cannot be \"%s\"; it must be %s", argument->name,
-		    argument->value, allowed);
-}
-
-static bool choose(const struct argument *argument, const char *const *words, const char *allowed,
-		   uint32_t *choice)
-{
-	for (*choice = 0; words[*choice]; ++*choice)
-		if (strcasecmp(words[*choice], argument->value) == 0)
-			return true;
-	return refuse_value(argument, allowed);
-}
-
-/* Suffixes are left out because 1M could as well be a million as 2^20. */
-static bool read_count(const struct argument *argument, uint64_t *count)
-{
-	char *end;
-	long double number = strtold(argument->value, &end);
-
-	if (!isdigit((unsigned char)argument->value[0]) || *end || number > 0x1p62L ||
-	    number != (long double)(uint64_t)number)
-		return refuse_value(argument, "a whole number up to 2^62, such as 5000 or 2e9");
-	*count = (uint64_t)number;
-	return true;
-}
-
-static bool read_seconds(const struct argument *argument, double *seconds)
-{
-	char *end;
-
-	*seconds = strtod(argument->value, &end);
-	if ((*end && strcmp(end, "s") != 0) || !(*seconds > 0 && *seconds <= 1e9))
-		return refuse_value(argument, "a number of seconds above 0, such as 10 or 0.5");
-	return true;
-}
-
-static bool read_memory_size(const struct argument *argument, uint64_t *size)
-{
-	int64_t number;
-
-	if (!parse_integer(argument->value, &number) || number < 1 || number > 1LL << 32)
-		return refuse_value(argument, "a size from 1 to 4G, such as 8M");
-	*size = (uint64_t)number;
-	return true;
-}
-
-static bool read_history_size(const struct argument *argument, uint64_t *size)
-{
-	int64_t number;
-
-	if (!parse_integer(argument->value, &number) || (number && number < 1 << 20))
-		return refuse_value(argument, "0 or a size of at least 1M, such as 64M");
-	*size = (uint64_t)number;
-	return true;
-}
-
-static bool read_address(const struct argument *argument, uint32_t *address)
-{
-	int64_t number;
-
-	if (!parse_integer(argument->value, &number) || number < 0 || number > UINT32_MAX)
-		return refuse_value(argument, "an address from 0 to 0xffffffff");
-	*address = (uint32_t)number;
-	return true;
-}
-
-static bool read_path(const struct argument *argument, const char **path)
-{
-	if (argument->has_value && !argument->value[0])
-		return refuse_value(argument, "the name of a file");
-	if (argument->has_value)
-		*path = argument->value;
-	return true;
 }
 
 static bool read_shorthand(struct options *options, const struct argument *argument)
@@ -317,17 +143,21 @@ static bool read_choice(struct options *options, const struct argument *argument
 	bool good;
 
 	if (argument->code == OPTION_TIMING) {
-		good = choose(argument, timing_model_names, "mor1kx, flat or off", &choice);
+		good = argument_choose(argument, timing_model_names, "mor1kx, flat or off",
+				       &choice);
 		options->timing = timing_model_names[choice];
 	} else if (argument->code == OPTION_ENGINE) {
-		good = choose(argument, engine_names, "translator or interpreter", &choice);
+		good = argument_choose(argument, engine_names, "translator or interpreter",
+				       &choice);
 		options->engine = choice;
 	} else if (argument->code == OPTION_IMAGE_FORMAT) {
-		good = choose(argument, NAMES("auto", "elf", "srec", "ihex", "binary", "coff"),
-			      "elf, coff, srec, ihex or binary", &choice);
+		good = argument_choose(argument,
+				       NAMES("auto", "elf", "srec", "ihex", "binary", "coff"),
+				       "elf, coff, srec, ihex or binary", &choice);
 		options->image_format = choice;
 	} else {
-		good = choose(argument, NAMES("compact", "classic"), "compact or classic", &choice);
+		good = argument_choose(argument, NAMES("compact", "classic"), "compact or classic",
+				       &choice);
 		options->classic_mprofile = choice;
 	}
 	return good;
@@ -361,19 +191,19 @@ static bool apply(struct options *options, const struct argument *argument)
 		if (options->config_path)
 			return fail(argument->err,
 				    "-f may be given only once; --set changes a key");
-		return read_path(argument, &options->config_path);
+		return argument_path(argument, &options->config_path);
 	case 'm':
-		return read_memory_size(argument, &options->memory_size);
+		return argument_memory_size(argument, &options->memory_size);
 	case OPTION_SET:
 		options->overrides[options->override_count++] = argument->value;
 		return true;
 	case OPTION_BUDGET:
 		return budget_request_add(&options->budgets, argument->value, argument->err);
 	case OPTION_BASELINE:
-		return read_path(argument, &options->budgets.baseline);
+		return argument_path(argument, &options->budgets.baseline);
 	case OPTION_LOG_DEVICES:
 		options->device_log.wanted = true;
-		return read_path(argument, &options->device_log.path);
+		return argument_path(argument, &options->device_log.path);
 	case OPTION_SCRIPT:
 	case OPTION_EXPECT:
 	case OPTION_SEND:
@@ -393,35 +223,35 @@ static bool apply(struct options *options, const struct argument *argument)
 		return read_choice(options, argument);
 	case OPTION_LOAD_ADDRESS:
 		options->has_load_address = true;
-		return read_address(argument, &options->load_address);
+		return argument_address(argument, &options->load_address);
 	case OPTION_MPROFILE:
 		options->mprofile.wanted = true;
-		return read_path(argument, &options->mprofile.path);
+		return argument_path(argument, &options->mprofile.path);
 	case OPTION_PROFILE:
 		options->profile.wanted = true;
-		return read_path(argument, &options->profile.path);
+		return argument_path(argument, &options->profile.path);
 	case OPTION_STATS:
-		return read_path(argument, &options->stats_path);
+		return argument_path(argument, &options->stats_path);
 	case OPTION_SAVE:
-		return read_path(argument, &options->run_paths.save);
+		return argument_path(argument, &options->run_paths.save);
 	case OPTION_RESTORE:
-		return read_path(argument, &options->run_paths.restore);
+		return argument_path(argument, &options->run_paths.restore);
 	case OPTION_RECORD_INPUT:
-		return read_path(argument, &options->run_paths.record_input);
+		return argument_path(argument, &options->run_paths.record_input);
 	case OPTION_REPLAY_INPUT:
-		return read_path(argument, &options->run_paths.replay_input);
+		return argument_path(argument, &options->run_paths.replay_input);
 	case OPTION_HISTORY:
 		options->has_history_bytes = true;
-		return read_history_size(argument, &options->history_bytes);
+		return argument_history_size(argument, &options->history_bytes);
 	case OPTION_SRV:
 		options->server = argument->value;
 		return true;
 	case OPTION_MAX_CYCLES:
-		return read_count(argument, &options->limits.cycles);
+		return argument_count(argument, &options->limits.cycles);
 	case OPTION_MAX_INSTRUCTIONS:
-		return read_count(argument, &options->limits.instructions);
+		return argument_count(argument, &options->limits.instructions);
 	case OPTION_TIMEOUT:
-		return read_seconds(argument, &options->limits.seconds);
+		return argument_seconds(argument, &options->limits.seconds);
 	case OPTION_COMMANDS:
 		options->commands_path = argument->value;
 		return true;

@@ -27,7 +27,7 @@ struct front {
 	bool from_start;
 };
 
-/* As run_machine, with the control's files and a front, which may be NULL. */
+/* Runs a started machine to its end, and finishes it. The front may be NULL. */
 struct outcome debug_machine(struct machine *machine, const struct run_control *control,
 			     const struct front *front);
 

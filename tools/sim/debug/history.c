@@ -1,8 +1,7 @@
 #include "tools/sim/debug/history.h"
 
-#include <time.h>
-
 #include "cpu/state.h"
+#include "support/host_time.h"
 
 /*
  * A step back runs again from the last checkpoint, so they are spaced by the host's time. Where
@@ -28,14 +27,6 @@ struct past_change {
 	struct moment moment;
 	struct change change;
 };
-
-static double processor_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static uint64_t instructions_of(const struct history *history)
 {
@@ -95,14 +86,14 @@ void history_set_budget(struct history *history, uint64_t budget)
 
 static void restart_timing(struct history *history)
 {
-	history->checkpoint_time = history->last_time = processor_time();
+	history->checkpoint_time = history->last_time = thread_clock();
 	history->timed_at = history->machine->clock.now;
 }
 
 static void take_checkpoint(struct history *history)
 {
 	struct input_log *log = history->machine->input_log;
-	double start = processor_time();
+	double start = thread_clock();
 
 	if (history_is_empty(history) && !history_is_in_past(history)) {
 		bytes_free(&history->changes);
@@ -135,7 +126,7 @@ static void take_checkpoint_if_due(struct history *history)
 
 	if (!history->checkpoints.budget || cycles < SHORTEST_STRIDE)
 		return;
-	time = processor_time();
+	time = thread_clock();
 	adjust_stride(history, cycles, time - history->last_time);
 	history->last_time = time;
 	history->timed_at += cycles;

@@ -1,0 +1,10 @@
+/* Tells the recorder about the machine, so that a recording needs no other file. */
+#ifndef TOOLS_SIM_MACHINE_RECORDING_H
+#define TOOLS_SIM_MACHINE_RECORDING_H
+
+#include "tools/sim/machine.h"
+
+bool machine_open_recorder(struct machine *machine, const struct recording_target *targets,
+			   size_t target_count, struct error *err);
+
+#endif
