@@ -212,18 +212,3 @@ record_both_formats() {
 	mprofiler -h | grep -q '^Usage: mprofiler'
 	mprofiler --version | grep -q Orrery
 }
-
-# The file was made by the first release, and must read the same in every later one.
-@test "a recording of format version 1 still opens" {
-	mprofiler -f "$DATA/version1.mprofile" --dump | sha256sum |
-		grep ^6682c36ddace09dd750578ea512e121e80c50e5d9e95d77c2254e242bbea9582
-	profiler -f "$DATA/version1.mprofile" --format json | jq -e '
-		.complete and .totals.cycles == 29663 and .totals.idle == 4998 and
-		[.rows[] | .function, .calls, .cycles, .dmisses] ==
-		["scatter", 700, 21077, 129, "reset", 1, 8537, 0, "miss", 1, 27, 1, "tick", 1, 22, 0]'
-	mprofiler -f "$DATA/version1.mprofile" --caches --format json |
-		jq -e '[.miss_rates[] | select(.recorded)] | length == 2'
-	cp "$DATA/version1.mprofile" later
-	printf '\3' | dd of=later bs=1 seek=8 conv=notrunc status=none
-	refuses "format version 3" mprofiler -f later
-}

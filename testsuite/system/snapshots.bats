@@ -130,15 +130,3 @@ flip() {
 	[[ $output == *HELLO*"end of the recorded run"* ]]
 	holds second.json ".cycles == $(jq .cycles first.json)"
 }
-
-# The snapshot was saved in the middle of the run that the log recorded.
-@test "files of format 1 can still be read" {
-	sample() {
-		sim -q -f "$SAMPLES/board.cfg" --replay-input="$SAMPLES/version1.input" \
-			--stats=stats.json "$@" "$SAMPLES/version1.srec" </dev/null
-	}
-	[[ $(sample) == FIRSTSECONDTHIRD. ]]
-	holds stats.json '.cycles == 140520549'
-	[[ $(sample --restore="$SAMPLES/version1.snapshot") == HIRD. ]]
-	holds stats.json '.cycles == 140520549'
-}

@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# A sample of each released file format, made by that release. Later ones must read it the same.
+load ../helpers
+load machine
+
+RECORDINGS=$BATS_TEST_DIRNAME/recording
+SAMPLES=$BATS_TEST_DIRNAME/snapshots
+
+# Every format has its version after eight bytes of magic.
+version_of() {
+	od -An -tu1 -j8 -N1 "$1" | tr -d ' '
+}
+
+@test "a recording of format version 1 still opens" {
+	mprofiler -f "$RECORDINGS/version1.mprofile" --dump | sha256sum |
+		grep ^6682c36ddace09dd750578ea512e121e80c50e5d9e95d77c2254e242bbea9582
+	profiler -f "$RECORDINGS/version1.mprofile" --format json | jq -e '
+		.complete and .totals.cycles == 29663 and .totals.idle == 4998 and
+		[.rows[] | .function, .calls, .cycles, .dmisses] ==
+		["scatter", 700, 21077, 129, "reset", 1, 8537, 0, "miss", 1, 27, 1, "tick", 1, 22, 0]'
+	mprofiler -f "$RECORDINGS/version1.mprofile" --caches --format json |
+		jq -e '[.miss_rates[] | select(.recorded)] | length == 2'
+}
+
+# One of its misses follows an invalidation, which version 2 added.
+@test "a recording of format version 2 still opens" {
+	mprofiler -f "$RECORDINGS/version2.mprofile" --dump | sha256sum |
+		grep ^b3410a2d41bdfc3553e23a9a74bdb211890c1f2b16effec992ba7d74d66ea344
+	profiler -f "$RECORDINGS/version2.mprofile" --format json | jq -e '
+		.complete and .totals.cycles == 29689 and .totals.accesses == 21339 and
+		[.rows[] | .function, .calls, .cycles, .dmisses] ==
+		["scatter", 700, 21077, 129, "reset", 1, 8563, 1, "miss", 1, 27, 1, "tick", 1, 22, 0]'
+	mprofiler -f "$RECORDINGS/version2.mprofile" --caches --format json |
+		jq -e '[.miss_rates[] | select(.recorded).misses] == [7, 131]'
+}
+
+# The snapshot was saved in the middle of the run that the log recorded.
+@test "a snapshot and an input log of format version 1 still run to the end" {
+	sample() {
+		sim -q -f "$SAMPLES/board.cfg" --replay-input="$SAMPLES/version1.input" \
+			--stats=stats.json "$@" "$SAMPLES/version1.srec" </dev/null
+	}
+	[[ $(sample) == FIRSTSECONDTHIRD. ]]
+	holds stats.json '.cycles == 140520549'
+	[[ $(sample --restore="$SAMPLES/version1.snapshot") == HIRD. ]]
+	holds stats.json '.cycles == 140520549'
+}
+
+@test "each version up to today's has a sample, and the next is refused" {
+	machine=(-q -f "$SAMPLES/board.cfg" --max-cycles=100 "$SAMPLES/version1.srec")
+	run -123 sim "${machine[@]}" --mprofile=new.mprofile --save=new.snapshot --record-input=new.input
+	for stem in "$RECORDINGS/mprofile" "$SAMPLES"/{snapshot,input}; do
+		kind=${stem##*/}
+		for ((version = 1; version <= $(version_of "new.$kind"); version++)); do
+			[[ $(version_of "${stem%/*}/version$version.$kind") == "$version" ]]
+		done
+		printf %b "\\x$(printf %x $version)" | dd of="new.$kind" bs=1 seek=8 conv=notrunc status=none
+	done
+	refuses "version $(version_of new.mprofile)" mprofiler -f new.mprofile
+	refuses "format $(version_of new.snapshot)" sim "${machine[@]}" --restore=new.snapshot
+	refuses "format $(version_of new.input)" sim "${machine[@]}" --replay-input=new.input
+}
