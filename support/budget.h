@@ -41,10 +41,12 @@ bool budget_request_add(struct budget_request *request, const char *text, struct
 bool budget_request_check(const struct budget_request *request, struct error *err);
 
 /* For --help. */
-#define BUDGET_USAGE                                                                            \
-	"      --budget=MEASURE[:NAME]=LIMIT  status 122 if it is exceeded; may be repeated:\n" \
-	"          cycles[:FUNCTION]=2e6 (with callees), call:FUNCTION=50us (the mean call),\n" \
-	"          instructions[:FUNCTION]=N, stack[:STACK]=512, latency[:INTERRUPT]=900,\n"    \
-	"          growth[:FUNCTION]=2% (of cycles, against --baseline=RECORDING)\n"
+#define BUDGET_USAGE                                                                         \
+	"      --budget=MEASURE[:NAME]=LIMIT\n"                                              \
+	"                       status 122 if it is exceeded; may be repeated, as in\n"      \
+	"                       cycles[:FUNCTION]=2e6 (with callees), stack[:STACK]=512,\n"  \
+	"                       call:FUNCTION=50us (the mean), instructions[:FUNCTION]=N,\n" \
+	"                       latency[:INTERRUPT]=900, growth[:FUNCTION]=2% (of cycles)\n" \
+	"      --baseline=FILE  the recording against which growth is measured\n"
 
 #endif

@@ -26,7 +26,8 @@ static const char usage[] =
 	"      --by=KEY,...     a row for each value of these keys\n"
 	"      --where=EXPR     only such accesses: 'function==\"main\" && addr>=0x8000'\n"
 	"      --object=NAME    only the accesses to this object\n"
-	"      --metrics=M,...  the columns (also spelt --metric)\n"
+	"      --metrics=M,...  the columns\n"
+	"      --metric=M       the same\n"
 	"      --sort=M         largest first, or in the order of a key; also a column\n"
 	"                       of --pages, --stacks, --heap or --interrupts\n"
 	"      --top=N          only the first N rows; 0 is all [30 of a ranked table]\n"
@@ -52,13 +53,18 @@ static const char usage[] =
 	"      --dma            what each device read and wrote by itself\n"
 	"      --html=FILE      one page for a browser: heat map, flame graph, tables\n"
 	"      --dump           every access in order: kind, width, address, PC, and\n"
-	"                       with an MMU on, physical address and address space\n" BUDGET_USAGE
+	"                       with an MMU on, physical address and address space\n"
 	"\n"
+	"Budgets:\n" BUDGET_USAGE "\n"
+	"Other options:\n"
 	"  -f, --filename=FILE  the recording; - is standard input [sim.mprofile];\n"
 	"                       several are added up, or told apart by the key run\n"
-	"      --image=FILE[@OFFSET]  a further program whose code ran, for its names\n"
-	"  -h, --help           show this text\n"
-	"  -v, --version        show the version\n";
+	"      --image=FILE[@OFFSET]\n"
+	"                       a further program whose code ran, for its names\n"
+	"  -h, --help           print this text\n"
+	"  -v, --version        print the version\n"
+	"\n"
+	"Example: mprofiler --by object,line --sort dmisses --top 10\n";
 
 enum {
 	OPTION_BY = 256,

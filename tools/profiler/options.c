@@ -9,8 +9,8 @@
 
 static const char usage[] =
 	"Usage: profiler [REPORT] [OPTION...]\n"
-	"Tells where the cycles went in a recording made by 'sim --profile' or 'sim --mprofile'.\n"
-	"With no REPORT it lists the calls, cycles and misses of each function.\n"
+	"Tells where the cycles went in a recording made by 'sim --profile' or\n"
+	"'sim --mprofile'. With no REPORT it lists each function's calls and costs.\n"
 	"\n"
 	"Reports:\n"
 	"      --graph          each function with its callers and callees\n"
@@ -19,29 +19,34 @@ static const char usage[] =
 	"      --annotate=NAME  a function's source and instructions, with their costs\n"
 	"      --coverage       the code of each function that never ran\n"
 	"      --compare=OLD    what changed in each function since that recording\n"
-	"      --export=KIND    callgrind, folded, lcov or perfetto, for other tools\n" BUDGET_USAGE
+	"      --export=KIND    callgrind, folded, lcov or perfetto, for other tools\n"
 	"\n"
 	"Options:\n"
 	"  -f, --filename=FILE  the recording; - is standard input\n"
 	"                       [the newer of sim.profile and sim.mprofile]\n"
 	"  -o, --output=FILE    write the report there\n"
 	"      --format=FORMAT  table, csv or json [table]\n"
-	"      --metric=METRIC  the cost to rank by, such as dmisses or instructions [cycles]\n"
-	"                       (also spelt --metrics or --sort)\n"
+	"      --metric=METRIC  the cost to rank by, such as dmisses [cycles]\n"
+	"      --metrics=M      the same\n"
+	"      --sort=M         the same\n"
 	"      --function=NAME  only this function\n"
 	"      --top=N          only the first N; 0 is all\n"
 	"      --depth=N        callers that tell contexts apart [2]\n"
 	"      --recursion=N    levels of recursion that tell contexts apart [8]\n"
 	"      --inlines        count inlined functions as functions of their own\n"
-	"      --image=FILE[@OFFSET]  another ELF file whose code ran; may be repeated\n"
+	"      --image=FILE[@OFFSET]\n"
+	"                       another ELF file whose code ran; may be repeated\n"
 	"      --source=FOLDER  where the source files are now\n"
-	"  -h, --help           show this text\n"
-	"  -v, --version        show the version\n"
+	"  -h, --help           print this text\n"
+	"  -v, --version        print the version\n"
 	"\n"
+	"Budgets:\n" BUDGET_USAGE "\n"
 	"As in or1ksim, also for the call log of 'sim --enable-profile':\n"
 	"  -g, --generate=FILE  the same as -f\n"
 	"  -c, --cumulative     go by inclusive cycles\n"
-	"  -q, --quiet          no warnings\n";
+	"  -q, --quiet          no warnings\n"
+	"\n"
+	"Example: profiler --graph --function main\n";
 
 /* In the order of `names`. Those before OPTION_IMAGE suit only some reports. */
 enum option_code {
