@@ -83,6 +83,30 @@ shows() {
 	server_exits_with 0
 }
 
+@test "going backwards finds a store in a delay slot, and leaving there repeats no output" {
+	assemble app.elf - -g <<-'END'
+		.org 0x100
+		l.ori r3, r0, '!'
+		l.j 1f
+	slot:	l.sw 0x400(r0), r3
+	1:	l.nop 4
+	last:	l.nop 12
+	END
+	serve -q app.elf
+	debug app.elf <<-'END'
+		tbreak *last
+		continue
+		watch *(int *) 0x400
+		reverse-continue
+		print $pc == slot
+		disconnect
+	END
+	shows 'Old value = 33' 'New value = 0' '= 1$'
+	debug app.elf <<<detach
+	server_exits_with 33
+	[[ $(<server.out) == '!' ]]
+}
+
 @test "next stays in its function while the tick timer interrupts it" {
 	serve -f "$FIRMWARE_BOARD" "$FIRMWARE"
 	debug "$FIRMWARE" <<-'END'

@@ -84,6 +84,18 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 	says '^Read watchpoint 1' '^Value = 2$' 'Access watchpoint 2' 'table\[0]> is written'
 }
 
+@test "a watchpoint on a bit field passes over stores to its neighbours" {
+	cat >bits.c <<-'END'
+		volatile struct { unsigned a : 3, b : 7, c : 2; } s;
+		int main(void) { s.a = 7; s.c = 3; s.b = 1; s.a = 0; s.b = 65; s.c = 0; return 0; }
+	END
+	or1k-elf-gcc -g -nostdlib -Wl,--section-start=.vectors=0,-Ttext=0x2000 -o app.elf \
+		"$SRCDIR/testsuite/system/console/start.S" bits.c
+	commands app.elf 'ptype s' 'watch s.b' c c c rc rc rc
+	says 'b: unsigned int : 7$' 'exited' 'no further'
+	[[ $(grep -oP '(?<=^New value = ).*' <<<"$output" | xargs) == '1 65 65 1' ]]
+}
+
 @test "disable, enable, ignore and delete" {
 	subject app -g -O0
 	commands app.elf 'b factorial' 'b fill' 'disable 2' 'ignore 1 2' c 'info breakpoints' \
@@ -119,6 +131,15 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 		[[ $(grep -cE '^#.* in _start ' <<<"$output") == 500 ]]
 		[[ $output != *'in ??'* && $output == *'<tick timer exception>'* ]]
 	done
+}
+
+@test "no frame is lost in an epilogue that has reloaded the frame pointer" {
+	local steps=()
+	for _ in {1..70}; do steps+=(stepi bt); done
+	subject app -g -O0
+	commands app.elf "tbreak $(line_of base)" c "${steps[@]}"
+	sed -n 's/^#\([0-9]*\) .* in main .*/\1/p' <<<"$output" | uniq | xargs | grep '^5 4 3 2'
+	[[ $(grep -c '^#.* in main ' <<<"$output") == 70 ]]
 }
 
 @test "a backtrace ends on a stack that leads nowhere, or in circles" {
@@ -184,6 +205,14 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 		see "(sim) "; send "p/x \$r4\r"; see "0x90000000"
 		see "(sim) "; send "continue\r"; see "continue\r\n"; send "loud\r"; see "LOUD"
 		send "\003"; see "(sim) "; send "quit\r"' echo.elf
+}
+
+@test "terminal: Ctrl-C takes the run back from a server that waits" {
+	run -0 on_terminal '
+		see "(sim) "; send "break main\r"
+		see "(sim) "; send "stall\r"; see "waits for GDB"; send "\003"
+		see "(sim) "; send "continue\r"; see "Breakpoint 1, main"
+		see "(sim) "; send "quit\r"' -i --srv=0 -f "$FIRMWARE_BOARD" "$FIRMWARE"
 }
 
 @test "a long walk by lines, there and back, is the same with interrupts as without" {

@@ -99,6 +99,8 @@ static bool show_type(struct session *session, char *arguments)
 		fprintf(session->out, "  %4" PRIu32 "  %s: ", type->members[i].offset,
 			type->members[i].name ? type->members[i].name : "");
 		print_type(session->out, &scope, type->members[i].type);
+		if (type->members[i].bits)
+			fprintf(session->out, " : %" PRIu32, type->members[i].bits);
 		fputc('\n', session->out);
 	}
 	return true;

@@ -60,14 +60,20 @@ static bool send_text(struct session *session, char *arguments)
 static bool stall(struct session *session, char *arguments UNUSED)
 {
 	const struct front *server = session->server;
+	bool served;
 
 	if (!server)
 		return fail(session->err,
 			    "There is no GDB server to hand over to; start sim with --srv.");
 	fflush(session->out);
 	traps_suspend(session, true);
-	session->has_quit = true;
-	return server->drive(server->self, session->debugger, session->err);
+	served = server->drive(server->self, session->debugger, session->err);
+	session->has_quit = !served || !session_is_interrupted(session);
+	if (!session->has_quit) {
+		traps_suspend(session, false);
+		report_stop(session, (struct stop){ .reason = STOP_INTERRUPTED });
+	}
+	return served;
 }
 
 /* Only the console holds the processor, and nothing writes to or1ksim's debugging channels. */

@@ -39,12 +39,30 @@ bool trap_test(const struct trap *trap, bool *holds, struct error *err)
 	return evaluate_truth(&scope, trap->condition, holds);
 }
 
+/* A store to a bit field's bytes may have been meant for its neighbours. */
+static bool spares_bit_field(const struct trap *trap, const struct machine *machine)
+{
+	const struct value *field = &trap->watched;
+	struct watch_hit hit = cpu_watch_hit(machine->cpu);
+	uint32_t width = hit.access / ACCESS_8 * 8, first = (hit.address - field->address) * 8;
+
+	if (trap->kind != POINT_WRITE || !field->bits || field->home != HOME_MEMORY ||
+	    inspect_device_at(machine, field->address))
+		return false;
+	for (uint32_t i = 0; i < width; i++)
+		if (first + i - field->first_bit < field->bits &&
+		    (hit.before ^ hit.after) >> (width - 1 - i) & 1)
+			return false;
+	return true;
+}
+
 static bool should_stop(void *trap, const struct machine *machine)
 {
 	struct error ignored;
 	bool holds;
 
-	(void)machine;
+	if (spares_bit_field(trap, machine))
+		return false;
 	return !trap_test(trap, &holds, &ignored) || holds;
 }
 

@@ -21,9 +21,8 @@ struct stub {
 	bool without_acks, extended;
 	bool is_gdb; /* a GDB recent enough to know OpenRISC, and not a script or another client */
 	bool wrote_memory;
-	bool owns_dsr; /* the client has written DSR, so the stub leaves it alone */
-	bool set_trap_stop;
-	bool owes_step; /* see resume */
+	bool owns_dsr;		/* the client has written DSR, so the stub leaves it alone */
+	bool owes_step, stayed; /* see resume */
 	bool at_breakpoint;
 	uint8_t signal; /* of the last stop */
 	struct left_jump left_jump;
@@ -56,7 +55,9 @@ packet_handler stub_continue_at, stub_step_at, stub_continue_with_signal, stub_s
 	stub_resume_threads;
 packet_handler stub_continue_backwards, stub_step_backwards;
 void stub_remove_all_points(struct stub *stub);
-void stub_release_traps(struct stub *stub);
+
+/* False if it is too early for that. */
+bool stub_release_traps(struct stub *stub);
 
 /* monitor.c */
 packet_handler stub_run_monitor_command;

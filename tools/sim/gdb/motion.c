@@ -182,16 +182,33 @@ static void catch_traps(struct stub *stub)
 		debugger_set_spr(stub->debugger, SPR_DRR, 0);
 	if (!stub->owns_dsr && !(dsr & vector_bit(VECTOR_TRAP))) {
 		debugger_set_spr(stub->debugger, SPR_DSR, dsr | vector_bit(VECTOR_TRAP));
-		stub->set_trap_stop = true;
+		stub->link.catches_traps = true;
 	}
 }
 
-void stub_release_traps(struct stub *stub)
+static void run_to_present(struct debugger *debugger)
 {
-	uint32_t dsr = cpu_spr(stub->machine->cpu, SPR_DSR);
+	const struct cpu *cpu = debugger_machine(debugger)->cpu;
 
-	if (stub->set_trap_stop && !stub->owns_dsr && stub->state != STUB_FINISHED)
-		debugger_set_spr(stub->debugger, SPR_DSR, dsr & ~vector_bit(VECTOR_TRAP));
+	while (debugger_is_in_past(debugger) && !debugger_must_end(debugger)) {
+		uint64_t left = debugger_history(debugger).last_instruction - cpu_instructions(cpu);
+
+		debugger_move(debugger, &(struct motion){ .instructions = max_u64(left, 1) });
+	}
+}
+
+/* Done in the past, it would drop the future, and the guest would repeat its output. */
+bool stub_release_traps(struct stub *stub)
+{
+	if (!stub->link.catches_traps || stub->owns_dsr || stub->state == STUB_FINISHED)
+		return true;
+	if (stub->state == STUB_DETACHED)
+		run_to_present(stub->debugger);
+	if (debugger_is_in_past(stub->debugger))
+		return false;
+	debugger_set_spr(stub->debugger, SPR_DSR,
+			 cpu_spr(stub->machine->cpu, SPR_DSR) & ~vector_bit(VECTOR_TRAP));
+	return true;
 }
 
 /* A range that is not empty asks for steps until the PC leaves it. */
@@ -219,11 +236,11 @@ static struct stop perform(struct stub *stub, const struct action *action)
  */
 static enum answer resume(struct stub *stub, const struct action *action)
 {
-	bool stays = stub->owes_step && action->steps;
 	struct stop stop = { .reason = STOP_ARRIVED };
 
+	stub->stayed = stub->owes_step && action->steps;
 	stub->owes_step = false;
-	if (!stays)
+	if (!stub->stayed)
 		stop = perform(stub, action);
 	return report_stop(stub, &stop);
 }
@@ -315,7 +332,7 @@ enum answer stub_restart(struct stub *stub, struct request *request)
 		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
 	}
 	stub->signal = SIGNAL_TRAP;
-	stub->owes_step = stub->at_breakpoint = stub->left_jump.pending = false;
+	stub->owes_step = stub->stayed = stub->at_breakpoint = stub->left_jump.pending = false;
 	return ANSWER_NONE;
 }
 

@@ -156,8 +156,8 @@ static void hang_up(struct client *client)
 }
 
 /* STUB_SERVING means that the client went away and left the guest stopped. */
-static bool serve(const struct gdb_server *server, struct debugger *debugger,
-		  enum stub_state *state, struct error *err)
+static bool serve(struct gdb_server *server, struct debugger *debugger, enum stub_state *state,
+		  struct error *err)
 {
 	char peer[LISTENER_HOST_BYTES];
 	struct client client = { .debugger = debugger,
@@ -167,12 +167,13 @@ static bool serve(const struct gdb_server *server, struct debugger *debugger,
 	if (client.fd < 0)
 		return true;
 	report_notice(server->reporter, "Remote debugging from host %s", peer);
-	stub = stub_open(debugger, (struct stub_link){ send_to_client, &client });
+	stub = stub_open(debugger,
+			 (struct stub_link){ send_to_client, &client, server->catches_traps });
 	if (stub) {
 		debugger_set_poll(debugger, client_interrupts, &client);
 		*state = converse(&client, stub);
 		debugger_set_poll(debugger, NULL, NULL);
-		stub_close(stub);
+		server->catches_traps = stub_close(stub);
 	}
 	hang_up(&client);
 	return stub || fail_no_memory(err);
@@ -201,28 +202,44 @@ static bool run_alone(struct gdb_server *server, struct debugger *debugger)
 	return true;
 }
 
+static sig_atomic_t interrupts_of(const struct debugger *debugger)
+{
+	return debugger_control(debugger)->requests->interrupts;
+}
+
+/* False if the run must end first, or there have been more interrupts than these. */
+static bool await_client(struct gdb_server *server, const struct debugger *debugger,
+			 sig_atomic_t interrupts)
+{
+	if (interrupts_of(debugger) == interrupts && !client_knocks(server))
+		announce(server, false);
+	while (!debugger_must_end(debugger) && interrupts_of(debugger) == interrupts)
+		if (is_ready(server->listener.fd, POLLIN, NAP_MS))
+			return true;
+	return false;
+}
+
 static bool drive(void *self, struct debugger *debugger, struct error *err)
 {
 	struct gdb_server *server = self;
 	struct machine *machine = debugger_machine(debugger);
+	sig_atomic_t interrupts = interrupts_of(debugger);
 
 	debug_unit_attach(machine->cpu);
 	/* A loop may be waiting for the debugger. One that changes nothing at all still stops. */
 	if (!findings_suppress(&machine->findings, finding_name(FINDING_ENDLESS_LOOP), err))
 		return false;
-	for (;;) {
+	while (await_client(server, debugger, interrupts)) {
 		enum stub_state state = STUB_SERVING;
 
-		if (!client_knocks(server))
-			announce(server, false);
-		if (!await(debugger, server->listener.fd, POLLIN))
-			return true;
 		if (!serve(server, debugger, &state, err))
 			return false;
+		interrupts = interrupts_of(debugger);
 		if (state == STUB_FINISHED ||
 		    (state == STUB_DETACHED && !run_alone(server, debugger)))
-			return true;
+			break;
 	}
+	return true;
 }
 
 const struct front *gdb_server_front(struct gdb_server *server)

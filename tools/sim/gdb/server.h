@@ -9,6 +9,7 @@ struct gdb_server {
 	struct listener listener;
 	const struct reporter *reporter; /* NULL until it is open */
 	struct front front;
+	bool catches_traps; /* see struct stub_link */
 };
 
 /* `place` is the value of --srv: NULL without that option, and empty if it has no value. */
@@ -19,7 +20,7 @@ bool gdb_server_open(struct gdb_server *server, const struct config *config, con
 /* Does nothing to a zeroed server. */
 void gdb_server_close(struct gdb_server *server);
 
-/* NULL unless the server is open. */
+/* NULL unless the server is open. While it has no client, a request to interrupt ends its turn. */
 const struct front *gdb_server_front(struct gdb_server *server);
 
 #endif

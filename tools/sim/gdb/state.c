@@ -71,9 +71,22 @@ static bool take_register(struct request *request, uint32_t *spr)
 	return *spr <= SPR_NUMBER_MASK;
 }
 
+/*
+ * If PPC shows that its step after a watchpoint has led into a delay slot, GDB goes on without
+ * looking at the value. Going backwards, that is every access in a delay slot.
+ */
+static uint32_t shown_spr(const struct stub *stub, uint32_t spr)
+{
+	const struct cpu *cpu = stub->machine->cpu;
+	uint32_t target;
+
+	return spr == SPR_PPC && stub->stayed && cpu_pending_jump(cpu, &target) ? cpu_pc(cpu)
+										: cpu_spr(cpu, spr);
+}
+
 static void reply_with_spr(struct stub *stub, uint32_t spr)
 {
-	reply_print(&stub->reply, "%08" PRIx32, cpu_spr(stub->machine->cpu, spr));
+	reply_print(&stub->reply, "%08" PRIx32, shown_spr(stub, spr));
 }
 
 enum answer stub_read_registers(struct stub *stub, struct request *request)
@@ -113,7 +126,7 @@ static void move_pc(struct stub *stub, uint32_t pc)
 /* GDB writes back values that it did not change, which must not cost the future of history. */
 static void store_register(struct stub *stub, uint32_t spr, uint32_t value)
 {
-	if (value == cpu_spr(stub->machine->cpu, spr))
+	if (value == shown_spr(stub, spr))
 		return;
 	if (spr == SPR_NPC)
 		move_pc(stub, value);

@@ -185,11 +185,14 @@ struct stub *stub_open(struct debugger *debugger, struct stub_link link)
 	return stub;
 }
 
-void stub_close(struct stub *stub)
+bool stub_close(struct stub *stub)
 {
+	bool released;
+
 	stub_remove_all_points(stub);
-	stub_release_traps(stub);
 	if (stub->console)
 		console_close(stub->console);
+	released = stub_release_traps(stub);
 	free(stub);
+	return !released;
 }

@@ -9,6 +9,7 @@ struct stub;
 struct stub_link {
 	void (*send)(void *self, const void *bytes, size_t size);
 	void *self;
+	bool catches_traps; /* DSR[TE] was set for a client, and not by the guest */
 };
 
 enum stub_state {
@@ -20,8 +21,8 @@ enum stub_state {
 /* NULL without memory. */
 struct stub *stub_open(struct debugger *debugger, struct stub_link link);
 
-/* Takes the client's breakpoints and watchpoints away. */
-void stub_close(struct stub *stub);
+/* Takes the client's breakpoints and watchpoints away. Returns the next link's `catches_traps`. */
+bool stub_close(struct stub *stub);
 
 /*
  * Answers the packet that this byte completes, if any. One that resumes the guest returns when

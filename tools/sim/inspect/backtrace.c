@@ -13,7 +13,7 @@
 #include "tools/sim/inspect/lookahead.h"
 #include "tools/sim/inspect/names.h"
 
-enum { MAX_PROLOGUE_BYTES = 4096 };
+enum { MAX_PROLOGUE_BYTES = 4096, MAX_EPILOGUE_BYTES = 128 };
 
 struct unwinder {
 	const struct machine *machine;
@@ -171,6 +171,28 @@ static bool is_inside_jump(const struct unwinder *unwinder)
 	return frame->registers.in_delay_slot || insn_is_jump(&insn);
 }
 
+/* It also goes on using the frame pointer after the epilogue has loaded the caller's. */
+static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct frame_rules *rules)
+{
+	const struct frame *frame = &unwinder->frame;
+	uint32_t word;
+
+	if (frame->kind == FRAME_CALLER || rules->cfa_register == STACK_POINTER)
+		return false;
+	for (uint32_t back = 4;
+	     back <= MAX_EPILOGUE_BYTES &&
+	     inspect_word(unwinder->machine, SPACE_CODE, frame->registers.pc - back, &word);
+	     back += 4) {
+		struct insn insn = decode(word);
+
+		if (insn_is_jump(&insn))
+			break;
+		if (insn.opcode == OP_lwz && insn.d == rules->cfa_register)
+			return true;
+	}
+	return false;
+}
+
 /* Returns the kind of the outer frame, or FRAME_INNERMOST if there is none. */
 static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer)
 {
@@ -184,7 +206,8 @@ static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer
 	if (frame->kind == FRAME_CALLER && follows_call(unwinder->machine, frame->registers.pc))
 		address += call_distance(unwinder->machine) - 4;
 	has_rules = image_frame_rules(unwinder->machine->setup.image, address, &rules);
-	if (has_rules && !handler && !is_inside_jump(unwinder))
+	if (has_rules && !handler && !is_inside_jump(unwinder) &&
+	    !has_lost_frame_pointer(unwinder, &rules))
 		return follow_rules(unwinder, &rules, &outer->registers) ? FRAME_CALLER
 									 : FRAME_INNERMOST;
 	kind = lookahead_to_exit(unwinder->machine, &frame->registers, &outer->registers);
