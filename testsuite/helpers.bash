@@ -53,6 +53,12 @@ reconciles() {
 		all(to_entries[]; .key as $metric | .value == ([$rows[][$metric]] | add))'
 }
 
+# Ends a test as skipped unless the guests are the very ones whose figures the manual quotes.
+needs_the_manuals_compiler() {
+	[[ $(or1k-elf-gcc -dumpfullversion) == 12.2.0 ]] ||
+		skip "the examples ran, but the manual's figures are those of or1k-elf-gcc 12.2.0"
+}
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }

@@ -1,19 +1,11 @@
 # Runs the commands of doc/tutorial.md, and checks what it says of their output.
 load ../helpers
 
-# The output of command N goes to N.out, and a failure or a warning fails every test.
+# A command that fails or warns fails every test.
 setup_file() {
-	local number=0 command
 	cd "$BATS_FILE_TMPDIR" || return
-	cp "$SRCDIR"/testsuite/firmware/{*.[chS],*.ld,*.cfg,Makefile} .
-	sed -n 's/^\$ //p' "$SRCDIR/doc/tutorial.md" >commands
-	while IFS= read -r command; do
-		echo "$command"
-		number=$((number + 1))
-		MAKEFLAGS='' PATH=$BUILD:$PATH bounded bash -o pipefail -c "$command" \
-			</dev/null >"$number.out" 2>errors
-		diff /dev/null errors
-	done <commands
+	"$SRCDIR/testsuite/run-examples" "$SRCDIR/doc/tutorial.md" >page
+	grep -E '^(\[status|(sim|m?profiler): |.*warning: )' page | diff /dev/null -
 }
 
 setup() {
@@ -22,7 +14,7 @@ setup() {
 
 # output_of TEXT: what the commands that contain TEXT printed.
 output_of() {
-	grep -nF -- "$1" commands | while IFS=: read -r number _; do cat "$number.out"; done
+	awk -v text="$1" '/^(\$ |```)/ { on = index($0, text); next } on' page
 }
 
 # claim TEXT AWK-CONDITION: some line of that output meets the condition.
@@ -64,4 +56,9 @@ claim() {
 	claim --interrupts '$1 == "tick" && $8 > 1000 && $9 == "journal_append"'
 	claim --coverage '$1 == "panic" && $2 == "false"'
 	claim --coverage '$1 == "print_tasks" && $2 == "false"'
+}
+
+@test "the tutorial shows what its commands print" {
+	needs_the_manuals_compiler
+	diff -u "$SRCDIR/doc/tutorial.md" page
 }
