@@ -8,6 +8,7 @@
 
 #include "mem/recorder_calls.h"
 #include "mem/recorder_space.h"
+#include "support/host_file.h"
 #include "support/output.h"
 #include "support/recording/block.h"
 #include "support/recording/bytes.h"
@@ -64,8 +65,7 @@ static bool open_file(struct destination *output, struct error *err)
 					 "or into 'mprofiler -f -'");
 		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	} else {
-		output->created = access(path, F_OK) != 0;
-		output->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+		output->fd = open_unemptied(path, &output->created);
 	}
 	if (output->fd < 0 || fstat(output->fd, &output->status) != 0)
 		return fail_to_write(output, errno, err);
@@ -77,8 +77,7 @@ static bool check_distinct(const struct outputs *outputs, const struct destinati
 {
 	for (const struct destination *other = outputs->each; other < output; other++)
 		if (!S_ISCHR(output->status.st_mode) &&
-		    other->status.st_dev == output->status.st_dev &&
-		    other->status.st_ino == output->status.st_ino)
+		    is_same_inode(&other->status, &output->status))
 			return fail(err, "two recordings would go to %s; give each its own file",
 				    output->target.path);
 	return true;
@@ -96,8 +95,7 @@ static bool open_files(struct outputs *outputs, const struct recording_target *t
 			return false;
 	}
 	for (struct destination *output = outputs->each; output < outputs->each + count; output++)
-		if (!is_stdout(output) && S_ISREG(output->status.st_mode) &&
-		    ftruncate(output->fd, 0) != 0)
+		if (!is_stdout(output) && !empty_if_regular(output->fd))
 			return fail_to_write(output, errno, err);
 	return true;
 }

@@ -10,6 +10,7 @@
 #include "support/channel/stream.h"
 #include "support/channel_tap.h"
 #include "support/digest.h"
+#include "support/host_file.h"
 #include "support/recording/bytes.h"
 
 struct channel {

@@ -1,29 +1,12 @@
 #include "support/input_log.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "support/bits.h"
 #include "support/channel_tap.h"
-#include "support/digest.h"
-
-/*
- * Within one cycle, events fire, then there may be an exchange, then an instruction runs. A device
- * can ask for input in each. The numbers are part of the file format.
- */
-enum moment { WITHOUT_EXCHANGE, IN_EXCHANGE, AFTER_EXCHANGE, RUN_ENDED, RUN_STOPPED };
-
-enum { CHECK_BYTES = 4 };
-
-struct entry {
-	uint64_t cycle;
-	enum moment moment;
-	uint64_t source;
-	uint64_t preceding;  /* bytes that the channel had received */
-	struct cursor bytes; /* none at the end of the input */
-};
+#include "support/input_log/entry.h"
+#include "support/input_log/file.h"
 
 struct source {
 	struct channel_tap tap;
@@ -46,46 +29,12 @@ struct input_log {
 	/* Offsets count from the first entry ever made. */
 	struct bytes entries; /* encoded as in a file, from offset `forgotten` on */
 	uint64_t forgotten, kept_from, position;
-	struct entry
-		next; /* the one at `position`, which ends at `next_end`, if there is a future */
+	/* The one at `position`, which ends at `next_end`, if there is a future. */
+	struct input_entry next;
 	uint64_t next_end;
 
-	int fd; /* of the file, or -1 */
-	const char *name;
-	uint64_t written; /* the offset up to which the file has the entries */
-	int error;
+	struct input_file file;
 };
-
-static void encode(struct bytes *to, const struct entry *entry)
-{
-	size_t start = to->size;
-	uint8_t check[CHECK_BYTES];
-
-	bytes_put_number(to, entry->cycle);
-	bytes_put_number(to, entry->moment);
-	bytes_put_number(to, entry->source);
-	bytes_put_number(to, entry->preceding);
-	bytes_put_counted(to, entry->bytes.at, entry->bytes.left);
-	if (to->failed)
-		return;
-	store_le32(check, (uint32_t)digest_bytes(0, to->data + start, to->size - start));
-	bytes_append(to, check, sizeof(check));
-}
-
-static bool decode(struct cursor *from, struct entry *entry)
-{
-	const uint8_t *start = from->at;
-	const uint8_t *check;
-
-	entry->cycle = cursor_number(from);
-	entry->moment = cursor_at_most(from, RUN_STOPPED);
-	entry->source = cursor_number(from);
-	entry->preceding = cursor_number(from);
-	entry->bytes = cursor_counted(from);
-	check = cursor_take(from, CHECK_BYTES);
-	return check && !from->failed &&
-	       load_le32(check) == (uint32_t)digest_bytes(0, start, (size_t)(check - start));
-}
 
 static uint64_t end_offset(const struct input_log *log)
 {
@@ -105,7 +54,7 @@ static void move_to(struct input_log *log, uint64_t offset)
 	if (!has_future(log))
 		return;
 	cursor_take(&rest, offset - log->forgotten);
-	decode(&rest, &log->next);
+	input_entry_decode(&rest, &log->next);
 	log->next_end = end_offset(log) - rest.left;
 }
 
@@ -160,11 +109,11 @@ static ssize_t take_new_input(struct source *source, uint8_t *bytes)
 	return (ssize_t)size;
 }
 
-static void append(struct input_log *log, const struct entry *entry)
+static void append(struct input_log *log, const struct input_entry *entry)
 {
 	size_t before = log->entries.size;
 
-	encode(&log->entries, entry);
+	input_entry_encode(&log->entries, entry);
 	if (log->entries.failed)
 		log->entries.size = before;
 }
@@ -183,12 +132,12 @@ static ssize_t read_through_log(struct channel_tap *tap, uint8_t bytes[CHANNEL_R
 		return 0;
 	before = channel_state(source->channel).progress;
 	if (size > 0 || !before.ended) {
-		append(log,
-		       &(struct entry){ log->clock->now,
-					present_moment(log),
-					source->number,
-					before.total,
-					{ .at = bytes, .left = size > 0 ? (size_t)size : 0 } });
+		append(log, &(struct input_entry){
+				    log->clock->now,
+				    present_moment(log),
+				    source->number,
+				    before.total,
+				    { .at = bytes, .left = size > 0 ? (size_t)size : 0 } });
 		log->position = end_offset(log);
 	}
 	return size;
@@ -200,7 +149,7 @@ struct input_log *input_log_create(const struct clock *clock)
 
 	if (log)
 		*log = (struct input_log){
-			.clock = clock, .exchanged_at = NEVER, .kept_from = NEVER, .fd = -1
+			.clock = clock, .exchanged_at = NEVER, .kept_from = NEVER, .file.fd = -1
 		};
 	return log;
 }
@@ -233,8 +182,7 @@ void input_log_destroy(struct input_log *log)
 		bytes_free(&source->backlog);
 		free(source);
 	}
-	if (log->fd >= 0)
-		close(log->fd);
+	input_file_close(&log->file);
 	bytes_free(&log->entries);
 	free(log);
 }
@@ -277,12 +225,6 @@ uint64_t input_log_next_stop(const struct input_log *log)
 	return max_u64(log->next.cycle, now + 1);
 }
 
-static void write_out(struct input_log *log, const uint8_t *bytes, size_t size)
-{
-	if (!log->error)
-		log->error = write_patiently(log->fd, bytes, size, NULL, -1);
-}
-
 /* Moving the rest down is put off until it is the smaller part. */
 static void forget_old_entries(struct input_log *log)
 {
@@ -298,19 +240,20 @@ static void forget_old_entries(struct input_log *log)
 
 static void update_file(struct input_log *log)
 {
-	if (log->fd >= 0 && log->written < log->position) {
-		write_out(log, log->entries.data + (log->written - log->forgotten),
-			  log->position - log->written);
-		log->written = log->position;
-	}
+	uint64_t written = log->file.written;
+
+	if (log->file.fd >= 0 && written < log->position)
+		input_file_append(&log->file, log->entries.data + (written - log->forgotten),
+				  log->position - written);
 }
 
 bool input_log_flush(struct input_log *log, struct error *err)
 {
 	update_file(log);
 	forget_old_entries(log);
-	if (log->error)
-		return fail(err, "cannot write to %s: %s", log->name, strerror(log->error));
+	if (log->file.error)
+		return fail(err, "cannot write to %s: %s", log->file.name,
+			    strerror(log->file.error));
 	return !(log->entries.failed || log->out_of_memory) || fail_no_memory(err);
 }
 
@@ -356,15 +299,6 @@ static void give_back_future(struct input_log *log, struct source *source)
 	source->backlog_taken = 0;
 }
 
-static void cut_file(struct input_log *log)
-{
-	off_t end = lseek(log->fd, -(off_t)(log->written - log->position), SEEK_CUR);
-
-	if ((end < 0 || ftruncate(log->fd, end) != 0) && !log->error)
-		log->error = errno;
-	log->written = log->position;
-}
-
 void input_log_drop_future(struct input_log *log)
 {
 	log->known_until = 0;
@@ -373,40 +307,37 @@ void input_log_drop_future(struct input_log *log)
 	for (struct source *source = log->sources; source; source = source->next)
 		give_back_future(log, source);
 	log->entries.size = log->position - log->forgotten;
-	if (log->fd >= 0 && log->written > log->position)
-		cut_file(log);
+	input_file_cut(&log->file, log->position);
 }
 
 void input_log_record(struct input_log *log, int fd, const char *name)
 {
-	log->fd = fd;
-	log->name = name;
-	log->written = log->position;
+	log->file.fd = fd;
+	log->file.name = name;
+	log->file.written = log->position;
 }
 
 bool input_log_record_end(struct input_log *log, bool stopped)
 {
 	struct bytes encoded = { 0 };
 
-	if (log->fd < 0)
+	if (log->file.fd < 0)
 		return false;
 	update_file(log);
-	if (log->written > log->position)
-		cut_file(log);
-	encode(&encoded, &(struct entry){ .cycle = log->clock->now,
-					  .moment = stopped ? RUN_STOPPED : RUN_ENDED });
+	input_file_cut(&log->file, log->position);
+	input_entry_encode(&encoded,
+			   &(struct input_entry){ .cycle = log->clock->now,
+						  .moment = stopped ? RUN_STOPPED : RUN_ENDED });
 	log->out_of_memory |= encoded.failed;
-	write_out(log, encoded.data, encoded.size);
+	input_file_append(&log->file, encoded.data, encoded.size);
 	bytes_free(&encoded);
-	if (close(log->fd) != 0 && !log->error)
-		log->error = errno;
-	log->fd = -1;
+	input_file_close(&log->file);
 	return true;
 }
 
 /* A restored machine has had the start of the log. */
 static bool is_past(const struct input_log *log, const struct source *source,
-		    const struct entry *entry)
+		    const struct input_entry *entry)
 {
 	struct channel_state state = channel_state(source->channel);
 
@@ -418,13 +349,13 @@ static bool is_past(const struct input_log *log, const struct source *source,
 
 bool input_log_check(const struct input_log *log, struct cursor entries, struct error *err)
 {
-	struct entry entry = { 0 };
+	struct input_entry entry = { 0 };
 
 	for (uint64_t number = 1; entries.left; number++) {
 		uint64_t earliest = entry.cycle;
 
-		if (!decode(&entries, &entry) || entry.cycle < earliest || entry.cycle == NEVER ||
-		    entry.bytes.left > CHANNEL_READ_BYTES)
+		if (!input_entry_decode(&entries, &entry) || entry.cycle < earliest ||
+		    entry.cycle == NEVER || entry.bytes.left > CHANNEL_READ_BYTES)
 			return fail(err, "is damaged or cut short in entry %" PRIu64, number);
 		if (entry.moment < RUN_ENDED && !find_source(log, entry.source))
 			return fail(err, "has input for a channel that this machine lacks");
@@ -435,11 +366,11 @@ bool input_log_check(const struct input_log *log, struct cursor entries, struct 
 bool input_log_load(struct input_log *log, struct cursor entries, const struct reporter *reporter,
 		    uint64_t *stop)
 {
-	struct entry entry;
+	struct input_entry entry;
 
 	log->reporter = *reporter;
 	*stop = NEVER;
-	while (entries.left && decode(&entries, &entry)) {
+	while (entries.left && input_entry_decode(&entries, &entry)) {
 		if (entry.moment == RUN_STOPPED && entry.cycle > log->clock->now)
 			*stop = entry.cycle;
 		if (entry.moment >= RUN_ENDED)

@@ -8,10 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/bits.h"
+#include "support/host_file.h"
 
 struct stream {
 	int input;	       /* or -1 */
@@ -43,20 +43,6 @@ ssize_t descriptor_read(int fd, uint8_t *bytes, size_t size)
 	return got > 0 ? got : CHANNEL_ENDED;
 }
 
-static bool is_regular(int fd, struct stat *status)
-{
-	return fstat(fd, status) == 0 && S_ISREG(status->st_mode);
-}
-
-bool descriptor_is_file(int fd, const char *path)
-{
-	struct stat opened;
-	struct stat named;
-
-	return is_regular(fd, &opened) && stat(path, &named) == 0 &&
-	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
 static int stream_input_fd(const void *self)
 {
 	const struct stream *stream = self;
@@ -80,11 +66,9 @@ static void stream_write(void *self, const uint8_t *bytes, size_t size)
 static bool stream_start(void *self, struct error *err)
 {
 	const struct stream *stream = self;
-	int fd = stream->own_output.fd;
-	struct stat status;
 
 	if (stream->empty_at_start && stream->output == &stream->own_output &&
-	    is_regular(fd, &status) && ftruncate(fd, 0) != 0)
+	    !empty_if_regular(stream->own_output.fd))
 		return fail(err, "cannot empty %s: %s", stream->output_name, strerror(errno));
 	return true;
 }

@@ -3,6 +3,7 @@
 #define SUPPORT_CHANNEL_STREAM_H
 
 #include "support/channel.h"
+#include "support/host_file.h"
 
 /* Each takes what follows the colon in a channel's specification. */
 struct channel *open_file_channel(const char *arguments, const struct channel_context *context,
@@ -20,8 +21,5 @@ struct channel *fall_back_on_console(const char *type, const char *why,
 
 /* As the `read` of struct channel_callbacks, for any descriptor. */
 ssize_t descriptor_read(int fd, uint8_t *bytes, size_t size);
-
-/* Whether the descriptor is open on the regular file that the path names. */
-bool descriptor_is_file(int fd, const char *path);
 
 #endif

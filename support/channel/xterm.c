@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,29 +10,9 @@
 #include <unistd.h>
 
 #include "support/channel/stream.h"
+#include "support/child.h"
 
 enum { MOST_WORDS = 100, WINDOW_PATIENCE_MS = 20000 };
-
-/* Of its own session, so that a Ctrl-C meant for the console leaves the window open. */
-static int spawn(pid_t *xterm, char *const *words, int master, int complaints)
-{
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	int error;
-
-	posix_spawn_file_actions_init(&actions);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	error = posix_spawn_file_actions_adddup2(&actions, master, master) |
-		posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) |
-		posix_spawn_file_actions_adddup2(&actions, complaints, STDOUT_FILENO) |
-		posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
-	if (!error)
-		error = posix_spawnp(xterm, words[0], &actions, &attributes, words, environ);
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&actions);
-	return error;
-}
 
 /* -S makes xterm use a pseudo-terminal that is open already, and start no shell. */
 static pid_t run(const char *arguments, int master, int complaints, struct error *why)
@@ -47,7 +26,10 @@ static pid_t run(const char *arguments, int master, int complaints, struct error
 	snprintf(line, sizeof(line), "xterm -Sorrery/%d -title Orrery %s", master, arguments);
 	for (size_t i = 0; i < MOST_WORDS; i++)
 		words[i] = strtok_r(i ? NULL : line, " \t", &rest);
-	error = spawn(&xterm, words, master, complaints);
+	/* In its own session, a Ctrl-C meant for the console leaves the window open. */
+	error = child_start(
+		&xterm, words,
+		(struct child_setup){ .output = complaints, .kept = master, .own_session = true });
 	if (error)
 		error_set(why, "cannot run xterm: %s", strerror(error));
 	return error ? 0 : xterm;
@@ -108,6 +90,5 @@ void xterm_stop(pid_t xterm)
 	if (waitpid(xterm, NULL, WNOHANG) != 0)
 		return;
 	kill(xterm, SIGKILL);
-	while (waitpid(xterm, NULL, 0) < 0 && errno == EINTR)
-		continue;
+	child_wait(xterm, NULL);
 }

@@ -1,6 +1,7 @@
 /* profiler: where the cycles of a recorded run went. */
 #include <sys/stat.h>
 
+#include "support/host_file.h"
 #include "support/replace.h"
 #include "tools/analysis/budgets/command.h"
 #include "tools/analysis/calls/call_log.h"
@@ -60,23 +61,16 @@ static bool find_recording(struct profiler_options *options, struct error *err)
 					  "record one with 'sim --profile', or name one with -f");
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool check_output(const struct profiler_options *options, struct error *err)
 {
 	const char *path = options->output_path;
-	bool is_input = is_same_file(path, strcmp(options->path, "-") == 0 ? "/dev/stdin"
-									   : options->path) ||
-			is_same_file(path, options->baseline_path);
+	bool is_input =
+		paths_are_one_file(path, strcmp(options->path, "-") == 0 ? "/dev/stdin"
+									 : options->path) ||
+		(options->baseline_path && paths_are_one_file(path, options->baseline_path));
 
 	for (size_t i = 0; i < options->image_count; i++)
-		is_input |= is_same_file(path, options->images[i]);
+		is_input |= paths_are_one_file(path, options->images[i]);
 	if (is_input)
 		return fail(err, "%s is an input; choose another name for the output", path);
 	return replace_is_possible(path, err);

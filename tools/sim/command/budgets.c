@@ -1,13 +1,14 @@
 #include "tools/sim/command/budgets.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "support/child.h"
+#include "support/host_file.h"
 
 static bool add_scratch_recording(struct budgets *budgets, struct results *results,
 				  struct error *err)
@@ -42,7 +43,7 @@ static bool check_baseline(const char *path, const struct results *results, stru
 		return fail(err, "cannot read %s: %s", path, strerror(errno));
 	for (size_t i = 0; i < results->recording_count; i++)
 		if (stat(results->recordings[i].path, &output) == 0 &&
-		    output.st_dev == baseline.st_dev && output.st_ino == baseline.st_ino)
+		    is_same_inode(&output, &baseline))
 			return fail(err, "%s is the baseline; record this run in another file",
 				    path);
 	return true;
@@ -65,31 +66,16 @@ bool budgets_plan(struct budgets *budgets, const struct budget_request *request,
 	return budgets->recording || add_scratch_recording(budgets, results, err);
 }
 
-/* The one that was installed with this sim, or else whichever the PATH has. */
-static void find_mprofiler(char path[PATH_MAX])
-{
-	static const char name[] = "mprofiler";
-	ssize_t size = readlink("/proc/self/exe", path, PATH_MAX - sizeof(name));
-	char *slash = size > 0 ? memrchr(path, '/', (size_t)size) : NULL;
-
-	if (slash)
-		memcpy(slash + 1, name, sizeof(name));
-	if (!slash || access(path, X_OK) != 0)
-		memcpy(path, name, sizeof(name));
-}
-
 /* Returns an errno. */
 static int run_mprofiler(const struct budgets *budgets, int *status)
 {
-	const char *words[2 * MAX_BUDGETS + 6] = { "mprofiler", "-f", budgets->recording };
-	const char **word = words + 3;
-	posix_spawn_file_actions_t actions;
+	const struct child_setup setup = { .output = STDERR_FILENO, .shares_input = true };
 	char path[PATH_MAX];
+	const char *words[2 * MAX_BUDGETS + 6] = { path, "-f", budgets->recording };
+	const char **word = words + 3;
 	pid_t child;
-	int error = posix_spawn_file_actions_init(&actions);
+	int error;
 
-	if (error)
-		return error;
 	for (size_t i = 0; i < budgets->request->count; i++) {
 		*word++ = "--budget";
 		*word++ = budgets->request->texts[i];
@@ -98,14 +84,9 @@ static int run_mprofiler(const struct budgets *budgets, int *status)
 		*word++ = "--baseline";
 		*word = budgets->request->baseline;
 	}
-	find_mprofiler(path);
-	error = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	if (!error)
-		error = posix_spawnp(&child, path, &actions, NULL, (char *const *)words, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	while (!error && waitpid(child, status, 0) < 0)
-		error = errno == EINTR ? 0 : errno;
-	return error;
+	child_find_sibling("mprofiler", path);
+	error = child_start(&child, (char *const *)words, setup);
+	return error ? error : child_wait(child, status);
 }
 
 void budgets_enforce(const struct budgets *budgets, struct outcome *outcome)

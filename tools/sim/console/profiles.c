@@ -1,42 +1,10 @@
 /* mprofiler and profiler, run as the programs that they are on the recording so far. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/child.h"
 #include "tools/sim/console/session.h"
-
-/* Beside sim, and with the prefix that it was installed with; or else on the PATH. */
-static void find_sibling(const char *name, char path[PATH_MAX])
-{
-	char own[PATH_MAX] = "";
-	ssize_t length = readlink("/proc/self/exe", own, sizeof(own) - 1);
-
-	if (length < 3 || strcmp(own + length - 3, "sim") != 0 ||
-	    snprintf(path, PATH_MAX, "%.*s%s", (int)length - 3, own, name) >= PATH_MAX ||
-	    access(path, X_OK) != 0)
-		snprintf(path, PATH_MAX, "%s", name);
-}
-
-/* Returns an errno. */
-static int spawn(char **arguments, int output, pid_t *child)
-{
-	posix_spawn_file_actions_t actions;
-	int error = posix_spawn_file_actions_init(&actions);
-
-	if (error)
-		return error;
-	if (posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-	    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
-	    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO))
-		error = ENOMEM;
-	else
-		error = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	return error;
-}
 
 static bool relay(struct session *session, int input, pid_t child)
 {
@@ -51,8 +19,7 @@ static bool relay(struct session *session, int input, pid_t child)
 			break;
 		}
 	}
-	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-		continue;
+	child_wait(child, &status);
 	return status == 0 || fail(session->err, "There is no complete report.");
 }
 
@@ -64,7 +31,7 @@ static bool run_program(struct session *session, char **arguments)
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return fail(session->err, "Cannot make a pipe: %s.", strerror(errno));
-	error = spawn(arguments, ends[1], &child);
+	error = child_start(&child, arguments, (struct child_setup){ .output = ends[1] });
 	close(ends[1]);
 	done = error ? fail(session->err, "Cannot run %s: %s.", arguments[0], strerror(error))
 		     : relay(session, ends[0], child);
@@ -95,7 +62,7 @@ static bool report(struct session *session, char *text, const char *program, boo
 
 	if (!split_words(session, text, &words))
 		return false;
-	find_sibling(program, path);
+	child_find_sibling(program, path);
 	memcpy(arguments + 3, words.each, sizeof(words.each));
 	arguments[2] = (char *)lend_recording(session, needs_addresses);
 	done = arguments[2]

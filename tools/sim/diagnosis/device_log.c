@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/host_file.h"
 #include "tools/sim/diagnosis/devices.h"
 
 static bool cannot_write(const struct device_log *log, struct error *err)
@@ -20,12 +20,10 @@ bool device_log_open(struct device_log *log, const char *path, struct error *err
 	int fd;
 
 	*log = (struct device_log){ .path = is_stdout ? NULL : path };
-	if (path && !is_stdout) {
-		log->created = access(path, F_OK) != 0;
-		fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-	} else {
+	if (path && !is_stdout)
+		fd = open_unemptied(path, &log->created);
+	else
 		fd = fcntl(is_stdout ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	}
 	if (fd < 0)
 		return cannot_write(log, err);
 	log->file = fdopen(fd, "w");
@@ -36,13 +34,8 @@ bool device_log_open(struct device_log *log, const char *path, struct error *err
 
 bool device_log_start(struct device_log *log, struct error *err)
 {
-	int fd = fileno(log->file);
-	struct stat status;
-
 	log->started = true;
-	if (log->path && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && ftruncate(fd, 0))
-		return cannot_write(log, err);
-	return true;
+	return !log->path || empty_if_regular(fileno(log->file)) || cannot_write(log, err);
 }
 
 void device_log_add(struct device_log *log, const struct machine *machine,

@@ -1,12 +1,11 @@
 #include "tools/sim/logs/logs.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/host_file.h"
 #include "tools/sim/logs/records.h"
 #include "tools/sim/machine.h"
 
@@ -38,8 +37,7 @@ static struct log_file *find_file(const struct logs *logs, const char *path)
 	if (stat(path, &status) != 0)
 		return NULL;
 	for (struct log_file *file = logs->files; file; file = file->next)
-		if (file->identity.st_dev == status.st_dev &&
-		    file->identity.st_ino == status.st_ino)
+		if (is_same_inode(&file->identity, &status))
 			return file;
 	return NULL;
 }
@@ -58,7 +56,6 @@ static bool cannot_write(const char *path, struct error *err)
 
 static bool add_file(struct logs *logs, const char *path, struct error *err)
 {
-	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
 	struct log_file *file = calloc(1, sizeof(*file));
 
 	if (!file)
@@ -67,10 +64,7 @@ static bool add_file(struct logs *logs, const char *path, struct error *err)
 	logs->files = file;
 	file->output.name = path;
 	file->output.stop = logs->machine->setup.console.output->stop;
-	file->output.fd = open(path, flags | O_EXCL, 0666);
-	file->created = file->output.fd >= 0;
-	if (!file->created)
-		file->output.fd = open(path, flags, 0666);
+	file->output.fd = open_unemptied(path, &file->created);
 	return (file->output.fd >= 0 && fstat(file->output.fd, &file->identity) == 0) ||
 	       cannot_write(path, err);
 }
@@ -175,7 +169,7 @@ bool logs_start(struct logs *logs, struct error *err)
 		return true;
 	logs->started = true;
 	for (struct log_file *file = logs->files; file; file = file->next)
-		if (S_ISREG(file->identity.st_mode) && ftruncate(file->output.fd, 0) != 0)
+		if (!empty_if_regular(file->output.fd))
 			return cannot_write(file->output.name, err);
 	return true;
 }
