@@ -253,13 +253,16 @@ bool recorder_close(struct recorder *recorder, const struct totals *totals, stru
 const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
 			  bool needs_addresses)
 {
+	if (!recorder->outputs)
+		return NULL;
 	hand_over(recorder, 0);
 	return outputs_lend(recorder->outputs, totals, needs_addresses);
 }
 
 void recorder_take_back(struct recorder *recorder)
 {
-	outputs_take_back(recorder->outputs);
+	if (recorder->outputs)
+		outputs_take_back(recorder->outputs);
 }
 
 struct trace_window *recorder_window(struct recorder *recorder)

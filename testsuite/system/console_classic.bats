@@ -132,6 +132,26 @@ counter() {
 	[[ $(<target) == kept ]]
 }
 
+@test "a trace line belongs to its command: it is redirected, and shown in the past" {
+	counter
+	commands app.elf 'run 2 > first' 'rsi 2' 'run 2 > again'
+	[[ $output != *'S 000'* && $(grep -c '^S 000' first) == 2 ]]
+	diff first again
+}
+
+@test "no command overwrites the program or a recording, and a report needs a recording" {
+	counter
+	commands '--mprofile=taken app.elf' 'r > app.elf' 'r > taken' 'save taken' 'si 3' profile
+	says 'app.elf has another use' 'taken has another use' 'taken has another use' _start
+	commands '--check app.elf' mprofile profile
+	says 'not recorded' 'not recorded'
+}
+
+@test "the console needs no program" {
+	commands '' 'pm 0x100 0xa8600007' 'pm 0x104 0x1500000c' continue
+	((status == 7))
+}
+
 @test "the time limit ends a console that waits" {
 	counter
 	mkfifo silent

@@ -132,7 +132,8 @@ static void connect_console(struct invocation *sim)
 
 static bool has_work(const struct invocation *sim)
 {
-	return sim->options.program || gdb_is_wanted(&sim->config, sim->options.server);
+	return sim->options.program || sim->options.interactive || sim->options.commands_path ||
+	       gdb_is_wanted(&sim->config, sim->options.server);
 }
 
 static int guest_input(const struct invocation *sim)

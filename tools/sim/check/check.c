@@ -62,12 +62,19 @@ static void start(struct checker *checker)
 /* Unless the new state is that at power-on, all memory counts as written from here on. */
 static void start_afresh(struct checker *checker)
 {
+	recorder_catch_up(checker->machine->recorder); /* the old course's last block */
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
 	summaries_dismiss(&checker->summaries);
 	stacks_clear(&checker->stacks);
 	heap_forget_blocks(&checker->heap);
 	code_watch_clear(&checker->code);
 	start(checker);
+}
+
+void checker_see_restart(struct checker *checker)
+{
+	if (checker && reach_present(checker))
+		start_afresh(checker);
 }
 
 static void on_news(void *self, enum cpu_news news, uint32_t first, uint32_t second)

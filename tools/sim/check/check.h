@@ -20,6 +20,9 @@ bool checker_catch_up(struct checker *checker);
 /* For a debugger: every instruction is checked as it ends, which is much slower. */
 void checker_keep_pace(struct checker *checker, bool on);
 
+/* A debugger has sent the guest back to its reset vector, so its heap and stacks are void. */
+void checker_see_restart(struct checker *checker);
+
 void checker_see_misuse(struct checker *checker, const struct device *device,
 			const struct misuse *misuse);
 

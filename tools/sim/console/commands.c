@@ -142,6 +142,7 @@ static bool dispatch(struct session *session, const char *line)
 	target = command->traits & EXPRESSION ? NULL : cut_redirection(arguments);
 	if (target)
 		return parse_path(session, target, "COMMAND > FILE", &path) &&
+		       debugger_may_replace(session->debugger, path, session->err) &&
 		       run_into_file(session, command, arguments, path);
 	if (!run(session, command, arguments))
 		return false;

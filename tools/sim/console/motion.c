@@ -302,19 +302,35 @@ static bool run_until(struct session *session, char *arguments)
 	return true;
 }
 
+/* The line is the command's output, so it can be redirected, and it shows in the past too. */
+static struct arrival step_traced(struct session *session)
+{
+	struct machine *machine = session->machine;
+	bool was_tracing = cpu_is_tracing(machine->cpu), guest_traced = machine->hooks.guest_traces;
+	struct trace_line line = { "" };
+	struct arrival arrival;
+
+	fflush(session->out);
+	machine->setup.trace_style.diversion = &line;
+	cpu_set_tracing(machine->cpu, true);
+	arrival = travel(session, (struct motion){ .instructions = 1 });
+	if (machine->hooks.guest_traces == guest_traced)
+		cpu_set_tracing(machine->cpu, was_tracing);
+	else
+		cpu_set_tracing(machine->cpu, !guest_traced);
+	machine->setup.trace_style.diversion = NULL;
+	fputs(line.text, session->out);
+	return arrival;
+}
+
 static bool run_traced(struct session *session, uint64_t count)
 {
-	struct cpu *cpu = session->machine->cpu;
 	struct arrival arrival = { .stop.reason = STOP_ARRIVED };
-	bool was_tracing = cpu_is_tracing(cpu);
 
 	for (uint64_t done = 0; done < count && arrival.stop.reason == STOP_ARRIVED &&
 				!session_is_interrupted(session);
 	     done++) {
-		fflush(session->out);
-		cpu_set_tracing(cpu, true);
-		arrival = travel(session, (struct motion){ .instructions = 1 });
-		cpu_set_tracing(cpu, was_tracing);
+		arrival = step_traced(session);
 		show_classic_registers(session);
 		if (arrival.stop.reason == STOP_ARRIVED && done + 1 < count &&
 		    trap_at_pc(session)) {

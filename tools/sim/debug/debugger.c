@@ -9,6 +9,8 @@
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/progress.h"
 
+enum { MOST_DESCRIPTORS = 1024 };
+
 struct machine *debugger_machine(const struct debugger *debugger)
 {
 	return debugger->machine;
@@ -52,7 +54,12 @@ void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value
 
 void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 {
+	const struct machine *machine = debugger->machine;
+	bool restarts = pc == cpu_reset_vector(&machine->processor) && pc != cpu_pc(machine->cpu);
+
 	change(debugger, &(struct change){ CHANGE_PC, 0, pc, 0 }, NULL);
+	if (restarts)
+		checker_see_restart(machine->checker);
 }
 
 bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
@@ -106,24 +113,23 @@ bool debugger_reset(struct debugger *debugger, struct error *err)
 	return good;
 }
 
-static bool is_in_use(const struct machine *machine, const char *path)
+/* Whatever the run reads or writes as it goes, it holds open. */
+bool debugger_may_replace(const struct debugger *debugger, const char *path, struct error *err)
 {
-	int program = open(machine->setup.image_path, O_PATH | O_CLOEXEC);
-	bool used = descriptor_is_file(program, path) || disks_use_file(&machine->disks, path);
+	int program = open(debugger->machine->setup.image_path, O_PATH | O_CLOEXEC);
+	bool used = false;
 
+	for (int fd = 0; fd < MOST_DESCRIPTORS && !used; fd++)
+		used = descriptor_is_file(fd, path);
 	if (program >= 0)
 		close(program);
-	for (const struct device *device = machine->devices; device; device = device->next)
-		used |= device->channel && (channel_reads_file(device->channel, path) ||
-					    channel_writes_file(device->channel, path));
-	return used;
+	return !used || fail(err, "%s has another use in this run; choose another name", path);
 }
 
 bool debugger_save(struct debugger *debugger, const char *path, struct error *err)
 {
-	if (is_in_use(debugger->machine, path))
-		return fail(err, "%s has another use in this run; choose another name", path);
-	return snapshot_file_write(debugger->machine, path, err);
+	return debugger_may_replace(debugger, path, err) &&
+	       snapshot_file_write(debugger->machine, path, err);
 }
 
 /* The state is tried first, so that a refusal does not cost the history. */

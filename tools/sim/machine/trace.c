@@ -1,7 +1,9 @@
 #include "tools/sim/machine/trace.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cpu/disassemble.h"
 #include "cpu/exception.h"
@@ -38,36 +40,57 @@ static struct effect describe_effect(const struct cpu *cpu, const struct step_re
 	return effect;
 }
 
-static void print_address(struct output *output, struct trace_style style,
+static void PRINTF_LIKE(2) append(struct trace_line *line, const char *format, ...)
+{
+	size_t length = strlen(line->text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line->text + length, sizeof(line->text) - length, format, arguments);
+	va_end(arguments);
+}
+
+static void print_address(struct trace_line *line, struct trace_style style,
 			  const struct step_report *step)
 {
 	if (style.physical_pc && step->fetched)
-		output_print(output, "%08" PRIx32 ": ", step->physical_pc);
+		append(line, "%08" PRIx32 ": ", step->physical_pc);
 	else if (style.physical_pc)
-		output_print(output, "--------: ");
+		append(line, "--------: ");
 	if (style.virtual_pc || !style.physical_pc)
-		output_print(output, "%08" PRIx32 ": ", step->pc);
+		append(line, "%08" PRIx32 ": ", step->pc);
+}
+
+static void print_step(struct trace_line *line, struct trace_style style, const struct cpu *cpu,
+		       const struct step_report *step)
+{
+	uint32_t sr = cpu_spr(cpu, SPR_SR);
+	char text[80];
+
+	append(line, sr & SR_SM ? "S " : "U ");
+	print_address(line, style, step);
+	if (!step->fetched) {
+		append(line, "-------- <not fetched: exception 0x%" PRIx32 ">\n", step->exception);
+		return;
+	}
+	if (step->insn.opcode == OP_illegal) {
+		append(line, "%08" PRIx32 " <invalid>\n", step->insn.word);
+		return;
+	}
+	snprintf(text, sizeof(text), "%-7s %s", insn_info(&step->insn)->mnemonic,
+		 disassemble_operands(&step->insn, step->pc, SYNTAX_OR1KSIM).text);
+	append(line, "%08" PRIx32 " %-24s%-21s  flag: %d\n", step->insn.word, text,
+	       describe_effect(cpu, step).text, (sr & SR_F) != 0);
 }
 
 void trace_step(struct output *output, struct trace_style style, const struct cpu *cpu,
 		const struct step_report *step)
 {
-	uint32_t sr = cpu_spr(cpu, SPR_SR);
-	char text[80];
+	struct trace_line line = { "" };
 
-	output_write(output, sr & SR_SM ? "S " : "U ", 2);
-	print_address(output, style, step);
-	if (!step->fetched) {
-		output_print(output, "-------- <not fetched: exception 0x%" PRIx32 ">\n",
-			     step->exception);
-		return;
-	}
-	if (step->insn.opcode == OP_illegal) {
-		output_print(output, "%08" PRIx32 " <invalid>\n", step->insn.word);
-		return;
-	}
-	snprintf(text, sizeof(text), "%-7s %s", insn_info(&step->insn)->mnemonic,
-		 disassemble_operands(&step->insn, step->pc, SYNTAX_OR1KSIM).text);
-	output_print(output, "%08" PRIx32 " %-24s%-21s  flag: %d\n", step->insn.word, text,
-		     describe_effect(cpu, step).text, (sr & SR_F) != 0);
+	print_step(&line, style, cpu, step);
+	if (style.diversion)
+		*style.diversion = line;
+	else
+		output_write(output, line.text, strlen(line.text));
 }

@@ -5,9 +5,13 @@
 #include "cpu/cpu.h"
 #include "support/output.h"
 
-/* With neither, the virtual address is shown. */
+struct trace_line {
+	char text[160];
+};
+
 struct trace_style {
-	bool physical_pc, virtual_pc;
+	bool physical_pc, virtual_pc; /* with neither, the virtual address is shown */
+	struct trace_line *diversion; /* NULL, or where a debugger wants the line instead */
 };
 
 void trace_step(struct output *output, struct trace_style style, const struct cpu *cpu,
