@@ -29,18 +29,15 @@ static ALWAYS_INLINE uint32_t alu_add(struct cpu *cpu, uint32_t a, uint32_t b, b
 	uint32_t sum = a + b + carry_in;
 
 	cpu->carry = carry_in ? sum <= a : sum < a;
-	cpu->overflow = carry_in ? (int32_t)((a ^ sum) & (b ^ sum)) < 0
-				 : __builtin_add_overflow((int32_t)a, (int32_t)b, &(int32_t){ 0 });
+	cpu->overflow = (int64_t)(int32_t)a + (int32_t)b + carry_in != (int32_t)sum;
 	return sum;
 }
 
 static ALWAYS_INLINE uint32_t alu_subtract(struct cpu *cpu, uint32_t a, uint32_t b)
 {
-	int32_t difference;
-
 	cpu->carry = a < b;
-	cpu->overflow = __builtin_sub_overflow((int32_t)a, (int32_t)b, &difference);
-	return (uint32_t)difference;
+	cpu->overflow = (int64_t)(int32_t)a - (int32_t)b != (int32_t)(a - b);
+	return a - b;
 }
 
 static ALWAYS_INLINE uint32_t compute_arith(struct cpu *cpu, const struct insn *insn, enum arith op,
