@@ -7,8 +7,6 @@
 #include "tools/sim/inspect/names.h"
 #include "tools/sim/progress.h"
 
-enum { MOST_INLINED = 16 };
-
 static struct place place_at(uint32_t pc, const char *function, const struct source_line *line)
 {
 	return (struct place){ pc, line->line, function,
@@ -22,8 +20,8 @@ size_t trail_places(struct image *image, const struct trail *trail, struct place
 	for (uint32_t i = 0; i < trail->depth && count < MAX_PLACES; i++) {
 		uint32_t pc = trail->pcs[i];
 		const struct symbol *function = image_function_at(image, pc);
-		struct inlined_call calls[MOST_INLINED];
-		size_t depth = image_inlined_calls(image, pc, calls, MOST_INLINED);
+		struct inlined_call calls[MAX_INLINED_CALLS];
+		size_t depth = image_inlined_calls(image, pc, calls, MAX_INLINED_CALLS);
 		struct source_line line = { 0 };
 
 		image_line_at(image, pc, &line);

@@ -46,10 +46,7 @@ static const char *function_name(const struct checker *checker, uint32_t pc)
 
 static bool is_indirect_call(const struct checker *checker, uint32_t pc)
 {
-	uint32_t word;
-
-	return inspect_word(checker->machine, SPACE_CODE, pc, &word) &&
-	       decode(word).opcode == OP_jalr;
+	return inspect_insn(checker->machine, pc).opcode == OP_jalr;
 }
 
 /* An address in its first function, or in what a trampoline has called through a pointer. */

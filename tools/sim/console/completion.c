@@ -85,7 +85,8 @@ static void offer_names(const struct completion *completion, struct session *ses
 		offer_sprs(completion);
 }
 
-bool complete(struct session *session, const char *line, size_t start, struct bytes *matches)
+bool find_completions(struct session *session, const char *line, size_t start,
+		      struct bytes *matches)
 {
 	const struct completion completion = { line + start, matches };
 	const char *rest = line;

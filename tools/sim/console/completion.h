@@ -11,6 +11,7 @@
  * Adds a string to free to `matches`, a list of pointers, for each completion of the word at
  * `start`, which runs to the end of the line. False if the word names a file.
  */
-bool complete(struct session *session, const char *line, size_t start, struct bytes *matches);
+bool find_completions(struct session *session, const char *line, size_t start,
+		      struct bytes *matches);
 
 #endif

@@ -55,7 +55,7 @@ static char **find_matches(const char *word, int start, int end)
 	char *line = strndup(*active->rl_line_buffer, (size_t)end);
 
 	*active->rl_attempted_completion_over =
-		!line || complete(active->session, line, (size_t)start, &active->matches);
+		!line || find_completions(active->session, line, (size_t)start, &active->matches);
 	free(line);
 	return active->rl_completion_matches(word, next_match);
 }

@@ -25,6 +25,7 @@ bool show_frame_details(struct session *session, char *arguments);
 bool show_line(struct session *session, char *arguments);
 bool show_info(struct session *session, char *arguments);
 bool set_key(struct session *session, char *arguments);
+bool toggle_debug(struct session *session, char *arguments);
 
 bool show_registers(struct session *session, char *arguments);
 bool show_sprs(struct session *session, char *arguments);

@@ -138,12 +138,9 @@ static bool depends_on(const struct insn *insn, const struct insn *previous)
 static void note_usage(void *self, uint32_t pc)
 {
 	struct usage *usage = self;
-	uint32_t word = UINT32_MAX, key;
-	struct insn insn;
+	struct insn insn = inspect_insn(usage->machine, pc);
+	uint32_t key = usage->kinds[insn.opcode];
 
-	inspect_word(usage->machine, SPACE_CODE, pc, &word);
-	insn = decode(word);
-	key = usage->kinds[insn.opcode];
 	if (usage->group != USAGE_SINGLES)
 		key += OPCODE_COUNT * usage->kinds[usage->previous.opcode];
 	if (usage->seen++ || usage->group == USAGE_SINGLES) {

@@ -16,14 +16,6 @@ struct position {
 	uint32_t open_handlers;
 };
 
-static struct insn insn_at(const struct machine *machine, uint32_t address)
-{
-	uint32_t word = UINT32_MAX;
-
-	inspect_word(machine, SPACE_CODE, address, &word);
-	return decode(word);
-}
-
 static struct position position_of(const struct machine *machine)
 {
 	const struct open_handler *handler = cpu_open_handler(machine->cpu, 0);
@@ -33,7 +25,7 @@ static struct position position_of(const struct machine *machine)
 	return (struct position){ pc,
 				  cpu_gpr(machine->cpu, STACK_POINTER),
 				  cpu_gpr(machine->cpu, LINK_REGISTER),
-				  insn_at(machine, in_slot ? pc - 4 : pc),
+				  inspect_insn(machine, in_slot ? pc - 4 : pc),
 				  in_slot || call_distance(machine) == 4,
 				  handler ? handler->depth : 0 };
 }
@@ -176,8 +168,8 @@ static bool has_turned(void *self, const struct machine *machine)
 	return walk->turn != TURN_NONE;
 }
 
-/* These stand for something gone wrong, so a stride stops in their handlers. */
-static bool is_fault(uint32_t vector)
+/* A stride stops in the handlers of these. */
+static bool signals_a_bug(uint32_t vector)
 {
 	return vector == VECTOR_BUS_ERROR || vector == VECTOR_ALIGNMENT ||
 	       vector == VECTOR_ILLEGAL || vector == VECTOR_RANGE || vector == VECTOR_TRAP;
@@ -192,7 +184,7 @@ static struct arrival pass_handler(struct walk *walk)
 	struct open_handler handler = *cpu_open_handler(session->machine->cpu, 0);
 	struct arrival arrival;
 
-	if (is_fault(handler.vector) ||
+	if (signals_a_bug(handler.vector) ||
 	    (handler.vector == VECTOR_SYSCALL && walk->stride == STRIDE_INTO)) {
 		walk->turn = TURN_DONE;
 		return arrived;
@@ -227,7 +219,7 @@ static void add_jumps(struct ways_in *ways, const struct machine *machine, uint3
 	for (uint32_t offset = 0; function && offset < function->size && ways->count < MAX_WAYS_IN;
 	     offset += 4) {
 		uint32_t at = function->address + offset;
-		struct insn insn = insn_at(machine, at);
+		struct insn insn = inspect_insn(machine, at);
 
 		if (insn_is_jump(&insn) && (insn.opcode == OP_jr || at + insn.immediate == goal))
 			ways->addresses[ways->count++] = at + call_distance(machine) - 4;
@@ -241,7 +233,7 @@ static struct arrival pass_handler_backwards(struct walk *walk)
 	struct position resumed = walk->previous;
 	struct ways_in ways = { { resumed.pc - 4, resumed.link - 4 }, 2 };
 	uint32_t call = resumed.pc - call_distance(machine);
-	struct insn insn = insn_at(machine, call);
+	struct insn insn = inspect_insn(machine, call);
 
 	add_jumps(&ways, machine, resumed.pc, resumed.pc);
 	if (insn.opcode == OP_jal)

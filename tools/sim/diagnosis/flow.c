@@ -1,102 +1,9 @@
 #include "tools/sim/diagnosis/flow.h"
 
-#include <string.h>
-
 #include "cpu/spr.h"
 #include "cpu/tick.h"
 
-#define ALL_BITS UINT32_MAX
-#define SIGN_BIT 0x80000000U
-
 enum { ARITHMETIC_FLAGS = SR_CY | SR_OV, HARMLESS_SR = SR_F | ARITHMETIC_FLAGS | SR_DSX };
-
-/* The cells that always exist come after the general registers. */
-enum { CELL_SR = FLOW_GPRS, CELL_EPCR, CELL_EEAR, CELL_ESR };
-
-static struct cell *find_cell(struct flow *flow, uint32_t address, bool is_spr, bool adds)
-{
-	uint32_t slot = address * 0x9e3779b1U >> 22;
-
-	for (; flow->slots[slot]; slot = (slot + 1) % FLOW_SLOTS) {
-		struct cell *cell = &flow->cells[flow->slots[slot] - 1];
-
-		if (cell->address == address && cell->is_spr == is_spr)
-			return cell;
-	}
-	if (!adds)
-		return NULL;
-	if (flow->cell_count == FLOW_CELLS) {
-		flow->lost = true;
-		return NULL;
-	}
-	flow->cells[flow->cell_count] = (struct cell){ .address = address, .is_spr = is_spr };
-	flow->slots[slot] = (uint16_t)++flow->cell_count;
-	return &flow->cells[flow->cell_count - 1];
-}
-
-void flow_start(struct flow *flow, const struct machine *machine)
-{
-	static const uint32_t specials[] = { SPR_SR, SPR_EPCR, SPR_EEAR, SPR_ESR };
-
-	memset(flow, 0, offsetof(struct flow, cells));
-	flow->machine = machine;
-	for (uint32_t i = 0; i < FLOW_GPRS; i++) {
-		flow->gpr[i] = cpu_gpr(machine->cpu, i);
-		find_cell(flow, SPR_GPR0 + i, true, true);
-	}
-	for (size_t i = 0; i < ARRAY_LENGTH(specials); i++)
-		find_cell(flow, specials[i], true, true);
-}
-
-static uint32_t value_of(const struct flow *flow, const struct cell *cell)
-{
-	if (cell < flow->cells + FLOW_GPRS)
-		return flow->gpr[cell - flow->cells];
-	return cell->is_spr ? cpu_spr(flow->machine->cpu, cell->address)
-			    : bus_peek(&flow->machine->bus, cell->address, WIDTH_32);
-}
-
-void flow_mark(struct flow *flow)
-{
-	for (struct cell *cell = flow->cells; cell < flow->cells + flow->cell_count; cell++) {
-		cell->marked = true;
-		cell->value_at_mark = value_of(flow, cell);
-		cell->tag.unsteady = cell->assumed;
-	}
-}
-
-uint32_t flow_changes(const struct flow *flow, const struct cell *cell)
-{
-	return cell->marked ? value_of(flow, cell) ^ cell->value_at_mark : ALL_BITS;
-}
-
-static uint32_t rotate_left(uint32_t bits, uint32_t count)
-{
-	return bits << count % 32 | bits >> -count % 32;
-}
-
-static uint32_t low_bits(uint32_t bytes)
-{
-	return ALL_BITS >> (32 - 8 * bytes);
-}
-
-/* Keeps the bits of the mask, then rotates them. */
-static struct tag select_bits(struct tag tag, uint32_t mask, uint32_t rotation)
-{
-	return (struct tag){ rotate_left(tag.unsteady & mask, rotation),
-			     { rotate_left(tag.origin.bits & mask, rotation), tag.origin.source,
-			       (uint8_t)((tag.origin.rotation + rotation) % 32) } };
-}
-
-static struct tag extend(struct tag tag, enum datum datum)
-{
-	uint32_t mask = low_bits(datum & ~DATUM_SIGNED);
-
-	tag = select_bits(tag, mask, 0);
-	if (datum & DATUM_SIGNED && tag.unsteady > mask >> 1)
-		tag.unsteady |= ~mask;
-	return tag;
-}
 
 static void note_test(struct flow *flow, struct origin origin)
 {
@@ -191,18 +98,8 @@ static struct tag follow_and(struct flow *flow, const struct insn *insn)
 	struct tag a = flow->cells[insn->a].tag;
 	struct operand_value b = second_operand(flow, insn);
 
-	return merge(flow, select_bits(a, open_bits(flow, b.value, b.tag), 0),
-		     select_bits(b.tag, open_bits(flow, flow->gpr[insn->a], a), 0));
-}
-
-static struct tag follow_shift(struct tag tag, enum logic kind, uint32_t count)
-{
-	struct tag result = kind == LOGIC_SLL ? select_bits(tag, ALL_BITS >> count, count)
-					      : select_bits(tag, ALL_BITS << count, 32 - count);
-
-	if (kind == LOGIC_SRA && tag.unsteady & SIGN_BIT)
-		result.unsteady |= ~(ALL_BITS >> count);
-	return result;
+	return merge(flow, tag_select(a, open_bits(flow, b.value, b.tag), 0),
+		     tag_select(b.tag, open_bits(flow, flow->gpr[insn->a], a), 0));
 }
 
 static struct tag follow_logic(struct flow *flow, const struct insn *insn, enum logic kind)
@@ -217,7 +114,7 @@ static struct tag follow_logic(struct flow *flow, const struct insn *insn, enum 
 		return merge(flow, a, b.tag);
 	if ((kind == LOGIC_SLL || kind == LOGIC_SRL || kind == LOGIC_SRA) && !b.tag.unsteady) {
 		lose_track(flow, b.tag.origin);
-		return follow_shift(a, kind, b.value % 32);
+		return tag_shift(a, kind, b.value % 32);
 	}
 	result = mix(flow, a, b.tag);
 	if (kind == LOGIC_CMOV && flow->cells[CELL_SR].tag.unsteady & SR_F)
@@ -271,11 +168,11 @@ static struct tag follow_load(struct flow *flow, const struct step_report *step)
 	enum datum datum = insn_datum(&step->insn);
 	uint32_t size = datum & ~DATUM_SIGNED;
 	uint32_t physical = step->physical_address;
-	const struct cell *cell = find_cell(flow, physical & ~3U, false, false);
+	const struct cell *cell = flow_find_cell(flow, physical & ~3U, false, false);
 
 	if (cell)
-		return extend(select_bits(cell->tag, ALL_BITS, 32 - lane_shift(physical, size)),
-			      datum);
+		return tag_extend(tag_select(cell->tag, ALL_BITS, 32 - lane_shift(physical, size)),
+				  datum);
 	return read_source(
 		flow,
 		(struct source){
@@ -294,13 +191,13 @@ static void follow_store(struct flow *flow, const struct step_report *step)
 	uint32_t shift = lane_shift(physical, size);
 	struct cell *cell = is_device(flow, physical, true)
 				    ? NULL
-				    : find_cell(flow, physical & ~3U, false, true);
+				    : flow_find_cell(flow, physical & ~3U, false, true);
 
 	flow->lost |= !cell;
 	if (cell)
 		cell->tag = merge(flow,
-				  select_bits(flow->cells[step->insn.b].tag, low_bits(size), shift),
-				  select_bits(cell->tag, ~(low_bits(size) << shift), 0));
+				  tag_select(flow->cells[step->insn.b].tag, low_bits(size), shift),
+				  tag_select(cell->tag, ~(low_bits(size) << shift), 0));
 }
 
 static bool timer_has_stopped(const struct cpu *cpu)
@@ -317,7 +214,7 @@ static struct tag follow_spr_read(struct flow *flow, const struct step_report *s
 	const struct cpu *cpu = flow->machine->cpu;
 	uint32_t number = step->address;
 	uint32_t group = number >> SPR_GROUP_SHIFT;
-	const struct cell *cell = find_cell(flow, number, true, false);
+	const struct cell *cell = flow_find_cell(flow, number, true, false);
 
 	if (group == GROUP_COUNTERS || group == GROUP_DEBUG ||
 	    (number == SPR_TTCR && (cell || !timer_has_stopped(cpu))))
@@ -336,7 +233,7 @@ static void follow_spr_write(struct flow *flow, const struct step_report *step)
 	uint32_t number = step->address;
 	bool only_holds = number == SPR_EPCR || number == SPR_EEAR || number == SPR_ESR ||
 			  (number >= SPR_GPR0 + FLOW_GPRS && !(number >> SPR_GROUP_SHIFT));
-	struct cell *cell = find_cell(flow, number, true, true);
+	struct cell *cell = flow_find_cell(flow, number, true, true);
 
 	if (!only_holds)
 		require_steady(flow, step->insn.b,
@@ -401,7 +298,7 @@ static void follow_completed(struct flow *flow, const struct step_report *step)
 	else if (info->meaning == MEANING_LOGIC)
 		*result = follow_logic(flow, insn, info->variant);
 	else if (info->meaning == MEANING_EXTEND)
-		*result = extend(flow->cells[insn->a].tag, info->variant);
+		*result = tag_extend(flow->cells[insn->a].tag, info->variant);
 	else if (info->meaning == MEANING_CONSTANT)
 		*result = (struct tag){ 0 };
 	else if (info->meaning == MEANING_COMPARE)

@@ -6,6 +6,7 @@
 #ifndef TOOLS_SIM_DIAGNOSIS_FLOW_H
 #define TOOLS_SIM_DIAGNOSIS_FLOW_H
 
+#include "tools/sim/diagnosis/tag.h"
 #include "tools/sim/machine.h"
 
 enum source_kind { SOURCE_MEMORY, SOURCE_SPR, SOURCE_DEVICE };
@@ -20,17 +21,6 @@ struct source {
 	bool in_tick;			    /* only the tick's handler reads it */
 };
 
-/* These bits of a value are those of a source, rotated left. */
-struct origin {
-	uint32_t bits;
-	uint8_t source, rotation;
-};
-
-struct tag {
-	uint32_t unsteady; /* the bits that may differ from one lap to the next */
-	struct origin origin;
-};
-
 /* A register, or a word that the instructions write. */
 struct cell {
 	uint32_t address; /* physical, or an SPR's number */
@@ -42,6 +32,9 @@ struct cell {
 };
 
 enum { FLOW_GPRS = 32, FLOW_CELLS = 448, FLOW_SLOTS = 1024, FLOW_SOURCES = 24 };
+
+/* The cells that always exist come after the general registers. */
+enum { CELL_SR = FLOW_GPRS, CELL_EPCR, CELL_EEAR, CELL_ESR };
 
 struct flow {
 	const struct machine *machine;
@@ -55,6 +48,9 @@ struct flow {
 };
 
 void flow_start(struct flow *flow, const struct machine *machine);
+
+/* NULL if there is none, or if the table is too full to add it, which sets `lost`. */
+struct cell *flow_find_cell(struct flow *flow, uint32_t address, bool is_spr, bool adds);
 
 /* False if the instruction makes progress, or might: see `lost`. Output is progress. */
 bool flow_follow(struct flow *flow, const struct step_report *step);

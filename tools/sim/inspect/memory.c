@@ -211,6 +211,15 @@ bool inspect_word(const struct machine *machine, enum address_space space, uint3
 	return true;
 }
 
+struct insn inspect_insn(const struct machine *machine, uint32_t address)
+{
+	uint32_t word;
+
+	if (!inspect_word(machine, SPACE_CODE, address, &word))
+		return (struct insn){ .opcode = OP_illegal };
+	return decode(word);
+}
+
 static size_t write_device(struct machine *machine, uint32_t address, const uint8_t *from,
 			   size_t size)
 {

@@ -23,6 +23,9 @@ size_t inspect_read(const struct machine *machine, enum address_space space, uin
 bool inspect_word(const struct machine *machine, enum address_space space, uint32_t address,
 		  uint32_t *word);
 
+/* OP_illegal if there is nothing to read. */
+struct insn inspect_insn(const struct machine *machine, uint32_t address);
+
 /*
  * Returns how many bytes were written. ROM is written too, and a device reacts as to a store.
  * While a debugger keeps history, tell it of the change.

@@ -146,14 +146,6 @@ const struct device *lookup_device(const struct machine *machine, const char *na
 	return NULL;
 }
 
-uint32_t device_address(const struct machine *machine, const struct device *device)
-{
-	for (uint32_t i = 0; i < machine->bus.region_count; i++)
-		if (machine->bus.regions[i].self == device)
-			return machine->bus.regions[i].base;
-	return 0;
-}
-
 /* Byte registers are told by their spacing. */
 static uint32_t register_width(const struct device_type *type)
 {
@@ -170,7 +162,7 @@ struct value device_register_value(const struct machine *machine, const struct d
 {
 	struct value value = { .type = type_integer(register_width(device->type), false),
 			       .home = HOME_PHYSICAL,
-			       .address = device_address(machine, device) + reg->offset,
+			       .address = device->region->base + reg->offset,
 			       .fields = reg->fields };
 
 	if (!inspect_read(machine, SPACE_PHYSICAL, value.address, value.bytes, value.type->size))

@@ -12,7 +12,6 @@ bool lookup_register(const struct scope *scope, const char *name, struct value *
 
 /* "uart" is the first of its kind, as is "uart0"; "uart1" is the second. */
 const struct device *lookup_device(const struct machine *machine, const char *name);
-uint32_t device_address(const struct machine *machine, const struct device *device);
 struct value device_register_value(const struct machine *machine, const struct device *device,
 				   const struct device_register *reg);
 bool lookup_device_register(const struct scope *scope, const struct device *device,
