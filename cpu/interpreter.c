@@ -8,14 +8,26 @@
 struct walk {
 	struct cpu *cpu;
 	struct bus *bus;
+	uint32_t plain_end; /* below it, an address is in RAM and needs no more checks */
 	uint64_t done, reads, writes;
 	uint32_t start; /* of the instructions that are not counted yet */
 	uint32_t pc, target;
 };
 
+static uint32_t plain_end(const struct cpu *cpu)
+{
+	const struct region *main = cpu->bus->main;
+
+	if (!main || main->base || main->write_protected || cpu->flags & BLOCK_DMMU ||
+	    cpu->watch.watchpoints.count)
+		return 0;
+	return (uint32_t)min_u64(region_reach(main), FIRST_UNCACHED);
+}
+
 static ALWAYS_INLINE struct walk start_walk(struct cpu *cpu)
 {
-	return (struct walk){ cpu, cpu->bus, .start = cpu->pc, cpu->pc, cpu->jump_target };
+	return (struct walk){ cpu,     cpu->bus,	plain_end(cpu), .start = cpu->pc,
+			      cpu->pc, cpu->jump_target };
 }
 
 static ALWAYS_INLINE void count_stretch(struct walk *walk)
@@ -47,6 +59,9 @@ static ALWAYS_INLINE bool find_directly(const struct walk *walk, const struct in
 
 	if (UNLIKELY(address % width))
 		return false;
+	*physical = address;
+	if (LIKELY(address < walk->plain_end))
+		return true;
 	if (UNLIKELY(cpu->watch.watchpoints.count) &&
 	    is_watched(&cpu->watch.watchpoints, address, insn_access(insn)))
 		return false;
@@ -57,7 +72,6 @@ static ALWAYS_INLINE bool find_directly(const struct walk *walk, const struct in
 		return mapping & data_permission(cpu->flags & BLOCK_SUPERVISOR, write) >>
 					 MAPPING_DIRECT_SHIFT;
 	}
-	*physical = address;
 	return walk->bus->granules[address >> GRANULE_BITS] &
 	       (write ? GRANULE_WRITE : GRANULE_READ);
 }
