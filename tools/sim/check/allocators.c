@@ -82,13 +82,12 @@ static bool is_listed(const struct heap *heap, uint32_t address)
 
 static bool calls_allocator(const struct checker *checker, const struct symbol *function)
 {
-	uint32_t word;
+	for (uint32_t pc = function->address; pc - function->address < function->size; pc += 4) {
+		struct insn insn = inspect_insn(checker->machine, pc);
 
-	for (uint32_t pc = function->address; pc - function->address < function->size; pc += 4)
-		if (inspect_word(checker->machine, SPACE_CODE, pc, &word) &&
-		    decode(word).opcode == OP_jal &&
-		    is_listed(&checker->heap, pc + decode(word).immediate))
+		if (insn.opcode == OP_jal && is_listed(&checker->heap, pc + insn.immediate))
 			return true;
+	}
 	return false;
 }
 

@@ -62,7 +62,7 @@ static bool backtrace(struct session *session, char *arguments)
 		return false;
 	session_frame(session);
 	for (size_t i = 0; i < session->frame_count && i < limit; i++) {
-		inspect_print_crossing(session->out, "", session->frames, i);
+		inspect_print_crossing(session->out, session->frames, i);
 		show_numbered(session, i);
 		if (is_full)
 			print_variables(session, &session->frames[i], false, false);

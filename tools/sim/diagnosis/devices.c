@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "peripheral/ethernet.h"
+#include "peripheral/generic.h"
 #include "peripheral/uart.h"
 #include "support/channel_tap.h"
 #include "support/digest.h"
@@ -60,7 +62,7 @@ uint64_t device_digest_at(const struct machine *machine, uint32_t address)
 	const struct device *device = inspect_device_at(machine, address);
 	uint64_t digest = 0;
 
-	if (!device || strcmp(device->type->section.name, "generic") == 0)
+	if (!device || device->type == &generic_type)
 		return 0;
 	/* By words, as this runs around each read of a loop that may be idle. */
 	for (size_t offset = 0; offset + sizeof(digest) <= device->type->size;
@@ -119,7 +121,7 @@ bool is_set_by_input(const struct device *device, uint32_t address, uint32_t bit
 
 bool input_could_change_memory(const struct device *device)
 {
-	return device_awaits_input(device) && strcmp(device->type->section.name, "ethernet") == 0;
+	return device_awaits_input(device) && device->type == &ethernet_type;
 }
 
 bool reaches_divisor(const struct machine *machine, uint32_t address)
@@ -177,29 +179,6 @@ void print_register_bits(FILE *out, const struct machine *machine, uint32_t addr
 		fprintf(out, " (bits 0x%" PRIx32 ")", bits);
 	else
 		fprintf(out, " (bit %d, 0x%" PRIx32 ")", __builtin_ctz(bits), bits);
-}
-
-void recent_accesses_add(struct recent_accesses *recent, const struct machine *machine,
-			 const struct device_access *access)
-{
-	uint64_t cycle = machine->clock.now;
-	struct recent_access *last = &recent->ring[(recent->count - 1) % RECENT_ACCESSES];
-
-	*(access->is_write ? &recent->last_write_at : &recent->last_read_at) = cycle;
-	if (recent->count && last->access.pc == access->pc &&
-	    last->access.address == access->address && last->access.value == access->value)
-		last->repeated = true;
-	else
-		recent->ring[recent->count++ % RECENT_ACCESSES] =
-			(struct recent_access){ *access, cycle, false,
-						reaches_divisor(machine, access->address) };
-}
-
-const struct recent_access *recent_access(const struct recent_accesses *recent, uint32_t age)
-{
-	if (age >= min_u64(recent->count, RECENT_ACCESSES))
-		return NULL;
-	return &recent->ring[(recent->count - 1 - age) % RECENT_ACCESSES];
 }
 
 void print_device_access(FILE *out, const struct machine *machine,

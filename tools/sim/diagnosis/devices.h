@@ -1,4 +1,4 @@
-/* The devices, as far as they bear on a hang: what they may still do, and what was done to them. */
+/* The devices, as far as they bear on a hang: what they may still do, and their registers. */
 #ifndef TOOLS_SIM_DIAGNOSIS_DEVICES_H
 #define TOOLS_SIM_DIAGNOSIS_DEVICES_H
 
@@ -45,25 +45,6 @@ struct register_name name_register(const struct machine *machine, uint32_t addre
 
 /* Prints "uart.LSR.DR (bit 0)", or the like for several bits. */
 void print_register_bits(FILE *out, const struct machine *machine, uint32_t address, uint32_t bits);
-
-enum { RECENT_ACCESSES = 8 };
-
-/* The last accesses. One that repeats the one before is only marked. */
-struct recent_accesses {
-	uint64_t count;
-	struct recent_access {
-		struct device_access access;
-		uint64_t cycle;
-		bool repeated, reached_divisor;
-	} ring[RECENT_ACCESSES];
-	uint64_t last_read_at, last_write_at; /* cycles */
-};
-
-void recent_accesses_add(struct recent_accesses *recent, const struct machine *machine,
-			 const struct device_access *access);
-
-/* 0 is the last. NULL if there is none. */
-const struct recent_access *recent_access(const struct recent_accesses *recent, uint32_t age);
 
 /* One line, without its end: cycle, PC, direction, address, register, value, place. */
 void print_device_access(FILE *out, const struct machine *machine,

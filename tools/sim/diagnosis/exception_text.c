@@ -5,17 +5,9 @@
 #include "cpu/spr.h"
 #include "tools/sim/diagnosis/devices.h"
 
-static struct insn insn_at(const struct machine *machine, uint32_t pc)
-{
-	uint32_t word;
-
-	return inspect_word(machine, SPACE_CODE, pc, &word) ? decode(word)
-							    : (struct insn){ .opcode = OP_illegal };
-}
-
 bool failed_to_fetch(const struct machine *machine, const struct exception_entry *entry)
 {
-	struct insn insn = insn_at(machine, entry->pc);
+	struct insn insn = inspect_insn(machine, entry->pc);
 
 	if (entry->vector == VECTOR_ITLB_MISS || entry->vector == VECTOR_INSN_PAGE_FAULT)
 		return true;
@@ -26,7 +18,7 @@ bool failed_to_fetch(const struct machine *machine, const struct exception_entry
 static void print_access(FILE *out, const struct machine *machine,
 			 const struct exception_entry *entry)
 {
-	struct insn insn = insn_at(machine, entry->pc);
+	struct insn insn = inspect_insn(machine, entry->pc);
 	uint8_t access = insn_access(&insn);
 
 	if (failed_to_fetch(machine, entry) || !access)
@@ -88,7 +80,7 @@ static void print_bus_error(FILE *out, const struct machine *machine,
 static void print_misalignment(FILE *out, const struct machine *machine,
 			       const struct exception_entry *entry)
 {
-	struct insn insn = insn_at(machine, entry->pc);
+	struct insn insn = inspect_insn(machine, entry->pc);
 
 	if (insn_is_jump(&insn)) {
 		fprintf(out, "jump to an unaligned address in r%d", insn.b);
@@ -102,7 +94,7 @@ static void print_misalignment(FILE *out, const struct machine *machine,
 static void print_illegal(FILE *out, const struct machine *machine,
 			  const struct exception_entry *entry)
 {
-	struct insn insn = insn_at(machine, entry->pc);
+	struct insn insn = inspect_insn(machine, entry->pc);
 
 	fprintf(out, "illegal instruction 0x%08" PRIx32 " at", insn.word);
 	print_named_address(out, machine, entry->pc);

@@ -4,6 +4,7 @@
 
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/diagnosis/last_moments.h"
+#include "tools/sim/diagnosis/recent_accesses.h"
 
 /* In cycles. The intervals grow, until surveys cost a busy guest a thousandth of its time. */
 enum { FIRST_SURVEY = 1 << 19, LONGEST_INTERVAL = 1 << 28, A_WHILE = 1 << 20 };

@@ -4,6 +4,7 @@
 
 #include "tools/sim/diagnosis/devices.h"
 #include "tools/sim/diagnosis/explanation.h"
+#include "tools/sim/diagnosis/recent_accesses.h"
 
 /* `cause` is what is known to be wrong, or NULL. */
 void print_place(FILE *out, struct machine *machine, const struct finding *cause);

@@ -300,26 +300,10 @@ size_t inspect_backtrace(const struct machine *machine, struct frame *frames, si
 	return inspect_backtrace_from(machine, &registers, frames, room);
 }
 
-void inspect_print_crossing(FILE *out, const char *indent, const struct frame *frames, size_t index)
+void inspect_print_crossing(FILE *out, const struct frame *frames, size_t index)
 {
 	const char *name = inspect_vector_name(frames[index].vector);
 
 	if (index && frames[index].kind == FRAME_INTERRUPTED && !frames[index - 1].inlined)
-		fprintf(out, "%s    <%s%sexception>\n", indent, name ? name : "", name ? " " : "");
-}
-
-void inspect_print_backtrace(FILE *out, const char *indent, const struct frame *frames,
-			     size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct frame *frame = &frames[i];
-
-		inspect_print_crossing(out, indent, frames, i);
-		fprintf(out, "%s#%-2zu 0x%08" PRIx32 " in %s", indent, i, frame->registers.pc,
-			frame->function ? frame->function : "??");
-		if (frame->line.file)
-			fprintf(out, " at %s:%" PRIu32, inspect_file_name(&frame->line),
-				frame->line.line);
-		fputs(frame->inlined ? " (inlined)\n" : "\n", out);
-	}
+		fprintf(out, "    <%s%sexception>\n", name ? name : "", name ? " " : "");
 }

@@ -47,11 +47,6 @@ size_t inspect_backtrace_from(const struct machine *machine, const struct frame_
 			      struct frame *frames, size_t room);
 
 /* The line that marks an exception between this frame and the one before, if there is one. */
-void inspect_print_crossing(FILE *out, const char *indent, const struct frame *frames,
-			    size_t index);
-
-/* Lines such as "#1  0x00002f10 in main at main.c:42", each after `indent`. */
-void inspect_print_backtrace(FILE *out, const char *indent, const struct frame *frames,
-			     size_t count);
+void inspect_print_crossing(FILE *out, const struct frame *frames, size_t index);
 
 #endif
