@@ -210,7 +210,7 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 @test "terminal: Ctrl-C takes the run back from a server that waits" {
 	run -0 on_terminal '
 		see "(sim) "; send "break main\r"
-		see "(sim) "; send "stall\r"; see "waits for GDB"; send "\003"
+		see "(sim) "; send "stall\r"; see "waits for GDB"; send "\003"; see "^C\r\nInterrupted."
 		see "(sim) "; send "continue\r"; see "Breakpoint 1, main"
 		see "(sim) "; send "quit\r"' -i --srv=0 -f "$FIRMWARE_BOARD" "$FIRMWARE"
 }

@@ -16,6 +16,7 @@ struct dialogue {
 	FILE *out; /* leads to `output`, to keep its order with what the guest prints */
 	bool is_writing;
 	bool mid_line;
+	bool may_echo; /* a Ctrl-C during this command will leave ^C on the terminal */
 	void (*before_write)(void *observer, uint8_t last_byte); /* the output's own */
 	void *observer;
 };
@@ -36,6 +37,10 @@ static ssize_t write_output(void *self, const char *bytes, size_t size)
 	struct error ignored;
 
 	output_flush(dialogue->output, &ignored);
+	if (dialogue->may_echo && session_is_interrupted(dialogue->session)) {
+		dialogue->may_echo = false;
+		dialogue->mid_line = true;
+	}
 	if (dialogue->mid_line)
 		output_write(dialogue->output, "\n", 1);
 	dialogue->is_writing = true;
@@ -55,9 +60,11 @@ static void perform(struct dialogue *dialogue, const char *line)
 {
 	struct error err;
 
+	dialogue->may_echo = isatty(STDIN_FILENO) && isatty(dialogue->output->fd);
 	if (!session_execute(dialogue->session, line, dialogue->out, &err))
 		fprintf(dialogue->out, "%s\n", err.message);
 	fflush(dialogue->out);
+	dialogue->may_echo = false;
 }
 
 static bool converse_plainly(struct dialogue *dialogue, struct error *err)
