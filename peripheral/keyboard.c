@@ -17,7 +17,7 @@ enum controller_command {
 	ENABLE_INTERFACE = 0xae,
 };
 
-enum { ENABLE_SCANNING = 0xf4, DISABLE_SCANNING = 0xf5, RESET = 0xff };
+enum { ECHO = 0xee, ENABLE_SCANNING = 0xf4, DISABLE_SCANNING = 0xf5, RESET = 0xff };
 enum { CONTROLLER_IS_GOOD = 0x55, KEYBOARD_IS_GOOD = 0xaa, ACKNOWLEDGE = 0xfa };
 enum { LEFT_SHIFT = 0x2a, RELEASE = 0x80, MOST_CODES_A_CHARACTER = 4 };
 enum { QUEUE_SIZE = 256, MOST_REPLIES = 2, STEPS_A_SECOND = 1200 };
@@ -40,9 +40,15 @@ static const struct device_register keyboard_registers[] = {
 	{ .name = NULL },
 };
 
+static bool is_disabled(const struct keyboard *keyboard)
+{
+	return keyboard->command_byte & DISABLED;
+}
+
+/* A disabled keyboard keeps its codes for later, but still answers commands. */
 static bool has_data(const struct keyboard *keyboard)
 {
-	return keyboard->reply_count || keyboard->queued;
+	return keyboard->reply_count || (keyboard->queued && !is_disabled(keyboard));
 }
 
 static bool wants_interrupt(const struct keyboard *keyboard)
@@ -155,6 +161,8 @@ static void write_data(struct keyboard *keyboard, uint8_t byte)
 	reply(keyboard, ACKNOWLEDGE);
 	if (keyboard->expects_command_byte) {
 		keyboard->command_byte = byte;
+	} else if (byte == ECHO) {
+		reply(keyboard, ECHO);
 	} else if (byte == RESET) {
 		reply(keyboard, KEYBOARD_IS_GOOD);
 		keyboard->replies[keyboard->reply_count++] = ACKNOWLEDGE;
@@ -187,7 +195,7 @@ static uint32_t keyboard_read(void *self, uint32_t offset, enum width width)
 		return value;
 	if (keyboard->reply_count) {
 		keyboard->reply_count--;
-	} else if (keyboard->queued) {
+	} else if (has_data(keyboard)) {
 		keyboard->first++;
 		keyboard->queued--;
 	}
@@ -218,7 +226,8 @@ static bool keyboard_interrupts_on_input(const void *self)
 {
 	const struct keyboard *keyboard = self;
 
-	return keyboard->command_byte & INTERRUPTS_ON && !keyboard->dev.raised;
+	return keyboard->command_byte & INTERRUPTS_ON && !is_disabled(keyboard) &&
+	       !keyboard->dev.raised;
 }
 
 /* Files in use enable a keyboard whose input does not exist, so that is no error. */

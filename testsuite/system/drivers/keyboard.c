@@ -1,6 +1,8 @@
 /* Talks to the controller, then reports each scan code up to the release of Return. */
 #include "driver.h"
 
+enum { SEVERAL_KEYS = 30000 }; /* cycles */
+
 static volatile u32 finished;
 
 void on_interrupt(void)
@@ -32,6 +34,10 @@ int main(void)
 	CHECK(ask(KEYBOARD_DATA, 0xf5) == 0xfa && ask(KEYBOARD_STATUS, 0x20) == 0x75);
 	KEYBOARD[KEYBOARD_STATUS] = 0x60;
 	CHECK(ask(KEYBOARD_DATA, 0x61) == 0xfa && KEYBOARD[KEYBOARD_STATUS] == 0x10);
+	CHECK(ask(KEYBOARD_DATA, 0xf5) == 0xfa && ask(KEYBOARD_DATA, 0xee) == 0xee);
+	for (u32 start = now(); now() - start < SEVERAL_KEYS;)
+		CHECK(KEYBOARD[KEYBOARD_STATUS] == 0x10 && !KEYBOARD[KEYBOARD_DATA]);
+	CHECK(ask(KEYBOARD_DATA, 0xf4) == 0xfa);
 	enable_line(KEYBOARD_LINE);
 	await(&finished, 1);
 	return 0;
