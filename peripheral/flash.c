@@ -285,6 +285,18 @@ static bool flash_describe(void *self, struct region *region, struct error *err)
 	return true;
 }
 
+/* or1ksim only reads the file, so one that was made for it need not be writable. */
+static bool writes_back(const struct device *device, const struct setting *file)
+{
+	if (!file->text || section_names(device->section, "write_back") ||
+	    !disk_file_is_protected(file->text))
+		return section_flag(device->section, "write_back");
+	report_warning(&device->wiring.reporter,
+		       "%s: %s is read-only, so what the guest programs will not be kept",
+		       file->origin, file->text);
+	return false;
+}
+
 static bool flash_load(void *self, struct error *err)
 {
 	struct flash *flash = self;
@@ -292,7 +304,7 @@ static bool flash_load(void *self, struct error *err)
 	struct bus *bus = flash->dev.wiring.bus;
 	const struct setting *file = section_setting(flash->dev.section, "file");
 	const struct disk_setup setup = { file->text, file->origin, region->size, ERASED,
-					  !section_flag(flash->dev.section, "write_back") };
+					  !writes_back(&flash->dev, file) };
 	uint64_t size = file->text ? disk_file_size(file->text) : 0;
 
 	if (!fill_memory(bus, region, &(struct fill){ .kind = FILL_PATTERN, .pattern = ERASED },

@@ -112,6 +112,11 @@ uint64_t disk_file_size(const char *path)
 	return end > 0 ? (uint64_t)end : 0;
 }
 
+bool disk_file_is_protected(const char *path)
+{
+	return access(path, W_OK) != 0 && access(path, R_OK) == 0;
+}
+
 uint64_t disk_size(const struct disk *disk)
 {
 	return disk->size;

@@ -38,6 +38,9 @@ struct disk *disk_next(const struct disk *disk); /* in its set, or NULL */
 /* 0 if the file is missing or cannot be measured. */
 uint64_t disk_file_size(const char *path);
 
+/* It can be read, but not written. */
+bool disk_file_is_protected(const char *path);
+
 uint64_t disk_size(const struct disk *disk);
 bool disk_is_read_only(const struct disk *disk);
 

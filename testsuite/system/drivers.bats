@@ -158,6 +158,19 @@ has_size() {
 	refuses 'flash.img is larger than the flash' sim "${BOARD[@]}" "${FLASH[@]}" app.elf
 }
 
+@test "a flash whose file is read-only works, unless it is told to write back" {
+	local powerless=()
+	driver flash
+	printf boot >flash.img
+	chmod a-w flash.img
+	[[ ! -w flash.img ]] || powerless=(unshare -U)
+	"${powerless[@]}" test ! -w flash.img || skip 'root cannot give up its rights here'
+	run -0 bounded "${powerless[@]}" "$BUILD/sim" "${BOARD[@]}" "${FLASH[@]}" app.elf
+	[[ $output == *'flash.img is read-only'* && $(<flash.img) == boot ]]
+	refuses 'flash.img: Permission denied' bounded "${powerless[@]}" "$BUILD/sim" "${BOARD[@]}" \
+		"${FLASH[@]}" --set cfi_flash.write_back=1 app.elf
+}
+
 @test "images are whole after a kill" {
 	new_disk
 	printf boot >flash.img
