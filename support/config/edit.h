@@ -25,4 +25,12 @@ void section_copy_settings(struct section *to, const struct section *from);
 bool section_assign(struct config *config, struct section *section, const struct config_key *key,
 		    const char *value, const char *origin, struct error *err);
 
+struct substitute {
+	const char *reason; /* goes before the text in a message */
+	char text[32];
+};
+
+/* What stands in for a value that the key cannot have. False if its traits allow nothing to. */
+bool key_substitute(const struct config_key *key, const char *value, struct substitute *substitute);
+
 #endif

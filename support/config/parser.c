@@ -25,18 +25,24 @@ struct parser {
 	struct section *outer;	 /* the section being read */
 	struct section *section; /* where settings go: `outer`, or one of its blocks */
 	bool has_blocks;
-	int64_t unit; /* of the block being read, if the section has units */
+	int64_t unit;		       /* of the block being read, if the section has units */
+	const struct section *doubted; /* has a bad value, which matters unless it is turned off */
+	struct error doubt;
 };
+
+static bool may_warn(struct parser *parser)
+{
+	if (++parser->warnings == MAX_WARNINGS + 1)
+		report_warning(&parser->config->reporter, "%s: further warnings are not shown",
+			       parser->name);
+	return parser->warnings <= MAX_WARNINGS;
+}
 
 static void warn(struct parser *parser, uint32_t line, const char *problem, const char *recovery)
 {
-	const struct reporter *reporter = &parser->config->reporter;
-
-	if (++parser->warnings <= MAX_WARNINGS)
-		report_warning(reporter, "%s:%" PRIu32 ": %s; %s", parser->name, line, problem,
-			       recovery);
-	else if (parser->warnings == MAX_WARNINGS + 1)
-		report_warning(reporter, "%s: further warnings are not shown", parser->name);
+	if (may_warn(parser))
+		report_warning(&parser->config->reporter, "%s:%" PRIu32 ": %s; %s", parser->name,
+			       line, problem, recovery);
 }
 
 static bool refuse(const struct parser *parser, uint32_t line, const char *problem)
@@ -130,6 +136,44 @@ static void read_rest_of_number(struct parser *parser)
 	lexer_next(&parser->lexer, LEX_NAME, &next);
 }
 
+static bool assign(struct parser *parser, const struct config_key *key, const char *origin)
+{
+	struct config *config = parser->config;
+	struct substitute substitute;
+	struct error complaint;
+
+	if (section_assign(config, parser->section, key, parser->token.text, origin, &complaint))
+		return true;
+	if (key_substitute(key, parser->token.text, &substitute)) {
+		if (may_warn(parser))
+			report_warning(&config->reporter, "%s; using %s%s", complaint.message,
+				       substitute.reason, substitute.text);
+		return section_assign(config, parser->section, key, substitute.text, origin,
+				      parser->err);
+	}
+	if (!parser->doubted)
+		parser->doubt = complaint;
+	parser->doubted = parser->section;
+	return true;
+}
+
+/* Once the section or block has been read, it is known whether it says `enabled = 0`. */
+static bool settle_doubt(struct parser *parser)
+{
+	const struct section *section = parser->doubted;
+
+	if (!section || (section == parser->section && !ends_section(&parser->token)))
+		return true;
+	if (section_is_enabled(section) || !section_names(section, "enabled"))
+		return fail(parser->err, "%s", parser->doubt.message);
+	if (may_warn(parser))
+		report_warning(&parser->config->reporter,
+			       "%s; the section is turned off, so its bad values are ignored",
+			       parser->doubt.message);
+	parser->doubted = NULL;
+	return true;
+}
+
 static bool read_setting(struct parser *parser, const struct config_key *key)
 {
 	const char *origin = keep_origin(parser, parser->token.line);
@@ -144,8 +188,7 @@ static bool read_setting(struct parser *parser, const struct config_key *key)
 		return false;
 	if (key->type != KEY_TEXT && key->type != KEY_WORD)
 		read_rest_of_number(parser);
-	return section_assign(parser->config, parser->section, key, parser->token.text, origin,
-			      parser->err);
+	return assign(parser, key, origin);
 }
 
 static void skip_stray_text(struct parser *parser, const char *where)
@@ -280,7 +323,7 @@ static bool open_section(struct parser *parser, const struct section_type *type,
 /* Both stop at the token that ends the section. */
 static bool read_body(struct parser *parser)
 {
-	while (advance(parser, LEX_NAME)) {
+	while (advance(parser, LEX_NAME) && settle_doubt(parser)) {
 		if (ends_section(&parser->token)) {
 			if (parser->has_blocks)
 				config_remove_section(parser->config, parser->outer);

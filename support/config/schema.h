@@ -16,10 +16,7 @@ enum key_type {
 };
 
 enum key_traits {
-	/*
-	 * Files in use give it values that or1ksim tolerates, so a bad one only warns: a number
-	 * keeps the bits of `max`, and a word becomes the default.
-	 */
+	/* or1ksim goes on after a bad value, so in a file that only warns. The default is used. */
 	KEY_LENIENT = 1 << 0,
 	/* It asks for a feature that Orrery lacks. */
 	KEY_UNBUILT = 1 << 1,
@@ -27,6 +24,9 @@ enum key_traits {
 	KEY_NOT_IN_OFF = 1 << 2,
 	KEY_NOT_IN_FLAT = 1 << 3,
 	KEY_NOT_IN_MOR1KX = 1 << 4,
+	/* Like KEY_LENIENT, but a number keeps the bits of `max`, or becomes the nearer limit. */
+	KEY_CUT = 1 << 5,
+	KEY_CLAMPED = 1 << 6,
 };
 
 struct config_key {

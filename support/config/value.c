@@ -84,7 +84,11 @@ bool parse_integer(const char *text, int64_t *value)
 		start += 2;
 	errno = 0;
 	number = strtoll(start, &end, start == digits ? 0 : 2);
-	return errno == 0 && end != start && look_up(size_units, skip_spaces(end), &scale) &&
+	if (errno || end == start)
+		return false;
+	/* Addresses are often copied from a header, with C's suffixes. */
+	end += strspn(end, "uUlL");
+	return look_up(size_units, skip_spaces(end), &scale) &&
 	       !__builtin_mul_overflow(number, scale, value);
 }
 
@@ -181,26 +185,6 @@ static struct error allowed_values(const struct config_key *key)
 	return list;
 }
 
-/* Finds what or1ksim would make of a bad value, and says so. */
-static bool tolerate(const struct config *config, const struct config_key *key,
-		     const struct error *complaint, struct setting *setting)
-{
-	if (!(key->traits & KEY_LENIENT))
-		return false;
-	if (key->type == KEY_WORD) {
-		setting->number = key->initial;
-		report_warning(&config->reporter, "%s; using %s", complaint->message,
-			       key->words[key->initial]);
-		return true;
-	}
-	if (!parse_integer(setting->text, &setting->number))
-		return false;
-	setting->number &= key->max;
-	report_warning(&config->reporter, "%s; using its low bits, %" PRId64, complaint->message,
-		       setting->number);
-	return true;
-}
-
 static bool is_surprisingly_octal(const struct config_key *key, const struct setting *setting)
 {
 	return (key->type == KEY_NUMBER || key->type == KEY_POWER_OF_TWO) &&
@@ -215,18 +199,37 @@ bool section_assign(struct config *config, struct section *section, const struct
 
 	if (!setting.text)
 		return fail_no_memory(err);
-	if (!parse_value(key, value, &setting.number)) {
-		struct error complaint;
-
-		error_set(&complaint, "%s: %s.%s cannot be \"%.80s\"; it must be %s", origin,
-			  section->type->name, key->name, value, allowed_values(key).message);
-		if (!tolerate(config, key, &complaint, &setting))
-			return fail(err, "%s", complaint.message);
-	} else if (is_surprisingly_octal(key, &setting)) {
+	if (!parse_value(key, value, &setting.number))
+		return fail(err, "%s: %s.%s cannot be \"%.80s\"; it must be %s", origin,
+			    section->type->name, key->name, value, allowed_values(key).message);
+	if (is_surprisingly_octal(key, &setting))
 		report_warning(&config->reporter,
 			       "%s: the leading zero makes %s octal, so %s.%s is %" PRId64, origin,
 			       value, section->type->name, key->name, setting.number);
-	}
 	section->settings[key - section->type->keys] = setting;
+	return true;
+}
+
+bool key_substitute(const struct config_key *key, const char *value, struct substitute *substitute)
+{
+	int64_t number = key->initial;
+
+	substitute->reason = "";
+	if (!(key->traits & (KEY_LENIENT | KEY_CUT | KEY_CLAMPED)) ||
+	    (key->type == KEY_NUMBER && !parse_integer(value, &number)))
+		return false;
+	if (key->traits & KEY_CUT) {
+		number &= key->max;
+		substitute->reason = "its low bits, ";
+	} else if (key->traits & KEY_CLAMPED) {
+		number = number < key->min ? key->min : key->max;
+	} else {
+		number = key->initial;
+	}
+	if (key->type == KEY_WORD)
+		snprintf(substitute->text, sizeof(substitute->text), "%s", key->words[number]);
+	else
+		snprintf(substitute->text, sizeof(substitute->text), "%" PRId64 "%s", number,
+			 key->type == KEY_DURATION ? "ps" : "");
 	return true;
 }

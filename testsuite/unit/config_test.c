@@ -37,7 +37,7 @@ static const struct section *nth(const struct parsed *parsed, const char *name, 
 static void every_spelling_means_the_same(void **state)
 {
 	static const char *const spellings[] = {
-		"section memory\n name = \"RAM\"\n size = 0x800000\n delayr = 2\nend\n",
+		"section memory\n name = \"RAM\"\n size = 0x800000UL\n delayr = 2\nend\n",
 		"section memory name RAM size 8388608 delayr 2 end",
 		"\ufeffsection memory\r\n\tname\t=\t\"RAM\"\r\n\tsize=8M\r\n\tdelayr=2\r\nend\r\n",
 		"section memory\r name = RAM # one\r size = 8M\r delayr = 2\rend",
@@ -102,14 +102,12 @@ static void impossible_values_are_refused_with_their_line(void **state)
 		{ "section memory baseaddr = 00800000 end", "memory.baseaddr" },
 		{ "section memory baseaddr = f0000000 end", "memory.baseaddr" },
 		{ "section memory baseaddr = -4 end", "memory.baseaddr" },
-		{ "section memory delayr = 65536 end", "to 65535" },
-		{ "section memory type = zeros end", "unknown, zero, pattern, random or exitnops" },
 		{ "section cpu timing = fast end", "off, flat or mor1kx" },
 		{ "section cpu hardfloat = maybe end", "0 or 1" },
-		{ "section cpu sbuf_len = 65537 end", "to 65536" },
 		{ "section uart irq = 32 end", "from 0 to 31" },
-		{ "section sim clkcycle = 10 end", "with its unit" },
-		{ "section sim clkcycle = 0ns end", "sim.clkcycle" },
+		{ "section uart enabled = 0 irq = 32 enabled = 1 end", "from 0 to 31" },
+		{ "section uart device 0 irq = 32 enddevice device 1 enabled = 0 end", "to 31" },
+		{ "section memory delayr = slow end", "memory.delayr" },
 		{ "section memory\n name =\n size = 4\nend", "t.cfg:2: memory.name has no value" },
 		{ "section memory size = end", "has no value" },
 		{ "section memory size", "has no value" },
@@ -142,8 +140,8 @@ static void mistakes_warn_and_spare_what_follows(void **state)
 		{ "section ic\n ; nsets = 3\nend", "t.cfg:2: stray text \";\"" },
 		{ "section ic\n -- nsets = 3\nend", "t.cfg:2: stray text \"--\"" },
 		{ "section ic nsets = 4", "has no \"end\"; it ends at the next one" },
-		{ "section cpu ver = 0x1234 end", "using its low bits, 52" },
-		{ "section ethernet rtx_type = 0 end", "using file" },
+		{ "section dc nsets = 3 blocksize = 1 enabled = 0 end",
+		  "the section is turned off" },
 		{ "section memory delayr = 010 end", "octal, so memory.delayr is 8" },
 		{ "section ic end section ic end", "starts again from the defaults" },
 		{ "section memory name = \"a\nb\" end", "is a quote missing?" },
@@ -158,6 +156,47 @@ static void mistakes_warn_and_spare_what_follows(void **state)
 		assert_contains(parsed.warnings.text, examples[i].message);
 		assert_int_equal(parsed.warnings.count, 1);
 		assert_true(section_is_enabled(nth(&parsed, "pm", 0)));
+		config_free(&parsed.config);
+	}
+}
+
+static void values_that_or1ksim_passes_over_are_replaced_in_files_only(void **state)
+{
+	static const struct {
+		const char *section, *key, *value;
+		int64_t used;
+		const char *message;
+	} examples[] = {
+		{ "cpu", "ver", "0x1234", 0x34, "using its low bits, 52" },
+		{ "cpu", "upr", "-1", UINT32_MAX, "low bits" },
+		{ "cpu", "sbuf_len", "65537", 65536, "to 65536" },
+		{ "sim", "debug", "10", 9, "using 9" },
+		{ "sim", "clkcycle", "10", 4000, "with its unit" },
+		{ "sim", "clkcycle", "0ns", 4000, "using 4000ps" },
+		{ "memory", "delayr", "65536", 65535, "to 65535" },
+		{ "memory", "delayr", "-1", 0, "using 0" },
+		{ "memory", "pattern", "0xdeadbeef", 0xef, "low bits" },
+		{ "memory", "type", "zeros", 0, "unknown, zero, pattern, random or exitnops" },
+		{ "ic", "ustates", "1", 2, "using 2" },
+		{ "debug", "rsp_port", "66666", 51000, "using 51000" },
+		{ "ethernet", "rtx_type", "0", 0, "using file" },
+		{ "ata", "heads", "255", 7, "using 7" },
+		{ "mc", "index", "8", 0, "using 0" },
+	};
+	struct parsed parsed;
+	char text[128];
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(examples); i++) {
+		const char *section = examples[i].section, *key = examples[i].key;
+
+		snprintf(text, sizeof(text), "section %s %s %s end", section, key,
+			 examples[i].value);
+		assert_true(parse(&parsed, text));
+		assert_contains(parsed.warnings.text, examples[i].message);
+		assert_int_equal(section_number(nth(&parsed, section, 0), key), examples[i].used);
+		snprintf(text, sizeof(text), "%s.%s=%s", section, key, examples[i].value);
+		assert_false(config_override(&parsed.config, text, "--set", &parsed.err));
 		config_free(&parsed.config);
 	}
 }
@@ -342,6 +381,7 @@ int main(void)
 		cmocka_unit_test(flags_durations_and_paths_are_read),
 		cmocka_unit_test(impossible_values_are_refused_with_their_line),
 		cmocka_unit_test(mistakes_warn_and_spare_what_follows),
+		cmocka_unit_test(values_that_or1ksim_passes_over_are_replaced_in_files_only),
 		cmocka_unit_test(device_blocks_end_where_they_say),
 		cmocka_unit_test(repeated_sections_accumulate_replace_or_add),
 		cmocka_unit_test(overrides_reach_all_one_or_a_new_section),

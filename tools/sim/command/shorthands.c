@@ -37,7 +37,7 @@ static bool assign(struct config *config, const struct meaning *meaning, const c
 			      meaning->option, err);
 }
 
-/* The key itself takes any word, for the sake of old files. */
+/* Unlike the key, the option can name the interface too. */
 static bool choose_network(struct config *config, const char *value, struct error *err)
 {
 	static const struct meaning interface = { "--net", "ethernet", "tap_dev" };
