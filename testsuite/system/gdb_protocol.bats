@@ -151,6 +151,21 @@ setup() {
 	asks C0a W06
 }
 
+@test "with --strict-npc, NPC reads 0 from a change until the guest goes on" {
+	npc_reads() { asks "qRcmd,$(hex 'readspr 10')" "$(hex "$(printf %8s "$1")")"; }
+	serve --strict-npc app.elf
+	connect
+	asks P21=00000100 OK
+	npc_reads 100
+	for change in P21=00000108 "qRcmd,$(hex 'writespr 10 108')"; do
+		asks "$change" OK
+		npc_reads 0
+		asks p21 00000108
+		asks s S05
+		npc_reads 10c
+	done
+}
+
 @test "without a debugger, a stall ends the run and says why" {
 	assemble stall.elf <<-'END'
 		.org 0x100

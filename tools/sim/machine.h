@@ -23,7 +23,7 @@ struct machine_setup {
 	enum engine engine;
 	struct console console;
 	bool quiet; /* l.nop 1 prints nothing */
-	bool report_memory_errors;
+	bool report_memory_errors, strict_npc;
 	finding_set checks; /* of --check */
 	struct trace_style trace_style;
 };

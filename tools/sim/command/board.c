@@ -101,6 +101,7 @@ struct machine_setup setup_from_options(const struct options *options, struct co
 		.console = console,
 		.quiet = options->quiet,
 		.report_memory_errors = options->report_memory_errors,
+		.strict_npc = options->strict_npc,
 		.checks = options->checks,
 		.trace_style = options->trace_style,
 	};

@@ -81,7 +81,7 @@ const char sim_usage[] =
 	"      --mprofile-format=FMT  compact, or classic for or1ksim's 8-byte records\n"
 	"      --enable-mprofile      --mprofile in the classic format\n"
 	"      --enable-profile       --profile as or1ksim's text log of calls\n"
-	"      --strict-npc           for JTAG: NPC reads 0 once it is changed in a stall\n"
+	"      --strict-npc           the SPR NPC reads 0 once it is changed in a stall\n"
 	"  -d, --debug-config=TEXT    accepted without effect\n"
 	"\n"
 	"Other options:\n"

@@ -24,6 +24,7 @@ struct stub {
 	bool owns_dsr;		/* the client has written DSR, so the stub leaves it alone */
 	bool owes_step, stayed; /* see resume */
 	bool at_breakpoint;
+	bool moved_pc;	/* since the guest last ran */
 	uint8_t signal; /* of the last stop */
 	struct left_jump left_jump;
 

@@ -32,6 +32,14 @@ static enum answer complain(struct stub *stub, const char *message)
 	return ANSWER_OK;
 }
 
+/* The register `pc` stays true even under --strict-npc, since GDB cannot work without it. */
+static uint32_t probed_spr(const struct stub *stub, uint32_t number)
+{
+	if (number == SPR_NPC && stub->moved_pc && stub->machine->setup.strict_npc)
+		return 0;
+	return cpu_spr(stub->machine->cpu, number);
+}
+
 static enum answer read_spr(struct stub *stub, struct request *words)
 {
 	char text[16];
@@ -39,7 +47,7 @@ static enum answer read_spr(struct stub *stub, struct request *words)
 
 	if (!take_argument(words, &number) || number > SPR_NUMBER_MASK || !request_is_done(words))
 		return complain(stub, "usage: readspr NUMBER, in hexadecimal up to ffff");
-	snprintf(text, sizeof(text), "%8" PRIx32 "%s", cpu_spr(stub->machine->cpu, number),
+	snprintf(text, sizeof(text), "%8" PRIx32 "%s", probed_spr(stub, number),
 		 stub->is_gdb ? "\n" : "");
 	reply_hex(&stub->reply, text, strlen(text));
 	return ANSWER_WRITTEN;
@@ -54,6 +62,7 @@ static enum answer write_spr(struct stub *stub, struct request *words)
 	    !take_argument(words, &value) || !request_is_done(words))
 		return complain(stub, "usage: writespr NUMBER VALUE, both in hexadecimal");
 	stub->owns_dsr |= number == SPR_DSR;
+	stub->moved_pc |= number == SPR_NPC && value != cpu_pc(stub->machine->cpu);
 	debugger_set_spr(stub->debugger, number, value);
 	return ANSWER_OK;
 }

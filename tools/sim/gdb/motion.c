@@ -239,7 +239,7 @@ static enum answer resume(struct stub *stub, const struct action *action)
 	struct stop stop = { .reason = STOP_ARRIVED };
 
 	stub->stayed = stub->owes_step && action->steps;
-	stub->owes_step = false;
+	stub->owes_step = stub->moved_pc = false;
 	if (!stub->stayed)
 		stop = perform(stub, action);
 	return report_stop(stub, &stop);

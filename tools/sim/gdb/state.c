@@ -114,6 +114,7 @@ static void move_pc(struct stub *stub, uint32_t pc)
 	struct left_jump *jump = &stub->left_jump;
 
 	debugger_set_pc(stub->debugger, pc);
+	stub->moved_pc = true;
 	if (jump->pending && jump->slot == pc) {
 		jump->pending = false;
 		cpu_enter_delay_slot(stub->machine->cpu, jump->target);
