@@ -5,6 +5,7 @@
 struct generic {
 	struct device device;
 	const char *name;
+	uint64_t served_bytes; /* the start of its window */
 	generic_server *serve; /* or NULL */
 	void *server;
 };
@@ -31,12 +32,26 @@ static bool generic_describe(void *self, struct region *region, struct error *er
 	return true;
 }
 
+/* As in or1ksim the window is a power of two, but here it gives way to its neighbours. */
+static void widen(struct region *window, const struct bus *bus)
+{
+	uint64_t block = 2ULL << log2_u64(max_u64(window->size, WIDTH_32) - 1);
+	uint64_t end = window->base / block * block + block;
+
+	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
+		if (at->base > window->base)
+			end = min_u64(end, at->base);
+	window->size = max_u64(window->size, end - window->base);
+}
+
 static bool generic_open(void *self, const struct section *section, struct error *err)
 {
 	struct generic *generic = self;
 
 	(void)err;
 	generic->name = section_text(section, "name", "anonymous external peripheral");
+	generic->served_bytes = generic->device.region->size;
+	widen(generic->device.region, generic->device.wiring.bus);
 	return true;
 }
 
@@ -50,16 +65,19 @@ void generic_connect(struct device *device, generic_server *serve, void *self)
 
 static uint32_t pass_on(struct generic *generic, struct generic_access access)
 {
+	const char *problem = "failed in the host program";
 	struct error complaint;
 
 	access.name = generic->name;
 	access.address = generic->device.region->base + access.offset;
-	if (generic->serve && generic->serve(generic->server, &access))
+	if (access.offset >= generic->served_bytes)
+		problem = "went nowhere: it lies past the device's size";
+	else if (!generic->serve)
+		problem = "went nowhere: only a program that embeds libsim can serve it";
+	else if (generic->serve(generic->server, &access))
 		return access.value & UINT32_MAX >> (32 - 8 * access.width);
 	error_set(&complaint, "the %s at 0x%08" PRIx32 " %s", access.is_write ? "write" : "read",
-		  access.address,
-		  generic->serve ? "failed in the host program"
-				 : "went nowhere: only a program that embeds libsim can serve it");
+		  access.address, problem);
 	device_complain(&generic->device, complaint.message);
 	return 0;
 }
