@@ -98,16 +98,19 @@ struct image *image_open_bytes(const void *bytes, size_t size, const char *name,
 {
 	struct image *image = create(IMAGE_ELF, err);
 
-	if (image && contents_copy(&image->contents, bytes, size, name, err) &&
-	    parse(image, 0, err))
-		return image;
+	if (image && contents_copy(&image->contents, bytes, size, name, err)) {
+		if (coff_recognise(&image->contents))
+			image->format = IMAGE_COFF;
+		if (parse(image, 0, err))
+			return image;
+	}
 	image_close(image);
 	return NULL;
 }
 
 struct image *image_open_twin(const struct image *original, struct error *err)
 {
-	struct image *image = create(IMAGE_ELF, err);
+	struct image *image = create(original->format, err);
 
 	if (!image)
 		return NULL;
@@ -197,6 +200,8 @@ const struct code_section *image_code_sections(struct image *image, uint32_t *co
 {
 	if (image->elf && !image->sections)
 		image->sections = code_sections_read(image->elf, &image->section_count);
+	else if (image->format == IMAGE_COFF && !image->sections)
+		image->sections = coff_code_sections(&image->contents, &image->section_count);
 	*count = (uint32_t)image->section_count;
 	return image->sections;
 }
@@ -276,6 +281,8 @@ const struct data_type *image_type_at(struct image *image, uint32_t address)
 
 bool image_next_section(const struct image *image, size_t *cursor, struct image_section *section)
 {
+	if (image->format == IMAGE_COFF)
+		return coff_next_section(&image->contents, cursor, section);
 	return image->elf && elf_file_next_section(image->elf, cursor, section);
 }
 

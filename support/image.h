@@ -26,11 +26,10 @@ struct image *image_open(const char *path, enum image_format format, uint32_t bi
 /* For a machine that gets its program from a debugger: no segments and no symbols. */
 struct image *image_open_empty(struct error *err);
 
-/* An ELF file held in memory, as a recording holds it. The bytes are copied. */
+/* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
-/* An image serves one thread. This is for another: it shares only the ELF file, so close it first.
- */
+/* An image serves one thread. This is for another: it shares only the file, so close it first. */
 struct image *image_open_twin(const struct image *original, struct error *err);
 void image_close(struct image *image);
 

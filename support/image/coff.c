@@ -47,11 +47,22 @@ static bool takes_memory(const uint8_t *section)
 	       memcmp(section, ".stab", strlen(".stab")) != 0;
 }
 
+static bool is_in_file(const uint8_t *section)
+{
+	return load_be32(section + S_SCNPTR) && load_be32(section + S_SIZE) &&
+	       !(load_be32(section + S_FLAGS) & STYP_BSS);
+}
+
+static bool holds_code(const uint8_t *section)
+{
+	return !(load_be32(section + S_FLAGS) & (STYP_DATA | STYP_BSS));
+}
+
 static bool load_section(struct contents *contents, const uint8_t *section, struct error *err)
 {
 	uint64_t offset = load_be32(section + S_SCNPTR);
 	uint32_t size = load_be32(section + S_SIZE);
-	bool in_file = offset && size && !(load_be32(section + S_FLAGS) & STYP_BSS);
+	bool in_file = is_in_file(section);
 
 	return (!in_file || check_end(contents, "a section", offset + size, err)) &&
 	       contents_add_segment(contents, load_be32(section + S_PADDR),
@@ -75,6 +86,42 @@ bool coff_load(struct contents *contents, struct error *err)
 			return false;
 	}
 	return true;
+}
+
+struct code_section *coff_code_sections(const struct contents *contents, size_t *count)
+{
+	struct code_section *sections = calloc(section_count(contents), sizeof(*sections));
+
+	*count = 0;
+	for (uint32_t i = 0; sections && i < section_count(contents); i++) {
+		const uint8_t *section = contents->bytes + section_offset(contents, i);
+
+		if (takes_memory(section) && is_in_file(section) &&
+		    load_be32(section + S_SIZE) >= 4)
+			sections[(*count)++] = (struct code_section){
+				.address = load_be32(section + S_VADDR),
+				.load_address = load_be32(section + S_PADDR),
+				.size = load_be32(section + S_SIZE),
+				.bytes = contents->bytes + load_be32(section + S_SCNPTR),
+				.executable = holds_code(section),
+			};
+	}
+	return sections;
+}
+
+/* One whose name fills its field, and so has no terminator, is passed over. */
+bool coff_next_section(const struct contents *contents, size_t *cursor, struct image_section *found)
+{
+	while (*cursor < section_count(contents)) {
+		const uint8_t *section = contents->bytes + section_offset(contents, (*cursor)++);
+
+		*found =
+			(struct image_section){ (const char *)section, load_be32(section + S_VADDR),
+						load_be32(section + S_SIZE) };
+		if (takes_memory(section) && found->size && !section[SHORT_NAME_BYTES - 1])
+			return true;
+	}
+	return false;
 }
 
 /* A short name has no terminator of its own, so it is copied to `room`. NULL if it is damaged. */
@@ -110,7 +157,7 @@ static bool declare(const struct contents *contents, const uint8_t *entry, const
 	};
 	if (offset < load_be32(section + S_SIZE)) {
 		declared->room = load_be32(section + S_SIZE) - offset;
-		declared->in_code = !(load_be32(section + S_FLAGS) & (STYP_DATA | STYP_BSS));
+		declared->in_code = holds_code(section);
 	}
 	return true;
 }

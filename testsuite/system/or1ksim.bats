@@ -52,12 +52,24 @@ coff() {
 	[[ -z $output && $(cat first second) == AA ]]
 }
 
+@test "a generic device's window is a power of two, as far as there is room" {
+	guest past 'l.movhi r4, 0xa000' 'l.lwz r3, 28(r4)' 'l.nop 2' 'l.lwz r3, 32(r4)' \
+		'.org 0x200' 'l.mfspr r3, r0, 48' 'l.nop 12'
+	generic=(-q --set generic.baseaddr=0xa0000000 --set generic.size=20)
+	run -32 sim "${generic[@]}" past.elf
+	[[ $output == *"0xa000001c went nowhere: it lies past the device's size"* ]]
+	run -28 sim "${generic[@]}" --set 'memory[1].baseaddr=0xa0000018' --set 'memory[1].size=4' past.elf
+}
+
 @test "an or32 COFF image loads, with its symbols" {
 	coff app 2
 	run -121 sim --set memory.type=pattern --set memory.pattern=1 app
 	[[ $output == $'report(0xc0ffc0ff);\nreport(0x00000000);\n'*_a_name_too_long_for_its_entry* ]]
 	run -123 sim --max-instructions=1 app
 	[[ $output == *' in _eight__'* ]]
+	run -121 sim --mprofile app
+	mprofiler --by function --format csv | grep '^_eight__,'
+	mprofiler --by section --format csv | grep '^.data,1,'
 	coff object 0
 	refuses 'link it first' sim object
 }

@@ -97,7 +97,8 @@ bool machine_open_recorder(struct machine *machine, const struct recording_targe
 	context->allocator_count = machine->allocators.size / sizeof(*context->allocators);
 	for (uint32_t i = 0; i < machine->bus.region_count; i++)
 		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
-	if (image_format(machine->setup.image) == IMAGE_ELF)
+	if (image_format(machine->setup.image) == IMAGE_ELF ||
+	    image_format(machine->setup.image) == IMAGE_COFF)
 		context->image = image_bytes(machine->setup.image, &context->image_size);
 	machine->recorder = recorder_open(targets, target_count, context, err);
 	return machine->recorder != NULL;
