@@ -89,7 +89,8 @@ static bool send_packets(void *self, struct debugger *debugger, struct error *er
 	struct seeded random = { seeded_setting("ORRERY_SEED", 1) };
 	uint64_t count = seeded_setting("ORRERY_PACKETS", 3000);
 	struct client *client = self;
-	struct stub *stub = stub_open(debugger, (struct stub_link){ on_sent, client });
+	struct stub *stub =
+		stub_open(debugger, (struct stub_link){ .send = on_sent, .self = client });
 	struct reply packet;
 
 	(void)err;

@@ -284,7 +284,11 @@ static void no_prefix_of_an_elf_file_is_accepted(void **state)
 
 static void symbols_get_their_sizes_and_kinds(void **state)
 {
-	static const struct symbol expected[] = {
+	static const struct {
+		const char *name;
+		uint32_t address, size;
+		enum symbol_kind kind;
+	} expected[] = {
 		{ "_start", TEXT, 8, SYMBOL_FUNCTION },
 		{ "work", TEXT + 8, 12, SYMBOL_FUNCTION },
 		{ "loop", TEXT + 12, 8, SYMBOL_LABEL },
