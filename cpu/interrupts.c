@@ -19,15 +19,20 @@ static bool preview(struct cpu *cpu, struct timed_insn *next)
 	if (!fetch_is_direct(cpu, cpu->pc, &mapping))
 		return false;
 
-	const struct insn *insn = code_at(cpu, &cpu->code, mapped_address(mapping, cpu->pc));
+	uint32_t location = location_of(mapping, cpu->pc, false);
+	const struct insn *decoded = code_at(cpu, &cpu->code, location & ~3U);
+	bool in_memory = decoded || bus_range_bits(cpu->bus, location & ~3U, 4);
+	/* A device must not be read twice, so its word is taken for a plain one. */
+	struct insn insn = decoded ? *decoded : (struct insn){ .opcode = OP_nop };
 
+	if (!decoded && in_memory)
+		insn = decode_for(cpu, snoop_foresee_fetch(cpu, location));
 	*next = (struct timed_insn){
-		/* A device must not be read twice, so its word is taken for a plain one. */
-		.insn = insn ? *insn : (struct insn){ .opcode = OP_nop },
+		.insn = insn,
 		.pc = cpu->pc,
-		.location = location_of(mapping, cpu->pc, false) | (insn ? 0 : LOCATION_UNCACHED),
+		.location = location | (in_memory ? 0 : LOCATION_UNCACHED),
 		.flags = cpu->flags,
-		.taken = insn && insn->opcode == (cpu->flag ? OP_bf : OP_bnf),
+		.taken = insn.opcode == (cpu->flag ? OP_bf : OP_bnf),
 	};
 	return true;
 }

@@ -97,9 +97,24 @@ static uint32_t read_line(struct cpu *cpu, struct stale_lines *stale, struct sta
 	return read.value;
 }
 
+static bool uses_icache(const struct cpu *cpu, uint32_t location)
+{
+	return cpu->flags & BLOCK_ICACHE && !(location & LOCATION_UNCACHED);
+}
+
+uint32_t snoop_foresee_fetch(struct cpu *cpu, uint32_t location)
+{
+	struct stale_line *line = uses_icache(cpu, location)
+					  ? stale_find(&cpu->timed_memory.stale_code, location)
+					  : NULL;
+
+	return line ? load_be32(stale_bytes(line, location))
+		    : bus_peek(cpu->bus, location & ~3U, WIDTH_32);
+}
+
 uint32_t snoop_fetch(struct cpu *cpu, const struct attempt *attempt, uint32_t value)
 {
-	if (!(cpu->flags & BLOCK_ICACHE) || attempt->timed.location & LOCATION_UNCACHED)
+	if (!uses_icache(cpu, attempt->timed.location))
 		return value;
 	return read_line(cpu, &cpu->timed_memory.stale_code,
 			 (struct stale_read){ .is_fetch = true,

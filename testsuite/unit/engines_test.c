@@ -18,6 +18,9 @@
 enum { DEFAULT_SEEDS = 400, INSTRUCTIONS = 20000, CYCLES = 100 * INSTRUCTIONS };
 enum { MAX_STOPS = 256 };
 
+/* A case that one seed in some hundreds makes. */
+enum { TICK_IN_STALE_CODE_SEED = 5209 };
+
 /* Timed code is stepped when a limit is near, so a fault may show long after its cause. */
 enum { HISTORY = 200 };
 
@@ -233,6 +236,16 @@ static void check_coverage(const struct coverage *coverage)
 	assert_true(coverage->skipped_cycles);
 }
 
+static void check_seed(struct reference *reference, uint64_t seed)
+{
+	struct scenario scenario = random_scenario(seed, false);
+
+	run_reference(reference, &scenario, INSTRUCTIONS, true);
+	for (size_t i = 0; i < ARRAY_LENGTH(variants); i++)
+		check_variant(reference, &variants[i]);
+	rig_destroy(reference->rig);
+}
+
 static void random_programs_end_alike(void **state)
 {
 	uint64_t first = seeded_setting("ORRERY_FIRST_SEED", 1);
@@ -241,14 +254,9 @@ static void random_programs_end_alike(void **state)
 	struct reference reference = { .coverage = &coverage };
 
 	(void)state;
-	for (uint64_t seed = first; seed < first + count; seed++) {
-		struct scenario scenario = random_scenario(seed, false);
-
-		run_reference(&reference, &scenario, INSTRUCTIONS, true);
-		for (size_t i = 0; i < ARRAY_LENGTH(variants); i++)
-			check_variant(&reference, &variants[i]);
-		rig_destroy(reference.rig);
-	}
+	for (uint64_t seed = first; seed < first + count; seed++)
+		check_seed(&reference, seed);
+	check_seed(&reference, TICK_IN_STALE_CODE_SEED);
 	if (count >= DEFAULT_SEEDS)
 		check_coverage(&coverage);
 }
