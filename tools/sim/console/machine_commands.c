@@ -18,7 +18,7 @@ static bool save(struct session *session, char *arguments)
 static bool arrive_anew(struct session *session)
 {
 	session->counted_from = (struct counts){ 0 };
-	report_stop(session, (struct stop){ STOP_NONE });
+	report_stop(session, (struct stop){ .reason = STOP_NONE });
 	return true;
 }
 
