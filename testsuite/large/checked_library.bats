@@ -41,3 +41,16 @@ compile() {
 		sim -q --check --timing=off "$program" >/dev/null
 	done
 }
+
+@test "starting over in the console, by reset or by the PC, makes no finding" {
+	cat >app.c <<-'END'
+		#include <stdlib.h>
+		char *volatile kept;
+		int main(void) { kept = malloc(40); kept[0] = 1; return 0; }
+	END
+	"$SRCDIR/testsuite/guests/or1k-cc" "$GUESTS" -g -o app.elf app.c
+	for restart in reset 'pc 0x100'; do
+		run -0 sim -q -i --check app.elf < <(printf '%s\n' continue "$restart" continue)
+		[[ $(grep -c 'exited with status 0' <<<"$output") == 2 ]]
+	done
+}

@@ -98,12 +98,6 @@ is_found() {
 	grep -q checksum uart
 }
 
-@test "starting over in the console makes no finding" {
-	run -0 sim -q -i -f "$FIRMWARE_BOARD" --check "$FIRMWARE" < <(printf '%s\n' \
-		'break journal_append' continue reset continue 'set sr = 0x8001' 'pc 0x100' continue)
-	[[ $(grep -c 'Breakpoint hit' <<<"$output") == 3 && $output != *'error:'* ]]
-}
-
 # other MISTAKE LEVEL: a firmware that shares no code or name with the example.
 other() {
 	local folder=$SRCDIR/testsuite/guests/checks
