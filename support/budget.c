@@ -10,7 +10,7 @@
 #include "support/nearest.h"
 
 #define BIT_OF(measure) (1U << BUDGET_##measure)
-#define TIMED (BIT_OF(CYCLES) | BIT_OF(CALL) | BIT_OF(LATENCY))
+#define TIMED (BIT_OF(CYCLES) | BIT_OF(CALL) | BIT_OF(WORST) | BIT_OF(LATENCY))
 
 static bool parse_measure(struct budget *budget, const char *word, struct error *err)
 {
@@ -18,6 +18,7 @@ static bool parse_measure(struct budget *budget, const char *word, struct error 
 		[BUDGET_CYCLES] = "cycles",   [BUDGET_CALL] = "call",
 		[BUDGET_STACK] = "stack",     [BUDGET_INSTRUCTIONS] = "instructions",
 		[BUDGET_LATENCY] = "latency", [BUDGET_GROWTH] = "growth",
+		[BUDGET_WORST] = "worst",
 	};
 	struct nearest nearest = { .wanted = word };
 
@@ -76,7 +77,7 @@ bool budget_parse(struct budget *budget, const char *text, struct error *err)
 	if (!parse_measure(budget, strsep(&name, ":"), err))
 		return false;
 	snprintf(budget->name, sizeof(budget->name), "%s", name ? name : "");
-	if (budget->measure == BUDGET_CALL && !budget->name[0])
+	if ((budget->measure == BUDGET_CALL || budget->measure == BUDGET_WORST) && !budget->name[0])
 		return fail(err, "the budget '%s' needs a function, as in call:main=5000", text);
 	return parse_limit(budget, equals + 1) ||
 	       fail(err, "the limit of the budget '%s' is no number in a unit that suits it", text);

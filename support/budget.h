@@ -9,6 +9,7 @@
 enum budget_measure {
 	BUDGET_CYCLES,
 	BUDGET_CALL,
+	BUDGET_WORST,
 	BUDGET_INSTRUCTIONS,
 	BUDGET_STACK,
 	BUDGET_LATENCY,
@@ -46,6 +47,7 @@ bool budget_request_check(const struct budget_request *request, struct error *er
 	"                       status 122 if it is exceeded; may be repeated, as in\n"      \
 	"                       cycles[:FUNCTION]=2e6 (with callees), stack[:STACK]=512,\n"  \
 	"                       call:FUNCTION=50us (the mean), instructions[:FUNCTION]=N,\n" \
+	"                       worst:FUNCTION=80us (the longest call),\n"                   \
 	"                       latency[:INTERRUPT]=900, growth[:FUNCTION]=2% (of cycles)\n" \
 	"      --baseline=FILE  the recording against which growth is measured\n"
 

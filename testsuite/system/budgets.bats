@@ -61,3 +61,32 @@ is_tight() {
 	head -c 30000 sim.mprofile >short
 	run -125 mprofiler -f short --budget cycles=1e9
 }
+
+@test "the worst call is bounded, without the handlers that interrupt it" {
+	assemble calls.elf <<-'END'
+		.org 0x100
+		.type start, @function
+		start: .irp laps, 10, 1000, 20
+		l.jal spin
+		l.ori r3, r0, \laps
+		.endr
+		l.nop 1
+		.size start, . - start
+		.type spin, @function
+		spin: l.sys 0
+		1: l.sfnei r3, 1
+		l.bf 1b
+		l.addi r3, r3, -1
+		l.jr r9
+		l.nop
+		.size spin, . - spin
+		.org 0xc00
+		l.nop
+		l.rfe
+	END
+	rm sim.mprofile
+	sim -q --timing=off --mprofile calls.elf
+	is_tight worst:spin 3003
+	is_tight call:spin 1033
+	refuses 'needs a function' mprofiler --budget worst=5
+}

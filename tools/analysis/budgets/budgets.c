@@ -34,7 +34,8 @@ static bool need_profile(struct run *run, struct error *err)
 		return true;
 	run->has_profile = true;
 	if (!source_open(&run->source, run->path, run->reporter, err) ||
-	    !profile_gather(&run->profile, &run->source, NEEDS_INLINES | NEEDS_INLINED_ROWS, err))
+	    !profile_gather(&run->profile, &run->source,
+			    NEEDS_INLINES | NEEDS_INLINED_ROWS | NEEDS_LONGEST_CALLS, err))
 		return false;
 	run->clock_period_ps = run->profile.replay->context->clock_period_ps;
 	return require_whole(&run->source, err);
@@ -76,7 +77,7 @@ static void release(struct run *run)
 }
 
 struct function_cost {
-	uint64_t cycles, instructions, calls;
+	uint64_t cycles, instructions, calls, longest_call;
 	bool is_inlined; /* somewhere */
 };
 
@@ -113,6 +114,7 @@ static bool find_cost(struct run *run, const char *name, struct function_cost *c
 			cost->cycles += totals_cycles(&row->inclusive);
 			cost->instructions += row->inclusive.instructions;
 			cost->calls += row->calls;
+			cost->longest_call = max_u64(cost->longest_call, row->longest_call);
 			cost->is_inlined |= row->function->inlined;
 		}
 	}
@@ -132,14 +134,19 @@ static bool measure_cost(struct run *run, const struct budget *budget, struct me
 		return false;
 	result->value =
 		(double)(budget->measure == BUDGET_INSTRUCTIONS ? cost.instructions : cost.cycles);
-	if (budget->measure != BUDGET_CALL)
+	if (budget->measure != BUDGET_CALL && budget->measure != BUDGET_WORST)
 		return true;
 	if (!cost.calls || cost.is_inlined)
 		return fail(err,
 			    "the calls of %s cannot be counted, as it is inlined; use cycles:%s",
 			    budget->name, budget->name);
-	result->value /= (double)cost.calls;
-	error_set(&result->where, "the mean of %llu calls", (unsigned long long)cost.calls);
+	if (budget->measure == BUDGET_WORST)
+		result->value = (double)cost.longest_call;
+	else
+		result->value /= (double)cost.calls;
+	error_set(&result->where, "the %s of %llu calls",
+		  budget->measure == BUDGET_WORST ? "longest" : "mean",
+		  (unsigned long long)cost.calls);
 	return true;
 }
 
@@ -250,6 +257,7 @@ static bool add_row(struct table *table, const struct run *run, const struct bud
 		[BUDGET_CYCLES] = "cycles",  [BUDGET_CALL] = "cycles",
 		[BUDGET_STACK] = "bytes",    [BUDGET_INSTRUCTIONS] = "instructions",
 		[BUDGET_LATENCY] = "cycles", [BUDGET_GROWTH] = "percent",
+		[BUDGET_WORST] = "cycles",
 	};
 	double limit =
 		budget->limit / (double)(budget->is_time ? max_u64(run->clock_period_ps, 1) : 1);

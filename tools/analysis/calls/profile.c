@@ -42,6 +42,7 @@ static void add_context(struct profile *profile, uint32_t number)
 
 	row->function = function;
 	row->calls += context->calls;
+	row->longest_call = max_u64(row->longest_call, context->longest_call);
 	totals_add(&row->self, &context->self, 1);
 	if (context->function == function && context->level == 1)
 		totals_add(&row->inclusive, &profile->inclusive[number], 1);
@@ -122,6 +123,8 @@ static bool ask_for_trackers(struct profile *profile, struct error *err)
 		calls_separate_inlines(calls);
 	if (profile->needs & NEEDS_SITES)
 		calls_separate_sites(calls);
+	if (profile->needs & NEEDS_LONGEST_CALLS)
+		calls_time_each(calls);
 	if (profile->needs & NEEDS_TIMELINE)
 		calls_set_timeline(calls, &profile->timeline);
 	if (!(profile->needs & NEEDS_INSTRUCTIONS))

@@ -15,11 +15,12 @@ enum profile_needs {
 	NEEDS_SITES = 4,
 	NEEDS_INSTRUCTIONS = 8,
 	NEEDS_TIMELINE = 16,
+	NEEDS_LONGEST_CALLS = 32,
 };
 
 struct profile_row {
 	const struct function *function;
-	uint64_t calls;
+	uint64_t calls, longest_call;
 	struct totals self, inclusive;
 };
 

@@ -20,12 +20,23 @@ static void note_top(struct call_stacks *stacks)
 	stacks->context = top_of(&stacks->running)->context;
 }
 
+static void time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end)
+{
+	const struct call_frame *frame = top_of(stack);
+	struct context *context = tree_context(stacks->tree, frame->context);
+
+	context->longest_call = max_u64(context->longest_call,
+					end - frame->since - (stack->paused - frame->paused));
+	if (stacks->timeline)
+		timeline_add_call(stacks->timeline, stack->track, frame->function, frame->since,
+				  end);
+}
+
 static void end_frames(struct call_stacks *stacks, struct call_stack *stack, uint32_t kept,
 		       uint64_t cycle)
 {
-	for (; UNLIKELY(stacks->timeline) && stack->depth > kept; stack->depth--)
-		timeline_add_call(stacks->timeline, stack->track, top_of(stack)->function,
-				  top_of(stack)->since, cycle);
+	for (; UNLIKELY(stacks->times_calls) && stack->depth > kept; stack->depth--)
+		time_call(stacks, stack, cycle);
 	stack->depth = kept;
 }
 
@@ -81,7 +92,8 @@ static void push(struct call_stacks *stacks, const struct transfer *transfer,
 	if (UNLIKELY(stack->depth == stack->capacity) && !grow(stacks))
 		return;
 	stack->frames[stack->depth++] = (struct call_frame){
-		target->function, stacks->now, arc->to, return_address, NO_ADDRESS, jumped_to,
+		target->function, stacks->now, stack->paused, arc->to,
+		return_address,	  NO_ADDRESS,  jumped_to,
 	};
 	stacks->function = target->function;
 	stacks->context = arc->to;
@@ -191,6 +203,7 @@ static void switch_to(struct call_stacks *stacks, int index, enum transfer_kind 
 	struct call_stack stack = take_parked(stacks, (uint32_t)index);
 
 	leave(stacks, kind);
+	stack.paused += stacks->now - stack.switched;
 	stack.switched = stacks->now;
 	stack.resume_address = NO_ADDRESS;
 	stacks->running = stack;

@@ -22,6 +22,7 @@ struct code_place {
 struct call_frame {
 	const struct function *function;
 	uint64_t since;
+	uint64_t paused; /* its stack's count, when the call began */
 	uint32_t context;
 	uint32_t return_address;
 	uint32_t landing; /* where its latest setjmp returned */
@@ -35,6 +36,7 @@ struct call_stack {
 	uint32_t track; /* of the timeline */
 	bool is_handler;
 	uint64_t switched; /* the cycle at which it last began or ceased to run */
+	uint64_t paused;   /* the cycles for which it has been parked */
 
 	/* If an exception parked it: */
 	uint32_t resume_address;
@@ -47,6 +49,7 @@ enum { MAX_PARKED_STACKS = 256, RECENT_ARCS = 1 << 12 };
 struct call_stacks {
 	struct call_tree *tree;
 	struct timeline *timeline; /* or NULL */
+	bool times_calls;	   /* for longest_call */
 	uint64_t now;		   /* in cycles; advanced by the caller */
 	uint32_t task;		   /* set by the caller, if it can tell tasks apart */
 

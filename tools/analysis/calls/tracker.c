@@ -325,8 +325,14 @@ void calls_separate_sites(struct call_tracker *tracker)
 	tracker->tree.sites = true;
 }
 
+void calls_time_each(struct call_tracker *tracker)
+{
+	tracker->stacks.times_calls = true;
+}
+
 void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline)
 {
+	calls_time_each(tracker);
 	tracker->stacks.timeline = timeline;
 }
 

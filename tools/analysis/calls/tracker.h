@@ -16,13 +16,16 @@ struct timeline;
 /* Gives a struct call_tracker. */
 extern const struct tracker_type calls_tracker;
 
-/* These three are for before the replay runs. */
+/* These four are for before the replay runs. */
 
 /* Inlined functions get contexts of their own. */
 void calls_separate_inlines(struct call_tracker *tracker);
 
 /* So do calls from different instructions of one caller. */
 void calls_separate_sites(struct call_tracker *tracker);
+
+/* Contexts learn their longest call. A timeline implies it. */
+void calls_time_each(struct call_tracker *tracker);
 void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline);
 
 /* For each step of the stretch that is being shown, the number of the context in which it ends. */

@@ -28,6 +28,7 @@ struct context {
 	uint16_t level; /* of recursion: 1 unless the function is among its own callers */
 	bool folded;	/* recursive calls between the parent and this one are left out */
 	uint64_t calls;
+	uint64_t longest_call; /* in cycles, with callees; 0 unless calls are timed */
 	struct totals self;
 };
 
