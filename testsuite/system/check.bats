@@ -150,3 +150,23 @@ other() {
 	run -122 sim -q --check other.elf
 	[[ $output == "$interpreted" ]]
 }
+
+@test "an allocator is recognised when its variables are reached through a section anchor" {
+	cat >pool.c <<-'END'
+		static volatile int first;
+		static char pool[256], *spare;
+		static unsigned used;
+		__attribute__((noipa)) void *take(unsigned size) { return spare ?: pool + (used += size + 16); }
+		__attribute__((noipa)) void give(void *block) { spare = block; used += first; }
+		int main(void) { volatile char *block = take(8); give((void *)block); *block = 1; return 0; }
+	END
+	assemble pool.elf - pool.c -O2 -g -fsection-anchors -fno-reorder-functions <<-'END'
+		.org 0x100
+		l.jal main
+		l.movhi r1, 0x10
+		l.ori r3, r11, 0
+		l.nop 1
+	END
+	run -122 sim -q --check --suppress=bss-not-cleared pool.elf
+	[[ $output == *'heap-use-after-free: 1-byte write'* ]]
+}

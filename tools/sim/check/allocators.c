@@ -25,14 +25,51 @@ static void add_variable(struct checker *checker, struct intern_table *variables
 		checker->out_of_memory = true;
 }
 
+/* The addresses that a function has built in its registers so far. */
+struct built_addresses {
+	uint32_t value[FLAG_REGISTER];
+	uint32_t known;
+	uint32_t whole; /* those with their lower half that may yet turn out to be anchors */
+};
+
+static void forget(struct checker *checker, struct intern_table *variables,
+		   struct built_addresses *built, uint32_t registers)
+{
+	for (uint32_t i = 0; i < FLAG_REGISTER; i++)
+		if ((built->whole & registers) >> i & 1)
+			add_variable(checker, variables, built->value[i], false);
+	built->known &= ~registers;
+	built->whole &= ~registers;
+}
+
+/* GCC reaches all of a file's variables from one anchor, which says nothing of what lies there. */
+static void follow_addresses(struct checker *checker, struct intern_table *variables,
+			     struct built_addresses *built, const struct insn *insn)
+{
+	bool adds = insn->opcode == OP_addi || insn->opcode == OP_ori;
+	bool has_base = (adds || insn_access(insn)) && built->known >> insn->a & 1;
+	uint32_t address = has_base ? built->value[insn->a] + insn->immediate : 0;
+
+	if (has_base && image_symbol_at(checker->image, address) !=
+				image_symbol_at(checker->image, built->value[insn->a]))
+		built->whole &= ~(1U << insn->a);
+	if (has_base && !adds)
+		add_variable(checker, variables, address, true);
+	forget(checker, variables, built, (uint32_t)insn_registers_written(insn));
+	if (insn->opcode == OP_movhi || (has_base && adds)) {
+		built->value[insn->d] = adds ? address : insn->word << 16;
+		built->known |= 1U << insn->d;
+		built->whole |= (uint32_t)adds << insn->d;
+	}
+}
+
 /* Those whose addresses the code builds with l.movhi. NOLINTNEXTLINE(misc-no-recursion) */
 static void add_variables_of(struct checker *checker, struct intern_table *variables, uint32_t pc,
 			     uint32_t calls)
 {
 	const struct symbol *function = image_function_at(checker->image, pc);
 	const struct code_section *code = shadow_contents_at(&checker->shadow, pc);
-	uint32_t upper[FLAG_REGISTER] = { 0 };
-	uint32_t known = 0;
+	struct built_addresses built = { 0 };
 
 	if (!function || !code || function->size > LONGEST_FUNCTION)
 		return;
@@ -40,21 +77,13 @@ static void add_variables_of(struct checker *checker, struct intern_table *varia
 	     pc - function->address < function->size && pc - code->address <= code->size - 4;
 	     pc += 4) {
 		struct insn insn = decode(load_be32(code->bytes + (pc - code->address)));
-		bool adds_lower =
-			insn_access(&insn) || insn.opcode == OP_addi || insn.opcode == OP_ori;
 
-		if (adds_lower && known >> insn.a & 1)
-			add_variable(checker, variables, upper[insn.a] + insn.immediate,
-				     insn_access(&insn));
+		follow_addresses(checker, variables, &built, &insn);
 		if (calls && (insn.opcode == OP_jal || insn.opcode == OP_j) &&
 		    pc + insn.immediate - function->address >= function->size)
 			add_variables_of(checker, variables, pc + insn.immediate, calls - 1);
-		known &= ~insn_registers_written(&insn);
-		if (insn.opcode == OP_movhi) {
-			upper[insn.d] = insn.word << 16;
-			known |= 1U << insn.d;
-		}
 	}
+	forget(checker, variables, &built, UINT32_MAX);
 }
 
 static bool refers_to_any(struct checker *checker, uint32_t pc, uint32_t calls,
