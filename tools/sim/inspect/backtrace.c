@@ -193,6 +193,17 @@ static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct
 	return false;
 }
 
+/* A kernel gives a new task the start of a function to return to, which nothing has called. */
+static bool is_planted(const struct unwinder *unwinder)
+{
+	const struct frame *frame = &unwinder->frame;
+	const struct symbol *function =
+		image_function_at(unwinder->machine->setup.image, frame->site);
+
+	return frame->kind == FRAME_CALLER && function && function->address == frame->site &&
+	       !follows_call(unwinder->machine, frame->registers.pc);
+}
+
 /* Returns the kind of the outer frame, or FRAME_INNERMOST if there is none. */
 static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer)
 {
@@ -206,6 +217,8 @@ static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer
 	if (frame->kind == FRAME_CALLER && follows_call(unwinder->machine, frame->registers.pc))
 		address += call_distance(unwinder->machine) - 4;
 	has_rules = image_frame_rules(unwinder->machine->setup.image, address, &rules);
+	if (has_rules && is_planted(unwinder))
+		return FRAME_INNERMOST;
 	if (has_rules && !handler && !is_inside_jump(unwinder) &&
 	    !has_lost_frame_pointer(unwinder, &rules))
 		return follow_rules(unwinder, &rules, &outer->registers) ? FRAME_CALLER
@@ -272,10 +285,24 @@ static size_t add_frames(struct image *image, struct frame frame, struct frame *
 	return count;
 }
 
+/* The registers may be those that an exception found. Its handler is then none of the callers. */
+static uint32_t handlers_since(const struct machine *machine, const struct frame_registers *start)
+{
+	const struct open_handler *handler;
+
+	for (uint32_t i = 0; (handler = cpu_open_handler(machine->cpu, i)); i++)
+		if (start->pc - handler->epcr <= 4 && !start->epcr_known &&
+		    memcmp(handler->gpr, start->gpr, sizeof(handler->gpr)) == 0)
+			return i + 1;
+	return 0;
+}
+
 size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
 			      struct frame *frames, size_t room)
 {
-	struct unwinder unwinder = { machine, { .kind = FRAME_INNERMOST, .registers = *start }, 0 };
+	struct unwinder unwinder = { machine,
+				     { .kind = FRAME_INNERMOST, .registers = *start },
+				     handlers_since(machine, start) };
 	size_t count = 0;
 
 	for (bool more = true; more && count < room;) {
