@@ -183,3 +183,39 @@ hangs() {
 	echo 0 >keys
 	wait $!
 }
+
+# sleepers LETTER GCC-ARGUMENT...
+sleepers() {
+	or1k-elf-gcc -O1 -fno-toplevel-reorder -g -ffreestanding -nostdlib -o sleepers.elf "-DMISTAKE='$1'" \
+		"${@:2}" -Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100 \
+		"$SRCDIR/testsuite/guests/hangs/sleepers.c"
+}
+
+@test "a stuck task is named, although the scheduler compares times" {
+	while read -r letter name limit; do
+		sleepers "$letter"
+		line=$(grep -n "HANGS.* $letter " "$SRCDIR/testsuite/guests/hangs/sleepers.c")
+		run -121 sim -q --timing=off "$limit" --stats=s.json sleepers.elf </dev/null
+		holds s.json "[.findings[].name] == [\"$name\"] and (.findings[0].backtrace |
+			any(.line == ${line%%:*}) and [.[].function | values] == [\"worker\", \"retire\"])"
+	done <<-'END'
+		N runaway --max-cycles=1e7
+		R exception-storm --max-cycles=3e7
+		S unaligned-access --max-cycles=3e7
+		P endless-poll --timeout=100
+	END
+}
+
+@test "a stuck task among live ones gets a note, and one that waits for a key gets nothing" {
+	sleepers P -DHEARTBEAT
+	run -123 sim -q --timing=off --max-cycles=1.2e8 sleepers.elf </dev/null
+	[[ $output == *'note: endless-poll'*'uart.MSR.CTS'*'the guest was at'*'note: endless-poll'* ]]
+	sleepers K
+	run -123 sim -q --timing=off --max-cycles=1.2e8 sleepers.elf </dev/null
+	[[ $output != *note:* ]]
+}
+
+@test "a halt with an interrupt shut out is not taken for idling, however short the time limit" {
+	guest halts 'l.movhi r3, 0x6000' 'l.ori r3, r3, 100' 'l.mtspr r0, r3, 0x5000' '1: l.j 1b' 'l.nop'
+	run -121 sim --timeout=2 halts.elf
+}

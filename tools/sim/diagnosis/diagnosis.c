@@ -1,6 +1,7 @@
 /* Watches the processor, and decides when to survey it. */
 #include <stdlib.h>
 
+#include "cpu/spr.h"
 #include "tools/sim/diagnosis/device_log.h"
 #include "tools/sim/diagnosis/internal.h"
 
@@ -16,11 +17,11 @@ void plan_survey(struct diagnosis *diagnosis, uint64_t cycle, uint64_t patience)
 void plan_next_survey(struct diagnosis *diagnosis)
 {
 	uint64_t now = min_u64(diagnosis->machine->clock.now, diagnosis->survey.deadline);
+	uint64_t interval = min_u64(3 * max_u64(now, FIRST_SURVEY), LONGEST_INTERVAL);
 
 	diagnosis->retried = false;
 	diagnosis->survey.deadline = NEVER;
-	plan_survey(diagnosis, now + min_u64(3 * max_u64(now, FIRST_SURVEY), LONGEST_INTERVAL),
-		    USUAL_PATIENCE);
+	plan_survey(diagnosis, now + stall_next_sample(diagnosis, interval), USUAL_PATIENCE);
 }
 
 void follow_clock(struct diagnosis *diagnosis)
@@ -30,10 +31,21 @@ void follow_clock(struct diagnosis *diagnosis)
 	if (now < diagnosis->last_cycle) {
 		diagnosis->exceptions = (struct exceptions){ .returned_at = NEVER };
 		diagnosis->accesses = (struct recent_accesses){ 0 };
+		diagnosis->stall = (struct stall){ 0 };
 		diagnosis->next_suspicion = 0;
 		plan_survey(diagnosis, now + FIRST_SURVEY, USUAL_PATIENCE);
 	}
 	diagnosis->last_cycle = now;
+}
+
+/* The first survey of a round of samples has tried the whole machine already. */
+static void finish_with_task(struct diagnosis *diagnosis)
+{
+	stall_see_loop(diagnosis);
+	if (diagnosis->stall.samples_left && diagnosis->patience == USUAL_PATIENCE)
+		diagnosis->survey.stage = SURVEY_FAILED;
+	else
+		survey_widen(&diagnosis->survey);
 }
 
 static void on_stepped(void *self, const struct step_report *step)
@@ -41,10 +53,13 @@ static void on_stepped(void *self, const struct step_report *step)
 	struct diagnosis *diagnosis = self;
 	struct survey *survey = &diagnosis->survey;
 
+	survey->locates_any_task = open_fault(&diagnosis->exceptions, 0);
 	if (diagnosis->surveying)
 		survey_step(survey, step);
 	else
 		survey_start(survey, diagnosis->machine, diagnosis->patience);
+	if (survey->stage == SURVEY_TASK_PROVED)
+		finish_with_task(diagnosis);
 	diagnosis->surveying = survey_is_running(survey);
 	if (survey->stage == SURVEY_FAILED)
 		plan_next_survey(diagnosis);
@@ -91,6 +106,10 @@ static void on_entering(void *self, const struct exception_entry *entry, const u
 
 	follow_clock(diagnosis);
 	exceptions_enter(&diagnosis->exceptions, diagnosis->machine, entry, gpr);
+	if (entry->vector == VECTOR_TICK && !(entry->sr & (SR_DME | SR_IME))) {
+		diagnosis->has_ticked = true;
+		stall_see_tick(diagnosis, entry, gpr);
+	}
 	if (survey->stage == SURVEY_FAILED)
 		return;
 	survey_exception(survey, entry->vector);

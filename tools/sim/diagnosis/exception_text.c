@@ -143,7 +143,8 @@ struct address_name exception_object(const struct machine *machine,
 	} else if (entry->vector == VECTOR_TICK) {
 		snprintf(name.text, sizeof(name.text), "TTMR");
 	} else if (entry->address && entry->address != entry->pc &&
-		   (entry->vector != VECTOR_BUS_ERROR || bus_find(&machine->bus, entry->address))) {
+		   (bus_find(&machine->bus, entry->address) ||
+		    (entry->sr & SR_DME && entry->vector != VECTOR_BUS_ERROR))) {
 		name = inspect_name(machine, SPACE_DATA, entry->address);
 	}
 	return name;

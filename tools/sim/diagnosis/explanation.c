@@ -199,15 +199,17 @@ void explain_storm(struct explanation *explanation, struct machine *machine,
 	end(&draft);
 }
 
-/* A word of zeros is a jump to itself. */
+bool is_empty_code(const struct machine *machine, uint32_t pc)
+{
+	uint32_t word;
+
+	return inspect_word(machine, SPACE_CODE, pc, &word) && !word &&
+	       inspect_word(machine, SPACE_CODE, pc + 4, &word) && !word;
+}
+
 static bool is_in_empty_memory(const struct machine *machine, const struct endless_loop *loop)
 {
-	uint32_t pc = loop->trail.pcs[0];
-	uint32_t word;
-	uint32_t next;
-
-	return !loop->dozes && !loop->waits && inspect_word(machine, SPACE_CODE, pc, &word) &&
-	       inspect_word(machine, SPACE_CODE, pc + 4, &next) && !word && !next;
+	return !loop->dozes && !loop->waits && is_empty_code(machine, loop->trail.pcs[0]);
 }
 
 static void write_unhandled(struct draft *draft, const struct endless_loop *loop,
@@ -239,6 +241,20 @@ static void write_runaway(struct draft *draft, const struct endless_loop *loop)
 	if (loop->trail.depth == 1 && link >= 8 && link != pc)
 		draft->finding->others[0] =
 			(struct trail){ "the last call was at", 1, { link - 8 } };
+}
+
+void explain_runaway(struct explanation *explanation, struct machine *machine,
+		     const struct taken_exception *interrupt)
+{
+	struct endless_loop loop = { .trail = trail_of(machine, interrupt, NULL) };
+	struct draft draft;
+
+	if (begin(&draft, explanation, machine, FINDING_RUNAWAY)) {
+		draft.finding->where = loop.trail;
+		name_task(&draft, interrupt->gpr[STACK_POINTER]);
+		write_runaway(&draft, &loop);
+	}
+	end(&draft);
 }
 
 static void write_device_poll(struct draft *draft, const struct source *awaited)
@@ -322,12 +338,13 @@ static bool note_unheeded(struct draft *draft, const struct endless_loop *loop)
 {
 	const struct cpu *cpu = draft->machine->cpu;
 	bool pending = cpu_spr(cpu, SPR_TTMR) & TTMR_PENDING && !(loop->sr & SR_TEE);
+	bool polls = loop->waits && loop->awaited.kind == SOURCE_DEVICE;
 
 	if (pending)
 		fputs("A tick is pending, but SR[TEE] is clear.\n", draft->notes);
 	for (const struct device *device = draft->machine->devices; device; device = device->next) {
 		const char *why = why_unheeded(cpu, loop, device->line);
-		bool would = device->channel && device->type->interrupts_on_input(device);
+		bool would = !polls && device->channel && device->type->interrupts_on_input(device);
 
 		if (why && (device->raised || would))
 			fprintf(draft->notes, "%s %s interrupt line %" PRIu32 ", but %s.\n",
@@ -353,7 +370,8 @@ static void write_wait(struct draft *draft, const struct endless_loop *loop)
 		write_spr_poll(draft, &loop->awaited);
 	else
 		write_rest(draft, loop);
-	if (note_unheeded(draft, loop) && (loop->waits || loop->dozes))
+	draft->explanation->shuts_out = note_unheeded(draft, loop);
+	if (draft->explanation->shuts_out && (loop->waits || loop->dozes))
 		draft->explanation->blame = BLAME_CERTAIN;
 }
 

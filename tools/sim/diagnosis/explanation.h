@@ -17,6 +17,7 @@ struct explanation {
 	struct finding finding;
 	enum blame blame;
 	bool lacks_input; /* it polls for input that has ended */
+	bool shuts_out;	  /* an interrupt is pending that it does not let in */
 	char what[768], notes[1536];
 	struct address_name object, task;
 };
@@ -31,5 +32,11 @@ void explain_double_fault(struct explanation *explanation, struct machine *machi
 			  const struct taken_exception *second);
 void explain_open_exception(struct explanation *explanation, struct machine *machine,
 			    const struct taken_exception *taken);
+/* Of the code that this interrupt has just found in empty memory. */
+void explain_runaway(struct explanation *explanation, struct machine *machine,
+		     const struct taken_exception *interrupt);
+
+/* A word of zeros is a jump to itself. */
+bool is_empty_code(const struct machine *machine, uint32_t pc);
 
 #endif

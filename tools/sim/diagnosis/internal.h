@@ -5,6 +5,7 @@
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/diagnosis/last_moments.h"
 #include "tools/sim/diagnosis/recent_accesses.h"
+#include "tools/sim/diagnosis/stall.h"
 
 /* In cycles. The intervals grow, until surveys cost a busy guest a thousandth of its time. */
 enum { FIRST_SURVEY = 1 << 19, LONGEST_INTERVAL = 1 << 28, A_WHILE = 1 << 20 };
@@ -26,6 +27,8 @@ struct diagnosis {
 	struct error warning;
 	uint32_t suspicions; /* extra surveys since the guest last looked well */
 	bool warned_of_starvation, noted_fault;
+	bool has_ticked; /* without an MMU, since the tasks were last sampled */
+	struct stall stall;
 	struct survey survey;
 };
 

@@ -168,6 +168,15 @@ static bool reads_outside(const struct survey *survey)
 	return false;
 }
 
+/* A backtrace needs the debugging information, which an idle task should not cause to be read. */
+static bool is_worth_locating(const struct survey *survey)
+{
+	const struct endless_loop *loop = &survey->loop;
+
+	return !(loop->sr & (SR_DME | SR_IME)) &&
+	       (loop->waits ? loop->awaited.kind == SOURCE_DEVICE : survey->locates_any_task);
+}
+
 static void conclude(struct survey *survey)
 {
 	bool tick_matters = !survey->loop.under_tick && timer_is_armed(survey->machine) &&
@@ -177,12 +186,17 @@ static void conclude(struct survey *survey)
 		survey->stage = SURVEY_FAILED;
 		return;
 	}
-	if (tick_matters && survey->loop.sr & SR_TEE) {
-		survey_start_under_tick(survey, survey->anchor, false);
-		return;
-	}
 	find_awaited(survey);
-	enter(survey, tick_matters ? SURVEY_FAILED : SURVEY_LOCATING);
+	survey->tick_preempts = tick_matters && survey->loop.sr & SR_TEE;
+	if (survey->tick_preempts)
+		enter(survey, is_worth_locating(survey) ? SURVEY_LOCATING : SURVEY_TASK_PROVED);
+	else
+		enter(survey, tick_matters ? SURVEY_FAILED : SURVEY_LOCATING);
+}
+
+void survey_widen(struct survey *survey)
+{
+	survey_start_under_tick(survey, survey->anchor, false);
 }
 
 static void finish_lap(struct survey *survey)
@@ -222,7 +236,7 @@ static void locate(struct survey *survey, const struct step_report *step)
 	if (!step->insn.word && step->pc + 4 == loop->trail.pcs[0])
 		loop->trail.pcs[0] = step->pc;
 	loop->stack_pointer = cpu_gpr(survey->machine->cpu, 1);
-	survey->stage = SURVEY_PROVED;
+	survey->stage = survey->tick_preempts ? SURVEY_TASK_PROVED : SURVEY_PROVED;
 }
 
 /* In empty memory every word is a jump, and lies in the slot of another. */
@@ -277,7 +291,8 @@ void survey_step(struct survey *survey, const struct step_report *step)
 	} else if (step->pc == survey->anchor && (survey->ticked || !under_tick)) {
 		visit(survey);
 	}
-	if (survey_is_running(survey) && is_doze(step, machine->cpu))
+	if (survey_is_running(survey) && survey->stage != SURVEY_TASK_PROVED &&
+	    is_doze(step, machine->cpu))
 		note_doze(survey, step);
 }
 

@@ -18,7 +18,8 @@ enum survey_stage {
 	SURVEY_WARMING,	  /* meets the cells */
 	SURVEY_MEASURING, /* finds how many visits make a lap, and what changes in one */
 	SURVEY_PROVING,
-	SURVEY_LOCATING, /* waits for the instruction that describes the loop best */
+	SURVEY_LOCATING,    /* waits for the instruction that describes the loop best */
+	SURVEY_TASK_PROVED, /* but for the tick; see survey_widen */
 	SURVEY_PROVED,
 };
 
@@ -40,10 +41,12 @@ struct survey {
 	uint64_t patience, steps; /* instructions that a stage may take, and has */
 	uint64_t deadline;	  /* under the tick: the cycle by which the next visit is due */
 	uint32_t anchor;	  /* a lap begins after this instruction */
+	bool tick_preempts;	  /* what is proved holds only for the running task */
 	bool ticked;		  /* since the last visit to the anchor */
 	uint32_t visits, visits_a_lap;
 	uint32_t fewest_changes, proofs, revisions;
 	uint64_t devices_digest; /* when the proof began */
+	bool locates_any_task;	 /* for the caller to set: a fault is open */
 	struct endless_loop loop;
 	struct flow flow;
 };
@@ -52,6 +55,8 @@ struct survey {
 void survey_start(struct survey *survey, struct machine *machine, uint64_t patience);
 /* Starts again, with laps from tick to tick that begin after the instruction at `anchor`. */
 void survey_start_under_tick(struct survey *survey, uint32_t anchor, bool dozes);
+/* After SURVEY_TASK_PROVED: tries to prove the same of the whole machine. */
+void survey_widen(struct survey *survey);
 void survey_step(struct survey *survey, const struct step_report *step);
 void survey_exception(struct survey *survey, uint32_t vector);
 

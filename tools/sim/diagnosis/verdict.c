@@ -125,7 +125,7 @@ static bool may_run_on(const struct explanation *explanation, const struct endle
 	if (explanation->blame == BLAME_WAIT)
 		return is_active &&
 		       (is_brief || limits->cycles != NEVER || limits->instructions != NEVER);
-	return is_active || is_brief ||
+	return is_active || (is_brief && !explanation->shuts_out) ||
 	       (loop->dozes ? limits->cycles != NEVER : limits->instructions != NEVER);
 }
 
@@ -134,15 +134,30 @@ static bool has_limit(const struct limits *limits)
 	return limits->seconds > 0 || limits->cycles != NEVER || limits->instructions != NEVER;
 }
 
+static bool report_stall(struct diagnosis *diagnosis)
+{
+	const struct finding *finding = stall_finding(diagnosis);
+
+	return finding && findings_report(diagnosis->machine, finding);
+}
+
 static enum verdict condemn(struct diagnosis *diagnosis, const struct limits *limits)
 {
 	struct machine *machine = diagnosis->machine;
-	uint64_t storm = machine->clock.now >= limits->cycles ? LIKELY_STORM : STORM;
+	bool at_limit = machine->clock.now >= limits->cycles;
+	uint64_t storm = at_limit ? LIKELY_STORM : STORM;
 	struct explanation explanation;
 	struct endless_loop loop;
 
-	if (diagnosis->pardoned || !explain(diagnosis, storm, &loop, &explanation))
+	if (diagnosis->pardoned)
 		return VERDICT_NONE;
+	if (!explain(diagnosis, storm, &loop, &explanation))
+		return stall_is_fatal(diagnosis, at_limit) && report_stall(diagnosis)
+			       ? VERDICT_STUCK
+			       : VERDICT_NONE;
+	/* The task that has crashed says more than another that waits for it. */
+	if (explanation.blame != BLAME_CERTAIN && report_stall(diagnosis))
+		return VERDICT_STUCK;
 	if (script_state(machine->script) == SCRIPT_FINISHED &&
 	    (explanation.blame != BLAME_CERTAIN || explanation.lacks_input))
 		return VERDICT_DONE;
@@ -179,25 +194,29 @@ static bool has_lingered_in_fault(const struct diagnosis *diagnosis, uint64_t cy
 	       diagnosis->machine->clock.now - diagnosis->exceptions.opened_at > cycles;
 }
 
+static void print_note(struct machine *machine, const struct finding *finding)
+{
+	bool is_wanted = !(findings_suppressed(&machine->findings) & FINDING_BIT(finding->kind));
+	FILE *out = is_wanted ? findings_open_messages(machine) : NULL;
+
+	if (out) {
+		finding_print_to(out, machine->setup.image, "note", finding);
+		fclose(out);
+	}
+}
+
 /* A kernel with virtual memory handles faults all the time, and may halt from within one. */
 void diagnosis_note_open_fault(struct diagnosis *diagnosis)
 {
 	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
 	struct machine *machine = diagnosis->machine;
 	struct explanation explanation;
-	FILE *out;
 
 	if (diagnosis->noted_fault || !fault || fault->entry.sr & (SR_DME | SR_IME))
 		return;
 	diagnosis->noted_fault = true;
 	explain_open_exception(&explanation, machine, fault);
-	if (findings_suppressed(&machine->findings) & FINDING_BIT(explanation.finding.kind))
-		return;
-	out = findings_open_messages(machine);
-	if (out) {
-		finding_print_to(out, machine->setup.image, "note", &explanation.finding);
-		fclose(out);
-	}
+	print_note(machine, &explanation.finding);
 }
 
 static bool looks_stuck(const struct diagnosis *diagnosis)
@@ -261,6 +280,8 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *l
 		return verdict;
 	}
 	warn_of_starvation(diagnosis);
+	if (stall_wants_note(diagnosis))
+		print_note(diagnosis->machine, stall_finding(diagnosis));
 	/* Such a handler may blink a light for ever, or have left by a jump, so it is not stopped.
 	 */
 	if (has_lingered_in_fault(diagnosis, CYCLES_BEFORE_WARNING / 8))
@@ -284,14 +305,16 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 	if (!out)
 		return;
 	if (with_place) {
+		const struct finding *stalled = stall_finding(diagnosis);
 		bool explained;
 
 		if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
 			plan_next_survey(diagnosis);
 		explained = explain(diagnosis, LIKELY_STORM, &loop, &explanation);
-		if (!explained && fault)
+		if (!explained && !stalled && fault)
 			explain_open_exception(&explanation, machine, fault);
-		print_place(out, machine, explained || fault ? &explanation.finding : NULL);
+		print_place(out, machine,
+			    explained || (fault && !stalled) ? &explanation.finding : stalled);
 	}
 	print_recent_exceptions(out, machine, &diagnosis->exceptions);
 	print_recent_accesses(out, machine, &diagnosis->accesses);

@@ -42,6 +42,7 @@ void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 {
 	uint8_t character = (uint8_t)cpu_gpr(cpu, ARGUMENT);
 
+	hooks->calls++;
 	switch (k) {
 	case HOOK_EXIT:
 	case HOOK_SILENT_EXIT:

@@ -27,6 +27,7 @@ struct hooks {
 	bool quiet;
 	struct random_sequence random;
 	uint64_t marked_cycles, marked_instructions;
+	uint64_t calls; /* a sign of life for the diagnosis of hangs; not saved */
 	bool guest_traces;
 	bool exited;
 	int32_t exit_value;
