@@ -1,4 +1,4 @@
-/* Settings given on the command line. Unlike a file, these get no benefit of the doubt. */
+/* Settings given on the command line. Unlike a file, nearly all get no benefit of the doubt. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +65,21 @@ static bool ensure_section(struct config *config, const struct section_type *typ
 	return config_add_section(config, type, origin) || fail_no_memory(err);
 }
 
+static bool assign(struct config *config, struct section *section, const struct config_key *key,
+		   const char *value, const char *origin, struct error *err)
+{
+	struct substitute substitute;
+	struct error complaint;
+
+	if (section_assign(config, section, key, value, origin, &complaint))
+		return true;
+	if (!(key->traits & KEY_LENIENT_WHEN_SET) || !key_substitute(key, value, &substitute))
+		return fail(err, "%s", complaint.message);
+	report_warning(&config->reporter, "%s; using %s%s", complaint.message, substitute.reason,
+		       substitute.text);
+	return section_assign(config, section, key, substitute.text, origin, err);
+}
+
 static bool apply(struct config *config, const struct assignment *assignment, const char *origin,
 		  struct error *err)
 {
@@ -86,7 +101,7 @@ static bool apply(struct config *config, const struct assignment *assignment, co
 			continue;
 		if (!section->origin)
 			section->origin = origin;
-		if (key && !section_assign(config, section, key, assignment->value, origin, err))
+		if (key && !assign(config, section, key, assignment->value, origin, err))
 			return false;
 	}
 	return true;

@@ -27,6 +27,8 @@ enum key_traits {
 	/* Like KEY_LENIENT, but a number keeps the bits of `max`, or becomes the nearer limit. */
 	KEY_CUT = 1 << 5,
 	KEY_CLAMPED = 1 << 6,
+	/* Scripts rely on a bad value being only a warning on the command line too. */
+	KEY_LENIENT_WHEN_SET = 1 << 7,
 };
 
 struct config_key {

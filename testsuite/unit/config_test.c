@@ -160,7 +160,7 @@ static void mistakes_warn_and_spare_what_follows(void **state)
 	}
 }
 
-static void values_that_or1ksim_passes_over_are_replaced_in_files_only(void **state)
+static void values_that_or1ksim_passes_over_are_replaced(void **state)
 {
 	static const struct {
 		const char *section, *key, *value;
@@ -196,7 +196,9 @@ static void values_that_or1ksim_passes_over_are_replaced_in_files_only(void **st
 		assert_contains(parsed.warnings.text, examples[i].message);
 		assert_int_equal(section_number(nth(&parsed, section, 0), key), examples[i].used);
 		snprintf(text, sizeof(text), "%s.%s=%s", section, key, examples[i].value);
-		assert_false(config_override(&parsed.config, text, "--set", &parsed.err));
+		assert_int_equal(config_override(&parsed.config, text, "--set", &parsed.err),
+				 !strcmp(key, "ver") || !strcmp(key, "rtx_type"));
+		assert_int_equal(section_number(nth(&parsed, section, 0), key), examples[i].used);
 		config_free(&parsed.config);
 	}
 }
@@ -381,7 +383,7 @@ int main(void)
 		cmocka_unit_test(flags_durations_and_paths_are_read),
 		cmocka_unit_test(impossible_values_are_refused_with_their_line),
 		cmocka_unit_test(mistakes_warn_and_spare_what_follows),
-		cmocka_unit_test(values_that_or1ksim_passes_over_are_replaced_in_files_only),
+		cmocka_unit_test(values_that_or1ksim_passes_over_are_replaced),
 		cmocka_unit_test(device_blocks_end_where_they_say),
 		cmocka_unit_test(repeated_sections_accumulate_replace_or_add),
 		cmocka_unit_test(overrides_reach_all_one_or_a_new_section),

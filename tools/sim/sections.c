@@ -47,9 +47,9 @@ static const struct config_key sim_keys[] = {
 };
 
 static const struct config_key cpu_keys[] = {
-	{ NUMBER_KEY("ver", 0, 0, 0xff), .traits = KEY_CUT },
-	{ NUMBER_KEY("cfg", 0, 0, 0xff), .traits = KEY_CUT },
-	{ NUMBER_KEY("rev", 0, 0, 0x3f), .traits = KEY_CUT },
+	{ NUMBER_KEY("ver", 0, 0, 0xff), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
+	{ NUMBER_KEY("cfg", 0, 0, 0xff), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
+	{ NUMBER_KEY("rev", 0, 0, 0x3f), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
 	{ WORD32_KEY("upr", 0x401), .traits = KEY_CUT },
 	{ WORD32_KEY("cfgr", 0x20), .traits = KEY_CUT },
 	{ WORD32_KEY("sr", 0x8001), .traits = KEY_CUT },
