@@ -58,8 +58,7 @@ struct device_type {
 
 	struct device_node node;
 
-	/* Whether the keys leave it no address to answer at, so that it is left out. May be NULL.
-	 */
+	/* Whether the keys leave it no address, so that it is left out. May be NULL. */
 	bool (*is_empty)(const struct section *section);
 	/* Changes the region that `span` and `widths` give, before it is attached. May be NULL. */
 	bool (*describe)(void *self, struct region *region, struct error *err);
@@ -75,8 +74,7 @@ struct device_type {
 	/* What `read` would return, without its side effects. NULL if it has none. */
 	uint32_t (*peek)(const void *self, uint32_t offset, enum width width);
 
-	/* All of the model's state, and what must follow when a snapshot has replaced it (or NULL).
-	 */
+	/* All its state, and what must follow when a snapshot has replaced that (or NULL). */
 	const struct field *saved;
 	void (*restored)(void *self);
 
@@ -98,8 +96,8 @@ struct misuse {
 		MISUSE_BAUD_RATE,
 		MISUSE_OVERRUN,
 		MISUSE_OTHER,
-		MISUSE_NONE_YET, /* a setting, whose place a later report of the first two kinds
-				    gives */
+		/* A setting, whose place a later report of the first two kinds gives. */
+		MISUSE_NONE_YET,
 	} kind;
 	const char *register_name; /* or NULL */
 	const char *what;
@@ -128,8 +126,8 @@ struct device {
 	const struct section *section;
 	struct region *region; /* on the bus */
 	uint32_t line;
-	uint32_t
-		input_line; /* that its input would raise: `line`, unless it feeds another device */
+	/* The one that its input would raise: `line`, unless it feeds another device. */
+	uint32_t input_line;
 	bool raised;
 	bool has_complained;
 	struct channel *channel; /* or NULL */

@@ -39,8 +39,7 @@ struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
 
 /* The host's end of a channel. Any function may be NULL. */
 struct channel_callbacks {
-	/* Never blocks. Gives up to `size` bytes: their number, 0 for none yet, or CHANNEL_ENDED.
-	 */
+	/* Never blocks. The number of bytes given, 0 for none yet, or CHANNEL_ENDED. */
 	ssize_t (*read)(void *self, uint8_t *bytes, size_t size);
 	/* Gets each channel_write whole, so a packet that is written in one call stays one. */
 	void (*write)(void *self, const uint8_t *bytes, size_t size);
@@ -87,8 +86,9 @@ const struct output *channel_output(const struct channel *channel); /* or NULL *
  * come. After a NULL the host is not asked again until channel_retry.
  */
 const uint8_t *channel_peek(struct channel *channel, size_t size);
-size_t
-channel_buffered(const struct channel *channel); /* what a peek could give without the host */
+
+/* What a peek could give without the host. */
+size_t channel_buffered(const struct channel *channel);
 void channel_consume(struct channel *channel, size_t size);
 void channel_retry(struct channel *channel);
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "support/bits.h"
-#include "support/channel/stream.h"
+#include "support/host_file.h"
 
 enum { PIECE_BYTES = 1 << 14 };
 

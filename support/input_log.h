@@ -35,8 +35,10 @@ struct input_position {
 struct input_position input_log_position(const struct input_log *log);
 void input_log_rewind(struct input_log *log, struct input_position position);
 
-/* Keeps what lies after this offset, and returns its size. At first, as with NEVER, nothing is
- * kept. */
+/*
+ * Keeps what lies after this offset, and returns its size. At first, as with NEVER, nothing is
+ * kept.
+ */
 size_t input_log_keep_from(struct input_log *log, uint64_t offset);
 
 /* While it is on, the host is not asked for input and gets no output. */

@@ -3,7 +3,6 @@
 #define SUPPORT_CHANNEL_STREAM_H
 
 #include "support/channel.h"
-#include "support/host_file.h"
 
 /* Each takes what follows the colon in a channel's specification. */
 struct channel *open_file_channel(const char *arguments, const struct channel_context *context,

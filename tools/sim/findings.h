@@ -39,8 +39,7 @@ bool findings_parse_set(const char *names, finding_set allowed, finding_set *set
 
 enum { TRAIL_DEPTH = 24, FINDING_TRAILS = 3 };
 
-/* A backtrace, innermost first: an instruction's address, then those of the calls that led to it.
- */
+/* Innermost first: an instruction's address, then those of the calls that led to it. */
 struct trail {
 	const char *label; /* such as "allocated at" */
 	uint32_t depth;

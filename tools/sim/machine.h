@@ -70,6 +70,12 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 /* Puts in RAM what it held at power-on. Decoded code must be dropped first. */
 bool machine_reload(struct machine *machine, struct error *err);
 
+/* Host input is looked at only on multiples of this, so that a run repeats exactly. */
+#define EXCHANGE_CYCLES (1ULL << 20)
+
+/* Far enough to mean never, yet safe to add any delay to. */
+#define LAST_CYCLE (1ULL << 62)
+
 /* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
 bool machine_exchange(struct machine *machine, struct error *err);
 

@@ -5,8 +5,6 @@
 #include "tools/sim/progress.h"
 #include "tools/sim/script/script.h"
 
-/* Host input is looked at only on multiples of this, so that a run repeats exactly. */
-#define SLICE_CYCLES (1ULL << 20)
 #define LONGEST_SLICE (1ULL << 60)
 
 /* A signal that comes just before a sleep is noticed after this long. */
@@ -230,7 +228,7 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 	return (struct run){ .machine = machine,
 			     .control = control,
 			     .start = wall_clock(),
-			     .slice_cycles = SLICE_CYCLES,
+			     .slice_cycles = EXCHANGE_CYCLES,
 			     .pause_at = NEVER,
 			     .break_off_at = NEVER,
 			     .replay_end = NEVER };

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cpu/state.h"
-#include "support/channel/stream.h"
+#include "support/host_file.h"
 #include "tools/sim/check/check.h"
 #include "tools/sim/debug/internal.h"
 #include "tools/sim/debug/run_files.h"
@@ -182,19 +182,6 @@ bool debugger_is_in_past(const struct debugger *debugger)
 	return history_is_in_past(&debugger->history);
 }
 
-struct stop debugger_detach(struct debugger *debugger)
-{
-	struct stop stop;
-
-	points_remove_all(debugger);
-	debugger_set_poll(debugger, NULL, NULL);
-	debugger_set_history_budget(debugger, 0);
-	do
-		stop = debugger_move(debugger, &(struct motion){ 0 });
-	while (stop.reason != STOP_ENDED && stop.reason != STOP_INTERRUPTED);
-	return stop;
-}
-
 /* The results describe the guest's ending if there was one, and else where the user left off. */
 static enum ending leave(struct debugger *debugger)
 {
@@ -230,7 +217,7 @@ static enum ending hand_over(struct debugger *debugger, const struct front *fron
 	history_open(&debugger->history, machine,
 		     control->history_bytes ? *control->history_bytes : DEFAULT_HISTORY_BYTES);
 	history_follow(&debugger->history, debugger->run.stop);
-	machine->findings.observe = on_finding;
+	machine->findings.observe = debugger_note_finding;
 	machine->findings.observer = debugger;
 	checker_keep_pace(machine->checker, true);
 	if (!front->drive(front->self, debugger, &err)) {
@@ -255,7 +242,7 @@ static enum ending run_alone(struct debugger *debugger, const struct front *fron
 			stop->reason = STOP_STALLED;
 		else if (debugger->run.stop == CPU_STALLED && ending == END_NONE)
 			ending = END_STUCK;
-		else if (front && is_interrupted(debugger))
+		else if (front && debugger_is_interrupted(debugger))
 			stop->reason = STOP_INTERRUPTED;
 	}
 	return ending;
@@ -269,7 +256,7 @@ static enum ending conduct(struct debugger *debugger, const struct front *front)
 	enum ending ending = END_NONE;
 
 	if (front) {
-		run->wake = is_interrupted;
+		run->wake = debugger_is_interrupted;
 		run->context = debugger;
 	}
 	if ((front && !state_save(run->machine, &debugger->power_on) && !fail_no_memory(err)) ||

@@ -112,8 +112,7 @@ struct motion {
 	 * instruction that raises an exception, after which the PC is at the vector.
 	 */
 	uint64_t instructions;
-	/* Arrive before an instruction at one of these addresses, if `arrived` is NULL or agrees.
-	 */
+	/* Arrive before an instruction at one of these, if `arrived` is NULL or agrees. */
 	const uint32_t *addresses;
 	size_t address_count;
 	/*
@@ -131,9 +130,6 @@ struct stop debugger_last_stop(const struct debugger *debugger);
 
 /* Asked some tens of times a second while the guest runs or idles. True interrupts. May be NULL. */
 void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), void *context);
-
-/* For a front that leaves: runs on to the end, ignoring points and keeping no history. */
-struct stop debugger_detach(struct debugger *debugger);
 
 /* Changes. Made in the past, each drops the future that history held. */
 

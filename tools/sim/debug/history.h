@@ -59,7 +59,8 @@ static inline bool history_is_in_past(const struct history *history)
 	return history->machine->replaying;
 }
 
-/* Instruction counts. The last is that of the latest checkpoint below the given one, or the first.
+/*
+ * Instruction counts. The last is that of the latest checkpoint below the given one, or the first.
  */
 uint64_t history_first(const struct history *history);
 uint64_t history_last(const struct history *history);

@@ -36,14 +36,13 @@ bool points_any_enabled(const struct debugger *debugger);
 void points_remove_all(struct debugger *debugger);
 
 /* For struct run. True from a request to interrupt until it has been answered. */
-bool is_interrupted(void *self);
-void answer_interrupt(struct debugger *debugger);
+bool debugger_is_interrupted(void *self);
 
 /* For struct findings. */
-void on_finding(void *self, const struct kept_finding *kept);
+void debugger_note_finding(void *self, const struct kept_finding *kept);
 
 /* Whether the machine is at one of the motion's addresses, and the motion agrees. */
-bool is_at_goal(const struct debugger *debugger, const struct motion *motion);
+bool debugger_is_at_goal(const struct debugger *debugger, const struct motion *motion);
 
 /* The motion's addresses have breakpoints. */
 struct stop move_backwards(struct debugger *debugger, const struct motion *motion);

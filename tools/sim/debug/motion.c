@@ -4,7 +4,7 @@
 
 #define POLL_INTERVAL 0.02
 
-bool is_interrupted(void *self)
+bool debugger_is_interrupted(void *self)
 {
 	struct debugger *debugger = self;
 
@@ -17,7 +17,7 @@ bool is_interrupted(void *self)
 	       debugger->interrupts != debugger->run.control->requests->interrupts;
 }
 
-void answer_interrupt(struct debugger *debugger)
+static void answer_interrupt(struct debugger *debugger)
 {
 	debugger->interrupted = false;
 	debugger->interrupts = debugger->run.control->requests->interrupts;
@@ -30,7 +30,7 @@ void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), v
 }
 
 /* A hang ends the run, which stops the debugger anyway. */
-void on_finding(void *self, const struct kept_finding *kept)
+void debugger_note_finding(void *self, const struct kept_finding *kept)
 {
 	struct debugger *debugger = self;
 
@@ -40,7 +40,7 @@ void on_finding(void *self, const struct kept_finding *kept)
 	cpu_halt(debugger->machine->cpu);
 }
 
-bool is_at_goal(const struct debugger *debugger, const struct motion *motion)
+bool debugger_is_at_goal(const struct debugger *debugger, const struct motion *motion)
 {
 	for (size_t i = 0; i < motion->address_count; i++)
 		if (motion->addresses[i] == cpu_pc(debugger->machine->cpu))
@@ -97,7 +97,7 @@ static bool find_cause(struct debugger *debugger, const struct motion *motion, e
 		error_set(&stop->message, "%s", debugger->finding->finding.what);
 	} else if (why == CPU_STALLED) {
 		stop->reason = STOP_STALLED;
-	} else if (why == CPU_AT_BREAKPOINT && is_at_goal(debugger, motion)) {
+	} else if (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, motion)) {
 		stop->reason = STOP_ARRIVED;
 	}
 	return stop->reason != STOP_NONE;
@@ -125,7 +125,7 @@ static struct stop move_forwards(struct debugger *debugger, const struct motion 
 		else if (count >= goal || (asks_each && count > asked &&
 					   motion->arrived(motion->context, debugger->machine)))
 			stop.reason = STOP_ARRIVED;
-		else if (is_interrupted(debugger))
+		else if (debugger_is_interrupted(debugger))
 			stop.reason = STOP_INTERRUPTED;
 		asked = count;
 	}

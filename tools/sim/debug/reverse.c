@@ -19,7 +19,7 @@ static uint64_t count_of(const struct debugger *debugger)
 
 static bool must_give_up(struct debugger *debugger)
 {
-	return is_interrupted(debugger) || debugger_must_end(debugger);
+	return debugger_is_interrupted(debugger) || debugger_must_end(debugger);
 }
 
 static void note_stop(const struct debugger *debugger, const struct motion *motion,
@@ -33,7 +33,7 @@ static void note_stop(const struct debugger *debugger, const struct motion *moti
 
 		*last = (struct find){ STOP_WATCHPOINT, point, hit, count_of(debugger) - 1,
 				       hit.pc };
-	} else if (point || (why == CPU_AT_BREAKPOINT && is_at_goal(debugger, motion))) {
+	} else if (point || (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, motion))) {
 		*last = (struct find){ .reason = point ? STOP_BREAKPOINT : STOP_ARRIVED,
 				       .point = point,
 				       .instructions = count_of(debugger),

@@ -3,9 +3,6 @@
 #include "cpu/state.h"
 #include "support/channel_tap.h"
 
-/* It leaves room to add any delay. */
-#define LAST_CYCLE (1ULL << 62)
-
 static void visit_random(struct random_sequence *random, struct snapshot *snapshot)
 {
 	struct random_data *data = &random->data;

@@ -31,7 +31,8 @@ enum packet_event {
 
 enum packet_event packet_take_byte(struct packet_reader *reader, uint8_t byte);
 
-/* What is left of a packet's body. These take from its start, and may have moved on if they fail.
+/*
+ * What is left of a packet's body. These take from its start, and may have moved on if they fail.
  */
 struct request {
 	const uint8_t *at, *end;

@@ -7,12 +7,6 @@
 #include "tools/sim/inspect/memory.h"
 #include "tools/sim/library/instance.h"
 
-/* Devices get host input on multiples of this, so a run is the same however it is divided. */
-#define EXCHANGE_CYCLES (1ULL << 20)
-
-/* Far enough to mean never, yet safe to add to. */
-#define LAST_CYCLE (1ULL << 62)
-
 static uint64_t count_after(uint64_t count, uint64_t more)
 {
 	return more < LAST_CYCLE ? count + more : NEVER;
