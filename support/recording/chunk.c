@@ -220,7 +220,6 @@ bool chunk_parse(struct chunk *chunk, struct cursor record, bool with_addresses)
 {
 	chunk->damaged = false;
 	chunk->has_addresses = with_addresses;
-	chunk->record = record;
 	if (!unpack_parts(chunk, record, with_addresses) || !parse_head(chunk) ||
 	    !parse_definitions(chunk, with_addresses) || !parse_tables(chunk) ||
 	    !allocate_cells(chunk)) {

@@ -21,7 +21,6 @@ enum { SPARE_COLUMNS = 2 };
 /* A run of instructions, with all its executions in the chunk. */
 struct chunk_code {
 	const uint32_t *row, *end; /* what a visit in order has left of the batch */
-	struct chunk_code *next;   /* for the visitor's own use */
 	uint32_t stride;
 	uint32_t access_count; /* 0 if addresses were not asked for */
 	uint32_t runs, unread_rows;
@@ -48,7 +47,6 @@ struct chunk {
 	struct chunk_code *codes; /* both in order of first execution */
 	struct chunk_variant *variants;
 	bool has_addresses, damaged, out_of_memory;
-	struct cursor record; /* from which another chunk can be parsed, for a second visit */
 
 	uint32_t next_variant;
 	uint32_t blocks_to_event, blocks_after_event;

@@ -55,7 +55,7 @@ static void check_sweep(struct cache_shape shape, const uint32_t *addresses, boo
 		if (i % 2)
 			sweep_use(&sweep, &addresses[i], 1);
 		else
-			sweep_fetch(&sweep, addresses[i], addresses[i]);
+			sweep_fetch(&sweep, &(struct fetch_span){ addresses[i], addresses[i] }, 1);
 	}
 	sweep_drain(&sweep);
 	for (shape.line_bytes = 16; shape.line_bytes <= 32; shape.line_bytes *= 2)

@@ -1,7 +1,6 @@
 #include "tools/analysis/replay.h"
 
 #include <assert.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "cpu/decode.h"
@@ -10,10 +9,6 @@
 struct companion {
 	struct replay *replay;
 	struct source source; /* borrows all but the image, which answers one thread at a time */
-	struct chunk chunk;
-	struct cursor record;
-	bool done;
-	struct error err;
 };
 
 struct replay *replay_create(struct source *source, struct error *err)
@@ -39,11 +34,8 @@ struct replay *replay_create(struct source *source, struct error *err)
 
 static void destroy_companion(struct companion *companion)
 {
-	if (!companion)
-		return;
 	replay_destroy(companion->replay);
 	image_close(companion->source.image);
-	chunk_free(&companion->chunk);
 	free(companion);
 }
 
@@ -51,14 +43,15 @@ struct replay *replay_companion(struct replay *replay, struct error *err)
 {
 	struct companion *companion;
 
-	assert(!replay->companion);
+	assert(replay->companion_count < ARRAY_LENGTH(replay->companions));
 	if (!source_load_image(replay->source, err))
 		return NULL;
-	companion = replay->companion = calloc(1, sizeof(*companion));
+	companion = calloc(1, sizeof(*companion));
 	if (!companion) {
 		error_set(err, "out of memory");
 		return NULL;
 	}
+	replay->companions[replay->companion_count++] = companion;
 	companion->source = *replay->source;
 	if (replay->source->image) {
 		companion->source.image = image_open_twin(replay->source->image, err);
@@ -73,10 +66,14 @@ void replay_destroy(struct replay *replay)
 {
 	if (!replay)
 		return;
-	destroy_companion(replay->companion);
+	for (uint32_t i = 0; i < replay->companion_count; i++)
+		destroy_companion(replay->companions[i]);
 	for (uint32_t i = replay->tracker_count; i--;)
 		replay->trackers[i].type->destroy(replay->trackers[i].self);
 	bytes_free(&replay->variant_storage);
+	if (replay->relay)
+		decoder_free(&replay->relay->decoder);
+	free(replay->relay);
 	free(replay);
 }
 
@@ -86,7 +83,11 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 	assert(replay->observer_count < REPLAY_MAX_OBSERVERS);
 	if (observer->needs_addresses && !source_require_addresses(replay->source, err))
 		return false;
-	replay->observers[replay->observer_count++] = *observer;
+	replay->observers[replay->observer_count] = *observer;
+	if (observer->steps)
+		replay->followers[replay->follower_count++].observer =
+			&replay->observers[replay->observer_count];
+	replay->observer_count++;
 	return true;
 }
 
@@ -109,8 +110,6 @@ void *replay_tracker(struct replay *replay, const struct tracker_type *type, str
 static bool list_variants(struct replay *replay, const struct chunk *chunk)
 {
 	replay->chunk = chunk;
-	replay->previous = NO_VARIANT;
-	replay->stretch.distinct_count = 0;
 	replay->variants = (void *)bytes_reserve(&replay->variant_storage,
 						 chunk->variant_count * sizeof(*replay->variants));
 	for (uint32_t i = 0; replay->variants && i < chunk->variant_count; i++) {
@@ -127,8 +126,16 @@ static bool list_variants(struct replay *replay, const struct chunk *chunk)
 	return replay->variants != NULL;
 }
 
+static void await_turns(struct replay *replay)
+{
+	for (uint32_t i = 0; i < replay->follower_count; i++)
+		replay->followers[i].awaits_turn = replay->followers[i].observer->turn != NULL;
+}
+
 static bool begin_chunk(struct replay *replay, struct error *err)
 {
+	replay->previous = NO_VARIANT;
+	await_turns(replay);
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 
@@ -139,23 +146,28 @@ static bool begin_chunk(struct replay *replay, struct error *err)
 	return true;
 }
 
-/* How far an observer has got in the stretch. */
-struct follower {
-	const struct replay_observer *observer;
-	uint32_t at;
-	bool awaits_turn;
-};
+static bool end_chunk(struct replay *replay, struct error *err)
+{
+	for (uint32_t i = 0; i < replay->observer_count; i++) {
+		const struct replay_observer *observer = &replay->observers[i];
+
+		if (observer->end_chunk && !observer->end_chunk(observer->self, replay->chunk, err))
+			return false;
+	}
+	return true;
+}
 
 /* `open` starts with the step that all have reached, and ends where one before this has stopped. */
-static void advance(struct replay *replay, struct follower *follower, struct step_range open)
+static void advance(struct replay *replay, struct follower *follower, const struct stretch *stretch,
+		    struct step_range open)
 {
 	const struct replay_observer *observer = follower->observer;
-	const struct stretch *stretch = &replay->stretch;
 
 	if (follower->awaits_turn && follower->at == open.first) {
-		struct chunk_step step = stretch_step(stretch, replay->chunk, follower->at++);
+		struct step step = stretch_step(stretch, replay->chunk, follower->at++);
 
 		replay->cycle = stretch->cycles[open.first];
+		replay->next = stretch->variants[follower->at];
 		follower->awaits_turn = observer->turn(observer->self, &step);
 	}
 	if (follower->awaits_turn || follower->at >= open.end)
@@ -165,9 +177,10 @@ static void advance(struct replay *replay, struct follower *follower, struct ste
 	follower->awaits_turn = follower->at < open.end;
 }
 
-static void show_stretch(struct replay *replay, struct follower *followers, uint32_t count)
+static void show_stretch(struct replay *replay, const struct stretch *stretch)
 {
-	const struct stretch *stretch = &replay->stretch;
+	struct follower *followers = replay->followers;
+	uint32_t count = replay->follower_count;
 	struct step_range open = { 0, 0 };
 
 	for (uint32_t i = 0; i < count; i++)
@@ -175,30 +188,12 @@ static void show_stretch(struct replay *replay, struct follower *followers, uint
 	while (open.end < stretch->count) {
 		open = (struct step_range){ open.end, stretch->count };
 		for (uint32_t i = 0; i < count && open.first < open.end; i++) {
-			advance(replay, &followers[i], open);
+			advance(replay, &followers[i], stretch, open);
 			open.end = (uint32_t)min_u64(open.end, followers[i].at);
 		}
 	}
 	replay->cycle = stretch->cycles[stretch->count];
 	replay->previous = stretch->variants[stretch->count - 1];
-}
-
-/* Up to the next event. */
-static void show_blocks(struct replay *replay, struct chunk *chunk)
-{
-	struct follower followers[REPLAY_MAX_OBSERVERS];
-	uint32_t count = 0;
-
-	for (uint32_t i = 0; chunk->blocks_to_event && i < replay->observer_count; i++) {
-		const struct replay_observer *observer = &replay->observers[i];
-
-		if (observer->steps)
-			followers[count++] =
-				(struct follower){ observer, 0, observer->turn != NULL };
-	}
-	while (chunk->blocks_to_event &&
-	       stretch_fill(&replay->stretch, chunk, replay->variants, replay->cycle))
-		show_stretch(replay, followers, count);
 }
 
 static void show_event(struct replay *replay, const struct trace_event *event)
@@ -210,6 +205,28 @@ static void show_event(struct replay *replay, const struct trace_event *event)
 	for (uint32_t i = 0; i < replay->observer_count; i++)
 		if (replay->observers[i].event)
 			replay->observers[i].event(replay->observers[i].self, event);
+}
+
+static void show_parcel(void *self, const struct parcel *parcel)
+{
+	struct replay *replay = self;
+
+	if (parcel->is_first)
+		replay->failed = !begin_chunk(replay, &replay->failure);
+	if (replay->failed)
+		return;
+	for (uint32_t i = 0; i < parcel->item_count; i++) {
+		const struct parcel_item *item = &parcel->items[i];
+
+		if (item->stretch.count)
+			show_stretch(replay, &item->stretch);
+		if (item->has_event) {
+			show_event(replay, &item->event);
+			await_turns(replay);
+		}
+	}
+	if (parcel->is_last)
+		replay->failed = !end_chunk(replay, &replay->failure);
 }
 
 /* Only l.mtspr starts a sleep, and the last block of a chunk names variant 0 as its successor. */
@@ -269,27 +286,46 @@ static void show_batches(struct replay *replay, struct chunk *chunk, struct chun
 	}
 }
 
-static void show_by_code(struct replay *replay, struct chunk *chunk)
+static bool show_by_code(struct replay *replay, struct chunk *chunk, struct error *err)
 {
 	struct trace_event event;
 
+	if (!begin_chunk(replay, err))
+		return false;
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		show_batches(replay, chunk, &chunk->codes[i]);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		replay->cycle += replay->variants[i].runs * replay->variants[i].cycles;
 	while (chunk_next_event(chunk, &event))
 		show_event(replay, &event);
+	return end_chunk(replay, err);
 }
 
-static void show_in_order(struct replay *replay, struct chunk *chunk)
+static bool show_in_order(struct replay *replay, struct chunk *chunk, struct error *err)
 {
-	struct trace_event event;
+	void *readers[RELAY_MAX_READERS] = { replay };
+	uint32_t count = 1 + replay->companion_count;
 
-	show_blocks(replay, chunk);
-	while (chunk_next_event(chunk, &event)) {
-		show_event(replay, &event);
-		show_blocks(replay, chunk);
+	if (!replay->relay)
+		replay->relay = calloc(1, sizeof(*replay->relay));
+	if (!replay->relay ||
+	    !decoder_start(&replay->relay->decoder, chunk, replay->variants, replay->cycle))
+		return fail_no_memory(err);
+	for (uint32_t i = 1; i < count; i++) {
+		struct replay *companion = replay->companions[i - 1]->replay;
+
+		companion->chunk = chunk;
+		companion->variants = replay->variants;
+		readers[i] = companion;
 	}
+	relay_run(replay->relay, show_parcel, readers, count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct replay *reader = readers[i];
+
+		if (reader->failed)
+			return fail(err, "%s", reader->failure.message);
+	}
+	return true;
 }
 
 static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
@@ -298,19 +334,8 @@ static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 
 	if (!list_variants(replay, chunk))
 		return fail_no_memory(err);
-	if (!begin_chunk(replay, err))
-		return false;
-	if (needs_order(replay))
-		show_in_order(replay, chunk);
-	else
-		show_by_code(replay, chunk);
-	for (uint32_t i = 0; i < replay->observer_count; i++) {
-		const struct replay_observer *observer = &replay->observers[i];
-
-		if (observer->end_chunk && !observer->end_chunk(observer->self, chunk, err))
-			return false;
-	}
-	return true;
+	return replay->companion_count || needs_order(replay) ? show_in_order(replay, chunk, err)
+							      : show_by_code(replay, chunk, err);
 }
 
 static bool needs_addresses(const struct replay *replay)
@@ -319,37 +344,6 @@ static bool needs_addresses(const struct replay *replay)
 		if (replay->observers[i].needs_addresses)
 			return true;
 	return false;
-}
-
-/* Damage is left for the reader to report. */
-static void *accompany(void *self)
-{
-	struct companion *companion = self;
-	struct chunk *chunk = &companion->chunk;
-
-	if (chunk_parse(chunk, companion->record, needs_addresses(companion->replay)))
-		companion->done = replay_chunk(companion->replay, chunk, &companion->err);
-	else
-		companion->done = chunk->damaged || fail_no_memory(&companion->err);
-	return NULL;
-}
-
-/* If no thread can be had, the two take turns. */
-static bool replay_chunk_twice(void *self, struct chunk *chunk, struct error *err)
-{
-	struct companion *companion = ((struct replay *)self)->companion;
-	pthread_t thread;
-	bool threaded, done;
-
-	companion->record = chunk->record;
-	threaded = pthread_create(&thread, NULL, accompany, companion) == 0;
-	done = replay_chunk(self, chunk, err);
-	if (threaded)
-		pthread_join(thread, NULL);
-	else
-		accompany(companion);
-	chunk->damaged |= companion->chunk.damaged;
-	return done && (companion->done || fail(err, "%s", companion->err.message));
 }
 
 static bool finish(struct replay *replay, struct error *err)
@@ -365,9 +359,13 @@ static bool finish(struct replay *replay, struct error *err)
 
 bool replay_run(struct replay *replay, struct error *err)
 {
-	struct companion *companion = replay->companion;
+	bool with_addresses = needs_addresses(replay), done;
 
-	return reader_visit(replay->source->reader, needs_addresses(replay),
-			    companion ? replay_chunk_twice : replay_chunk, replay, err) &&
-	       finish(replay, err) && (!companion || finish(companion->replay, err));
+	for (uint32_t i = 0; i < replay->companion_count; i++)
+		with_addresses |= needs_addresses(replay->companions[i]->replay);
+	done = reader_visit(replay->source->reader, with_addresses, replay_chunk, replay, err) &&
+	       finish(replay, err);
+	for (uint32_t i = 0; done && i < replay->companion_count; i++)
+		done = finish(replay->companions[i]->replay, err);
+	return done;
 }

@@ -13,12 +13,10 @@
 #include <stdint.h>
 
 #include "support/recording/page_map.h"
+#include "tools/analysis/relay.h"
 #include "tools/analysis/source.h"
-#include "tools/analysis/stretch.h"
 
 enum { REPLAY_MAX_OBSERVERS = 32 };
-
-#define NO_VARIANT UINT32_MAX
 
 /* Any function may be NULL. One that fails ends the replay, having set the error. */
 struct replay_observer {
@@ -36,7 +34,7 @@ struct replay_observer {
 	 * For an observer that stops: is shown that step, with the clock at its start, and also the
 	 * first of a chunk and the first after an event. Returns true to be shown the next one too.
 	 */
-	bool (*turn)(void *self, const struct chunk_step *step);
+	bool (*turn)(void *self, const struct step *step);
 
 	/* The clock and the map already include it. Restated mappings are not shown. */
 	void (*event)(void *self, const struct trace_event *event);
@@ -73,6 +71,7 @@ struct replay {
 	const struct chunk *chunk;
 	struct replay_variant *variants; /* the chunk's */
 	uint32_t previous;   /* at an event, the chunk's latest variant, or NO_VARIANT */
+	uint32_t next;	     /* during a turn, the variant that follows at once, or NO_VARIANT */
 	struct page_map map; /* with the address space */
 
 	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
@@ -80,10 +79,20 @@ struct replay {
 		const struct tracker_type *type;
 		void *self;
 	} trackers[REPLAY_MAX_OBSERVERS];
-	uint32_t observer_count, tracker_count;
+	struct follower {
+		const struct replay_observer *observer;
+		uint32_t at; /* how far it has got in the stretch */
+		bool awaits_turn;
+	} followers[REPLAY_MAX_OBSERVERS]; /* the observers that have `steps` */
+	uint32_t observer_count, tracker_count, follower_count;
+	bool failed; /* an observer has, in this chunk */
+	struct error failure;
+
+	/* A companion has none of these: */
 	struct bytes variant_storage;
-	struct stretch stretch;
-	struct companion *companion; /* or NULL */
+	struct relay *relay;
+	struct companion *companions[RELAY_MAX_READERS - 1];
+	uint32_t companion_count;
 };
 
 /* The source must outlive it. A classic file is refused, with advice. */
@@ -100,8 +109,9 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err);
 
 /*
- * Adds a second replay, which this one runs on another thread and destroys. It has its own trackers
- * and image, and its observers must share nothing with this one's. Once at most; NULL on failure.
+ * Adds another replay, which this one destroys, and runs at the same time from the same decoded
+ * blocks. It has its own trackers and image, and its observers must share nothing with those of
+ * the others. NULL on failure.
  */
 struct replay *replay_companion(struct replay *replay, struct error *err);
 

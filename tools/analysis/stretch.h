@@ -9,30 +9,28 @@
 
 enum { STRETCH_STEPS = 256, STRETCH_ACCESSES = 512 };
 
-struct replay_variant {
-	uint64_t cycles;       /* of one execution */
-	uint32_t runs;	       /* in this chunk, up to the end of the stretch */
-	uint32_t stretch_runs; /* in the stretch alone */
-	uint32_t code;	       /* the number of its code */
-};
+#define NO_VARIANT UINT32_MAX
 
 struct stretch_access {
 	uint32_t address;
 	uint32_t place; /* see access_step and access_number */
 };
 
-struct stretch {
-	uint32_t count;
-	uint32_t variants[STRETCH_STEPS];
-	const uint32_t *rows[STRETCH_STEPS];
+struct variant_runs {
+	uint32_t variant, runs;
+};
 
-	uint32_t distinct_count, distinct[STRETCH_STEPS + 1]; /* each of those variants once */
+struct stretch {
+	uint32_t count, distinct_count;
+	uint32_t blocks_to_event;	     /* after it; the chunk's end counts as one */
+	const uint32_t *variants;	     /* and then the next block's, or NO_VARIANT */
+	const struct variant_runs *distinct; /* each of its variants once */
 
 	/* Where each step starts, and where the last one ends: */
-	uint64_t cycles[STRETCH_STEPS + 1];
-	uint32_t first_access[STRETCH_STEPS + 1]; /* only if addresses were asked for */
+	const uint64_t *cycles;
+	const uint16_t *first_access;
 
-	struct stretch_access accesses[STRETCH_ACCESSES + BLOCK_MAX_INSNS];
+	const struct stretch_access *accesses; /* none unless addresses were asked for */
 };
 
 /* The steps from `first` up to, and without, `end`. */
@@ -40,12 +38,12 @@ struct step_range {
 	uint32_t first, end;
 };
 
-/*
- * Takes the chunk's next blocks, and counts their runs. False at an event or the chunk's end. For a
- * new chunk, `distinct_count` must be 0.
- */
-bool stretch_fill(struct stretch *stretch, struct chunk *chunk, struct replay_variant *variants,
-		  uint64_t cycle);
+/* One execution of a block. */
+struct step {
+	uint32_t variant;
+	const struct chunk_code *code;
+	const struct stretch_access *accesses;
+};
 
 static inline bool stretch_is_whole(const struct stretch *stretch, struct step_range range)
 {
@@ -58,12 +56,13 @@ static inline const struct stretch_access *stretch_accesses(const struct stretch
 	return &stretch->accesses[stretch->first_access[step]];
 }
 
-static inline struct chunk_step stretch_step(const struct stretch *stretch,
-					     const struct chunk *chunk, uint32_t step)
+static inline struct step stretch_step(const struct stretch *stretch, const struct chunk *chunk,
+				       uint32_t step)
 {
 	uint32_t variant = stretch->variants[step];
 
-	return (struct chunk_step){ variant, chunk->variants[variant].code, stretch->rows[step] };
+	return (struct step){ variant, chunk->variants[variant].code,
+			      stretch_accesses(stretch, step) };
 }
 
 static inline uint32_t access_step(const struct stretch_access *access)

@@ -14,7 +14,7 @@ struct plan {
 	uint32_t first, count; /* in `numbers` */
 	uint32_t branch;       /* the number of the instruction that makes the exit */
 	uint32_t outcomes[2];  /* not taken, taken */
-	bool is_target;
+	bool entered[2];       /* otherwise, by a jump */
 };
 
 struct instructions {
@@ -128,17 +128,18 @@ static uint32_t see_steps(void *self, const struct stretch *stretch, struct step
 	struct instructions *table = self;
 	const struct replay_variant *variants = table->replay->variants;
 	struct plan *plans = (void *)table->plans.data, *from = table->pending, *plan = NULL;
+	const uint32_t *steps = stretch->variants;
 	bool slot_is_due = table->slot_is_due;
 
 	for (uint32_t i = range.first; i < range.end; i++) {
-		plan = &plans[variants[stretch->variants[i]].code];
+		plan = &plans[variants[steps[i]].code];
 		if (UNLIKELY(slot_is_due)) {
 			insn_numbered(table, numbers_of(table, plan)[0])->ends_block = true;
 			slot_is_due = false;
 			continue;
 		}
 		note_outcome(from, plan->pc);
-		plan->is_target |= from->leaving.jumps;
+		plan->entered[from->leaving.jumps] = true;
 		from = plan;
 		slot_is_due = plan->leaving.awaits_slot;
 	}
@@ -243,7 +244,7 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 		struct plan *plan = plan_of(table, &chunk->codes[i]);
 
 		settle_outcomes(table, plan);
-		insn_numbered(table, numbers_of(table, plan)[0])->is_target |= plan->is_target;
+		insn_numbered(table, numbers_of(table, plan)[0])->is_target |= plan->entered[true];
 	}
 	settle_outcomes(table, &table->kept);
 	table->kept = *table->pending;

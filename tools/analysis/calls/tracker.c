@@ -27,6 +27,25 @@ struct plan {
 	uint32_t first_piece, piece_count;
 };
 
+/*
+ * The part of that which every step needs. The stacks stay as they are if a block `enters` the
+ * function that the one before `stays_in`.
+ */
+struct passage {
+	uint32_t enters, stays_in; /* numbers of functions, or values that match nothing */
+	uint32_t last_piece;
+};
+
+#define ENTERS_SEVERAL UINT32_MAX
+#define MAY_LEAVE (UINT32_MAX - 1)
+
+/* The steps that may change the stacks. */
+struct turning_points {
+	uint32_t count, steps[STRETCH_STEPS + 1];
+	uint32_t contexts[STRETCH_STEPS]; /* in which each of them ends */
+	uint32_t latest[STRETCH_STEPS];	  /* for every step, the number of the last so far */
+};
+
 /* Executions that are not in the tree yet: adding up all their costs each time would be slow. */
 struct tally {
 	uint32_t context, piece;
@@ -40,7 +59,8 @@ struct call_tracker {
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
 	struct block_exit kept;		  /* for when that is not in a plan */
-	struct bytes plans, pieces, shares;
+	struct bytes plans, passages, pieces, shares;
+	struct turning_points points;
 	uint32_t contexts[STRETCH_STEPS];
 	struct tally tallies[1 << TALLY_BITS];
 };
@@ -100,10 +120,28 @@ static uint32_t plan_piece(struct call_tracker *tracker, const struct trace_bloc
 	return first;
 }
 
+/* A single instruction may be a delay slot, after which the jump before it takes effect. */
+static void plan_passage(struct call_tracker *tracker, const struct trace_block *block,
+			 const struct plan *plan)
+{
+	struct passage passage = { ENTERS_SEVERAL, MAY_LEAVE,
+				   plan->first_piece + plan->piece_count - 1 };
+	const struct function *function =
+		tracker->pieces.failed ? NULL
+				       : pieces_of(tracker)[passage.last_piece].place.function;
+
+	if (function && plan->piece_count == 1)
+		passage.enters = function->number;
+	if (function && plan->leaving.transfer.kind == TRANSFER_JUMP &&
+	    !plan->leaving.awaits_slot && block->insn_count > 1)
+		passage.stays_in = function->number;
+	bytes_append(&tracker->passages, &passage, sizeof(passage));
+}
+
 static bool check(const struct call_tracker *tracker, struct error *err)
 {
-	return !(tracker->plans.failed || tracker->pieces.failed || tracker->shares.failed ||
-		 tracker->tree.failed || tracker->stacks.out_of_memory ||
+	return !(tracker->plans.failed || tracker->passages.failed || tracker->pieces.failed ||
+		 tracker->shares.failed || tracker->tree.failed || tracker->stacks.out_of_memory ||
 		 names_failed(tracker->names)) ||
 	       fail_no_memory(err);
 }
@@ -112,7 +150,8 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 {
 	struct call_tracker *tracker = self;
 
-	tracker->plans.size = tracker->pieces.size = tracker->shares.size = 0;
+	tracker->plans.size = tracker->passages.size = tracker->pieces.size = tracker->shares.size =
+		0;
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		struct trace_block block = chunk_block(chunk, i);
 		struct origin origin = names_origin(tracker->names, &block);
@@ -122,6 +161,7 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 		for (uint32_t first = 0; first < block.insn_count; plan.piece_count++)
 			first = plan_piece(tracker, &block, origin, first);
 		bytes_append(&tracker->plans, &plan, sizeof(plan));
+		plan_passage(tracker, &block, &plan);
 	}
 	return check(tracker, err);
 }
@@ -140,44 +180,44 @@ static void settle(struct call_tracker *tracker, struct tally *tally)
 	tally->runs = 0;
 }
 
-static ALWAYS_INLINE void run_piece(struct call_tracker *tracker, const struct transfer *transfer,
-				    uint32_t number)
+static ALWAYS_INLINE void count_piece(struct call_tracker *tracker, uint32_t context,
+				      uint32_t piece, uint32_t runs)
+{
+	struct tally *tally =
+		&tracker->tallies[((context * 0x9e3779b1U >> (32 - TALLY_BITS)) + piece) %
+				  (1 << TALLY_BITS)];
+
+	if (UNLIKELY(tally->context != context || tally->piece != piece)) {
+		if (tally->runs)
+			settle(tracker, tally);
+		*tally = (struct tally){ context, piece, 0 };
+	}
+	tally->runs += runs;
+}
+
+static ALWAYS_INLINE void enter_piece(struct call_tracker *tracker, const struct transfer *transfer,
+				      uint32_t number)
 {
 	struct call_stacks *stacks = &tracker->stacks;
-	const struct piece *piece = &pieces_of(tracker)[number];
-	struct tally *tally;
+	const struct code_place *place = &pieces_of(tracker)[number].place;
 
 	if (UNLIKELY(tracker->guest->thread != stacks->task)) {
 		stacks->task = tracker->guest->thread;
-		stacks_follow(stacks, transfer, &piece->place);
+		stacks_follow(stacks, transfer, place);
 		stacks_see_task(stacks);
-	} else if (transfer->kind != TRANSFER_JUMP || piece->place.function != stacks->function) {
-		stacks_follow(stacks, transfer, &piece->place);
+	} else {
+		stacks_follow(stacks, transfer, place);
 	}
-	stacks->now += piece->cycles;
-	tally = &tracker->tallies[((stacks->context * 0x9e3779b1U >> (32 - TALLY_BITS)) + number) %
-				  (1 << TALLY_BITS)];
-	if (UNLIKELY(tally->context != stacks->context || tally->piece != number)) {
-		if (tally->runs)
-			settle(tracker, tally);
-		*tally = (struct tally){ stacks->context, number, 0 };
-	}
-	tally->runs++;
 }
 
 /* Control falls from one function into the next, or a delay slot is a block of its own. */
-static void fall_through(struct call_tracker *tracker, uint32_t first, uint32_t end)
+static void fall_into(struct call_tracker *tracker, uint32_t piece)
 {
 	const struct share *shares = (const void *)tracker->shares.data;
+	struct transfer transfer = { .site = shares[pieces_of(tracker)[piece].first_share].origin };
 
-	for (uint32_t i = first; i < end; i++) {
-		struct transfer transfer = {
-			.site = shares[pieces_of(tracker)[i].first_share].origin,
-		};
-
-		transfer.site.address -= 4;
-		run_piece(tracker, &transfer, i);
-	}
+	transfer.site.address -= 4;
+	enter_piece(tracker, &transfer, piece);
 }
 
 static void keep_pending(struct call_tracker *tracker, struct block_exit leaving)
@@ -186,30 +226,83 @@ static void keep_pending(struct call_tracker *tracker, struct block_exit leaving
 	tracker->pending = &tracker->kept;
 }
 
-static ALWAYS_INLINE void see_block(struct call_tracker *tracker, const struct plan *plan)
+/* Leaves the block's last piece to be counted. */
+static ALWAYS_INLINE void enter_block(struct call_tracker *tracker, const struct plan *plan)
 {
-	uint32_t first = plan->first_piece;
+	uint32_t piece = plan->first_piece;
 
 	if (UNLIKELY(tracker->pending->awaits_slot)) {
-		fall_through(tracker, first, first + plan->piece_count);
+		fall_into(tracker, piece);
 		keep_pending(tracker, *tracker->pending);
 		tracker->kept.awaits_slot = false;
-		return;
+	} else {
+		enter_piece(tracker, &tracker->pending->transfer, piece);
+		tracker->pending = &plan->leaving;
 	}
-	run_piece(tracker, &tracker->pending->transfer, first);
-	if (UNLIKELY(plan->piece_count > 1))
-		fall_through(tracker, first + 1, first + plan->piece_count);
-	tracker->pending = &plan->leaving;
+	for (; UNLIKELY(piece + 1 < plan->first_piece + plan->piece_count); piece++) {
+		count_piece(tracker, tracker->stacks.context, piece, 1);
+		tracker->stacks.now += pieces_of(tracker)[piece].cycles;
+		fall_into(tracker, piece + 1);
+	}
+}
+
+/* The first step is always one, since an event or another task may have come before it. */
+static void find_turning_points(struct turning_points *points, const struct passage *passages,
+				const uint32_t *variants, struct step_range range)
+{
+	uint32_t function = MAY_LEAVE;
+	size_t count = 0;
+
+	for (size_t i = range.first; i < range.end; i++) {
+		const struct passage *passage = &passages[variants[i]];
+
+		points->steps[count] = (uint32_t)i;
+		count += passage->enters != function;
+		points->latest[i] = (uint32_t)count - 1;
+		function = passage->stays_in;
+	}
+	points->steps[count] = range.end;
+	points->count = (uint32_t)count;
+}
+
+static void follow_turning_points(struct call_tracker *tracker, const struct stretch *stretch,
+				  struct turning_points *points)
+{
+	const struct plan *plans = (const void *)tracker->plans.data;
+	const uint32_t *variants = stretch->variants;
+
+	for (uint32_t i = 0; i < points->count; i++) {
+		uint32_t step = points->steps[i], last = points->steps[i + 1] - 1;
+
+		tracker->stacks.now = stretch->cycles[step];
+		enter_block(tracker, &plans[variants[step]]);
+		points->contexts[i] = tracker->stacks.context;
+		if (LIKELY(tracker->pending != &tracker->kept) || last != step)
+			tracker->pending = &plans[variants[last]].leaving;
+	}
+	tracker->stacks.now = stretch->cycles[points->steps[points->count]];
 }
 
 static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
 {
 	struct call_tracker *tracker = self;
-	const struct plan *plans = (const void *)tracker->plans.data;
+	const struct passage *passages = (const void *)tracker->passages.data;
+	const uint32_t *variants = stretch->variants;
+	struct turning_points *points = &tracker->points;
 
-	for (uint32_t i = range.first; i < range.end; i++) {
-		see_block(tracker, &plans[stretch->variants[i]]);
-		tracker->contexts[i] = tracker->stacks.context;
+	find_turning_points(points, passages, variants, range);
+	follow_turning_points(tracker, stretch, points);
+	if (points->count == 1 && stretch_is_whole(stretch, range)) {
+		column_fill(tracker->contexts, stretch->count, tracker->stacks.context, 0);
+		for (uint32_t i = 0; i < stretch->distinct_count; i++)
+			count_piece(tracker, tracker->stacks.context,
+				    passages[stretch->distinct[i].variant].last_piece,
+				    stretch->distinct[i].runs);
+		return range.end;
+	}
+	for (size_t i = range.first; i < range.end; i++) {
+		tracker->contexts[i] = points->contexts[points->latest[i]];
+		count_piece(tracker, tracker->contexts[i], passages[variants[i]].last_piece, 1);
 	}
 	return range.end;
 }
@@ -268,6 +361,7 @@ static void destroy(void *self)
 	stacks_finish(&tracker->stacks);
 	tree_close(&tracker->tree);
 	bytes_free(&tracker->plans);
+	bytes_free(&tracker->passages);
 	bytes_free(&tracker->pieces);
 	bytes_free(&tracker->shares);
 	free(tracker);

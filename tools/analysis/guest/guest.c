@@ -57,8 +57,7 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 	return !guest->actions.failed || fail_no_memory(err);
 }
 
-static void follow_slowly(struct guest *guest, const struct plan *plan,
-			  const struct chunk_step *step)
+static void follow_slowly(struct guest *guest, const struct plan *plan, const struct step *step)
 {
 	const struct trace_block *block = &step->code->block;
 
@@ -81,8 +80,7 @@ static void note_history(struct guest *guest, const struct stretch *stretch,
 {
 	struct interrupts *interrupts = &guest->interrupts;
 	const struct plan *plans = plan_of(guest, 0);
-	uint32_t every =
-		guest->replay->chunk->blocks_to_event > RECENT_BLOCKS ? 1 << SCALE_BITS : 1;
+	uint32_t every = stretch->blocks_to_event > RECENT_BLOCKS ? 1 << SCALE_BITS : 1;
 	uint64_t offset = interrupts->blocks - range.first;
 	uint32_t task = guest->state.task;
 
@@ -99,7 +97,7 @@ static bool watches_any(const struct guest *guest, const struct stretch *stretch
 	bool any = false;
 
 	for (uint32_t i = 0; i < stretch->distinct_count; i++)
-		any |= plan_of(guest, stretch->distinct[i])->watched;
+		any |= plan_of(guest, stretch->distinct[i].variant)->watched;
 	return any;
 }
 
@@ -114,7 +112,7 @@ static uint32_t see_steps(void *self, const struct stretch *stretch, struct step
 
 	for (; at < range.end; at++) {
 		const struct plan *plan = &plans[stretch->variants[at]];
-		struct chunk_step step;
+		struct step step;
 
 		if (!plan->watched)
 			continue;
@@ -128,7 +126,7 @@ static uint32_t see_steps(void *self, const struct stretch *stretch, struct step
 	return at;
 }
 
-static bool take_turn(void *self, const struct chunk_step *step)
+static bool take_turn(void *self, const struct step *step)
 {
 	struct guest *guest = self;
 	const struct plan *plan = plan_of(guest, step->variant);

@@ -292,7 +292,7 @@ static void transfer(struct stacks *stacks, const struct action *action, uint32_
 }
 
 void stacks_follow_actions(struct guest *guest, const struct effect *effect,
-			   const struct chunk_step *step)
+			   const struct step *step)
 {
 	const struct trace_block *block = &step->code->block;
 	struct stacks *stacks = &guest->stacks;
@@ -305,9 +305,9 @@ void stacks_follow_actions(struct guest *guest, const struct effect *effect,
 		if (action->kind == ACTION_MOVE)
 			move(guest, action->amount, block);
 		else if (action->kind == ACTION_SHOW)
-			show(guest, step_address(step, action->access), action->amount, block);
+			show(guest, step->accesses[action->access].address, action->amount, block);
 		else if (action->kind == ACTION_SAVE || action->kind == ACTION_LOAD)
-			transfer(stacks, action, step_address(step, action->access));
+			transfer(stacks, action, step->accesses[action->access].address);
 		else if (action->kind == ACTION_SLIDE && (sp->certain || sp->slid))
 			*sp = (struct stack_pointer){ .stack = sp->stack, .slid = true };
 		else

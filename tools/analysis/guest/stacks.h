@@ -53,16 +53,16 @@ struct stacks {
 void stacks_free(struct stacks *stacks);
 
 void stacks_follow_actions(struct guest *guest, const struct effect *effect,
-			   const struct chunk_step *step);
+			   const struct step *step);
 
 /* Most blocks stay within what is known of their stack. False if this one may not. */
 static inline bool stacks_follow_quickly(struct stack_pointer *sp, const struct effect *effect,
-					 const struct chunk_step *step)
+					 const struct step *step)
 {
 	if (!sp->certain || effect->traits & EFFECT_UNUSUAL ||
 	    sp->value + (uint32_t)effect->lowest < sp->stack->low ||
 	    sp->value + (uint32_t)effect->highest > sp->stack->high ||
-	    (effect->traits & EFFECT_SHOWS && step_address(step, effect->witness.access) !=
+	    (effect->traits & EFFECT_SHOWS && step->accesses[effect->witness.access].address !=
 						      sp->value + (uint32_t)effect->witness.amount))
 		return false;
 	sp->value += (uint32_t)effect->move;

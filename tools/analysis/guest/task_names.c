@@ -40,11 +40,11 @@ void tasks_end_probation(struct guest *guest, struct thread *thread)
 /* Looks ahead, so that the block which jumps there already has the right name. */
 static void expect_entry(struct guest *guest, struct thread *thread)
 {
-	const struct chunk *chunk = guest->replay->chunk;
+	const struct replay *replay = guest->replay;
 
 	thread->enters_next = true;
-	if (chunk->blocks_to_event) {
-		thread->entry = chunk->variants[chunk->next_variant].code->block.pc;
+	if (replay->next != NO_VARIANT) {
+		thread->entry = replay->chunk->variants[replay->next].code->block.pc;
 		tasks_name(guest, thread);
 	}
 }

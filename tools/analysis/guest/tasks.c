@@ -326,8 +326,7 @@ void tasks_arrive(struct guest *guest, const struct trace_block *block)
 	}
 }
 
-void tasks_see_block(struct guest *guest, const struct effect *effect,
-		     const struct chunk_step *step)
+void tasks_see_block(struct guest *guest, const struct effect *effect, const struct step *step)
 {
 	const struct trace_block *block = &step->code->block;
 	struct tasks *tasks = &guest->tasks;

@@ -69,8 +69,7 @@ void tasks_free(struct tasks *tasks);
 
 /* What took effect before the block, and then what the block itself does. */
 void tasks_arrive(struct guest *guest, const struct trace_block *block);
-void tasks_see_block(struct guest *guest, const struct effect *effect,
-		     const struct chunk_step *step);
+void tasks_see_block(struct guest *guest, const struct effect *effect, const struct step *step);
 void tasks_see_event(struct guest *guest, const struct trace_event *event);
 void tasks_finish(struct guest *guest);
 

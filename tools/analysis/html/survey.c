@@ -80,7 +80,6 @@ static const struct query_request classic_request = {
 /* What is attached to the replay. A member stays NULL if the recording cannot feed it. */
 struct surveyors {
 	struct replay *replay;
-	struct replay *companion; /* takes about half of the work, if there are addresses */
 	struct query *queries[ARRAY_LENGTH(questions)];
 	struct query *finest;
 	struct guest *guest;
@@ -116,10 +115,12 @@ static bool attach_queries(struct surveyors *self, struct error *err)
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {
 		enum finding finding = questions[i].finding;
-		struct replay *replay = finding == FINDING_HEAT ? self->companion : self->replay;
+		struct replay *replay = self->replay;
 
 		if (questions[i].needs_addresses && !self->has_addresses)
 			continue;
+		if (finding == FINDING_HEAT && !(replay = replay_companion(replay, err)))
+			return false;
 		self->queries[i] = query_create(&questions[i].request, err);
 		if (!self->queries[i] ||
 		    !(is_folded(self, finding) || query_attach(self->queries[i], replay, err)))
@@ -134,8 +135,6 @@ static bool attach(struct surveyors *self, struct error *err)
 	struct replay_observer lookout = { .self = &self->translated, .begin_chunk = look_for_mmu };
 	uint32_t trackers = GUEST_INTERRUPTS | (self->has_addresses ? GUEST_OBJECTS : 0);
 
-	if (self->has_addresses && !(self->companion = replay_companion(replay, err)))
-		return false;
 	self->guest = guest_of(replay, trackers, err);
 	if (!self->guest)
 		return false;
@@ -148,9 +147,7 @@ static bool attach(struct surveyors *self, struct error *err)
 		return false;
 	if (!self->has_addresses)
 		return true;
-	self->caches =
-		caches_attach((struct caches_hosts){ self->companion, self->companion, replay },
-			      (1U << STUDY_COUNT) - 1, err);
+	self->caches = caches_attach(replay, (1U << STUDY_COUNT) - 1, err);
 	return self->caches != NULL;
 }
 

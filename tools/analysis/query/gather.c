@@ -138,11 +138,12 @@ static bool count_whole_stretch(struct gather *gather, const struct stretch *str
 
 	tallies->cycle = stretch->cycles[stretch->count - 1];
 	for (uint32_t i = 0; i < stretch->distinct_count; i++)
-		if (!tally_is_current(tallies->variants[stretch->distinct[i]].latest, tallies))
+		if (!tally_is_current(tallies->variants[stretch->distinct[i].variant].latest,
+				      tallies))
 			return false;
 	for (uint32_t i = 0; gather->follows_blocks && i < stretch->distinct_count; i++)
-		tallies->variants[stretch->distinct[i]].latest->runs +=
-			gather->replay->variants[stretch->distinct[i]].stretch_runs;
+		tallies->variants[stretch->distinct[i].variant].latest->runs +=
+			stretch->distinct[i].runs;
 	return true;
 }
 

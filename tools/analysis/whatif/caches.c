@@ -54,18 +54,25 @@ static bool attach_data_evictions(struct caches *self, struct replay *replay, st
 	return feed->guest && feed_attach(&feed->feed, err);
 }
 
-static bool prepare(struct caches *self, struct caches_hosts hosts, uint32_t studies,
-		    struct error *err)
+/* The sweeps need no trackers but their own, so they can run beside everything else. */
+static bool attach_sweeps(struct caches *self, struct replay *replay, struct error *err)
 {
-	return source_require_addresses(hosts.data->source, err) &&
-	       board_read(&self->board, hosts.data->context, err) &&
-	       prepare_side(self, SIDE_CODE, studies, err) &&
-	       prepare_side(self, SIDE_DATA, studies, err) && attach_code(self, hosts.code, err) &&
-	       attach_data(self, hosts.data, err) &&
-	       attach_data_evictions(self, hosts.data_evictions, err);
+	struct replay *for_code = replay_companion(replay, err);
+	struct replay *for_data = for_code ? replay_companion(replay, err) : NULL;
+
+	return for_data && attach_code(self, for_code, err) && attach_data(self, for_data, err);
 }
 
-struct caches *caches_attach(struct caches_hosts hosts, uint32_t studies, struct error *err)
+static bool prepare(struct caches *self, struct replay *replay, uint32_t studies, struct error *err)
+{
+	return source_require_addresses(replay->source, err) &&
+	       board_read(&self->board, replay->context, err) &&
+	       prepare_side(self, SIDE_CODE, studies, err) &&
+	       prepare_side(self, SIDE_DATA, studies, err) && attach_sweeps(self, replay, err) &&
+	       attach_data_evictions(self, replay, err);
+}
+
+struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err)
 {
 	struct caches *self = calloc(1, sizeof(*self));
 
@@ -73,7 +80,7 @@ struct caches *caches_attach(struct caches_hosts hosts, uint32_t studies, struct
 		error_set(err, "out of memory");
 		return NULL;
 	}
-	if (prepare(self, hosts, studies, err))
+	if (prepare(self, replay, studies, err))
 		return self;
 	caches_destroy(self);
 	return NULL;

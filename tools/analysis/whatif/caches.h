@@ -18,13 +18,11 @@ enum cache_study {
 
 struct caches;
 
-/* Which replay does each part of the work. Some may be the companion of the others. */
-struct caches_hosts {
-	struct replay *code, *data, *data_evictions;
-};
-
-/* Call it before replay_run. `studies` has a bit for each study that is wanted. */
-struct caches *caches_attach(struct caches_hosts hosts, uint32_t studies, struct error *err);
+/*
+ * Call it before replay_run. `studies` has a bit for each study that is wanted. It adds two
+ * companions to the replay.
+ */
+struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err);
 void caches_destroy(struct caches *caches);
 
 /* Fills an empty table, after replay_run and before replay_destroy. Free it even on failure. */

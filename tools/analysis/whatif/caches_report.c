@@ -314,9 +314,7 @@ bool caches_report(struct source *source, const struct caches_request *request, 
 		   struct error *err)
 {
 	struct replay *replay = replay_create(source, err);
-	struct replay *companion = replay ? replay_companion(replay, err) : NULL;
-	struct caches_hosts hosts = { .code = replay, .data = companion, .data_evictions = replay };
-	struct caches *self = companion ? caches_attach(hosts, request->studies, err) : NULL;
+	struct caches *self = replay ? caches_attach(replay, request->studies, err) : NULL;
 	bool done = self && replay_run(replay, err);
 
 	if (done) {

@@ -29,6 +29,16 @@ static void plan_data(const struct feed *feed, const struct trace_block *block,
 	}
 }
 
+/* Only in a damaged recording does a block run past the end of memory. */
+static void plan_fetches(const struct trace_block *block, struct code_plan *plan)
+{
+	uint64_t first = block->physical_pc;
+
+	plan->count = (uint8_t)(block->insn_count - !!(block->flags & BLOCK_FETCH_FAULT));
+	plan->span.first = block->physical_pc;
+	plan->span.last = (uint32_t)min_u64(first + UINT64_C(4) * plan->count - 4, UINT32_MAX);
+}
+
 /* On a machine without the cache, the question is what one would do if it were always on. */
 static struct code_plan plan_code(const struct feed *feed, const struct trace_block *block)
 {
@@ -39,12 +49,11 @@ static struct code_plan plan_code(const struct feed *feed, const struct trace_bl
 			       !board_cache(&feed->board, side)->enabled,
 		.invalidates = !feed->board.context->tells_cache_control &&
 			       board_invalidated_by(&feed->board, block) == side,
-		.physical_pc = block->physical_pc,
 		.owner = UNKNOWN_OWNER,
 	};
 
 	if (side == SIDE_CODE)
-		plan.count = (uint8_t)(block->insn_count - !!(block->flags & BLOCK_FETCH_FAULT));
+		plan_fetches(block, &plan);
 	else
 		plan_data(feed, block, &plan);
 	return plan;

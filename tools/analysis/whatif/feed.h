@@ -28,8 +28,8 @@ struct code_plan {
 
 	/* Only for fetches: */
 	struct epochs fetched_in; /* as they were before it was last fetched */
-	uint32_t physical_pc;
-	uint64_t seen_at; /* how many blocks had run when it last changed something, plus 1 */
+	struct fetch_span span;
+	uint64_t seen_at; /* how many blocks had run when it was last fetched, plus 1 */
 	uint32_t owner;
 };
 

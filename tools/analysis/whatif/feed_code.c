@@ -5,7 +5,7 @@
 #include "tools/analysis/whatif/feed.h"
 
 /* The owners of the lines settle one round after the lines do. */
-enum { SETTLING_ROUNDS = 1, LEAST_ROUNDS = 4, LEAST_BLOCKS = 32 };
+enum { SETTLING_ROUNDS = 1, LEAST_ROUNDS = 4, LEAST_BLOCKS = 128 };
 
 static struct code_feed *code_feed_of(struct feed *feed)
 {
@@ -30,11 +30,6 @@ static uint32_t owner_of(struct code_feed *self, struct code_plan *plan)
 	return plan->owner;
 }
 
-static uint32_t last_fetch(const struct code_plan *plan)
-{
-	return plan->physical_pc + 4 * (plan->count - 1U);
-}
-
 /* Every fetch ages the other lines of its set, so with several ages each one counts. */
 static uint32_t next_fetch(const struct code_feed *self, uint32_t offset, uint32_t pc)
 {
@@ -45,7 +40,7 @@ static uint32_t next_fetch(const struct code_feed *self, uint32_t offset, uint32
 
 static void touch_lines(struct code_feed *self, struct code_plan *plan)
 {
-	uint32_t pc = plan->physical_pc;
+	uint32_t pc = plan->span.first;
 
 	plan->fetched_in.working_set = self->epochs.working_set;
 	for (uint32_t at = 0; at < 4U * plan->count; at = next_fetch(self, at, pc))
@@ -55,7 +50,7 @@ static void touch_lines(struct code_feed *self, struct code_plan *plan)
 static void evict_lines(struct code_feed *self, struct code_plan *plan)
 {
 	struct evictions *evictions = self->feed.evictions;
-	uint32_t pc = plan->physical_pc;
+	uint32_t pc = plan->span.first;
 
 	plan->fetched_in.evictions = self->epochs.evictions;
 	for (uint32_t at = 0; evictions && at < 4U * plan->count; at = next_fetch(self, at, pc)) {
@@ -65,16 +60,41 @@ static void evict_lines(struct code_feed *self, struct code_plan *plan)
 	}
 }
 
-static ALWAYS_INLINE void fetch_block(struct code_feed *self, struct code_plan *plan)
+/* Tells the working set and the eviction counts. False if the cache does not see the block. */
+static bool note_block(struct code_feed *self, struct code_plan *plan)
 {
-	plan->fetched_in.sweep = self->epochs.sweep;
-	if (UNLIKELY(plan->fetched_in.working_set != self->epochs.working_set))
+	if (plan->fetched_in.working_set != self->epochs.working_set)
 		touch_lines(self, plan);
-	if (UNLIKELY(!plan->cache_is_on || !plan->count))
-		return;
-	self->epochs.sweep += sweep_fetch(self->feed.sweep, plan->physical_pc, last_fetch(plan));
-	if (plan->fetched_in.evictions != self->epochs.evictions)
-		evict_lines(self, plan);
+	if (!plan->cache_is_on || !plan->count)
+		return false;
+	evict_lines(self, plan);
+	return true;
+}
+
+/* Up to SWEEP_MOST_BLOCKS. If they leave the sweep as it was, each is known to, until it changes.
+ */
+static void fetch_batch(struct code_feed *self, uint32_t first, uint32_t end)
+{
+	struct code_plan *plans = feed_plans(&self->feed);
+	struct fetch_span spans[SWEEP_MOST_BLOCKS], *span = spans;
+	uint64_t passed = self->passed, epoch = self->epochs.sweep;
+
+	for (size_t at = first; at < end; at++) {
+		struct code_plan *plan = &plans[self->waiting[at]];
+
+		plan->fetched_in.sweep = epoch;
+		plan->seen_at = passed + at + 1;
+		if (LIKELY(plan->fetched_in.evictions == self->epochs.evictions) ||
+		    note_block(self, plan))
+			*span++ = plan->span;
+	}
+	self->epochs.sweep += sweep_fetch(self->feed.sweep, spans, (uint32_t)(span - spans));
+}
+
+static void fetch_round(struct code_feed *self, uint32_t at, uint32_t period)
+{
+	for (uint32_t end = at + period; at < end; at += SWEEP_MOST_BLOCKS)
+		fetch_batch(self, at, (uint32_t)min_u64(at + SWEEP_MOST_BLOCKS, end));
 }
 
 static void weigh(struct code_feed *self, uint64_t weight)
@@ -84,20 +104,13 @@ static void weigh(struct code_feed *self, uint64_t weight)
 		self->feed.evictions->weight = weight;
 }
 
-static void fetch_round(struct code_feed *self, const uint32_t *codes, uint32_t period)
-{
-	for (uint32_t i = 0; i < period; i++)
-		fetch_block(self, &feed_plans(&self->feed)[codes[i]]);
-}
-
 /* One round has just run. */
-static void fetch_rounds(struct code_feed *self, const uint32_t *codes, uint32_t period,
-			 uint32_t rounds)
+static void fetch_rounds(struct code_feed *self, uint32_t at, uint32_t period, uint32_t rounds)
 {
 	for (uint32_t i = 0; i < SETTLING_ROUNDS; i++)
-		fetch_round(self, codes, period);
+		fetch_round(self, at, period);
 	weigh(self, rounds - SETTLING_ROUNDS);
-	fetch_round(self, codes, period);
+	fetch_round(self, at + (rounds - 1) * period, period);
 	weigh(self, 1);
 }
 
@@ -111,33 +124,32 @@ static uint32_t repeated_blocks(const struct code_feed *self, uint32_t at, uint3
 	return end - at;
 }
 
-/* Fetches the block and, if a loop repeats from there, all its whole rounds. Returns how many. */
-static uint32_t fetch_from(struct code_feed *self, uint32_t at, uint32_t *searched_to)
+/* Fetches all whole rounds of a loop that repeats from there, or else a batch. Returns the end. */
+static uint32_t fetch_from(struct code_feed *self, uint32_t at)
 {
-	struct code_plan *plan = &feed_plans(&self->feed)[self->waiting[at]];
-	uint64_t period = self->passed + at + 1 - plan->seen_at;
-	uint32_t repeated;
+	uint64_t period =
+		self->passed + at + 1 - feed_plans(&self->feed)[self->waiting[at]].seen_at;
+	uint32_t end = (uint32_t)min_u64(at + SWEEP_MOST_BLOCKS, self->waiting_count);
 
-	plan->seen_at = self->passed + at + 1;
-	if (period <= at && at >= *searched_to && !self->feed.sweep->aged_count) {
-		repeated = repeated_blocks(self, at, (uint32_t)period);
+	if (period && period <= at && !self->feed.sweep->aged_count) {
+		uint32_t repeated = repeated_blocks(self, at, (uint32_t)period);
+
 		if (repeated >= LEAST_BLOCKS && repeated >= LEAST_ROUNDS * period) {
 			uint32_t rounds = repeated / (uint32_t)period;
 
-			fetch_rounds(self, &self->waiting[at], (uint32_t)period, rounds);
-			return rounds * (uint32_t)period;
+			fetch_rounds(self, at, (uint32_t)period, rounds);
+			return at + rounds * (uint32_t)period;
 		}
-		*searched_to = at + repeated;
+		end = (uint32_t)max_u64(end, at + repeated);
 	}
-	fetch_block(self, plan);
-	return 1;
+	fetch_round(self, at, end - at);
+	return end;
 }
 
 static void catch_up(struct feed *feed)
 {
 	struct code_feed *self = code_feed_of(feed);
 	const struct code_plan *plans = feed_plans(feed);
-	uint32_t searched_to = 0;
 
 	self->epochs.sweep++;
 	self->epochs.evictions++;
@@ -146,7 +158,7 @@ static void catch_up(struct feed *feed)
 		if (plans[self->waiting[at]].fetched_in.sweep == self->epochs.sweep)
 			at++;
 		else
-			at += fetch_from(self, at, &searched_to);
+			at = fetch_from(self, at);
 	}
 	self->passed += self->waiting_count;
 	self->waiting_count = 0;

@@ -23,7 +23,7 @@ struct placer {
 	struct sample sample;
 	struct placement placement;
 
-	int64_t *cycles_before, *cycles_after; /* of each piece */
+	int64_t *cycles_of[RETIMINGS_TOGETHER]; /* each piece, by the side that pretends */
 	size_t *moved;
 	struct retimed before;
 	double scale; /* from the sample's cycles to the run's */
@@ -96,25 +96,17 @@ static bool prepare(struct placer *self, struct replay *replay, const char *name
 	count = self->layout.count;
 	self->placement =
 		(struct placement){ region, .candidates = calloc(count, sizeof(struct candidate)) };
-	self->cycles_before = calloc(count, sizeof(*self->cycles_before));
-	self->cycles_after = calloc(count, sizeof(*self->cycles_after));
 	self->moved = calloc(count, sizeof(*self->moved));
-	if (!self->placement.candidates || !self->cycles_before || !self->cycles_after ||
-	    !self->moved)
+	if (!self->placement.candidates || !self->moved)
 		return fail_no_memory(err);
+	for (size_t i = 0; i < ARRAY_LENGTH(self->cycles_of); i++) {
+		self->cycles_of[i] = calloc(count, sizeof(*self->cycles_of[i]));
+		if (!self->cycles_of[i])
+			return fail_no_memory(err);
+	}
 	self->survey = (struct survey){ .layout = &self->layout, .region = region };
 	return survey_attach(&self->survey, replay, err) &&
 	       sample_attach(&self->sample, replay, &self->board, err);
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): retime writes through it
-static bool time_sample(struct placer *self, enum side pretending, int64_t *cycles_of,
-			struct retimed *result, struct error *err)
-{
-	struct retiming retiming = { &self->sample, &self->layout, pretending,
-				     self->placement.region, cycles_of };
-
-	return retime(&retiming, result, err);
 }
 
 static int by_kind_and_name(const struct piece *a, const struct piece *b)
@@ -170,7 +162,9 @@ static void list_candidates(struct placer *self)
 
 	for (size_t i = 0; i < self->layout.count; i++) {
 		const struct piece *piece = &self->layout.pieces[i];
-		double saved = (double)(self->cycles_before[i] - self->cycles_after[i]);
+		double saved =
+			(double)(self->cycles_of[SIDE_COUNT][i] - self->cycles_of[SIDE_CODE][i] -
+				 self->cycles_of[SIDE_DATA][i]);
 
 		if (piece->obstacle != OBSTACLE_IRRELEVANT)
 			placement->candidates[placement->count++] =
@@ -188,13 +182,18 @@ static void list_candidates(struct placer *self)
 
 static bool estimate(struct placer *self, struct error *err)
 {
-	struct retimed ignored;
+	_Static_assert(RETIMINGS_TOGETHER == SIDE_COUNT + 1, "either side pretends, or none");
+	struct retiming retimings[RETIMINGS_TOGETHER];
+	struct retimed results[RETIMINGS_TOGETHER];
 
-	if (!time_sample(self, SIDE_COUNT, self->cycles_before, &self->before, err) ||
-	    !time_sample(self, SIDE_CODE, self->cycles_after, &ignored, err) ||
-	    !time_sample(self, SIDE_DATA, self->cycles_after, &ignored, err))
+	for (enum side side = 0; side <= SIDE_COUNT; side++)
+		retimings[side] =
+			(struct retiming){ &self->sample, &self->layout, side,
+					   self->placement.region, self->cycles_of[side] };
+	if (!retime_together(retimings, results, err))
 		return false;
-	self->scale = (double)memory_stalls(&self->survey.totals) /
+	self->before = results[SIDE_COUNT];
+	self->scale = (double)MEMORY_STALLS(self->survey.totals) /
 		      (double)max_u64(self->before.memory_stalls, 1);
 	list_candidates(self);
 	return true;
@@ -291,6 +290,8 @@ static void share_saving(struct placement *placement, double saving)
 static bool decide(struct placer *self, uint64_t top, struct error *err)
 {
 	struct vacancy vacancy = survey_vacancy(&self->survey);
+	struct retiming moved = { &self->sample, &self->layout, SIDE_COUNT, self->placement.region,
+				  NULL };
 	struct retimed after;
 	double uncleared;
 
@@ -300,7 +301,9 @@ static bool decide(struct placer *self, uint64_t top, struct error *err)
 	if (!estimate(self, err) || !choose(&self->placement, top ? top : UINT64_MAX, err))
 		return false;
 	uncleared = move_chosen(self, vacancy.address);
-	if (!time_sample(self, SIDE_COUNT, NULL, &after, err))
+	if (!self->placement.order[0])
+		return true;
+	if (!retime(&moved, &after, err))
 		return false;
 	share_saving(&self->placement,
 		     ((double)self->before.cycles - (double)after.cycles) * self->scale +
@@ -320,8 +323,8 @@ bool place_report(struct source *source, const struct place_request *request, FI
 		report_warning(&source->reporter, "%s", self.placement.caveat);
 	done = done && placement_print(&self.placement, request->format, out, err);
 	free(self.placement.candidates);
-	free(self.cycles_before);
-	free(self.cycles_after);
+	for (size_t i = 0; i < ARRAY_LENGTH(self.cycles_of); i++)
+		free(self.cycles_of[i]);
 	free(self.moved);
 	sample_free(&self.sample);
 	survey_free(&self.survey);

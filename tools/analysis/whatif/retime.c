@@ -4,6 +4,7 @@
  */
 #include "tools/analysis/whatif/retime.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "cpu/timing/model.h"
@@ -23,8 +24,7 @@ struct retimer {
 	uint32_t data_location;
 	bool data_pretends;
 	size_t loaded, stored; /* the pieces that were last */
-	uint64_t cycles;
-	struct totals totals;
+	uint64_t cycles, memory_stalls;
 };
 
 /* A block of the sample. */
@@ -80,21 +80,16 @@ static void aim_data(struct retimer *self, uint32_t flags, uint32_t location, bo
 	*(is_store ? &self->stored : &self->loaded) = in_object ? number : 0;
 }
 
-static struct timed_insn describe(const struct timed_block *block, uint32_t index, uint32_t shift)
+/* In place, since copying a struct that has just been written field by field stalls the host. */
+static void describe(struct timed_insn *timed, const struct timed_block *block, uint32_t index,
+		     uint32_t shift)
 {
-	const struct sampled_code *code = block->code;
-	const struct insn *insn = &code->insns[index].insn;
-	uint32_t faults = BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT, pc = code->pc + 4 * index;
-	struct timed_insn timed = plain_timed_insn(
-		insn, pc + shift, code->physical_pc + 4 * index + shift, code->flags & ~faults);
+	const struct timed_insn *sampled = &block->code->insns[index].timed;
 
-	timed.accessed = code->insns[index].access &&
-			 !(index + 1 == code->insn_count && code->flags & BLOCK_DATA_FAULT);
-	timed.taken = insn_info(insn)->meaning == MEANING_BRANCH &&
-		      block->next_pc == pc + insn->immediate;
-	if (insn->opcode == OP_sys)
-		timed.exception = VECTOR_SYSCALL;
-	return timed;
+	*timed = *sampled;
+	timed->pc = sampled->pc + shift;
+	timed->location = sampled->location + shift;
+	timed->taken = sampled->taken & (block->next_pc == sampled->pc + sampled->insn.immediate);
 }
 
 /* A wait for the store buffer is the fault of what was stored, whichever instruction waits. */
@@ -103,6 +98,7 @@ static void charge(struct retimer *self, size_t function, const struct cost *cos
 	int64_t *cycles_of = self->setup->cycles_of;
 	uint32_t cycles = 0, storing = cost->cycles[CAUSE_STORE_BUFFER];
 
+#pragma GCC unroll CAUSE_COUNT
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
 		cycles += cost->cycles[cause];
 	self->cycles += cycles;
@@ -128,14 +124,15 @@ static void time_block(struct retimer *self, const struct timed_block *block)
 	if (!piece->is_function || !piece_holds(piece, code->physical_pc))
 		function = 0;
 	for (uint32_t i = 0; i < code->insn_count; i++) {
-		struct timed_insn timed = describe(block, i, shift);
+		struct timed_insn timed;
 		struct cost cost;
 
+		describe(&timed, block, i, shift);
 		if (code->insns[i].access)
 			aim_data(self, code->flags, *locations++,
 				 code->insns[i].access & ACCESS_WRITE);
 		pipeline_step(&self->board.timing, &self->pipeline, &timed, &self->probe, &cost);
-		totals_add_cost(&self->totals, &cost);
+		self->memory_stalls += MEMORY_STALLS(cost);
 		if (!block->polls)
 			charge(self, function, &cost);
 	}
@@ -219,8 +216,48 @@ bool retime(const struct retiming *retiming, struct retimed *result, struct erro
 	ready = timed_memory_init(&self->memory, &self->board.timing, &self->bus, err);
 	for (uint32_t i = 0; ready && i < sample->window_count; i++)
 		time_window(self, &sample->windows[i]);
-	*result = (struct retimed){ self->cycles, memory_stalls(&self->totals) };
+	*result = (struct retimed){ self->cycles, self->memory_stalls };
 	timed_memory_free(&self->memory);
 	free(self);
 	return ready;
+}
+
+struct attempt {
+	const struct retiming *retiming;
+	struct retimed *result;
+	pthread_t thread;
+	bool threaded, done;
+	struct error err;
+};
+
+static void *make_attempt(void *self)
+{
+	struct attempt *attempt = self;
+
+	attempt->done = retime(attempt->retiming, attempt->result, &attempt->err);
+	return NULL;
+}
+
+/* One that gets no thread waits for its turn on this one. */
+bool retime_together(const struct retiming retimings[RETIMINGS_TOGETHER],
+		     struct retimed results[RETIMINGS_TOGETHER], struct error *err)
+{
+	struct attempt attempts[RETIMINGS_TOGETHER];
+	bool done = true;
+
+	for (size_t i = 0; i < RETIMINGS_TOGETHER; i++) {
+		struct attempt *attempt = &attempts[i];
+
+		*attempt = (struct attempt){ .retiming = &retimings[i], .result = &results[i] };
+		attempt->threaded =
+			pthread_create(&attempt->thread, NULL, make_attempt, attempt) == 0;
+	}
+	for (size_t i = 0; i < RETIMINGS_TOGETHER; i++) {
+		if (attempts[i].threaded)
+			pthread_join(attempts[i].thread, NULL);
+		else
+			make_attempt(&attempts[i]);
+		done = done && (attempts[i].done || fail(err, "%s", attempts[i].err.message));
+	}
+	return done;
 }

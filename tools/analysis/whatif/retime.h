@@ -26,12 +26,17 @@ struct retimed {
 	uint64_t memory_stalls;
 };
 
-static inline uint64_t memory_stalls(const struct totals *totals)
-{
-	return totals->cycles[CAUSE_IMISS] + totals->cycles[CAUSE_DMISS] +
-	       totals->cycles[CAUSE_STORE_BUFFER];
-}
+/* Of a struct cost or a struct totals. */
+#define MEMORY_STALLS(of)                                                \
+	((uint64_t)(of).cycles[CAUSE_IMISS] + (of).cycles[CAUSE_DMISS] + \
+	 (of).cycles[CAUSE_STORE_BUFFER])
 
 bool retime(const struct retiming *retiming, struct retimed *result, struct error *err);
+
+enum { RETIMINGS_TOGETHER = 3 };
+
+/* Each on a thread of its own, so no two may have the same `cycles_of`. */
+bool retime_together(const struct retiming retimings[RETIMINGS_TOGETHER],
+		     struct retimed results[RETIMINGS_TOGETHER], struct error *err);
 
 #endif

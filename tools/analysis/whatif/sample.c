@@ -11,6 +11,22 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 	return true;
 }
 
+static struct timed_insn describe(const struct trace_block *block, uint32_t index)
+{
+	struct insn insn = decode(block->words[index]);
+	uint32_t faults = BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT;
+	struct timed_insn timed =
+		plain_timed_insn(&insn, block->pc + 4 * index, block->physical_pc + 4 * index,
+				 block->flags & ~faults);
+
+	timed.accessed = block->accesses[index] &&
+			 !(index + 1 == block->insn_count && block->flags & BLOCK_DATA_FAULT);
+	timed.taken = insn_info(&insn)->meaning == MEANING_BRANCH;
+	if (insn.opcode == OP_sys)
+		timed.exception = VECTOR_SYSCALL;
+	return timed;
+}
+
 static uint32_t intern_code(struct sample *sample, const struct chunk_code *code)
 {
 	const struct trace_block *block = &code->block;
@@ -23,12 +39,12 @@ static uint32_t intern_code(struct sample *sample, const struct chunk_code *code
 
 	for (uint32_t i = 0; i < block->insn_count; i++)
 		kept.code.insns[i] =
-			(struct sampled_insn){ decode(block->words[i]), block->accesses[i] };
+			(struct sampled_insn){ describe(block, i), block->accesses[i] };
 	return intern(&sample->codes, &kept,
 		      sizeof(kept.code) + block->insn_count * sizeof(struct sampled_insn));
 }
 
-static void keep_block(struct sample *sample, const struct chunk_step *step)
+static void keep_block(struct sample *sample, const struct step *step)
 {
 	const struct chunk_code *code = step->code;
 	uint32_t *number = (uint32_t *)(void *)sample->code_numbers.data +
@@ -39,11 +55,11 @@ static void keep_block(struct sample *sample, const struct chunk_step *step)
 		*number = intern_code(sample, code) + 1;
 	words[0] = *number - 1;
 	for (uint32_t i = 0; i < code->access_count; i++) {
-		bool cached =
-			replay_physical(sample->replay, code->block.flags, step_address(step, i),
-					&physical) &&
-			board_caches_data(sample->board, code->block.flags, physical) &&
-			replay_may_cache(sample->replay, code->block.flags, step_address(step, i));
+		bool cached = replay_physical(sample->replay, code->block.flags,
+					      step->accesses[i].address, &physical) &&
+			      board_caches_data(sample->board, code->block.flags, physical) &&
+			      replay_may_cache(sample->replay, code->block.flags,
+					       step->accesses[i].address);
 
 		words[1 + i] = (physical & ~3U) | (cached ? 0 : LOCATION_UNCACHED);
 	}
@@ -75,12 +91,28 @@ static void next_window(struct sample *sample)
 	sample->open = &sample->windows[sample->window_count++];
 }
 
+/* False, having done nothing, if the next window may start in the stretch. */
+static bool pass_over(struct sample *sample, const struct stretch *stretch)
+{
+	const struct chunk_variant *variants = sample->replay->chunk->variants;
+	int64_t left = sample->instructions_left;
+
+	for (uint32_t i = 0; i < stretch->distinct_count; i++)
+		left -= (int64_t)stretch->distinct[i].runs *
+			variants[stretch->distinct[i].variant].code->block.insn_count;
+	if (left >= 0)
+		sample->instructions_left = left;
+	return left >= 0;
+}
+
 static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
 {
 	struct sample *sample = self;
 
+	if (!sample->open && stretch_is_whole(stretch, range) && pass_over(sample, stretch))
+		return range.end;
 	for (uint32_t i = range.first; i < range.end; i++) {
-		struct chunk_step step = stretch_step(stretch, sample->replay->chunk, i);
+		struct step step = stretch_step(stretch, sample->replay->chunk, i);
 
 		if (UNLIKELY(sample->instructions_left <= 0))
 			next_window(sample);

@@ -5,7 +5,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 #define TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 
-#include "cpu/decode.h"
+#include "cpu/timing/model.h"
 #include "cpu/timing/questions.h"
 #include "support/intern.h"
 #include "tools/analysis/whatif/board.h"
@@ -17,8 +17,8 @@ struct sampled_code {
 	uint32_t insn_count, access_count;
 	uint32_t invalidated; /* enum side */
 	struct sampled_insn {
-		struct insn insn;
-		uint32_t access; /* enum access_bits */
+		struct timed_insn timed; /* where it was, with `taken` for any branch */
+		uint32_t access;	 /* enum access_bits */
 	} insns[];
 };
 

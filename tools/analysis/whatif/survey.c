@@ -55,13 +55,13 @@ static void end_startup(struct survey *survey)
 }
 
 /* Clearing .bss is no use of it, so only reads count. */
-static void watch_startup(struct survey *survey, const struct chunk_step *step)
+static void watch_startup(struct survey *survey, const struct step *step)
 {
 	const struct trace_block *block = &step->code->block;
 
 	note_early_use(survey, block->pc);
 	for (uint32_t i = 0, access = 0; survey->starting && i < block->insn_count; i++) {
-		uint32_t address = block->accesses[i] ? step_address(step, access++) : 0;
+		uint32_t address = block->accesses[i] ? step->accesses[access++].address : 0;
 
 		if (block->accesses[i] & ACCESS_READ)
 			note_early_use(survey, address);
@@ -71,7 +71,7 @@ static void watch_startup(struct survey *survey, const struct chunk_step *step)
 }
 
 static void watch_clearing(struct clearing *clearing, const struct chunk *chunk,
-			   const struct chunk_step *step)
+			   const struct step *step)
 {
 	const struct trace_block *code = &step->code->block;
 
@@ -83,7 +83,7 @@ static void watch_clearing(struct clearing *clearing, const struct chunk *chunk,
 				    cost.cycles[CAUSE_DMISS];
 	}
 	for (uint32_t i = 0, access = 0; i < code->insn_count; i++) {
-		uint32_t address = code->accesses[i] ? step_address(step, access++) : 0;
+		uint32_t address = code->accesses[i] ? step->accesses[access++].address : 0;
 
 		if (code->accesses[i] & ACCESS_WRITE &&
 		    address == clearing->bss->address + clearing->bytes) {
@@ -126,7 +126,7 @@ static uint32_t see_steps(void *self, const struct stretch *stretch, struct step
 
 	for (uint32_t i = range.first;
 	     i < range.end && (survey->starting || survey->clearing.watching); i++) {
-		struct chunk_step step = stretch_step(stretch, chunk, i);
+		struct step step = stretch_step(stretch, chunk, i);
 
 		if (survey->starting)
 			watch_startup(survey, &step);

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/recording/column.h"
+#include "support/recording/trace.h"
 #include "tools/analysis/whatif/sweep_level.h"
 
 enum { USUAL_MOST_WAYS = VECTOR_WAYS, HOST_LINE_BYTES = 64 };
+enum { LINES_AT_ONCE = 8, MOST_BLOCK_LINES = 4 * BLOCK_MAX_INSNS / SWEEP_LEAST_LINE + 1 };
 
 /* With two ages a line replaces the first that is not the latest, so only two ways are used. */
 enum { AGES_WITH_A_STACK = 2, WAYS_THAT_KEEP_ORDER = 2 };
@@ -96,57 +99,99 @@ static void use_aged(struct sweep *sweep, uint32_t address)
 	}
 }
 
-/* A line that tops its stack in the first level is left out. Returns the queue's new length. */
-static ALWAYS_INLINE size_t enqueue(struct sweep_stacks *stacks, uint32_t set_mask, size_t queued,
-				    uint32_t line)
+/*
+ * Leaves out each line that tops its stack in the first level, and returns whether any is left. In
+ * one loop, every load of a top would wait until the place of the line before it was known.
+ */
+static bool enqueue(struct sweep_stacks *stacks, uint32_t set_mask, const uint32_t *lines,
+		    size_t count)
 {
-	uint32_t top = stacks->tops[line & set_mask];
+	uint32_t tops[SWEEP_MOST_USES];
+	size_t before = stacks->queued, queued = before;
 
-	stacks->tops[line & set_mask] = stacks->queue[queued] = line;
-	return queued + (top != line);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		uint32_t line = lines[i];
+
+		tops[i] = stacks->tops[line & set_mask];
+		stacks->tops[line & set_mask] = line;
+	}
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		uint32_t line = lines[i];
+
+		stacks->queue[queued] = line;
+		queued += tops[i] != line;
+	}
+	stacks->queued = (uint32_t)queued;
+	return queued != before;
 }
 
-static ALWAYS_INLINE void set_queues(struct sweep *sweep, size_t short_lines, size_t long_lines)
+VECTORISED static void shift_all(uint32_t *restrict to, const uint32_t *from, size_t count,
+				 uint32_t bits)
+{
+	for (size_t i = 0; i < count; i++)
+		to[i] = from[i] >> bits;
+}
+
+/* Of the shortest size. False if they change nothing. */
+static bool use_lines(struct sweep *sweep, const uint32_t *lines, size_t count)
 {
 	_Static_assert(SWEEP_LINE_SIZES == 2, "a queue of short lines and one of long ones");
+	uint32_t long_lines[SWEEP_MOST_USES];
+	bool changes = enqueue(&sweep->stacks[0], sweep->least_sets - 1, lines, count);
 
-	sweep->stacks[0].queued = (uint32_t)short_lines;
-	sweep->stacks[1].queued = (uint32_t)long_lines;
-	if (UNLIKELY(short_lines >= SWEEP_QUEUE || long_lines >= SWEEP_QUEUE))
+	shift_all(long_lines, lines, count, 1);
+	changes |= enqueue(&sweep->stacks[1], sweep->least_sets - 1, long_lines, count);
+	if (sweep->stacks[0].queued >= SWEEP_QUEUE || sweep->stacks[1].queued >= SWEEP_QUEUE)
 		sweep_drain(sweep);
+	return changes;
 }
 
 void sweep_use(struct sweep *sweep, const uint32_t *addresses, uint32_t count)
 {
-	size_t short_lines = sweep->stacks[0].queued, long_lines = sweep->stacks[1].queued;
-	uint32_t set_mask = sweep->least_sets - 1;
+	uint32_t lines[SWEEP_MOST_USES];
 
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t line = addresses[i] >> SWEEP_LEAST_LINE_BITS;
-
-		short_lines = enqueue(&sweep->stacks[0], set_mask, short_lines, line);
-		long_lines = enqueue(&sweep->stacks[1], set_mask, long_lines, line / 2);
-	}
-	set_queues(sweep, short_lines, long_lines);
+	shift_all(lines, addresses, count, SWEEP_LEAST_LINE_BITS);
+	use_lines(sweep, lines, count);
 	for (uint32_t i = 0; sweep->aged_count && i < count; i++)
 		use_aged(sweep, addresses[i]);
 }
 
-bool sweep_fetch(struct sweep *sweep, uint32_t first, uint32_t last)
+/*
+ * Leaves out a line in which the block before has ended. Most blocks have few lines, and listing
+ * some too many is cheaper than a wrong prediction.
+ */
+static size_t list_lines(uint32_t *lines, const struct fetch_span *blocks, uint32_t count)
 {
-	size_t short_lines = sweep->stacks[0].queued, long_lines = sweep->stacks[1].queued;
-	size_t before = short_lines + long_lines;
-	uint32_t set_mask = sweep->least_sets - 1;
+	uint32_t *to = lines, last = CACHE_NO_LINE;
 
-	for (uint32_t line = first >> SWEEP_LEAST_LINE_BITS; line <= last >> SWEEP_LEAST_LINE_BITS;
-	     line++) {
-		short_lines = enqueue(&sweep->stacks[0], set_mask, short_lines, line);
-		long_lines = enqueue(&sweep->stacks[1], set_mask, long_lines, line / 2);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t first = blocks[i].first >> SWEEP_LEAST_LINE_BITS, length, j = 0;
+
+		first += first == last;
+		last = blocks[i].last >> SWEEP_LEAST_LINE_BITS;
+		length = last + 1 - first;
+		for (; j < LINES_AT_ONCE; j++)
+			to[j] = first + j;
+		for (; UNLIKELY(j < length); j++)
+			to[j] = first + j;
+		to += length;
 	}
-	set_queues(sweep, short_lines, long_lines);
-	for (uint64_t address = first; UNLIKELY(sweep->aged_count) && address <= last; address += 4)
-		use_aged(sweep, (uint32_t)address);
-	return sweep->aged_count || short_lines + long_lines != before;
+	return (size_t)(to - lines);
+}
+
+bool sweep_fetch(struct sweep *sweep, const struct fetch_span *blocks, uint32_t count)
+{
+	_Static_assert(SWEEP_MOST_BLOCKS * MOST_BLOCK_LINES + LINES_AT_ONCE <= SWEEP_MOST_USES,
+		       "the queues have room for their lines");
+	uint32_t lines[SWEEP_MOST_USES];
+	bool changes = count && use_lines(sweep, lines, list_lines(lines, blocks, count));
+
+	for (uint32_t i = 0; sweep->aged_count && i < count; i++)
+		for (uint64_t address = blocks[i].first; address <= blocks[i].last; address += 4)
+			use_aged(sweep, (uint32_t)address);
+	return changes || sweep->aged_count;
 }
 
 void sweep_weigh(struct sweep *sweep, uint64_t weight)

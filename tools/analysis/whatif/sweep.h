@@ -13,7 +13,8 @@
 
 enum { SWEEP_LINE_SIZES = 2, SWEEP_LEAST_LINE_BITS = 4, SWEEP_LEAST_LINE = 16 };
 enum { SWEEP_MAX_LEVELS = 11, SWEEP_MAX_AGED = SWEEP_LINE_SIZES * SWEEP_MAX_LEVELS * 4 };
-enum { SWEEP_USUAL_LEAST_SETS = 16, SWEEP_QUEUE = 1536, SWEEP_MOST_USES = 1024 };
+enum { SWEEP_USUAL_LEAST_SETS = 16, SWEEP_QUEUE = 1536, SWEEP_MOST_USES = 1280 };
+enum { SWEEP_MOST_BLOCKS = 64 };
 
 /* Of one line size. A level has twice the sets of the one before. */
 struct sweep_stacks {
@@ -48,8 +49,13 @@ void sweep_drain(struct sweep *sweep);
 /* Up to SWEEP_MOST_USES addresses. */
 void sweep_use(struct sweep *sweep, const uint32_t *addresses, uint32_t count);
 
-/* Each word of a block. False if these are hits that change nothing, in every cache. */
-bool sweep_fetch(struct sweep *sweep, uint32_t first, uint32_t last);
+/* The addresses of a block's first and last word. */
+struct fetch_span {
+	uint32_t first, last;
+};
+
+/* Each word of up to SWEEP_MOST_BLOCKS. False if these are hits that change nothing anywhere. */
+bool sweep_fetch(struct sweep *sweep, const struct fetch_span *blocks, uint32_t count);
 
 /* Each use from now on counts this many times. Not with aged caches. */
 void sweep_weigh(struct sweep *sweep, uint64_t weight);
