@@ -38,7 +38,7 @@ static ALWAYS_INLINE void find_uses(struct feed *feed, const struct stretch *str
 	for (const struct stretch_access *at = stretch_accesses(stretch, range.first); at < end;
 	     at++) {
 		const struct code_plan *plan = &plans[variants[access_variant(stretch, at)].code];
-		uint64_t cached = plan->cached >> access_number(at) & 1;
+		bool cached = plan->cached >> access_number(at) & 1;
 		uint32_t physical = at->address;
 
 		if (UNLIKELY(physical >= plain_end)) {
@@ -51,7 +51,7 @@ static ALWAYS_INLINE void find_uses(struct feed *feed, const struct stretch *str
 		else
 			uses->accesses[count] = at;
 		uses->physical[count] = physical;
-		count += cached;
+		count += cached ? 1 : 0;
 	}
 	uses->count = (uint32_t)count;
 }
