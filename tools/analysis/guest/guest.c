@@ -182,7 +182,7 @@ static void destroy(void *self)
 	stacks_free(&guest->stacks);
 	statics_free(&guest->statics);
 	fields_free(&guest->fields);
-	heap_free(&guest->heap);
+	guest_heap_free(&guest->heap);
 	interrupts_free(&guest->interrupts);
 	for (uint32_t noun = 0; noun < NOUN_COUNT; noun++)
 		bytes_free(&guest->names[noun]);

@@ -6,7 +6,7 @@
 
 enum { HULL_STEP = 1 << 12 };
 
-void heap_free(struct heap *heap)
+void guest_heap_free(struct heap *heap)
 {
 	for (uint32_t layer = 0; layer < HEAP_LAYERS; layer++)
 		heap_map_free(&heap->layers[layer]);

@@ -55,7 +55,7 @@ struct heap {
 	struct trace_event returned, called;
 };
 
-void heap_free(struct heap *heap);
+void guest_heap_free(struct heap *heap);
 
 void heap_arrive(struct guest *guest, const struct trace_block *block);
 void heap_finish(struct guest *guest);
