@@ -47,7 +47,7 @@ static uint32_t *buffer_at(const struct recorder *recorder, uint64_t number)
 	return recorder->buffers + number % BUFFER_COUNT * BUFFER_WORDS;
 }
 
-static void run_out_of_memory(struct recorder *recorder)
+void recorder_abandon(struct recorder *recorder)
 {
 	recorder->out_of_memory = true;
 	recorder->failed = true;
@@ -64,7 +64,7 @@ static struct raw_trace take_buffer(struct recorder *recorder)
 		recorder->tags_dropped = false;
 	}
 	if (!tags_export(&recorder->tags, &recorder->definitions))
-		run_out_of_memory(recorder);
+		recorder_abandon(recorder);
 	return (struct raw_trace){
 		.start = start,
 		.end = start + recorder->lengths[recorder->written % BUFFER_COUNT],
@@ -135,7 +135,7 @@ void recorder_catch_up(struct recorder *recorder)
 		return;
 	recorder->followed = trace.end;
 	if (!tags_export(&recorder->tags, definitions))
-		run_out_of_memory(recorder);
+		recorder_abandon(recorder);
 	trace.definitions = (const void *)definitions->data;
 	if (!recorder->out_of_memory)
 		recorder->follower.follow(recorder->follower.self, &trace);
@@ -287,7 +287,7 @@ uint32_t recorder_define(struct recorder *recorder, const struct trace_block *bl
 
 	pthread_mutex_lock(&recorder->lock);
 	if (!tags_define(&recorder->tags, block, &tag))
-		run_out_of_memory(recorder);
+		recorder_abandon(recorder);
 	pthread_mutex_unlock(&recorder->lock);
 	return tag;
 }

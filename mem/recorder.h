@@ -48,6 +48,9 @@ void recorder_event(struct recorder *recorder, const struct trace_event *event);
 /* While muted, all that is put in the window is dropped. May move the window. */
 void recorder_set_muted(struct recorder *recorder, bool muted);
 
+/* The engine has run out of memory halfway through a block. What is not yet written is dropped. */
+void recorder_abandon(struct recorder *recorder);
+
 /* After a failed write or allocation all of the above still work, and discard the trace. */
 bool recorder_failed(const struct recorder *recorder);
 

@@ -64,6 +64,8 @@ void call_for_timing(struct translator *translator, uint32_t path)
 
 	if (UNLIKELY(!result)) {
 		translator->cpu->out_of_memory = true;
+		if (translator->cpu->recorder)
+			recorder_abandon(translator->cpu->recorder); /* the block has no tag */
 		frame->pipeline &= ~(uintptr_t)MEMO_ANY_DIRT;
 		withhold_budget(translator);
 		return;
