@@ -1,5 +1,6 @@
 #include "support/image.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@
 #include "support/image/inlines.h"
 #include "support/image/lines.h"
 #include "support/image/linkage.h"
+#include "support/image/records.h"
 #include "support/image/sections.h"
 #include "support/image/signatures.h"
 #include "support/image/symbols.h"
@@ -26,7 +28,7 @@ struct image {
 	struct Elf *elf; /* NULL for the other formats, which have no lines */
 	bool symbols_read, lines_read;
 	struct symbol_table symbols;
-	bool types_read;
+	bool types_read, short_of_memory;
 	struct type_table *types;
 	struct line_table *lines;
 	struct inline_table *inlines;
@@ -83,6 +85,8 @@ struct image *image_open(const char *path, enum image_format format, uint32_t bi
 	struct image *image = create(format, err);
 
 	if (image && contents_read(&image->contents, path, err) &&
+	    (format == IMAGE_BINARY || !image->contents.size ||
+	     records_tidy(&image->contents, err)) &&
 	    parse(image, binary_address, err))
 		return image;
 	image_close(image);
@@ -158,15 +162,29 @@ const uint8_t *image_bytes(const struct image *image, size_t *size)
 	return image->contents.bytes;
 }
 
+/* The libraries report a failed allocation as a table that is absent. Clear errno beforehand. */
+static bool note_search(struct image *image, bool found)
+{
+	image->short_of_memory |= !found && errno == ENOMEM;
+	return found;
+}
+
+bool image_was_short_of_memory(const struct image *image)
+{
+	return image && image->short_of_memory;
+}
+
 static const struct symbol_table *symbols_of(struct image *image)
 {
 	if ((image->elf || image->format == IMAGE_COFF) && !image->symbols_read) {
 		size_t count;
-		struct declared_symbol *declared = image->elf
-							   ? elf_file_symbols(image->elf, &count)
-							   : coff_symbols(&image->contents, &count);
+		struct declared_symbol *declared;
 
+		errno = 0;
+		declared = image->elf ? elf_file_symbols(image->elf, &count)
+				      : coff_symbols(&image->contents, &count);
 		symbol_table_build(&image->symbols, declared, count);
+		note_search(image, image->symbols.count);
 		free(declared);
 		image->symbols_read = true;
 	}
@@ -198,10 +216,13 @@ const struct symbol *image_symbols(struct image *image, size_t *count)
 
 const struct code_section *image_code_sections(struct image *image, uint32_t *count)
 {
-	if (image->elf && !image->sections)
+	if (image->elf && !image->sections) {
+		errno = 0;
 		image->sections = code_sections_read(image->elf, &image->section_count);
-	else if (image->format == IMAGE_COFF && !image->sections)
+		note_search(image, image->sections);
+	} else if (image->format == IMAGE_COFF && !image->sections) {
 		image->sections = coff_code_sections(&image->contents, &image->section_count);
+	}
 	*count = (uint32_t)image->section_count;
 	return image->sections;
 }
@@ -240,7 +261,9 @@ const struct symbol *image_function_in(struct image *image, const struct code_se
 struct line_table *image_line_table(struct image *image)
 {
 	if (image->elf && !image->lines_read) {
+		errno = 0;
 		image->lines = line_table_open(image->elf);
+		note_search(image, image->lines);
 		image->lines_read = true;
 	}
 	return image->lines;
@@ -268,7 +291,9 @@ bool source_lines_equal(const struct source_line *a, const struct source_line *b
 struct type_table *image_type_table(struct image *image)
 {
 	if (image->elf && !image->types_read) {
+		errno = 0;
 		image->types = type_table_open(image->elf);
+		note_search(image, image->types);
 		image->types_read = true;
 	}
 	return image->types;
@@ -288,7 +313,9 @@ bool image_next_section(const struct image *image, size_t *cursor, struct image_
 
 bool image_line_at(struct image *image, uint32_t address, struct source_line *line)
 {
-	return image_line_table(image) && line_table_at(image->lines, address, line);
+	errno = 0;
+	return image_line_table(image) &&
+	       note_search(image, line_table_at(image->lines, address, line));
 }
 
 size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,

@@ -33,6 +33,9 @@ struct image *image_open_bytes(const void *bytes, size_t size, const char *name,
 struct image *image_open_twin(const struct image *original, struct error *err);
 void image_close(struct image *image);
 
+/* Whether a look-up has found nothing because memory ran out. The image may be NULL. */
+bool image_was_short_of_memory(const struct image *image);
+
 enum image_format image_format(const struct image *image);
 const struct segment *image_segments(const struct image *image, size_t *count);
 

@@ -1,5 +1,6 @@
 #include "support/image/elf.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -89,9 +90,14 @@ Elf *elf_file_open(const struct contents *contents, struct error *err)
 	if (!check_extent(contents, "the ELF header", 0, sizeof(Elf32_Ehdr), err))
 		return NULL;
 	elf_version(EV_CURRENT);
+	errno = 0;
 
 	Elf *elf = elf_memory((char *)contents->bytes, contents->size);
 
+	if (!elf && errno == ENOMEM) {
+		(void)fail_no_memory(err);
+		return NULL;
+	}
 	if (!check_header(elf, contents, err)) {
 		elf_end(elf);
 		return NULL;
@@ -145,7 +151,9 @@ bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
 		GElf_Phdr header;
 
 		if (!gelf_getphdr(elf, (int)i, &header))
-			return fail(err, "%s: damaged: %s", contents->name, elf_errmsg(-1));
+			return errno == ENOMEM ? fail_no_memory(err)
+					       : fail(err, "%s: damaged: %s", contents->name,
+						      elf_errmsg(-1));
 		if (!load_segment(&header, contents, err))
 			return false;
 	}

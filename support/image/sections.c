@@ -40,6 +40,8 @@ static bool fail_as_told(const struct reader *reader, struct error *err)
 {
 	if (reader->complaint.message[0])
 		return fail(err, "%s%s", reader->contents->name, reader->complaint.message);
+	if (bfd_get_error() == bfd_error_no_error)
+		return fail(err, "%s: a record is malformed", reader->contents->name);
 	return fail(err, "%s: %s", reader->contents->name, bfd_errmsg(bfd_get_error()));
 }
 

@@ -93,6 +93,12 @@ bool source_load_image(struct source *source, struct error *err)
 	return source->image != NULL;
 }
 
+bool source_check_memory(const struct source *source, struct error *err)
+{
+	return !image_was_short_of_memory(source->image) ||
+	       fail(err, "out of memory while reading the symbols and lines of %s", source->name);
+}
+
 bool source_require_addresses(const struct source *source, struct error *err)
 {
 	return !source->reader || reader_has_addresses(source->reader) ||

@@ -1,5 +1,6 @@
 /* mprofiler: what a recorded run read, wrote and fetched, and what that cost. */
 #include <getopt.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "tools/analysis/budgets/command.h"
@@ -198,7 +199,7 @@ static bool report(const struct options *options, struct error *err)
 	}
 	done = (chosen->takes & TAKES_FILES ||
 		open_source(options, options->paths[0], &source, err)) &&
-	       chosen->make(options, &source, err);
+	       chosen->make(options, &source, err) && source_check_memory(&source, err);
 	source_close(&source);
 	return done;
 }
@@ -208,6 +209,7 @@ int main(int argc, char **argv)
 	struct options options = { 0 };
 	struct error err;
 
+	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 	if (budgets_are_asked_for(argc, argv))
 		return budgets_command(program, "sim.mprofile", argc, argv);
 	return command_status(

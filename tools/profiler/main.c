@@ -1,4 +1,5 @@
 /* profiler: where the cycles of a recorded run went. */
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "support/host_file.h"
@@ -138,7 +139,7 @@ static bool report_profile(const struct profiler_options *options, struct source
 		done = report->view(&profile, &options->request, &table, err);
 	else if (done && !report->export)
 		done = profile_select(&profile, &options->request, options->cumulative, err);
-	done = done &&
+	done = done && source_check_memory(source, err) &&
 	       deliver(&(struct job){ options, source, &profile, report->view ? &table : NULL },
 		       err);
 	table_free(&table);
@@ -212,6 +213,7 @@ int main(int argc, char **argv)
 	struct error err;
 	bool done;
 
+	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 	if (budgets_are_asked_for(argc, argv))
 		return budgets_command(
 			program, find_recording(&options, &err) ? options.path : "sim.profile",

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "support/nearest.h"
 #include "support/text_file.h"
@@ -26,9 +27,9 @@ const struct command_group command_groups[] = {
 static bool answers_to(const struct command *command, const char *name)
 {
 	for (const char *at = command->aliases; *at; at = skip_blanks(at + strcspn(at, " ")))
-		if (strcspn(at, " ") == strlen(name) && strncmp(at, name, strlen(name)) == 0)
+		if (strcspn(at, " ") == strlen(name) && strncasecmp(at, name, strlen(name)) == 0)
 			return true;
-	return strcmp(command->name, name) == 0;
+	return strcasecmp(command->name, name) == 0;
 }
 
 static void suggest(const struct nearest *nearest, struct error *err)
@@ -52,7 +53,7 @@ const struct command *find_command(const struct command_group *groups, const cha
 			if (answers_to(command, name))
 				return command;
 			nearest_consider(&nearest, command->name);
-			if (strncmp(command->name, name, strlen(name)) == 0) {
+			if (strncasecmp(command->name, name, strlen(name)) == 0) {
 				nearest_consider(&begun, command->name);
 				completed = command;
 			}
@@ -67,6 +68,14 @@ static void trim_end(char *text)
 {
 	for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
 		text[--length] = '\0';
+}
+
+/* Text from a web page has no-break spaces. In quotes they may be part of a name. */
+static void plain_spaces(char *text)
+{
+	for (char *at = text; *at && *at != '"' && *at != '\''; at++)
+		if (strncmp(at, "\u00a0", 2) == 0)
+			memset(at, ' ', 2);
 }
 
 /* Cuts "> FILE" off, and returns the name of the file or NULL. */
@@ -156,18 +165,19 @@ bool session_execute(struct session *session, const char *line, FILE *out, struc
 	char text[MAX_LINE_BYTES];
 
 	line = skip_blanks(line);
-	if (*line == '#')
+	if (*line == '#' || strncmp(line, "//", 2) == 0)
 		return true;
 	session->is_repeat = !*line;
 	snprintf(text, sizeof(text), "%s", *line ? line : session->repeatable);
 	session->repeatable[0] = '\0';
 	if (strlen(line) >= sizeof(text))
 		return fail(err, "The line is longer than %d bytes.", MAX_LINE_BYTES - 1);
+	plain_spaces(text);
 	trim_end(text);
 	session->out = out;
 	session->err = err;
 	session_note_interrupts(session);
-	return !*text || dispatch(session, text);
+	return !*text || dispatch(session, skip_blanks(text));
 }
 
 static void describe(FILE *out, const char *prefix, const struct command *command)

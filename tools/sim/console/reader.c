@@ -52,13 +52,14 @@ const char *line_reader_next(struct line_reader *reader, const struct debugger *
 					    MAX_INPUT_BYTES, &reader->failure);
 		return next_converted(reader);
 	}
-	for (; byte != EOF && byte != '\n'; byte = next_byte(debugger))
+	if (reader->after_return && byte == '\n')
+		byte = next_byte(debugger);
+	for (; byte != EOF && byte != '\n' && byte != '\r'; byte = next_byte(debugger))
 		if (length < MAX_LINE_BYTES)
 			reader->line[length++] = (char)(byte ? byte : '?');
 	if ((byte == EOF && !length) || debugger_must_end(debugger))
 		return NULL;
-	if (length && length < MAX_LINE_BYTES && reader->line[length - 1] == '\r')
-		length--;
+	reader->after_return = byte == '\r';
 	reader->line[length] = '\0';
 	return reader->line + (is_first && strncmp(reader->line, UTF8_MARK, 3) == 0 ? 3 : 0);
 }

@@ -6,7 +6,7 @@
 
 /* Zero-initialised, it reads standard input. */
 struct line_reader {
-	bool has_begun;
+	bool has_begun, after_return;
 	char *text, *rest; /* all of the input, if it had to be converted; or NULL */
 	char line[MAX_LINE_BYTES + 1];
 	struct error failure;

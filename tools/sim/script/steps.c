@@ -29,7 +29,7 @@ static const struct command {
 static bool is_finished(const char *rest)
 {
 	rest += strspn(rest, blanks);
-	return !*rest || *rest == '#';
+	return !*rest || *rest == '#' || strncmp(rest, "//", 2) == 0;
 }
 
 /* `*text` is just after the backslash, and moves past the escape. */
@@ -96,7 +96,7 @@ static bool read_duration(const struct steps *steps, const char *text, uint64_t 
 	char *end;
 	double number = strtod(text, &end);
 	const char *unit = end + strspn(end, blanks);
-	size_t length = strcspn(unit, " \t#");
+	size_t length = strcspn(unit, " \t#/");
 
 	for (size_t i = 0; isdigit((unsigned char)*text) && i < ARRAY_LENGTH(units); i++) {
 		double count = number * (units[i].picoseconds / (double)steps->clock_period_ps);

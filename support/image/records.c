@@ -1,0 +1,124 @@
+#include "support/image/records.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/bits.h"
+#include "support/text_file.h"
+
+/* After its first character, the shortest S-record has this many digits, and Intel HEX one more. */
+enum { SHORTEST_RECORD = 9 };
+
+/* The first record must come this soon. */
+enum { SAMPLE_BYTES = 1 << 14 };
+
+static enum image_format format_of_record(const uint8_t *line, size_t size)
+{
+	if (size <= SHORTEST_RECORD || (line[0] != 'S' && line[0] != ':'))
+		return IMAGE_DETECT;
+	for (size_t i = 1; i <= SHORTEST_RECORD; i++)
+		if (!isxdigit(line[i]))
+			return IMAGE_DETECT;
+	return line[0] == 'S' ? IMAGE_SREC : IMAGE_IHEX;
+}
+
+enum image_format records_recognise(const struct contents *contents)
+{
+	return format_of_record(contents->bytes, contents->size);
+}
+
+/* libbfd wants a record at the very start. This way the later lines keep their numbers. */
+static void put_first_record_first(char *text)
+{
+	size_t empty = strspn(text, "\n");
+	size_t length = strcspn(text + empty, "\n");
+
+	memmove(text, text + empty, length);
+	memset(text + length, '\n', empty);
+}
+
+/* Takes out blanks, Ctrl-Z and comments, and makes the rest upper case. Returns the new size. */
+static size_t strip(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from;) {
+		if (*from == '#' || (from[0] == '/' && from[1] == '/'))
+			from += strcspn(from, "\n");
+		else if (*from == ' ' || *from == '\t' || *from == '\x1a')
+			from++;
+		else
+			*to++ = (char)toupper((unsigned char)*from++);
+	}
+	*to = '\0';
+	put_first_record_first(text);
+	return (size_t)(to - text);
+}
+
+/* NULL with errno set to ENOMEM, or to something else if it is no text. */
+static char *as_text(const struct contents *contents, size_t size)
+{
+	FILE *file = fmemopen(contents->bytes, size, "r");
+	struct error ignored;
+	char *text;
+	int error;
+
+	if (!file)
+		return NULL;
+	errno = 0;
+	text = text_file_read_from(file, contents->name, "program", size, &ignored);
+	error = errno;
+	fclose(file);
+	errno = error;
+	return text;
+}
+
+bool records_tidy(struct contents *contents, struct error *err)
+{
+	char *text = as_text(contents, min_u64(contents->size, SAMPLE_BYTES));
+	bool has_records = text && format_of_record((uint8_t *)text, strip(text)) != IMAGE_DETECT;
+
+	if (text) {
+		free(text);
+		if (!has_records)
+			return true;
+		text = as_text(contents, contents->size);
+	}
+	if (!text)
+		return errno != ENOMEM || fail_no_memory(err);
+	free(contents->bytes);
+	contents->bytes = (uint8_t *)text;
+	contents->size = strip(text);
+	return true;
+}
+
+/* S7 to S9 give a start address. A file that has none may close with its count, S5 or S6. */
+static bool is_end_record(const uint8_t *line, enum image_format format)
+{
+	if (format == IMAGE_SREC)
+		return line[1] >= '5' && line[1] <= '9';
+	return line[7] == '0' && line[8] == '1';
+}
+
+bool records_check_end(const struct contents *contents, enum image_format format, struct error *err)
+{
+	const uint8_t *end = contents->bytes + contents->size;
+	size_t number = 1, last_read = 0;
+	bool has_end = false;
+
+	for (const uint8_t *at = contents->bytes; at < end; number += *at++ == '\n') {
+		if (format_of_record(at, (size_t)(end - at)) != format)
+			continue;
+		if (!is_end_record(at, format) && last_read)
+			return fail(err,
+				    "%s:%zu: records follow the end record in line %zu; to join "
+				    "two files, remove that one",
+				    contents->name, number, last_read);
+		has_end |= is_end_record(at, format);
+		if (is_end_record(at, format) && (format == IMAGE_IHEX || at[1] >= '7'))
+			last_read = number;
+	}
+	return has_end || fail(err, "%s: truncated: it has no end record", contents->name);
+}
