@@ -13,7 +13,7 @@
 #include "support/config/lexer.h"
 #include "support/config/value.h"
 
-enum { MAX_WARNINGS = 50 };
+enum { MAX_WARNINGS = 50, MAX_SECTIONS = 4096 };
 
 struct parser {
 	struct config *config;
@@ -21,7 +21,7 @@ struct parser {
 	struct error *err;
 	struct lexer lexer;
 	struct token token;
-	uint32_t warnings;
+	uint32_t warnings, sections;
 	struct section *outer;	 /* the section being read */
 	struct section *section; /* where settings go: `outer`, or one of its blocks */
 	bool has_blocks;
@@ -219,12 +219,22 @@ static bool skip_unknown_key(struct parser *parser)
 	return true;
 }
 
+/* Finding a section takes a walk past all the others. */
+static bool count_section(struct parser *parser, uint32_t line)
+{
+	return ++parser->sections <= MAX_SECTIONS ||
+	       fail(parser->err, "%s:%" PRIu32 ": more than %d sections", parser->name, line,
+		    MAX_SECTIONS);
+}
+
 /* Early files list several memories or devices in one section, after the keys that they share. */
 static bool open_block(struct parser *parser)
 {
 	const struct section_type *type = parser->outer->type;
 	const char *origin = keep_origin(parser, parser->token.line);
 
+	if (!count_section(parser, parser->token.line))
+		return false;
 	if (!type->unbuilt) {
 		parser->section = origin ? config_add_section(parser->config, type, origin) : NULL;
 		if (!parser->section)
@@ -305,6 +315,8 @@ static bool open_section(struct parser *parser, const struct section_type *type,
 
 	if (!origin || !section)
 		return fail_no_memory(parser->err);
+	if (!count_section(parser, line))
+		return false;
 	if (section->origin && type->repetition == SECTION_REPLACES) {
 		struct error problem;
 
