@@ -66,7 +66,7 @@ counted() {
 		mprofiler -p 0 0x10000
 		mprofiler --by function --format json
 		mprofiler --dump
-		mprofiler --caches
+		mprofiler --by line
 		mprofiler --stacks
 		mprofiler --place RAM
 		mprofiler --html -
