@@ -4,6 +4,7 @@
  * block   = "device" NUMBER { setting } "enddevice"
  */
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -142,8 +143,11 @@ static bool assign(struct parser *parser, const struct config_key *key, const ch
 	struct substitute substitute;
 	struct error complaint;
 
+	errno = 0;
 	if (section_assign(config, parser->section, key, parser->token.text, origin, &complaint))
 		return true;
+	if (errno == ENOMEM)
+		return fail_no_memory(parser->err);
 	if (key_substitute(key, parser->token.text, &substitute)) {
 		if (may_warn(parser))
 			report_warning(&config->reporter, "%s; using %s%s", complaint.message,
