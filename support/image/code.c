@@ -37,8 +37,12 @@ struct code_section *code_sections_read(Elf *elf, size_t *count)
 		GElf_Shdr header;
 		const Elf_Data *data;
 
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
-		    !(header.sh_flags & SHF_ALLOC))
+		if (!gelf_getshdr(section, &header)) {
+			free(sections);
+			*count = 0;
+			return NULL;
+		}
+		if (header.sh_type != SHT_PROGBITS || !(header.sh_flags & SHF_ALLOC))
 			continue;
 		data = elf_getdata(section, NULL);
 		if (!data || !data->d_buf || data->d_size < 4)
