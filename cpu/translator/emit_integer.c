@@ -175,20 +175,30 @@ static void emit_find_bit(struct emission *e, enum x86_opcode scan, struct opera
 
 static void emit_logic(struct emission *e, enum logic op, struct operands o)
 {
-	static const enum x86_shift shifts[] = {
-		[LOGIC_SLL] = SHL, [LOGIC_SRL] = SHR, [LOGIC_SRA] = SAR, [LOGIC_ROR] = ROR
-	};
-
-	if (op == LOGIC_AND)
+	switch (op) {
+	case LOGIC_AND:
 		emit_alu(e, AND, commuted_if_better(o));
-	else if (op == LOGIC_OR || op == LOGIC_XOR)
+		break;
+	case LOGIC_OR:
+	case LOGIC_XOR:
 		emit_or(e, op == LOGIC_OR ? OR : XOR, o);
-	else if (op == LOGIC_CMOV)
+		break;
+	case LOGIC_SLL:
+	case LOGIC_SRL:
+		emit_shift(e, op == LOGIC_SLL ? SHL : SHR, o);
+		break;
+	case LOGIC_SRA:
+	case LOGIC_ROR:
+		emit_shift(e, op == LOGIC_SRA ? SAR : ROR, o);
+		break;
+	case LOGIC_CMOV:
 		emit_select(e, o);
-	else if (op == LOGIC_FF1 || op == LOGIC_FL1)
+		break;
+	case LOGIC_FF1:
+	case LOGIC_FL1:
 		emit_find_bit(e, op == LOGIC_FF1 ? BSF : BSR, o);
-	else
-		emit_shift(e, shifts[op], o);
+		break;
+	}
 }
 
 enum x86_opcode extension_for(enum datum datum)
