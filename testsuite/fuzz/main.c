@@ -24,6 +24,7 @@ static void write_seed(void *self, const struct bytes *seed)
 	write_whole(path, cursor_over(seed));
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is libFuzzer's */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	const char *name = getenv("FUZZ_TARGET");

@@ -81,7 +81,7 @@ static void give_in_pieces(uint8_t variant, struct cursor state, const struct se
 
 static void make_seeds(const struct fuzz_bench *bench, const struct seed_sink *sink)
 {
-	for (uint8_t variant = 0; variant < BOARD_VARIANTS; variant++) {
+	for (uint8_t variant = 0; variant < (uint8_t)BOARD_VARIANTS; variant++) {
 		struct fuzz_board *board = create(bench, variant);
 		struct snapshot_file saved = { 0 };
 		struct bytes seed = { 0 };

@@ -58,15 +58,17 @@ counted() {
 	mkfifo pipe
 	to_closed() (exec 5<>pipe && exec >pipe 5<&- && "$@")
 	while read -ra words; do
-		refuses 'No space left' to_full "${words[@]}"
-		refuses 'File too large' to_file "${words[@]}"
+		run -125 to_full "${words[@]}"
+		[[ ${lines[-1]} == *'No space left on device' ]]
+		run -125 to_file "${words[@]}"
+		[[ ${lines[-1]} == *'File too large' ]]
 		run to_closed "${words[@]}"
 		[[ $status == 141 || ($status == 125 && $output == *'Broken pipe') ]]
 	done <<-'END'
 		mprofiler -p 0 0x10000
 		mprofiler --by function --format json
 		mprofiler --dump
-		mprofiler --by line
+		mprofiler --caches
 		mprofiler --stacks
 		mprofiler --place RAM
 		mprofiler --html -
@@ -146,6 +148,7 @@ sweep() {
 		: >failed
 		found=$(failing $number "$@" || true)
 		[[ -s failed ]] || break
+		found=${found#sim: warning: there is too little memory for the translator*$'\n'}
 		[[ $found == "$expected" || $found =~ (memory|unavailable).*status\ 125$ ]] || {
 			echo "allocation $number of $*: $found"
 			return 1
