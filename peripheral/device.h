@@ -58,6 +58,7 @@ struct device_type {
 
 	struct device_node node;
 
+	bool needs_baseaddr; /* others are left out if they have none and memory is at 0 */
 	/* Whether the keys leave it no address, so that it is left out. May be NULL. */
 	bool (*is_empty)(const struct section *section);
 	/* Changes the region that `span` and `widths` give, before it is attached. May be NULL. */

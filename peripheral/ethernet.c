@@ -343,6 +343,7 @@ const struct device_type ethernet_type = {
 		     .ignored_keys = NAMES("dma", "rx_channel", "tx_channel", "sockif") },
 	.size = sizeof(struct ethernet),
 	.span = 0x1000,
+	.needs_baseaddr = true,
 	.widths = WIDTH_32,
 	.registers = ethernet_registers,
 	.node = { .name = "ethernet",

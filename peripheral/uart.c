@@ -271,6 +271,7 @@ const struct device_type uart_type = {
 		     .ignored_keys = NAMES("jitter") },
 	.size = sizeof(struct uart),
 	.span = REGISTER_COUNT,
+	.needs_baseaddr = true,
 	.widths = WIDTH_8,
 	.registers = uart_registers,
 	.node = { .name = "serial", .compatible_of = uart_compatible, .has_clock = true },

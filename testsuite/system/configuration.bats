@@ -72,6 +72,8 @@ says() {
 	says "section ata enabled = 0 device 0 type = 1 enddevice end $RAM
 		section sim exe_log = 0 exe_log_type = simple end section VAPI server_port = 1 end"
 	[[ -z $stderr ]]
+	says "section ata device 0 type = 1 enddevice end $RAM"
+	[[ $stderr == *'t.cfg:1: this ata device has no baseaddr, so it is left out' ]]
 	says "section cuc enabled = 1 end $RAM section sim history = 1 end section cpu superscalar = 1 hazards = 1 end"
 	[[ ${#stderr_lines[@]} == 2 && ${stderr_lines[0]} == *'t.cfg:1: Orrery does not model cuc'* ]]
 	[[ ${stderr_lines[1]} == *'cpu.superscalar, cpu.hazards have no effect'* ]]

@@ -71,6 +71,24 @@ static const struct device_type *enabled_device_type(const struct section *secti
 	return NULL;
 }
 
+/* Warns if so. */
+static bool is_left_out(const struct machine *machine, const struct device_type *type,
+			const struct section *section)
+{
+	const char *lack = NULL;
+
+	if (type->is_empty && type->is_empty(section))
+		lack = "no size or no width";
+	else if (!type->needs_baseaddr && !section_setting(section, "baseaddr")->text &&
+		 bus_find(&machine->bus, section_u32(section, "baseaddr")))
+		lack = "no baseaddr";
+	if (lack)
+		report_warning(&machine->setup.config->reporter,
+			       "%s: this %s device has %s, so it is left out", section->origin,
+			       type->section.name, lack);
+	return lack != NULL;
+}
+
 static bool attach_devices(struct machine *machine, struct error *err)
 {
 	const struct config *config = machine->setup.config;
@@ -91,15 +109,8 @@ static bool attach_devices(struct machine *machine, struct error *err)
 	for (const struct section *section = config->first; section; section = section->next) {
 		const struct device_type *type = enabled_device_type(section);
 
-		if (!type)
+		if (!type || is_left_out(machine, type, section))
 			continue;
-		if (type->is_empty && type->is_empty(section)) {
-			report_warning(
-				&config->reporter,
-				"%s: this %s device has no size or no width, so it is left out",
-				section->origin, type->section.name);
-			continue;
-		}
 		*link = device_create(type, section, &wiring, err);
 		if (!*link)
 			return false;

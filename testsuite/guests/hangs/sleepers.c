@@ -4,6 +4,10 @@
  */
 #include <stdint.h>
 
+#ifndef MISTAKE
+#define MISTAKE 0
+#endif
+
 enum { FRAME_WORDS = 64, STACK_WORDS = 256, TASKS = 3, TICK = 5 };
 enum { RESTART_WITH_INTERRUPT = 0x60000000, PERIOD = 20000, SUPERVISOR_WITH_TICK = 0x8003 };
 
@@ -66,6 +70,7 @@ uint32_t *handle(int vector, uint32_t *frame)
 	return tasks[current].frame;
 }
 
+// NOLINTBEGIN(performance-no-int-to-ptr): bad pointers are the point
 static void worker(void)
 {
 	handler_spins = MISTAKE == 'S';
@@ -79,6 +84,7 @@ static void worker(void)
 		;
 	ticks++;
 }
+// NOLINTEND(performance-no-int-to-ptr)
 
 static void heart(void)
 {

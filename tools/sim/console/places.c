@@ -138,7 +138,7 @@ static bool add_function(struct session *session, const char *name, struct place
 	     i < copies; i++) {
 		const struct symbol *host = image_function_at(session->image, addresses[i]);
 
-		if (host && strncmp(host->name, name, strlen(name) + 1) != 0)
+		if (host && strcmp(host->name, name) != 0)
 			add_place(places, addresses[i],
 				  view_inside(session->image, addresses[i], name));
 	}

@@ -52,6 +52,7 @@ static void show_numbered(struct session *session, size_t index)
 	show_frame(session, &session->frames[index], true);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): every command has this type */
 static bool backtrace(struct session *session, char *arguments)
 {
 	const char *rest = arguments;
