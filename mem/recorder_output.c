@@ -8,10 +8,10 @@
 
 #include "mem/recorder_calls.h"
 #include "mem/recorder_space.h"
+#include "support/bytes.h"
 #include "support/host_file.h"
 #include "support/output.h"
 #include "support/recording/block.h"
-#include "support/recording/bytes.h"
 #include "support/recording/format.h"
 #include "support/recording/writer.h"
 

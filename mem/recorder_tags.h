@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/bytes.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 #include "support/recording/trace.h"
 
 /* Zero-initialised is empty. */

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "support/bits.h"
+#include "support/bytes.h"
 #include "support/channel/stream.h"
 #include "support/channel_tap.h"
 #include "support/digest.h"
 #include "support/host_file.h"
-#include "support/recording/bytes.h"
 
 struct channel {
 	const struct channel_callbacks *host;

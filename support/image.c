@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/bits.h"
+#include "support/bytes.h"
 #include "support/image/call_frames.h"
 #include "support/image/code.h"
 #include "support/image/coff.h"
@@ -20,7 +21,6 @@
 #include "support/image/symbols.h"
 #include "support/image/tables.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 
 struct image {
 	struct contents contents;

@@ -5,9 +5,9 @@
 #ifndef SUPPORT_INPUT_LOG_H
 #define SUPPORT_INPUT_LOG_H
 
+#include "support/bytes.h"
 #include "support/channel.h"
 #include "support/clock.h"
-#include "support/recording/bytes.h"
 
 struct input_log;
 

@@ -7,10 +7,10 @@
 #ifndef SUPPORT_SNAPSHOT_H
 #define SUPPORT_SNAPSHOT_H
 
+#include "support/bytes.h"
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/field.h"
-#include "support/recording/bytes.h"
 
 struct snapshot {
 	bool loading;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "support/bits.h"
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 
 enum encoding { UTF_8, UTF_16_BIG, UTF_16_LITTLE };
 

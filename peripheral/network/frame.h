@@ -5,8 +5,8 @@
 #ifndef PERIPHERAL_NETWORK_FRAME_H
 #define PERIPHERAL_NETWORK_FRAME_H
 
+#include "support/bytes.h"
 #include "support/channel.h"
-#include "support/recording/bytes.h"
 
 enum { FRAME_MAX_BYTES = 0xffff, FRAME_HEADER_BYTES = sizeof(uint32_t) };
 

@@ -2,8 +2,8 @@
 #ifndef SUPPORT_CHANNEL_PEER_H
 #define SUPPORT_CHANNEL_PEER_H
 
+#include "support/bytes.h"
 #include "support/channel.h"
-#include "support/recording/bytes.h"
 
 /* While nobody reads, at least this much of the newest output is kept. */
 enum { PEER_BACKLOG_BYTES = 1 << 20, PEER_PATIENCE_MS = 250 };

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "support/bits.h"
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 
 enum { MAX_REMEMBERED = 8, SHORT_OPERAND = 0x3f };
 

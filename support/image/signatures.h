@@ -2,8 +2,8 @@
 #ifndef SUPPORT_IMAGE_SIGNATURES_H
 #define SUPPORT_IMAGE_SIGNATURES_H
 
+#include "support/bytes.h"
 #include "support/image.h"
-#include "support/recording/bytes.h"
 
 struct Elf;
 

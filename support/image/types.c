@@ -4,8 +4,8 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
+#include "support/bytes.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 
 enum { MAX_NESTING = 32 };
 

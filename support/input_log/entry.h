@@ -2,7 +2,7 @@
 #ifndef SUPPORT_INPUT_LOG_ENTRY_H
 #define SUPPORT_INPUT_LOG_ENTRY_H
 
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 
 /*
  * Within one cycle, events fire, then there may be an exchange, then an instruction runs. A device

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 #include "support/recording/format.h"
 
 /* Compiles a function's loops with vector instructions, the widest being chosen at run time. */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 
 /* The library's working memory, kept between frames. Zero-initialised is ready. */
 struct frame_codec {

@@ -2,8 +2,8 @@
 #ifndef SUPPORT_RECORDING_METADATA_H
 #define SUPPORT_RECORDING_METADATA_H
 
+#include "support/bytes.h"
 #include "support/cost.h"
-#include "support/recording/bytes.h"
 #include "support/recording/context.h"
 
 /* All but the image, which has a record of its own. */

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/bytes.h"
 #include "support/image.h"
-#include "support/recording/bytes.h"
 
 #define INPUT_FILE "input"
 #define SUBJECT_RECORDING "subject.mprofile"

@@ -3,7 +3,7 @@
 #define TESTSUITE_UNIT_RECORDING_SCRIPT_H
 
 #include "mem/recorder_setup.h"
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 #include "testsuite/unit/seeded.h"
 
 enum { SCRIPT_CODES = 40, SCRIPT_VARIANTS = 12, UNKNOWN_EVENT = 1000 };

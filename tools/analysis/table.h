@@ -11,9 +11,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "support/bytes.h"
 #include "support/error.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 
 enum table_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_CALLS_SOURCE_TEXT_H
 #define TOOLS_ANALYSIS_CALLS_SOURCE_TEXT_H
 
+#include "support/bytes.h"
 #include "support/image.h"
-#include "support/recording/bytes.h"
 
 /*
  * Where the file is: under `source_folder`, which may be NULL, by as much of its name as fits

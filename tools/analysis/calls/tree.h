@@ -10,9 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/bytes.h"
 #include "support/cost.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 #include "tools/analysis/calls/names.h"
 
 /* The root stands for the run. Its children are the starts of tasks and of handlers. */

@@ -5,7 +5,7 @@
 #ifndef TOOLS_ANALYSIS_GUEST_EFFECT_H
 #define TOOLS_ANALYSIS_GUEST_EFFECT_H
 
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 #include "support/recording/trace.h"
 
 enum action_kind {

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_GUEST_LIST_H
 #define TOOLS_ANALYSIS_GUEST_LIST_H
 
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 
 #define LIST_ITEMS(type, list) ((type *)(void *)(list).data)
 #define LIST_COUNT(type, list) ((uint32_t)((list).size / sizeof(type)))

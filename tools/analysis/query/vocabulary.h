@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/bytes.h"
 #include "support/error.h"
 #include "support/image.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 
 /* Zero-initialised is empty. */
 struct vocabulary {

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 #define TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 
+#include "support/bytes.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 #include "tools/analysis/whatif/sweep.h"
 
 enum { EVICTIONS_RECENT_PAIRS = 1024 };

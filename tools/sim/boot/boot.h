@@ -2,8 +2,8 @@
 #ifndef TOOLS_SIM_BOOT_BOOT_H
 #define TOOLS_SIM_BOOT_BOOT_H
 
+#include "support/bytes.h"
 #include "support/config/config.h"
-#include "support/recording/bytes.h"
 
 struct machine;
 

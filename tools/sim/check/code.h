@@ -3,8 +3,8 @@
 #define TOOLS_SIM_CHECK_CODE_H
 
 #include "mem/cache.h"
+#include "support/bytes.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 #include "support/recording/trace.h"
 
 enum { WATCHED_ICACHE, WATCHED_DCACHE, WATCHED_CACHES };

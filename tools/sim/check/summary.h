@@ -3,8 +3,8 @@
 #define TOOLS_SIM_CHECK_SUMMARY_H
 
 #include "cpu/decode.h"
+#include "support/bytes.h"
 #include "support/intern.h"
-#include "support/recording/bytes.h"
 #include "support/recording/trace.h"
 
 /* Reasons to look closely. Bits 0 to 31 are the registers, while they lack a value. */

@@ -2,9 +2,9 @@
 #ifndef TOOLS_SIM_MACHINE_ALLOCATORS_H
 #define TOOLS_SIM_MACHINE_ALLOCATORS_H
 
+#include "support/bytes.h"
 #include "support/config/config.h"
 #include "support/image.h"
-#include "support/recording/bytes.h"
 
 /* Of the section `allocator`. */
 extern const struct config_key allocator_keys[];

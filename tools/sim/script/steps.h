@@ -2,8 +2,8 @@
 #ifndef TOOLS_SIM_SCRIPT_STEPS_H
 #define TOOLS_SIM_SCRIPT_STEPS_H
 
+#include "support/bytes.h"
 #include "support/error.h"
-#include "support/recording/bytes.h"
 
 enum step_kind {
 	STEP_EXPECT,

@@ -1,9 +1,9 @@
 /*
- * Writing and reading the format's numbers and strings. Failure is sticky on both sides, so a
+ * Growing arrays of bytes, and numbers and strings in them. Failure is sticky on both sides, so a
  * caller checks once after a series of calls.
  */
-#ifndef SUPPORT_RECORDING_BYTES_H
-#define SUPPORT_RECORDING_BYTES_H
+#ifndef SUPPORT_BYTES_H
+#define SUPPORT_BYTES_H
 
 #include <endian.h>
 #include <stdbool.h>

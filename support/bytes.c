@@ -1,4 +1,4 @@
-#include "support/recording/bytes.h"
+#include "support/bytes.h"
 
 #include <stdlib.h>
 
