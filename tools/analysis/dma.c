@@ -1,6 +1,7 @@
 #include "tools/analysis/dma.h"
 
 #include "tools/analysis/guest/report_parts.h"
+#include "tools/analysis/keyed_list.h"
 #include "tools/analysis/replay.h"
 
 struct place {
@@ -17,10 +18,8 @@ struct traffic {
 
 struct survey {
 	const struct replay *replay;
-	struct image *image; /* or NULL */
-	struct intern_table places;
-	struct bytes traffic; /* for each of those */
-	bool out_of_memory;
+	struct image *image;	   /* or NULL */
+	struct keyed_list traffic; /* by place */
 };
 
 const char *dma_device_name(const struct recording_context *context, uint32_t base)
@@ -38,14 +37,13 @@ static const struct symbol *object_at(const struct survey *survey, uint32_t addr
 
 static struct traffic *traffic_of(struct survey *survey, const struct place *place)
 {
-	const struct traffic none = { .first = UINT32_MAX, .first_cycle = survey->replay->cycle };
-	uint32_t number = intern(&survey->places, place, sizeof(*place));
+	struct traffic *traffic =
+		keyed_item(&survey->traffic, place, sizeof(*place), sizeof(*traffic));
 
-	if (number == survey->traffic.size / sizeof(none))
-		bytes_append(&survey->traffic, &none, sizeof(none));
-	survey->out_of_memory |= number == INTERN_FAILED || survey->traffic.failed;
-	return survey->out_of_memory ? NULL
-				     : (struct traffic *)(void *)survey->traffic.data + number;
+	if (traffic && !traffic->transfers)
+		*traffic = (struct traffic){ .first = UINT32_MAX,
+					     .first_cycle = survey->replay->cycle };
+	return traffic;
 }
 
 /* Counts the part of a transfer that lies in the place of `address`, and gives its end. */
@@ -80,12 +78,12 @@ static void see_event(void *self, const struct trace_event *event)
 
 static void fill_table(const struct survey *survey, struct table *table)
 {
-	const struct traffic *all = (const void *)survey->traffic.data;
+	const struct traffic *all = LIST_ITEMS(struct traffic, survey->traffic.items);
 
 	REPORT_COLUMNS(table, 0, "device", "object", "from", "to", "read_bytes", "written_bytes",
 		       "transfers", "first_cycle", "last_cycle");
-	for (uint32_t i = 0; i < survey->traffic.size / sizeof(*all); i++) {
-		const struct place *place = intern_data(&survey->places, i);
+	for (uint32_t i = 0; i < survey->traffic.keys.count; i++) {
+		const struct place *place = intern_data(&survey->traffic.keys, i);
 		const struct symbol *object =
 			place->is_object ? object_at(survey, all[i].first) : NULL;
 
@@ -100,7 +98,7 @@ static void fill_table(const struct survey *survey, struct table *table)
 		table_add(table, cell_count(all[i].first_cycle));
 		table_add(table, cell_count(all[i].last_cycle));
 	}
-	if (!survey->traffic.size)
+	if (!survey->traffic.keys.count)
 		report_note(table, "no device used DMA");
 }
 
@@ -113,11 +111,10 @@ bool dma_report(struct source *source, struct table *table, struct error *err)
 
 	survey.image = source->image;
 	done = done && replay_observe(replay, &observer, err) && replay_run(replay, err) &&
-	       (!survey.out_of_memory || fail_no_memory(err));
+	       (!survey.traffic.failed || fail_no_memory(err));
 	if (done)
 		fill_table(&survey, table);
-	intern_clear(&survey.places);
-	bytes_free(&survey.traffic);
+	keyed_list_clear(&survey.traffic);
 	replay_destroy(replay);
 	return done;
 }

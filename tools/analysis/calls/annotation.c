@@ -5,6 +5,7 @@
 
 #include "cpu/disassemble.h"
 #include "tools/analysis/calls/source_text.h"
+#include "tools/analysis/list.h"
 
 /* Source lines without code are shown between lines with code, if there are no more than this. */
 enum { MAX_GAP = 12 };
@@ -171,7 +172,7 @@ bool annotation_build(struct annotation *annotation, const struct instructions *
 	bool done;
 
 	find_insns(&builder, instructions);
-	count = builder.placed.size / sizeof(struct placed_insn);
+	count = LIST_COUNT(struct placed_insn, builder.placed);
 	if (count)
 		qsort(builder.placed.data, count, sizeof(struct placed_insn), compare_placed);
 	*annotation = (struct annotation){ .insns = calloc(count + 1, sizeof(*annotation->insns)) };

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "support/intern.h"
+#include "tools/analysis/keyed_list.h"
 #include "tools/analysis/text.h"
 
 #define RULE "---------------------------------------------------------------------------\n"
@@ -27,8 +27,8 @@ struct open_call {
 struct call_log {
 	bool cumulative;
 	FILE *warnings;
-	struct intern_table addresses;
-	struct bytes targets, stack;
+	struct keyed_list targets; /* by address */
+	struct bytes stack;
 	uint64_t cycle, opened, closed;
 	size_t deepest;
 	bool out_of_memory;
@@ -36,51 +36,55 @@ struct call_log {
 
 static struct target *targets_of(const struct call_log *log)
 {
-	return (void *)log->targets.data;
+	return LIST_ITEMS(struct target, log->targets.items);
 }
 
 static size_t target_count(const struct call_log *log)
 {
-	return log->targets.size / sizeof(struct target);
+	return LIST_COUNT(struct target, log->targets.items);
 }
 
 static struct open_call *stack_of(const struct call_log *log)
 {
-	return (void *)log->stack.data;
+	return LIST_ITEMS(struct open_call, log->stack);
 }
 
 static size_t depth_of(const struct call_log *log)
 {
-	return log->stack.size / sizeof(struct open_call);
+	return LIST_COUNT(struct open_call, log->stack);
 }
 
-static void add_target(struct call_log *log, uint32_t address, const char *name)
+/* NULL without memory. */
+static struct target *find_target(struct call_log *log, uint32_t address, const char *name)
 {
-	struct target target = { .name = strdup(name), .address = address };
+	struct target *target =
+		keyed_item(&log->targets, &address, sizeof(address), sizeof(*target));
 
-	for (char *at = target.name; at && *at; at++)
+	if (!target || target->name)
+		return target;
+	*target = (struct target){ .name = strdup(name), .address = address };
+	for (char *at = target->name; at && *at; at++)
 		if (iscntrl((unsigned char)*at))
 			*at = '?';
-	if (target.name)
-		bytes_append(&log->targets, &target, sizeof(target));
-	log->out_of_memory = !target.name || log->targets.failed;
-	if (log->out_of_memory)
-		free(target.name);
+	return target->name ? target : NULL;
 }
 
 static void open_call(struct call_log *log, uint32_t return_address, uint32_t address,
 		      const char *name)
 {
-	struct open_call call = { intern(&log->addresses, &address, sizeof(address)),
-				  return_address, log->cycle, 0 };
+	struct target *target = find_target(log, address, name);
 
-	if (call.target == target_count(log))
-		add_target(log, address, name);
-	bytes_append(&log->stack, &call, sizeof(call));
-	log->out_of_memory |= call.target == INTERN_FAILED || log->stack.failed;
-	if (log->out_of_memory)
+	if (target) {
+		struct open_call call = { (uint32_t)(target - targets_of(log)), return_address,
+					  log->cycle, 0 };
+
+		bytes_append(&log->stack, &call, sizeof(call));
+	}
+	if (!target || log->stack.failed) {
+		log->out_of_memory = true;
 		return;
-	targets_of(log)[call.target].open++;
+	}
+	target->open++;
 	log->opened++;
 	log->deepest = max_u64(log->deepest, depth_of(log));
 }
@@ -215,7 +219,7 @@ static void put_table(struct call_log *log, FILE *out)
 	      "|-------------------------+--------+--------+------------+----------------|\n",
 	      out);
 	if (count)
-		qsort(log->targets.data, count, sizeof(struct target), compare_targets);
+		qsort(targets_of(log), count, sizeof(struct target), compare_targets);
 	for (size_t i = 0; i < count; i++) {
 		const struct target *target = &targets_of(log)[i];
 		double cycles = (double)target->cycles;
@@ -244,8 +248,7 @@ bool call_log_report(struct source *source, bool cumulative, FILE *out, FILE *wa
 		put_table(&log, out);
 	for (size_t i = 0; i < target_count(&log); i++)
 		free(targets_of(&log)[i].name);
-	intern_clear(&log.addresses);
-	bytes_free(&log.targets);
+	keyed_list_clear(&log.targets);
 	bytes_free(&log.stack);
 	return done && text_flush(out, err);
 }

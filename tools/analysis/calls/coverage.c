@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/calls/views.h"
+#include "tools/analysis/list.h"
 
 static void visit_section(const struct profile *profile, struct origin origin,
 			  coverage_visitor *visit, void *self)
@@ -45,14 +46,10 @@ struct function_coverage {
 
 static void count_insn(void *self, const struct instruction *insn)
 {
-	struct bytes *rows = self;
-	struct function_coverage *row;
+	struct function_coverage *row = list_reach(self, insn->function->number, sizeof(*row));
 
-	while (!rows->failed && rows->size / sizeof(*row) <= insn->function->number)
-		bytes_append(rows, &(struct function_coverage){ 0 }, sizeof(*row));
-	if (rows->failed)
+	if (!row)
 		return;
-	row = (struct function_coverage *)(void *)rows->data + insn->function->number;
 	row->function = insn->function;
 	row->counts[INSNS]++;
 	row->counts[INSNS_MISSED] += !insn->executions;
@@ -108,7 +105,7 @@ bool coverage_view(const struct profile *profile, const struct view_request *req
 	bool done;
 
 	coverage_visit(profile, count_insn, &rows);
-	count = rows.size / sizeof(struct function_coverage);
+	count = LIST_COUNT(struct function_coverage, rows);
 	if (rows.failed || names_failed(profile->names))
 		done = fail_no_memory(err);
 	else if (!count)

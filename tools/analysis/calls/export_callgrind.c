@@ -6,6 +6,7 @@
 #include "cpu/decode.h"
 #include "tools/analysis/calls/exports.h"
 #include "tools/analysis/calls/source_text.h"
+#include "tools/analysis/keyed_list.h"
 
 #define UNKNOWN "???"
 
@@ -25,8 +26,7 @@ struct exporter {
 	FILE *out;
 	char *here; /* the current folder, or NULL */
 	struct intern_table names[NAME_KINDS];
-	struct intern_table call_keys;
-	struct bytes calls;
+	struct keyed_list calls;
 	const char *file; /* of the lines being written */
 	bool failed;
 };
@@ -173,28 +173,23 @@ static void put_call(struct exporter *exporter, const struct call *call)
 static void add_arc(struct exporter *exporter, const struct arc *arc)
 {
 	const struct call_tree *tree = exporter->profile->tree;
-	struct call call = { .caller = tree_context(tree, arc->from)->function,
-			     .callee = tree_context(tree, arc->to)->function,
-			     .site = arc->site };
-	uint32_t key[] = { call.caller ? call.caller->number : UINT32_MAX, call.callee->number,
+	const struct function *caller = tree_context(tree, arc->from)->function;
+	const struct function *callee = tree_context(tree, arc->to)->function;
+	uint32_t key[] = { caller ? caller->number : UINT32_MAX, callee->number,
 			   arc->site.address };
-	uint32_t known = exporter->call_keys.count;
-	uint32_t number = intern(&exporter->call_keys, key, sizeof(key));
-	struct call *sum;
+	struct call *call = keyed_item(&exporter->calls, key, sizeof(key), sizeof(*call));
 
-	if (number == known)
-		bytes_append(&exporter->calls, &call, sizeof(call));
-	exporter->failed |= number == INTERN_FAILED || exporter->calls.failed;
-	if (exporter->failed)
+	if (!call)
 		return;
-	sum = (struct call *)(void *)exporter->calls.data + number;
-	sum->count += arc->calls;
-	totals_add(&sum->cost, &exporter->profile->inclusive[arc->to], !arc->recursive);
+	if (!call->callee)
+		*call = (struct call){ .caller = caller, .callee = callee, .site = arc->site };
+	call->count += arc->calls;
+	totals_add(&call->cost, &exporter->profile->inclusive[arc->to], !arc->recursive);
 }
 
 static void put_body(struct exporter *exporter)
 {
-	const struct call *calls = (const void *)exporter->calls.data;
+	const struct call *calls = LIST_ITEMS(struct call, exporter->calls.items);
 	size_t count;
 	const struct instruction *all = instructions_all(exporter->profile->instructions, &count);
 
@@ -203,7 +198,7 @@ static void put_body(struct exporter *exporter)
 			put_function(exporter, all[i].function, false);
 		put_insn(exporter, &all[i]);
 	}
-	for (size_t i = 0; calls && i < exporter->calls.size / sizeof(*calls); i++) {
+	for (size_t i = 0; calls && i < LIST_COUNT(struct call, exporter->calls.items); i++) {
 		if (!i || calls[i].caller != calls[i - 1].caller)
 			put_function(exporter, calls[i].caller, false);
 		put_call(exporter, &calls[i]);
@@ -222,8 +217,7 @@ bool export_callgrind(struct profile *profile, const struct view_request *reques
 	put_body(&exporter);
 	for (size_t i = 0; i < NAME_KINDS; i++)
 		intern_clear(&exporter.names[i]);
-	intern_clear(&exporter.call_keys);
-	bytes_free(&exporter.calls);
+	keyed_list_clear(&exporter.calls);
 	free(exporter.here);
-	return !exporter.failed || fail_no_memory(err);
+	return !(exporter.failed || exporter.calls.failed) || fail_no_memory(err);
 }

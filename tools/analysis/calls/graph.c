@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/calls/views.h"
+#include "tools/analysis/keyed_list.h"
 
 enum relation { RELATION_CALLER, RELATION_SELF, RELATION_INLINED, RELATION_CALLEE };
 
@@ -16,25 +17,21 @@ struct link {
 struct graph {
 	const struct profile *profile;
 	const struct view_request *request;
-	struct intern_table keys;
-	struct bytes links;
+	struct keyed_list links;
 	struct link discarded; /* takes what there is no memory for */
-	bool failed;
 };
 
 static struct link *link_for(struct graph *graph, const struct function *function,
 			     enum relation relation, const struct function *other)
 {
 	uint32_t key[] = { function->number, relation, other ? other->number : UINT32_MAX };
-	uint32_t known = graph->keys.count;
-	uint32_t number = intern(&graph->keys, key, sizeof(key));
-	struct link link = { .function = function, .other = other, .relation = relation };
+	struct link *link = keyed_item(&graph->links, key, sizeof(key), sizeof(*link));
 
-	if (number == known)
-		bytes_append(&graph->links, &link, sizeof(link));
-	graph->failed |= number == INTERN_FAILED || graph->links.failed;
-	return graph->failed ? &graph->discarded
-			     : (struct link *)(void *)graph->links.data + number;
+	if (!link)
+		return &graph->discarded;
+	if (!link->function)
+		*link = (struct link){ .function = function, .other = other, .relation = relation };
+	return link;
 }
 
 static void add_to(struct link *link, uint64_t calls, uint64_t self, uint64_t inclusive)
@@ -173,8 +170,8 @@ bool graph_view(const struct profile *profile, const struct view_request *reques
 	view_add_cost_columns(table, request);
 	table_add_column(table, "function", COLUMN_FOR_PEOPLE);
 	find_links(&graph);
-	links = (void *)graph.links.data;
-	count = graph.failed ? 0 : graph.keys.count;
+	links = LIST_ITEMS(struct link, graph.links.items);
+	count = graph.links.failed ? 0 : graph.links.keys.count;
 	for (size_t i = 0; i < count; i++)
 		links[i].rank =
 			link_for(&graph, links[i].function, RELATION_SELF, links[i].function)
@@ -183,7 +180,6 @@ bool graph_view(const struct profile *profile, const struct view_request *reques
 		qsort(links, count, sizeof(*links), compare_links);
 		add_rows(&graph, links, count, table);
 	}
-	intern_clear(&graph.keys);
-	bytes_free(&graph.links);
-	return !graph.failed || fail_no_memory(err);
+	keyed_list_clear(&graph.links);
+	return !graph.links.failed || fail_no_memory(err);
 }

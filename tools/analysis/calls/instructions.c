@@ -6,6 +6,7 @@
 #include "support/intern.h"
 #include "support/recording/block.h"
 #include "tools/analysis/calls/block_exit.h"
+#include "tools/analysis/keyed_list.h"
 
 /* What happened to a code in this chunk. */
 struct plan {
@@ -20,8 +21,7 @@ struct plan {
 struct instructions {
 	struct replay *replay;
 	struct names *names;
-	struct intern_table keys;
-	struct bytes all; /* struct instruction, by the numbers of their keys until the end */
+	struct keyed_list all; /* struct instruction; sorted at the end, when the keys go */
 	struct bytes plans, numbers;
 	struct plan *pending;	   /* whose exit's target has not run yet */
 	struct plan kept;	   /* for when that is in another chunk */
@@ -40,17 +40,17 @@ bool word_is_branch(uint32_t word)
 
 static struct instruction *insn_numbered(const struct instructions *table, uint32_t number)
 {
-	return (struct instruction *)(void *)table->all.data + number;
+	return &LIST_ITEMS(struct instruction, table->all.items)[number];
 }
 
 static struct plan *plan_of(const struct instructions *table, const struct chunk_code *code)
 {
-	return (struct plan *)(void *)table->plans.data + (code - table->replay->chunk->codes);
+	return &LIST_ITEMS(struct plan, table->plans)[code - table->replay->chunk->codes];
 }
 
 static const uint32_t *numbers_of(const struct instructions *table, const struct plan *plan)
 {
-	return (const uint32_t *)(void *)table->numbers.data + plan->first;
+	return &LIST_ITEMS(uint32_t, table->numbers)[plan->first];
 }
 
 static uint32_t program_number(struct origin origin)
@@ -58,19 +58,18 @@ static uint32_t program_number(struct origin origin)
 	return origin.program ? origin.program->number : UINT32_MAX;
 }
 
-static uint32_t number_insn(struct instructions *table, struct instruction *insn)
+static uint32_t number_insn(struct instructions *table, const struct instruction *insn)
 {
 	uint32_t key[] = { program_number(insn->origin), insn->origin.section, insn->origin.address,
 			   insn->word };
-	uint32_t known = table->keys.count;
-	uint32_t number = intern(&table->keys, key, sizeof(key));
+	struct instruction *kept = keyed_item(&table->all, key, sizeof(key), sizeof(*kept));
 
-	if (number == known) {
-		insn->function = names_function(table->names, insn->origin);
-		bytes_append(&table->all, insn, sizeof(*insn));
+	if (kept && !kept->function) {
+		*kept = *insn;
+		kept->function = names_function(table->names, insn->origin);
 	}
-	table->failed |= number == INTERN_FAILED || table->all.failed || names_failed(table->names);
-	return number;
+	table->failed |= !kept || names_failed(table->names);
+	return kept ? (uint32_t)(kept - insn_numbered(table, 0)) : 0;
 }
 
 static void plan_code(struct instructions *table, const struct trace_block *block)
@@ -79,7 +78,7 @@ static void plan_code(struct instructions *table, const struct trace_block *bloc
 	struct plan plan = { .leaving = block_exit_of(block, origin),
 			     .pc = block->pc,
 			     .flags = block->flags,
-			     .first = (uint32_t)(table->numbers.size / sizeof(uint32_t)),
+			     .first = LIST_COUNT(uint32_t, table->numbers),
 			     .count = block->insn_count };
 	uint32_t number = 0;
 
@@ -201,7 +200,7 @@ static void see_event(void *self, const struct trace_event *event)
 	note_latest(table);
 	if (event->kind == TRACE_EXCEPTION)
 		take_exception(table, event->values[1]);
-	else if (event->kind == TRACE_IDLE && table->all.size)
+	else if (event->kind == TRACE_IDLE && table->all.items.size)
 		insn_numbered(table, table->last_insn)->cost.cycles[CAUSE_IDLE] +=
 			trace_idle_cycles(event);
 }
@@ -272,14 +271,14 @@ static int by_origin(const void *left, const void *right)
 static bool finish(void *self, struct error *err)
 {
 	struct instructions *table = self;
-	size_t count = table->all.size / sizeof(struct instruction);
+	size_t count = LIST_COUNT(struct instruction, table->all.items);
 
 	(void)err;
-	intern_clear(&table->keys);
+	intern_clear(&table->all.keys);
 	for (uint32_t i = 0; i < count; i++)
 		insn_numbered(table, i)->executions += insn_numbered(table, i)->cost.instructions;
 	if (count)
-		qsort(table->all.data, count, sizeof(struct instruction), by_origin);
+		qsort(table->all.items.data, count, sizeof(struct instruction), by_origin);
 	return true;
 }
 
@@ -287,8 +286,7 @@ static void destroy(void *self)
 {
 	struct instructions *table = self;
 
-	intern_clear(&table->keys);
-	bytes_free(&table->all);
+	keyed_list_clear(&table->all);
 	bytes_free(&table->plans);
 	bytes_free(&table->numbers);
 	free(table);
@@ -326,8 +324,8 @@ struct names *instructions_names(const struct instructions *instructions)
 
 const struct instruction *instructions_all(const struct instructions *instructions, size_t *count)
 {
-	*count = instructions->all.size / sizeof(struct instruction);
-	return (const void *)instructions->all.data;
+	*count = LIST_COUNT(struct instruction, instructions->all.items);
+	return (const void *)instructions->all.items.data;
 }
 
 const struct instruction *instructions_at(const struct instructions *instructions,

@@ -28,6 +28,11 @@ struct page_owner {
 	uint64_t chunk; /* in which it was last seen */
 };
 
+struct decision {
+	bool is_made;
+	struct origin origin;
+};
+
 struct index_entry {
 	uint32_t hash;
 	uint16_t program, section;
@@ -36,10 +41,8 @@ struct index_entry {
 
 void matcher_free(struct matcher *matcher)
 {
-	intern_clear(&matcher->pages);
-	intern_clear(&matcher->codes);
-	bytes_free(&matcher->page_owners);
-	bytes_free(&matcher->origins);
+	keyed_list_clear(&matcher->page_owners);
+	keyed_list_clear(&matcher->decisions);
 	bytes_free(&matcher->index);
 }
 
@@ -228,15 +231,11 @@ static struct page_owner *owner_of(struct matcher *matcher, const struct trace_b
 {
 	uint32_t key[] = { block->pc >> PAGE_BITS, block->flags & PLACE_FLAGS,
 			   physical ? block->physical_pc >> PAGE_BITS : UINT32_MAX };
-	uint32_t known = matcher->pages.count;
-	uint32_t number = intern(&matcher->pages, key, sizeof(key));
+	struct page_owner *owner =
+		keyed_item(&matcher->page_owners, key, sizeof(key), sizeof(*owner));
 
-	if (number == known)
-		bytes_append(&matcher->page_owners, &(struct page_owner){ 0 },
-			     sizeof(struct page_owner));
-	matcher->failed |= number == INTERN_FAILED || matcher->page_owners.failed;
-	return matcher->failed ? NULL
-			       : (struct page_owner *)(void *)matcher->page_owners.data + number;
+	matcher->failed |= !owner;
+	return owner;
 }
 
 static void claim_page(struct matcher *matcher, const struct verdict *verdict, bool even_if_seen)
@@ -279,29 +278,26 @@ struct origin matcher_origin(struct matcher *matcher, const struct trace_block *
 {
 	enum { HEAD = 3 };
 	uint32_t key[HEAD + BLOCK_MAX_INSNS];
-	uint32_t known = matcher->codes.count, number;
+	struct decision *decision;
 
 	key[0] = block->pc;
 	key[1] = block->physical_pc;
 	key[2] = block->flags;
 	memcpy(key + HEAD, block->words, block->insn_count * sizeof(*key));
-	number = intern(&matcher->codes, key, (HEAD + block->insn_count) * sizeof(*key));
-	if (number == known) {
-		struct origin origin = decide(matcher, block);
-
-		bytes_append(&matcher->origins, &origin, sizeof(origin));
-	}
-	matcher->failed |= number == INTERN_FAILED || matcher->origins.failed;
-	if (matcher->failed)
+	decision = keyed_item(&matcher->decisions, key, (HEAD + block->insn_count) * sizeof(*key),
+			      sizeof(*decision));
+	matcher->failed |= !decision;
+	if (!decision)
 		return (struct origin){ .address = block->pc };
-	return ((const struct origin *)(void *)matcher->origins.data)[number];
+	if (!decision->is_made)
+		*decision = (struct decision){ true, decide(matcher, block) };
+	return decision->origin;
 }
 
 void matcher_see_chunk(struct matcher *matcher, const struct chunk *chunk)
 {
 	matcher->chunks++;
-	intern_clear(&matcher->codes);
-	matcher->origins.size = 0;
+	keyed_list_clear(&matcher->decisions);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		look_ahead(matcher, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->code_count; i++)

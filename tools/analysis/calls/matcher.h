@@ -4,6 +4,7 @@
 
 #include "support/intern.h"
 #include "tools/analysis/calls/names.h"
+#include "tools/analysis/keyed_list.h"
 
 enum { MAX_PROGRAMS = 256, MAX_COPIES = 64 };
 
@@ -19,9 +20,9 @@ struct matcher {
 	uint32_t program_count;
 	struct placement copies[MAX_COPIES]; /* the latest that were found by their words */
 	uint64_t copies_found;
-	struct intern_table pages, codes;
-	struct bytes page_owners, origins; /* by the numbers of those two */
-	struct bytes index;		   /* of all instructions, once a search needs it */
+	struct keyed_list page_owners;
+	struct keyed_list decisions; /* for the codes of the chunk */
+	struct bytes index;	     /* of all instructions, once a search needs it */
 	uint64_t chunks;
 	bool failed; /* for lack of memory */
 };

@@ -6,6 +6,7 @@
 
 #include "cpu/decode.h"
 #include "tools/analysis/calls/matcher.h"
+#include "tools/analysis/list.h"
 
 struct names {
 	struct matcher matcher;
@@ -23,7 +24,7 @@ static struct function **functions_of(const struct names *names)
 
 uint32_t names_function_count(const struct names *names)
 {
-	return (uint32_t)(names->functions.size / sizeof(struct function *));
+	return LIST_COUNT(struct function *, names->functions);
 }
 
 const struct function *names_function_numbered(const struct names *names, uint32_t number)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/list.h"
 #include "tools/analysis/text.h"
 
 /* The first thread of the trace shows the turns, and each track is a further one. */
@@ -45,7 +46,7 @@ static bool is_lesser(const struct slice *a, const struct slice *b)
 
 static size_t size_of(const struct slice_heap *heap)
 {
-	return heap->slices.size / sizeof(struct slice);
+	return LIST_COUNT(struct slice, heap->slices);
 }
 
 static void insert(struct slice_heap *heap, const struct slice *slice)

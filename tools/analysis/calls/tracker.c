@@ -5,6 +5,7 @@
 #include "support/recording/block.h"
 #include "tools/analysis/calls/stacks.h"
 #include "tools/analysis/guest/guest.h"
+#include "tools/analysis/list.h"
 
 enum { TALLY_BITS = 14 };
 
@@ -98,7 +99,7 @@ static uint32_t plan_piece(struct call_tracker *tracker, const struct trace_bloc
 	struct piece piece = {
 		.place =
 			place_of(tracker->names, origin_plus(origin, first), block->pc + 4 * first),
-		.first_share = (uint32_t)(tracker->shares.size / sizeof(struct share)),
+		.first_share = LIST_COUNT(struct share, tracker->shares),
 	};
 	bool goes_on = true;
 
@@ -156,7 +157,7 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 		struct trace_block block = chunk_block(chunk, i);
 		struct origin origin = names_origin(tracker->names, &block);
 		struct plan plan = { block_exit_of(&block, origin),
-				     (uint32_t)(tracker->pieces.size / sizeof(struct piece)), 0 };
+				     LIST_COUNT(struct piece, tracker->pieces), 0 };
 
 		for (uint32_t first = 0; first < block.insn_count; plan.piece_count++)
 			first = plan_piece(tracker, &block, origin, first);

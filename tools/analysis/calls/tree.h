@@ -14,6 +14,7 @@
 #include "support/cost.h"
 #include "support/intern.h"
 #include "tools/analysis/calls/names.h"
+#include "tools/analysis/list.h"
 
 /* The root stands for the run. Its children are the starts of tasks and of handlers. */
 enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };
@@ -51,22 +52,22 @@ struct call_tree {
 
 static inline uint32_t tree_size(const struct call_tree *tree)
 {
-	return (uint32_t)(tree->contexts.size / sizeof(struct context));
+	return LIST_COUNT(struct context, tree->contexts);
 }
 
 static inline struct context *tree_context(const struct call_tree *tree, uint32_t number)
 {
-	return (struct context *)(void *)tree->contexts.data + number;
+	return &LIST_ITEMS(struct context, tree->contexts)[number];
 }
 
 static inline uint32_t tree_arc_count(const struct call_tree *tree)
 {
-	return (uint32_t)(tree->arcs.size / sizeof(struct arc));
+	return LIST_COUNT(struct arc, tree->arcs);
 }
 
 static inline struct arc *tree_arc(const struct call_tree *tree, uint32_t number)
 {
-	return (struct arc *)(void *)tree->arcs.data + number;
+	return &LIST_ITEMS(struct arc, tree->arcs)[number];
 }
 
 /* For each context, its cost with all below it. The caller frees it. NULL without memory. */

@@ -30,16 +30,12 @@ static uint32_t add_field(struct guest *guest, const char *name, const struct da
 
 static uint32_t whole_object(struct guest *guest, uint32_t object)
 {
-	struct bytes *list = &guest->fields.of_objects;
 	const struct guest_object *facts = places_object(guest, object);
-	uint32_t *field;
+	uint32_t *field = list_reach(&guest->fields.of_objects, object, sizeof(*field));
 
-	while (LIST_COUNT(uint32_t, *list) <= object && !list->failed)
-		bytes_append(list, &(uint32_t){ 0 }, sizeof(uint32_t));
-	guest->out_of_memory |= list->failed;
-	if (!object || list->failed)
+	guest->out_of_memory |= !field;
+	if (!object || !field)
 		return 0;
-	field = &LIST_ITEMS(uint32_t, *list)[object];
 	if (!*field)
 		*field = add_field(guest, guest_name(guest, NOUN_OBJECT, object),
 				   facts->kind == OBJECT_GLOBAL

@@ -13,9 +13,8 @@ void guest_heap_free(struct heap *heap)
 	bytes_free(&heap->blocks);
 	bytes_free(&heap->spare_handles);
 	bytes_free(&heap->sites);
-	bytes_free(&heap->call_sites);
+	keyed_list_clear(&heap->call_sites);
 	bytes_free(&heap->listeners);
-	intern_clear(&heap->calls);
 	intern_clear(&heap->site_names);
 }
 
@@ -74,8 +73,7 @@ static uint32_t add_site(struct guest *guest, uint32_t pc)
 /* 0 without memory. */
 static uint32_t site_of(struct guest *guest, uint32_t pc)
 {
-	uint32_t *site =
-		guest_counter(guest, &guest->heap.calls, &guest->heap.call_sites, &pc, sizeof(pc));
+	uint32_t *site = guest_counter(guest, &guest->heap.call_sites, &pc, sizeof(pc));
 
 	if (site && !*site)
 		*site = add_site(guest, pc);

@@ -5,6 +5,7 @@
 #include "support/intern.h"
 #include "tools/analysis/guest/heap_map.h"
 #include "tools/analysis/guest/places.h"
+#include "tools/analysis/keyed_list.h"
 
 /* An allocator's outermost call that has not returned. */
 struct heap_call {
@@ -43,9 +44,8 @@ struct heap {
 	struct span hull;    /* around every block there has been */
 	struct bytes blocks; /* struct live_block, by handle less 1 */
 	struct bytes spare_handles;
-	struct bytes sites;	   /* struct heap_site, by number less 1 */
-	struct intern_table calls; /* the addresses of calls, and the site of each */
-	struct bytes call_sites;
+	struct bytes sites;	      /* struct heap_site, by number less 1 */
+	struct keyed_list call_sites; /* by the address of a call */
 	struct intern_table site_names;
 	struct bytes listeners;
 	struct heap_use use;

@@ -51,8 +51,8 @@ void guest_rename(struct guest *guest, enum guest_noun noun, uint32_t number, co
 uint32_t places_add_object(struct guest *guest, const char *name, struct guest_object object);
 
 /* Gives each distinct key a counter in the list, which starts at 0. */
-uint32_t *guest_counter(struct guest *guest, struct intern_table *keys, struct bytes *counters,
-			const void *key, size_t size);
+uint32_t *guest_counter(struct guest *guest, struct keyed_list *counters, const void *key,
+			size_t size);
 
 const struct symbol *guest_function(const struct guest *guest, uint32_t pc);
 

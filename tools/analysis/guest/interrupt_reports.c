@@ -20,15 +20,16 @@ static int by_cycles(const void *left, const void *right)
 /* Shortest first, and then one whose count is 0. The caller frees them. */
 static struct latency *list_latencies(const struct interrupt_source *source, struct table *table)
 {
-	uint32_t count = LIST_COUNT(uint64_t, source->latency_counts);
+	uint32_t count = LIST_COUNT(uint64_t, source->latencies.items);
 	struct latency *list = calloc(count + 1, sizeof(*list));
 
 	table->out_of_memory |= !list;
 	if (!list)
 		return NULL;
 	for (uint32_t i = 0; i < count; i++)
-		list[i] = (struct latency){ *(const uint32_t *)intern_data(&source->latencies, i),
-					    LIST_ITEMS(uint64_t, source->latency_counts)[i] };
+		list[i] = (struct latency){ *(const uint32_t *)intern_data(&source->latencies.keys,
+									   i),
+					    LIST_ITEMS(uint64_t, source->latencies.items)[i] };
 	qsort(list, count, sizeof(*list), by_cycles);
 	return list;
 }

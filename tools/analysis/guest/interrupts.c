@@ -13,10 +13,8 @@ struct suspect {
 
 void interrupts_free(struct interrupts *interrupts)
 {
-	for (uint32_t i = 0; i < SOURCES; i++) {
-		intern_clear(&interrupts->sources[i].latencies);
-		bytes_free(&interrupts->sources[i].latency_counts);
-	}
+	for (uint32_t i = 0; i < SOURCES; i++)
+		keyed_list_clear(&interrupts->sources[i].latencies);
 }
 
 /* From the finest history that goes back far enough. */
@@ -87,15 +85,13 @@ static void note_latency(struct guest *guest, struct interrupt_source *source,
 			 const struct trace_event *event)
 {
 	uint32_t latency = event->values[3];
-	uint32_t number = intern(&source->latencies, &latency, sizeof(latency));
+	uint64_t *count = keyed_item(&source->latencies, &latency, sizeof(latency), sizeof(*count));
 
-	if (number == LIST_COUNT(uint64_t, source->latency_counts))
-		bytes_append(&source->latency_counts, &(uint64_t){ 0 }, sizeof(uint64_t));
-	if (number >= LIST_COUNT(uint64_t, source->latency_counts)) {
+	if (!count) {
 		guest->out_of_memory = true;
 		return;
 	}
-	LIST_ITEMS(uint64_t, source->latency_counts)[number]++;
+	++*count;
 	if (latency > source->worst && guest->interrupts.blocks) {
 		source->worst = latency;
 		source->worst_at = guest->replay->cycle;

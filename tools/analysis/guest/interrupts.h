@@ -4,6 +4,7 @@
 
 #include "support/intern.h"
 #include "tools/analysis/guest/guest.h"
+#include "tools/analysis/keyed_list.h"
 
 /* A source is a vector's slot, or VECTOR_SLOTS plus the line of an external interrupt. */
 enum { VECTOR_SLOTS = 32, INTERRUPT_LINES = 32, SOURCES = VECTOR_SLOTS + INTERRUPT_LINES };
@@ -16,8 +17,7 @@ static inline uint32_t vector_slot(uint32_t vector)
 struct interrupt_source {
 	uint32_t vector;
 	uint64_t count, cycles, longest;
-	struct intern_table latencies; /* the distinct ones, as uint32_t */
-	struct bytes latency_counts;   /* uint64_t for each of those */
+	struct keyed_list latencies; /* a uint64_t count for each uint32_t latency */
 
 	uint32_t worst;
 	uint64_t worst_at;

@@ -48,17 +48,13 @@ void guest_rename(struct guest *guest, enum guest_noun noun, uint32_t number, co
 		LIST_ITEMS(const char *, guest->names[noun])[number] = name;
 }
 
-uint32_t *guest_counter(struct guest *guest, struct intern_table *keys, struct bytes *counters,
-			const void *key, size_t size)
+uint32_t *guest_counter(struct guest *guest, struct keyed_list *counters, const void *key,
+			size_t size)
 {
-	uint32_t number = intern(keys, key, size);
+	uint32_t *counter = keyed_item(counters, key, size, sizeof(*counter));
 
-	if (number == LIST_COUNT(uint32_t, *counters))
-		bytes_append(counters, &(uint32_t){ 0 }, sizeof(uint32_t));
-	if (number < LIST_COUNT(uint32_t, *counters))
-		return &LIST_ITEMS(uint32_t, *counters)[number];
-	guest->out_of_memory = true;
-	return NULL;
+	guest->out_of_memory |= !counter;
+	return counter;
 }
 
 const struct symbol *guest_function(const struct guest *guest, uint32_t pc)

@@ -4,7 +4,8 @@
 
 #include "tools/analysis/guest/effect.h"
 #include "tools/analysis/guest/guest.h"
-#include "tools/analysis/guest/list.h"
+#include "tools/analysis/guest/span.h"
+#include "tools/analysis/list.h"
 
 struct stack {
 	uint32_t space;	    /* of a stack in user mode; otherwise 0 */

@@ -6,8 +6,7 @@
 /* How many threads are known to have started in the function. NULL without memory. */
 static uint32_t *namesakes(struct guest *guest, const char *function)
 {
-	return guest_counter(guest, &guest->tasks.entries, &guest->tasks.namesakes, function,
-			     strlen(function));
+	return guest_counter(guest, &guest->tasks.namesakes, function, strlen(function));
 }
 
 void tasks_name(struct guest *guest, struct thread *thread)
@@ -119,11 +118,11 @@ uint32_t tasks_of_vector(struct guest *guest, uint32_t vector)
 uint32_t tasks_of_space(struct guest *guest, uint32_t space)
 {
 	struct tasks *tasks = &guest->tasks;
-	uint32_t *task =
-		guest_counter(guest, &tasks->spaces, &tasks->processes, &space, sizeof(space));
+	uint32_t *task = guest_counter(guest, &tasks->processes, &space, sizeof(space));
 
 	if (task && !*task)
-		*task = guest_add_name(guest, NOUN_TASK,
-				       guest_text(guest, "process:%" PRIu32, tasks->spaces.count));
+		*task = guest_add_name(
+			guest, NOUN_TASK,
+			guest_text(guest, "process:%" PRIu32, tasks->processes.keys.count));
 	return task ? *task : 0;
 }

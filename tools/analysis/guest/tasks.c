@@ -38,10 +38,8 @@ void tasks_free(struct tasks *tasks)
 		next = tasks->newest->next;
 		free(tasks->newest);
 	}
-	intern_clear(&tasks->spaces);
-	intern_clear(&tasks->entries);
-	bytes_free(&tasks->processes);
-	bytes_free(&tasks->namesakes);
+	keyed_list_clear(&tasks->processes);
+	keyed_list_clear(&tasks->namesakes);
 }
 
 static struct handler *innermost(struct thread *thread)

@@ -8,6 +8,7 @@
 #include "tools/analysis/guest/heap.h"
 #include "tools/analysis/guest/interrupts.h"
 #include "tools/analysis/guest/stacks.h"
+#include "tools/analysis/keyed_list.h"
 
 enum { MAX_LEVELS = 8 };
 
@@ -46,13 +47,11 @@ struct tasks {
 	struct thread *current, *newest;
 	uint32_t thread_count;
 	uint32_t handler_tasks[VECTOR_SLOTS];
-	struct intern_table spaces;
-	struct bytes processes; /* the task of each of those */
-	struct intern_table entries;
-	struct bytes namesakes; /* how many threads have started at each of those */
-	uint64_t since;		/* the cycle of the last change */
-	bool has_trampolines;	/* the guest is a paged kernel, such as Linux */
-	bool alert;		/* the next block needs tasks_see_block, whatever it is */
+	struct keyed_list processes; /* the task of each address space */
+	struct keyed_list namesakes; /* how many threads have started in each function */
+	uint64_t since;		     /* the cycle of the last change */
+	bool has_trampolines;	     /* the guest is a paged kernel, such as Linux */
+	bool alert;		     /* the next block needs tasks_see_block, whatever it is */
 
 	/* Since r1 was set: */
 	bool switching, relinked, jumped;

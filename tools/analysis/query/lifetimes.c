@@ -1,16 +1,17 @@
 #include "tools/analysis/query/lifetimes.h"
 
 #include "tools/analysis/guest/places.h"
+#include "tools/analysis/list.h"
 #include "tools/analysis/query/keys.h"
 
 static int64_t *items(const struct bytes *list)
 {
-	return (void *)list->data;
+	return LIST_ITEMS(int64_t, *list);
 }
 
 static size_t length(const struct bytes *list)
 {
-	return list->size / sizeof(int64_t);
+	return LIST_COUNT(int64_t, *list);
 }
 
 static void push(struct bytes *list, int64_t item)
@@ -61,8 +62,7 @@ int64_t lifetimes_ticket(struct lifetimes *lifetimes, uint32_t handle)
 	struct bytes *reusable = &lifetimes->reusable;
 	int64_t ticket;
 
-	while (handle >= length(&lifetimes->tickets) && !lifetimes->tickets.failed)
-		push(&lifetimes->tickets, 0);
+	list_reach(&lifetimes->tickets, handle, sizeof(ticket));
 	if (!reusable->size) {
 		push(reusable, ~(int64_t)length(&lifetimes->buckets));
 		push(&lifetimes->buckets, 0);

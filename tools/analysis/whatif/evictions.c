@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/list.h"
+
 bool evictions_init(struct evictions *evictions, const struct cache_shape *shape, struct error *err)
 {
 	if (!cache_init(&evictions->cache, shape, err))
@@ -18,8 +20,7 @@ void evictions_free(struct evictions *evictions)
 {
 	cache_free(&evictions->cache);
 	free(evictions->residents);
-	intern_clear(&evictions->numbers);
-	bytes_free(&evictions->pairs);
+	keyed_list_clear(&evictions->pairs);
 }
 
 void evictions_invalidate(struct evictions *evictions, enum invalidation what, uint32_t address)
@@ -37,7 +38,7 @@ void evictions_invalidate(struct evictions *evictions, enum invalidation what, u
 
 static struct eviction_pair *pair_numbered(struct evictions *evictions, uint32_t number)
 {
-	return (struct eviction_pair *)(void *)evictions->pairs.data + number;
+	return &LIST_ITEMS(struct eviction_pair, evictions->pairs.items)[number];
 }
 
 /* NULL without memory. */
@@ -47,18 +48,17 @@ static struct eviction_pair *find_pair(struct evictions *evictions, uint32_t vic
 	uint32_t *recent =
 		&evictions->recent_pairs[(victim * 37 + evictor) % EVICTIONS_RECENT_PAIRS];
 	struct eviction_pair *pair = *recent ? pair_numbered(evictions, *recent - 1) : NULL;
-	struct eviction_pair fresh = { victim, evictor, 0 };
-	uint32_t known = evictions->numbers.count, number;
+	uint32_t key[] = { victim, evictor };
 
 	if (pair && pair->victim == victim && pair->evictor == evictor)
 		return pair;
-	number = intern(&evictions->numbers, &fresh, sizeof(fresh));
-	if (number == known)
-		bytes_append(&evictions->pairs, &fresh, sizeof(fresh));
-	if (number == INTERN_FAILED || evictions->pairs.failed)
+	pair = keyed_item(&evictions->pairs, key, sizeof(key), sizeof(*pair));
+	if (!pair)
 		return NULL;
-	*recent = number + 1;
-	return pair_numbered(evictions, number);
+	pair->victim = victim;
+	pair->evictor = evictor;
+	*recent = (uint32_t)(pair - pair_numbered(evictions, 0)) + 1;
+	return pair;
 }
 
 /* The residents of a set stand in the order of its ways. */

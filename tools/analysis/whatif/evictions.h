@@ -2,8 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 #define TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 
-#include "support/bytes.h"
-#include "support/intern.h"
+#include "tools/analysis/keyed_list.h"
 #include "tools/analysis/whatif/sweep.h"
 
 enum { EVICTIONS_RECENT_PAIRS = 1024 };
@@ -18,8 +17,7 @@ struct evictions {
 	struct resident {
 		uint32_t line, owner;
 	} * residents; /* one for each of the cache's lines */
-	struct intern_table numbers;
-	struct bytes pairs;
+	struct keyed_list pairs;
 	uint32_t recent_pairs[EVICTIONS_RECENT_PAIRS]; /* numbers plus 1, by a hash of the owners */
 	uint64_t weight;			       /* how often each eviction counts */
 	bool out_of_memory;
@@ -43,8 +41,8 @@ void evictions_invalidate(struct evictions *evictions, enum invalidation what, u
 static inline const struct eviction_pair *evictions_pairs(const struct evictions *evictions,
 							  size_t *count)
 {
-	*count = evictions->pairs.size / sizeof(struct eviction_pair);
-	return (const void *)evictions->pairs.data;
+	*count = LIST_COUNT(struct eviction_pair, evictions->pairs.items);
+	return (const void *)evictions->pairs.items.data;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "tools/analysis/whatif/layout.h"
 
 #include "support/bits.h"
+#include "tools/analysis/list.h"
 
 enum { WORD = 4, VECTOR_SPACING = 0x100, VECTORS_BYTES = 0x2000 };
 
@@ -137,7 +138,7 @@ bool layout_read(struct layout *layout, struct image *image, const struct record
 		add_piece(layout, section_end(end));
 	}
 	layout->pieces = (void *)layout->storage.data;
-	layout->count = layout->storage.size / sizeof(struct piece);
+	layout->count = LIST_COUNT(struct piece, layout->storage);
 	return !layout->storage.failed;
 }
 

@@ -1,5 +1,7 @@
 #include "tools/analysis/whatif/sample.h"
 
+#include "tools/analysis/list.h"
+
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {
 	struct sample *sample = self;
@@ -47,8 +49,8 @@ static uint32_t intern_code(struct sample *sample, const struct chunk_code *code
 static void keep_block(struct sample *sample, const struct step *step)
 {
 	const struct chunk_code *code = step->code;
-	uint32_t *number = (uint32_t *)(void *)sample->code_numbers.data +
-			   (code - sample->replay->chunk->codes);
+	uint32_t *number =
+		&LIST_ITEMS(uint32_t, sample->code_numbers)[code - sample->replay->chunk->codes];
 	uint32_t words[1 + BLOCK_MAX_INSNS], physical;
 
 	if (!*number)

@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/list.h"
+
 enum { INTERVALS = 64, FIRST_INTERVAL_BITS = 8 };
 
 static size_t page_count(const struct working_set *set)
 {
-	return set->pages.size / sizeof(void *);
+	return LIST_COUNT(void *, set->pages);
 }
 
 static struct working_page *page_numbered(const struct working_set *set, size_t number)
