@@ -1,6 +1,5 @@
 #include "tools/analysis/dma.h"
 
-#include "tools/analysis/guest/report_parts.h"
 #include "tools/analysis/keyed_list.h"
 #include "tools/analysis/replay.h"
 
@@ -80,8 +79,8 @@ static void fill_table(const struct survey *survey, struct table *table)
 {
 	const struct traffic *all = LIST_ITEMS(struct traffic, survey->traffic.items);
 
-	REPORT_COLUMNS(table, 0, "device", "object", "from", "to", "read_bytes", "written_bytes",
-		       "transfers", "first_cycle", "last_cycle");
+	TABLE_ADD_COLUMNS(table, 0, "device", "object", "from", "to", "read_bytes", "written_bytes",
+			  "transfers", "first_cycle", "last_cycle");
 	for (uint32_t i = 0; i < survey->traffic.keys.count; i++) {
 		const struct place *place = intern_data(&survey->traffic.keys, i);
 		const struct symbol *object =
@@ -99,7 +98,7 @@ static void fill_table(const struct survey *survey, struct table *table)
 		table_add(table, cell_count(all[i].last_cycle));
 	}
 	if (!survey->traffic.keys.count)
-		report_note(table, "no device used DMA");
+		table_add_note(table, "no device used DMA");
 }
 
 bool dma_report(struct source *source, struct table *table, struct error *err)

@@ -1,21 +1,14 @@
 #include "tools/analysis/progress.h"
 
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "support/host_time.h"
 
 #define SILENCE_BEFORE 0.5
 #define INTERVAL 0.1
 
 static const char bar[] = "########################";
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 void read_progress_start(struct read_progress *progress, FILE *file)
 {
@@ -27,7 +20,7 @@ void read_progress_start(struct read_progress *progress, FILE *file)
 		*progress = (struct read_progress){ .file = file,
 						    .first = first,
 						    .size = status.st_size - first,
-						    .due = now() + SILENCE_BEFORE };
+						    .due = wall_clock() + SILENCE_BEFORE };
 }
 
 /* The cursor goes back to the start of the line, so that a warning would cover the bar. */
@@ -39,7 +32,7 @@ static void draw(struct read_progress *progress)
 
 	fprintf(stderr, "reading [%-*.*s] %3d%%\r", width, width * percent / 100, bar, percent);
 	progress->shown = true;
-	progress->due = now() + INTERVAL;
+	progress->due = wall_clock() + INTERVAL;
 }
 
 void read_progress_update(void *self, bool finished)
@@ -49,7 +42,7 @@ void read_progress_update(void *self, bool finished)
 	if (finished && progress->shown) {
 		fputs("\033[K", stderr);
 		progress->shown = false;
-	} else if (!finished && progress->file && now() >= progress->due) {
+	} else if (!finished && progress->file && wall_clock() >= progress->due) {
 		draw(progress);
 	}
 }

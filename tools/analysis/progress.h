@@ -10,7 +10,7 @@
 struct read_progress {
 	FILE *file;
 	int64_t first, size; /* of the part that takes the time */
-	double due;	     /* in seconds of the monotonic clock */
+	double due;	     /* by wall_clock */
 	bool shown;
 };
 

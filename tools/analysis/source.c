@@ -93,6 +93,15 @@ bool source_load_image(struct source *source, struct error *err)
 	return source->image != NULL;
 }
 
+bool source_has_symbols(const struct source *source)
+{
+	size_t count = 0;
+
+	if (source->image)
+		image_symbols(source->image, &count);
+	return count != 0;
+}
+
 bool source_check_memory(const struct source *source, struct error *err)
 {
 	return !image_was_short_of_memory(source->image) ||

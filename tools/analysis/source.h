@@ -35,6 +35,9 @@ void source_close(struct source *source);
 
 bool source_load_image(struct source *source, struct error *err);
 
+/* After source_load_image. */
+bool source_has_symbols(const struct source *source);
+
 /* After a report: fails if it lacks names or lines because memory ran out. */
 bool source_check_memory(const struct source *source, struct error *err);
 

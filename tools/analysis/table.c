@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "support/nearest.h"
+#include "tools/analysis/text.h"
 
 void table_free(struct table *table)
 {
@@ -36,6 +37,12 @@ size_t table_add_column(struct table *table, const char *name, uint32_t flags)
 	return number;
 }
 
+void table_add_columns(struct table *table, uint32_t flags, const char *const *names)
+{
+	for (; *names; names++)
+		table_add_column(table, *names, flags);
+}
+
 void table_add(struct table *table, struct cell cell)
 {
 	cell = own_cell(table, cell);
@@ -48,11 +55,9 @@ void table_add_format(struct table *table, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0) {
-		table->out_of_memory = true;
-		text = NULL;
-	}
+	text = text_format(format, arguments);
 	va_end(arguments);
+	table->out_of_memory |= !text;
 	table_add(table, cell_text(text));
 	free(text);
 }
@@ -72,11 +77,16 @@ void table_add_fact(struct table *table, const char *name, uint32_t flags, struc
 	bytes_append(&table->facts, &fact, sizeof(fact));
 }
 
+void table_add_note(struct table *table, const char *note)
+{
+	table_add_fact(table, "note", 0, cell_text(note));
+}
+
 void table_keep(struct table *table, uint64_t count)
 {
 	size_t rows = table_row_count(table);
 
-	if (count >= rows)
+	if (!count || count >= rows)
 		return;
 	table->omitted_rows += rows - count;
 	table->cells.size = count * table_column_count(table) * sizeof(struct cell);

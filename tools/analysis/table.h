@@ -11,9 +11,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "support/bytes.h"
 #include "support/error.h"
 #include "support/intern.h"
+#include "tools/analysis/list.h"
 
 enum table_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
@@ -77,6 +77,11 @@ static inline struct cell cell_flag(bool flag)
 	return (struct cell){ .type = CELL_FLAG, .count = flag };
 }
 
+static inline struct cell cell_if(bool known, struct cell cell)
+{
+	return known ? cell : cell_none();
+}
+
 /* A share of nothing has no value. */
 static inline struct cell cell_percent(double part, uint64_t whole)
 {
@@ -103,8 +108,7 @@ struct table_fact {
 	struct cell value;
 };
 
-/* Makes each row as it is printed, for a table too long to hold. It may be asked for a row twice.
- */
+/* Makes each row as it is printed, for a table too long to hold. A row may be made twice. */
 struct row_maker {
 	const struct cell *(*make)(void *self, size_t row); /* NULL without memory */
 	void *self;
@@ -127,12 +131,21 @@ void table_free(struct table *table);
 
 /* Returns its number. */
 size_t table_add_column(struct table *table, const char *name, uint32_t flags);
+
+/* With these names and the same flags. */
+#define TABLE_ADD_COLUMNS(table, flags, ...) \
+	table_add_columns((table), (flags), (const char *const[]){ __VA_ARGS__, NULL })
+void table_add_columns(struct table *table, uint32_t flags, const char *const *names);
+
 void table_add(struct table *table, struct cell cell);
 void table_add_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_set_total(struct table *table, size_t column, struct cell total);
 void table_add_fact(struct table *table, const char *name, uint32_t flags, struct cell value);
 
-/* Omits the rows after the first `count`. */
+/* A fact that says what is missing. */
+void table_add_note(struct table *table, const char *note);
+
+/* Omits the rows after the first `count`. With 0 it keeps all. */
 void table_keep(struct table *table, uint64_t count);
 
 /*
@@ -145,12 +158,12 @@ bool table_check(const struct table *table, struct error *err);
 
 static inline size_t table_column_count(const struct table *table)
 {
-	return table->columns.size / sizeof(struct table_column);
+	return LIST_COUNT(struct table_column, table->columns);
 }
 
 static inline const struct table_column *table_columns(const struct table *table)
 {
-	return (const void *)table->columns.data;
+	return LIST_ITEMS(struct table_column, table->columns);
 }
 
 static inline size_t table_row_count(const struct table *table)
@@ -162,7 +175,13 @@ static inline size_t table_row_count(const struct table *table)
 
 static inline const struct cell *table_row(const struct table *table, size_t row)
 {
-	return (const struct cell *)(void *)table->cells.data + row * table_column_count(table);
+	return &LIST_ITEMS(struct cell, table->cells)[row * table_column_count(table)];
+}
+
+static inline const struct table_fact *table_facts(const struct table *table, size_t *count)
+{
+	*count = LIST_COUNT(struct table_fact, table->facts);
+	return LIST_ITEMS(struct table_fact, table->facts);
 }
 
 /* SIZE_MAX if there is none. */

@@ -95,12 +95,6 @@ static void put_cell(FILE *out, const struct cell *cell, enum table_format forma
 		fputs_unlocked(text, out);
 }
 
-static const struct table_fact *facts_of(const struct table *table, size_t *count)
-{
-	*count = table->facts.size / sizeof(struct table_fact);
-	return (const void *)table->facts.data;
-}
-
 /* NULL past the last. */
 static const struct cell *row_at(const struct table *table, size_t row)
 {
@@ -176,7 +170,7 @@ static void put_json_members(const struct table *table, const char *separator, F
 {
 	const struct cell *cells;
 	size_t fact_count;
-	const struct table_fact *facts = facts_of(table, &fact_count);
+	const struct table_fact *facts = table_facts(table, &fact_count);
 
 	for (size_t i = 0; i < fact_count; i++) {
 		if (facts[i].flags & COLUMN_FOR_PEOPLE)
@@ -315,7 +309,7 @@ static void put_lines(const struct table *table, struct layout *layouts, struct 
 static void put_facts(const struct table *table, FILE *out)
 {
 	size_t count;
-	const struct table_fact *facts = facts_of(table, &count);
+	const struct table_fact *facts = table_facts(table, &count);
 	const char *separator = "\n";
 	struct layout names = { 0 };
 

@@ -3,6 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
+char *text_format(const char *format, va_list arguments)
+{
+	char *text;
+
+	return vasprintf(&text, format, arguments) < 0 ? NULL : text;
+}
+
 void text_put_csv(FILE *out, const char *text)
 {
 	bool formula = *text && strchr("=+-@\t\r", *text);

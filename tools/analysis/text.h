@@ -2,11 +2,15 @@
 #ifndef TOOLS_ANALYSIS_TEXT_H
 #define TOOLS_ANALYSIS_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "support/error.h"
 #include "support/text.h"
+
+/* The caller frees it. NULL without memory. */
+char *text_format(const char *format, va_list arguments);
 
 /* One field. What a spreadsheet would take for a formula gets an apostrophe in front. */
 void text_put_csv(FILE *out, const char *text);

@@ -139,33 +139,45 @@ static bool make_dump(const struct options *options, struct source *source, stru
 	return dump_report(source, options->view.range, stdout, err);
 }
 
+static bool print_table(const struct options *options, struct table *table, struct error *err)
+{
+	if (!table_sort(table, options->request.sort, err))
+		return false;
+	table_keep(table, options->request.top);
+	return table_print(table, options->format, stdout, err);
+}
+
+static bool print_guest_view(const struct options *options, enum guest_view view,
+			     struct source *source, struct error *err)
+{
+	struct guest_tables tables = { 0 };
+	bool done =
+		guest_report(source, view, &tables, err) && print_table(options, &tables.main, err);
+
+	guest_tables_free(&tables);
+	return done;
+}
+
 static bool make_stacks(const struct options *options, struct source *source, struct error *err)
 {
-	return guest_print_view(source, GUEST_VIEW_STACKS, options->request.sort,
-				options->request.top, options->format, err);
+	return print_guest_view(options, GUEST_VIEW_STACKS, source, err);
 }
 
 static bool make_heap(const struct options *options, struct source *source, struct error *err)
 {
-	return guest_print_view(source, GUEST_VIEW_HEAP, options->request.sort,
-				options->request.top, options->format, err);
+	return print_guest_view(options, GUEST_VIEW_HEAP, source, err);
 }
 
 static bool make_interrupts(const struct options *options, struct source *source, struct error *err)
 {
-	return guest_print_view(source, GUEST_VIEW_INTERRUPTS, options->request.sort,
-				options->request.top, options->format, err);
+	return print_guest_view(options, GUEST_VIEW_INTERRUPTS, source, err);
 }
 
 static bool make_dma(const struct options *options, struct source *source, struct error *err)
 {
 	struct table table = { 0 };
-	bool done =
-		dma_report(source, &table, err) && table_sort(&table, options->request.sort, err);
+	bool done = dma_report(source, &table, err) && print_table(options, &table, err);
 
-	if (options->request.top)
-		table_keep(&table, options->request.top);
-	done = done && table_print(&table, options->format, stdout, err);
 	table_free(&table);
 	return done;
 }

@@ -10,10 +10,10 @@ struct run {
 	const struct reporter *reporter;
 	uint64_t clock_period_ps;
 	bool is_baseline;
-	bool has_profile, has_stacks, has_interrupts;
+	bool has_profile;
 	struct source source; /* of the profile */
 	struct profile profile;
-	struct table stacks, interrupts;
+	struct guest_tables stacks, interrupts;
 };
 
 struct measurement {
@@ -41,54 +41,34 @@ static bool need_profile(struct run *run, struct error *err)
 	return require_whole(&run->source, err);
 }
 
-static bool need_guest(struct run *run, bool with_stacks, struct error *err)
+static bool need_guest(struct run *run, enum guest_view view, struct guest_tables *tables,
+		       struct error *err)
 {
 	struct source source;
-	struct replay *replay = NULL;
-	struct guest *guest = NULL;
 	bool done;
 
-	if (with_stacks ? run->has_stacks : run->has_interrupts)
+	if (table_column_count(&tables->main))
 		return true;
-	if (source_open(&source, run->path, run->reporter, err))
-		replay = replay_create(&source, err);
-	if (replay && (!with_stacks || source_require_addresses(&source, err)))
-		guest = guest_of(replay, with_stacks ? GUEST_OBJECTS : GUEST_INTERRUPTS, err);
-	done = guest && replay_run(replay, err) && require_whole(&source, err);
-	if (done) {
-		run->clock_period_ps = replay->context->clock_period_ps;
-		*(with_stacks ? &run->has_stacks : &run->has_interrupts) = true;
-		if (with_stacks)
-			guest_report_stacks(guest, &run->stacks);
-		else
-			guest_report_interrupts(guest, &run->interrupts);
-	}
-	replay_destroy(replay);
+	done = source_open(&source, run->path, run->reporter, err) &&
+	       guest_report(&source, view, tables, err) && require_whole(&source, err);
+	if (done)
+		run->clock_period_ps = reader_context(source.reader)->clock_period_ps;
 	source_close(&source);
-	return done && table_check(&run->stacks, err) && table_check(&run->interrupts, err);
+	return done;
 }
 
 static void release(struct run *run)
 {
 	profile_free(&run->profile);
 	source_close(&run->source);
-	table_free(&run->stacks);
-	table_free(&run->interrupts);
+	guest_tables_free(&run->stacks);
+	guest_tables_free(&run->interrupts);
 }
 
 struct function_cost {
 	uint64_t cycles, instructions, calls, longest_call;
 	bool is_inlined; /* somewhere */
 };
-
-/* A function's inlined copies count as well. */
-static bool is_named(const struct function *function, const char *name)
-{
-	size_t length = strlen(name);
-
-	return strncmp(function->name, name, length) == 0 &&
-	       (!function->name[length] || (function->inlined && function->name[length] == ' '));
-}
 
 /* A name that matches nothing is an error, or a renamed function would pass for ever. */
 static bool find_cost(struct run *run, const char *name, struct function_cost *cost,
@@ -110,7 +90,7 @@ static bool find_cost(struct run *run, const char *name, struct function_cost *c
 		const struct profile_row *row = &profile->rows[i];
 
 		nearest_consider(&nearest, row->function->name);
-		if (is_named(row->function, name)) {
+		if (function_is_named(row->function, name)) {
 			cost->cycles += totals_cycles(&row->inclusive);
 			cost->instructions += row->inclusive.instructions;
 			cost->calls += row->calls;
@@ -210,7 +190,7 @@ static bool measure_worst(const struct table *table, const char *column, const c
 		const char *function = text_in(table, row, "function");
 		const char *line = text_in(table, row, "line");
 
-		if (!cell || cell->type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
+		if (cell->type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
 		    (double)cell->count <= result->value)
 			continue;
 		result->value = (double)cell->count;
@@ -230,12 +210,12 @@ static bool measure(struct run *run, struct run *baseline, const struct budget *
 {
 	switch (budget->measure) {
 	case BUDGET_STACK:
-		return need_guest(run, true, err) &&
-		       measure_worst(&run->stacks, "depth", "stack", budget, result, err);
+		return need_guest(run, GUEST_VIEW_STACKS, &run->stacks, err) &&
+		       measure_worst(&run->stacks.main, "depth", "stack", budget, result, err);
 	case BUDGET_LATENCY:
-		return need_guest(run, false, err) &&
-		       measure_worst(&run->interrupts, "max_latency", "interrupt", budget, result,
-				     err);
+		return need_guest(run, GUEST_VIEW_INTERRUPTS, &run->interrupts, err) &&
+		       measure_worst(&run->interrupts.main, "max_latency", "interrupt", budget,
+				     result, err);
 	case BUDGET_GROWTH:
 		return measure_growth(run, baseline, budget, result, err);
 	default:
@@ -275,8 +255,6 @@ bool budgets_check(const struct budget_request *request, const char *path,
 		   const struct reporter *reporter, struct table *table, size_t *exceeded,
 		   struct error *err)
 {
-	static const char *const columns[] = { "budget", "result", "measured",
-					       "limit",	 "unit",   "where" };
 	struct run run = { .path = path, .reporter = reporter };
 	struct run baseline = { .path = request->baseline,
 				.reporter = reporter,
@@ -284,8 +262,7 @@ bool budgets_check(const struct budget_request *request, const char *path,
 	bool done = true;
 
 	*exceeded = 0;
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_add_column(table, columns[i], 0);
+	TABLE_ADD_COLUMNS(table, 0, "budget", "result", "measured", "limit", "unit", "where");
 	for (size_t i = 0; done && i < request->count; i++) {
 		struct measurement result = { 0 };
 		struct budget budget;

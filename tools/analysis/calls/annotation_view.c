@@ -16,11 +16,10 @@ struct listing {
 
 static bool add_columns(struct listing *listing, struct error *err)
 {
-	static const char *const places[] = { "function", "row", "file", "line", "address" };
 	const char *wanted[MAX_MEASURES] = { listing->request->measure.name, "imisses", "dmisses" };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
-		table_add_column(listing->table, places[i], COLUMN_FOR_PROGRAMS);
+	TABLE_ADD_COLUMNS(listing->table, COLUMN_FOR_PROGRAMS, "function", "row", "file", "line",
+			  "address");
 	for (size_t i = 0; i < MAX_MEASURES; i++) {
 		if (i && strcmp(wanted[i], wanted[0]) == 0)
 			continue;

@@ -115,13 +115,10 @@ static void add_row(struct table *table, const struct basic_block *block)
 static void fill_table(struct splitter *splitter, struct basic_block *blocks,
 		       const struct view_request *request, struct table *table)
 {
-	const char *columns[] = { "image",	"offset", "address",   "length",
-				  "executions", "taken",  "not_taken", request->measure.name,
-				  "block" };
 	size_t count = 0;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_add_column(table, columns[i], 0);
+	TABLE_ADD_COLUMNS(table, 0, "image", "offset", "address", "length", "executions", "taken",
+			  "not_taken", request->measure.name, "block");
 	mark_targets(splitter);
 	for (size_t i = 0; i < splitter->count; i++)
 		if (splitter->marks[i] != TAKEN_UP &&
@@ -130,8 +127,7 @@ static void fill_table(struct splitter *splitter, struct basic_block *blocks,
 	qsort(blocks, count, sizeof(*blocks), compare_blocks);
 	for (size_t i = 0; i < count; i++)
 		add_row(table, &blocks[i]);
-	if (request->top)
-		table_keep(table, request->top);
+	table_keep(table, request->top);
 }
 
 bool blocks_view(const struct profile *profile, const struct view_request *request,

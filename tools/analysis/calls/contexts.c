@@ -107,9 +107,7 @@ static void fill_table(const struct grouping *grouping, struct table *table)
 	const struct view_request *request = grouping->request;
 	uint64_t total = measure_of(request->measure, &grouping->profile->totals);
 
-	table_add_column(table, "context", COLUMN_FOR_PROGRAMS);
-	table_add_column(table, "function", COLUMN_FOR_PROGRAMS);
-	table_add_column(table, "level", COLUMN_FOR_PROGRAMS);
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "context", "function", "level");
 	table_add_column(table, "calls", 0);
 	view_add_cost_columns(table, request);
 	table_add_column(table, request->depth ? "context" : "function", COLUMN_FOR_PEOPLE);
@@ -128,8 +126,7 @@ static void fill_table(const struct grouping *grouping, struct table *table)
 		table_add(table, cell_percent((double)group->inclusive, total));
 		table_add(table, cell_text(group->path));
 	}
-	if (request->top)
-		table_keep(table, request->top);
+	table_keep(table, request->top);
 }
 
 bool contexts_view(const struct profile *profile, const struct view_request *request,

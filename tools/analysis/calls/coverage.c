@@ -77,8 +77,7 @@ static void fill_table(const struct function_coverage *rows, size_t count,
 						   "never_happened" };
 	uint64_t totals[COUNTS] = { 0 };
 
-	table_add_column(table, "function", 0);
-	table_add_column(table, "ran", 0);
+	TABLE_ADD_COLUMNS(table, 0, "function", "ran");
 	for (size_t i = 0; i < COUNTS; i++)
 		table_add_column(table, names[i], 0);
 	for (const struct function_coverage *row = rows; row < rows + count; row++) {
@@ -93,8 +92,7 @@ static void fill_table(const struct function_coverage *rows, size_t count,
 	}
 	for (size_t i = 0; i < COUNTS; i++)
 		table_set_total(table, 2 + i, cell_count(totals[i]));
-	if (request->top)
-		table_keep(table, request->top);
+	table_keep(table, request->top);
 }
 
 bool coverage_view(const struct profile *profile, const struct view_request *request,

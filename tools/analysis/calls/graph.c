@@ -163,9 +163,7 @@ bool graph_view(const struct profile *profile, const struct view_request *reques
 		return false;
 	table->title = "Each function, below its callers (<) and above what is inlined in it (=) "
 		       "and its callees (>)";
-	table_add_column(table, "function", COLUMN_FOR_PROGRAMS);
-	table_add_column(table, "relation", COLUMN_FOR_PROGRAMS);
-	table_add_column(table, "other", COLUMN_FOR_PROGRAMS);
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "function", "relation", "other");
 	table_add_column(table, "calls", 0);
 	view_add_cost_columns(table, request);
 	table_add_column(table, "function", COLUMN_FOR_PEOPLE);

@@ -17,6 +17,15 @@ struct names {
 	bool failed;
 };
 
+bool function_is_named(const struct function *function, const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(function->name, name, length) == 0 &&
+	       (!function->name[length] ||
+		(function->inlined && strcmp(function->name + length, INLINED_SUFFIX) == 0));
+}
+
 static struct function **functions_of(const struct names *names)
 {
 	return (void *)names->functions.data;

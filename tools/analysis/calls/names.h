@@ -46,6 +46,9 @@ struct function {
 	bool inlined;	 /* stands for all the copies that were inlined */
 };
 
+/* An inlined function also answers to its name without INLINED_SUFFIX. */
+bool function_is_named(const struct function *function, const char *name);
+
 /* Gives a struct names that knows the recorded image and the source's further ones. */
 extern const struct tracker_type names_tracker;
 

@@ -86,8 +86,7 @@ static void check_images(const struct profile *profile, const struct source *sou
 {
 	const struct program *program;
 
-	if (!source->further_image_count &&
-	    (!source->image || !has_symbols(names_program(profile->names, 0))))
+	if (!source->further_image_count && !source_has_symbols(source))
 		report_warning(&source->reporter,
 			       "%s has no symbols; record an ELF file that is not stripped, "
 			       "or name one with --image",

@@ -52,8 +52,7 @@ static bool put_for_programs(const struct profile *profile, enum table_format fo
 
 	table_add_fact(&table, "timing", 0, cell_text(profile->timing_model));
 	table_add_fact(&table, "complete", 0, cell_flag(profile->complete));
-	table_add_column(&table, "function", 0);
-	table_add_column(&table, "address", 0);
+	TABLE_ADD_COLUMNS(&table, 0, "function", "address");
 	for (size_t i = 0; i < metrics.count; i++)
 		table_set_total(&table, table_add_column(&table, metrics.names[i], 0),
 				i < WITHOUT_TOTAL ? cell_none() : cell_count(metrics.values[i]));

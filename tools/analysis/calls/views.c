@@ -4,14 +4,7 @@
 
 bool view_selects(const struct view_request *request, const struct function *function)
 {
-	const char *rest;
-
-	if (!request->function)
-		return true;
-	if (strncmp(function->name, request->function, strlen(request->function)) != 0)
-		return false;
-	rest = function->name + strlen(request->function);
-	return !*rest || (function->inlined && strcmp(rest, INLINED_SUFFIX) == 0);
+	return !request->function || function_is_named(function, request->function);
 }
 
 bool view_check_function(const struct profile *profile, const struct view_request *request,

@@ -30,7 +30,6 @@ profile_view blocks_view, annotation_view, coverage_view;
 bool view_check_function(const struct profile *profile, const struct view_request *request,
 			 struct error *err);
 
-/* An inlined function also answers to its name without INLINED_SUFFIX. */
 bool view_selects(const struct view_request *request, const struct function *function);
 
 /* Adds the columns METRIC, inclusive_METRIC and the latter's share of the run, for people. */

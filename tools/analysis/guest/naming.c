@@ -4,21 +4,20 @@
 #include <stdlib.h>
 
 #include "tools/analysis/guest/internal.h"
+#include "tools/analysis/text.h"
 
 const char *guest_text(struct guest *guest, const char *format, ...)
 {
 	uint32_t number = INTERN_FAILED;
 	va_list arguments;
 	char *text;
-	int length;
 
 	va_start(arguments, format);
-	length = vasprintf(&text, format, arguments);
+	text = text_format(format, arguments);
 	va_end(arguments);
-	if (length >= 0) {
-		number = intern(&guest->texts, text, (size_t)length + 1);
-		free(text);
-	}
+	if (text)
+		number = intern(&guest->texts, text, strlen(text) + 1);
+	free(text);
 	guest->out_of_memory |= number == INTERN_FAILED;
 	return number == INTERN_FAILED ? "" : intern_data(&guest->texts, number);
 }

@@ -13,10 +13,20 @@ void guest_report_heap(struct guest *guest, struct table *table);
 void guest_report_interrupts(struct guest *guest, struct table *table);
 void guest_report_latencies(struct guest *guest, struct table *table);
 
+/* For those: adds two cells, the function and the line. */
+void guest_report_code(struct guest *guest, struct table *table, bool known, uint32_t pc);
+
 enum guest_view { GUEST_VIEW_STACKS, GUEST_VIEW_HEAP, GUEST_VIEW_INTERRUPTS };
 
-/* Replays the source and prints the view. `sort` is a column or NULL; a `top` of 0 is all. */
-bool guest_print_view(struct source *source, enum guest_view view, const char *sort, uint64_t top,
-		      enum table_format format, struct error *err);
+/* Zero-initialised is empty. Do not move it. */
+struct guest_tables {
+	struct table main;
+	struct table latencies; /* follows `main` in the view of interrupts */
+};
+
+/* One view, on a replay of its own. Free the tables even on failure. */
+bool guest_report(struct source *source, enum guest_view view, struct guest_tables *tables,
+		  struct error *err);
+void guest_tables_free(struct guest_tables *tables);
 
 #endif

@@ -42,8 +42,8 @@ static void add_contexts(struct findings *findings, const struct call_tree *tree
 			 const struct totals *inclusive, size_t *rows)
 {
 	struct table *table =
-		findings_start(findings, FINDING_CONTEXTS,
-			       "parent,function,calls,self,cycles,instructions,imisses,dmisses");
+		FINDINGS_START(findings, FINDING_CONTEXTS, "parent", "function", "calls", "self",
+			       "cycles", "instructions", "imisses", "dmisses");
 	uint64_t least = least_cycles_kept(inclusive, tree_size(tree));
 
 	for (uint32_t i = 0; i < tree_size(tree); i++) {

@@ -68,10 +68,11 @@ static void put_columns(FILE *out, const struct table *table)
 
 static void put_facts(FILE *out, const struct table *table)
 {
-	const struct table_fact *facts = (const void *)table->facts.data;
+	size_t count;
+	const struct table_fact *facts = table_facts(table, &count);
 	const char *separator = "";
 
-	for (size_t i = 0; i < table->facts.size / sizeof(*facts); i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (facts[i].flags & COLUMN_FOR_PROGRAMS)
 			continue;
 		fputs(separator, out);

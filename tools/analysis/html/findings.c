@@ -40,19 +40,11 @@ const char *finding_table_name(enum finding finding)
 	return names[finding];
 }
 
-struct table *findings_start(struct findings *findings, enum finding finding, const char *columns)
+struct table *findings_start(struct findings *findings, enum finding finding,
+			     const char *const *columns)
 {
-	struct table *table = &findings->tables[finding];
-
-	while (*columns) {
-		int length = (int)strcspn(columns, ",");
-		char name[32];
-
-		snprintf(name, sizeof(name), "%.*s", length, columns);
-		table_add_column(table, name, 0);
-		columns += length + (columns[length] == ',');
-	}
-	return table;
+	table_add_columns(&findings->tables[finding], 0, columns);
+	return &findings->tables[finding];
 }
 
 void findings_note(struct findings *findings, const char *view, const char *format, ...)
@@ -65,7 +57,7 @@ void findings_note(struct findings *findings, const char *view, const char *form
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	if (!table_column_count(notes))
-		findings_start(findings, FINDING_NOTES, "view,text");
+		FINDINGS_START(findings, FINDING_NOTES, "view", "text");
 	table_add(notes, cell_text(view));
 	table_add(notes, cell_text(text));
 }

@@ -40,8 +40,11 @@ struct findings {
 void findings_free_tables(struct findings *findings);
 const char *finding_table_name(enum finding finding);
 
-/* Starts a table with the columns "NAME,NAME". */
-struct table *findings_start(struct findings *findings, enum finding finding, const char *columns);
+/* Gives the finding's table, after adding columns with these names. */
+#define FINDINGS_START(findings, finding, ...) \
+	findings_start((findings), (finding), (const char *const[]){ __VA_ARGS__, NULL })
+struct table *findings_start(struct findings *findings, enum finding finding,
+			     const char *const *columns);
 
 /* Says what is missing or was left out, above one of the views in page/main.js, or NULL for all. */
 void findings_note(struct findings *findings, const char *view, const char *format, ...)

@@ -95,8 +95,8 @@ static bool read_layer(struct heat_layer *layer, const struct table *table,
 static void add_layer(struct findings *findings, enum finding finding,
 		      const struct heat_layer *layer)
 {
-	struct table *table =
-		findings_start(findings, finding, "column,group,fetches,reads,writes,misses");
+	struct table *table = FINDINGS_START(findings, finding, "column", "group", "fetches",
+					     "reads", "writes", "misses");
 
 	for (size_t i = 0; i < layer->count; i++) {
 		table_add(table, cell_count(layer->cells[i].column));
@@ -108,7 +108,7 @@ static void add_layer(struct findings *findings, enum finding finding,
 
 static void add_names(struct findings *findings, const struct intern_table *names)
 {
-	struct table *table = findings_start(findings, FINDING_HEAT_NAMES, "object");
+	struct table *table = FINDINGS_START(findings, FINDING_HEAT_NAMES, "object");
 
 	for (uint32_t i = 0; i < names->count; i++)
 		table_add(table, cell_text(intern_data(names, i)));

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "support/host_file.h"
 #include "support/replace.h"
 #include "tools/analysis/html/document.h"
 #include "tools/analysis/html/survey.h"
@@ -12,7 +13,7 @@ static bool is_the_recording(const struct source *source, const char *path)
 	struct stat input, output;
 
 	return fstat(fileno(source->stream), &input) == 0 && stat(path, &output) == 0 &&
-	       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+	       is_same_inode(&input, &output);
 }
 
 /* A long replay should not end in a mistake that was there to see at the start. */

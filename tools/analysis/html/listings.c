@@ -124,11 +124,11 @@ static void add_notes(struct findings *findings, const struct listings *listings
 bool code_add_listings(struct findings *findings, const struct instructions *instructions)
 {
 	struct listings listings = {
-		findings_start(findings, FINDING_LISTINGS, "function,cycles"),
-		findings_start(findings, FINDING_LISTING_LINES,
-			       "id,listing,file,line,text,executions,cycles,imisses,dmisses"),
-		findings_start(findings, FINDING_LISTING_INSTRUCTIONS,
-			       "id,address,text,executions,cycles,imisses,dmisses"),
+		FINDINGS_START(findings, FINDING_LISTINGS, "function", "cycles"),
+		FINDINGS_START(findings, FINDING_LISTING_LINES, "id", "listing", "file", "line",
+			       "text", "executions", "cycles", "imisses", "dmisses"),
+		FINDINGS_START(findings, FINDING_LISTING_INSTRUCTIONS, "id", "address", "text",
+			       "executions", "cycles", "imisses", "dmisses"),
 		0,
 	};
 	size_t count = 0;

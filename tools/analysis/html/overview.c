@@ -4,8 +4,8 @@
 
 static void add_regions(struct findings *findings, const struct recording_context *context)
 {
-	struct table *table = findings_start(findings, FINDING_REGIONS,
-					     "region,kind,base,size,read_delay,write_delay");
+	struct table *table = FINDINGS_START(findings, FINDING_REGIONS, "region", "kind", "base",
+					     "size", "read_delay", "write_delay");
 
 	for (size_t i = 0; i < context->region_count; i++) {
 		const struct recorded_region *region = &context->regions[i];
@@ -43,7 +43,8 @@ static void add_section(struct table *table, struct image *image,
 
 static bool add_sections(struct findings *findings, struct image *image)
 {
-	struct table *table = findings_start(findings, FINDING_SECTIONS, "section,address,size");
+	struct table *table =
+		FINDINGS_START(findings, FINDING_SECTIONS, "section", "address", "size");
 	struct linkage linkage = { 0 };
 	bool has_room = image_linkage(image, &linkage);
 	size_t count;
@@ -73,10 +74,6 @@ static bool has_source_lines(const struct findings *findings)
 
 static void note_gaps(struct findings *findings, const struct source *source)
 {
-	size_t symbols = 0;
-
-	if (source->image)
-		image_symbols(source->image, &symbols);
 	if (!reader_totals(source->reader))
 		findings_note(findings, NULL,
 			      "The recording was cut short, so this is the run up to the cut.");
@@ -85,7 +82,7 @@ static void note_gaps(struct findings *findings, const struct source *source)
 			      "The recording holds control flow only, so there is nothing on data "
 			      "addresses, objects, stacks, the heap or other caches. "
 			      "Record with 'sim --mprofile' for those.");
-	if (!symbols)
+	if (!source_has_symbols(source))
 		findings_note(findings, NULL,
 			      "The program has no symbols, so functions and objects have no names. "
 			      "Record an ELF file that is not stripped.");
@@ -125,7 +122,7 @@ bool overview_describe(struct findings *findings, const struct source *source)
 void overview_add_totals(struct findings *findings, const struct table *counted)
 {
 	const struct table_column *columns = table_columns(counted);
-	struct table *causes = findings_start(findings, FINDING_CAUSES, "cause,cycles");
+	struct table *causes = FINDINGS_START(findings, FINDING_CAUSES, "cause", "cycles");
 
 	for (size_t i = 0; i < table_column_count(counted); i++)
 		if (columns[i].total.type == CELL_COUNT)

@@ -119,8 +119,7 @@ static void list_pages(struct pages_report *report, struct summary *summary)
 	const struct table *tasks = &report->tasks;
 	struct table *pages = &report->pages;
 
-	table_add_column(pages, "page", 0);
-	table_add_column(pages, "gap", 0);
+	TABLE_ADD_COLUMNS(pages, 0, "page", "gap");
 	for (size_t i = 0; i < METRICS; i++)
 		table_set_total(
 			pages, table_add_column(pages, metric_names[i], 0),
@@ -155,7 +154,6 @@ bool pages_report(struct source *source, const struct query_request *request,
 	add_summary(&report->pages, request->object, &summary);
 	if (!table_sort(&report->pages, request->sort, err))
 		return false;
-	if (request->top)
-		table_keep(&report->pages, request->top);
+	table_keep(&report->pages, request->top);
 	return table_check(&report->pages, err);
 }

@@ -65,11 +65,8 @@ static void warn_of_gaps(const struct scene *scene, uint32_t traits)
 {
 	const struct recording_context *context = scene->replay->context;
 	struct source *source = scene->source;
-	size_t symbols = 0;
 
-	if (traits & BY_SYMBOLS && source->image)
-		image_symbols(source->image, &symbols);
-	if (traits & BY_SYMBOLS && !symbols && !source->further_image_count &&
+	if (traits & BY_SYMBOLS && !source_has_symbols(source) && !source->further_image_count &&
 	    !source->warned_of_symbols) {
 		source->warned_of_symbols = true;
 		report_warning(&source->reporter,

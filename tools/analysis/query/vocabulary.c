@@ -6,6 +6,7 @@
 
 #include "support/nearest.h"
 #include "tools/analysis/query/reach.h"
+#include "tools/analysis/text.h"
 
 void vocabulary_free(struct vocabulary *vocabulary)
 {
@@ -42,11 +43,9 @@ int64_t vocabulary_learn_format(struct vocabulary *vocabulary, const char *forma
 	char *name;
 
 	va_start(arguments, format);
-	if (vasprintf(&name, format, arguments) < 0) {
-		vocabulary->out_of_memory = true;
-		name = NULL;
-	}
+	name = text_format(format, arguments);
 	va_end(arguments);
+	vocabulary->out_of_memory |= !name;
 	number = vocabulary_learn(vocabulary, name);
 	free(name);
 	return number;

@@ -103,14 +103,11 @@ static void list_rates(const struct caches *self, enum side side, struct table *
 
 static void report_rates(const struct caches *self, struct table *table)
 {
-	static const char *const columns[] = { "cache",	   "size",   "ways",	  "line",    "sets",
-					       "accesses", "misses", "miss_rate", "recorded" };
-
 	table->name = "miss_rates";
 	table_add_fact(table, "path_depends_on_timing", 0,
 		       cell_flag(caches_path_may_differ(self, &(struct error){ 0 })));
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_add_column(table, columns[i], 0);
+	TABLE_ADD_COLUMNS(table, 0, "cache", "size", "ways", "line", "sets", "accesses", "misses",
+			  "miss_rate", "recorded");
 	list_rates(self, SIDE_CODE, table);
 	list_rates(self, SIDE_DATA, table);
 }
@@ -202,15 +199,13 @@ static void name_pairs(const struct caches *self, enum side side, struct bytes *
 
 static void report_evictions(const struct caches *self, struct table *table)
 {
-	static const char *const columns[] = { "cache", "object", "evicted_by", "evictions" };
 	struct bytes named = { 0 };
 	struct named_pair *pairs;
 	size_t count;
 
 	table->title = "Evictions in the recorded caches";
 	table->name = "evictions";
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_add_column(table, columns[i], 0);
+	TABLE_ADD_COLUMNS(table, 0, "cache", "object", "evicted_by", "evictions");
 	name_pairs(self, SIDE_CODE, &named);
 	name_pairs(self, SIDE_DATA, &named);
 	table->out_of_memory |= named.failed;
@@ -284,7 +279,7 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 		} else {
 			done = caches_table(self, study, &tables[count++], err);
 		}
-		if (study == STUDY_EVICTIONS && request->top)
+		if (study == STUDY_EVICTIONS)
 			table_keep(&tables[count - 1], request->top);
 	}
 	for (size_t i = 1; i < count; i++)

@@ -71,39 +71,48 @@ static const char *find_caveat(const struct survey *survey)
 		       : "objects cannot move unless they are compiled with -fdata-sections";
 }
 
-static bool prepare(struct placer *self, struct replay *replay, const char *name, struct error *err)
+static bool check_recording(struct source *source, const struct board *board, struct error *err)
 {
-	struct source *source = replay->source;
-	const struct recorded_region *region;
-	size_t count = 0;
-
-	if (!find_region(replay->context, name, &region, err) ||
-	    !board_read(&self->board, replay->context, err) || !source_load_image(source, err))
+	if (!source_load_image(source, err))
 		return false;
-	if (self->board.timing.model == MODEL_OFF)
+	if (board->timing.model == MODEL_OFF)
 		return fail(err,
 			    "%s was recorded with timing off, where no memory is faster; "
 			    "record with --timing=mor1kx or flat",
 			    source->name);
-	if (source->image)
-		image_symbols(source->image, &count);
-	if (!count)
-		return fail(err,
-			    "%s has no symbols to place; record an ELF file that is not stripped",
-			    source->name);
-	if (!layout_read(&self->layout, source->image, region))
-		return fail_no_memory(err);
-	count = self->layout.count;
-	self->placement =
-		(struct placement){ region, .candidates = calloc(count, sizeof(struct candidate)) };
+	return source_has_symbols(source) ||
+	       fail(err, "%s has no symbols to place; record an ELF file that is not stripped",
+		    source->name);
+}
+
+/* False without memory. */
+static bool allocate_for_pieces(struct placer *self)
+{
+	size_t count = self->layout.count;
+	bool has_room;
+
+	self->placement.candidates = calloc(count, sizeof(*self->placement.candidates));
 	self->moved = calloc(count, sizeof(*self->moved));
-	if (!self->placement.candidates || !self->moved)
-		return fail_no_memory(err);
+	has_room = self->placement.candidates && self->moved;
 	for (size_t i = 0; i < ARRAY_LENGTH(self->cycles_of); i++) {
 		self->cycles_of[i] = calloc(count, sizeof(*self->cycles_of[i]));
-		if (!self->cycles_of[i])
-			return fail_no_memory(err);
+		has_room &= self->cycles_of[i] != NULL;
 	}
+	return has_room;
+}
+
+static bool prepare(struct placer *self, struct replay *replay, const char *name, struct error *err)
+{
+	const struct recorded_region *region;
+
+	if (!find_region(replay->context, name, &region, err) ||
+	    !board_read(&self->board, replay->context, err) ||
+	    !check_recording(replay->source, &self->board, err))
+		return false;
+	if (!layout_read(&self->layout, replay->source->image, region) ||
+	    !allocate_for_pieces(self))
+		return fail_no_memory(err);
+	self->placement.region = region;
 	self->survey = (struct survey){ .layout = &self->layout, .region = region };
 	return survey_attach(&self->survey, replay, err) &&
 	       sample_attach(&self->sample, replay, &self->board, err);

@@ -107,9 +107,7 @@ static void fill_table(const struct placement *placement, struct table *table)
 	table_add_fact(table, "region", 0, cell_text(placement->region->name));
 	table_add_fact(table, "free_bytes", 0, cell_count(placement->free_bytes));
 	table_add_fact(table, "cycles", 0, cell_count(placement->cycles));
-	table_add_column(table, "name", 0);
-	table_add_column(table, "kind", 0);
-	table_add_column(table, "address", 0);
+	TABLE_ADD_COLUMNS(table, 0, "name", "kind", "address");
 	table_set_total(table, table_add_column(table, "size", 0),
 			cell_count(chosen_bytes(placement)));
 	table_set_total(table, table_add_column(table, "saving", 0), cell_count(placement->saving));

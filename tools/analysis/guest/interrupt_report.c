@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/guest/internal.h"
-#include "tools/analysis/guest/report_parts.h"
+#include "tools/analysis/guest/reports.h"
 
 struct latency {
 	uint32_t cycles;
@@ -81,10 +81,10 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 	table_add(table, cell_count(source->longest));
 	for (size_t i = 0; i < ARRAY_LENGTH(percents); i++)
 		table_add(table, percentile(list, source->count, percents[i]));
-	report_code(guest, table, source->worst, source->holder_pc);
+	guest_report_code(guest, table, source->worst, source->holder_pc);
 	table_add(table, cell_if(source->worst,
 				 cell_text(guest_name(guest, NOUN_TASK, source->holder_task))));
-	report_code(guest, table, source->worst, source->taken_pc);
+	guest_report_code(guest, table, source->worst, source->taken_pc);
 	table_add(table, cell_if(source->worst, cell_count(source->worst_at)));
 	for (const struct latency *at = list; at->count; at++)
 		sum += (double)at->cycles * (double)at->count;
@@ -94,13 +94,13 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 
 void guest_report_interrupts(struct guest *guest, struct table *table)
 {
-	REPORT_COLUMNS(table, 0, "interrupt");
-	REPORT_COLUMNS(table, COLUMN_FOR_PROGRAMS, "vector", "irq");
-	REPORT_COLUMNS(table, 0, "count", "cycles", "longest", "min_latency", "median_latency",
-		       "p99_latency", "max_latency", "function", "line");
-	REPORT_COLUMNS(table, COLUMN_FOR_PROGRAMS, "task");
-	REPORT_COLUMNS(table, 0, "taken_in");
-	REPORT_COLUMNS(table, COLUMN_FOR_PROGRAMS, "taken_line", "taken_cycle", "mean_latency");
+	TABLE_ADD_COLUMNS(table, 0, "interrupt");
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "vector", "irq");
+	TABLE_ADD_COLUMNS(table, 0, "count", "cycles", "longest", "min_latency", "median_latency",
+			  "p99_latency", "max_latency", "function", "line");
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "task");
+	TABLE_ADD_COLUMNS(table, 0, "taken_in");
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "taken_line", "taken_cycle", "mean_latency");
 	for (uint32_t number = 0; number < SOURCES; number++)
 		if (guest->interrupts.sources[number].count)
 			add_source(guest, table, number);
@@ -130,7 +130,7 @@ static void add_buckets(struct guest *guest, struct table *table, uint32_t numbe
 void guest_report_latencies(struct guest *guest, struct table *table)
 {
 	table->name = "latencies";
-	REPORT_COLUMNS(table, 0, "interrupt", "min_latency", "max_latency", "count", "percent");
+	TABLE_ADD_COLUMNS(table, 0, "interrupt", "min_latency", "max_latency", "count", "percent");
 	for (uint32_t number = 0; number < SOURCES; number++)
 		add_buckets(guest, table, number);
 }
