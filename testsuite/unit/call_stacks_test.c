@@ -3,7 +3,7 @@
 
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
-#include "tools/analysis/calls/stacks.h"
+#include "tools/analysis/calls/call_stacks.h"
 
 enum { FUNCTION_COUNT = 8, PLACES = 4, STEPS = 2000 };
 
@@ -42,9 +42,9 @@ static void step(struct rig *rig, enum transfer_kind kind, uint32_t pc)
 	uint32_t cycles = 1 + seeded_below(&rig->random, 9);
 	bool open[FUNCTION_COUNT] = { false };
 
-	stacks_follow(stacks,
-		      &(struct transfer){ .kind = kind, .return_address = any_address(rig) },
-		      &target);
+	call_stacks_follow(stacks,
+			   &(struct transfer){ .kind = kind, .return_address = any_address(rig) },
+			   &target);
 	assert_ptr_equal(tree_context(&rig->tree, stacks->context)->function, target.function);
 	tree_context(&rig->tree, stacks->context)->self.cycles[CAUSE_ISSUE] += cycles;
 	stacks->now += cycles;
@@ -66,7 +66,7 @@ static void check_and_destroy(struct rig *rig)
 				totals_cycles(&inclusive[i]);
 	assert_memory_equal(cycles, rig->open_cycles, sizeof(cycles));
 	free(inclusive);
-	stacks_finish(&rig->stacks);
+	call_stacks_finish(&rig->stacks);
 	tree_close(&rig->tree);
 	free(rig);
 }
@@ -87,10 +87,10 @@ static void inclusive_cycles_are_the_time_on_the_stack(void **state)
 
 			if (!seeded_below(&rig->random, 8)) {
 				rig->stacks.task = seeded_below(&rig->random, 3);
-				stacks_see_task(&rig->stacks);
+				call_stacks_see_task(&rig->stacks);
 			}
 			if (kind == TRANSFER_START)
-				stacks_interrupt(&rig->stacks, any_address(rig), &unfinished);
+				call_stacks_interrupt(&rig->stacks, any_address(rig), &unfinished);
 			step(rig, kind, any_address(rig));
 		}
 		check_and_destroy(rig);

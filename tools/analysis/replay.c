@@ -68,8 +68,10 @@ void replay_destroy(struct replay *replay)
 		return;
 	for (uint32_t i = 0; i < replay->companion_count; i++)
 		destroy_companion(replay->companions[i]);
-	for (uint32_t i = replay->tracker_count; i--;)
-		replay->trackers[i].type->destroy(replay->trackers[i].self);
+	for (uint32_t i = replay->tracker_count; i--;) {
+		replay->trackers[i].type->close(replay->trackers[i].self);
+		free(replay->trackers[i].self);
+	}
 	bytes_free(&replay->variant_storage);
 	if (replay->relay)
 		decoder_free(&replay->relay->decoder);
@@ -91,6 +93,23 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 	return true;
 }
 
+static void *create_tracker(struct replay *replay, const struct tracker_type *type,
+			    struct error *err)
+{
+	struct replay_observer observer = type->observer;
+	void *self = observer.self = calloc(1, type->size);
+
+	if (!self) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	if (type->open(self, replay, err) && replay_observe(replay, &observer, err))
+		return self;
+	type->close(self);
+	free(self);
+	return NULL;
+}
+
 void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err)
 {
 	void *self;
@@ -98,7 +117,7 @@ void *replay_tracker(struct replay *replay, const struct tracker_type *type, str
 	for (uint32_t i = 0; i < replay->tracker_count; i++)
 		if (replay->trackers[i].type == type)
 			return replay->trackers[i].self;
-	self = type->create(replay, err);
+	self = create_tracker(replay, type, err);
 	if (self) {
 		assert(replay->tracker_count < REPLAY_MAX_OBSERVERS);
 		replay->trackers[replay->tracker_count].type = type;

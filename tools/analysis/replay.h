@@ -26,8 +26,7 @@ struct replay_observer {
 	/* Variants are numbered anew in each chunk, so this is the time to plan for each. */
 	bool (*begin_chunk)(void *self, const struct chunk *chunk, struct error *err);
 
-	/* Is shown some steps, at least one. Returns their end, or the step that it stops before.
-	 */
+	/* Is shown one step or more. Returns their end, or the step that it stops before. */
 	uint32_t (*steps)(void *self, const struct stretch *stretch, struct step_range range);
 
 	/*
@@ -58,9 +57,11 @@ struct replay;
 
 /* Something that learns about the guest for whoever asks, such as its tasks or call stacks. */
 struct tracker_type {
-	/* Asks for the trackers that it builds on, then adds its observer. NULL on failure. */
-	void *(*create)(struct replay *replay, struct error *err);
-	void (*destroy)(void *self);
+	size_t size;
+	/* Is given that many zeros, and asks for the trackers that it builds on. */
+	bool (*open)(void *self, struct replay *replay, struct error *err);
+	void (*close)(void *self);	 /* also after `open` has failed */
+	struct replay_observer observer; /* is then added, with `self` set */
 };
 
 /* Observers read these fields and leave them alone. */

@@ -282,40 +282,35 @@ static bool finish(void *self, struct error *err)
 	return true;
 }
 
-static void destroy(void *self)
+static void close_tracker(void *self)
 {
 	struct instructions *table = self;
 
 	keyed_list_clear(&table->all);
 	bytes_free(&table->plans);
 	bytes_free(&table->numbers);
-	free(table);
 }
 
-static void *create(struct replay *replay, struct error *err)
+static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
-	struct names *names = replay_tracker(replay, &names_tracker, err);
-	struct instructions *table = names ? calloc(1, sizeof(*table)) : NULL;
-	struct replay_observer observer = { table,
-					    .begin_chunk = begin_chunk,
-					    .steps = see_steps,
-					    .event = see_event,
-					    .end_chunk = end_chunk,
-					    .finish = finish };
+	struct instructions *table = self;
 
-	if (names && !table)
-		error_set(err, "out of memory");
-	if (!table || !replay_observe(replay, &observer, err)) {
-		free(table);
-		return NULL;
-	}
 	table->replay = replay;
-	table->names = names;
+	table->names = replay_tracker(replay, &names_tracker, err);
 	await_start(table);
-	return table;
+	return table->names != NULL;
 }
 
-const struct tracker_type instructions_tracker = { create, destroy };
+const struct tracker_type instructions_tracker = {
+	sizeof(struct instructions),
+	open_tracker,
+	close_tracker,
+	{ .begin_chunk = begin_chunk,
+	  .steps = see_steps,
+	  .event = see_event,
+	  .end_chunk = end_chunk,
+	  .finish = finish },
+};
 
 struct names *instructions_names(const struct instructions *instructions)
 {

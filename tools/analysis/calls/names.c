@@ -51,7 +51,7 @@ const struct program *names_program(const struct names *names, uint32_t number)
 	return number < names->matcher.program_count ? &names->matcher.programs[number] : NULL;
 }
 
-static void destroy(void *self)
+static void close_tracker(void *self)
 {
 	struct names *names = self;
 
@@ -66,7 +66,6 @@ static void destroy(void *self)
 	intern_clear(&names->keys);
 	bytes_free(&names->functions);
 	bytes_free(&names->key);
-	free(names);
 }
 
 static bool add_program(struct names *names, struct image *image, const char *path, uint32_t offset,
@@ -94,7 +93,8 @@ static bool parse_offset(const char *text, uint32_t *offset)
 	return *text && !*end && !errno && value >= -(long long)UINT32_MAX && value <= UINT32_MAX;
 }
 
-bool names_add_image(struct names *names, const char *argument, struct error *err)
+/* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
+static bool add_image(struct names *names, const char *argument, struct error *err)
 {
 	const char *at = access(argument, F_OK) == 0 ? NULL : strrchr(argument, '@');
 	struct image *image;
@@ -116,15 +116,12 @@ bool names_add_image(struct names *names, const char *argument, struct error *er
 	return added;
 }
 
-void names_see_chunk(struct names *names, const struct chunk *chunk)
-{
-	matcher_see_chunk(&names->matcher, chunk);
-}
-
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {
-	names_see_chunk(self, chunk);
-	return !names_failed(self) || fail_no_memory(err);
+	struct names *names = self;
+
+	matcher_see_chunk(&names->matcher, chunk);
+	return !names_failed(names) || fail_no_memory(err);
 }
 
 static bool finish(void *self, struct error *err)
@@ -132,10 +129,10 @@ static bool finish(void *self, struct error *err)
 	return !names_failed(self) || fail_no_memory(err);
 }
 
-static bool start(struct names *names, struct replay *replay, struct error *err)
+static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
+	struct names *names = self;
 	struct source *source = replay->source;
-	struct replay_observer observer = { names, .begin_chunk = begin_chunk, .finish = finish };
 
 	if (!source_load_image(source, err))
 		return false;
@@ -144,25 +141,17 @@ static bool start(struct names *names, struct replay *replay, struct error *err)
 	    !add_program(names, source->image, replay->context->image_name, 0, err))
 		return false;
 	for (size_t i = 0; i < source->further_image_count; i++)
-		if (!names_add_image(names, source->further_images[i], err))
+		if (!add_image(names, source->further_images[i], err))
 			return false;
-	return replay_observe(replay, &observer, err);
+	return true;
 }
 
-static void *create(struct replay *replay, struct error *err)
-{
-	struct names *names = calloc(1, sizeof(*names));
-
-	if (!names)
-		error_set(err, "out of memory");
-	else if (start(names, replay, err))
-		return names;
-	else
-		destroy(names);
-	return NULL;
-}
-
-const struct tracker_type names_tracker = { create, destroy };
+const struct tracker_type names_tracker = {
+	sizeof(struct names),
+	open_tracker,
+	close_tracker,
+	{ .begin_chunk = begin_chunk, .finish = finish },
+};
 
 struct origin names_origin(struct names *names, const struct trace_block *block)
 {
@@ -172,6 +161,13 @@ struct origin names_origin(struct names *names, const struct trace_block *block)
 static const struct code_section *section_of(struct origin origin)
 {
 	return &origin.program->sections[origin.section];
+}
+
+static const struct symbol *symbol_of(struct origin origin)
+{
+	return origin.program ? image_function_in(origin.program->image, section_of(origin),
+						  origin.address)
+			      : NULL;
 }
 
 /* The function with this key, which is a copy of `model` if it is new. */
@@ -203,15 +199,12 @@ static const struct function *function_for(struct names *names, const void *key,
 
 const struct function *names_function(struct names *names, struct origin origin)
 {
-	const struct program *program = origin.program;
-	const struct symbol *symbol =
-		program ? image_function_in(program->image, section_of(origin), origin.address)
-			: NULL;
+	const struct symbol *symbol = symbol_of(origin);
 	struct function model = { .name = "(no symbol)" };
 
 	if (symbol)
 		model = (struct function){ .name = symbol->name,
-					   .program = program,
+					   .program = origin.program,
 					   .symbol = symbol,
 					   .section = origin.section };
 	return function_for(names, &symbol, sizeof(const struct symbol *), model);
@@ -277,10 +270,7 @@ bool origin_word(struct origin origin, uint32_t *word)
 
 struct origin names_block(struct origin origin)
 {
-	const struct symbol *symbol =
-		origin.program ? image_function_in(origin.program->image, section_of(origin),
-						   origin.address)
-			       : NULL;
+	const struct symbol *symbol = symbol_of(origin);
 	struct origin at = origin;
 	uint32_t start, word;
 

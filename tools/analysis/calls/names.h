@@ -52,14 +52,8 @@ bool function_is_named(const struct function *function, const char *name);
 /* Gives a struct names that knows the recorded image and the source's further ones. */
 extern const struct tracker_type names_tracker;
 
-/* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
-bool names_add_image(struct names *names, const char *argument, struct error *err);
-
 /* NULL past the last. */
 const struct program *names_program(const struct names *names, uint32_t number);
-
-/* The tracker does this itself. It is for those who read chunks without running the replay. */
-void names_see_chunk(struct names *names, const struct chunk *chunk);
 
 /* Of the first instruction of a block of the current chunk. */
 struct origin names_origin(struct names *names, const struct trace_block *block);

@@ -61,10 +61,8 @@ static void follow_slowly(struct guest *guest, const struct plan *plan, const st
 {
 	const struct trace_block *block = &step->code->block;
 
-	if (plan->phase) {
-		guest->state.changes += guest->state.phase != plan->phase - 1;
+	if (plan->phase)
 		guest->state.phase = plan->phase - 1;
-	}
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
 	tasks_arrive(guest, block);
@@ -174,7 +172,7 @@ static bool finish(void *self, struct error *err)
 	return end_chunk(self, NULL, err);
 }
 
-static void destroy(void *self)
+static void close_tracker(void *self)
 {
 	struct guest *guest = self;
 
@@ -191,11 +189,12 @@ static void destroy(void *self)
 	bytes_free(&guest->plans);
 	bytes_free(&guest->actions);
 	intern_clear(&guest->texts);
-	free(guest);
 }
 
-static bool open_guest(struct guest *guest, struct replay *replay, struct error *err)
+static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
+	struct guest *guest = self;
+
 	if (!source_load_image(replay->source, err))
 		return false;
 	guest->replay = replay;
@@ -205,36 +204,24 @@ static bool open_guest(struct guest *guest, struct replay *replay, struct error 
 	places_add_object(guest, "(none)", (struct guest_object){ .kind = OBJECT_NONE });
 	for (enum guest_noun noun = NOUN_FIELD; noun < NOUN_COUNT; noun++)
 		guest_add_name(guest, noun, "(none)");
-	if (!tasks_open(guest) || guest->out_of_memory)
-		return fail_no_memory(err);
-	return replay_observe(replay,
-			      &(struct replay_observer){ .self = guest,
-							 .begin_chunk = begin_chunk,
-							 .steps = see_steps,
-							 .turn = take_turn,
-							 .event = see_event,
-							 .end_chunk = end_chunk,
-							 .finish = finish },
-			      err);
+	return (tasks_open(guest) && !guest->out_of_memory) || fail_no_memory(err);
 }
 
-static void *create(struct replay *replay, struct error *err)
-{
-	struct guest *guest = calloc(1, sizeof(*guest));
-
-	if (!guest) {
-		error_set(err, "out of memory");
-	} else if (!open_guest(guest, replay, err)) {
-		destroy(guest);
-		return NULL;
-	}
-	return guest;
-}
+static const struct tracker_type tracker = {
+	sizeof(struct guest),
+	open_tracker,
+	close_tracker,
+	{ .begin_chunk = begin_chunk,
+	  .steps = see_steps,
+	  .turn = take_turn,
+	  .event = see_event,
+	  .end_chunk = end_chunk,
+	  .finish = finish },
+};
 
 struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *err)
 {
-	static const struct tracker_type type = { create, destroy };
-	struct guest *guest = replay_tracker(replay, &type, err);
+	struct guest *guest = replay_tracker(replay, &tracker, err);
 
 	if (!guest)
 		return NULL;

@@ -39,9 +39,7 @@ struct guest_state {
 	uint32_t task;	 /* what the key `task` shows: each vector's handler is a task apart */
 	uint32_t thread; /* one flow of control, which stays the same while handlers interrupt it */
 	uint32_t level;	 /* how many handlers are open on top of the thread */
-	uint32_t vector; /* offset of the innermost of those, or 0 */
 	uint32_t phase;
-	uint32_t changes; /* goes up whenever any of the above changes */
 };
 
 /* It stays at this address and is kept up to date. */

@@ -66,14 +66,10 @@ static void publish(struct guest *guest)
 	struct thread *thread = guest->tasks.current;
 	const struct handler *handler = innermost(thread);
 	struct guest_state *state = &guest->state;
-	uint32_t task = handler ? tasks_of_vector(guest, handler->vector) : thread_task(thread);
 
-	state->changes += state->task != task || state->thread != thread->number ||
-			  state->level != thread->level;
-	state->task = task;
+	state->task = handler ? tasks_of_vector(guest, handler->vector) : thread_task(thread);
 	state->thread = thread->number;
 	state->level = thread->level;
-	state->vector = handler ? handler->vector : 0;
 }
 
 static void bind(struct guest *guest, struct thread *thread, struct stack *stack)

@@ -5,8 +5,8 @@
  * recording has no register values, so a parked stack is known again by where control arrives,
  * and by its task where that is known.
  */
-#ifndef TOOLS_ANALYSIS_CALLS_STACKS_H
-#define TOOLS_ANALYSIS_CALLS_STACKS_H
+#ifndef TOOLS_ANALYSIS_CALLS_CALL_STACKS_H
+#define TOOLS_ANALYSIS_CALLS_CALL_STACKS_H
 
 #include "tools/analysis/calls/block_exit.h"
 #include "tools/analysis/calls/timeline.h"
@@ -69,17 +69,17 @@ struct call_stacks {
 };
 
 /* A TRANSFER_JUMP within the current function changes nothing and may be left out. */
-void stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
-		   const struct code_place *target);
+void call_stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
+			const struct code_place *target);
 
 /* An exception has stopped the running stack, which may be resumed at this address. */
-void stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
-		      const struct transfer *unfinished);
+void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
+			   const struct transfer *unfinished);
 
 /* After the transfer to the block in which `task` changed. Without it, switches are seen late. */
-void stacks_see_task(struct call_stacks *stacks);
+void call_stacks_see_task(struct call_stacks *stacks);
 
 /* Ends the calls that have not returned, and frees the stacks. */
-void stacks_finish(struct call_stacks *stacks);
+void call_stacks_finish(struct call_stacks *stacks);
 
 #endif

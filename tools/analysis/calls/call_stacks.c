@@ -1,0 +1,189 @@
+/* Calls, returns and jumps on the running stack. What leaves it goes to parking.c. */
+#include "tools/analysis/calls/call_stacks.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/calls/frames.h"
+#include "tools/analysis/calls/parking.h"
+
+void frames_time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end)
+{
+	const struct call_frame *frame = frames_top(stack);
+	struct context *context = tree_context(stacks->tree, frame->context);
+
+	context->longest_call = max_u64(context->longest_call,
+					end - frame->since - (stack->paused - frame->paused));
+	if (stacks->timeline)
+		timeline_add_call(stacks->timeline, stack->track, frame->function, frame->since,
+				  end);
+}
+
+static bool grow(struct call_stacks *stacks)
+{
+	struct call_stack *stack = &stacks->running;
+	uint32_t capacity = stack->capacity ? 2 * stack->capacity : 16;
+	struct call_frame *frames = reallocarray(stack->frames, capacity, sizeof(*frames));
+
+	if (frames) {
+		stack->frames = frames;
+		stack->capacity = capacity;
+	}
+	stacks->out_of_memory |= !frames;
+	return frames != NULL;
+}
+
+static struct arc *find_arc(struct call_stacks *stacks, const struct transfer *transfer,
+			    const struct function *callee)
+{
+	uint32_t from = stacks->context, site = transfer->site.address;
+	uint32_t hash = (from * 0x9e3779b1U >> 12) + site / 4 + callee->number * 61;
+	struct recent_arc *recent = &stacks->recent_arcs[hash % RECENT_ARCS];
+
+	if (UNLIKELY(recent->callee != callee || recent->from != from || recent->site != site))
+		*recent = (struct recent_arc){ callee, from, site,
+					       tree_find_arc(stacks->tree, from, transfer->site,
+							     callee, CONTEXT_ROOT) };
+	return tree_arc(stacks->tree, recent->number);
+}
+
+void frames_push(struct call_stacks *stacks, const struct transfer *transfer,
+		 const struct code_place *target, uint32_t return_address, bool jumped_to)
+{
+	struct call_stack *stack = &stacks->running;
+	struct arc *arc = find_arc(stacks, transfer, target->function);
+
+	arc->calls += target->is_entry || transfer->kind == TRANSFER_CALL;
+	if (UNLIKELY(stack->depth == stack->capacity) && !grow(stacks))
+		return;
+	stack->frames[stack->depth++] = (struct call_frame){
+		target->function, stacks->now, stack->paused, arc->to,
+		return_address,	  NO_ADDRESS,  jumped_to,
+	};
+	stacks->function = target->function;
+	stacks->context = arc->to;
+}
+
+/*
+ * To an entry this is a tail call. It may also go back to a function that jumped here, as cold
+ * code and state machines do, and then the stack must not grow.
+ */
+static void jump(struct call_stacks *stacks, const struct transfer *transfer,
+		 const struct code_place *target)
+{
+	const struct call_stack *stack = &stacks->running;
+	uint32_t index = stack->depth - 1;
+
+	if (target->function == stacks->function || stacks->out_of_memory)
+		return;
+	while (stack->frames[index].function != target->function && stack->frames[index].jumped_to)
+		index--;
+	if (stack->frames[index].function != target->function) {
+		frames_push(stacks, transfer, target, frames_top(stack)->return_address, true);
+		return;
+	}
+	if (target->is_entry) {
+		uint32_t arc = tree_find_arc(stacks->tree, stacks->context, transfer->site,
+					     target->function, stack->frames[index].context);
+
+		tree_arc(stacks->tree, arc)->calls++;
+	}
+	frames_keep(stacks, index + 1);
+}
+
+static void call(struct call_stacks *stacks, const struct transfer *transfer,
+		 const struct code_place *target)
+{
+	/* Position-independent code learns its address by calling the next instruction. */
+	if (UNLIKELY(target->pc == transfer->return_address && !target->is_entry)) {
+		jump(stacks, transfer, target);
+		return;
+	}
+	if (UNLIKELY(target->is_setjmp))
+		frames_top(&stacks->running)->landing = transfer->return_address;
+	if (UNLIKELY(stacks->running.depth >= MAX_FRAMES))
+		frames_end(stacks, &stacks->running, MAX_FRAMES - 1, stacks->now);
+	frames_push(stacks, transfer, target, transfer->return_address, false);
+}
+
+static bool return_to_caller(struct call_stacks *stacks, uint32_t address)
+{
+	const struct call_stack *stack = &stacks->running;
+
+	if (frames_top(stack)->return_address != address || address == NO_ADDRESS)
+		return false;
+	frames_keep(stacks, frames_called(stack, stack->depth - 1));
+	return true;
+}
+
+static void resume(struct call_stacks *stacks, const struct code_place *target)
+{
+	if (!parking_resume_interrupted(stacks, TRANSFER_RESUME, target) &&
+	    !return_to_caller(stacks, target->pc) &&
+	    !parking_return(stacks, TRANSFER_RESUME, target) &&
+	    !parking_resume_nearby(stacks, target) && target->function != stacks->function)
+		parking_start_stack(stacks, TRANSFER_RESUME, target);
+}
+
+/* Leaves all calls up to the nearest frame of the target's function, or with its setjmp. */
+static bool unwind(struct call_stacks *stacks, const struct code_place *target, bool to_setjmp)
+{
+	const struct call_stack *stack = &stacks->running;
+
+	if (target->is_entry || !tree_occurrences(stacks->tree, stacks->context, target->function))
+		return false;
+	for (uint32_t i = stack->depth; i--;) {
+		const struct call_frame *frame = &stack->frames[i];
+
+		if (frame->function != target->function)
+			continue;
+		if (!to_setjmp || frame->landing == target->pc) {
+			frames_keep(stacks, i + 1);
+			return true;
+		}
+		if (tree_context(stacks->tree, frame->context)->level == 1)
+			break;
+	}
+	return false;
+}
+
+/* The first that fits: return, jump table, tail call, longjmp, task switch, new task. */
+static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind,
+			     const struct code_place *target)
+{
+	bool returns = kind == TRANSFER_RETURN;
+	bool stays = target->function == stacks->function;
+
+	if (((returns || !stays) && return_to_caller(stacks, target->pc)) || stays ||
+	    (target->is_entry && !returns))
+		return;
+	if (!unwind(stacks, target, true) && !parking_return(stacks, kind, target) &&
+	    !unwind(stacks, target, false) && !parking_resume_interrupted(stacks, kind, target) &&
+	    !parking_return_to_interrupted(stacks, target) && returns)
+		parking_start_stack(stacks, kind, target);
+}
+
+void call_stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
+			const struct code_place *target)
+{
+	if (UNLIKELY(stacks->out_of_memory))
+		return;
+	switch (transfer->kind) {
+	case TRANSFER_JUMP:
+		break;
+	case TRANSFER_CALL:
+		call(stacks, transfer, target);
+		return;
+	case TRANSFER_RETURN:
+	case TRANSFER_INDIRECT:
+		jump_to_register(stacks, transfer->kind, target);
+		break;
+	case TRANSFER_RESUME:
+		resume(stacks, target);
+		break;
+	case TRANSFER_START:
+		parking_start_stack(stacks, TRANSFER_START, target);
+		break;
+	}
+	if (target->function != stacks->function)
+		jump(stacks, transfer, target);
+}

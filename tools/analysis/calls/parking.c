@@ -1,0 +1,285 @@
+#include "tools/analysis/calls/parking.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/calls/frames.h"
+
+enum {
+	SWITCH_FRAMES = 16, /* how many frames of a scheduler all tasks may have in common */
+	NOT_FOUND = -1,
+};
+
+/* Its memory is kept for the next handler. */
+static void discard(struct call_stacks *stacks, struct call_stack *stack)
+{
+	frames_end(stacks, stack, 0, stack->switched);
+	free(stacks->spare.frames);
+	stacks->spare = (struct call_stack){ .frames = stack->frames, .capacity = stack->capacity };
+}
+
+static struct call_stack take_parked(struct call_stacks *stacks, uint32_t index)
+{
+	struct call_stack stack = stacks->parked[index];
+
+	stacks->parked_count--;
+	stacks->parked_frames -= stack.capacity;
+	memmove(stacks->parked + index, stacks->parked + index + 1,
+		(stacks->parked_count - index) * sizeof(stack));
+	return stack;
+}
+
+static void park(struct call_stacks *stacks, const struct call_stack *stack)
+{
+	while (stacks->parked_count == MAX_PARKED_STACKS || stacks->parked_frames > MAX_FRAMES) {
+		struct call_stack oldest = take_parked(stacks, 0);
+
+		discard(stacks, &oldest);
+	}
+	stacks->parked[stacks->parked_count++] = *stack;
+	stacks->parked_frames += stack->capacity;
+}
+
+static void stop_running(struct call_stacks *stacks, bool may_resume)
+{
+	struct call_stack *stack = &stacks->running;
+
+	if (!stack->depth)
+		return;
+	if (stacks->timeline)
+		timeline_add_turn(stacks->timeline, stack->track, stack->switched, stacks->now);
+	stack->switched = stacks->now;
+	if (may_resume)
+		park(stacks, stack);
+	else
+		discard(stacks, stack);
+	*stack = (struct call_stack){ 0 };
+	stacks->function = NULL;
+	stacks->context = CONTEXT_ROOT;
+}
+
+/* A stack with no call on it has nothing to come back to, nor has a handler after l.rfe. */
+static void leave(struct call_stacks *stacks, enum transfer_kind kind)
+{
+	const struct call_stack *stack = &stacks->running;
+
+	stop_running(stacks, stack->depth && frames_top(stack)->return_address != NO_ADDRESS &&
+				     !(kind == TRANSFER_RESUME && stack->is_handler));
+}
+
+static void switch_to(struct call_stacks *stacks, int index, enum transfer_kind kind)
+{
+	struct call_stack stack = take_parked(stacks, (uint32_t)index);
+
+	leave(stacks, kind);
+	stack.paused += stacks->now - stack.switched;
+	stack.switched = stacks->now;
+	stack.resume_address = NO_ADDRESS;
+	stacks->running = stack;
+	frames_note_top(stacks);
+}
+
+static bool task_is_parked(const struct call_stacks *stacks, uint32_t task)
+{
+	for (uint32_t i = stacks->parked_count; i--;)
+		if (stacks->parked[i].task == task)
+			return true;
+	return false;
+}
+
+/* Stacks that start in one function take turns on a track, unless they are alive together. */
+static uint32_t choose_track(struct call_stacks *stacks, const struct function *function)
+{
+	for (uint32_t instance = 0;; instance++) {
+		uint32_t track = timeline_track(stacks->timeline, function, instance);
+		uint32_t i = 0;
+
+		while (i < stacks->parked_count && stacks->parked[i].track != track)
+			i++;
+		if (i == stacks->parked_count || instance == MAX_PARKED_STACKS)
+			return track;
+	}
+}
+
+void parking_start_stack(struct call_stacks *stacks, enum transfer_kind kind,
+			 const struct code_place *target)
+{
+	struct call_stack *stack = &stacks->running;
+
+	leave(stacks, kind);
+	*stack = stacks->spare;
+	stacks->spare = (struct call_stack){ 0 };
+	stack->is_handler = kind == TRANSFER_START && stacks->now;
+	stack->switched = stacks->now;
+	stack->resume_address = NO_ADDRESS;
+	stack->task = stacks->task;
+	if (stacks->timeline)
+		stack->track = choose_track(stacks, target->function);
+	frames_push(stacks, &(struct transfer){ .kind = TRANSFER_START }, target, NO_ADDRESS,
+		    false);
+}
+
+/*
+ * The frames that would stay if a recent call returned to the target; 0 if none can. After a call
+ * that never returns comes the next function, which may be where a new task starts.
+ */
+static uint32_t frames_after_return(const struct call_stacks *stacks,
+				    const struct call_stack *stack, const struct code_place *target)
+{
+	for (uint32_t i = stack->depth; i-- && stack->depth - i <= SWITCH_FRAMES;)
+		if (stack->frames[i].return_address == target->pc &&
+		    (!target->is_entry || stack->frames[i].function == stacks->function))
+			return frames_called(stack, i);
+	return 0;
+}
+
+/* The latest stack that waits for control at the address, but the current task's before all. */
+static int find_waiting(const struct call_stacks *stacks, const struct code_place *target,
+			bool interrupted)
+{
+	int found = NOT_FOUND;
+
+	for (int i = (int)stacks->parked_count; i--;) {
+		const struct call_stack *stack = &stacks->parked[i];
+
+		if (interrupted ? stack->resume_address != target->pc
+				: stack->resume_address != NO_ADDRESS ||
+					  !frames_after_return(stacks, stack, target))
+			continue;
+		if (stack->task == stacks->task)
+			return i;
+		if (found == NOT_FOUND)
+			found = i;
+	}
+	return found;
+}
+
+bool parking_resume_interrupted(struct call_stacks *stacks, enum transfer_kind kind,
+				const struct code_place *target)
+{
+	int index = find_waiting(stacks, target, true);
+	struct transfer unfinished;
+
+	if (index == NOT_FOUND)
+		return false;
+	switch_to(stacks, index, kind);
+	unfinished = stacks->running.unfinished;
+	call_stacks_follow(stacks, &unfinished, target);
+	return true;
+}
+
+bool parking_return(struct call_stacks *stacks, enum transfer_kind kind,
+		    const struct code_place *target)
+{
+	int index = find_waiting(stacks, target, false);
+	uint32_t kept;
+
+	if (index == NOT_FOUND)
+		return false;
+	kept = frames_after_return(stacks, &stacks->parked[index], target);
+	switch_to(stacks, index, kind);
+	stacks->running.task = stacks->task;
+	frames_keep(stacks, kept);
+	return true;
+}
+
+/* A handler may also resume further on, as when it has emulated an instruction. */
+bool parking_resume_nearby(struct call_stacks *stacks, const struct code_place *target)
+{
+	for (int i = (int)stacks->parked_count; i-- && !target->is_entry;) {
+		const struct call_stack *stack = &stacks->parked[i];
+
+		if (stack->resume_address != NO_ADDRESS &&
+		    frames_top(stack)->function == target->function) {
+			switch_to(stacks, i, TRANSFER_RESUME);
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Of two tasks that were interrupted at one address, the wrong one may have been resumed. That
+ * shows when it returns to the other's caller, and it then waits in the other's place.
+ */
+bool parking_return_to_interrupted(struct call_stacks *stacks, const struct code_place *target)
+{
+	for (int i = (int)stacks->parked_count; i--;) {
+		const struct call_stack *stack = &stacks->parked[i];
+		uint32_t kept = frames_after_return(stacks, stack, target);
+
+		if (!kept)
+			continue;
+		if (frames_top(stack)->function == stacks->function) {
+			stacks->running.resume_address = stack->resume_address;
+			stacks->running.unfinished = stack->unfinished;
+		}
+		switch_to(stacks, i, TRANSFER_RETURN);
+		frames_keep(stacks, kept);
+		return true;
+	}
+	return false;
+}
+
+void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
+			   const struct transfer *unfinished)
+{
+	stacks->running.resume_address = resume_address;
+	stacks->running.unfinished = *unfinished;
+	/* An interrupt that follows l.rfe at once finds the task still parked. */
+	if (unfinished->kind == TRANSFER_RESUME &&
+	    find_waiting(stacks, &(struct code_place){ .pc = resume_address }, true) != NOT_FOUND) {
+		stacks->running.resume_address = NO_ADDRESS;
+		leave(stacks, TRANSFER_RESUME);
+	} else {
+		stop_running(stacks, true);
+	}
+}
+
+/* All tasks leave by the same code, so the other's stack has the current function near its top. */
+static bool switch_to_task(struct call_stacks *stacks)
+{
+	for (int i = (int)stacks->parked_count; i--;) {
+		const struct call_stack *stack = &stacks->parked[i];
+
+		if (stack->task != stacks->task || stack->resume_address != NO_ADDRESS)
+			continue;
+		for (uint32_t kept = stack->depth; kept && stack->depth - kept < SWITCH_FRAMES;
+		     kept--) {
+			if (stack->frames[kept - 1].function == stacks->function) {
+				switch_to(stacks, i, TRANSFER_RETURN);
+				frames_keep(stacks, kept);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+void call_stacks_see_task(struct call_stacks *stacks)
+{
+	struct call_stack *running = &stacks->running;
+	bool just_switched = running->switched == stacks->now;
+
+	if (!running->depth || running->task == stacks->task || stacks->out_of_memory)
+		return;
+	/* An interrupted task may resume in the very block that switches to another. */
+	if ((!just_switched || running->depth > 1) && switch_to_task(stacks))
+		return;
+	if (just_switched)
+		running->task = stacks->task;
+	else if (!task_is_parked(stacks, stacks->task))
+		parking_start_stack(stacks, TRANSFER_RETURN,
+				    &(struct code_place){ .function = stacks->function });
+}
+
+void call_stacks_finish(struct call_stacks *stacks)
+{
+	stop_running(stacks, false);
+	while (stacks->parked_count) {
+		struct call_stack stack = take_parked(stacks, stacks->parked_count - 1);
+
+		discard(stacks, &stack);
+	}
+	free(stacks->spare.frames);
+	stacks->spare = (struct call_stack){ 0 };
+}
