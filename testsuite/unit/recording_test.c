@@ -7,7 +7,7 @@
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/recording_script.h"
 #include "tools/analysis/calls/profile.h"
-#include "tools/analysis/views.h"
+#include "tools/analysis/classic_views.h"
 
 enum { FILE_HEAD_BYTES = RECORDING_MAGIC_BYTES + 4 };
 

@@ -42,6 +42,11 @@ struct histogram *histogram_create(struct address_range range, uint32_t group_bi
 	return histogram;
 }
 
+struct histogram *histogram_create_like(const struct histogram *other)
+{
+	return histogram_create(other->range, other->group_bits);
+}
+
 void histogram_destroy(struct histogram *histogram)
 {
 	while (histogram && histogram->newest) {

@@ -22,6 +22,7 @@ struct histogram;
 
 /* A group is 2^group_bits bytes. Addresses outside the range are ignored. NULL without memory. */
 struct histogram *histogram_create(struct address_range range, uint32_t group_bits);
+struct histogram *histogram_create_like(const struct histogram *other);
 void histogram_destroy(struct histogram *histogram);
 
 /* Adds `times` for each of the addresses. False without memory. */

@@ -1,30 +1,20 @@
-/* Every access of a recording, in no particular order, for reports that only count. */
+/* Counts every access of a recording into a histogram, in no particular order. */
 #ifndef TOOLS_ANALYSIS_SCAN_H
 #define TOOLS_ANALYSIS_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
+#include "tools/analysis/histogram.h"
 #include "tools/analysis/source.h"
 
-/* Accesses of one kind and width. Each address stands for `times` of them. */
-struct access_run {
-	const uint32_t *addresses;
-	size_t count;
-	uint64_t times;
-	uint8_t bits; /* enum access_bits */
-};
-
+/* The histogram's columns are reads, writes and fetches, or else the three widths. */
 struct access_counter {
-	bool (*count)(void *self, const struct access_run *run); /* false without memory */
-	void *self;
+	struct histogram *histogram;
+	bool by_width;
 };
 
-enum { SCAN_COUNTERS = READER_SHARES };
+/* Counts each address as `times` accesses with these enum access_bits. False without memory. */
+bool scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
+		uint32_t bits, uint64_t times);
 
-/* Each access goes to one of the counters, which work at the same time. */
-bool scan_accesses(struct source *source, struct access_counter counters[SCAN_COUNTERS],
-		   struct error *err);
+bool scan_accesses(struct source *source, struct access_counter counter, struct error *err);
 
 #endif

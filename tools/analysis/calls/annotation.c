@@ -81,19 +81,14 @@ static void find_insns(struct builder *builder, const struct instructions *instr
 			add_insn(builder, &all[i]);
 }
 
-static int compare_files(const struct source_line *a, const struct source_line *b)
-{
-	return a->file && b->file ? strcmp(a->file, b->file) : !a->file - !b->file;
-}
-
 static int compare_placed(const void *left, const void *right)
 {
 	const struct placed_insn *a = left, *b = right;
 
 	if (a->is_own != b->is_own)
 		return a->is_own ? -1 : 1;
-	if (compare_files(&a->place, &b->place))
-		return compare_files(&a->place, &b->place);
+	if (compare_source_files(&a->place, &b->place))
+		return compare_source_files(&a->place, &b->place);
 	if (a->place.line != b->place.line)
 		return a->place.line < b->place.line ? -1 : 1;
 	if (a->insn.address != b->insn.address)
@@ -119,7 +114,7 @@ static bool lead_up(struct builder *builder, const struct source_line *before,
 {
 	uint32_t end = place.line;
 
-	if (!before || compare_files(before, &place)) {
+	if (!before || compare_source_files(before, &place)) {
 		char *path = place.file ? source_text_path(&place, folder) : NULL;
 
 		source_text_free(source);
@@ -150,7 +145,7 @@ static bool group_lines(struct builder *builder, struct annotation *annotation, 
 		done = lead_up(builder, i ? &placed[i - 1].place : NULL, line.place, &source,
 			       folder);
 		for (; i < count && placed[i].place.line == line.place.line &&
-		       !compare_files(&placed[i].place, &line.place);
+		       !compare_source_files(&placed[i].place, &line.place);
 		     i++) {
 			annotation->insns[i] = placed[i].insn;
 			line.insn_count++;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "tools/analysis/calls/annotation.h"
+#include "tools/analysis/calls/source_text.h"
 #include "tools/analysis/calls/views.h"
 
 enum { MAX_MEASURES = 3 };
@@ -84,11 +85,6 @@ static void add_line(const struct listing *listing, const struct annotated_line 
 	}
 }
 
-static bool same_file(const struct source_line *a, const struct source_line *b)
-{
-	return a->file && b->file ? strcmp(a->file, b->file) == 0 : a->file == b->file;
-}
-
 static bool add_function(const struct listing *listing, const struct profile *profile)
 {
 	struct annotation annotation;
@@ -97,7 +93,7 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 
 	for (size_t i = 0; done && i < annotation.line_count; i++) {
 		const struct annotated_line *line = &annotation.lines[i];
-		bool starts_file = !i || !same_file(&line->place, &line[-1].place);
+		bool starts_file = !i || compare_source_files(&line->place, &line[-1].place);
 
 		if (listing->request->for_people && starts_file)
 			add_heading(listing, &line->place);

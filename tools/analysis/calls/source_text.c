@@ -7,6 +7,11 @@
 
 enum { MAX_SOURCE_BYTES = 1 << 25, TAB_STOP = 8 };
 
+int compare_source_files(const struct source_line *a, const struct source_line *b)
+{
+	return a->file && b->file ? strcmp(a->file, b->file) : !a->file - !b->file;
+}
+
 bool source_text_is_readable(const char *path)
 {
 	struct stat status;

@@ -11,6 +11,9 @@
  */
 char *source_text_path(const struct source_line *place, const char *source_folder);
 
+/* By name, as for qsort. Code without a line comes last. */
+int compare_source_files(const struct source_line *a, const struct source_line *b);
+
 /* A recording may name anything, so this is only true of a regular file of a sensible size. */
 bool source_text_is_readable(const char *path);
 

@@ -155,17 +155,18 @@ static void release(struct guest *guest, uint32_t handle)
 }
 
 /* Unless another allocator's block holds the new one, what it overlaps was freed unseen. */
-static uint32_t make_room(struct guest *guest, const struct live_block *new)
+static uint32_t make_room(struct guest *guest, const struct live_block *added)
 {
-	struct heap_entry entry = entry_of(&new->block, 0);
+	struct heap_entry entry = entry_of(&added->block, 0);
 	uint32_t handle;
 
 	clear(guest, 1, entry);
 	while ((handle = heap_map_overlap(&guest->heap.layers[0], entry))) {
 		const struct live_block *old = block_of(&guest->heap, handle);
 
-		if (old->allocator != new->allocator && old->block.size > new->block.size &&
-		    old->block.address <= entry.first &&entry_of(&old->block, 0).last >= entry.last)
+		if (old->allocator != added->allocator && old->block.size > added->block.size &&
+		    old->block.address <= entry.first &&
+		    entry_of(&old->block, 0).last >= entry.last)
 			return 1;
 		release(guest, handle);
 	}

@@ -331,6 +331,22 @@ static bool can_put_off_addresses(const struct sorter *sorter)
 	       !(sorter->traits & BY_TIME && sorter->scene.request->range);
 }
 
+static void adapt_to_sorter(struct gather *gather, struct sorter *sorter)
+{
+	uint32_t traits = sorter->traits;
+
+	gather->sorter = gather->tallies.sorter = sorter;
+	gather->replay = gather->tallies.replay = sorter->scene.replay;
+	gather->guest = sorter->scene.guest ? guest_state(sorter->scene.guest) : NULL;
+	gather->follows_blocks = traits & FOLLOWED;
+	gather->contexts = traits & BY_CONTEXT ? calls_contexts(sorter->scene.calls) : NULL;
+	gather->tallies.code_key_count = (uint32_t)__builtin_popcount(sorter->code_keys);
+	gather->tallies.shares_lookups = traits & BY_ADDRESS &&
+					 !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
+					 !(sorter->plan->keys & KEY_BIT(KEY_PC));
+	gather->uses_bins = gather->tallies.shares_lookups && bins_grain(sorter) != NO_GRAIN;
+}
+
 struct gather *gather_create(struct sorter *sorter, struct result *result, struct error *err)
 {
 	struct gather *gather = calloc(1, sizeof(*gather));
@@ -353,18 +369,8 @@ struct gather *gather_create(struct sorter *sorter, struct result *result, struc
 	if (!gather || !gather->tallies.memory) {
 		error_set(err, "out of memory");
 	} else if (replay_observe(sorter->scene.replay, &observer, err)) {
-		gather->sorter = gather->tallies.sorter = sorter;
+		adapt_to_sorter(gather, sorter);
 		gather->result = result;
-		gather->replay = gather->tallies.replay = sorter->scene.replay;
-		gather->guest = sorter->scene.guest ? guest_state(sorter->scene.guest) : NULL;
-		gather->follows_blocks = traits & FOLLOWED;
-		gather->contexts = traits & BY_CONTEXT ? calls_contexts(sorter->scene.calls) : NULL;
-		gather->tallies.code_key_count = (uint32_t)__builtin_popcount(sorter->code_keys);
-		gather->tallies.shares_lookups = traits & BY_ADDRESS &&
-						 !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
-						 !(sorter->plan->keys & KEY_BIT(KEY_PC));
-		gather->uses_bins =
-			gather->tallies.shares_lookups && bins_grain(sorter) != NO_GRAIN;
 		return gather;
 	}
 	gather_destroy(gather);

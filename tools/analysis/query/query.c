@@ -158,65 +158,23 @@ static bool read_classic(struct query *query, struct source *source, struct erro
 	       sorter_publish(&query->sorter, &query->result.rows, err);
 }
 
-static struct histogram *new_histogram(const struct query *query)
-{
-	const struct address_range *range = query->request.range;
-
-	return histogram_create(range ? *range : (struct address_range){ 0, UINT32_MAX },
-				query->request.group_bits);
-}
-
-static bool open_histogram(struct query *query)
+static bool open_histogram(struct query *query, struct error *err)
 {
 	if (!query->histogram)
-		query->histogram = new_histogram(query);
-	return query->histogram != NULL;
+		query->histogram =
+			histogram_create(request_range(&query->request), query->request.group_bits);
+	return query->histogram || fail_no_memory(err);
 }
 
-static bool is_by_width(const struct query *query)
+static struct access_counter counter_of(const struct query *query)
 {
-	return query->plan.columns[1].key == KEY_WIDTH;
-}
-
-struct histogram_feed {
-	struct histogram *histogram;
-	bool by_width;
-};
-
-static bool count_run(void *self, const struct access_run *run)
-{
-	const struct histogram_feed *feed = self;
-	uint32_t one_of_three = feed->by_width ? run->bits / ACCESS_8 : run->bits & ACCESS_KINDS;
-
-	return histogram_add(feed->histogram, run->addresses, run->count, one_of_three / 2,
-			     run->times);
-}
-
-static bool read_histogram(struct query *query, struct source *source, struct error *err)
-{
-	struct histogram_feed feeds[SCAN_COUNTERS];
-	struct access_counter counters[SCAN_COUNTERS];
-	bool has_room = open_histogram(query), done;
-
-	for (uint32_t i = 0; i < SCAN_COUNTERS; i++) {
-		feeds[i] = (struct histogram_feed){ i ? new_histogram(query) : query->histogram,
-						    is_by_width(query) };
-		counters[i] = (struct access_counter){ count_run, &feeds[i] };
-		has_room &= feeds[i].histogram != NULL;
-	}
-	done = has_room ? scan_accesses(source, counters, err) : fail_no_memory(err);
-	for (uint32_t i = 1; i < SCAN_COUNTERS; i++) {
-		done = done && (histogram_merge(query->histogram, feeds[i].histogram) ||
-				fail_no_memory(err));
-		histogram_destroy(feeds[i].histogram);
-	}
-	return done;
+	return (struct access_counter){ query->histogram, query->plan.columns[1].key == KEY_WIDTH };
 }
 
 bool query_read(struct query *query, struct source *source, struct error *err)
 {
 	if (query->request.as_histogram && !query->plan.early.count && !query->plan.late.count)
-		return read_histogram(query, source, err);
+		return open_histogram(query, err) && scan_accesses(source, counter_of(query), err);
 	return source->reader ? read_compact(query, source, err) : read_classic(query, source, err);
 }
 
@@ -336,24 +294,21 @@ static bool move_to_histogram(struct query *query, uint32_t row)
 	const int64_t *tuple = rows_tuple(&query->result.rows, row);
 	const uint64_t *counters = rows_counters(&query->result.rows, row);
 	uint32_t address = (uint32_t)max_u64((uint64_t)tuple[0], query->sorter.range.from);
-	struct access_run run = { .addresses = &address, .count = 1 };
+	struct access_counter counter = counter_of(query);
+	uint32_t kind = counters[COUNTER_READS]	   ? ACCESS_READ
+			: counters[COUNTER_WRITES] ? ACCESS_WRITE
+						   : ACCESS_FETCH;
 
-	run.times = metric_value(&all_metrics[METRIC_ACCESSES], counters);
-	run.bits = is_by_width(query)	      ? (uint8_t)tuple[1]
-		   : counters[COUNTER_READS]  ? ACCESS_READ
-		   : counters[COUNTER_WRITES] ? ACCESS_WRITE
-					      : ACCESS_FETCH;
-	return count_run(&(struct histogram_feed){ query->histogram, is_by_width(query) }, &run);
+	return scan_count(&counter, &address, 1, counter.by_width ? (uint32_t)tuple[1] : kind,
+			  metric_value(&all_metrics[METRIC_ACCESSES], counters));
 }
 
 const struct histogram *query_histogram(struct query *query, struct error *err)
 {
-	bool has_room = open_histogram(query);
+	bool done = open_histogram(query, err);
 
-	for (uint32_t row = 0; has_room && row < query->result.rows.count; row++)
-		has_room = move_to_histogram(query, row);
+	for (uint32_t row = 0; done && row < query->result.rows.count; row++)
+		done = move_to_histogram(query, row) || fail_no_memory(err);
 	rows_free(&query->result.rows);
-	if (!has_room)
-		error_set(err, "out of memory");
-	return has_room && check_names(query, err) ? query->histogram : NULL;
+	return done && check_names(query, err) ? query->histogram : NULL;
 }

@@ -41,6 +41,11 @@ struct query_request {
 	uint32_t max_rows;
 };
 
+static inline struct address_range request_range(const struct query_request *request)
+{
+	return request->range ? *request->range : (struct address_range){ 0, UINT32_MAX };
+}
+
 struct query;
 
 /* Fails for an unknown key or metric and for a malformed expression. */

@@ -17,13 +17,11 @@ static bool accept_missing_key(const struct sorter *sorter, enum key_id id, stru
 
 bool sorter_open(struct sorter *sorter, const struct plan *plan, struct error *err)
 {
-	const struct address_range *range = sorter->scene.request->range;
-
 	sorter->plan = plan;
 	sorter->scene.keys = plan->keys;
 	sorter->scene.group_bits = sorter->scene.request->group_bits;
 	sorter->rows.width = (uint32_t)max_u64(plan->slot_count, plan->column_count);
-	sorter->range = range ? *range : (struct address_range){ 0, UINT32_MAX };
+	sorter->range = request_range(sorter->scene.request);
 	sorter->max_rows = sorter->scene.request->max_rows;
 	if (!sorter->max_rows || plan_slot_of(plan, KEY_ADDRESS) == MAX_SLOTS)
 		sorter->max_rows = UINT32_MAX;

@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 
 #include "tools/analysis/keyed_list.h"
-#include "tools/analysis/whatif/sweep.h"
+#include "tools/analysis/whatif/invalidation.h"
 
 enum { EVICTIONS_RECENT_PAIRS = 1024 };
 

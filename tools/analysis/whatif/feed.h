@@ -8,6 +8,7 @@
 #include "tools/analysis/calls/names.h"
 #include "tools/analysis/guest/places.h"
 #include "tools/analysis/whatif/evictions.h"
+#include "tools/analysis/whatif/sweep.h"
 #include "tools/analysis/whatif/working_set.h"
 
 #define UNKNOWN_OWNER UINT32_MAX

@@ -71,8 +71,7 @@ static bool note_block(struct code_feed *self, struct code_plan *plan)
 	return true;
 }
 
-/* Up to SWEEP_MOST_BLOCKS. If they leave the sweep as it was, each is known to, until it changes.
- */
+/* Up to SWEEP_MOST_BLOCKS. If they leave the sweep as it was, they are skipped until it changes. */
 static void fetch_batch(struct code_feed *self, uint32_t first, uint32_t end)
 {
 	struct code_plan *plans = feed_plans(&self->feed);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "cpu/timing/model.h"
-#include "tools/analysis/whatif/sweep.h"
+#include "tools/analysis/whatif/invalidation.h"
 
 enum { NOP_WORD = 0x15000000 };
 

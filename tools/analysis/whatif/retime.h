@@ -9,8 +9,7 @@ struct retiming {
 	const struct sample *sample;
 	const struct layout *layout; /* with the shifts to apply */
 
-	/* All code or all objects, wherever they are, act as if in this region. SIDE_COUNT: none.
-	 */
+	/* All code or all objects act as if they were in this region. SIDE_COUNT: none do. */
 	enum side pretending;
 	const struct recorded_region *region;
 

@@ -200,17 +200,6 @@ void sweep_weigh(struct sweep *sweep, uint64_t weight)
 	sweep->weight = weight;
 }
 
-void cache_invalidate(struct cache *cache, enum invalidation what, uint32_t address)
-{
-	if (what == INVALIDATE_LINE)
-		cache_invalidate_line(cache, address);
-	else if (what == INVALIDATE_SET)
-		cache_invalidate_set(cache, address);
-	else
-		for (uint32_t set = 0; set < cache->sets; set++)
-			cache_invalidate_set(cache, set << cache->line_bits);
-}
-
 /* A line leaves a hole, since a cache of fewer ways does not get back the one below it. */
 static void drop_lines(const struct sweep *sweep, struct sweep_stacks *stacks, uint32_t line,
 		       bool whole_set)

@@ -8,8 +8,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_H
 #define TOOLS_ANALYSIS_WHATIF_SWEEP_H
 
-#include "mem/cache.h"
 #include "support/bits.h"
+#include "tools/analysis/whatif/invalidation.h"
 
 enum { SWEEP_LINE_SIZES = 2, SWEEP_LEAST_LINE_BITS = 4, SWEEP_LEAST_LINE = 16 };
 enum { SWEEP_MAX_LEVELS = 11, SWEEP_MAX_AGED = SWEEP_LINE_SIZES * SWEEP_MAX_LEVELS * 4 };
@@ -60,8 +60,6 @@ bool sweep_fetch(struct sweep *sweep, const struct fetch_span *blocks, uint32_t 
 /* Each use from now on counts this many times. Not with aged caches. */
 void sweep_weigh(struct sweep *sweep, uint64_t weight);
 
-enum invalidation { INVALIDATE_LINE, INVALIDATE_SET, INVALIDATE_ALL };
-
 void sweep_invalidate(struct sweep *sweep, enum invalidation what, uint32_t address);
 
 /*
@@ -69,7 +67,5 @@ void sweep_invalidate(struct sweep *sweep, enum invalidation what, uint32_t addr
  * or 32 bytes.
  */
 uint64_t sweep_misses(const struct sweep *sweep, const struct cache_shape *shape);
-
-void cache_invalidate(struct cache *cache, enum invalidation what, uint32_t address);
 
 #endif

@@ -14,8 +14,8 @@ struct sweep_level {
 	uint32_t *lines; /* set after set, the latest first */
 	uint32_t sets, ways;
 	uint64_t weight;
-	uint64_t (*found_at)[CACHE_MAX_WAYS +
-			     1]; /* gains the weight at each line's depth, or at `ways` */
+	/* Gains the weight at each line's depth, or at `ways`. */
+	uint64_t (*found_at)[CACHE_MAX_WAYS + 1];
 };
 
 /* With twice the sets. Its lines and counts follow this one's. */

@@ -1,4 +1,4 @@
-#include "tools/analysis/views.h"
+#include "tools/analysis/classic_views.h"
 
 #include <inttypes.h>
 

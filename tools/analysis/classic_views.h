@@ -1,6 +1,6 @@
 /* or1ksim's four views of the accesses to each group of addresses, as presets of the engine. */
-#ifndef TOOLS_ANALYSIS_VIEWS_H
-#define TOOLS_ANALYSIS_VIEWS_H
+#ifndef TOOLS_ANALYSIS_CLASSIC_VIEWS_H
+#define TOOLS_ANALYSIS_CLASSIC_VIEWS_H
 
 #include <stdbool.h>
 #include <stdio.h>
