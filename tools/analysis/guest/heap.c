@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "support/recording/allocator.h"
 #include "tools/analysis/guest/internal.h"
 
 enum { HULL_STEP = 1 << 12 };
@@ -256,27 +257,12 @@ static void finish_call(struct guest *guest, const struct heap_call *call, uint3
 	}
 }
 
-static uint64_t argument(const struct trace_event *event, uint32_t number, uint32_t otherwise)
-{
-	return number ? event->values[number - 1] : otherwise;
-}
-
-static uint32_t size_asked(const struct recorded_allocator *allocator,
-			   const struct trace_event *event)
-{
-	uint64_t count = argument(event, allocator->size_argument, 1) *
-			 argument(event, allocator->count_argument, 1);
-
-	return (uint32_t)min_u64(min_u64(count, UINT32_MAX) * allocator->bytes, UINT32_MAX);
-}
-
 static void start_call(struct guest *guest, struct heap_call *call, const struct trace_block *block)
 {
-	const struct trace_event *event = &guest->heap.called;
+	const uint32_t *arguments = guest->heap.called.values;
 	const struct recorded_allocator *allocator = call->allocator;
 	uint32_t pc = call->return_address - (block->flags & BLOCK_NO_DELAY_SLOT ? 4 : 8);
-	uint32_t old = block_starting_at(&guest->heap,
-					 (uint32_t)argument(event, allocator->pointer_argument, 0));
+	uint32_t old = block_starting_at(&guest->heap, allocator_pointer(allocator, arguments));
 
 	if (allocator->role == ROLE_FREE) {
 		if (old)
@@ -284,7 +270,7 @@ static void start_call(struct guest *guest, struct heap_call *call, const struct
 		return;
 	}
 	call->site = site_of(guest, pc);
-	call->size = size_asked(allocator, event);
+	call->size = allocator_size_asked(allocator, arguments);
 	call->old_block = old;
 	call->old_born = old ? block_of(&guest->heap, old)->block.born : 0;
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "support/recording/allocator.h"
 #include "tools/sim/check/checker.h"
 
 enum { FIRST_ARGUMENT = 3, RESULT = 11 };
@@ -31,19 +32,6 @@ void heap_refresh(struct checker *checker)
 	     running && at - stack->base > calls->each[calls->count - 1].depth; at--)
 		running = !at->vector;
 	set_concern(checker, CONCERN_ALLOCATOR, running);
-}
-
-static uint64_t argument(const struct cpu *cpu, uint32_t number, uint32_t otherwise)
-{
-	return number ? cpu_gpr(cpu, FIRST_ARGUMENT + number - 1) : otherwise;
-}
-
-static uint32_t size_asked(const struct cpu *cpu, const struct recorded_allocator *function)
-{
-	uint64_t count = argument(cpu, function->size_argument, 1) *
-			 argument(cpu, function->count_argument, 1);
-
-	return (uint32_t)min_u64(min_u64(count, UINT32_MAX) * function->bytes, UINT32_MAX);
 }
 
 static struct allocator *all_allocators(const struct heap *heap, size_t *count)
@@ -110,13 +98,17 @@ static void enter(struct checker *checker, struct allocator *allocator, uint32_t
 	const struct cpu *cpu = checker->machine->cpu;
 	struct stack *stack = checker->stacks.current;
 	struct allocator_call *call = &stack->allocator_calls.each[stack->allocator_calls.count++];
-	uint32_t pointer = (uint32_t)argument(cpu, allocator->function.pointer_argument, 0);
+	const uint32_t arguments[ALLOCATOR_ARGUMENTS] = { cpu_gpr(cpu, FIRST_ARGUMENT),
+							  cpu_gpr(cpu, FIRST_ARGUMENT + 1),
+							  cpu_gpr(cpu, FIRST_ARGUMENT + 2) };
+	uint32_t pointer = allocator_pointer(&allocator->function, arguments);
 
 	*call = (struct allocator_call){ .allocator = allocator,
 					 .return_address = cpu_gpr(cpu, LINK_REGISTER),
 					 .sp = checker->stacks.sp,
 					 .depth = (uint32_t)(stack->top - stack->base),
-					 .size = size_asked(cpu, &allocator->function) };
+					 .size = allocator_size_asked(&allocator->function,
+								      arguments) };
 	call->site.depth = stacks_backtrace(&checker->stacks, pc, call->site.pcs, SITE_DEPTH);
 	checker->heap.store_count = 0;
 	checker->heap.logs_stores = !allocator->is_standard;
