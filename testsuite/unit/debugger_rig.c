@@ -98,7 +98,8 @@ static void run_built(struct debugger_rig *rig, struct machine_setup *setup)
 	struct progress progress = { 0 };
 	const struct run_control control = { .limits = { NEVER, NEVER, 0 },
 					     .requests = &requests,
-					     .progress = &progress };
+					     .progress = &progress,
+					     .history_bytes = rig->history_bytes };
 	struct error err;
 
 	rig->machine = machine_create(setup, &err);

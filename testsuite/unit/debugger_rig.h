@@ -9,8 +9,9 @@
 struct debugger_rig {
 	/* Set by the test. */
 	void (*body)(struct debugger_rig *rig);
-	uint64_t seed;		   /* also picks the engine and the timing model */
-	const char *more_sections; /* or NULL */
+	uint64_t seed;		       /* also picks the engine and the timing model */
+	const char *more_sections;     /* or NULL */
+	const uint64_t *history_bytes; /* as --history, or NULL */
 	bool recorded;
 	void *context;
 

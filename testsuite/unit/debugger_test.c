@@ -248,10 +248,8 @@ static void a_change_in_the_past_drops_the_future_but_not_its_input(void **state
 /* Each step back leaves checkpoints, and each round writes over a hundred pages. */
 static void keep_to_a_budget(struct debugger_rig *rig)
 {
-	const uint64_t budget = rig->seed % 2 ? 300 << 10 : 3 << 20;
 	uint64_t first = 0;
 
-	debugger_set_history_budget(rig->debugger, budget);
 	for (uint64_t count = 4000; count < 130000; count += 4000) {
 		struct history_report report;
 		uint64_t digest;
@@ -263,7 +261,7 @@ static void keep_to_a_budget(struct debugger_rig *rig)
 		debugger_rig_go_to(rig, count);
 		assert_int_equal(debugger_rig_digest(rig), digest);
 		report = debugger_history(rig->debugger);
-		assert_true(report.bytes <= budget);
+		assert_true(report.bytes <= *rig->history_bytes);
 		first = report.first_instruction;
 	}
 	assert_int_equal(first != 0, rig->seed % 2);
@@ -274,7 +272,15 @@ static void keep_to_a_budget(struct debugger_rig *rig)
 static void history_is_thinned_and_then_shortened_to_fit(void **state)
 {
 	(void)state;
-	run_variants(keep_to_a_budget, 0);
+	for (uint64_t seed = 0; seed < VARIANTS; seed++) {
+		const uint64_t budget = seed % 2 ? 300 << 10 : 3 << 20;
+		struct debugger_rig rig = { .body = keep_to_a_budget,
+					    .seed = seed,
+					    .history_bytes = &budget };
+
+		debugger_rig_run(&rig);
+		assert_int_equal(rig.outcome.status, 0);
+	}
 }
 
 static void break_in_hot_code(struct debugger_rig *rig)

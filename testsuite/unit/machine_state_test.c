@@ -43,7 +43,6 @@ static void damage_a_machine(struct debugger_rig *rig)
 	struct error err;
 
 	debugger_rig_go_to(rig, 3000);
-	debugger_set_history_budget(rig->debugger, 0);
 	use_devices(machine, &rig->random);
 	assert_true(state_save(machine, &good));
 	machine->setup.console.output->muted = true;
@@ -73,6 +72,7 @@ static void damaged_machines_are_refused_or_run(void **state)
 		debugger_rig_run(&(struct debugger_rig){ .body = damage_a_machine,
 							 .seed = seed,
 							 .more_sections = devices,
+							 .history_bytes = &(uint64_t){ 0 },
 							 .context = &tally });
 	assert_true(tally.accepted && tally.refused);
 }

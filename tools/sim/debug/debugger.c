@@ -172,11 +172,6 @@ struct history_report debugger_history(const struct debugger *debugger)
 	};
 }
 
-void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes)
-{
-	history_set_budget(&debugger->history, bytes);
-}
-
 bool debugger_is_in_past(const struct debugger *debugger)
 {
 	return history_is_in_past(&debugger->history);

@@ -171,9 +171,6 @@ struct history_report {
 
 struct history_report debugger_history(const struct debugger *debugger);
 
-/* 0 turns history off. */
-void debugger_set_history_budget(struct debugger *debugger, uint64_t bytes);
-
 /* Whether the machine is at a time that it has already run through. */
 bool debugger_is_in_past(const struct debugger *debugger);
 
