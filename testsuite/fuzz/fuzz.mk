@@ -11,6 +11,9 @@ FUZZ_SECONDS = 600
 fuzz_flags = -O1 -gline-tables-only -fno-omit-frame-pointer \
 	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
+# Tracing the comparisons that run the guest takes a third of the time, and teaches no input's form.
+obj/cpu/%.o obj/mem/%.o: code += $(if $(findstring fuzzer,$(CFLAGS)),-fno-sanitize-coverage=trace-cmp)
+
 obj/fuzz/Makefile:
 	@mkdir -p $(@D) && cd $(@D) && \
 		"$$(realpath --relative-to=. '$(abs_srcdir)')/configure" -q CC=clang CFLAGS='$(fuzz_flags)'
