@@ -8,7 +8,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "support/bytes_stream.h"
 #include "support/config/edit.h"
+#include "support/config/lexer.h"
 
 struct kept_string {
 	struct kept_string *next;
@@ -196,11 +198,18 @@ bool section_is_enabled(const struct section *section)
 	return !type_find_key(section->type, "enabled") || section_flag(section, "enabled");
 }
 
+static void write_text(FILE *out, const char *text)
+{
+	const struct quotes *quotes = quotes_around(text);
+
+	fprintf(out, "%s%s%s\n", quotes->open, text, quotes->close);
+}
+
 static void write_setting(FILE *out, const struct config_key *key, const struct setting *setting)
 {
 	fprintf(out, "  %s = ", key->name);
 	if (key->type == KEY_TEXT)
-		fprintf(out, strchr(setting->text, '"') ? "'%s'\n" : "\"%s\"\n", setting->text);
+		write_text(out, setting->text);
 	else if (key->type == KEY_WORD)
 		fprintf(out, "%s\n", key->words[setting->number]);
 	else if (key->type == KEY_DURATION)
@@ -222,9 +231,8 @@ static void write_section(FILE *out, const struct section *section)
 
 const char *config_to_text(struct config *config)
 {
-	char *text = NULL;
-	size_t size = 0;
-	FILE *out = open_memstream(&text, &size);
+	struct bytes text = { 0 };
+	FILE *out = bytes_stream_open(&text);
 	const char *kept = NULL;
 
 	if (!out)
@@ -232,8 +240,8 @@ const char *config_to_text(struct config *config)
 	for (const struct section *section = config->first; section; section = section->next)
 		if (section->origin)
 			write_section(out, section);
-	if (fclose(out) == 0)
-		kept = config_keep(config, "%s", text);
-	free(text);
+	if (bytes_stream_close(out, &text))
+		kept = config_keep(config, "%s", (const char *)text.data);
+	bytes_free(&text);
 	return kept;
 }

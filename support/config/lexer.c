@@ -6,8 +6,11 @@
 
 #include "support/bits.h"
 
-struct quotes {
-	const char *open, *close;
+static const struct quotes quote_pairs[] = {
+	{ "\"", "\"" },
+	{ "'", "'" },
+	{ "\u201c", "\u201d" },
+	{ "\u2018", "\u2019" },
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -98,16 +101,17 @@ static void set_text(struct token *token, enum token_kind kind, const char *star
 
 static const struct quotes *opening_quotes(const char *at, enum lexer_mode mode)
 {
-	static const struct quotes pairs[] = {
-		{ "\"", "\"" },
-		{ "'", "'" },
-		{ "\u201c", "\u201d" },
-		{ "\u2018", "\u2019" },
-	};
+	for (size_t i = 0; i < (mode == LEX_NAME ? 1 : ARRAY_LENGTH(quote_pairs)); i++)
+		if (starts_with(at, quote_pairs[i].open))
+			return &quote_pairs[i];
+	return NULL;
+}
 
-	for (size_t i = 0; i < (mode == LEX_NAME ? 1 : ARRAY_LENGTH(pairs)); i++)
-		if (starts_with(at, pairs[i].open))
-			return &pairs[i];
+const struct quotes *quotes_around(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(quote_pairs); i++)
+		if (!strstr(text, quote_pairs[i].close))
+			return &quote_pairs[i];
 	return NULL;
 }
 

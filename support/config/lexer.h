@@ -30,4 +30,11 @@ void lexer_next(struct lexer *lexer, enum lexer_mode mode, struct token *token);
 /* Passes over what is left of the line, whatever it is, up to a comment. */
 void lexer_skip_line(struct lexer *lexer);
 
+struct quotes {
+	const char *open, *close;
+};
+
+/* Those in which the text reads back as it is. NULL if it holds every closing quote. */
+const struct quotes *quotes_around(const char *text);
+
 #endif

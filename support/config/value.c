@@ -10,6 +10,7 @@
 
 #include "support/bits.h"
 #include "support/config/edit.h"
+#include "support/config/lexer.h"
 
 struct named_number {
 	const char *name;
@@ -199,6 +200,9 @@ bool section_assign(struct config *config, struct section *section, const struct
 
 	if (!setting.text)
 		return fail_no_memory(err);
+	if (key->type == KEY_TEXT && !quotes_around(value))
+		return fail(err, "%s: %s.%s holds all four kinds of quote, so it cannot be quoted",
+			    origin, section->type->name, key->name);
 	if (!parse_value(key, value, &setting.number))
 		return fail(err, "%s: %s.%s cannot be \"%.80s\"; it must be %s", origin,
 			    section->type->name, key->name, value, allowed_values(key).message);

@@ -64,6 +64,19 @@ static void every_spelling_means_the_same(void **state)
 	}
 }
 
+static void text_with_quotes_reads_back(void **state)
+{
+	struct parsed parsed;
+
+	(void)state;
+	assert_true(parse(&parsed, "section memory name = Al's\"RAM\" end"));
+	assert_contains(config_to_text(&parsed.config), "name = \u201cAl's\"RAM\"\u201d\n");
+	config_free(&parsed.config);
+	assert_false(parse(&parsed, "section memory name = a'\"\u201d\u2019 end"));
+	assert_contains(parsed.err.message, "all four kinds of quote");
+	config_free(&parsed.config);
+}
+
 static void flags_durations_and_paths_are_read(void **state)
 {
 	struct parsed parsed;
@@ -380,6 +393,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_spelling_means_the_same),
+		cmocka_unit_test(text_with_quotes_reads_back),
 		cmocka_unit_test(flags_durations_and_paths_are_read),
 		cmocka_unit_test(impossible_values_are_refused_with_their_line),
 		cmocka_unit_test(mistakes_warn_and_spare_what_follows),

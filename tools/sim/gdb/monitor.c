@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/spr.h"
+#include "support/bytes_stream.h"
 #include "tools/sim/console/console.h"
 #include "tools/sim/gdb/handlers.h"
 
@@ -70,22 +71,21 @@ static enum answer write_spr(struct stub *stub, struct request *words)
 static enum answer ask_console(struct stub *stub, const char *line)
 {
 	struct error err;
-	char *text = NULL;
-	size_t size = 0;
+	struct bytes text = { 0 };
 	FILE *out;
 	bool good;
 
 	if (!stub->console)
 		stub->console = console_open(stub->debugger);
-	out = stub->console ? open_memstream(&text, &size) : NULL;
+	out = stub->console ? bytes_stream_open(&text) : NULL;
 	if (!out)
 		return complain(stub, "out of memory");
 	good = console_monitor(stub->console, line, out, &err);
-	if (fclose(out) == 0)
-		stub_say(stub, text, size);
+	if (bytes_stream_close(out, &text))
+		stub_say(stub, (const char *)text.data, text.size);
 	else
 		good = fail_no_memory(&err);
-	free(text);
+	bytes_free(&text);
 	return good ? ANSWER_OK : complain(stub, err.message);
 }
 
