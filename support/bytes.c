@@ -6,6 +6,8 @@
 
 uint8_t *bytes_reserve(struct bytes *bytes, size_t more)
 {
+	if (bytes->failed)
+		return NULL;
 	if (!bytes->data || more > bytes->capacity - bytes->size) {
 		size_t capacity = max_u64(bytes->size + more, 2 * bytes->capacity + 24);
 		uint8_t *data = realloc(bytes->data, capacity);

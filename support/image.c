@@ -15,6 +15,7 @@
 #include "support/image/inlines.h"
 #include "support/image/lines.h"
 #include "support/image/linkage.h"
+#include "support/image/open_dwarf.h"
 #include "support/image/records.h"
 #include "support/image/sections.h"
 #include "support/image/signatures.h"
@@ -25,7 +26,8 @@
 struct image {
 	struct contents contents;
 	enum image_format format;
-	struct Elf *elf; /* NULL for the other formats, which have no lines */
+	struct image *original; /* of a twin */
+	struct Elf *elf;	/* NULL for the other formats, which have no lines */
 	bool symbols_read, lines_read;
 	struct symbol_table symbols;
 	bool types_read, short_of_memory;
@@ -112,12 +114,13 @@ struct image *image_open_bytes(const void *bytes, size_t size, const char *name,
 	return NULL;
 }
 
-struct image *image_open_twin(const struct image *original, struct error *err)
+struct image *image_open_twin(struct image *original, struct error *err)
 {
 	struct image *image = create(original->format, err);
 
 	if (!image)
 		return NULL;
+	image->original = original;
 	image->contents = (struct contents){ .name = strdup(original->contents.name),
 					     .bytes = original->contents.bytes,
 					     .size = original->contents.size,
@@ -132,6 +135,8 @@ void image_close(struct image *image)
 {
 	if (!image)
 		return;
+	if (image->original)
+		image->original->short_of_memory |= image_was_short_of_memory(image);
 	intern_clear(&image->overlay_places);
 	bytes_free(&image->overlay_functions);
 	free(image->sections);
@@ -171,7 +176,8 @@ static bool note_search(struct image *image, bool found)
 
 bool image_was_short_of_memory(const struct image *image)
 {
-	return image && image->short_of_memory;
+	return image && (image->short_of_memory || type_table_failed(image->types) ||
+			 inline_table_failed(image->inlines));
 }
 
 static const struct symbol_table *symbols_of(struct image *image)
@@ -279,8 +285,14 @@ bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit)
 
 bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit)
 {
-	return image_line_table(image) && dwarf_get_units(line_table_dwarf(image->lines), *cursor,
-							  cursor, NULL, NULL, unit, NULL) == 0;
+	return image_line_table(image) &&
+	       next_unit(line_table_dwarf(image->lines), cursor, unit, &image->short_of_memory);
+}
+
+bool image_unit_rows(struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count)
+{
+	errno = 0;
+	return note_search(image, dwarf_getsrclines(unit, rows, count) == 0);
 }
 
 bool source_lines_equal(const struct source_line *a, const struct source_line *b)
@@ -321,8 +333,10 @@ bool image_line_at(struct image *image, uint32_t address, struct source_line *li
 size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
 			   size_t room)
 {
-	if (!image->inlines && image_line_table(image))
+	if (!image->inlines && image_line_table(image)) {
 		image->inlines = inline_table_open(image->lines);
+		image->short_of_memory |= !image->inlines;
+	}
 	return image->inlines ? inline_table_at(image->inlines, address, calls, room) : 0;
 }
 

@@ -30,10 +30,10 @@ struct image *image_open_empty(struct error *err);
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
 /* An image serves one thread. This is for another: it shares only the file, so close it first. */
-struct image *image_open_twin(const struct image *original, struct error *err);
+struct image *image_open_twin(struct image *original, struct error *err);
 void image_close(struct image *image);
 
-/* Whether a look-up has found nothing because memory ran out. The image may be NULL. */
+/* Whether a look-up, here or in a closed twin, missed something for lack of memory. Takes NULL. */
 bool image_was_short_of_memory(const struct image *image);
 
 enum image_format image_format(const struct image *image);

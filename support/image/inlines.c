@@ -25,6 +25,7 @@ struct scope {
 
 struct inline_table {
 	struct line_table *lines;
+	bool failed;
 	struct intern_table units_read;
 	struct bytes scopes;	       /* numbered from 1 */
 	uint32_t *sheets[SHEET_COUNT]; /* each instruction's scope, or 0 */
@@ -50,6 +51,11 @@ void inline_table_close(struct inline_table *table)
 	free(table);
 }
 
+bool inline_table_failed(const struct inline_table *table)
+{
+	return table && (table->failed || table->scopes.failed);
+}
+
 static const struct scope *scope_numbered(const struct inline_table *table, uint32_t number)
 {
 	return (const struct scope *)(void *)table->scopes.data + number - 1;
@@ -63,6 +69,8 @@ static void mark(struct inline_table *table, uint32_t address, uint32_t scope)
 		*sheet = calloc(SHEET_BYTES / 4, sizeof(**sheet));
 	if (*sheet)
 		(*sheet)[address % SHEET_BYTES / 4] = scope;
+	else
+		table->failed = true;
 }
 
 static struct source_line call_site(Dwarf_Die *die)
@@ -141,13 +149,15 @@ static void walk(struct inline_table *table, Dwarf_Die *parent, uint32_t scope, 
 
 static void read_unit_at(struct inline_table *table, uint32_t address)
 {
-	uint32_t known = table->units_read.count;
+	uint32_t known = table->units_read.count, number;
 	uint64_t offset;
 	Dwarf_Die unit;
 
-	if (line_table_unit(table->lines, address, &offset) &&
-	    intern(&table->units_read, &offset, sizeof(offset)) == known &&
-	    dwarf_offdie(line_table_dwarf(table->lines), offset, &unit))
+	if (!line_table_unit(table->lines, address, &offset))
+		return;
+	number = intern(&table->units_read, &offset, sizeof(offset));
+	table->failed |= number == INTERN_FAILED;
+	if (number == known && dwarf_offdie(line_table_dwarf(table->lines), offset, &unit))
 		walk(table, &unit, 0, 0);
 }
 

@@ -10,6 +10,9 @@ struct inline_table;
 struct inline_table *inline_table_open(struct line_table *lines);
 void inline_table_close(struct inline_table *table);
 
+/* Whether something was left out for lack of memory. The table may be NULL. */
+bool inline_table_failed(const struct inline_table *table);
+
 size_t inline_table_at(struct inline_table *table, uint32_t address, struct inlined_call *calls,
 		       size_t room);
 

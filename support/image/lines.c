@@ -4,6 +4,8 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
+#include "support/image/open_dwarf.h"
+
 /* Code that one compilation unit describes. */
 struct unit_range {
 	Dwarf_Addr start, end;
@@ -64,11 +66,12 @@ static bool index_units(struct line_table *table)
 {
 	Dwarf_CU *cursor = NULL;
 	Dwarf_Die unit;
+	bool failed = false;
 
-	while (dwarf_get_units(table->dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
+	while (next_unit(table->dwarf, &cursor, &unit, &failed))
 		if (!add_unit(table, &unit))
 			return false;
-	if (!table->count)
+	if (failed || !table->count)
 		return false;
 	qsort(table->ranges, table->count, sizeof(*table->ranges), by_start);
 	return true;
@@ -80,7 +83,7 @@ struct line_table *line_table_open(struct Elf *elf)
 
 	if (!table)
 		return NULL;
-	table->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	table->dwarf = open_dwarf(elf);
 	if (!table->dwarf || !index_units(table)) {
 		line_table_close(table);
 		return NULL;

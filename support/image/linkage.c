@@ -5,6 +5,8 @@
 #include <gelf.h>
 #include <stdlib.h>
 
+#include "support/image/open_dwarf.h"
+
 enum { DEEPEST_SCOPE = 32 };
 
 struct unit_options {
@@ -103,17 +105,17 @@ static void read_unit(Dwarf_Die *unit, struct bytes *definitions)
 
 bool linkage_read(struct Elf *elf, struct linkage *linkage)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = open_dwarf(elf);
+	bool failed = !dwarf && errno == ENOMEM;
 	Dwarf_Die unit;
 
 	read_sections(elf, &linkage->sections);
-	for (Dwarf_CU *at = NULL;
-	     dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);)
+	for (Dwarf_CU *at = NULL; dwarf && next_unit(dwarf, &at, &unit, &failed);)
 		read_unit(&unit, &linkage->definitions);
 	dwarf_end(dwarf);
 	sort_list(&linkage->sections, sizeof(struct linked_section));
 	sort_list(&linkage->definitions, sizeof(struct definition));
-	return !linkage->sections.failed && !linkage->definitions.failed;
+	return !failed && !linkage->sections.failed && !linkage->definitions.failed;
 }
 
 void linkage_free(struct linkage *linkage)

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "support/image/open_dwarf.h"
+
 static bool follow_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
@@ -57,12 +59,13 @@ static void read_function(Dwarf_Die *function, struct bytes *signatures)
 
 void signatures_read(struct Elf *elf, struct bytes *signatures)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = open_dwarf(elf);
 	Dwarf_CU *cursor = NULL;
 	Dwarf_Die unit;
 	Dwarf_Die entry;
 
-	while (dwarf && dwarf_get_units(dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
+	signatures->failed |= !dwarf && errno == ENOMEM;
+	while (dwarf && next_unit(dwarf, &cursor, &unit, &signatures->failed))
 		for (int end = dwarf_child(&unit, &entry); !end;
 		     end = dwarf_siblingof(&entry, &entry))
 			if (dwarf_tag(&entry) == DW_TAG_subprogram)

@@ -19,9 +19,9 @@ struct row {
 	struct source_line line;
 };
 
-static bool read_rows(struct rows *rows)
+static bool read_rows(struct image *image, struct rows *rows)
 {
-	return dwarf_getsrclines(&rows->unit, &rows->lines, &rows->count) == 0;
+	return image_unit_rows(image, &rows->unit, &rows->lines, &rows->count);
 }
 
 static struct row row_numbered(struct rows *rows, size_t index)
@@ -61,7 +61,7 @@ static bool statement_row_at(struct image *image, uint32_t address, struct state
 	struct rows rows;
 	bool found = false;
 
-	if (!image_unit_at(image, address, &rows.unit) || !read_rows(&rows))
+	if (!image_unit_at(image, address, &rows.unit) || !read_rows(image, &rows))
 		return false;
 	for (size_t i = count_rows_below(&rows, address + 1ULL); i--;) {
 		struct row row = row_numbered(&rows, i);
@@ -117,7 +117,7 @@ uint32_t image_body_of(struct image *image, const struct symbol *function)
 	struct rows rows;
 	bool past_first = false;
 
-	if (!image_unit_at(image, function->address, &rows.unit) || !read_rows(&rows) ||
+	if (!image_unit_at(image, function->address, &rows.unit) || !read_rows(image, &rows) ||
 	    dwarf_srclang(&rows.unit) == DW_LANG_Mips_Assembler)
 		return function->address;
 	for (size_t i = count_rows_below(&rows, function->address); i < rows.count; i++) {
@@ -232,7 +232,7 @@ size_t image_line_addresses(struct image *image, struct source_line *line, uint3
 
 	search.addresses = addresses;
 	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &rows.unit);) {
-		if (!file_in_unit(&rows.unit, line->file) || !read_rows(&rows))
+		if (!file_in_unit(&rows.unit, line->file) || !read_rows(image, &rows))
 			continue;
 		for (size_t i = 0; i < rows.count; i++) {
 			struct row row = row_numbered(&rows, i);

@@ -14,4 +14,7 @@ bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit);
 /* Gives one unit at each call. `cursor` starts as NULL. */
 bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit);
 
+/* The rows of a unit's line table. */
+bool image_unit_rows(struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count);
+
 #endif

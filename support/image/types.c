@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "support/bytes.h"
+#include "support/image/open_dwarf.h"
 #include "support/intern.h"
 
 enum { MAX_NESTING = 32 };
@@ -16,7 +17,7 @@ struct placed_type {
 
 struct type_table {
 	Dwarf *dwarf;
-	bool variables_read;
+	bool variables_read, failed;
 	struct bytes variables;	     /* by address */
 	struct intern_table entries; /* the offsets of the types that have been asked for */
 	struct bytes types;	     /* for each of those a struct data_type *, or NULL */
@@ -68,10 +69,17 @@ static void add_variables(struct type_table *table, Dwarf_Die *scope, uint32_t d
 static void *keep(struct type_table *table, void *memory)
 {
 	bytes_append(&table->owned, &memory, sizeof(memory));
+	table->failed |= !memory || table->owned.failed;
 	if (!table->owned.failed)
 		return memory;
 	free(memory);
 	return NULL;
+}
+
+static void *keep_list(struct type_table *table, const struct bytes *list)
+{
+	table->failed |= list->failed;
+	return list->data ? keep(table, list->data) : NULL;
 }
 
 static const struct data_type *new_type(struct type_table *table, struct data_type type)
@@ -164,7 +172,7 @@ static const struct data_type *convert_members(struct type_table *table, Dwarf_D
 
 	for (int end = dwarf_child(record, &entry); !end; end = dwarf_siblingof(&entry, &entry))
 		add_member(table, &members, &entry, depth);
-	type.members = keep(table, members.data);
+	type.members = keep_list(table, &members);
 	type.member_count = type.members ? members.size / sizeof(*type.members) : 0;
 	return new_type(table, type);
 }
@@ -196,7 +204,7 @@ static void add_enumerators(struct type_table *table, struct data_type *type, Dw
 				&(struct enumerator){ dwarf_diename(&entry),
 						      number_of(&entry, DW_AT_const_value, 0) },
 				sizeof(struct enumerator));
-	type->enumerators = keep(table, list.data);
+	type->enumerators = keep_list(table, &list);
 	type->enumerator_count = type->enumerators ? list.size / sizeof(struct enumerator) : 0;
 }
 
@@ -242,8 +250,10 @@ static const struct data_type *convert(struct type_table *table, Dwarf_Die *entr
 
 	if (number == known)
 		bytes_append(&table->types, &type, sizeof(const struct data_type *));
-	if (number == INTERN_FAILED || table->types.failed)
+	if (number == INTERN_FAILED || table->types.failed) {
+		table->failed = true;
 		return NULL;
+	}
 	if (number == known && depth < MAX_NESTING) {
 		type = convert_anew(table, entry, depth + 1);
 		converted(table)[number] = type;
@@ -266,7 +276,7 @@ static void read_variables(struct type_table *table)
 	Dwarf_Die unit;
 
 	table->variables_read = true;
-	while (dwarf_get_units(table->dwarf, cursor, &cursor, NULL, NULL, &unit, NULL) == 0)
+	while (next_unit(table->dwarf, &cursor, &unit, &table->failed))
 		add_variables(table, &unit, 0);
 	if (table->variables.size)
 		qsort(table->variables.data, table->variables.size / sizeof(struct placed_type),
@@ -279,7 +289,7 @@ struct type_table *type_table_open(struct Elf *elf)
 
 	if (!table)
 		return NULL;
-	table->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	table->dwarf = open_dwarf(elf);
 	if (table->dwarf)
 		return table;
 	type_table_close(table);
@@ -298,6 +308,11 @@ void type_table_close(struct type_table *table)
 	intern_clear(&table->entries);
 	dwarf_end(table->dwarf);
 	free(table);
+}
+
+bool type_table_failed(const struct type_table *table)
+{
+	return table && (table->failed || table->variables.failed);
 }
 
 const struct data_type *type_table_at(struct type_table *table, uint32_t address)

@@ -13,6 +13,9 @@ struct type_table;
 struct type_table *type_table_open(struct Elf *elf);
 void type_table_close(struct type_table *table);
 
+/* Whether something was left out for lack of memory. The table may be NULL. */
+bool type_table_failed(const struct type_table *table);
+
 const struct data_type *type_table_at(struct type_table *table, uint32_t address);
 
 /* The type that an entry is, and the one that it has. NULL for void, and if the table is NULL. */

@@ -148,6 +148,8 @@ sweep() {
 		: >failed
 		found=$(failing $number "$@" || true)
 		[[ -s failed ]] || break
+		# Only libdw may need tools/last_resort.c.
+		[[ $found != *'in a library'* || $(<failed) == */libdw.* ]] || found='a crash'
 		found=${found#sim: warning: there is too little memory for the translator*$'\n'}
 		[[ $found == "$expected" || $found =~ (memory|unavailable).*status\ 125$ ]] || {
 			echo "allocation $number of $*: $found"
@@ -157,12 +159,32 @@ sweep() {
 	((number > 4 * step))
 }
 
-@test "a failed allocation is reported" {
+prepare_failures() {
 	! grep -q __asan_init "$BUILD/sim" || skip "AddressSanitizer's allocator cannot be replaced"
-	gcc -shared -fPIC -o fail.so "$BATS_TEST_DIRNAME/faults/fail_allocation.c"
-	subject app -g
+	gcc -D_GNU_SOURCE -shared -fPIC -o fail.so "$BATS_TEST_DIRNAME/faults/fail_allocation.c"
+	subject app -g "$@"
+}
+
+@test "a failed allocation is reported" {
+	prepare_failures
 	sweep sim -q --mprofile --stats=s.json --save=saved app.elf
 	run -3 sim -q --mprofile app.elf
 	sweep mprofiler -p 0x2000 0x2010
 	sweep profiler
+}
+
+@test "so is each one while debugging information is read" {
+	prepare_failures -O1
+	run -3 sim -q --mprofile app.elf
+	printf '%s\n' 'print table' 'info line fill' >script
+	ALLOCATION_STEP=1 sweep profiler --inlines
+	ALLOCATION_STEP=1 sweep sim -q --commands=script app.elf
+}
+
+@test "a crash with memory to spare stays a crash" {
+	busy_guest
+	! grep -q __asan_init "$BUILD/sim" || skip "AddressSanitizer keeps the signal"
+	ulimit -c 0
+	signal_in_mid_recording ABRT
+	((status == 134))
 }

@@ -1,12 +1,14 @@
 /*
  * For LD_PRELOAD: allocation number $FAIL_ALLOCATION fails, counting from 1. If it was reached, the
- * file "failed" gets a line.
+ * file "failed" gets the name of the program or library that asked for it.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 void *real_malloc(size_t size) __asm__("__libc_malloc");
@@ -23,14 +25,16 @@ __attribute__((constructor)) static void arm(void)
 	left = number ? strtol(number, NULL, 10) : 0;
 }
 
-static bool fails(void)
+static bool fails(const void *caller)
 {
 	if (atomic_fetch_sub(&left, 1) != 1)
 		return false;
 
 	int mark = creat("failed", 0600);
+	Dl_info place;
 
-	if (write(mark, "\n", 1) != 1 || close(mark) != 0)
+	if (!dladdr(caller, &place) || write(mark, place.dli_fname, strlen(place.dli_fname)) <= 0 ||
+	    close(mark) != 0)
 		abort();
 	errno = ENOMEM;
 	return true;
@@ -39,22 +43,22 @@ static bool fails(void)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the library's are reserved */
 void *malloc(size_t size)
 {
-	return fails() ? NULL : real_malloc(size);
+	return fails(__builtin_return_address(0)) ? NULL : real_malloc(size);
 }
 
 void *calloc(size_t count, size_t size)
 {
-	return fails() ? NULL : real_calloc(count, size);
+	return fails(__builtin_return_address(0)) ? NULL : real_calloc(count, size);
 }
 
 void *realloc(void *old, size_t size)
 {
-	return fails() ? NULL : real_realloc(old, size);
+	return fails(__builtin_return_address(0)) ? NULL : real_realloc(old, size);
 }
 
 void *aligned_alloc(size_t alignment, size_t size)
 {
-	return fails() ? NULL : real_memalign(alignment, size);
+	return fails(__builtin_return_address(0)) ? NULL : real_memalign(alignment, size);
 }
 
 int posix_memalign(void **result, size_t alignment, size_t size)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "support/bytes_stream.h"
 #include "support/nearest.h"
 #include "support/text_file.h"
 #include "tools/sim/console/session.h"
@@ -118,17 +119,16 @@ static bool run_into_file(struct session *session, const struct command *command
 			  const char *path)
 {
 	FILE *usual = session->out;
-	char *text = NULL;
-	size_t size = 0;
+	struct bytes text = { 0 };
 	bool done;
 
-	session->out = open_memstream(&text, &size);
+	session->out = bytes_stream_open(&text);
 	done = session->out ? run(session, command, arguments) : fail_no_memory(session->err);
-	if (session->out && fclose(session->out) != 0)
+	if (!bytes_stream_close(session->out, &text))
 		done = fail_no_memory(session->err);
 	session->out = usual;
-	done = done && write_file(path, text, size, session->err);
-	free(text);
+	done = done && write_file(path, (const char *)text.data, text.size, session->err);
+	bytes_free(&text);
 	return done;
 }
 
@@ -160,6 +160,17 @@ static bool dispatch(struct session *session, const char *line)
 	return true;
 }
 
+/* What the command said of symbols and lines cannot be trusted if memory ran out meanwhile. */
+static bool dispatch_with_care(struct session *session, const char *line)
+{
+	bool was_short = image_was_short_of_memory(session->image);
+	bool done = dispatch(session, line);
+
+	if (!was_short && image_was_short_of_memory(session->image))
+		return fail(session->err, "out of memory while reading symbols and lines");
+	return done;
+}
+
 bool session_execute(struct session *session, const char *line, FILE *out, struct error *err)
 {
 	char text[MAX_LINE_BYTES];
@@ -177,7 +188,7 @@ bool session_execute(struct session *session, const char *line, FILE *out, struc
 	session->out = out;
 	session->err = err;
 	session_note_interrupts(session);
-	return !*text || dispatch(session, skip_blanks(text));
+	return !*text || dispatch_with_care(session, skip_blanks(text));
 }
 
 static void describe(FILE *out, const char *prefix, const struct command *command)

@@ -1,0 +1,50 @@
+/*
+ * libdw cannot return from some failed allocations, and does not check others. This turns the crash
+ * that follows into a message and the usual status. It is a part of each program, and not of
+ * libsim, whose host owns the signals.
+ */
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { STATUS_ERROR = 125 };
+
+static bool is_own_fault(const siginfo_t *info)
+{
+	return info->si_code > 0 || info->si_pid == getpid();
+}
+
+/* errno is the crashed thread's, so it tells what failed last there. */
+static void on_crash(int number, siginfo_t *info, void *context)
+{
+	static const char cause[] = ": out of memory in a library\n";
+	const struct iovec line[] = {
+		{ program_invocation_short_name, strlen(program_invocation_short_name) },
+		{ (void *)cause, sizeof(cause) - 1 },
+	};
+
+	(void)context;
+	if (errno == ENOMEM && is_own_fault(info) && writev(STDERR_FILENO, line, 2) >= 0)
+		_exit(STATUS_ERROR);
+	raise(number);
+}
+
+/* A sanitizer keeps its handler. */
+static void catch_crash(int number)
+{
+	const struct sigaction action = { .sa_sigaction = on_crash,
+					  .sa_flags = SA_SIGINFO | SA_RESETHAND };
+	struct sigaction before;
+
+	if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+		sigaction(number, &action, NULL);
+}
+
+__attribute__((constructor)) static void catch_crashes(void)
+{
+	catch_crash(SIGSEGV);
+	catch_crash(SIGABRT);
+}
