@@ -79,6 +79,14 @@ static bool try_fetch(struct cpu *cpu, struct attempt *attempt)
 	return fetch_from_bus(cpu, attempt, mapped_address(mapping, pc));
 }
 
+bool look_up_fetch(struct cpu *cpu, uint32_t *mapping)
+{
+	if (cpu->flags & BLOCK_IMMU && cpu->pc % 4 == 0 && !cpu->immu.soft[cpu->pc >> PAGE_BITS] &&
+	    mmu_search(&cpu->immu, cpu->bus, cpu->pc))
+		touch_outside(cpu);
+	return fetch_is_direct(cpu, cpu->pc, mapping);
+}
+
 bool access_fetch(struct cpu *cpu, struct attempt *attempt)
 {
 	attempt->timed.location = cpu->pc & ~3U;

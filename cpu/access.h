@@ -11,6 +11,9 @@
 /* Fills in the attempt's instruction and location, or its exception. */
 bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 
+/* As fetch_is_direct for the next instruction, but searches the TLB, as its fetch is about to. */
+bool look_up_fetch(struct cpu *cpu, uint32_t *mapping);
+
 /* Runs a READ, WRITE or ATOMIC instruction. */
 void access_data(struct cpu *cpu, struct attempt *attempt);
 

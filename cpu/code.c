@@ -5,7 +5,7 @@
 #include "cpu/core.h"
 #include "cpu/translator/translator.h"
 
-/* 16 MiB of guest code, in some 50 MB of the host's memory. */
+/* 16 MiB of guest code, in some 70 MB of the host's memory. */
 enum { MAX_PAGES = 2048 };
 
 static bool pairs_fit(const struct insn *insn)

@@ -17,8 +17,9 @@ struct code_page {
 	uint32_t rewrites;		  /* how often a write has thrown those away */
 	uint32_t visits;		  /* since then */
 	bool translated[PAGE_INSNS];
-	struct insn
-		insns[PAGE_INSNS + 1]; /* the last stays undecoded, and ends a run off the page */
+	uint32_t starting_at[PAGE_INSNS]; /* the newest translation's number plus one, or 0 */
+	/* The last stays undecoded, and ends a run off the page. */
+	struct insn insns[PAGE_INSNS + 1];
 };
 
 struct code {

@@ -14,9 +14,7 @@ static bool preview(struct cpu *cpu, struct timed_insn *next)
 {
 	uint32_t mapping;
 
-	if (cpu->flags & BLOCK_IMMU && !cpu->immu.soft[cpu->pc >> PAGE_BITS])
-		mmu_search(&cpu->immu, cpu->bus, cpu->pc);
-	if (!fetch_is_direct(cpu, cpu->pc, &mapping))
+	if (!look_up_fetch(cpu, &mapping))
 		return false;
 
 	uint32_t location = location_of(mapping, cpu->pc, false);

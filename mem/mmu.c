@@ -3,7 +3,7 @@
 #include "support/bits.h"
 
 enum { HUGE_PAGE_BITS = 24, HUGE_PAGE_BYTES = 1 << HUGE_PAGE_BITS };
-enum { FIRST_TLB_REGISTER = 0x200, REGISTERS_PER_WAY = 2 * TLB_MAX_SETS };
+enum { REGISTERS_PER_WAY = 2 * TLB_MAX_SETS };
 enum { CONTROL_FLUSH = 1, CONTROL_ROOT_SHIFT = 10 };
 enum { CFGR_CONTROL = 1 << 8, CFGR_INVALIDATE = 1 << 10, CFGR_HARDWARE_REFILL = 1 << 11 };
 
@@ -114,7 +114,7 @@ static struct tlb_register tlb_register(const struct mmu *mmu, uint32_t index)
 	struct tlb_register reg = {
 		.is_translate = index & TLB_MAX_SETS,
 		.set = index % TLB_MAX_SETS,
-		.way = (index - FIRST_TLB_REGISTER) / REGISTERS_PER_WAY,
+		.way = (index - MMU_FIRST_TLB_REGISTER) / REGISTERS_PER_WAY,
 	};
 
 	reg.exists =

@@ -28,7 +28,7 @@ enum mapping_bits {
 	MAPPING_LIKE_MAIN = 1 << 10, /* cacheable, with the delays of the main region */
 };
 
-enum mmu_register { MMU_CONTROL = 0, MMU_INVALIDATE = 2 };
+enum mmu_register { MMU_CONTROL = 0, MMU_INVALIDATE = 2, MMU_FIRST_TLB_REGISTER = 0x200 };
 
 struct mmu {
 	struct mmu_config config;

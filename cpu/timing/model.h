@@ -33,12 +33,12 @@ struct timed_insn {
 	bool taken;    /* a conditional branch was taken */
 };
 
-/* An instruction that did not fail. An SPR named by a register is taken to be SR. */
+/* An instruction that did not fail. An SPR named by a register alone is taken to be SR. */
 static inline struct timed_insn plain_timed_insn(const struct insn *insn, uint32_t pc,
 						 uint32_t location, uint32_t flags)
 {
 	bool moves_spr = insn->opcode == OP_mfspr || insn->opcode == OP_mtspr;
-	uint32_t spr = insn->a ? SPR_SR : insn->immediate;
+	uint32_t spr = insn->a && !insn->immediate ? SPR_SR : insn->immediate;
 
 	return (struct timed_insn){ .insn = *insn,
 				    .pc = pc,

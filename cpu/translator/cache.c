@@ -10,21 +10,22 @@ enum { MAX_RUN_OF_BLOCKS = 6 };
 /* A page that keeps rewriting itself is interpreted for ever longer before the next try. */
 enum { FREE_REWRITES = 4, MAX_PATIENCE_BITS = 16 };
 
-static struct translation **bucket_of(struct translator *translator, const struct block_key *key)
+static struct translation *newest_at(struct translator *translator, const struct code_page *page,
+				     uint32_t pc)
 {
-	uint32_t hash = (key->pc ^ key->mapping * 3 ^ key->mode << 20) * 0x9e3779b1U;
+	uint32_t number = page ? page->starting_at[pc / 4 % PAGE_INSNS] : 0;
 
-	return &translator->buckets[hash / (UINT32_MAX / BUCKET_COUNT + 1)];
+	return number ? &translator->translations[number - 1] : NULL;
 }
 
 static struct translation *find(struct translator *translator, const struct block_key *key)
 {
-	struct translation *translation = *bucket_of(translator, key);
+	const struct code_page *page = translator->cpu->code.pages[physical_pc(key) >> PAGE_BITS];
+	struct translation *translation = newest_at(translator, page, key->pc);
 
 	while (translation &&
-	       (translation->key.pc != key->pc || translation->key.mapping != key->mapping ||
-		translation->key.mode != key->mode))
-		translation = translation->next_in_bucket;
+	       (translation->key.mapping != key->mapping || translation->key.mode != key->mode))
+		translation = translation->next_at_address;
 	return translation;
 }
 
@@ -32,12 +33,14 @@ static struct translation *translate(struct translator *translator, struct code_
 				     const struct block_key *key)
 {
 	struct translation *translation = &translator->translations[translator->count++];
-	struct translation **bucket = bucket_of(translator, key);
 
-	*translation = (struct translation){ .key = *key,
-					     .next_in_bucket = *bucket,
-					     .next_in_page = page->translations };
-	*bucket = page->translations = translation;
+	*translation = (struct translation){
+		.key = *key,
+		.next_at_address = newest_at(translator, page, key->pc),
+		.next_in_page = page->translations,
+	};
+	page->translations = translation;
+	page->starting_at[key->pc / 4 % PAGE_INSNS] = translator->count;
 	emit_translation(translator, translation);
 	memset(&page->translated[key->pc / 4 % PAGE_INSNS], true, translation->count);
 	return translation;
@@ -130,20 +133,17 @@ void unlink_translation(struct translator *translator, struct translation *trans
 
 static void forget_translations(struct code_page *page)
 {
+	if (!page->translations)
+		return;
 	page->translations = NULL;
 	memset(page->translated, false, sizeof(page->translated));
+	memset(page->starting_at, 0, sizeof(page->starting_at));
 }
 
 static void drop_translations(struct translator *translator, struct code_page *page)
 {
-	for (struct translation *dead = page->translations; dead; dead = dead->next_in_page) {
-		struct translation **link = bucket_of(translator, &dead->key);
-
-		while (*link != dead)
-			link = &(*link)->next_in_bucket;
-		*link = dead->next_in_bucket;
+	for (struct translation *dead = page->translations; dead; dead = dead->next_in_page)
 		unlink_translation(translator, dead);
-	}
 	forget_translations(page);
 }
 
@@ -181,11 +181,9 @@ void translator_flush(struct translator *translator)
 
 	for (struct code_page *page = cpu->code.first; page; page = page->next)
 		forget_translations(page);
-	if (translator->count) {
-		memset(translator->buckets, 0, sizeof(translator->buckets));
+	if (translator->count)
 		memset(cpu->translator_tables.jump_cache, 0,
 		       sizeof(cpu->translator_tables.jump_cache));
-	}
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
 	translator->watchpoints = cpu->watch.watchpoints;

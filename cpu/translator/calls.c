@@ -2,6 +2,12 @@
 #include "cpu/compute.h"
 #include "cpu/translator/internal.h"
 
+static void write_tlb(struct cpu *cpu, const struct insn *insn)
+{
+	touch_outside(cpu);
+	spr_write(cpu, cpu->gpr[insn->a] | insn->immediate, cpu->gpr[insn->b]);
+}
+
 void call_for_instruction(struct translator *translator, uint32_t argument)
 {
 	const struct translation *translation = &translator->translations[argument >> REASON_BITS];
@@ -11,6 +17,8 @@ void call_for_instruction(struct translator *translator, uint32_t argument)
 
 	if (insn->opcode == OP_mfspr)
 		cpu->gpr[insn->d] = cpu_spr(cpu, insn->immediate);
+	else if (insn->opcode == OP_mtspr)
+		write_tlb(cpu, insn);
 	else
 		compute_any(cpu, insn, translation->key.pc + 4 * index);
 }

@@ -116,8 +116,8 @@ enum x86_opcode extension_for(enum datum datum); /* of 8 or 16 bits */
 void emit_float(struct emission *e, const struct insn *insn);
 void forget_float_copies(struct emission *e, uint32_t registers);
 
-/* emit_status.c */
-void emit_status_move(struct emission *e, const struct insn *insn);
+/* emit_spr.c */
+void emit_spr_move(struct emission *e, const struct insn *insn);
 
 /* emit_access.c */
 void emit_access(struct emission *e, const struct insn *insn);

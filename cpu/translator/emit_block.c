@@ -78,7 +78,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 	else if (meaning == MEANING_SINGLE)
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
-		emit_status_move(e, insn);
+		emit_spr_move(e, insn);
 	else if (meaning != MEANING_SYSTEM && !e->plan.values[e->index].unseen)
 		emit_integer(e, insn);
 	if (e->plan.methods[e->index] == BY_CALL)

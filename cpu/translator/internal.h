@@ -15,7 +15,7 @@
 #include "cpu/translator/buffer.h"
 #include "cpu/translator/x86.h"
 
-enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2, BUCKET_COUNT = 1 << 15 };
+enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2 };
 
 /* Hot code fills the first half of the buffer, and the rarely taken stubs the second. */
 enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = 128 << 10 };
@@ -69,7 +69,7 @@ struct translation {
 	uint64_t untimed_cost; /* what it takes from the budget register */
 	struct exit exits[EXIT_COUNT];
 	struct exit *incoming;
-	struct translation *next_in_bucket, *next_in_page;
+	struct translation *next_at_address, *next_in_page;
 };
 
 /*
@@ -110,7 +110,6 @@ struct translator {
 	bool handed_over; /* the last run ended at an instruction that it could not do */
 	bool must_flush;  /* before the next run */
 	uint32_t count;
-	struct translation *buckets[BUCKET_COUNT];
 	struct translation translations[MAX_TRANSLATIONS];
 };
 

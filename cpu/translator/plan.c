@@ -2,6 +2,14 @@
 
 #include "cpu/compute.h"
 
+bool insn_writes_tlb(const struct insn *insn)
+{
+	uint32_t group = insn->immediate >> SPR_GROUP_SHIFT;
+
+	return insn->opcode == OP_mtspr && (group == GROUP_DMMU || group == GROUP_IMMU) &&
+	       (insn->immediate & SPR_INDEX_MASK) >= MMU_FIRST_TLB_REGISTER;
+}
+
 /* A number that is all in a register, as newlib has it, is taken for SR's until the code looks. */
 static enum method spr_method(const struct insn *insn, uint32_t mode)
 {
@@ -11,6 +19,9 @@ static enum method spr_method(const struct insn *insn, uint32_t mode)
 
 	if (mode & MODE_R0_IN_USE || !(mode & BLOCK_SUPERVISOR))
 		return BY_STEP;
+	/* As in a miss handler. With an MMU on, the block itself depends on the TLB. */
+	if (insn_writes_tlb(insn))
+		return mode & (BLOCK_DMMU | BLOCK_IMMU) ? BY_STEP : BY_CODE_OR_STEP;
 	if (insn->a != 0)
 		return spr == 0 ? BY_CODE_OR_STEP : BY_STEP;
 	if (spr == SPR_SR)
@@ -93,7 +104,7 @@ static uint32_t side_effects(const struct insn *insn)
 	const struct insn_info *info = insn_info(insn);
 
 	if (insn->opcode == OP_mtspr)
-		return SETS_CARRY | SETS_OVERFLOW;
+		return insn_writes_tlb(insn) ? 0 : SETS_CARRY | SETS_OVERFLOW;
 	if (info->meaning == MEANING_ARITH)
 		return of_arith[info->variant];
 	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUB)

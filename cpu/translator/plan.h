@@ -50,6 +50,9 @@ static inline uint32_t plan_restart_point(const struct plan *plan, uint32_t inde
 
 bool insn_sets_flag(const struct insn *insn);
 
+/* Provided that its register adds no more than an index to the SPR's number. */
+bool insn_writes_tlb(const struct insn *insn);
+
 /* After a hand-over at `index`: works out the carry and overflow that were not stored. */
 void recover_flags(struct cpu *cpu, const struct insn *insns, uint32_t index);
 

@@ -93,9 +93,11 @@ void translator_settle_totals(struct translator *translator)
 
 static uint32_t current_mode(const struct cpu *cpu)
 {
+	bool rounds =
+		cpu->config.single_precision && (cpu->fpcsr & FPCSR_RM || !host_rounds_plainly());
+
 	return (cpu->flags & MODE_BLOCK_FLAGS) | (cpu->gpr[0] ? MODE_R0_IN_USE : 0) |
-	       (cpu->sr & SR_OVE ? MODE_RANGE_TRAPS : 0) |
-	       (cpu->fpcsr & FPCSR_RM || !host_rounds_plainly() ? MODE_FP_ROUNDS : 0) |
+	       (cpu->sr & SR_OVE ? MODE_RANGE_TRAPS : 0) | (rounds ? MODE_FP_ROUNDS : 0) |
 	       (cpu->fpcsr & FPCSR_FPEE ? MODE_FP_TRAPS : 0) |
 	       (cpu->timed_memory.stale_data.count ? MODE_STALE_DATA : 0);
 }
@@ -104,10 +106,14 @@ static struct translation *translation_at_pc(struct translator *translator)
 {
 	struct cpu *cpu = translator->cpu;
 	struct block_key key = { .pc = cpu->pc, .mode = cpu->translator_tables.mode_key / 4 };
+	struct translation *translation;
 
-	if (!fetch_is_direct(cpu, key.pc, &key.mapping))
+	if (UNLIKELY(!fetch_is_direct(cpu, key.pc, &key.mapping)) &&
+	    (has_breakpoint(&cpu->watch, key.pc) || !look_up_fetch(cpu, &key.mapping)))
 		return NULL;
-	return find_or_translate(translator, &key);
+	translation = find_or_translate(translator, &key);
+	translator->handed_over = !translation;
+	return translation;
 }
 
 /* Where the code stopped: after `done` instructions of a block that is now the interpreter's. */

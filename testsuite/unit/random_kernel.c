@@ -99,6 +99,8 @@ static void handle_miss(struct kernel *k, enum vector vector, enum spr_group gro
 {
 	struct guest_writer *out = &k->out;
 	uint32_t entry = k->trail;
+	/* Where it can, the instruction names the first register, as in Linux's handlers. */
+	uint32_t first = group << SPR_GROUP_SHIFT | (mmu->ways <= 2 ? TLB_MATCH : 0);
 
 	enter(k, vector);
 	get_spr(k, k->t, SPR_EEAR);
@@ -109,14 +111,14 @@ static void handle_miss(struct kernel *k, enum vector vector, enum spr_group gro
 	put_immediate(out, OP_addi, entry, entry, TLB_MATCH);
 	put_immediate(out, OP_slli, k->t, k->t, PAGE_BITS);
 	put_immediate(out, OP_ori, k->u, k->t, 1);
-	put_store(out, OP_mtspr, entry, k->u, group << SPR_GROUP_SHIFT);
+	put_store(out, OP_mtspr, entry, k->u, first);
 	put_constant(out, k->u, ~(uint32_t)ALIAS_BIT);
 	put_insn(out, OP_and, k->t, k->t, k->u, 0);
 	put_immediate(out, OP_srli, k->u, k->t, PAGE_BITS - 2);
 	put_immediate(out, OP_andi, k->u, k->u, 4 * (RIGHTS_PER_MMU - 1));
 	put_immediate(out, OP_lwz, k->u, k->u, rights_table(group));
 	put_insn(out, OP_xor, k->t, k->t, k->u, 0);
-	put_store(out, OP_mtspr, entry, k->t, group << SPR_GROUP_SHIFT | TLB_TRANSLATE_BIT);
+	put_store(out, OP_mtspr, entry, k->t, first | TLB_TRANSLATE_BIT);
 	leave(k);
 }
 

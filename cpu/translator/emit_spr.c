@@ -1,6 +1,7 @@
 /*
- * Reading and writing SR. Every critical section does both, newlib's around each malloc too, so
- * the cases that change no mode and let no interrupt in are worth doing in line.
+ * The frequent SPR moves. Every critical section reads and writes SR, newlib's around each malloc
+ * too, so the cases that change no mode and let no interrupt in are worth doing in line. Every TLB
+ * miss writes two registers.
  */
 #include "cpu/translator/emit.h"
 
@@ -41,8 +42,20 @@ static void emit_write(struct emission *e, struct place value)
 	x86_mov(e->hot, DWORD, CPU_FIELD(sr), reg(RAX));
 }
 
-void emit_status_move(struct emission *e, const struct insn *insn)
+static void emit_tlb_write(struct emission *e, const struct insn *insn)
 {
+	x86_test(e->hot, DWORD, guest(e, insn->a), ~(uint32_t)SPR_INDEX_MASK);
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
+	forget_float_copies(e, UINT32_MAX);
+}
+
+void emit_spr_move(struct emission *e, const struct insn *insn)
+{
+	if (insn_writes_tlb(insn)) {
+		emit_tlb_write(e, insn);
+		return;
+	}
 	if (insn->a != 0) {
 		x86_alu(e->hot, CMP, DWORD, guest(e, insn->a), imm(SPR_SR));
 		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
