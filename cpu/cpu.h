@@ -29,7 +29,8 @@ struct bpb_config {
 
 struct cpu_config {
 	enum engine engine;
-	bool baseline_x86; /* translate as for the oldest hosts, so that tests cover those */
+	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
+	bool eager_translator; /* improve code after few uses, so that short tests cover that */
 	uint32_t vr;
 	uint32_t upr;	       /* the bits of units that Orrery models are replaced by the truth */
 	uint32_t cpucfgr;      /* ND and AECSRP take effect; the rest is replaced by the truth */

@@ -8,6 +8,7 @@
 
 #include "mem/tracking.h"
 #include "support/bits.h"
+#include "support/timing_config.h"
 
 #define ADDRESS_SPACE (1ULL << 32)
 
@@ -96,6 +97,16 @@ void bus_close(struct bus *bus)
 	if (bus->mapped_bytes)
 		munmap(bus->granules, bus->mapped_bytes);
 	bus->mapped_bytes = 0;
+}
+
+struct bus_extent bus_plain_main(const struct bus *bus)
+{
+	const struct region *main = bus->main;
+
+	if (!main || main->write_protected || main->base >= FIRST_UNCACHED)
+		return (struct bus_extent){ 0 };
+	return (struct bus_extent){ main->base, (uint32_t)min_u64(region_reach(main),
+								  FIRST_UNCACHED - main->base) };
 }
 
 /* A memory repeats at every power of two that holds it. */

@@ -143,6 +143,13 @@ static inline uint64_t region_reach(const struct region *region)
 	return region->size - region->hidden_bytes;
 }
 
+struct bus_extent {
+	uint32_t first, size;
+};
+
+/* The part of the main RAM that answers, takes writes and is cacheable. It may be empty. */
+struct bus_extent bus_plain_main(const struct bus *bus);
+
 /* Whether its contents can be read straight from `memory`. */
 static inline bool region_is_plain(const struct region *region)
 {

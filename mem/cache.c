@@ -8,13 +8,14 @@
 bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err)
 {
 	size_t count = (size_t)shape->sets * shape->ways;
+	bool few = count <= ARRAY_LENGTH(cache->few_lines);
 
 	*cache = (struct cache){
 		.sets = shape->sets,
 		.ways = shape->ways,
 		.line_bits = log2_u64(shape->line_bytes),
-		.lines = calloc(count, sizeof(*cache->lines)),
-		.ages = calloc(count, sizeof(*cache->ages)),
+		.lines = few ? cache->few_lines : calloc(count, sizeof(*cache->lines)),
+		.ages = few ? cache->few_ages : calloc(count, sizeof(*cache->ages)),
 		.top_age = (shape->ages ? shape->ages : shape->ways) - 1,
 		.exact = !shape->ages,
 		.promoted.set = CACHE_NO_SET,
@@ -32,8 +33,10 @@ bool cache_init(struct cache *cache, const struct cache_shape *shape, struct err
 
 void cache_free(struct cache *cache)
 {
-	free(cache->lines);
-	free(cache->ages);
+	if (cache->lines != cache->few_lines) {
+		free(cache->lines);
+		free(cache->ages);
+	}
 	cache->lines = NULL;
 	cache->ages = NULL;
 }

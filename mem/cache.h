@@ -10,6 +10,7 @@
 #include "support/error.h"
 
 enum { CACHE_MAX_SETS = 1024, CACHE_MAX_WAYS = 32, CACHE_NO_SET = CACHE_MAX_SETS };
+enum { CACHE_SIMPLE_WAYS = 2 };
 
 #define CACHE_NO_LINE UINT32_MAX
 
@@ -42,6 +43,10 @@ struct cache {
 	struct promotion promoted;	   /* the last one */
 	bool has_own_order;		   /* the set of the last miss has not borrowed yet */
 	uint8_t own_order[CACHE_MAX_WAYS]; /* its ages from before it did */
+
+	/* Where `lines` and `ages` point if they fit, so that translated code can reach them. */
+	uint32_t few_lines[CACHE_SIMPLE_WAYS * CACHE_MAX_SETS];
+	uint8_t few_ages[CACHE_SIMPLE_WAYS * CACHE_MAX_SETS];
 };
 
 enum cache_result {
@@ -50,7 +55,7 @@ enum cache_result {
 	CACHE_MISS,
 };
 
-/* An empty cache. cache_free is safe after a failure, and on a zeroed cache. */
+/* An empty cache, which must not be moved. cache_free is safe after a failure, or on zeros. */
 bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err);
 void cache_free(struct cache *cache);
 
@@ -65,6 +70,12 @@ static inline bool cache_is_recent(const struct cache *cache, uint32_t address)
 static inline bool cache_use_makes_recent(const struct cache *cache)
 {
 	return cache->exact || cache->ways == 1 || cache->top_age <= 1;
+}
+
+/* Then a line that is not the recent one of its set is in, or goes to, the oldest way. */
+static ALWAYS_INLINE bool cache_is_simple(const struct cache *cache)
+{
+	return cache->exact && cache->ways <= CACHE_SIMPLE_WAYS;
 }
 
 /* The general cases of the next two. */
@@ -82,10 +93,7 @@ static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t addres
 	return (lines[0] == line) | (lines[cache->ways - 1] == line);
 }
 
-/*
- * Counts as a use. A miss fills the line. With one or two ways, a line that is not the recent one
- * is in, or goes to, the oldest way, and not searching saves a mispredicted branch on every miss.
- */
+/* Counts as a use. A miss fills the line. Not searching saves a mispredicted branch. */
 static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_t address)
 {
 	uint32_t line = address >> cache->line_bits;
@@ -96,7 +104,7 @@ static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_
 
 	if (cache->recent[set] == line)
 		return CACHE_HIT;
-	if (!cache->exact || top_age > 1)
+	if (!cache_is_simple(cache))
 		return cache_search_and_use(cache, address);
 
 	uint32_t way = ages[0];

@@ -136,7 +136,7 @@ static void forget_trees(struct memo *memo)
 uint32_t memo_add_path(struct memo *memo, const struct memo_path *path)
 {
 	memo->paths[memo->path_count] = *path;
-	return memo->path_count++ * (uint32_t)sizeof(struct memo_entry);
+	return memo->path_count++ * MEMO_PATH_STRIDE;
 }
 
 void memo_forget_paths(struct memo *memo)
@@ -193,11 +193,6 @@ uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint
 	return sum;
 }
 
-static const struct memo_path *path_at(const struct memo *memo, uint32_t path)
-{
-	return &memo->paths[path / sizeof(struct memo_entry)];
-}
-
 static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t state, uint32_t path)
 {
 	size_t index = (state % MEMO_TABLE_BYTES + path) / sizeof(struct memo_entry);
@@ -233,7 +228,7 @@ static struct memo_leaf *walk_from_afar(struct memo *memo, uintptr_t state, uint
 	else
 		*root = &memo->nodes[memo->node_count];
 	if (!leaf)
-		leaf = memo_learn(memo, state, path_at(memo, path), addresses);
+		leaf = memo_learn(memo, state, memo_path_at(memo, path), addresses);
 	if (leaf && &leaf->node == *root && !(state & MEMO_ANY_DIRT))
 		publish(memo, leaf, state, path);
 	else
@@ -244,9 +239,9 @@ static struct memo_leaf *walk_from_afar(struct memo *memo, uintptr_t state, uint
 struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
 			    const uint32_t *addresses)
 {
-	struct memo_leaf *leaf = memo->gap.node
-					 ? memo_learn(memo, state, path_at(memo, path), addresses)
-					 : walk_from_afar(memo, state, path, addresses);
+	struct memo_leaf *leaf =
+		memo->gap.node ? memo_learn(memo, state, memo_path_at(memo, path), addresses)
+			       : walk_from_afar(memo, state, path, addresses);
 
 	if (!leaf)
 		return NULL;

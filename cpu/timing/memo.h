@@ -40,6 +40,8 @@ struct memo_entry {
 	uint64_t uses;
 };
 
+enum { MEMO_PATH_STRIDE = sizeof(struct memo_entry) };
+
 /* A block's own lines, of 16 bytes at the least, and the two that a branch may lead to. */
 enum { MEMO_MAX_GUARDS = BLOCK_MAX_INSNS / 4 + 1 + 2 };
 
@@ -51,6 +53,18 @@ struct memo_path {
 	uint32_t guarded_count;
 	uint32_t
 		guarded_lines[MEMO_MAX_GUARDS]; /* recent in the I-cache, unless MEMO_FETCH_DIRTY */
+};
+
+enum { NO_ACCESS = 0xff };
+
+/* A question that was asked about a path, and its answer. */
+struct memo_step {
+	struct memo_node *node; /* good until the memo forgets */
+	enum question question;
+	uint32_t access;   /* the index of the data address that it is about, or NO_ACCESS */
+	uint32_t location; /* with NO_ACCESS */
+	uint32_t flags;	   /* the path's */
+	uint32_t answer;
 };
 
 struct cpu;
@@ -73,6 +87,14 @@ const struct pipeline *memo_pipeline(const struct memo *memo, uintptr_t state);
  */
 struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path,
 			       const uint32_t *addresses);
+
+/* The same from the node of a step, after the steps before it were taken elsewhere. */
+struct memo_entry *memo_resume(struct memo *memo, struct memo_node *from,
+			       const uint32_t *addresses);
+
+/* How many steps either of those took to `result`. It lists those that there is room for. */
+uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct memo_node *from,
+		    const struct memo_entry *result, struct memo_step *steps, uint32_t room);
 
 /* After memo_recall failed, with the same arguments. Counts the use. NULL without memory. */
 struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,

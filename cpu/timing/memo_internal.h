@@ -11,7 +11,7 @@ enum { MEMO_MAX_ANSWERS = 1 << 22, MEMO_RECENT_ROOTS = 1 << 16 };
 /* More than a model asks in a block. */
 enum { MEMO_MAX_QUESTIONS = 32 * BLOCK_MAX_INSNS };
 
-enum { NODE_LEAF = 0xff, NO_ACCESS = 0xff };
+enum { NODE_LEAF = 0xff };
 
 /*
  * A question with one of its answers, which leads on to the next node in memory. A branch is thus
@@ -87,6 +87,11 @@ struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *root, const uin
  */
 struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
 			     const uint32_t *addresses);
+
+static inline const struct memo_path *memo_path_at(const struct memo *memo, uint32_t path)
+{
+	return &memo->paths[path / MEMO_PATH_STRIDE];
+}
 
 static inline uint64_t memo_tree_key(uintptr_t state, uint32_t path)
 {

@@ -27,8 +27,7 @@ static ALWAYS_INLINE uint32_t ask_data(struct timed_memory *memory, enum questio
 	return timed_memory_answer(memory, question, location);
 }
 
-static ALWAYS_INLINE struct memo_leaf *walk(struct memo *memo, struct memo_node *node,
-					    const uint32_t *addresses)
+struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses)
 {
 	struct cpu *cpu = memo->cpu;
 
@@ -48,19 +47,43 @@ static ALWAYS_INLINE struct memo_leaf *walk(struct memo *memo, struct memo_node 
 	return (struct memo_leaf *)node;
 }
 
-struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *root, const uint32_t *addresses)
+struct memo_entry *memo_resume(struct memo *memo, struct memo_node *from, const uint32_t *addresses)
 {
-	return walk(memo, root, addresses);
+	struct memo_leaf *leaf = memo_walk(memo, from, addresses);
+
+	return leaf ? &leaf->result : NULL;
 }
 
 struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path,
 			       const uint32_t *addresses)
 {
 	const struct memo_recent_root *recent = memo_recent_root(memo, state, path);
-	struct memo_leaf *leaf;
 
 	if (UNLIKELY(recent->key != memo_tree_key(state, path)))
 		return NULL;
-	leaf = walk(memo, recent->root, addresses);
-	return leaf ? &leaf->result : NULL;
+	return memo_resume(memo, recent->root, addresses);
+}
+
+uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct memo_node *from,
+		    const struct memo_entry *result, struct memo_step *steps, uint32_t room)
+{
+	const struct memo_leaf *leaf =
+		(const void *)((const uint8_t *)result - offsetof(struct memo_leaf, result));
+	struct memo_node *node = from ? from : memo_recent_root(memo, state, path)->root;
+	uint32_t count = 0;
+
+	for (; node->question != NODE_LEAF; node++, count++) {
+		uint32_t answer = memo->answers[leaf->node.answer + node->position];
+
+		if (count < room)
+			steps[count] = (struct memo_step){ .node = node,
+							   .question = node->question,
+							   .access = node->access,
+							   .location = node->location,
+							   .flags = memo_path_at(memo, path)->flags,
+							   .answer = answer };
+		while (node->answer != answer)
+			node += node->other_answer;
+	}
+	return count;
 }

@@ -67,7 +67,7 @@ static struct translation *append_successor(struct translator *translator, struc
 	return next;
 }
 
-static bool has_room(const struct translator *translator)
+bool has_room(const struct translator *translator)
 {
 	uint32_t last_start = HALF_BUFFER_BYTES - MAX_RUN_OF_BLOCKS * MAX_TRANSLATION_BYTES;
 
@@ -188,6 +188,7 @@ void translator_flush(struct translator *translator)
 		memo_forget_paths(translator->memo);
 	translator->watchpoints = cpu->watch.watchpoints;
 	translator->count = 0;
+	translator->fork_count = FIRST_INNER_FORK;
 	translator->must_flush = false;
 	translator->hot = (struct x86){ .code = translator->buffer.writable };
 	translator->cold = (struct x86){ translator->buffer.writable, HALF_BUFFER_BYTES, false };

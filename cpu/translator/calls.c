@@ -64,8 +64,9 @@ void call_for_taps(struct translator *translator, uint32_t pc)
 		withhold_budget(translator);
 }
 
-void call_for_timing(struct translator *translator, uint32_t path)
+void call_for_timing(struct translator *translator, uint32_t fork)
 {
+	uint32_t path = translator->forks[fork].path;
 	struct frame *frame = &translator->frame;
 	const struct memo_entry *result =
 		memo_run(translator->memo, frame->pipeline, path, block_addresses(translator));

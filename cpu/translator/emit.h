@@ -34,6 +34,16 @@ static inline struct place gpr_in_memory(uint32_t number)
 	return at(REG_CPU, CPU_OFFSET(gpr) + 4 * (int64_t)number);
 }
 
+/* Where a timed or recorded block keeps the address of one of its accesses. */
+static inline struct place traced_address(const struct translator *translator, uint32_t index)
+{
+	int64_t slot = 4 * (1 + (int64_t)index);
+
+	if (translator->cpu->recorder)
+		return at(REG_TRACE, slot);
+	return at(REG_CPU, CPU_OFFSET(translator_tables.trace) + slot);
+}
+
 static inline struct place guest(const struct emission *e, uint32_t number)
 {
 	if (e->translator->pins[number] != NOT_PINNED)

@@ -73,13 +73,10 @@ static bool is_surely_in_main(const struct emission *e, const struct insn *insn,
 
 static void emit_trace(struct emission *e, enum x86_reg address)
 {
-	int64_t slot = 4 * (int64_t)++e->access_count;
-
-	if (e->translator->cpu->recorder)
-		x86_mov(e->hot, DWORD, at(REG_TRACE, slot), reg(address));
-	else if (e->translator->memo)
-		x86_mov(e->hot, DWORD, at(REG_CPU, CPU_OFFSET(translator_tables.trace) + slot),
+	if (e->translator->cpu->recorder || e->translator->memo)
+		x86_mov(e->hot, DWORD, traced_address(e->translator, e->access_count),
 			reg(address));
+	e->access_count++;
 }
 
 static void check_watchpoints(struct emission *e, const struct access *access)

@@ -68,14 +68,13 @@ void emit_entry_use(const struct translator *translator, struct x86 *x, struct p
 static void emit_lookup(struct emission *e, uint32_t path)
 {
 	struct place entry = at(REG_PIPELINE, path);
+	struct fork fork = { .path = path, .jump_count = 1 };
 
 	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, key));
-	x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	fork.jumps[0] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 	emit_entry_use(e->translator, e->hot, entry);
-
-	x86_mov(e->cold, DWORD, reg(RCX), imm(path));
-	x86_call(e->cold, e->translator->gateways.time_block);
-	x86_jump(e->cold, ALWAYS, e->hot->position);
+	fork.back = e->hot->position;
+	add_fork(e->translator, path / MEMO_PATH_STRIDE, fork);
 }
 
 void emit_timed_exit(struct emission *e, enum exit_index exit)

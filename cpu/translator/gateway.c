@@ -143,12 +143,10 @@ static void emit_call_gateway(struct translator *translator, struct x86 *x)
 	x86_return(x);
 }
 
-/* memo_recall needs no guest register, so only those that C may overwrite are saved. */
+/* time_from_fork needs no guest register, so only those that C may overwrite are saved. */
 static void emit_timing_gateway(struct translator *translator, struct x86 *x)
 {
 	static const enum x86_reg saved[] = { RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBP };
-	struct place addresses = translator->cpu->recorder ? at(REG_TRACE, 4)
-							   : CPU_FIELD(translator_tables.trace[1]);
 	uint32_t unknown = x->position;
 
 	x86_mov64(x, RAX, (uintptr_t)call_for_timing);
@@ -157,11 +155,11 @@ static void emit_timing_gateway(struct translator *translator, struct x86 *x)
 	translator->gateways.time_block = x->position;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(saved); i++)
 		x86_push(x, saved[i]);
-	x86_mov64(x, RDI, (uintptr_t)translator->memo);
+	x86_mov64(x, RDI, (uintptr_t)translator);
 	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
 	x86_mov(x, DWORD, reg(RDX), reg(RCX));
-	x86_lea64(x, RCX, addresses);
-	x86_mov64(x, RAX, (uintptr_t)memo_recall);
+	x86_lea64(x, RCX, traced_address(translator, 0));
+	x86_mov64(x, RAX, (uintptr_t)time_from_fork);
 	call_rax_aligned(x, RBP);
 	for (uint32_t i = ARRAY_LENGTH(saved); i--;)
 		x86_pop(x, saved[i]);

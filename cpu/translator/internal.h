@@ -13,6 +13,7 @@
 #include "cpu/core.h"
 #include "cpu/timing/memo.h"
 #include "cpu/translator/buffer.h"
+#include "cpu/translator/shortcuts.h"
 #include "cpu/translator/x86.h"
 
 enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2 };
@@ -88,7 +89,7 @@ struct frame {
 /* Positions of the code that connects translations with C. */
 struct gateways {
 	uint32_t enter, leave, call;
-	uint32_t time_block;  /* the path is in ECX */
+	uint32_t time_block;  /* the number of a fork is in ECX */
 	uint32_t jump_to_rax; /* a guest address */
 	uint32_t jump_cache_miss;
 };
@@ -109,8 +110,10 @@ struct translator {
 
 	bool handed_over; /* the last run ended at an instruction that it could not do */
 	bool must_flush;  /* before the next run */
-	uint32_t count;
+	uint32_t hot_uses_mask;
+	uint32_t count, fork_count;
 	struct translation translations[MAX_TRANSLATIONS];
+	struct fork forks[MAX_FORKS];
 };
 
 /* gateway.c */
@@ -119,6 +122,7 @@ uint32_t enter_code(struct translator *translator, uint32_t code);
 
 /* cache.c. NULL if the block is to be interpreted. */
 struct translation *find_or_translate(struct translator *translator, const struct block_key *key);
+bool has_room(const struct translator *translator);
 void link_exit(struct translator *translator, struct exit *exit, struct translation *to);
 void link_register_jumps(struct translator *translator, const struct translation *to);
 void unlink_translation(struct translator *translator, struct translation *translation);
@@ -130,7 +134,7 @@ void emit_translation(struct translator *translator, struct translation *transla
 typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_taps(struct translator *translator, uint32_t pc);
-void call_for_timing(struct translator *translator, uint32_t path);
+void call_for_timing(struct translator *translator, uint32_t fork);
 void call_for_branch_statistics(struct translator *translator, uint32_t argument);
 
 static inline uint32_t physical_pc(const struct block_key *key)

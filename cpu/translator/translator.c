@@ -39,6 +39,9 @@ static bool host_has_movbe(void)
 }
 #endif
 
+/* Improving code costs as much as taking the slow way some hundred times. */
+enum { USES_UNTIL_HOT = 1 << 10, EAGER_USES = 2 };
+
 static bool set_up(struct translator *translator, struct error *err)
 {
 	if (!HOST_IS_X86_64)
@@ -64,6 +67,8 @@ struct translator *translator_create(struct cpu *cpu, struct error *err)
 	}
 	translator->cpu = cpu;
 	translator->has_movbe = !cpu->config.baseline_x86 && host_has_movbe();
+	translator->hot_uses_mask =
+		(cpu->config.eager_translator ? EAGER_USES : USES_UNTIL_HOT) - 1;
 	if (set_up(translator, err))
 		return translator;
 	translator_destroy(translator);
@@ -305,7 +310,8 @@ void translator_run(struct translator *translator, uint64_t budget)
 	if (!may_start_here(translator))
 		return;
 	snoop_sweep(cpu);
-	if (translator->must_flush ||
+	/* Shortcuts hold states, which a crowded memo is about to forget. */
+	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);
 	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));

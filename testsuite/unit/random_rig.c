@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cpu/spr.h"
+#include "cpu/view.h"
 #include "mem/recorder_setup.h"
 #include "testsuite/unit/harness.h"
 
@@ -312,6 +313,21 @@ static void compare_counts(struct comparison *c)
 	compare(c, "checksum of hooks and device", 0, c->expected->trail, c->actual->trail);
 }
 
+static void compare_cache(struct comparison *c, bool for_code)
+{
+	const struct cache *expected = cpu_cache(c->expected->cpu, for_code);
+	const struct cache *actual = cpu_cache(c->actual->cpu, for_code);
+
+	if (!expected)
+		return;
+	for (uint32_t i = 0; i < expected->sets * expected->ways; i++) {
+		compare(c, "cache line", i, expected->lines[i], actual->lines[i]);
+		compare(c, "age of cache line", i, expected->ages[i], actual->ages[i]);
+	}
+	compare(c, "promoted set", for_code, expected->promoted.set, actual->promoted.set);
+	compare(c, "promoted way", for_code, expected->promoted.way, actual->promoted.way);
+}
+
 static void compare_recording(struct comparison *c, uint32_t index)
 {
 	static const char *const names[RECORDING_COUNT] = {
@@ -342,6 +358,8 @@ bool rigs_agree(const struct rig *expected, const struct rig *actual, bool expla
 
 	compare_counts(&c);
 	compare_registers(&c);
+	compare_cache(&c, true);
+	compare_cache(&c, false);
 	for (uint32_t i = 0; i < PART_DEVICE; i++)
 		compare_memory(&c, &expected->scenario->parts[i]);
 	for (uint32_t i = 0; i < RECORDING_COUNT && expected->folder[0] && actual->folder[0]; i++)

@@ -90,6 +90,7 @@ static struct cpu_config random_config(struct seeded *random)
 	config.single_precision = !seeded_one_in(random, 16);
 	config.double_precision = config.single_precision && !seeded_one_in(random, 16);
 	config.baseline_x86 = seeded_one_in(random, 4);
+	config.eager_translator = true;
 	config.without_mac = seeded_one_in(random, 16);
 	config.performance_counters = seeded_one_in(random, 6);
 	config.pic.enabled = !seeded_one_in(random, 4);
