@@ -184,12 +184,13 @@ static uint32_t worst_write(const struct cache_config *cache, uint32_t slowest)
 					   refill(cache, slowest) + cache->store_miss_delay);
 }
 
-uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn,
+uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn, bool may_miss,
 			 uint32_t slowest)
 {
 	const struct insn_info *info = insn_info(insn);
-	uint32_t cycles =
-		(uint32_t)max_u64(1, worst_read(&config->icache, slowest) + config->immu.hit);
+	uint32_t fetch =
+		may_miss ? worst_read(&config->icache, slowest) : config->icache.load_hit_delay;
+	uint32_t cycles = (uint32_t)max_u64(1, fetch + config->immu.hit);
 
 	if (!(info->format & OPERAND_MEMORY))
 		return cycles;

@@ -184,12 +184,19 @@ uint32_t memo_backlog(const struct memo *memo, const struct pipeline *pipeline)
 	return pipeline_backlog(&memo->cpu->config.timing, pipeline, memo->slowest_delay);
 }
 
-uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint32_t count)
+uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path)
 {
 	uint32_t sum = 0;
 
-	for (uint32_t i = 0; i < count; i++)
-		sum += timing_worst_case(&memo->cpu->config.timing, &insns[i], memo->slowest_delay);
+	for (uint32_t i = 0, straight = 0; i < path->count; i++) {
+		const struct timed_insn insn = { .insn = path->insns[i],
+						 .location = path->location + 4 * i,
+						 .flags = path->flags };
+
+		sum += timing_worst_case(&memo->cpu->config.timing, &insn, straight,
+					 memo->slowest_delay);
+		straight = straight_after(&insn.insn, straight);
+	}
 	return sum;
 }
 

@@ -105,7 +105,7 @@ bool memo_is_crowded(const struct memo *memo);
 
 /* pipeline_backlog and the sum of timing_worst_case, for this machine's memories. */
 uint32_t memo_backlog(const struct memo *memo, const struct pipeline *pipeline);
-uint32_t memo_worst_case(const struct memo *memo, const struct insn *insns, uint32_t count);
+uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path);
 
 /* What is forgotten goes to the processor's totals; this adds the rest, but for instructions. */
 void memo_add_totals(const struct memo *memo, struct totals *totals);

@@ -3,6 +3,8 @@
 #include "cpu/timing/answers.h"
 #include "cpu/timing/memo_internal.h"
 
+enum { NODES_PER_HOST_LINE = 64 / sizeof(struct memo_node) };
+
 static ALWAYS_INLINE uint32_t ask_at(struct timed_memory *memory, enum question question,
 				     uint32_t location)
 {
@@ -31,6 +33,9 @@ struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uin
 {
 	struct cpu *cpu = memo->cpu;
 
+	/* The trees of a large program are not in the host's cache. */
+	__builtin_prefetch(node + NODES_PER_HOST_LINE);
+	__builtin_prefetch(node + NODES_PER_HOST_LINE + NODES_PER_HOST_LINE);
 	for (; node->question != NODE_LEAF; node++) {
 		uint32_t answer =
 			node->access == NO_ACCESS

@@ -58,7 +58,7 @@ uint32_t timing_foresight(const struct timing_config *config, const struct bus *
 
 	if (config->model != MODEL_MOR1KX)
 		return 0;
-	return mor1kx_worst_case(config, &slowest, bus->main ? bus->main->read_delay : 1);
+	return mor1kx_worst_case(config, &slowest, true, bus->main ? bus->main->read_delay : 1);
 }
 
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
@@ -93,10 +93,23 @@ uint32_t pipeline_backlog(const struct timing_config *config, const struct pipel
 	return (uint32_t)pipeline->data.stores.drained;
 }
 
-uint32_t timing_worst_case(const struct timing_config *config, const struct insn *insn,
-			   uint32_t slowest)
+static bool surely_finds_its_line(const struct timing_config *config, const struct timed_insn *insn,
+				  uint32_t straight)
 {
+	/* Fetch runs ahead, so switching or invalidating the cache upsets this many more. */
+	enum { UNSETTLED_FETCHES = 5 };
+
+	return straight >= UNSETTLED_FETCHES && insn->flags & BLOCK_ICACHE &&
+	       !(insn->location & LOCATION_UNCACHED) && insn->location % config->icache.line_bytes;
+}
+
+uint32_t timing_worst_case(const struct timing_config *config, const struct timed_insn *insn,
+			   uint32_t straight, uint32_t slowest)
+{
+	bool may_miss = !surely_finds_its_line(config, insn, straight);
+
 	if (config->model == MODEL_MOR1KX)
-		return mor1kx_worst_case(config, insn, slowest);
-	return config->model == MODEL_FLAT ? flat_worst_case(config, insn, slowest) : 1;
+		return mor1kx_worst_case(config, &insn->insn, may_miss, slowest);
+	return config->model == MODEL_FLAT ? flat_worst_case(config, &insn->insn, may_miss, slowest)
+					   : 1;
 }

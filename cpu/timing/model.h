@@ -95,7 +95,16 @@ void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline
  */
 uint32_t pipeline_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			  uint32_t slowest);
-uint32_t timing_worst_case(const struct timing_config *config, const struct insn *insn,
-			   uint32_t slowest);
+uint32_t timing_worst_case(const struct timing_config *config, const struct timed_insn *insn,
+			   uint32_t straight, uint32_t slowest);
+
+/*
+ * The `straight` of the next word: how many instructions just before it ran one after another, in
+ * one mode. Most fetches in such a stretch cannot miss.
+ */
+static inline uint32_t straight_after(const struct insn *insn, uint32_t straight)
+{
+	return insn_is_jump(insn) || insn_info(insn)->meaning == MEANING_SYSTEM ? 0 : straight + 1;
+}
 
 #endif

@@ -24,7 +24,7 @@ static inline int32_t line_words(const struct cache_config *cache)
 
 void flat_step(const struct timing_config *config, struct pipeline *pipeline,
 	       const struct timed_insn *insn, struct probe *probe, struct cost *cost);
-uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn,
+uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn, bool may_miss,
 			 uint32_t slowest);
 
 void mor1kx_reset(struct pipeline *pipeline);
@@ -39,6 +39,6 @@ void mor1kx_idle(struct pipeline *pipeline, int32_t cycles);
 uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			uint32_t slowest);
 uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn *insn,
-			   uint32_t slowest);
+			   bool may_miss, uint32_t slowest);
 
 #endif

@@ -245,6 +245,9 @@ void mor1kx_idle(struct pipeline *pipeline, int32_t cycles)
 	store_queue_rebase(&data->stores, entry + cycles, cycles);
 }
 
+/* From one fetch to the next in the same line, which may have to wake the cache. */
+enum { WORST_HIT = 3 };
+
 /* From one fetch to the next, if each goes to the bus or misses. */
 static int32_t worst_fetch(const struct timing_config *config, int32_t latency)
 {
@@ -280,11 +283,12 @@ uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipelin
 }
 
 uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn *insn,
-			   uint32_t slowest)
+			   bool may_miss, uint32_t slowest)
 {
 	enum timing_class timing = insn_info(insn)->timing;
 	int32_t latency = later((int32_t)slowest, 1);
-	int32_t cycles = worst_fetch(config, latency) + execute_stall(insn);
+	int32_t cycles =
+		(may_miss ? worst_fetch(config, latency) : WORST_HIT) + execute_stall(insn);
 
 	if (timing != TIMING_ALU)
 		cycles += worst_upset(latency);

@@ -147,6 +147,6 @@ void emit_trace_advance(struct emission *e);
 void emit_entry_use(const struct translator *translator, struct x86 *x, struct place entry);
 void emit_timed_entry(struct emission *e);
 void emit_timed_exit(struct emission *e, enum exit_index exit);
-void emit_dirty_if(struct emission *e, enum x86_condition condition, enum memo_dirt dirt);
+void emit_dirty_if(struct emission *e, enum x86_condition condition);
 
 #endif

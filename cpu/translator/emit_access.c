@@ -114,10 +114,10 @@ static void emit_through_mmu(struct emission *e, struct access *access)
 	check_alignment(e->hot, access, handover_stub(e));
 	if (access->must_be_like_main) {
 		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
-		emit_dirty_if(e, IF_EQUAL, MEMO_DATA_DIRTY);
+		emit_dirty_if(e, IF_EQUAL);
 	} else if (access->must_be_recent) {
 		x86_test(e->hot, BYTE, reg(RCX), MAPPING_UNCACHED);
-		emit_dirty_if(e, IF_NOT_EQUAL, MEMO_DATA_DIRTY);
+		emit_dirty_if(e, IF_NOT_EQUAL);
 	}
 	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(PAGE_MASK));
 	x86_mov(e->hot, DWORD, reg(RAX), reg(access->address));
@@ -279,7 +279,7 @@ static void emit_recency_check(struct emission *e)
 	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(cache->sets - 1));
 	x86_alu(e->hot, CMP, DWORD, reg(RAX),
 		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
-	emit_dirty_if(e, IF_NOT_EQUAL, MEMO_DATA_DIRTY);
+	emit_dirty_if(e, IF_NOT_EQUAL);
 }
 
 void emit_access(struct emission *e, const struct insn *insn)

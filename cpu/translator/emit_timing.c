@@ -8,22 +8,38 @@
 #define ENTRY_FIELD(entry, member) \
 	at((entry).reg, (entry).value + offsetof(struct memo_entry, member))
 
-void emit_dirty_if(struct emission *e, enum x86_condition condition, enum memo_dirt dirt)
+void emit_dirty_if(struct emission *e, enum x86_condition condition)
 {
 	uint32_t back = x86_jump(e->hot, condition, e->cold->position);
 
-	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(dirt));
+	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_DATA_DIRTY));
 	x86_jump(e->cold, ALWAYS, back);
+}
+
+static struct memo_path path_of(const struct emission *e, enum exit_index exit)
+{
+	const struct block_key *key = &e->translation->key;
+
+	return (struct memo_path){
+		.insns = e->plan.insns,
+		.count = e->plan.count,
+		.pc = key->pc,
+		.location = location_of(key->mapping, key->pc, false),
+		.flags = e->translator->cpu->flags,
+		.taken = exit == EXIT_TAKEN,
+	};
 }
 
 void emit_timed_entry(struct emission *e)
 {
-	uint32_t worst = memo_worst_case(e->translator->memo, e->plan.insns, e->plan.count);
+	struct memo_path path = path_of(e, EXIT_ONWARD);
 
-	x86_alu(e->hot, CMP, DWORD, reg(REG_BUDGET), imm(worst));
+	x86_alu(e->hot, CMP, DWORD, reg(REG_BUDGET),
+		imm(memo_worst_case(e->translator->memo, &path)));
 	x86_jump(e->hot, IF_LESS, emit_leave_stub(e, LEFT_FOR_BUDGET));
 }
 
+/* A failed guard goes to the stub that is written next. */
 static void guard_line(struct emission *e, struct memo_path *path, uint32_t location)
 {
 	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
@@ -36,7 +52,7 @@ static void guard_line(struct emission *e, struct memo_path *path, uint32_t loca
 	path->guarded_lines[path->guarded_count++] = line;
 	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
 		imm(line));
-	emit_dirty_if(e, IF_NOT_EQUAL, MEMO_FETCH_DIRTY);
+	x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 }
 
 /* After a misprediction the model looks at the first word of one way or the other. */
@@ -65,32 +81,29 @@ void emit_entry_use(const struct translator *translator, struct x86 *x, struct p
 	x86_mov(x, QWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, next));
 }
 
-static void emit_lookup(struct emission *e, uint32_t path)
+static void emit_lookup(struct emission *e, const struct memo_path *path)
 {
-	struct place entry = at(REG_PIPELINE, path);
-	struct fork fork = { .path = path, .jump_count = 1 };
+	struct fork fork = { .path = memo_add_path(e->translator->memo, path) };
+	struct place entry = at(REG_PIPELINE, fork.path);
 
+	if (path->guarded_count) {
+		x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_FETCH_DIRTY));
+		fork.jumps[fork.jump_count++] =
+			x86_jump(e->cold, ALWAYS, e->cold->position + X86_JUMP_BYTES);
+	}
 	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, key));
-	fork.jumps[0] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	fork.jumps[fork.jump_count++] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 	emit_entry_use(e->translator, e->hot, entry);
 	fork.back = e->hot->position;
-	add_fork(e->translator, path / MEMO_PATH_STRIDE, fork);
+	add_fork(e->translator, fork.path / MEMO_PATH_STRIDE, fork);
 }
 
 void emit_timed_exit(struct emission *e, enum exit_index exit)
 {
-	const struct block_key *key = &e->translation->key;
-	struct memo_path path = {
-		.insns = e->plan.insns,
-		.count = e->plan.count,
-		.pc = key->pc,
-		.location = location_of(key->mapping, key->pc, false),
-		.flags = e->translator->cpu->flags,
-		.taken = exit == EXIT_TAKEN,
-	};
+	struct memo_path path = path_of(e, exit);
 
 	if (e->mode & BLOCK_ICACHE && !(path.location & LOCATION_UNCACHED))
 		guard_fetches(e, &path);
-	emit_lookup(e, memo_add_path(e->translator->memo, &path));
+	emit_lookup(e, &path);
 	emit_trace_advance(e);
 }

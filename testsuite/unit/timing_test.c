@@ -192,11 +192,14 @@ static void disturb(struct rig *rig)
 static void check_bound(struct rig *rig, uint64_t seed)
 {
 	int64_t slack = INT64_MAX;
+	struct timed_insn last = { 0 };
+	uint32_t straight = 0;
 
 	for (uint32_t i = 0; i < STEPS; i++) {
 		if (seeded_one_in(&rig->random, 40)) {
 			disturb(rig);
 			slack = INT64_MAX;
+			straight = 0;
 		} else if (seeded_one_in(&rig->random, 100)) {
 			pipeline_idle(&rig->config, &rig->pipeline, seeded_below(&rig->random, 20));
 		}
@@ -204,9 +207,13 @@ static void check_bound(struct rig *rig, uint64_t seed)
 		struct timed_insn timed = next_insn(rig);
 		int64_t backlog = pipeline_backlog(&rig->config, &rig->pipeline, rig->slowest);
 
+		if (timed.location != last.location + 4 || timed.flags != last.flags)
+			straight = 0;
 		slack = (backlog < slack ? backlog : slack) +
-			timing_worst_case(&rig->config, &timed.insn, rig->slowest);
+			timing_worst_case(&rig->config, &timed, straight, rig->slowest);
 		slack -= step(rig, &timed);
+		straight = straight_after(&timed.insn, straight);
+		last = timed;
 		if (slack < 0)
 			fail_msg("seed %llu, step %u: %lld cycles over the bound",
 				 (unsigned long long)seed, i, (long long)-slack);
