@@ -2,6 +2,7 @@
 # --check names each planted bug with its line, and leaves correct programs alone.
 load ../helpers
 load bugs
+load host
 
 setup_file() {
 	prepare_bugs
@@ -169,4 +170,50 @@ other() {
 	END
 	run -122 sim -q --check --suppress=bss-not-cleared pool.elf
 	[[ $output == *'heap-use-after-free: 1-byte write'* ]]
+}
+
+@test "the first function on a stack has a new frame too, though start-up has cleared it" {
+	cat >main.c <<-'END'
+		char stack[512] __attribute__((aligned(4)));
+		__attribute__((noipa)) static void prepare(volatile int *local) { if (WRITES) *local = 0; }
+		int main(void) { volatile int local; prepare(&local); return local ? 1 : 0; }
+	END
+	cat >start.S <<-'END'
+		.org 0x100
+		l.ori r1, r0, lo(stack + 512)
+		l.ori r3, r0, lo(stack + 512)
+		1: l.addi r3, r3, -4
+		l.sfnei r3, lo(stack)
+		l.bf 1b
+		l.sw 0(r3), r0
+		l.jal main
+		l.nop
+		l.ori r3, r11, 0
+		l.nop 1
+	END
+	for level in -O0 -O2; do
+		assemble right.elf start.S main.c $level -g -fno-reorder-functions -DWRITES=1
+		sim -q --check right.elf
+		assemble wrong.elf start.S main.c $level -g -fno-reorder-functions -DWRITES=0
+		run -122 sim -q --check wrong.elf
+		[[ $output == *'uninitialised: '*' in main at main.c:3'* ]]
+	done
+}
+
+@test "a device tree and an initrd count as written, and what follows them does not" {
+	need_library fdt
+	printf abcd >initrd
+	for offset in 0 -0x2000 -0x1ffc; do
+		assemble "app$offset.elf" <<-END
+			.org 0x100
+			l.lwz r4, $offset(r3)
+			l.sfeqi r4, 0
+			l.bf 1f
+			l.ori r3, r0, 0
+			1: l.nop 1
+		END
+	done
+	sim -q --check --initrd=initrd app0.elf
+	sim -q --check --initrd=initrd app-0x2000.elf
+	run -122 sim -q --check --initrd=initrd app-0x1ffc.elf
 }

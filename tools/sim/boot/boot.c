@@ -179,9 +179,10 @@ static bool place(struct boot *boot, struct machine *machine, const struct bytes
 	if (!device_tree_choose(&boot->tree, name, command_line, extent, err))
 		return false;
 	boot->tree_address = (uint32_t)(extent.start + initrd_room);
+	boot->initrd_address = (uint32_t)extent.start;
+	boot->initrd_size = (uint32_t)initrd->size;
 	if (initrd->size)
-		bus_copy_in(&machine->bus, (uint32_t)extent.start, initrd->data, initrd->size,
-			    true);
+		bus_copy_in(&machine->bus, boot->initrd_address, initrd->data, initrd->size, true);
 	bus_copy_in(&machine->bus, boot->tree_address, boot->tree.data, boot->tree.size, true);
 	return true;
 }

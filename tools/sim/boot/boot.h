@@ -10,6 +10,7 @@ struct machine;
 struct boot {
 	struct bytes tree; /* empty if the program gets none */
 	uint32_t tree_address;
+	uint32_t initrd_address, initrd_size;
 };
 
 /* Of section linux. */

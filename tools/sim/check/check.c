@@ -190,7 +190,7 @@ static bool open_parts(struct checker *checker, struct error *err)
 	start(checker);
 	if (!checker->page_offsets || checker->out_of_memory)
 		return fail_no_memory(err);
-	if (!shadow_open(&checker->shadow, &machine->bus, checker->image, err) ||
+	if (!shadow_open(&checker->shadow, &machine->bus, checker->image, &machine->boot, err) ||
 	    !heap_find_allocators(checker, err))
 		return false;
 	recorder_follow(machine->recorder,

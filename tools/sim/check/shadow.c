@@ -11,14 +11,14 @@ enum { PIECE_BYTES = 1 << 12 };
 #define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / NOTED_BYTES * sizeof(uint32_t))
 
 bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
-		 struct error *err)
+		 const struct boot *boot, struct error *err)
 {
 	void *bytes = mmap(NULL, SHADOW_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (bytes == MAP_FAILED)
 		return fail(err, "--check cannot reserve 5 GiB of addresses: %s", strerror(errno));
-	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image };
+	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image, .boot = boot };
 	shadow->notes = (void *)(shadow->bytes + STATE_BYTES);
 	return image_linkage(image, &shadow->linkage) || fail_no_memory(err);
 }
@@ -97,11 +97,14 @@ static void paint_empty_sections(struct piece piece)
 
 static void paint_loaded(struct piece piece)
 {
+	const struct boot *boot = piece.shadow->boot;
 	size_t count;
 	const struct segment *segments = image_segments(piece.shadow->image, &count);
 
 	for (size_t i = 0; i < count; i++)
 		paint(piece, segments[i].address, segments[i].file_size, SHADOW_OPEN);
+	paint(piece, boot->tree_address, boot->tree.size, SHADOW_OPEN);
+	paint(piece, boot->initrd_address, boot->initrd_size, SHADOW_OPEN);
 }
 
 /* Where code and variables share a section, the code is protected once it has run. */

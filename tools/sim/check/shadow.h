@@ -10,6 +10,7 @@
 
 #include "mem/bus.h"
 #include "support/image/linkage.h"
+#include "tools/sim/boot/boot.h"
 
 /* A byte of 0 has not been classified yet. */
 enum shadow_bits {
@@ -61,13 +62,14 @@ struct shadow {
 	uint32_t *notes; /* one for every NOTED_BYTES, at first 0, for finding heap blocks */
 	const struct bus *bus;
 	struct image *image;
+	const struct boot *boot;
 	struct linkage linkage;
 	bool all_written; /* nothing is known of the run so far */
 };
 
 /* shadow_close is safe after a failure. */
 bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
-		 struct error *err);
+		 const struct boot *boot, struct error *err);
 void shadow_close(struct shadow *shadow);
 
 /* Every byte is unclassified again. */

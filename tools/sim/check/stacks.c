@@ -244,6 +244,7 @@ void stacks_see_pointer(struct checker *checker, uint32_t sp, uint32_t pc)
 	bool has_slid = was_lost && stacks->current != &stacks->nowhere &&
 			sp - stacks->sp + LARGEST_FRAME < 2 * LARGEST_FRAME;
 
+	stacks->first_frame = 0;
 	if (!was_lost && sp == stacks->sp)
 		return;
 	if (has_slid) {
@@ -266,10 +267,30 @@ static void move(struct checker *checker, const struct executed *executed)
 {
 	struct stacks *stacks = &checker->stacks;
 	const struct stack *stack = stacks->current;
+	int32_t amount = (int32_t)executed->insn->immediate;
 
-	stacks->sp += executed->insn->immediate;
+	stacks->sp += (uint32_t)amount;
 	if (!(checker->concerns & CONCERN_LOST_STACK))
 		reach(checker, stacks->sp, executed->pc, !stack->top->vector);
+	else if (stack == &stacks->nowhere && stack->top != stack->base)
+		stacks->first_frame = amount < 0 ? -(uint32_t)amount : 0;
+}
+
+/*
+ * The first function on a stack moves r1 before any access has shown where that is. Its frame is
+ * new all the same, unless it may have been written through a copy of r1.
+ */
+static void see_base_of_access(struct checker *checker, uint32_t sp, uint32_t pc)
+{
+	struct stacks *stacks = &checker->stacks;
+	uint32_t frame = stacks->first_frame;
+
+	stacks->sp += frame;
+	stacks_see_pointer(checker, sp + frame, pc);
+	if (frame) {
+		stacks->sp = sp;
+		reach(checker, sp, pc, true);
+	}
 }
 
 /* A value computed from r1, as for alloca, keeps it on the same stack. */
@@ -283,6 +304,8 @@ static void see_result(struct checker *checker, const struct insn *insn)
 	stacks->derived_from =
 		(is_derived ? stacks->derived_from | written : stacks->derived_from & ~written) |
 		1U << SP;
+	if (is_derived || written & 1U << SP)
+		stacks->first_frame = 0;
 	if (!(written & 1U << SP))
 		return;
 	if (!is_derived || stacks->current == &stacks->nowhere) {
@@ -301,7 +324,7 @@ void stacks_see_instruction(struct checker *checker, const struct executed *exec
 
 	if (executed->access && insn->a == SP &&
 	    !(executed->access & ACCESS_READ && insn->d == SP)) {
-		stacks_see_pointer(checker, executed->address - insn->immediate, executed->pc);
+		see_base_of_access(checker, executed->address - insn->immediate, executed->pc);
 		reach(checker, executed->address, executed->pc, false);
 	}
 	if (moves_stack_pointer(insn))

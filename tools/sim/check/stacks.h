@@ -52,6 +52,8 @@ struct stacks {
 	enum jump_kind first_jump;
 	uint32_t depth_when_lost; /* after a write that stays on the stack */
 	uint32_t derived_from;	  /* bit n: this block has computed rn from r1 */
+	uint32_t first_frame; /* bytes that this block has taken from a stack that is not yet known
+			       */
 };
 
 /* What a switch may push or pop before r1 follows. */
@@ -98,6 +100,7 @@ void stacks_clear(struct stacks *stacks);
 static inline void stacks_start_block(struct stacks *stacks)
 {
 	stacks->derived_from = 1U << 1;
+	stacks->first_frame = 0;
 }
 
 void stacks_see_instruction(struct checker *checker, const struct executed *executed);
