@@ -306,6 +306,7 @@ rows() {
 	refuses "--top takes a number" mprofiler --by page --top -1
 	refuses "--interval takes cycles or a time" mprofiler --by interval --interval 0
 	refuses "unknown format 'xml'" mprofiler --by page --format xml
+	[[ $(mprofiler --by page --format CSV) == "$(mprofiler --by page --format csv)" ]]
 	refuses "--dump does not take --where" mprofiler --dump --where 1
 	refuses "two reports" mprofiler --dump --pages
 	refuses "cannot open nothing" mprofiler --compare nothing

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "support/bits.h"
 #include "tools/analysis/table.h"
@@ -24,7 +25,7 @@ bool table_parse_format(const char *word, enum table_format *format, struct erro
 	static const char *const names[] = { "table", "csv", "json" };
 
 	for (uint32_t i = 0; i < ARRAY_LENGTH(names); i++) {
-		if (strcmp(word, names[i]) == 0) {
+		if (strcasecmp(word, names[i]) == 0) {
 			*format = i;
 			return true;
 		}

@@ -29,7 +29,7 @@ static const char usage[] =
 	"      --metrics=M,...  the columns\n"
 	"      --metric=M       the same\n"
 	"      --sort=M         largest first, or in the order of a key; also a column\n"
-	"                       of --pages, --stacks, --heap or --interrupts\n"
+	"                       of --pages, --stacks, --heap, --interrupts or --dma\n"
 	"      --top=N          only the first N rows; 0 is all [30 of a ranked table]\n"
 	"      --format=FORMAT  table, csv or json [table]\n"
 	"      --interval=TIME  the length of an interval: cycles, or 10us, 5ms, 1s\n"
