@@ -16,12 +16,10 @@ struct walk {
 
 static uint32_t plain_end(const struct cpu *cpu)
 {
-	const struct region *main = cpu->bus->main;
+	struct bus_extent main = bus_plain_main(cpu->bus, FIRST_UNCACHED);
 
-	if (!main || main->base || main->write_protected || cpu->flags & BLOCK_DMMU ||
-	    cpu->watch.watchpoints.count)
-		return 0;
-	return (uint32_t)min_u64(region_reach(main), FIRST_UNCACHED);
+	return main.first || cpu->flags & BLOCK_DMMU || cpu->watch.watchpoints.count ? 0
+										     : main.size;
 }
 
 static ALWAYS_INLINE struct walk start_walk(struct cpu *cpu)

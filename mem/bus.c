@@ -8,7 +8,6 @@
 
 #include "mem/tracking.h"
 #include "support/bits.h"
-#include "support/timing_config.h"
 
 #define ADDRESS_SPACE (1ULL << 32)
 
@@ -99,14 +98,14 @@ void bus_close(struct bus *bus)
 	bus->mapped_bytes = 0;
 }
 
-struct bus_extent bus_plain_main(const struct bus *bus)
+struct bus_extent bus_plain_main(const struct bus *bus, uint32_t limit)
 {
 	const struct region *main = bus->main;
 
-	if (!main || main->write_protected || main->base >= FIRST_UNCACHED)
+	if (!main || main->write_protected || main->base >= limit)
 		return (struct bus_extent){ 0 };
-	return (struct bus_extent){ main->base, (uint32_t)min_u64(region_reach(main),
-								  FIRST_UNCACHED - main->base) };
+	return (struct bus_extent){ main->base,
+				    (uint32_t)min_u64(region_reach(main), limit - main->base) };
 }
 
 /* A memory repeats at every power of two that holds it. */

@@ -147,8 +147,8 @@ struct bus_extent {
 	uint32_t first, size;
 };
 
-/* The part of the main RAM that answers, takes writes and is cacheable. It may be empty. */
-struct bus_extent bus_plain_main(const struct bus *bus);
+/* The part of the main RAM below `limit` that answers and takes writes. It may be empty. */
+struct bus_extent bus_plain_main(const struct bus *bus, uint32_t limit);
 
 /* Whether its contents can be read straight from `memory`. */
 static inline bool region_is_plain(const struct region *region)

@@ -2,13 +2,17 @@
 #include "cpu/access.h"
 #include "cpu/compute.h"
 #include "cpu/translator/emit.h"
+#include "cpu/translator/windows.h"
 
 struct access {
+	uint8_t bits; /* enum access_bits */
 	enum width width;
 	bool write, atomic;
 	enum x86_reg address;
 	struct place memory;
-	bool may_wrap; /* `memory` and all 64 bits of `address` hold a sum that has not wrapped */
+	bool may_wrap;	 /* `memory` and all 64 bits of `address` hold a sum that has not wrapped */
+	bool has_window; /* see windows.h */
+	bool address_is_due; /* it is not in its register yet */
 	/* The conditions of QUIET_DATA, which only a timed translation checks. */
 	bool must_be_recent, must_be_like_main;
 };
@@ -27,10 +31,25 @@ static void shifted_to_rcx(struct x86 *x, enum x86_reg from, uint32_t bits)
 /* Whether one AND tests for the main RAM, in 32 bits or in 64. */
 static bool main_is_a_mask(const struct emission *e)
 {
-	const struct region *main = e->translator->cpu->bus->main;
+	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, UINT32_MAX);
 
-	return main && !main->base && is_power_of_two(region_reach(main)) &&
-	       region_reach(main) <= FIRST_UNCACHED;
+	return !main.first && is_power_of_two(main.size);
+}
+
+static bool may_be_watched(const struct emission *e, uint8_t access)
+{
+	const struct watchpoints *watchpoints = &e->translator->watchpoints;
+
+	for (uint32_t i = 0; i < watchpoints->count; i++)
+		if (watchpoints->list[i].access & access)
+			return true;
+	return false;
+}
+
+static bool needs_address(const struct emission *e, const struct access *access)
+{
+	return !access->has_window || access->write || access->atomic || e->translator->memo ||
+	       e->translator->cpu->recorder;
 }
 
 static void emit_address(struct emission *e, const struct insn *insn, struct access *access)
@@ -49,26 +68,27 @@ static void emit_address(struct emission *e, const struct insn *insn, struct acc
 	access->address = offset ? RAX : base.reg;
 	access->memory = indexed(REG_MEMORY, access->address, 0, 0);
 	/* A load that does its own addition need not wait for that of the test. */
-	access->may_wrap =
-		offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) && main_is_a_mask(e);
+	access->may_wrap = offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) &&
+			   (access->has_window || main_is_a_mask(e));
 	if (access->may_wrap) {
-		x86_lea64(e->hot, RAX, at(base.reg, offset));
 		access->memory = indexed(REG_MEMORY, base.reg, 0, offset);
+		access->address_is_due = !needs_address(e, access);
+		if (!access->address_is_due)
+			x86_lea64(e->hot, RAX, at(base.reg, offset));
 	} else if (offset) {
 		x86_op(e->hot, LEA, RAX, at(base.reg, offset));
 	}
 }
 
-static bool is_surely_in_main(const struct emission *e, const struct insn *insn,
-			      const struct access *access)
+static bool needs_no_test(const struct emission *e, const struct insn *insn,
+			  const struct access *access)
 {
-	const struct region *main = e->translator->cpu->bus->main;
+	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, FIRST_UNCACHED);
 	struct known base = e->plan.values[e->index].a;
 	uint32_t address = base.value + insn->immediate;
 
-	return base.is_known && main && !(access->write && main->write_protected) &&
-	       address % access->width == 0 && address < FIRST_UNCACHED &&
-	       (uint64_t)address - main->base < region_reach(main);
+	return base.is_known && address % access->width == 0 && address - main.first < main.size &&
+	       !is_watched(&e->translator->watchpoints, address, access->bits);
 }
 
 static void emit_trace(struct emission *e, enum x86_reg address)
@@ -79,7 +99,8 @@ static void emit_trace(struct emission *e, enum x86_reg address)
 	e->access_count++;
 }
 
-static void check_watchpoints(struct emission *e, const struct access *access)
+static void check_watchpoints(const struct emission *e, struct x86 *x, const struct access *access,
+			      uint32_t handover)
 {
 	const struct watchpoints *watchpoints = &e->translator->watchpoints;
 
@@ -87,11 +108,11 @@ static void check_watchpoints(struct emission *e, const struct access *access)
 		struct watched_addresses watched =
 			watched_addresses(&watchpoints->list[i], access->width);
 
-		if (!(watchpoints->list[i].access & (access->write ? ACCESS_WRITE : ACCESS_READ)))
+		if (!(watchpoints->list[i].access & access->bits))
 			continue;
-		x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-watched.first));
-		x86_alu(e->hot, CMP, DWORD, reg(RCX), imm((uint32_t)watched.count));
-		x86_jump(e->hot, watched.count > UINT32_MAX ? ALWAYS : IF_BELOW, handover_stub(e));
+		x86_op(x, LEA, RCX, at(access->address, (int32_t)-watched.first));
+		x86_alu(x, CMP, DWORD, reg(RCX), imm((uint32_t)watched.count));
+		x86_jump(x, watched.count > UINT32_MAX ? ALWAYS : IF_BELOW, handover);
 	}
 }
 
@@ -107,6 +128,7 @@ static void emit_through_mmu(struct emission *e, struct access *access)
 {
 	uint32_t permission = data_permission(e->mode & BLOCK_SUPERVISOR, access->write);
 
+	check_watchpoints(e, e->hot, access, handover_stub(e));
 	shifted_to_rcx(e->hot, access->address, PAGE_BITS);
 	x86_mov(e->hot, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
 	x86_test(e->hot, BYTE, reg(RCX), permission >> MAPPING_DIRECT_SHIFT);
@@ -129,26 +151,20 @@ static void emit_through_mmu(struct emission *e, struct access *access)
 /* Returns the condition under which the address is misaligned or outside the main RAM. */
 static enum x86_condition emit_main_test(struct emission *e, const struct access *access)
 {
-	const struct region *main = e->translator->cpu->bus->main;
+	struct bus_extent main = bus_plain_main(
+		e->translator->cpu->bus, access->must_be_recent ? FIRST_UNCACHED : UINT32_MAX);
 	uint32_t bits = log2_u64(access->width);
-	uint64_t end;
 
-	if (!main || (access->write && main->write_protected))
-		return ALWAYS;
-	end = min_u64(main->base + region_reach(main),
-		      access->must_be_recent ? FIRST_UNCACHED : UINT64_MAX);
-	if (end <= main->base)
-		return ALWAYS;
 	if (main_is_a_mask(e)) {
 		x86_test(e->hot, access->may_wrap ? QWORD : DWORD, reg(access->address),
-			 (uint32_t)-end | (access->width - 1));
+			 -main.size | (access->width - 1));
 		return IF_NOT_EQUAL;
 	}
 	/* Rotating moves the bits of a misaligned address to the top. */
-	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main->base));
+	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main.first));
 	if (bits)
 		x86_shift(e->hot, ROR, DWORD, reg(RCX), imm(bits));
-	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm((uint32_t)((end - main->base) >> bits)));
+	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm(main.size >> bits));
 	return IF_ABOVE_OR_EQUAL;
 }
 
@@ -160,11 +176,10 @@ static void dirty_in_stub_if(struct x86 *x, enum x86_condition condition)
 	x86_retarget(x, skip, x->position);
 }
 
-static void emit_physical(struct emission *e, const struct access *access)
+/* The stub for an address that has failed the quick test. */
+static void check_any_memory(struct emission *e, const struct access *access, uint32_t handover)
 {
-	uint32_t handover = handover_stub(e);
 	struct place granule = bus_table(e, e->translator->cpu->bus->granules, RCX);
-	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
 
 	check_alignment(e->cold, access, handover);
 	if (access->may_wrap) {
@@ -183,7 +198,46 @@ static void emit_physical(struct emission *e, const struct access *access)
 		x86_test(e->cold, DWORD, reg(access->address), FIRST_UNCACHED);
 		dirty_in_stub_if(e->cold, IF_NOT_EQUAL);
 	}
+}
+
+static void emit_physical(struct emission *e, const struct access *access)
+{
+	uint32_t handover = handover_stub(e);
+	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
+
+	check_any_memory(e, access, handover);
 	x86_jump(e->cold, ALWAYS, back);
+}
+
+static void emit_through_window(struct emission *e, const struct insn *insn,
+				const struct access *access)
+{
+	uint32_t handover = handover_stub(e);
+	struct aim aim = { .position = emit_window_test(e->hot, access->memory.index),
+			   .offset = access->memory.value,
+			   .access = access->bits,
+			   .address = e->translator->cpu->gpr[insn->a] + insn->immediate };
+	uint32_t back = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+
+	aim_window(e->translator, aim);
+	if (access->address_is_due)
+		x86_lea64(e->cold, RAX, at(access->memory.index, access->memory.value));
+	check_watchpoints(e, e->cold, access, handover);
+	check_any_memory(e, access, handover);
+	emit_aim_request(e, aim, access->address, back);
+	x86_jump(e->cold, ALWAYS, handover);
+}
+
+static void emit_tests(struct emission *e, const struct insn *insn, struct access *access)
+{
+	if (e->mode & BLOCK_DMMU)
+		emit_through_mmu(e, access);
+	else if (needs_no_test(e, insn, access))
+		return;
+	else if (access->has_window)
+		emit_through_window(e, insn, access);
+	else
+		emit_physical(e, access);
 }
 
 static void emit_load(struct emission *e, enum datum datum, struct place d, struct place memory)
@@ -289,20 +343,18 @@ void emit_access(struct emission *e, const struct insn *insn)
 	bool write = insn_access(insn) & ACCESS_WRITE;
 	bool cached = model != MODEL_OFF && e->mode & BLOCK_DCACHE;
 	struct access access = {
+		.bits = insn_access(insn),
 		.width = datum_width(datum),
 		.write = write,
 		.atomic = insn_info(insn)->meaning == MEANING_ATOMIC,
+		.has_window = may_be_watched(e, insn_access(insn)),
 		.must_be_recent = cached && (!write || model == MODEL_FLAT),
 		.must_be_like_main = model != MODEL_OFF && (write || !cached),
 	};
 
 	emit_address(e, insn, &access);
 	emit_trace(e, access.address);
-	check_watchpoints(e, &access);
-	if (e->mode & BLOCK_DMMU)
-		emit_through_mmu(e, &access);
-	else if (!is_surely_in_main(e, insn, &access))
-		emit_physical(e, &access);
+	emit_tests(e, insn, &access);
 	if (access.must_be_recent)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
 	if (cached && !write && e->mode & MODE_STALE_DATA)

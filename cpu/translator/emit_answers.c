@@ -72,7 +72,7 @@ static void translate_address(const struct test *t)
 /* Puts the physical address in RAX. Data must be in the main RAM, whose delays are known. */
 static void locate(const struct test *t)
 {
-	struct bus_extent main = bus_plain_main(t->translator->cpu->bus);
+	struct bus_extent main = bus_plain_main(t->translator->cpu->bus, FIRST_UNCACHED);
 
 	if (!is_about_data(t->step)) {
 		x86_mov(t->x, DWORD, reg(RAX), imm(t->step->location));
@@ -206,7 +206,7 @@ static bool may_be_in_main(const struct bus *bus, const struct memo_step *step)
 	enum outcome outcome = answer_outcome(step->answer);
 	bool writes = step->question >= QUESTION_WRITE_DELAY;
 
-	if (!bus_plain_main(bus).size || outcome == OUTCOME_DEVICE ||
+	if (!bus_plain_main(bus, FIRST_UNCACHED).size || outcome == OUTCOME_DEVICE ||
 	    (outcome == OUTCOME_MEMORY && parts_of[step->question] & LOOKS_UP))
 		return false;
 	return outcome < OUTCOME_MISS ||

@@ -7,6 +7,7 @@
 #include "cpu/fpu.h"
 #include "cpu/translator/internal.h"
 #include "cpu/translator/plan.h"
+#include "cpu/translator/windows.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -253,6 +254,10 @@ static void hand_over(struct translator *translator, struct stop stop)
 	struct cpu *cpu = translator->cpu;
 	const struct block_key *key = &stop.translation->key;
 
+	if (UNLIKELY(cpu->translator_tables.aim.position)) {
+		aim_window(translator, cpu->translator_tables.aim);
+		cpu->translator_tables.aim.position = 0;
+	}
 	recover_flags(cpu, stop.translation->insns, stop.done);
 	if (cpu->recorder || is_timed(cpu))
 		account_for_prefix(translator, stop);

@@ -246,9 +246,14 @@ uint32_t x86_jump(struct x86 *x, enum x86_condition condition, uint32_t target)
 	return x->position;
 }
 
+void x86_patch(const struct x86 *x, uint32_t end, uint32_t value)
+{
+	struct x86 patch = { .code = x->code, .position = end - 4 };
+
+	put32(&patch, value);
+}
+
 void x86_retarget(const struct x86 *x, uint32_t jump, uint32_t target)
 {
-	struct x86 patch = { .code = x->code, .position = jump - 4 };
-
-	put32(&patch, target - jump);
+	x86_patch(x, jump, target - jump);
 }

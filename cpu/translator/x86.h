@@ -134,4 +134,7 @@ uint32_t x86_call(struct x86 *x, uint32_t target);
 uint32_t x86_jump(struct x86 *x, enum x86_condition condition, uint32_t target);
 void x86_retarget(const struct x86 *x, uint32_t jump, uint32_t target);
 
+/* Replaces the 32-bit constant with which the instruction before `end` ends. */
+void x86_patch(const struct x86 *x, uint32_t end, uint32_t value);
+
 #endif

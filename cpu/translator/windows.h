@@ -1,0 +1,26 @@
+/*
+ * Watchpoints at no cost. An access is tested for being in the main RAM anyway; with watchpoints
+ * it is tested for being in a window of that RAM that none of them touches. Outside it, a stub
+ * makes the full tests. Now and then that stub also asks for the window to be moved to where the
+ * access went, so each frequent instruction ends up with the window that suits it.
+ */
+#ifndef CPU_TRANSLATOR_WINDOWS_H
+#define CPU_TRANSLATOR_WINDOWS_H
+
+#include <stdint.h>
+
+#include "cpu/translator/tables.h"
+#include "cpu/translator/x86.h"
+
+struct emission;
+struct translator;
+
+/* Sets the host's zero flag if the address is aligned and in the window. Gives the position. */
+uint32_t emit_window_test(struct x86 *x, enum x86_reg base);
+
+/* Counts a miss in the cold code, and goes `back` unless it is time to aim at this register. */
+void emit_aim_request(struct emission *e, struct aim aim, enum x86_reg address, uint32_t back);
+
+void aim_window(struct translator *translator, struct aim aim);
+
+#endif
