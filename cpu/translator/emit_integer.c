@@ -185,7 +185,10 @@ static void emit_logic(struct emission *e, enum logic op, struct operands o)
 		break;
 	case LOGIC_SLL:
 	case LOGIC_SRL:
-		emit_shift(e, op == LOGIC_SLL ? SHL : SHR, o);
+		if (e->plan.values[e->index].rotates)
+			emit_shift(e, op == LOGIC_SLL ? ROL : ROR, o);
+		else
+			emit_shift(e, op == LOGIC_SLL ? SHL : SHR, o);
 		break;
 	case LOGIC_SRA:
 	case LOGIC_ROR:

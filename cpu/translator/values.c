@@ -33,6 +33,7 @@ static void find_constants(struct plan *plan, uint32_t pc, bool r0_is_zero)
 		const struct insn *insn = &plan->insns[i];
 		struct insn_values *values = &plan->values[i];
 
+		values->rotates = false;
 		values->a = gpr[insn->a];
 		values->b =
 			insn_info(insn)->format & OPERAND_B ? gpr[insn->b] : known(insn->immediate);
@@ -58,6 +59,63 @@ static uint32_t registers_read(const struct insn *insn, const struct insn_values
 	return (reads_a ? 1U << insn->a : 0) | (values->b.is_known ? 0 : 1U << insn->b);
 }
 
+static bool is_logic(const struct insn *insn, enum logic op)
+{
+	return insn_info(insn)->meaning == MEANING_LOGIC && insn_info(insn)->variant == op;
+}
+
+/* The last instruction before `index` that writes the register, or else the plan's count. */
+static uint32_t writer_of(const struct plan *plan, uint32_t number, uint32_t index)
+{
+	while (index--)
+		if (insn_registers_written(&plan->insns[index]) >> number & 1)
+			return index;
+	return plan->count;
+}
+
+static bool is_shift_by_constant(const struct plan *plan, uint32_t index, enum logic op)
+{
+	return index < plan->count && is_logic(&plan->insns[index], op) &&
+	       !plan->values[index].a.is_known && plan->values[index].b.is_known;
+}
+
+static bool are_halves_of_rotation(const struct plan *plan, uint32_t left, uint32_t right)
+{
+	return is_shift_by_constant(plan, left, LOGIC_SLL) &&
+	       is_shift_by_constant(plan, right, LOGIC_SRL) &&
+	       plan->values[left].b.value % 32 + plan->values[right].b.value % 32 == 32 &&
+	       plan->insns[left].a == plan->insns[right].a &&
+	       writer_of(plan, plan->insns[left].a, left) ==
+		       writer_of(plan, plan->insns[right].a, right);
+}
+
+/* `live` has the registers whose values from before `user` are seen after it. */
+static bool is_seen_only_by(const struct plan *plan, uint32_t writer, uint32_t user, uint32_t live)
+{
+	for (uint32_t i = writer + 1; i < user; i++)
+		live |= plan->methods[i] == BY_CODE
+				? registers_read(&plan->insns[i], &plan->values[i])
+				: UINT32_MAX;
+	return !(live >> plan->insns[writer].d & 1);
+}
+
+static void find_rotation(struct plan *plan, uint32_t join, uint32_t live)
+{
+	const struct insn *insn = &plan->insns[join];
+	uint32_t a = writer_of(plan, insn->a, join);
+	uint32_t b = writer_of(plan, insn->b, join);
+
+	if (!are_halves_of_rotation(plan, a, b) && !are_halves_of_rotation(plan, b, a))
+		return;
+	if (is_seen_only_by(plan, a, join, live)) {
+		plan->values[a].rotates = true;
+		plan->values[join].b = known(0);
+	} else if (is_seen_only_by(plan, b, join, live)) {
+		plan->values[b].rotates = true;
+		plan->values[join].a = known(0);
+	}
+}
+
 static void find_unseen(struct plan *plan)
 {
 	uint32_t live = UINT32_MAX;
@@ -69,6 +127,8 @@ static void find_unseen(struct plan *plan)
 
 		values->unseen = plan->methods[i] == BY_CODE && only_computes(insn) &&
 				 !(live & written) && !plan->needed[i];
+		if (insn->opcode == OP_or && insn->a != insn->b && !values->unseen)
+			find_rotation(plan, i, live & ~written);
 		if (plan->methods[i] != BY_CODE)
 			live = UINT32_MAX;
 		else if (!values->unseen)

@@ -1,6 +1,7 @@
 /*
- * Finds the constants in a block, and the results that nothing sees. GCC loads each shift count
- * and compared number into a register first, unless it is told that the core takes immediates.
+ * Finds the constants and rotations in a block, and the results that nothing sees. Unless it is
+ * told that the core can do better, GCC loads each shift count and compared number into a register
+ * first, and rotates by joining two shifts.
  */
 #ifndef CPU_TRANSLATOR_VALUES_H
 #define CPU_TRANSLATOR_VALUES_H
@@ -16,6 +17,8 @@ struct known {
 struct insn_values {
 	struct known a, b, d; /* `b` is the immediate if the instruction has no such register */
 	bool unseen;	      /* it has no effect that outlives the block or a hand-over */
+	bool rotates; /* a shift that does the work of its counterpart too, which then counts as 0
+		       */
 };
 
 struct plan;

@@ -62,9 +62,34 @@ static void write_row(struct author *a, enum opcode row)
 	put_insn(&a->out, row, d, first, second, random_value(&a->random));
 }
 
+/* Two shifts that are joined, as compilers rotate; or, by the registers drawn, nearly that. */
+static void write_rotation(struct author *a)
+{
+	bool left_first = one_in(a, 2);
+	uint32_t count = below(a, 33);
+	uint32_t source = any_source(a);
+	uint32_t first = any_destination(a);
+	uint32_t second = any_destination(a);
+
+	put_immediate(&a->out, left_first ? OP_slli : OP_srli, first, source, count);
+	write_pieces(a, one_in(a, 4));
+	put_immediate(&a->out, left_first ? OP_srli : OP_slli, second,
+		      one_in(a, 8) ? any_source(a) : source, one_in(a, 8) ? count : 32 - count);
+	write_pieces(a, one_in(a, 4));
+	put_insn(&a->out, OP_or, one_in(a, 2) ? second : any_destination(a), first, second, 0);
+}
+
 void write_computation(struct author *a)
 {
 	write_row(a, any_row(a, a->meanings));
+}
+
+static void write_arithmetic(struct author *a)
+{
+	if (a->scenario->seed % 4 == 2 && one_in(a, 4))
+		write_rotation(a);
+	else
+		write_computation(a);
 }
 
 static void write_access_through(struct author *a, uint32_t base)
@@ -224,7 +249,7 @@ static const struct piece {
 	uint32_t odds;	 /* one program in so many has it */
 	bool calm;
 } pieces[] = {
-	{ write_computation, 120, 1, true },   { write_constant, 20, 1, true },
+	{ write_arithmetic, 120, 1, true },    { write_constant, 20, 1, true },
 	{ write_keep, 40, 1, true },	       { write_branch, 30, 1, true },
 	{ write_loop, 12, 1, true },	       { write_access, 60, 1, true },
 	{ write_indexed_access, 20, 2, true }, { write_stride, 10, 2, true },
