@@ -29,7 +29,7 @@ static ALWAYS_INLINE uint32_t alu_add(struct cpu *cpu, uint32_t a, uint32_t b, b
 	uint32_t sum = a + b + carry_in;
 
 	cpu->carry = carry_in ? sum <= a : sum < a;
-	cpu->overflow = (int64_t)(int32_t)a + (int32_t)b + carry_in != (int32_t)sum;
+	cpu->overflow = (int32_t)((a ^ sum) & (b ^ sum)) < 0;
 	return sum;
 }
 

@@ -34,8 +34,8 @@ enum { GPR_COUNT = 32, MAX_SHADOW_FILES = 15 };
 enum { NO_RESERVATION = 1 };
 
 /*
- * Few programs read FPCSR's flags, and they follow from the last operation alone. So translated
- * code only notes that operation, always single precision and rounded to nearest.
+ * Few programs read FPCSR's flags, and they follow from the last operation alone. So the quick
+ * paths only note that operation, always single precision and rounded to nearest.
  */
 struct deferred_fp {
 	uint32_t op_plus_one; /* 0: FPCSR is up to date */

@@ -1,14 +1,22 @@
 #include "cpu/interpreter.h"
 
+#include <string.h>
+
 #include "cpu/access.h"
 #include "cpu/compute.h"
-#include "cpu/fpu.h"
+#include "cpu/host_float.h"
+
+/* What only cpu_step can change. */
+struct conditions {
+	uint32_t plain_end; /* below it, an address is in RAM and needs no more checks */
+	bool has_host_float;
+};
 
 /* Locals of the loop, which the compiler keeps in registers. */
 struct walk {
 	struct cpu *cpu;
 	struct bus *bus;
-	uint32_t plain_end; /* below it, an address is in RAM and needs no more checks */
+	struct conditions conditions;
 	uint64_t done, reads, writes;
 	uint32_t start; /* of the instructions that are not counted yet */
 	uint32_t pc, target;
@@ -22,10 +30,11 @@ static uint32_t plain_end(const struct cpu *cpu)
 										     : main.size;
 }
 
-static ALWAYS_INLINE struct walk start_walk(struct cpu *cpu)
+static ALWAYS_INLINE struct walk start_walk(struct cpu *cpu, struct conditions conditions)
 {
-	return (struct walk){ cpu,     cpu->bus,	plain_end(cpu), .start = cpu->pc,
-			      cpu->pc, cpu->jump_target };
+	return (struct walk){
+		cpu, cpu->bus, conditions, .start = cpu->pc, cpu->pc, cpu->jump_target
+	};
 }
 
 static ALWAYS_INLINE void count_stretch(struct walk *walk)
@@ -58,7 +67,7 @@ static ALWAYS_INLINE bool find_directly(const struct walk *walk, const struct in
 	if (UNLIKELY(address % width))
 		return false;
 	*physical = address;
-	if (LIKELY(address < walk->plain_end))
+	if (LIKELY(address < walk->conditions.plain_end))
 		return true;
 	if (UNLIKELY(cpu->watch.watchpoints.count) &&
 	    is_watched(&cpu->watch.watchpoints, address, insn_access(insn)))
@@ -121,10 +130,30 @@ static ALWAYS_INLINE enum progress branch(struct walk *walk, const struct insn *
 	return JUMPED;
 }
 
+/* False, with nothing changed, if the result is a NaN. */
+static ALWAYS_INLINE bool compute_on_host(struct cpu *cpu, const struct insn *insn, enum fp_op op)
+{
+	float a;
+	float b;
+	float result;
+
+	memcpy(&a, &cpu->gpr[insn->a], sizeof(a));
+	memcpy(&b, &cpu->gpr[insn->b], sizeof(b));
+	result = op == FP_ADD ? a + b : op == FP_SUB ? a - b : op == FP_MUL ? a * b : a / b;
+	if (UNLIKELY(__builtin_isnan(result)))
+		return false;
+	cpu->deferred_fp = (struct deferred_fp){ op + 1, cpu->gpr[insn->a], cpu->gpr[insn->b] };
+	memcpy(&cpu->gpr[insn->d], &result, sizeof(result));
+	return true;
+}
+
 static ALWAYS_INLINE enum progress run_row(struct walk *walk, const struct insn *insn, bool in_slot,
 					   enum format format, enum meaning meaning,
 					   uint32_t variant)
 {
+	if (meaning == MEANING_SINGLE && variant <= FP_DIV && walk->conditions.has_host_float &&
+	    compute_on_host(walk->cpu, insn, variant))
+		return WENT_ON;
 	if (is_computation(meaning)) {
 		compute(walk->cpu, insn, walk->pc, format, meaning, variant);
 		return WENT_ON;
@@ -171,7 +200,8 @@ slot_##name: \
  * stopped before an instruction that needs cpu_step.
  */
 // NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
-static bool run_page(struct cpu *cpu, const struct code_page *page, uint64_t *budget)
+static bool run_page(struct cpu *cpu, const struct code_page *page, struct conditions conditions,
+		     uint64_t *budget)
 {
 	static const void *const bodies[2][OP_UNDECODED + 1] = {
 #define INSN(name, ...) [0][OP_##name] = &&run_##name, [1][OP_##name] = &&slot_##name,
@@ -180,7 +210,7 @@ static bool run_page(struct cpu *cpu, const struct code_page *page, uint64_t *bu
 		[0][OP_UNDECODED] = &&stopped,
 		[1][OP_UNDECODED] = &&stopped_in_slot,
 	};
-	struct walk walk = start_walk(cpu);
+	struct walk walk = start_walk(cpu, conditions);
 	bool has_slots = !(cpu->flags & BLOCK_NO_DELAY_SLOT);
 	const struct insn *insn = &page->insns[walk.pc / 4 % PAGE_INSNS];
 	enum progress progress;
@@ -229,18 +259,33 @@ static bool needs_every_step(const struct cpu *cpu)
 	       cpu->bpb.config.enabled;
 }
 
+/* Near its end, the budget is kept by making the first word beyond it look undecoded. */
+static bool run_fenced(struct cpu *cpu, struct code_page *page, struct conditions conditions,
+		       uint64_t *budget)
+{
+	struct insn *fence = &page->insns[min_u64(cpu->pc / 4 % PAGE_INSNS + *budget, PAGE_INSNS)];
+	uint8_t opcode = fence->opcode;
+	bool going;
+
+	fence->opcode = OP_UNDECODED;
+	going = run_page(cpu, page, conditions, budget);
+	fence->opcode = opcode;
+	return going;
+}
+
 void interpret(struct cpu *cpu, uint64_t budget)
 {
+	const struct conditions conditions = { plain_end(cpu), may_use_host_float(cpu) };
 	bool going = !needs_every_step(cpu);
 	uint32_t mapping;
 
-	while (going && budget >= PAGE_INSNS && fetch_is_direct(cpu, cpu->pc, &mapping)) {
-		const struct code_page *page =
+	while (going && fetch_is_direct(cpu, cpu->pc, &mapping)) {
+		struct code_page *page =
 			cpu->code.pages[mapped_address(mapping, cpu->pc) >> PAGE_BITS];
 
 		if (!page)
 			return;
 		hide_breakpoints(cpu, page);
-		going = run_page(cpu, page, &budget);
+		going = run_fenced(cpu, page, conditions, &budget);
 	}
 }

@@ -1,6 +1,5 @@
 /*
- * Single precision on SSE. Rounded to nearest, the host's results are the guest's, except for
- * NaNs and conversions that overflow; those are handed over.
+ * Single precision on SSE, as far as cpu/host_float.h allows.
  *
  * A trip to the integer registers and back takes twice as long as an addition, so operands and
  * results also stay in SSE registers for the rest of their block.

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cpu/access.h"
-#include "cpu/fpu.h"
+#include "cpu/host_float.h"
 #include "cpu/translator/internal.h"
 #include "cpu/translator/plan.h"
 #include "cpu/translator/windows.h"
@@ -14,12 +14,6 @@
 
 enum { HOST_IS_X86_64 = true };
 
-/* A program that embeds the simulator may have changed how SSE rounds, flushes or traps. */
-static bool host_rounds_plainly(void)
-{
-	return (__builtin_ia32_stmxcsr() & 0xffc0) == 0x1f80;
-}
-
 static bool host_has_movbe(void)
 {
 	uint32_t eax, ebx, ecx, edx; // NOLINT(readability-isolate-declaration)
@@ -28,11 +22,6 @@ static bool host_has_movbe(void)
 }
 #else
 enum { HOST_IS_X86_64 = false };
-
-static bool host_rounds_plainly(void)
-{
-	return false;
-}
 
 static bool host_has_movbe(void)
 {
@@ -99,11 +88,9 @@ void translator_settle_totals(struct translator *translator)
 
 static uint32_t current_mode(const struct cpu *cpu)
 {
-	bool rounds =
-		cpu->config.single_precision && (cpu->fpcsr & FPCSR_RM || !host_rounds_plainly());
-
 	return (cpu->flags & MODE_BLOCK_FLAGS) | (cpu->gpr[0] ? MODE_R0_IN_USE : 0) |
-	       (cpu->sr & SR_OVE ? MODE_RANGE_TRAPS : 0) | (rounds ? MODE_FP_ROUNDS : 0) |
+	       (cpu->sr & SR_OVE ? MODE_RANGE_TRAPS : 0) |
+	       (may_use_host_float(cpu) ? 0 : MODE_FP_ROUNDS) |
 	       (cpu->fpcsr & FPCSR_FPEE ? MODE_FP_TRAPS : 0) |
 	       (cpu->timed_memory.stale_data.count ? MODE_STALE_DATA : 0);
 }
