@@ -293,32 +293,46 @@ static bool may_start_here(struct translator *translator)
 	return !cpu->block.insn_count;
 }
 
-void translator_run(struct translator *translator, uint64_t budget)
+/* Returns whether it ended between two blocks, for lack of budget. */
+static bool run_once(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	struct translation *first;
 	struct stop stop;
 
-	if (!may_start_here(translator))
-		return;
-	snoop_sweep(cpu);
 	/* Shortcuts hold states, which a crowded memo is about to forget. */
 	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);
-	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));
 	first = translation_at_pc(translator);
 	if (!first)
-		return;
-	budget = min_u64(budget,
-			 cpu->recorder ? min_u64(open_trace(translator), MAX_BUDGET) : MAX_BUDGET);
+		return false;
 	translator->withheld = 0;
-	cpu->translator_tables.fixed_sr_bits =
-		(SR_STORED & ~(SR_IEE | SR_TEE)) | interrupts_requested(cpu);
 	stop = translator->memo ? run_timed(translator, first, budget)
 				: run_untimed(translator, first, budget);
 	if (cpu->recorder)
 		recorder_window(cpu->recorder)->cursor = translator->frame.trace;
 	if (stop.translation)
 		hand_over(translator, stop);
+	return stop.translation && !stop.entered && !translator->withheld;
+}
+
+void translator_run(struct translator *translator, uint64_t budget)
+{
+	struct cpu *cpu = translator->cpu;
+	uint64_t end = cpu->clock->now + budget;
+	uint64_t began;
+	uint64_t room;
+
+	if (!may_start_here(translator))
+		return;
+	snoop_sweep(cpu);
+	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));
+	cpu->translator_tables.fixed_sr_bits =
+		(SR_STORED & ~(SR_IEE | SR_TEE)) | interrupts_requested(cpu);
+	do {
+		began = cpu->clock->now;
+		room = cpu->recorder ? min_u64(open_trace(translator), MAX_BUDGET) : MAX_BUDGET;
+	} while (run_once(translator, min_u64(room, end - began)) && room < end - began &&
+		 cpu->clock->now != began);
 }
