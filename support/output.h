@@ -34,7 +34,7 @@ struct output {
 	bool muted; /* what is written now is dropped */
 	int error;  /* from write_patiently */
 	size_t used;
-	uint8_t buffer[1 << 16];
+	uint8_t buffer[1 << 13]; /* a larger one shows in the time that a run takes to start */
 };
 
 void output_write(struct output *output, const void *bytes, size_t size);
