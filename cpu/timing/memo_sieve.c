@@ -8,7 +8,7 @@ struct sieve sieve_start(const struct memo_path *path, const struct cache *icach
 /* Once a question that is kept may have changed a cache, the code's checks no longer hold. */
 bool sieve_keeps_data(struct sieve *sieve, enum question question)
 {
-	if (question_quietness(question) != QUIET_DATA)
+	if (!is_quiet_data_question(question))
 		sieve->dirt |= MEMO_DATA_DIRTY;
 	return sieve->dirt & MEMO_DATA_DIRTY;
 }

@@ -163,20 +163,3 @@ uint32_t timed_memory_foresee(struct timed_memory *memory, struct foresight *for
 		return answer_miss(memory, location);
 	}
 }
-
-enum quiet question_quietness(enum question question)
-{
-	switch (question) {
-	case QUESTION_FETCH_DELAY:
-		return QUIET_ALWAYS;
-	case QUESTION_FETCH:
-	case QUESTION_FETCH_IF_PRESENT:
-		return QUIET_FETCH;
-	case QUESTION_LOAD:
-	case QUESTION_READ_DELAY:
-	case QUESTION_WRITE_DELAY:
-		return QUIET_DATA;
-	default:
-		return QUIET_NEVER;
-	}
-}

@@ -118,18 +118,16 @@ uint32_t timed_memory_foresee(struct timed_memory *memory, struct foresight *for
 			      enum question question, uint32_t location);
 
 /*
- * Translated code checks the usual case itself, without asking. An exchange is quiet if it
- * changes nothing, and its answer is certain, whenever its side's condition holds:
- *
- * QUIET_ALWAYS  the location is the same: the answer follows from the memory map.
- * QUIET_FETCH   the location's line is icache.recent[] of its set.
- * QUIET_DATA    for a load with the D-cache enabled, the location is cacheable and its line is
- *               dcache.recent[] of its set; for any other access, the location is in a memory
- *               with the delays of bus->main and, if it is a store in the flat model with the
- *               D-cache enabled, is cacheable and recent as well.
+ * Translated code checks the usual case itself, without asking. A question about data is quiet if
+ * it then changes nothing and has a certain answer. For a load with the D-cache enabled, that case
+ * is a cacheable location whose line is dcache.recent[] of its set. For any other access it is a
+ * memory with the delays of bus->main; a store in the flat model with the D-cache enabled must be
+ * cacheable and recent as well.
  */
-enum quiet { QUIET_NEVER, QUIET_ALWAYS, QUIET_FETCH, QUIET_DATA };
-
-enum quiet question_quietness(enum question question);
+static inline bool is_quiet_data_question(enum question question)
+{
+	return question == QUESTION_LOAD || question == QUESTION_READ_DELAY ||
+	       question == QUESTION_WRITE_DELAY;
+}
 
 #endif

@@ -26,7 +26,9 @@ static uint32_t ask_at(struct probe *probe, enum question question, uint32_t loc
 {
 	struct rig *rig = (struct rig *)probe;
 
-	rig->loud_questions += question_quietness(question) == QUIET_NEVER;
+	rig->loud_questions += !is_quiet_data_question(question) && question != QUESTION_FETCH &&
+			       question != QUESTION_FETCH_IF_PRESENT &&
+			       question != QUESTION_FETCH_DELAY;
 	return timed_memory_answer(&rig->memory, question, location);
 }
 
