@@ -77,6 +77,8 @@ all_alike() {
 	all_alike clean piped
 	all_alike clean sim -q app.elf --commands
 	says '= 8$' '<table>' '^pc '
-	sed 's/ /\xc2\xa0/g' clean >pasted
-	[[ $(sim -q app.elf --commands pasted) == "$output" ]]
+	for change in 's/ /\xc2\xa0/g' 's/$/ # why/' 's,$, // why,'; do
+		sed "$change" clean >other
+		[[ $(sim -q app.elf --commands other) == "$output" ]]
+	done
 }

@@ -79,22 +79,32 @@ static void plain_spaces(char *text)
 			memset(at, ' ', 2);
 }
 
-/* Cuts "> FILE" off, and returns the name of the file or NULL. */
-static char *cut_redirection(char *arguments)
+/* The first mark that starts a word outside quotes, or NULL. */
+static char *find_mark(char *arguments, const char *mark)
 {
 	char quote = 0;
 
 	for (char *at = arguments; *at; at++) {
-		if (quote ? *at == quote : *at == '"' || *at == '\'') {
+		if (quote ? *at == quote : *at == '"' || *at == '\'')
 			quote = (char)(quote ? 0 : *at);
-		} else if (!quote && *at == '>' &&
-			   (at == arguments || isblank((unsigned char)at[-1]))) {
-			*at++ = '\0';
-			trim_end(arguments);
-			return at + strspn(at, " \t");
-		}
+		else if (!quote && strncmp(at, mark, strlen(mark)) == 0 &&
+			 (at == arguments || isblank((unsigned char)at[-1])))
+			return at;
 	}
 	return NULL;
+}
+
+/* Cuts the arguments at the mark, and returns what followed it or NULL. */
+static char *cut_at(char *arguments, const char *mark)
+{
+	char *at = find_mark(arguments, mark);
+
+	if (!at)
+		return NULL;
+	*at = '\0';
+	trim_end(arguments);
+	at += strlen(mark);
+	return at + strspn(at, " \t");
 }
 
 static bool run(struct session *session, const struct command *command, char *arguments)
@@ -148,7 +158,12 @@ static bool dispatch(struct session *session, const char *line)
 		return fail(session->err,
 			    "%s is not for monitor; use GDB's own commands to run and stop.",
 			    command->name);
-	target = command->traits & EXPRESSION ? NULL : cut_redirection(arguments);
+	/* The blank keeps "snap #1" and "//server/file" names of files. */
+	if (!(command->traits & VERBATIM)) {
+		cut_at(arguments, "# ");
+		cut_at(arguments, "// ");
+	}
+	target = command->traits & EXPRESSION ? NULL : cut_at(arguments, ">");
 	if (target)
 		return parse_path(session, target, "COMMAND > FILE", &path) &&
 		       debugger_may_replace(session->debugger, path, session->err) &&
@@ -288,7 +303,7 @@ const struct command console_commands[] = {
 	{ "help", "h ?", "[COMMAND]", "this text", show_help, 0 },
 	{ "source", "", "FILE", "run the commands in a file, up to the first that fails", source,
 	  0 },
-	{ "echo", "", "TEXT", "print the text", echo, EXPRESSION },
+	{ "echo", "", "TEXT", "print the text", echo, EXPRESSION | VERBATIM },
 	{ "quit", "q exit", "", "end the run", quit, STEERS | BARE },
 	{ 0 },
 };

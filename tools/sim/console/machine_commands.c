@@ -102,7 +102,7 @@ const struct command machine_commands[] = {
 	{ "restore", "", "FILE", "go on from a snapshot", restore, DELIBERATE },
 	{ "reset", "", "", "back to power-on", reset, DELIBERATE | BARE },
 	{ "send", "", "TEXT", "type a line into the first UART; \"TEXT\" adds no newline",
-	  send_text, DELIBERATE | EXPRESSION },
+	  send_text, DELIBERATE | EXPRESSION | VERBATIM },
 	{ "stall", "", "", "hand the run over to the GDB server", stall, STEERS | BARE },
 	{ "unstall", "", "", "for or1ksim's scripts; does nothing", unstall, BARE },
 	{ "debug", "", "", "toggle sim.debug", toggle_debug, BARE },

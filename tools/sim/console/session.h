@@ -73,6 +73,7 @@ enum command_traits {
 	DELIBERATE = 1 << 2, /* is not guessed from a part of its name; nor is one that STEERS */
 	EXPRESSION = 1 << 3, /* ">" compares, and does not redirect */
 	BARE = 1 << 4,	     /* takes no arguments */
+	VERBATIM = 1 << 5,   /* takes a text, in which "#" and "//" start no comment */
 };
 
 struct command {
