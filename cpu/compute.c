@@ -72,17 +72,21 @@ uint32_t compute_mac(struct cpu *cpu, const struct insn *insn, enum mac op, uint
 uint32_t fpcsr_read(const struct cpu *cpu)
 {
 	const struct deferred_fp *last = &cpu->deferred_fp;
+	enum fp_op op = last->what & DEFERRED_OP;
+	struct fp_result result;
 
-	if (!last->op_plus_one)
+	if (!last->what)
 		return cpu->fpcsr;
-	return (cpu->fpcsr & ~FPCSR_FLAGS) |
-	       fpu_single(last->op_plus_one - 1, last->a, last->b, 0, ROUND_NEAREST).flags;
+	result = last->what & DEFERRED_DOUBLE
+			 ? fpu_double(op, last->a, last->b, 0, ROUND_NEAREST)
+			 : fpu_single(op, (uint32_t)last->a, (uint32_t)last->b, 0, ROUND_NEAREST);
+	return (cpu->fpcsr & ~FPCSR_FLAGS) | result.flags;
 }
 
 void fpcsr_write(struct cpu *cpu, uint32_t value)
 {
 	cpu->fpcsr = value & (FPCSR_FLAGS | FPCSR_RM | FPCSR_FPEE);
-	cpu->deferred_fp.op_plus_one = 0;
+	cpu->deferred_fp.what = 0;
 }
 
 static enum fp_rounding rounding(const struct cpu *cpu)

@@ -21,7 +21,7 @@ uint32_t compute_any(struct cpu *cpu, const struct insn *insn, uint32_t pc);
 
 static ALWAYS_INLINE bool is_computation(enum meaning meaning)
 {
-	return meaning <= MEANING_MAC || meaning == MEANING_SINGLE || meaning == MEANING_DOUBLE;
+	return meaning <= MEANING_MAC || is_float(meaning);
 }
 
 static ALWAYS_INLINE uint32_t alu_add(struct cpu *cpu, uint32_t a, uint32_t b, bool carry_in)

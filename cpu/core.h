@@ -35,12 +35,19 @@ enum { NO_RESERVATION = 1 };
 
 /*
  * Few programs read FPCSR's flags, and they follow from the last operation alone. So the quick
- * paths only note that operation, always single precision and rounded to nearest.
+ * paths only note that operation, always rounded to nearest.
  */
 struct deferred_fp {
-	uint32_t op_plus_one; /* 0: FPCSR is up to date */
-	uint32_t a, b;
+	uint32_t what; /* 0: FPCSR is up to date */
+	uint64_t a, b; /* a single's upper half is undefined */
 };
+
+enum { DEFERRED_OP = 0xff, DEFERRED_SINGLE = 0x100, DEFERRED_DOUBLE = 0x200 };
+
+static inline uint32_t deferred_what(enum fp_op op, bool is_double)
+{
+	return op | (is_double ? DEFERRED_DOUBLE : DEFERRED_SINGLE);
+}
 
 struct cpu {
 	/* Translated code reaches the first 256 bytes with short displacements. */

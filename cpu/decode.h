@@ -94,6 +94,11 @@ enum meaning {
 	MEANING_SYSTEM,
 };
 
+static inline bool is_float(enum meaning meaning)
+{
+	return meaning == MEANING_SINGLE || meaning == MEANING_DOUBLE;
+}
+
 /* These set carry or overflow; the logic family does not. */
 enum arith { ARITH_ADD, ARITH_ADDC, ARITH_SUB, ARITH_MUL, ARITH_MULU, ARITH_DIV, ARITH_DIVU };
 

@@ -1,5 +1,5 @@
 /*
- * Rounded to nearest, the host's single precision gives the guest's results, except for NaNs and
+ * Rounded to nearest, the host's floating point gives the guest's results, except for NaNs and
  * conversions that overflow. The quick paths use it, and leave those to cpu_step.
  */
 #ifndef CPU_HOST_FLOAT_H

@@ -142,7 +142,8 @@ static ALWAYS_INLINE bool compute_on_host(struct cpu *cpu, const struct insn *in
 	result = op == FP_ADD ? a + b : op == FP_SUB ? a - b : op == FP_MUL ? a * b : a / b;
 	if (UNLIKELY(__builtin_isnan(result)))
 		return false;
-	cpu->deferred_fp = (struct deferred_fp){ op + 1, cpu->gpr[insn->a], cpu->gpr[insn->b] };
+	cpu->deferred_fp = (struct deferred_fp){ deferred_what(op, false), cpu->gpr[insn->a],
+						 cpu->gpr[insn->b] };
 	memcpy(&cpu->gpr[insn->d], &result, sizeof(result));
 	return true;
 }

@@ -26,8 +26,7 @@ static void run_computation(struct cpu *cpu, struct attempt *attempt, enum meani
 
 	if (causes && cpu->sr & SR_OVE)
 		check_range(cpu, attempt, causes);
-	if ((meaning == MEANING_SINGLE || meaning == MEANING_DOUBLE) && cpu->fpcsr & FPCSR_FPEE &&
-	    cpu->fpcsr & FPCSR_FLAGS)
+	if (is_float(meaning) && cpu->fpcsr & FPCSR_FPEE && cpu->fpcsr & FPCSR_FLAGS)
 		raise_exception(attempt, VECTOR_FLOATING_POINT, 0);
 }
 

@@ -24,7 +24,7 @@ struct emission {
 	/* Where the host's flags hold SR[F]: ALWAYS if unknown, and void once they change. */
 	enum x86_condition flag_condition;
 
-	/* Bit n of an entry says that this SSE register has the value of rn. */
+	/* The guest register, or pair, whose value each SSE register has: a bit for each, or 0. */
 	uint32_t float_copies[XMM_COUNT];
 	uint32_t floats_placed;
 };

@@ -48,7 +48,7 @@ static void emit_sum(struct emission *e, const struct insn *insn, struct access 
 		access->memory = indexed(REG_MEMORY, base.reg, 0, offset);
 		access->address_is_due = !needs_address(e, access);
 		if (!access->address_is_due)
-			x86_lea64(e->hot, RAX, at(base.reg, offset));
+			x86_op64(e->hot, LEA, RAX, at(base.reg, offset));
 	} else if (offset) {
 		x86_op(e->hot, LEA, RAX, at(base.reg, offset));
 	}
@@ -195,7 +195,7 @@ static void emit_through_window(struct emission *e, const struct insn *insn,
 
 	aim_window(e->translator, aim);
 	if (access->address_is_due)
-		x86_lea64(e->cold, RAX, at(access->memory.index, access->memory.value));
+		x86_op64(e->cold, LEA, RAX, at(access->memory.index, access->memory.value));
 	check_watchpoints(e, e->cold, access, handover);
 	check_any_memory(e, access, handover);
 	emit_aim_request(e, aim, access->address, back);

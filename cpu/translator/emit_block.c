@@ -75,7 +75,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_access(e, insn);
 	else if (meaning == MEANING_JUMP || meaning == MEANING_BRANCH)
 		emit_jump(e, insn, pc);
-	else if (meaning == MEANING_SINGLE)
+	else if (is_float(meaning))
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
 		emit_spr_move(e, insn);
@@ -83,7 +83,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_integer(e, insn);
 	if (e->plan.methods[e->index] == BY_CALL)
 		forget_float_copies(e, UINT32_MAX);
-	else if (meaning != MEANING_SINGLE)
+	else if (!is_float(meaning))
 		forget_float_copies(e, insn_registers_written(insn));
 }
 

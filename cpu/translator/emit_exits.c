@@ -55,7 +55,7 @@ static uint32_t untimed_tag(const struct emission *e)
 void emit_trace_advance(struct emission *e)
 {
 	if (e->translator->cpu->recorder)
-		x86_lea64(e->hot, REG_TRACE, at(REG_TRACE, 4 * (1 + (int64_t)e->access_count)));
+		x86_op64(e->hot, LEA, REG_TRACE, at(REG_TRACE, 4 * (1 + (int64_t)e->access_count)));
 }
 
 static void emit_exit_jump(struct emission *e, enum x86_condition condition, enum exit_index index)

@@ -86,7 +86,7 @@ static void emit_multiply_unsigned(struct emission *e, struct operands o)
 {
 	x86_mov(e->hot, DWORD, reg(RAX), o.a);
 	x86_mov(e->hot, DWORD, reg(RCX), o.b);
-	x86_imul64(e->hot, RAX, RCX);
+	x86_op64(e->hot, IMUL, RAX, reg(RCX));
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
 	x86_shift(e->hot, SHR, QWORD, reg(RAX), imm(32));
 	x86_set(e->hot, IF_NOT_EQUAL, CPU_FIELD(carry));

@@ -117,7 +117,7 @@ static void emit_enter(struct translator *translator, struct x86 *x, uint32_t la
 	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
 	x86_push(x, RCX);
 	x86_mov(x, QWORD, CPU_FIELD(translator_tables.empty_stack), reg(RSP));
-	x86_lea64(x, RCX, at(RSP, -MAX_PENDING_CALLS * (int64_t)sizeof(void *)));
+	x86_op64(x, LEA, RCX, at(RSP, -MAX_PENDING_CALLS * (int64_t)sizeof(void *)));
 	x86_mov(x, QWORD, CPU_FIELD(translator_tables.full_stack), reg(RCX));
 	load_registers(translator, x);
 	x86_jump_indirect(x, reg(RAX));
@@ -158,7 +158,7 @@ static void emit_timing_gateway(struct translator *translator, struct x86 *x)
 	x86_mov64(x, RDI, (uintptr_t)translator);
 	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
 	x86_mov(x, DWORD, reg(RDX), reg(RCX));
-	x86_lea64(x, RCX, traced_address(translator, 0));
+	x86_op64(x, LEA, RCX, traced_address(translator, 0));
 	x86_mov64(x, RAX, (uintptr_t)time_from_fork);
 	call_rax_aligned(x, RBP);
 	for (uint32_t i = ARRAY_LENGTH(saved); i--;)

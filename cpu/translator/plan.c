@@ -48,7 +48,7 @@ static enum method float_method(const struct insn_info *info, uint32_t mode)
 {
 	if (mode & MODE_FP_TRAPS)
 		return BY_STEP;
-	if (mode & MODE_FP_ROUNDS || info->meaning == MEANING_DOUBLE || info->variant == FP_MADD)
+	if (mode & MODE_FP_ROUNDS || info->variant == FP_MADD)
 		return BY_CALL;
 	return BY_CODE_OR_STEP;
 }
@@ -111,8 +111,7 @@ static uint32_t side_effects(const struct insn *insn)
 		return SETS_OVERFLOW;
 	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUBU)
 		return SETS_CARRY;
-	return info->meaning == MEANING_SINGLE || info->meaning == MEANING_DOUBLE ? SETS_FP_FLAGS
-										  : 0;
+	return is_float(info->meaning) ? SETS_FP_FLAGS : 0;
 }
 
 /* Which of a sum's three values are still in registers. Any two give the third. */
@@ -189,7 +188,7 @@ static bool observes(const struct plan *plan, uint32_t writer, uint32_t later)
 	if (plan->methods[later] == BY_CODE_OR_STEP) {
 		/* cpu_step replaces the flags as surely as the code would have. */
 		if (side_effects(&plan->insns[writer]) == SETS_FP_FLAGS)
-			return info->meaning != MEANING_SINGLE;
+			return !is_float(info->meaning);
 		return !is_recoverable(plan->insns, writer, plan_restart_point(plan, later));
 	}
 	return info->meaning == MEANING_ARITH && info->variant == ARITH_ADDC;

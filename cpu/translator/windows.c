@@ -13,7 +13,7 @@ struct stretch {
 
 uint32_t emit_window_test(struct x86 *x, enum x86_reg base)
 {
-	x86_lea64(x, RCX, at(base, -NO_WINDOW));
+	x86_op64(x, LEA, RCX, at(base, -NO_WINDOW));
 	x86_test(x, QWORD, reg(RCX), UINT32_MAX);
 	return x->position;
 }

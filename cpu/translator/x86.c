@@ -131,10 +131,22 @@ void x86_test(struct x86 *x, enum x86_size size, struct place place, uint32_t ma
 	put_immediate(x, size, mask);
 }
 
+static bool changes_flags(enum x86_opcode opcode)
+{
+	return opcode == IMUL || opcode == BSF || opcode == BSR || opcode == UCOMISS ||
+	       opcode == UCOMISD;
+}
+
 void x86_op(struct x86 *x, enum x86_opcode opcode, uint32_t reg_number, struct place other)
 {
-	x->flags_changed |= opcode == IMUL || opcode == BSF || opcode == BSR || opcode == UCOMISS;
+	x->flags_changed |= changes_flags(opcode);
 	encode(x, opcode == MOVZX8 || opcode == MOVSX8 ? BYTE : DWORD, opcode, reg_number, other);
+}
+
+void x86_op64(struct x86 *x, enum x86_opcode opcode, uint32_t reg_number, struct place other)
+{
+	x->flags_changed |= changes_flags(opcode);
+	encode(x, QWORD, opcode, reg_number, other);
 }
 
 void x86_shift(struct x86 *x, enum x86_shift op, enum x86_size size, struct place place,
@@ -151,17 +163,6 @@ void x86_mov64(struct x86 *x, enum x86_reg to, uint64_t value)
 	encode_in_opcode(x, QWORD, 0xb8, to);
 	put32(x, (uint32_t)value);
 	put32(x, (uint32_t)(value >> 32));
-}
-
-void x86_lea64(struct x86 *x, enum x86_reg to, struct place address)
-{
-	encode(x, QWORD, LEA, to, address);
-}
-
-void x86_imul64(struct x86 *x, enum x86_reg to, enum x86_reg by)
-{
-	x->flags_changed = true;
-	encode(x, QWORD, IMUL, to, reg(by));
 }
 
 void x86_movbe(struct x86 *x, struct place to, struct place from)

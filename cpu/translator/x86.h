@@ -42,6 +42,7 @@ enum x86_opcode {
 	MOVSX16 = 0x0fbf,
 	MOVAPS = 0x0f28,
 	UCOMISS = 0x0f2e,
+	UCOMISD = 0x660f2e,
 	XORPS = 0x0f57,
 	MOVD_TO_XMM = 0x660f6e,
 	MOVD_FROM_XMM = 0x660f7e,
@@ -49,9 +50,16 @@ enum x86_opcode {
 	CVTTSS2SI = 0xf30f2c,
 	ADDSS = 0xf30f58,
 	MULSS = 0xf30f59,
+	CVTSS2SD = 0xf30f5a,
 	SUBSS = 0xf30f5c,
 	DIVSS = 0xf30f5e,
 };
+
+/* The counterpart of a single-precision instruction. Most differ in their prefix alone. */
+static inline enum x86_opcode x86_double_of(enum x86_opcode single)
+{
+	return single == UCOMISS ? UCOMISD : (enum x86_opcode)(0xf20000 | (single & 0xffff));
+}
 
 enum x86_place_kind { IN_REGISTER, IN_MEMORY, IMMEDIATE };
 
@@ -103,14 +111,13 @@ void x86_alu(struct x86 *x, enum x86_alu op, enum x86_size size, struct place to
 	     struct place from);
 void x86_test(struct x86 *x, enum x86_size size, struct place place, uint32_t mask);
 void x86_op(struct x86 *x, enum x86_opcode opcode, uint32_t reg_number, struct place other);
+void x86_op64(struct x86 *x, enum x86_opcode opcode, uint32_t reg_number, struct place other);
 
 /* `count` is an immediate or RCX. */
 void x86_shift(struct x86 *x, enum x86_shift op, enum x86_size size, struct place place,
 	       struct place count);
 
 void x86_mov64(struct x86 *x, enum x86_reg to, uint64_t value);
-void x86_lea64(struct x86 *x, enum x86_reg to, struct place address);
-void x86_imul64(struct x86 *x, enum x86_reg to, enum x86_reg by);
 
 /* 32 bits between a register and big-endian memory. Only for hosts that have MOVBE. */
 void x86_movbe(struct x86 *x, struct place to, struct place from);

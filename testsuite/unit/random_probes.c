@@ -55,8 +55,10 @@ void probe_float_flags(struct author *a)
 {
 	static const enum opcode rows[] = { OP_add_s,  OP_mul_s,  OP_div_s,  OP_itof_s,
 					    OP_ftoi_s, OP_sflt_s, OP_madd_s, OP_dtos_d };
+	static const enum opcode doubles[] = { OP_sub_d,  OP_mul_d,  OP_div_d,	OP_itof_d,
+					       OP_ftoi_d, OP_sfge_d, OP_madd_d, OP_stod_d };
 
-	probe(a, rows, ARRAY_LENGTH(rows), SPR_FPCSR);
+	probe(a, a->scenario->seed % 2 ? rows : doubles, ARRAY_LENGTH(rows), SPR_FPCSR);
 }
 
 /* The last unit of a memory and the first beyond it, or the one before its start. */
