@@ -79,7 +79,7 @@ struct memo {
 uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline);
 
 /* Follows today's answers to their leaf. NULL if they leave the tree, at memo->gap. */
-struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *root, const uint32_t *addresses);
+struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses);
 
 /*
  * Runs the model, and adds the branch that was missing at memo->gap, or else a new tree, from
