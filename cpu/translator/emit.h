@@ -46,8 +46,8 @@ static inline struct place traced_address(const struct translator *translator, u
 
 static inline struct place guest(const struct emission *e, uint32_t number)
 {
-	if (e->translator->pins[number] != NOT_PINNED)
-		return reg(e->translator->pins[number]);
+	if (e->translator->pins.hosts[number] != NOT_PINNED)
+		return reg(e->translator->pins.hosts[number]);
 	return gpr_in_memory(number);
 }
 

@@ -9,19 +9,11 @@ enum { MAX_PENDING_CALLS = 1024, STACK_ALIGNMENT = 16 };
 
 static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
 
-/* By use in GCC's output, which favours the same few registers in every program. */
-static const uint8_t hottest_registers[] = { 17, 19, 3, 1, 21, 4, 11, 23, 16 };
-
-static void choose_pins(struct translator *translator)
+static uint32_t free_registers(const struct translator *translator)
 {
-	enum x86_reg hosts[] = { RBX, RDX, RSI, RDI, R8, R9, R10, R12, R13 };
-	uint32_t next = 0;
-
-	memset(translator->pins, NOT_PINNED, sizeof(translator->pins));
-	for (uint32_t i = 0; i < ARRAY_LENGTH(hosts); i++)
-		if (!(hosts[i] == REG_TRACE && translator->cpu->recorder) &&
-		    !(hosts[i] == REG_PIPELINE && translator->memo))
-			translator->pins[hottest_registers[next++]] = hosts[i];
+	return 1 << RBX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10 |
+	       (translator->memo ? 0 : 1 << REG_PIPELINE) |
+	       (translator->cpu->recorder ? 0 : 1 << REG_TRACE);
 }
 
 static void transfer(struct x86 *x, bool save, enum x86_size size, enum x86_reg number,
@@ -33,8 +25,8 @@ static void transfer(struct x86 *x, bool save, enum x86_size size, enum x86_reg 
 static void transfer_pins(const struct translator *translator, struct x86 *x, bool save)
 {
 	for (uint32_t i = 0; i < GPR_COUNT; i++)
-		if (translator->pins[i] != NOT_PINNED)
-			transfer(x, save, DWORD, translator->pins[i], gpr_in_memory(i));
+		if (translator->pins.hosts[i] != NOT_PINNED)
+			transfer(x, save, DWORD, translator->pins.hosts[i], gpr_in_memory(i));
 	transfer(x, save, BYTE, REG_FLAG, CPU_FIELD(flag));
 }
 
@@ -173,7 +165,7 @@ void emit_gateways(struct translator *translator)
 {
 	struct x86 *x = &translator->hot;
 
-	choose_pins(translator);
+	pins_choose(&translator->pins, free_registers(translator));
 	emit_leave(translator, x);
 	emit_enter(translator, x, emit_register_jumps(translator, x));
 	emit_call_gateway(translator, x);

@@ -13,6 +13,7 @@
 #include "cpu/core.h"
 #include "cpu/timing/memo.h"
 #include "cpu/translator/buffer.h"
+#include "cpu/translator/pins.h"
 #include "cpu/translator/shortcuts.h"
 #include "cpu/translator/x86.h"
 
@@ -29,7 +30,7 @@ enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = 128 << 10 };
 #define REG_TRACE R13	 /* when recording: the window's cursor */
 #define REG_PIPELINE R12 /* when timed: the memo's state */
 
-enum { CPU_BIAS = 128, NOT_PINNED = RSP };
+enum { CPU_BIAS = 128 };
 
 /*
  * Untimed, the budget register has three fields, so that one subtraction counts everything:
@@ -104,7 +105,7 @@ struct translator {
 	struct x86 hot, cold;
 	struct gateways gateways;
 	bool has_movbe;
-	uint8_t pins[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */
+	struct pins pins;
 
 	struct watchpoints watchpoints; /* that the translations look out for */
 

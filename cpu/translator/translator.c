@@ -314,6 +314,9 @@ static bool run_once(struct translator *translator, uint64_t budget)
 		recorder_window(cpu->recorder)->cursor = translator->frame.trace;
 	if (stop.translation)
 		hand_over(translator, stop);
+	if (stop.translation && !stop.entered)
+		translator->must_flush |= pins_sample(&translator->pins, stop.translation->insns,
+						      stop.translation->count);
 	return stop.translation && !stop.entered && !translator->withheld;
 }
 

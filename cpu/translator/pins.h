@@ -1,0 +1,26 @@
+/*
+ * Which guest registers stay in the host's. All translations share the choice, so none has to move
+ * registers before it jumps to the next. The blocks in which budgets end are a sample of the run,
+ * and if they show a much better choice, the code is written anew.
+ */
+#ifndef CPU_TRANSLATOR_PINS_H
+#define CPU_TRANSLATOR_PINS_H
+
+#include "cpu/core.h"
+#include "cpu/translator/x86.h"
+
+enum { NOT_PINNED = RSP };
+
+struct pins {
+	uint8_t hosts[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */
+	uint32_t uses[GPR_COUNT]; /* in the sample */
+	uint32_t samples;
+};
+
+/* `free_hosts` has a bit for each host register that may be taken: nine at most. */
+void pins_choose(struct pins *pins, uint32_t free_hosts);
+
+/* Adds a block to the sample. True, now and then, if choosing again would pay. */
+bool pins_sample(struct pins *pins, const struct insn *insns, uint32_t count);
+
+#endif
