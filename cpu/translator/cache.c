@@ -7,6 +7,9 @@
 /* How many blocks are laid out one after another, so that none needs a jump to the next. */
 enum { MAX_RUN_OF_BLOCKS = 6 };
 
+/* Such a run starts at a jump's target, from which the host then fetches a whole window. */
+enum { RUN_ALIGNMENT = 32 };
+
 /* A page that keeps rewriting itself is interpreted for ever longer before the next try. */
 enum { FREE_REWRITES = 4, MAX_PATIENCE_BITS = 16 };
 
@@ -97,6 +100,7 @@ struct translation *find_or_translate(struct translator *translator, const struc
 	translator->must_flush |= !has_room(translator);
 	if (translator->must_flush || !is_worth_translating(page))
 		return NULL;
+	translator->hot.position += -translator->hot.position % RUN_ALIGNMENT;
 	first = last = translate(translator, page, key);
 	for (uint32_t i = 1; last && i < MAX_RUN_OF_BLOCKS; i++)
 		last = append_successor(translator, page, last);
