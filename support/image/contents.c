@@ -11,18 +11,23 @@
 
 #define ADDRESS_SPACE (UINT64_C(1) << 32)
 
-enum { PIPE_BUFFER = 1 << 16, HUGE_PAGE = 2 << 20 };
+enum { PIPE_BUFFER = 1 << 16, LARGE_FILE = 1 << 20, LARGEST_HOST_PAGE = 1 << 16 };
 
-/* Faulting in small pages takes longer than copying a kernel into them, so ask for huge ones. */
+/*
+ * Faulting in pages one by one takes longer than copying a kernel into them. Huge pages would be
+ * quicker still, but in a virtual machine they can take several times as long to come by.
+ */
 static uint8_t *allocate_bytes(size_t size)
 {
 	void *bytes = NULL;
 
-	if (size < HUGE_PAGE)
+	if (size < LARGE_FILE)
 		return malloc(size);
-	if (posix_memalign(&bytes, HUGE_PAGE, size) != 0)
+	if (posix_memalign(&bytes, LARGEST_HOST_PAGE, size) != 0)
 		return NULL;
-	madvise(bytes, size, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+	madvise(bytes, size, MADV_POPULATE_WRITE);
+#endif
 	return bytes;
 }
 
