@@ -84,6 +84,20 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 	says '^Read watchpoint 1' '^Value = 2$' 'Access watchpoint 2' 'table\[0]> is written'
 }
 
+@test "reverse-continue finds a write that lies many checkpoints back" {
+	assemble app.elf <<-'END'
+		.org 0x100
+		l.movhi r3, 0x400
+		l.sw 0x80(r0), r3
+		loop: l.sfnei r3, 0
+		l.bf loop
+		l.addi r3, r3, -1
+		l.nop 1
+	END
+	commands "--timing=off app.elf" continue 'watch *(int *)0x80' rc 'p/x $pc' rc
+	says exited 'New value = 67108864' '= 0x104$' 'no further'
+}
+
 @test "a watchpoint on a bit field passes over stores to its neighbours" {
 	cat >bits.c <<-'END'
 		volatile struct { unsigned a : 3, b : 7, c : 2; } s;

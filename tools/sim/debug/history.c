@@ -275,11 +275,24 @@ static void replay_to(struct history *history, uint64_t instructions)
 		history_replay(history, instructions);
 }
 
+/* Leaves checkpoints ever closer to the goal, for the next step back. */
+static void approach(struct history *history, uint64_t from, uint64_t instructions)
+{
+	for (uint64_t left = instructions - from; left > NEAR_INSTRUCTIONS;) {
+		left /= APPROACH_RATIO;
+		replay_to(history, instructions - left);
+		take_checkpoint(history);
+	}
+}
+
 void history_go_back(struct history *history, uint64_t instructions)
 {
 	struct checkpoints *checkpoints = &history->checkpoints;
 	size_t index = checkpoints_before(checkpoints, instructions);
 	const struct bookmark bookmark = checkpoints->stack[index].bookmark;
+	/* A search goes from checkpoint to checkpoint, and close ones would make it crawl. */
+	bool is_searching = index + 1 < checkpoints->count &&
+			    checkpoints->stack[index + 1].bookmark.instructions == instructions;
 
 	if (!history_is_in_past(history)) {
 		history->present = moment_of(history);
@@ -291,10 +304,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 	history->changes_done = bookmark.changes;
 	restart_timing(history);
 	catch_up(history);
-	for (uint64_t left = instructions - bookmark.instructions; left > NEAR_INSTRUCTIONS;) {
-		left /= APPROACH_RATIO;
-		replay_to(history, instructions - left);
-		take_checkpoint(history);
-	}
+	if (!is_searching)
+		approach(history, bookmark.instructions, instructions);
 	replay_to(history, instructions);
 }
