@@ -34,7 +34,7 @@ static bool add_tap(struct cpu *cpu, uint32_t pc, enum tap_bits kind, bool recor
 	taps->count += !*slot;
 	*slot |= pc | kind;
 	if (cpu->translator)
-		translator_redo(cpu->translator, pc);
+		translator_flush_if_entered_at(cpu->translator, pc);
 	return true;
 }
 

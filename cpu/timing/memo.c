@@ -65,8 +65,7 @@ void memo_destroy(struct memo *memo)
 	munmap(memo, sizeof(*memo));
 }
 
-/* The next leaf from `*index` on that has uses, or NULL. The entries are scattered, and few have.
- */
+/* The next leaf from `*index` on that has uses, or NULL. They are scattered, and few have any. */
 static const struct memo_account *next_used(const struct memo *memo, uint32_t *index)
 {
 	enum { PREFETCH_DISTANCE = 24 };

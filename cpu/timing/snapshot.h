@@ -1,5 +1,4 @@
-/* The timing models' part of a snapshot. States that the models could not compute with are refused.
- */
+/* The timing models' part of a snapshot. States that they could not compute with are refused. */
 #ifndef CPU_TIMING_SNAPSHOT_H
 #define CPU_TIMING_SNAPSHOT_H
 

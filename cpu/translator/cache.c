@@ -173,7 +173,7 @@ void translator_drop_address(struct translator *translator, uint32_t pc)
 			drop_translations(translator, page);
 }
 
-void translator_redo(struct translator *translator, uint32_t pc)
+void translator_flush_if_entered_at(struct translator *translator, uint32_t pc)
 {
 	for (uint32_t i = 0; i < translator->count; i++)
 		translator->must_flush |= translator->translations[i].key.pc == pc;

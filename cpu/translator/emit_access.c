@@ -88,11 +88,7 @@ static void emit_store(struct emission *e, const struct access *access, struct p
 /* The physical address is in RAX. */
 static void emit_recency_check(struct emission *e)
 {
-	const struct cache *cache = &e->translator->cpu->timed_memory.dcache;
-
-	x86_shift(e->hot, SHR, DWORD, reg(RAX), imm(cache->line_bits));
-	x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
-	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(cache->sets - 1));
+	emit_line_and_set(e->hot, &e->translator->cpu->timed_memory.dcache);
 	x86_alu(e->hot, CMP, DWORD, reg(RAX),
 		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
 	emit_dirty_if(e, IF_NOT_EQUAL);

@@ -2,7 +2,7 @@
 
 #include "cpu/translator/windows.h"
 
-/* Whether one AND tests for the main RAM, in 32 bits or in 64. */
+/* Whether one AND tests for the main RAM, in 32 bits or in 64. All of it is then cacheable. */
 static bool main_is_a_mask(const struct emission *e)
 {
 	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, UINT32_MAX);
@@ -42,12 +42,12 @@ static void emit_sum(struct emission *e, const struct insn *insn, struct access 
 	access->address = offset ? RAX : base.reg;
 	access->memory = indexed(REG_MEMORY, access->address, 0, 0);
 	/* A load that does its own addition need not wait for that of the test. */
-	access->may_wrap = offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) &&
-			   (access->has_window || main_is_a_mask(e));
-	if (access->may_wrap) {
+	access->is_wide = offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) &&
+			  (access->has_window || main_is_a_mask(e));
+	if (access->is_wide) {
 		access->memory = indexed(REG_MEMORY, base.reg, 0, offset);
-		access->address_is_due = !needs_address(e, access);
-		if (!access->address_is_due)
+		access->lacks_address = !needs_address(e, access);
+		if (!access->lacks_address)
 			x86_op64(e->hot, LEA, RAX, at(base.reg, offset));
 	} else if (offset) {
 		x86_op(e->hot, LEA, RAX, at(base.reg, offset));
@@ -98,13 +98,25 @@ static void check_alignment(struct x86 *x, const struct access *access, uint32_t
 	x86_jump(x, IF_NOT_EQUAL, handover);
 }
 
+void emit_mapping_look_up(struct x86 *x, enum x86_reg address)
+{
+	shifted_to_rcx(x, address, PAGE_BITS);
+	x86_mov(x, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
+}
+
+void emit_line_and_set(struct x86 *x, const struct cache *cache)
+{
+	x86_shift(x, SHR, DWORD, reg(RAX), imm(cache->line_bits));
+	x86_mov(x, DWORD, reg(RCX), reg(RAX));
+	x86_alu(x, AND, DWORD, reg(RCX), imm(cache->sets - 1));
+}
+
 static void emit_through_mmu(struct emission *e, struct access *access)
 {
 	uint32_t permission = data_permission(e->mode & BLOCK_SUPERVISOR, access->write);
 
 	check_watchpoints(e, e->hot, access, handover_stub(e));
-	shifted_to_rcx(e->hot, access->address, PAGE_BITS);
-	x86_mov(e->hot, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
+	emit_mapping_look_up(e->hot, access->address);
 	x86_test(e->hot, BYTE, reg(RCX), permission >> MAPPING_DIRECT_SHIFT);
 	x86_jump(e->hot, IF_EQUAL, handover_stub(e));
 	check_alignment(e->hot, access, handover_stub(e));
@@ -130,7 +142,7 @@ static enum x86_condition emit_main_test(struct emission *e, const struct access
 	uint32_t bits = log2_u64(access->width);
 
 	if (main_is_a_mask(e)) {
-		x86_test(e->hot, access->may_wrap ? QWORD : DWORD, reg(access->address),
+		x86_test(e->hot, access->is_wide ? QWORD : DWORD, reg(access->address),
 			 -main.size | (access->width - 1));
 		return IF_NOT_EQUAL;
 	}
@@ -156,7 +168,7 @@ static void check_any_memory(struct emission *e, const struct access *access, ui
 	struct place granule = bus_table(e, e->translator->cpu->bus->granules, RCX);
 
 	check_alignment(e->cold, access, handover);
-	if (access->may_wrap) {
+	if (access->is_wide) {
 		x86_mov(e->cold, DWORD, reg(RCX), reg(RAX));
 		x86_alu(e->cold, CMP, QWORD, reg(RCX), reg(RAX));
 		x86_jump(e->cold, IF_NOT_EQUAL, handover);
@@ -194,7 +206,7 @@ static void emit_through_window(struct emission *e, const struct insn *insn,
 	uint32_t back = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 
 	aim_window(e->translator, aim);
-	if (access->address_is_due)
+	if (access->lacks_address)
 		x86_op64(e->cold, LEA, RAX, at(access->memory.index, access->memory.value));
 	check_watchpoints(e, e->cold, access, handover);
 	check_any_memory(e, access, handover);

@@ -1,5 +1,4 @@
-/* Works out a load's or a store's address, and hands it over unless it can go straight to memory.
- */
+/* An access's address, and the tests that hand it over unless it can go straight to memory. */
 #ifndef CPU_TRANSLATOR_EMIT_ADDRESS_H
 #define CPU_TRANSLATOR_EMIT_ADDRESS_H
 
@@ -14,10 +13,10 @@ struct access {
 
 	/* Filled in by emit_address. */
 	struct place memory;
-	enum x86_reg address; /* physical; unless it is due */
-	bool may_wrap;	 /* `memory` and all 64 bits of `address` hold a sum that has not wrapped */
-	bool has_window; /* see windows.h */
-	bool address_is_due; /* it is not in its register yet */
+	enum x86_reg address; /* physical */
+	bool is_wide;	      /* `memory` and `address` hold a 64-bit sum, which does not wrap */
+	bool has_window;      /* see windows.h */
+	bool lacks_address;   /* nothing needs it, so only a stub puts it in its register */
 };
 
 void emit_address(struct emission *e, const struct insn *insn, struct access *access);
@@ -33,5 +32,11 @@ static inline void shifted_to_rcx(struct x86 *x, enum x86_reg from, uint32_t bit
 	x86_mov(x, DWORD, reg(RCX), reg(from));
 	x86_shift(x, SHR, DWORD, reg(RCX), imm(bits));
 }
+
+/* Puts the mapping of the page that holds this address in RCX. */
+void emit_mapping_look_up(struct x86 *x, enum x86_reg address);
+
+/* Turns the physical address in RAX into its line, and puts the line's set in RCX. */
+void emit_line_and_set(struct x86 *x, const struct cache *cache);
 
 #endif

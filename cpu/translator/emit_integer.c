@@ -1,6 +1,7 @@
 /* Arithmetic, logic and comparisons. */
 #include "cpu/compute.h"
 #include "cpu/translator/emit.h"
+#include "cpu/translator/side_effects.h"
 
 struct operands {
 	struct place d, a, b;

@@ -1,6 +1,7 @@
 /*
- * A timed translation does not model the pipeline. It only checks that its cache lines are the
- * recent ones, and then looks its cost up in the memo's table; see cpu/timing/memo.h.
+ * A timed translation does not model the pipeline. It checks that its cache lines are the
+ * recent ones, and then looks its cost up in the memo's table (cpu/timing/memo.h). If either
+ * fails, it leaves by a fork (shortcuts.h).
  */
 #include "cpu/access.h"
 #include "cpu/translator/emit.h"

@@ -25,9 +25,6 @@ enum method {
 	BY_CALL,
 };
 
-/* State that most instructions overwrite before anyone looks. */
-enum side_effect { SETS_CARRY = 1, SETS_OVERFLOW = 2, SETS_FP_FLAGS = 4 };
-
 struct plan {
 	const struct insn *insns;
 	uint32_t count;			  /* of translated instructions */
@@ -52,8 +49,5 @@ bool insn_sets_flag(const struct insn *insn);
 
 /* Provided that its register adds no more than an index to the SPR's number. */
 bool insn_writes_tlb(const struct insn *insn);
-
-/* After a hand-over at `index`: works out the carry and overflow that were not stored. */
-void recover_flags(struct cpu *cpu, const struct insn *insns, uint32_t index);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cpu/translator/shortcuts.h"
 
 #include "cpu/translator/emit.h"
+#include "cpu/translator/emit_answers.h"
 
 /* Past these, trying shortcuts is no quicker than C. */
 enum { MAX_DETOURS = 8, MAX_STEPS = 48 };
@@ -31,6 +32,7 @@ static void emit_state_test(struct translator *translator, struct fork from, uin
 	fork->jumps[fork->jump_count++] = x86_jump(&translator->hot, IF_NOT_EQUAL, stub);
 }
 
+/* What emit_entry_use does, with constants. */
 static void emit_result(struct translator *translator, struct memo_entry *result)
 {
 	struct x86 *x = &translator->hot;

@@ -25,16 +25,11 @@ struct fork {
 
 struct translator;
 
-/* shortcuts.c. Writes the stub that calls C, to which the fork's jumps are to lead. */
+/* Writes the stub that calls C, to which the fork's jumps are to lead. */
 uint32_t add_fork(struct translator *translator, uint32_t number, struct fork fork);
 
 /* As memo_recall, from a fork. Called by translated code that has saved no guest register. */
 struct memo_entry *time_from_fork(struct translator *translator, uintptr_t state, uint32_t fork,
 				  const uint32_t *addresses);
-
-/* emit_answers.c. Adds its jumps, which lead to `stub`, to the fork. */
-bool can_test_answer(const struct translator *translator, const struct memo_step *step);
-void emit_answer_test(struct translator *translator, const struct memo_step *step,
-		      struct fork *fork, uint32_t stub);
 
 #endif

@@ -7,6 +7,7 @@
 #include "cpu/host_float.h"
 #include "cpu/translator/internal.h"
 #include "cpu/translator/plan.h"
+#include "cpu/translator/side_effects.h"
 #include "cpu/translator/windows.h"
 
 #ifdef __x86_64__
@@ -32,6 +33,11 @@ static bool host_has_movbe(void)
 /* Improving code costs as much as taking the slow way some hundred times. */
 enum { USES_UNTIL_HOT = 1 << 10, EAGER_USES = 2 };
 
+static bool lacks_memory(struct error *err)
+{
+	return fail(err, "there is too little memory for the translator");
+}
+
 static bool set_up(struct translator *translator, struct error *err)
 {
 	if (!HOST_IS_X86_64)
@@ -41,7 +47,7 @@ static bool set_up(struct translator *translator, struct error *err)
 	if (is_timed(translator->cpu)) {
 		translator->memo = memo_create(translator->cpu);
 		if (!translator->memo)
-			return fail(err, "there is too little memory for the translator");
+			return lacks_memory(err);
 	}
 	translator_flush(translator);
 	return true;
@@ -52,7 +58,7 @@ struct translator *translator_create(struct cpu *cpu, struct error *err)
 	struct translator *translator = calloc(1, sizeof(*translator));
 
 	if (!translator) {
-		error_set(err, "there is too little memory for the translator");
+		lacks_memory(err);
 		return NULL;
 	}
 	translator->cpu = cpu;
@@ -320,12 +326,25 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	return stop.translation && !stop.entered && !translator->withheld;
 }
 
+/* The budget register and the trace's buffer each hold only so much. */
+static void run_in_portions(struct translator *translator, uint64_t budget)
+{
+	const struct cpu *cpu = translator->cpu;
+
+	for (;;) {
+		uint64_t began = cpu->clock->now;
+		uint64_t room = cpu->recorder ? open_trace(translator) : MAX_BUDGET;
+		uint64_t portion = min_u64(budget, min_u64(room, MAX_BUDGET));
+
+		if (!run_once(translator, portion) || portion == budget || cpu->clock->now == began)
+			return;
+		budget -= cpu->clock->now - began;
+	}
+}
+
 void translator_run(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
-	uint64_t end = cpu->clock->now + budget;
-	uint64_t began;
-	uint64_t room;
 
 	if (!may_start_here(translator))
 		return;
@@ -333,9 +352,5 @@ void translator_run(struct translator *translator, uint64_t budget)
 	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));
 	cpu->translator_tables.fixed_sr_bits =
 		(SR_STORED & ~(SR_IEE | SR_TEE)) | interrupts_requested(cpu);
-	do {
-		began = cpu->clock->now;
-		room = cpu->recorder ? min_u64(open_trace(translator), MAX_BUDGET) : MAX_BUDGET;
-	} while (run_once(translator, min_u64(room, end - began)) && room < end - began &&
-		 cpu->clock->now != began);
+	run_in_portions(translator, budget);
 }

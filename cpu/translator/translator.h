@@ -23,8 +23,8 @@ void translator_run(struct translator *translator, uint64_t budget);
 
 void translator_drop_page(struct translator *translator, struct code_page *page);
 
-/* Translations that start at this virtual address are not to be entered again. */
-void translator_redo(struct translator *translator, uint32_t pc);
+/* Before the next run, if a translation starts at this virtual address. */
+void translator_flush_if_entered_at(struct translator *translator, uint32_t pc);
 
 /* Drops the translations that hold the instruction at this virtual address, or end before it. */
 void translator_drop_address(struct translator *translator, uint32_t pc);

@@ -17,8 +17,7 @@ struct known {
 struct insn_values {
 	struct known a, b, d; /* `b` is the immediate if the instruction has no such register */
 	bool unseen;	      /* it has no effect that outlives the block or a hand-over */
-	bool rotates; /* a shift that does the work of its counterpart too, which then counts as 0
-		       */
+	bool rotates;	      /* a shift that stands for its counterpart too, which counts as 0 */
 };
 
 struct plan;

@@ -1,5 +1,7 @@
 #include "cpu/translator/windows.h"
 
+#include <assert.h>
+
 #include "cpu/translator/emit.h"
 
 enum { TEST_BYTES = 7 };
@@ -13,8 +15,12 @@ struct stretch {
 
 uint32_t emit_window_test(struct x86 *x, enum x86_reg base)
 {
+	uint32_t test;
+
 	x86_op64(x, LEA, RCX, at(base, -NO_WINDOW));
+	test = x->position;
 	x86_test(x, QWORD, reg(RCX), UINT32_MAX);
+	assert(x->position - test == TEST_BYTES);
 	return x->position;
 }
 

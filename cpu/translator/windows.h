@@ -1,8 +1,9 @@
 /*
- * Watchpoints at no cost. An access is tested for being in the main RAM anyway; with watchpoints
- * it is tested for being in a window of that RAM that none of them touches. Outside it, a stub
- * makes the full tests. Now and then that stub also asks for the window to be moved to where the
- * access went, so each frequent instruction ends up with the window that suits it.
+ * Cheap watchpoints. With the MMU off, an access is tested for being in the main RAM anyway. With
+ * watchpoints it is tested for being in a window of that RAM, below 2 GiB, that none of them
+ * touches. Outside it, a stub makes the full tests. Now and then that stub also asks for the window
+ * to be moved to where the access went, so each frequent instruction ends up with one that suits
+ * it.
  */
 #ifndef CPU_TRANSLATOR_WINDOWS_H
 #define CPU_TRANSLATOR_WINDOWS_H

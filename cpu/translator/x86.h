@@ -18,7 +18,6 @@ enum x86_condition {
 	IF_NOT_EQUAL = 0x5,
 	IF_BELOW_OR_EQUAL = 0x6,
 	IF_ABOVE = 0x7,
-	IF_NEGATIVE = 0x8,
 	IF_UNORDERED = 0xa,
 	IF_LESS = 0xc,
 	IF_GREATER_OR_EQUAL = 0xd,
