@@ -14,12 +14,13 @@ struct emission {
 	struct translator *translator;
 	struct translation *translation;
 	struct x86 *hot, *cold;
-	struct plan plan;
+	const struct plan *plan;
 	uint32_t mode;
 
-	uint32_t index;				 /* of the instruction being written */
-	uint32_t access_count;			 /* before it */
-	uint32_t handovers[BLOCK_MAX_INSNS + 1]; /* the stub for each index, once there is one */
+	uint32_t index;	       /* of the instruction being written */
+	uint32_t access_count; /* before it */
+	uint32_t handover;     /* the latest such stub, or 0 */
+	uint32_t handover_index;
 
 	/* Where the host's flags hold SR[F]: ALWAYS if unknown, and void once they change. */
 	enum x86_condition flag_condition;
@@ -54,16 +55,16 @@ static inline struct place guest(const struct emission *e, uint32_t number)
 /* The operands of the instruction being written. A known value may never reach its register. */
 static inline struct place operand_a(const struct emission *e)
 {
-	struct known a = e->plan.values[e->index].a;
+	struct known a = e->plan->values[e->index].a;
 
-	return a.is_known ? imm(a.value) : guest(e, e->plan.insns[e->index].a);
+	return a.is_known ? imm(a.value) : guest(e, e->plan->insns[e->index].a);
 }
 
 static inline struct place operand_b(const struct emission *e)
 {
-	struct known b = e->plan.values[e->index].b;
+	struct known b = e->plan->values[e->index].b;
 
-	return b.is_known ? imm(b.value) : guest(e, e->plan.insns[e->index].b);
+	return b.is_known ? imm(b.value) : guest(e, e->plan->insns[e->index].b);
 }
 
 /* Copies 32 bits between any two places, through RAX if need be. */

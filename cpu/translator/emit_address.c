@@ -58,7 +58,7 @@ static bool needs_no_test(const struct emission *e, const struct insn *insn,
 			  const struct access *access)
 {
 	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, FIRST_UNCACHED);
-	struct known base = e->plan.values[e->index].a;
+	struct known base = e->plan->values[e->index].a;
 	uint32_t address = base.value + insn->immediate;
 
 	return base.is_known && address % access->width == 0 && address - main.first < main.size &&

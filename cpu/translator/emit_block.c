@@ -17,11 +17,12 @@ uint32_t emit_leave_stub(struct emission *e, uint32_t reason)
 
 uint32_t handover_stub(struct emission *e)
 {
-	uint32_t index = plan_restart_point(&e->plan, e->index);
+	uint32_t index = plan_restart_point(e->plan, e->index);
 
-	if (!e->handovers[index])
-		e->handovers[index] = emit_leave_stub(e, index);
-	return e->handovers[index];
+	if (!e->handover || e->handover_index != index)
+		e->handover = emit_leave_stub(e, index);
+	e->handover_index = index;
+	return e->handover;
 }
 
 void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument)
@@ -59,7 +60,7 @@ static void emit_entry(struct emission *e)
 		emit_timed_entry(e);
 		return;
 	}
-	e->translation->untimed_cost = untimed_cost(e->plan.insns, e->plan.count);
+	e->translation->untimed_cost = untimed_cost(e->plan->insns, e->plan->count);
 	x86_mov64(e->hot, RAX, e->translation->untimed_cost);
 	x86_alu(e->hot, SUB, QWORD, reg(REG_BUDGET), reg(RAX));
 	x86_jump(e->hot, IF_BELOW, emit_leave_stub(e, LEFT_FOR_BUDGET));
@@ -69,7 +70,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 {
 	enum meaning meaning = insn_info(insn)->meaning;
 
-	if (e->plan.methods[e->index] == BY_CALL)
+	if (e->plan->methods[e->index] == BY_CALL)
 		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
 	else if (insn_access(insn))
 		emit_access(e, insn);
@@ -79,9 +80,9 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
 		emit_spr_move(e, insn);
-	else if (meaning != MEANING_SYSTEM && !e->plan.values[e->index].unseen)
+	else if (meaning != MEANING_SYSTEM && !e->plan->values[e->index].unseen)
 		emit_integer(e, insn);
-	if (e->plan.methods[e->index] == BY_CALL)
+	if (e->plan->methods[e->index] == BY_CALL)
 		forget_float_copies(e, UINT32_MAX);
 	else if (!is_float(meaning))
 		forget_float_copies(e, insn_registers_written(insn));
@@ -89,7 +90,9 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 
 void emit_translation(struct translator *translator, struct translation *translation)
 {
+	struct plan plan;
 	struct emission e = {
+		.plan = &plan,
 		.translator = translator,
 		.translation = translation,
 		.hot = &translator->hot,
@@ -98,19 +101,19 @@ void emit_translation(struct translator *translator, struct translation *transla
 		.flag_condition = ALWAYS,
 	};
 
-	plan_block(&e.plan, translator->cpu, translation->key.pc, physical_pc(&translation->key),
+	plan_block(&plan, translator->cpu, translation->key.pc, physical_pc(&translation->key),
 		   e.mode);
-	translation->insns = e.plan.insns;
-	translation->count = e.plan.count;
+	translation->insns = plan.insns;
+	translation->count = plan.count;
 	translation->code = e.hot->position;
-	if (!e.plan.count)
+	if (!plan.count)
 		return;
 	emit_entry(&e);
 	if (taps_at(&translator->cpu->taps, translation->key.pc))
 		emit_call(&e, e.hot, call_for_taps, translation->key.pc);
-	for (; e.index < e.plan.count; e.index++)
-		emit_insn(&e, &e.plan.insns[e.index], translation->key.pc + 4 * e.index);
-	if (e.plan.complete)
+	for (; e.index < plan.count; e.index++)
+		emit_insn(&e, &plan.insns[e.index], translation->key.pc + 4 * e.index);
+	if (plan.complete)
 		emit_exits(&e);
 	else
 		x86_jump(e.hot, ALWAYS, handover_stub(&e));

@@ -106,7 +106,7 @@ static void store_result(struct emission *e, const struct float_operation *f)
 
 static void defer_flags(struct emission *e, const struct float_operation *f, bool is_double)
 {
-	if (!e->plan.needed[e->index])
+	if (!e->plan->needed[e->index])
 		return;
 	x86_mov(e->hot, DWORD, CPU_FIELD(deferred_fp.what), imm(deferred_what(f->op, is_double)));
 	emit_sized(e, f->a, MOVD_FROM_XMM, f->xmm_a, CPU_FIELD(deferred_fp.a));

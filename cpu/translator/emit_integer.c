@@ -41,11 +41,11 @@ static bool is_zero(struct place place)
 /* Setting a register and storing it takes half the time of setting memory. */
 static void store_needed_flags(struct emission *e)
 {
-	if (e->plan.needed[e->index] & SETS_CARRY) {
+	if (e->plan->needed[e->index] & SETS_CARRY) {
 		x86_set(e->hot, IF_BELOW, reg(RAX));
 		x86_mov(e->hot, BYTE, CPU_FIELD(carry), reg(RAX));
 	}
-	if (e->plan.needed[e->index] & SETS_OVERFLOW) {
+	if (e->plan->needed[e->index] & SETS_OVERFLOW) {
 		x86_set(e->hot, IF_OVERFLOW, reg(RCX));
 		x86_mov(e->hot, BYTE, CPU_FIELD(overflow), reg(RCX));
 	}
@@ -56,7 +56,7 @@ static void emit_add(struct emission *e, struct operands o)
 	enum x86_reg work = work_register(o.d, RAX);
 
 	o = commuted_if_better(o);
-	if (e->plan.needed[e->index] || o.a.kind != IN_REGISTER) {
+	if (e->plan->needed[e->index] || o.a.kind != IN_REGISTER) {
 		emit_alu(e, ADD, o);
 		return;
 	}
@@ -186,7 +186,7 @@ static void emit_logic(struct emission *e, enum logic op, struct operands o)
 		break;
 	case LOGIC_SLL:
 	case LOGIC_SRL:
-		if (e->plan.values[e->index].rotates)
+		if (e->plan->values[e->index].rotates)
 			emit_shift(e, op == LOGIC_SLL ? ROL : ROR, o);
 		else
 			emit_shift(e, op == LOGIC_SLL ? SHL : SHR, o);
@@ -260,10 +260,10 @@ enum x86_condition emit_get_flag(struct emission *e)
 void emit_integer(struct emission *e, const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
-	struct known result = e->plan.values[e->index].d;
+	struct known result = e->plan->values[e->index].d;
 	struct operands o = { guest(e, insn->d), operand_a(e), operand_b(e) };
 
-	if (result.is_known && !e->plan.needed[e->index])
+	if (result.is_known && !e->plan->needed[e->index])
 		emit_move(e, o.d, imm(result.value));
 	else if (info->meaning == MEANING_ARITH)
 		emit_arith(e, info->variant, o);

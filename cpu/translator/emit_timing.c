@@ -22,8 +22,8 @@ static struct memo_path path_of(const struct emission *e, enum exit_index exit)
 	const struct block_key *key = &e->translation->key;
 
 	return (struct memo_path){
-		.insns = e->plan.insns,
-		.count = e->plan.count,
+		.insns = e->plan->insns,
+		.count = e->plan->count,
 		.pc = key->pc,
 		.location = location_of(key->mapping, key->pc, false),
 		.flags = e->translator->cpu->flags,
@@ -59,15 +59,15 @@ static void guard_line(struct emission *e, struct memo_path *path, uint32_t loca
 /* After a misprediction the model looks at the first word of one way or the other. */
 static void guard_fetches(struct emission *e, struct memo_path *path)
 {
-	const struct insn *jump = &e->plan.insns[e->plan.jump];
+	const struct insn *jump = &e->plan->insns[e->plan->jump];
 
 	for (uint32_t i = 0; i < path->count; i++)
 		guard_line(e, path, path->location + 4 * i);
 	if (e->translator->cpu->config.timing.model == MODEL_MOR1KX &&
-	    e->plan.jump < e->plan.count && insn_info(jump)->meaning == MEANING_BRANCH &&
+	    e->plan->jump < e->plan->count && insn_info(jump)->meaning == MEANING_BRANCH &&
 	    path->taken != ((int32_t)jump->immediate < 0)) {
 		guard_line(e, path, path->location + 4 * path->count);
-		guard_line(e, path, path->location + 4 * e->plan.jump + jump->immediate);
+		guard_line(e, path, path->location + 4 * e->plan->jump + jump->immediate);
 	}
 }
 

@@ -14,13 +14,14 @@
 #include "cpu/timing/memo.h"
 #include "cpu/translator/buffer.h"
 #include "cpu/translator/pins.h"
+#include "cpu/translator/plan.h"
 #include "cpu/translator/shortcuts.h"
 #include "cpu/translator/x86.h"
 
 enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2 };
 
 /* Hot code fills the first half of the buffer, and the rarely taken stubs the second. */
-enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = 128 << 10 };
+enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = PLAN_MAX_INSNS * 2048 };
 
 /* RAX and RCX are scratch, RSP has the landings of guest calls, and the rest are pinned. */
 #define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
@@ -40,11 +41,11 @@ enum { FIELD_BITS = 21, FIELD_MASK = (1 << FIELD_BITS) - 1, MAX_BUDGET = FIELD_M
 
 /* Code leaves with its translation's number above one of these, or above an instruction's index. */
 enum reason {
-	LEFT_FOR_BUDGET = BLOCK_MAX_INSNS,
+	LEFT_FOR_BUDGET = PLAN_MAX_INSNS,
 	LEFT_FOR_MAPPING,
 	LEFT_FOR_REGISTER_TARGET, /* which is in cpu->jump_target */
 	LEFT_BY_EXIT,		  /* plus the exit's index */
-	REASON_BITS = 8,
+	REASON_BITS = 9,
 };
 
 enum exit_index { EXIT_ONWARD, EXIT_TAKEN, EXIT_COUNT };

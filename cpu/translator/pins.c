@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cpu/translator/plan.h"
+
 /* A choice is better if it holds a tenth more of all operands. */
 enum { SAMPLES_TO_JUDGE = 32, WORTHWHILE_SHARE = 10 };
 
@@ -57,7 +59,7 @@ static bool has_better_choice(const struct pins *pins)
 bool pins_sample(struct pins *pins, const struct insn *insns, uint32_t count)
 {
 	/* A long block is drawn more often than a short one that runs as often. */
-	uint32_t weight = 4 * BLOCK_MAX_INSNS / count;
+	uint32_t weight = PLAN_MAX_INSNS / count;
 
 	for (const struct insn *insn = insns; insn < insns + count; insn++) {
 		enum format format = insn_info(insn)->format;

@@ -142,12 +142,13 @@ static bool add_insn(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, u
 void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
 		uint32_t mode)
 {
-	uint32_t room = min_u64(BLOCK_MAX_INSNS, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
+	uint32_t longest = cpu->recorder || is_timed(cpu) ? BLOCK_MAX_INSNS : PLAN_MAX_INSNS;
+	uint32_t room = min_u64(longest, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
 	uint32_t jump_length = after_jump(cpu->flags, 0) / 4;
 
 	plan->insns = code_at(cpu, &cpu->code, physical_pc);
 	plan->count = 0;
-	plan->jump = BLOCK_MAX_INSNS;
+	plan->jump = PLAN_MAX_INSNS;
 	while (plan->count < min_u64(room, plan->jump + jump_length) &&
 	       !has_breakpoint(&cpu->watch, pc + 4 * plan->count) &&
 	       add_insn(plan, cpu, physical_pc, mode))

@@ -25,14 +25,17 @@ enum method {
 	BY_CALL,
 };
 
+/* Only timing and recording need a long block cut, which hides constants and dead results. */
+enum { PLAN_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
+
 struct plan {
 	const struct insn *insns;
-	uint32_t count;			  /* of translated instructions */
-	bool complete;			  /* they are the whole block */
-	uint32_t jump;			  /* the index of its jump, or `count` */
-	uint8_t methods[BLOCK_MAX_INSNS]; /* enum method */
-	uint8_t needed[BLOCK_MAX_INSNS];  /* the enum side_effect that must be stored */
-	struct insn_values values[BLOCK_MAX_INSNS];
+	uint32_t count;			 /* of translated instructions */
+	bool complete;			 /* they are the whole block */
+	uint32_t jump;			 /* the index of its jump, or `count` */
+	uint8_t methods[PLAN_MAX_INSNS]; /* enum method */
+	uint8_t needed[PLAN_MAX_INSNS];	 /* the enum side_effect that must be stored */
+	struct insn_values values[PLAN_MAX_INSNS];
 };
 
 /* The first word must have been decoded. */

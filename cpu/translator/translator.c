@@ -155,7 +155,7 @@ static struct stop dispatch(struct translator *translator, struct translation *n
 		struct translation *from = &translator->translations[left >> REASON_BITS];
 		uint32_t reason = left % (1 << REASON_BITS);
 
-		if (reason < BLOCK_MAX_INSNS)
+		if (reason < PLAN_MAX_INSNS)
 			return (struct stop){ from, reason, true };
 		if (reason == LEFT_FOR_BUDGET)
 			return (struct stop){ from, 0, false };

@@ -113,3 +113,36 @@ write_crowded_program() {
 		done
 	done
 }
+
+@test "a block longer than a translation is cut anywhere, also by a fault" {
+	assemble program.elf <<-'END'
+		.org 0x100
+		l.j start
+		l.ori r5, r0, 3000
+		.org 0x600
+		l.mfspr r8, r0, 64
+		l.add r11, r11, r8
+		l.mfspr r8, r0, 32
+		l.addi r8, r8, 4
+		l.mtspr r0, r8, 32
+		l.rfe
+		start: l.ori r4, r0, 0x6255
+		.rept 100
+		l.mul r3, r3, r4
+		l.addi r3, r3, -1
+		l.srli r6, r3, 24
+		l.sfeqi r6, 0
+		l.cmov r6, r4, r0
+		l.lwz r7, 0x100(r6)
+		l.addc r11, r11, r7
+		.endr
+		l.sfnei r5, 1
+		l.bf start
+		l.addi r5, r5, -1
+		l.ori r3, r11, 0
+		l.nop 2
+		l.ori r3, r0, 0
+		l.nop 1
+	END
+	engines_agree --timing=off
+}
