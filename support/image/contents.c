@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,24 +12,56 @@
 
 #define ADDRESS_SPACE (UINT64_C(1) << 32)
 
-enum { PIPE_BUFFER = 1 << 16, LARGE_FILE = 1 << 20, LARGEST_HOST_PAGE = 1 << 16 };
+enum { PIPE_BUFFER = 1 << 16, LARGE_FILE = 8 << 20 };
 
-/*
- * Faulting in pages one by one takes longer than copying a kernel into them. Huge pages would be
- * quicker still, but in a virtual machine they can take several times as long to come by.
- */
-static uint8_t *allocate_bytes(size_t size)
+struct portion {
+	int fd;
+	uint8_t *bytes; /* of the whole file */
+	size_t start, end;
+};
+
+/* Faulting in pages one by one takes longer than copying a kernel into them. */
+static void populate(uint8_t *bytes, size_t size)
 {
-	void *bytes = NULL;
-
-	if (size < LARGE_FILE)
-		return malloc(size);
-	if (posix_memalign(&bytes, LARGEST_HOST_PAGE, size) != 0)
-		return NULL;
 #ifdef MADV_POPULATE_WRITE
-	madvise(bytes, size, MADV_POPULATE_WRITE);
+	size_t before = (uintptr_t)bytes % (size_t)getpagesize();
+
+	madvise(bytes - before, size + before, MADV_POPULATE_WRITE);
+#else
+	(void)bytes;
+	(void)size;
 #endif
-	return bytes;
+}
+
+/* Moves `start` on for as long as reading succeeds. */
+static void *read_portion(void *self)
+{
+	struct portion *portion = self;
+	ssize_t count = 1;
+
+	populate(portion->bytes + portion->start, portion->end - portion->start);
+	while (portion->start < portion->end && count > 0) {
+		count = pread(portion->fd, portion->bytes + portion->start,
+			      portion->end - portion->start, (off_t)portion->start);
+		portion->start += count > 0 ? (size_t)count : 0;
+	}
+	return NULL;
+}
+
+/* Copying a kernel is a quarter of its boot, so two threads share that. Gives how much was read. */
+static size_t read_in_halves(int fd, uint8_t *bytes, size_t size)
+{
+	struct portion first = { fd, bytes, 0, size / 2 };
+	struct portion second = { fd, bytes, size / 2, size };
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, read_portion, &second) != 0)
+		return 0;
+	read_portion(&first);
+	pthread_join(thread, NULL);
+	if (first.start < first.end || second.start < second.end)
+		return 0;
+	return lseek(fd, (off_t)size, SEEK_SET) < 0 ? 0 : size;
 }
 
 static bool too_large(const struct contents *contents, struct error *err)
@@ -38,9 +71,11 @@ static bool too_large(const struct contents *contents, struct error *err)
 
 static bool read_to_end(struct contents *contents, int fd, size_t capacity, struct error *err)
 {
-	contents->bytes = allocate_bytes(capacity);
+	contents->bytes = malloc(capacity);
 	if (!contents->bytes)
 		return fail_no_memory(err);
+	if (capacity > LARGE_FILE)
+		contents->size = read_in_halves(fd, contents->bytes, capacity - 1);
 	for (;;) {
 		ssize_t count =
 			read(fd, contents->bytes + contents->size, capacity - contents->size);
@@ -100,9 +135,11 @@ bool contents_copy(struct contents *contents, const void *bytes, size_t size, co
 		   struct error *err)
 {
 	contents->name = strdup(name);
-	contents->bytes = allocate_bytes(size + 1);
+	contents->bytes = malloc(size + 1);
 	if (!contents->name || !contents->bytes)
 		return fail_no_memory(err);
+	if (size > LARGE_FILE)
+		populate(contents->bytes, size);
 	if (size)
 		memcpy(contents->bytes, bytes, size);
 	contents->size = size;
