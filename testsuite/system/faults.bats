@@ -178,6 +178,7 @@ prepare_failures() {
 	run -3 sim -q --mprofile app.elf
 	printf '%s\n' 'print table' 'info line fill' >script
 	ALLOCATION_STEP=1 sweep profiler --inlines
+	ALLOCATION_STEP=13 sweep mprofiler --html -
 	# Only as a shared library can libdw be told from the program.
 	ALLOCATION_STEP=1 sweep obj/sim-shared -q --commands=script app.elf
 }

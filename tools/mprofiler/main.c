@@ -211,7 +211,9 @@ static bool report(const struct options *options, struct error *err)
 	}
 	done = (chosen->takes & TAKES_FILES ||
 		open_source(options, options->paths[0], &source, err)) &&
-	       chosen->make(options, &source, err) && source_check_memory(&source, err);
+	       chosen->make(options, &source, err);
+	/* After a failure too, which may only be a consequence. */
+	done = source_check_memory(&source, err) && done;
 	source_close(&source);
 	return done;
 }

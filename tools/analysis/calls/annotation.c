@@ -116,11 +116,13 @@ static bool lead_up(struct builder *builder, const struct source_line *before,
 
 	if (!before || compare_source_files(before, &place)) {
 		char *path = place.file ? source_text_path(&place, folder) : NULL;
+		bool has_memory;
 
 		source_text_free(source);
-		if (path)
-			source_text_read(source, path);
+		has_memory = !place.file || (path && source_text_read(source, path));
 		free(path);
+		if (!has_memory)
+			return false;
 		/* A function's first code is often at its brace, below its name. */
 		place.line -= !before && place.line > 1;
 	} else if (end > before->line && end - before->line <= MAX_GAP + 1) {

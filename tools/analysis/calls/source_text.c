@@ -1,5 +1,6 @@
 #include "tools/analysis/calls/source_text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -55,14 +56,17 @@ char *source_text_path(const struct source_line *place, const char *source_folde
 	return real;
 }
 
-void source_text_read(struct source_text *text, const char *path)
+bool source_text_read(struct source_text *text, const char *path)
 {
-	FILE *file = source_text_is_readable(path) ? fopen(path, "re") : NULL;
 	struct bytes *characters = &text->characters;
 	size_t start = 0;
+	FILE *file;
 
+	if (!source_text_is_readable(path))
+		return true;
+	file = fopen(path, "re");
 	if (!file)
-		return;
+		return errno != ENOMEM;
 	for (int next = 0; next != EOF;) {
 		char character;
 
@@ -80,8 +84,7 @@ void source_text_read(struct source_text *text, const char *path)
 		}
 	}
 	fclose(file);
-	if (characters->failed || text->starts.failed)
-		source_text_free(text);
+	return !characters->failed && !text->starts.failed;
 }
 
 void source_text_free(struct source_text *text)

@@ -22,8 +22,8 @@ struct source_text {
 	struct bytes characters, starts;
 };
 
-/* Leaves it empty if the file cannot be read. Tabs become spaces. */
-void source_text_read(struct source_text *text, const char *path);
+/* Leaves it empty if the file cannot be read. Tabs become spaces. False without memory. */
+bool source_text_read(struct source_text *text, const char *path);
 void source_text_free(struct source_text *text);
 
 /* Counted from 1. NULL if there is no such line. */

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "support/bytes_stream.h"
 #include "tools/analysis/html/assets.h"
 #include "tools/analysis/text.h"
 
@@ -119,18 +120,14 @@ static void put_tables(FILE *out, const struct findings *findings)
 /* The caller frees it. NULL without memory. */
 static char *to_json(const struct findings *findings)
 {
-	char *json = NULL;
-	size_t size;
-	FILE *out = open_memstream(&json, &size);
-	bool lost;
+	struct bytes json = { 0 };
+	FILE *out = bytes_stream_open(&json);
 
-	if (!out)
-		return NULL;
-	put_tables(out, findings);
-	lost = ferror(out);
-	if (fclose(out) == 0 && !lost)
-		return json;
-	free(json);
+	if (out)
+		put_tables(out, findings);
+	if (bytes_stream_close(out, &json))
+		return (char *)json.data;
+	bytes_free(&json);
 	return NULL;
 }
 

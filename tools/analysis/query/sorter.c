@@ -117,6 +117,9 @@ static bool check_memory(const struct sorter *sorter, struct error *err)
 {
 	const struct scene *scene = &sorter->scene;
 
+	for (uint32_t key = 0; key < KEY_COUNT; key++)
+		if (scene->vocabularies[key].out_of_memory)
+			return fail_no_memory(err);
 	if (sorter->rows.out_of_memory || scene->out_of_memory ||
 	    lifetimes_failed(&scene->lifetimes) || (scene->names && names_failed(scene->names)))
 		return fail_no_memory(err);
