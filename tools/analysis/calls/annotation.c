@@ -173,7 +173,7 @@ bool annotation_build(struct annotation *annotation, const struct instructions *
 	if (count)
 		qsort(builder.placed.data, count, sizeof(struct placed_insn), compare_placed);
 	*annotation = (struct annotation){ .insns = calloc(count + 1, sizeof(*annotation->insns)) };
-	done = annotation->insns && !builder.placed.failed &&
+	done = annotation->insns && !builder.placed.failed && !names_failed(builder.names) &&
 	       group_lines(&builder, annotation, count, source_folder);
 	annotation->lines = (void *)builder.lines.data;
 	annotation->line_count = builder.lines.size / sizeof(*annotation->lines);
