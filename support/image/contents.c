@@ -49,7 +49,7 @@ static void *read_portion(void *self)
 }
 
 /* Copying a kernel is a quarter of its boot, so two threads share that. Gives how much was read. */
-static size_t read_in_halves(int fd, uint8_t *bytes, size_t size)
+static size_t read_in_halves(int fd, void *bytes, size_t size)
 {
 	struct portion first = { fd, bytes, 0, size / 2 };
 	struct portion second = { fd, bytes, size / 2, size };
