@@ -17,16 +17,37 @@ bounded() {
 	timeout --foreground --kill-after=5 "${TEST_TIMEOUT:-120}" "$@"
 }
 
+# A pipeline, a substitution or `!` hides a program's status, so a crash signals the test's shell.
+trap 'echo "a program under test crashed" && exit 1' USR2
+
+# run_built PROGRAM ARGUMENT...: SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV fail the test.
+run_built() {
+	local status=0
+
+	bounded "$BUILD/$1" "${@:2}" || status=$?
+	case $status in 132 | 134 | 135 | 136 | 139) kill -USR2 $$ ;; esac
+	return "$status"
+}
+
 sim() {
-	bounded "$BUILD/sim" "$@"
+	run_built sim "$@"
 }
 
 mprofiler() {
-	bounded "$BUILD/mprofiler" "$@"
+	run_built mprofiler "$@"
 }
 
 profiler() {
-	bounded "$BUILD/profiler" "$@"
+	run_built profiler "$@"
+}
+
+# jq_strict ARGUMENT...: jq's --exit-status, but empty input fails too, which jq 1.6 lets pass.
+jq_strict() {
+	local result status=0
+
+	result=$(jq --exit-status "$@") || status=$?
+	printf '%s\n' "$result"
+	[[ $status == 0 && -n $result ]]
 }
 
 # assemble OUT.elf [SOURCE [GCC-ARGUMENT...]]: preprocesses, assembles and links at address 0.

@@ -50,7 +50,7 @@ shows() {
 	run -1 grep -E 'MIS-MATCHED|warning|rror' gdb.out
 	server_exits_with 0
 	diff alone.out server.out
-	[[ $(jq -e .cycles alone.json) == "$(jq .cycles debugged.json)" ]]
+	[[ $(jq_strict .cycles alone.json) == "$(jq .cycles debugged.json)" ]]
 }
 
 @test "a watchpoint stops right after the store, and going backwards finds the one before" {

@@ -10,7 +10,7 @@ boot() {
 	tail -n 5 "$1.console"
 	grep -qx 'init: checksum 123672b8' "$1.console"
 	grep -qx 'init: ok' "$1.console"
-	jq -ce '{ cycles, instructions, reads, writes } | select(all(. > 0))' "$1.json" >"$1.counts"
+	jq_strict -c '{ cycles, instructions, reads, writes } | select(all(. > 0))' "$1.json" >"$1.counts"
 }
 
 boots_alike() {

@@ -13,7 +13,7 @@ setup() {
 }
 
 @test "it takes under half a byte an access, with the kernel's ELF file" {
-	jq -e --argjson size "$(stat -c %s sim.mprofile)" '2 * $size < .accesses' stats.json
+	jq_strict --argjson size "$(stat -c %s sim.mprofile)" '2 * $size < .accesses' stats.json
 }
 
 @test "the kernel's data lies where Linux maps it, in every address space" {
@@ -27,8 +27,8 @@ setup() {
 
 @test "the call graph follows the kernel's threads, and Callgrind's reader takes it" {
 	profiler --contexts --depth 99 --function kswapd --format json |
-		jq -e '[.rows[] | [.context, .calls]] == [["ret_from_fork;kthread;kswapd", 1]]'
-	profiler --graph --function schedule --format json | jq -e '.rows |
+		jq_strict '[.rows[] | [.context, .calls]] == [["ret_from_fork;kthread;kswapd", 1]]'
+	profiler --graph --function schedule --format json | jq_strict '.rows |
 		any(.relation == "caller" and .other == "pipe_read") and
 		any(.relation == "inlined" and .other == "sched_submit_work (inlined)")'
 	profiler --export callgrind -o out
@@ -39,7 +39,7 @@ setup() {
 @test "the profile agrees with the counters, and follows the kernel with its MMU on or off" {
 	profiler --format json >profile.json 2>warnings
 	[[ ! -s warnings ]]
-	jq -e --slurpfile stats stats.json '
+	jq_strict --slurpfile stats stats.json '
 		(.rows | map({ (.function): . }) | add) as $f | .totals as $totals |
 		$totals.cycles == $stats[0].cycles and
 		all(.rows[]; .cycles <= .inclusive_cycles and .inclusive_cycles <= $totals.cycles) and
@@ -54,17 +54,17 @@ setup() {
 		mprofiler --by "$by" --format json >"$by.json"
 		reconciles stats.json <"$by.json"
 	done
-	jq -e '.rows | map(.mode) | unique == ["supervisor", "user"]' region,mode.json
-	jq -e '.rows | map(select(.region == "(none)" and .mode == "supervisor") | .accesses) |
+	jq_strict '.rows | map(.mode) | unique == ["supervisor", "user"]' region,mode.json
+	jq_strict '.rows | map(select(.region == "(none)" and .mode == "supervisor") | .accesses) |
 		add < 100000' region,mode.json
-	jq -e '.rows | length > 1000 and any(.[]; .function == "start_kernel")' function.json
-	jq -e '.rows | map(.task) | length > 5 and contains(["handler:tick"])' task.json
-	jq -e 'any(.rows[]; .context | test("kernel_init;.*do_one_initcall;"))' context.json
-	jq -e 'any(.rows[]; .object == "jiffies_64" and .writes > 0)' object.json
+	jq_strict '.rows | length > 1000 and any(.[]; .function == "start_kernel")' function.json
+	jq_strict '.rows | map(.task) | length > 5 and contains(["handler:tick"])' task.json
+	jq_strict 'any(.rows[]; .context | test("kernel_init;.*do_one_initcall;"))' context.json
+	jq_strict 'any(.rows[]; .object == "jiffies_64" and .writes > 0)' object.json
 }
 
 @test "--caches has the misses that were counted, and says that the path depends on time" {
-	mprofiler --caches=rates --format json | jq -e --slurpfile stats stats.json '
+	mprofiler --caches=rates --format json | jq_strict --slurpfile stats stats.json '
 		.path_depends_on_timing and
 		[.miss_rates[] | select(.recorded).misses] == ($stats[0] | [.imisses, .dmisses])'
 }
@@ -86,21 +86,21 @@ extract_init() {
 	extract_init init.elf
 	mprofiler --by function --where 'mode == "user"' --format json >bare.json
 	mprofiler --by function --where 'mode == "user"' --format json --image init.elf >named.json
-	jq -e '[.rows[].function] == ["(no symbol)"]' bare.json
-	jq -e --slurpfile bare bare.json '.totals == $bare[0].totals and
+	jq_strict '[.rows[].function] == ["(no symbol)"]' bare.json
+	jq_strict --slurpfile bare bare.json '.totals == $bare[0].totals and
 		([.rows[] | select(.function == "(no symbol)").fetches] | add // 0) <
 		.totals.fetches / 100' named.json
 
 	# It starts once from the kernel and eight times by execve.
-	profiler --image init.elf --format json | jq -e '
+	profiler --image init.elf --format json | jq_strict '
 		(.rows | map({ (.function): .calls }) | add) as $calls |
 		$calls.start == 9 and $calls.start_kernel == 1 and $calls.syscall6 > 20'
 	profiler --blocks --image init.elf --function start --format json |
-		jq -e '.rows | length > 0 and all(.image == "init.elf" and .address < "0x00020000")'
+		jq_strict '.rows | length > 0 and all(.image == "init.elf" and .address < "0x00020000")'
 }
 
 @test "kernel threads and processes are tasks, and no kernel stack outgrows its page" {
 	mprofiler --stacks --format=json >stacks.json
-	jq -e '[.rows[].task] | contains(["kthreadd", "process:1", "process:4"])' stacks.json
-	jq -e '[.rows[] | select(.top >= "0xc0000000") | .depth] | length > 10 and max < 8192' stacks.json
+	jq_strict '[.rows[].task] | contains(["kthreadd", "process:1", "process:4"])' stacks.json
+	jq_strict '[.rows[] | select(.top >= "0xc0000000") | .depth] | length > 10 and max < 8192' stacks.json
 }

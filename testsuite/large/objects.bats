@@ -9,6 +9,6 @@ load ../helpers
 	mprofiler --heap --format=json |
 		jq -r '.rows[] | select(.function == "main") | [.blocks, .freed, .bytes] | @csv' |
 		diff - expected
-	jq -e --argjson size "$(stat -c %s sim.mprofile)" '4 * $size < .accesses' stats.json
-	mprofiler --stacks --format=json | jq -e '[.rows[].task] == ["main"]'
+	jq_strict --argjson size "$(stat -c %s sim.mprofile)" '4 * $size < .accesses' stats.json
+	mprofiler --stacks --format=json | jq_strict '[.rows[].task] == ["main"]'
 }

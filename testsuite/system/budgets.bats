@@ -38,7 +38,7 @@ is_tight() {
 	mprofiler --interrupts --format json >interrupts.json
 	is_tight latency:uart "$(jq '.rows[] | select(.interrupt == "uart").max_latency' interrupts.json)"
 	run -122 mprofiler --budget latency=100us --format json
-	jq -e '.rows[0] | .limit == 5000 and (.where | startswith("tick in journal_append"))' <<<"$output"
+	jq_strict '.rows[0] | .limit == 5000 and (.where | startswith("tick in journal_append"))' <<<"$output"
 }
 
 @test "sim holds its own run to budgets, and against a baseline" {

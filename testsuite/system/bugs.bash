@@ -28,7 +28,7 @@ plant() (
 names_marked_line() {
 	local marked
 	marked=$(grep -Hn '/\* BUG \*/' "${@:2}" | cut -d: -f1,2)
-	[[ -z $marked ]] || jq -e --arg marked "${marked##*/}" \
+	[[ -z $marked ]] || jq_strict --arg marked "${marked##*/}" \
 		'any(.findings[0].backtrace[]; "\(.file):\(.line)" == $marked)' "$1"
 }
 

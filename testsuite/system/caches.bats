@@ -3,7 +3,7 @@ load ../helpers
 
 # predicted CACHE SETS WAYS LINE: the misses in rates.json.
 predicted() {
-	jq -e --arg cache "$1" ".miss_rates[] |
+	jq_strict --arg cache "$1" ".miss_rates[] |
 		select([.cache, .sets, .ways, .line] == [\$cache, $2, $3, $4]).misses" rates.json
 }
 
@@ -53,7 +53,7 @@ cached_program() {
 @test "a loop that is counted once gives the misses and evictions of all its rounds" {
 	agrees_exactly --timing=flat "$WORKLOADS/cipher.or32"
 	sim -q --timing=flat --set=ic.{nsets=8,nways=2,blocksize=16} --mprofile "$WORKLOADS/cipher.or32"
-	mprofiler --caches --format json | jq -e '(.miss_rates | map(select(.recorded))[0].misses) as $n |
+	mprofiler --caches --format json | jq_strict '(.miss_rates | map(select(.recorded))[0].misses) as $n |
 		$n > 10000 and $n - 16 == ([.evictions[] | select(.cache == "icache").evictions] | add)'
 }
 
@@ -69,13 +69,13 @@ cached_program() {
 		sim -q -f "$FIRMWARE_BOARD" --timing=$timing --mprofile --stats=stats.json \
 			"$FIRMWARE" </dev/null
 		mprofiler --caches --format json >rates.json
-		jq -e --slurpfile stats stats.json '[.miss_rates[] | select(.recorded) |
+		jq_strict --slurpfile stats stats.json '[.miss_rates[] | select(.recorded) |
 			.accesses, .misses] ==
 			($stats[0] | [.fetches, .imisses, .reads + .writes, .dmisses])' rates.json
 	done
 
 	# Every miss evicts a line, but for the first in each of the 64 places.
-	jq -e '. as $all | all(.miss_rates[] | select(.recorded); .cache as $cache |
+	jq_strict '. as $all | all(.miss_rates[] | select(.recorded); .cache as $cache |
 		.misses - 64 == ([$all.evictions[] | select(.cache == $cache).evictions] | add))' \
 		rates.json
 }
@@ -110,7 +110,7 @@ cached_program() {
 
 @test "a run that time can steer says so, and another does not" {
 	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null
-	mprofiler --caches --format json | jq -e .path_depends_on_timing
+	mprofiler --caches --format json | jq_strict .path_depends_on_timing
 	mprofiler --caches | grep -E "^Note that this run took [0-9]+ interrupts"
 	mprofiler --caches --format csv 2>&1 >/dev/null | grep "may take another path"
 	mprofiler --html - | grep -q "may take another path"
@@ -123,8 +123,9 @@ cached_program() {
 	mprofiler --caches | grep "read devices"
 
 	sim -q --mprofile "$WORKLOADS/queens.or32"
-	mprofiler --caches --format json | jq -e '.path_depends_on_timing == false'
-	[[ $(mprofiler --caches) != *"Note that"* ]]
+	mprofiler --caches --format json | jq_strict '.path_depends_on_timing == false'
+	run -0 mprofiler --caches
+	[[ $output == *D-cache* && $output != *"Note that"* ]]
 }
 
 @test "invalidations and prefetches act on their own addresses in every geometry" {
@@ -244,8 +245,8 @@ dcache,pong,ping,99" ]]
 	END
 	sim -q --mprofile app.elf
 	mprofiler --caches=working-set --format json >set.json
-	jq -e '[.working_set[].data_bytes] | .[0] == 8192 and .[-2] == 256 and length > 32' set.json
-	jq -e '.totals.data_bytes == 8192' set.json
+	jq_strict '[.working_set[].data_bytes] | .[0] == 8192 and .[-2] == 256 and length > 32' set.json
+	jq_strict '.totals.data_bytes == 8192' set.json
 }
 
 @test "a machine without caches is given some, with a warning" {

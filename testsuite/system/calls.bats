@@ -85,7 +85,7 @@ line_of() {
 		total=$(jq "(. + .causes).$metric" stats.json)
 		((total > 0))
 		for report in --top=1000 --graph --contexts --blocks; do
-			profiler $report --metric $metric --format json | jq -e --arg m $metric \
+			profiler $report --metric $metric --format json | jq_strict --arg m $metric \
 				--argjson total "$total" '.rows |
 				(map(select((.relation // "self") == "self")[$m]) | add) == $total and
 				all(.["inclusive_" + $m] <= $total)'
@@ -98,7 +98,7 @@ line_of() {
 @test "profiler has every metric of mprofiler, under either spelling of the option" {
 	sim -q --mprofile --profile "$WORKLOADS/queens.or32"
 	mprofiler --by function --format json >engine.json
-	profiler -f sim.profile --top 0 --format json | jq -e --slurpfile engine engine.json \
+	profiler -f sim.profile --top 0 --format json | jq_strict --slurpfile engine engine.json \
 		'.totals | del(.instructions) == $engine[0].totals'
 	for report in --top=0 --graph --contexts --blocks; do
 		profiler $report --metrics bytes --format json |
@@ -242,7 +242,7 @@ line_of() {
 	mv sim.profile old
 	record_known -O2
 	after=$(rows '\(.cycles)' --function fib)
-	profiler --compare old --format json | jq -e --argjson a "$before" --argjson b "$after" \
+	profiler --compare old --format json | jq_strict --argjson a "$before" --argjson b "$after" \
 		'.rows[0] | .function == "fib" and ([$a, $b, $b - $a] - [.[]]) == []'
 }
 
@@ -275,7 +275,7 @@ line_of() {
 @test "the timeline has a track for each task and handler, and a bound" {
 	record_transfers -DTICK=50
 	profiler --export perfetto -o out
-	jq -e --slurpfile stats stats.json '.traceEvents |
+	jq_strict --slurpfile stats stats.json '.traceEvents |
 		map(select(.name == "thread_name").args.name) == ["processor", "reset", "tick", "system_call"]
 		and (map(select(.ph == "X" and .tid == 1).args.cycles) | add) == $stats[0].cycles
 		and (map(select(.name == "recurse")) | length == 4 and
@@ -299,7 +299,7 @@ line_of() {
 	profiler --export callgrind -o out
 	callgrind_annotate --auto=no --threshold=100 out | grep -F ':(1) a;b,"c"?<d> ['
 	profiler --export lcov | grep -Fx 'FNDA:4,(1) a;b?"c"?<d>'
-	profiler --export perfetto | jq -e 'any(.traceEvents[]; .name == "(1) a;b,\"c\"\n<d>")'
+	profiler --export perfetto | jq_strict 'any(.traceEvents[]; .name == "(1) a;b,\"c\"\n<d>")'
 	rows '\(.function | length) \(.calls)' --graph | grep -x '70000 177'
 	sim -q --enable-profile known.elf
 	profiler | grep -F "| $long|" | cut -d'|' -f4 | grep -w 177

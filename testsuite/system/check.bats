@@ -119,7 +119,7 @@ other() {
 		run -122 sim -q --check --max-cycles=1e6 --stats=stats other.elf
 		echo "$mistake: $output"
 		line=$(grep -n "/\*.* $mistake .*\*/" "$SRCDIR/testsuite/guests/checks/kernel.c")
-		jq -e --arg name "$name" --argjson line "${line%%:*}" \
+		jq_strict --arg name "$name" --argjson line "${line%%:*}" \
 			'.findings[0] | .name == $name and any(.backtrace[]; .line == $line)' stats
 	done <<-'END'
 		IN_STRUCT 2 stack-overflow

@@ -198,6 +198,6 @@ lap() {
 		sim -q -f machine.cfg --set dmmu.enabled=1 --set dmmu.nsets=2 --timing=mor1kx \
 			--engine=$engine --stats=stats.json app.elf
 		# Each of the 100 uncached loads waits for the delay of 3, and two cycles more.
-		jq -e '.dmisses == 1 and .causes.dmiss >= 500 and .causes.dmiss < 520' stats.json
+		jq_strict '.dmisses == 1 and .causes.dmiss >= 500 and .causes.dmiss < 520' stats.json
 	done
 }

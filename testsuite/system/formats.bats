@@ -14,24 +14,24 @@ version_of() {
 @test "a recording of format version 1 still opens" {
 	mprofiler -f "$RECORDINGS/version1.mprofile" --dump | sha256sum |
 		grep ^6682c36ddace09dd750578ea512e121e80c50e5d9e95d77c2254e242bbea9582
-	profiler -f "$RECORDINGS/version1.mprofile" --format json | jq -e '
+	profiler -f "$RECORDINGS/version1.mprofile" --format json | jq_strict '
 		.complete and .totals.cycles == 29663 and .totals.idle == 4998 and
 		[.rows[] | .function, .calls, .cycles, .dmisses] ==
 		["scatter", 700, 21077, 129, "reset", 1, 8537, 0, "miss", 1, 27, 1, "tick", 1, 22, 0]'
 	mprofiler -f "$RECORDINGS/version1.mprofile" --caches --format json |
-		jq -e '[.miss_rates[] | select(.recorded)] | length == 2'
+		jq_strict '[.miss_rates[] | select(.recorded)] | length == 2'
 }
 
 # One of its misses follows an invalidation, which version 2 added.
 @test "a recording of format version 2 still opens" {
 	mprofiler -f "$RECORDINGS/version2.mprofile" --dump | sha256sum |
 		grep ^b3410a2d41bdfc3553e23a9a74bdb211890c1f2b16effec992ba7d74d66ea344
-	profiler -f "$RECORDINGS/version2.mprofile" --format json | jq -e '
+	profiler -f "$RECORDINGS/version2.mprofile" --format json | jq_strict '
 		.complete and .totals.cycles == 29689 and .totals.accesses == 21339 and
 		[.rows[] | .function, .calls, .cycles, .dmisses] ==
 		["scatter", 700, 21077, 129, "reset", 1, 8563, 1, "miss", 1, 27, 1, "tick", 1, 22, 0]'
 	mprofiler -f "$RECORDINGS/version2.mprofile" --caches --format json |
-		jq -e '[.miss_rates[] | select(.recorded).misses] == [7, 131]'
+		jq_strict '[.miss_rates[] | select(.recorded).misses] == [7, 131]'
 }
 
 # The snapshot was saved in the middle of the run that the log recorded.

@@ -91,7 +91,7 @@ logged() {
 		sim -q --engine=$engine --stats=logged.json --set sim.exe_log=1 \
 			--set sim.exe_log_start=200001 --set sim.exe_log_end=200300 \
 			--set sim.exe_log_file=$engine.log "$WORKLOADS/sort.or32"
-		[[ $(jq .cycles logged.json) == "$(jq -e .cycles plain.json)" ]]
+		[[ $(jq .cycles logged.json) == "$(jq_strict .cycles plain.json)" ]]
 	done
 	cmp interpreter.log translator.log
 	[[ $(grep -c EXECUTED translator.log) == 300 ]]

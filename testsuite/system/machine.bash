@@ -17,7 +17,7 @@ busy_guest() {
 
 # holds FILE FILTER: the jq filter is true of the statistics in FILE.
 holds() {
-	jq -e "$2" "$1" >/dev/null || { cat "$1" && false; }
+	jq_strict "$2" "$1" >/dev/null || { cat "$1" && false; }
 }
 
 # await COMMAND...: waits up to 20 seconds for the command to succeed.

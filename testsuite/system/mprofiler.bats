@@ -110,7 +110,7 @@ record_both_formats() {
 	for workload in "$WORKLOADS"/*.or32; do
 		for timing in off mor1kx; do
 			sim -q --timing=$timing --mprofile --stats=stats.json "$workload" >/dev/null
-			jq -e --argjson size "$(stat -c %s sim.mprofile)" '4 * $size < .accesses' stats.json
+			jq_strict --argjson size "$(stat -c %s sim.mprofile)" '4 * $size < .accesses' stats.json
 			[[ $(mprofiler -a -g 31) == "$(printf '00000000: %10d' "$(jq .accesses stats.json)")" ]]
 		done
 	done
@@ -128,7 +128,9 @@ record_both_formats() {
 @test "a workload reads the same from a compact file, a classic file and a pipe" {
 	sim -q --timing=off --mprofile "$WORKLOADS/orbit.or32"
 	sim -q --timing=off --enable-mprofile --mprofile=classic "$WORKLOADS/orbit.or32"
-	cmp <(mprofiler --dump) <(mprofiler --dump -f classic)
+	mprofiler --dump >dump
+	[[ -s dump ]]
+	cmp dump <(mprofiler --dump -f classic)
 	mprofiler -w >rows
 	shows -w <rows
 	sim -q --timing=off --mprofile=- "$WORKLOADS/orbit.or32" | mprofiler -w -f - | diff rows -

@@ -76,7 +76,7 @@ rows() {
 	record preemptive -O2
 	[[ $(rows '[.interrupt, .count, .function, .task]' --interrupts) == "tick $(tail -1 reported) hog main" ]]
 	[[ $(rows '[.cycles]' --interrupts) == $(rows '[.cycles]' --by=task --where='task=="handler:tick"') ]]
-	mprofiler --interrupts --format=json | jq -e --argjson hog "$(rows '[.cycles]' --by=function \
+	mprofiler --interrupts --format=json | jq_strict --argjson hog "$(rows '[.cycles]' --by=function \
 		--where='function=="hog"')" '(.rows[0].max_latency - ($hog - 1009) | fabs) < 200 and
 		([.latencies[].count] | add) == .rows[0].count'
 }
@@ -150,7 +150,7 @@ rows() {
 	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null >/dev/null
 	[[ $(rows '[.interrupt]' --interrupts | xargs) == 'tick syscall uart' ]]
 	[[ $(rows 'select(.task) | [.task]' --stacks | wc -l) == 5 ]]
-	mprofiler --heap --format=json | jq -e '.totals.blocks > 0 and .stray_frees == 0'
+	mprofiler --heap --format=json | jq_strict '.totals.blocks > 0 and .stray_frees == 0'
 }
 
 @test "a stripped program gives its stacks, and what is missing is said" {
@@ -180,9 +180,9 @@ rows() {
 	sim -q -f "$SRCDIR/testsuite/firmware/board.cfg" --mprofile firmware.or32 </dev/null
 	for pair in stacks:depth heap:min_lifetime interrupts:count pages:reads; do
 		mprofiler "--${pair%:*}" --sort "${pair#*:}" --format json |
-			jq -e --arg name "${pair#*:}" '[.rows[][$name]] | length > 1 and . == (sort | reverse)'
+			jq_strict --arg name "${pair#*:}" '[.rows[][$name]] | length > 1 and . == (sort | reverse)'
 	done
 	mprofiler --stacks --sort depth --top 1 | grep ^analyser_stack
-	mprofiler --stacks --format json | jq -e 'all(.rows[]; .line)'
+	mprofiler --stacks --format json | jq_strict 'all(.rows[]; .line)'
 	refuses "'depth'" mprofiler --stacks --sort dept
 }

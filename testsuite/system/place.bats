@@ -104,7 +104,7 @@ setup() {
 	small -g -ffunction-sections -fdata-sections
 	run -0 --separate-stderr mprofiler --place fast --format json
 	[[ -z $stderr ]]
-	jq -e '.free_bytes == 3840 and ([.rows[].name] | sort) == ["busy", "start", "table"] and
+	jq_strict '.free_bytes == 3840 and ([.rows[].name] | sort) == ["busy", "start", "table"] and
 		.totals.saving == ([.rows[].saving] | add)' <<<"$output"
 	run -0 mprofiler -f - --place fast --format csv --top 1 <sim.mprofile
 	[[ ${#lines[@]} == 2 && ${lines[0]} == name,kind,address,size,saving ]]
@@ -116,8 +116,8 @@ setup() {
 		section memory name = slower baseaddr = 0x3000000 size = 8K delayr = 20 delayw = 20 end' \
 		>>board.cfg
 	small -g -ffunction-sections -fdata-sections
-	mprofiler --place slower --format json | jq -e '.rows == []'
-	mprofiler --place rom --format json | jq -e '[.rows[].kind] | unique == ["function"]'
+	mprofiler --place slower --format json | jq_strict '.rows == []'
+	mprofiler --place rom --format json | jq_strict '[.rows[].kind] | unique == ["function"]'
 }
 
 @test "an image without per-function sections is said to be one" {

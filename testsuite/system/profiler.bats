@@ -38,7 +38,7 @@ expected_calls() {
 reconciles() {
 	profiler --format json >profile.json 2>warnings
 	[[ ! -s warnings ]]
-	jq -e --slurpfile stats stats.json '
+	jq_strict --slurpfile stats stats.json '
 		($stats[0] | . + .causes | .fetches = .instructions |
 			.tlbmisses = .itlbmisses + .dtlbmisses) as $counted |
 		.rows as $rows | .totals.cycles as $cycles |
@@ -63,7 +63,7 @@ reconciles() {
 		reconciles
 		rows | grep -v ^tick | cut -d' ' -f1,2 | diff <(expected_calls | cut -d' ' -f1,2) -
 		# The handlers count apart, and a jump whose slot was interrupted runs again.
-		jq -e '(.rows | map({ (.function): . }) | add) as $f |
+		jq_strict '(.rows | map({ (.function): . }) | add) as $f |
 			$f.tick.calls > 10 and $f.tick.cycles == 3 * $f.tick.calls and
 			$f.catcher.inclusive_cycles ==
 				([$f.catcher, $f.setjmp, $f.thrower, $f.longjmp | .cycles] | add) and
@@ -86,7 +86,7 @@ reconciles() {
 			reconciles
 		done
 	done
-	jq -e '.totals | .imisses > 0 and .dmisses > 0 and .muldiv > 0' profile.json
+	jq_strict '.totals | .imisses > 0 and .dmisses > 0 and .muldiv > 0' profile.json
 }
 
 @test "sleep is charged to the function that slept" {
@@ -106,7 +106,7 @@ reconciles() {
 	EOF
 	sim -q --timing=off --set pm.enabled=1 --profile --stats=stats.json sleep.elf
 	reconciles
-	jq -e '.rows[0] | .function == "sleeper" and .idle > 4900' profile.json
+	jq_strict '.rows[0] | .function == "sleeper" and .idle > 4900' profile.json
 }
 
 @test "the table" {
@@ -139,7 +139,7 @@ reconciles() {
 	or1k-elf-objcopy --redefine-sym 'work=@x,"y"\z' --redefine-sym $'yield=é\e[2J\xff' tasks.elf
 	sim -q --timing=off --profile tasks.elf
 	profiler --format=csv | grep -F "\"'@x,\"\"y\"\"\\z\",0x"
-	profiler --format=json | jq -e '[.rows[:2][].function] == ["@x,\"y\"\\z", "é\u001b[2J\ufffd"]'
+	profiler --format=json | jq_strict '[.rows[:2][].function] == ["@x,\"y\"\\z", "é\u001b[2J\ufffd"]'
 	profiler | grep -F 'é?[2J?'
 }
 
@@ -170,5 +170,5 @@ reconciles() {
 	profiler -f - <named | grep -w yield
 	run --separate-stderr profiler
 	[[ $status == 0 && $output == *"2216  (no symbol)"* && $stderr == *"has no symbols"* ]]
-	head -c -1 named | profiler -f - --format json | jq -e '.complete == false'
+	head -c -1 named | profiler -f - --format json | jq_strict '.complete == false'
 }

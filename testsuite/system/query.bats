@@ -54,8 +54,8 @@ rows() {
 		echo "$where"
 		mprofiler -f mor1kx --by kind --where "$where" --format json >in.json
 		mprofiler -f mor1kx --by kind --where "!($where)" --format json >out.json
-		jq -e '.totals.cycles > 0' in.json
-		jq -e '.totals.cycles > 0' out.json
+		jq_strict '.totals.cycles > 0' in.json
+		jq_strict '.totals.cycles > 0' out.json
 		jq -s '{rows: (map(.rows) | add)}' in.json out.json | reconciles mor1kx.json
 	done
 }
@@ -64,7 +64,7 @@ rows() {
 	for key in function task object field allocation line block context region section; do
 		mprofiler -f mor1kx --by $key --format json | jq '.rows[1]' >row.json
 		mprofiler -f mor1kx --by $key --where "$key==$(jq ".$key" row.json)" --format json |
-			jq -e --slurpfile row row.json '.rows == $row and .rows[0].accesses > 0'
+			jq_strict --slurpfile row row.json '.rows == $row and .rows[0].accesses > 0'
 	done
 }
 
@@ -76,7 +76,7 @@ rows() {
 }
 
 @test "data pays for its own stalls, and the cache-hostile loop stands out" {
-	mprofiler -f mor1kx --by kind --format json | jq -e '
+	mprofiler -f mor1kx --by kind --format json | jq_strict '
 		(.rows | INDEX(.kind)) as $k |
 		$k.fetch.dmisses == 0 and $k.fetch.imiss == .totals.imiss and
 		$k.fetch.idle == .totals.idle and $k.read.issue == 0 and $k.read.dmiss > 0'
@@ -160,21 +160,21 @@ rows() {
 }
 
 @test "intervals are equal stretches of time, also while the processor sleeps" {
-	mprofiler -f off --by interval --interval 1ms --format json | jq -e '
+	mprofiler -f off --by interval --interval 1ms --format json | jq_strict '
 		.interval_cycles as $length | (.rows | length) > 3 and
 		all(.rows[:-1][]; .cycles == $length and .interval % $length == 0)'
-	mprofiler -f mor1kx --by interval --format json | jq -e '.rows | length | . >= 10 and . <= 100'
+	mprofiler -f mor1kx --by interval --format json | jq_strict '.rows | length | . >= 10 and . <= 100'
 }
 
 @test "--sort and --top, and how many rows each format has" {
 	mprofiler -f mor1kx --by line --sort imisses --format json |
-		jq -e '.rows | map(.imisses) | . == (sort | reverse) and length > 100'
+		jq_strict '.rows | map(.imisses) | . == (sort | reverse) and length > 100'
 	mprofiler -f mor1kx --by line --top 3 --format json |
-		jq -e '(.rows | length) == 3 and .totals.cycles > ([.rows[].cycles] | add)'
+		jq_strict '(.rows | length) == 3 and .totals.cycles > ([.rows[].cycles] | add)'
 	mprofiler -f mor1kx --by line | sed -n '32p' | grep -E '^\.\.\. [0-9]+ more rows$'
 	mprofiler -f mor1kx --by line --top 0 >table
 	run ! grep 'more rows' table
-	mprofiler -f mor1kx --by page --format json | jq -e '.rows | map(.page) | . == sort'
+	mprofiler -f mor1kx --by page --format json | jq_strict '.rows | map(.page) | . == sort'
 }
 
 @test "long names go to the end of a table's lines" {
@@ -218,7 +218,7 @@ rows() {
 	rows --compare old --by kind --metrics bytes -- fetch,68,36,-32
 	rows --compare old --where 'function=="gone"' --metrics cycles -- gone,3,0,-3
 	mprofiler --compare old | grep -E '^total +17 +9 +-8 +-47\.1$'
-	mprofiler --compare sim.mprofile --format json | jq -e 'all(.rows[]; .change_cycles == 0)'
+	mprofiler --compare sim.mprofile --format json | jq_strict 'all(.rows[]; .change_cycles == 0)'
 }
 
 @test "--pages lists pages, gaps and tasks, and --object narrows it" {
@@ -237,12 +237,12 @@ rows() {
 	sim -q --mprofile pages.elf
 	rows --pages -- '0x00000000,,5,0,0,5,main 5' '0x00004000,8192,1,1,0,0,main 1' \
 		'0x0000a000,16384,2,0,2,0,main 2'
-	mprofiler --pages --object table --format json | jq -e '
+	mprofiler --pages --object table --format json | jq_strict '
 		.pages == 2 and .largest_hole == 16384 and .object_size == 32768 and
 		.first_address == "0x00004000" and .last_address == "0x0000bfff" and
 		.totals.accesses == 3'
 	refuses "unknown object 'tabel'; the nearest are 'table'" mprofiler --pages --object tabel
-	mprofiler -f mor1kx --pages --format json | jq -e --slurpfile stats mor1kx.json '
+	mprofiler -f mor1kx --pages --format json | jq_strict --slurpfile stats mor1kx.json '
 		.totals.accesses == $stats[0].accesses and
 		([.page_tasks[].accesses] | add) == .totals.accesses and
 		(.page_tasks | group_by(.page) | map(length) | max) > 4'
@@ -256,7 +256,7 @@ rows() {
 	LC_ALL=C sed 's/cmd|"/=md|"/' plain.elf >hostile.elf
 	name="=${name:2}"
 	sim -q --timing=off --mprofile hostile.elf
-	mprofiler --by function --format json | jq -e --arg name "$name" '.rows[2].function == $name'
+	mprofiler --by function --format json | jq_strict --arg name "$name" '.rows[2].function == $name'
 	rows --by function --where "function==$(jq -n --arg name "$name" '$name')" --metrics cycles -- \
 		"\"'${name//\"/\"\"}\",2"
 }
@@ -306,7 +306,8 @@ rows() {
 	refuses "--top takes a number" mprofiler --by page --top -1
 	refuses "--interval takes cycles or a time" mprofiler --by interval --interval 0
 	refuses "unknown format 'xml'" mprofiler --by page --format xml
-	[[ $(mprofiler --by page --format CSV) == "$(mprofiler --by page --format csv)" ]]
+	mprofiler --by page --format csv >lower.csv
+	[[ -s lower.csv && $(mprofiler --by page --format CSV) == "$(<lower.csv)" ]]
 	refuses "--dump does not take --where" mprofiler --dump --where 1
 	refuses "two reports" mprofiler --dump --pages
 	refuses "cannot open nothing" mprofiler --compare nothing

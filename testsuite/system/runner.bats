@@ -24,3 +24,25 @@ program() {
 	run -1 "$SRCDIR/testsuite/run" crash early empty missing
 	[[ ${lines[-1]} == "2 passed, 4 failed" ]]
 }
+
+# passes_with PROGRAM-TEXT TEST-BODY: runs one test whose profiler is that script.
+passes_with() {
+	program profiler "$1"
+	printf 'load "%s"\n@test inner { %s; }\n' "$SRCDIR/testsuite/helpers" "$2" >inner.bats
+	BUILD=$PWD "$SRCDIR/testsuite/run" inner.bats
+}
+
+@test "a crash fails a test even where the program's status is lost" {
+	run -0 passes_with 'echo 1' 'profiler | cat'
+	run -1 passes_with 'echo 1; kill -SEGV $$' 'profiler | cat'
+	[[ $output == *"a program under test crashed"* ]]
+	# shellcheck disable=SC2016 # the inner test expands it
+	run -1 passes_with 'exit 134' '[[ $(profiler) != *wrong* ]]'
+}
+
+@test "a check of JSON fails on false and on no input, and no test uses one that does not" {
+	run -0 passes_with 'echo true' 'profiler | jq_strict .'
+	run -1 passes_with 'echo false' 'profiler | jq_strict .'
+	run -1 passes_with 'exit 0' 'profiler | jq_strict .'
+	run -1 grep -rE 'jq -[a-mo-z]*e[a-mo-z]* ' "$SRCDIR/testsuite/system" "$SRCDIR/testsuite/large"
+}
