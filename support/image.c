@@ -21,6 +21,7 @@
 #include "support/image/signatures.h"
 #include "support/image/symbols.h"
 #include "support/image/tables.h"
+#include "support/image/uimage.h"
 #include "support/intern.h"
 
 struct image {
@@ -50,6 +51,8 @@ static bool find_segments(struct image *image, uint32_t binary_address, struct e
 					    contents->size, contents->size, err);
 	if (image->format == IMAGE_COFF)
 		return coff_load(contents, err);
+	if (image->format == IMAGE_UIMAGE)
+		return uimage_load(contents, err);
 	if (image->format == IMAGE_ELF) {
 		image->elf = elf_file_open(contents, err);
 		if (!image->elf)
@@ -159,6 +162,34 @@ const struct segment *image_segments(const struct image *image, size_t *count)
 {
 	*count = image->contents.segment_count;
 	return image->contents.segments;
+}
+
+const struct segment *image_parts(const struct image *image, size_t *count)
+{
+	const struct bytes *parts = &image->contents.parts;
+
+	if (!parts->size)
+		return image_segments(image, count);
+	*count = parts->size / sizeof(struct segment);
+	return (const void *)parts->data;
+}
+
+struct entry_point image_entry(const struct image *image)
+{
+	return image->contents.entry;
+}
+
+bool image_is_linux_kernel(const struct image *image)
+{
+	struct image_section section;
+	uint32_t signs = 0;
+
+	if (image->format == IMAGE_UIMAGE)
+		return uimage_holds_linux(&image->contents);
+	for (size_t cursor = 0; image_next_section(image, &cursor, &section);)
+		signs += strcmp(section.name, "__param") == 0 ||
+			 strcmp(section.name, ".init.text") == 0;
+	return signs == 2;
 }
 
 const uint8_t *image_bytes(const struct image *image, size_t *size)

@@ -8,7 +8,15 @@
 
 #include "support/error.h"
 
-enum image_format { IMAGE_DETECT, IMAGE_ELF, IMAGE_SREC, IMAGE_IHEX, IMAGE_BINARY, IMAGE_COFF };
+enum image_format {
+	IMAGE_DETECT,
+	IMAGE_ELF,
+	IMAGE_SREC,
+	IMAGE_IHEX,
+	IMAGE_BINARY,
+	IMAGE_COFF,
+	IMAGE_UIMAGE
+};
 
 struct segment {
 	uint32_t address;		 /* physical */
@@ -16,6 +24,15 @@ struct segment {
 	const uint8_t *data;
 	uint32_t linked_address; /* virtual */
 };
+
+struct entry_point {
+	bool is_known;
+	uint32_t address;
+};
+
+/* The refusal of a program that needs an operating system. */
+#define LINUX_PROGRAM(evidence) \
+	"a program for Linux (" evidence "); boot a kernel, with this file in its --initrd"
 
 struct image;
 
@@ -38,6 +55,14 @@ bool image_was_short_of_memory(const struct image *image);
 
 enum image_format image_format(const struct image *image);
 const struct segment *image_segments(const struct image *image, size_t *count);
+struct entry_point image_entry(const struct image *image);
+bool image_is_linux_kernel(const struct image *image);
+
+/*
+ * The parts of the segments that the program needs: an ELF file's sections, without the headers
+ * and padding that its segments also cover. In other formats, the segments themselves.
+ */
+const struct segment *image_parts(const struct image *image, size_t *count);
 
 /* The whole file as it was when it was opened. */
 const uint8_t *image_bytes(const struct image *image, size_t *size);

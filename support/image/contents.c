@@ -153,6 +153,7 @@ void contents_free(struct contents *contents)
 		free(contents->bytes);
 	free(contents->decoded);
 	free(contents->segments);
+	bytes_free(&contents->parts);
 }
 
 bool contents_add_segment(struct contents *contents, uint64_t address, const uint8_t *data,

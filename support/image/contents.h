@@ -2,6 +2,7 @@
 #ifndef SUPPORT_IMAGE_CONTENTS_H
 #define SUPPORT_IMAGE_CONTENTS_H
 
+#include "support/bytes.h"
 #include "support/image.h"
 
 struct contents {
@@ -9,9 +10,11 @@ struct contents {
 	uint8_t *bytes;
 	size_t size;
 	bool borrowed;	  /* the bytes are another's to free */
-	uint8_t *decoded; /* what a text format's segments, or COFF's short names, point into */
+	uint8_t *decoded; /* what unpacked segments, or COFF's short names, point into */
 	struct segment *segments;
 	size_t segment_count, segment_capacity;
+	struct bytes parts; /* of struct segment, if they differ from the segments */
+	struct entry_point entry;
 };
 
 /* Both copy the file, so that rebuilding it during a run changes nothing. */

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/bits.h"
+
 /* Toolchains used these two before OpenRISC was assigned its number. */
 enum { EM_OR32_OLD = 0x8472, EM_OPENRISC_OLD = 0x3426 };
 
@@ -45,7 +47,9 @@ static bool check_kind(const GElf_Ehdr *header, const char *name, struct error *
 	if (header->e_type == ET_REL)
 		return fail(err, "%s: an object file, not an executable; link it first", name);
 	if (header->e_type == ET_DYN)
-		return fail(err, "%s: a shared object or position-independent; link it statically",
+		return fail(err,
+			    "%s: a shared object or a position-independent program for Linux; "
+			    "boot a kernel for it, or link firmware without -pie",
 			    name);
 	if (header->e_type != ET_EXEC)
 		return fail(err, "%s: not an executable (ELF type %d)", name, header->e_type);
@@ -122,11 +126,46 @@ bool elf_file_has_program_headers(Elf *elf)
 	return program_header_count(elf) > 0;
 }
 
-static bool load_segment(const GElf_Phdr *header, struct contents *contents, struct error *err)
+static void add_part(struct contents *contents, const struct segment *segment, uint64_t offset,
+		     uint64_t size, bool is_in_file)
 {
+	const struct segment part = {
+		.address = segment->address + (uint32_t)offset,
+		.linked_address = segment->linked_address + (uint32_t)offset,
+		.data = segment->data + (is_in_file ? offset : 0),
+		.file_size = is_in_file ? (uint32_t)size : 0,
+		.memory_size = (uint32_t)size,
+	};
+
+	bytes_append(&contents->parts, &part, sizeof(part));
+}
+
+/* Thread-local .tbss takes no room at its address. */
+static void add_sections(Elf *elf, const GElf_Phdr *header, const struct segment *segment,
+			 struct contents *contents)
+{
+	GElf_Shdr section;
+
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &section);) {
+		bool is_in_file = section.sh_type != SHT_NOBITS;
+		uint64_t offset = is_in_file ? section.sh_offset - header->p_offset
+					     : section.sh_addr - header->p_vaddr;
+		uint64_t room = is_in_file ? header->p_filesz : header->p_memsz;
+
+		if (section.sh_flags & SHF_ALLOC && section.sh_size && offset < room &&
+		    (is_in_file || !(section.sh_flags & SHF_TLS)))
+			add_part(contents, segment, offset, min_u64(section.sh_size, room - offset),
+				 is_in_file);
+	}
+}
+
+static bool load_segment(Elf *elf, const GElf_Phdr *header, struct contents *contents,
+			 struct error *err)
+{
+	struct segment *segment;
+
 	if (header->p_type == PT_INTERP)
-		return fail(err, "%s: dynamically linked; it needs an operating system to run",
-			    contents->name);
+		return fail(err, "%s: " LINUX_PROGRAM("it is dynamically linked"), contents->name);
 	if (header->p_type != PT_LOAD)
 		return true;
 	if (header->p_filesz > header->p_memsz)
@@ -137,16 +176,19 @@ static bool load_segment(const GElf_Phdr *header, struct contents *contents, str
 				  contents->bytes + (header->p_filesz ? header->p_offset : 0),
 				  header->p_filesz, header->p_memsz, err))
 		return false;
-	if (header->p_memsz)
-		contents->segments[contents->segment_count - 1].linked_address =
-			(uint32_t)header->p_vaddr;
-	return true;
+	if (!header->p_memsz)
+		return true;
+	segment = &contents->segments[contents->segment_count - 1];
+	segment->linked_address = (uint32_t)header->p_vaddr;
+	add_sections(elf, header, segment, contents);
+	return !contents->parts.failed || fail_no_memory(err);
 }
 
 bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
 {
 	size_t count = program_header_count(elf);
 
+	contents->entry = (struct entry_point){ true, elf32_getehdr(elf)->e_entry };
 	for (size_t i = 0; i < count; i++) {
 		GElf_Phdr header;
 
@@ -154,7 +196,7 @@ bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
 			return errno == ENOMEM ? fail_no_memory(err)
 					       : fail(err, "%s: damaged: %s", contents->name,
 						      elf_errmsg(-1));
-		if (!load_segment(&header, contents, err))
+		if (!load_segment(elf, &header, contents, err))
 			return false;
 	}
 	return true;

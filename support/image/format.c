@@ -6,6 +6,7 @@
 #include "support/bits.h"
 #include "support/image/coff.h"
 #include "support/image/records.h"
+#include "support/image/uimage.h"
 
 /* Any bytes are a raw binary, so only the name can tell one from a file given by mistake. */
 static bool is_named_like_binary(const char *name)
@@ -23,6 +24,8 @@ static enum image_format detect(const struct contents *contents, bool wants_coff
 {
 	if (contents->size >= 4 && memcmp(contents->bytes, "\177ELF", 4) == 0)
 		return IMAGE_ELF;
+	if (uimage_recognise(contents))
+		return IMAGE_UIMAGE;
 	if (records_recognise(contents) != IMAGE_DETECT)
 		return records_recognise(contents);
 	/* COFF's magic number is also the start of a jump. */
@@ -34,10 +37,9 @@ static enum image_format detect(const struct contents *contents, bool wants_coff
 bool format_identify(const struct contents *contents, enum image_format *format, struct error *err)
 {
 	static const char *const descriptions[] = {
-		[IMAGE_ELF] = "an ELF",
-		[IMAGE_SREC] = "an S-record",
-		[IMAGE_IHEX] = "an Intel HEX",
-		[IMAGE_COFF] = "an or32 COFF",
+		[IMAGE_ELF] = "an ELF",	       [IMAGE_SREC] = "an S-record",
+		[IMAGE_IHEX] = "an Intel HEX", [IMAGE_COFF] = "an or32 COFF",
+		[IMAGE_UIMAGE] = "a uImage",
 	};
 
 	if (contents->size == 0)

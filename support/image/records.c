@@ -102,10 +102,21 @@ static bool is_end_record(const uint8_t *line, enum image_format format)
 	return line[7] == '0' && line[8] == '1';
 }
 
+/* libbfd passes over a count. It is as long as its byte count says, less the checksum. */
+static bool count_matches(const uint8_t *record, const uint8_t *end, size_t data_records)
+{
+	enum { MOST_DIGITS = 8 };
+	char digits[MOST_DIGITS + 1] = "";
+	size_t length = record[3] == '3' ? 4 : record[3] == '4' ? 6 : MOST_DIGITS;
+
+	memcpy(digits, record + 4, min_u64(length, (size_t)(end - record) - 4));
+	return strtoull(digits, NULL, 16) == data_records % (UINT64_C(1) << 4 * length);
+}
+
 bool records_check_end(const struct contents *contents, enum image_format format, struct error *err)
 {
 	const uint8_t *end = contents->bytes + contents->size;
-	size_t number = 1, last_read = 0;
+	size_t number = 1, last_read = 0, data_records = 0;
 	bool has_end = false;
 
 	for (const uint8_t *at = contents->bytes; at < end; number += *at++ == '\n') {
@@ -116,7 +127,14 @@ bool records_check_end(const struct contents *contents, enum image_format format
 				    "%s:%zu: records follow the end record in line %zu; to join "
 				    "two files, remove that one",
 				    contents->name, number, last_read);
-		has_end |= is_end_record(at, format);
+		if (format == IMAGE_SREC && (at[1] == '5' || at[1] == '6') &&
+		    !count_matches(at, end, data_records))
+			return fail(err,
+				    "%s:%zu: damaged: the count is not that of the %zu data "
+				    "records before it",
+				    contents->name, number, data_records);
+		data_records = at[1] >= '1' && at[1] <= '3' ? data_records + 1 : 0;
+		has_end = last_read || is_end_record(at, format);
 		if (is_end_record(at, format) && (format == IMAGE_IHEX || at[1] >= '7'))
 			last_read = number;
 	}

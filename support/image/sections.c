@@ -56,8 +56,11 @@ static file_ptr stream_read(bfd *file, void *stream, void *to, file_ptr count, f
 	const struct contents *contents = stream;
 
 	(void)file;
-	if ((uint64_t)offset >= contents->size)
+	if ((uint64_t)offset >= contents->size) {
+		/* The S-record back end takes any other cause of a short read for a failure. */
+		bfd_set_error(bfd_error_file_truncated);
 		return 0;
+	}
 
 	size_t length = min_u64((uint64_t)count, contents->size - (uint64_t)offset);
 
@@ -146,6 +149,9 @@ bool sections_load(struct contents *contents, enum image_format format, struct e
 
 	bool ok = recognise(file) ? copy_sections(&reader, file, err) : fail_as_told(&reader, err);
 
+	/* libbfd gives 0 where a file names no start address. */
+	contents->entry = (struct entry_point){ bfd_get_start_address(file) != 0,
+						(uint32_t)bfd_get_start_address(file) };
 	bfd_close(file);
 	return ok;
 }

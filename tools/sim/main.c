@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "tools/sim/boot/entry.h"
 #include "tools/sim/command/attendants.h"
 #include "tools/sim/command/board.h"
 #include "tools/sim/command/budgets.h"
@@ -130,10 +131,24 @@ static void connect_console(struct invocation *sim)
 	}
 }
 
+static bool starts_in_debugger(const struct invocation *sim)
+{
+	return sim->options.interactive || sim->options.commands_path ||
+	       gdb_is_wanted(&sim->config, sim->options.server);
+}
+
 static bool has_work(const struct invocation *sim)
 {
-	return sim->options.program || sim->options.interactive || sim->options.commands_path ||
-	       gdb_is_wanted(&sim->config, sim->options.server);
+	return sim->options.program || starts_in_debugger(sim);
+}
+
+/* A debugger, a snapshot or a replayed debugging session can put the program counter anywhere. */
+static bool check_start(struct invocation *sim)
+{
+	const struct run_paths *paths = &sim->options.run_paths;
+
+	return starts_in_debugger(sim) || paths->restore || paths->replay_input ||
+	       check_entry(sim->machine, &sim->err);
 }
 
 static int guest_input(const struct invocation *sim)
@@ -290,7 +305,7 @@ static int perform(struct invocation *sim, int argc, char **argv)
 		return failure_status();
 	if (!has_work(sim))
 		return dump_device_tree(sim) ? 0 : STATUS_ERROR;
-	if (connect_findings(sim) && open_server(sim) && start_machine(sim))
+	if (check_start(sim) && connect_findings(sim) && open_server(sim) && start_machine(sim))
 		return simulate(sim);
 	return failure_status();
 }

@@ -22,17 +22,6 @@ const struct config_key boot_keys[] = {
 	{ .name = NULL },
 };
 
-static bool is_linux(const struct image *image)
-{
-	struct image_section section;
-	uint32_t signs = 0;
-
-	for (size_t cursor = 0; image_next_section(image, &cursor, &section);)
-		signs += strcmp(section.name, "__param") == 0 ||
-			 strcmp(section.name, ".init.text") == 0;
-	return signs == 2;
-}
-
 /* Later kernels always hold a tiny tree that has only a root. */
 static bool holds_tree(const struct segment *segment)
 {
@@ -54,7 +43,7 @@ static bool needs_tree(const struct image *image)
 	size_t count;
 	const struct segment *segments;
 
-	if (!image || !is_linux(image))
+	if (!image || !image_is_linux_kernel(image))
 		return false;
 	segments = image_segments(image, &count);
 	while (count && !holds_tree(&segments[count - 1]))
@@ -95,9 +84,15 @@ static uint64_t end_of_program(const struct image *image, struct extent ram)
 	const struct segment *segments = image ? image_segments(image, &count) : NULL;
 	uint64_t end = ram.start;
 
-	for (size_t i = 0; i < count; i++)
-		if (segments[i].address < ram.end)
-			end = max_u64(end, (uint64_t)segments[i].address + segments[i].memory_size);
+	for (const struct segment *at = segments; at < segments + count; at++) {
+		bool runs_in_ram = at->linked_address >= ram.start && at->linked_address < ram.end;
+
+		if (runs_in_ram)
+			end = max_u64(end, (uint64_t)at->linked_address + at->memory_size);
+		if (at->address < ram.end)
+			end = max_u64(end, (uint64_t)at->address +
+						   (runs_in_ram ? at->file_size : at->memory_size));
+	}
 	return end;
 }
 

@@ -84,15 +84,27 @@ static struct fill read_fill(const struct section *section)
 	};
 }
 
+/*
+ * A .bss lies where it is linked, whatever load address the linker gave it. Only one that is linked
+ * for where the board has no memory, as a kernel's is, is taken to be mapped to its load address.
+ */
+static uint64_t bss_address(const struct bus *bus, const struct segment *part)
+{
+	bool runs_in_place = bus_memory_extent(bus, part->linked_address, 1);
+
+	return (uint64_t)(runs_in_place ? part->linked_address : part->address) + part->file_size;
+}
+
 static void clear_bss(struct bus *bus, const struct region *memory, const struct image *image)
 {
 	size_t count;
-	const struct segment *segments = image_segments(image, &count);
+	const struct segment *parts = image_parts(image, &count);
 
-	for (const struct segment *segment = segments; segment < segments + count; segment++) {
-		uint64_t address = segment->address;
-		uint64_t start = max_u64(address + segment->file_size, memory->base);
-		uint64_t end = min_u64(address + segment->memory_size, memory->base + memory->size);
+	for (const struct segment *part = parts; part < parts + count; part++) {
+		uint64_t address = bss_address(bus, part);
+		uint64_t start = max_u64(address, memory->base);
+		uint64_t end = min_u64(address + part->memory_size - part->file_size,
+				       memory->base + memory->size);
 
 		if (start < end)
 			memset(bus->memory + start, 0, end - start);
@@ -118,34 +130,53 @@ static bool fill_memories(struct bus *bus, const struct config *config, const st
 	return true;
 }
 
-static bool check_segment(const struct bus *bus, const struct segment *segment, const char *path,
-			  struct error *err)
+static bool refuse_outside(const char *path, uint64_t address, uint64_t size, uint64_t inside,
+			   const char *where, struct error *err)
 {
-	uint64_t size = max_u64(segment->file_size, segment->memory_size);
-	uint64_t inside = bus_memory_extent(bus, segment->address, size);
-
-	if (inside == size)
-		return true;
 	return fail(err,
-		    "%s: the segment at 0x%08" PRIx32 "-0x%08" PRIx64 " lies outside memory from "
+		    "%s: the section at 0x%08" PRIx64 "-0x%08" PRIx64 " lies outside memory from "
 		    "0x%08" PRIx64 " on%s; add or enlarge a memory with -m or a memory section",
-		    path, segment->address, segment->address + size - 1, segment->address + inside,
-		    inside >= segment->file_size ? ", in its .bss" : "");
+		    path, address, address + size - 1, address + inside, where);
+}
+
+/* A section without contents may also name a device's registers, so only outgrowing RAM counts. */
+static bool check_part(const struct bus *bus, const struct segment *part, const char *path,
+		       struct error *err)
+{
+	uint64_t inside = bus_memory_extent(bus, part->address, part->file_size);
+	uint64_t bss = bss_address(bus, part), bss_size = part->memory_size - part->file_size;
+	const struct region *memory = bus_find(bus, (uint32_t)bss);
+
+	if (inside < part->file_size)
+		return refuse_outside(path, part->address, part->file_size, inside, "", err);
+	inside = bus_memory_extent(bus, (uint32_t)bss, bss_size);
+	return inside == bss_size || !memory || memory->kind != REGION_RAM ||
+	       refuse_outside(path, bss, bss_size, inside, ", in its .bss", err);
+}
+
+static void copy_segments(struct bus *bus, const struct segment *segments, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		bus_copy_in(bus, segments[i].address, segments[i].data, segments[i].file_size,
+			    true);
 }
 
 bool load_memories(struct bus *bus, const struct config *config, const struct image *image,
 		   const char *image_path, struct error *err)
 {
-	size_t count;
-	const struct segment *segments = image_segments(image, &count);
+	size_t part_count, segment_count;
+	const struct segment *parts = image_parts(image, &part_count);
+	const struct segment *segments = image_segments(image, &segment_count);
 
-	for (size_t i = 0; i < count; i++)
-		if (!check_segment(bus, &segments[i], image_path, err))
+	for (size_t i = 0; i < part_count; i++)
+		if (!check_part(bus, &parts[i], image_path, err))
 			return false;
 	if (!fill_memories(bus, config, image, err))
 		return false;
-	for (size_t i = 0; i < count; i++)
-		bus_copy_in(bus, segments[i].address, segments[i].data, segments[i].file_size,
-			    true);
+	/* A program may read its own headers, so they are loaded if they fit, but over no section.
+	 */
+	if (segments != parts)
+		copy_segments(bus, segments, segment_count);
+	copy_segments(bus, parts, part_count);
 	return true;
 }
