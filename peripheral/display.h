@@ -8,7 +8,7 @@
 /* clang-format off */
 #define DISPLAY_KEYS \
 	DEVICE_KEYS, \
-	{ NUMBER_KEY("refresh_rate", 0, 0, UINT32_MAX), .traits = KEY_LENIENT }, \
+	{ NUMBER_KEY("refresh_rate", 0, 0, UINT32_MAX) }, \
 	{ TEXT_KEY("txfile"), .alias = "filename" }, \
 	{ WORD_KEY("display", SCREEN_AUTO, display_choices) }
 /* clang-format on */

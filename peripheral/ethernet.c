@@ -320,7 +320,7 @@ static bool ethernet_open(void *self, const struct section *section, struct erro
 static const struct config_key ethernet_keys[] = {
 	DEVICE_KEYS,
 	LINK_KEYS,
-	{ NUMBER_KEY("phy_addr", 0, 0, 31), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
+	{ NUMBER_KEY("phy_addr", 0, 0, 31) },
 	{ FLAG_KEY("dummy_crc", 1) },
 	{ .name = NULL },
 };

@@ -1,13 +1,11 @@
 #include "support/budget.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "support/bits.h"
 #include "support/nearest.h"
+#include "support/number.h"
 
 #define BIT_OF(measure) (1U << BUDGET_##measure)
 #define TIMED (BIT_OF(CYCLES) | BIT_OF(CALL) | BIT_OF(WORST) | BIT_OF(LATENCY))
@@ -30,32 +28,27 @@ static bool parse_measure(struct budget *budget, const char *word, struct error 
 	return nearest_fail(&nearest, "kind of budget", err);
 }
 
-static bool parse_limit(struct budget *budget, const char *text)
+static uint32_t units_of(enum budget_measure measure)
 {
-	static const struct {
-		const char *name;
-		double scale;
-		uint32_t measures;
-		bool is_time;
-	} units[] = {
-		{ "", 1, UINT32_MAX, false },	     { "%", 1, BIT_OF(GROWTH), false },
-		{ "K", 1024, BIT_OF(STACK), false }, { "cycles", 1, TIMED, false },
-		{ "ns", 1e3, TIMED, true },	     { "us", 1e6, TIMED, true },
-		{ "ms", 1e9, TIMED, true },	     { "s", 1e12, TIMED, true },
-	};
-	char *unit;
+	if (TIMED >> measure & 1)
+		return NUMBER_BARE | NUMBER_CYCLES | NUMBER_PICOSECONDS;
+	if (measure == BUDGET_GROWTH)
+		return NUMBER_BARE | NUMBER_PERCENT;
+	return measure == BUDGET_STACK ? NUMBER_SIZE : NUMBER_BARE;
+}
 
-	text += strspn(text, " ");
-	budget->limit = strtod(text, &unit);
-	unit += strspn(unit, " ");
-	for (size_t i = 0; isdigit((unsigned char)*text) && i < ARRAY_LENGTH(units); i++) {
-		if (units[i].measures >> budget->measure & 1 && !strcasecmp(unit, units[i].name)) {
-			budget->limit *= units[i].scale;
-			budget->is_time = units[i].is_time;
-			return budget->limit < 0x1p63;
-		}
-	}
-	return false;
+static bool parse_limit(struct budget *budget, const char *text, struct error *err)
+{
+	uint32_t units = units_of(budget->measure);
+	struct number number;
+
+	if (!number_parse(text, units, &number) || number.value >= 0x1p63L)
+		return fail(err,
+			    "the limit of the budget '%s' is no number in a unit that suits it%s",
+			    budget->text, number_advice(text, units));
+	budget->limit = (double)number.value;
+	budget->is_time = number.unit == NUMBER_PICOSECONDS;
+	return true;
 }
 
 /* "<=" may stand for "=". A name may have either in it, as "operator<=" does. */
@@ -79,8 +72,7 @@ bool budget_parse(struct budget *budget, const char *text, struct error *err)
 	snprintf(budget->name, sizeof(budget->name), "%s", name ? name : "");
 	if ((budget->measure == BUDGET_CALL || budget->measure == BUDGET_WORST) && !budget->name[0])
 		return fail(err, "the budget '%s' needs a function, as in call:main=5000", text);
-	return parse_limit(budget, equals + 1) ||
-	       fail(err, "the limit of the budget '%s' is no number in a unit that suits it", text);
+	return parse_limit(budget, equals + 1, err);
 }
 
 bool budget_request_add(struct budget_request *request, const char *text, struct error *err)

@@ -1,15 +1,15 @@
 #include "support/listener.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "support/number.h"
 
 enum { BACKLOG = 16 };
 
@@ -25,12 +25,12 @@ bool listen_address_parse(const char *text, struct listen_address *address, stru
 	const char *digits = colon ? colon + 1 : text;
 	int length = colon ? (int)(colon - text) : 0;
 	bool bracketed = length >= 2 && text[0] == '[' && text[length - 1] == ']';
-	char *end;
-	unsigned long port = strtoul(digits, &end, strncmp(digits, "0x", 2) == 0 ? 16 : 10);
+	int64_t port;
 
-	if (!isdigit((unsigned char)digits[0]) || *end || port > UINT16_MAX ||
+	if (!number_parse_integer(digits, NUMBER_BARE, 0, UINT16_MAX, &port) ||
 	    length >= LISTENER_HOST_BYTES)
-		return fail(err, "\"%s\" is not a port from 0 to 65535, or ADDRESS:PORT", text);
+		return fail(err, "\"%s\" is not a port from 0 to 65535, or ADDRESS:PORT%s", text,
+			    number_advice(digits, NUMBER_BARE));
 	snprintf(address->host, sizeof(address->host), "%.*s", bracketed ? length - 2 : length,
 		 text + bracketed);
 	address->port = (uint16_t)port;

@@ -8,7 +8,7 @@
 /* clang-format off */
 #define LINK_KEYS \
 	{ WORD_KEY("rtx_type", 0, NAMES("file", "tap", "slirp", "user", "none")), \
-	  .traits = KEY_LENIENT | KEY_LENIENT_WHEN_SET }, \
+	  .obsolete = "0" }, \
 	{ TEXT_KEY("rxfile") }, \
 	{ TEXT_KEY("txfile") }, \
 	{ TEXT_KEY("tap_dev") }, \

@@ -1,6 +1,5 @@
 #include "support/channel/stream.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +11,7 @@
 
 #include "support/bits.h"
 #include "support/host_file.h"
+#include "support/number.h"
 
 struct stream {
 	int input;	       /* or -1 */
@@ -249,12 +249,15 @@ static bool check_inherited(const struct opening *opening, long fd, int wrong_mo
 
 static bool parse_descriptors(const char *arguments, long *in, long *out)
 {
-	char *end;
+	struct number first = { 0 }, second;
+	const char *end = *arguments ? number_scan(arguments, NUMBER_DIGITS, &first) : arguments;
 
-	*in = *out = strtol(arguments, &end, 10);
-	if (end[0] == ',' && end > arguments && isdigit((unsigned char)end[1]))
-		*out = strtol(end + 1, &end, 10);
-	return !*end && *in >= 0;
+	second = first;
+	if (end && *end == ',')
+		end = number_scan(end + 1, NUMBER_DIGITS, &second);
+	*in = (long)first.whole;
+	*out = (long)second.whole;
+	return end && !*end && first.whole <= INT32_MAX && second.whole <= INT32_MAX;
 }
 
 /* Files say "fd:", which writes to descriptor 0, and count on or1ksim's copy on standard output. */

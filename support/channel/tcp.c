@@ -9,6 +9,7 @@
 #include "support/channel/peer.h"
 #include "support/channel/stream.h"
 #include "support/listener.h"
+#include "support/number.h"
 
 struct tcp {
 	struct listener listener;
@@ -109,13 +110,14 @@ static void tcp_close(void *self)
 	free(tcp);
 }
 
-/* Files in use have ports such as 66666, of which or1ksim keeps 16 bits. */
+/* Files in use have ports such as 66666, of which or1ksim and its clients keep 16 bits. */
 static bool tolerate_port(const char *text, const struct channel_context *context,
 			  struct listen_address *address)
 {
-	unsigned long port = strtoul(text, NULL, 10);
+	bool from_option = strncmp(context->origin, "--", 2) == 0;
+	uint32_t port;
 
-	if (!text[0] || text[strspn(text, "0123456789")] || port > UINT32_MAX)
+	if (from_option || !number_parse_index(text, UINT32_MAX, &port))
 		return false;
 	*address = (struct listen_address){ .port = (uint16_t)port };
 	report_warning(&context->reporter, "%s: there is no port %s; using its low bits, %u",

@@ -3,6 +3,9 @@
 #define SUPPORT_CONFIG_EDIT_H
 
 #include "support/config/config.h"
+#include "support/number.h"
+
+enum { CONFIG_INTEGER = NUMBER_SIZE | NUMBER_OCTAL };
 
 /* Names match in any letter case. NULL if there is none. */
 const struct section_type *config_find_type(const struct config *config, const char *name);
@@ -24,13 +27,5 @@ void section_copy_settings(struct section *to, const struct section *from);
 /* Checks the value against the key. The origin must live as long as the config. */
 bool section_assign(struct config *config, struct section *section, const struct config_key *key,
 		    const char *value, const char *origin, struct error *err);
-
-struct substitute {
-	const char *reason; /* goes before the text in a message */
-	char text[32];
-};
-
-/* What stands in for a value that the key cannot have. False if its traits allow nothing to. */
-bool key_substitute(const struct config_key *key, const char *value, struct substitute *substitute);
 
 #endif

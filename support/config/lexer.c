@@ -57,6 +57,23 @@ static bool is_final_separator(const char *at)
 	return is_line_end(next) || is_line_comment(next) || starts_with(next, "/*");
 }
 
+/*
+ * Where the comment that opens at `at` is closed, or NULL. If a later line opens another first, the
+ * end is that one's, and taking it would drop the settings between them.
+ */
+static const char *find_comment_end(const char *at)
+{
+	const char *end = strstr(at + 2, "*/");
+	bool on_later_line = false;
+
+	for (; end && at + 2 < end; at++) {
+		on_later_line |= is_line_end(at);
+		if (on_later_line && isspace((unsigned char)*at) && starts_with(at + 1, "/*"))
+			return NULL;
+	}
+	return end;
+}
+
 /* False at a comment that is never closed. */
 static bool skip_blanks(struct lexer *lexer)
 {
@@ -70,7 +87,7 @@ static bool skip_blanks(struct lexer *lexer)
 		} else if (is_line_comment(at)) {
 			lexer->at += strcspn(at, "\r\n");
 		} else if (starts_with(at, "/*")) {
-			at = strstr(at + 2, "*/");
+			at = find_comment_end(at);
 			if (!at)
 				return false;
 			advance_to(lexer, at + 2);

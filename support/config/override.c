@@ -1,8 +1,9 @@
-/* Settings given on the command line. Unlike a file, nearly all get no benefit of the doubt. */
+/* Settings given on the command line. Unlike in a file, an unknown name is an error. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/bits.h"
 #include "support/config/edit.h"
 
 struct assignment {
@@ -36,7 +37,8 @@ static bool split(char *text, struct assignment *assignment)
 	char *name = strsep(&text, "=");
 	char *index = strsep(&name, ".");
 	char *section = strsep(&index, "[");
-	char *end;
+	struct number number;
+	const char *end;
 
 	if (!text || !name)
 		return false;
@@ -46,8 +48,9 @@ static bool split(char *text, struct assignment *assignment)
 					   .indexed = index != NULL };
 	if (!index)
 		return true;
-	assignment->index = strtoul(index, &end, 10);
-	return isdigit((unsigned char)*index) && strcmp(end, "]") == 0;
+	end = number_scan(index, NUMBER_DIGITS, &number);
+	assignment->index = (size_t)min_u64(number.whole, SIZE_MAX);
+	return end && strcmp(end, "]") == 0;
 }
 
 static bool ensure_section(struct config *config, const struct section_type *type, size_t index,
@@ -63,21 +66,6 @@ static bool ensure_section(struct config *config, const struct section_type *typ
 		return fail(err, "%s: sections count from 0, and the next one to add is %s[%zu]",
 			    origin, type->name, count);
 	return config_add_section(config, type, origin) || fail_no_memory(err);
-}
-
-static bool assign(struct config *config, struct section *section, const struct config_key *key,
-		   const char *value, const char *origin, struct error *err)
-{
-	struct substitute substitute;
-	struct error complaint;
-
-	if (section_assign(config, section, key, value, origin, &complaint))
-		return true;
-	if (!(key->traits & KEY_LENIENT_WHEN_SET) || !key_substitute(key, value, &substitute))
-		return fail(err, "%s", complaint.message);
-	report_warning(&config->reporter, "%s; using %s%s", complaint.message, substitute.reason,
-		       substitute.text);
-	return section_assign(config, section, key, substitute.text, origin, err);
 }
 
 static bool apply(struct config *config, const struct assignment *assignment, const char *origin,
@@ -101,7 +89,7 @@ static bool apply(struct config *config, const struct assignment *assignment, co
 			continue;
 		if (!section->origin)
 			section->origin = origin;
-		if (key && !assign(config, section, key, assignment->value, origin, err))
+		if (key && !section_assign(config, section, key, assignment->value, origin, err))
 			return false;
 	}
 	return true;

@@ -12,7 +12,6 @@
 
 #include "support/config/edit.h"
 #include "support/config/lexer.h"
-#include "support/config/value.h"
 
 enum { MAX_WARNINGS = 50, MAX_SECTIONS = 4096 };
 
@@ -64,8 +63,7 @@ static bool advance(struct parser *parser, enum lexer_mode mode)
 	if (token->kind == TOKEN_BROKEN)
 		return refuse(parser, token->line, token->text);
 	if (parser->lexer.line != token->line)
-		warn(parser, token->line, "this string runs over several lines",
-		     "is a quote missing?");
+		return refuse(parser, token->line, "this string has no closing quote on its line");
 	return true;
 }
 
@@ -119,19 +117,47 @@ static bool skip_value(struct parser *parser)
 	return value_is_missing(parser) || advance(parser, LEX_TEXT);
 }
 
-/* "8 M" is one value, and "8 * 1024" or "1 000" must not be taken for their first part. */
+static bool is_unit(const char *word)
+{
+	struct number number;
+	char text[32];
+
+	snprintf(text, sizeof(text), "1 %.20s", word);
+	return number_parse(text, NUMBER_BYTES | NUMBER_PICOSECONDS | NUMBER_HERTZ | NUMBER_CYCLES,
+			    &number);
+}
+
+/* A word that is no key and has no value after it can only be meant as a unit. */
+static bool stands_alone(const struct parser *parser, const struct token *word)
+{
+	struct parser ahead = *parser;
+	struct token after;
+
+	lexer_next(&ahead.lexer, LEX_NAME, &after);
+	peek(&ahead, &after);
+	return !ends_section(word) && !ispunct((unsigned char)word->text[0]) &&
+	       !is_keyword(word, "enddevice") &&
+	       (after.line != word->line || ends_section(&after) || is_key(parser, &after) ||
+		is_keyword(&after, "enddevice"));
+}
+
+/* "8 M" is one value, and "8 megs", "8 * 1024" or "1 000" must not be taken for their first part.
+ */
 static void read_rest_of_number(struct parser *parser)
 {
 	struct token *value = &parser->token;
 	size_t length = strlen(value->text);
+	bool may_take_unit = length && isdigit((unsigned char)value->text[length - 1]) &&
+			     !strchr(";,", parser->lexer.at[-1]);
 	struct token next;
 
 	peek(parser, &next);
 	if (next.kind != TOKEN_WORD || next.line != value->line || is_key(parser, &next) ||
 	    strcmp(next.text, "*/") == 0)
 		return;
-	if (!is_unit(next.text) && !isdigit((unsigned char)next.text[0]) &&
-	    !strchr("+*/<|", next.text[0]) && strcmp(next.text, "-") != 0)
+	if (!(may_take_unit && stands_alone(parser, &next)) && !is_unit(next.text) &&
+	    !isdigit((unsigned char)next.text[0]) && !strchr("+*/<|", next.text[0]) &&
+	    strcmp(next.text, "-") != 0)
 		return;
 	snprintf(value->text + length, sizeof(value->text) - length, " %.80s", next.text);
 	lexer_next(&parser->lexer, LEX_NAME, &next);
@@ -140,7 +166,6 @@ static void read_rest_of_number(struct parser *parser)
 static bool assign(struct parser *parser, const struct config_key *key, const char *origin)
 {
 	struct config *config = parser->config;
-	struct substitute substitute;
 	struct error complaint;
 
 	errno = 0;
@@ -148,13 +173,6 @@ static bool assign(struct parser *parser, const struct config_key *key, const ch
 		return true;
 	if (errno == ENOMEM)
 		return fail_no_memory(parser->err);
-	if (key_substitute(key, parser->token.text, &substitute)) {
-		if (may_warn(parser))
-			report_warning(&config->reporter, "%s; using %s%s", complaint.message,
-				       substitute.reason, substitute.text);
-		return section_assign(config, parser->section, key, substitute.text, origin,
-				      parser->err);
-	}
 	if (!parser->doubted)
 		parser->doubt = complaint;
 	parser->doubted = parser->section;
@@ -259,8 +277,8 @@ static bool open_unit(struct parser *parser)
 	accept_equals(parser);
 	if (!skip_value(parser))
 		return false;
-	if (parse_integer(parser->token.text, &parser->unit) && parser->unit >= 0 &&
-	    parser->unit < type->units)
+	if (number_parse_integer(parser->token.text, CONFIG_INTEGER, 0, type->units - 1,
+				 &parser->unit))
 		return true;
 	error_set(&problem, "a device of section %s needs a number from 0 to %" PRIu32, type->name,
 		  type->units - 1);

@@ -10,7 +10,7 @@ enum key_type {
 	KEY_FLAG,
 	KEY_NUMBER,	  /* from `min` to `max` */
 	KEY_POWER_OF_TWO, /* likewise */
-	KEY_DURATION,	  /* with a unit; held in picoseconds */
+	KEY_DURATION,	  /* a time or a frequency; held in picoseconds */
 	KEY_WORD,	  /* one of `words`; held as its index */
 	KEY_TEXT,
 };
@@ -38,6 +38,8 @@ struct config_key {
 	int64_t initial, min, max; /* a text starts as NULL */
 	const char *const *words;
 	const char *alias;
+	/* A value that or1ksim's sample file spread and that or1ksim now reads as 0, or NULL. */
+	const char *obsolete;
 };
 
 /* Lists of names end with NULL, and tables of keys with a key that has no name. */

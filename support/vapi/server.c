@@ -32,7 +32,7 @@ struct reception {
 
 const struct config_key vapi_keys[] = {
 	{ FLAG_KEY("enabled", 0) },
-	{ NUMBER_KEY("server_port", 50000, 0, UINT16_MAX), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("server_port", 50000, 0, UINT16_MAX) },
 	{ TEXT_KEY("server_address") },
 	{ FLAG_KEY("log_enabled", 0) },
 	{ FLAG_KEY("hide_device_id", 0) },

@@ -38,6 +38,8 @@ static void every_spelling_means_the_same(void **state)
 {
 	static const char *const spellings[] = {
 		"section memory\n name = \"RAM\"\n size = 0x800000UL\n delayr = 2\nend\n",
+		"/* was /* 4M\n see boards/*.cfg */ section memory name RAM size 8_192 KiB delayr "
+		"2 end",
 		"section memory name RAM size 8388608 delayr 2 end",
 		"\ufeffsection memory\r\n\tname\t=\t\"RAM\"\r\n\tsize=8M\r\n\tdelayr=2\r\nend\r\n",
 		"section memory\r name = RAM # one\r size = 8M\r delayr = 2\rend",
@@ -106,7 +108,14 @@ static void impossible_values_are_refused_with_their_line(void **state)
 		{ "section immu pagesize = 4096 end", "it must be 8192" },
 		{ "section memory size = 5G end", "to 0x100000000" },
 		{ "section memory size = 8Q end", "\"8Q\"" },
-		{ "section memory size = 1.5M end", "\"1.5M\"" },
+		{ "section memory size = 1.3K end", "\"1.3K\"" },
+		{ "section memory size = 8 megs end", "\"8 megs\"" },
+		{ "section memory\n size = 8 Mbytes\n delayr = 1 end", "\"8 Mbytes\"" },
+		{ "section memory delayr = 10 ns end", "\"10 ns\"" },
+		{ "section memory name = \"a\nsize = 4 \" end",
+		  "t.cfg:1: this string has no closing" },
+		{ "\nsection memory /* RAM\n size = 4 /* bytes */ end",
+		  "t.cfg:2: this comment has no closing" },
 		{ "section memory size = 8,388,608 end", "\"8,388,608\"" },
 		{ "section memory size = 8 388 608 end", "\"8 388\"" },
 		{ "section memory size = 8 * 1024 end", "\"8 *\"" },
@@ -157,7 +166,8 @@ static void mistakes_warn_and_spare_what_follows(void **state)
 		  "the section is turned off" },
 		{ "section memory delayr = 010 end", "octal, so memory.delayr is 8" },
 		{ "section ic end section ic end", "starts again from the defaults" },
-		{ "section memory name = \"a\nb\" end", "is a quote missing?" },
+		{ "section cpu ver = 0x1200 end", "from an early or1ksim" },
+		{ "section ethernet rtx_type = 0 end", "it means file" },
 	};
 	struct parsed parsed;
 	char text[256];
@@ -173,28 +183,28 @@ static void mistakes_warn_and_spare_what_follows(void **state)
 	}
 }
 
-static void values_that_or1ksim_passes_over_are_replaced(void **state)
+static void no_bad_value_becomes_a_default_or_a_part_of_itself(void **state)
 {
 	static const struct {
 		const char *section, *key, *value;
-		int64_t used;
-		const char *message;
 	} examples[] = {
-		{ "cpu", "ver", "0x1234", 0x34, "using its low bits, 52" },
-		{ "cpu", "upr", "-1", UINT32_MAX, "low bits" },
-		{ "cpu", "sbuf_len", "65537", 65536, "to 65536" },
-		{ "sim", "debug", "10", 9, "using 9" },
-		{ "sim", "clkcycle", "10", 4000, "with its unit" },
-		{ "sim", "clkcycle", "0ns", 4000, "using 4000ps" },
-		{ "memory", "delayr", "65536", 65535, "to 65535" },
-		{ "memory", "delayr", "-1", 0, "using 0" },
-		{ "memory", "pattern", "0xdeadbeef", 0xef, "low bits" },
-		{ "memory", "type", "zeros", 0, "unknown, zero, pattern, random or exitnops" },
-		{ "ic", "ustates", "1", 2, "using 2" },
-		{ "debug", "rsp_port", "66666", 51000, "using 51000" },
-		{ "ethernet", "rtx_type", "0", 0, "using file" },
-		{ "ata", "heads", "255", 7, "using 7" },
-		{ "mc", "index", "8", 0, "using 0" },
+		{ "cpu", "ver", "0x1234" },
+		{ "cpu", "upr", "-1" },
+		{ "cpu", "sbuf_len", "65537" },
+		{ "sim", "debug", "10" },
+		{ "sim", "clkcycle", "10" },
+		{ "sim", "clkcycle", "0ns" },
+		{ "sim", "clkcycle", "0MHz" },
+		{ "sim", "clkcycle", "50M" },
+		{ "memory", "delayr", "65536" },
+		{ "memory", "delayr", "-1" },
+		{ "memory", "pattern", "0xdeadbeef" },
+		{ "memory", "type", "zeros" },
+		{ "ic", "ustates", "1" },
+		{ "debug", "rsp_port", "66666" },
+		{ "ethernet", "rtx_type", "slrip" },
+		{ "ata", "heads", "255" },
+		{ "mc", "index", "8" },
 	};
 	struct parsed parsed;
 	char text[128];
@@ -205,13 +215,28 @@ static void values_that_or1ksim_passes_over_are_replaced(void **state)
 
 		snprintf(text, sizeof(text), "section %s %s %s end", section, key,
 			 examples[i].value);
-		assert_true(parse(&parsed, text));
-		assert_contains(parsed.warnings.text, examples[i].message);
-		assert_int_equal(section_number(nth(&parsed, section, 0), key), examples[i].used);
+		assert_false(parse(&parsed, text));
+		assert_contains(parsed.err.message, "; it must be ");
 		snprintf(text, sizeof(text), "%s.%s=%s", section, key, examples[i].value);
-		assert_int_equal(config_override(&parsed.config, text, "--set", &parsed.err),
-				 !strcmp(key, "ver") || !strcmp(key, "rtx_type"));
-		assert_int_equal(section_number(nth(&parsed, section, 0), key), examples[i].used);
+		assert_false(config_override(&parsed.config, text, "--set", &parsed.err));
+		config_free(&parsed.config);
+	}
+}
+
+static void a_clock_is_a_period_or_a_frequency(void **state)
+{
+	static const char *const spellings[] = { "50MHz",	"50 mhz", "0.05GHz",
+						 "50_000 kHz",	"20ns",	  "0.02\u00b5s",
+						 "0.02 \u03bcs" };
+	struct parsed parsed;
+	char text[128];
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(spellings); i++) {
+		snprintf(text, sizeof(text), "section sim clkcycle = %s end", spellings[i]);
+		assert_true(parse(&parsed, text));
+		assert_string_equal(parsed.warnings.text, "");
+		assert_int_equal(section_number(nth(&parsed, "sim", 0), "clkcycle"), 20000);
 		config_free(&parsed.config);
 	}
 }
@@ -397,7 +422,8 @@ int main(void)
 		cmocka_unit_test(flags_durations_and_paths_are_read),
 		cmocka_unit_test(impossible_values_are_refused_with_their_line),
 		cmocka_unit_test(mistakes_warn_and_spare_what_follows),
-		cmocka_unit_test(values_that_or1ksim_passes_over_are_replaced),
+		cmocka_unit_test(no_bad_value_becomes_a_default_or_a_part_of_itself),
+		cmocka_unit_test(a_clock_is_a_period_or_a_frequency),
 		cmocka_unit_test(device_blocks_end_where_they_say),
 		cmocka_unit_test(repeated_sections_accumulate_replace_or_add),
 		cmocka_unit_test(overrides_reach_all_one_or_a_new_section),

@@ -1,10 +1,10 @@
 #include "tools/analysis/calls/names.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cpu/decode.h"
+#include "support/number.h"
 #include "tools/analysis/calls/matcher.h"
 #include "tools/analysis/list.h"
 
@@ -82,36 +82,26 @@ static bool add_program(struct names *names, struct image *image, const char *pa
 	return program->name || fail_no_memory(err);
 }
 
-static bool parse_offset(const char *text, uint32_t *offset)
-{
-	char *end;
-	long long value;
-
-	errno = 0;
-	value = strtoll(text, &end, strcasestr(text, "0x") ? 16 : 10);
-	*offset = (uint32_t)value;
-	return *text && !*end && !errno && value >= -(long long)UINT32_MAX && value <= UINT32_MAX;
-}
-
 /* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
 static bool add_image(struct names *names, const char *argument, struct error *err)
 {
 	const char *at = access(argument, F_OK) == 0 ? NULL : strrchr(argument, '@');
 	struct image *image;
-	uint32_t offset = 0;
+	int64_t offset = 0;
 	char *path;
 	bool added;
 
 	if (names->matcher.program_count == MAX_PROGRAMS)
 		return fail(err, "at most %d images can be named", MAX_PROGRAMS - 1);
-	if (at && !parse_offset(at + 1, &offset))
-		return fail(err, "'%s' is no offset; name an image as FILE or FILE@0x10000",
-			    at + 1);
+	if (at &&
+	    !number_parse_integer(at + 1, NUMBER_SIZE, -(int64_t)UINT32_MAX, UINT32_MAX, &offset))
+		return fail(err, "'%s' is no offset; name an image as FILE or FILE@0x10000%s",
+			    at + 1, number_advice(at + 1, NUMBER_SIZE));
 	path = at ? strndup(argument, (size_t)(at - argument)) : strdup(argument);
 	if (!path)
 		return fail_no_memory(err);
 	image = image_open(path, IMAGE_ELF, 0, err);
-	added = image && add_program(names, image, path, offset, err);
+	added = image && add_program(names, image, path, (uint32_t)offset, err);
 	free(path);
 	return added;
 }

@@ -1,8 +1,8 @@
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 
 #include "support/nearest.h"
+#include "support/number.h"
 #include "tools/analysis/query/expr.h"
 #include "tools/analysis/query/metrics.h"
 
@@ -228,21 +228,21 @@ static const struct node *parse_reversed_match(struct parser *parser)
 	return node;
 }
 
-/* A leading zero does not make it octal, as with FROM and TO. */
 static const struct node *parse_number(struct parser *parser)
 {
-	bool hexadecimal = strncasecmp(parser->at, "0x", 2) == 0;
-	char *end;
-	int64_t value;
+	const uint32_t forms = NUMBER_SIZE | NUMBER_UNSPACED;
+	struct number number;
+	const char *end = number_scan(parser->at, forms, &number);
+	const char *advice = number_advice(parser->at, forms);
 
-	errno = 0;
-	value = strtoll(parser->at, &end, hexadecimal ? 16 : 10);
-	if (errno)
+	if (*advice)
+		return complain(parser, advice + strlen("; "));
+	if (!end || number.value > (long double)INT64_MAX)
 		return complain(parser, "a number is too large");
-	if (is_word_character(*end) || *end == '.')
-		return parser_expected(parser, "a whole number such as 4096 or 0x1000");
+	if (!number.is_whole || is_word_character(*end) || *end == '.')
+		return parser_expected(parser, "a whole number such as 4096, 0x1000 or 4K");
 	parser->at = end;
-	return add_leaf(parser, OP_CONSTANT, value);
+	return add_leaf(parser, OP_CONSTANT, (int64_t)number.whole);
 }
 
 static const struct node *parse_parentheses(struct parser *parser)

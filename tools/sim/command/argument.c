@@ -1,11 +1,9 @@
 #include "tools/sim/command/argument.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "support/config/value.h"
+#include "support/number.h"
 
 static bool refuse_value(const struct argument *argument, const char *allowed)
 {
@@ -22,55 +20,61 @@ bool argument_choose(const struct argument *argument, const char *const *words, 
 	return refuse_value(argument, allowed);
 }
 
-/* Suffixes are left out because 1M could as well be a million as 2^20. */
+static bool read_integer(const struct argument *argument, uint32_t forms, int64_t least,
+			 int64_t most, const char *allowed, uint64_t *value)
+{
+	struct error wanted;
+	int64_t number;
+
+	if (number_parse_integer(argument->value, forms, least, most, &number)) {
+		*value = (uint64_t)number;
+		return true;
+	}
+	error_set(&wanted, "%s%s", allowed, number_advice(argument->value, forms));
+	return refuse_value(argument, wanted.message);
+}
+
 bool argument_count(const struct argument *argument, uint64_t *count)
 {
-	char *end;
-	long double number = strtold(argument->value, &end);
-
-	if (!isdigit((unsigned char)argument->value[0]) || *end || number > 0x1p62L ||
-	    number != (long double)(uint64_t)number)
-		return refuse_value(argument, "a whole number up to 2^62, such as 5000 or 2e9");
-	*count = (uint64_t)number;
-	return true;
+	return read_integer(argument, NUMBER_BARE, 0, 1LL << 62,
+			    "a whole number up to 2^62, such as 5000 or 2e9", count);
 }
 
 bool argument_seconds(const struct argument *argument, double *seconds)
 {
-	char *end;
+	struct number number;
 
-	*seconds = strtod(argument->value, &end);
-	if ((*end && strcmp(end, "s") != 0) || !(*seconds > 0 && *seconds <= 1e9))
-		return refuse_value(argument, "a number of seconds above 0, such as 10 or 0.5");
-	return true;
+	*seconds = 0;
+	if (number_parse(argument->value, NUMBER_BARE | NUMBER_PICOSECONDS, &number))
+		*seconds =
+			(double)(number.unit == NUMBER_BARE ? number.value : number.value / 1e12L);
+	return (*seconds > 0 && *seconds <= 1e9) ||
+	       refuse_value(argument,
+			    "a number of seconds above 0 or a time, such as 10, 0.5 or 200ms");
 }
 
+/* The option is or1ksim's, where it takes a C integer. */
 bool argument_memory_size(const struct argument *argument, uint64_t *size)
 {
-	int64_t number;
-
-	if (!parse_integer(argument->value, &number) || number < 1 || number > 1LL << 32)
-		return refuse_value(argument, "a size from 1 to 4G, such as 8M");
-	*size = (uint64_t)number;
-	return true;
+	return read_integer(argument, NUMBER_SIZE | NUMBER_OCTAL, 1, 1LL << 32,
+			    "a size from 1 to 4G, such as 8M", size);
 }
 
 bool argument_history_size(const struct argument *argument, uint64_t *size)
 {
-	int64_t number;
+	static const char allowed[] = "0 or a size of at least 1M, such as 64M";
 
-	if (!parse_integer(argument->value, &number) || (number && number < 1 << 20))
-		return refuse_value(argument, "0 or a size of at least 1M, such as 64M");
-	*size = (uint64_t)number;
-	return true;
+	return read_integer(argument, NUMBER_SIZE, 0, INT64_MAX, allowed, size) &&
+	       (!*size || *size >= 1 << 20 || refuse_value(argument, allowed));
 }
 
 bool argument_address(const struct argument *argument, uint32_t *address)
 {
-	int64_t number;
+	uint64_t number = 0;
 
-	if (!parse_integer(argument->value, &number) || number < 0 || number > UINT32_MAX)
-		return refuse_value(argument, "an address from 0 to 0xffffffff");
+	if (!read_integer(argument, NUMBER_SIZE, 0, UINT32_MAX, "an address from 0 to 0xffffffff",
+			  &number))
+		return false;
 	*address = (uint32_t)number;
 	return true;
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "support/config/edit.h"
-#include "support/config/value.h"
 
 struct meaning {
 	const char *option, *section, *key;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "support/number.h"
 #include "tools/sim/console/show.h"
 
 static bool take_letter(struct session *session, char **arguments, const char *allowed,
@@ -112,8 +113,15 @@ static bool take_examination(struct session *session, char **arguments, struct e
 	char *at = *arguments + 1;
 	bool has_size = false;
 
-	if (isdigit((unsigned char)*at))
-		how->count = (uint32_t)min_u64(strtoull(at, &at, 10), UINT32_MAX);
+	if (isdigit((unsigned char)*at)) {
+		struct number count;
+		const char *end = number_scan(at, NUMBER_DIGITS | NUMBER_OCTAL, &count);
+
+		if (!end || count.whole > UINT32_MAX)
+			return fail(session->err, "The count must be a number below 2^32.");
+		how->count = (uint32_t)count.whole;
+		at += end - at;
+	}
 	for (; isalpha((unsigned char)*at); at++) {
 		if (strchr(sizes, *at))
 			how->size = 1U << (strchr(sizes, *at) - sizes);

@@ -1,9 +1,9 @@
 #include "tools/sim/console/places.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "support/nearest.h"
+#include "support/number.h"
 
 static void add_place(struct places *places, uint32_t address, struct viewpoint viewpoint)
 {
@@ -57,8 +57,10 @@ static enum line_form read_line_form(struct session *session, const char *text,
 			return A_BAD_LINE;
 		}
 	}
-	line->line = (uint32_t)min_u64(strtoull(digits, NULL, 10), INT32_MAX);
-	return A_LINE;
+	if (number_parse_index(digits, INT32_MAX, &line->line))
+		return A_LINE;
+	error_set(session->err, "There is no line %s.", digits);
+	return A_BAD_LINE;
 }
 
 static bool add_line(struct session *session, struct source_line line, struct places *places)

@@ -1,6 +1,6 @@
 /* The commands for breakpoints and watchpoints. */
-#include <stdlib.h>
 
+#include "support/number.h"
 #include "tools/sim/console/expression/operators.h"
 #include "tools/sim/console/show.h"
 #include "tools/sim/console/traps.h"
@@ -137,10 +137,10 @@ static bool watch_accesses(struct session *session, char *arguments)
 
 static struct trap *trap_numbered(struct session *session, const char *text)
 {
-	char *end;
-	unsigned long number = strtoul(text, &end, 10);
+	uint32_t number;
+	bool is_number = number_parse_index(text, UINT32_MAX, &number);
 
-	for (struct trap *trap = session->traps; trap && !*end; trap = trap->next)
+	for (struct trap *trap = session->traps; trap && is_number; trap = trap->next)
 		if (trap->number == number)
 			return trap;
 	error_set(session->err, "There is no breakpoint number %s.", *text ? text : "given");

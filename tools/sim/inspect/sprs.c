@@ -1,12 +1,11 @@
 #include "tools/sim/inspect/sprs.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cpu/spr.h"
 #include "mem/mmu_config.h"
+#include "support/number.h"
 
 /* clang-format off */
 #define FIELDS(name, ...) static const struct bit_field name[] = { __VA_ARGS__, { NULL, 0, 0 } }
@@ -84,15 +83,12 @@ const struct spr_description *spr_named(const char *name, uint32_t *number)
 {
 	for (const struct spr_description *spr = spr_descriptions; spr->name; spr++) {
 		size_t length = strlen(spr->name);
-		unsigned long index;
-		char *end;
+		uint32_t index = 0;
 
-		if (strncasecmp(name, spr->name, length) != 0 ||
-		    (!isdigit((unsigned char)name[length]) && (name[length] || spr->count > 1)))
-			continue;
-		index = strtoul(name + length, &end, 10);
-		if (!*end && index < spr->count) {
-			*number = spr->number + (uint32_t)index;
+		if (strncasecmp(name, spr->name, length) == 0 &&
+		    (name[length] ? number_parse_index(name + length, spr->count, &index)
+				  : spr->count == 1)) {
+			*number = spr->number + index;
 			return spr;
 		}
 	}

@@ -1,8 +1,9 @@
 #include "tools/sim/console/expression/lexer.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
+
+#include "support/number.h"
 
 const char *skip_blanks(const char *text)
 {
@@ -98,33 +99,30 @@ static const char *read_character(const char *text, struct value *value)
 	return *text == '\'' ? text + 1 : NULL;
 }
 
+/* As in C, only a decimal literal becomes 64 bits wide to stay signed. */
+static const struct data_type *literal_type(const struct number *number)
+{
+	bool is_wide = number->whole > UINT32_MAX || number->longs > 1 ||
+		       (number->whole > INT32_MAX && number->base == 10 && !number->is_unsigned);
+
+	return type_integer(is_wide ? 8 : 4,
+			    !number->is_unsigned &&
+				    number->whole <= (is_wide ? INT64_MAX : INT32_MAX));
+}
+
 static const char *read_number(const char *text, struct value *value)
 {
-	bool is_binary = text[0] == '0' && tolower((unsigned char)text[1]) == 'b' &&
-			 isdigit((unsigned char)text[2]);
-	bool is_unsigned = false;
-	uint32_t longs = 0;
-	uint64_t number;
-	char *end;
+	struct number number;
+	const char *end = number_scan(text, NUMBER_SIZE | NUMBER_OCTAL | NUMBER_UNSPACED, &number);
 
-	errno = 0;
-	number = strtoull(is_binary ? text + 2 : text, &end, is_binary ? 2 : 0);
-	if (*end == '.' || tolower((unsigned char)*end) == 'e') {
-		*value = value_of_real(&type_double, strtod(text, &end));
+	if (end && number.is_real && number.unit == NUMBER_BARE) {
+		*value = value_of_real(&type_double, (double)number.value);
 		return end + (*end == 'f');
 	}
-	for (; *end && strchr("uUlL", *end); end++) {
-		is_unsigned |= tolower((unsigned char)*end) == 'u';
-		longs += tolower((unsigned char)*end) == 'l';
-	}
-	if (number > UINT32_MAX || longs > 1 ||
-	    (number > INT32_MAX && *text != '0' && !is_unsigned))
-		*value = value_of_number(type_integer(8, !is_unsigned && number <= INT64_MAX),
-					 number);
-	else
-		*value = value_of_number(type_integer(4, !is_unsigned && number <= INT32_MAX),
-					 number);
-	return errno ? NULL : end;
+	if (!end || !number.is_whole)
+		return NULL;
+	*value = value_of_number(literal_type(&number), number.whole);
+	return end;
 }
 
 bool take_literal(const char **at, struct value *value)

@@ -1,10 +1,10 @@
 #include "tools/sim/console/expression/lookup.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "support/nearest.h"
+#include "support/number.h"
 #include "tools/sim/inspect/memory.h"
 #include "tools/sim/inspect/sprs.h"
 
@@ -54,16 +54,6 @@ bool lookup_enumerator(const struct scope *scope, const char *name, struct value
 	return true;
 }
 
-/* Whether the text is a decimal number below the limit. */
-static bool parse_index(const char *text, size_t limit, uint32_t *index)
-{
-	char *end;
-	unsigned long number = strtoul(text, &end, 10);
-
-	*index = (uint32_t)number;
-	return isdigit((unsigned char)*text) && !*end && number < limit;
-}
-
 static bool gpr_named(const char *name, uint32_t *number)
 {
 	*number = strcasecmp(name, "sp") == 0	? STACK_POINTER
@@ -71,7 +61,7 @@ static bool gpr_named(const char *name, uint32_t *number)
 		  : strcasecmp(name, "lr") == 0 ? LINK_REGISTER
 						: 0;
 	return *number || (tolower((unsigned char)name[0]) == 'r' &&
-			   parse_index(name + 1, FRAME_REGISTERS, number));
+			   number_parse_index(name + 1, FRAME_REGISTERS, number));
 }
 
 static bool lookup_printed(const struct value_store *store, const char *name, struct value *value)
@@ -79,7 +69,7 @@ static bool lookup_printed(const struct value_store *store, const char *name, st
 	size_t count = store->printed.size / sizeof(*value);
 	uint32_t number = (uint32_t)count;
 
-	if ((*name && !parse_index(name, count + 1, &number)) || !number)
+	if ((*name && !number_parse_index(name, count + 1, &number)) || !number)
 		return false;
 	memcpy(value, store->printed.data + (number - 1) * sizeof(*value), sizeof(*value));
 	return true;
@@ -135,7 +125,8 @@ const struct device *lookup_device(const struct machine *machine, const char *na
 		uint32_t wanted = 0, index = 0;
 
 		if (strncasecmp(name, kind, length) != 0 ||
-		    (name[length] && !parse_index(name + length, bus->region_count, &wanted)))
+		    (name[length] &&
+		     !number_parse_index(name + length, bus->region_count, &wanted)))
 			continue;
 		for (const struct section *at = config_section(machine->setup.config, kind);
 		     at && at != device->section; at = section_next_alike(at))
