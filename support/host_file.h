@@ -23,4 +23,14 @@ int open_unemptied(const char *path, bool *created);
 /* False with errno set. */
 bool empty_if_regular(int fd);
 
+/* The inherited descriptor that "/dev/stdout", "/dev/stderr" or "/dev/fd/N" names, or -1. */
+int descriptor_named(const char *path);
+
+/*
+ * open(2) for writing, with further flags. A named descriptor is duplicated instead, since opening
+ * it anew would write over what its file holds already.
+ */
+int open_for_writing(const char *path, int flags);
+
 #endif
+

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/host_file.h"
+
 enum { MOST_ATTEMPTS = 100 };
 
 struct replacement {
@@ -24,7 +26,18 @@ static bool is_special(const char *path)
 {
 	struct stat status;
 
-	return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+	return descriptor_named(path) >= 0 ||
+	       (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+static FILE *open_special(const char *path)
+{
+	int fd = open_for_writing(path, 0);
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (fd >= 0 && !out)
+		close(fd);
+	return out;
 }
 
 /* Unlike mkstemp, this gives the permissions that the umask asks for. */
@@ -89,7 +102,7 @@ bool replace_file(const char *path, content_writer *write_content, const void *c
 	struct replacement file = { 0 };
 	bool done;
 
-	file.out = is_special(path) ? fopen(path, "we") : open_draft(&file, path);
+	file.out = is_special(path) ? open_special(path) : open_draft(&file, path);
 	if (!file.out)
 		return fail_to_write(path, err);
 	done = write_content(content, file.out, err);

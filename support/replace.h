@@ -12,7 +12,7 @@ typedef bool content_writer(const void *content, FILE *out, struct error *err);
 
 /*
  * Writes a new file beside `path` and renames it, keeping the old one's permissions and any
- * symbolic link to it. A device or a pipe is written to directly.
+ * symbolic link to it. A device, a pipe or a named descriptor is written to directly.
  */
 bool replace_file(const char *path, content_writer *write_content, const void *content,
 		  struct error *err);

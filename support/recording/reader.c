@@ -290,10 +290,20 @@ static bool show_chunk(const struct reader *reader, struct taken_chunk *taken, c
 	       (!taken->chunk.damaged || fail_damaged(reader, taken->offset, err));
 }
 
+/* Such as a second recording, joined with cat. */
+static bool check_nothing_follows(const struct reader *reader, struct error *err)
+{
+	return fgetc(reader->stream) == EOF ||
+	       fail(err,
+		    "%s goes on after the recording's end at byte %" PRIu64
+		    "; recordings cannot be joined",
+		    reader->name, reader->offset);
+}
+
 static bool conclude(struct reader *reader, struct error *err)
 {
 	if (!reader->cut)
-		return parse_end(reader, err);
+		return parse_end(reader, err) && check_nothing_follows(reader, err);
 	report_warning(&reader->reporter,
 		       "%s was cut short; only its first %" PRIu64 " instructions are counted",
 		       reader->name, reader->instructions);

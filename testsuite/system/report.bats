@@ -90,7 +90,7 @@ write_with_little_room() (
 	refuses "No such file or directory" mprofiler --html missing/page.html
 	refuses "Is a directory" mprofiler --html .
 	refuses "No space left" mprofiler --html /dev/full
-	refuses "is the recording" mprofiler --html ./sim.mprofile
+	refuses "is an input" mprofiler --html ./sim.mprofile
 	mprofiler --html page.html
 }
 

@@ -40,6 +40,21 @@ bool command_reject_option(const char *program, int result, char *const *argv, s
 	return fail(err, "unknown option %s; see '%s --help'", word, program);
 }
 
+bool command_add_files(const struct report_files *report, struct file_set *set, struct error *err)
+{
+	const struct file_use use = { "the report", FILE_REPLACED, FILE_TEXT };
+
+	for (size_t i = 0; i < report->recording_count; i++)
+		if (!file_set_add_input(set, report->recordings[i], "a recording", err))
+			return false;
+	for (size_t i = 0; i < report->image_count; i++)
+		if (!file_set_add_input(set, report->images[i], "an image", err))
+			return false;
+	return file_set_add_standard_streams(set, err) &&
+	       file_set_add(set, report->output, use, err) &&
+	       replace_is_possible(report->output, err);
+}
+
 int command_status(const char *program, bool succeeded, const struct error *err)
 {
 	if (succeeded)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "support/error.h"
+#include "support/file_set.h"
 
 enum { STATUS_BAD_INPUT = 125 };
 
@@ -16,5 +17,15 @@ bool command_reject_option(const char *program, int result, char *const *argv, s
 
 /* The status for main to return, after printing the error if there is one. */
 int command_status(const char *program, bool succeeded, const struct error *err);
+
+/* The files of a report. Lists may hold NULL. */
+struct report_files {
+	const char *const *recordings, *const *images;
+	size_t recording_count, image_count;
+	const char *output;
+};
+
+/* Before a long replay: adds them to the set, and finds out whether the output can be written. */
+bool command_add_files(const struct report_files *report, struct file_set *set, struct error *err);
 
 #endif

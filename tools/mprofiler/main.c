@@ -129,7 +129,14 @@ static bool make_pages(const struct options *options, struct source *source, str
 
 static bool make_html(const struct options *options, struct source *source, struct error *err)
 {
-	return html_report(source, options->argument, err);
+	const struct report_files wanted = { options->paths, options->images, options->path_count,
+					     options->image_count, options->argument };
+	struct file_set files = { 0 };
+	bool done = (strcmp(wanted.output, "-") == 0 || command_add_files(&wanted, &files, err)) &&
+		    html_report(source, wanted.output, err);
+
+	file_set_close(&files);
+	return done;
 }
 
 static bool make_dump(const struct options *options, struct source *source, struct error *err)

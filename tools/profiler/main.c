@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "support/host_file.h"
 #include "support/replace.h"
 #include "tools/analysis/budgets/command.h"
 #include "tools/analysis/calls/call_log.h"
@@ -19,62 +18,69 @@ static bool is_later(struct timespec a, struct timespec b)
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/* How well a file suits the options; 0 is not at all. Only a regular file can be read twice. */
-static int suitability(const struct profiler_options *options, const char *path,
-		       const struct stat *status)
+/*
+ * Whether the file is of a format that lacks what the report needs. A damaged one is not: reading
+ * it tells the user so. Only a regular file can be read twice.
+ */
+static bool cannot_serve(const struct profiler_options *options, const char *path,
+			 const struct stat *status)
 {
 	struct source source;
 	struct error ignored;
-	int merit = 1;
+	bool lacks;
 
 	if (!S_ISREG(status->st_mode))
-		return merit;
+		return false;
 	if (source_open(&source, path, &(struct reporter){ 0 }, &ignored))
-		merit = source.reader != NULL;
-	else if (source.is_call_log && options->needs_recording)
-		merit = 0;
-	else if (source.is_call_log && (options->cumulative || options->quiet))
-		merit = 2;
+		lacks = !source.reader;
+	else
+		lacks = source.is_call_log && options->needs_recording;
 	source_close(&source);
-	return merit;
+	return lacks;
+}
+
+/* The two files of one run are finished within a moment of each other. */
+static bool is_of_a_later_run(const struct stat *a, const struct stat *b)
+{
+	return a->st_mtim.tv_sec > b->st_mtim.tv_sec + 1;
 }
 
 static bool find_recording(struct profiler_options *options, struct error *err)
 {
 	static const char *const names[] = { "sim.profile", "sim.mprofile" };
-	struct timespec newest = { 0 };
-	int best = -1;
+	const struct reporter reporter = command_reporter(program);
+	struct stat status[2];
+	bool exists[2];
+	size_t newer, older;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-		struct stat status;
-		int merit;
-
-		if (stat(names[i], &status) != 0)
-			continue;
-		merit = suitability(options, names[i], &status);
-		if (merit > best || (merit == best && is_later(status.st_mtim, newest))) {
-			options->path = names[i];
-			newest = status.st_mtim;
-			best = merit;
-		}
-	}
-	return options->path || fail(err, "there is no sim.profile or sim.mprofile here; "
-					  "record one with 'sim --profile', or name one with -f");
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		exists[i] = stat(names[i], &status[i]) == 0;
+	if (!exists[0] && !exists[1])
+		return fail(err, "there is no sim.profile or sim.mprofile here; "
+				 "record one with 'sim --profile', or name one with -f");
+	newer = !exists[0] || (exists[1] && is_later(status[1].st_mtim, status[0].st_mtim));
+	older = !newer;
+	options->path = names[newer];
+	if (!exists[older] || !cannot_serve(options, names[newer], &status[newer]) ||
+	    cannot_serve(options, names[older], &status[older]))
+		return true;
+	options->path = names[older];
+	if (is_of_a_later_run(&status[newer], &status[older]))
+		report_warning(
+			&reporter,
+			"%s is in or1ksim's format, which cannot serve; reading the older %s",
+			names[newer], names[older]);
+	return true;
 }
 
-static bool check_output(const struct profiler_options *options, struct error *err)
+static bool add_files(const struct profiler_options *options, struct file_set *files,
+		      struct error *err)
 {
-	const char *path = options->output_path;
-	bool is_input =
-		paths_are_one_file(path, strcmp(options->path, "-") == 0 ? "/dev/stdin"
-									 : options->path) ||
-		(options->baseline_path && paths_are_one_file(path, options->baseline_path));
+	const char *const recordings[] = { options->path, options->baseline_path };
+	const struct report_files wanted = { recordings, options->images, ARRAY_LENGTH(recordings),
+					     options->image_count, options->output_path };
 
-	for (size_t i = 0; i < options->image_count; i++)
-		is_input |= paths_are_one_file(path, options->images[i]);
-	if (is_input)
-		return fail(err, "%s is an input; choose another name for the output", path);
-	return replace_is_possible(path, err);
+	return !wanted.output || command_add_files(&wanted, files, err);
 }
 
 static void keep_quiet(void *context, const char *message)
@@ -196,15 +202,18 @@ static bool report_comparison(const struct profiler_options *options, struct err
 
 static bool report(struct profiler_options *options, struct error *err)
 {
+	struct file_set files = { 0 };
+	bool done;
+
 	if (options->text) {
 		fputs(options->text, stdout);
 		return text_flush(stdout, err);
 	}
-	if ((!options->path && !find_recording(options, err)) ||
-	    (options->output_path && !check_output(options, err)))
-		return false;
-	return options->baseline_path ? report_comparison(options, err)
-				      : report_recording(options, err);
+	done = (options->path || find_recording(options, err)) && add_files(options, &files, err) &&
+	       (options->baseline_path ? report_comparison(options, err)
+				       : report_recording(options, err));
+	file_set_close(&files);
+	return done;
 }
 
 int main(int argc, char **argv)
