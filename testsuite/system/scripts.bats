@@ -67,6 +67,50 @@ talk() {
 	run -5 shell --script=wide.txt
 }
 
+# says TEXT LINE...: runs these lines as a script against a guest that sends printf's TEXT.
+says() {
+	printf %b "$1" >said
+	guest says 'l.movhi r4, 0x9000' 'l.ori r5, r0, lo(text)' '1: l.lbz r6, 5(r4)' \
+		'l.andi r6, r6, 0x20' 'l.sfeq r6, r0' 'l.bf 1b' 'l.lbz r3, 0(r5)' 'l.sfeq r3, r0' \
+		'l.bf 2f' 'l.addi r5, r5, 1' 'l.j 1b' 'l.sb 0(r4), r3' '2: l.nop 12' \
+		'text: .incbin "said"' '.byte 0'
+	printf '%s\n' "${@:2}" >talk.txt
+	sim -q --script=talk.txt says.elf
+}
+
+# shellcheck disable=SC1112 # the curly quotes are what is tested
+@test "comments, curly quotes and pasted blanks are no part of a text" {
+	for text in 'panic  # never' $'panic\t// never' '“panic”' '‘panic’ # never' '„panic“' \
+		'“panic"' $'\xc2\xa0panic\xc2\xa0'; do
+		run -122 says 'a panic!' "reject $text"
+		run -0 says 'a panic!' "expect $text"
+	done
+	for text in 'panic # never' 'panic #never' 'panic // never'; do
+		refuses 'may be a comment or more text' says panic "reject $text"
+	done
+	run -0 says 'x' 'uart 0 // the first' 'wait 1µs  # a moment' 'timeout 1e6 cycles' 'expect x'
+}
+
+@test "a # that starts or ends a text, or numbers something, is text" {
+	for text in '"# "' '#' '/ #' 'Linux #1 SMP' 'a#b' 'a \# b' 'http://a'; do
+		run -0 says '/ # Linux #1 SMP a#b a # b http://a' "expect $text"
+		run -122 says '/ Linux a http:' "expect $text"
+	done
+}
+
+@test "expect and reject see through escape sequences, unless they name one" {
+	coloured='\e]0;title\a[\e[1;32m OK \e(B\e[m] do\e[Kne\n'
+	run -0 says "$coloured" 'reject 32' 'reject title' 'expect "[ OK ] done\n"'
+	run -122 says "$coloured" 'reject "[ OK ]"'
+	run -122 says "$coloured" 'expect 1'
+	for first in 'timeout 1s' 'wait 10ms'; do
+		run -0 says "$coloured" "$first" 'expect "\e[1;32m O"' 'expect "K ]"' 'expect \e[K'
+		run -122 says "$coloured" "$first" 'expect "\e[1;32m O"' 'expect OK'
+		run -122 says "$coloured" "$first" 'expect OK' 'expect \e[1;32m'
+	done
+	run -122 says '\epanic' 'reject panic'
+}
+
 @test "a bad script is refused with its line, before any output is touched" {
 	echo old >s.json
 	refuses "talk.txt:2: unknown command 'expcet'; the nearest are 'expect'" talk 'send x' 'expcet y'

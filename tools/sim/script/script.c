@@ -7,7 +7,7 @@
 
 #include "peripheral/uart.h"
 #include "tools/sim/machine.h"
-#include "tools/sim/script/steps.h"
+#include "tools/sim/script/transcript.h"
 
 #define USUAL_TIMEOUT_PS 10000000000000ULL
 
@@ -22,10 +22,7 @@ struct script {
 	uint64_t timeout, deadline;
 	const struct step *rejects[MOST_REJECTS];
 	size_t reject_count;
-
-	/* The latest output. Only the last `unmatched` bytes can meet an expectation. */
-	size_t heard_size, unmatched;
-	uint8_t heard[2 * LONGEST_TEXT];
+	struct transcript heard;
 };
 
 static struct device *find_uart(const struct machine *machine, uint64_t index)
@@ -59,16 +56,17 @@ static struct error quote(const uint8_t *bytes, size_t size)
 
 static void give_up(struct script *script, const struct step *step, const char *why)
 {
+	const struct output_tail *heard = &script->heard.raw;
 	struct error what;
 	struct error notes;
 
 	error_set(&what, "%.200s: %.660s %.100s", step_origin(step).message,
 		  quote(text_of(script, step), step->size).message, why);
 	error_set(&notes, "Since the last match the guest has sent %.700s.\n",
-		  script->unmatched ? quote(script->heard + script->heard_size - script->unmatched,
-					    script->unmatched)
-					      .message
-				    : "nothing");
+		  heard->unmatched
+			  ? quote(heard->bytes + heard->size - heard->unmatched, heard->unmatched)
+				    .message
+			  : "nothing");
 	script->state = SCRIPT_OVER;
 	findings_report(script->machine, &(struct finding){ .kind = FINDING_EXPECT_FAILED,
 							    .what = what.message,
@@ -82,7 +80,7 @@ static void turn_to(struct script *script, struct device *uart)
 	if (script->uart)
 		channel_observe(script->uart->channel, NULL, NULL);
 	script->uart = uart;
-	script->heard_size = script->unmatched = 0;
+	script->heard = (struct transcript){ 0 };
 	channel_observe(uart->channel, hear, script);
 }
 
@@ -118,16 +116,16 @@ static void begin_step(struct script *script, const struct step *step)
 }
 
 /* What came during a wait can meet the expectation that follows it. */
-static bool meets_expectation(struct script *script, size_t searched)
+static bool meets_expectation(struct script *script)
 {
 	const struct step *step = steps_at(&script->steps, script->next);
-	const uint8_t *end = script->heard + script->heard_size;
-	size_t size = min_u64(searched, script->unmatched);
-	const uint8_t *found = memmem(end - size, size, text_of(script, step), step->size);
 
-	if (found)
-		script->unmatched = (size_t)(end - found) - step->size;
-	return found != NULL;
+	return transcript_match(&script->heard, text_of(script, step), step->size);
+}
+
+static bool has_just_come(const struct script *script, const struct step *step)
+{
+	return transcript_ends_with(&script->heard, text_of(script, step), step->size);
 }
 
 /* Begins at step `next`, and stops at one that takes time. */
@@ -137,7 +135,7 @@ static void run_steps(struct script *script)
 		script->state = SCRIPT_FINISHED;
 		begin_step(script, steps_at(&script->steps, script->next));
 		if (script->state != SCRIPT_FINISHED &&
-		    !(script->state == SCRIPT_EXPECTING && meets_expectation(script, SIZE_MAX)))
+		    !(script->state == SCRIPT_EXPECTING && meets_expectation(script)))
 			return;
 	}
 	script->state = SCRIPT_FINISHED;
@@ -145,22 +143,13 @@ static void run_steps(struct script *script)
 
 static void hear_byte(struct script *script, uint8_t byte)
 {
-	if (script->heard_size == sizeof(script->heard)) {
-		memcpy(script->heard, script->heard + LONGEST_TEXT, LONGEST_TEXT);
-		script->heard_size = LONGEST_TEXT;
-	}
-	script->heard[script->heard_size++] = byte;
-	script->unmatched = min_u64(script->unmatched + 1, script->heard_size);
-	for (size_t i = 0; i < script->reject_count && script->state != SCRIPT_OVER; i++) {
-		const struct step *step = script->rejects[i];
-
-		if (step->size <= script->heard_size &&
-		    memcmp(script->heard + script->heard_size - step->size, text_of(script, step),
-			   step->size) == 0)
-			give_up(script, step, "came, which the script rejects");
-	}
+	transcript_add(&script->heard, byte);
+	for (size_t i = 0; i < script->reject_count && script->state != SCRIPT_OVER; i++)
+		if (has_just_come(script, script->rejects[i]))
+			give_up(script, script->rejects[i], "came, which the script rejects");
 	if (script->state == SCRIPT_EXPECTING &&
-	    meets_expectation(script, steps_at(&script->steps, script->next)->size)) {
+	    has_just_come(script, steps_at(&script->steps, script->next)) &&
+	    meets_expectation(script)) {
 		script->next++;
 		run_steps(script);
 	}

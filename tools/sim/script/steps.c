@@ -8,11 +8,25 @@
 
 #include "support/bits.h"
 #include "support/nearest.h"
+#include "support/number.h"
 #include "support/text_file.h"
 
 enum { LARGEST_SCRIPT = 1 << 20, MOST_UARTS = 256 };
 
-static const char blanks[] = " \t";
+/* Word processors curl quotes, each language in its own way, and not always in pairs. */
+static const struct quotes {
+	const char *open;
+	const char *close[4]; /* ends with NULL */
+} quote_styles[] = {
+	{ "\"", { "\"" } },
+	{ "'", { "'" } },
+	{ "\u201c", { "\u201d", "\u201c", "\"" } },
+	{ "\u201d", { "\u201d" } },
+	{ "\u201e", { "\u201c", "\u201d" } },
+	{ "\u2018", { "\u2019" } },
+	{ "\u2019", { "\u2019" } },
+	{ "\u201a", { "\u2018", "\u2019" } },
+};
 
 static const struct command {
 	const char *name;
@@ -26,10 +40,36 @@ static const struct command {
 	{ "exit", STEP_EXIT, false },	    { "quit", STEP_EXIT, false },
 };
 
+/* The length of the prefix if the text starts with it, otherwise 0. */
+static size_t prefix_length(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+}
+
+/* Text that is pasted from a web page has no-break and zero-width spaces. */
+static size_t blank_length(const char *at)
+{
+	if (*at == ' ' || *at == '\t')
+		return 1;
+	return prefix_length(at, "\u00a0") + prefix_length(at, "\u200b");
+}
+
+static const char *skip_blanks(const char *at)
+{
+	while (blank_length(at))
+		at += blank_length(at);
+	return at;
+}
+
+static size_t comment_sign_length(const char *at)
+{
+	return prefix_length(at, "#") + prefix_length(at, "//");
+}
+
 static bool is_finished(const char *rest)
 {
-	rest += strspn(rest, blanks);
-	return !*rest || *rest == '#' || strncmp(rest, "//", 2) == 0;
+	rest = skip_blanks(rest);
+	return !*rest || comment_sign_length(rest);
 }
 
 /* `*text` is just after the backslash, and moves past the escape. */
@@ -55,15 +95,63 @@ static bool read_escape(const char **text, uint8_t *byte, struct error *err)
 	return true;
 }
 
+/*
+ * A text without quotes ends with its line, or at a comment that a tab or two blanks set off. A
+ * prompt such as "/ #" and a number such as "#1" are text. Any other sign after a blank could be
+ * either, and a wrong guess could let a run pass.
+ */
+static bool find_bare_end(const char *text, const char **end, struct error *err)
+{
+	for (*end = text; **end;) {
+		const char *next = skip_blanks(*end);
+		size_t sign = next > *end ? comment_sign_length(next) : 0;
+		bool is_set_off = **end == '\t' || next > *end + blank_length(*end);
+
+		if (!*next)
+			break;
+		if (sign && *skip_blanks(next + sign) && !isdigit((unsigned char)next[sign]))
+			return (is_set_off && blank_length(next + sign)) ||
+			       fail(err,
+				    "\"%.40s\" may be a comment or more text; put the text in "
+				    "quotes",
+				    next);
+		*end = next + 1;
+	}
+	return true;
+}
+
+static const struct quotes *opening_quotes(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(quote_styles); i++)
+		if (prefix_length(text, quote_styles[i].open))
+			return &quote_styles[i];
+	return NULL;
+}
+
+static bool find_quoted_end(const char *text, const struct quotes *quotes, const char **end,
+			    struct error *err)
+{
+	for (*end = text; **end; *end += **end == '\\' && (*end)[1] ? 2 : 1)
+		for (const char *const *close = quotes->close; *close; close++)
+			if (prefix_length(*end, *close))
+				return is_finished(*end + strlen(*close)) ||
+				       fail(err, "there is more after the closing %s", *close);
+	return fail(err, "the text has no closing %s", quotes->close[0]);
+}
+
 /* Carriage returns are left out of what is looked for, as they are out of the output. */
 static bool read_text(struct steps *steps, struct step *step, const char *text, struct error *err)
 {
-	char quote = '\0';
+	const struct quotes *quotes = step->file ? opening_quotes(text) : NULL;
+	const char *end = text + strlen(text);
 
-	if (step->file && (*text == '"' || *text == '\''))
-		quote = *text++;
+	if (quotes)
+		text += strlen(quotes->open);
+	if (quotes ? !find_quoted_end(text, quotes, &end, err)
+		   : step->file && !find_bare_end(text, &end, err))
+		return false;
 	step->start = steps->texts.size;
-	while (*text && *text != quote) {
+	while (text < end) {
 		uint8_t byte = (uint8_t)*text++;
 
 		if (byte == '\\' && !read_escape(&text, &byte, err))
@@ -72,10 +160,6 @@ static bool read_text(struct steps *steps, struct step *step, const char *text, 
 			bytes_append(&steps->texts, &byte, 1);
 	}
 	step->size = steps->texts.size - step->start;
-	if (quote && !*text)
-		return fail(err, "the text has no closing %c", quote);
-	if (quote && !is_finished(text + 1))
-		return fail(err, "there is more after the closing %c", quote);
 	if (step->kind != STEP_SEND && !steps->texts.failed &&
 	    (!step->size || step->size > LONGEST_TEXT))
 		return fail(err, "the text to look for must have 1 to %d bytes", LONGEST_TEXT);
@@ -85,36 +169,26 @@ static bool read_text(struct steps *steps, struct step *step, const char *text, 
 static bool read_duration(const struct steps *steps, const char *text, uint64_t *cycles,
 			  struct error *err)
 {
-	const struct {
-		const char *name;
-		double picoseconds;
-	} units[] = { { "s", 1e12 },
-		      { "ms", 1e9 },
-		      { "us", 1e6 },
-		      { "ns", 1e3 },
-		      { "cycles", (double)steps->clock_period_ps } };
-	char *end;
-	double number = strtod(text, &end);
-	const char *unit = end + strspn(end, blanks);
-	size_t length = strcspn(unit, " \t#/");
+	const uint32_t units = NUMBER_PICOSECONDS | NUMBER_CYCLES;
+	struct number time;
+	const char *end = number_scan(text, units, &time);
 
-	for (size_t i = 0; isdigit((unsigned char)*text) && i < ARRAY_LENGTH(units); i++) {
-		double count = number * (units[i].picoseconds / (double)steps->clock_period_ps);
-
-		if (strlen(units[i].name) == length && !strncasecmp(units[i].name, unit, length) &&
-		    is_finished(unit + length) && count < 0x1p60) {
-			*cycles = (uint64_t)(count + 0.5);
-			return true;
-		}
-	}
-	return fail(err, "\"%.40s\" is no simulated time, such as 2s, 50ms, 10us or 5000 cycles",
-		    text);
+	if (time.unit == NUMBER_PICOSECONDS)
+		time.value /= (long double)steps->clock_period_ps;
+	if (!end || !is_finished(end) || time.value >= 0x1p60L)
+		return fail(
+			err,
+			"\"%.40s\" is no simulated time, such as 2s, 50ms, 10us or 5000 cycles%s",
+			text, number_advice(text, units));
+	*cycles = (uint64_t)(time.value + 0.5L);
+	return true;
 }
 
 static bool read_argument(struct steps *steps, struct step *step, const char *text,
 			  struct error *err)
 {
-	char *end;
+	struct number number;
+	const char *end;
 
 	if (step->kind == STEP_WAIT || step->kind == STEP_TIMEOUT)
 		return read_duration(steps, text, &step->number, err);
@@ -122,8 +196,9 @@ static bool read_argument(struct steps *steps, struct step *step, const char *te
 		return is_finished(text) || fail(err, "exit takes no argument");
 	if (step->kind != STEP_UART)
 		return read_text(steps, step, text, err);
-	step->number = strtoul(text, &end, 10);
-	return (end > text && is_finished(end) && step->number < MOST_UARTS) ||
+	end = number_scan(text, NUMBER_BARE, &number);
+	step->number = number.whole;
+	return (end && is_finished(end) && number.is_whole && step->number < MOST_UARTS) ||
 	       fail(err, "uart takes a number, counting from 0");
 }
 
@@ -170,21 +245,18 @@ bool steps_add(struct steps *steps, const char *command, const char *argument, s
 	return add_step(steps, (struct step){ 0 }, command, argument, err);
 }
 
-static bool read_line(struct steps *steps, struct step step, char *line, struct error *err)
+static bool read_line(struct steps *steps, struct step step, const char *line, struct error *err)
 {
-	char *name = line + strspn(line, blanks);
-	char *argument = name + strcspn(name, blanks);
-	size_t length = strlen(argument);
+	const char *start = skip_blanks(line);
+	const char *end = start;
+	char name[41];
 
-	if (is_finished(name))
+	if (is_finished(start))
 		return true;
-	while (length && strchr(blanks, argument[length - 1]))
-		argument[--length] = '\0';
-	if (*argument)
-		*argument++ = '\0';
-	if (strlen(name) > 40)
-		name[40] = '\0';
-	return add_step(steps, step, name, argument + strspn(argument, blanks), err);
+	while (*end && !blank_length(end))
+		end++;
+	snprintf(name, sizeof(name), "%.*s", (int)(end - start), start);
+	return add_step(steps, step, name, skip_blanks(end), err);
 }
 
 bool steps_read_file(struct steps *steps, const char *path, struct error *err)
