@@ -94,12 +94,21 @@ static enum fp_rounding rounding(const struct cpu *cpu)
 	return (cpu->fpcsr & FPCSR_RM) >> FPCSR_RM_SHIFT;
 }
 
-/* Each operation replaces the flags, as on mor1kx. */
-static void write_back(struct cpu *cpu, const struct insn *insn, struct fp_result result)
+static uint32_t raise_flags(struct cpu *cpu, uint32_t flags)
+{
+	enum { IEEE_FLAGS = FPCSR_OVF | FPCSR_UNF | FPCSR_IXF | FPCSR_IVF | FPCSR_DZF };
+	bool accumulates = core_traits(cpu->config.core)->fp_flags_accumulate;
+
+	if (accumulates)
+		flags &= IEEE_FLAGS;
+	fpcsr_write(cpu, (accumulates ? cpu->fpcsr : cpu->fpcsr & ~FPCSR_FLAGS) | flags);
+	return flags;
+}
+
+static uint32_t write_back(struct cpu *cpu, const struct insn *insn, struct fp_result result)
 {
 	enum format format = insn_info(insn)->format;
 
-	fpcsr_write(cpu, (cpu->fpcsr & ~FPCSR_FLAGS) | result.flags);
 	if (format & OPERAND_D2) {
 		cpu->gpr[insn->d] = (uint32_t)(result.value >> 32);
 		cpu->gpr[insn_d2(insn)] = (uint32_t)result.value;
@@ -108,13 +117,14 @@ static void write_back(struct cpu *cpu, const struct insn *insn, struct fp_resul
 	} else {
 		cpu->flag = result.value;
 	}
+	return raise_flags(cpu, result.flags);
 }
 
-void compute_single(struct cpu *cpu, const struct insn *insn, enum fp_op op)
+uint32_t compute_single(struct cpu *cpu, const struct insn *insn, enum fp_op op)
 {
-	write_back(cpu, insn,
-		   fpu_single(op, cpu->gpr[insn->a], cpu->gpr[insn->b], cpu->gpr[insn->d],
-			      rounding(cpu)));
+	return write_back(cpu, insn,
+			  fpu_single(op, cpu->gpr[insn->a], cpu->gpr[insn->b], cpu->gpr[insn->d],
+				     rounding(cpu)));
 }
 
 static uint64_t operand(const struct cpu *cpu, bool is_pair, uint32_t high, uint32_t low)
@@ -122,12 +132,12 @@ static uint64_t operand(const struct cpu *cpu, bool is_pair, uint32_t high, uint
 	return is_pair ? (uint64_t)cpu->gpr[high] << 32 | cpu->gpr[low] : cpu->gpr[high];
 }
 
-void compute_double(struct cpu *cpu, const struct insn *insn, enum fp_op op)
+uint32_t compute_double(struct cpu *cpu, const struct insn *insn, enum fp_op op)
 {
 	enum format format = insn_info(insn)->format;
 	uint64_t a = operand(cpu, format & OPERAND_A2, insn->a, insn_a2(insn));
 	uint64_t b = operand(cpu, format & OPERAND_B2, insn->b, insn_b2(insn));
 	uint64_t d = operand(cpu, format & OPERAND_D2, insn->d, insn_d2(insn));
 
-	write_back(cpu, insn, fpu_double(op, a, b, d, rounding(cpu)));
+	return write_back(cpu, insn, fpu_double(op, a, b, d, rounding(cpu)));
 }

@@ -11,12 +11,14 @@
 uint32_t compute_mac(struct cpu *cpu, const struct insn *insn, enum mac op, uint32_t b);
 uint32_t compute_quotient(struct cpu *cpu, const struct insn *insn, bool is_signed);
 
-void compute_single(struct cpu *cpu, const struct insn *insn, enum fp_op op);
-void compute_double(struct cpu *cpu, const struct insn *insn, enum fp_op op);
+/* These return the flags of FPCSR that the operation raised. */
+uint32_t compute_single(struct cpu *cpu, const struct insn *insn, enum fp_op op);
+uint32_t compute_double(struct cpu *cpu, const struct insn *insn, enum fp_op op);
+
 uint32_t fpcsr_read(const struct cpu *cpu);
 void fpcsr_write(struct cpu *cpu, uint32_t value);
 
-/* Any instruction for which is_computation holds. Returns enum range_bits. */
+/* Any instruction for which is_computation holds. Returns enum range_bits, or FPCSR's flags. */
 uint32_t compute_any(struct cpu *cpu, const struct insn *insn, uint32_t pc);
 
 static ALWAYS_INLINE bool is_computation(enum meaning meaning)
@@ -161,9 +163,9 @@ static ALWAYS_INLINE uint32_t compute(struct cpu *cpu, const struct insn *insn, 
 	else if (meaning == MEANING_COMPARE)
 		cpu->flag = alu_compare(variant, a, b);
 	else if (meaning == MEANING_SINGLE)
-		compute_single(cpu, insn, variant);
+		return compute_single(cpu, insn, variant);
 	else if (meaning == MEANING_DOUBLE)
-		compute_double(cpu, insn, variant);
+		return compute_double(cpu, insn, variant);
 	return 0;
 }
 

@@ -89,10 +89,11 @@ void cpu_finish_recording(struct cpu *cpu)
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
 {
-	uint32_t before = cpu->pic.lines;
+	uint32_t lines = cpu->pic.lines;
+	uint32_t status = cpu->pic.status;
 
 	pic_set_line(&cpu->pic, line, raised, cpu->clock->now);
-	if (cpu->pic.lines != before)
+	if (cpu->pic.lines != lines || cpu->pic.status != status)
 		touch_outside(cpu);
 }
 

@@ -10,6 +10,7 @@
 #include "mem/mmu_config.h"
 #include "mem/recorder.h"
 #include "support/clock.h"
+#include "support/core_kind.h"
 #include "support/cost.h"
 #include "support/error.h"
 #include "support/timing_config.h"
@@ -17,7 +18,8 @@
 enum engine { ENGINE_TRANSLATOR, ENGINE_INTERPRETER };
 
 struct pic_config {
-	bool enabled, edge_triggered;
+	bool enabled;
+	enum pic_kind kind;
 	bool unmaskable_lines; /* lines 0 and 1 */
 };
 
@@ -29,6 +31,7 @@ struct bpb_config {
 
 struct cpu_config {
 	enum engine engine;
+	enum core_kind core;
 	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
 	bool eager_translator; /* improve code after few uses, so that short tests cover that */
 	uint32_t vr;

@@ -22,9 +22,8 @@ static uint32_t return_address(const struct cpu *cpu, enum vector vector)
 {
 	if (cpu->in_delay_slot)
 		return cpu->previous_pc;
-	/* The manual lists this among the jumps' own exceptions, and mor1kx blames the jump too. */
 	if (vector == VECTOR_BUS_ERROR && cpu->block.flags & BLOCK_FETCH_FAULT &&
-	    was_jumped_to(cpu))
+	    core_traits(cpu->config.core)->bus_error_blames_jump && was_jumped_to(cpu))
 		return cpu->previous_pc - (cpu->flags & BLOCK_NO_DELAY_SLOT ? 0 : 4);
 	return vector == VECTOR_SYSCALL || vector == VECTOR_FLOATING_POINT ? cpu->pc + 4 : cpu->pc;
 }

@@ -23,10 +23,15 @@ static inline bool host_rounds_plainly(void)
 #endif
 }
 
-/* Asking the host takes a while, so a processor without floating point does not. */
+/*
+ * Asking the host takes a while, so a processor without floating point does not. Flags that
+ * accumulate cannot be deferred, since they do not follow from the last operation.
+ */
 static inline bool may_use_host_float(const struct cpu *cpu)
 {
-	return !cpu->config.single_precision || (!(cpu->fpcsr & FPCSR_RM) && host_rounds_plainly());
+	return !cpu->config.single_precision ||
+	       (!(cpu->fpcsr & FPCSR_RM) && !core_traits(cpu->config.core)->fp_flags_accumulate &&
+		host_rounds_plainly());
 }
 
 #endif

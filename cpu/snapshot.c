@@ -33,6 +33,7 @@ static const struct field unit_fields[] = {
 	FIELD(struct cpu, pic.lines),
 	FIELD(struct cpu, pic.status),
 	FIELD(struct cpu, pic.mask),
+	FIELD(struct cpu, pic.latched),
 	ARRAY_FIELD(struct cpu, pic.raised_at),
 	BOUNDED_FIELD(struct cpu, power.pmr, PMR_WRITABLE),
 	FIELD(struct cpu, power.slept),

@@ -186,7 +186,7 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 			power_write(cpu, value);
 		break;
 	case GROUP_PIC:
-		pic_write(&cpu->pic, number, value);
+		pic_write(&cpu->pic, number, value, cpu->clock->now);
 		break;
 	case GROUP_TICK:
 		tick_write(&cpu->tick, number, value, tick_write_lag(cpu, number));

@@ -24,10 +24,12 @@ static void run_computation(struct cpu *cpu, struct attempt *attempt, enum meani
 {
 	uint32_t causes = compute_any(cpu, &attempt->timed.insn, cpu->pc);
 
-	if (causes && cpu->sr & SR_OVE)
-		check_range(cpu, attempt, causes);
-	if (is_float(meaning) && cpu->fpcsr & FPCSR_FPEE && cpu->fpcsr & FPCSR_FLAGS)
+	if (!causes)
+		return;
+	if (is_float(meaning) && cpu->fpcsr & FPCSR_FPEE)
 		raise_exception(attempt, VECTOR_FLOATING_POINT, 0);
+	else if (!is_float(meaning) && cpu->sr & SR_OVE)
+		check_range(cpu, attempt, causes);
 }
 
 static void run_jump(struct cpu *cpu, struct attempt *attempt, const struct insn_info *info)

@@ -93,7 +93,7 @@ const struct device_register *device_find_register(const struct device *device, 
 
 void device_set_irq(struct device *device, bool raised)
 {
-	if (device->raised == raised)
+	if (!device->raised && !raised)
 		return;
 	device->raised = raised;
 	device->wiring.line_changed(device->wiring.self, device->line);

@@ -11,6 +11,7 @@
 #include "support/channel.h"
 #include "support/clock.h"
 #include "support/config/config.h"
+#include "support/core_kind.h"
 #include "support/disk.h"
 #include "support/error.h"
 #include "support/field.h"
@@ -111,10 +112,11 @@ struct device_wiring {
 	struct clock *clock;
 	struct disk_set *disks;
 	uint64_t clock_period_ps;
+	enum core_kind core; /* CORE_OR1KSIM: the guest's drivers were written for or1ksim */
 	struct console console;
 	struct reporter reporter;
 	struct vapi *vapi; /* NULL unless section VAPI is enabled */
-	/* A device's `raised` has changed. Several may share one line. */
+	/* A device's `raised` has changed, or was set again. Several may share one line. */
 	void (*line_changed)(void *self, uint32_t line);
 	/* NULL unless the run is checked. */
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);

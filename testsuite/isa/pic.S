@@ -5,7 +5,11 @@
 #define UART_WRITE(offset, value) LOAD(r4, UART); l.ori r3, r0, value; l.sb offset(r4), r3
 #define RAISE UART_WRITE(1, 2)
 #define LOWER UART_WRITE(1, 0)
+#ifdef OR1KSIM
+#define ACKNOWLEDGE LOWER; SET_SPR(PICSR, 0)
+#else
 #define ACKNOWLEDGE LOWER; SET_SPR(PICSR, LINE)
+#endif
 #define INTERRUPTS_AFTER(...) \
 	TRY; __VA_ARGS__; 1: CATCH(INTERRUPT, 1b); EQUAL(r27, UNTOUCHED); BITS(r29, IEE | DSX, 0)
 
@@ -32,22 +36,39 @@
 	INTERRUPTS_AFTER(SET_SPR(ESR, USER | IEE); SET_SPR(EPCR, 1f); l.rfe; l.nop)
 	ENTERED(USER | IEE, 0)
 
-	SET_SPR(PICSR, 0)
+#if defined(OR1KSIM)
+	/* A write replaces PICSR. The device sets the bit again when it next acts. */
+	SET_SPR(PICSR, LINE)
 	SPR_IS(PICSR, LINE)
-#ifdef EDGE
-	/* A 1 clears the bit, which then needs a new edge. So does the line falling. */
+	SET_SPR(PICSR, 0x100)
+	SPR_IS(PICSR, 0x100)
+	SET_SPR(PICSR, 0)
+	RAISE
+#elif defined(EDGE) || defined(QEMU)
+	/* Only a 1 clears the bit. */
 	SET_SPR(PICSR, ~LINE)
 	SPR_IS(PICSR, LINE)
 	SET_SPR(PICSR, LINE)
 	SPR_IS(PICSR, 0)
-	LOWER
 	RAISE
-	SPR_IS(PICSR, LINE)
 #else
-	SET_SPR(PICSR, -1)
+	SET_SPR(PICSR, 0)
 	SPR_IS(PICSR, LINE)
+	SET_SPR(PICSR, -1)
 #endif
+#ifdef EDGE
+	/* It takes a new edge, which unmasking makes too, and the bit outlasts the line. */
+	SPR_IS(PICSR, 0)
+	SET_SPR(PICMR, 0)
+	SET_SPR(PICMR, LINE)
+	SPR_IS(PICSR, LINE)
 	LOWER
+	SPR_IS(PICSR, LINE)
+	SET_SPR(PICSR, LINE)
+#else
+	SPR_IS(PICSR, LINE)
+	LOWER
+#endif
 	SPR_IS(PICSR, 0)
 
 #ifdef BUFFERED_STORES

@@ -113,6 +113,13 @@ passes() {
 	TIMINGS=mor1kx passes pic -DBUFFERED_STORES "${edge[@]}"
 }
 
+@test "each core acknowledges interrupts in its own way" {
+	export TIMINGS='off flat'
+	passes pic -DOR1KSIM cpu.core=or1ksim pic.edge_trigger=1
+	passes pic cpu.core=or1ksim
+	passes pic -DQEMU cpu.core=qemu
+}
+
 @test "self-modifying code" {
 	passes modify
 }

@@ -94,7 +94,9 @@ static struct cpu_config random_config(struct seeded *random)
 	config.without_mac = seeded_one_in(random, 16);
 	config.performance_counters = seeded_one_in(random, 6);
 	config.pic.enabled = !seeded_one_in(random, 4);
-	config.pic.edge_triggered = coin(random);
+	config.core = seeded_below(random, CORE_KINDS);
+	config.pic.kind = coin(random) ? core_traits(config.core)->edge_pic
+				       : core_traits(config.core)->level_pic;
 	config.pic.unmaskable_lines = true;
 	config.bpb.enabled = config.bpb.target_cache = seeded_one_in(random, 16);
 	config.immu = random_mmu(random);

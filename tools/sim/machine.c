@@ -97,6 +97,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.clock = &machine->clock,
 		.disks = &machine->disks,
 		.clock_period_ps = machine->hooks.clock_period_ps,
+		.core = machine->processor.core,
 		.console = machine->setup.console,
 		.reporter = config->reporter,
 		.vapi = machine->vapi,

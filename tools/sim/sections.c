@@ -58,6 +58,7 @@ static const struct config_key cpu_keys[] = {
 	{ FLAG_KEY("hardfloat", 0) },
 	{ FLAG_KEY("doublefloat", 1) },
 	{ FLAG_KEY("mac", 1) },
+	{ WORD_KEY("core", CORE_MOR1KX, core_kind_names) },
 	{ WORD_KEY("timing", MODEL_FLAT, timing_model_names) },
 	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
 	  .traits = MOR1KX_ONLY },

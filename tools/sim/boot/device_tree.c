@@ -136,11 +136,22 @@ static void put_processor(struct writer *writer)
 	end(writer);
 }
 
-/* A latched line also clears when its device drops it, so one driver serves both kinds. */
-static void put_pic(struct writer *writer)
+/*
+ * Each name selects a way to acknowledge in Linux's irq-or1k-pic.c: not at all, by writing 1, or
+ * by writing 0. QEMU's own trees name the first.
+ */
+static void put_pic(struct writer *writer, enum pic_kind kind)
 {
+	static const char *const names[] = {
+		[PIC_LEVEL] = "opencores,or1k-pic-level",
+		[PIC_EDGE] = "opencores,or1k-pic-edge",
+		[PIC_LATCHED_LEVEL] = "opencores,or1200-pic",
+		[PIC_OR1KSIM] = "opencores,or1k-pic",
+		[PIC_QEMU] = "opencores,or1k-pic-level",
+	};
+
 	begin(writer, "interrupt-controller");
-	put_text(writer, "compatible", "opencores,or1k-pic");
+	put_text(writer, "compatible", names[kind]);
 	put_number(writer, "#address-cells", 0);
 	put_number(writer, "#interrupt-cells", 1);
 	put_bytes(writer, "interrupt-controller", "", 0);
@@ -178,7 +189,7 @@ static void put_device(struct writer *writer, const struct device *device, bool 
 
 static void put_root(struct writer *writer, const struct machine *machine, struct extent ram)
 {
-	bool has_pic = section_is_enabled(config_section(machine->setup.config, "pic"));
+	bool has_pic = machine->processor.pic.enabled;
 
 	begin(writer, "");
 	put_text(writer, "model", "Orrery");
@@ -191,7 +202,7 @@ static void put_root(struct writer *writer, const struct machine *machine, struc
 	put_memory(writer, ram);
 	put_processor(writer);
 	if (has_pic)
-		put_pic(writer);
+		put_pic(writer, machine->processor.pic.kind);
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->type->node.name)
 			put_device(writer, device, has_pic);

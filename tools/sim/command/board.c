@@ -7,7 +7,7 @@
 /* sim.cfg describes the same board, and a test keeps the two equal. */
 static const char built_in_board[] =
 	"section sim clkcycle = 4ns end\n"
-	"section cpu timing = mor1kx ver = 0x12 rev = 1 hardfloat = 1 end\n"
+	"section cpu core = mor1kx timing = mor1kx ver = 0x12 rev = 1 hardfloat = 1 end\n"
 	"section memory name = RAM type = unknown baseaddr = 0 size = 32M delayr = 1 delayw = 1 "
 	"end\n"
 	"section ic enabled = 1 nsets = 256 nways = 2 blocksize = 32 end\n"
@@ -59,11 +59,27 @@ static bool read_board(struct config *config, const struct options *options, str
 	       (!size || resize_built_in_ram(config, size, err));
 }
 
+/*
+ * A file that chooses a timing model was not written for or1ksim. The core is settled before the
+ * command line is applied, so that --timing changes cycles only.
+ */
+static bool settle_core(struct config *config, struct error *err)
+{
+	const struct section *cpu = config_section(config, "cpu");
+
+	return section_names(cpu, "core") ||
+	       config_override(config,
+			       section_names(cpu, "timing") ? "cpu.core=mor1kx"
+							    : "cpu.core=or1ksim",
+			       "the default", err);
+}
+
 bool configure_board(struct config *config, const struct options *options, struct error *err)
 {
 	struct error text;
 
-	if (!define_sections(config, err) || !read_board(config, options, err))
+	if (!define_sections(config, err) || !read_board(config, options, err) ||
+	    !settle_core(config, err))
 		return false;
 	for (size_t i = 0; i < options->override_count; i++) {
 		error_set(&text, "--set %.200s", options->overrides[i]);

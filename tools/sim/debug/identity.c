@@ -13,6 +13,7 @@
 enum { START_BYTES = MAGIC_BYTES + 4, MOST_IDENTITY_BYTES = 1 << 20, LONGEST_LINE = 160 };
 
 static const char program_line[] = "program = ";
+static const char core_line[] = "cpu.core = ";
 
 static PRINTF_LIKE(2) void add_line(struct bytes *to, const char *format, ...)
 {
@@ -43,12 +44,12 @@ static bool is_hardware(const struct machine *machine, const struct section *sec
 						   "pic", "pm", "pcu", "bpb"));
 }
 
-/* Texts name things of the host's, as these numbers do. sbuf_len has a line of its own. */
+/* Texts name things of the host's, as these numbers do. sbuf_len and core have their own lines. */
 static bool shapes_the_machine(const struct config_key *key)
 {
 	return key->type != KEY_TEXT &&
 	       !is_among(key->name, NAMES("enabled", "vapi_id", "base_vapi_id", "rtx_type",
-					  "sbuf_len", "dependstats"));
+					  "sbuf_len", "core", "dependstats"));
 }
 
 /* Keys at their defaults are left out, so that a later release can add some. */
@@ -95,7 +96,7 @@ static uint64_t digest_program(const struct image *image)
 	return digest;
 }
 
-static void describe(struct bytes *to, const struct machine *machine)
+static void describe(struct bytes *to, const struct machine *machine, bool with_core)
 {
 	const struct config *config = machine->setup.config;
 	uint32_t index = 0;
@@ -103,6 +104,8 @@ static void describe(struct bytes *to, const struct machine *machine)
 	for (const struct section *section = config->first; section; section = section->next)
 		if (is_hardware(machine, section))
 			describe_section(to, config, section);
+	if (with_core)
+		add_line(to, "%s%s", core_line, core_kind_names[machine->processor.core]);
 	add_line(to, "cpu.sbuf_len = %" PRIu32, machine->processor.timing.store_buffer_entries);
 	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->hooks.clock_period_ps);
 	for (const struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
@@ -120,7 +123,7 @@ void identity_write(struct bytes *to, const struct file_kind *kind, const struct
 	store_le32(version, kind->version);
 	bytes_append(to, kind->magic, MAGIC_BYTES);
 	bytes_append(to, version, sizeof(version));
-	describe(&lines, machine);
+	describe(&lines, machine, true);
 	frame_pack(&codec, to, lines.data, lines.size, FRAME_TRACE);
 	to->failed |= lines.failed;
 	bytes_free(&lines);
@@ -202,7 +205,11 @@ static bool check_machine(const char *path, struct cursor *from, const struct ma
 	bool whole = frame_unpack(&codec, from, &theirs, MOST_IDENTITY_BYTES);
 	bool good;
 
-	describe(&ours, machine);
+	/* A file from before there was a choice of cores fits any. */
+	describe(
+		&ours, machine,
+		counterpart(cursor_over(&theirs), (struct line){ core_line, sizeof(core_line) - 1 })
+			.length);
 	if (theirs.failed || ours.failed)
 		good = fail_no_memory(err);
 	else if (!whole)

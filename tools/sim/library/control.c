@@ -191,7 +191,7 @@ bool orrery_pulse_interrupt(struct orrery *machine, uint32_t line)
 
 bool orrery_interrupts_are_edge_triggered(const struct orrery *machine)
 {
-	return machine->machine->processor.pic.edge_triggered;
+	return machine->machine->processor.pic.kind != PIC_LEVEL;
 }
 
 bool orrery_send(struct orrery *machine, size_t uart, const void *bytes, size_t size)

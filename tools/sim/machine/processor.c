@@ -60,10 +60,14 @@ static struct mmu_config read_mmu(const struct section *section)
 				    .hardware_refill = section_flag(section, "hardware_refill") };
 }
 
-static struct pic_config read_pic(const struct section *section)
+static struct pic_config read_pic(const struct section *section, const struct core_traits *core)
 {
+	enum pic_kind chosen =
+		section_flag(section, "edge_trigger") ? core->edge_pic : core->level_pic;
+
 	return (struct pic_config){ .enabled = section_is_enabled(section),
-				    .edge_triggered = section_flag(section, "edge_trigger"),
+				    .kind = section_names(section, "edge_trigger") ? chosen
+										   : core->pic,
 				    .unmaskable_lines = section_flag(section, "use_nmi") };
 }
 
@@ -78,10 +82,12 @@ static struct bpb_config read_bpb(const struct section *section)
 bool configure_processor(const struct config *config, struct cpu_config *cpu, struct error *err)
 {
 	const struct section *section = config_section(config, "cpu");
+	enum core_kind core = section_u32(section, "core");
 	uint32_t cpucfgr = section_u32(section, "cfgr");
 	bool hardfloat = section_flag(section, "hardfloat");
 
 	*cpu = (struct cpu_config){
+		.core = core,
 		.vr = section_u32(section, "ver") << 24 | section_u32(section, "cfg") << 16 |
 		      section_u32(section, "rev"),
 		.upr = section_u32(section, "upr"),
@@ -96,7 +102,7 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.power_management = is_enabled(config, "pm"),
 		.performance_counters = is_enabled(config, "pcu"),
 		.debug_unit = is_enabled(config, "debug"),
-		.pic = read_pic(config_section(config, "pic")),
+		.pic = read_pic(config_section(config, "pic"), core_traits(core)),
 		.bpb = read_bpb(config_section(config, "bpb")),
 		.immu = read_mmu(config_section(config, "immu")),
 		.dmmu = read_mmu(config_section(config, "dmmu")),
