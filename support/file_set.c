@@ -67,9 +67,7 @@ static bool may_share(const struct file_entry *a, const struct file_entry *b)
 	if (is_output(a) && is_output(b))
 		return a->inherited < 0 && b->inherited < 0 && a->use.mode == FILE_EXTENDED &&
 		       b->use.mode == FILE_EXTENDED;
-	/* A snapshot is read whole and replaced whole, so a run can move one forward. */
-	return (!is_output(a) && !is_output(b)) ||
-	       (a->use.type == FILE_SNAPSHOT && b->use.type == FILE_SNAPSHOT);
+	return !is_output(a) && !is_output(b);
 }
 
 static bool check_uses(const struct file_set *set, const struct file_entry *entry,
@@ -406,9 +404,9 @@ void file_set_roll_back(struct file_set *set, struct error *err)
 			   !is_in_set(set, beside(entry, FAILED_SUFFIX, path)) &&
 			   rename(entry->real_path, path) == 0;
 		if (rename(beside(entry, BACKUP_SUFFIX, path), entry->real_path) == 0)
-			error_set(err, "%s%s%s is as it was before this run%s", before.message,
+			error_set(err, "%s%s%s is as it was%s", before.message,
 				  before.message[0] ? "; " : "", entry->path,
-				  kept_new ? ", which wrote *" FAILED_SUFFIX : "");
+				  kept_new ? ", and this run's file ends in " FAILED_SUFFIX : "");
 	}
 }
 

@@ -27,6 +27,7 @@ sweep() {
 @test "a run that is refused is named, and the others still get their rows" {
 	run -1 --separate-stderr sweep -c exit_status "$WORKLOADS/queens.or32" ic.nsets=3,4
 	[[ $output == $'"ic.nsets","exit_status"\n4,0' && $stderr == *'ic.nsets cannot be "3"'* ]]
+	refuses 'no run has a figure cylces' sweep -c cycles,cylces "$WORKLOADS/queens.or32" dc.nsets=4
 	refuses 'cannot read absent.elf' sweep absent.elf dc.nsets=1
 	refuses "'nsets' is not of the form" sweep "$WORKLOADS/queens.or32" nsets
 }
