@@ -119,7 +119,8 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	*physical = mapped_address(mapping, address);
 	attempt->data_location = location_of(mapping, address, true);
 	region = bus_find(cpu->bus, *physical);
-	if (!bus_accepts(region, *physical, width))
+	if (!bus_accepts(region, *physical, width) ||
+	    (attempt->access & ACCESS_WRITE && region_faults_on_write(region)))
 		return raise_bus_error(cpu, attempt, address, *physical, attempt->access);
 	if (!region_is_plain(region))
 		attempt->data_location |= LOCATION_UNCACHED;

@@ -197,10 +197,17 @@ static void learn_granule(struct bus *bus, uint32_t address)
 			bus_range_bits(bus, granule << GRANULE_BITS, GRANULE_BYTES);
 }
 
+static bool takes_low_half(const struct region *region, uint32_t address, enum width width)
+{
+	return region->low_halves_from && address - region->base >= region->low_halves_from &&
+	       width == WIDTH_16 && address % 4 == 2;
+}
+
 bool bus_accepts(const struct region *region, uint32_t address, enum width width)
 {
 	return region && (uint64_t)address + width <= region_end(region) &&
-	       (region->kind != REGION_DEVICE || (region->widths & width));
+	       (region->kind != REGION_DEVICE || (region->widths & width) ||
+		takes_low_half(region, address, width));
 }
 
 bool bus_read(struct bus *bus, uint32_t address, enum width width, uint32_t *value)

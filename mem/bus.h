@@ -35,12 +35,16 @@ struct region {
 	struct chip_select chip_select;
 	uint64_t hidden_bytes; /* at the end: they do not answer at their own addresses now */
 	bool write_protected;
+	bool protection_faults; /* the processor's write is then a bus error, and not just dropped
+				 */
 	bool diverted; /* for now `read` answers in place of the contents, as a flash's may */
 
 	const struct region *target; /* of an alias; else NULL */
 
 	/* For a device, any other width is a bus error. A ROM may have `write` too. */
 	uint32_t widths;
+	uint32_t
+		low_halves_from; /* unless 0: from this offset on, a word's low half is taken too */
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
 	void *self;
@@ -170,6 +174,13 @@ void bus_remap(struct bus *bus, const struct region *region);
 
 /* Whether an access to this result of bus_find would succeed. */
 bool bus_accepts(const struct region *region, uint32_t address, enum width width);
+
+static inline bool region_faults_on_write(const struct region *region)
+{
+	const struct region *memory = region->target ? region->target : region;
+
+	return memory->write_protected && memory->protection_faults;
+}
 
 /* The enum granule_bits that hold for all of the range. */
 uint8_t bus_range_bits(const struct bus *bus, uint32_t address, uint32_t size);

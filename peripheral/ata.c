@@ -1,3 +1,7 @@
+/*
+ * The host controller follows atahost_wb_slave.v: a rising edge of the drives' INTRQ sets STAT's
+ * bit 0, which is the interrupt line. or1ksim has no INTRQ, and lowers the line in more ways.
+ */
 #include "peripheral/ata.h"
 
 #include <stdio.h>
@@ -47,7 +51,7 @@ static const struct bit_field status_fields[] = {
 };
 
 static const struct device_register ata_registers[] = {
-	WORD_REGISTER(CTRL, HOLD_IN_RESET, 0xffff,
+	WORD_REGISTER(CTRL, HOLD_IN_RESET, UINT32_MAX,
 		      BIT_FIELDS({ "ARST", 0, 1 }, { "FTE0", 5, 1 }, { "FTE1", 6, 1 },
 				 { "IDE_EN", 7, 1 })),
 	WORD_REGISTER(STAT, 0, 0,
@@ -71,11 +75,17 @@ static const struct device_register ata_registers[] = {
 	{ .name = NULL },
 };
 
+static bool is_or1ksim(const struct ata *ata)
+{
+	return ata->dev.wiring.core == CORE_OR1KSIM;
+}
+
+/* All generations of the RTL share one register file, though the earlier use less of it. */
 static bool has_host_register(const struct ata *ata, uint32_t number)
 {
 	static const uint32_t counts[] = { [1] = PFTR0, [2] = DTR0, [3] = HOST_REGISTERS };
 
-	return number < counts[ata->generation];
+	return number < (is_or1ksim(ata) ? counts[ata->generation] : HOST_REGISTERS);
 }
 
 static bool is_resetting(const struct ata *ata)
@@ -92,7 +102,7 @@ static bool reaches_task_file(const struct ata *ata, uint32_t number)
 /* The timing model asks for the delay once the access has been made. */
 static void charge_access(struct ata *ata, uint32_t number)
 {
-	bool fast = number == DATA && has_host_register(ata, PFTR0) &&
+	bool fast = number == DATA && ata->generation > 1 &&
 		    ata->registers[CTRL] & FAST_TIMING_0 << ata->selected;
 	uint32_t timing = ata->registers[fast ? PFTR0 + ata->selected : PCTR];
 	uint32_t cycles = (timing & 0xff) + (timing >> 8 & 0xff) + (timing >> 16 & 0xff) + 4;
@@ -101,14 +111,45 @@ static void charge_access(struct ata *ata, uint32_t number)
 	ata->dev.region->write_delay = ata->dev.region->read_delay;
 }
 
+static bool intrq(const struct ata *ata)
+{
+	return ata->drives[ata->selected].interrupt_pending &&
+	       !(ata->device_control & NO_INTERRUPTS);
+}
+
+static void latch_interrupt(struct ata *ata)
+{
+	ata->registers[STAT] |= INTERRUPTED;
+	device_set_irq(&ata->dev, true);
+}
+
 static void interrupt(void *self)
 {
 	struct ata *ata = self;
+	bool was_asserted = intrq(ata);
 
-	if (ata->device_control & NO_INTERRUPTS)
+	ata->drives[ata->selected].interrupt_pending = !is_or1ksim(ata);
+	if (!was_asserted && !(ata->device_control & NO_INTERRUPTS))
+		latch_interrupt(ata);
+}
+
+/*
+ * A drive is never seen busy, so one that is accessed has finished, and must have interrupted.
+ * Otherwise a driver that polls would get the interrupt during some later command.
+ */
+static void finish_early(struct ata *ata, uint32_t number)
+{
+	if (is_or1ksim(ata) || number < DATA || !ata->interrupt.scheduled)
 		return;
-	ata->registers[STAT] |= INTERRUPTED;
-	device_set_irq(&ata->dev, true);
+	clock_cancel(ata->dev.wiring.clock, &ata->interrupt);
+	interrupt(ata);
+}
+
+static void withdraw_interrupt(struct ata *ata)
+{
+	ata->drives[ata->selected].interrupt_pending = false;
+	if (is_or1ksim(ata))
+		device_set_irq(&ata->dev, false);
 }
 
 static void interrupt_after(struct ata *ata, uint32_t cycles)
@@ -123,14 +164,24 @@ static void reset_drives(struct ata *ata)
 		drive_reset(&ata->drives[i]);
 	ata->selected = 0;
 	clock_cancel(ata->dev.wiring.clock, &ata->interrupt);
-	device_set_irq(&ata->dev, false);
+	withdraw_interrupt(ata);
+}
+
+/* Drive 0 answers for an absent drive 1, but for the status (ATA/ATAPI-4, 9.16.1). */
+static const struct drive *answering_drive(const struct ata *ata, uint32_t number)
+{
+	const struct drive *drive = &ata->drives[ata->selected];
+
+	return drive->setup.disk || is_or1ksim(ata) || number == STATUS_COMMAND || number == DATA
+		       ? drive
+		       : &ata->drives[0];
 }
 
 static uint32_t ata_peek(const void *self, uint32_t offset, enum width width)
 {
 	const struct ata *ata = self;
-	const struct drive *drive = &ata->drives[ata->selected];
 	uint32_t number = offset / 4 == ALTERNATE ? STATUS_COMMAND : offset / 4;
+	const struct drive *drive = answering_drive(ata, number);
 
 	(void)width;
 	if (has_host_register(ata, number))
@@ -149,11 +200,27 @@ static uint32_t ata_read(void *self, uint32_t offset, enum width width)
 	uint32_t value = ata_peek(ata, offset, width);
 
 	charge_access(ata, number);
+	finish_early(ata, number);
 	if (number == DATA && reaches_task_file(ata, number))
 		interrupt_after(ata, drive_pass_word(&ata->drives[ata->selected]));
 	else if (number == STATUS_COMMAND && reaches_task_file(ata, number))
-		device_set_irq(&ata->dev, false);
+		withdraw_interrupt(ata);
 	return value;
+}
+
+static void give_command(struct ata *ata, uint8_t code)
+{
+	struct drive *drive;
+	uint32_t cycles;
+
+	if (code == DIAGNOSE && !is_or1ksim(ata))
+		reset_drives(ata);
+	drive = &ata->drives[ata->selected];
+	withdraw_interrupt(ata);
+	cycles = drive_command(drive, code);
+	/* Only or1ksim interrupts to ask for the first sector of a write. */
+	if (is_or1ksim(ata) || !drive_awaits_data(drive))
+		interrupt_after(ata, cycles);
 }
 
 static void write_task_file(struct ata *ata, enum task_register number, uint32_t value)
@@ -161,8 +228,7 @@ static void write_task_file(struct ata *ata, enum task_register number, uint32_t
 	if (number == TASK_DATA) {
 		interrupt_after(ata, drive_take_word(&ata->drives[ata->selected], value));
 	} else if (number == TASK_COMMAND) {
-		device_set_irq(&ata->dev, false);
-		interrupt_after(ata, drive_command(&ata->drives[ata->selected], (uint8_t)value));
+		give_command(ata, (uint8_t)value);
 	} else {
 		for (uint32_t i = 0; i < DRIVES; i++)
 			ata->drives[i].task[number] = (uint8_t)value;
@@ -175,9 +241,12 @@ static void ata_write(void *self, uint32_t offset, enum width width, uint32_t va
 {
 	struct ata *ata = self;
 	uint32_t number = offset / 4;
+	bool was_asserted;
 
 	(void)width;
 	charge_access(ata, number);
+	finish_early(ata, number);
+	was_asserted = intrq(ata);
 	if (number == STAT && !(value & INTERRUPTED)) {
 		ata->registers[STAT] &= ~(uint32_t)INTERRUPTED;
 		device_set_irq(&ata->dev, false);
@@ -190,6 +259,17 @@ static void ata_write(void *self, uint32_t offset, enum width width, uint32_t va
 	}
 	if (is_resetting(ata))
 		reset_drives(ata);
+	if (intrq(ata) && !was_asserted)
+		latch_interrupt(ata);
+}
+
+/* A drive's register needs only the low two byte lanes. */
+static bool ata_describe(void *self, struct region *region, struct error *err)
+{
+	(void)self;
+	(void)err;
+	region->low_halves_from = 4 * DATA;
+	return true;
 }
 
 static const struct setting *drive_setting(const struct ata *ata, uint32_t number, const char *key)
@@ -213,6 +293,7 @@ static bool open_image(struct ata *ata, uint32_t number, struct error *err)
 		.path = text_or(file, number ? "ata_file1" : "ata_file0"),
 		.origin = file->origin ? file->origin : type->origin,
 		.read_only = drive_setting(ata, number, "read_only")->number,
+		.detached = !drive_setting(ata, number, "write_back")->number,
 	};
 	const char *problem = NULL;
 
@@ -248,9 +329,10 @@ static bool ata_open(void *self, const struct section *section, struct error *er
 		section_u32(section, "pio_mode0_teoc") << 24 |
 		section_u32(section, "pio_mode0_t4") << 16 |
 		section_u32(section, "pio_mode0_t2") << 8 | section_u32(section, "pio_mode0_t1");
-	registers[DTR0] = registers[DTR1] = section_u32(section, "dma_mode0_teoc") << 24 |
-					    section_u32(section, "dma_mode0_td") << 8 |
-					    section_u32(section, "dma_mode0_tm");
+	if (ata->generation == 3)
+		registers[DTR0] = registers[DTR1] = section_u32(section, "dma_mode0_teoc") << 24 |
+						    section_u32(section, "dma_mode0_td") << 8 |
+						    section_u32(section, "dma_mode0_tm");
 	for (uint32_t i = 0; i < DRIVES; i++) {
 		ata->drives[i].setup = (struct drive_setup){
 			.packet = drive_setting(ata, i, "packet")->number,
@@ -303,6 +385,7 @@ static const struct config_key ata_keys[] = {
 	DRIVE_TEXT_KEY("file"),
 	DRIVE_KEY(NUMBER_KEY, "size", 0, 0, 128 << 10),
 	DRIVE_KEY(FLAG_KEY, "read_only", 0),
+	DRIVE_KEY(FLAG_KEY, "write_back", 1),
 	DRIVE_KEY(FLAG_KEY, "packet", 0),
 	DRIVE_KEY(LENIENT_KEY, "heads", 7, 1, 16),
 	DRIVE_KEY(LENIENT_KEY, "sectors", 32, 1, 255),
@@ -318,6 +401,7 @@ const struct device_type ata_type = {
 	.span = 0x80,
 	.widths = WIDTH_32,
 	.registers = ata_registers,
+	.describe = ata_describe,
 	.open = ata_open,
 	.read = ata_read,
 	.write = ata_write,

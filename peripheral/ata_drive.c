@@ -10,15 +10,28 @@ enum { HEAD_NUMBER = 0x0f, HEAD_LBA = 0x40, MOST_BLOCKS = (1 << 28) - 1 };
 
 enum command {
 	DEVICE_RESET = 0x08,
+	RECALIBRATE = 0x10,
 	READ_SECTORS = 0x20,
 	WRITE_SECTORS = 0x30,
-	DIAGNOSE = 0x90,
+	VERIFY_SECTORS = 0x40,
+	SEEK = 0x70,
 	SET_GEOMETRY = 0x91,
+	READ_MULTIPLE = 0xc4,
+	WRITE_MULTIPLE = 0xc5,
+	SET_MULTIPLE = 0xc6,
+	STANDBY_IMMEDIATE = 0xe0,
+	IDLE_IMMEDIATE = 0xe1,
+	STANDBY = 0xe2,
+	IDLE = 0xe3,
+	CHECK_POWER_MODE = 0xe5,
+	SLEEP = 0xe6,
+	FLUSH_CACHE = 0xe7,
 	IDENTIFY = 0xec,
 	SET_FEATURES = 0xef,
 	READ_NATIVE_MAXIMUM = 0xf8,
 };
 
+enum { NO_RETRIES = 1 }; /* added to the commands that read, write and verify */
 enum { FEATURE_TRANSFER_MODE = 0x03 };
 
 /* Cycles until the interrupt. */
@@ -168,11 +181,14 @@ static uint32_t identify(struct drive *drive)
 	put_text(drive, 10, 10, "ORRERY0001");
 	put_text(drive, 23, 4, drive->setup.firmware);
 	put_text(drive, 27, 20, "Orrery ATA disk");
-	put_word(drive, 47, 0x8000); /* no multiple transfers */
+	put_word(drive, 47, 0x8001); /* a multiple transfer has one sector to a block */
 	put_word(drive, 50, 0x4000);
+	put_word(drive, 59, 0x0101); /* and that is set */
 	put_word(drive, 80, 0x003e); /* ATA-1 to ATA-5 */
+	put_word(drive, 82, 0x0008); /* power management is supported */
 	put_word(drive, 83, 0x4000);
 	put_word(drive, 84, 0x4000);
+	put_word(drive, 85, 0x0008); /* and enabled */
 	put_word(drive, 87, 0x4000);
 	describe_geometry(drive);
 	describe_modes(drive);
@@ -184,8 +200,50 @@ static uint32_t identify(struct drive *drive)
 	return SOON;
 }
 
-uint32_t drive_command(struct drive *drive, uint8_t command)
+static void take_range(struct drive *drive)
 {
+	drive->block = addressed_block(drive);
+	drive->blocks_left = drive->task[TASK_COUNT] ? drive->task[TASK_COUNT] : 256;
+	drive->standing_by = false;
+}
+
+static uint32_t verify(struct drive *drive)
+{
+	for (take_range(drive); drive->blocks_left; drive->block++) {
+		if (drive->block >= block_count(drive))
+			return give_up(drive, NOT_FOUND);
+		show_block(drive, drive->block);
+		drive->task[TASK_COUNT] = (uint8_t)--drive->blocks_left;
+	}
+	return AFTER_SEEKING;
+}
+
+/* The plainest command that does the same on this drive. */
+static uint8_t plain_command(uint8_t code)
+{
+	switch (code) {
+	case READ_SECTORS | NO_RETRIES:
+	case READ_MULTIPLE:
+		return READ_SECTORS;
+	case WRITE_SECTORS | NO_RETRIES:
+	case WRITE_MULTIPLE:
+		return WRITE_SECTORS;
+	case VERIFY_SECTORS | NO_RETRIES:
+		return VERIFY_SECTORS;
+	case STANDBY_IMMEDIATE:
+	case SLEEP:
+		return STANDBY;
+	case IDLE_IMMEDIATE:
+	case RECALIBRATE:
+		return IDLE;
+	default:
+		return code;
+	}
+}
+
+uint32_t drive_command(struct drive *drive, uint8_t code)
+{
+	uint8_t command = plain_command(code);
 	uint8_t *task = drive->task;
 	uint8_t selection = task[TASK_HEAD] & HEAD_SECOND_DRIVE;
 
@@ -198,9 +256,25 @@ uint32_t drive_command(struct drive *drive, uint8_t command)
 	switch (command) {
 	case READ_SECTORS:
 	case WRITE_SECTORS:
-		drive->block = addressed_block(drive);
-		drive->blocks_left = task[TASK_COUNT] ? task[TASK_COUNT] : 256;
+		take_range(drive);
 		return begin_block(drive);
+	case VERIFY_SECTORS:
+		return verify(drive);
+	case SEEK:
+		take_range(drive);
+		return drive->block < block_count(drive) ? AFTER_SEEKING
+							 : give_up(drive, NOT_FOUND);
+	case SET_MULTIPLE:
+		return task[TASK_COUNT] == 1 ? AT_ONCE : give_up(drive, ABORTED);
+	case STANDBY:
+	case IDLE:
+		drive->standing_by = command == STANDBY;
+		return SOON;
+	case CHECK_POWER_MODE:
+		task[TASK_COUNT] = drive->standing_by ? 0 : 0xff;
+		return AT_ONCE;
+	case FLUSH_CACHE:
+		return SOON;
 	case IDENTIFY:
 		return identify(drive);
 	case DEVICE_RESET:
@@ -227,6 +301,11 @@ static bool is_transferring(const struct drive *drive, bool writing)
 {
 	return drive->setup.disk && drive->status & WANTS_DATA &&
 	       (drive->task[TASK_COMMAND] == WRITE_SECTORS) == writing;
+}
+
+bool drive_awaits_data(const struct drive *drive)
+{
+	return is_transferring(drive, true);
 }
 
 static bool completes_block(struct drive *drive)

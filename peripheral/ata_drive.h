@@ -21,6 +21,7 @@ enum task_register {
 };
 
 enum { SECTOR_BYTES = 512, HEAD_SECOND_DRIVE = 0x10 };
+enum { DIAGNOSE = 0x90 }; /* the one command that both drives take */
 
 struct drive_setup {
 	struct disk *disk; /* NULL if there is no drive */
@@ -36,6 +37,7 @@ struct drive {
 	uint8_t task[TASK_REGISTERS];
 	uint8_t status, error;
 	uint8_t heads, sectors; /* the geometry in use */
+	bool interrupt_pending, standing_by;
 	uint32_t block, blocks_left;
 	uint16_t position; /* in `buffer`, counted in half-words */
 	uint8_t buffer[SECTOR_BYTES];
@@ -47,15 +49,17 @@ struct drive {
 	ARRAY_FIELD(type, drive.task), FIELD(type, drive.status), FIELD(type, drive.error), \
 	FIELD(type, drive.heads), FIELD(type, drive.sectors), FIELD(type, drive.block), \
 	FIELD(type, drive.blocks_left), BOUNDED_FIELD(type, drive.position, SECTOR_BYTES / 2 - 1), \
-	ARRAY_FIELD(type, drive.buffer)
+	ARRAY_FIELD(type, drive.buffer), FLAG_FIELD(type, drive.interrupt_pending), \
+	FLAG_FIELD(type, drive.standing_by)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 void drive_reset(struct drive *drive);
 uint32_t drive_peek(const struct drive *drive, enum task_register number);
+bool drive_awaits_data(const struct drive *drive);
 
 /* Each gives the cycles until the drive interrupts, or 0 if it will not. */
-uint32_t drive_command(struct drive *drive, uint8_t command);
+uint32_t drive_command(struct drive *drive, uint8_t code);
 uint32_t drive_pass_word(struct drive *drive); /* after TASK_DATA was read */
 uint32_t drive_take_word(struct drive *drive, uint32_t word);
 

@@ -1,6 +1,7 @@
 /*
- * On the bus it is a ROM that hears of writes, so code runs from it as from any memory. Only while
- * it answers with something else than its contents are reads diverted here.
+ * A Spansion S29GL-N in word mode. On the bus it is a ROM that hears of writes, so code runs from
+ * it as from any memory. Only while it answers with something else than its contents are reads
+ * diverted here.
  */
 #include "peripheral/flash.h"
 
@@ -17,7 +18,9 @@ enum { BUFFER_WORDS = 32, PIECE_BYTES = 4096, ERASED = 0xff };
 enum { UNLOCK_FIRST = 0x555, UNLOCK_SECOND = 0x2aa, QUERY_ADDRESS = 0x55, COMPARED = 0x7ff };
 
 enum command {
+	LEAVE_BYPASS = 0x00, /* after IDENTIFY */
 	ERASE_CHIP = 0x10,
+	ENTER_BYPASS = 0x20,
 	LOAD_BUFFER = 0x25,
 	PROGRAM_BUFFER = 0x29,
 	ERASE_SECTOR = 0x30,
@@ -31,23 +34,43 @@ enum command {
 	RESET = 0xf0,
 };
 
-enum status_bits { ERASE_TOGGLE = 0x04, ERASING = 0x08, TOGGLE = 0x40, INVERTED_DATA = 0x80 };
+enum status_bits {
+	BUFFER_ABORTED = 0x02,
+	ERASE_TOGGLE = 0x04,
+	ERASING = 0x08, /* hidden while more sectors may be added */
+	TOGGLE = 0x40,
+	INVERTED_DATA = 0x80,
+};
+
+enum { ERASE_WINDOWS_A_SECOND = 20000 }; /* a further sector must follow within 50 us */
 
 /* What reads give. */
-enum mode { MODE_ARRAY, MODE_QUERY, MODE_IDENTIFY, MODE_BUSY };
+enum mode { MODE_ARRAY, MODE_QUERY, MODE_IDENTIFY, MODE_BUSY, MODE_ABORTED };
 
 /* What the next write is taken for. */
-enum stage { AT_FIRST_KEY, AT_SECOND_KEY, AT_COMMAND, AT_WORD, AT_COUNT, AT_BUFFER, AT_CONFIRM };
+enum stage {
+	AT_FIRST_KEY,
+	AT_SECOND_KEY,
+	AT_COMMAND,
+	AT_WORD,
+	AT_COUNT,
+	AT_BUFFER,
+	AT_CONFIRM,
+	AT_BYPASS_EXIT,
+};
 
 struct flash {
 	struct device dev;
-	struct disk *disk; /* or NULL */
+	struct disk *disk;    /* or NULL */
+	bool warns_of_change; /* once, unless write_back was given; no state */
 	uint32_t program_delay, erase_delay;
 	uint8_t mode, stage, status;
 	bool erase_prepared;
+	bool bypass;		/* commands need no unlock cycles */
+	uint32_t buffer_sector; /* that LOAD_BUFFER named, counted from 1; or 0 if unknown */
 	uint32_t buffer_left, buffer_offset; /* the latter is UINT32_MAX before the first word */
 	uint8_t buffer[2 * BUFFER_WORDS], last_loaded;
-	struct event ready;
+	struct event ready, erase_window;
 };
 
 static void flash_restored(void *self)
@@ -75,6 +98,12 @@ static void become_ready(void *self)
 	set_mode(flash, MODE_ARRAY);
 }
 
+/* All that matters is that the event is no longer scheduled. */
+static void close_erase_window(void *self)
+{
+	(void)self;
+}
+
 static void stay_busy(struct flash *flash, uint64_t cycles, uint8_t status)
 {
 	flash->status = status;
@@ -97,6 +126,13 @@ static void change(struct flash *flash, uint32_t offset, const uint8_t *bytes, s
 								  bytes, size, .into_rom = true });
 	if (flash->disk)
 		disk_write(flash->disk, offset, bytes, size);
+	if (flash->warns_of_change)
+		report_warning(
+			&flash->dev.wiring.reporter,
+			"the guest changed the flash, but %s is left as it is; set "
+			"cfi_flash.write_back = 1 to keep changes, or 0 to hear no more of it",
+			disk_path(flash->disk));
+	flash->warns_of_change = false;
 }
 
 static void program(struct flash *flash, uint32_t offset, uint8_t *bytes, size_t size, uint8_t last)
@@ -109,12 +145,21 @@ static void program(struct flash *flash, uint32_t offset, uint8_t *bytes, size_t
 
 static void erase(struct flash *flash, uint32_t offset, uint32_t size)
 {
+	uint64_t backlog =
+		flash->ready.scheduled ? flash->ready.when - flash->dev.wiring.clock->now : 0;
 	uint8_t erased[PIECE_BYTES];
 
 	memset(erased, ERASED, sizeof(erased));
 	for (uint32_t done = 0; done < size; done += PIECE_BYTES)
 		change(flash, offset + done, erased, PIECE_BYTES);
-	stay_busy(flash, (uint64_t)flash->erase_delay * (size / SECTOR_BYTES), ERASING);
+	stay_busy(flash, backlog + (uint64_t)flash->erase_delay * (size / SECTOR_BYTES), ERASING);
+}
+
+static void erase_sector(struct flash *flash, uint32_t offset)
+{
+	erase(flash, offset - offset % SECTOR_BYTES, SECTOR_BYTES);
+	device_wake_after(&flash->dev, &flash->erase_window,
+			  device_cycles_between(&flash->dev, ERASE_WINDOWS_A_SECOND));
 }
 
 static void check_programmable(struct flash *flash, uint32_t offset, uint32_t word)
@@ -124,11 +169,28 @@ static void check_programmable(struct flash *flash, uint32_t offset, uint32_t wo
 						"only an erase can set bits");
 }
 
-/* Words outside the page of the first wrap into it. */
+static enum stage abort_buffer(struct flash *flash)
+{
+	device_blame_guest(
+		&flash->dev,
+		"the guest broke the rules of the write buffer, so nothing was programmed");
+	flash->status = BUFFER_ABORTED | (~flash->last_loaded & INVERTED_DATA);
+	set_mode(flash, MODE_ABORTED);
+	return AT_FIRST_KEY;
+}
+
+static bool is_in_buffer_sector(const struct flash *flash, uint32_t offset)
+{
+	return !flash->buffer_sector || flash->buffer_sector == offset / SECTOR_BYTES + 1;
+}
+
 static enum stage load_buffer(struct flash *flash, uint32_t offset, uint32_t word)
 {
 	if (flash->buffer_offset == UINT32_MAX)
 		flash->buffer_offset = offset;
+	if (!is_in_buffer_sector(flash, offset) ||
+	    offset / sizeof(flash->buffer) != flash->buffer_offset / sizeof(flash->buffer))
+		return abort_buffer(flash);
 	check_programmable(flash, offset, word);
 	store_be16(flash->buffer + offset % sizeof(flash->buffer), word);
 	flash->last_loaded = (uint8_t)word;
@@ -143,21 +205,40 @@ static void program_buffer(struct flash *flash)
 		sizeof(flash->buffer), flash->last_loaded);
 }
 
+/* Those that enter the secured sector, or a command set for protecting sectors. */
+static bool is_unmodelled(uint8_t command)
+{
+	static const uint8_t codes[] = { 0x40, 0x50, 0x60, 0x88, 0xc0, 0xe0 };
+
+	return memchr(codes, command, sizeof(codes)) != NULL;
+}
+
 static enum stage take_command(struct flash *flash, uint32_t offset, uint8_t command)
 {
-	bool at_unlock_address = (offset / 2 & COMPARED) == UNLOCK_FIRST;
+	bool addressed = flash->bypass || (offset / 2 & COMPARED) == UNLOCK_FIRST;
 	bool erase_prepared = flash->erase_prepared;
 
-	flash->erase_prepared = command == PREPARE_ERASE && at_unlock_address;
+	flash->erase_prepared = command == PREPARE_ERASE && addressed;
+	if (command == LOAD_BUFFER) {
+		flash->buffer_sector = offset / SECTOR_BYTES + 1;
+		return AT_COUNT;
+	}
 	if (erase_prepared && command == ERASE_SECTOR)
-		erase(flash, offset - offset % SECTOR_BYTES, SECTOR_BYTES);
-	else if (erase_prepared && command == ERASE_CHIP && at_unlock_address)
+		erase_sector(flash, offset);
+	else if (!addressed)
+		return AT_FIRST_KEY;
+	else if (erase_prepared && command == ERASE_CHIP)
 		erase(flash, 0, (uint32_t)flash->dev.region->size);
-	else if (command == IDENTIFY && at_unlock_address)
+	else if (command == IDENTIFY && flash->bypass)
+		return AT_BYPASS_EXIT;
+	else if (command == IDENTIFY)
 		set_mode(flash, MODE_IDENTIFY);
-	else if (command == PROGRAM && at_unlock_address)
-		return AT_WORD;
-	return command == LOAD_BUFFER ? AT_COUNT : AT_FIRST_KEY;
+	else if (command == ENTER_BYPASS)
+		flash->bypass = true;
+	else if (is_unmodelled(command))
+		device_complain(&flash->dev, "the guest asked for sector protection or the secured "
+					     "sector, which are not modelled");
+	return command == PROGRAM ? AT_WORD : AT_FIRST_KEY;
 }
 
 static enum stage take_key(struct flash *flash, uint32_t address, uint8_t command)
@@ -167,9 +248,21 @@ static enum stage take_key(struct flash *flash, uint32_t address, uint8_t comman
 	if (address == UNLOCK_FIRST && command == FIRST_KEY)
 		return AT_SECOND_KEY;
 	flash->erase_prepared = false;
-	if (address == QUERY_ADDRESS && command == QUERY)
+	if (address == QUERY_ADDRESS && command == QUERY && flash->mode != MODE_ABORTED)
 		set_mode(flash, MODE_QUERY);
 	return AT_FIRST_KEY;
+}
+
+/* After an aborted buffer, the only command is a reset that has been unlocked. */
+static enum stage take_key_or_command(struct flash *flash, uint32_t offset, uint8_t code)
+{
+	bool unlocked = flash->stage == AT_COMMAND;
+
+	if (code == RESET && (unlocked || flash->mode != MODE_ABORTED))
+		set_mode(flash, MODE_ARRAY);
+	if (flash->mode != MODE_ABORTED && (unlocked || flash->bypass))
+		return take_command(flash, offset, code);
+	return take_key(flash, offset / 2 & COMPARED, code);
 }
 
 static enum stage take_word(struct flash *flash, uint32_t offset, uint32_t word)
@@ -186,25 +279,32 @@ static enum stage take_word(struct flash *flash, uint32_t offset, uint32_t word)
 		memset(flash->buffer, ERASED, sizeof(flash->buffer));
 		flash->buffer_left = word % BUFFER_WORDS;
 		flash->buffer_offset = UINT32_MAX;
-		return word < BUFFER_WORDS ? AT_BUFFER : AT_FIRST_KEY;
+		return word < BUFFER_WORDS && is_in_buffer_sector(flash, offset)
+			       ? AT_BUFFER
+			       : abort_buffer(flash);
 	case AT_BUFFER:
 		return load_buffer(flash, offset, word);
 	case AT_CONFIRM:
-		if ((uint8_t)word == PROGRAM_BUFFER)
-			program_buffer(flash);
+		if ((uint8_t)word != PROGRAM_BUFFER || !is_in_buffer_sector(flash, offset))
+			return abort_buffer(flash);
+		program_buffer(flash);
+		return AT_FIRST_KEY;
+	case AT_BYPASS_EXIT:
+		flash->bypass = (uint8_t)word != LEAVE_BYPASS;
 		return AT_FIRST_KEY;
 	default:
-		if ((uint8_t)word == RESET)
-			set_mode(flash, MODE_ARRAY);
-		return flash->stage == AT_COMMAND
-			       ? take_command(flash, offset, (uint8_t)word)
-			       : take_key(flash, offset / 2 & COMPARED, (uint8_t)word);
+		return take_key_or_command(flash, offset, (uint8_t)word);
 	}
 }
 
 /* An operation that is to be suspended just ends, which a driver must expect anyway. */
 static void write_word(struct flash *flash, uint32_t offset, uint32_t word)
 {
+	if (flash->erase_window.scheduled && (uint8_t)word == ERASE_SECTOR) {
+		erase_sector(flash, offset);
+		return;
+	}
+	clock_cancel(flash->dev.wiring.clock, &flash->erase_window);
 	if (flash->mode != MODE_BUSY)
 		flash->stage = take_word(flash, offset, word);
 	else if ((uint8_t)word == SUSPEND)
@@ -239,16 +339,32 @@ static uint32_t query_word(const struct flash *flash, uint32_t address)
 	return address < sizeof(table) ? table[address] : 0;
 }
 
+/* or1ksim gives the low bytes of the smallest chip, whatever the size. */
+static uint32_t identity_word(const struct flash *flash, uint32_t address)
+{
+	static const uint16_t identity[16] = { 0x0001, 0x227e, [3] = 0x0019, [0xe] = 0x2221,
+					       0x2201 };
+	static const uint16_t by_size[] = { 0x2221, 0x2222, 0x2223, 0x2228 };
+
+	if (address >= ARRAY_LENGTH(identity))
+		return 0;
+	if (flash->dev.wiring.core == CORE_OR1KSIM)
+		return (uint8_t)identity[address];
+	return address == 0xe ? by_size[log2_u64(flash->dev.region->size / LEAST_BYTES)]
+			      : identity[address];
+}
+
 static uint32_t answer_word(const struct flash *flash, uint32_t offset)
 {
-	static const uint8_t identity[16] = { 0x01, 0x7e, [3] = 0x19, [0xe] = 0x21, 0x01 };
 	uint32_t address = offset % SECTOR_BYTES / 2;
 
+	if (flash->mode == MODE_ARRAY)
+		return load_be16(contents(flash) + offset);
 	if (flash->mode == MODE_QUERY)
 		return query_word(flash, address);
 	if (flash->mode == MODE_IDENTIFY)
-		return address < sizeof(identity) ? identity[address] : 0;
-	return flash->mode == MODE_BUSY ? flash->status : load_be16(contents(flash) + offset);
+		return identity_word(flash, address & 0xff);
+	return flash->erase_window.scheduled ? flash->status & ~ERASING : flash->status;
 }
 
 static uint32_t flash_peek(const void *self, uint32_t offset, enum width width)
@@ -285,26 +401,18 @@ static bool flash_describe(void *self, struct region *region, struct error *err)
 	return true;
 }
 
-/* or1ksim only reads the file, so one that was made for it need not be writable. */
-static bool writes_back(const struct device *device, const struct setting *file)
-{
-	if (!file->text || section_names(device->section, "write_back") ||
-	    !disk_file_is_protected(file->text))
-		return section_flag(device->section, "write_back");
-	report_warning(&device->wiring.reporter,
-		       "%s: %s is read-only, so what the guest programs will not be kept",
-		       file->origin, file->text);
-	return false;
-}
-
 static bool flash_load(void *self, struct error *err)
 {
 	struct flash *flash = self;
 	const struct region *region = flash->dev.region;
 	struct bus *bus = flash->dev.wiring.bus;
 	const struct setting *file = section_setting(flash->dev.section, "file");
-	const struct disk_setup setup = { file->text, file->origin, region->size, ERASED,
-					  !writes_back(&flash->dev, file) };
+	const struct disk_setup setup = { .path = file->text,
+					  .origin = file->origin,
+					  .size = region->size,
+					  .blank = ERASED,
+					  .detached =
+						  !section_flag(flash->dev.section, "write_back") };
 	uint64_t size = file->text ? disk_file_size(file->text) : 0;
 
 	if (!fill_memory(bus, region, &(struct fill){ .kind = FILL_PATTERN, .pattern = ERASED },
@@ -315,6 +423,11 @@ static bool flash_load(void *self, struct error *err)
 	if (size > region->size)
 		return fail(err, "%s: %s is larger than the flash, which has %" PRIu64 " MiB",
 			    file->origin, file->text, region->size >> 20);
+	if (!size && setup.detached)
+		report_warning(&flash->dev.wiring.reporter,
+			       "%s: %s is missing or empty, so the flash starts erased",
+			       file->origin, file->text);
+	flash->warns_of_change = !section_names(flash->dev.section, "write_back");
 	flash->disk = disk_open(flash->dev.wiring.disks, &setup, err);
 	return flash->disk && (disk_read(flash->disk, 0, bus->memory + region->base, size) ||
 			       disks_check(flash->dev.wiring.disks, err));
@@ -328,19 +441,23 @@ static bool flash_open(void *self, const struct section *section, struct error *
 	flash->program_delay = section_u32(section, "program_delay");
 	flash->erase_delay = section_u32(section, "erase_delay");
 	flash->ready = (struct event){ .fire = become_ready, .self = flash };
+	flash->erase_window = (struct event){ .fire = close_erase_window, .self = flash };
 	return true;
 }
 
 static const struct field flash_saved[] = {
-	BOUNDED_FIELD(struct flash, mode, MODE_BUSY),
-	BOUNDED_FIELD(struct flash, stage, AT_CONFIRM),
+	BOUNDED_FIELD(struct flash, mode, MODE_ABORTED),
+	BOUNDED_FIELD(struct flash, stage, AT_BYPASS_EXIT),
 	FIELD(struct flash, status),
 	FLAG_FIELD(struct flash, erase_prepared),
 	FIELD(struct flash, buffer_left),
 	FIELD(struct flash, buffer_offset),
 	ARRAY_FIELD(struct flash, buffer),
 	FIELD(struct flash, last_loaded),
+	FLAG_FIELD(struct flash, bypass),
+	FIELD(struct flash, buffer_sector),
 	EVENT_FIELD(struct flash, ready),
+	EVENT_FIELD(struct flash, erase_window),
 	{ .name = NULL },
 };
 
@@ -349,7 +466,7 @@ static const struct config_key flash_keys[] = {
 	{ TEXT_KEY("name") },
 	{ NUMBER_KEY("size", LEAST_BYTES, 0, UINT32_MAX) },
 	{ TEXT_KEY("file") },
-	{ FLAG_KEY("write_back", 1) },
+	{ FLAG_KEY("write_back", 0) },
 	{ NUMBER_KEY("delayr", 1, 1, MAX_DELAY) },
 	{ NUMBER_KEY("delayw", 1, 1, MAX_DELAY) },
 	{ NUMBER_KEY("program_delay", 0, 0, UINT32_MAX) },

@@ -4,12 +4,24 @@
 
 #include "peripheral/registers.h"
 
-enum { CSR, POC, BA_MASK, CSC0 = 4, TMS0, CHIP_SELECTS = 8, WORDS = 0x80 / 4 };
+/* VARIANT is no register. It is saved among them so that snapshots from before it have a 0 there.
+ */
+enum { CSR, POC, BA_MASK, VARIANT, CSC0, TMS0, CHIP_SELECTS = 8, WORDS = 0x80 / 4 };
 enum { CHIP_ENABLED = 1, TYPE_SHIFT = 1, WIDTH_SHIFT = 4, WRITE_PROTECTED = 1 << 8 };
 enum memory_type { SDRAM, SSRAM, ASYNCHRONOUS, SYNCHRONOUS };
 
-/* A chip is selected by the top ten bits of the address. */
-enum { SELECT_SHIFT = 16, SLOT_BITS = 22 };
+enum { SELECT_SHIFT = 16, FLASH_READY = 1 };
+
+/* Where or1ksim's controller and the RTL (mc_rf.v, mc_cs_rf.v) differ. */
+struct variant {
+	uint32_t slot_bits,
+		select_mask; /* the address bits that select a chip: from where, and which */
+	uint32_t csr_writable, mask_writable;
+	bool protection_faults;
+};
+
+static const struct variant or1ksim_variant = { 22, 0x3ff, UINT32_MAX, 0x3ff, false };
+static const struct variant rtl_variant = { 21, 0xff, 0xff0007fe, 0x7ff, true };
 
 struct chip {
 	struct region *memory;
@@ -42,12 +54,17 @@ static const struct bit_field timing_fields[] = {
 static const struct device_register controller_registers[] = {
 	WORD_REGISTER(CSR, 0, UINT32_MAX, NULL),
 	WORD_REGISTER(POC, 0, 0, BIT_FIELDS({ "BW", 0, 2 }, { "MEM_TYPE", 2, 2 })),
-	WORD_REGISTER(BA_MASK, 0, 0x3ff, NULL),
+	WORD_REGISTER(BA_MASK, 0, 0x7ff, NULL),
 	CHIP_SELECT(0), CHIP_SELECT(1), CHIP_SELECT(2), CHIP_SELECT(3),
 	CHIP_SELECT(4), CHIP_SELECT(5), CHIP_SELECT(6), CHIP_SELECT(7),
 	{ .name = NULL },
 };
 /* clang-format on */
+
+static const struct variant *variant_of(const struct memory_controller *mc)
+{
+	return mc->registers[VARIANT] ? &rtl_variant : &or1ksim_variant;
+}
 
 static uint32_t control_of(const struct memory_controller *mc, uint32_t chip_select)
 {
@@ -56,12 +73,13 @@ static uint32_t control_of(const struct memory_controller *mc, uint32_t chip_sel
 
 static uint32_t address_mask(const struct memory_controller *mc)
 {
-	return mc->registers[BA_MASK] << SLOT_BITS;
+	return (mc->registers[BA_MASK] & variant_of(mc)->select_mask) << variant_of(mc)->slot_bits;
 }
 
 static uint32_t selected_address(const struct memory_controller *mc, uint32_t chip_select)
 {
-	return control_of(mc, chip_select) >> SELECT_SHIFT << SLOT_BITS & address_mask(mc);
+	return control_of(mc, chip_select) >> SELECT_SHIFT << variant_of(mc)->slot_bits &
+	       address_mask(mc);
 }
 
 /* Of the chip selects that have a memory, the lowest that matches; or CHIP_SELECTS. */
@@ -83,9 +101,10 @@ static uint64_t bytes_selected_in_place(const struct memory_controller *mc,
 {
 	uint64_t end = memory->base + memory->size;
 	uint64_t at = memory->base;
+	uint32_t slot_bits = variant_of(mc)->slot_bits;
 
 	while (at < end && decode(mc, (uint32_t)at) == memory->chip_select.number)
-		at = ((at >> SLOT_BITS) + 1) << SLOT_BITS;
+		at = ((at >> slot_bits) + 1) << slot_bits;
 	return min_u64(at, end) - memory->base;
 }
 
@@ -111,6 +130,7 @@ static void connect(const struct memory_controller *mc, struct chip *chip)
 
 	set_delays(memory, control, mc->registers[TMS0 + 2 * number]);
 	memory->write_protected = control & WRITE_PROTECTED;
+	memory->protection_faults = variant_of(mc)->protection_faults;
 	memory->hidden_bytes = memory->size - bytes_selected_in_place(mc, memory);
 	chip->alias.region.read_delay = memory->read_delay;
 	chip->alias.region.write_delay = memory->write_delay;
@@ -143,18 +163,26 @@ static void apply(void *self)
 
 static uint32_t controller_read(void *self, uint32_t offset, enum width width)
 {
+	const struct memory_controller *mc = self;
+
 	(void)width;
-	return ((const struct memory_controller *)self)->registers[offset / 4];
+	return offset / 4 == VARIANT ? 0 : mc->registers[offset / 4];
 }
 
 static void controller_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
 	struct memory_controller *mc = self;
 	const struct device_register *entry = device_find_register(&mc->dev, offset);
+	const struct variant *variant = variant_of(mc);
 
 	(void)width;
 	if (!entry)
 		return;
+	if (offset / 4 == CSR)
+		value = (value & variant->csr_writable) |
+			(mc->registers[CSR] & ~variant->csr_writable);
+	else if (offset / 4 == BA_MASK)
+		value &= variant->mask_writable;
 	register_store(&mc->registers[offset / 4], entry, value);
 	apply(mc);
 }
@@ -214,6 +242,17 @@ static uint32_t asynchronous_timing(const struct region *memory)
 								      << 20);
 }
 
+/* A flash's ready pin is not modelled, so CSR always shows it high. */
+static void reset_as_rtl(struct memory_controller *mc)
+{
+	mc->registers[VARIANT] = 1;
+	mc->registers[CSR] = FLASH_READY;
+	mc->registers[BA_MASK] = rtl_variant.mask_writable;
+	mc->registers[TMS0] = UINT32_MAX;
+	if (mc->registers[POC] >> 2 == SDRAM)
+		mc->registers[CSC0] &= ~(uint32_t)CHIP_ENABLED;
+}
+
 static bool controller_open(void *self, const struct section *section, struct error *err)
 {
 	struct memory_controller *mc = self;
@@ -223,7 +262,10 @@ static bool controller_open(void *self, const struct section *section, struct er
 		return false;
 	mc->registers[POC] = poc;
 	mc->registers[CSC0] = CHIP_ENABLED | poc >> 2 << TYPE_SHIFT | (poc & 3) << WIDTH_SHIFT;
-	if (mc->chip_count && !mc->chips->memory->chip_select.number && poc >> 2 == ASYNCHRONOUS)
+	if (mc->dev.wiring.core != CORE_OR1KSIM)
+		reset_as_rtl(mc);
+	else if (mc->chip_count && !mc->chips->memory->chip_select.number &&
+		 poc >> 2 == ASYNCHRONOUS)
 		mc->registers[TMS0] = asynchronous_timing(mc->chips->memory);
 	apply(mc);
 	return true;

@@ -5,6 +5,8 @@
 #include "peripheral/registers.h"
 
 enum { CTRL, STAT, HTIM, VTIM, HVLEN, VBARA, VBARB, REGISTER_COUNT };
+/* The RTL has these even when it is built without cursors. */
+enum { C0XY = 0x30 / 4, C0BAR, C1XY = 0x70 / 4, C1BAR, CURSOR_REGISTERS = 4 };
 enum { PALETTE_BASE = 0x800, PALETTES = 2, LONGEST_SIDE = 2048 };
 
 enum control_bits {
@@ -30,6 +32,7 @@ enum status_bits {
 struct vga {
 	struct display display;
 	uint32_t registers[REGISTER_COUNT];
+	uint32_t cursors[CURSOR_REGISTERS];
 	uint32_t palettes[PALETTES * PALETTE_COLOURS];
 	struct event frame_end, line_end;
 };
@@ -59,6 +62,10 @@ static const struct device_register vga_registers[] = {
 	WORD_REGISTER(HVLEN, 0, UINT32_MAX, BIT_FIELDS({ "VLEN", 0, 16 }, { "HLEN", 16, 16 })),
 	WORD_REGISTER(VBARA, 0, 0xfffffffc, NULL),
 	WORD_REGISTER(VBARB, 0, 0xfffffffc, NULL),
+	WORD_REGISTER(C0XY, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(C0BAR, 0, 0xfffff800, NULL),
+	WORD_REGISTER(C1XY, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(C1BAR, 0, 0xfffff800, NULL),
 	{ .name = NULL },
 };
 
@@ -128,12 +135,11 @@ static void update(struct vga *vga)
 		       vga->registers[STAT] & (BUS_ERROR | (control << ENABLE_SHIFT & MASKABLE)));
 }
 
-static void switch_bank(struct vga *vga, uint32_t request, uint32_t bank, uint32_t flag)
+static void switch_bank(struct vga *vga, uint32_t request, uint32_t bank)
 {
-	if (!(vga->registers[CTRL] & request))
-		return;
+	if (vga->registers[CTRL] & request)
+		vga->registers[STAT] ^= bank;
 	vga->registers[CTRL] &= ~request;
-	vga->registers[STAT] = (vga->registers[STAT] ^ bank) | flag;
 }
 
 static void end_frame(void *self)
@@ -144,9 +150,10 @@ static void end_frame(void *self)
 		vga->registers[STAT] |= BUS_ERROR;
 		device_blame_guest(self, "the guest's frame does not lie in memory");
 	}
-	vga->registers[STAT] |= FRAME_ENDED;
-	switch_bank(vga, SWITCH_FRAME, SECOND_FRAME, FRAME_SWITCHED);
-	switch_bank(vga, SWITCH_PALETTE, SECOND_PALETTE, PALETTE_SWITCHED);
+	/* vmem_switch and clut_switch pulse after each frame, even if no switch was asked for. */
+	vga->registers[STAT] |= FRAME_ENDED | FRAME_SWITCHED | PALETTE_SWITCHED;
+	switch_bank(vga, SWITCH_FRAME, SECOND_FRAME);
+	switch_bank(vga, SWITCH_PALETTE, SECOND_PALETTE);
 	clock_schedule(vga->display.dev.wiring.clock, &vga->frame_end,
 		       vga->frame_end.when + vga->display.frame_cycles);
 	/* Until the guest writes again, later frames only set flags that are set. */
@@ -162,30 +169,44 @@ static void end_line(void *self)
 	update(vga);
 }
 
+/* NULL for an offset that has no register. */
+static uint32_t *find_word(struct vga *vga, uint32_t offset)
+{
+	const struct device_register *entry = device_find_register(&vga->display.dev, offset);
+	ptrdiff_t row = entry ? entry - vga_registers : 0;
+
+	if (!entry)
+		return NULL;
+	return row < REGISTER_COUNT ? &vga->registers[row] : &vga->cursors[row - REGISTER_COUNT];
+}
+
 static uint32_t vga_read(void *self, uint32_t offset, enum width width)
 {
-	const struct vga *vga = self;
+	struct vga *vga = self;
+	const uint32_t *word = find_word(vga, offset);
 
 	(void)width;
 	if (offset >= PALETTE_BASE)
 		return vga->palettes[(offset - PALETTE_BASE) / 4];
-	return offset / 4 < REGISTER_COUNT ? vga->registers[offset / 4] : 0;
+	return word ? *word : 0;
 }
 
-/* The core's RTL clears the flags that are written as 1. A plain 0 clears them all too. */
+/* The core's RTL clears the flags that are written as 1. On or1ksim a 0 clears them all. */
 static void vga_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
 	struct vga *vga = self;
-	uint32_t number = offset / 4;
+	uint32_t *word = find_word(vga, offset);
+	uint32_t cleared =
+		!value && vga->display.dev.wiring.core == CORE_OR1KSIM ? UINT32_MAX : value;
 
 	(void)width;
 	vga->frame_end.only_shows = false;
 	if (offset >= PALETTE_BASE)
 		vga->palettes[(offset - PALETTE_BASE) / 4] = value & 0xffffff;
-	else if (number == STAT)
-		vga->registers[STAT] &= ~((value ? value : UINT32_MAX) & (MASKABLE | BUS_ERROR));
-	else if (number < REGISTER_COUNT)
-		register_store(&vga->registers[number], &vga_registers[number], value);
+	else if (offset / 4 == STAT)
+		vga->registers[STAT] &= ~(cleared & (MASKABLE | BUS_ERROR));
+	else if (word)
+		register_store(word, device_find_register(&vga->display.dev, offset), value);
 	if (!(vga->registers[CTRL] & VIDEO_ON))
 		vga->registers[STAT] &= ~(uint32_t)(SECOND_FRAME | SECOND_PALETTE);
 	update(vga);
@@ -215,11 +236,9 @@ static bool vga_open(void *self, const struct section *section, struct error *er
 }
 
 static const struct field vga_saved[] = {
-	ARRAY_FIELD(struct vga, registers),
-	ARRAY_FIELD(struct vga, palettes),
-	EVENT_FIELD(struct vga, frame_end),
-	EVENT_FIELD(struct vga, line_end),
-	{ .name = NULL },
+	ARRAY_FIELD(struct vga, registers), ARRAY_FIELD(struct vga, cursors),
+	ARRAY_FIELD(struct vga, palettes),  EVENT_FIELD(struct vga, frame_end),
+	EVENT_FIELD(struct vga, line_end),  { .name = NULL },
 };
 
 const struct device_type vga_type = {

@@ -27,7 +27,7 @@ static void put_entry(struct bytes *file, struct cursor *input)
 
 static bool run(const struct fuzz_bench *bench, struct cursor input)
 {
-	static const struct file_kind kind = { "an input log", "ORRINPT\n", 1 };
+	static const struct file_kind kind = { "an input log", "ORRINPT\n", 1, false };
 	struct fuzz_board *board = board_create(bench, bench->worker, listeners, take_byte(&input));
 	struct bytes file = { 0 };
 	bool accepted;

@@ -39,7 +39,7 @@ static void use_registers(struct machine *machine)
 
 static bool run(const struct fuzz_bench *bench, struct cursor input)
 {
-	static const struct file_kind kind = { "a snapshot", "ORRSNAP\n", 1 };
+	static const struct file_kind kind = { "a snapshot", "ORRSNAP\n", 1, true };
 	uint8_t variant = take_byte(&input);
 	struct fuzz_board *board = create(bench, variant);
 	struct bytes file = { 0 };
@@ -94,7 +94,7 @@ static void make_seeds(const struct fuzz_bench *bench, const struct seed_sink *s
 		bytes_append(&seed, &variant, 1);
 		bytes_append(&seed, saved.state.data, saved.state.size);
 		bytes_append(&seed, FRAME_SEPARATOR, strlen(FRAME_SEPARATOR));
-		while (unpack_next_frame(&seed, &saved.pages))
+		while (unpack_next_frame(&seed, &saved.source.rest))
 			continue;
 		sink->take(sink->self, &seed);
 		if (!variant)

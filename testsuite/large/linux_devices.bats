@@ -18,7 +18,7 @@ teardown() {
 	cat "$SRCDIR/testsuite/guests/linux.cfg" - >board.cfg <<-END
 		section vga baseaddr = 0x97100000 irq = 8 display = files end
 		section kbd baseaddr = 0x94000000 irq = 5 rxfile = keys end
-		section cfi_flash baseaddr = 0xf0000000 file = flash.img
+		section cfi_flash baseaddr = 0xf0000000 file = flash.img write_back = 1
 			program_delay = 1000 erase_delay = 2000000 end
 	END
 	start -f board.cfg --timing=mor1kx --initrd=initrd "$GUESTS/linux-devices/vmlinux" </dev/null

@@ -8,7 +8,8 @@ load pictures
 DRIVERS=$BATS_TEST_DIRNAME/drivers
 BOARD=(-q -f "$DRIVERS/board.cfg" --max-cycles=100000000)
 DISK=(--set ata.dev_type0=1)
-FLASH=(--set cfi_flash.baseaddr=0xf0000000 --set cfi_flash.file=flash.img)
+FLASH=(--set cfi_flash.baseaddr=0xf0000000 --set cfi_flash.file=flash.img --set cfi_flash.write_back=1)
+HARDWARE=(--set cpu.core=mor1kx)
 CONTROLLER=(--set mc.baseaddr=0x93000000 --set mc.POC=0xa)
 SECOND_MEMORY=(--set 'memory[1].baseaddr=0x08000000' --set 'memory[1].size=64K' --set 'memory[1].ce=1')
 
@@ -101,6 +102,12 @@ has_size() {
 	[[ ${#lines[@]} == 802 ]]
 }
 
+@test "on a real core the keyboard is an 8042 with a PS/2 keyboard" {
+	driver i8042
+	printf aB >text
+	alike 0 "${HARDWARE[@]}" --set kbd.rxfile=text
+}
+
 @test "a keyboard whose file is missing warns and stays quiet" {
 	driver keyboard
 	run -121 --separate-stderr sim "${BOARD[@]:0:3}" --set kbd.rxfile=absent app.elf
@@ -119,6 +126,11 @@ has_size() {
 	shows v0004.bmp 0 0 123456
 	shows v0005.bmp 0 0 abcdef
 	[[ ! -e v0006.bmp ]]
+}
+
+@test "on a real core VGA has the RTL's flags and cursor registers" {
+	driver vga_rtl
+	alike 0 "${HARDWARE[@]}" --set vga.display=none
 }
 
 @test "the frame buffer writes a frame when it changes, and the last at the end" {
@@ -143,6 +155,19 @@ has_size() {
 	[[ $(bytes disk.img $((300 * 512)) 4) == 6469736b && $(stat -c %s disk.img) == 1048576 ]]
 }
 
+@test "on a real core ATA latches INTRQ, takes half-words and has the usual commands" {
+	driver ata_rtl
+	prepare() { new_disk; }
+	alike 2 "${HARDWARE[@]}" "${DISK[@]}"
+	[[ $output == 'report(0x00000000);' && $(bytes disk.img $((7 * 512)) 4) == 01000101 ]]
+}
+
+@test "flash has unlock bypass, erases several sectors at once and aborts a bad buffer" {
+	driver flash_chip
+	alike 0 "${HARDWARE[@]}" "${FLASH[@]:0:2}" --set cfi_flash.size=32M --set cfi_flash.erase_delay=5000
+	[[ $stderr == *'broke the rules of the write buffer'* ]]
+}
+
 @test "flash answers queries, programs, erases and runs its new code" {
 	driver flash
 	prepare() { printf boot >flash.img; }
@@ -152,8 +177,6 @@ has_size() {
 		--set cfi_flash.erase_delay=1000
 	[[ $output == 'report(0x00000001);' ]]
 	[[ $(bytes flash.img 0 4) == ffffffff && $(bytes flash.img 131070 12) == ffff44004800a9600007ffff ]]
-	alike 0 "${FLASH[@]}" --set cfi_flash.write_back=0
-	[[ $(<flash.img) == boot ]]
 	truncate -s 17M flash.img
 	refuses 'flash.img is larger than the flash' sim "${BOARD[@]}" "${FLASH[@]}" app.elf
 }
@@ -165,10 +188,10 @@ has_size() {
 	chmod a-w flash.img
 	[[ ! -w flash.img ]] || powerless=(unshare -U)
 	"${powerless[@]}" test ! -w flash.img || skip 'root cannot give up its rights here'
-	run -0 bounded "${powerless[@]}" "$BUILD/sim" "${BOARD[@]}" "${FLASH[@]}" app.elf
-	[[ $output == *'flash.img is read-only'* && $(<flash.img) == boot ]]
+	run -0 bounded "${powerless[@]}" "$BUILD/sim" "${BOARD[@]}" "${FLASH[@]:0:4}" app.elf
+	[[ $(<flash.img) == boot ]]
 	refuses 'flash.img: Permission denied' bounded "${powerless[@]}" "$BUILD/sim" "${BOARD[@]}" \
-		"${FLASH[@]}" --set cfi_flash.write_back=1 app.elf
+		"${FLASH[@]}" app.elf
 }
 
 @test "images are whole after a kill" {
@@ -203,6 +226,12 @@ has_size() {
 		alike 2 "${CONTROLLER[@]}" "${SECOND_MEMORY[@]}" --timing=$timing
 		[[ $output == 'report(0x00000000);' ]]
 	done
+}
+
+@test "on a real core the memory controller resets, decodes and protects as the RTL does" {
+	driver mc_rtl
+	alike 2 "${HARDWARE[@]}" "${CONTROLLER[@]}" "${SECOND_MEMORY[@]}"
+	[[ $output == 'report(0x00000005);' ]]
 }
 
 @test "a board boots from the flash that the memory controller puts everywhere" {

@@ -13,6 +13,8 @@
 enum { START_BYTES = MAGIC_BYTES + 4, MOST_IDENTITY_BYTES = 1 << 20, LONGEST_LINE = 160 };
 
 static const char program_line[] = "program = ";
+static const char digest_line[] = "digest of disk ";
+static const char read_only_mark[] = ", read-only";
 static const char core_line[] = "cpu.core = ";
 
 static PRINTF_LIKE(2) void add_line(struct bytes *to, const char *format, ...)
@@ -110,8 +112,19 @@ static void describe(struct bytes *to, const struct machine *machine, bool with_
 	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->hooks.clock_period_ps);
 	for (const struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
 		add_line(to, "disk %" PRIu32 " = %" PRIu64 " bytes%s", index++, disk_size(disk),
-			 disk_is_read_only(disk) ? ", read-only" : "");
+			 disk_is_read_only(disk) ? read_only_mark : "");
 	add_line(to, "%s%016" PRIx64, program_line, digest_program(machine->setup.image));
+}
+
+static void describe_contents(struct bytes *to, const struct file_kind *kind,
+			      const struct machine *machine)
+{
+	uint32_t index = 0;
+
+	for (struct disk *disk = machine->disks.first; disk; disk = disk_next(disk), index++)
+		if (!kind->holds_disks || disk_is_read_only(disk))
+			add_line(to, "%s%" PRIu32 " = %016" PRIx64, digest_line, index,
+				 disk_digest(disk));
 }
 
 void identity_write(struct bytes *to, const struct file_kind *kind, const struct machine *machine)
@@ -124,6 +137,7 @@ void identity_write(struct bytes *to, const struct file_kind *kind, const struct
 	bytes_append(to, kind->magic, MAGIC_BYTES);
 	bytes_append(to, version, sizeof(version));
 	describe(&lines, machine, true);
+	describe_contents(&lines, kind, machine);
 	frame_pack(&codec, to, lines.data, lines.size, FRAME_TRACE);
 	to->failed |= lines.failed;
 	bytes_free(&lines);
@@ -164,13 +178,34 @@ static struct line counterpart(struct cursor lines, struct line wanted)
 	return (struct line){ "", 0 };
 }
 
+static bool contains(struct line line, const char *text)
+{
+	return memmem(line.text, (size_t)line.length, text, strlen(text)) != NULL;
+}
+
+/* What becomes of a disk's file is no part of the machine, and its size has a line of its own. */
+static bool may_differ(struct line line)
+{
+	return contains(line, digest_line) || contains(line, "write_back") ||
+	       contains(line, ".dev_size");
+}
+
+/* Only a drive's own key says that the guest cannot write it. */
+static struct line without_mark(struct line line)
+{
+	if (contains(line, read_only_mark))
+		line.length -= (int)strlen(read_only_mark);
+	return line;
+}
+
 static bool find_difference(struct cursor lines, struct cursor others, struct line *line,
 			    struct line *other)
 {
 	while (next_line(&lines, line)) {
-		*other = counterpart(others, *line);
-		if (other->length != line->length ||
-		    !begins_with(*other, line->text, (size_t)line->length))
+		*line = without_mark(*line);
+		*other = without_mark(counterpart(others, *line));
+		if (!may_differ(*line) && (other->length != line->length ||
+					   !begins_with(*other, line->text, (size_t)line->length)))
 			return true;
 	}
 	return false;
@@ -196,27 +231,26 @@ static bool compare(const char *path, struct cursor theirs, struct cursor ours,
 		    path, there.length, there.text, here.length, here.text);
 }
 
-static bool check_machine(const char *path, struct cursor *from, const struct machine *machine,
+static bool check_machine(struct identified_file *file, const struct machine *machine,
 			  struct error *err)
 {
 	struct frame_codec codec = { 0 };
-	struct bytes theirs = { 0 };
 	struct bytes ours = { 0 };
-	bool whole = frame_unpack(&codec, from, &theirs, MOST_IDENTITY_BYTES);
+	bool whole = frame_unpack(&codec, &file->rest, &file->identity, MOST_IDENTITY_BYTES);
 	bool good;
 
 	/* A file from before there was a choice of cores fits any. */
-	describe(
-		&ours, machine,
-		counterpart(cursor_over(&theirs), (struct line){ core_line, sizeof(core_line) - 1 })
-			.length);
-	if (theirs.failed || ours.failed)
+	describe(&ours, machine,
+		 counterpart(cursor_over(&file->identity),
+			     (struct line){ core_line, sizeof(core_line) - 1 })
+			 .length);
+	if (file->identity.failed || ours.failed)
 		good = fail_no_memory(err);
 	else if (!whole)
-		good = fail(err, "%s is damaged or cut short in its header", path);
+		good = fail(err, "%s is damaged or cut short in its header", file->path);
 	else
-		good = compare(path, cursor_over(&theirs), cursor_over(&ours), machine, err);
-	bytes_free(&theirs);
+		good = compare(file->path, cursor_over(&file->identity), cursor_over(&ours),
+			       machine, err);
 	bytes_free(&ours);
 	frame_codec_free(&codec);
 	return good;
@@ -238,20 +272,21 @@ static bool read_all(int fd, const struct file_kind *kind, struct bytes *to)
 	return true;
 }
 
-bool identity_read_file(const char *path, const struct file_kind *kind,
-			const struct machine *machine, struct bytes *contents, struct cursor *rest,
+bool identity_read_file(struct identified_file *file, const char *path,
+			const struct file_kind *kind, const struct machine *machine,
 			struct error *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	int error = fd >= 0 && read_all(fd, kind, contents) ? 0 : errno;
+	int error = fd >= 0 && read_all(fd, kind, &file->contents) ? 0 : errno;
 	const uint8_t *start;
 
 	if (fd >= 0)
 		close(fd);
 	if (error)
 		return fail(err, "cannot read %s: %s", path, strerror(error));
-	*rest = cursor_over(contents);
-	start = cursor_take(rest, START_BYTES);
+	file->path = path;
+	file->rest = cursor_over(&file->contents);
+	start = cursor_take(&file->rest, START_BYTES);
 	if (!start || memcmp(start, kind->magic, MAGIC_BYTES) != 0)
 		return fail(err, "%s is not %s", path, kind->name);
 	if (load_le32(start + MAGIC_BYTES) != kind->version)
@@ -259,5 +294,47 @@ bool identity_read_file(const char *path, const struct file_kind *kind,
 			    "%s is %s of format %" PRIu32
 			    ", and this release reads format %" PRIu32,
 			    path, kind->name, load_le32(start + MAGIC_BYTES), kind->version);
-	return check_machine(path, rest, machine, err);
+	return check_machine(file, machine, err);
+}
+
+/* The line that begins with `start` and the disk's number, or an empty one. */
+static struct line disk_line(const struct identified_file *file, const char *start, uint32_t index)
+{
+	char key[LONGEST_LINE];
+	int length = snprintf(key, sizeof(key), "%s%" PRIu32 " =", start, index);
+
+	return counterpart(cursor_over(&file->identity), (struct line){ key, length });
+}
+
+bool identity_check_disks(const struct identified_file *file, const struct machine *machine,
+			  struct error *err)
+{
+	uint32_t index = 0;
+
+	for (struct disk *disk = machine->disks.first; disk; disk = disk_next(disk)) {
+		struct line line = disk_line(file, digest_line, index++);
+		char digest[sizeof("0123456789abcdef")];
+
+		if (!line.length)
+			continue;
+		snprintf(digest, sizeof(digest), "%016" PRIx64, disk_digest(disk));
+		if (!contains(line, digest))
+			return disks_check(&machine->disks, err) &&
+			       fail(err,
+				    "%s has other contents than when %s was begun; name a copy "
+				    "from then",
+				    disk_path(disk), file->path);
+	}
+	return true;
+}
+
+bool identity_disk_was_read_only(const struct identified_file *file, uint32_t index)
+{
+	return contains(disk_line(file, "disk ", index), read_only_mark);
+}
+
+void identified_file_free(struct identified_file *file)
+{
+	bytes_free(&file->contents);
+	bytes_free(&file->identity);
 }

@@ -6,21 +6,21 @@
 
 #include "support/channel_tap.h"
 #include "support/replace.h"
-#include "tools/sim/debug/identity.h"
 #include "tools/sim/debug/state.h"
 
-static const struct file_kind input_kind = { "an input log", "ORRINPT\n", 1 };
+static const struct file_kind input_kind = { "an input log", "ORRINPT\n", 1, .holds_disks = false };
 
 static bool read_input_log(struct run_files *files, struct machine *machine, struct error *err)
 {
 	const char *path = files->paths.replay_input;
 	struct error problem;
 
-	if (!identity_read_file(path, &input_kind, machine, &files->input, &files->input_entries,
-				err) ||
+	/* A snapshot brings the disks of its own moment in the run. */
+	if (!identity_read_file(&files->input, path, &input_kind, machine, err) ||
+	    (!files->paths.restore && !identity_check_disks(&files->input, machine, err)) ||
 	    !machine_log_input(machine, err))
 		return false;
-	return input_log_check(machine->input_log, files->input_entries, &problem) ||
+	return input_log_check(machine->input_log, files->input.rest, &problem) ||
 	       fail(err, "%s %s", path, problem.message);
 }
 
@@ -66,12 +66,12 @@ static bool begin_replay(struct run_files *files, struct run *run, struct error 
 	struct machine *machine = run->machine;
 	uint64_t stop;
 
-	if (!input_log_load(machine->input_log, files->input_entries,
-			    &machine->setup.config->reporter, &stop))
+	if (!input_log_load(machine->input_log, files->input.rest, &machine->setup.config->reporter,
+			    &stop))
 		return fail_no_memory(err);
 	if (limits->cycles == NEVER && limits->instructions == NEVER)
 		run->replay_end = stop;
-	bytes_free(&files->input);
+	identified_file_free(&files->input);
 	return true;
 }
 
@@ -120,5 +120,5 @@ bool run_files_end(const struct run_files *files, struct machine *machine, enum 
 void run_files_free(struct run_files *files)
 {
 	snapshot_file_free(&files->snapshot);
-	bytes_free(&files->input);
+	identified_file_free(&files->input);
 }

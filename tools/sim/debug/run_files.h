@@ -15,8 +15,7 @@ struct run_paths {
 struct run_files {
 	struct run_paths paths;
 	struct snapshot_file snapshot;
-	struct bytes input;
-	struct cursor input_entries;
+	struct identified_file input;
 };
 
 /* Before the machine is started: reads the inputs and tries the outputs, but changes no file. */

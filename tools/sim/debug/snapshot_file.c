@@ -3,23 +3,30 @@
 #include "mem/tracking.h"
 #include "support/recording/frame.h"
 #include "support/replace.h"
-#include "tools/sim/debug/identity.h"
 #include "tools/sim/debug/state.h"
 
-static const struct file_kind snapshot_kind = { "a snapshot", "ORRSNAP\n", 1 };
+static const struct file_kind snapshot_kind = { "a snapshot", "ORRSNAP\n", 1, .holds_disks = true };
 
 enum { FULL_FRAME_BYTES = 1 << 20, MOST_FRAME_BYTES = 2 << 20, MOST_STATE_BYTES = 1 << 28 };
 
 /* Steps through the pages of memory, which is space 0, and then of each disk that can change. */
 struct place {
 	struct machine *machine;
+	const struct identified_file *source; /* NULL while saving */
 	uint64_t space, address;
 	struct disk *disk;
 };
 
-static struct place before_first_page(struct machine *machine)
+static struct place before_first_page(struct machine *machine, const struct identified_file *source)
 {
-	return (struct place){ .machine = machine, .address = NO_PAGE };
+	return (struct place){ .machine = machine, .source = source, .address = NO_PAGE };
+}
+
+static bool is_disk_left_out(const struct place *place)
+{
+	return disk_is_read_only(place->disk) ||
+	       (place->source &&
+		identity_disk_was_read_only(place->source, (uint32_t)place->space - 1));
 }
 
 static bool next_page(struct place *place)
@@ -28,7 +35,7 @@ static bool next_page(struct place *place)
 		return true;
 	if (place->space)
 		place->address += TRACKED_PAGE_BYTES;
-	while (!place->space || disk_is_read_only(place->disk) ||
+	while (!place->space || (!place->address && is_disk_left_out(place)) ||
 	       place->address >= disk_size(place->disk)) {
 		place->disk = place->space++ ? disk_next(place->disk) : place->machine->disks.first;
 		place->address = 0;
@@ -76,7 +83,7 @@ static void write_pages(struct writer *writer, struct machine *machine)
 {
 	uint8_t bytes[TRACKED_PAGE_BYTES];
 
-	for (struct place place = before_first_page(machine); next_page(&place);) {
+	for (struct place place = before_first_page(machine, NULL); next_page(&place);) {
 		if (!place.disk) {
 			write_page(writer, &place, machine->bus.memory + place.address);
 			continue;
@@ -142,27 +149,58 @@ static void read_page(struct reader *reader)
 	reader->failed |= reader->frame.failed;
 }
 
-static void put_page(const struct place *place, const uint8_t *bytes)
+static void detach(const struct machine *machine, struct disk *disk, const char *snapshot)
 {
-	if (place->disk)
-		disk_restore(place->disk, place->address, bytes, size_on_disk(place));
-	else
-		restore_page(&place->machine->bus, (uint32_t)place->address, bytes);
+	disk_detach(disk);
+	report_warning(&machine->setup.config->reporter,
+		       "%s is not known to be as it was in %s, so it is left as it is: the run has "
+		       "the snapshot's contents, and what it writes is not kept. To keep that, "
+		       "name a new file",
+		       disk_path(disk), snapshot);
 }
 
-static bool read_pages(struct cursor packed, struct machine *machine, bool for_real)
+/* `spare_file` is settled at a disk's first page, since a new file is empty only until then. */
+static void put_page(const struct place *place, const uint8_t *bytes, bool *spare_file)
+{
+	if (!place->disk) {
+		restore_page(&place->machine->bus, (uint32_t)place->address, bytes);
+		return;
+	}
+	if (!place->address)
+		*spare_file = disk_can_overwrite(place->disk);
+	if (*spare_file) {
+		if (disk_matches(place->disk, place->address, bytes, size_on_disk(place)))
+			return;
+		detach(place->machine, place->disk, place->source->path);
+		*spare_file = false;
+	}
+	disk_restore(place->disk, place->address, bytes, size_on_disk(place));
+}
+
+/* Early snapshots of a flash that did not write back have its memory, but not its file. */
+static void detach_unknown_disks(const struct identified_file *source, struct machine *machine)
+{
+	uint32_t index = 0;
+
+	for (struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
+		if (identity_disk_was_read_only(source, index++) && disk_can_overwrite(disk))
+			detach(machine, disk, source->path);
+}
+
+static bool read_pages(const struct identified_file *source, struct machine *machine, bool for_real)
 {
 	static const uint8_t zeros[TRACKED_PAGE_BYTES];
-	struct reader reader = { .packed = packed };
+	struct reader reader = { .packed = source->rest };
+	bool spare_file = false;
 
 	read_page(&reader);
-	for (struct place place = before_first_page(machine);
+	for (struct place place = before_first_page(machine, source);
 	     !reader.failed && next_page(&place);) {
 		bool held = reader.bytes && reader.space == place.space &&
 			    reader.address == place.address;
 
 		if (for_real)
-			put_page(&place, held ? reader.bytes : zeros);
+			put_page(&place, held ? reader.bytes : zeros, &spare_file);
 		if (held)
 			read_page(&reader);
 	}
@@ -177,14 +215,14 @@ bool snapshot_file_read(struct snapshot_file *file, const char *path, struct mac
 	struct frame_codec codec = { 0 };
 	bool has_state;
 
-	file->path = path;
-	if (!identity_read_file(path, &snapshot_kind, machine, &file->contents, &file->pages, err))
+	if (!identity_read_file(&file->source, path, &snapshot_kind, machine, err) ||
+	    !identity_check_disks(&file->source, machine, err))
 		return false;
-	has_state = frame_unpack(&codec, &file->pages, &file->state, MOST_STATE_BYTES);
+	has_state = frame_unpack(&codec, &file->source.rest, &file->state, MOST_STATE_BYTES);
 	frame_codec_free(&codec);
 	if (!has_state)
 		return fail(err, "%s is damaged or cut short in the machine's state", path);
-	return read_pages(file->pages, machine, false) ||
+	return read_pages(&file->source, machine, false) ||
 	       fail(err, "%s is damaged or cut short in the contents of memory", path);
 }
 
@@ -193,7 +231,7 @@ static bool load_state(const struct snapshot_file *file, struct machine *machine
 	struct error problem;
 
 	return state_load(machine, cursor_over(&file->state), &problem) ||
-	       fail(err, "%s is damaged: %s", file->path, problem.message);
+	       fail(err, "%s is damaged: %s", file->source.path, problem.message);
 }
 
 bool snapshot_file_try_state(const struct snapshot_file *file, struct machine *machine,
@@ -216,13 +254,15 @@ bool snapshot_file_try_state(const struct snapshot_file *file, struct machine *m
 bool snapshot_file_load(const struct snapshot_file *file, struct machine *machine,
 			struct cursor power_on, struct error *err)
 {
-	return (!power_on.left || state_load(machine, power_on, err)) &&
-	       load_state(file, machine, err) &&
-	       (read_pages(file->pages, machine, true) || fail_no_memory(err));
+	if ((power_on.left && !state_load(machine, power_on, err)) ||
+	    !load_state(file, machine, err))
+		return false;
+	detach_unknown_disks(&file->source, machine);
+	return read_pages(&file->source, machine, true) || fail_no_memory(err);
 }
 
 void snapshot_file_free(struct snapshot_file *file)
 {
-	bytes_free(&file->contents);
+	identified_file_free(&file->source);
 	bytes_free(&file->state);
 }

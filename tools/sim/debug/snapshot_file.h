@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIM_DEBUG_SNAPSHOT_FILE_H
 #define TOOLS_SIM_DEBUG_SNAPSHOT_FILE_H
 
+#include "tools/sim/debug/identity.h"
 #include "tools/sim/machine.h"
 
 /* Between calls of cpu_run. A failure leaves an existing file as it was. */
@@ -9,9 +10,8 @@ bool snapshot_file_write(struct machine *machine, const char *path, struct error
 
 /* Start from a zeroed one, and free it whatever happens. */
 struct snapshot_file {
-	const char *path;
-	struct bytes contents, state;
-	struct cursor pages;
+	struct identified_file source; /* its `rest` are the pages */
+	struct bytes state;
 };
 
 /* Checks all but the values of the state. The machine need not have been started. */
@@ -24,7 +24,8 @@ bool snapshot_file_try_state(const struct snapshot_file *file, struct machine *m
 
 /*
  * After the trial this can only run out of memory. What the file does not name is taken from the
- * state `power_on`, which may be empty if the machine is in it.
+ * state `power_on`, which may be empty if the machine is in it. A disk whose file holds
+ * something else than the snapshot is detached, so that the file keeps its contents.
  */
 bool snapshot_file_load(const struct snapshot_file *file, struct machine *machine,
 			struct cursor power_on, struct error *err);
