@@ -15,7 +15,8 @@ enum image_format {
 	IMAGE_IHEX,
 	IMAGE_BINARY,
 	IMAGE_COFF,
-	IMAGE_UIMAGE
+	IMAGE_UIMAGE,
+	IMAGE_HEADERLESS /* only to ask for: a raw binary, unless it clearly is something else */
 };
 
 struct segment {

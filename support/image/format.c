@@ -48,6 +48,15 @@ bool format_identify(const struct contents *contents, enum image_format *format,
 	enum image_format found =
 		*format == IMAGE_BINARY ? IMAGE_BINARY : detect(contents, *format == IMAGE_COFF);
 
+	if (*format == IMAGE_HEADERLESS) {
+		*format = IMAGE_BINARY;
+		return found == IMAGE_DETECT || found == IMAGE_BINARY || found == IMAGE_COFF ||
+		       fail(err,
+			    "%s: --load-address is for raw binaries only, and this is %s file, "
+			    "which has "
+			    "its own addresses; --image-format=binary loads its bytes as they are",
+			    contents->name, descriptions[found]);
+	}
 	if (*format != IMAGE_DETECT && *format != found)
 		return fail(err, "%s: not %s file", contents->name, descriptions[*format]);
 	if (found == IMAGE_DETECT)

@@ -267,10 +267,10 @@ load machine
 @test "a refused run leaves old results alone and makes no new ones" {
 	exiting_guest
 	echo old | tee sim.mprofile s.json tx >before
-	local outputs=(--mprofile --stats=s.json --set 'uart.channel=file:/dev/null,tx')
-	refuses 'absent.elf' sim "${outputs[@]}" absent.elf
-	refuses 'outside memory' sim "${outputs[@]}" -m 256 exits.elf
-	refuses 'no/p' sim "${outputs[@]}" --profile=no/p exits.elf
+	local outputs=(--mprofile --set 'uart.channel=file:/dev/null,tx')
+	refuses 'absent.elf' sim "${outputs[@]}" --stats=s.json absent.elf
+	refuses 'outside memory' sim "${outputs[@]}" --stats=s.json -m 256 exits.elf
+	refuses 'no/p' sim "${outputs[@]}" --stats=s.json --profile=no/p exits.elf
 	refuses 'no/s.json' sim "${outputs[@]}" --stats=no/s.json exits.elf
 	refuses 'both a recording' sim "${outputs[@]}" --stats=./sim.mprofile exits.elf
 	for file in sim.mprofile s.json tx; do

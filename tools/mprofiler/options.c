@@ -3,10 +3,11 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "support/budget.h"
+#include "support/command_line.h"
+#include "support/number.h"
 #include "tools/analysis/command.h"
 
 static const char usage[] =
@@ -105,18 +106,19 @@ static const struct option common_options[] = {
 	{ "version", no_argument, NULL, 'v' },
 };
 
-static bool parse_number(const char *text, uint32_t limit, uint32_t *number)
+static bool parse_number(const char *text, uint32_t forms, uint32_t limit, uint32_t *number)
 {
-	bool hexadecimal = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
-	char *end;
-	uint64_t value = strtoull(text, &end, hexadecimal ? 16 : 10);
+	int64_t value = 0;
+	bool good = number_parse_integer(text, forms, 0, limit, &value);
 
 	*number = (uint32_t)value;
-	return isdigit((unsigned char)text[0]) && !*end && value <= limit;
+	return good;
 }
 
-static bool choose_view(struct options *options, enum view_kind kind)
+static bool choose_view(struct options *options, enum view_kind kind, struct error *err)
 {
+	if (options->has_view && options->view.kind != kind)
+		return fail(err, "-d, -p, -a, -w and -m each choose a view; ask for one at a time");
 	options->view.kind = kind;
 	options->has_view = true;
 	return true;
@@ -134,7 +136,7 @@ static bool parse_mode(struct options *options, const char *word, struct error *
 	options->view.header = true;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(names); i++)
 		if (*word && strncasecmp(word, names[i], strlen(word)) == 0)
-			return choose_view(options, i);
+			return choose_view(options, i, err);
 	return fail(err, "unknown mode '%s'; use detail, pretty, access or width", word);
 }
 
@@ -142,8 +144,9 @@ static bool parse_top(struct options *options, const char *text, struct error *e
 {
 	uint32_t top;
 
-	if (!parse_number(text, UINT32_MAX, &top))
-		return fail(err, "--top takes a number of rows, not '%s'", text);
+	if (!parse_number(text, NUMBER_BARE, UINT32_MAX, &top))
+		return fail(err, "--top takes a number of rows, not '%s'%s", text,
+			    number_advice(text, NUMBER_BARE));
 	options->request.top = top;
 	options->given |= TAKES_TOP;
 	return true;
@@ -151,28 +154,18 @@ static bool parse_top(struct options *options, const char *text, struct error *e
 
 static bool parse_interval(struct query_request *request, const char *text, struct error *err)
 {
-	static const struct {
-		const char *name;
-		double picoseconds;
-	} units[] = { { "", 0 },     { "cycles", 0 }, { "ns", 1e3 }, { "us", 1e6 },
-		      { "µs", 1e6 }, { "ms", 1e9 },   { "s", 1e12 } };
-	char *unit;
-	double number = strtod(text, &unit);
+	const uint32_t units = NUMBER_BARE | NUMBER_CYCLES | NUMBER_PICOSECONDS;
+	struct number length;
 
-	unit += strspn(unit, " ");
-	for (uint32_t i = 0; i < ARRAY_LENGTH(units); i++) {
-		double scale = units[i].picoseconds;
-		double length = scale ? number * scale + 0.5 : number;
-
-		if (strcmp(unit, units[i].name) != 0 || !(length >= 1 && length < 0x1p63) ||
-		    (!scale && length != (double)(uint64_t)length))
-			continue;
-		request->interval = scale ? 0 : (uint64_t)length;
-		request->interval_ps = scale ? (uint64_t)length : 0;
-		return true;
-	}
-	return fail(err, "--interval takes cycles or a time, such as 10000, 50us or 2ms, not '%s'",
-		    text);
+	if (!number_parse(text, units, &length) || !length.is_whole || !length.whole ||
+	    length.whole > INT64_MAX)
+		return fail(
+			err,
+			"--interval takes cycles or a time, such as 10000, 50us or 2ms, not '%s'%s",
+			text, number_advice(text, units));
+	*(length.unit == NUMBER_PICOSECONDS ? &request->interval_ps : &request->interval) =
+		length.whole;
+	return true;
 }
 
 static bool add_file(const char **files, size_t *count, const char *option, struct error *err)
@@ -183,12 +176,8 @@ static bool add_file(const char **files, size_t *count, const char *option, stru
 	return true;
 }
 
-/* Were the second to replace the first, the result would quietly answer another question. */
-static bool set_once(struct options *options, const char **field, const char *option,
-		     enum option_group group, struct error *err)
+static bool set_text(struct options *options, const char **field, enum option_group group)
 {
-	if (*field)
-		return fail(err, "%s is given twice; say it all in one", option);
 	*field = optarg;
 	options->given |= group;
 	return true;
@@ -218,23 +207,24 @@ static bool apply_query_option(struct options *options, int option, char **argv,
 
 	switch (option) {
 	case OPTION_BY:
-		return set_once(options, &request->by, "--by", TAKES_GROUPS, err);
+		return set_text(options, &request->by, TAKES_GROUPS);
 	case OPTION_WHERE:
-		return set_once(options, &request->where, "--where", TAKES_FILTER, err);
+		return set_text(options, &request->where, TAKES_FILTER);
 	case OPTION_OBJECT:
-		return set_once(options, &request->object, "--object", TAKES_FILTER, err);
+		return set_text(options, &request->object, TAKES_FILTER);
 	case OPTION_METRICS:
-		return set_once(options, &request->metrics, "--metrics", TAKES_GROUPS, err);
+		return set_text(options, &request->metrics, TAKES_GROUPS);
 	case OPTION_SORT:
-		return set_once(options, &request->sort, "--sort", TAKES_SORT, err);
+		return set_text(options, &request->sort, TAKES_SORT);
 	case OPTION_PHASES:
-		return set_once(options, &request->phases, "--phases", 0, err);
+		return set_text(options, &request->phases, TAKES_KEY_SETTINGS);
 	case OPTION_TOP:
 		return parse_top(options, optarg, err);
 	case OPTION_FORMAT:
 		options->given |= TAKES_FORMAT;
 		return table_parse_format(optarg, &options->format, err);
 	case OPTION_INTERVAL:
+		options->given |= TAKES_KEY_SETTINGS;
 		return parse_interval(request, optarg, err);
 	default:
 		return command_reject_option("mprofiler", option, argv, err);
@@ -245,20 +235,22 @@ static bool apply_option(struct options *options, int option, char **argv, struc
 {
 	switch (option) {
 	case 'd':
-		return choose_view(options, VIEW_DETAIL);
+		return choose_view(options, VIEW_DETAIL, err);
 	case 'p':
-		return choose_view(options, VIEW_PRETTY);
+		return choose_view(options, VIEW_PRETTY, err);
 	case 'a':
-		return choose_view(options, VIEW_ACCESS);
+		return choose_view(options, VIEW_ACCESS, err);
 	case 'w':
-		return choose_view(options, VIEW_WIDTH);
+		return choose_view(options, VIEW_WIDTH, err);
 	case 'm':
 		return parse_mode(options, optarg, err);
 	case 'g':
-		options->has_group = true;
-		return parse_number(optarg, MAX_GROUP_BITS, &options->request.group_bits) ||
-		       fail(err, "-g takes a number of bits from 0 to %d, not '%s'", MAX_GROUP_BITS,
-			    optarg);
+		options->request.has_group_bits = true;
+		options->given |= TAKES_KEY_SETTINGS;
+		return parse_number(optarg, NUMBER_BARE, MAX_GROUP_BITS,
+				    &options->request.group_bits) ||
+		       fail(err, "-g takes a number of bits from 0 to %d, not '%s'%s",
+			    MAX_GROUP_BITS, optarg, number_advice(optarg, NUMBER_BARE));
 	case 'f':
 		return add_file(options->paths, &options->path_count, "-f", err);
 	case OPTION_IMAGE:
@@ -281,10 +273,11 @@ static bool parse_range(struct view *view, int count, char **words, struct error
 	if (count > 2)
 		return fail(err, "'%s' is one argument too many; give FROM and TO", words[2]);
 	for (int i = 0; i < count; i++)
-		if (!parse_number(words[i], UINT32_MAX, &ends[i]))
+		if (!parse_number(words[i], NUMBER_SIZE, UINT32_MAX, &ends[i]))
 			return fail(err, "'%s' is not a 32-bit address such as 4096 or 0x1000%s",
 				    words[i],
-				    access(words[i], F_OK) ? "" : "; name a file with -f");
+				    access(words[i], F_OK) ? number_advice(words[i], NUMBER_SIZE)
+							   : "; name a file with -f");
 	if (ends[0] > ends[1])
 		return fail(err, "FROM (0x%" PRIx32 ") is above TO (0x%" PRIx32 ")", ends[0],
 			    ends[1]);
@@ -303,6 +296,7 @@ static bool check_combination(const struct options *options, struct error *err)
 		"--format",
 		"more than one -f",
 		"--sort",
+		"-g, --interval or --phases",
 	};
 	const struct report *report = options->report;
 	uint32_t refused = report ? options->given & ~report->takes : 0;
@@ -338,7 +332,7 @@ static void apply_defaults(struct options *options)
 		options->paths[options->path_count++] = "sim.mprofile";
 	if (options->path_count > 1)
 		options->given |= TAKES_FILES;
-	if (!options->has_group && !options->view.header)
+	if (!options->request.has_group_bits && !options->view.header)
 		options->request.group_bits = DEFAULT_GROUP_BITS;
 	if (options->format == FORMAT_TABLE && !(options->given & TAKES_TOP))
 		options->request.ranked_top = DEFAULT_RANKED_ROWS;
@@ -351,6 +345,8 @@ bool options_read(struct options *options, const struct report *reports, int arg
 		  struct error *err)
 {
 	struct option names[ARRAY_LENGTH(common_options) + MAX_REPORTS + 1] = { { 0 } };
+	static const int repeatable[] = { 'f', OPTION_IMAGE, 0 };
+	struct command_line line = { .options = names, .repeatable = repeatable };
 	struct option *name = mempcpy(names, common_options, sizeof(common_options));
 
 	for (int i = 0; i < MAX_REPORTS && reports[i].option; i++)
@@ -363,6 +359,9 @@ bool options_read(struct options *options, const struct report *reports, int arg
 
 		if (report)
 			take_detached_argument(report, argc, argv);
+		/* An optional argument that is left out is a choice too: all of the report. */
+		if (!command_line_note(&line, option, report && !optarg ? "" : optarg, err))
+			return false;
 		if (report ? !choose_report(options, report, err)
 			   : !apply_option(options, option, argv, err))
 			return false;

@@ -25,7 +25,8 @@ enum option_group {
 	TAKES_FORMAT = 1 << 4,
 	TAKES_FILES = 1 << 5, /* more than one -f; `make` gets a closed source to open them in */
 	TAKES_SORT = 1 << 6,
-	TAKES_ALL = (1 << 7) - 1,
+	TAKES_KEY_SETTINGS = 1 << 7, /* -g, --interval, --phases */
+	TAKES_ALL = (1 << 8) - 1,
 };
 
 struct options {
@@ -39,7 +40,7 @@ struct options {
 	struct query_request request; /* with the range, -g and --top, whatever the report */
 	enum table_format format;
 	uint32_t given; /* enum option_group */
-	bool has_view, has_group;
+	bool has_view;
 };
 
 /* `reports` ends with a zeroed one. The options must be zeroed, and then stay where they are. */

@@ -1,10 +1,10 @@
 #include "tools/profiler/options.h"
 
-#include <ctype.h>
 #include <getopt.h>
-#include <stdlib.h>
 
 #include "support/budget.h"
+#include "support/command_line.h"
+#include "support/number.h"
 #include "tools/analysis/command.h"
 
 static const char usage[] =
@@ -151,13 +151,14 @@ static bool choose_export(struct profiler_options *options, const char *word, st
 static bool parse_count(enum option_code code, uint32_t least, uint32_t most, uint32_t *count,
 			struct error *err)
 {
-	char *end;
-	unsigned long long value = strtoull(optarg, &end, 10);
+	int64_t value;
 
+	if (!number_parse_integer(optarg, NUMBER_BARE, least, most, &value))
+		return fail(err, "--%s takes a number from %u to %u, not '%s'%s", names[code].name,
+			    (unsigned)least, (unsigned)most, optarg,
+			    number_advice(optarg, NUMBER_BARE));
 	*count = (uint32_t)value;
-	return (isdigit((unsigned char)*optarg) && !*end && value >= least && value <= most) ||
-	       fail(err, "--%s takes a number from %u to %u, not '%s'", names[code].name,
-		    (unsigned)least, (unsigned)most, optarg);
+	return true;
 }
 
 static bool apply_long(struct profiler_options *options, enum option_code code, struct error *err)
@@ -243,6 +244,8 @@ static bool settle(struct profiler_options *options, uint32_t given, struct erro
 bool profiler_options_parse(struct profiler_options *options, int argc, char **argv,
 			    struct error *err)
 {
+	static const int repeatable[] = { LONG_ONLY + OPTION_IMAGE, 0 };
+	struct command_line line = { .options = names, .repeatable = repeatable };
 	uint32_t given = 0;
 
 	*options = (struct profiler_options){ .report = &flat,
@@ -250,6 +253,8 @@ bool profiler_options_parse(struct profiler_options *options, int argc, char **a
 	if (!measure_named("cycles", &options->request.measure, err))
 		return false;
 	for (int option; (option = getopt_long(argc, argv, ":f:g:o:cqhv", names, NULL)) != -1;) {
+		if (!command_line_note(&line, option == 'g' ? 'f' : option, optarg, err))
+			return false;
 		if (option < LONG_ONLY ? !apply_short(options, option, argv, err)
 				       : !apply_long(options, option - LONG_ONLY, err))
 			return false;

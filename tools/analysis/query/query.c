@@ -28,6 +28,17 @@ struct query {
 	struct gather *gather;
 };
 
+static bool check_key_settings(const struct query_request *request, uint32_t keys,
+			       struct error *err)
+{
+	if ((request->interval || request->interval_ps) && !(keys & KEY_BIT(KEY_INTERVAL)))
+		return fail(err, "--interval needs the key interval, in --by or --where");
+	if (request->phases && !(keys & KEY_BIT(KEY_PHASE)))
+		return fail(err, "--phases needs the key phase, in --by or --where");
+	return !request->has_group_bits || keys & KEY_BIT(KEY_ADDRESS) ||
+	       fail(err, "-g needs the key address, in --by or --where");
+}
+
 struct query *query_create(const struct query_request *request, struct error *err)
 {
 	struct query *query = calloc(1, sizeof(*query));
@@ -43,7 +54,8 @@ struct query *query_create(const struct query_request *request, struct error *er
 		query->intervals = (struct intervals){ 1, request->max_intervals, 2 };
 	else
 		query->intervals = (struct intervals){ FIRST_INTERVAL, DEFAULT_MAX_INTERVALS, 10 };
-	if (plan_make(&query->plan, request, err))
+	if (plan_make(&query->plan, request, err) &&
+	    check_key_settings(request, query->plan.keys, err))
 		return query;
 	query_destroy(query);
 	return NULL;

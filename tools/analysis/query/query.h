@@ -25,6 +25,7 @@ struct query_request {
 	const char *object;		   /* NULL, or the only one that is counted */
 	const char *phases;		   /* "NAME,NAME": functions that start one; or NULL */
 	uint32_t group_bits;		   /* for the key `address` */
+	bool has_group_bits;		   /* the user chose them, so they must be used */
 	uint64_t top;			   /* the most rows in the table; 0 is all */
 	uint64_t ranked_top; /* stands in for a `top` of 0 if the largest rows come first */
 	bool as_histogram;   /* the result will be taken with query_histogram, not query_table */

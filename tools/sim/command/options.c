@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/command_line.h"
 #include "tools/sim/command/argument.h"
 #include "tools/sim/command/stats.h"
 #include "tools/sim/sections.h"
@@ -104,6 +105,13 @@ static const struct option long_options[] = {
 	{ NULL, 0, NULL, 0 },
 };
 
+/* clang-format off */
+static const int repeatable[] = {
+	'd', OPTION_SET, OPTION_CHECK, OPTION_SUPPRESS, OPTION_SCRIPT, OPTION_EXPECT, OPTION_SEND,
+	OPTION_BUDGET, OPTION_MAX_CYCLES, OPTION_MAX_INSTRUCTIONS, OPTION_TIMEOUT, 0,
+};
+/* clang-format on */
+
 static const char *long_name(int code)
 {
 	const struct option *option = long_options;
@@ -117,9 +125,6 @@ static bool read_shorthand(struct options *options, const struct argument *argum
 {
 	int which = argument->code - OPTION_SHORTHAND;
 
-	if (which == SHORT_FORWARD && options->shorthands[which])
-		return fail(argument->err,
-			    "--forward may be given only once; it takes a comma list");
 	if (which != SHORT_APPEND && !argument->value[0])
 		return fail(argument->err, "--%s needs a value", argument->name);
 	options->shorthands[which] = argument->value;
@@ -158,9 +163,32 @@ static bool read_choice(struct options *options, const struct argument *argument
 	} else {
 		good = argument_choose(argument, NAMES("compact", "classic"), "compact or classic",
 				       &choice);
-		options->classic_mprofile = choice;
+		options->classic_mprofile |= choice;
+		options->compact_mprofile = !choice;
 	}
 	return good;
+}
+
+/* Every limit that is given holds, so the lowest ends the run. */
+static bool tighten_count(const struct argument *argument, uint64_t *limit)
+{
+	uint64_t count;
+
+	if (!argument_count(argument, &count))
+		return false;
+	*limit = min_u64(*limit, count);
+	return true;
+}
+
+static bool tighten_seconds(const struct argument *argument, double *limit)
+{
+	double seconds;
+
+	if (!argument_seconds(argument, &seconds))
+		return false;
+	if (*limit == 0 || seconds < *limit)
+		*limit = seconds;
+	return true;
 }
 
 /* -d chooses logs to which or1ksim no longer writes, so it needs nothing. */
@@ -188,9 +216,6 @@ static bool apply(struct options *options, const struct argument *argument)
 		return read_shorthand(options, argument);
 	switch (argument->code) {
 	case 'f':
-		if (options->config_path)
-			return fail(argument->err,
-				    "-f may be given only once; --set changes a key");
 		return argument_path(argument, &options->config_path);
 	case 'm':
 		return argument_memory_size(argument, &options->memory_size);
@@ -244,14 +269,15 @@ static bool apply(struct options *options, const struct argument *argument)
 		options->has_history_bytes = true;
 		return argument_history_size(argument, &options->history_bytes);
 	case OPTION_SRV:
-		options->server = argument->value;
+		if (argument->has_value || !options->server)
+			options->server = argument->value;
 		return true;
 	case OPTION_MAX_CYCLES:
-		return argument_count(argument, &options->limits.cycles);
+		return tighten_count(argument, &options->limits.cycles);
 	case OPTION_MAX_INSTRUCTIONS:
-		return argument_count(argument, &options->limits.instructions);
+		return tighten_count(argument, &options->limits.instructions);
 	case OPTION_TIMEOUT:
-		return argument_seconds(argument, &options->limits.seconds);
+		return tighten_seconds(argument, &options->limits.seconds);
 	case OPTION_COMMANDS:
 		options->commands_path = argument->value;
 		return true;
@@ -287,10 +313,26 @@ static bool read_program(struct options *options, int count, char **words, struc
 				    : "; the guest takes no arguments");
 	options->program = words[0];
 	if (options->has_load_address && options->image_format == IMAGE_DETECT)
-		options->image_format = IMAGE_BINARY;
-	if (options->has_load_address && options->image_format != IMAGE_BINARY)
+		options->image_format = IMAGE_HEADERLESS;
+	else if (options->has_load_address && options->image_format != IMAGE_BINARY)
 		return fail(err, "--load-address is for raw binaries only");
 	return true;
+}
+
+static bool check_needs(const struct options *options, const struct command_line *line,
+			struct error *err)
+{
+	const char *net = options->shorthands[SHORT_NET];
+	bool has_slirp = !net || strcmp(net, "slirp") == 0 || strcmp(net, "user") == 0;
+
+	return command_line_require(line, OPTION_IMAGE_FORMAT, options->program, "a program",
+				    err) &&
+	       command_line_require(line, OPTION_LOAD_ADDRESS, options->program, "a program",
+				    err) &&
+	       command_line_require(line, OPTION_SHORTHAND + SHORT_FORWARD, has_slirp,
+				    "--net=slirp", err) &&
+	       command_line_require(line, OPTION_ENABLE_MPROFILE, !options->compact_mprofile,
+				    "the classic format; --mprofile writes the compact one", err);
 }
 
 /* An abbreviation that or1ksim takes keeps its meaning, whatever options Orrery has besides. */
@@ -338,6 +380,7 @@ static bool describes_machine(int code)
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
+	struct command_line line = { .options = long_options, .repeatable = repeatable };
 	int code;
 
 	*options = (struct options){ .limits = { .cycles = NEVER, .instructions = NEVER } };
@@ -355,14 +398,15 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 
 		if (!argument.name)
 			return refuse_option(code, argv[optind - 1], err);
-		if (!apply(options, &argument))
+		if (!command_line_note(&line, code, optarg, err) || !apply(options, &argument))
 			return false;
 		if (!describes_machine(code))
 			options->run_option = argument.name;
 		if (options->action != ACTION_RUN)
 			return true;
 	}
-	return read_program(options, argc - optind, argv + optind, err);
+	return read_program(options, argc - optind, argv + optind, err) &&
+	       check_needs(options, &line, err);
 }
 
 void options_free(struct options *options)

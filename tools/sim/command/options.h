@@ -32,7 +32,7 @@ struct options {
 	enum engine engine;
 
 	struct recording_option mprofile, profile;
-	bool classic_mprofile, call_log;
+	bool classic_mprofile, compact_mprofile, call_log;
 	bool interactive, no_server, has_history_bytes;
 	const char *commands_path;
 	const char *stats_path;
