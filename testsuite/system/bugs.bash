@@ -32,17 +32,31 @@ names_marked_line() {
 		'any(.findings[0].backtrace[]; "\(.file):\(.line)" == $marked)' "$1"
 }
 
-# is_reported NAME STATUS [OPTION...]: plants the bug and runs it. Leaves NAME.json and NAME.err.
-is_reported() {
+# run_planted NAME STATUS [OPTION...]: plants the bug and runs it. Leaves NAME.json and NAME.err.
+run_planted() {
 	local status=0 text
 	plant "$1"
 	sim -q -f "$FIRMWARE_BOARD" --stats="$1.json" "${@:3}" "$1/firmware.or32" \
 		</dev/null >/dev/null 2>"$1.err" || status=$?
 	echo "$1: status $status" && cat "$1.err"
 	((status == $2))
-	[[ $(jq -r '.findings[0].name' "$1.json") == "$(sed -n 's/^Finding: //p' "$BUGS/$1.patch")" ]]
 	while read -r text; do
 		grep -qF -- "$text" "$1.err"
 	done < <(sed -n 's/^Says: //p' "$BUGS/$1.patch")
+}
+
+# is_reported NAME STATUS [OPTION...]: the bug is the first finding.
+is_reported() {
+	run_planted "$@"
+	[[ $(jq -r '.findings[0].name' "$1.json") == "$(sed -n 's/^Finding: //p' "$BUGS/$1.patch")" ]]
 	names_marked_line "$1.json" "$1"/*.[chS]
+}
+
+# is_noted NAME STATUS [OPTION...]: the bug is the first note, with the line that is marked BUG.
+is_noted() {
+	local marked
+	run_planted "$@"
+	marked=$(grep -Hn '/\* BUG \*/' "$1"/*.[chS] | cut -d: -f1,2)
+	[[ $(head -n 1 "$1.err") == "sim: note: $(sed -n 's/^Finding: //p' "$BUGS/$1.patch"): "* ]]
+	grep -q " at ${marked##*/}$" "$1.err"
 }

@@ -4,7 +4,8 @@ load ../helpers
 load machine
 load bugs
 
-SHELL_SOURCE=$SRCDIR/testsuite/guests/hangs/shell.c
+HANGS=$SRCDIR/testsuite/guests/hangs
+SHELL_SOURCE=$HANGS/shell.c
 
 setup_file() {
 	prepare_bugs
@@ -38,9 +39,11 @@ hangs() {
 }
 
 @test "storms and faults inside a handler are named" {
-	for bug in tick-unacknowledged line-unserviced fault-ignored wild-stack; do
+	for bug in tick-unacknowledged line-unserviced fault-ignored; do
 		is_reported $bug 121 --max-cycles=1e9
 	done
+	# Its stack comes down to RAM in the end, so this one cannot be proved.
+	is_noted wild-stack 123 --max-cycles=1e7
 }
 
 @test "a wait that nothing can end is named, although the scheduler ticks" {
@@ -100,6 +103,63 @@ hangs() {
 	done
 }
 
+# patient PROGRAM GCC-ARGUMENT...: builds that function of patient.c into patient.elf.
+patient() {
+	assemble patient.elf "$HANGS/boot.S" "$HANGS/patient.c" -g -O2 -ffreestanding "-DPROGRAM=$1" "${@:2}"
+}
+
+# ends PROGRAM [NOTE]: with status 0, and with that one note or none.
+ends() {
+	patient "$1"
+	echo "$1"
+	run -0 sim -q --timing=off --stats=s.json patient.elf <"${INPUT:-/dev/null}"
+	holds s.json '.ending == "exit" and .findings == []'
+	[[ $(sed -n 's/^sim: \([a-z]*: [a-z-]*\).*/\1/p' <<<"$output") == "${2:+note: $2}" ]]
+	[[ -z ${2:-} || $output == *' at patient.c:'* ]]
+}
+
+@test "a poll with a time-out gets a note at most" {
+	for program in poll_until_count poll_until_flag poll_with_slow_tick; do
+		ends $program endless-poll
+	done
+}
+
+@test "a timer that runs out during a survey is not taken for one that stands still" {
+	for ((later = 512; later <= 532; later++)); do
+		patient poll_timer -DLATER=$later
+		sim -q --timing=off patient.elf </dev/null
+	done
+}
+
+@test "a guest that a watchdog will stop, reset or rescue is left to it" {
+	for program in watch_poll watch_and_reset watch_once; do
+		ends $program endless-poll
+	done
+	ends watch_runaway runaway
+	ends watch_null_call runaway
+	ends watch_fault_handler unaligned-access
+	ends watch_fault_storm exception-storm
+	ends watch_sleep
+	ends watch_by_device
+}
+
+@test "a loop that ends only if the tick strikes at one place is left alone" {
+	for program in race_for_place race_for_variable race_between_reads; do
+		ends $program
+	done
+}
+
+@test "a handler that gets further each time is no storm" {
+	ends retry_fault exception-storm
+	ends count_in_interrupt interrupt-storm
+	for program in count_in_tick fill_in_tick wait_in_tick; do
+		ends $program tick-storm
+	done
+	ends emulate_stores
+	head -c 100000 /dev/zero | tr '\0' '\1' >ones
+	INPUT=ones ends drain_input
+}
+
 @test "the report and the cycle of the stop depend on neither the engine nor a recording" {
 	for letter in A D K T; do
 		run -121 shell 2 $letter
@@ -120,18 +180,27 @@ hangs() {
 	done
 }
 
-@test "a limit as a safety net does not delay the diagnosis" {
+@test "a proved hang gets the same verdict under any limit that does not come first" {
 	guest loop '1: l.j 1b' 'l.nop'
-	for limit in --timeout=100 --max-cycles=1e12 --max-cycles=1e6; do
-		run -121 sim $limit --stats=s.json loop.elf
-		holds s.json '.cycles < 3e6 and .findings[0].name == "endless-loop"'
+	guest doze 'l.ori r3, r0, 0x10' 'l.mtspr r0, r3, 0x4000'
+	for limit in --timeout={2,100} --max-cycles={1e7,1e12} --max-instructions={1e7,1e12}; do
+		for program in loop doze; do
+			run -121 sim "$limit" --stats=s.json $program.elf
+			holds s.json '.cycles < 3e6 and (.findings[0].name | startswith("endless"))'
+		done
+		run -121 shell 2 W "$limit"
+	done
+	for limit in --max-{cycles,instructions}=6e5; do
+		run -121 sim "$limit" loop.elf
+		run -123 sim "${limit/6e5/1e5}" loop.elf
 	done
 }
 
-@test "firmware that idles under its tick, or counts, reaches its limit, and is then explained" {
-	for letter in R W P; do
+@test "firmware that idles under its tick, or counts, gets one note and reaches its limit" {
+	for letter in R P; do
 		run -123 shell 2 $letter --max-cycles=2e7
-		[[ $output == *'the guest was at:'*' in shell at shell.c:'*'note: endless-loop'* ]]
+		[[ $output == *'note: endless-loop'*' in shell at shell.c:'*'the guest was at:'* ]]
+		[[ $output != *note:*note:* ]]
 		holds s.json '.findings == []'
 	done
 }
@@ -188,34 +257,40 @@ hangs() {
 sleepers() {
 	or1k-elf-gcc -O1 -fno-toplevel-reorder -g -ffreestanding -nostdlib -o sleepers.elf "-DMISTAKE='$1'" \
 		"${@:2}" -Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100 \
-		"$SRCDIR/testsuite/guests/hangs/sleepers.c"
+		"$HANGS/sleepers.c"
 }
 
-@test "a stuck task is named, although the scheduler compares times" {
-	while read -r letter name limit; do
-		sleepers "$letter"
-		line=$(grep -n "HANGS.* $letter " "$SRCDIR/testsuite/guests/hangs/sleepers.c")
-		run -121 sim -q --timing=off "$limit" --stats=s.json sleepers.elf </dev/null
-		holds s.json "[.findings[].name] == [\"$name\"] and (.findings[0].backtrace |
-			any(.line == ${line%%:*}) and [.[].function | values] == [\"worker\", \"retire\"])"
+@test "a stuck task gets one early note, under a scheduler that compares times" {
+	while read -r letter name; do
+		sleepers "$letter" -DHEARTBEAT
+		line=$(grep -n "HANGS.* $letter " "$HANGS/sleepers.c")
+		run -123 sim -q --timing=off --max-cycles=2e7 --stats=s.json sleepers.elf </dev/null
+		[[ $output == *"note: $name"*" in worker at sleepers.c:${line%%:*}"*' in retire '*..*'the guest was at'* ]]
+		[[ $output != *"note: $name"*"note: $name"* ]]
+		holds s.json '.findings == []'
+		expected=$output
+		for option in --engine=interpreter --mprofile; do
+			run -123 sim -q --timing=off --max-cycles=2e7 $option sleepers.elf </dev/null
+			[[ $output == "$expected" ]]
+		done
 	done <<-'END'
-		N runaway --max-cycles=1e7
-		R exception-storm --max-cycles=3e7
-		S unaligned-access --max-cycles=3e7
-		P endless-poll --timeout=100
+		N runaway
+		R exception-storm
+		S unaligned-access
+		P endless-poll
 	END
 }
 
-@test "a stuck task among live ones gets a note, and one that waits for a key gets nothing" {
-	sleepers P -DHEARTBEAT
-	run -123 sim -q --timing=off --max-cycles=1.2e8 sleepers.elf </dev/null
-	[[ $output == *'note: endless-poll'*'uart.MSR.CTS'*'the guest was at'*'note: endless-poll'* ]]
+@test "a task that waits for a key gets no note, and nor does one that is suppressed" {
 	sleepers K
-	run -123 sim -q --timing=off --max-cycles=1.2e8 sleepers.elf </dev/null
+	run -123 sim -q --timing=off --max-cycles=2e7 sleepers.elf </dev/null
+	[[ $output != *note:* ]]
+	sleepers P
+	run -123 sim -q --timing=off --max-cycles=2e7 --suppress=endless-poll:worker sleepers.elf </dev/null
 	[[ $output != *note:* ]]
 }
 
-@test "a halt with an interrupt shut out is not taken for idling, however short the time limit" {
+@test "a halt with an interrupt shut out is not taken for idling" {
 	guest halts 'l.movhi r3, 0x6000' 'l.ori r3, r3, 100' 'l.mtspr r0, r3, 0x5000' '1: l.j 1b' 'l.nop'
-	run -121 sim --timeout=2 halts.elf
+	run -121 sim halts.elf
 }

@@ -65,18 +65,18 @@ load machine
 	run -0 sim --max-instructions=1 exits.elf
 }
 
-@test "a guest that can do nothing more ends with 121, unless a limit can be reached" {
+@test "a guest that can do nothing more ends with 121, unless that is suppressed for a limit" {
 	guest loop 'stuck: l.j stuck' 'l.nop'
 	guest doze 'l.ori r3, r0, 0x10' 'l.mtspr r0, r3, 0x4000' 'l.nop 1'
 	run -121 --separate-stderr sim loop.elf
 	[[ ${stderr_lines[-1]} == *"no more progress"*" in stuck"* && $stderr != *CPI* ]]
 	run -121 sim doze.elf
 	run -121 sim --max-instructions=1000 doze.elf
-	run -123 sim --max-instructions=1e15 --stats=s.json loop.elf
+	run -123 sim --suppress=endless --max-instructions=1e15 --stats=s.json loop.elf
 	holds s.json '.instructions == 1e15'
-	run -123 sim --max-cycles=1e15 --stats=s.json doze.elf
+	run -123 sim --suppress=endless --max-cycles=1e15 --stats=s.json doze.elf
 	holds s.json '.cycles == 1e15 and .instructions == 2'
-	run -123 sim --timeout=0.1 loop.elf
+	run -123 sim --suppress=endless --timeout=0.1 loop.elf
 }
 
 @test "a guest that has crashed into zeros, or takes one fault for ever, ends with 121" {

@@ -216,6 +216,16 @@ bool findings_report(struct machine *machine, const struct finding *finding)
 	return true;
 }
 
+void findings_print_note(struct machine *machine, const struct finding *finding)
+{
+	FILE *out = is_suppressed(machine, finding) ? NULL : findings_open_messages(machine);
+
+	if (out) {
+		finding_print_to(out, machine->setup.image, "note", finding);
+		fclose(out);
+	}
+}
+
 bool findings_include(const struct findings *findings, finding_set set)
 {
 	for (const struct kept_finding *at = findings->first; at; at = at->next)

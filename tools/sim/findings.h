@@ -102,6 +102,9 @@ finding_set findings_suppressed(const struct findings *findings);
  */
 bool findings_report(struct machine *machine, const struct finding *finding);
 
+/* Prints what is only suspected, unless it is suppressed. It is not kept, and sets no status. */
+void findings_print_note(struct machine *machine, const struct finding *finding);
+
 /* The processor's present calls. */
 struct trail findings_trail(struct machine *machine, const char *label);
 

@@ -169,6 +169,7 @@ static bool build(struct machine *machine, struct error *err)
 		.clock_period_ps =
 			(uint64_t)section_number(config_section(config, "sim"), "clkcycle"),
 		.quiet = setup->quiet,
+		.kernel = { .bus = &machine->bus },
 	};
 	random_seed(&machine->hooks.random, configured_seed(config));
 	return configure_processor(config, &machine->processor, err) && create_vapi(machine, err) &&

@@ -258,7 +258,8 @@ static int simulate(struct invocation *sim)
 	};
 	const struct front *front = choose_front(sim);
 	struct outcome outcome = debug_machine(sim->machine, &control, front);
-	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK;
+	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK ||
+		      outcome.ending == END_PANIC;
 
 	budgets_enforce(&sim->budgets, &outcome);
 	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&

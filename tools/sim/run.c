@@ -149,17 +149,18 @@ static enum ending find_reached_limit(const struct run *run)
 	return requested_ending(control->requests);
 }
 
-/* While input is known to be coming, nothing is hopeless. */
+/* While input is known to be coming, nothing but a panic is hopeless. */
 static enum verdict judge(const struct run *run, const struct slice *slice)
 {
 	const struct machine *machine = run->machine;
-	const struct limits *limits = &run->control->limits;
 
+	if (machine->diagnosis && diagnosis_sees_panic(machine->diagnosis))
+		return VERDICT_STUCK;
 	if (next_logged_stop(machine) != NEVER)
 		return VERDICT_UNDECIDED;
 	if (!machine->diagnosis || script_state(machine->script) == SCRIPT_WAITING)
 		return VERDICT_NONE;
-	return diagnosis_judge(machine->diagnosis, limits, is_waiting(machine, slice));
+	return diagnosis_judge(machine->diagnosis, is_waiting(machine, slice));
 }
 
 static enum ending end_slice(struct run *run, const struct slice *slice)
@@ -167,7 +168,7 @@ static enum ending end_slice(struct run *run, const struct slice *slice)
 	enum ending limit = find_reached_limit(run);
 	enum verdict verdict;
 
-	if ((limit != END_NONE && limit != END_CYCLE_LIMIT) ||
+	if ((limit != END_NONE && limit != END_CYCLE_LIMIT && limit != END_INSTRUCTION_LIMIT) ||
 	    (limit == END_NONE && !slice->whole) ||
 	    (slice->stop != CPU_AT_LIMIT && slice->stop != CPU_WAITING)) {
 		if (limit == END_NONE && run->machine->diagnosis &&

@@ -19,7 +19,9 @@ enum ending {
 	END_NONE,
 	END_EXIT,
 	END_SUSPEND,
+	END_REBOOT,
 	END_STUCK,
+	END_PANIC, /* like END_REBOOT, only in an outcome: it refines END_EXIT or END_STUCK */
 	END_CYCLE_LIMIT,
 	END_INSTRUCTION_LIMIT,
 	END_TIMEOUT,

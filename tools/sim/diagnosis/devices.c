@@ -47,13 +47,27 @@ static uint64_t add_field(uint64_t digest, const struct device *device, const st
 	return matters(event) ? digest_bytes(digest, &event->when, sizeof(event->when)) : digest;
 }
 
+static uint64_t input_taken(const struct device *device)
+{
+	struct channel_state state;
+
+	if (!device->channel)
+		return 0;
+	state = channel_state(device->channel);
+	return state.progress.total - state.size;
+}
+
 uint64_t devices_digest(const struct machine *machine)
 {
 	uint64_t digest = 0;
 
-	for (const struct device *device = machine->devices; device; device = device->next)
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		uint64_t taken = input_taken(device);
+
+		digest = digest_bytes(digest, &taken, sizeof(taken));
 		for (const struct field *field = device->type->saved; field->name; field++)
 			digest = add_field(digest, device, field);
+	}
 	return digest;
 }
 
@@ -78,13 +92,9 @@ uint64_t input_taken_on_line(const struct machine *machine, uint32_t line)
 {
 	uint64_t taken = 0;
 
-	for (const struct device *device = machine->devices; device; device = device->next) {
-		if (device->line == line && device->channel) {
-			struct channel_state state = channel_state(device->channel);
-
-			taken += state.progress.total - state.size;
-		}
-	}
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->line == line)
+			taken += input_taken(device);
 	return taken;
 }
 

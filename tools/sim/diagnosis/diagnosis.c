@@ -9,7 +9,6 @@ void plan_survey(struct diagnosis *diagnosis, uint64_t cycle, uint64_t patience)
 {
 	diagnosis->survey.stage = SURVEY_FAILED;
 	diagnosis->surveying = diagnosis->pardoned = false;
-	diagnosis->warning_due = NEVER;
 	diagnosis->patience = patience;
 	cpu_monitor_steps(diagnosis->machine->cpu, cycle, false);
 }
@@ -21,7 +20,7 @@ void plan_next_survey(struct diagnosis *diagnosis)
 
 	diagnosis->retried = false;
 	diagnosis->survey.deadline = NEVER;
-	plan_survey(diagnosis, now + stall_next_sample(diagnosis, interval), USUAL_PATIENCE);
+	plan_survey(diagnosis, now + cycles_to_next_sample(diagnosis, interval), USUAL_PATIENCE);
 }
 
 void follow_clock(struct diagnosis *diagnosis)
@@ -31,8 +30,8 @@ void follow_clock(struct diagnosis *diagnosis)
 	if (now < diagnosis->last_cycle) {
 		diagnosis->exceptions = (struct exceptions){ .returned_at = NEVER };
 		diagnosis->accesses = (struct recent_accesses){ 0 };
-		diagnosis->stall = (struct stall){ 0 };
-		diagnosis->next_suspicion = 0;
+		diagnosis->suspicions.pending = false;
+		diagnosis->next_extra_survey = diagnosis->samples_left = 0;
 		plan_survey(diagnosis, now + FIRST_SURVEY, USUAL_PATIENCE);
 	}
 	diagnosis->last_cycle = now;
@@ -41,8 +40,8 @@ void follow_clock(struct diagnosis *diagnosis)
 /* The first survey of a round of samples has tried the whole machine already. */
 static void finish_with_task(struct diagnosis *diagnosis)
 {
-	stall_see_loop(diagnosis);
-	if (diagnosis->stall.samples_left && diagnosis->patience == USUAL_PATIENCE)
+	sample_looping_task(diagnosis);
+	if (diagnosis->samples_left && diagnosis->patience == USUAL_PATIENCE)
 		diagnosis->survey.stage = SURVEY_FAILED;
 	else
 		survey_widen(&diagnosis->survey);
@@ -99,6 +98,22 @@ static void resume_after_tick(struct diagnosis *diagnosis)
 	diagnosis->retried = true;
 }
 
+/* At once, since the handler's stack may soon come to RAM, where the handler works again. */
+static void suspect_descent(struct diagnosis *diagnosis)
+{
+	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct taken_exception *first;
+	struct explanation *explanation;
+
+	if (exceptions->descents != LONG_DESCENT)
+		return;
+	first = open_fault(exceptions, 0);
+	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, first->entry.pc);
+	if (explanation)
+		explain_double_fault(explanation, diagnosis->machine, first,
+				     &exceptions->open[OPEN_EXCEPTIONS - 1]);
+}
+
 static void on_entering(void *self, const struct exception_entry *entry, const uint32_t *gpr)
 {
 	struct diagnosis *diagnosis = self;
@@ -106,13 +121,14 @@ static void on_entering(void *self, const struct exception_entry *entry, const u
 
 	follow_clock(diagnosis);
 	exceptions_enter(&diagnosis->exceptions, diagnosis->machine, entry, gpr);
+	suspect_descent(diagnosis);
 	if (entry->vector == VECTOR_TICK && !(entry->sr & (SR_DME | SR_IME))) {
 		diagnosis->has_ticked = true;
-		stall_see_tick(diagnosis, entry, gpr);
+		sample_interrupted_task(diagnosis, entry, gpr);
 	}
 	if (survey->stage == SURVEY_FAILED)
 		return;
-	survey_exception(survey, entry->vector);
+	survey_exception(survey, entry);
 	if (survey->stage == SURVEY_FAILED && entry->vector == VECTOR_TICK && diagnosis->surveying)
 		resume_after_tick(diagnosis);
 	if (survey->stage == SURVEY_FAILED)
@@ -172,6 +188,14 @@ void diagnosis_pause(struct diagnosis *diagnosis)
 	diagnosis->surveyed_idle = false;
 	if (diagnosis->survey.stage != SURVEY_FAILED)
 		plan_survey(diagnosis, diagnosis->last_cycle + FIRST_SURVEY, USUAL_PATIENCE);
+}
+
+bool diagnosis_sees_panic(const struct diagnosis *diagnosis)
+{
+	struct machine *machine = diagnosis->machine;
+
+	return machine->clock.now - diagnosis->accesses.last_write_at > A_WHILE &&
+	       linux_waits_in_panic(&machine->hooks.kernel, machine->cpu);
 }
 
 bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device)

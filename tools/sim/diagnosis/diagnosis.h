@@ -20,19 +20,21 @@ enum verdict {
 };
 
 /*
- * At the end of a slice, after devices have been offered input, or at the limit of cycles.
- * `waiting` is whether the guest is idle with no event pending.
+ * At the end of a slice, after devices have been offered input, or at a limit of cycles or
+ * instructions. `waiting` is whether the guest is idle with no event pending.
  */
-enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *limits,
-			     bool waiting);
+enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting);
 
 /* The run has paused, so the machine may be changed. */
 void diagnosis_pause(struct diagnosis *diagnosis);
 
+/* Whether Linux has panicked, has had its say, and only waits. */
+bool diagnosis_sees_panic(const struct diagnosis *diagnosis);
+
 /* Whether the guest is polling the device, and does little else. */
 bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device);
 
-/* Describes the first fault whose handler has not returned, if there is one, but only once. */
+/* For a guest that exits with a failure: what was suspected, and any fault that is still open. */
 void diagnosis_note_open_fault(struct diagnosis *diagnosis);
 
 /* For a run that was cut short: where the guest was and why, and what it did last. */

@@ -5,11 +5,6 @@
 #include "cpu/spr.h"
 #include "tools/sim/diagnosis/devices.h"
 
-enum { DESCENTS_TO_BE_SURE = 32 };
-
-/* Linux masks a line after 100000 interrupts that no driver wanted, and goes on. */
-enum { PATIENCE_WITH_MMU = 50 };
-
 bool is_fault(uint32_t vector)
 {
 	return vector != VECTOR_TICK && vector != VECTOR_INTERRUPT && vector != VECTOR_SYSCALL;
@@ -54,13 +49,10 @@ static void watch_descent(struct exceptions *exceptions, const struct exception_
 	const struct taken_exception *last = &exceptions->open[OPEN_EXCEPTIONS - 1];
 
 	if (exceptions->depth < OPEN_EXCEPTIONS || exceptions->returned_at != NEVER ||
-	    !is_fault(entry->vector) || entry->pc != last->entry.pc || gpr[1] >= last->gpr[1]) {
+	    !is_fault(entry->vector) || entry->pc != last->entry.pc || gpr[1] >= last->gpr[1])
 		exceptions->descents = 0;
-	} else if (++exceptions->descents == DESCENTS_TO_BE_SURE && !exceptions->ran_down) {
-		exceptions->ran_down = true;
-		exceptions->before_descent[0] = *open_fault(exceptions, 0);
-		exceptions->before_descent[1] = *last;
-	}
+	else
+		exceptions->descents++;
 }
 
 /* A handler that leaves by a jump shows that it has left when interrupts are on again. */
@@ -142,10 +134,8 @@ void exceptions_return(struct exceptions *exceptions, const struct machine *mach
 bool storm_has_lasted(const struct exceptions *exceptions, const struct machine *machine,
 		      uint64_t times)
 {
-	bool has_mmu = exceptions->repeated.entry.sr & (SR_DME | SR_IME);
-
 	if (exceptions->returned_at != NEVER && !exceptions->depth &&
 	    cpu_instructions(machine->cpu) - exceptions->returned_at > 1)
 		return false;
-	return exceptions->streak >= times * (has_mmu ? PATIENCE_WITH_MMU : 1);
+	return exceptions->streak >= times;
 }

@@ -5,7 +5,7 @@
 #include "cpu/monitor.h"
 #include "tools/sim/machine.h"
 
-enum { RECENT_EXCEPTIONS = 8, OPEN_EXCEPTIONS = 4 };
+enum { RECENT_EXCEPTIONS = 8, OPEN_EXCEPTIONS = 4, LONG_DESCENT = 32 };
 
 struct taken_exception {
 	struct exception_entry entry;
@@ -25,9 +25,7 @@ struct exceptions {
 	uint64_t opened_at; /* the cycle of the outermost */
 
 	/* A handler that faults on its own stack goes down through memory, and may come to RAM. */
-	uint32_t descents;
-	bool ran_down;
-	struct taken_exception before_descent[2];
+	uint64_t descents;
 
 	/* Exceptions that came before the guest had run an instruction after the last l.rfe. */
 	uint64_t returned_at;	/* an instruction count, or NEVER */

@@ -35,6 +35,13 @@ void draft_end(struct draft *draft)
 	draft->finding->task = explanation->task.text[0] ? explanation->task.text : NULL;
 }
 
+void explanation_add_note(struct explanation *explanation, const char *line)
+{
+	size_t length = strlen(explanation->notes);
+
+	snprintf(explanation->notes + length, sizeof(explanation->notes) - length, "%s", line);
+}
+
 /* A task is known by its stack: "tasks[2].stack[17]" gives "tasks[2].stack". */
 void draft_name_task(struct draft *draft, uint32_t sp)
 {

@@ -17,7 +17,6 @@ struct explanation {
 	struct finding finding;
 	enum blame blame;
 	bool lacks_input; /* it polls for input that has ended */
-	bool shuts_out;	  /* an interrupt is pending that it does not let in */
 	char what[768], notes[1536];
 	struct address_name object, task;
 };
@@ -35,6 +34,9 @@ void explain_open_exception(struct explanation *explanation, struct machine *mac
 /* Of the code that this interrupt has just found in empty memory. */
 void explain_runaway(struct explanation *explanation, struct machine *machine,
 		     const struct taken_exception *interrupt);
+
+/* `line` ends in a newline. */
+void explanation_add_note(struct explanation *explanation, const char *line);
 
 /* A word of zeros is a jump to itself. */
 bool is_empty_code(const struct machine *machine, uint32_t pc);

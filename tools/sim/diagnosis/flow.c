@@ -22,7 +22,7 @@ static struct tag read_source(struct flow *flow, struct source source)
 {
 	uint32_t i = 0;
 
-	if (source.kind == SOURCE_MEMORY && flow->in_tick)
+	if (source.kind == SOURCE_MEMORY && flow->in_interrupt)
 		return (struct tag){ 0 };
 	while (i < flow->source_count &&
 	       (flow->sources[i].kind != source.kind || flow->sources[i].address != source.address))
@@ -33,12 +33,12 @@ static struct tag read_source(struct flow *flow, struct source source)
 		flow->lost = true;
 		return (struct tag){ 0 };
 	}
-	source.in_tick = flow->in_tick;
+	source.in_interrupt = flow->in_interrupt;
 	if (i == flow->source_count)
 		flow->sources[flow->source_count++] = source;
-	if (flow->sources[i].in_tick && !flow->in_tick)
+	if (flow->sources[i].in_interrupt && !flow->in_interrupt)
 		flow->sources[i].pc = source.pc;
-	flow->sources[i].in_tick &= flow->in_tick;
+	flow->sources[i].in_interrupt &= flow->in_interrupt;
 	return (struct tag){ .origin = { low_bits(source.size), (uint8_t)i, 0 } };
 }
 
@@ -323,7 +323,9 @@ void flow_follow_exception(struct flow *flow)
 bool flow_follow(struct flow *flow, const struct step_report *step)
 {
 	const struct insn *insn = &step->insn;
+	const struct cell *code = flow_find_cell(flow, step->physical_pc, false, false);
 
+	flow->lost |= step->fetched && code && code->tag.unsteady;
 	if (insn_info(insn)->format & OPERAND_MEMORY || insn_info(insn)->timing == TIMING_MFSPR ||
 	    insn_info(insn)->timing == TIMING_MTSPR) {
 		require_steady(flow, insn->a, ALL_BITS);

@@ -18,7 +18,7 @@ struct source {
 	uint32_t size;			    /* in bytes */
 	uint32_t pc, value;		    /* of the first read */
 	uint32_t tested;		    /* the bits that a comparison has seen */
-	bool in_tick;			    /* only the tick's handler reads it */
+	bool in_interrupt;		    /* only an interrupt's handler reads it */
 };
 
 /* A register, or a word that the instructions write. */
@@ -29,6 +29,12 @@ struct cell {
 	uint32_t value_at_mark;
 	uint32_t assumed; /* the unsteady bits at the last flow_mark */
 	struct tag tag;
+
+	/* For races.h. */
+	bool has_last_value, changes;
+	bool task_changes; /* outside the handlers of interrupts */
+	uint8_t races;
+	uint32_t last_value;
 };
 
 enum { FLOW_GPRS = 32, FLOW_CELLS = 448, FLOW_SLOTS = 1024, FLOW_SOURCES = 24 };
@@ -40,7 +46,7 @@ struct flow {
 	const struct machine *machine;
 	uint32_t gpr[FLOW_GPRS]; /* before the instruction that is being followed */
 	bool lost;		 /* an unsteady value had an effect, or the tables are full */
-	bool in_tick;		 /* for the caller to set */
+	bool in_interrupt;	 /* for the caller to set */
 	uint32_t cell_count, source_count;
 	struct source sources[FLOW_SOURCES];
 	uint16_t slots[FLOW_SLOTS]; /* a hash table of cells' numbers, from 1 */
@@ -57,6 +63,8 @@ bool flow_follow(struct flow *flow, const struct step_report *step);
 
 /* On entry to any handler. */
 void flow_follow_exception(struct flow *flow);
+
+uint32_t flow_value(const struct flow *flow, const struct cell *cell);
 
 /* Remembers every cell's value, and takes the bits `assumed` for unsteady. */
 void flow_mark(struct flow *flow);

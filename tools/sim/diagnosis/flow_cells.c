@@ -39,7 +39,7 @@ void flow_start(struct flow *flow, const struct machine *machine)
 		flow_find_cell(flow, specials[i], true, true);
 }
 
-static uint32_t value_of(const struct flow *flow, const struct cell *cell)
+uint32_t flow_value(const struct flow *flow, const struct cell *cell)
 {
 	if (cell < flow->cells + FLOW_GPRS)
 		return flow->gpr[cell - flow->cells];
@@ -51,12 +51,12 @@ void flow_mark(struct flow *flow)
 {
 	for (struct cell *cell = flow->cells; cell < flow->cells + flow->cell_count; cell++) {
 		cell->marked = true;
-		cell->value_at_mark = value_of(flow, cell);
+		cell->value_at_mark = flow_value(flow, cell);
 		cell->tag.unsteady = cell->assumed;
 	}
 }
 
 uint32_t flow_changes(const struct flow *flow, const struct cell *cell)
 {
-	return cell->marked ? value_of(flow, cell) ^ cell->value_at_mark : ALL_BITS;
+	return cell->marked ? flow_value(flow, cell) ^ cell->value_at_mark : ALL_BITS;
 }

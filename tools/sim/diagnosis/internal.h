@@ -5,7 +5,8 @@
 #include "tools/sim/diagnosis/diagnosis.h"
 #include "tools/sim/diagnosis/last_moments.h"
 #include "tools/sim/diagnosis/recent_accesses.h"
-#include "tools/sim/diagnosis/stall.h"
+#include "tools/sim/diagnosis/suspicion.h"
+#include "tools/sim/diagnosis/task_samples.h"
 
 /* In cycles. The intervals grow, until surveys cost a busy guest a thousandth of its time. */
 enum { FIRST_SURVEY = 1 << 19, LONGEST_INTERVAL = 1 << 28, A_WHILE = 1 << 20 };
@@ -19,16 +20,15 @@ struct diagnosis {
 	uint64_t last_cycle;
 	struct exceptions exceptions;
 	struct recent_accesses accesses;
-	uint64_t patience;	 /* of the survey that is due */
-	uint64_t next_suspicion; /* the cycle before which no extra survey is made */
+	uint64_t patience;	    /* of the survey that is due */
+	uint64_t next_extra_survey; /* the cycle before which none is made */
+	uint32_t extra_surveys;	    /* since the guest last looked well */
+	uint32_t samples_left;	    /* in this round */
 	bool surveying, retried, surveyed_idle, idle_defies_survey;
-	bool pardoned;	      /* the loop that was proved endless may run on */
-	uint64_t warning_due; /* about that loop: a cycle, or NEVER */
-	struct error warning;
-	uint32_t suspicions; /* extra surveys since the guest last looked well */
-	bool warned_of_starvation, noted_fault;
+	bool pardoned; /* the loop that was proved endless may run on */
+	bool warned_of_starvation;
 	bool has_ticked; /* without an MMU, since the tasks were last sampled */
-	struct stall stall;
+	struct suspicions suspicions;
 	struct survey survey;
 };
 
@@ -38,6 +38,9 @@ void plan_next_survey(struct diagnosis *diagnosis);
 
 /* Forgets everything if a debugger or a snapshot has taken the machine back. */
 void follow_clock(struct diagnosis *diagnosis);
+
+/* If one exception has kept the guest from running this many times, and still does. */
+void suspect_storm(struct diagnosis *diagnosis, uint64_t times);
 
 /* The last access, if it is a read that has just been made before. Otherwise NULL. */
 const struct device_access *repeated_read(const struct diagnosis *diagnosis);

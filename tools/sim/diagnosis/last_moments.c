@@ -6,14 +6,12 @@
 #include "tools/sim/diagnosis/exception_text.h"
 #include "tools/sim/findings_text.h"
 
-void print_place(FILE *out, struct machine *machine, const struct finding *cause)
+void print_place(FILE *out, struct machine *machine)
 {
 	struct trail trail = findings_trail(machine, NULL);
 
 	fprintf(out, "sim: in cycle %" PRIu64 " the guest was at:\n", machine->clock.now);
 	trail_print(out, machine->setup.image, &trail);
-	if (cause)
-		finding_print_to(out, machine->setup.image, "note", cause);
 }
 
 void print_recent_exceptions(FILE *out, const struct machine *machine,

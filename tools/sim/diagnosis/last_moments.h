@@ -6,8 +6,7 @@
 #include "tools/sim/diagnosis/explanation.h"
 #include "tools/sim/diagnosis/recent_accesses.h"
 
-/* `cause` is what is known to be wrong, or NULL. */
-void print_place(FILE *out, struct machine *machine, const struct finding *cause);
+void print_place(FILE *out, struct machine *machine);
 
 /* These print nothing if there were none. */
 void print_recent_exceptions(FILE *out, const struct machine *machine,

@@ -180,8 +180,7 @@ static void write_wait(struct draft *draft, const struct endless_loop *loop)
 		write_spr_poll(draft, &loop->awaited);
 	else
 		write_rest(draft, loop);
-	draft->explanation->shuts_out = note_unheeded(draft, loop);
-	if (draft->explanation->shuts_out && (loop->waits || loop->dozes))
+	if (note_unheeded(draft, loop) && (loop->waits || loop->dozes))
 		draft->explanation->blame = BLAME_CERTAIN;
 }
 

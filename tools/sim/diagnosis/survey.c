@@ -1,10 +1,10 @@
 #include "tools/sim/diagnosis/survey.h"
 
 #include "cpu/interrupts.h"
-#include "cpu/monitor.h"
 #include "cpu/spr.h"
 #include "cpu/tick.h"
 #include "tools/sim/diagnosis/devices.h"
+#include "tools/sim/diagnosis/races.h"
 
 enum { MOST_REVISIONS = 24 };
 enum { TICKS_TO_MEASURE = 4, PROOFS_UNDER_TICK = 12, TICKS_A_VISIT = 8 };
@@ -22,6 +22,7 @@ void survey_start(struct survey *survey, struct machine *machine, uint64_t patie
 {
 	survey->machine = machine;
 	survey->patience = patience;
+	survey->started_at = machine->clock.now;
 	survey->deadline = NEVER;
 	survey->loop = (struct endless_loop){ 0 };
 	flow_start(&survey->flow, machine);
@@ -65,6 +66,7 @@ static void start_measuring(struct survey *survey)
 {
 	survey->fewest_changes = UINT32_MAX;
 	flow_mark(&survey->flow);
+	races_start(&survey->flow);
 	enter(survey, SURVEY_MEASURING);
 }
 
@@ -76,6 +78,7 @@ static void start_proving(struct survey *survey)
 	flow->source_count = 0;
 	survey->loop.sr = 0;
 	survey->loop.branches = survey->loop.takes_exceptions = false;
+	survey->loop.timer_runs = timer_is_armed(survey->machine);
 	for (uint32_t i = 0; i < flow->cell_count; i++)
 		flow->cells[i].tag.origin.bits = 0;
 	survey->devices_digest = devices_digest(survey->machine);
@@ -138,7 +141,8 @@ static void find_awaited(struct survey *survey)
 
 	for (const struct source *at = flow->sources; at < flow->sources + flow->source_count;
 	     at++) {
-		if (at->tested && !at->in_tick && (!loop->waits || at->kind > loop->awaited.kind)) {
+		if (at->tested && !at->in_interrupt &&
+		    (!loop->waits || at->kind > loop->awaited.kind)) {
 			loop->waits = true;
 			loop->awaited = *at;
 		}
@@ -179,10 +183,11 @@ static bool is_worth_locating(const struct survey *survey)
 
 static void conclude(struct survey *survey)
 {
-	bool tick_matters = !survey->loop.under_tick && timer_is_armed(survey->machine) &&
+	bool tick_matters = !survey->loop.under_tick && survey->loop.timer_runs &&
 			    (survey->loop.sr & SR_TEE || reads_timer(&survey->flow));
 
-	if (reads_outside(survey)) {
+	/* The debug unit's counters may raise a trap after any number of laps. */
+	if (reads_outside(survey) || cpu_spr(survey->machine->cpu, SPR_DMR2)) {
 		survey->stage = SURVEY_FAILED;
 		return;
 	}
@@ -267,6 +272,19 @@ static void run_out_of_patience(struct survey *survey)
 		survey->stage = SURVEY_FAILED;
 }
 
+static bool minds_races(const struct survey *survey)
+{
+	return survey->loop.under_tick &&
+	       (survey->stage == SURVEY_MEASURING || survey->stage == SURVEY_PROVING);
+}
+
+/* Ticks move a task up through empty memory, until it comes to code. */
+static bool follow(struct survey *survey, const struct step_report *step)
+{
+	return flow_follow(&survey->flow, step) &&
+	       (!minds_races(survey) || (step->insn.word && races_follow(&survey->flow, step)));
+}
+
 void survey_step(struct survey *survey, const struct step_report *step)
 {
 	const struct machine *machine = survey->machine;
@@ -274,11 +292,12 @@ void survey_step(struct survey *survey, const struct step_report *step)
 
 	survey->steps++;
 	survey->loop.sr |= cpu_spr(machine->cpu, SPR_SR);
+	survey->loop.timer_runs |= timer_is_armed(machine);
 	survey->loop.branches |= insn_info(&step->insn)->timing == TIMING_BRANCH ||
 				 insn_info(&step->insn)->timing == TIMING_JR;
 	if (step->insn.opcode == OP_rfe)
-		survey->flow.in_tick = false;
-	if (!flow_follow(&survey->flow, step) || machine->clock.now > survey->deadline) {
+		survey->flow.in_interrupt = false;
+	if (!follow(survey, step) || machine->clock.now > survey->deadline) {
 		survey->stage = SURVEY_FAILED;
 	} else if (survey->steps > survey->patience) {
 		run_out_of_patience(survey);
@@ -296,15 +315,18 @@ void survey_step(struct survey *survey, const struct step_report *step)
 		note_doze(survey, step);
 }
 
-void survey_exception(struct survey *survey, uint32_t vector)
+void survey_exception(struct survey *survey, const struct exception_entry *entry)
 {
-	bool expected =
-		vector == VECTOR_TICK ? survey->loop.under_tick : vector != VECTOR_INTERRUPT;
+	bool is_tick = entry->vector == VECTOR_TICK;
+	bool is_interrupt = is_tick || entry->vector == VECTOR_INTERRUPT;
+	bool is_new_request = is_interrupt && entry->requested_at >= survey->started_at;
 
-	if (!expected)
+	if (is_new_request && !(is_tick && survey->loop.under_tick))
 		survey->stage = SURVEY_FAILED;
 	survey->loop.takes_exceptions = true;
-	survey->ticked |= vector == VECTOR_TICK;
-	survey->flow.in_tick |= vector == VECTOR_TICK;
+	survey->ticked |= is_tick;
+	survey->flow.in_interrupt |= is_interrupt;
 	flow_follow_exception(&survey->flow);
+	if (minds_races(survey))
+		races_follow_exception(&survey->flow, is_interrupt);
 }

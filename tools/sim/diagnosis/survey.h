@@ -5,12 +5,13 @@
  * lap. If they decide no branch and no address, and all other bits come back to what they were,
  * every later lap will do the same, as long as the devices stay as they are.
  *
- * If the timer interrupts such a loop, the proof is made again with laps from tick to tick. That
- * cannot cover every instruction at which a tick might strike, so it must hold many times over.
+ * Handlers are part of the loop, and so is an interrupt that never stops being requested. If the
+ * timer interrupts the loop, the proof is made again with laps from tick to tick; see races.h.
  */
 #ifndef TOOLS_SIM_DIAGNOSIS_SURVEY_H
 #define TOOLS_SIM_DIAGNOSIS_SURVEY_H
 
+#include "cpu/monitor.h"
 #include "tools/sim/diagnosis/flow.h"
 
 enum survey_stage {
@@ -28,7 +29,8 @@ struct endless_loop {
 	bool under_tick, dozes;
 	bool counts; /* it changes something that it never tests */
 	bool branches, takes_exceptions;
-	uint32_t sr; /* the bits that are set at some time */
+	bool timer_runs; /* a tick is on its way at some time */
+	uint32_t sr;	 /* the bits that are set at some time */
 	bool waits;
 	struct source awaited; /* if `waits` */
 	struct trail trail;
@@ -39,6 +41,7 @@ struct survey {
 	struct machine *machine;
 	enum survey_stage stage;
 	uint64_t patience, steps; /* instructions that a stage may take, and has */
+	uint64_t started_at;	  /* a cycle */
 	uint64_t deadline;	  /* under the tick: the cycle by which the next visit is due */
 	uint32_t anchor;	  /* a lap begins after this instruction */
 	bool tick_preempts;	  /* what is proved holds only for the running task */
@@ -58,7 +61,7 @@ void survey_start_under_tick(struct survey *survey, uint32_t anchor, bool dozes)
 /* After SURVEY_TASK_PROVED: tries to prove the same of the whole machine. */
 void survey_widen(struct survey *survey);
 void survey_step(struct survey *survey, const struct step_report *step);
-void survey_exception(struct survey *survey, uint32_t vector);
+void survey_exception(struct survey *survey, const struct exception_entry *entry);
 
 static inline bool survey_is_running(const struct survey *survey)
 {

@@ -5,14 +5,11 @@
 #include "tools/sim/findings_text.h"
 #include "tools/sim/script/script.h"
 
-/* A guest that may run on for ever is remarked on once its user has begun to wonder. */
-enum { CYCLES_BEFORE_WARNING = 1 << 30 };
+/* In cycles. A note waits a moment for a proof, which would make an error of it. */
+enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27 };
 
-/* Exceptions in a row. Fewer will do if the run is over anyway. */
+/* Exceptions in a row that are worth a note. Fewer will do if the run is over anyway. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
-
-/* Seconds. A shorter time limit is taken for the length of the run, not for a safety net. */
-#define SHORTEST_SAFETY_NET 2.5
 
 static bool is_asleep(const struct cpu *cpu)
 {
@@ -92,85 +89,63 @@ static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *l
 	return true;
 }
 
-/* False if, for all that is known, the guest may yet get on. */
-static bool explain(struct diagnosis *diagnosis, uint64_t storm, struct endless_loop *loop,
-		    struct explanation *explanation)
+/* False unless it is proved that the guest will never do anything else. */
+static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop,
+			  struct explanation *explanation)
 {
 	struct machine *machine = diagnosis->machine;
 	const struct exceptions *exceptions = &diagnosis->exceptions;
-	bool proved = diagnosis->survey.stage == SURVEY_PROVED;
 
-	*loop = diagnosis->survey.loop;
-	if (exceptions->ran_down)
-		explain_double_fault(explanation, machine, &exceptions->before_descent[0],
-				     &exceptions->before_descent[1]);
-	else if (storm_has_lasted(exceptions, machine, proved ? 2 : storm))
-		explain_storm(explanation, machine, exceptions);
-	else if (proved)
-		explain_loop(explanation, machine, loop, exceptions);
-	else
+	if (diagnosis->survey.stage != SURVEY_PROVED)
 		return explain_idleness(diagnosis, loop, explanation);
+	*loop = diagnosis->survey.loop;
+	if (storm_has_lasted(exceptions, machine, 2))
+		explain_storm(explanation, machine, exceptions);
+	else
+		explain_loop(explanation, machine, loop, exceptions);
 	return true;
 }
 
-/* doc/bring-up.md has these rules as a table. */
-static bool may_run_on(const struct explanation *explanation, const struct endless_loop *loop,
-		       const struct limits *limits)
+/* Firmware that works in its handlers, or only counts, may be meant to do so until a limit. */
+static bool is_idle_loop(const struct explanation *explanation, const struct endless_loop *loop)
 {
-	bool is_brief = limits->seconds > 0 && limits->seconds < SHORTEST_SAFETY_NET;
-	bool is_active = loop->counts || loop->under_tick;
-
-	if (explanation->blame == BLAME_CERTAIN)
-		return false;
-	if (explanation->blame == BLAME_WAIT)
-		return is_active &&
-		       (is_brief || limits->cycles != NEVER || limits->instructions != NEVER);
-	return is_active || (is_brief && !explanation->shuts_out) ||
-	       (loop->dozes ? limits->cycles != NEVER : limits->instructions != NEVER);
+	return explanation->blame == BLAME_NONE && (loop->counts || loop->under_tick);
 }
 
-static bool has_limit(const struct limits *limits)
+static void note_once(struct diagnosis *diagnosis, const struct finding *finding)
 {
-	return limits->seconds > 0 || limits->cycles != NEVER || limits->instructions != NEVER;
+	struct suspicions *suspicions = &diagnosis->suspicions;
+	struct explanation *note;
+
+	suspicion_print(suspicions, diagnosis->machine);
+	note = suspicion_raise(suspicions, diagnosis->machine, finding->where.pcs[0]);
+	if (note)
+		note->finding = *finding;
+	suspicion_print(suspicions, diagnosis->machine);
 }
 
-static bool report_stall(struct diagnosis *diagnosis)
-{
-	const struct finding *finding = stall_finding(diagnosis);
-
-	return finding && findings_report(diagnosis->machine, finding);
-}
-
-static enum verdict condemn(struct diagnosis *diagnosis, const struct limits *limits)
+static enum verdict condemn(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;
-	bool at_limit = machine->clock.now >= limits->cycles;
-	uint64_t storm = at_limit ? LIKELY_STORM : STORM;
+	struct suspicions *suspicions = &diagnosis->suspicions;
 	struct explanation explanation;
 	struct endless_loop loop;
 
-	if (diagnosis->pardoned)
+	if (diagnosis->pardoned || !explain_proof(diagnosis, &loop, &explanation))
 		return VERDICT_NONE;
-	if (!explain(diagnosis, storm, &loop, &explanation))
-		return stall_is_fatal(diagnosis, at_limit) && report_stall(diagnosis)
-			       ? VERDICT_STUCK
-			       : VERDICT_NONE;
-	/* The task that has crashed says more than another that waits for it. */
-	if (explanation.blame != BLAME_CERTAIN && report_stall(diagnosis))
-		return VERDICT_STUCK;
+	/* A task that has crashed may be what the others wait for. */
+	suspicions->pending &= suspicions->explanation.finding.kind != explanation.finding.kind;
+	suspicion_print(suspicions, machine);
 	if (script_state(machine->script) == SCRIPT_FINISHED &&
 	    (explanation.blame != BLAME_CERTAIN || explanation.lacks_input))
 		return VERDICT_DONE;
-	if (!may_run_on(&explanation, &loop, limits) &&
-	    findings_report(machine, &explanation.finding))
+	if (is_idle_loop(&explanation, &loop)) {
+		explanation_add_note(&explanation, "Firmware may be meant to idle like this.\n");
+		note_once(diagnosis, &explanation.finding);
+	} else if (findings_report(machine, &explanation.finding)) {
 		return VERDICT_STUCK;
-	if (explanation.blame == BLAME_NONE && !has_limit(limits)) {
-		diagnosis->warning_due = machine->clock.now + CYCLES_BEFORE_WARNING;
-		error_set(&diagnosis->warning, "%.700s, at %s", explanation.what,
-			  inspect_code_name(machine, loop.trail.pcs[0]).text);
 	}
 	diagnosis->pardoned = diagnosis->survey.stage == SURVEY_PROVED;
-	diagnosis->exceptions.ran_down = false;
 	return VERDICT_NONE;
 }
 
@@ -194,29 +169,50 @@ static bool has_lingered_in_fault(const struct diagnosis *diagnosis, uint64_t cy
 	       diagnosis->machine->clock.now - diagnosis->exceptions.opened_at > cycles;
 }
 
-static void print_note(struct machine *machine, const struct finding *finding)
+void suspect_storm(struct diagnosis *diagnosis, uint64_t times)
 {
-	bool is_wanted = !(findings_suppressed(&machine->findings) & FINDING_BIT(finding->kind));
-	FILE *out = is_wanted ? findings_open_messages(machine) : NULL;
+	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct exception_entry *entry = &exceptions->repeated.entry;
+	struct explanation *explanation;
 
-	if (out) {
-		finding_print_to(out, machine->setup.image, "note", finding);
-		fclose(out);
+	if (!storm_has_lasted(exceptions, diagnosis->machine, times))
+		return;
+	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, entry->pc);
+	if (explanation) {
+		explain_storm(explanation, diagnosis->machine, exceptions);
+		explanation_add_note(explanation, "A handler may yet end this.\n");
 	}
 }
 
 /* A kernel with virtual memory handles faults all the time, and may halt from within one. */
-void diagnosis_note_open_fault(struct diagnosis *diagnosis)
+static void suspect_open_fault(struct diagnosis *diagnosis)
 {
 	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
-	struct machine *machine = diagnosis->machine;
-	struct explanation explanation;
+	struct explanation *explanation;
 
-	if (diagnosis->noted_fault || !fault || fault->entry.sr & (SR_DME | SR_IME))
+	if (!fault || fault->entry.sr & (SR_DME | SR_IME))
 		return;
-	diagnosis->noted_fault = true;
-	explain_open_exception(&explanation, machine, fault);
-	print_note(machine, &explanation.finding);
+	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, fault->entry.pc);
+	if (explanation)
+		explain_open_exception(explanation, diagnosis->machine, fault);
+}
+
+void diagnosis_note_open_fault(struct diagnosis *diagnosis)
+{
+	suspicion_print(&diagnosis->suspicions, diagnosis->machine);
+	suspect_open_fault(diagnosis);
+	suspicion_print(&diagnosis->suspicions, diagnosis->machine);
+}
+
+static void voice_suspicions(struct diagnosis *diagnosis)
+{
+	warn_of_starvation(diagnosis);
+	suspect_storm(diagnosis, STORM);
+	/* Such a handler may blink a light for ever, or have left by a jump. */
+	if (has_lingered_in_fault(diagnosis, LONG_IN_HANDLER))
+		suspect_open_fault(diagnosis);
+	if (diagnosis->last_cycle >= diagnosis->suspicions.raised_at + NOTE_DELAY)
+		suspicion_print(&diagnosis->suspicions, diagnosis->machine);
 }
 
 static bool looks_stuck(const struct diagnosis *diagnosis)
@@ -238,11 +234,11 @@ static void survey_suspect(struct diagnosis *diagnosis)
 	uint64_t now = diagnosis->machine->clock.now;
 
 	if (!looks_stuck(diagnosis)) {
-		diagnosis->suspicions = 0;
-	} else if (now >= diagnosis->next_suspicion) {
-		diagnosis->next_suspicion = now + min_u64(now, LONGEST_INTERVAL);
+		diagnosis->extra_surveys = 0;
+	} else if (now >= diagnosis->next_extra_survey) {
+		diagnosis->next_extra_survey = now + min_u64(now, LONGEST_INTERVAL);
 		plan_survey(diagnosis, now,
-			    ++diagnosis->suspicions == 4 ? UTMOST_PATIENCE : GREAT_PATIENCE);
+			    ++diagnosis->extra_surveys == 4 ? UTMOST_PATIENCE : GREAT_PATIENCE);
 	}
 }
 
@@ -264,7 +260,7 @@ static bool survey_if_suspect(struct diagnosis *diagnosis, bool waiting)
 	return diagnosis->surveyed_idle;
 }
 
-enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *limits, bool waiting)
+enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting)
 {
 	enum verdict verdict;
 
@@ -273,49 +269,40 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, const struct limits *l
 		waiting && diagnosis->surveyed_idle && diagnosis->survey.stage == SURVEY_FAILED;
 	if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
 		plan_next_survey(diagnosis);
-	verdict = condemn(diagnosis, limits);
+	verdict = condemn(diagnosis);
 	if (verdict != VERDICT_NONE) {
-		diagnosis->exceptions.ran_down = false;
 		diagnosis_pause(diagnosis);
 		return verdict;
 	}
-	warn_of_starvation(diagnosis);
-	if (stall_wants_note(diagnosis))
-		print_note(diagnosis->machine, stall_finding(diagnosis));
-	/* Such a handler may blink a light for ever, or have left by a jump, so it is not stopped.
-	 */
-	if (has_lingered_in_fault(diagnosis, CYCLES_BEFORE_WARNING / 8))
-		diagnosis_note_open_fault(diagnosis);
-	if (diagnosis->last_cycle >= diagnosis->warning_due) {
-		report_warning(&diagnosis->machine->setup.config->reporter, "%s",
-			       diagnosis->warning.message);
-		diagnosis->warning_due = NEVER;
-	}
+	voice_suspicions(diagnosis);
 	return survey_if_suspect(diagnosis, waiting) ? VERDICT_UNDECIDED : VERDICT_NONE;
+}
+
+static void note_likely_causes(struct diagnosis *diagnosis)
+{
+	struct explanation explanation;
+	struct endless_loop loop;
+
+	if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
+		plan_next_survey(diagnosis);
+	if (explain_proof(diagnosis, &loop, &explanation))
+		note_once(diagnosis, &explanation.finding);
+	suspect_storm(diagnosis, LIKELY_STORM);
+	diagnosis_note_open_fault(diagnosis);
 }
 
 void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 {
 	struct machine *machine = diagnosis->machine;
-	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
-	FILE *out = findings_open_messages(machine);
-	struct explanation explanation;
-	struct endless_loop loop;
+	FILE *out;
 
+	if (with_place)
+		note_likely_causes(diagnosis);
+	out = findings_open_messages(machine);
 	if (!out)
 		return;
-	if (with_place) {
-		const struct finding *stalled = stall_finding(diagnosis);
-		bool explained;
-
-		if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
-			plan_next_survey(diagnosis);
-		explained = explain(diagnosis, LIKELY_STORM, &loop, &explanation);
-		if (!explained && !stalled && fault)
-			explain_open_exception(&explanation, machine, fault);
-		print_place(out, machine,
-			    explained || (fault && !stalled) ? &explanation.finding : stalled);
-	}
+	if (with_place)
+		print_place(out, machine);
 	print_recent_exceptions(out, machine, &diagnosis->exceptions);
 	print_recent_accesses(out, machine, &diagnosis->accesses);
 	fclose(out);

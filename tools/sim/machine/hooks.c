@@ -11,14 +11,31 @@ static void print_counts(const struct hooks *hooks, const char *label, uint64_t 
 		     instructions);
 }
 
+static void stop(struct hooks *hooks, struct cpu *cpu, enum exit_cause cause, uint32_t value)
+{
+	hooks->exited = true;
+	hooks->exit_cause = cause;
+	hooks->exit_value = (int32_t)value;
+	cpu_halt(cpu);
+}
+
+static void reboot(struct hooks *hooks, struct cpu *cpu)
+{
+	bool panicked = linux_has_panicked(&hooks->kernel, cpu);
+
+	stop(hooks, cpu, panicked ? EXIT_BY_PANIC : EXIT_BY_REBOOT, panicked);
+}
+
 static void end_run(struct hooks *hooks, struct cpu *cpu, bool silently)
 {
 	uint64_t cycles = hooks->clock->now;
 	uint64_t instructions = cpu_instructions(cpu);
 
-	hooks->exited = true;
-	hooks->exit_value = (int32_t)cpu_gpr(cpu, ARGUMENT);
-	cpu_halt(cpu);
+	if (linux_is_dying(&hooks->kernel, cpu))
+		stop(hooks, cpu, EXIT_BY_PANIC, 1);
+	else
+		stop(hooks, cpu, EXIT_BY_HOOK,
+		     linux_is_halting(&hooks->kernel, cpu) ? 0 : cpu_gpr(cpu, ARGUMENT));
 	if (silently)
 		return;
 	output_print(hooks->output, "exit(%" PRId32 ")\n", hooks->exit_value);
@@ -42,11 +59,13 @@ void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 {
 	uint8_t character = (uint8_t)cpu_gpr(cpu, ARGUMENT);
 
-	hooks->calls++;
 	switch (k) {
 	case HOOK_EXIT:
 	case HOOK_SILENT_EXIT:
 		end_run(hooks, cpu, hooks->quiet || k == HOOK_SILENT_EXIT);
+		break;
+	case HOOK_REBOOT:
+		reboot(hooks, cpu);
 		break;
 	case HOOK_REPORT:
 		output_print(hooks->output, "report(0x%08" PRIx32 ");\n", cpu_gpr(cpu, ARGUMENT));

@@ -5,6 +5,7 @@
 #include "cpu/cpu.h"
 #include "support/output.h"
 #include "support/random.h"
+#include "tools/sim/machine/linux_kernel.h"
 
 enum hook {
 	HOOK_EXIT = 1,
@@ -18,7 +19,10 @@ enum hook {
 	HOOK_RANDOM = 10,
 	HOOK_DETECT = 11,
 	HOOK_SILENT_EXIT = 12,
+	HOOK_REBOOT = 13,
 };
+
+enum exit_cause { EXIT_BY_HOOK, EXIT_BY_REBOOT, EXIT_BY_PANIC };
 
 struct hooks {
 	struct output *output;
@@ -27,10 +31,11 @@ struct hooks {
 	bool quiet;
 	struct random_sequence random;
 	uint64_t marked_cycles, marked_instructions;
-	uint64_t calls; /* a sign of life for the diagnosis of hangs; not saved */
+	struct linux_kernel kernel;
 	bool guest_traces;
 	bool exited;
-	int32_t exit_value;
+	int32_t exit_value;	    /* 0 for a reboot, and 1 for a panic */
+	enum exit_cause exit_cause; /* not saved */
 };
 
 void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k);
