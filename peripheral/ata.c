@@ -360,20 +360,19 @@ static const struct field ata_saved[] = {
 };
 
 /* clang-format off */
-#define BYTE_KEY(key, start) { NUMBER_KEY(key, start, 0, 0xff), .traits = KEY_CUT }
+#define BYTE_KEY(key, start) { NUMBER_KEY(key, start, 0, 0xff) }
 
 /* Outside a block, the short names mean drive 0. */
 #define DRIVE_KEY(kind, key, ...) \
 	{ kind("dev_" key "0", __VA_ARGS__), .alias = (key) }, { kind("dev_" key "1", __VA_ARGS__) }
-#define LENIENT_KEY(...) NUMBER_KEY(__VA_ARGS__), .traits = KEY_LENIENT
 #define DRIVE_TEXT_KEY(key) \
 	{ TEXT_KEY("dev_" key "0"), .alias = (key) }, { TEXT_KEY("dev_" key "1") }
 /* clang-format on */
 
 static const struct config_key ata_keys[] = {
 	DEVICE_KEYS,
-	{ NUMBER_KEY("dev_id", 1, 1, 3), .traits = KEY_LENIENT },
-	{ NUMBER_KEY("rev", 0, 0, 0xf), .traits = KEY_CUT },
+	{ NUMBER_KEY("dev_id", 1, 1, 3) },
+	{ NUMBER_KEY("rev", 0, 0, 0xf) },
 	BYTE_KEY("pio_mode0_t1", 6),
 	BYTE_KEY("pio_mode0_t2", 28),
 	BYTE_KEY("pio_mode0_t4", 2),
@@ -381,17 +380,17 @@ static const struct config_key ata_keys[] = {
 	BYTE_KEY("dma_mode0_tm", 4),
 	BYTE_KEY("dma_mode0_td", 21),
 	BYTE_KEY("dma_mode0_teoc", 21),
-	DRIVE_KEY(LENIENT_KEY, "type", ABSENT, ABSENT, HOST_DISK),
+	DRIVE_KEY(NUMBER_KEY, "type", ABSENT, ABSENT, HOST_DISK),
 	DRIVE_TEXT_KEY("file"),
 	DRIVE_KEY(NUMBER_KEY, "size", 0, 0, 128 << 10),
 	DRIVE_KEY(FLAG_KEY, "read_only", 0),
 	DRIVE_KEY(FLAG_KEY, "write_back", 1),
 	DRIVE_KEY(FLAG_KEY, "packet", 0),
-	DRIVE_KEY(LENIENT_KEY, "heads", 7, 1, 16),
-	DRIVE_KEY(LENIENT_KEY, "sectors", 32, 1, 255),
+	DRIVE_KEY(NUMBER_KEY, "heads", 7, 1, 16),
+	DRIVE_KEY(NUMBER_KEY, "sectors", 32, 1, 255),
 	DRIVE_TEXT_KEY("firmware"),
-	DRIVE_KEY(LENIENT_KEY, "mwdma", 2, -1, 2),
-	DRIVE_KEY(LENIENT_KEY, "pio", 4, 0, 4),
+	DRIVE_KEY(NUMBER_KEY, "mwdma", 2, -1, 2),
+	DRIVE_KEY(NUMBER_KEY, "pio", 4, 0, 4),
 	{ .name = NULL },
 };
 

@@ -281,8 +281,8 @@ static void controller_close(void *self)
 
 static const struct config_key controller_keys[] = {
 	DEVICE_KEYS,
-	{ NUMBER_KEY("POC", 0, 0, 0xf), .traits = KEY_CUT },
-	{ NUMBER_KEY("index", 0, 0, 7), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("POC", 0, 0, 0xf) },
+	{ NUMBER_KEY("index", 0, 0, 7) },
 	{ .name = NULL },
 };
 

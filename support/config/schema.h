@@ -16,19 +16,12 @@ enum key_type {
 };
 
 enum key_traits {
-	/* or1ksim goes on after a bad value, so in a file that only warns. The default is used. */
-	KEY_LENIENT = 1 << 0,
 	/* It asks for a feature that Orrery lacks. */
-	KEY_UNBUILT = 1 << 1,
+	KEY_UNBUILT = 1 << 0,
 	/* It has no effect in this timing model. */
-	KEY_NOT_IN_OFF = 1 << 2,
-	KEY_NOT_IN_FLAT = 1 << 3,
-	KEY_NOT_IN_MOR1KX = 1 << 4,
-	/* Like KEY_LENIENT, but a number keeps the bits of `max`, or becomes the nearer limit. */
-	KEY_CUT = 1 << 5,
-	KEY_CLAMPED = 1 << 6,
-	/* Scripts rely on a bad value being only a warning on the command line too. */
-	KEY_LENIENT_WHEN_SET = 1 << 7,
+	KEY_NOT_IN_OFF = 1 << 1,
+	KEY_NOT_IN_FLAT = 1 << 2,
+	KEY_NOT_IN_MOR1KX = 1 << 3,
 };
 
 struct config_key {

@@ -126,8 +126,7 @@ bool section_assign(struct config *config, struct section *section, const struct
 	if (key->type == KEY_TEXT && !quotes_around(value))
 		return fail(err, "%s: %s.%s holds all four kinds of quote, so it cannot be quoted",
 			    origin, section->type->name, key->name);
-	if ((key->obsolete && strcasecmp(value, key->obsolete) == 0) ||
-	    (key->traits & KEY_LENIENT_WHEN_SET && strcmp(value, "0x1200") == 0)) {
+	if (key->obsolete && strcasecmp(value, key->obsolete) == 0) {
 		report_warning(
 			&config->reporter,
 			"%s: %s.%s = %s is from an early or1ksim; as in later ones it means %s",

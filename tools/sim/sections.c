@@ -14,32 +14,29 @@ enum {
 };
 
 #define WORD32_KEY(key, start) NUMBER_KEY(key, start, 0, UINT32_MAX)
-#define DELAY_KEY(key, start, unused_in) \
-	NUMBER_KEY(key, start, 0, MAX_DELAY), .traits = KEY_CLAMPED | (unused_in)
+#define DELAY_KEY(key, start, unused_in) NUMBER_KEY(key, start, 0, MAX_DELAY), .traits = (unused_in)
 #define UNBUILT_FLAG_KEY(key) FLAG_KEY(key, 0), .traits = KEY_UNBUILT
 
 const char *const timing_model_names[] = { "off", "flat", "mor1kx", NULL };
 
 static const struct config_key sim_keys[] = {
 	{ FLAG_KEY("verbose", 0) },
-	{ NUMBER_KEY("debug", 0, 0, 9), .traits = KEY_CLAMPED },
+	{ NUMBER_KEY("debug", 0, 0, 9) },
 	{ FLAG_KEY("profile", 0) },
 	{ TEXT_KEY("prof_file"), .alias = "prof_fn" },
 	{ FLAG_KEY("mprofile", 0) },
 	{ TEXT_KEY("mprof_file"), .alias = "mprof_fn" },
 	{ .name = "clkcycle",
 	  .type = KEY_DURATION,
-	  .traits = KEY_LENIENT,
 	  .initial = 4000,
 	  .min = 1,
 	  .max = 1000000000000 },
 	{ FLAG_KEY("history", 0) },
 	{ FLAG_KEY("exe_log", 0) },
-	{ WORD_KEY("exe_log_type", 0, NAMES("default", "hardware", "simple", "software")),
-	  .traits = KEY_LENIENT },
+	{ WORD_KEY("exe_log_type", 0, NAMES("default", "hardware", "simple", "software")) },
 	{ NUMBER_KEY("exe_log_start", 0, INT64_MIN, INT64_MAX) },
 	{ NUMBER_KEY("exe_log_end", 0, INT64_MIN, INT64_MAX) },
-	{ NUMBER_KEY("exe_log_marker", 0, 0, INT64_MAX), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("exe_log_marker", 0, 0, INT64_MAX) },
 	{ TEXT_KEY("exe_log_file"), .alias = "exe_log_fn" },
 	{ FLAG_KEY("exe_bin_insn_log", 0) },
 	{ TEXT_KEY("exe_bin_insn_log_file"), .alias = "exe_bin_insn_log_fn" },
@@ -47,12 +44,12 @@ static const struct config_key sim_keys[] = {
 };
 
 static const struct config_key cpu_keys[] = {
-	{ NUMBER_KEY("ver", 0, 0, 0xff), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
-	{ NUMBER_KEY("cfg", 0, 0, 0xff), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
-	{ NUMBER_KEY("rev", 0, 0, 0x3f), .traits = KEY_CUT | KEY_LENIENT_WHEN_SET },
-	{ WORD32_KEY("upr", 0x401), .traits = KEY_CUT },
-	{ WORD32_KEY("cfgr", 0x20), .traits = KEY_CUT },
-	{ WORD32_KEY("sr", 0x8001), .traits = KEY_CUT },
+	{ NUMBER_KEY("ver", 0, 0, 0xff), .obsolete = "0x1200" },
+	{ NUMBER_KEY("cfg", 0, 0, 0xff) },
+	{ NUMBER_KEY("rev", 0, 0, 0x3f) },
+	{ WORD32_KEY("upr", 0x401) },
+	{ WORD32_KEY("cfgr", 0x20) },
+	{ WORD32_KEY("sr", 0x8001) },
 	{ WORD32_KEY("evbar", 0) },
 	{ NUMBER_KEY("shadow_files", 0, 0, 15) },
 	{ FLAG_KEY("hardfloat", 0) },
@@ -62,8 +59,7 @@ static const struct config_key cpu_keys[] = {
 	{ WORD_KEY("timing", MODEL_FLAT, timing_model_names) },
 	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
 	  .traits = MOR1KX_ONLY },
-	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES),
-	  .traits = KEY_CLAMPED | KEY_NOT_IN_OFF },
+	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES), .traits = KEY_NOT_IN_OFF },
 	{ UNBUILT_FLAG_KEY("superscalar") },
 	{ UNBUILT_FLAG_KEY("hazards") },
 	{ FLAG_KEY("dependstats", 0) },
@@ -75,14 +71,13 @@ static const struct config_key memory_keys[] = {
 	{ WORD32_KEY("baseaddr", 0) },
 	{ NUMBER_KEY("size", 1024, 0, 1LL << 32) },
 	{ WORD_KEY("type", MEMORY_UNKNOWN,
-		   NAMES("unknown", "zero", "pattern", "random", "exitnops")),
-	  .traits = KEY_LENIENT },
-	{ NUMBER_KEY("pattern", 0, 0, 0xff), .traits = KEY_CUT },
+		   NAMES("unknown", "zero", "pattern", "random", "exitnops")) },
+	{ NUMBER_KEY("pattern", 0, 0, 0xff) },
 	{ NUMBER_KEY("random_seed", -1, INT32_MIN, UINT32_MAX) },
 	{ DELAY_KEY("delayr", 1, KEY_NOT_IN_OFF) },
-	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_CLAMPED | KEY_NOT_IN_OFF },
+	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_NOT_IN_OFF },
 	{ NUMBER_KEY("ce", -1, INT32_MIN, INT32_MAX) },
-	{ NUMBER_KEY("mc", 0, 0, UINT8_MAX), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("mc", 0, 0, UINT8_MAX) },
 	{ TEXT_KEY("log") },
 	{ .name = NULL },
 };
@@ -93,7 +88,7 @@ static const struct config_key mmu_keys[] = {
 	{ NUMBER_KEY("nways", 1, 1, TLB_MAX_WAYS) },
 	{ POWER_OF_TWO_KEY("pagesize", PAGE_BYTES, PAGE_BYTES, PAGE_BYTES) },
 	{ FLAG_KEY("hardware_refill", 0) },
-	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = KEY_LENIENT | IN_NO_MODEL },
+	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = IN_NO_MODEL },
 	{ DELAY_KEY("hitdelay", 1, FLAT_ONLY) },
 	{ DELAY_KEY("missdelay", 1, FLAT_ONLY) },
 	{ .name = NULL },
@@ -105,7 +100,7 @@ static const struct config_key mmu_keys[] = {
 	{ POWER_OF_TWO_KEY("nsets", 1, 1, CACHE_MAX_SETS) }, \
 	{ POWER_OF_TWO_KEY("nways", 1, 1, CACHE_MAX_WAYS) }, \
 	{ POWER_OF_TWO_KEY("blocksize", 16, LEAST_LINE_BYTES, MOST_LINE_BYTES) }, \
-	{ NUMBER_KEY("ustates", 2, LEAST_AGES, MOST_AGES), .traits = KEY_LENIENT | FLAT_ONLY }
+	{ NUMBER_KEY("ustates", 2, LEAST_AGES, MOST_AGES), .traits = FLAT_ONLY }
 /* clang-format on */
 
 static const struct config_key icache_keys[] = {
@@ -144,7 +139,7 @@ static const struct config_key bpb_keys[] = {
 static const struct config_key debug_keys[] = {
 	{ FLAG_KEY("enabled", 0) },
 	{ FLAG_KEY("rsp_enabled", 0) },
-	{ NUMBER_KEY("rsp_port", 51000, 0, UINT16_MAX), .traits = KEY_LENIENT },
+	{ NUMBER_KEY("rsp_port", 51000, 0, UINT16_MAX) },
 	{ TEXT_KEY("rsp_address") },
 	{ .name = NULL },
 };
