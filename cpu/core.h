@@ -100,6 +100,7 @@ struct cpu {
 	/* Large, and mostly never touched. */
 	struct watch watch;
 	struct open_handlers handlers;
+	struct taken_requests taken_requests;
 	struct open_block paused_block; /* see cpu_pause_recording */
 	struct taps taps;
 	struct mmu dmmu, immu;

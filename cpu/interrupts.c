@@ -65,6 +65,10 @@ static bool try_to_enter(struct cpu *cpu, enum vector vector, uint64_t since)
 	touch_outside(cpu);
 	if (is_pipelined(cpu) && !strikes_next(cpu, since))
 		return false;
+	if (vector == VECTOR_TICK)
+		cpu->taken_requests.tick = since + 1;
+	else
+		cpu->taken_requests.lines[pic_oldest_line(&cpu->pic)] = since + 1;
 	exception_enter(cpu, vector, 0, now > since ? now - since : 0);
 	return true;
 }
@@ -85,6 +89,31 @@ bool take_interrupt(struct cpu *cpu)
 	if (enabled & SR_TEE)
 		return try_to_enter(cpu, VECTOR_TICK, cpu->tick.pending_from);
 	return true;
+}
+
+static void record_wait(struct cpu *cpu, enum vector vector, uint32_t cause, uint64_t since,
+			uint64_t taken)
+{
+	uint64_t cycles = cpu->clock->now - since;
+
+	if (since < cpu->clock->now && taken != since + 1)
+		record_event(cpu, &(struct trace_event){ TRACE_WAITING,
+							 { vector, cause, (uint32_t)cycles,
+							   (uint32_t)(cycles >> 32) } });
+}
+
+/* A masked line that was never taken belongs to a device that the guest polls or ignores. */
+void interrupts_record_waiting(struct cpu *cpu)
+{
+	const struct taken_requests *taken = &cpu->taken_requests;
+	const struct pic *pic = &cpu->pic;
+
+	if (tick_is_pending(&cpu->tick))
+		record_wait(cpu, VECTOR_TICK, 0, cpu->tick.pending_from, taken->tick);
+	for (uint32_t line = 0; line < PIC_LINES; line++)
+		if (pic->status >> line & 1 && (pic->mask >> line & 1 || taken->lines[line]))
+			record_wait(cpu, VECTOR_INTERRUPT, line + 1, pic->raised_at[line],
+				    taken->lines[line]);
 }
 
 /*

@@ -5,11 +5,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cpu/pic.h"
+
 enum pmr_bits { PMR_DOZE = 1 << 4, PMR_SLEEP = 1 << 5, PMR_SUSPEND = 1 << 7, PMR_WRITABLE = 0xff };
 
 struct power {
 	uint32_t pmr;
 	uint64_t slept; /* cycles that the recording and the pipeline have not been told of */
+};
+
+/*
+ * For each source, 1 more than the cycle in which its last taken request was made, or 0. Only the
+ * recording depends on it, so snapshots leave it out.
+ */
+struct taken_requests {
+	uint64_t tick, lines[PIC_LINES];
 };
 
 struct cpu;
@@ -22,6 +32,9 @@ uint32_t interrupts_requested(const struct cpu *cpu);
  * has to wait, in which case the caller must ask again after a single instruction.
  */
 bool take_interrupt(struct cpu *cpu);
+
+/* At the end of a run: a TRACE_WAITING for each request that has not been taken. */
+void interrupts_record_waiting(struct cpu *cpu);
 
 /* In how many cycles the timer sees what the last instruction wrote to this register. */
 uint32_t tick_write_lag(struct cpu *cpu, uint32_t number);

@@ -112,6 +112,20 @@ enum trace_event_kind {
 	/* The last instruction wrote a cache block register. Values: enum cache_control, address.
 	 */
 	TRACE_CACHE = 9,
+	/*
+	 * The run ends with this interrupt requested and not taken. Values: the vector's offset, 1
+	 * more than the line or 0 for the tick, and the low and high half of the cycles so far.
+	 */
+	TRACE_WAITING = 10,
+	/* The run ends. Value: enum recorded_ending. */
+	TRACE_END = 11,
+};
+
+enum recorded_ending {
+	RECORDED_EXIT = 1,	 /* the guest exited or suspended */
+	RECORDED_SCRIPT_END = 2, /* a script that had not failed ended it */
+	RECORDED_STOPPED = 3,	 /* by a limit, a signal, a debugger or a failure */
+	RECORDED_STUCK = 4,
 };
 
 /* With neither bit, the I-cache is invalidated. */

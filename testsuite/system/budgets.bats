@@ -90,3 +90,108 @@ is_tight() {
 	is_tight call:spin 1033
 	refuses 'needs a function' mprofiler --budget worst=5
 }
+
+@test "a run that was cut short passes no budget, but can exceed one" {
+	rm sim.mprofile
+	run -123 firmware --mprofile --max-cycles=1e6 --budget cycles=2e6
+	run -125 mprofiler --budget cycles=2e6 --budget stack=1K --format csv
+	[[ $output == *'cycles=2e6,unknown,10000'*'stopped before its end'* && $output != *,ok,* ]]
+	run -122 profiler --budget cycles:never_reached=1 --budget cycles=9e5
+	run -125 profiler --budget call:uart_init=1 # later calls could lower the mean
+	run -122 firmware --max-instructions=1e6 --budget cycles=9e5
+	refuses 'cannot be a baseline' mprofiler -f "$BATS_FILE_TMPDIR/run" --budget growth=1e6% \
+		--baseline sim.mprofile
+
+	printf 'stepi 1000\nquit\n' >commands
+	run -125 firmware --commands=commands --budget cycles=1e9
+	head -c -1 "$BATS_FILE_TMPDIR/run" >truncated
+	run -125 mprofiler -f truncated --budget cycles=1e9
+	run -122 mprofiler -f truncated --budget cycles=1e6
+}
+
+@test "a run that got stuck or was killed passes no budget" {
+	assemble stuck.elf <<<$'.org 0x100\n1: l.j 1b\nl.nop'
+	run -121 sim -q --mprofile=stuck --budget cycles=1e15 stuck.elf </dev/null
+	run -125 mprofiler -f stuck --budget cycles=1e15
+	[[ $output == *'got stuck'* ]]
+	run -122 sim -q --budget instructions=1 stuck.elf </dev/null
+
+	assemble long.elf <<<$'.org 0x100\n1: l.addi r3, r3, 1\nl.sfnei r3, 0\nl.bf 1b\nl.nop\nl.nop 1'
+	run -124 timeout 0.5 "$BUILD/sim" -q --mprofile=killed long.elf
+	run -125 mprofiler -f killed --budget cycles=1e15
+	[[ $output == *'stopped before its end'* ]]
+}
+
+@test "a script's exit is a whole run, and its failure is not" {
+	printf 'wait 5ms\nexit\n' >script
+	run -0 firmware --script=script --budget stack=1K
+	printf 'timeout 5ms\nexpect never\n' >script
+	run -122 firmware --script=script --mprofile=failed
+	run -125 mprofiler -f failed --budget stack=1K
+}
+
+# interrupted SETUP HANDLER: runs SETUP, then counts down for 30,000 instructions and exits.
+interrupted() {
+	assemble app.elf <<-END
+		.macro set spr, value
+		l.movhi r4, hi(\value)
+		l.ori r4, r4, lo(\value)
+		l.mtspr r0, r4, \spr
+		.endm
+		.macro uart offset, value
+		l.movhi r5, 0x9000
+		l.ori r4, r0, \value
+		l.sb \offset(r5), r4
+		.endm
+		.equ SR, 17; .equ PICMR, 0x4800; .equ TTMR, 0x5000
+		.org 0x100
+		$1
+		.type spin, @function
+		spin: l.ori r6, r0, 10000
+		1: l.sfnei r6, 1
+		l.bf 1b
+		l.addi r6, r6, -1
+		l.nop 1
+		.size spin, . - spin
+		.org 0x500
+		$2
+		.org 0x800
+		$2
+	END
+	sim -q --timing=off --mprofile=app.run app.elf </dev/null
+	mprofiler -f app.run --interrupts --format json >interrupts.json
+}
+
+@test "an interrupt that still waits at the end counts with its wait so far" {
+	interrupted 'set TTMR, 0x60000000 + 1000' l.rfe
+	jq_strict '.rows[0] | .interrupt == "tick" and .count == 0 and .function == "spin" and
+		.waiting > 28990 and .waiting < 29010 and .max_latency == .waiting' interrupts.json
+	run -122 mprofiler -f app.run --budget latency:tick=28990
+	run -0 mprofiler -f app.run --budget latency=29010
+
+	interrupted 'set PICMR, 4; uart 1, 2' l.rfe
+	run -122 mprofiler -f app.run --budget latency:uart=20000
+	interrupted 'set PICMR, 4; set SR, 5; uart 1, 2; l.nop; l.nop' \
+		'set PICMR, 0; uart 1, 0; uart 1, 2; l.rfe'
+	run -122 mprofiler -f app.run --budget latency:uart=20000
+}
+
+@test "a request whose handler runs at the end does not wait, nor does a line that was never wanted" {
+	interrupted 'set TTMR, 0x60000000 + 1000; set SR, 3' 'l.j spin; l.nop'
+	jq_strict '.rows[0] | .count == 1 and .waiting == 0 and .max_latency < 5' interrupts.json
+	interrupted 'set SR, 5; uart 1, 2' l.rfe
+	jq_strict '.rows == []' interrupts.json
+}
+
+@test "a call that is still open at the end counts for the worst" {
+	interrupted 'l.jal spin; l.nop' l.rfe
+	run -122 mprofiler -f app.run --budget worst:spin=30001
+	run -0 mprofiler -f app.run --budget worst:spin=30002
+	run -122 sim -q --timing=off --max-cycles=5000 --budget worst:spin=4990 app.elf
+}
+
+@test "a recording that does not say how its run ended is whole only if the guest exited in it" {
+	run -0 mprofiler -f "$BATS_TEST_DIRNAME/recording/version2.mprofile" --budget cycles=29689
+	run -125 mprofiler -f "$BATS_TEST_DIRNAME/recording/version2-stopped.mprofile" --budget cycles=1e9
+	[[ $output == *'does not show that the guest exited'* ]]
+}

@@ -4,6 +4,7 @@
 
 #include "cpu/spr.h"
 #include "tools/sim/diagnosis/diagnosis.h"
+#include "tools/sim/machine/recording.h"
 #include "tools/sim/progress.h"
 #include "tools/sim/run.h"
 #include "tools/sim/script/script.h"
@@ -131,11 +132,29 @@ static int settle(struct run *run)
 	return status;
 }
 
+static enum recorded_ending recorded_ending(const struct run *run)
+{
+	switch (run->outcome.ending) {
+	case END_EXIT:
+	case END_SUSPEND:
+		return RECORDED_EXIT;
+	case END_SCRIPT:
+		return findings_include(&run->machine->findings, findings_of_group(FINDINGS_TEST))
+			       ? RECORDED_STOPPED
+			       : RECORDED_SCRIPT_END;
+	case END_STUCK:
+		return RECORDED_STUCK;
+	default:
+		return RECORDED_STOPPED;
+	}
+}
+
 /* The guest may have gone on to exit after its text was dropped, which must not look complete. */
 static enum ending finish(struct run *run)
 {
 	const struct output *cut;
 
+	machine_record_ending(run->machine, recorded_ending(run));
 	if (!machine_finish(run->machine, &run->outcome.explanation) ||
 	    run->outcome.ending == END_ERROR)
 		return END_ERROR;

@@ -1,6 +1,7 @@
 #include "tools/analysis/budgets/budgets.h"
 
 #include "support/nearest.h"
+#include "tools/analysis/budgets/ending.h"
 #include "tools/analysis/calls/profile.h"
 #include "tools/analysis/guest/reports.h"
 
@@ -8,6 +9,7 @@
 struct run {
 	const char *path;
 	const struct reporter *reporter;
+	const char *shortfall; /* why it is not a whole run, or NULL */
 	uint64_t clock_period_ps;
 	bool is_baseline;
 	bool has_profile;
@@ -18,15 +20,9 @@ struct run {
 
 struct measurement {
 	double value;
+	bool lacks_subject; /* the measuring failed because no such thing ran */
 	struct error where;
 };
-
-/* The part that is missing may be the one that breaks the budget. */
-static bool require_whole(const struct source *source, struct error *err)
-{
-	return reader_totals(source->reader) ||
-	       fail(err, "%s was cut short, so it cannot be held to a budget", source->name);
-}
 
 static bool need_profile(struct run *run, struct error *err)
 {
@@ -38,7 +34,7 @@ static bool need_profile(struct run *run, struct error *err)
 			    NEEDS_INLINES | NEEDS_INLINED_ROWS | NEEDS_LONGEST_CALLS, err))
 		return false;
 	run->clock_period_ps = run->profile.replay->context->clock_period_ps;
-	return require_whole(&run->source, err);
+	return true;
 }
 
 static bool need_guest(struct run *run, enum guest_view view, struct guest_tables *tables,
@@ -50,7 +46,7 @@ static bool need_guest(struct run *run, enum guest_view view, struct guest_table
 	if (table_column_count(&tables->main))
 		return true;
 	done = source_open(&source, run->path, run->reporter, err) &&
-	       guest_report(&source, view, tables, err) && require_whole(&source, err);
+	       guest_report(&source, view, tables, err);
 	if (done)
 		run->clock_period_ps = reader_context(source.reader)->clock_period_ps;
 	source_close(&source);
@@ -71,7 +67,7 @@ struct function_cost {
 };
 
 /* A name that matches nothing is an error, or a renamed function would pass for ever. */
-static bool find_cost(struct run *run, const char *name, struct function_cost *cost,
+static bool find_cost(const struct run *run, const char *name, struct function_cost *cost,
 		      struct error *err)
 {
 	const struct profile *profile = &run->profile;
@@ -79,8 +75,6 @@ static bool find_cost(struct run *run, const char *name, struct function_cost *c
 	struct error why;
 
 	*cost = (struct function_cost){ 0 };
-	if (!need_profile(run, err))
-		return false;
 	if (!name[0]) {
 		cost->cycles = totals_cycles(&profile->totals);
 		cost->instructions = profile->totals.instructions;
@@ -110,7 +104,10 @@ static bool measure_cost(struct run *run, const struct budget *budget, struct me
 {
 	struct function_cost cost;
 
-	if (!find_cost(run, budget->name, &cost, err))
+	if (!need_profile(run, err))
+		return false;
+	result->lacks_subject = !find_cost(run, budget->name, &cost, err);
+	if (result->lacks_subject)
 		return false;
 	result->value =
 		(double)(budget->measure == BUDGET_INSTRUCTIONS ? cost.instructions : cost.cycles);
@@ -136,8 +133,11 @@ static bool measure_growth(struct run *run, struct run *baseline, const struct b
 	struct function_cost now;
 	struct function_cost before;
 
-	if (!find_cost(run, budget->name, &now, err) ||
+	if (!need_profile(run, err) || !need_profile(baseline, err) ||
 	    !find_cost(baseline, budget->name, &before, err))
+		return false;
+	result->lacks_subject = !find_cost(run, budget->name, &now, err);
+	if (result->lacks_subject)
 		return false;
 	if (strcmp(run->profile.timing_model, baseline->profile.timing_model) != 0)
 		return fail(err, "the baseline was timed as '%s', and this run as '%s'",
@@ -200,6 +200,7 @@ static bool measure_worst(const struct table *table, const char *column, const c
 	}
 	if (result->value >= 0)
 		return true;
+	result->lacks_subject = true;
 	return nearest.names[0]
 		       ? nearest_fail(&nearest, noun, err)
 		       : fail(err, "the run had no %s for the budget '%s'", noun, budget->text);
@@ -229,6 +230,14 @@ static struct cell amount(double value)
 							      : cell_real(value);
 }
 
+/* The rest of a run can only add to a measure, except to the mean of the calls. */
+static bool is_exceeded(const struct run *run, const struct budget *budget,
+			const struct measurement *result, double limit)
+{
+	return !result->lacks_subject && result->value > limit &&
+	       !(run->shortfall && budget->measure == BUDGET_CALL);
+}
+
 /* True if the budget is exceeded. */
 static bool add_row(struct table *table, const struct run *run, const struct budget *budget,
 		    const struct measurement *result)
@@ -241,36 +250,48 @@ static bool add_row(struct table *table, const struct run *run, const struct bud
 	};
 	double limit =
 		budget->limit / (double)(budget->is_time ? max_u64(run->clock_period_ps, 1) : 1);
+	bool exceeded = is_exceeded(run, budget, result, limit);
 
 	table_add(table, cell_text(budget->text));
-	table_add(table, cell_text(result->value > limit ? "exceeded" : "ok"));
-	table_add(table, amount(result->value));
+	table_add(table, cell_text(exceeded ? "exceeded" : run->shortfall ? "unknown" : "ok"));
+	table_add(table, result->lacks_subject ? cell_none() : amount(result->value));
 	table_add(table, amount(limit));
 	table_add(table, cell_text(units[budget->measure]));
 	table_add(table, cell_text(result->where.message[0] ? result->where.message : NULL));
-	return result->value > limit;
+	return exceeded;
+}
+
+static bool find_shortfalls(struct run *run, struct run *baseline, struct error *err)
+{
+	if (baseline->path && !ending_find_shortfall(baseline->path, &baseline->shortfall, err))
+		return false;
+	if (baseline->shortfall)
+		return fail(err, "%s %s, so it cannot be a baseline", baseline->path,
+			    baseline->shortfall);
+	return ending_find_shortfall(run->path, &run->shortfall, err);
 }
 
 bool budgets_check(const struct budget_request *request, const char *path,
-		   const struct reporter *reporter, struct table *table, size_t *exceeded,
-		   struct error *err)
+		   const struct reporter *reporter, struct table *table,
+		   struct budget_verdict *verdict, struct error *err)
 {
 	struct run run = { .path = path, .reporter = reporter };
 	struct run baseline = { .path = request->baseline,
 				.reporter = reporter,
 				.is_baseline = true };
-	bool done = true;
+	bool done = find_shortfalls(&run, &baseline, err);
 
-	*exceeded = 0;
+	*verdict = (struct budget_verdict){ .shortfall = run.shortfall };
 	TABLE_ADD_COLUMNS(table, 0, "budget", "result", "measured", "limit", "unit", "where");
 	for (size_t i = 0; done && i < request->count; i++) {
 		struct measurement result = { 0 };
 		struct budget budget;
 
 		done = budget_parse(&budget, request->texts[i], err) &&
-		       measure(&run, &baseline, &budget, &result, err);
+		       (measure(&run, &baseline, &budget, &result, err) ||
+			(run.shortfall && result.lacks_subject));
 		if (done)
-			*exceeded += add_row(table, &run, &budget, &result);
+			verdict->exceeded += add_row(table, &run, &budget, &result);
 	}
 	release(&run);
 	release(&baseline);

@@ -5,9 +5,14 @@
 #include "support/budget.h"
 #include "tools/analysis/table.h"
 
-/* Fills an empty table with a row for each budget, and counts those that are exceeded. */
+struct budget_verdict {
+	size_t exceeded;
+	const char *shortfall; /* see ending.h; unless it is NULL, no budget has been kept */
+};
+
+/* Fills an empty table with a row for each budget. */
 bool budgets_check(const struct budget_request *request, const char *path,
-		   const struct reporter *reporter, struct table *table, size_t *exceeded,
-		   struct error *err);
+		   const struct reporter *reporter, struct table *table,
+		   struct budget_verdict *verdict, struct error *err);
 
 #endif

@@ -73,13 +73,20 @@ int budgets_command(const char *program, const char *usual_path, int argc, char 
 	struct arguments arguments = { .path = usual_path };
 	struct reporter reporter = command_reporter(program);
 	struct table table = { 0 };
-	size_t exceeded = 0;
+	struct budget_verdict verdict = { 0 };
 	struct error err;
 	bool done = parse(&arguments, argc, argv, &err) &&
-		    budgets_check(&arguments.request, arguments.path, &reporter, &table, &exceeded,
+		    budgets_check(&arguments.request, arguments.path, &reporter, &table, &verdict,
 				  &err) &&
 		    table_print(&table, arguments.format, stdout, &err);
 
 	table_free(&table);
-	return done && exceeded ? STATUS_OVER_BUDGET : command_status(program, done, &err);
+	if (done && verdict.exceeded)
+		return STATUS_OVER_BUDGET;
+	if (done && verdict.shortfall)
+		done = fail(&err,
+			    "the recording %s, so no budget can pass; "
+			    "a script's 'exit' ends a guest that runs for ever",
+			    verdict.shortfall);
+	return command_status(program, done, &err);
 }

@@ -144,7 +144,9 @@ static void see_event(void *self, const struct trace_event *event)
 {
 	struct guest *guest = self;
 
-	if (event->kind == TRACE_CACHE)
+	if (event->kind == TRACE_WAITING && guest->trackers & GUEST_INTERRUPTS)
+		interrupts_see_waiting(guest, event);
+	if (event->kind == TRACE_CACHE || event->kind == TRACE_WAITING)
 		return;
 	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE)
 		guest->changes.any++;

@@ -66,9 +66,10 @@ static struct cell percentile(const struct latency *list, uint64_t count, uint32
 
 static void add_source(struct guest *guest, struct table *table, uint32_t number)
 {
-	static const uint32_t percents[] = { 0, 50, 99, 100 };
+	static const uint32_t percents[] = { 0, 50, 99 };
 	const struct interrupt_source *source = &guest->interrupts.sources[number];
 	struct latency *list = list_latencies(source, table);
+	bool was_taken = source->worst > source->waiting; /* the worst request */
 	double sum = 0;
 
 	if (!list)
@@ -81,14 +82,17 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 	table_add(table, cell_count(source->longest));
 	for (size_t i = 0; i < ARRAY_LENGTH(percents); i++)
 		table_add(table, percentile(list, source->count, percents[i]));
+	table_add(table, source->waiting && !was_taken ? cell_count(source->waiting)
+						       : percentile(list, source->count, 100));
 	guest_report_code(guest, table, source->worst, source->holder_pc);
 	table_add(table, cell_if(source->worst,
 				 cell_text(guest_name(guest, NOUN_TASK, source->holder_task))));
-	guest_report_code(guest, table, source->worst, source->taken_pc);
-	table_add(table, cell_if(source->worst, cell_count(source->worst_at)));
+	guest_report_code(guest, table, was_taken, source->taken_pc);
+	table_add(table, cell_if(was_taken, cell_count(source->worst_at)));
 	for (const struct latency *at = list; at->count; at++)
 		sum += (double)at->cycles * (double)at->count;
 	table_add(table, cell_if(list->count, cell_real(sum / (double)source->count)));
+	table_add(table, cell_count(source->waiting));
 	free(list);
 }
 
@@ -101,8 +105,10 @@ void guest_report_interrupts(struct guest *guest, struct table *table)
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "task");
 	TABLE_ADD_COLUMNS(table, 0, "taken_in");
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "taken_line", "taken_cycle", "mean_latency");
+	table_add_column(table, "waiting", COLUMN_SPARSE);
 	for (uint32_t number = 0; number < SOURCES; number++)
-		if (guest->interrupts.sources[number].count)
+		if (guest->interrupts.sources[number].count ||
+		    guest->interrupts.sources[number].waiting)
 			add_source(guest, table, number);
 }
 

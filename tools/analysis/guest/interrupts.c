@@ -100,13 +100,29 @@ static void note_latency(struct guest *guest, struct interrupt_source *source,
 	}
 }
 
+static uint32_t source_number(uint32_t vector, uint32_t line)
+{
+	return vector == VECTOR_INTERRUPT && line < INTERRUPT_LINES ? VECTOR_SLOTS + line
+								    : vector_slot(vector);
+}
+
+void interrupts_see_waiting(struct guest *guest, const struct trace_event *event)
+{
+	uint32_t number = source_number(event->values[0], event->values[1] - 1);
+	struct interrupt_source *source = &guest->interrupts.sources[number];
+
+	source->vector = event->values[0];
+	source->waiting = (uint64_t)event->values[3] << 32 | event->values[2];
+	if (source->waiting > source->worst && guest->interrupts.blocks) {
+		source->worst = source->waiting;
+		blame(guest, source);
+	}
+}
+
 uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event)
 {
 	uint32_t vector = event->values[0];
-	uint32_t line = event->values[2] - 1;
-	uint32_t number = vector == VECTOR_INTERRUPT && line < INTERRUPT_LINES
-				  ? VECTOR_SLOTS + line
-				  : vector_slot(vector);
+	uint32_t number = source_number(vector, event->values[2] - 1);
 	struct interrupt_source *source = &guest->interrupts.sources[number];
 
 	source->vector = vector;

@@ -19,8 +19,9 @@ struct interrupt_source {
 	uint64_t count, cycles, longest;
 	struct keyed_list latencies; /* a uint64_t count for each uint32_t latency */
 
-	uint32_t worst;
-	uint64_t worst_at;
+	uint64_t waiting; /* cycles, of a request that had not been taken when the run ended */
+
+	uint64_t worst, worst_at;	 /* that request included */
 	uint32_t holder_pc, holder_task; /* where most of that wait was spent */
 	uint32_t taken_pc;
 };
@@ -56,6 +57,9 @@ static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t
 
 /* For a TRACE_EXCEPTION. Returns its source. */
 uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event);
+
+/* For a TRACE_WAITING. */
+void interrupts_see_waiting(struct guest *guest, const struct trace_event *event);
 
 /* A handler has run for `cycles` more, and for `so_far` since it was entered. */
 static inline void interrupts_charge(struct interrupts *interrupts, uint32_t source,

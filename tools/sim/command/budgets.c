@@ -94,8 +94,7 @@ void budgets_enforce(const struct budgets *budgets, struct outcome *outcome)
 	int status = 0;
 	int error;
 
-	if (!budgets->request || outcome->ending == END_ERROR || outcome->ending == END_SIGNAL ||
-	    outcome->ending == END_STUCK)
+	if (!budgets->request || outcome->ending == END_ERROR || outcome->ending == END_SIGNAL)
 		return;
 	error = run_mprofiler(budgets, &status);
 	if (error)
@@ -103,7 +102,7 @@ void budgets_enforce(const struct budgets *budgets, struct outcome *outcome)
 			  strerror(error));
 	if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_OVER_BUDGET)
 		outcome->status = STATUS_FINDING;
-	else if (error || status)
+	else if ((error || status) && (!outcome->status || outcome->ending == END_EXIT))
 		outcome->status = STATUS_ERROR;
 }
 

@@ -17,7 +17,10 @@ struct budgets {
 bool budgets_plan(struct budgets *budgets, const struct budget_request *request,
 		  struct results *results, struct error *err);
 
-/* After the run. The table goes to standard error. Changes the status if a budget is not met. */
+/*
+ * After the run. The table goes to standard error. Changes the status if a budget is not met, but
+ * a run that was cut short keeps the status that says why, unless one is exceeded.
+ */
 void budgets_enforce(const struct budgets *budgets, struct outcome *outcome);
 
 void budgets_release(struct budgets *budgets);

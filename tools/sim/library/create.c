@@ -9,6 +9,7 @@
 #include "tools/sim/command/board.h"
 #include "tools/sim/command/idle_keys.h"
 #include "tools/sim/library/instance.h"
+#include "tools/sim/machine/recording.h"
 
 const char *orrery_version(void)
 {
@@ -165,6 +166,8 @@ bool orrery_destroy(struct orrery *machine, struct orrery_error *error)
 
 	if (!machine)
 		return true;
+	machine_record_ending(machine->machine,
+			      machine->machine->hooks.exited ? RECORDED_EXIT : RECORDED_STOPPED);
 	good = machine_finish(machine->machine, &err);
 	if (!good)
 		give_error(error, err.message);

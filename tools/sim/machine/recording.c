@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cpu/interrupts.h"
 #include "tools/sim/machine/allocators.h"
 #include "tools/sim/sections.h"
 
@@ -102,4 +103,13 @@ bool machine_open_recorder(struct machine *machine, const struct recording_targe
 		context->image = image_bytes(machine->setup.image, &context->image_size);
 	machine->recorder = recorder_open(targets, target_count, context, err);
 	return machine->recorder != NULL;
+}
+
+void machine_record_ending(struct machine *machine, enum recorded_ending ending)
+{
+	if (!machine->recorder)
+		return;
+	cpu_finish_recording(machine->cpu);
+	interrupts_record_waiting(machine->cpu);
+	recorder_event(machine->recorder, &(struct trace_event){ TRACE_END, { ending } });
 }
