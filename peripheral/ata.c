@@ -26,7 +26,7 @@ enum drive_register {
 enum { HOLD_IN_RESET = 1, FAST_TIMING_0 = 1 << 5, DRIVES_ON = 1 << 7, INTERRUPTED = 1 };
 enum { NO_INTERRUPTS = 2, SOFT_RESET = 4, BUSY = 0x80 };
 enum { ABSENT, IMAGE_FILE, HOST_DISK };
-enum { DRIVES = 2, HOST_DELAY = 2 };
+enum { DRIVES = 2, HOST_DELAY = 2, BUSY_AFTER_POLL = 4000 /* cycles */ };
 
 struct ata {
 	struct device dev;
@@ -133,13 +133,24 @@ static void interrupt(void *self)
 		latch_interrupt(ata);
 }
 
-/*
- * A drive is never seen busy, so one that is accessed has finished, and must have interrupted.
- * Otherwise a driver that polls would get the interrupt during some later command.
- */
-static void finish_early(struct ata *ata, uint32_t number)
+/* or1ksim's drives show a command's result at once. */
+static bool is_busy(const struct ata *ata)
 {
-	if (is_or1ksim(ata) || number < DATA || !ata->interrupt.scheduled)
+	return !is_or1ksim(ata) && ata->interrupt.scheduled;
+}
+
+/* So that a driver which polls does not pay a whole seek for every sector. */
+static void finish_soon(struct ata *ata)
+{
+	if (is_busy(ata) && ata->interrupt.when > ata->dev.wiring.clock->now + BUSY_AFTER_POLL)
+		device_wake_after(&ata->dev, &ata->interrupt, BUSY_AFTER_POLL);
+}
+
+/* A driver that does not wait finds the drive finished, and gets no interrupt in a later command.
+ */
+static void finish_now(struct ata *ata)
+{
+	if (!is_busy(ata))
 		return;
 	clock_cancel(ata->dev.wiring.clock, &ata->interrupt);
 	interrupt(ata);
@@ -186,7 +197,7 @@ static uint32_t ata_peek(const void *self, uint32_t offset, enum width width)
 	(void)width;
 	if (has_host_register(ata, number))
 		return ata->registers[number];
-	if (reaches_task_file(ata, number))
+	if (reaches_task_file(ata, number) && !(number == STATUS_COMMAND && is_busy(ata)))
 		return drive_peek(drive, number - DATA);
 	if (number == STATUS_COMMAND && ata->registers[CTRL] & DRIVES_ON && drive->setup.disk)
 		return BUSY;
@@ -200,7 +211,10 @@ static uint32_t ata_read(void *self, uint32_t offset, enum width width)
 	uint32_t value = ata_peek(ata, offset, width);
 
 	charge_access(ata, number);
-	finish_early(ata, number);
+	if (number == STATUS_COMMAND || number == ALTERNATE)
+		finish_soon(ata);
+	else if (number >= DATA)
+		finish_now(ata);
 	if (number == DATA && reaches_task_file(ata, number))
 		interrupt_after(ata, drive_pass_word(&ata->drives[ata->selected]));
 	else if (number == STATUS_COMMAND && reaches_task_file(ata, number))
@@ -245,7 +259,8 @@ static void ata_write(void *self, uint32_t offset, enum width width, uint32_t va
 
 	(void)width;
 	charge_access(ata, number);
-	finish_early(ata, number);
+	if (number >= DATA)
+		finish_now(ata);
 	was_asserted = intrq(ata);
 	if (number == STAT && !(value & INTERRUPTED)) {
 		ata->registers[STAT] &= ~(uint32_t)INTERRUPTED;

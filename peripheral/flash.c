@@ -389,14 +389,16 @@ static bool flash_describe(void *self, struct region *region, struct error *err)
 {
 	const struct section *section = ((const struct device *)self)->section;
 
-	(void)err;
+	if (section_u32(section, "size") > MOST_BYTES)
+		return fail(err, "%s: a flash has at most 128 MiB",
+			    section_setting(section, "size")->origin);
 	region->name = section_text(section, "name", region->name);
 	region->kind = REGION_ROM;
 	region->chip_select.wired = true;
 	region->read_delay = section_u32(section, "delayr");
 	region->write_delay = section_u32(section, "delayw");
 	region->size = LEAST_BYTES;
-	while (region->size < min_u64(section_u32(section, "size"), MOST_BYTES))
+	while (region->size < section_u32(section, "size"))
 		region->size *= 2;
 	return true;
 }

@@ -56,6 +56,7 @@ struct keyboard {
 	bool scanning_off, uses_set_1;
 	bool owes_id;	    /* its last byte follows the replies */
 	bool began_release; /* SET_2_RELEASE has been read for the first code of the queue */
+	bool after_cr;	    /* in the text */
 	uint8_t last_read;
 	uint8_t replies[MOST_REPLIES], reply_count; /* the last is read first */
 	uint8_t queue[QUEUE_SIZE], first;	    /* in set 1 */
@@ -133,8 +134,12 @@ static void type_character(struct keyboard *keyboard, char character)
 	const char *layer = strchr(plain, character) ? plain : shifted;
 	const char *key = strchr(layer, character);
 
-	if (!key || character <= '\1')
+	if (!key || character <= '\1') {
+		device_complain(
+			&keyboard->dev,
+			"the text has a character that a US keyboard lacks, which is not typed");
 		return;
+	}
 	if (layer == shifted)
 		enqueue(keyboard, LEFT_SHIFT);
 	enqueue(keyboard, (uint8_t)(key - layer + 1));
@@ -149,7 +154,12 @@ static void take_step(void *self)
 	const uint8_t *character = next_character(keyboard);
 
 	if (character) {
-		type_character(keyboard, (char)*character);
+		/* A raw terminal ends a line with CR, and a file may with CR LF. */
+		if (*character == '\r')
+			type_character(keyboard, '\n');
+		else if (*character != '\n' || !keyboard->after_cr)
+			type_character(keyboard, (char)*character);
+		keyboard->after_cr = *character == '\r';
 		channel_consume(keyboard->dev.channel, 1);
 	}
 	device_set_irq(&keyboard->dev, wants_interrupt(keyboard));
@@ -434,6 +444,7 @@ static const struct field keyboard_saved[] = {
 	FLAG_FIELD(struct keyboard, uses_set_1),
 	FLAG_FIELD(struct keyboard, owes_id),
 	FLAG_FIELD(struct keyboard, began_release),
+	FLAG_FIELD(struct keyboard, after_cr),
 	ARRAY_FIELD(struct keyboard, replies),
 	BOUNDED_FIELD(struct keyboard, reply_count, MOST_REPLIES),
 	ARRAY_FIELD(struct keyboard, queue),

@@ -97,6 +97,7 @@ has_size() {
 	alike 0 --set kbd.rxfile=text
 	[[ $(cut -c 16-17 <<<"$output" | xargs) == \
 		'1e 9e 2a 35 b5 aa 39 b9 2a 2c ac aa 0f 8f 01 81 1c 9c' ]]
+	[[ $stderr == *'a US keyboard lacks'* ]]
 	printf 'X%.0s' {1..200} >text && echo >>text
 	run -0 --separate-stderr sim "${BOARD[@]}" --set kbd.channel=fd:0,1 app.elf <text
 	[[ ${#lines[@]} == 802 ]]
@@ -104,7 +105,7 @@ has_size() {
 
 @test "on a real core the keyboard is an 8042 with a PS/2 keyboard" {
 	driver i8042
-	printf aB >text
+	printf 'aB\r\n\ra' >text
 	alike 0 "${HARDWARE[@]}" --set kbd.rxfile=text
 }
 
@@ -177,6 +178,7 @@ has_size() {
 		--set cfi_flash.erase_delay=1000
 	[[ $output == 'report(0x00000001);' ]]
 	[[ $(bytes flash.img 0 4) == ffffffff && $(bytes flash.img 131070 12) == ffff44004800a9600007ffff ]]
+	refuses 'at most 128 MiB' sim "${BOARD[@]}" "${FLASH[@]}" --set cfi_flash.size=129M app.elf
 	truncate -s 17M flash.img
 	refuses 'flash.img is larger than the flash' sim "${BOARD[@]}" "${FLASH[@]}" app.elf
 }

@@ -4,7 +4,7 @@
 
 enum { CTRL, STAT, PCTR, PFTR0, DATA = 0x10, ERROR, COUNT, SECTOR, LOW, HIGH, HEAD, COMMAND };
 enum { CONTROL = 0x1e, NO_INTERRUPTS = 2, LBA = 0x40, SECOND = 0x10 };
-enum { READY = 0x50, DRQ = 8, FAILED = 1, SECTOR_WORDS = 256 };
+enum { BUSY = 0x80, READY = 0x50, DRQ = 8, FAILED = 1, SECTOR_WORDS = 256 };
 enum { LONGEST_SEEK = 500000 }; /* cycles */
 
 #define HALF(number) (((volatile u16 *)&ATA[number])[1])
@@ -38,6 +38,9 @@ static void give(u32 code, u32 place, u32 count)
 static u32 run(u32 code, u32 place, u32 count)
 {
 	give(code, place, count);
+	CHECK(ATA[CONTROL] == BUSY && !line());
+	while (ATA[CONTROL] & BUSY)
+		continue;
 	return ATA[COMMAND];
 }
 
@@ -92,7 +95,7 @@ static void answers_for_drive_1(void)
 	ATA[COUNT] = 0x55;
 	CHECK(ATA[COUNT] == 0x55 && ATA[HEAD] == SECOND && ATA[COMMAND] == 0);
 	ATA[COMMAND] = 0x90;
-	CHECK(ATA[COMMAND] == READY && ATA[ERROR] == 1 && ATA[COUNT] == 1 && ATA[HEAD] == 0);
+	CHECK(ATA[ERROR] == 1 && ATA[COMMAND] == READY && ATA[COUNT] == 1 && ATA[HEAD] == 0);
 }
 
 int main(void)

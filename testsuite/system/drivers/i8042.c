@@ -1,4 +1,4 @@
-/* What an 8042 and a PS/2 keyboard do, and or1ksim does not. The text "aB" is typed. */
+/* What an 8042 and a PS/2 keyboard do, and or1ksim does not. It is typed "aB", CR LF, CR, "a". */
 #include "driver.h"
 
 enum { ACK = 0xfa, RESEND = 0xfe, WROTE_COMMAND = 8 };
@@ -49,5 +49,7 @@ int main(void)
 	CHECK(send(0xf4) == ACK && answer() == 0x1c && answer() == 0xf0 && answer() == 0x1c);
 	CHECK(answer() == 0x12 && answer() == 0x32);
 	CHECK(send(0xf0) == ACK && send(1) == ACK && answer() == 0xb0 && answer() == 0xaa);
+	CHECK(answer() == 0x1c && answer() == 0x9c && answer() == 0x1c && answer() == 0x9c);
+	CHECK(answer() == 0x1e);
 	return 0;
 }
