@@ -57,6 +57,18 @@ printed() {
 	refuses cpu.rev sim --set cpu.rev=64 app.elf
 }
 
+# shellcheck disable=SC2016 # the console's $
+@test "the console cuts no number down to fit" {
+	recorded
+	for command in 'pm 0x100000000 1' 'pr 3 0x1ffffffff' 'x/x 4G' 'break *0x100000100'; do
+		refuses 'does not fit in 32 bits' sim -q --commands=<(echo "$command") app.elf
+	done
+	refuses 'not a whole number' sim -q --commands=<(echo 'stepi 1.5') app.elf
+	refuses 'too many arguments' sim -q --commands=<(echo 'dm 0 4 8') app.elf
+	run -0 sim -q --commands=<(printf '%s\n' 'pr 3 -1' 'stepi 1e0' 'print/x $r3') app.elf
+	[[ $output == *'= 0xffffffff' ]]
+}
+
 @test "an option that is given two values is refused, unless they add up" {
 	recorded
 	for option in --stats --save --restore --commands --memory --file \
@@ -88,6 +100,8 @@ printed() {
 	refuses 'needs a program' sim --image-format=elf -i
 	refuses 'needs --net=slirp' sim --net=none --forward=8080:80 app.elf
 	refuses 'needs the classic format' sim --mprofile-format=compact --enable-mprofile app.elf
+	refuses 'needs a debugger' sim --history=8M app.elf
+	refuses 'needs a program' sim --dump-dtb=tree --expect=never
 	refuses 'needs the key interval' mprofiler --by function --interval=10
 	refuses 'needs the key interval' mprofiler -p --interval=10
 	refuses 'needs the key phase' mprofiler --where 'addr>0' --phases=_start

@@ -177,6 +177,10 @@ static bool build_machine(struct invocation *sim)
 		return false;
 	if (!has_work(sim) && !options->shorthands[SHORT_DUMP_DTB])
 		return fail(&sim->err, "no program to run; see sim --help");
+	if (!options_check_use(options, has_work(sim),
+			       starts_in_debugger(sim) || console_takes_interrupts(&sim->prompt),
+			       &sim->err))
+		return false;
 	sim->image = open_program(options, &sim->err);
 	if (!sim->image)
 		return false;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/command_line.h"
 #include "tools/sim/command/argument.h"
 #include "tools/sim/command/stats.h"
 #include "tools/sim/sections.h"
@@ -319,9 +318,9 @@ static bool read_program(struct options *options, int count, char **words, struc
 	return true;
 }
 
-static bool check_needs(const struct options *options, const struct command_line *line,
-			struct error *err)
+static bool check_needs(const struct options *options, struct error *err)
 {
+	const struct command_line *line = &options->given;
 	const char *net = options->shorthands[SHORT_NET];
 	bool has_slirp = !net || strcmp(net, "slirp") == 0 || strcmp(net, "user") == 0;
 
@@ -380,10 +379,10 @@ static bool describes_machine(int code)
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-	struct command_line line = { .options = long_options, .repeatable = repeatable };
 	int code;
 
 	*options = (struct options){ .limits = { .cycles = NEVER, .instructions = NEVER } };
+	options->given = (struct command_line){ .options = long_options, .repeatable = repeatable };
 #ifndef __x86_64__
 	options->engine = ENGINE_INTERPRETER;
 #endif
@@ -398,7 +397,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 
 		if (!argument.name)
 			return refuse_option(code, argv[optind - 1], err);
-		if (!command_line_note(&line, code, optarg, err) || !apply(options, &argument))
+		if (!command_line_note(&options->given, code, optarg, err) ||
+		    !apply(options, &argument))
 			return false;
 		if (!describes_machine(code))
 			options->run_option = argument.name;
@@ -406,7 +406,17 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 			return true;
 	}
 	return read_program(options, argc - optind, argv + optind, err) &&
-	       check_needs(options, &line, err);
+	       check_needs(options, err);
+}
+
+bool options_check_use(const struct options *options, bool runs, bool has_debugger,
+		       struct error *err)
+{
+	if (!runs && options->run_option)
+		return fail(err, "--%s needs a program to run", options->run_option);
+	return command_line_require(
+		&options->given, OPTION_HISTORY, has_debugger || !options->history_bytes,
+		"a debugger: -i, --commands, --srv, or a terminal for Ctrl-C", err);
 }
 
 void options_free(struct options *options)

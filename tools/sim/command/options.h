@@ -3,6 +3,7 @@
 #define TOOLS_SIM_COMMAND_OPTIONS_H
 
 #include "support/budget.h"
+#include "support/command_line.h"
 #include "tools/sim/command/shorthands.h"
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/run.h"
@@ -17,6 +18,7 @@ struct recording_option {
 
 /* Strings point into the arguments, and are NULL if they were not given. */
 struct options {
+	struct command_line given;
 	enum action action;
 	const char *program;
 	enum image_format image_format;
@@ -56,6 +58,11 @@ extern const char sim_usage[];
 
 /* Uses getopt_long. Call options_free afterwards, even if it fails. */
 bool options_parse(struct options *options, int argc, char **argv, struct error *err);
+
+/* Refuses options that, as the configuration and the terminal show, have nothing to act on. */
+bool options_check_use(const struct options *options, bool runs, bool has_debugger,
+		       struct error *err);
+
 void options_free(struct options *options);
 
 #endif

@@ -220,6 +220,8 @@ static bool dump(struct session *session, char *arguments, uint32_t step,
 
 	if (!parse_range(session, arguments, &words))
 		return false;
+	if (words.count > 2)
+		return fail(session->err, "There are too many arguments; give FROM and TO.");
 	dump_rows(session, step, row);
 	fputc('\n', session->out);
 	return true;

@@ -39,18 +39,35 @@ static bool reset(struct session *session, char *arguments UNUSED)
 	return debugger_reset(session->debugger, session->err) && arrive_anew(session);
 }
 
+/* Cuts straight or curly quotes off the text, if they enclose it. */
+static bool unquote(char **text)
+{
+	static const char *const pairs[][2] = { { "\"", "\"" }, { "\u201c", "\u201d" } };
+	size_t length = strlen(*text);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++) {
+		size_t size = strlen(pairs[i][0]);
+
+		if (length >= 2 * size && strncmp(*text, pairs[i][0], size) == 0 &&
+		    strcmp(*text + length - size, pairs[i][1]) == 0) {
+			(*text)[length - size] = '\0';
+			*text += size;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool send_text(struct session *session, char *arguments)
 {
 	const struct device *uart = lookup_device(session->machine, "uart");
-	size_t length = strlen(arguments), size = 0;
-	bool is_quoted = length > 1 && arguments[0] == '"' && arguments[length - 1] == '"';
+	size_t size = 0;
+	bool is_quoted = unquote(&arguments);
 	char text[MAX_LINE_BYTES];
 
 	if (!uart || !uart->channel)
 		return fail(session->err, "The board has no UART.");
-	if (is_quoted)
-		arguments[length - 1] = '\0';
-	for (const char *at = arguments + is_quoted; *at;)
+	for (const char *at = arguments; *at;)
 		text[size++] = (char)(*at++ == '\\' ? take_escape(&at) : at[-1]);
 	if (!is_quoted)
 		text[size++] = '\n';

@@ -349,14 +349,21 @@ bool evaluate(const struct scope *scope, const char *text, struct value *value)
 	       parse_whole(*scope, text, value);
 }
 
+static bool load_whole(const struct scope *scope, const char *text, struct value *value,
+		       uint64_t *number)
+{
+	if (!value_load(scope, value))
+		return false;
+	*number = value_number(value);
+	return value->type->kind != TYPE_FLOAT || (double)(int64_t)*number == value_real(value) ||
+	       fail(scope->err, "%.80s is not a whole number.", text);
+}
+
 bool evaluate_number(const struct scope *scope, const char *text, uint64_t *number)
 {
 	struct value value;
 
-	if (!evaluate(scope, text, &value) || !value_load(scope, &value))
-		return false;
-	*number = value_number(&value);
-	return true;
+	return evaluate(scope, text, &value) && load_whole(scope, text, &value, number);
 }
 
 bool evaluate_truth(const struct scope *scope, const char *text, bool *truth)
@@ -369,11 +376,13 @@ bool evaluate_truth(const struct scope *scope, const char *text, bool *truth)
 bool evaluate_address(const struct scope *scope, const char *text, uint32_t *address)
 {
 	struct value value;
+	uint64_t number;
 
 	if (!evaluate(scope, text, &value) ||
 	    (value.type->member_count && !apply_unary(scope, '&', &value)) ||
-	    !value_load(scope, &value))
+	    !load_whole(scope, text, &value, &number))
 		return false;
-	*address = (uint32_t)value_number(&value);
-	return true;
+	*address = (uint32_t)number;
+	return ((int64_t)number >= INT32_MIN && (int64_t)number <= UINT32_MAX) ||
+	       fail(scope->err, "%.80s does not fit in 32 bits.", text);
 }
