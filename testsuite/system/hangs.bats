@@ -1,5 +1,5 @@
 # Every hang is explained, and nothing else is taken for one.
-# shellcheck disable=SC2154 # start sets pid
+# shellcheck disable=SC2154,SC2030,SC2031 # start sets pid, and run sets output
 load ../helpers
 load machine
 load bugs
@@ -112,7 +112,7 @@ patient() {
 ends() {
 	patient "$1"
 	echo "$1"
-	run -0 sim -q --timing=off --stats=s.json patient.elf <"${INPUT:-/dev/null}"
+	run -0 sim -q --timing=off --max-cycles=1e9 --stats=s.json patient.elf <"${INPUT:-/dev/null}"
 	holds s.json '.ending == "exit" and .findings == []'
 	[[ $(sed -n 's/^sim: \([a-z]*: [a-z-]*\).*/\1/p' <<<"$output") == "${2:+note: $2}" ]]
 	[[ -z ${2:-} || $output == *' at patient.c:'* ]]
@@ -293,4 +293,13 @@ sleepers() {
 @test "a halt with an interrupt shut out is not taken for idling" {
 	guest halts 'l.movhi r3, 0x6000' 'l.ori r3, r3, 100' 'l.mtspr r0, r3, 0x5000' '1: l.j 1b' 'l.nop'
 	run -121 sim halts.elf
+}
+
+@test "a guest that asks for a reboot ends the run" {
+	guest reboots 'l.ori r3, r0, 5' 'l.nop 13' 'l.nop 1'
+	for engine in translator interpreter; do
+		run -0 sim -q --engine=$engine --stats=s.json reboots.elf
+		[[ $output == *'asked for a reboot'* ]]
+		holds s.json '.ending == "reboot" and .instructions == 2'
+	done
 }

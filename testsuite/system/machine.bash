@@ -10,9 +10,10 @@ exiting_guest() {
 	guest exits 'l.nop 12'
 }
 
-# busy.elf prints a line, then counts for ever.
+# busy.elf prints a line, then counts for ever. It does so in the MAC unit, where sim does not
+# take it for idle and say so.
 busy_guest() {
-	guest busy 'l.ori r3, r0, 10' 'l.nop 4' '1: l.j 1b' 'l.addi r4, r4, 1'
+	guest busy 'l.ori r3, r0, 10' 'l.nop 4' '1: l.j 1b' 'l.mac r3, r3'
 }
 
 # holds FILE FILTER: the jq filter is true of the statistics in FILE.

@@ -88,7 +88,7 @@ load machine
 		for timing in off flat mor1kx; do
 			run -121 sim --timing=$timing $program.elf
 			# Recording runs every lap, so it shows what skipping them must come to.
-			local limited=(-q "--timing=$timing" --max-instructions=50001 "$program.elf")
+			local limited=(-q "--timing=$timing" --suppress=all --max-instructions=50001 "$program.elf")
 			run -123 sim --stats=skipped.json "${limited[@]}"
 			run -123 sim --stats=run.json --profile "${limited[@]}"
 			diff <(jq 'del(.seconds)' skipped.json) <(jq 'del(.seconds)' run.json)

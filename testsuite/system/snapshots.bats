@@ -41,7 +41,7 @@ flip() {
 	assemble echo.elf "$BATS_TEST_DIRNAME/uart_echo.S"
 	{ seq 3000 && echo .; } >input
 	resumes_alike 4 8 input -f "$SAMPLES/board.cfg" echo.elf
-	run -123 echoes --max-cycles=1e5 --save=idle.snap <<<one
+	run -123 echoes --suppress=endless --max-cycles=1e5 --save=idle.snap <<<one
 	echo two. >input
 	run -0 echoes --restore=idle.snap <input
 	[[ $output == TWO. ]]

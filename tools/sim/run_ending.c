@@ -15,7 +15,9 @@ const char *ending_name(enum ending ending)
 		[END_NONE] = "none",
 		[END_EXIT] = "exit",
 		[END_SUSPEND] = "suspend",
+		[END_REBOOT] = "reboot",
 		[END_STUCK] = "stuck",
+		[END_PANIC] = "panic",
 		[END_CYCLE_LIMIT] = "max-cycles",
 		[END_INSTRUCTION_LIMIT] = "max-instructions",
 		[END_TIMEOUT] = "timeout",
@@ -76,6 +78,9 @@ static int explain_early_end(struct run *run)
 				  place.message,
 				  describe_last_exception(run->machine->cpu).message);
 		return STATUS_STUCK;
+	case END_PANIC:
+		error_set(text, "the kernel has panicked");
+		return STATUS_STUCK;
 	case END_CYCLE_LIMIT:
 		error_set(text, "reached the limit of %" PRIu64 " cycles at %s", limits->cycles,
 			  place.message);
@@ -109,6 +114,10 @@ static int status_of_ending(struct run *run)
 	switch (run->outcome.ending) {
 	case END_EXIT:
 		return guest_status(run->machine->hooks.exit_value);
+	case END_REBOOT:
+		error_set(&run->outcome.explanation,
+			  "the guest asked for a reboot, which ends the run");
+		return 0;
 	case END_SUSPEND:
 	case END_QUIT:
 	case END_SCRIPT:
@@ -136,6 +145,7 @@ static enum recorded_ending recorded_ending(const struct run *run)
 {
 	switch (run->outcome.ending) {
 	case END_EXIT:
+	case END_REBOOT:
 	case END_SUSPEND:
 		return RECORDED_EXIT;
 	case END_SCRIPT:
@@ -143,6 +153,7 @@ static enum recorded_ending recorded_ending(const struct run *run)
 			       ? RECORDED_STOPPED
 			       : RECORDED_SCRIPT_END;
 	case END_STUCK:
+	case END_PANIC:
 		return RECORDED_STUCK;
 	default:
 		return RECORDED_STOPPED;
@@ -166,11 +177,20 @@ static enum ending finish(struct run *run)
 	return requested_ending(run->control->requests);
 }
 
+static enum ending refine(const struct machine *machine, enum ending ending)
+{
+	if (ending == END_EXIT && machine->hooks.exit_cause != EXIT_BY_HOOK)
+		return machine->hooks.exit_cause == EXIT_BY_PANIC ? END_PANIC : END_REBOOT;
+	if (ending == END_STUCK && machine->diagnosis && diagnosis_sees_panic(machine->diagnosis))
+		return END_PANIC;
+	return ending;
+}
+
 struct outcome run_foresee(const struct run *run, enum ending ending)
 {
 	struct run trial = *run;
 
-	trial.outcome.ending = ending;
+	trial.outcome.ending = refine(run->machine, ending);
 	trial.outcome.status = settle(&trial);
 	return trial.outcome;
 }
@@ -194,7 +214,7 @@ struct outcome run_end(struct run *run, enum ending ending)
 	struct outcome *outcome = &run->outcome;
 
 	progress_erase(run->control->progress);
-	outcome->ending = ending;
+	outcome->ending = refine(run->machine, ending);
 	outcome->ending = finish(run);
 	outcome->seconds = wall_clock() - run->start;
 	report_ending(run->machine, outcome->ending);

@@ -211,7 +211,8 @@ void watch_by_device(void)
 
 /* Handlers that act only if the tick strikes at one place in a long loop. */
 
-#define LONG_LAP ".rept 700\n l.nop\n .endr\n"
+/* With these lengths, and without timing, the tick comes to that place after some hundred tries. */
+#define NOPS(count) ".rept " #count "\n l.nop\n .endr\n"
 
 extern const char rare_place[];
 
@@ -239,14 +240,14 @@ __attribute__((noinline)) void race_for_place(void)
 {
 	start_timer(PERIODIC | PERIOD, look_at_place);
 	while (!done)
-		__asm__ volatile(LONG_LAP "rare_place: l.nop");
+		__asm__ volatile(NOPS(691) "rare_place: l.nop");
 }
 
 void race_for_variable(void)
 {
 	start_timer(PERIODIC | PERIOD, look_at_variable);
 	while (!done) {
-		__asm__ volatile(LONG_LAP);
+		__asm__ volatile(NOPS(690));
 		busy = 1;
 		__asm__ volatile("l.nop\n l.nop");
 		busy = 0;
@@ -257,7 +258,7 @@ void race_between_reads(void)
 {
 	start_timer(PERIODIC | PERIOD, toggle);
 	for (uint32_t first = busy; first == busy && !done; first = busy)
-		__asm__ volatile(LONG_LAP);
+		__asm__ volatile(NOPS(691));
 }
 
 /* Handlers that are entered again at once, and get further each time. */
