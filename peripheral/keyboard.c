@@ -155,10 +155,8 @@ static void take_step(void *self)
 
 	if (character) {
 		/* A raw terminal ends a line with CR, and a file may with CR LF. */
-		if (*character == '\r')
-			type_character(keyboard, '\n');
-		else if (*character != '\n' || !keyboard->after_cr)
-			type_character(keyboard, (char)*character);
+		if (*character != '\n' || !keyboard->after_cr)
+			type_character(keyboard, (char)(*character == '\r' ? '\n' : *character));
 		keyboard->after_cr = *character == '\r';
 		channel_consume(keyboard->dev.channel, 1);
 	}
@@ -204,14 +202,12 @@ static void command_controller(struct keyboard *keyboard, uint8_t command)
 		reply(keyboard, keyboard->command_byte);
 	else if (command == SELF_TEST)
 		reply(keyboard, CONTROLLER_IS_GOOD);
-	else if (command == INTERFACE_TEST)
+	else if (command == INTERFACE_TEST || (command == MOUSE_TEST && !is_or1ksim(keyboard)))
 		reply(keyboard, 0);
 	else if (command == DISABLE_INTERFACE || command == ENABLE_INTERFACE)
 		set_command_bit(keyboard, DISABLED, command == DISABLE_INTERFACE);
 	else if (is_or1ksim(keyboard))
 		return;
-	else if (command == MOUSE_TEST)
-		reply(keyboard, 0);
 	else if (command == DISABLE_MOUSE || command == ENABLE_MOUSE)
 		set_command_bit(keyboard, MOUSE_DISABLED, command == DISABLE_MOUSE);
 	else if (command == READ_INPUT_PORT || command == READ_OUTPUT_PORT)

@@ -234,6 +234,9 @@ has_size() {
 	driver mc_rtl
 	alike 2 "${HARDWARE[@]}" "${CONTROLLER[@]}" "${SECOND_MEMORY[@]}"
 	[[ $output == 'report(0x00000005);' ]]
+	guest app 'l.movhi r4, 0x9300' 'l.ori r5, r0, 0x125' 'l.sw 0x10(r4), r5' 'l.sw 0x1000(r0), r5'
+	run -121 sim "${BOARD[@]}" "${HARDWARE[@]}" "${CONTROLLER[@]}" app.elf
+	[[ $output == *'the memory controller write-protects RAM'* ]]
 }
 
 @test "a board boots from the flash that the memory controller puts everywhere" {

@@ -70,6 +70,10 @@ static void print_bus_error(FILE *out, const struct machine *machine,
 		return;
 	}
 	print_named_address(out, machine, entry->address);
+	if (region_faults_on_write(region)) {
+		fprintf(out, ", but the memory controller write-protects %s", region->name);
+		return;
+	}
 	fprintf(out, ", a width that %s does not accept; it takes", region->name);
 	for (uint32_t width = WIDTH_8; width <= WIDTH_32; width *= 2)
 		if (region->widths & width)
