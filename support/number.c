@@ -18,7 +18,7 @@ static const struct unit {
 	uint32_t factor;
 	int exponent;
 } units[] = {
-	{ "b byte bytes", NUMBER_BYTES, 1, 0 },
+	{ "byte bytes", NUMBER_BYTES, 1, 0 }, /* not B: 100b may be hexadecimal that lacks its 0x */
 	{ "k kb ki kib", NUMBER_BYTES, 1 << 10, 0 },
 	{ "m mb mi mib", NUMBER_BYTES, 1 << 20, 0 },
 	{ "g gb gi gib", NUMBER_BYTES, 1 << 30, 0 },

@@ -85,6 +85,8 @@ printed() {
 		refuses 'given twice' profiler "$option=1" "$option=2"
 	done
 	refuses 'given twice' profiler -f a -g b
+	refuses 'given twice' mprofiler -f a -f sim.mprofile --budget=cycles=1e6
+	refuses 'given twice' profiler --baseline=a --compare=b --budget=growth=1%
 	refuses 'given twice' profiler --metric=cycles --sort=dmisses
 	run -4 sim -q -q --timing=off --timing=off --mprofile=named --mprofile app.elf
 	[[ -s named ]]

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "support/command_line.h"
 #include "tools/analysis/budgets/budgets.h"
 #include "tools/analysis/command.h"
 
@@ -47,9 +48,13 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
 		{ "filename", required_argument, NULL, 'f' },
 		{ 0 },
 	};
+	static const int repeatable[] = { BUDGET, 0 };
+	struct command_line line = { .options = options, .repeatable = repeatable };
 	bool good = true;
 
 	for (int option; good && (option = getopt_long(argc, argv, ":f:", options, NULL)) != -1;) {
+		if (!command_line_note(&line, option, optarg, err))
+			return false;
 		if (option == BUDGET)
 			good = budget_request_add(&arguments->request, optarg, err);
 		else if (option == FORMAT)
