@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # run sets stderr
 load ../helpers
 load ../system/machine
+load ../system/host
 
 setup_file() {
 	"$SRCDIR/testsuite/guests/make-initrd" "$GUESTS" "$SRCDIR/testsuite/guests/linux/ending.c" \
@@ -43,4 +44,15 @@ ends() {
 	[[ $output == *'Rebooting in 600 seconds'* ]]
 	ends 121 panic 'console=null -- exit'
 	[[ $output != *'Attempted to kill init'* ]]
+}
+
+# The message makes machine_halt look like die in a kernel with CONFIG_JUMP_UPON_UNHANDLED_EXCEPTION.
+@test "a kernel that stops at an oops with l.nop 1 has panicked" {
+	need_library fdt
+	cp "$BATS_FILE_TMPDIR/stripped" dying
+	printf 'UNHANDLED_EXCEPTION: entering infinite loop\n\0' |
+		dd of=dying bs=1 conv=notrunc seek="$(grep -abFo '*** MACHINE HALT ***' dying | cut -d: -f1)"
+	run -121 sim -q --timing=off --stats=s.json --initrd="$BATS_FILE_TMPDIR/initrd" \
+		--append='quiet -- halt' dying </dev/null
+	holds s.json '.ending == "panic"'
 }

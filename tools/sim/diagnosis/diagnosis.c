@@ -31,6 +31,7 @@ void follow_clock(struct diagnosis *diagnosis)
 		diagnosis->exceptions = (struct exceptions){ .returned_at = NEVER };
 		diagnosis->accesses = (struct recent_accesses){ 0 };
 		diagnosis->suspicions.pending = false;
+		diagnosis->panic_seen_at = NEVER;
 		diagnosis->next_extra_survey = diagnosis->samples_left = 0;
 		plan_survey(diagnosis, now + FIRST_SURVEY, USUAL_PATIENCE);
 	}
@@ -170,6 +171,7 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct error *err)
 	}
 	diagnosis->machine = machine;
 	diagnosis->exceptions.returned_at = diagnosis->survey.deadline = NEVER;
+	diagnosis->panic_seen_at = NEVER;
 	cpu_set_monitor(machine->cpu,
 			&(struct cpu_monitor){ on_entering, on_returned, on_accessed,
 					       on_device_digest, on_stepped, diagnosis });
@@ -190,12 +192,18 @@ void diagnosis_pause(struct diagnosis *diagnosis)
 		plan_survey(diagnosis, diagnosis->last_cycle + FIRST_SURVEY, USUAL_PATIENCE);
 }
 
-bool diagnosis_sees_panic(const struct diagnosis *diagnosis)
+/* One sighting is not enough: it may fall just before the message. */
+bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;
+	uint64_t now = machine->clock.now;
 
-	return machine->clock.now - diagnosis->accesses.last_write_at > A_WHILE &&
-	       linux_waits_in_panic(&machine->hooks.kernel, machine->cpu);
+	follow_clock(diagnosis);
+	if (now - diagnosis->accesses.last_write_at < A_WHILE ||
+	    !linux_waits_in_panic(&machine->hooks.kernel, machine->cpu))
+		return false;
+	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
+	return now - diagnosis->panic_seen_at >= A_WHILE;
 }
 
 bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device)

@@ -29,7 +29,7 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting);
 void diagnosis_pause(struct diagnosis *diagnosis);
 
 /* Whether Linux has panicked, has had its say, and only waits. */
-bool diagnosis_sees_panic(const struct diagnosis *diagnosis);
+bool diagnosis_sees_panic(struct diagnosis *diagnosis);
 
 /* Whether the guest is polling the device, and does little else. */
 bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device);

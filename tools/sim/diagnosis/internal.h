@@ -27,7 +27,8 @@ struct diagnosis {
 	bool surveying, retried, surveyed_idle, idle_defies_survey;
 	bool pardoned; /* the loop that was proved endless may run on */
 	bool warned_of_starvation;
-	bool has_ticked; /* without an MMU, since the tasks were last sampled */
+	bool has_ticked;	/* without an MMU, since the tasks were last sampled */
+	uint64_t panic_seen_at; /* a cycle, or NEVER */
 	struct suspicions suspicions;
 	struct survey survey;
 };
