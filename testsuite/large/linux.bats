@@ -3,7 +3,7 @@
 load ../helpers
 
 # boot NAME SIM-ARGUMENT...: leaves NAME.console and NAME.counts.
-# The kernel halts without setting a status, so the console tells whether all went well.
+# A halt gives status 0 whatever came before, so the console tells whether all went well.
 boot() {
 	TEST_TIMEOUT=600 sim -f "$SRCDIR/testsuite/guests/linux.cfg" --stats="$1.json" "${@:2}" \
 		"$GUESTS/vmlinux" </dev/null | tr -d '\r' >"$1.console"
