@@ -66,6 +66,24 @@ runs_two_machines() {
 	done
 }
 
+@test "what the guest prints and what a callback prints come out in order" {
+	assemble talker.elf <<-'END'
+		.org 0x100
+		l.movhi r4, 0xa000
+		l.ori r3, r0, 'a'
+		l.nop 4
+		l.lwz r5, 0(r4)
+		l.nop 4
+		l.sw 0(r4), r5
+		l.nop 4
+		l.nop 12
+	END
+	read -ra flags < <(pkg-config --cflags --libs or1ksim)
+	embed cc order order.c "${flags[@]}" -Wl,-rpath,"$LIBRARY"
+	run -0 bounded ./order -f board.cfg talker.elf </dev/null
+	[[ $output == a-a-a ]]
+}
+
 @test "both libraries export what the headers declare, and nothing else" {
 	grep -ohE '\b(orrery|or1ksim)_[a-z_]+\(' prefix/include/*.h | tr -d '(' | sort -u >declared
 	nm -D --defined-only -j "$LIBRARY/libsim.so" | sort | diff declared -

@@ -16,9 +16,18 @@ const char *orrery_version(void)
 	return ORRERY_VERSION;
 }
 
+/* What the guest has printed reaches the host before any later callback. */
+static const struct orrery_host *prepare_callback(struct orrery *orrery)
+{
+	struct error impossible;
+
+	output_flush(&orrery->console, &impossible);
+	return &orrery->host;
+}
+
 static void pass_message(void *self, const char *text)
 {
-	const struct orrery_host *host = self;
+	const struct orrery_host *host = prepare_callback(self);
 
 	if (host->message)
 		host->message(host->context, text);
@@ -34,7 +43,7 @@ static void pass_output(void *self, const void *bytes, size_t size)
 
 static bool pass_access(void *self, struct generic_access *access)
 {
-	const struct orrery_host *host = self;
+	const struct orrery_host *host = prepare_callback(self);
 	const struct orrery_access shown = { access->name, access->address, access->offset,
 					     access->width };
 
@@ -109,7 +118,7 @@ static bool start(struct orrery *orrery, struct error *err)
 		return false;
 	for (struct device *device = machine->devices; device; device = device->next)
 		if (device->type == &generic_type && (orrery->host.read || orrery->host.write))
-			generic_connect(device, pass_access, &orrery->host);
+			generic_connect(device, pass_access, orrery);
 	report_unbuilt(&orrery->config);
 	cpu_set_tracing(machine->cpu, orrery->options.trace);
 	return true;
@@ -146,8 +155,7 @@ struct orrery *orrery_create(const char *const *arguments, const struct orrery_h
 	}
 	if (host)
 		orrery->host = *host;
-	orrery->config.reporter =
-		(struct reporter){ .warn = pass_message, .context = &orrery->host };
+	orrery->config.reporter = (struct reporter){ .warn = pass_message, .context = orrery };
 	orrery->console.fd = -1;
 	orrery->console.name = "the host program";
 	orrery->console.sink = pass_output;

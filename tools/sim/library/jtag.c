@@ -143,7 +143,9 @@ static enum status control(const struct shift *shift)
 		respond(shift, 0, REGISTER_BITS, orrery_is_stalled(orrery) ? CONTROL_STALL : 0);
 		return JTAG_OK;
 	}
-	orrery_set_stalled(orrery, value & CONTROL_STALL);
+	/* As in or1ksim a reset ends a stall, even one that comes with it. DSR can catch a reset.
+	 */
+	orrery_set_stalled(orrery, value & CONTROL_STALL && !(value & CONTROL_RESET));
 	if (value & CONTROL_RESET)
 		orrery_reset(orrery);
 	return JTAG_OK;
