@@ -215,6 +215,8 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 				    attempt->stored);
 	if (cpu->timed_memory.stale_data.count)
 		snoop_store(cpu, attempt, physical, datum_width(datum));
+	if (cpu->config.timing.icache.enabled && is_timed(cpu))
+		snoop_store_to_code(cpu, attempt, physical);
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
 	if (attempt->in_device)
 		show_to_monitor(cpu, (struct device_access){ cpu->pc, physical, attempt->stored,

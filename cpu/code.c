@@ -77,6 +77,12 @@ const struct insn *code_decode(struct cpu *cpu, uint32_t physical_address)
 	return insn;
 }
 
+bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address)
+{
+	return &page->shares_line_with_data[physical_address % PAGE_BYTES >>
+					    cpu->timed_memory.icache.line_bits];
+}
+
 void code_written(void *self, uint32_t physical_address)
 {
 	struct cpu *cpu = self;
@@ -86,6 +92,7 @@ void code_written(void *self, uint32_t physical_address)
 	if (page->translated[index])
 		translator_drop_page(cpu->translator, page);
 	page->insns[index].opcode = OP_UNDECODED;
+	*code_shares_line(cpu, page, physical_address) = false;
 	bus_unmark(cpu->bus, physical_address, MARK_CODE);
 }
 

@@ -7,6 +7,7 @@
 
 #include "cpu/decode.h"
 #include "mem/mmu.h"
+#include "support/timing_config.h"
 
 enum { PAGE_INSNS = PAGE_BYTES / 4, OP_UNDECODED = OPCODE_COUNT };
 
@@ -17,6 +18,8 @@ struct code_page {
 	uint32_t rewrites;		  /* how often a write has thrown those away */
 	uint32_t visits;		  /* since then */
 	bool translated[PAGE_INSNS];
+	bool met_stale_code; /* a translation may have ended early because of it */
+	bool shares_line_with_data[PAGE_BYTES / LEAST_LINE_BYTES]; /* see code_shares_line */
 	uint32_t starting_at[PAGE_INSNS]; /* the newest translation's number plus one, or 0 */
 	/* The last stays undecoded, and ends a run off the page. */
 	struct insn insns[PAGE_INSNS + 1];
@@ -44,6 +47,9 @@ static inline const struct insn *code_at(struct cpu *cpu, const struct code *cod
 
 	return insn && insn->opcode != OP_UNDECODED ? insn : code_decode(cpu, physical_address);
 }
+
+/* Whether the I-cache's line at this address is best left unwatched (mem/stale.h). */
+bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address);
 
 /* For struct bus_observer. */
 void code_written(void *self, uint32_t physical_address);

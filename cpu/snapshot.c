@@ -212,8 +212,7 @@ static void forget_course(struct cpu *cpu)
 	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
 	cpu->watch.passed_instruction = 0;
 	cpu->taps.fired = cpu->halted = false;
-	if (cpu->timed_memory.stale_code.count)
-		cpu_forget_code(cpu);
+	snoop_restored(cpu);
 }
 
 void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)

@@ -1,22 +1,115 @@
 #include "cpu/snoop.h"
 
+#include <string.h>
+
 #include "cpu/access.h"
 #include "cpu/core.h"
 #include "cpu/translator/translator.h"
+
+static uint32_t code_line_bytes(const struct cpu *cpu)
+{
+	return 1U << cpu->timed_memory.icache.line_bits;
+}
+
+static bool is_translated(const struct cpu *cpu, const struct code_page *page, uint32_t address)
+{
+	uint32_t line = address % PAGE_BYTES & -code_line_bytes(cpu);
+
+	return memchr(&page->translated[line / 4], true, code_line_bytes(cpu) / 4) != NULL;
+}
+
+bool snoop_watch_code(struct cpu *cpu, uint32_t physical_address)
+{
+	struct stale_lines *stale = &cpu->timed_memory.stale_code;
+
+	if (*code_shares_line(cpu, cpu->code.pages[physical_address >> PAGE_BITS],
+			      physical_address) ||
+	    stale_find(stale, physical_address))
+		return false;
+	stale_watch(stale, physical_address);
+	return true;
+}
+
+static void unwatch_code(struct cpu *cpu, uint32_t address)
+{
+	struct code_page *page = cpu->code.pages[address >> PAGE_BITS];
+
+	if (!stale_is_watched(&cpu->timed_memory.stale_code, address))
+		return;
+	stale_unwatch(&cpu->timed_memory.stale_code, address);
+	if (!page || *code_shares_line(cpu, page, address) || !is_translated(cpu, page, address))
+		return;
+	*code_shares_line(cpu, page, address) = true;
+	translator_drop_page(cpu->translator, page);
+}
+
+static void keep_code(struct cpu *cpu, const struct stale_line *line)
+{
+	struct stale_lines *stale = &cpu->timed_memory.stale_code;
+
+	if (cache_holds(stale->cache, line->address) && !stale_add(stale, line))
+		cpu->out_of_memory = true;
+	unwatch_code(cpu, line->address);
+}
+
+static bool uses_icache(const struct cpu *cpu, uint32_t location)
+{
+	return cpu->flags & BLOCK_ICACHE && !(location & LOCATION_UNCACHED);
+}
+
+void snoop_store_to_code(struct cpu *cpu, const struct attempt *attempt, uint32_t physical_address)
+{
+	const struct stale_lines *stale = &cpu->timed_memory.stale_code;
+	uint32_t fetched = attempt->timed.location;
+	struct stale_line line;
+
+	if (bus_resolve(cpu->bus, &physical_address)->kind != REGION_RAM)
+		return;
+	if (uses_icache(cpu, fetched) && (fetched ^ physical_address) < code_line_bytes(cpu) &&
+	    !cache_holds(stale->cache, fetched)) {
+		cpu->snoop.own_line = stale_copy(stale, physical_address, MASTER_PROCESSOR, 0);
+	} else if (stale_is_watched(stale, physical_address)) {
+		line = stale_copy(stale, physical_address, MASTER_PROCESSOR, 0);
+		keep_code(cpu, &line);
+	}
+}
+
+void snoop_keep_own_line(struct cpu *cpu)
+{
+	keep_code(cpu, &cpu->snoop.own_line);
+	cpu->snoop.own_line.used = false;
+}
+
+static void unwatch_stale_code(struct cpu *cpu, const struct bus_write *write)
+{
+	struct stale_lines *stale = &cpu->timed_memory.stale_code;
+
+	for (uint64_t at = write->address & -code_line_bytes(cpu);
+	     stale->count && at < write->address + write->size; at += code_line_bytes(cpu))
+		if (stale_find(stale, (uint32_t)at))
+			unwatch_code(cpu, (uint32_t)at);
+}
+
+static void overwrite_cache(struct cpu *cpu, struct stale_lines *stale,
+			    const struct bus_write *write, bool goes_stale)
+{
+	if (!goes_stale)
+		stale_update(stale, write->address, write->bytes, write->size);
+	else if (!stale_keep(stale, write, cpu->clock->now))
+		cpu->out_of_memory = true;
+}
 
 /* A debugger's write must take effect at once, so it goes into the caches too. */
 static void on_overwriting(void *self, const struct bus_write *write)
 {
 	struct cpu *cpu = self;
-	struct stale_lines *both[] = { &cpu->timed_memory.stale_code,
-				       &cpu->timed_memory.stale_data };
 
-	for (size_t i = 0; is_timed(cpu) && i < ARRAY_LENGTH(both); i++) {
-		if (!write->by_dma)
-			stale_update(both[i], write->address, write->bytes, write->size);
-		else if (!stale_keep(both[i], write, cpu->clock->now))
-			cpu->out_of_memory = true;
-	}
+	if (!is_timed(cpu))
+		return;
+	overwrite_cache(cpu, &cpu->timed_memory.stale_code, write,
+			write->by_dma || write->by_store);
+	overwrite_cache(cpu, &cpu->timed_memory.stale_data, write, write->by_dma);
+	unwatch_stale_code(cpu, write);
 }
 
 static void on_transferred(void *self, const struct bus_transfer *transfer)
@@ -55,9 +148,7 @@ void snoop_start(struct cpu *cpu)
 {
 	struct timed_memory *memory = &cpu->timed_memory;
 
-	memory->stale_code = (struct stale_lines){ .bus = cpu->bus,
-						   .cache = &memory->icache,
-						   .mark = MARK_STALE_CODE };
+	memory->stale_code = (struct stale_lines){ .bus = cpu->bus, .cache = &memory->icache };
 	memory->stale_data = (struct stale_lines){ .bus = cpu->bus,
 						   .cache = &memory->dcache,
 						   .mark = MARK_STALE_DATA };
@@ -90,16 +181,12 @@ static uint32_t read_line(struct cpu *cpu, struct stale_lines *stale, struct sta
 	for (uint32_t i = 0; i < read.size; i++)
 		read.value = read.value << 8 | stale_bytes(line, read.physical_address)[i];
 	read.pc = cpu->pc;
+	read.by_store = line->master == MASTER_PROCESSOR;
 	read.master = line->master;
 	read.cycle = line->cycle;
 	if (read.value != read.in_memory && cpu->snoop.observer.read)
 		cpu->snoop.observer.read(cpu->snoop.observer.self, &read);
 	return read.value;
-}
-
-static bool uses_icache(const struct cpu *cpu, uint32_t location)
-{
-	return cpu->flags & BLOCK_ICACHE && !(location & LOCATION_UNCACHED);
 }
 
 uint32_t snoop_foresee_fetch(struct cpu *cpu, uint32_t location)
@@ -153,20 +240,71 @@ void snoop_store(struct cpu *cpu, const struct attempt *attempt, uint32_t physic
 		     width);
 }
 
+static bool differs_from_memory(struct cpu *cpu, uint32_t address)
+{
+	struct stale_line *line = stale_find(&cpu->timed_memory.stale_code, address);
+
+	return line &&
+	       load_be32(stale_bytes(line, address)) != bus_peek(cpu->bus, address, WIDTH_32);
+}
+
 bool snoop_code_is_stale(struct cpu *cpu, uint32_t physical_address)
 {
-	bool is_stale = stale_find(&cpu->timed_memory.stale_code, physical_address) != NULL;
+	struct code_page *page = cpu->code.pages[physical_address >> PAGE_BITS];
 
-	cpu->snoop.met_stale_code |= is_stale;
-	return is_stale;
+	if (!differs_from_memory(cpu, physical_address))
+		return false;
+	if (page && page->translations) {
+		cpu->snoop.met_stale_code = page->met_stale_code = true;
+		cpu->snoop.stale_word = physical_address;
+	}
+	return true;
 }
 
 void snoop_sweep(struct cpu *cpu)
 {
 	stale_sweep(&cpu->timed_memory.stale_data);
-	stale_sweep(&cpu->timed_memory.stale_code);
-	if (cpu->snoop.met_stale_code && !cpu->timed_memory.stale_code.count) {
-		cpu->snoop.met_stale_code = false;
-		translator_flush(cpu->translator);
+	if (!cpu->snoop.met_stale_code || differs_from_memory(cpu, cpu->snoop.stale_word))
+		return;
+	cpu->snoop.met_stale_code = false;
+	for (struct code_page *page = cpu->code.first; page; page = page->next) {
+		if (page->met_stale_code)
+			translator_drop_page(cpu->translator, page);
+		page->met_stale_code = false;
+	}
+}
+
+/* Memory may be restored only later, so the line is compared with what was decoded. */
+static void forget_other_code(struct cpu *cpu, struct stale_line *line)
+{
+	const struct code_page *page = cpu->code.pages[line->address >> PAGE_BITS];
+
+	for (uint32_t at = line->address; page && at - line->address < code_line_bytes(cpu);
+	     at += 4) {
+		const struct insn *insn = &page->insns[at / 4 % PAGE_INSNS];
+
+		if (insn->opcode != OP_UNDECODED && insn->word != load_be32(stale_bytes(line, at)))
+			code_written(cpu, at);
+	}
+}
+
+void snoop_restored(struct cpu *cpu)
+{
+	struct stale_lines *stale = &cpu->timed_memory.stale_code;
+	const struct cache *cache = stale->cache;
+
+	for (uint32_t i = 0; i < cache->sets * cache->ways; i++) {
+		uint32_t address = cache->lines[i] << cache->line_bits;
+		struct stale_line *line;
+
+		if (cache->lines[i] == CACHE_NO_LINE)
+			continue;
+		line = stale_find(stale, address);
+		if (line) {
+			unwatch_code(cpu, address);
+			forget_other_code(cpu, line);
+		} else {
+			stale_watch(stale, address);
+		}
 	}
 }

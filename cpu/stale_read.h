@@ -1,4 +1,4 @@
-/* Tells when the processor got from a cache what DMA has since replaced in memory. */
+/* Tells when the processor got from a cache what has since been replaced in memory. */
 #ifndef CPU_STALE_READ_H
 #define CPU_STALE_READ_H
 
@@ -10,6 +10,7 @@ struct stale_read {
 	uint32_t pc, address, physical_address;
 	uint32_t size;		   /* in bytes */
 	uint32_t value, in_memory; /* they differ */
+	bool by_store;		   /* the processor first overwrote the line; otherwise: */
 	uint32_t master;	   /* the base address of the device that overwrote the line */
 	uint64_t cycle;		   /* when it did */
 };

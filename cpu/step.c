@@ -204,6 +204,8 @@ void cpu_step(struct cpu *cpu)
 	}
 	cpu->taps.fired = false;
 	account_for(cpu, &attempt);
+	if (UNLIKELY(cpu->snoop.own_line.used))
+		snoop_keep_own_line(cpu);
 	if (attempt.timed.exception)
 		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
 	else

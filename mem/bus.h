@@ -67,6 +67,7 @@ struct bus_write {
 	const uint8_t *bytes;
 	size_t size;
 	bool into_rom, by_dma;
+	bool by_store;	 /* a flash does it for the processor's stores */
 	uint32_t master; /* with by_dma: the base address of the device */
 };
 
@@ -122,7 +123,7 @@ enum mark_bits {
 	MARK_RESERVED = 2,
 	MARK_UNWRITTEN = 0x20, /* on all words of a page, or on none: see mem/tracking.h */
 	MARK_STALE_DATA = 0x40,
-	MARK_STALE_CODE = 0x80
+	MARK_WATCHED_CODE = 0x80 /* see mem/stale.h */
 };
 
 enum { GRANULE_BITS = 8 };

@@ -28,10 +28,33 @@ static uint32_t bytes_in_span(const struct stale_lines *stale, uint32_t address)
 	return address < span ? (uint32_t)min_u64(line_size(stale), span - address) : 0;
 }
 
+static void mark_line(struct stale_lines *stale, uint32_t address, enum mark_bits mark)
+{
+	address &= -line_size(stale);
+	for (uint32_t at = 0; at < bytes_in_span(stale, address); at += 4)
+		bus_mark(stale->bus, address + at, mark);
+}
+
+static void unmark_line(struct stale_lines *stale, uint32_t address, enum mark_bits mark)
+{
+	address &= -line_size(stale);
+	for (uint32_t at = 0; at < bytes_in_span(stale, address); at += 4)
+		bus_unmark(stale->bus, address + at, mark);
+}
+
+void stale_watch(struct stale_lines *stale, uint32_t address)
+{
+	mark_line(stale, address, MARK_WATCHED_CODE);
+}
+
+void stale_unwatch(struct stale_lines *stale, uint32_t address)
+{
+	unmark_line(stale, address, MARK_WATCHED_CODE);
+}
+
 static void drop(struct stale_lines *stale, struct stale_line *line)
 {
-	for (uint32_t at = 0; at < bytes_in_span(stale, line->address); at += 4)
-		bus_unmark(stale->bus, line->address + at, stale->mark);
+	unmark_line(stale, line->address, stale->mark);
 	line->used = false;
 	stale->count--;
 }
@@ -66,8 +89,7 @@ bool stale_add(struct stale_lines *stale, const struct stale_line *line)
 	*place = *line;
 	place->used = true;
 	stale->count++;
-	for (uint32_t at = 0; at < bytes_in_span(stale, line->address); at += 4)
-		bus_mark(stale->bus, line->address + at, stale->mark);
+	mark_line(stale, line->address, stale->mark);
 	return true;
 }
 
@@ -88,21 +110,32 @@ static size_t part_in_line(const struct stale_lines *stale, uint32_t address, si
 	return min_u64(size, line_size(stale) - (address & (line_size(stale) - 1)));
 }
 
+struct stale_line stale_copy(const struct stale_lines *stale, uint32_t address, uint32_t master,
+			     uint64_t cycle)
+{
+	struct stale_line line = { .used = true,
+				   .address = address & -line_size(stale),
+				   .master = master,
+				   .cycle = cycle };
+
+	memcpy(line.bytes, stale->bus->memory + line.address, bytes_in_span(stale, line.address));
+	return line;
+}
+
 bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64_t cycle)
 {
 	const uint8_t *memory = stale->bus->memory;
 
 	for (size_t done = 0, part; done < write->size; done += part) {
 		uint32_t at = (uint32_t)(write->address + done);
-		struct stale_line line = { .address = at & -line_size(stale),
-					   .master = write->master,
-					   .cycle = cycle };
+		struct stale_line line;
 
 		part = part_in_line(stale, at, write->size - done);
 		if (!cache_holds(stale->cache, at) || stale_find(stale, at) ||
 		    memcmp(memory + at, write->bytes + done, part) == 0)
 			continue;
-		memcpy(line.bytes, memory + line.address, bytes_in_span(stale, line.address));
+		line = stale_copy(stale, at, write->by_dma ? write->master : MASTER_PROCESSOR,
+				  cycle);
 		if (!stale_add(stale, &line))
 			return false;
 	}

@@ -1,6 +1,11 @@
 /*
- * The lines of a cache that DMA has overwritten in memory. Caches hold no data, as it would equal
- * memory's; these are the exception. Each word of such a line has a mark on the bus.
+ * The lines of a cache whose memory has been overwritten: by DMA, or in the I-cache also by a
+ * store. Caches hold no data, as it would equal memory's; these lines are the exception.
+ *
+ * Marks on the bus send the accesses that matter to the slow path. A stale line of the D-cache has
+ * MARK_STALE_DATA, for loads. A line of the I-cache is *watched*: it has MARK_WATCHED_CODE from its
+ * refill until the first write, which saves its bytes here. Later stores need no attention, so
+ * data that shares a line with code costs nothing.
  */
 #ifndef MEM_STALE_H
 #define MEM_STALE_H
@@ -13,10 +18,12 @@
 #include "mem/cache.h"
 #include "support/timing_config.h"
 
+#define MASTER_PROCESSOR UINT32_MAX
+
 struct stale_line {
 	bool used;
 	uint32_t address;
-	uint32_t master; /* the base address of the device that first overwrote it */
+	uint32_t master; /* the base address of the device that first overwrote it, if one did */
 	uint64_t cycle;	 /* and when */
 	uint8_t bytes[MOST_LINE_BYTES];
 };
@@ -25,7 +32,7 @@ struct stale_line {
 struct stale_lines {
 	struct bus *bus;
 	const struct cache *cache;
-	enum mark_bits mark;
+	enum mark_bits mark;	  /* of stale lines, or 0 */
 	struct stale_line *lines; /* one for each of the cache's, once any was needed */
 	uint32_t count;		  /* of those used; some may have left the cache since */
 	uint32_t cursor;	  /* where stale_sweep goes on */
@@ -36,7 +43,11 @@ void stale_clear(struct stale_lines *stale);
 /* The cache must hold the line, and have no stale one at its address. False without memory. */
 bool stale_add(struct stale_lines *stale, const struct stale_line *line);
 
-/* Before DMA writes these bytes: keeps each cached line that they change. False without memory. */
+/* The line with this address as memory has it now. */
+struct stale_line stale_copy(const struct stale_lines *stale, uint32_t address, uint32_t master,
+			     uint64_t cycle);
+
+/* Before these bytes are written: keeps each cached line that they change. False without memory. */
 bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64_t cycle);
 
 /* The line with this address, if it is stale and still in the cache. */
@@ -52,6 +63,15 @@ void stale_update(struct stale_lines *stale, uint32_t address, const uint8_t *by
 
 /* The line has been filled anew. */
 void stale_forget(struct stale_lines *stale, uint32_t address);
+
+/* The line of the I-cache must not be stale. An address outside memory is ignored. */
+void stale_watch(struct stale_lines *stale, uint32_t address);
+void stale_unwatch(struct stale_lines *stale, uint32_t address);
+
+static inline bool stale_is_watched(const struct stale_lines *stale, uint32_t address)
+{
+	return address < stale->bus->span && stale->bus->marks[address / 4] & MARK_WATCHED_CODE;
+}
 
 /* Drops lines that have left the cache, until it finds one that has not. */
 void stale_sweep(struct stale_lines *stale);

@@ -122,8 +122,9 @@ static void change(struct flash *flash, uint32_t offset, const uint8_t *bytes, s
 {
 	if (memcmp(contents(flash) + offset, bytes, size) == 0)
 		return;
-	bus_overwrite(flash->dev.wiring.bus, &(struct bus_write){ flash->dev.region->base + offset,
-								  bytes, size, .into_rom = true });
+	bus_overwrite(flash->dev.wiring.bus,
+		      &(struct bus_write){ flash->dev.region->base + offset, bytes, size,
+					   .into_rom = true, .by_store = true });
 	if (flash->disk)
 		disk_write(flash->disk, offset, bytes, size);
 	if (flash->warns_of_change)

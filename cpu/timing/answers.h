@@ -41,11 +41,14 @@ static ALWAYS_INLINE uint32_t answer_look_up(struct timed_memory *memory, struct
 
 	if (result != CACHE_MISS)
 		return result == CACHE_HIT ? OUTCOME_HIT : OUTCOME_PROMOTED;
-	struct stale_lines *stale =
-		cache == &memory->icache ? &memory->stale_code : &memory->stale_data;
-
-	if (UNLIKELY(stale->count))
-		stale_forget(stale, location);
+	if (cache == &memory->dcache) {
+		if (UNLIKELY(memory->stale_data.count))
+			stale_forget(&memory->stale_data, location);
+	} else if (memory->stale_code.bus &&
+		   UNLIKELY(!stale_is_watched(&memory->stale_code, location))) {
+		stale_forget(&memory->stale_code, location);
+		stale_watch(&memory->stale_code, location);
+	}
 	*missed = location;
 	return answer_miss(memory, location);
 }

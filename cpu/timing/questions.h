@@ -92,10 +92,12 @@ static inline bool counter_train(uint8_t *counter, bool taken)
 struct timed_memory {
 	const struct bus *bus;
 	struct cache icache, dcache;
-	struct stale_lines stale_code, stale_data; /* each must hear of its cache's refills */
-	const struct region *last_region;	   /* saves most searches; may be NULL */
-	uint32_t icache_missed, dcache_missed;	   /* the word with which the last refill began */
-	uint32_t beside_refill;			   /* the last OUTCOME_BESIDE_REFILL */
+	/* Each must hear of its cache's refills. Both are zero where nothing runs, as in analysis.
+	 */
+	struct stale_lines stale_code, stale_data;
+	const struct region *last_region;      /* saves most searches; may be NULL */
+	uint32_t icache_missed, dcache_missed; /* the word with which the last refill began */
+	uint32_t beside_refill;		       /* the last OUTCOME_BESIDE_REFILL */
 	uint32_t branch_history;
 	uint8_t counters[GSHARE_COUNTERS];
 };

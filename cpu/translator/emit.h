@@ -147,6 +147,7 @@ void emit_trace_advance(struct emission *e);
 /* emit_timing.c */
 void emit_entry_use(const struct translator *translator, struct x86 *x, struct place entry);
 void emit_timed_entry(struct emission *e);
+void emit_refill_guards(struct emission *e); /* before a store */
 void emit_timed_exit(struct emission *e, enum exit_index exit);
 void emit_dirty_if(struct emission *e, enum x86_condition condition);
 

@@ -109,6 +109,8 @@ void emit_access(struct emission *e, const struct insn *insn)
 		.must_be_like_main = model != MODEL_OFF && (write || !cached),
 	};
 
+	if (write && model != MODEL_OFF)
+		emit_refill_guards(e);
 	emit_address(e, insn, &access);
 	if (access.must_be_recent)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));

@@ -13,7 +13,6 @@ struct answer_test {
 
 	/* Of the side that the question is about. */
 	const struct cache *cache;
-	const struct stale_lines *stale;
 	const uint32_t *missed;
 };
 
@@ -158,6 +157,21 @@ static void note_miss(const struct answer_test *t)
 	x86_mov(t->x, DWORD, cpu_member(t, t->missed), location);
 }
 
+/* A refill that must drop a stale line, or start to watch one, is left to C. */
+static void require_not_stale(const struct answer_test *t)
+{
+	const struct cpu *cpu = t->translator->cpu;
+
+	if (is_about_data(t->step)) {
+		require(t, cpu_member(t, &cpu->timed_memory.stale_data.count), IF_EQUAL, imm(0));
+		return;
+	}
+	x86_test(t->x, BYTE,
+		 at(REG_MEMORY, cpu->bus->marks + t->step->location / 4 - cpu->bus->memory),
+		 MARK_WATCHED_CODE);
+	fail_if(t, IF_EQUAL);
+}
+
 /* With the line in RAX and its set in RCX. */
 static void require_look_up(const struct answer_test *t, enum outcome outcome)
 {
@@ -168,7 +182,7 @@ static void require_look_up(const struct answer_test *t, enum outcome outcome)
 		return;
 	test_oldest_way(t, outcome == OUTCOME_PROMOTED);
 	if (outcome == OUTCOME_MISS)
-		require(t, cpu_member(t, &t->stale->count), IF_EQUAL, imm(0));
+		require_not_stale(t);
 	if (outcome != OUTCOME_ABSENT)
 		use_oldest_way(t, outcome == OUTCOME_PROMOTED);
 	if (outcome == OUTCOME_MISS)
@@ -230,7 +244,6 @@ void emit_answer_test(struct translator *translator, const struct memo_step *ste
 		.fork = fork,
 		.stub = stub,
 		.cache = cache_of(memory, step),
-		.stale = is_about_data(step) ? &memory->stale_data : &memory->stale_code,
 		.missed = is_about_data(step) ? &memory->dcache_missed : &memory->icache_missed,
 	};
 	enum outcome outcome = answer_outcome(step->answer);

@@ -40,20 +40,51 @@ void emit_timed_entry(struct emission *e)
 	x86_jump(e->hot, IF_LESS, emit_leave_stub(e, LEFT_FOR_BUDGET));
 }
 
+static void jump_unless_recent(struct emission *e, uint32_t line, uint32_t to)
+{
+	int64_t set = line & (e->translator->cpu->timed_memory.icache.sets - 1);
+
+	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
+		imm(line));
+	x86_jump(e->hot, IF_NOT_EQUAL, to);
+}
+
+/*
+ * A block's refills are made at its exit, but a store must find those that come before it. So
+ * those lines are watched beforehand. One that cannot be must be in the cache already, and the
+ * block too short to evict it.
+ */
+void emit_refill_guards(struct emission *e)
+{
+	struct cpu *cpu = e->translator->cpu;
+	const struct cache *cache = &cpu->timed_memory.icache;
+	uint32_t location = location_of(e->translation->key.mapping, e->translation->key.pc, false);
+	uint32_t first = location >> cache->line_bits;
+	uint32_t last = (location + 4 * e->index) >> cache->line_bits;
+
+	if (!(e->mode & BLOCK_ICACHE) || location & LOCATION_UNCACHED)
+		return;
+	for (uint32_t line = first; line <= last; line++) {
+		if (snoop_watch_code(cpu, line << cache->line_bits))
+			continue;
+		if (line - first < cache->sets)
+			jump_unless_recent(e, line, handover_stub(e));
+		else
+			x86_jump(e->hot, ALWAYS, handover_stub(e));
+	}
+}
+
 /* A failed guard goes to the stub that is written next. */
 static void guard_line(struct emission *e, struct memo_path *path, uint32_t location)
 {
 	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
 	uint32_t line = location >> cache->line_bits;
-	int64_t set = line & (cache->sets - 1);
 
 	for (uint32_t i = 0; i < path->guarded_count; i++)
 		if (path->guarded_lines[i] == line)
 			return;
 	path->guarded_lines[path->guarded_count++] = line;
-	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
-		imm(line));
-	x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	jump_unless_recent(e, line, e->cold->position);
 }
 
 /* After a misprediction the model looks at the first word of one way or the other. */

@@ -184,6 +184,14 @@ static struct stop run_untimed(struct translator *translator, struct translation
 	return stop;
 }
 
+/* The I-cache goes off a little after SR says so, and code for that mode has no refill guards. */
+static bool fills_after_disabling(const struct cpu *cpu)
+{
+	const struct fetch_port *port = &cpu->pipeline.fetch;
+
+	return !(cpu->flags & BLOCK_ICACHE) && (port->enabled || port->start < port->switch_at);
+}
+
 static struct stop run_timed(struct translator *translator, struct translation *first,
 			     uint64_t budget)
 {
@@ -193,7 +201,7 @@ static struct stop run_timed(struct translator *translator, struct translation *
 	struct stop stop;
 	uint64_t spent;
 
-	if (budget <= backlog)
+	if (budget <= backlog || fills_after_disabling(cpu))
 		return (struct stop){ 0 };
 	frame->pipeline = memo_state(translator->memo, &cpu->pipeline);
 	if (!frame->pipeline)

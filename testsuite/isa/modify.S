@@ -1,4 +1,4 @@
-/* Code that is written takes effect at its next fetch, with or without the cache. */
+/* Code that is written takes effect at its next fetch, unless it is cached: see stale_code.S. */
 #include "check.inc"
 
 #define GIVE(n) (0xa8600000 + (n))	/* l.ori r3, r0, n */
@@ -10,7 +10,7 @@
 #define NEXT_TURN \
 	l.andi r6, r5, 0xffff; HOLDS(l.sfeq r3, r6); l.sfnei r6, 1; l.bf 6b; l.addi r5, r5, -1
 
-	.irp	sr, SM, SM|ICE|DCE
+	.irp	sr, SM, SM|CACHES
 	SET_SPR(SR, \sr)
 
 	EACH_TURN(1f)

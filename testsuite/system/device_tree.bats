@@ -34,6 +34,15 @@ has() {
 	run -1 fdtget tree.dtb /ethernet@92000000 reg
 }
 
+@test "the tree names the interrupt controller that the core has" {
+	for row in 'mor1kx 0 or1k-pic-level' 'mor1kx 1 or1k-pic-edge' 'or1200 0 or1200-pic' \
+		'or1ksim 0 or1k-pic-level' 'or1ksim 1 or1k-pic' 'qemu 1 or1k-pic-level'; do
+		read -r core edge name <<<"$row"
+		sim -q --set cpu.core="$core" --set pic.edge_trigger="$edge" --dump-dtb=tree.dtb
+		has /interrupt-controller compatible s "opencores,$name"
+	done
+}
+
 @test "r3 leads to the tree, which leads to the initrd, and only when asked for" {
 	guest magic 'l.nop 2' 'l.lwz r3, 0(r3)' 'l.nop 2' 'l.movhi r3, 0x100' 'l.lwz r3, 0(r3)' \
 		'l.nop 2' 'l.ori r3, r0, 0' 'l.nop 12'

@@ -120,8 +120,28 @@ passes() {
 	passes pic -DQEMU cpu.core=qemu
 }
 
+@test "the core decides EPCR after a bus error, and whether FPCSR's flags accumulate" {
+	passes cores -DBLAMES_JUMP cpu.core=mor1kx
+	passes cores -DLATCHED_LEVEL cpu.core=or1200
+	passes cores cpu.core=or1ksim
+	passes cores -DACCUMULATES cpu.core=qemu
+}
+
+@test "a file is for or1ksim unless it names a core or a timing model" {
+	sed '/core = /d' "$SRCDIR/testsuite/isa/machine.cfg" >old.cfg
+	CONFIG=old.cfg passes cores
+	echo 'section cpu timing = flat end' >>old.cfg
+	CONFIG=old.cfg passes cores -DBLAMES_JUMP
+}
+
 @test "self-modifying code" {
-	passes modify
+	passes modify -DCACHES=DCE
+	TIMINGS=off passes modify -DCACHES='ICE|DCE'
+}
+
+@test "code that a store changed runs stale until its line leaves the I-cache" {
+	export TIMINGS='flat mor1kx'
+	passes stale_code ic.nsets=64 ic.nways=1 ic.blocksize=32
 }
 
 @test "the data MMU" {

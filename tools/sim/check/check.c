@@ -127,8 +127,13 @@ static void on_stale_read(void *self, const struct stale_read *read)
 	const struct region *master = bus_find(checker->shadow.bus, read->master);
 	struct report report;
 
-	if (!reach_present(checker) ||
-	    !report_begin(checker, &report,
+	if (!reach_present(checker))
+		return;
+	if (read->by_store) {
+		code_see_stale_fetch(checker, read);
+		return;
+	}
+	if (!report_begin(checker, &report,
 			  read->is_fetch ? FINDING_STALE_CODE : FINDING_STALE_DATA, read->pc,
 			  read->address))
 		return;

@@ -142,18 +142,32 @@ static struct cached_word *cached_words(const struct code_watch *code)
 }
 
 static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
-			 const struct cached_word *cached)
+			 struct cached_word cached)
 {
 	struct report report;
 
 	if (!report_begin(checker, &report, FINDING_STALE_CODE, pc, pc))
 		return;
-	report.finding.others[0] = (struct trail){ "changed at", 1, { cached->writer } };
+	if (cached.writer)
+		report.finding.others[0] = (struct trail){ "changed at", 1, { cached.writer } };
 	report_send(checker, &report,
 		    "%s at 0x%08" PRIx32 " is run after it was changed, but the instruction cache "
 		    "was not invalidated: it may still hold 0x%08" PRIx32
 		    " in place of 0x%08" PRIx32,
-		    report.object.text, pc, cached->word, word);
+		    report.object.text, pc, cached.word, word);
+}
+
+/* Its writer is known if the word has run before. */
+void code_see_stale_fetch(struct checker *checker, const struct stale_read *read)
+{
+	const struct code_watch *code = &checker->code;
+	uint32_t number = intern_find(&code->addresses, &read->physical_address,
+				      sizeof(read->physical_address));
+	struct cached_word cached = { .word = read->value };
+
+	if (number != INTERN_FAILED && !checker->out_of_memory)
+		cached.writer = cached_words(code)[number].writer;
+	report_stale(checker, read->pc, read->in_memory, cached);
 }
 
 /* False if the word is stale. Whether its line has been evicted since would be mere luck. */
@@ -177,7 +191,7 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 	is_stale = cached->writer && cached->word != now.word &&
 		   *invalidation_of(checker, WATCHED_ICACHE, address) <= cached->ran_at;
 	if (is_stale && !quietly)
-		report_stale(checker, block->pc + 4 * index, now.word, cached);
+		report_stale(checker, block->pc + 4 * index, now.word, *cached);
 	*cached = now;
 	return !is_stale;
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIM_CHECK_CODE_H
 #define TOOLS_SIM_CHECK_CODE_H
 
+#include "cpu/stale_read.h"
 #include "mem/cache.h"
 #include "support/bytes.h"
 #include "support/intern.h"
@@ -31,6 +32,9 @@ void code_check_block(struct checker *checker, const struct trace_block *block, 
 /* To a word that may have run. */
 void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t pc);
 void code_see_outside_write(struct checker *checker, uint32_t physical_address);
+
+/* Of a word that a store has changed. */
+void code_see_stale_fetch(struct checker *checker, const struct stale_read *read);
 
 void code_see_cache_operation(struct checker *checker, uint32_t spr, uint32_t address);
 
