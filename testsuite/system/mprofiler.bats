@@ -214,3 +214,22 @@ record_both_formats() {
 	mprofiler -h | grep -q '^Usage: mprofiler'
 	mprofiler --version | grep -q Orrery
 }
+
+@test "a classic view of scattered accesses takes less memory than --by address" {
+	assemble scatter.elf <<-'END'
+		.org 0x100
+		l.movhi r3, 0x800
+		1: l.lwz r4, -4(r3)
+		l.addi r3, r3, -256
+		l.sfnei r3, 0x1000
+		l.bf 1b
+		l.nop
+		l.ori r3, r0, 0
+		l.nop 12
+	END
+	sim -q -m 128M --mprofile scatter.elf
+	bounded time -f %M -o classic "$BUILD/mprofiler" -a 0x1000 >rows
+	bounded time -f %M -o query "$BUILD/mprofiler" --by address --top 1 0x1000
+	[[ $(grep -c 'fc: *1$' rows) == $((0x8000000 / 256 - 16)) ]]
+	(($(<classic) <= $(<query)))
+}

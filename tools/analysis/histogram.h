@@ -29,8 +29,11 @@ void histogram_destroy(struct histogram *histogram);
 bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
 		   uint32_t column, uint64_t times);
 
-/* Adds the counts of one with the same groups. False without memory. */
-bool histogram_merge(struct histogram *histogram, const struct histogram *other);
+/* Readies it for histogram_find. Call it once, when nothing more will be added. */
+void histogram_sort(struct histogram *histogram);
+
+/* Adds the counts of one with the same groups, and sorts that. False without memory. */
+bool histogram_merge(struct histogram *histogram, struct histogram *other);
 
 struct histogram_row {
 	uint32_t address;

@@ -322,5 +322,8 @@ const struct histogram *query_histogram(struct query *query, struct error *err)
 	for (uint32_t row = 0; done && row < query->result.rows.count; row++)
 		done = move_to_histogram(query, row) || fail_no_memory(err);
 	rows_free(&query->result.rows);
-	return done && check_names(query, err) ? query->histogram : NULL;
+	if (!done || !check_names(query, err))
+		return NULL;
+	histogram_sort(query->histogram);
+	return query->histogram;
 }
