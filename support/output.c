@@ -72,6 +72,17 @@ void output_write(struct output *output, const void *bytes, size_t size)
 	}
 }
 
+static void write_text(void *output, const char *text, size_t size)
+{
+	output_write(output, text, size);
+}
+
+void output_write_plain(struct output *output, const char *text, size_t size,
+			enum text_layout layout)
+{
+	text_write_plain(write_text, output, text, size, layout);
+}
+
 void output_print(struct output *output, const char *format, ...)
 {
 	char text[512];
@@ -80,7 +91,7 @@ void output_print(struct output *output, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	output_write(output, text, strlen(text));
+	output_write_plain(output, text, strlen(text), TEXT_LINES);
 }
 
 bool output_flush(struct output *output, struct error *err)

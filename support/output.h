@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "support/error.h"
+#include "support/text.h"
 
 enum { WRITE_STALLED = -1 };
 
@@ -38,6 +39,10 @@ struct output {
 };
 
 void output_write(struct output *output, const void *bytes, size_t size);
+
+/* These two are for text that may hold names, and pass it through text_write_plain. */
+void output_write_plain(struct output *output, const char *text, size_t size,
+			enum text_layout layout);
 void output_print(struct output *output, const char *format, ...) PRINTF_LIKE(2); /* a line or so */
 
 /* False if this or any earlier write failed. */

@@ -53,7 +53,7 @@ void trail_print(FILE *out, struct image *image, const struct trail *trail)
 
 static ssize_t write_to_output(void *output, const char *bytes, size_t size)
 {
-	output_write(output, bytes, size);
+	output_write_plain(output, bytes, size, TEXT_LINES);
 	return (ssize_t)size;
 }
 

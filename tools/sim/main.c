@@ -1,5 +1,4 @@
 /* sim: runs an OpenRISC program. Only this file handles signals, prints messages and exits. */
-#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -89,14 +88,8 @@ static void flush_messages(struct invocation *sim)
 /* Names and values come from the user, and must not break the line. */
 static void print_line(struct invocation *sim, const char *prefix, const char *message)
 {
-	struct error line;
-
-	error_set(&line, "%s", message);
-	for (char *at = line.message; *at; at++)
-		if (iscntrl((unsigned char)*at))
-			*at = '?';
 	output_print(&sim->messages, "sim: %s", prefix);
-	output_write(&sim->messages, line.message, strlen(line.message));
+	output_write_plain(&sim->messages, message, strlen(message), TEXT_NAME);
 	output_print(&sim->messages, "\n");
 	flush_messages(sim);
 }

@@ -63,9 +63,8 @@ static struct target *find_target(struct call_log *log, uint32_t address, const 
 	if (!target || target->name)
 		return target;
 	*target = (struct target){ .name = strdup(name), .address = address };
-	for (char *at = target->name; at && *at; at++)
-		if (iscntrl((unsigned char)*at))
-			*at = '?';
+	if (target->name)
+		target->name[text_make_plain(target->name, strlen(name), TEXT_NAME)] = '\0';
 	return target->name ? target : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cpu/decode.h"
+#include "support/text.h"
 #include "tools/analysis/calls/exports.h"
 #include "tools/analysis/calls/source_text.h"
 #include "tools/analysis/keyed_list.h"
@@ -41,7 +42,7 @@ static void put_name(struct exporter *exporter, const char *key, enum name_kind 
 	exporter->failed |= number == INTERN_FAILED;
 	fprintf(exporter->out, "%s=(%" PRIu32 ")%s", key, number + 1, number == known ? " " : "");
 	if (number == known)
-		export_put_name(exporter->out, name, '\n');
+		text_put_field(exporter->out, name, '\n');
 	fputc('\n', exporter->out);
 }
 
@@ -109,7 +110,7 @@ static void put_header(const struct exporter *exporter)
 	FILE *out = exporter->out;
 
 	fputs("# callgrind format\nversion: 1\ncreator: Orrery " ORRERY_VERSION "\ncmd: ", out);
-	export_put_name(out, exporter->profile->replay->context->image_name, '\n');
+	text_put_field(out, exporter->profile->replay->context->image_name, '\n');
 	fputs("\npositions: instr line\nevents: cycles instructions reads writes", out);
 	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
 		fprintf(out, " %s", incident_name(i));

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "support/text.h"
 #include "tools/analysis/calls/coverage.h"
 #include "tools/analysis/calls/exports.h"
 #include "tools/analysis/calls/source_text.h"
@@ -81,9 +82,9 @@ static void put_functions(const struct tracefile *trace, const struct mark *mark
 		if (mark->address != mark->function->symbol->address)
 			continue;
 		fprintf(trace->out, "FN:%" PRIu32 ",", mark->line);
-		export_put_name(trace->out, mark->function->name, ',');
+		text_put_field(trace->out, mark->function->name, ',');
 		fprintf(trace->out, "\nFNDA:%" PRIu64 ",", calls);
-		export_put_name(trace->out, mark->function->name, ',');
+		text_put_field(trace->out, mark->function->name, ',');
 		fputc('\n', trace->out);
 		found++;
 		hit += calls != 0;
@@ -141,7 +142,7 @@ static void put_file(const struct tracefile *trace, const struct mark *first,
 		     const struct mark *end)
 {
 	fputs("TN:\nSF:", trace->out);
-	export_put_name(trace->out, intern_data(&trace->paths, first->file), '\n');
+	text_put_field(trace->out, intern_data(&trace->paths, first->file), '\n');
 	fputc('\n', trace->out);
 	put_functions(trace, first, end);
 	put_branches(trace->out, first, end);

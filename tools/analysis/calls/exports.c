@@ -2,12 +2,7 @@
 
 #include <inttypes.h>
 
-void export_put_name(FILE *out, const char *name, char separator)
-{
-	for (; *name; name++)
-		fputc(*name == separator || (uint8_t)*name < ' ' || *name == 0x7f ? '?' : *name,
-		      out);
-}
+#include "support/text.h"
 
 static void put_stack(const struct call_tree *tree, const struct context *context, FILE *out)
 {
@@ -15,7 +10,7 @@ static void put_stack(const struct call_tree *tree, const struct context *contex
 		put_stack(tree, tree_context(tree, context->parent), out);
 		fputs(context->folded ? ";" FOLDED_CALLS ";" : ";", out);
 	}
-	export_put_name(out, context->function->name, ';');
+	text_put_field(out, context->function->name, ';');
 }
 
 bool export_folded(struct profile *profile, const struct view_request *request, FILE *out,

@@ -17,7 +17,4 @@ profile_export export_lcov;
 /* With NEEDS_TIMELINE. */
 profile_export export_perfetto;
 
-/* Like text_put_plain, with '?' also for the character that separates a format's fields. */
-void export_put_name(FILE *out, const char *name, char separator);
-
 #endif

@@ -19,19 +19,12 @@ static uint64_t chosen_bytes(const struct placement *placement)
 	return bytes;
 }
 
-/* Nothing in it can end the comment or the line. */
-static void put_in_comment(FILE *out, const char *text)
-{
-	for (; *text; text++)
-		fputc(*text == '*' || (unsigned char)*text < ' ' ? '?' : *text, out);
-}
-
 static void put_heading(const struct placement *placement, FILE *out)
 {
 	uint64_t taken = placement->region->size - placement->free_bytes;
 
 	fputs("/*\n * Input sections for the region ", out);
-	put_in_comment(out, placement->region->name);
+	text_put_field(out, placement->region->name, '*');
 	fprintf(out, ": %" PRIu64 " of its %" PRIu64 " free bytes.\n", chosen_bytes(placement),
 		placement->free_bytes);
 	fprintf(out, " * Predicted saving: %" PRIu64 " of %" PRIu64 " cycles (%.1f%%).\n",
@@ -49,22 +42,30 @@ static void put_heading(const struct placement *placement, FILE *out)
 	fputs(" */\n", out);
 }
 
-/* GCC puts main in .text.startup.main. A writable output section may have any kind of input. */
+/*
+ * GCC puts main in .text.startup.main. A writable output section may have any kind of input.
+ * '@' stands for the name.
+ */
 static void put_pattern(const struct candidate *candidate, FILE *out)
 {
 	const char *name = candidate->piece->name;
 	const struct linked_section *section = candidate->piece->section;
-	int width;
+	const char *pattern = "*(.data.@ .rodata.@ .bss.@)";
+	int width = 0;
 
 	if (candidate->piece->is_function)
-		width = fprintf(out, "*(.text.%s .text.*.%s)", name, name);
+		pattern = "*(.text.@ .text.*.@)";
 	else if (!section->has_contents)
-		width = fprintf(out, "*(.bss.%s)", name);
+		pattern = "*(.bss.@)";
 	else if (!section->writable)
-		width = fprintf(out, "*(.rodata.%s)", name);
-	else
-		width = fprintf(out, "*(.data.%s .rodata.%s .bss.%s)", name, name, name);
-
+		pattern = "*(.rodata.@)";
+	for (; *pattern; pattern++) {
+		if (*pattern == '@')
+			text_put_field(out, name, '*');
+		else
+			fputc(*pattern, out);
+		width += *pattern == '@' ? (int)strlen(name) : 1;
+	}
 	fprintf(out, "%*s /* %5" PRIu64 " bytes, saves %" PRId64 " */\n",
 		width < PATTERN_WIDTH ? PATTERN_WIDTH - width : 0, "", candidate->size,
 		candidate->saving);
@@ -96,7 +97,7 @@ static void put_fragment(const struct placement *placement, FILE *out)
 		    (uint64_t)candidate->saving <= placement->cycles / NOTABLE_PART)
 			continue;
 		fputs(left_out++ ? "/* " : "\n/* ", out);
-		put_in_comment(out, candidate->piece->name);
+		text_put_field(out, candidate->piece->name, '*');
 		fprintf(out, " (%" PRIu64 " bytes) might save %" PRId64 ", but %s. */\n",
 			candidate->size, candidate->saving, why_left_out(candidate));
 	}

@@ -44,7 +44,7 @@ static ssize_t write_output(void *self, const char *bytes, size_t size)
 	if (dialogue->mid_line)
 		output_write(dialogue->output, "\n", 1);
 	dialogue->is_writing = true;
-	output_write(dialogue->output, bytes, size);
+	output_write_plain(dialogue->output, bytes, size, TEXT_LINES);
 	output_flush(dialogue->output, &ignored);
 	dialogue->is_writing = false;
 	return (ssize_t)size;

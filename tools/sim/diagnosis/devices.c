@@ -162,6 +162,7 @@ struct register_name name_register(const struct machine *machine, uint32_t addre
 	else
 		snprintf(name.text, sizeof(name.text), "%s+0x%" PRIx32, region ? region->name : "",
 			 offset);
+	name.text[text_make_plain(name.text, strlen(name.text), TEXT_NAME)] = '\0';
 	return name;
 }
 

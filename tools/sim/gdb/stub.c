@@ -13,9 +13,10 @@ static void send_reply(struct stub *stub)
 }
 
 /* In pieces small enough for a client that has not asked for the size of packets. */
-void stub_say(struct stub *stub, const char *text, size_t size)
+static void send_output(void *self, const char *text, size_t size)
 {
 	enum { CHUNK_BYTES = 128 };
+	struct stub *stub = self;
 
 	for (size_t done = 0; done < size; done += CHUNK_BYTES) {
 		reply_print(&stub->reply, "O");
@@ -23,6 +24,12 @@ void stub_say(struct stub *stub, const char *text, size_t size)
 		send_reply(stub);
 		reply_start(&stub->reply);
 	}
+}
+
+void stub_say(struct stub *stub, const char *text, size_t size)
+{
+	if (size)
+		text_write_plain(send_output, stub, text, size, TEXT_LINES);
 }
 
 static enum answer list_features(struct stub *stub, struct request *request)
