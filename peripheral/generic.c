@@ -27,6 +27,7 @@ static bool generic_describe(void *self, struct region *region, struct error *er
 	const struct device *device = self;
 
 	(void)err;
+	region->name = section_text(device->section, "name", region->name);
 	region->widths = enabled_widths(device->section);
 	region->size = (uint64_t)section_number(device->section, "size");
 	return true;

@@ -55,10 +55,17 @@ static struct channel *open_tap(const struct section *section,
 	return channel ? channel : unplug(context, &why, "; --net=slirp needs no interface", err);
 }
 
+static enum slirp_reach reach_of(const struct section *section)
+{
+	if (!section_names(section, "isolated"))
+		return REACH_ALL_BUT_LOOPBACK;
+	return section_flag(section, "isolated") ? REACH_NOTHING : REACH_ALL;
+}
+
 static struct channel *open_slirp(const struct section *section,
 				  const struct channel_context *context, struct error *err)
 {
-	struct slirp_setup setup = { .isolated = section_flag(section, "isolated") };
+	struct slirp_setup setup = { .reach = reach_of(section) };
 	const char *origin = section_setting(section, "forward")->origin;
 	struct channel *channel = NULL;
 	bool missing = false;

@@ -11,7 +11,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "peripheral/network/frame.h"
+#include "peripheral/network/loopback_filter.h"
 #include "support/bits.h"
 #include "support/host_time.h"
 
@@ -30,6 +30,9 @@ struct network {
 	struct library library;
 	Slirp *slirp;
 	struct forwards forwards;
+	enum slirp_reach reach;
+	struct loopback_filter filter;
+	bool has_dropped;
 	struct reporter reporter;
 	struct frame_queue received;
 	struct bytes sockets; /* a struct pollfd for each that libslirp waits on */
@@ -127,10 +130,18 @@ static ssize_t network_read(void *self, uint8_t *bytes, size_t size)
 
 static void network_write(void *self, const uint8_t *bytes, size_t size)
 {
-	const struct network *network = self;
+	struct network *network = self;
 	struct frame frame = frame_unwrap(bytes, size);
 
-	network->library.call_input(network->slirp, frame.bytes, (int)frame.size);
+	if (network->reach != REACH_ALL_BUT_LOOPBACK ||
+	    loopback_filter_passes(&network->filter, frame)) {
+		network->library.call_input(network->slirp, frame.bytes, (int)frame.size);
+	} else if (!network->has_dropped) {
+		network->has_dropped = true;
+		report_warning(&network->reporter,
+			       "the guest's packets to the host's loopback interface are dropped; "
+			       "--set ethernet.isolated=0 lets them through");
+	}
 }
 
 static int network_input_fd(const void *self)
@@ -183,6 +194,7 @@ static ssize_t on_frame(const void *bytes, size_t size, void *self)
 
 	if (size < sizeof(padded))
 		frame = (struct frame){ memcpy(padded, bytes, size), sizeof(padded) };
+	loopback_filter_note(&network->filter, frame);
 	frame_queue_add(&network->received, frame);
 	return (ssize_t)size;
 }
@@ -223,7 +235,7 @@ static bool load(struct library *library, struct error *err)
 }
 
 /* Without IPv6 libslirp asks for no timer objects. */
-static bool create_stack(struct network *network, bool isolated, struct error *err)
+static bool create_stack(struct network *network, struct error *err)
 {
 	static const SlirpCb callbacks = {
 		.send_packet = on_frame,
@@ -235,7 +247,7 @@ static bool create_stack(struct network *network, bool isolated, struct error *e
 	};
 	const SlirpConfig config = {
 		.version = 1,
-		.restricted = isolated,
+		.restricted = network->reach == REACH_NOTHING,
 		.in_enabled = true,
 		.vnetwork = { htonl(USER_NETWORK) },
 		.vnetmask = { htonl(IN_CLASSC_NET) },
@@ -321,9 +333,10 @@ struct channel *open_slirp_channel(const struct slirp_setup *setup,
 	}
 	network->epoll = network->timer = -1;
 	network->reporter = context->reporter;
+	network->reach = setup->reach;
+	loopback_filter_init(&network->filter);
 	*missing = !load(&network->library, err);
-	if (!*missing && create_stack(network, setup->isolated, err) &&
-	    add_forwards(network, &setup->forwards, err))
+	if (!*missing && create_stack(network, err) && add_forwards(network, &setup->forwards, err))
 		return channel_from_callbacks(&callbacks, network, err);
 	network_close(network);
 	return NULL;

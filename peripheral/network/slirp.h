@@ -5,9 +5,12 @@
 #include "peripheral/network/forward.h"
 #include "support/channel.h"
 
+/* What the guest may open connections to. Forwarded ports lead to it in any case. */
+enum slirp_reach { REACH_NOTHING, REACH_ALL_BUT_LOOPBACK, REACH_ALL };
+
 struct slirp_setup {
 	struct forwards forwards;
-	bool isolated; /* only forwarded ports connect the guest to anything */
+	enum slirp_reach reach;
 };
 
 /* On failure, `missing` tells whether it is for want of the library. */

@@ -46,7 +46,7 @@ teardown() {
 	socat -d -d TCP-LISTEN:0,bind=127.0.0.1 PIPE 2>server.log 3>&- &
 	await grep -q listening server.log
 	echo 'typed ahead at a 16550' >&5
-	serve forwarding --forward=0:7 \
+	serve forwarding --forward=0:7 --set ethernet.isolated=0 \
 		--append="ip=dhcp -- $(sed -nE 's/.*listening.*:([0-9]+)$/\1/p' server.log)" "${LINUX[@]}" \
 		--timing=mor1kx --stats=stats.json
 	await grep -q 'init: listening' console

@@ -63,6 +63,64 @@ frames() {
 	finish
 }
 
+# sending_guest ADDRESS PROTOCOL PORT: send.elf sends a UDP datagram or a TCP SYN from port 69.
+sending_guest() {
+	perl -MSocket -e 'my ($to, $protocol, $port) = @ARGV;
+		sub sum { my $s = unpack "%32n*", $_[0]; $s = ($s & 0xffff) + ($s >> 16) for 1, 2; pack "n", ~$s & 0xffff }
+		my $ends = inet_aton("10.0.2.15") . inet_aton($to);
+		my $body = $protocol eq "udp" ? pack("n4 a12", 69, $port, 20, 0, "from a guest")
+			: pack("n2 N2 n4", 69, $port, 1, 0, 0x5002, 1000, 0, 0);
+		my $number = $protocol eq "udp" ? 17 : 6;
+		substr($body, 16, 2) = sum($ends . pack("n2", $number, 20) . $body) if $number == 6;
+		my $ip = pack("n4 C2 n", 0x4500, 40, 0, 0, 64, $number, 0) . $ends;
+		substr($ip, 10, 2) = sum($ip);
+		print pack("H*", "52550a0002020200000000010800"), $ip, $body' "$@" >frame
+	assemble send.elf <<-'END'
+		.org 0x100
+		l.movhi r20, 0x9200
+		l.ori r3, r0, lo(frame)
+		l.sw 0x404(r20), r3
+		l.movhi r3, 54
+		l.ori r3, r3, 0xb800
+		l.sw 0x400(r20), r3
+		l.ori r3, r0, 2
+		l.sw 0(r20), r3
+		l.ori r3, r0, 0
+		l.nop 12
+		frame: .incbin "frame"
+	END
+}
+
+# is_heard PROTOCOL PORT SIM-ARGUMENT...: prints whether send.elf reaches a service on that port of
+# a private loopback interface, which is the name server too.
+is_heard() {
+	echo 'nameserver 127.0.0.1' >resolv.conf
+	# shellcheck disable=SC2016 # Perl's variables
+	privately unshare -m bash -c 'mount --bind resolv.conf /etc/resolv.conf && exec "$@"' - \
+		perl -MIO::Socket -MIO::Select -e 'my ($protocol, $port, @command) = @ARGV;
+			my $service = IO::Socket::INET->new(LocalAddr => "127.0.0.1:$port", Proto => $protocol,
+				$protocol eq "tcp" ? (Listen => 1) : ()) or die $!;
+			system(@command) == 0 or die;
+			print IO::Select->new($service)->can_read(0.1) ? "yes" : "no"' \
+		"$1" "$2" "$BUILD/sim" -q "${@:3}" send.elf 2>err
+}
+
+@test "a guest reaches the host's loopback services only if that is asked for" {
+	need_library slirp
+	need_private_network
+	for target in 10.0.2.2:{udp,tcp}:7777 127.0.0.1:{udp,tcp}:7777 10.0.2.3:{udp,tcp}:53 \
+		255.255.255.255:udp:7777; do
+		echo "$target"
+		IFS=: read -r address protocol port <<<"$target"
+		sending_guest "$address" "$protocol" "$port"
+		[[ $(is_heard "$protocol" "$port" --net=slirp --set ethernet.isolated=0) == yes ]]
+		[[ $(is_heard "$protocol" "$port" --net=slirp --set ethernet.isolated=1) == no ]]
+		[[ $(is_heard "$protocol" "$port" --forward=8080:80) == no ]]
+		[[ $(is_heard "$protocol" "$port" --net=slirp) == no ]]
+		grep -q 'ethernet.isolated=0' err
+	done
+}
+
 @test "a capture changes nothing for the guest, whatever the packet file holds" {
 	assemble eth.elf "$BATS_TEST_DIRNAME/ethernet_echo.S"
 	perl -e 'print pack("L/a", "\xff" x $_) for 60, 1514, 100; print pack("L", 9), "cut"' >rx
