@@ -159,7 +159,7 @@ void device_complain(struct device *device, const char *message)
 {
 	if (!device->has_complained)
 		report_warning(&device->wiring.reporter, "%s: %s: %s", device->section->origin,
-			       device->type->section.name, message);
+			       device->region->name, message);
 	device->has_complained = true;
 }
 

@@ -137,6 +137,15 @@ struct device {
 	struct device *next;	 /* for the owner */
 };
 
+/* Whether it must serve drivers written for or1ksim, where that differs from the hardware. */
+static inline bool device_follows_or1ksim(const struct device *device)
+{
+	return device->wiring.core == CORE_OR1KSIM;
+}
+
+/* A guest that reads a register this often, with no answer to it, is waiting for a change. */
+enum { READS_OF_A_POLL = 8 };
+
 /* Attaches a device to the bus, which is not open yet. It touches nothing of the host's. */
 struct device *device_create(const struct device_type *type, const struct section *section,
 			     const struct device_wiring *wiring, struct error *err);

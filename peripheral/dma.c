@@ -1,30 +1,39 @@
-/* One engine serves all channels, a word a cycle. The words of a burst move when it ends. */
+/*
+ * One engine serves all channels, a word a cycle. The words of a burst move when it ends.
+ * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/dma.md lists where or1ksim differs.
+ */
 #include "peripheral/dma.h"
+
+#include <string.h>
 
 #include "peripheral/registers.h"
 
 enum { CSR, INT_MSK_A, INT_MSK_B, INT_SRC_A, INT_SRC_B, SHARED_REGISTERS };
 enum { CH_CSR, CH_SZ, CH_A0, CH_AM0, CH_A1, CH_AM1, CH_DESC, CH_SWPTR, CHANNEL_WORDS };
 enum { CHANNELS = 31, BURST_WORDS = 8, PAUSE = 1 };
+enum { SIZE_ENDLESS = 1 << 15, CHUNK_MASK = 0x1ff, DESCRIPTOR_LOADED = 1, DESCRIPTOR_ALIGN = 16 };
+
+/* The bits of an address that count whatever its mask is. */
+enum { ALWAYS_COUNTING = 0xf };
 
 enum channel_bits {
 	ENABLE = 1 << 0,
-	STEP_DESTINATION = 1 << 3,
-	STEP_SOURCE = 1 << 4,
+	FROM_DESCRIPTOR = 0xf << 1, /* the two interfaces, and which addresses step */
 	HANDSHAKE = 1 << 5,
 	AUTO_RESTART = 1 << 6,
 	USE_DESCRIPTORS = 1 << 7,
 	WRITE_BACK_SIZE = 1 << 8,
 	STOP = 1 << 9,
-	BUSY = 1 << 10,
+	BUSY = 1 << 10, /* stored while a transfer is under way, though others have the engine */
 	DONE = 1 << 11,
 	ERROR = 1 << 12,
 	PRIORITY = 7 << 13,
 	ON_ERROR = 1 << 17,
 	ON_DONE = 1 << 18,
 	ON_CHUNK = 1 << 19,
+	OCCASIONS = ON_ERROR | ON_DONE | ON_CHUNK,
 	FLAG_SHIFT = 3, /* from each of those three to its flag */
-	CLEARED_BY_READING = ERROR | 7 << 20,
+	CLEARED_BY_READING = ERROR | OCCASIONS << FLAG_SHIFT,
 };
 
 /* A channel without descriptors works from a control word of the same form. */
@@ -33,13 +42,18 @@ enum control_bits {
 	CONTROL_STEP_DESTINATION = 1 << 18,
 	CONTROL_STEP_SOURCE = 1 << 19,
 	CONTROL_LAST = 1 << 20,
+	CONTROL_CSR_SHIFT = 15, /* from FROM_DESCRIPTOR to the same bits here */
 };
 
 enum { DESCRIPTOR_WORDS = 4 };
 
 struct dma {
 	struct device dev;
+	/* CHn_SZ, CHn_A0 and CHn_A1 are as written, and read as that plus their `progress`. */
 	uint32_t registers[(1 + CHANNELS) * CHANNEL_WORDS];
+	uint32_t progress[(1 + CHANNELS) * CHANNEL_WORDS];
+	/* For or1ksim's drivers: the bits of INT_SRC_A that have been read, and how often. */
+	uint32_t acknowledged, source_reads;
 	/* What each channel has still to do. The size in `control` counts down. */
 	uint32_t control[CHANNELS], source[CHANNELS], destination[CHANNELS], link[CHANNELS];
 	uint32_t moved_in_chunk[CHANNELS];
@@ -59,19 +73,19 @@ static const struct bit_field csr_fields[] = {
 	{ .name = NULL },
 };
 
-static const struct bit_field size_fields[] = { { "TOT_SZ", 0, 12 },
-						{ "CHK_SZ", 16, 9 },
-						{ .name = NULL } };
+static const struct bit_field size_fields[] = {
+	{ "TOT_SZ", 0, 12 }, { "INF", 15, 1 }, { "CHK_SZ", 16, 9 }, { .name = NULL }
+};
 
 /* clang-format off */
 #define CHANNEL_REGISTER(n, name, initial, writable, fields) \
 	{ "CH" #n "_" #name, 4 * (((n) + 1) * CHANNEL_WORDS + CH_##name), initial, writable, fields }
 #define CHANNEL(n) \
 	CHANNEL_REGISTER(n, CSR, 0, 0xfe1ff, csr_fields), \
-	CHANNEL_REGISTER(n, SZ, 0, 0x1ff0fff, size_fields), \
-	CHANNEL_REGISTER(n, A0, 0, UINT32_MAX, NULL), \
+	CHANNEL_REGISTER(n, SZ, 0, 0x7ff8fff, size_fields), \
+	CHANNEL_REGISTER(n, A0, 0, 0xfffffffc, NULL), \
 	CHANNEL_REGISTER(n, AM0, 0xfffffffc, UINT32_MAX, NULL), \
-	CHANNEL_REGISTER(n, A1, 0, UINT32_MAX, NULL), \
+	CHANNEL_REGISTER(n, A1, 0, 0xfffffffc, NULL), \
 	CHANNEL_REGISTER(n, AM1, 0xfffffffc, UINT32_MAX, NULL), \
 	CHANNEL_REGISTER(n, DESC, 0, UINT32_MAX, NULL), \
 	CHANNEL_REGISTER(n, SWPTR, 0, UINT32_MAX, NULL)
@@ -91,49 +105,109 @@ static const struct device_register dma_registers[] = {
 };
 /* clang-format on */
 
+static size_t first_word(uint32_t channel)
+{
+	return (size_t)(channel + 1) * CHANNEL_WORDS;
+}
+
 static uint32_t *registers_of(struct dma *dma, uint32_t channel)
 {
-	return dma->registers + (size_t)(channel + 1) * CHANNEL_WORDS;
+	return dma->registers + first_word(channel);
 }
 
+static uint32_t current_value(const struct dma *dma, size_t word)
+{
+	return dma->registers[word] + dma->progress[word];
+}
+
+static void set_current_value(struct dma *dma, size_t word, uint32_t value)
+{
+	dma->progress[word] = value - dma->registers[word];
+}
+
+/* INT_SRC_A and INT_SRC_B follow the channels' flags. or1ksim latches the first. */
 static void update_line(struct dma *dma)
 {
-	device_set_irq(&dma->dev, dma->registers[INT_SRC_A] & dma->registers[INT_MSK_A]);
+	uint32_t *registers = dma->registers;
+	uint32_t requests = 0;
+
+	for (uint32_t channel = 0; channel < CHANNELS; channel++) {
+		uint32_t csr = registers_of(dma, channel)[CH_CSR];
+
+		if (csr >> FLAG_SHIFT & csr & OCCASIONS)
+			requests |= 1U << channel;
+	}
+	registers[INT_SRC_B] = requests & registers[INT_MSK_B];
+	if (!device_follows_or1ksim(&dma->dev))
+		registers[INT_SRC_A] = requests & registers[INT_MSK_A];
+	device_set_irq(&dma->dev, registers[INT_SRC_A] & registers[INT_MSK_A] & ~dma->acknowledged);
 }
 
-static void interrupt(struct dma *dma, uint32_t channel, enum channel_bits occasion)
+static void forget_acknowledged(struct dma *dma)
+{
+	dma->registers[INT_SRC_A] &= ~dma->acknowledged;
+	dma->acknowledged = dma->source_reads = 0;
+}
+
+static void set_flag(struct dma *dma, uint32_t channel, enum channel_bits occasion)
 {
 	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
-	uint32_t to_a = dma->registers[INT_MSK_A] & 1U << channel;
-	uint32_t to_b = dma->registers[INT_MSK_B] & 1U << channel;
 
-	if (!(*csr & occasion) || !(to_a | to_b))
-		return;
 	*csr |= occasion << FLAG_SHIFT;
-	dma->registers[INT_SRC_A] |= to_a;
-	dma->registers[INT_SRC_B] |= to_b;
-	update_line(dma);
+	if (*csr & occasion && dma->registers[INT_MSK_A] & 1U << channel) {
+		forget_acknowledged(dma);
+		dma->registers[INT_SRC_A] |= 1U << channel;
+	}
 }
 
-static void end_transfer(struct dma *dma, uint32_t channel, enum channel_bits outcome)
+/* The engine writes its counters back to the channel's registers. */
+static void update_registers(struct dma *dma, uint32_t channel)
+{
+	size_t first = first_word(channel);
+
+	set_current_value(dma, first + CH_SZ,
+			  (dma->registers[first + CH_SZ] & ~(uint32_t)CONTROL_SIZE) |
+				  (dma->control[channel] & CONTROL_SIZE));
+	set_current_value(dma, first + CH_A0, dma->source[channel] & ~3U);
+	set_current_value(dma, first + CH_A1, dma->destination[channel] & ~3U);
+	dma->moved_in_chunk[channel] = 0;
+}
+
+static void reload_registers(struct dma *dma, uint32_t channel)
+{
+	memset(dma->progress + first_word(channel), 0, CHANNEL_WORDS * sizeof(*dma->progress));
+}
+
+static void finish_transfer(struct dma *dma, uint32_t channel)
 {
 	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
 
-	*csr = (*csr & ~(uint32_t)(ENABLE | BUSY)) | outcome;
-	interrupt(dma, channel, outcome == DONE ? ON_DONE : ON_ERROR);
+	*csr = (*csr & ~(uint32_t)(ENABLE | BUSY)) | DONE;
+	set_flag(dma, channel, ON_DONE);
+}
+
+/* The RTL leaves the channel enabled, so it goes on when a read has cleared the error. */
+static void fail_transfer(struct dma *dma, uint32_t channel)
+{
+	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
+
+	update_registers(dma, channel);
+	*csr |= ERROR;
+	if (device_follows_or1ksim(&dma->dev))
+		*csr &= ~(uint32_t)(ENABLE | BUSY);
+	set_flag(dma, channel, ON_ERROR);
 }
 
 static void begin_transfer(struct dma *dma, uint32_t channel)
 {
-	uint32_t *registers = registers_of(dma, channel);
-	uint32_t csr = registers[CH_CSR];
+	size_t first = first_word(channel);
+	uint32_t csr = dma->registers[first + CH_CSR];
 
-	registers[CH_CSR] |= ENABLE | BUSY;
-	dma->control[channel] = (registers[CH_SZ] & CONTROL_SIZE) | CONTROL_LAST |
-				(csr & STEP_SOURCE ? CONTROL_STEP_SOURCE : 0) |
-				(csr & STEP_DESTINATION ? CONTROL_STEP_DESTINATION : 0);
-	dma->source[channel] = registers[CH_A0];
-	dma->destination[channel] = registers[CH_A1];
+	dma->registers[first + CH_CSR] |= ENABLE | BUSY;
+	dma->control[channel] = (current_value(dma, first + CH_SZ) & CONTROL_SIZE) | CONTROL_LAST |
+				(csr & FROM_DESCRIPTOR) << CONTROL_CSR_SHIFT;
+	dma->source[channel] = current_value(dma, first + CH_A0);
+	dma->destination[channel] = current_value(dma, first + CH_A1);
 	dma->moved_in_chunk[channel] = 0;
 	dma->need_descriptor &= ~(1U << channel);
 	if (csr & USE_DESCRIPTORS)
@@ -181,24 +255,45 @@ static bool fetch_descriptor(struct dma *dma, uint32_t channel, struct traffic *
 {
 	uint32_t *words[DESCRIPTOR_WORDS] = { &dma->control[channel], &dma->source[channel],
 					      &dma->destination[channel], &dma->link[channel] };
-	uint32_t address = registers_of(dma, channel)[CH_DESC];
+	uint32_t *registers = registers_of(dma, channel);
+	uint32_t address = registers[CH_DESC];
 
-	dma->need_descriptor &= ~(1U << channel);
-	dma->moved_in_chunk[channel] = 0;
 	for (uint32_t i = 0; i < DESCRIPTOR_WORDS; i++)
 		if (!read_word(dma, &traffic->reads, address + 4 * i, words[i]))
 			return false;
+	dma->need_descriptor &= ~(1U << channel);
+	if (!device_follows_or1ksim(&dma->dev))
+		dma->link[channel] &= ~(DESCRIPTOR_ALIGN - 1U);
+	registers[CH_CSR] = (registers[CH_CSR] & ~(uint32_t)FROM_DESCRIPTOR) |
+			    (dma->control[channel] >> CONTROL_CSR_SHIFT & FROM_DESCRIPTOR);
+	update_registers(dma, channel);
 	return true;
 }
 
-static uint32_t step_within(uint32_t address, uint32_t mask)
+static void step_within(const struct dma *dma, uint32_t *address, uint32_t mask)
 {
-	return (address & ~mask) | ((address + 4) & mask);
+	if (!device_follows_or1ksim(&dma->dev))
+		mask |= ALWAYS_COUNTING;
+	*address = (*address & ~mask) | ((*address + 4) & mask);
 }
 
 static uint32_t chunk_size(struct dma *dma, uint32_t channel)
 {
-	return registers_of(dma, channel)[CH_SZ] >> 16;
+	return registers_of(dma, channel)[CH_SZ] >> 16 & CHUNK_MASK;
+}
+
+/* Of the current block, which has no end if CHn_SZ says so. */
+static uint32_t words_left(struct dma *dma, uint32_t channel)
+{
+	return registers_of(dma, channel)[CH_SZ] & SIZE_ENDLESS
+		       ? UINT32_MAX
+		       : dma->control[channel] & CONTROL_SIZE;
+}
+
+static void finish_chunk(struct dma *dma, uint32_t channel)
+{
+	update_registers(dma, channel);
+	set_flag(dma, channel, ON_CHUNK);
 }
 
 /* A transfer may write to this device, so nothing is taken to stay as it was. */
@@ -207,55 +302,73 @@ static bool move_words(struct dma *dma, uint32_t channel, uint32_t count, struct
 	const uint32_t *registers = registers_of(dma, channel);
 	uint32_t *control = &dma->control[channel];
 
-	for (uint32_t word; count && registers[CH_CSR] & BUSY && *control & CONTROL_SIZE; count--) {
-		uint32_t from = dma->source[channel];
-		uint32_t to = dma->destination[channel];
-
-		if (*control & CONTROL_STEP_SOURCE)
-			dma->source[channel] = step_within(from, registers[CH_AM0]);
-		if (*control & CONTROL_STEP_DESTINATION)
-			dma->destination[channel] = step_within(to, registers[CH_AM1]);
-		--*control;
-		if (!read_word(dma, &traffic->reads, from, &word) ||
-		    !write_word(dma, &traffic->writes, to, word))
+	for (uint32_t word; count && registers[CH_CSR] & BUSY && words_left(dma, channel);
+	     count--) {
+		*control = (*control & ~(uint32_t)CONTROL_SIZE) | ((*control - 1) & CONTROL_SIZE);
+		if (!read_word(dma, &traffic->reads, dma->source[channel], &word))
 			return false;
-		if (++dma->moved_in_chunk[channel] == chunk_size(dma, channel)) {
-			dma->moved_in_chunk[channel] = 0;
-			interrupt(dma, channel, ON_CHUNK);
-		}
+		if (*control & CONTROL_STEP_SOURCE)
+			step_within(dma, &dma->source[channel], registers[CH_AM0]);
+		if (!write_word(dma, &traffic->writes, dma->destination[channel], word))
+			return false;
+		if (*control & CONTROL_STEP_DESTINATION)
+			step_within(dma, &dma->destination[channel], registers[CH_AM1]);
+		if (++dma->moved_in_chunk[channel] == chunk_size(dma, channel))
+			finish_chunk(dma, channel);
 	}
 	return true;
 }
 
+/* The RTL writes a size back only when a device's handshake cuts the block short. */
 static void finish_block(struct dma *dma, uint32_t channel, struct traffic *traffic)
 {
 	uint32_t *registers = registers_of(dma, channel);
 	uint32_t csr = registers[CH_CSR];
+	bool or1ksim = device_follows_or1ksim(&dma->dev);
 
-	if (csr & USE_DESCRIPTORS && csr & WRITE_BACK_SIZE &&
+	finish_chunk(dma, channel);
+	if (or1ksim && csr & USE_DESCRIPTORS && csr & WRITE_BACK_SIZE &&
 	    !write_word(dma, &traffic->writes, registers[CH_DESC], dma->control[channel])) {
-		end_transfer(dma, channel, ERROR);
+		fail_transfer(dma, channel);
 	} else if (!(dma->control[channel] & CONTROL_LAST)) {
 		registers[CH_DESC] = dma->link[channel];
 		dma->need_descriptor |= 1U << channel;
+	} else if ((csr & (AUTO_RESTART | USE_DESCRIPTORS)) == AUTO_RESTART) {
+		if (or1ksim)
+			finish_transfer(dma, channel);
+		reload_registers(dma, channel);
+		begin_transfer(dma, channel);
 	} else {
-		end_transfer(dma, channel, DONE);
-		if (csr & AUTO_RESTART && !(csr & USE_DESCRIPTORS))
-			begin_transfer(dma, channel);
+		if (!or1ksim && csr & USE_DESCRIPTORS)
+			registers[CH_DESC] = dma->link[channel];
+		finish_transfer(dma, channel);
 	}
 }
 
-/* The highest priority goes first, and equals take turns. CHANNELS if none is ready. */
+static bool is_ready(struct dma *dma, uint32_t channel)
+{
+	return (registers_of(dma, channel)[CH_CSR] & (BUSY | HANDSHAKE | ERROR)) == BUSY;
+}
+
+/*
+ * The highest priority goes first, and equals take turns. CHANNELS if none may run. In the RTL a
+ * channel keeps the engine until its chunk ends; or1ksim runs them side by side.
+ */
 static uint32_t choose_channel(struct dma *dma)
 {
 	uint32_t best = CHANNELS;
 	uint32_t best_priority = 0;
 
+	if (!device_follows_or1ksim(&dma->dev) && dma->moved_in_chunk[dma->served] &&
+	    is_ready(dma, dma->served))
+		return dma->served;
+	if (dma->registers[CSR] & PAUSE)
+		return CHANNELS;
 	for (uint32_t i = 1; i <= CHANNELS; i++) {
 		uint32_t channel = (dma->served + i) % CHANNELS;
 		uint32_t csr = registers_of(dma, channel)[CH_CSR];
 
-		if ((csr & (BUSY | HANDSHAKE)) == BUSY &&
+		if (is_ready(dma, channel) &&
 		    (best == CHANNELS || (csr & PRIORITY) > best_priority)) {
 			best = channel;
 			best_priority = csr & PRIORITY;
@@ -268,10 +381,10 @@ static void start_burst(struct dma *dma, uint64_t cycle)
 {
 	uint32_t channel = choose_channel(dma);
 
-	if (dma->burst_end.scheduled || dma->registers[CSR] & PAUSE || channel == CHANNELS)
+	if (dma->burst_end.scheduled || channel == CHANNELS)
 		return;
 	dma->served = channel;
-	dma->burst = (uint32_t)min_u64(dma->control[channel] & CONTROL_SIZE, BURST_WORDS);
+	dma->burst = (uint32_t)min_u64(words_left(dma, channel), BURST_WORDS);
 	if (chunk_size(dma, channel) > dma->moved_in_chunk[channel])
 		dma->burst = (uint32_t)min_u64(dma->burst, chunk_size(dma, channel) -
 								   dma->moved_in_chunk[channel]);
@@ -290,29 +403,41 @@ static void end_burst(void *self)
 
 	if (dma->need_descriptor & 1U << channel ? !fetch_descriptor(dma, channel, &traffic)
 						 : !move_words(dma, channel, dma->burst, &traffic))
-		end_transfer(dma, channel, ERROR);
-	else if (registers_of(dma, channel)[CH_CSR] & BUSY &&
-		 !(dma->control[channel] & CONTROL_SIZE))
+		fail_transfer(dma, channel);
+	else if (is_ready(dma, channel) && !words_left(dma, channel))
 		finish_block(dma, channel, &traffic);
 	bus_note_transfer(dma->dev.wiring.bus, &traffic.reads);
 	bus_note_transfer(dma->dev.wiring.bus, &traffic.writes);
 	start_burst(dma, cycle);
+	update_line(dma);
 }
 
 /* The writable bits are already stored. */
 static void command_channel(struct dma *dma, uint32_t channel, uint32_t value)
 {
 	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
+	bool or1ksim = device_follows_or1ksim(&dma->dev);
 
 	if (!(*csr & BUSY) && value & ENABLE) {
-		*csr &= ~(uint32_t)(DONE | ERROR);
+		/* or1ksim's drivers may start again without writing the size and addresses. */
+		if (or1ksim) {
+			reload_registers(dma, channel);
+			forget_acknowledged(dma);
+			*csr &= ~(uint32_t)ERROR;
+		}
 		begin_transfer(dma, channel);
 	}
+	if (value & ENABLE)
+		*csr &= ~(uint32_t)DONE;
+	else if (!or1ksim)
+		*csr |= DONE;
 	if (*csr & BUSY && value & STOP)
-		end_transfer(dma, channel, ERROR);
-	if (!(*csr & ENABLE))
+		fail_transfer(dma, channel);
+	if (*csr & BUSY && !(*csr & ENABLE)) {
+		update_registers(dma, channel);
 		*csr &= ~(uint32_t)BUSY;
-	if (!(*csr & BUSY) && dma->served == channel)
+	}
+	if (!is_ready(dma, channel) && dma->served == channel)
 		clock_cancel(dma->dev.wiring.clock, &dma->burst_end);
 	if (*csr & BUSY && *csr & HANDSHAKE)
 		device_blame_guest(&dma->dev,
@@ -325,10 +450,55 @@ static bool is_channel_csr(uint32_t offset)
 	return offset && offset / 4 % CHANNEL_WORDS == CH_CSR;
 }
 
+static uint32_t channel_at(uint32_t offset)
+{
+	return offset / 4 / CHANNEL_WORDS - 1;
+}
+
+/* What the RTL shows of a channel's register. */
+static uint32_t show_channel(const struct dma *dma, uint32_t offset, uint32_t value)
+{
+	uint32_t channel = channel_at(offset);
+	uint32_t csr = dma->registers[first_word(channel) + CH_CSR];
+
+	switch (offset / 4 % CHANNEL_WORDS) {
+	case CH_CSR:
+		return dma->burst_end.scheduled && dma->served == channel ? value
+									  : value & ~(uint32_t)BUSY;
+	case CH_AM0:
+	case CH_AM1:
+		return value & ~(uint32_t)ALWAYS_COUNTING;
+	case CH_DESC:
+		return csr & BUSY && csr & USE_DESCRIPTORS && !(dma->need_descriptor >> channel & 1)
+			       ? dma->link[channel] | DESCRIPTOR_LOADED
+			       : value;
+	default:
+		return value;
+	}
+}
+
 static uint32_t dma_peek(const void *self, uint32_t offset, enum width width)
 {
+	const struct dma *dma = self;
+	uint32_t value = current_value(dma, offset / 4);
+
 	(void)width;
-	return ((const struct dma *)self)->registers[offset / 4];
+	if (device_follows_or1ksim(&dma->dev))
+		return value;
+	if (offset / 4 == CSR)
+		return dma->burst_end.scheduled ? 0 : value; /* whether it has paused yet */
+	return offset / 4 < CHANNEL_WORDS ? value : show_channel(dma, offset, value);
+}
+
+/*
+ * or1ksim's drivers acknowledge by reading INT_SRC_A, and the RTL's by reading CHn_CSR. To serve
+ * both, such a read lowers the line but leaves the bits, unless the guest waits for them to go.
+ */
+static void acknowledge_sources(struct dma *dma)
+{
+	dma->acknowledged = dma->registers[INT_SRC_A];
+	if (dma->acknowledged && ++dma->source_reads >= READS_OF_A_POLL)
+		forget_acknowledged(dma);
 }
 
 static uint32_t dma_read(void *self, uint32_t offset, enum width width)
@@ -336,10 +506,16 @@ static uint32_t dma_read(void *self, uint32_t offset, enum width width)
 	struct dma *dma = self;
 	uint32_t value = dma_peek(dma, offset, width);
 
-	if (offset / 4 == INT_SRC_A || offset / 4 == INT_SRC_B)
-		dma->registers[offset / 4] = 0;
-	else if (is_channel_csr(offset))
+	if (offset / 4 == INT_SRC_A && device_follows_or1ksim(&dma->dev)) {
+		acknowledge_sources(dma);
+	} else if (is_channel_csr(offset) && value & CLEARED_BY_READING) {
 		dma->registers[offset / 4] &= ~(uint32_t)CLEARED_BY_READING;
+		dma->registers[INT_SRC_A] &= ~(1U << channel_at(offset));
+		dma->source_reads = 0;
+		start_burst(dma, dma->dev.wiring.clock->now);
+	} else {
+		return value;
+	}
 	update_line(dma);
 	return value;
 }
@@ -352,9 +528,12 @@ static void dma_write(void *self, uint32_t offset, enum width width, uint32_t va
 	(void)width;
 	if (!entry)
 		return;
+	if (offset / 4 % CHANNEL_WORDS == CH_DESC && !device_follows_or1ksim(&dma->dev))
+		value &= ~(DESCRIPTOR_ALIGN - 1U);
 	register_store(&dma->registers[offset / 4], entry, value);
+	dma->progress[offset / 4] = 0;
 	if (is_channel_csr(offset))
-		command_channel(dma, offset / 4 / CHANNEL_WORDS - 1, value);
+		command_channel(dma, channel_at(offset), value);
 	start_burst(dma, dma->dev.wiring.clock->now);
 	update_line(dma);
 }
@@ -372,6 +551,9 @@ static bool dma_open(void *self, const struct section *section, struct error *er
 
 static const struct field dma_saved[] = {
 	ARRAY_FIELD(struct dma, registers),
+	ARRAY_FIELD(struct dma, progress),
+	FIELD(struct dma, acknowledged),
+	FIELD(struct dma, source_reads),
 	ARRAY_FIELD(struct dma, control),
 	ARRAY_FIELD(struct dma, source),
 	ARRAY_FIELD(struct dma, destination),

@@ -1,3 +1,5 @@
+/* The MAC follows eth_wishbone.v and eth_registers.v; doc/devices.md lists where or1ksim differs.
+ */
 #include "peripheral/ethernet.h"
 
 #include "peripheral/ethernet_registers.h"
@@ -7,19 +9,24 @@ enum mode_bits {
 	MODE_RECEIVE = 1 << 0,
 	MODE_TRANSMIT = 1 << 1,
 	MODE_NO_BROADCAST = 1 << 3,
-	MODE_HASH_INDIVIDUAL = 1 << 4,
 	MODE_PROMISCUOUS = 1 << 5,
 	MODE_LOOPBACK = 1 << 7,
-	MODE_RESET = 1 << 11,
+	MODE_RESET = 1 << 11, /* on or1ksim only */
+	MODE_CRC = 1 << 13,
 	MODE_HUGE = 1 << 14,
+	MODE_PAD = 1 << 15,
+	MODE_TAKE_SHORT = 1 << 16,
 };
 
 enum descriptor_bits {
+	BD_SHORT = 1 << 2,
 	BD_TOO_LONG = 1 << 3,
 	BD_OVERRUN = 1 << 6,
 	BD_MISS = 1 << 7,
 	BD_UNDERRUN = 1 << 8,
-	BD_STATUS = 0x1ff,
+	BD_STATUS = 0x7ff,
+	BD_CRC = 1 << 11,
+	BD_PAD = 1 << 12,
 	BD_WRAP = 1 << 13,
 	BD_INTERRUPT = 1 << 14,
 	BD_OWNED = 1 << 15, /* by the MAC: ready to send, or empty */
@@ -27,11 +34,11 @@ enum descriptor_bits {
 };
 
 enum { INT_SENT = 1, INT_SEND_ERROR = 2, INT_RECEIVED = 4, INT_RECEIVE_ERROR = 8, INT_BUSY = 16 };
-enum { MII_READ = 2 };
-enum { DESCRIPTOR_BASE = 0x400, DESCRIPTOR_COUNT = 128, ADDRESS_BYTES = 6, CRC_BYTES = 4 };
+enum { MII_SCAN = 1, MII_READ = 2, MII_BUSY = 2 };
+enum { DESCRIPTOR_BASE = 0x400, DESCRIPTOR_COUNT = 128, ADDRESS_BYTES = 6 };
 
 /* At 100 Mbit/s. A frame also takes the time of its preamble, its CRC and the gap after it. */
-enum { BYTE_PS = 80000, FRAME_OVERHEAD_BYTES = 8 + CRC_BYTES + 12 };
+enum { BYTE_PS = 80000, FRAME_OVERHEAD_BYTES = 8 + FRAME_FCS_BYTES + 12 };
 
 struct descriptor {
 	uint32_t control, address;
@@ -43,6 +50,8 @@ struct ethernet {
 	bool dummy_crc;
 	uint32_t registers[REGISTER_COUNT];
 	uint32_t interrupting; /* the bits of INT_SOURCE whose descriptors asked for it */
+	/* The sources that only or1ksim would have set, and the reads of INT_SOURCE since. */
+	uint32_t withheld, source_reads;
 	union {
 		struct descriptor descriptors[DESCRIPTOR_COUNT];
 		uint32_t descriptor_words[2 * DESCRIPTOR_COUNT];
@@ -52,10 +61,10 @@ struct ethernet {
 	struct outgoing_frame outgoing;
 };
 
-/* The registers of the Micrel part that or1ksim presents. Writes to them do nothing. */
+/* The Micrel part that or1ksim presents, but fixed at the wire's 100 Mbit/s, full duplex. */
 static uint32_t read_phy(const struct ethernet *eth)
 {
-	static const uint16_t basic[] = { 0x0100, 0x7824, 0x0022, 0x1613, 0x0141, 0x03c0, 0 };
+	static const uint16_t basic[] = { 0x2100, 0x7824, 0x0022, 0x1613, 0x0141, 0x03c0, 0 };
 	uint32_t number = eth->registers[MIIADDRESS] >> 8;
 
 	if ((eth->registers[MIIADDRESS] & 0x1f) != eth->phy_address)
@@ -71,7 +80,21 @@ static uint32_t read_phy(const struct ethernet *eth)
 
 static bool is_running(const struct ethernet *eth, uint32_t direction)
 {
-	return (eth->registers[MODER] & (direction | MODE_RESET)) == direction;
+	uint32_t reset = device_follows_or1ksim(&eth->dev) ? MODE_RESET : 0;
+
+	return (eth->registers[MODER] & (direction | reset)) == direction;
+}
+
+/* The limits on a frame's length, with its CRC. */
+static uint32_t shortest(const struct ethernet *eth)
+{
+	return eth->registers[PACKETLEN] >> 16;
+}
+
+static uint32_t longest(const struct ethernet *eth)
+{
+	return eth->registers[MODER] & MODE_HUGE ? FRAME_MAX_BYTES
+						 : eth->registers[PACKETLEN] & 0xffff;
 }
 
 /* The descriptor whose turn it is, if the MAC owns it and that direction is running. */
@@ -88,56 +111,92 @@ static struct descriptor *current(struct ethernet *eth, uint32_t direction)
 										     : NULL;
 }
 
+/* The RTL takes a descriptor of four bytes or fewer as not ready. */
+static struct descriptor *ready_to_send(struct ethernet *eth)
+{
+	struct descriptor *descriptor = current(eth, MODE_TRANSMIT);
+
+	if (descriptor && descriptor->control >> BD_LENGTH_SHIFT <= FRAME_FCS_BYTES &&
+	    !device_follows_or1ksim(&eth->dev))
+		return NULL;
+	return descriptor;
+}
+
+/*
+ * or1ksim sets the source whether or not the descriptor asks. Its drivers get that if they show
+ * an interest, by unmasking the source or by polling.
+ */
 static void hand_back(struct ethernet *eth, struct descriptor *descriptor, uint32_t *next,
 		      uint32_t status, uint32_t source)
 {
 	descriptor->control = (descriptor->control & ~(uint32_t)(BD_OWNED | BD_STATUS)) | status;
 	*next = descriptor->control & BD_WRAP ? 0 : *next + 1;
-	eth->registers[INT_SOURCE] |= source;
-	if (descriptor->control & BD_INTERRUPT)
+	if (descriptor->control & BD_INTERRUPT) {
+		eth->registers[INT_SOURCE] |= source;
 		eth->interrupting |= source;
+	} else if (device_follows_or1ksim(&eth->dev)) {
+		eth->registers[INT_SOURCE] |= source & eth->registers[INT_MASK];
+		eth->withheld |= source;
+	}
 }
 
-/* The top six bits of the address's CRC choose a bit of HASH0 and HASH1. */
+static void note_source_read(struct ethernet *eth)
+{
+	if (eth->withheld && ++eth->source_reads >= READS_OF_A_POLL) {
+		eth->registers[INT_SOURCE] |= eth->withheld;
+		eth->withheld = 0;
+	}
+}
+
+/* The top six bits of the CRC's shift register, which an FCS holds reversed and inverted. */
 static bool matches_hash(const struct ethernet *eth, const uint8_t *address)
 {
-	uint32_t crc = UINT32_MAX;
+	uint32_t crc = ~frame_fcs((struct frame){ address, ADDRESS_BYTES });
+	uint32_t index = 0;
 
-	for (uint32_t bit = 0; bit < 8 * ADDRESS_BYTES; bit++)
-		crc = crc << 1 ^
-		      ((crc >> 31 ^ (uint32_t)address[bit / 8] >> bit % 8) & 1) * 0x04c11db7;
-	return eth->registers[HASH0 + (crc >> 31)] >> (crc >> 26 & 31) & 1;
+	for (uint32_t bit = 0; bit < 6; bit++)
+		index = index << 1 | (crc >> bit & 1);
+	return eth->registers[HASH0 + index / 32] >> index % 32 & 1;
 }
 
 static bool is_addressed(const struct ethernet *eth, struct frame frame)
 {
-	uint32_t mode = eth->registers[MODER];
-
 	if (frame.size < ADDRESS_BYTES)
 		return false;
-	if (load_be16(frame.bytes) == 0xffff && load_be32(frame.bytes + 2) == UINT32_MAX)
-		return !(mode & MODE_NO_BROADCAST);
+	if (load_be16(frame.bytes) == 0xffff && load_be32(frame.bytes + 2) == UINT32_MAX &&
+	    !(eth->registers[MODER] & MODE_NO_BROADCAST))
+		return true;
 	if (load_be16(frame.bytes) == eth->registers[MAC_ADDR1] &&
 	    load_be32(frame.bytes + 2) == eth->registers[MAC_ADDR0])
 		return true;
-	return (frame.bytes[0] & 1 || mode & MODE_HASH_INDIVIDUAL) &&
-	       matches_hash(eth, frame.bytes);
+	return frame.bytes[0] & 1 && matches_hash(eth, frame.bytes);
+}
+
+/* or1ksim counts a CRC in the length, but does not store one. */
+static bool store_bytes(struct ethernet *eth, uint32_t address, struct frame frame, uint32_t length)
+{
+	uint8_t fcs[FRAME_FCS_BYTES];
+
+	if (!device_dma_write(&eth->dev, address, frame.bytes, min_u64(frame.size, length)))
+		return false;
+	if (length <= frame.size || device_follows_or1ksim(&eth->dev))
+		return true;
+	store_le32(fcs, frame_fcs(frame));
+	return device_dma_write(&eth->dev, address + frame.size, fcs, length - frame.size);
 }
 
 static void store_frame(struct ethernet *eth, struct descriptor *descriptor, struct frame frame,
 			uint32_t status)
 {
-	uint32_t longest = eth->registers[MODER] & MODE_HUGE ? FRAME_MAX_BYTES
-							     : eth->registers[PACKETLEN] & 0xffff;
-	uint32_t length = frame.size + (eth->dummy_crc ? CRC_BYTES : 0);
+	uint32_t length = frame.size + (eth->dummy_crc ? FRAME_FCS_BYTES : 0);
 
-	if (length > longest) {
-		length = longest;
+	if (length > longest(eth)) {
+		length = longest(eth);
 		status |= BD_TOO_LONG;
 	}
-	if (!device_dma_write(&eth->dev, descriptor->address, frame.bytes,
-			      min_u64(frame.size, length)))
+	if (!store_bytes(eth, descriptor->address, frame, length))
 		status |= BD_OVERRUN;
+	descriptor->control &= ~(uint32_t)(BD_CRC | BD_PAD);
 	descriptor->control = length << BD_LENGTH_SHIFT | (descriptor->control & 0xffff);
 	hand_back(eth, descriptor, &eth->next_rx, status,
 		  status & (BD_TOO_LONG | BD_OVERRUN) ? INT_RECEIVE_ERROR : INT_RECEIVED);
@@ -146,32 +205,66 @@ static void store_frame(struct ethernet *eth, struct descriptor *descriptor, str
 static void receive(struct ethernet *eth, struct frame frame)
 {
 	struct descriptor *descriptor = current(eth, MODE_RECEIVE);
-	bool addressed = is_addressed(eth, frame);
+	uint32_t mode = eth->registers[MODER];
+	uint32_t status = is_addressed(eth, frame) ? 0 : BD_MISS;
 
-	if (!addressed && !(eth->registers[MODER] & MODE_PROMISCUOUS))
+	if (frame.size + FRAME_FCS_BYTES < shortest(eth) && !device_follows_or1ksim(&eth->dev))
+		status |= BD_SHORT;
+	if ((status & BD_MISS && !(mode & MODE_PROMISCUOUS)) ||
+	    (status & BD_SHORT && !(mode & MODE_TAKE_SHORT)))
 		return;
 	if (descriptor) {
-		store_frame(eth, descriptor, frame, addressed ? 0 : BD_MISS);
+		store_frame(eth, descriptor, frame, status);
 	} else if (is_running(eth, MODE_RECEIVE)) {
 		eth->registers[INT_SOURCE] |= INT_BUSY;
 		eth->interrupting |= INT_BUSY;
 	}
 }
 
+/* Without its CRC. or1ksim hands the host a frame as it is, and has no loopback to differ in. */
+static uint32_t padded_size(const struct ethernet *eth, uint32_t control)
+{
+	uint32_t mode = eth->registers[MODER];
+	uint32_t size = control >> BD_LENGTH_SHIFT;
+	bool pads = (mode & MODE_PAD || control & BD_PAD) &&
+		    (mode & MODE_LOOPBACK || !device_follows_or1ksim(&eth->dev));
+
+	return pads && size + FRAME_FCS_BYTES < shortest(eth) ? shortest(eth) - FRAME_FCS_BYTES
+							      : size;
+}
+
+/* A guest that has the MAC append no CRC brings its own, which the host does not want. */
+static bool ends_with_own_fcs(const struct ethernet *eth, uint32_t control, struct frame frame)
+{
+	if (eth->registers[MODER] & MODE_CRC || control & BD_CRC ||
+	    device_follows_or1ksim(&eth->dev))
+		return false;
+	frame.size -= FRAME_FCS_BYTES;
+	return load_le32(frame.bytes + frame.size) == frame_fcs(frame);
+}
+
 static bool send(struct ethernet *eth)
 {
-	struct descriptor *descriptor = current(eth, MODE_TRANSMIT);
+	struct descriptor *descriptor = ready_to_send(eth);
 	struct frame frame = { .bytes = eth->outgoing.bytes };
 
 	if (!descriptor)
 		return false;
-	frame.size = eth->outgoing.size = descriptor->control >> BD_LENGTH_SHIFT;
+	frame.size = descriptor->control >> BD_LENGTH_SHIFT;
 	if (!device_dma_read(&eth->dev, descriptor->address, eth->outgoing.bytes, frame.size)) {
 		hand_back(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
 		return true;
 	}
+	frame = frame_pad(frame, eth->outgoing.bytes, padded_size(eth, descriptor->control));
+	if (ends_with_own_fcs(eth, descriptor->control, frame))
+		frame.size -= FRAME_FCS_BYTES;
+	eth->outgoing.size = frame.size;
 	hand_back(eth, descriptor, &eth->next_tx, 0, INT_SENT);
-	if (eth->registers[MODER] & MODE_LOOPBACK)
+	if (frame.size > longest(eth) && !device_follows_or1ksim(&eth->dev))
+		device_blame_guest(&eth->dev,
+				   "the guest sent a frame longer than PACKETLEN allows, "
+				   "which the MAC abandons");
+	else if (eth->registers[MODER] & MODE_LOOPBACK)
 		receive(eth, frame);
 	else
 		link_send(&eth->dev, &eth->outgoing);
@@ -196,11 +289,11 @@ static void start_frame(struct ethernet *eth, struct event *end, uint64_t size)
 static void update(void *self)
 {
 	struct ethernet *eth = self;
-	const struct descriptor *ready = current(eth, MODE_TRANSMIT);
+	const struct descriptor *ready = ready_to_send(eth);
 	struct frame frame;
 
 	if (ready && !eth->sent.scheduled)
-		start_frame(eth, &eth->sent, ready->control >> BD_LENGTH_SHIFT);
+		start_frame(eth, &eth->sent, padded_size(eth, ready->control));
 	if (!eth->arrived.scheduled && next_host_frame(eth, &frame))
 		start_frame(eth, &eth->arrived, frame.size);
 	device_set_irq(&eth->dev, eth->interrupting & eth->registers[INT_MASK]);
@@ -212,16 +305,32 @@ static void finish_sending(void *self)
 	update(self);
 }
 
+/* A sender on a wire would have padded the frame; a tap interface does not. */
 static void finish_receiving(void *self)
 {
 	struct ethernet *eth = self;
+	uint8_t padded[FRAME_MIN_BYTES];
 	struct frame frame;
 
 	if (next_host_frame(eth, &frame)) {
-		receive(eth, frame);
+		receive(eth, device_follows_or1ksim(&eth->dev)
+				     ? frame
+				     : frame_pad(frame, padded, sizeof(padded)));
 		link_consume(&eth->dev, frame);
 	}
 	update(eth);
+}
+
+/* Reads and writes finish at once, and clear their commands. A scan goes on, and stays busy. */
+static void run_mii_command(struct ethernet *eth)
+{
+	uint32_t *registers = eth->registers;
+
+	if (registers[MIICOMMAND] & (MII_READ | MII_SCAN))
+		registers[MIIRX_DATA] = read_phy(eth);
+	registers[MIICOMMAND] &= MII_SCAN;
+	registers[MIISTATUS] =
+		registers[MIICOMMAND] && !device_follows_or1ksim(&eth->dev) ? MII_BUSY : 0;
 }
 
 static void write_register(struct ethernet *eth, enum ethernet_register number, uint32_t value)
@@ -234,9 +343,12 @@ static void write_register(struct ethernet *eth, enum ethernet_register number, 
 	if (number == INT_SOURCE) {
 		eth->registers[INT_SOURCE] &= ~value;
 		eth->interrupting &= ~value;
+		eth->withheld &= ~value;
+		if (value)
+			eth->source_reads = 0;
 	}
-	if (number == MIICOMMAND && value & MII_READ)
-		eth->registers[MIIRX_DATA] = read_phy(eth);
+	if (number == MIICOMMAND || number == MIIADDRESS)
+		run_mii_command(eth);
 	if (!is_running(eth, MODE_TRANSMIT))
 		eth->next_tx = 0;
 	if (!is_running(eth, MODE_RECEIVE))
@@ -259,28 +371,48 @@ static bool check_offset(struct ethernet *eth, uint32_t offset)
 	return false;
 }
 
-static uint32_t ethernet_peek(const void *self, uint32_t offset, enum width width)
+static uint32_t word_at(const struct ethernet *eth, uint32_t offset)
 {
-	const struct ethernet *eth = self;
-
-	(void)width;
 	if (is_descriptor(offset))
 		return eth->descriptor_words[(offset - DESCRIPTOR_BASE) / 4];
 	return offset / 4 < REGISTER_COUNT ? eth->registers[offset / 4] : 0;
 }
 
+/* Where an access lies in its big-endian word. */
+static uint32_t lane_shift(uint32_t offset, enum width width)
+{
+	return 8 * (WIDTH_32 - width - (offset & (WIDTH_32 - width)));
+}
+
+static uint32_t lane_mask(enum width width)
+{
+	return UINT32_MAX >> 8 * (WIDTH_32 - width);
+}
+
+static uint32_t ethernet_peek(const void *self, uint32_t offset, enum width width)
+{
+	return word_at(self, offset) >> lane_shift(offset, width) & lane_mask(width);
+}
+
 static uint32_t ethernet_read(void *self, uint32_t offset, enum width width)
 {
-	return check_offset(self, offset) ? ethernet_peek(self, offset, width) : 0;
+	uint32_t value = check_offset(self, offset) ? ethernet_peek(self, offset, width) : 0;
+
+	if (offset / 4 == INT_SOURCE)
+		note_source_read(self);
+	return value;
 }
 
 static void ethernet_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
 	struct ethernet *eth = self;
+	uint32_t shift = lane_shift(offset, width);
 
-	(void)width;
 	if (!check_offset(eth, offset))
 		return;
+	value = (value & lane_mask(width)) << shift;
+	if (offset / 4 != INT_SOURCE)
+		value |= word_at(eth, offset) & ~(lane_mask(width) << shift);
 	if (is_descriptor(offset))
 		eth->descriptor_words[(offset - DESCRIPTOR_BASE) / 4] = value;
 	else
@@ -302,6 +434,15 @@ static bool ethernet_interrupts_on_input(const void *self)
 	const struct ethernet *eth = self;
 
 	return eth->registers[INT_MASK] & INT_RECEIVED && !eth->dev.raised;
+}
+
+/* The registers are words, but the RTL heeds the bus's byte selects. */
+static bool ethernet_describe(void *self, struct region *region, struct error *err)
+{
+	(void)err;
+	if (!device_follows_or1ksim(self))
+		region->widths = WIDTH_8 | WIDTH_16 | WIDTH_32;
+	return true;
 }
 
 static bool ethernet_open(void *self, const struct section *section, struct error *err)
@@ -328,6 +469,8 @@ static const struct config_key ethernet_keys[] = {
 static const struct field ethernet_saved[] = {
 	ARRAY_FIELD(struct ethernet, registers),
 	FIELD(struct ethernet, interrupting),
+	FIELD(struct ethernet, withheld),
+	FIELD(struct ethernet, source_reads),
 	ARRAY_FIELD(struct ethernet, descriptor_words),
 	FIELD(struct ethernet, next_tx),
 	FIELD(struct ethernet, next_rx),
@@ -349,6 +492,7 @@ const struct device_type ethernet_type = {
 	.node = { .name = "ethernet",
 		  .compatible = NAMES("opencores,ethoc"),
 		  .flags = NAMES("big-endian") },
+	.describe = ethernet_describe,
 	.open = ethernet_open,
 	.read = ethernet_read,
 	.write = ethernet_write,

@@ -5,7 +5,7 @@ static const struct bit_field moder_bits[] = {
 	{ "IAM", 4, 1 },       { "PRO", 5, 1 },	    { "IFG", 6, 1 },	{ "LOOPBCK", 7, 1 },
 	{ "NOBCKOF", 8, 1 },   { "EXDFREN", 9, 1 }, { "FULLD", 10, 1 }, { "RST", 11, 1 },
 	{ "DLYCRCEN", 12, 1 }, { "CRCEN", 13, 1 },  { "HUGEN", 14, 1 }, { "PAD", 15, 1 },
-	{ "RECSMALL", 16, 1 }, { "DMAEN", 17, 1 },  { NULL, 0, 0 },
+	{ "RECSMALL", 16, 1 }, { NULL, 0, 0 },
 };
 
 static const struct bit_field int_bits[] = {
@@ -62,13 +62,13 @@ static const struct bit_field miistatus_bits[] = {
 	[name] = { #name, 4 * (name), initial, writable, bits }
 
 const struct device_register ethernet_registers[REGISTER_COUNT + 1] = {
-	REGISTER(MODER, 0xa000, 0x3ffff, moder_bits),
+	REGISTER(MODER, 0xa000, 0x1ffff, moder_bits),
 	REGISTER(INT_SOURCE, 0, 0, int_bits),
 	REGISTER(INT_MASK, 0, 0x7f, int_bits),
 	REGISTER(IPGT, 0x12, 0x7f, NULL),
 	REGISTER(IPGR1, 0x0c, 0x7f, NULL),
 	REGISTER(IPGR2, 0x12, 0x7f, NULL),
-	REGISTER(PACKETLEN, 0x003c0600, UINT32_MAX, packetlen_bits),
+	REGISTER(PACKETLEN, 0x00400600, UINT32_MAX, packetlen_bits),
 	REGISTER(COLLCONF, 0x000f003f, 0x000f003f, collconf_bits),
 	REGISTER(TX_BD_NUM, 0x40, 0xff, NULL),
 	REGISTER(CTRLMODER, 0, 7, ctrlmoder_bits),

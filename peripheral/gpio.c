@@ -1,3 +1,7 @@
+/*
+ * gpio_top.v gives each pin its own choice of clock, in ECLK and NEC. or1ksim has one choice for
+ * the whole core, in the bits of CTRL where the RTL has those for interrupts.
+ */
 #include "peripheral/gpio.h"
 
 #include <string.h>
@@ -5,39 +9,65 @@
 #include "peripheral/registers.h"
 #include "support/vapi/packet.h"
 
-enum { IN, OUT, OE, INTE, PTRIG, AUX, CTRL, INTS, REGISTER_COUNT };
-enum { EXTERNAL_CLOCK = 1, FALLING_CLOCK = 2, INTERRUPTS_ON = 4, INTERRUPTED = 8 };
+enum { IN, OUT, OE, INTE, PTRIG, AUX, CTRL, INTS, COMMON_REGISTERS };
+enum { ECLK = COMMON_REGISTERS, NEC, REGISTER_COUNT };
+enum { INTERRUPTS_ON = 1 };
+enum { OR1KSIM_EXTERNAL_CLOCK = 1, OR1KSIM_FALLING_CLOCK = 2, OR1KSIM_INTERRUPTS_ON = 4 };
 
 /* The ids after these set the registers from OE to CTRL. */
 enum { ID_PINS, ID_AUXILIARY, ID_CLOCK, ID_OE, ID_COUNT = 8 };
 
 struct gpio {
 	struct device dev;
-	uint32_t registers[REGISTER_COUNT];
-	uint32_t written[REGISTER_COUNT]; /* what the next clock will make of OUT to AUX */
-	uint32_t pins, auxiliary;	  /* as the host drives them */
-	uint32_t outputs;		  /* as it was last told */
+	uint32_t registers[COMMON_REGISTERS];
+	uint32_t written[COMMON_REGISTERS]; /* what the next clock will make of OUT to AUX */
+	uint32_t eclk, nec;
+	uint32_t sampled;	  /* the pins at their latest edge of the external clock */
+	uint32_t pins, auxiliary; /* as the host drives them */
+	uint32_t outputs;	  /* as it was last told */
 	bool clock_level;
 	struct event raise, packet_due;
 };
 
+/* clang-format off */
+#define REGISTERS(...) \
+	WORD_REGISTER(IN, 0, 0, NULL), \
+	WORD_REGISTER(OUT, 0, UINT32_MAX, NULL), \
+	WORD_REGISTER(OE, 0, UINT32_MAX, NULL), \
+	WORD_REGISTER(INTE, 0, UINT32_MAX, NULL), \
+	WORD_REGISTER(PTRIG, 0, UINT32_MAX, NULL), \
+	WORD_REGISTER(AUX, 0, UINT32_MAX, NULL), \
+	WORD_REGISTER(CTRL, 0, 0xf, BIT_FIELDS(__VA_ARGS__)), \
+	WORD_REGISTER(INTS, 0, UINT32_MAX, NULL)
+/* clang-format on */
+
 static const struct device_register gpio_registers[] = {
-	WORD_REGISTER(IN, 0, 0, NULL),
-	WORD_REGISTER(OUT, 0, UINT32_MAX, NULL),
-	WORD_REGISTER(OE, 0, UINT32_MAX, NULL),
-	WORD_REGISTER(INTE, 0, UINT32_MAX, NULL),
-	WORD_REGISTER(PTRIG, 0, UINT32_MAX, NULL),
-	WORD_REGISTER(AUX, 0, UINT32_MAX, NULL),
-	WORD_REGISTER(
-		CTRL, 0, 0xf,
-		BIT_FIELDS({ "ECLK", 0, 1 }, { "NEC", 1, 1 }, { "INTE", 2, 1 }, { "INTS", 3, 1 })),
-	WORD_REGISTER(INTS, 0, UINT32_MAX, NULL),
+	REGISTERS({ "INTE", 0, 1 }, { "INTS", 1, 1 }),
+	WORD_REGISTER(ECLK, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(NEC, 0, UINT32_MAX, NULL),
 	{ .name = NULL },
 };
 
+static const struct device_register or1ksim_registers[] = {
+	REGISTERS({ "ECLK", 0, 1 }, { "NEC", 1, 1 }, { "INTE", 2, 1 }, { "INTS", 3, 1 }),
+	{ .name = NULL },
+};
+
+/* The bits of CTRL that enable interrupts. The next higher bit says that one has occurred. */
+static uint32_t enables(const struct gpio *gpio)
+{
+	return gpio->registers[CTRL] &
+	       (OR1KSIM_INTERRUPTS_ON | (device_follows_or1ksim(&gpio->dev) ? 0 : INTERRUPTS_ON));
+}
+
+static bool has_or1ksim_bit(const struct gpio *gpio, uint32_t bit)
+{
+	return device_follows_or1ksim(&gpio->dev) && gpio->registers[CTRL] & bit;
+}
+
 static bool wants_interrupt(const struct gpio *gpio)
 {
-	return gpio->registers[INTS] && gpio->registers[CTRL] & INTERRUPTS_ON;
+	return gpio->registers[INTS] && enables(gpio);
 }
 
 static void raise_line(void *self)
@@ -55,6 +85,11 @@ static void update_line(struct gpio *gpio)
 		device_wake_after(&gpio->dev, &gpio->raise, 1);
 }
 
+static uint32_t pin_levels(const struct gpio *gpio, uint32_t outputs)
+{
+	return outputs | (gpio->pins & ~gpio->registers[OE]);
+}
+
 static void take_clock(struct gpio *gpio)
 {
 	uint32_t *registers = gpio->registers;
@@ -62,16 +97,15 @@ static void take_clock(struct gpio *gpio)
 	uint32_t outputs;
 	uint32_t edges;
 
-	gpio->written[OUT] &= gpio->written[OE];
 	memcpy(&registers[OUT], &gpio->written[OUT], (CTRL - OUT) * sizeof(*registers));
 	outputs = registers[OE] &
 		  ((registers[OUT] & ~registers[AUX]) | (gpio->auxiliary & registers[AUX]));
-	registers[IN] = outputs | (gpio->pins & ~registers[OE]);
+	registers[IN] = (pin_levels(gpio, outputs) & ~gpio->eclk) | (gpio->sampled & gpio->eclk);
 	edges = (before ^ registers[IN]) & ~(registers[IN] ^ registers[PTRIG]) & registers[INTE];
-	if (edges && registers[CTRL] & INTERRUPTS_ON) {
+	if (enables(gpio))
 		registers[INTS] |= edges;
-		registers[CTRL] |= INTERRUPTED;
-	}
+	if (registers[INTS])
+		registers[CTRL] |= enables(gpio) << 1;
 	if (outputs != gpio->outputs && gpio->dev.channel)
 		vapi_send(gpio->dev.channel, (struct vapi_packet){ ID_PINS, outputs });
 	gpio->outputs = outputs;
@@ -80,7 +114,7 @@ static void take_clock(struct gpio *gpio)
 /* The system's clock comes before anything can look, so it is taken at once. */
 static void settle(struct gpio *gpio)
 {
-	if (!(gpio->registers[CTRL] & EXTERNAL_CLOCK))
+	if (!has_or1ksim_bit(gpio, OR1KSIM_EXTERNAL_CLOCK))
 		take_clock(gpio);
 	update_line(gpio);
 }
@@ -89,16 +123,24 @@ static void store(struct gpio *gpio, uint32_t number, uint32_t value)
 {
 	uint32_t *words = number < CTRL ? gpio->written : gpio->registers;
 
-	register_store(&words[number], &gpio_registers[number], value);
+	if (number == ECLK)
+		gpio->eclk = value;
+	else if (number == NEC)
+		gpio->nec = value;
+	else
+		register_store(&words[number], &gpio_registers[number], value);
 }
 
 static void drive_clock(struct gpio *gpio, bool level)
 {
-	uint32_t control = gpio->registers[CTRL];
+	uint32_t clocked = level ? ~gpio->nec : gpio->nec;
 
-	if (level != gpio->clock_level && level == !(control & FALLING_CLOCK))
-		take_clock(gpio);
+	if (level == gpio->clock_level)
+		return;
 	gpio->clock_level = level;
+	gpio->sampled = (pin_levels(gpio, gpio->outputs) & clocked) | (gpio->sampled & ~clocked);
+	if (level != has_or1ksim_bit(gpio, OR1KSIM_FALLING_CLOCK))
+		take_clock(gpio);
 }
 
 static void gpio_take_input(void *self)
@@ -132,21 +174,46 @@ static void take_packet(void *self)
 
 static uint32_t gpio_read(void *self, uint32_t offset, enum width width)
 {
+	const struct gpio *gpio = self;
+
 	(void)width;
-	return ((const struct gpio *)self)->registers[offset / 4];
+	if (offset / 4 < COMMON_REGISTERS)
+		return gpio->registers[offset / 4];
+	return offset / 4 == ECLK ? gpio->eclk : gpio->nec;
 }
 
 static void gpio_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
+	struct gpio *gpio = self;
+
 	(void)width;
-	store(self, offset / 4, value);
-	settle(self);
+	if (offset / 4 == CTRL && !device_follows_or1ksim(&gpio->dev) &&
+	    (value & (INTERRUPTS_ON | OR1KSIM_INTERRUPTS_ON)) == OR1KSIM_INTERRUPTS_ON)
+		device_blame_guest(&gpio->dev,
+				   "the guest enabled interrupts with bit 2 of CTRL, as "
+				   "on or1ksim; the hardware has bit 0 for that");
+	store(gpio, offset / 4, value);
+	settle(gpio);
 }
 
 /* The host can enable the interrupts too. */
 static bool gpio_interrupts_on_input(const void *self)
 {
 	return !((const struct device *)self)->raised;
+}
+
+static const struct device_type or1ksim_type;
+
+static bool gpio_describe(void *self, struct region *region, struct error *err)
+{
+	struct gpio *gpio = self;
+
+	(void)err;
+	if (device_follows_or1ksim(&gpio->dev)) {
+		gpio->dev.type = &or1ksim_type;
+		region->size = or1ksim_type.span;
+	}
+	return true;
 }
 
 static bool gpio_open(void *self, const struct section *section, struct error *err)
@@ -166,6 +233,9 @@ static bool gpio_open(void *self, const struct section *section, struct error *e
 static const struct field gpio_saved[] = {
 	ARRAY_FIELD(struct gpio, registers),
 	ARRAY_FIELD(struct gpio, written),
+	FIELD(struct gpio, eclk),
+	FIELD(struct gpio, nec),
+	FIELD(struct gpio, sampled),
 	FIELD(struct gpio, pins),
 	FIELD(struct gpio, auxiliary),
 	FIELD(struct gpio, outputs),
@@ -182,16 +252,22 @@ static const struct config_key gpio_keys[] = {
 	{ .name = NULL },
 };
 
-const struct device_type gpio_type = {
-	.section = { .name = "gpio", .repetition = SECTION_ADDS, .keys = gpio_keys },
-	.size = sizeof(struct gpio),
-	.span = 4 * REGISTER_COUNT,
-	.widths = WIDTH_32,
-	.registers = gpio_registers,
-	.open = gpio_open,
-	.read = gpio_read,
-	.write = gpio_write,
-	.saved = gpio_saved,
-	.take_input = gpio_take_input,
-	.interrupts_on_input = gpio_interrupts_on_input,
-};
+/* clang-format off */
+#define GPIO_TYPE(table, count) { \
+	.section = { .name = "gpio", .repetition = SECTION_ADDS, .keys = gpio_keys }, \
+	.size = sizeof(struct gpio), \
+	.span = 4 * (count), \
+	.widths = WIDTH_32, \
+	.registers = (table), \
+	.describe = gpio_describe, \
+	.open = gpio_open, \
+	.read = gpio_read, \
+	.write = gpio_write, \
+	.saved = gpio_saved, \
+	.take_input = gpio_take_input, \
+	.interrupts_on_input = gpio_interrupts_on_input, \
+}
+/* clang-format on */
+
+const struct device_type gpio_type = GPIO_TYPE(gpio_registers, REGISTER_COUNT);
+static const struct device_type or1ksim_type = GPIO_TYPE(or1ksim_registers, COMMON_REGISTERS);

@@ -7,7 +7,7 @@
 #include "peripheral/uart/line.h"
 #include "peripheral/uart/misuse.h"
 
-enum { FCR_ENABLE = 1, FCR_FLUSH_RECEIVE = 2, FCR_FLUSH_TRANSMIT = 4, FCR_TRIGGER_SHIFT = 6 };
+enum { FCR_FLUSH_RECEIVE = 2, FCR_FLUSH_TRANSMIT = 4, FCR_TRIGGER_SHIFT = 6 };
 enum { IIR_FIFO = 0xc0 };
 
 /*
@@ -60,34 +60,36 @@ static const struct device_register uart_registers[] = {
 	{ NULL, 0, 0, 0, NULL },
 };
 
+/* The OpenCores 16550 has no bit to turn its FIFOs off (uart_regs.v). */
 static void write_fcr(struct uart *uart, uint32_t value)
 {
-	static const uint8_t levels[] = { 1, 4, 8, 14 };
-	bool enable = value & FCR_ENABLE;
-	bool switched = enable != uart->fifo_enabled;
+	static const uint8_t levels[] = { 1, 4, 8, HIGHEST_TRIGGER };
 
 	if (!uart->has_fifo)
 		return;
-	if (switched || (enable && value & FCR_FLUSH_RECEIVE)) {
+	if (value & FCR_FLUSH_RECEIVE) {
 		uart->received.count = 0;
 		uart->reads_before_listening = READS_OF_A_SETUP;
 	}
-	if ((switched || (enable && value & FCR_FLUSH_TRANSMIT)) && uart->to_send.count) {
+	if (value & FCR_FLUSH_TRANSMIT && uart->to_send.count) {
 		uart->to_send.count = 0;
 		uart->transmit_pending = true;
 	}
-	uart->fifo_enabled = enable;
-	uart->trigger_level = enable ? levels[value >> FCR_TRIGGER_SHIFT] : 1;
+	uart->trigger_level = levels[value >> FCR_TRIGGER_SHIFT];
 	uart_restart_timeout(uart);
 }
 
-/* The modem's lines are low except in loopback. RI reports its falling edge only. */
+/*
+ * The modem's lines are low except in loopback. RI reports its falling edge only. The RTL takes
+ * the changes from its pins, which loopback does not move.
+ */
 static void update_modem_lines(struct uart *uart)
 {
 	uint32_t outputs = uart_in_loopback(uart) ? uart->registers[MCR] : 0;
 	uint32_t lines = (outputs & MCR_RTS ? MSR_CTS : 0) | (outputs & MCR_DTR ? MSR_DSR : 0) |
 			 (outputs & MCR_OUT1 ? MSR_RI : 0) | (outputs & MCR_OUT2 ? MSR_DCD : 0);
-	uint32_t changed = (uart->registers[MSR] ^ lines) & ~(lines & MSR_RI);
+	uint32_t changed =
+		uart->follows_rtl ? 0 : (uart->registers[MSR] ^ lines) & ~(lines & MSR_RI);
 
 	uart->registers[MSR] =
 		(uint8_t)(lines | changed >> 4 | (uart->registers[MSR] & MSR_DELTAS));
@@ -136,7 +138,8 @@ static uint32_t line_status(const struct uart *uart)
 
 	for (uint32_t i = 0; i < uart->received.count; i++)
 		errors |= (uint32_t)uart->received.entries[i] >> ERRORS_SHIFT;
-	if (uart->fifo_enabled && errors & LSR_CHARACTER_ERRORS)
+	if ((uart->has_fifo && errors & LSR_CHARACTER_ERRORS) ||
+	    (uart->follows_rtl && status & LSR_OVERRUN))
 		status |= LSR_FIFO_ERROR;
 	if (!uart->to_send.count)
 		status |= uart->sent.scheduled ? LSR_THR_EMPTY : LSR_THR_EMPTY | LSR_IDLE;
@@ -153,7 +156,9 @@ static uint32_t uart_peek(const void *self, uint32_t offset, enum width width)
 	if (offset == DATA)
 		return uart->received.count ? uart->received.entries[0] & UINT8_MAX : 0;
 	if (offset == IIR_FCR)
-		return uart_interrupt_cause(uart) | (uart->fifo_enabled ? IIR_FIFO : 0);
+		return uart_interrupt_cause(uart) | (uart->has_fifo ? IIR_FIFO : 0);
+	if (offset == MCR && uart->follows_rtl)
+		return 0;
 	return offset == LSR ? line_status(uart) : uart->registers[offset];
 }
 
@@ -200,7 +205,9 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 
 	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
 		uart->registers[i] = (uint8_t)uart_registers[i].initial;
-	uart->has_fifo = uart->fifo_enabled = section_flag(section, "16550");
+	uart->has_fifo = section_flag(section, "16550");
+	uart->follows_rtl = uart->has_fifo && (device->wiring.core == CORE_MOR1KX ||
+					       device->wiring.core == CORE_OR1200);
 	uart->baud = section_u32(section, "baud");
 	uart_line_open(uart);
 	if (!device_open_vapi(device, "vapi_id", 1, err))
@@ -239,7 +246,6 @@ static const struct config_key uart_keys[] = {
 };
 
 static const struct field uart_saved[] = {
-	FLAG_FIELD(struct uart, fifo_enabled),
 	ARRAY_FIELD(struct uart, registers),
 	ARRAY_FIELD(struct uart, divisor),
 	FIELD(struct uart, trigger_level),

@@ -1,8 +1,24 @@
 #include "peripheral/network/frame.h"
 
+#include <zlib.h>
+
 #include "support/bits.h"
 
 enum { MOST_QUEUED_BYTES = 1 << 20 };
+
+uint32_t frame_fcs(struct frame frame)
+{
+	return (uint32_t)crc32(0, frame.bytes, frame.size);
+}
+
+struct frame frame_pad(struct frame frame, uint8_t *room, uint32_t size)
+{
+	if (frame.size >= size)
+		return frame;
+	memmove(room, frame.bytes, frame.size);
+	memset(room + frame.size, 0, size - frame.size);
+	return (struct frame){ room, size };
+}
 
 void frame_queue_add(struct frame_queue *queue, struct frame frame)
 {

@@ -15,8 +15,7 @@
 #include "support/bits.h"
 #include "support/host_time.h"
 
-/* A real MAC pads frames to this length, and drivers count on it. */
-enum { SHORTEST_FRAME = 60, LONGEST_WAIT_MS = 1000 };
+enum { LONGEST_WAIT_MS = 1000 };
 
 #define SLIRP_FUNCTIONS(X) X(new) X(cleanup) X(input) X(pollfds_fill) X(pollfds_poll) X(add_hostfwd)
 
@@ -189,11 +188,10 @@ static void network_close(void *self)
 static ssize_t on_frame(const void *bytes, size_t size, void *self)
 {
 	struct network *network = self;
-	uint8_t padded[SHORTEST_FRAME] = { 0 };
-	struct frame frame = { bytes, (uint32_t)size };
+	uint8_t padded[FRAME_MIN_BYTES]; /* as a real sender pads, which drivers count on */
+	struct frame frame =
+		frame_pad((struct frame){ bytes, (uint32_t)size }, padded, sizeof(padded));
 
-	if (size < sizeof(padded))
-		frame = (struct frame){ memcpy(padded, bytes, size), sizeof(padded) };
 	loopback_filter_note(&network->filter, frame);
 	frame_queue_add(&network->received, frame);
 	return (ssize_t)size;

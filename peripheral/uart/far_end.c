@@ -79,7 +79,7 @@ bool far_end_complete(struct uart *uart, uint16_t *entry)
 	vapi_consume(uart->dev.channel);
 	apply_setting(uart, packet.data);
 	if (packet.data >> COMMAND_SHIFT != SEND_CHARACTER) {
-		*entry = BREAK_ENTRY;
+		*entry = break_entry(uart);
 		return packet.data & BREAK_STARTS;
 	}
 	*entry = (uint16_t)(mismatch_errors(uart) << ERRORS_SHIFT |

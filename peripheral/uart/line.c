@@ -17,7 +17,7 @@ static uint16_t fifo_pop(struct fifo *fifo)
 
 static bool is_full(const struct uart *uart, const struct fifo *fifo)
 {
-	return fifo->count >= (uart->fifo_enabled ? FIFO_DEPTH : 1);
+	return fifo->count >= (uart->has_fifo ? FIFO_DEPTH : 1);
 }
 
 /* A divisor of 0 counts as 1 here. */
@@ -138,7 +138,7 @@ static void receive(struct uart *uart, uint16_t entry)
 		uart->registers[LSR] |= LSR_OVERRUN;
 		uart_report_overrun(uart);
 		/* A full FIFO keeps what it has; a lone holding register is overwritten. */
-		if (uart->fifo_enabled)
+		if (uart->has_fifo)
 			return;
 		uart->received.count = 0;
 	}
@@ -214,7 +214,7 @@ static void deliver(struct uart *uart, uint32_t character)
 void uart_send_break(struct uart *uart)
 {
 	if (uart_in_loopback(uart))
-		receive(uart, BREAK_ENTRY);
+		receive(uart, break_entry(uart));
 	else if (uart->has_bench)
 		far_end_hear_break(uart);
 }
@@ -273,7 +273,7 @@ void uart_drain(void *self)
 
 void uart_line_open(struct uart *uart)
 {
-	uart->trigger_level = 1;
+	uart->trigger_level = uart->follows_rtl ? HIGHEST_TRIGGER : 1;
 	uart->reads_before_listening = 1;
 	uart->sent = (struct event){ .fire = finish_character, .self = uart };
 	uart->arrived = (struct event){ .fire = arrive, .self = uart };

@@ -47,8 +47,7 @@ enum interrupt_cause {
  * heads the channel, so a flush does not lose it.
  */
 enum { ERRORS_SHIFT = 8, FROM_HOST = LSR_READY << ERRORS_SHIFT };
-enum { BREAK_ENTRY = (LSR_BREAK | LSR_FRAMING) << ERRORS_SHIFT };
-enum { FIFO_DEPTH = 16, CYCLES_PER_BIT = 16 };
+enum { FIFO_DEPTH = 16, HIGHEST_TRIGGER = 14, CYCLES_PER_BIT = 16 };
 
 struct fifo {
 	uint32_t count;
@@ -66,9 +65,9 @@ struct far_end {
 struct uart {
 	struct device dev;
 	bool has_fifo, has_bench;
-	uint32_t baud; /* that the other end expects, or 0 */
+	bool follows_rtl; /* of the OpenCores 16550, where that departs from the data sheet */
+	uint32_t baud;	  /* that the other end expects, or 0 */
 
-	bool fifo_enabled;
 	uint8_t registers[REGISTER_COUNT]; /* IER, LCR, MCR, MSR, SCR, and LSR's error bits */
 	uint8_t divisor[2];		   /* low, high */
 	uint32_t trigger_level;
@@ -90,6 +89,11 @@ static inline uint32_t uart_divisor(const struct uart *uart)
 static inline bool uart_in_loopback(const struct uart *uart)
 {
 	return uart->registers[MCR] & MCR_LOOPBACK;
+}
+
+static inline uint16_t break_entry(const struct uart *uart)
+{
+	return (uart->follows_rtl ? LSR_BREAK : LSR_BREAK | LSR_FRAMING) << ERRORS_SHIFT;
 }
 
 static inline uint32_t data_bits(uint32_t lcr)

@@ -130,3 +130,13 @@ frame() {
 	run -121 ethernet_sim --set ethernet.rtx_type=tap
 	[[ $output == *'frames are dropped'* ]]
 }
+
+@test "a generic device goes by its configured name" {
+	guest poke 'l.movhi r20, 0xa000' 'l.sw 16(r20), r0' 'l.ori r3, r0, 0' 'l.nop 12'
+	run -0 sim -q --mprofile --log-devices=log --set generic.baseaddr=0xa0000000 \
+		--set generic.size=256 --set generic.name=csr poke.elf
+	[[ $output == *'csr: the write at 0xa0000010'* ]]
+	grep -q ' csr+0x10' log
+	mprofiler --by region,object --where 'addr==0xa0000010' --format json >rows.json
+	holds rows.json '.rows | length == 1 and .[0].region == "csr" and .[0].object == "csr"'
+}

@@ -47,12 +47,12 @@ static void registers_reset_and_read_back(void **state)
 	bench_write(uart, MCR, 0xef);
 	bench_write(uart, SCR, 0x5a);
 	set_line(uart, 0x1234, 0x83);
-	assert_int_equal(bench_read(uart, MCR), 0x0f);
+	assert_int_equal(bench_read(uart, MCR), 0);
 	assert_int_equal(bench_read(uart, SCR), 0x5a);
 	assert_int_equal(bench_read(uart, DATA), 0x34);
 	assert_int_equal(bench_read(uart, IER), 0x12);
 	bench_write(uart, FCR, 0);
-	assert_int_equal(bench_read(uart, IIR), 0x01);
+	assert_int_equal(bench_read(uart, IIR), 0xc1);
 }
 
 static void a_16450_has_no_fifo_and_sends_at_once_without_a_divisor(void **state)
@@ -110,6 +110,7 @@ static void nothing_sent_is_lost(void **state)
 {
 	struct device_bench *uart = *state;
 
+	bench_write(uart, FCR, 6); /* bit 0 is not needed */
 	send(uart, "seventeen of them");
 	assert_int_equal(uart->warnings.count, 0);
 	send(uart, ", and more");
@@ -170,25 +171,50 @@ static void loopback_feeds_the_receiver_and_can_overrun_it(void **state)
 	bench_wait(uart, 17 * CHARACTER);
 	bench_expect(uart, "");
 	assert_int_equal(bench_read(uart, IIR), 0xc6);
-	assert_int_equal(bench_read(uart, LSR), 0x63);
+	assert_int_equal(bench_read(uart, LSR), 0xe3);
 	assert_int_equal(bench_read(uart, IIR), 0xc4);
 	for (const char *at = "0123456789abcdef"; *at; at++)
 		assert_int_equal(bench_read(uart, DATA), *at);
 	assert_int_equal(bench_read(uart, LSR), 0x60);
 }
 
-static void loopback_drives_the_modem_lines(void **state)
+static void the_trigger_level_starts_at_14(void **state)
+{
+	struct device_bench *uart = *state;
+
+	bench_write(uart, IER, 1);
+	bench_type(uart, "fourteen bytes");
+	bench_wait(uart, 14 * CHARACTER - 1);
+	assert_false(uart->line);
+	bench_wait(uart, 1);
+	assert_true(uart->line);
+}
+
+static void loopback_shows_the_modem_lines_but_not_their_changes(void **state)
 {
 	struct device_bench *uart = *state;
 
 	bench_write(uart, IER, 8);
 	bench_write(uart, MCR, 0x1f);
-	assert_int_equal(bench_read(uart, IIR), 0xc0);
+	assert_false(uart->line);
+	assert_int_equal(bench_read(uart, MSR), 0xf0);
+}
+
+static void a_16450_shows_the_changes_too(void **state)
+{
+	struct device_bench *uart = bench_open(&uart_type, "");
+
+	(void)state;
+	bench_write(uart, IER, 8);
+	bench_write(uart, MCR, 0x1f);
+	assert_int_equal(bench_read(uart, MCR), 0x1f);
+	assert_int_equal(bench_read(uart, IIR), 0);
 	assert_int_equal(bench_read(uart, MSR), 0xfb);
 	assert_false(uart->line);
 	bench_write(uart, MCR, 0x1a);
 	assert_int_equal(bench_read(uart, MSR), 0x96);
 	assert_int_equal(bench_read(uart, MSR), 0x90);
+	bench_close(uart);
 }
 
 static void a_break_in_loopback_is_an_error_that_travels_with_its_character(void **state)
@@ -206,7 +232,7 @@ static void a_break_in_loopback_is_an_error_that_travels_with_its_character(void
 	assert_int_equal(bench_read(uart, LSR), 0xe1);
 	assert_int_equal(bench_read(uart, DATA), 'a');
 	assert_int_equal(bench_read(uart, IIR), 0xc6);
-	assert_int_equal(bench_read(uart, LSR), 0xf9);
+	assert_int_equal(bench_read(uart, LSR), 0xf1);
 	assert_false(uart->line);
 	assert_int_equal(bench_read(uart, DATA), 0);
 	assert_int_equal(bench_read(uart, LSR), 0x60);
@@ -295,11 +321,11 @@ static void a_bench_can_break_and_overrun(void **state)
 	bench_wait(uart, 160 + CHARACTER - 1);
 	assert_false(uart->line);
 	bench_wait(uart, 1);
-	assert_int_equal(bench_read(uart, LSR), 0xf9);
+	assert_int_equal(bench_read(uart, LSR), 0xf1);
 	for (int i = 0; i < 16; i++)
 		command(uart, 0x0341);
 	bench_wait(uart, 17 * CHARACTER);
-	assert_int_equal(bench_read(uart, LSR), 0x63);
+	assert_int_equal(bench_read(uart, LSR), 0xe3);
 }
 
 static void a_bench_hears_what_its_own_settings_make_of_the_line(void **state)
@@ -343,7 +369,9 @@ int main(void)
 		uart_test(reception_interrupts_at_the_trigger_level_or_after_a_pause),
 		uart_test(input_survives_a_slow_guest_and_its_set_up),
 		uart_test(loopback_feeds_the_receiver_and_can_overrun_it),
-		uart_test(loopback_drives_the_modem_lines),
+		uart_test(the_trigger_level_starts_at_14),
+		uart_test(loopback_shows_the_modem_lines_but_not_their_changes),
+		cmocka_unit_test(a_16450_shows_the_changes_too),
 		uart_test(a_break_in_loopback_is_an_error_that_travels_with_its_character),
 		uart_test(a_peek_gives_what_a_read_would_and_changes_nothing),
 		uart_test(a_bench_with_other_settings_causes_errors),

@@ -17,7 +17,7 @@ void on_interrupt(void)
 int main(void)
 {
 	GPIO[OUT] = 0x200;
-	CHECK(GPIO[OUT] == 0);
+	CHECK(GPIO[OUT] == 0x200 && !GPIO[IN]);
 	GPIO[OE] = 0x300;
 	GPIO[INTE] = 0x201;
 	GPIO[PTRIG] = 0x001;

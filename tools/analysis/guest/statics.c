@@ -18,9 +18,9 @@ bool statics_open(struct guest *guest)
 		bytes_append(&statics->sections, &section, sizeof(section));
 		guest_add_name(guest, NOUN_SECTION, section.name);
 	}
-	statics->objects =
-		calloc(statics->symbol_count + guest->replay->context->register_count + 1,
-		       sizeof(*statics->objects));
+	statics->objects = calloc(statics->symbol_count + guest->replay->context->register_count +
+					  guest->replay->context->region_count + 1,
+				  sizeof(*statics->objects));
 	return statics->objects && !statics->sections.failed;
 }
 
@@ -107,6 +107,29 @@ uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct span *s
 	return far->object;
 }
 
+/* What lies in a device but in no named register belongs to the device as a whole. */
+static uint32_t device_at(struct guest *guest, uint32_t physical, struct span *span)
+{
+	const struct recording_context *context = guest->replay->context;
+	uint32_t *objects =
+		guest->statics.objects + guest->statics.symbol_count + context->register_count;
+
+	for (size_t i = 0; i < context->region_count; i++) {
+		const struct recorded_region *region = &context->regions[i];
+
+		if (region->kind != RECORDED_DEVICE ||
+		    !span_narrow(span, span_of(region->base, region->size), physical))
+			continue;
+		if (!objects[i])
+			objects[i] = places_add_object(
+				guest, guest_text(guest, "%s", region->name),
+				(struct guest_object){ OBJECT_REGISTER, region->base,
+						       (uint32_t)region->size, NULL });
+		return objects[i];
+	}
+	return 0;
+}
+
 uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct span *span)
 {
 	const struct recording_context *context = guest->replay->context;
@@ -124,7 +147,7 @@ uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct span
 						       NULL });
 		return *object;
 	}
-	return 0;
+	return device_at(guest, physical, span);
 }
 
 uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct span *span)
