@@ -118,6 +118,7 @@ struct device_wiring {
 	struct vapi *vapi; /* NULL unless section VAPI is enabled */
 	/* A device's `raised` has changed, or was set again. Several may share one line. */
 	void (*line_changed)(void *self, uint32_t line);
+	bool (*line_is_unmasked)(const void *self, uint32_t line);
 	/* NULL unless the run is checked. */
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
 	void *self;

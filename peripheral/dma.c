@@ -290,10 +290,13 @@ static uint32_t words_left(struct dma *dma, uint32_t channel)
 		       : dma->control[channel] & CONTROL_SIZE;
 }
 
+/* In the RTL a block without a chunk size is one chunk. or1ksim's drivers expect no flag for it. */
 static void finish_chunk(struct dma *dma, uint32_t channel)
 {
 	update_registers(dma, channel);
-	set_flag(dma, channel, ON_CHUNK);
+	if (!device_follows_or1ksim(&dma->dev) || chunk_size(dma, channel) ||
+	    registers_of(dma, channel)[CH_CSR] & ON_CHUNK)
+		set_flag(dma, channel, ON_CHUNK);
 }
 
 /* A transfer may write to this device, so nothing is taken to stay as it was. */
@@ -491,13 +494,17 @@ static uint32_t dma_peek(const void *self, uint32_t offset, enum width width)
 }
 
 /*
- * or1ksim's drivers acknowledge by reading INT_SRC_A, and the RTL's by reading CHn_CSR. To serve
- * both, such a read lowers the line but leaves the bits, unless the guest waits for them to go.
+ * or1ksim's drivers acknowledge by reading INT_SRC_A, and the RTL's by reading CHn_CSR. A handler
+ * of either kind is served if the read clears the bits. For a guest that takes no interrupts they
+ * stay, as in the RTL, unless it waits for them to go.
  */
 static void acknowledge_sources(struct dma *dma)
 {
+	const struct device_wiring *wiring = &dma->dev.wiring;
+
 	dma->acknowledged = dma->registers[INT_SRC_A];
-	if (dma->acknowledged && ++dma->source_reads >= READS_OF_A_POLL)
+	if (dma->acknowledged && (++dma->source_reads >= READS_OF_A_POLL ||
+				  wiring->line_is_unmasked(wiring->self, dma->dev.line)))
 		forget_acknowledged(dma);
 }
 

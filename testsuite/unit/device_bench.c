@@ -16,6 +16,12 @@ static void on_line_changed(void *self, uint32_t line)
 	bench->line = bench->device->raised;
 }
 
+static bool line_is_unmasked(const void *self, uint32_t line)
+{
+	(void)line;
+	return ((const struct device_bench *)self)->line_is_unmasked;
+}
+
 static void configure(struct device_bench *bench, const struct device_type *type, const char *keys)
 {
 	struct error err;
@@ -41,6 +47,7 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 		.console = { .input = bench->to_guest[0], .output = &bench->output },
 		.reporter = bench->config.reporter,
 		.line_changed = on_line_changed,
+		.line_is_unmasked = line_is_unmasked,
 		.self = bench,
 	};
 	struct error err;

@@ -14,7 +14,7 @@ struct device_bench {
 	struct bus bus;
 	struct disk_set disks;
 	struct device *device;
-	bool line;
+	bool line, line_is_unmasked;
 	int to_guest[2], from_guest[2];
 	struct output output;
 };

@@ -89,6 +89,11 @@ static void on_or1ksim_either_read_acknowledges_and_a_start_reloads(void **state
 	assert_int_equal(bench_read(dma, A0), FROM + 16);
 	bench_read(dma, CSR);
 	assert_false(dma->line);
+	dma->line_is_unmasked = true;
+	bench_write(dma, CSR, COPY | ON_DONE);
+	bench_wait(dma, 4);
+	assert_int_equal(bench_read(dma, INT_SRC_A), 1);
+	assert_int_equal(bench_read(dma, INT_SRC_A), 0);
 }
 
 static void a_descriptor_is_loaded_into_the_registers(void **state)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/spr.h"
 #include "mem/tracking.h"
 #include "support/vapi/server.h"
 #include "tools/sim/check/check.h"
@@ -48,6 +49,13 @@ static void on_line_changed(void *self, uint32_t line)
 	for (const struct device *device = machine->devices; device; device = device->next)
 		raised |= device->line == line && device->raised;
 	cpu_set_interrupt_line(machine->cpu, line, raised);
+}
+
+static bool line_is_unmasked(const void *self, uint32_t line)
+{
+	const struct machine *machine = self;
+
+	return cpu_spr(machine->cpu, SPR_PICMR) >> line & 1;
 }
 
 void machine_drive_line(struct machine *machine, uint32_t line, bool raised)
@@ -102,6 +110,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.reporter = config->reporter,
 		.vapi = machine->vapi,
 		.line_changed = on_line_changed,
+		.line_is_unmasked = line_is_unmasked,
 		.misused = machine->setup.checks ? on_misused : NULL,
 		.self = machine,
 	};
