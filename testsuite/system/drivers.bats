@@ -183,6 +183,12 @@ has_size() {
 	refuses 'flash.img is larger than the flash' sim "${BOARD[@]}" "${FLASH[@]}" app.elf
 }
 
+@test "code in a flash that is programmed runs stale until it is invalidated" {
+	driver flash -DCACHED
+	prepare() { printf boot >flash.img; }
+	alike 0 "${FLASH[@]}" --timing=mor1kx --set ic.nways=4
+}
+
 @test "a flash whose file is read-only works, unless it is told to write back" {
 	local powerless=()
 	driver flash

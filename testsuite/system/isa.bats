@@ -114,10 +114,9 @@ passes() {
 }
 
 @test "each core acknowledges interrupts in its own way" {
-	export TIMINGS='off flat'
-	passes pic -DOR1KSIM cpu.core=or1ksim pic.edge_trigger=1
-	passes pic cpu.core=or1ksim
-	passes pic -DQEMU cpu.core=qemu
+	TIMINGS='off flat' passes pic -DOR1KSIM cpu.core=or1ksim pic.edge_trigger=1
+	TIMINGS='off flat' passes pic cpu.core=or1ksim
+	TIMINGS='off flat' passes pic -DQEMU cpu.core=qemu
 }
 
 @test "the core decides EPCR after a bus error, and whether FPCSR's flags accumulate" {
@@ -140,8 +139,7 @@ passes() {
 }
 
 @test "code that a store changed runs stale until its line leaves the I-cache" {
-	export TIMINGS='flat mor1kx'
-	passes stale_code ic.nsets=64 ic.nways=1 ic.blocksize=32
+	TIMINGS='flat mor1kx' passes stale_code ic.nsets=64 ic.nways=1 ic.blocksize=32
 }
 
 @test "the data MMU" {

@@ -38,7 +38,7 @@ static void erase(u32 address, u16 code)
 	await_end(address);
 }
 
-static void install(u16 result)
+static void write_routine(u16 result)
 {
 	erase(SECTOR + 77, 0x30);
 	command(SECTOR, 0x25);
@@ -49,8 +49,18 @@ static void install(u16 result)
 	FLASH[SECTOR + 3] = result;
 	FLASH[SECTOR] = 0x29;
 	await_end(SECTOR);
+}
+
+static u32 call_routine(void)
+{
+	return ((u32(*)(void))(FLASH + SECTOR))();
+}
+
+static void install(u16 result)
+{
+	write_routine(result);
 	for (u32 i = 0; i < 100; i++)
-		CHECK(((u32(*)(void))(FLASH + SECTOR))() == result);
+		CHECK(call_routine() == result);
 }
 
 static void describes_itself(void)
@@ -80,6 +90,14 @@ int main(void)
 	erase(0x555, 0x10);
 	CHECK(FLASH[0] == 0xffff && FLASH[2 * SECTOR] == 0xffff);
 	install(7);
+#ifdef CACHED
+	set_sr_bits(SR_ICE);
+	CHECK(call_routine() == 7);
+	write_routine(9);
+	CHECK(call_routine() == 7);
+	write_spr(SPR_ICBIR, ADDRESS(FLASH + SECTOR));
+	CHECK(call_routine() == 9);
+#endif
 	report(polls != 0);
 #ifdef LINGER
 	for (;;)

@@ -196,6 +196,7 @@ static void use_the_processor_by_jtag(void)
 	EXPECT(reg(NPC) == 0x100 && reg(34) == 0x8001);
 	EXPECT(!tell(WRITE_CONTROL, 1ULL << 50, 52) && or1ksim_run(1.0) == OR1KSIM_RC_BRKPT);
 	EXPECT(reg(NPC) == 0x100);
+	EXPECT(or1ksim_write_spr(DMR1, 0));
 	EXPECT(!tell(WRITE_CONTROL, 3ULL << 50, 52) && ask(READ_CONTROL, 52) == 0);
 	EXPECT(or1ksim_run(10e-9) == OR1KSIM_RC_OK && reg(NPC) == 0x104);
 }
