@@ -16,7 +16,7 @@ setup() {
 	mkfifo keys
 	exec 5<>keys
 	touch console
-	LINUX=(--timing=off '--uart=file:keys,console' --initrd="$BATS_FILE_TMPDIR/initrd"
+	LINUX=('--uart=file:keys,console' --initrd="$BATS_FILE_TMPDIR/initrd"
 		"$GUESTS/linux-devices/vmlinux")
 }
 
@@ -28,7 +28,7 @@ teardown() {
 @test "the kernel finds an unusual board, its command line and its initrd, and reads a 16450" {
 	"$BUILD/sim" --timeout=60 -m 48M --set sim.clkcycle=25ns --set uart.baseaddr=0x90004000 --set uart.irq=9 \
 		--set uart.16550=0 --set pic.edge_trigger=1 --append='earlycon answer=42' \
-		"${LINUX[@]}" 3>&- &
+		--timing=off "${LINUX[@]}" 3>&- &
 	pid=$!
 	await grep -q 'init: type a line' console
 	echo 'a line from the host' >&5
