@@ -27,7 +27,6 @@ struct destination {
 	struct recording_target target;
 	int fd;
 	struct stat status;
-	bool created;
 	_Atomic int error;	    /* the first: an errno, or WRITE_STALLED */
 	struct writer *writer;	    /* compact only */
 	struct call_logger *logger; /* call log only */
@@ -65,7 +64,7 @@ static bool open_file(struct destination *output, struct error *err)
 					 "or into 'mprofiler -f -'");
 		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	} else {
-		output->fd = open_unemptied(path, &output->created);
+		output->fd = open_for_writing(path, O_TRUNC);
 	}
 	if (output->fd < 0 || fstat(output->fd, &output->status) != 0)
 		return fail_to_write(output, errno, err);
@@ -94,9 +93,6 @@ static bool open_files(struct outputs *outputs, const struct recording_target *t
 		if (!open_file(output, err) || !check_distinct(outputs, output, err))
 			return false;
 	}
-	for (struct destination *output = outputs->each; output < outputs->each + count; output++)
-		if (!is_stdout(output) && !empty_if_regular(output->fd))
-			return fail_to_write(output, errno, err);
 	return true;
 }
 
@@ -112,9 +108,6 @@ struct outputs *outputs_open(const struct recording_target *targets, size_t coun
 	}
 	if (open_files(outputs, targets, count, err))
 		return outputs;
-	for (size_t i = 0; i < outputs->count; i++)
-		if (outputs->each[i].created && outputs->each[i].fd >= 0)
-			unlink(targets[i].path);
 	outputs_close(outputs, &ignored);
 	return NULL;
 }

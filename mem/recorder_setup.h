@@ -26,8 +26,8 @@ struct recording_target {
 };
 
 /*
- * Replaces the targets' files, so call it once all other inputs are known to be good. No file is
- * emptied unless all can be opened and no two are the same. The paths and everything that the
+ * Replaces the targets' files, so call it once all other inputs are known to be good.
+ * The paths and everything that the
  * context points to must outlive the recorder. The second thread blocks every signal, so a
  * closed pipe is a failed write. With no targets the trace is only for a follower.
  */

@@ -141,7 +141,8 @@ struct channel_context device_channel_context(const struct device *device,
 
 	return (struct channel_context){ .origin = origin ? origin : device->section->origin,
 					 .console = device->wiring.console,
-					 .reporter = device->wiring.reporter };
+					 .reporter = device->wiring.reporter,
+					 .files = device->wiring.files };
 }
 
 bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err)

@@ -111,6 +111,7 @@ struct device_wiring {
 	struct bus *bus;
 	struct clock *clock;
 	struct disk_set *disks;
+	struct file_set *files;
 	uint64_t clock_period_ps;
 	enum core_kind core; /* CORE_OR1KSIM: the guest's drivers were written for or1ksim */
 	struct console console;

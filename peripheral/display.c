@@ -20,6 +20,7 @@ bool display_open(struct display *display, const char *default_prefix, struct er
 		.prefix = section_text(section, "txfile", default_prefix),
 		.files_too = choice == SCREEN_AUTO && section_names(section, "txfile"),
 		.reporter = device->wiring.reporter,
+		.files = device->wiring.files,
 	};
 
 	display->frame_cycles = section_u32(section, "refresh_rate");

@@ -11,7 +11,6 @@
 #include "support/channel/stream.h"
 #include "support/channel_tap.h"
 #include "support/digest.h"
-#include "support/host_file.h"
 
 struct channel {
 	const struct channel_callbacks *host;
@@ -69,16 +68,6 @@ bool channel_start(struct channel *channel, struct error *err)
 int channel_input_fd(const struct channel *channel)
 {
 	return channel->host->input_fd ? channel->host->input_fd(channel->self) : -1;
-}
-
-bool channel_reads_file(const struct channel *channel, const char *path)
-{
-	return descriptor_is_file(channel_input_fd(channel), path);
-}
-
-bool channel_writes_file(const struct channel *channel, const char *path)
-{
-	return channel->host->writes_file && channel->host->writes_file(channel->self, path);
 }
 
 void channel_observe(struct channel *channel,

@@ -14,6 +14,7 @@
 #include "support/output.h"
 
 struct channel;
+struct file_set;
 
 /* What stands for standard input and output. */
 struct console {
@@ -25,11 +26,12 @@ struct channel_context {
 	const char *origin; /* of the setting, for messages */
 	struct console console;
 	struct reporter reporter;
+	struct file_set *files; /* gets those that the channel uses */
 };
 
 enum { CHANNEL_MAX_PEEK = 1 << 17, CHANNEL_ENDED = -1 };
 
-/* Opens "fd:IN,OUT", "file:RX,TX" and the like. No file is emptied before channel_start. */
+/* Opens "fd:IN,OUT", "file:RX,TX" and the like. No file is emptied before file_set_begin. */
 struct channel *channel_open(const char *specification, const struct channel_context *context,
 			     struct error *err);
 
@@ -49,7 +51,6 @@ struct channel_callbacks {
 	/* Called between slices of the run, be there output or not, and at its end. */
 	bool (*flush)(void *self, struct error *err);
 	const struct output *(*output)(const void *self);
-	bool (*writes_file)(const void *self, const char *path);
 	void (*close)(void *self);
 };
 
@@ -72,10 +73,6 @@ void channel_copy_output(struct channel *channel, struct output *copy);
 
 bool channel_start(struct channel *channel, struct error *err);
 void channel_close(struct channel *channel);
-
-/* Whether the path names the regular file that the channel reads, or one it opened to write. */
-bool channel_reads_file(const struct channel *channel, const char *path);
-bool channel_writes_file(const struct channel *channel, const char *path);
 
 void channel_write(struct channel *channel, const void *bytes, size_t size);
 bool channel_flush(struct channel *channel, struct error *err);

@@ -12,7 +12,6 @@
 #include "support/bits.h"
 #include "support/bytes.h"
 #include "support/digest.h"
-#include "support/host_file.h"
 
 enum { PIECE_BYTES = 1 << 14, PAGE_BYTES = 1 << 12 };
 
@@ -346,10 +345,10 @@ bool disks_check(const struct disk_set *set, struct error *err)
 	return true;
 }
 
-bool disks_use_file(const struct disk_set *set, const char *path)
+bool disks_add_files(const struct disk_set *set, struct file_set *files, struct error *err)
 {
 	for (const struct disk *disk = set->first; disk; disk = disk->next)
-		if (strcmp(disk->path, path) == 0 || descriptor_is_file(disk->fd, path))
-			return true;
-	return false;
+		if (!file_set_add_input(files, disk->path, "a disk or flash", err))
+			return false;
+	return true;
 }

@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #include "support/error.h"
+#include "support/file_set.h"
 
 struct disk;
 
@@ -70,7 +71,7 @@ void disk_restore(struct disk *disk, uint64_t offset, const void *from, size_t s
 /* False once the host has failed to read or write any of them. */
 bool disks_check(const struct disk_set *set, struct error *err);
 
-/* Whether the path names the file of one of them. */
-bool disks_use_file(const struct disk_set *set, const char *path);
+/* Adds their files to those of the run. */
+bool disks_add_files(const struct disk_set *set, struct file_set *files, struct error *err);
 
 #endif

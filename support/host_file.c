@@ -6,41 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_regular_file_at(const struct stat *file, const char *path)
-{
-	struct stat named;
-
-	return S_ISREG(file->st_mode) && stat(path, &named) == 0 && is_same_inode(file, &named);
-}
-
-bool paths_are_one_file(const char *a, const char *b)
-{
-	struct stat first;
-
-	return stat(a, &first) == 0 && is_regular_file_at(&first, b);
-}
-
 bool descriptor_is_file(int fd, const char *path)
 {
-	struct stat opened;
+	struct stat opened, named;
 
-	return fstat(fd, &opened) == 0 && is_regular_file_at(&opened, path);
+	return fstat(fd, &opened) == 0 && S_ISREG(opened.st_mode) && stat(path, &named) == 0 &&
+	       is_same_inode(&opened, &named);
 }
 
-int open_unemptied(const char *path, bool *created)
+bool names_stdout(const char *path)
 {
-	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
-	int fd = open(path, flags | O_EXCL, 0666);
-
-	*created = fd >= 0;
-	return *created ? fd : open(path, flags, 0666);
-}
-
-bool empty_if_regular(int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || ftruncate(fd, 0) == 0;
+	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
 /* Orrery opens its own files with O_CLOEXEC, which no inherited descriptor can have. */

@@ -1,4 +1,4 @@
-/* Telling the host's files apart, and opening an output without losing what it holds. */
+/* Telling the host's files apart, and opening outputs. */
 #ifndef SUPPORT_HOST_FILE_H
 #define SUPPORT_HOST_FILE_H
 
@@ -10,18 +10,11 @@ static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* These two hold only for a regular file: /dev/null can serve any number of purposes at once. */
-bool paths_are_one_file(const char *a, const char *b);
+/* Holds only for a regular file: /dev/null can serve any number of purposes at once. */
 bool descriptor_is_file(int fd, const char *path);
 
-/*
- * Opens for writing, and keeps the contents until empty_if_regular, so that a run which is then
- * refused destroys nothing. `created` tells whether such a run should remove the file.
- */
-int open_unemptied(const char *path, bool *created);
-
-/* False with errno set. */
-bool empty_if_regular(int fd);
+/* "-" or "/dev/stdout". */
+bool names_stdout(const char *path);
 
 /* The inherited descriptor that "/dev/stdout", "/dev/stderr" or "/dev/fd/N" names, or -1. */
 int descriptor_named(const char *path);
@@ -33,4 +26,3 @@ int descriptor_named(const char *path);
 int open_for_writing(const char *path, int flags);
 
 #endif
-

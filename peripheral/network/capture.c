@@ -99,7 +99,7 @@ static bool capture_start(void *self, struct error *err)
 						   .link_type = LINKTYPE_ETHERNET };
 	const struct capture *capture = self;
 
-	if (!channel_start(capture->link, err) || !channel_start(capture->file, err))
+	if (!channel_start(capture->link, err))
 		return false;
 	channel_write(capture->file, &header, sizeof(header));
 	return true;
@@ -121,13 +121,6 @@ static const struct output *capture_output(const void *self)
 	return output_was_cut(file) ? file : channel_output(capture->link);
 }
 
-static bool capture_writes_file(const void *self, const char *path)
-{
-	const struct capture *capture = self;
-
-	return channel_writes_file(capture->link, path) || channel_writes_file(capture->file, path);
-}
-
 static void capture_close(void *self)
 {
 	struct capture *capture = self;
@@ -147,9 +140,9 @@ struct channel *capture_channel(struct channel *link, const struct capture_setup
 		.start = capture_start,
 		.flush = capture_flush,
 		.output = capture_output,
-		.writes_file = capture_writes_file,
 		.close = capture_close,
 	};
+	const struct file_use use = { "the packet capture", FILE_STREAMED, FILE_CAPTURE };
 	struct capture *capture = calloc(1, sizeof(*capture));
 
 	if (!capture) {
@@ -158,11 +151,7 @@ struct channel *capture_channel(struct channel *link, const struct capture_setup
 		return NULL;
 	}
 	*capture = (struct capture){ .link = link, .setup = *setup };
-	if (channel_reads_file(link, setup->path) || channel_writes_file(link, setup->path))
-		error_set(err, "%s: %s cannot be both a packet file and the capture",
-			  context->origin, setup->path);
-	else
-		capture->file = open_output_channel(setup->path, context, err);
+	capture->file = open_output_channel(setup->path, use, context, err);
 	if (capture->file)
 		return channel_from_callbacks(&callbacks, capture, err);
 	capture_close(capture);

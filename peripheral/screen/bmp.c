@@ -1,7 +1,5 @@
 #include "peripheral/screen/bmp.h"
 
-#include "support/replace.h"
-
 enum { FILE_HEADER_BYTES = 14, INFO_HEADER_BYTES = 40, PIXELS_A_METRE = 2835 };
 
 static void put_little_endian(FILE *out, uint32_t value, uint32_t bytes)
@@ -10,7 +8,7 @@ static void put_little_endian(FILE *out, uint32_t value, uint32_t bytes)
 		putc_unlocked((int)(value & 0xff), out);
 }
 
-static bool write_bmp(const void *content, FILE *out, struct error *err)
+bool bmp_write(const void *content, FILE *out, struct error *err)
 {
 	const struct picture *picture = content;
 	bool indexed = picture->format == PIXEL_INDEXED;
@@ -43,9 +41,4 @@ static bool write_bmp(const void *content, FILE *out, struct error *err)
 		put_little_endian(out, 0, padding);
 	}
 	return true;
-}
-
-bool bmp_save(const char *path, const struct picture *picture, struct error *err)
-{
-	return replace_file(path, write_bmp, picture, err);
 }

@@ -3,8 +3,9 @@
 #define PERIPHERAL_SCREEN_BMP_H
 
 #include "peripheral/screen/picture.h"
-#include "support/error.h"
+#include "support/replace.h"
 
-bool bmp_save(const char *path, const struct picture *picture, struct error *err);
+/* The content is a struct picture. */
+content_writer bmp_write;
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "peripheral/screen/bmp.h"
 #include "peripheral/screen/window.h"
+#include "support/file_set.h"
 
 /* However fast the guest's frames come, the window is served this often in real time. */
 enum { TICK_NANOSECONDS = 10 * 1000 * 1000 };
@@ -59,12 +60,17 @@ static void choose_outputs(struct screen *screen)
 	screen->to_files = !screen->window || setup->files_too;
 }
 
+/* The first frame stays in the set, so that no other run mixes its frames with these. */
 static void save(struct screen *screen)
 {
+	const struct file_use use = { "a display's frames", FILE_REPLACED, FILE_BITMAP };
+	struct file_set *files = screen->setup.files;
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s%04u.bmp", screen->setup.prefix, screen->file_count++);
-	bmp_save(path, screen->last, &screen->failure);
+	if (file_set_write(files, path, use, bmp_write, screen->last, &screen->failure) &&
+	    screen->file_count == 1)
+		file_set_add(files, path, use, &screen->failure);
 }
 
 static void screen_write(void *self, const uint8_t *bytes, size_t size)

@@ -18,6 +18,7 @@ struct screen_setup {
 	const char *prefix; /* of the files */
 	bool files_too;	    /* even if a window opens */
 	struct reporter reporter;
+	struct file_set *files;
 };
 
 /* Touches nothing of the host's before the first picture. */

@@ -15,9 +15,9 @@
 
 struct stream {
 	int input;	       /* or -1 */
+	off_t input_end;       /* in a file that the output is appended to, or -1 */
 	struct output *output; /* the console's, `own_output` or NULL */
 	int opened[2];	       /* descriptors to close, or -1 */
-	bool empty_at_start;
 	char output_name[PATH_MAX];
 	struct output own_output;
 };
@@ -52,7 +52,12 @@ static int stream_input_fd(const void *self)
 
 static ssize_t stream_read(void *self, uint8_t *bytes, size_t size)
 {
-	return descriptor_read(stream_input_fd(self), bytes, size);
+	const struct stream *stream = self;
+	off_t left = stream->input_end < 0 ? (off_t)size
+					   : stream->input_end - lseek(stream->input, 0, SEEK_CUR);
+
+	return left > 0 ? descriptor_read(stream->input, bytes, min_u64(size, (uint64_t)left))
+			: CHANNEL_ENDED;
 }
 
 static void stream_write(void *self, const uint8_t *bytes, size_t size)
@@ -61,16 +66,6 @@ static void stream_write(void *self, const uint8_t *bytes, size_t size)
 
 	if (stream->output)
 		output_write(stream->output, bytes, size);
-}
-
-static bool stream_start(void *self, struct error *err)
-{
-	const struct stream *stream = self;
-
-	if (stream->empty_at_start && stream->output == &stream->own_output &&
-	    !empty_if_regular(stream->own_output.fd))
-		return fail(err, "cannot empty %s: %s", stream->output_name, strerror(errno));
-	return true;
 }
 
 static bool stream_flush(void *self, struct error *err)
@@ -85,14 +80,6 @@ static const struct output *stream_output(const void *self)
 	const struct stream *stream = self;
 
 	return stream->output;
-}
-
-static bool stream_writes_file(const void *self, const char *path)
-{
-	const struct stream *stream = self;
-
-	return stream->output == &stream->own_output &&
-	       descriptor_is_file(stream->own_output.fd, path);
 }
 
 static void stream_close(void *self)
@@ -113,6 +100,7 @@ static struct stream *create(struct error *err)
 		error_set(err, "out of memory");
 		return NULL;
 	}
+	stream->input_end = -1;
 	stream->input = stream->opened[0] = stream->opened[1] = -1;
 	return stream;
 }
@@ -123,10 +111,8 @@ static struct channel *finish(const struct opening *opening, bool opened)
 		.read = stream_read,
 		.write = stream_write,
 		.input_fd = stream_input_fd,
-		.start = stream_start,
 		.flush = stream_flush,
 		.output = stream_output,
-		.writes_file = stream_writes_file,
 		.close = stream_close,
 	};
 
@@ -159,6 +145,20 @@ static void own(struct stream *stream, int fd)
 	stream->opened[stream->opened[0] >= 0] = fd;
 }
 
+static struct file_use device_use(enum file_mode mode)
+{
+	return (struct file_use){ mode == FILE_READ ? "a device's input" : "a device's output",
+				  mode, FILE_BINARY };
+}
+
+static bool add_file(const struct opening *opening, const char *path, struct file_use use)
+{
+	struct error why;
+
+	return file_set_add(opening->context->files, path, use, &why) ||
+	       fail(opening->err, "%s: %s", opening->context->origin, why.message);
+}
+
 /* Returns the descriptor, which the channel now owns, or -1. */
 static int open_file(const struct opening *opening, const char *path, int flags)
 {
@@ -185,12 +185,19 @@ static bool open_input(const struct opening *opening, const char *path, int flag
 }
 
 /* A FIFO does not open until it has a reader, and nobody should be left to guess that. */
-static bool open_output(const struct opening *opening, const char *path, int flags)
+static bool open_output(const struct opening *opening, const char *path, struct file_use use)
 {
-	int fd;
+	int flags = use.mode == FILE_EXTENDED ? O_APPEND : 0;
+	int fd = descriptor_named(path);
 
-	if (strcmp(path, "/dev/stdout") == 0) {
+	if (fd == STDOUT_FILENO) {
 		opening->stream->output = opening->context->console.output;
+		return true;
+	}
+	if (!add_file(opening, path, use))
+		return false;
+	if (fd >= 0) {
+		write_to(opening, fd, path);
 		return true;
 	}
 	fd = open(path, flags | O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
@@ -209,14 +216,25 @@ static bool open_output(const struct opening *opening, const char *path, int fla
 }
 
 static bool open_both(const struct opening *opening, const char *rx_path, int rx_flags,
-		      const char *tx_path, int tx_flags)
+		      const char *tx_path, enum file_mode tx_mode)
 {
-	if ((rx_path && !open_input(opening, rx_path, rx_flags)) ||
-	    (tx_path && !open_output(opening, tx_path, tx_flags)))
+	return (!rx_path || (add_file(opening, rx_path, device_use(FILE_READ)) &&
+			     open_input(opening, rx_path, rx_flags))) &&
+	       (!tx_path || open_output(opening, tx_path, device_use(tx_mode)));
+}
+
+/* In a regular file the output goes after the input, which it would otherwise overwrite. */
+static bool open_two_way(const struct opening *opening, const char *path)
+{
+	struct stat status;
+
+	if (!open_input(opening, path, O_RDWR))
 		return false;
-	if (tx_path && descriptor_is_file(opening->stream->input, tx_path))
-		return fail(opening->err, "%s: %s cannot be both the input and the output",
-			    opening->context->origin, tx_path);
+	if (fstat(opening->stream->input, &status) == 0 && S_ISREG(status.st_mode)) {
+		opening->stream->input_end = status.st_size;
+		return open_output(opening, path, device_use(FILE_EXTENDED));
+	}
+	write_to(opening, opening->stream->input, path);
 	return true;
 }
 
@@ -225,24 +243,21 @@ static bool open_files(const struct opening *opening, const char *arguments)
 	const char *comma = strchr(arguments, ',');
 	char rx_path[PATH_MAX];
 
-	if (!comma) {
-		if (!open_input(opening, arguments, O_RDWR))
-			return false;
-		write_to(opening, opening->stream->input, arguments);
-		return true;
-	}
+	if (!comma)
+		return open_two_way(opening, arguments);
 	snprintf(rx_path, sizeof(rx_path), "%.*s", (int)(comma - arguments), arguments);
-	opening->stream->empty_at_start = true;
 	return open_both(opening, rx_path[0] ? rx_path : NULL, O_RDONLY | O_CREAT,
-			 comma[1] ? comma + 1 : NULL, 0);
+			 comma[1] ? comma + 1 : NULL, FILE_STREAMED);
 }
 
 /* Orrery opens its own files with O_CLOEXEC, which no inherited descriptor can have. */
 static bool check_inherited(const struct opening *opening, long fd, int wrong_mode)
 {
+	struct file_use use = device_use(wrong_mode == O_WRONLY ? FILE_READ : FILE_EXTENDED);
+
 	if (fd <= INT_MAX && fcntl((int)fd, F_GETFD) == 0 &&
 	    (fcntl((int)fd, F_GETFL) & O_ACCMODE) != wrong_mode)
-		return true;
+		return file_set_add_descriptor(opening->context->files, (int)fd, use, opening->err);
 	return fail(opening->err, "%s: descriptor %ld is not open for %s", opening->context->origin,
 		    fd, wrong_mode == O_WRONLY ? "reading" : "writing");
 }
@@ -301,14 +316,12 @@ struct channel *open_fd_channel(const char *arguments, const struct channel_cont
 	return finish(&opening, opening.stream && open_descriptors(&opening, arguments));
 }
 
-struct channel *open_output_channel(const char *path, const struct channel_context *context,
-				    struct error *err)
+struct channel *open_output_channel(const char *path, struct file_use use,
+				    const struct channel_context *context, struct error *err)
 {
 	struct opening opening = { create(err), context, err };
 
-	if (opening.stream)
-		opening.stream->empty_at_start = true;
-	return finish(&opening, opening.stream && open_output(&opening, path, 0));
+	return finish(&opening, opening.stream && open_output(&opening, path, use));
 }
 
 struct channel *fall_back_on_console(const char *type, const char *why,
@@ -325,6 +338,6 @@ struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
 {
 	struct opening opening = { create(err), context, err };
 
-	return finish(&opening,
-		      opening.stream && open_both(&opening, rx_path, O_RDONLY, tx_path, O_APPEND));
+	return finish(&opening, opening.stream && open_both(&opening, rx_path, O_RDONLY, tx_path,
+							    FILE_EXTENDED));
 }

@@ -3,6 +3,7 @@
 #define SUPPORT_CHANNEL_STREAM_H
 
 #include "support/channel.h"
+#include "support/file_set.h"
 
 /* Each takes what follows the colon in a channel's specification. */
 struct channel *open_file_channel(const char *arguments, const struct channel_context *context,
@@ -11,8 +12,8 @@ struct channel *open_fd_channel(const char *arguments, const struct channel_cont
 				struct error *err);
 
 /* Replaces one file and reads nothing. */
-struct channel *open_output_channel(const char *path, const struct channel_context *context,
-				    struct error *err);
+struct channel *open_output_channel(const char *path, struct file_use use,
+				    const struct channel_context *context, struct error *err);
 
 /* Warns that the host lacks what a channel of this type needs, and uses the console instead. */
 struct channel *fall_back_on_console(const char *type, const char *why,

@@ -29,6 +29,7 @@ struct config {
 	const struct section_type *types[CONFIG_MAX_TYPES];
 	size_t type_count;
 	struct section *first;
+	const char *path; /* where config_read_file found the file, or NULL */
 	struct kept_string *strings;
 };
 

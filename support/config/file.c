@@ -39,7 +39,9 @@ bool config_read_file(struct config *config, const char *path, struct error *err
 	if (!file)
 		return fail(err, "cannot open the configuration %s: %s", path, strerror(errno));
 	text = text_file_read_from(file, name, "configuration", MAX_FILE_BYTES, err);
-	good = text && config_parse(config, text, name, err);
+	config->path = config_keep(config, "%s", file == stdin ? "/dev/stdin" : name);
+	good = text && (config->path || fail_no_memory(err)) &&
+	       config_parse(config, text, name, err);
 	free(text);
 	if (file != stdin)
 		fclose(file);

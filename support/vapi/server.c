@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "support/channel/stream.h"
+#include "support/host_file.h"
 #include "support/listener.h"
 #include "support/vapi/port.h"
 
@@ -217,24 +218,26 @@ static bool await_clients(struct vapi *vapi, struct reception *reception, struct
 	return true;
 }
 
-static bool open_log(struct vapi *vapi, struct error *err)
+static bool open_log(struct vapi *vapi, struct file_set *files, struct error *err)
 {
+	const struct file_use use = { "the VAPI log", FILE_STREAMED, FILE_TEXT };
 	struct output *output = &vapi->log.output;
 
 	if (!section_flag(vapi->section, "log_enabled"))
 		return true;
 	output->name = section_text(vapi->section, "vapi_log_file", "vapi.log");
 	output->stop = vapi->stop;
-	output->fd = open(output->name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (!file_set_add(files, output->name, use, err))
+		return false;
+	output->fd = open_for_writing(output->name, 0);
 	if (output->fd < 0)
 		return fail(err, "%s: cannot open %s: %s", vapi->section->origin, output->name,
 			    strerror(errno));
-	vapi->log.enabled = true;
 	vapi->log.hides_ids = section_flag(vapi->section, "hide_device_id");
 	return true;
 }
 
-bool vapi_start(struct vapi *vapi, struct error *err)
+bool vapi_start(struct vapi *vapi, struct file_set *files, struct error *err)
 {
 	struct listen_address address = { .port = (uint16_t)section_u32(vapi->section,
 									"server_port") };
@@ -249,13 +252,15 @@ bool vapi_start(struct vapi *vapi, struct error *err)
 	}
 	snprintf(address.host, sizeof(address.host), "%s",
 		 section_text(vapi->section, "server_address", ""));
-	if (!listener_open(&reception.listener, &address, "VAPI tests", err))
+	if (!open_log(vapi, files, err) ||
+	    !listener_open(&reception.listener, &address, "VAPI tests", err))
 		return false;
 	report_notice(&vapi->reporter, "VAPI Server started on port %u (%s)",
 		      reception.listener.port, reception.listener.place);
 	report_notice(&vapi->reporter, "Waiting for VAPI tests with ids:%s",
 		      list_awaited_ids(vapi).message);
-	good = await_clients(vapi, &reception, err) && open_log(vapi, err);
+	good = await_clients(vapi, &reception, err);
 	listener_close(&reception.listener);
+	vapi->log.enabled = good && vapi->log.output.name;
 	return good;
 }

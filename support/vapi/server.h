@@ -3,6 +3,7 @@
 #define SUPPORT_VAPI_SERVER_H
 
 #include "support/config/config.h"
+#include "support/file_set.h"
 #include "support/vapi/packet.h"
 
 struct vapi;
@@ -24,7 +25,7 @@ struct channel *vapi_open_channel(struct vapi *vapi, uint32_t first, uint32_t co
 bool vapi_reserve(struct vapi *vapi, uint32_t first, uint32_t count, const char *origin,
 		  struct error *err);
 
-/* Listens until every device has its client. */
-bool vapi_start(struct vapi *vapi, struct error *err);
+/* Listens until every device has its client. The set gets the log. */
+bool vapi_start(struct vapi *vapi, struct file_set *files, struct error *err);
 
 #endif

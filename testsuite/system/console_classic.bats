@@ -142,7 +142,7 @@ counter() {
 @test "no command overwrites the program or a recording, and a report needs a recording" {
 	counter
 	commands '--mprofile=taken app.elf' 'r > app.elf' 'r > taken' 'save taken' 'si 3' profile
-	says 'app.elf has another use' 'taken has another use' 'taken has another use' _start
+	says 'app.elf is an input' 'taken has another use' 'taken has another use' _start
 	commands '--check app.elf' mprofile profile
 	says 'not recorded' 'not recorded'
 }

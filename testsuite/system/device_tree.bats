@@ -81,8 +81,8 @@ has() {
 	refuses 'add more with -m' sim -m 64K --initrd=/dev/zero exits.elf
 	refuses 'needs a device tree' sim --dtb=none --append=ro exits.elf
 	refuses no/tree.dtb sim --dump-dtb=no/tree.dtb exits.elf
-	refuses 'another use' sim --dump-dtb=exits.elf exits.elf
-	refuses 'another use' sim --initrd=large --dump-dtb=large exits.elf
-	refuses 'another use' sim --initrd=large --pcap=large exits.elf
+	refuses 'is an input' sim --dump-dtb=exits.elf exits.elf
+	refuses 'is an input' sim --initrd=large --dump-dtb=large exits.elf
+	refuses 'is an input' sim --initrd=large --pcap=large exits.elf
 	(($(wc -c <large) == 100000))
 }

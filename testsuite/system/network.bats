@@ -142,7 +142,7 @@ is_heard() {
 		refuses "cannot forward \"$rule\"" sim --forward="$rule" exits.elf
 	done
 	echo frames >rx
-	refuses 'both a packet file and the capture' sim --set ethernet.rxfile=rx --pcap=rx exits.elf
+	refuses 'is an input' sim --set ethernet.rxfile=rx --pcap=rx exits.elf
 	refuses exits.elf sim --pcap=exits.elf exits.elf
 	refuses 'cannot write to /dev/full' sim --pcap=/dev/full exits.elf
 	[[ $(cat rx) == frames ]]

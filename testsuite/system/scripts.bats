@@ -145,6 +145,6 @@ says() {
 	cmp log unrecorded
 	mprofiler --by region --format json >regions.json
 	holds regions.json "[.rows[] | select(.region == \"uart\").accesses] == [$(wc -l <log)]"
-	refuses 'another use' shell --log-devices="$BATS_FILE_TMPDIR/shell.elf"
+	refuses 'is an input' shell --log-devices="$BATS_FILE_TMPDIR/shell.elf"
 	refuses 'No space left' shell --log-devices=/dev/full <<<0
 }

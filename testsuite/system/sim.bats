@@ -272,7 +272,7 @@ load machine
 	refuses 'outside memory' sim "${outputs[@]}" --stats=s.json -m 256 exits.elf
 	refuses 'no/p' sim "${outputs[@]}" --stats=s.json --profile=no/p exits.elf
 	refuses 'no/s.json' sim "${outputs[@]}" --stats=no/s.json exits.elf
-	refuses 'both a recording' sim "${outputs[@]}" --stats=./sim.mprofile exits.elf
+	refuses 'another use' sim "${outputs[@]}" --stats=./sim.mprofile exits.elf
 	for file in sim.mprofile s.json tx; do
 		cmp before "$file"
 	done
@@ -291,7 +291,7 @@ load machine
 	refuses 'exits.elf is an input' "${run[@]}" --set uart.channel=file:,./exits.elf
 	refuses 'board.cfg is an input' "${run[@]}" --set ethernet.txfile=board.cfg
 	refuses 'rx is an input' "${run[@]}" --set uart.channel=file:rx,tx --mprofile=rx
-	refuses "tx takes a device's output" "${run[@]}" --set uart.channel=file:rx,tx --stats=tx
+	refuses 'tx has another use' "${run[@]}" --set uart.channel=file:rx,tx --stats=tx
 	cksum exits.elf board.cfg rx tx | cmp - before
 }
 

@@ -96,9 +96,9 @@ flip() {
 	cmp a.snap kept
 	[[ $(echo a.snap* .a.snap*) == 'a.snap .a.snap*' ]]
 	refuses 'absent/a.snap' firmware --save=absent/a.snap
-	refuses 'another use' firmware --save="$FIRMWARE"
-	refuses 'another use' firmware --restore=a.snap --stats=a.snap
-	refuses 'another use' firmware --restore=a.snap --record-input=a.snap
+	refuses 'is an input' firmware --save="$FIRMWARE"
+	refuses 'holds a snapshot' firmware --restore=a.snap --stats=a.snap
+	refuses 'is an input' firmware --restore=a.snap --record-input=a.snap
 	cmp a.snap kept
 }
 

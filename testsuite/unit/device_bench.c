@@ -43,6 +43,7 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 		.bus = &bench->bus,
 		.clock = &bench->clock,
 		.disks = &bench->disks,
+		.files = &bench->files,
 		.clock_period_ps = 10000,
 		.console = { .input = bench->to_guest[0], .output = &bench->output },
 		.reporter = bench->config.reporter,
@@ -78,6 +79,7 @@ void bench_close(struct device_bench *bench)
 {
 	device_destroy(bench->device);
 	disks_close(&bench->disks);
+	file_set_close(&bench->files);
 	bus_close(&bench->bus);
 	config_free(&bench->config);
 	for (int i = 0; i < 2; i++) {

@@ -13,6 +13,7 @@ struct device_bench {
 	struct clock clock;
 	struct bus bus;
 	struct disk_set disks;
+	struct file_set files;
 	struct device *device;
 	bool line, line_is_unmasked;
 	int to_guest[2], from_guest[2];

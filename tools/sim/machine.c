@@ -104,6 +104,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.bus = &machine->bus,
 		.clock = &machine->clock,
 		.disks = &machine->disks,
+		.files = &machine->files,
 		.clock_period_ps = machine->hooks.clock_period_ps,
 		.core = machine->processor.core,
 		.console = machine->setup.console,
@@ -166,6 +167,15 @@ static bool create_vapi(struct machine *machine, struct error *err)
 	return machine->vapi != NULL;
 }
 
+static bool add_inputs(struct machine *machine, struct error *err)
+{
+	const struct machine_setup *setup = &machine->setup;
+
+	return file_set_add_input(&machine->files, setup->image_path, "the program", err) &&
+	       file_set_add_input(&machine->files, setup->config->path, "the configuration", err) &&
+	       boot_add_inputs(setup->config, &machine->files, err);
+}
+
 static bool build(struct machine *machine, struct error *err)
 {
 	const struct machine_setup *setup = &machine->setup;
@@ -181,12 +191,16 @@ static bool build(struct machine *machine, struct error *err)
 		.kernel = { .bus = &machine->bus },
 	};
 	random_seed(&machine->hooks.random, configured_seed(config));
-	return configure_processor(config, &machine->processor, err) && create_vapi(machine, err) &&
-	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
-	       bus_open(&machine->bus, err) && load_devices(machine, err) &&
+	return add_inputs(machine, err) && configure_processor(config, &machine->processor, err) &&
+	       create_vapi(machine, err) && attach_memories(&machine->bus, config, err) &&
+	       attach_devices(machine, err) && bus_open(&machine->bus, err) &&
+	       load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
-	       open_devices(machine, err) && check_reset_vector(machine, err) &&
-	       boot_load(&machine->boot, machine, err) && logs_open(&machine->logs, machine, err);
+	       open_devices(machine, err) &&
+	       disks_add_files(&machine->disks, &machine->files, err) &&
+	       check_reset_vector(machine, err) && boot_load(&machine->boot, machine, err) &&
+	       boot_add_dump(config, &machine->files, err) &&
+	       logs_open(&machine->logs, machine, err);
 }
 
 struct machine *machine_create(const struct machine_setup *setup, struct error *err)
@@ -211,6 +225,18 @@ static bool start_checks(struct machine *machine, struct error *err)
 	return machine->checker || !machine->setup.checks;
 }
 
+static bool begin_files(struct machine *machine, const struct recording_target *targets,
+			size_t target_count, struct error *err)
+{
+	if (!target_count && !machine->setup.checks)
+		return file_set_begin(&machine->files, err);
+	if (!machine_describe_for_recording(machine, targets, target_count, err) ||
+	    !file_set_begin(&machine->files, err))
+		return false;
+	machine->recorder = recorder_open(targets, target_count, &machine->recording_context, err);
+	return machine->recorder != NULL;
+}
+
 bool machine_start(struct machine *machine, const struct recording_target *targets,
 		   size_t target_count, struct error *err)
 {
@@ -224,16 +250,13 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		.reporter = machine->setup.config->reporter,
 	};
 
-	if (machine->vapi && !vapi_start(machine->vapi, err))
+	if (machine->vapi && !vapi_start(machine->vapi, &machine->files, err))
 		return false;
-	if ((target_count || machine->setup.checks) &&
-	    !machine_open_recorder(machine, targets, target_count, err))
+	if (!begin_files(machine, targets, target_count, err))
 		return false;
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel && !channel_start(device->channel, err))
 			return false;
-	if (!logs_start(machine->logs, err))
-		return false;
 	wiring.recorder = machine->recorder;
 	machine->processor.engine = machine->setup.engine;
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
@@ -305,6 +328,7 @@ void machine_destroy(struct machine *machine)
 	boot_free(&machine->boot);
 	logs_close(machine->logs);
 	disks_close(&machine->disks);
+	file_set_close(&machine->files);
 	bus_close(&machine->bus);
 	bytes_free(&machine->recorded_registers);
 	bytes_free(&machine->allocators);

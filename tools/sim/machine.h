@@ -8,6 +8,7 @@
 #include "support/bytes.h"
 #include "support/config/config.h"
 #include "support/disk.h"
+#include "support/file_set.h"
 #include "support/image.h"
 #include "support/input_log.h"
 #include "tools/sim/boot/boot.h"
@@ -46,6 +47,7 @@ struct machine {
 	struct device_log *device_log;
 
 	struct disk_set disks;
+	struct file_set files;	     /* whoever runs the machine adds its own, and commits them */
 	struct input_log *input_log; /* or NULL, if nothing needs one */
 	/* History is running again what has run before. Nothing may be reported a second time. */
 	bool replaying;

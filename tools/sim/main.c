@@ -181,7 +181,8 @@ static bool build_machine(struct invocation *sim)
 	connect_console(sim);
 	catch_signals(options->limits.seconds);
 	sim->machine = machine_create(&setup, &sim->err);
-	return sim->machine != NULL;
+	return sim->machine && file_set_add_standard_streams(&sim->machine->files, &sim->err) &&
+	       results_add_files(&sim->results, options, &sim->machine->files, &sim->err);
 }
 
 static bool connect_findings(struct invocation *sim)
@@ -211,10 +212,7 @@ static bool start_machine(struct invocation *sim)
 	for (size_t i = 0; i < results->recording_count; i++)
 		results->recordings[i].stop = &requests.stop;
 	sim->files.paths = options->run_paths;
-	if (!results_check_machine(results, options, sim->machine, &sim->err) ||
-	    !results_check_run_paths(results, options, sim->machine, &sim->err) ||
-	    !results_check_scripts_and_log(results, options, sim->machine, &sim->err) ||
-	    !run_files_check(&sim->files, sim->machine, &sim->err) ||
+	if (!run_files_check(&sim->files, sim->machine, &sim->err) ||
 	    !attendants_open(&sim->attendants, sim->machine, options, &sim->err) ||
 	    !results_reserve(results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count,
@@ -262,6 +260,8 @@ static int simulate(struct invocation *sim)
 	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&
 	    outcome.ending != END_ERROR)
 		return STATUS_ERROR;
+	if (outcome.ending != END_ERROR)
+		file_set_commit(&sim->machine->files);
 	if (sim->progress.mid_line)
 		output_print(&sim->messages, "\n");
 	if (!failed && !sim->options.quiet && sim->machine->processor.timing.model != MODEL_OFF)
@@ -275,12 +275,6 @@ static int print_text(struct invocation *sim, const char *text)
 {
 	output_write(&sim->console, text, strlen(text));
 	return output_flush(&sim->console, &sim->err) ? 0 : STATUS_ERROR;
-}
-
-static bool dump_device_tree(struct invocation *sim)
-{
-	return results_check_machine(&sim->results, &sim->options, sim->machine, &sim->err) &&
-	       boot_dump(&sim->machine->boot, &sim->config, &sim->err);
 }
 
 /* Waiting for a FIFO or a client can take until a signal or the time limit. */
@@ -302,7 +296,7 @@ static int perform(struct invocation *sim, int argc, char **argv)
 	if (!open_prompt(sim) || !build_machine(sim))
 		return failure_status();
 	if (!has_work(sim))
-		return dump_device_tree(sim) ? 0 : STATUS_ERROR;
+		return boot_dump(&sim->machine->boot, &sim->config, &sim->err) ? 0 : STATUS_ERROR;
 	if (check_start(sim) && connect_findings(sim) && open_server(sim) && start_machine(sim))
 		return simulate(sim);
 	return failure_status();
@@ -324,6 +318,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	status = perform(&sim, argc, argv);
+	if (sim.machine)
+		file_set_roll_back(&sim.machine->files, &sim.err);
 	if (sim.err.message[0])
 		print_line(&sim, "", sim.err.message);
 	console_front_close(&sim.prompt);

@@ -206,8 +206,24 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 		read_file(section, "initrd", ram.end - ram.start, &initrd, err)) &&
 	       place(boot, machine, &initrd, generated ? "the device tree" : source, err);
 	bytes_free(&initrd);
-	return good && (!gives(section, "dump_dtb") ||
-			replace_is_possible(section_text(section, "dump_dtb", ""), err));
+	return good;
+}
+
+bool boot_add_inputs(const struct config *config, struct file_set *files, struct error *err)
+{
+	const struct section *section = config_section(config, "linux");
+
+	return file_set_add_input(files, section_text(section, "dtb", NULL), "the device tree",
+				  err) &&
+	       file_set_add_input(files, section_text(section, "initrd", NULL), "the initrd", err);
+}
+
+bool boot_add_dump(const struct config *config, struct file_set *files, struct error *err)
+{
+	const struct file_use use = { "the dumped device tree", FILE_REPLACED, FILE_DEVICE_TREE };
+	const char *path = section_text(config_section(config, "linux"), "dump_dtb", "");
+
+	return !path[0] || (file_set_add(files, path, use, err) && replace_is_possible(path, err));
 }
 
 static bool write_tree(const void *content, FILE *out, struct error *err)

@@ -4,6 +4,7 @@
 
 #include "support/bytes.h"
 #include "support/config/config.h"
+#include "support/file_set.h"
 
 struct machine;
 
@@ -18,6 +19,10 @@ extern const struct config_key boot_keys[];
 
 /* Once the program is loaded and the devices are open. */
 bool boot_load(struct boot *boot, struct machine *machine, struct error *err);
+
+/* Add the files that boot_load reads, and the one that boot_dump writes, to those of the run. */
+bool boot_add_inputs(const struct config *config, struct file_set *files, struct error *err);
+bool boot_add_dump(const struct config *config, struct file_set *files, struct error *err);
 
 /* Writes the tree to its file, if the configuration names one. */
 bool boot_dump(const struct boot *boot, const struct config *config, struct error *err);

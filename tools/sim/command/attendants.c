@@ -14,19 +14,17 @@ bool attendants_open(struct attendants *attendants, struct machine *machine,
 			return false;
 	}
 	return !options->device_log.wanted ||
-	       device_log_open(&attendants->device_log, options->device_log.path, err);
+	       device_log_open(&attendants->device_log, options->device_log.path, &machine->files,
+			       err);
 }
 
 bool attendants_start(struct attendants *attendants, struct machine *machine, struct error *err)
 {
 	machine->script = attendants->script;
 	machine->diagnosis = attendants->diagnosis = diagnosis_create(machine, err);
-	if (!machine->diagnosis)
-		return false;
-	if (!attendants->device_log.file)
-		return true;
-	machine->device_log = &attendants->device_log;
-	return device_log_start(machine->device_log, err);
+	if (attendants->device_log.file)
+		machine->device_log = &attendants->device_log;
+	return machine->diagnosis != NULL;
 }
 
 void attendants_close(struct attendants *attendants)

@@ -1,6 +1,5 @@
 /* From a line to the command that it names, and the commands about commands. */
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -114,20 +113,21 @@ static bool run(struct session *session, const struct command *command, char *ar
 	return command->run(session, arguments);
 }
 
-static bool write_file(const char *path, const char *text, size_t size, struct error *err)
+static bool write_text(const void *content, FILE *out, struct error *err)
 {
-	FILE *file = fopen(path, "we");
-	bool written = file && fwrite(text, 1, size, file) == size;
+	const struct bytes *text = content;
 
-	if (file && fclose(file) != 0)
-		written = false;
-	return written || fail(err, "Cannot write %s: %s.", path, strerror(errno));
+	(void)err;
+	if (text->size)
+		fwrite(text->data, 1, text->size, out);
+	return true;
 }
 
 /* The file is replaced only if the command succeeds. */
 static bool run_into_file(struct session *session, const struct command *command, char *arguments,
 			  const char *path)
 {
+	const struct file_use use = { "the command's output", FILE_REPLACED, FILE_TEXT };
 	FILE *usual = session->out;
 	struct bytes text = { 0 };
 	bool done;
@@ -137,7 +137,8 @@ static bool run_into_file(struct session *session, const struct command *command
 	if (!bytes_stream_close(session->out, &text))
 		done = fail_no_memory(session->err);
 	session->out = usual;
-	done = done && write_file(path, (const char *)text.data, text.size, session->err);
+	done = done &&
+	       file_set_write(&session->machine->files, path, use, write_text, &text, session->err);
 	bytes_free(&text);
 	return done;
 }
@@ -166,7 +167,6 @@ static bool dispatch(struct session *session, const char *line)
 	target = command->traits & EXPRESSION ? NULL : cut_at(arguments, ">");
 	if (target)
 		return parse_path(session, target, "COMMAND > FILE", &path) &&
-		       debugger_may_replace(session->debugger, path, session->err) &&
 		       run_into_file(session, command, arguments, path);
 	if (!run(session, command, arguments))
 		return false;
@@ -290,6 +290,8 @@ static bool source(struct session *session, char *arguments)
 		return false;
 	if (session->script_depth == MAX_SCRIPT_DEPTH)
 		return fail(session->err, "Files of commands are nested too deeply.");
+	if (!file_set_add_input(&session->machine->files, path, "a file of commands", session->err))
+		return false;
 	text = text_file_read(path, "file of commands", MAX_SCRIPT_BYTES, session->err);
 	session->script_depth++;
 	done = text && session_run_script(session, text, path);

@@ -1,15 +1,11 @@
 /* A run from its start to its end, and what a user can do to the machine in between. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "cpu/state.h"
-#include "support/host_file.h"
 #include "tools/sim/check/check.h"
 #include "tools/sim/debug/internal.h"
 #include "tools/sim/debug/run_files.h"
 #include "tools/sim/progress.h"
-
-enum { MOST_DESCRIPTORS = 1024 };
 
 struct machine *debugger_machine(const struct debugger *debugger)
 {
@@ -113,23 +109,12 @@ bool debugger_reset(struct debugger *debugger, struct error *err)
 	return good;
 }
 
-/* Whatever the run reads or writes as it goes, it holds open. */
-bool debugger_may_replace(const struct debugger *debugger, const char *path, struct error *err)
-{
-	int program = open(debugger->machine->setup.image_path, O_PATH | O_CLOEXEC);
-	bool used = false;
-
-	for (int fd = 0; fd < MOST_DESCRIPTORS && !used; fd++)
-		used = descriptor_is_file(fd, path);
-	if (program >= 0)
-		close(program);
-	return !used || fail(err, "%s has another use in this run; choose another name", path);
-}
-
 bool debugger_save(struct debugger *debugger, const char *path, struct error *err)
 {
-	return debugger_may_replace(debugger, path, err) &&
-	       snapshot_file_write(debugger->machine, path, err);
+	const struct file_use use = { "the snapshot", FILE_REPLACED, FILE_SNAPSHOT };
+
+	return file_set_write(&debugger->machine->files, path, use, snapshot_file_write,
+			      &debugger->machine, err);
 }
 
 /* The state is tried first, so that a refusal does not cost the history. */

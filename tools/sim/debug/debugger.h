@@ -152,9 +152,6 @@ void debugger_note_change(struct debugger *debugger);
 /* Back to the state at power-on, with the program loaded and the counters at zero. */
 bool debugger_reset(struct debugger *debugger, struct error *err);
 
-/* False for the program, and for a recording, log, disk or channel of this run. */
-bool debugger_may_replace(const struct debugger *debugger, const char *path, struct error *err);
-
 /* Snapshot files. Restoring starts history afresh; if it fails, the machine is unchanged. */
 bool debugger_save(struct debugger *debugger, const char *path, struct error *err);
 bool debugger_restore(struct debugger *debugger, const char *path, struct error *err);

@@ -1,14 +1,15 @@
 #include "tools/sim/debug/run_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "support/channel_tap.h"
+#include "support/host_file.h"
 #include "support/replace.h"
 #include "tools/sim/debug/state.h"
 
-static const struct file_kind input_kind = { "an input log", "ORRINPT\n", 1, .holds_disks = false };
+static const struct file_kind input_kind = { "an input log", INPUT_LOG_MAGIC, 1,
+					     .holds_disks = false };
 
 static bool read_input_log(struct run_files *files, struct machine *machine, struct error *err)
 {
@@ -24,15 +25,40 @@ static bool read_input_log(struct run_files *files, struct machine *machine, str
 	       fail(err, "%s %s", path, problem.message);
 }
 
+static bool add_files(const struct run_paths *paths, struct file_set *set, struct error *err)
+{
+	const struct {
+		const char *path;
+		struct file_use use;
+	} files[] = {
+		{ paths->restore, { "the snapshot to restore", FILE_READ, FILE_SNAPSHOT } },
+		{ paths->replay_input, { "the input log to replay", FILE_READ, FILE_INPUT_LOG } },
+		{ paths->save, { "the snapshot", FILE_REPLACED, FILE_SNAPSHOT } },
+		{ paths->record_input, { "the input log", FILE_STREAMED, FILE_INPUT_LOG } },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
+		const char *path = files[i].path;
+
+		if (path && names_stdout(path))
+			return fail(err,
+				    "a snapshot or an input log needs a file of its own, not %s",
+				    path);
+		if (!file_set_add(set, path, files[i].use, err))
+			return false;
+	}
+	return true;
+}
+
 bool run_files_check(struct run_files *files, struct machine *machine, struct error *err)
 {
 	const struct run_paths *paths = &files->paths;
 
-	return (!paths->restore ||
+	return add_files(paths, &machine->files, err) &&
+	       (!paths->restore ||
 		snapshot_file_read(&files->snapshot, paths->restore, machine, err)) &&
 	       (!paths->replay_input || read_input_log(files, machine, err)) &&
-	       (!paths->save || replace_is_possible(paths->save, err)) &&
-	       (!paths->record_input || replace_is_possible(paths->record_input, err));
+	       (!paths->save || replace_is_possible(paths->save, err));
 }
 
 void resume_host(struct machine *machine)
@@ -78,7 +104,7 @@ static bool begin_replay(struct run_files *files, struct run *run, struct error 
 static bool begin_recording(const char *path, struct machine *machine, struct error *err)
 {
 	struct bytes start = { 0 };
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	int fd = open_for_writing(path, 0);
 	int error = fd < 0 ? errno : ENOMEM;
 
 	identity_write(&start, &input_kind, machine);
@@ -111,7 +137,7 @@ bool run_files_end(const struct run_files *files, struct machine *machine, enum 
 		input_log_record_end(machine->input_log, !by_itself);
 	if (!files->paths.save || ending == END_ERROR)
 		return true;
-	if (!snapshot_file_write(machine, files->paths.save, err))
+	if (!replace_file(files->paths.save, snapshot_file_write, &machine, err))
 		return false;
 	machine->keeps_queued_output |= !by_itself;
 	return true;

@@ -2,10 +2,10 @@
 
 #include "mem/tracking.h"
 #include "support/recording/frame.h"
-#include "support/replace.h"
 #include "tools/sim/debug/state.h"
 
-static const struct file_kind snapshot_kind = { "a snapshot", "ORRSNAP\n", 1, .holds_disks = true };
+static const struct file_kind snapshot_kind = { "a snapshot", SNAPSHOT_MAGIC, 1,
+						.holds_disks = true };
 
 enum { FULL_FRAME_BYTES = 1 << 20, MOST_FRAME_BYTES = 2 << 20, MOST_STATE_BYTES = 1 << 28 };
 
@@ -98,7 +98,7 @@ static void write_pages(struct writer *writer, struct machine *machine)
 	write_frame(writer);
 }
 
-static bool write_snapshot(const void *content, FILE *out, struct error *err)
+bool snapshot_file_write(const void *content, FILE *out, struct error *err)
 {
 	struct machine *machine = *(struct machine *const *)content;
 	struct writer writer = { .out = out };
@@ -113,11 +113,6 @@ static bool write_snapshot(const void *content, FILE *out, struct error *err)
 	bytes_free(&writer.packed);
 	frame_codec_free(&writer.codec);
 	return good ? disks_check(&machine->disks, err) : fail_no_memory(err);
-}
-
-bool snapshot_file_write(struct machine *machine, const char *path, struct error *err)
-{
-	return replace_file(path, write_snapshot, &machine, err);
 }
 
 struct reader {

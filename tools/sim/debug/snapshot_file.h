@@ -5,8 +5,8 @@
 #include "tools/sim/debug/identity.h"
 #include "tools/sim/machine.h"
 
-/* Between calls of cpu_run. A failure leaves an existing file as it was. */
-bool snapshot_file_write(struct machine *machine, const char *path, struct error *err);
+/* The content is the address of a pointer to the machine. */
+content_writer snapshot_file_write;
 
 /* Start from a zeroed one, and free it whatever happens. */
 struct snapshot_file {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "support/file_set.h"
 #include "support/host_file.h"
 #include "tools/sim/diagnosis/devices.h"
 
@@ -14,14 +15,18 @@ static bool cannot_write(const struct device_log *log, struct error *err)
 		    strerror(errno));
 }
 
-bool device_log_open(struct device_log *log, const char *path, struct error *err)
+bool device_log_open(struct device_log *log, const char *path, struct file_set *files,
+		     struct error *err)
 {
+	const struct file_use use = { "the log of devices", FILE_STREAMED, FILE_TEXT };
 	bool is_stdout = path && strcmp(path, "-") == 0;
 	int fd;
 
 	*log = (struct device_log){ .path = is_stdout ? NULL : path };
-	if (path && !is_stdout)
-		fd = open_unemptied(path, &log->created);
+	if (!file_set_add(files, log->path, use, err))
+		return false;
+	if (log->path)
+		fd = open_for_writing(path, 0);
 	else
 		fd = fcntl(is_stdout ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
@@ -30,12 +35,6 @@ bool device_log_open(struct device_log *log, const char *path, struct error *err
 	if (!log->file)
 		close(fd);
 	return log->file || fail_no_memory(err);
-}
-
-bool device_log_start(struct device_log *log, struct error *err)
-{
-	log->started = true;
-	return !log->path || empty_if_regular(fileno(log->file)) || cannot_write(log, err);
 }
 
 void device_log_add(struct device_log *log, const struct machine *machine,
@@ -53,9 +52,6 @@ bool device_log_flush(struct device_log *log, struct error *err)
 
 void device_log_close(struct device_log *log)
 {
-	if (!log->file)
-		return;
-	fclose(log->file);
-	if (log->created && !log->started)
-		unlink(log->path);
+	if (log->file)
+		fclose(log->file);
 }

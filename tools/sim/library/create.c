@@ -113,7 +113,7 @@ static bool start(struct orrery *orrery, struct error *err)
 	struct machine *machine = orrery->machine;
 	const struct results *results = &orrery->results;
 
-	if (!results_check_machine(results, &orrery->options, machine, err) ||
+	if (!results_add_files(results, &orrery->options, &machine->files, err) ||
 	    !machine_start(machine, results->recordings, results->recording_count, err))
 		return false;
 	for (struct device *device = machine->devices; device; device = device->next)
@@ -177,8 +177,12 @@ bool orrery_destroy(struct orrery *machine, struct orrery_error *error)
 	machine_record_ending(machine->machine,
 			      machine->machine->hooks.exited ? RECORDED_EXIT : RECORDED_STOPPED);
 	good = machine_finish(machine->machine, &err);
-	if (!good)
+	if (good) {
+		file_set_commit(&machine->machine->files);
+	} else {
+		file_set_roll_back(&machine->machine->files, &err);
 		give_error(error, err.message);
+	}
 	release(machine);
 	return good;
 }

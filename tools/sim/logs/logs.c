@@ -12,14 +12,12 @@
 struct log_file {
 	struct log_file *next;
 	struct stat identity;
-	bool created;
 	struct output output;
 };
 
 struct logs {
-	const struct machine *machine;
+	struct machine *machine;
 	struct log_file *files;
-	bool started;
 
 	/* Each may be NULL. Logs that name the same file share its output. */
 	struct output *execution, *binary;
@@ -42,13 +40,6 @@ static struct log_file *find_file(const struct logs *logs, const char *path)
 	return NULL;
 }
 
-bool logs_write_file(const struct logs *logs, const char *path)
-{
-	const struct log_file *file = logs && path ? find_file(logs, path) : NULL;
-
-	return file && S_ISREG(file->identity.st_mode);
-}
-
 static bool cannot_write(const char *path, struct error *err)
 {
 	return fail(err, "cannot write the log %s: %s", path, strerror(errno));
@@ -56,26 +47,21 @@ static bool cannot_write(const char *path, struct error *err)
 
 static bool add_file(struct logs *logs, const char *path, struct error *err)
 {
-	struct log_file *file = calloc(1, sizeof(*file));
+	const struct file_use use = { "a log", FILE_STREAMED, FILE_BINARY };
+	struct log_file *file;
 
+	if (!file_set_add(&logs->machine->files, path, use, err))
+		return false;
+	file = calloc(1, sizeof(*file));
 	if (!file)
 		return fail_no_memory(err);
 	file->next = logs->files;
 	logs->files = file;
 	file->output.name = path;
 	file->output.stop = logs->machine->setup.console.output->stop;
-	file->output.fd = open_unemptied(path, &file->created);
+	file->output.fd = open_for_writing(path, 0);
 	return (file->output.fd >= 0 && fstat(file->output.fd, &file->identity) == 0) ||
 	       cannot_write(path, err);
-}
-
-static bool is_a_channel(const struct machine *machine, const char *path)
-{
-	for (const struct device *device = machine->devices; device; device = device->next)
-		if (device->channel && (channel_reads_file(device->channel, path) ||
-					channel_writes_file(device->channel, path)))
-			return true;
-	return false;
 }
 
 static bool open_output(struct logs *logs, const char *path, struct output **output,
@@ -83,9 +69,7 @@ static bool open_output(struct logs *logs, const char *path, struct output **out
 {
 	struct log_file *shared = find_file(logs, path);
 
-	if (is_a_channel(logs->machine, path))
-		return fail(err, "%s belongs to a device; choose another name for the log", path);
-	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+	if (names_stdout(path))
 		*output = logs->machine->setup.console.output;
 	else if (shared)
 		*output = &shared->output;
@@ -149,7 +133,7 @@ static bool wants_logs(const struct config *config)
 	return section_flag(sim, "exe_log") || section_flag(sim, "exe_bin_insn_log");
 }
 
-bool logs_open(struct logs **logs, const struct machine *machine, struct error *err)
+bool logs_open(struct logs **logs, struct machine *machine, struct error *err)
 {
 	const struct config *config = machine->setup.config;
 
@@ -161,17 +145,6 @@ bool logs_open(struct logs **logs, const struct machine *machine, struct error *
 	(*logs)->machine = machine;
 	return open_instruction_logs(*logs, config_section(config, "sim"), err) &&
 	       open_memory_logs(*logs, config, err);
-}
-
-bool logs_start(struct logs *logs, struct error *err)
-{
-	if (!logs)
-		return true;
-	logs->started = true;
-	for (struct log_file *file = logs->files; file; file = file->next)
-		if (!empty_if_regular(file->output.fd))
-			return cannot_write(file->output.name, err);
-	return true;
 }
 
 static struct output *memory_log_at(const struct logs *logs, uint32_t address)
@@ -286,8 +259,6 @@ void logs_close(struct logs *logs)
 		logs->files = file->next;
 		if (file->output.fd >= 0)
 			close(file->output.fd);
-		if (file->created && !logs->started)
-			unlink(file->output.name);
 		free(file);
 	}
 	free(logs);

@@ -71,8 +71,8 @@ static bool records_addresses(const struct recording_target *targets, size_t cou
 	return count != 0;
 }
 
-bool machine_open_recorder(struct machine *machine, const struct recording_target *targets,
-			   size_t target_count, struct error *err)
+bool machine_describe_for_recording(struct machine *machine, const struct recording_target *targets,
+				    size_t target_count, struct error *err)
 {
 	const struct timing_config *timing = &machine->processor.timing;
 	struct recording_context *context = &machine->recording_context;
@@ -101,8 +101,7 @@ bool machine_open_recorder(struct machine *machine, const struct recording_targe
 	if (image_format(machine->setup.image) == IMAGE_ELF ||
 	    image_format(machine->setup.image) == IMAGE_COFF)
 		context->image = image_bytes(machine->setup.image, &context->image_size);
-	machine->recorder = recorder_open(targets, target_count, context, err);
-	return machine->recorder != NULL;
+	return true;
 }
 
 void machine_record_ending(struct machine *machine, enum recorded_ending ending)

@@ -4,8 +4,8 @@
 
 #include "tools/sim/machine.h"
 
-bool machine_open_recorder(struct machine *machine, const struct recording_target *targets,
-			   size_t target_count, struct error *err);
+bool machine_describe_for_recording(struct machine *machine, const struct recording_target *targets,
+				    size_t target_count, struct error *err);
 
 /* Before machine_finish. Does nothing in a run that is not recorded. */
 void machine_record_ending(struct machine *machine, enum recorded_ending ending);
