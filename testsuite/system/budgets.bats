@@ -56,7 +56,7 @@ is_tight() {
 	refuses 'MEASURE[:NAME]=LIMIT' firmware --budget stack
 	refuses 'no number' firmware --budget stack=5ms
 	refuses 'needs --baseline' firmware --budget growth=1%
-	refuses 'is the baseline' firmware --mprofile --budget growth=1% --baseline sim.mprofile
+	refuses '(the baseline)' firmware --mprofile --budget growth=1% --baseline sim.mprofile
 	refuses 'goes only with' mprofiler --budget cycles=1 --stacks
 	head -c 30000 sim.mprofile >short
 	run -125 mprofiler -f short --budget cycles=1e9

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "support/child.h"
-#include "support/host_file.h"
 
 static bool add_scratch_recording(struct budgets *budgets, struct results *results,
 				  struct error *err)
@@ -34,26 +33,16 @@ static bool add_scratch_recording(struct budgets *budgets, struct results *resul
 	return true;
 }
 
-static bool check_baseline(const char *path, const struct results *results, struct error *err)
+static bool check_baseline(const char *path, struct error *err)
 {
-	struct stat baseline;
-	struct stat output;
-
-	if (stat(path, &baseline) != 0)
-		return fail(err, "cannot read %s: %s", path, strerror(errno));
-	for (size_t i = 0; i < results->recording_count; i++)
-		if (stat(results->recordings[i].path, &output) == 0 &&
-		    is_same_inode(&output, &baseline))
-			return fail(err, "%s is the baseline; record this run in another file",
-				    path);
-	return true;
+	return access(path, R_OK) == 0 || fail(err, "cannot read %s: %s", path, strerror(errno));
 }
 
 bool budgets_plan(struct budgets *budgets, const struct budget_request *request,
 		  struct results *results, struct error *err)
 {
 	if (!budget_request_check(request, err) ||
-	    (request->baseline && !check_baseline(request->baseline, results, err)))
+	    (request->baseline && !check_baseline(request->baseline, err)))
 		return false;
 	if (!request->count)
 		return true;
