@@ -91,6 +91,11 @@ static struct channel *open_back_end(const struct device *device, const struct s
 	if (section_names(section, "forward"))
 		report_warning(&context.reporter, "%s: ports are forwarded only with --net=slirp",
 			       section_setting(section, "forward")->origin);
+	if (back_end == BACK_END_TAP && section_flag(section, "isolated")) {
+		error_set(err, "%s: a tap interface cannot be isolated; use --net=slirp",
+			  section_setting(section, "isolated")->origin);
+		return NULL;
+	}
 	if (back_end == BACK_END_TAP)
 		return open_tap(section, &context, err);
 	return back_end == BACK_END_FILE ? open_files(device, section, err)

@@ -141,6 +141,7 @@ is_heard() {
 	for rule in 80 8080:0 70000:80 here:8080:80 tcp:; do
 		refuses "cannot forward \"$rule\"" sim --forward="$rule" exits.elf
 	done
+	refuses 'cannot be isolated' sim --net=tap:absent --set ethernet.isolated=1 exits.elf
 	echo frames >rx
 	refuses 'is an input' sim --set ethernet.rxfile=rx --pcap=rx exits.elf
 	refuses exits.elf sim --pcap=exits.elf exits.elf

@@ -127,7 +127,7 @@ static void show_interrupt_line(struct session *session, uint32_t line)
 	for (const struct device *device = session->machine->devices; device; device = device->next)
 		if (device->line == line && (line || device->raised))
 			snprintf(names + strlen(names), sizeof(names) - strlen(names), ", %s%s",
-				 device->type->section.name, device->raised ? " (raised)" : "");
+				 device->region->name, device->raised ? " (raised)" : "");
 	if (is_pending || names[0])
 		fprintf(session->out, "  line %2" PRIu32 ": %s, %s%s\n", line,
 			is_pending ? "pending" : "not pending", is_open ? "unmasked" : "masked",
@@ -154,7 +154,7 @@ static const char *owner_of(const struct machine *machine, const struct event *e
 {
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if ((uintptr_t)event - (uintptr_t)device < device->type->size)
-			return device->type->section.name;
+			return device->region->name;
 	return cpu_owns_event(machine->cpu, event) ? "tick timer" : "simulator";
 }
 

@@ -143,7 +143,7 @@ struct address_name exception_object(const struct machine *machine,
 		const struct device *device = device_on_line(machine, entry->address);
 
 		snprintf(name.text, sizeof(name.text), "%s",
-			 device ? device->type->section.name : "outside");
+			 device ? device->region->name : "outside");
 	} else if (entry->vector == VECTOR_TICK) {
 		snprintf(name.text, sizeof(name.text), "TTMR");
 	} else if (entry->address && entry->address != entry->pc &&

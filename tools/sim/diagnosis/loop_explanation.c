@@ -84,7 +84,7 @@ static void write_device_poll(struct draft *draft, const struct source *awaited)
 		 name.text);
 	draft->explanation->lacks_input = reads_input;
 	if (reads_input)
-		fprintf(draft->notes, "The input of %s has ended.\n", device->type->section.name);
+		fprintf(draft->notes, "The input of %s has ended.\n", device->region->name);
 }
 
 static const char *polled_spr_name(const struct source *source)
@@ -158,7 +158,7 @@ static bool note_unheeded(struct draft *draft, const struct endless_loop *loop)
 
 		if (why && (device->raised || would))
 			fprintf(draft->notes, "%s %s interrupt line %" PRIu32 ", but %s.\n",
-				device->type->section.name,
+				device->region->name,
 				device->raised ? "has raised" : "would on input raise",
 				device->line, why);
 		pending |= why && device->raised;
