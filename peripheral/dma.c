@@ -448,14 +448,15 @@ static void command_channel(struct dma *dma, uint32_t channel, uint32_t value)
 				   "device drives the handshake, so it will wait for ever");
 }
 
-static bool is_channel_csr(uint32_t offset)
-{
-	return offset && offset / 4 % CHANNEL_WORDS == CH_CSR;
-}
-
+/* More than CHANNELS for the shared registers. */
 static uint32_t channel_at(uint32_t offset)
 {
 	return offset / 4 / CHANNEL_WORDS - 1;
+}
+
+static bool is_channel_csr(uint32_t offset)
+{
+	return channel_at(offset) < CHANNELS && offset / 4 % CHANNEL_WORDS == CH_CSR;
 }
 
 /* What the RTL shows of a channel's register. */
