@@ -153,6 +153,7 @@ struct source_line {
 	const char *file;
 	uint32_t line;
 	const char *folder; /* where the compiler ran, if `file` is relative to that; or NULL */
+	uint64_t unit;	    /* the offset of its compilation unit's entry, or 0 */
 };
 
 bool source_lines_equal(const struct source_line *a, const struct source_line *b);

@@ -129,7 +129,7 @@ Dwarf *line_table_dwarf(const struct line_table *table)
 
 struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number)
 {
-	struct source_line line = { file, number, NULL };
+	struct source_line line = { file, number, NULL, dwarf_dieoffset(unit) };
 	Dwarf_Attribute folder;
 
 	if (file && file[0] != '/')

@@ -38,7 +38,7 @@ static struct row row_numbered(struct rows *rows, size_t index)
 	dwarf_lineendsequence(line, &ends);
 	return (struct row){ (uint32_t)address,
 			     begins && !ends && file && number > 0,
-			     { file, (uint32_t)number, NULL } };
+			     { .file = file, .line = (uint32_t)number } };
 }
 
 static size_t count_rows_below(struct rows *rows, uint64_t address)

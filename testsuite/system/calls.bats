@@ -357,3 +357,47 @@ line_of() {
 	sim -q --timing=off --set sim.profile=1 --max-cycles=100000 calls.elf
 	cut -d' ' -f2- sim.profile | diff quiet -
 }
+
+# What genhtml checks from version 2.2 on. A function has the lines up to the next one's.
+lcov_contradictions() {
+	awk -F '[:,]' '
+		/^SF:/ { file = $2; delete hits; delete outcomes; delete start; delete called }
+		/^FN:/ { if ($3 in start) print file, $3, "twice"; start[$3] = $2 }
+		/^FNDA:/ { called[start[$3]] += $2 }
+		/^BRDA:/ { outcomes[$2] += $NF }
+		/^DA:/ {
+			if ($2 in called) { open = $2; ran[file, open] = 0; expected[file, open] = called[$2] > 0 }
+			if ($3 && open) ran[file, open] = 1
+			if ($2 in outcomes && !outcomes[$2] != !$3) print file, $2, "branches"
+		}
+		/^end_of_record/ { open = 0 }
+		END { for (at in ran) if (ran[at] != expected[at]) print at, "function" }' "$1"
+}
+
+@test "lcov's lines, branches and functions agree in optimised code" {
+	sim -q -f "$FIRMWARE_BOARD" --profile "$FIRMWARE" </dev/null >/dev/null
+	profiler --export lcov -o firmware.info
+	(($(grep -c '^BRDA:' firmware.info) > 100))
+	cat >inlined.c <<-'END'
+		volatile int sink;
+		void only_inlined(int x) {
+			sink = x;
+		}
+		void unused(void) {
+			sink = 2;
+		}
+		static inline void helper(void) {
+			sink = 3;
+		}
+		int main(void) {
+			only_inlined(1);
+			helper();
+			return 0;
+		}
+	END
+	assemble inlined.elf "$DATA/start.S" inlined.c -g -O2 -fno-reorder-functions -fno-toplevel-reorder
+	sim -q --profile inlined.elf
+	profiler --export lcov -o inlined.info
+	grep ^FNDA inlined.info | are FNDA:1,only_inlined FNDA:0,unused 'FNDA:1,helper (inlined)' FNDA:1,main
+	[[ $(lcov_contradictions firmware.info; lcov_contradictions inlined.info) == '' ]]
+}

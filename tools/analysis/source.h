@@ -26,6 +26,7 @@ struct source {
 	/* FILE or FILE@OFFSET of other code that ran. The opener may set these. */
 	const char *const *further_images;
 	size_t further_image_count;
+	const char *source_folder; /* of --source, for the HTML report; or NULL */
 };
 
 /* "-" is standard input. Do not move the source. Call source_close even if this fails. */

@@ -26,6 +26,7 @@ static bool open_source(const struct options *options, const char *path, struct 
 		return false;
 	source->further_images = options->images;
 	source->further_image_count = options->image_count;
+	source->source_folder = options->source_folder;
 	return true;
 }
 
@@ -201,7 +202,7 @@ static const struct report reports[] = {
 	{ "heap", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_heap },
 	{ "interrupts", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_interrupts },
 	{ "dma", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_dma },
-	{ "html", required_argument, 0, make_html },
+	{ "html", required_argument, TAKES_SOURCE, make_html },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },
 };

@@ -62,6 +62,7 @@ static const char usage[] =
 	"                       several are added up, or told apart by the key run\n"
 	"      --image=FILE[@OFFSET]\n"
 	"                       a further program whose code ran, for its names\n"
+	"      --source=FOLDER  where the source files for --html are\n"
 	"  -h, --help           print this text\n"
 	"  -v, --version        print the version\n"
 	"\n"
@@ -78,6 +79,7 @@ enum {
 	OPTION_INTERVAL,
 	OPTION_PHASES,
 	OPTION_IMAGE,
+	OPTION_SOURCE,
 	OPTION_FIRST_REPORT,
 };
 
@@ -102,6 +104,7 @@ static const struct option common_options[] = {
 	{ "phases", required_argument, NULL, OPTION_PHASES },
 	{ "filename", required_argument, NULL, 'f' },
 	{ "image", required_argument, NULL, OPTION_IMAGE },
+	{ "source", required_argument, NULL, OPTION_SOURCE },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'v' },
 };
@@ -253,6 +256,8 @@ static bool apply_option(struct options *options, int option, char **argv, struc
 			    MAX_GROUP_BITS, optarg, number_advice(optarg, NUMBER_BARE));
 	case 'f':
 		return add_file(options->paths, &options->path_count, "-f", err);
+	case OPTION_SOURCE:
+		return set_text(options, &options->source_folder, TAKES_SOURCE);
 	case OPTION_IMAGE:
 		return add_file(options->images, &options->image_count, "--image", err);
 	case 'h':
@@ -297,10 +302,13 @@ static bool check_combination(const struct options *options, struct error *err)
 		"more than one -f",
 		"--sort",
 		"-g, --interval or --phases",
+		"--source",
 	};
 	const struct report *report = options->report;
 	uint32_t refused = report ? options->given & ~report->takes : 0;
 
+	if (!report && options->source_folder)
+		return fail(err, "--source goes only with --html");
 	if (refused)
 		return fail(err, "--%s does not take %s", report->option,
 			    groups[__builtin_ctz(refused)]);

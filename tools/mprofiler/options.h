@@ -26,13 +26,15 @@ enum option_group {
 	TAKES_FILES = 1 << 5, /* more than one -f; `make` gets a closed source to open them in */
 	TAKES_SORT = 1 << 6,
 	TAKES_KEY_SETTINGS = 1 << 7, /* -g, --interval, --phases */
-	TAKES_ALL = (1 << 8) - 1,
+	TAKES_ALL = (1 << 8) - 1,    /* of the above, as a query does */
+	TAKES_SOURCE = 1 << 8,
 };
 
 struct options {
 	const char *text; /* to show instead of a report */
 	const char *paths[MAX_FILES], *images[MAX_FILES];
 	size_t path_count, image_count;
+	const char *source_folder; /* or NULL */
 
 	const struct report *report; /* NULL for a classic view or a query */
 	const char *argument;	     /* of its option, or NULL */

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "cpu/disassemble.h"
-#include "tools/analysis/calls/source_text.h"
 #include "tools/analysis/list.h"
 
 /* Source lines without code are shown between lines with code, if there are no more than this. */
-enum { MAX_GAP = 12 };
+enum { MAX_GAP = 12, TAB_STOP = 8 };
 
 struct placed_insn {
+	const struct program *program;
 	struct source_line place;
 	bool is_own; /* not part of a function that was inlined in this one */
 	struct annotated_insn insn;
@@ -18,6 +18,8 @@ struct placed_insn {
 
 struct builder {
 	const struct function *function;
+	const char *source_folder;
+	bool is_confined;
 	struct names *names;
 	struct bytes placed, lines;
 };
@@ -26,7 +28,8 @@ static void add_insn(struct builder *builder, const struct instruction *counted)
 {
 	const struct function *inlined[MAX_INLINE_DEPTH];
 	struct insn insn = decode(counted->word);
-	struct placed_insn placed = { .insn = { .address = counted->origin.address,
+	struct placed_insn placed = { .program = counted->origin.program,
+				      .insn = { .address = counted->origin.address,
 						.word = counted->word,
 						.executions = counted->executions,
 						.cost = counted->cost } };
@@ -81,6 +84,11 @@ static void find_insns(struct builder *builder, const struct instructions *instr
 			add_insn(builder, &all[i]);
 }
 
+int compare_source_files(const struct source_line *a, const struct source_line *b)
+{
+	return a->file && b->file ? strcmp(a->file, b->file) : !a->file - !b->file;
+}
+
 static int compare_placed(const void *left, const void *right)
 {
 	const struct placed_insn *a = left, *b = right;
@@ -96,32 +104,59 @@ static int compare_placed(const void *left, const void *right)
 	return (a->insn.word > b->insn.word) - (a->insn.word < b->insn.word);
 }
 
+/* The caller frees it. NULL without memory. */
+static char *expand_tabs(const char *text)
+{
+	struct bytes line = { 0 };
+
+	for (; *text; text++) {
+		if (*text == '\t')
+			bytes_append(&line, "        ", TAB_STOP - line.size % TAB_STOP);
+		else
+			bytes_append(&line, text, 1);
+	}
+	bytes_append(&line, "", 1);
+	if (!line.failed)
+		return (char *)line.data;
+	bytes_free(&line);
+	return NULL;
+}
+
 static bool add_line(struct builder *builder, struct annotated_line line,
 		     const struct source_text *source)
 {
 	const char *text = source_text_line(source, line.place.line);
 
-	line.text = text ? strdup(text) : NULL;
+	line.state = source->state;
+	line.text = text ? expand_tabs(text) : NULL;
 	bytes_append(&builder->lines, &line, sizeof(line));
 	if (builder->lines.failed)
 		free(line.text);
 	return !builder->lines.failed && (line.text || !text);
 }
 
-/* Readies the source for a line at `place`, and adds the lines that lead up to it. */
-static bool lead_up(struct builder *builder, const struct source_line *before,
-		    struct source_line place, struct source_text *source, const char *folder)
+static bool read_source(const struct builder *builder, const struct placed_insn *placed,
+			struct source_text *source)
 {
+	struct source_search search;
+
+	source_text_free(source);
+	if (!placed->place.file)
+		return true;
+	search = names_source_search(builder->names, placed->program, builder->source_folder);
+	search.is_confined = builder->is_confined;
+	return source_text_read(source, &search, &placed->place);
+}
+
+/* Readies the source for the instruction's line, and adds the lines that lead up to it. */
+static bool lead_up(struct builder *builder, const struct source_line *before,
+		    const struct placed_insn *placed, struct source_text *source)
+{
+	struct source_line place = placed->place;
 	uint32_t end = place.line;
 
 	if (!before || compare_source_files(before, &place)) {
-		char *path = place.file ? source_text_path(&place, folder) : NULL;
-		bool has_memory;
-
-		source_text_free(source);
-		has_memory = !place.file || (path && source_text_read(source, path));
-		free(path);
-		if (!has_memory)
+		if (!read_source(builder, placed, source))
 			return false;
 		/* A function's first code is often at its brace, below its name. */
 		place.line -= !before && place.line > 1;
@@ -134,8 +169,7 @@ static bool lead_up(struct builder *builder, const struct source_line *before,
 	return true;
 }
 
-static bool group_lines(struct builder *builder, struct annotation *annotation, size_t count,
-			const char *folder)
+static bool group_lines(struct builder *builder, struct annotation *annotation, size_t count)
 {
 	const struct placed_insn *placed = (const void *)builder->placed.data;
 	struct source_text source = { 0 };
@@ -144,8 +178,7 @@ static bool group_lines(struct builder *builder, struct annotation *annotation, 
 	for (size_t i = 0; done && i < count;) {
 		struct annotated_line line = { placed[i].place, .insns = &annotation->insns[i] };
 
-		done = lead_up(builder, i ? &placed[i - 1].place : NULL, line.place, &source,
-			       folder);
+		done = lead_up(builder, i ? &placed[i - 1].place : NULL, &placed[i], &source);
 		for (; i < count && placed[i].place.line == line.place.line &&
 		       !compare_source_files(&placed[i].place, &line.place);
 		     i++) {
@@ -162,9 +195,10 @@ static bool group_lines(struct builder *builder, struct annotation *annotation, 
 }
 
 bool annotation_build(struct annotation *annotation, const struct instructions *instructions,
-		      const struct function *function, const char *source_folder)
+		      const struct function *function, const char *source_folder, bool is_confined)
 {
-	struct builder builder = { function, .names = instructions_names(instructions) };
+	struct builder builder = { function, source_folder, is_confined,
+				   .names = instructions_names(instructions) };
 	size_t count;
 	bool done;
 
@@ -174,7 +208,7 @@ bool annotation_build(struct annotation *annotation, const struct instructions *
 		qsort(builder.placed.data, count, sizeof(struct placed_insn), compare_placed);
 	*annotation = (struct annotation){ .insns = calloc(count + 1, sizeof(*annotation->insns)) };
 	done = annotation->insns && !builder.placed.failed && !names_failed(builder.names) &&
-	       group_lines(&builder, annotation, count, source_folder);
+	       group_lines(&builder, annotation, count);
 	annotation->lines = (void *)builder.lines.data;
 	annotation->line_count = builder.lines.size / sizeof(*annotation->lines);
 	bytes_free(&builder.placed);

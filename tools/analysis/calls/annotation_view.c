@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "tools/analysis/calls/annotation.h"
-#include "tools/analysis/calls/source_text.h"
 #include "tools/analysis/calls/views.h"
 
 enum { MAX_MEASURES = 3 };
@@ -89,7 +88,7 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 {
 	struct annotation annotation;
 	bool done = annotation_build(&annotation, profile->instructions, listing->function,
-				     listing->request->source_folder);
+				     listing->request->source_folder, false);
 
 	for (size_t i = 0; done && i < annotation.line_count; i++) {
 		const struct annotated_line *line = &annotation.lines[i];
@@ -98,10 +97,10 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 		if (listing->request->for_people && starts_file)
 			add_heading(listing, &line->place);
 		add_line(listing, line);
-		if (starts_file && line->place.file && !line->text)
-			report_warning(&profile->replay->source->reporter,
-				       "cannot read %s; --source names a folder to find it in",
-				       line->place.file);
+		if (starts_file && line->place.file && line->state != SOURCE_READ)
+			report_warning(
+				&profile->replay->source->reporter, "%s",
+				source_problem(line->state, line->place.file, "--source").message);
 	}
 	annotation_free(&annotation);
 	return done;

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cpu/decode.h"
+#include "support/source_text.h"
 #include "support/text.h"
 #include "tools/analysis/calls/exports.h"
-#include "tools/analysis/calls/source_text.h"
 #include "tools/analysis/keyed_list.h"
 
 #define UNKNOWN "???"

@@ -1,5 +1,7 @@
 #include "tools/analysis/calls/names.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,7 +12,8 @@
 
 struct names {
 	struct matcher matcher;
-	bool first_is_borrowed;
+	const struct source *source;
+	bool first_is_borrowed, first_is_dated;
 	struct intern_table keys;
 	struct bytes functions; /* struct function *, by the numbers of their keys */
 	struct bytes key;
@@ -77,6 +80,7 @@ static bool add_program(struct names *names, struct image *image, const char *pa
 	*program = (struct program){ .name = strdup(slash ? slash + 1 : path),
 				     .image = image,
 				     .offset = offset,
+				     .built_by = DATE_UNKNOWN,
 				     .number = names->matcher.program_count++ };
 	program->sections = image_code_sections(image, &program->section_count);
 	return program->name || fail_no_memory(err);
@@ -102,6 +106,10 @@ static bool add_image(struct names *names, const char *argument, struct error *e
 		return fail_no_memory(err);
 	image = image_open(path, IMAGE_ELF, 0, err);
 	added = image && add_program(names, image, path, (uint32_t)offset, err);
+	if (added)
+		build_time_see_file(
+			&names->matcher.programs[names->matcher.program_count - 1].built_by, image,
+			path);
 	free(path);
 	return added;
 }
@@ -126,6 +134,7 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 
 	if (!source_load_image(source, err))
 		return false;
+	names->source = source;
 	names->first_is_borrowed = source->image != NULL;
 	if (source->image &&
 	    !add_program(names, source->image, replay->context->image_name, 0, err))
@@ -142,6 +151,26 @@ const struct tracker_type names_tracker = {
 	close_tracker,
 	{ .begin_chunk = begin_chunk, .finish = finish },
 };
+
+/* The recording is no older than its program, whose own file usually lies near it, or near here. */
+static void date_recorded_program(const struct source *source, struct program *program)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s", source->name);
+	program->built_by = date_of_file(fileno(source->stream));
+	build_time_search(&program->built_by, program->image, ".", program->name);
+	build_time_search(&program->built_by, program->image, dirname(path), program->name);
+}
+
+struct source_search names_source_search(struct names *names, const struct program *program,
+					 const char *folder)
+{
+	if (names->first_is_borrowed && !names->first_is_dated)
+		date_recorded_program(names->source, &names->matcher.programs[0]);
+	names->first_is_dated = true;
+	return (struct source_search){ program->image, program->built_by, folder, false };
+}
 
 struct origin names_origin(struct names *names, const struct trace_block *block)
 {

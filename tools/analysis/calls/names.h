@@ -14,6 +14,7 @@
 
 #include "support/error.h"
 #include "support/image.h"
+#include "support/source_text.h"
 #include "tools/analysis/replay.h"
 
 struct names;
@@ -26,6 +27,7 @@ struct program {
 	uint32_t section_count;
 	uint32_t offset; /* from where it was linked to where it is said to run */
 	uint32_t number;
+	host_date built_by; /* for names_source_search */
 };
 
 /* Where an instruction comes from. The next one of its block is at `address` plus 4. */
@@ -54,6 +56,10 @@ extern const struct tracker_type names_tracker;
 
 /* NULL past the last. */
 const struct program *names_program(const struct names *names, uint32_t number);
+
+/* For the program's sources, under `folder` unless that is NULL. It is not confined. */
+struct source_search names_source_search(struct names *names, const struct program *program,
+					 const char *folder);
 
 /* Of the first instruction of a block of the current chunk. */
 struct origin names_origin(struct names *names, const struct trace_block *block);

@@ -8,6 +8,7 @@
 
 /* Both keep the costliest, note what they leave out, and return false without memory. */
 bool code_add_contexts(struct findings *findings, const struct call_tree *tree);
-bool code_add_listings(struct findings *findings, const struct instructions *instructions);
+bool code_add_listings(struct findings *findings, const struct instructions *instructions,
+		       const char *source_folder);
 
 #endif

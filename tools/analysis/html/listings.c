@@ -12,7 +12,7 @@ struct candidate {
 
 struct listings {
 	struct table *functions, *lines, *instructions;
-	size_t unread_lines;
+	const char *unread[SOURCE_STATES]; /* for each reason, a file whose text is lacking */
 };
 
 static int costliest_first(const void *left, const void *right)
@@ -70,7 +70,8 @@ static void add_line(struct listings *listings, const struct annotated_line *lin
 	else
 		table_add(listings->lines, cell_none());
 	add_costs(listings->lines, line->executions, &line->cost);
-	listings->unread_lines += !line->text && line->place.file;
+	if (line->place.file && !listings->unread[line->state])
+		listings->unread[line->state] = line->place.file;
 	for (size_t i = 0; i < line->insn_count; i++) {
 		const struct annotated_insn *insn = &line->insns[i];
 
@@ -115,13 +116,15 @@ static void add_notes(struct findings *findings, const struct listings *listings
 			      "Of %zu functions that ran, %zu of the costliest are listed. "
 			      "'profiler --annotate NAME' shows any other.",
 			      ran, listed);
-	if (listings->unread_lines)
-		findings_note(findings, "source",
-			      "Some source files were not where they had been compiled. "
-			      "Their lines show instructions instead.");
+	for (enum source_state state = 0; state < SOURCE_READ; state++)
+		if (listings->unread[state])
+			findings_note(
+				findings, "source", "Some lines show only instructions: %s.",
+				source_problem(state, listings->unread[state], "--source").message);
 }
 
-bool code_add_listings(struct findings *findings, const struct instructions *instructions)
+bool code_add_listings(struct findings *findings, const struct instructions *instructions,
+		       const char *source_folder)
 {
 	struct listings listings = {
 		FINDINGS_START(findings, FINDING_LISTINGS, "function", "cycles"),
@@ -129,7 +132,7 @@ bool code_add_listings(struct findings *findings, const struct instructions *ins
 			       "text", "executions", "cycles", "imisses", "dmisses"),
 		FINDINGS_START(findings, FINDING_LISTING_INSTRUCTIONS, "id", "address", "text",
 			       "executions", "cycles", "imisses", "dmisses"),
-		0,
+		{ 0 },
 	};
 	size_t count = 0;
 	struct candidate *candidates = rank_functions(instructions, &count);
@@ -138,8 +141,8 @@ bool code_add_listings(struct findings *findings, const struct instructions *ins
 	for (size_t i = 0; has_room && i < count && i < MOST_LISTINGS; i++) {
 		struct annotation annotation = { 0 };
 
-		has_room =
-			annotation_build(&annotation, instructions, candidates[i].function, NULL);
+		has_room = annotation_build(&annotation, instructions, candidates[i].function,
+					    source_folder, true);
 		if (has_room && fits(&listings, &annotation))
 			add_listing(&listings, candidates[i].function->name, &annotation);
 		annotation_free(&annotation);

@@ -210,7 +210,7 @@ static bool collect(const struct surveyors *self, struct findings *findings, str
 		       cell_flag(self->translated));
 	collect_guest(self, findings->tables);
 	if (!code_add_contexts(findings, calls_tree(self->calls)) ||
-	    !code_add_listings(findings, self->instructions))
+	    !code_add_listings(findings, self->instructions, self->replay->source->source_folder))
 		return fail_no_memory(err);
 	return collect_queries(self, findings, heat, err) &&
 	       (!self->caches || collect_caches(self->caches, findings, err));

@@ -13,6 +13,10 @@ struct session *console_open(struct debugger *debugger)
 	session->debugger = debugger;
 	session->machine = debugger_machine(debugger);
 	session->image = session->machine->setup.image;
+	session->built_by = date_now();
+	if (session->machine->setup.image_path)
+		build_time_see_file(&session->built_by, session->image,
+				    session->machine->setup.image_path);
 	session->viewpoint.inline_depth = UINT32_MAX;
 	session->examined = (struct examination){ .size = 4, .letter = 'x' };
 	session->dumped.to = 64;

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "support/build_time.h"
 #include "tools/sim/console/console.h"
 #include "tools/sim/console/expression/expression.h"
 #include "tools/sim/console/expression/format.h"
@@ -53,6 +54,7 @@ struct session {
 	} displays[MAX_DISPLAYS];
 
 	struct source_line listed; /* the next line that `list` shows */
+	host_date built_by;	   /* of the program */
 	char *source_folder;	   /* or NULL */
 	struct examination {
 		uint32_t address, count, size;

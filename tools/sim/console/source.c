@@ -1,54 +1,27 @@
 /* Source text and disassembly. */
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "cpu/disassemble.h"
-#include "support/text_file.h"
+#include "support/source_text.h"
 #include "tools/sim/console/places.h"
 #include "tools/sim/console/show.h"
 
-enum { MAX_SOURCE_BYTES = 64 << 20, LISTED_LINES = 10, UNNAMED_CODE_BYTES = 64 };
+enum { LISTED_LINES = 10, UNNAMED_CODE_BYTES = 64 };
 
-static char *read_if_regular(const char *folder, const char *file)
+/* Sets `next` to the number of the line after the last that it printed. */
+static enum source_state print_lines(struct session *session, const struct source_line *first,
+				     uint32_t last, uint32_t *next)
 {
-	char path[PATH_MAX];
-	struct error ignored;
-	struct stat status;
+	const struct source_search search = { session->image, session->built_by,
+					      session->source_folder, false };
+	struct source_text text = { 0 };
+	enum source_state state =
+		source_text_read(&text, &search, first) ? text.state : SOURCE_UNREADABLE;
 
-	snprintf(path, sizeof(path), "%s/%s", folder, file);
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return NULL;
-	return text_file_read(path, "source file", MAX_SOURCE_BYTES, &ignored);
-}
-
-/* Where it was compiled, or else under a folder with ever less of its path. NULL if nowhere. */
-static char *read_source(const struct session *session, const struct source_line *line)
-{
-	const char *folder = session->source_folder ? session->source_folder : ".";
-	char *text = read_if_regular(line->folder ? line->folder : "", line->file);
-
-	for (const char *tail = line->file; !text && tail; tail = strchr(tail + 1, '/'))
-		text = *tail ? read_if_regular(folder, tail) : NULL;
-	return text;
-}
-
-/* Returns the number of the line after the last that it printed, or 0 without the file. */
-static uint32_t print_lines(struct session *session, const struct source_line *first, uint32_t last)
-{
-	char *text = read_source(session, first), *rest = text;
-	uint32_t number = 1;
-
-	if (!text)
-		return 0;
-	for (; *rest && number <= last; number++) {
-		const char *line = strsep(&rest, "\n");
-
-		if (number >= first->line)
-			fprintf(session->out, "%" PRIu32 "\t%s\n", number, line);
-	}
-	free(text);
-	return number;
+	for (*next = first->line; *next <= last && source_text_line(&text, *next); ++*next)
+		fprintf(session->out, "%" PRIu32 "\t%s\n", *next, source_text_line(&text, *next));
+	source_text_free(&text);
+	return state;
 }
 
 void show_instruction(struct session *session, uint32_t address)
@@ -75,9 +48,14 @@ void show_instruction(struct session *session, uint32_t address)
 
 void show_frame_code(struct session *session, const struct frame *frame)
 {
-	if (!frame->line.file)
+	uint32_t next;
+
+	if (!frame->line.file) {
 		show_instruction(session, frame->registers.pc);
-	else if (print_lines(session, &frame->line, frame->line.line) <= frame->line.line)
+		return;
+	}
+	print_lines(session, &frame->line, frame->line.line, &next);
+	if (next == frame->line.line)
 		fprintf(session->out, "%" PRIu32 "\tin %s\n", frame->line.line, frame->line.file);
 }
 
@@ -115,14 +93,15 @@ static bool find_listing(struct session *session, char *arguments, struct source
 static bool list(struct session *session, char *arguments)
 {
 	struct source_line first;
+	enum source_state state;
 	uint32_t last, next;
 
 	if (!find_listing(session, arguments, &first, &last))
 		return false;
-	next = print_lines(session, &first, last);
-	if (!next)
-		return fail(session->err, "Cannot find %s; 'directory FOLDER' says where it is.",
-			    first.file);
+	state = print_lines(session, &first, last, &next);
+	if (state != SOURCE_READ)
+		return fail(session->err, "No source: %s.",
+			    source_problem(state, first.file, "'directory FOLDER'").message);
 	if (next <= first.line)
 		return fail(session->err, "There are no such lines in %s.",
 			    inspect_file_name(&first));
