@@ -11,7 +11,7 @@ setup_file() {
 	has_browser || return 0
 	cd "$BATS_FILE_TMPDIR" || return
 	sim -q -f "$FIRMWARE_BOARD" --mprofile --stats="$STATS" "$FIRMWARE" </dev/null >/dev/null
-	mprofiler --html "$REPORT"
+	mprofiler --html "$REPORT" --source "$SRCDIR"
 	start_browser "$BATS_FILE_TMPDIR"
 }
 
