@@ -113,7 +113,7 @@ load machine
 	busy_guest
 	start -q busy.elf
 	kill -USR1 "$pid"
-	await grep -q l.addi out
+	await grep -q l.mac out
 	kill "$pid"
 	finish
 	[[ $status == 143 ]]
