@@ -21,7 +21,7 @@ record_small() {
 
 @test "every part of the page adds up to --stats" {
 	sim -q -f "$FIRMWARE_BOARD" --mprofile --stats=stats.json "$FIRMWARE" </dev/null >/dev/null
-	run -0 mprofiler --html page.html
+	run -0 mprofiler --html page.html --source "$SRCDIR"
 	[[ -z $output ]]
 	for table in functions lines tasks places; do
 		diff <(jq -c '[.cycles, .fetches, .reads, .writes, .imisses, .dmisses]' stats.json) \

@@ -155,7 +155,7 @@ frame_width() {
 	or1k-elf-objcopy --redefine-sym "work=f${name/=/ }" \
 		--redefine-sym "counter=<svg>'"$'\xff' plain.elf '<i class=injected>.elf'
 	sim -q --mprofile '<i class=injected>.elf'
-	mprofiler --html page.html
+	mprofiler --html page.html --source "$DATA"
 	visit page.html
 	run -0 tour
 	[[ $output == *"f${name/=/ }"* && $output == *"<svg>'�"* && $output != *INJECTED* ]]
