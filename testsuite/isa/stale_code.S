@@ -55,6 +55,18 @@
 	 l.andi	r6, r6, 0xffff
 	HOLDS(l.sfeq r3, r6)
 	.endr
+
+	/* The same for a word that is stale whenever it runs, so that no engine keeps it decoded. */
+	LOAD(r4, 4f)
+	LOAD(r5, GIVE(1))
+1:	INVALIDATE(3f)
+	l.lhz	r6, 2(r4)
+	l.jal	3f
+	 l.addi	r5, r5, 1
+	HOLDS(l.sfeq r3, r6)
+	l.sfnei	r6, 20
+	l.bf	1b
+	 l.nop
 	DONE
 
 	.balign	32
@@ -63,3 +75,11 @@
 	l.jr	r9
 	 l.sw	16(r4), r5
 	.word	0
+
+	.balign	PAGE
+3:	l.sw	0(r4), r5
+	l.jr	r4
+	 l.nop
+4:	l.ori	r3, r0, 0
+	l.jr	r9
+	 l.nop

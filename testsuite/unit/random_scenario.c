@@ -80,6 +80,14 @@ static struct mmu_config random_mmu(struct seeded *random)
 	return mmu;
 }
 
+static void choose_core(struct cpu_config *config, uint32_t choice)
+{
+	const struct core_traits *traits = core_traits(choice / 2);
+
+	config->core = choice / 2;
+	config->pic.kind = choice % 2 ? traits->edge_pic : traits->level_pic;
+}
+
 static struct cpu_config random_config(struct seeded *random)
 {
 	struct cpu_config config = { .sr = SR_SM | SR_FO, .power_management = true };
@@ -94,9 +102,7 @@ static struct cpu_config random_config(struct seeded *random)
 	config.without_mac = seeded_one_in(random, 16);
 	config.performance_counters = seeded_one_in(random, 6);
 	config.pic.enabled = !seeded_one_in(random, 4);
-	config.core = seeded_below(random, CORE_KINDS);
-	config.pic.kind = coin(random) ? core_traits(config.core)->edge_pic
-				       : core_traits(config.core)->level_pic;
+	choose_core(&config, seeded_below(random, 2 * CORE_KINDS));
 	config.pic.unmaskable_lines = true;
 	config.bpb.enabled = config.bpb.target_cache = seeded_one_in(random, 16);
 	config.immu = random_mmu(random);
