@@ -285,7 +285,7 @@ line_of() {
 		busy: l.jal short; l.nop; l.j busy; l.nop
 		short: l.jr r9; l.nop
 	EOF
-	run -123 sim -q --timing=off --profile --max-instructions=900000 busy.elf
+	run -123 sim -q --timing=off --profile --suppress=endless --max-instructions=900000 busy.elf
 	profiler --export perfetto -o out 2>&1 | grep 'leaves out'
 	[[ $(grep -c '"short"' out) == 99999 && $(grep -c '"busy"' out) == 3 ]]
 }
