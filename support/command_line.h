@@ -15,7 +15,7 @@ enum { MOST_OPTIONS = 128 };
 /* Set the first two, and zero the rest. Options are known by getopt_long's codes. */
 struct command_line {
 	const struct option *options; /* of names that share a code, messages use the first */
-	const int *repeatable;	      /* those whose values add up; ends with 0 */
+	const int *repeatable;	      /* lists, and settings that override; ends with 0 */
 	struct given_option {
 		int code;
 		const char *value; /* or NULL */

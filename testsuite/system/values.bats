@@ -69,19 +69,22 @@ printed() {
 	[[ $output == *'= 0xffffffff' ]]
 }
 
-@test "an option that is given two values is refused, unless they add up" {
+@test "an option that is given two values is refused, unless they add up or override" {
 	recorded
-	for option in --stats --save --restore --commands --memory --file \
-		--append --mprofile --log-devices --baseline --record-input --uart --load-address; do
+	for option in --stats --save --restore --commands --file \
+		--append --mprofile --log-devices --baseline --record-input --uart; do
 		refuses 'given twice' sim "$option=1" "$option=2" app.elf
 	done
-	refuses 'given twice' sim --timing=off --timing=flat app.elf
-	for option in --compare --html --place --caches --top --group --interval --by; do
+	run -4 sim -q --timing=off --timing=flat -m 16 -m 1M --stats=last.json app.elf
+	jq_strict '.timing == "flat"' last.json
+	mprofiler --by address --top=2 --top=1 --format=csv --format=json | jq_strict '.rows | length == 1'
+	profiler --top=2 --top=1 --format=csv --format=json | jq_strict '.rows | length == 1'
+	for option in --compare --html --place --caches --by; do
 		refuses 'given twice' mprofiler "$option=1" "$option=2"
 	done
 	refuses 'given twice' mprofiler --caches --caches rates
 	refuses 'one at a time' mprofiler -p -w
-	for option in --filename --output --function --top --source; do
+	for option in --filename --output --function --source; do
 		refuses 'given twice' profiler "$option=1" "$option=2"
 	done
 	refuses 'given twice' profiler -f a -g b

@@ -353,7 +353,8 @@ bool options_read(struct options *options, const struct report *reports, int arg
 		  struct error *err)
 {
 	struct option names[ARRAY_LENGTH(common_options) + MAX_REPORTS + 1] = { { 0 } };
-	static const int repeatable[] = { 'f', OPTION_IMAGE, 0 };
+	static const int repeatable[] = { 'f',		 OPTION_IMAGE,	  'g', OPTION_TOP,
+					  OPTION_FORMAT, OPTION_INTERVAL, 0 };
 	struct command_line line = { .options = names, .repeatable = repeatable };
 	struct option *name = mempcpy(names, common_options, sizeof(common_options));
 

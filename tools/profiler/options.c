@@ -244,7 +244,9 @@ static bool settle(struct profiler_options *options, uint32_t given, struct erro
 bool profiler_options_parse(struct profiler_options *options, int argc, char **argv,
 			    struct error *err)
 {
-	static const int repeatable[] = { LONG_ONLY + OPTION_IMAGE, 0 };
+	static const int repeatable[] = { LONG_ONLY + OPTION_IMAGE,	LONG_ONLY + OPTION_FORMAT,
+					  LONG_ONLY + OPTION_TOP,	LONG_ONLY + OPTION_DEPTH,
+					  LONG_ONLY + OPTION_RECURSION, 0 };
 	struct command_line line = { .options = names, .repeatable = repeatable };
 	uint32_t given = 0;
 
