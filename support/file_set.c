@@ -67,7 +67,9 @@ static bool may_share(const struct file_entry *a, const struct file_entry *b)
 	if (is_output(a) && is_output(b))
 		return a->inherited < 0 && b->inherited < 0 && a->use.mode == FILE_EXTENDED &&
 		       b->use.mode == FILE_EXTENDED;
-	return !is_output(a) && !is_output(b);
+	/* A snapshot is read whole and replaced whole, so a run can move one forward. */
+	return (!is_output(a) && !is_output(b)) ||
+	       (a->use.type == FILE_SNAPSHOT && b->use.type == FILE_SNAPSHOT);
 }
 
 static bool check_uses(const struct file_set *set, const struct file_entry *entry,

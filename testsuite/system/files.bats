@@ -51,7 +51,7 @@ only_files() {
 		spares disk disk writing "$each" disk --set ata.baseaddr=0x9e000000 --set ata.file=disk app.elf
 	done
 	sim -q --save=snapshot app.elf >/dev/null
-	spares snapshot 'is an input' sim --restore=snapshot --save=snapshot app.elf
+	spares snapshot 'is an input' sim --restore=snapshot --record-input=snapshot app.elf
 	mkdir .or1ksim
 	mv board .or1ksim
 	HOME=$PWD spares .or1ksim/board 'is an input' sim -f board --stats=.or1ksim/board app.elf
