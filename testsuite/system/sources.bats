@@ -11,7 +11,7 @@ build() {
 }
 
 build_own() {
-	build app.c "$@"
+	build app.c
 	tail -n +2 main.tmp >app.c
 	touch -d '1 hour ago' app.c
 }

@@ -19,8 +19,12 @@ enum {
 	BRANCH_COUNT = 1 << (32 - LEAF_BITS - BRANCH_BITS),
 };
 
-/* The tree's allowance of memory. A full leaf takes 24 bytes for each group. */
-enum { FREE_TREE_BYTES = 4 << 20, BYTES_PER_GROUP = 40, BYTES_PER_ENTRY = 16 };
+/* The tree's allowance of memory: so much outright, and more for each entry of the hash table. */
+enum { FREE_TREE_BYTES = 4 << 20, BYTES_PER_ENTRY = 16 };
+
+/* And for each touched group, by group_bits, enough that a run of words more than pays its leaves.
+ */
+static const uint8_t bytes_per_group[] = { 128, 64, 40 };
 
 /* An entry of the hash table is 0, or from the top down a group, a column and a count. */
 enum { COUNT_BITS = 30, COLUMN_BITS = 2, MAX_COUNT = (1 << COUNT_BITS) - 1, FIRST_SLOT_BITS = 12 };
@@ -32,6 +36,7 @@ struct leaf {
 struct branch {
 	struct leaf *leaves[BRANCH_LEAVES];
 	struct branch *older;
+	uint8_t touched[BRANCH_LEAVES]; /* groups of each, counted until they pay for the leaf */
 };
 
 struct histogram {
@@ -109,15 +114,30 @@ static bool is_touched(const struct leaf *leaf, uint32_t index)
 	return leaf->counts[0][index] | leaf->counts[1][index] | leaf->counts[2][index];
 }
 
-/* Reads the whole tree, so it grants no step too small to pay for the next review. */
+static uint32_t count_touched(const struct leaf *leaf)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < LEAF_GROUPS; i++)
+		count += is_touched(leaf, i);
+	return count;
+}
+
+/* Looks at every leaf, so it grants no step too small to pay for the next review. */
 static void review_allowance(struct histogram *histogram)
 {
 	size_t earned = FREE_TREE_BYTES + BYTES_PER_ENTRY * histogram->entry_count;
+	size_t share = bytes_per_group[min_u64(histogram->group_bits, 2)];
 
-	for (const struct branch *branch = histogram->newest; branch; branch = branch->older)
-		for (uint32_t i = 0; i < BRANCH_LEAVES; i++)
-			for (uint32_t j = 0; branch->leaves[i] && j < LEAF_GROUPS; j++)
-				earned += is_touched(branch->leaves[i], j) ? BYTES_PER_GROUP : 0;
+	for (struct branch *branch = histogram->newest; branch; branch = branch->older) {
+		for (uint32_t i = 0; i < BRANCH_LEAVES; i++) {
+			uint8_t *touched = &branch->touched[i];
+
+			if (branch->leaves[i] && *touched * share <= sizeof(struct leaf))
+				*touched = (uint8_t)count_touched(branch->leaves[i]);
+			earned += *touched * share;
+		}
+	}
 	if (earned > histogram->tree_bytes + histogram->tree_bytes / 8)
 		histogram->allowance = earned;
 }
