@@ -95,7 +95,7 @@ frame() {
 	refuses 'unknown channel "serial:1"' sim --set uart.channel=serial:1 echo.elf
 	refuses 'descriptor 77 is not open' sim --set uart.channel=fd:0,77 echo.elf
 	refuses 'fd:IN,OUT' sim --set uart.channel=fd:in,out echo.elf
-	refuses 'cannot open no/tx' sim --set uart.channel=file:rx,no/tx echo.elf
+	refuses 'cannot write to no/tx' sim --set uart.channel=file:rx,no/tx echo.elf
 	refuses 'both the input and the output' sim --set uart.channel=file:rx,./rx echo.elf
 	mkfifo unread
 	run -123 sim --timeout=0.1 --set uart.channel=file:rx,unread echo.elf

@@ -128,6 +128,7 @@ only_files() {
 
 @test "a file that is a channel both ways keeps its input" {
 	guest app 'l.movhi r20, 0x9000' 'l.ori r3, r0, 62' 'l.sb 0(r20), r3' \
+		'l.movhi r4, 16' '2: l.sfnei r4, 0' 'l.bf 2b' 'l.addi r4, r4, -1' \
 		'1: l.lbz r3, 5(r20)' 'l.andi r3, r3, 1' 'l.sfeqi r3, 0' 'l.bf 1b' 'l.nop' \
 		'l.lbz r3, 0(r20)' 'l.j 1b' 'l.sb 0(r20), r3'
 	printf abc >both
