@@ -96,7 +96,7 @@ frame() {
 	refuses 'descriptor 77 is not open' sim --set uart.channel=fd:0,77 echo.elf
 	refuses 'fd:IN,OUT' sim --set uart.channel=fd:in,out echo.elf
 	refuses 'cannot write to no/tx' sim --set uart.channel=file:rx,no/tx echo.elf
-	refuses 'both the input and the output' sim --set uart.channel=file:rx,./rx echo.elf
+	refuses 'is an input' sim --set uart.channel=file:rx,./rx echo.elf
 	mkfifo unread
 	run -123 sim --timeout=0.1 --set uart.channel=file:rx,unread echo.elf
 	[[ $output == *'waiting for a reader of unread'* ]]
