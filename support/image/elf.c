@@ -126,6 +126,12 @@ bool elf_file_has_program_headers(Elf *elf)
 	return program_header_count(elf) > 0;
 }
 
+static bool fail_as_libelf_says(const struct contents *contents, struct error *err)
+{
+	return errno == ENOMEM ? fail_no_memory(err)
+			       : fail(err, "%s: damaged: %s", contents->name, elf_errmsg(-1));
+}
+
 static void add_part(struct contents *contents, const struct segment *segment, uint64_t offset,
 		     uint64_t size, bool is_in_file)
 {
@@ -141,12 +147,15 @@ static void add_part(struct contents *contents, const struct segment *segment, u
 }
 
 /* Thread-local .tbss takes no room at its address. */
-static void add_sections(Elf *elf, const GElf_Phdr *header, const struct segment *segment,
-			 struct contents *contents)
+static bool add_sections(Elf *elf, const GElf_Phdr *header, const struct segment *segment,
+			 struct contents *contents, struct error *err)
 {
-	GElf_Shdr section;
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));) {
+		GElf_Shdr section;
 
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &section);) {
+		if (!gelf_getshdr(at, &section))
+			return fail_as_libelf_says(contents, err);
+
 		bool is_in_file = section.sh_type != SHT_NOBITS;
 		uint64_t offset = is_in_file ? section.sh_offset - header->p_offset
 					     : section.sh_addr - header->p_vaddr;
@@ -157,6 +166,7 @@ static void add_sections(Elf *elf, const GElf_Phdr *header, const struct segment
 			add_part(contents, segment, offset, min_u64(section.sh_size, room - offset),
 				 is_in_file);
 	}
+	return !contents->parts.failed || fail_no_memory(err);
 }
 
 static bool load_segment(Elf *elf, const GElf_Phdr *header, struct contents *contents,
@@ -180,8 +190,7 @@ static bool load_segment(Elf *elf, const GElf_Phdr *header, struct contents *con
 		return true;
 	segment = &contents->segments[contents->segment_count - 1];
 	segment->linked_address = (uint32_t)header->p_vaddr;
-	add_sections(elf, header, segment, contents);
-	return !contents->parts.failed || fail_no_memory(err);
+	return add_sections(elf, header, segment, contents, err);
 }
 
 bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
@@ -193,9 +202,7 @@ bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
 		GElf_Phdr header;
 
 		if (!gelf_getphdr(elf, (int)i, &header))
-			return errno == ENOMEM ? fail_no_memory(err)
-					       : fail(err, "%s: damaged: %s", contents->name,
-						      elf_errmsg(-1));
+			return fail_as_libelf_says(contents, err);
 		if (!load_segment(elf, &header, contents, err))
 			return false;
 	}

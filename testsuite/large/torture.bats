@@ -19,7 +19,7 @@ run_one() {
 
 # all_pass NAME SIM-ARGUMENT...: leaves the statistics in the file's folder NAME.
 all_pass() {
-	export -f run_one sim bounded
+	export -f run_one sim run_built bounded
 	mkdir "$BATS_FILE_TMPDIR/$1"
 	printf '%s\0' "$GUESTS"/torture/*.elf |
 		xargs -0 -n 1 -P "$(nproc)" bash -c 'run_one "$@"' - "$BATS_FILE_TMPDIR/$1" "${@:2}" >results

@@ -183,7 +183,7 @@ passes() {
 		for limit in 1 1000 1001 1002 1003 1200 1000000000001; do
 			pc=$((limit < 1200 ? 0x100 + limit % 4 * 4 : 0x110 + limit % 2 * 4))
 			run -123 sim --engine="$engine" --max-instructions="$limit" --stats=stats.json \
-				count.elf
+				--suppress=endless count.elf
 			echo "$engine, $limit: $output"
 			[[ $output == *"$(printf 'pc 0x%08x' "$pc")"* ]]
 			[[ $(jq .instructions stats.json) == "$limit" ]]
