@@ -75,17 +75,13 @@ static const struct device_register ata_registers[] = {
 	{ .name = NULL },
 };
 
-static bool is_or1ksim(const struct ata *ata)
-{
-	return ata->dev.wiring.core == CORE_OR1KSIM;
-}
-
 /* All generations of the RTL share one register file, though the earlier use less of it. */
 static bool has_host_register(const struct ata *ata, uint32_t number)
 {
 	static const uint32_t counts[] = { [1] = PFTR0, [2] = DTR0, [3] = HOST_REGISTERS };
 
-	return number < (is_or1ksim(ata) ? counts[ata->generation] : HOST_REGISTERS);
+	return number <
+	       (device_follows_or1ksim(&ata->dev) ? counts[ata->generation] : HOST_REGISTERS);
 }
 
 static bool is_resetting(const struct ata *ata)
@@ -128,7 +124,7 @@ static void interrupt(void *self)
 	struct ata *ata = self;
 	bool was_asserted = intrq(ata);
 
-	ata->drives[ata->selected].interrupt_pending = !is_or1ksim(ata);
+	ata->drives[ata->selected].interrupt_pending = !device_follows_or1ksim(&ata->dev);
 	if (!was_asserted && !(ata->device_control & NO_INTERRUPTS))
 		latch_interrupt(ata);
 }
@@ -136,7 +132,7 @@ static void interrupt(void *self)
 /* or1ksim's drives show a command's result at once. */
 static bool is_busy(const struct ata *ata)
 {
-	return !is_or1ksim(ata) && ata->interrupt.scheduled;
+	return !device_follows_or1ksim(&ata->dev) && ata->interrupt.scheduled;
 }
 
 /* So that a driver which polls does not pay a whole seek for every sector. */
@@ -159,7 +155,7 @@ static void finish_now(struct ata *ata)
 static void withdraw_interrupt(struct ata *ata)
 {
 	ata->drives[ata->selected].interrupt_pending = false;
-	if (is_or1ksim(ata))
+	if (device_follows_or1ksim(&ata->dev))
 		device_set_irq(&ata->dev, false);
 }
 
@@ -183,7 +179,8 @@ static const struct drive *answering_drive(const struct ata *ata, uint32_t numbe
 {
 	const struct drive *drive = &ata->drives[ata->selected];
 
-	return drive->setup.disk || is_or1ksim(ata) || number == STATUS_COMMAND || number == DATA
+	return drive->setup.disk || device_follows_or1ksim(&ata->dev) || number == STATUS_COMMAND ||
+			       number == DATA
 		       ? drive
 		       : &ata->drives[0];
 }
@@ -227,13 +224,13 @@ static void give_command(struct ata *ata, uint8_t code)
 	struct drive *drive;
 	uint32_t cycles;
 
-	if (code == DIAGNOSE && !is_or1ksim(ata))
+	if (code == DIAGNOSE && !device_follows_or1ksim(&ata->dev))
 		reset_drives(ata);
 	drive = &ata->drives[ata->selected];
 	withdraw_interrupt(ata);
 	cycles = drive_command(drive, code);
 	/* Only or1ksim interrupts to ask for the first sector of a write. */
-	if (is_or1ksim(ata) || !drive_awaits_data(drive))
+	if (device_follows_or1ksim(&ata->dev) || !drive_awaits_data(drive))
 		interrupt_after(ata, cycles);
 }
 
@@ -331,6 +328,14 @@ static bool open_image(struct ata *ata, uint32_t number, struct error *err)
 	return ata->drives[number].setup.disk != NULL;
 }
 
+/* DMA is not modelled, and a driver that is offered it would use it. or1ksim offers it anyway. */
+static int32_t best_dma_mode(const struct ata *ata, uint32_t number)
+{
+	const struct setting *mode = drive_setting(ata, number, "mwdma");
+
+	return mode->origin || device_follows_or1ksim(&ata->dev) ? (int32_t)mode->number : -1;
+}
+
 static bool ata_open(void *self, const struct section *section, struct error *err)
 {
 	struct ata *ata = self;
@@ -354,7 +359,7 @@ static bool ata_open(void *self, const struct section *section, struct error *er
 			.heads = (uint32_t)drive_setting(ata, i, "heads")->number,
 			.sectors = (uint32_t)drive_setting(ata, i, "sectors")->number,
 			.firmware = text_or(drive_setting(ata, i, "firmware"), "02207031"),
-			.best_dma_mode = (int32_t)drive_setting(ata, i, "mwdma")->number,
+			.best_dma_mode = best_dma_mode(ata, i),
 			.best_pio_mode = (uint32_t)drive_setting(ata, i, "pio")->number,
 		};
 		if (!open_image(ata, i, err))

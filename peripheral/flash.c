@@ -349,7 +349,7 @@ static uint32_t identity_word(const struct flash *flash, uint32_t address)
 
 	if (address >= ARRAY_LENGTH(identity))
 		return 0;
-	if (flash->dev.wiring.core == CORE_OR1KSIM)
+	if (device_follows_or1ksim(&flash->dev))
 		return (uint8_t)identity[address];
 	return address == 0xe ? by_size[log2_u64(flash->dev.region->size / LEAST_BYTES)]
 			      : identity[address];

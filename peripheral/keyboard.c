@@ -71,11 +71,6 @@ static const struct device_register keyboard_registers[] = {
 	{ .name = NULL },
 };
 
-static bool is_or1ksim(const struct keyboard *keyboard)
-{
-	return keyboard->dev.wiring.core == CORE_OR1KSIM;
-}
-
 static bool is_disabled(const struct keyboard *keyboard)
 {
 	return keyboard->command_byte & DISABLED || keyboard->scanning_off;
@@ -202,11 +197,12 @@ static void command_controller(struct keyboard *keyboard, uint8_t command)
 		reply(keyboard, keyboard->command_byte);
 	else if (command == SELF_TEST)
 		reply(keyboard, CONTROLLER_IS_GOOD);
-	else if (command == INTERFACE_TEST || (command == MOUSE_TEST && !is_or1ksim(keyboard)))
+	else if (command == INTERFACE_TEST ||
+		 (command == MOUSE_TEST && !device_follows_or1ksim(&keyboard->dev)))
 		reply(keyboard, 0);
 	else if (command == DISABLE_INTERFACE || command == ENABLE_INTERFACE)
 		set_command_bit(keyboard, DISABLED, command == DISABLE_INTERFACE);
-	else if (is_or1ksim(keyboard))
+	else if (device_follows_or1ksim(&keyboard->dev))
 		return;
 	else if (command == DISABLE_MOUSE || command == ENABLE_MOUSE)
 		set_command_bit(keyboard, MOUSE_DISABLED, command == DISABLE_MOUSE);
@@ -309,8 +305,8 @@ static uint8_t next_scan_byte(const struct keyboard *keyboard)
 	size_t key = code & ~RELEASE;
 
 	/* The prefixes 0xe0 and 0xe1 lie beyond the table, and are the same in both sets. */
-	if (is_or1ksim(keyboard) || keyboard->command_byte & TRANSLATE || keyboard->uses_set_1 ||
-	    key >= sizeof(set_2))
+	if (device_follows_or1ksim(&keyboard->dev) || keyboard->command_byte & TRANSLATE ||
+	    keyboard->uses_set_1 || key >= sizeof(set_2))
 		return code;
 	return code & RELEASE && !keyboard->began_release ? SET_2_RELEASE : set_2[key];
 }
@@ -366,9 +362,9 @@ static void keyboard_write(void *self, uint32_t offset, enum width width, uint32
 	(void)width;
 	if (offset == STATUS_COMMAND) {
 		command_controller(keyboard, (uint8_t)value);
-		keyboard->wrote_command = !is_or1ksim(keyboard);
+		keyboard->wrote_command = !device_follows_or1ksim(&keyboard->dev);
 	} else if (offset == DATA) {
-		if (is_or1ksim(keyboard))
+		if (device_follows_or1ksim(&keyboard->dev))
 			write_data_as_or1ksim(keyboard, (uint8_t)value);
 		else
 			write_data(keyboard, (uint8_t)value);

@@ -262,7 +262,7 @@ static bool controller_open(void *self, const struct section *section, struct er
 		return false;
 	mc->registers[POC] = poc;
 	mc->registers[CSC0] = CHIP_ENABLED | poc >> 2 << TYPE_SHIFT | (poc & 3) << WIDTH_SHIFT;
-	if (mc->dev.wiring.core != CORE_OR1KSIM)
+	if (!device_follows_or1ksim(&mc->dev))
 		reset_as_rtl(mc);
 	else if (mc->chip_count && !mc->chips->memory->chip_select.number &&
 		 poc >> 2 == ASYNCHRONOUS)

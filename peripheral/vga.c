@@ -196,8 +196,7 @@ static void vga_write(void *self, uint32_t offset, enum width width, uint32_t va
 {
 	struct vga *vga = self;
 	uint32_t *word = find_word(vga, offset);
-	uint32_t cleared =
-		!value && vga->display.dev.wiring.core == CORE_OR1KSIM ? UINT32_MAX : value;
+	uint32_t cleared = !value && device_follows_or1ksim(&vga->display.dev) ? UINT32_MAX : value;
 
 	(void)width;
 	vga->frame_end.only_shows = false;

@@ -49,6 +49,7 @@ static void identifies(void)
 		sum += words[i] + (words[i] >> 8);
 	CHECK(!sum && (u8)words[255] == 0xa5 && words[27] == ('O' << 8 | 'r'));
 	CHECK(words[60] == 2048 && !words[61] && words[3] == 4 && words[6] == 32 && words[1] == 16);
+	CHECK(words[49] & 0x100 && words[63] == 7); /* DMA is offered, as by or1ksim */
 	CHECK(command(NATIVE_MAXIMUM, LBA, 0, 0) == READY && ATA[SECTOR] == 0xff && ATA[LOW] == 7);
 }
 

@@ -44,6 +44,16 @@ static u32 run(u32 code, u32 place, u32 count)
 	return ATA[COMMAND];
 }
 
+static void offers_no_dma(void)
+{
+	CHECK(run(0xec, 0, 0) == (READY | DRQ));
+	for (u32 i = 0; i < SECTOR_WORDS; i++) {
+		u32 word = HALF(DATA);
+
+		CHECK((i != 49 || word == 0xa00) && (i != 63 || !word));
+	}
+}
+
 static void latches_intrq(void)
 {
 	give(0xe7, 0, 0);
@@ -102,6 +112,7 @@ int main(void)
 {
 	ATA[CTRL] = 0x12340080;
 	CHECK(ATA[CTRL] == 0x12340080 && ATA[PFTR0] == 0x17021c06);
+	offers_no_dma();
 	latches_intrq();
 	transfers_half_words();
 	has_the_usual_commands();
