@@ -213,6 +213,7 @@ only_files() {
 	truncate -s 10 sim.mprofile
 	refuses 'cut short' profiler -c
 	sim -q --enable-mprofile new.elf
-	run -0 --separate-stderr profiler -c
-	[[ $stderr == *'reading the older sim.profile'* ]]
+	refuses 'sim.profile is of an earlier run' profiler -c
+	sim -q --enable-profile --enable-mprofile new.elf
+	profiler -c | grep new_work
 }

@@ -154,6 +154,9 @@ reconciles() {
 	touch -d '2 hours ago' sim.profile
 	profiler | grep timing=off
 	sim -q --enable-mprofile tasks.elf
+	refuses "sim.profile is of an earlier run" profiler
+	sim -q --timing=flat --profile --enable-mprofile tasks.elf
+	touch -r sim.mprofile -d '1 second ago' sim.profile
 	profiler | grep timing=flat
 	refuses "without cycles or symbols" profiler -f sim.mprofile
 	refuses "unknown format 'xml'" profiler --format xml

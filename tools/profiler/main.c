@@ -48,7 +48,6 @@ static bool is_of_a_later_run(const struct stat *a, const struct stat *b)
 static bool find_recording(struct profiler_options *options, struct error *err)
 {
 	static const char *const names[] = { "sim.profile", "sim.mprofile" };
-	const struct reporter reporter = command_reporter(program);
 	struct stat status[2];
 	bool exists[2];
 	size_t newer, older;
@@ -65,12 +64,11 @@ static bool find_recording(struct profiler_options *options, struct error *err)
 	    cannot_serve(options, names[older], &status[older]))
 		return true;
 	options->path = names[older];
-	if (is_of_a_later_run(&status[newer], &status[older]))
-		report_warning(
-			&reporter,
-			"%s is in or1ksim's format, which cannot serve; reading the older %s",
-			names[newer], names[older]);
-	return true;
+	return !is_of_a_later_run(&status[newer], &status[older]) ||
+	       fail(err,
+		    "%s is in or1ksim's format, which cannot serve, and %s is of an earlier run; "
+		    "record again with 'sim --profile', or name that one with -f",
+		    names[newer], names[older]);
 }
 
 static bool add_files(const struct profiler_options *options, struct file_set *files,
