@@ -193,16 +193,17 @@ static bool make_dma(const struct options *options, struct source *source, struc
 /* Each also has a line in the usage, in options.c. */
 static const struct report reports[] = {
 	{ "compare", required_argument, TAKES_ALL, make_comparison },
-	{ "caches", optional_argument, TAKES_TOP | TAKES_FORMAT, make_caches },
+	{ "caches", optional_argument, TAKES_TOP | TAKES_FORMAT | TAKES_IMAGES, make_caches },
 	{ "place", required_argument, TAKES_TOP | TAKES_FORMAT, make_placement },
 	{ "pages", no_argument,
-	  TAKES_RANGE | TAKES_FILTER | TAKES_KEY_SETTINGS | TAKES_SORT | TAKES_TOP | TAKES_FORMAT,
+	  TAKES_RANGE | TAKES_FILTER | TAKES_KEY_SETTINGS | TAKES_SORT | TAKES_TOP | TAKES_FORMAT |
+		  TAKES_IMAGES,
 	  make_pages },
 	{ "stacks", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_stacks },
 	{ "heap", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_heap },
 	{ "interrupts", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_interrupts },
 	{ "dma", no_argument, TAKES_SORT | TAKES_TOP | TAKES_FORMAT, make_dma },
-	{ "html", required_argument, TAKES_SOURCE, make_html },
+	{ "html", required_argument, TAKES_IMAGES | TAKES_SOURCE, make_html },
 	{ "dump", no_argument, TAKES_RANGE, make_dump },
 	{ 0 },
 };

@@ -259,6 +259,7 @@ static bool apply_option(struct options *options, int option, char **argv, struc
 	case OPTION_SOURCE:
 		return set_text(options, &options->source_folder, TAKES_SOURCE);
 	case OPTION_IMAGE:
+		options->given |= TAKES_IMAGES;
 		return add_file(options->images, &options->image_count, "--image", err);
 	case 'h':
 		options->text = usage;
@@ -302,6 +303,7 @@ static bool check_combination(const struct options *options, struct error *err)
 		"more than one -f",
 		"--sort",
 		"-g, --interval or --phases",
+		"--image",
 		"--source",
 	};
 	const struct report *report = options->report;
@@ -309,6 +311,9 @@ static bool check_combination(const struct options *options, struct error *err)
 
 	if (!report && options->source_folder)
 		return fail(err, "--source goes only with --html");
+	if (!report && options->image_count && !options->request.by &&
+	    !(options->given & TAKES_FILTER))
+		return fail(err, "--image needs --by or --where");
 	if (refused)
 		return fail(err, "--%s does not take %s", report->option,
 			    groups[__builtin_ctz(refused)]);

@@ -26,8 +26,9 @@ enum option_group {
 	TAKES_FILES = 1 << 5, /* more than one -f; `make` gets a closed source to open them in */
 	TAKES_SORT = 1 << 6,
 	TAKES_KEY_SETTINGS = 1 << 7, /* -g, --interval, --phases */
-	TAKES_ALL = (1 << 8) - 1,    /* of the above, as a query does */
-	TAKES_SOURCE = 1 << 8,
+	TAKES_IMAGES = 1 << 8,
+	TAKES_ALL = (1 << 9) - 1, /* of the above, as a query does */
+	TAKES_SOURCE = 1 << 9,
 };
 
 struct options {
