@@ -36,6 +36,8 @@ bool bus_attach(struct bus *bus, const struct region *region, struct error *err)
 {
 	const struct region *other = find_overlap(bus, region);
 
+	if (region->name && strchr(region->name, '\n'))
+		return fail(err, "%s: a name must fit on one line", region->origin);
 	if (region_end(region) > ADDRESS_SPACE)
 		return fail(err, "%s: %s runs past address 0xffffffff; change its baseaddr or size",
 			    region->origin, region->name);

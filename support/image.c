@@ -29,7 +29,7 @@ struct image {
 	enum image_format format;
 	struct image *original; /* of a twin */
 	struct Elf *elf;	/* NULL for the other formats, which have no lines */
-	bool symbols_read, lines_read;
+	bool symbols_read, lines_read, joins_lines;
 	struct symbol_table symbols;
 	bool types_read, short_of_memory;
 	struct type_table *types;
@@ -221,11 +221,18 @@ static const struct symbol_table *symbols_of(struct image *image)
 		declared = image->elf ? elf_file_symbols(image->elf, &count)
 				      : coff_symbols(&image->contents, &count);
 		symbol_table_build(&image->symbols, declared, count);
+		if (image->joins_lines && !symbol_table_join_lines(&image->symbols))
+			image->short_of_memory = true;
 		note_search(image, image->symbols.count);
 		free(declared);
 		image->symbols_read = true;
 	}
 	return &image->symbols;
+}
+
+void image_keep_names_on_one_line(struct image *image)
+{
+	image->joins_lines = true;
 }
 
 const struct symbol *image_symbol_at(struct image *image, uint32_t address)

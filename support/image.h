@@ -54,6 +54,12 @@ void image_close(struct image *image);
 /* Whether a look-up, here or in a closed twin, missed something for lack of memory. Takes NULL. */
 bool image_was_short_of_memory(const struct image *image);
 
+/*
+ * Before the first look-up of a symbol. For callers that print names amid lines of their own, where
+ * text_write_plain can no longer tell whose a newline is.
+ */
+void image_keep_names_on_one_line(struct image *image);
+
 enum image_format image_format(const struct image *image);
 const struct segment *image_segments(const struct image *image, size_t *count);
 struct entry_point image_entry(const struct image *image);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/bits.h"
+#include "support/text.h"
 
 struct symbol_index {
 	uint64_t reach; /* the furthest end of this symbol and all before it */
@@ -95,6 +96,31 @@ void symbol_table_free(struct symbol_table *table)
 {
 	free(table->symbols);
 	free(table->index);
+	free(table->joined_names);
+}
+
+bool symbol_table_join_lines(struct symbol_table *table)
+{
+	size_t size = 0;
+	char *copy;
+
+	for (size_t i = 0; i < table->count; i++)
+		if (strchr(table->symbols[i].name, '\n'))
+			size += strlen(table->symbols[i].name) + 1;
+	if (!size)
+		return true;
+	copy = table->joined_names = malloc(size);
+	for (size_t i = 0; copy && i < table->count; i++) {
+		const char **name = &table->symbols[i].name;
+
+		if (!strchr(*name, '\n'))
+			continue;
+		size = strlen(*name);
+		*name = memcpy(copy, *name, size);
+		copy += text_make_plain(copy, size, TEXT_NAME);
+		*copy++ = '\0';
+	}
+	return copy != NULL;
 }
 
 static size_t count_starting_by(const struct symbol_table *table, uint32_t address)

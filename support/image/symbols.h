@@ -15,11 +15,15 @@ struct symbol_table {
 	size_t count;
 	struct symbol *symbols; /* by address; of several at one address, the best name first */
 	struct symbol_index *index;
+	char *joined_names; /* or NULL */
 };
 
 /* Reorders `declared`. Leaves the table empty if memory runs out. */
 void symbol_table_build(struct symbol_table *table, struct declared_symbol *declared, size_t count);
 void symbol_table_free(struct symbol_table *table);
+
+/* Replaces each name that has a newline by a plain copy. False without memory. */
+bool symbol_table_join_lines(struct symbol_table *table);
 
 /* The innermost symbol that covers the address. */
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint32_t address,

@@ -41,6 +41,20 @@ shows_text() {
 	shows_text sim "$NAME"
 }
 
+@test "a newline in a name starts no line of sim's" {
+	or1k-elf-objcopy --redefine-sym "$NAME="$'a\nforged' app.elf
+	SHOWN='a?forged'
+	printf 'break *0x114\ncontinue\nbacktrace\ndisassemble\n' >commands
+	shows_text sim -q --commands=commands app.elf
+	run -1 grep ^forged said
+	shows_text sim --max-instructions=100 app.elf
+	run -1 grep ^forged said
+	cp "$SRCDIR/sim.cfg" $'a\nforged'
+	shows_text sim -V -f $'a\nforged' app.elf
+	run -1 grep ^forged said
+	refuses 'must fit on one line' sim -V --set memory.name=$'a\nforged' app.elf
+}
+
 @test "mprofiler and profiler print names as text" {
 	sim -q --mprofile --enable-profile app.elf
 	for format in table csv; do

@@ -101,9 +101,14 @@ bool configure_board(struct config *config, const struct options *options, struc
 
 struct image *open_program(const struct options *options, struct error *err)
 {
+	struct image *image;
+
 	if (!options->program)
 		return image_open_empty(err);
-	return image_open(options->program, options->image_format, options->load_address, err);
+	image = image_open(options->program, options->image_format, options->load_address, err);
+	if (image)
+		image_keep_names_on_one_line(image);
+	return image;
 }
 
 struct machine_setup setup_from_options(const struct options *options, struct config *config,

@@ -1,6 +1,7 @@
 #include "tools/sim/command/stats.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "tools/sim/sections.h"
 
@@ -195,8 +196,9 @@ void print_board(struct output *out, const struct machine *machine)
 	for (uint32_t i = 0; i < machine->bus.region_count; i++) {
 		const struct region *region = &machine->bus.regions[i];
 
-		output_print(out, "  0x%08" PRIx32 "-0x%08" PRIx64 " %-6s %s (%s)\n", region->base,
-			     region->base + region->size - 1, kinds[region->kind], region->name,
-			     region->origin);
+		output_print(out, "  0x%08" PRIx32 "-0x%08" PRIx64 " %-6s %s (", region->base,
+			     region->base + region->size - 1, kinds[region->kind], region->name);
+		output_write_plain(out, region->origin, strlen(region->origin), TEXT_NAME);
+		output_print(out, ")\n");
 	}
 }
