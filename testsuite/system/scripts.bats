@@ -88,6 +88,8 @@ says() {
 	for text in 'panic # never' 'panic #never' 'panic // never'; do
 		refuses 'may be a comment or more text' says panic "reject $text"
 	done
+	refuses 'is no comment in a script' says panic 'reject panic /* never */'
+	run -0 says 'rm /*' 'expect rm /*'
 	run -0 says 'x' 'uart 0 // the first' 'wait 1µs  # a moment' 'timeout 1e6 cycles' 'expect x'
 }
 
@@ -109,6 +111,22 @@ says() {
 		run -122 says "$coloured" "$first" 'expect OK' 'expect \e[1;32m'
 	done
 	run -122 says '\epanic' 'reject panic'
+}
+
+@test "a text is rejected when a hook prints it, and on a UART that the script has left" {
+	guest prints 'l.ori r3, r0, 0x6e' 'l.nop 4' 'l.ori r3, r0, 0x6f' 'l.nop 4' 'l.ori r3, r0, 0' 'l.nop 12'
+	run -122 sim -q --script=<(echo 'reject no') prints.elf
+	[[ $output == *'"no" came, which the script rejects'* ]]
+	run -0 sim -q --script=<(echo 'reject on') prints.elf
+	run -122 sim -q --expect no prints.elf
+	[[ $output == *'printed the text with l.nop 4'* ]]
+
+	says panic 'expect panic'
+	two=(-q --set 'uart[1].baseaddr=0x91000000' --set 'uart[1].irq=3' --set 'uart[1].channel=file:,other')
+	run -122 sim "${two[@]}" --script=<(printf '%s\n' 'reject panic' 'uart 1') says.elf
+	[[ $output == *'"panic" came'* ]]
+	run -0 sim "${two[@]}" --script=<(printf '%s\n' 'uart 1' 'reject panic') says.elf
+	run -122 sim "${two[@]}" --script=<(printf '%s\n' 'uart 1' 'expect panic') says.elf
 }
 
 @test "a bad script is refused with its line, before any output is touched" {

@@ -12,6 +12,7 @@
 #include "tools/sim/machine/memories.h"
 #include "tools/sim/machine/processor.h"
 #include "tools/sim/machine/recording.h"
+#include "tools/sim/script/script.h"
 #include "tools/sim/sections.h"
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
@@ -19,6 +20,8 @@ static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 	struct machine *machine = self;
 
 	hooks_run(&machine->hooks, cpu, k);
+	if (k == HOOK_PUTC)
+		script_hear_hook(machine->script, (uint8_t)cpu_gpr(cpu, HOOK_ARGUMENT_GPR));
 }
 
 static void on_traced(void *self, struct cpu *cpu, const struct step_report *step)

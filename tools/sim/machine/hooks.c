@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { ARGUMENT = 3, RESULT = 11, RESULT_HIGH = 12 };
+enum { RESULT = 11, RESULT_HIGH = 12 };
 
 static void print_counts(const struct hooks *hooks, const char *label, uint64_t cycles,
 			 uint64_t instructions)
@@ -35,7 +35,7 @@ static void end_run(struct hooks *hooks, struct cpu *cpu, bool silently)
 		stop(hooks, cpu, EXIT_BY_PANIC, 1);
 	else
 		stop(hooks, cpu, EXIT_BY_HOOK,
-		     linux_is_halting(&hooks->kernel, cpu) ? 0 : cpu_gpr(cpu, ARGUMENT));
+		     linux_is_halting(&hooks->kernel, cpu) ? 0 : cpu_gpr(cpu, HOOK_ARGUMENT_GPR));
 	if (silently)
 		return;
 	output_print(hooks->output, "exit(%" PRId32 ")\n", hooks->exit_value);
@@ -57,7 +57,7 @@ static void mark(struct hooks *hooks, const struct cpu *cpu)
 
 void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 {
-	uint8_t character = (uint8_t)cpu_gpr(cpu, ARGUMENT);
+	uint8_t character = (uint8_t)cpu_gpr(cpu, HOOK_ARGUMENT_GPR);
 
 	switch (k) {
 	case HOOK_EXIT:
@@ -68,7 +68,8 @@ void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 		reboot(hooks, cpu);
 		break;
 	case HOOK_REPORT:
-		output_print(hooks->output, "report(0x%08" PRIx32 ");\n", cpu_gpr(cpu, ARGUMENT));
+		output_print(hooks->output, "report(0x%08" PRIx32 ");\n",
+			     cpu_gpr(cpu, HOOK_ARGUMENT_GPR));
 		break;
 	case HOOK_PUTC:
 		output_write(hooks->output, &character, 1);

@@ -22,6 +22,8 @@ enum hook {
 	HOOK_REBOOT = 13,
 };
 
+enum { HOOK_ARGUMENT_GPR = 3 };
+
 enum exit_cause { EXIT_BY_HOOK, EXIT_BY_REBOOT, EXIT_BY_PANIC };
 
 struct hooks {

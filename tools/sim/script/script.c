@@ -13,6 +13,13 @@
 
 enum { SHOWN_BYTES = 160, MOST_REJECTS = 64 };
 
+/* A source of the guest's text: a UART, or the hook that prints a character. */
+struct text_source {
+	struct script *script;
+	size_t reject_count; /* so many of the script's first rejects apply to it */
+	struct transcript heard;
+};
+
 struct script {
 	struct machine *machine;
 	struct steps steps;
@@ -21,8 +28,9 @@ struct script {
 	struct device *uart;
 	uint64_t timeout, deadline;
 	const struct step *rejects[MOST_REJECTS];
-	size_t reject_count;
-	struct transcript heard;
+	struct text_source *current; /* that of `uart` */
+	struct text_source hook;     /* every reject applies to it */
+	struct text_source uarts[];
 };
 
 static struct device *find_uart(const struct machine *machine, uint64_t index)
@@ -31,6 +39,15 @@ static struct device *find_uart(const struct machine *machine, uint64_t index)
 		if (device->type == &uart_type && !index--)
 			return device;
 	return NULL;
+}
+
+static size_t count_uarts(const struct machine *machine)
+{
+	size_t count = 0;
+
+	while (find_uart(machine, count))
+		count++;
+	return count;
 }
 
 static const uint8_t *text_of(const struct script *script, const struct step *step)
@@ -56,17 +73,21 @@ static struct error quote(const uint8_t *bytes, size_t size)
 
 static void give_up(struct script *script, const struct step *step, const char *why)
 {
-	const struct output_tail *heard = &script->heard.raw;
+	const struct output_tail *heard = &script->current->heard.raw;
+	bool hook_has_it = step->kind == STEP_EXPECT &&
+			   transcript_match(&script->hook.heard, text_of(script, step), step->size);
 	struct error what;
 	struct error notes;
 
 	error_set(&what, "%.200s: %.660s %.100s", step_origin(step).message,
 		  quote(text_of(script, step), step->size).message, why);
-	error_set(&notes, "Since the last match the guest has sent %.700s.\n",
+	error_set(&notes, "Since the last match the guest has sent %.700s.\n%s",
 		  heard->unmatched
 			  ? quote(heard->bytes + heard->size - heard->unmatched, heard->unmatched)
 				    .message
-			  : "nothing");
+			  : "nothing",
+		  hook_has_it ? "It printed the text with l.nop 4, but expect waits for the UART.\n"
+			      : "");
 	script->state = SCRIPT_OVER;
 	findings_report(script->machine, &(struct finding){ .kind = FINDING_EXPECT_FAILED,
 							    .what = what.message,
@@ -75,13 +96,15 @@ static void give_up(struct script *script, const struct step *step, const char *
 
 static void hear(void *self, const uint8_t *bytes, size_t size);
 
-static void turn_to(struct script *script, struct device *uart)
+/* The UART that is left stays observed, for the texts that have been rejected so far. */
+static void turn_to(struct script *script, uint64_t index)
 {
-	if (script->uart)
-		channel_observe(script->uart->channel, NULL, NULL);
-	script->uart = uart;
-	script->heard = (struct transcript){ 0 };
-	channel_observe(uart->channel, hear, script);
+	script->uart = find_uart(script->machine, index);
+	script->current = &script->uarts[index];
+	script->current->script = script;
+	script->current->reject_count = script->hook.reject_count;
+	transcript_skip(&script->current->heard);
+	channel_observe(script->uart->channel, hear, script->current);
 }
 
 static void begin_step(struct script *script, const struct step *step)
@@ -97,7 +120,8 @@ static void begin_step(struct script *script, const struct step *step)
 		cpu_halt(script->machine->cpu);
 		break;
 	case STEP_REJECT:
-		script->rejects[script->reject_count++] = step;
+		script->rejects[script->hook.reject_count++] = step;
+		script->current->reject_count = script->hook.reject_count;
 		break;
 	case STEP_SEND:
 		if (!channel_inject(script->uart->channel, text_of(script, step), step->size))
@@ -107,7 +131,7 @@ static void begin_step(struct script *script, const struct step *step)
 		script->timeout = step->number;
 		break;
 	case STEP_UART:
-		turn_to(script, find_uart(script->machine, step->number));
+		turn_to(script, step->number);
 		break;
 	case STEP_EXIT:
 		script->state = SCRIPT_OVER;
@@ -120,12 +144,12 @@ static bool meets_expectation(struct script *script)
 {
 	const struct step *step = steps_at(&script->steps, script->next);
 
-	return transcript_match(&script->heard, text_of(script, step), step->size);
+	return transcript_match(&script->current->heard, text_of(script, step), step->size);
 }
 
-static bool has_just_come(const struct script *script, const struct step *step)
+static bool has_just_come(const struct text_source *source, const struct step *step)
 {
-	return transcript_ends_with(&script->heard, text_of(script, step), step->size);
+	return transcript_ends_with(&source->heard, text_of(source->script, step), step->size);
 }
 
 /* Begins at step `next`, and stops at one that takes time. */
@@ -141,14 +165,16 @@ static void run_steps(struct script *script)
 	script->state = SCRIPT_FINISHED;
 }
 
-static void hear_byte(struct script *script, uint8_t byte)
+static void hear_byte(struct text_source *source, uint8_t byte)
 {
-	transcript_add(&script->heard, byte);
-	for (size_t i = 0; i < script->reject_count && script->state != SCRIPT_OVER; i++)
-		if (has_just_come(script, script->rejects[i]))
+	struct script *script = source->script;
+
+	transcript_add(&source->heard, byte);
+	for (size_t i = 0; i < source->reject_count && script->state != SCRIPT_OVER; i++)
+		if (has_just_come(source, script->rejects[i]))
 			give_up(script, script->rejects[i], "came, which the script rejects");
-	if (script->state == SCRIPT_EXPECTING &&
-	    has_just_come(script, steps_at(&script->steps, script->next)) &&
+	if (script->state == SCRIPT_EXPECTING && source == script->current &&
+	    has_just_come(source, steps_at(&script->steps, script->next)) &&
 	    meets_expectation(script)) {
 		script->next++;
 		run_steps(script);
@@ -157,13 +183,20 @@ static void hear_byte(struct script *script, uint8_t byte)
 
 static void hear(void *self, const uint8_t *bytes, size_t size)
 {
-	struct script *script = self;
+	struct text_source *source = self;
+	struct script *script = source->script;
 
 	for (size_t i = 0; i < size && !script->machine->replaying; i++)
 		if (bytes[i] != '\r' && script->state != SCRIPT_OVER)
-			hear_byte(script, bytes[i]);
+			hear_byte(source, bytes[i]);
 	if (script->state == SCRIPT_OVER)
 		cpu_halt(script->machine->cpu);
+}
+
+void script_hear_hook(struct script *script, uint8_t character)
+{
+	if (script)
+		hear(&script->hook, &character, 1);
 }
 
 static bool check_steps(const struct script *script, struct error *err)
@@ -188,12 +221,14 @@ static bool check_steps(const struct script *script, struct error *err)
 struct script *script_create(struct machine *machine, const struct script_part *parts, size_t count,
 			     struct error *err)
 {
-	struct script *script = calloc(1, sizeof(*script));
+	struct script *script =
+		calloc(1, sizeof(*script) + count_uarts(machine) * sizeof(*script->uarts));
 	bool good = script || fail_no_memory(err);
 
 	if (!script)
 		return NULL;
 	script->machine = machine;
+	script->hook.script = script;
 	script->steps.clock_period_ps = max_u64(machine->hooks.clock_period_ps, 1);
 	script->timeout = USUAL_TIMEOUT_PS / script->steps.clock_period_ps;
 	script->state = SCRIPT_WAITING;
@@ -241,7 +276,7 @@ void script_advance(struct script *script)
 		if (script->uart)
 			script->next++;
 		else
-			turn_to(script, find_uart(script->machine, 0));
+			turn_to(script, 0);
 		run_steps(script);
 	}
 	for (struct device *device = script ? script->machine->devices : NULL; device;

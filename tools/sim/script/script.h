@@ -42,6 +42,9 @@ uint64_t script_deadline(const struct script *script);
 /* Between calls of cpu_run, and before the first. */
 void script_advance(struct script *script);
 
+/* The guest has printed a character with l.nop 4. */
+void script_hear_hook(struct script *script, uint8_t character);
+
 /* The run has ended and its output is complete. Reports an expectation that was not met. */
 void script_finish(struct script *script);
 

@@ -109,6 +109,11 @@ static bool find_bare_end(const char *text, const char **end, struct error *err)
 
 		if (!*next)
 			break;
+		if (next > *end && prefix_length(next, "/*") && strstr(next, "*/"))
+			return fail(err,
+				    "\"%.40s\" is no comment in a script; start one with #, or put "
+				    "the text in quotes",
+				    next);
 		if (sign && *skip_blanks(next + sign) && !isdigit((unsigned char)next[sign]))
 			return (is_set_off && blank_length(next + sign)) ||
 			       fail(err,

@@ -60,6 +60,12 @@ void transcript_add(struct transcript *transcript, uint8_t byte)
 		append(&transcript->plain, byte, transcript->length);
 }
 
+void transcript_skip(struct transcript *transcript)
+{
+	transcript->raw.unmatched = 0;
+	transcript->plain.unmatched = 0;
+}
+
 static const struct output_tail *tail_for(const struct transcript *transcript, const uint8_t *text,
 					  size_t size)
 {

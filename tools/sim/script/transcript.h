@@ -1,4 +1,4 @@
-/* A UART's latest output, in which a script looks for texts. */
+/* The guest's latest output, in which a script looks for texts. */
 #ifndef TOOLS_SIM_SCRIPT_TRANSCRIPT_H
 #define TOOLS_SIM_SCRIPT_TRANSCRIPT_H
 
@@ -25,6 +25,9 @@ struct transcript {
 };
 
 void transcript_add(struct transcript *transcript, uint8_t byte);
+
+/* Keeps all that has come so far from being matched. */
+void transcript_skip(struct transcript *transcript);
 
 /* Whether the byte that was added last completes the text. */
 bool transcript_ends_with(const struct transcript *transcript, const uint8_t *text, size_t size);
