@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A recording of the Linux boot is small, knows the address spaces, and profiles sensibly.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 setup_file() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # newlib's heap and stacks.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 @test "a program that does little but allocate is counted exactly, in a small recording" {

@@ -28,6 +28,7 @@ plant() (
 names_marked_line() {
 	local marked
 	marked=$(grep -Hn '/\* BUG \*/' "${@:2}" | cut -d: -f1,2)
+	# shellcheck disable=SC2016 # jq's variables
 	[[ -z $marked ]] || jq_strict --arg marked "${marked##*/}" \
 		'any(.findings[0].backtrace[]; "\(.file):\(.line)" == $marked)' "$1"
 }

@@ -1,4 +1,5 @@
 # mprofiler --caches, held against runs with the caches that it speaks of.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 # predicted CACHE SETS WAYS LINE: the misses in rates.json.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # profiler's reports and exports, on programs whose calls and coverage are known.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 DATA=$BATS_TEST_DIRNAME/calls

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --check names each planted bug with its line, and leaves correct programs alone.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 load bugs
 load host

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Recordings hold exactly a run's accesses, and mprofiler shows them.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 DATA=$BATS_TEST_DIRNAME/recording

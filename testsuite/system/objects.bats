@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Tasks, stacks, heap blocks, fields, phases and interrupts of programs whose answers are known.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 PROGRAMS=$SRCDIR/testsuite/guests/objects

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # profiler charges every cycle to a function, however control got there.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 DATA=$BATS_TEST_DIRNAME/recording

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # mprofiler --by, --where, --compare and --pages.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 DATA=$BATS_TEST_DIRNAME/recording
