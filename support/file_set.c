@@ -29,7 +29,8 @@ struct file_entry {
 	int inherited; /* the descriptor that stands for the file, or -1 */
 	int lock;      /* an output's regular file, or -1 */
 	bool created, has_backup;
-	char *real_path; /* of a locked file; NULL if it has none, as a deleted one */
+	bool extends_foreign_data; /* which no run wrote, so the file gets no stamp */
+	char *real_path;	   /* of a locked file; NULL if it has none, as a deleted one */
 	char path[];
 };
 
@@ -135,6 +136,24 @@ static bool may_overwrite(int fd, enum file_type found, struct file_use use)
 				     : found == use.type;
 }
 
+static bool holds_foreign_data(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	bool is_foreign;
+
+	if (fd < 0)
+		return false;
+	is_foreign = file_type_of(fd, path) == FILE_BINARY &&
+		     !was_written_by_a_run(fd, FILE_BINARY, FILE_BINARY);
+	close(fd);
+	return is_foreign;
+}
+
+static bool needs_stamp(const struct file_entry *entry)
+{
+	return lacks_magic(entry->use.type) && !entry->extends_foreign_data;
+}
+
 static bool check_type(const char *path, struct file_use use, struct error *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -210,6 +229,8 @@ static bool reserve(const struct file_set *set, struct file_entry *entry, struct
 		return true;
 	if ((exists && !check_type(entry->path, entry->use, err)) || !lock(entry, entry->path, err))
 		return false;
+	entry->extends_foreign_data =
+		entry->use.mode == FILE_EXTENDED && holds_foreign_data(entry->path);
 	entry->real_path = realpath(entry->path, NULL);
 	if (!entry->real_path && errno == ENOMEM)
 		return fail_no_memory(err);
@@ -230,7 +251,7 @@ static void release(struct file_entry *entry, bool begun)
 {
 	if (holds_only_a_placeholder(entry, begun))
 		unlink(entry->real_path ? entry->real_path : entry->path);
-	else if (entry->real_path && lacks_magic(entry->use.type) &&
+	else if (entry->real_path && needs_stamp(entry) &&
 		 (begun || entry->use.mode == FILE_REPLACED))
 		leave_stamp(entry);
 	if (entry->lock >= 0)
@@ -371,7 +392,7 @@ bool file_set_begin(struct file_set *set, struct error *err)
 
 		if (streamed && ftruncate(entry->lock, 0) != 0)
 			return cannot_write(entry->path, err);
-		if ((streamed || is_open_for(entry, FILE_EXTENDED)) && lacks_magic(entry->use.type))
+		if ((streamed || is_open_for(entry, FILE_EXTENDED)) && needs_stamp(entry))
 			fsetxattr(entry->lock, STAMP_ATTRIBUTE, "", 0, 0);
 	}
 	return true;

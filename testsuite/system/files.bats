@@ -136,6 +136,20 @@ only_files() {
 	[[ $(cat both) == 'abc>abc' ]]
 }
 
+@test "an image that a run only added to is still no run's output" {
+	binary_guest
+	for output in --uart=file: '--set ethernet.txfile='; do
+		truncate -s 4096 disk
+		writing "$output" disk app.elf
+		spares disk 'holds binary data' sim --stats=disk app.elf
+		rm disk
+	done
+	touch own
+	sim -q --uart=file:own app.elf
+	sim -q --uart=file:own app.elf
+	sim -q --uart=file:,own app.elf
+}
+
 @test "two runs cannot write one file" {
 	busy_guest
 	exiting_guest
