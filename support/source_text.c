@@ -137,6 +137,23 @@ static enum source_state read_if_built(struct source_text *text, FILE *file, hos
 		       : SOURCE_DIFFERENT;
 }
 
+/* The program that ran may be a later copy of the one that lies where it was built. */
+static host_date build_date(const struct source_search *search, const struct source_line *place,
+			    const char *source_path)
+{
+	host_date date = search->built_by;
+	char folder[PATH_MAX];
+
+	if (!search->image_name)
+		return date;
+	if (place->folder)
+		build_time_search(&date, search->image, place->folder, search->image_name);
+	snprintf(folder, sizeof(folder), "%.*s", (int)(basename(source_path) - source_path),
+		 source_path);
+	build_time_search(&date, search->image, folder, search->image_name);
+	return date;
+}
+
 static enum source_state read_if_allowed(struct source_text *text,
 					 const struct source_search *search,
 					 const struct source_line *place, bool is_vouched_for)
@@ -152,7 +169,8 @@ static enum source_state read_if_allowed(struct source_text *text,
 	file = fopen(text->path, "re");
 	if (!file)
 		return SOURCE_UNREADABLE;
-	state = read_if_built(text, file, is_vouched_for ? DATE_UNKNOWN : search->built_by,
+	state = read_if_built(text, file,
+			      is_vouched_for ? DATE_UNKNOWN : build_date(search, place, text->path),
 			      search->image, place);
 	fclose(file);
 	return state;

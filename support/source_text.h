@@ -12,6 +12,7 @@
 
 struct source_search {
 	struct image *image;
+	const char *image_name; /* of its file, without folders; or NULL */
 	host_date built_by; /* a file that has changed since is refused, unless its MD5 is right */
 	const char *folder; /* or NULL; tried first, and the user vouches for its files' dates */
 	bool is_confined;   /* to `folder` and the current one, less what is hidden in them */

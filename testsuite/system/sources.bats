@@ -49,6 +49,19 @@ ALL='annotate page console lcov'
 	grep 'app.c is newer than the program' console
 }
 
+@test "a later copy of the program, far from its sources, does not make an edit look built" {
+	build_own
+	touch -d '2 minutes ago' app.elf
+	mkdir -p far/far/away
+	cd far/far/away
+	cp ../../../app.elf .
+	sim -q --mprofile app.elf
+	[[ $(shown 'as built') == 'annotate console lcov' ]]
+	sed -i 's/as built/edited/' ../../../app.c
+	touch -d '1 minute ago' ../../../app.c
+	[[ $(shown edited) == '' ]]
+}
+
 @test "without the program's file, the recording's date is the bound" {
 	build_own
 	sim -q --mprofile app.elf

@@ -169,7 +169,8 @@ struct source_search names_source_search(struct names *names, const struct progr
 	if (names->first_is_borrowed && !names->first_is_dated)
 		date_recorded_program(names->source, &names->matcher.programs[0]);
 	names->first_is_dated = true;
-	return (struct source_search){ program->image, program->built_by, folder, false };
+	return (struct source_search){ program->image, program->name, program->built_by, folder,
+				       false };
 }
 
 struct origin names_origin(struct names *names, const struct trace_block *block)

@@ -1,5 +1,6 @@
 /* Source text and disassembly. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cpu/disassemble.h"
 #include "support/source_text.h"
@@ -12,8 +13,9 @@ enum { LISTED_LINES = 10, UNNAMED_CODE_BYTES = 64 };
 static enum source_state print_lines(struct session *session, const struct source_line *first,
 				     uint32_t last, uint32_t *next)
 {
-	const struct source_search search = { session->image, session->built_by,
-					      session->source_folder, false };
+	const char *program = session->machine->setup.image_path;
+	const struct source_search search = { session->image, program ? basename(program) : NULL,
+					      session->built_by, session->source_folder, false };
 	struct source_text text = { 0 };
 	enum source_state state =
 		source_text_read(&text, &search, first) ? text.state : SOURCE_UNREADABLE;
