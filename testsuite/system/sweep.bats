@@ -24,6 +24,14 @@ sweep() {
 	done
 }
 
+@test "runs whose configuration writes a file take turns" {
+	echo '.org 0x100; 1: l.j 1b; l.nop 2' | assemble busy.elf
+	echo 'section memory size = 1M end section uart baseaddr = 0x90000000 channel = "file:,tx" end' >board.cfg
+	HOME=$PWD SIM="$(printf %q "$BUILD/sim") --timeout=0.5" run -3 --separate-stderr \
+		bounded "$SRCDIR/testsuite/examples/sweep" -j3 -f board.cfg -c exit_status busy.elf memory.delayr=1,2,3
+	[[ $output == $'"memory.delayr","exit_status"\n1,123\n2,123\n3,123' && $stderr != *'in use'* ]]
+}
+
 @test "a run that is refused is named, and the others still get their rows" {
 	run -1 --separate-stderr sweep -c exit_status "$WORKLOADS/queens.or32" ic.nsets=3,4
 	[[ $output == $'"ic.nsets","exit_status"\n4,0' && $stderr == *'ic.nsets cannot be "3"'* ]]
