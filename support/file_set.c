@@ -184,9 +184,20 @@ static void leave_stamp(const struct file_entry *entry)
 }
 
 /*
- * Opens the file, creating it if need be. The lock goes with the process, even one that is killed.
- * A file system without locks does not stop the run.
+ * The lock goes with the process, even one that is killed. A file system without locks does not
+ * stop the run. Since the file was opened, another run may have moved it to its backup.
  */
+static bool take_lock(const struct file_entry *entry, int fd, const char *path, struct error *err)
+{
+	if ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+	    !descriptor_is_file(fd, path))
+		return fail(err,
+			    "%s is in use by another run or device; choose another name for %s",
+			    entry->path, entry->use.role);
+	return true;
+}
+
+/* Opens the file, creating it if need be. One that is extended waits for file_set_extend. */
 static bool lock(struct file_entry *entry, const char *path, struct error *err)
 {
 	bool missing = access(path, F_OK) != 0;
@@ -194,13 +205,9 @@ static bool lock(struct file_entry *entry, const char *path, struct error *err)
 
 	if (fd < 0)
 		return cannot_write(entry->path, err);
-	/* Between the two calls, another run may have moved the file to its backup. */
-	if ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-	    !descriptor_is_file(fd, path)) {
+	if (entry->use.mode != FILE_EXTENDED && !take_lock(entry, fd, path, err)) {
 		close(fd);
-		return fail(err,
-			    "%s is in use by another run or device; choose another name for %s",
-			    entry->path, entry->use.role);
+		return false;
 	}
 	entry->lock = fd;
 	entry->created = missing;
@@ -311,6 +318,14 @@ bool file_set_add_standard_streams(struct file_set *set, struct error *err)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (!file_set_add_descriptor(set, fd, uses[fd], err))
 			return false;
+	return true;
+}
+
+bool file_set_extend(const struct file_set *set, const char *path, struct error *err)
+{
+	for (const struct file_entry *entry = set->first; entry; entry = entry->next)
+		if (entry->lock >= 0 && descriptor_is_file(entry->lock, path))
+			return take_lock(entry, entry->lock, path, err);
 	return true;
 }
 

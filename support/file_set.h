@@ -41,6 +41,9 @@ bool file_set_add_input(struct file_set *set, const char *path, const char *role
 bool file_set_add_descriptor(struct file_set *set, int fd, struct file_use use, struct error *err);
 bool file_set_add_standard_streams(struct file_set *set, struct error *err);
 
+/* Locks a FILE_EXTENDED before its first byte. Runs that add nothing can thus share the file. */
+bool file_set_extend(const struct file_set *set, const char *path, struct error *err);
+
 /* As replace_file, for an output that belongs to the set only while it is written. */
 bool file_set_write(struct file_set *set, const char *path, struct file_use use,
 		    content_writer *write_content, const void *content, struct error *err);

@@ -20,6 +20,9 @@ struct stream {
 	int opened[2];	       /* descriptors to close, or -1 */
 	char output_name[PATH_MAX];
 	struct output own_output;
+	const struct file_set *unlocked; /* holds the file to extend, until the first write */
+	bool is_refused;
+	struct error refusal;
 };
 
 struct opening {
@@ -62,9 +65,13 @@ static ssize_t stream_read(void *self, uint8_t *bytes, size_t size)
 
 static void stream_write(void *self, const uint8_t *bytes, size_t size)
 {
-	const struct stream *stream = self;
+	struct stream *stream = self;
 
-	if (stream->output)
+	if (stream->unlocked)
+		stream->is_refused =
+			!file_set_extend(stream->unlocked, stream->output_name, &stream->refusal);
+	stream->unlocked = NULL;
+	if (stream->output && !stream->is_refused)
 		output_write(stream->output, bytes, size);
 }
 
@@ -72,6 +79,8 @@ static bool stream_flush(void *self, struct error *err)
 {
 	const struct stream *stream = self;
 
+	if (stream->is_refused)
+		return fail(err, "%s", stream->refusal.message);
 	return !stream->output || output_flush(stream->output, err);
 }
 
@@ -200,6 +209,8 @@ static bool open_output(const struct opening *opening, const char *path, struct 
 		write_to(opening, fd, path);
 		return true;
 	}
+	if (use.mode == FILE_EXTENDED)
+		opening->stream->unlocked = opening->context->files;
 	fd = open(path, flags | O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
 	if (fd >= 0) {
 		own(opening->stream, fd);

@@ -150,6 +150,27 @@ only_files() {
 	sim -q --uart=file:,own app.elf
 }
 
+@test "runs share a file that is appended to, until two of them write" {
+	busy_guest
+	binary_guest
+	guest sends 'l.movhi r20, 0x9000' 'l.sb 0(r20), r0' 'l.ori r3, r0, 10' 'l.nop 4' '1: l.j 1b' 'l.mac r3, r3'
+	start --set ethernet.txfile=tx busy.elf
+	sim -q --set ethernet.txfile=tx app.elf
+	sim -q --uart=file:tx app.elf
+	kill "$pid"
+	finish
+	[[ $status == 143 && $(wc -c <tx) == 2 ]]
+
+	start --uart=file:tx sends.elf
+	printf '\0\377\0' >expected
+	await cmp -s tx expected
+	sim -q --set ethernet.txfile=tx app.elf
+	spares tx 'in use by another run' sim -q --uart=file:tx app.elf
+	kill "$pid"
+	finish
+	[[ $status == 143 && $(wc -c <tx) == 3 ]]
+}
+
 @test "two runs cannot write one file" {
 	busy_guest
 	exiting_guest
