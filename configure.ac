@@ -1,7 +1,7 @@
 dnl After changing this file, run autoconf and commit configure too.
 AC_INIT([Orrery], [0.1.0], [], [orrery])
 AC_PREREQ([2.69])
-AC_CONFIG_SRCDIR([cpu/insns.def])
+AC_CONFIG_SRCDIR([cpu/isa/insns.def])
 AC_ARG_PROGRAM
 AC_PROG_CC
 AC_CHECK_TOOL([AR], [ar], [ar])

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 #include "mem/tracking.h"
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 #define ADDRESS_SPACE (1ULL << 32)
 

@@ -9,8 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/bits.h"
-#include "support/error.h"
+#include "support/base/bits.h"
+#include "support/base/error.h"
 
 enum region_kind { REGION_RAM, REGION_ROM, REGION_DEVICE };
 

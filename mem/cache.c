@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err)
 {

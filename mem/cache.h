@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/bits.h"
-#include "support/error.h"
+#include "support/base/bits.h"
+#include "support/base/error.h"
 
 enum { CACHE_MAX_SETS = 1024, CACHE_MAX_WAYS = 32, CACHE_NO_SET = CACHE_MAX_SETS };
 enum { CACHE_SIMPLE_WAYS = 2 };

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "support/bits.h"
-#include "support/random.h"
+#include "support/base/bits.h"
+#include "support/base/random.h"
 
 enum { EXIT_NOP = 0x15000001 };
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "mem/bus.h"
-#include "support/error.h"
+#include "support/base/error.h"
 
 enum fill_kind { FILL_ZERO, FILL_PATTERN, FILL_RANDOM, FILL_EXIT_NOPS };
 

@@ -1,6 +1,6 @@
 #include "mem/mmu.h"
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 enum { HUGE_PAGE_BITS = 24, HUGE_PAGE_BYTES = 1 << HUGE_PAGE_BITS };
 enum { REGISTERS_PER_WAY = 2 * TLB_MAX_SETS };

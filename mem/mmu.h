@@ -7,7 +7,7 @@
 
 #include "mem/bus.h"
 #include "mem/mmu_config.h"
-#include "support/recording/trace.h"
+#include "support/trace/trace.h"
 
 #define PAGE_MASK (~(uint32_t)(PAGE_BYTES - 1))
 

@@ -16,7 +16,7 @@
 
 #include "mem/bus.h"
 #include "mem/cache.h"
-#include "support/timing_config.h"
+#include "support/trace/timing_config.h"
 
 #define MASTER_PROCESSOR UINT32_MAX
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 enum { FAILED = 0x01, WANTS_DATA = 0x08, READY = 0x40 | 0x10 };
 enum { DIAGNOSIS_GOOD = 0x01, ABORTED = 0x04, NOT_FOUND = 0x10, UNREADABLE = 0x40 };

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/disk.h"
-#include "support/field.h"
+#include "support/base/field.h"
+#include "support/host/disk.h"
 
 enum task_register {
 	TASK_DATA,

@@ -14,9 +14,9 @@
 #include "peripheral/gpio.h"
 #include "peripheral/keyboard.h"
 #include "peripheral/memory_controller.h"
-#include "peripheral/uart.h"
+#include "peripheral/uart/uart.h"
 #include "peripheral/vga.h"
-#include "support/vapi/server.h"
+#include "support/host/vapi/server.h"
 
 enum { DEVICE_DELAY = 2 };
 

@@ -7,14 +7,14 @@
 #include <stdint.h>
 
 #include "mem/bus.h"
-#include "support/bit_field.h"
-#include "support/channel.h"
-#include "support/clock.h"
+#include "support/base/bit_field.h"
+#include "support/base/clock.h"
+#include "support/base/core_kind.h"
+#include "support/base/error.h"
+#include "support/base/field.h"
 #include "support/config/config.h"
-#include "support/core_kind.h"
-#include "support/disk.h"
-#include "support/error.h"
-#include "support/field.h"
+#include "support/host/channel/channel.h"
+#include "support/host/disk.h"
 
 /* The first rows of every device's table of keys. */
 /* clang-format off */
@@ -172,7 +172,7 @@ struct channel_context device_channel_context(const struct device *device,
 
 /*
  * If the key gives a VAPI id and the server is enabled, makes the device's channel one of packets
- * (support/vapi/packet.h) with `count` ids. Otherwise the channel stays NULL.
+ * (support/host/vapi/packet.h) with `count` ids. Otherwise the channel stays NULL.
  */
 bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err);
 

@@ -3,7 +3,7 @@
 #define PERIPHERAL_DISPLAY_H
 
 #include "peripheral/device.h"
-#include "peripheral/screen/screen.h"
+#include "peripheral/host/screen/screen.h"
 
 /* clang-format off */
 #define DISPLAY_KEYS \

@@ -3,7 +3,7 @@
 #include "peripheral/ethernet.h"
 
 #include "peripheral/ethernet_registers.h"
-#include "peripheral/network/link.h"
+#include "peripheral/host/network/link.h"
 
 enum mode_bits {
 	MODE_RECEIVE = 1 << 0,

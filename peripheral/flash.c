@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "mem/fill.h"
-#include "support/timing_config.h"
+#include "support/trace/timing_config.h"
 
 enum { LEAST_BYTES = 16 << 20, MOST_BYTES = 128 << 20, SECTOR_BYTES = 128 << 10 };
 enum { BUFFER_WORDS = 32, PIECE_BYTES = 4096, ERASED = 0xff };

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "peripheral/registers.h"
-#include "support/vapi/packet.h"
+#include "support/host/vapi/packet.h"
 
 enum { IN, OUT, OE, INTE, PTRIG, AUX, CTRL, INTS, COMMON_REGISTERS };
 enum { ECLK = COMMON_REGISTERS, NEC, REGISTER_COUNT };

@@ -3,7 +3,7 @@
  * answers to the questions that it asks about caches, memories and predictors.
  *
  * The models never see a data address, and their state holds no address and no absolute time.
- * That is what lets cpu/timing/memo.c remember their work: the same state, instructions and
+ * That is what lets cpu/timing/memo/memo.c remember their work: the same state, instructions and
  * answers give the same cycles, and a loop soon stops producing new states.
  */
 #ifndef CPU_TIMING_MODEL_H
@@ -12,12 +12,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/decode.h"
-#include "cpu/spr.h"
+#include "cpu/core/spr.h"
+#include "cpu/isa/decode.h"
 #include "cpu/timing/pipeline.h"
 #include "cpu/timing/questions.h"
-#include "support/cost.h"
-#include "support/timing_config.h"
+#include "support/trace/cost.h"
+#include "support/trace/timing_config.h"
 
 /* One attempt to run an instruction. */
 struct timed_insn {

@@ -2,10 +2,10 @@
 #ifndef CPU_TIMING_MODELS_H
 #define CPU_TIMING_MODELS_H
 
-#include "cpu/exception.h"
-#include "cpu/spr.h"
+#include "cpu/core/exception.h"
+#include "cpu/core/spr.h"
 #include "cpu/timing/model.h"
-#include "support/recording/trace.h"
+#include "support/trace/trace.h"
 
 static inline int32_t later(int32_t a, int32_t b)
 {

@@ -8,8 +8,8 @@
 #include "mem/bus.h"
 #include "mem/cache.h"
 #include "mem/stale.h"
-#include "support/error.h"
-#include "support/timing_config.h"
+#include "support/base/error.h"
+#include "support/trace/timing_config.h"
 
 /* A location is the physical address of a word, with this bit added if it bypasses the cache. */
 enum { LOCATION_UNCACHED = 1 };

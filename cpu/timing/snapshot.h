@@ -3,7 +3,7 @@
 #define CPU_TIMING_SNAPSHOT_H
 
 #include "cpu/timing/model.h"
-#include "support/snapshot.h"
+#include "support/base/snapshot.h"
 
 void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *config,
 		       struct snapshot *snapshot);

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/error.h"
+#include "support/base/error.h"
 
 struct code_buffer {
 	uint8_t *writable;

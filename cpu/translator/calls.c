@@ -1,5 +1,5 @@
 /* The work that translated code leaves to C without ending its block. */
-#include "cpu/compute.h"
+#include "cpu/core/compute.h"
 #include "cpu/translator/internal.h"
 
 static void write_tlb(struct cpu *cpu, const struct insn *insn)

@@ -1,7 +1,7 @@
 /*
  * The translator's own structures.
  *
- * A translation is one block (cpu/block.h) or as much of its start as can be translated. It
+ * A translation is one block (cpu/core/block.h) or as much of its start as can be translated. It
  * first takes its cost from a budget, so the interpreter gets control before any event is due,
  * and it ends in jumps that are patched to lead straight to the next translation. Whatever is
  * unusual (a fault, a device, a write to code) is handed over: the code leaves before that
@@ -10,13 +10,13 @@
 #ifndef CPU_TRANSLATOR_INTERNAL_H
 #define CPU_TRANSLATOR_INTERNAL_H
 
-#include "cpu/core.h"
-#include "cpu/timing/memo.h"
+#include "cpu/core/internal.h"
+#include "cpu/timing/memo/memo.h"
 #include "cpu/translator/buffer.h"
 #include "cpu/translator/pins.h"
 #include "cpu/translator/plan.h"
 #include "cpu/translator/shortcuts.h"
-#include "cpu/translator/x86.h"
+#include "cpu/translator/x86_64/x86.h"
 
 enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2 };
 

@@ -6,8 +6,8 @@
 #ifndef CPU_TRANSLATOR_PINS_H
 #define CPU_TRANSLATOR_PINS_H
 
-#include "cpu/core.h"
-#include "cpu/translator/x86.h"
+#include "cpu/core/internal.h"
+#include "cpu/translator/x86_64/x86.h"
 
 enum { NOT_PINNED = RSP };
 

@@ -1,6 +1,6 @@
 #include "cpu/translator/plan.h"
 
-#include "cpu/compute.h"
+#include "cpu/core/compute.h"
 #include "cpu/translator/side_effects.h"
 
 bool insn_writes_tlb(const struct insn *insn)
@@ -138,7 +138,7 @@ static bool add_insn(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, u
 	return true;
 }
 
-/* Follows the rule in cpu/block.h. A jump is translated with its slot or not at all. */
+/* Follows the rule in cpu/core/block.h. A jump is translated with its slot or not at all. */
 void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
 		uint32_t mode)
 {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/core.h"
+#include "cpu/core/internal.h"
 #include "cpu/translator/values.h"
 
 /* All that a translation assumes besides its address. Only cpu_step can change it. */

@@ -1,7 +1,7 @@
 #include "cpu/translator/shortcuts.h"
 
-#include "cpu/translator/emit.h"
-#include "cpu/translator/emit_answers.h"
+#include "cpu/translator/x86_64/emit.h"
+#include "cpu/translator/x86_64/emit_answers.h"
 
 /* Past these, trying shortcuts is no quicker than C. */
 enum { MAX_DETOURS = 8, MAX_STEPS = 48 };

@@ -9,7 +9,7 @@
 #ifndef CPU_TRANSLATOR_SHORTCUTS_H
 #define CPU_TRANSLATOR_SHORTCUTS_H
 
-#include "cpu/timing/memo.h"
+#include "cpu/timing/memo/memo.h"
 
 /* The first forks are the ends of blocks, numbered like their paths. */
 enum { FIRST_INNER_FORK = MEMO_MAX_PATHS, MAX_FORKS = 2 * MEMO_MAX_PATHS, MAX_FORK_JUMPS = 6 };

@@ -1,6 +1,6 @@
 #include "cpu/translator/side_effects.h"
 
-#include "cpu/compute.h"
+#include "cpu/core/compute.h"
 #include "cpu/translator/plan.h"
 
 uint32_t side_effects(const struct insn *insn)

@@ -5,7 +5,7 @@
 #ifndef CPU_TRANSLATOR_SIDE_EFFECTS_H
 #define CPU_TRANSLATOR_SIDE_EFFECTS_H
 
-#include "cpu/core.h"
+#include "cpu/core/internal.h"
 
 enum side_effect { SETS_CARRY = 1, SETS_OVERFLOW = 2, SETS_FP_FLAGS = 4 };
 

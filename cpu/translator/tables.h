@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "support/recording/trace.h"
+#include "support/trace/trace.h"
 
 enum { JUMP_CACHE_ENTRIES = 1 << 15 };
 

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "cpu/access.h"
-#include "cpu/host_float.h"
+#include "cpu/core/access.h"
+#include "cpu/isa/host_float.h"
 #include "cpu/translator/internal.h"
 #include "cpu/translator/plan.h"
 #include "cpu/translator/side_effects.h"

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "support/cost.h"
-#include "support/error.h"
+#include "support/base/error.h"
+#include "support/trace/cost.h"
 
 struct code_page;
 struct cpu;

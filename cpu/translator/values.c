@@ -1,6 +1,6 @@
 #include "cpu/translator/values.h"
 
-#include "cpu/compute.h"
+#include "cpu/core/compute.h"
 #include "cpu/translator/plan.h"
 
 static struct known known(uint32_t value)

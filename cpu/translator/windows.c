@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "cpu/translator/emit.h"
+#include "cpu/translator/x86_64/emit.h"
 
 enum { TEST_BYTES = 7 };
 

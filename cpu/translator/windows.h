@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #include "cpu/translator/tables.h"
-#include "cpu/translator/x86.h"
+#include "cpu/translator/x86_64/x86.h"
 
 struct emission;
 struct translator;

@@ -1,6 +1,6 @@
 #include "peripheral/uart/far_end.h"
 
-#include "support/vapi/packet.h"
+#include "support/host/vapi/packet.h"
 
 enum command { SEND_CHARACTER, SET_DIVISOR, SET_FORMAT, SET_SKEW, SET_BREAK };
 

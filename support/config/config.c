@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support/bytes_stream.h"
+#include "support/base/bytes_stream.h"
 #include "support/config/edit.h"
 #include "support/config/lexer.h"
 

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/base/error.h"
 #include "support/config/schema.h"
-#include "support/error.h"
 
 struct setting {
 	int64_t number;

@@ -2,8 +2,8 @@
 #ifndef SUPPORT_CONFIG_EDIT_H
 #define SUPPORT_CONFIG_EDIT_H
 
+#include "support/base/number.h"
 #include "support/config/config.h"
-#include "support/number.h"
 
 enum { CONFIG_INTEGER = NUMBER_SIZE | NUMBER_OCTAL };
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 #include "support/config/config.h"
-#include "support/text_file.h"
+#include "support/host/text_file.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 

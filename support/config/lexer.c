@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 static const struct quotes quote_pairs[] = {
 	{ "\"", "\"" },

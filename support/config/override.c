@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 #include "support/config/edit.h"
 
 struct assignment {

@@ -1,6 +1,6 @@
 /* Messages for a misspelt section or key. */
+#include "support/base/nearest.h"
 #include "support/config/edit.h"
-#include "support/nearest.h"
 
 struct error describe_unknown_section(const struct config *config, const char *name)
 {

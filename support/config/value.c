@@ -4,10 +4,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
+#include "support/base/number.h"
 #include "support/config/edit.h"
 #include "support/config/lexer.h"
-#include "support/number.h"
 
 static bool parse_integer(const char *text, int64_t least, int64_t most, int64_t *value)
 {

@@ -5,8 +5,8 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "support/bits.h"
-#include "support/bytes.h"
+#include "support/base/bits.h"
+#include "support/base/bytes.h"
 #include "support/image/tables.h"
 
 /* From libiberty, whose md5.h is not installed. Returns 0 on success. */

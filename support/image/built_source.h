@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "support/image.h"
+#include "support/image/image.h"
 
 enum checksum_verdict { CHECKSUM_ABSENT, CHECKSUM_SAME, CHECKSUM_DIFFERENT };
 

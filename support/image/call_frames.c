@@ -6,8 +6,8 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "support/bits.h"
-#include "support/bytes.h"
+#include "support/base/bits.h"
+#include "support/base/bytes.h"
 
 enum { MAX_REMEMBERED = 8, SHORT_OPERAND = 0x3f };
 

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_IMAGE_CALL_FRAMES_H
 #define SUPPORT_IMAGE_CALL_FRAMES_H
 
-#include "support/image.h"
+#include "support/image/image.h"
 
 struct Elf;
 struct call_frames;

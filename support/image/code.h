@@ -2,7 +2,7 @@
 #ifndef SUPPORT_IMAGE_CODE_H
 #define SUPPORT_IMAGE_CODE_H
 
-#include "support/image.h"
+#include "support/image/image.h"
 
 struct Elf;
 

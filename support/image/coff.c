@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 enum { OR32_MAGIC = 0x017a, FILE_IS_EXECUTABLE = 2, SHORT_NAME_BYTES = 8 };
 

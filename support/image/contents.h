@@ -2,8 +2,8 @@
 #ifndef SUPPORT_IMAGE_CONTENTS_H
 #define SUPPORT_IMAGE_CONTENTS_H
 
-#include "support/bytes.h"
-#include "support/image.h"
+#include "support/base/bytes.h"
+#include "support/image/image.h"
 
 struct contents {
 	char *name; /* for messages */

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_IMAGE_DEBUG_INFO_H
 #define SUPPORT_IMAGE_DEBUG_INFO_H
 
-#include "support/image.h"
+#include "support/image/image.h"
 
 struct statement {
 	struct source_line line;

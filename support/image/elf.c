@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 /* Toolchains used these two before OpenRISC was assigned its number. */
 enum { EM_OR32_OLD = 0x8472, EM_OPENRISC_OLD = 0x3426 };

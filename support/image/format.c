@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 #include "support/image/coff.h"
 #include "support/image/records.h"
 #include "support/image/uimage.h"

@@ -8,8 +8,8 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
-#include "support/bytes.h"
-#include "support/intern.h"
+#include "support/base/bytes.h"
+#include "support/base/intern.h"
 
 enum {
 	SHEET_BYTES = 1 << 16, /* of code */

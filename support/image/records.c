@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
-#include "support/text_file.h"
+#include "support/base/bits.h"
+#include "support/host/text_file.h"
 
 /* After its first character, the shortest S-record has this many digits, and Intel HEX one more. */
 enum { SHORTEST_RECORD = 9 };

@@ -9,7 +9,7 @@
 #define PACKAGE "orrery"
 #include <bfd.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 struct reader {
 	struct contents *contents;

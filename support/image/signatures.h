@@ -2,8 +2,8 @@
 #ifndef SUPPORT_IMAGE_SIGNATURES_H
 #define SUPPORT_IMAGE_SIGNATURES_H
 
-#include "support/bytes.h"
-#include "support/image.h"
+#include "support/base/bytes.h"
+#include "support/image/image.h"
 
 struct Elf;
 

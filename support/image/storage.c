@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 enum { MAX_STACK = 32, REGISTER_COUNT = 32 };
 

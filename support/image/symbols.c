@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/bits.h"
-#include "support/text.h"
+#include "support/base/bits.h"
+#include "support/base/text.h"
 
 struct symbol_index {
 	uint64_t reach; /* the furthest end of this symbol and all before it */

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_IMAGE_SYMBOLS_H
 #define SUPPORT_IMAGE_SYMBOLS_H
 
-#include "support/image.h"
+#include "support/image/image.h"
 
 /* A symbol as the file gives it: assembly code often leaves out the kind and the size. */
 struct declared_symbol {

@@ -4,9 +4,9 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
-#include "support/bytes.h"
+#include "support/base/bytes.h"
+#include "support/base/intern.h"
 #include "support/image/open_dwarf.h"
-#include "support/intern.h"
 
 enum { MAX_NESTING = 32 };
 

@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "support/image.h"
+#include "support/image/image.h"
 
 struct Elf;
 struct type_table;

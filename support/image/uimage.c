@@ -5,8 +5,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "support/bits.h"
-#include "support/bytes.h"
+#include "support/base/bits.h"
+#include "support/base/bytes.h"
 
 /* Offsets and values are those of struct legacy_img_hdr in U-Boot's include/image.h. */
 enum {

@@ -3,7 +3,7 @@
 #include <ftw.h>
 #include <unistd.h>
 
-#include "support/recording/frame.h"
+#include "support/trace/frame.h"
 #include "testsuite/fuzz/board.h"
 
 void fuzz_die(const char *file, int line, const char *what)

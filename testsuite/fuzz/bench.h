@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "support/bytes.h"
-#include "support/image.h"
+#include "support/base/bytes.h"
+#include "support/image/image.h"
 
 #define INPUT_FILE "input"
 #define SUBJECT_RECORDING "subject.mprofile"

@@ -1,6 +1,6 @@
 #include "testsuite/fuzz/board.h"
 
-#include "tools/sim/sections.h"
+#include "tools/machine/sections.h"
 
 static void drop_output(void *observer, const void *bytes, size_t size)
 {

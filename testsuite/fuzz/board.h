@@ -3,9 +3,9 @@
 #define TESTSUITE_FUZZ_BOARD_H
 
 #include "testsuite/fuzz/bench.h"
-#include "tools/sim/debug/debugger.h"
-#include "tools/sim/debug/run_files.h"
-#include "tools/sim/progress.h"
+#include "tools/debug/debugger.h"
+#include "tools/debug/run_files.h"
+#include "tools/run/progress.h"
 
 #define PLAIN_BOARD                                                                                \
 	"section memory name = RAM size = 576K type = zero delayr = 2 end section pm enabled = 1 " \

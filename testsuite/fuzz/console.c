@@ -1,7 +1,7 @@
 /* Expressions for the console, one a line. Other commands can name files, so none is fuzzed. */
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/sim/console/session.h"
+#include "tools/debug/console/session.h"
 
 struct talk {
 	struct cursor input;

@@ -1,8 +1,8 @@
 /* GDB's packets, one a line. A line gets its frame and checksum here unless it starts with "!!". */
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/sim/gdb/packet.h"
-#include "tools/sim/gdb/stub.h"
+#include "tools/debug/gdb/packet.h"
+#include "tools/debug/gdb/stub.h"
 
 struct client {
 	struct cursor input;

@@ -1,8 +1,8 @@
 /* A byte that picks the board's variant, and the entries of an input log without their checks. */
-#include "support/digest.h"
+#include "support/base/digest.h"
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/sim/debug/identity.h"
+#include "tools/machine/snapshot/identity.h"
 
 enum { NUMBERS_IN_ENTRY = 4 };
 

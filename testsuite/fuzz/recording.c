@@ -2,16 +2,16 @@
  * A byte that picks the report, one of `enum form`, and the decoded frames of a recording: the
  * context, five for each chunk, and the end. They are packed here, so that every checksum holds.
  */
-#include "support/recording/format.h"
-#include "support/recording/frame.h"
+#include "support/trace/format.h"
+#include "support/trace/frame.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/analysis/calls/call_log.h"
-#include "tools/analysis/calls/profile_report.h"
-#include "tools/analysis/dump.h"
 #include "tools/analysis/html/document.h"
 #include "tools/analysis/html/survey.h"
 #include "tools/analysis/query/query.h"
+#include "tools/analysis/reports/dump.h"
+#include "tools/analysis/reports/profile_report.h"
 #include "tools/analysis/whatif/place.h"
+#include "tools/or1ksim/call_log_report.h"
 
 enum form { WITH_IMAGE = 1, FIRST_VERSION = 2, AS_IT_IS = 4 /* the rest is the file itself */ };
 

@@ -1,5 +1,5 @@
 /* A UART script, which then talks to a guest that echoes. */
-#include "tools/sim/script/script.h"
+#include "tools/check/script/script.h"
 
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"

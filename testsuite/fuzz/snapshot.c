@@ -4,7 +4,7 @@
  */
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/sim/debug/identity.h"
+#include "tools/machine/snapshot/identity.h"
 
 enum { USES_REGISTERS = 0x80 }; /* in the first byte */
 

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "support/vapi/port.h"
+#include "support/host/vapi/port.h"
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
 

@@ -84,7 +84,7 @@ completions() {
 @test "the tarball has the sources and no more, and makes the same tarball again" {
 	"$SRCDIR/tools/package/make-tarball" orrery-1
 	tar -xzf orrery-1.tar.gz
-	[[ -x orrery-1/configure && -f orrery-1/cpu/insns.def && ! -e orrery-1/.git ]]
+	[[ -x orrery-1/configure && -f orrery-1/cpu/isa/insns.def && ! -e orrery-1/.git ]]
 	mkdir -p again orrery-1/{obj,testsuite/firmware/build}
 	touch orrery-1/{sim,config.status,obj/main.o,testsuite/firmware/build/main.o}
 	env --chdir=again ../orrery-1/tools/package/make-tarball orrery-1

@@ -14,8 +14,8 @@ setup() {
 	mkdir -p src/{support,mem,cpu,peripheral}
 	add tools/sim/main.c '#include <stdlib.h>' 'static int requests;' \
 		'const char *const names[] = { "a" };' 'int main(void) { exit(requests++); }'
-	add cpu/good.h '#include <stdint.h>' '#include "cpu/core.h"' '#include "mem/bus.h"'
-	add tools/analysis/calls/good.h '#include "cpu/decode.h"' '#include "tools/analysis/table.h"'
+	add cpu/core/good.h '#include <stdint.h>' '#include "cpu/core/internal.h"' '#include "mem/bus.h"'
+	add tools/analysis/calls/good.h '#include "cpu/isa/decode.h"' '#include "tools/analysis/common/table.h"'
 }
 
 check_layers() {
@@ -29,15 +29,16 @@ check_layers() {
 
 @test "an include that points the wrong way is named" {
 	local pair
-	for pair in support:mem/bus.h mem:cpu/cpu.h peripheral/uart:cpu/cpu.h cpu:peripheral/device.h \
-		tools/sim:cpu/core.h tools/sim:tools/analysis/table.h tools/analysis:cpu/cpu.h \
-		tools/profiler:cpu/decode.h tools/new:support/bits.h mem:mem/../cpu/cpu.h; do
+	for pair in support:mem/bus.h mem:cpu/core/cpu.h peripheral/uart:cpu/core/cpu.h cpu/core:peripheral/device.h \
+		tools/sim:cpu/core/internal.h tools/machine:tools/check/findings.h tools/analysis:cpu/core/cpu.h \
+		cpu/isa:cpu/core/cpu.h tools/debug:tools/debug/console/console.h \
+		tools/profiler:cpu/isa/decode.h tools/new:support/base/bits.h mem:mem/../cpu/core/cpu.h; do
 		add "${pair%:*}/bad.h" '' "#include \"${pair#*:}\""
 		run -1 check_layers
 		[[ $output == "${pair%:*}/bad.h:2: may not include ${pair#*:}" ]]
 		rm "src/${pair%:*}/bad.h"
 	done
-	add mem/bad.h '# include <cpu/cpu.h>'
+	add mem/bad.h '# include <cpu/core/cpu.h>'
 	run -1 check_layers
 }
 

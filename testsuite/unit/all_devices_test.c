@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "mem/tracking.h"
-#include "support/channel_tap.h"
-#include "support/snapshot.h"
+#include "support/base/snapshot.h"
+#include "support/host/channel/tap.h"
 #include "testsuite/unit/device_traffic.h"
 
 enum { STEPS = 600, DISK_BYTES = 1 << 20 };

@@ -4,8 +4,8 @@
 #include "support/config/config.h"
 #include "testsuite/unit/seeded.h"
 #include "testsuite/unit/warnings.h"
-#include "tools/sim/machine/processor.h"
-#include "tools/sim/sections.h"
+#include "tools/machine/processor.h"
+#include "tools/machine/sections.h"
 
 struct parsed {
 	struct config config;

@@ -2,7 +2,7 @@
 #ifndef TESTSUITE_UNIT_DAMAGE_H
 #define TESTSUITE_UNIT_DAMAGE_H
 
-#include "support/bytes.h"
+#include "support/base/bytes.h"
 #include "testsuite/unit/seeded.h"
 
 struct tally {

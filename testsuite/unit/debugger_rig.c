@@ -8,12 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/digest.h"
+#include "support/base/digest.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/warnings.h"
-#include "tools/sim/debug/state.h"
-#include "tools/sim/progress.h"
-#include "tools/sim/sections.h"
+#include "tools/machine/sections.h"
+#include "tools/machine/snapshot/state.h"
+#include "tools/run/progress.h"
 
 static const char board[] =
 	"section memory size = 1M type = random delayr = 2 delayw = 3 end\n"

@@ -4,7 +4,7 @@
 
 #include "testsuite/unit/debugger_guest.h"
 #include "testsuite/unit/seeded.h"
-#include "tools/sim/debug/debugger.h"
+#include "tools/debug/debugger.h"
 
 struct debugger_rig {
 	/* Set by the test. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/digest.h"
+#include "support/base/digest.h"
 
 #define ANY UINT32_MAX
 

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cpu/disassemble.h"
+#include "cpu/isa/disassemble.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 

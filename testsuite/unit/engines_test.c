@@ -9,9 +9,9 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "cpu/disassemble.h"
-#include "cpu/exception.h"
-#include "cpu/spr.h"
+#include "cpu/core/exception.h"
+#include "cpu/core/spr.h"
+#include "cpu/isa/disassemble.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/random_rig.h"
 

@@ -2,7 +2,7 @@
 #include "testsuite/unit/harness.h"
 
 #include "peripheral/ethernet.h"
-#include "peripheral/network/frame.h"
+#include "peripheral/host/network/frame.h"
 #include "testsuite/unit/device_bench.h"
 
 enum { MODER = 0, INT_SOURCE = 4, INT_MASK = 8, PACKETLEN = 0x18, TX_BD_NUM = 0x20 };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "cpu/fpu.h"
+#include "cpu/isa/fpu.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 

@@ -6,10 +6,10 @@
 
 #include "testsuite/unit/seeded.h"
 #include "testsuite/unit/warnings.h"
-#include "tools/sim/gdb/packet.h"
-#include "tools/sim/gdb/stub.h"
-#include "tools/sim/progress.h"
-#include "tools/sim/sections.h"
+#include "tools/debug/gdb/packet.h"
+#include "tools/debug/gdb/stub.h"
+#include "tools/machine/sections.h"
+#include "tools/run/progress.h"
 
 struct client {
 	struct packet_reader reader;

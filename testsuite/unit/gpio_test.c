@@ -2,7 +2,7 @@
 #include "testsuite/unit/harness.h"
 
 #include "peripheral/gpio.h"
-#include "support/vapi/packet.h"
+#include "support/host/vapi/packet.h"
 #include "testsuite/unit/device_bench.h"
 
 enum { IN = 0, OUT = 4, OE = 8, INTE = 0xc, PTRIG = 0x10, CTRL = 0x18, INTS = 0x1c };

@@ -2,7 +2,7 @@
 #ifndef TESTSUITE_UNIT_GUEST_WRITER_H
 #define TESTSUITE_UNIT_GUEST_WRITER_H
 
-#include "cpu/decode.h"
+#include "cpu/isa/decode.h"
 #include "mem/bus.h"
 
 struct guest_writer {

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/error.h"
+#include "support/base/error.h"
 
 #undef fail
 #include <cmocka.h>

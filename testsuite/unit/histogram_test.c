@@ -1,5 +1,5 @@
 /* The histogram against a plain array, with more scattered groups than its tree may hold. */
-#include "tools/analysis/histogram.h"
+#include "tools/analysis/replay/histogram.h"
 
 #include <stdlib.h>
 

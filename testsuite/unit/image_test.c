@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "support/bits.h"
-#include "support/image.h"
+#include "support/base/bits.h"
+#include "support/image/image.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 

@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "testsuite/unit/harness.h"
-#include "tools/sim/console/session.h"
-#include "tools/sim/library/or1ksim.h"
-#include "tools/sim/library/orrery.h"
-#include "tools/sim/sections.h"
+#include "tools/debug/console/session.h"
+#include "tools/libsim/orrery.h"
+#include "tools/machine/sections.h"
+#include "tools/or1ksim/library/or1ksim.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define HAS_TYPE(value, ...) _Generic(value, __VA_ARGS__ : true, default : false)

@@ -2,9 +2,9 @@
  */
 #include "testsuite/unit/harness.h"
 
-#include "peripheral/network/forward.h"
-#include "peripheral/network/loopback_filter.h"
-#include "support/bits.h"
+#include "peripheral/host/network/forward.h"
+#include "peripheral/host/network/loopback_filter.h"
+#include "support/base/bits.h"
 
 enum { ELSEWHERE = 0x0a090909, SYN = 2, ACK = 0x10 };
 

@@ -2,7 +2,7 @@
 #include "testsuite/unit/damage.h"
 #include "testsuite/unit/debugger_rig.h"
 #include "testsuite/unit/harness.h"
-#include "tools/sim/debug/state.h"
+#include "tools/machine/snapshot/state.h"
 
 enum { DEFAULT_SEEDS = 6 };
 

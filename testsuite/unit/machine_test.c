@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "testsuite/unit/warnings.h"
-#include "tools/sim/machine.h"
-#include "tools/sim/sections.h"
+#include "tools/machine/machine.h"
+#include "tools/machine/sections.h"
 
 struct instance {
 	struct config config;

@@ -7,9 +7,9 @@
 
 #include "peripheral/device.h"
 #include "support/config/edit.h"
-#include "support/text_file.h"
+#include "support/host/text_file.h"
 #include "testsuite/unit/harness.h"
-#include "tools/sim/sections.h"
+#include "tools/machine/sections.h"
 
 enum { MAX_ITEMS = 32, MAX_ROWS = 1024, MAX_PAGE_BYTES = 1 << 20 };
 

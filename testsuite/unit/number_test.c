@@ -1,8 +1,8 @@
 /* The reader of typed numbers. */
 #include <string.h>
 
-#include "support/bits.h"
-#include "support/number.h"
+#include "support/base/bits.h"
+#include "support/base/number.h"
 #include "testsuite/unit/harness.h"
 
 enum { TIME = NUMBER_PICOSECONDS, C_SIZE = NUMBER_SIZE | NUMBER_OCTAL };

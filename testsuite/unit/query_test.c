@@ -1,5 +1,5 @@
 /* The engine's short cuts against a count that takes each access and each cycle by itself. */
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "testsuite/unit/recording_script.h"
 #include "tools/analysis/query/query.h"
 

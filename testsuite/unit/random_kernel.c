@@ -2,9 +2,9 @@
  * Handlers that keep a random program going: they refill TLBs, step over what faulted, and
  * start it afresh when it is lost. They work with or without delay slots.
  */
-#include "cpu/exception.h"
-#include "cpu/fpu.h"
-#include "cpu/spr.h"
+#include "cpu/core/exception.h"
+#include "cpu/core/spr.h"
+#include "cpu/isa/fpu.h"
 #include "testsuite/unit/guest_writer.h"
 #include "testsuite/unit/random_scenario.h"
 

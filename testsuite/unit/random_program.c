@@ -1,7 +1,7 @@
 /* The shape of a random program, and the ordinary pieces that it is made of. */
 #include <assert.h>
 
-#include "cpu/compute.h"
+#include "cpu/core/compute.h"
 #include "testsuite/unit/random_author.h"
 
 /* So that each stretch of code fits its room. */

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cpu/spr.h"
-#include "cpu/view.h"
-#include "mem/recorder_setup.h"
+#include "cpu/core/spr.h"
+#include "cpu/core/view.h"
+#include "support/trace/recorder/setup.h"
 #include "testsuite/unit/harness.h"
 
 static void note(struct rig *rig, uint64_t value)

@@ -2,8 +2,8 @@
 #ifndef TESTSUITE_UNIT_RANDOM_RIG_H
 #define TESTSUITE_UNIT_RANDOM_RIG_H
 
-#include "cpu/debug.h"
-#include "support/recording/context.h"
+#include "cpu/core/debug.h"
+#include "support/trace/context.h"
 #include "testsuite/unit/random_scenario.h"
 
 enum { RECORDING_COUNT = 3, RIG_PATH_SIZE = 512 };

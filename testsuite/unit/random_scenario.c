@@ -1,6 +1,6 @@
 #include "testsuite/unit/random_scenario.h"
 
-#include "cpu/spr.h"
+#include "cpu/core/spr.h"
 
 uint32_t random_value(struct seeded *random)
 {

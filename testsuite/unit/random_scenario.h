@@ -5,7 +5,7 @@
 #ifndef TESTSUITE_UNIT_RANDOM_SCENARIO_H
 #define TESTSUITE_UNIT_RANDOM_SCENARIO_H
 
-#include "cpu/cpu.h"
+#include "cpu/core/cpu.h"
 #include "testsuite/unit/seeded.h"
 
 /* The low memory. */

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "testsuite/unit/harness.h"
 
 enum habit { STAYS, STRIDES, STUMBLES, FOLLOWS, NEARLY_FOLLOWS, WANDERS, SCATTERS, HABIT_COUNT };

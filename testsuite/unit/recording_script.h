@@ -2,8 +2,8 @@
 #ifndef TESTSUITE_UNIT_RECORDING_SCRIPT_H
 #define TESTSUITE_UNIT_RECORDING_SCRIPT_H
 
-#include "mem/recorder_setup.h"
-#include "support/bytes.h"
+#include "support/base/bytes.h"
+#include "support/trace/recorder/setup.h"
 #include "testsuite/unit/seeded.h"
 
 enum { SCRIPT_CODES = 40, SCRIPT_VARIANTS = 12, UNKNOWN_EVENT = 1000 };

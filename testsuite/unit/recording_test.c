@@ -1,13 +1,13 @@
 /* The recorder and the codec: what goes in comes out, and no file can hurt the reader. */
 #include <stdio.h>
 
-#include "support/recording/block.h"
-#include "support/recording/page_map.h"
-#include "support/recording/reader.h"
+#include "support/trace/block.h"
+#include "support/trace/page_map.h"
+#include "support/trace/reader.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/recording_script.h"
 #include "tools/analysis/calls/profile.h"
-#include "tools/analysis/classic_views.h"
+#include "tools/analysis/reports/classic_views.h"
 
 enum { FILE_HEAD_BYTES = RECORDING_MAGIC_BYTES + 4 };
 

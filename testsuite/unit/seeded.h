@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 struct seeded {
 	uint64_t state;

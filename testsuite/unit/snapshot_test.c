@@ -4,8 +4,8 @@
  */
 #include <inttypes.h>
 
-#include "cpu/core.h"
-#include "cpu/state.h"
+#include "cpu/core/internal.h"
+#include "cpu/core/state.h"
 #include "testsuite/unit/damage.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/random_rig.h"

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "support/text_file.h"
+#include "support/host/text_file.h"
 
 /* The text, or the error. */
 static void check_reading(const char *bytes, size_t size, const char *expected)

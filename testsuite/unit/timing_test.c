@@ -1,8 +1,8 @@
 /* The promises of cpu/timing/model.h, on random machines and random instructions. */
-#include "cpu/exception.h"
-#include "cpu/spr.h"
+#include "cpu/core/exception.h"
+#include "cpu/core/spr.h"
 #include "cpu/timing/model.h"
-#include "support/recording/trace.h"
+#include "support/trace/trace.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/error.h"
+#include "support/base/error.h"
 
 struct warnings {
 	unsigned count;

@@ -2,8 +2,8 @@
 #ifndef TOOLS_MPROFILER_OPTIONS_H
 #define TOOLS_MPROFILER_OPTIONS_H
 
-#include "tools/analysis/classic_views.h"
 #include "tools/analysis/query/query.h"
+#include "tools/analysis/reports/classic_views.h"
 
 enum { MAX_FILES = 64 };
 

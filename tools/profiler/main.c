@@ -2,13 +2,13 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "support/replace.h"
+#include "support/host/replace.h"
 #include "tools/analysis/budgets/command.h"
-#include "tools/analysis/calls/call_log.h"
-#include "tools/analysis/calls/profile_report.h"
-#include "tools/analysis/command.h"
+#include "tools/analysis/common/command.h"
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/query/query.h"
-#include "tools/analysis/text.h"
+#include "tools/analysis/reports/profile_report.h"
+#include "tools/or1ksim/call_log_report.h"
 #include "tools/profiler/options.h"
 
 static const char program[] = "profiler";

@@ -2,10 +2,10 @@
 
 #include <getopt.h>
 
-#include "support/budget.h"
-#include "support/command_line.h"
-#include "support/number.h"
-#include "tools/analysis/command.h"
+#include "support/base/budget.h"
+#include "support/base/command_line.h"
+#include "support/base/number.h"
+#include "tools/analysis/common/command.h"
 
 static const char usage[] =
 	"Usage: profiler [REPORT] [OPTION...]\n"

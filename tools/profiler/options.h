@@ -2,7 +2,7 @@
 #ifndef TOOLS_PROFILER_OPTIONS_H
 #define TOOLS_PROFILER_OPTIONS_H
 
-#include "tools/analysis/calls/exports.h"
+#include "tools/analysis/export/exports.h"
 
 /* With neither a view nor an export, it is the flat profile or the comparison. */
 struct profiler_report {

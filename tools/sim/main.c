@@ -5,17 +5,17 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "tools/sim/boot/entry.h"
-#include "tools/sim/command/attendants.h"
-#include "tools/sim/command/board.h"
-#include "tools/sim/command/budgets.h"
-#include "tools/sim/command/idle_keys.h"
-#include "tools/sim/command/results.h"
-#include "tools/sim/command/stats.h"
-#include "tools/sim/console/front.h"
-#include "tools/sim/debug/debugger.h"
-#include "tools/sim/gdb/server.h"
-#include "tools/sim/progress.h"
+#include "tools/debug/console/front.h"
+#include "tools/debug/debugger.h"
+#include "tools/debug/gdb/server.h"
+#include "tools/machine/boot/entry.h"
+#include "tools/run/progress.h"
+#include "tools/sim/attendants.h"
+#include "tools/sim/board.h"
+#include "tools/sim/budgets.h"
+#include "tools/sim/idle_keys.h"
+#include "tools/sim/results.h"
+#include "tools/sim/stats.h"
 
 struct invocation {
 	struct options options;

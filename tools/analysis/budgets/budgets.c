@@ -1,9 +1,9 @@
 #include "tools/analysis/budgets/budgets.h"
 
-#include "support/nearest.h"
+#include "support/base/nearest.h"
 #include "tools/analysis/budgets/ending.h"
 #include "tools/analysis/calls/profile.h"
-#include "tools/analysis/guest/reports.h"
+#include "tools/analysis/reports/guest_views.h"
 
 /* Each part is made when a budget first needs it. */
 struct run {

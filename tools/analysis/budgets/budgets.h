@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_BUDGETS_BUDGETS_H
 #define TOOLS_ANALYSIS_BUDGETS_BUDGETS_H
 
-#include "support/budget.h"
-#include "tools/analysis/table.h"
+#include "support/base/budget.h"
+#include "tools/analysis/common/table.h"
 
 struct budget_verdict {
 	size_t exceeded;

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "support/command_line.h"
+#include "support/base/command_line.h"
 #include "tools/analysis/budgets/budgets.h"
-#include "tools/analysis/command.h"
+#include "tools/analysis/common/command.h"
 
 struct arguments {
 	struct budget_request request;

@@ -1,6 +1,6 @@
 #include "tools/analysis/budgets/ending.h"
 
-#include "tools/analysis/source.h"
+#include "tools/analysis/replay/source.h"
 
 /* l.nop 1 and l.nop 12 */
 enum { WORD_EXIT = 0x15000001, WORD_SILENT_EXIT = 0x1500000c };

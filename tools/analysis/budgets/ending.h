@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "support/error.h"
+#include "support/base/error.h"
 
 /*
  * Reads the recording's events. Sets `shortfall` to NULL if the run came to its own end, and

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cpu/disassemble.h"
-#include "tools/analysis/list.h"
+#include "cpu/isa/disassemble.h"
+#include "tools/analysis/common/list.h"
 
 /* Source lines without code are shown between lines with code, if there are no more than this. */
 enum { MAX_GAP = 12, TAB_STOP = 8 };

@@ -1,6 +1,6 @@
 #include "tools/analysis/calls/block_exit.h"
 
-#include "cpu/decode.h"
+#include "cpu/isa/decode.h"
 
 static enum transfer_kind transfer_of(const struct insn *insn)
 {

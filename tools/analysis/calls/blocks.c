@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cpu/decode.h"
-#include "tools/analysis/calls/views.h"
+#include "cpu/isa/decode.h"
+#include "tools/analysis/reports/profile_views.h"
 
 enum mark { UNMARKED, LEADS, TAKEN_UP };
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/calls/views.h"
-#include "tools/analysis/list.h"
+#include "tools/analysis/common/list.h"
+#include "tools/analysis/reports/profile_views.h"
 
 static void visit_section(const struct profile *profile, struct origin origin,
 			  coverage_visitor *visit, void *self)

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "cpu/decode.h"
-#include "support/intern.h"
-#include "support/recording/block.h"
+#include "cpu/isa/decode.h"
+#include "support/base/intern.h"
+#include "support/trace/block.h"
 #include "tools/analysis/calls/block_exit.h"
-#include "tools/analysis/keyed_list.h"
+#include "tools/analysis/common/keyed_list.h"
 
 /* What happened to a code in this chunk. */
 struct plan {

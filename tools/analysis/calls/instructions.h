@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/cost.h"
+#include "support/trace/cost.h"
 #include "tools/analysis/calls/names.h"
 
 /* Copies of an image's instruction are one. Another word in the same place is another. */

@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_CALLS_MATCHER_H
 #define TOOLS_ANALYSIS_CALLS_MATCHER_H
 
-#include "support/intern.h"
+#include "support/base/intern.h"
 #include "tools/analysis/calls/names.h"
-#include "tools/analysis/keyed_list.h"
+#include "tools/analysis/common/keyed_list.h"
 
 enum { MAX_PROGRAMS = 256, MAX_COPIES = 64 };
 

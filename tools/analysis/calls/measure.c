@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/nearest.h"
+#include "support/base/nearest.h"
 
 bool measure_named(const char *name, struct measure *measure, struct error *err)
 {

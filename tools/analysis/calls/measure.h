@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_CALLS_MEASURE_H
 #define TOOLS_ANALYSIS_CALLS_MEASURE_H
 
-#include "support/error.h"
+#include "support/base/error.h"
 #include "tools/analysis/query/metrics.h"
 
 struct measure {

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cpu/decode.h"
-#include "support/number.h"
+#include "cpu/isa/decode.h"
+#include "support/base/number.h"
 #include "tools/analysis/calls/matcher.h"
-#include "tools/analysis/list.h"
+#include "tools/analysis/common/list.h"
 
 struct names {
 	struct matcher matcher;

@@ -12,10 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/error.h"
-#include "support/image.h"
-#include "support/source_text.h"
-#include "tools/analysis/replay.h"
+#include "support/base/error.h"
+#include "support/host/source_text.h"
+#include "support/image/image.h"
+#include "tools/analysis/replay/replay.h"
 
 struct names;
 

@@ -1,6 +1,6 @@
 #include "tools/analysis/calls/plans.h"
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 
 static struct code_place place_of(struct names *names, struct origin origin, uint32_t pc)
 {

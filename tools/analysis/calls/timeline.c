@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/list.h"
-#include "tools/analysis/text.h"
+#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/text.h"
 
 /* The first thread of the trace shows the turns, and each track is a further one. */
 enum { PROCESSOR_THREAD = 1, FIRST_TRACK_THREAD };

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "support/intern.h"
+#include "support/base/intern.h"
 #include "tools/analysis/calls/names.h"
 
 /* Of calls, and as many of turns. */

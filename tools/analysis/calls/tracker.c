@@ -1,6 +1,6 @@
 #include "tools/analysis/calls/tracker.h"
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "tools/analysis/calls/plans.h"
 #include "tools/analysis/guest/guest.h"
 

@@ -10,11 +10,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/bytes.h"
-#include "support/cost.h"
-#include "support/intern.h"
+#include "support/base/bytes.h"
+#include "support/base/intern.h"
+#include "support/trace/cost.h"
 #include "tools/analysis/calls/names.h"
-#include "tools/analysis/list.h"
+#include "tools/analysis/common/list.h"
 
 /* The root stands for the run. Its children are the starts of tasks and of handlers. */
 enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };

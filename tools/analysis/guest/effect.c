@@ -1,7 +1,7 @@
 #include "tools/analysis/guest/effect.h"
 
-#include "cpu/decode.h"
-#include "tools/analysis/list.h"
+#include "cpu/isa/decode.h"
+#include "tools/analysis/common/list.h"
 
 enum { SP = 1, REGISTERS = 32, LARGEST_FRAME = 1 << 24 };
 

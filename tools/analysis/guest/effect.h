@@ -5,8 +5,8 @@
 #ifndef TOOLS_ANALYSIS_GUEST_EFFECT_H
 #define TOOLS_ANALYSIS_GUEST_EFFECT_H
 
-#include "support/bytes.h"
-#include "support/recording/trace.h"
+#include "support/base/bytes.h"
+#include "support/trace/trace.h"
 
 enum action_kind {
 	ACTION_MOVE,  /* r1 += amount */

@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_GUEST_FIELDS_H
 #define TOOLS_ANALYSIS_GUEST_FIELDS_H
 
+#include "tools/analysis/common/list.h"
 #include "tools/analysis/guest/places.h"
 #include "tools/analysis/guest/span.h"
-#include "tools/analysis/list.h"
 
 struct fields {
 	struct bytes of_objects; /* the field that is the whole object, or 0 until it is met */

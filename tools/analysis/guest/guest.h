@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tools/analysis/replay.h"
+#include "tools/analysis/replay/replay.h"
 
 enum guest_tracker {
 	GUEST_TASKS = 1 << 0,	/* without data addresses, only handlers and address spaces */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "support/recording/allocator.h"
+#include "support/trace/allocator.h"
 #include "tools/analysis/guest/internal.h"
 
 enum { HULL_STEP = 1 << 12 };

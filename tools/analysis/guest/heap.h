@@ -2,10 +2,10 @@
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_H
 
-#include "support/intern.h"
+#include "support/base/intern.h"
+#include "tools/analysis/common/keyed_list.h"
 #include "tools/analysis/guest/heap_map.h"
 #include "tools/analysis/guest/places.h"
-#include "tools/analysis/keyed_list.h"
 
 /* An allocator's outermost call that has not returned. */
 struct heap_call {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 enum { GROUP_BINS = 1 << (HEAP_GROUP_BITS - HEAP_BIN_BITS) };
 

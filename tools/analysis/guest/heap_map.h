@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 
+#include "tools/analysis/common/list.h"
 #include "tools/analysis/guest/span.h"
-#include "tools/analysis/list.h"
 
 enum { HEAP_BIN_BITS = 11, HEAP_GROUP_BITS = 21 };
 

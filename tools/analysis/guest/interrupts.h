@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
 #define TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
 
-#include "support/intern.h"
+#include "support/base/intern.h"
+#include "tools/analysis/common/keyed_list.h"
 #include "tools/analysis/guest/guest.h"
-#include "tools/analysis/keyed_list.h"
 
 /* A source is a vector's slot, or VECTOR_SLOTS plus the line of an external interrupt. */
 enum { VECTOR_SLOTS = 32, INTERRUPT_LINES = 32, SOURCES = VECTOR_SLOTS + INTERRUPT_LINES };

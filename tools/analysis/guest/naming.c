@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/guest/internal.h"
-#include "tools/analysis/text.h"
 
 const char *guest_text(struct guest *guest, const char *format, ...)
 {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cpu/decode.h"
-#include "support/nearest.h"
+#include "cpu/isa/decode.h"
+#include "support/base/nearest.h"
 #include "tools/analysis/guest/internal.h"
 
 struct phase_entry {

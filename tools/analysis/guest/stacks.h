@@ -2,10 +2,10 @@
 #ifndef TOOLS_ANALYSIS_GUEST_STACKS_H
 #define TOOLS_ANALYSIS_GUEST_STACKS_H
 
+#include "tools/analysis/common/list.h"
 #include "tools/analysis/guest/effect.h"
 #include "tools/analysis/guest/guest.h"
 #include "tools/analysis/guest/span.h"
-#include "tools/analysis/list.h"
 
 struct stack {
 	uint32_t space;	    /* of a stack in user mode; otherwise 0 */

@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_GUEST_STATICS_H
 #define TOOLS_ANALYSIS_GUEST_STATICS_H
 
+#include "tools/analysis/common/list.h"
 #include "tools/analysis/guest/places.h"
 #include "tools/analysis/guest/span.h"
-#include "tools/analysis/list.h"
 
 enum { RECENT_SYMBOLS = 1 << 13 };
 

@@ -5,10 +5,10 @@
 #ifndef TOOLS_ANALYSIS_GUEST_TASKS_H
 #define TOOLS_ANALYSIS_GUEST_TASKS_H
 
+#include "tools/analysis/common/keyed_list.h"
 #include "tools/analysis/guest/heap.h"
 #include "tools/analysis/guest/interrupts.h"
 #include "tools/analysis/guest/stacks.h"
-#include "tools/analysis/keyed_list.h"
 
 enum { MAX_LEVELS = 8 };
 

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "support/bytes_stream.h"
+#include "support/base/bytes_stream.h"
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/html/assets.h"
-#include "tools/analysis/text.h"
 
 /* JavaScript rounds larger numbers, so they go as strings. */
 #define LARGEST_EXACT (UINT64_C(1) << 53)

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_HTML_FINDINGS_H
 #define TOOLS_ANALYSIS_HTML_FINDINGS_H
 
-#include "tools/analysis/table.h"
+#include "tools/analysis/common/table.h"
 
 enum finding {
 	FINDING_RUN, /* only facts: the machine, the program and the totals */

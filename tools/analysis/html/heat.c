@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/histogram.h"
+#include "tools/analysis/replay/histogram.h"
 
 /* About 3 MB of the page. */
 enum { MOST_CELLS = 120000 };

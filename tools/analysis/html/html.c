@@ -1,9 +1,9 @@
 #include "tools/analysis/html/html.h"
 
-#include "support/replace.h"
+#include "support/host/replace.h"
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/html/document.h"
 #include "tools/analysis/html/survey.h"
-#include "tools/analysis/text.h"
 
 static bool write_findings(const void *findings, FILE *out, struct error *err)
 {

@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_HTML_OVERVIEW_H
 
 #include "tools/analysis/html/findings.h"
-#include "tools/analysis/source.h"
+#include "tools/analysis/replay/source.h"
 
 /* After the source has been read. Notes what it lacks. False without memory. */
 bool overview_describe(struct findings *findings, const struct source *source);

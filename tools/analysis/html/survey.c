@@ -1,12 +1,12 @@
 #include "tools/analysis/html/survey.h"
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 #include "tools/analysis/calls/tracker.h"
-#include "tools/analysis/guest/reports.h"
 #include "tools/analysis/html/code.h"
 #include "tools/analysis/html/heat.h"
 #include "tools/analysis/html/overview.h"
 #include "tools/analysis/query/query.h"
+#include "tools/analysis/reports/guest_views.h"
 #include "tools/analysis/whatif/caches.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_HTML_SURVEY_H
 
 #include "tools/analysis/html/findings.h"
-#include "tools/analysis/source.h"
+#include "tools/analysis/replay/source.h"
 
 /* Fills empty findings. Free them even on failure. */
 bool survey(struct source *source, struct findings *findings, struct error *err);

@@ -1,8 +1,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "support/nearest.h"
-#include "support/number.h"
+#include "support/base/nearest.h"
+#include "support/base/number.h"
 #include "tools/analysis/query/expr.h"
 #include "tools/analysis/query/metrics.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "tools/analysis/query/tallies.h"
 
 enum { MAX_CODE_KEYS = 3 /* function, line and block */ };

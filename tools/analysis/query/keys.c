@@ -1,7 +1,7 @@
 /* The table of keys, and those that follow from the access and the machine alone. */
 #include "tools/analysis/query/keys.h"
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "tools/analysis/query/scene.h"
 
 static int64_t addr_value(struct scene *scene, struct access *access)

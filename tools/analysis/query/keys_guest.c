@@ -1,5 +1,5 @@
 /* The keys that the guest tracker answers. */
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "tools/analysis/guest/places.h"
 #include "tools/analysis/query/scene.h"
 

@@ -1,7 +1,7 @@
 #include "tools/analysis/query/lifetimes.h"
 
+#include "tools/analysis/common/list.h"
 #include "tools/analysis/guest/places.h"
-#include "tools/analysis/list.h"
 #include "tools/analysis/query/keys.h"
 
 static int64_t *items(const struct bytes *list)

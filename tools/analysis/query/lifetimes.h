@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/bytes.h"
+#include "support/base/bytes.h"
 #include "tools/analysis/guest/guest.h"
 
 /* Zero-initialised is empty. */

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/cost.h"
-#include "support/recording/trace.h"
+#include "support/trace/cost.h"
+#include "support/trace/trace.h"
 
 enum counter {
 	COUNTER_READS,

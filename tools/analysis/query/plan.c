@@ -1,6 +1,6 @@
 #include "tools/analysis/query/plan.h"
 
-#include "support/nearest.h"
+#include "support/base/nearest.h"
 
 uint32_t plan_slot_of(const struct plan *plan, enum key_id key)
 {

@@ -8,10 +8,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 #include "tools/analysis/query/gather.h"
 #include "tools/analysis/query/result.h"
-#include "tools/analysis/scan.h"
+#include "tools/analysis/replay/scan.h"
 
 enum { FIRST_INTERVAL = 10, DEFAULT_MAX_INTERVALS = 100 };
 

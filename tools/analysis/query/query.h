@@ -11,9 +11,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tools/analysis/histogram.h"
-#include "tools/analysis/replay.h"
-#include "tools/analysis/table.h"
+#include "tools/analysis/common/table.h"
+#include "tools/analysis/replay/histogram.h"
+#include "tools/analysis/replay/replay.h"
 
 /* The strings are as on the command line, and must outlive the query. */
 struct query_request {

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 /* Of a key that does not apply to an access, and of a division by zero. */
 #define NO_VALUE INT64_MIN

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 
 static uint32_t *fetch_rows(struct tally *tally)
 {

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "support/nearest.h"
+#include "support/base/nearest.h"
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/query/reach.h"
-#include "tools/analysis/text.h"
 
 void vocabulary_free(struct vocabulary *vocabulary)
 {

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/bytes.h"
-#include "support/error.h"
-#include "support/image.h"
-#include "support/intern.h"
+#include "support/base/bytes.h"
+#include "support/base/error.h"
+#include "support/base/intern.h"
+#include "support/image/image.h"
 
 /* Zero-initialised is empty. */
 struct vocabulary {

@@ -1,7 +1,7 @@
 #include "tools/analysis/whatif/board.h"
 
-#include "cpu/decode.h"
-#include "cpu/spr.h" /* only for the numbers of the registers */
+#include "cpu/core/spr.h" /* only for the numbers of the registers */
+#include "cpu/isa/decode.h"
 #include "mem/cache.h"
 
 static bool is_power_within(uint32_t value, uint32_t least, uint32_t most)

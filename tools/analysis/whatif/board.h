@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_BOARD_H
 #define TOOLS_ANALYSIS_WHATIF_BOARD_H
 
-#include "support/bits.h"
-#include "support/timing_config.h"
-#include "tools/analysis/replay.h"
+#include "support/base/bits.h"
+#include "support/trace/timing_config.h"
+#include "tools/analysis/replay/replay.h"
 
 enum side { SIDE_CODE, SIDE_DATA, SIDE_COUNT };
 

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_CACHES_H
 #define TOOLS_ANALYSIS_WHATIF_CACHES_H
 
-#include "tools/analysis/replay.h"
-#include "tools/analysis/table.h"
+#include "tools/analysis/common/table.h"
+#include "tools/analysis/replay/replay.h"
 
 /* Each gives one table. The columns are listed beside it; `cache` is "icache" or "dcache". */
 enum cache_study {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/text.h"
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/whatif/caches_internal.h"
 
 enum { LARGEST_LINE = SWEEP_LEAST_LINE << (SWEEP_LINE_SIZES - 1) };

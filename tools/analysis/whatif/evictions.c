@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/list.h"
+#include "tools/analysis/common/list.h"
 
 bool evictions_init(struct evictions *evictions, const struct cache_shape *shape, struct error *err)
 {

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 #define TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 
-#include "tools/analysis/keyed_list.h"
+#include "tools/analysis/common/keyed_list.h"
 #include "tools/analysis/whatif/invalidation.h"
 
 enum { EVICTIONS_RECENT_PAIRS = 1024 };

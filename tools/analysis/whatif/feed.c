@@ -1,7 +1,7 @@
 #include "tools/analysis/whatif/feed.h"
 
-#include "cpu/decode.h"
-#include "cpu/spr.h" /* only for the numbers of the registers */
+#include "cpu/core/spr.h" /* only for the numbers of the registers */
+#include "cpu/isa/decode.h"
 
 /* How far mor1kx has usually fetched when an exception flushes it. It depends on the stalls. */
 enum { WORDS_PAST_INTERRUPT = 3, WORDS_PAST_FAULT = 1 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 enum { MOST_UNITS = 16384, LEAST_UNIT = 4 };
 

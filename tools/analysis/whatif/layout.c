@@ -1,7 +1,7 @@
 #include "tools/analysis/whatif/layout.h"
 
-#include "support/bits.h"
-#include "tools/analysis/list.h"
+#include "support/base/bits.h"
+#include "tools/analysis/common/list.h"
 
 enum { WORD = 4, VECTOR_SPACING = 0x100, VECTORS_BYTES = 0x2000 };
 

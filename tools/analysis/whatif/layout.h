@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 
 #include "support/image/linkage.h"
-#include "support/recording/context.h"
+#include "support/trace/context.h"
 
 /* Why a linker script fragment cannot move a piece to the region. */
 enum obstacle {

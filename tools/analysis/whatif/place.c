@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "support/nearest.h"
+#include "support/base/nearest.h"
 #include "tools/analysis/whatif/knapsack.h"
 #include "tools/analysis/whatif/placement.h"
 #include "tools/analysis/whatif/retime.h"

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACE_H
 #define TOOLS_ANALYSIS_WHATIF_PLACE_H
 
-#include "tools/analysis/source.h"
-#include "tools/analysis/table.h"
+#include "tools/analysis/common/table.h"
+#include "tools/analysis/replay/source.h"
 
 struct place_request {
 	const char *region;

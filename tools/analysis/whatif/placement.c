@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "support/bits.h"
-#include "tools/analysis/text.h"
+#include "support/base/bits.h"
+#include "tools/analysis/common/text.h"
 
 enum { MOST_LEFT_OUT = 5, PATTERN_WIDTH = 56 };
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACEMENT_H
 #define TOOLS_ANALYSIS_WHATIF_PLACEMENT_H
 
-#include "tools/analysis/table.h"
+#include "tools/analysis/common/table.h"
 #include "tools/analysis/whatif/layout.h"
 
 enum { MOST_CANDIDATES = 1024 };

@@ -1,6 +1,6 @@
 #include "tools/analysis/whatif/sample.h"
 
-#include "tools/analysis/list.h"
+#include "tools/analysis/common/list.h"
 
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {

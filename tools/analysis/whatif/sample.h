@@ -7,7 +7,7 @@
 
 #include "cpu/timing/model.h"
 #include "cpu/timing/questions.h"
-#include "support/intern.h"
+#include "support/base/intern.h"
 #include "tools/analysis/whatif/board.h"
 
 enum { SAMPLE_MAX_WINDOWS = 96, SAMPLE_WINDOW_INSTRUCTIONS = 1 << 16 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "support/recording/block.h"
+#include "support/trace/block.h"
 
 /* Stores to .bss that lie more cycles apart than this are no loop that clears it. */
 enum { LONGEST_CLEARING_STEP = 1000 };

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_SURVEY_H
 #define TOOLS_ANALYSIS_WHATIF_SURVEY_H
 
-#include "tools/analysis/replay.h"
+#include "tools/analysis/replay/replay.h"
 #include "tools/analysis/whatif/layout.h"
 
 /* The loop that fills .bss from its first byte to its last. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/recording/column.h"
-#include "support/recording/trace.h"
+#include "support/trace/column.h"
+#include "support/trace/trace.h"
 #include "tools/analysis/whatif/sweep_level.h"
 
 enum { USUAL_MOST_WAYS = VECTOR_WAYS, HOST_LINE_BYTES = 64 };

@@ -8,7 +8,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_H
 #define TOOLS_ANALYSIS_WHATIF_SWEEP_H
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 #include "tools/analysis/whatif/invalidation.h"
 
 enum { SWEEP_LINE_SIZES = 2, SWEEP_LEAST_LINE_BITS = 4, SWEEP_LEAST_LINE = 16 };

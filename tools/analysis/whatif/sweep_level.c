@@ -1,6 +1,6 @@
 #include "tools/analysis/whatif/sweep_level.h"
 
-#include "support/bits.h"
+#include "support/base/bits.h"
 
 /* Returns the depth at which the line was, which is `ways` if it was absent. */
 static uint32_t move_to_top(uint32_t *stack, uint32_t ways, uint32_t line)

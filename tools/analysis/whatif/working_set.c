@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/list.h"
+#include "tools/analysis/common/list.h"
 
 enum { INTERVALS = 64, FIRST_INTERVAL_BITS = 8 };
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 #define TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 
-#include "tools/analysis/table.h"
+#include "tools/analysis/common/table.h"
 #include "tools/analysis/whatif/board.h"
 
 enum { WORKING_LINE_BYTES = 32, WORKING_LINES = PAGE_BYTES / WORKING_LINE_BYTES };

@@ -1,0 +1,60 @@
+/* The bookkeeping for one instruction: cycles, totals, counters and the recording. */
+#include "cpu/core/internal.h"
+#include "cpu/core/step.h"
+
+struct live_probe {
+	struct probe probe;
+	struct timed_memory *memory;
+	uint32_t data_location;
+};
+
+static uint32_t ask_at(struct probe *probe, enum question question, uint32_t location)
+{
+	return timed_memory_answer(((struct live_probe *)probe)->memory, question, location);
+}
+
+static uint32_t ask_data(struct probe *probe, enum question question)
+{
+	return ask_at(probe, question, ((struct live_probe *)probe)->data_location);
+}
+
+static void charge(struct cpu *cpu, const struct attempt *attempt)
+{
+	struct live_probe live = { { ask_data, ask_at },
+				   &cpu->timed_memory,
+				   attempt->data_location };
+	struct cost cost = { .cycles[CAUSE_ISSUE] = 1 };
+	uint64_t began = cpu->clock->now;
+
+	if (is_timed(cpu))
+		pipeline_step(&cpu->config.timing, &cpu->pipeline, &attempt->timed, &live.probe,
+			      &cost);
+	cost.incidents[INCIDENT_ITLB_MISS] = attempt->itlb_miss;
+	cost.incidents[INCIDENT_DTLB_MISS] = attempt->dtlb_miss;
+	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
+		cpu->clock->now += cost.cycles[cause];
+	if (UNLIKELY(attempt->data_location & LOCATION_UNCACHED) && attempt->access & ACCESS_WRITE)
+		delay_requests_of_store(cpu, began);
+	totals_add_cost(&cpu->totals, &cost);
+	if (cpu->counters.counting)
+		counters_observe(&cpu->counters, attempt->timed.flags & BLOCK_SUPERVISOR,
+				 attempt->access, &cost);
+	if (cpu->recorder)
+		block_charge(&cpu->block, &cost);
+}
+
+void account_for(struct cpu *cpu, const struct attempt *attempt)
+{
+	const struct timed_insn *timed = &attempt->timed;
+
+	cpu->totals.reads += (attempt->access & ACCESS_READ) != 0;
+	cpu->totals.writes += (attempt->access & ACCESS_WRITE) != 0;
+	if (!cpu->block.insn_count)
+		block_start(&cpu->block, timed->pc, timed->location & ~3U, 0);
+	cpu->block.flags |= timed->flags;
+	block_add(&cpu->block, timed->insn.word, attempt->access, attempt->address);
+	if (is_timed(cpu) || cpu->counters.counting || attempt->itlb_miss || attempt->dtlb_miss)
+		charge(cpu, attempt);
+	else
+		cpu->clock->now++;
+}

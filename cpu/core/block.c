@@ -1,0 +1,48 @@
+#include "cpu/core/block.h"
+
+#include <string.h>
+
+static void add_charge(struct open_block *block, uint32_t what, uint32_t amount)
+{
+	if (amount)
+		block->charges[block->charge_count++] = (struct charge){
+			.insn = (uint16_t)(block->insn_count - 1),
+			.what = (uint16_t)what,
+			.amount = amount,
+		};
+}
+
+void block_charge(struct open_block *block, const struct cost *cost)
+{
+	for (uint32_t cause = CAUSE_ISSUE + 1; cause < CAUSE_COUNT; cause++)
+		add_charge(block, cause, cost->cycles[cause]);
+	for (uint32_t incident = 0; incident < INCIDENT_COUNT; incident++)
+		add_charge(block, CAUSE_COUNT + incident, cost->incidents[incident]);
+}
+
+uint32_t block_define(const struct open_block *block, struct recorder *recorder)
+{
+	const struct trace_block definition = {
+		.pc = block->pc,
+		.physical_pc = block->physical_pc,
+		.flags = block->flags,
+		.insn_count = block->insn_count,
+		.charge_count = block->charge_count,
+		.words = block->words,
+		.accesses = block->accesses,
+		.charges = block->charges,
+	};
+
+	return recorder_define(recorder, &definition);
+}
+
+void block_record(const struct open_block *block, struct recorder *recorder)
+{
+	struct trace_window *window = recorder_window(recorder);
+
+	if (window->end - window->cursor <= block->address_count)
+		recorder_next_buffer(recorder);
+	*window->cursor++ = block_define(block, recorder);
+	memcpy(window->cursor, block->addresses, block->address_count * sizeof(*window->cursor));
+	window->cursor += block->address_count;
+}

@@ -1,0 +1,179 @@
+/* Making a processor, and looking at it from outside. */
+#include "cpu/core/cpu.h"
+
+#include <stdlib.h>
+
+#include "cpu/core/access.h"
+#include "cpu/core/internal.h"
+#include "cpu/translator/translator.h"
+
+static void reset_units(struct cpu *cpu)
+{
+	const struct cpu_config *config = &cpu->config;
+
+	mmu_init(&cpu->dmmu, &config->dmmu, false);
+	mmu_init(&cpu->immu, &config->immu, true);
+	tick_init(&cpu->tick, cpu->clock, timing_foresight(&config->timing, cpu->bus));
+	pic_init(&cpu->pic, &config->pic);
+	idle_init(&cpu->idle);
+	cpu->monitored_from = NEVER;
+	cpu->counters.present = config->performance_counters;
+	cpu->debug_unit.present = config->debug_unit;
+	cpu->bpb.config = config->bpb;
+	cpu->reservation = NO_RESERVATION;
+	if (is_timed(cpu))
+		pipeline_reset(&config->timing, &cpu->pipeline);
+	exception_reset(cpu);
+}
+
+static void start_translator(struct cpu *cpu, const struct reporter *reporter)
+{
+	struct error why;
+
+	cpu->translator = translator_create(cpu, &why);
+	if (!cpu->translator && reporter->warn)
+		report_warning(reporter, "%s; using the interpreter", why.message);
+}
+
+struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
+		       struct error *err)
+{
+	struct cpu *cpu = calloc(1, sizeof(*cpu));
+
+	if (!cpu) {
+		(void)fail_no_memory(err);
+		return NULL;
+	}
+	cpu->config = *config;
+	cpu->bus = wiring->bus;
+	cpu->clock = wiring->clock;
+	cpu->recorder = wiring->recorder;
+	cpu->host = wiring->host;
+	if (is_timed(cpu) &&
+	    !timed_memory_init(&cpu->timed_memory, &cpu->config.timing, cpu->bus, err)) {
+		free(cpu);
+		return NULL;
+	}
+	snoop_start(cpu);
+	reset_units(cpu);
+	if (config->engine == ENGINE_TRANSLATOR)
+		start_translator(cpu, &wiring->reporter);
+	return cpu;
+}
+
+void cpu_destroy(struct cpu *cpu)
+{
+	if (!cpu)
+		return;
+	translator_destroy(cpu->translator);
+	code_clear(cpu);
+	drop_reservation(cpu);
+	clock_cancel(cpu->clock, &cpu->tick.match);
+	snoop_stop(cpu);
+	if (is_timed(cpu))
+		timed_memory_free(&cpu->timed_memory);
+	free(cpu->watch.breakpoints);
+	free(cpu);
+}
+
+void cpu_halt(struct cpu *cpu)
+{
+	cpu->halted = true;
+}
+
+void cpu_finish_recording(struct cpu *cpu)
+{
+	end_block(cpu);
+	power_account_for_sleep(cpu);
+}
+
+void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
+{
+	uint32_t lines = cpu->pic.lines;
+	uint32_t status = cpu->pic.status;
+
+	pic_set_line(&cpu->pic, line, raised, cpu->clock->now);
+	if (cpu->pic.lines != lines || cpu->pic.status != status)
+		touch_outside(cpu);
+}
+
+void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line)
+{
+	pic_pulse(&cpu->pic, line, cpu->clock->now);
+	touch_outside(cpu);
+}
+
+void cpu_set_log(struct cpu *cpu, const struct step_log *log)
+{
+	cpu->log = *log;
+}
+
+void cpu_set_tracing(struct cpu *cpu, bool on)
+{
+	cpu->tracing = on;
+}
+
+bool cpu_is_tracing(const struct cpu *cpu)
+{
+	return cpu->tracing;
+}
+
+enum engine cpu_engine(const struct cpu *cpu)
+{
+	return cpu->translator ? ENGINE_TRANSLATOR : ENGINE_INTERPRETER;
+}
+
+uint32_t cpu_pc(const struct cpu *cpu)
+{
+	return cpu->pc;
+}
+
+bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target)
+{
+	*target = cpu->jump_target;
+	return cpu->in_delay_slot;
+}
+
+uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number)
+{
+	return cpu->gpr[number % GPR_COUNT];
+}
+
+void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
+{
+	touch_outside(cpu);
+	cpu->gpr[number % GPR_COUNT] = value;
+}
+
+void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target)
+{
+	touch_outside(cpu);
+	cpu->in_delay_slot = true;
+	cpu->jump_target = target;
+	cpu->previous_pc = cpu->pc - 4;
+}
+
+uint64_t cpu_instructions(const struct cpu *cpu)
+{
+	return cpu->totals.instructions;
+}
+
+uint64_t cpu_skipped_cycles(const struct cpu *cpu)
+{
+	return cpu->skipped_cycles;
+}
+
+struct totals cpu_totals(const struct cpu *cpu)
+{
+	struct totals totals = cpu->totals;
+
+	if (cpu->translator)
+		translator_add_totals(cpu->translator, &totals);
+	totals.instructions = totals.cycles[CAUSE_ISSUE] = cpu->totals.instructions;
+	return totals;
+}
+
+struct bpb_statistics cpu_bpb_statistics(const struct cpu *cpu)
+{
+	return cpu->bpb.statistics;
+}

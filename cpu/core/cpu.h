@@ -1,0 +1,178 @@
+/* One processor, as the rest of the simulator sees it. */
+#ifndef CPU_CORE_CPU_H
+#define CPU_CORE_CPU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/isa/decode.h"
+#include "mem/bus.h"
+#include "mem/mmu_config.h"
+#include "support/base/clock.h"
+#include "support/base/core_kind.h"
+#include "support/base/error.h"
+#include "support/trace/cost.h"
+#include "support/trace/recorder/recorder.h"
+#include "support/trace/timing_config.h"
+
+enum engine { ENGINE_TRANSLATOR, ENGINE_INTERPRETER };
+
+struct pic_config {
+	bool enabled;
+	enum pic_kind kind;
+	bool unmaskable_lines; /* lines 0 and 1 */
+};
+
+/* or1ksim's branch statistics, which change no cycle. */
+struct bpb_config {
+	bool enabled, target_cache;
+	bool forward_bf_taken, forward_bnf_taken;
+};
+
+struct cpu_config {
+	enum engine engine;
+	enum core_kind core;
+	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
+	bool eager_translator; /* improve code after few uses, so that short tests cover that */
+	uint32_t vr;
+	uint32_t upr;	       /* the bits of units that Orrery models are replaced by the truth */
+	uint32_t cpucfgr;      /* ND and AECSRP take effect; the rest is replaced by the truth */
+	uint32_t sr;	       /* before the reset exception */
+	uint32_t shadow_files; /* 0 to 15 */
+	bool single_precision, double_precision;
+	bool without_mac;
+	bool has_evbar;
+	uint32_t evbar;
+	bool power_management, performance_counters, debug_unit;
+	struct pic_config pic;
+	struct bpb_config bpb;
+	struct mmu_config immu, dmmu;
+	struct timing_config timing;
+};
+
+struct cpu;
+
+/* What one attempt to run an instruction did, for traces. */
+struct step_report {
+	struct insn insn;
+	uint32_t pc, physical_pc;
+	bool fetched;		   /* if not, only `pc` and `exception` hold */
+	uint32_t exception;	   /* the vector offset of the exception that it raised, or 0 */
+	uint8_t access;		   /* enum access_bits, or 0 */
+	uint32_t address;	   /* of the access, virtual; or the number of an SPR */
+	uint32_t stored;	   /* the value of a store, cut to its width */
+	uint32_t physical_address; /* of an access that raised no exception */
+};
+
+/* Follows the run for a log, apart from the trace, which the guest can switch. */
+struct step_log {
+	/* After each instruction from number `first`, counting from 1, to `last`. Or NULL. */
+	void (*stepped)(void *self, const struct cpu *cpu, const struct step_report *step);
+	uint64_t first, last;
+	/* DMA or a debugger has written this range of memory. Or NULL. */
+	void (*written)(void *self, uint32_t physical_address, size_t size);
+	void *self;
+};
+
+/* Calls from the processor to whoever runs it. Any may be NULL. */
+struct cpu_host {
+	/* For l.nop K, unless K is 0. The totals include it; clock.now does not yet. */
+	void (*nop)(void *self, struct cpu *cpu, uint32_t k);
+	/* After each instruction that ends while cpu_set_tracing is on. */
+	void (*traced)(void *self, struct cpu *cpu, const struct step_report *step);
+	/* A bus error is about to be raised. `access` is enum access_bits. */
+	void (*bus_error)(void *self, uint32_t physical_address, uint8_t access);
+	void *self;
+};
+
+struct cpu_wiring {
+	struct bus *bus; /* open */
+	struct clock *clock;
+	struct recorder *recorder; /* or NULL */
+	struct cpu_host host;
+	struct reporter reporter;
+};
+
+/* The address of the first instruction, and the SR that it finds. */
+uint32_t cpu_reset_vector(const struct cpu_config *config);
+uint32_t cpu_reset_sr(const struct cpu_config *config);
+
+/* A processor just out of reset. Falls back on the interpreter, with a warning, if it must. */
+struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
+		       struct error *err);
+
+/* The bus and the clock must still exist. */
+void cpu_destroy(struct cpu *cpu);
+
+enum cpu_stop {
+	CPU_AT_LIMIT,
+	CPU_HALTED,    /* cpu_halt was called */
+	CPU_SUSPENDED, /* PMR[SUME] */
+	CPU_WAITING,   /* as CPU_AT_LIMIT, but idle with no event due: only host input can end it */
+	CPU_OUT_OF_MEMORY,
+	CPU_AT_BREAKPOINT, /* see cpu/core/debug.h */
+	CPU_AT_WATCHPOINT,
+	CPU_STALLED, /* by the debug unit; the next call goes on */
+};
+
+/*
+ * Runs, firing the clock's events, until clock.now reaches `cycle_limit` or the instruction
+ * count reaches `instruction_limit`. Both are absolute, and may be NEVER. The instruction limit
+ * is met exactly, the cycle limit by the instruction that reaches or crosses it. Nothing that
+ * the guest, the totals or a recording can show depends on how a run is divided into calls.
+ *
+ * Idle time, be it sleep or a loop that changes nothing, is skipped up to the next event or
+ * limit. With neither, the call returns CPU_WAITING at once.
+ */
+enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit);
+
+/* Ends cpu_run after the current instruction. For hooks and events, not for signal handlers. */
+void cpu_halt(struct cpu *cpu);
+
+/* Completes the last block in the recorder. Call it once, before closing that. */
+void cpu_finish_recording(struct cpu *cpu);
+
+/* Records the function's calls as TRACE_CALL and TRACE_RETURN. False if it is unaligned or one too
+ * many. */
+bool cpu_tap_function(struct cpu *cpu, uint32_t address);
+
+void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
+/* A request that stays until the guest acknowledges it. */
+void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line);
+/* Whether raising the line now would interrupt or wake the processor. */
+bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
+void cpu_set_log(struct cpu *cpu, const struct step_log *log);
+void cpu_set_tracing(struct cpu *cpu, bool on);
+bool cpu_is_tracing(const struct cpu *cpu);
+
+enum engine cpu_engine(const struct cpu *cpu);
+uint32_t cpu_pc(const struct cpu *cpu); /* of the next instruction */
+uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number);
+void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value);
+/* Whether the next instruction is a delay slot, and where its jump leads. */
+bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target);
+/* Makes the next instruction the delay slot of a jump to `target`. */
+void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target);
+uint32_t cpu_spr(const struct cpu *cpu, uint32_t number); /* as the supervisor would read it */
+
+uint64_t cpu_instructions(const struct cpu *cpu);
+uint64_t cpu_skipped_cycles(const struct cpu *cpu); /* idle time that cost the host nothing */
+struct totals cpu_totals(const struct cpu *cpu);    /* slow: not for every call of cpu_run */
+
+struct exception_report {
+	uint32_t vector; /* 0 if there has been none since reset */
+	bool set_eear;
+};
+
+struct exception_report cpu_last_exception(const struct cpu *cpu);
+
+struct bpb_statistics {
+	uint64_t branches, taken, forward;
+	uint64_t static_correct;
+	uint64_t buffer_hits, buffer_correct;
+	uint64_t target_hits, target_correct;
+};
+
+struct bpb_statistics cpu_bpb_statistics(const struct cpu *cpu);
+
+#endif

@@ -1,0 +1,131 @@
+#include "cpu/core/exception.h"
+
+#include "cpu/core/access.h"
+#include "cpu/core/internal.h"
+
+#define HIGH_VECTORS 0xf0000000U
+
+/* Table 6-3 of the manual. */
+static bool sets_eear(enum vector vector)
+{
+	return vector == VECTOR_BUS_ERROR || vector == VECTOR_DATA_PAGE_FAULT ||
+	       vector == VECTOR_INSN_PAGE_FAULT || vector == VECTOR_ALIGNMENT ||
+	       vector == VECTOR_ILLEGAL || vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS;
+}
+
+static bool was_jumped_to(const struct cpu *cpu)
+{
+	return cpu->pc != cpu->previous_pc + 4 && cpu->previous_pc != cpu->redirected_at;
+}
+
+static uint32_t return_address(const struct cpu *cpu, enum vector vector)
+{
+	if (cpu->in_delay_slot)
+		return cpu->previous_pc;
+	if (vector == VECTOR_BUS_ERROR && cpu->block.flags & BLOCK_FETCH_FAULT &&
+	    core_traits(cpu->config.core)->bus_error_blames_jump && was_jumped_to(cpu))
+		return cpu->previous_pc - (cpu->flags & BLOCK_NO_DELAY_SLOT ? 0 : 4);
+	return vector == VECTOR_SYSCALL || vector == VECTOR_FLOATING_POINT ? cpu->pc + 4 : cpu->pc;
+}
+
+static uint32_t handler_address(uint32_t sr, uint32_t evbar, enum vector vector)
+{
+	return (sr & SR_EPH ? HIGH_VECTORS : 0) | evbar | vector;
+}
+
+static uint32_t first_evbar(const struct cpu_config *config)
+{
+	return config->has_evbar ? config->evbar & PAGE_MASK : 0;
+}
+
+uint32_t cpu_reset_vector(const struct cpu_config *config)
+{
+	return handler_address(config->sr, first_evbar(config), VECTOR_RESET);
+}
+
+static uint32_t handler_sr(uint32_t sr)
+{
+	return (sr & ~(SR_TEE | SR_IEE | SR_DME | SR_IME | SR_OVE | SR_DSX)) | SR_SM;
+}
+
+uint32_t cpu_reset_sr(const struct cpu_config *config)
+{
+	return handler_sr(config->sr);
+}
+
+static void jump_to_handler(struct cpu *cpu, enum vector vector)
+{
+	cpu->esr = sr_read(cpu);
+	sr_write(cpu, handler_sr(cpu->esr) | (cpu->in_delay_slot ? SR_DSX : 0));
+	redirect(cpu, handler_address(cpu->sr, cpu->evbar, vector));
+}
+
+void exception_reset(struct cpu *cpu)
+{
+	cpu->evbar = first_evbar(&cpu->config);
+	sr_write(cpu, cpu->config.sr);
+	jump_to_handler(cpu, VECTOR_RESET);
+}
+
+static uint32_t recorded_cause(const struct cpu *cpu, enum vector vector)
+{
+	return vector == VECTOR_INTERRUPT ? pic_oldest_line(&cpu->pic) + 1 : cpu->eear;
+}
+
+/* The monitor counts exceptions, so a loop that takes them is run in full. */
+static void show_to_monitor(struct cpu *cpu, enum vector vector, uint32_t address)
+{
+	struct exception_entry entry = { .vector = vector,
+					 .pc = cpu->pc,
+					 .previous_pc = cpu->previous_pc,
+					 .sr = cpu->sr,
+					 .address = sets_eear(vector) ? address : 0,
+					 .in_delay_slot = cpu->in_delay_slot,
+					 .jump_target = cpu->jump_target };
+
+	if (vector == VECTOR_TICK) {
+		entry.requested_at = cpu->tick.pending_from;
+	} else if (vector == VECTOR_INTERRUPT) {
+		entry.address = pic_oldest_line(&cpu->pic);
+		entry.requested_at = cpu->pic.raised_at[entry.address];
+	}
+	touch_outside(cpu);
+	cpu->monitor.entering(cpu->monitor.self, &entry, cpu->gpr);
+}
+
+void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
+{
+	end_block(cpu);
+	if (UNLIKELY(cpu->debug_unit.dsr || cpu->debug_unit.active) &&
+	    debug_unit_holds(cpu, vector))
+		return;
+	if (cpu->monitor.entering)
+		show_to_monitor(cpu, vector, address);
+	drop_reservation(cpu);
+	cpu->epcr = return_address(cpu, vector);
+	cpu->previous_pc = cpu->epcr;
+	cpu->last_exception = vector;
+	if (sets_eear(vector))
+		cpu->eear = address;
+	jump_to_handler(cpu, vector);
+	taps_enter_handler(cpu);
+	handlers_enter(cpu);
+	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
+						 { vector, cpu->epcr, recorded_cause(cpu, vector),
+						   (uint32_t)min_u64(latency, UINT32_MAX) } });
+}
+
+struct exception_report cpu_last_exception(const struct cpu *cpu)
+{
+	return (struct exception_report){ cpu->last_exception, sets_eear(cpu->last_exception) };
+}
+
+void exception_return(struct cpu *cpu)
+{
+	if (cpu->monitor.returned)
+		cpu->monitor.returned(cpu->monitor.self);
+	taps_leave_handler(cpu);
+	handlers_leave(cpu);
+	sr_write(cpu, cpu->esr);
+	redirect(cpu, cpu->epcr);
+}

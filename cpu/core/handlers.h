@@ -1,0 +1,32 @@
+/*
+ * A note of the exceptions whose handlers have not returned, for backtraces. A handler that
+ * changes stacks may leave no other trace of what it interrupted. The guest cannot see it.
+ */
+#ifndef CPU_CORE_HANDLERS_H
+#define CPU_CORE_HANDLERS_H
+
+#include <stdint.h>
+
+enum { NOTED_HANDLERS = 4 };
+
+struct open_handler {
+	uint32_t depth; /* counting from 1 */
+	uint32_t vector, address, epcr;
+	uint32_t gpr[32];
+};
+
+struct open_handlers {
+	uint32_t depth;
+	struct open_handler noted[NOTED_HANDLERS]; /* the innermost, by depth modulo their number */
+};
+
+struct cpu;
+
+/* The processor has just come to the vector. */
+void handlers_enter(struct cpu *cpu);
+void handlers_leave(struct cpu *cpu);
+
+/* 0 is the innermost. NULL if there is none, or it is forgotten. */
+const struct open_handler *cpu_open_handler(const struct cpu *cpu, uint32_t index);
+
+#endif

@@ -1,0 +1,187 @@
+#include "cpu/core/idle.h"
+
+#include <string.h>
+
+#include "cpu/core/compute.h"
+#include "cpu/core/internal.h"
+
+/* Looks grow rarer while they fail, until they cost a busy guest under a thousandth of its time. */
+enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22 };
+
+/* Polling is slow to run, and usually goes on soon after an interrupt. */
+enum { POLLING_INTERVAL = 1 << 7 };
+enum { MAX_LAP_STEPS = 512, MAX_REVISITS = 4 };
+
+/* Replacement order and gshare's tables are not compared; these many laps bring them to rest. */
+enum { LAPS_TO_SETTLE = 4, LAPS_TO_SETTLE_GSHARE = 20 };
+
+void idle_init(struct idle_watch *idle)
+{
+	idle->interval = idle->next_look = SHORTEST_INTERVAL;
+}
+
+static struct idle_registers registers_of(const struct cpu *cpu)
+{
+	struct idle_registers registers = {
+		.pc = cpu->pc,
+		.previous_pc = cpu->previous_pc,
+		.redirected_at = cpu->redirected_at,
+		.in_delay_slot = cpu->in_delay_slot,
+		.jump_target = cpu->in_delay_slot ? cpu->jump_target : 0,
+		.sr = sr_read(cpu),
+		.fpcsr = fpcsr_read(cpu),
+		.epcr = cpu->epcr,
+		.eear = cpu->eear,
+		.esr = cpu->esr,
+		.aesr = cpu->aesr,
+		.reservation = cpu->reservation,
+		.mac_low = (uint32_t)cpu->mac,
+		.mac_high = (uint32_t)(cpu->mac >> 32),
+	};
+
+	memcpy(registers.gpr, cpu->gpr, sizeof(registers.gpr));
+	return registers;
+}
+
+static void start_lap(struct cpu *cpu)
+{
+	struct idle_watch *idle = &cpu->idle;
+
+	idle->registers = registers_of(cpu);
+	idle->pipeline = cpu->pipeline;
+	idle->totals_before = cpu->totals;
+	idle->cycles_before = cpu->clock->now;
+	idle->steps = idle->revisits = idle->store_count = 0;
+}
+
+static void look_again_later(struct cpu *cpu, uint64_t interval)
+{
+	cpu->idle.watching = cpu->idle.settled = cpu->idle.polls = false;
+	cpu->idle.interval = min_u64(interval, LONGEST_INTERVAL);
+	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
+}
+
+void idle_note_store(struct cpu *cpu, uint32_t physical_address)
+{
+	struct idle_watch *idle = &cpu->idle;
+	uint32_t word = physical_address & ~3U;
+
+	for (uint32_t i = 0; i < idle->store_count; i++)
+		if (idle->stores[i].address == word)
+			return;
+	if (idle->store_count == IDLE_MAX_STORES || !bus_range_bits(cpu->bus, word, 4)) {
+		touch_outside(cpu);
+		return;
+	}
+	idle->stores[idle->store_count].address = word;
+	idle->stores[idle->store_count++].before = bus_peek(cpu->bus, word, WIDTH_32);
+}
+
+uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address)
+{
+	if (!cpu->idle.watching || !cpu->monitor.device_digest)
+		return 0;
+	return cpu->monitor.device_digest(cpu->monitor.self, physical_address);
+}
+
+void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t digest_before)
+{
+	if (digest_before && digest_before == idle_digest_device(cpu, physical_address))
+		cpu->idle.polls = true;
+	else if (!(cpu->idle.settled && cpu->idle.polls))
+		touch_outside(cpu);
+}
+
+void idle_resume(struct cpu *cpu)
+{
+	if (cpu->idle.polls)
+		look_again_later(cpu, POLLING_INTERVAL);
+}
+
+static bool is_back_at_start(const struct cpu *cpu)
+{
+	const struct idle_watch *idle = &cpu->idle;
+	struct idle_registers registers = registers_of(cpu);
+
+	for (uint32_t i = 0; i < idle->store_count; i++)
+		if (bus_peek(cpu->bus, idle->stores[i].address, WIDTH_32) != idle->stores[i].before)
+			return false;
+	return memcmp(&registers, &idle->registers, sizeof(registers)) == 0 &&
+	       memcmp(&cpu->pipeline, &idle->pipeline, sizeof(idle->pipeline)) == 0;
+}
+
+static void finish_lap(struct cpu *cpu)
+{
+	struct idle_watch *idle = &cpu->idle;
+	bool gshare = cpu->config.timing.predictor == PREDICTOR_GSHARE;
+	struct totals lap = cpu->totals;
+
+	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* times -1 */
+	if (lap.incidents[INCIDENT_IMISS] || lap.incidents[INCIDENT_DMISS] ||
+	    (idle->equal_laps && memcmp(&lap, &idle->lap, sizeof(lap)) != 0)) {
+		look_again_later(cpu, 2 * idle->interval);
+		return;
+	}
+	idle->lap = lap;
+	idle->lap_cycles = cpu->clock->now - idle->cycles_before;
+	start_lap(cpu);
+	if (++idle->equal_laps == (gshare ? LAPS_TO_SETTLE_GSHARE : LAPS_TO_SETTLE)) {
+		idle->watching = false;
+		idle->settled = true;
+		idle->next_look = NEVER;
+	}
+}
+
+static void watch_step(struct cpu *cpu)
+{
+	struct idle_watch *idle = &cpu->idle;
+	bool revisit = cpu->pc == idle->registers.pc;
+	bool undisturbed = cpu->outside_contacts == idle->outside_contacts;
+
+	if (undisturbed && revisit && is_back_at_start(cpu))
+		finish_lap(cpu);
+	else if (!undisturbed || ++idle->steps > MAX_LAP_STEPS ||
+		 (revisit && ++idle->revisits == MAX_REVISITS))
+		look_again_later(cpu, 2 * idle->interval);
+}
+
+void idle_look(struct cpu *cpu)
+{
+	struct idle_watch *idle = &cpu->idle;
+
+	if (idle->settled) {
+		look_again_later(cpu, idle->polls ? POLLING_INTERVAL : SHORTEST_INTERVAL);
+	} else if (idle->watching) {
+		watch_step(cpu);
+	} else {
+		idle->watching = true;
+		idle->outside_contacts = cpu->outside_contacts;
+		idle->equal_laps = 0;
+		start_lap(cpu);
+	}
+}
+
+bool idle_is_settled(const struct cpu *cpu)
+{
+	return cpu->idle.settled && cpu->outside_contacts == cpu->idle.outside_contacts;
+}
+
+static bool every_insn_is_observed(const struct cpu *cpu)
+{
+	return (cpu->recorder && recorder_writes_files(cpu->recorder)) || cpu->tracing ||
+	       cpu->counters.counting || cpu->bpb.config.enabled ||
+	       (cpu->clock->now >= cpu->monitored_from && !cpu->monitor_skips_idle);
+}
+
+bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions)
+{
+	const struct idle_watch *idle = &cpu->idle;
+	uint64_t laps = min_u64(cycles / idle->lap_cycles, instructions / idle->lap.instructions);
+
+	if (!laps || every_insn_is_observed(cpu))
+		return false;
+	totals_add(&cpu->totals, &idle->lap, laps);
+	cpu->clock->now += laps * idle->lap_cycles;
+	cpu->skipped_cycles += laps * idle->lap_cycles;
+	return true;
+}

@@ -1,0 +1,186 @@
+#include "cpu/core/interrupts.h"
+
+#include "cpu/core/access.h"
+#include "cpu/core/exception.h"
+#include "cpu/core/internal.h"
+
+static bool is_pipelined(const struct cpu *cpu)
+{
+	return cpu->config.timing.model == MODEL_MOR1KX;
+}
+
+/* The next instruction, for the timing model. False if fetching it would raise an exception. */
+static bool preview(struct cpu *cpu, struct timed_insn *next)
+{
+	uint32_t mapping;
+
+	if (!look_up_fetch(cpu, &mapping))
+		return false;
+
+	uint32_t location = location_of(mapping, cpu->pc, false);
+	const struct insn *decoded = code_at(cpu, &cpu->code, location & ~3U);
+	bool in_memory = decoded || bus_range_bits(cpu->bus, location & ~3U, 4);
+	/* A device must not be read twice, so its word is taken for a plain one. */
+	struct insn insn = decoded ? *decoded : (struct insn){ .opcode = OP_nop };
+
+	if (!decoded && in_memory)
+		insn = decode_for(cpu, snoop_foresee_fetch(cpu, location));
+	*next = (struct timed_insn){
+		.insn = insn,
+		.pc = cpu->pc,
+		.location = location | (in_memory ? 0 : LOCATION_UNCACHED),
+		.flags = cpu->flags,
+		.taken = insn.opcode == (cpu->flag ? OP_bf : OP_bnf),
+	};
+	return true;
+}
+
+/* mor1kx shields l.mtspr and l.rfe, and lets an exception found in decode go first. */
+static bool is_interruptible(const struct insn *insn)
+{
+	return insn->opcode != OP_mtspr && insn->opcode != OP_rfe && insn->opcode != OP_sys &&
+	       insn->opcode != OP_trap && insn->opcode != OP_illegal;
+}
+
+/* Whether a request made in cycle `since` flushes the next instruction. If so, that is timed. */
+static bool strikes_next(struct cpu *cpu, uint64_t since)
+{
+	const struct timing_config *timing = &cpu->config.timing;
+	uint64_t now = cpu->clock->now;
+	struct timed_insn next;
+
+	if (!preview(cpu, &next) || !is_interruptible(&next.insn))
+		return false;
+	if (since > now + 1 &&
+	    since > now + pipeline_next_entry(timing, &cpu->pipeline, &next, &cpu->timed_memory))
+		return false;
+	pipeline_interrupt(timing, &cpu->pipeline, &next, &cpu->timed_memory);
+	return true;
+}
+
+static bool try_to_enter(struct cpu *cpu, enum vector vector, uint64_t since)
+{
+	uint64_t now = cpu->clock->now;
+
+	touch_outside(cpu);
+	if (is_pipelined(cpu) && !strikes_next(cpu, since))
+		return false;
+	if (vector == VECTOR_TICK)
+		cpu->taken_requests.tick = since + 1;
+	else
+		cpu->taken_requests.lines[pic_oldest_line(&cpu->pic)] = since + 1;
+	exception_enter(cpu, vector, 0, now > since ? now - since : 0);
+	return true;
+}
+
+uint32_t interrupts_requested(const struct cpu *cpu)
+{
+	return (pic_is_pending(&cpu->pic) ? SR_IEE : 0) |
+	       (tick_is_pending(&cpu->tick) || tick_is_imminent(&cpu->tick) ? SR_TEE : 0);
+}
+
+/* The two have one priority in the manual; mor1kx takes the external one first. */
+bool take_interrupt(struct cpu *cpu)
+{
+	uint32_t enabled = cpu->sr & interrupts_requested(cpu);
+
+	if (enabled & SR_IEE)
+		return try_to_enter(cpu, VECTOR_INTERRUPT, pic_pending_since(&cpu->pic));
+	if (enabled & SR_TEE)
+		return try_to_enter(cpu, VECTOR_TICK, cpu->tick.pending_from);
+	return true;
+}
+
+static void record_wait(struct cpu *cpu, enum vector vector, uint32_t cause, uint64_t since,
+			uint64_t taken)
+{
+	uint64_t cycles = cpu->clock->now - since;
+
+	if (since < cpu->clock->now && taken != since + 1)
+		record_event(cpu, &(struct trace_event){ TRACE_WAITING,
+							 { vector, cause, (uint32_t)cycles,
+							   (uint32_t)(cycles >> 32) } });
+}
+
+/* A masked line that was never taken belongs to a device that the guest polls or ignores. */
+void interrupts_record_waiting(struct cpu *cpu)
+{
+	const struct taken_requests *taken = &cpu->taken_requests;
+	const struct pic *pic = &cpu->pic;
+
+	if (tick_is_pending(&cpu->tick))
+		record_wait(cpu, VECTOR_TICK, 0, cpu->tick.pending_from, taken->tick);
+	for (uint32_t line = 0; line < PIC_LINES; line++)
+		if (pic->status >> line & 1 && (pic->mask >> line & 1 || taken->lines[line]))
+			record_wait(cpu, VECTOR_INTERRUPT, line + 1, pic->raised_at[line],
+				    taken->lines[line]);
+}
+
+/*
+ * A write reaches the timer in the cycle after l.mtspr. It is repeated for as long as that stays
+ * in the memory stage, which holds TTCR still until the next instruction comes.
+ */
+uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
+{
+	struct timed_insn next;
+
+	if (!is_pipelined(cpu))
+		return 0;
+	if (number != SPR_TTCR || !preview(cpu, &next))
+		return 1;
+	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
+}
+
+/* The device has acted at once, but the core's store gets there only through the store buffer. */
+void delay_requests_of_store(struct cpu *cpu, uint64_t began)
+{
+	uint64_t seen = cpu->clock->now + pipeline_store_lag(&cpu->pipeline);
+
+	if (!is_pipelined(cpu) || !cpu->pic.lines)
+		return;
+
+	for (uint32_t line = 0; line < PIC_LINES; line++)
+		if (cpu->pic.raised_at[line] == began)
+			cpu->pic.raised_at[line] = seen;
+}
+
+void power_write(struct cpu *cpu, uint32_t value)
+{
+	cpu->power.pmr = value & PMR_WRITABLE;
+	if (value & PMR_SLEEP)
+		tick_pause(&cpu->tick, true);
+}
+
+bool power_try_to_wake(struct cpu *cpu)
+{
+	if (!pic_is_pending(&cpu->pic) && !tick_is_pending(&cpu->tick))
+		return false;
+	if (cpu->power.pmr & PMR_SLEEP)
+		tick_pause(&cpu->tick, false);
+	cpu->power.pmr &= ~(PMR_DOZE | PMR_SLEEP);
+	power_account_for_sleep(cpu);
+	return true;
+}
+
+void power_sleep_until(struct cpu *cpu, uint64_t cycle)
+{
+	uint64_t cycles = cycle - cpu->clock->now;
+
+	cpu->clock->now = cycle;
+	cpu->power.slept += cycles;
+	cpu->skipped_cycles += cycles;
+	cpu->totals.cycles[CAUSE_IDLE] += cycles;
+}
+
+void power_account_for_sleep(struct cpu *cpu)
+{
+	uint64_t cycles = cpu->power.slept;
+
+	if (!cycles)
+		return;
+	cpu->power.slept = 0;
+	if (is_timed(cpu))
+		pipeline_idle(&cpu->config.timing, &cpu->pipeline, cycles);
+	record_event(cpu, &(struct trace_event){ TRACE_IDLE,
+						 { (uint32_t)cycles, (uint32_t)(cycles >> 32) } });
+}

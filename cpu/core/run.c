@@ -1,0 +1,142 @@
+/* The processor's main loop: events, interrupts, idle time, and the choice of engine. */
+#include "cpu/core/internal.h"
+#include "cpu/core/interpreter.h"
+#include "cpu/core/step.h"
+#include "cpu/translator/translator.h"
+
+struct limits {
+	uint64_t cycles, instructions;
+};
+
+static bool is_asleep(const struct cpu *cpu)
+{
+	return cpu->power.pmr & (PMR_DOZE | PMR_SLEEP);
+}
+
+bool cpu_heeds_line(const struct cpu *cpu, uint32_t line)
+{
+	return cpu->pic.mask >> line % PIC_LINES & 1 && (is_asleep(cpu) || cpu->sr & SR_IEE);
+}
+
+static void catch_up_with_events(struct cpu *cpu)
+{
+	if (cpu->clock->now >= cpu->clock->deadline) {
+		clock_fire_due(cpu->clock);
+		touch_outside(cpu);
+	}
+	if (is_asleep(cpu))
+		power_try_to_wake(cpu);
+}
+
+static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_stop *stop)
+{
+	bool waiting = cpu->clock->deadline == NEVER && (is_asleep(cpu) || idle_is_settled(cpu));
+	bool endless = limits->cycles == NEVER && (is_asleep(cpu) || limits->instructions == NEVER);
+
+	*stop = waiting ? CPU_WAITING : CPU_AT_LIMIT;
+	if (cpu->halted)
+		*stop = cpu->debug_unit.stalled ? CPU_STALLED : CPU_HALTED;
+	else if (cpu->watch.at_breakpoint || cpu->watch.at_watchpoint)
+		*stop = cpu->watch.at_breakpoint ? CPU_AT_BREAKPOINT : CPU_AT_WATCHPOINT;
+	else if (cpu->power.pmr & PMR_SUSPEND)
+		*stop = CPU_SUSPENDED;
+	else if (cpu->out_of_memory)
+		*stop = CPU_OUT_OF_MEMORY;
+	else
+		return cpu->clock->now >= limits->cycles ||
+		       cpu->totals.instructions >= limits->instructions || (waiting && endless);
+	cpu->debug_unit.stalled = false;
+	cpu->halted = cpu->watch.at_breakpoint = cpu->watch.at_watchpoint = false;
+	return true;
+}
+
+/* Memory must not grow with the length of a run, whatever the guest does. */
+static void relieve_crowding(struct cpu *cpu)
+{
+	bool recorder_crowded = cpu->recorder && recorder_is_crowded(cpu->recorder);
+
+	if (!recorder_crowded && !code_is_crowded(&cpu->code))
+		return;
+	if (cpu->translator)
+		translator_flush(cpu->translator);
+	if (recorder_crowded)
+		recorder_forget(cpu->recorder);
+	else
+		code_clear(cpu);
+}
+
+/* Each leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
+static void run_quickly(struct cpu *cpu, uint64_t budget)
+{
+	if (cpu->tracing || cpu->follower.steps || cpu->counters.counting)
+		return;
+	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
+		interpret(cpu, budget - 1);
+	else if (cpu->translator && !cpu->in_delay_slot)
+		translator_run(cpu->translator, budget - 1);
+}
+
+static void step_unless_stopped(struct cpu *cpu)
+{
+	if (!cpu->watch.breakpoint_count || !stops_at_breakpoint(cpu))
+		cpu_step(cpu);
+}
+
+/* How many instructions may run before one that the debug unit or a log must see. */
+static uint64_t unobserved_instructions(const struct cpu *cpu)
+{
+	uint64_t next = cpu->totals.instructions + 1;
+
+	if (UNLIKELY(cpu->debug_unit.active))
+		return 0;
+	if (!cpu->log.stepped || next > cpu->log.last)
+		return NEVER;
+	return cpu->log.first - min_u64(cpu->log.first, next);
+}
+
+static void run_some(struct cpu *cpu, const struct limits *limits)
+{
+	uint64_t now = cpu->clock->now;
+	uint64_t cycles = min_u64(cpu->clock->deadline, limits->cycles) - now;
+	uint64_t instructions = min_u64(limits->instructions - cpu->totals.instructions,
+					unobserved_instructions(cpu));
+
+	if (is_asleep(cpu)) {
+		power_sleep_until(cpu, now + cycles);
+		return;
+	}
+	if (!take_interrupt(cpu)) {
+		step_unless_stopped(cpu);
+		return;
+	}
+	if (UNLIKELY(cpu->debug_unit.stalled))
+		return;
+	if (now < cpu->monitored_from)
+		cycles = min_u64(cycles, cpu->monitored_from - now);
+	if (idle_is_settled(cpu)) {
+		if (idle_skip(cpu, cycles, instructions))
+			return;
+	} else if (now >= cpu->idle.next_look || cpu->idle.settled) {
+		idle_look(cpu);
+	}
+	if (!cpu->block.insn_count)
+		relieve_crowding(cpu);
+	/* An instruction takes at least a cycle, so one budget serves for both limits. */
+	if (instructions && now < min_u64(cpu->idle.next_look, cpu->monitored_from))
+		run_quickly(cpu, min_u64(min_u64(cycles, instructions), cpu->idle.next_look - now));
+	step_unless_stopped(cpu);
+}
+
+enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)
+{
+	const struct limits limits = { cycle_limit, instruction_limit };
+	enum cpu_stop stop;
+
+	idle_resume(cpu);
+	for (;;) {
+		catch_up_with_events(cpu);
+		if (should_stop(cpu, &limits, &stop))
+			return stop;
+		run_some(cpu, &limits);
+	}
+}

@@ -1,0 +1,232 @@
+/* The processor's part of a snapshot. cpu/timing/snapshot.c has the timing models'. */
+#include "cpu/timing/snapshot.h"
+#include "cpu/core/access.h"
+#include "cpu/core/compute.h"
+#include "cpu/core/internal.h"
+#include "cpu/core/state.h"
+
+static const struct field register_fields[] = {
+	ARRAY_FIELD(struct cpu, gpr),
+	FIELD(struct cpu, pc),
+	FIELD(struct cpu, previous_pc),
+	FIELD(struct cpu, redirected_at),
+	FLAG_FIELD(struct cpu, in_delay_slot),
+	FIELD(struct cpu, epcr),
+	FIELD(struct cpu, eear),
+	FIELD(struct cpu, esr),
+	FIELD(struct cpu, evbar),
+	FIELD(struct cpu, aecr),
+	FIELD(struct cpu, aesr),
+	BOUNDED_FIELD(struct cpu, last_exception, VECTOR_TRAP),
+	FIELD(struct cpu, mac),
+	ARRAY_FIELD(struct cpu, shadow_gpr),
+	{ 0 },
+};
+
+static const struct field unit_fields[] = {
+	FIELD(struct cpu, tick.ttmr),
+	FIELD(struct cpu, tick.count),
+	FIELD(struct cpu, tick.counted_at),
+	FIELD(struct cpu, tick.pending_from),
+	FLAG_FIELD(struct cpu, tick.paused),
+	EVENT_FIELD(struct cpu, tick.match),
+	FIELD(struct cpu, pic.lines),
+	FIELD(struct cpu, pic.status),
+	FIELD(struct cpu, pic.mask),
+	FIELD(struct cpu, pic.latched),
+	ARRAY_FIELD(struct cpu, pic.raised_at),
+	BOUNDED_FIELD(struct cpu, power.pmr, PMR_WRITABLE),
+	FIELD(struct cpu, power.slept),
+	ARRAY_FIELD(struct cpu, counters.count),
+	ARRAY_FIELD(struct cpu, counters.mode),
+	FLAG_FIELD(struct cpu, counters.counting),
+	ARRAY_FIELD(struct cpu, debug_unit.dvr),
+	ARRAY_FIELD(struct cpu, debug_unit.dcr),
+	ARRAY_FIELD(struct cpu, debug_unit.dwcr),
+	FIELD(struct cpu, debug_unit.dmr1),
+	FIELD(struct cpu, debug_unit.dmr2),
+	FIELD(struct cpu, debug_unit.dsr),
+	FIELD(struct cpu, debug_unit.drr),
+	BOUNDED_FIELD(struct cpu, debug_unit.held_vector, VECTOR_TRAP),
+	FIELD(struct cpu, debug_unit.held_pc),
+	FLAG_FIELD(struct cpu, debug_unit.guest_traces),
+	FLAG_FIELD(struct cpu, debug_unit.trace_due),
+	FIELD(struct cpu, debug_unit.handler_depth),
+	{ 0 },
+};
+
+static void visit_reservation(struct cpu *cpu, struct snapshot *snapshot)
+{
+	uint32_t reservation = cpu->reservation;
+
+	SNAPSHOT_NUMBER(snapshot, "reservation", reservation, UINT32_MAX);
+	if (!snapshot_require(snapshot, reservation % 4 == 0 || reservation == NO_RESERVATION,
+			      "reservation") ||
+	    !snapshot->loading)
+		return;
+	drop_reservation(cpu);
+	cpu->reservation = reservation;
+	if (reservation != NO_RESERVATION && reservation < cpu->bus->span)
+		bus_mark(cpu->bus, reservation, MARK_RESERVED);
+}
+
+/* What the engines hold in different forms is saved in one. */
+static void visit_registers(struct cpu *cpu, struct snapshot *snapshot)
+{
+	uint32_t sr = sr_read(cpu);
+	uint32_t fpcsr = fpcsr_read(cpu);
+	uint32_t jump_target = cpu->in_delay_slot ? cpu->jump_target : 0;
+
+	snapshot_part(snapshot, "cpu");
+	snapshot_fields(snapshot, register_fields, cpu);
+	SNAPSHOT_NUMBER(snapshot, "sr", sr, UINT32_MAX);
+	SNAPSHOT_NUMBER(snapshot, "fpcsr", fpcsr, UINT32_MAX);
+	SNAPSHOT_NUMBER(snapshot, "jump_target", jump_target, UINT32_MAX);
+	snapshot_require(snapshot, jump_target % 4 == 0, "jump_target");
+	snapshot_require(snapshot, cpu->evbar % PAGE_BYTES == 0, "evbar");
+	snapshot_require(snapshot, cpu->last_exception % VECTOR_RESET == 0, "last_exception");
+	visit_reservation(cpu, snapshot);
+	snapshot_fields(snapshot, unit_fields, cpu);
+	snapshot_require(snapshot, cpu->debug_unit.held_vector % VECTOR_RESET == 0,
+			 "debug_unit.held_vector");
+	if (!snapshot_loaded(snapshot))
+		return;
+	sr_write(cpu, sr);
+	fpcsr_write(cpu, fpcsr);
+	cpu->jump_target = jump_target;
+	debug_unit_update(&cpu->debug_unit);
+}
+
+static void visit_handlers(struct open_handlers *handlers, struct snapshot *snapshot)
+{
+	static const struct field fields[] = {
+		FIELD(struct open_handler, depth),     FIELD(struct open_handler, vector),
+		FIELD(struct open_handler, address),   FIELD(struct open_handler, epcr),
+		ARRAY_FIELD(struct open_handler, gpr), { 0 },
+	};
+
+	snapshot_part(snapshot, "handlers");
+	SNAPSHOT_NUMBER(snapshot, "depth", handlers->depth, UINT32_MAX);
+	for (int i = 0; i < NOTED_HANDLERS; i++) {
+		snapshot_part(snapshot, "handler%d", i);
+		snapshot_fields(snapshot, fields, &handlers->noted[i]);
+	}
+}
+
+static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
+{
+	static const struct field fields[] = {
+		BOUNDED_FIELD(struct totals, instructions, INT64_MAX),
+		FIELD(struct totals, reads),
+		FIELD(struct totals, writes),
+		ARRAY_FIELD(struct totals, cycles),
+		ARRAY_FIELD(struct totals, incidents),
+		{ 0 },
+	};
+
+	cpu_settle_totals(cpu);
+	cpu->totals.cycles[CAUSE_ISSUE] = cpu->totals.instructions;
+	snapshot_part(snapshot, "totals");
+	snapshot_fields(snapshot, fields, &cpu->totals);
+}
+
+/* Searching would age the TLB's entries, so they are put back. */
+static void fill_soft_tlb(struct mmu *mmu, const struct bus *bus, const uint32_t *pages_plus_one)
+{
+	uint32_t match[TLB_MAX_SETS][TLB_MAX_WAYS];
+
+	memcpy(match, mmu->match, sizeof(match));
+	for (uint32_t set = 0; set < mmu->config.sets; set++)
+		if (pages_plus_one[set])
+			mmu_search(mmu, bus, (pages_plus_one[set] - 1) << PAGE_BITS);
+	memcpy(mmu->match, match, sizeof(match));
+}
+
+static void visit_mmu(struct mmu *mmu, const struct bus *bus, struct snapshot *snapshot)
+{
+	size_t sets = mmu->config.sets;
+	uint32_t in_use[TLB_MAX_SETS];
+
+	if (!mmu->config.enabled)
+		return;
+	for (uint32_t set = 0; set < sets; set++) {
+		uint32_t page = mmu->mirrored[set];
+
+		in_use[set] = mmu->soft[page] && (page || !set) ? page + 1 : 0;
+	}
+	snapshot_part(snapshot, mmu->for_instructions ? "immu" : "dmmu");
+	SNAPSHOT_NUMBER(snapshot, "control", mmu->control, UINT32_MAX);
+	snapshot_require(snapshot, mmu->control % 4 == 0, "control");
+	snapshot_numbers(snapshot, "match", mmu->match, 4, sets * TLB_MAX_WAYS, UINT32_MAX);
+	snapshot_numbers(snapshot, "translate", mmu->translate, 4, sets * TLB_MAX_WAYS, UINT32_MAX);
+	snapshot_numbers(snapshot, "in_use", in_use, 4, sets, PAGE_COUNT);
+	if (!snapshot_loaded(snapshot))
+		return;
+	mmu_forget_memory_map(mmu);
+	fill_soft_tlb(mmu, bus, in_use);
+}
+
+static void visit_bpb_entries(struct snapshot *snapshot, const char *name,
+			      struct bpb_entry *entries, size_t count)
+{
+	uint32_t words[BTIC_SETS * BTIC_WAYS][3];
+
+	for (size_t i = 0; i < count; i++) {
+		words[i][0] = entries[i].valid;
+		words[i][1] = entries[i].pc;
+		words[i][2] = entries[i].prediction;
+	}
+	snapshot_numbers(snapshot, name, words, 4, 3 * count, UINT32_MAX);
+	for (size_t i = 0; i < count; i++)
+		entries[i] = (struct bpb_entry){ words[i][0], words[i][1], words[i][2] };
+}
+
+static void visit_bpb(struct bpb *bpb, struct snapshot *snapshot)
+{
+	static const struct field fields[] = {
+		FIELD(struct bpb_statistics, branches),
+		FIELD(struct bpb_statistics, taken),
+		FIELD(struct bpb_statistics, forward),
+		FIELD(struct bpb_statistics, static_correct),
+		FIELD(struct bpb_statistics, buffer_hits),
+		FIELD(struct bpb_statistics, buffer_correct),
+		FIELD(struct bpb_statistics, target_hits),
+		FIELD(struct bpb_statistics, target_correct),
+		{ 0 },
+	};
+
+	if (!bpb->config.enabled)
+		return;
+	snapshot_part(snapshot, "bpb");
+	snapshot_fields(snapshot, fields, &bpb->statistics);
+	visit_bpb_entries(snapshot, "directions", bpb->directions, BPB_ENTRIES);
+	visit_bpb_entries(snapshot, "targets", (struct bpb_entry *)bpb->targets,
+			  (size_t)BTIC_SETS * BTIC_WAYS);
+}
+
+/* None of this is the guest's state, but all of it spoke of the state that was replaced. */
+static void forget_course(struct cpu *cpu)
+{
+	touch_outside(cpu);
+	cpu->idle.watching = cpu->idle.settled = false;
+	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
+	cpu->watch.passed_instruction = 0;
+	cpu->taps.fired = cpu->halted = false;
+	snoop_restored(cpu);
+}
+
+void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
+{
+	visit_registers(cpu, snapshot);
+	visit_handlers(&cpu->handlers, snapshot);
+	visit_totals(cpu, snapshot);
+	visit_mmu(&cpu->dmmu, cpu->bus, snapshot);
+	visit_mmu(&cpu->immu, cpu->bus, snapshot);
+	visit_bpb(&cpu->bpb, snapshot);
+	if (is_timed(cpu)) {
+		pipeline_snapshot(&cpu->pipeline, &cpu->config.timing, snapshot);
+		timed_memory_snapshot(&cpu->timed_memory, snapshot);
+	}
+	if (snapshot->loading)
+		forget_course(cpu);
+}

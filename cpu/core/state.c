@@ -1,0 +1,93 @@
+/* Changes that a debugger makes to the processor. cpu/core/snapshot.c has the snapshots. */
+#include "cpu/core/state.h"
+
+#include "cpu/core/internal.h"
+#include "cpu/translator/translator.h"
+
+/* A loop that is being watched for idleness would seem to have cost all that is added. */
+void cpu_settle_totals(struct cpu *cpu)
+{
+	if (cpu->idle.watching)
+		touch_outside(cpu);
+	if (cpu->translator)
+		translator_settle_totals(cpu->translator);
+}
+
+void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value)
+{
+	touch_outside(cpu);
+	if (number == SPR_SR || number == SPR_NPC)
+		end_block(cpu);
+	/* In a delay slot it is what an exception returns to. */
+	if (number == SPR_PPC && !cpu->in_delay_slot)
+		cpu->previous_pc = value;
+	spr_write(cpu, number & SPR_NUMBER_MASK, value);
+}
+
+void cpu_set_pc(struct cpu *cpu, uint32_t pc)
+{
+	cpu_set_spr(cpu, SPR_NPC, pc);
+}
+
+static bool is_interrupt(uint32_t vector)
+{
+	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT;
+}
+
+bool cpu_is_entering_interrupt(const struct cpu *cpu)
+{
+	return is_interrupt(cpu->debug_unit.held_vector) ||
+	       (is_interrupt(cpu->last_exception) && cpu->pc % PAGE_BYTES == cpu->last_exception);
+}
+
+void cpu_enter_interrupt(struct cpu *cpu)
+{
+	take_interrupt(cpu);
+	cpu->halted = cpu->debug_unit.stalled = false;
+}
+
+void cpu_forget_code(struct cpu *cpu)
+{
+	if (cpu->translator)
+		translator_flush(cpu->translator);
+	code_clear(cpu);
+}
+
+void cpu_pause_recording(struct cpu *cpu)
+{
+	if (!cpu->recorder)
+		return;
+	cpu->paused_block = cpu->block;
+	recorder_set_muted(cpu->recorder, true);
+}
+
+/* A recording learns of a mapping only when it enters the soft TLB. */
+static void record_address_space(struct cpu *cpu)
+{
+	const struct mmu *mmu = &cpu->dmmu;
+
+	if (mmu->control)
+		record_event(cpu, &(struct trace_event){ TRACE_SPACE, { mmu->control } });
+	for (uint32_t set = 0; set < mmu->config.sets; set++) {
+		uint32_t page = mmu->mirrored[set] << PAGE_BITS;
+		uint32_t mapping = mmu->soft[mmu->mirrored[set]];
+
+		if (mapping && (page || !set))
+			record_event(cpu,
+				     &(struct trace_event){
+					     TRACE_MAP, { page, mapped_address(mapping, page) } });
+	}
+}
+
+void cpu_resume_recording(struct cpu *cpu, bool in_place)
+{
+	if (!cpu->recorder)
+		return;
+	recorder_set_muted(cpu->recorder, false);
+	cpu->block = cpu->paused_block;
+	if (in_place)
+		return;
+	end_block(cpu);
+	record_address_space(cpu);
+	tell_follower(cpu, NEWS_LEAP, 0, 0);
+}

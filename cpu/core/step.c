@@ -1,0 +1,219 @@
+#include "cpu/core/step.h"
+
+#include "cpu/core/access.h"
+#include "cpu/core/compute.h"
+#include "cpu/core/internal.h"
+#include "cpu/isa/fpu.h"
+
+/* Without AECR the exception follows SR[OV], as in the manual's first versions. */
+static void check_range(struct cpu *cpu, struct attempt *attempt, uint32_t causes)
+{
+	uint32_t overflows = RANGE_OVERFLOW_ADD | RANGE_OVERFLOW_MUL | RANGE_OVERFLOW_MAC;
+
+	if (cpu->config.cpucfgr & CPUCFGR_AECSRP) {
+		causes &= cpu->aecr;
+		cpu->aesr |= causes;
+	} else {
+		causes &= overflows | (attempt->timed.insn.opcode == OP_div ? RANGE_DIVIDE : 0);
+	}
+	if (causes)
+		raise_exception(attempt, VECTOR_RANGE, 0);
+}
+
+static void run_computation(struct cpu *cpu, struct attempt *attempt, enum meaning meaning)
+{
+	uint32_t causes = compute_any(cpu, &attempt->timed.insn, cpu->pc);
+
+	if (!causes)
+		return;
+	if (is_float(meaning) && cpu->fpcsr & FPCSR_FPEE)
+		raise_exception(attempt, VECTOR_FLOATING_POINT, 0);
+	else if (!is_float(meaning) && cpu->sr & SR_OVE)
+		check_range(cpu, attempt, causes);
+}
+
+static void run_jump(struct cpu *cpu, struct attempt *attempt, const struct insn_info *info)
+{
+	const struct insn *insn = &attempt->timed.insn;
+
+	attempt->target = info->format & OPERAND_B ? cpu->gpr[insn->b] : cpu->pc + insn->immediate;
+	if (attempt->target % 4) {
+		raise_exception(attempt, VECTOR_ALIGNMENT, cpu->pc);
+		return;
+	}
+	attempt->jumps = true;
+	if (info->variant == JUMP_LINK)
+		cpu->gpr[LINK_REGISTER] = after_jump(cpu->flags, cpu->pc);
+}
+
+static void run_branch(struct cpu *cpu, struct attempt *attempt, enum branch sense)
+{
+	const struct insn *insn = &attempt->timed.insn;
+	bool taken = cpu->flag == (sense == BRANCH_SET);
+
+	attempt->timed.taken = taken;
+	attempt->jumps = true;
+	attempt->target = taken ? cpu->pc + insn->immediate : after_jump(cpu->flags, cpu->pc);
+	if (cpu->bpb.config.enabled)
+		bpb_observe(&cpu->bpb, insn, cpu->pc, taken);
+}
+
+static uint32_t spr_number(const struct cpu *cpu, const struct insn *insn)
+{
+	return (cpu->gpr[insn->a] | insn->immediate) & SPR_NUMBER_MASK;
+}
+
+/* SPR moves and l.rfe take effect later, once their cycles have passed. */
+static void run_system(struct cpu *cpu, struct attempt *attempt, enum system op)
+{
+	const struct insn *insn = &attempt->timed.insn;
+
+	if (op == SYSTEM_NOP && insn->immediate && cpu->host.nop) {
+		touch_outside(cpu);
+		cpu->host.nop(cpu->host.self, cpu, insn->immediate);
+	} else if (op == SYSTEM_CALL) {
+		raise_exception(attempt, VECTOR_SYSCALL, 0);
+	} else if (op == SYSTEM_TRAP) {
+		raise_exception(attempt, VECTOR_TRAP, 0);
+	} else if (op == SYSTEM_ILLEGAL) {
+		raise_exception(attempt, VECTOR_ILLEGAL, cpu->pc);
+	} else if (op == SYSTEM_FROM_SPR) {
+		attempt->address = attempt->timed.spr = spr_number(cpu, insn);
+	} else if (op == SYSTEM_TO_SPR) {
+		attempt->address = spr_number(cpu, insn);
+		attempt->timed.spr =
+			spr_may_write(cpu, attempt->address) ? attempt->address : SPR_VR;
+		attempt->timed.spr_value = cpu->gpr[insn->b];
+	}
+}
+
+static void run(struct cpu *cpu, struct attempt *attempt)
+{
+	const struct insn_info *info = insn_info(&attempt->timed.insn);
+
+	if (is_computation(info->meaning))
+		run_computation(cpu, attempt, info->meaning);
+	else if (info->meaning == MEANING_JUMP)
+		run_jump(cpu, attempt, info);
+	else if (info->meaning == MEANING_BRANCH)
+		run_branch(cpu, attempt, info->variant);
+	else if (info->meaning == MEANING_SYSTEM)
+		run_system(cpu, attempt, info->variant);
+	else
+		access_data(cpu, attempt);
+}
+
+static void move_from_spr(struct cpu *cpu, const struct timed_insn *timed)
+{
+	if (timed->spr >> SPR_GROUP_SHIFT == GROUP_TICK)
+		touch_outside(cpu);
+	cpu->gpr[timed->insn.d] = spr_may_read(cpu, timed->spr) ? cpu_spr(cpu, timed->spr) : 0;
+}
+
+/* So that analysis can apply it to caches of other shapes. */
+static void record_cache_control(struct cpu *cpu, const struct timed_insn *timed)
+{
+	bool prefetches = timed->spr == SPR_ICBPR || timed->spr == SPR_DCBPR;
+	uint32_t control = (timed->spr >> SPR_GROUP_SHIFT == GROUP_DCACHE ? CONTROL_DATA : 0) |
+			   (prefetches ? CONTROL_PREFETCH : 0);
+
+	if (prefetches || timed->spr == SPR_ICBIR || timed->spr == SPR_DCBIR ||
+	    timed->spr == SPR_DCBFR)
+		record_event(cpu,
+			     &(struct trace_event){ TRACE_CACHE, { control, timed->spr_value } });
+}
+
+static void move_to_spr(struct cpu *cpu, const struct timed_insn *timed)
+{
+	if (timed->spr != SPR_SR)
+		touch_outside(cpu);
+	record_cache_control(cpu, timed);
+	spr_write(cpu, timed->spr, timed->spr_value);
+}
+
+/* A jump in a delay slot gets the first jump's target as its own slot. */
+static void advance(struct cpu *cpu, const struct attempt *attempt)
+{
+	bool jumps_at_once = attempt->jumps && cpu->flags & BLOCK_NO_DELAY_SLOT;
+
+	if (cpu->in_delay_slot || jumps_at_once || (cpu->pc + 4) % PAGE_BYTES == 0 ||
+	    cpu->block.insn_count == BLOCK_MAX_INSNS)
+		end_block(cpu);
+	cpu->previous_pc = cpu->pc;
+	cpu->pc = cpu->in_delay_slot ? cpu->jump_target : cpu->pc + 4;
+	cpu->in_delay_slot = attempt->jumps && !jumps_at_once;
+	if (jumps_at_once)
+		cpu->pc = attempt->target;
+	else if (attempt->jumps)
+		cpu->jump_target = attempt->target;
+}
+
+static void complete(struct cpu *cpu, const struct attempt *attempt)
+{
+	const struct timed_insn *timed = &attempt->timed;
+
+	if (timed->insn.opcode == OP_mfspr)
+		move_from_spr(cpu, timed);
+	advance(cpu, attempt);
+	if (timed->insn.opcode == OP_mtspr) {
+		end_block(cpu);
+		move_to_spr(cpu, timed);
+	} else if (timed->insn.opcode == OP_rfe) {
+		end_block(cpu);
+		exception_return(cpu);
+	}
+}
+
+static void report(struct cpu *cpu, const struct attempt *attempt, bool monitored)
+{
+	const struct timed_insn *timed = &attempt->timed;
+	const struct step_report step = {
+		.insn = timed->insn,
+		.pc = timed->pc,
+		.physical_pc = timed->location & ~3U,
+		.fetched = !(timed->flags & BLOCK_FETCH_FAULT),
+		.exception = timed->exception,
+		.access = attempt->access,
+		.address = attempt->address,
+		.stored = attempt->stored,
+		.physical_address = (attempt->data_location & ~3U) | (attempt->address & 3),
+	};
+	uint64_t number = cpu->totals.instructions;
+
+	if (cpu->tracing && cpu->host.traced)
+		cpu->host.traced(cpu->host.self, cpu, &step);
+	if (cpu->log.stepped && number >= cpu->log.first && number <= cpu->log.last)
+		cpu->log.stepped(cpu->log.self, cpu, &step);
+	if (monitored && cpu->clock->now >= cpu->monitored_from)
+		cpu->monitor.stepped(cpu->monitor.self, &step);
+}
+
+void cpu_step(struct cpu *cpu)
+{
+	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags } };
+	bool monitored = cpu->clock->now >= cpu->monitored_from;
+
+	cpu->totals.instructions++;
+	if (access_fetch(cpu, &attempt)) {
+		if (cpu->taps.count && !cpu->block.insn_count && !cpu->taps.fired)
+			taps_fire(cpu, cpu->pc);
+		if (UNLIKELY(cpu->debug_unit.active))
+			debug_unit_run(cpu, &attempt, run);
+		else
+			run(cpu, &attempt);
+	}
+	cpu->taps.fired = false;
+	account_for(cpu, &attempt);
+	if (UNLIKELY(cpu->snoop.own_line.used))
+		snoop_keep_own_line(cpu);
+	if (attempt.timed.exception)
+		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
+	else
+		complete(cpu, &attempt);
+	if (UNLIKELY(cpu->tracing || cpu->log.stepped || monitored))
+		report(cpu, &attempt, monitored);
+	if (UNLIKELY(cpu->debug_unit.active))
+		debug_unit_finish(cpu, &attempt);
+	if (UNLIKELY(cpu->follower.steps))
+		tell_follower(cpu, NEWS_STEP, 0, 0);
+}

@@ -1,0 +1,45 @@
+/* Runs one instruction with everything that can happen to it. This is the specification. */
+#ifndef CPU_CORE_STEP_H
+#define CPU_CORE_STEP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cpu/core/cpu.h"
+#include "cpu/core/exception.h"
+#include "cpu/core/spr.h"
+#include "cpu/timing/model.h"
+
+/* All that is learnt while running one instruction. */
+struct attempt {
+	struct timed_insn timed;
+	uint32_t fault_address;
+	uint8_t access; /* enum access_bits of its data access, even a faulting one, or 0 */
+	uint32_t address, data_location, stored;
+	bool itlb_miss, dtlb_miss;
+	bool in_device;
+	bool jumps;
+	uint32_t target;
+};
+
+static inline bool raise_exception(struct attempt *attempt, enum vector vector, uint32_t address)
+{
+	attempt->timed.exception = vector;
+	attempt->fault_address = address;
+	return false;
+}
+
+/* The attempt of a translated instruction. */
+static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t location,
+					   uint32_t flags)
+{
+	return (struct attempt){ .timed = plain_timed_insn(insn, pc, location, flags),
+				 .access = insn_access(insn) };
+}
+
+void cpu_step(struct cpu *cpu);
+
+/* Advances the clock and the totals by an attempt, and adds it to the open block. */
+void account_for(struct cpu *cpu, const struct attempt *attempt);
+
+#endif

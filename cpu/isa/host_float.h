@@ -1,0 +1,37 @@
+/*
+ * Rounded to nearest, the host's floating point gives the guest's results, except for NaNs and
+ * conversions that overflow. The quick paths use it, and leave those to cpu_step.
+ */
+#ifndef CPU_ISA_HOST_FLOAT_H
+#define CPU_ISA_HOST_FLOAT_H
+
+#include "cpu/core/internal.h"
+#include "cpu/isa/fpu.h"
+
+/* A program that embeds the simulator may have changed how the host rounds, flushes or traps. */
+static inline bool host_rounds_plainly(void)
+{
+#if defined(__x86_64__)
+	return (__builtin_ia32_stmxcsr() & 0xffc0) == 0x1f80;
+#elif defined(__aarch64__)
+	uint64_t control;
+
+	__asm__ volatile("mrs %0, fpcr" : "=r"(control));
+	return control == 0;
+#else
+	return false;
+#endif
+}
+
+/*
+ * Asking the host takes a while, so a processor without floating point does not. Flags that
+ * accumulate cannot be deferred, since they do not follow from the last operation.
+ */
+static inline bool may_use_host_float(const struct cpu *cpu)
+{
+	return !cpu->config.single_precision ||
+	       (!(cpu->fpcsr & FPCSR_RM) && !core_traits(cpu->config.core)->fp_flags_accumulate &&
+		host_rounds_plainly());
+}
+
+#endif

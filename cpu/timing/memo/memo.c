@@ -1,0 +1,256 @@
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cpu/core/access.h"
+#include "cpu/timing/memo/internal.h"
+
+/* Any odd factor scatters the states over the table; this one's inverse brings them back. */
+enum { SCATTER = 0x13c6f, GATHER = 0x1a28f };
+_Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
+_Static_assert((MEMO_MAX_STATES + MEMO_MAX_PATHS) * sizeof(struct memo_entry) <= MEMO_TABLE_BYTES,
+	       "the table is too small");
+
+/* The table and the zeros that dirt leads to, aligned so that ORing dirt in adds it. */
+enum { TABLE_SPAN = 4 * MEMO_TABLE_BYTES };
+
+static uint8_t *map_table(void)
+{
+	uint8_t *start = mmap(NULL, 2 * (size_t)TABLE_SPAN, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	size_t before = -(uintptr_t)start % TABLE_SPAN;
+
+	if (start == MAP_FAILED)
+		return NULL;
+	if (before)
+		munmap(start, before);
+	munmap(start + before + TABLE_SPAN, TABLE_SPAN - before);
+	return start + before;
+}
+
+static uint32_t slowest_delay(const struct bus *bus)
+{
+	uint64_t slowest = 0;
+
+	for (uint32_t i = 0; i < bus->region_count; i++)
+		if (bus->regions[i].kind != REGION_DEVICE)
+			slowest = max_u64(slowest, max_u64(bus->regions[i].read_delay,
+							   bus->regions[i].write_delay));
+	return (uint32_t)slowest;
+}
+
+struct memo *memo_create(struct cpu *cpu)
+{
+	struct memo *memo = mmap(NULL, sizeof(*memo), PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (memo == MAP_FAILED)
+		return NULL;
+	memo->cpu = cpu;
+	memo->slowest_delay = slowest_delay(cpu->bus);
+	memo->table = map_table();
+	if (memo->table)
+		return memo;
+	memo_destroy(memo);
+	return NULL;
+}
+
+void memo_destroy(struct memo *memo)
+{
+	if (!memo)
+		return;
+	intern_clear(&memo->states);
+	intern_clear(&memo->trees);
+	if (memo->table)
+		munmap(memo->table, TABLE_SPAN);
+	munmap(memo, sizeof(*memo));
+}
+
+/* The next leaf from `*index` on that has uses, or NULL. They are scattered, and few have any. */
+static const struct memo_account *next_used(const struct memo *memo, uint32_t *index)
+{
+	enum { PREFETCH_DISTANCE = 24 };
+	uint32_t count = memo->has_run ? memo->leaf_count : 0;
+
+	for (uint32_t i = *index; i < count; i++) {
+		const struct memo_account *account = &memo->accounts[i];
+
+		if (i + PREFETCH_DISTANCE < count) {
+			const struct memo_account *later = account + PREFETCH_DISTANCE;
+
+			__builtin_prefetch(&later->result->uses);
+			__builtin_prefetch(later->copy);
+		}
+		if (account->result->uses || (account->copy && account->copy->uses)) {
+			*index = i + 1;
+			return account;
+		}
+	}
+	return NULL;
+}
+
+static void add_uses(struct totals *totals, const struct memo_account *account)
+{
+	struct totals one = { .reads = account->reads, .writes = account->writes };
+
+	totals_add_cost(&one, &account->cost);
+	totals_add(totals, &one, account->result->uses + (account->copy ? account->copy->uses : 0));
+}
+
+void memo_add_totals(const struct memo *memo, struct totals *totals)
+{
+	uint32_t index = 0;
+
+	for (const struct memo_account *account; (account = next_used(memo, &index));)
+		add_uses(totals, account);
+}
+
+void memo_settle_totals(struct memo *memo)
+{
+	uint32_t index = 0;
+
+	for (const struct memo_account *account; (account = next_used(memo, &index));) {
+		add_uses(&memo->cpu->totals, account);
+		account->result->uses = 0;
+		if (account->copy)
+			account->copy->uses = 0;
+	}
+	memo->has_run = false;
+}
+
+static void forget_trees(struct memo *memo)
+{
+	memo_add_totals(memo, &memo->cpu->totals);
+	for (uint32_t i = 0; i < memo->leaf_count; i++)
+		if (memo->accounts[i].copy)
+			memo->accounts[i].copy->key = 0;
+	memset(memo->roots, 0, memo->trees.count * sizeof(struct memo_node *));
+	if (memo->trees.count)
+		memset(memo->recent_roots, 0, sizeof(memo->recent_roots));
+	intern_clear(&memo->states);
+	intern_clear(&memo->trees);
+	memo->node_count = memo->leaf_count = memo->answer_count = 0;
+	memo->crowded = false;
+}
+
+uint32_t memo_add_path(struct memo *memo, const struct memo_path *path)
+{
+	memo->paths[memo->path_count] = *path;
+	return memo->path_count++ * MEMO_PATH_STRIDE;
+}
+
+void memo_forget_paths(struct memo *memo)
+{
+	forget_trees(memo);
+	memo->path_count = 0;
+	/* Delays may have changed. Stores that were queued before keep the old ones. */
+	memo->slowest_delay = (uint32_t)max_u64(memo->slowest_delay, slowest_delay(memo->cpu->bus));
+}
+
+/* Numbers start from 1, so that no state's low half is the 0 of an empty entry. */
+uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline)
+{
+	uint32_t number = intern(&memo->states, pipeline, sizeof(*pipeline));
+
+	if (number == INTERN_FAILED)
+		return 0;
+	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
+	return (uintptr_t)memo->table +
+	       (number + 1) * SCATTER % MEMO_MAX_STATES * sizeof(struct memo_entry);
+}
+
+uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline)
+{
+	if (memo->crowded)
+		forget_trees(memo);
+	memo->has_run = true;
+	return memo_number_state(memo, pipeline);
+}
+
+const struct pipeline *memo_pipeline(const struct memo *memo, uintptr_t state)
+{
+	uint32_t scattered = state % MEMO_TABLE_BYTES / sizeof(struct memo_entry);
+
+	return intern_data(&memo->states, scattered * GATHER % MEMO_MAX_STATES - 1);
+}
+
+bool memo_is_crowded(const struct memo *memo)
+{
+	return memo->crowded;
+}
+
+uint32_t memo_backlog(const struct memo *memo, const struct pipeline *pipeline)
+{
+	return pipeline_backlog(&memo->cpu->config.timing, pipeline, memo->slowest_delay);
+}
+
+uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path)
+{
+	uint32_t sum = 0;
+
+	for (uint32_t i = 0, straight = 0; i < path->count; i++) {
+		const struct timed_insn insn = { .insn = path->insns[i],
+						 .location = path->location + 4 * i,
+						 .flags = path->flags };
+
+		sum += timing_worst_case(&memo->cpu->config.timing, &insn, straight,
+					 memo->slowest_delay);
+		straight = straight_after(&insn.insn, straight);
+	}
+	return sum;
+}
+
+static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t state, uint32_t path)
+{
+	size_t index = (state % MEMO_TABLE_BYTES + path) / sizeof(struct memo_entry);
+	struct memo_entry *entry = (struct memo_entry *)memo->table + index;
+
+	if (entry->key) {
+		struct memo_account *evicted = &memo->accounts[memo->table_owners[index]];
+
+		evicted->result->uses += entry->uses;
+		evicted->copy = NULL;
+	}
+	*entry = leaf->result;
+	entry->key = (uint32_t)state;
+	entry->uses = 0;
+	memo->accounts[leaf->node.location].copy = entry;
+	memo->table_owners[index] = leaf->node.location;
+}
+
+/* Walks a tree that memo_recall did not know, or plants it. */
+static struct memo_leaf *walk_from_afar(struct memo *memo, uintptr_t state, uint32_t path,
+					const uint32_t *addresses)
+{
+	uint64_t key = memo_tree_key(state, path);
+	uint32_t tree = intern(&memo->trees, &key, sizeof(key));
+	struct memo_leaf *leaf = NULL;
+	struct memo_node **root;
+
+	if (tree == INTERN_FAILED)
+		return NULL;
+	root = &memo->roots[tree];
+	if (*root)
+		leaf = memo_walk(memo, *root, addresses);
+	else
+		*root = &memo->nodes[memo->node_count];
+	if (!leaf)
+		leaf = memo_learn(memo, state, memo_path_at(memo, path), addresses);
+	if (leaf && &leaf->node == *root && !(state & MEMO_ANY_DIRT))
+		publish(memo, leaf, state, path);
+	else
+		*memo_recent_root(memo, state, path) = (struct memo_recent_root){ key, *root };
+	return leaf;
+}
+
+struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
+			    const uint32_t *addresses)
+{
+	struct memo_leaf *leaf =
+		memo->gap.node ? memo_learn(memo, state, memo_path_at(memo, path), addresses)
+			       : walk_from_afar(memo, state, path, addresses);
+
+	if (!leaf)
+		return NULL;
+	leaf->result.uses++;
+	return &leaf->result;
+}

@@ -1,0 +1,213 @@
+/* Interlocks, the time of slow operations in execute, and where jumps send the fetch stage. */
+#include "cpu/timing/mor1kx/stages.h"
+
+void release_held(struct step *step, int32_t entry)
+{
+	struct pipeline *pipeline = step->pipeline;
+	struct cost already_counted = { 0 };
+
+	/* It can come out earlier than was counted only if a sleep has emptied the queues since. */
+	step->previous_done =
+		later(memory_run(step, &pipeline->pending, entry, &already_counted), 0);
+	freeze(step, entry, step->previous_done);
+	pipeline->pending = (struct operation){ 0 };
+	pipeline->held_until = LONG_AGO;
+}
+
+/*
+ * mor1kx compares register fields without asking whether the instruction uses them, so an
+ * immediate that resembles a load's destination stalls too.
+ */
+static bool names(const struct insn *insn, uint32_t reg)
+{
+	return insn->a == reg || insn->b == reg;
+}
+
+/* `close` is whether the previous instruction is still in execute. */
+static uint32_t count_bubbles(const struct decode_stage *decode, const struct insn *insn,
+			      bool close)
+{
+	bool jumps = insn_info(insn)->timing == TIMING_JR;
+
+	if (decode->producer == PRODUCER_LATE && names(insn, decode->written))
+		return jumps ? 2 : 1;
+	if (decode->producer == PRODUCER_ATOMIC_STORE)
+		return 1;
+	return jumps &&
+	       (insn->b == decode->written || (close && names(insn, decode->written_late)));
+}
+
+static void note_result(struct decode_stage *decode, const struct insn *insn, bool bubbled)
+{
+	const struct insn_info *info = insn_info(insn);
+	bool follows_load = decode->producer == PRODUCER_LATE && !bubbled;
+
+	decode->written_late = follows_load ? decode->written : NO_REGISTER;
+	decode->written = info->format & OPERAND_D ? insn->d : NO_REGISTER;
+	if (info->timing == TIMING_LOAD || info->timing == TIMING_MFSPR)
+		decode->producer = PRODUCER_LATE;
+	else
+		decode->producer =
+			info->timing == TIMING_SWA ? PRODUCER_ATOMIC_STORE : PRODUCER_EARLY;
+}
+
+int32_t pass_decode(struct step *step, const struct insn *insn, int32_t fetched)
+{
+	struct decode_stage *decode = &step->pipeline->decode;
+	int32_t unhindered = thawed(step, fetched + 1);
+	bool held = is_held(step->pipeline);
+	uint32_t bubbles = count_bubbles(decode, insn, held || unhindered == decode->left + 1);
+
+	if (held)
+		release_held(step, unhindered + 1);
+	decode->left = unhindered;
+	for (uint32_t i = 0; i < bubbles; i++)
+		decode->left = thawed(step, decode->left + 1);
+	if (bubbles)
+		step->pipeline->data.spr_access = OPERATION_NONE;
+	note_result(decode, insn, bubbles);
+	return unhindered;
+}
+
+int32_t execute_stall(const struct insn *insn)
+{
+	static const uint8_t stalls[TIMING_RFE + 1] = {
+		[TIMING_MUL] = 3,   [TIMING_DIV] = 33,	[TIMING_FADD] = 5, [TIMING_FMUL] = 6,
+		[TIMING_FDIV] = 18, [TIMING_FCONV] = 3, [TIMING_FCMP] = 1,
+	};
+
+	return stalls[insn_info(insn)->timing];
+}
+
+int32_t pass_execute(struct step *step, const struct insn *insn)
+{
+	int32_t first = step->pipeline->decode.left + 1;
+	int32_t last = later(thawed(step, first), first + execute_stall(insn));
+
+	if (last > first) {
+		freeze(step, first, last);
+		step->pipeline->held_until = last - 1;
+	}
+	return last + 1;
+}
+
+static bool prediction(const struct step *step, const struct insn *insn, uint32_t location)
+{
+	switch (step->config->predictor) {
+	case PREDICTOR_SATURATING:
+		return step->pipeline->decode.counter >= COUNTER_WEAKLY_TAKEN;
+	case PREDICTOR_GSHARE:
+		return ask_at(step, QUESTION_PREDICTION, location);
+	default:
+		return (int32_t)insn->immediate < 0;
+	}
+}
+
+/* Gives the prediction for the current instruction, and lets the predictor learn from it. */
+static bool predict_and_train(struct step *step)
+{
+	const struct timed_insn *insn = step->insn;
+
+	switch (step->config->predictor) {
+	case PREDICTOR_SATURATING:
+		return counter_train(&step->pipeline->decode.counter, insn->taken);
+	case PREDICTOR_GSHARE:
+		return ask_at(step, insn->taken ? QUESTION_BRANCH_TAKEN : QUESTION_BRANCH_NOT_TAKEN,
+			      insn->location);
+	default:
+		return prediction(step, &insn->insn, insn->location);
+	}
+}
+
+static void open_slot(struct decode_stage *decode, const struct insn *jump, bool to_target)
+{
+	if (insn_info(jump)->timing == TIMING_JR)
+		decode->slot = SLOT_THEN_REGISTER;
+	else
+		decode->slot = to_target ? SLOT_THEN_TARGET : SLOT_THEN_ONWARD;
+	decode->displacement = (int32_t)jump->immediate;
+}
+
+/* How far fetch goes from the instruction in decode, as predicted or as corrected. */
+static int32_t next_offset(const struct decode_stage *decode, bool corrected)
+{
+	bool to_target = (decode->slot == SLOT_THEN_TARGET) != (corrected && decode->mispredicted);
+
+	if (decode->slot == SLOT_THEN_REGISTER)
+		return OFFSET_UNKNOWN;
+	return to_target ? decode->displacement - 4 : 4;
+}
+
+bool successor_is_prompt(struct step *step)
+{
+	const struct decode_stage *decode = &step->pipeline->decode;
+	uint32_t location = fetch_location(step, next_offset(decode, true));
+
+	return !decode->mispredicted && fetch_is_cached(step, location, decode->left) &&
+	       fetch_is_ready(step, location, decode->left);
+}
+
+static int32_t close_slot(struct decode_stage *decode)
+{
+	int32_t offset = next_offset(decode, true);
+
+	decode->slot = SLOT_NONE;
+	decode->mispredicted = false;
+	decode->displacement = 0;
+	return offset;
+}
+
+static void start_jump(struct step *step)
+{
+	const struct timed_insn *insn = step->insn;
+	struct pipeline *pipeline = step->pipeline;
+	bool conditional = insn_info(&insn->insn)->timing == TIMING_BRANCH;
+	bool to_target = !conditional || predict_and_train(step);
+	bool mispredicted = conditional && to_target != insn->taken;
+
+	step->cost->incidents[INCIDENT_MISPREDICTION] = mispredicted;
+	if (insn->flags & BLOCK_NO_DELAY_SLOT) {
+		/* The word after the jump is fetched all the same, and is dropped unless wanted. */
+		for (int lost = mispredicted ? 2 : to_target; lost > 0; lost--)
+			pipeline->fetch.start = thawed(step, pipeline->fetch.start + 1);
+		return;
+	}
+	open_slot(&pipeline->decode, &insn->insn, to_target);
+	pipeline->decode.mispredicted = mispredicted;
+}
+
+int32_t steer_fetch(struct step *step, bool late)
+{
+	struct fetch_port *fetch = &step->pipeline->fetch;
+	struct decode_stage *decode = &step->pipeline->decode;
+	int32_t offset = 4;
+
+	fetch->start = decode->left;
+	if (decode->slot == SLOT_NONE) {
+		fetch->promoted = false; /* the next word is in this line or in another set */
+	} else {
+		if (decode->mispredicted)
+			fetch->start =
+				fetch_waste(step, fetch_location(step, next_offset(decode, late)),
+					    decode->left);
+		offset = close_slot(decode);
+	}
+	if (insn_is_jump(&step->insn->insn))
+		start_jump(step);
+	return offset;
+}
+
+int32_t steer_fetch_blindly(struct step *step, const struct insn *insn, uint32_t location)
+{
+	struct decode_stage *decode = &step->pipeline->decode;
+	bool mispredicted = decode->mispredicted;
+	int32_t offset = close_slot(decode);
+
+	step->pipeline->fetch.start = mispredicted ? thawed(step, decode->left + 1) : decode->left;
+	step->pipeline->fetch.promoted = false;
+	if (insn_is_jump(insn))
+		open_slot(decode, insn,
+			  insn_info(insn)->timing != TIMING_BRANCH ||
+				  prediction(step, insn, location));
+	return offset;
+}

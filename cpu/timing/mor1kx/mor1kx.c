@@ -1,0 +1,300 @@
+/*
+ * The mor1kx model. A step takes one instruction through fetch, decode, execute and the memory
+ * stage, by working out the cycle in which it leaves each.
+ *
+ * An instruction that is frozen in execute stays there until its successor has been fetched,
+ * which its own step cannot know. It is counted as if that fetch took no time, and its memory
+ * operation is left pending. The next step settles it, and bears the difference.
+ */
+#include "cpu/timing/mor1kx/stages.h"
+
+enum { NOP_EXIT_WORD = 0x15000001, NOP_SILENT_EXIT_WORD = 0x1500000c };
+
+void mor1kx_reset(struct pipeline *pipeline)
+{
+	pipeline->fetch = (struct fetch_port){
+		.start = 1,
+		.refill_end = LONG_AGO,
+		.switch_at = LONG_AGO,
+		.bypass_at = LONG_AGO,
+		.busy_at = LONG_AGO,
+		.asleep = true,
+	};
+	pipeline->data = (struct data_port){ .refill_end = LONG_AGO, .sleep = DCACHE_ASLEEP };
+	pipeline->decode.counter = COUNTER_WEAKLY_TAKEN;
+	empty_pipeline(pipeline, 0);
+}
+
+static ALWAYS_INLINE void begin(struct step *step)
+{
+	struct pipeline *pipeline = step->pipeline;
+
+	if (is_held(pipeline))
+		freeze(step, pipeline->decode.left + 1, pipeline->held_until + 1);
+	else
+		freeze(step, pipeline->decode.left + DECODE_TO_MEMORY, 0);
+	if (UNLIKELY(!!(step->insn->flags & BLOCK_ICACHE) != pipeline->fetch.enabled))
+		fetch_switch_cache(&pipeline->fetch);
+}
+
+/* An instruction's way up to the memory stage. */
+struct passage {
+	bool late; /* it was fetched after its predecessor had left decode */
+	int32_t if_fetched_at_once, if_no_bubble; /* when it would have left decode */
+	int32_t entry;				  /* into the memory stage, at the earliest */
+};
+
+static ALWAYS_INLINE struct passage approach(struct step *step)
+{
+	struct pipeline *pipeline = step->pipeline;
+	struct passage passage;
+
+	begin(step);
+	passage.if_fetched_at_once = thawed(step, pipeline->fetch.start + 1) +
+				     (pipeline->fetch.restart == RESTART_RETURN);
+
+	int32_t fetched = fetch_instruction(step);
+
+	passage.late = fetched != pipeline->decode.left;
+	passage.if_no_bubble = pass_decode(step, &step->insn->insn, fetched);
+	passage.entry = pass_execute(step, &step->insn->insn);
+	return passage;
+}
+
+/* Shares out the cycles by which the instruction comes late to the memory stage. */
+static void charge_passage(struct step *step, const struct passage *passage)
+{
+	uint32_t *cycles = step->cost->cycles;
+	int32_t after_fetch =
+		later(passage->if_no_bubble + DECODE_TO_MEMORY, step->previous_done + 1);
+	int32_t after_branch =
+		earlier(later(passage->if_fetched_at_once + DECODE_TO_MEMORY, 1), after_fetch);
+	int32_t after_hazard = later(step->pipeline->decode.left + DECODE_TO_MEMORY, after_fetch);
+
+	cycles[CAUSE_BRANCH] = (uint32_t)(after_branch - 1);
+	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch);
+	cycles[CAUSE_HAZARD] = (uint32_t)(after_hazard - after_fetch);
+	cycles[CAUSE_MULDIV] = (uint32_t)(passage->entry - after_hazard);
+}
+
+/* Returns the instruction's last cycle in the memory stage, which is provisional if it is held. */
+static ALWAYS_INLINE int32_t pass_memory(struct step *step, const struct operation *operation,
+					 int32_t entry)
+{
+	if (is_held(step->pipeline)) {
+		step->pipeline->pending = *operation;
+		return operation->kind == OPERATION_NONE ? entry
+							 : memory_foresee(step, operation, entry);
+	}
+
+	int32_t done = entry;
+
+	if (operation->kind == OPERATION_NONE)
+		forget_last_operation(&step->pipeline->data);
+	else
+		done = memory_run(step, operation, entry, step->cost);
+
+	freeze(step, entry, done);
+	return done;
+}
+
+static int32_t rebased(int32_t time, int32_t horizon, int32_t origin)
+{
+	return time < horizon ? LONG_AGO : time - origin;
+}
+
+/* Forgets what ended before the next fetch or before `entry`, and makes `origin` time 0. */
+static ALWAYS_INLINE void rebase(struct pipeline *pipeline, int32_t entry, int32_t origin)
+{
+	struct fetch_port *fetch = &pipeline->fetch;
+	struct data_port *data = &pipeline->data;
+
+	fetch->refill_end = rebased(fetch->refill_end, fetch->start, origin);
+	fetch->switch_at = rebased(fetch->switch_at, fetch->start + 1, origin);
+	fetch->bypass_at = rebased(fetch->bypass_at, LONG_AGO + 1, origin);
+	fetch->busy_at = rebased(fetch->busy_at, fetch->start, origin);
+	fetch->start -= origin;
+	pipeline->decode.left -= origin;
+	pipeline->held_until = rebased(pipeline->held_until, LONG_AGO + 1, origin);
+	data->refill_end = rebased(data->refill_end, entry - 1, origin);
+	if (!store_queue_is_empty(&data->stores))
+		store_queue_rebase(&data->stores, entry, origin);
+}
+
+/* Returns the instruction's real last cycle, and charges it with the difference. */
+static int32_t run_ahead(struct step *step, struct dead_path *path)
+{
+	int32_t provisional = path->end;
+
+	dead_path_release(step, path);
+	dead_path_follow(step, path);
+	step->cost->cycles[CAUSE_IMISS] += (uint32_t)(path->end - provisional);
+	return path->end;
+}
+
+static bool ends_run(const struct insn *insn)
+{
+	return insn->word == NOP_EXIT_WORD || insn->word == NOP_SILENT_EXIT_WORD;
+}
+
+/* The run ends here, so no later step can account for the fetches that are under way. */
+static void run_ahead_of_exit(const struct step *step, struct dead_path path)
+{
+	struct pipeline pipeline = *step->pipeline;
+	struct step ahead = *step;
+
+	ahead.pipeline = &pipeline;
+	run_ahead(&ahead, &path);
+}
+
+/* l.rfe keeps fetch still from decode on, so it waits for no successor and none runs ahead. */
+static void restart_after_return(struct step *step, int32_t done)
+{
+	struct pipeline *pipeline = step->pipeline;
+
+	empty_pipeline(pipeline, done);
+	pipeline->fetch.start = done + 1;
+	pipeline->fetch.restart = RESTART_RETURN;
+}
+
+void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
+		 const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+{
+	struct step step = { config, pipeline, insn, probe, .cost = cost };
+
+	cost->incidents[INCIDENT_IMISS] = pipeline->decode.owed_refills;
+	pipeline->decode.owed_refills = 0;
+
+	struct passage passage = approach(&step);
+	struct operation operation = memory_plan(&step, passage.entry);
+
+	charge_passage(&step, &passage);
+	if (!(insn->flags & BLOCK_DCACHE))
+		pipeline->data.sleep = DCACHE_ASLEEP;
+
+	int32_t done = pass_memory(&step, &operation, passage.entry);
+	struct dead_path path = { steer_fetch(&step, passage.late), done };
+
+	if (UNLIKELY(insn->exception)) {
+		done = run_ahead(&step, &path);
+		dead_path_flush(&step, &path);
+	} else if (UNLIKELY(insn->insn.opcode == OP_rfe)) {
+		restart_after_return(&step, done);
+	} else if (UNLIKELY(ends_run(&insn->insn))) {
+		run_ahead_of_exit(&step, path);
+	}
+	rebase(pipeline, is_held(pipeline) ? passage.entry : done + 1, done);
+}
+
+/* Brings an instruction to the memory stage, where it does nothing. */
+static struct dead_path approach_in_vain(struct step *step)
+{
+	struct passage passage = approach(step);
+	int32_t entry =
+		pass_memory(step, &(struct operation){ OPERATION_NONE, 0, 0 }, passage.entry);
+	struct dead_path path = { steer_fetch(step, passage.late), entry };
+
+	dead_path_release(step, &path);
+	return path;
+}
+
+uint32_t mor1kx_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+			   const struct timed_insn *next, struct probe *probe)
+{
+	struct pipeline copy = *pipeline;
+	struct cost cost = { 0 };
+	struct step step = { config, &copy, next, probe, .cost = &cost };
+
+	return (uint32_t)approach_in_vain(&step).end;
+}
+
+void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipeline,
+		      const struct timed_insn *victim, struct probe *probe)
+{
+	struct cost cost = { 0 };
+	struct step step = { config, pipeline, victim, probe, .cost = &cost };
+	struct dead_path path = approach_in_vain(&step);
+
+	dead_path_follow(&step, &path);
+	if (insn_access(&victim->insn))
+		freeze(&step, path.end, path.end + 1);
+	if (insn_info(&victim->insn)->timing == TIMING_STORE)
+		pipeline->data.sleep = DCACHE_ASLEEP;
+	dead_path_flush(&step, &path);
+	pipeline->decode.owed_refills = (uint16_t)cost.incidents[INCIDENT_IMISS];
+	rebase(pipeline, path.end + 1, 0);
+}
+
+uint32_t mor1kx_store_lag(const struct pipeline *pipeline)
+{
+	struct store_queue stores = pipeline->data.stores;
+
+	if (pipeline->pending.kind == OPERATION_STORE)
+		memory_queue_store(&stores, 0, pipeline->pending.answer);
+	return store_queue_is_empty(&stores) ? 0 : (uint32_t)later(stores.drained + 1, 0);
+}
+
+void mor1kx_idle(struct pipeline *pipeline, int32_t cycles)
+{
+	struct fetch_port *fetch = &pipeline->fetch;
+	struct data_port *data = &pipeline->data;
+	int32_t entry = is_held(pipeline) ? pipeline->held_until + 2 : 1;
+
+	fetch->refill_end = rebased(fetch->refill_end, fetch->start + cycles, cycles);
+	data->refill_end = rebased(data->refill_end, entry - 1 + cycles, cycles);
+	store_queue_rebase(&data->stores, entry + cycles, cycles);
+}
+
+/* From one fetch to the next in the same line, which may have to wake the cache. */
+enum { WORST_HIT = 3 };
+
+/* From one fetch to the next, if each goes to the bus or misses. */
+static int32_t worst_fetch(const struct timing_config *config, int32_t latency)
+{
+	return latency + BUS_OVERHEAD + 1 + line_words(&config->icache);
+}
+
+static int32_t worst_access(const struct timing_config *config, int32_t latency)
+{
+	return latency + BUS_OVERHEAD + 1 + line_words(&config->dcache);
+}
+
+/* A freeze or a misprediction can send the next fetch to the bus twice; a hazard costs two. */
+static int32_t worst_upset(int32_t latency)
+{
+	return latency + BUS_OVERHEAD + 3;
+}
+
+uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipeline *pipeline,
+			uint32_t slowest)
+{
+	const struct fetch_port *fetch = &pipeline->fetch;
+	const struct data_port *data = &pipeline->data;
+	int32_t latency = later((int32_t)slowest, 1);
+	int32_t cycles = later(later(fetch->start, fetch->refill_end + 1) + DECODE_TO_MEMORY, 0);
+
+	cycles +=
+		later(later(data->stores.drained, data->refill_end + 1), 0) + worst_upset(latency);
+	if (fetch->restart == RESTART_RETURN)
+		cycles += worst_fetch(config, latency);
+	if (pipeline->pending.kind != OPERATION_NONE)
+		cycles += worst_access(config, latency);
+	return (uint32_t)cycles;
+}
+
+uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn *insn,
+			   bool may_miss, uint32_t slowest)
+{
+	enum timing_class timing = insn_info(insn)->timing;
+	int32_t latency = later((int32_t)slowest, 1);
+	int32_t cycles =
+		(may_miss ? worst_fetch(config, latency) : WORST_HIT) + execute_stall(insn);
+
+	if (timing != TIMING_ALU)
+		cycles += worst_upset(latency);
+	if (insn_info(insn)->format & OPERAND_MEMORY)
+		cycles += worst_access(config, latency);
+	if (timing == TIMING_RFE || ends_run(insn))
+		cycles += worst_fetch(config, latency);
+	return (uint32_t)cycles;
+}

@@ -1,0 +1,174 @@
+/*
+ * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them. doc/pipeline.md gives
+ * the rules in prose. Cycle 0 is the one in which the previous instruction was counted complete.
+ */
+#ifndef CPU_TIMING_MOR1KX_STAGES_H
+#define CPU_TIMING_MOR1KX_STAGES_H
+
+#include "cpu/timing/models.h"
+
+/* Stands for a place that the model cannot work out. Fetching from it always hits. */
+#define LOCATION_UNKNOWN (UINT32_MAX - LOCATION_UNCACHED)
+
+enum {
+	BUS_OVERHEAD = 2, /* request and acknowledge are both registered */
+	DECODE_TO_MEMORY = 2,
+	UNTRANSLATED_BITS = 0x00fffffc, /* what the IMMU passes on after a miss */
+	OFFSET_UNKNOWN = 1,		/* to a target that only a register knows; no word has it */
+};
+
+static inline bool is_unknown(uint32_t location)
+{
+	return location >= LOCATION_UNKNOWN;
+}
+
+/* The work on one instruction. */
+struct step {
+	const struct timing_config *config;
+	struct pipeline *pipeline;
+	const struct timed_insn *insn;
+	struct probe *probe;
+	struct cost *cost;
+	/* The cycles in which fetch, decode and execute stand still. One such span is enough. */
+	int32_t frozen_from, thawed_at;
+	int32_t previous_done; /* when the previous instruction really completed: 0 or later */
+};
+
+static inline void freeze(struct step *step, int32_t from, int32_t until)
+{
+	step->frozen_from = from;
+	step->thawed_at = until;
+}
+
+static inline bool is_held(const struct pipeline *pipeline)
+{
+	return pipeline->held_until != LONG_AGO;
+}
+
+static inline bool is_frozen(const struct step *step, int32_t cycle)
+{
+	return cycle >= step->frozen_from && cycle < step->thawed_at;
+}
+
+/* The first cycle from this one on that is not frozen. */
+static inline int32_t thawed(const struct step *step, int32_t cycle)
+{
+	return is_frozen(step, cycle) ? step->thawed_at : cycle;
+}
+
+static inline uint32_t ask_at(const struct step *step, enum question question, uint32_t location)
+{
+	return step->probe->ask_at(step->probe, question, location);
+}
+
+/* No memory answers in the cycle in which it is asked. */
+static inline int32_t answer_latency(uint32_t answer)
+{
+	return later((int32_t)answer_detail(answer), 1);
+}
+
+static inline int32_t refill_end(const struct cache_config *cache, int32_t start, uint32_t answer)
+{
+	return start + answer_latency(answer) + line_words(cache);
+}
+
+/* When a word of the line being filled can be read. Past `end`, it takes a normal look-up. */
+static inline int32_t refill_word_usable(const struct cache_config *cache, int32_t end,
+					 uint32_t place)
+{
+	return end - line_words(cache) + 3 + (int32_t)place;
+}
+
+/* fetch_stage.c */
+
+/* The previous instruction has changed SR[ICE]. */
+void fetch_switch_cache(struct fetch_port *port);
+
+/* Returns the cycle in which fetch delivers the word. */
+int32_t fetch_word(struct step *step, uint32_t location, int32_t start);
+
+/* The same for the current instruction, which may have faulted or may follow a restart. */
+int32_t fetch_instruction(struct step *step);
+
+/* As fetch_word, but nothing is begun from `limit` on. If nothing was, it returns `limit`. */
+int32_t fetch_before(struct step *step, uint32_t location, int32_t start, int32_t limit);
+
+/* The location this many bytes from the current instruction. */
+uint32_t fetch_location(const struct step *step, int32_t offset);
+
+bool fetch_is_cached(const struct step *step, uint32_t location, int32_t cycle);
+
+/* Whether the I-cache has the word in this very cycle. Starts no refill. */
+bool fetch_is_ready(struct step *step, uint32_t location, int32_t cycle);
+
+/* Throws a fetch away after a misprediction. Returns the start of the right one. */
+int32_t fetch_waste(struct step *step, uint32_t location, int32_t start);
+
+/* decode_stage.c, which covers execute as well */
+
+/* The instruction in execute moves on to the memory stage, as its successor has arrived. */
+void release_held(struct step *step, int32_t entry);
+
+/* Sets decode.left. Returns what that would have been without bubbles. */
+int32_t pass_decode(struct step *step, const struct insn *insn, int32_t fetched);
+
+/* The cycles beyond one that an instruction spends in execute. */
+int32_t execute_stall(const struct insn *insn);
+
+/* Returns the earliest cycle in which the instruction can enter the memory stage. */
+int32_t pass_execute(struct step *step, const struct insn *insn);
+
+/* Whether the next instruction will be fetched in the cycle in which this one leaves decode. */
+bool successor_is_prompt(struct step *step);
+
+/*
+ * Sets fetch.start for the successor of the current instruction, and returns how many bytes away
+ * that is. `late` is whether it was fetched after its predecessor had left decode.
+ */
+int32_t steer_fetch(struct step *step, bool late);
+
+/* The same for an instruction that is going to be flushed. Its branches go as predicted. */
+int32_t steer_fetch_blindly(struct step *step, const struct insn *insn, uint32_t location);
+
+/* flush.c */
+
+/* The path that fetch follows past the current instruction, which will not let it complete. */
+struct dead_path {
+	int32_t offset; /* from the current instruction to the next fetch, or OFFSET_UNKNOWN */
+	int32_t end;	/* the current instruction's last cycle in the memory stage */
+};
+
+/* Makes `end` certain, where the instruction is held and so depends on its successor. */
+void dead_path_release(struct step *step, struct dead_path *path);
+
+/* Makes the fetches, and the refills, that begin before `end`. */
+void dead_path_follow(struct step *step, struct dead_path *path);
+
+/* After both of these, flushes the pipeline in cycle `end` and turns fetch to a handler. */
+void dead_path_flush(struct step *step, const struct dead_path *path);
+
+void empty_pipeline(struct pipeline *pipeline, int32_t now);
+
+/* memory_stage.c */
+
+/* All that OPERATION_NONE does. */
+static inline void forget_last_operation(struct data_port *port)
+{
+	port->promoted = false;
+	port->spr_access = OPERATION_NONE;
+}
+
+/* Asks the instruction's questions. `entry` is the earliest that it can enter the stage. */
+struct operation memory_plan(struct step *step, int32_t entry);
+
+/* Queues a store that leaves the stage in this cycle. */
+void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t answer);
+
+/* Carries the operation out, adds its stalls to `cost`, and returns its last cycle in the stage. */
+int32_t memory_run(struct step *step, const struct operation *operation, int32_t entry,
+		   struct cost *cost);
+
+/* The same on a copy of the state, for an operation that must wait. The stalls are the step's. */
+int32_t memory_foresee(const struct step *step, const struct operation *operation, int32_t entry);
+
+#endif

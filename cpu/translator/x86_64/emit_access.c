@@ -1,0 +1,127 @@
+/* Loads and stores that go straight to memory. All others are handed over. */
+#include "cpu/core/compute.h"
+#include "cpu/translator/x86_64/emit_address.h"
+
+static void emit_load(struct emission *e, enum datum datum, struct place d, struct place memory)
+{
+	enum x86_reg work = work_register(d, RCX);
+
+	if (datum == DATUM_U32 && e->translator->has_movbe) {
+		x86_movbe(e->hot, reg(work), memory);
+	} else if (datum == DATUM_U32) {
+		x86_mov(e->hot, DWORD, reg(work), memory);
+		x86_bswap(e->hot, work);
+	} else {
+		x86_op(e->hot, extension_for(datum), work, memory);
+	}
+	if (datum_width(datum) == WIDTH_16) {
+		x86_bswap(e->hot, work);
+		x86_shift(e->hot, datum & DATUM_SIGNED ? SAR : SHR, DWORD, reg(work), imm(16));
+	}
+	x86_mov(e->hot, DWORD, d, reg(work));
+}
+
+/* The address of the accessed word's enum mark_bits. */
+static struct place emit_marks(struct emission *e, const struct access *access)
+{
+	shifted_to_rcx(e->hot, access->address, 2);
+	return bus_table(e, e->translator->cpu->bus->marks, RCX);
+}
+
+/* Replacing an earlier reservation is left to cpu_step. */
+static void emit_reserve(struct emission *e, const struct access *access)
+{
+	x86_alu(e->hot, CMP, DWORD, CPU_FIELD(reservation), imm(NO_RESERVATION));
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_mov(e->hot, DWORD, CPU_FIELD(reservation), reg(access->address));
+	x86_alu(e->hot, OR, BYTE, emit_marks(e, access), imm(MARK_RESERVED));
+}
+
+/* Only the reserved word has MARK_RESERVED, so an l.swa that would fail is handed over. */
+static void emit_mark_check(struct emission *e, const struct access *access)
+{
+	struct place marks = emit_marks(e, access);
+
+	x86_alu(e->hot, CMP, BYTE, marks, imm(access->atomic ? MARK_RESERVED : 0));
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	if (!access->atomic)
+		return;
+	x86_mov(e->hot, BYTE, marks, imm(0));
+	x86_mov(e->hot, DWORD, CPU_FIELD(reservation), imm(NO_RESERVATION));
+	x86_mov(e->hot, BYTE, reg(REG_FLAG), imm(true));
+}
+
+static void emit_staleness_check(struct emission *e, const struct access *access)
+{
+	x86_test(e->hot, BYTE, emit_marks(e, access), MARK_STALE_DATA);
+	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+}
+
+static struct place swapped(struct emission *e, enum width width, struct place value)
+{
+	if (value.kind == IMMEDIATE)
+		return imm(__builtin_bswap32((uint32_t)value.value) >> (32 - 8 * width));
+	if (width == WIDTH_8 && value.kind == IN_REGISTER)
+		return value;
+	x86_mov(e->hot, DWORD, reg(RCX), value);
+	if (width == WIDTH_32)
+		x86_bswap(e->hot, RCX);
+	else if (width == WIDTH_16)
+		x86_shift(e->hot, ROL, WORD, reg(RCX), imm(8));
+	return reg(RCX);
+}
+
+static void emit_store(struct emission *e, const struct access *access, struct place value)
+{
+	emit_mark_check(e, access);
+	if (access->width == WIDTH_32 && value.kind != IMMEDIATE && e->translator->has_movbe) {
+		struct place work = reg(work_register(value, RCX));
+
+		x86_mov(e->hot, DWORD, work, value);
+		x86_movbe(e->hot, access->memory, work);
+	} else {
+		x86_mov(e->hot, (enum x86_size)access->width, access->memory,
+			swapped(e, access->width, value));
+	}
+}
+
+/* The physical address is in RAX. */
+static void emit_recency_check(struct emission *e)
+{
+	emit_line_and_set(e->hot, &e->translator->cpu->timed_memory.dcache);
+	x86_alu(e->hot, CMP, DWORD, reg(RAX),
+		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
+	emit_dirty_if(e, IF_NOT_EQUAL);
+}
+
+void emit_access(struct emission *e, const struct insn *insn)
+{
+	enum datum datum = insn_datum(insn);
+	enum timing_model model = e->translator->cpu->config.timing.model;
+	bool write = insn_access(insn) & ACCESS_WRITE;
+	bool cached = model != MODEL_OFF && e->mode & BLOCK_DCACHE;
+	struct access access = {
+		.bits = insn_access(insn),
+		.width = datum_width(datum),
+		.write = write,
+		.atomic = insn_info(insn)->meaning == MEANING_ATOMIC,
+		.must_be_recent = cached && (!write || model == MODEL_FLAT),
+		.must_be_like_main = model != MODEL_OFF && (write || !cached),
+	};
+
+	if (write && model != MODEL_OFF)
+		emit_refill_guards(e);
+	emit_address(e, insn, &access);
+	if (access.must_be_recent)
+		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
+	if (cached && !write && e->mode & MODE_STALE_DATA)
+		emit_staleness_check(e, &access);
+	if (access.atomic && !write)
+		emit_reserve(e, &access);
+	if (write)
+		emit_store(e, &access, operand_b(e));
+	else
+		emit_load(e, datum, guest(e, insn->d), access.memory);
+	if (access.must_be_recent)
+		emit_recency_check(e);
+}

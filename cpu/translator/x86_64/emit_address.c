@@ -1,0 +1,230 @@
+#include "cpu/translator/x86_64/emit_address.h"
+
+#include "cpu/translator/windows.h"
+
+/* Whether one AND tests for the main RAM, in 32 bits or in 64. All of it is then cacheable. */
+static bool main_is_a_mask(const struct emission *e)
+{
+	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, UINT32_MAX);
+
+	return !main.first && is_power_of_two(main.size);
+}
+
+static bool may_be_watched(const struct emission *e, uint8_t access)
+{
+	const struct watchpoints *watchpoints = &e->translator->watchpoints;
+
+	for (uint32_t i = 0; i < watchpoints->count; i++)
+		if (watchpoints->list[i].access & access)
+			return true;
+	return false;
+}
+
+static bool needs_address(const struct emission *e, const struct access *access)
+{
+	return !access->has_window || access->write || access->atomic || e->translator->memo ||
+	       e->translator->cpu->recorder;
+}
+
+static void emit_sum(struct emission *e, const struct insn *insn, struct access *access)
+{
+	struct place base = operand_a(e);
+	int32_t offset = (int32_t)insn->immediate;
+
+	if (base.kind == IMMEDIATE) {
+		base = imm((uint32_t)base.value + insn->immediate);
+		offset = 0;
+	}
+	if (base.kind != IN_REGISTER) {
+		x86_mov(e->hot, DWORD, reg(RAX), base);
+		base = reg(RAX);
+	}
+	access->address = offset ? RAX : base.reg;
+	access->memory = indexed(REG_MEMORY, access->address, 0, 0);
+	/* A load that does its own addition need not wait for that of the test. */
+	access->is_wide = offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) &&
+			  (access->has_window || main_is_a_mask(e));
+	if (access->is_wide) {
+		access->memory = indexed(REG_MEMORY, base.reg, 0, offset);
+		access->lacks_address = !needs_address(e, access);
+		if (!access->lacks_address)
+			x86_op64(e->hot, LEA, RAX, at(base.reg, offset));
+	} else if (offset) {
+		x86_op(e->hot, LEA, RAX, at(base.reg, offset));
+	}
+}
+
+static bool needs_no_test(const struct emission *e, const struct insn *insn,
+			  const struct access *access)
+{
+	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, FIRST_UNCACHED);
+	struct known base = e->plan->values[e->index].a;
+	uint32_t address = base.value + insn->immediate;
+
+	return base.is_known && address % access->width == 0 && address - main.first < main.size &&
+	       !is_watched(&e->translator->watchpoints, address, access->bits);
+}
+
+static void emit_trace(struct emission *e, enum x86_reg address)
+{
+	if (e->translator->cpu->recorder || e->translator->memo)
+		x86_mov(e->hot, DWORD, traced_address(e->translator, e->access_count),
+			reg(address));
+	e->access_count++;
+}
+
+static void check_watchpoints(const struct emission *e, struct x86 *x, const struct access *access,
+			      uint32_t handover)
+{
+	const struct watchpoints *watchpoints = &e->translator->watchpoints;
+
+	for (uint32_t i = 0; i < watchpoints->count; i++) {
+		struct watched_addresses watched =
+			watched_addresses(&watchpoints->list[i], access->width);
+
+		if (!(watchpoints->list[i].access & access->bits))
+			continue;
+		x86_op(x, LEA, RCX, at(access->address, (int32_t)-watched.first));
+		x86_alu(x, CMP, DWORD, reg(RCX), imm((uint32_t)watched.count));
+		x86_jump(x, watched.count > UINT32_MAX ? ALWAYS : IF_BELOW, handover);
+	}
+}
+
+static void check_alignment(struct x86 *x, const struct access *access, uint32_t handover)
+{
+	if (access->width == WIDTH_8)
+		return;
+	x86_test(x, BYTE, reg(access->address), access->width - 1);
+	x86_jump(x, IF_NOT_EQUAL, handover);
+}
+
+void emit_mapping_look_up(struct x86 *x, enum x86_reg address)
+{
+	shifted_to_rcx(x, address, PAGE_BITS);
+	x86_mov(x, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
+}
+
+void emit_line_and_set(struct x86 *x, const struct cache *cache)
+{
+	x86_shift(x, SHR, DWORD, reg(RAX), imm(cache->line_bits));
+	x86_mov(x, DWORD, reg(RCX), reg(RAX));
+	x86_alu(x, AND, DWORD, reg(RCX), imm(cache->sets - 1));
+}
+
+static void emit_through_mmu(struct emission *e, struct access *access)
+{
+	uint32_t permission = data_permission(e->mode & BLOCK_SUPERVISOR, access->write);
+
+	check_watchpoints(e, e->hot, access, handover_stub(e));
+	emit_mapping_look_up(e->hot, access->address);
+	x86_test(e->hot, BYTE, reg(RCX), permission >> MAPPING_DIRECT_SHIFT);
+	x86_jump(e->hot, IF_EQUAL, handover_stub(e));
+	check_alignment(e->hot, access, handover_stub(e));
+	if (access->must_be_like_main) {
+		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
+		emit_dirty_if(e, IF_EQUAL);
+	} else if (access->must_be_recent) {
+		x86_test(e->hot, BYTE, reg(RCX), MAPPING_UNCACHED);
+		emit_dirty_if(e, IF_NOT_EQUAL);
+	}
+	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(PAGE_MASK));
+	x86_mov(e->hot, DWORD, reg(RAX), reg(access->address));
+	x86_alu(e->hot, XOR, DWORD, reg(RAX), reg(RCX));
+	access->address = RAX;
+	access->memory = indexed(REG_MEMORY, RAX, 0, 0);
+}
+
+/* Returns the condition under which the address is misaligned or outside the main RAM. */
+static enum x86_condition emit_main_test(struct emission *e, const struct access *access)
+{
+	struct bus_extent main = bus_plain_main(
+		e->translator->cpu->bus, access->must_be_recent ? FIRST_UNCACHED : UINT32_MAX);
+	uint32_t bits = log2_u64(access->width);
+
+	if (main_is_a_mask(e)) {
+		x86_test(e->hot, access->is_wide ? QWORD : DWORD, reg(access->address),
+			 -main.size | (access->width - 1));
+		return IF_NOT_EQUAL;
+	}
+	/* Rotating moves the bits of a misaligned address to the top. */
+	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main.first));
+	if (bits)
+		x86_shift(e->hot, ROR, DWORD, reg(RCX), imm(bits));
+	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm(main.size >> bits));
+	return IF_ABOVE_OR_EQUAL;
+}
+
+static void dirty_in_stub_if(struct x86 *x, enum x86_condition condition)
+{
+	uint32_t skip = x86_jump(x, condition ^ 1, 0);
+
+	x86_alu(x, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_DATA_DIRTY));
+	x86_retarget(x, skip, x->position);
+}
+
+/* The stub for an address that has failed the quick test. */
+static void check_any_memory(struct emission *e, const struct access *access, uint32_t handover)
+{
+	struct place granule = bus_table(e, e->translator->cpu->bus->granules, RCX);
+
+	check_alignment(e->cold, access, handover);
+	if (access->is_wide) {
+		x86_mov(e->cold, DWORD, reg(RCX), reg(RAX));
+		x86_alu(e->cold, CMP, QWORD, reg(RCX), reg(RAX));
+		x86_jump(e->cold, IF_NOT_EQUAL, handover);
+	}
+	shifted_to_rcx(e->cold, access->address, GRANULE_BITS);
+	x86_test(e->cold, BYTE, granule, access->write ? GRANULE_WRITE : GRANULE_READ);
+	x86_jump(e->cold, IF_EQUAL, handover);
+	if (access->must_be_like_main) {
+		x86_test(e->cold, BYTE, granule, GRANULE_LIKE_MAIN);
+		dirty_in_stub_if(e->cold, IF_EQUAL);
+	}
+	if (access->must_be_recent) {
+		x86_test(e->cold, DWORD, reg(access->address), FIRST_UNCACHED);
+		dirty_in_stub_if(e->cold, IF_NOT_EQUAL);
+	}
+}
+
+static void emit_physical(struct emission *e, const struct access *access)
+{
+	uint32_t handover = handover_stub(e);
+	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
+
+	check_any_memory(e, access, handover);
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+static void emit_through_window(struct emission *e, const struct insn *insn,
+				const struct access *access)
+{
+	uint32_t handover = handover_stub(e);
+	struct aim aim = { .position = emit_window_test(e->hot, access->memory.index),
+			   .offset = access->memory.value,
+			   .access = access->bits,
+			   .address = e->translator->cpu->gpr[insn->a] + insn->immediate };
+	uint32_t back = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+
+	aim_window(e->translator, aim);
+	if (access->lacks_address)
+		x86_op64(e->cold, LEA, RAX, at(access->memory.index, access->memory.value));
+	check_watchpoints(e, e->cold, access, handover);
+	check_any_memory(e, access, handover);
+	emit_aim_request(e, aim, access->address, back);
+	x86_jump(e->cold, ALWAYS, handover);
+}
+
+void emit_address(struct emission *e, const struct insn *insn, struct access *access)
+{
+	access->has_window = may_be_watched(e, access->bits);
+	emit_sum(e, insn, access);
+	emit_trace(e, access->address);
+	if (e->mode & BLOCK_DMMU)
+		emit_through_mmu(e, access);
+	else if (needs_no_test(e, insn, access))
+		return;
+	else if (access->has_window)
+		emit_through_window(e, insn, access);
+	else
+		emit_physical(e, access);
+}

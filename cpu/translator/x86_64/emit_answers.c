@@ -1,0 +1,266 @@
+#include "cpu/translator/x86_64/emit_answers.h"
+
+#include <assert.h>
+
+#include "cpu/translator/x86_64/emit_address.h"
+
+struct answer_test {
+	struct translator *translator;
+	struct x86 *x;
+	const struct memo_step *step;
+	struct fork *fork;
+	uint32_t stub;
+
+	/* Of the side that the question is about. */
+	const struct cache *cache;
+	const uint32_t *missed;
+};
+
+static bool is_about_data(const struct memo_step *step)
+{
+	return step->access != NO_ACCESS;
+}
+
+static const struct cache *cache_of(const struct timed_memory *memory, const struct memo_step *step)
+{
+	return is_about_data(step) ? &memory->dcache : &memory->icache;
+}
+
+static struct place cpu_member(const struct answer_test *t, const void *member)
+{
+	return at(REG_CPU,
+		  (const uint8_t *)member - (const uint8_t *)t->translator->cpu - CPU_BIAS);
+}
+
+/* Element RCX of an array in struct cpu. */
+static struct place element(const struct answer_test *t, const void *array, enum x86_size size)
+{
+	return indexed(REG_CPU, RCX, (uint8_t)log2_u64(size), cpu_member(t, array).value);
+}
+
+static void fail_if(const struct answer_test *t, enum x86_condition condition)
+{
+	assert(t->fork->jump_count < MAX_FORK_JUMPS);
+	t->fork->jumps[t->fork->jump_count++] = x86_jump(t->x, condition, t->stub);
+}
+
+static void require(const struct answer_test *t, struct place a, enum x86_condition condition,
+		    struct place b)
+{
+	x86_alu(t->x, CMP, DWORD, a, b);
+	fail_if(t, condition ^ 1);
+}
+
+static void translate_address(const struct answer_test *t)
+{
+	emit_mapping_look_up(t->x, RAX);
+	x86_test(t->x, BYTE, reg(RCX), MAPPING_UNCACHED);
+	fail_if(t, IF_NOT_EQUAL);
+	x86_alu(t->x, AND, DWORD, reg(RCX), imm(PAGE_MASK));
+	x86_alu(t->x, XOR, DWORD, reg(RAX), reg(RCX));
+}
+
+/* Puts the physical address in RAX. Data must be in the main RAM, whose delays are known. */
+static void locate(const struct answer_test *t)
+{
+	struct bus_extent main = bus_plain_main(t->translator->cpu->bus, FIRST_UNCACHED);
+
+	if (!is_about_data(t->step)) {
+		x86_mov(t->x, DWORD, reg(RAX), imm(t->step->location));
+		return;
+	}
+	x86_mov(t->x, DWORD, reg(RAX), traced_address(t->translator, t->step->access));
+	if (t->step->flags & BLOCK_DMMU)
+		translate_address(t);
+	if (main.first)
+		x86_op(t->x, LEA, RCX, at(RAX, (int32_t)-main.first));
+	require(t, reg(main.first ? RCX : RAX), IF_BELOW, imm(main.size));
+}
+
+/* Puts the line in RAX, and its set in RCX. */
+static void find_line(const struct answer_test *t)
+{
+	uint32_t line = t->step->location >> t->cache->line_bits;
+
+	if (is_about_data(t->step)) {
+		emit_line_and_set(t->x, t->cache);
+	} else {
+		x86_mov(t->x, DWORD, reg(RAX), imm(line));
+		x86_mov(t->x, DWORD, reg(RCX), imm(line & (t->cache->sets - 1)));
+	}
+}
+
+static void require_outside_refill(const struct answer_test *t)
+{
+	locate(t);
+	x86_mov(t->x, DWORD, reg(RCX), cpu_member(t, t->missed));
+	x86_alu(t->x, XOR, DWORD, reg(RCX), reg(RAX));
+	require(t, reg(RCX), IF_ABOVE_OR_EQUAL, imm(1U << t->cache->line_bits));
+}
+
+/* The refill began this many words earlier, counted around the line. */
+static void require_in_refill(const struct answer_test *t, uint32_t place)
+{
+	uint32_t within_line = (1U << t->cache->line_bits) - 1;
+
+	locate(t);
+	x86_op(t->x, LEA, RCX, at(RAX, -4 * (int64_t)place));
+	x86_alu(t->x, XOR, DWORD, reg(RCX), reg(RAX));
+	x86_alu(t->x, AND, DWORD, reg(RCX), imm(within_line));
+	x86_alu(t->x, XOR, DWORD, reg(RAX), reg(RCX));
+	x86_alu(t->x, AND, DWORD, reg(RAX), imm(~3U));
+	require(t, cpu_member(t, t->missed), IF_EQUAL, reg(RAX));
+}
+
+/* Requires the oldest way to have the line, or to lack it. RCX becomes the index of that way. */
+static void test_oldest_way(const struct answer_test *t, bool present)
+{
+	if (t->cache->ways == 2) {
+		x86_alu(t->x, ADD, DWORD, reg(RCX), reg(RCX));
+		x86_alu(t->x, OR, BYTE, reg(RCX), element(t, t->cache->ages, BYTE));
+	}
+	require(t, element(t, t->cache->lines, DWORD), present ? IF_EQUAL : IF_NOT_EQUAL, reg(RAX));
+}
+
+static void use_oldest_way(const struct answer_test *t, bool present)
+{
+	const struct cache *cache = t->cache;
+	struct x86 *x = t->x;
+
+	if (!present)
+		x86_mov(x, DWORD, element(t, cache->lines, DWORD), reg(RAX));
+	if (cache->ways == 2) {
+		x86_mov(x, BYTE, element(t, cache->ages, BYTE), imm(1));
+		x86_alu(x, XOR, DWORD, reg(RCX), imm(1));
+		x86_mov(x, BYTE, element(t, cache->ages, BYTE), imm(0));
+		x86_shift(x, SHR, DWORD, reg(RCX), imm(1));
+		x86_mov(x, DWORD, cpu_member(t, &cache->promoted.way), imm(0));
+		x86_set(x, IF_ABOVE_OR_EQUAL, cpu_member(t, &cache->promoted.way));
+	}
+	x86_mov(x, DWORD, element(t, cache->recent, DWORD), reg(RAX));
+	x86_mov(x, DWORD, cpu_member(t, &cache->promoted.set),
+		present ? reg(RCX) : imm(CACHE_NO_SET));
+}
+
+static void note_miss(const struct answer_test *t)
+{
+	struct place location = imm(t->step->location);
+
+	if (is_about_data(t->step)) {
+		/* The line is in RAX, and an MMU does not change the place within it. */
+		x86_shift(t->x, SHL, DWORD, reg(RAX), imm(t->cache->line_bits));
+		x86_mov(t->x, DWORD, reg(RCX), traced_address(t->translator, t->step->access));
+		x86_alu(t->x, AND, DWORD, reg(RCX), imm((1U << t->cache->line_bits) - 4));
+		x86_alu(t->x, OR, DWORD, reg(RAX), reg(RCX));
+		location = reg(RAX);
+	}
+	x86_mov(t->x, DWORD, cpu_member(t, t->missed), location);
+}
+
+/* A refill that must drop a stale line, or start to watch one, is left to C. */
+static void require_not_stale(const struct answer_test *t)
+{
+	const struct cpu *cpu = t->translator->cpu;
+
+	if (is_about_data(t->step)) {
+		require(t, cpu_member(t, &cpu->timed_memory.stale_data.count), IF_EQUAL, imm(0));
+		return;
+	}
+	x86_test(t->x, BYTE,
+		 at(REG_MEMORY, cpu->bus->marks + t->step->location / 4 - cpu->bus->memory),
+		 MARK_WATCHED_CODE);
+	fail_if(t, IF_EQUAL);
+}
+
+/* With the line in RAX and its set in RCX. */
+static void require_look_up(const struct answer_test *t, enum outcome outcome)
+{
+	if (outcome != OUTCOME_PROMOTED)
+		require(t, element(t, t->cache->recent, DWORD),
+			outcome == OUTCOME_HIT ? IF_EQUAL : IF_NOT_EQUAL, reg(RAX));
+	if (outcome == OUTCOME_HIT)
+		return;
+	test_oldest_way(t, outcome == OUTCOME_PROMOTED);
+	if (outcome == OUTCOME_MISS)
+		require_not_stale(t);
+	if (outcome != OUTCOME_ABSENT)
+		use_oldest_way(t, outcome == OUTCOME_PROMOTED);
+	if (outcome == OUTCOME_MISS)
+		note_miss(t);
+}
+
+/* What asking a question does. One that has none of these is left to C. */
+enum action { ASKS_REFILL = 1, FOLLOWS_PROMOTION = 2, LOOKS_UP = 4, READS = 8, WRITES = 16 };
+
+static const uint8_t actions_of[QUESTION_COUNT] = {
+	[QUESTION_FETCH] = LOOKS_UP,
+	[QUESTION_FETCH_AFTER_PROMOTION] = FOLLOWS_PROMOTION | LOOKS_UP,
+	[QUESTION_FETCH_DURING_REFILL] = ASKS_REFILL | LOOKS_UP,
+	[QUESTION_FETCH_IF_PRESENT] = LOOKS_UP,
+	[QUESTION_FETCH_IF_IN_REFILL] = ASKS_REFILL,
+	[QUESTION_LOAD] = LOOKS_UP,
+	[QUESTION_LOAD_AFTER_PROMOTION] = FOLLOWS_PROMOTION | LOOKS_UP,
+	[QUESTION_LOAD_DURING_REFILL] = ASKS_REFILL | LOOKS_UP,
+	[QUESTION_READ_DELAY] = READS,
+	[QUESTION_WRITE_DELAY] = WRITES,
+	[QUESTION_WRITE_AFTER_PROMOTION] = WRITES | FOLLOWS_PROMOTION,
+};
+
+static bool may_be_in_main(const struct bus *bus, const struct memo_step *step)
+{
+	enum outcome outcome = answer_outcome(step->answer);
+	bool writes = actions_of[step->question] & WRITES;
+
+	if (!bus_plain_main(bus, FIRST_UNCACHED).size || outcome == OUTCOME_DEVICE ||
+	    (outcome == OUTCOME_MEMORY && actions_of[step->question] & LOOKS_UP))
+		return false;
+	return (outcome != OUTCOME_MISS && outcome != OUTCOME_MEMORY) ||
+	       answer_detail(step->answer) ==
+		       (writes ? bus->main->write_delay : bus->main->read_delay);
+}
+
+bool can_test_answer(const struct translator *translator, const struct memo_step *step)
+{
+	const struct cache *cache = cache_of(&translator->cpu->timed_memory, step);
+	enum outcome outcome = answer_outcome(step->answer);
+	uint32_t actions = actions_of[step->question];
+	bool changes_nothing =
+		!(actions & ASKS_REFILL) && (outcome == OUTCOME_MEMORY || outcome == OUTCOME_HIT);
+
+	if (!actions || outcome == OUTCOME_BESIDE_REFILL ||
+	    (is_about_data(step) && !may_be_in_main(translator->cpu->bus, step)))
+		return false;
+	return changes_nothing || cache_is_simple(cache);
+}
+
+void emit_answer_test(struct translator *translator, const struct memo_step *step,
+		      struct fork *fork, uint32_t stub)
+{
+	const struct timed_memory *memory = &translator->cpu->timed_memory;
+	const struct answer_test t = {
+		.translator = translator,
+		.x = &translator->hot,
+		.step = step,
+		.fork = fork,
+		.stub = stub,
+		.cache = cache_of(memory, step),
+		.missed = is_about_data(step) ? &memory->dcache_missed : &memory->icache_missed,
+	};
+	enum outcome outcome = answer_outcome(step->answer);
+	uint32_t actions = actions_of[step->question];
+
+	if (outcome == OUTCOME_IN_REFILL) {
+		require_in_refill(&t, answer_detail(step->answer));
+		return;
+	}
+	if (actions & ASKS_REFILL)
+		require_outside_refill(&t);
+	else if (is_about_data(step))
+		locate(&t);
+	if (actions & (FOLLOWS_PROMOTION | LOOKS_UP))
+		find_line(&t);
+	if (actions & FOLLOWS_PROMOTION)
+		require(&t, cpu_member(&t, &t.cache->promoted.set), IF_NOT_EQUAL, reg(RCX));
+	if (actions & LOOKS_UP)
+		require_look_up(&t, outcome);
+}

@@ -1,0 +1,120 @@
+/* A translation's entry, and the walk over its instructions. */
+#include "cpu/translator/x86_64/emit.h"
+
+uint32_t leave_argument(const struct emission *e, uint32_t reason)
+{
+	return (uint32_t)(e->translation - e->translator->translations) << REASON_BITS | reason;
+}
+
+uint32_t emit_leave_stub(struct emission *e, uint32_t reason)
+{
+	uint32_t stub = e->cold->position;
+
+	x86_mov(e->cold, DWORD, reg(RAX), imm(leave_argument(e, reason)));
+	x86_jump(e->cold, ALWAYS, e->translator->gateways.leave);
+	return stub;
+}
+
+uint32_t handover_stub(struct emission *e)
+{
+	uint32_t index = plan_restart_point(e->plan, e->index);
+
+	if (!e->handover || e->handover_index != index)
+		e->handover = emit_leave_stub(e, index);
+	e->handover_index = index;
+	return e->handover;
+}
+
+void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument)
+{
+	x86_mov64(x, RAX, (uintptr_t)function);
+	x86_mov(x, DWORD, reg(RCX), imm(argument));
+	x86_call(x, e->translator->gateways.call);
+}
+
+static uint64_t untimed_cost(const struct insn *insns, uint32_t count)
+{
+	uint64_t cost = (uint64_t)count << 2 * FIELD_BITS;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint8_t access = insn_access(&insns[i]);
+
+		cost += (uint64_t)((access & ACCESS_READ) != 0) << FIELD_BITS |
+			((access & ACCESS_WRITE) != 0);
+	}
+	return cost;
+}
+
+static void emit_entry(struct emission *e)
+{
+	const struct block_key *key = &e->translation->key;
+
+	/* Checking here is what lets translations outlive any write to the TLB. */
+	if (e->mode & BLOCK_IMMU) {
+		int64_t entry = CPU_OFFSET(immu.soft) + 4 * (int64_t)(key->pc >> PAGE_BITS);
+
+		x86_alu(e->hot, CMP, DWORD, at(REG_CPU, entry), imm(key->mapping));
+		x86_jump(e->hot, IF_NOT_EQUAL, emit_leave_stub(e, LEFT_FOR_MAPPING));
+	}
+	if (e->translator->memo) {
+		emit_timed_entry(e);
+		return;
+	}
+	e->translation->untimed_cost = untimed_cost(e->plan->insns, e->plan->count);
+	x86_mov64(e->hot, RAX, e->translation->untimed_cost);
+	x86_alu(e->hot, SUB, QWORD, reg(REG_BUDGET), reg(RAX));
+	x86_jump(e->hot, IF_BELOW, emit_leave_stub(e, LEFT_FOR_BUDGET));
+}
+
+static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
+{
+	enum meaning meaning = insn_info(insn)->meaning;
+
+	if (e->plan->methods[e->index] == BY_CALL)
+		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
+	else if (insn_access(insn))
+		emit_access(e, insn);
+	else if (meaning == MEANING_JUMP || meaning == MEANING_BRANCH)
+		emit_jump(e, insn, pc);
+	else if (is_float(meaning))
+		emit_float(e, insn);
+	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
+		emit_spr_move(e, insn);
+	else if (meaning != MEANING_SYSTEM && !e->plan->values[e->index].unseen)
+		emit_integer(e, insn);
+	if (e->plan->methods[e->index] == BY_CALL)
+		forget_float_copies(e, UINT32_MAX);
+	else if (!is_float(meaning))
+		forget_float_copies(e, insn_registers_written(insn));
+}
+
+void emit_translation(struct translator *translator, struct translation *translation)
+{
+	struct plan plan;
+	struct emission e = {
+		.plan = &plan,
+		.translator = translator,
+		.translation = translation,
+		.hot = &translator->hot,
+		.cold = &translator->cold,
+		.mode = translation->key.mode,
+		.flag_condition = ALWAYS,
+	};
+
+	plan_block(&plan, translator->cpu, translation->key.pc, physical_pc(&translation->key),
+		   e.mode);
+	translation->insns = plan.insns;
+	translation->count = plan.count;
+	translation->code = e.hot->position;
+	if (!plan.count)
+		return;
+	emit_entry(&e);
+	if (taps_at(&translator->cpu->taps, translation->key.pc))
+		emit_call(&e, e.hot, call_for_taps, translation->key.pc);
+	for (; e.index < plan.count; e.index++)
+		emit_insn(&e, &plan.insns[e.index], translation->key.pc + 4 * e.index);
+	if (plan.complete)
+		emit_exits(&e);
+	else
+		x86_jump(e.hot, ALWAYS, handover_stub(&e));
+}

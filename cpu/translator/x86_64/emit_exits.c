@@ -1,0 +1,208 @@
+/*
+ * Jumps and the ends of a translation. The delay slot is written once, before the jump is
+ * decided; if it would overwrite what decides it, that is first saved.
+ *
+ * A guest's call is the host's too, so that the host predicts the return. What it returns to is
+ * a landing, which checks that the guest is indeed going there, and else looks the address up.
+ */
+#include "cpu/core/access.h"
+#include "cpu/core/compute.h"
+#include "cpu/translator/x86_64/emit.h"
+
+static bool slot_spoils_decision(const struct plan *plan)
+{
+	const struct insn *jump = &plan->insns[plan->jump];
+
+	if (plan->jump + 1 == plan->count)
+		return false;
+	if (insn_info(jump)->meaning == MEANING_BRANCH)
+		return insn_sets_flag(jump + 1);
+	return insn_registers_written(jump + 1) >> jump->b & 1;
+}
+
+void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	if (info->meaning == MEANING_BRANCH) {
+		if (slot_spoils_decision(e->plan))
+			x86_mov(e->hot, DWORD, CPU_FIELD(jump_target), reg(REG_FLAG));
+		return;
+	}
+	if (info->format & OPERAND_B) {
+		x86_test(e->hot, BYTE, without_memory(e, guest(e, insn->b), RAX), 3);
+		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+		if (slot_spoils_decision(e->plan))
+			emit_move(e, CPU_FIELD(jump_target), guest(e, insn->b));
+	}
+	if (info->variant == JUMP_LINK)
+		emit_move(e, guest(e, LINK_REGISTER),
+			  imm(after_jump(e->translator->cpu->flags, pc)));
+}
+
+static uint32_t untimed_tag(const struct emission *e)
+{
+	const struct block_key *key = &e->translation->key;
+	struct cpu *cpu = e->translator->cpu;
+	struct open_block block;
+
+	block_start(&block, key->pc, physical_pc(key), cpu->flags);
+	for (uint32_t i = 0; i < e->plan->count; i++)
+		block_add(&block, e->plan->insns[i].word, insn_access(&e->plan->insns[i]), 0);
+	return block_define(&block, cpu->recorder);
+}
+
+void emit_trace_advance(struct emission *e)
+{
+	if (e->translator->cpu->recorder)
+		x86_op64(e->hot, LEA, REG_TRACE, at(REG_TRACE, 4 * (1 + (int64_t)e->access_count)));
+}
+
+static void emit_exit_jump(struct emission *e, enum x86_condition condition, enum exit_index index)
+{
+	struct exit *exit = &e->translation->exits[index];
+
+	exit->stub = emit_leave_stub(e, LEFT_BY_EXIT + index);
+	exit->jump = x86_jump(e->hot, condition, exit->stub);
+}
+
+/* The bookkeeping that depends on which way the block is left. */
+static void emit_exit_work(struct emission *e, enum exit_index index, bool is_branch)
+{
+	if (e->translator->memo)
+		emit_timed_exit(e, index);
+	if (is_branch && e->translator->cpu->bpb.config.enabled)
+		emit_call(e, e->hot, call_for_branch_statistics, leave_argument(e, index));
+}
+
+static void emit_exit(struct emission *e, enum exit_index index, bool is_branch)
+{
+	emit_exit_work(e, index, is_branch);
+	emit_exit_jump(e, ALWAYS, index);
+}
+
+static void emit_branch_exits(struct emission *e, enum branch sense)
+{
+	enum x86_condition taken = IF_NOT_EQUAL;
+
+	if (slot_spoils_decision(e->plan))
+		x86_test(e->hot, BYTE, without_memory(e, CPU_FIELD(jump_target), RCX), 1);
+	else
+		taken = emit_get_flag(e);
+	taken ^= sense == BRANCH_CLEAR;
+	if (e->translator->memo || e->translator->cpu->bpb.config.enabled) {
+		uint32_t not_taken = x86_jump(e->hot, taken ^ 1, 0);
+
+		emit_exit(e, EXIT_TAKEN, true);
+		x86_retarget(e->hot, not_taken, e->hot->position);
+	} else {
+		emit_exit_jump(e, taken, EXIT_TAKEN);
+	}
+	emit_exit(e, EXIT_ONWARD, true);
+}
+
+/* Handlers interrupt too often for it to pay under an MMU: each leaves the pending calls behind. */
+static bool pairs_calls(const struct emission *e)
+{
+	return !(e->mode & (BLOCK_IMMU | BLOCK_DMMU));
+}
+
+static void make_room_for_call(struct emission *e)
+{
+	uint32_t back;
+
+	x86_alu(e->hot, CMP, QWORD, reg(RSP), CPU_FIELD(translator_tables.full_stack));
+	back = x86_jump(e->hot, IF_BELOW, e->cold->position);
+	x86_mov(e->cold, QWORD, reg(RSP), CPU_FIELD(translator_tables.empty_stack));
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+static void emit_landing(struct emission *e)
+{
+	struct exit *exit = &e->translation->exits[EXIT_ONWARD];
+
+	x86_alu(e->hot, CMP, DWORD, reg(RAX), imm(exit->target_pc));
+	x86_jump(e->hot, IF_NOT_EQUAL, e->translator->gateways.jump_to_rax);
+	exit->is_landing = true;
+	emit_exit_jump(e, ALWAYS, EXIT_ONWARD);
+}
+
+static void emit_direct_call(struct emission *e)
+{
+	struct exit *exit = &e->translation->exits[EXIT_TAKEN];
+
+	emit_exit_work(e, EXIT_TAKEN, false);
+	make_room_for_call(e);
+	exit->stub = emit_leave_stub(e, LEFT_BY_EXIT + EXIT_TAKEN);
+	exit->jump = x86_call(e->hot, exit->stub);
+	emit_landing(e);
+}
+
+static void emit_register_exit(struct emission *e, const struct insn *jump)
+{
+	bool calls = pairs_calls(e) && insn_info(jump)->variant == JUMP_LINK;
+	struct place target =
+		slot_spoils_decision(e->plan) ? CPU_FIELD(jump_target) : guest(e, jump->b);
+
+	emit_exit_work(e, EXIT_ONWARD, false);
+	x86_mov(e->hot, DWORD, reg(RAX), target);
+	if (pairs_calls(e) && jump->b == LINK_REGISTER) {
+		x86_return(e->hot);
+		return;
+	}
+	target = emit_jump_cache_probe(e->hot, imm(mode_key(e->mode)),
+				       e->translator->gateways.jump_cache_miss);
+	if (!calls) {
+		x86_jump_indirect(e->hot, target);
+		return;
+	}
+	make_room_for_call(e);
+	x86_call_indirect(e->hot, target);
+	emit_landing(e);
+}
+
+static bool jumps_by_register(const struct plan *plan)
+{
+	return plan->jump < plan->count && insn_info(&plan->insns[plan->jump])->format & OPERAND_B;
+}
+
+static bool may_leave_page(const struct emission *e)
+{
+	const struct insn *jump = &e->plan->insns[e->plan->jump];
+	uint32_t pc = e->translation->key.pc;
+	uint32_t onward = pc + 4 * e->plan->count;
+
+	if (e->plan->jump < e->plan->count &&
+	    (pc ^ (pc + 4 * e->plan->jump + jump->immediate)) & PAGE_MASK)
+		return true;
+	return onward % PAGE_BYTES == 0;
+}
+
+void emit_exits(struct emission *e)
+{
+	struct translation *translation = e->translation;
+	const struct insn *jump = &e->plan->insns[e->plan->jump];
+	uint32_t pc = translation->key.pc;
+
+	/* Neither a landing nor a block that finds its page remapped knows where it came from. */
+	if (jumps_by_register(e->plan) || (e->mode & BLOCK_IMMU && may_leave_page(e)))
+		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->plan->count - 1)));
+	if (e->translator->cpu->recorder && !e->translator->memo) {
+		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
+		emit_trace_advance(e);
+	}
+	translation->exits[EXIT_ONWARD].target_pc = pc + 4 * e->plan->count;
+	if (e->plan->jump == e->plan->count) {
+		emit_exit(e, EXIT_ONWARD, false);
+		return;
+	}
+	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->plan->jump + jump->immediate;
+	if (insn_info(jump)->meaning == MEANING_BRANCH)
+		emit_branch_exits(e, insn_info(jump)->variant);
+	else if (jumps_by_register(e->plan))
+		emit_register_exit(e, jump);
+	else if (insn_info(jump)->variant == JUMP_LINK && pairs_calls(e))
+		emit_direct_call(e);
+	else
+		emit_exit(e, EXIT_TAKEN, false);
+}

@@ -1,0 +1,141 @@
+/*
+ * A timed translation does not model the pipeline. It checks that its cache lines are the
+ * recent ones, and then looks its cost up in the memo's table (cpu/timing/memo/memo.h). If either
+ * fails, it leaves by a fork (shortcuts.h).
+ */
+#include "cpu/core/access.h"
+#include "cpu/translator/x86_64/emit.h"
+
+#define ENTRY_FIELD(entry, member) \
+	at((entry).reg, (entry).value + offsetof(struct memo_entry, member))
+
+void emit_dirty_if(struct emission *e, enum x86_condition condition)
+{
+	uint32_t back = x86_jump(e->hot, condition, e->cold->position);
+
+	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_DATA_DIRTY));
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+static struct memo_path path_of(const struct emission *e, enum exit_index exit)
+{
+	const struct block_key *key = &e->translation->key;
+
+	return (struct memo_path){
+		.insns = e->plan->insns,
+		.count = e->plan->count,
+		.pc = key->pc,
+		.location = location_of(key->mapping, key->pc, false),
+		.flags = e->translator->cpu->flags,
+		.taken = exit == EXIT_TAKEN,
+	};
+}
+
+void emit_timed_entry(struct emission *e)
+{
+	struct memo_path path = path_of(e, EXIT_ONWARD);
+
+	x86_alu(e->hot, CMP, DWORD, reg(REG_BUDGET),
+		imm(memo_worst_case(e->translator->memo, &path)));
+	x86_jump(e->hot, IF_LESS, emit_leave_stub(e, LEFT_FOR_BUDGET));
+}
+
+static void jump_unless_recent(struct emission *e, uint32_t line, uint32_t to)
+{
+	int64_t set = line & (e->translator->cpu->timed_memory.icache.sets - 1);
+
+	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
+		imm(line));
+	x86_jump(e->hot, IF_NOT_EQUAL, to);
+}
+
+/*
+ * A block's refills are made at its exit, but a store must find those that come before it. So
+ * those lines are watched beforehand. One that cannot be must be in the cache already, and the
+ * block too short to evict it.
+ */
+void emit_refill_guards(struct emission *e)
+{
+	struct cpu *cpu = e->translator->cpu;
+	const struct cache *cache = &cpu->timed_memory.icache;
+	uint32_t location = location_of(e->translation->key.mapping, e->translation->key.pc, false);
+	uint32_t first = location >> cache->line_bits;
+	uint32_t last = (location + 4 * e->index) >> cache->line_bits;
+
+	if (!(e->mode & BLOCK_ICACHE) || location & LOCATION_UNCACHED)
+		return;
+	for (uint32_t line = first; line <= last; line++) {
+		if (snoop_watch_code(cpu, line << cache->line_bits))
+			continue;
+		if (line - first < cache->sets)
+			jump_unless_recent(e, line, handover_stub(e));
+		else
+			x86_jump(e->hot, ALWAYS, handover_stub(e));
+	}
+}
+
+/* A failed guard goes to the stub that is written next. */
+static void guard_line(struct emission *e, struct memo_path *path, uint32_t location)
+{
+	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
+	uint32_t line = location >> cache->line_bits;
+
+	for (uint32_t i = 0; i < path->guarded_count; i++)
+		if (path->guarded_lines[i] == line)
+			return;
+	path->guarded_lines[path->guarded_count++] = line;
+	jump_unless_recent(e, line, e->cold->position);
+}
+
+/* After a misprediction the model looks at the first word of one way or the other. */
+static void guard_fetches(struct emission *e, struct memo_path *path)
+{
+	const struct insn *jump = &e->plan->insns[e->plan->jump];
+
+	for (uint32_t i = 0; i < path->count; i++)
+		guard_line(e, path, path->location + 4 * i);
+	if (e->translator->cpu->config.timing.model == MODEL_MOR1KX &&
+	    e->plan->jump < e->plan->count && insn_info(jump)->meaning == MEANING_BRANCH &&
+	    path->taken != ((int32_t)jump->immediate < 0)) {
+		guard_line(e, path, path->location + 4 * path->count);
+		guard_line(e, path, path->location + 4 * e->plan->jump + jump->immediate);
+	}
+}
+
+void emit_entry_use(const struct translator *translator, struct x86 *x, struct place entry)
+{
+	x86_alu(x, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(entry, cost));
+	x86_alu(x, ADD, QWORD, ENTRY_FIELD(entry, uses), imm(1));
+	if (translator->cpu->recorder) {
+		x86_mov(x, DWORD, reg(RCX), ENTRY_FIELD(entry, tag));
+		x86_mov(x, DWORD, at(REG_TRACE, 0), reg(RCX));
+	}
+	x86_mov(x, QWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, next));
+}
+
+static void emit_lookup(struct emission *e, const struct memo_path *path)
+{
+	struct fork fork = { .path = memo_add_path(e->translator->memo, path) };
+	struct place entry = at(REG_PIPELINE, fork.path);
+
+	if (path->guarded_count) {
+		x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_FETCH_DIRTY));
+		fork.jumps[fork.jump_count++] =
+			x86_jump(e->cold, ALWAYS, e->cold->position + X86_JUMP_BYTES);
+	}
+	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, key));
+	fork.jumps[fork.jump_count++] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	emit_entry_use(e->translator, e->hot, entry);
+	fork.back = e->hot->position;
+	add_fork(e->translator, fork.path / MEMO_PATH_STRIDE, fork);
+}
+
+void emit_timed_exit(struct emission *e, enum exit_index exit)
+{
+	struct memo_path path = path_of(e, exit);
+
+	if (e->mode & BLOCK_ICACHE && !(path.location & LOCATION_UNCACHED))
+		guard_fetches(e, &path);
+	emit_lookup(e, &path);
+	emit_trace_advance(e);
+}

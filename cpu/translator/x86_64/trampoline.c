@@ -1,0 +1,184 @@
+/* The code that enters translations from C, leaves them, and calls C from them. */
+#include <string.h>
+
+#include "cpu/translator/x86_64/emit.h"
+
+typedef uint32_t enter_function(struct translator *translator, const void *code);
+
+enum { MAX_PENDING_CALLS = 1024, STACK_ALIGNMENT = 16 };
+
+static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
+
+static uint32_t free_registers(const struct translator *translator)
+{
+	return 1 << RBX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10 |
+	       (translator->memo ? 0 : 1 << REG_PIPELINE) |
+	       (translator->cpu->recorder ? 0 : 1 << REG_TRACE);
+}
+
+static void transfer(struct x86 *x, bool save, enum x86_size size, enum x86_reg number,
+		     struct place home)
+{
+	x86_mov(x, size, save ? home : reg(number), save ? reg(number) : home);
+}
+
+static void transfer_pins(const struct translator *translator, struct x86 *x, bool save)
+{
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
+		if (translator->pins.hosts[i] != NOT_PINNED)
+			transfer(x, save, DWORD, translator->pins.hosts[i], gpr_in_memory(i));
+	transfer(x, save, BYTE, REG_FLAG, CPU_FIELD(flag));
+}
+
+/* Leaves the translator's address in RDI, so the pins must be in memory. */
+static void transfer_frame(const struct translator *translator, struct x86 *x, bool save)
+{
+	x86_mov64(x, RDI, (uintptr_t)translator);
+	transfer(x, save, QWORD, REG_BUDGET, at(RDI, offsetof(struct translator, frame.budget)));
+	if (translator->cpu->recorder)
+		transfer(x, save, QWORD, REG_TRACE,
+			 at(RDI, offsetof(struct translator, frame.trace)));
+	if (translator->memo)
+		transfer(x, save, QWORD, REG_PIPELINE,
+			 at(RDI, offsetof(struct translator, frame.pipeline)));
+}
+
+static void save_registers(const struct translator *translator, struct x86 *x)
+{
+	transfer_pins(translator, x, true);
+	transfer_frame(translator, x, true);
+}
+
+static void load_registers(const struct translator *translator, struct x86 *x)
+{
+	transfer_frame(translator, x, false);
+	transfer_pins(translator, x, false);
+}
+
+static void emit_leave(struct translator *translator, struct x86 *x)
+{
+	translator->gateways.leave = x->position;
+	x86_mov(x, QWORD, reg(RSP), CPU_FIELD(translator_tables.empty_stack));
+	x86_pop(x, RCX);
+	save_registers(translator, x);
+	for (uint32_t i = ARRAY_LENGTH(callee_saved); i--;)
+		x86_pop(x, callee_saved[i]);
+	x86_return(x);
+}
+
+struct place emit_jump_cache_probe(struct x86 *x, struct place key, uint32_t miss)
+{
+	int64_t cache = CPU_OFFSET(translator_tables.jump_cache);
+
+	x86_mov(x, DWORD, reg(RCX), reg(RAX));
+	x86_alu(x, AND, DWORD, reg(RCX), imm(4 * (JUMP_CACHE_ENTRIES - 1)));
+	x86_alu(x, XOR, DWORD, reg(RAX), key);
+	x86_alu(x, CMP, DWORD, reg(RAX), indexed(REG_CPU, RCX, 2, cache));
+	x86_jump(x, IF_NOT_EQUAL, miss);
+	return indexed(REG_CPU, RCX, 2, cache + (int64_t)offsetof(struct jump_cache_entry, code));
+}
+
+/* Returns the landing of a return that finds no call pending. It stays on the stack. */
+static uint32_t emit_register_jumps(struct translator *translator, struct x86 *x)
+{
+	struct place key = CPU_FIELD(translator_tables.mode_key);
+	uint32_t last_landing;
+
+	translator->gateways.jump_cache_miss = x->position;
+	x86_alu(x, XOR, DWORD, reg(RAX), key);
+	x86_mov(x, DWORD, CPU_FIELD(jump_target), reg(RAX));
+	x86_mov(x, DWORD, reg(RAX), imm(LEFT_FOR_REGISTER_TARGET));
+	x86_jump(x, ALWAYS, translator->gateways.leave);
+
+	last_landing = x->position;
+	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
+	x86_push(x, RCX);
+	translator->gateways.jump_to_rax = x->position;
+	x86_jump_indirect(x, emit_jump_cache_probe(x, key, translator->gateways.jump_cache_miss));
+	return last_landing;
+}
+
+static void emit_enter(struct translator *translator, struct x86 *x, uint32_t last_landing)
+{
+	translator->gateways.enter = x->position;
+	for (uint32_t i = 0; i < ARRAY_LENGTH(callee_saved); i++)
+		x86_push(x, callee_saved[i]);
+	x86_mov(x, QWORD, reg(RAX), reg(RSI));
+	x86_mov64(x, REG_CPU, (uintptr_t)translator->cpu + CPU_BIAS);
+	x86_mov64(x, REG_MEMORY, (uintptr_t)translator->cpu->bus->memory);
+	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
+	x86_push(x, RCX);
+	x86_mov(x, QWORD, CPU_FIELD(translator_tables.empty_stack), reg(RSP));
+	x86_op64(x, LEA, RCX, at(RSP, -MAX_PENDING_CALLS * (int64_t)sizeof(void *)));
+	x86_mov(x, QWORD, CPU_FIELD(translator_tables.full_stack), reg(RCX));
+	load_registers(translator, x);
+	x86_jump_indirect(x, reg(RAX));
+}
+
+/* `keeper` is a register that C preserves. */
+static void call_rax_aligned(struct x86 *x, enum x86_reg keeper)
+{
+	x86_mov(x, QWORD, reg(keeper), reg(RSP));
+	x86_alu(x, AND, QWORD, reg(RSP), imm(-STACK_ALIGNMENT));
+	x86_call_indirect(x, reg(RAX));
+	x86_mov(x, QWORD, reg(RSP), reg(keeper));
+}
+
+/* Calls RAX with ECX. */
+static void emit_call_gateway(struct translator *translator, struct x86 *x)
+{
+	translator->gateways.call = x->position;
+	save_registers(translator, x);
+	x86_mov(x, DWORD, reg(RSI), reg(RCX));
+	call_rax_aligned(x, RBX);
+	load_registers(translator, x);
+	x86_return(x);
+}
+
+/* time_from_fork needs no guest register, so only those that C may overwrite are saved. */
+static void emit_timing_gateway(struct translator *translator, struct x86 *x)
+{
+	static const enum x86_reg saved[] = { RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBP };
+	uint32_t unknown = x->position;
+
+	x86_mov64(x, RAX, (uintptr_t)call_for_timing);
+	x86_jump(x, ALWAYS, translator->gateways.call);
+
+	translator->gateways.time_block = x->position;
+	for (uint32_t i = 0; i < ARRAY_LENGTH(saved); i++)
+		x86_push(x, saved[i]);
+	x86_mov64(x, RDI, (uintptr_t)translator);
+	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
+	x86_mov(x, DWORD, reg(RDX), reg(RCX));
+	x86_op64(x, LEA, RCX, traced_address(translator, 0));
+	x86_mov64(x, RAX, (uintptr_t)time_from_fork);
+	call_rax_aligned(x, RBP);
+	for (uint32_t i = ARRAY_LENGTH(saved); i--;)
+		x86_pop(x, saved[i]);
+	x86_alu(x, CMP, QWORD, reg(RAX), imm(0));
+	x86_jump(x, IF_EQUAL, unknown);
+	emit_entry_use(translator, x, at(RAX, 0));
+	x86_return(x);
+}
+
+void emit_gateways(struct translator *translator)
+{
+	struct x86 *x = &translator->hot;
+
+	pins_choose(&translator->pins, free_registers(translator));
+	emit_leave(translator, x);
+	emit_enter(translator, x, emit_register_jumps(translator, x));
+	emit_call_gateway(translator, x);
+	if (translator->memo)
+		emit_timing_gateway(translator, x);
+}
+
+uint32_t enter_code(struct translator *translator, uint32_t code)
+{
+	const uint8_t *gateway = translator->buffer.executable + translator->gateways.enter;
+	enter_function *enter;
+
+	/* ISO C has no cast from data to code. */
+	memcpy(&enter, &gateway, sizeof(enter));
+	return enter(translator, translator->buffer.executable + code);
+}

@@ -1,0 +1,14 @@
+/* From the USB numbers of keys, which SDL uses too, to scan code set 1. */
+#ifndef PERIPHERAL_HOST_SCREEN_SCAN_CODES_H
+#define PERIPHERAL_HOST_SCREEN_SCAN_CODES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MOST_SCAN_CODE_BYTES = 2 };
+
+/* Gives the number of bytes, which is 0 for a key that has no code. */
+size_t scan_code_of_usage(uint32_t usage, bool pressed, uint8_t bytes[MOST_SCAN_CODE_BYTES]);
+
+#endif

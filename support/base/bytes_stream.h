@@ -1,0 +1,15 @@
+/* Printing into memory. glibc's open_memstream drops text without an error if it cannot grow. */
+#ifndef SUPPORT_BASE_BYTES_STREAM_H
+#define SUPPORT_BASE_BYTES_STREAM_H
+
+#include <stdio.h>
+
+#include "support/base/bytes.h"
+
+/* A stream that appends to `text`. NULL without memory. */
+FILE *bytes_stream_open(struct bytes *text);
+
+/* False if anything was lost. If not, a zero follows the text, uncounted. Takes a NULL stream. */
+bool bytes_stream_close(FILE *stream, struct bytes *text);
+
+#endif

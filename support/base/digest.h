@@ -1,0 +1,16 @@
+/* Short stand-ins for long data, to tell whether two are the same. They are no defence against
+ * forgery. */
+#ifndef SUPPORT_BASE_DIGEST_H
+#define SUPPORT_BASE_DIGEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Start from 0. How the data is divided among calls does not matter. Files hold such digests. */
+uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size);
+
+/* Whether the descriptor is of a regular file whose first bytes have this digest. */
+bool file_starts_with(int fd, uint64_t size, uint64_t digest);
+
+#endif

@@ -1,0 +1,35 @@
+#include "support/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_set(struct error *err, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(err->message, sizeof(err->message), format, arguments);
+	va_end(arguments);
+}
+
+void report_warning(const struct reporter *reporter, const char *format, ...)
+{
+	struct error warning;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(warning.message, sizeof(warning.message), format, arguments);
+	va_end(arguments);
+	reporter->warn(reporter->context, warning.message);
+}
+
+void report_notice(const struct reporter *reporter, const char *format, ...)
+{
+	struct error notice;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(notice.message, sizeof(notice.message), format, arguments);
+	va_end(arguments);
+	(reporter->notice ? reporter->notice : reporter->warn)(reporter->context, notice.message);
+}

@@ -1,0 +1,134 @@
+#include "support/base/intern.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct intern_entry {
+	uint64_t size;
+	uint8_t data[];
+};
+
+/* Open addressing, with two slots for each entry of capacity. */
+struct intern_slot {
+	uint32_t hash;
+	uint32_t number_plus_one;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+	return hash ^ hash >> 32;
+}
+
+static uint32_t hash_bytes(const uint8_t *data, size_t size)
+{
+	uint64_t hash = size;
+	uint64_t word;
+
+	for (; size >= sizeof(word); data += sizeof(word), size -= sizeof(word)) {
+		memcpy(&word, data, sizeof(word));
+		hash = mix(hash, word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | data[size - 1];
+	return (uint32_t)mix(hash, word);
+}
+
+static bool grow(struct intern_table *table)
+{
+	uint32_t capacity = table->capacity ? 2 * table->capacity : 64;
+	uint32_t mask = 2 * capacity - 1;
+	struct intern_entry **entries;
+	struct intern_slot *slots;
+
+	if (capacity > UINT32_MAX / 4)
+		return false;
+	entries = realloc(table->entries, capacity * sizeof(struct intern_entry *));
+	if (!entries)
+		return false;
+	table->entries = entries;
+	slots = calloc((size_t)mask + 1, sizeof(*slots));
+	if (!slots)
+		return false;
+	for (uint32_t i = 0; i < 2 * table->capacity; i++) {
+		uint32_t at = table->slots[i].hash & mask;
+
+		if (!table->slots[i].number_plus_one)
+			continue;
+		while (slots[at].number_plus_one)
+			at = (at + 1) & mask;
+		slots[at] = table->slots[i];
+	}
+	free(table->slots);
+	table->slots = slots;
+	table->capacity = capacity;
+	return true;
+}
+
+static struct intern_slot *find_slot(const struct intern_table *table, uint32_t hash,
+				     const void *data, size_t size)
+{
+	uint32_t mask = 2 * table->capacity - 1;
+
+	for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
+		struct intern_slot *slot = &table->slots[at];
+		const struct intern_entry *entry;
+
+		if (!slot->number_plus_one)
+			return slot;
+		if (slot->hash != hash)
+			continue;
+		entry = table->entries[slot->number_plus_one - 1];
+		if (entry->size == size && memcmp(entry->data, data, size) == 0)
+			return slot;
+	}
+}
+
+uint32_t intern(struct intern_table *table, const void *data, size_t size)
+{
+	uint32_t hash = hash_bytes(data, size);
+	struct intern_entry *entry;
+	struct intern_slot *slot;
+
+	if (table->count == table->capacity && !grow(table))
+		return INTERN_FAILED;
+	slot = find_slot(table, hash, data, size);
+	if (slot->number_plus_one)
+		return slot->number_plus_one - 1;
+	entry = malloc(sizeof(*entry) + size);
+	if (!entry)
+		return INTERN_FAILED;
+	entry->size = size;
+	memcpy(entry->data, data, size);
+	table->entries[table->count++] = entry;
+	table->bytes += sizeof(*entry) + size;
+	*slot = (struct intern_slot){ .hash = hash, .number_plus_one = table->count };
+	return table->count - 1;
+}
+
+uint32_t intern_find(const struct intern_table *table, const void *data, size_t size)
+{
+	if (!table->count)
+		return INTERN_FAILED;
+	return find_slot(table, hash_bytes(data, size), data, size)->number_plus_one - 1;
+}
+
+const void *intern_data(const struct intern_table *table, uint32_t number)
+{
+	return table->entries[number]->data;
+}
+
+size_t intern_size(const struct intern_table *table, uint32_t number)
+{
+	return table->entries[number]->size;
+}
+
+void intern_clear(struct intern_table *table)
+{
+	for (uint32_t i = 0; i < table->count; i++)
+		free(table->entries[i]);
+	free(table->entries);
+	free(table->slots);
+	*table = (struct intern_table){ 0 };
+}

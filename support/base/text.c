@@ -1,0 +1,117 @@
+#include "support/base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum { NOT_UTF8 = 0x110000 };
+
+/* Decodes one character and returns its length. A malformed byte is NOT_UTF8, of length 1. */
+static size_t decode_utf8(const char *text, size_t size, uint32_t *character)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const uint8_t *bytes = (const uint8_t *)text;
+	size_t length = (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
+	uint32_t value = bytes[0] & 0x7fU >> length;
+
+	*character = length ? NOT_UTF8 : value;
+	if (length < 2 || length > 4 || length > size)
+		return 1;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 1;
+		value = value << 6 | (bytes[i] & 0x3f);
+	}
+	if (value < least[length] || value >= NOT_UTF8 || (value >= 0xd800 && value < 0xe000))
+		return 1;
+	*character = value;
+	return length;
+}
+
+static bool is_control(uint32_t character)
+{
+	return character < 0x20 || (character >= 0x7f && character < 0xa0);
+}
+
+/* The length of the next character, and whether a terminal would do anything but show it. */
+static size_t next_character(const char *text, size_t size, bool *is_unsafe)
+{
+	uint32_t character;
+	size_t length = decode_utf8(text, size, &character);
+
+	*is_unsafe = character == NOT_UTF8 || is_control(character);
+	return length;
+}
+
+void text_write_plain(text_sink *sink, void *self, const char *text, size_t size,
+		      enum text_layout layout)
+{
+	size_t start = 0;
+
+	for (size_t at = 0, length; at < size; at += length) {
+		bool is_unsafe;
+
+		length = next_character(text + at, size - at, &is_unsafe);
+		if (!is_unsafe || (layout == TEXT_LINES && (text[at] == '\n' || text[at] == '\t')))
+			continue;
+		sink(self, text + start, at - start);
+		sink(self, "?", 1);
+		start = at + length;
+	}
+	sink(self, text + start, size - start);
+}
+
+static void write_to_file(void *file, const char *text, size_t size)
+{
+	fwrite(text, 1, size, file);
+}
+
+void text_put_plain(FILE *out, const char *text)
+{
+	text_write_plain(write_to_file, out, text, strlen(text), TEXT_NAME);
+}
+
+void text_put_field(FILE *out, const char *text, char separator)
+{
+	for (const char *end; *text; text = end + (*end != '\0')) {
+		end = strchrnul(text, separator);
+		text_write_plain(write_to_file, out, text, (size_t)(end - text), TEXT_NAME);
+		if (*end)
+			fputc('?', out);
+	}
+}
+
+static void move_text(void *cursor, const char *text, size_t size)
+{
+	char **to = cursor;
+
+	memmove(*to, text, size);
+	*to += size;
+}
+
+size_t text_make_plain(char *text, size_t size, enum text_layout layout)
+{
+	char *end = text;
+
+	text_write_plain(move_text, &end, text, size, layout);
+	return (size_t)(end - text);
+}
+
+void text_put_json(FILE *out, const char *text)
+{
+	fputc('"', out);
+	for (size_t length; *text; text += length) {
+		uint32_t character;
+
+		length = decode_utf8(text, strnlen(text, 4), &character);
+		if (character == NOT_UTF8)
+			fputs("\\ufffd", out);
+		else if (is_control(character))
+			fprintf(out, "\\u%04x", (unsigned)character);
+		else if (character == '"' || character == '\\')
+			fprintf(out, "\\%c", *text);
+		else
+			fwrite(text, 1, length, out);
+	}
+	fputc('"', out);
+}

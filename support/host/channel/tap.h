@@ -1,0 +1,42 @@
+/* The side of a channel that the input log and snapshots use. Devices have no need of it. */
+#ifndef SUPPORT_HOST_CHANNEL_TAP_H
+#define SUPPORT_HOST_CHANNEL_TAP_H
+
+#include "support/host/channel/channel.h"
+
+enum { CHANNEL_READ_BYTES = 4096, CHANNEL_MAX_UNCONSUMED = CHANNEL_MAX_PEEK + CHANNEL_READ_BYTES };
+
+/* Stands between a channel and its host. */
+struct channel_tap {
+	/* In place of channel_ask_host, whenever the device wants more than has come. */
+	ssize_t (*read)(struct channel_tap *tap, uint8_t bytes[CHANNEL_READ_BYTES]);
+	bool muted; /* output is dropped */
+};
+
+void channel_set_tap(struct channel *channel, struct channel_tap *tap); /* or NULL */
+
+/* The number of bytes, 0 for none yet, or CHANNEL_ENDED. */
+ssize_t channel_ask_host(struct channel *channel, uint8_t bytes[CHANNEL_READ_BYTES]);
+
+struct channel_progress {
+	uint64_t total, digest; /* of all the input so far */
+	bool ended;
+};
+
+/* All that a device can find out about its channel without asking the host. */
+struct channel_state {
+	struct channel_progress progress;
+	const uint8_t *unconsumed;
+	size_t size;
+};
+
+struct channel_state channel_state(const struct channel *channel);
+void channel_set_state(struct channel *channel, const struct channel_state *state);
+
+/*
+ * After the state came from another run: if the host's input is a file that begins with what that
+ * run received, reading goes on after it. Any other input counts as new.
+ */
+void channel_resume(struct channel *channel);
+
+#endif

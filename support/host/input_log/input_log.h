@@ -1,0 +1,71 @@
+/*
+ * Everything that the host gave to a machine's channels, each piece with the moment at which a
+ * device took it. While the log has a future, devices get that instead of what the host has.
+ */
+#ifndef SUPPORT_HOST_INPUT_LOG_INPUT_LOG_H
+#define SUPPORT_HOST_INPUT_LOG_INPUT_LOG_H
+
+#include "support/base/bytes.h"
+#include "support/base/clock.h"
+#include "support/host/channel/channel.h"
+
+struct input_log;
+
+/* NULL or false without memory. The log must be destroyed before its channels. */
+struct input_log *input_log_create(const struct clock *clock);
+bool input_log_attach(struct input_log *log, struct channel *channel);
+void input_log_destroy(struct input_log *log);
+
+/* Calls `offer`, which lets the devices ask for input between two instructions. */
+void input_log_exchange(struct input_log *log, void (*offer)(void *self), void *self);
+
+/* The run must stop for an exchange at this cycle. NEVER unless the log has a future. */
+uint64_t input_log_next_stop(const struct input_log *log);
+
+/* False if memory has run out or the file could not be written. */
+bool input_log_flush(struct input_log *log, struct error *err);
+
+/* History */
+
+struct input_position {
+	uint64_t offset;
+	uint64_t exchanged_at;
+};
+
+struct input_position input_log_position(const struct input_log *log);
+void input_log_rewind(struct input_log *log, struct input_position position);
+
+/*
+ * Keeps what lies after this offset, and returns its size. At first, as with NEVER, nothing is
+ * kept.
+ */
+size_t input_log_keep_from(struct input_log *log, uint64_t offset);
+
+/* While it is on, the host is not asked for input and gets no output. */
+void input_log_set_replaying(struct input_log *log, bool replaying);
+
+/* The guest will take another course. It gets the future's input as soon as it asks. */
+void input_log_drop_future(struct input_log *log);
+
+/* Files */
+
+/* Writes the entries from now on to the descriptor, after what that holds. The log closes it. */
+void input_log_record(struct input_log *log, int fd, const char *name);
+
+/*
+ * Completes and closes the file: the run ends at the present cycle, by itself or `stopped` from
+ * outside. False if there is no file.
+ */
+bool input_log_record_end(struct input_log *log, bool stopped);
+
+/* The message goes after the file's name. */
+bool input_log_check(const struct input_log *log, struct cursor entries, struct error *err);
+
+/*
+ * Makes checked entries the log's future, but for those that the channels have received already.
+ * `stop` gets the cycle at which their run was stopped, or NEVER. False without memory.
+ */
+bool input_log_load(struct input_log *log, struct cursor entries, const struct reporter *reporter,
+		    uint64_t *stop);
+
+#endif

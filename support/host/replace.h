@@ -1,0 +1,23 @@
+/* Writes a file whole or not at all, so that a failure leaves the old one as it was. */
+#ifndef SUPPORT_HOST_REPLACE_H
+#define SUPPORT_HOST_REPLACE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "support/base/error.h"
+
+/* It need not check its writes. */
+typedef bool content_writer(const void *content, FILE *out, struct error *err);
+
+/*
+ * Writes a new file beside `path` and renames it, keeping the old one's permissions and any
+ * symbolic link to it. A device, a pipe or a named descriptor is written to directly.
+ */
+bool replace_file(const char *path, content_writer *write_content, const void *content,
+		  struct error *err);
+
+/* Finds out early what replace_file would be refused, and leaves nothing behind. */
+bool replace_is_possible(const char *path, struct error *err);
+
+#endif

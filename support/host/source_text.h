@@ -1,0 +1,56 @@
+/*
+ * The source files that an image's lines point to. The image may be a stranger's and the file may
+ * have changed, so a text is read only if it can be the source that was built.
+ */
+#ifndef SUPPORT_HOST_SOURCE_TEXT_H
+#define SUPPORT_HOST_SOURCE_TEXT_H
+
+#include "support/base/bytes.h"
+#include "support/base/error.h"
+#include "support/image/build_time.h"
+#include "support/image/image.h"
+
+struct source_search {
+	struct image *image;
+	const char *image_name; /* of its file, without folders; or NULL */
+	host_date built_by; /* a file that has changed since is refused, unless its MD5 is right */
+	const char *folder; /* or NULL; tried first, and the user vouches for its files' dates */
+	bool is_confined;   /* to `folder` and the current one, less what is hidden in them */
+};
+
+enum source_state {
+	SOURCE_UNREADABLE,
+	SOURCE_FOREIGN, /* is not named as source files are */
+	SOURCE_OUT_OF_BOUNDS,
+	SOURCE_NEWER,
+	SOURCE_DIFFERENT,
+	SOURCE_READ,
+	SOURCE_STATES
+};
+
+/* Zero-initialised is empty. It has lines only in the state SOURCE_READ. */
+struct source_text {
+	enum source_state state;
+	char *path;
+	char *characters;
+	struct bytes starts;
+};
+
+/* Replaces what the text held. False without memory. */
+bool source_text_read(struct source_text *text, const struct source_search *search,
+		      const struct source_line *place);
+void source_text_free(struct source_text *text);
+
+/* Counted from 1. NULL if there is no such line. */
+const char *source_text_line(const struct source_text *text, uint32_t line);
+
+/* Why the file was not read, and what to do. `option` is how the user names a folder. */
+struct error source_problem(enum source_state state, const char *file, const char *option);
+
+/*
+ * Where the file is, whatever it holds: under `folder`, which may be NULL, by as much of its name
+ * as fits there, or else where it was compiled. The caller frees it. NULL without memory.
+ */
+char *source_text_path(const struct source_line *place, const char *folder);
+
+#endif

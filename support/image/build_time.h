@@ -1,0 +1,28 @@
+/*
+ * The latest date at which a program can have been built. A recording holds no date, since equal
+ * runs give equal bytes, so the dates of the files that have the program in them must tell.
+ */
+#ifndef SUPPORT_IMAGE_BUILD_TIME_H
+#define SUPPORT_IMAGE_BUILD_TIME_H
+
+#include <stdint.h>
+
+#include "support/image/image.h"
+
+typedef int64_t host_date; /* microseconds since 1970 */
+
+#define DATE_UNKNOWN INT64_MAX
+
+host_date date_now(void);
+
+/* Of the last change; unknown unless it is a regular file. */
+host_date date_of_file(int fd);
+
+/* Lowers `built_by` to the date of the file, if that has the image's very bytes. */
+void build_time_see_file(host_date *built_by, const struct image *image, const char *path);
+
+/* The same for each file of that name in the folder, or in one just above or below it. */
+void build_time_search(host_date *built_by, const struct image *image, const char *folder,
+		       const char *name);
+
+#endif

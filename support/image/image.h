@@ -1,0 +1,184 @@
+/* Program images: what to load where, and the names and source lines of addresses. */
+#ifndef SUPPORT_IMAGE_IMAGE_H
+#define SUPPORT_IMAGE_IMAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/base/error.h"
+
+enum image_format {
+	IMAGE_DETECT,
+	IMAGE_ELF,
+	IMAGE_SREC,
+	IMAGE_IHEX,
+	IMAGE_BINARY,
+	IMAGE_COFF,
+	IMAGE_UIMAGE,
+	IMAGE_HEADERLESS /* only to ask for: a raw binary, unless it clearly is something else */
+};
+
+struct segment {
+	uint32_t address;		 /* physical */
+	uint32_t file_size, memory_size; /* the excess is .bss */
+	const uint8_t *data;
+	uint32_t linked_address; /* virtual */
+};
+
+struct entry_point {
+	bool is_known;
+	uint32_t address;
+};
+
+/* The refusal of a program that needs an operating system. */
+#define LINUX_PROGRAM(evidence) \
+	"a program for Linux (" evidence "); boot a kernel, with this file in its --initrd"
+
+struct image;
+
+/* A raw binary is loaded at `binary_address`. */
+struct image *image_open(const char *path, enum image_format format, uint32_t binary_address,
+			 struct error *err);
+
+/* For a machine that gets its program from a debugger: no segments and no symbols. */
+struct image *image_open_empty(struct error *err);
+
+/* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
+struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
+
+/* An image serves one thread. This is for another: it shares only the file, so close it first. */
+struct image *image_open_twin(struct image *original, struct error *err);
+void image_close(struct image *image);
+
+/* Whether a look-up, here or in a closed twin, missed something for lack of memory. Takes NULL. */
+bool image_was_short_of_memory(const struct image *image);
+
+/*
+ * Before the first look-up of a symbol. For callers that print names amid lines of their own, where
+ * text_write_plain can no longer tell whose a newline is.
+ */
+void image_keep_names_on_one_line(struct image *image);
+
+enum image_format image_format(const struct image *image);
+const struct segment *image_segments(const struct image *image, size_t *count);
+struct entry_point image_entry(const struct image *image);
+bool image_is_linux_kernel(const struct image *image);
+
+/*
+ * The parts of the segments that the program needs: an ELF file's sections, without the headers
+ * and padding that its segments also cover. In other formats, the segments themselves.
+ */
+const struct segment *image_parts(const struct image *image, size_t *count);
+
+/* The whole file as it was when it was opened. */
+const uint8_t *image_bytes(const struct image *image, size_t *size);
+
+enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_LABEL };
+
+struct symbol {
+	const char *name;
+	uint32_t address; /* virtual */
+	uint32_t size; /* one that was given no size runs to the next symbol or its section's end */
+	enum symbol_kind kind; /* a label in code that lies in no function counts as a function */
+	bool is_unsized;
+};
+
+/* Symbols and lines are read when first asked for. NULL if there is none. */
+const struct symbol *image_symbol_at(struct image *image, uint32_t address);
+const struct symbol *image_function_at(struct image *image, uint32_t address);
+const struct symbol *image_symbol_named(struct image *image, const char *name);
+const struct symbol *image_symbols(struct image *image, size_t *count); /* by address */
+
+/* A section whose bytes are in the file, at least four of them. Data may be run as well. */
+struct code_section {
+	uint32_t address, load_address, size;
+	const uint8_t *bytes;
+	uint32_t elf_index;
+	bool executable;
+	bool overlaid; /* other code is linked for the same addresses */
+};
+
+const struct code_section *image_code_sections(struct image *image, uint32_t *count);
+
+/* Like image_function_at, but right for an overlay too. */
+const struct symbol *image_function_in(struct image *image, const struct code_section *section,
+				       uint32_t address);
+
+enum type_kind {
+	TYPE_UNSIGNED,
+	TYPE_SIGNED,
+	TYPE_BOOLEAN,
+	TYPE_FLOAT,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_STRUCT,
+	TYPE_UNION,
+	TYPE_FUNCTION,
+};
+
+struct enumerator {
+	const char *name;
+	uint64_t value;
+};
+
+/* An array has an element, a struct or union has members, and a scalar has neither. */
+struct data_type {
+	uint32_t size;
+	const struct data_type *element; /* never of size 0 */
+	const struct data_member *members;
+	size_t member_count;
+	enum type_kind kind;
+	const char *name; /* without "struct" and the like; or NULL */
+	const struct enumerator *enumerators;
+	size_t enumerator_count;
+	/* For image_pointer_target: the target itself, or the entry that leads to it. */
+	const struct data_type *target;
+	void *entry;
+};
+
+struct data_member {
+	const char *name; /* NULL for an anonymous struct or union, or a base class */
+	uint32_t offset, size;
+	const struct data_type *type;
+	uint32_t first_bit, bits; /* of a bit field, counted from the top of the first byte */
+};
+
+/* Of the variable that starts at this address. NULL without debugging information. */
+const struct data_type *image_type_at(struct image *image, uint32_t address);
+
+struct image_section {
+	const char *name;
+	uint32_t address, size; /* virtual */
+};
+
+/* Gives the sections that take memory, one at each call. `cursor` starts at 0. */
+bool image_next_section(const struct image *image, size_t *cursor, struct image_section *section);
+
+struct source_line {
+	const char *file;
+	uint32_t line;
+	const char *folder; /* where the compiler ran, if `file` is relative to that; or NULL */
+	uint64_t unit;	    /* the offset of its compilation unit's entry, or 0 */
+};
+
+bool source_lines_equal(const struct source_line *a, const struct source_line *b);
+bool image_line_at(struct image *image, uint32_t address, struct source_line *line);
+
+/* Names the functions inlined at the address, outermost first, and returns their number. */
+size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room);
+
+enum { MAX_INLINED_CALLS = 64 };
+
+struct inlined_call {
+	const char *function;
+	struct source_line called_at;
+	uint32_t identity; /* differs between any two calls, and is never 0 */
+	uint32_t entry;	   /* where it begins */
+};
+
+/* The same in full. Without room for all, it gives the outermost. */
+size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
+			   size_t room);
+
+#endif

@@ -1,0 +1,41 @@
+#include "support/trace/block.h"
+
+bool access_is_data(uint8_t access)
+{
+	uint32_t kind = access & ACCESS_KINDS;
+	uint32_t width = access - kind;
+
+	return (kind == ACCESS_READ || kind == ACCESS_WRITE) &&
+	       (width == ACCESS_8 || width == ACCESS_16 || width == ACCESS_32);
+}
+
+uint32_t trace_block_access_count(const struct trace_block *block)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < block->insn_count; i++)
+		count += block->accesses[i] != 0;
+	return count;
+}
+
+struct totals trace_block_totals(const struct trace_block *block, uint32_t first, uint32_t end)
+{
+	struct totals totals = { .instructions = end - first, .cycles[CAUSE_ISSUE] = end - first };
+
+	for (uint32_t i = first; i < end; i++) {
+		totals.reads += (block->accesses[i] & ACCESS_READ) != 0;
+		totals.writes += (block->accesses[i] & ACCESS_WRITE) != 0;
+		totals.data_bytes += block->accesses[i] / ACCESS_8;
+	}
+	for (uint32_t i = 0; i < block->charge_count; i++) {
+		const struct charge *charge = &block->charges[i];
+
+		if (charge->insn < first || charge->insn >= end)
+			continue;
+		if (charge->what < CAUSE_COUNT)
+			totals.cycles[charge->what] += charge->amount;
+		else
+			totals.incidents[charge->what - CAUSE_COUNT] += charge->amount;
+	}
+	return totals;
+}

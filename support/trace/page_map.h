@@ -1,0 +1,36 @@
+/* The data translations and the address space that a recording's events have announced so far. */
+#ifndef SUPPORT_TRACE_PAGE_MAP_H
+#define SUPPORT_TRACE_PAGE_MAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/trace/trace.h"
+
+enum page_bits { PAGE_MAPPED = 1, PAGE_INHIBITED = 2 };
+
+/* Two megabytes, committed as they are touched if the owner came from calloc. Zero is empty. */
+struct page_map {
+	uint32_t space;
+	uint32_t count;
+	uint32_t entries[PAGE_COUNT]; /* the physical page's address and enum page_bits, or 0 */
+};
+
+/* False for a TRACE_MAP or TRACE_SPACE that says nothing new, true for any other event. */
+bool page_map_apply(struct page_map *map, const struct trace_event *event);
+
+static inline bool page_map_translate(const struct page_map *map, uint32_t address,
+				      uint32_t *physical)
+{
+	uint32_t entry = map->entries[address >> PAGE_BITS];
+
+	*physical = entry - entry % PAGE_BYTES + address % PAGE_BYTES;
+	return entry != 0;
+}
+
+static inline bool page_map_inhibits(const struct page_map *map, uint32_t address)
+{
+	return map->entries[address >> PAGE_BITS] & PAGE_INHIBITED;
+}
+
+#endif

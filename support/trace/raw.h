@@ -1,0 +1,40 @@
+/* The words of the raw trace that the engines write. They never reach a file. */
+#ifndef SUPPORT_TRACE_RAW_H
+#define SUPPORT_TRACE_RAW_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/trace/trace.h"
+
+/*
+ * A tag's low byte counts the tag and the words after it, so finding the next tag waits for no
+ * table. The rest is the index of its definition. Index 0 announces a struct trace_event.
+ */
+enum {
+	TAG_LENGTH_BITS = 8,
+	TAG_MAX_INDEX = (1 << (32 - TAG_LENGTH_BITS)) - 1,
+	EVENT_TAG = 1 + sizeof(struct trace_event) / sizeof(uint32_t),
+};
+
+static inline uint32_t tag_index(uint32_t tag)
+{
+	return tag >> TAG_LENGTH_BITS;
+}
+
+static inline size_t tag_length(uint32_t tag)
+{
+	return (uint8_t)tag;
+}
+
+/* Blocks are copied this many words at a time, so as many must be readable past a trace's end. */
+enum { RAW_SLACK_WORDS = 8 };
+
+/* A stretch of the raw trace, and what its tags stand for. */
+struct raw_trace {
+	const uint32_t *start, *end;
+	const struct trace_block *definitions; /* by tag_index */
+	uint32_t definition_count;
+};
+
+#endif

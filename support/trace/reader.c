@@ -1,0 +1,419 @@
+#include "support/trace/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "support/trace/metadata.h"
+
+/* A record's size is believed only as far as its bytes arrive. */
+enum { READ_STEP = 1 << 20 };
+
+/* A chunk's record that has been taken from the stream. */
+struct taken_chunk {
+	struct bytes record;
+	uint32_t kind;
+	uint64_t offset;
+	struct chunk chunk;
+	bool parsed;
+};
+
+struct reader {
+	FILE *stream;
+	const char *name;
+	struct reporter reporter;
+	uint64_t offset, record_offset;
+	uint64_t instructions; /* in the chunks so far */
+	bool cut, complete;
+	progress_listener *listener; /* or NULL */
+	void *listener_self;
+
+	uint32_t kind; /* of the record that is up next, unless the file was cut */
+	struct bytes record;
+
+	uint32_t version, flags;
+	struct recording_context context;
+	struct totals totals;
+	struct context_storage lists;
+	struct bytes context_bytes, packed_image, image, end;
+	uint64_t image_offset;
+	struct frame_codec codec;
+	struct taken_chunk taken[READER_SHARES];
+};
+
+static bool fail_damaged(const struct reader *reader, uint64_t offset, struct error *err)
+{
+	return fail(err, "%s is damaged in the record at byte %" PRIu64, reader->name, offset);
+}
+
+/* The end of the file is no failure; it sets `cut`. */
+static bool read_bytes(struct reader *reader, void *to, size_t size, struct error *err)
+{
+	size_t count = fread(to, 1, size, reader->stream);
+
+	reader->offset += count;
+	reader->cut |= count < size;
+	return !ferror(reader->stream) ||
+	       fail(err, "cannot read %s: %s", reader->name, strerror(errno));
+}
+
+static bool read_record(struct reader *reader, struct error *err)
+{
+	struct bytes *record = &reader->record;
+	uint8_t head[RECORD_HEAD_BYTES];
+	uint32_t size;
+
+	reader->record_offset = reader->offset;
+	if (!read_bytes(reader, head, sizeof(head), err))
+		return false;
+	if (reader->cut)
+		return true;
+	reader->kind = load_le32(head);
+	size = load_le32(head + 4);
+	if (load_le32(head + 8) != record_check(reader->kind, size))
+		return fail_damaged(reader, reader->record_offset, err);
+	for (record->size = 0; record->size < size && !reader->cut;) {
+		size_t step = min_u64(size - record->size, READ_STEP);
+		uint8_t *room = bytes_reserve(record, step);
+
+		if (!room)
+			return fail_no_memory(err);
+		if (!read_bytes(reader, room, step, err))
+			return false;
+		record->size += step;
+	}
+	return true;
+}
+
+static bool read_known_record(struct reader *reader, struct error *err)
+{
+	do {
+		if (!read_record(reader, err))
+			return false;
+	} while (!reader->cut && (reader->kind < RECORD_CONTEXT || reader->kind > RECORD_END));
+	return true;
+}
+
+static bool unpack_record(struct reader *reader, struct bytes *to, struct error *err)
+{
+	struct cursor from = cursor_over(&reader->record);
+
+	if (frame_unpack(&reader->codec, &from, to, MAX_PART_BYTES))
+		return true;
+	return to->failed ? fail_no_memory(err) : fail_damaged(reader, reader->record_offset, err);
+}
+
+static bool read_version(struct reader *reader, struct error *err)
+{
+	uint8_t version[4] = { 0 };
+
+	if (!read_bytes(reader, version, sizeof(version), err))
+		return false;
+	reader->version = load_le32(version);
+	return reader->cut || (reader->version >= 1 && reader->version <= RECORDING_VERSION) ||
+	       fail(err, "%s has format version %" PRIu32 ", and this program reads 1 to %d",
+		    reader->name, reader->version, RECORDING_VERSION);
+}
+
+static bool read_context(struct reader *reader, struct error *err)
+{
+	struct cursor from;
+
+	if (!read_known_record(reader, err))
+		return false;
+	if (reader->cut)
+		return fail(err, "%s was cut short before anything was recorded", reader->name);
+	if (reader->kind != RECORD_CONTEXT)
+		return fail_damaged(reader, reader->record_offset, err);
+	if (!unpack_record(reader, &reader->context_bytes, err))
+		return false;
+	from = cursor_over(&reader->context_bytes);
+	reader->flags = cursor_u32(&from);
+	if (!context_decode(&from, &reader->context, &reader->lists))
+		return fail_no_memory(err);
+	reader->context.tells_cache_control = reader->version > VERSION_WITHOUT_CACHE_CONTROL;
+	return !from.failed || fail_damaged(reader, reader->record_offset, err);
+}
+
+/* Keeps it packed: a kernel's is large, and many reports need no symbol. */
+static bool read_image(struct reader *reader, struct error *err)
+{
+	if (!read_known_record(reader, err))
+		return false;
+	if (reader->cut || reader->kind != RECORD_IMAGE)
+		return true;
+	reader->packed_image = reader->record;
+	reader->image_offset = reader->record_offset;
+	reader->record = (struct bytes){ 0 };
+	return read_known_record(reader, err);
+}
+
+struct reader *reader_open(FILE *stream, const char *name, const struct reporter *reporter,
+			   struct error *err)
+{
+	struct reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	reader->stream = stream;
+	reader->name = name;
+	reader->reporter = *reporter;
+	reader->offset = RECORDING_MAGIC_BYTES;
+	if (read_version(reader, err) && read_context(reader, err) && read_image(reader, err))
+		return reader;
+	reader_close(reader);
+	return NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+	if (!reader)
+		return;
+	bytes_free(&reader->record);
+	bytes_free(&reader->context_bytes);
+	context_storage_free(&reader->lists);
+	bytes_free(&reader->packed_image);
+	bytes_free(&reader->image);
+	bytes_free(&reader->end);
+	frame_codec_free(&reader->codec);
+	for (uint32_t i = 0; i < READER_SHARES; i++) {
+		bytes_free(&reader->taken[i].record);
+		chunk_free(&reader->taken[i].chunk);
+	}
+	free(reader);
+}
+
+bool reader_has_addresses(const struct reader *reader)
+{
+	return reader->flags & RECORDING_HAS_ADDRESSES;
+}
+
+const struct recording_context *reader_context(const struct reader *reader)
+{
+	return &reader->context;
+}
+
+bool reader_unpack_image(struct reader *reader, struct error *err)
+{
+	struct cursor from = cursor_over(&reader->packed_image);
+
+	if (!from.left)
+		return true;
+	if (!frame_unpack(&reader->codec, &from, &reader->image, MAX_IMAGE_BYTES))
+		return reader->image.failed ? fail_no_memory(err)
+					    : fail_damaged(reader, reader->image_offset, err);
+	bytes_free(&reader->packed_image);
+	reader->context.image = reader->image.data;
+	reader->context.image_size = reader->image.size;
+	return true;
+}
+
+void reader_forget_image(struct reader *reader)
+{
+	bytes_free(&reader->image);
+	reader->context.image = NULL;
+	reader->context.image_size = 0;
+}
+
+static void take_record(struct reader *reader, struct taken_chunk *taken)
+{
+	struct bytes spare = taken->record;
+
+	taken->record = reader->record;
+	taken->kind = reader->kind;
+	taken->offset = reader->record_offset;
+	reader->record = spare;
+}
+
+static void parse_taken(struct taken_chunk *taken, bool with_addresses)
+{
+	taken->parsed = taken->kind == RECORD_CHUNK &&
+			chunk_parse(&taken->chunk, cursor_over(&taken->record), with_addresses);
+}
+
+/* In the order of the file. */
+static bool accept_chunk(struct reader *reader, const struct taken_chunk *taken, struct error *err)
+{
+	const struct chunk *chunk = &taken->chunk;
+
+	if (!taken->parsed)
+		return chunk->out_of_memory ? fail_no_memory(err)
+					    : fail_damaged(reader, taken->offset, err);
+	if (chunk->core)
+		return fail(err, "%s records several cores, and this program reads only one",
+			    reader->name);
+	if (chunk->first_instruction != reader->instructions)
+		return fail_damaged(reader, taken->offset, err);
+	reader->instructions += chunk->instructions;
+	return true;
+}
+
+static bool parse_end(struct reader *reader, struct error *err)
+{
+	struct cursor from;
+
+	if (!unpack_record(reader, &reader->end, err))
+		return false;
+	from = cursor_over(&reader->end);
+	totals_decode(&from, &reader->totals);
+	reader->complete = !from.failed;
+	return reader->complete || fail_damaged(reader, reader->record_offset, err);
+}
+
+void reader_tell_progress(struct reader *reader, progress_listener *listener, void *self)
+{
+	reader->listener = listener;
+	reader->listener_self = self;
+}
+
+static bool has_chunks_left(const struct reader *reader)
+{
+	return !reader->cut && reader->kind != RECORD_END;
+}
+
+static bool move_on(struct reader *reader, struct error *err)
+{
+	if (!read_known_record(reader, err))
+		return false;
+	if (reader->listener)
+		reader->listener(reader->listener_self, !has_chunks_left(reader));
+	return true;
+}
+
+static bool show_chunk(const struct reader *reader, struct taken_chunk *taken, chunk_visitor *visit,
+		       void *self, struct error *err)
+{
+	return visit(self, &taken->chunk, err) &&
+	       (!taken->chunk.damaged || fail_damaged(reader, taken->offset, err));
+}
+
+/* Such as a second recording, joined with cat. */
+static bool check_nothing_follows(const struct reader *reader, struct error *err)
+{
+	return fgetc(reader->stream) == EOF ||
+	       fail(err,
+		    "%s goes on after the recording's end at byte %" PRIu64
+		    "; recordings cannot be joined",
+		    reader->name, reader->offset);
+}
+
+static bool conclude(struct reader *reader, struct error *err)
+{
+	if (!reader->cut)
+		return parse_end(reader, err) && check_nothing_follows(reader, err);
+	report_warning(&reader->reporter,
+		       "%s was cut short; only its first %" PRIu64 " instructions are counted",
+		       reader->name, reader->instructions);
+	return true;
+}
+
+bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
+		  struct error *err)
+{
+	struct taken_chunk *taken = &reader->taken[0];
+
+	while (has_chunks_left(reader)) {
+		take_record(reader, taken);
+		parse_taken(taken, with_addresses && reader_has_addresses(reader));
+		if (!accept_chunk(reader, taken, err) ||
+		    !show_chunk(reader, taken, visit, self, err) || !move_on(reader, err))
+			return false;
+	}
+	return conclude(reader, err);
+}
+
+/* The lock guards the reader and the rest of this. */
+struct sharing {
+	struct reader *reader;
+	chunk_visitor *visit;
+	pthread_mutex_t lock;
+	pthread_cond_t accepted;
+	uint64_t taken_count, accepted_count;
+	uint64_t first_failure; /* the number of the chunk at which `err` arose, or UINT64_MAX */
+	struct error *err;
+};
+
+struct share {
+	struct sharing *sharing;
+	struct taken_chunk *taken;
+	void *self;
+};
+
+/* The failure that is reported is the one that a visit in order would have met. */
+static bool note_outcome(struct sharing *sharing, uint64_t number, bool done,
+			 const struct error *err)
+{
+	if (!done && number < sharing->first_failure) {
+		sharing->first_failure = number;
+		*sharing->err = *err;
+	}
+	return done;
+}
+
+/* Has the lock before and after, but not while it unpacks or visits. */
+static void share_chunk(const struct share *share)
+{
+	struct sharing *sharing = share->sharing;
+	struct reader *reader = sharing->reader;
+	uint64_t number = sharing->taken_count++;
+	struct error err;
+	bool done;
+
+	take_record(reader, share->taken);
+	note_outcome(sharing, number + 1, move_on(reader, &err), &err);
+	pthread_mutex_unlock(&sharing->lock);
+	parse_taken(share->taken, reader_has_addresses(reader));
+	done = !share->taken->parsed ||
+	       show_chunk(reader, share->taken, sharing->visit, share->self, &err);
+	pthread_mutex_lock(&sharing->lock);
+	while (sharing->accepted_count != number)
+		pthread_cond_wait(&sharing->accepted, &sharing->lock);
+	note_outcome(sharing, number, accept_chunk(reader, share->taken, &err) && done, &err);
+	sharing->accepted_count++;
+	pthread_cond_broadcast(&sharing->accepted);
+}
+
+static void *work_on_share(void *self)
+{
+	const struct share *share = self;
+	struct sharing *sharing = share->sharing;
+
+	pthread_mutex_lock(&sharing->lock);
+	while (sharing->first_failure == UINT64_MAX && has_chunks_left(sharing->reader))
+		share_chunk(share);
+	pthread_mutex_unlock(&sharing->lock);
+	return NULL;
+}
+
+/* A share that gets no thread stays empty. */
+bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
+		  struct error *err)
+{
+	struct sharing sharing = { reader,
+				   visit,
+				   PTHREAD_MUTEX_INITIALIZER,
+				   PTHREAD_COND_INITIALIZER,
+				   .first_failure = UINT64_MAX,
+				   .err = err };
+	struct share shares[READER_SHARES];
+	pthread_t threads[READER_SHARES];
+	uint32_t started = 1;
+
+	for (uint32_t i = 0; i < READER_SHARES; i++)
+		shares[i] = (struct share){ &sharing, &reader->taken[i], selves[i] };
+	while (started < READER_SHARES &&
+	       pthread_create(&threads[started], NULL, work_on_share, &shares[started]) == 0)
+		started++;
+	work_on_share(&shares[0]);
+	while (--started)
+		pthread_join(threads[started], NULL);
+	return sharing.first_failure == UINT64_MAX && conclude(reader, err);
+}
+
+const struct totals *reader_totals(const struct reader *reader)
+{
+	return reader->complete ? &reader->totals : NULL;
+}

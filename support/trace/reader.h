@@ -1,0 +1,54 @@
+/* Reads a compact recording from front to back, so a pipe will do. */
+#ifndef SUPPORT_TRACE_READER_H
+#define SUPPORT_TRACE_READER_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "support/base/error.h"
+#include "support/trace/chunk.h"
+#include "support/trace/context.h"
+
+struct reader;
+
+/*
+ * The caller has read the magic number from the stream, and closes that after the reader.
+ * A recording that was cut short gets one warning, and reads as if it ended there.
+ */
+struct reader *reader_open(FILE *stream, const char *name, const struct reporter *reporter,
+			   struct error *err);
+void reader_close(struct reader *reader);
+
+bool reader_has_addresses(const struct reader *reader);
+
+/* Its image is NULL until reader_unpack_image, and after that if the recording has none. */
+const struct recording_context *reader_context(const struct reader *reader);
+bool reader_unpack_image(struct reader *reader, struct error *err);
+
+/* Frees the unpacked image, once it has been copied. */
+void reader_forget_image(struct reader *reader);
+
+/* Returns false, having set the error, to end the reading. It need not look at `damaged`. */
+typedef bool chunk_visitor(void *self, struct chunk *chunk, struct error *err);
+
+/* reader_visit will call this after each chunk, and with `finished` after the last. */
+typedef void progress_listener(void *self, bool finished);
+void reader_tell_progress(struct reader *reader, progress_listener *listener, void *self);
+
+/* Shows the visitor every chunk, in order. Once for each reader. */
+bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
+		  struct error *err);
+
+enum { READER_SHARES = 2 };
+
+/*
+ * In place of that: each of `selves` is shown a share of the chunks, with their addresses, on a
+ * thread of its own.
+ */
+bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
+		  struct error *err);
+
+/* What the simulator counted, after reader_visit. NULL if the recording was cut short. */
+const struct totals *reader_totals(const struct reader *reader);
+
+#endif

@@ -1,0 +1,323 @@
+#include "support/trace/recorder/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/base/bytes.h"
+#include "support/host/host_file.h"
+#include "support/host/output.h"
+#include "support/trace/block.h"
+#include "support/trace/format.h"
+#include "support/trace/recorder/address_space.h"
+#include "support/trace/recorder/call_log.h"
+#include "support/trace/writer.h"
+
+enum {
+	CLASSIC_BUFFER_BYTES = 1 << 17,
+	CLASSIC_BLOCK_BYTES = 2 * BLOCK_MAX_INSNS * CLASSIC_RECORD_BYTES,
+};
+
+/* Long enough for a reader that is only busy, as an unfinished recording is a real loss. */
+enum { READER_PATIENCE_MS = 2000 };
+
+struct destination {
+	struct recording_target target;
+	int fd;
+	struct stat status;
+	_Atomic int error;	    /* the first: an errno, or WRITE_STALLED */
+	struct writer *writer;	    /* compact only */
+	struct call_logger *logger; /* call log only */
+	size_t classic_size;
+	uint8_t classic[CLASSIC_BUFFER_BYTES];
+};
+
+struct outputs {
+	struct space_finder finder;
+	struct destination *lent; /* or NULL */
+	off_t lent_size;	  /* without the end that it was given */
+	size_t count;
+	struct destination each[];
+};
+
+static bool is_stdout(const struct destination *output)
+{
+	return strcmp(output->target.path, "-") == 0;
+}
+
+static bool fail_to_write(const struct destination *output, int error, struct error *err)
+{
+	return fail(err, "cannot write the recording to %s: %s",
+		    is_stdout(output) ? "standard output" : output->target.path,
+		    write_error_text(error));
+}
+
+static bool open_file(struct destination *output, struct error *err)
+{
+	const char *path = output->target.path;
+
+	if (is_stdout(output)) {
+		if (isatty(STDOUT_FILENO))
+			return fail(err, "a recording is not text; send standard output to a file "
+					 "or into 'mprofiler -f -'");
+		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else {
+		output->fd = open_for_writing(path, O_TRUNC);
+	}
+	if (output->fd < 0 || fstat(output->fd, &output->status) != 0)
+		return fail_to_write(output, errno, err);
+	return true;
+}
+
+static bool check_distinct(const struct outputs *outputs, const struct destination *output,
+			   struct error *err)
+{
+	for (const struct destination *other = outputs->each; other < output; other++)
+		if (!S_ISCHR(output->status.st_mode) &&
+		    is_same_inode(&other->status, &output->status))
+			return fail(err, "two recordings would go to %s; give each its own file",
+				    output->target.path);
+	return true;
+}
+
+static bool open_files(struct outputs *outputs, const struct recording_target *targets,
+		       size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct destination *output = &outputs->each[outputs->count++];
+
+		output->target = targets[i];
+		output->fd = -1;
+		if (!open_file(output, err) || !check_distinct(outputs, output, err))
+			return false;
+	}
+	return true;
+}
+
+struct outputs *outputs_open(const struct recording_target *targets, size_t count,
+			     struct error *err)
+{
+	struct outputs *outputs = calloc(1, sizeof(*outputs) + count * sizeof(struct destination));
+	struct error ignored;
+
+	if (!outputs) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	if (open_files(outputs, targets, count, err))
+		return outputs;
+	outputs_close(outputs, &ignored);
+	return NULL;
+}
+
+static void write_bytes(void *self, const void *data, size_t size)
+{
+	struct destination *output = self;
+
+	if (!output->error)
+		output->error = write_patiently(output->fd, data, size, output->target.stop,
+						READER_PATIENCE_MS);
+}
+
+void outputs_start(struct outputs *outputs, const struct recording_context *context)
+{
+	for (size_t i = 0; i < outputs->count; i++) {
+		struct destination *output = &outputs->each[i];
+		struct byte_sink sink = { write_bytes, output };
+		enum recording_kind kind = output->target.kind;
+
+		if (kind == RECORDING_CLASSIC)
+			continue;
+		if (kind == RECORDING_CALL_LOG)
+			output->logger = call_logger_create(&sink, context);
+		else
+			output->writer = writer_create(&sink, context, kind == RECORDING_ACCESSES);
+		if (!output->writer && !output->logger)
+			output->error = ENOMEM;
+	}
+}
+
+static void flush_classic(struct destination *output)
+{
+	write_bytes(output, output->classic, output->classic_size);
+	output->classic_size = 0;
+}
+
+static uint8_t *store_classic(uint8_t *to, uint32_t address, uint8_t access)
+{
+	store_le64(to, (uint64_t)access << 8 * CLASSIC_TYPE_OFFSET | address);
+	return to + CLASSIC_RECORD_BYTES;
+}
+
+static const uint32_t *add_classic_blocks(struct destination *output, const struct raw_trace *trace)
+{
+	const uint32_t *raw = trace->start;
+
+	while (raw < trace->end && *raw != EVENT_TAG) {
+		struct trace_block block = trace->definitions[tag_index(*raw++)];
+		uint8_t *to = output->classic + output->classic_size;
+
+		for (uint32_t i = 0; i < block.insn_count; i++) {
+			to = store_classic(to, block.pc + 4 * i, ACCESS_INSN);
+			if (block.accesses[i])
+				to = store_classic(to, *raw++, block.accesses[i]);
+		}
+		output->classic_size = (size_t)(to - output->classic);
+		if (output->classic_size > CLASSIC_BUFFER_BYTES - CLASSIC_BLOCK_BYTES)
+			flush_classic(output);
+	}
+	return raw;
+}
+
+/* Returns the place of the first event, or the end. */
+static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trace *trace)
+{
+	const uint32_t *stop = trace->end;
+
+	for (size_t i = 0; i < outputs->count; i++) {
+		struct destination *output = &outputs->each[i];
+
+		if (output->writer)
+			stop = writer_add_blocks(output->writer, trace);
+		else if (output->logger)
+			stop = call_logger_add_blocks(output->logger, trace);
+		else
+			stop = add_classic_blocks(output, trace);
+	}
+	return stop;
+}
+
+static void add_event(struct outputs *outputs, const struct trace_event *event)
+{
+	space_finder_see_event(&outputs->finder, event);
+	for (size_t i = 0; i < outputs->count; i++)
+		if (outputs->each[i].writer)
+			writer_add_event(outputs->each[i].writer, event);
+		else if (outputs->each[i].logger)
+			call_logger_add_event(outputs->each[i].logger, event);
+}
+
+static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_trace trace)
+{
+	uint32_t tag = *trace.start;
+	struct trace_event event = { .kind = TRACE_SPACE };
+
+	if (space_finder_see_block(&outputs->finder, &trace.definitions[tag_index(tag)],
+				   trace.start + 1, &event.values[0]))
+		add_event(outputs, &event);
+	trace.end = trace.start + tag_length(tag);
+	return add_blocks(outputs, &trace);
+}
+
+void outputs_write(struct outputs *outputs, const struct raw_trace *trace)
+{
+	struct raw_trace rest = *trace;
+
+	while (rest.start < rest.end && !outputs_failed(outputs)) {
+		if (*rest.start == EVENT_TAG) {
+			struct trace_event event;
+
+			memcpy(&event, rest.start + 1, sizeof(event));
+			add_event(outputs, &event);
+			rest.start += tag_length(EVENT_TAG);
+		} else if (outputs->finder.watching) {
+			rest.start = add_watched_block(outputs, rest);
+		} else {
+			rest.start = add_blocks(outputs, &rest);
+		}
+	}
+}
+
+void outputs_forget_tags(struct outputs *outputs)
+{
+	for (size_t i = 0; i < outputs->count; i++)
+		if (outputs->each[i].writer)
+			writer_forget_tags(outputs->each[i].writer);
+}
+
+static void finish(struct destination *output, const struct totals *totals)
+{
+	if (output->writer)
+		writer_finish(output->writer, totals);
+	else if (output->logger)
+		call_logger_finish(output->logger, totals != NULL);
+	else
+		flush_classic(output);
+}
+
+void outputs_finish(struct outputs *outputs, const struct totals *totals)
+{
+	/* One file's failure stops them all, so the others must not claim to be complete. */
+	if (outputs_failed(outputs))
+		totals = NULL;
+	for (size_t i = 0; i < outputs->count; i++)
+		finish(&outputs->each[i], totals);
+}
+
+static bool can_lend(const struct destination *output, bool needs_addresses)
+{
+	enum recording_kind kind = output->target.kind;
+
+	return !is_stdout(output) && S_ISREG(output->status.st_mode) &&
+	       (kind == RECORDING_ACCESSES || (kind == RECORDING_CLASSIC) == needs_addresses);
+}
+
+const char *outputs_lend(struct outputs *outputs, const struct totals *totals, bool needs_addresses)
+{
+	for (struct destination *output = outputs->each; output < outputs->each + outputs->count;
+	     output++)
+		if (can_lend(output, needs_addresses)) {
+			finish(output, NULL);
+			outputs->lent = output;
+			outputs->lent_size = lseek(output->fd, 0, SEEK_CUR);
+			finish(output, totals);
+			return output->target.path;
+		}
+	return NULL;
+}
+
+void outputs_take_back(struct outputs *outputs)
+{
+	struct destination *output = outputs->lent;
+
+	if (output && (ftruncate(output->fd, outputs->lent_size) != 0 ||
+		       lseek(output->fd, outputs->lent_size, SEEK_SET) < 0))
+		output->error = errno;
+	outputs->lent = NULL;
+}
+
+static int error_of(const struct destination *output)
+{
+	if (!output->error && output->writer && writer_failed(output->writer))
+		return ENOMEM;
+	return output->error;
+}
+
+bool outputs_failed(const struct outputs *outputs)
+{
+	for (size_t i = 0; i < outputs->count; i++)
+		if (error_of(&outputs->each[i]))
+			return true;
+	return false;
+}
+
+bool outputs_close(struct outputs *outputs, struct error *err)
+{
+	bool complete = true;
+
+	for (size_t i = 0; i < outputs->count; i++) {
+		struct destination *output = &outputs->each[i];
+		int error = error_of(output);
+
+		if (output->fd >= 0 && close(output->fd) != 0 && !error)
+			error = errno;
+		if (error && complete)
+			complete = fail_to_write(output, error, err);
+		writer_destroy(output->writer);
+		call_logger_destroy(output->logger);
+	}
+	free(outputs);
+	return complete;
+}

@@ -1,0 +1,326 @@
+/* The ring of buffers between the engine and the thread that writes the files. */
+#include "support/trace/recorder/setup.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "support/trace/recorder/output.h"
+#include "support/trace/recorder/tags.h"
+
+enum {
+	BUFFER_WORDS = 1 << 18, /* long enough that waking the other thread costs little */
+	BUFFER_COUNT = 8,	/* enough to keep the engine busy while a chunk is compressed */
+	CROWDED_BYTES = 64 << 20,
+	CACHE_LINE_BYTES = 64,
+};
+
+struct recorder {
+	struct trace_window window;
+	uint8_t gap[CACHE_LINE_BYTES]; /* the engine writes the window all the time */
+	uint32_t *buffers;
+	size_t lengths[BUFFER_COUNT];
+	bool muted;
+	atomic_bool failed, out_of_memory;
+
+	struct trace_follower follower;
+	const uint32_t *followed; /* how far it has seen the window's buffer */
+	struct bytes followed_definitions;
+
+	pthread_mutex_t lock; /* guards the members up to `totals` */
+	pthread_cond_t work_added, work_done;
+	uint64_t filled, written; /* buffers so far */
+	uint64_t awaited;	  /* the value of `written` at which the engine wants to wake */
+	struct tag_table tags;
+	bool tags_dropped, closing;
+	const struct totals *totals;
+
+	pthread_t thread; /* owns the rest while it runs */
+	struct recording_context context;
+	struct outputs *outputs; /* NULL, with no thread, if there are no files */
+	struct bytes definitions;
+};
+
+static uint32_t *buffer_at(const struct recorder *recorder, uint64_t number)
+{
+	return recorder->buffers + number % BUFFER_COUNT * BUFFER_WORDS;
+}
+
+void recorder_abandon(struct recorder *recorder)
+{
+	recorder->out_of_memory = true;
+	recorder->failed = true;
+}
+
+/* With the lock held. */
+static struct raw_trace take_buffer(struct recorder *recorder)
+{
+	const uint32_t *start = buffer_at(recorder, recorder->written);
+
+	if (recorder->tags_dropped) {
+		recorder->definitions.size = 0;
+		outputs_forget_tags(recorder->outputs);
+		recorder->tags_dropped = false;
+	}
+	if (!tags_export(&recorder->tags, &recorder->definitions))
+		recorder_abandon(recorder);
+	return (struct raw_trace){
+		.start = start,
+		.end = start + recorder->lengths[recorder->written % BUFFER_COUNT],
+		.definitions = (const void *)recorder->definitions.data,
+		.definition_count = recorder->tags.variants.count + 1,
+	};
+}
+
+static bool wait_for_buffer(struct recorder *recorder, struct raw_trace *trace)
+{
+	bool found;
+
+	pthread_mutex_lock(&recorder->lock);
+	while (recorder->written == recorder->filled && !recorder->closing)
+		pthread_cond_wait(&recorder->work_added, &recorder->lock);
+	found = recorder->written < recorder->filled;
+	if (found)
+		*trace = take_buffer(recorder);
+	pthread_mutex_unlock(&recorder->lock);
+	return found;
+}
+
+static void release_buffer(struct recorder *recorder)
+{
+	pthread_mutex_lock(&recorder->lock);
+	if (++recorder->written == recorder->awaited)
+		pthread_cond_signal(&recorder->work_done);
+	pthread_mutex_unlock(&recorder->lock);
+}
+
+static void *write_files(void *self)
+{
+	struct recorder *recorder = self;
+	struct raw_trace trace;
+
+	outputs_start(recorder->outputs, &recorder->context);
+	while (wait_for_buffer(recorder, &trace)) {
+		if (!recorder->failed)
+			outputs_write(recorder->outputs, &trace);
+		if (outputs_failed(recorder->outputs))
+			recorder->failed = true;
+		release_buffer(recorder);
+	}
+	outputs_finish(recorder->outputs, recorder->failed ? NULL : recorder->totals);
+	return NULL;
+}
+
+static void open_window(struct recorder *recorder)
+{
+	recorder->window.cursor = buffer_at(recorder, recorder->filled);
+	recorder->window.end = recorder->window.cursor + BUFFER_WORDS - RAW_SLACK_WORDS;
+	recorder->followed = recorder->window.cursor;
+}
+
+void recorder_follow(struct recorder *recorder, struct trace_follower follower)
+{
+	recorder->follower = follower;
+}
+
+/* Only this thread changes the tags, so it may read them without the lock. */
+void recorder_catch_up(struct recorder *recorder)
+{
+	struct bytes *definitions = &recorder->followed_definitions;
+	struct raw_trace trace = { recorder->followed, recorder->window.cursor, NULL,
+				   recorder->tags.variants.count + 1 };
+
+	if (!recorder->follower.follow || recorder->muted || trace.start == trace.end)
+		return;
+	recorder->followed = trace.end;
+	if (!tags_export(&recorder->tags, definitions))
+		recorder_abandon(recorder);
+	trace.definitions = (const void *)definitions->data;
+	if (!recorder->out_of_memory)
+		recorder->follower.follow(recorder->follower.self, &trace);
+}
+
+bool recorder_writes_files(const struct recorder *recorder)
+{
+	return recorder->outputs != NULL;
+}
+
+/* If more than `backlog` buffers then wait, sleeps until half as many do. */
+static void hand_over(struct recorder *recorder, uint64_t backlog)
+{
+	recorder_catch_up(recorder);
+	if (!recorder->outputs) {
+		open_window(recorder);
+		return;
+	}
+	if (recorder->muted)
+		open_window(recorder);
+	recorder->lengths[recorder->filled % BUFFER_COUNT] =
+		(size_t)(recorder->window.cursor - buffer_at(recorder, recorder->filled));
+	pthread_mutex_lock(&recorder->lock);
+	recorder->filled++;
+	pthread_cond_signal(&recorder->work_added);
+	if (recorder->filled - recorder->written > backlog)
+		recorder->awaited = recorder->filled - backlog / 2;
+	while (recorder->written < recorder->awaited)
+		pthread_cond_wait(&recorder->work_done, &recorder->lock);
+	pthread_mutex_unlock(&recorder->lock);
+	open_window(recorder);
+}
+
+static bool start_thread(struct recorder *recorder, struct error *err)
+{
+	sigset_t all;
+	sigset_t before;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&recorder->thread, NULL, write_files, recorder);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !error || fail(err, "cannot start the recorder's thread: %s", strerror(error));
+}
+
+static void destroy(struct recorder *recorder)
+{
+	pthread_mutex_destroy(&recorder->lock);
+	pthread_cond_destroy(&recorder->work_added);
+	pthread_cond_destroy(&recorder->work_done);
+	tags_clear(&recorder->tags);
+	bytes_free(&recorder->definitions);
+	bytes_free(&recorder->followed_definitions);
+	free(recorder->buffers);
+	free(recorder);
+}
+
+struct recorder *recorder_open(const struct recording_target *targets, size_t target_count,
+			       const struct recording_context *context, struct error *err)
+{
+	struct recorder *recorder = malloc(sizeof(*recorder));
+	uint32_t *buffers = malloc(sizeof(uint32_t) * BUFFER_COUNT * BUFFER_WORDS);
+	struct error ignored;
+
+	if (!recorder || !buffers) {
+		free(recorder);
+		free(buffers);
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	*recorder = (struct recorder){
+		.buffers = buffers,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.work_added = PTHREAD_COND_INITIALIZER,
+		.work_done = PTHREAD_COND_INITIALIZER,
+		.context = *context,
+		.outputs = target_count ? outputs_open(targets, target_count, err) : NULL,
+	};
+	open_window(recorder);
+	if (!target_count || (recorder->outputs && start_thread(recorder, err)))
+		return recorder;
+	if (recorder->outputs)
+		outputs_close(recorder->outputs, &ignored);
+	destroy(recorder);
+	return NULL;
+}
+
+static bool close_files(struct recorder *recorder, const struct totals *totals, struct error *err)
+{
+	pthread_mutex_lock(&recorder->lock);
+	recorder->totals = totals;
+	recorder->closing = true;
+	pthread_cond_signal(&recorder->work_added);
+	pthread_mutex_unlock(&recorder->lock);
+	pthread_join(recorder->thread, NULL);
+	return outputs_close(recorder->outputs, err);
+}
+
+bool recorder_close(struct recorder *recorder, const struct totals *totals, struct error *err)
+{
+	bool complete;
+
+	if (!recorder)
+		return true;
+	hand_over(recorder, BUFFER_COUNT);
+	complete = !recorder->outputs || close_files(recorder, totals, err);
+	if (complete && recorder->out_of_memory)
+		complete = fail(err, "out of memory while recording");
+	destroy(recorder);
+	return complete;
+}
+
+/* With no buffer waiting, the second thread leaves the outputs alone. */
+const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
+			  bool needs_addresses)
+{
+	if (!recorder->outputs)
+		return NULL;
+	hand_over(recorder, 0);
+	return outputs_lend(recorder->outputs, totals, needs_addresses);
+}
+
+void recorder_take_back(struct recorder *recorder)
+{
+	if (recorder->outputs)
+		outputs_take_back(recorder->outputs);
+}
+
+struct trace_window *recorder_window(struct recorder *recorder)
+{
+	return &recorder->window;
+}
+
+void recorder_next_buffer(struct recorder *recorder)
+{
+	hand_over(recorder, BUFFER_COUNT - 1);
+}
+
+void recorder_set_muted(struct recorder *recorder, bool muted)
+{
+	recorder_next_buffer(recorder);
+	recorder->muted = muted;
+}
+
+uint32_t recorder_define(struct recorder *recorder, const struct trace_block *block)
+{
+	uint32_t tag;
+
+	pthread_mutex_lock(&recorder->lock);
+	if (!tags_define(&recorder->tags, block, &tag))
+		recorder_abandon(recorder);
+	pthread_mutex_unlock(&recorder->lock);
+	return tag;
+}
+
+bool recorder_is_crowded(const struct recorder *recorder)
+{
+	return tags_memory(&recorder->tags) > CROWDED_BYTES;
+}
+
+void recorder_forget(struct recorder *recorder)
+{
+	hand_over(recorder, 0);
+	pthread_mutex_lock(&recorder->lock);
+	tags_clear(&recorder->tags);
+	recorder->tags_dropped = true;
+	pthread_mutex_unlock(&recorder->lock);
+	recorder->followed_definitions.size = 0;
+	if (recorder->follower.follow)
+		recorder->follower.tags_dropped(recorder->follower.self);
+}
+
+void recorder_event(struct recorder *recorder, const struct trace_event *event)
+{
+	struct trace_window *window = &recorder->window;
+
+	if (window->end - window->cursor <= RECORDER_MIN_ROOM + EVENT_TAG)
+		recorder_next_buffer(recorder);
+	*window->cursor = EVENT_TAG;
+	memcpy(window->cursor + 1, event, sizeof(*event));
+	window->cursor += tag_length(EVENT_TAG);
+}
+
+bool recorder_failed(const struct recorder *recorder)
+{
+	return recorder->failed;
+}

@@ -1,0 +1,72 @@
+/*
+ * Takes the engines' raw trace to a second thread, which writes the recordings.
+ *
+ * The raw trace is 32-bit words: for each executed block its tag, then the virtual address of
+ * each of its data accesses. Translated code writes these itself, through the window.
+ */
+#ifndef SUPPORT_TRACE_RECORDER_RECORDER_H
+#define SUPPORT_TRACE_RECORDER_RECORDER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/trace/raw.h"
+#include "support/trace/trace.h"
+
+struct recorder;
+
+enum { RECORDER_MIN_ROOM = 4096 };
+
+/* The free part of the buffer being filled. Writers advance `cursor` by whole blocks. */
+struct trace_window {
+	uint32_t *cursor;
+	uint32_t *end;
+};
+
+/* At one address for the recorder's life. */
+struct trace_window *recorder_window(struct recorder *recorder);
+
+/* Hands the buffer over, waiting if need be, and opens one of over RECORDER_MIN_ROOM words. */
+void recorder_next_buffer(struct recorder *recorder);
+
+/*
+ * The tag that stands for this block in the raw trace; equal blocks get one tag. Leaves the
+ * window and what lies in it alone. What is written to the files does not depend on tags, nor
+ * on blocks that were defined and never ran, nor on where buffers end.
+ */
+uint32_t recorder_define(struct recorder *recorder, const struct trace_block *block);
+
+/* True once the definitions take so much memory that the engine should call recorder_forget. */
+bool recorder_is_crowded(const struct recorder *recorder);
+
+/* Waits for the second thread to catch up, then drops every tag. May move the window. */
+void recorder_forget(struct recorder *recorder);
+
+/* Appends an event. May move the window. */
+void recorder_event(struct recorder *recorder, const struct trace_event *event);
+
+/* While muted, all that is put in the window is dropped. May move the window. */
+void recorder_set_muted(struct recorder *recorder, bool muted);
+
+/* The engine has run out of memory halfway through a block. What is not yet written is dropped. */
+void recorder_abandon(struct recorder *recorder);
+
+/* After a failed write or allocation all of the above still work, and discard the trace. */
+bool recorder_failed(const struct recorder *recorder);
+
+/* Sees all of the raw trace, on the engine's thread, before the files do. */
+struct trace_follower {
+	void (*follow)(void *self, const struct raw_trace *trace); /* NULL for no follower */
+	void (*tags_dropped)(void *self);
+	void *self;
+};
+
+void recorder_follow(struct recorder *recorder, struct trace_follower follower);
+
+/* Shows the follower what it has not seen yet. Leaves the window alone. */
+void recorder_catch_up(struct recorder *recorder);
+
+/* False if the trace is for the follower alone. */
+bool recorder_writes_files(const struct recorder *recorder);
+
+#endif

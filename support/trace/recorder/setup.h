@@ -1,0 +1,53 @@
+/* Starting and ending a recording. The engines see only support/trace/recorder/recorder.h. */
+#ifndef SUPPORT_TRACE_RECORDER_SETUP_H
+#define SUPPORT_TRACE_RECORDER_SETUP_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "support/base/error.h"
+#include "support/trace/context.h"
+#include "support/trace/cost.h"
+#include "support/trace/recorder/recorder.h"
+
+enum recording_kind {
+	RECORDING_ACCESSES,	/* compact, with data addresses: --mprofile */
+	RECORDING_CONTROL_FLOW, /* compact, without them: --profile */
+	RECORDING_CLASSIC,	/* or1ksim's 8-byte records */
+	RECORDING_CALL_LOG,	/* or1ksim's text: --enable-profile */
+};
+
+struct recording_target {
+	const char *path; /* "-" is standard output */
+	enum recording_kind kind;
+	/* Once this is non-zero, a reader that stalls is a failed write. Or NULL. */
+	const volatile sig_atomic_t *stop;
+};
+
+/*
+ * Replaces the targets' files, so call it once all other inputs are known to be good.
+ * The paths and everything that the
+ * context points to must outlive the recorder. The second thread blocks every signal, so a
+ * closed pipe is a failed write. With no targets the trace is only for a follower.
+ */
+struct recorder *recorder_open(const struct recording_target *targets, size_t target_count,
+			       const struct recording_context *context, struct error *err);
+
+/*
+ * Completes one of the recordings for now, so that it can be read in the middle of a run, and
+ * returns its path. NULL if none is a regular file that serves. The totals may be NULL, as below.
+ * Nothing may be recorded until it has been taken back.
+ */
+const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
+			  bool needs_addresses);
+void recorder_take_back(struct recorder *recorder);
+
+/*
+ * Writes what is left and the run's totals, and frees the recorder even if it fails. The error
+ * is the first one, which may be what made recorder_failed true. With NULL for the totals the
+ * recordings are left without an end, as those of a killed run are. A NULL recorder is fine.
+ */
+bool recorder_close(struct recorder *recorder, const struct totals *totals, struct error *err);
+
+#endif

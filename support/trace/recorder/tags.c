@@ -1,0 +1,98 @@
+#include "support/trace/recorder/tags.h"
+
+#include "support/trace/block.h"
+#include "support/trace/raw.h"
+
+enum { OVERHEAD_BYTES = 112 };
+
+/* Both keys are interned only as far as they are used. */
+struct code_key {
+	uint32_t pc, physical_pc, flags, insn_count;
+	uint32_t words[BLOCK_MAX_INSNS + BLOCK_MAX_INSNS / 4]; /* then the access bytes */
+};
+
+struct variant_key {
+	uint32_t code, charge_count;
+	struct charge charges[BLOCK_MAX_CHARGES];
+};
+
+static uint32_t intern_code(struct tag_table *tags, const struct trace_block *block)
+{
+	size_t count = block->insn_count;
+	struct code_key key;
+
+	key.pc = block->pc;
+	key.physical_pc = block->physical_pc;
+	key.flags = block->flags;
+	key.insn_count = block->insn_count;
+	memcpy(key.words, block->words, count * sizeof(uint32_t));
+	memcpy(key.words + count, block->accesses, count);
+	return intern(&tags->codes, &key,
+		      offsetof(struct code_key, words) + count * (sizeof(uint32_t) + 1));
+}
+
+static uint32_t intern_variant(struct tag_table *tags, const struct trace_block *block,
+			       uint32_t code)
+{
+	size_t size = block->charge_count * sizeof(struct charge);
+	struct variant_key key;
+
+	key.code = code;
+	key.charge_count = block->charge_count;
+	if (size)
+		memcpy(key.charges, block->charges, size);
+	return intern(&tags->variants, &key, offsetof(struct variant_key, charges) + size);
+}
+
+bool tags_define(struct tag_table *tags, const struct trace_block *block, uint32_t *tag)
+{
+	uint32_t code = intern_code(tags, block);
+	uint32_t variant = code == INTERN_FAILED ? code : intern_variant(tags, block, code);
+	bool defined = variant < TAG_MAX_INDEX;
+
+	*tag = (defined ? variant + 1 : 1) << TAG_LENGTH_BITS |
+	       (1 + trace_block_access_count(block));
+	return defined;
+}
+
+static struct trace_block describe(const struct tag_table *tags, uint32_t number)
+{
+	const struct variant_key *variant = intern_data(&tags->variants, number);
+	const struct code_key *code = intern_data(&tags->codes, variant->code);
+
+	return (struct trace_block){
+		.pc = code->pc,
+		.physical_pc = code->physical_pc,
+		.flags = code->flags,
+		.insn_count = code->insn_count,
+		.charge_count = variant->charge_count,
+		.words = code->words,
+		.accesses = (const uint8_t *)(code->words + code->insn_count),
+		.charges = variant->charges,
+	};
+}
+
+bool tags_export(const struct tag_table *tags, struct bytes *definitions)
+{
+	for (size_t i = definitions->size / sizeof(struct trace_block); i <= tags->variants.count;
+	     i++) {
+		struct trace_block block = { 0 };
+
+		if (i)
+			block = describe(tags, (uint32_t)i - 1);
+		bytes_append(definitions, &block, sizeof(block));
+	}
+	return !definitions->failed;
+}
+
+size_t tags_memory(const struct tag_table *tags)
+{
+	return tags->codes.bytes + tags->variants.bytes +
+	       (size_t)tags->variants.count * OVERHEAD_BYTES;
+}
+
+void tags_clear(struct tag_table *tags)
+{
+	intern_clear(&tags->codes);
+	intern_clear(&tags->variants);
+}

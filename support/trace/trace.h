@@ -1,0 +1,141 @@
+/*
+ * What a recording says: a sequence of executed blocks, each with its data addresses, and
+ * events between them. The numbers in this file are part of the format.
+ *
+ * A block is a run of consecutive instructions as they were executed. Where it ends depends
+ * only on those instructions (see cpu/core/block.h), never on the engine.
+ */
+#ifndef SUPPORT_TRACE_TRACE_H
+#define SUPPORT_TRACE_TRACE_H
+
+#include <stdint.h>
+
+#include "support/trace/cost.h"
+
+enum { BLOCK_MAX_INSNS = 64, PAGE_BITS = 13, PAGE_BYTES = 1 << PAGE_BITS };
+enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
+
+/* An access is one kind plus one width, as in the type byte of or1ksim's records. */
+enum access_bits {
+	ACCESS_READ = 0x01,
+	ACCESS_WRITE = 0x02,
+	ACCESS_FETCH = 0x04,
+	ACCESS_8 = 0x08,
+	ACCESS_16 = 0x10,
+	ACCESS_32 = 0x20,
+};
+
+enum block_flags {
+	BLOCK_SUPERVISOR = 0x01,
+	BLOCK_DMMU = 0x02, /* data addresses go through the TRACE_MAP events seen so far */
+	BLOCK_IMMU = 0x04,
+	BLOCK_DCACHE = 0x08, /* enabled */
+	BLOCK_ICACHE = 0x10,
+	BLOCK_FETCH_FAULT = 0x20, /* the last fetch failed: its word is 0 and did not run */
+	BLOCK_DATA_FAULT = 0x40,  /* the last instruction's access raised an exception */
+	BLOCK_NO_DELAY_SLOT = 0x80,
+};
+
+/* An instruction's stall cycles of one cause, or its count of one incident. Never zero. */
+struct charge {
+	uint16_t insn; /* index in the block */
+	uint16_t what; /* an enum cause other than issue, or CAUSE_COUNT plus an enum incident */
+	uint32_t amount;
+};
+
+enum { BLOCK_MAX_CHARGES = BLOCK_MAX_INSNS * (CAUSE_COUNT + INCIDENT_COUNT) };
+
+/* The same code with other stalls is another block, so a block's cost is a constant. */
+struct trace_block {
+	uint32_t pc, physical_pc;
+	uint32_t flags; /* enum block_flags */
+	uint32_t insn_count, charge_count;
+	const uint32_t *words;
+	const uint8_t
+		*accesses; /* of each instruction: enum access_bits, or 0 for no data access */
+	const struct charge *charges; /* ordered by insn, then by what */
+};
+
+/* The offsets of the exceptions' handlers. */
+enum vector {
+	VECTOR_NONE = 0,
+	VECTOR_RESET = 0x100,
+	VECTOR_BUS_ERROR = 0x200,
+	VECTOR_DATA_PAGE_FAULT = 0x300,
+	VECTOR_INSN_PAGE_FAULT = 0x400,
+	VECTOR_TICK = 0x500,
+	VECTOR_ALIGNMENT = 0x600,
+	VECTOR_ILLEGAL = 0x700,
+	VECTOR_INTERRUPT = 0x800,
+	VECTOR_DTLB_MISS = 0x900,
+	VECTOR_ITLB_MISS = 0xa00,
+	VECTOR_RANGE = 0xb00,
+	VECTOR_SYSCALL = 0xc00,
+	VECTOR_FLOATING_POINT = 0xd00,
+	VECTOR_TRAP = 0xe00,
+};
+
+enum trace_event_kind {
+	/*
+	 * The exception handler comes next. Values: the vector's offset, EPCR, EEAR, and for an
+	 * interrupt the cycles for which it had been pending. For an external interrupt the third
+	 * is instead 1 more than the line that had waited longest.
+	 */
+	TRACE_EXCEPTION = 1,
+	/* The processor slept after the last instruction. Values: low and high half of the cycles.
+	 */
+	TRACE_IDLE = 2,
+	/*
+	 * From here on data page values[0] is at physical page values[1], both as addresses.
+	 * values[2] is 1 if it inhibits caching.
+	 */
+	TRACE_MAP = 3,
+	/* From here on the address space is values[0], the root of its page table. */
+	TRACE_SPACE = 4,
+	/*
+	 * The next block is the entry of a tapped function. Values: r3, r4, r5 and r9. It comes
+	 * again if an exception makes the function start over.
+	 */
+	TRACE_CALL = 5,
+	/*
+	 * The next block starts where a tapped function has been called to return, whatever led
+	 * there this time. Values: r11 and r1.
+	 */
+	TRACE_RETURN = 6,
+	/* l.rfe has run with r1 = values[0], which it was not at the last exception or l.rfe. */
+	TRACE_STACK = 7,
+	/*
+	 * A device has moved data by DMA. Values: the physical address, the number of bytes, the
+	 * device's base address, and 1 for a write or 0 for a read.
+	 */
+	TRACE_DMA = 8,
+	/* The last instruction wrote a cache block register. Values: enum cache_control, address.
+	 */
+	TRACE_CACHE = 9,
+	/*
+	 * The run ends with this interrupt requested and not taken. Values: the vector's offset, 1
+	 * more than the line or 0 for the tick, and the low and high half of the cycles so far.
+	 */
+	TRACE_WAITING = 10,
+	/* The run ends. Value: enum recorded_ending. */
+	TRACE_END = 11,
+};
+
+enum recorded_ending {
+	RECORDED_EXIT = 1,	 /* the guest exited or suspended */
+	RECORDED_SCRIPT_END = 2, /* a script that had not failed ended it */
+	RECORDED_STOPPED = 3,	 /* by a limit, a signal, a debugger or a failure */
+	RECORDED_STUCK = 4,
+};
+
+/* With neither bit, the I-cache is invalidated. */
+enum cache_control { CONTROL_DATA = 1, CONTROL_PREFETCH = 2 };
+
+enum { TRACE_EVENT_VALUES = 4 };
+
+struct trace_event {
+	uint32_t kind;			     /* enum trace_event_kind */
+	uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
+};
+
+#endif

@@ -1,0 +1,366 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "support/base/bits.h"
+#include "tools/analysis/common/table.h"
+#include "tools/analysis/common/text.h"
+
+/* A column with longer text goes to the end of the line, and does not widen every row. */
+enum { WIDEST_COLUMN = 48, NUMBER_BYTES = 40 };
+
+struct digits {
+	char text[NUMBER_BYTES];
+};
+
+/* How the table format shows a column. */
+struct layout {
+	int width;
+	bool shown, to_the_left, overlong;
+};
+
+bool table_parse_format(const char *word, enum table_format *format, struct error *err)
+{
+	static const char *const names[] = { "table", "csv", "json" };
+
+	for (uint32_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		if (strcasecmp(word, names[i]) == 0) {
+			*format = i;
+			return true;
+		}
+	}
+	return fail(err, "unknown format '%s'; use table, csv or json", word);
+}
+
+/* A report can have tens of millions, and snprintf would take most of its time. */
+static const char *spell_count(uint64_t count, struct digits *digits)
+{
+	char *at = digits->text + NUMBER_BYTES - 1;
+
+	*at = '\0';
+	do {
+		*--at = (char)('0' + count % 10);
+		count /= 10;
+	} while (count);
+	return at;
+}
+
+static const char *spell(const struct cell *cell, enum table_format format, struct digits *digits)
+{
+	static const char *const nothing[] = { "-", "", "null" };
+	bool for_people = format == FORMAT_TABLE;
+	char *to = digits->text;
+
+	switch (cell->type) {
+	case CELL_NONE:
+		return nothing[format];
+	case CELL_TEXT:
+		return cell->text;
+	case CELL_FLAG:
+		return cell->count ? "true" : "false";
+	case CELL_COUNT:
+		return spell_count(cell->count, digits);
+	case CELL_CHANGE:
+		snprintf(to, NUMBER_BYTES, "%s%" PRId64, for_people && cell->change > 0 ? "+" : "",
+			 cell->change);
+		break;
+	case CELL_ADDRESS:
+		snprintf(to, NUMBER_BYTES, "0x%08" PRIx64, cell->count);
+		break;
+	case CELL_PERCENT:
+	case CELL_REAL:
+		if (!isfinite(cell->real))
+			return nothing[format];
+		if (for_people)
+			snprintf(to, NUMBER_BYTES, "%.*f", cell->type == CELL_REAL ? 2 : 1,
+				 cell->real);
+		else
+			snprintf(to, NUMBER_BYTES, "%.15g", cell->real);
+	}
+	return to;
+}
+
+static void put_cell(FILE *out, const struct cell *cell, enum table_format format)
+{
+	struct digits digits;
+	const char *text = spell(cell, format, &digits);
+
+	if (format == FORMAT_TABLE)
+		text_put_plain(out, text);
+	else if (format == FORMAT_CSV && cell->type == CELL_TEXT)
+		text_put_csv(out, text);
+	else if (format == FORMAT_JSON && (cell->type == CELL_TEXT || cell->type == CELL_ADDRESS))
+		text_put_json(out, text);
+	else
+		fputs_unlocked(text, out);
+}
+
+/* NULL past the last. */
+static const struct cell *row_at(const struct table *table, size_t row)
+{
+	const struct row_maker *maker = &table->maker;
+
+	if (maker->make)
+		return row < maker->count ? maker->make(maker->self, row) : NULL;
+	return row < table_row_count(table) ? table_row(table, row) : NULL;
+}
+
+static bool has_totals(const struct table *table)
+{
+	for (size_t i = 0; i < table_column_count(table); i++)
+		if (table_columns(table)[i].total.type != CELL_NONE)
+			return true;
+	return false;
+}
+
+/* With no cells, the names. */
+static void put_csv_row(const struct table *table, const struct cell *cells, FILE *out)
+{
+	const char *separator = "";
+
+	for (size_t i = 0; i < table_column_count(table); i++) {
+		const struct table_column *column = &table_columns(table)[i];
+		struct cell cell = cells ? cells[i] : cell_text(column->name);
+
+		if (column->flags & COLUMN_FOR_PEOPLE)
+			continue;
+		fputs_unlocked(separator, out);
+		put_cell(out, &cell, FORMAT_CSV);
+		separator = ",";
+	}
+	fputc('\n', out);
+}
+
+static void put_csv(const struct table *table, FILE *out)
+{
+	const struct cell *cells;
+
+	put_csv_row(table, NULL, out);
+	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++)
+		put_csv_row(table, cells, out);
+}
+
+static void put_json_name(FILE *out, const char *separator, const char *name)
+{
+	fputs(separator, out);
+	text_put_json(out, name);
+	fputs(": ", out);
+}
+
+/* With no cells, the totals. */
+static void put_json_row(const struct table *table, const struct cell *cells, FILE *out)
+{
+	const char *separator = "";
+
+	fputc('{', out);
+	for (size_t i = 0; i < table_column_count(table); i++) {
+		const struct table_column *column = &table_columns(table)[i];
+
+		if (column->flags & COLUMN_FOR_PEOPLE ||
+		    (!cells && column->total.type == CELL_NONE))
+			continue;
+		put_json_name(out, separator, column->name);
+		put_cell(out, cells ? &cells[i] : &column->total, FORMAT_JSON);
+		separator = ", ";
+	}
+	fputc('}', out);
+}
+
+static void put_json_members(const struct table *table, const char *separator, FILE *out)
+{
+	const struct cell *cells;
+	size_t fact_count;
+	const struct table_fact *facts = table_facts(table, &fact_count);
+
+	for (size_t i = 0; i < fact_count; i++) {
+		if (facts[i].flags & COLUMN_FOR_PEOPLE)
+			continue;
+		put_json_name(out, separator, facts[i].name);
+		put_cell(out, &facts[i].value, FORMAT_JSON);
+		separator = ",\n  ";
+	}
+	put_json_name(out, separator, table->name ? table->name : "rows");
+	fputc('[', out);
+	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++) {
+		fputs(row ? ",\n    " : "\n    ", out);
+		put_json_row(table, cells, out);
+	}
+	fputs("\n  ]", out);
+}
+
+/* Only the first table's totals have a place. */
+static void put_json(const struct table *table, FILE *out)
+{
+	put_json_members(table, "{\n  ", out);
+	for (const struct table *part = table->next; part; part = part->next)
+		put_json_members(part, ",\n  ", out);
+	if (has_totals(table)) {
+		put_json_name(out, ",\n  ", "totals");
+		put_json_row(table, NULL, out);
+	}
+	fputs("\n}\n", out);
+}
+
+static int width_of(const struct cell *cell)
+{
+	struct digits digits;
+	int width = 0;
+
+	for (const char *at = spell(cell, FORMAT_TABLE, &digits); *at; at++)
+		width += (*at & 0xc0) != 0x80;
+	return width;
+}
+
+static void fit(struct layout *layout, struct cell cell)
+{
+	int width = width_of(&cell);
+
+	layout->overlong |= width > WIDEST_COLUMN;
+	if (width > layout->width)
+		layout->width = width < WIDEST_COLUMN ? width : WIDEST_COLUMN;
+}
+
+static bool is_blank(const struct cell *cell)
+{
+	return cell->type == CELL_NONE || (cell->type == CELL_TEXT ? !*cell->text : !cell->count);
+}
+
+static void fit_row(const struct table *table, const struct cell *cells, struct layout *layouts)
+{
+	for (size_t i = 0; i < table_column_count(table); i++) {
+		if (table_columns(table)[i].flags & COLUMN_FOR_PROGRAMS)
+			continue;
+		fit(&layouts[i], cells[i]);
+		layouts[i].shown |= !is_blank(&cells[i]);
+		layouts[i].to_the_left |= cells[i].type == CELL_ADDRESS ||
+					  (cells[i].type == CELL_TEXT && *cells[i].text);
+	}
+}
+
+static void lay_out(const struct table *table, struct layout *layouts)
+{
+	const struct cell *cells;
+
+	for (size_t i = 0; i < table_column_count(table); i++) {
+		const struct table_column *column = &table_columns(table)[i];
+
+		layouts[i].shown = !(column->flags & COLUMN_FOR_PROGRAMS) &&
+				   (!(column->flags & COLUMN_SPARSE) || !is_blank(&column->total));
+		fit(&layouts[i], cell_text(column->name));
+		fit(&layouts[i], i || !has_totals(table) ? column->total : cell_text("total"));
+	}
+	for (size_t row = 0; (cells = row_at(table, row)); row++)
+		fit_row(table, cells, layouts);
+}
+
+/* Spaces are held back until something follows them. Returns how many are. */
+static int put_aligned(const struct cell *cell, const struct layout *layout, int spaces, FILE *out)
+{
+	int width = width_of(cell);
+	int padding = width < layout->width ? layout->width - width : 0;
+
+	spaces += layout->to_the_left ? 0 : padding;
+	if (width) {
+		fprintf(out, "%*s", spaces, "");
+		put_cell(out, cell, FORMAT_TABLE);
+		spaces = 0;
+	}
+	return spaces + 2 + (layout->to_the_left ? padding : 0);
+}
+
+static void put_line(const struct cell *cells, const struct layout *layouts, size_t count,
+		     FILE *out)
+{
+	int spaces = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (layouts[i].shown && !layouts[i].overlong)
+			spaces = put_aligned(&cells[i], &layouts[i], spaces, out);
+	for (size_t i = 0; i < count; i++)
+		if (layouts[i].shown && layouts[i].overlong)
+			spaces = put_aligned(&cells[i], &layouts[i], spaces, out);
+	fputc('\n', out);
+}
+
+/* `line` is room for one row. */
+static void put_lines(const struct table *table, struct layout *layouts, struct cell *line,
+		      FILE *out)
+{
+	const struct table_column *columns = table_columns(table);
+	size_t count = table_column_count(table);
+	const struct cell *cells;
+
+	lay_out(table, layouts);
+	for (size_t i = 0; i < count; i++)
+		line[i] = cell_text(columns[i].name);
+	put_line(line, layouts, count, out);
+	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++)
+		put_line(cells, layouts, count, out);
+	if (table->omitted_rows)
+		fprintf(out, "... %" PRIu64 " more row%s\n", table->omitted_rows,
+			table->omitted_rows == 1 ? "" : "s");
+	for (size_t i = 0; i < count; i++)
+		line[i] = columns[i].total.type != CELL_NONE ? columns[i].total
+							     : cell_text(i ? "" : "total");
+	if (has_totals(table))
+		put_line(line, layouts, count, out);
+}
+
+static void put_facts(const struct table *table, FILE *out)
+{
+	size_t count;
+	const struct table_fact *facts = table_facts(table, &count);
+	const char *separator = "\n";
+	struct layout names = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (!(facts[i].flags & COLUMN_FOR_PROGRAMS))
+			fit(&names, cell_text(facts[i].name));
+	for (size_t i = 0; i < count; i++) {
+		if (facts[i].flags & COLUMN_FOR_PROGRAMS ||
+		    (facts[i].flags & COLUMN_SPARSE && is_blank(&facts[i].value)))
+			continue;
+		fprintf(out, "%s%-*s  ", separator, names.width, facts[i].name);
+		put_cell(out, &facts[i].value, FORMAT_TABLE);
+		fputc('\n', out);
+		separator = "";
+	}
+}
+
+static bool put_table(const struct table *table, FILE *out)
+{
+	size_t count = table_column_count(table);
+	struct layout *layouts = calloc(count + 1, sizeof(*layouts));
+	struct cell *line = calloc(count + 1, sizeof(*line));
+	bool has_room = layouts && line;
+
+	if (has_room) {
+		if (table->title) {
+			text_put_plain(out, table->title);
+			fputs("\n\n", out);
+		}
+		put_lines(table, layouts, line, out);
+		put_facts(table, out);
+	}
+	free(layouts);
+	free(line);
+	return has_room;
+}
+
+bool table_print(const struct table *table, enum table_format format, FILE *out, struct error *err)
+{
+	if (!table_check(table, err))
+		return false;
+	if (format == FORMAT_CSV)
+		put_csv(table, out);
+	if (format == FORMAT_JSON)
+		put_json(table, out);
+	for (; format == FORMAT_TABLE && table; table = table->next) {
+		if (!put_table(table, out))
+			return fail_no_memory(err);
+		if (table->next)
+			fputc('\n', out);
+	}
+	return text_flush(out, err);
+}

@@ -1,0 +1,21 @@
+/* Writing reports. A name from the user's program stays text, whatever is in it. */
+#ifndef TOOLS_ANALYSIS_COMMON_TEXT_H
+#define TOOLS_ANALYSIS_COMMON_TEXT_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "support/base/error.h"
+#include "support/base/text.h"
+
+/* The caller frees it. NULL without memory. */
+char *text_format(const char *format, va_list arguments);
+
+/* One field. What a spreadsheet would take for a formula gets an apostrophe in front. */
+void text_put_csv(FILE *out, const char *text);
+
+/* Flushes the report, and fails if any of it was lost. */
+bool text_flush(FILE *out, struct error *err);
+
+#endif

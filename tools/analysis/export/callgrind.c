@@ -1,0 +1,224 @@
+/* The format is described in "Callgrind Format Specification", in Valgrind's manual. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cpu/isa/decode.h"
+#include "support/base/text.h"
+#include "support/host/source_text.h"
+#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/export/exports.h"
+
+#define UNKNOWN "???"
+
+enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
+
+/* The calls of one instruction to one function, in all contexts. */
+struct call {
+	const struct function *caller, *callee; /* the former is NULL for the root */
+	struct origin site;
+	uint64_t count;
+	struct totals cost;
+};
+
+struct exporter {
+	const struct profile *profile;
+	const char *source_folder;
+	FILE *out;
+	char *here; /* the current folder, or NULL */
+	struct intern_table names[NAME_KINDS];
+	struct keyed_list calls;
+	const char *file; /* of the lines being written */
+	bool failed;
+};
+
+/* A name is spelt out the first time only. Its number also keeps one like "(1)" a name. */
+static void put_name(struct exporter *exporter, const char *key, enum name_kind kind,
+		     const char *name)
+{
+	uint32_t known = exporter->names[kind].count;
+	uint32_t number = intern(&exporter->names[kind], name, strlen(name) + 1);
+
+	exporter->failed |= number == INTERN_FAILED;
+	fprintf(exporter->out, "%s=(%" PRIu32 ")%s", key, number + 1, number == known ? " " : "");
+	if (number == known)
+		text_put_field(exporter->out, name, '\n');
+	fputc('\n', exporter->out);
+}
+
+static struct source_line line_of(struct origin origin)
+{
+	struct source_line line = { .file = UNKNOWN };
+
+	names_line(origin, &line);
+	return line;
+}
+
+/*
+ * callgrind_annotate drops the current folder from a caller's file but not from a callee's, and
+ * would then list each function twice.
+ */
+static void put_file(struct exporter *exporter, const char *key, const struct source_line *line)
+{
+	char *path = line->line ? source_text_path(line, exporter->source_folder) : NULL;
+	const char *name = path ? path : line->file;
+	size_t length = exporter->here ? strlen(exporter->here) : 0;
+
+	if (length && strncmp(name, exporter->here, length) == 0 && name[length] == '/')
+		name += length + 1;
+	put_name(exporter, key, NAME_FILE, name);
+	free(path);
+}
+
+static struct origin entry_of(const struct function *function)
+{
+	if (!function || !function->symbol)
+		return (struct origin){ 0 };
+	return (struct origin){ function->program, function->symbol->address, function->section };
+}
+
+/* Returns the line of its entry. */
+static struct source_line put_function(struct exporter *exporter, const struct function *function,
+				       bool called)
+{
+	struct origin entry = entry_of(function);
+	struct source_line line = line_of(entry);
+
+	put_name(exporter, called ? "cob" : "ob", NAME_OBJECT,
+		 entry.program ? entry.program->name : UNKNOWN);
+	put_file(exporter, called ? "cfi" : "fl", &line);
+	put_name(exporter, called ? "cfn" : "fn", NAME_FUNCTION,
+		 function ? function->name : ROOT_NAME);
+	if (!called)
+		exporter->file = line.file;
+	return line;
+}
+
+static void put_counts(FILE *out, const struct totals *cost)
+{
+	fprintf(out, " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, totals_cycles(cost),
+		cost->instructions, cost->reads, cost->writes);
+	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
+		fprintf(out, " %" PRIu64, cost->incidents[i]);
+	for (uint32_t i = CAUSE_ISSUE + 1; i < CAUSE_COUNT; i++)
+		fprintf(out, " %" PRIu64, cost->cycles[i]);
+	fputc('\n', out);
+}
+
+static void put_header(const struct exporter *exporter)
+{
+	FILE *out = exporter->out;
+
+	fputs("# callgrind format\nversion: 1\ncreator: Orrery " ORRERY_VERSION "\ncmd: ", out);
+	text_put_field(out, exporter->profile->replay->context->image_name, '\n');
+	fputs("\npositions: instr line\nevents: cycles instructions reads writes", out);
+	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
+		fprintf(out, " %s", incident_name(i));
+	for (uint32_t i = CAUSE_ISSUE + 1; i < CAUSE_COUNT; i++)
+		fprintf(out, " %s", cause_name(i));
+	fputs("\nsummary:", out);
+	put_counts(out, &exporter->profile->totals);
+	fputc('\n', out);
+}
+
+/* Inlined code keeps its own file. */
+static uint32_t move_to(struct exporter *exporter, struct origin origin)
+{
+	struct source_line line = line_of(origin);
+
+	if (line.line && strcmp(line.file, exporter->file) != 0) {
+		put_file(exporter, "fi", &line);
+		exporter->file = line.file;
+	}
+	return line.line;
+}
+
+static void put_position(FILE *out, uint32_t address, uint32_t line)
+{
+	fprintf(out, "0x%" PRIx32 " %" PRIu32, address, line);
+}
+
+static void put_insn(struct exporter *exporter, const struct instruction *insn)
+{
+	uint32_t line = move_to(exporter, insn->origin);
+	struct origin target = insn->origin;
+	FILE *out = exporter->out;
+
+	put_position(out, insn->origin.address, line);
+	put_counts(out, &insn->cost);
+	if (!insn->taken)
+		return;
+	target.address += decode(insn->word).immediate;
+	fprintf(out, "jcnd=%" PRIu64 "/%" PRIu64 " ", insn->taken, insn->taken + insn->not_taken);
+	put_position(out, target.address, line_of(target).line);
+	fputc('\n', out);
+	put_position(out, insn->origin.address, line);
+	fputc('\n', out);
+}
+
+/* Readers take the cost after "calls=0" for the caller's own, so a mere jump counts as one call. */
+static void put_call(struct exporter *exporter, const struct call *call)
+{
+	uint32_t line = move_to(exporter, call->site);
+	uint32_t entry_line = put_function(exporter, call->callee, true).line;
+	FILE *out = exporter->out;
+
+	fprintf(out, "calls=%" PRIu64 " ", max_u64(call->count, 1));
+	put_position(out, entry_of(call->callee).address, entry_line);
+	fputc('\n', out);
+	put_position(out, call->site.address, line);
+	put_counts(out, &call->cost);
+}
+
+/* Readers add up the calls to a function, so a recursive one must cost nothing more. */
+static void add_arc(struct exporter *exporter, const struct arc *arc)
+{
+	const struct call_tree *tree = exporter->profile->tree;
+	const struct function *caller = tree_context(tree, arc->from)->function;
+	const struct function *callee = tree_context(tree, arc->to)->function;
+	uint32_t key[] = { caller ? caller->number : UINT32_MAX, callee->number,
+			   arc->site.address };
+	struct call *call = keyed_item(&exporter->calls, key, sizeof(key), sizeof(*call));
+
+	if (!call)
+		return;
+	if (!call->callee)
+		*call = (struct call){ .caller = caller, .callee = callee, .site = arc->site };
+	call->count += arc->calls;
+	totals_add(&call->cost, &exporter->profile->inclusive[arc->to], !arc->recursive);
+}
+
+static void put_body(struct exporter *exporter)
+{
+	const struct call *calls = LIST_ITEMS(struct call, exporter->calls.items);
+	size_t count;
+	const struct instruction *all = instructions_all(exporter->profile->instructions, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!i || all[i].function != all[i - 1].function)
+			put_function(exporter, all[i].function, false);
+		put_insn(exporter, &all[i]);
+	}
+	for (size_t i = 0; calls && i < LIST_COUNT(struct call, exporter->calls.items); i++) {
+		if (!i || calls[i].caller != calls[i - 1].caller)
+			put_function(exporter, calls[i].caller, false);
+		put_call(exporter, &calls[i]);
+	}
+}
+
+bool export_callgrind(struct profile *profile, const struct view_request *request, FILE *out,
+		      struct error *err)
+{
+	struct exporter exporter = { profile, request->source_folder, out, getcwd(NULL, 0),
+				     .file = UNKNOWN };
+
+	for (uint32_t i = 0; i < tree_arc_count(profile->tree); i++)
+		add_arc(&exporter, tree_arc(profile->tree, i));
+	put_header(&exporter);
+	put_body(&exporter);
+	for (size_t i = 0; i < NAME_KINDS; i++)
+		intern_clear(&exporter.names[i]);
+	keyed_list_clear(&exporter.calls);
+	free(exporter.here);
+	return !(exporter.failed || exporter.calls.failed) || fail_no_memory(err);
+}

@@ -1,0 +1,20 @@
+/* A profile in the formats of other tools. The caller checks the stream. */
+#ifndef TOOLS_ANALYSIS_EXPORT_EXPORTS_H
+#define TOOLS_ANALYSIS_EXPORT_EXPORTS_H
+
+#include "tools/analysis/reports/profile_views.h"
+
+typedef bool profile_export(struct profile *profile, const struct view_request *request, FILE *out,
+			    struct error *err);
+
+/* With NEEDS_INSTRUCTIONS and NEEDS_SITES. */
+profile_export export_callgrind;
+profile_export export_folded;
+
+/* With NEEDS_INSTRUCTIONS. */
+profile_export export_lcov;
+
+/* With NEEDS_TIMELINE. */
+profile_export export_perfetto;
+
+#endif

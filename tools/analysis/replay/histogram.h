@@ -1,0 +1,46 @@
+/* Counts for each group of addresses. Memory follows the groups that were touched. */
+#ifndef TOOLS_ANALYSIS_REPLAY_HISTOGRAM_H
+#define TOOLS_ANALYSIS_REPLAY_HISTOGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { HISTOGRAM_COLUMNS = 3, MAX_GROUP_BITS = 31 };
+
+/* Both ends belong to it. */
+struct address_range {
+	uint32_t from, to;
+};
+
+static inline bool range_holds(struct address_range range, uint32_t address)
+{
+	return address - range.from <= range.to - range.from;
+}
+
+struct histogram;
+
+/* A group is 2^group_bits bytes. Addresses outside the range are ignored. NULL without memory. */
+struct histogram *histogram_create(struct address_range range, uint32_t group_bits);
+struct histogram *histogram_create_like(const struct histogram *other);
+void histogram_destroy(struct histogram *histogram);
+
+/* Adds `times` for each of the addresses. False without memory. */
+bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
+		   uint32_t column, uint64_t times);
+
+/* Readies it for histogram_find. Call it once, when nothing more will be added. */
+void histogram_sort(struct histogram *histogram);
+
+/* Adds the counts of one with the same groups, and sorts that. False without memory. */
+bool histogram_merge(struct histogram *histogram, struct histogram *other);
+
+struct histogram_row {
+	uint32_t address;
+	uint64_t counts[HISTOGRAM_COLUMNS];
+};
+
+/* Finds the first touched group that starts at `address` or later. */
+bool histogram_find(const struct histogram *histogram, uint64_t address, struct histogram_row *row);
+
+#endif

@@ -1,0 +1,50 @@
+/* A chunk's blocks and events in order, decoded once for any number of readers. */
+#ifndef TOOLS_ANALYSIS_REPLAY_PARCEL_H
+#define TOOLS_ANALYSIS_REPLAY_PARCEL_H
+
+#include "tools/analysis/replay/stretch.h"
+
+enum { PARCEL_ITEMS = 1 << 13, PARCEL_STEPS = 1 << 16, PARCEL_ACCESSES = 1 << 17 };
+
+struct parcel {
+	bool is_first, is_last; /* of its chunk */
+	uint32_t item_count;
+	struct parcel_item {
+		struct stretch stretch; /* may have no steps */
+		bool has_event;
+		struct trace_event event; /* after the steps */
+	} items[PARCEL_ITEMS];
+
+	/* What the stretches point into: */
+	uint32_t step_count, distinct_count, access_count;
+	uint32_t variants[PARCEL_STEPS];
+	uint16_t first_access[PARCEL_STEPS];
+	uint64_t cycles[PARCEL_STEPS];
+	struct variant_runs distinct[PARCEL_STEPS];
+	struct stretch_access accesses[PARCEL_ACCESSES];
+};
+
+struct replay_variant {
+	uint64_t cycles; /* of one execution */
+	uint32_t runs;	 /* in the chunk; known at its end */
+	uint32_t code;	 /* the number of its code */
+};
+
+/* Zero-initialised is ready for decoder_start. */
+struct decoder {
+	struct chunk *chunk;
+	struct replay_variant *variants;
+	uint64_t cycle;
+	bool has_begun;
+	struct bytes tables, followed;
+};
+
+/* For a chunk that starts at this cycle. Fails only without memory. */
+bool decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
+		   uint64_t cycle);
+
+/* With the last parcel, which damage brings on early, it sets the variants' runs. */
+void decoder_fill(struct decoder *decoder, struct parcel *parcel);
+void decoder_free(struct decoder *decoder);
+
+#endif

@@ -1,0 +1,23 @@
+/* A bar on standard error, if that is a terminal, while a long file is read. */
+#ifndef TOOLS_ANALYSIS_REPLAY_PROGRESS_H
+#define TOOLS_ANALYSIS_REPLAY_PROGRESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Zeroed, it shows nothing. */
+struct read_progress {
+	FILE *file;
+	int64_t first, size; /* of the part that takes the time */
+	double due;	     /* by wall_clock */
+	bool shown;
+};
+
+/* From where the file stands now. A pipe gets no bar: its length is unknown. */
+void read_progress_start(struct read_progress *progress, FILE *file);
+
+/* For a struct read_progress. With `finished`, takes the bar away. */
+void read_progress_update(void *self, bool finished);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * Takes a chunk through the decoder to several readers, on two threads. Each thread decodes a
+ * parcel and takes it to every reader, behind the other thread's. So the two have the same work
+ * however unlike the readers are, and no parcel has to cross from one core's cache to the other's,
+ * which can cost more than decoding it again.
+ */
+#ifndef TOOLS_ANALYSIS_REPLAY_RELAY_H
+#define TOOLS_ANALYSIS_REPLAY_RELAY_H
+
+#include "tools/analysis/replay/parcel.h"
+
+enum { RELAY_MAX_READERS = 4, RELAY_THREADS = 2 };
+
+typedef void parcel_reader(void *self, const struct parcel *parcel);
+
+struct relay {
+	struct decoder decoder;
+	struct parcel parcels[RELAY_THREADS];
+};
+
+/*
+ * The decoder must have been started. Each of `selves` is shown every parcel, in order and by one
+ * thread at a time, while the others may be shown other parcels.
+ */
+void relay_run(struct relay *relay, parcel_reader *read, void *const *selves, uint32_t count);
+
+#endif

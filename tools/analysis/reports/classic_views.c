@@ -1,0 +1,156 @@
+#include "tools/analysis/reports/classic_views.h"
+
+#include <inttypes.h>
+
+#include "tools/analysis/common/text.h"
+
+enum { FOLDED_ROWS = 2 /* or more */ };
+
+struct page {
+	const struct view *view;
+	const struct histogram *histogram;
+	FILE *out;
+	struct image *image; /* if rows name their symbols */
+	int bar_width;	     /* to which bars are padded, to line up the symbols */
+};
+
+static uint64_t row_total(const struct histogram_row *row)
+{
+	return row->counts[0] + row->counts[1] + row->counts[2];
+}
+
+/* Two marks for each doubling. */
+static int bar_length(uint64_t count)
+{
+	uint32_t top = count ? log2_u64(count) : 0;
+
+	return count < 2 ? (int)count : (int)(2 * top + 1 + (count >> (top - 1) & 1));
+}
+
+static void put_cells(FILE *out, const struct histogram_row *row, const char *marks)
+{
+	for (uint32_t i = 0; i < HISTOGRAM_COLUMNS; i++) {
+		if (row->counts[i])
+			fprintf(out, " %10" PRIu64 " %c", row->counts[i], marks[i]);
+		else
+			fprintf(out, " %10s %c", "", marks[i]);
+	}
+}
+
+static void put_bar(const struct page *page, uint64_t count)
+{
+	fputc(' ', page->out);
+	for (int i = bar_length(count); i; i--)
+		fputc('#', page->out);
+}
+
+static void put_symbol(const struct page *page, const struct histogram_row *row)
+{
+	const struct symbol *symbol = image_symbol_at(page->image, row->address);
+	int padding = page->bar_width ? page->bar_width - bar_length(row_total(row)) : 0;
+
+	if (!symbol)
+		return;
+	fprintf(page->out, "%*s", padding + 2, "");
+	text_put_plain(page->out, symbol->name);
+	if (row->address != symbol->address)
+		fprintf(page->out, "+0x%" PRIx32, row->address - symbol->address);
+}
+
+static void put_row(const struct page *page, const struct histogram_row *row)
+{
+	enum view_kind kind = page->view->kind;
+
+	fprintf(page->out, "%08" PRIx32 ":", row->address);
+	if (kind == VIEW_DETAIL || kind == VIEW_WIDTH)
+		put_cells(page->out, row, kind == VIEW_DETAIL ? "RWF" : "BHW");
+	else
+		fprintf(page->out, " %10" PRIu64, row_total(row));
+	if (kind == VIEW_PRETTY)
+		put_bar(page, row_total(row));
+	if (page->image)
+		put_symbol(page, row);
+	fputc('\n', page->out);
+}
+
+static void put_empty_rows(const struct page *page, uint64_t start, uint64_t end)
+{
+	uint64_t step = UINT64_C(1) << page->view->group_bits;
+	uint64_t count = (end - start + step - 1) / step;
+
+	if (!page->view->empty_rows)
+		return;
+	if (page->view->on_terminal && count >= FOLDED_ROWS) {
+		fprintf(page->out, "%08" PRIx64 ": ... %" PRIu64 " empty rows\n", start, count);
+		return;
+	}
+	for (; start < end && !ferror(page->out); start += step)
+		put_row(page, &(struct histogram_row){ .address = (uint32_t)start });
+}
+
+static int longest_bar(const struct page *page)
+{
+	uint64_t step = UINT64_C(1) << page->view->group_bits;
+	struct histogram_row row;
+	uint64_t most = 0;
+
+	for (uint64_t at = 0; histogram_find(page->histogram, at, &row); at = row.address + step)
+		most = max_u64(most, row_total(&row));
+	return bar_length(most);
+}
+
+static void put_rows(struct page *page)
+{
+	const struct view *view = page->view;
+	uint64_t step = UINT64_C(1) << view->group_bits;
+	uint64_t at = view->range.from & ~(step - 1);
+	struct histogram_row row;
+
+	if (view->header)
+		fprintf(page->out,
+			"start = %08" PRIx32 " (%08" PRIx64 "); end = %08" PRIx32
+			"; group_bits = %08" PRIx64 "\n",
+			view->range.from, at, view->range.to, step - 1);
+	if (page->image && view->kind == VIEW_PRETTY)
+		page->bar_width = longest_bar(page);
+	for (; !ferror(page->out) && histogram_find(page->histogram, at, &row);
+	     at = row.address + step) {
+		put_empty_rows(page, at, row.address);
+		put_row(page, &row);
+	}
+	if (at <= view->range.to)
+		put_empty_rows(page, at, (uint64_t)view->range.to + 1);
+}
+
+struct query_request view_as_histogram(const struct view *view, const struct query_request *base)
+{
+	struct query_request request = *base;
+
+	request.by = view->kind == VIEW_WIDTH ? "address,width" : "address,kind";
+	request.metrics = "accesses";
+	request.as_histogram = true;
+	return request;
+}
+
+struct query_request view_as_table(const struct view *view, const struct query_request *base)
+{
+	struct query_request request = *base;
+
+	request.by = view->kind == VIEW_WIDTH ? "address,width" : "address";
+	if (!request.metrics)
+		request.metrics =
+			view->kind == VIEW_DETAIL ? "accesses,reads,writes,fetches" : "accesses";
+	return request;
+}
+
+bool view_print(const struct view *view, struct query *query, struct source *source, FILE *out,
+		struct error *err)
+{
+	struct page page = { .view = view, .histogram = query_histogram(query, err), .out = out };
+
+	if (!page.histogram || (view->on_terminal && !source_load_image(source, err)))
+		return false;
+	page.image = view->on_terminal ? source->image : NULL;
+	put_rows(&page);
+	return text_flush(out, err);
+}

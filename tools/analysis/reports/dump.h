@@ -1,0 +1,13 @@
+/* Lists every access of a recording in order, one a line. */
+#ifndef TOOLS_ANALYSIS_REPORTS_DUMP_H
+#define TOOLS_ANALYSIS_REPORTS_DUMP_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "tools/analysis/replay/histogram.h"
+#include "tools/analysis/replay/source.h"
+
+bool dump_report(struct source *source, struct address_range range, FILE *out, struct error *err);
+
+#endif

@@ -1,0 +1,159 @@
+#include "tools/analysis/reports/pages.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "tools/analysis/guest/places.h"
+
+/* The first columns of the query's table that is turned into pages. */
+enum { PAGE, TASK, ACCESSES };
+enum { METRICS = 4 };
+
+static const char *const metric_names[METRICS] = { "accesses", "reads", "writes", "fetches" };
+
+struct summary {
+	uint64_t pages, largest_hole;
+	uint64_t first, end; /* of the pages, or of the object */
+	uint64_t object_size;
+};
+
+/* Several objects may share the name. */
+static void measure_object(const struct guest *guest, const char *name, struct summary *summary)
+{
+	for (uint32_t i = 0; i < guest_count(guest, NOUN_OBJECT); i++) {
+		struct guest_object object = guest_object(guest, i);
+
+		if (!object.size || strcmp(guest_name(guest, NOUN_OBJECT, i), name) != 0)
+			continue;
+		summary->first =
+			summary->object_size ? min_u64(summary->first, object.first) : object.first;
+		summary->end = max_u64(summary->end, object.first + object.size);
+		summary->object_size += object.size;
+	}
+}
+
+static bool read_object(struct query *query, struct source *source, const char *name,
+			struct summary *summary, struct error *err)
+{
+	struct replay *replay = replay_create(source, err);
+	struct guest *guest = replay ? guest_of(replay, GUEST_OBJECTS, err) : NULL;
+	bool done = guest && query_attach(query, replay, err) && replay_run(replay, err);
+
+	if (done)
+		measure_object(guest, name, summary);
+	replay_destroy(replay);
+	return done;
+}
+
+/* "main 120, tick 3", or nothing if the recording does not tell. */
+static void add_tasks(struct table *pages, const struct table *tasks, size_t first, size_t end)
+{
+	struct bytes text = { 0 };
+
+	for (size_t row = first; row < end; row++) {
+		const struct cell *cells = table_row(tasks, row);
+		char count[32];
+
+		if (cells[TASK].type != CELL_TEXT)
+			continue;
+		bytes_append(&text, cells[TASK].text, strlen(cells[TASK].text));
+		snprintf(count, sizeof(count), " %" PRIu64 ", ", cells[ACCESSES].count);
+		bytes_append(&text, count, strlen(count));
+	}
+	pages->out_of_memory |= text.failed;
+	if (text.size && !text.failed)
+		table_add_format(pages, "%.*s", (int)text.size - 2, (const char *)text.data);
+	else
+		table_add(pages, cell_none());
+	bytes_free(&text);
+}
+
+/* Returns the first row of the next page. */
+static size_t add_page(struct pages_report *report, size_t first, struct summary *summary)
+{
+	const struct table *tasks = &report->tasks;
+	uint64_t page = table_row(tasks, first)[PAGE].count;
+	uint64_t gap = first ? page - table_row(tasks, first - 1)[PAGE].count - PAGE_BYTES : 0;
+	size_t end = first;
+
+	while (end < table_row_count(tasks) && table_row(tasks, end)[PAGE].count == page)
+		end++;
+	table_add(&report->pages, cell_address((uint32_t)page));
+	table_add(&report->pages, first ? cell_count(gap) : cell_none());
+	for (size_t i = 0; i < METRICS; i++) {
+		size_t column = table_find_column(tasks, metric_names[i]);
+		uint64_t sum = 0;
+
+		for (size_t row = first; row < end; row++)
+			sum += table_row(tasks, row)[column].count;
+		table_add(&report->pages, cell_count(sum));
+	}
+	add_tasks(&report->pages, tasks, first, end);
+	summary->pages++;
+	summary->largest_hole = max_u64(summary->largest_hole, gap);
+	if (!summary->object_size) {
+		summary->first = table_row(tasks, 0)[PAGE].count;
+		summary->end = page + PAGE_BYTES;
+	}
+	return end;
+}
+
+static void add_summary(struct table *pages, const char *object, const struct summary *summary)
+{
+	table_add_fact(pages, "pages", 0, cell_count(summary->pages));
+	table_add_fact(pages, "largest_hole", 0, cell_count(summary->largest_hole));
+	if (object) {
+		table_add_fact(pages, "object", 0, cell_text(object));
+		table_add_fact(pages, "object_size", 0,
+			       summary->object_size ? cell_count(summary->object_size)
+						    : cell_none());
+	}
+	table_add_fact(pages, "first_address", 0,
+		       summary->end ? cell_address((uint32_t)summary->first) : cell_none());
+	table_add_fact(pages, "last_address", 0,
+		       summary->end ? cell_address((uint32_t)(summary->end - 1)) : cell_none());
+}
+
+static void list_pages(struct pages_report *report, struct summary *summary)
+{
+	const struct table *tasks = &report->tasks;
+	struct table *pages = &report->pages;
+
+	TABLE_ADD_COLUMNS(pages, 0, "page", "gap");
+	for (size_t i = 0; i < METRICS; i++)
+		table_set_total(
+			pages, table_add_column(pages, metric_names[i], 0),
+			table_columns(tasks)[table_find_column(tasks, metric_names[i])].total);
+	table_add_column(pages, "tasks", COLUMN_SPARSE);
+	for (size_t row = 0; row < table_row_count(tasks);)
+		row = add_page(report, row, summary);
+}
+
+bool pages_report(struct source *source, const struct query_request *request,
+		  struct pages_report *report, struct error *err)
+{
+	struct query_request by_task = *request;
+	struct summary summary = { 0 };
+	struct query *query;
+	bool done;
+
+	by_task.by = "page,task";
+	by_task.metrics = "accesses,reads,writes,fetches";
+	by_task.sort = "page";
+	by_task.top = 0;
+	query = query_create(&by_task, err);
+	done = query &&
+	       (request->object ? read_object(query, source, request->object, &summary, err)
+				: query_read(query, source, err)) &&
+	       query_table(query, &report->tasks, err);
+	query_destroy(query);
+	if (!done)
+		return false;
+	report->tasks.name = "page_tasks";
+	list_pages(report, &summary);
+	add_summary(&report->pages, request->object, &summary);
+	if (!table_sort(&report->pages, request->sort, err))
+		return false;
+	table_keep(&report->pages, request->top);
+	return table_check(&report->pages, err);
+}

@@ -1,0 +1,251 @@
+#include "tools/check/findings.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/base/nearest.h"
+#include "tools/check/findings_text.h"
+#include "tools/machine/inspect/backtrace.h"
+
+_Static_assert(FINDING_KIND_COUNT <= 64, "a finding_set has a bit for each kind");
+
+static const struct {
+	const char *name;
+	enum finding_group group;
+} kinds[FINDING_KIND_COUNT] = {
+#define FINDING(kind, name, group) { name, FINDINGS_##group },
+#include "tools/check/findings.def"
+#undef FINDING
+};
+
+struct suppression {
+	finding_set kinds;
+	struct suppression *next;
+	char pattern[]; /* empty to match everything */
+};
+
+const char *finding_name(enum finding_kind kind)
+{
+	return kinds[kind].name;
+}
+
+finding_set findings_of_group(enum finding_group group)
+{
+	finding_set set = 0;
+
+	for (uint32_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
+		if (kinds[kind].group == group)
+			set |= FINDING_BIT(kind);
+	return set;
+}
+
+static bool add_named(const char *word, finding_set allowed, finding_set *set, struct error *err)
+{
+	struct nearest nearest = { .wanted = word };
+	size_t length = strlen(word);
+	finding_set named = strcmp(word, "all") == 0 ? allowed : 0;
+
+	for (uint32_t kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+		const char *name = kinds[kind].name;
+
+		if (!(allowed & FINDING_BIT(kind)))
+			continue;
+		nearest_consider(&nearest, name);
+		if ((strncmp(name, word, length) == 0 && name[length] == '-') ||
+		    fnmatch(word, name, 0) == 0)
+			named |= FINDING_BIT(kind);
+	}
+	*set |= named;
+	return named || nearest_fail(&nearest, "finding", err);
+}
+
+static bool parse_names(const char *names, const char *end, finding_set allowed, finding_set *set,
+			struct error *err)
+{
+	*set = 0;
+	for (size_t length; names <= end; names += length + 1) {
+		char word[64];
+
+		length = min_u64(strcspn(names, ","), (size_t)(end - names));
+		snprintf(word, sizeof(word), "%.*s", (int)min_u64(length, sizeof(word) - 1), names);
+		if (!add_named(word, allowed, set, err))
+			return false;
+	}
+	return true;
+}
+
+bool findings_parse_set(const char *names, finding_set allowed, finding_set *set, struct error *err)
+{
+	return parse_names(names, names + strlen(names), allowed, set, err);
+}
+
+bool findings_suppress(struct findings *findings, const char *text, struct error *err)
+{
+	const char *end = text + strcspn(text, ":");
+	const char *pattern = *end ? end + 1 : end;
+	size_t size = strlen(pattern) + 1;
+	struct suppression *suppression;
+	finding_set set;
+
+	if (!parse_names(text, end, ~findings_of_group(FINDINGS_TEST), &set, err))
+		return false;
+	suppression = malloc(sizeof(*suppression) + size);
+	if (!suppression)
+		return fail_no_memory(err);
+	suppression->kinds = set;
+	suppression->next = findings->suppressions;
+	memcpy(suppression->pattern, pattern, size);
+	findings->suppressions = suppression;
+	return true;
+}
+
+finding_set findings_suppressed(const struct findings *findings)
+{
+	finding_set set = 0;
+
+	for (const struct suppression *at = findings->suppressions; at; at = at->next)
+		if (!at->pattern[0])
+			set |= at->kinds;
+	return set;
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+	return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
+}
+
+static bool mentions(struct image *image, const struct finding *finding, const char *pattern)
+{
+	struct place places[MAX_PLACES];
+	size_t count = trail_places(image, &finding->where, places);
+
+	for (size_t i = 0; i < count; i++)
+		if (matches(pattern, places[i].function) || matches(pattern, places[i].file) ||
+		    (places[i].file && matches(pattern, basename(places[i].file))))
+			return true;
+	return matches(pattern, finding->object);
+}
+
+static bool is_suppressed(const struct machine *machine, const struct finding *finding)
+{
+	for (const struct suppression *at = machine->findings.suppressions; at; at = at->next)
+		if (at->kinds & FINDING_BIT(finding->kind) &&
+		    (!at->pattern[0] || mentions(machine->setup.image, finding, at->pattern)))
+			return true;
+	return false;
+}
+
+struct trail findings_trail_from(struct machine *machine, const struct frame_registers *registers,
+				 const char *label)
+{
+	struct frame frames[MAX_PLACES];
+	size_t count = inspect_backtrace_from(machine, registers, frames, MAX_PLACES);
+	struct trail trail = { .label = label };
+
+	for (size_t i = 0; i < count && trail.depth < TRAIL_DEPTH; i++)
+		if (!frames[i].inlined)
+			trail.pcs[trail.depth++] = frames[i].site;
+	return trail;
+}
+
+struct trail findings_trail(struct machine *machine, const char *label)
+{
+	struct frame_registers registers = inspect_registers(machine);
+
+	return findings_trail_from(machine, &registers, label);
+}
+
+static bool is_same(const struct finding *a, const struct finding *b)
+{
+	return a->kind == b->kind && a->where.pcs[0] == b->where.pcs[0] &&
+	       (a->where.depth < 2 || b->where.depth < 2 || a->where.pcs[1] == b->where.pcs[1]);
+}
+
+/* One block holds the finding and, after it, its texts. */
+static struct kept_finding *copy(const struct kept_finding *original)
+{
+	struct kept_finding draft = *original;
+	struct finding *finding = &draft.finding;
+	const char **texts[5 + FINDING_TRAILS] = { &finding->what, &finding->object, &finding->task,
+						   &finding->notes, &finding->where.label };
+	size_t size = sizeof(draft);
+	struct kept_finding *kept;
+	char *room;
+
+	for (size_t i = 0; i < FINDING_TRAILS; i++)
+		texts[ARRAY_LENGTH(texts) - 1 - i] = &finding->others[i].label;
+	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+		size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
+	kept = malloc(size);
+	if (!kept)
+		return NULL;
+	room = (char *)(kept + 1);
+	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {
+		const char *text = *texts[i];
+
+		if (text) {
+			*texts[i] = room;
+			room = stpcpy(room, text) + 1;
+		}
+	}
+	*kept = draft;
+	return kept;
+}
+
+bool findings_report(struct machine *machine, const struct finding *finding)
+{
+	struct findings *findings = &machine->findings;
+	struct kept_finding fresh = { .finding = *finding, .cycle = machine->clock.now };
+	struct kept_finding **link = &findings->first;
+
+	if (!finding->where.depth)
+		fresh.finding.where = findings_trail(machine, NULL);
+	if (is_suppressed(machine, &fresh.finding))
+		return false;
+	while (*link && !is_same(&(*link)->finding, &fresh.finding))
+		link = &(*link)->next;
+	if (!*link) {
+		finding_print(machine, &fresh);
+		findings->count++;
+		*link = copy(&fresh);
+		findings->out_of_memory |= !*link;
+	}
+	if (findings->observe && *link && (*link)->cycle == fresh.cycle)
+		findings->observe(findings->observer, *link);
+	return true;
+}
+
+void findings_print_note(struct machine *machine, const struct finding *finding)
+{
+	FILE *out = is_suppressed(machine, finding) ? NULL : findings_open_messages(machine);
+
+	if (out) {
+		finding_print_to(out, machine->setup.image, "note", finding);
+		fclose(out);
+	}
+}
+
+bool findings_include(const struct findings *findings, finding_set set)
+{
+	for (const struct kept_finding *at = findings->first; at; at = at->next)
+		if (set & FINDING_BIT(at->finding.kind))
+			return true;
+	return findings->out_of_memory;
+}
+
+void findings_free(struct findings *findings)
+{
+	while (findings->first) {
+		struct kept_finding *kept = findings->first;
+
+		findings->first = kept->next;
+		free(kept);
+	}
+	while (findings->suppressions) {
+		struct suppression *suppression = findings->suppressions;
+
+		findings->suppressions = suppression->next;
+		free(suppression);
+	}
+}

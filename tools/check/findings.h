@@ -1,0 +1,123 @@
+/*
+ * How a mistake of the guest's reaches the user: printed once, kept for --stats, counted in the
+ * exit status, and shown to a debugger. The machine has one struct findings.
+ */
+#ifndef TOOLS_CHECK_FINDINGS_H
+#define TOOLS_CHECK_FINDINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/base/error.h"
+#include "support/host/output.h"
+
+enum finding_kind {
+#define FINDING(kind, name, group) FINDING_##kind,
+#include "tools/check/findings.def"
+#undef FINDING
+	FINDING_KIND_COUNT
+};
+
+enum finding_group {
+	FINDINGS_HANG,	/* always looked for; ends the run with status 121 */
+	FINDINGS_TEST,	/* an expectation of the user's; status 122 */
+	FINDINGS_CHECK, /* --check; the run goes on, to status 122 */
+};
+
+/* Bit n stands for enum finding_kind n. */
+typedef uint64_t finding_set;
+
+#define FINDING_BIT(kind) ((finding_set)1 << (kind))
+
+const char *finding_name(enum finding_kind kind);
+finding_set findings_of_group(enum finding_group group);
+
+/* Reads names separated by commas, which must be in `allowed`. "heap" stands for "heap-*". */
+bool findings_parse_set(const char *names, finding_set allowed, finding_set *set,
+			struct error *err);
+
+enum { TRAIL_DEPTH = 24, FINDING_TRAILS = 3 };
+
+/* Innermost first: an instruction's address, then those of the calls that led to it. */
+struct trail {
+	const char *label; /* such as "allocated at" */
+	uint32_t depth;
+	uint32_t pcs[TRAIL_DEPTH];
+};
+
+/* Texts are copied. All but `kind` and `what` may be left zero. */
+struct finding {
+	enum finding_kind kind;
+	const char *what;   /* one sentence, without a full stop */
+	const char *object; /* the variable, block or register, by name */
+	const char *task;
+	const char *notes;  /* further lines, each ending in a newline */
+	struct trail where; /* if empty, the processor's present calls */
+	struct trail others[FINDING_TRAILS];
+};
+
+struct kept_finding {
+	struct finding finding;
+	uint64_t cycle;
+	struct kept_finding *next;
+};
+
+struct suppression;
+struct frame_registers;
+struct machine;
+struct progress;
+
+/* Zero is a valid state, in which nothing is printed. */
+struct findings {
+	struct output *messages;   /* or NULL */
+	struct progress *progress; /* on the same terminal, or NULL */
+	/*
+	 * For a debugger, or NULL. Called for each finding that is not suppressed: when it is first
+	 * reported, and again if the run is replayed through the same cycle. It is often called
+	 * from within cpu_run, in the middle of an instruction.
+	 */
+	void (*observe)(void *observer, const struct kept_finding *kept);
+	void *observer;
+
+	struct kept_finding *first;
+	uint32_t count;
+	bool out_of_memory; /* a finding was printed but could not be kept */
+	struct suppression *suppressions;
+};
+
+/*
+ * Takes "NAME[,NAME...][:PATTERN]". With a shell pattern, only findings are dropped whose object,
+ * or a function or file of whose backtrace, matches it.
+ */
+bool findings_suppress(struct findings *findings, const char *text, struct error *err);
+
+/* The kinds that are suppressed without a pattern, and so need not be looked for. */
+finding_set findings_suppressed(const struct findings *findings);
+
+/*
+ * Prints and keeps the finding, unless one of its kind was reported at the same instruction and
+ * from the same caller, or it is suppressed. False only if it is suppressed. It is too slow to
+ * call for every access: remember what has been reported.
+ */
+bool findings_report(struct machine *machine, const struct finding *finding);
+
+/* Prints what is only suspected, unless it is suppressed. It is not kept, and sets no status. */
+void findings_print_note(struct machine *machine, const struct finding *finding);
+
+/* The processor's present calls. */
+struct trail findings_trail(struct machine *machine, const char *label);
+
+/* The same from the registers of an earlier moment, whose callers' frames must still stand. */
+struct trail findings_trail_from(struct machine *machine, const struct frame_registers *registers,
+				 const char *label);
+
+/* Whether any finding of the set was reported. */
+bool findings_include(const struct findings *findings, finding_set set);
+
+/* The member "findings" of --stats, with a comma after it. */
+void findings_write_json(const struct machine *machine, struct output *out);
+
+void findings_free(struct findings *findings);
+
+#endif

@@ -1,0 +1,196 @@
+#include "tools/check/findings_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "support/base/text.h"
+#include "tools/machine/inspect/names.h"
+#include "tools/run/progress.h"
+
+static struct place place_at(uint32_t pc, const char *function, const struct source_line *line)
+{
+	return (struct place){ pc, line->line, function,
+			       line->file ? inspect_file_name(line) : NULL };
+}
+
+size_t trail_places(struct image *image, const struct trail *trail, struct place places[MAX_PLACES])
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < trail->depth && count < MAX_PLACES; i++) {
+		uint32_t pc = trail->pcs[i];
+		const struct symbol *function = image_function_at(image, pc);
+		struct inlined_call calls[MAX_INLINED_CALLS];
+		size_t depth = image_inlined_calls(image, pc, calls, MAX_INLINED_CALLS);
+		struct source_line line = { 0 };
+
+		image_line_at(image, pc, &line);
+		for (; depth && count + 1 < MAX_PLACES; line = calls[--depth].called_at)
+			places[count++] = place_at(pc, calls[depth - 1].function, &line);
+		places[count++] = place_at(pc, function ? function->name : NULL, &line);
+	}
+	return count;
+}
+
+void trail_print(FILE *out, struct image *image, const struct trail *trail)
+{
+	struct place places[MAX_PLACES];
+	size_t count = trail_places(image, trail, places);
+
+	if (count && trail->label)
+		fprintf(out, "  %s:\n", trail->label);
+	for (size_t i = 0; i < count; i++) {
+		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, places[i].pc);
+		text_put_plain(out, places[i].function ? places[i].function : "??");
+		if (places[i].file) {
+			fputs(" at ", out);
+			text_put_plain(out, places[i].file);
+			fprintf(out, ":%" PRIu32, places[i].line);
+		}
+		fputc('\n', out);
+	}
+}
+
+static ssize_t write_to_output(void *output, const char *bytes, size_t size)
+{
+	output_write_plain(output, bytes, size, TEXT_LINES);
+	return (ssize_t)size;
+}
+
+/* An output keeps its failure for whoever flushes it last. */
+static int flush_output(void *output)
+{
+	struct error ignored;
+
+	output_flush(output, &ignored);
+	return 0;
+}
+
+FILE *findings_open_messages(const struct machine *machine)
+{
+	const struct findings *findings = &machine->findings;
+	struct progress *progress = findings->progress;
+
+	if (!findings->messages)
+		return NULL;
+	flush_output(machine->setup.console.output);
+	if (progress) {
+		progress_erase(progress);
+		if (progress->mid_line)
+			output_print(findings->messages, "\n");
+		progress->mid_line = false;
+	}
+	return fopencookie(
+		findings->messages, "w",
+		(cookie_io_functions_t){ .write = write_to_output, .close = flush_output });
+}
+
+static void print_labelled(FILE *out, const char *label, const char *text)
+{
+	if (!text)
+		return;
+	fputs(label, out);
+	text_put_plain(out, text);
+	fputc('\n', out);
+}
+
+static void print_notes(FILE *out, const char *notes)
+{
+	while (notes && *notes) {
+		size_t length = strcspn(notes, "\n");
+		struct error line;
+
+		error_set(&line, "%.*s", (int)length, notes);
+		print_labelled(out, "  ", line.message);
+		notes += length + (notes[length] != '\0');
+	}
+}
+
+void finding_print_to(FILE *out, struct image *image, const char *heading,
+		      const struct finding *finding)
+{
+	fprintf(out, "sim: %s: %s", heading, finding_name(finding->kind));
+	print_labelled(out, ": ", finding->what);
+	print_labelled(out, "  object: ", finding->object);
+	print_labelled(out, "  task: ", finding->task);
+	trail_print(out, image, &finding->where);
+	for (size_t i = 0; i < FINDING_TRAILS; i++)
+		trail_print(out, image, &finding->others[i]);
+	print_notes(out, finding->notes);
+}
+
+void finding_print(const struct machine *machine, const struct kept_finding *kept)
+{
+	FILE *out = findings_open_messages(machine);
+
+	if (!out)
+		return;
+	finding_print_to(out, machine->setup.image, "error", &kept->finding);
+	fclose(out);
+}
+
+static void put_member(FILE *out, const char *name, const char *text)
+{
+	fprintf(out, ", \"%s\": ", name);
+	if (text)
+		text_put_json(out, text);
+	else
+		fputs("null", out);
+}
+
+static void put_backtrace(FILE *out, struct image *image, const struct trail *trail)
+{
+	struct place places[MAX_PLACES];
+	size_t count = trail_places(image, trail, places);
+
+	fputs("\"backtrace\": [", out);
+	for (size_t i = 0; i < count; i++) {
+		fprintf(out, "%s\n      { \"pc\": \"0x%08" PRIx32 "\"", i ? "," : "", places[i].pc);
+		put_member(out, "function", places[i].function);
+		put_member(out, "file", places[i].file);
+		fprintf(out, ", \"line\": %" PRIu32 " }", places[i].line);
+	}
+	fputs(" ]", out);
+}
+
+static void put_finding(FILE *out, struct image *image, const struct kept_finding *kept)
+{
+	const struct finding *finding = &kept->finding;
+	const char *separator = "";
+
+	fprintf(out, "\n    { \"name\": \"%s\", \"cycle\": %" PRIu64, finding_name(finding->kind),
+		kept->cycle);
+	put_member(out, "message", finding->what);
+	put_member(out, "object", finding->object);
+	put_member(out, "task", finding->task);
+	fputs(", ", out);
+	put_backtrace(out, image, &finding->where);
+	fputs(", \"related\": [", out);
+	for (size_t i = 0; i < FINDING_TRAILS; i++) {
+		if (!finding->others[i].depth)
+			continue;
+		fprintf(out, "%s{ ", separator);
+		put_backtrace(out, image, &finding->others[i]);
+		put_member(out, "label", finding->others[i].label);
+		fputs(" }", out);
+		separator = ", ";
+	}
+	fputs("] }", out);
+}
+
+void findings_write_json(const struct machine *machine, struct output *out)
+{
+	const struct kept_finding *first = machine->findings.first;
+	FILE *stream =
+		first ? fopencookie(out, "w", (cookie_io_functions_t){ .write = write_to_output })
+		      : NULL;
+
+	output_print(out, "  \"findings\": [");
+	for (const struct kept_finding *at = first; stream && at; at = at->next) {
+		put_finding(stream, machine->setup.image, at);
+		fputs(at->next ? "," : "\n  ", stream);
+	}
+	if (stream)
+		fclose(stream);
+	output_print(out, "],\n");
+}

@@ -1,0 +1,31 @@
+/* Findings and backtraces in words, for people and as JSON. */
+#ifndef TOOLS_CHECK_FINDINGS_TEXT_H
+#define TOOLS_CHECK_FINDINGS_TEXT_H
+
+#include <stdio.h>
+
+#include "tools/machine/machine.h"
+
+enum { MAX_PLACES = 2 * TRAIL_DEPTH };
+
+/* One line of a backtrace. An inlined function has its own. */
+struct place {
+	uint32_t pc, line;
+	const char *function, *file; /* either may be NULL */
+};
+
+size_t trail_places(struct image *image, const struct trail *trail,
+		    struct place places[MAX_PLACES]);
+void trail_print(FILE *out, struct image *image, const struct trail *trail);
+
+void finding_print_to(FILE *out, struct image *image, const char *heading,
+		      const struct finding *finding);
+void finding_print(const struct machine *machine, const struct kept_finding *kept);
+
+/*
+ * A stream to the user, after all that the guest has printed so far. NULL if there is none.
+ * Closing it sends the text.
+ */
+FILE *findings_open_messages(const struct machine *machine);
+
+#endif

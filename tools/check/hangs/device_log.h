@@ -1,0 +1,26 @@
+/* The log of --log-devices: a line for every access that the processor makes to a device. */
+#ifndef TOOLS_CHECK_HANGS_DEVICE_LOG_H
+#define TOOLS_CHECK_HANGS_DEVICE_LOG_H
+
+#include <stdio.h>
+
+#include "cpu/core/monitor.h"
+
+struct file_set;
+struct machine;
+
+/* Zero is a log that is closed. */
+struct device_log {
+	FILE *file;
+	const char *path; /* NULL for standard error */
+};
+
+/* The file is one of the set's, and is emptied with them. */
+bool device_log_open(struct device_log *log, const char *path, struct file_set *files,
+		     struct error *err);
+void device_log_add(struct device_log *log, const struct machine *machine,
+		    const struct device_access *access);
+bool device_log_flush(struct device_log *log, struct error *err);
+void device_log_close(struct device_log *log);
+
+#endif

@@ -1,0 +1,226 @@
+/* Watches the processor, and decides when to survey it. */
+#include <stdlib.h>
+
+#include "cpu/core/spr.h"
+#include "tools/check/hangs/device_log.h"
+#include "tools/check/hangs/internal.h"
+
+void plan_survey(struct diagnosis *diagnosis, uint64_t cycle, uint64_t patience)
+{
+	diagnosis->survey.stage = SURVEY_FAILED;
+	diagnosis->surveying = diagnosis->pardoned = false;
+	diagnosis->patience = patience;
+	cpu_monitor_steps(diagnosis->machine->cpu, cycle, false);
+}
+
+void plan_next_survey(struct diagnosis *diagnosis)
+{
+	uint64_t now = min_u64(diagnosis->machine->clock.now, diagnosis->survey.deadline);
+	uint64_t interval = min_u64(3 * max_u64(now, FIRST_SURVEY), LONGEST_INTERVAL);
+
+	diagnosis->retried = false;
+	diagnosis->survey.deadline = NEVER;
+	plan_survey(diagnosis, now + cycles_to_next_sample(diagnosis, interval), USUAL_PATIENCE);
+}
+
+void follow_clock(struct diagnosis *diagnosis)
+{
+	uint64_t now = diagnosis->machine->clock.now;
+
+	if (now < diagnosis->last_cycle) {
+		diagnosis->exceptions = (struct exceptions){ .returned_at = NEVER };
+		diagnosis->accesses = (struct recent_accesses){ 0 };
+		diagnosis->suspicions.pending = false;
+		diagnosis->panic_seen_at = NEVER;
+		diagnosis->next_extra_survey = diagnosis->samples_left = 0;
+		plan_survey(diagnosis, now + FIRST_SURVEY, USUAL_PATIENCE);
+	}
+	diagnosis->last_cycle = now;
+}
+
+/* The first survey of a round of samples has tried the whole machine already. */
+static void finish_with_task(struct diagnosis *diagnosis)
+{
+	sample_looping_task(diagnosis);
+	if (diagnosis->samples_left && diagnosis->patience == USUAL_PATIENCE)
+		diagnosis->survey.stage = SURVEY_FAILED;
+	else
+		survey_widen(&diagnosis->survey);
+}
+
+static void on_stepped(void *self, const struct step_report *step)
+{
+	struct diagnosis *diagnosis = self;
+	struct survey *survey = &diagnosis->survey;
+
+	survey->locates_any_task = open_fault(&diagnosis->exceptions, 0);
+	if (diagnosis->surveying)
+		survey_step(survey, step);
+	else
+		survey_start(survey, diagnosis->machine, diagnosis->patience);
+	if (survey->stage == SURVEY_TASK_PROVED)
+		finish_with_task(diagnosis);
+	diagnosis->surveying = survey_is_running(survey);
+	if (survey->stage == SURVEY_FAILED)
+		plan_next_survey(diagnosis);
+	else
+		cpu_monitor_steps(diagnosis->machine->cpu, diagnosis->surveying ? 0 : NEVER,
+				  survey->loop.under_tick);
+}
+
+const struct device_access *repeated_read(const struct diagnosis *diagnosis)
+{
+	const struct recent_accesses *accesses = &diagnosis->accesses;
+	const struct recent_access *last = recent_access(accesses, 0);
+
+	for (uint32_t age = 1; last && !last->repeated && age < RECENT_ACCESSES; age++) {
+		const struct recent_access *earlier = recent_access(accesses, age);
+
+		if (earlier && earlier->access.pc == last->access.pc &&
+		    earlier->access.value == last->access.value && !last->access.is_write)
+			return &last->access;
+	}
+	return last && last->repeated && !last->access.is_write ? &last->access : NULL;
+}
+
+/* A tick may leave no time for a survey. One that starts just after it has the best chance. */
+static void resume_after_tick(struct diagnosis *diagnosis)
+{
+	const struct device_access *poll = repeated_read(diagnosis);
+	const struct flow *flow = &diagnosis->survey.flow;
+
+	for (uint32_t i = 0; poll && i < flow->source_count; i++)
+		if (flow->sources[i].pc == poll->pc && flow->sources[i].tested) {
+			survey_start_under_tick(&diagnosis->survey, poll->pc, false);
+			return;
+		}
+	if (!diagnosis->retried)
+		survey_start(&diagnosis->survey, diagnosis->machine, USUAL_PATIENCE / 2);
+	diagnosis->retried = true;
+}
+
+/* At once, since the handler's stack may soon come to RAM, where the handler works again. */
+static void suspect_descent(struct diagnosis *diagnosis)
+{
+	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct taken_exception *first;
+	struct explanation *explanation;
+
+	if (exceptions->descents != LONG_DESCENT)
+		return;
+	first = open_fault(exceptions, 0);
+	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, first->entry.pc);
+	if (explanation)
+		explain_double_fault(explanation, diagnosis->machine, first,
+				     &exceptions->open[OPEN_EXCEPTIONS - 1]);
+}
+
+static void on_entering(void *self, const struct exception_entry *entry, const uint32_t *gpr)
+{
+	struct diagnosis *diagnosis = self;
+	struct survey *survey = &diagnosis->survey;
+
+	follow_clock(diagnosis);
+	exceptions_enter(&diagnosis->exceptions, diagnosis->machine, entry, gpr);
+	suspect_descent(diagnosis);
+	if (entry->vector == VECTOR_TICK && !(entry->sr & (SR_DME | SR_IME))) {
+		diagnosis->has_ticked = true;
+		sample_interrupted_task(diagnosis, entry, gpr);
+	}
+	if (survey->stage == SURVEY_FAILED)
+		return;
+	survey_exception(survey, entry);
+	if (survey->stage == SURVEY_FAILED && entry->vector == VECTOR_TICK && diagnosis->surveying)
+		resume_after_tick(diagnosis);
+	if (survey->stage == SURVEY_FAILED)
+		plan_next_survey(diagnosis);
+}
+
+static void on_returned(void *self)
+{
+	struct diagnosis *diagnosis = self;
+
+	exceptions_return(&diagnosis->exceptions, diagnosis->machine);
+}
+
+static void on_accessed(void *self, const struct device_access *access)
+{
+	struct diagnosis *diagnosis = self;
+	const struct machine *machine = diagnosis->machine;
+
+	follow_clock(diagnosis);
+	recent_accesses_add(&diagnosis->accesses, machine, access);
+	if (machine->device_log && !machine->replaying)
+		device_log_add(machine->device_log, machine, access);
+}
+
+static uint64_t on_device_digest(void *self, uint32_t address)
+{
+	const struct diagnosis *diagnosis = self;
+
+	return diagnosis->machine->device_log ? 0 : device_digest_at(diagnosis->machine, address);
+}
+
+struct diagnosis *diagnosis_create(struct machine *machine, struct error *err)
+{
+	struct diagnosis *diagnosis = calloc(1, sizeof(*diagnosis));
+
+	if (!diagnosis) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	diagnosis->machine = machine;
+	diagnosis->exceptions.returned_at = diagnosis->survey.deadline = NEVER;
+	diagnosis->panic_seen_at = NEVER;
+	cpu_set_monitor(machine->cpu,
+			&(struct cpu_monitor){ on_entering, on_returned, on_accessed,
+					       on_device_digest, on_stepped, diagnosis });
+	plan_survey(diagnosis, FIRST_SURVEY, USUAL_PATIENCE);
+	return diagnosis;
+}
+
+void diagnosis_destroy(struct diagnosis *diagnosis)
+{
+	free(diagnosis);
+}
+
+void diagnosis_pause(struct diagnosis *diagnosis)
+{
+	follow_clock(diagnosis);
+	diagnosis->surveyed_idle = false;
+	if (diagnosis->survey.stage != SURVEY_FAILED)
+		plan_survey(diagnosis, diagnosis->last_cycle + FIRST_SURVEY, USUAL_PATIENCE);
+}
+
+/* One sighting is not enough: it may fall just before the message. */
+bool diagnosis_sees_panic(struct diagnosis *diagnosis)
+{
+	struct machine *machine = diagnosis->machine;
+	uint64_t now = machine->clock.now;
+
+	follow_clock(diagnosis);
+	if (now - diagnosis->accesses.last_write_at < A_WHILE ||
+	    !linux_waits_in_panic(&machine->hooks.kernel, machine->cpu))
+		return false;
+	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
+	return now - diagnosis->panic_seen_at >= A_WHILE;
+}
+
+bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device)
+{
+	const struct machine *machine = diagnosis->machine;
+	const struct recent_accesses *accesses = &diagnosis->accesses;
+	const struct recent_access *access;
+	bool only_reads = machine->clock.now - accesses->last_read_at <= A_WHILE &&
+			  machine->clock.now - accesses->last_write_at > A_WHILE;
+
+	if (machine->clock.deadline == NEVER ? !cpu_is_polling(machine->cpu) : !only_reads)
+		return false;
+	for (uint32_t age = 0; (access = recent_access(accesses, age)); age++) {
+		if (inspect_device_at(machine, access->access.address) == device)
+			return !access->access.is_write;
+		if (access->repeated)
+			break;
+	}
+	return false;
+}

@@ -1,0 +1,43 @@
+/*
+ * Explains why a guest makes no progress. It is always on: exceptions and device accesses are
+ * noted as they take the slow path, and ever more rarely a few instructions are surveyed. What
+ * it finds depends on the cycle count alone, not on the engine or on a recording.
+ */
+#ifndef TOOLS_CHECK_HANGS_DIAGNOSIS_H
+#define TOOLS_CHECK_HANGS_DIAGNOSIS_H
+
+#include "tools/run/run.h"
+
+/* Watches the machine's processor from now on. */
+struct diagnosis *diagnosis_create(struct machine *machine, struct error *err);
+void diagnosis_destroy(struct diagnosis *diagnosis);
+
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_UNDECIDED, /* the guest is idle, and one more slice will tell why */
+	VERDICT_STUCK,	   /* the cause has been reported */
+	VERDICT_DONE,	   /* the guest waits for more than a script, now finished, had to say */
+};
+
+/*
+ * At the end of a slice, after devices have been offered input, or at a limit of cycles or
+ * instructions. `waiting` is whether the guest is idle with no event pending.
+ */
+enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting);
+
+/* The run has paused, so the machine may be changed. */
+void diagnosis_pause(struct diagnosis *diagnosis);
+
+/* Whether Linux has panicked, has had its say, and only waits. */
+bool diagnosis_sees_panic(struct diagnosis *diagnosis);
+
+/* Whether the guest is polling the device, and does little else. */
+bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device);
+
+/* For a guest that exits with a failure: what was suspected, and any fault that is still open. */
+void diagnosis_note_open_fault(struct diagnosis *diagnosis);
+
+/* For a run that was cut short: where the guest was and why, and what it did last. */
+void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place);
+
+#endif

@@ -1,0 +1,53 @@
+/* The guest's exceptions: the last few, those whose handlers have not returned, and storms. */
+#ifndef TOOLS_CHECK_HANGS_EXCEPTIONS_H
+#define TOOLS_CHECK_HANGS_EXCEPTIONS_H
+
+#include "cpu/core/monitor.h"
+#include "tools/machine/machine.h"
+
+enum { RECENT_EXCEPTIONS = 8, OPEN_EXCEPTIONS = 4, LONG_DESCENT = 32 };
+
+struct taken_exception {
+	struct exception_entry entry;
+	uint32_t gpr[32];
+};
+
+struct exceptions {
+	uint64_t count;
+	struct recent_exception {
+		struct exception_entry entry;
+		uint64_t cycle, times; /* of the first, and how many like it came in a row */
+	} recent[RECENT_EXCEPTIONS];
+
+	/* Outermost first. The last place takes the innermost, however many there are. */
+	uint32_t depth;
+	struct taken_exception open[OPEN_EXCEPTIONS];
+	uint64_t opened_at; /* the cycle of the outermost */
+
+	/* A handler that faults on its own stack goes down through memory, and may come to RAM. */
+	uint64_t descents;
+
+	/* Exceptions that came before the guest had run an instruction after the last l.rfe. */
+	uint64_t returned_at;	/* an instruction count, or NEVER */
+	uint32_t returned_from; /* the address of that l.rfe */
+	uint64_t starved;
+	uint64_t streak; /* of those, how many in a row had one and the same cause */
+	struct taken_exception repeated;
+	uint64_t input_taken; /* on the line of `repeated` */
+};
+
+void exceptions_enter(struct exceptions *exceptions, const struct machine *machine,
+		      const struct exception_entry *entry, const uint32_t *gpr);
+void exceptions_return(struct exceptions *exceptions, const struct machine *machine);
+
+/* An instruction's mistake, as opposed to an interrupt or a system call. */
+bool is_fault(uint32_t vector);
+
+/* The open fault with this many before it, or NULL. */
+const struct taken_exception *open_fault(const struct exceptions *exceptions, uint32_t index);
+
+/* Whether one exception has kept the guest from running this many times, and still does. */
+bool storm_has_lasted(const struct exceptions *exceptions, const struct machine *machine,
+		      uint64_t times);
+
+#endif

@@ -1,0 +1,44 @@
+/* Puts a hang into words. */
+#ifndef TOOLS_CHECK_HANGS_EXPLANATION_H
+#define TOOLS_CHECK_HANGS_EXPLANATION_H
+
+#include "tools/check/hangs/exceptions.h"
+#include "tools/check/hangs/survey.h"
+#include "tools/machine/inspect/names.h"
+
+enum blame {
+	BLAME_CERTAIN, /* no firmware is meant to do this */
+	BLAME_WAIT,    /* it waits for a variable to change */
+	BLAME_NONE,    /* it rests, as firmware does when its work is done */
+};
+
+/* A finding, and room for its texts. */
+struct explanation {
+	struct finding finding;
+	enum blame blame;
+	bool lacks_input; /* it polls for input that has ended */
+	char what[768], notes[1536];
+	struct address_name object, task;
+};
+
+/* Each fills in all of the explanation. */
+void explain_loop(struct explanation *explanation, struct machine *machine,
+		  const struct endless_loop *loop, const struct exceptions *exceptions);
+void explain_storm(struct explanation *explanation, struct machine *machine,
+		   const struct exceptions *exceptions);
+void explain_double_fault(struct explanation *explanation, struct machine *machine,
+			  const struct taken_exception *first,
+			  const struct taken_exception *second);
+void explain_open_exception(struct explanation *explanation, struct machine *machine,
+			    const struct taken_exception *taken);
+/* Of the code that this interrupt has just found in empty memory. */
+void explain_runaway(struct explanation *explanation, struct machine *machine,
+		     const struct taken_exception *interrupt);
+
+/* `line` ends in a newline. */
+void explanation_add_note(struct explanation *explanation, const char *line);
+
+/* A word of zeros is a jump to itself. */
+bool is_empty_code(const struct machine *machine, uint32_t pc);
+
+#endif

@@ -1,0 +1,27 @@
+/* The processor's last accesses to devices. */
+#ifndef TOOLS_CHECK_HANGS_RECENT_ACCESSES_H
+#define TOOLS_CHECK_HANGS_RECENT_ACCESSES_H
+
+#include "cpu/core/monitor.h"
+#include "tools/machine/machine.h"
+
+enum { RECENT_ACCESSES = 8 };
+
+/* One that repeats the one before is only marked. */
+struct recent_accesses {
+	uint64_t count;
+	struct recent_access {
+		struct device_access access;
+		uint64_t cycle;
+		bool repeated, reached_divisor;
+	} ring[RECENT_ACCESSES];
+	uint64_t last_read_at, last_write_at; /* cycles */
+};
+
+void recent_accesses_add(struct recent_accesses *recent, const struct machine *machine,
+			 const struct device_access *access);
+
+/* 0 is the last. NULL if there is none. */
+const struct recent_access *recent_access(const struct recent_accesses *recent, uint32_t age);
+
+#endif

@@ -1,0 +1,87 @@
+#include "cpu/core/spr.h"
+#include "cpu/core/tick.h"
+#include "tools/check/hangs/internal.h"
+
+enum { FIRST_ROUND = 1 << 22 }; /* a cycle */
+enum { SAMPLES_A_ROUND = 8, LARGEST_HANDLER_FRAME = 2048 };
+
+/* A task may well wait for ever for a key or a button. */
+static bool polls_in_vain(const struct machine *machine, const struct source *awaited)
+{
+	const struct device *device = inspect_device_at(machine, awaited->physical_address);
+
+	return device && !devices_are_busy(machine) &&
+	       strcmp(device->type->section.name, "gpio") != 0 &&
+	       !(device->channel &&
+		 is_set_by_input(device, awaited->physical_address, awaited->tested));
+}
+
+/* A handler that has left by a jump is no longer just below the fault's frame. */
+static bool spins_in_handler(const struct exceptions *exceptions, const struct endless_loop *loop)
+{
+	const struct taken_exception *fault = open_fault(exceptions, 0);
+
+	return fault && !loop->waits &&
+	       fault->gpr[1] - loop->stack_pointer - 1 < LARGEST_HANDLER_FRAME;
+}
+
+void sample_looping_task(struct diagnosis *diagnosis)
+{
+	struct machine *machine = diagnosis->machine;
+	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct endless_loop *loop = &diagnosis->survey.loop;
+	struct explanation *explanation = NULL;
+
+	if (loop->sr & (SR_DME | SR_IME))
+		return;
+	if (loop->takes_exceptions)
+		suspect_storm(diagnosis, 2);
+	if (spins_in_handler(exceptions, loop))
+		explanation = suspicion_raise(&diagnosis->suspicions, machine,
+					      open_fault(exceptions, 0)->entry.pc);
+	else if (loop->waits && loop->awaited.kind == SOURCE_DEVICE &&
+		 polls_in_vain(machine, &loop->awaited))
+		explanation = suspicion_raise(&diagnosis->suspicions, machine, loop->awaited.pc);
+	if (explanation) {
+		explain_loop(explanation, machine, loop, exceptions);
+		explanation_add_note(explanation,
+				     "A time-out, a handler or another task may yet end this.\n");
+	}
+}
+
+/* The stack pointer stands for the place, since ticks move such a task up through the zeros. */
+void sample_interrupted_task(struct diagnosis *diagnosis, const struct exception_entry *entry,
+			     const uint32_t *gpr)
+{
+	struct machine *machine = diagnosis->machine;
+	struct explanation *explanation;
+	struct taken_exception tick;
+
+	if (!is_empty_code(machine, entry->pc))
+		return;
+	explanation = suspicion_raise(&diagnosis->suspicions, machine, gpr[1]);
+	if (!explanation)
+		return;
+	tick.entry = *entry;
+	memcpy(tick.gpr, gpr, sizeof(tick.gpr));
+	explain_runaway(explanation, machine, &tick);
+}
+
+/* A round of surveys, a tick apart, meets every task that can run. */
+uint64_t cycles_to_next_sample(struct diagnosis *diagnosis, uint64_t interval)
+{
+	const struct machine *machine = diagnosis->machine;
+	uint32_t ttmr = cpu_spr(machine->cpu, SPR_TTMR);
+	uint32_t *left = &diagnosis->samples_left;
+
+	if (machine->clock.now < FIRST_ROUND || !(ttmr >> TTMR_MODE_SHIFT) ||
+	    !diagnosis->has_ticked || cpu_spr(machine->cpu, SPR_SR) & (SR_DME | SR_IME)) {
+		*left = 0;
+		return interval;
+	}
+	*left = *left ? *left - 1 : SAMPLES_A_ROUND;
+	if (*left)
+		return min_u64((ttmr & TTMR_PERIOD) + 1, A_WHILE);
+	diagnosis->has_ticked = false;
+	return interval;
+}

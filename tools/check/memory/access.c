@@ -1,0 +1,219 @@
+/* Loads and stores that do not find the shadow bits that they need. */
+#include <inttypes.h>
+
+#include "tools/check/memory/report.h"
+#include "tools/machine/inspect/memory.h"
+
+static void report_null(struct checker *checker, const struct executed *access)
+{
+	struct report report;
+
+	if (!report_begin(checker, &report, FINDING_NULL_POINTER, access->pc, access->address))
+		return;
+	report.object.text[0] = '\0';
+	report_send(checker, &report,
+		    "%" PRIu32 "-byte %s through a null pointer, at address 0x%08" PRIx32,
+		    access->width, access_noun(access), access->address);
+}
+
+/* A handler that has no free register yet keeps one in the lowest words, through r0. */
+static bool is_scratch(struct checker *checker, const struct executed *access, uint8_t *states)
+{
+	if (access->insn->a != 0)
+		return false;
+	if (stacks_in_vector_code(&checker->stacks))
+		memset(states, GUARD_NULL | LACK_RESERVED, access->width);
+	return lack_of(*states) == LACK_RESERVED;
+}
+
+static bool is_null(struct checker *checker, const struct executed *access, uint8_t *states)
+{
+	if (access->address < NULL_BYTES)
+		return !is_scratch(checker, access, states);
+	return access->address == access->insn->immediate && access->insn->a != 0;
+}
+
+/* The mistake is in the start-up code, so the first read stands for the whole section. */
+static void report_early_read(struct checker *checker, const struct executed *load, enum lack lack)
+{
+	const struct linked_section *section =
+		shadow_section_at(&checker->shadow, load->physical_address);
+	const struct code_section *contents =
+		shadow_contents_at(&checker->shadow, load->physical_address);
+	struct report report;
+	uint8_t *states;
+	bool sent;
+
+	if (!section || !report_begin(checker, &report,
+				      lack == LACK_NOT_COPIED ? FINDING_DATA_NOT_COPIED
+							      : FINDING_BSS_NOT_CLEARED,
+				      load->pc, load->address))
+		return;
+	if (lack == LACK_NOT_COPIED && contents)
+		sent = report_send(checker, &report,
+				   "%s is read before %s was copied from its image at 0x%08" PRIx32
+				   " (%s)",
+				   report.object.text, section->name, contents->load_address,
+				   region_name_at(checker, contents->load_address));
+	else
+		sent = report_send(checker, &report, "%s is read before %s was cleared",
+				   report.object.text, section->name);
+	states = shadow_at(&checker->shadow, section->address, section->size);
+	for (uint32_t i = 0; sent && i < section->size; i++)
+		if (lack_of(states[i]) == lack)
+			states[i] |= SHADOW_READABLE;
+}
+
+static uint32_t lacking_bits(const uint8_t *states, uint32_t width)
+{
+	uint32_t bits = 0;
+
+	for (uint32_t i = 0; i < width; i++)
+		bits = bits << 8 | ((states[i] & SHADOW_OPEN) == SHADOW_WRITABLE ? 0xff : 0);
+	return bits;
+}
+
+/* Only the first byte must be in its block, since strings are read a word at a time. */
+uint32_t check_load(struct checker *checker, const struct executed *load)
+{
+	uint8_t *states = shadow_at(&checker->shadow, load->physical_address, load->width);
+	uint32_t bits = lacking_bits(states, load->width);
+	enum lack lack = lack_of(*states);
+	bool in_allocator = checker->concerns & CONCERN_ALLOCATOR;
+
+	if (guard_of(*states) == GUARD_NULL && is_null(checker, load, states))
+		report_null(checker, load);
+	else if (is_off_heap(*states) && !in_allocator)
+		heap_report_access(checker, load, 0);
+	if (!bits)
+		return 0;
+	if (!(*states & SHADOW_READABLE) && (lack == LACK_NOT_CLEARED || lack == LACK_NOT_COPIED) &&
+	    !(states[load->width - 1] & SHADOW_READABLE)) {
+		report_early_read(checker, load, lack);
+		return 0;
+	}
+	if (in_allocator || !(checker->wanted & FINDING_BIT(FINDING_UNINITIALISED)))
+		return 0;
+	return lack == LACK_NEW_FRAME && !stacks_holds_local(&checker->stacks, load->address)
+		       ? 0
+		       : bits;
+}
+
+static void report_rom_write(struct checker *checker, const struct executed *store)
+{
+	struct report report;
+
+	if (report_begin(checker, &report, FINDING_FLASH_WRITE, store->pc, store->address))
+		report_send(checker, &report,
+			    "%" PRIu32 "-byte write to %s at 0x%08" PRIx32
+			    ", which is in read-only memory (%s)",
+			    store->width, report.object.text, store->address,
+			    region_name_at(checker, store->physical_address));
+}
+
+static void report_code_write(struct checker *checker, const struct executed *store)
+{
+	struct report report;
+
+	if (report_begin(checker, &report, FINDING_CODE_WRITE, store->pc, store->address))
+		report_send(checker, &report, "%" PRIu32 "-byte write to code: %s at 0x%08" PRIx32,
+			    store->width, report.object.text, store->address);
+}
+
+/* Among the vectors, which are guarded against null pointers as well. */
+static void check_low_store(struct checker *checker, const struct executed *store, uint8_t *states)
+{
+	const struct region *region = bus_find(checker->shadow.bus, store->physical_address);
+
+	if (is_null(checker, store, states))
+		report_null(checker, store);
+	else if (region && region->kind == REGION_ROM && !region->write)
+		report_rom_write(checker, store);
+	else if (!is_scratch(checker, store, states) && store->address == store->physical_address)
+		report_code_write(checker, store);
+	code_see_write(checker, store->physical_address, store->pc);
+}
+
+static void check_guarded_store(struct checker *checker, const struct executed *store,
+				uint8_t *states, uint32_t index)
+{
+	enum guard guard = guard_of(states[index]);
+
+	if (guard == GUARD_NULL) {
+		check_low_store(checker, store, states);
+	} else if (guard == GUARD_ROM) {
+		report_rom_write(checker, store);
+	} else if (guard == GUARD_CODE || guard == GUARD_RAN) {
+		if (guard == GUARD_CODE)
+			report_code_write(checker, store);
+		code_see_write(checker, store->physical_address, store->pc);
+	} else if (!(checker->concerns & CONCERN_ALLOCATOR)) {
+		heap_report_access(checker, store, index);
+	}
+}
+
+void check_store(struct checker *checker, const struct executed *store, uint32_t lacking_bits)
+{
+	uint8_t *states = shadow_at(&checker->shadow, store->physical_address, store->width);
+	bool in_allocator = checker->concerns & CONCERN_ALLOCATOR;
+	uint32_t first_guarded = 0;
+
+	while (first_guarded < store->width && states[first_guarded] & SHADOW_WRITABLE)
+		first_guarded++;
+	if (first_guarded < store->width)
+		check_guarded_store(checker, store, states, first_guarded);
+	if (in_allocator)
+		heap_see_store(&checker->heap, store->physical_address);
+	for (uint32_t i = store->width; i--; lacking_bits >>= 8) {
+		if (is_off_heap(states[i]) && in_allocator)
+			states[i] |= LACK_RESERVED;
+		else if (states[i] & SHADOW_WRITABLE && (uint8_t)lacking_bits == 0xff)
+			states[i] = (uint8_t)(guard_of(states[i]) | LACK_COPY | SHADOW_WRITABLE);
+		else if (states[i] & SHADOW_WRITABLE)
+			states[i] |= SHADOW_READABLE;
+	}
+}
+
+static const char *widths_text(uint32_t widths)
+{
+	static const char *const texts[] = { "no",  "8-",	  "16-",	 "8- and 16-",
+					     "32-", "8- and 32-", "16- and 32-", "all" };
+
+	return texts[widths % ARRAY_LENGTH(texts)];
+}
+
+static void check_width(struct checker *checker, const struct executed *access)
+{
+	const struct region *region = bus_find(checker->shadow.bus, access->physical_address);
+	struct report report;
+
+	if (region && region->kind == REGION_DEVICE && !(region->widths & access->width) &&
+	    report_begin(checker, &report, FINDING_ACCESS_WIDTH, access->pc, access->address))
+		report_send(checker, &report,
+			    "%" PRIu32 "-bit %s of %s at 0x%08" PRIx32
+			    ", but the device takes only %sbit accesses",
+			    8 * access->width, access_noun(access), report.object.text,
+			    access->address, widths_text(region->widths));
+}
+
+/* With the MMU on, a fault is usually how a page gets mapped. */
+void check_faulted_access(struct checker *checker, const struct executed *access)
+{
+	taints_check_address(checker, access);
+	if (access->address < NULL_BYTES && !(checker->flags & BLOCK_DMMU))
+		report_null(checker, access);
+	else
+		check_width(checker, access);
+}
+
+void see_outside_write(struct checker *checker, uint32_t address, uint64_t size)
+{
+	uint8_t *states = shadow_at(&checker->shadow, address, size);
+
+	for (uint64_t i = 0; i < size; i++) {
+		if (guard_of(states[i]) == GUARD_RAN || guard_of(states[i]) == GUARD_CODE)
+			code_see_outside_write(checker, (uint32_t)(address + i));
+		if (states[i] & SHADOW_WRITABLE)
+			states[i] |= SHADOW_READABLE;
+	}
+}

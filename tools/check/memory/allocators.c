@@ -1,0 +1,243 @@
+/*
+ * Which functions are allocators: those of the C library, those that the configuration names, and
+ * any pair that has the signatures of malloc and free and shares a variable.
+ */
+#include "tools/machine/allocators.h"
+
+#include "cpu/core/follower.h"
+#include "support/image/signatures.h"
+#include "tools/check/memory/checker.h"
+
+enum { STANDARD_FAMILY, CONFIGURED_FAMILY, FIRST_GUESSED_FAMILY };
+enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16, SMALLEST_TABLE = 8 };
+
+/* An address that is only formed may be the end of the array before, unless it starts a table. */
+static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address,
+			 bool is_accessed)
+{
+	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
+	const struct symbol *symbol =
+		section && section->writable ? image_symbol_at(checker->image, address) : NULL;
+
+	if (!symbol || (!is_accessed && symbol->size < SMALLEST_TABLE))
+		return;
+	if (intern(variables, &symbol->address, sizeof(symbol->address)) == INTERN_FAILED)
+		checker->out_of_memory = true;
+}
+
+/* The addresses that a function has built in its registers so far. */
+struct built_addresses {
+	uint32_t value[FLAG_REGISTER];
+	uint32_t known;
+	uint32_t whole; /* those with their lower half that may yet turn out to be anchors */
+};
+
+static void forget(struct checker *checker, struct intern_table *variables,
+		   struct built_addresses *built, uint32_t registers)
+{
+	for (uint32_t i = 0; i < FLAG_REGISTER; i++)
+		if ((built->whole & registers) >> i & 1)
+			add_variable(checker, variables, built->value[i], false);
+	built->known &= ~registers;
+	built->whole &= ~registers;
+}
+
+/* GCC reaches all of a file's variables from one anchor, which says nothing of what lies there. */
+static void follow_addresses(struct checker *checker, struct intern_table *variables,
+			     struct built_addresses *built, const struct insn *insn)
+{
+	bool adds = insn->opcode == OP_addi || insn->opcode == OP_ori;
+	bool has_base = (adds || insn_access(insn)) && built->known >> insn->a & 1;
+	uint32_t address = has_base ? built->value[insn->a] + insn->immediate : 0;
+
+	if (has_base && image_symbol_at(checker->image, address) !=
+				image_symbol_at(checker->image, built->value[insn->a]))
+		built->whole &= ~(1U << insn->a);
+	if (has_base && !adds)
+		add_variable(checker, variables, address, true);
+	forget(checker, variables, built, (uint32_t)insn_registers_written(insn));
+	if (insn->opcode == OP_movhi || (has_base && adds)) {
+		built->value[insn->d] = adds ? address : insn->word << 16;
+		built->known |= 1U << insn->d;
+		built->whole |= (uint32_t)adds << insn->d;
+	}
+}
+
+/* Those whose addresses the code builds with l.movhi. NOLINTNEXTLINE(misc-no-recursion) */
+static void add_variables_of(struct checker *checker, struct intern_table *variables, uint32_t pc,
+			     uint32_t calls)
+{
+	const struct symbol *function = image_function_at(checker->image, pc);
+	const struct code_section *code = shadow_contents_at(&checker->shadow, pc);
+	struct built_addresses built = { 0 };
+
+	if (!function || !code || function->size > LONGEST_FUNCTION)
+		return;
+	for (pc = function->address;
+	     pc - function->address < function->size && pc - code->address <= code->size - 4;
+	     pc += 4) {
+		struct insn insn = decode(load_be32(code->bytes + (pc - code->address)));
+
+		follow_addresses(checker, variables, &built, &insn);
+		if (calls && (insn.opcode == OP_jal || insn.opcode == OP_j) &&
+		    pc + insn.immediate - function->address >= function->size)
+			add_variables_of(checker, variables, pc + insn.immediate, calls - 1);
+	}
+	forget(checker, variables, &built, UINT32_MAX);
+}
+
+static bool refers_to_any(struct checker *checker, uint32_t pc, uint32_t calls,
+			  const struct intern_table *variables)
+{
+	struct intern_table own = { 0 };
+	bool found = false;
+
+	add_variables_of(checker, &own, pc, calls);
+	for (uint32_t i = 0; i < own.count && !found; i++)
+		found = intern_find(variables, intern_data(&own, i), sizeof(pc)) != INTERN_FAILED;
+	intern_clear(&own);
+	return found;
+}
+
+static bool is_listed(const struct heap *heap, uint32_t address)
+{
+	const struct allocator *allocators = (const void *)heap->allocators.data;
+
+	for (size_t i = 0; i < heap->allocators.size / sizeof(*allocators); i++)
+		if (allocators[i].function.address == address)
+			return true;
+	return false;
+}
+
+static bool calls_allocator(const struct checker *checker, const struct symbol *function)
+{
+	for (uint32_t pc = function->address; pc - function->address < function->size; pc += 4) {
+		struct insn insn = inspect_insn(checker->machine, pc);
+
+		if (insn.opcode == OP_jal && is_listed(&checker->heap, pc + insn.immediate))
+			return true;
+	}
+	return false;
+}
+
+bool heap_is_kin(struct checker *checker, uint32_t pc)
+{
+	struct heap *heap = &checker->heap;
+	const struct symbol *function;
+	bool is_kin;
+
+	if (intern_find(&heap->kin, &pc, sizeof(pc)) != INTERN_FAILED)
+		return true;
+	if (intern_find(&heap->strangers, &pc, sizeof(pc)) != INTERN_FAILED)
+		return false;
+	function = image_function_at(checker->image, pc);
+	/* The first finds the header from its argument alone. */
+	is_kin = function && (strstr(function->name, "malloc_usable_size") ||
+			      (refers_to_any(checker, pc, 0, &heap->variables) &&
+			       !calls_allocator(checker, function)));
+	intern(is_kin ? &heap->kin : &heap->strangers, &pc, sizeof(pc));
+	return is_kin;
+}
+
+static void add(struct checker *checker, struct allocator allocator)
+{
+	uint32_t address = allocator.function.address;
+
+	if (is_listed(&checker->heap, address) ||
+	    !cpu_tap_for_follower(checker->machine->cpu, address))
+		return;
+	bytes_append(&checker->heap.allocators, &allocator, sizeof(allocator));
+	add_variables_of(checker, &checker->heap.variables, address, CALLS_FOLLOWED);
+}
+
+/* A recording has looked for them already, and warned of any that are missing. */
+static bool add_named(struct checker *checker, struct error *err)
+{
+	struct machine *machine = checker->machine;
+	struct bytes own = { 0 };
+	const struct bytes *list = machine->allocators.size ? &machine->allocators : &own;
+	bool found =
+		list->size || allocators_find(&own, machine->setup.config, checker->image, err);
+	const struct recorded_allocator *functions = (const void *)list->data;
+
+	for (size_t i = 0; found && i < list->size / sizeof(*functions); i++) {
+		bool is_standard = allocator_is_standard(checker->image, functions[i].address);
+
+		add(checker, (struct allocator){ functions[i],
+						 is_standard ? STANDARD_FAMILY : CONFIGURED_FAMILY,
+						 .is_standard = is_standard });
+	}
+	bytes_free(&own);
+	return found;
+}
+
+/* The last parameter has the size or the block; one before it may point to the heap. */
+static bool guess_function(const struct signature *signature, struct recorded_allocator *function)
+{
+	uint32_t count = signature->parameter_count;
+	const enum value_class *last = &signature->parameters[count ? count - 1 : 0];
+	enum value_class before = count > 1 ? last[-1] : CLASS_NOTHING;
+
+	*function = (struct recorded_allocator){ .address = signature->address, .bytes = 1 };
+	if (signature->result != CLASS_VOID_POINTER) {
+		function->role = ROLE_FREE;
+		function->pointer_argument = count;
+		return *last == CLASS_VOID_POINTER && count <= 2 &&
+		       (before == CLASS_NOTHING || before == CLASS_OTHER_POINTER);
+	}
+	function->size_argument = count;
+	if (before == CLASS_VOID_POINTER) {
+		function->role = ROLE_REALLOCATE;
+		function->pointer_argument = count - 1;
+	}
+	return *last == CLASS_SIZE && before != CLASS_OTHER && before != CLASS_SIZE;
+}
+
+static bool shares_with_listed(struct checker *checker, uint32_t pc)
+{
+	return refers_to_any(checker, pc, CALLS_FOLLOWED + 1, &checker->heap.variables);
+}
+
+/* A wrapper of a known allocator is left alone: the calls within it will do. */
+static void guess_family(struct checker *checker, const struct signature *signatures, size_t count,
+			 struct recorded_allocator first, uint32_t family)
+{
+	struct intern_table variables = { 0 };
+	struct recorded_allocator other;
+	bool has_free = false;
+
+	add_variables_of(checker, &variables, first.address, CALLS_FOLLOWED);
+	for (size_t i = 0; i < count; i++)
+		has_free |= guess_function(&signatures[i], &other) && other.role == ROLE_FREE &&
+			    refers_to_any(checker, other.address, CALLS_FOLLOWED, &variables);
+	for (size_t i = 0; has_free && i < count; i++)
+		if (guess_function(&signatures[i], &other) &&
+		    refers_to_any(checker, other.address, CALLS_FOLLOWED, &variables))
+			add(checker, (struct allocator){ other, family, .is_guess = true });
+	intern_clear(&variables);
+}
+
+bool heap_find_allocators(struct checker *checker, struct error *err)
+{
+	struct bytes list = { 0 };
+	const struct signature *signatures;
+	size_t count;
+
+	if (!add_named(checker, err))
+		return false;
+	image_signatures(checker->image, &list);
+	signatures = (const void *)list.data;
+	count = list.size / sizeof(*signatures);
+	for (size_t i = 0; i < count; i++) {
+		struct recorded_allocator function;
+
+		if (guess_function(&signatures[i], &function) && function.role == ROLE_ALLOCATE &&
+		    !is_listed(&checker->heap, function.address) &&
+		    !shares_with_listed(checker, function.address))
+			guess_family(checker, signatures, count, function,
+				     FIRST_GUESSED_FAMILY + (uint32_t)i);
+	}
+	checker->out_of_memory |= list.failed || checker->heap.allocators.failed;
+	bytes_free(&list);
+	return !checker->out_of_memory || fail_no_memory(err);
+}

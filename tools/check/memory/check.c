@@ -1,0 +1,242 @@
+/* The checker's life, and its connections to the processor and the devices. */
+#include "tools/check/memory/check.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cpu/core/follower.h"
+#include "cpu/core/stale_read.h"
+#include "tools/check/memory/report.h"
+#include "tools/machine/inspect/memory.h"
+
+static void on_trace(void *self, const struct raw_trace *trace)
+{
+	follow_trace(self, trace);
+}
+
+static void on_tags_dropped(void *self)
+{
+	struct checker *checker = self;
+
+	summaries_clear(&checker->summaries);
+}
+
+static void follow_open_block(struct checker *checker)
+{
+	struct trace_block block;
+	const uint32_t *addresses = cpu_open_block(checker->machine->cpu, &block);
+	struct insn insns[BLOCK_MAX_INSNS];
+	uint32_t first = checker->checked_in_block;
+
+	if (block.insn_count <= first || checker->out_of_memory)
+		return;
+	for (uint32_t i = first; i < block.insn_count; i++)
+		insns[i] = decode(block.words[i]);
+	code_check_block(checker, &block, first);
+	check_instructions(checker, &block, insns, addresses, first);
+	checker->checked_in_block = block.insn_count;
+}
+
+/* False if the checker has nothing to say about the present instruction. */
+static bool reach_present(struct checker *checker)
+{
+	if (checker->machine->replaying || !checker->machine->recorder)
+		return false;
+	recorder_catch_up(checker->machine->recorder);
+	follow_open_block(checker);
+	return !checker->out_of_memory;
+}
+
+bool checker_catch_up(struct checker *checker)
+{
+	return !checker || reach_present(checker) || !checker->out_of_memory;
+}
+
+static void start(struct checker *checker)
+{
+	checker->concerns = CONCERN_ALWAYS | CONCERN_PAGING;
+	checker->jump.kind = JUMP_NONE;
+	stacks_start(checker);
+}
+
+/* Unless the new state is that at power-on, all memory counts as written from here on. */
+static void start_afresh(struct checker *checker)
+{
+	recorder_catch_up(checker->machine->recorder); /* the old course's last block */
+	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
+	summaries_dismiss(&checker->summaries);
+	stacks_clear(&checker->stacks);
+	heap_forget_blocks(&checker->heap);
+	code_watch_clear(&checker->code);
+	start(checker);
+}
+
+void checker_see_restart(struct checker *checker)
+{
+	if (checker && reach_present(checker))
+		start_afresh(checker);
+}
+
+static void on_news(void *self, enum cpu_news news, uint32_t first, uint32_t second)
+{
+	struct checker *checker = self;
+	uint32_t sp = cpu_gpr(checker->machine->cpu, 1);
+
+	if ((news == NEWS_TAP && heap_is_inner_tap(checker, first, sp)) ||
+	    (!reach_present(checker) && news != NEWS_LEAP))
+		return;
+	switch (news) {
+	case NEWS_STEP:
+		break;
+	case NEWS_TAP:
+		stacks_see_pointer(checker, sp, first);
+		heap_see_tap(checker, first);
+		break;
+	case NEWS_EXCEPTION:
+		/* A jump whose delay slot has not run will itself be run again. */
+		checker->jump.kind = JUMP_NONE;
+		stacks_see_pointer(checker, sp, second);
+		stacks_enter_handler(checker, first, second);
+		break;
+	case NEWS_RETURN:
+		stacks_see_pointer(checker, sp, checker->last_pc);
+		stacks_leave_handler(checker);
+		break;
+	case NEWS_CACHE:
+		code_see_cache_operation(checker, first, second);
+		break;
+	case NEWS_WRITE:
+		see_outside_write(checker, first, second);
+		break;
+	case NEWS_LEAP:
+		start_afresh(checker);
+		break;
+	}
+}
+
+void checker_keep_pace(struct checker *checker, bool on)
+{
+	if (checker)
+		cpu_set_follower(checker->machine->cpu,
+				 (struct cpu_follower){ on_news, checker, on });
+}
+
+static void on_stale_read(void *self, const struct stale_read *read)
+{
+	struct checker *checker = self;
+	const struct region *master = bus_find(checker->shadow.bus, read->master);
+	struct report report;
+
+	if (!reach_present(checker))
+		return;
+	if (read->by_store) {
+		code_see_stale_fetch(checker, read);
+		return;
+	}
+	if (!report_begin(checker, &report,
+			  read->is_fetch ? FINDING_STALE_CODE : FINDING_STALE_DATA, read->pc,
+			  read->address))
+		return;
+	report_send(checker, &report,
+		    "%s at 0x%08" PRIx32
+		    " is %s from a stale line of the %s cache: it gives 0x%" PRIx32
+		    ", but DMA by %s wrote 0x%" PRIx32 " to memory at cycle %" PRIu64,
+		    report.object.text, read->address, read->is_fetch ? "run" : "read",
+		    read->is_fetch ? "instruction" : "data", read->value,
+		    master ? master->name : "a device", read->in_memory, read->cycle);
+}
+
+static void report_misuse(struct checker *checker, const struct device *device,
+			  const struct misuse *misuse)
+{
+	static const enum finding_kind kinds[] = {
+		[MISUSE_DIVISOR] = FINDING_UART_DIVISOR,
+		[MISUSE_BAUD_RATE] = FINDING_UART_BAUD,
+		[MISUSE_OVERRUN] = FINDING_UART_OVERRUN,
+		[MISUSE_OTHER] = FINDING_DEVICE_MISUSE,
+	};
+	uint32_t base = section_u32(device->section, "baseaddr");
+	const struct site site = { .kind = kinds[misuse->kind], .address = base };
+	struct report report;
+
+	/* It is the device's state that is wrong, whoever runs into it. */
+	if (report_is_settled(checker, site) || !reach_present(checker) ||
+	    !report_begin(checker, &report, site.kind, cpu_pc(checker->machine->cpu), site.address))
+		return;
+	report.object = inspect_name(checker->machine, SPACE_PHYSICAL, site.address);
+	report.object.text[strcspn(report.object.text, ".+")] = '\0';
+	if (misuse->register_name)
+		report_name_object(&report, "%s.%s", report.object.text, misuse->register_name);
+	if (misuse->kind <= MISUSE_BAUD_RATE && device == checker->set_device)
+		report.finding.others[0] = checker->setting;
+	if (report_send(checker, &report, "%s: %s", report.object.text, misuse->what))
+		report_settle(checker, site);
+}
+
+void checker_see_misuse(struct checker *checker, const struct device *device,
+			const struct misuse *misuse)
+{
+	if (checker && misuse->kind != MISUSE_NONE_YET) {
+		report_misuse(checker, device, misuse);
+	} else if (checker && reach_present(checker)) {
+		checker->set_device = device;
+		checker->setting.label = "set at";
+		checker->setting.depth =
+			stacks_backtrace(&checker->stacks, cpu_pc(checker->machine->cpu),
+					 checker->setting.pcs, TRAIL_DEPTH);
+	}
+}
+
+static bool open_parts(struct checker *checker, struct error *err)
+{
+	struct machine *machine = checker->machine;
+
+	checker->page_offsets = calloc(PAGE_COUNT, sizeof(*checker->page_offsets));
+	start(checker);
+	if (!checker->page_offsets || checker->out_of_memory)
+		return fail_no_memory(err);
+	if (!shadow_open(&checker->shadow, &machine->bus, checker->image, &machine->boot, err) ||
+	    !heap_find_allocators(checker, err))
+		return false;
+	recorder_follow(machine->recorder,
+			(struct trace_follower){ on_trace, on_tags_dropped, checker });
+	cpu_observe_stale_reads(machine->cpu, (struct stale_observer){ on_stale_read, checker });
+	checker_keep_pace(checker, false);
+	return true;
+}
+
+struct checker *checker_create(struct machine *machine, finding_set wanted, struct error *err)
+{
+	struct checker *checker = calloc(1, sizeof(*checker));
+
+	if (!checker) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	checker->machine = machine;
+	checker->image = machine->setup.image;
+	checker->wanted = wanted & ~findings_suppressed(&machine->findings);
+	if (open_parts(checker, err))
+		return checker;
+	checker_destroy(checker);
+	return NULL;
+}
+
+void checker_destroy(struct checker *checker)
+{
+	if (!checker)
+		return;
+	if (checker->machine->recorder)
+		recorder_follow(checker->machine->recorder, (struct trace_follower){ 0 });
+	cpu_set_follower(checker->machine->cpu, (struct cpu_follower){ 0 });
+	cpu_observe_stale_reads(checker->machine->cpu, (struct stale_observer){ 0 });
+	shadow_close(&checker->shadow);
+	summaries_clear(&checker->summaries);
+	stacks_clear(&checker->stacks);
+	heap_free(&checker->heap);
+	code_watch_clear(&checker->code);
+	intern_clear(&checker->sites);
+	intern_clear(&checker->silenced_sites);
+	free(checker->page_offsets);
+	free(checker);
+}

@@ -1,0 +1,29 @@
+/* --check: follows a run and reports the guest's mistakes as findings. See doc/checks.md. */
+#ifndef TOOLS_CHECK_MEMORY_CHECK_H
+#define TOOLS_CHECK_MEMORY_CHECK_H
+
+#include "peripheral/device.h"
+#include "tools/check/findings.h"
+
+struct checker;
+struct machine;
+
+/* For a machine that has a recorder and a processor, and has not run yet. */
+struct checker *checker_create(struct machine *machine, finding_set wanted, struct error *err);
+
+/* All of the rest do nothing for NULL. */
+void checker_destroy(struct checker *checker);
+
+/* The checks lag behind the processor. This reports what they owe. False without memory. */
+bool checker_catch_up(struct checker *checker);
+
+/* For a debugger: every instruction is checked as it ends, which is much slower. */
+void checker_keep_pace(struct checker *checker, bool on);
+
+/* A debugger has sent the guest back to its reset vector, so its heap and stacks are void. */
+void checker_see_restart(struct checker *checker);
+
+void checker_see_misuse(struct checker *checker, const struct device *device,
+			const struct misuse *misuse);
+
+#endif

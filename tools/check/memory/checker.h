@@ -1,0 +1,78 @@
+/*
+ * The checker's parts. It reads the raw trace (support/trace/recorder/recorder.h), which has no
+ * values: only which instructions ran, and their addresses. A summary of each block lets follow.c
+ * pass the usual case at once; any other goes through insn.c, an instruction at a time.
+ */
+#ifndef TOOLS_CHECK_MEMORY_CHECKER_H
+#define TOOLS_CHECK_MEMORY_CHECKER_H
+
+#include "support/base/intern.h"
+#include "support/trace/raw.h"
+#include "tools/check/memory/check.h"
+#include "tools/check/memory/code.h"
+#include "tools/check/memory/heap.h"
+#include "tools/check/memory/shadow.h"
+#include "tools/check/memory/stacks.h"
+#include "tools/check/memory/summary.h"
+#include "tools/check/memory/taint.h"
+#include "tools/machine/machine.h"
+
+/* One instruction that has run. */
+struct executed {
+	const struct insn *insn;
+	uint32_t pc;
+	uint8_t access; /* enum access_bits, or 0 */
+	uint32_t address, physical_address;
+	uint32_t width; /* in bytes */
+};
+
+struct checker {
+	uint64_t concerns; /* enum concern, and a bit for each register that lacks a value */
+	struct shadow shadow;
+	struct stacks stacks;
+	struct summaries summaries;
+	uint32_t *page_offsets; /* by virtual data page: its physical address less its own */
+	struct heap heap;
+	struct taints taints;
+	struct code_watch code;
+
+	struct machine *machine;
+	struct image *image;
+	finding_set wanted;
+	struct intern_table sites; /* of findings that need not be made again */
+	struct intern_table silenced_sites;
+	const struct device *set_device; /* by the last setting that a device has noted */
+	struct trail setting;
+
+	uint32_t flags;		   /* enum block_flags of the block being checked */
+	uint32_t last_pc;	   /* of the last instruction of the last block */
+	struct transfer jump;	   /* whose delay slot comes next */
+	uint32_t checked_in_block; /* instructions of the block that the processor has not ended */
+	bool out_of_memory;
+};
+
+static inline uint32_t physical_address_of(const struct checker *checker, uint32_t address)
+{
+	return checker->flags & BLOCK_DMMU ? address + checker->page_offsets[address >> PAGE_BITS]
+					   : address;
+}
+
+static inline void set_concern(struct checker *checker, uint64_t concern, bool on)
+{
+	checker->concerns = on ? checker->concerns | concern : checker->concerns & ~concern;
+}
+
+/* follow.c */
+void follow_trace(struct checker *checker, const struct raw_trace *trace);
+
+/* insn.c: checks a block's instructions from number `first` on. */
+void check_instructions(struct checker *checker, const struct trace_block *block,
+			const struct insn *insns, const uint32_t *addresses, uint32_t first);
+
+/* access.c: reports what is off limits, and says which bytes of a load have no value, as bits. */
+uint32_t check_load(struct checker *checker, const struct executed *load);
+void check_store(struct checker *checker, const struct executed *store, uint32_t lacking_bits);
+void check_faulted_access(struct checker *checker, const struct executed *access);
+void see_outside_write(struct checker *checker, uint32_t address, uint64_t size);
+
+#endif

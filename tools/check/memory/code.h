@@ -1,0 +1,44 @@
+/* Checks on what is executed: where it lies, and whether the caches can be trusted with it. */
+#ifndef TOOLS_CHECK_MEMORY_CODE_H
+#define TOOLS_CHECK_MEMORY_CODE_H
+
+#include "cpu/core/stale_read.h"
+#include "mem/cache.h"
+#include "support/base/bytes.h"
+#include "support/base/intern.h"
+#include "support/trace/trace.h"
+
+enum { WATCHED_ICACHE, WATCHED_DCACHE, WATCHED_CACHES };
+
+struct cache_watch {
+	uint64_t invalidated_at[CACHE_MAX_SETS]; /* by code_watch.time; 0 is never */
+	bool was_enabled;
+};
+
+struct code_watch {
+	struct intern_table addresses; /* of the words in RAM that have run from the I-cache */
+	struct bytes words;	       /* struct cached_word, for each of those */
+	struct intern_table announced; /* lines that the guest has named in an invalidation */
+	uint64_t time;		       /* counts invalidations */
+	bool is_astray;		       /* the last new block was no place for code */
+	struct cache_watch caches[WATCHED_CACHES];
+};
+
+struct checker;
+
+/* For a block that is new, or has not run since code was written. */
+void code_check_block(struct checker *checker, const struct trace_block *block, uint32_t first);
+
+/* To a word that may have run. */
+void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t pc);
+void code_see_outside_write(struct checker *checker, uint32_t physical_address);
+
+/* Of a word that a store has changed. */
+void code_see_stale_fetch(struct checker *checker, const struct stale_read *read);
+
+void code_see_cache_operation(struct checker *checker, uint32_t spr, uint32_t address);
+
+/* Leaves it as if zero-initialised. */
+void code_watch_clear(struct code_watch *code);
+
+#endif

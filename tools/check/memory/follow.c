@@ -1,0 +1,218 @@
+/* The checker's inner loop, which decides the speed of --check. */
+#include <assert.h>
+
+#include "tools/check/memory/checker.h"
+
+/* For the usual loop, and for the one that also serves the MMU and allocators. */
+enum pace { PLAIN, GENERAL };
+
+enum { EVERY_BYTE = 0x01010101 };
+
+/* The next two give the lowest bit of each byte of which they hold. */
+static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
+{
+	static_assert(GUARD_FREED == 0xc0, "the guards of the heap have both top bits");
+	return states >> 7 & states >> 6 & EVERY_BYTE;
+}
+
+static ALWAYS_INLINE uint32_t bytes_that_are_new(uint32_t states)
+{
+	static_assert(LACK_NEW_FRAME == 0x10, "the lacks from this one on have its bit");
+	return states >> 4 & states / SHADOW_WRITABLE & EVERY_BYTE;
+}
+
+/*
+ * A store gives its bytes a value. An allocator may touch all of its heap, and what it copies there
+ * needs none. Aligned words are written, so that the host can forward them to later loads.
+ */
+static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
+				      bool in_allocator)
+{
+	uint8_t *word = shadow + (address & ~3U);
+	uint32_t states = load_le32(word);
+	uint32_t off_heap = in_allocator ? bytes_off_heap(states) : 0;
+	uint32_t granted = in_allocator ? off_heap * SHADOW_OPEN | bytes_that_are_new(states) : 0;
+	uint32_t written;
+
+	needs <<= address * 8 & 31;
+	written = needs / SHADOW_WRITABLE & EVERY_BYTE;
+	if (UNLIKELY(needs & ~(states | granted | written)))
+		return false;
+	if (written)
+		store_le32(word,
+			   states | (written & ~off_heap) | (written & off_heap) * LACK_RESERVED);
+	return true;
+}
+
+/* If it fails part way, what it has done can be done again without harm. */
+static ALWAYS_INLINE bool pass_each_access(struct checker *checker, uint8_t *shadow,
+					   const struct summary *summary, const uint32_t *raw,
+					   enum pace pace)
+{
+	bool in_allocator = pace == GENERAL && checker->concerns & CONCERN_ALLOCATOR;
+	size_t count = tag_length(*raw) - 1;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t address = raw[1 + i];
+		uint32_t needs = summary->needs[i];
+
+		if (pace == GENERAL && summary->heeds & CONCERN_PAGING)
+			address += checker->page_offsets[address >> PAGE_BITS];
+		if (pace == GENERAL && checker->heap.logs_stores && needs & SHADOW_WRITABLE)
+			heap_see_store(&checker->heap, address);
+		if (!pass_access(shadow, address, needs, in_allocator))
+			return false;
+	}
+	return true;
+}
+
+static ALWAYS_INLINE uint32_t missing_from_pair(const uint8_t *shadow, const uint32_t *needs,
+						const uint32_t *addresses)
+{
+	return (needs[0] & ~load_le32(shadow + addresses[0])) |
+	       (needs[1] & ~load_le32(shadow + addresses[1]));
+}
+
+/*
+ * The host would mispredict the number of accesses as often as the guest's branches. So they are
+ * taken in pairs, at least one, and what follows the last needs nothing.
+ */
+static ALWAYS_INLINE bool finds_all_it_needs(const uint8_t *shadow, const struct summary *summary,
+					     const uint32_t *raw)
+{
+	uint32_t missing = missing_from_pair(shadow, summary->needs, raw + 1);
+
+	for (size_t i = 2; i + 1 < tag_length(*raw); i += 2)
+		missing |= missing_from_pair(shadow, summary->needs + i, raw + 1 + i);
+	return !missing;
+}
+
+static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow,
+					struct summary *summary, const uint32_t *raw,
+					enum pace pace)
+{
+	if (pace == PLAIN && !summary->wariness) {
+		if (LIKELY(finds_all_it_needs(shadow, summary, raw)))
+			return true;
+		summary->wariness = UINT8_MAX;
+	} else if (pace == PLAIN) {
+		summary->wariness--;
+	}
+	return pass_each_access(checker, shadow, summary, raw, pace);
+}
+
+static ALWAYS_INLINE bool stays_in_known_stack(const struct stacks *stacks,
+					       const struct summary *summary)
+{
+	const struct stack *stack = stacks->current;
+
+	return stacks->sp + (uint32_t)summary->lowest >= stack->low && stack->top != stack->last;
+}
+
+static ALWAYS_INLINE void apply_to_stack(struct stacks *stacks, uint8_t *shadow,
+					 const struct summary *summary)
+{
+	struct stack *stack = stacks->current;
+
+	stack_touch(stack, stacks->sp + (uint32_t)summary->lowest);
+	stacks->sp += (uint32_t)summary->move;
+	if (summary->jump.kind == JUMP_CALL)
+		stack_push_call(stack, summary->jump.pc, stacks->sp);
+	else if (summary->jump.kind == JUMP_RETURN)
+		stack_return(stack, shadow, stacks->sp);
+}
+
+/* Returns the place of the first block that needs more, or of an event, or the end. */
+static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
+						 const uint32_t *end, enum pace pace)
+{
+	struct summary *const *by_tag = checker->summaries.by_tag;
+	const struct summary *last = NULL;
+	uint8_t *shadow = checker->shadow.bytes;
+	uint64_t served = pace == GENERAL ? CONCERN_ALLOCATOR | CONCERN_PAGING : 0;
+	uint64_t concerns = checker->concerns & ~served;
+
+	for (; raw < end; raw += tag_length(*raw)) {
+		struct summary *summary = by_tag[tag_index(*raw)];
+
+		if (UNLIKELY(concerns & summary->heeds) ||
+		    (summary->uses_stack && !stays_in_known_stack(&checker->stacks, summary)) ||
+		    !pass_accesses(checker, shadow, summary, raw, pace))
+			break;
+		if (summary->uses_stack)
+			apply_to_stack(&checker->stacks, shadow, summary);
+		concerns &= summary->leaves;
+		last = summary;
+	}
+	checker->concerns &= concerns | served;
+	if (last) {
+		checker->last_pc = last->last_pc;
+		checker->flags = last->heeds & CONCERN_PAGING ? BLOCK_DMMU : 0;
+	}
+	return raw;
+}
+
+static __attribute__((noinline)) const uint32_t *
+pass_plain_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	return pass_blocks(checker, raw, end, PLAIN);
+}
+
+static __attribute__((noinline)) const uint32_t *
+pass_any_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	return pass_blocks(checker, raw, end, GENERAL);
+}
+
+static void follow_event(struct checker *checker, const uint32_t *raw)
+{
+	struct trace_event event;
+
+	memcpy(&event, raw + 1, sizeof(event));
+	if (event.kind == TRACE_MAP)
+		checker->page_offsets[event.values[0] >> PAGE_BITS] =
+			event.values[1] - event.values[0];
+}
+
+static void follow_block(struct checker *checker, const struct raw_trace *trace,
+			 const uint32_t *raw)
+{
+	uint32_t index = tag_index(*raw);
+	const struct trace_block *block = &trace->definitions[index];
+	const struct summary *summary = checker->summaries.by_tag[index];
+	uint32_t first = checker->checked_in_block;
+
+	if (summary == checker->summaries.unknown) {
+		summary = summaries_admit(&checker->summaries, index, block);
+		if (!summary) {
+			checker->out_of_memory = true;
+			return;
+		}
+		code_check_block(checker, block, first);
+	}
+	checker->checked_in_block = 0;
+	check_instructions(checker, block, summary->insns, raw + 1, first);
+}
+
+void follow_trace(struct checker *checker, const struct raw_trace *trace)
+{
+	const uint32_t *raw = trace->start;
+
+	if (!summaries_reserve(&checker->summaries, trace->definition_count))
+		checker->out_of_memory = true;
+	while (raw < trace->end && !checker->out_of_memory) {
+		if (checker->checked_in_block)
+			; /* The next block is partly done. */
+		else if (checker->concerns & CONCERN_ALLOCATOR || checker->flags & BLOCK_DMMU)
+			raw = pass_any_blocks(checker, raw, trace->end);
+		else
+			raw = pass_plain_blocks(checker, raw, trace->end);
+		if (raw == trace->end)
+			return;
+		if (*raw == EVENT_TAG)
+			follow_event(checker, raw);
+		else
+			follow_block(checker, trace, raw);
+		raw += tag_length(*raw);
+	}
+}

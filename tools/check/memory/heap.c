@@ -1,0 +1,201 @@
+/* The calls of allocators. */
+#include "tools/check/memory/heap.h"
+
+#include <stdlib.h>
+
+#include "support/trace/allocator.h"
+#include "tools/check/memory/checker.h"
+
+enum { FIRST_ARGUMENT = 3, RESULT = 11 };
+
+/* Less than lies between the stack pointers of two tasks. */
+enum { INNER_FRAMES = 64 };
+
+static void drop_call(struct allocator_calls *calls)
+{
+	free(calls->each[--calls->count].old_states);
+}
+
+void allocator_calls_clear(struct allocator_calls *calls)
+{
+	while (calls->count)
+		drop_call(calls);
+}
+
+void heap_refresh(struct checker *checker)
+{
+	const struct stack *stack = checker->stacks.current;
+	const struct allocator_calls *calls = &stack->allocator_calls;
+	bool running = calls->count;
+
+	for (const struct activation *at = stack->top;
+	     running && at - stack->base > calls->each[calls->count - 1].depth; at--)
+		running = !at->vector;
+	set_concern(checker, CONCERN_ALLOCATOR, running);
+}
+
+static struct allocator *all_allocators(const struct heap *heap, size_t *count)
+{
+	*count = heap->allocators.size / sizeof(struct allocator);
+	return (void *)heap->allocators.data;
+}
+
+static struct allocator *allocator_at(const struct heap *heap, uint32_t pc)
+{
+	size_t count;
+	struct allocator *allocators = all_allocators(heap, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (allocators[i].function.address == pc && !allocators[i].is_disproved)
+			return &allocators[i];
+	return NULL;
+}
+
+/* Nothing is given back to an allocator before it has given something out, but to a queue it is. */
+static void see_unknown_pointer(struct checker *checker, const struct allocator_call *call,
+				uint32_t address)
+{
+	size_t count;
+	struct allocator *allocators = all_allocators(&checker->heap, &count);
+
+	if (!call->allocator->is_guess || call->allocator->has_freed) {
+		if (!checker->shadow.all_written && !checker->heap.has_unseen_blocks)
+			heap_report_bad_free(checker, call, address, NULL);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (allocators[i].family == call->allocator->family)
+			allocators[i].is_disproved = true;
+}
+
+/* Another task may be given the memory before the call returns, so it is freed at the start. */
+static void release_argument(struct checker *checker, struct allocator_call *call, uint32_t address)
+{
+	struct block *block = heap_block_at(checker, call->allocator, address);
+
+	if (!block) {
+		see_unknown_pointer(checker, call, address);
+		return;
+	}
+	call->allocator->has_freed = true;
+	if (!block->is_live) {
+		heap_report_bad_free(checker, call, address, block);
+		return;
+	}
+	if (call->allocator->function.role == ROLE_REALLOCATE) {
+		call->old_states = malloc(block->size + 1ULL);
+		checker->out_of_memory |= !call->old_states;
+		if (call->old_states)
+			memcpy(call->old_states, checker->shadow.bytes + address, block->size);
+		call->old_address = address;
+		call->old_size = block->size;
+	}
+	heap_release_block(checker, block, &call->site);
+}
+
+static void enter(struct checker *checker, struct allocator *allocator, uint32_t pc)
+{
+	const struct cpu *cpu = checker->machine->cpu;
+	struct stack *stack = checker->stacks.current;
+	struct allocator_call *call = &stack->allocator_calls.each[stack->allocator_calls.count++];
+	const uint32_t arguments[ALLOCATOR_ARGUMENTS] = { cpu_gpr(cpu, FIRST_ARGUMENT),
+							  cpu_gpr(cpu, FIRST_ARGUMENT + 1),
+							  cpu_gpr(cpu, FIRST_ARGUMENT + 2) };
+	uint32_t pointer = allocator_pointer(&allocator->function, arguments);
+
+	*call = (struct allocator_call){ .allocator = allocator,
+					 .return_address = cpu_gpr(cpu, LINK_REGISTER),
+					 .sp = checker->stacks.sp,
+					 .depth = (uint32_t)(stack->top - stack->base),
+					 .size = allocator_size_asked(&allocator->function,
+								      arguments) };
+	call->site.depth = stacks_backtrace(&checker->stacks, pc, call->site.pcs, SITE_DEPTH);
+	checker->heap.store_count = 0;
+	checker->heap.logs_stores = !allocator->is_standard;
+	if (pointer)
+		release_argument(checker, call, pointer);
+}
+
+/* An allocator that is not the library's may clear its blocks without saying so. */
+static bool has_filled(const struct heap *heap, const struct allocator_call *call,
+		       const struct block *block)
+{
+	uint32_t inside = 0;
+
+	if (call->allocator->is_standard)
+		return call->allocator->function.role == ROLE_ALLOCATE &&
+		       call->allocator->function.count_argument;
+	for (uint32_t i = 0; i < heap->store_count && i < LOGGED_STORES; i++)
+		inside += heap->stores[i] - block->address < block->size;
+	return inside >= min_u64((block->size + 3) / 4, LOGGED_STORES / 4);
+}
+
+static void leave(struct checker *checker, const struct allocator_call *call, uint32_t result)
+{
+	bool has_failed = !result && call->old_states && call->size;
+	const struct block *block = NULL;
+
+	if (call->allocator->function.role == ROLE_FREE)
+		return;
+	if (has_failed)
+		block = heap_add_block(checker, call, call->old_address, call->old_size);
+	else if (result)
+		block = heap_add_block(checker, call, result, call->size);
+	if (!block)
+		return;
+
+	uint8_t *states = checker->shadow.bytes + block->address;
+
+	if (call->old_states)
+		memcpy(states, call->old_states, min_u64(call->old_size, block->size));
+	else if (has_filled(&checker->heap, call, block))
+		memset(states, GUARD_OWNED | SHADOW_OPEN, block->size);
+}
+
+bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp)
+{
+	const struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
+	const struct allocator_call *call = &calls->each[calls->count ? calls->count - 1 : 0];
+
+	return checker->concerns & CONCERN_ALLOCATOR && pc != call->return_address &&
+	       call->sp - sp <= INNER_FRAMES;
+}
+
+void heap_see_tap(struct checker *checker, uint32_t pc)
+{
+	struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
+	uint32_t sp = checker->stacks.sp;
+	struct allocator *allocator;
+
+	while (calls->count && calls->each[calls->count - 1].sp < sp)
+		drop_call(calls);
+	if (calls->count && calls->each[calls->count - 1].return_address == pc &&
+	    calls->each[calls->count - 1].sp == sp) {
+		leave(checker, &calls->each[calls->count - 1],
+		      cpu_gpr(checker->machine->cpu, RESULT));
+		drop_call(calls);
+	}
+	heap_refresh(checker);
+	if (checker->concerns & CONCERN_ALLOCATOR || calls->count == MAX_ALLOCATOR_CALLS)
+		return;
+	allocator = allocator_at(&checker->heap, pc);
+	if (allocator) {
+		enter(checker, allocator, pc);
+		checker->concerns |= CONCERN_ALLOCATOR;
+	}
+}
+
+void heap_forget_blocks(struct heap *heap)
+{
+	heap->blocks.size = 0;
+	heap->births = 0;
+}
+
+void heap_free(struct heap *heap)
+{
+	intern_clear(&heap->variables);
+	intern_clear(&heap->strangers);
+	intern_clear(&heap->kin);
+	bytes_free(&heap->blocks);
+	bytes_free(&heap->allocators);
+}

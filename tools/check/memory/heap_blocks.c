@@ -1,0 +1,306 @@
+/* The blocks, their shadow, and what is said about them. */
+#include <inttypes.h>
+
+#include "tools/check/memory/report.h"
+
+enum { MARGIN_BEFORE = 8, MARGIN_AFTER = 16 };
+
+static struct block *all_blocks(const struct heap *heap, size_t *count)
+{
+	*count = heap->blocks.size / sizeof(struct block);
+	return (void *)heap->blocks.data;
+}
+
+static struct range range_of(const struct block *block)
+{
+	return (struct range){ block->address, (uint64_t)block->address + block->size };
+}
+
+struct block *heap_block_at(const struct checker *checker, const struct allocator *allocator,
+			    uint32_t address)
+{
+	struct block *blocks = (void *)checker->heap.blocks.data;
+	uint32_t number = checker->shadow.notes[address / NOTED_BYTES];
+
+	while (number && (blocks[number - 1].address != address ||
+			  blocks[number - 1].family != allocator->family))
+		number = blocks[number - 1].next;
+	return number ? &blocks[number - 1] : NULL;
+}
+
+/* NULL without memory. */
+static struct block *new_block(struct checker *checker, uint32_t address, uint32_t family)
+{
+	uint32_t *note = &checker->shadow.notes[address / NOTED_BYTES];
+	const struct block block = { .address = address, .family = family, .next = *note };
+	struct block *blocks;
+	size_t count;
+
+	bytes_append(&checker->heap.blocks, &block, sizeof(block));
+	checker->out_of_memory |= checker->heap.blocks.failed;
+	if (checker->out_of_memory)
+		return NULL;
+	blocks = all_blocks(&checker->heap, &count);
+	*note = (uint32_t)count;
+	return &blocks[count - 1];
+}
+
+/* The variable, section or memory that the heap lies in. Margins stay within it. */
+static struct range arena_around(struct checker *checker, uint32_t address)
+{
+	const struct region *region = bus_find(checker->shadow.bus, address);
+	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
+	const struct symbol *symbol = section ? image_symbol_at(checker->image, address) : NULL;
+	struct range arena = { 0 };
+	size_t count;
+	const struct linked_section *sections = linkage_sections(&checker->shadow.linkage, &count);
+
+	if (symbol)
+		return (struct range){ symbol->address, (uint64_t)symbol->address + symbol->size };
+	if (section)
+		return (struct range){ section->address,
+				       (uint64_t)section->address + section->size };
+	if (region && region->kind == REGION_RAM)
+		arena = (struct range){ region->base, region->base + region->size };
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].address <= address)
+			arena.start = max_u64(arena.start,
+					      (uint64_t)sections[i].address + sections[i].size);
+		else
+			arena.end = min_u64(arena.end, sections[i].address);
+	return arena;
+}
+
+static bool guard_margin(uint8_t *state)
+{
+	if (is_off_heap(*state))
+		return true;
+	if (guard_of(*state) != GUARD_NONE)
+		return false;
+	*state = GUARD_MARGIN | (*state & SHADOW_READABLE ? LACK_RESERVED : 0);
+	return true;
+}
+
+static void mark_live(struct checker *checker, struct range block, struct range arena)
+{
+	uint64_t start = max_u64(arena.start + MARGIN_BEFORE, block.start) - MARGIN_BEFORE;
+	uint64_t end = max_u64(min_u64(arena.end, block.end + MARGIN_AFTER), block.end);
+	uint8_t *states = checker->shadow.bytes;
+
+	shadow_at(&checker->shadow, (uint32_t)start, end - start);
+	memset(states + block.start, GUARD_OWNED | LACK_NEW_BLOCK | SHADOW_WRITABLE,
+	       block.end - block.start);
+	for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
+		at++;
+	for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
+		at--;
+}
+
+struct block *heap_add_block(struct checker *checker, const struct allocator_call *call,
+			     uint32_t address, uint32_t size)
+{
+	struct heap *heap = &checker->heap;
+	struct block *block = heap_block_at(checker, call->allocator, address);
+	uint64_t end = (uint64_t)address + size;
+
+	if (!range_has(heap->arena, address))
+		heap->arena = arena_around(checker, address);
+	if (!range_has(heap->arena, address) || physical_address_of(checker, address) != address ||
+	    (end > heap->arena.end &&
+	     bus_memory_extent(checker->shadow.bus, address, size) < size)) {
+		heap->has_unseen_blocks = true;
+		return NULL;
+	}
+	block = block ? block : new_block(checker, address, call->allocator->family);
+	if (!block)
+		return NULL;
+	block->size = size;
+	block->born = ++heap->births;
+	block->is_live = true;
+	block->holds_stack = false;
+	block->allocated = call->site;
+	mark_live(checker, range_of(block), heap->arena);
+	stacks_see_allocation(&checker->stacks, range_of(block));
+	return block;
+}
+
+void heap_release_block(struct checker *checker, struct block *block, const struct call_site *site)
+{
+	bool is_own_stack = range_has(range_of(block), checker->stacks.sp);
+
+	block->is_live = false;
+	block->freed = *site;
+	/* A task that ends itself runs on its stack a little longer. */
+	memset(checker->shadow.bytes + block->address, is_own_stack ? SHADOW_OPEN : GUARD_FREED,
+	       block->size);
+	if (block->holds_stack)
+		stacks_see_release(&checker->stacks, range_of(block));
+}
+
+static struct block *latest_block_with(const struct heap *heap, uint32_t address, bool is_live)
+{
+	size_t count;
+	struct block *blocks = all_blocks(heap, &count);
+	struct block *found = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (blocks[i].is_live == is_live && range_has(range_of(&blocks[i]), address) &&
+		    (!found || blocks[i].born > found->born))
+			found = &blocks[i];
+	return found;
+}
+
+static uint64_t distance(const struct block *block, uint32_t address)
+{
+	struct range range = range_of(block);
+
+	/* Overruns are the more common, so they get the bytes halfway between two blocks. */
+	return address >= range.end ? address - range.end : 2 * (range.start - address);
+}
+
+static const struct block *nearest_block(const struct heap *heap, uint32_t address, bool only_live)
+{
+	size_t count;
+	const struct block *blocks = all_blocks(heap, &count);
+	const struct block *found = NULL;
+
+	for (const struct block *at = blocks; count--; at++)
+		if ((at->is_live || !only_live) && !range_has(range_of(at), address) &&
+		    distance(at, address) <= MARGIN_AFTER &&
+		    (!found || distance(at, address) < distance(found, address)))
+			found = at;
+	return found;
+}
+
+static void add_trail(struct report *report, const char *label, const struct call_site *site)
+{
+	struct trail *trail = report->finding.others;
+
+	while (trail->depth)
+		trail++;
+	trail->label = label;
+	trail->depth = site->depth;
+	memcpy(trail->pcs, site->pcs, sizeof(site->pcs));
+}
+
+static void describe(struct report *report, const struct block *block)
+{
+	report_name_object(report, "the %" PRIu32 "-byte heap block at 0x%08" PRIx32, block->size,
+			   block->address);
+	if (!block->is_live)
+		add_trail(report, "freed at", &block->freed);
+	add_trail(report, "allocated at", &block->allocated);
+}
+
+bool heap_describe(struct checker *checker, struct report *report, uint32_t address)
+{
+	const struct block *block = latest_block_with(&checker->heap, address, true);
+
+	if (block)
+		describe(report, block);
+	return block != NULL;
+}
+
+bool heap_hold_stack(struct checker *checker, uint32_t address, struct range *home,
+		     struct address_name *name)
+{
+	struct report report = { 0 };
+	struct block *block = guard_of(*shadow_at(&checker->shadow, address, 1)) == GUARD_OWNED
+				      ? latest_block_with(&checker->heap, address, true)
+				      : NULL;
+
+	if (!block)
+		return false;
+	block->holds_stack = true;
+	describe(&report, block);
+	*home = range_of(block);
+	*name = report.object;
+	return true;
+}
+
+uint32_t heap_end_below(const struct heap *heap, uint32_t floor, uint32_t address)
+{
+	size_t count;
+	const struct block *blocks = all_blocks(heap, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (blocks[i].is_live && range_of(&blocks[i]).end <= address)
+			floor = (uint32_t)max_u64(floor, range_of(&blocks[i]).end);
+	return floor;
+}
+
+static void report_overrun(struct checker *checker, const struct executed *access, uint32_t address,
+			   const struct block *block)
+{
+	bool is_after = block && address >= block->address;
+	struct report report;
+
+	if (!block || !report_begin(checker, &report, FINDING_HEAP_OVERRUN, access->pc, address))
+		return;
+	describe(&report, block);
+	report_send(checker, &report,
+		    "%" PRIu32 "-byte %s at 0x%08" PRIx32 ", %" PRIu32 " bytes %s of %s",
+		    access->width, access_noun(access), access->address,
+		    is_after ? address - block->address - block->size : block->address - address,
+		    is_after ? "past the end" : "before the start", report.object.text);
+}
+
+static void report_use_after_free(struct checker *checker, const struct executed *access,
+				  uint32_t address, const struct block *block)
+{
+	struct report report;
+
+	if (!report_begin(checker, &report, FINDING_USE_AFTER_FREE, access->pc, address))
+		return;
+	describe(&report, block);
+	report_send(checker, &report,
+		    "%" PRIu32 "-byte %s at offset %" PRIu32 " of %s, after it was freed",
+		    access->width, access_noun(access), address - block->address,
+		    report.object.text);
+}
+
+static bool has_replaced(const struct block *live, const struct block *freed)
+{
+	return live->born > freed->born && range_of(live).end > freed->address;
+}
+
+void heap_report_access(struct checker *checker, const struct executed *access, uint32_t index)
+{
+	const struct heap *heap = &checker->heap;
+	uint32_t address = access->physical_address + index;
+	uint8_t state = checker->shadow.bytes[address];
+	const struct block *freed;
+	const struct block *near;
+
+	/* The searches below are slow. */
+	if (report_was_made(checker, FINDING_HEAP_OVERRUN, access->pc, address) ||
+	    report_was_made(checker, FINDING_USE_AFTER_FREE, access->pc, address) ||
+	    (lack_of(state) == LACK_RESERVED && heap_is_kin(checker, access->pc)))
+		return;
+	freed = guard_of(state) == GUARD_FREED ? latest_block_with(heap, address, false) : NULL;
+	near = nearest_block(heap, address, true);
+	if (freed && !(near && has_replaced(near, freed) && address >= near->address))
+		report_use_after_free(checker, access, address, freed);
+	else
+		report_overrun(checker, access, address,
+			       near ? near : nearest_block(heap, address, false));
+}
+
+void heap_report_bad_free(struct checker *checker, const struct allocator_call *call,
+			  uint32_t address, const struct block *block)
+{
+	struct report report;
+
+	if (!report_begin(checker, &report, block ? FINDING_DOUBLE_FREE : FINDING_INVALID_FREE,
+			  call->site.pcs[0], address))
+		return;
+	if (block) {
+		describe(&report, block);
+		report_send(checker, &report, "%s is freed a second time", report.object.text);
+	} else {
+		heap_describe(checker, &report, address);
+		report_send(checker, &report,
+			    "0x%08" PRIx32 " (in %s) is freed, but no allocator has returned it",
+			    address, report.object.text);
+	}
+}

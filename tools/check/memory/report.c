@@ -1,0 +1,100 @@
+#include "tools/check/memory/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Bounds the memory that a suppressed sweep over an array takes. */
+enum { MAX_SILENCED_SITES = 1 << 16 };
+
+static struct site site_of(const struct checker *checker, enum finding_kind kind, uint32_t pc,
+			   uint32_t address)
+{
+	return (struct site){ kind, pc, stacks_caller(&checker->stacks), address };
+}
+
+static void remember(struct checker *checker, struct intern_table *table, struct site site)
+{
+	checker->out_of_memory |= intern(table, &site, sizeof(site)) == INTERN_FAILED;
+}
+
+static bool is_among(const struct intern_table *table, struct site site)
+{
+	return intern_find(table, &site, sizeof(site)) != INTERN_FAILED;
+}
+
+bool report_is_settled(const struct checker *checker, struct site site)
+{
+	return is_among(&checker->sites, site);
+}
+
+void report_settle(struct checker *checker, struct site site)
+{
+	remember(checker, &checker->sites, site);
+}
+
+bool report_was_made(const struct checker *checker, enum finding_kind kind, uint32_t pc,
+		     uint32_t address)
+{
+	return is_among(&checker->sites, site_of(checker, kind, pc, 0)) ||
+	       is_among(&checker->silenced_sites, site_of(checker, kind, pc, address));
+}
+
+bool report_begin(struct checker *checker, struct report *report, enum finding_kind kind,
+		  uint32_t pc, uint32_t address)
+{
+	if (report_was_made(checker, kind, pc, address))
+		return false;
+	if (!(checker->wanted & FINDING_BIT(kind))) {
+		remember(checker, &checker->sites, site_of(checker, kind, pc, 0));
+		return false;
+	}
+	*report = (struct report){ .finding.kind = kind,
+				   .pc = pc,
+				   .address = address,
+				   .object = inspect_name(checker->machine, SPACE_DATA, address) };
+	return true;
+}
+
+void report_name_object(struct report *report, const char *format, ...)
+{
+	struct address_name name;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(name.text, sizeof(name.text), format, arguments);
+	va_end(arguments);
+	report->object = name;
+}
+
+bool report_send(struct checker *checker, struct report *report, const char *format, ...)
+{
+	struct finding finding = report->finding;
+	struct address_name task = stacks_task_name(checker);
+	struct error what;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(what.message, sizeof(what.message), format, arguments);
+	va_end(arguments);
+	finding.what = what.message;
+	finding.object = report->object.text[0] ? report->object.text : NULL;
+	finding.task = task.text[0] ? task.text : NULL;
+	finding.where.depth =
+		stacks_backtrace(&checker->stacks, report->pc, finding.where.pcs, TRAIL_DEPTH);
+	if (findings_report(checker->machine, &finding)) {
+		remember(checker, &checker->sites, site_of(checker, finding.kind, report->pc, 0));
+		return true;
+	}
+	if (checker->silenced_sites.count == MAX_SILENCED_SITES)
+		intern_clear(&checker->silenced_sites);
+	remember(checker, &checker->silenced_sites,
+		 site_of(checker, finding.kind, report->pc, report->address));
+	return false;
+}
+
+const char *region_name_at(const struct checker *checker, uint32_t physical_address)
+{
+	const struct region *region = bus_find(checker->shadow.bus, physical_address);
+
+	return region ? region->name : "unmapped";
+}

@@ -1,0 +1,185 @@
+/* The state of memory at power-on is worked out a piece at a time, when it is first needed. */
+#include "tools/check/memory/shadow.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+enum { PIECE_BYTES = 1 << 12 };
+
+/* A word may be read at the last address. The notes follow. */
+#define STATE_BYTES (((size_t)1 << 32) + PIECE_BYTES)
+#define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / NOTED_BYTES * sizeof(uint32_t))
+
+bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
+		 const struct boot *boot, struct error *err)
+{
+	void *bytes = mmap(NULL, SHADOW_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (bytes == MAP_FAILED)
+		return fail(err, "--check cannot reserve 5 GiB of addresses: %s", strerror(errno));
+	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image, .boot = boot };
+	shadow->notes = (void *)(shadow->bytes + STATE_BYTES);
+	return image_linkage(image, &shadow->linkage) || fail_no_memory(err);
+}
+
+void shadow_close(struct shadow *shadow)
+{
+	if (shadow->bytes)
+		munmap(shadow->bytes, SHADOW_BYTES);
+	linkage_free(&shadow->linkage);
+}
+
+void shadow_forget(struct shadow *shadow, bool all_written)
+{
+	madvise(shadow->bytes, SHADOW_BYTES, MADV_DONTNEED);
+	shadow->all_written = all_written;
+}
+
+const struct linked_section *shadow_section_at(const struct shadow *shadow, uint32_t address)
+{
+	size_t count;
+	const struct linked_section *sections = linkage_sections(&shadow->linkage, &count);
+
+	while (count--)
+		if (address - sections[count].address < sections[count].size)
+			return &sections[count];
+	return NULL;
+}
+
+const struct code_section *shadow_contents_at(const struct shadow *shadow, uint32_t address)
+{
+	uint32_t count;
+	const struct code_section *sections = image_code_sections(shadow->image, &count);
+
+	for (uint32_t i = 0; i < count; i++)
+		if (address - sections[i].address < sections[i].size)
+			return &sections[i];
+	return NULL;
+}
+
+struct piece {
+	const struct shadow *shadow;
+	struct range range;
+};
+
+static void paint(struct piece piece, uint64_t start, uint64_t size, uint8_t state)
+{
+	uint64_t end = min_u64(start + size, piece.range.end);
+
+	start = max_u64(start, piece.range.start);
+	if (start < end)
+		memset(piece.shadow->bytes + start, state, end - start);
+}
+
+static void paint_lack(struct piece piece, uint64_t start, uint64_t size, enum lack lack)
+{
+	paint(piece, start, size, piece.shadow->all_written ? SHADOW_OPEN : SHADOW_WRITABLE | lack);
+}
+
+/* A section that is meant to outlast a reset is read to see whether it has. */
+static void paint_empty_sections(struct piece piece)
+{
+	size_t count;
+	const struct linked_section *sections = linkage_sections(&piece.shadow->linkage, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct linked_section *section = &sections[i];
+
+		if (section->has_contents)
+			continue;
+		if (strstr(section->name, "noinit") || strstr(section->name, "no_init"))
+			paint(piece, section->address, section->size, SHADOW_OPEN);
+		else if (strstr(section->name, "bss"))
+			paint_lack(piece, section->address, section->size, LACK_NOT_CLEARED);
+	}
+}
+
+static void paint_loaded(struct piece piece)
+{
+	const struct boot *boot = piece.shadow->boot;
+	size_t count;
+	const struct segment *segments = image_segments(piece.shadow->image, &count);
+
+	for (size_t i = 0; i < count; i++)
+		paint(piece, segments[i].address, segments[i].file_size, SHADOW_OPEN);
+	paint(piece, boot->tree_address, boot->tree.size, SHADOW_OPEN);
+	paint(piece, boot->initrd_address, boot->initrd_size, SHADOW_OPEN);
+}
+
+/* Where code and variables share a section, the code is protected once it has run. */
+static void paint_contents(struct piece piece)
+{
+	uint32_t count;
+	const struct code_section *sections = image_code_sections(piece.shadow->image, &count);
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct code_section *section = &sections[i];
+		const struct linked_section *linked;
+
+		if (section->address != section->load_address) {
+			paint_lack(piece, section->address, section->size, LACK_NOT_COPIED);
+			continue;
+		}
+		linked = shadow_section_at(piece.shadow, section->address);
+		if (section->executable && !section->overlaid && linked && !linked->writable)
+			paint(piece, section->address, section->size, SHADOW_READABLE | GUARD_CODE);
+	}
+}
+
+static void paint_regions(struct piece piece)
+{
+	const struct bus *bus = piece.shadow->bus;
+
+	for (uint32_t i = 0; i < bus->region_count; i++) {
+		const struct region *region = &bus->regions[i];
+
+		/* A flash that takes commands is written to on purpose. */
+		if (region->kind == REGION_ROM && !region->write)
+			paint(piece, region->base, region->size, SHADOW_READABLE | GUARD_ROM);
+		else if (region->kind != REGION_RAM)
+			paint(piece, region->base, region->size, SHADOW_OPEN);
+	}
+}
+
+/* The lowest addresses are left open where the image has put something on purpose. */
+static bool is_in_use(const struct shadow *shadow, uint32_t address)
+{
+	const struct symbol *symbol = image_symbol_at(shadow->image, address);
+	const struct code_section *contents = shadow_contents_at(shadow, address);
+	const struct region *region = bus_find(shadow->bus, address);
+
+	if ((symbol && symbol->kind == SYMBOL_OBJECT) || (region && region->kind == REGION_DEVICE))
+		return true;
+	if (contents && contents->address != contents->load_address)
+		return true;
+	if (address < NULL_BYTES)
+		return shadow_section_at(shadow, address) && !(contents && contents->executable) &&
+		       symbol && symbol->address;
+	return !contents || !contents->executable || !image_function_at(shadow->image, address);
+}
+
+static void classify(const struct shadow *shadow, uint64_t start)
+{
+	const struct piece piece = { shadow, { start, start + PIECE_BYTES } };
+	const struct bus *bus = shadow->bus;
+
+	paint(piece, start, PIECE_BYTES, SHADOW_OPEN);
+	for (uint32_t i = 0; i < bus->region_count; i++)
+		paint_lack(piece, bus->regions[i].base, bus->regions[i].size, LACK_NEVER_WRITTEN);
+	paint_loaded(piece);
+	paint_empty_sections(piece);
+	paint_contents(piece);
+	paint_regions(piece);
+	for (uint32_t address = 0; start == 0 && address < VECTOR_BYTES; address += 4)
+		if (!is_in_use(shadow, address))
+			paint(piece, address, 4, GUARD_NULL);
+}
+
+uint8_t *shadow_at(struct shadow *shadow, uint32_t address, uint64_t size)
+{
+	for (uint64_t at = address & ~(PIECE_BYTES - 1); at < address + size; at += PIECE_BYTES)
+		if (UNLIKELY(!shadow->bytes[at]))
+			classify(shadow, at);
+	return shadow->bytes + address;
+}

@@ -1,0 +1,51 @@
+/*
+ * A scripted conversation with the guest's UARTs. It is driven by the guest's output and by
+ * simulated time alone, so it takes the same cycles on every run.
+ */
+#ifndef TOOLS_CHECK_SCRIPT_SCRIPT_H
+#define TOOLS_CHECK_SCRIPT_SCRIPT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/base/error.h"
+
+struct machine;
+struct script;
+
+/* A command and its argument, or the path of a file of commands if `command` is NULL. */
+struct script_part {
+	const char *command, *argument;
+};
+
+/* The parts must outlive it. */
+struct script *script_create(struct machine *machine, const struct script_part *parts, size_t count,
+			     struct error *err);
+
+/* The rest accept NULL, which stands for a run without a script. */
+void script_destroy(struct script *script);
+
+enum script_state {
+	SCRIPT_ABSENT,
+	SCRIPT_EXPECTING,
+	SCRIPT_WAITING,	 /* for time to pass, after which it may send */
+	SCRIPT_FINISHED, /* the guest runs on */
+	SCRIPT_OVER,	 /* it failed or said "exit", which ends the run */
+};
+
+enum script_state script_state(const struct script *script);
+
+/* The cycle by which script_advance must be called, or NEVER. */
+uint64_t script_deadline(const struct script *script);
+
+/* Between calls of cpu_run, and before the first. */
+void script_advance(struct script *script);
+
+/* The guest has printed a character with l.nop 4. */
+void script_hear_hook(struct script *script, uint8_t character);
+
+/* The run has ended and its output is complete. Reports an expectation that was not met. */
+void script_finish(struct script *script);
+
+#endif

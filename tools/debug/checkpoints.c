@@ -1,0 +1,341 @@
+#include "tools/debug/checkpoints.h"
+
+#include <stdlib.h>
+
+#include "mem/tracking.h"
+#include "tools/machine/snapshot/state.h"
+
+/* Short of memory, the start of history is given up rather than leave fewer than this. */
+enum { FEWEST_CHECKPOINTS = 4 };
+
+enum { SEEN_BYTES = (1ULL << 32) / TRACKED_PAGE_BYTES / 8 };
+
+struct old_page {
+	struct disk *disk; /* NULL for memory */
+	uint64_t address;
+	uint8_t *bytes; /* NULL for zeros */
+};
+
+/* Pages are used again, as fresh memory from the host costs more than the copy does. */
+struct spare_page {
+	struct spare_page *next;
+};
+
+static struct old_page *pages_of(const struct checkpoint *checkpoint, size_t *count)
+{
+	*count = checkpoint->pages.size / sizeof(struct old_page);
+	return (struct old_page *)checkpoint->pages.data;
+}
+
+static struct checkpoint *top(struct checkpoints *checkpoints)
+{
+	return &checkpoints->stack[checkpoints->count - 1];
+}
+
+static void give_up_page(struct checkpoints *checkpoints, const struct old_page *page)
+{
+	struct spare_page *spare = (struct spare_page *)page->bytes;
+
+	checkpoints->bytes -= sizeof(*page);
+	if (!spare)
+		return;
+	checkpoints->bytes -= TRACKED_PAGE_BYTES;
+	spare->next = checkpoints->spares;
+	checkpoints->spares = spare;
+}
+
+static void give_up_pages(struct checkpoints *checkpoints, struct checkpoint *checkpoint)
+{
+	size_t count;
+	const struct old_page *pages = pages_of(checkpoint, &count);
+
+	for (size_t i = 0; i < count; i++)
+		give_up_page(checkpoints, &pages[i]);
+	checkpoint->pages.size = 0;
+}
+
+static void drop(struct checkpoints *checkpoints, size_t index)
+{
+	struct checkpoint *checkpoint = &checkpoints->stack[index];
+
+	give_up_pages(checkpoints, checkpoint);
+	checkpoints->bytes -= checkpoint->state.capacity;
+	bytes_free(&checkpoint->state);
+	bytes_free(&checkpoint->pages);
+	memmove(checkpoint, checkpoint + 1, (--checkpoints->count - index) * sizeof(*checkpoint));
+}
+
+static void free_spares(struct checkpoints *checkpoints)
+{
+	while (checkpoints->spares) {
+		struct spare_page *spare = checkpoints->spares;
+
+		checkpoints->spares = spare->next;
+		free(spare);
+	}
+}
+
+void checkpoints_clear(struct checkpoints *checkpoints)
+{
+	while (checkpoints->count)
+		drop(checkpoints, checkpoints->count - 1);
+	free_spares(checkpoints);
+	free(checkpoints->seen);
+	checkpoints->seen = NULL;
+	tracking_stop(&checkpoints->machine->bus);
+	checkpoints->machine->disks.before_write = NULL;
+	checkpoints->tracking = false;
+}
+
+static void set_seen(uint8_t *seen, const struct old_page *pages, size_t count, bool value)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t number = pages[i].address / TRACKED_PAGE_BYTES;
+
+		if (!pages[i].disk)
+			seen[number / 8] = value ? seen[number / 8] | 1U << number % 8 : 0;
+	}
+}
+
+static bool was_seen(const uint8_t *seen, const struct old_page *page)
+{
+	uint64_t number = page->address / TRACKED_PAGE_BYTES;
+
+	return !page->disk && seen[number / 8] >> number % 8 & 1;
+}
+
+/* The checkpoint before it takes over the pages of which it has no older copy. */
+static bool merge(struct checkpoints *checkpoints, size_t index)
+{
+	struct checkpoint *older = &checkpoints->stack[index - 1];
+	struct checkpoint *newer = &checkpoints->stack[index];
+	size_t older_count;
+	size_t newer_count;
+	const struct old_page *newer_pages = pages_of(newer, &newer_count);
+	const struct old_page *older_pages;
+
+	if (!bytes_reserve(&older->pages, newer->pages.size))
+		return false;
+	older_pages = pages_of(older, &older_count);
+	set_seen(checkpoints->seen, older_pages, older_count, true);
+	for (size_t i = 0; i < newer_count; i++) {
+		if (was_seen(checkpoints->seen, &newer_pages[i]))
+			give_up_page(checkpoints, &newer_pages[i]);
+		else
+			bytes_append(&older->pages, &newer_pages[i], sizeof(newer_pages[i]));
+	}
+	set_seen(checkpoints->seen, older_pages, older_count, false);
+	newer->pages.size = 0;
+	drop(checkpoints, index);
+	return true;
+}
+
+/* The one that leaves the smallest gap for its age, so gaps grow evenly into the past. */
+static size_t least_missed(const struct checkpoints *checkpoints)
+{
+	const struct checkpoint *stack = checkpoints->stack;
+	uint64_t now = stack[checkpoints->count - 1].bookmark.instructions;
+	size_t best = 1;
+	double least = 0;
+
+	for (size_t i = 1; i + 1 < checkpoints->count; i++) {
+		uint64_t before = stack[i - 1].bookmark.instructions;
+		double loss = (double)(stack[i + 1].bookmark.instructions - before) /
+			      (double)(now - before + 1);
+
+		if (i == 1 || loss < least) {
+			best = i;
+			least = loss;
+		}
+	}
+	return best;
+}
+
+static void thin(struct checkpoints *checkpoints)
+{
+	if (checkpoints->count <= FEWEST_CHECKPOINTS ||
+	    !merge(checkpoints, least_missed(checkpoints)))
+		drop(checkpoints, 0);
+}
+
+static void make_room(struct checkpoints *checkpoints, size_t bytes)
+{
+	while (checkpoints->count &&
+	       (checkpoints->count > MAX_CHECKPOINTS ||
+		checkpoints->bytes + checkpoints->others_bytes + bytes > checkpoints->budget))
+		thin(checkpoints);
+	if (!checkpoints->count)
+		checkpoints_clear(checkpoints);
+}
+
+void checkpoints_economise(struct checkpoints *checkpoints, uint64_t bytes)
+{
+	if (checkpoints->bytes > bytes && checkpoints->count > FEWEST_CHECKPOINTS)
+		merge(checkpoints, least_missed(checkpoints));
+}
+
+void checkpoints_fit(struct checkpoints *checkpoints)
+{
+	make_room(checkpoints, 0);
+}
+
+static uint8_t *new_page(struct checkpoints *checkpoints)
+{
+	struct spare_page *spare = checkpoints->spares;
+
+	if (!spare)
+		return malloc(TRACKED_PAGE_BYTES);
+	checkpoints->spares = spare->next;
+	return (uint8_t *)spare;
+}
+
+static void keep_page(struct checkpoints *checkpoints, struct old_page page, const uint8_t *bytes)
+{
+	bool zeros = all_zero(bytes, TRACKED_PAGE_BYTES);
+	size_t cost = sizeof(page) + (zeros ? 0 : TRACKED_PAGE_BYTES);
+
+	make_room(checkpoints, cost);
+	if (!checkpoints->count)
+		return;
+	if (!bytes_reserve(&top(checkpoints)->pages, sizeof(page)) ||
+	    (!zeros && !(page.bytes = new_page(checkpoints)))) {
+		checkpoints_clear(checkpoints);
+		return;
+	}
+	if (!zeros)
+		memcpy(page.bytes, bytes, TRACKED_PAGE_BYTES);
+	bytes_append(&top(checkpoints)->pages, &page, sizeof(page));
+	checkpoints->bytes += cost;
+}
+
+static void before_memory_write(void *self, uint32_t page)
+{
+	struct checkpoints *checkpoints = self;
+
+	keep_page(checkpoints, (struct old_page){ .address = page },
+		  checkpoints->machine->bus.memory + page);
+}
+
+static size_t disk_page_size(const struct old_page *page)
+{
+	return min_u64(disk_size(page->disk) - page->address, TRACKED_PAGE_BYTES);
+}
+
+static bool has_disk_page(const struct checkpoint *checkpoint, const struct old_page *wanted)
+{
+	size_t count;
+	const struct old_page *pages = pages_of(checkpoint, &count);
+
+	while (count--)
+		if (pages[count].disk == wanted->disk && pages[count].address == wanted->address)
+			return true;
+	return false;
+}
+
+static void before_disk_write(void *self, struct disk *disk, uint64_t offset, size_t size)
+{
+	struct checkpoints *checkpoints = self;
+	struct old_page page = { .disk = disk, .address = offset - offset % TRACKED_PAGE_BYTES };
+
+	for (; checkpoints->count && page.address < offset + size;
+	     page.address += TRACKED_PAGE_BYTES) {
+		uint8_t bytes[TRACKED_PAGE_BYTES] = { 0 };
+
+		if (!has_disk_page(top(checkpoints), &page) &&
+		    disk_read(disk, page.address, bytes, disk_page_size(&page)))
+			keep_page(checkpoints, page, bytes);
+	}
+}
+
+static bool start_tracking(struct checkpoints *checkpoints)
+{
+	struct machine *machine = checkpoints->machine;
+
+	checkpoints->seen = calloc(SEEN_BYTES, 1);
+	if (!checkpoints->seen)
+		return false;
+	tracking_start(&machine->bus, (struct bus_tracker){ before_memory_write, checkpoints });
+	machine->disks.before_write = before_disk_write;
+	machine->disks.observer = checkpoints;
+	checkpoints->tracking = true;
+	return true;
+}
+
+static void renew_tracking(struct checkpoints *checkpoints)
+{
+	size_t count;
+	const struct old_page *pages = pages_of(top(checkpoints), &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (!pages[i].disk)
+			tracking_renew(&checkpoints->machine->bus, (uint32_t)pages[i].address);
+}
+
+void checkpoints_take(struct checkpoints *checkpoints, const struct bookmark *bookmark)
+{
+	struct checkpoint checkpoint = { .bookmark = *bookmark };
+
+	if (checkpoints->count)
+		bytes_reserve(&checkpoint.state, top(checkpoints)->state.size);
+	if (!state_save(checkpoints->machine, &checkpoint.state) ||
+	    checkpoint.state.capacity > checkpoints->budget ||
+	    (!checkpoints->tracking && !start_tracking(checkpoints))) {
+		bytes_free(&checkpoint.state);
+		return;
+	}
+	if (checkpoints->count)
+		renew_tracking(checkpoints);
+	checkpoints->stack[checkpoints->count++] = checkpoint;
+	checkpoints->bytes += checkpoint.state.capacity;
+	make_room(checkpoints, 0);
+}
+
+size_t checkpoints_before(const struct checkpoints *checkpoints, uint64_t instructions)
+{
+	size_t index = checkpoints->count - 1;
+
+	while (index && checkpoints->stack[index].bookmark.instructions >= instructions)
+		index--;
+	return index;
+}
+
+/* A disk's page may be there twice after a merge, so the oldest goes back last. */
+static void undo_writes(struct checkpoints *checkpoints)
+{
+	static const uint8_t zeros[TRACKED_PAGE_BYTES];
+	size_t count;
+	const struct old_page *pages = pages_of(top(checkpoints), &count);
+
+	while (count--) {
+		const struct old_page *page = &pages[count];
+		const uint8_t *bytes = page->bytes ? page->bytes : zeros;
+
+		if (page->disk)
+			disk_restore(page->disk, page->address, bytes, disk_page_size(page));
+		else
+			restore_page(&checkpoints->machine->bus, (uint32_t)page->address, bytes);
+	}
+	give_up_pages(checkpoints, top(checkpoints));
+}
+
+void checkpoints_restore(struct checkpoints *checkpoints, size_t index)
+{
+	struct error impossible;
+
+	renew_tracking(checkpoints);
+	undo_writes(checkpoints);
+	while (checkpoints->count - 1 > index) {
+		drop(checkpoints, checkpoints->count - 1);
+		undo_writes(checkpoints);
+	}
+	state_load(checkpoints->machine, cursor_over(&top(checkpoints)->state), &impossible);
+}
+
+size_t checkpoints_recent_pages(const struct checkpoints *checkpoints)
+{
+	size_t count = 0;
+
+	if (checkpoints->count)
+		pages_of(&checkpoints->stack[checkpoints->count - 1], &count);
+	return count;
+}

@@ -1,0 +1,23 @@
+/* Values as text, much as GDB shows them. */
+#ifndef TOOLS_DEBUG_CONSOLE_EXPRESSION_FORMAT_H
+#define TOOLS_DEBUG_CONSOLE_EXPRESSION_FORMAT_H
+
+#include "tools/debug/console/expression/value.h"
+
+#define FORMAT_LETTERS "xzduotacfs"
+
+/* `letter` is one of those, or 0 for what suits the type. What cannot be read is marked so. */
+void print_value(FILE *out, const struct scope *scope, const struct value *value, char letter);
+
+/* " [ SM TEE CID=2 ]": the flags that are set, and the wider fields. `fields` may be NULL. */
+void print_fields(FILE *out, const struct bit_field *fields, uint32_t word);
+
+/* " <main+0x10>", if the image names the address. */
+void print_label(FILE *out, const struct machine *machine, uint32_t address);
+
+/* Returns how many bytes it showed, with the final zero. */
+uint32_t print_string(FILE *out, const struct machine *machine, uint32_t address, uint32_t limit);
+
+void print_type(FILE *out, const struct scope *scope, const struct data_type *type);
+
+#endif

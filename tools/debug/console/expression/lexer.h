@@ -1,0 +1,25 @@
+/* The tokens of an expression. */
+#ifndef TOOLS_DEBUG_CONSOLE_EXPRESSION_LEXER_H
+#define TOOLS_DEBUG_CONSOLE_EXPRESSION_LEXER_H
+
+#include "tools/debug/console/expression/value.h"
+
+enum { MAX_NAME_BYTES = 256 };
+
+struct name {
+	char text[MAX_NAME_BYTES];
+};
+
+/* Each skips blanks first, and moves `*at` only if it returns true. */
+bool take_operator(const char **at, const char *op);
+bool take_name(const char **at, struct name *name);
+bool take_keyword(const char **at, const char *keyword);
+/* A number or a character constant. */
+bool take_literal(const char **at, struct value *value);
+
+const char *skip_blanks(const char *text);
+
+/* What follows a backslash in C. Moves `*at` past it. */
+char take_escape(const char **at);
+
+#endif

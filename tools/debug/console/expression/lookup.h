@@ -1,0 +1,24 @@
+/* What the names in an expression stand for. */
+#ifndef TOOLS_DEBUG_CONSOLE_EXPRESSION_LOOKUP_H
+#define TOOLS_DEBUG_CONSOLE_EXPRESSION_LOOKUP_H
+
+#include "tools/debug/console/expression/value.h"
+
+/* These return false, with no message, if there is no such thing. */
+bool lookup_variable(const struct scope *scope, const char *name, struct value *value);
+bool lookup_enumerator(const struct scope *scope, const char *name, struct value *value);
+/* The name has no "$". Values that were printed count too. */
+bool lookup_register(const struct scope *scope, const char *name, struct value *value);
+
+/* "uart" is the first of its kind, as is "uart0"; "uart1" is the second. */
+const struct device *lookup_device(const struct machine *machine, const char *name);
+struct value device_register_value(const struct machine *machine, const struct device *device,
+				   const struct device_register *reg);
+bool lookup_device_register(const struct scope *scope, const struct device *device,
+			    const char *name, struct value *value);
+
+/* Fail with the nearest names. */
+bool fail_unknown_symbol(const struct machine *machine, const char *name, struct error *err);
+bool fail_unknown_register(const char *name, struct error *err);
+
+#endif

@@ -1,0 +1,129 @@
+/* Commands for the machine as a whole. */
+#include "tools/debug/console/expression/lookup.h"
+#include "tools/debug/console/motion.h"
+#include "tools/debug/console/show.h"
+
+static bool save(struct session *session, char *arguments)
+{
+	const char *path;
+
+	if (!parse_path(session, arguments, "save FILE", &path) ||
+	    !debugger_save(session->debugger, path, session->err))
+		return false;
+	fprintf(session->out, "Saved to %s at instruction %" PRIu64 ".\n", path,
+		cpu_instructions(session->machine->cpu));
+	return true;
+}
+
+static bool arrive_anew(struct session *session)
+{
+	session->counted_from = (struct counts){ 0 };
+	report_stop(session, (struct stop){ .reason = STOP_NONE });
+	return true;
+}
+
+static bool restore(struct session *session, char *arguments)
+{
+	const char *path;
+
+	if (!parse_path(session, arguments, "restore FILE", &path) ||
+	    !debugger_restore(session->debugger, path, session->err))
+		return false;
+	fprintf(session->out, "Restored %s at instruction %" PRIu64 ".\n", path,
+		cpu_instructions(session->machine->cpu));
+	return arrive_anew(session);
+}
+
+static bool reset(struct session *session, char *arguments UNUSED)
+{
+	return debugger_reset(session->debugger, session->err) && arrive_anew(session);
+}
+
+/* Cuts straight or curly quotes off the text, if they enclose it. */
+static bool unquote(char **text)
+{
+	static const char *const pairs[][2] = { { "\"", "\"" }, { "\u201c", "\u201d" } };
+	size_t length = strlen(*text);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++) {
+		size_t size = strlen(pairs[i][0]);
+
+		if (length >= 2 * size && strncmp(*text, pairs[i][0], size) == 0 &&
+		    strcmp(*text + length - size, pairs[i][1]) == 0) {
+			(*text)[length - size] = '\0';
+			*text += size;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool send_text(struct session *session, char *arguments)
+{
+	const struct device *uart = lookup_device(session->machine, "uart");
+	size_t size = 0;
+	bool is_quoted = unquote(&arguments);
+	char text[MAX_LINE_BYTES];
+
+	if (!uart || !uart->channel)
+		return fail(session->err, "The board has no UART.");
+	for (const char *at = arguments; *at;)
+		text[size++] = (char)(*at++ == '\\' ? take_escape(&at) : at[-1]);
+	if (!is_quoted)
+		text[size++] = '\n';
+	return channel_inject(uart->channel, text, size) || fail_no_memory(session->err);
+}
+
+static bool stall(struct session *session, char *arguments UNUSED)
+{
+	const struct front *server = session->server;
+	bool served;
+
+	if (!server)
+		return fail(session->err,
+			    "There is no GDB server to hand over to; start sim with --srv.");
+	fflush(session->out);
+	traps_suspend(session, true);
+	served = server->drive(server->self, session->debugger, session->err);
+	session->has_quit = !served || !session_is_interrupted(session);
+	if (!session->has_quit) {
+		traps_suspend(session, false);
+		report_stop(session, (struct stop){ .reason = STOP_INTERRUPTED });
+	}
+	return served;
+}
+
+/* Only the console holds the processor, and nothing writes to or1ksim's debugging channels. */
+static bool unstall(struct session *session, char *arguments UNUSED)
+{
+	fputs("The processor is not stalled; 'continue' runs it.\n", session->out);
+	return true;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): every command has this type */
+static bool set_channels(struct session *session, char *arguments)
+{
+	return *arguments || fail(session->err, "Usage: setdbch CHANNELS");
+}
+
+static bool refuse_cuc(struct session *session, char *arguments UNUSED)
+{
+	return fail(session->err,
+		    "cuc, the Custom Unit Compiler, is not provided. To find the code that is "
+		    "worth moving into hardware, use profiler --blocks.");
+}
+
+const struct command machine_commands[] = {
+	{ "info", "i", "[TOPIC]", "the whole machine, or a topic (below)", show_info, 0 },
+	{ "save", "", "FILE", "write a snapshot", save, DELIBERATE },
+	{ "restore", "", "FILE", "go on from a snapshot", restore, DELIBERATE },
+	{ "reset", "", "", "back to power-on", reset, DELIBERATE | BARE },
+	{ "send", "", "TEXT", "type a line into the first UART; \"TEXT\" adds no newline",
+	  send_text, DELIBERATE | EXPRESSION | VERBATIM },
+	{ "stall", "", "", "hand the run over to the GDB server", stall, STEERS | BARE },
+	{ "unstall", "", "", "for or1ksim's scripts; does nothing", unstall, BARE },
+	{ "debug", "", "", "toggle sim.debug", toggle_debug, BARE },
+	{ "setdbch", "", "CHANNELS", "for or1ksim's scripts; does nothing", set_channels, 0 },
+	{ "cuc", "", "", "not provided; see profiler --blocks", refuse_cuc, 0 },
+	{ 0 },
+};

@@ -1,0 +1,204 @@
+#include "tools/debug/console/places.h"
+
+#include <ctype.h>
+
+#include "support/base/nearest.h"
+#include "support/base/number.h"
+
+static void add_place(struct places *places, uint32_t address, struct viewpoint viewpoint)
+{
+	for (size_t i = 0; i < places->count; i++)
+		if (places->addresses[i] == address)
+			return;
+	if (places->count < MAX_PLACES) {
+		places->addresses[places->count] = address;
+		places->viewpoints[places->count++] = viewpoint;
+	}
+}
+
+static bool is_decimal(const char *text)
+{
+	return isdigit((unsigned char)*text) && (*text != '0' || !text[1]) &&
+	       !text[strspn(text, "0123456789")];
+}
+
+static bool default_file(struct session *session, struct source_line *line)
+{
+	const struct symbol *entry = image_symbol_named(session->image, "main");
+	const struct frame *frame = session_frame(session);
+	bool is_compiled = frame->line.file && !strcasestr(inspect_file_name(&frame->line), ".s");
+
+	*line = session->listed.file ? session->listed : frame->line;
+	if (!session->listed.file && !is_compiled && entry &&
+	    !cpu_instructions(session->machine->cpu))
+		image_line_at(session->image, entry->address, line);
+	return line->file || (entry && image_line_at(session->image, entry->address, line));
+}
+
+enum line_form { NOT_A_LINE, A_LINE, A_BAD_LINE };
+
+/* Without debugging information a bare number can only be an address, as it is in or1ksim. */
+static enum line_form read_line_form(struct session *session, const char *text,
+				     struct source_line *line)
+{
+	const char *colon = strrchr(text, ':');
+	const char *digits = colon ? skip_blanks(colon + 1) : text;
+	char file[MAX_LINE_BYTES];
+
+	if (*text == '*' || !is_decimal(digits) || (!colon && !default_file(session, line)))
+		return NOT_A_LINE;
+	if (colon) {
+		snprintf(file, sizeof(file), "%.*s", (int)(colon - text), text);
+		if (!image_find_source(session->image, file + (strncmp(file, "./", 2) ? 0 : 2),
+				       line)) {
+			error_set(session->err,
+				  "The program has no source file %s; was it compiled with -g?",
+				  file);
+			return A_BAD_LINE;
+		}
+	}
+	if (number_parse_index(digits, INT32_MAX, &line->line))
+		return A_LINE;
+	error_set(session->err, "There is no line %s.", digits);
+	return A_BAD_LINE;
+}
+
+static bool add_line(struct session *session, struct source_line line, struct places *places)
+{
+	uint32_t addresses[MAX_PLACES];
+	size_t count = image_line_addresses(session->image, &line, addresses, MAX_PLACES);
+
+	for (size_t i = 0; i < count; i++)
+		add_place(places, addresses[i],
+			  (struct viewpoint){
+				  image_depth_of_line(session->image, addresses[i], &line), line });
+	return count || fail(session->err, "%s has no code at or after line %" PRIu32 ".",
+			     inspect_file_name(&line), line.line);
+}
+
+static struct viewpoint view_inside(struct image *image, uint32_t address, const char *inlined)
+{
+	struct inlined_call calls[MAX_INLINED_CALLS];
+	size_t count = image_inlined_calls(image, address, calls, MAX_INLINED_CALLS);
+	uint32_t depth = inlined ? (uint32_t)count : 0;
+	struct statement statement = { 0 };
+
+	for (uint32_t i = 0; inlined && i < count; i++)
+		if (strcmp(calls[i].function, inlined) == 0)
+			depth = i + 1;
+	if (depth == count)
+		image_statement_at(image, address, &statement);
+	return (struct viewpoint){ depth, statement.line };
+}
+
+/* The second statement may lie in a loop, or where some calls never come. */
+uint32_t after_prologue(const struct session *session, const struct symbol *function)
+{
+	uint32_t body = image_body_of(session->image, function), word;
+
+	for (uint32_t at = function->address; at - function->address < function->size; at += 4) {
+		struct insn insn;
+
+		if (!inspect_word(session->machine, SPACE_CODE, at, &word))
+			break;
+		insn = decode(word);
+		if (at < body ? insn_is_jump(&insn)
+			      : insn_is_jump(&insn) && insn_info(&insn)->format == FORMAT_N &&
+					at + insn.immediate > function->address &&
+					at + insn.immediate <= body)
+			return function->address;
+	}
+	return body;
+}
+
+/* GCC names its specialised copies "name.constprop.0" and so on; ".part" ones are called later. */
+static bool is_copy_of(const char *symbol, const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(symbol, name, length) == 0 &&
+	       (!symbol[length] ||
+		(symbol[length] == '.' && !strstr(symbol, ".part") && !strstr(symbol, ".cold")));
+}
+
+static bool add_function(struct session *session, const char *name, struct places *places)
+{
+	struct nearest nearest = { .wanted = name };
+	uint32_t addresses[MAX_PLACES];
+	size_t count;
+	const struct symbol *symbols = image_symbols(session->image, &count);
+
+	for (const struct symbol *at = symbols; at < symbols + count; at++)
+		if (at->kind != SYMBOL_OBJECT && is_copy_of(at->name, name)) {
+			uint32_t address =
+				at->is_unsized ? at->address : after_prologue(session, at);
+
+			add_place(places, address, view_inside(session->image, address, NULL));
+		}
+	for (size_t i = 0,
+		    copies = image_inlined_copies(session->image, name, addresses, MAX_PLACES);
+	     i < copies; i++) {
+		const struct symbol *host = image_function_at(session->image, addresses[i]);
+
+		if (host && strcmp(host->name, name) != 0)
+			add_place(places, addresses[i],
+				  view_inside(session->image, addresses[i], name));
+	}
+	if (places->count)
+		return true;
+	if (image_symbol_named(session->image, name))
+		return fail(session->err, "%s is a variable; 'watch %s' stops when it changes.",
+			    name, name);
+	for (const struct symbol *at = symbols; at < symbols + count; at++)
+		if (at->kind == SYMBOL_FUNCTION)
+			nearest_consider(&nearest, at->name);
+	if (!nearest.names[0])
+		return fail(session->err, "Label `%s' does not exist", name);
+	return fail(session->err, "Label `%s' does not exist. Did you mean '%s'?", name,
+		    nearest.names[0]);
+}
+
+static bool is_symbol(const char *text)
+{
+	if (!isalpha((unsigned char)*text) && *text != '_')
+		return false;
+	while (isalnum((unsigned char)*text) || *text == '_' || *text == '.')
+		text++;
+	return !*text;
+}
+
+bool find_places(struct session *session, const char *text, struct places *places)
+{
+	const char *colon = strrchr(text, ':');
+	struct source_line line;
+	enum line_form form = read_line_form(session, text, &line);
+	uint32_t address = session_frame(session)->registers.pc;
+
+	places->count = 0;
+	if (form != NOT_A_LINE)
+		return form == A_LINE && add_line(session, line, places);
+	if (is_symbol(colon && *text != '*' ? colon + 1 : text))
+		return add_function(session, colon ? colon + 1 : text, places);
+	if (*text && !parse_address(session, text + (*text == '*'), &address))
+		return false;
+	add_place(places, address & ~3U, (struct viewpoint){ .inline_depth = UINT32_MAX });
+	return true;
+}
+
+bool find_line(struct session *session, const char *text, struct source_line *line)
+{
+	enum line_form form = read_line_form(session, text, line);
+	struct places places;
+
+	if (form != NOT_A_LINE)
+		return form == A_LINE;
+	if (!*text && default_file(session, line))
+		return true;
+	if (!find_places(session, text, &places))
+		return false;
+	*line = places.viewpoints[0].line;
+	return line->file ||
+	       image_line_at(session->image,
+			     inspect_linked_address(session->machine, places.addresses[0]), line) ||
+	       fail(session->err, "No source line is known there; 'disassemble' shows the code.");
+}

@@ -1,0 +1,24 @@
+/* Places in the program as users write them: FUNCTION, FILE:LINE, LINE, *ADDRESS or ADDRESS. */
+#ifndef TOOLS_DEBUG_CONSOLE_PLACES_H
+#define TOOLS_DEBUG_CONSOLE_PLACES_H
+
+#include "tools/debug/console/session.h"
+
+enum { MAX_PLACES = 256 };
+
+/* A line or an inlined function may be at several addresses. */
+struct places {
+	size_t count;
+	uint32_t addresses[MAX_PLACES];
+	struct viewpoint viewpoints[MAX_PLACES];
+};
+
+/* Empty text is the selected frame's place. A function's is after its prologue. */
+bool find_places(struct session *session, const char *text, struct places *places);
+
+uint32_t after_prologue(const struct session *session, const struct symbol *function);
+
+/* For listings: the line need have no code. */
+bool find_line(struct session *session, const char *text, struct source_line *line);
+
+#endif

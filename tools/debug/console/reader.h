@@ -1,0 +1,22 @@
+/* Lines of commands from a pipe or a file, taken as they come. */
+#ifndef TOOLS_DEBUG_CONSOLE_READER_H
+#define TOOLS_DEBUG_CONSOLE_READER_H
+
+#include "tools/debug/console/session.h"
+
+/* Zero-initialised, it reads standard input. */
+struct line_reader {
+	bool has_begun, after_return;
+	char *text, *rest; /* all of the input, if it had to be converted; or NULL */
+	char line[MAX_LINE_BYTES + 1];
+	struct error failure;
+};
+
+/*
+ * NULL at the end of input or of the run, or on a failure. A line that is too long for a command
+ * is cut, but stays too long.
+ */
+const char *line_reader_next(struct line_reader *reader, const struct debugger *debugger);
+void line_reader_close(struct line_reader *reader);
+
+#endif

@@ -1,0 +1,133 @@
+/* What the console's commands share. */
+#ifndef TOOLS_DEBUG_CONSOLE_SESSION_H
+#define TOOLS_DEBUG_CONSOLE_SESSION_H
+
+#include <inttypes.h>
+
+#include "support/image/build_time.h"
+#include "tools/debug/console/console.h"
+#include "tools/debug/console/expression/expression.h"
+#include "tools/debug/console/expression/format.h"
+#include "tools/debug/console/expression/lexer.h"
+#include "tools/machine/inspect/names.h"
+
+enum { MAX_LINE_BYTES = 4096, MAX_FRAMES = 256, MAX_WORDS = 64, MAX_DISPLAYS = 32 };
+enum { MAX_SCRIPT_BYTES = 16 << 20 };
+
+/*
+ * Where the user takes the program to be. One address can be the start of several lines, and of
+ * inlined calls that are not shown until they are stepped into.
+ */
+struct viewpoint {
+	uint32_t inline_depth;
+	struct source_line line; /* `file` is NULL to leave it to the line table */
+};
+
+struct address_range {
+	uint32_t from;
+	uint64_t to; /* excluded */
+};
+
+struct session {
+	struct debugger *debugger;
+	struct machine *machine;
+	struct image *image;
+	const struct front *server; /* what `stall` hands over to, or NULL */
+	FILE *out;
+	struct error *err;
+	bool is_monitor, is_repeat, has_quit;
+	uint32_t script_depth;
+	sig_atomic_t interrupts; /* the count when the command began */
+	char repeatable[MAX_LINE_BYTES];
+
+	struct frame frames[MAX_FRAMES];
+	size_t frame_count; /* 0 until they are needed */
+	size_t selected;
+	struct viewpoint viewpoint;
+
+	struct value_store values;
+	struct trap *traps;
+	uint32_t last_trap_number;
+	struct display {
+		char *text; /* NULL if the slot is free */
+		char letter;
+	} displays[MAX_DISPLAYS];
+
+	struct source_line listed; /* the next line that `list` shows */
+	host_date built_by;	   /* of the program */
+	char *source_folder;	   /* or NULL */
+	struct examination {
+		uint32_t address, count, size;
+		char letter;
+	} examined;
+	struct address_range dumped;
+	struct counts {
+		struct totals totals;
+		struct bpb_statistics branches;
+	} counted_from; /* `stats clear` */
+};
+
+#define UNUSED __attribute__((unused))
+
+enum command_traits {
+	REPEATS = 1 << 0,    /* on an empty line */
+	STEERS = 1 << 1,     /* runs or stops the machine, which GDB must do itself */
+	DELIBERATE = 1 << 2, /* is not guessed from a part of its name; nor is one that STEERS */
+	EXPRESSION = 1 << 3, /* ">" compares, and does not redirect */
+	BARE = 1 << 4,	     /* takes no arguments */
+	VERBATIM = 1 << 5,   /* takes a text, in which "#" and "//" start no comment */
+};
+
+struct command {
+	const char *name;    /* NULL ends a table */
+	const char *aliases; /* separated by blanks */
+	const char *arguments, *help;
+	bool (*run)(struct session *session, char *arguments);
+	uint32_t traits; /* enum command_traits */
+};
+
+extern const struct command point_commands[], motion_commands[], stack_commands[],
+	source_commands[], data_commands[], machine_commands[], classic_commands[],
+	statistics_commands[], profile_commands[], console_commands[], info_commands[];
+
+struct command_group {
+	const char *title; /* NULL ends the table */
+	const struct command *commands;
+};
+
+extern const struct command_group command_groups[];
+
+/* Runs one line, without its newline. On failure `err` says why. */
+bool session_execute(struct session *session, const char *line, FILE *out, struct error *err);
+/* Runs the lines up to the first that fails. The text is changed. */
+bool session_run_script(struct session *session, char *text, const char *path);
+/* NULL, with a suggestion in `err`, if the groups have none such. */
+const struct command *find_command(const struct command_group *groups, const char *name,
+				   struct error *err);
+
+/* Whether Ctrl-C or a signal has come since the command began. */
+bool session_is_interrupted(const struct session *session);
+void session_note_interrupts(struct session *session); /* a command begins */
+
+/* The machine has moved or changed, so the frames must be found again. */
+void session_forget_frames(struct session *session);
+void session_arrive(struct session *session, struct viewpoint viewpoint);
+/* The view that leaves out the inlined calls that begin at the PC. */
+struct viewpoint natural_viewpoint(const struct machine *machine);
+const struct frame *session_frame(struct session *session); /* the selected one */
+struct scope session_scope(struct session *session);
+
+/* Splits in place at blanks, honouring quotes. */
+struct words {
+	char *each[MAX_WORDS + 1]; /* then NULL */
+	size_t count;
+};
+
+bool split_words(struct session *session, char *text, struct words *words);
+
+/* An expression that must be at least 1. An empty one is 1. */
+bool parse_count(struct session *session, const char *text, uint64_t *count);
+bool parse_address(struct session *session, const char *text, uint32_t *address);
+bool parse_path(struct session *session, char *text, const char *usage, const char **path);
+
+#endif

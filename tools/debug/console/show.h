@@ -1,0 +1,34 @@
+/* Displays that several commands make. Those that take arguments are commands themselves. */
+#ifndef TOOLS_DEBUG_CONSOLE_SHOW_H
+#define TOOLS_DEBUG_CONSOLE_SHOW_H
+
+#include "tools/debug/console/session.h"
+
+/* "0x00002f10 in main (argc=1) at main.c:42" */
+void show_frame(struct session *session, const struct frame *frame, bool with_address);
+/* The frame's line of source or, without one, its instruction. */
+void show_frame_code(struct session *session, const struct frame *frame);
+void show_instruction(struct session *session, uint32_t address);
+void show_displays(struct session *session);
+/* Prints "$1 = ..." and keeps the value under that name. */
+bool show_value(struct session *session, struct value value, char letter);
+
+/* or1ksim's forms. The line has no newline. */
+void show_classic_line(struct session *session, enum address_space space, uint32_t address);
+void show_classic_registers(struct session *session);
+void show_classic_sprs(struct session *session);
+
+bool list_traps(struct session *session, char *arguments);
+bool show_locals(struct session *session, char *arguments);
+bool show_parameters(struct session *session, char *arguments);
+bool show_frame_details(struct session *session, char *arguments);
+bool show_line(struct session *session, char *arguments);
+bool show_info(struct session *session, char *arguments);
+bool set_key(struct session *session, char *arguments);
+bool toggle_debug(struct session *session, char *arguments);
+
+bool show_registers(struct session *session, char *arguments);
+bool show_sprs(struct session *session, char *arguments);
+bool show_devices(struct session *session, char *arguments);
+
+#endif

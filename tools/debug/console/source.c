@@ -1,0 +1,197 @@
+/* Source text and disassembly. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/isa/disassemble.h"
+#include "support/host/source_text.h"
+#include "tools/debug/console/places.h"
+#include "tools/debug/console/show.h"
+
+enum { LISTED_LINES = 10, UNNAMED_CODE_BYTES = 64 };
+
+/* Sets `next` to the number of the line after the last that it printed. */
+static enum source_state print_lines(struct session *session, const struct source_line *first,
+				     uint32_t last, uint32_t *next)
+{
+	const char *program = session->machine->setup.image_path;
+	const struct source_search search = { session->image, program ? basename(program) : NULL,
+					      session->built_by, session->source_folder, false };
+	struct source_text text = { 0 };
+	enum source_state state =
+		source_text_read(&text, &search, first) ? text.state : SOURCE_UNREADABLE;
+
+	for (*next = first->line; *next <= last && source_text_line(&text, *next); ++*next)
+		fprintf(session->out, "%" PRIu32 "\t%s\n", *next, source_text_line(&text, *next));
+	source_text_free(&text);
+	return state;
+}
+
+void show_instruction(struct session *session, uint32_t address)
+{
+	const struct machine *machine = session->machine;
+	struct insn insn;
+	uint32_t word;
+
+	fprintf(session->out, "%s 0x%08" PRIx32, address == cpu_pc(machine->cpu) ? "=>" : "  ",
+		address);
+	print_label(session->out, machine, inspect_linked_address(machine, address));
+	if (!inspect_word(machine, SPACE_CODE, address, &word)) {
+		fputs(":\t<cannot read>\n", session->out);
+		return;
+	}
+	insn = decode(word);
+	fprintf(session->out, ":\t%08" PRIx32 "  %s %s", word, insn_info(&insn)->mnemonic,
+		disassemble_operands(&insn, address, SYNTAX_GNU).text);
+	if (insn_info(&insn)->format == FORMAT_N)
+		print_label(session->out, machine,
+			    inspect_linked_address(machine, address + insn.immediate));
+	fputc('\n', session->out);
+}
+
+void show_frame_code(struct session *session, const struct frame *frame)
+{
+	uint32_t next;
+
+	if (!frame->line.file) {
+		show_instruction(session, frame->registers.pc);
+		return;
+	}
+	print_lines(session, &frame->line, frame->line.line, &next);
+	if (next == frame->line.line)
+		fprintf(session->out, "%" PRIu32 "\tin %s\n", frame->line.line, frame->line.file);
+}
+
+static uint32_t lines_back(uint32_t line, uint32_t count)
+{
+	return line > count ? line - count : 1;
+}
+
+static bool find_listing(struct session *session, char *arguments, struct source_line *first,
+			 uint32_t *last)
+{
+	char *end = arguments;
+	const char *start = strsep(&end, ",");
+	struct source_line final;
+
+	if (session->listed.file && (session->is_repeat || !*start || strcmp(start, "-") == 0)) {
+		*first = session->listed;
+		if (*start == '-')
+			first->line = lines_back(first->line, 2 * LISTED_LINES);
+	} else if (!find_line(session, strcmp(start, "-") == 0 ? "" : start, first)) {
+		return false;
+	} else if (!end) {
+		first->line = lines_back(first->line, LISTED_LINES / 2);
+	}
+	*last = first->line + LISTED_LINES - 1;
+	if (!end || !*skip_blanks(end) || session->is_repeat)
+		return true;
+	session->listed = *first;
+	if (!find_line(session, skip_blanks(end), &final))
+		return false;
+	*last = final.line;
+	return true;
+}
+
+static bool list(struct session *session, char *arguments)
+{
+	struct source_line first;
+	enum source_state state;
+	uint32_t last, next;
+
+	if (!find_listing(session, arguments, &first, &last))
+		return false;
+	state = print_lines(session, &first, last, &next);
+	if (state != SOURCE_READ)
+		return fail(session->err, "No source: %s.",
+			    source_problem(state, first.file, "'directory FOLDER'").message);
+	if (next <= first.line)
+		return fail(session->err, "There are no such lines in %s.",
+			    inspect_file_name(&first));
+	session->listed = first;
+	session->listed.line = next;
+	return true;
+}
+
+static bool set_folder(struct session *session, char *arguments)
+{
+	const char *path;
+
+	if (!parse_path(session, arguments, "directory FOLDER", &path))
+		return false;
+	free(session->source_folder);
+	session->source_folder = strdup(path);
+	return session->source_folder || fail_no_memory(session->err);
+}
+
+static bool find_code(struct session *session, char *arguments, struct address_range *range)
+{
+	char *end = arguments;
+	const char *start = strsep(&end, ",");
+	const struct symbol *function = image_symbol_named(session->image, start);
+	uint32_t last, linked;
+
+	range->from = function ? function->address : session_frame(session)->registers.pc;
+	if (*start && !function && !parse_address(session, start, &range->from))
+		return false;
+	range->from &= ~3U;
+	if (end) {
+		if (!parse_address(session, end, &last))
+			return false;
+		range->to = *skip_blanks(end) == '+' ? (uint64_t)range->from + last : last;
+		return true;
+	}
+	linked = inspect_linked_address(session->machine, range->from);
+	function = image_function_at(session->image, linked);
+	if (function)
+		range->from -= linked - function->address;
+	range->to = (uint64_t)range->from + (function ? function->size : UNNAMED_CODE_BYTES);
+	return true;
+}
+
+static bool disassemble(struct session *session, char *arguments)
+{
+	bool with_source =
+		*arguments == '/' && strcspn(arguments, "sm") < strcspn(arguments, " \t");
+	struct source_line shown = { 0 }, line;
+	struct address_range range;
+	uint32_t word;
+
+	if (*arguments == '/')
+		arguments += strcspn(arguments, " \t");
+	if (!find_code(session, arguments + strspn(arguments, " \t"), &range))
+		return false;
+	for (uint64_t at = range.from; at < range.to && !session_is_interrupted(session); at += 4) {
+		if (!inspect_word(session->machine, SPACE_CODE, (uint32_t)at, &word))
+			return fail(session->err, "Cannot access memory at address 0x%" PRIx64 ".",
+				    at);
+		if (with_source && image_line_at(session->image, (uint32_t)at, &line) &&
+		    !source_lines_equal(&line, &shown)) {
+			shown = line;
+			show_frame_code(session, &(struct frame){ .line = line });
+		}
+		show_instruction(session, (uint32_t)at);
+	}
+	return true;
+}
+
+bool show_line(struct session *session, char *arguments)
+{
+	struct places places;
+
+	if (!find_places(session, arguments, &places))
+		return false;
+	for (size_t i = 0; i < places.count; i++)
+		fprintf(session->out, "0x%08" PRIx32 " %s\n", places.addresses[i],
+			inspect_code_name(session->machine, places.addresses[i]).text);
+	return true;
+}
+
+const struct command source_commands[] = {
+	{ "list", "l", "[PLACE[,LINE]]", "source lines; again for more, or - for earlier ones",
+	  list, REPEATS },
+	{ "disassemble", "disas", "[/s] [FROM[,TO]]", "a function or a range; /s adds the source",
+	  disassemble, 0 },
+	{ "directory", "dir", "FOLDER", "where to look for sources that have moved", set_folder,
+	  0 },
+	{ 0 },
+};

@@ -1,0 +1,260 @@
+/* A run from its start to its end, and what a user can do to the machine in between. */
+#include <unistd.h>
+
+#include "cpu/core/state.h"
+#include "tools/check/memory/check.h"
+#include "tools/debug/internal.h"
+#include "tools/debug/run_files.h"
+#include "tools/run/progress.h"
+
+struct machine *debugger_machine(const struct debugger *debugger)
+{
+	return debugger->machine;
+}
+
+const struct run_control *debugger_control(const struct debugger *debugger)
+{
+	return debugger->run.control;
+}
+
+bool debugger_must_end(const struct debugger *debugger)
+{
+	return debugger->reached == END_ERROR || debugger->run.control->requests->stop;
+}
+
+/* The ending belonged to a course that the machine has now left. */
+static void forget_ending(struct debugger *debugger)
+{
+	if (debugger->reached != END_ERROR)
+		debugger->reached = END_NONE;
+}
+
+static void change(struct debugger *debugger, const struct change *change, const uint8_t *bytes)
+{
+	if (!change_has_effect(debugger->machine, change, bytes))
+		return;
+	history_change(&debugger->history, change, bytes);
+	if (!debugger->machine->hooks.exited)
+		forget_ending(debugger);
+}
+
+void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value)
+{
+	change(debugger, &(struct change){ CHANGE_GPR, number, value, 0 }, NULL);
+}
+
+void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value)
+{
+	change(debugger, &(struct change){ CHANGE_SPR, number, value, 0 }, NULL);
+}
+
+void debugger_set_pc(struct debugger *debugger, uint32_t pc)
+{
+	const struct machine *machine = debugger->machine;
+	bool restarts = pc == cpu_reset_vector(&machine->processor) && pc != cpu_pc(machine->cpu);
+
+	change(debugger, &(struct change){ CHANGE_PC, 0, pc, 0 }, NULL);
+	if (restarts)
+		checker_see_restart(machine->checker);
+}
+
+bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
+		    struct error *err)
+{
+	const struct change write = { CHANGE_MEMORY, address, 0, size };
+
+	if (!change_is_possible(debugger->machine, &write, err))
+		return false;
+	change(debugger, &write, bytes);
+	return true;
+}
+
+void debugger_note_change(struct debugger *debugger)
+{
+	history_clear(&debugger->history);
+}
+
+/* An input log describes one course of time, so it ends here. */
+static struct departure begin_jump(struct debugger *debugger)
+{
+	struct machine *machine = debugger->machine;
+
+	history_clear(&debugger->history);
+	if (input_log_record_end(machine->input_log, true))
+		report_warning(&machine->setup.config->reporter,
+			       "the input log ends here, as the machine has left its course");
+	input_log_drop_future(machine->input_log);
+	debugger->run.replay_end = NEVER;
+	return machine_depart(machine);
+}
+
+static void end_jump(struct debugger *debugger, const struct departure *departure)
+{
+	machine_arrive(debugger->machine, departure, false);
+	resume_host(debugger->machine);
+	forget_ending(debugger);
+	debugger->last_stop = (struct stop){ .reason = STOP_NONE };
+}
+
+bool debugger_reset(struct debugger *debugger, struct error *err)
+{
+	struct machine *machine = debugger->machine;
+	struct departure departure = begin_jump(debugger);
+	bool good;
+
+	cpu_forget_code(machine->cpu);
+	good = state_load(machine, cursor_over(&debugger->power_on), err) &&
+	       machine_reload(machine, err);
+	end_jump(debugger, &departure);
+	return good;
+}
+
+bool debugger_save(struct debugger *debugger, const char *path, struct error *err)
+{
+	const struct file_use use = { "the snapshot", FILE_REPLACED, FILE_SNAPSHOT };
+
+	return file_set_write(&debugger->machine->files, path, use, snapshot_file_write,
+			      &debugger->machine, err);
+}
+
+/* The state is tried first, so that a refusal does not cost the history. */
+static bool restore(struct debugger *debugger, const struct snapshot_file *file, struct error *err)
+{
+	struct machine *machine = debugger->machine;
+	struct cursor power_on = cursor_over(&debugger->power_on);
+	struct departure departure;
+	bool good;
+
+	if (!snapshot_file_try_state(file, machine, err))
+		return false;
+	departure = begin_jump(debugger);
+	good = snapshot_file_load(file, machine, power_on, err);
+	end_jump(debugger, &departure);
+	return good;
+}
+
+bool debugger_restore(struct debugger *debugger, const char *path, struct error *err)
+{
+	struct snapshot_file file = { 0 };
+	bool good = snapshot_file_read(&file, path, debugger->machine, err) &&
+		    restore(debugger, &file, err);
+
+	snapshot_file_free(&file);
+	return good;
+}
+
+struct history_report debugger_history(const struct debugger *debugger)
+{
+	const struct history *history = &debugger->history;
+	const struct checkpoints *checkpoints = &history->checkpoints;
+
+	return (struct history_report){
+		.first_instruction = history_first(history),
+		.last_instruction = history_last(history),
+		.checkpoints = checkpoints->count,
+		.bytes = checkpoints->count ? checkpoints->bytes + checkpoints->others_bytes : 0,
+		.budget = checkpoints->budget,
+	};
+}
+
+bool debugger_is_in_past(const struct debugger *debugger)
+{
+	return history_is_in_past(&debugger->history);
+}
+
+/* The results describe the guest's ending if there was one, and else where the user left off. */
+static enum ending leave(struct debugger *debugger)
+{
+	struct history *history = &debugger->history;
+	const struct requests *requests = debugger->run.control->requests;
+
+	points_remove_all(debugger);
+	history_set_budget(history, 0);
+	while (debugger->reached != END_NONE && history_is_in_past(history) &&
+	       !debugger_must_end(debugger))
+		history_replay(history, NEVER);
+	if (history_is_in_past(history)) {
+		debugger->machine->keeps_queued_output = true;
+		forget_ending(debugger);
+	}
+	history_clear(history);
+	if (debugger->reached != END_NONE)
+		return debugger->reached;
+	return requests->stop ? requested_ending(requests) : END_QUIT;
+}
+
+static enum ending hand_over(struct debugger *debugger, const struct front *front)
+{
+	struct machine *machine = debugger->machine;
+	const struct run_control *control = debugger->run.control;
+	struct error *explanation = &debugger->run.outcome.explanation;
+	struct error err = { "" };
+	enum ending ending;
+
+	progress_erase(control->progress);
+	if (!machine_log_input(machine, explanation) || !machine_flush(machine, explanation))
+		return END_ERROR;
+	history_open(&debugger->history, machine,
+		     control->history_bytes ? *control->history_bytes : DEFAULT_HISTORY_BYTES);
+	history_follow(&debugger->history, debugger->run.stop);
+	machine->findings.observe = debugger_note_finding;
+	machine->findings.observer = debugger;
+	checker_keep_pace(machine->checker, true);
+	if (!front->drive(front->self, debugger, &err)) {
+		*explanation = err;
+		debugger->reached = END_ERROR;
+	}
+	checker_keep_pace(machine->checker, false);
+	ending = leave(debugger);
+	machine->findings.observe = NULL;
+	return ending;
+}
+
+/* END_NONE when the front's turn has come. */
+static enum ending run_alone(struct debugger *debugger, const struct front *front)
+{
+	struct stop *stop = &debugger->last_stop;
+	enum ending ending = END_NONE;
+
+	while (ending == END_NONE && stop->reason == STOP_NONE) {
+		ending = run_advance(&debugger->run);
+		if (front && debugger->run.stop == CPU_STALLED)
+			stop->reason = STOP_STALLED;
+		else if (debugger->run.stop == CPU_STALLED && ending == END_NONE)
+			ending = END_STUCK;
+		else if (front && debugger_is_interrupted(debugger))
+			stop->reason = STOP_INTERRUPTED;
+	}
+	return ending;
+}
+
+static enum ending conduct(struct debugger *debugger, const struct front *front)
+{
+	struct run *run = &debugger->run;
+	struct run_files *files = run->control->files;
+	struct error *err = &run->outcome.explanation;
+	enum ending ending = END_NONE;
+
+	if (front) {
+		run->wake = debugger_is_interrupted;
+		run->context = debugger;
+	}
+	if ((front && !state_save(run->machine, &debugger->power_on) && !fail_no_memory(err)) ||
+	    (files && !run_files_begin(files, run, err)))
+		return END_ERROR;
+	if (!front || !front->from_start)
+		ending = run_alone(debugger, front);
+	if (front && ending == END_NONE)
+		ending = hand_over(debugger, front);
+	return !files || run_files_end(files, run->machine, ending, err) ? ending : END_ERROR;
+}
+
+struct outcome debug_machine(struct machine *machine, const struct run_control *control,
+			     const struct front *front)
+{
+	struct debugger debugger = { .machine = machine, .run = run_begin(machine, control) };
+	enum ending ending = conduct(&debugger, front);
+
+	bytes_free(&debugger.power_on);
+	return run_end(&debugger.run, ending);
+}

@@ -1,0 +1,174 @@
+/*
+ * The debugging core behind the console and the GDB server: it runs a machine forwards and
+ * backwards, stops it, and changes it. Whatever changes the machine must go through here, so
+ * that history stays true. To look, use debugger_machine.
+ */
+#ifndef TOOLS_DEBUG_DEBUGGER_H
+#define TOOLS_DEBUG_DEBUGGER_H
+
+#include "cpu/core/debug.h"
+#include "tools/run/run.h"
+
+struct debugger;
+
+/* What takes over a run: the console, the GDB server, or both behind one function. */
+struct front {
+	/*
+	 * The run ends when this returns: with the guest's ending if that was reached, or else as
+	 * END_QUIT. It must return soon once debugger_must_end holds. False, with `err` set, makes
+	 * it END_ERROR.
+	 */
+	bool (*drive)(void *self, struct debugger *debugger, struct error *err);
+	void *self;
+	/*
+	 * Otherwise the guest runs without a debugger, and `drive` is called only on a request to
+	 * interrupt or a stall. debugger_last_stop then says which.
+	 */
+	bool from_start;
+};
+
+/* Runs a started machine to its end, and finishes it. The front may be NULL. */
+struct outcome debug_machine(struct machine *machine, const struct run_control *control,
+			     const struct front *front);
+
+struct machine *debugger_machine(const struct debugger *debugger);
+const struct run_control *debugger_control(const struct debugger *debugger);
+
+/* A fatal signal or the time limit has come, or output has failed. */
+bool debugger_must_end(const struct debugger *debugger);
+
+/* Breakpoints and watchpoints, together called points. */
+
+enum point_kind { POINT_BREAK, POINT_WRITE, POINT_READ, POINT_ACCESS };
+
+struct point {
+	enum point_kind kind;
+	uint32_t address;  /* virtual */
+	uint32_t size;	   /* of a watched range */
+	bool only_changes; /* POINT_WRITE: pass over a store that leaves the value as it was */
+	/*
+	 * NULL, or whether to stop. It may look at the machine, before the instruction for a
+	 * breakpoint and after it for a watchpoint, and must have no effects: going backwards
+	 * asks it again.
+	 */
+	bool (*condition)(void *context, const struct machine *machine);
+	void *context;
+	const void *owner; /* for fronts to tell their own points */
+	bool unlisted;	   /* takes a negative number, so that the user's stay consecutive */
+
+	/* Filled in by the debugger. */
+	int number;
+	bool disabled;
+	uint64_t hits;
+};
+
+/* Returns the number, counting from 1, or 0 on failure. */
+int debugger_add_point(struct debugger *debugger, const struct point *point, struct error *err);
+
+/* False if there is no such point. */
+bool debugger_remove_point(struct debugger *debugger, int number);
+bool debugger_enable_point(struct debugger *debugger, int number, bool enabled, struct error *err);
+
+/* NULL if there is none. The pointers last until a point is added or removed. */
+const struct point *debugger_find_point(const struct debugger *debugger, int number);
+const struct point *debugger_point_at(const struct debugger *debugger, size_t index);
+
+/* Running */
+
+enum stop_reason {
+	STOP_NONE,    /* nothing has run yet */
+	STOP_ARRIVED, /* the motion is complete */
+	STOP_BREAKPOINT,
+	STOP_WATCHPOINT,
+	STOP_INTERRUPTED, /* by requests.interrupts or the poll */
+	STOP_FINDING,	  /* a check failed; the guest can go on */
+	STOP_STALLED,	  /* the guest's debug unit handed it to the debugger */
+	STOP_HISTORY_START,
+	/*
+	 * The guest exited or is stuck, or a limit was reached. The machine can still be examined,
+	 * changed and run backwards.
+	 */
+	STOP_ENDED,
+};
+
+struct stop {
+	enum stop_reason reason;
+	int point;	      /* the number of the point that was hit */
+	struct watch_hit hit; /* STOP_WATCHPOINT */
+	enum ending ending;   /* STOP_ENDED, with the status that sim would exit with */
+	int status;
+	struct error message; /* STOP_FINDING, and STOP_ENDED unless the guest ended itself */
+};
+
+/*
+ * Points stop every motion, except a breakpoint at the place where it starts. Going forwards, a
+ * watchpoint stops after the access; going backwards, before it, with the PC at the instruction.
+ * All zero means "continue".
+ */
+struct motion {
+	bool backwards;
+	/*
+	 * Arrive after this many instructions, if not 0. A delay slot counts, and so does an
+	 * instruction that raises an exception, after which the PC is at the vector.
+	 */
+	uint64_t instructions;
+	/* Arrive before an instruction at one of these, if `arrived` is NULL or agrees. */
+	const uint32_t *addresses;
+	size_t address_count;
+	/*
+	 * Without addresses it is asked after every instruction, in the order of the motion, so it
+	 * may keep state. That is slow: some millions of instructions a second forwards, and some
+	 * thousands backwards. With addresses it must have no effects, like a condition.
+	 */
+	bool (*arrived)(void *context, const struct machine *machine);
+	void *context;
+};
+
+/* The guest's output has been flushed on return. */
+struct stop debugger_move(struct debugger *debugger, const struct motion *motion);
+struct stop debugger_last_stop(const struct debugger *debugger);
+
+/* Asked some tens of times a second while the guest runs or idles. True interrupts. May be NULL. */
+void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), void *context);
+
+/* Changes. Made in the past, each drops the future that history held. */
+
+void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value);
+/* As the supervisor's l.mtspr would. */
+void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value);
+/* Leaves a delay slot, unless the PC already has this value. */
+void debugger_set_pc(struct debugger *debugger, uint32_t pc);
+
+/*
+ * Writes RAM, ROM or device registers at a physical address, the bytes in guest order. A device
+ * gets the widest aligned accesses that it accepts. Nothing is written if any of it would fail.
+ */
+bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
+		    struct error *err);
+
+/* Call it after changing the machine by other means than these. */
+void debugger_note_change(struct debugger *debugger);
+
+/* Back to the state at power-on, with the program loaded and the counters at zero. */
+bool debugger_reset(struct debugger *debugger, struct error *err);
+
+/* Snapshot files. Restoring starts history afresh; if it fails, the machine is unchanged. */
+bool debugger_save(struct debugger *debugger, const char *path, struct error *err);
+bool debugger_restore(struct debugger *debugger, const char *path, struct error *err);
+
+/* History */
+
+#define DEFAULT_HISTORY_BYTES (256ULL << 20)
+
+struct history_report {
+	uint64_t first_instruction, last_instruction; /* the counts that it spans */
+	size_t checkpoints;
+	uint64_t bytes, budget;
+};
+
+struct history_report debugger_history(const struct debugger *debugger);
+
+/* Whether the machine is at a time that it has already run through. */
+bool debugger_is_in_past(const struct debugger *debugger);
+
+#endif

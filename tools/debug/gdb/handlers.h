@@ -1,0 +1,68 @@
+/* What the parts of the stub share. A handler gets the packet after its name. */
+#ifndef TOOLS_DEBUG_GDB_HANDLERS_H
+#define TOOLS_DEBUG_GDB_HANDLERS_H
+
+#include "tools/debug/gdb/packet.h"
+#include "tools/debug/gdb/stub.h"
+
+/* A jump whose delay slot the client took the PC away from, as it does to call a function. */
+struct left_jump {
+	bool pending;
+	uint32_t slot, target;
+};
+
+struct stub {
+	struct debugger *debugger;
+	struct machine *machine;
+	struct session *console; /* once a monitor command has needed it */
+	struct stub_link link;
+	enum stub_state state;
+
+	bool without_acks, extended;
+	bool is_gdb; /* a GDB recent enough to know OpenRISC, and not a script or another client */
+	bool wrote_memory;
+	bool owns_dsr;		/* the client has written DSR, so the stub leaves it alone */
+	bool owes_step, stayed; /* see resume */
+	bool at_breakpoint;
+	bool moved_pc;	/* since the guest last ran */
+	uint8_t signal; /* of the last stop */
+	struct left_jump left_jump;
+
+	struct packet_reader reader;
+	struct reply reply;
+};
+
+enum answer {
+	ANSWER_WRITTEN, /* to stub->reply; nothing written means "not supported" */
+	ANSWER_OK,
+	ANSWER_ERROR,
+	ANSWER_NONE,
+};
+
+typedef enum answer packet_handler(struct stub *stub, struct request *request);
+
+/* Has the client show text, while it waits for a stop or for a monitor command. */
+void stub_say(struct stub *stub, const char *text, size_t size);
+
+/* state.c */
+packet_handler stub_read_registers, stub_write_registers, stub_read_register, stub_write_register;
+packet_handler stub_read_memory, stub_write_memory_hex, stub_write_memory_binary,
+	stub_read_features;
+
+/* motion.c */
+packet_handler stub_insert_point, stub_remove_point, stub_report_signal, stub_restart,
+	stub_run_again;
+packet_handler stub_continue_at, stub_step_at, stub_continue_with_signal, stub_step_with_signal,
+	stub_resume_threads;
+packet_handler stub_continue_backwards, stub_step_backwards;
+void stub_remove_all_points(struct stub *stub);
+
+/* False if it is too early for that. */
+bool stub_release_traps(struct stub *stub);
+
+/* monitor.c */
+packet_handler stub_run_monitor_command;
+
+enum { SIGNAL_TRAP = 5 };
+
+#endif

@@ -1,0 +1,343 @@
+/* The packets that run the guest and stop it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cpu/core/debug_unit.h"
+#include "cpu/core/spr.h"
+#include "tools/debug/gdb/handlers.h"
+#include "tools/debug/gdb/stepping.h"
+
+/* GDB's own numbers, whatever the host's are. */
+enum signal_number {
+	SIGNAL_INT = 2,
+	SIGNAL_ILL = 4,
+	SIGNAL_FPE = 8,
+	SIGNAL_BUS = 10,
+	SIGNAL_SEGV = 11,
+	SIGNAL_ALRM = 14,
+	SIGNAL_TERM = 15,
+	SIGNAL_XCPU = 24,
+	SIGNAL_USR2 = 31,
+};
+
+/* Software and hardware breakpoints are the same: neither changes memory. */
+static enum answer take_point(struct stub *stub, struct request *request, struct point *point)
+{
+	static const enum point_kind kinds[] = { POINT_BREAK, POINT_BREAK, POINT_WRITE, POINT_READ,
+						 POINT_ACCESS };
+	uint32_t type;
+
+	*point = (struct point){ .owner = stub, .unlisted = true };
+	if (!request_number(request, &type) || type >= ARRAY_LENGTH(kinds))
+		return ANSWER_WRITTEN;
+	point->kind = kinds[type];
+	/* The context tells a hardware breakpoint from a software one at the same place. */
+	point->context = (void *)&kinds[type];
+	if (!request_text(request, ",") || !request_range(request, &point->address, &point->size) ||
+	    !request_is_done(request))
+		return ANSWER_ERROR;
+	if (point->kind == POINT_BREAK)
+		point->size = 0;
+	return point->kind == POINT_BREAK || point->size ? ANSWER_OK : ANSWER_ERROR;
+}
+
+/* The number of one of the stub's points, equal to `like` unless that is NULL; or 0. */
+static int find_point(const struct stub *stub, const struct point *like)
+{
+	const struct point *point;
+
+	for (size_t i = 0; (point = debugger_point_at(stub->debugger, i)); i++)
+		if (point->owner == stub &&
+		    (!like || (point->context == like->context && point->address == like->address &&
+			       point->size == like->size)))
+			return point->number;
+	return 0;
+}
+
+/* The protocol wants both of these to be harmless when they are repeated. */
+enum answer stub_insert_point(struct stub *stub, struct request *request)
+{
+	struct point point;
+	struct error ignored;
+	enum answer answer = take_point(stub, request, &point);
+
+	if (answer != ANSWER_OK || find_point(stub, &point))
+		return answer;
+	return debugger_add_point(stub->debugger, &point, &ignored) ? ANSWER_OK : ANSWER_ERROR;
+}
+
+enum answer stub_remove_point(struct stub *stub, struct request *request)
+{
+	struct point point;
+	enum answer answer = take_point(stub, request, &point);
+
+	if (answer == ANSWER_OK)
+		debugger_remove_point(stub->debugger, find_point(stub, &point));
+	return answer;
+}
+
+void stub_remove_all_points(struct stub *stub)
+{
+	for (int number = find_point(stub, NULL); number; number = find_point(stub, NULL))
+		debugger_remove_point(stub->debugger, number);
+}
+
+enum answer stub_report_signal(struct stub *stub, struct request *request)
+{
+	(void)request;
+	reply_print(&stub->reply, "S%02x", stub->signal);
+	return ANSWER_WRITTEN;
+}
+
+static uint8_t signal_of_stall(const struct cpu *cpu)
+{
+	switch (debug_unit_held_vector(cpu)) {
+	case VECTOR_INTERRUPT:
+		return SIGNAL_INT;
+	case VECTOR_ILLEGAL:
+		return SIGNAL_ILL;
+	case VECTOR_RANGE:
+	case VECTOR_FLOATING_POINT:
+		return SIGNAL_FPE;
+	case VECTOR_BUS_ERROR:
+	case VECTOR_ALIGNMENT:
+		return SIGNAL_BUS;
+	case VECTOR_DATA_PAGE_FAULT:
+	case VECTOR_INSN_PAGE_FAULT:
+	case VECTOR_DTLB_MISS:
+	case VECTOR_ITLB_MISS:
+		return SIGNAL_SEGV;
+	case VECTOR_TICK:
+		return SIGNAL_ALRM;
+	case VECTOR_SYSCALL:
+		return SIGNAL_USR2;
+	default:
+		return SIGNAL_TRAP;
+	}
+}
+
+static void report_watchpoint(struct stub *stub, const struct stop *stop)
+{
+	static const char *const names[] = {
+		[POINT_WRITE] = "watch", [POINT_READ] = "rwatch", [POINT_ACCESS] = "awatch"
+	};
+	const struct point *point = debugger_find_point(stub->debugger, stop->point);
+
+	/* One that was set with `monitor watch` is unknown to the client. */
+	if (!point || point->owner != stub) {
+		stub_report_signal(stub, NULL);
+		return;
+	}
+	stub->owes_step = stub->is_gdb;
+	reply_print(&stub->reply, "T%02x%s:%" PRIx32 ";", SIGNAL_TRAP, names[point->kind],
+		    (uint32_t)max_u64(stop->hit.address, point->address));
+}
+
+static void report_end(struct stub *stub, const struct stop *stop)
+{
+	bool by_guest = stop->ending == END_EXIT || stop->ending == END_SUSPEND;
+
+	if (by_guest)
+		reply_print(&stub->reply, "W%02x", stop->status);
+	else
+		reply_print(&stub->reply, "X%02x",
+			    stop->status == STATUS_LIMIT ? SIGNAL_XCPU : SIGNAL_TERM);
+	if (!by_guest || !stub->extended)
+		stub->state = STUB_FINISHED;
+}
+
+/* A guest that hangs is what one wants to look at, so it stops as if it had been interrupted. */
+static enum answer report_stop(struct stub *stub, const struct stop *stop)
+{
+	bool stuck = stop->reason == STOP_ENDED && stop->ending == END_STUCK;
+
+	if (stub->is_gdb && stop->message.message[0]) {
+		stub_say(stub, stop->message.message, strlen(stop->message.message));
+		stub_say(stub, "\n", 1);
+	}
+	stub->at_breakpoint = stop->reason == STOP_BREAKPOINT;
+	stub->signal = stuck || stop->reason == STOP_INTERRUPTED ? SIGNAL_INT : SIGNAL_TRAP;
+	if (stop->reason == STOP_STALLED)
+		stub->signal = signal_of_stall(stub->machine->cpu);
+	if (stop->reason == STOP_WATCHPOINT)
+		report_watchpoint(stub, stop);
+	else if (stop->reason == STOP_HISTORY_START)
+		reply_print(&stub->reply, "T%02xreplaylog:begin;", SIGNAL_TRAP);
+	else if (stop->reason == STOP_ENDED && !stuck)
+		report_end(stub, stop);
+	else
+		stub_report_signal(stub, NULL);
+	return ANSWER_WRITTEN;
+}
+
+/* As a probe would, has l.trap stop the guest. The past must stay as it was. */
+static void catch_traps(struct stub *stub)
+{
+	const struct cpu *cpu = stub->machine->cpu;
+	uint32_t dsr = cpu_spr(cpu, SPR_DSR);
+
+	if (debugger_is_in_past(stub->debugger))
+		return;
+	if (cpu_spr(cpu, SPR_DRR))
+		debugger_set_spr(stub->debugger, SPR_DRR, 0);
+	if (!stub->owns_dsr && !(dsr & vector_bit(VECTOR_TRAP))) {
+		debugger_set_spr(stub->debugger, SPR_DSR, dsr | vector_bit(VECTOR_TRAP));
+		stub->link.catches_traps = true;
+	}
+}
+
+static void run_to_present(struct debugger *debugger)
+{
+	const struct cpu *cpu = debugger_machine(debugger)->cpu;
+
+	while (debugger_is_in_past(debugger) && !debugger_must_end(debugger)) {
+		uint64_t left = debugger_history(debugger).last_instruction - cpu_instructions(cpu);
+
+		debugger_move(debugger, &(struct motion){ .instructions = max_u64(left, 1) });
+	}
+}
+
+/* Done in the past, it would drop the future, and the guest would repeat its output. */
+bool stub_release_traps(struct stub *stub)
+{
+	if (!stub->link.catches_traps || stub->owns_dsr || stub->state == STUB_FINISHED)
+		return true;
+	if (stub->state == STUB_DETACHED)
+		run_to_present(stub->debugger);
+	if (debugger_is_in_past(stub->debugger))
+		return false;
+	debugger_set_spr(stub->debugger, SPR_DSR,
+			 cpu_spr(stub->machine->cpu, SPR_DSR) & ~vector_bit(VECTOR_TRAP));
+	return true;
+}
+
+/* A range that is not empty asks for steps until the PC leaves it. */
+struct action {
+	bool backwards, steps;
+	uint32_t start, end;
+};
+
+static struct stop perform(struct stub *stub, const struct action *action)
+{
+	const struct motion motion = { action->backwards, .instructions = action->steps };
+
+	if (action->backwards)
+		return debugger_move(stub->debugger, &motion);
+	catch_traps(stub);
+	/* If a handler came between, GDB would find its breakpoint hit for a second time. */
+	if (action->start < action->end || (action->steps && stub->is_gdb && stub->at_breakpoint))
+		return step_past_handlers(stub->debugger, action->start, action->end);
+	return debugger_move(stub->debugger, &motion);
+}
+
+/*
+ * GDB believes that an OpenRISC watchpoint stops before the access, and steps once before it looks
+ * at the value. The access has been made already, so that step goes nowhere.
+ */
+static enum answer resume(struct stub *stub, const struct action *action)
+{
+	struct stop stop = { .reason = STOP_ARRIVED };
+
+	stub->stayed = stub->owes_step && action->steps;
+	stub->owes_step = stub->moved_pc = false;
+	if (!stub->stayed)
+		stop = perform(stub, action);
+	return report_stop(stub, &stop);
+}
+
+static enum answer resume_at(struct stub *stub, struct request *request, bool steps)
+{
+	uint32_t pc = cpu_pc(stub->machine->cpu);
+
+	if (!request_is_done(request) &&
+	    !(request_number(request, &pc) && request_is_done(request)))
+		return ANSWER_ERROR;
+	if (pc != cpu_pc(stub->machine->cpu))
+		debugger_set_pc(stub->debugger, pc);
+	return resume(stub, &(struct action){ .steps = steps });
+}
+
+enum answer stub_continue_at(struct stub *stub, struct request *request)
+{
+	return resume_at(stub, request, false);
+}
+
+enum answer stub_step_at(struct stub *stub, struct request *request)
+{
+	return resume_at(stub, request, true);
+}
+
+/* A bare processor has no use for signals. */
+static bool skip_signal(struct request *request)
+{
+	uint32_t signal;
+
+	return request_number(request, &signal) &&
+	       (request_is_done(request) || request_text(request, ";"));
+}
+
+enum answer stub_continue_with_signal(struct stub *stub, struct request *request)
+{
+	return skip_signal(request) ? stub_continue_at(stub, request) : ANSWER_ERROR;
+}
+
+enum answer stub_step_with_signal(struct stub *stub, struct request *request)
+{
+	return skip_signal(request) ? stub_step_at(stub, request) : ANSWER_ERROR;
+}
+
+/* There is one thread, so the first action is for it. */
+enum answer stub_resume_threads(struct stub *stub, struct request *request)
+{
+	struct action action = { .steps = true };
+	uint32_t signal;
+	bool good = true;
+
+	if (request_text(request, "r")) {
+		good = request_range(request, &action.start, &action.end);
+	} else if (request_text(request, "S")) {
+		good = request_number(request, &signal);
+	} else if (!request_text(request, "s")) {
+		action.steps = false;
+		good = request_text(request, "c") ||
+		       (request_text(request, "C") && request_number(request, &signal));
+	}
+	if (!good ||
+	    !(request_is_done(request) || request_text(request, ":") || request_text(request, ";")))
+		return ANSWER_ERROR;
+	return resume(stub, &action);
+}
+
+enum answer stub_continue_backwards(struct stub *stub, struct request *request)
+{
+	(void)request;
+	return resume(stub, &(struct action){ .backwards = true });
+}
+
+enum answer stub_step_backwards(struct stub *stub, struct request *request)
+{
+	(void)request;
+	return resume(stub, &(struct action){ .backwards = true, .steps = true });
+}
+
+/* A full reset would put the first program back over one that the client has loaded. */
+enum answer stub_restart(struct stub *stub, struct request *request)
+{
+	const struct cpu_config *processor = &stub->machine->processor;
+	struct error ignored;
+
+	(void)request;
+	if (stub->wrote_memory || !debugger_reset(stub->debugger, &ignored)) {
+		debugger_set_spr(stub->debugger, SPR_SR, cpu_reset_sr(processor));
+		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
+	}
+	stub->signal = SIGNAL_TRAP;
+	stub->owes_step = stub->stayed = stub->at_breakpoint = stub->left_jump.pending = false;
+	return ANSWER_NONE;
+}
+
+enum answer stub_run_again(struct stub *stub, struct request *request)
+{
+	stub_restart(stub, request);
+	return stub_report_signal(stub, request);
+}

@@ -1,0 +1,33 @@
+/* The target's side of one conversation with GDB. It knows nothing of sockets. */
+#ifndef TOOLS_DEBUG_GDB_STUB_H
+#define TOOLS_DEBUG_GDB_STUB_H
+
+#include "tools/debug/debugger.h"
+
+struct stub;
+
+struct stub_link {
+	void (*send)(void *self, const void *bytes, size_t size);
+	void *self;
+	bool catches_traps; /* DSR[TE] was set for a client, and not by the guest */
+};
+
+enum stub_state {
+	STUB_SERVING,
+	STUB_DETACHED, /* the client has asked for the guest to run on without it */
+	STUB_FINISHED, /* the guest has ended, or the client has killed it */
+};
+
+/* NULL without memory. */
+struct stub *stub_open(struct debugger *debugger, struct stub_link link);
+
+/* Takes the client's breakpoints and watchpoints away. Returns the next link's `catches_traps`. */
+bool stub_close(struct stub *stub);
+
+/*
+ * Answers the packet that this byte completes, if any. One that resumes the guest returns when
+ * that stops; to notice INTERRUPT_BYTE meanwhile is the job of the debugger's poll.
+ */
+enum stub_state stub_receive(struct stub *stub, uint8_t byte);
+
+#endif

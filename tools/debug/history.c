@@ -1,0 +1,310 @@
+#include "tools/debug/history.h"
+
+#include "cpu/core/state.h"
+#include "support/host/host_time.h"
+
+/*
+ * A step back runs again from the last checkpoint, so they are spaced by the host's time. Where
+ * they cost more, in pages or in state, they are rarer, to keep that to a few percent.
+ */
+#define LEAST_SPACING 0.008
+#define MOST_SPACING 0.030
+#define SPACING_PER_COST 30
+#define COST_PER_PAGE 1.5e-6
+#define STRIDE_SECONDS 0.006
+
+/* Fresh memory from the host costs a page fault, so history grows into its budget slowly. */
+#define FIRST_BYTES 8e6
+#define BYTES_PER_SECOND 24e6
+
+/* At the longest stride, the run's own slices are left whole. */
+enum { SHORTEST_STRIDE = 1 << 14, LONGEST_STRIDE = 1 << 20 };
+
+/* Going back leaves checkpoints ever closer to its goal, so that the next step back is short. */
+enum { APPROACH_RATIO = 16, NEAR_INSTRUCTIONS = 512 };
+
+struct past_change {
+	struct moment moment;
+	struct change change;
+};
+
+static uint64_t instructions_of(const struct history *history)
+{
+	return cpu_instructions(history->machine->cpu);
+}
+
+static struct moment moment_of(const struct history *history)
+{
+	uint64_t now = history->machine->clock.now;
+
+	return (struct moment){ now, history->entered_at == now };
+}
+
+void history_open(struct history *history, struct machine *machine, uint64_t budget)
+{
+	*history = (struct history){ .machine = machine,
+				     .checkpoints = { .machine = machine, .budget = budget },
+				     .entered_at = NEVER,
+				     .stride = LONGEST_STRIDE };
+}
+
+static void drop_future(struct history *history)
+{
+	if (!history_is_in_past(history))
+		return;
+	history->changes.size = history->changes_done;
+	input_log_drop_future(history->machine->input_log);
+	machine_arrive(history->machine, &history->departure, false);
+}
+
+void history_clear(struct history *history)
+{
+	drop_future(history);
+	checkpoints_clear(&history->checkpoints);
+	bytes_free(&history->changes);
+	history->changes_done = 0;
+	history->entered_at = NEVER;
+	input_log_keep_from(history->machine->input_log, NEVER);
+}
+
+static void count_logs(struct history *history)
+{
+	struct checkpoints *checkpoints = &history->checkpoints;
+	uint64_t start =
+		history_is_empty(history) ? NEVER : checkpoints->stack[0].bookmark.input.offset;
+
+	checkpoints->others_bytes =
+		input_log_keep_from(history->machine->input_log, start) + history->changes.size;
+}
+
+void history_set_budget(struct history *history, uint64_t budget)
+{
+	history->checkpoints.budget = budget;
+	checkpoints_fit(&history->checkpoints);
+	count_logs(history);
+}
+
+static void restart_timing(struct history *history)
+{
+	history->checkpoint_time = history->last_time = thread_clock();
+	history->timed_at = history->machine->clock.now;
+}
+
+static void take_checkpoint(struct history *history)
+{
+	struct input_log *log = history->machine->input_log;
+	double start = thread_clock();
+
+	if (history_is_empty(history) && !history_is_in_past(history)) {
+		bytes_free(&history->changes);
+		history->changes_done = 0;
+	}
+	count_logs(history);
+	checkpoints_take(&history->checkpoints,
+			 &(struct bookmark){ instructions_of(history), history->entered_at,
+					     input_log_position(log), history->changes_done });
+	count_logs(history);
+	restart_timing(history);
+	history->checkpoint_cost = history->checkpoint_time - start;
+}
+
+static void adjust_stride(struct history *history, uint64_t cycles, double seconds)
+{
+	double fitting = (double)cycles * STRIDE_SECONDS / (seconds + 1e-9);
+
+	history->stride = fitting < LONGEST_STRIDE ? max_u64((uint64_t)fitting, SHORTEST_STRIDE)
+						   : LONGEST_STRIDE;
+}
+
+static void take_checkpoint_if_due(struct history *history)
+{
+	uint64_t cycles = history->machine->clock.now - history->timed_at;
+	double cost = history->checkpoint_cost +
+		      COST_PER_PAGE * (double)checkpoints_recent_pages(&history->checkpoints);
+	double time;
+	double elapsed;
+
+	if (!history->checkpoints.budget || cycles < SHORTEST_STRIDE)
+		return;
+	time = thread_clock();
+	adjust_stride(history, cycles, time - history->last_time);
+	history->last_time = time;
+	history->timed_at += cycles;
+	elapsed = time - history->checkpoint_time;
+	if (elapsed < MOST_SPACING &&
+	    (elapsed < LEAST_SPACING || elapsed < SPACING_PER_COST * cost))
+		return;
+	take_checkpoint(history);
+	checkpoints_economise(&history->checkpoints,
+			      (uint64_t)(FIRST_BYTES + BYTES_PER_SECOND * time));
+}
+
+uint64_t history_prepare(struct history *history)
+{
+	if (!history->checkpoints.budget)
+		return NEVER;
+	if (history_is_empty(history))
+		take_checkpoint(history);
+	return history->stride < LONGEST_STRIDE ? history->machine->clock.now + history->stride
+						: NEVER;
+}
+
+static void note_entry(struct history *history, enum cpu_stop stop)
+{
+	if ((stop == CPU_AT_BREAKPOINT || stop == CPU_STALLED) &&
+	    cpu_is_entering_interrupt(history->machine->cpu))
+		history->entered_at = history->machine->clock.now;
+}
+
+void history_follow(struct history *history, enum cpu_stop stop)
+{
+	note_entry(history, stop);
+	take_checkpoint_if_due(history);
+}
+
+void history_change(struct history *history, const struct change *change, const uint8_t *bytes)
+{
+	const struct past_change past = { moment_of(history), *change };
+
+	drop_future(history);
+	if (!history_is_empty(history)) {
+		bytes_append(&history->changes, &past, sizeof(past));
+		bytes_append(&history->changes, bytes, change->size);
+		history->changes_done = history->changes.size;
+		count_logs(history);
+		checkpoints_fit(&history->checkpoints);
+	}
+	if (history->changes.failed)
+		history_clear(history);
+	change_apply(history->machine, change, bytes);
+}
+
+uint64_t history_first(const struct history *history)
+{
+	return history_is_empty(history) ? instructions_of(history)
+					 : history->checkpoints.stack[0].bookmark.instructions;
+}
+
+uint64_t history_last(const struct history *history)
+{
+	return history_is_in_past(history) ? history->departure.totals.instructions
+					   : instructions_of(history);
+}
+
+uint64_t history_checkpoint_before(const struct history *history, uint64_t instructions)
+{
+	const struct checkpoints *checkpoints = &history->checkpoints;
+
+	return checkpoints->stack[checkpoints_before(checkpoints, instructions)]
+		.bookmark.instructions;
+}
+
+static bool peek_change(const struct history *history, struct past_change *past)
+{
+	if (history->changes_done == history->changes.size)
+		return false;
+	memcpy(past, history->changes.data + history->changes_done, sizeof(*past));
+	return true;
+}
+
+static bool reach(struct history *history, struct moment moment)
+{
+	struct moment now = moment_of(history);
+
+	if (now.cycle < moment.cycle)
+		return false;
+	if (moment.entered && !now.entered) {
+		cpu_enter_interrupt(history->machine->cpu);
+		history->entered_at = now.cycle;
+	}
+	return true;
+}
+
+/* Does again what the host and the user did at this point. */
+static void catch_up(struct history *history)
+{
+	struct machine *machine = history->machine;
+	struct past_change past;
+	struct error seen_later;
+
+	if (input_log_next_stop(machine->input_log) == machine->clock.now)
+		machine_exchange(machine, &seen_later);
+	while (peek_change(history, &past) && reach(history, past.moment)) {
+		history->changes_done += sizeof(past);
+		change_apply(machine, &past.change, history->changes.data + history->changes_done);
+		history->changes_done += past.change.size;
+	}
+	if (reach(history, history->present))
+		machine_arrive(machine, &history->departure, true);
+}
+
+static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint64_t instructions)
+{
+	struct output *output = machine->setup.console.output;
+	bool tracing = cpu_is_tracing(machine->cpu);
+	enum cpu_stop stop;
+
+	output->muted = true;
+	cpu_set_tracing(machine->cpu, machine->setup.trace_style.diversion != NULL);
+	stop = cpu_run(machine->cpu, cycles, instructions);
+	cpu_set_tracing(machine->cpu, tracing);
+	output->muted = false;
+	return stop;
+}
+
+enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit)
+{
+	struct machine *machine = history->machine;
+	uint64_t cycles = min_u64(history->present.cycle, machine->clock.now + history->stride);
+	struct past_change past;
+	enum cpu_stop stop;
+
+	if (peek_change(history, &past))
+		cycles = min_u64(cycles, past.moment.cycle);
+	stop = run_silently(machine, min_u64(cycles, input_log_next_stop(machine->input_log)),
+			    instruction_limit);
+	note_entry(history, stop);
+	catch_up(history);
+	take_checkpoint_if_due(history);
+	return stop;
+}
+
+static void replay_to(struct history *history, uint64_t instructions)
+{
+	while (history_is_in_past(history) && instructions_of(history) < instructions)
+		history_replay(history, instructions);
+}
+
+/* Leaves checkpoints ever closer to the goal, for the next step back. */
+static void approach(struct history *history, uint64_t from, uint64_t instructions)
+{
+	for (uint64_t left = instructions - from; left > NEAR_INSTRUCTIONS;) {
+		left /= APPROACH_RATIO;
+		replay_to(history, instructions - left);
+		take_checkpoint(history);
+	}
+}
+
+void history_go_back(struct history *history, uint64_t instructions)
+{
+	struct checkpoints *checkpoints = &history->checkpoints;
+	size_t index = checkpoints_before(checkpoints, instructions);
+	const struct bookmark bookmark = checkpoints->stack[index].bookmark;
+	/* A search goes from checkpoint to checkpoint, and close ones would make it crawl. */
+	bool is_searching = index + 1 < checkpoints->count &&
+			    checkpoints->stack[index + 1].bookmark.instructions == instructions;
+
+	if (!history_is_in_past(history)) {
+		history->present = moment_of(history);
+		history->departure = machine_depart(history->machine);
+	}
+	checkpoints_restore(checkpoints, index);
+	input_log_rewind(history->machine->input_log, bookmark.input);
+	history->entered_at = bookmark.entered_at;
+	history->changes_done = bookmark.changes;
+	restart_timing(history);
+	catch_up(history);
+	if (!is_searching)
+		approach(history, bookmark.instructions, instructions);
+	replay_to(history, instructions);
+}

@@ -1,0 +1,75 @@
+/*
+ * A machine's past, and travel in it. Any instruction count is reached by restoring a checkpoint
+ * and running forwards with the logged input and the user's changes. The furthest point that has
+ * been run is the present.
+ */
+#ifndef TOOLS_DEBUG_HISTORY_H
+#define TOOLS_DEBUG_HISTORY_H
+
+#include "tools/debug/change.h"
+#include "tools/debug/checkpoints.h"
+#include "tools/machine/snapshot/state.h"
+
+/* A cycle has two moments if an interrupt's handler is entered in it. */
+struct moment {
+	uint64_t cycle;
+	bool entered;
+};
+
+struct history {
+	struct machine *machine;
+	struct checkpoints checkpoints;
+	uint64_t entered_at; /* the last cycle in which the run stopped on entering a handler */
+
+	struct bytes changes; /* each a struct past_change and its bytes */
+	size_t changes_done;  /* bytes of that */
+
+	/* While the machine is in the past. */
+	struct moment present;
+	struct departure departure;
+
+	/* In seconds of the host's processor. */
+	double checkpoint_time, checkpoint_cost;
+	double last_time;
+	uint64_t timed_at; /* the cycle of `last_time` */
+	uint64_t stride;   /* so many cycles take the host a few milliseconds at most */
+};
+
+/* The machine must have an input log. */
+void history_open(struct history *history, struct machine *machine, uint64_t budget);
+void history_set_budget(struct history *history, uint64_t budget);
+
+/* Makes the machine's state the present, and forgets all else. It also frees all memory. */
+void history_clear(struct history *history);
+
+/* Before and after each call of cpu_run in the present. The first gives a cycle to stop at. */
+uint64_t history_prepare(struct history *history);
+void history_follow(struct history *history, enum cpu_stop stop);
+
+/* Makes the change, which must be possible, after dropping the future. */
+void history_change(struct history *history, const struct change *change, const uint8_t *bytes);
+
+static inline bool history_is_empty(const struct history *history)
+{
+	return !history->checkpoints.count;
+}
+
+static inline bool history_is_in_past(const struct history *history)
+{
+	return history->machine->replaying;
+}
+
+/*
+ * Instruction counts. The last is that of the latest checkpoint below the given one, or the first.
+ */
+uint64_t history_first(const struct history *history);
+uint64_t history_last(const struct history *history);
+uint64_t history_checkpoint_before(const struct history *history, uint64_t instructions);
+
+/* Goes back to the first moment with this count, past all breakpoints. History must hold it. */
+void history_go_back(struct history *history, uint64_t instructions);
+
+/* In the past: one call of cpu_run, which stops at the present at the latest. */
+enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit);
+
+#endif

@@ -1,0 +1,178 @@
+/* Running under the debugger, and forwards in particular. */
+#include "tools/debug/internal.h"
+#include "tools/run/progress.h"
+
+#define POLL_INTERVAL 0.02
+
+bool debugger_is_interrupted(void *self)
+{
+	struct debugger *debugger = self;
+
+	if (debugger->poll && !debugger->interrupted &&
+	    wall_clock() - debugger->polled_at >= POLL_INTERVAL) {
+		debugger->interrupted = debugger->poll(debugger->poll_context);
+		debugger->polled_at = wall_clock();
+	}
+	return debugger->interrupted ||
+	       debugger->interrupts != debugger->run.control->requests->interrupts;
+}
+
+static void answer_interrupt(struct debugger *debugger)
+{
+	debugger->interrupted = false;
+	debugger->interrupts = debugger->run.control->requests->interrupts;
+}
+
+void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), void *context)
+{
+	debugger->poll = poll;
+	debugger->poll_context = context;
+}
+
+/* A hang ends the run, which stops the debugger anyway. */
+void debugger_note_finding(void *self, const struct kept_finding *kept)
+{
+	struct debugger *debugger = self;
+
+	if (FINDING_BIT(kept->finding.kind) & findings_of_group(FINDINGS_HANG))
+		return;
+	debugger->finding = kept;
+	cpu_halt(debugger->machine->cpu);
+}
+
+bool debugger_is_at_goal(const struct debugger *debugger, const struct motion *motion)
+{
+	for (size_t i = 0; i < motion->address_count; i++)
+		if (motion->addresses[i] == cpu_pc(debugger->machine->cpu))
+			return !motion->arrived ||
+			       motion->arrived(motion->context, debugger->machine);
+	return false;
+}
+
+static void end(struct debugger *debugger, enum ending ending, struct stop *stop)
+{
+	struct outcome outcome = run_foresee(&debugger->run, ending);
+
+	/* The user may go on from the end of a replay, with input of their own. */
+	if (ending == END_OF_REPLAY)
+		debugger->run.replay_end = NEVER;
+	else
+		debugger->reached = ending;
+	*stop = (struct stop){ .reason = STOP_ENDED,
+			       .ending = ending,
+			       .status = outcome.status,
+			       .message = outcome.explanation };
+}
+
+/* One slice, in the past or the present. */
+static enum ending advance(struct debugger *debugger, uint64_t instruction_limit,
+			   enum cpu_stop *stop)
+{
+	struct history *history = &debugger->history;
+	enum ending ending;
+
+	if (history_is_in_past(history)) {
+		*stop = history_replay(history, instruction_limit);
+		if (!history_is_in_past(history) && debugger->machine->hooks.exited)
+			return END_EXIT;
+		return requested_ending(debugger->run.control->requests);
+	}
+	debugger->run.break_off_at = history_prepare(history);
+	debugger->run.pause_at = instruction_limit;
+	ending = run_advance(&debugger->run);
+	*stop = debugger->run.stop;
+	history_follow(history, *stop);
+	return ending;
+}
+
+static bool find_cause(struct debugger *debugger, const struct motion *motion, enum cpu_stop why,
+		       struct stop *stop)
+{
+	stop->point = points_find_hit(debugger, why);
+	if (stop->point) {
+		stop->reason = why == CPU_AT_BREAKPOINT ? STOP_BREAKPOINT : STOP_WATCHPOINT;
+		stop->hit = cpu_watch_hit(debugger->machine->cpu);
+	} else if (debugger->finding) {
+		stop->reason = STOP_FINDING;
+		error_set(&stop->message, "%s", debugger->finding->finding.what);
+	} else if (why == CPU_STALLED) {
+		stop->reason = STOP_STALLED;
+	} else if (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, motion)) {
+		stop->reason = STOP_ARRIVED;
+	}
+	return stop->reason != STOP_NONE;
+}
+
+static struct stop move_forwards(struct debugger *debugger, const struct motion *motion)
+{
+	struct cpu *cpu = debugger->machine->cpu;
+	bool asks_each = motion->arrived && !motion->address_count;
+	uint64_t asked = cpu_instructions(cpu);
+	uint64_t goal =
+		motion->instructions ? asked + min_u64(motion->instructions, NEVER - asked) : NEVER;
+	struct stop stop = { .reason = STOP_NONE };
+
+	cpu_pass_breakpoint(cpu);
+	while (stop.reason == STOP_NONE) {
+		enum cpu_stop why;
+		enum ending ending = advance(debugger, asks_each ? asked + 1 : goal, &why);
+		uint64_t count = cpu_instructions(cpu);
+
+		if (ending != END_NONE)
+			end(debugger, ending, &stop);
+		else if (find_cause(debugger, motion, why, &stop))
+			break;
+		else if (count >= goal || (asks_each && count > asked &&
+					   motion->arrived(motion->context, debugger->machine)))
+			stop.reason = STOP_ARRIVED;
+		else if (debugger_is_interrupted(debugger))
+			stop.reason = STOP_INTERRUPTED;
+		asked = count;
+	}
+	return stop;
+}
+
+static struct stop move(struct debugger *debugger, const struct motion *motion)
+{
+	struct cpu *cpu = debugger->machine->cpu;
+	struct stop stop;
+	size_t armed = 0;
+
+	while (armed < motion->address_count && cpu_add_breakpoint(cpu, motion->addresses[armed]))
+		armed++;
+	if (armed < motion->address_count) {
+		(void)fail_no_memory(&debugger->run.outcome.explanation);
+		end(debugger, END_ERROR, &stop);
+	} else {
+		stop = motion->backwards ? move_backwards(debugger, motion)
+					 : move_forwards(debugger, motion);
+	}
+	while (armed)
+		cpu_remove_breakpoint(cpu, motion->addresses[--armed]);
+	return stop;
+}
+
+struct stop debugger_move(struct debugger *debugger, const struct motion *motion)
+{
+	struct stop *stop = &debugger->last_stop;
+
+	if (debugger->reached == END_ERROR) {
+		end(debugger, END_ERROR, stop);
+		return *stop;
+	}
+	/* A Ctrl-C at the prompt was not meant for this motion. */
+	answer_interrupt(debugger);
+	debugger->polled_at = wall_clock();
+	debugger->finding = NULL;
+	*stop = move(debugger, motion);
+	points_count_hit(debugger, stop->point);
+	progress_erase(debugger->run.control->progress);
+	if (!machine_flush(debugger->machine, &debugger->run.outcome.explanation))
+		end(debugger, END_ERROR, stop);
+	return *stop;
+}
+
+struct stop debugger_last_stop(const struct debugger *debugger)
+{
+	return debugger->last_stop;
+}

@@ -1,0 +1,172 @@
+/* The list of breakpoints and watchpoints. */
+#include <stdlib.h>
+
+#include "tools/debug/internal.h"
+#include "tools/machine/inspect/memory.h"
+
+static struct watchpoint watchpoint_of(const struct point *point)
+{
+	static const uint8_t accesses[] = { [POINT_WRITE] = ACCESS_WRITE,
+					    [POINT_READ] = ACCESS_READ,
+					    [POINT_ACCESS] = ACCESS_READ | ACCESS_WRITE };
+
+	return (struct watchpoint){ point->address, point->size, accesses[point->kind] };
+}
+
+static bool arm(struct cpu *cpu, const struct point *point, struct error *err)
+{
+	if (point->kind == POINT_BREAK)
+		return cpu_add_breakpoint(cpu, point->address) || fail_no_memory(err);
+	if (!point->size)
+		return fail(err, "there is nothing to watch in 0 bytes");
+	return cpu_add_watchpoint(cpu, watchpoint_of(point)) ||
+	       fail(err, "there can be only %d watchpoints", MAX_WATCHPOINTS);
+}
+
+static void disarm(struct cpu *cpu, const struct point *point)
+{
+	if (point->kind == POINT_BREAK)
+		cpu_remove_breakpoint(cpu, point->address);
+	else
+		cpu_remove_watchpoint(cpu, watchpoint_of(point));
+}
+
+static struct point *find(const struct points *points, int number)
+{
+	for (size_t i = 0; i < points->count; i++)
+		if (points->list[i].number == number)
+			return &points->list[i];
+	return NULL;
+}
+
+int debugger_add_point(struct debugger *debugger, const struct point *point, struct error *err)
+{
+	struct points *points = &debugger->points;
+	struct point added = *point;
+	struct point *list = reallocarray(points->list, points->count + 1, sizeof(*list));
+
+	if (!list)
+		return fail_no_memory(err);
+	points->list = list;
+	if (!arm(debugger->machine->cpu, &added, err))
+		return 0;
+	added.number = added.unlisted ? --points->last_unlisted : ++points->last_listed;
+	added.disabled = false;
+	added.hits = 0;
+	list[points->count++] = added;
+	return added.number;
+}
+
+bool debugger_remove_point(struct debugger *debugger, int number)
+{
+	struct points *points = &debugger->points;
+	struct point *point = find(points, number);
+
+	if (!point)
+		return false;
+	if (!point->disabled)
+		disarm(debugger->machine->cpu, point);
+	memmove(point, point + 1,
+		(size_t)(points->list + --points->count - point) * sizeof(*point));
+	return true;
+}
+
+bool debugger_enable_point(struct debugger *debugger, int number, bool enabled, struct error *err)
+{
+	struct point *point = find(&debugger->points, number);
+
+	if (!point)
+		return fail(err, "there is no breakpoint or watchpoint %d", number);
+	if (enabled && point->disabled && !arm(debugger->machine->cpu, point, err))
+		return false;
+	if (!enabled && !point->disabled)
+		disarm(debugger->machine->cpu, point);
+	point->disabled = !enabled;
+	return true;
+}
+
+const struct point *debugger_find_point(const struct debugger *debugger, int number)
+{
+	return find(&debugger->points, number);
+}
+
+const struct point *debugger_point_at(const struct debugger *debugger, size_t index)
+{
+	return index < debugger->points.count ? &debugger->points.list[index] : NULL;
+}
+
+static bool is_device(const struct machine *machine, uint32_t address)
+{
+	uint32_t physical;
+
+	return inspect_translate(machine, SPACE_DATA, address, &physical) &&
+	       !bus_can_copy(&machine->bus, physical, 1);
+}
+
+/* Whether the access touched a byte of the range or, if that is what is asked, changed one. */
+static bool is_touched(const struct point *point, const struct watch_hit *hit,
+		       const struct machine *machine)
+{
+	uint32_t width = hit->access / ACCESS_8;
+	bool must_change = point->kind == POINT_WRITE && point->only_changes &&
+			   !is_device(machine, hit->address);
+
+	if (!(watchpoint_of(point).access & hit->access))
+		return false;
+	for (uint32_t i = 0; i < width; i++)
+		if (hit->address + i - point->address < point->size &&
+		    (!must_change || (hit->before ^ hit->after) >> 8 * (width - 1 - i) & 0xff))
+			return true;
+	return false;
+}
+
+static bool is_hit(const struct debugger *debugger, const struct point *point, enum cpu_stop stop)
+{
+	const struct machine *machine = debugger->machine;
+	struct watch_hit hit;
+
+	if (point->kind == POINT_BREAK)
+		return stop == CPU_AT_BREAKPOINT && point->address == cpu_pc(machine->cpu);
+	hit = cpu_watch_hit(machine->cpu);
+	return stop == CPU_AT_WATCHPOINT && is_touched(point, &hit, machine);
+}
+
+int points_find_hit(const struct debugger *debugger, enum cpu_stop stop)
+{
+	if (stop != CPU_AT_BREAKPOINT && stop != CPU_AT_WATCHPOINT)
+		return 0;
+	for (size_t i = 0; i < debugger->points.count; i++) {
+		const struct point *point = &debugger->points.list[i];
+
+		if (!point->disabled && is_hit(debugger, point, stop) &&
+		    (!point->condition || point->condition(point->context, debugger->machine)))
+			return point->number;
+	}
+	return 0;
+}
+
+void points_count_hit(struct debugger *debugger, int number)
+{
+	struct point *point = find(&debugger->points, number);
+
+	if (point)
+		point->hits++;
+}
+
+bool points_any_enabled(const struct debugger *debugger)
+{
+	for (size_t i = 0; i < debugger->points.count; i++)
+		if (!debugger->points.list[i].disabled)
+			return true;
+	return false;
+}
+
+void points_remove_all(struct debugger *debugger)
+{
+	struct points *points = &debugger->points;
+
+	while (points->count)
+		debugger_remove_point(debugger, points->list[points->count - 1].number);
+	free(points->list);
+	points->list = NULL;
+}

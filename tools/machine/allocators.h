@@ -1,0 +1,19 @@
+/* The program's allocators, whose calls go into a recording: the C library's and the user's. */
+#ifndef TOOLS_MACHINE_ALLOCATORS_H
+#define TOOLS_MACHINE_ALLOCATORS_H
+
+#include "support/base/bytes.h"
+#include "support/config/config.h"
+#include "support/image/image.h"
+
+/* Of the section `allocator`. */
+extern const struct config_key allocator_keys[];
+
+/* Appends a struct recorded_allocator for each. One that the program lacks gets a warning. */
+bool allocators_find(struct bytes *list, const struct config *config, struct image *image,
+		     struct error *err);
+
+/* Whether the function has the name of one of the C library's allocators. */
+bool allocator_is_standard(struct image *image, uint32_t address);
+
+#endif

@@ -1,0 +1,255 @@
+#include "tools/machine/boot/boot.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "support/host/replace.h"
+#include "tools/machine/boot/device_tree.h"
+
+#define TREE_MAGIC 0xd00dfeed
+
+enum { TREE_ARGUMENT = 3, TREE_HEADER_BYTES = 40, MOST_TREE_BYTES = 1 << 20 };
+
+/* Linux maps all its RAM from 0xc0000000 up, and keeps the top of that gigabyte for itself. */
+enum { MOST_RAM_BYTES = 0x3f000000 };
+
+const struct config_key boot_keys[] = {
+	{ TEXT_KEY("append"), .alias = "bootargs" },
+	{ TEXT_KEY("initrd") },
+	{ TEXT_KEY("dtb") },
+	{ TEXT_KEY("dump_dtb") },
+	{ .name = NULL },
+};
+
+/* Later kernels always hold a tiny tree that has only a root. */
+static bool holds_tree(const struct segment *segment)
+{
+	enum { ALIGNMENT = 8, LEAST_BYTES = 128, OLDEST_VERSION = 24 };
+
+	for (uint64_t at = 0; at + TREE_HEADER_BYTES <= segment->file_size; at += ALIGNMENT) {
+		const uint8_t *header = segment->data + at;
+
+		if (load_be32(header) == TREE_MAGIC && load_be32(header + 4) > LEAST_BYTES &&
+		    load_be32(header + OLDEST_VERSION) == 16)
+			return true;
+	}
+	return false;
+}
+
+/* A kernel with a tree of its own ran on or1ksim, and must go on seeing what it saw there. */
+static bool needs_tree(const struct image *image)
+{
+	size_t count;
+	const struct segment *segments;
+
+	if (!image || !image_is_linux_kernel(image))
+		return false;
+	segments = image_segments(image, &count);
+	while (count && !holds_tree(&segments[count - 1]))
+		count--;
+	return count == 0;
+}
+
+static bool is_ram(const struct region *region)
+{
+	return region && region->kind == REGION_RAM;
+}
+
+/* Linux takes all between its first and its last RAM for memory, so it gets one stretch. */
+static struct extent find_ram(const struct machine *machine)
+{
+	const struct bus *bus = &machine->bus;
+	const struct region *region = is_ram(bus_find(bus, 0)) ? bus_find(bus, 0) : bus->main;
+	struct extent ram = { 0 };
+
+	if (region)
+		ram.start = ram.end = region->base;
+	while (is_ram(region) && region->base == ram.end) {
+		ram.end += region->size;
+		region = ram.end <= UINT32_MAX ? bus_find(bus, (uint32_t)ram.end) : NULL;
+	}
+	ram.end = min_u64(ram.end, ram.start + MOST_RAM_BYTES);
+	return ram;
+}
+
+static uint64_t round_to_page(uint64_t size)
+{
+	return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+}
+
+static uint64_t end_of_program(const struct image *image, struct extent ram)
+{
+	size_t count = 0;
+	const struct segment *segments = image ? image_segments(image, &count) : NULL;
+	uint64_t end = ram.start;
+
+	for (const struct segment *at = segments; at < segments + count; at++) {
+		bool runs_in_ram = at->linked_address >= ram.start && at->linked_address < ram.end;
+
+		if (runs_in_ram)
+			end = max_u64(end, (uint64_t)at->linked_address + at->memory_size);
+		if (at->address < ram.end)
+			end = max_u64(end, (uint64_t)at->address +
+						   (runs_in_ram ? at->file_size : at->memory_size));
+	}
+	return end;
+}
+
+/*
+ * The middle of RAM if there is room: a raw kernel's .bss follows it unannounced, and Linux
+ * allocates from the top before it has copied the tree.
+ */
+static bool find_room(const struct machine *machine, struct extent ram, uint64_t size,
+		      uint64_t *address, struct error *err)
+{
+	uint64_t lowest = round_to_page(end_of_program(machine->setup.image, ram));
+
+	*address = max_u64(lowest, round_to_page((ram.start + ram.end) / 2));
+	if (*address + size > ram.end)
+		*address = lowest;
+	if (*address + size <= ram.end)
+		return true;
+	return fail(err,
+		    "the initrd and the device tree take at least %" PRIu64
+		    " bytes, but only %" PRIu64
+		    " bytes of RAM follow the program; add more with -m or memory.size",
+		    size, ram.end - min_u64(lowest, ram.end));
+}
+
+/* Stops soon after `most` bytes. */
+static bool read_file(const struct section *section, const char *key, uint64_t most,
+		      struct bytes *bytes, struct error *err)
+{
+	const struct setting *setting = section_setting(section, key);
+	FILE *file = fopen(setting->text, "re");
+	uint8_t part[1 << 14];
+	bool good;
+
+	for (size_t size; file && bytes->size <= most && !bytes->failed &&
+			  (size = fread(part, 1, sizeof(part), file));)
+		bytes_append(bytes, part, size);
+	good = file && !ferror(file);
+	if (!good)
+		error_set(err, "%s: cannot read %s: %s", setting->origin, setting->text,
+			  strerror(errno));
+	if (file)
+		fclose(file);
+	if (good && !bytes->size && !bytes->failed)
+		return fail(err, "%s: %s is empty", setting->origin, setting->text);
+	return good && (!bytes->failed || fail_no_memory(err));
+}
+
+static bool read_tree(struct bytes *tree, const struct section *section, struct error *err)
+{
+	const char *path = section_text(section, "dtb", "");
+
+	if (!read_file(section, "dtb", MOST_TREE_BYTES, tree, err))
+		return false;
+	if (tree->size < TREE_HEADER_BYTES || load_be32(tree->data) != TREE_MAGIC)
+		return fail(err, "%s: not a compiled device tree; dtc makes one from source", path);
+	return tree->size <= MOST_TREE_BYTES ||
+	       fail(err, "%s: a device tree cannot be over 1 MiB long", path);
+}
+
+static bool gives(const struct section *section, const char *key)
+{
+	return section_text(section, key, "")[0];
+}
+
+/* Filling in /chosen twice gives the tree's size before the initrd's address is known. */
+static bool place(struct boot *boot, struct machine *machine, const struct bytes *initrd,
+		  const char *name, struct error *err)
+{
+	const struct section *section = config_section(machine->setup.config, "linux");
+	const char *command_line = section_text(section, "append", NULL);
+	uint64_t initrd_room = round_to_page(initrd->size);
+	struct extent extent = { 0, initrd->size };
+
+	if (!device_tree_choose(&boot->tree, name, command_line, extent, err) ||
+	    !find_room(machine, find_ram(machine), initrd_room + boot->tree.size, &extent.start,
+		       err))
+		return false;
+	extent.end += extent.start;
+	if (!device_tree_choose(&boot->tree, name, command_line, extent, err))
+		return false;
+	boot->tree_address = (uint32_t)(extent.start + initrd_room);
+	boot->initrd_address = (uint32_t)extent.start;
+	boot->initrd_size = (uint32_t)initrd->size;
+	if (initrd->size)
+		bus_copy_in(&machine->bus, boot->initrd_address, initrd->data, initrd->size, true);
+	bus_copy_in(&machine->bus, boot->tree_address, boot->tree.data, boot->tree.size, true);
+	return true;
+}
+
+bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
+{
+	const struct section *section = config_section(machine->setup.config, "linux");
+	const char *source = section_text(section, "dtb", "");
+	bool asked = section_names(section, "append") || gives(section, "initrd") ||
+		     gives(section, "dump_dtb");
+	bool generated = !source[0] || strcmp(source, "auto") == 0;
+	struct extent ram = find_ram(machine);
+	struct bytes initrd = { 0 };
+	bool good;
+
+	if (strcmp(source, "none") == 0)
+		return !asked || fail(err,
+				      "%s: a command line or an initrd needs a device tree, and so "
+				      "does dumping it",
+				      section_setting(section, "dtb")->origin);
+	if (!source[0] && !asked && !needs_tree(machine->setup.image))
+		return true;
+	good = (generated ? device_tree_generate(&boot->tree, machine, ram, err)
+			  : read_tree(&boot->tree, section, err)) &&
+	       (!gives(section, "initrd") ||
+		read_file(section, "initrd", ram.end - ram.start, &initrd, err)) &&
+	       place(boot, machine, &initrd, generated ? "the device tree" : source, err);
+	bytes_free(&initrd);
+	return good;
+}
+
+bool boot_add_inputs(const struct config *config, struct file_set *files, struct error *err)
+{
+	const struct section *section = config_section(config, "linux");
+
+	return file_set_add_input(files, section_text(section, "dtb", NULL), "the device tree",
+				  err) &&
+	       file_set_add_input(files, section_text(section, "initrd", NULL), "the initrd", err);
+}
+
+bool boot_add_dump(const struct config *config, struct file_set *files, struct error *err)
+{
+	const struct file_use use = { "the dumped device tree", FILE_REPLACED, FILE_DEVICE_TREE };
+	const char *path = section_text(config_section(config, "linux"), "dump_dtb", "");
+
+	return !path[0] || (file_set_add(files, path, use, err) && replace_is_possible(path, err));
+}
+
+static bool write_tree(const void *content, FILE *out, struct error *err)
+{
+	const struct bytes *tree = content;
+
+	(void)err;
+	fwrite(tree->data, 1, tree->size, out);
+	return true;
+}
+
+bool boot_dump(const struct boot *boot, const struct config *config, struct error *err)
+{
+	const char *path = section_text(config_section(config, "linux"), "dump_dtb", "");
+
+	return !path[0] || replace_file(path, write_tree, &boot->tree, err);
+}
+
+bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err)
+{
+	if (boot->tree.size)
+		cpu_set_gpr(machine->cpu, TREE_ARGUMENT, boot->tree_address);
+	return boot_dump(boot, machine->setup.config, err);
+}
+
+void boot_free(struct boot *boot)
+{
+	bytes_free(&boot->tree);
+}

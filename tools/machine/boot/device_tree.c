@@ -1,0 +1,297 @@
+#include "tools/machine/boot/device_tree.h"
+
+#ifdef HAVE_FDT
+
+#include <inttypes.h>
+#include <libfdt.h>
+#include <stdio.h>
+
+enum { PIC_HANDLE = 1, ROOM_FOR_A_NODE = 1024, NODES_BESIDE_DEVICES = 4 };
+
+/* Keeps the first error, so that the writing need not be checked step by step. */
+struct writer {
+	void *tree;
+	int error;
+	uint32_t hertz;
+};
+
+static void check(struct writer *writer, int result)
+{
+	if (result < 0 && !writer->error)
+		writer->error = result;
+}
+
+static void put_bytes(struct writer *writer, const char *name, const void *bytes, size_t size)
+{
+	check(writer, fdt_property(writer->tree, name, bytes, (int)size));
+}
+
+static void put_text(struct writer *writer, const char *name, const char *text)
+{
+	put_bytes(writer, name, text, strlen(text) + 1);
+}
+
+static void put_texts(struct writer *writer, const char *name, const char *const *texts)
+{
+	struct bytes list = { 0 };
+
+	for (; texts && *texts; texts++)
+		bytes_append(&list, *texts, strlen(*texts) + 1);
+	if (list.failed)
+		check(writer, -FDT_ERR_NOSPACE);
+	else if (list.size)
+		put_bytes(writer, name, list.data, list.size);
+	bytes_free(&list);
+}
+
+static void put_number(struct writer *writer, const char *name, uint32_t value)
+{
+	check(writer, fdt_property_u32(writer->tree, name, value));
+}
+
+static void put_window(struct writer *writer, uint64_t base, uint64_t size)
+{
+	check(writer, fdt_property_u64(writer->tree, "reg", base << 32 | size));
+}
+
+static void begin(struct writer *writer, const char *name)
+{
+	check(writer, fdt_begin_node(writer->tree, name));
+}
+
+static void end(struct writer *writer)
+{
+	check(writer, fdt_end_node(writer->tree));
+}
+
+static struct error node_name(const char *name, uint64_t base)
+{
+	struct error text;
+
+	error_set(&text, "%s@%" PRIx64, name, base);
+	return text;
+}
+
+static uint32_t base_of(const struct device *device)
+{
+	return section_u32(device->section, "baseaddr");
+}
+
+/* Linux polls the UART for each character of its log, so a slow line would be most of a boot. */
+static const char *fastest_console(uint32_t hertz)
+{
+	enum { CYCLES_PER_BIT = 16 };
+	uint32_t most = hertz / CYCLES_PER_BIT;
+
+	if (most >= 4000000)
+		return "serial0:4000000";
+	if (most >= 921600)
+		return "serial0:921600";
+	return most >= 115200 ? "serial0:115200" : "serial0:9600";
+}
+
+/* The first UART is the console. */
+static void put_console(struct writer *writer, const struct machine *machine)
+{
+	struct error name;
+	struct error path;
+	uint32_t count = 0;
+
+	begin(writer, "aliases");
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		if (strcmp(device->type->section.name, "uart") != 0)
+			continue;
+		error_set(&name, "serial%" PRIu32, count++);
+		error_set(&path, "/%s",
+			  node_name(device->type->node.name, base_of(device)).message);
+		put_text(writer, name.message, path.message);
+	}
+	end(writer);
+	begin(writer, "chosen");
+	put_text(writer, "bootargs", "earlycon");
+	if (count)
+		put_text(writer, "stdout-path", fastest_console(writer->hertz));
+	end(writer);
+}
+
+static void put_memory(struct writer *writer, struct extent ram)
+{
+	begin(writer, node_name("memory", ram.start).message);
+	put_text(writer, "device_type", "memory");
+	put_window(writer, ram.start, ram.end - ram.start);
+	end(writer);
+}
+
+/* Linux knows every OpenRISC processor by this one name. */
+static void put_processor(struct writer *writer)
+{
+	begin(writer, "cpus");
+	put_number(writer, "#address-cells", 1);
+	put_number(writer, "#size-cells", 0);
+	begin(writer, "cpu@0");
+	put_text(writer, "compatible", "opencores,or1200-rtlsvn481");
+	put_number(writer, "reg", 0);
+	put_number(writer, "clock-frequency", writer->hertz);
+	end(writer);
+	end(writer);
+}
+
+/*
+ * Each name selects a way to acknowledge in Linux's irq-or1k-pic.c: not at all, by writing 1, or
+ * by writing 0. QEMU's own trees name the first.
+ */
+static void put_pic(struct writer *writer, enum pic_kind kind)
+{
+	static const char *const names[] = {
+		[PIC_LEVEL] = "opencores,or1k-pic-level",
+		[PIC_EDGE] = "opencores,or1k-pic-edge",
+		[PIC_LATCHED_LEVEL] = "opencores,or1200-pic",
+		[PIC_OR1KSIM] = "opencores,or1k-pic",
+		[PIC_QEMU] = "opencores,or1k-pic-level",
+	};
+
+	begin(writer, "interrupt-controller");
+	put_text(writer, "compatible", names[kind]);
+	put_number(writer, "#address-cells", 0);
+	put_number(writer, "#interrupt-cells", 1);
+	put_bytes(writer, "interrupt-controller", "", 0);
+	put_number(writer, "phandle", PIC_HANDLE);
+	end(writer);
+}
+
+static bool has_interrupt(const struct device *device)
+{
+	const struct config_key *key = device->section->type->keys;
+
+	while (key->name && strcmp(key->name, "irq") != 0)
+		key++;
+	return key->name != NULL;
+}
+
+static void put_device(struct writer *writer, const struct device *device, bool has_pic)
+{
+	const struct device_node *node = &device->type->node;
+
+	begin(writer, node_name(node->name, base_of(device)).message);
+	put_texts(writer, "compatible",
+		  node->compatible_of ? node->compatible_of(device) : node->compatible);
+	put_window(writer, base_of(device), device->region->size);
+	if (has_pic && has_interrupt(device))
+		put_number(writer, "interrupts", device->line);
+	if (node->has_clock)
+		put_number(writer, "clock-frequency", writer->hertz);
+	for (const char *const *flag = node->flags; flag && *flag; flag++)
+		put_bytes(writer, *flag, "", 0);
+	for (const struct device_property *at = node->numbers; at && at->name; at++)
+		put_number(writer, at->name, at->value);
+	end(writer);
+}
+
+static void put_root(struct writer *writer, const struct machine *machine, struct extent ram)
+{
+	bool has_pic = machine->processor.pic.enabled;
+
+	begin(writer, "");
+	put_text(writer, "model", "Orrery");
+	put_text(writer, "compatible", "opencores,or1ksim");
+	put_number(writer, "#address-cells", 1);
+	put_number(writer, "#size-cells", 1);
+	if (has_pic)
+		put_number(writer, "interrupt-parent", PIC_HANDLE);
+	put_console(writer, machine);
+	put_memory(writer, ram);
+	put_processor(writer);
+	if (has_pic)
+		put_pic(writer, machine->processor.pic.kind);
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->type->node.name)
+			put_device(writer, device, has_pic);
+	end(writer);
+}
+
+bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct extent ram,
+			  struct error *err)
+{
+	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
+	struct writer writer = {
+		.tree = bytes_reserve(tree, room),
+		.hertz = (uint32_t)min_u64(1000000000000 / machine->hooks.clock_period_ps,
+					   UINT32_MAX),
+	};
+
+	if (!writer.tree)
+		return fail_no_memory(err);
+	memset(writer.tree, 0, room);
+	check(&writer, fdt_create(writer.tree, (int)room));
+	check(&writer, fdt_finish_reservemap(writer.tree));
+	put_root(&writer, machine, ram);
+	check(&writer, fdt_finish(writer.tree));
+	if (writer.error)
+		return fail(err, "cannot make the device tree: %s", fdt_strerror(writer.error));
+	tree->size = fdt_totalsize(writer.tree);
+	return true;
+}
+
+static void set_chosen(struct writer *writer, const char *command_line, struct extent initrd)
+{
+	void *tree = writer->tree;
+	int chosen = fdt_path_offset(tree, "/chosen");
+
+	if (chosen < 0)
+		chosen = fdt_add_subnode(tree, 0, "chosen");
+	if (command_line)
+		check(writer, fdt_setprop(tree, chosen, "bootargs", command_line,
+					  (int)strlen(command_line) + 1));
+	if (initrd.end == initrd.start)
+		return;
+	check(writer, fdt_setprop_u32(tree, chosen, "linux,initrd-start", (uint32_t)initrd.start));
+	check(writer, fdt_setprop_u32(tree, chosen, "linux,initrd-end", (uint32_t)initrd.end));
+}
+
+/* libfdt leaves padding as it finds it, so the room is zeroed: a run must repeat exactly. */
+bool device_tree_choose(struct bytes *tree, const char *name, const char *command_line,
+			struct extent initrd, struct error *err)
+{
+	size_t more = ROOM_FOR_A_NODE + (command_line ? strlen(command_line) : 0);
+	uint8_t *room = bytes_reserve(tree, more);
+	struct writer writer = { .tree = tree->data };
+
+	if (!room)
+		return fail_no_memory(err);
+	memset(room, 0, more);
+	check(&writer, fdt_check_full(writer.tree, tree->size));
+	if (!writer.error)
+		check(&writer, fdt_open_into(writer.tree, writer.tree, (int)(tree->size + more)));
+	if (!writer.error)
+		set_chosen(&writer, command_line, initrd);
+	if (!writer.error)
+		check(&writer, fdt_pack(writer.tree));
+	if (writer.error)
+		return fail(err, "%s: a damaged device tree (%s)", name,
+			    fdt_strerror(writer.error));
+	tree->size = fdt_totalsize(writer.tree);
+	return true;
+}
+
+#else
+
+bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct extent ram,
+			  struct error *err)
+{
+	(void)tree;
+	(void)machine;
+	(void)ram;
+	return fail(err, "Orrery was built without libfdt, so it cannot make a device tree; give "
+			 "one with --dtb=FILE, or none with --dtb=none");
+}
+
+bool device_tree_choose(struct bytes *tree, const char *name, const char *command_line,
+			struct extent initrd, struct error *err)
+{
+	(void)tree;
+	if (command_line || initrd.end != initrd.start)
+		return fail(err, "Orrery was built without libfdt, so it cannot add to %s", name);
+	return true;
+}
+
+#endif

@@ -1,0 +1,115 @@
+/* What passes between a machine and the host while the processor pauses. */
+#include <poll.h>
+
+#include "tools/check/hangs/device_log.h"
+#include "tools/check/hangs/diagnosis.h"
+#include "tools/machine/machine.h"
+#include "tools/or1ksim/logs.h"
+
+/* One failure does not hold back the other outputs. */
+bool machine_flush(const struct machine *machine, struct error *err)
+{
+	bool good = output_flush(machine->setup.console.output, err);
+
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel && !channel_flush(device->channel, err))
+			good = false;
+	if (machine->input_log && !input_log_flush(machine->input_log, err))
+		good = false;
+	if (!logs_flush(machine->logs, err))
+		good = false;
+	if (machine->device_log && !device_log_flush(machine->device_log, err))
+		good = false;
+	return disks_check(&machine->disks, err) && good;
+}
+
+const struct output *machine_cut_output(const struct machine *machine)
+{
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		const struct output *output =
+			device->channel ? channel_output(device->channel) : NULL;
+
+		if (output && output_was_cut(output))
+			return output;
+	}
+	return output_was_cut(machine->setup.console.output) ? machine->setup.console.output : NULL;
+}
+
+bool machine_log_input(struct machine *machine, struct error *err)
+{
+	if (machine->input_log)
+		return true;
+	machine->input_log = input_log_create(&machine->clock);
+	for (struct device *device = machine->devices; device && machine->input_log;
+	     device = device->next) {
+		if (device->channel && !input_log_attach(machine->input_log, device->channel)) {
+			input_log_destroy(machine->input_log);
+			machine->input_log = NULL;
+		}
+	}
+	return machine->input_log || fail_no_memory(err);
+}
+
+static void offer_input(void *self)
+{
+	const struct machine *machine = self;
+
+	for (struct device *device = machine->devices; device; device = device->next) {
+		if (device->channel) {
+			channel_retry(device->channel);
+			device->type->take_input(device);
+		}
+	}
+}
+
+bool machine_exchange(struct machine *machine, struct error *err)
+{
+	if (machine->input_log)
+		input_log_exchange(machine->input_log, offer_input, machine);
+	else
+		offer_input(machine);
+	return machine_flush(machine, err);
+}
+
+static bool would_notice_input(const struct machine *machine, const struct device *device)
+{
+	return (device->type->interrupts_on_input(device) &&
+		cpu_heeds_line(machine->cpu, device->input_line)) ||
+	       (machine->diagnosis && diagnosis_sees_polling(machine->diagnosis, device));
+}
+
+static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])
+{
+	nfds_t count = 0;
+
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		int fd = device->channel ? channel_awaited_fd(device->channel) : -1;
+
+		if (fd >= 0 && would_notice_input(machine, device))
+			awaited[count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	}
+	return count;
+}
+
+bool machine_expects_input(const struct machine *machine)
+{
+	struct pollfd awaited[BUS_MAX_REGIONS];
+
+	return list_awaited(machine, awaited) > 0;
+}
+
+bool machine_await_input(const struct machine *machine, double seconds)
+{
+	struct pollfd awaited[BUS_MAX_REGIONS];
+	struct timespec limit = { .tv_sec = (time_t)seconds };
+
+	limit.tv_nsec = (long)((seconds - (double)limit.tv_sec) * 1e9);
+	return ppoll(awaited, list_awaited(machine, awaited), &limit, NULL) > 0;
+}
+
+void machine_drain(struct machine *machine)
+{
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (device->type->drain)
+			device->type->drain(device);
+}

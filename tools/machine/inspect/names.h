@@ -1,0 +1,36 @@
+/* Addresses in words. */
+#ifndef TOOLS_MACHINE_INSPECT_NAMES_H
+#define TOOLS_MACHINE_INSPECT_NAMES_H
+
+#include "tools/machine/inspect/memory.h"
+
+struct address_name {
+	char text[256]; /* empty if there is nothing to say */
+};
+
+/* Only what the image knows: "tasks[2].stack[17]", "buffer+0x40" or "main+0x1c". */
+struct address_name inspect_symbol_name(const struct machine *machine, uint32_t address);
+
+/*
+ * That, or else what the board knows: "uart.LSR", "RAM+0x1f00", "0x10 past the end of RAM" or
+ * "0x100 below uart".
+ */
+struct address_name inspect_name(const struct machine *machine, enum address_space space,
+				 uint32_t address);
+
+/* "main+0x1c (main.c:42)", or as much of that as is known. */
+struct address_name inspect_code_name(const struct machine *machine, uint32_t pc);
+
+/*
+ * The address under which the image knows this code. It differs from `pc` where code that is
+ * linked for virtual addresses runs with the MMU off, as the exception vectors of Linux do.
+ */
+uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc);
+
+/* Without its folders. */
+const char *inspect_file_name(const struct source_line *line);
+
+/* "bus error", "tick timer" and so on, by the offset of the vector. NULL for a reserved one. */
+const char *inspect_vector_name(uint32_t vector);
+
+#endif

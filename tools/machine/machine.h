@@ -1,0 +1,110 @@
+/* A board built from a configuration, with a program in it. Any number can live in a process. */
+#ifndef TOOLS_MACHINE_MACHINE_H
+#define TOOLS_MACHINE_MACHINE_H
+
+#include "cpu/core/cpu.h"
+#include "peripheral/device.h"
+#include "support/base/bytes.h"
+#include "support/config/config.h"
+#include "support/host/disk.h"
+#include "support/host/file_set.h"
+#include "support/host/input_log/input_log.h"
+#include "support/image/image.h"
+#include "support/trace/recorder/setup.h"
+#include "tools/check/findings.h"
+#include "tools/machine/boot/boot.h"
+#include "tools/machine/hooks.h"
+#include "tools/machine/trace.h"
+
+/* What the pointers lead to must outlive the machine. */
+struct machine_setup {
+	struct config *config; /* its reporter gets the machine's warnings */
+	struct image *image;
+	const char *image_path;
+	enum engine engine;
+	struct console console;
+	bool quiet; /* l.nop 1 prints nothing */
+	bool report_memory_errors, strict_npc;
+	finding_set checks; /* of --check */
+	struct trace_style trace_style;
+};
+
+struct machine {
+	struct machine_setup setup;
+	struct cpu_config processor;
+	struct clock clock;
+	struct hooks hooks;
+	struct cpu *cpu;
+	struct device *devices;
+	uint32_t host_lines; /* the interrupt lines that an embedding program holds up */
+	struct vapi *vapi;   /* or NULL */
+	struct boot boot;
+	struct findings findings;
+	struct checker *checker; /* or NULL */
+	/* Any may be NULL. They belong to whoever runs the machine. */
+	struct diagnosis *diagnosis;
+	struct script *script;
+	struct device_log *device_log;
+
+	struct disk_set disks;
+	struct file_set files;	     /* whoever runs the machine adds its own, and commits them */
+	struct input_log *input_log; /* or NULL, if nothing needs one */
+	/* History is running again what has run before. Nothing may be reported a second time. */
+	bool replaying;
+	bool keeps_queued_output; /* machine_finish is not to send it: another run will, or has */
+	/* What the recording holds beyond the processor's totals, which a restore sets back. */
+	struct totals recorded_surplus;
+	struct logs *logs;	   /* or NULL */
+	struct recorder *recorder; /* or NULL */
+	struct recording_context recording_context;
+	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
+	struct bytes recorded_registers, allocators;
+	struct bus bus;
+};
+
+/* Checks and loads everything, but empties no file. */
+struct machine *machine_create(const struct machine_setup *setup, struct error *err);
+
+/* Replaces the output files and resets the processor, which cpu_run can then run. */
+bool machine_start(struct machine *machine, const struct recording_target *targets,
+		   size_t target_count, struct error *err);
+
+/* Puts in RAM what it held at power-on. Decoded code must be dropped first. */
+bool machine_reload(struct machine *machine, struct error *err);
+
+/* Host input is looked at only on multiples of this, so that a run repeats exactly. */
+#define EXCHANGE_CYCLES (1ULL << 20)
+
+/* Far enough to mean never, yet safe to add any delay to. */
+#define LAST_CYCLE (1ULL << 62)
+
+/* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
+bool machine_exchange(struct machine *machine, struct error *err);
+
+/* The second half of that alone. */
+bool machine_flush(const struct machine *machine, struct error *err);
+
+/* From now on host input passes through machine->input_log. */
+bool machine_log_input(struct machine *machine, struct error *err);
+
+/* Whether host input may yet come that would interrupt the processor, or that it polls for. */
+bool machine_expects_input(const struct machine *machine);
+
+/* Sleeps until such input comes, a signal arrives or the time is up. True for the first. */
+bool machine_await_input(const struct machine *machine, double seconds);
+
+/* For an embedding program. Devices may share the line. */
+void machine_drive_line(struct machine *machine, uint32_t line, bool raised);
+
+/* Has devices send at once what they still hold. */
+void machine_drain(struct machine *machine);
+
+/* Sends what devices still hold and completes the recordings. */
+bool machine_finish(struct machine *machine, struct error *err);
+
+/* An output of the guest's for which output_was_cut holds, or NULL. */
+const struct output *machine_cut_output(const struct machine *machine);
+
+void machine_destroy(struct machine *machine);
+
+#endif

@@ -1,0 +1,115 @@
+#include "tools/machine/processor.h"
+
+#include "cpu/core/spr.h"
+
+static bool is_enabled(const struct config *config, const char *name)
+{
+	return section_is_enabled(config_section(config, name));
+}
+
+static uint32_t named_or(const struct section *section, const char *key, uint32_t otherwise)
+{
+	return section_names(section, key) ? section_u32(section, key) : otherwise;
+}
+
+static struct cache_config read_cache(const struct section *section, const char *hit_key,
+				      const char *miss_key)
+{
+	return (struct cache_config){
+		.enabled = section_is_enabled(section),
+		.sets = section_u32(section, "nsets"),
+		.ways = section_u32(section, "nways"),
+		.line_bytes = section_u32(section, "blocksize"),
+		.ages = section_u32(section, "ustates"),
+		.load_hit_delay = section_u32(section, hit_key),
+		.load_miss_delay = section_u32(section, miss_key),
+	};
+}
+
+static struct translation_delays read_translation_delays(const struct section *section)
+{
+	return (struct translation_delays){ .hit = section_u32(section, "hitdelay"),
+					    .miss = section_u32(section, "missdelay") };
+}
+
+static struct timing_config read_timing(const struct config *config)
+{
+	const struct section *cpu = config_section(config, "cpu");
+	const struct section *dc = config_section(config, "dc");
+	struct timing_config timing = {
+		.model = section_u32(cpu, "timing"),
+		.icache = read_cache(config_section(config, "ic"), "hitdelay", "missdelay"),
+		.dcache = read_cache(dc, "load_hitdelay", "load_missdelay"),
+		.predictor = section_u32(cpu, "predictor"),
+		.immu = read_translation_delays(config_section(config, "immu")),
+		.dmmu = read_translation_delays(config_section(config, "dmmu")),
+	};
+
+	timing.dcache.store_hit_delay = section_u32(dc, "store_hitdelay");
+	timing.dcache.store_miss_delay = section_u32(dc, "store_missdelay");
+	timing.store_buffer_entries = named_or(
+		cpu, "sbuf_len", timing.model == MODEL_MOR1KX ? MOR1KX_STORE_BUFFER_ENTRIES : 0);
+	return timing;
+}
+
+static struct mmu_config read_mmu(const struct section *section)
+{
+	return (struct mmu_config){ .enabled = section_is_enabled(section),
+				    .sets = section_u32(section, "nsets"),
+				    .ways = section_u32(section, "nways"),
+				    .hardware_refill = section_flag(section, "hardware_refill") };
+}
+
+static struct pic_config read_pic(const struct section *section, const struct core_traits *core)
+{
+	enum pic_kind chosen =
+		section_flag(section, "edge_trigger") ? core->edge_pic : core->level_pic;
+
+	return (struct pic_config){ .enabled = section_is_enabled(section),
+				    .kind = section_names(section, "edge_trigger") ? chosen
+										   : core->pic,
+				    .unmaskable_lines = section_flag(section, "use_nmi") };
+}
+
+static struct bpb_config read_bpb(const struct section *section)
+{
+	return (struct bpb_config){ .enabled = section_is_enabled(section),
+				    .target_cache = section_flag(section, "btic"),
+				    .forward_bf_taken = section_flag(section, "sbp_bf_fwd"),
+				    .forward_bnf_taken = section_flag(section, "sbp_bnf_fwd") };
+}
+
+bool configure_processor(const struct config *config, struct cpu_config *cpu, struct error *err)
+{
+	const struct section *section = config_section(config, "cpu");
+	enum core_kind core = section_u32(section, "core");
+	uint32_t cpucfgr = section_u32(section, "cfgr");
+	bool hardfloat = section_flag(section, "hardfloat");
+
+	*cpu = (struct cpu_config){
+		.core = core,
+		.vr = section_u32(section, "ver") << 24 | section_u32(section, "cfg") << 16 |
+		      section_u32(section, "rev"),
+		.upr = section_u32(section, "upr"),
+		.cpucfgr = cpucfgr,
+		.sr = section_u32(section, "sr"),
+		.shadow_files = named_or(section, "shadow_files", cpucfgr & CPUCFGR_NSGF),
+		.single_precision = hardfloat,
+		.double_precision = hardfloat && section_flag(section, "doublefloat"),
+		.without_mac = !section_flag(section, "mac"),
+		.has_evbar = section_names(section, "evbar") || cpucfgr & CPUCFGR_EVBARP,
+		.evbar = section_u32(section, "evbar"),
+		.power_management = is_enabled(config, "pm"),
+		.performance_counters = is_enabled(config, "pcu"),
+		.debug_unit = is_enabled(config, "debug"),
+		.pic = read_pic(config_section(config, "pic"), core_traits(core)),
+		.bpb = read_bpb(config_section(config, "bpb")),
+		.immu = read_mmu(config_section(config, "immu")),
+		.dmmu = read_mmu(config_section(config, "dmmu")),
+		.timing = read_timing(config),
+	};
+	if (cpu->evbar % PAGE_BYTES)
+		return fail(err, "%s: cpu.evbar must be a multiple of 0x%x",
+			    section_setting(section, "evbar")->origin, PAGE_BYTES);
+	return true;
+}

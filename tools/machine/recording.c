@@ -1,0 +1,114 @@
+#include "tools/machine/recording.h"
+
+#include <string.h>
+
+#include "cpu/core/interrupts.h"
+#include "tools/machine/allocators.h"
+#include "tools/machine/sections.h"
+
+static struct recorded_cache record_cache(const struct cache_config *cache)
+{
+	if (!cache->enabled)
+		return (struct recorded_cache){ 0 };
+	return (struct recorded_cache){ cache->sets, cache->ways, cache->line_bytes };
+}
+
+static struct recorded_region record_region(const struct region *region)
+{
+	static const enum recorded_region_kind kinds[] = { [REGION_RAM] = RECORDED_RAM,
+							   [REGION_ROM] = RECORDED_ROM,
+							   [REGION_DEVICE] = RECORDED_DEVICE };
+
+	return (struct recorded_region){ .name = region->name,
+					 .kind = kinds[region->kind],
+					 .base = region->base,
+					 .size = region->size,
+					 .read_delay = region->read_delay,
+					 .write_delay = region->write_delay };
+}
+
+/* As --set names it. */
+static const char *device_name(struct config *config, const struct device *device)
+{
+	const char *name = device->type->section.name;
+	size_t index = 0;
+
+	for (const struct section *section = config_section(config, name);
+	     section != device->section; section = section_next_alike(section))
+		index++;
+	return index ? config_keep(config, "%s[%zu]", name, index) : name;
+}
+
+static bool record_registers(struct machine *machine)
+{
+	struct recording_context *context = &machine->recording_context;
+	struct bytes *list = &machine->recorded_registers;
+
+	for (const struct device *device = machine->devices; device; device = device->next) {
+		struct recorded_register entry = {
+			.device = device_name(machine->setup.config, device),
+			.size = 1U << log2_u64(device->type->widths),
+			.line = device->line,
+		};
+
+		if (!entry.device)
+			return false;
+		for (const struct device_register *at = device->type->registers; at->name; at++) {
+			entry.name = at->name;
+			entry.address = section_u32(device->section, "baseaddr") + at->offset;
+			bytes_append(list, &entry, sizeof(entry));
+		}
+	}
+	context->registers = (const void *)list->data;
+	context->register_count = list->size / sizeof(*context->registers);
+	return !list->failed;
+}
+
+static bool records_addresses(const struct recording_target *targets, size_t count)
+{
+	while (count && targets[count - 1].kind != RECORDING_ACCESSES)
+		count--;
+	return count != 0;
+}
+
+bool machine_describe_for_recording(struct machine *machine, const struct recording_target *targets,
+				    size_t target_count, struct error *err)
+{
+	const struct timing_config *timing = &machine->processor.timing;
+	struct recording_context *context = &machine->recording_context;
+
+	*context = (struct recording_context){
+		.configuration = config_to_text(machine->setup.config),
+		.timing_model = timing_model_names[timing->model],
+		.clock_period_ps = machine->hooks.clock_period_ps,
+		.icache = record_cache(&timing->icache),
+		.dcache = record_cache(&timing->dcache),
+		.timing = *timing,
+		.regions = machine->recorded_regions,
+		.region_count = machine->bus.region_count,
+		.image_name = basename(machine->setup.image_path),
+	};
+	if (!context->configuration || !record_registers(machine))
+		return fail_no_memory(err);
+	if (records_addresses(targets, target_count) &&
+	    !allocators_find(&machine->allocators, machine->setup.config, machine->setup.image,
+			     err))
+		return false;
+	context->allocators = (const void *)machine->allocators.data;
+	context->allocator_count = machine->allocators.size / sizeof(*context->allocators);
+	for (uint32_t i = 0; i < machine->bus.region_count; i++)
+		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
+	if (image_format(machine->setup.image) == IMAGE_ELF ||
+	    image_format(machine->setup.image) == IMAGE_COFF)
+		context->image = image_bytes(machine->setup.image, &context->image_size);
+	return true;
+}
+
+void machine_record_ending(struct machine *machine, enum recorded_ending ending)
+{
+	if (!machine->recorder)
+		return;
+	cpu_finish_recording(machine->cpu);
+	interrupts_record_waiting(machine->cpu);
+	recorder_event(machine->recorder, &(struct trace_event){ TRACE_END, { ending } });
+}

@@ -1,0 +1,16 @@
+/* The sections and keys of the configuration of sim, apart from those of its devices. */
+#ifndef TOOLS_MACHINE_SECTIONS_H
+#define TOOLS_MACHINE_SECTIONS_H
+
+#include "support/config/config.h"
+#include "support/trace/timing_config.h"
+
+/* In the order of enum timing_model. */
+extern const char *const timing_model_names[];
+
+/* The values of memory.type. */
+enum memory_type { MEMORY_UNKNOWN, MEMORY_ZERO, MEMORY_PATTERN, MEMORY_RANDOM, MEMORY_EXITNOPS };
+
+bool define_sections(struct config *config, struct error *err);
+
+#endif

@@ -1,0 +1,119 @@
+#include "tools/machine/snapshot/state.h"
+
+#include "cpu/core/state.h"
+#include "support/host/channel/tap.h"
+
+static void visit_random(struct random_sequence *random, struct snapshot *snapshot)
+{
+	struct random_data *data = &random->data;
+	uint32_t places[] = { (uint32_t)(data->fptr - data->state),
+			      (uint32_t)(data->rptr - data->state) };
+
+	snapshot_numbers(snapshot, "random.state", data->state, sizeof(*data->state),
+			 (size_t)data->rand_deg, UINT32_MAX);
+	snapshot_numbers(snapshot, "random.places", places, sizeof(places[0]), ARRAY_LENGTH(places),
+			 (uint64_t)data->rand_deg - 1);
+	if (!snapshot_require(snapshot, places[0] == (places[1] + data->rand_sep) % data->rand_deg,
+			      "random.places"))
+		return;
+	data->fptr = data->state + places[0];
+	data->rptr = data->state + places[1];
+}
+
+static void visit_hooks(struct hooks *hooks, struct snapshot *snapshot)
+{
+	static const struct field fields[] = {
+		FIELD(struct hooks, marked_cycles),	FIELD(struct hooks, marked_instructions),
+		FLAG_FIELD(struct hooks, exited),	FIELD(struct hooks, exit_value),
+		FLAG_FIELD(struct hooks, guest_traces), { 0 },
+	};
+
+	snapshot_part(snapshot, "hooks");
+	snapshot_fields(snapshot, fields, hooks);
+	visit_random(&hooks->random, snapshot);
+}
+
+static void visit_channel(struct channel *channel, struct snapshot *snapshot)
+{
+	struct channel_state state = channel_state(channel);
+
+	SNAPSHOT_NUMBER(snapshot, "input.total", state.progress.total, UINT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "input.digest", state.progress.digest, UINT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "input.ended", state.progress.ended, 1);
+	snapshot_bytes(snapshot, "input.unconsumed", &state.unconsumed, &state.size,
+		       CHANNEL_MAX_UNCONSUMED);
+	if (snapshot_loaded(snapshot))
+		channel_set_state(channel, &state);
+}
+
+static void visit_device(const struct machine *machine, struct device *device,
+			 struct snapshot *snapshot)
+{
+	uint32_t index = 0;
+
+	for (const struct device *other = machine->devices; other != device; other = other->next)
+		index += other->type == device->type;
+	snapshot_part(snapshot, "%s[%u]", device->type->section.name, index);
+	SNAPSHOT_NUMBER(snapshot, "irq", device->raised, 1);
+	if (device->channel)
+		visit_channel(device->channel, snapshot);
+	if (device->type->saved)
+		snapshot_fields(snapshot, device->type->saved, device);
+}
+
+static bool visit_machine(struct machine *machine, struct snapshot *snapshot)
+{
+	snapshot_part(snapshot, "clock");
+	SNAPSHOT_NUMBER(snapshot, "now", machine->clock.now, LAST_CYCLE);
+	cpu_snapshot(machine->cpu, snapshot);
+	visit_hooks(&machine->hooks, snapshot);
+	for (struct device *device = machine->devices; device; device = device->next)
+		visit_device(machine, device, snapshot);
+	return snapshot_finish(snapshot);
+}
+
+bool state_save(struct machine *machine, struct bytes *to)
+{
+	struct snapshot snapshot = snapshot_saving(to, &machine->clock);
+
+	return visit_machine(machine, &snapshot);
+}
+
+bool state_load(struct machine *machine, struct cursor from, struct error *err)
+{
+	struct snapshot snapshot = snapshot_loading(from, &machine->clock);
+
+	if (!visit_machine(machine, &snapshot)) {
+		*err = snapshot.problem;
+		return false;
+	}
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (device->type->restored)
+			device->type->restored(device);
+	return true;
+}
+
+static void set_replaying(struct machine *machine, bool replaying)
+{
+	machine->replaying = replaying;
+	if (machine->input_log)
+		input_log_set_replaying(machine->input_log, replaying);
+}
+
+struct departure machine_depart(struct machine *machine)
+{
+	set_replaying(machine, true);
+	cpu_pause_recording(machine->cpu);
+	cpu_settle_totals(machine->cpu);
+	return (struct departure){ cpu_totals(machine->cpu) };
+}
+
+void machine_arrive(struct machine *machine, const struct departure *departure, bool in_place)
+{
+	struct totals totals = cpu_totals(machine->cpu);
+
+	totals_add(&machine->recorded_surplus, &departure->totals, 1);
+	totals_add(&machine->recorded_surplus, &totals, UINT64_MAX); /* times -1 */
+	cpu_resume_recording(machine->cpu, in_place);
+	set_replaying(machine, false);
+}

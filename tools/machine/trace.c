@@ -1,0 +1,96 @@
+#include "tools/machine/trace.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cpu/core/exception.h"
+#include "cpu/core/spr.h"
+#include "cpu/isa/disassemble.h"
+
+struct effect {
+	char text[32];
+};
+
+static int hex_digits(uint8_t access)
+{
+	if (access & ACCESS_8)
+		return 2;
+	return access & ACCESS_16 ? 4 : 8;
+}
+
+static struct effect describe_effect(const struct cpu *cpu, const struct step_report *step)
+{
+	const struct insn_info *info = insn_info(&step->insn);
+	struct effect effect = { "" };
+	size_t size = sizeof(effect.text);
+
+	if (step->exception && step->exception != VECTOR_SYSCALL)
+		snprintf(effect.text, size, "exception 0x%" PRIx32, step->exception);
+	else if (info->format & OPERAND_D)
+		snprintf(effect.text, size, "r%-2u        = %08" PRIx32, step->insn.d,
+			 cpu_gpr(cpu, step->insn.d));
+	else if (info->meaning == MEANING_WRITE)
+		snprintf(effect.text, size, "[%08" PRIx32 "] = %0*" PRIx32, step->address,
+			 hex_digits(step->access), step->stored);
+	else if (info->meaning == MEANING_SYSTEM && info->variant == SYSTEM_TO_SPR)
+		snprintf(effect.text, size, "SPR[%04" PRIx32 "]  = %08" PRIx32, step->address,
+			 cpu_spr(cpu, step->address));
+	return effect;
+}
+
+static void PRINTF_LIKE(2) append(struct trace_line *line, const char *format, ...)
+{
+	size_t length = strlen(line->text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line->text + length, sizeof(line->text) - length, format, arguments);
+	va_end(arguments);
+}
+
+static void print_address(struct trace_line *line, struct trace_style style,
+			  const struct step_report *step)
+{
+	if (style.physical_pc && step->fetched)
+		append(line, "%08" PRIx32 ": ", step->physical_pc);
+	else if (style.physical_pc)
+		append(line, "--------: ");
+	if (style.virtual_pc || !style.physical_pc)
+		append(line, "%08" PRIx32 ": ", step->pc);
+}
+
+static void print_step(struct trace_line *line, struct trace_style style, const struct cpu *cpu,
+		       const struct step_report *step)
+{
+	uint32_t sr = cpu_spr(cpu, SPR_SR);
+	char text[80];
+
+	append(line, sr & SR_SM ? "S " : "U ");
+	print_address(line, style, step);
+	if (!step->fetched) {
+		append(line, "-------- <not fetched: exception 0x%" PRIx32 ">\n", step->exception);
+		return;
+	}
+	if (step->insn.opcode == OP_illegal) {
+		append(line, "%08" PRIx32 " <invalid>\n", step->insn.word);
+		return;
+	}
+	snprintf(text, sizeof(text), "%-7s %s", insn_info(&step->insn)->mnemonic,
+		 disassemble_operands(&step->insn, step->pc, SYNTAX_OR1KSIM).text);
+	append(line, "%08" PRIx32 " %-24s%-21s  flag: %d\n", step->insn.word, text,
+	       describe_effect(cpu, step).text, (sr & SR_F) != 0);
+}
+
+void trace_step(struct output *output, struct trace_style style, const struct cpu *cpu,
+		const struct step_report *step)
+{
+	struct trace_line line = { "" };
+
+	print_step(&line, style, cpu, step);
+	if (style.diversion)
+		*style.diversion = line;
+	else
+		output_write(output, line.text, strlen(line.text));
+}

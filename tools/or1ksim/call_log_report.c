@@ -1,0 +1,253 @@
+#include "tools/or1ksim/call_log_report.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/text.h"
+
+#define RULE "---------------------------------------------------------------------------\n"
+
+enum { NAME_WIDTH = 24 };
+
+struct target {
+	char *name;
+	uint32_t address;
+	uint64_t open, calls, cycles;
+	uint64_t first_return;
+};
+
+struct open_call {
+	uint32_t target, return_address;
+	uint64_t start, callee_cycles;
+};
+
+struct call_log {
+	bool cumulative;
+	FILE *warnings;
+	struct keyed_list targets; /* by address */
+	struct bytes stack;
+	uint64_t cycle, opened, closed;
+	size_t deepest;
+	bool out_of_memory;
+};
+
+static struct target *targets_of(const struct call_log *log)
+{
+	return LIST_ITEMS(struct target, log->targets.items);
+}
+
+static size_t target_count(const struct call_log *log)
+{
+	return LIST_COUNT(struct target, log->targets.items);
+}
+
+static struct open_call *stack_of(const struct call_log *log)
+{
+	return LIST_ITEMS(struct open_call, log->stack);
+}
+
+static size_t depth_of(const struct call_log *log)
+{
+	return LIST_COUNT(struct open_call, log->stack);
+}
+
+/* NULL without memory. */
+static struct target *find_target(struct call_log *log, uint32_t address, const char *name)
+{
+	struct target *target =
+		keyed_item(&log->targets, &address, sizeof(address), sizeof(*target));
+
+	if (!target || target->name)
+		return target;
+	*target = (struct target){ .name = strdup(name), .address = address };
+	if (target->name)
+		target->name[text_make_plain(target->name, strlen(name), TEXT_NAME)] = '\0';
+	return target->name ? target : NULL;
+}
+
+static void open_call(struct call_log *log, uint32_t return_address, uint32_t address,
+		      const char *name)
+{
+	struct target *target = find_target(log, address, name);
+
+	if (target) {
+		struct open_call call = { (uint32_t)(target - targets_of(log)), return_address,
+					  log->cycle, 0 };
+
+		bytes_append(&log->stack, &call, sizeof(call));
+	}
+	if (!target || log->stack.failed) {
+		log->out_of_memory = true;
+		return;
+	}
+	target->open++;
+	log->opened++;
+	log->deepest = max_u64(log->deepest, depth_of(log));
+}
+
+/* Unlike or1ksim's tool, this counts the cycles of a recursive function once. */
+static void close_call(struct call_log *log)
+{
+	size_t depth = depth_of(log) - 1;
+	struct open_call call = stack_of(log)[depth];
+	struct target *target = &targets_of(log)[call.target];
+	uint64_t cycles = log->cycle - call.start;
+
+	if (log->cycle < call.start || cycles < call.callee_cycles) {
+		if (log->warnings)
+			fprintf(log->warnings,
+				"WARNING: Negative time at %s (return addr = %08" PRIX32 ").\n",
+				target->name, call.return_address);
+		cycles = call.callee_cycles;
+	}
+	log->stack.size -= sizeof(call);
+	if (depth)
+		stack_of(log)[depth - 1].callee_cycles += cycles;
+	if (!target->calls++)
+		target->first_return = log->closed;
+	log->closed++;
+	target->open--;
+	if (!log->cumulative)
+		target->cycles += cycles - call.callee_cycles;
+	else if (!target->open)
+		target->cycles += cycles;
+}
+
+static void take_return(struct call_log *log, uint32_t address)
+{
+	const struct open_call *stack = stack_of(log);
+	size_t depth = depth_of(log), kept = depth;
+
+	while (kept && stack[kept - 1].return_address != address)
+		kept--;
+	if (log->warnings && !kept)
+		fprintf(log->warnings,
+			"WARNING: Cannot find return call for (%08" PRIX32 "), ignoring.\n",
+			address);
+	else if (log->warnings && kept != depth)
+		fprintf(log->warnings,
+			"WARNING: Missaligned return call for %s (%08" PRIX32 ") "
+			"(found %s @ %08" PRIX32 "), closing.\n",
+			targets_of(log)[stack[depth - 1].target].name,
+			stack[depth - 1].return_address,
+			targets_of(log)[stack[kept - 1].target].name, address);
+	while (kept && depth_of(log) >= kept)
+		close_call(log);
+}
+
+static bool take_number(const char **text, uint64_t limit, uint64_t *number)
+{
+	char *end;
+
+	if (!isxdigit((unsigned char)**text))
+		return false;
+	errno = 0;
+	*number = strtoull(*text, &end, 16);
+	*text = end + strspn(end, " \t");
+	return !errno && *number <= limit && (!*end || *text != end);
+}
+
+static bool take_record(struct call_log *log, char *line)
+{
+	const char *rest = line + 1;
+	uint64_t cycle, return_address, address;
+
+	line[strcspn(line, "\r\n")] = '\0';
+	if (!take_number(&rest, UINT64_MAX, &cycle) ||
+	    !take_number(&rest, UINT32_MAX, &return_address))
+		return false;
+	log->cycle = cycle;
+	if (*line == '-')
+		take_return(log, (uint32_t)return_address);
+	else if (take_number(&rest, UINT32_MAX, &address))
+		open_call(log, (uint32_t)return_address, (uint32_t)address, rest);
+	else
+		return false;
+	return true;
+}
+
+/* The source has read the start of the first line already. */
+static bool read_log(struct call_log *log, struct source *source, struct error *err)
+{
+	char *line = NULL, *first = NULL;
+	size_t room = 0;
+	uint64_t number = 1;
+	bool good = getline(&line, &room, source->stream) > 0;
+
+	if (good && asprintf(&first, "%.*s%s", (int)sizeof(source->first_record),
+			     (const char *)source->first_record, line) < 0) {
+		first = NULL;
+		log->out_of_memory = true;
+	}
+	good = first && take_record(log, first);
+	while (good && !log->out_of_memory && getline(&line, &room, source->stream) > 0 &&
+	       (*line == '+' || *line == '-')) {
+		number++;
+		/* A run that was killed may have left half a line. */
+		good = take_record(log, line) || feof(source->stream);
+	}
+	free(line);
+	free(first);
+	if (log->out_of_memory)
+		return fail_no_memory(err);
+	if (ferror(source->stream))
+		return fail(err, "cannot read %s: %s", source->name, strerror(errno));
+	return good ||
+	       fail(err, "%s: line %" PRIu64 " is no record of a call log", source->name, number);
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct target *a = left, *b = right;
+
+	if (a->cycles != b->cycles)
+		return a->cycles < b->cycles ? 1 : -1;
+	return (a->first_return > b->first_return) - (a->first_return < b->first_return);
+}
+
+/* To the letter, "cyles" included, since scripts read it. */
+static void put_table(struct call_log *log, FILE *out)
+{
+	size_t count = target_count(log), rows = 0;
+
+	fputs(log->cumulative ? "CUMULATIVE TIMES\n" RULE : RULE, out);
+	fputs("|function name            |addr    |# calls |avg cycles  |total cyles     |\n"
+	      "|-------------------------+--------+--------+------------+----------------|\n",
+	      out);
+	if (count)
+		qsort(targets_of(log), count, sizeof(struct target), compare_targets);
+	for (size_t i = 0; i < count; i++) {
+		const struct target *target = &targets_of(log)[i];
+		double cycles = (double)target->cycles;
+
+		if (!target->calls)
+			continue;
+		fprintf(out, "| %-*s|%08" PRIX32 "|%8" PRIu64 "|%12.1f|%11" PRIu64 ",%3.0f%%|\n",
+			NAME_WIDTH, target->name, target->address, target->calls,
+			cycles / (double)target->calls, target->cycles,
+			log->cycle ? 100 * cycles / (double)log->cycle : 0);
+		rows++;
+	}
+	fprintf(out,
+		RULE "Total %zu functions, %" PRIu64 " cycles.\n"
+		     "Total function calls %" PRIu64 "/%" PRIu64 " (max depth %zu).\n",
+		rows, log->cycle, log->closed, log->opened, log->deepest);
+}
+
+bool call_log_report(struct source *source, bool cumulative, FILE *out, FILE *warnings,
+		     struct error *err)
+{
+	struct call_log log = { .cumulative = cumulative, .warnings = warnings };
+	bool done = read_log(&log, source, err);
+
+	if (done)
+		put_table(&log, out);
+	for (size_t i = 0; i < target_count(&log); i++)
+		free(targets_of(&log)[i].name);
+	keyed_list_clear(&log.targets);
+	bytes_free(&log.stack);
+	return done && text_flush(out, err);
+}

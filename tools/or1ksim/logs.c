@@ -1,0 +1,265 @@
+#include "tools/or1ksim/logs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/host/host_file.h"
+#include "tools/machine/machine.h"
+#include "tools/or1ksim/log_records.h"
+
+struct log_file {
+	struct log_file *next;
+	struct stat identity;
+	struct output output;
+};
+
+struct logs {
+	struct machine *machine;
+	struct log_file *files;
+
+	/* Each may be NULL. Logs that name the same file share its output. */
+	struct output *execution, *binary;
+	struct output *memory[BUS_MAX_REGIONS]; /* parallel to the bus's regions */
+	bool logs_memory;
+
+	enum record_style style;
+	uint64_t first, last, ruler_interval;
+};
+
+static struct log_file *find_file(const struct logs *logs, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return NULL;
+	for (struct log_file *file = logs->files; file; file = file->next)
+		if (is_same_inode(&file->identity, &status))
+			return file;
+	return NULL;
+}
+
+static bool cannot_write(const char *path, struct error *err)
+{
+	return fail(err, "cannot write the log %s: %s", path, strerror(errno));
+}
+
+static bool add_file(struct logs *logs, const char *path, struct error *err)
+{
+	const struct file_use use = { "a log", FILE_STREAMED, FILE_BINARY };
+	struct log_file *file;
+
+	if (!file_set_add(&logs->machine->files, path, use, err))
+		return false;
+	file = calloc(1, sizeof(*file));
+	if (!file)
+		return fail_no_memory(err);
+	file->next = logs->files;
+	logs->files = file;
+	file->output.name = path;
+	file->output.stop = logs->machine->setup.console.output->stop;
+	file->output.fd = open_for_writing(path, 0);
+	return (file->output.fd >= 0 && fstat(file->output.fd, &file->identity) == 0) ||
+	       cannot_write(path, err);
+}
+
+static bool open_output(struct logs *logs, const char *path, struct output **output,
+			struct error *err)
+{
+	struct log_file *shared = find_file(logs, path);
+
+	if (names_stdout(path))
+		*output = logs->machine->setup.console.output;
+	else if (shared)
+		*output = &shared->output;
+	else if (add_file(logs, path, err))
+		*output = &logs->files->output;
+	return *output != NULL;
+}
+
+static const char *memory_log_path(const struct section *memory)
+{
+	const char *path = section_text(memory, "log", "");
+
+	return path[0] && section_number(memory, "size") ? path : NULL;
+}
+
+static bool open_memory_logs(struct logs *logs, const struct config *config, struct error *err)
+{
+	const struct bus *bus = &logs->machine->bus;
+
+	for (const struct section *memory = config_section(config, "memory"); memory;
+	     memory = section_next_alike(memory)) {
+		const struct region *region =
+			bus_find_contents(bus, section_u32(memory, "baseaddr"));
+		const char *path = memory_log_path(memory);
+
+		if (!path || !region)
+			continue;
+		if (!open_output(logs, path, &logs->memory[region - bus->regions], err))
+			return false;
+		logs->logs_memory = true;
+	}
+	return true;
+}
+
+static bool open_instruction_logs(struct logs *logs, const struct section *sim, struct error *err)
+{
+	int64_t first = section_number(sim, "exe_log_start");
+	int64_t last = section_number(sim, "exe_log_end");
+
+	logs->style = section_u32(sim, "exe_log_type");
+	logs->first = first > 0 ? (uint64_t)first : 0;
+	logs->last = last > 0 ? (uint64_t)last : NEVER;
+	logs->ruler_interval = (uint64_t)section_number(sim, "exe_log_marker");
+	if (section_flag(sim, "exe_log") &&
+	    !open_output(logs, section_text(sim, "exe_log_file", "executed.log"), &logs->execution,
+			 err))
+		return false;
+	return !section_flag(sim, "exe_bin_insn_log") ||
+	       open_output(logs, section_text(sim, "exe_bin_insn_log_file", "exe-insn.bin"),
+			   &logs->binary, err);
+}
+
+static bool wants_logs(const struct config *config)
+{
+	const struct section *sim = config_section(config, "sim");
+
+	for (const struct section *memory = config_section(config, "memory"); memory;
+	     memory = section_next_alike(memory))
+		if (memory_log_path(memory))
+			return true;
+	return section_flag(sim, "exe_log") || section_flag(sim, "exe_bin_insn_log");
+}
+
+bool logs_open(struct logs **logs, struct machine *machine, struct error *err)
+{
+	const struct config *config = machine->setup.config;
+
+	if (!wants_logs(config))
+		return true;
+	*logs = calloc(1, sizeof(**logs));
+	if (!*logs)
+		return fail_no_memory(err);
+	(*logs)->machine = machine;
+	return open_instruction_logs(*logs, config_section(config, "sim"), err) &&
+	       open_memory_logs(*logs, config, err);
+}
+
+static struct output *memory_log_at(const struct logs *logs, uint32_t address)
+{
+	const struct bus *bus = &logs->machine->bus;
+	const struct region *region = bus_find_contents(bus, address);
+
+	return region ? logs->memory[region - bus->regions] : NULL;
+}
+
+static void log_accesses(const struct logs *logs, const struct step_report *step)
+{
+	const struct bus *bus = &logs->machine->bus;
+	uint32_t pc = step->physical_pc;
+	uint32_t address = step->physical_address;
+	struct output *code = bus_resolve(bus, &pc) ? memory_log_at(logs, pc) : NULL;
+	struct output *data = made_access(step) && bus_resolve(bus, &address)
+				      ? memory_log_at(logs, address)
+				      : NULL;
+	enum width width = step->access / ACCESS_8;
+
+	if (code)
+		log_read(code, step->physical_pc, step->insn.word);
+	if (data && step->access & ACCESS_WRITE)
+		log_store(data, step->address, width, step->stored, false);
+	else if (data)
+		log_read(data, step->physical_address, bus_peek(bus, address, width));
+}
+
+static void log_instruction(const struct logs *logs, const struct cpu *cpu,
+			    const struct step_report *step)
+{
+	uint64_t number = cpu_instructions(cpu);
+	uint8_t word[4];
+
+	if (logs->binary) {
+		store_be32(word, step->insn.word);
+		output_write(logs->binary, word, sizeof(word));
+	}
+	if (!logs->execution || number < logs->first || number > logs->last)
+		return;
+	if (logs->ruler_interval && number % logs->ruler_interval == 0)
+		log_ruler(logs->execution, number);
+	log_execution(logs->execution, logs->style, logs->machine->setup.image, cpu, step);
+}
+
+static void on_step(void *self, const struct cpu *cpu, const struct step_report *step)
+{
+	const struct logs *logs = self;
+
+	if (!step->fetched || logs->machine->replaying)
+		return;
+	if (logs->logs_memory)
+		log_accesses(logs, step);
+	if (!logs->machine->hooks.exited)
+		log_instruction(logs, cpu, step);
+}
+
+static enum width widest_at(uint32_t address, size_t size)
+{
+	if (address % 4 == 0 && size >= 4)
+		return WIDTH_32;
+	return address % 2 == 0 && size >= 2 ? WIDTH_16 : WIDTH_8;
+}
+
+static void on_direct_write(void *self, uint32_t address, size_t size)
+{
+	const struct logs *logs = self;
+
+	while (size && !logs->machine->replaying) {
+		struct output *out = memory_log_at(logs, address);
+		enum width width = widest_at(address, size);
+
+		if (out)
+			log_store(out, address, width,
+				  bus_peek(&logs->machine->bus, address, width), true);
+		address += width;
+		size -= width;
+	}
+}
+
+/* Outside the range of an execution log the processor runs at full speed. */
+void logs_connect(struct logs *logs)
+{
+	struct step_log log = { .stepped = on_step, .last = NEVER, .self = logs };
+
+	if (!logs)
+		return;
+	if (logs->logs_memory) {
+		log.written = on_direct_write;
+	} else if (!logs->binary) {
+		log.first = logs->first;
+		log.last = logs->last;
+	}
+	cpu_set_log(logs->machine->cpu, &log);
+}
+
+bool logs_flush(struct logs *logs, struct error *err)
+{
+	bool good = true;
+
+	for (struct log_file *file = logs ? logs->files : NULL; file; file = file->next)
+		good &= output_flush(&file->output, err);
+	return good;
+}
+
+void logs_close(struct logs *logs)
+{
+	while (logs && logs->files) {
+		struct log_file *file = logs->files;
+
+		logs->files = file->next;
+		if (file->output.fd >= 0)
+			close(file->output.fd);
+		free(file);
+	}
+	free(logs);
+}

@@ -1,0 +1,316 @@
+/* or1ksim's `hist` and `stats`. What needs every instruction gets them by replaying history. */
+#include <stdlib.h>
+
+#include "cpu/core/spr.h"
+#include "tools/debug/console/show.h"
+#include "tools/debug/console/traps.h"
+
+enum { RECENT_INSTRUCTIONS = 200 };
+
+struct replay {
+	void (*visit)(void *context, uint32_t pc);
+	void *context;
+	uint64_t end; /* an instruction count */
+};
+
+static bool visit_last(void *self, const struct machine *machine)
+{
+	const struct replay *replay = self;
+
+	replay->visit(replay->context, cpu_spr(machine->cpu, SPR_PPC));
+	return cpu_instructions(machine->cpu) >= replay->end;
+}
+
+/* Visits the instructions after number `first`, and ends where it began, even if interrupted. */
+static bool replay_from(struct session *session, uint64_t first, struct replay replay)
+{
+	const struct cpu *cpu = session->machine->cpu;
+	uint64_t now = cpu_instructions(cpu);
+	struct history_report history = debugger_history(session->debugger);
+	struct motion motion = {
+		.backwards = true,
+		.instructions = now - min_u64(now, max_u64(first, history.first_instruction))
+	};
+
+	if (!history.budget)
+		return fail(session->err, "Simulation history disabled.");
+	if (!motion.instructions)
+		return true;
+	replay.end = now;
+	traps_suspend(session, true);
+	debugger_move(session->debugger, &motion);
+	while (cpu_instructions(cpu) < now && !debugger_must_end(session->debugger)) {
+		motion = (struct motion){ .arrived = visit_last, .context = &replay };
+		if (session_is_interrupted(session))
+			motion = (struct motion){ .instructions = now - cpu_instructions(cpu) };
+		if (debugger_move(session->debugger, &motion).reason == STOP_ENDED)
+			break;
+	}
+	traps_suspend(session, false);
+	return !session_is_interrupted(session) || fail(session->err, "Interrupted.");
+}
+
+struct recent {
+	uint32_t pcs[RECENT_INSTRUCTIONS];
+	size_t count;
+};
+
+static void note_recent(void *self, uint32_t pc)
+{
+	struct recent *recent = self;
+
+	if (recent->count < RECENT_INSTRUCTIONS)
+		recent->pcs[recent->count++] = pc;
+}
+
+static bool show_recent(struct session *session, char *arguments UNUSED)
+{
+	uint64_t now = cpu_instructions(session->machine->cpu);
+	struct recent recent = { .count = 0 };
+
+	if (!replay_from(session, now - min_u64(now, RECENT_INSTRUCTIONS),
+			 (struct replay){ note_recent, &recent, 0 }))
+		return false;
+	for (size_t i = 0; i < recent.count; i++) {
+		show_classic_line(session, SPACE_CODE, recent.pcs[i]);
+		fputc('\n', session->out);
+	}
+	return true;
+}
+
+static const char *class_name(uint32_t opcode)
+{
+	static const char *const names[] = {
+		[MEANING_ARITH] = "arith",     [MEANING_LOGIC] = "arith",
+		[MEANING_EXTEND] = "extend",   [MEANING_CONSTANT] = "movimm",
+		[MEANING_COMPARE] = "compare", [MEANING_MAC] = "mac",
+		[MEANING_READ] = "load",       [MEANING_WRITE] = "store",
+		[MEANING_ATOMIC] = "load",     [MEANING_JUMP] = "jump",
+		[MEANING_BRANCH] = "branch",   [MEANING_SINGLE] = "arith",
+		[MEANING_DOUBLE] = "arith",    [MEANING_SYSTEM] = "exception",
+	};
+	const struct insn_info *info = &insn_table[opcode];
+
+	if (info->meaning == MEANING_LOGIC && info->variant >= LOGIC_SLL &&
+	    info->variant <= LOGIC_ROR)
+		return "shift";
+	if (opcode == OP_mfspr || opcode == OP_mtspr || opcode == OP_cmov)
+		return "move";
+	if (opcode == OP_nop || opcode == OP_swa || opcode == OP_illegal)
+		return opcode == OP_nop ? "nop" : opcode == OP_swa ? "store" : "unknown";
+	return names[info->meaning];
+}
+
+/* The first opcode of its class stands for the class. */
+static uint32_t class_of(uint32_t opcode)
+{
+	uint32_t first = 0;
+
+	while (strcmp(class_name(first), class_name(opcode)) != 0)
+		first++;
+	return first;
+}
+
+enum usage_group { USAGE_SINGLES = 2, USAGE_PAIRS, USAGE_CLASS_PAIRS };
+enum { PAIR_COUNT = OPCODE_COUNT * OPCODE_COUNT };
+
+struct usage {
+	const struct machine *machine;
+	enum usage_group group;
+	uint8_t kinds[OPCODE_COUNT];
+	struct insn previous;
+	uint64_t seen, total, counts[PAIR_COUNT], dependent[PAIR_COUNT];
+	uint32_t order[PAIR_COUNT], used; /* by first use */
+};
+
+static bool depends_on(const struct insn *insn, const struct insn *previous)
+{
+	const struct insn_info *info = insn_info(insn);
+	uint32_t read = (info->format & OPERAND_A ? 1U << insn->a : 0) |
+			(info->format & OPERAND_B ? 1U << insn->b : 0);
+	bool sets_flag = insn_info(previous)->meaning == MEANING_COMPARE ||
+			 insn_info(previous)->timing == TIMING_FCMP;
+
+	return read & insn_registers_written(previous) ||
+	       (sets_flag && (info->meaning == MEANING_BRANCH || insn->opcode == OP_cmov));
+}
+
+static void note_usage(void *self, uint32_t pc)
+{
+	struct usage *usage = self;
+	struct insn insn = inspect_insn(usage->machine, pc);
+	uint32_t key = usage->kinds[insn.opcode];
+
+	if (usage->group != USAGE_SINGLES)
+		key += OPCODE_COUNT * usage->kinds[usage->previous.opcode];
+	if (usage->seen++ || usage->group == USAGE_SINGLES) {
+		if (!usage->counts[key]++)
+			usage->order[usage->used++] = key;
+		usage->dependent[key] += depends_on(&insn, &usage->previous);
+		usage->total++;
+	}
+	usage->previous = insn;
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void print_usage_row(FILE *out, const struct usage *usage, uint32_t key)
+{
+	uint32_t first = key / OPCODE_COUNT, second = key % OPCODE_COUNT;
+	bool by_class = usage->group == USAGE_CLASS_PAIRS;
+	uint64_t count = usage->counts[key];
+	char pair[64];
+
+	snprintf(pair, sizeof(pair), "%s, %s",
+		 by_class ? class_name(first) : insn_table[first].mnemonic,
+		 by_class ? class_name(second) : insn_table[second].mnemonic);
+	if (usage->group == USAGE_SINGLES)
+		fprintf(out, "  %-15s used %6" PRIu64 "x (%5.1f%%)\n", insn_table[second].mnemonic,
+			count, percent(count, usage->total));
+	else
+		fprintf(out, "  %-30s %6" PRIu64 "x (%5.1f%%)   depend: %5.1f%%\n", pair, count,
+			percent(count, usage->total), percent(usage->dependent[key], count));
+}
+
+static bool show_usage(struct session *session, enum usage_group group)
+{
+	struct usage *usage = calloc(1, sizeof(*usage));
+	bool replayed;
+
+	if (!usage)
+		return fail_no_memory(session->err);
+	usage->machine = session->machine;
+	usage->group = group;
+	for (uint32_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
+		usage->kinds[opcode] =
+			(uint8_t)(group == USAGE_CLASS_PAIRS ? class_of(opcode) : opcode);
+	replayed = replay_from(session, session->counted_from.totals.instructions,
+			       (struct replay){ note_usage, usage, 0 });
+	for (uint32_t i = 0; replayed && i < usage->used; i++)
+		print_usage_row(session->out, usage, usage->order[i]);
+	if (replayed)
+		fprintf(session->out, "%" PRIu64 " instructions (dynamic, %s stats)\n",
+			usage->total, group == USAGE_SINGLES ? "single" : "dependency");
+	free(usage);
+	return replayed;
+}
+
+static struct counts counts_now(const struct session *session)
+{
+	return (struct counts){ cpu_totals(session->machine->cpu),
+				cpu_bpb_statistics(session->machine->cpu) };
+}
+
+/* Going back to before `stats clear` undoes it. */
+static struct counts counts_since_clearing(const struct session *session)
+{
+	struct counts counts = counts_now(session), then = session->counted_from;
+
+	if (counts.totals.instructions < then.totals.instructions)
+		return counts;
+	totals_add(&counts.totals, &then.totals, UINT64_MAX);
+	counts.branches.branches -= then.branches.branches;
+	counts.branches.taken -= then.branches.taken;
+	counts.branches.forward -= then.branches.forward;
+	counts.branches.static_correct -= then.branches.static_correct;
+	counts.branches.buffer_hits -= then.branches.buffer_hits;
+	counts.branches.buffer_correct -= then.branches.buffer_correct;
+	counts.branches.target_hits -= then.branches.target_hits;
+	return counts;
+}
+
+static void print_hits(FILE *out, const char *title, bool is_modelled, uint64_t uses,
+		       uint64_t misses)
+{
+	uint64_t hits = uses - min_u64(uses, misses);
+
+	if (is_modelled && uses && !misses)
+		fprintf(out, "%snot used\n", title);
+	else if (is_modelled)
+		fprintf(out, "%shit %" PRIu64 "(%.0f%%), miss %" PRIu64 "\n", title, hits,
+			percent(hits, uses), misses);
+	else
+		fprintf(out, "%snot modelled in this configuration\n", title);
+}
+
+static void show_units(struct session *session)
+{
+	const struct cpu_config *config = &session->machine->processor;
+	struct counts counts = counts_since_clearing(session);
+	const struct bpb_statistics *bpb = &counts.branches;
+	const struct totals *totals = &counts.totals;
+	bool is_timed = config->timing.model != MODEL_OFF;
+	FILE *out = session->out;
+
+	if (config->bpb.enabled)
+		fprintf(out,
+			"Branches: %" PRIu64 ", %.0f%% taken, %.0f%% forward; predicted %.0f%% "
+			"statically, %.0f%% by the buffer\n",
+			bpb->branches, percent(bpb->taken, bpb->branches),
+			percent(bpb->forward, bpb->branches),
+			percent(bpb->static_correct, bpb->branches),
+			percent(bpb->buffer_correct, bpb->buffer_hits));
+	if (config->timing.model == MODEL_MOR1KX)
+		fprintf(out, "Mispredicted branches: %" PRIu64 "\n",
+			totals->incidents[INCIDENT_MISPREDICTION]);
+	print_hits(out, "BTIC: ", config->bpb.target_cache, bpb->branches,
+		   bpb->branches - bpb->target_hits);
+	print_hits(out, "IC read:  ", is_timed && config->timing.icache.enabled,
+		   totals->instructions, totals->incidents[INCIDENT_IMISS]);
+	print_hits(out, "DC read:  ", is_timed && config->timing.dcache.enabled, totals->reads,
+		   totals->incidents[INCIDENT_DMISS]);
+	fprintf(out, "DC write: %" PRIu64 " written through\n", totals->writes);
+	print_hits(out, "IMMU read:  ", config->immu.enabled, totals->instructions,
+		   totals->incidents[INCIDENT_ITLB_MISS]);
+	print_hits(out, "DMMU read:  ", config->dmmu.enabled, totals->reads + totals->writes,
+		   totals->incidents[INCIDENT_DTLB_MISS]);
+	fprintf(out, "Additional LOAD CYCLES: %" PRIu64 "  STORE CYCLES: %" PRIu64 "\n",
+		totals->cycles[CAUSE_DMISS], totals->cycles[CAUSE_STORE_BUFFER]);
+}
+
+static void show_store_buffer(struct session *session)
+{
+	struct totals totals = counts_since_clearing(session).totals;
+
+	fprintf(session->out,
+		"Entries: %" PRIu32 "\nStores: %" PRIu64 "\nCycles waited for them: %" PRIu64
+		" (%.1f%% of all)\n",
+		session->machine->processor.timing.store_buffer_entries, totals.writes,
+		totals.cycles[CAUSE_STORE_BUFFER],
+		percent(totals.cycles[CAUSE_STORE_BUFFER], totals_cycles(&totals)));
+}
+
+static bool show_statistics(struct session *session, char *arguments)
+{
+	static const char *const titles[] = { "Misc stats",
+					      "Instruction usage",
+					      "Instruction dependencies",
+					      "Functional units dependencies",
+					      "Raw register usage over time",
+					      "Store buffer analysis" };
+	int group = arguments[0] - '0';
+
+	if (strcmp(arguments, "clear") == 0) {
+		session->counted_from = counts_now(session);
+		fputs("Cleared.\n", session->out);
+		return true;
+	}
+	if (group < 1 || group > (int)ARRAY_LENGTH(titles) || arguments[1])
+		return fail(session->err, "Usage: stats 1 to 6, or stats clear");
+	fprintf(session->out, "stats %d: %s\n", group, titles[group - 1]);
+	if (group == 1)
+		show_units(session);
+	else if (group == 6)
+		show_store_buffer(session);
+	return group < USAGE_SINGLES || group > USAGE_CLASS_PAIRS || show_usage(session, group);
+}
+
+const struct command statistics_commands[] = {
+	{ "hist", "", "", "the last 200 instructions", show_recent, BARE },
+	{ "stats", "", "N|clear", "1 units, 2 instructions, 3 pairs, 4 classes, 6 stores",
+	  show_statistics, 0 },
+	{ 0 },
+};

@@ -1,0 +1,103 @@
+/* Runs a machine to its end against the wall clock: limits, signals, idling and progress. */
+#ifndef TOOLS_RUN_RUN_H
+#define TOOLS_RUN_RUN_H
+
+#include <signal.h>
+
+#include "support/host/host_time.h"
+#include "tools/machine/machine.h"
+
+enum exit_status {
+	STATUS_STUCK = 121,
+	STATUS_FINDING = 122,
+	STATUS_LIMIT = 123,
+	STATUS_ERROR = 125,
+	STATUS_SIGNAL = 128, /* plus its number */
+};
+
+enum ending {
+	END_NONE,
+	END_EXIT,
+	END_SUSPEND,
+	END_REBOOT,
+	END_STUCK,
+	END_PANIC, /* like END_REBOOT, only in an outcome: it refines END_EXIT or END_STUCK */
+	END_CYCLE_LIMIT,
+	END_INSTRUCTION_LIMIT,
+	END_TIMEOUT,
+	END_SIGNAL,
+	END_ERROR,
+	END_QUIT,      /* the user of a debugger ended it */
+	END_OF_REPLAY, /* where the run that wrote the input log was stopped */
+	END_SCRIPT,    /* a script said so, failed, or left the guest with nothing to do */
+};
+
+struct limits {
+	uint64_t cycles, instructions; /* or NEVER */
+	double seconds;		       /* or 0 */
+};
+
+/* Written by signal handlers. */
+struct requests {
+	volatile sig_atomic_t stop; /* the signal; SIGALRM once the time is up */
+	volatile sig_atomic_t trace_toggles;
+	volatile sig_atomic_t interrupts; /* counts the requests to stop in the debugger */
+};
+
+struct progress;
+struct run_files;
+
+struct run_control {
+	struct limits limits;
+	const struct requests *requests;
+	struct progress *progress;
+
+	/* For debug_machine. Either may be NULL. */
+	struct run_files *files;
+	const uint64_t *history_bytes;
+};
+
+struct outcome {
+	enum ending ending;
+	int status;
+	double seconds;
+	struct error explanation; /* empty if the guest ended the run */
+};
+
+/* A run of a started machine, taken slice by slice. */
+struct run {
+	struct machine *machine;
+	const struct run_control *control;
+	struct outcome outcome;
+	double start;
+	uint64_t slice_cycles;
+	sig_atomic_t trace_toggles;
+
+	/* For the caller to set. */
+	uint64_t pause_at;     /* an instruction count, or NEVER */
+	uint64_t break_off_at; /* a cycle that divides a slice in two, or NEVER */
+	uint64_t replay_end;   /* the cycle of END_OF_REPLAY, or NEVER */
+	/* Asked while the host sleeps; true ends the slice. Or NULL. */
+	bool (*wake)(void *context);
+	void *context;
+
+	enum cpu_stop stop; /* of the last slice */
+};
+
+struct run run_begin(struct machine *machine, const struct run_control *control);
+
+/* Runs one slice, unless a limit has been reached. END_NONE if the run can go on. */
+enum ending run_advance(struct run *run);
+
+/* What the outcome would be. The run can still go on, if the machine is changed. */
+struct outcome run_foresee(const struct run *run, enum ending ending);
+
+/* Finishes the machine. */
+struct outcome run_end(struct run *run, enum ending ending);
+
+/* END_TIMEOUT, END_SIGNAL or END_NONE. */
+enum ending requested_ending(const struct requests *requests);
+
+const char *ending_name(enum ending ending);
+
+#endif

@@ -1,0 +1,129 @@
+#include "tools/sim/board.h"
+
+#include <inttypes.h>
+
+#include "tools/machine/sections.h"
+
+/* sim.cfg describes the same board, and a test keeps the two equal. */
+static const char built_in_board[] =
+	"section sim clkcycle = 4ns end\n"
+	"section cpu core = mor1kx timing = mor1kx ver = 0x12 rev = 1 hardfloat = 1 end\n"
+	"section memory name = RAM type = unknown baseaddr = 0 size = 32M delayr = 1 delayw = 1 "
+	"end\n"
+	"section ic enabled = 1 nsets = 256 nways = 2 blocksize = 32 end\n"
+	"section dc enabled = 1 nsets = 256 nways = 2 blocksize = 32 end\n"
+	"section immu enabled = 1 nsets = 64 nways = 1 end\n"
+	"section dmmu enabled = 1 nsets = 64 nways = 1 end\n"
+	"section pic enabled = 1 edge_trigger = 0 end\n"
+	"section pm enabled = 1 end\n"
+	"section pcu enabled = 1 end\n"
+	"section uart enabled = 1 baseaddr = 0x90000000 irq = 2 16550 = 1 channel = fd:0,1 end\n"
+	"section ethernet enabled = 1 baseaddr = 0x92000000 irq = 4\n"
+	"  rxfile = /dev/null txfile = /dev/null end\n";
+
+static bool resize_built_in_ram(struct config *config, uint64_t size, struct error *err)
+{
+	struct error assignment;
+
+	error_set(&assignment, "memory.size=%" PRIu64, size);
+	if (!config_override(config, assignment.message, "-m", err))
+		return false;
+	if (size <= section_u32(config_section(config, "uart"), "baseaddr"))
+		return true;
+	report_warning(&config->reporter,
+		       "-m: this much RAM leaves no room for the built-in devices");
+	return config_override(config, "uart.enabled=0", "-m", err) &&
+	       config_override(config, "ethernet.enabled=0", "-m", err);
+}
+
+static bool add_ram(struct config *config, uint64_t size, struct error *err)
+{
+	size_t index = config_count(config, "memory");
+	struct error name;
+	struct error extent;
+
+	error_set(&name, "memory[%zu].name=Default RAM", index);
+	error_set(&extent, "memory[%zu].size=%" PRIu64, index, size);
+	return config_override(config, name.message, "-m", err) &&
+	       config_override(config, extent.message, "-m", err);
+}
+
+static bool read_board(struct config *config, const struct options *options, struct error *err)
+{
+	uint64_t size = options->memory_size;
+
+	if (options->config_path)
+		return config_read_file(config, options->config_path, err) &&
+		       (!size || add_ram(config, size, err));
+	return config_parse(config, built_in_board, "built-in board", err) &&
+	       (!size || resize_built_in_ram(config, size, err));
+}
+
+/*
+ * A file that chooses a timing model was not written for or1ksim. The core is settled before the
+ * command line is applied, so that --timing changes cycles only.
+ */
+static bool settle_core(struct config *config, struct error *err)
+{
+	const struct section *cpu = config_section(config, "cpu");
+
+	return section_names(cpu, "core") ||
+	       config_override(config,
+			       section_names(cpu, "timing") ? "cpu.core=mor1kx"
+							    : "cpu.core=or1ksim",
+			       "the default", err);
+}
+
+bool configure_board(struct config *config, const struct options *options, struct error *err)
+{
+	struct error text;
+
+	if (!define_sections(config, err) || !read_board(config, options, err) ||
+	    !settle_core(config, err))
+		return false;
+	for (size_t i = 0; i < options->override_count; i++) {
+		error_set(&text, "--set %.200s", options->overrides[i]);
+		if (!config_override(config, options->overrides[i], text.message, err))
+			return false;
+	}
+	if (!shorthands_apply(config, options->shorthands, err))
+		return false;
+	if (options->no_server && !options->server &&
+	    !config_override(config, "debug.enabled=0", "--nosrv", err))
+		return false;
+	if (options->no_server && options->server)
+		report_warning(&config->reporter, "--nosrv is ignored because --srv is given");
+	if (!options->timing)
+		return true;
+	error_set(&text, "cpu.timing=%s", options->timing);
+	return config_override(config, text.message, "--timing", err);
+}
+
+struct image *open_program(const struct options *options, struct error *err)
+{
+	struct image *image;
+
+	if (!options->program)
+		return image_open_empty(err);
+	image = image_open(options->program, options->image_format, options->load_address, err);
+	if (image)
+		image_keep_names_on_one_line(image);
+	return image;
+}
+
+struct machine_setup setup_from_options(const struct options *options, struct config *config,
+					struct image *image, struct console console)
+{
+	return (struct machine_setup){
+		.config = config,
+		.image = image,
+		.image_path = options->program ? options->program : "(no program)",
+		.engine = options->engine,
+		.console = console,
+		.quiet = options->quiet,
+		.report_memory_errors = options->report_memory_errors,
+		.strict_npc = options->strict_npc,
+		.checks = options->checks,
+		.trace_style = options->trace_style,
+	};
+}

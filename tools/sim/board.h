@@ -1,0 +1,17 @@
+/* The configuration, the program and the machine that a command line asks for. */
+#ifndef TOOLS_SIM_BOARD_H
+#define TOOLS_SIM_BOARD_H
+
+#include "support/config/config.h"
+#include "tools/sim/options.h"
+
+/* Reads -f or the built-in board, then applies -m, every --set and --timing, in that order. */
+bool configure_board(struct config *config, const struct options *options, struct error *err);
+
+/* An empty image if no program is named. */
+struct image *open_program(const struct options *options, struct error *err);
+
+struct machine_setup setup_from_options(const struct options *options, struct config *config,
+					struct image *image, struct console console);
+
+#endif

@@ -1,0 +1,86 @@
+#include "tools/sim/idle_keys.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/machine/sections.h"
+
+struct key_list {
+	char text[768];
+	size_t count;
+};
+
+static void add_once(struct key_list *list, const struct section *section,
+		     const struct config_key *key)
+{
+	size_t length = strlen(list->text);
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s.%s", section->type->name, key->name);
+	if (!strstr(list->text, name))
+		snprintf(list->text + length, sizeof(list->text) - length, "%s%s",
+			 list->count++ ? ", " : "", name);
+}
+
+/* A negative write delay makes a ROM in every model. */
+static bool is_changed(const struct config_key *key, const struct setting *setting)
+{
+	return setting->number != key->initial && (key->min >= 0 || setting->number > 0);
+}
+
+static struct key_list list_changed_keys(const struct config *config, enum key_traits trait)
+{
+	struct key_list list = { .count = 0 };
+
+	for (const struct section *section = config->first; section; section = section->next) {
+		const struct config_key *keys = section->type->keys;
+
+		for (size_t i = 0; section_is_enabled(section) && keys[i].name; i++)
+			if (keys[i].traits & trait && is_changed(&keys[i], &section->settings[i]))
+				add_once(&list, section, &keys[i]);
+	}
+	return list;
+}
+
+/*
+ * A unit that is off by default and whose keys were set without any word on `enabled`. The many
+ * copies of or1ksim's sample file do that to VAPI on purpose.
+ */
+static bool was_left_off(const struct section *section)
+{
+	return section->origin && !section->type->unbuilt && !section_is_enabled(section) &&
+	       !section_names(section, "enabled") && strcmp(section->type->name, "VAPI") != 0;
+}
+
+void report_unbuilt(const struct config *config)
+{
+	struct key_list list = list_changed_keys(config, KEY_UNBUILT);
+
+	for (const struct section *section = config->first; section; section = section->next) {
+		if (section->type->unbuilt && section_is_enabled(section))
+			report_warning(&config->reporter,
+				       "%s: Orrery does not model %s yet; the section is ignored",
+				       section->origin, section->type->name);
+		else if (was_left_off(section))
+			report_warning(&config->reporter,
+				       "%s: section %s has no effect without enabled = 1",
+				       section->origin, section->type->name);
+	}
+	if (list.count)
+		report_warning(&config->reporter, "%s %s no effect in Orrery yet", list.text,
+			       list.count == 1 ? "has" : "have");
+}
+
+void report_untimed_keys(const struct config *config)
+{
+	static const enum key_traits traits[] = { [MODEL_OFF] = KEY_NOT_IN_OFF,
+						  [MODEL_FLAT] = KEY_NOT_IN_FLAT,
+						  [MODEL_MOR1KX] = KEY_NOT_IN_MOR1KX };
+	int64_t model = section_number(config_section(config, "cpu"), "timing");
+	struct key_list list = list_changed_keys(config, traits[model]);
+
+	if (list.count)
+		report_warning(&config->reporter, "%s %s no effect in the %s timing model",
+			       list.text, list.count == 1 ? "has" : "have",
+			       timing_model_names[model]);
+}

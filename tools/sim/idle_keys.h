@@ -1,0 +1,13 @@
+/* Tells the user which parts of a configuration will have no effect. */
+#ifndef TOOLS_SIM_IDLE_KEYS_H
+#define TOOLS_SIM_IDLE_KEYS_H
+
+#include "support/config/config.h"
+
+/* One line for each enabled section that is not modelled, and one for all such keys. */
+void report_unbuilt(const struct config *config);
+
+/* One line for all keys that the chosen timing model does not use. */
+void report_untimed_keys(const struct config *config);
+
+#endif
