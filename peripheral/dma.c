@@ -1,6 +1,7 @@
 /*
  * One engine serves all channels, a word a cycle. The words of a burst move when it ends.
- * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/dma.md lists where or1ksim differs.
+ * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/reference/dma.md lists where or1ksim
+ * differs.
  */
 #include "peripheral/dma.h"
 

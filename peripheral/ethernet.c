@@ -1,4 +1,5 @@
-/* The MAC follows eth_wishbone.v and eth_registers.v; doc/devices.md lists where or1ksim differs.
+/* The MAC follows eth_wishbone.v and eth_registers.v; doc/reference/devices.md lists where or1ksim
+ * differs.
  */
 #include "peripheral/ethernet.h"
 

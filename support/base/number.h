@@ -1,6 +1,6 @@
 /*
  * The one reader of the numbers that users type: in options, keys, budgets, scripts and
- * expressions. doc/configuration.md#numbers has the syntax.
+ * expressions. doc/reference/configuration.md#numbers has the syntax.
  */
 #ifndef SUPPORT_BASE_NUMBER_H
 #define SUPPORT_BASE_NUMBER_H

@@ -1,4 +1,4 @@
-/* The constants of the compact format, which doc/recording-format.md describes. */
+/* The constants of the compact format, which doc/reference/recording-format.md describes. */
 #ifndef SUPPORT_TRACE_FORMAT_H
 #define SUPPORT_TRACE_FORMAT_H
 

@@ -6,7 +6,7 @@ enum { DEPTH = 64 };
 static uint32_t history[DEPTH][BINS];
 static uint32_t totals[BINS];
 
-/* Slow on purpose: doc/tutorial.md finds out why. */
+/* Slow on purpose: doc/guide/tuning.md finds out why. */
 static __attribute__((noinline)) void sum_history(void)
 {
 	for (int bin = 0; bin < BINS; bin++)

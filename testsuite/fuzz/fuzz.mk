@@ -1,4 +1,4 @@
-# Included by the Makefile. doc/fuzzing.md describes the targets.
+# Included by the Makefile. testsuite/fuzz/README.md describes the targets.
 fuzz_sources := $(call files,testsuite/fuzz,-name '*.c')
 fuzz_objects := $(patsubst %.c,obj/%.o,$(filter-out %/main.c,$(fuzz_sources)))
 

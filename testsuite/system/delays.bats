@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What each delay key costs, worked out by hand from doc/timing.md.
+# What each delay key costs, worked out by hand from doc/reference/timing.md.
 load ../helpers
 
 ICE=0x10 DCE=0x8

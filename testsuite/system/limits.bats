@@ -1,4 +1,4 @@
-# Each limit of doc/limits.md is met by a refusal, with little memory and time.
+# Each limit of doc/reference/sim.md is met by a refusal, with little memory and time.
 load ../helpers
 load console
 

@@ -3,7 +3,7 @@ load ../helpers
 
 setup() {
 	cd "$SRCDIR" || return
-	PAGES=(README.md doc/*.md)
+	PAGES=(README.md doc/*.md doc/*/*.md)
 	PROGRAMS=(sim mprofiler profiler)
 }
 
@@ -44,7 +44,7 @@ options_in_code() {
 
 options_in_page() {
 	awk -F ' \\| ' '/^\| (Option|Report) \|/ { on = 1 } /^$/ { on = 0 } on { print $1 }' \
-		"doc/$1.md" | options
+		"doc/reference/$1.md" | options
 }
 
 @test "every link leads to a file, and to a heading of it" {
@@ -61,7 +61,7 @@ options_in_page() {
 }
 
 @test "the README's table has every page" {
-	diff <(printf '%s\n' doc/*.md | sort) \
+	diff <(printf '%s\n' doc/*.md doc/*/*.md | sort) \
 		<(sed -n '/^## Manual/,$p' README.md | grep -oP '\(\Kdoc/[^)#]+' | sort -u)
 }
 
@@ -102,14 +102,14 @@ options_in_page() {
 	[[ $defaults ]]
 	while read -r key default; do
 		echo "$key: $default"
-		grep -qP "^\| [^|]*[\`.]$key\`[^|]*\| [^|]*\`\Q$default\E\`" doc/*.md
+		grep -qP "^\| [^|]*[\`.]$key\`[^|]*\| [^|]*\`\Q$default\E\`" "${PAGES[@]}"
 	done <<<"$defaults"
 }
 
 # The tutorial has a test of its own.
 @test "the examples run, and print what the manual shows" {
 	# shellcheck disable=SC2016
-	mapfile -t pages < <(grep -lxE '```(console|sh)' "${PAGES[@]}" | grep -vx doc/tutorial.md)
+	mapfile -t pages < <(grep -lxE '```(console|sh)' "${PAGES[@]}" | grep -vx doc/guide/tuning.md)
 	testsuite/run-examples "${pages[@]}" >"$BATS_TEST_TMPDIR/pages"
 	needs_the_manuals_compiler
 	cat "${pages[@]}" | diff -u - "$BATS_TEST_TMPDIR/pages"

@@ -57,5 +57,5 @@ skip_for_other_images() {
 @test "the manual prints the present error table" {
 	skip_for_other_images
 	"$TIMING/error-table" <"$BATS_FILE_TMPDIR/interpreter" >table
-	diff table <(sed -n '/^| Programs | Rows /,/^| All /p' "$SRCDIR/doc/timing.md")
+	diff table <(sed -n '/^| Programs | Rows /,/^| All /p' "$SRCDIR/doc/reference/timing.md")
 }

@@ -1,10 +1,10 @@
-# Runs the commands of doc/tutorial.md, and checks what it says of their output.
+# Runs the commands of doc/guide/tuning.md, and checks what it says of their output.
 load ../helpers
 
 # A command that fails or warns fails every test.
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	"$SRCDIR/testsuite/run-examples" "$SRCDIR/doc/tutorial.md" >page
+	"$SRCDIR/testsuite/run-examples" "$SRCDIR/doc/guide/tuning.md" >page
 	grep -E '^(\[status|(sim|m?profiler): |.*warning: )' page | diff /dev/null -
 }
 
@@ -60,5 +60,5 @@ claim() {
 
 @test "the tutorial shows what its commands print" {
 	needs_the_manuals_compiler
-	diff -u "$SRCDIR/doc/tutorial.md" page
+	diff -u "$SRCDIR/doc/guide/tuning.md" page
 }

@@ -1,4 +1,5 @@
-/* Holds the manual's tables of keys to those of the parser. doc/testing.md gives their form. */
+/* Holds the manual's tables of keys to those of the parser. doc/internals/testing.md gives their
+ * form. */
 #include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -128,8 +129,8 @@ static int read_manual(void **state)
 
 	assert_non_null(manual);
 	assert_true(define_sections(&manual->config, &err));
-	assert_int_equal(glob(config_keep(&manual->config, "%s/doc/*.md", top ? top : ".."), 0,
-			      NULL, &pages),
+	assert_int_equal(glob(config_keep(&manual->config, "%s/doc/{.,*}/*.md", top ? top : ".."),
+			      GLOB_BRACE, NULL, &pages),
 			 0);
 	for (size_t i = 0; i < pages.gl_pathc; i++)
 		read_page(manual, pages.gl_pathv[i]);

@@ -1,4 +1,4 @@
-/* The text of or1ksim's execution and memory logs. doc/logs.md shows each. */
+/* The text of or1ksim's execution and memory logs. doc/or1ksim.md shows each. */
 #ifndef TOOLS_OR1KSIM_LOG_RECORDS_H
 #define TOOLS_OR1KSIM_LOG_RECORDS_H
 

@@ -1,6 +1,7 @@
 /*
- * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them. doc/pipeline.md gives
- * the rules in prose. Cycle 0 is the one in which the previous instruction was counted complete.
+ * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them.
+ * doc/internals/pipeline.md gives the rules in prose. Cycle 0 is the one in which the previous
+ * instruction was counted complete.
  */
 #ifndef CPU_TIMING_MOR1KX_STAGES_H
 #define CPU_TIMING_MOR1KX_STAGES_H

@@ -1,4 +1,4 @@
-/* The view --html: one self-contained page about a run. See doc/report.md. */
+/* The view --html: one self-contained page about a run. See doc/reference/report.md. */
 #ifndef TOOLS_ANALYSIS_HTML_HTML_H
 #define TOOLS_ANALYSIS_HTML_HTML_H
 

@@ -1,6 +1,7 @@
 /*
  * The group-by engine: it keeps the accesses that pass a filter, groups them by keys and adds up
- * metrics. doc/mprofiler.md lists the keys and metrics and tells which access pays for a cycle.
+ * metrics. doc/reference/mprofiler.md lists the keys and metrics and tells which access pays for a
+ * cycle.
  *
  * Alone, a query takes the fastest way through a recording (query_read). Several, and other
  * observers, can share one replay instead (query_attach, then replay_run).

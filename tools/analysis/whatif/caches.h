@@ -1,4 +1,5 @@
-/* The view --caches: how other caches would have fared, from one run. See doc/caches.md. */
+/* The view --caches: how other caches would have fared, from one run. See doc/reference/caches.md.
+ */
 #ifndef TOOLS_ANALYSIS_WHATIF_CACHES_H
 #define TOOLS_ANALYSIS_WHATIF_CACHES_H
 

@@ -1,4 +1,5 @@
-/* The view --place: what to move to a faster memory, and what that saves. See doc/caches.md. */
+/* The view --place: what to move to a faster memory, and what that saves. See
+ * doc/reference/caches.md. */
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACE_H
 #define TOOLS_ANALYSIS_WHATIF_PLACE_H
 

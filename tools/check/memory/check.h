@@ -1,4 +1,5 @@
-/* --check: follows a run and reports the guest's mistakes as findings. See doc/checks.md. */
+/* --check: follows a run and reports the guest's mistakes as findings. See doc/reference/checks.md.
+ */
 #ifndef TOOLS_CHECK_MEMORY_CHECK_H
 #define TOOLS_CHECK_MEMORY_CHECK_H
 

@@ -1,4 +1,5 @@
-/* Reads the script of a conversation with a UART. doc/continuous-integration.md has the syntax. */
+/* Reads the script of a conversation with a UART. doc/guide/continuous-integration.md has the
+ * syntax. */
 #ifndef TOOLS_CHECK_SCRIPT_STEPS_H
 #define TOOLS_CHECK_SCRIPT_STEPS_H
 

@@ -1,4 +1,4 @@
-/* The debugger's command language. doc/debugging.md lists the commands. */
+/* The debugger's command language. doc/reference/console.md lists the commands. */
 #ifndef TOOLS_DEBUG_CONSOLE_CONSOLE_H
 #define TOOLS_DEBUG_CONSOLE_CONSOLE_H
 

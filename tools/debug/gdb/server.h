@@ -1,4 +1,5 @@
-/* Serves one GDB after another over TCP, as the front of a run. doc/gdb.md describes it. */
+/* Serves one GDB after another over TCP, as the front of a run. doc/reference/gdb.md describes it.
+ */
 #ifndef TOOLS_DEBUG_GDB_SERVER_H
 #define TOOLS_DEBUG_GDB_SERVER_H
 
