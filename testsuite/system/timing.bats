@@ -9,7 +9,7 @@ setup_file() {
 	local engine
 
 	for engine in interpreter translator; do
-		"$TIMING/compare" "$BUILD/sim" "$WORKLOADS" --engine=$engine >"$BATS_FILE_TMPDIR/$engine"
+		"$TIMING/compare" "$BUILD/sim" --engine=$engine >"$BATS_FILE_TMPDIR/$engine"
 	done
 }
 
@@ -17,22 +17,14 @@ setup_file() {
 no_row_has() {
 	awk -F '\t' '
 		function off(ours, theirs) { return ours > 1.001 * theirs || ours < 0.999 * theirs }
-		$9 != "other-image" && ('"$1"') { print FILENAME, $0; found = 1 }
-		END { exit found }' "$BATS_FILE_TMPDIR"/{interpreter,translator}
-}
-
-skip_for_other_images() {
-	local programs
-
-	programs=$(awk '$9 == "other-image" { print $1 }' "$BATS_FILE_TMPDIR/interpreter" | sort -u | xargs)
-	[[ -z $programs ]] || skip "this toolchain builds other images than were measured of: $programs"
+		'"$1"' { print FILENAME, $0; found = 1 }
+		END { exit found || !NR }' "$BATS_FILE_TMPDIR"/{interpreter,translator}
 }
 
 @test "every measured row is compared, and every micro-program was measured" {
 	diff <(tail -n +2 "$TIMING/cycles.tsv" | sort) <(cut -f 1-8 "$BATS_FILE_TMPDIR/interpreter" | sort)
 	diff <(basename -s .s "$TIMING"/micro/*.s | sort) \
 		<(sed -n 's|^micro/\([^\t]*\).*|\1|p' "$TIMING/cycles.tsv" | sort -u)
-	skip_for_other_images
 }
 
 @test "instructions and results are the RTL's" {
@@ -55,7 +47,6 @@ skip_for_other_images() {
 }
 
 @test "the manual prints the present error table" {
-	skip_for_other_images
 	"$TIMING/error-table" <"$BATS_FILE_TMPDIR/interpreter" >table
 	diff table <(sed -n '/^| Programs | Rows /,/^| All /p' "$SRCDIR/doc/reference/timing.md")
 }
