@@ -46,3 +46,22 @@ passes_with() {
 	run -1 passes_with 'exit 0' 'profiler | jq_strict .'
 	run -1 grep -rE 'jq -[a-mo-z]*e[a-mo-z]* ' "$SRCDIR/testsuite/system" "$SRCDIR/testsuite/large"
 }
+
+@test "ONLY picks tests by name in both kinds of file, and must pick some" {
+	printf '@test "%s" { %s; }\n' 'wanted test' true 'other test' false >two.bats
+	cat >unit.c <<-'END'
+		#include "testsuite/unit/harness.h"
+		static void wanted_test(void **state) { (void)state; }
+		static void other_test(void **state) { assert_null(state); }
+		int main(void) {
+			const struct CMUnitTest tests[] = { cmocka_unit_test(wanted_test), cmocka_unit_test(other_test) };
+			return cmocka_run_group_tests(tests, NULL, NULL);
+		}
+	END
+	cc -I"$SRCDIR" -o unit unit.c -lcmocka
+	ONLY=wanted run -0 "$SRCDIR/testsuite/run" two.bats unit
+	[[ ${lines[-1]} == "2 passed, 0 failed" ]]
+	ONLY=wanted_ run -0 "$SRCDIR/testsuite/run" two.bats unit
+	[[ ${lines[-1]} == "1 passed, 0 failed" ]]
+	ONLY=absent run -1 "$SRCDIR/testsuite/run" two.bats unit
+}
