@@ -19,7 +19,7 @@ teardown() {
 	[[ -z ${helper:-} ]] || kill "$helper"
 }
 
-@test "P3: a TCP channel says where it listens, on loopback, and takes one client after another" {
+@test "a TCP channel says where it listens, on loopback, and takes one client after another" {
 	serve 'Console listening for telnet on port' --uart=tcp:0 echo.elf
 	grep 'does not wait' err
 	listens_on_loopback "$port"
@@ -45,7 +45,7 @@ teardown() {
 	((status == 7))
 }
 
-@test "P3: with wait the run says that it waits, and a limit still ends it" {
+@test "with wait the run says that it waits, and a limit still ends it" {
 	serve 'waits for a client' --uart=tcp:localhost:0,wait greet.elf
 	[[ $(bounded cat <"/dev/tcp/127.0.0.1/$port") == H ]]
 	finish
@@ -113,7 +113,7 @@ teardown() {
 	[[ $status == 0 && $(cat out) == TYPED. && ! -e /proc/${window% } ]]
 }
 
-@test "P2: a missing xterm, display or serial port is named, and nothing else is harmed" {
+@test "a missing xterm, display or serial port is named, and nothing else is harmed" {
 	falls_back() {
 		run -0 --separate-stderr bounded env "${@:3}" "$BUILD/sim" -q --uart="$2" echo.elf <<<ok.
 		echo "$stderr"

@@ -67,7 +67,7 @@ says() {
 	refuses '--set ic.nset=4: unknown key' sim --set ic.nset=4 exits.elf
 }
 
-@test "P4: what is not modelled warns once if it is turned on, and the run goes on" {
+@test "what is not modelled warns once if it is turned on, and the run goes on" {
 	exiting_guest
 	says "section ata enabled = 0 device 0 type = 1 enddevice end $RAM
 		section sim exe_log = 0 exe_log_type = simple end section VAPI server_port = 1 end"

@@ -47,7 +47,7 @@ counter() {
 		'^Breakpoint hit\.$' '0x108 <loop>'
 }
 
-@test "P9: N instructions are exactly N, on either engine, and a jump to itself returns" {
+@test "N instructions are exactly N, on either engine, and a jump to itself returns" {
 	counter
 	for engine in translator interpreter; do
 		commands "--engine=$engine app.elf" 'run 300003 hush' r 'stepi 1' r 'pc self' 'run 1001 hush' \
@@ -77,7 +77,7 @@ counter() {
 		'^Keys of sim:.* clkcycle' '--set ic.nsets=4' 'not provided.*profiler --blocks' --srv reverse-continue
 }
 
-@test "P7: device registers can be read, decoded and written" {
+@test "device registers can be read, decoded and written" {
 	counter
 	commands app.elf 'x/1xb 0x90000005' 'p uart.LSR' 'set uart.SCR = 0x5a' 'dm 0x90000000 0x90000001' \
 		'info ethernet'
@@ -92,7 +92,7 @@ counter() {
 		"'registers'" '= 1$'
 }
 
-@test "P8: commands are awaited, and the end of input is no empty line" {
+@test "commands are awaited, and the end of input is no empty line" {
 	counter
 	mkfifo to from
 	sim -q -i --stats=stats.json app.elf <to >from 3>&- &

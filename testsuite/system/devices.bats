@@ -87,7 +87,7 @@ frame() {
 		sim --engine=interpreter --set uart.channel=file:rx,/dev/full echo.elf
 }
 
-@test "P2, P3: a channel that cannot be had is named" {
+@test "a channel that cannot be had is named" {
 	uart_guest
 	unset DISPLAY
 	run -0 --separate-stderr sim -q --engine=interpreter --set uart.channel=xterm echo.elf <<<ok.

@@ -19,7 +19,7 @@ setup() {
 	END
 }
 
-@test "P3: it says where it waits, on loopback, and reports the guest's status" {
+@test "it says where it waits, on loopback, and reports the guest's status" {
 	serve app.elf
 	grep "target remote 127.0.0.1:$port.*waits for GDB" server.err
 	grep -i "0100007F:$(printf %04x "$port") 00000000:0000 0A" /proc/net/tcp
@@ -44,7 +44,7 @@ setup() {
 	server_exits_with 0
 }
 
-@test "P5: whatever it does not know gets the empty reply, and no warning" {
+@test "whatever it does not know gets the empty reply, and no warning" {
 	serve app.elf
 	connect
 	for packet in vMustReplyEmpty qTStatus qXfer:threads:read::0,10 QPassSignals:e vFlashDone \
@@ -54,7 +54,7 @@ setup() {
 	[[ $(wc -l <server.err) == 2 ]]
 }
 
-@test "P6: a breakpoint takes effect and goes at once, in code that is cached and translated" {
+@test "a breakpoint takes effect and goes at once, in code that is cached and translated" {
 	serve app.elf
 	connect
 	send c
@@ -74,7 +74,7 @@ setup() {
 	asks c W07
 }
 
-@test "P7: device registers can be read and written, and looking takes nothing" {
+@test "device registers can be read and written, and looking takes nothing" {
 	serve app.elf
 	connect
 	asks m90000005,1 60
@@ -86,7 +86,7 @@ setup() {
 	asks m1fffffe,4 0000
 }
 
-@test "P9: a step is one instruction, in a delay slot too, and a jump to itself returns" {
+@test "a step is one instruction, in a delay slot too, and a jump to itself returns" {
 	serve app.elf
 	connect
 	for pc in 104 108 10c 110 114 118; do

@@ -35,11 +35,11 @@ passes() {
 	passes integer
 }
 
-@test "P13: carry and overflow, counting the carry in" {
+@test "carry and overflow, counting the carry in" {
 	passes integer -DFLAGS_OF_ARITHMETIC
 }
 
-@test "P12: division by zero and of the most negative integer by -1" {
+@test "division by zero and of the most negative integer by -1" {
 	passes integer -DDIVISION
 }
 
@@ -64,7 +64,7 @@ passes() {
 	passes exceptions
 }
 
-@test "P13: the range exception needs SR[OVE] and its bit of AECR" {
+@test "the range exception needs SR[OVE] and its bit of AECR" {
 	passes range -DHAS_AECR cpu.cfgr=0x4020
 }
 
@@ -76,7 +76,7 @@ passes() {
 	passes float
 }
 
-@test "P14: FPCSR is open to users, and the exception follows the result" {
+@test "FPCSR is open to users, and the exception follows the result" {
 	passes float -DEXCEPTIONS
 }
 
@@ -100,12 +100,12 @@ passes() {
 	TIMINGS='flat mor1kx' passes tick
 }
 
-@test "P10: EPCR and DSX for a tick on every cycle of a loop" {
+@test "EPCR and DSX for a tick on every cycle of a loop" {
 	TIMINGS=off passes interrupted -DEXACT
 	TIMINGS='flat mor1kx' passes interrupted
 }
 
-@test "P11: no interrupt is lost, by level or by edge" {
+@test "no interrupt is lost, by level or by edge" {
 	local edge=(-DEDGE -DUNMASKABLE pic.edge_trigger=1 pic.use_nmi=1)
 	TIMINGS='off flat' passes pic
 	TIMINGS='off flat' passes pic "${edge[@]}"
@@ -169,7 +169,7 @@ passes() {
 	TIMINGS='flat mor1kx' passes counters -DCACHES
 }
 
-@test "P9: a limit of N instructions runs exactly N, even in a jump to itself" {
+@test "a limit of N instructions runs exactly N, even in a jump to itself" {
 	assemble count.elf <<-'EOF'
 		.org 0x100
 		1: l.addi r3, r3, 1

@@ -49,7 +49,7 @@ frames() {
 	[[ $output == *'cannot use lo as a tap interface'* ]]
 }
 
-@test "P3: forwarded ports are named and on loopback" {
+@test "forwarded ports are named and on loopback" {
 	need_library slirp
 	busy_guest
 	serve "guest's 69" --forward=0:80,tcp::0-:23,udp:0:69 busy.elf

@@ -31,7 +31,7 @@ coff() {
 	done
 }
 
-@test "P4: the early syntax makes a device of each block, and the next section is read" {
+@test "the early syntax makes a device of each block, and the next section is read" {
 	guest early 'l.movhi r20, 0x9000' 'l.lbz r4, 0x2000(r0)' 'l.sb 0(r20), r4' 'l.sb 8(r20), r4' \
 		'l.nop 7' 'l.ori r3, r11, 0' 'l.nop 12'
 	run -9 sim -q -f /dev/stdin early.elf <<-'END'

@@ -4,7 +4,7 @@
 load ../helpers
 load machine
 
-@test "P15: hooks print or1ksim's text and the guest's status is sim's" {
+@test "hooks print or1ksim's text and the guest's status is sim's" {
 	guest hooks 'l.movhi r3, 0xdead' 'l.nop 2' "l.ori r3, r0, 0x141" 'l.nop 4' \
 		'l.ori r3, r0, 10' 'l.nop 4' 'l.nop 3' 'l.nop 5' 'l.nop 99' 'l.addi r3, r0, -7' 'l.nop 1'
 	run -249 --separate-stderr sim --timing=off --engine=interpreter hooks.elf
@@ -24,7 +24,7 @@ load machine
 	[[ $output == *"counters reset"* && $output != *exit* ]]
 }
 
-@test "P15: a status that is not zero never becomes zero" {
+@test "a status that is not zero never becomes zero" {
 	guest wide 'l.ori r3, r0, 0x200' 'l.nop 12'
 	run -1 --separate-stderr sim --stats=s.json wide.elf
 	[[ -z $output ]]

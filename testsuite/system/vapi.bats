@@ -22,7 +22,7 @@ receives() {
 	[[ $got == "$expected" ]]
 }
 
-@test "P3: the run waits for each device's client, turns others away, and logs the packets" {
+@test "the run waits for each device's client, turns others away, and logs the packets" {
 	assemble echo.elf "$BATS_TEST_DIRNAME/uart_echo.S"
 	serve 'Waiting for VAPI tests with ids: 0x100 0x300' "${VAPI[@]}" --set VAPI.log_enabled=1 \
 		--set uart.vapi_id=0x100 --set ethernet.vapi_id=0x300 echo.elf

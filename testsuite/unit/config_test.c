@@ -148,7 +148,7 @@ static void impossible_values_are_refused_with_their_line(void **state)
 	}
 }
 
-/* P4. Each mistake costs one warning, and what follows it is still read. */
+/* Each mistake costs one warning, and what follows it is still read. */
 static void mistakes_warn_and_spare_what_follows(void **state)
 {
 	static const struct example examples[] = {
@@ -241,7 +241,6 @@ static void a_clock_is_a_period_or_a_frequency(void **state)
 	}
 }
 
-/* P4. */
 static void device_blocks_end_where_they_say(void **state)
 {
 	struct parsed parsed;
