@@ -29,7 +29,7 @@ static bool converse(void *self, struct debugger *debugger, struct error *err)
 
 	(void)err;
 	REQUIRE(session);
-	debugger_move(debugger, &(struct motion){ .instructions = 40 }); /* into fill() */
+	debugger_resume(debugger, &(struct resume_request){ .instructions = 40 }); /* into fill() */
 	while (talk->input.left) {
 		char *expression = take_line(&talk->input);
 
@@ -47,7 +47,7 @@ static bool run(const struct fuzz_bench *bench, struct cursor input)
 	struct talk talk = { input, bench->nowhere, false };
 
 	board_start(board);
-	debug_machine(board->machine, &board->control, &(struct front){ converse, &talk, true });
+	debug_machine(board->machine, &board->control, &(struct frontend){ converse, &talk, true });
 	board_destroy(board);
 	return talk.accepted;
 }

@@ -72,7 +72,7 @@ static bool converse(void *self, struct debugger *debugger, struct error *err)
 	while (client->input.left && !client->over)
 		send_line(client, take_until(&client->input, "\n"));
 	stub_close(client->stub);
-	REQUIRE(!debugger_point_at(debugger, 0));
+	REQUIRE(!debugger_stoppoint_at(debugger, 0));
 	return true;
 }
 
@@ -84,7 +84,8 @@ static bool run(const struct fuzz_bench *bench, struct cursor input)
 
 	board->control.limits.cycles = BOARD_CYCLES / 4;
 	board_start(board);
-	debug_machine(board->machine, &board->control, &(struct front){ converse, &client, true });
+	debug_machine(board->machine, &board->control,
+		      &(struct frontend){ converse, &client, true });
 	board_destroy(board);
 	return client.answered;
 }

@@ -105,7 +105,8 @@ static void run_built(struct debugger_rig *rig, struct machine_setup *setup)
 	rig->machine = machine_create(setup, &err);
 	if (!rig->machine || !machine_start(rig->machine, &target, rig->recorded, &err))
 		fail_msg("%s", err.message);
-	rig->outcome = debug_machine(rig->machine, &control, &(struct front){ drive, rig, true });
+	rig->outcome =
+		debug_machine(rig->machine, &control, &(struct frontend){ drive, rig, true });
 	machine_destroy(rig->machine);
 	debugger_rig_output(rig);
 	if (rig->recorded)
@@ -173,10 +174,11 @@ uint64_t debugger_rig_count(const struct debugger_rig *rig)
 void debugger_rig_go_to(const struct debugger_rig *rig, uint64_t count)
 {
 	uint64_t now = debugger_rig_count(rig);
-	const struct motion motion = { .backwards = count < now,
-				       .instructions = count < now ? now - count : count - now };
+	const struct resume_request request = { .backwards = count < now,
+						.instructions =
+							count < now ? now - count : count - now };
 
 	if (count != now)
-		assert_int_equal(debugger_move(rig->debugger, &motion).reason, STOP_ARRIVED);
+		assert_int_equal(debugger_resume(rig->debugger, &request).reason, STOP_ARRIVED);
 	assert_int_equal(debugger_rig_count(rig), count);
 }

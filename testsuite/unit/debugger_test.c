@@ -7,8 +7,8 @@
 
 enum { VARIANTS = 6, MARKS = 24, STOPS = 60 };
 
-static const struct motion onwards = { 0 };
-static const struct motion backwards = { .backwards = true };
+static const struct resume_request onwards = { 0 };
+static const struct resume_request backwards = { .backwards = true };
 
 static void run_variants(void (*body)(struct debugger_rig *rig), int status)
 {
@@ -20,19 +20,19 @@ static void run_variants(void (*body)(struct debugger_rig *rig), int status)
 	}
 }
 
-static int add_point(const struct debugger_rig *rig, struct point point)
+static int add_point(const struct debugger_rig *rig, struct stoppoint point)
 {
 	struct error err;
-	int number = debugger_add_point(rig->debugger, &point, &err);
+	int number = debugger_add_stoppoint(rig->debugger, &point, &err);
 
 	assert_int_not_equal(number, 0);
 	return number;
 }
 
-static struct stop expect(const struct debugger_rig *rig, const struct motion *motion,
-			  enum stop_reason reason)
+static struct stop_event expect(const struct debugger_rig *rig,
+				const struct resume_request *request, enum stop_reason reason)
 {
-	struct stop stop = debugger_move(rig->debugger, motion);
+	struct stop_event stop = debugger_resume(rig->debugger, request);
 
 	assert_int_equal(stop.reason, reason);
 	return stop;
@@ -128,13 +128,14 @@ static void stop_both_ways(struct debugger_rig *rig)
 	} stops[STOPS];
 	const struct cpu *cpu = rig->machine->cpu;
 	size_t count = 0;
-	int slot = add_point(
-		rig, (struct point){ .address = GUEST_SLOT, .condition = rounds_left_are_even });
+	int slot = add_point(rig, (struct stoppoint){ .address = GUEST_SLOT,
+						      .condition = rounds_left_are_even });
 
-	add_point(rig, (struct point){ .address = GUEST_TICK });
-	add_point(rig, (struct point){ .kind = POINT_WRITE, .address = GUEST_TICKS, .size = 8 });
+	add_point(rig, (struct stoppoint){ .address = GUEST_TICK });
+	add_point(rig,
+		  (struct stoppoint){ .kind = STOPPOINT_WRITE, .address = GUEST_TICKS, .size = 8 });
 	for (; count < STOPS; count++) {
-		struct stop stop = debugger_move(rig->debugger, &onwards);
+		struct stop_event stop = debugger_resume(rig->debugger, &onwards);
 		bool watched = stop.reason == STOP_WATCHPOINT;
 
 		assert_int_not_equal(stop.point, 0);
@@ -142,11 +143,11 @@ static void stop_both_ways(struct debugger_rig *rig)
 		stops[count].pc = watched ? stop.hit.pc : cpu_pc(cpu);
 		stops[count].count = cpu_instructions(cpu) - watched;
 	}
-	assert_true(debugger_find_point(rig->debugger, slot)->hits >= 3);
+	assert_true(debugger_find_stoppoint(rig->debugger, slot)->hits >= 3);
 	/* A motion does not stop at the breakpoint where it starts. */
 	count -= debugger_last_stop(rig->debugger).reason == STOP_BREAKPOINT;
 	while (count--) {
-		assert_int_equal(debugger_move(rig->debugger, &backwards).point,
+		assert_int_equal(debugger_resume(rig->debugger, &backwards).point,
 				 stops[count].point);
 		assert_int_equal(cpu_pc(cpu), stops[count].pc);
 		assert_int_equal(cpu_instructions(cpu), stops[count].count);
@@ -165,23 +166,23 @@ static void going_back_meets_the_same_stops_in_reverse(void **state)
 
 static void find_the_writer(struct debugger_rig *rig)
 {
-	struct stop stop;
+	struct stop_event stop;
 
 	expect(rig, &onwards, STOP_ENDED);
-	add_point(rig, (struct point){ .kind = POINT_WRITE,
-				       .address = GUEST_LEFT + 3,
-				       .size = 1,
-				       .only_changes = true });
+	add_point(rig, (struct stoppoint){ .kind = STOPPOINT_WRITE,
+					   .address = GUEST_LEFT + 3,
+					   .size = 1,
+					   .only_changes = true });
 	for (uint32_t left = 0; left < 3; left++) {
 		stop = expect(rig, &backwards, STOP_WATCHPOINT);
 		assert_int_equal(stop.hit.after, left);
 		assert_int_equal(word_at(rig->machine, GUEST_LEFT), left + 1);
 	}
-	assert_true(debugger_remove_point(rig->debugger, stop.point));
-	add_point(rig, (struct point){ .kind = POINT_WRITE,
-				       .address = GUEST_LEFT,
-				       .size = 3,
-				       .only_changes = true });
+	assert_true(debugger_remove_stoppoint(rig->debugger, stop.point));
+	add_point(rig, (struct stoppoint){ .kind = STOPPOINT_WRITE,
+					   .address = GUEST_LEFT,
+					   .size = 3,
+					   .only_changes = true });
 	assert_int_equal(expect(rig, &backwards, STOP_WATCHPOINT).hit.after, GUEST_ROUNDS - 1);
 }
 
@@ -193,13 +194,13 @@ static void a_watchpoint_finds_who_changed_a_byte(void **state)
 
 static void change_in_a_handler(struct debugger_rig *rig)
 {
-	int point = add_point(rig, (struct point){ .address = GUEST_TICK });
+	int point = add_point(rig, (struct stoppoint){ .address = GUEST_TICK });
 	uint64_t digest;
 	uint64_t count;
 
 	expect(rig, &onwards, STOP_BREAKPOINT);
 	debugger_set_spr(rig->debugger, SPR_EPCR, GUEST_ROUND);
-	debugger_remove_point(rig->debugger, point);
+	debugger_remove_stoppoint(rig->debugger, point);
 	count = debugger_rig_count(rig) + 5000;
 	debugger_rig_go_to(rig, count);
 	digest = debugger_rig_digest(rig);
@@ -225,7 +226,9 @@ static void change_the_past(struct debugger_rig *rig)
 	printed = strlen(debugger_rig_output(rig));
 	assert_int_equal(printed, GUEST_ROUNDS + 3);
 	debugger_rig_go_to(rig, 10000);
-	expect(rig, &(struct motion){ .backwards = true, .addresses = &round, .address_count = 1 },
+	expect(rig,
+	       &(struct resume_request){
+		       .backwards = true, .addresses = &round, .address_count = 1 },
 	       STOP_ARRIVED);
 	debugger_set_gpr(rig->debugger, 16, cpu_gpr(rig->machine->cpu, 16));
 	assert_true(debugger_is_in_past(rig->debugger));
@@ -256,8 +259,8 @@ static void keep_to_a_budget(struct debugger_rig *rig)
 
 		debugger_rig_go_to(rig, count);
 		digest = debugger_rig_digest(rig);
-		debugger_move(rig->debugger,
-			      &(struct motion){ .backwards = true, .instructions = 1 });
+		debugger_resume(rig->debugger,
+				&(struct resume_request){ .backwards = true, .instructions = 1 });
 		debugger_rig_go_to(rig, count);
 		assert_int_equal(debugger_rig_digest(rig), digest);
 		report = debugger_history(rig->debugger);
@@ -290,12 +293,12 @@ static void break_in_hot_code(struct debugger_rig *rig)
 	debugger_rig_go_to(rig, 30100);
 	for (int i = 0; i < 3; i++) {
 		uint64_t before = debugger_rig_count(rig);
-		int point = add_point(rig, (struct point){ .address = in_loop });
+		int point = add_point(rig, (struct stoppoint){ .address = in_loop });
 
 		expect(rig, &onwards, STOP_BREAKPOINT);
 		assert_int_equal(cpu_pc(rig->machine->cpu), in_loop);
 		assert_true(debugger_rig_count(rig) - before < 50);
-		debugger_remove_point(rig->debugger, point);
+		debugger_remove_stoppoint(rig->debugger, point);
 		debugger_rig_go_to(rig, before + 5000);
 	}
 }

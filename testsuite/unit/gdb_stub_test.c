@@ -106,7 +106,7 @@ static bool send_packets(void *self, struct debugger *debugger, struct error *er
 	assert_int_equal(feed(stub, &packet), STUB_SERVING);
 	assert_memory_equal(client->reader.body, "QC1", 3);
 	stub_close(stub);
-	assert_null(debugger_point_at(debugger, 0));
+	assert_null(debugger_stoppoint_at(debugger, 0));
 	return true;
 }
 
@@ -140,7 +140,7 @@ static void damaged_packets_do_no_harm(void **state)
 	machine = machine_create(&setup, &err);
 	assert_non_null(machine);
 	assert_true(machine_start(machine, NULL, 0, &err));
-	debug_machine(machine, &control, &(struct front){ send_packets, &client, true });
+	debug_machine(machine, &control, &(struct frontend){ send_packets, &client, true });
 	assert_true(client.replies > 0);
 	machine_destroy(machine);
 	image_close(setup.image);

@@ -32,7 +32,7 @@ static struct checkpoint *top(struct checkpoints *checkpoints)
 	return &checkpoints->stack[checkpoints->count - 1];
 }
 
-static void give_up_page(struct checkpoints *checkpoints, const struct old_page *page)
+static void release_page(struct checkpoints *checkpoints, const struct old_page *page)
 {
 	struct spare_page *spare = (struct spare_page *)page->bytes;
 
@@ -44,13 +44,13 @@ static void give_up_page(struct checkpoints *checkpoints, const struct old_page 
 	checkpoints->spares = spare;
 }
 
-static void give_up_pages(struct checkpoints *checkpoints, struct checkpoint *checkpoint)
+static void release_pages(struct checkpoints *checkpoints, struct checkpoint *checkpoint)
 {
 	size_t count;
 	const struct old_page *pages = pages_of(checkpoint, &count);
 
 	for (size_t i = 0; i < count; i++)
-		give_up_page(checkpoints, &pages[i]);
+		release_page(checkpoints, &pages[i]);
 	checkpoint->pages.size = 0;
 }
 
@@ -58,7 +58,7 @@ static void drop(struct checkpoints *checkpoints, size_t index)
 {
 	struct checkpoint *checkpoint = &checkpoints->stack[index];
 
-	give_up_pages(checkpoints, checkpoint);
+	release_pages(checkpoints, checkpoint);
 	checkpoints->bytes -= checkpoint->state.capacity;
 	bytes_free(&checkpoint->state);
 	bytes_free(&checkpoint->pages);
@@ -120,7 +120,7 @@ static bool merge(struct checkpoints *checkpoints, size_t index)
 	set_seen(checkpoints->seen, older_pages, older_count, true);
 	for (size_t i = 0; i < newer_count; i++) {
 		if (was_seen(checkpoints->seen, &newer_pages[i]))
-			give_up_page(checkpoints, &newer_pages[i]);
+			release_page(checkpoints, &newer_pages[i]);
 		else
 			bytes_append(&older->pages, &newer_pages[i], sizeof(newer_pages[i]));
 	}
@@ -131,16 +131,16 @@ static bool merge(struct checkpoints *checkpoints, size_t index)
 }
 
 /* The one that leaves the smallest gap for its age, so gaps grow evenly into the past. */
-static size_t least_missed(const struct checkpoints *checkpoints)
+static size_t cheapest_to_drop(const struct checkpoints *checkpoints)
 {
 	const struct checkpoint *stack = checkpoints->stack;
-	uint64_t now = stack[checkpoints->count - 1].bookmark.instructions;
+	uint64_t now = stack[checkpoints->count - 1].position.instructions;
 	size_t best = 1;
 	double least = 0;
 
 	for (size_t i = 1; i + 1 < checkpoints->count; i++) {
-		uint64_t before = stack[i - 1].bookmark.instructions;
-		double loss = (double)(stack[i + 1].bookmark.instructions - before) /
+		uint64_t before = stack[i - 1].position.instructions;
+		double loss = (double)(stack[i + 1].position.instructions - before) /
 			      (double)(now - before + 1);
 
 		if (i == 1 || loss < least) {
@@ -154,7 +154,7 @@ static size_t least_missed(const struct checkpoints *checkpoints)
 static void thin(struct checkpoints *checkpoints)
 {
 	if (checkpoints->count <= FEWEST_CHECKPOINTS ||
-	    !merge(checkpoints, least_missed(checkpoints)))
+	    !merge(checkpoints, cheapest_to_drop(checkpoints)))
 		drop(checkpoints, 0);
 }
 
@@ -162,16 +162,16 @@ static void make_room(struct checkpoints *checkpoints, size_t bytes)
 {
 	while (checkpoints->count &&
 	       (checkpoints->count > MAX_CHECKPOINTS ||
-		checkpoints->bytes + checkpoints->others_bytes + bytes > checkpoints->budget))
+		checkpoints->bytes + checkpoints->log_bytes + bytes > checkpoints->budget))
 		thin(checkpoints);
 	if (!checkpoints->count)
 		checkpoints_clear(checkpoints);
 }
 
-void checkpoints_economise(struct checkpoints *checkpoints, uint64_t bytes)
+void checkpoints_shrink(struct checkpoints *checkpoints, uint64_t bytes)
 {
 	if (checkpoints->bytes > bytes && checkpoints->count > FEWEST_CHECKPOINTS)
-		merge(checkpoints, least_missed(checkpoints));
+		merge(checkpoints, cheapest_to_drop(checkpoints));
 }
 
 void checkpoints_fit(struct checkpoints *checkpoints)
@@ -271,9 +271,9 @@ static void renew_tracking(struct checkpoints *checkpoints)
 			tracking_renew(&checkpoints->machine->bus, (uint32_t)pages[i].address);
 }
 
-void checkpoints_take(struct checkpoints *checkpoints, const struct bookmark *bookmark)
+void checkpoints_take(struct checkpoints *checkpoints, const struct history_position *position)
 {
-	struct checkpoint checkpoint = { .bookmark = *bookmark };
+	struct checkpoint checkpoint = { .position = *position };
 
 	if (checkpoints->count)
 		bytes_reserve(&checkpoint.state, top(checkpoints)->state.size);
@@ -294,7 +294,7 @@ size_t checkpoints_before(const struct checkpoints *checkpoints, uint64_t instru
 {
 	size_t index = checkpoints->count - 1;
 
-	while (index && checkpoints->stack[index].bookmark.instructions >= instructions)
+	while (index && checkpoints->stack[index].position.instructions >= instructions)
 		index--;
 	return index;
 }
@@ -315,7 +315,7 @@ static void undo_writes(struct checkpoints *checkpoints)
 		else
 			restore_page(&checkpoints->machine->bus, (uint32_t)page->address, bytes);
 	}
-	give_up_pages(checkpoints, top(checkpoints));
+	release_pages(checkpoints, top(checkpoints));
 }
 
 void checkpoints_restore(struct checkpoints *checkpoints, size_t index)

@@ -13,15 +13,15 @@
 enum { MAX_CHECKPOINTS = 48 };
 
 /* Where a checkpoint lies in what history keeps beside it. */
-struct bookmark {
+struct history_position {
 	uint64_t instructions;
 	uint64_t entered_at;
 	struct input_position input;
-	size_t changes;
+	size_t edits;
 };
 
 struct checkpoint {
-	struct bookmark bookmark;
+	struct history_position position;
 	struct bytes state;
 	struct bytes pages; /* struct old_page, in the order of writing */
 };
@@ -30,7 +30,7 @@ struct checkpoint {
 struct checkpoints {
 	struct machine *machine;
 	uint64_t budget;
-	uint64_t others_bytes; /* what else counts against the budget */
+	uint64_t log_bytes; /* what else counts against the budget */
 
 	uint64_t bytes;
 	size_t count; /* falls to 0 if one stretch between checkpoints does not fit */
@@ -41,7 +41,7 @@ struct checkpoints {
 };
 
 /* It may drop or merge older ones, and fail to keep this one. */
-void checkpoints_take(struct checkpoints *checkpoints, const struct bookmark *bookmark);
+void checkpoints_take(struct checkpoints *checkpoints, const struct history_position *position);
 
 /* The last one with fewer instructions than this, or else the first. There must be one. */
 size_t checkpoints_before(const struct checkpoints *checkpoints, uint64_t instructions);
@@ -52,7 +52,7 @@ void checkpoints_restore(struct checkpoints *checkpoints, size_t index);
 size_t checkpoints_recent_pages(const struct checkpoints *checkpoints);
 
 /* Merges two of them if they take more than this, unless they are few. */
-void checkpoints_economise(struct checkpoints *checkpoints, uint64_t bytes);
+void checkpoints_shrink(struct checkpoints *checkpoints, uint64_t bytes);
 
 /* After the budget or `others_bytes` has changed. */
 void checkpoints_fit(struct checkpoints *checkpoints);

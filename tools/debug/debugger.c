@@ -29,23 +29,23 @@ static void forget_ending(struct debugger *debugger)
 		debugger->reached = END_NONE;
 }
 
-static void change(struct debugger *debugger, const struct change *change, const uint8_t *bytes)
+static void edit(struct debugger *debugger, const struct machine_edit *edit, const uint8_t *bytes)
 {
-	if (!change_has_effect(debugger->machine, change, bytes))
+	if (!edit_has_effect(debugger->machine, edit, bytes))
 		return;
-	history_change(&debugger->history, change, bytes);
+	history_apply_edit(&debugger->history, edit, bytes);
 	if (!debugger->machine->hooks.exited)
 		forget_ending(debugger);
 }
 
 void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value)
 {
-	change(debugger, &(struct change){ CHANGE_GPR, number, value, 0 }, NULL);
+	edit(debugger, &(struct machine_edit){ EDIT_GPR, number, value, 0 }, NULL);
 }
 
 void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value)
 {
-	change(debugger, &(struct change){ CHANGE_SPR, number, value, 0 }, NULL);
+	edit(debugger, &(struct machine_edit){ EDIT_SPR, number, value, 0 }, NULL);
 }
 
 void debugger_set_pc(struct debugger *debugger, uint32_t pc)
@@ -53,7 +53,7 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 	const struct machine *machine = debugger->machine;
 	bool restarts = pc == cpu_reset_vector(&machine->processor) && pc != cpu_pc(machine->cpu);
 
-	change(debugger, &(struct change){ CHANGE_PC, 0, pc, 0 }, NULL);
+	edit(debugger, &(struct machine_edit){ EDIT_PC, 0, pc, 0 }, NULL);
 	if (restarts)
 		checker_see_restart(machine->checker);
 }
@@ -61,15 +61,15 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
 		    struct error *err)
 {
-	const struct change write = { CHANGE_MEMORY, address, 0, size };
+	const struct machine_edit write = { EDIT_MEMORY, address, 0, size };
 
-	if (!change_is_possible(debugger->machine, &write, err))
+	if (!edit_is_possible(debugger->machine, &write, err))
 		return false;
-	change(debugger, &write, bytes);
+	edit(debugger, &write, bytes);
 	return true;
 }
 
-void debugger_note_change(struct debugger *debugger)
+void debugger_clear_history(struct debugger *debugger)
 {
 	history_clear(&debugger->history);
 }
@@ -93,7 +93,7 @@ static void end_jump(struct debugger *debugger, const struct departure *departur
 	machine_arrive(debugger->machine, departure, false);
 	resume_host(debugger->machine);
 	forget_ending(debugger);
-	debugger->last_stop = (struct stop){ .reason = STOP_NONE };
+	debugger->last_stop = (struct stop_event){ .reason = STOP_NONE };
 }
 
 bool debugger_reset(struct debugger *debugger, struct error *err)
@@ -152,7 +152,7 @@ struct history_report debugger_history(const struct debugger *debugger)
 		.first_instruction = history_first(history),
 		.last_instruction = history_last(history),
 		.checkpoints = checkpoints->count,
-		.bytes = checkpoints->count ? checkpoints->bytes + checkpoints->others_bytes : 0,
+		.bytes = checkpoints->count ? checkpoints->bytes + checkpoints->log_bytes : 0,
 		.budget = checkpoints->budget,
 	};
 }
@@ -168,7 +168,7 @@ static enum ending leave(struct debugger *debugger)
 	struct history *history = &debugger->history;
 	const struct requests *requests = debugger->run.control->requests;
 
-	points_remove_all(debugger);
+	stoppoints_remove_all(debugger);
 	history_set_budget(history, 0);
 	while (debugger->reached != END_NONE && history_is_in_past(history) &&
 	       !debugger_must_end(debugger))
@@ -183,7 +183,7 @@ static enum ending leave(struct debugger *debugger)
 	return requests->stop ? requested_ending(requests) : END_QUIT;
 }
 
-static enum ending hand_over(struct debugger *debugger, const struct front *front)
+static enum ending hand_over(struct debugger *debugger, const struct frontend *frontend)
 {
 	struct machine *machine = debugger->machine;
 	const struct run_control *control = debugger->run.control;
@@ -196,11 +196,11 @@ static enum ending hand_over(struct debugger *debugger, const struct front *fron
 		return END_ERROR;
 	history_open(&debugger->history, machine,
 		     control->history_bytes ? *control->history_bytes : DEFAULT_HISTORY_BYTES);
-	history_follow(&debugger->history, debugger->run.stop);
+	history_after_run(&debugger->history, debugger->run.stop);
 	machine->findings.observe = debugger_note_finding;
 	machine->findings.observer = debugger;
 	checker_keep_pace(machine->checker, true);
-	if (!front->drive(front->self, debugger, &err)) {
+	if (!frontend->drive(frontend->self, debugger, &err)) {
 		*explanation = err;
 		debugger->reached = END_ERROR;
 	}
@@ -211,49 +211,49 @@ static enum ending hand_over(struct debugger *debugger, const struct front *fron
 }
 
 /* END_NONE when the front's turn has come. */
-static enum ending run_alone(struct debugger *debugger, const struct front *front)
+static enum ending run_alone(struct debugger *debugger, const struct frontend *frontend)
 {
-	struct stop *stop = &debugger->last_stop;
+	struct stop_event *stop = &debugger->last_stop;
 	enum ending ending = END_NONE;
 
 	while (ending == END_NONE && stop->reason == STOP_NONE) {
 		ending = run_advance(&debugger->run);
-		if (front && debugger->run.stop == CPU_STALLED)
+		if (frontend && debugger->run.stop == CPU_STALLED)
 			stop->reason = STOP_STALLED;
 		else if (debugger->run.stop == CPU_STALLED && ending == END_NONE)
 			ending = END_STUCK;
-		else if (front && debugger_is_interrupted(debugger))
+		else if (frontend && debugger_is_interrupted(debugger))
 			stop->reason = STOP_INTERRUPTED;
 	}
 	return ending;
 }
 
-static enum ending conduct(struct debugger *debugger, const struct front *front)
+static enum ending conduct(struct debugger *debugger, const struct frontend *frontend)
 {
 	struct run *run = &debugger->run;
 	struct run_files *files = run->control->files;
 	struct error *err = &run->outcome.explanation;
 	enum ending ending = END_NONE;
 
-	if (front) {
+	if (frontend) {
 		run->wake = debugger_is_interrupted;
 		run->context = debugger;
 	}
-	if ((front && !state_save(run->machine, &debugger->power_on) && !fail_no_memory(err)) ||
+	if ((frontend && !state_save(run->machine, &debugger->power_on) && !fail_no_memory(err)) ||
 	    (files && !run_files_begin(files, run, err)))
 		return END_ERROR;
-	if (!front || !front->from_start)
-		ending = run_alone(debugger, front);
-	if (front && ending == END_NONE)
-		ending = hand_over(debugger, front);
+	if (!frontend || !frontend->from_start)
+		ending = run_alone(debugger, frontend);
+	if (frontend && ending == END_NONE)
+		ending = hand_over(debugger, frontend);
 	return !files || run_files_end(files, run->machine, ending, err) ? ending : END_ERROR;
 }
 
 struct outcome debug_machine(struct machine *machine, const struct run_control *control,
-			     const struct front *front)
+			     const struct frontend *frontend)
 {
 	struct debugger debugger = { .machine = machine, .run = run_begin(machine, control) };
-	enum ending ending = conduct(&debugger, front);
+	enum ending ending = conduct(&debugger, frontend);
 
 	bytes_free(&debugger.power_on);
 	return run_end(&debugger.run, ending);

@@ -12,7 +12,7 @@
 struct debugger;
 
 /* What takes over a run: the console, the GDB server, or both behind one function. */
-struct front {
+struct frontend {
 	/*
 	 * The run ends when this returns: with the guest's ending if that was reached, or else as
 	 * END_QUIT. It must return soon once debugger_must_end holds. False, with `err` set, makes
@@ -29,7 +29,7 @@ struct front {
 
 /* Runs a started machine to its end, and finishes it. The front may be NULL. */
 struct outcome debug_machine(struct machine *machine, const struct run_control *control,
-			     const struct front *front);
+			     const struct frontend *frontend);
 
 struct machine *debugger_machine(const struct debugger *debugger);
 const struct run_control *debugger_control(const struct debugger *debugger);
@@ -39,13 +39,13 @@ bool debugger_must_end(const struct debugger *debugger);
 
 /* Breakpoints and watchpoints, together called points. */
 
-enum point_kind { POINT_BREAK, POINT_WRITE, POINT_READ, POINT_ACCESS };
+enum stoppoint_kind { STOPPOINT_BREAK, STOPPOINT_WRITE, STOPPOINT_READ, STOPPOINT_ACCESS };
 
-struct point {
-	enum point_kind kind;
+struct stoppoint {
+	enum stoppoint_kind kind;
 	uint32_t address;  /* virtual */
 	uint32_t size;	   /* of a watched range */
-	bool only_changes; /* POINT_WRITE: pass over a store that leaves the value as it was */
+	bool only_changes; /* STOPPOINT_WRITE: pass over a store that leaves the value as it was */
 	/*
 	 * NULL, or whether to stop. It may look at the machine, before the instruction for a
 	 * breakpoint and after it for a watchpoint, and must have no effects: going backwards
@@ -63,15 +63,17 @@ struct point {
 };
 
 /* Returns the number, counting from 1, or 0 on failure. */
-int debugger_add_point(struct debugger *debugger, const struct point *point, struct error *err);
+int debugger_add_stoppoint(struct debugger *debugger, const struct stoppoint *point,
+			   struct error *err);
 
 /* False if there is no such point. */
-bool debugger_remove_point(struct debugger *debugger, int number);
-bool debugger_enable_point(struct debugger *debugger, int number, bool enabled, struct error *err);
+bool debugger_remove_stoppoint(struct debugger *debugger, int number);
+bool debugger_enable_stoppoint(struct debugger *debugger, int number, bool enabled,
+			       struct error *err);
 
 /* NULL if there is none. The pointers last until a point is added or removed. */
-const struct point *debugger_find_point(const struct debugger *debugger, int number);
-const struct point *debugger_point_at(const struct debugger *debugger, size_t index);
+const struct stoppoint *debugger_find_stoppoint(const struct debugger *debugger, int number);
+const struct stoppoint *debugger_stoppoint_at(const struct debugger *debugger, size_t index);
 
 /* Running */
 
@@ -91,7 +93,7 @@ enum stop_reason {
 	STOP_ENDED,
 };
 
-struct stop {
+struct stop_event {
 	enum stop_reason reason;
 	int point;	      /* the number of the point that was hit */
 	struct watch_hit hit; /* STOP_WATCHPOINT */
@@ -105,7 +107,7 @@ struct stop {
  * watchpoint stops after the access; going backwards, before it, with the PC at the instruction.
  * All zero means "continue".
  */
-struct motion {
+struct resume_request {
 	bool backwards;
 	/*
 	 * Arrive after this many instructions, if not 0. A delay slot counts, and so does an
@@ -125,8 +127,8 @@ struct motion {
 };
 
 /* The guest's output has been flushed on return. */
-struct stop debugger_move(struct debugger *debugger, const struct motion *motion);
-struct stop debugger_last_stop(const struct debugger *debugger);
+struct stop_event debugger_resume(struct debugger *debugger, const struct resume_request *request);
+struct stop_event debugger_last_stop(const struct debugger *debugger);
 
 /* Asked some tens of times a second while the guest runs or idles. True interrupts. May be NULL. */
 void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), void *context);
@@ -147,7 +149,7 @@ bool debugger_write(struct debugger *debugger, uint32_t address, const void *byt
 		    struct error *err);
 
 /* Call it after changing the machine by other means than these. */
-void debugger_note_change(struct debugger *debugger);
+void debugger_clear_history(struct debugger *debugger);
 
 /* Back to the state at power-on, with the program loaded and the counters at zero. */
 bool debugger_reset(struct debugger *debugger, struct error *err);

@@ -11,21 +11,21 @@
 #define MOST_SPACING 0.030
 #define SPACING_PER_COST 30
 #define COST_PER_PAGE 1.5e-6
-#define STRIDE_SECONDS 0.006
+#define SLICE_SECONDS 0.006
 
 /* Fresh memory from the host costs a page fault, so history grows into its budget slowly. */
 #define FIRST_BYTES 8e6
 #define BYTES_PER_SECOND 24e6
 
 /* At the longest stride, the run's own slices are left whole. */
-enum { SHORTEST_STRIDE = 1 << 14, LONGEST_STRIDE = 1 << 20 };
+enum { SHORTEST_SLICE = 1 << 14, LONGEST_SLICE = 1 << 20 };
 
 /* Going back leaves checkpoints ever closer to its goal, so that the next step back is short. */
 enum { APPROACH_RATIO = 16, NEAR_INSTRUCTIONS = 512 };
 
-struct past_change {
-	struct moment moment;
-	struct change change;
+struct logged_edit {
+	struct timestamp time;
+	struct machine_edit edit;
 };
 
 static uint64_t instructions_of(const struct history *history)
@@ -33,11 +33,11 @@ static uint64_t instructions_of(const struct history *history)
 	return cpu_instructions(history->machine->cpu);
 }
 
-static struct moment moment_of(const struct history *history)
+static struct timestamp current_time(const struct history *history)
 {
 	uint64_t now = history->machine->clock.now;
 
-	return (struct moment){ now, history->entered_at == now };
+	return (struct timestamp){ now, history->entered_at == now };
 }
 
 void history_open(struct history *history, struct machine *machine, uint64_t budget)
@@ -45,14 +45,14 @@ void history_open(struct history *history, struct machine *machine, uint64_t bud
 	*history = (struct history){ .machine = machine,
 				     .checkpoints = { .machine = machine, .budget = budget },
 				     .entered_at = NEVER,
-				     .stride = LONGEST_STRIDE };
+				     .slice_cycles = LONGEST_SLICE };
 }
 
 static void drop_future(struct history *history)
 {
 	if (!history_is_in_past(history))
 		return;
-	history->changes.size = history->changes_done;
+	history->edits.size = history->edits_done;
 	input_log_drop_future(history->machine->input_log);
 	machine_arrive(history->machine, &history->departure, false);
 }
@@ -61,8 +61,8 @@ void history_clear(struct history *history)
 {
 	drop_future(history);
 	checkpoints_clear(&history->checkpoints);
-	bytes_free(&history->changes);
-	history->changes_done = 0;
+	bytes_free(&history->edits);
+	history->edits_done = 0;
 	history->entered_at = NEVER;
 	input_log_keep_from(history->machine->input_log, NEVER);
 }
@@ -71,10 +71,10 @@ static void count_logs(struct history *history)
 {
 	struct checkpoints *checkpoints = &history->checkpoints;
 	uint64_t start =
-		history_is_empty(history) ? NEVER : checkpoints->stack[0].bookmark.input.offset;
+		history_is_empty(history) ? NEVER : checkpoints->stack[0].position.input.offset;
 
-	checkpoints->others_bytes =
-		input_log_keep_from(history->machine->input_log, start) + history->changes.size;
+	checkpoints->log_bytes =
+		input_log_keep_from(history->machine->input_log, start) + history->edits.size;
 }
 
 void history_set_budget(struct history *history, uint64_t budget)
@@ -96,24 +96,25 @@ static void take_checkpoint(struct history *history)
 	double start = thread_clock();
 
 	if (history_is_empty(history) && !history_is_in_past(history)) {
-		bytes_free(&history->changes);
-		history->changes_done = 0;
+		bytes_free(&history->edits);
+		history->edits_done = 0;
 	}
 	count_logs(history);
 	checkpoints_take(&history->checkpoints,
-			 &(struct bookmark){ instructions_of(history), history->entered_at,
-					     input_log_position(log), history->changes_done });
+			 &(struct history_position){ instructions_of(history), history->entered_at,
+						     input_log_position(log),
+						     history->edits_done });
 	count_logs(history);
 	restart_timing(history);
 	history->checkpoint_cost = history->checkpoint_time - start;
 }
 
-static void adjust_stride(struct history *history, uint64_t cycles, double seconds)
+static void adjust_slice(struct history *history, uint64_t cycles, double seconds)
 {
-	double fitting = (double)cycles * STRIDE_SECONDS / (seconds + 1e-9);
+	double fitting = (double)cycles * SLICE_SECONDS / (seconds + 1e-9);
 
-	history->stride = fitting < LONGEST_STRIDE ? max_u64((uint64_t)fitting, SHORTEST_STRIDE)
-						   : LONGEST_STRIDE;
+	history->slice_cycles = fitting < LONGEST_SLICE ? max_u64((uint64_t)fitting, SHORTEST_SLICE)
+							: LONGEST_SLICE;
 }
 
 static void take_checkpoint_if_due(struct history *history)
@@ -124,10 +125,10 @@ static void take_checkpoint_if_due(struct history *history)
 	double time;
 	double elapsed;
 
-	if (!history->checkpoints.budget || cycles < SHORTEST_STRIDE)
+	if (!history->checkpoints.budget || cycles < SHORTEST_SLICE)
 		return;
 	time = thread_clock();
-	adjust_stride(history, cycles, time - history->last_time);
+	adjust_slice(history, cycles, time - history->last_time);
 	history->last_time = time;
 	history->timed_at += cycles;
 	elapsed = time - history->checkpoint_time;
@@ -135,18 +136,19 @@ static void take_checkpoint_if_due(struct history *history)
 	    (elapsed < LEAST_SPACING || elapsed < SPACING_PER_COST * cost))
 		return;
 	take_checkpoint(history);
-	checkpoints_economise(&history->checkpoints,
-			      (uint64_t)(FIRST_BYTES + BYTES_PER_SECOND * time));
+	checkpoints_shrink(&history->checkpoints,
+			   (uint64_t)(FIRST_BYTES + BYTES_PER_SECOND * time));
 }
 
-uint64_t history_prepare(struct history *history)
+uint64_t history_before_run(struct history *history)
 {
 	if (!history->checkpoints.budget)
 		return NEVER;
 	if (history_is_empty(history))
 		take_checkpoint(history);
-	return history->stride < LONGEST_STRIDE ? history->machine->clock.now + history->stride
-						: NEVER;
+	return history->slice_cycles < LONGEST_SLICE
+		       ? history->machine->clock.now + history->slice_cycles
+		       : NEVER;
 }
 
 static void note_entry(struct history *history, enum cpu_stop stop)
@@ -156,33 +158,34 @@ static void note_entry(struct history *history, enum cpu_stop stop)
 		history->entered_at = history->machine->clock.now;
 }
 
-void history_follow(struct history *history, enum cpu_stop stop)
+void history_after_run(struct history *history, enum cpu_stop stop)
 {
 	note_entry(history, stop);
 	take_checkpoint_if_due(history);
 }
 
-void history_change(struct history *history, const struct change *change, const uint8_t *bytes)
+void history_apply_edit(struct history *history, const struct machine_edit *edit,
+			const uint8_t *bytes)
 {
-	const struct past_change past = { moment_of(history), *change };
+	const struct logged_edit past = { current_time(history), *edit };
 
 	drop_future(history);
 	if (!history_is_empty(history)) {
-		bytes_append(&history->changes, &past, sizeof(past));
-		bytes_append(&history->changes, bytes, change->size);
-		history->changes_done = history->changes.size;
+		bytes_append(&history->edits, &past, sizeof(past));
+		bytes_append(&history->edits, bytes, edit->size);
+		history->edits_done = history->edits.size;
 		count_logs(history);
 		checkpoints_fit(&history->checkpoints);
 	}
-	if (history->changes.failed)
+	if (history->edits.failed)
 		history_clear(history);
-	change_apply(history->machine, change, bytes);
+	edit_apply(history->machine, edit, bytes);
 }
 
 uint64_t history_first(const struct history *history)
 {
 	return history_is_empty(history) ? instructions_of(history)
-					 : history->checkpoints.stack[0].bookmark.instructions;
+					 : history->checkpoints.stack[0].position.instructions;
 }
 
 uint64_t history_last(const struct history *history)
@@ -196,24 +199,24 @@ uint64_t history_checkpoint_before(const struct history *history, uint64_t instr
 	const struct checkpoints *checkpoints = &history->checkpoints;
 
 	return checkpoints->stack[checkpoints_before(checkpoints, instructions)]
-		.bookmark.instructions;
+		.position.instructions;
 }
 
-static bool peek_change(const struct history *history, struct past_change *past)
+static bool peek_edit(const struct history *history, struct logged_edit *past)
 {
-	if (history->changes_done == history->changes.size)
+	if (history->edits_done == history->edits.size)
 		return false;
-	memcpy(past, history->changes.data + history->changes_done, sizeof(*past));
+	memcpy(past, history->edits.data + history->edits_done, sizeof(*past));
 	return true;
 }
 
-static bool reach(struct history *history, struct moment moment)
+static bool reach(struct history *history, struct timestamp time)
 {
-	struct moment now = moment_of(history);
+	struct timestamp now = current_time(history);
 
-	if (now.cycle < moment.cycle)
+	if (now.cycle < time.cycle)
 		return false;
-	if (moment.entered && !now.entered) {
+	if (time.entered && !now.entered) {
 		cpu_enter_interrupt(history->machine->cpu);
 		history->entered_at = now.cycle;
 	}
@@ -224,15 +227,15 @@ static bool reach(struct history *history, struct moment moment)
 static void catch_up(struct history *history)
 {
 	struct machine *machine = history->machine;
-	struct past_change past;
+	struct logged_edit past;
 	struct error seen_later;
 
 	if (input_log_next_stop(machine->input_log) == machine->clock.now)
 		machine_exchange(machine, &seen_later);
-	while (peek_change(history, &past) && reach(history, past.moment)) {
-		history->changes_done += sizeof(past);
-		change_apply(machine, &past.change, history->changes.data + history->changes_done);
-		history->changes_done += past.change.size;
+	while (peek_edit(history, &past) && reach(history, past.time)) {
+		history->edits_done += sizeof(past);
+		edit_apply(machine, &past.edit, history->edits.data + history->edits_done);
+		history->edits_done += past.edit.size;
 	}
 	if (reach(history, history->present))
 		machine_arrive(machine, &history->departure, true);
@@ -255,12 +258,13 @@ static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint
 enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit)
 {
 	struct machine *machine = history->machine;
-	uint64_t cycles = min_u64(history->present.cycle, machine->clock.now + history->stride);
-	struct past_change past;
+	uint64_t cycles =
+		min_u64(history->present.cycle, machine->clock.now + history->slice_cycles);
+	struct logged_edit past;
 	enum cpu_stop stop;
 
-	if (peek_change(history, &past))
-		cycles = min_u64(cycles, past.moment.cycle);
+	if (peek_edit(history, &past))
+		cycles = min_u64(cycles, past.time.cycle);
 	stop = run_silently(machine, min_u64(cycles, input_log_next_stop(machine->input_log)),
 			    instruction_limit);
 	note_entry(history, stop);
@@ -289,22 +293,22 @@ void history_go_back(struct history *history, uint64_t instructions)
 {
 	struct checkpoints *checkpoints = &history->checkpoints;
 	size_t index = checkpoints_before(checkpoints, instructions);
-	const struct bookmark bookmark = checkpoints->stack[index].bookmark;
+	const struct history_position position = checkpoints->stack[index].position;
 	/* A search goes from checkpoint to checkpoint, and close ones would make it crawl. */
 	bool is_searching = index + 1 < checkpoints->count &&
-			    checkpoints->stack[index + 1].bookmark.instructions == instructions;
+			    checkpoints->stack[index + 1].position.instructions == instructions;
 
 	if (!history_is_in_past(history)) {
-		history->present = moment_of(history);
+		history->present = current_time(history);
 		history->departure = machine_depart(history->machine);
 	}
 	checkpoints_restore(checkpoints, index);
-	input_log_rewind(history->machine->input_log, bookmark.input);
-	history->entered_at = bookmark.entered_at;
-	history->changes_done = bookmark.changes;
+	input_log_rewind(history->machine->input_log, position.input);
+	history->entered_at = position.entered_at;
+	history->edits_done = position.edits;
 	restart_timing(history);
 	catch_up(history);
 	if (!is_searching)
-		approach(history, bookmark.instructions, instructions);
+		approach(history, position.instructions, instructions);
 	replay_to(history, instructions);
 }

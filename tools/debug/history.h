@@ -6,12 +6,12 @@
 #ifndef TOOLS_DEBUG_HISTORY_H
 #define TOOLS_DEBUG_HISTORY_H
 
-#include "tools/debug/change.h"
 #include "tools/debug/checkpoints.h"
+#include "tools/debug/machine_edit.h"
 #include "tools/machine/snapshot/state.h"
 
 /* A cycle has two moments if an interrupt's handler is entered in it. */
-struct moment {
+struct timestamp {
 	uint64_t cycle;
 	bool entered;
 };
@@ -21,18 +21,18 @@ struct history {
 	struct checkpoints checkpoints;
 	uint64_t entered_at; /* the last cycle in which the run stopped on entering a handler */
 
-	struct bytes changes; /* each a struct past_change and its bytes */
-	size_t changes_done;  /* bytes of that */
+	struct bytes edits; /* each a struct past_change and its bytes */
+	size_t edits_done;  /* bytes of that */
 
 	/* While the machine is in the past. */
-	struct moment present;
+	struct timestamp present;
 	struct departure departure;
 
 	/* In seconds of the host's processor. */
 	double checkpoint_time, checkpoint_cost;
 	double last_time;
-	uint64_t timed_at; /* the cycle of `last_time` */
-	uint64_t stride;   /* so many cycles take the host a few milliseconds at most */
+	uint64_t timed_at;     /* the cycle of `last_time` */
+	uint64_t slice_cycles; /* so many cycles take the host a few milliseconds at most */
 };
 
 /* The machine must have an input log. */
@@ -43,11 +43,12 @@ void history_set_budget(struct history *history, uint64_t budget);
 void history_clear(struct history *history);
 
 /* Before and after each call of cpu_run in the present. The first gives a cycle to stop at. */
-uint64_t history_prepare(struct history *history);
-void history_follow(struct history *history, enum cpu_stop stop);
+uint64_t history_before_run(struct history *history);
+void history_after_run(struct history *history, enum cpu_stop stop);
 
 /* Makes the change, which must be possible, after dropping the future. */
-void history_change(struct history *history, const struct change *change, const uint8_t *bytes);
+void history_apply_edit(struct history *history, const struct machine_edit *edit,
+			const uint8_t *bytes);
 
 static inline bool history_is_empty(const struct history *history)
 {

@@ -6,7 +6,7 @@
 #include "tools/debug/history.h"
 
 struct points {
-	struct point *list;
+	struct stoppoint *list;
 	size_t count;
 	int last_listed, last_unlisted;
 };
@@ -18,7 +18,7 @@ struct debugger {
 	struct history history;
 	struct bytes power_on; /* the machine's state */
 
-	struct stop last_stop;
+	struct stop_event last_stop;
 	enum ending reached;		    /* how the run ends if the user does no more */
 	const struct kept_finding *finding; /* not yet shown as a stop */
 
@@ -30,10 +30,10 @@ struct debugger {
 };
 
 /* The number of the point behind the processor's stop whose condition holds, or 0. */
-int points_find_hit(const struct debugger *debugger, enum cpu_stop stop);
-void points_count_hit(struct debugger *debugger, int number);
-bool points_any_enabled(const struct debugger *debugger);
-void points_remove_all(struct debugger *debugger);
+int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop);
+void stoppoints_count_hit(struct debugger *debugger, int number);
+bool stoppoints_any_enabled(const struct debugger *debugger);
+void stoppoints_remove_all(struct debugger *debugger);
 
 /* For struct run. True from a request to interrupt until it has been answered. */
 bool debugger_is_interrupted(void *self);
@@ -42,9 +42,9 @@ bool debugger_is_interrupted(void *self);
 void debugger_note_finding(void *self, const struct kept_finding *kept);
 
 /* Whether the machine is at one of the motion's addresses, and the motion agrees. */
-bool debugger_is_at_goal(const struct debugger *debugger, const struct motion *motion);
+bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_request *request);
 
 /* The motion's addresses have breakpoints. */
-struct stop move_backwards(struct debugger *debugger, const struct motion *motion);
+struct stop_event run_backwards(struct debugger *debugger, const struct resume_request *request);
 
 #endif

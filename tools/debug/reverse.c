@@ -4,7 +4,7 @@
  */
 #include "tools/debug/internal.h"
 
-struct find {
+struct past_stop {
 	enum stop_reason reason; /* STOP_NONE: nothing yet */
 	int point;
 	struct watch_hit hit;
@@ -22,36 +22,36 @@ static bool must_give_up(struct debugger *debugger)
 	return debugger_is_interrupted(debugger) || debugger_must_end(debugger);
 }
 
-static void note_stop(const struct debugger *debugger, const struct motion *motion,
-		      enum cpu_stop why, struct find *last)
+static void note_stop(const struct debugger *debugger, const struct resume_request *request,
+		      enum cpu_stop why, struct past_stop *last)
 {
 	const struct cpu *cpu = debugger->machine->cpu;
-	int point = points_find_hit(debugger, why);
+	int point = stoppoints_find_hit(debugger, why);
 
 	if (point && why == CPU_AT_WATCHPOINT) {
 		struct watch_hit hit = cpu_watch_hit(cpu);
 
-		*last = (struct find){ STOP_WATCHPOINT, point, hit, count_of(debugger) - 1,
-				       hit.pc };
-	} else if (point || (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, motion))) {
-		*last = (struct find){ .reason = point ? STOP_BREAKPOINT : STOP_ARRIVED,
-				       .point = point,
-				       .instructions = count_of(debugger),
-				       .pc = cpu_pc(cpu) };
+		*last = (struct past_stop){ STOP_WATCHPOINT, point, hit, count_of(debugger) - 1,
+					    hit.pc };
+	} else if (point || (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, request))) {
+		*last = (struct past_stop){ .reason = point ? STOP_BREAKPOINT : STOP_ARRIVED,
+					    .point = point,
+					    .instructions = count_of(debugger),
+					    .pc = cpu_pc(cpu) };
 	}
 }
 
-static struct find search(struct debugger *debugger, const struct motion *motion, uint64_t from,
-			  uint64_t to)
+static struct past_stop search(struct debugger *debugger, const struct resume_request *request,
+			       uint64_t from, uint64_t to)
 {
 	struct history *history = &debugger->history;
-	struct find last = { .reason = STOP_NONE };
+	struct past_stop last = { .reason = STOP_NONE };
 
 	history_go_back(history, from);
 	while (history_is_in_past(history) && count_of(debugger) < to) {
 		if (must_give_up(debugger))
-			return (struct find){ .reason = STOP_INTERRUPTED };
-		note_stop(debugger, motion, history_replay(history, to), &last);
+			return (struct past_stop){ .reason = STOP_INTERRUPTED };
+		note_stop(debugger, request, history_replay(history, to), &last);
 	}
 	return last;
 }
@@ -63,65 +63,68 @@ static bool can_reach(const struct history *history, uint64_t instructions)
 }
 
 /* Sleep and the entry to a handler may lie between two instructions. */
-static void go_to_find(struct debugger *debugger, const struct find *find)
+static void go_to_stop(struct debugger *debugger, const struct past_stop *found)
 {
 	struct history *history = &debugger->history;
 	struct cpu *cpu = debugger->machine->cpu;
 
-	history_go_back(history, find->instructions);
-	if (cpu_pc(cpu) == find->pc || !cpu_add_breakpoint(cpu, find->pc))
+	history_go_back(history, found->instructions);
+	if (cpu_pc(cpu) == found->pc || !cpu_add_breakpoint(cpu, found->pc))
 		return;
-	while (history_is_in_past(history) && cpu_pc(cpu) != find->pc &&
-	       count_of(debugger) == find->instructions)
-		history_replay(history, find->instructions + 1);
-	cpu_remove_breakpoint(cpu, find->pc);
+	while (history_is_in_past(history) && cpu_pc(cpu) != found->pc &&
+	       count_of(debugger) == found->instructions)
+		history_replay(history, found->instructions + 1);
+	cpu_remove_breakpoint(cpu, found->pc);
 }
 
 /* To the last stop that is not before the count `goal`; or else there, with STOP_NONE. */
-static struct find go_back(struct debugger *debugger, const struct motion *motion, uint64_t goal)
+static struct past_stop go_back(struct debugger *debugger, const struct resume_request *request,
+				uint64_t goal)
 {
 	struct history *history = &debugger->history;
-	bool can_stop = motion->address_count || points_any_enabled(debugger);
+	bool can_stop = request->address_count || stoppoints_any_enabled(debugger);
 	uint64_t searched = count_of(debugger);
-	struct find find = { .reason = STOP_NONE };
+	struct past_stop found = { .reason = STOP_NONE };
 
-	while (can_stop && find.reason == STOP_NONE && searched > goal &&
+	while (can_stop && found.reason == STOP_NONE && searched > goal &&
 	       can_reach(history, searched - 1)) {
 		uint64_t from = max_u64(history_checkpoint_before(history, searched), goal);
 
-		find = search(debugger, motion, from, searched);
+		found = search(debugger, request, from, searched);
 		searched = from;
 	}
-	if (find.reason == STOP_INTERRUPTED)
-		return find;
-	if (find.reason != STOP_NONE && can_reach(history, find.instructions)) {
-		go_to_find(debugger, &find);
-		return find;
+	if (found.reason == STOP_INTERRUPTED)
+		return found;
+	if (found.reason != STOP_NONE && can_reach(history, found.instructions)) {
+		go_to_stop(debugger, &found);
+		return found;
 	}
 	if (!history_is_empty(history))
 		history_go_back(history, max_u64(goal, history_first(history)));
-	return (struct find){ .reason =
-				      count_of(debugger) == goal ? STOP_NONE : STOP_HISTORY_START };
+	return (struct past_stop){ .reason = count_of(debugger) == goal ? STOP_NONE
+									: STOP_HISTORY_START };
 }
 
-struct stop move_backwards(struct debugger *debugger, const struct motion *motion)
+struct stop_event run_backwards(struct debugger *debugger, const struct resume_request *request)
 {
-	bool asks_each = motion->arrived && !motion->address_count;
+	bool asks_each = request->arrived && !request->address_count;
 	uint64_t start = count_of(debugger);
-	bool has_goal = motion->instructions && motion->instructions <= start;
-	uint64_t goal = has_goal ? start - motion->instructions : 0;
-	struct find find = { .reason = STOP_NONE };
+	bool has_goal = request->instructions && request->instructions <= start;
+	uint64_t goal = has_goal ? start - request->instructions : 0;
+	struct past_stop found = { .reason = STOP_NONE };
 
-	while (find.reason == STOP_NONE && count_of(debugger) > goal) {
-		find = go_back(debugger, motion, asks_each ? count_of(debugger) - 1 : goal);
-		if (find.reason != STOP_NONE || !asks_each)
+	while (found.reason == STOP_NONE && count_of(debugger) > goal) {
+		found = go_back(debugger, request, asks_each ? count_of(debugger) - 1 : goal);
+		if (found.reason != STOP_NONE || !asks_each)
 			break;
-		if (motion->arrived(motion->context, debugger->machine))
-			find.reason = STOP_ARRIVED;
+		if (request->arrived(request->context, debugger->machine))
+			found.reason = STOP_ARRIVED;
 		else if (must_give_up(debugger))
-			find.reason = STOP_INTERRUPTED;
+			found.reason = STOP_INTERRUPTED;
 	}
-	if (find.reason == STOP_NONE)
-		find.reason = has_goal ? STOP_ARRIVED : STOP_HISTORY_START;
-	return (struct stop){ .reason = find.reason, .point = find.point, .hit = find.hit };
+	if (found.reason == STOP_NONE)
+		found.reason = has_goal ? STOP_ARRIVED : STOP_HISTORY_START;
+	return (struct stop_event){ .reason = found.reason,
+				    .point = found.point,
+				    .hit = found.hit };
 }

@@ -147,7 +147,7 @@ static bool patch_pc(struct session *session, char *arguments)
 	if (!parse_words(session, arguments, "pc ADDRESS", &pc, 1))
 		return false;
 	debugger_set_pc(session->debugger, pc);
-	session_arrive(session, natural_viewpoint(session->machine));
+	session_set_position(session, default_source_position(session->machine));
 	return true;
 }
 

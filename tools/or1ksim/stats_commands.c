@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "cpu/core/spr.h"
+#include "tools/debug/console/breakpoints.h"
 #include "tools/debug/console/show.h"
-#include "tools/debug/console/traps.h"
 
 enum { RECENT_INSTRUCTIONS = 200 };
 
@@ -27,26 +27,27 @@ static bool replay_from(struct session *session, uint64_t first, struct replay r
 	const struct cpu *cpu = session->machine->cpu;
 	uint64_t now = cpu_instructions(cpu);
 	struct history_report history = debugger_history(session->debugger);
-	struct motion motion = {
+	struct resume_request request = {
 		.backwards = true,
 		.instructions = now - min_u64(now, max_u64(first, history.first_instruction))
 	};
 
 	if (!history.budget)
 		return fail(session->err, "Simulation history disabled.");
-	if (!motion.instructions)
+	if (!request.instructions)
 		return true;
 	replay.end = now;
-	traps_suspend(session, true);
-	debugger_move(session->debugger, &motion);
+	breakpoints_suspend(session, true);
+	debugger_resume(session->debugger, &request);
 	while (cpu_instructions(cpu) < now && !debugger_must_end(session->debugger)) {
-		motion = (struct motion){ .arrived = visit_last, .context = &replay };
+		request = (struct resume_request){ .arrived = visit_last, .context = &replay };
 		if (session_is_interrupted(session))
-			motion = (struct motion){ .instructions = now - cpu_instructions(cpu) };
-		if (debugger_move(session->debugger, &motion).reason == STOP_ENDED)
+			request = (struct resume_request){ .instructions =
+								   now - cpu_instructions(cpu) };
+		if (debugger_resume(session->debugger, &request).reason == STOP_ENDED)
 			break;
 	}
-	traps_suspend(session, false);
+	breakpoints_suspend(session, false);
 	return !session_is_interrupted(session) || fail(session->err, "Interrupted.");
 }
 

@@ -5,7 +5,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "tools/debug/console/front.h"
+#include "tools/debug/console/frontend.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/gdb/server.h"
 #include "tools/machine/boot/entry.h"
@@ -25,7 +25,7 @@ struct invocation {
 	struct results results;
 	struct run_files files;
 	struct gdb_server server;
-	struct console_front prompt;
+	struct console_frontend prompt;
 	struct attendants attendants;
 	struct budgets budgets;
 	struct progress progress;
@@ -154,7 +154,7 @@ static bool open_prompt(struct invocation *sim)
 {
 	sim->prompt.interactive = sim->options.interactive;
 	sim->prompt.script_path = sim->options.commands_path;
-	return console_front_open(&sim->prompt, &sim->err);
+	return console_frontend_open(&sim->prompt, &sim->err);
 }
 
 static bool build_machine(struct invocation *sim)
@@ -230,14 +230,14 @@ static bool start_machine(struct invocation *sim)
 	return true;
 }
 
-static const struct front *choose_front(struct invocation *sim)
+static const struct frontend *choose_frontend(struct invocation *sim)
 {
-	sim->prompt.server = gdb_server_front(&sim->server);
+	sim->prompt.server = gdb_server_frontend(&sim->server);
 	if (console_takes_interrupts(&sim->prompt))
 		sigaction(SIGINT,
 			  &(struct sigaction){ .sa_handler = on_interrupt, .sa_flags = SA_RESTART },
 			  NULL);
-	return console_front(&sim->prompt);
+	return console_frontend(&sim->prompt);
 }
 
 /* The next three return the exit status, and leave in `err` what is still to be said. */
@@ -251,8 +251,8 @@ static int simulate(struct invocation *sim)
 		.history_bytes =
 			sim->options.has_history_bytes ? &sim->options.history_bytes : NULL,
 	};
-	const struct front *front = choose_front(sim);
-	struct outcome outcome = debug_machine(sim->machine, &control, front);
+	const struct frontend *frontend = choose_frontend(sim);
+	struct outcome outcome = debug_machine(sim->machine, &control, frontend);
 	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK ||
 		      outcome.ending == END_PANIC;
 
@@ -322,7 +322,7 @@ int main(int argc, char **argv)
 		file_set_roll_back(&sim.machine->files, &sim.err);
 	if (sim.err.message[0])
 		print_line(&sim, "", sim.err.message);
-	console_front_close(&sim.prompt);
+	console_frontend_close(&sim.prompt);
 	gdb_server_close(&sim.server);
 	machine_destroy(sim.machine);
 	budgets_release(&sim.budgets);

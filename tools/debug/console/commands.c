@@ -11,8 +11,8 @@
 enum { MAX_SCRIPT_DEPTH = 16 };
 
 const struct command_group command_groups[] = {
-	{ "Stopping", point_commands },
-	{ "Running", motion_commands },
+	{ "Stopping", breakpoint_commands },
+	{ "Running", run_commands },
 	{ "The stack", stack_commands },
 	{ "Code", source_commands },
 	{ "Data", data_commands },

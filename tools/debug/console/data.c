@@ -49,7 +49,7 @@ static bool evaluate_with_effects(struct session *session, const char *text, str
 	bool done = evaluate(&scope, text, value);
 
 	if (cpu_pc(session->machine->cpu) != pc)
-		session_arrive(session, natural_viewpoint(session->machine));
+		session_set_position(session, default_source_position(session->machine));
 	else if (strchr(text, '='))
 		session_forget_frames(session);
 	return done;

@@ -1,6 +1,6 @@
 /* Commands for the machine as a whole. */
 #include "tools/debug/console/expression/lookup.h"
-#include "tools/debug/console/motion.h"
+#include "tools/debug/console/resume.h"
 #include "tools/debug/console/show.h"
 
 static bool save(struct session *session, char *arguments)
@@ -18,7 +18,7 @@ static bool save(struct session *session, char *arguments)
 static bool arrive_anew(struct session *session)
 {
 	session->counted_from = (struct counts){ 0 };
-	report_stop(session, (struct stop){ .reason = STOP_NONE });
+	report_stop(session, (struct stop_event){ .reason = STOP_NONE });
 	return true;
 }
 
@@ -76,19 +76,19 @@ static bool send_text(struct session *session, char *arguments)
 
 static bool stall(struct session *session, char *arguments UNUSED)
 {
-	const struct front *server = session->server;
+	const struct frontend *server = session->server;
 	bool served;
 
 	if (!server)
 		return fail(session->err,
 			    "There is no GDB server to hand over to; start sim with --srv.");
 	fflush(session->out);
-	traps_suspend(session, true);
+	breakpoints_suspend(session, true);
 	served = server->drive(server->self, session->debugger, session->err);
 	session->has_quit = !served || !session_is_interrupted(session);
 	if (!session->has_quit) {
-		traps_suspend(session, false);
-		report_stop(session, (struct stop){ .reason = STOP_INTERRUPTED });
+		breakpoints_suspend(session, false);
+		report_stop(session, (struct stop_event){ .reason = STOP_INTERRUPTED });
 	}
 	return served;
 }

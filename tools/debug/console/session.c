@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/debug/console/traps.h"
+#include "tools/debug/console/breakpoints.h"
 
 struct session *console_open(struct debugger *debugger)
 {
@@ -17,7 +17,7 @@ struct session *console_open(struct debugger *debugger)
 	if (session->machine->setup.image_path)
 		build_time_see_file(&session->built_by, session->image,
 				    session->machine->setup.image_path);
-	session->viewpoint.inline_depth = UINT32_MAX;
+	session->position.inline_depth = UINT32_MAX;
 	session->examined = (struct examination){ .size = 4, .letter = 'x' };
 	session->dumped.to = 64;
 	return session;
@@ -27,8 +27,8 @@ void console_close(struct session *session)
 {
 	if (!session)
 		return;
-	while (session->traps)
-		trap_delete(session, session->traps);
+	while (session->breakpoints)
+		breakpoint_delete(session, session->breakpoints);
 	for (size_t i = 0; i < MAX_DISPLAYS; i++)
 		free(session->displays[i].text);
 	free(session->source_folder);
@@ -59,15 +59,15 @@ void session_forget_frames(struct session *session)
 	session->frame_count = 0;
 }
 
-void session_arrive(struct session *session, struct viewpoint viewpoint)
+void session_set_position(struct session *session, struct source_position position)
 {
 	session_forget_frames(session);
 	session->selected = 0;
-	session->viewpoint = viewpoint;
+	session->position = position;
 	session->listed = (struct source_line){ 0 };
 }
 
-struct viewpoint natural_viewpoint(const struct machine *machine)
+struct source_position default_source_position(const struct machine *machine)
 {
 	struct image *image = machine->setup.image;
 	uint32_t site = inspect_linked_address(machine, cpu_pc(machine->cpu)), depth = 0;
@@ -79,7 +79,7 @@ struct viewpoint natural_viewpoint(const struct machine *machine)
 		depth++;
 	if (depth == count)
 		image_statement_at(image, site, &statement);
-	return (struct viewpoint){ depth, statement.line };
+	return (struct source_position){ depth, statement.line };
 }
 
 const struct frame *session_frame(struct session *session)
@@ -89,12 +89,12 @@ const struct frame *session_frame(struct session *session)
 
 	if (!session->frame_count) {
 		session->frame_count = inspect_backtrace(session->machine, frames, MAX_FRAMES);
-		while (frames[hidden].inline_depth > session->viewpoint.inline_depth)
+		while (frames[hidden].inline_depth > session->position.inline_depth)
 			hidden++;
 		session->frame_count -= hidden;
 		memmove(frames, frames + hidden, session->frame_count * sizeof(*frames));
-		if (session->viewpoint.line.file)
-			frames->line = session->viewpoint.line;
+		if (session->position.line.file)
+			frames->line = session->position.line;
 		session->selected = min_u64(session->selected, session->frame_count - 1);
 	}
 	return &frames[session->selected];

@@ -18,7 +18,7 @@ enum { MAX_SCRIPT_BYTES = 16 << 20 };
  * Where the user takes the program to be. One address can be the start of several lines, and of
  * inlined calls that are not shown until they are stepped into.
  */
-struct viewpoint {
+struct source_position {
 	uint32_t inline_depth;
 	struct source_line line; /* `file` is NULL to leave it to the line table */
 };
@@ -32,7 +32,7 @@ struct session {
 	struct debugger *debugger;
 	struct machine *machine;
 	struct image *image;
-	const struct front *server; /* what `stall` hands over to, or NULL */
+	const struct frontend *server; /* what `stall` hands over to, or NULL */
 	FILE *out;
 	struct error *err;
 	bool is_monitor, is_repeat, has_quit;
@@ -43,11 +43,11 @@ struct session {
 	struct frame frames[MAX_FRAMES];
 	size_t frame_count; /* 0 until they are needed */
 	size_t selected;
-	struct viewpoint viewpoint;
+	struct source_position position;
 
 	struct value_store values;
-	struct trap *traps;
-	uint32_t last_trap_number;
+	struct breakpoint *breakpoints;
+	uint32_t last_breakpoint_number;
 	struct display {
 		char *text; /* NULL if the slot is free */
 		char letter;
@@ -86,7 +86,7 @@ struct command {
 	uint32_t traits; /* enum command_traits */
 };
 
-extern const struct command point_commands[], motion_commands[], stack_commands[],
+extern const struct command breakpoint_commands[], run_commands[], stack_commands[],
 	source_commands[], data_commands[], machine_commands[], classic_commands[],
 	statistics_commands[], profile_commands[], console_commands[], info_commands[];
 
@@ -111,9 +111,9 @@ void session_note_interrupts(struct session *session); /* a command begins */
 
 /* The machine has moved or changed, so the frames must be found again. */
 void session_forget_frames(struct session *session);
-void session_arrive(struct session *session, struct viewpoint viewpoint);
+void session_set_position(struct session *session, struct source_position position);
 /* The view that leaves out the inlined calls that begin at the PC. */
-struct viewpoint natural_viewpoint(const struct machine *machine);
+struct source_position default_source_position(const struct machine *machine);
 const struct frame *session_frame(struct session *session); /* the selected one */
 struct scope session_scope(struct session *session);
 

@@ -18,7 +18,7 @@ void show_classic_line(struct session *session, enum address_space space, uint32
 void show_classic_registers(struct session *session);
 void show_classic_sprs(struct session *session);
 
-bool list_traps(struct session *session, char *arguments);
+bool list_breakpoints(struct session *session, char *arguments);
 bool show_locals(struct session *session, char *arguments);
 bool show_parameters(struct session *session, char *arguments);
 bool show_frame_details(struct session *session, char *arguments);

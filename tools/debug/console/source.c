@@ -4,7 +4,7 @@
 
 #include "cpu/isa/disassemble.h"
 #include "support/host/source_text.h"
-#include "tools/debug/console/places.h"
+#include "tools/debug/console/locations.h"
 #include "tools/debug/console/show.h"
 
 enum { LISTED_LINES = 10, UNNAMED_CODE_BYTES = 64 };
@@ -176,13 +176,13 @@ static bool disassemble(struct session *session, char *arguments)
 
 bool show_line(struct session *session, char *arguments)
 {
-	struct places places;
+	struct code_locations locations;
 
-	if (!find_places(session, arguments, &places))
+	if (!resolve_location(session, arguments, &locations))
 		return false;
-	for (size_t i = 0; i < places.count; i++)
-		fprintf(session->out, "0x%08" PRIx32 " %s\n", places.addresses[i],
-			inspect_code_name(session->machine, places.addresses[i]).text);
+	for (size_t i = 0; i < locations.count; i++)
+		fprintf(session->out, "0x%08" PRIx32 " %s\n", locations.addresses[i],
+			inspect_code_name(session->machine, locations.addresses[i]).text);
 	return true;
 }
 

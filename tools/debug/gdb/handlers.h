@@ -6,7 +6,7 @@
 #include "tools/debug/gdb/stub.h"
 
 /* A jump whose delay slot the client took the PC away from, as it does to call a function. */
-struct left_jump {
+struct suspended_jump {
 	bool pending;
 	uint32_t slot, target;
 };
@@ -21,12 +21,12 @@ struct stub {
 	bool without_acks, extended;
 	bool is_gdb; /* a GDB recent enough to know OpenRISC, and not a script or another client */
 	bool wrote_memory;
-	bool owns_dsr;		/* the client has written DSR, so the stub leaves it alone */
-	bool owes_step, stayed; /* see resume */
+	bool owns_dsr; /* the client has written DSR, so the stub leaves it alone */
+	bool expects_step, skipped_step; /* see resume */
 	bool at_breakpoint;
 	bool moved_pc;	/* since the guest last ran */
 	uint8_t signal; /* of the last stop */
-	struct left_jump left_jump;
+	struct suspended_jump suspended_jump;
 
 	struct packet_reader reader;
 	struct reply reply;

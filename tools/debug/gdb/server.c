@@ -23,21 +23,21 @@ struct client {
 	uint8_t input[PACKET_BYTES];
 };
 
-bool gdb_is_wanted(const struct config *config, const char *place)
+bool gdb_is_wanted(const struct config *config, const char *endpoint)
 {
 	const struct section *debug = config_section(config, "debug");
 
-	return place || (section_is_enabled(debug) && section_flag(debug, "rsp_enabled"));
+	return endpoint || (section_is_enabled(debug) && section_flag(debug, "rsp_enabled"));
 }
 
-bool gdb_server_open(struct gdb_server *server, const struct config *config, const char *place,
+bool gdb_server_open(struct gdb_server *server, const struct config *config, const char *endpoint,
 		     struct error *err)
 {
 	const struct section *debug = config_section(config, "debug");
 	struct listen_address address = { .port = (uint16_t)section_number(debug, "rsp_port") };
-	bool any_port_will_do = place && !place[0] && !section_names(debug, "rsp_port");
+	bool any_port_will_do = endpoint && !endpoint[0] && !section_names(debug, "rsp_port");
 
-	if (place && place[0] && !listen_address_parse(place, &address, err))
+	if (endpoint && endpoint[0] && !listen_address_parse(endpoint, &address, err))
 		return false;
 	if (!address.host[0])
 		snprintf(address.host, sizeof(address.host), "%s",
@@ -179,7 +179,7 @@ static bool serve(struct gdb_server *server, struct debugger *debugger, enum stu
 	return stub || fail_no_memory(err);
 }
 
-static bool client_knocks(void *self)
+static bool client_is_waiting(void *self)
 {
 	const struct gdb_server *server = self;
 
@@ -189,11 +189,11 @@ static bool client_knocks(void *self)
 /* False if the run is over. A guest that hangs or stalls is kept for the next client. */
 static bool run_alone(struct gdb_server *server, struct debugger *debugger)
 {
-	struct stop stop;
+	struct stop_event stop;
 
 	announce(server, true);
-	debugger_set_poll(debugger, client_knocks, server);
-	stop = debugger_move(debugger, &(struct motion){ 0 });
+	debugger_set_poll(debugger, client_is_waiting, server);
+	stop = debugger_resume(debugger, &(struct resume_request){ 0 });
 	debugger_set_poll(debugger, NULL, NULL);
 	if (stop.reason == STOP_ENDED && stop.ending != END_STUCK)
 		return false;
@@ -211,7 +211,7 @@ static sig_atomic_t interrupts_of(const struct debugger *debugger)
 static bool await_client(struct gdb_server *server, const struct debugger *debugger,
 			 sig_atomic_t interrupts)
 {
-	if (interrupts_of(debugger) == interrupts && !client_knocks(server))
+	if (interrupts_of(debugger) == interrupts && !client_is_waiting(server))
 		announce(server, false);
 	while (!debugger_must_end(debugger) && interrupts_of(debugger) == interrupts)
 		if (is_ready(server->listener.fd, POLLIN, NAP_MS))
@@ -242,8 +242,8 @@ static bool drive(void *self, struct debugger *debugger, struct error *err)
 	return true;
 }
 
-const struct front *gdb_server_front(struct gdb_server *server)
+const struct frontend *gdb_server_frontend(struct gdb_server *server)
 {
-	server->front = (struct front){ .drive = drive, .self = server, .from_start = true };
-	return server->reporter ? &server->front : NULL;
+	server->frontend = (struct frontend){ .drive = drive, .self = server, .from_start = true };
+	return server->reporter ? &server->frontend : NULL;
 }

@@ -3,7 +3,7 @@
 #include "cpu/core/spr.h"
 #include "tools/machine/inspect/backtrace.h"
 
-struct walk {
+struct range_step {
 	uint32_t start, end;
 	bool in_handler;
 
@@ -13,69 +13,69 @@ struct walk {
 	bool repeats_jump; /* a handler has returned to the jump before the slot */
 };
 
-static void note_place(struct walk *walk, const struct machine *machine)
+static void note_registers(struct range_step *step, const struct machine *machine)
 {
 	struct frame_registers registers = inspect_registers(machine);
 
-	walk->pc = registers.pc;
-	walk->stack_pointer = registers.gpr[STACK_POINTER];
-	walk->in_delay_slot = registers.in_delay_slot;
+	step->pc = registers.pc;
+	step->stack_pointer = registers.gpr[STACK_POINTER];
+	step->in_delay_slot = registers.in_delay_slot;
 }
 
 /* After an interrupt the handler's first instruction has run too. */
-static bool was_diverted(const struct walk *walk, const struct cpu *cpu)
+static bool was_diverted(const struct range_step *step, const struct cpu *cpu)
 {
 	uint32_t vector = cpu_last_exception(cpu).vector;
 	bool transparent = vector == VECTOR_TICK || vector == VECTOR_INTERRUPT ||
 			   vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS;
 
 	return transparent && cpu_pc(cpu) % PAGE_BYTES - vector <= 4 &&
-	       cpu_spr(cpu, SPR_EPCR) == walk->pc - (walk->in_delay_slot ? 4 : 0);
+	       cpu_spr(cpu, SPR_EPCR) == step->pc - (step->in_delay_slot ? 4 : 0);
 }
 
 static bool has_left(void *context, const struct machine *machine)
 {
-	struct walk *walk = context;
-	bool repeated = walk->repeats_jump;
+	struct range_step *step = context;
+	bool repeated = step->repeats_jump;
 
-	walk->repeats_jump = false;
-	walk->in_handler = was_diverted(walk, machine->cpu);
-	if (walk->in_handler) {
-		walk->repeats_jump = repeated || walk->in_delay_slot;
+	step->repeats_jump = false;
+	step->in_handler = was_diverted(step, machine->cpu);
+	if (step->in_handler) {
+		step->repeats_jump = repeated || step->in_delay_slot;
 		return true;
 	}
-	note_place(walk, machine);
-	return !repeated && (walk->pc < walk->start || walk->pc >= walk->end);
+	note_registers(step, machine);
+	return !repeated && (step->pc < step->start || step->pc >= step->end);
 }
 
 /* Another task may run the same code. */
 static bool has_returned(void *context, const struct machine *machine)
 {
-	const struct walk *walk = context;
+	const struct range_step *step = context;
 
-	return cpu_gpr(machine->cpu, STACK_POINTER) == walk->stack_pointer;
+	return cpu_gpr(machine->cpu, STACK_POINTER) == step->stack_pointer;
 }
 
-struct stop step_past_handlers(struct debugger *debugger, uint32_t start, uint32_t end)
+struct stop_event step_past_handlers(struct debugger *debugger, uint32_t start, uint32_t end)
 {
 	const struct machine *machine = debugger_machine(debugger);
-	struct walk walk = { .start = start, .end = end };
+	struct range_step step = { .start = start, .end = end };
 	uint32_t return_address;
-	const struct motion onwards = { .arrived = has_left, .context = &walk };
-	const struct motion back = { .addresses = &return_address,
-				     .address_count = 1,
-				     .arrived = has_returned,
-				     .context = &walk };
+	const struct resume_request onwards = { .arrived = has_left, .context = &step };
+	const struct resume_request back = { .addresses = &return_address,
+					     .address_count = 1,
+					     .arrived = has_returned,
+					     .context = &step };
 
 	for (;;) {
-		struct stop stop;
+		struct stop_event stop;
 
-		note_place(&walk, machine);
-		stop = debugger_move(debugger, &onwards);
-		if (stop.reason != STOP_ARRIVED || !walk.in_handler)
+		note_registers(&step, machine);
+		stop = debugger_resume(debugger, &onwards);
+		if (stop.reason != STOP_ARRIVED || !step.in_handler)
 			return stop;
 		return_address = cpu_spr(machine->cpu, SPR_EPCR);
-		stop = debugger_move(debugger, &back);
+		stop = debugger_resume(debugger, &back);
 		if (stop.reason != STOP_ARRIVED)
 			return stop;
 	}

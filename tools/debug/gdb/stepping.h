@@ -8,6 +8,6 @@
  * Runs the instruction at the PC, and then on while the PC lies from `start` up to before `end`.
  * The handlers of interrupts and TLB misses run until they return, unless a point stops them.
  */
-struct stop step_past_handlers(struct debugger *debugger, uint32_t start, uint32_t end);
+struct stop_event step_past_handlers(struct debugger *debugger, uint32_t start, uint32_t end);
 
 #endif

@@ -101,13 +101,14 @@ static void move_pointer(const struct scope *scope, char op, struct value *left,
 	struct value pointer = is_pointer(left) ? *left : right;
 	struct value other = is_pointer(left) ? right : *left;
 	const struct data_type *target = type_target(scope, pointer.type);
-	int64_t stride = target && target->size ? target->size : 1;
+	int64_t element_size = target && target->size ? target->size : 1;
 	uint64_t a = value_number(&pointer), b = value_number(&other);
 
 	if (is_pointer(&other))
-		*left = value_of_number(&type_int, (uint64_t)((int32_t)(a - b) / stride));
+		*left = value_of_number(&type_int, (uint64_t)((int32_t)(a - b) / element_size));
 	else
-		*left = value_of_number(pointer.type, a + (op == '+' ? b : -b) * (uint64_t)stride);
+		*left = value_of_number(pointer.type,
+					a + (op == '+' ? b : -b) * (uint64_t)element_size);
 }
 
 static bool repeat(const struct scope *scope, struct value *first, uint64_t length)

@@ -1,4 +1,4 @@
-#include "tools/debug/change.h"
+#include "tools/debug/machine_edit.h"
 
 #include <inttypes.h>
 
@@ -16,19 +16,19 @@ static uint32_t device_width(const struct bus *bus, uint32_t address, size_t mos
 	return 0;
 }
 
-bool change_is_possible(const struct machine *machine, const struct change *change,
-			struct error *err)
+bool edit_is_possible(const struct machine *machine, const struct machine_edit *edit,
+		      struct error *err)
 {
 	const struct bus *bus = &machine->bus;
 
-	if (change->kind != CHANGE_MEMORY || bus_can_copy(bus, change->target, change->size))
+	if (edit->kind != EDIT_MEMORY || bus_can_copy(bus, edit->target, edit->size))
 		return true;
-	if (change->size - 1 > UINT32_MAX - change->target)
+	if (edit->size - 1 > UINT32_MAX - edit->target)
 		return fail(err, "the write runs past address 0xffffffff");
-	for (size_t done = 0, part; done < change->size; done += part) {
-		uint32_t at = (uint32_t)(change->target + done);
+	for (size_t done = 0, part; done < edit->size; done += part) {
+		uint32_t at = (uint32_t)(edit->target + done);
 
-		part = bus_can_copy(bus, at, 1) ? 1 : device_width(bus, at, change->size - done);
+		part = bus_can_copy(bus, at, 1) ? 1 : device_width(bus, at, edit->size - done);
 		if (!part)
 			return fail(err,
 				    bus_find(bus, at) ? "the device at 0x%08" PRIx32
@@ -45,20 +45,19 @@ static bool memory_holds(const struct bus *bus, uint32_t address, const uint8_t 
 	       memcmp(bus->memory + address, bytes, size) == 0;
 }
 
-bool change_has_effect(const struct machine *machine, const struct change *change,
-		       const uint8_t *bytes)
+bool edit_has_effect(const struct machine *machine, const struct machine_edit *edit,
+		     const uint8_t *bytes)
 {
-	switch (change->kind) {
-	case CHANGE_GPR:
-		return cpu_gpr(machine->cpu, change->target) != change->value;
-	case CHANGE_SPR:
-		return change->target >> SPR_GROUP_SHIFT != GROUP_SYSTEM ||
-		       cpu_spr(machine->cpu, change->target) != change->value;
-	case CHANGE_PC:
-		return cpu_pc(machine->cpu) != change->value;
+	switch (edit->kind) {
+	case EDIT_GPR:
+		return cpu_gpr(machine->cpu, edit->target) != edit->value;
+	case EDIT_SPR:
+		return edit->target >> SPR_GROUP_SHIFT != GROUP_SYSTEM ||
+		       cpu_spr(machine->cpu, edit->target) != edit->value;
+	case EDIT_PC:
+		return cpu_pc(machine->cpu) != edit->value;
 	default:
-		return change->size &&
-		       !memory_holds(&machine->bus, change->target, bytes, change->size);
+		return edit->size && !memory_holds(&machine->bus, edit->target, bytes, edit->size);
 	}
 }
 
@@ -81,18 +80,18 @@ static void write_bytes(struct bus *bus, uint32_t address, const uint8_t *bytes,
 	}
 }
 
-void change_apply(struct machine *machine, const struct change *change, const uint8_t *bytes)
+void edit_apply(struct machine *machine, const struct machine_edit *edit, const uint8_t *bytes)
 {
 	struct cpu *cpu = machine->cpu;
 
-	if (change->kind == CHANGE_GPR) {
-		cpu_set_gpr(cpu, change->target, change->value);
-	} else if (change->kind == CHANGE_MEMORY) {
-		write_bytes(&machine->bus, change->target, bytes, change->size);
-	} else if (change->kind == CHANGE_SPR && change->target != SPR_NPC) {
-		cpu_set_spr(cpu, change->target, change->value);
+	if (edit->kind == EDIT_GPR) {
+		cpu_set_gpr(cpu, edit->target, edit->value);
+	} else if (edit->kind == EDIT_MEMORY) {
+		write_bytes(&machine->bus, edit->target, bytes, edit->size);
+	} else if (edit->kind == EDIT_SPR && edit->target != SPR_NPC) {
+		cpu_set_spr(cpu, edit->target, edit->value);
 	} else {
-		cpu_set_pc(cpu, change->value);
+		cpu_set_pc(cpu, edit->value);
 		machine->hooks.exited = false;
 	}
 }

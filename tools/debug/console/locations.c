@@ -1,18 +1,19 @@
-#include "tools/debug/console/places.h"
+#include "tools/debug/console/locations.h"
 
 #include <ctype.h>
 
 #include "support/base/nearest.h"
 #include "support/base/number.h"
 
-static void add_place(struct places *places, uint32_t address, struct viewpoint viewpoint)
+static void add_location(struct code_locations *locations, uint32_t address,
+			 struct source_position position)
 {
-	for (size_t i = 0; i < places->count; i++)
-		if (places->addresses[i] == address)
+	for (size_t i = 0; i < locations->count; i++)
+		if (locations->addresses[i] == address)
 			return;
-	if (places->count < MAX_PLACES) {
-		places->addresses[places->count] = address;
-		places->viewpoints[places->count++] = viewpoint;
+	if (locations->count < MAX_LOCATIONS) {
+		locations->addresses[locations->count] = address;
+		locations->positions[locations->count++] = position;
 	}
 }
 
@@ -63,20 +64,23 @@ static enum line_form read_line_form(struct session *session, const char *text,
 	return A_BAD_LINE;
 }
 
-static bool add_line(struct session *session, struct source_line line, struct places *places)
+static bool add_line(struct session *session, struct source_line line,
+		     struct code_locations *locations)
 {
-	uint32_t addresses[MAX_PLACES];
-	size_t count = image_line_addresses(session->image, &line, addresses, MAX_PLACES);
+	uint32_t addresses[MAX_LOCATIONS];
+	size_t count = image_line_addresses(session->image, &line, addresses, MAX_LOCATIONS);
 
 	for (size_t i = 0; i < count; i++)
-		add_place(places, addresses[i],
-			  (struct viewpoint){
-				  image_depth_of_line(session->image, addresses[i], &line), line });
+		add_location(
+			locations, addresses[i],
+			(struct source_position){
+				image_depth_of_line(session->image, addresses[i], &line), line });
 	return count || fail(session->err, "%s has no code at or after line %" PRIu32 ".",
 			     inspect_file_name(&line), line.line);
 }
 
-static struct viewpoint view_inside(struct image *image, uint32_t address, const char *inlined)
+static struct source_position position_inside(struct image *image, uint32_t address,
+					      const char *inlined)
 {
 	struct inlined_call calls[MAX_INLINED_CALLS];
 	size_t count = image_inlined_calls(image, address, calls, MAX_INLINED_CALLS);
@@ -88,7 +92,7 @@ static struct viewpoint view_inside(struct image *image, uint32_t address, const
 			depth = i + 1;
 	if (depth == count)
 		image_statement_at(image, address, &statement);
-	return (struct viewpoint){ depth, statement.line };
+	return (struct source_position){ depth, statement.line };
 }
 
 /* The second statement may lie in a loop, or where some calls never come. */
@@ -121,10 +125,11 @@ static bool is_copy_of(const char *symbol, const char *name)
 		(symbol[length] == '.' && !strstr(symbol, ".part") && !strstr(symbol, ".cold")));
 }
 
-static bool add_function(struct session *session, const char *name, struct places *places)
+static bool add_function(struct session *session, const char *name,
+			 struct code_locations *locations)
 {
 	struct nearest nearest = { .wanted = name };
-	uint32_t addresses[MAX_PLACES];
+	uint32_t addresses[MAX_LOCATIONS];
 	size_t count;
 	const struct symbol *symbols = image_symbols(session->image, &count);
 
@@ -133,18 +138,19 @@ static bool add_function(struct session *session, const char *name, struct place
 			uint32_t address =
 				at->is_unsized ? at->address : after_prologue(session, at);
 
-			add_place(places, address, view_inside(session->image, address, NULL));
+			add_location(locations, address,
+				     position_inside(session->image, address, NULL));
 		}
 	for (size_t i = 0,
-		    copies = image_inlined_copies(session->image, name, addresses, MAX_PLACES);
+		    copies = image_inlined_copies(session->image, name, addresses, MAX_LOCATIONS);
 	     i < copies; i++) {
 		const struct symbol *host = image_function_at(session->image, addresses[i]);
 
 		if (host && strcmp(host->name, name) != 0)
-			add_place(places, addresses[i],
-				  view_inside(session->image, addresses[i], name));
+			add_location(locations, addresses[i],
+				     position_inside(session->image, addresses[i], name));
 	}
-	if (places->count)
+	if (locations->count)
 		return true;
 	if (image_symbol_named(session->image, name))
 		return fail(session->err, "%s is a variable; 'watch %s' stops when it changes.",
@@ -167,38 +173,40 @@ static bool is_symbol(const char *text)
 	return !*text;
 }
 
-bool find_places(struct session *session, const char *text, struct places *places)
+bool resolve_location(struct session *session, const char *text, struct code_locations *locations)
 {
 	const char *colon = strrchr(text, ':');
 	struct source_line line;
 	enum line_form form = read_line_form(session, text, &line);
 	uint32_t address = session_frame(session)->registers.pc;
 
-	places->count = 0;
+	locations->count = 0;
 	if (form != NOT_A_LINE)
-		return form == A_LINE && add_line(session, line, places);
+		return form == A_LINE && add_line(session, line, locations);
 	if (is_symbol(colon && *text != '*' ? colon + 1 : text))
-		return add_function(session, colon ? colon + 1 : text, places);
+		return add_function(session, colon ? colon + 1 : text, locations);
 	if (*text && !parse_address(session, text + (*text == '*'), &address))
 		return false;
-	add_place(places, address & ~3U, (struct viewpoint){ .inline_depth = UINT32_MAX });
+	add_location(locations, address & ~3U,
+		     (struct source_position){ .inline_depth = UINT32_MAX });
 	return true;
 }
 
 bool find_line(struct session *session, const char *text, struct source_line *line)
 {
 	enum line_form form = read_line_form(session, text, line);
-	struct places places;
+	struct code_locations locations;
 
 	if (form != NOT_A_LINE)
 		return form == A_LINE;
 	if (!*text && default_file(session, line))
 		return true;
-	if (!find_places(session, text, &places))
+	if (!resolve_location(session, text, &locations))
 		return false;
-	*line = places.viewpoints[0].line;
+	*line = locations.positions[0].line;
 	return line->file ||
 	       image_line_at(session->image,
-			     inspect_linked_address(session->machine, places.addresses[0]), line) ||
+			     inspect_linked_address(session->machine, locations.addresses[0]),
+			     line) ||
 	       fail(session->err, "No source line is known there; 'disassemble' shows the code.");
 }

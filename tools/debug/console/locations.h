@@ -1,20 +1,20 @@
 /* Places in the program as users write them: FUNCTION, FILE:LINE, LINE, *ADDRESS or ADDRESS. */
-#ifndef TOOLS_DEBUG_CONSOLE_PLACES_H
-#define TOOLS_DEBUG_CONSOLE_PLACES_H
+#ifndef TOOLS_DEBUG_CONSOLE_LOCATIONS_H
+#define TOOLS_DEBUG_CONSOLE_LOCATIONS_H
 
 #include "tools/debug/console/session.h"
 
-enum { MAX_PLACES = 256 };
+enum { MAX_LOCATIONS = 256 };
 
 /* A line or an inlined function may be at several addresses. */
-struct places {
+struct code_locations {
 	size_t count;
-	uint32_t addresses[MAX_PLACES];
-	struct viewpoint viewpoints[MAX_PLACES];
+	uint32_t addresses[MAX_LOCATIONS];
+	struct source_position positions[MAX_LOCATIONS];
 };
 
 /* Empty text is the selected frame's place. A function's is after its prologue. */
-bool find_places(struct session *session, const char *text, struct places *places);
+bool resolve_location(struct session *session, const char *text, struct code_locations *locations);
 
 uint32_t after_prologue(const struct session *session, const struct symbol *function);
 

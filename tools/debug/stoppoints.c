@@ -4,18 +4,18 @@
 #include "tools/debug/internal.h"
 #include "tools/machine/inspect/memory.h"
 
-static struct watchpoint watchpoint_of(const struct point *point)
+static struct watchpoint watchpoint_of(const struct stoppoint *point)
 {
-	static const uint8_t accesses[] = { [POINT_WRITE] = ACCESS_WRITE,
-					    [POINT_READ] = ACCESS_READ,
-					    [POINT_ACCESS] = ACCESS_READ | ACCESS_WRITE };
+	static const uint8_t accesses[] = { [STOPPOINT_WRITE] = ACCESS_WRITE,
+					    [STOPPOINT_READ] = ACCESS_READ,
+					    [STOPPOINT_ACCESS] = ACCESS_READ | ACCESS_WRITE };
 
 	return (struct watchpoint){ point->address, point->size, accesses[point->kind] };
 }
 
-static bool arm(struct cpu *cpu, const struct point *point, struct error *err)
+static bool arm(struct cpu *cpu, const struct stoppoint *point, struct error *err)
 {
-	if (point->kind == POINT_BREAK)
+	if (point->kind == STOPPOINT_BREAK)
 		return cpu_add_breakpoint(cpu, point->address) || fail_no_memory(err);
 	if (!point->size)
 		return fail(err, "there is nothing to watch in 0 bytes");
@@ -23,15 +23,15 @@ static bool arm(struct cpu *cpu, const struct point *point, struct error *err)
 	       fail(err, "there can be only %d watchpoints", MAX_WATCHPOINTS);
 }
 
-static void disarm(struct cpu *cpu, const struct point *point)
+static void disarm(struct cpu *cpu, const struct stoppoint *point)
 {
-	if (point->kind == POINT_BREAK)
+	if (point->kind == STOPPOINT_BREAK)
 		cpu_remove_breakpoint(cpu, point->address);
 	else
 		cpu_remove_watchpoint(cpu, watchpoint_of(point));
 }
 
-static struct point *find(const struct points *points, int number)
+static struct stoppoint *find(const struct points *points, int number)
 {
 	for (size_t i = 0; i < points->count; i++)
 		if (points->list[i].number == number)
@@ -39,11 +39,12 @@ static struct point *find(const struct points *points, int number)
 	return NULL;
 }
 
-int debugger_add_point(struct debugger *debugger, const struct point *point, struct error *err)
+int debugger_add_stoppoint(struct debugger *debugger, const struct stoppoint *point,
+			   struct error *err)
 {
 	struct points *points = &debugger->points;
-	struct point added = *point;
-	struct point *list = reallocarray(points->list, points->count + 1, sizeof(*list));
+	struct stoppoint added = *point;
+	struct stoppoint *list = reallocarray(points->list, points->count + 1, sizeof(*list));
 
 	if (!list)
 		return fail_no_memory(err);
@@ -57,10 +58,10 @@ int debugger_add_point(struct debugger *debugger, const struct point *point, str
 	return added.number;
 }
 
-bool debugger_remove_point(struct debugger *debugger, int number)
+bool debugger_remove_stoppoint(struct debugger *debugger, int number)
 {
 	struct points *points = &debugger->points;
-	struct point *point = find(points, number);
+	struct stoppoint *point = find(points, number);
 
 	if (!point)
 		return false;
@@ -71,9 +72,10 @@ bool debugger_remove_point(struct debugger *debugger, int number)
 	return true;
 }
 
-bool debugger_enable_point(struct debugger *debugger, int number, bool enabled, struct error *err)
+bool debugger_enable_stoppoint(struct debugger *debugger, int number, bool enabled,
+			       struct error *err)
 {
-	struct point *point = find(&debugger->points, number);
+	struct stoppoint *point = find(&debugger->points, number);
 
 	if (!point)
 		return fail(err, "there is no breakpoint or watchpoint %d", number);
@@ -85,12 +87,12 @@ bool debugger_enable_point(struct debugger *debugger, int number, bool enabled, 
 	return true;
 }
 
-const struct point *debugger_find_point(const struct debugger *debugger, int number)
+const struct stoppoint *debugger_find_stoppoint(const struct debugger *debugger, int number)
 {
 	return find(&debugger->points, number);
 }
 
-const struct point *debugger_point_at(const struct debugger *debugger, size_t index)
+const struct stoppoint *debugger_stoppoint_at(const struct debugger *debugger, size_t index)
 {
 	return index < debugger->points.count ? &debugger->points.list[index] : NULL;
 }
@@ -104,11 +106,11 @@ static bool is_device(const struct machine *machine, uint32_t address)
 }
 
 /* Whether the access touched a byte of the range or, if that is what is asked, changed one. */
-static bool is_touched(const struct point *point, const struct watch_hit *hit,
+static bool is_touched(const struct stoppoint *point, const struct watch_hit *hit,
 		       const struct machine *machine)
 {
 	uint32_t width = hit->access / ACCESS_8;
-	bool must_change = point->kind == POINT_WRITE && point->only_changes &&
+	bool must_change = point->kind == STOPPOINT_WRITE && point->only_changes &&
 			   !is_device(machine, hit->address);
 
 	if (!(watchpoint_of(point).access & hit->access))
@@ -120,23 +122,24 @@ static bool is_touched(const struct point *point, const struct watch_hit *hit,
 	return false;
 }
 
-static bool is_hit(const struct debugger *debugger, const struct point *point, enum cpu_stop stop)
+static bool is_hit(const struct debugger *debugger, const struct stoppoint *point,
+		   enum cpu_stop stop)
 {
 	const struct machine *machine = debugger->machine;
 	struct watch_hit hit;
 
-	if (point->kind == POINT_BREAK)
+	if (point->kind == STOPPOINT_BREAK)
 		return stop == CPU_AT_BREAKPOINT && point->address == cpu_pc(machine->cpu);
 	hit = cpu_watch_hit(machine->cpu);
 	return stop == CPU_AT_WATCHPOINT && is_touched(point, &hit, machine);
 }
 
-int points_find_hit(const struct debugger *debugger, enum cpu_stop stop)
+int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop)
 {
 	if (stop != CPU_AT_BREAKPOINT && stop != CPU_AT_WATCHPOINT)
 		return 0;
 	for (size_t i = 0; i < debugger->points.count; i++) {
-		const struct point *point = &debugger->points.list[i];
+		const struct stoppoint *point = &debugger->points.list[i];
 
 		if (!point->disabled && is_hit(debugger, point, stop) &&
 		    (!point->condition || point->condition(point->context, debugger->machine)))
@@ -145,15 +148,15 @@ int points_find_hit(const struct debugger *debugger, enum cpu_stop stop)
 	return 0;
 }
 
-void points_count_hit(struct debugger *debugger, int number)
+void stoppoints_count_hit(struct debugger *debugger, int number)
 {
-	struct point *point = find(&debugger->points, number);
+	struct stoppoint *point = find(&debugger->points, number);
 
 	if (point)
 		point->hits++;
 }
 
-bool points_any_enabled(const struct debugger *debugger)
+bool stoppoints_any_enabled(const struct debugger *debugger)
 {
 	for (size_t i = 0; i < debugger->points.count; i++)
 		if (!debugger->points.list[i].disabled)
@@ -161,12 +164,12 @@ bool points_any_enabled(const struct debugger *debugger)
 	return false;
 }
 
-void points_remove_all(struct debugger *debugger)
+void stoppoints_remove_all(struct debugger *debugger)
 {
 	struct points *points = &debugger->points;
 
 	while (points->count)
-		debugger_remove_point(debugger, points->list[points->count - 1].number);
+		debugger_remove_stoppoint(debugger, points->list[points->count - 1].number);
 	free(points->list);
 	points->list = NULL;
 }

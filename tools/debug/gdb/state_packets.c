@@ -80,8 +80,9 @@ static uint32_t shown_spr(const struct stub *stub, uint32_t spr)
 	const struct cpu *cpu = stub->machine->cpu;
 	uint32_t target;
 
-	return spr == SPR_PPC && stub->stayed && cpu_pending_jump(cpu, &target) ? cpu_pc(cpu)
-										: cpu_spr(cpu, spr);
+	return spr == SPR_PPC && stub->skipped_step && cpu_pending_jump(cpu, &target)
+		       ? cpu_pc(cpu)
+		       : cpu_spr(cpu, spr);
 }
 
 static void reply_with_spr(struct stub *stub, uint32_t spr)
@@ -111,16 +112,16 @@ enum answer stub_read_register(struct stub *stub, struct request *request)
 static void move_pc(struct stub *stub, uint32_t pc)
 {
 	struct frame_registers now = inspect_registers(stub->machine);
-	struct left_jump *jump = &stub->left_jump;
+	struct suspended_jump *jump = &stub->suspended_jump;
 
 	debugger_set_pc(stub->debugger, pc);
 	stub->moved_pc = true;
 	if (jump->pending && jump->slot == pc) {
 		jump->pending = false;
 		cpu_enter_delay_slot(stub->machine->cpu, jump->target);
-		debugger_note_change(stub->debugger);
+		debugger_clear_history(stub->debugger);
 	} else if (now.in_delay_slot && stub->is_gdb) {
-		*jump = (struct left_jump){ true, now.pc, now.jump_target };
+		*jump = (struct suspended_jump){ true, now.pc, now.jump_target };
 	}
 }
 

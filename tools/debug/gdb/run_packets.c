@@ -21,13 +21,14 @@ enum signal_number {
 };
 
 /* Software and hardware breakpoints are the same: neither changes memory. */
-static enum answer take_point(struct stub *stub, struct request *request, struct point *point)
+static enum answer take_point(struct stub *stub, struct request *request, struct stoppoint *point)
 {
-	static const enum point_kind kinds[] = { POINT_BREAK, POINT_BREAK, POINT_WRITE, POINT_READ,
-						 POINT_ACCESS };
+	static const enum stoppoint_kind kinds[] = { STOPPOINT_BREAK, STOPPOINT_BREAK,
+						     STOPPOINT_WRITE, STOPPOINT_READ,
+						     STOPPOINT_ACCESS };
 	uint32_t type;
 
-	*point = (struct point){ .owner = stub, .unlisted = true };
+	*point = (struct stoppoint){ .owner = stub, .unlisted = true };
 	if (!request_number(request, &type) || type >= ARRAY_LENGTH(kinds))
 		return ANSWER_WRITTEN;
 	point->kind = kinds[type];
@@ -36,17 +37,17 @@ static enum answer take_point(struct stub *stub, struct request *request, struct
 	if (!request_text(request, ",") || !request_range(request, &point->address, &point->size) ||
 	    !request_is_done(request))
 		return ANSWER_ERROR;
-	if (point->kind == POINT_BREAK)
+	if (point->kind == STOPPOINT_BREAK)
 		point->size = 0;
-	return point->kind == POINT_BREAK || point->size ? ANSWER_OK : ANSWER_ERROR;
+	return point->kind == STOPPOINT_BREAK || point->size ? ANSWER_OK : ANSWER_ERROR;
 }
 
 /* The number of one of the stub's points, equal to `like` unless that is NULL; or 0. */
-static int find_point(const struct stub *stub, const struct point *like)
+static int find_point(const struct stub *stub, const struct stoppoint *like)
 {
-	const struct point *point;
+	const struct stoppoint *point;
 
-	for (size_t i = 0; (point = debugger_point_at(stub->debugger, i)); i++)
+	for (size_t i = 0; (point = debugger_stoppoint_at(stub->debugger, i)); i++)
 		if (point->owner == stub &&
 		    (!like || (point->context == like->context && point->address == like->address &&
 			       point->size == like->size)))
@@ -57,29 +58,29 @@ static int find_point(const struct stub *stub, const struct point *like)
 /* The protocol wants both of these to be harmless when they are repeated. */
 enum answer stub_insert_point(struct stub *stub, struct request *request)
 {
-	struct point point;
+	struct stoppoint point;
 	struct error ignored;
 	enum answer answer = take_point(stub, request, &point);
 
 	if (answer != ANSWER_OK || find_point(stub, &point))
 		return answer;
-	return debugger_add_point(stub->debugger, &point, &ignored) ? ANSWER_OK : ANSWER_ERROR;
+	return debugger_add_stoppoint(stub->debugger, &point, &ignored) ? ANSWER_OK : ANSWER_ERROR;
 }
 
 enum answer stub_remove_point(struct stub *stub, struct request *request)
 {
-	struct point point;
+	struct stoppoint point;
 	enum answer answer = take_point(stub, request, &point);
 
 	if (answer == ANSWER_OK)
-		debugger_remove_point(stub->debugger, find_point(stub, &point));
+		debugger_remove_stoppoint(stub->debugger, find_point(stub, &point));
 	return answer;
 }
 
 void stub_remove_all_points(struct stub *stub)
 {
 	for (int number = find_point(stub, NULL); number; number = find_point(stub, NULL))
-		debugger_remove_point(stub->debugger, number);
+		debugger_remove_stoppoint(stub->debugger, number);
 }
 
 enum answer stub_report_signal(struct stub *stub, struct request *request)
@@ -116,24 +117,24 @@ static uint8_t signal_of_stall(const struct cpu *cpu)
 	}
 }
 
-static void report_watchpoint(struct stub *stub, const struct stop *stop)
+static void report_watchpoint(struct stub *stub, const struct stop_event *stop)
 {
-	static const char *const names[] = {
-		[POINT_WRITE] = "watch", [POINT_READ] = "rwatch", [POINT_ACCESS] = "awatch"
-	};
-	const struct point *point = debugger_find_point(stub->debugger, stop->point);
+	static const char *const names[] = { [STOPPOINT_WRITE] = "watch",
+					     [STOPPOINT_READ] = "rwatch",
+					     [STOPPOINT_ACCESS] = "awatch" };
+	const struct stoppoint *point = debugger_find_stoppoint(stub->debugger, stop->point);
 
 	/* One that was set with `monitor watch` is unknown to the client. */
 	if (!point || point->owner != stub) {
 		stub_report_signal(stub, NULL);
 		return;
 	}
-	stub->owes_step = stub->is_gdb;
+	stub->expects_step = stub->is_gdb;
 	reply_print(&stub->reply, "T%02x%s:%" PRIx32 ";", SIGNAL_TRAP, names[point->kind],
 		    (uint32_t)max_u64(stop->hit.address, point->address));
 }
 
-static void report_end(struct stub *stub, const struct stop *stop)
+static void report_end(struct stub *stub, const struct stop_event *stop)
 {
 	bool by_guest = stop->ending == END_EXIT || stop->ending == END_SUSPEND;
 
@@ -147,7 +148,7 @@ static void report_end(struct stub *stub, const struct stop *stop)
 }
 
 /* A guest that hangs is what one wants to look at, so it stops as if it had been interrupted. */
-static enum answer report_stop(struct stub *stub, const struct stop *stop)
+static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 {
 	bool stuck = stop->reason == STOP_ENDED && stop->ending == END_STUCK;
 
@@ -193,7 +194,8 @@ static void run_to_present(struct debugger *debugger)
 	while (debugger_is_in_past(debugger) && !debugger_must_end(debugger)) {
 		uint64_t left = debugger_history(debugger).last_instruction - cpu_instructions(cpu);
 
-		debugger_move(debugger, &(struct motion){ .instructions = max_u64(left, 1) });
+		debugger_resume(debugger,
+				&(struct resume_request){ .instructions = max_u64(left, 1) });
 	}
 }
 
@@ -212,35 +214,35 @@ bool stub_release_traps(struct stub *stub)
 }
 
 /* A range that is not empty asks for steps until the PC leaves it. */
-struct action {
+struct resume_action {
 	bool backwards, steps;
 	uint32_t start, end;
 };
 
-static struct stop perform(struct stub *stub, const struct action *action)
+static struct stop_event perform(struct stub *stub, const struct resume_action *action)
 {
-	const struct motion motion = { action->backwards, .instructions = action->steps };
+	const struct resume_request request = { action->backwards, .instructions = action->steps };
 
 	if (action->backwards)
-		return debugger_move(stub->debugger, &motion);
+		return debugger_resume(stub->debugger, &request);
 	catch_traps(stub);
 	/* If a handler came between, GDB would find its breakpoint hit for a second time. */
 	if (action->start < action->end || (action->steps && stub->is_gdb && stub->at_breakpoint))
 		return step_past_handlers(stub->debugger, action->start, action->end);
-	return debugger_move(stub->debugger, &motion);
+	return debugger_resume(stub->debugger, &request);
 }
 
 /*
  * GDB believes that an OpenRISC watchpoint stops before the access, and steps once before it looks
  * at the value. The access has been made already, so that step goes nowhere.
  */
-static enum answer resume(struct stub *stub, const struct action *action)
+static enum answer resume(struct stub *stub, const struct resume_action *action)
 {
-	struct stop stop = { .reason = STOP_ARRIVED };
+	struct stop_event stop = { .reason = STOP_ARRIVED };
 
-	stub->stayed = stub->owes_step && action->steps;
-	stub->owes_step = stub->moved_pc = false;
-	if (!stub->stayed)
+	stub->skipped_step = stub->expects_step && action->steps;
+	stub->expects_step = stub->moved_pc = false;
+	if (!stub->skipped_step)
 		stop = perform(stub, action);
 	return report_stop(stub, &stop);
 }
@@ -254,7 +256,7 @@ static enum answer resume_at(struct stub *stub, struct request *request, bool st
 		return ANSWER_ERROR;
 	if (pc != cpu_pc(stub->machine->cpu))
 		debugger_set_pc(stub->debugger, pc);
-	return resume(stub, &(struct action){ .steps = steps });
+	return resume(stub, &(struct resume_action){ .steps = steps });
 }
 
 enum answer stub_continue_at(struct stub *stub, struct request *request)
@@ -289,7 +291,7 @@ enum answer stub_step_with_signal(struct stub *stub, struct request *request)
 /* There is one thread, so the first action is for it. */
 enum answer stub_resume_threads(struct stub *stub, struct request *request)
 {
-	struct action action = { .steps = true };
+	struct resume_action action = { .steps = true };
 	uint32_t signal;
 	bool good = true;
 
@@ -311,13 +313,13 @@ enum answer stub_resume_threads(struct stub *stub, struct request *request)
 enum answer stub_continue_backwards(struct stub *stub, struct request *request)
 {
 	(void)request;
-	return resume(stub, &(struct action){ .backwards = true });
+	return resume(stub, &(struct resume_action){ .backwards = true });
 }
 
 enum answer stub_step_backwards(struct stub *stub, struct request *request)
 {
 	(void)request;
-	return resume(stub, &(struct action){ .backwards = true, .steps = true });
+	return resume(stub, &(struct resume_action){ .backwards = true, .steps = true });
 }
 
 /* A full reset would put the first program back over one that the client has loaded. */
@@ -332,7 +334,8 @@ enum answer stub_restart(struct stub *stub, struct request *request)
 		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
 	}
 	stub->signal = SIGNAL_TRAP;
-	stub->owes_step = stub->stayed = stub->at_breakpoint = stub->left_jump.pending = false;
+	stub->expects_step = stub->skipped_step = stub->at_breakpoint =
+		stub->suspended_jump.pending = false;
 	return ANSWER_NONE;
 }
 

@@ -40,16 +40,16 @@ void debugger_note_finding(void *self, const struct kept_finding *kept)
 	cpu_halt(debugger->machine->cpu);
 }
 
-bool debugger_is_at_goal(const struct debugger *debugger, const struct motion *motion)
+bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_request *request)
 {
-	for (size_t i = 0; i < motion->address_count; i++)
-		if (motion->addresses[i] == cpu_pc(debugger->machine->cpu))
-			return !motion->arrived ||
-			       motion->arrived(motion->context, debugger->machine);
+	for (size_t i = 0; i < request->address_count; i++)
+		if (request->addresses[i] == cpu_pc(debugger->machine->cpu))
+			return !request->arrived ||
+			       request->arrived(request->context, debugger->machine);
 	return false;
 }
 
-static void end(struct debugger *debugger, enum ending ending, struct stop *stop)
+static void end(struct debugger *debugger, enum ending ending, struct stop_event *stop)
 {
 	struct outcome outcome = run_foresee(&debugger->run, ending);
 
@@ -58,10 +58,10 @@ static void end(struct debugger *debugger, enum ending ending, struct stop *stop
 		debugger->run.replay_end = NEVER;
 	else
 		debugger->reached = ending;
-	*stop = (struct stop){ .reason = STOP_ENDED,
-			       .ending = ending,
-			       .status = outcome.status,
-			       .message = outcome.explanation };
+	*stop = (struct stop_event){ .reason = STOP_ENDED,
+				     .ending = ending,
+				     .status = outcome.status,
+				     .message = outcome.explanation };
 }
 
 /* One slice, in the past or the present. */
@@ -77,18 +77,18 @@ static enum ending advance(struct debugger *debugger, uint64_t instruction_limit
 			return END_EXIT;
 		return requested_ending(debugger->run.control->requests);
 	}
-	debugger->run.break_off_at = history_prepare(history);
+	debugger->run.break_off_at = history_before_run(history);
 	debugger->run.pause_at = instruction_limit;
 	ending = run_advance(&debugger->run);
 	*stop = debugger->run.stop;
-	history_follow(history, *stop);
+	history_after_run(history, *stop);
 	return ending;
 }
 
-static bool find_cause(struct debugger *debugger, const struct motion *motion, enum cpu_stop why,
-		       struct stop *stop)
+static bool find_cause(struct debugger *debugger, const struct resume_request *request,
+		       enum cpu_stop why, struct stop_event *stop)
 {
-	stop->point = points_find_hit(debugger, why);
+	stop->point = stoppoints_find_hit(debugger, why);
 	if (stop->point) {
 		stop->reason = why == CPU_AT_BREAKPOINT ? STOP_BREAKPOINT : STOP_WATCHPOINT;
 		stop->hit = cpu_watch_hit(debugger->machine->cpu);
@@ -97,20 +97,22 @@ static bool find_cause(struct debugger *debugger, const struct motion *motion, e
 		error_set(&stop->message, "%s", debugger->finding->finding.what);
 	} else if (why == CPU_STALLED) {
 		stop->reason = STOP_STALLED;
-	} else if (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, motion)) {
+	} else if (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, request)) {
 		stop->reason = STOP_ARRIVED;
 	}
 	return stop->reason != STOP_NONE;
 }
 
-static struct stop move_forwards(struct debugger *debugger, const struct motion *motion)
+static struct stop_event run_forwards(struct debugger *debugger,
+				      const struct resume_request *request)
 {
 	struct cpu *cpu = debugger->machine->cpu;
-	bool asks_each = motion->arrived && !motion->address_count;
+	bool asks_each = request->arrived && !request->address_count;
 	uint64_t asked = cpu_instructions(cpu);
-	uint64_t goal =
-		motion->instructions ? asked + min_u64(motion->instructions, NEVER - asked) : NEVER;
-	struct stop stop = { .reason = STOP_NONE };
+	uint64_t goal = request->instructions
+				? asked + min_u64(request->instructions, NEVER - asked)
+				: NEVER;
+	struct stop_event stop = { .reason = STOP_NONE };
 
 	cpu_pass_breakpoint(cpu);
 	while (stop.reason == STOP_NONE) {
@@ -120,10 +122,10 @@ static struct stop move_forwards(struct debugger *debugger, const struct motion 
 
 		if (ending != END_NONE)
 			end(debugger, ending, &stop);
-		else if (find_cause(debugger, motion, why, &stop))
+		else if (find_cause(debugger, request, why, &stop))
 			break;
 		else if (count >= goal || (asks_each && count > asked &&
-					   motion->arrived(motion->context, debugger->machine)))
+					   request->arrived(request->context, debugger->machine)))
 			stop.reason = STOP_ARRIVED;
 		else if (debugger_is_interrupted(debugger))
 			stop.reason = STOP_INTERRUPTED;
@@ -132,29 +134,29 @@ static struct stop move_forwards(struct debugger *debugger, const struct motion 
 	return stop;
 }
 
-static struct stop move(struct debugger *debugger, const struct motion *motion)
+static struct stop_event move(struct debugger *debugger, const struct resume_request *request)
 {
 	struct cpu *cpu = debugger->machine->cpu;
-	struct stop stop;
+	struct stop_event stop;
 	size_t armed = 0;
 
-	while (armed < motion->address_count && cpu_add_breakpoint(cpu, motion->addresses[armed]))
+	while (armed < request->address_count && cpu_add_breakpoint(cpu, request->addresses[armed]))
 		armed++;
-	if (armed < motion->address_count) {
+	if (armed < request->address_count) {
 		(void)fail_no_memory(&debugger->run.outcome.explanation);
 		end(debugger, END_ERROR, &stop);
 	} else {
-		stop = motion->backwards ? move_backwards(debugger, motion)
-					 : move_forwards(debugger, motion);
+		stop = request->backwards ? run_backwards(debugger, request)
+					  : run_forwards(debugger, request);
 	}
 	while (armed)
-		cpu_remove_breakpoint(cpu, motion->addresses[--armed]);
+		cpu_remove_breakpoint(cpu, request->addresses[--armed]);
 	return stop;
 }
 
-struct stop debugger_move(struct debugger *debugger, const struct motion *motion)
+struct stop_event debugger_resume(struct debugger *debugger, const struct resume_request *request)
 {
-	struct stop *stop = &debugger->last_stop;
+	struct stop_event *stop = &debugger->last_stop;
 
 	if (debugger->reached == END_ERROR) {
 		end(debugger, END_ERROR, stop);
@@ -164,15 +166,15 @@ struct stop debugger_move(struct debugger *debugger, const struct motion *motion
 	answer_interrupt(debugger);
 	debugger->polled_at = wall_clock();
 	debugger->finding = NULL;
-	*stop = move(debugger, motion);
-	points_count_hit(debugger, stop->point);
+	*stop = move(debugger, request);
+	stoppoints_count_hit(debugger, stop->point);
 	progress_erase(debugger->run.control->progress);
 	if (!machine_flush(debugger->machine, &debugger->run.outcome.explanation))
 		end(debugger, END_ERROR, stop);
 	return *stop;
 }
 
-struct stop debugger_last_stop(const struct debugger *debugger)
+struct stop_event debugger_last_stop(const struct debugger *debugger)
 {
 	return debugger->last_stop;
 }

@@ -1,5 +1,5 @@
 /* The commands that run the machine, and what they say when it stops. */
-#include "tools/debug/console/motion.h"
+#include "tools/debug/console/resume.h"
 
 #include "tools/debug/console/show.h"
 #include "tools/machine/inspect/lookahead.h"
@@ -10,11 +10,11 @@ static uint32_t access_bytes(uint8_t access)
 }
 
 /* The watched value as it is with these bytes at the place of the access. */
-static void show_watched(struct session *session, const char *title, const struct trap *trap,
+static void show_watched(struct session *session, const char *title, const struct breakpoint *bp,
 			 const struct watch_hit *hit, uint32_t moved)
 {
 	struct scope scope = session_scope(session);
-	struct value value = trap->watched;
+	struct value value = bp->watched;
 	uint32_t size = access_bytes(hit->access);
 
 	if (type_is_scalar(value.type)) {
@@ -32,15 +32,15 @@ static void show_watched(struct session *session, const char *title, const struc
 	fputc('\n', session->out);
 }
 
-static void show_access(struct session *session, const struct trap *trap,
+static void show_access(struct session *session, const struct breakpoint *bp,
 			const struct watch_hit *hit)
 {
 	bool is_write = hit->access & ACCESS_WRITE;
 
-	fprintf(session->out, "\n%s %" PRIu32 ": %s\n", trap_title(trap), trap->number, trap->text);
+	fprintf(session->out, "\n%s %" PRIu32 ": %s\n", breakpoint_title(bp), bp->number, bp->text);
 	if (is_write && hit->before != hit->after)
-		show_watched(session, "Old value", trap, hit, hit->before);
-	show_watched(session, is_write ? "New value" : "Value", trap, hit, hit->after);
+		show_watched(session, "Old value", bp, hit, hit->before);
+	show_watched(session, is_write ? "New value" : "Value", bp, hit, hit->after);
 	fprintf(session->out, "0x%08" PRIx32 " <%s>", hit->address,
 		inspect_name(session->machine, SPACE_DATA, hit->address).text);
 	fprintf(session->out, " is %s by the instruction at 0x%08" PRIx32 ", %s\n",
@@ -48,24 +48,24 @@ static void show_access(struct session *session, const struct trap *trap,
 		inspect_code_name(session->machine, hit->pc).text);
 }
 
-static void show_trap(struct session *session, const struct arrival *arrival)
+static void show_breakpoint(struct session *session, const struct console_stop *stop)
 {
-	const struct trap *trap = arrival->trap;
+	const struct breakpoint *bp = stop->bp;
 	struct error cause;
 	bool holds;
 
-	if (trap->kind == POINT_BREAK && !trap_test(trap, &holds, &cause))
+	if (bp->kind == STOPPOINT_BREAK && !breakpoint_test(bp, &holds, &cause))
 		fprintf(session->out,
 			"The condition of breakpoint %" PRIu32 " cannot be tested: %s\n",
-			trap->number, cause.message);
-	if (trap->kind == POINT_BREAK)
-		fprintf(session->out, "Breakpoint hit.\n%s %" PRIu32 ", ", trap_title(trap),
-			trap->number);
+			bp->number, cause.message);
+	if (bp->kind == STOPPOINT_BREAK)
+		fprintf(session->out, "Breakpoint hit.\n%s %" PRIu32 ", ", breakpoint_title(bp),
+			bp->number);
 	else
-		show_access(session, trap, &arrival->stop.hit);
+		show_access(session, bp, &stop->event.hit);
 }
 
-static void show_reason(struct session *session, const struct stop *stop)
+static void show_reason(struct session *session, const struct stop_event *stop)
 {
 	FILE *out = session->out;
 
@@ -84,63 +84,64 @@ static void show_reason(struct session *session, const struct stop *stop)
 }
 
 /* `from` is the frame where a step began, or NULL. Within it, the line alone is enough. */
-static void report(struct session *session, const struct arrival *arrival, const struct frame *from)
+static void report(struct session *session, const struct console_stop *stop,
+		   const struct frame *from)
 {
 	const struct frame *frame = session_frame(session);
 	struct statement statement;
 
 	if (debugger_must_end(session->debugger))
 		return;
-	if (arrival->trap)
-		show_trap(session, arrival);
-	show_reason(session, &arrival->stop);
-	if (!from || arrival->stop.reason != STOP_ARRIVED || from->function != frame->function ||
+	if (stop->bp)
+		show_breakpoint(session, stop);
+	show_reason(session, &stop->event);
+	if (!from || stop->event.reason != STOP_ARRIVED || from->function != frame->function ||
 	    from->cfa != frame->cfa)
 		show_frame(session, frame,
 			   !image_statement_at(session->image, frame->site, &statement));
 	show_frame_code(session, frame);
 	show_displays(session);
-	if (arrival->trap && arrival->trap->is_temporary)
-		trap_delete(session, arrival->trap);
+	if (stop->bp && stop->bp->is_temporary)
+		breakpoint_delete(session, stop->bp);
 }
 
-void report_stop(struct session *session, struct stop stop)
+void report_stop(struct session *session, struct stop_event event)
 {
-	session_arrive(session, natural_viewpoint(session->machine));
-	report(session, &(struct arrival){ stop, NULL }, NULL);
+	session_set_position(session, default_source_position(session->machine));
+	report(session, &(struct console_stop){ event, NULL }, NULL);
 }
 
-static bool go(struct session *session, struct motion motion)
+static bool go(struct session *session, struct resume_request request)
 {
-	struct arrival arrival = travel(session, motion);
+	struct console_stop stop = session_resume(session, request);
 
-	report(session, &arrival, NULL);
+	report(session, &stop, NULL);
 	return true;
 }
 
 static bool go_on(struct session *session, char *arguments)
 {
-	struct trap *trap = *arguments ? trap_at_pc(session) : NULL;
+	struct breakpoint *bp = *arguments ? breakpoint_at_pc(session) : NULL;
 	uint64_t count;
 
-	if (*arguments && !trap)
+	if (*arguments && !bp)
 		return fail(session->err, "continue takes a count only at a breakpoint.");
 	if (!parse_count(session, arguments, &count))
 		return false;
-	if (trap)
-		trap->to_ignore = count - 1;
-	return go(session, (struct motion){ 0 });
+	if (bp)
+		bp->to_ignore = count - 1;
+	return go(session, (struct resume_request){ 0 });
 }
 
 static bool go_back(struct session *session, char *arguments UNUSED)
 {
-	return go(session, (struct motion){ .backwards = true });
+	return go(session, (struct resume_request){ .backwards = true });
 }
 
-static void report_instruction(struct session *session, const struct arrival *arrival,
+static void report_instruction(struct session *session, const struct console_stop *stop,
 			       const struct frame *from)
 {
-	report(session, arrival, from);
+	report(session, stop, from);
 	if (session_frame(session)->line.file)
 		show_instruction(session, cpu_pc(session->machine->cpu));
 }
@@ -148,18 +149,18 @@ static void report_instruction(struct session *session, const struct arrival *ar
 static bool step_instructions(struct session *session, const char *arguments, bool backwards)
 {
 	struct frame from = *session_frame(session);
-	struct motion motion = { .backwards = backwards };
-	struct arrival arrival;
+	struct resume_request request = { .backwards = backwards };
+	struct console_stop stop;
 
-	if (!parse_count(session, arguments, &motion.instructions))
+	if (!parse_count(session, arguments, &request.instructions))
 		return false;
-	arrival = travel(session, motion);
-	report_instruction(session, &arrival, &from);
+	stop = session_resume(session, request);
+	report_instruction(session, &stop, &from);
 	return true;
 }
 
-static bool take_strides(struct session *session, const char *arguments, enum stride stride,
-			 bool backwards)
+static bool step_lines(struct session *session, const char *arguments, enum step_mode mode,
+		       bool backwards)
 {
 	uint64_t count;
 
@@ -167,11 +168,10 @@ static bool take_strides(struct session *session, const char *arguments, enum st
 		return false;
 	for (bool more = true; more && count--;) {
 		struct frame from = *session_frame(session);
-		struct arrival arrival = travel_stride(session, stride, backwards);
+		struct console_stop stop = session_step(session, mode, backwards);
 
-		more = arrival.stop.reason == STOP_ARRIVED && !session_is_interrupted(session);
-		(stride == STRIDE_INSTRUCTION ? report_instruction : report)(session, &arrival,
-									     &from);
+		more = stop.event.reason == STOP_ARRIVED && !session_is_interrupted(session);
+		(mode == STEP_INSTRUCTION ? report_instruction : report)(session, &stop, &from);
 	}
 	return true;
 }
@@ -184,12 +184,12 @@ static bool take_strides(struct session *session, const char *arguments, enum st
 
 STEPPER(stepi, step_instructions, false)
 STEPPER(reverse_stepi, step_instructions, true)
-STEPPER(nexti, take_strides, STRIDE_INSTRUCTION, false)
-STEPPER(reverse_nexti, take_strides, STRIDE_INSTRUCTION, true)
-STEPPER(step, take_strides, STRIDE_INTO, false)
-STEPPER(reverse_step, take_strides, STRIDE_INTO, true)
-STEPPER(next, take_strides, STRIDE_OVER, false)
-STEPPER(reverse_next, take_strides, STRIDE_OVER, true)
+STEPPER(nexti, step_lines, STEP_INSTRUCTION, false)
+STEPPER(reverse_nexti, step_lines, STEP_INSTRUCTION, true)
+STEPPER(step, step_lines, STEP_INTO, false)
+STEPPER(reverse_step, step_lines, STEP_INTO, true)
+STEPPER(next, step_lines, STEP_OVER, false)
+STEPPER(reverse_next, step_lines, STEP_OVER, true)
 
 /* The frame that the selected function returns to, or NULL. */
 static const struct frame *caller_of(struct session *session)
@@ -213,27 +213,29 @@ static bool show_result(struct session *session, const struct data_type *type)
 	return show_value(session, value_of_number(type, number), 0);
 }
 
-static struct arrival leave_inlined(struct session *session, struct frame frame, bool backwards)
+static struct console_stop leave_inlined(struct session *session, struct frame frame,
+					 bool backwards)
 {
 	if (frame.kind != FRAME_INNERMOST) {
-		struct arrival arrival = travel_to(
+		struct console_stop stop = session_resume_to(
 			session,
 			frame.registers.pc - (backwards ? call_distance(session->machine) : 0),
 			frame.registers.gpr[STACK_POINTER], backwards);
 
-		if (arrival.stop.reason != STOP_ARRIVED ||
+		if (stop.event.reason != STOP_ARRIVED ||
 		    session_frame(session)->inline_depth < frame.inline_depth)
-			return arrival;
-		session_arrive(session, (struct viewpoint){ .inline_depth = frame.inline_depth });
+			return stop;
+		session_set_position(
+			session, (struct source_position){ .inline_depth = frame.inline_depth });
 	}
-	return travel_stride(session, STRIDE_OUT, backwards);
+	return session_step(session, STEP_OUT, backwards);
 }
 
 static bool leave_frame(struct session *session, const char *arguments UNUSED, bool backwards)
 {
 	struct frame frame = *session_frame(session);
 	const struct frame *caller = caller_of(session);
-	struct arrival arrival;
+	struct console_stop stop;
 
 	if (!frame.inlined && (!caller || (backwards && caller->kind != FRAME_CALLER)))
 		return fail(session->err, "No caller of this frame is known.");
@@ -241,29 +243,29 @@ static bool leave_frame(struct session *session, const char *arguments UNUSED, b
 		backwards ? "back to the call of" : "till exit from", session->selected);
 	show_frame(session, &frame, true);
 	if (frame.inlined)
-		arrival = leave_inlined(session, frame, backwards);
+		stop = leave_inlined(session, frame, backwards);
 	else
-		arrival = travel_to(session,
-				    caller->registers.pc -
-					    (backwards ? call_distance(session->machine) : 0),
-				    caller->registers.gpr[STACK_POINTER], backwards);
-	report(session, &arrival, NULL);
-	return frame.inlined || backwards || arrival.stop.reason != STOP_ARRIVED ||
+		stop = session_resume_to(session,
+					 caller->registers.pc -
+						 (backwards ? call_distance(session->machine) : 0),
+					 caller->registers.gpr[STACK_POINTER], backwards);
+	report(session, &stop, NULL);
+	return frame.inlined || backwards || stop.event.reason != STOP_ARRIVED ||
 	       show_result(session, image_result_type(session->image, frame.site));
 }
 
 STEPPER(finish, leave_frame, false)
 STEPPER(reverse_finish, leave_frame, true)
 
-struct destination {
-	struct places places;
+struct until_goal {
+	struct code_locations locations;
 	struct frame_registers caller; /* `pc` is 0 without one */
 	uint32_t least_stack_pointer;
 };
 
-static bool is_at_destination(void *self, const struct machine *machine)
+static bool is_at_until_goal(void *self, const struct machine *machine)
 {
-	const struct destination *goal = self;
+	const struct until_goal *goal = self;
 	uint32_t stack_pointer = cpu_gpr(machine->cpu, STACK_POINTER);
 
 	if (cpu_pc(machine->cpu) == goal->caller.pc)
@@ -274,73 +276,73 @@ static bool is_at_destination(void *self, const struct machine *machine)
 static bool run_until(struct session *session, char *arguments)
 {
 	const struct frame *frame = session_frame(session), *caller = caller_of(session);
-	struct destination goal = { 0 };
-	struct places *places = &goal.places;
-	struct arrival arrival;
+	struct until_goal goal = { 0 };
+	struct code_locations *locations = &goal.locations;
+	struct console_stop stop;
 	size_t count;
 
 	if (!*arguments)
-		return take_strides(session, "", STRIDE_ONWARDS, false);
-	if (!find_places(session, arguments, places))
+		return step_lines(session, "", STEP_UNTIL, false);
+	if (!resolve_location(session, arguments, locations))
 		return false;
-	count = places->count = min_u64(places->count, MAX_PLACES - 1);
+	count = locations->count = min_u64(locations->count, MAX_LOCATIONS - 1);
 	/* A line of this function is not reached by a recursive call, once its frame is set up. */
-	if (image_function_at(session->image, places->addresses[0]) ==
+	if (image_function_at(session->image, locations->addresses[0]) ==
 		    image_function_at(session->image, frame->site) &&
 	    frame->cfa > frame->registers.gpr[STACK_POINTER])
 		goal.least_stack_pointer = frame->registers.gpr[STACK_POINTER];
 	if (caller) {
 		goal.caller = caller->registers;
-		places->addresses[count++] = goal.caller.pc;
+		locations->addresses[count++] = goal.caller.pc;
 	}
-	arrival = travel(session, (struct motion){ false, 0, places->addresses, count,
-						   is_at_destination, &goal });
-	for (size_t i = 0; arrival.stop.reason == STOP_ARRIVED && i < places->count; i++)
-		if (places->addresses[i] == cpu_pc(session->machine->cpu))
-			session_arrive(session, places->viewpoints[i]);
-	report(session, &arrival, NULL);
+	stop = session_resume(session, (struct resume_request){ false, 0, locations->addresses,
+								count, is_at_until_goal, &goal });
+	for (size_t i = 0; stop.event.reason == STOP_ARRIVED && i < locations->count; i++)
+		if (locations->addresses[i] == cpu_pc(session->machine->cpu))
+			session_set_position(session, locations->positions[i]);
+	report(session, &stop, NULL);
 	return true;
 }
 
 /* The line is the command's output, so it can be redirected, and it shows in the past too. */
-static struct arrival step_traced(struct session *session)
+static struct console_stop step_traced(struct session *session)
 {
 	struct machine *machine = session->machine;
 	bool was_tracing = cpu_is_tracing(machine->cpu), guest_traced = machine->hooks.guest_traces;
 	struct trace_line line = { "" };
-	struct arrival arrival;
+	struct console_stop stop;
 
 	fflush(session->out);
 	machine->setup.trace_style.diversion = &line;
 	cpu_set_tracing(machine->cpu, true);
-	arrival = travel(session, (struct motion){ .instructions = 1 });
+	stop = session_resume(session, (struct resume_request){ .instructions = 1 });
 	if (machine->hooks.guest_traces == guest_traced)
 		cpu_set_tracing(machine->cpu, was_tracing);
 	else
 		cpu_set_tracing(machine->cpu, !guest_traced);
 	machine->setup.trace_style.diversion = NULL;
 	fputs(line.text, session->out);
-	return arrival;
+	return stop;
 }
 
 static bool run_traced(struct session *session, uint64_t count)
 {
-	struct arrival arrival = { .stop.reason = STOP_ARRIVED };
+	struct console_stop stop = { .event.reason = STOP_ARRIVED };
 
-	for (uint64_t done = 0; done < count && arrival.stop.reason == STOP_ARRIVED &&
-				!session_is_interrupted(session);
+	for (uint64_t done = 0;
+	     done < count && stop.event.reason == STOP_ARRIVED && !session_is_interrupted(session);
 	     done++) {
-		arrival = step_traced(session);
+		stop = step_traced(session);
 		show_classic_registers(session);
-		if (arrival.stop.reason == STOP_ARRIVED && done + 1 < count &&
-		    trap_at_pc(session)) {
-			arrival = (struct arrival){ .stop.reason = STOP_BREAKPOINT,
-						    .trap = trap_at_pc(session) };
-			arrival.trap->hits++;
+		if (stop.event.reason == STOP_ARRIVED && done + 1 < count &&
+		    breakpoint_at_pc(session)) {
+			stop = (struct console_stop){ .event.reason = STOP_BREAKPOINT,
+						      .bp = breakpoint_at_pc(session) };
+			stop.bp->hits++;
 		}
 	}
-	if (arrival.stop.reason != STOP_ARRIVED)
-		report(session, &arrival, NULL);
+	if (stop.event.reason != STOP_ARRIVED)
+		report(session, &stop, NULL);
 	return true;
 }
 
@@ -351,8 +353,8 @@ static bool trace_one(struct session *session, char *arguments UNUSED)
 
 static bool run_some(struct session *session, char *arguments)
 {
-	struct motion motion = { 0 };
-	struct arrival arrival;
+	struct resume_request request = { 0 };
+	struct console_stop stop;
 	struct words words;
 
 	if (!split_words(session, arguments, &words))
@@ -364,19 +366,19 @@ static bool run_some(struct session *session, char *arguments)
 	if (strcmp(words.each[0], "0") == 0)
 		return true;
 	if (strcmp(words.each[0], "-1") != 0 &&
-	    !parse_count(session, words.each[0], &motion.instructions))
+	    !parse_count(session, words.each[0], &request.instructions))
 		return false;
 	if (words.count == 1)
-		return run_traced(session, motion.instructions ? motion.instructions : NEVER);
-	arrival = travel(session, motion);
-	if (arrival.stop.reason != STOP_ARRIVED)
-		report(session, &arrival, NULL);
+		return run_traced(session, request.instructions ? request.instructions : NEVER);
+	stop = session_resume(session, request);
+	if (stop.event.reason != STOP_ARRIVED)
+		report(session, &stop, NULL);
 	return true;
 }
 
 enum { STEPS = STEERS | REPEATS };
 
-const struct command motion_commands[] = {
+const struct command run_commands[] = {
 	{ "continue", "c cont fg", "", "run on; Ctrl-C stops", go_on, STEPS },
 	{ "step", "s", "[N]", "to the next line, into calls", step, STEPS },
 	{ "next", "n", "[N]", "to the next line, over calls", next, STEPS },

@@ -1,0 +1,71 @@
+#include "tools/debug/console/resume.h"
+
+bool breakpoint_ignores_hit(struct breakpoint *bp)
+{
+	bp->hits++;
+	return bp->to_ignore && bp->to_ignore--;
+}
+
+static bool is_at_goal(const struct session *session, const struct resume_request *request)
+{
+	for (size_t i = 0; i < request->address_count; i++)
+		if (request->addresses[i] == cpu_pc(session->machine->cpu))
+			return !request->arrived ||
+			       request->arrived(request->context, session->machine);
+	return false;
+}
+
+struct console_stop resume_past_ignored(struct session *session, struct resume_request request)
+{
+	for (;;) {
+		uint64_t before = cpu_instructions(session->machine->cpu);
+		struct console_stop stop = { debugger_resume(session->debugger, &request), NULL };
+		uint64_t done = distance(before, cpu_instructions(session->machine->cpu));
+
+		if (stop.event.reason == STOP_BREAKPOINT || stop.event.reason == STOP_WATCHPOINT)
+			stop.bp = breakpoint_of_stoppoint(session, stop.event.point);
+		if (!stop.bp || !breakpoint_ignores_hit(stop.bp))
+			return stop;
+		if (session_is_interrupted(session))
+			return (struct console_stop){ .event.reason = STOP_INTERRUPTED };
+		if ((request.instructions && done >= request.instructions) ||
+		    is_at_goal(session, &request))
+			return (struct console_stop){ .event.reason = STOP_ARRIVED };
+		request.instructions -= request.instructions ? done : 0;
+	}
+}
+
+struct console_stop session_note_stop(struct session *session, struct console_stop stop)
+{
+	if (stop.event.reason == STOP_WATCHPOINT)
+		session_set_position(session,
+				     (struct source_position){ .inline_depth = UINT32_MAX });
+	else
+		session_set_position(session, stop.bp ? breakpoint_position(stop.bp)
+						      : default_source_position(session->machine));
+	return stop;
+}
+
+struct console_stop session_resume(struct session *session, struct resume_request request)
+{
+	return session_note_stop(session, resume_past_ignored(session, request));
+}
+
+/* Recursion comes to the same address with a deeper stack, and another task with a distant one. */
+static bool has_stack(void *wanted, const struct machine *machine)
+{
+	return cpu_gpr(machine->cpu, STACK_POINTER) == *(const uint32_t *)wanted;
+}
+
+struct console_stop resume_to(struct session *session, uint32_t address, uint32_t stack_pointer,
+			      bool backwards)
+{
+	return resume_past_ignored(session, (struct resume_request){ backwards, 0, &address, 1,
+								     has_stack, &stack_pointer });
+}
+
+struct console_stop session_resume_to(struct session *session, uint32_t address,
+				      uint32_t stack_pointer, bool backwards)
+{
+	return session_note_stop(session, resume_to(session, address, stack_pointer, backwards));
+}
