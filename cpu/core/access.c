@@ -55,7 +55,7 @@ static bool fetch_from_bus(struct cpu *cpu, struct attempt *attempt, uint32_t ph
 				       ACCESS_FETCH | ACCESS_32);
 	touch_outside(cpu);
 	if (!bus_range_bits(cpu->bus, physical_pc, 4))
-		attempt->timed.location |= LOCATION_UNCACHED;
+		attempt->timed.paddr |= PADDR_UNCACHED;
 	attempt->timed.insn = decode_for(cpu, snoop_fetch(cpu, attempt, word));
 	return true;
 }
@@ -75,7 +75,7 @@ static bool try_fetch(struct cpu *cpu, struct attempt *attempt)
 		if (!(mapping & fetch_permission(cpu->flags & BLOCK_SUPERVISOR)))
 			return raise_exception(attempt, VECTOR_INSN_PAGE_FAULT, pc);
 	}
-	attempt->timed.location = location_of(mapping, pc, false);
+	attempt->timed.paddr = paddr_of(mapping, pc, false);
 	return fetch_from_bus(cpu, attempt, mapped_address(mapping, pc));
 }
 
@@ -89,7 +89,7 @@ bool look_up_fetch(struct cpu *cpu, uint32_t *mapping)
 
 bool access_fetch(struct cpu *cpu, struct attempt *attempt)
 {
-	attempt->timed.location = cpu->pc & ~3U;
+	attempt->timed.paddr = cpu->pc & ~3U;
 	if (try_fetch(cpu, attempt))
 		return true;
 	attempt->timed.insn = (struct insn){ .opcode = OP_illegal };
@@ -117,13 +117,13 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 			return raise_exception(attempt, VECTOR_DATA_PAGE_FAULT, address);
 	}
 	*physical = mapped_address(mapping, address);
-	attempt->data_location = location_of(mapping, address, true);
+	attempt->data_paddr = paddr_of(mapping, address, true);
 	region = bus_find(cpu->bus, *physical);
 	if (!bus_accepts(region, *physical, width) ||
 	    (attempt->access & ACCESS_WRITE && region_faults_on_write(region)))
 		return raise_bus_error(cpu, attempt, address, *physical, attempt->access);
 	if (!region_is_plain(region))
-		attempt->data_location |= LOCATION_UNCACHED;
+		attempt->data_paddr |= PADDR_UNCACHED;
 	attempt->in_device = region->kind == REGION_DEVICE;
 	if (attempt->access & ACCESS_WRITE ? !region_is_plain(region) || region->write
 					   : !region_is_plain(region) && !attempt->in_device)

@@ -8,7 +8,7 @@
 #include "cpu/core/internal.h"
 #include "cpu/core/step.h"
 
-/* Fills in the attempt's instruction and location, or its exception. */
+/* Fills in the attempt's instruction and paddr, or its exception. */
 bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 
 /* As fetch_is_direct for the next instruction, but searches the TLB, as its fetch is about to. */
@@ -22,24 +22,24 @@ void drop_reservation(struct cpu *cpu);
 /* For struct bus_observer. */
 void access_snooped(void *self, uint32_t address, size_t size);
 
-/* The timing location of a word in memory. `mapping` is 0 if its MMU is off. */
-static inline uint32_t location_of(uint32_t mapping, uint32_t address, bool is_data)
+/* The timing paddr of a word in memory. `mapping` is 0 if its MMU is off. */
+static inline uint32_t paddr_of(uint32_t mapping, uint32_t address, bool is_data)
 {
 	bool uncached = mapping ? mapping & MAPPING_UNCACHED : is_data && address >= FIRST_UNCACHED;
 
-	return (mapped_address(mapping, address) & ~3U) | (uncached ? LOCATION_UNCACHED : 0);
+	return (mapped_address(mapping, address) & ~3U) | (uncached ? PADDR_UNCACHED : 0);
 }
 
 /* Of an access that has just gone straight to memory. */
-static inline uint32_t direct_data_location(const struct cpu *cpu, uint32_t address)
+static inline uint32_t direct_data_paddr(const struct cpu *cpu, uint32_t address)
 {
-	return location_of(cpu->flags & BLOCK_DMMU ? cpu->dmmu.soft[address >> PAGE_BITS] : 0,
-			   address, true);
+	return paddr_of(cpu->flags & BLOCK_DMMU ? cpu->dmmu.soft[address >> PAGE_BITS] : 0, address,
+			true);
 }
 
 /*
  * What both engines' quick paths may assume of a fetch from `pc`: false if it needs
- * access_fetch, else its mapping for location_of.
+ * access_fetch, else its mapping for paddr_of.
  */
 static inline bool fetch_is_direct(const struct cpu *cpu, uint32_t pc, uint32_t *mapping)
 {

@@ -5,24 +5,24 @@
 struct live_probe {
 	struct probe probe;
 	struct timed_memory *memory;
-	uint32_t data_location;
+	uint32_t data_paddr;
 };
 
-static uint32_t ask_at(struct probe *probe, enum question question, uint32_t location)
+static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
-	return timed_memory_answer(((struct live_probe *)probe)->memory, question, location);
+	return timed_memory_respond(((struct live_probe *)probe)->memory, request, paddr);
 }
 
-static uint32_t ask_data(struct probe *probe, enum question question)
+static uint32_t request_data(struct probe *probe, enum cache_request request)
 {
-	return ask_at(probe, question, ((struct live_probe *)probe)->data_location);
+	return request_at(probe, request, ((struct live_probe *)probe)->data_paddr);
 }
 
 static void charge(struct cpu *cpu, const struct attempt *attempt)
 {
-	struct live_probe live = { { ask_data, ask_at },
+	struct live_probe live = { { request_data, request_at },
 				   &cpu->timed_memory,
-				   attempt->data_location };
+				   attempt->data_paddr };
 	struct cost cost = { .cycles[CAUSE_ISSUE] = 1 };
 	uint64_t began = cpu->clock->now;
 
@@ -33,7 +33,7 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 	cost.incidents[INCIDENT_DTLB_MISS] = attempt->dtlb_miss;
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
 		cpu->clock->now += cost.cycles[cause];
-	if (UNLIKELY(attempt->data_location & LOCATION_UNCACHED) && attempt->access & ACCESS_WRITE)
+	if (UNLIKELY(attempt->data_paddr & PADDR_UNCACHED) && attempt->access & ACCESS_WRITE)
 		delay_requests_of_store(cpu, began);
 	totals_add_cost(&cpu->totals, &cost);
 	if (cpu->counters.counting)
@@ -50,7 +50,7 @@ void account_for(struct cpu *cpu, const struct attempt *attempt)
 	cpu->totals.reads += (attempt->access & ACCESS_READ) != 0;
 	cpu->totals.writes += (attempt->access & ACCESS_WRITE) != 0;
 	if (!cpu->block.insn_count)
-		block_start(&cpu->block, timed->pc, timed->location & ~3U, 0);
+		block_start(&cpu->block, timed->pc, timed->paddr & ~3U, 0);
 	cpu->block.flags |= timed->flags;
 	block_add(&cpu->block, timed->insn.word, attempt->access, attempt->address);
 	if (is_timed(cpu) || cpu->counters.counting || attempt->itlb_miss || attempt->dtlb_miss)

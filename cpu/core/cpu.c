@@ -13,7 +13,7 @@ static void reset_units(struct cpu *cpu)
 
 	mmu_init(&cpu->dmmu, &config->dmmu, false);
 	mmu_init(&cpu->immu, &config->immu, true);
-	tick_init(&cpu->tick, cpu->clock, timing_foresight(&config->timing, cpu->bus));
+	tick_init(&cpu->tick, cpu->clock, timing_interrupt_lookahead(&config->timing, cpu->bus));
 	pic_init(&cpu->pic, &config->pic);
 	idle_init(&cpu->idle);
 	cpu->monitored_from = NEVER;

@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/timing/pipeline.h"
+#include "cpu/timing/state.h"
 #include "support/trace/cost.h"
 
 enum { IDLE_MAX_STORES = 32 };

@@ -23,7 +23,7 @@
 #include "cpu/core/taps.h"
 #include "cpu/core/tick.h"
 #include "cpu/core/watch.h"
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 #include "cpu/translator/tables.h"
 #include "mem/mmu.h"
 #include "support/base/bits.h"

@@ -17,18 +17,18 @@ static bool preview(struct cpu *cpu, struct timed_insn *next)
 	if (!look_up_fetch(cpu, &mapping))
 		return false;
 
-	uint32_t location = location_of(mapping, cpu->pc, false);
-	const struct insn *decoded = code_at(cpu, &cpu->code, location & ~3U);
-	bool in_memory = decoded || bus_range_bits(cpu->bus, location & ~3U, 4);
+	uint32_t paddr = paddr_of(mapping, cpu->pc, false);
+	const struct insn *decoded = code_at(cpu, &cpu->code, paddr & ~3U);
+	bool in_memory = decoded || bus_range_bits(cpu->bus, paddr & ~3U, 4);
 	/* A device must not be read twice, so its word is taken for a plain one. */
 	struct insn insn = decoded ? *decoded : (struct insn){ .opcode = OP_nop };
 
 	if (!decoded && in_memory)
-		insn = decode_for(cpu, snoop_foresee_fetch(cpu, location));
+		insn = decode_for(cpu, snoop_foresee_fetch(cpu, paddr));
 	*next = (struct timed_insn){
 		.insn = insn,
 		.pc = cpu->pc,
-		.location = location | (in_memory ? 0 : LOCATION_UNCACHED),
+		.paddr = paddr | (in_memory ? 0 : PADDR_UNCACHED),
 		.flags = cpu->flags,
 		.taken = insn.opcode == (cpu->flag ? OP_bf : OP_bnf),
 	};

@@ -52,15 +52,15 @@ static void keep_code(struct cpu *cpu, const struct stale_line *line)
 	unwatch_code(cpu, line->address);
 }
 
-static bool uses_icache(const struct cpu *cpu, uint32_t location)
+static bool uses_icache(const struct cpu *cpu, uint32_t paddr)
 {
-	return cpu->flags & BLOCK_ICACHE && !(location & LOCATION_UNCACHED);
+	return cpu->flags & BLOCK_ICACHE && !(paddr & PADDR_UNCACHED);
 }
 
 void snoop_store_to_code(struct cpu *cpu, const struct attempt *attempt, uint32_t physical_address)
 {
 	const struct stale_lines *stale = &cpu->timed_memory.stale_code;
-	uint32_t fetched = attempt->timed.location;
+	uint32_t fetched = attempt->timed.paddr;
 	struct stale_line line;
 
 	if (bus_resolve(cpu->bus, &physical_address)->kind != REGION_RAM)
@@ -189,31 +189,30 @@ static uint32_t read_line(struct cpu *cpu, struct stale_lines *stale, struct sta
 	return read.value;
 }
 
-uint32_t snoop_foresee_fetch(struct cpu *cpu, uint32_t location)
+uint32_t snoop_foresee_fetch(struct cpu *cpu, uint32_t paddr)
 {
-	struct stale_line *line = uses_icache(cpu, location)
-					  ? stale_find(&cpu->timed_memory.stale_code, location)
-					  : NULL;
+	struct stale_line *line =
+		uses_icache(cpu, paddr) ? stale_find(&cpu->timed_memory.stale_code, paddr) : NULL;
 
-	return line ? load_be32(stale_bytes(line, location))
-		    : bus_peek(cpu->bus, location & ~3U, WIDTH_32);
+	return line ? load_be32(stale_bytes(line, paddr))
+		    : bus_peek(cpu->bus, paddr & ~3U, WIDTH_32);
 }
 
 uint32_t snoop_fetch(struct cpu *cpu, const struct attempt *attempt, uint32_t value)
 {
-	if (!uses_icache(cpu, attempt->timed.location))
+	if (!uses_icache(cpu, attempt->timed.paddr))
 		return value;
 	return read_line(cpu, &cpu->timed_memory.stale_code,
 			 (struct stale_read){ .is_fetch = true,
 					      .address = cpu->pc,
-					      .physical_address = attempt->timed.location,
+					      .physical_address = attempt->timed.paddr,
 					      .size = WIDTH_32,
 					      .in_memory = value });
 }
 
 static bool uses_dcache(const struct cpu *cpu, const struct attempt *attempt)
 {
-	return cpu->flags & BLOCK_DCACHE && !(attempt->data_location & LOCATION_UNCACHED);
+	return cpu->flags & BLOCK_DCACHE && !(attempt->data_paddr & PADDR_UNCACHED);
 }
 
 uint32_t snoop_load(struct cpu *cpu, const struct attempt *attempt, uint32_t physical_address,

@@ -49,7 +49,7 @@ bool snoop_code_is_stale(struct cpu *cpu, uint32_t physical_address);
 /* Before translated code runs: lets it go at full speed again once nothing in its way is stale. */
 void snoop_sweep(struct cpu *cpu);
 
-/* What a fetch from this location in memory would give. Nobody is told of it. */
-uint32_t snoop_foresee_fetch(struct cpu *cpu, uint32_t location);
+/* What a fetch from this paddr in memory would give. Nobody is told of it. */
+uint32_t snoop_foresee_fetch(struct cpu *cpu, uint32_t paddr);
 
 #endif

@@ -170,13 +170,13 @@ static void report(struct cpu *cpu, const struct attempt *attempt, bool monitore
 	const struct step_report step = {
 		.insn = timed->insn,
 		.pc = timed->pc,
-		.physical_pc = timed->location & ~3U,
+		.physical_pc = timed->paddr & ~3U,
 		.fetched = !(timed->flags & BLOCK_FETCH_FAULT),
 		.exception = timed->exception,
 		.access = attempt->access,
 		.address = attempt->address,
 		.stored = attempt->stored,
-		.physical_address = (attempt->data_location & ~3U) | (attempt->address & 3),
+		.physical_address = (attempt->data_paddr & ~3U) | (attempt->address & 3),
 	};
 	uint64_t number = cpu->totals.instructions;
 

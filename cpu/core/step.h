@@ -8,14 +8,14 @@
 #include "cpu/core/cpu.h"
 #include "cpu/core/exception.h"
 #include "cpu/core/spr.h"
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 
 /* All that is learnt while running one instruction. */
 struct attempt {
 	struct timed_insn timed;
 	uint32_t fault_address;
 	uint8_t access; /* enum access_bits of its data access, even a faulting one, or 0 */
-	uint32_t address, data_location, stored;
+	uint32_t address, data_paddr, stored;
 	bool itlb_miss, dtlb_miss;
 	bool in_device;
 	bool jumps;
@@ -30,10 +30,10 @@ static inline bool raise_exception(struct attempt *attempt, enum vector vector, 
 }
 
 /* The attempt of a translated instruction. */
-static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t location,
+static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t paddr,
 					   uint32_t flags)
 {
-	return (struct attempt){ .timed = plain_timed_insn(insn, pc, location, flags),
+	return (struct attempt){ .timed = plain_timed_insn(insn, pc, paddr, flags),
 				 .access = insn_access(insn) };
 }
 

@@ -4,7 +4,7 @@
 
 #include "cpu/core/exception.h"
 #include "cpu/core/spr.h"
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 #include "support/trace/trace.h"
 
 static inline int32_t later(int32_t a, int32_t b)

@@ -2,7 +2,7 @@
 #ifndef CPU_TIMING_SNAPSHOT_H
 #define CPU_TIMING_SNAPSHOT_H
 
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 #include "support/base/snapshot.h"
 
 void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *config,

@@ -56,7 +56,7 @@ static struct translation *translate(struct translator *translator, struct code_
 static struct translation *append_successor(struct translator *translator, struct code_page *page,
 					    struct translation *last)
 {
-	struct exit *exit = &last->exits[EXIT_ONWARD];
+	struct translation_exit *exit = &last->exits[EXIT_ONWARD];
 	struct block_key key = { exit->target_pc, last->key.mapping, last->key.mode };
 	struct translation *next;
 
@@ -107,7 +107,7 @@ struct translation *find_or_translate(struct translator *translator, const struc
 	return first->count ? first : NULL;
 }
 
-void link_exit(struct translator *translator, struct exit *exit, struct translation *to)
+void link_exit(struct translator *translator, struct translation_exit *exit, struct translation *to)
 {
 	x86_retarget(&translator->hot, exit->jump, to->code);
 	exit->next_incoming = to->incoming;
@@ -129,7 +129,8 @@ void link_register_jumps(struct translator *translator, const struct translation
 
 void unlink_translation(struct translator *translator, struct translation *translation)
 {
-	for (struct exit *exit = translation->incoming; exit; exit = exit->next_incoming)
+	for (struct translation_exit *exit = translation->incoming; exit;
+	     exit = exit->next_incoming)
 		x86_retarget(&translator->hot, exit->jump, exit->stub);
 	translation->incoming = NULL;
 	jump_cache_entry(translator, translation->key.pc)->key = 0;
@@ -192,9 +193,10 @@ void translator_flush(struct translator *translator)
 		memo_forget_paths(translator->memo);
 	translator->watchpoints = cpu->watch.watchpoints;
 	translator->count = 0;
-	translator->fork_count = FIRST_INNER_FORK;
+	translator->side_exit_count = FIRST_INNER_EXIT;
 	translator->must_flush = false;
-	translator->hot = (struct x86){ .code = translator->buffer.writable };
-	translator->cold = (struct x86){ translator->buffer.writable, HALF_BUFFER_BYTES, false };
-	emit_gateways(translator);
+	translator->hot = (struct assembler){ .code = translator->buffer.writable };
+	translator->cold =
+		(struct assembler){ translator->buffer.writable, HALF_BUFFER_BYTES, false };
+	emit_trampolines(translator);
 }

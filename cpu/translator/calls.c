@@ -64,10 +64,10 @@ void call_for_taps(struct translator *translator, uint32_t pc)
 		withhold_budget(translator);
 }
 
-void call_for_timing(struct translator *translator, uint32_t fork)
+void call_for_timing(struct translator *translator, uint32_t side_exit)
 {
-	uint32_t path = translator->forks[fork].path;
-	struct frame *frame = &translator->frame;
+	uint32_t path = translator->side_exits[side_exit].path;
+	struct host_frame *frame = &translator->frame;
 	const struct memo_entry *result =
 		memo_run(translator->memo, frame->pipeline, path, block_addresses(translator));
 
@@ -75,7 +75,7 @@ void call_for_timing(struct translator *translator, uint32_t fork)
 		translator->cpu->out_of_memory = true;
 		if (translator->cpu->recorder)
 			recorder_abandon(translator->cpu->recorder); /* the block has no tag */
-		frame->pipeline &= ~(uintptr_t)MEMO_ANY_DIRT;
+		frame->pipeline &= ~(uintptr_t)ANY_GUARD_FAILED;
 		withhold_budget(translator);
 		return;
 	}

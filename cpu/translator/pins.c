@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cpu/translator/plan.h"
+#include "cpu/translator/ir.h"
 
 /* A choice is better if it holds a tenth more of all operands. */
 enum { SAMPLES_TO_JUDGE = 32, WORTHWHILE_SHARE = 10 };
@@ -59,7 +59,7 @@ static bool has_better_choice(const struct pins *pins)
 bool pins_sample(struct pins *pins, const struct insn *insns, uint32_t count)
 {
 	/* A long block is drawn more often than a short one that runs as often. */
-	uint32_t weight = PLAN_MAX_INSNS / count;
+	uint32_t weight = IR_MAX_INSNS / count;
 
 	for (const struct insn *insn = insns; insn < insns + count; insn++) {
 		enum format format = insn_info(insn)->format;

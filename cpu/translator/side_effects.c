@@ -1,7 +1,7 @@
 #include "cpu/translator/side_effects.h"
 
 #include "cpu/core/compute.h"
-#include "cpu/translator/plan.h"
+#include "cpu/translator/ir.h"
 
 uint32_t side_effects(const struct insn *insn)
 {

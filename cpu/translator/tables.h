@@ -23,7 +23,7 @@ struct jump_cache_entry {
 };
 
 /* The code that tests for a window (windows.h), and an address that it should let pass. */
-struct aim {
+struct window_move {
 	uint32_t position; /* after that code; 0 if nothing is to be aimed */
 	int32_t offset;	   /* that the access adds to its register */
 	uint32_t access;   /* enum access_bits */
@@ -36,7 +36,7 @@ struct translator_tables {
 	uint32_t mode_key;
 	uint32_t fixed_sr_bits; /* a write to SR that changes one is handed over */
 	uint32_t window_misses;
-	struct aim aim; /* what the code asks for as it leaves */
+	struct window_move window_move; /* what the code asks for as it leaves */
 	/* A timed block's addresses, if nothing records them. */
 	uint32_t trace[1 + BLOCK_MAX_INSNS];
 	struct jump_cache_entry jump_cache[JUMP_CACHE_ENTRIES];

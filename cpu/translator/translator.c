@@ -6,9 +6,9 @@
 #include "cpu/core/access.h"
 #include "cpu/isa/host_float.h"
 #include "cpu/translator/internal.h"
-#include "cpu/translator/plan.h"
+#include "cpu/translator/ir.h"
 #include "cpu/translator/side_effects.h"
-#include "cpu/translator/windows.h"
+#include "cpu/translator/x86_64/windows.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -111,12 +111,12 @@ static struct translation *translation_at_pc(struct translator *translator)
 	    (has_breakpoint(&cpu->watch, key.pc) || !look_up_fetch(cpu, &key.mapping)))
 		return NULL;
 	translation = find_or_translate(translator, &key);
-	translator->handed_over = !translation;
+	translator->bailed_out = !translation;
 	return translation;
 }
 
 /* Where the code stopped: after `done` instructions of a block that is now the interpreter's. */
-struct stop {
+struct stop_point {
 	const struct translation *translation;
 	uint32_t done;
 	bool entered;
@@ -127,7 +127,8 @@ static struct translation *follow(struct translator *translator, struct translat
 				  uint32_t reason)
 {
 	struct cpu *cpu = translator->cpu;
-	struct exit *exit = reason >= LEFT_BY_EXIT ? &from->exits[reason - LEFT_BY_EXIT] : NULL;
+	struct translation_exit *exit =
+		reason >= LEFT_BY_EXIT ? &from->exits[reason - LEFT_BY_EXIT] : NULL;
 	struct translation *to;
 
 	if (reason == LEFT_FOR_MAPPING) {
@@ -148,28 +149,28 @@ static struct translation *follow(struct translator *translator, struct translat
 	return to;
 }
 
-static struct stop dispatch(struct translator *translator, struct translation *next)
+static struct stop_point dispatch(struct translator *translator, struct translation *next)
 {
 	while (next) {
 		uint32_t left = enter_code(translator, next->code);
 		struct translation *from = &translator->translations[left >> REASON_BITS];
 		uint32_t reason = left % (1 << REASON_BITS);
 
-		if (reason < PLAN_MAX_INSNS)
-			return (struct stop){ from, reason, true };
+		if (reason < IR_MAX_INSNS)
+			return (struct stop_point){ from, reason, true };
 		if (reason == LEFT_FOR_BUDGET)
-			return (struct stop){ from, 0, false };
+			return (struct stop_point){ from, 0, false };
 		next = follow(translator, from, reason);
 	}
-	return (struct stop){ 0 };
+	return (struct stop_point){ 0 };
 }
 
-static struct stop run_untimed(struct translator *translator, struct translation *first,
-			       uint64_t budget)
+static struct stop_point run_untimed(struct translator *translator, struct translation *first,
+				     uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	uint64_t full = budget << 2 * FIELD_BITS | (uint64_t)FIELD_MASK << FIELD_BITS | FIELD_MASK;
-	struct stop stop;
+	struct stop_point stop;
 	uint64_t spent;
 
 	translator->frame.budget = full;
@@ -192,20 +193,20 @@ static bool fills_after_disabling(const struct cpu *cpu)
 	return !(cpu->flags & BLOCK_ICACHE) && (port->enabled || port->start < port->switch_at);
 }
 
-static struct stop run_timed(struct translator *translator, struct translation *first,
-			     uint64_t budget)
+static struct stop_point run_timed(struct translator *translator, struct translation *first,
+				   uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
-	struct frame *frame = &translator->frame;
+	struct host_frame *frame = &translator->frame;
 	uint32_t backlog = memo_backlog(translator->memo, &cpu->pipeline);
-	struct stop stop;
+	struct stop_point stop;
 	uint64_t spent;
 
 	if (budget <= backlog || fills_after_disabling(cpu))
-		return (struct stop){ 0 };
+		return (struct stop_point){ 0 };
 	frame->pipeline = memo_state(translator->memo, &cpu->pipeline);
 	if (!frame->pipeline)
-		return (struct stop){ 0 };
+		return (struct stop_point){ 0 };
 	frame->budget = budget - backlog;
 	stop = dispatch(translator, first);
 	spent = budget - backlog - frame->budget - translator->withheld;
@@ -217,7 +218,7 @@ static struct stop run_timed(struct translator *translator, struct translation *
 	return stop;
 }
 
-static void count_prefix(struct cpu *cpu, struct stop stop)
+static void count_prefix(struct cpu *cpu, struct stop_point stop)
 {
 	for (uint32_t i = 0; i < stop.done; i++) {
 		uint8_t access = insn_access(&stop.translation->insns[i]);
@@ -228,43 +229,41 @@ static void count_prefix(struct cpu *cpu, struct stop stop)
 	cpu->clock->now += stop.done;
 }
 
-static void account_for_prefix(struct translator *translator, struct stop stop)
+static void account_for_prefix(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
 	const struct block_key *key = &stop.translation->key;
 	const uint32_t *addresses = block_addresses(translator);
-	uint32_t location = location_of(key->mapping, key->pc, false);
+	uint32_t paddr = paddr_of(key->mapping, key->pc, false);
 	struct attempt attempt = { 0 };
 
 	for (uint32_t i = 0; i < stop.done; i++) {
 		const struct insn *insn = &stop.translation->insns[i];
 
-		attempt.timed =
-			plain_timed_insn(insn, key->pc + 4 * i, location + 4 * i, cpu->flags);
+		attempt.timed = plain_timed_insn(insn, key->pc + 4 * i, paddr + 4 * i, cpu->flags);
 		attempt.access = insn_access(insn);
 		attempt.address = attempt.access ? *addresses++ : 0;
-		attempt.data_location =
-			attempt.access ? direct_data_location(cpu, attempt.address) : 0;
+		attempt.data_paddr = attempt.access ? direct_data_paddr(cpu, attempt.address) : 0;
 		account_for(cpu, &attempt);
 	}
 }
 
 /* Does for the instructions that ran what cpu_step would have done besides running them. */
-static void hand_over(struct translator *translator, struct stop stop)
+static void bail_out(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
 	const struct block_key *key = &stop.translation->key;
 
-	if (UNLIKELY(cpu->translator_tables.aim.position)) {
-		aim_window(translator, cpu->translator_tables.aim);
-		cpu->translator_tables.aim.position = 0;
+	if (UNLIKELY(cpu->translator_tables.window_move.position)) {
+		move_window(translator, cpu->translator_tables.window_move);
+		cpu->translator_tables.window_move.position = 0;
 	}
 	recover_flags(cpu, stop.translation->insns, stop.done);
 	if (cpu->recorder || is_timed(cpu))
 		account_for_prefix(translator, stop);
 	else
 		count_prefix(cpu, stop);
-	translator->handed_over = stop.entered;
+	translator->bailed_out = stop.entered;
 	cpu->taps.fired = stop.entered && !stop.done;
 	cpu->totals.instructions += stop.done;
 	cpu->pc = key->pc + 4 * stop.done;
@@ -301,9 +300,9 @@ static bool may_start_here(struct translator *translator)
 {
 	struct cpu *cpu = translator->cpu;
 
-	if (translator->handed_over && !cpu->recorder)
+	if (translator->bailed_out && !cpu->recorder)
 		cpu->block.insn_count = 0;
-	translator->handed_over = false;
+	translator->bailed_out = false;
 	return !cpu->block.insn_count;
 }
 
@@ -312,7 +311,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	struct translation *first;
-	struct stop stop;
+	struct stop_point stop;
 
 	/* Shortcuts hold states, which a crowded memo is about to forget. */
 	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
@@ -327,7 +326,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	if (cpu->recorder)
 		recorder_window(cpu->recorder)->cursor = translator->frame.trace;
 	if (stop.translation)
-		hand_over(translator, stop);
+		bail_out(translator, stop);
 	if (stop.translation && !stop.entered)
 		translator->must_flush |= pins_sample(&translator->pins, stop.translation->insns,
 						      stop.translation->count);

@@ -1,7 +1,7 @@
 #include "cpu/translator/values.h"
 
 #include "cpu/core/compute.h"
-#include "cpu/translator/plan.h"
+#include "cpu/translator/ir.h"
 
 static struct known known(uint32_t value)
 {
@@ -25,13 +25,13 @@ static struct known fold(const struct insn *insn, struct known a, struct known b
 	return (struct known){ 0 };
 }
 
-static void find_constants(struct plan *plan, uint32_t pc, bool r0_is_zero)
+static void find_constants(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 {
 	struct known gpr[GPR_COUNT] = { { r0_is_zero, 0 } };
 
-	for (uint32_t i = 0; i < plan->count; i++) {
-		const struct insn *insn = &plan->insns[i];
-		struct insn_values *values = &plan->values[i];
+	for (uint32_t i = 0; i < ir->count; i++) {
+		const struct insn *insn = &ir->insns[i];
+		struct insn_values *values = &ir->values[i];
 
 		values->rotates = false;
 		values->a = gpr[insn->a];
@@ -64,80 +64,79 @@ static bool is_logic(const struct insn *insn, enum logic op)
 	return insn_info(insn)->meaning == MEANING_LOGIC && insn_info(insn)->variant == op;
 }
 
-/* The last instruction before `index` that writes the register, or else the plan's count. */
-static uint32_t writer_of(const struct plan *plan, uint32_t number, uint32_t index)
+/* The last instruction before `index` that writes the register, or else the ir's count. */
+static uint32_t writer_of(const struct block_ir *ir, uint32_t number, uint32_t index)
 {
 	while (index--)
-		if (insn_registers_written(&plan->insns[index]) >> number & 1)
+		if (insn_registers_written(&ir->insns[index]) >> number & 1)
 			return index;
-	return plan->count;
+	return ir->count;
 }
 
-static bool is_shift_by_constant(const struct plan *plan, uint32_t index, enum logic op)
+static bool is_shift_by_constant(const struct block_ir *ir, uint32_t index, enum logic op)
 {
-	return index < plan->count && is_logic(&plan->insns[index], op) &&
-	       !plan->values[index].a.is_known && plan->values[index].b.is_known;
+	return index < ir->count && is_logic(&ir->insns[index], op) &&
+	       !ir->values[index].a.is_known && ir->values[index].b.is_known;
 }
 
-static bool are_halves_of_rotation(const struct plan *plan, uint32_t left, uint32_t right)
+static bool are_halves_of_rotation(const struct block_ir *ir, uint32_t left, uint32_t right)
 {
-	return is_shift_by_constant(plan, left, LOGIC_SLL) &&
-	       is_shift_by_constant(plan, right, LOGIC_SRL) &&
-	       plan->values[left].b.value % 32 + plan->values[right].b.value % 32 == 32 &&
-	       plan->insns[left].a == plan->insns[right].a &&
-	       writer_of(plan, plan->insns[left].a, left) ==
-		       writer_of(plan, plan->insns[right].a, right);
+	return is_shift_by_constant(ir, left, LOGIC_SLL) &&
+	       is_shift_by_constant(ir, right, LOGIC_SRL) &&
+	       ir->values[left].b.value % 32 + ir->values[right].b.value % 32 == 32 &&
+	       ir->insns[left].a == ir->insns[right].a &&
+	       writer_of(ir, ir->insns[left].a, left) == writer_of(ir, ir->insns[right].a, right);
 }
 
 /* `live` has the registers whose values from before `user` are seen after it. */
-static bool is_seen_only_by(const struct plan *plan, uint32_t writer, uint32_t user, uint32_t live)
+static bool is_seen_only_by(const struct block_ir *ir, uint32_t writer, uint32_t user,
+			    uint32_t live)
 {
 	for (uint32_t i = writer + 1; i < user; i++)
-		live |= plan->methods[i] == BY_CODE
-				? registers_read(&plan->insns[i], &plan->values[i])
-				: UINT32_MAX;
-	return !(live >> plan->insns[writer].d & 1);
+		live |= ir->methods[i] == BY_CODE ? registers_read(&ir->insns[i], &ir->values[i])
+						  : UINT32_MAX;
+	return !(live >> ir->insns[writer].d & 1);
 }
 
-static void find_rotation(struct plan *plan, uint32_t join, uint32_t live)
+static void find_rotation(struct block_ir *ir, uint32_t join, uint32_t live)
 {
-	const struct insn *insn = &plan->insns[join];
-	uint32_t a = writer_of(plan, insn->a, join);
-	uint32_t b = writer_of(plan, insn->b, join);
+	const struct insn *insn = &ir->insns[join];
+	uint32_t a = writer_of(ir, insn->a, join);
+	uint32_t b = writer_of(ir, insn->b, join);
 
-	if (!are_halves_of_rotation(plan, a, b) && !are_halves_of_rotation(plan, b, a))
+	if (!are_halves_of_rotation(ir, a, b) && !are_halves_of_rotation(ir, b, a))
 		return;
-	if (is_seen_only_by(plan, a, join, live)) {
-		plan->values[a].rotates = true;
-		plan->values[join].b = known(0);
-	} else if (is_seen_only_by(plan, b, join, live)) {
-		plan->values[b].rotates = true;
-		plan->values[join].a = known(0);
+	if (is_seen_only_by(ir, a, join, live)) {
+		ir->values[a].rotates = true;
+		ir->values[join].b = known(0);
+	} else if (is_seen_only_by(ir, b, join, live)) {
+		ir->values[b].rotates = true;
+		ir->values[join].a = known(0);
 	}
 }
 
-static void find_unseen(struct plan *plan)
+static void find_dead_results(struct block_ir *ir)
 {
 	uint32_t live = UINT32_MAX;
 
-	for (uint32_t i = plan->count; i--;) {
-		const struct insn *insn = &plan->insns[i];
-		struct insn_values *values = &plan->values[i];
+	for (uint32_t i = ir->count; i--;) {
+		const struct insn *insn = &ir->insns[i];
+		struct insn_values *values = &ir->values[i];
 		uint32_t written = insn_registers_written(insn);
 
-		values->unseen = plan->methods[i] == BY_CODE && only_computes(insn) &&
-				 !(live & written) && !plan->needed[i];
-		if (insn->opcode == OP_or && insn->a != insn->b && !values->unseen)
-			find_rotation(plan, i, live & ~written);
-		if (plan->methods[i] != BY_CODE)
+		values->is_dead = ir->methods[i] == BY_CODE && only_computes(insn) &&
+				  !(live & written) && !ir->needed[i];
+		if (insn->opcode == OP_or && insn->a != insn->b && !values->is_dead)
+			find_rotation(ir, i, live & ~written);
+		if (ir->methods[i] != BY_CODE)
 			live = UINT32_MAX;
-		else if (!values->unseen)
+		else if (!values->is_dead)
 			live = (live & ~written) | registers_read(insn, values);
 	}
 }
 
-void plan_values(struct plan *plan, uint32_t pc, bool r0_is_zero)
+void ir_find_values(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 {
-	find_constants(plan, pc, r0_is_zero);
-	find_unseen(plan);
+	find_constants(ir, pc, r0_is_zero);
+	find_dead_results(ir);
 }

@@ -16,13 +16,13 @@ struct known {
 
 struct insn_values {
 	struct known a, b, d; /* `b` is the immediate if the instruction has no such register */
-	bool unseen;	      /* it has no effect that outlives the block or a hand-over */
+	bool is_dead;	      /* it has no effect that outlives the block or a bail-out */
 	bool rotates;	      /* a shift that stands for its counterpart too, which counts as 0 */
 };
 
-struct plan;
+struct block_ir;
 
-/* Needs the plan's methods and needed effects. */
-void plan_values(struct plan *plan, uint32_t pc, bool r0_is_zero);
+/* Needs the ir's methods and needed effects. */
+void ir_find_values(struct block_ir *ir, uint32_t pc, bool r0_is_zero);
 
 #endif

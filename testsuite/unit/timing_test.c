@@ -1,7 +1,7 @@
-/* The promises of cpu/timing/model.h, on random machines and random instructions. */
+/* The promises of cpu/timing/pipeline.h, on random machines and random instructions. */
 #include "cpu/core/exception.h"
 #include "cpu/core/spr.h"
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 #include "support/trace/trace.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
@@ -16,25 +16,25 @@ struct rig {
 	struct bus bus;
 	struct timed_memory memory;
 	struct pipeline pipeline;
-	uint32_t slowest, pc, flags, data_location;
+	uint32_t slowest, pc, flags, data_paddr;
 	uint32_t jumpiness; /* one in this many fetches is from a random place */
 	uint32_t favourite; /* a word that makes up half of the program */
-	uint32_t loud_questions;
+	uint32_t unguarded_requests;
 };
 
-static uint32_t ask_at(struct probe *probe, enum question question, uint32_t location)
+static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
 	struct rig *rig = (struct rig *)probe;
 
-	rig->loud_questions += !is_quiet_data_question(question) && question != QUESTION_FETCH &&
-			       question != QUESTION_FETCH_IF_PRESENT &&
-			       question != QUESTION_FETCH_DELAY;
-	return timed_memory_answer(&rig->memory, question, location);
+	rig->unguarded_requests += !is_guarded_data_request(request) && request != REQUEST_FETCH &&
+				   request != REQUEST_FETCH_IF_PRESENT &&
+				   request != REQUEST_FETCH_DELAY;
+	return timed_memory_respond(&rig->memory, request, paddr);
 }
 
-static uint32_t ask_data(struct probe *probe, enum question question)
+static uint32_t request_data(struct probe *probe, enum cache_request request)
 {
-	return ask_at(probe, question, ((struct rig *)probe)->data_location);
+	return request_at(probe, request, ((struct rig *)probe)->data_paddr);
 }
 
 static uint32_t random_delay(struct rig *rig)
@@ -98,7 +98,7 @@ static void open_rig(struct rig *rig, enum timing_model model, uint64_t seed)
 	struct timing_config *config = &rig->config;
 	struct error err;
 
-	*rig = (struct rig){ .probe = { ask_data, ask_at },
+	*rig = (struct rig){ .probe = { request_data, request_at },
 			     .random = { seed },
 			     .config.model = model };
 	config->icache = random_cache(rig);
@@ -120,11 +120,11 @@ static void close_rig(struct rig *rig)
 	bus_close(&rig->bus);
 }
 
-static uint32_t random_location(struct rig *rig)
+static uint32_t random_paddr(struct rig *rig)
 {
 	uint32_t address = 4 * seeded_below(&rig->random, MEMORY_BYTES / 4);
 
-	return address | (seeded_one_in(&rig->random, 16) ? LOCATION_UNCACHED : 0);
+	return address | (seeded_one_in(&rig->random, 16) ? PADDR_UNCACHED : 0);
 }
 
 static uint32_t caches_present(const struct rig *rig)
@@ -138,23 +138,23 @@ static struct timed_insn next_insn(struct rig *rig)
 	static const uint32_t sprs[] = { SPR_SR,   SPR_ICBIR, SPR_DCBIR, SPR_DCBPR,
 					 SPR_GPR0, 0xa00,     0x1200 };
 	uint32_t modes = caches_present(rig) | BLOCK_IMMU | BLOCK_DMMU | BLOCK_NO_DELAY_SLOT;
-	struct timed_insn timed = { .location = (rig->pc + 4) % MEMORY_BYTES };
+	struct timed_insn timed = { .paddr = (rig->pc + 4) % MEMORY_BYTES };
 
 	if (seeded_one_in(&rig->random, rig->jumpiness))
-		timed.location = random_location(rig);
+		timed.paddr = random_paddr(rig);
 	if (seeded_one_in(&rig->random, 50))
 		rig->flags = (seeded_word(&rig->random) |
 			      (seeded_one_in(&rig->random, 2) ? caches_present(rig) : 0)) &
 			     modes;
 	timed.insn = decode(seeded_one_in(&rig->random, 2) ? rig->favourite : random_word(rig));
-	timed.pc = rig->pc = timed.location & ~3U;
+	timed.pc = rig->pc = timed.paddr & ~3U;
 	timed.flags = rig->flags;
 	timed.spr = SEEDED_PICK(&rig->random, sprs);
-	timed.spr_value = random_location(rig);
+	timed.spr_value = random_paddr(rig);
 	timed.accessed = insn_access(&timed.insn) &&
 			 (timed.insn.opcode != OP_swa || seeded_one_in(&rig->random, 2));
 	timed.taken = seeded_one_in(&rig->random, 2);
-	rig->data_location = random_location(rig);
+	rig->data_paddr = random_paddr(rig);
 	return timed;
 }
 
@@ -209,7 +209,7 @@ static void check_bound(struct rig *rig, uint64_t seed)
 		struct timed_insn timed = next_insn(rig);
 		int64_t backlog = pipeline_backlog(&rig->config, &rig->pipeline, rig->slowest);
 
-		if (timed.location != last.location + 4 || timed.flags != last.flags)
+		if (timed.paddr != last.paddr + 4 || timed.flags != last.flags)
 			straight = 0;
 		slack = (backlog < slack ? backlog : slack) +
 			timing_worst_case(&rig->config, &timed, straight, rig->slowest);
@@ -246,7 +246,7 @@ static void settle(struct rig *rig)
 	struct timed_insn nop = plain_insn(rig, NOP_WORD);
 
 	load.accessed = true;
-	rig->data_location = 0;
+	rig->data_paddr = 0;
 	for (uint32_t round = 0; round < 4; round++) {
 		step(rig, &load);
 		for (uint32_t i = 0; i < 4; i++)
@@ -270,10 +270,10 @@ static void a_quiet_pipeline_forgets_its_past_and_asks_quiet_questions(void **st
 
 		check_bound(&rig, seed);
 		settle(&rig);
-		rig.loud_questions = 0;
+		rig.unguarded_requests = 0;
 		settle(&rig);
 		assert_memory_equal(&rig.pipeline, &fresh, sizeof(fresh));
-		assert_int_equal(rig.loud_questions, 0);
+		assert_int_equal(rig.unguarded_requests, 0);
 		close_rig(&rig);
 	}
 }

@@ -26,33 +26,32 @@ static uint32_t refill(const struct cache_config *cache, uint32_t delay)
 	return (uint32_t)line_words(cache) * delay;
 }
 
-static uint32_t read_cycles(const struct cache_config *cache, uint32_t answer, uint32_t *misses)
+static uint32_t read_cycles(const struct cache_config *cache, uint32_t response, uint32_t *misses)
 {
-	if (answer_outcome(answer) == OUTCOME_HIT)
+	if (response_outcome(response) == OUTCOME_HIT)
 		return cache->load_hit_delay;
-	if (answer_outcome(answer) != OUTCOME_MISS)
-		return answer_detail(answer);
+	if (response_outcome(response) != OUTCOME_MISS)
+		return response_detail(response);
 	++*misses;
-	return refill(cache, answer_detail(answer)) + cache->load_miss_delay;
+	return refill(cache, response_detail(response)) + cache->load_miss_delay;
 }
 
 static void fetch(struct flat_step *step)
 {
 	const struct timed_insn *insn = step->insn;
-	bool cached = insn->flags & BLOCK_ICACHE && !(insn->location & LOCATION_UNCACHED);
-	uint32_t answer = OUTCOME_MEMORY;
+	bool cached = insn->flags & BLOCK_ICACHE && !(insn->paddr & PADDR_UNCACHED);
+	uint32_t response = OUTCOME_MEMORY;
 	uint32_t cycles = 0;
 
 	if (insn->flags & BLOCK_IMMU)
 		cycles = translation(&step->config->immu, insn->exception == VECTOR_ITLB_MISS,
 				     insn->itlb_walk);
 	if (!(insn->flags & BLOCK_FETCH_FAULT))
-		answer = step->probe->ask_at(step->probe,
-					     cached ? QUESTION_FETCH : QUESTION_FETCH_DELAY,
-					     insn->location);
-	cycles +=
-		read_cycles(&step->config->icache, answer, &step->cost->incidents[INCIDENT_IMISS]);
-	spend(step, answer_outcome(answer) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_IMISS,
+		response = step->probe->request_at(
+			step->probe, cached ? REQUEST_FETCH : REQUEST_FETCH_DELAY, insn->paddr);
+	cycles += read_cycles(&step->config->icache, response,
+			      &step->cost->incidents[INCIDENT_IMISS]);
+	spend(step, response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_IMISS,
 	      later((int32_t)cycles - 1, 0));
 }
 
@@ -77,14 +76,13 @@ static void wait_for_store(struct flat_step *step, uint32_t newer)
 
 static void load(struct flat_step *step)
 {
-	uint32_t answer = step->probe->ask_data(step->probe, step->insn->flags & BLOCK_DCACHE
-								     ? QUESTION_LOAD
-								     : QUESTION_READ_DELAY);
-	uint32_t cycles =
-		read_cycles(&step->config->dcache, answer, &step->cost->incidents[INCIDENT_DMISS]);
+	uint32_t response = step->probe->request_data(
+		step->probe, step->insn->flags & BLOCK_DCACHE ? REQUEST_LOAD : REQUEST_READ_DELAY);
+	uint32_t cycles = read_cycles(&step->config->dcache, response,
+				      &step->cost->incidents[INCIDENT_DMISS]);
 
 	wait_for_store(step, 0);
-	spend(step, answer_outcome(answer) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_DMISS,
+	spend(step, response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_DMISS,
 	      (int32_t)(cycles + data_translation(step)));
 }
 
@@ -92,22 +90,22 @@ static void load(struct flat_step *step)
 static uint32_t allocate(struct flat_step *step)
 {
 	const struct cache_config *cache = &step->config->dcache;
-	uint32_t answer = step->probe->ask_data(step->probe, QUESTION_LOAD);
+	uint32_t response = step->probe->request_data(step->probe, REQUEST_LOAD);
 
-	if (answer_outcome(answer) == OUTCOME_HIT)
+	if (response_outcome(response) == OUTCOME_HIT)
 		return cache->store_hit_delay;
-	if (answer_outcome(answer) != OUTCOME_MISS)
+	if (response_outcome(response) != OUTCOME_MISS)
 		return 0;
 	step->cost->incidents[INCIDENT_DMISS]++;
-	return refill(cache, answer_detail(answer)) + cache->store_miss_delay;
+	return refill(cache, response_detail(response)) + cache->store_miss_delay;
 }
 
 static void store(struct flat_step *step)
 {
-	uint32_t answer = step->probe->ask_data(step->probe, QUESTION_WRITE_DELAY);
+	uint32_t response = step->probe->request_data(step->probe, REQUEST_WRITE_DELAY);
 	uint32_t filling = step->insn->flags & BLOCK_DCACHE ? allocate(step) : 0;
-	uint32_t writing = answer_detail(answer) + data_translation(step);
-	bool device = answer_outcome(answer) == OUTCOME_DEVICE;
+	uint32_t writing = response_detail(response) + data_translation(step);
+	bool device = response_outcome(response) == OUTCOME_DEVICE;
 
 	if (!step->config->store_buffer_entries) {
 		spend(step, CAUSE_DMISS, (int32_t)filling);
@@ -118,16 +116,17 @@ static void store(struct flat_step *step)
 	}
 }
 
-static void ask_about_block(struct flat_step *step, enum question question)
+static void request_block(struct flat_step *step, enum cache_request request)
 {
-	step->probe->ask_at(step->probe, question, step->insn->spr_value & ~3U);
+	step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U);
 }
 
-static void prefetch(struct flat_step *step, enum question question, enum incident incident)
+static void prefetch(struct flat_step *step, enum cache_request request, enum incident incident)
 {
-	uint32_t answer = step->probe->ask_at(step->probe, question, step->insn->spr_value & ~3U);
+	uint32_t response =
+		step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U);
 
-	step->cost->incidents[incident] += answer_outcome(answer) == OUTCOME_MISS;
+	step->cost->incidents[incident] += response_outcome(response) == OUTCOME_MISS;
 }
 
 /* While a cache is off, or1ksim invalidates the whole set, which start-up code relies on. */
@@ -138,15 +137,15 @@ static void write_block_register(struct flat_step *step)
 	uint32_t spr = step->insn->spr;
 
 	if (spr == SPR_ICBPR && icache_on)
-		prefetch(step, QUESTION_PREFETCH_INSTRUCTIONS, INCIDENT_IMISS);
+		prefetch(step, REQUEST_PREFETCH_INSTRUCTIONS, INCIDENT_IMISS);
 	else if (spr == SPR_DCBPR && dcache_on)
-		prefetch(step, QUESTION_PREFETCH_DATA, INCIDENT_DMISS);
+		prefetch(step, REQUEST_PREFETCH_DATA, INCIDENT_DMISS);
 	else if (spr == SPR_ICBIR)
-		ask_about_block(step, icache_on ? QUESTION_INVALIDATE_ICACHE_LINE
-						: QUESTION_INVALIDATE_ICACHE_SET);
+		request_block(step, icache_on ? REQUEST_INVALIDATE_ICACHE_LINE
+					      : REQUEST_INVALIDATE_ICACHE_SET);
 	else if (spr == SPR_DCBIR || spr == SPR_DCBFR)
-		ask_about_block(step, dcache_on ? QUESTION_INVALIDATE_DCACHE_LINE
-						: QUESTION_INVALIDATE_DCACHE_SET);
+		request_block(step, dcache_on ? REQUEST_INVALIDATE_DCACHE_LINE
+					      : REQUEST_INVALIDATE_DCACHE_SET);
 }
 
 void flat_step(const struct timing_config *config, struct pipeline *pipeline,

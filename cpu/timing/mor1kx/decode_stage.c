@@ -1,7 +1,7 @@
 /* Interlocks, the time of slow operations in execute, and where jumps send the fetch stage. */
 #include "cpu/timing/mor1kx/stages.h"
 
-void release_held(struct step *step, int32_t entry)
+void release_held(struct mor1kx_step *step, int32_t entry)
 {
 	struct pipeline *pipeline = step->pipeline;
 	struct cost already_counted = { 0 };
@@ -10,7 +10,7 @@ void release_held(struct step *step, int32_t entry)
 	step->previous_done =
 		later(memory_run(step, &pipeline->pending, entry, &already_counted), 0);
 	freeze(step, entry, step->previous_done);
-	pipeline->pending = (struct operation){ 0 };
+	pipeline->pending = (struct memory_op){ 0 };
 	pipeline->held_until = LONG_AGO;
 }
 
@@ -51,7 +51,7 @@ static void note_result(struct decode_stage *decode, const struct insn *insn, bo
 			info->timing == TIMING_SWA ? PRODUCER_ATOMIC_STORE : PRODUCER_EARLY;
 }
 
-int32_t pass_decode(struct step *step, const struct insn *insn, int32_t fetched)
+int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t fetched)
 {
 	struct decode_stage *decode = &step->pipeline->decode;
 	int32_t unhindered = thawed(step, fetched + 1);
@@ -79,7 +79,7 @@ int32_t execute_stall(const struct insn *insn)
 	return stalls[insn_info(insn)->timing];
 }
 
-int32_t pass_execute(struct step *step, const struct insn *insn)
+int32_t pass_execute(struct mor1kx_step *step, const struct insn *insn)
 {
 	int32_t first = step->pipeline->decode.left + 1;
 	int32_t last = later(thawed(step, first), first + execute_stall(insn));
@@ -91,20 +91,20 @@ int32_t pass_execute(struct step *step, const struct insn *insn)
 	return last + 1;
 }
 
-static bool prediction(const struct step *step, const struct insn *insn, uint32_t location)
+static bool prediction(const struct mor1kx_step *step, const struct insn *insn, uint32_t paddr)
 {
 	switch (step->config->predictor) {
 	case PREDICTOR_SATURATING:
 		return step->pipeline->decode.counter >= COUNTER_WEAKLY_TAKEN;
 	case PREDICTOR_GSHARE:
-		return ask_at(step, QUESTION_PREDICTION, location);
+		return request_at(step, REQUEST_PREDICTION, paddr);
 	default:
 		return (int32_t)insn->immediate < 0;
 	}
 }
 
 /* Gives the prediction for the current instruction, and lets the predictor learn from it. */
-static bool predict_and_train(struct step *step)
+static bool predict_and_train(struct mor1kx_step *step)
 {
 	const struct timed_insn *insn = step->insn;
 
@@ -112,10 +112,11 @@ static bool predict_and_train(struct step *step)
 	case PREDICTOR_SATURATING:
 		return counter_train(&step->pipeline->decode.counter, insn->taken);
 	case PREDICTOR_GSHARE:
-		return ask_at(step, insn->taken ? QUESTION_BRANCH_TAKEN : QUESTION_BRANCH_NOT_TAKEN,
-			      insn->location);
+		return request_at(step,
+				  insn->taken ? REQUEST_BRANCH_TAKEN : REQUEST_BRANCH_NOT_TAKEN,
+				  insn->paddr);
 	default:
-		return prediction(step, &insn->insn, insn->location);
+		return prediction(step, &insn->insn, insn->paddr);
 	}
 }
 
@@ -138,13 +139,13 @@ static int32_t next_offset(const struct decode_stage *decode, bool corrected)
 	return to_target ? decode->displacement - 4 : 4;
 }
 
-bool successor_is_prompt(struct step *step)
+bool successor_is_prompt(struct mor1kx_step *step)
 {
 	const struct decode_stage *decode = &step->pipeline->decode;
-	uint32_t location = fetch_location(step, next_offset(decode, true));
+	uint32_t paddr = fetch_paddr(step, next_offset(decode, true));
 
-	return !decode->mispredicted && fetch_is_cached(step, location, decode->left) &&
-	       fetch_is_ready(step, location, decode->left);
+	return !decode->mispredicted && fetch_is_cached(step, paddr, decode->left) &&
+	       fetch_is_ready(step, paddr, decode->left);
 }
 
 static int32_t close_slot(struct decode_stage *decode)
@@ -157,7 +158,7 @@ static int32_t close_slot(struct decode_stage *decode)
 	return offset;
 }
 
-static void start_jump(struct step *step)
+static void start_jump(struct mor1kx_step *step)
 {
 	const struct timed_insn *insn = step->insn;
 	struct pipeline *pipeline = step->pipeline;
@@ -176,7 +177,7 @@ static void start_jump(struct step *step)
 	pipeline->decode.mispredicted = mispredicted;
 }
 
-int32_t steer_fetch(struct step *step, bool late)
+int32_t steer_fetch(struct mor1kx_step *step, bool late)
 {
 	struct fetch_port *fetch = &step->pipeline->fetch;
 	struct decode_stage *decode = &step->pipeline->decode;
@@ -187,9 +188,8 @@ int32_t steer_fetch(struct step *step, bool late)
 		fetch->promoted = false; /* the next word is in this line or in another set */
 	} else {
 		if (decode->mispredicted)
-			fetch->start =
-				fetch_waste(step, fetch_location(step, next_offset(decode, late)),
-					    decode->left);
+			fetch->start = fetch_waste(
+				step, fetch_paddr(step, next_offset(decode, late)), decode->left);
 		offset = close_slot(decode);
 	}
 	if (insn_is_jump(&step->insn->insn))
@@ -197,7 +197,7 @@ int32_t steer_fetch(struct step *step, bool late)
 	return offset;
 }
 
-int32_t steer_fetch_blindly(struct step *step, const struct insn *insn, uint32_t location)
+int32_t steer_fetch_blindly(struct mor1kx_step *step, const struct insn *insn, uint32_t paddr)
 {
 	struct decode_stage *decode = &step->pipeline->decode;
 	bool mispredicted = decode->mispredicted;
@@ -208,6 +208,6 @@ int32_t steer_fetch_blindly(struct step *step, const struct insn *insn, uint32_t
 	if (insn_is_jump(insn))
 		open_slot(decode, insn,
 			  insn_info(insn)->timing != TIMING_BRANCH ||
-				  prediction(step, insn, location));
+				  prediction(step, insn, paddr));
 	return offset;
 }

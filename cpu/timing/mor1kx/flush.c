@@ -4,7 +4,7 @@
  */
 #include "cpu/timing/mor1kx/stages.h"
 
-static void move_on(struct dead_path *path, int32_t offset)
+static void move_on(struct wrong_path *path, int32_t offset)
 {
 	if (offset == OFFSET_UNKNOWN || path->offset == OFFSET_UNKNOWN)
 		path->offset = OFFSET_UNKNOWN;
@@ -12,24 +12,24 @@ static void move_on(struct dead_path *path, int32_t offset)
 		path->offset += offset;
 }
 
-static struct insn instruction_at(const struct step *step, uint32_t location)
+static struct insn instruction_at(const struct mor1kx_step *step, uint32_t paddr)
 {
-	if (is_unknown(location))
+	if (is_unknown(paddr))
 		return (struct insn){ .opcode = OP_nop };
-	return decode(ask_at(step, QUESTION_INSTRUCTION_WORD, location));
+	return decode(request_at(step, REQUEST_INSTRUCTION_WORD, paddr));
 }
 
-static void decode_dead(struct step *step, struct dead_path *path, int32_t fetched)
+static void decode_wrong_path(struct mor1kx_step *step, struct wrong_path *path, int32_t fetched)
 {
 	struct pipeline *pipeline = step->pipeline;
-	uint32_t location = fetch_location(step, path->offset);
-	struct insn insn = instruction_at(step, location);
+	uint32_t paddr = fetch_paddr(step, path->offset);
+	struct insn insn = instruction_at(step, paddr);
 	bool was_held = is_held(pipeline);
 
 	pass_decode(step, &insn, fetched);
 	if (was_held)
 		path->end = step->previous_done;
-	move_on(path, steer_fetch_blindly(step, &insn, location));
+	move_on(path, steer_fetch_blindly(step, &insn, paddr));
 
 	/* Either of these keeps fetch still until the flush. */
 	if (insn.opcode == OP_rfe)
@@ -38,7 +38,7 @@ static void decode_dead(struct step *step, struct dead_path *path, int32_t fetch
 		freeze(step, pipeline->decode.left + 1, path->end + 1);
 }
 
-void dead_path_release(struct step *step, struct dead_path *path)
+void wrong_path_release(struct mor1kx_step *step, struct wrong_path *path)
 {
 	struct pipeline *pipeline = step->pipeline;
 
@@ -47,52 +47,52 @@ void dead_path_release(struct step *step, struct dead_path *path)
 	if (step->insn->flags & BLOCK_FETCH_FAULT)
 		release_held(step, path->end);
 	else
-		decode_dead(step, path,
-			    fetch_word(step, fetch_location(step, path->offset),
-				       pipeline->fetch.start));
+		decode_wrong_path(
+			step, path,
+			fetch_word(step, fetch_paddr(step, path->offset), pipeline->fetch.start));
 }
 
 /* Leaves in fetch.start the cycle in which the last fetch is, or would first be, answered. */
-void dead_path_follow(struct step *step, struct dead_path *path)
+void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path)
 {
 	struct fetch_port *port = &step->pipeline->fetch;
 
 	if (step->insn->flags & BLOCK_FETCH_FAULT)
 		return;
 	for (;;) {
-		uint32_t location = fetch_location(step, path->offset);
+		uint32_t paddr = fetch_paddr(step, path->offset);
 		int32_t start = thawed(step, port->start);
 		/* The bus is still asked in the cycle of the flush; the I-cache is not. */
-		int32_t limit = path->end + !fetch_is_cached(step, location, start);
-		int32_t fetched = fetch_before(step, location, start, limit);
+		int32_t limit = path->end + !fetch_is_cached(step, paddr, start);
+		int32_t fetched = fetch_before(step, paddr, start, limit);
 
 		if (fetched >= path->end) {
 			port->start = later(start, fetched);
 			return;
 		}
-		decode_dead(step, path, fetched);
+		decode_wrong_path(step, path, fetched);
 	}
 }
 
 /* The flush has turned the IMMU off, so the last look-up is made with the virtual address. */
-static int32_t last_cached_fetch(struct step *step, struct dead_path path)
+static int32_t last_cached_fetch(struct mor1kx_step *step, struct wrong_path path)
 {
 	const struct timed_insn *insn = step->insn;
 	int32_t flush = path.end;
 
 	if (step->pipeline->fetch.start == flush && !is_frozen(step, flush) &&
-	    fetch_is_ready(step, fetch_location(step, path.offset), flush))
+	    fetch_is_ready(step, fetch_paddr(step, path.offset), flush))
 		move_on(&path, 4);
 
-	uint32_t location = insn->pc + (uint32_t)path.offset;
+	uint32_t paddr = insn->pc + (uint32_t)path.offset;
 
 	if (path.offset == OFFSET_UNKNOWN)
-		location = insn->pc == insn->location ? LOCATION_UNKNOWN : insn->pc;
-	return fetch_is_ready(step, location, flush + 1) ? flush + 1 : flush + 2;
+		paddr = insn->pc == insn->paddr ? PADDR_UNKNOWN : insn->pc;
+	return fetch_is_ready(step, paddr, flush + 1) ? flush + 1 : flush + 2;
 }
 
 /* Where the cache missed, fetch has been making up a word in every other cycle. */
-static int32_t last_refused_fetch(struct step *step, int32_t flush)
+static int32_t last_refused_fetch(struct mor1kx_step *step, int32_t flush)
 {
 	uint32_t pc = step->insn->pc & ~3U;
 	bool was_hitting = step->pipeline->fetch.enabled &&
@@ -102,18 +102,18 @@ static int32_t last_refused_fetch(struct step *step, int32_t flush)
 }
 
 /* The cycle after the flush in which fetch next has a word, or makes one up after a wait. */
-static int32_t last_fetch(struct step *step, const struct dead_path *path)
+static int32_t last_fetch(struct mor1kx_step *step, const struct wrong_path *path)
 {
 	int32_t answered = step->pipeline->fetch.start;
 
 	if (step->insn->flags & BLOCK_FETCH_FAULT)
 		return last_refused_fetch(step, path->end);
-	if (fetch_is_cached(step, step->insn->location, path->end))
+	if (fetch_is_cached(step, step->insn->paddr, path->end))
 		return last_cached_fetch(step, *path);
 	return later(answered, path->end + 2);
 }
 
-void dead_path_flush(struct step *step, const struct dead_path *path)
+void wrong_path_flush(struct mor1kx_step *step, const struct wrong_path *path)
 {
 	struct fetch_port *port = &step->pipeline->fetch;
 

@@ -25,7 +25,7 @@ void mor1kx_reset(struct pipeline *pipeline)
 	empty_pipeline(pipeline, 0);
 }
 
-static ALWAYS_INLINE void begin(struct step *step)
+static ALWAYS_INLINE void begin(struct mor1kx_step *step)
 {
 	struct pipeline *pipeline = step->pipeline;
 
@@ -38,53 +38,53 @@ static ALWAYS_INLINE void begin(struct step *step)
 }
 
 /* An instruction's way up to the memory stage. */
-struct passage {
+struct front_end {
 	bool late; /* it was fetched after its predecessor had left decode */
 	int32_t if_fetched_at_once, if_no_bubble; /* when it would have left decode */
 	int32_t entry;				  /* into the memory stage, at the earliest */
 };
 
-static ALWAYS_INLINE struct passage approach(struct step *step)
+static ALWAYS_INLINE struct front_end run_front_end(struct mor1kx_step *step)
 {
 	struct pipeline *pipeline = step->pipeline;
-	struct passage passage;
+	struct front_end front;
 
 	begin(step);
-	passage.if_fetched_at_once = thawed(step, pipeline->fetch.start + 1) +
-				     (pipeline->fetch.restart == RESTART_RETURN);
+	front.if_fetched_at_once = thawed(step, pipeline->fetch.start + 1) +
+				   (pipeline->fetch.restart == RESTART_RETURN);
 
 	int32_t fetched = fetch_instruction(step);
 
-	passage.late = fetched != pipeline->decode.left;
-	passage.if_no_bubble = pass_decode(step, &step->insn->insn, fetched);
-	passage.entry = pass_execute(step, &step->insn->insn);
-	return passage;
+	front.late = fetched != pipeline->decode.left;
+	front.if_no_bubble = pass_decode(step, &step->insn->insn, fetched);
+	front.entry = pass_execute(step, &step->insn->insn);
+	return front;
 }
 
 /* Shares out the cycles by which the instruction comes late to the memory stage. */
-static void charge_passage(struct step *step, const struct passage *passage)
+static void charge_front_end(struct mor1kx_step *step, const struct front_end *front)
 {
 	uint32_t *cycles = step->cost->cycles;
 	int32_t after_fetch =
-		later(passage->if_no_bubble + DECODE_TO_MEMORY, step->previous_done + 1);
+		later(front->if_no_bubble + DECODE_TO_MEMORY, step->previous_done + 1);
 	int32_t after_branch =
-		earlier(later(passage->if_fetched_at_once + DECODE_TO_MEMORY, 1), after_fetch);
+		earlier(later(front->if_fetched_at_once + DECODE_TO_MEMORY, 1), after_fetch);
 	int32_t after_hazard = later(step->pipeline->decode.left + DECODE_TO_MEMORY, after_fetch);
 
 	cycles[CAUSE_BRANCH] = (uint32_t)(after_branch - 1);
 	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch);
 	cycles[CAUSE_HAZARD] = (uint32_t)(after_hazard - after_fetch);
-	cycles[CAUSE_MULDIV] = (uint32_t)(passage->entry - after_hazard);
+	cycles[CAUSE_MULDIV] = (uint32_t)(front->entry - after_hazard);
 }
 
 /* Returns the instruction's last cycle in the memory stage, which is provisional if it is held. */
-static ALWAYS_INLINE int32_t pass_memory(struct step *step, const struct operation *operation,
-					 int32_t entry)
+static ALWAYS_INLINE int32_t pass_memory(struct mor1kx_step *step,
+					 const struct memory_op *operation, int32_t entry)
 {
 	if (is_held(step->pipeline)) {
 		step->pipeline->pending = *operation;
 		return operation->kind == OPERATION_NONE ? entry
-							 : memory_foresee(step, operation, entry);
+							 : memory_dry_run(step, operation, entry);
 	}
 
 	int32_t done = entry;
@@ -122,12 +122,12 @@ static ALWAYS_INLINE void rebase(struct pipeline *pipeline, int32_t entry, int32
 }
 
 /* Returns the instruction's real last cycle, and charges it with the difference. */
-static int32_t run_ahead(struct step *step, struct dead_path *path)
+static int32_t run_ahead(struct mor1kx_step *step, struct wrong_path *path)
 {
 	int32_t provisional = path->end;
 
-	dead_path_release(step, path);
-	dead_path_follow(step, path);
+	wrong_path_release(step, path);
+	wrong_path_follow(step, path);
 	step->cost->cycles[CAUSE_IMISS] += (uint32_t)(path->end - provisional);
 	return path->end;
 }
@@ -137,18 +137,18 @@ static bool ends_run(const struct insn *insn)
 	return insn->word == NOP_EXIT_WORD || insn->word == NOP_SILENT_EXIT_WORD;
 }
 
-/* The run ends here, so no later step can account for the fetches that are under way. */
-static void run_ahead_of_exit(const struct step *step, struct dead_path path)
+/* The run ends here, so no later step can stats for the fetches that are under way. */
+static void run_ahead_of_exit(const struct mor1kx_step *step, struct wrong_path path)
 {
 	struct pipeline pipeline = *step->pipeline;
-	struct step ahead = *step;
+	struct mor1kx_step ahead = *step;
 
 	ahead.pipeline = &pipeline;
 	run_ahead(&ahead, &path);
 }
 
 /* l.rfe keeps fetch still from decode on, so it waits for no successor and none runs ahead. */
-static void restart_after_return(struct step *step, int32_t done)
+static void restart_after_return(struct mor1kx_step *step, int32_t done)
 {
 	struct pipeline *pipeline = step->pipeline;
 
@@ -160,41 +160,40 @@ static void restart_after_return(struct step *step, int32_t done)
 void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
 		 const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
-	struct step step = { config, pipeline, insn, probe, .cost = cost };
+	struct mor1kx_step step = { config, pipeline, insn, probe, .cost = cost };
 
 	cost->incidents[INCIDENT_IMISS] = pipeline->decode.owed_refills;
 	pipeline->decode.owed_refills = 0;
 
-	struct passage passage = approach(&step);
-	struct operation operation = memory_plan(&step, passage.entry);
+	struct front_end front = run_front_end(&step);
+	struct memory_op operation = memory_prepare(&step, front.entry);
 
-	charge_passage(&step, &passage);
+	charge_front_end(&step, &front);
 	if (!(insn->flags & BLOCK_DCACHE))
 		pipeline->data.sleep = DCACHE_ASLEEP;
 
-	int32_t done = pass_memory(&step, &operation, passage.entry);
-	struct dead_path path = { steer_fetch(&step, passage.late), done };
+	int32_t done = pass_memory(&step, &operation, front.entry);
+	struct wrong_path path = { steer_fetch(&step, front.late), done };
 
 	if (UNLIKELY(insn->exception)) {
 		done = run_ahead(&step, &path);
-		dead_path_flush(&step, &path);
+		wrong_path_flush(&step, &path);
 	} else if (UNLIKELY(insn->insn.opcode == OP_rfe)) {
 		restart_after_return(&step, done);
 	} else if (UNLIKELY(ends_run(&insn->insn))) {
 		run_ahead_of_exit(&step, path);
 	}
-	rebase(pipeline, is_held(pipeline) ? passage.entry : done + 1, done);
+	rebase(pipeline, is_held(pipeline) ? front.entry : done + 1, done);
 }
 
 /* Brings an instruction to the memory stage, where it does nothing. */
-static struct dead_path approach_in_vain(struct step *step)
+static struct wrong_path run_flushed(struct mor1kx_step *step)
 {
-	struct passage passage = approach(step);
-	int32_t entry =
-		pass_memory(step, &(struct operation){ OPERATION_NONE, 0, 0 }, passage.entry);
-	struct dead_path path = { steer_fetch(step, passage.late), entry };
+	struct front_end front = run_front_end(step);
+	int32_t entry = pass_memory(step, &(struct memory_op){ OPERATION_NONE, 0, 0 }, front.entry);
+	struct wrong_path path = { steer_fetch(step, front.late), entry };
 
-	dead_path_release(step, &path);
+	wrong_path_release(step, &path);
 	return path;
 }
 
@@ -203,24 +202,24 @@ uint32_t mor1kx_next_entry(const struct timing_config *config, const struct pipe
 {
 	struct pipeline copy = *pipeline;
 	struct cost cost = { 0 };
-	struct step step = { config, &copy, next, probe, .cost = &cost };
+	struct mor1kx_step step = { config, &copy, next, probe, .cost = &cost };
 
-	return (uint32_t)approach_in_vain(&step).end;
+	return (uint32_t)run_flushed(&step).end;
 }
 
 void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipeline,
 		      const struct timed_insn *victim, struct probe *probe)
 {
 	struct cost cost = { 0 };
-	struct step step = { config, pipeline, victim, probe, .cost = &cost };
-	struct dead_path path = approach_in_vain(&step);
+	struct mor1kx_step step = { config, pipeline, victim, probe, .cost = &cost };
+	struct wrong_path path = run_flushed(&step);
 
-	dead_path_follow(&step, &path);
+	wrong_path_follow(&step, &path);
 	if (insn_access(&victim->insn))
 		freeze(&step, path.end, path.end + 1);
 	if (insn_info(&victim->insn)->timing == TIMING_STORE)
 		pipeline->data.sleep = DCACHE_ASLEEP;
-	dead_path_flush(&step, &path);
+	wrong_path_flush(&step, &path);
 	pipeline->decode.owed_refills = (uint16_t)cost.incidents[INCIDENT_IMISS];
 	rebase(pipeline, path.end + 1, 0);
 }
@@ -230,7 +229,7 @@ uint32_t mor1kx_store_lag(const struct pipeline *pipeline)
 	struct store_queue stores = pipeline->data.stores;
 
 	if (pipeline->pending.kind == OPERATION_STORE)
-		memory_queue_store(&stores, 0, pipeline->pending.answer);
+		memory_queue_store(&stores, 0, pipeline->pending.response);
 	return store_queue_is_empty(&stores) ? 0 : (uint32_t)later(stores.drained + 1, 0);
 }
 

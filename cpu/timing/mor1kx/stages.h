@@ -9,7 +9,7 @@
 #include "cpu/timing/models.h"
 
 /* Stands for a place that the model cannot work out. Fetching from it always hits. */
-#define LOCATION_UNKNOWN (UINT32_MAX - LOCATION_UNCACHED)
+#define PADDR_UNKNOWN (UINT32_MAX - PADDR_UNCACHED)
 
 enum {
 	BUS_OVERHEAD = 2, /* request and acknowledge are both registered */
@@ -18,13 +18,13 @@ enum {
 	OFFSET_UNKNOWN = 1,		/* to a target that only a register knows; no word has it */
 };
 
-static inline bool is_unknown(uint32_t location)
+static inline bool is_unknown(uint32_t paddr)
 {
-	return location >= LOCATION_UNKNOWN;
+	return paddr >= PADDR_UNKNOWN;
 }
 
 /* The work on one instruction. */
-struct step {
+struct mor1kx_step {
 	const struct timing_config *config;
 	struct pipeline *pipeline;
 	const struct timed_insn *insn;
@@ -35,7 +35,7 @@ struct step {
 	int32_t previous_done; /* when the previous instruction really completed: 0 or later */
 };
 
-static inline void freeze(struct step *step, int32_t from, int32_t until)
+static inline void freeze(struct mor1kx_step *step, int32_t from, int32_t until)
 {
 	step->frozen_from = from;
 	step->thawed_at = until;
@@ -46,31 +46,32 @@ static inline bool is_held(const struct pipeline *pipeline)
 	return pipeline->held_until != LONG_AGO;
 }
 
-static inline bool is_frozen(const struct step *step, int32_t cycle)
+static inline bool is_frozen(const struct mor1kx_step *step, int32_t cycle)
 {
 	return cycle >= step->frozen_from && cycle < step->thawed_at;
 }
 
 /* The first cycle from this one on that is not frozen. */
-static inline int32_t thawed(const struct step *step, int32_t cycle)
+static inline int32_t thawed(const struct mor1kx_step *step, int32_t cycle)
 {
 	return is_frozen(step, cycle) ? step->thawed_at : cycle;
 }
 
-static inline uint32_t ask_at(const struct step *step, enum question question, uint32_t location)
+static inline uint32_t request_at(const struct mor1kx_step *step, enum cache_request request,
+				  uint32_t paddr)
 {
-	return step->probe->ask_at(step->probe, question, location);
+	return step->probe->request_at(step->probe, request, paddr);
 }
 
-/* No memory answers in the cycle in which it is asked. */
-static inline int32_t answer_latency(uint32_t answer)
+/* No memory responses in the cycle in which it is asked. */
+static inline int32_t response_latency(uint32_t response)
 {
-	return later((int32_t)answer_detail(answer), 1);
+	return later((int32_t)response_detail(response), 1);
 }
 
-static inline int32_t refill_end(const struct cache_config *cache, int32_t start, uint32_t answer)
+static inline int32_t refill_end(const struct cache_config *cache, int32_t start, uint32_t response)
 {
-	return start + answer_latency(answer) + line_words(cache);
+	return start + response_latency(response) + line_words(cache);
 }
 
 /* When a word of the line being filled can be read. Past `end`, it takes a normal look-up. */
@@ -86,67 +87,67 @@ static inline int32_t refill_word_usable(const struct cache_config *cache, int32
 void fetch_switch_cache(struct fetch_port *port);
 
 /* Returns the cycle in which fetch delivers the word. */
-int32_t fetch_word(struct step *step, uint32_t location, int32_t start);
+int32_t fetch_word(struct mor1kx_step *step, uint32_t paddr, int32_t start);
 
 /* The same for the current instruction, which may have faulted or may follow a restart. */
-int32_t fetch_instruction(struct step *step);
+int32_t fetch_instruction(struct mor1kx_step *step);
 
 /* As fetch_word, but nothing is begun from `limit` on. If nothing was, it returns `limit`. */
-int32_t fetch_before(struct step *step, uint32_t location, int32_t start, int32_t limit);
+int32_t fetch_before(struct mor1kx_step *step, uint32_t paddr, int32_t start, int32_t limit);
 
-/* The location this many bytes from the current instruction. */
-uint32_t fetch_location(const struct step *step, int32_t offset);
+/* The paddr this many bytes from the current instruction. */
+uint32_t fetch_paddr(const struct mor1kx_step *step, int32_t offset);
 
-bool fetch_is_cached(const struct step *step, uint32_t location, int32_t cycle);
+bool fetch_is_cached(const struct mor1kx_step *step, uint32_t paddr, int32_t cycle);
 
 /* Whether the I-cache has the word in this very cycle. Starts no refill. */
-bool fetch_is_ready(struct step *step, uint32_t location, int32_t cycle);
+bool fetch_is_ready(struct mor1kx_step *step, uint32_t paddr, int32_t cycle);
 
 /* Throws a fetch away after a misprediction. Returns the start of the right one. */
-int32_t fetch_waste(struct step *step, uint32_t location, int32_t start);
+int32_t fetch_waste(struct mor1kx_step *step, uint32_t paddr, int32_t start);
 
 /* decode_stage.c, which covers execute as well */
 
 /* The instruction in execute moves on to the memory stage, as its successor has arrived. */
-void release_held(struct step *step, int32_t entry);
+void release_held(struct mor1kx_step *step, int32_t entry);
 
 /* Sets decode.left. Returns what that would have been without bubbles. */
-int32_t pass_decode(struct step *step, const struct insn *insn, int32_t fetched);
+int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t fetched);
 
 /* The cycles beyond one that an instruction spends in execute. */
 int32_t execute_stall(const struct insn *insn);
 
 /* Returns the earliest cycle in which the instruction can enter the memory stage. */
-int32_t pass_execute(struct step *step, const struct insn *insn);
+int32_t pass_execute(struct mor1kx_step *step, const struct insn *insn);
 
 /* Whether the next instruction will be fetched in the cycle in which this one leaves decode. */
-bool successor_is_prompt(struct step *step);
+bool successor_is_prompt(struct mor1kx_step *step);
 
 /*
  * Sets fetch.start for the successor of the current instruction, and returns how many bytes away
  * that is. `late` is whether it was fetched after its predecessor had left decode.
  */
-int32_t steer_fetch(struct step *step, bool late);
+int32_t steer_fetch(struct mor1kx_step *step, bool late);
 
 /* The same for an instruction that is going to be flushed. Its branches go as predicted. */
-int32_t steer_fetch_blindly(struct step *step, const struct insn *insn, uint32_t location);
+int32_t steer_fetch_blindly(struct mor1kx_step *step, const struct insn *insn, uint32_t paddr);
 
 /* flush.c */
 
 /* The path that fetch follows past the current instruction, which will not let it complete. */
-struct dead_path {
+struct wrong_path {
 	int32_t offset; /* from the current instruction to the next fetch, or OFFSET_UNKNOWN */
 	int32_t end;	/* the current instruction's last cycle in the memory stage */
 };
 
 /* Makes `end` certain, where the instruction is held and so depends on its successor. */
-void dead_path_release(struct step *step, struct dead_path *path);
+void wrong_path_release(struct mor1kx_step *step, struct wrong_path *path);
 
 /* Makes the fetches, and the refills, that begin before `end`. */
-void dead_path_follow(struct step *step, struct dead_path *path);
+void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path);
 
 /* After both of these, flushes the pipeline in cycle `end` and turns fetch to a handler. */
-void dead_path_flush(struct step *step, const struct dead_path *path);
+void wrong_path_flush(struct mor1kx_step *step, const struct wrong_path *path);
 
 void empty_pipeline(struct pipeline *pipeline, int32_t now);
 
@@ -159,17 +160,18 @@ static inline void forget_last_operation(struct data_port *port)
 	port->spr_access = OPERATION_NONE;
 }
 
-/* Asks the instruction's questions. `entry` is the earliest that it can enter the stage. */
-struct operation memory_plan(struct step *step, int32_t entry);
+/* Asks the instruction's requests. `entry` is the earliest that it can enter the stage. */
+struct memory_op memory_prepare(struct mor1kx_step *step, int32_t entry);
 
 /* Queues a store that leaves the stage in this cycle. */
-void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t answer);
+void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t response);
 
 /* Carries the operation out, adds its stalls to `cost`, and returns its last cycle in the stage. */
-int32_t memory_run(struct step *step, const struct operation *operation, int32_t entry,
+int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, int32_t entry,
 		   struct cost *cost);
 
 /* The same on a copy of the state, for an operation that must wait. The stalls are the step's. */
-int32_t memory_foresee(const struct step *step, const struct operation *operation, int32_t entry);
+int32_t memory_dry_run(const struct mor1kx_step *step, const struct memory_op *operation,
+		       int32_t entry);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "cpu/translator/internal.h"
-#include "cpu/translator/plan.h"
+#include "cpu/translator/ir.h"
 
 #define CPU_OFFSET(member) ((int64_t)offsetof(struct cpu, member) - CPU_BIAS)
 #define CPU_FIELD(member) at(REG_CPU, CPU_OFFSET(member))
@@ -13,14 +13,14 @@
 struct emission {
 	struct translator *translator;
 	struct translation *translation;
-	struct x86 *hot, *cold;
-	const struct plan *plan;
+	struct assembler *hot, *cold;
+	const struct block_ir *ir;
 	uint32_t mode;
 
 	uint32_t index;	       /* of the instruction being written */
 	uint32_t access_count; /* before it */
-	uint32_t handover;     /* the latest such stub, or 0 */
-	uint32_t handover_index;
+	uint32_t bailout;      /* the latest such stub, or 0 */
+	uint32_t bailout_index;
 
 	/* Where the host's flags hold SR[F]: ALWAYS if unknown, and void once they change. */
 	enum x86_condition flag_condition;
@@ -30,13 +30,13 @@ struct emission {
 	uint32_t floats_placed;
 };
 
-static inline struct place gpr_in_memory(uint32_t number)
+static inline struct x86_operand gpr_in_memory(uint32_t number)
 {
 	return at(REG_CPU, CPU_OFFSET(gpr) + 4 * (int64_t)number);
 }
 
 /* Where a timed or recorded block keeps the address of one of its accesses. */
-static inline struct place traced_address(const struct translator *translator, uint32_t index)
+static inline struct x86_operand traced_address(const struct translator *translator, uint32_t index)
 {
 	int64_t slot = 4 * (1 + (int64_t)index);
 
@@ -45,7 +45,7 @@ static inline struct place traced_address(const struct translator *translator, u
 	return at(REG_CPU, CPU_OFFSET(translator_tables.trace) + slot);
 }
 
-static inline struct place guest(const struct emission *e, uint32_t number)
+static inline struct x86_operand guest(const struct emission *e, uint32_t number)
 {
 	if (e->translator->pins.hosts[number] != NOT_PINNED)
 		return reg(e->translator->pins.hosts[number]);
@@ -53,24 +53,24 @@ static inline struct place guest(const struct emission *e, uint32_t number)
 }
 
 /* The operands of the instruction being written. A known value may never reach its register. */
-static inline struct place operand_a(const struct emission *e)
+static inline struct x86_operand operand_a(const struct emission *e)
 {
-	struct known a = e->plan->values[e->index].a;
+	struct known a = e->ir->values[e->index].a;
 
-	return a.is_known ? imm(a.value) : guest(e, e->plan->insns[e->index].a);
+	return a.is_known ? imm(a.value) : guest(e, e->ir->insns[e->index].a);
 }
 
-static inline struct place operand_b(const struct emission *e)
+static inline struct x86_operand operand_b(const struct emission *e)
 {
-	struct known b = e->plan->values[e->index].b;
+	struct known b = e->ir->values[e->index].b;
 
-	return b.is_known ? imm(b.value) : guest(e, e->plan->insns[e->index].b);
+	return b.is_known ? imm(b.value) : guest(e, e->ir->insns[e->index].b);
 }
 
 /* Copies 32 bits between any two places, through RAX if need be. */
-static inline void emit_move(struct emission *e, struct place to, struct place from)
+static inline void emit_move(struct emission *e, struct x86_operand to, struct x86_operand from)
 {
-	if (to.kind == IN_MEMORY && from.kind == IN_MEMORY && !same_place(to, from)) {
+	if (to.kind == IN_MEMORY && from.kind == IN_MEMORY && !same_operand(to, from)) {
 		x86_mov(e->hot, DWORD, reg(RAX), from);
 		from = reg(RAX);
 	}
@@ -78,12 +78,12 @@ static inline void emit_move(struct emission *e, struct place to, struct place f
 }
 
 /* For instructions that take no immediate. */
-static inline struct place without_immediate(struct emission *e, struct place place,
-					     enum x86_reg scratch)
+static inline struct x86_operand without_immediate(struct emission *e, struct x86_operand operand,
+						   enum x86_reg scratch)
 {
-	if (place.kind != IMMEDIATE)
-		return place;
-	x86_mov(e->hot, DWORD, reg(scratch), place);
+	if (operand.kind != IMMEDIATE)
+		return operand;
+	x86_mov(e->hot, DWORD, reg(scratch), operand);
 	return reg(scratch);
 }
 
@@ -91,22 +91,23 @@ static inline struct place without_immediate(struct emission *e, struct place pl
  * A plain load takes a value that was just stored with no delay, but one that is part of another
  * instruction waits some eight cycles for it (measured on Zen 4).
  */
-static inline struct place without_memory(struct emission *e, struct place place,
-					  enum x86_reg scratch)
+static inline struct x86_operand without_memory(struct emission *e, struct x86_operand operand,
+						enum x86_reg scratch)
 {
-	if (place.kind != IN_MEMORY)
-		return place;
-	x86_mov(e->hot, DWORD, reg(scratch), place);
+	if (operand.kind != IN_MEMORY)
+		return operand;
+	x86_mov(e->hot, DWORD, reg(scratch), operand);
 	return reg(scratch);
 }
 
-static inline enum x86_reg in_register(struct emission *e, struct place place, enum x86_reg scratch)
+static inline enum x86_reg in_register(struct emission *e, struct x86_operand operand,
+				       enum x86_reg scratch)
 {
-	return without_memory(e, without_immediate(e, place, scratch), scratch).reg;
+	return without_memory(e, without_immediate(e, operand, scratch), scratch).reg;
 }
 
 /* Where to work out a result that is bound for `destination`. */
-static inline enum x86_reg work_register(struct place destination, enum x86_reg scratch)
+static inline enum x86_reg work_register(struct x86_operand destination, enum x86_reg scratch)
 {
 	return destination.kind == IN_REGISTER ? destination.reg : scratch;
 }
@@ -114,8 +115,9 @@ static inline enum x86_reg work_register(struct place destination, enum x86_reg 
 /* emit_block.c */
 uint32_t leave_argument(const struct emission *e, uint32_t reason);
 uint32_t emit_leave_stub(struct emission *e, uint32_t reason);
-uint32_t handover_stub(struct emission *e);
-void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument);
+uint32_t bailout_stub(struct emission *e);
+void emit_call(struct emission *e, struct assembler *x, translator_call *function,
+	       uint32_t argument);
 
 /* emit_integer.c */
 void emit_integer(struct emission *e, const struct insn *insn);
@@ -134,10 +136,11 @@ void emit_spr_move(struct emission *e, const struct insn *insn);
 void emit_access(struct emission *e, const struct insn *insn);
 
 /*
- * gateway.c. Gives the place that holds the code for the guest address in RAX, or goes to `miss`
- * with that address XOR the mode's key.
+ * trampoline.c. Gives the operand that holds the code for the guest address in RAX, or goes to
+ * `miss` with that address XOR the mode's key.
  */
-struct place emit_jump_cache_probe(struct x86 *x, struct place key, uint32_t miss);
+struct x86_operand emit_jump_cache_probe(struct assembler *x, struct x86_operand key,
+					 uint32_t miss);
 
 /* emit_exits.c */
 void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc);
@@ -145,10 +148,11 @@ void emit_exits(struct emission *e);
 void emit_trace_advance(struct emission *e);
 
 /* emit_timing.c */
-void emit_entry_use(const struct translator *translator, struct x86 *x, struct place entry);
+void emit_entry_use(const struct translator *translator, struct assembler *x,
+		    struct x86_operand entry);
 void emit_timed_entry(struct emission *e);
 void emit_refill_guards(struct emission *e); /* before a store */
 void emit_timed_exit(struct emission *e, enum exit_index exit);
-void emit_dirty_if(struct emission *e, enum x86_condition condition);
+void fail_guard_if(struct emission *e, enum x86_condition condition);
 
 #endif

@@ -2,7 +2,8 @@
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit_address.h"
 
-static void emit_load(struct emission *e, enum datum datum, struct place d, struct place memory)
+static void emit_load(struct emission *e, enum datum datum, struct x86_operand d,
+		      struct x86_operand memory)
 {
 	enum x86_reg work = work_register(d, RCX);
 
@@ -22,28 +23,28 @@ static void emit_load(struct emission *e, enum datum datum, struct place d, stru
 }
 
 /* The address of the accessed word's enum mark_bits. */
-static struct place emit_marks(struct emission *e, const struct access *access)
+static struct x86_operand emit_marks(struct emission *e, const struct direct_access *access)
 {
 	shifted_to_rcx(e->hot, access->address, 2);
 	return bus_table(e, e->translator->cpu->bus->marks, RCX);
 }
 
 /* Replacing an earlier reservation is left to cpu_step. */
-static void emit_reserve(struct emission *e, const struct access *access)
+static void emit_reserve(struct emission *e, const struct direct_access *access)
 {
 	x86_alu(e->hot, CMP, DWORD, CPU_FIELD(reservation), imm(NO_RESERVATION));
-	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	x86_mov(e->hot, DWORD, CPU_FIELD(reservation), reg(access->address));
 	x86_alu(e->hot, OR, BYTE, emit_marks(e, access), imm(MARK_RESERVED));
 }
 
 /* Only the reserved word has MARK_RESERVED, so an l.swa that would fail is handed over. */
-static void emit_mark_check(struct emission *e, const struct access *access)
+static void emit_mark_check(struct emission *e, const struct direct_access *access)
 {
-	struct place marks = emit_marks(e, access);
+	struct x86_operand marks = emit_marks(e, access);
 
 	x86_alu(e->hot, CMP, BYTE, marks, imm(access->atomic ? MARK_RESERVED : 0));
-	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	if (!access->atomic)
 		return;
 	x86_mov(e->hot, BYTE, marks, imm(0));
@@ -51,13 +52,13 @@ static void emit_mark_check(struct emission *e, const struct access *access)
 	x86_mov(e->hot, BYTE, reg(REG_FLAG), imm(true));
 }
 
-static void emit_staleness_check(struct emission *e, const struct access *access)
+static void emit_staleness_check(struct emission *e, const struct direct_access *access)
 {
 	x86_test(e->hot, BYTE, emit_marks(e, access), MARK_STALE_DATA);
-	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 }
 
-static struct place swapped(struct emission *e, enum width width, struct place value)
+static struct x86_operand swapped(struct emission *e, enum width width, struct x86_operand value)
 {
 	if (value.kind == IMMEDIATE)
 		return imm(__builtin_bswap32((uint32_t)value.value) >> (32 - 8 * width));
@@ -71,11 +72,12 @@ static struct place swapped(struct emission *e, enum width width, struct place v
 	return reg(RCX);
 }
 
-static void emit_store(struct emission *e, const struct access *access, struct place value)
+static void emit_store(struct emission *e, const struct direct_access *access,
+		       struct x86_operand value)
 {
 	emit_mark_check(e, access);
 	if (access->width == WIDTH_32 && value.kind != IMMEDIATE && e->translator->has_movbe) {
-		struct place work = reg(work_register(value, RCX));
+		struct x86_operand work = reg(work_register(value, RCX));
 
 		x86_mov(e->hot, DWORD, work, value);
 		x86_movbe(e->hot, access->memory, work);
@@ -91,7 +93,7 @@ static void emit_recency_check(struct emission *e)
 	emit_line_and_set(e->hot, &e->translator->cpu->timed_memory.dcache);
 	x86_alu(e->hot, CMP, DWORD, reg(RAX),
 		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
-	emit_dirty_if(e, IF_NOT_EQUAL);
+	fail_guard_if(e, IF_NOT_EQUAL);
 }
 
 void emit_access(struct emission *e, const struct insn *insn)
@@ -100,7 +102,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 	enum timing_model model = e->translator->cpu->config.timing.model;
 	bool write = insn_access(insn) & ACCESS_WRITE;
 	bool cached = model != MODEL_OFF && e->mode & BLOCK_DCACHE;
-	struct access access = {
+	struct direct_access access = {
 		.bits = insn_access(insn),
 		.width = datum_width(datum),
 		.write = write,

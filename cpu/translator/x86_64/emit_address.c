@@ -1,6 +1,6 @@
 #include "cpu/translator/x86_64/emit_address.h"
 
-#include "cpu/translator/windows.h"
+#include "cpu/translator/x86_64/windows.h"
 
 /* Whether one AND tests for the main RAM, in 32 bits or in 64. All of it is then cacheable. */
 static bool main_is_a_mask(const struct emission *e)
@@ -20,15 +20,15 @@ static bool may_be_watched(const struct emission *e, uint8_t access)
 	return false;
 }
 
-static bool needs_address(const struct emission *e, const struct access *access)
+static bool needs_address(const struct emission *e, const struct direct_access *access)
 {
 	return !access->has_window || access->write || access->atomic || e->translator->memo ||
 	       e->translator->cpu->recorder;
 }
 
-static void emit_sum(struct emission *e, const struct insn *insn, struct access *access)
+static void emit_sum(struct emission *e, const struct insn *insn, struct direct_access *access)
 {
-	struct place base = operand_a(e);
+	struct x86_operand base = operand_a(e);
 	int32_t offset = (int32_t)insn->immediate;
 
 	if (base.kind == IMMEDIATE) {
@@ -55,10 +55,10 @@ static void emit_sum(struct emission *e, const struct insn *insn, struct access 
 }
 
 static bool needs_no_test(const struct emission *e, const struct insn *insn,
-			  const struct access *access)
+			  const struct direct_access *access)
 {
 	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, FIRST_UNCACHED);
-	struct known base = e->plan->values[e->index].a;
+	struct known base = e->ir->values[e->index].a;
 	uint32_t address = base.value + insn->immediate;
 
 	return base.is_known && address % access->width == 0 && address - main.first < main.size &&
@@ -73,8 +73,8 @@ static void emit_trace(struct emission *e, enum x86_reg address)
 	e->access_count++;
 }
 
-static void check_watchpoints(const struct emission *e, struct x86 *x, const struct access *access,
-			      uint32_t handover)
+static void check_watchpoints(const struct emission *e, struct assembler *x,
+			      const struct direct_access *access, uint32_t bailout)
 {
 	const struct watchpoints *watchpoints = &e->translator->watchpoints;
 
@@ -86,46 +86,47 @@ static void check_watchpoints(const struct emission *e, struct x86 *x, const str
 			continue;
 		x86_op(x, LEA, RCX, at(access->address, (int32_t)-watched.first));
 		x86_alu(x, CMP, DWORD, reg(RCX), imm((uint32_t)watched.count));
-		x86_jump(x, watched.count > UINT32_MAX ? ALWAYS : IF_BELOW, handover);
+		x86_jump(x, watched.count > UINT32_MAX ? ALWAYS : IF_BELOW, bailout);
 	}
 }
 
-static void check_alignment(struct x86 *x, const struct access *access, uint32_t handover)
+static void check_alignment(struct assembler *x, const struct direct_access *access,
+			    uint32_t bailout)
 {
 	if (access->width == WIDTH_8)
 		return;
 	x86_test(x, BYTE, reg(access->address), access->width - 1);
-	x86_jump(x, IF_NOT_EQUAL, handover);
+	x86_jump(x, IF_NOT_EQUAL, bailout);
 }
 
-void emit_mapping_look_up(struct x86 *x, enum x86_reg address)
+void emit_mapping_look_up(struct assembler *x, enum x86_reg address)
 {
 	shifted_to_rcx(x, address, PAGE_BITS);
 	x86_mov(x, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
 }
 
-void emit_line_and_set(struct x86 *x, const struct cache *cache)
+void emit_line_and_set(struct assembler *x, const struct cache *cache)
 {
 	x86_shift(x, SHR, DWORD, reg(RAX), imm(cache->line_bits));
 	x86_mov(x, DWORD, reg(RCX), reg(RAX));
 	x86_alu(x, AND, DWORD, reg(RCX), imm(cache->sets - 1));
 }
 
-static void emit_through_mmu(struct emission *e, struct access *access)
+static void emit_through_mmu(struct emission *e, struct direct_access *access)
 {
 	uint32_t permission = data_permission(e->mode & BLOCK_SUPERVISOR, access->write);
 
-	check_watchpoints(e, e->hot, access, handover_stub(e));
+	check_watchpoints(e, e->hot, access, bailout_stub(e));
 	emit_mapping_look_up(e->hot, access->address);
 	x86_test(e->hot, BYTE, reg(RCX), permission >> MAPPING_DIRECT_SHIFT);
-	x86_jump(e->hot, IF_EQUAL, handover_stub(e));
-	check_alignment(e->hot, access, handover_stub(e));
+	x86_jump(e->hot, IF_EQUAL, bailout_stub(e));
+	check_alignment(e->hot, access, bailout_stub(e));
 	if (access->must_be_like_main) {
 		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
-		emit_dirty_if(e, IF_EQUAL);
+		fail_guard_if(e, IF_EQUAL);
 	} else if (access->must_be_recent) {
 		x86_test(e->hot, BYTE, reg(RCX), MAPPING_UNCACHED);
-		emit_dirty_if(e, IF_NOT_EQUAL);
+		fail_guard_if(e, IF_NOT_EQUAL);
 	}
 	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(PAGE_MASK));
 	x86_mov(e->hot, DWORD, reg(RAX), reg(access->address));
@@ -135,7 +136,7 @@ static void emit_through_mmu(struct emission *e, struct access *access)
 }
 
 /* Returns the condition under which the address is misaligned or outside the main RAM. */
-static enum x86_condition emit_main_test(struct emission *e, const struct access *access)
+static enum x86_condition emit_main_test(struct emission *e, const struct direct_access *access)
 {
 	struct bus_extent main = bus_plain_main(
 		e->translator->cpu->bus, access->must_be_recent ? FIRST_UNCACHED : UINT32_MAX);
@@ -154,67 +155,68 @@ static enum x86_condition emit_main_test(struct emission *e, const struct access
 	return IF_ABOVE_OR_EQUAL;
 }
 
-static void dirty_in_stub_if(struct x86 *x, enum x86_condition condition)
+static void fail_guard_in_stub_if(struct assembler *x, enum x86_condition condition)
 {
 	uint32_t skip = x86_jump(x, condition ^ 1, 0);
 
-	x86_alu(x, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_DATA_DIRTY));
+	x86_alu(x, OR, QWORD, reg(REG_PIPELINE), imm(DATA_GUARD_FAILED));
 	x86_retarget(x, skip, x->position);
 }
 
 /* The stub for an address that has failed the quick test. */
-static void check_any_memory(struct emission *e, const struct access *access, uint32_t handover)
+static void check_any_memory(struct emission *e, const struct direct_access *access,
+			     uint32_t bailout)
 {
-	struct place granule = bus_table(e, e->translator->cpu->bus->granules, RCX);
+	struct x86_operand granule = bus_table(e, e->translator->cpu->bus->granules, RCX);
 
-	check_alignment(e->cold, access, handover);
+	check_alignment(e->cold, access, bailout);
 	if (access->is_wide) {
 		x86_mov(e->cold, DWORD, reg(RCX), reg(RAX));
 		x86_alu(e->cold, CMP, QWORD, reg(RCX), reg(RAX));
-		x86_jump(e->cold, IF_NOT_EQUAL, handover);
+		x86_jump(e->cold, IF_NOT_EQUAL, bailout);
 	}
 	shifted_to_rcx(e->cold, access->address, GRANULE_BITS);
 	x86_test(e->cold, BYTE, granule, access->write ? GRANULE_WRITE : GRANULE_READ);
-	x86_jump(e->cold, IF_EQUAL, handover);
+	x86_jump(e->cold, IF_EQUAL, bailout);
 	if (access->must_be_like_main) {
 		x86_test(e->cold, BYTE, granule, GRANULE_LIKE_MAIN);
-		dirty_in_stub_if(e->cold, IF_EQUAL);
+		fail_guard_in_stub_if(e->cold, IF_EQUAL);
 	}
 	if (access->must_be_recent) {
 		x86_test(e->cold, DWORD, reg(access->address), FIRST_UNCACHED);
-		dirty_in_stub_if(e->cold, IF_NOT_EQUAL);
+		fail_guard_in_stub_if(e->cold, IF_NOT_EQUAL);
 	}
 }
 
-static void emit_physical(struct emission *e, const struct access *access)
+static void emit_physical(struct emission *e, const struct direct_access *access)
 {
-	uint32_t handover = handover_stub(e);
+	uint32_t bailout = bailout_stub(e);
 	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
 
-	check_any_memory(e, access, handover);
+	check_any_memory(e, access, bailout);
 	x86_jump(e->cold, ALWAYS, back);
 }
 
 static void emit_through_window(struct emission *e, const struct insn *insn,
-				const struct access *access)
+				const struct direct_access *access)
 {
-	uint32_t handover = handover_stub(e);
-	struct aim aim = { .position = emit_window_test(e->hot, access->memory.index),
-			   .offset = access->memory.value,
-			   .access = access->bits,
-			   .address = e->translator->cpu->gpr[insn->a] + insn->immediate };
+	uint32_t bailout = bailout_stub(e);
+	struct window_move move = { .position = emit_window_test(e->hot, access->memory.index),
+				    .offset = access->memory.value,
+				    .access = access->bits,
+				    .address = e->translator->cpu->gpr[insn->a] + insn->immediate };
 	uint32_t back = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 
-	aim_window(e->translator, aim);
+	move_window(e->translator, move);
 	if (access->lacks_address)
 		x86_op64(e->cold, LEA, RAX, at(access->memory.index, access->memory.value));
-	check_watchpoints(e, e->cold, access, handover);
-	check_any_memory(e, access, handover);
-	emit_aim_request(e, aim, access->address, back);
-	x86_jump(e->cold, ALWAYS, handover);
+	check_watchpoints(e, e->cold, access, bailout);
+	check_any_memory(e, access, bailout);
+	emit_move_request(e, move, access->address, back);
+	x86_jump(e->cold, ALWAYS, bailout);
 }
 
-void emit_address(struct emission *e, const struct insn *insn, struct access *access)
+void emit_address(struct emission *e, const struct insn *insn, struct direct_access *access)
 {
 	access->has_window = may_be_watched(e, access->bits);
 	emit_sum(e, insn, access);

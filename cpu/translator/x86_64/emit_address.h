@@ -4,39 +4,39 @@
 
 #include "cpu/translator/x86_64/emit.h"
 
-struct access {
+struct direct_access {
 	uint8_t bits; /* enum access_bits */
 	enum width width;
 	bool write, atomic;
-	/* The conditions of a quiet question, which only a timed translation checks. */
+	/* The conditions of a quiet request, which only a timed translation checks. */
 	bool must_be_recent, must_be_like_main;
 
 	/* Filled in by emit_address. */
-	struct place memory;
+	struct x86_operand memory;
 	enum x86_reg address; /* physical */
 	bool is_wide;	      /* `memory` and `address` hold a 64-bit sum, which does not wrap */
 	bool has_window;      /* see windows.h */
 	bool lacks_address;   /* nothing needs it, so only a stub puts it in its register */
 };
 
-void emit_address(struct emission *e, const struct insn *insn, struct access *access);
+void emit_address(struct emission *e, const struct insn *insn, struct direct_access *access);
 
-static inline struct place bus_table(const struct emission *e, const uint8_t *table,
-				     enum x86_reg index)
+static inline struct x86_operand bus_table(const struct emission *e, const uint8_t *table,
+					   enum x86_reg index)
 {
 	return indexed(REG_MEMORY, index, 0, table - e->translator->cpu->bus->memory);
 }
 
-static inline void shifted_to_rcx(struct x86 *x, enum x86_reg from, uint32_t bits)
+static inline void shifted_to_rcx(struct assembler *x, enum x86_reg from, uint32_t bits)
 {
 	x86_mov(x, DWORD, reg(RCX), reg(from));
 	x86_shift(x, SHR, DWORD, reg(RCX), imm(bits));
 }
 
 /* Puts the mapping of the page that holds this address in RCX. */
-void emit_mapping_look_up(struct x86 *x, enum x86_reg address);
+void emit_mapping_look_up(struct assembler *x, enum x86_reg address);
 
 /* Turns the physical address in RAX into its line, and puts the line's set in RCX. */
-void emit_line_and_set(struct x86 *x, const struct cache *cache);
+void emit_line_and_set(struct assembler *x, const struct cache *cache);
 
 #endif

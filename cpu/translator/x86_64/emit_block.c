@@ -11,25 +11,26 @@ uint32_t emit_leave_stub(struct emission *e, uint32_t reason)
 	uint32_t stub = e->cold->position;
 
 	x86_mov(e->cold, DWORD, reg(RAX), imm(leave_argument(e, reason)));
-	x86_jump(e->cold, ALWAYS, e->translator->gateways.leave);
+	x86_jump(e->cold, ALWAYS, e->translator->trampolines.leave);
 	return stub;
 }
 
-uint32_t handover_stub(struct emission *e)
+uint32_t bailout_stub(struct emission *e)
 {
-	uint32_t index = plan_restart_point(e->plan, e->index);
+	uint32_t index = ir_restart_point(e->ir, e->index);
 
-	if (!e->handover || e->handover_index != index)
-		e->handover = emit_leave_stub(e, index);
-	e->handover_index = index;
-	return e->handover;
+	if (!e->bailout || e->bailout_index != index)
+		e->bailout = emit_leave_stub(e, index);
+	e->bailout_index = index;
+	return e->bailout;
 }
 
-void emit_call(struct emission *e, struct x86 *x, translator_call *function, uint32_t argument)
+void emit_call(struct emission *e, struct assembler *x, translator_call *function,
+	       uint32_t argument)
 {
 	x86_mov64(x, RAX, (uintptr_t)function);
 	x86_mov(x, DWORD, reg(RCX), imm(argument));
-	x86_call(x, e->translator->gateways.call);
+	x86_call(x, e->translator->trampolines.call);
 }
 
 static uint64_t untimed_cost(const struct insn *insns, uint32_t count)
@@ -60,7 +61,7 @@ static void emit_entry(struct emission *e)
 		emit_timed_entry(e);
 		return;
 	}
-	e->translation->untimed_cost = untimed_cost(e->plan->insns, e->plan->count);
+	e->translation->untimed_cost = untimed_cost(e->ir->insns, e->ir->count);
 	x86_mov64(e->hot, RAX, e->translation->untimed_cost);
 	x86_alu(e->hot, SUB, QWORD, reg(REG_BUDGET), reg(RAX));
 	x86_jump(e->hot, IF_BELOW, emit_leave_stub(e, LEFT_FOR_BUDGET));
@@ -70,7 +71,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 {
 	enum meaning meaning = insn_info(insn)->meaning;
 
-	if (e->plan->methods[e->index] == BY_CALL)
+	if (e->ir->methods[e->index] == BY_CALL)
 		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
 	else if (insn_access(insn))
 		emit_access(e, insn);
@@ -80,9 +81,9 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
 		emit_spr_move(e, insn);
-	else if (meaning != MEANING_SYSTEM && !e->plan->values[e->index].unseen)
+	else if (meaning != MEANING_SYSTEM && !e->ir->values[e->index].is_dead)
 		emit_integer(e, insn);
-	if (e->plan->methods[e->index] == BY_CALL)
+	if (e->ir->methods[e->index] == BY_CALL)
 		forget_float_copies(e, UINT32_MAX);
 	else if (!is_float(meaning))
 		forget_float_copies(e, insn_registers_written(insn));
@@ -90,9 +91,9 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 
 void emit_translation(struct translator *translator, struct translation *translation)
 {
-	struct plan plan;
+	struct block_ir ir;
 	struct emission e = {
-		.plan = &plan,
+		.ir = &ir,
 		.translator = translator,
 		.translation = translation,
 		.hot = &translator->hot,
@@ -101,20 +102,19 @@ void emit_translation(struct translator *translator, struct translation *transla
 		.flag_condition = ALWAYS,
 	};
 
-	plan_block(&plan, translator->cpu, translation->key.pc, physical_pc(&translation->key),
-		   e.mode);
-	translation->insns = plan.insns;
-	translation->count = plan.count;
+	ir_build(&ir, translator->cpu, translation->key.pc, physical_pc(&translation->key), e.mode);
+	translation->insns = ir.insns;
+	translation->count = ir.count;
 	translation->code = e.hot->position;
-	if (!plan.count)
+	if (!ir.count)
 		return;
 	emit_entry(&e);
 	if (taps_at(&translator->cpu->taps, translation->key.pc))
 		emit_call(&e, e.hot, call_for_taps, translation->key.pc);
-	for (; e.index < plan.count; e.index++)
-		emit_insn(&e, &plan.insns[e.index], translation->key.pc + 4 * e.index);
-	if (plan.complete)
+	for (; e.index < ir.count; e.index++)
+		emit_insn(&e, &ir.insns[e.index], translation->key.pc + 4 * e.index);
+	if (ir.complete)
 		emit_exits(&e);
 	else
-		x86_jump(e.hot, ALWAYS, handover_stub(&e));
+		x86_jump(e.hot, ALWAYS, bailout_stub(&e));
 }

@@ -9,11 +9,11 @@
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit.h"
 
-static bool slot_spoils_decision(const struct plan *plan)
+static bool slot_spoils_decision(const struct block_ir *ir)
 {
-	const struct insn *jump = &plan->insns[plan->jump];
+	const struct insn *jump = &ir->insns[ir->jump];
 
-	if (plan->jump + 1 == plan->count)
+	if (ir->jump + 1 == ir->count)
 		return false;
 	if (insn_info(jump)->meaning == MEANING_BRANCH)
 		return insn_sets_flag(jump + 1);
@@ -25,14 +25,14 @@ void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
 	const struct insn_info *info = insn_info(insn);
 
 	if (info->meaning == MEANING_BRANCH) {
-		if (slot_spoils_decision(e->plan))
+		if (slot_spoils_decision(e->ir))
 			x86_mov(e->hot, DWORD, CPU_FIELD(jump_target), reg(REG_FLAG));
 		return;
 	}
 	if (info->format & OPERAND_B) {
 		x86_test(e->hot, BYTE, without_memory(e, guest(e, insn->b), RAX), 3);
-		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
-		if (slot_spoils_decision(e->plan))
+		x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
+		if (slot_spoils_decision(e->ir))
 			emit_move(e, CPU_FIELD(jump_target), guest(e, insn->b));
 	}
 	if (info->variant == JUMP_LINK)
@@ -47,8 +47,8 @@ static uint32_t untimed_tag(const struct emission *e)
 	struct open_block block;
 
 	block_start(&block, key->pc, physical_pc(key), cpu->flags);
-	for (uint32_t i = 0; i < e->plan->count; i++)
-		block_add(&block, e->plan->insns[i].word, insn_access(&e->plan->insns[i]), 0);
+	for (uint32_t i = 0; i < e->ir->count; i++)
+		block_add(&block, e->ir->insns[i].word, insn_access(&e->ir->insns[i]), 0);
 	return block_define(&block, cpu->recorder);
 }
 
@@ -60,7 +60,7 @@ void emit_trace_advance(struct emission *e)
 
 static void emit_exit_jump(struct emission *e, enum x86_condition condition, enum exit_index index)
 {
-	struct exit *exit = &e->translation->exits[index];
+	struct translation_exit *exit = &e->translation->exits[index];
 
 	exit->stub = emit_leave_stub(e, LEFT_BY_EXIT + index);
 	exit->jump = x86_jump(e->hot, condition, exit->stub);
@@ -85,7 +85,7 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 {
 	enum x86_condition taken = IF_NOT_EQUAL;
 
-	if (slot_spoils_decision(e->plan))
+	if (slot_spoils_decision(e->ir))
 		x86_test(e->hot, BYTE, without_memory(e, CPU_FIELD(jump_target), RCX), 1);
 	else
 		taken = emit_get_flag(e);
@@ -119,17 +119,17 @@ static void make_room_for_call(struct emission *e)
 
 static void emit_landing(struct emission *e)
 {
-	struct exit *exit = &e->translation->exits[EXIT_ONWARD];
+	struct translation_exit *exit = &e->translation->exits[EXIT_ONWARD];
 
 	x86_alu(e->hot, CMP, DWORD, reg(RAX), imm(exit->target_pc));
-	x86_jump(e->hot, IF_NOT_EQUAL, e->translator->gateways.jump_to_rax);
+	x86_jump(e->hot, IF_NOT_EQUAL, e->translator->trampolines.jump_to_rax);
 	exit->is_landing = true;
 	emit_exit_jump(e, ALWAYS, EXIT_ONWARD);
 }
 
 static void emit_direct_call(struct emission *e)
 {
-	struct exit *exit = &e->translation->exits[EXIT_TAKEN];
+	struct translation_exit *exit = &e->translation->exits[EXIT_TAKEN];
 
 	emit_exit_work(e, EXIT_TAKEN, false);
 	make_room_for_call(e);
@@ -141,8 +141,8 @@ static void emit_direct_call(struct emission *e)
 static void emit_register_exit(struct emission *e, const struct insn *jump)
 {
 	bool calls = pairs_calls(e) && insn_info(jump)->variant == JUMP_LINK;
-	struct place target =
-		slot_spoils_decision(e->plan) ? CPU_FIELD(jump_target) : guest(e, jump->b);
+	struct x86_operand target =
+		slot_spoils_decision(e->ir) ? CPU_FIELD(jump_target) : guest(e, jump->b);
 
 	emit_exit_work(e, EXIT_ONWARD, false);
 	x86_mov(e->hot, DWORD, reg(RAX), target);
@@ -151,7 +151,7 @@ static void emit_register_exit(struct emission *e, const struct insn *jump)
 		return;
 	}
 	target = emit_jump_cache_probe(e->hot, imm(mode_key(e->mode)),
-				       e->translator->gateways.jump_cache_miss);
+				       e->translator->trampolines.jump_cache_miss);
 	if (!calls) {
 		x86_jump_indirect(e->hot, target);
 		return;
@@ -161,19 +161,19 @@ static void emit_register_exit(struct emission *e, const struct insn *jump)
 	emit_landing(e);
 }
 
-static bool jumps_by_register(const struct plan *plan)
+static bool jumps_by_register(const struct block_ir *ir)
 {
-	return plan->jump < plan->count && insn_info(&plan->insns[plan->jump])->format & OPERAND_B;
+	return ir->jump < ir->count && insn_info(&ir->insns[ir->jump])->format & OPERAND_B;
 }
 
 static bool may_leave_page(const struct emission *e)
 {
-	const struct insn *jump = &e->plan->insns[e->plan->jump];
+	const struct insn *jump = &e->ir->insns[e->ir->jump];
 	uint32_t pc = e->translation->key.pc;
-	uint32_t onward = pc + 4 * e->plan->count;
+	uint32_t onward = pc + 4 * e->ir->count;
 
-	if (e->plan->jump < e->plan->count &&
-	    (pc ^ (pc + 4 * e->plan->jump + jump->immediate)) & PAGE_MASK)
+	if (e->ir->jump < e->ir->count &&
+	    (pc ^ (pc + 4 * e->ir->jump + jump->immediate)) & PAGE_MASK)
 		return true;
 	return onward % PAGE_BYTES == 0;
 }
@@ -181,25 +181,25 @@ static bool may_leave_page(const struct emission *e)
 void emit_exits(struct emission *e)
 {
 	struct translation *translation = e->translation;
-	const struct insn *jump = &e->plan->insns[e->plan->jump];
+	const struct insn *jump = &e->ir->insns[e->ir->jump];
 	uint32_t pc = translation->key.pc;
 
 	/* Neither a landing nor a block that finds its page remapped knows where it came from. */
-	if (jumps_by_register(e->plan) || (e->mode & BLOCK_IMMU && may_leave_page(e)))
-		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->plan->count - 1)));
+	if (jumps_by_register(e->ir) || (e->mode & BLOCK_IMMU && may_leave_page(e)))
+		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->ir->count - 1)));
 	if (e->translator->cpu->recorder && !e->translator->memo) {
 		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
 		emit_trace_advance(e);
 	}
-	translation->exits[EXIT_ONWARD].target_pc = pc + 4 * e->plan->count;
-	if (e->plan->jump == e->plan->count) {
+	translation->exits[EXIT_ONWARD].target_pc = pc + 4 * e->ir->count;
+	if (e->ir->jump == e->ir->count) {
 		emit_exit(e, EXIT_ONWARD, false);
 		return;
 	}
-	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->plan->jump + jump->immediate;
+	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->ir->jump + jump->immediate;
 	if (insn_info(jump)->meaning == MEANING_BRANCH)
 		emit_branch_exits(e, insn_info(jump)->variant);
-	else if (jumps_by_register(e->plan))
+	else if (jumps_by_register(e->ir))
 		emit_register_exit(e, jump);
 	else if (insn_info(jump)->variant == JUMP_LINK && pairs_calls(e))
 		emit_direct_call(e);

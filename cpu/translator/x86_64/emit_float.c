@@ -84,7 +84,7 @@ static void store_rax(struct emission *e, struct operand_registers to)
 
 /* An instruction that moves or converts an integer as wide as these registers. */
 static void emit_sized(struct emission *e, struct operand_registers like, enum x86_opcode opcode,
-		       uint32_t first, struct place second)
+		       uint32_t first, struct x86_operand second)
 {
 	if (is_pair(like))
 		x86_op64(e->hot, opcode, first, second);
@@ -106,7 +106,7 @@ static void store_result(struct emission *e, const struct float_operation *f)
 
 static void defer_flags(struct emission *e, const struct float_operation *f, bool is_double)
 {
-	if (!e->plan->needed[e->index])
+	if (!e->ir->needed[e->index])
 		return;
 	x86_mov(e->hot, DWORD, CPU_FIELD(deferred_fp.what), imm(deferred_what(f->op, is_double)));
 	emit_sized(e, f->a, MOVD_FROM_XMM, f->xmm_a, CPU_FIELD(deferred_fp.a));
@@ -118,11 +118,11 @@ static enum x86_opcode for_precision(struct operand_registers like, enum x86_opc
 	return is_pair(like) ? x86_double_of(single) : single;
 }
 
-static void hand_over_nans(struct emission *e, struct operand_registers like, uint32_t first,
-			   uint32_t second)
+static void bail_out_on_nan(struct emission *e, struct operand_registers like, uint32_t first,
+			    uint32_t second)
 {
 	x86_op(e->hot, for_precision(like, UCOMISS), first, reg(second));
-	x86_jump(e->hot, IF_UNORDERED, handover_stub(e));
+	x86_jump(e->hot, IF_UNORDERED, bailout_stub(e));
 }
 
 static void emit_arithmetic(struct emission *e, const struct float_operation *f)
@@ -134,7 +134,7 @@ static void emit_arithmetic(struct emission *e, const struct float_operation *f)
 
 	x86_op(e->hot, MOVAPS, f->xmm_d, reg(f->xmm_a));
 	x86_op(e->hot, for_precision(f->a, opcodes[f->op]), f->xmm_d, reg(f->xmm_b));
-	hand_over_nans(e, f->d, f->xmm_d, f->xmm_d);
+	bail_out_on_nan(e, f->d, f->xmm_d, f->xmm_d);
 	store_result(e, f);
 }
 
@@ -151,7 +151,7 @@ static void emit_to_integer(struct emission *e, const struct float_operation *f)
 {
 	emit_sized(e, f->d, for_precision(f->a, CVTTSS2SI), RAX, reg(f->xmm_a));
 	x86_alu(e->hot, CMP, is_pair(f->d) ? QWORD : DWORD, reg(RAX), imm(1));
-	x86_jump(e->hot, IF_OVERFLOW, handover_stub(e));
+	x86_jump(e->hot, IF_OVERFLOW, bailout_stub(e));
 	store_rax(e, f->d);
 }
 
@@ -162,7 +162,7 @@ static void emit_comparison(struct emission *e, const struct float_operation *f)
 		IF_EQUAL, IF_NOT_EQUAL, IF_ABOVE, IF_ABOVE_OR_EQUAL, IF_BELOW, IF_BELOW_OR_EQUAL,
 	};
 
-	hand_over_nans(e, f->a, f->xmm_a, f->xmm_b);
+	bail_out_on_nan(e, f->a, f->xmm_a, f->xmm_b);
 	emit_set_flag(e, f->op == FP_UN ? IF_UNORDERED
 					: conditions[(f->op - FP_EQ) % (FP_UEQ - FP_EQ)]);
 }

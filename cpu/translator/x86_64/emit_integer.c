@@ -3,60 +3,60 @@
 #include "cpu/translator/side_effects.h"
 #include "cpu/translator/x86_64/emit.h"
 
-struct operands {
-	struct place d, a, b;
+struct alu_operands {
+	struct x86_operand d, a, b;
 };
 
-static struct operands commuted_if_better(struct operands o)
+static struct alu_operands commuted_if_better(struct alu_operands o)
 {
-	if (same_place(o.d, o.b) || o.a.kind == IMMEDIATE)
-		return (struct operands){ o.d, o.b, o.a };
+	if (same_operand(o.d, o.b) || o.a.kind == IMMEDIATE)
+		return (struct alu_operands){ o.d, o.b, o.a };
 	return o;
 }
 
 /* x86 overwrites its first operand: copies `a` to a register where that harms nothing. */
-static struct place start_with_a(struct emission *e, struct operands o)
+static struct x86_operand start_with_a(struct emission *e, struct alu_operands o)
 {
-	struct place work = reg(work_register(o.d, RAX));
+	struct x86_operand work = reg(work_register(o.d, RAX));
 
-	if (same_place(work, o.b) && !same_place(work, o.a))
+	if (same_operand(work, o.b) && !same_operand(work, o.a))
 		work = reg(RAX);
 	x86_mov(e->hot, DWORD, work, o.a);
 	return work;
 }
 
-static void emit_alu(struct emission *e, enum x86_alu op, struct operands o)
+static void emit_alu(struct emission *e, enum x86_alu op, struct alu_operands o)
 {
-	struct place work = same_place(o.d, o.a) ? o.d : start_with_a(e, o);
+	struct x86_operand work = same_operand(o.d, o.a) ? o.d : start_with_a(e, o);
 
 	x86_alu(e->hot, op, DWORD, work, without_memory(e, o.b, RCX));
 	x86_mov(e->hot, DWORD, o.d, work);
 }
 
-static bool is_zero(struct place place)
+static bool is_zero(struct x86_operand operand)
 {
-	return place.kind == IMMEDIATE && place.value == 0;
+	return operand.kind == IMMEDIATE && operand.value == 0;
 }
 
 /* Setting a register and storing it takes half the time of setting memory. */
 static void store_needed_flags(struct emission *e)
 {
-	if (e->plan->needed[e->index] & SETS_CARRY) {
+	if (e->ir->needed[e->index] & SETS_CARRY) {
 		x86_set(e->hot, IF_BELOW, reg(RAX));
 		x86_mov(e->hot, BYTE, CPU_FIELD(carry), reg(RAX));
 	}
-	if (e->plan->needed[e->index] & SETS_OVERFLOW) {
+	if (e->ir->needed[e->index] & SETS_OVERFLOW) {
 		x86_set(e->hot, IF_OVERFLOW, reg(RCX));
 		x86_mov(e->hot, BYTE, CPU_FIELD(overflow), reg(RCX));
 	}
 }
 
-static void emit_add(struct emission *e, struct operands o)
+static void emit_add(struct emission *e, struct alu_operands o)
 {
 	enum x86_reg work = work_register(o.d, RAX);
 
 	o = commuted_if_better(o);
-	if (e->plan->needed[e->index] || o.a.kind != IN_REGISTER) {
+	if (e->ir->needed[e->index] || o.a.kind != IN_REGISTER) {
 		emit_alu(e, ADD, o);
 		return;
 	}
@@ -66,16 +66,16 @@ static void emit_add(struct emission *e, struct operands o)
 	x86_mov(e->hot, DWORD, o.d, reg(work));
 }
 
-static void emit_add_with_carry(struct emission *e, struct operands o)
+static void emit_add_with_carry(struct emission *e, struct alu_operands o)
 {
 	x86_op(e->hot, MOVZX8, RCX, CPU_FIELD(carry));
 	x86_shift(e->hot, SHR, DWORD, reg(RCX), imm(1));
 	emit_alu(e, ADC, commuted_if_better(o));
 }
 
-static void emit_multiply(struct emission *e, struct operands o)
+static void emit_multiply(struct emission *e, struct alu_operands o)
 {
-	struct place work;
+	struct x86_operand work;
 
 	o = commuted_if_better(o);
 	work = start_with_a(e, o);
@@ -83,7 +83,7 @@ static void emit_multiply(struct emission *e, struct operands o)
 	x86_mov(e->hot, DWORD, o.d, work);
 }
 
-static void emit_multiply_unsigned(struct emission *e, struct operands o)
+static void emit_multiply_unsigned(struct emission *e, struct alu_operands o)
 {
 	x86_mov(e->hot, DWORD, reg(RAX), o.a);
 	x86_mov(e->hot, DWORD, reg(RCX), o.b);
@@ -94,19 +94,19 @@ static void emit_multiply_unsigned(struct emission *e, struct operands o)
 }
 
 /* The divisors that could trap the host, 0 and -1, are handed over. */
-static void emit_divide(struct emission *e, struct operands o, bool is_signed)
+static void emit_divide(struct emission *e, struct alu_operands o, bool is_signed)
 {
 	x86_mov(e->hot, DWORD, reg(RCX), o.b);
 	x86_op(e->hot, LEA, RAX, at(RCX, 1));
 	x86_alu(e->hot, CMP, DWORD, reg(RAX), imm(1));
-	x86_jump(e->hot, IF_BELOW_OR_EQUAL, handover_stub(e));
+	x86_jump(e->hot, IF_BELOW_OR_EQUAL, bailout_stub(e));
 	x86_mov(e->hot, DWORD, reg(RAX), o.a);
 	x86_divide(e->hot, is_signed);
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
 	x86_mov(e->hot, BYTE, is_signed ? CPU_FIELD(overflow) : CPU_FIELD(carry), imm(0));
 }
 
-static void emit_arith(struct emission *e, enum arith op, struct operands o)
+static void emit_arith(struct emission *e, enum arith op, struct alu_operands o)
 {
 	switch (op) {
 	case ARITH_ADD:
@@ -133,17 +133,17 @@ static void emit_arith(struct emission *e, enum arith op, struct operands o)
 }
 
 /* Compilers write a move as an OR with zero, or of a register with itself. */
-static void emit_or(struct emission *e, enum x86_alu op, struct operands o)
+static void emit_or(struct emission *e, enum x86_alu op, struct alu_operands o)
 {
-	if (is_zero(o.a) || is_zero(o.b) || (op == OR && same_place(o.a, o.b)))
+	if (is_zero(o.a) || is_zero(o.b) || (op == OR && same_operand(o.a, o.b)))
 		emit_move(e, o.d, is_zero(o.a) ? o.b : o.a);
 	else
 		emit_alu(e, op, commuted_if_better(o));
 }
 
-static void emit_shift(struct emission *e, enum x86_shift op, struct operands o)
+static void emit_shift(struct emission *e, enum x86_shift op, struct alu_operands o)
 {
-	struct place work;
+	struct x86_operand work;
 
 	if (o.b.kind == IMMEDIATE) {
 		o.b.value &= 31;
@@ -151,12 +151,12 @@ static void emit_shift(struct emission *e, enum x86_shift op, struct operands o)
 		x86_mov(e->hot, DWORD, reg(RCX), o.b);
 		o.b = reg(RCX);
 	}
-	work = same_place(o.d, o.a) ? o.d : start_with_a(e, o);
+	work = same_operand(o.d, o.a) ? o.d : start_with_a(e, o);
 	x86_shift(e->hot, op, DWORD, work, o.b);
 	x86_mov(e->hot, DWORD, o.d, work);
 }
 
-static void emit_select(struct emission *e, struct operands o)
+static void emit_select(struct emission *e, struct alu_operands o)
 {
 	enum x86_condition condition = emit_get_flag(e);
 
@@ -165,7 +165,7 @@ static void emit_select(struct emission *e, struct operands o)
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
 }
 
-static void emit_find_bit(struct emission *e, enum x86_opcode scan, struct operands o)
+static void emit_find_bit(struct emission *e, enum x86_opcode scan, struct alu_operands o)
 {
 	x86_op(e->hot, scan, RAX, without_immediate(e, o.a, RCX));
 	x86_mov(e->hot, DWORD, reg(RCX), imm(UINT32_MAX));
@@ -174,7 +174,7 @@ static void emit_find_bit(struct emission *e, enum x86_opcode scan, struct opera
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
 }
 
-static void emit_logic(struct emission *e, enum logic op, struct operands o)
+static void emit_logic(struct emission *e, enum logic op, struct alu_operands o)
 {
 	switch (op) {
 	case LOGIC_AND:
@@ -186,7 +186,7 @@ static void emit_logic(struct emission *e, enum logic op, struct operands o)
 		break;
 	case LOGIC_SLL:
 	case LOGIC_SRL:
-		if (e->plan->values[e->index].rotates)
+		if (e->ir->values[e->index].rotates)
 			emit_shift(e, op == LOGIC_SLL ? ROL : ROR, o);
 		else
 			emit_shift(e, op == LOGIC_SLL ? SHL : SHR, o);
@@ -212,7 +212,7 @@ enum x86_opcode extension_for(enum datum datum)
 	return datum & DATUM_SIGNED ? MOVSX16 : MOVZX16;
 }
 
-static void emit_extend(struct emission *e, enum datum datum, struct operands o)
+static void emit_extend(struct emission *e, enum datum datum, struct alu_operands o)
 {
 	if (datum != DATUM_U32) {
 		enum x86_reg work = work_register(o.d, RAX);
@@ -223,7 +223,8 @@ static void emit_extend(struct emission *e, enum datum datum, struct operands o)
 	emit_move(e, o.d, o.a);
 }
 
-static enum x86_condition emit_comparison(struct emission *e, enum compare op, struct operands o)
+static enum x86_condition emit_comparison(struct emission *e, enum compare op,
+					  struct alu_operands o)
 {
 	static const enum x86_condition conditions[] = {
 		[COMPARE_EQ] = IF_EQUAL,    [COMPARE_NE] = IF_NOT_EQUAL,
@@ -260,10 +261,10 @@ enum x86_condition emit_get_flag(struct emission *e)
 void emit_integer(struct emission *e, const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
-	struct known result = e->plan->values[e->index].d;
-	struct operands o = { guest(e, insn->d), operand_a(e), operand_b(e) };
+	struct known result = e->ir->values[e->index].d;
+	struct alu_operands o = { guest(e, insn->d), operand_a(e), operand_b(e) };
 
-	if (result.is_known && !e->plan->needed[e->index])
+	if (result.is_known && !e->ir->needed[e->index])
 		emit_move(e, o.d, imm(result.value));
 	else if (info->meaning == MEANING_ARITH)
 		emit_arith(e, info->variant, o);

@@ -5,14 +5,14 @@
  */
 #include "cpu/translator/x86_64/emit.h"
 
-static void merge_flag(struct emission *e, struct place flag, enum sr_bits bit)
+static void merge_flag(struct emission *e, struct x86_operand flag, enum sr_bits bit)
 {
 	x86_op(e->hot, MOVZX8, RCX, flag);
 	x86_shift(e->hot, SHL, DWORD, reg(RCX), imm(log2_u64(bit)));
 	x86_alu(e->hot, OR, DWORD, reg(RAX), reg(RCX));
 }
 
-static void emit_read(struct emission *e, struct place d)
+static void emit_read(struct emission *e, struct x86_operand d)
 {
 	x86_mov(e->hot, DWORD, reg(RAX), CPU_FIELD(sr));
 	x86_alu(e->hot, OR, DWORD, reg(RAX), imm(SR_FO));
@@ -22,19 +22,19 @@ static void emit_read(struct emission *e, struct place d)
 	x86_mov(e->hot, DWORD, d, reg(RAX));
 }
 
-static void split_flag(struct emission *e, struct place flag, enum sr_bits bit)
+static void split_flag(struct emission *e, struct x86_operand flag, enum sr_bits bit)
 {
 	x86_test(e->hot, DWORD, reg(RAX), bit);
 	x86_set(e->hot, IF_NOT_EQUAL, flag);
 }
 
-static void emit_write(struct emission *e, struct place value)
+static void emit_write(struct emission *e, struct x86_operand value)
 {
 	x86_mov(e->hot, DWORD, reg(RAX), value);
 	x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
 	x86_alu(e->hot, XOR, DWORD, reg(RCX), CPU_FIELD(sr));
 	x86_alu(e->hot, AND, DWORD, reg(RCX), CPU_FIELD(translator_tables.fixed_sr_bits));
-	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	split_flag(e, reg(REG_FLAG), SR_F);
 	split_flag(e, CPU_FIELD(carry), SR_CY);
 	split_flag(e, CPU_FIELD(overflow), SR_OV);
@@ -45,7 +45,7 @@ static void emit_write(struct emission *e, struct place value)
 static void emit_tlb_write(struct emission *e, const struct insn *insn)
 {
 	x86_test(e->hot, DWORD, guest(e, insn->a), ~(uint32_t)SPR_INDEX_MASK);
-	x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
 	forget_float_copies(e, UINT32_MAX);
 }
@@ -58,7 +58,7 @@ void emit_spr_move(struct emission *e, const struct insn *insn)
 	}
 	if (insn->a != 0) {
 		x86_alu(e->hot, CMP, DWORD, guest(e, insn->a), imm(SPR_SR));
-		x86_jump(e->hot, IF_NOT_EQUAL, handover_stub(e));
+		x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	}
 	if (insn->opcode == OP_mfspr)
 		emit_read(e, guest(e, insn->d));

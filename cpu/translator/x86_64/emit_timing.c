@@ -1,7 +1,7 @@
 /*
  * A timed translation does not model the pipeline. It checks that its cache lines are the
- * recent ones, and then looks its cost up in the memo's table (cpu/timing/memo/memo.h). If either
- * fails, it leaves by a fork (shortcuts.h).
+ * recent ones, and then looks its cost up in the memo's table (cpu/translator/memo/memo.h). If
+ * either fails, it leaves by a side_exit (compiled_walks.h).
  */
 #include "cpu/core/access.h"
 #include "cpu/translator/x86_64/emit.h"
@@ -9,11 +9,11 @@
 #define ENTRY_FIELD(entry, member) \
 	at((entry).reg, (entry).value + offsetof(struct memo_entry, member))
 
-void emit_dirty_if(struct emission *e, enum x86_condition condition)
+void fail_guard_if(struct emission *e, enum x86_condition condition)
 {
 	uint32_t back = x86_jump(e->hot, condition, e->cold->position);
 
-	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_DATA_DIRTY));
+	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(DATA_GUARD_FAILED));
 	x86_jump(e->cold, ALWAYS, back);
 }
 
@@ -22,10 +22,10 @@ static struct memo_path path_of(const struct emission *e, enum exit_index exit)
 	const struct block_key *key = &e->translation->key;
 
 	return (struct memo_path){
-		.insns = e->plan->insns,
-		.count = e->plan->count,
+		.insns = e->ir->insns,
+		.count = e->ir->count,
 		.pc = key->pc,
-		.location = location_of(key->mapping, key->pc, false),
+		.paddr = paddr_of(key->mapping, key->pc, false),
 		.flags = e->translator->cpu->flags,
 		.taken = exit == EXIT_TAKEN,
 	};
@@ -58,27 +58,27 @@ void emit_refill_guards(struct emission *e)
 {
 	struct cpu *cpu = e->translator->cpu;
 	const struct cache *cache = &cpu->timed_memory.icache;
-	uint32_t location = location_of(e->translation->key.mapping, e->translation->key.pc, false);
-	uint32_t first = location >> cache->line_bits;
-	uint32_t last = (location + 4 * e->index) >> cache->line_bits;
+	uint32_t paddr = paddr_of(e->translation->key.mapping, e->translation->key.pc, false);
+	uint32_t first = paddr >> cache->line_bits;
+	uint32_t last = (paddr + 4 * e->index) >> cache->line_bits;
 
-	if (!(e->mode & BLOCK_ICACHE) || location & LOCATION_UNCACHED)
+	if (!(e->mode & BLOCK_ICACHE) || paddr & PADDR_UNCACHED)
 		return;
 	for (uint32_t line = first; line <= last; line++) {
 		if (snoop_watch_code(cpu, line << cache->line_bits))
 			continue;
 		if (line - first < cache->sets)
-			jump_unless_recent(e, line, handover_stub(e));
+			jump_unless_recent(e, line, bailout_stub(e));
 		else
-			x86_jump(e->hot, ALWAYS, handover_stub(e));
+			x86_jump(e->hot, ALWAYS, bailout_stub(e));
 	}
 }
 
 /* A failed guard goes to the stub that is written next. */
-static void guard_line(struct emission *e, struct memo_path *path, uint32_t location)
+static void guard_line(struct emission *e, struct memo_path *path, uint32_t paddr)
 {
 	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
-	uint32_t line = location >> cache->line_bits;
+	uint32_t line = paddr >> cache->line_bits;
 
 	for (uint32_t i = 0; i < path->guarded_count; i++)
 		if (path->guarded_lines[i] == line)
@@ -90,19 +90,20 @@ static void guard_line(struct emission *e, struct memo_path *path, uint32_t loca
 /* After a misprediction the model looks at the first word of one way or the other. */
 static void guard_fetches(struct emission *e, struct memo_path *path)
 {
-	const struct insn *jump = &e->plan->insns[e->plan->jump];
+	const struct insn *jump = &e->ir->insns[e->ir->jump];
 
 	for (uint32_t i = 0; i < path->count; i++)
-		guard_line(e, path, path->location + 4 * i);
-	if (e->translator->cpu->config.timing.model == MODEL_MOR1KX &&
-	    e->plan->jump < e->plan->count && insn_info(jump)->meaning == MEANING_BRANCH &&
+		guard_line(e, path, path->paddr + 4 * i);
+	if (e->translator->cpu->config.timing.model == MODEL_MOR1KX && e->ir->jump < e->ir->count &&
+	    insn_info(jump)->meaning == MEANING_BRANCH &&
 	    path->taken != ((int32_t)jump->immediate < 0)) {
-		guard_line(e, path, path->location + 4 * path->count);
-		guard_line(e, path, path->location + 4 * e->plan->jump + jump->immediate);
+		guard_line(e, path, path->paddr + 4 * path->count);
+		guard_line(e, path, path->paddr + 4 * e->ir->jump + jump->immediate);
 	}
 }
 
-void emit_entry_use(const struct translator *translator, struct x86 *x, struct place entry)
+void emit_entry_use(const struct translator *translator, struct assembler *x,
+		    struct x86_operand entry)
 {
 	x86_alu(x, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(entry, cost));
 	x86_alu(x, ADD, QWORD, ENTRY_FIELD(entry, uses), imm(1));
@@ -115,26 +116,26 @@ void emit_entry_use(const struct translator *translator, struct x86 *x, struct p
 
 static void emit_lookup(struct emission *e, const struct memo_path *path)
 {
-	struct fork fork = { .path = memo_add_path(e->translator->memo, path) };
-	struct place entry = at(REG_PIPELINE, fork.path);
+	struct side_exit side_exit = { .path = memo_add_path(e->translator->memo, path) };
+	struct x86_operand entry = at(REG_PIPELINE, side_exit.path);
 
 	if (path->guarded_count) {
-		x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(MEMO_FETCH_DIRTY));
-		fork.jumps[fork.jump_count++] =
+		x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(FETCH_GUARD_FAILED));
+		side_exit.jumps[side_exit.jump_count++] =
 			x86_jump(e->cold, ALWAYS, e->cold->position + X86_JUMP_BYTES);
 	}
 	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, key));
-	fork.jumps[fork.jump_count++] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
+	side_exit.jumps[side_exit.jump_count++] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 	emit_entry_use(e->translator, e->hot, entry);
-	fork.back = e->hot->position;
-	add_fork(e->translator, fork.path / MEMO_PATH_STRIDE, fork);
+	side_exit.back = e->hot->position;
+	add_side_exit(e->translator, side_exit.path / MEMO_PATH_STRIDE, side_exit);
 }
 
 void emit_timed_exit(struct emission *e, enum exit_index exit)
 {
 	struct memo_path path = path_of(e, exit);
 
-	if (e->mode & BLOCK_ICACHE && !(path.location & LOCATION_UNCACHED))
+	if (e->mode & BLOCK_ICACHE && !(path.paddr & PADDR_UNCACHED))
 		guard_fetches(e, &path);
 	emit_lookup(e, &path);
 	emit_trace_advance(e);

@@ -16,13 +16,13 @@ static uint32_t free_registers(const struct translator *translator)
 	       (translator->cpu->recorder ? 0 : 1 << REG_TRACE);
 }
 
-static void transfer(struct x86 *x, bool save, enum x86_size size, enum x86_reg number,
-		     struct place home)
+static void transfer(struct assembler *x, bool save, enum x86_size size, enum x86_reg number,
+		     struct x86_operand home)
 {
 	x86_mov(x, size, save ? home : reg(number), save ? reg(number) : home);
 }
 
-static void transfer_pins(const struct translator *translator, struct x86 *x, bool save)
+static void transfer_pins(const struct translator *translator, struct assembler *x, bool save)
 {
 	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		if (translator->pins.hosts[i] != NOT_PINNED)
@@ -31,7 +31,7 @@ static void transfer_pins(const struct translator *translator, struct x86 *x, bo
 }
 
 /* Leaves the translator's address in RDI, so the pins must be in memory. */
-static void transfer_frame(const struct translator *translator, struct x86 *x, bool save)
+static void transfer_frame(const struct translator *translator, struct assembler *x, bool save)
 {
 	x86_mov64(x, RDI, (uintptr_t)translator);
 	transfer(x, save, QWORD, REG_BUDGET, at(RDI, offsetof(struct translator, frame.budget)));
@@ -43,21 +43,21 @@ static void transfer_frame(const struct translator *translator, struct x86 *x, b
 			 at(RDI, offsetof(struct translator, frame.pipeline)));
 }
 
-static void save_registers(const struct translator *translator, struct x86 *x)
+static void save_registers(const struct translator *translator, struct assembler *x)
 {
 	transfer_pins(translator, x, true);
 	transfer_frame(translator, x, true);
 }
 
-static void load_registers(const struct translator *translator, struct x86 *x)
+static void load_registers(const struct translator *translator, struct assembler *x)
 {
 	transfer_frame(translator, x, false);
 	transfer_pins(translator, x, false);
 }
 
-static void emit_leave(struct translator *translator, struct x86 *x)
+static void emit_leave(struct translator *translator, struct assembler *x)
 {
-	translator->gateways.leave = x->position;
+	translator->trampolines.leave = x->position;
 	x86_mov(x, QWORD, reg(RSP), CPU_FIELD(translator_tables.empty_stack));
 	x86_pop(x, RCX);
 	save_registers(translator, x);
@@ -66,7 +66,7 @@ static void emit_leave(struct translator *translator, struct x86 *x)
 	x86_return(x);
 }
 
-struct place emit_jump_cache_probe(struct x86 *x, struct place key, uint32_t miss)
+struct x86_operand emit_jump_cache_probe(struct assembler *x, struct x86_operand key, uint32_t miss)
 {
 	int64_t cache = CPU_OFFSET(translator_tables.jump_cache);
 
@@ -79,28 +79,29 @@ struct place emit_jump_cache_probe(struct x86 *x, struct place key, uint32_t mis
 }
 
 /* Returns the landing of a return that finds no call pending. It stays on the stack. */
-static uint32_t emit_register_jumps(struct translator *translator, struct x86 *x)
+static uint32_t emit_register_jumps(struct translator *translator, struct assembler *x)
 {
-	struct place key = CPU_FIELD(translator_tables.mode_key);
+	struct x86_operand key = CPU_FIELD(translator_tables.mode_key);
 	uint32_t last_landing;
 
-	translator->gateways.jump_cache_miss = x->position;
+	translator->trampolines.jump_cache_miss = x->position;
 	x86_alu(x, XOR, DWORD, reg(RAX), key);
 	x86_mov(x, DWORD, CPU_FIELD(jump_target), reg(RAX));
 	x86_mov(x, DWORD, reg(RAX), imm(LEFT_FOR_REGISTER_TARGET));
-	x86_jump(x, ALWAYS, translator->gateways.leave);
+	x86_jump(x, ALWAYS, translator->trampolines.leave);
 
 	last_landing = x->position;
 	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
 	x86_push(x, RCX);
-	translator->gateways.jump_to_rax = x->position;
-	x86_jump_indirect(x, emit_jump_cache_probe(x, key, translator->gateways.jump_cache_miss));
+	translator->trampolines.jump_to_rax = x->position;
+	x86_jump_indirect(x,
+			  emit_jump_cache_probe(x, key, translator->trampolines.jump_cache_miss));
 	return last_landing;
 }
 
-static void emit_enter(struct translator *translator, struct x86 *x, uint32_t last_landing)
+static void emit_enter(struct translator *translator, struct assembler *x, uint32_t last_landing)
 {
-	translator->gateways.enter = x->position;
+	translator->trampolines.enter = x->position;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(callee_saved); i++)
 		x86_push(x, callee_saved[i]);
 	x86_mov(x, QWORD, reg(RAX), reg(RSI));
@@ -116,7 +117,7 @@ static void emit_enter(struct translator *translator, struct x86 *x, uint32_t la
 }
 
 /* `keeper` is a register that C preserves. */
-static void call_rax_aligned(struct x86 *x, enum x86_reg keeper)
+static void call_rax_aligned(struct assembler *x, enum x86_reg keeper)
 {
 	x86_mov(x, QWORD, reg(keeper), reg(RSP));
 	x86_alu(x, AND, QWORD, reg(RSP), imm(-STACK_ALIGNMENT));
@@ -125,9 +126,9 @@ static void call_rax_aligned(struct x86 *x, enum x86_reg keeper)
 }
 
 /* Calls RAX with ECX. */
-static void emit_call_gateway(struct translator *translator, struct x86 *x)
+static void emit_call_trampoline(struct translator *translator, struct assembler *x)
 {
-	translator->gateways.call = x->position;
+	translator->trampolines.call = x->position;
 	save_registers(translator, x);
 	x86_mov(x, DWORD, reg(RSI), reg(RCX));
 	call_rax_aligned(x, RBX);
@@ -135,23 +136,23 @@ static void emit_call_gateway(struct translator *translator, struct x86 *x)
 	x86_return(x);
 }
 
-/* time_from_fork needs no guest register, so only those that C may overwrite are saved. */
-static void emit_timing_gateway(struct translator *translator, struct x86 *x)
+/* time_from_side_exit needs no guest register, so only those that C may overwrite are saved. */
+static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {
 	static const enum x86_reg saved[] = { RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBP };
 	uint32_t unknown = x->position;
 
 	x86_mov64(x, RAX, (uintptr_t)call_for_timing);
-	x86_jump(x, ALWAYS, translator->gateways.call);
+	x86_jump(x, ALWAYS, translator->trampolines.call);
 
-	translator->gateways.time_block = x->position;
+	translator->trampolines.time_block = x->position;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(saved); i++)
 		x86_push(x, saved[i]);
 	x86_mov64(x, RDI, (uintptr_t)translator);
 	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
 	x86_mov(x, DWORD, reg(RDX), reg(RCX));
 	x86_op64(x, LEA, RCX, traced_address(translator, 0));
-	x86_mov64(x, RAX, (uintptr_t)time_from_fork);
+	x86_mov64(x, RAX, (uintptr_t)time_from_side_exit);
 	call_rax_aligned(x, RBP);
 	for (uint32_t i = ARRAY_LENGTH(saved); i--;)
 		x86_pop(x, saved[i]);
@@ -161,24 +162,24 @@ static void emit_timing_gateway(struct translator *translator, struct x86 *x)
 	x86_return(x);
 }
 
-void emit_gateways(struct translator *translator)
+void emit_trampolines(struct translator *translator)
 {
-	struct x86 *x = &translator->hot;
+	struct assembler *x = &translator->hot;
 
 	pins_choose(&translator->pins, free_registers(translator));
 	emit_leave(translator, x);
 	emit_enter(translator, x, emit_register_jumps(translator, x));
-	emit_call_gateway(translator, x);
+	emit_call_trampoline(translator, x);
 	if (translator->memo)
-		emit_timing_gateway(translator, x);
+		emit_timing_trampoline(translator, x);
 }
 
 uint32_t enter_code(struct translator *translator, uint32_t code)
 {
-	const uint8_t *gateway = translator->buffer.executable + translator->gateways.enter;
+	const uint8_t *trampoline = translator->buffer.executable + translator->trampolines.enter;
 	enter_function *enter;
 
 	/* ISO C has no cast from data to code. */
-	memcpy(&enter, &gateway, sizeof(enter));
+	memcpy(&enter, &trampoline, sizeof(enter));
 	return enter(translator, translator->buffer.executable + code);
 }

@@ -60,87 +60,91 @@ static inline enum x86_opcode x86_double_of(enum x86_opcode single)
 	return single == UCOMISS ? UCOMISD : (enum x86_opcode)(0xf20000 | (single & 0xffff));
 }
 
-enum x86_place_kind { IN_REGISTER, IN_MEMORY, IMMEDIATE };
+enum x86_operand_kind { IN_REGISTER, IN_MEMORY, IMMEDIATE };
 
 /* An operand. */
-struct place {
-	uint8_t kind;  /* enum x86_place_kind */
+struct x86_operand {
+	uint8_t kind;  /* enum x86_operand_kind */
 	uint8_t reg;   /* or the base */
 	uint8_t index; /* RSP for none */
 	uint8_t scale; /* as a shift */
 	int32_t value; /* or the displacement */
 };
 
-static inline struct place reg(uint32_t number)
+static inline struct x86_operand reg(uint32_t number)
 {
-	return (struct place){ .kind = IN_REGISTER, .reg = (uint8_t)number };
+	return (struct x86_operand){ .kind = IN_REGISTER, .reg = (uint8_t)number };
 }
 
-static inline struct place imm(uint32_t value)
+static inline struct x86_operand imm(uint32_t value)
 {
-	return (struct place){ .kind = IMMEDIATE, .value = (int32_t)value };
+	return (struct x86_operand){ .kind = IMMEDIATE, .value = (int32_t)value };
 }
 
-static inline struct place indexed(enum x86_reg base, enum x86_reg index, uint8_t scale,
-				   int64_t displacement)
+static inline struct x86_operand indexed(enum x86_reg base, enum x86_reg index, uint8_t scale,
+					 int64_t displacement)
 {
-	return (struct place){ IN_MEMORY, base, index, scale, (int32_t)displacement };
+	return (struct x86_operand){ IN_MEMORY, base, index, scale, (int32_t)displacement };
 }
 
-static inline struct place at(enum x86_reg base, int64_t displacement)
+static inline struct x86_operand at(enum x86_reg base, int64_t displacement)
 {
 	return indexed(base, RSP, 0, displacement);
 }
 
-static inline bool same_place(struct place a, struct place b)
+static inline bool same_operand(struct x86_operand a, struct x86_operand b)
 {
 	return a.kind == b.kind && a.reg == b.reg && a.index == b.index && a.value == b.value;
 }
 
 /* Positions are offsets into `code`, so they hold in any mapping of it. */
-struct x86 {
+struct assembler {
 	uint8_t *code;
 	uint32_t position;
 	bool flags_changed; /* set by whatever may change them; for the caller to clear */
 };
 
 /* None of these takes two operands in memory. */
-void x86_mov(struct x86 *x, enum x86_size size, struct place to, struct place from);
-void x86_alu(struct x86 *x, enum x86_alu op, enum x86_size size, struct place to,
-	     struct place from);
-void x86_test(struct x86 *x, enum x86_size size, struct place place, uint32_t mask);
-void x86_op(struct x86 *x, enum x86_opcode opcode, uint32_t reg_number, struct place other);
-void x86_op64(struct x86 *x, enum x86_opcode opcode, uint32_t reg_number, struct place other);
+void x86_mov(struct assembler *x, enum x86_size size, struct x86_operand to,
+	     struct x86_operand from);
+void x86_alu(struct assembler *x, enum x86_alu op, enum x86_size size, struct x86_operand to,
+	     struct x86_operand from);
+void x86_test(struct assembler *x, enum x86_size size, struct x86_operand operand, uint32_t mask);
+void x86_op(struct assembler *x, enum x86_opcode opcode, uint32_t reg_number,
+	    struct x86_operand other);
+void x86_op64(struct assembler *x, enum x86_opcode opcode, uint32_t reg_number,
+	      struct x86_operand other);
 
 /* `count` is an immediate or RCX. */
-void x86_shift(struct x86 *x, enum x86_shift op, enum x86_size size, struct place place,
-	       struct place count);
+void x86_shift(struct assembler *x, enum x86_shift op, enum x86_size size,
+	       struct x86_operand operand, struct x86_operand count);
 
-void x86_mov64(struct x86 *x, enum x86_reg to, uint64_t value);
+void x86_mov64(struct assembler *x, enum x86_reg to, uint64_t value);
 
 /* 32 bits between a register and big-endian memory. Only for hosts that have MOVBE. */
-void x86_movbe(struct x86 *x, struct place to, struct place from);
-void x86_bswap(struct x86 *x, enum x86_reg number);
-void x86_set(struct x86 *x, enum x86_condition condition, struct place byte);
-void x86_cmov(struct x86 *x, enum x86_condition condition, enum x86_reg to, struct place from);
+void x86_movbe(struct assembler *x, struct x86_operand to, struct x86_operand from);
+void x86_bswap(struct assembler *x, enum x86_reg number);
+void x86_set(struct assembler *x, enum x86_condition condition, struct x86_operand byte);
+void x86_cmov(struct assembler *x, enum x86_condition condition, enum x86_reg to,
+	      struct x86_operand from);
 
 /* EAX by ECX into EAX. Keeps RDX. */
-void x86_divide(struct x86 *x, bool is_signed);
+void x86_divide(struct assembler *x, bool is_signed);
 
-void x86_push(struct x86 *x, enum x86_reg number);
-void x86_pop(struct x86 *x, enum x86_reg number);
-void x86_return(struct x86 *x);
-void x86_call_indirect(struct x86 *x, struct place target);
-void x86_jump_indirect(struct x86 *x, struct place target);
+void x86_push(struct assembler *x, enum x86_reg number);
+void x86_pop(struct assembler *x, enum x86_reg number);
+void x86_return(struct assembler *x);
+void x86_call_indirect(struct assembler *x, struct x86_operand target);
+void x86_jump_indirect(struct assembler *x, struct x86_operand target);
 
 enum { X86_JUMP_BYTES = 5 };
 
 /* These return the position after the instruction, by which x86_retarget knows it. */
-uint32_t x86_call(struct x86 *x, uint32_t target);
-uint32_t x86_jump(struct x86 *x, enum x86_condition condition, uint32_t target);
-void x86_retarget(const struct x86 *x, uint32_t jump, uint32_t target);
+uint32_t x86_call(struct assembler *x, uint32_t target);
+uint32_t x86_jump(struct assembler *x, enum x86_condition condition, uint32_t target);
+void x86_retarget(const struct assembler *x, uint32_t jump, uint32_t target);
 
 /* Replaces the 32-bit constant with which the instruction before `end` ends. */
-void x86_patch(const struct x86 *x, uint32_t end, uint32_t value);
+void x86_patch(const struct assembler *x, uint32_t end, uint32_t value);
 
 #endif

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 #include "tools/analysis/whatif/invalidation.h"
 
 enum { NOP_WORD = 0x15000000 };
@@ -21,7 +21,7 @@ struct retimer {
 	struct timed_memory memory;
 	struct pipeline pipeline;
 
-	uint32_t data_location;
+	uint32_t data_paddr;
 	bool data_pretends;
 	size_t loaded, stored; /* the pieces that were last */
 	uint64_t cycles, memory_stalls;
@@ -30,12 +30,12 @@ struct retimer {
 /* A block of the sample. */
 struct timed_block {
 	const struct sampled_code *code;
-	const uint32_t *locations;
+	const uint32_t *paddrs;
 	uint32_t next_pc;
 	bool polls;
 };
 
-static uint32_t ask(struct retimer *self, bool pretend, enum question question, uint32_t location)
+static uint32_t ask(struct retimer *self, bool pretend, enum cache_request request, uint32_t paddr)
 {
 	const struct bus *bus = pretend ? &self->pretence : &self->bus;
 
@@ -43,29 +43,29 @@ static uint32_t ask(struct retimer *self, bool pretend, enum question question, 
 		self->memory.bus = bus;
 		self->memory.last_region = NULL;
 	}
-	return timed_memory_answer(&self->memory, question, location);
+	return timed_memory_respond(&self->memory, request, paddr);
 }
 
-static uint32_t ask_at(struct probe *probe, enum question question, uint32_t location)
+static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
 	struct retimer *self = (struct retimer *)probe;
 
-	if (question == QUESTION_INSTRUCTION_WORD)
+	if (request == REQUEST_INSTRUCTION_WORD)
 		return NOP_WORD;
-	return ask(self, self->setup->pretending == SIDE_CODE, question, location);
+	return ask(self, self->setup->pretending == SIDE_CODE, request, paddr);
 }
 
-static uint32_t ask_data(struct probe *probe, enum question question)
+static uint32_t request_data(struct probe *probe, enum cache_request request)
 {
 	struct retimer *self = (struct retimer *)probe;
 
-	return ask(self, self->data_pretends, question, self->data_location);
+	return ask(self, self->data_pretends, request, self->data_paddr);
 }
 
-static void aim_data(struct retimer *self, uint32_t flags, uint32_t location, bool is_store)
+static void aim_data(struct retimer *self, uint32_t flags, uint32_t paddr, bool is_store)
 {
 	const struct retiming *setup = self->setup;
-	uint32_t address = location & ~3U;
+	uint32_t address = paddr & ~3U;
 	size_t number = layout_find(setup->layout, address);
 	const struct piece *piece = &setup->layout->pieces[number];
 	bool in_object = piece_holds(piece, address) && !piece->is_function &&
@@ -74,9 +74,9 @@ static void aim_data(struct retimer *self, uint32_t flags, uint32_t location, bo
 
 	self->data_pretends = in_object && setup->pretending == SIDE_DATA;
 	if (self->data_pretends || moved != address)
-		location = !board_caches_data(&self->board, flags,
-					      self->data_pretends ? setup->region->base : moved);
-	self->data_location = (moved & ~3U) | (location & LOCATION_UNCACHED);
+		paddr = !board_caches_data(&self->board, flags,
+					   self->data_pretends ? setup->region->base : moved);
+	self->data_paddr = (moved & ~3U) | (paddr & PADDR_UNCACHED);
 	*(is_store ? &self->stored : &self->loaded) = in_object ? number : 0;
 }
 
@@ -88,7 +88,7 @@ static void describe(struct timed_insn *timed, const struct timed_block *block, 
 
 	*timed = *sampled;
 	timed->pc = sampled->pc + shift;
-	timed->location = sampled->location + shift;
+	timed->paddr = sampled->paddr + shift;
 	timed->taken = sampled->taken & (block->next_pc == sampled->pc + sampled->insn.immediate);
 }
 
@@ -116,7 +116,7 @@ static void time_block(struct retimer *self, const struct timed_block *block)
 {
 	const struct sampled_code *code = block->code;
 	const struct layout *layout = self->setup->layout;
-	const uint32_t *locations = block->locations;
+	const uint32_t *paddrs = block->paddrs;
 	size_t function = layout_find(layout, code->physical_pc);
 	const struct piece *piece = &layout->pieces[function];
 	uint32_t shift = piece_move(piece, code->physical_pc) - code->physical_pc;
@@ -129,7 +129,7 @@ static void time_block(struct retimer *self, const struct timed_block *block)
 
 		describe(&timed, block, i, shift);
 		if (code->insns[i].access)
-			aim_data(self, code->flags, *locations++,
+			aim_data(self, code->flags, *paddrs++,
 				 code->insns[i].access & ACCESS_WRITE);
 		pipeline_step(&self->board.timing, &self->pipeline, &timed, &self->probe, &cost);
 		self->memory_stalls += MEMORY_STALLS(cost);
@@ -151,7 +151,7 @@ static bool polls(const struct retimer *self, const struct timed_block *block)
 	if (block->next_pc != code->pc)
 		return false;
 	for (uint32_t i = 0; i < code->access_count; i++)
-		reads_device |= board_is_device(&self->board, block->locations[i] & ~3U);
+		reads_device |= board_is_device(&self->board, block->paddrs[i] & ~3U);
 	for (uint32_t i = 0; reads_device && i < code->insn_count; i++)
 		if (code->insns[i].access & ACCESS_WRITE)
 			return false;
@@ -208,7 +208,7 @@ bool retime(const struct retiming *retiming, struct retimed *result, struct erro
 
 	if (!self)
 		return fail_no_memory(err);
-	self->probe = (struct probe){ ask_data, ask_at };
+	self->probe = (struct probe){ request_data, request_at };
 	self->setup = retiming;
 	self->board = *sample->board;
 	build_buses(self);

@@ -63,7 +63,7 @@ static void keep_block(struct sample *sample, const struct step *step)
 			      replay_may_cache(sample->replay, code->block.flags,
 					       step->accesses[i].address);
 
-		words[1 + i] = (physical & ~3U) | (cached ? 0 : LOCATION_UNCACHED);
+		words[1 + i] = (physical & ~3U) | (cached ? 0 : PADDR_UNCACHED);
 	}
 	bytes_append(sample->open, words, (1 + code->access_count) * sizeof(*words));
 	sample->out_of_memory |= words[0] == INTERN_FAILED || sample->open->failed;

@@ -5,8 +5,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 #define TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 
-#include "cpu/timing/model.h"
-#include "cpu/timing/questions.h"
+#include "cpu/timing/pipeline.h"
+#include "cpu/timing/timed_memory.h"
 #include "support/base/intern.h"
 #include "tools/analysis/whatif/board.h"
 
@@ -26,8 +26,8 @@ struct sampled_code {
 struct sample {
 	struct intern_table codes;
 	/*
-	 * For each block a uint32_t with the number of its code, and then one with the location
-	 * (see cpu/timing/questions.h) of each data access.
+	 * For each block a uint32_t with the number of its code, and then one with the paddr
+	 * (see cpu/timing/timed_memory.h) of each data access.
 	 */
 	struct bytes windows[SAMPLE_MAX_WINDOWS];
 	uint32_t window_count;

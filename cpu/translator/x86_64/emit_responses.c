@@ -1,17 +1,17 @@
-#include "cpu/translator/x86_64/emit_answers.h"
+#include "cpu/translator/x86_64/emit_responses.h"
 
 #include <assert.h>
 
 #include "cpu/translator/x86_64/emit_address.h"
 
-struct answer_test {
+struct response_test {
 	struct translator *translator;
-	struct x86 *x;
+	struct assembler *x;
 	const struct memo_step *step;
-	struct fork *fork;
+	struct side_exit *side_exit;
 	uint32_t stub;
 
-	/* Of the side that the question is about. */
+	/* Of the side that the request is about. */
 	const struct cache *cache;
 	const uint32_t *missed;
 };
@@ -26,32 +26,33 @@ static const struct cache *cache_of(const struct timed_memory *memory, const str
 	return is_about_data(step) ? &memory->dcache : &memory->icache;
 }
 
-static struct place cpu_member(const struct answer_test *t, const void *member)
+static struct x86_operand cpu_member(const struct response_test *t, const void *member)
 {
 	return at(REG_CPU,
 		  (const uint8_t *)member - (const uint8_t *)t->translator->cpu - CPU_BIAS);
 }
 
 /* Element RCX of an array in struct cpu. */
-static struct place element(const struct answer_test *t, const void *array, enum x86_size size)
+static struct x86_operand element(const struct response_test *t, const void *array,
+				  enum x86_size size)
 {
 	return indexed(REG_CPU, RCX, (uint8_t)log2_u64(size), cpu_member(t, array).value);
 }
 
-static void fail_if(const struct answer_test *t, enum x86_condition condition)
+static void fail_if(const struct response_test *t, enum x86_condition condition)
 {
-	assert(t->fork->jump_count < MAX_FORK_JUMPS);
-	t->fork->jumps[t->fork->jump_count++] = x86_jump(t->x, condition, t->stub);
+	assert(t->side_exit->jump_count < MAX_SIDE_EXIT_JUMPS);
+	t->side_exit->jumps[t->side_exit->jump_count++] = x86_jump(t->x, condition, t->stub);
 }
 
-static void require(const struct answer_test *t, struct place a, enum x86_condition condition,
-		    struct place b)
+static void require(const struct response_test *t, struct x86_operand a,
+		    enum x86_condition condition, struct x86_operand b)
 {
 	x86_alu(t->x, CMP, DWORD, a, b);
 	fail_if(t, condition ^ 1);
 }
 
-static void translate_address(const struct answer_test *t)
+static void translate_address(const struct response_test *t)
 {
 	emit_mapping_look_up(t->x, RAX);
 	x86_test(t->x, BYTE, reg(RCX), MAPPING_UNCACHED);
@@ -61,12 +62,12 @@ static void translate_address(const struct answer_test *t)
 }
 
 /* Puts the physical address in RAX. Data must be in the main RAM, whose delays are known. */
-static void locate(const struct answer_test *t)
+static void locate(const struct response_test *t)
 {
 	struct bus_extent main = bus_plain_main(t->translator->cpu->bus, FIRST_UNCACHED);
 
 	if (!is_about_data(t->step)) {
-		x86_mov(t->x, DWORD, reg(RAX), imm(t->step->location));
+		x86_mov(t->x, DWORD, reg(RAX), imm(t->step->paddr));
 		return;
 	}
 	x86_mov(t->x, DWORD, reg(RAX), traced_address(t->translator, t->step->access));
@@ -78,9 +79,9 @@ static void locate(const struct answer_test *t)
 }
 
 /* Puts the line in RAX, and its set in RCX. */
-static void find_line(const struct answer_test *t)
+static void find_line(const struct response_test *t)
 {
-	uint32_t line = t->step->location >> t->cache->line_bits;
+	uint32_t line = t->step->paddr >> t->cache->line_bits;
 
 	if (is_about_data(t->step)) {
 		emit_line_and_set(t->x, t->cache);
@@ -90,7 +91,7 @@ static void find_line(const struct answer_test *t)
 	}
 }
 
-static void require_outside_refill(const struct answer_test *t)
+static void require_outside_refill(const struct response_test *t)
 {
 	locate(t);
 	x86_mov(t->x, DWORD, reg(RCX), cpu_member(t, t->missed));
@@ -99,7 +100,7 @@ static void require_outside_refill(const struct answer_test *t)
 }
 
 /* The refill began this many words earlier, counted around the line. */
-static void require_in_refill(const struct answer_test *t, uint32_t place)
+static void require_in_refill(const struct response_test *t, uint32_t place)
 {
 	uint32_t within_line = (1U << t->cache->line_bits) - 1;
 
@@ -113,7 +114,7 @@ static void require_in_refill(const struct answer_test *t, uint32_t place)
 }
 
 /* Requires the oldest way to have the line, or to lack it. RCX becomes the index of that way. */
-static void test_oldest_way(const struct answer_test *t, bool present)
+static void test_oldest_way(const struct response_test *t, bool present)
 {
 	if (t->cache->ways == 2) {
 		x86_alu(t->x, ADD, DWORD, reg(RCX), reg(RCX));
@@ -122,10 +123,10 @@ static void test_oldest_way(const struct answer_test *t, bool present)
 	require(t, element(t, t->cache->lines, DWORD), present ? IF_EQUAL : IF_NOT_EQUAL, reg(RAX));
 }
 
-static void use_oldest_way(const struct answer_test *t, bool present)
+static void use_oldest_way(const struct response_test *t, bool present)
 {
 	const struct cache *cache = t->cache;
-	struct x86 *x = t->x;
+	struct assembler *x = t->x;
 
 	if (!present)
 		x86_mov(x, DWORD, element(t, cache->lines, DWORD), reg(RAX));
@@ -142,9 +143,9 @@ static void use_oldest_way(const struct answer_test *t, bool present)
 		present ? reg(RCX) : imm(CACHE_NO_SET));
 }
 
-static void note_miss(const struct answer_test *t)
+static void note_miss(const struct response_test *t)
 {
-	struct place location = imm(t->step->location);
+	struct x86_operand paddr = imm(t->step->paddr);
 
 	if (is_about_data(t->step)) {
 		/* The line is in RAX, and an MMU does not change the place within it. */
@@ -152,13 +153,13 @@ static void note_miss(const struct answer_test *t)
 		x86_mov(t->x, DWORD, reg(RCX), traced_address(t->translator, t->step->access));
 		x86_alu(t->x, AND, DWORD, reg(RCX), imm((1U << t->cache->line_bits) - 4));
 		x86_alu(t->x, OR, DWORD, reg(RAX), reg(RCX));
-		location = reg(RAX);
+		paddr = reg(RAX);
 	}
-	x86_mov(t->x, DWORD, cpu_member(t, t->missed), location);
+	x86_mov(t->x, DWORD, cpu_member(t, t->missed), paddr);
 }
 
 /* A refill that must drop a stale line, or start to watch one, is left to C. */
-static void require_not_stale(const struct answer_test *t)
+static void require_not_stale(const struct response_test *t)
 {
 	const struct cpu *cpu = t->translator->cpu;
 
@@ -167,13 +168,13 @@ static void require_not_stale(const struct answer_test *t)
 		return;
 	}
 	x86_test(t->x, BYTE,
-		 at(REG_MEMORY, cpu->bus->marks + t->step->location / 4 - cpu->bus->memory),
+		 at(REG_MEMORY, cpu->bus->marks + t->step->paddr / 4 - cpu->bus->memory),
 		 MARK_WATCHED_CODE);
 	fail_if(t, IF_EQUAL);
 }
 
 /* With the line in RAX and its set in RCX. */
-static void require_look_up(const struct answer_test *t, enum outcome outcome)
+static void require_look_up(const struct response_test *t, enum cache_outcome outcome)
 {
 	if (outcome != OUTCOME_PROMOTED)
 		require(t, element(t, t->cache->recent, DWORD),
@@ -189,41 +190,41 @@ static void require_look_up(const struct answer_test *t, enum outcome outcome)
 		note_miss(t);
 }
 
-/* What asking a question does. One that has none of these is left to C. */
+/* What asking a request does. One that has none of these is left to C. */
 enum action { ASKS_REFILL = 1, FOLLOWS_PROMOTION = 2, LOOKS_UP = 4, READS = 8, WRITES = 16 };
 
-static const uint8_t actions_of[QUESTION_COUNT] = {
-	[QUESTION_FETCH] = LOOKS_UP,
-	[QUESTION_FETCH_AFTER_PROMOTION] = FOLLOWS_PROMOTION | LOOKS_UP,
-	[QUESTION_FETCH_DURING_REFILL] = ASKS_REFILL | LOOKS_UP,
-	[QUESTION_FETCH_IF_PRESENT] = LOOKS_UP,
-	[QUESTION_FETCH_IF_IN_REFILL] = ASKS_REFILL,
-	[QUESTION_LOAD] = LOOKS_UP,
-	[QUESTION_LOAD_AFTER_PROMOTION] = FOLLOWS_PROMOTION | LOOKS_UP,
-	[QUESTION_LOAD_DURING_REFILL] = ASKS_REFILL | LOOKS_UP,
-	[QUESTION_READ_DELAY] = READS,
-	[QUESTION_WRITE_DELAY] = WRITES,
-	[QUESTION_WRITE_AFTER_PROMOTION] = WRITES | FOLLOWS_PROMOTION,
+static const uint8_t actions_of[REQUEST_COUNT] = {
+	[REQUEST_FETCH] = LOOKS_UP,
+	[REQUEST_FETCH_AFTER_PROMOTION] = FOLLOWS_PROMOTION | LOOKS_UP,
+	[REQUEST_FETCH_DURING_REFILL] = ASKS_REFILL | LOOKS_UP,
+	[REQUEST_FETCH_IF_PRESENT] = LOOKS_UP,
+	[REQUEST_FETCH_IF_IN_REFILL] = ASKS_REFILL,
+	[REQUEST_LOAD] = LOOKS_UP,
+	[REQUEST_LOAD_AFTER_PROMOTION] = FOLLOWS_PROMOTION | LOOKS_UP,
+	[REQUEST_LOAD_DURING_REFILL] = ASKS_REFILL | LOOKS_UP,
+	[REQUEST_READ_DELAY] = READS,
+	[REQUEST_WRITE_DELAY] = WRITES,
+	[REQUEST_WRITE_AFTER_PROMOTION] = WRITES | FOLLOWS_PROMOTION,
 };
 
 static bool may_be_in_main(const struct bus *bus, const struct memo_step *step)
 {
-	enum outcome outcome = answer_outcome(step->answer);
-	bool writes = actions_of[step->question] & WRITES;
+	enum cache_outcome outcome = response_outcome(step->response);
+	bool writes = actions_of[step->request] & WRITES;
 
 	if (!bus_plain_main(bus, FIRST_UNCACHED).size || outcome == OUTCOME_DEVICE ||
-	    (outcome == OUTCOME_MEMORY && actions_of[step->question] & LOOKS_UP))
+	    (outcome == OUTCOME_MEMORY && actions_of[step->request] & LOOKS_UP))
 		return false;
 	return (outcome != OUTCOME_MISS && outcome != OUTCOME_MEMORY) ||
-	       answer_detail(step->answer) ==
+	       response_detail(step->response) ==
 		       (writes ? bus->main->write_delay : bus->main->read_delay);
 }
 
-bool can_test_answer(const struct translator *translator, const struct memo_step *step)
+bool can_test_response(const struct translator *translator, const struct memo_step *step)
 {
 	const struct cache *cache = cache_of(&translator->cpu->timed_memory, step);
-	enum outcome outcome = answer_outcome(step->answer);
-	uint32_t actions = actions_of[step->question];
+	enum cache_outcome outcome = response_outcome(step->response);
+	uint32_t actions = actions_of[step->request];
 	bool changes_nothing =
 		!(actions & ASKS_REFILL) && (outcome == OUTCOME_MEMORY || outcome == OUTCOME_HIT);
 
@@ -233,24 +234,24 @@ bool can_test_answer(const struct translator *translator, const struct memo_step
 	return changes_nothing || cache_is_simple(cache);
 }
 
-void emit_answer_test(struct translator *translator, const struct memo_step *step,
-		      struct fork *fork, uint32_t stub)
+void emit_response_test(struct translator *translator, const struct memo_step *step,
+			struct side_exit *side_exit, uint32_t stub)
 {
 	const struct timed_memory *memory = &translator->cpu->timed_memory;
-	const struct answer_test t = {
+	const struct response_test t = {
 		.translator = translator,
 		.x = &translator->hot,
 		.step = step,
-		.fork = fork,
+		.side_exit = side_exit,
 		.stub = stub,
 		.cache = cache_of(memory, step),
 		.missed = is_about_data(step) ? &memory->dcache_missed : &memory->icache_missed,
 	};
-	enum outcome outcome = answer_outcome(step->answer);
-	uint32_t actions = actions_of[step->question];
+	enum cache_outcome outcome = response_outcome(step->response);
+	uint32_t actions = actions_of[step->request];
 
 	if (outcome == OUTCOME_IN_REFILL) {
-		require_in_refill(&t, answer_detail(step->answer));
+		require_in_refill(&t, response_detail(step->response));
 		return;
 	}
 	if (actions & ASKS_REFILL)

@@ -1,4 +1,4 @@
-#include "cpu/translator/plan.h"
+#include "cpu/translator/ir.h"
 
 #include "cpu/core/compute.h"
 #include "cpu/translator/side_effects.h"
@@ -12,7 +12,7 @@ bool insn_writes_tlb(const struct insn *insn)
 }
 
 /* A number that is all in a register, as newlib has it, is taken for SR's until the code looks. */
-static enum method spr_method(const struct insn *insn, uint32_t mode)
+static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 {
 	uint32_t spr = insn->immediate;
 	bool needs_time_or_path =
@@ -30,7 +30,7 @@ static enum method spr_method(const struct insn *insn, uint32_t mode)
 	return insn->opcode == OP_mfspr && !needs_time_or_path ? BY_CALL : BY_STEP;
 }
 
-static enum method system_method(const struct insn *insn, uint32_t mode)
+static enum run_method system_method(const struct insn *insn, uint32_t mode)
 {
 	switch (insn_info(insn)->variant) {
 	case SYSTEM_NOP:
@@ -45,7 +45,7 @@ static enum method system_method(const struct insn *insn, uint32_t mode)
 	}
 }
 
-static enum method float_method(const struct insn_info *info, uint32_t mode)
+static enum run_method float_method(const struct insn_info *info, uint32_t mode)
 {
 	if (mode & MODE_FP_TRAPS)
 		return BY_STEP;
@@ -54,7 +54,7 @@ static enum method float_method(const struct insn_info *info, uint32_t mode)
 	return BY_CODE_OR_STEP;
 }
 
-static enum method method_for(const struct insn *insn, uint32_t mode)
+static enum run_method method_for(const struct insn *insn, uint32_t mode)
 {
 	const struct insn_info *info = insn_info(insn);
 
@@ -92,76 +92,76 @@ bool insn_sets_flag(const struct insn *insn)
 }
 
 /* Whether instruction `later` depends on `writer` having stored its side effects. */
-static bool observes(const struct plan *plan, uint32_t writer, uint32_t later)
+static bool observes(const struct block_ir *ir, uint32_t writer, uint32_t later)
 {
-	const struct insn *insn = &plan->insns[later];
+	const struct insn *insn = &ir->insns[later];
 	const struct insn_info *info = insn_info(insn);
 
 	if (insn->opcode == OP_mfspr)
 		return true;
-	if (plan->methods[later] == BY_CODE_OR_STEP) {
+	if (ir->methods[later] == BY_CODE_OR_STEP) {
 		/* cpu_step replaces the flags as surely as the code would have. */
-		if (side_effects(&plan->insns[writer]) == SETS_FP_FLAGS)
+		if (side_effects(&ir->insns[writer]) == SETS_FP_FLAGS)
 			return !is_float(info->meaning);
-		return !is_recoverable(plan->insns, writer, plan_restart_point(plan, later));
+		return !is_recoverable(ir->insns, writer, ir_restart_point(ir, later));
 	}
 	return info->meaning == MEANING_ARITH && info->variant == ARITH_ADDC;
 }
 
-static uint8_t needed_effects(const struct plan *plan, uint32_t writer)
+static uint8_t needed_effects(const struct block_ir *ir, uint32_t writer)
 {
-	uint32_t standing = side_effects(&plan->insns[writer]);
+	uint32_t standing = side_effects(&ir->insns[writer]);
 
-	for (uint32_t i = writer + 1; standing && i < plan->count; i++) {
-		if (observes(plan, writer, i))
+	for (uint32_t i = writer + 1; standing && i < ir->count; i++) {
+		if (observes(ir, writer, i))
 			break;
-		standing &= ~side_effects(&plan->insns[i]);
+		standing &= ~side_effects(&ir->insns[i]);
 	}
 	return (uint8_t)standing;
 }
 
-static bool add_insn(struct plan *plan, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
+static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
 {
-	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * plan->count);
+	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * ir->count);
 
-	if (!insn || (insn_is_jump(insn) && plan->jump < plan->count))
+	if (!insn || (insn_is_jump(insn) && ir->jump < ir->count))
 		return false;
 	/* It might read PPC, which is not known where another translation has jumped in. */
-	if (!plan->count && insn->opcode == OP_mfspr && insn->a != 0)
+	if (!ir->count && insn->opcode == OP_mfspr && insn->a != 0)
 		return false;
-	plan->methods[plan->count] = method_for(insn, mode);
-	if (plan->methods[plan->count] == BY_STEP)
+	ir->methods[ir->count] = method_for(insn, mode);
+	if (ir->methods[ir->count] == BY_STEP)
 		return false;
 	if (insn_is_jump(insn))
-		plan->jump = plan->count;
-	plan->count++;
+		ir->jump = ir->count;
+	ir->count++;
 	return true;
 }
 
 /* Follows the rule in cpu/core/block.h. A jump is translated with its slot or not at all. */
-void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
-		uint32_t mode)
+void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
+	      uint32_t mode)
 {
-	uint32_t longest = cpu->recorder || is_timed(cpu) ? BLOCK_MAX_INSNS : PLAN_MAX_INSNS;
+	uint32_t longest = cpu->recorder || is_timed(cpu) ? BLOCK_MAX_INSNS : IR_MAX_INSNS;
 	uint32_t room = min_u64(longest, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
 	uint32_t jump_length = after_jump(cpu->flags, 0) / 4;
 
-	plan->insns = code_at(cpu, &cpu->code, physical_pc);
-	plan->count = 0;
-	plan->jump = PLAN_MAX_INSNS;
-	while (plan->count < min_u64(room, plan->jump + jump_length) &&
-	       !has_breakpoint(&cpu->watch, pc + 4 * plan->count) &&
-	       add_insn(plan, cpu, physical_pc, mode))
-		if (plan->insns[plan->count - 1].opcode == OP_mtspr)
-			room = plan->count;
-	if (plan->jump < plan->count) {
-		plan->complete = plan->count == plan->jump + jump_length;
-		plan->count = plan->complete ? plan->count : plan->jump;
+	ir->insns = code_at(cpu, &cpu->code, physical_pc);
+	ir->count = 0;
+	ir->jump = IR_MAX_INSNS;
+	while (ir->count < min_u64(room, ir->jump + jump_length) &&
+	       !has_breakpoint(&cpu->watch, pc + 4 * ir->count) &&
+	       add_insn(ir, cpu, physical_pc, mode))
+		if (ir->insns[ir->count - 1].opcode == OP_mtspr)
+			room = ir->count;
+	if (ir->jump < ir->count) {
+		ir->complete = ir->count == ir->jump + jump_length;
+		ir->count = ir->complete ? ir->count : ir->jump;
 	} else {
-		plan->complete = plan->count == room;
-		plan->jump = plan->count;
+		ir->complete = ir->count == room;
+		ir->jump = ir->count;
 	}
-	for (uint32_t i = 0; i < plan->count; i++)
-		plan->needed[i] = needed_effects(plan, i);
-	plan_values(plan, pc, !(mode & MODE_R0_IN_USE));
+	for (uint32_t i = 0; i < ir->count; i++)
+		ir->needed[i] = needed_effects(ir, i);
+	ir_find_values(ir, pc, !(mode & MODE_R0_IN_USE));
 }

@@ -5,8 +5,8 @@
  * to be moved to where the access went, so each frequent instruction ends up with one that suits
  * it.
  */
-#ifndef CPU_TRANSLATOR_WINDOWS_H
-#define CPU_TRANSLATOR_WINDOWS_H
+#ifndef CPU_TRANSLATOR_X86_64_WINDOWS_H
+#define CPU_TRANSLATOR_X86_64_WINDOWS_H
 
 #include <stdint.h>
 
@@ -17,11 +17,12 @@ struct emission;
 struct translator;
 
 /* Sets the host's zero flag if the address is aligned and in the window. Gives the position. */
-uint32_t emit_window_test(struct x86 *x, enum x86_reg base);
+uint32_t emit_window_test(struct assembler *x, enum x86_reg base);
 
-/* Counts a miss in the cold code, and goes `back` unless it is time to aim at this register. */
-void emit_aim_request(struct emission *e, struct aim aim, enum x86_reg address, uint32_t back);
+/* Counts a miss in the cold code, and goes `back` unless it is time to move at this register. */
+void emit_move_request(struct emission *e, struct window_move move, enum x86_reg address,
+		       uint32_t back);
 
-void aim_window(struct translator *translator, struct aim aim);
+void move_window(struct translator *translator, struct window_move move);
 
 #endif

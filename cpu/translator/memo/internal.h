@@ -1,29 +1,29 @@
 /* The memo's structures, shared by the file that walks its trees and the one that grows them. */
-#ifndef CPU_TIMING_MEMO_INTERNAL_H
-#define CPU_TIMING_MEMO_INTERNAL_H
+#ifndef CPU_TRANSLATOR_MEMO_INTERNAL_H
+#define CPU_TRANSLATOR_MEMO_INTERNAL_H
 
-#include "cpu/timing/memo/memo.h"
+#include "cpu/translator/memo/memo.h"
 #include "support/base/intern.h"
 
 enum { MEMO_MAX_STATES = 1 << 17, MEMO_MAX_LEAVES = 1 << 18, MEMO_MAX_NODES = 1 << 22 };
-enum { MEMO_MAX_ANSWERS = 1 << 22, MEMO_RECENT_ROOTS = 1 << 16 };
+enum { MEMO_MAX_RESPONSES = 1 << 22, MEMO_RECENT_ROOTS = 1 << 16 };
 
 /* More than a model asks in a block. */
-enum { MEMO_MAX_QUESTIONS = 32 * BLOCK_MAX_INSNS };
+enum { MEMO_MAX_REQUESTS = 32 * BLOCK_MAX_INSNS };
 
 enum { NODE_LEAF = 0xff };
 
 /*
- * A question with one of its answers, which leads on to the next node in memory. A branch is thus
+ * A request with one of its responses, which leads on to the next node in memory. A branch is thus
  * a row of nodes, and following it takes no look-up.
  */
 struct memo_node {
-	uint8_t question;      /* enum question, or NODE_LEAF */
-	uint8_t access;	       /* the index of the data address that it is about, or NO_ACCESS */
-	uint16_t position;     /* among all questions of the block, those left out too */
-	uint32_t location;     /* with NO_ACCESS; of a leaf, the index of its account */
-	uint32_t answer;       /* of a leaf, where in `answers` those to all its questions are */
-	uint32_t other_answer; /* how many nodes further on, or 0 */
+	uint8_t request;	 /* enum cache_request, or NODE_LEAF */
+	uint8_t access;		 /* the index of the data address that it is about, or NO_ACCESS */
+	uint16_t position;	 /* among all requests of the block, those left out too */
+	uint32_t paddr;		 /* with NO_ACCESS; of a leaf, the index of its stats */
+	uint32_t response;	 /* of a leaf, where in `responses` those to all its requests are */
+	uint32_t other_response; /* how many nodes further on, or 0 */
 };
 
 struct memo_leaf {
@@ -33,14 +33,14 @@ struct memo_leaf {
 
 enum { NODES_PER_LEAF = sizeof(struct memo_leaf) / sizeof(struct memo_node) };
 
-/* Where a walk left its tree: at `node`, whose question got a new answer. */
-struct memo_gap {
+/* Where a walk left its tree: at `node`, whose request got a new response. */
+struct tree_miss {
 	struct memo_node *node;
-	uint32_t answer;
+	uint32_t response;
 };
 
 /* What is needed of a leaf only for the totals. */
-struct memo_account {
+struct leaf_stats {
 	struct memo_entry *result;
 	struct memo_entry *copy; /* in the table, which counts uses of its own; or NULL */
 	struct cost cost;
@@ -48,7 +48,7 @@ struct memo_account {
 };
 
 struct memo_recent_root {
-	uint64_t key; /* state, dirt and path */
+	uint64_t key; /* state, failed_guards and path */
 	struct memo_node *root;
 };
 
@@ -57,32 +57,32 @@ struct memo {
 	struct cpu *cpu;
 	uint32_t slowest_delay;
 	bool crowded;
-	bool has_run;	     /* perhaps, since memo_settle_totals */
-	struct memo_gap gap; /* of the last memo_recall, if that found a tree */
+	bool has_run;	       /* perhaps, since memo_settle_totals */
+	struct tree_miss miss; /* of the last memo_recall, if that found a tree */
 
 	uint8_t *table;
 	struct intern_table states;
-	struct intern_table trees; /* numbers each state, dirt and path */
+	struct intern_table trees; /* numbers each state, failed_guards and path */
 	struct memo_recent_root recent_roots[MEMO_RECENT_ROOTS];
 
-	uint32_t path_count, node_count, leaf_count, answer_count;
+	uint32_t path_count, node_count, leaf_count, response_count;
 	struct memo_path paths[MEMO_MAX_PATHS];
 	struct memo_node *roots[MEMO_MAX_LEAVES]; /* of each tree */
 	_Alignas(64) struct memo_node nodes[MEMO_MAX_NODES];
-	struct memo_account accounts[MEMO_MAX_LEAVES];
-	uint32_t answers[MEMO_MAX_ANSWERS];
-	uint32_t table_owners[MEMO_MAX_STATES +
-			      MEMO_MAX_PATHS]; /* the account of each entry in use */
+	struct leaf_stats stats[MEMO_MAX_LEAVES];
+	uint32_t responses[MEMO_MAX_RESPONSES];
+	uint32_t
+		table_owners[MEMO_MAX_STATES + MEMO_MAX_PATHS]; /* the stats of each entry in use */
 };
 
 /* As memo_state, but never forgets. */
 uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline);
 
-/* Follows today's answers to their leaf. NULL if they leave the tree, at memo->gap. */
+/* Follows today's responses to their leaf. NULL if they leave the tree, at memo->miss. */
 struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses);
 
 /*
- * Runs the model, and adds the branch that was missing at memo->gap, or else a new tree, from
+ * Runs the model, and adds the branch that was missing at memo->miss, or else a new tree, from
  * memo->node_count on. Its leaf, or NULL without memory.
  */
 struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,

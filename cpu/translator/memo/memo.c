@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "cpu/core/access.h"
-#include "cpu/timing/memo/internal.h"
+#include "cpu/translator/memo/internal.h"
 
 /* Any odd factor scatters the states over the table; this one's inverse brings them back. */
 enum { SCATTER = 0x13c6f, GATHER = 0x1a28f };
@@ -10,7 +10,8 @@ _Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
 _Static_assert((MEMO_MAX_STATES + MEMO_MAX_PATHS) * sizeof(struct memo_entry) <= MEMO_TABLE_BYTES,
 	       "the table is too small");
 
-/* The table and the zeros that dirt leads to, aligned so that ORing dirt in adds it. */
+/* The table and the zeros that failed_guards leads to, aligned so that ORing failed_guards in adds
+ * it. */
 enum { TABLE_SPAN = 4 * MEMO_TABLE_BYTES };
 
 static uint8_t *map_table(void)
@@ -66,53 +67,53 @@ void memo_destroy(struct memo *memo)
 }
 
 /* The next leaf from `*index` on that has uses, or NULL. They are scattered, and few have any. */
-static const struct memo_account *next_used(const struct memo *memo, uint32_t *index)
+static const struct leaf_stats *next_used(const struct memo *memo, uint32_t *index)
 {
 	enum { PREFETCH_DISTANCE = 24 };
 	uint32_t count = memo->has_run ? memo->leaf_count : 0;
 
 	for (uint32_t i = *index; i < count; i++) {
-		const struct memo_account *account = &memo->accounts[i];
+		const struct leaf_stats *stats = &memo->stats[i];
 
 		if (i + PREFETCH_DISTANCE < count) {
-			const struct memo_account *later = account + PREFETCH_DISTANCE;
+			const struct leaf_stats *later = stats + PREFETCH_DISTANCE;
 
 			__builtin_prefetch(&later->result->uses);
 			__builtin_prefetch(later->copy);
 		}
-		if (account->result->uses || (account->copy && account->copy->uses)) {
+		if (stats->result->uses || (stats->copy && stats->copy->uses)) {
 			*index = i + 1;
-			return account;
+			return stats;
 		}
 	}
 	return NULL;
 }
 
-static void add_uses(struct totals *totals, const struct memo_account *account)
+static void add_uses(struct totals *totals, const struct leaf_stats *stats)
 {
-	struct totals one = { .reads = account->reads, .writes = account->writes };
+	struct totals one = { .reads = stats->reads, .writes = stats->writes };
 
-	totals_add_cost(&one, &account->cost);
-	totals_add(totals, &one, account->result->uses + (account->copy ? account->copy->uses : 0));
+	totals_add_cost(&one, &stats->cost);
+	totals_add(totals, &one, stats->result->uses + (stats->copy ? stats->copy->uses : 0));
 }
 
 void memo_add_totals(const struct memo *memo, struct totals *totals)
 {
 	uint32_t index = 0;
 
-	for (const struct memo_account *account; (account = next_used(memo, &index));)
-		add_uses(totals, account);
+	for (const struct leaf_stats *stats; (stats = next_used(memo, &index));)
+		add_uses(totals, stats);
 }
 
 void memo_settle_totals(struct memo *memo)
 {
 	uint32_t index = 0;
 
-	for (const struct memo_account *account; (account = next_used(memo, &index));) {
-		add_uses(&memo->cpu->totals, account);
-		account->result->uses = 0;
-		if (account->copy)
-			account->copy->uses = 0;
+	for (const struct leaf_stats *stats; (stats = next_used(memo, &index));) {
+		add_uses(&memo->cpu->totals, stats);
+		stats->result->uses = 0;
+		if (stats->copy)
+			stats->copy->uses = 0;
 	}
 	memo->has_run = false;
 }
@@ -121,14 +122,14 @@ static void forget_trees(struct memo *memo)
 {
 	memo_add_totals(memo, &memo->cpu->totals);
 	for (uint32_t i = 0; i < memo->leaf_count; i++)
-		if (memo->accounts[i].copy)
-			memo->accounts[i].copy->key = 0;
+		if (memo->stats[i].copy)
+			memo->stats[i].copy->key = 0;
 	memset(memo->roots, 0, memo->trees.count * sizeof(struct memo_node *));
 	if (memo->trees.count)
 		memset(memo->recent_roots, 0, sizeof(memo->recent_roots));
 	intern_clear(&memo->states);
 	intern_clear(&memo->trees);
-	memo->node_count = memo->leaf_count = memo->answer_count = 0;
+	memo->node_count = memo->leaf_count = memo->response_count = 0;
 	memo->crowded = false;
 }
 
@@ -189,7 +190,7 @@ uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path)
 
 	for (uint32_t i = 0, straight = 0; i < path->count; i++) {
 		const struct timed_insn insn = { .insn = path->insns[i],
-						 .location = path->location + 4 * i,
+						 .paddr = path->paddr + 4 * i,
 						 .flags = path->flags };
 
 		sum += timing_worst_case(&memo->cpu->config.timing, &insn, straight,
@@ -205,7 +206,7 @@ static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t s
 	struct memo_entry *entry = (struct memo_entry *)memo->table + index;
 
 	if (entry->key) {
-		struct memo_account *evicted = &memo->accounts[memo->table_owners[index]];
+		struct leaf_stats *evicted = &memo->stats[memo->table_owners[index]];
 
 		evicted->result->uses += entry->uses;
 		evicted->copy = NULL;
@@ -213,13 +214,13 @@ static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t s
 	*entry = leaf->result;
 	entry->key = (uint32_t)state;
 	entry->uses = 0;
-	memo->accounts[leaf->node.location].copy = entry;
-	memo->table_owners[index] = leaf->node.location;
+	memo->stats[leaf->node.paddr].copy = entry;
+	memo->table_owners[index] = leaf->node.paddr;
 }
 
 /* Walks a tree that memo_recall did not know, or plants it. */
-static struct memo_leaf *walk_from_afar(struct memo *memo, uintptr_t state, uint32_t path,
-					const uint32_t *addresses)
+static struct memo_leaf *walk_or_add_tree(struct memo *memo, uintptr_t state, uint32_t path,
+					  const uint32_t *addresses)
 {
 	uint64_t key = memo_tree_key(state, path);
 	uint32_t tree = intern(&memo->trees, &key, sizeof(key));
@@ -235,7 +236,7 @@ static struct memo_leaf *walk_from_afar(struct memo *memo, uintptr_t state, uint
 		*root = &memo->nodes[memo->node_count];
 	if (!leaf)
 		leaf = memo_learn(memo, state, memo_path_at(memo, path), addresses);
-	if (leaf && &leaf->node == *root && !(state & MEMO_ANY_DIRT))
+	if (leaf && &leaf->node == *root && !(state & ANY_GUARD_FAILED))
 		publish(memo, leaf, state, path);
 	else
 		*memo_recent_root(memo, state, path) = (struct memo_recent_root){ key, *root };
@@ -246,8 +247,8 @@ struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
 			    const uint32_t *addresses)
 {
 	struct memo_leaf *leaf =
-		memo->gap.node ? memo_learn(memo, state, memo_path_at(memo, path), addresses)
-			       : walk_from_afar(memo, state, path, addresses);
+		memo->miss.node ? memo_learn(memo, state, memo_path_at(memo, path), addresses)
+				: walk_or_add_tree(memo, state, path, addresses);
 
 	if (!leaf)
 		return NULL;

@@ -2,29 +2,29 @@
  * Remembers what the timing model made of each block, so that translated code rarely runs it.
  *
  * Pipeline states are numbered as they turn up. For a state and a path (a block and the way it
- * was left) the memo keeps a tree of the questions that the model asked, with a branch for each
- * answer seen and the block's cost at the leaves. Timing a block is then asking those questions
- * again; the model runs only after a new answer.
+ * was left) the memo keeps a tree of the requests that the model asked, with a branch for each
+ * response seen and the block's cost at the leaves. Timing a block is then asking those requests
+ * again; the model runs only after a new response.
  *
  * Questions that translated code has shown to be quiet are left out. In the usual case that is
  * all of them, and the leaf is put in a table where the code finds it by adding path to state.
  */
-#ifndef CPU_TIMING_MEMO_MEMO_H
-#define CPU_TIMING_MEMO_MEMO_H
+#ifndef CPU_TRANSLATOR_MEMO_MEMO_H
+#define CPU_TRANSLATOR_MEMO_MEMO_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 #include "support/trace/trace.h"
 
 enum { MEMO_MAX_PATHS = 1 << 18, MEMO_TABLE_BYTES = 1 << 24 };
 
 /* ORed into a state when a check for quietness fails. The sum then points at zeros. */
-enum memo_dirt {
-	MEMO_FETCH_DIRTY = MEMO_TABLE_BYTES,
-	MEMO_DATA_DIRTY = 2 * MEMO_TABLE_BYTES,
-	MEMO_ANY_DIRT = MEMO_FETCH_DIRTY | MEMO_DATA_DIRTY,
+enum guard_failure {
+	FETCH_GUARD_FAILED = MEMO_TABLE_BYTES,
+	DATA_GUARD_FAILED = 2 * MEMO_TABLE_BYTES,
+	ANY_GUARD_FAILED = FETCH_GUARD_FAILED | DATA_GUARD_FAILED,
 };
 
 /*
@@ -47,24 +47,24 @@ enum { MEMO_MAX_GUARDS = BLOCK_MAX_INSNS / 4 + 1 + 2 };
 
 struct memo_path {
 	const struct insn *insns; /* must stay as they are for as long as the path is run */
-	uint32_t count, pc, location;
+	uint32_t count, pc, paddr;
 	uint32_t flags; /* enum block_flags */
 	bool taken;
 	uint32_t guarded_count;
-	uint32_t
-		guarded_lines[MEMO_MAX_GUARDS]; /* recent in the I-cache, unless MEMO_FETCH_DIRTY */
+	uint32_t guarded_lines[MEMO_MAX_GUARDS]; /* recent in the I-cache, unless FETCH_GUARD_FAILED
+						  */
 };
 
 enum { NO_ACCESS = 0xff };
 
-/* A question that was asked about a path, and its answer. */
+/* A request that was asked about a path, and its response. */
 struct memo_step {
 	struct memo_node *node; /* good until the memo forgets */
-	enum question question;
-	uint32_t access;   /* the index of the data address that it is about, or NO_ACCESS */
-	uint32_t location; /* with NO_ACCESS */
-	uint32_t flags;	   /* the path's */
-	uint32_t answer;
+	enum cache_request request;
+	uint32_t access; /* the index of the data address that it is about, or NO_ACCESS */
+	uint32_t paddr;	 /* with NO_ACCESS */
+	uint32_t flags;	 /* the path's */
+	uint32_t response;
 };
 
 struct cpu;

@@ -1,6 +1,6 @@
 /* Decides, before any code is written, where a block ends and how each instruction is run. */
-#ifndef CPU_TRANSLATOR_PLAN_H
-#define CPU_TRANSLATOR_PLAN_H
+#ifndef CPU_TRANSLATOR_IR_H
+#define CPU_TRANSLATOR_IR_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,7 +18,7 @@ enum mode_bits {
 	MODE_STALE_DATA = 1 << 9, /* a line may be stale, so loads look at the marks too */
 };
 
-enum method {
+enum run_method {
 	BY_STEP, /* the translation ends before it */
 	BY_CODE,
 	BY_CODE_OR_STEP, /* the code may hand it over to cpu_step, before any effect */
@@ -26,26 +26,26 @@ enum method {
 };
 
 /* Only timing and recording need a long block cut, which hides constants and dead results. */
-enum { PLAN_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
+enum { IR_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
 
-struct plan {
+struct block_ir {
 	const struct insn *insns;
-	uint32_t count;			 /* of translated instructions */
-	bool complete;			 /* they are the whole block */
-	uint32_t jump;			 /* the index of its jump, or `count` */
-	uint8_t methods[PLAN_MAX_INSNS]; /* enum method */
-	uint8_t needed[PLAN_MAX_INSNS];	 /* the enum side_effect that must be stored */
-	struct insn_values values[PLAN_MAX_INSNS];
+	uint32_t count;		       /* of translated instructions */
+	bool complete;		       /* they are the whole block */
+	uint32_t jump;		       /* the index of its jump, or `count` */
+	uint8_t methods[IR_MAX_INSNS]; /* enum run_method */
+	uint8_t needed[IR_MAX_INSNS];  /* the enum side_effect that must be stored */
+	struct insn_values values[IR_MAX_INSNS];
 };
 
 /* The first word must have been decoded. */
-void plan_block(struct plan *plan, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
-		uint32_t mode);
+void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
+	      uint32_t mode);
 
 /* Where cpu_step takes over if this instruction is handed to it: a delay slot needs its jump. */
-static inline uint32_t plan_restart_point(const struct plan *plan, uint32_t index)
+static inline uint32_t ir_restart_point(const struct block_ir *ir, uint32_t index)
 {
-	return index > plan->jump ? plan->jump : index;
+	return index > ir->jump ? ir->jump : index;
 }
 
 bool insn_sets_flag(const struct insn *insn);

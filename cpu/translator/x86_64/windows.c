@@ -1,4 +1,4 @@
-#include "cpu/translator/windows.h"
+#include "cpu/translator/x86_64/windows.h"
 
 #include <assert.h>
 
@@ -13,7 +13,7 @@ struct stretch {
 	int64_t first, end;
 };
 
-uint32_t emit_window_test(struct x86 *x, enum x86_reg base)
+uint32_t emit_window_test(struct assembler *x, enum x86_reg base)
 {
 	uint32_t test;
 
@@ -24,19 +24,21 @@ uint32_t emit_window_test(struct x86 *x, enum x86_reg base)
 	return x->position;
 }
 
-void emit_aim_request(struct emission *e, struct aim aim, enum x86_reg address, uint32_t back)
+void emit_move_request(struct emission *e, struct window_move move, enum x86_reg address,
+		       uint32_t back)
 {
-	struct x86 *x = e->cold;
+	struct assembler *x = e->cold;
 
 	x86_mov(x, DWORD, reg(RCX), CPU_FIELD(translator_tables.window_misses));
 	x86_alu(x, ADD, DWORD, reg(RCX), imm(1));
 	x86_mov(x, DWORD, CPU_FIELD(translator_tables.window_misses), reg(RCX));
 	x86_test(x, DWORD, reg(RCX), e->translator->hot_uses_mask);
 	x86_jump(x, IF_NOT_EQUAL, back);
-	x86_mov(x, DWORD, CPU_FIELD(translator_tables.aim.position), imm(aim.position));
-	x86_mov(x, DWORD, CPU_FIELD(translator_tables.aim.offset), imm((uint32_t)aim.offset));
-	x86_mov(x, DWORD, CPU_FIELD(translator_tables.aim.access), imm(aim.access));
-	x86_mov(x, DWORD, CPU_FIELD(translator_tables.aim.address), reg(address));
+	x86_mov(x, DWORD, CPU_FIELD(translator_tables.window_move.position), imm(move.position));
+	x86_mov(x, DWORD, CPU_FIELD(translator_tables.window_move.offset),
+		imm((uint32_t)move.offset));
+	x86_mov(x, DWORD, CPU_FIELD(translator_tables.window_move.access), imm(move.access));
+	x86_mov(x, DWORD, CPU_FIELD(translator_tables.window_move.address), reg(address));
 }
 
 /* Leaves out these whole words, and all that lies beyond them from the address. */
@@ -52,7 +54,7 @@ static void avoid(struct stretch *stretch, int64_t address, int64_t first, int64
 }
 
 /* It does not hold the address if that is watched, or outside the main RAM. */
-static struct stretch unwatched_around(const struct translator *translator, struct aim aim)
+static struct stretch unwatched_around(const struct translator *translator, struct window_move move)
 {
 	struct bus_extent main = bus_plain_main(translator->cpu->bus, FIRST_UNCACHED);
 	struct stretch stretch = { main.first, (int64_t)main.first + main.size };
@@ -60,28 +62,28 @@ static struct stretch unwatched_around(const struct translator *translator, stru
 	for (uint32_t i = 0; i < translator->watchpoints.count; i++) {
 		const struct watchpoint *watchpoint = &translator->watchpoints.list[i];
 
-		if (!(watchpoint->access & aim.access))
+		if (!(watchpoint->access & move.access))
 			continue;
-		avoid(&stretch, aim.address, watchpoint->address, watchpoint->size);
+		avoid(&stretch, move.address, watchpoint->address, watchpoint->size);
 		/* A watchpoint may wrap around the end of the address space. */
-		avoid(&stretch, aim.address, watchpoint->address - (1LL << 32), watchpoint->size);
+		avoid(&stretch, move.address, watchpoint->address - (1LL << 32), watchpoint->size);
 	}
 	return stretch;
 }
 
 /* A window's size is a power of two, so it takes two to cover a stretch. */
-void aim_window(struct translator *translator, struct aim aim)
+void move_window(struct translator *translator, struct window_move move)
 {
-	struct stretch stretch = unwatched_around(translator, aim);
+	struct stretch stretch = unwatched_around(translator, move);
 	int64_t first = NO_WINDOW;
 	int64_t size = 1;
 
-	if (aim.address >= stretch.first && aim.address < stretch.end) {
+	if (move.address >= stretch.first && move.address < stretch.end) {
 		size <<= log2_u64((uint64_t)(stretch.end - stretch.first));
-		first = aim.address - stretch.first < size ? stretch.first : stretch.end - size;
+		first = move.address - stretch.first < size ? stretch.first : stretch.end - size;
 	}
-	if (aim.offset - first < INT32_MIN)
+	if (move.offset - first < INT32_MIN)
 		return;
-	x86_patch(&translator->hot, aim.position - TEST_BYTES, (uint32_t)(aim.offset - first));
-	x86_patch(&translator->hot, aim.position, (uint32_t)-size | (aim.access / ACCESS_8 - 1));
+	x86_patch(&translator->hot, move.position - TEST_BYTES, (uint32_t)(move.offset - first));
+	x86_patch(&translator->hot, move.position, (uint32_t)-size | (move.access / ACCESS_8 - 1));
 }

@@ -1,4 +1,4 @@
-#include "cpu/timing/model.h"
+#include "cpu/timing/pipeline.h"
 
 #include "cpu/timing/models.h"
 
@@ -26,25 +26,25 @@ void pipeline_step(const struct timing_config *config, struct pipeline *pipeline
 struct fetch_probe {
 	struct probe probe;
 	struct timed_memory *memory;
-	struct foresight foresight;
+	struct dry_run dry_run;
 };
 
-static uint32_t ask_for_real(struct probe *probe, enum question question, uint32_t location)
+static uint32_t ask_for_real(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
-	return timed_memory_answer(((struct fetch_probe *)probe)->memory, question, location);
+	return timed_memory_respond(((struct fetch_probe *)probe)->memory, request, paddr);
 }
 
-static uint32_t ask_in_advance(struct probe *probe, enum question question, uint32_t location)
+static uint32_t ask_in_advance(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
 	struct fetch_probe *self = (struct fetch_probe *)probe;
 
-	return timed_memory_foresee(self->memory, &self->foresight, question, location);
+	return timed_memory_dry_run(self->memory, &self->dry_run, request, paddr);
 }
 
 uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
 			     const struct timed_insn *next, struct timed_memory *memory)
 {
-	struct fetch_probe self = { { .ask_at = ask_in_advance },
+	struct fetch_probe self = { { .request_at = ask_in_advance },
 				    memory,
 				    { .missed = memory->icache_missed } };
 
@@ -52,7 +52,7 @@ uint32_t pipeline_next_entry(const struct timing_config *config, const struct pi
 }
 
 /* A division between two fetches from the main memory. Past that, the next one is struck. */
-uint32_t timing_foresight(const struct timing_config *config, const struct bus *bus)
+uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus)
 {
 	const struct insn slowest = { .opcode = OP_div };
 
@@ -64,7 +64,7 @@ uint32_t timing_foresight(const struct timing_config *config, const struct bus *
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
 			const struct timed_insn *next, struct timed_memory *memory)
 {
-	struct fetch_probe self = { { .ask_at = ask_for_real }, .memory = memory };
+	struct fetch_probe self = { { .request_at = ask_for_real }, .memory = memory };
 
 	mor1kx_interrupt(config, pipeline, next, &self.probe);
 }
@@ -100,7 +100,7 @@ static bool surely_finds_its_line(const struct timing_config *config, const stru
 	enum { UNSETTLED_FETCHES = 5 };
 
 	return straight >= UNSETTLED_FETCHES && insn->flags & BLOCK_ICACHE &&
-	       !(insn->location & LOCATION_UNCACHED) && insn->location % config->icache.line_bytes;
+	       !(insn->paddr & PADDR_UNCACHED) && insn->paddr % config->icache.line_bytes;
 }
 
 uint32_t timing_worst_case(const struct timing_config *config, const struct timed_insn *insn,

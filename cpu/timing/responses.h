@@ -1,0 +1,115 @@
+/* The responses that a program which misses its caches needs in every block, to be inlined. */
+#ifndef CPU_TIMING_RESPONSES_H
+#define CPU_TIMING_RESPONSES_H
+
+#include "cpu/timing/timed_memory.h"
+
+static ALWAYS_INLINE uint32_t make_response(enum cache_outcome outcome, uint32_t detail)
+{
+	return outcome | detail << OUTCOME_BITS;
+}
+
+static ALWAYS_INLINE const struct region *region_at(struct timed_memory *memory, uint32_t paddr)
+{
+	const struct region *last = memory->last_region;
+	uint32_t address = paddr & ~(uint32_t)PADDR_UNCACHED;
+
+	if (UNLIKELY(!last || last->target || (uint64_t)address - last->base >= region_reach(last)))
+		memory->last_region = bus_find(memory->bus, address);
+	return memory->last_region;
+}
+
+static ALWAYS_INLINE uint32_t bus_delay(struct timed_memory *memory, uint32_t paddr, bool write)
+{
+	const struct region *region = region_at(memory, paddr);
+
+	if (!region)
+		return make_response(OUTCOME_MEMORY, 0);
+	return make_response(region->kind == REGION_DEVICE ? OUTCOME_DEVICE : OUTCOME_MEMORY,
+			     write ? region->write_delay : region->read_delay);
+}
+
+static ALWAYS_INLINE uint32_t miss_response(struct timed_memory *memory, uint32_t paddr)
+{
+	return make_response(OUTCOME_MISS, response_detail(bus_delay(memory, paddr, false)));
+}
+
+static ALWAYS_INLINE uint32_t respond_to_look_up(struct timed_memory *memory, struct cache *cache,
+						 uint32_t *missed, uint32_t paddr)
+{
+	enum cache_result result = cache_access(cache, paddr);
+
+	if (result != CACHE_MISS)
+		return result == CACHE_HIT ? OUTCOME_HIT : OUTCOME_PROMOTED;
+	if (cache == &memory->dcache) {
+		if (UNLIKELY(memory->stale_data.count))
+			stale_forget(&memory->stale_data, paddr);
+	} else if (memory->stale_code.bus &&
+		   UNLIKELY(!stale_is_watched(&memory->stale_code, paddr))) {
+		stale_forget(&memory->stale_code, paddr);
+		stale_watch(&memory->stale_code, paddr);
+	}
+	*missed = paddr;
+	return miss_response(memory, paddr);
+}
+
+static ALWAYS_INLINE uint32_t respond_to_fetch(struct timed_memory *memory, uint32_t paddr)
+{
+	return respond_to_look_up(memory, &memory->icache, &memory->icache_missed, paddr);
+}
+
+static ALWAYS_INLINE uint32_t respond_to_load(struct timed_memory *memory, uint32_t paddr)
+{
+	if (paddr & PADDR_UNCACHED)
+		return bus_delay(memory, paddr, false);
+	return respond_to_look_up(memory, &memory->dcache, &memory->dcache_missed, paddr);
+}
+
+/* A refill begins with the word that missed and wraps around the line. */
+static ALWAYS_INLINE uint32_t position_in_refill(const struct cache *cache, uint32_t missed,
+						 uint32_t paddr)
+{
+	uint32_t words = 1U << (cache->line_bits - 2);
+
+	if ((paddr ^ missed) >> cache->line_bits)
+		return OUTCOME_ABSENT;
+	return make_response(OUTCOME_IN_REFILL, ((paddr >> 2) - (missed >> 2)) & (words - 1));
+}
+
+/*
+ * At the end of a refill, mor1kx writes back the order of whichever set it was last asked about.
+ * With two ways, the new line alone decides the order.
+ */
+static ALWAYS_INLINE void disturb_refill(struct cache *cache, uint32_t missed, uint32_t paddr)
+{
+	if (cache->ways > 2)
+		cache_borrow_order(cache, missed, paddr);
+}
+
+static ALWAYS_INLINE uint32_t respond_to_fetch_during_refill(struct timed_memory *memory,
+							     uint32_t paddr)
+{
+	uint32_t response = position_in_refill(&memory->icache, memory->icache_missed, paddr);
+
+	disturb_refill(&memory->icache, memory->icache_missed, paddr);
+	return response == OUTCOME_ABSENT ? respond_to_fetch(memory, paddr) : response;
+}
+
+static ALWAYS_INLINE uint32_t respond_to_load_during_refill(struct timed_memory *memory,
+							    uint32_t paddr)
+{
+	disturb_refill(&memory->dcache, memory->dcache_missed, paddr);
+	if (paddr & PADDR_UNCACHED)
+		return respond_to_load(memory, paddr);
+
+	uint32_t response = position_in_refill(&memory->dcache, memory->dcache_missed, paddr);
+
+	if (response != OUTCOME_ABSENT)
+		return response;
+	if (!cache_holds(&memory->dcache, paddr))
+		return respond_to_load(memory, paddr);
+	memory->beside_refill = paddr;
+	return OUTCOME_BESIDE_REFILL;
+}
+
+#endif

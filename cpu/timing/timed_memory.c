@@ -1,0 +1,166 @@
+#include "cpu/timing/timed_memory.h"
+
+#include <string.h>
+
+#include "cpu/timing/responses.h"
+
+static bool init_cache(struct cache *cache, const struct cache_config *config,
+		       enum timing_model model, struct error *err)
+{
+	struct cache_shape shape = { .sets = 1, .ways = 1, .line_bytes = 16 };
+
+	if (config->enabled)
+		shape = (struct cache_shape){
+			.sets = config->sets,
+			.ways = config->ways,
+			.line_bytes = config->line_bytes,
+			.ages = model == MODEL_FLAT ? config->ages : 0,
+		};
+	return cache_init(cache, &shape, err);
+}
+
+bool timed_memory_init(struct timed_memory *memory, const struct timing_config *config,
+		       const struct bus *bus, struct error *err)
+{
+	*memory = (struct timed_memory){ .bus = bus };
+	memset(memory->counters, COUNTER_WEAKLY_TAKEN, sizeof(memory->counters));
+	if (init_cache(&memory->icache, &config->icache, config->model, err) &&
+	    init_cache(&memory->dcache, &config->dcache, config->model, err))
+		return true;
+	timed_memory_free(memory);
+	return false;
+}
+
+void timed_memory_free(struct timed_memory *memory)
+{
+	cache_free(&memory->icache);
+	cache_free(&memory->dcache);
+}
+
+static uint32_t instruction_word(struct timed_memory *memory, uint32_t paddr)
+{
+	const struct region *region = region_at(memory, paddr);
+
+	if (!region_is_plain(region))
+		return UINT32_MAX; /* no instruction */
+	return bus_peek(memory->bus, paddr & ~3U, WIDTH_32);
+}
+
+static uint32_t gshare_index(const struct timed_memory *memory, uint32_t paddr)
+{
+	return (memory->branch_history ^ paddr >> 2) % GSHARE_COUNTERS;
+}
+
+static uint32_t predict_gshare(const struct timed_memory *memory, uint32_t paddr)
+{
+	return memory->counters[gshare_index(memory, paddr)] >= COUNTER_WEAKLY_TAKEN;
+}
+
+static uint32_t train_gshare(struct timed_memory *memory, uint32_t paddr, bool taken)
+{
+	uint32_t index = gshare_index(memory, paddr);
+
+	memory->branch_history = (memory->branch_history << 1 | taken) % GSHARE_COUNTERS;
+	return counter_train(&memory->counters[index], taken);
+}
+
+uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
+			      uint32_t paddr)
+{
+	switch (request) {
+	case REQUEST_FETCH:
+	case REQUEST_PREFETCH_INSTRUCTIONS:
+		return respond_to_fetch(memory, paddr);
+	case REQUEST_FETCH_AFTER_PROMOTION:
+		cache_undo_promotion(&memory->icache, paddr);
+		return respond_to_fetch(memory, paddr);
+	case REQUEST_FETCH_DURING_REFILL:
+		return respond_to_fetch_during_refill(memory, paddr);
+	case REQUEST_FETCH_IF_PRESENT:
+		if (!cache_holds(&memory->icache, paddr))
+			return OUTCOME_ABSENT;
+		return respond_to_fetch(memory, paddr);
+	case REQUEST_FETCH_IF_IN_REFILL:
+		return position_in_refill(&memory->icache, memory->icache_missed, paddr);
+	case REQUEST_FETCH_DELAY:
+	case REQUEST_READ_DELAY:
+		return bus_delay(memory, paddr, false);
+	case REQUEST_INSTRUCTION_WORD:
+		return instruction_word(memory, paddr);
+	case REQUEST_LOAD:
+	case REQUEST_PREFETCH_DATA:
+		return respond_to_load(memory, paddr);
+	case REQUEST_LOAD_AFTER_PROMOTION:
+		if (!(paddr & PADDR_UNCACHED))
+			cache_undo_promotion(&memory->dcache, paddr);
+		return respond_to_load(memory, paddr);
+	case REQUEST_LOAD_DURING_REFILL:
+		return respond_to_load_during_refill(memory, paddr);
+	case REQUEST_USE_LINE_BESIDE:
+		return respond_to_load(memory, memory->beside_refill);
+	case REQUEST_WRITE_DELAY:
+		return bus_delay(memory, paddr, true);
+	case REQUEST_WRITE_AFTER_PROMOTION:
+		if (cache_holds(&memory->dcache, paddr))
+			cache_undo_promotion(&memory->dcache, paddr);
+		return bus_delay(memory, paddr, true);
+	case REQUEST_WRITE_DURING_REFILL:
+		disturb_refill(&memory->dcache, memory->dcache_missed, paddr);
+		return bus_delay(memory, paddr, true);
+	case REQUEST_WRITE_AND_USE:
+		if (cache_holds(&memory->dcache, paddr))
+			cache_access(&memory->dcache, paddr);
+		return bus_delay(memory, paddr, true);
+	case REQUEST_INVALIDATE_ICACHE_LINE:
+		cache_invalidate_line(&memory->icache, paddr);
+		break;
+	case REQUEST_INVALIDATE_ICACHE_SET:
+		cache_invalidate_set(&memory->icache, paddr);
+		break;
+	case REQUEST_INVALIDATE_DCACHE_LINE:
+		cache_invalidate_line(&memory->dcache, paddr);
+		break;
+	case REQUEST_INVALIDATE_DCACHE_SET:
+		cache_invalidate_set(&memory->dcache, paddr);
+		break;
+	case REQUEST_PREDICTION:
+		return predict_gshare(memory, paddr);
+	case REQUEST_BRANCH_TAKEN:
+	case REQUEST_BRANCH_NOT_TAKEN:
+		return train_gshare(memory, paddr, request == REQUEST_BRANCH_TAKEN);
+	case REQUEST_COUNT:
+		break;
+	}
+	return 0;
+}
+
+uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_run,
+			      enum cache_request request, uint32_t paddr)
+{
+	uint32_t place = position_in_refill(&memory->icache, dry_run->missed, paddr);
+	bool present =
+		cache_holds(&memory->icache, paddr) || (dry_run->filled && place != OUTCOME_ABSENT);
+
+	switch (request) {
+	case REQUEST_FETCH_DELAY:
+	case REQUEST_INSTRUCTION_WORD:
+		return timed_memory_respond(memory, request, paddr);
+	case REQUEST_PREDICTION:
+	case REQUEST_BRANCH_TAKEN:
+	case REQUEST_BRANCH_NOT_TAKEN:
+		return predict_gshare(memory, paddr);
+	case REQUEST_USE_LINE_BESIDE:
+		return OUTCOME_HIT;
+	case REQUEST_FETCH_IF_IN_REFILL:
+		return place;
+	case REQUEST_FETCH_IF_PRESENT:
+		return present ? OUTCOME_HIT : OUTCOME_ABSENT;
+	default:
+		if (request == REQUEST_FETCH_DURING_REFILL && place != OUTCOME_ABSENT)
+			return place;
+		if (present)
+			return OUTCOME_HIT;
+		*dry_run = (struct dry_run){ .missed = paddr, .filled = true };
+		return miss_response(memory, paddr);
+	}
+}

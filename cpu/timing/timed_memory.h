@@ -1,0 +1,135 @@
+/* The caches, predictor tables and memory delays, as the timing models see them. */
+#ifndef CPU_TIMING_TIMED_MEMORY_H
+#define CPU_TIMING_TIMED_MEMORY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "mem/bus.h"
+#include "mem/cache.h"
+#include "mem/stale.h"
+#include "support/base/error.h"
+#include "support/trace/timing_config.h"
+
+/* A paddr is the physical address of a word, with this bit added if it bypasses the cache. */
+enum { PADDR_UNCACHED = 1 };
+
+/* A request may also change a cache: a look-up counts as a use, a miss fills a line. */
+enum cache_request {
+	REQUEST_FETCH,		       /* a hit, or a miss that fills the line */
+	REQUEST_FETCH_AFTER_PROMOTION, /* the same, blind to the promotion of the cycle before */
+	REQUEST_FETCH_DURING_REFILL,   /* the same, or OUTCOME_IN_REFILL */
+	REQUEST_FETCH_IF_PRESENT,      /* a hit, or OUTCOME_ABSENT */
+	REQUEST_FETCH_IF_IN_REFILL,    /* OUTCOME_IN_REFILL or OUTCOME_ABSENT */
+	REQUEST_FETCH_DELAY,	       /* OUTCOME_MEMORY or OUTCOME_DEVICE */
+	REQUEST_INSTRUCTION_WORD,      /* the whole response is the word in memory */
+
+	REQUEST_LOAD, /* as REQUEST_FETCH; as REQUEST_READ_DELAY if the paddr is uncached */
+	REQUEST_LOAD_AFTER_PROMOTION,
+	REQUEST_LOAD_DURING_REFILL, /* a hit in another line is OUTCOME_BESIDE_REFILL */
+	REQUEST_USE_LINE_BESIDE,    /* makes a use of that hit after all; takes no paddr */
+	REQUEST_READ_DELAY,
+	REQUEST_WRITE_DELAY,
+	REQUEST_WRITE_AFTER_PROMOTION, /* the same; a hit takes the promotion back */
+	REQUEST_WRITE_DURING_REFILL,   /* the same; it upsets the order of more than two ways */
+	REQUEST_WRITE_AND_USE,	       /* the same; a hit counts as a use */
+
+	/* The cache block registers. */
+	REQUEST_PREFETCH_INSTRUCTIONS,
+	REQUEST_PREFETCH_DATA,
+	REQUEST_INVALIDATE_ICACHE_LINE,
+	REQUEST_INVALIDATE_ICACHE_SET,
+	REQUEST_INVALIDATE_DCACHE_LINE,
+	REQUEST_INVALIDATE_DCACHE_SET,
+
+	/* The whole response is 1 if gshare predicts "taken". The last two then train it. */
+	REQUEST_PREDICTION,
+	REQUEST_BRANCH_TAKEN,
+	REQUEST_BRANCH_NOT_TAKEN,
+
+	REQUEST_COUNT
+};
+
+/* A response is an outcome and a detail. */
+enum cache_outcome {
+	OUTCOME_HIT,
+	OUTCOME_PROMOTED,      /* a hit that changed its set's order */
+	OUTCOME_BESIDE_REFILL, /* a hit that has not counted as a use */
+	OUTCOME_IN_REFILL,     /* detail: how many words of the last refill came before this one */
+	OUTCOME_ABSENT,
+	OUTCOME_MISS, /* detail, from here on: the delay of the region */
+	OUTCOME_MEMORY,
+	OUTCOME_DEVICE,
+};
+
+enum { OUTCOME_BITS = 3 };
+
+static inline enum cache_outcome response_outcome(uint32_t response)
+{
+	return (enum cache_outcome)(response & ((1 << OUTCOME_BITS) - 1));
+}
+
+static inline uint32_t response_detail(uint32_t response)
+{
+	return response >> OUTCOME_BITS;
+}
+
+/* Two-bit counters, which predict "taken" from COUNTER_WEAKLY_TAKEN up. */
+enum { COUNTER_WEAKLY_TAKEN = 2, COUNTER_STRONGLY_TAKEN = 3, GSHARE_COUNTERS = 1024 };
+
+/* Returns the prediction that the counter made before it learnt the truth. */
+static inline bool counter_train(uint8_t *counter, bool taken)
+{
+	bool predicted = *counter >= COUNTER_WEAKLY_TAKEN;
+
+	if (taken && *counter < COUNTER_STRONGLY_TAKEN)
+		++*counter;
+	else if (!taken && *counter > 0)
+		--*counter;
+	return predicted;
+}
+
+struct timed_memory {
+	const struct bus *bus;
+	struct cache icache, dcache;
+	/* Each must hear of its cache's refills. Both are zero where nothing runs, as in analysis.
+	 */
+	struct stale_lines stale_code, stale_data;
+	const struct region *last_region;      /* saves most searches; may be NULL */
+	uint32_t icache_missed, dcache_missed; /* the word with which the last refill began */
+	uint32_t beside_refill;		       /* the last OUTCOME_BESIDE_REFILL */
+	uint32_t branch_history;
+	uint8_t counters[GSHARE_COUNTERS];
+};
+
+bool timed_memory_init(struct timed_memory *memory, const struct timing_config *config,
+		       const struct bus *bus, struct error *err);
+void timed_memory_free(struct timed_memory *memory);
+
+uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
+			      uint32_t paddr);
+
+/* What a series of foreseen responses has pretended to do. Start with memory->icache_missed. */
+struct dry_run {
+	uint32_t missed;
+	bool filled; /* the line of `missed` counts as present */
+};
+
+/* The response that a request of the fetch stage would get. No cache or predictor changes. */
+uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_run,
+			      enum cache_request request, uint32_t paddr);
+
+/*
+ * Translated code checks the usual case itself, without asking. A request about data is quiet if
+ * it then changes nothing and has a certain response. For a load with the D-cache enabled, that
+ * case is a cacheable paddr whose line is dcache.recent[] of its set. For any other access it is a
+ * memory with the delays of bus->main; a store in the flat model with the D-cache enabled must be
+ * cacheable and recent as well.
+ */
+static inline bool is_guarded_data_request(enum cache_request request)
+{
+	return request == REQUEST_LOAD || request == REQUEST_READ_DELAY ||
+	       request == REQUEST_WRITE_DELAY;
+}
+
+#endif
