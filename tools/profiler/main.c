@@ -127,7 +127,8 @@ static bool deliver(const struct job *job, struct error *err)
 {
 	const char *path = job->options->output_path;
 
-	return path ? replace_file(path, write_report, job, err) : write_report(job, stdout, err);
+	return path ? command_replace_file(path, write_report, job, err)
+		    : write_report(job, stdout, err);
 }
 
 static bool report_profile(const struct profiler_options *options, struct source *source,

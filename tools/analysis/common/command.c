@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/base/bytes_stream.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/text.h"
 
 static void put_message(const char *program, const char *prefix, const char *message)
@@ -53,6 +55,28 @@ bool command_add_files(const struct report_files *report, struct file_set *set, 
 	return file_set_add_standard_streams(set, err) &&
 	       file_set_add(set, report->output, use, err) &&
 	       replace_is_possible(report->output, err);
+}
+
+static bool write_bytes(const void *content, FILE *out, struct error *err)
+{
+	const struct bytes *bytes = content;
+
+	(void)err;
+	fwrite(bytes->data, 1, bytes->size, out);
+	return true;
+}
+
+bool command_replace_file(const char *path, content_writer *write_content, const void *content,
+			  struct error *err)
+{
+	struct bytes bytes = { 0 };
+	FILE *stream = allocated(bytes_stream_open(&bytes));
+	bool done = write_content(content, stream, err);
+
+	check_allocation(bytes_stream_close(stream, &bytes));
+	done = done && replace_file(path, write_bytes, &bytes, err);
+	bytes_free(&bytes);
+	return done;
 }
 
 int command_status(const char *program, bool succeeded, const struct error *err)

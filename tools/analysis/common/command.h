@@ -6,6 +6,7 @@
 
 #include "support/base/error.h"
 #include "support/host/file_set.h"
+#include "support/host/replace.h"
 
 enum { STATUS_BAD_INPUT = 125 };
 
@@ -27,5 +28,9 @@ struct report_files {
 
 /* Before a long replay: adds them to the set, and finds out whether the output can be written. */
 bool command_add_files(const struct report_files *report, struct file_set *set, struct error *err);
+
+/* As replace_file, but makes the content in memory first, since `write_content` may exit. */
+bool command_replace_file(const char *path, content_writer *write_content, const void *content,
+			  struct error *err);
 
 #endif

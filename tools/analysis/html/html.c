@@ -1,6 +1,6 @@
 #include "tools/analysis/html/html.h"
 
-#include "support/host/replace.h"
+#include "tools/analysis/common/command.h"
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/html/document.h"
 #include "tools/analysis/html/survey.h"
@@ -16,7 +16,7 @@ bool html_report(struct source *source, const char *path, struct error *err)
 	bool piped = strcmp(path, "-") == 0;
 	bool done = survey(source, &findings, err) &&
 		    (piped ? document_write(&findings, stdout, err) && text_flush(stdout, err)
-			   : replace_file(path, write_findings, &findings, err));
+			   : command_replace_file(path, write_findings, &findings, err));
 
 	findings_free_tables(&findings);
 	return done;
