@@ -1,13 +1,8 @@
 #include "support/base/text.h"
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
-enum { NOT_UTF8 = 0x110000 };
-
-/* Decodes one character and returns its length. A malformed byte is NOT_UTF8, of length 1. */
-static size_t decode_utf8(const char *text, size_t size, uint32_t *character)
+size_t text_decode_utf8(const char *text, size_t size, uint32_t *character)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const uint8_t *bytes = (const uint8_t *)text;
@@ -28,18 +23,13 @@ static size_t decode_utf8(const char *text, size_t size, uint32_t *character)
 	return length;
 }
 
-static bool is_control(uint32_t character)
-{
-	return character < 0x20 || (character >= 0x7f && character < 0xa0);
-}
-
 /* The length of the next character, and whether a terminal would do anything but show it. */
 static size_t next_character(const char *text, size_t size, bool *is_unsafe)
 {
 	uint32_t character;
-	size_t length = decode_utf8(text, size, &character);
+	size_t length = text_decode_utf8(text, size, &character);
 
-	*is_unsafe = character == NOT_UTF8 || is_control(character);
+	*is_unsafe = character == NOT_UTF8 || text_is_control(character);
 	return length;
 }
 
@@ -61,21 +51,21 @@ void text_write_plain(text_sink *sink, void *self, const char *text, size_t size
 	sink(self, text + start, size - start);
 }
 
-static void write_to_file(void *file, const char *text, size_t size)
+void text_file_sink(void *file, const char *text, size_t size)
 {
 	fwrite(text, 1, size, file);
 }
 
 void text_put_plain(FILE *out, const char *text)
 {
-	text_write_plain(write_to_file, out, text, strlen(text), TEXT_NAME);
+	text_write_plain(text_file_sink, out, text, strlen(text), TEXT_NAME);
 }
 
 void text_put_field(FILE *out, const char *text, char separator)
 {
 	for (const char *end; *text; text = end + (*end != '\0')) {
 		end = strchrnul(text, separator);
-		text_write_plain(write_to_file, out, text, (size_t)(end - text), TEXT_NAME);
+		text_write_plain(text_file_sink, out, text, (size_t)(end - text), TEXT_NAME);
 		if (*end)
 			fputc('?', out);
 	}
@@ -103,10 +93,10 @@ void text_put_json(FILE *out, const char *text)
 	for (size_t length; *text; text += length) {
 		uint32_t character;
 
-		length = decode_utf8(text, strnlen(text, 4), &character);
+		length = text_decode_utf8(text, strnlen(text, 4), &character);
 		if (character == NOT_UTF8)
 			fputs("\\ufffd", out);
-		else if (is_control(character))
+		else if (text_is_control(character))
 			fprintf(out, "\\u%04x", (unsigned)character);
 		else if (character == '"' || character == '\\')
 			fprintf(out, "\\%c", *text);

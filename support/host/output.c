@@ -72,7 +72,7 @@ void output_write(struct output *output, const void *bytes, size_t size)
 	}
 }
 
-static void write_text(void *output, const char *text, size_t size)
+void output_sink(void *output, const char *text, size_t size)
 {
 	output_write(output, text, size);
 }
@@ -80,7 +80,7 @@ static void write_text(void *output, const char *text, size_t size)
 void output_write_plain(struct output *output, const char *text, size_t size,
 			enum text_layout layout)
 {
-	text_write_plain(write_text, output, text, size, layout);
+	text_write_plain(output_sink, output, text, size, layout);
 }
 
 void output_print(struct output *output, const char *format, ...)

@@ -40,6 +40,9 @@ struct output {
 
 void output_write(struct output *output, const void *bytes, size_t size);
 
+/* output_write as a text_sink, whose `self` is the output. */
+text_sink output_sink;
+
 /* These two are for text that may hold names, and pass it through text_write_plain. */
 void output_write_plain(struct output *output, const char *text, size_t size,
 			enum text_layout layout);
