@@ -9,8 +9,6 @@
 #include "mem/mmu_config.h"
 #include "support/trace/trace.h"
 
-#define PAGE_MASK (~(uint32_t)(PAGE_BYTES - 1))
-
 /*
  * A mapping holds the virtual page XOR the physical page, and these bits below them. The
  * permissions stand where the translate registers have them.

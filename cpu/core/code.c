@@ -19,12 +19,12 @@ static bool pairs_fit(const struct insn *insn)
 
 static bool is_implemented(const struct cpu *cpu, const struct insn *insn)
 {
-	switch (insn_info(insn)->meaning) {
-	case MEANING_MAC:
+	switch (insn_info(insn)->opclass) {
+	case OPCLASS_MAC:
 		return !cpu->config.without_mac;
-	case MEANING_SINGLE:
+	case OPCLASS_SINGLE:
 		return cpu->config.single_precision;
-	case MEANING_DOUBLE:
+	case OPCLASS_DOUBLE:
 		return cpu->config.double_precision && pairs_fit(insn);
 	default:
 		/* It could not be restarted after an exception in its delay slot. */

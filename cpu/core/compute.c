@@ -6,7 +6,7 @@ uint32_t compute_any(struct cpu *cpu, const struct insn *insn, uint32_t pc)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	return compute(cpu, insn, pc, info->format, info->meaning, info->variant);
+	return compute(cpu, insn, pc, info->format, info->opclass, info->variant);
 }
 
 /* A quotient that does not exist, or does not fit, leaves the destination alone. */

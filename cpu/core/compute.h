@@ -1,11 +1,12 @@
 /*
- * The meanings that need nothing but registers. Inline, so that a caller that knows the
+ * The operations that need nothing but registers. Inline, so that a caller that knows the
  * instruction's row gets just that instruction's code.
  */
 #ifndef CPU_CORE_COMPUTE_H
 #define CPU_CORE_COMPUTE_H
 
 #include "cpu/core/internal.h"
+#include "cpu/isa/alu.h"
 
 /* These return the enum range_bits that the operation raised. */
 uint32_t compute_mac(struct cpu *cpu, const struct insn *insn, enum mac op, uint32_t b);
@@ -21,9 +22,9 @@ void fpcsr_write(struct cpu *cpu, uint32_t value);
 /* Any instruction for which is_computation holds. Returns enum range_bits, or FPCSR's flags. */
 uint32_t compute_any(struct cpu *cpu, const struct insn *insn, uint32_t pc);
 
-static ALWAYS_INLINE bool is_computation(enum meaning meaning)
+static ALWAYS_INLINE bool is_computation(enum opclass opclass)
 {
-	return meaning <= MEANING_MAC || is_float(meaning);
+	return opclass <= OPCLASS_MAC || is_float(opclass);
 }
 
 static ALWAYS_INLINE uint32_t alu_add(struct cpu *cpu, uint32_t a, uint32_t b, bool carry_in)
@@ -71,100 +72,32 @@ static ALWAYS_INLINE uint32_t compute_arith(struct cpu *cpu, const struct insn *
 	return cpu->carry * RANGE_CARRY_ADD | cpu->overflow * RANGE_OVERFLOW_ADD;
 }
 
-static ALWAYS_INLINE uint32_t alu_logic(const struct cpu *cpu, enum logic op, uint32_t a,
-					uint32_t b)
-{
-	switch (op) {
-	case LOGIC_AND:
-		return a & b;
-	case LOGIC_OR:
-		return a | b;
-	case LOGIC_XOR:
-		return a ^ b;
-	case LOGIC_SLL:
-		return a << b % 32;
-	case LOGIC_SRL:
-		return a >> b % 32;
-	case LOGIC_SRA:
-		return (uint32_t)((int32_t)a >> b % 32);
-	case LOGIC_ROR:
-		return a >> b % 32 | a << -b % 32;
-	case LOGIC_CMOV:
-		return cpu->flag ? a : b;
-	case LOGIC_FF1:
-		return a ? (uint32_t)__builtin_ctz(a) + 1 : 0;
-	case LOGIC_FL1:
-		return a ? log2_u64(a) + 1 : 0;
-	}
-	return 0;
-}
-
-static ALWAYS_INLINE bool alu_compare(enum compare op, uint32_t a, uint32_t b)
-{
-	switch (op) {
-	case COMPARE_EQ:
-		return a == b;
-	case COMPARE_NE:
-		return a != b;
-	case COMPARE_GTU:
-		return a > b;
-	case COMPARE_GEU:
-		return a >= b;
-	case COMPARE_LTU:
-		return a < b;
-	case COMPARE_LEU:
-		return a <= b;
-	case COMPARE_GTS:
-		return (int32_t)a > (int32_t)b;
-	case COMPARE_GES:
-		return (int32_t)a >= (int32_t)b;
-	case COMPARE_LTS:
-		return (int32_t)a < (int32_t)b;
-	case COMPARE_LES:
-		return (int32_t)a <= (int32_t)b;
-	}
-	return false;
-}
-
 static ALWAYS_INLINE enum width datum_width(enum datum datum)
 {
 	return (enum width)(datum & ~DATUM_SIGNED);
 }
 
-static ALWAYS_INLINE uint32_t alu_extend(enum datum datum, uint32_t value)
-{
-	uint32_t bits = 8 * datum_width(datum);
-
-	return datum & DATUM_SIGNED ? sign_extend(value, bits) : value & UINT32_MAX >> (32 - bits);
-}
-
-static ALWAYS_INLINE uint32_t constant_value(const struct insn *insn, enum constant kind,
-					     uint32_t pc)
-{
-	return kind == CONSTANT_HIGH ? insn->immediate << 16 : (pc & PAGE_MASK) + insn->immediate;
-}
-
 static ALWAYS_INLINE uint32_t compute(struct cpu *cpu, const struct insn *insn, uint32_t pc,
-				      enum format format, enum meaning meaning, uint32_t variant)
+				      enum format format, enum opclass opclass, uint32_t variant)
 {
 	uint32_t a = cpu->gpr[insn->a];
 	uint32_t b = format & OPERAND_B ? cpu->gpr[insn->b] : insn->immediate;
 
-	if (meaning == MEANING_ARITH)
+	if (opclass == OPCLASS_ARITH)
 		return compute_arith(cpu, insn, variant, b);
-	if (meaning == MEANING_MAC)
+	if (opclass == OPCLASS_MAC)
 		return compute_mac(cpu, insn, variant, b);
-	if (meaning == MEANING_LOGIC)
-		cpu->gpr[insn->d] = alu_logic(cpu, variant, a, b);
-	else if (meaning == MEANING_EXTEND)
+	if (opclass == OPCLASS_LOGIC)
+		cpu->gpr[insn->d] = alu_logic(variant, a, b, cpu->flag);
+	else if (opclass == OPCLASS_EXTEND)
 		cpu->gpr[insn->d] = alu_extend(variant, a);
-	else if (meaning == MEANING_CONSTANT)
+	else if (opclass == OPCLASS_CONSTANT)
 		cpu->gpr[insn->d] = constant_value(insn, variant, pc);
-	else if (meaning == MEANING_COMPARE)
+	else if (opclass == OPCLASS_COMPARE)
 		cpu->flag = alu_compare(variant, a, b);
-	else if (meaning == MEANING_SINGLE)
+	else if (opclass == OPCLASS_SINGLE)
 		return compute_single(cpu, insn, variant);
-	else if (meaning == MEANING_DOUBLE)
+	else if (opclass == OPCLASS_DOUBLE)
 		return compute_double(cpu, insn, variant);
 	return 0;
 }

@@ -23,12 +23,13 @@
 #include "cpu/core/taps.h"
 #include "cpu/core/tick.h"
 #include "cpu/core/watch.h"
+#include "cpu/isa/abi.h"
 #include "cpu/timing/pipeline.h"
 #include "cpu/translator/tables.h"
 #include "mem/mmu.h"
 #include "support/base/bits.h"
 
-enum { GPR_COUNT = 32, MAX_SHADOW_FILES = 15 };
+enum { MAX_SHADOW_FILES = 15 };
 
 /* Not a word's address, so no store matches it. */
 enum { NO_RESERVATION = 1 };

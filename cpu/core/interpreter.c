@@ -4,7 +4,7 @@
 
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
-#include "cpu/isa/host_float.h"
+#include "cpu/core/host_float.h"
 
 /* What only cpu_step can change. */
 struct conditions {
@@ -149,25 +149,25 @@ static ALWAYS_INLINE bool compute_on_host(struct cpu *cpu, const struct insn *in
 }
 
 static ALWAYS_INLINE enum progress run_row(struct walk *walk, const struct insn *insn, bool in_slot,
-					   enum format format, enum meaning meaning,
+					   enum format format, enum opclass opclass,
 					   uint32_t variant)
 {
-	if (meaning == MEANING_SINGLE && variant <= FP_DIV && walk->conditions.has_host_float &&
+	if (opclass == OPCLASS_SINGLE && variant <= FP_DIV && walk->conditions.has_host_float &&
 	    compute_on_host(walk->cpu, insn, variant))
 		return WENT_ON;
-	if (is_computation(meaning)) {
-		compute(walk->cpu, insn, walk->pc, format, meaning, variant);
+	if (is_computation(opclass)) {
+		compute(walk->cpu, insn, walk->pc, format, opclass, variant);
 		return WENT_ON;
 	}
-	if (meaning == MEANING_READ)
+	if (opclass == OPCLASS_READ)
 		return load(walk, insn, variant);
-	if (meaning == MEANING_WRITE)
+	if (opclass == OPCLASS_WRITE)
 		return store(walk, insn, variant);
-	if (meaning == MEANING_JUMP && !in_slot)
+	if (opclass == OPCLASS_JUMP && !in_slot)
 		return jump(walk, insn, format, variant);
-	if (meaning == MEANING_BRANCH && !in_slot)
+	if (opclass == OPCLASS_BRANCH && !in_slot)
 		return branch(walk, insn, variant);
-	if (meaning == MEANING_SYSTEM && variant == SYSTEM_NOP && !insn->immediate)
+	if (opclass == OPCLASS_SYSTEM && variant == SYSTEM_NOP && !insn->immediate)
 		return WENT_ON;
 	return STOPPED;
 }
@@ -217,9 +217,9 @@ static bool run_page(struct cpu *cpu, const struct code_page *page, struct condi
 	enum progress progress;
 
 	goto *bodies[0][insn->opcode];
-#define INSN(name, mnemonic, match, mask, format, timing, meaning) \
-	IN_LINE(name, FORMAT_##format, EXPAND_##meaning)           \
-	IN_SLOT(name, FORMAT_##format, EXPAND_##meaning)
+#define INSN(name, mnemonic, match, mask, format, timing, operation) \
+	IN_LINE(name, FORMAT_##format, EXPAND_##operation)           \
+	IN_SLOT(name, FORMAT_##format, EXPAND_##operation)
 #include "cpu/isa/insns.def"
 #undef INSN
 jumped:

@@ -20,15 +20,15 @@ static void check_range(struct cpu *cpu, struct attempt *attempt, uint32_t cause
 		raise_exception(attempt, VECTOR_RANGE, 0);
 }
 
-static void run_computation(struct cpu *cpu, struct attempt *attempt, enum meaning meaning)
+static void run_computation(struct cpu *cpu, struct attempt *attempt, enum opclass opclass)
 {
 	uint32_t causes = compute_any(cpu, &attempt->timed.insn, cpu->pc);
 
 	if (!causes)
 		return;
-	if (is_float(meaning) && cpu->fpcsr & FPCSR_FPEE)
+	if (is_float(opclass) && cpu->fpcsr & FPCSR_FPEE)
 		raise_exception(attempt, VECTOR_FLOATING_POINT, 0);
-	else if (!is_float(meaning) && cpu->sr & SR_OVE)
+	else if (!is_float(opclass) && cpu->sr & SR_OVE)
 		check_range(cpu, attempt, causes);
 }
 
@@ -91,13 +91,13 @@ static void run(struct cpu *cpu, struct attempt *attempt)
 {
 	const struct insn_info *info = insn_info(&attempt->timed.insn);
 
-	if (is_computation(info->meaning))
-		run_computation(cpu, attempt, info->meaning);
-	else if (info->meaning == MEANING_JUMP)
+	if (is_computation(info->opclass))
+		run_computation(cpu, attempt, info->opclass);
+	else if (info->opclass == OPCLASS_JUMP)
 		run_jump(cpu, attempt, info);
-	else if (info->meaning == MEANING_BRANCH)
+	else if (info->opclass == OPCLASS_BRANCH)
 		run_branch(cpu, attempt, info->variant);
-	else if (info->meaning == MEANING_SYSTEM)
+	else if (info->opclass == OPCLASS_SYSTEM)
 		run_system(cpu, attempt, info->variant);
 	else
 		access_data(cpu, attempt);

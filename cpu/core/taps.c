@@ -3,8 +3,6 @@
 #include "cpu/core/internal.h"
 #include "cpu/translator/translator.h"
 
-enum { STACK_POINTER = 1, FIRST_ARGUMENT = 3, RESULT = 11 };
-
 static uint32_t slot_of(const struct taps *taps, uint32_t pc)
 {
 	uint32_t slot = pc * 0x9e3779b1U / (UINT32_MAX / TAP_SLOTS + 1);
@@ -60,8 +58,9 @@ void taps_fire(struct cpu *cpu, uint32_t pc)
 	if (cpu->taps.slots[index] & TAP_ENTRY)
 		add_tap(cpu, gpr[LINK_REGISTER], TAP_RETURN, kinds & TAP_ENTRY);
 	if (kinds & TAP_RETURN)
-		record_event(cpu, &(struct trace_event){ TRACE_RETURN,
-							 { gpr[RESULT], gpr[STACK_POINTER] } });
+		record_event(cpu,
+			     &(struct trace_event){ TRACE_RETURN,
+						    { gpr[RETURN_VALUE], gpr[STACK_POINTER] } });
 	if (kinds & TAP_ENTRY) {
 		const uint32_t *arguments = &gpr[FIRST_ARGUMENT];
 

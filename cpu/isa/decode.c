@@ -1,11 +1,10 @@
 #include "cpu/isa/decode.h"
 
 #include "support/base/bits.h"
-#include "support/trace/trace.h"
 
 const struct insn_info insn_table[OPCODE_COUNT] = {
-#define INSN(name, mnemonic, match, mask, format, timing, meaning) \
-	{ mnemonic, match, mask, FORMAT_##format, TIMING_##timing, EXPAND_##meaning },
+#define INSN(name, mnemonic, match, mask, format, timing, operation) \
+	{ mnemonic, match, mask, FORMAT_##format, TIMING_##timing, EXPAND_##operation },
 #include "cpu/isa/insns.def"
 #undef INSN
 };
@@ -62,18 +61,42 @@ struct insn decode(uint32_t word)
 	};
 }
 
-uint32_t insn_registers_written(const struct insn *insn)
+/* The low half of a pair may be past r31, which makes the instruction illegal. */
+static uint64_t gpr_if(bool condition, uint32_t number)
+{
+	return condition && number < GPR_COUNT ? (uint64_t)1 << number : 0;
+}
+
+static uint64_t destination(const struct insn *insn)
+{
+	enum format format = insn_info(insn)->format;
+
+	return gpr_if(format & OPERAND_D, insn->d) | gpr_if(format & OPERAND_D2, insn_d2(insn));
+}
+
+uint64_t insn_reads(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
-	uint64_t written = 0;
+	bool accumulates = insn->opcode == OP_madd_s || insn->opcode == OP_madd_d;
+	bool reads_flag = info->opclass == OPCLASS_BRANCH || insn->opcode == OP_cmov ||
+			  insn->opcode == OP_mfspr;
 
-	if (info->format & OPERAND_D)
-		written |= 1ULL << insn->d;
-	if (info->format & OPERAND_D2)
-		written |= 1ULL << insn_d2(insn);
-	if (info->meaning == MEANING_JUMP && info->variant == JUMP_LINK)
-		written |= 1ULL << LINK_REGISTER;
-	return (uint32_t)written;
+	return gpr_if(info->format & OPERAND_A, insn->a) |
+	       gpr_if(info->format & OPERAND_B, insn->b) |
+	       gpr_if(info->format & OPERAND_A2, insn_a2(insn)) |
+	       gpr_if(info->format & OPERAND_B2, insn_b2(insn)) |
+	       (accumulates ? destination(insn) : 0) | (reads_flag ? FLAG_BIT : 0);
+}
+
+uint64_t insn_writes(const struct insn *insn)
+{
+	const struct insn_info *info = insn_info(insn);
+	bool links = info->opclass == OPCLASS_JUMP && info->variant == JUMP_LINK;
+	bool writes_flag = info->opclass == OPCLASS_COMPARE || info->timing == TIMING_FCMP ||
+			   insn->opcode == OP_swa || insn->opcode == OP_mtspr ||
+			   insn->opcode == OP_rfe;
+
+	return destination(insn) | gpr_if(links, LINK_REGISTER) | (writes_flag ? FLAG_BIT : 0);
 }
 
 uint8_t insn_access(const struct insn *insn)

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cpu/isa/abi.h"
+#include "cpu/isa/memory.h"
+
 enum opcode {
 #define INSN(name, ...) OP_##name,
 #include "cpu/isa/insns.def"
@@ -76,30 +79,30 @@ enum timing_class {
 	TIMING_RFE,
 };
 
-/* A meaning is a family and a variant: ARITH(ADD) is MEANING_ARITH and ARITH_ADD. */
-enum meaning {
-	MEANING_ARITH,
-	MEANING_LOGIC,
-	MEANING_EXTEND,
-	MEANING_CONSTANT,
-	MEANING_COMPARE,
-	MEANING_MAC,
-	MEANING_READ,
-	MEANING_WRITE,
-	MEANING_ATOMIC,
-	MEANING_JUMP,
-	MEANING_BRANCH,
-	MEANING_SINGLE,
-	MEANING_DOUBLE,
-	MEANING_SYSTEM,
+/* An operation is a class and a variant: ARITH(ADD) is OPCLASS_ARITH and ARITH_ADD. */
+enum opclass {
+	OPCLASS_ARITH,
+	OPCLASS_LOGIC,
+	OPCLASS_EXTEND,
+	OPCLASS_CONSTANT,
+	OPCLASS_COMPARE,
+	OPCLASS_MAC,
+	OPCLASS_READ,
+	OPCLASS_WRITE,
+	OPCLASS_ATOMIC,
+	OPCLASS_JUMP,
+	OPCLASS_BRANCH,
+	OPCLASS_SINGLE,
+	OPCLASS_DOUBLE,
+	OPCLASS_SYSTEM,
 };
 
-static inline bool is_float(enum meaning meaning)
+static inline bool is_float(enum opclass opclass)
 {
-	return meaning == MEANING_SINGLE || meaning == MEANING_DOUBLE;
+	return opclass == OPCLASS_SINGLE || opclass == OPCLASS_DOUBLE;
 }
 
-/* These set carry or overflow; the logic family does not. */
+/* These set carry or overflow; the logic class does not. */
 enum arith { ARITH_ADD, ARITH_ADDC, ARITH_SUB, ARITH_MUL, ARITH_MULU, ARITH_DIV, ARITH_DIVU };
 
 enum logic {
@@ -181,34 +184,32 @@ enum system {
 	SYSTEM_ILLEGAL,
 };
 
-/* Turns a row's last column into "meaning, variant": write EXPAND_##meaning. */
-#define EXPAND_ARITH(variant) MEANING_ARITH, ARITH_##variant
-#define EXPAND_LOGIC(variant) MEANING_LOGIC, LOGIC_##variant
-#define EXPAND_EXTEND(variant) MEANING_EXTEND, DATUM_##variant
-#define EXPAND_CONSTANT(variant) MEANING_CONSTANT, CONSTANT_##variant
-#define EXPAND_COMPARE(variant) MEANING_COMPARE, COMPARE_##variant
-#define EXPAND_MAC(variant) MEANING_MAC, MAC_##variant
-#define EXPAND_READ(variant) MEANING_READ, DATUM_##variant
-#define EXPAND_WRITE(variant) MEANING_WRITE, DATUM_##variant
-#define EXPAND_ATOMIC(variant) MEANING_ATOMIC, ATOMIC_##variant
-#define EXPAND_JUMP(variant) MEANING_JUMP, JUMP_##variant
-#define EXPAND_BRANCH(variant) MEANING_BRANCH, BRANCH_##variant
-#define EXPAND_SINGLE(variant) MEANING_SINGLE, FP_##variant
-#define EXPAND_DOUBLE(variant) MEANING_DOUBLE, FP_##variant
-#define EXPAND_SYSTEM(variant) MEANING_SYSTEM, SYSTEM_##variant
+/* Turns a row's last column into "class, variant": write EXPAND_##operation. */
+#define EXPAND_ARITH(variant) OPCLASS_ARITH, ARITH_##variant
+#define EXPAND_LOGIC(variant) OPCLASS_LOGIC, LOGIC_##variant
+#define EXPAND_EXTEND(variant) OPCLASS_EXTEND, DATUM_##variant
+#define EXPAND_CONSTANT(variant) OPCLASS_CONSTANT, CONSTANT_##variant
+#define EXPAND_COMPARE(variant) OPCLASS_COMPARE, COMPARE_##variant
+#define EXPAND_MAC(variant) OPCLASS_MAC, MAC_##variant
+#define EXPAND_READ(variant) OPCLASS_READ, DATUM_##variant
+#define EXPAND_WRITE(variant) OPCLASS_WRITE, DATUM_##variant
+#define EXPAND_ATOMIC(variant) OPCLASS_ATOMIC, ATOMIC_##variant
+#define EXPAND_JUMP(variant) OPCLASS_JUMP, JUMP_##variant
+#define EXPAND_BRANCH(variant) OPCLASS_BRANCH, BRANCH_##variant
+#define EXPAND_SINGLE(variant) OPCLASS_SINGLE, FP_##variant
+#define EXPAND_DOUBLE(variant) OPCLASS_DOUBLE, FP_##variant
+#define EXPAND_SYSTEM(variant) OPCLASS_SYSTEM, SYSTEM_##variant
 
 struct insn_info {
 	const char *mnemonic;
 	uint32_t match, mask;
 	enum format format;
 	enum timing_class timing;
-	enum meaning meaning;
+	enum opclass opclass;
 	uint32_t variant;
 };
 
 extern const struct insn_info insn_table[OPCODE_COUNT];
-
-enum { LINK_REGISTER = 9 };
 
 struct insn {
 	uint32_t word;
@@ -243,20 +244,34 @@ static inline uint32_t insn_b2(const struct insn *insn)
 
 static inline bool insn_is_jump(const struct insn *insn)
 {
-	enum meaning meaning = insn_info(insn)->meaning;
+	enum opclass opclass = insn_info(insn)->opclass;
 
-	return meaning == MEANING_JUMP || meaning == MEANING_BRANCH;
+	return opclass == OPCLASS_JUMP || opclass == OPCLASS_BRANCH;
 }
 
-/* Bit n is set if the instruction can write rn. */
-uint32_t insn_registers_written(const struct insn *insn);
+/*
+ * Def-use. In a register set, bit n stands for rn and FLAG_BIT for SR[F]. l.mfspr counts as reading
+ * the flag and l.mtspr as writing it, since the register may be SR. Not counted: carry, overflow,
+ * the MAC, the GPRs as SPRs, and the registers of l.nop's simulator hooks.
+ */
+enum { FLAG_REGISTER = GPR_COUNT };
+#define FLAG_BIT ((uint64_t)1 << FLAG_REGISTER)
+
+uint64_t insn_reads(const struct insn *insn);
+uint64_t insn_writes(const struct insn *insn);
+
+/* insn_writes without the flag. */
+static inline uint32_t insn_registers_written(const struct insn *insn)
+{
+	return (uint32_t)insn_writes(insn);
+}
 
 /* What a load, store or atomic instruction moves. */
 static inline enum datum insn_datum(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	return info->meaning == MEANING_ATOMIC ? DATUM_U32 : (enum datum)info->variant;
+	return info->opclass == OPCLASS_ATOMIC ? DATUM_U32 : (enum datum)info->variant;
 }
 
 /* Its data access as enum access_bits, or 0. */

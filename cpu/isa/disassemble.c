@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/trace/trace.h"
-
 __attribute__((format(printf, 2, 3))) static void append(struct operand_text *out,
 							 const char *format, ...)
 {

@@ -104,7 +104,7 @@ uint32_t timing_worst_case(const struct timing_config *config, const struct time
  */
 static inline uint32_t straight_after(const struct insn *insn, uint32_t straight)
 {
-	return insn_is_jump(insn) || insn_info(insn)->meaning == MEANING_SYSTEM ? 0 : straight + 1;
+	return insn_is_jump(insn) || insn_info(insn)->opclass == OPCLASS_SYSTEM ? 0 : straight + 1;
 }
 
 #endif

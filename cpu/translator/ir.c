@@ -60,23 +60,23 @@ static enum run_method method_for(const struct insn *insn, uint32_t mode)
 
 	if (insn_registers_written(insn) & 1)
 		return BY_STEP;
-	switch (info->meaning) {
-	case MEANING_ARITH:
+	switch (info->opclass) {
+	case OPCLASS_ARITH:
 		if (mode & MODE_RANGE_TRAPS)
 			return BY_STEP;
 		return info->timing == TIMING_DIV ? BY_CODE_OR_STEP : BY_CODE;
-	case MEANING_MAC:
+	case OPCLASS_MAC:
 		return mode & MODE_RANGE_TRAPS ? BY_STEP : BY_CALL;
-	case MEANING_READ:
-	case MEANING_WRITE:
-	case MEANING_ATOMIC:
+	case OPCLASS_READ:
+	case OPCLASS_WRITE:
+	case OPCLASS_ATOMIC:
 		return BY_CODE_OR_STEP;
-	case MEANING_JUMP:
+	case OPCLASS_JUMP:
 		return info->format & OPERAND_B ? BY_CODE_OR_STEP : BY_CODE;
-	case MEANING_SINGLE:
-	case MEANING_DOUBLE:
+	case OPCLASS_SINGLE:
+	case OPCLASS_DOUBLE:
 		return float_method(info, mode);
-	case MEANING_SYSTEM:
+	case OPCLASS_SYSTEM:
 		return system_method(insn, mode);
 	default:
 		return BY_CODE;
@@ -87,7 +87,7 @@ bool insn_sets_flag(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	return info->meaning == MEANING_COMPARE || info->timing == TIMING_FCMP ||
+	return info->opclass == OPCLASS_COMPARE || info->timing == TIMING_FCMP ||
 	       insn->opcode == OP_swa || insn->opcode == OP_mtspr;
 }
 
@@ -102,10 +102,10 @@ static bool observes(const struct block_ir *ir, uint32_t writer, uint32_t later)
 	if (ir->methods[later] == BY_CODE_OR_STEP) {
 		/* cpu_step replaces the flags as surely as the code would have. */
 		if (side_effects(&ir->insns[writer]) == SETS_FP_FLAGS)
-			return !is_float(info->meaning);
+			return !is_float(info->opclass);
 		return !is_recoverable(ir->insns, writer, ir_restart_point(ir, later));
 	}
-	return info->meaning == MEANING_ARITH && info->variant == ARITH_ADDC;
+	return info->opclass == OPCLASS_ARITH && info->variant == ARITH_ADDC;
 }
 
 static uint8_t needed_effects(const struct block_ir *ir, uint32_t writer)

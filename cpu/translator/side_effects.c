@@ -18,13 +18,13 @@ uint32_t side_effects(const struct insn *insn)
 
 	if (insn->opcode == OP_mtspr)
 		return insn_writes_tlb(insn) ? 0 : SETS_CARRY | SETS_OVERFLOW;
-	if (info->meaning == MEANING_ARITH)
+	if (info->opclass == OPCLASS_ARITH)
 		return of_arith[info->variant];
-	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUB)
+	if (info->opclass == OPCLASS_MAC && info->variant <= MAC_SUB)
 		return SETS_OVERFLOW;
-	if (info->meaning == MEANING_MAC && info->variant <= MAC_SUBU)
+	if (info->opclass == OPCLASS_MAC && info->variant <= MAC_SUBU)
 		return SETS_CARRY;
-	return is_float(info->meaning) ? SETS_FP_FLAGS : 0;
+	return is_float(info->opclass) ? SETS_FP_FLAGS : 0;
 }
 
 /* Which of a sum's three values are still in registers. Any two give the third. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cpu/core/access.h"
-#include "cpu/isa/host_float.h"
+#include "cpu/core/host_float.h"
 #include "cpu/translator/internal.h"
 #include "cpu/translator/ir.h"
 #include "cpu/translator/side_effects.h"

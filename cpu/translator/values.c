@@ -3,24 +3,19 @@
 #include "cpu/core/compute.h"
 #include "cpu/translator/ir.h"
 
-static struct known known(uint32_t value)
-{
-	return (struct known){ true, value };
-}
-
 static struct known fold(const struct insn *insn, struct known a, struct known b, uint32_t pc)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	if (info->meaning == MEANING_CONSTANT)
+	if (info->opclass == OPCLASS_CONSTANT)
 		return known(constant_value(insn, info->variant, pc));
 	if (!a.is_known || !b.is_known)
 		return (struct known){ 0 };
-	if (info->meaning == MEANING_EXTEND)
+	if (info->opclass == OPCLASS_EXTEND)
 		return known(alu_extend(info->variant, a.value));
-	if (info->meaning == MEANING_LOGIC && info->variant != LOGIC_CMOV)
-		return known(alu_logic(NULL, info->variant, a.value, b.value));
-	if (info->meaning == MEANING_ARITH && info->variant == ARITH_ADD)
+	if (info->opclass == OPCLASS_LOGIC && info->variant != LOGIC_CMOV)
+		return known(alu_logic(info->variant, a.value, b.value, false));
+	if (info->opclass == OPCLASS_ARITH && info->variant == ARITH_ADD)
 		return known(a.value + b.value);
 	return (struct known){ 0 };
 }
@@ -46,10 +41,10 @@ static void find_constants(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 
 static bool only_computes(const struct insn *insn)
 {
-	enum meaning meaning = insn_info(insn)->meaning;
+	enum opclass opclass = insn_info(insn)->opclass;
 
-	return meaning == MEANING_ARITH || meaning == MEANING_LOGIC || meaning == MEANING_EXTEND ||
-	       meaning == MEANING_CONSTANT;
+	return opclass == OPCLASS_ARITH || opclass == OPCLASS_LOGIC || opclass == OPCLASS_EXTEND ||
+	       opclass == OPCLASS_CONSTANT;
 }
 
 static uint32_t registers_read(const struct insn *insn, const struct insn_values *values)
@@ -61,7 +56,7 @@ static uint32_t registers_read(const struct insn *insn, const struct insn_values
 
 static bool is_logic(const struct insn *insn, enum logic op)
 {
-	return insn_info(insn)->meaning == MEANING_LOGIC && insn_info(insn)->variant == op;
+	return insn_info(insn)->opclass == OPCLASS_LOGIC && insn_info(insn)->variant == op;
 }
 
 /* The last instruction before `index` that writes the register, or else the ir's count. */

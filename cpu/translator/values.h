@@ -9,10 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct known {
-	bool is_known;
-	uint32_t value;
-};
+#include "cpu/isa/fold.h"
 
 struct insn_values {
 	struct known a, b, d; /* `b` is the immediate if the instruction has no such register */

@@ -10,20 +10,11 @@
 
 #include <stdint.h>
 
+#include "cpu/isa/exceptions.h"
+#include "cpu/isa/memory.h"
 #include "support/trace/cost.h"
 
-enum { BLOCK_MAX_INSNS = 64, PAGE_BITS = 13, PAGE_BYTES = 1 << PAGE_BITS };
-enum { PAGE_COUNT = 1 << (32 - PAGE_BITS) };
-
-/* An access is one kind plus one width, as in the type byte of or1ksim's records. */
-enum access_bits {
-	ACCESS_READ = 0x01,
-	ACCESS_WRITE = 0x02,
-	ACCESS_FETCH = 0x04,
-	ACCESS_8 = 0x08,
-	ACCESS_16 = 0x10,
-	ACCESS_32 = 0x20,
-};
+enum { BLOCK_MAX_INSNS = 64 };
 
 enum block_flags {
 	BLOCK_SUPERVISOR = 0x01,
@@ -54,25 +45,6 @@ struct trace_block {
 	const uint8_t
 		*accesses; /* of each instruction: enum access_bits, or 0 for no data access */
 	const struct charge *charges; /* ordered by insn, then by what */
-};
-
-/* The offsets of the exceptions' handlers. */
-enum vector {
-	VECTOR_NONE = 0,
-	VECTOR_RESET = 0x100,
-	VECTOR_BUS_ERROR = 0x200,
-	VECTOR_DATA_PAGE_FAULT = 0x300,
-	VECTOR_INSN_PAGE_FAULT = 0x400,
-	VECTOR_TICK = 0x500,
-	VECTOR_ALIGNMENT = 0x600,
-	VECTOR_ILLEGAL = 0x700,
-	VECTOR_INTERRUPT = 0x800,
-	VECTOR_DTLB_MISS = 0x900,
-	VECTOR_ITLB_MISS = 0xa00,
-	VECTOR_RANGE = 0xb00,
-	VECTOR_SYSCALL = 0xc00,
-	VECTOR_FLOATING_POINT = 0xd00,
-	VECTOR_TRAP = 0xe00,
 };
 
 enum trace_event_kind {

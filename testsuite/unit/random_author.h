@@ -19,7 +19,7 @@ struct author {
 	uint32_t favourites[6], last_written;
 
 	uint32_t weights[MAX_PIECES];
-	uint32_t meanings;   /* a mask of the kinds of computation in use */
+	uint32_t opclasses;  /* a mask of the kinds of computation in use */
 	uint32_t fault_odds; /* one access in so many is misaligned; 0 for none */
 	uint32_t routines[ROUTINE_COUNT];
 	uint32_t loop_depth, pieces_left;

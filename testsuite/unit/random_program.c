@@ -38,18 +38,18 @@ uint32_t any_pointer(struct author *a)
 	return SEEDED_PICK(&a->random, a->pointers);
 }
 
-/* A meaning first and then one of its rows, or those with many rows would crowd the rest out. */
-static enum opcode any_row(struct author *a, uint32_t meanings)
+/* A class first and then one of its rows, or those with many rows would crowd the rest out. */
+static enum opcode any_row(struct author *a, uint32_t opclasses)
 {
-	uint32_t meaning = 0;
+	uint32_t opclass = 0;
 	uint32_t row = 0;
 
 	do
-		meaning = below(a, MEANING_SYSTEM);
-	while (!(meanings >> meaning & 1));
+		opclass = below(a, OPCLASS_SYSTEM);
+	while (!(opclasses >> opclass & 1));
 	do
 		row = below(a, OP_illegal);
-	while (insn_table[row].meaning != meaning);
+	while (insn_table[row].opclass != opclass);
 	return row;
 }
 
@@ -81,7 +81,7 @@ static void write_rotation(struct author *a)
 
 void write_computation(struct author *a)
 {
-	write_row(a, any_row(a, a->meanings));
+	write_row(a, any_row(a, a->opclasses));
 }
 
 static void write_arithmetic(struct author *a)
@@ -94,7 +94,7 @@ static void write_arithmetic(struct author *a)
 
 static void write_access_through(struct author *a, uint32_t base)
 {
-	enum opcode row = any_row(a, 1 << MEANING_READ | 1 << MEANING_WRITE);
+	enum opcode row = any_row(a, 1 << OPCLASS_READ | 1 << OPCLASS_WRITE);
 	uint32_t width = insn_table[row].variant & ~DATUM_SIGNED;
 	uint32_t reach = one_in(a, 4) ? 0x400 : 0x20;
 	uint32_t offset = below(a, 2 * reach) - reach;
@@ -170,7 +170,7 @@ static void write_branch(struct author *a)
 	uint32_t jump = 0;
 
 	if (!one_in(a, 5))
-		write_row(a, any_row(a, 1 << MEANING_COMPARE));
+		write_row(a, any_row(a, 1 << OPCLASS_COMPARE));
 	while (one_in(a, 4))
 		write_slot(a);
 	jump = put_forward(&a->out, one_in(a, 6) ? OP_j : one_in(a, 2) ? OP_bf : OP_bnf);
@@ -299,10 +299,10 @@ static void choose_style(struct author *a)
 			total += 1 + below(a, pieces[i].weight);
 		a->weights[i] = total;
 	}
-	a->meanings = 1 << MEANING_ARITH;
-	for (uint32_t meaning = 0; meaning < MEANING_SYSTEM; meaning++)
-		if (is_computation(meaning) && one_in(a, meaning == MEANING_DOUBLE ? 4 : 2))
-			a->meanings |= 1U << meaning;
+	a->opclasses = 1 << OPCLASS_ARITH;
+	for (uint32_t opclass = 0; opclass < OPCLASS_SYSTEM; opclass++)
+		if (is_computation(opclass) && one_in(a, opclass == OPCLASS_DOUBLE ? 4 : 2))
+			a->opclasses |= 1U << opclass;
 	a->fault_odds = !a->scenario->calm && one_in(a, 3) ? 20 : 0;
 	a->reserved = 1;
 	a->checksum = take_register(a);

@@ -1,8 +1,7 @@
 #include "tools/machine/hooks.h"
 
+#include "cpu/isa/abi.h"
 #include <inttypes.h>
-
-enum { RESULT = 11, RESULT_HIGH = 12 };
 
 static void print_counts(const struct hooks *hooks, const char *label, uint64_t cycles,
 			 uint64_t instructions)
@@ -78,11 +77,12 @@ void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 		mark(hooks, cpu);
 		break;
 	case HOOK_CYCLES:
-		cpu_set_gpr(cpu, RESULT, (uint32_t)hooks->clock->now);
-		cpu_set_gpr(cpu, RESULT_HIGH, (uint32_t)(hooks->clock->now >> 32));
+		cpu_set_gpr(cpu, RETURN_VALUE, (uint32_t)hooks->clock->now);
+		cpu_set_gpr(cpu, RETURN_VALUE_2, (uint32_t)(hooks->clock->now >> 32));
 		break;
 	case HOOK_CLOCK_PERIOD:
-		cpu_set_gpr(cpu, RESULT, (uint32_t)min_u64(hooks->clock_period_ps, UINT32_MAX));
+		cpu_set_gpr(cpu, RETURN_VALUE,
+			    (uint32_t)min_u64(hooks->clock_period_ps, UINT32_MAX));
 		break;
 	case HOOK_TRACE_ON:
 	case HOOK_TRACE_OFF:
@@ -90,10 +90,10 @@ void hooks_run(struct hooks *hooks, struct cpu *cpu, uint32_t k)
 		cpu_set_tracing(cpu, hooks->guest_traces);
 		break;
 	case HOOK_RANDOM:
-		cpu_set_gpr(cpu, RESULT, random_next(&hooks->random));
+		cpu_set_gpr(cpu, RETURN_VALUE, random_next(&hooks->random));
 		break;
 	case HOOK_DETECT:
-		cpu_set_gpr(cpu, RESULT, 1);
+		cpu_set_gpr(cpu, RETURN_VALUE, 1);
 		break;
 	default:
 		break;

@@ -31,10 +31,10 @@ static struct effect describe_effect(const struct cpu *cpu, const struct step_re
 	else if (info->format & OPERAND_D)
 		snprintf(effect.text, size, "r%-2u        = %08" PRIx32, step->insn.d,
 			 cpu_gpr(cpu, step->insn.d));
-	else if (info->meaning == MEANING_WRITE)
+	else if (info->opclass == OPCLASS_WRITE)
 		snprintf(effect.text, size, "[%08" PRIx32 "] = %0*" PRIx32, step->address,
 			 hex_digits(step->access), step->stored);
-	else if (info->meaning == MEANING_SYSTEM && info->variant == SYSTEM_TO_SPR)
+	else if (info->opclass == OPCLASS_SYSTEM && info->variant == SYSTEM_TO_SPR)
 		snprintf(effect.text, size, "SPR[%04" PRIx32 "]  = %08" PRIx32, step->address,
 			 cpu_spr(cpu, step->address));
 	return effect;

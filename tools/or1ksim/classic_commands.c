@@ -55,7 +55,7 @@ void show_classic_registers(struct session *session)
 		cpu_instructions(cpu));
 	show_classic_line(session, SPACE_CODE, cpu_pc(cpu));
 	fprintf(out, " (next insn) %s", cpu_pending_jump(cpu, &target) ? "(delay insn)" : "");
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++)
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		fprintf(out, "%sGPR%02" PRIu32 ": %08" PRIx32 "  ", i % 4 ? "" : "\n", i,
 			cpu_gpr(cpu, i));
 	fprintf(out, "flag: %d\n", (cpu_spr(cpu, SPR_SR) & SR_F) != 0);
@@ -133,7 +133,7 @@ static bool patch_register(struct session *session, char *arguments)
 
 	if (!parse_words(session, arguments + (*arguments == 'r'), "pr REGISTER VALUE", numbers, 2))
 		return false;
-	if (numbers[0] >= FRAME_REGISTERS)
+	if (numbers[0] >= GPR_COUNT)
 		return fail(session->err, "The registers are numbered from 0 to 31.");
 	if (numbers[0])
 		debugger_set_gpr(session->debugger, numbers[0], numbers[1]);

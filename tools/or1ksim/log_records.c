@@ -80,7 +80,7 @@ static void write_operands(struct output *out, const struct cpu *cpu,
 	add_register(&cells, format & OPERAND_B2, insn_b2(insn));
 	if (format & (OPERAND_I | OPERAND_K | OPERAND_L | OPERAND_N | OPERAND_PAGE))
 		add_blank(&cells);
-	if (insn_info(insn)->meaning == MEANING_BRANCH || insn->opcode == OP_cmov)
+	if (insn_info(insn)->opclass == OPCLASS_BRANCH || insn->opcode == OP_cmov)
 		add_value(&cells, "SR", cpu_spr(cpu, SPR_SR));
 	while (cells.count < LEAST_CELLS)
 		add_blank(&cells);

@@ -82,24 +82,24 @@ static bool show_recent(struct session *session, char *arguments UNUSED)
 static const char *class_name(uint32_t opcode)
 {
 	static const char *const names[] = {
-		[MEANING_ARITH] = "arith",     [MEANING_LOGIC] = "arith",
-		[MEANING_EXTEND] = "extend",   [MEANING_CONSTANT] = "movimm",
-		[MEANING_COMPARE] = "compare", [MEANING_MAC] = "mac",
-		[MEANING_READ] = "load",       [MEANING_WRITE] = "store",
-		[MEANING_ATOMIC] = "load",     [MEANING_JUMP] = "jump",
-		[MEANING_BRANCH] = "branch",   [MEANING_SINGLE] = "arith",
-		[MEANING_DOUBLE] = "arith",    [MEANING_SYSTEM] = "exception",
+		[OPCLASS_ARITH] = "arith",     [OPCLASS_LOGIC] = "arith",
+		[OPCLASS_EXTEND] = "extend",   [OPCLASS_CONSTANT] = "movimm",
+		[OPCLASS_COMPARE] = "compare", [OPCLASS_MAC] = "mac",
+		[OPCLASS_READ] = "load",       [OPCLASS_WRITE] = "store",
+		[OPCLASS_ATOMIC] = "load",     [OPCLASS_JUMP] = "jump",
+		[OPCLASS_BRANCH] = "branch",   [OPCLASS_SINGLE] = "arith",
+		[OPCLASS_DOUBLE] = "arith",    [OPCLASS_SYSTEM] = "exception",
 	};
 	const struct insn_info *info = &insn_table[opcode];
 
-	if (info->meaning == MEANING_LOGIC && info->variant >= LOGIC_SLL &&
+	if (info->opclass == OPCLASS_LOGIC && info->variant >= LOGIC_SLL &&
 	    info->variant <= LOGIC_ROR)
 		return "shift";
 	if (opcode == OP_mfspr || opcode == OP_mtspr || opcode == OP_cmov)
 		return "move";
 	if (opcode == OP_nop || opcode == OP_swa || opcode == OP_illegal)
 		return opcode == OP_nop ? "nop" : opcode == OP_swa ? "store" : "unknown";
-	return names[info->meaning];
+	return names[info->opclass];
 }
 
 /* The first opcode of its class stands for the class. */
@@ -129,11 +129,11 @@ static bool depends_on(const struct insn *insn, const struct insn *previous)
 	const struct insn_info *info = insn_info(insn);
 	uint32_t read = (info->format & OPERAND_A ? 1U << insn->a : 0) |
 			(info->format & OPERAND_B ? 1U << insn->b : 0);
-	bool sets_flag = insn_info(previous)->meaning == MEANING_COMPARE ||
+	bool sets_flag = insn_info(previous)->opclass == OPCLASS_COMPARE ||
 			 insn_info(previous)->timing == TIMING_FCMP;
 
 	return read & insn_registers_written(previous) ||
-	       (sets_flag && (info->meaning == MEANING_BRANCH || insn->opcode == OP_cmov));
+	       (sets_flag && (info->opclass == OPCLASS_BRANCH || insn->opcode == OP_cmov));
 }
 
 static void note_usage(void *self, uint32_t pc)

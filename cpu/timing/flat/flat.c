@@ -59,7 +59,7 @@ static uint32_t data_translation(const struct flat_step *step)
 {
 	const struct timed_insn *insn = step->insn;
 	const struct translation_delays *delays = &step->config->dmmu;
-	bool twice = insn->accessed && insn_info(&insn->insn)->meaning == MEANING_ATOMIC;
+	bool twice = insn->accessed && insn_info(&insn->insn)->opclass == OPCLASS_ATOMIC;
 
 	if (!(insn->flags & BLOCK_DMMU))
 		return 0;
@@ -193,7 +193,7 @@ uint32_t flat_worst_case(const struct timing_config *config, const struct insn *
 
 	if (!(info->format & OPERAND_MEMORY))
 		return cycles;
-	cycles += config->dmmu.hit * (info->meaning == MEANING_ATOMIC ? 2 : 1);
+	cycles += config->dmmu.hit * (info->opclass == OPCLASS_ATOMIC ? 2 : 1);
 	return cycles + (info->timing == TIMING_LOAD ? worst_read(&config->dcache, slowest)
 						     : worst_write(&config->dcache, slowest));
 }

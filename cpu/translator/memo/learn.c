@@ -84,7 +84,7 @@ static uint32_t run_model(struct tree_builder *builder, struct pipeline *pipelin
 			plain_attempt(insn, path->pc + 4 * i, path->paddr + 4 * i, path->flags);
 		struct cost cost = { 0 };
 
-		attempt.timed.taken = path->taken && insn_info(insn)->meaning == MEANING_BRANCH;
+		attempt.timed.taken = path->taken && insn_info(insn)->opclass == OPCLASS_BRANCH;
 		builder->access = attempt.access ? (uint8_t)block.address_count : NO_ACCESS;
 		builder->data_paddr =
 			attempt.access ? direct_data_paddr(cpu, addresses[builder->access]) : 0;

@@ -106,7 +106,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 		.bits = insn_access(insn),
 		.width = datum_width(datum),
 		.write = write,
-		.atomic = insn_info(insn)->meaning == MEANING_ATOMIC,
+		.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC,
 		.must_be_recent = cached && (!write || model == MODEL_FLAT),
 		.must_be_like_main = model != MODEL_OFF && (write || !cached),
 	};

@@ -69,23 +69,23 @@ static void emit_entry(struct emission *e)
 
 static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 {
-	enum meaning meaning = insn_info(insn)->meaning;
+	enum opclass opclass = insn_info(insn)->opclass;
 
 	if (e->ir->methods[e->index] == BY_CALL)
 		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
 	else if (insn_access(insn))
 		emit_access(e, insn);
-	else if (meaning == MEANING_JUMP || meaning == MEANING_BRANCH)
+	else if (opclass == OPCLASS_JUMP || opclass == OPCLASS_BRANCH)
 		emit_jump(e, insn, pc);
-	else if (is_float(meaning))
+	else if (is_float(opclass))
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
 		emit_spr_move(e, insn);
-	else if (meaning != MEANING_SYSTEM && !e->ir->values[e->index].is_dead)
+	else if (opclass != OPCLASS_SYSTEM && !e->ir->values[e->index].is_dead)
 		emit_integer(e, insn);
 	if (e->ir->methods[e->index] == BY_CALL)
 		forget_float_copies(e, UINT32_MAX);
-	else if (!is_float(meaning))
+	else if (!is_float(opclass))
 		forget_float_copies(e, insn_registers_written(insn));
 }
 

@@ -15,7 +15,7 @@ static bool slot_spoils_decision(const struct block_ir *ir)
 
 	if (ir->jump + 1 == ir->count)
 		return false;
-	if (insn_info(jump)->meaning == MEANING_BRANCH)
+	if (insn_info(jump)->opclass == OPCLASS_BRANCH)
 		return insn_sets_flag(jump + 1);
 	return insn_registers_written(jump + 1) >> jump->b & 1;
 }
@@ -24,7 +24,7 @@ void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	if (info->meaning == MEANING_BRANCH) {
+	if (info->opclass == OPCLASS_BRANCH) {
 		if (slot_spoils_decision(e->ir))
 			x86_mov(e->hot, DWORD, CPU_FIELD(jump_target), reg(REG_FLAG));
 		return;
@@ -197,7 +197,7 @@ void emit_exits(struct emission *e)
 		return;
 	}
 	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->ir->jump + jump->immediate;
-	if (insn_info(jump)->meaning == MEANING_BRANCH)
+	if (insn_info(jump)->opclass == OPCLASS_BRANCH)
 		emit_branch_exits(e, insn_info(jump)->variant);
 	else if (jumps_by_register(e->ir))
 		emit_register_exit(e, jump);

@@ -1,5 +1,5 @@
 /*
- * Floating point on SSE, as far as cpu/isa/host_float.h allows.
+ * Floating point on SSE, as far as cpu/core/host_float.h allows.
  *
  * A trip to the integer registers and back takes twice as long as an addition, so operands and
  * results also stay in SSE registers for the rest of their block.
@@ -188,5 +188,5 @@ void emit_float(struct emission *e, const struct insn *insn)
 		emit_to_integer(e, &f);
 	else
 		emit_arithmetic(e, &f);
-	defer_flags(e, &f, info->meaning == MEANING_DOUBLE);
+	defer_flags(e, &f, info->opclass == OPCLASS_DOUBLE);
 }

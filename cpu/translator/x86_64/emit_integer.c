@@ -266,11 +266,11 @@ void emit_integer(struct emission *e, const struct insn *insn)
 
 	if (result.is_known && !e->ir->needed[e->index])
 		emit_move(e, o.d, imm(result.value));
-	else if (info->meaning == MEANING_ARITH)
+	else if (info->opclass == OPCLASS_ARITH)
 		emit_arith(e, info->variant, o);
-	else if (info->meaning == MEANING_LOGIC)
+	else if (info->opclass == OPCLASS_LOGIC)
 		emit_logic(e, info->variant, o);
-	else if (info->meaning == MEANING_EXTEND)
+	else if (info->opclass == OPCLASS_EXTEND)
 		emit_extend(e, info->variant, o);
 	else
 		emit_set_flag(e, emit_comparison(e, info->variant, o));

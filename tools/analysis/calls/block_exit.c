@@ -36,7 +36,7 @@ struct block_exit block_exit_of(const struct trace_block *block, struct origin o
 	leaving.pc = block->pc + 4 * index;
 	leaving.index = index;
 	leaving.jumps = insn_is_jump(&insn);
-	leaving.branches = insn_info(&insn)->meaning == MEANING_BRANCH;
+	leaving.branches = insn_info(&insn)->opclass == OPCLASS_BRANCH;
 	leaving.transfer = (struct transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4),
 					      origin_plus(origin, index) };
 	return leaving;

@@ -30,7 +30,7 @@ static void mark_targets(struct splitter *splitter)
 		const struct instruction *target;
 		size_t count;
 
-		if (insn_info(&insn)->meaning != MEANING_BRANCH)
+		if (insn_info(&insn)->opclass != OPCLASS_BRANCH)
 			continue;
 		origin.address += insn.immediate;
 		target = instructions_at(splitter->instructions, origin, &count);

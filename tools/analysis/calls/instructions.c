@@ -35,7 +35,7 @@ bool word_is_branch(uint32_t word)
 {
 	struct insn insn = decode(word);
 
-	return insn_info(&insn)->meaning == MEANING_BRANCH;
+	return insn_info(&insn)->opclass == OPCLASS_BRANCH;
 }
 
 static struct instruction *insn_numbered(const struct instructions *table, uint32_t number)

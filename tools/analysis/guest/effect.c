@@ -92,7 +92,7 @@ static struct value result_of(const struct analysis *analysis, const struct insn
 		return (struct value){ .kind = VALUE_CONSTANT, .number = insn->word << 16 };
 	if (insn->opcode == OP_lwz || insn->opcode == OP_lws)
 		return (struct value){ .kind = VALUE_LOADED, .access = access };
-	if (info->meaning != MEANING_ARITH && info->meaning != MEANING_LOGIC)
+	if (info->opclass != OPCLASS_ARITH && info->opclass != OPCLASS_LOGIC)
 		return (struct value){ .kind = VALUE_UNKNOWN };
 	return combine(insn, analysis->registers[insn->a],
 		       info->format & OPERAND_B ? analysis->registers[insn->b] : b);

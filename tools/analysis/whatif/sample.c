@@ -23,7 +23,7 @@ static struct timed_insn describe(const struct trace_block *block, uint32_t inde
 
 	timed.accessed = block->accesses[index] &&
 			 !(index + 1 == block->insn_count && block->flags & BLOCK_DATA_FAULT);
-	timed.taken = insn_info(&insn)->meaning == MEANING_BRANCH;
+	timed.taken = insn_info(&insn)->opclass == OPCLASS_BRANCH;
 	if (insn.opcode == OP_sys)
 		timed.exception = VECTOR_SYSCALL;
 	return timed;

@@ -245,15 +245,14 @@ static void follow_spr_write(struct flow *flow, const struct step_report *step)
 
 static void follow_hook(struct flow *flow, uint32_t k)
 {
-	enum { RESULT = 11, RESULT_HIGH = 12 };
 
 	flow->lost |= k == HOOK_REPORT || k == HOOK_PUTC || k == HOOK_MARK;
 	if (k == HOOK_CYCLES || k == HOOK_RANDOM)
-		flow->cells[RESULT].tag = (struct tag){ .unsteady = ALL_BITS };
+		flow->cells[RETURN_VALUE].tag = (struct tag){ .unsteady = ALL_BITS };
 	if (k == HOOK_CYCLES)
-		flow->cells[RESULT_HIGH].tag = flow->cells[RESULT].tag;
-	flow->gpr[RESULT] = cpu_gpr(flow->machine->cpu, RESULT);
-	flow->gpr[RESULT_HIGH] = cpu_gpr(flow->machine->cpu, RESULT_HIGH);
+		flow->cells[RETURN_VALUE_2].tag = flow->cells[RETURN_VALUE].tag;
+	flow->gpr[RETURN_VALUE] = cpu_gpr(flow->machine->cpu, RETURN_VALUE);
+	flow->gpr[RETURN_VALUE_2] = cpu_gpr(flow->machine->cpu, RETURN_VALUE_2);
 }
 
 static void follow_system(struct flow *flow, const struct step_report *step, enum system kind)
@@ -293,21 +292,21 @@ static void follow_completed(struct flow *flow, const struct step_report *step)
 		*result = follow_load(flow, step);
 	else if (step->access & ACCESS_WRITE)
 		follow_store(flow, step);
-	else if (info->meaning == MEANING_ARITH)
+	else if (info->opclass == OPCLASS_ARITH)
 		*result = follow_arithmetic(flow, insn, info->variant);
-	else if (info->meaning == MEANING_LOGIC)
+	else if (info->opclass == OPCLASS_LOGIC)
 		*result = follow_logic(flow, insn, info->variant);
-	else if (info->meaning == MEANING_EXTEND)
+	else if (info->opclass == OPCLASS_EXTEND)
 		*result = tag_extend(flow->cells[insn->a].tag, info->variant);
-	else if (info->meaning == MEANING_CONSTANT)
+	else if (info->opclass == OPCLASS_CONSTANT)
 		*result = (struct tag){ 0 };
-	else if (info->meaning == MEANING_COMPARE)
+	else if (info->opclass == OPCLASS_COMPARE)
 		follow_comparison(flow, insn, info->variant);
-	else if (info->meaning == MEANING_BRANCH)
+	else if (info->opclass == OPCLASS_BRANCH)
 		require_steady(flow, CELL_SR, SR_F);
-	else if (info->meaning == MEANING_JUMP)
+	else if (info->opclass == OPCLASS_JUMP)
 		follow_jump(flow, insn, info);
-	else if (info->meaning == MEANING_SYSTEM)
+	else if (info->opclass == OPCLASS_SYSTEM)
 		follow_system(flow, step, info->variant);
 	else
 		flow->lost = true; /* no loop waits with floating point or the MAC unit */

@@ -102,18 +102,18 @@ bool races_follow(struct flow *flow, const struct step_report *step)
 
 	if (step->exception)
 		return true;
-	if (info->meaning == MEANING_SYSTEM)
+	if (info->opclass == OPCLASS_SYSTEM)
 		return follow_system(flow, step, info->variant);
-	if (info->meaning == MEANING_BRANCH)
+	if (info->opclass == OPCLASS_BRANCH)
 		return is_relied_on(flow, flag->races);
-	if (info->meaning == MEANING_JUMP) {
+	if (info->opclass == OPCLASS_JUMP) {
 		if (info->variant == JUMP_LINK)
 			write_cell(flow, &flow->cells[LINK_REGISTER], 0);
 		return is_relied_on(flow, operands);
 	}
 	if (step->access)
 		follow_access(flow, step);
-	else if (info->meaning == MEANING_COMPARE)
+	else if (info->opclass == OPCLASS_COMPARE)
 		flag->races = derive(flow, operands);
 	else if (info->format & OPERAND_D)
 		write_cell(flow, &flow->cells[insn->d],

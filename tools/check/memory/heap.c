@@ -6,8 +6,6 @@
 #include "support/trace/allocator.h"
 #include "tools/check/memory/checker.h"
 
-enum { FIRST_ARGUMENT = 3, RESULT = 11 };
-
 /* Less than lies between the stack pointers of two tasks. */
 enum { INNER_FRAMES = 64 };
 
@@ -172,7 +170,7 @@ void heap_see_tap(struct checker *checker, uint32_t pc)
 	if (calls->count && calls->each[calls->count - 1].return_address == pc &&
 	    calls->each[calls->count - 1].sp == sp) {
 		leave(checker, &calls->each[calls->count - 1],
-		      cpu_gpr(checker->machine->cpu, RESULT));
+		      cpu_gpr(checker->machine->cpu, RETURN_VALUE));
 		drop_call(calls);
 	}
 	heap_refresh(checker);

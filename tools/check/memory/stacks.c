@@ -298,7 +298,7 @@ static void see_result(struct checker *checker, const struct insn *insn)
 {
 	struct stacks *stacks = &checker->stacks;
 	uint32_t written = insn_registers_written(insn);
-	bool is_derived = written && insn_info(insn)->meaning <= MEANING_LOGIC &&
+	bool is_derived = written && insn_info(insn)->opclass <= OPCLASS_LOGIC &&
 			  registers_read(insn) & stacks->derived_from;
 
 	stacks->derived_from =

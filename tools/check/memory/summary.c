@@ -23,7 +23,7 @@ static bool is_hook_with_argument(const struct insn *insn)
 uint64_t registers_read(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
-	bool reads_flag = info->meaning == MEANING_BRANCH || insn->opcode == OP_cmov;
+	bool reads_flag = info->opclass == OPCLASS_BRANCH || insn->opcode == OP_cmov;
 
 	return register_if(info->format & OPERAND_A, insn->a) |
 	       register_if(info->format & OPERAND_B, insn->b) |
@@ -37,7 +37,7 @@ uint64_t registers_read(const struct insn *insn)
 uint64_t registers_written(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
-	bool sets_flag = info->meaning == MEANING_COMPARE || info->timing == TIMING_FCMP ||
+	bool sets_flag = info->opclass == OPCLASS_COMPARE || info->timing == TIMING_FCMP ||
 			 insn->opcode == OP_swa || insn->opcode == OP_rfe;
 
 	return insn_registers_written(insn) | (sets_flag ? CONCERN_REGISTER(FLAG_REGISTER) : 0);

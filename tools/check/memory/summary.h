@@ -8,7 +8,7 @@
 #include "support/trace/trace.h"
 
 /* Reasons to look closely. Bits 0 to 31 are the registers, while they lack a value. */
-enum { FLAG_REGISTER = 32, TAINTED_REGISTERS };
+enum { TAINTED_REGISTERS = FLAG_REGISTER + 1 };
 
 #define CONCERN_REGISTER(number) ((uint64_t)1 << (number))
 #define CONCERN_REGISTERS (CONCERN_REGISTER(TAINTED_REGISTERS) - 1)

@@ -221,11 +221,11 @@ static struct taint compute(const struct checker *checker, const struct insn *in
 
 	if (insn->opcode == OP_addi && !insn->immediate)
 		return first;
-	if (info->meaning == MEANING_EXTEND) {
+	if (info->opclass == OPCLASS_EXTEND) {
 		first.bits = extend(first.bits, info->variant);
 		return first;
 	}
-	if (info->meaning != MEANING_LOGIC)
+	if (info->opclass != OPCLASS_LOGIC)
 		return spread(checker, read);
 	if (info->variant == LOGIC_AND || info->variant == LOGIC_OR)
 		return mask(checker, insn, info->variant == LOGIC_AND);
@@ -238,16 +238,16 @@ static struct taint see_tainted_operands(struct checker *checker, const struct e
 					 uint64_t read)
 {
 	const struct insn *insn = executed->insn;
-	enum meaning meaning = insn_info(insn)->meaning;
+	enum opclass opclass = insn_info(insn)->opclass;
 
-	if (meaning == MEANING_BRANCH)
+	if (opclass == OPCLASS_BRANCH)
 		use(checker, FLAG_REGISTER, executed->pc, "decides a branch");
-	else if (meaning == MEANING_JUMP)
+	else if (opclass == OPCLASS_JUMP)
 		use(checker, insn->b, executed->pc, "is used as the target of a jump");
 	else if (insn->opcode == OP_nop)
 		use(checker, (uint32_t)__builtin_ctzll(read), executed->pc,
 		    "is printed or made the exit status");
-	else if (meaning != MEANING_SYSTEM && insn->opcode != OP_swa)
+	else if (opclass != OPCLASS_SYSTEM && insn->opcode != OP_swa)
 		return compute(checker, insn, read);
 	return (struct taint){ 0 };
 }

@@ -77,7 +77,7 @@ bool show_registers(struct session *session, char *arguments)
 
 	if (*arguments)
 		return show_each(session, arguments);
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++) {
+	for (uint32_t i = 0; i < GPR_COUNT; i++) {
 		snprintf(name, sizeof(name), "r%" PRIu32, i);
 		show_named(session, name);
 	}

@@ -31,7 +31,7 @@ struct frame_registers inspect_registers(const struct machine *machine)
 	};
 
 	registers.in_delay_slot = cpu_pending_jump(machine->cpu, &registers.jump_target);
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++)
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		registers.gpr[i] = cpu_gpr(machine->cpu, i);
 	return registers;
 }
@@ -65,7 +65,7 @@ static bool follow_rules(const struct unwinder *unwinder, const struct frame_rul
 	uint32_t cfa = inner->gpr[rules->cfa_register] + rules->cfa_offset;
 
 	*outer = (struct frame_registers){ .epcr = inner->epcr, .epcr_known = inner->epcr_known };
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++) {
+	for (uint32_t i = 0; i < GPR_COUNT; i++) {
 		struct register_rule rule = rules->registers[i];
 
 		if (rule.kind == RULE_SAME)
@@ -77,7 +77,7 @@ static bool follow_rules(const struct unwinder *unwinder, const struct frame_rul
 		return false;
 	outer->pc = outer->gpr[rules->return_register];
 	outer->gpr[STACK_POINTER] = cfa;
-	outer->known = (outer->known & KEPT_BY_CALLS) | 1U << STACK_POINTER;
+	outer->known = (outer->known & CALLEE_SAVED) | 1U << STACK_POINTER;
 	return true;
 }
 
@@ -85,7 +85,7 @@ static void note_prologue_insn(struct frame_rules *rules, uint32_t *stack_size,
 			       const struct insn *insn)
 {
 	bool from_stack_pointer = insn->a == STACK_POINTER;
-	bool is_saved = insn->b == LINK_REGISTER || KEPT_BY_CALLS >> insn->b & 1;
+	bool is_saved = insn->b == LINK_REGISTER || CALLEE_SAVED >> insn->b & 1;
 
 	if (insn->opcode == OP_addi && from_stack_pointer && insn->d == STACK_POINTER) {
 		if ((int32_t)insn->immediate < 0)
@@ -123,7 +123,7 @@ static void read_prologue(const struct unwinder *unwinder, uint32_t end, struct 
 		struct insn insn = decode(word);
 
 		note_prologue_insn(rules, &stack_size, &insn);
-		for (uint32_t i = 2; i < FRAME_REGISTERS; i++)
+		for (uint32_t i = 2; i < GPR_COUNT; i++)
 			if (insn_registers_written(&insn) >> i & 1 &&
 			    rules->registers[i].kind == RULE_SAME)
 				rules->registers[i].kind = RULE_LOST;

@@ -4,13 +4,12 @@
 
 #include <stdio.h>
 
+#include "cpu/isa/abi.h"
 #include "tools/machine/machine.h"
-
-enum { FRAME_REGISTERS = 32, STACK_POINTER = 1 };
 
 struct frame_registers {
 	uint32_t pc;
-	uint32_t gpr[FRAME_REGISTERS];
+	uint32_t gpr[GPR_COUNT];
 	uint32_t known; /* bit n is set if gpr[n] holds */
 	uint32_t epcr;	/* where l.rfe would go, if `epcr_known` */
 	bool epcr_known;

@@ -17,7 +17,7 @@ struct word {
 
 struct path {
 	uint32_t pc;
-	struct word gpr[FRAME_REGISTERS], epcr, flag;
+	struct word gpr[GPR_COUNT], epcr, flag;
 	size_t store_count;
 };
 
@@ -112,7 +112,7 @@ static void store(struct search *search, const struct insn *insn)
 static struct word compute(const struct insn_info *info, struct word a, struct word b)
 {
 	struct word result = { 0, a.known && b.known, a.is_constant && b.is_constant };
-	bool arith = info->meaning == MEANING_ARITH, logic = info->meaning == MEANING_LOGIC;
+	bool arith = info->opclass == OPCLASS_ARITH, logic = info->opclass == OPCLASS_LOGIC;
 
 	if (arith && info->variant == ARITH_ADD)
 		result.value = a.value + b.value;
@@ -128,7 +128,7 @@ static struct word compute(const struct insn_info *info, struct word a, struct w
 		result.value = a.value << b.value % 32;
 	else if (logic && info->variant == LOGIC_SRL)
 		result.value = a.value >> b.value % 32;
-	else if (info->meaning == MEANING_COMPARE && info->variant <= COMPARE_NE)
+	else if (info->opclass == OPCLASS_COMPARE && info->variant <= COMPARE_NE)
 		result.value = (a.value == b.value) == (info->variant == COMPARE_EQ);
 	else
 		result.known = false;
@@ -163,7 +163,7 @@ static struct word result_of(struct search *search, const struct insn *insn)
 
 static void forget(struct path *path, uint32_t registers)
 {
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++)
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		if (registers >> i & 1)
 			path->gpr[i] = (struct word){ 0 };
 }
@@ -178,7 +178,7 @@ static void execute(struct search *search, const struct insn *insn)
 		store(search, insn);
 	else if (insn->opcode == OP_mtspr && special_register(path, insn))
 		*special_register(path, insn) = path->gpr[insn->b];
-	else if (info->meaning == MEANING_COMPARE || info->timing == TIMING_FCMP)
+	else if (info->opclass == OPCLASS_COMPARE || info->timing == TIMING_FCMP)
 		path->flag = result;
 	forget(path, insn_registers_written(insn));
 	if (info->format & OPERAND_D)
@@ -205,7 +205,7 @@ static bool step_over_call(struct search *search, uint32_t call)
 
 	path->pc = call + call_distance(search->machine);
 	path->flag.known = false;
-	forget(path, ~(uint32_t)KEPT_BY_CALLS);
+	forget(path, ~(uint32_t)CALLEE_SAVED);
 	return !function || function == image_function_at(image, linked + (path->pc - call)) ||
 	       function->is_unsized;
 }
@@ -289,7 +289,7 @@ static void explore(struct search *search, const struct frame_registers *start)
 	struct insn slot;
 
 	path->pc = start->pc;
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++)
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		path->gpr[i] = (struct word){ start->gpr[i], start->known >> i & 1, i == 0 };
 	path->epcr = (struct word){ start->epcr, start->epcr_known, false };
 	/* Going back to the jump is harmless: its delay slot has not run. */
@@ -313,12 +313,12 @@ enum frame_kind lookahead_to_exit(const struct machine *machine,
 
 	explore(&search, start);
 	*after = (struct frame_registers){ .pc = search.path.pc };
-	for (uint32_t i = 0; i < FRAME_REGISTERS; i++) {
+	for (uint32_t i = 0; i < GPR_COUNT; i++) {
 		after->gpr[i] = search.path.gpr[i].value;
 		after->known |= (uint32_t)search.path.gpr[i].known << i;
 	}
 	if (search.exit == FRAME_CALLER) {
-		after->known &= KEPT_BY_CALLS;
+		after->known &= CALLEE_SAVED;
 		after->epcr = search.path.epcr.value;
 		after->epcr_known = search.path.epcr.known;
 	}

@@ -7,9 +7,6 @@
 
 #include "tools/machine/inspect/backtrace.h"
 
-/* r0, r1, r2, r10 and the even registers from r14 on. */
-enum { KEPT_BY_CALLS = 0x55554407 };
-
 /*
  * Finds a way to a return or an l.rfe, and gives the registers after it. The result is
  * FRAME_CALLER or FRAME_INTERRUPTED, or FRAME_INNERMOST if there is no such way.

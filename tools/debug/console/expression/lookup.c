@@ -61,7 +61,7 @@ static bool gpr_named(const char *name, uint32_t *number)
 		  : strcasecmp(name, "lr") == 0 ? LINK_REGISTER
 						: 0;
 	return *number || (tolower((unsigned char)name[0]) == 'r' &&
-			   number_parse_index(name + 1, FRAME_REGISTERS, number));
+			   number_parse_index(name + 1, GPR_COUNT, number));
 }
 
 static bool lookup_printed(const struct value_store *store, const char *name, struct value *value)

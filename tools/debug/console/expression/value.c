@@ -131,7 +131,7 @@ struct value value_of_variable(const struct scope *scope, const struct variable 
 		uint64_t number = gpr[storage->number];
 
 		if (variable->type->size > 4)
-			number = number << 32 | gpr[(storage->number + 1) % FRAME_REGISTERS];
+			number = number << 32 | gpr[(storage->number + 1) % GPR_COUNT];
 		value = value_of_number(variable->type, number);
 		value.home = variable->type->size > 4 ? HOME_BYTES : HOME_GPR;
 		value.address = storage->number;

@@ -2,8 +2,8 @@
  * Rounded to nearest, the host's floating point gives the guest's results, except for NaNs and
  * conversions that overflow. The quick paths use it, and leave those to cpu_step.
  */
-#ifndef CPU_ISA_HOST_FLOAT_H
-#define CPU_ISA_HOST_FLOAT_H
+#ifndef CPU_CORE_HOST_FLOAT_H
+#define CPU_CORE_HOST_FLOAT_H
 
 #include "cpu/core/internal.h"
 #include "cpu/isa/fpu.h"
