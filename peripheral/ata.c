@@ -1,9 +1,9 @@
 /*
+ * The OpenCores OCIDEC host controller, with two drives.
+ *
  * The host controller follows atahost_wb_slave.v: a rising edge of the drives' INTRQ sets STAT's
  * bit 0, which is the interrupt line. or1ksim has no INTRQ, and lowers the line in more ways.
  */
-#include "peripheral/ata.h"
-
 #include <stdio.h>
 
 #include "peripheral/ata_drive.h"
@@ -138,7 +138,7 @@ static bool is_busy(const struct ata *ata)
 /* So that a driver which polls does not pay a whole seek for every sector. */
 static void finish_soon(struct ata *ata)
 {
-	if (is_busy(ata) && ata->interrupt.when > ata->dev.wiring.clock->now + BUSY_AFTER_POLL)
+	if (is_busy(ata) && ata->interrupt.when > ata->dev.wiring->clock->now + BUSY_AFTER_POLL)
 		device_wake_after(&ata->dev, &ata->interrupt, BUSY_AFTER_POLL);
 }
 
@@ -148,7 +148,7 @@ static void finish_now(struct ata *ata)
 {
 	if (!is_busy(ata))
 		return;
-	clock_cancel(ata->dev.wiring.clock, &ata->interrupt);
+	clock_cancel(ata->dev.wiring->clock, &ata->interrupt);
 	interrupt(ata);
 }
 
@@ -170,7 +170,7 @@ static void reset_drives(struct ata *ata)
 	for (uint32_t i = 0; i < DRIVES; i++)
 		drive_reset(&ata->drives[i]);
 	ata->selected = 0;
-	clock_cancel(ata->dev.wiring.clock, &ata->interrupt);
+	clock_cancel(ata->dev.wiring->clock, &ata->interrupt);
 	withdraw_interrupt(ata);
 }
 
@@ -319,12 +319,12 @@ static bool open_image(struct ata *ata, uint32_t number, struct error *err)
 	if (!problem && setup.size < SECTOR_BYTES)
 		problem = "has no image and no size for a new one";
 	if (problem) {
-		report_warning(&ata->dev.wiring.reporter,
+		report_warning(&ata->dev.wiring->reporter,
 			       "%s: ATA drive %u (%s) %s; it is left out", setup.origin,
 			       (unsigned)number, setup.path, problem);
 		return true;
 	}
-	ata->drives[number].setup.disk = disk_open(ata->dev.wiring.disks, &setup, err);
+	ata->drives[number].setup.disk = disk_open(ata->dev.wiring->disks, &setup, err);
 	return ata->drives[number].setup.disk != NULL;
 }
 

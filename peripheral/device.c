@@ -4,33 +4,36 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "peripheral/ata.h"
-#include "peripheral/dma.h"
-#include "peripheral/ethernet.h"
-#include "peripheral/flash.h"
-#include "peripheral/frame_buffer.h"
-#include "peripheral/generic.h"
-#include "peripheral/gpio.h"
-#include "peripheral/keyboard.h"
-#include "peripheral/memory_controller.h"
-#include "peripheral/uart/uart.h"
-#include "peripheral/vga.h"
 #include "support/host/vapi/server.h"
 
 enum { DEVICE_DELAY = 2 };
 
+#define DEVICE(name) extern const struct device_type name##_type;
+#include "peripheral/device_types.def"
+#undef DEVICE
+
 const struct device_type *const device_types[] = {
-	&uart_type,	&ethernet_type, &dma_type,
-	&gpio_type,	&vga_type,	&frame_buffer_type,
-	&keyboard_type, &ata_type,	&memory_controller_type,
-	&flash_type,	&generic_type,	NULL,
+#define DEVICE(name) &name##_type,
+#include "peripheral/device_types.def"
+#undef DEVICE
+	NULL,
 };
+
+const struct device_type *device_type_named(const char *section)
+{
+	const struct device_type *const *type = device_types;
+
+	while (*type && strcmp((*type)->section.name, section) != 0)
+		type++;
+	return *type;
+}
 
 static bool attach(struct device *device, const struct section *section, struct error *err)
 {
 	const struct device_type *type = device->type;
-	struct bus *bus = device->wiring.bus;
+	struct bus *bus = device->wiring->bus;
 	struct region region = {
 		.name = type->section.name,
 		.origin = section->origin,
@@ -66,13 +69,15 @@ struct device *device_create(const struct device_type *type, const struct sectio
 		return NULL;
 	}
 	device->type = type;
-	device->wiring = *wiring;
+	device->wiring = wiring;
 	device->section = section;
-	device->input_line = device->line = section_u32(section, "irq");
-	if (attach(device, section, err))
-		return device;
-	free(device);
-	return NULL;
+	if (!attach(device, section, err)) {
+		free(device);
+		return NULL;
+	}
+	irq_connect(&device->irq, wiring->pic, section_u32(section, "irq"));
+	device->input_irq = &device->irq;
+	return device;
 }
 
 void device_destroy(struct device *device)
@@ -93,31 +98,30 @@ const struct device_register *device_find_register(const struct device *device, 
 
 void device_set_irq(struct device *device, bool raised)
 {
-	if (!device->raised && !raised)
-		return;
-	device->raised = raised;
-	device->wiring.line_changed(device->wiring.self, device->line);
+	if (raised || device->irq.raised)
+		irq_set(&device->irq, raised);
 }
 
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles)
 {
-	clock_schedule(device->wiring.clock, event, device->wiring.clock->now + cycles);
+	clock_schedule(device->wiring->clock, event, device->wiring->clock->now + cycles);
 }
 
 uint64_t device_cycles_between(const struct device *device, uint32_t per_second)
 {
-	return max_u64(UINT64_C(1000000000000) / per_second / device->wiring.clock_period_ps, 1);
+	return max_u64(UINT64_C(1000000000000) / per_second / device->wiring->clock_period_ps, 1);
 }
 
 static void note_transfer(const struct device *device, uint32_t address, size_t size, bool is_write)
 {
-	bus_note_transfer(device->wiring.bus, &(struct bus_transfer){ device->region->base, address,
-								      (uint32_t)size, is_write });
+	bus_note_transfer(
+		device->wiring->bus,
+		&(struct bus_transfer){ device->region->base, address, (uint32_t)size, is_write });
 }
 
 bool device_dma_read(const struct device *device, uint32_t address, void *to, size_t size)
 {
-	if (!bus_copy_out(device->wiring.bus, address, to, size))
+	if (!bus_copy_out(device->wiring->bus, address, to, size))
 		return false;
 	note_transfer(device, address, size, false);
 	return true;
@@ -128,7 +132,7 @@ bool device_dma_write(const struct device *device, uint32_t address, const void 
 	const struct bus_write write = { address, from, size, .by_dma = true,
 					 .master = device->region->base };
 
-	if (!bus_copy(device->wiring.bus, write))
+	if (!bus_copy(device->wiring->bus, write))
 		return false;
 	note_transfer(device, address, size, true);
 	return true;
@@ -140,18 +144,18 @@ struct channel_context device_channel_context(const struct device *device,
 	const char *origin = section_setting(section, key)->origin;
 
 	return (struct channel_context){ .origin = origin ? origin : device->section->origin,
-					 .console = device->wiring.console,
-					 .reporter = device->wiring.reporter,
-					 .files = device->wiring.files };
+					 .console = device->wiring->console,
+					 .reporter = device->wiring->reporter,
+					 .files = device->wiring->files };
 }
 
 bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err)
 {
 	const struct setting *id = section_setting(device->section, key);
 
-	if (!id->number || !device->wiring.vapi)
+	if (!id->number || !device->wiring->vapi)
 		return true;
-	device->channel = vapi_open_channel(device->wiring.vapi, (uint32_t)id->number, count,
+	device->channel = vapi_open_channel(device->wiring->vapi, (uint32_t)id->number, count,
 					    id->origin, err);
 	return device->channel != NULL;
 }
@@ -159,7 +163,7 @@ bool device_open_vapi(struct device *device, const char *key, uint32_t count, st
 void device_complain(struct device *device, const char *message)
 {
 	if (!device->has_complained)
-		report_warning(&device->wiring.reporter, "%s: %s: %s", device->section->origin,
+		report_warning(&device->wiring->reporter, "%s: %s: %s", device->section->origin,
 			       device->region->name, message);
 	device->has_complained = true;
 }
@@ -169,13 +173,13 @@ void device_misuse(const struct device *device, struct misuse misuse, const char
 	struct error what;
 	va_list arguments;
 
-	if (!device->wiring.misused)
+	if (!device->wiring->misused)
 		return;
 	va_start(arguments, format);
 	vsnprintf(what.message, sizeof(what.message), format, arguments);
 	va_end(arguments);
 	misuse.what = what.message;
-	device->wiring.misused(device->wiring.self, device, &misuse);
+	device->wiring->misused(device->wiring->self, device, &misuse);
 }
 
 void device_blame_guest(struct device *device, const char *message)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "mem/bus.h"
+#include "peripheral/irq.h"
 #include "support/base/bit_field.h"
 #include "support/base/clock.h"
 #include "support/base/core_kind.h"
@@ -49,9 +50,24 @@ struct device_node {
 	bool has_clock; /* gets the board's clock-frequency */
 };
 
+/* What a device is to the rest of the simulator, which never asks for a device's type. */
+enum device_role {
+	/* Its channel carries the guest's text: for scripts, the library and Linux's console. */
+	DEVICE_CONSOLE = 1,
+	/* Input from its channel can reach memory, by DMA, without any interrupt. */
+	DEVICE_NETWORK = 2,
+	/* It takes the keys that are typed into a display's window: see `offer_key`. */
+	DEVICE_KEYBOARD = 4,
+	/* Its inputs are pins, such as buttons, for which a healthy guest may wait for ever. */
+	DEVICE_PINS = 8,
+	/* Its registers and their state belong to the program that embeds the simulator. */
+	DEVICE_EXTERNAL = 16,
+};
+
 /* `self` is the model's own structure, which begins with a struct device. */
 struct device_type {
 	struct section_type section;
+	uint32_t roles; /* enum device_role */
 	size_t size;
 	uint32_t span;
 	uint32_t widths;			 /* enum width */
@@ -75,6 +91,8 @@ struct device_type {
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
 	/* What `read` would return, without its side effects. NULL if it has none. */
 	uint32_t (*peek)(const void *self, uint32_t offset, enum width width);
+	/* Names the register that a bank bit has put at this offset, if any. May be NULL. */
+	const char *(*banked_name)(const void *self, uint32_t offset);
 
 	/* All its state, and what must follow when a snapshot has replaced that (or NULL). */
 	const struct field *saved;
@@ -86,10 +104,17 @@ struct device_type {
 	/* Devices with a channel only: more input may have come; whether input would interrupt. */
 	void (*take_input)(void *self);
 	bool (*interrupts_on_input)(const void *self);
+	/* The bits of a register that input can change. NULL if it may change any. */
+	uint32_t (*input_bits)(const void *self, uint32_t offset);
+	/* For DEVICE_KEYBOARD: queues one byte of a scan code. False if the queue is full. */
+	bool (*offer_key)(void *self, uint8_t code);
 };
 
 /* Every kind of device, then NULL. */
 extern const struct device_type *const device_types[];
+
+/* The type that a section of this name configures, or NULL. */
+const struct device_type *device_type_named(const char *section);
 
 /* A mistake of the guest's, which --check reports. */
 struct misuse {
@@ -105,8 +130,25 @@ struct misuse {
 	const char *what;
 };
 
+/* An access by the guest to a DEVICE_EXTERNAL. */
+struct external_access {
+	const char *name; /* of the device */
+	uint32_t address, offset;
+	enum width width;
+	bool is_write;
+	uint32_t value;
+};
+
+struct external_server {
+	/* Sets `value` for a read. False if it failed. While NULL, reads give 0 and writes are
+	 * lost. */
+	bool (*serve)(void *self, struct external_access *access);
+	void *self;
+};
+
 struct device;
 
+/* What the devices of one board share. It must outlive them. */
 struct device_wiring {
 	struct bus *bus;
 	struct clock *clock;
@@ -117,32 +159,36 @@ struct device_wiring {
 	struct console console;
 	struct reporter reporter;
 	struct vapi *vapi; /* NULL unless section VAPI is enabled */
-	/* A device's `raised` has changed, or was set again. Several may share one line. */
-	void (*line_changed)(void *self, uint32_t line);
-	bool (*line_is_unmasked)(const void *self, uint32_t line);
-	/* NULL unless the run is checked. */
+	struct irq_sink *pic;
+	struct external_server external;
+	/* NULL unless the run is checked; called with `self`. */
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
 	void *self;
 };
 
 struct device {
 	const struct device_type *type;
-	struct device_wiring wiring;
+	const struct device_wiring *wiring;
 	const struct section *section;
 	struct region *region; /* on the bus */
-	uint32_t line;
-	/* The one that its input would raise: `line`, unless it feeds another device. */
-	uint32_t input_line;
-	bool raised;
+	struct irq_line irq;
+	/* The line that host input would raise: `irq`, unless the input goes on to another device.
+	 */
+	const struct irq_line *input_irq;
 	bool has_complained;
 	struct channel *channel; /* or NULL */
 	struct device *next;	 /* for the owner */
 };
 
+static inline bool device_has_role(const struct device *device, enum device_role role)
+{
+	return device->type->roles & role;
+}
+
 /* Whether it must serve drivers written for or1ksim, where that differs from the hardware. */
 static inline bool device_follows_or1ksim(const struct device *device)
 {
-	return device->wiring.core == CORE_OR1KSIM;
+	return device->wiring->core == CORE_OR1KSIM;
 }
 
 /* A guest that reads a register this often, with no answer to it, is waiting for a change. */

@@ -2,11 +2,17 @@
 
 #include <stdlib.h>
 
-#include "peripheral/keyboard.h"
-
 enum { FRAMES_A_SECOND = 50 };
 
 const char *const display_choices[] = { "auto", "window", "files", "none", NULL };
+
+static struct device *find_keyboard(const struct bus *bus)
+{
+	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
+		if (at->self && device_has_role(at->self, DEVICE_KEYBOARD))
+			return at->self;
+	return NULL;
+}
 
 bool display_open(struct display *display, const char *default_prefix, struct error *err)
 {
@@ -19,16 +25,16 @@ bool display_open(struct display *display, const char *default_prefix, struct er
 		.origin = section->origin,
 		.prefix = section_text(section, "txfile", default_prefix),
 		.files_too = choice == SCREEN_AUTO && section_names(section, "txfile"),
-		.reporter = device->wiring.reporter,
-		.files = device->wiring.files,
+		.reporter = device->wiring->reporter,
+		.files = device->wiring->files,
 	};
 
 	display->frame_cycles = section_u32(section, "refresh_rate");
 	if (!display->frame_cycles)
 		display->frame_cycles = device_cycles_between(device, FRAMES_A_SECOND);
-	display->keyboard = keyboard_find(device->wiring.bus);
+	display->keyboard = find_keyboard(device->wiring->bus);
 	if (display->keyboard)
-		device->input_line = display->keyboard->line;
+		device->input_irq = &display->keyboard->irq;
 	device->channel = screen_open(&setup, err);
 	return device->channel != NULL;
 }
@@ -70,7 +76,7 @@ void display_take_input(void *self)
 	const uint8_t *code;
 
 	while ((code = channel_peek(display->dev.channel, 1)) &&
-	       (!display->keyboard || keyboard_offer(display->keyboard, *code)))
+	       (!display->keyboard || display->keyboard->type->offer_key(display->keyboard, *code)))
 		channel_consume(display->dev.channel, 1);
 }
 

@@ -1,10 +1,10 @@
 /*
+ * The OpenCores Wishbone DMA controller.
+ *
  * One engine serves all channels, a word a cycle. The words of a burst move when it ends.
  * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/reference/dma.md lists where or1ksim
  * differs.
  */
-#include "peripheral/dma.h"
-
 #include <string.h>
 
 #include "peripheral/registers.h"
@@ -219,7 +219,7 @@ static void begin_transfer(struct dma *dma, uint32_t channel)
 static void extend(const struct dma *dma, struct bus_transfer *run, uint32_t address)
 {
 	if (address != run->address + run->size) {
-		bus_note_transfer(dma->dev.wiring.bus, run);
+		bus_note_transfer(dma->dev.wiring->bus, run);
 		run->address = address;
 		run->size = 0;
 	}
@@ -228,7 +228,7 @@ static void extend(const struct dma *dma, struct bus_transfer *run, uint32_t add
 
 static bool read_word(struct dma *dma, struct bus_transfer *run, uint32_t address, uint32_t *word)
 {
-	if (!bus_read(dma->dev.wiring.bus, address & ~3U, WIDTH_32, word))
+	if (!bus_read(dma->dev.wiring->bus, address & ~3U, WIDTH_32, word))
 		return false;
 	extend(dma, run, address & ~3U);
 	return true;
@@ -236,7 +236,7 @@ static bool read_word(struct dma *dma, struct bus_transfer *run, uint32_t addres
 
 static bool write_word(struct dma *dma, struct bus_transfer *run, uint32_t address, uint32_t word)
 {
-	struct bus *bus = dma->dev.wiring.bus;
+	struct bus *bus = dma->dev.wiring->bus;
 	uint8_t bytes[WIDTH_32];
 	const struct bus_write write = { address & ~3U, bytes, sizeof(bytes), .by_dma = true,
 					 .master = run->master };
@@ -394,7 +394,7 @@ static void start_burst(struct dma *dma, uint64_t cycle)
 								   dma->moved_in_chunk[channel]);
 	if (dma->need_descriptor & 1U << channel)
 		dma->burst = DESCRIPTOR_WORDS;
-	clock_schedule(dma->dev.wiring.clock, &dma->burst_end, cycle + max_u64(dma->burst, 1));
+	clock_schedule(dma->dev.wiring->clock, &dma->burst_end, cycle + max_u64(dma->burst, 1));
 }
 
 static void end_burst(void *self)
@@ -410,8 +410,8 @@ static void end_burst(void *self)
 		fail_transfer(dma, channel);
 	else if (is_ready(dma, channel) && !words_left(dma, channel))
 		finish_block(dma, channel, &traffic);
-	bus_note_transfer(dma->dev.wiring.bus, &traffic.reads);
-	bus_note_transfer(dma->dev.wiring.bus, &traffic.writes);
+	bus_note_transfer(dma->dev.wiring->bus, &traffic.reads);
+	bus_note_transfer(dma->dev.wiring->bus, &traffic.writes);
 	start_burst(dma, cycle);
 	update_line(dma);
 }
@@ -442,7 +442,7 @@ static void command_channel(struct dma *dma, uint32_t channel, uint32_t value)
 		*csr &= ~(uint32_t)BUSY;
 	}
 	if (!is_ready(dma, channel) && dma->served == channel)
-		clock_cancel(dma->dev.wiring.clock, &dma->burst_end);
+		clock_cancel(dma->dev.wiring->clock, &dma->burst_end);
 	if (*csr & BUSY && *csr & HANDSHAKE)
 		device_blame_guest(&dma->dev,
 				   "the guest started a channel in handshake mode, but no "
@@ -502,11 +502,9 @@ static uint32_t dma_peek(const void *self, uint32_t offset, enum width width)
  */
 static void acknowledge_sources(struct dma *dma)
 {
-	const struct device_wiring *wiring = &dma->dev.wiring;
-
 	dma->acknowledged = dma->registers[INT_SRC_A];
-	if (dma->acknowledged && (++dma->source_reads >= READS_OF_A_POLL ||
-				  wiring->line_is_unmasked(wiring->self, dma->dev.line)))
+	if (dma->acknowledged &&
+	    (++dma->source_reads >= READS_OF_A_POLL || irq_is_unmasked(&dma->dev.irq)))
 		forget_acknowledged(dma);
 }
 
@@ -521,7 +519,7 @@ static uint32_t dma_read(void *self, uint32_t offset, enum width width)
 		dma->registers[offset / 4] &= ~(uint32_t)CLEARED_BY_READING;
 		dma->registers[INT_SRC_A] &= ~(1U << channel_at(offset));
 		dma->source_reads = 0;
-		start_burst(dma, dma->dev.wiring.clock->now);
+		start_burst(dma, dma->dev.wiring->clock->now);
 	} else {
 		return value;
 	}
@@ -543,7 +541,7 @@ static void dma_write(void *self, uint32_t offset, enum width width, uint32_t va
 	dma->progress[offset / 4] = 0;
 	if (is_channel_csr(offset))
 		command_channel(dma, channel_at(offset), value);
-	start_burst(dma, dma->dev.wiring.clock->now);
+	start_burst(dma, dma->dev.wiring->clock->now);
 	update_line(dma);
 }
 

@@ -1,8 +1,9 @@
-/* The MAC follows eth_wishbone.v and eth_registers.v; doc/reference/devices.md lists where or1ksim
+/*
+ * The OpenCores 10/100 Ethernet MAC, with a PHY whose link is always up.
+ *
+ * The MAC follows eth_wishbone.v and eth_registers.v; doc/reference/devices.md lists where or1ksim
  * differs.
  */
-#include "peripheral/ethernet.h"
-
 #include "peripheral/ethernet_registers.h"
 #include "peripheral/host/network/link.h"
 
@@ -283,7 +284,7 @@ static void start_frame(struct ethernet *eth, struct event *end, uint64_t size)
 {
 	uint64_t picoseconds = (size + FRAME_OVERHEAD_BYTES) * BYTE_PS;
 
-	device_wake_after(&eth->dev, end, (picoseconds - 1) / eth->dev.wiring.clock_period_ps + 1);
+	device_wake_after(&eth->dev, end, (picoseconds - 1) / eth->dev.wiring->clock_period_ps + 1);
 }
 
 /* Follows every change of state. */
@@ -434,7 +435,7 @@ static bool ethernet_interrupts_on_input(const void *self)
 {
 	const struct ethernet *eth = self;
 
-	return eth->registers[INT_MASK] & INT_RECEIVED && !eth->dev.raised;
+	return eth->registers[INT_MASK] & INT_RECEIVED && !eth->dev.irq.raised;
 }
 
 /* The registers are words, but the RTL heeds the bus's byte selects. */
@@ -485,6 +486,7 @@ const struct device_type ethernet_type = {
 		     .repetition = SECTION_ADDS,
 		     .keys = ethernet_keys,
 		     .ignored_keys = NAMES("dma", "rx_channel", "tx_channel", "sockif") },
+	.roles = DEVICE_NETWORK,
 	.size = sizeof(struct ethernet),
 	.span = 0x1000,
 	.needs_baseaddr = true,

@@ -1,14 +1,15 @@
 /*
+ * A 16-bit NOR flash with AMD's command set and a CFI table.
+ *
  * A Spansion S29GL-N in word mode. On the bus it is a ROM that hears of writes, so code runs from
  * it as from any memory. Only while it answers with something else than its contents are reads
  * diverted here.
  */
-#include "peripheral/flash.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "mem/fill.h"
+#include "peripheral/device.h"
 #include "support/trace/timing_config.h"
 
 enum { LEAST_BYTES = 16 << 20, MOST_BYTES = 128 << 20, SECTOR_BYTES = 128 << 10 };
@@ -81,7 +82,7 @@ static void flash_restored(void *self)
 	if (region->diverted == (flash->mode != MODE_ARRAY))
 		return;
 	region->diverted = !region->diverted;
-	bus_remap(flash->dev.wiring.bus, region);
+	bus_remap(flash->dev.wiring->bus, region);
 }
 
 static void set_mode(struct flash *flash, enum mode mode)
@@ -94,7 +95,7 @@ static void become_ready(void *self)
 {
 	struct flash *flash = self;
 
-	clock_cancel(flash->dev.wiring.clock, &flash->ready);
+	clock_cancel(flash->dev.wiring->clock, &flash->ready);
 	set_mode(flash, MODE_ARRAY);
 }
 
@@ -114,7 +115,7 @@ static void stay_busy(struct flash *flash, uint64_t cycles, uint8_t status)
 
 static const uint8_t *contents(const struct flash *flash)
 {
-	return flash->dev.wiring.bus->memory + flash->dev.region->base;
+	return flash->dev.wiring->bus->memory + flash->dev.region->base;
 }
 
 /* The file's failure is reported by its set. */
@@ -122,14 +123,14 @@ static void change(struct flash *flash, uint32_t offset, const uint8_t *bytes, s
 {
 	if (memcmp(contents(flash) + offset, bytes, size) == 0)
 		return;
-	bus_overwrite(flash->dev.wiring.bus,
+	bus_overwrite(flash->dev.wiring->bus,
 		      &(struct bus_write){ flash->dev.region->base + offset, bytes, size,
 					   .into_rom = true, .by_store = true });
 	if (flash->disk)
 		disk_write(flash->disk, offset, bytes, size);
 	if (flash->warns_of_change)
 		report_warning(
-			&flash->dev.wiring.reporter,
+			&flash->dev.wiring->reporter,
 			"the guest changed the flash, but %s is left as it is; set "
 			"cfi_flash.write_back = 1 to keep changes, or 0 to hear no more of it",
 			disk_path(flash->disk));
@@ -147,7 +148,7 @@ static void program(struct flash *flash, uint32_t offset, uint8_t *bytes, size_t
 static void erase(struct flash *flash, uint32_t offset, uint32_t size)
 {
 	uint64_t backlog =
-		flash->ready.scheduled ? flash->ready.when - flash->dev.wiring.clock->now : 0;
+		flash->ready.scheduled ? flash->ready.when - flash->dev.wiring->clock->now : 0;
 	uint8_t erased[PIECE_BYTES];
 
 	memset(erased, ERASED, sizeof(erased));
@@ -305,7 +306,7 @@ static void write_word(struct flash *flash, uint32_t offset, uint32_t word)
 		erase_sector(flash, offset);
 		return;
 	}
-	clock_cancel(flash->dev.wiring.clock, &flash->erase_window);
+	clock_cancel(flash->dev.wiring->clock, &flash->erase_window);
 	if (flash->mode != MODE_BUSY)
 		flash->stage = take_word(flash, offset, word);
 	else if ((uint8_t)word == SUSPEND)
@@ -408,7 +409,7 @@ static bool flash_load(void *self, struct error *err)
 {
 	struct flash *flash = self;
 	const struct region *region = flash->dev.region;
-	struct bus *bus = flash->dev.wiring.bus;
+	struct bus *bus = flash->dev.wiring->bus;
 	const struct setting *file = section_setting(flash->dev.section, "file");
 	const struct disk_setup setup = { .path = file->text,
 					  .origin = file->origin,
@@ -427,13 +428,13 @@ static bool flash_load(void *self, struct error *err)
 		return fail(err, "%s: %s is larger than the flash, which has %" PRIu64 " MiB",
 			    file->origin, file->text, region->size >> 20);
 	if (!size && setup.detached)
-		report_warning(&flash->dev.wiring.reporter,
+		report_warning(&flash->dev.wiring->reporter,
 			       "%s: %s is missing or empty, so the flash starts erased",
 			       file->origin, file->text);
 	flash->warns_of_change = !section_names(flash->dev.section, "write_back");
-	flash->disk = disk_open(flash->dev.wiring.disks, &setup, err);
+	flash->disk = disk_open(flash->dev.wiring->disks, &setup, err);
 	return flash->disk && (disk_read(flash->disk, 0, bus->memory + region->base, size) ||
-			       disks_check(flash->dev.wiring.disks, err));
+			       disks_check(flash->dev.wiring->disks, err));
 }
 
 static bool flash_open(void *self, const struct section *section, struct error *err)

@@ -1,5 +1,4 @@
-#include "peripheral/frame_buffer.h"
-
+/* or1ksim's simple frame buffer: 640 by 480 palette indexes, with a camera overlay. */
 #include <string.h>
 
 #include "peripheral/display.h"
@@ -99,10 +98,10 @@ static void schedule_refresh(void *self)
 
 	fb->refresh.only_shows = !fb->watched;
 	if (!(fb->registers[CTRL] & ENABLED) && !fb->watched)
-		clock_cancel(device->wiring.clock, &fb->refresh);
+		clock_cancel(device->wiring->clock, &fb->refresh);
 	else if (!fb->refresh.scheduled)
 		device_wake_after(device, &fb->refresh,
-				  period - device->wiring.clock->now % period);
+				  period - device->wiring->clock->now % period);
 }
 
 static void refresh(void *self)
@@ -117,7 +116,7 @@ static void refresh(void *self)
 static uint32_t frame_buffer_peek(const void *self, uint32_t offset, enum width width)
 {
 	const struct frame_buffer *fb = self;
-	uint64_t frames = fb->display.dev.wiring.clock->now / fb->display.frame_cycles;
+	uint64_t frames = fb->display.dev.wiring->clock->now / fb->display.frame_cycles;
 
 	(void)width;
 	if (offset >= PALETTE_BASE)

@@ -1,13 +1,12 @@
-#include "peripheral/generic.h"
-
+/* A range of addresses that the program which embeds the simulator serves. */
 #include <inttypes.h>
+
+#include "peripheral/device.h"
 
 struct generic {
 	struct device device;
 	const char *name;
 	uint64_t served_bytes; /* the start of its window */
-	generic_server *serve; /* or NULL */
-	void *server;
 };
 
 static uint32_t enabled_widths(const struct section *section)
@@ -52,20 +51,13 @@ static bool generic_open(void *self, const struct section *section, struct error
 	(void)err;
 	generic->name = section_text(section, "name", "anonymous external peripheral");
 	generic->served_bytes = generic->device.region->size;
-	widen(generic->device.region, generic->device.wiring.bus);
+	widen(generic->device.region, generic->device.wiring->bus);
 	return true;
 }
 
-void generic_connect(struct device *device, generic_server *serve, void *self)
+static uint32_t pass_on(struct generic *generic, struct external_access access)
 {
-	struct generic *generic = (struct generic *)device;
-
-	generic->serve = serve;
-	generic->server = self;
-}
-
-static uint32_t pass_on(struct generic *generic, struct generic_access access)
-{
+	const struct external_server *server = &generic->device.wiring->external;
 	const char *problem = "failed in the host program";
 	struct error complaint;
 
@@ -73,9 +65,9 @@ static uint32_t pass_on(struct generic *generic, struct generic_access access)
 	access.address = generic->device.region->base + access.offset;
 	if (access.offset >= generic->served_bytes)
 		problem = "went nowhere: it lies past the device's size";
-	else if (!generic->serve)
+	else if (!server->serve)
 		problem = "went nowhere: only a program that embeds libsim can serve it";
-	else if (generic->serve(generic->server, &access))
+	else if (server->serve(server->self, &access))
 		return access.value & UINT32_MAX >> (32 - 8 * access.width);
 	error_set(&complaint, "the %s at 0x%08" PRIx32 " %s", access.is_write ? "write" : "read",
 		  access.address, problem);
@@ -85,12 +77,12 @@ static uint32_t pass_on(struct generic *generic, struct generic_access access)
 
 static uint32_t generic_read(void *self, uint32_t offset, enum width width)
 {
-	return pass_on(self, (struct generic_access){ .offset = offset, .width = width });
+	return pass_on(self, (struct external_access){ .offset = offset, .width = width });
 }
 
 static void generic_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
-	pass_on(self, (struct generic_access){
+	pass_on(self, (struct external_access){
 			      .offset = offset, .width = width, .is_write = true, .value = value });
 }
 
@@ -104,9 +96,9 @@ static const struct config_key generic_keys[] = {
 	{ .name = NULL },
 };
 
-/* Its registers and their state are the host's. */
 const struct device_type generic_type = {
 	.section = { .name = "generic", .repetition = SECTION_ADDS, .keys = generic_keys },
+	.roles = DEVICE_EXTERNAL,
 	.size = sizeof(struct generic),
 	.widths = WIDTH_8 | WIDTH_16 | WIDTH_32,
 	.registers = (const struct device_register[]){ { .name = NULL } },

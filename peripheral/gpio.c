@@ -1,9 +1,9 @@
 /*
+ * The OpenCores GPIO core. Its pins are driven and watched through VAPI packets.
+ *
  * gpio_top.v gives each pin its own choice of clock, in ECLK and NEC. or1ksim has one choice for
  * the whole core, in the bits of CTRL where the RTL has those for interrupts.
  */
-#include "peripheral/gpio.h"
-
 #include <string.h>
 
 #include "peripheral/registers.h"
@@ -81,7 +81,7 @@ static void update_line(struct gpio *gpio)
 {
 	if (!wants_interrupt(gpio))
 		device_set_irq(&gpio->dev, false);
-	else if (!gpio->dev.raised && !gpio->raise.scheduled)
+	else if (!gpio->dev.irq.raised && !gpio->raise.scheduled)
 		device_wake_after(&gpio->dev, &gpio->raise, 1);
 }
 
@@ -199,7 +199,7 @@ static void gpio_write(void *self, uint32_t offset, enum width width, uint32_t v
 /* The host can enable the interrupts too. */
 static bool gpio_interrupts_on_input(const void *self)
 {
-	return !((const struct device *)self)->raised;
+	return !((const struct device *)self)->irq.raised;
 }
 
 static const struct device_type or1ksim_type;
@@ -255,6 +255,7 @@ static const struct config_key gpio_keys[] = {
 /* clang-format off */
 #define GPIO_TYPE(table, count) { \
 	.section = { .name = "gpio", .repetition = SECTION_ADDS, .keys = gpio_keys }, \
+	.roles = DEVICE_PINS, \
 	.size = sizeof(struct gpio), \
 	.span = 4 * (count), \
 	.widths = WIDTH_32, \

@@ -1,5 +1,4 @@
-#include "peripheral/keyboard.h"
-
+/* A keyboard behind an i8042-like controller. It speaks scan code set 1. */
 #include <string.h>
 
 #include "peripheral/registers.h"
@@ -97,7 +96,7 @@ static const uint8_t *next_character(const struct keyboard *keyboard)
 
 static void schedule_step(struct keyboard *keyboard)
 {
-	uint64_t phase = keyboard->dev.wiring.clock->now % keyboard->step_cycles;
+	uint64_t phase = keyboard->dev.wiring->clock->now % keyboard->step_cycles;
 
 	device_wake_after(&keyboard->dev, &keyboard->step, keyboard->step_cycles - phase);
 }
@@ -110,7 +109,7 @@ static void update(void *self)
 	if (!wants_interrupt(keyboard))
 		device_set_irq(&keyboard->dev, false);
 	if (!keyboard->step.scheduled &&
-	    (wants_interrupt(keyboard) != keyboard->dev.raised || next_character(keyboard)))
+	    (wants_interrupt(keyboard) != keyboard->dev.irq.raised || next_character(keyboard)))
 		schedule_step(keyboard);
 }
 
@@ -159,9 +158,9 @@ static void take_step(void *self)
 	update(keyboard);
 }
 
-bool keyboard_offer(struct device *device, uint8_t code)
+static bool keyboard_offer(void *self, uint8_t code)
 {
-	struct keyboard *keyboard = (struct keyboard *)device;
+	struct keyboard *keyboard = self;
 
 	if (keyboard->queued == QUEUE_SIZE)
 		return false;
@@ -374,20 +373,12 @@ static void keyboard_write(void *self, uint32_t offset, enum width width, uint32
 	update(keyboard);
 }
 
-struct device *keyboard_find(const struct bus *bus)
-{
-	for (uint32_t i = 0; i < bus->region_count; i++)
-		if (bus->regions[i].read == keyboard_read)
-			return bus->regions[i].self;
-	return NULL;
-}
-
 static bool keyboard_interrupts_on_input(const void *self)
 {
 	const struct keyboard *keyboard = self;
 
 	return keyboard->command_byte & INTERRUPTS_ON && !is_disabled(keyboard) &&
-	       !keyboard->dev.raised;
+	       !keyboard->dev.irq.raised;
 }
 
 /* Files in use enable a keyboard whose input does not exist, so that is no error. */
@@ -450,6 +441,7 @@ const struct device_type keyboard_type = {
 	.section = { .name = "kbd",
 		     .repetition = SECTION_ADDS,
 		     .keys = KEYS(DEVICE_KEYS, { TEXT_KEY("rxfile") }, { TEXT_KEY("channel") }) },
+	.roles = DEVICE_KEYBOARD,
 	.size = sizeof(struct keyboard),
 	.span = 8,
 	.widths = WIDTH_8,
@@ -460,6 +452,7 @@ const struct device_type keyboard_type = {
 	.write = keyboard_write,
 	.peek = keyboard_peek,
 	.saved = keyboard_saved,
+	.offer_key = keyboard_offer,
 	.take_input = update,
 	.interrupts_on_input = keyboard_interrupts_on_input,
 };

@@ -1,5 +1,4 @@
-#include "peripheral/memory_controller.h"
-
+/* The OpenCores memory controller: where memories answer, and how soon. */
 #include <stdlib.h>
 
 #include "peripheral/registers.h"
@@ -158,7 +157,7 @@ static void apply(void *self)
 			   alias.select != chip->alias.select;
 	}
 	if (changed)
-		bus_remap(mc->dev.wiring.bus, NULL);
+		bus_remap(mc->dev.wiring->bus, NULL);
 }
 
 static uint32_t controller_read(void *self, uint32_t offset, enum width width)
@@ -190,7 +189,7 @@ static void controller_write(void *self, uint32_t offset, enum width width, uint
 static void adopt(struct memory_controller *mc, struct region *memory)
 {
 	struct chip *chip = &mc->chips[mc->chip_count++];
-	struct alias **link = &mc->dev.wiring.bus->aliases;
+	struct alias **link = &mc->dev.wiring->bus->aliases;
 
 	chip->memory = memory;
 	chip->alias.region = (struct region){ .name = memory->name,
@@ -215,7 +214,7 @@ static bool is_adopted(const struct bus *bus, const struct region *memory)
 
 static bool adopt_memories(struct memory_controller *mc, uint32_t index, struct error *err)
 {
-	struct bus *bus = mc->dev.wiring.bus;
+	struct bus *bus = mc->dev.wiring->bus;
 
 	mc->chips = calloc(bus->region_count, sizeof(*mc->chips));
 	if (!mc->chips)
@@ -275,7 +274,7 @@ static void controller_close(void *self)
 {
 	struct memory_controller *mc = self;
 
-	mc->dev.wiring.bus->aliases = NULL;
+	mc->dev.wiring->bus->aliases = NULL;
 	free(mc->chips);
 }
 

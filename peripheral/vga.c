@@ -1,6 +1,8 @@
-/* A frame takes refresh_rate cycles whatever the timing registers say, and is read at its end. */
-#include "peripheral/vga.h"
-
+/*
+ * The OpenCores VGA/LCD core, version 2, without its hardware cursors.
+ *
+ * A frame takes refresh_rate cycles whatever the timing registers say, and is read at its end.
+ */
 #include "peripheral/display.h"
 #include "peripheral/registers.h"
 
@@ -111,7 +113,7 @@ static void schedule_line_end(struct vga *vga)
 	struct device *device = &vga->display.dev;
 	uint64_t lines = max_u64((vga->registers[HVLEN] & 0xffff) + 1, visible_length(vga, VTIM));
 	uint64_t cycles = max_u64(vga->display.frame_cycles / lines, 1);
-	uint64_t to_frame_end = vga->frame_end.when - device->wiring.clock->now;
+	uint64_t to_frame_end = vga->frame_end.when - device->wiring->clock->now;
 
 	if (!vga->line_end.scheduled && !(vga->registers[STAT] & LINE_ENDED))
 		device_wake_after(device, &vga->line_end, (to_frame_end - 1) % cycles + 1);
@@ -128,8 +130,8 @@ static void update(struct vga *vga)
 			device_wake_after(device, &vga->frame_end, vga->display.frame_cycles);
 		schedule_line_end(vga);
 	} else {
-		clock_cancel(device->wiring.clock, &vga->frame_end);
-		clock_cancel(device->wiring.clock, &vga->line_end);
+		clock_cancel(device->wiring->clock, &vga->frame_end);
+		clock_cancel(device->wiring->clock, &vga->line_end);
 	}
 	device_set_irq(device,
 		       vga->registers[STAT] & (BUS_ERROR | (control << ENABLE_SHIFT & MASKABLE)));
@@ -154,7 +156,7 @@ static void end_frame(void *self)
 	vga->registers[STAT] |= FRAME_ENDED | FRAME_SWITCHED | PALETTE_SWITCHED;
 	switch_bank(vga, SWITCH_FRAME, SECOND_FRAME);
 	switch_bank(vga, SWITCH_PALETTE, SECOND_PALETTE);
-	clock_schedule(vga->display.dev.wiring.clock, &vga->frame_end,
+	clock_schedule(vga->display.dev.wiring->clock, &vga->frame_end,
 		       vga->frame_end.when + vga->display.frame_cycles);
 	/* Until the guest writes again, later frames only set flags that are set. */
 	vga->frame_end.only_shows = true;

@@ -58,7 +58,7 @@ bool uart_interrupts_on_input(const void *self)
 {
 	const struct uart *uart = self;
 
-	return has_input_interrupt(uart) && !uart->dev.raised && !uart_in_loopback(uart);
+	return has_input_interrupt(uart) && !uart->dev.irq.raised && !uart_in_loopback(uart);
 }
 
 static bool is_listening(const struct uart *uart)
@@ -110,7 +110,7 @@ void uart_restart_timeout(struct uart *uart)
 		device_wake_after(&uart->dev, &uart->timeout,
 				  TIMEOUT_CHARACTERS * character_cycles(uart));
 	else
-		clock_cancel(uart->dev.wiring.clock, &uart->timeout);
+		clock_cancel(uart->dev.wiring->clock, &uart->timeout);
 }
 
 static void time_out(void *self)
@@ -155,12 +155,12 @@ static void note_waiting_input(struct uart *uart)
 	bool waits = expected && is_full(uart, &uart->received) &&
 		     channel_buffered(uart->dev.channel) > uart->received.count;
 
-	uart->full_since = waits ? uart->dev.wiring.clock->now : 0;
+	uart->full_since = waits ? uart->dev.wiring->clock->now : 0;
 }
 
 static void check_reading(struct uart *uart)
 {
-	uint64_t waited = uart->dev.wiring.clock->now - uart->full_since;
+	uint64_t waited = uart->dev.wiring->clock->now - uart->full_since;
 
 	uart_check_rate(uart);
 	if (uart->full_since && is_full(uart, &uart->received) && uart_divisor(uart) &&
@@ -226,7 +226,7 @@ static void send_next(struct uart *uart, uint64_t start)
 		uart->shifting = (uint8_t)fifo_pop(&uart->to_send);
 		uart->transmit_pending = uart->to_send.count == 0;
 		if (uart_divisor(uart))
-			clock_schedule(uart->dev.wiring.clock, &uart->sent,
+			clock_schedule(uart->dev.wiring->clock, &uart->sent,
 				       start + character_cycles(uart));
 		else
 			deliver(uart, uart->shifting);
@@ -244,9 +244,9 @@ static void finish_character(void *self)
 
 static void finish_character_early(struct uart *uart)
 {
-	clock_cancel(uart->dev.wiring.clock, &uart->sent);
+	clock_cancel(uart->dev.wiring->clock, &uart->sent);
 	deliver(uart, uart->shifting);
-	send_next(uart, uart->dev.wiring.clock->now);
+	send_next(uart, uart->dev.wiring->clock->now);
 }
 
 void uart_transmit(struct uart *uart, uint8_t character)
@@ -260,7 +260,7 @@ void uart_transmit(struct uart *uart, uint8_t character)
 	}
 	uart->to_send.entries[uart->to_send.count++] = character;
 	uart->transmit_pending = false;
-	send_next(uart, uart->dev.wiring.clock->now);
+	send_next(uart, uart->dev.wiring->clock->now);
 }
 
 void uart_drain(void *self)

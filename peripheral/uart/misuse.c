@@ -12,7 +12,7 @@ void uart_note_divisor(struct uart *uart)
 
 void uart_check_rate(struct uart *uart)
 {
-	double hertz = 1e12 / (double)uart->dev.wiring.clock_period_ps;
+	double hertz = 1e12 / (double)uart->dev.wiring->clock_period_ps;
 	uint32_t divisor = uart_divisor(uart);
 	double rate = divisor ? hertz / CYCLES_PER_BIT / divisor : 0;
 

@@ -1,6 +1,8 @@
-/* The UART's registers and keys. What happens between accesses is in uart/line.c. */
-#include "peripheral/uart/uart.h"
-
+/*
+ * A 16550 or 16450 serial port.
+ *
+ * This file has its registers and keys. What happens between accesses is in uart/line.c.
+ */
 #include <limits.h>
 #include <stdio.h>
 
@@ -183,6 +185,25 @@ static uint32_t uart_read(void *self, uint32_t offset, enum width width)
 	return value;
 }
 
+static const char *uart_banked_name(const void *self, uint32_t offset)
+{
+	if (!selects_divisor(self, offset))
+		return NULL;
+	return offset == DATA ? "DLL" : "DLM";
+}
+
+/* The other bits are the transmitter's, or the modem's, which only a VAPI test bench drives. */
+static uint32_t uart_input_bits(const void *self, uint32_t offset)
+{
+	static const uint8_t bits[REGISTER_COUNT] = { [DATA] = 0xff,
+						      [IIR_FCR] = 0x0f,
+						      [LSR] = LSR_READY | LSR_OVERRUN |
+							      LSR_CHARACTER_ERRORS };
+	const struct device *device = self;
+
+	return device->wiring->vapi ? UINT32_MAX : bits[offset % REGISTER_COUNT];
+}
+
 /* or1ksim's earliest files name the two files by keys of their own. */
 static struct channel *open_channel(const struct uart *uart, const struct section *section,
 				    struct error *err)
@@ -206,8 +227,8 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
 		uart->registers[i] = (uint8_t)uart_registers[i].initial;
 	uart->has_fifo = section_flag(section, "16550");
-	uart->follows_rtl = uart->has_fifo && (device->wiring.core == CORE_MOR1KX ||
-					       device->wiring.core == CORE_OR1200);
+	uart->follows_rtl = uart->has_fifo && (device->wiring->core == CORE_MOR1KX ||
+					       device->wiring->core == CORE_OR1200);
 	uart->baud = section_u32(section, "baud");
 	uart_line_open(uart);
 	if (!device_open_vapi(device, "vapi_id", 1, err))
@@ -216,12 +237,12 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 	if (uart->has_bench)
 		return true;
 	if (section_number(section, "vapi_id"))
-		report_warning(&device->wiring.reporter,
+		report_warning(&device->wiring->reporter,
 			       "%s: uart.vapi_id has no effect unless section VAPI is enabled",
 			       section_setting(section, "vapi_id")->origin);
 	device->channel = open_channel(uart, section, err);
 	if (device->channel && section_flag(section, "copy_output"))
-		channel_copy_output(device->channel, device->wiring.console.output);
+		channel_copy_output(device->channel, device->wiring->console.output);
 	return device->channel != NULL;
 }
 
@@ -275,6 +296,7 @@ const struct device_type uart_type = {
 		     .repetition = SECTION_ADDS,
 		     .keys = uart_keys,
 		     .ignored_keys = NAMES("jitter") },
+	.roles = DEVICE_CONSOLE,
 	.size = sizeof(struct uart),
 	.span = REGISTER_COUNT,
 	.needs_baseaddr = true,
@@ -285,8 +307,10 @@ const struct device_type uart_type = {
 	.read = uart_read,
 	.write = uart_write,
 	.peek = uart_peek,
+	.banked_name = uart_banked_name,
 	.saved = uart_saved,
 	.drain = uart_drain,
 	.take_input = uart_update,
 	.interrupts_on_input = uart_interrupts_on_input,
+	.input_bits = uart_input_bits,
 };

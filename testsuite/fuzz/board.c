@@ -18,6 +18,7 @@ struct fuzz_board *board_begin(const struct fuzz_bench *bench)
 	board->output.sink = drop_output;
 	board->control = (struct run_control){ .limits = { BOARD_CYCLES, NEVER, 0 },
 					       .requests = &board->requests,
+					       .monitors = &board->monitors,
 					       .progress = &board->progress };
 	REQUIRE(define_sections(&board->config, &err));
 	return board;
@@ -35,6 +36,7 @@ bool board_build(struct fuzz_board *board, struct image *image, uint32_t variant
 	struct error err;
 
 	board->machine = machine_create(&setup, &err);
+	board->monitors.findings.machine = board->machine;
 	return board->machine != NULL;
 }
 
@@ -100,6 +102,7 @@ bool board_run(struct fuzz_board *board, struct run_paths paths,
 
 void board_destroy(struct fuzz_board *board)
 {
+	run_monitors_close(&board->monitors);
 	machine_destroy(board->machine);
 	config_free(&board->config);
 	free(board);

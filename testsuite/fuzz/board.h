@@ -23,6 +23,7 @@ struct fuzz_board {
 	struct output output;
 	struct requests requests;
 	struct progress progress;
+	struct run_monitors monitors;
 	struct run_control control;
 	struct machine *machine;
 };

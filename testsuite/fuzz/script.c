@@ -8,18 +8,17 @@ static bool run(const struct fuzz_bench *bench, struct cursor input)
 {
 	const struct script_part part = { NULL, INPUT_FILE };
 	struct fuzz_board *board = board_create(bench, bench->worker, PLAIN_BOARD, 2);
-	struct machine *machine = board->machine;
+	struct run_monitors *monitors = &board->monitors;
 	struct error err;
 	bool accepted;
 
 	write_whole(INPUT_FILE, input);
-	machine->script = script_create(machine, &part, 1, &err);
-	accepted = machine->script != NULL;
+	monitors->script = script_create(board->machine, &monitors->findings, &part, 1, &err);
+	accepted = monitors->script != NULL;
 	if (accepted) {
 		board_start(board);
 		board_finish(board);
 	}
-	script_destroy(machine->script);
 	board_destroy(board);
 	return accepted;
 }

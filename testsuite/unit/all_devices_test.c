@@ -75,7 +75,7 @@ static void copy_surroundings(struct device_bench *to, const struct device_bench
 		channel_set_state(to->device->channel, &state);
 	}
 	to->clock.now = from->clock.now;
-	to->device->raised = from->device->raised;
+	to->device->irq.raised = from->device->irq.raised;
 }
 
 static void pass_through(struct snapshot snapshot, struct device *device)

@@ -98,6 +98,7 @@ static void run_built(struct debugger_rig *rig, struct machine_setup *setup)
 	struct progress progress = { 0 };
 	const struct run_control control = { .limits = { NEVER, NEVER, 0 },
 					     .requests = &requests,
+					     .monitors = &(struct run_monitors){ .checker = NULL },
 					     .progress = &progress,
 					     .history_bytes = rig->history_bytes };
 	struct error err;

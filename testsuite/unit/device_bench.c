@@ -8,12 +8,12 @@
 
 enum { DEVICE_BASE = 0x100000 };
 
-static void on_line_changed(void *self, uint32_t line)
+static void on_line_changed(void *self, uint32_t line, bool raised)
 {
 	struct device_bench *bench = self;
 
 	(void)line;
-	bench->line = bench->device->raised;
+	bench->line = raised;
 }
 
 static bool line_is_unmasked(const void *self, uint32_t line)
@@ -39,7 +39,12 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 	const struct region ram = {
 		.name = "RAM", .origin = "", .size = BENCH_RAM_BYTES, .chip_select.wired = true
 	};
-	const struct device_wiring wiring = {
+	struct error err;
+
+	bench->pic = (struct irq_sink){ .set_input = on_line_changed,
+					.is_unmasked = line_is_unmasked,
+					.self = bench };
+	bench->wiring = (struct device_wiring){
 		.bus = &bench->bus,
 		.clock = &bench->clock,
 		.disks = &bench->disks,
@@ -47,13 +52,9 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 		.clock_period_ps = 10000,
 		.console = { .input = bench->to_guest[0], .output = &bench->output },
 		.reporter = bench->config.reporter,
-		.line_changed = on_line_changed,
-		.line_is_unmasked = line_is_unmasked,
-		.self = bench,
+		.pic = &bench->pic,
 	};
-	struct error err;
-
-	bench->device = device_create(type, bench->config.first, &wiring, &err);
+	bench->device = device_create(type, bench->config.first, &bench->wiring, &err);
 	assert_non_null(bench->device);
 	assert_true(bus_attach(&bench->bus, &ram, &err) && bus_open(&bench->bus, &err));
 	assert_true(!type->load || type->load(bench->device, &err));

@@ -15,6 +15,8 @@ struct device_bench {
 	struct disk_set disks;
 	struct file_set files;
 	struct device *device;
+	struct device_wiring wiring;
+	struct irq_sink pic;
 	bool line, line_is_unmasked;
 	int to_guest[2], from_guest[2];
 	struct output output;

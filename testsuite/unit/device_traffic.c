@@ -181,7 +181,7 @@ uint64_t run_traffic(struct device_bench *bench, struct seeded *random, uint32_t
 			bench_wait(bench, seeded_below(random, 1U << seeded_below(random, 14)));
 		else
 			send_input(&traffic);
-		note(&traffic, bench->device->raised);
+		note(&traffic, bench->device->irq.raised);
 		note(&traffic, bench->clock.deadline);
 		note(&traffic, bench->bus.main->read_delay + bench->bus.main->hidden_bytes);
 	}

@@ -1,7 +1,6 @@
 /* The DMA controller's registers as in its RTL. drivers/dma.c is a driver written for or1ksim. */
 #include "testsuite/unit/harness.h"
 
-#include "peripheral/dma.h"
 #include "testsuite/unit/device_bench.h"
 
 enum { INT_MSK_A = 4, INT_SRC_A = 0xc, NEXT_CHANNEL = 0x20 };
@@ -13,7 +12,7 @@ enum { FROM = 0x1000, TO = 0x8000 };
 
 static int open_dma(void **state)
 {
-	*state = bench_open(&dma_type, "");
+	*state = bench_open(device_type_named("dma"), "");
 	return 0;
 }
 
@@ -72,7 +71,7 @@ static void on_or1ksim_either_read_acknowledges_and_a_start_reloads(void **state
 {
 	struct device_bench *dma = *state;
 
-	dma->device->wiring.core = CORE_OR1KSIM;
+	dma->wiring.core = CORE_OR1KSIM;
 	bench_write(dma, INT_MSK_A, 1);
 	start(dma, 4, COPY | ON_DONE);
 	bench_wait(dma, 4);

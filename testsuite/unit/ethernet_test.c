@@ -1,7 +1,6 @@
 /* The Ethernet MAC through its registers. Frames reach the receiver by loopback. */
 #include "testsuite/unit/harness.h"
 
-#include "peripheral/ethernet.h"
 #include "peripheral/host/network/frame.h"
 #include "testsuite/unit/device_bench.h"
 
@@ -16,8 +15,8 @@ static const uint8_t station[6] = { 2, 3, 4, 5, 6, 7 };
 
 static int open_mac(void **state)
 {
-	struct device_bench *mac =
-		bench_open(&ethernet_type, "rxfile = /dev/null txfile = /dev/null phy_addr = 3");
+	struct device_bench *mac = bench_open(device_type_named("ethernet"),
+					      "rxfile = /dev/null txfile = /dev/null phy_addr = 3");
 
 	bench_write(mac, MAC_ADDR1, 0x0203);
 	bench_write(mac, MAC_ADDR0, 0x04050607);
@@ -212,7 +211,7 @@ static void a_driver_for_or1ksim_finds_the_sources_that_it_waits_for(void **stat
 {
 	struct device_bench *mac = *state;
 
-	mac->device->wiring.core = CORE_OR1KSIM;
+	mac->wiring.core = CORE_OR1KSIM;
 	assert_int_equal(loop_back_size(mac, 0, 42, 0), 46 << 16);
 	for (int i = 0; i < READS_OF_A_POLL; i++)
 		assert_int_equal(bench_read(mac, INT_SOURCE), 0);

@@ -125,6 +125,7 @@ static void damaged_packets_do_no_harm(void **state)
 	struct progress progress = { 0 };
 	const struct run_control control = { .limits = { NEVER, NEVER, 0 },
 					     .requests = &requests,
+					     .monitors = &(struct run_monitors){ .checker = NULL },
 					     .progress = &progress };
 	struct client client = { 0 };
 	struct machine *machine;

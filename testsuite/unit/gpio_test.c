@@ -1,7 +1,6 @@
 /* The GPIO core's registers as in its RTL. drivers/gpio.c is a driver written for or1ksim. */
 #include "testsuite/unit/harness.h"
 
-#include "peripheral/gpio.h"
 #include "support/host/vapi/packet.h"
 #include "testsuite/unit/device_bench.h"
 
@@ -11,7 +10,7 @@ enum { PINS = 0, CLOCK = 2 };
 
 static int open_gpio(void **state)
 {
-	struct device_bench *gpio = bench_open(&gpio_type, "");
+	struct device_bench *gpio = bench_open(device_type_named("gpio"), "");
 	struct error err;
 
 	gpio->device->channel = channel_open_queue(&err);
@@ -31,7 +30,7 @@ static void drive(struct device_bench *gpio, uint32_t id, uint32_t data)
 
 	vapi_encode(bytes, (struct vapi_packet){ id, data });
 	assert_true(channel_inject(gpio->device->channel, bytes, sizeof(bytes)));
-	gpio_type.take_input(gpio->device);
+	gpio->device->type->take_input(gpio->device);
 	bench_wait(gpio, 2);
 }
 

@@ -2,7 +2,6 @@
 #include "testsuite/unit/harness.h"
 
 #include "peripheral/uart/state.h"
-#include "peripheral/uart/uart.h"
 #include "support/host/vapi/packet.h"
 #include "testsuite/unit/device_bench.h"
 #include "testsuite/unit/seeded.h"
@@ -20,7 +19,7 @@ static void set_line(struct device_bench *uart, uint32_t divisor, uint32_t lcr)
 
 static int open_16550(void **state)
 {
-	*state = bench_open(&uart_type, "16550 = 1");
+	*state = bench_open(device_type_named("uart"), "16550 = 1");
 	set_line(*state, 2, 3);
 	return 0;
 }
@@ -57,7 +56,7 @@ static void registers_reset_and_read_back(void **state)
 
 static void a_16450_has_no_fifo_and_sends_at_once_without_a_divisor(void **state)
 {
-	struct device_bench *uart = bench_open(&uart_type, "");
+	struct device_bench *uart = bench_open(device_type_named("uart"), "");
 
 	(void)state;
 	bench_write(uart, FCR, 0xc7);
@@ -115,7 +114,7 @@ static void nothing_sent_is_lost(void **state)
 	assert_int_equal(uart->warnings.count, 0);
 	send(uart, ", and more");
 	assert_int_equal(uart->warnings.count, 1);
-	uart_type.drain(uart->device);
+	uart->device->type->drain(uart->device);
 	bench_expect(uart, "seventeen of them, and more");
 }
 
@@ -202,7 +201,7 @@ static void loopback_shows_the_modem_lines_but_not_their_changes(void **state)
 
 static void a_16450_shows_the_changes_too(void **state)
 {
-	struct device_bench *uart = bench_open(&uart_type, "");
+	struct device_bench *uart = bench_open(device_type_named("uart"), "");
 
 	(void)state;
 	bench_write(uart, IER, 8);
@@ -252,7 +251,7 @@ static void a_peek_gives_what_a_read_would_and_changes_nothing(void **state)
 		bench_write(uart, seeded_below(&random, SCR + 1), seeded_below(&random, 256));
 		bench_wait(uart, seeded_below(&random, 100000));
 		memcpy(&before, uart->device, sizeof(before));
-		peeked = uart_type.peek(uart->device, offset, WIDTH_8);
+		peeked = uart->device->type->peek(uart->device, offset, WIDTH_8);
 		assert_memory_equal(&before, uart->device, sizeof(before));
 		assert_int_equal(bench_read(uart, offset), peeked);
 	}
@@ -283,7 +282,7 @@ static void command(struct device_bench *uart, uint32_t data)
 
 	vapi_encode(bytes, (struct vapi_packet){ .data = data });
 	assert_true(channel_inject(uart->device->channel, bytes, sizeof(bytes)));
-	uart_type.take_input(uart->device);
+	uart->device->type->take_input(uart->device);
 }
 
 static void a_bench_with_other_settings_causes_errors(void **state)

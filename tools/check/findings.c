@@ -127,11 +127,12 @@ static bool mentions(struct image *image, const struct finding *finding, const c
 	return matches(pattern, finding->object);
 }
 
-static bool is_suppressed(const struct machine *machine, const struct finding *finding)
+static bool is_suppressed(const struct findings *findings, const struct finding *finding)
 {
-	for (const struct suppression *at = machine->findings.suppressions; at; at = at->next)
+	for (const struct suppression *at = findings->suppressions; at; at = at->next)
 		if (at->kinds & FINDING_BIT(finding->kind) &&
-		    (!at->pattern[0] || mentions(machine->setup.image, finding, at->pattern)))
+		    (!at->pattern[0] ||
+		     mentions(findings->machine->setup.image, finding, at->pattern)))
 			return true;
 	return false;
 }
@@ -193,20 +194,20 @@ static struct kept_finding *copy(const struct kept_finding *original)
 	return kept;
 }
 
-bool findings_report(struct machine *machine, const struct finding *finding)
+bool findings_report(struct findings *findings, const struct finding *finding)
 {
-	struct findings *findings = &machine->findings;
+	struct machine *machine = findings->machine;
 	struct kept_finding fresh = { .finding = *finding, .cycle = machine->clock.now };
 	struct kept_finding **link = &findings->first;
 
 	if (!finding->where.depth)
 		fresh.finding.where = findings_trail(machine, NULL);
-	if (is_suppressed(machine, &fresh.finding))
+	if (is_suppressed(findings, &fresh.finding))
 		return false;
 	while (*link && !is_same(&(*link)->finding, &fresh.finding))
 		link = &(*link)->next;
 	if (!*link) {
-		finding_print(machine, &fresh);
+		finding_print(findings, &fresh);
 		findings->count++;
 		*link = copy(&fresh);
 		findings->out_of_memory |= !*link;
@@ -216,12 +217,12 @@ bool findings_report(struct machine *machine, const struct finding *finding)
 	return true;
 }
 
-void findings_print_note(struct machine *machine, const struct finding *finding)
+void findings_print_note(const struct findings *findings, const struct finding *finding)
 {
-	FILE *out = is_suppressed(machine, finding) ? NULL : findings_open_messages(machine);
+	FILE *out = is_suppressed(findings, finding) ? NULL : findings_open_messages(findings);
 
 	if (out) {
-		finding_print_to(out, machine->setup.image, "note", finding);
+		finding_print_to(out, findings->machine->setup.image, "note", finding);
 		fclose(out);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * How a mistake of the guest's reaches the user: printed once, kept for --stats, counted in the
- * exit status, and shown to a debugger. The machine has one struct findings.
+ * exit status, and shown to a debugger. A run has one struct findings.
  */
 #ifndef TOOLS_CHECK_FINDINGS_H
 #define TOOLS_CHECK_FINDINGS_H
@@ -68,8 +68,9 @@ struct frame_registers;
 struct machine;
 struct progress;
 
-/* Zero is a valid state, in which nothing is printed. */
+/* With only `machine` set, findings are kept but not printed. */
 struct findings {
+	struct machine *machine;
 	struct output *messages;   /* or NULL */
 	struct progress *progress; /* on the same terminal, or NULL */
 	/*
@@ -100,10 +101,10 @@ finding_set findings_suppressed(const struct findings *findings);
  * from the same caller, or it is suppressed. False only if it is suppressed. It is too slow to
  * call for every access: remember what has been reported.
  */
-bool findings_report(struct machine *machine, const struct finding *finding);
+bool findings_report(struct findings *findings, const struct finding *finding);
 
 /* Prints what is only suspected, unless it is suppressed. It is not kept, and sets no status. */
-void findings_print_note(struct machine *machine, const struct finding *finding);
+void findings_print_note(const struct findings *findings, const struct finding *finding);
 
 /* The processor's present calls. */
 struct trail findings_trail(struct machine *machine, const char *label);
@@ -116,7 +117,7 @@ struct trail findings_trail_from(struct machine *machine, const struct frame_reg
 bool findings_include(const struct findings *findings, finding_set set);
 
 /* The member "findings" of --stats, with a comma after it. */
-void findings_write_json(const struct machine *machine, struct output *out);
+void findings_write_json(const struct findings *findings, struct output *out);
 
 void findings_free(struct findings *findings);
 

@@ -66,14 +66,13 @@ static int flush_output(void *output)
 	return 0;
 }
 
-FILE *findings_open_messages(const struct machine *machine)
+FILE *findings_open_messages(const struct findings *findings)
 {
-	const struct findings *findings = &machine->findings;
 	struct progress *progress = findings->progress;
 
 	if (!findings->messages)
 		return NULL;
-	flush_output(machine->setup.console.output);
+	flush_output(findings->machine->setup.console.output);
 	if (progress) {
 		progress_erase(progress);
 		if (progress->mid_line)
@@ -119,13 +118,13 @@ void finding_print_to(FILE *out, struct image *image, const char *heading,
 	print_notes(out, finding->notes);
 }
 
-void finding_print(const struct machine *machine, const struct kept_finding *kept)
+void finding_print(const struct findings *findings, const struct kept_finding *kept)
 {
-	FILE *out = findings_open_messages(machine);
+	FILE *out = findings_open_messages(findings);
 
 	if (!out)
 		return;
-	finding_print_to(out, machine->setup.image, "error", &kept->finding);
+	finding_print_to(out, findings->machine->setup.image, "error", &kept->finding);
 	fclose(out);
 }
 
@@ -178,16 +177,16 @@ static void put_finding(FILE *out, struct image *image, const struct kept_findin
 	fputs("] }", out);
 }
 
-void findings_write_json(const struct machine *machine, struct output *out)
+void findings_write_json(const struct findings *findings, struct output *out)
 {
-	const struct kept_finding *first = machine->findings.first;
+	const struct kept_finding *first = findings->first;
 	FILE *stream =
 		first ? fopencookie(out, "w", (cookie_io_functions_t){ .write = write_to_output })
 		      : NULL;
 
 	output_print(out, "  \"findings\": [");
 	for (const struct kept_finding *at = first; stream && at; at = at->next) {
-		put_finding(stream, machine->setup.image, at);
+		put_finding(stream, findings->machine->setup.image, at);
 		fputs(at->next ? "," : "\n  ", stream);
 	}
 	if (stream)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "tools/check/findings.h"
 #include "tools/machine/machine.h"
 
 enum { MAX_PLACES = 2 * TRAIL_DEPTH };
@@ -20,12 +21,12 @@ void trail_print(FILE *out, struct image *image, const struct trail *trail);
 
 void finding_print_to(FILE *out, struct image *image, const char *heading,
 		      const struct finding *finding);
-void finding_print(const struct machine *machine, const struct kept_finding *kept);
+void finding_print(const struct findings *findings, const struct kept_finding *kept);
 
 /*
  * A stream to the user, after all that the guest has printed so far. NULL if there is none.
  * Closing it sends the text.
  */
-FILE *findings_open_messages(const struct machine *machine);
+FILE *findings_open_messages(const struct findings *findings);
 
 #endif

@@ -55,7 +55,7 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 
 	edit(debugger, &(struct machine_edit){ EDIT_PC, 0, pc, 0 }, NULL);
 	if (restarts)
-		checker_see_restart(machine->checker);
+		checker_see_restart(debugger->run.monitors->checker);
 }
 
 bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
@@ -197,16 +197,16 @@ static enum ending hand_over(struct debugger *debugger, const struct frontend *f
 	history_open(&debugger->history, machine,
 		     control->history_bytes ? *control->history_bytes : DEFAULT_HISTORY_BYTES);
 	history_after_run(&debugger->history, debugger->run.stop);
-	machine->findings.observe = debugger_note_finding;
-	machine->findings.observer = debugger;
-	checker_keep_pace(machine->checker, true);
+	control->monitors->findings.observe = debugger_note_finding;
+	control->monitors->findings.observer = debugger;
+	checker_keep_pace(control->monitors->checker, true);
 	if (!frontend->drive(frontend->self, debugger, &err)) {
 		*explanation = err;
 		debugger->reached = END_ERROR;
 	}
-	checker_keep_pace(machine->checker, false);
+	checker_keep_pace(control->monitors->checker, false);
 	ending = leave(debugger);
-	machine->findings.observe = NULL;
+	control->monitors->findings.observe = NULL;
 	return ending;
 }
 

@@ -248,7 +248,7 @@ static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint
 	enum cpu_stop stop;
 
 	output->muted = true;
-	cpu_set_tracing(machine->cpu, machine->setup.trace_style.diversion != NULL);
+	cpu_set_tracing(machine->cpu, machine->trace_capture != NULL);
 	stop = cpu_run(machine->cpu, cycles, instructions);
 	cpu_set_tracing(machine->cpu, tracing);
 	output->muted = false;

@@ -3,7 +3,6 @@
 #include "cpu/core/pic.h"
 #include "cpu/core/spr.h"
 #include "cpu/core/state.h"
-#include "peripheral/uart/uart.h"
 #include "tools/libsim/instance.h"
 #include "tools/machine/inspect/memory.h"
 
@@ -196,13 +195,10 @@ bool orrery_interrupts_are_edge_triggered(const struct orrery *machine)
 
 bool orrery_send(struct orrery *machine, size_t uart, const void *bytes, size_t size)
 {
-	for (struct device *device = machine->machine->devices; device; device = device->next) {
-		if (device->type != &uart_type || uart--)
-			continue;
-		if (!device->channel || !channel_inject(device->channel, bytes, size))
-			return false;
-		device->type->take_input(device);
-		return true;
-	}
-	return false;
+	struct device *device = machine_find_device(machine->machine, DEVICE_CONSOLE, uart);
+
+	if (!device || !channel_inject(device->channel, bytes, size))
+		return false;
+	device->type->take_input(device);
+	return true;
 }

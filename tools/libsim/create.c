@@ -5,11 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "peripheral/generic.h"
 #include "tools/libsim/instance.h"
 #include "tools/machine/recording.h"
+#include "tools/or1ksim/ignored_keys.h"
 #include "tools/sim/board.h"
-#include "tools/sim/idle_keys.h"
 
 const char *orrery_version(void)
 {
@@ -41,7 +40,7 @@ static void pass_output(void *self, const void *bytes, size_t size)
 		host->output(host->context, bytes, size);
 }
 
-static bool pass_access(void *self, struct generic_access *access)
+static bool pass_access(void *self, struct external_access *access)
 {
 	const struct orrery_host *host = prepare_callback(self);
 	const struct orrery_access shown = { access->name, access->address, access->offset,
@@ -93,7 +92,6 @@ static bool build(struct orrery *orrery, struct error *err)
 	const struct options *options = &orrery->options;
 	const struct console console = { orrery->host.shares_stdin ? STDIN_FILENO : -1,
 					 &orrery->console };
-	struct machine_setup setup;
 
 	/* Nothing could end a wait for VAPI's clients, and or1ksim's library serves none either. */
 	if (!configure_board(&orrery->config, options, err) ||
@@ -103,8 +101,7 @@ static bool build(struct orrery *orrery, struct error *err)
 	orrery->image = open_program(options, err);
 	if (!orrery->image)
 		return false;
-	setup = setup_from_options(options, &orrery->config, orrery->image, console);
-	orrery->machine = machine_create(&setup, err);
+	orrery->machine = create_machine(options, &orrery->config, orrery->image, console, err);
 	return orrery->machine != NULL;
 }
 
@@ -116,9 +113,8 @@ static bool start(struct orrery *orrery, struct error *err)
 	if (!results_add_files(results, &orrery->options, &machine->files, err) ||
 	    !machine_start(machine, results->recordings, results->recording_count, err))
 		return false;
-	for (struct device *device = machine->devices; device; device = device->next)
-		if (device->type == &generic_type && (orrery->host.read || orrery->host.write))
-			generic_connect(device, pass_access, orrery);
+	if (orrery->host.read || orrery->host.write)
+		machine->wiring.external = (struct external_server){ pass_access, orrery };
 	report_unbuilt(&orrery->config);
 	cpu_set_tracing(machine->cpu, orrery->options.trace);
 	return true;

@@ -1,10 +1,7 @@
 /* What passes between a machine and the host while the processor pauses. */
 #include <poll.h>
 
-#include "tools/check/hangs/device_log.h"
-#include "tools/check/hangs/diagnosis.h"
 #include "tools/machine/machine.h"
-#include "tools/or1ksim/logs.h"
 
 /* One failure does not hold back the other outputs. */
 bool machine_flush(const struct machine *machine, struct error *err)
@@ -16,10 +13,8 @@ bool machine_flush(const struct machine *machine, struct error *err)
 			good = false;
 	if (machine->input_log && !input_log_flush(machine->input_log, err))
 		good = false;
-	if (!logs_flush(machine->logs, err))
-		good = false;
-	if (machine->device_log && !device_log_flush(machine->device_log, err))
-		good = false;
+	FOR_OBSERVERS (at, machine, flush)
+		good &= at->flush(at->self, err);
 	return disks_check(&machine->disks, err) && good;
 }
 
@@ -73,9 +68,12 @@ bool machine_exchange(struct machine *machine, struct error *err)
 
 static bool would_notice_input(const struct machine *machine, const struct device *device)
 {
-	return (device->type->interrupts_on_input(device) &&
-		cpu_heeds_line(machine->cpu, device->input_line)) ||
-	       (machine->diagnosis && diagnosis_sees_polling(machine->diagnosis, device));
+	bool notices = device->type->interrupts_on_input(device) &&
+		       cpu_heeds_line(machine->cpu, irq_pic_input(device->input_irq));
+
+	FOR_OBSERVERS (at, machine, sees_polling)
+		notices = notices || at->sees_polling(at->self, device);
+	return notices;
 }
 
 static nfds_t list_awaited(const struct machine *machine, struct pollfd awaited[BUS_MAX_REGIONS])

@@ -1,5 +1,6 @@
 #include "tools/machine/machine.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,29 +8,29 @@
 #include "cpu/core/spr.h"
 #include "mem/tracking.h"
 #include "support/host/vapi/server.h"
-#include "tools/check/memory/check.h"
-#include "tools/check/script/script.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/processor.h"
 #include "tools/machine/recording.h"
 #include "tools/machine/sections.h"
-#include "tools/or1ksim/logs.h"
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 {
 	struct machine *machine = self;
 
 	hooks_run(&machine->hooks, cpu, k);
-	if (k == HOOK_PUTC)
-		script_hear_hook(machine->script, (uint8_t)cpu_gpr(cpu, HOOK_ARGUMENT_GPR));
+	if (k != HOOK_PUTC)
+		return;
+	FOR_OBSERVERS (at, machine, printed)
+		at->printed(at->self, (uint8_t)cpu_gpr(cpu, HOOK_ARGUMENT_GPR));
 }
 
 static void on_traced(void *self, struct cpu *cpu, const struct step_report *step)
 {
 	const struct machine *machine = self;
 
-	if (!machine->hooks.exited)
-		trace_step(machine->setup.console.output, machine->setup.trace_style, cpu, step);
+	(void)cpu;
+	FOR_OBSERVERS (at, machine, traced)
+		at->traced(at->self, step);
 }
 
 static void on_bus_error(void *self, uint32_t address, uint8_t access)
@@ -44,41 +45,49 @@ static void on_bus_error(void *self, uint32_t address, uint8_t access)
 			     access & ACCESS_WRITE ? "write" : "read", bits, address);
 }
 
-static void on_line_changed(void *self, uint32_t line)
+static void set_pic_input(void *self, uint32_t input, bool raised)
 {
 	const struct machine *machine = self;
-	bool raised = machine->host_lines >> line & 1;
 
-	for (const struct device *device = machine->devices; device; device = device->next)
-		raised |= device->line == line && device->raised;
-	cpu_set_interrupt_line(machine->cpu, line, raised);
+	cpu_set_interrupt_line(machine->cpu, input, raised);
 }
 
-static bool line_is_unmasked(const void *self, uint32_t line)
+static bool pic_input_is_unmasked(const void *self, uint32_t input)
 {
 	const struct machine *machine = self;
 
-	return cpu_spr(machine->cpu, SPR_PICMR) >> line & 1;
+	return cpu_spr(machine->cpu, SPR_PICMR) >> input & 1;
 }
 
 void machine_drive_line(struct machine *machine, uint32_t line, bool raised)
 {
-	machine->host_lines = (machine->host_lines & ~(1U << line)) | (uint32_t)raised << line;
-	on_line_changed(machine, line);
+	if (!machine->host_lines[line].sink)
+		irq_connect(&machine->host_lines[line], &machine->pic, line);
+	irq_set(&machine->host_lines[line], raised);
 }
 
 static void on_misused(void *self, const struct device *device, const struct misuse *misuse)
 {
 	const struct machine *machine = self;
 
-	checker_see_misuse(machine->checker, device, misuse);
+	FOR_OBSERVERS (at, machine, misused)
+		at->misused(at->self, device, misuse);
 }
 
-static const struct device_type *enabled_device_type(const struct section *section)
+void machine_observe(struct machine *machine, struct machine_observer observer)
 {
-	for (const struct device_type *const *type = device_types; *type; type++)
-		if (section->type == &(*type)->section && section_is_enabled(section))
-			return *type;
+	assert(machine->observer_count < MAX_MACHINE_OBSERVERS);
+	machine->observers[machine->observer_count++] = observer;
+	if (observer.misused)
+		machine->wiring.misused = on_misused;
+}
+
+struct device *machine_find_device(const struct machine *machine, enum device_role role,
+				   uint64_t index)
+{
+	for (struct device *device = machine->devices; device; device = device->next)
+		if (device_has_role(device, role) && !index--)
+			return device;
 	return NULL;
 }
 
@@ -103,7 +112,12 @@ static bool is_left_out(const struct machine *machine, const struct device_type 
 static bool attach_devices(struct machine *machine, struct error *err)
 {
 	const struct config *config = machine->setup.config;
-	const struct device_wiring wiring = {
+	struct device **link = &machine->devices;
+
+	machine->pic = (struct irq_sink){ .set_input = set_pic_input,
+					  .is_unmasked = pic_input_is_unmasked,
+					  .self = machine };
+	machine->wiring = (struct device_wiring){
 		.bus = &machine->bus,
 		.clock = &machine->clock,
 		.disks = &machine->disks,
@@ -113,19 +127,15 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.console = machine->setup.console,
 		.reporter = config->reporter,
 		.vapi = machine->vapi,
-		.line_changed = on_line_changed,
-		.line_is_unmasked = line_is_unmasked,
-		.misused = machine->setup.checks ? on_misused : NULL,
+		.pic = &machine->pic,
 		.self = machine,
 	};
-	struct device **link = &machine->devices;
-
 	for (const struct section *section = config->first; section; section = section->next) {
-		const struct device_type *type = enabled_device_type(section);
+		const struct device_type *type = device_type_named(section->type->name);
 
-		if (!type || is_left_out(machine, type, section))
+		if (!type || !section_is_enabled(section) || is_left_out(machine, type, section))
 			continue;
-		*link = device_create(type, section, &wiring, err);
+		*link = device_create(type, section, &machine->wiring, err);
 		if (!*link)
 			return false;
 		link = &(*link)->next;
@@ -202,8 +212,7 @@ static bool build(struct machine *machine, struct error *err)
 	       open_devices(machine, err) &&
 	       disks_add_files(&machine->disks, &machine->files, err) &&
 	       check_reset_vector(machine, err) && boot_load(&machine->boot, machine, err) &&
-	       boot_add_dump(config, &machine->files, err) &&
-	       logs_open(&machine->logs, machine, err);
+	       boot_add_dump(config, &machine->files, err);
 }
 
 struct machine *machine_create(const struct machine_setup *setup, struct error *err)
@@ -221,17 +230,10 @@ struct machine *machine_create(const struct machine_setup *setup, struct error *
 	return NULL;
 }
 
-static bool start_checks(struct machine *machine, struct error *err)
-{
-	if (machine->setup.checks)
-		machine->checker = checker_create(machine, machine->setup.checks, err);
-	return machine->checker || !machine->setup.checks;
-}
-
 static bool begin_files(struct machine *machine, const struct recording_target *targets,
 			size_t target_count, struct error *err)
 {
-	if (!target_count && !machine->setup.checks)
+	if (!target_count && !machine->setup.needs_recorder)
 		return file_set_begin(&machine->files, err);
 	if (!machine_describe_for_recording(machine, targets, target_count, err) ||
 	    !file_set_begin(&machine->files, err))
@@ -263,12 +265,13 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	wiring.recorder = machine->recorder;
 	machine->processor.engine = machine->setup.engine;
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
-	for (size_t i = 0; machine->cpu && i < machine->recording_context.allocator_count; i++)
+	if (!machine->cpu)
+		return false;
+	for (size_t i = 0; i < machine->recording_context.allocator_count; i++)
 		cpu_tap_function(machine->cpu, machine->recording_context.allocators[i].address);
-	if (machine->cpu)
-		logs_connect(machine->logs);
-	return machine->cpu && start_checks(machine, err) &&
-	       boot_start(&machine->boot, machine, err);
+	FOR_OBSERVERS (at, machine, started)
+		at->started(at->self);
+	return boot_start(&machine->boot, machine, err);
 }
 
 bool machine_reload(struct machine *machine, struct error *err)
@@ -316,7 +319,8 @@ void machine_destroy(struct machine *machine)
 
 	if (!machine)
 		return;
-	checker_destroy(machine->checker);
+	FOR_OBSERVERS (at, machine, destroy)
+		at->destroy(at->self);
 	if (machine->cpu)
 		cpu_destroy(machine->cpu);
 	recorder_close(machine->recorder, NULL, &ignored);
@@ -329,12 +333,10 @@ void machine_destroy(struct machine *machine)
 	}
 	vapi_destroy(machine->vapi);
 	boot_free(&machine->boot);
-	logs_close(machine->logs);
 	disks_close(&machine->disks);
 	file_set_close(&machine->files);
 	bus_close(&machine->bus);
 	bytes_free(&machine->recorded_registers);
 	bytes_free(&machine->allocators);
-	findings_free(&machine->findings);
 	free(machine);
 }

@@ -3,6 +3,7 @@
 #define TOOLS_MACHINE_MACHINE_H
 
 #include "cpu/core/cpu.h"
+#include "cpu/core/pic.h"
 #include "peripheral/device.h"
 #include "support/base/bytes.h"
 #include "support/config/config.h"
@@ -11,10 +12,9 @@
 #include "support/host/input_log/input_log.h"
 #include "support/image/image.h"
 #include "support/trace/recorder/setup.h"
-#include "tools/check/findings.h"
 #include "tools/machine/boot/boot.h"
 #include "tools/machine/hooks.h"
-#include "tools/machine/trace.h"
+#include "tools/machine/observer.h"
 
 /* What the pointers lead to must outlive the machine. */
 struct machine_setup {
@@ -25,8 +25,11 @@ struct machine_setup {
 	struct console console;
 	bool quiet; /* l.nop 1 prints nothing */
 	bool report_memory_errors, strict_npc;
-	finding_set checks; /* of --check */
-	struct trace_style trace_style;
+	bool needs_recorder; /* an observer reads the trace, even if no recording is written */
+};
+
+struct trace_line {
+	char text[160];
 };
 
 struct machine {
@@ -36,15 +39,15 @@ struct machine {
 	struct hooks hooks;
 	struct cpu *cpu;
 	struct device *devices;
-	uint32_t host_lines; /* the interrupt lines that an embedding program holds up */
-	struct vapi *vapi;   /* or NULL */
+	struct device_wiring wiring;
+	struct irq_sink pic;
+	struct irq_line host_lines[PIC_LINES]; /* those that an embedding program drives */
+	struct vapi *vapi;		       /* or NULL */
 	struct boot boot;
-	struct findings findings;
-	struct checker *checker; /* or NULL */
-	/* Any may be NULL. They belong to whoever runs the machine. */
-	struct diagnosis *diagnosis;
-	struct script *script;
-	struct device_log *device_log;
+	struct machine_observer observers[MAX_MACHINE_OBSERVERS];
+	size_t observer_count;
+	/* NULL, or where a debugger wants the text trace's line, in place of the console. */
+	struct trace_line *trace_capture;
 
 	struct disk_set disks;
 	struct file_set files;	     /* whoever runs the machine adds its own, and commits them */
@@ -54,7 +57,6 @@ struct machine {
 	bool keeps_queued_output; /* machine_finish is not to send it: another run will, or has */
 	/* What the recording holds beyond the processor's totals, which a restore sets back. */
 	struct totals recorded_surplus;
-	struct logs *logs;	   /* or NULL */
 	struct recorder *recorder; /* or NULL */
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
@@ -64,6 +66,13 @@ struct machine {
 
 /* Checks and loads everything, but empties no file. */
 struct machine *machine_create(const struct machine_setup *setup, struct error *err);
+
+/* The observer is copied. Its `self` must last while the machine can run or be flushed. */
+void machine_observe(struct machine *machine, struct machine_observer observer);
+
+/* The device of that number among those with the role, counting from 0, or NULL. */
+struct device *machine_find_device(const struct machine *machine, enum device_role role,
+				   uint64_t index);
 
 /* Replaces the output files and resets the processor, which cpu_run can then run. */
 bool machine_start(struct machine *machine, const struct recording_target *targets,

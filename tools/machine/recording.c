@@ -48,7 +48,7 @@ static bool record_registers(struct machine *machine)
 		struct recorded_register entry = {
 			.device = device_name(machine->setup.config, device),
 			.size = 1U << log2_u64(device->type->widths),
-			.line = device->line,
+			.line = irq_pic_input(&device->irq),
 		};
 
 		if (!entry.device)

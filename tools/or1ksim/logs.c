@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "support/host/host_file.h"
-#include "tools/machine/machine.h"
 #include "tools/or1ksim/log_records.h"
 
 struct log_file {
@@ -133,20 +132,6 @@ static bool wants_logs(const struct config *config)
 	return section_flag(sim, "exe_log") || section_flag(sim, "exe_bin_insn_log");
 }
 
-bool logs_open(struct logs **logs, struct machine *machine, struct error *err)
-{
-	const struct config *config = machine->setup.config;
-
-	if (!wants_logs(config))
-		return true;
-	*logs = calloc(1, sizeof(**logs));
-	if (!*logs)
-		return fail_no_memory(err);
-	(*logs)->machine = machine;
-	return open_instruction_logs(*logs, config_section(config, "sim"), err) &&
-	       open_memory_logs(*logs, config, err);
-}
-
 static struct output *memory_log_at(const struct logs *logs, uint32_t address)
 {
 	const struct bus *bus = &logs->machine->bus;
@@ -227,12 +212,11 @@ static void on_direct_write(void *self, uint32_t address, size_t size)
 }
 
 /* Outside the range of an execution log the processor runs at full speed. */
-void logs_connect(struct logs *logs)
+static void on_started(void *self)
 {
+	struct logs *logs = self;
 	struct step_log log = { .stepped = on_step, .last = NEVER, .self = logs };
 
-	if (!logs)
-		return;
 	if (logs->logs_memory) {
 		log.written = on_direct_write;
 	} else if (!logs->binary) {
@@ -242,18 +226,21 @@ void logs_connect(struct logs *logs)
 	cpu_set_log(logs->machine->cpu, &log);
 }
 
-bool logs_flush(struct logs *logs, struct error *err)
+static bool flush(void *self, struct error *err)
 {
+	const struct logs *logs = self;
 	bool good = true;
 
-	for (struct log_file *file = logs ? logs->files : NULL; file; file = file->next)
+	for (struct log_file *file = logs->files; file; file = file->next)
 		good &= output_flush(&file->output, err);
 	return good;
 }
 
-void logs_close(struct logs *logs)
+static void destroy(void *self)
 {
-	while (logs && logs->files) {
+	struct logs *logs = self;
+
+	while (logs->files) {
 		struct log_file *file = logs->files;
 
 		logs->files = file->next;
@@ -262,4 +249,21 @@ void logs_close(struct logs *logs)
 		free(file);
 	}
 	free(logs);
+}
+
+bool logs_attach(struct machine *machine, struct error *err)
+{
+	const struct config *config = machine->setup.config;
+	struct logs *logs;
+
+	if (!wants_logs(config))
+		return true;
+	logs = calloc(1, sizeof(*logs));
+	if (!logs)
+		return fail_no_memory(err);
+	logs->machine = machine;
+	machine_observe(machine, (struct machine_observer){ logs, .started = on_started,
+							    .flush = flush, .destroy = destroy });
+	return open_instruction_logs(logs, config_section(config, "sim"), err) &&
+	       open_memory_logs(logs, config, err);
 }

@@ -136,7 +136,7 @@ static int settle(struct run *run)
 	int status = status_of_ending(run);
 
 	if (ending != END_ERROR && ending != END_SIGNAL &&
-	    findings_include(&run->machine->findings, ~findings_of_group(FINDINGS_HANG)))
+	    findings_include(&run->monitors->findings, ~findings_of_group(FINDINGS_HANG)))
 		return STATUS_FINDING;
 	return status;
 }
@@ -149,7 +149,7 @@ static enum recorded_ending recorded_ending(const struct run *run)
 	case END_SUSPEND:
 		return RECORDED_EXIT;
 	case END_SCRIPT:
-		return findings_include(&run->machine->findings, findings_of_group(FINDINGS_TEST))
+		return findings_include(&run->monitors->findings, findings_of_group(FINDINGS_TEST))
 			       ? RECORDED_STOPPED
 			       : RECORDED_SCRIPT_END;
 	case END_STUCK:
@@ -177,11 +177,14 @@ static enum ending finish(struct run *run)
 	return requested_ending(run->control->requests);
 }
 
-static enum ending refine(const struct machine *machine, enum ending ending)
+static enum ending refine(const struct run *run, enum ending ending)
 {
+	const struct machine *machine = run->machine;
+
 	if (ending == END_EXIT && machine->hooks.exit_cause != EXIT_BY_HOOK)
 		return machine->hooks.exit_cause == EXIT_BY_PANIC ? END_PANIC : END_REBOOT;
-	if (ending == END_STUCK && machine->diagnosis && diagnosis_sees_panic(machine->diagnosis))
+	if (ending == END_STUCK && run->monitors->diagnosis &&
+	    diagnosis_sees_panic(run->monitors->diagnosis))
 		return END_PANIC;
 	return ending;
 }
@@ -190,23 +193,24 @@ struct outcome run_foresee(const struct run *run, enum ending ending)
 {
 	struct run trial = *run;
 
-	trial.outcome.ending = refine(run->machine, ending);
+	trial.outcome.ending = refine(run, ending);
 	trial.outcome.status = settle(&trial);
 	return trial.outcome;
 }
 
-static void report_ending(struct machine *machine, enum ending ending)
+static void report_ending(const struct run *run, enum ending ending)
 {
+	const struct machine *machine = run->machine;
 	bool was_cut_short = ending == END_CYCLE_LIMIT || ending == END_INSTRUCTION_LIMIT ||
 			     ending == END_TIMEOUT || ending == END_SIGNAL;
 
-	if (machine->diagnosis && (was_cut_short || ending == END_STUCK))
-		diagnosis_print_last_moments(machine->diagnosis, was_cut_short);
-	if (machine->diagnosis && ending == END_EXIT && machine->hooks.exit_value &&
+	if (run->monitors->diagnosis && (was_cut_short || ending == END_STUCK))
+		diagnosis_print_last_moments(run->monitors->diagnosis, was_cut_short);
+	if (run->monitors->diagnosis && ending == END_EXIT && machine->hooks.exit_value &&
 	    !machine->setup.quiet)
-		diagnosis_note_open_fault(machine->diagnosis);
+		diagnosis_note_open_fault(run->monitors->diagnosis);
 	if (ending != END_ERROR && ending != END_SIGNAL && ending != END_QUIT)
-		script_finish(machine->script);
+		script_finish(run->monitors->script);
 }
 
 struct outcome run_end(struct run *run, enum ending ending)
@@ -214,10 +218,10 @@ struct outcome run_end(struct run *run, enum ending ending)
 	struct outcome *outcome = &run->outcome;
 
 	progress_erase(run->control->progress);
-	outcome->ending = refine(run->machine, ending);
+	outcome->ending = refine(run, ending);
 	outcome->ending = finish(run);
 	outcome->seconds = wall_clock() - run->start;
-	report_ending(run->machine, outcome->ending);
+	report_ending(run, outcome->ending);
 	outcome->status = settle(run);
 	return *outcome;
 }

@@ -44,7 +44,7 @@ static struct slice run_slice(struct run *run)
 				.skipped_cycles = cpu_skipped_cycles(cpu),
 				.instructions = cpu_instructions(cpu),
 				.seconds = wall_clock() };
-	uint64_t end = min_u64(min_u64(limits->cycles, script_deadline(run->machine->script)),
+	uint64_t end = min_u64(min_u64(limits->cycles, script_deadline(run->monitors->script)),
 			       min_u64(run->replay_end, run->break_off_at));
 	enum cpu_stop stop =
 		cpu_run(cpu, min_u64(boundary, end), min_u64(limits->instructions, run->pause_at));
@@ -89,7 +89,7 @@ static enum ending outlast(struct run *run, const struct slice *slice)
 	const struct limits *limits = &run->control->limits;
 
 	if (limits->cycles != NEVER || (limits->instructions != NEVER && slice->instructions) ||
-	    script_state(run->machine->script) == SCRIPT_WAITING) {
+	    script_state(run->monitors->script) == SCRIPT_WAITING) {
 		if (slice->seconds < QUICK_SLICE && run->slice_cycles < LONGEST_SLICE)
 			run->slice_cycles *= 2;
 		return END_NONE;
@@ -138,7 +138,7 @@ static enum ending find_reached_limit(const struct run *run)
 
 	if (run->machine->hooks.exited)
 		return END_EXIT;
-	if (script_state(run->machine->script) == SCRIPT_OVER)
+	if (script_state(run->monitors->script) == SCRIPT_OVER)
 		return END_SCRIPT;
 	if (cpu_instructions(run->machine->cpu) >= control->limits.instructions)
 		return END_INSTRUCTION_LIMIT;
@@ -154,13 +154,13 @@ static enum verdict judge(const struct run *run, const struct slice *slice)
 {
 	const struct machine *machine = run->machine;
 
-	if (machine->diagnosis && diagnosis_sees_panic(machine->diagnosis))
+	if (run->monitors->diagnosis && diagnosis_sees_panic(run->monitors->diagnosis))
 		return VERDICT_STUCK;
 	if (next_logged_stop(machine) != NEVER)
 		return VERDICT_UNDECIDED;
-	if (!machine->diagnosis || script_state(machine->script) == SCRIPT_WAITING)
+	if (!run->monitors->diagnosis || script_state(run->monitors->script) == SCRIPT_WAITING)
 		return VERDICT_NONE;
-	return diagnosis_judge(machine->diagnosis, is_waiting(machine, slice));
+	return diagnosis_judge(run->monitors->diagnosis, is_waiting(machine, slice));
 }
 
 static enum ending end_slice(struct run *run, const struct slice *slice)
@@ -171,9 +171,9 @@ static enum ending end_slice(struct run *run, const struct slice *slice)
 	if ((limit != END_NONE && limit != END_CYCLE_LIMIT && limit != END_INSTRUCTION_LIMIT) ||
 	    (limit == END_NONE && !slice->whole) ||
 	    (slice->stop != CPU_AT_LIMIT && slice->stop != CPU_WAITING)) {
-		if (limit == END_NONE && run->machine->diagnosis &&
+		if (limit == END_NONE && run->monitors->diagnosis &&
 		    run->machine->clock.now < run->break_off_at)
-			diagnosis_pause(run->machine->diagnosis);
+			diagnosis_pause(run->monitors->diagnosis);
 		return END_NONE;
 	}
 	verdict = judge(run, slice);
@@ -190,7 +190,7 @@ static enum ending advance(struct run *run)
 	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
 		cpu_set_tracing(machine->cpu, !cpu_is_tracing(machine->cpu));
 	slice = run_slice(run);
-	if (!checker_catch_up(machine->checker))
+	if (!checker_catch_up(run->monitors->checker))
 		slice.stop = CPU_OUT_OF_MEMORY;
 	run->stop = slice.stop;
 	if (machine->hooks.exited)
@@ -218,7 +218,7 @@ enum ending run_advance(struct run *run)
 {
 	enum ending ending;
 
-	script_advance(run->machine->script);
+	script_advance(run->monitors->script);
 	ending = find_reached_limit(run);
 	run->stop = CPU_AT_LIMIT;
 	return ending == END_NONE ? advance(run) : ending;
@@ -228,6 +228,8 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 {
 	return (struct run){ .machine = machine,
 			     .control = control,
+			     .monitors = control->monitors,
+			     .outcome.findings = &control->monitors->findings,
 			     .start = wall_clock(),
 			     .slice_cycles = EXCHANGE_CYCLES,
 			     .pause_at = NEVER,

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "support/host/host_time.h"
-#include "tools/machine/machine.h"
+#include "tools/run/monitors.h"
 
 enum exit_status {
 	STATUS_STUCK = 121,
@@ -51,6 +51,7 @@ struct run_control {
 	struct limits limits;
 	const struct requests *requests;
 	struct progress *progress;
+	struct run_monitors *monitors;
 
 	/* For debug_machine. Either may be NULL. */
 	struct run_files *files;
@@ -61,6 +62,7 @@ struct outcome {
 	enum ending ending;
 	int status;
 	double seconds;
+	const struct findings *findings;
 	struct error explanation; /* empty if the guest ended the run */
 };
 
@@ -68,6 +70,7 @@ struct outcome {
 struct run {
 	struct machine *machine;
 	const struct run_control *control;
+	struct run_monitors *monitors; /* the control's */
 	struct outcome outcome;
 	double start;
 	uint64_t slice_cycles;

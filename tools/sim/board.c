@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "tools/machine/sections.h"
+#include "tools/or1ksim/logs.h"
 
 /* sim.cfg describes the same board, and a test keeps the two equal. */
 static const char built_in_board[] =
@@ -111,10 +112,10 @@ struct image *open_program(const struct options *options, struct error *err)
 	return image;
 }
 
-struct machine_setup setup_from_options(const struct options *options, struct config *config,
-					struct image *image, struct console console)
+struct machine *create_machine(const struct options *options, struct config *config,
+			       struct image *image, struct console console, struct error *err)
 {
-	return (struct machine_setup){
+	const struct machine_setup setup = {
 		.config = config,
 		.image = image,
 		.image_path = options->program ? options->program : "(no program)",
@@ -123,7 +124,13 @@ struct machine_setup setup_from_options(const struct options *options, struct co
 		.quiet = options->quiet,
 		.report_memory_errors = options->report_memory_errors,
 		.strict_npc = options->strict_npc,
-		.checks = options->checks,
-		.trace_style = options->trace_style,
+		.needs_recorder = options->checks != 0,
 	};
+	struct machine *machine = machine_create(&setup, err);
+
+	if (machine && logs_attach(machine, err) &&
+	    text_trace_attach(machine, options->trace_style, err))
+		return machine;
+	machine_destroy(machine);
+	return NULL;
 }

@@ -11,7 +11,8 @@ bool configure_board(struct config *config, const struct options *options, struc
 /* An empty image if no program is named. */
 struct image *open_program(const struct options *options, struct error *err);
 
-struct machine_setup setup_from_options(const struct options *options, struct config *config,
-					struct image *image, struct console console);
+/* With or1ksim's logs and text trace attached. */
+struct machine *create_machine(const struct options *options, struct config *config,
+			       struct image *image, struct console console, struct error *err);
 
 #endif

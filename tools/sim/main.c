@@ -9,11 +9,10 @@
 #include "tools/debug/debugger.h"
 #include "tools/debug/gdb/server.h"
 #include "tools/machine/boot/entry.h"
+#include "tools/or1ksim/ignored_keys.h"
 #include "tools/run/progress.h"
-#include "tools/sim/attendants.h"
 #include "tools/sim/board.h"
 #include "tools/sim/budgets.h"
-#include "tools/sim/idle_keys.h"
 #include "tools/sim/results.h"
 #include "tools/sim/stats.h"
 
@@ -26,7 +25,7 @@ struct invocation {
 	struct run_files files;
 	struct gdb_server server;
 	struct console_frontend prompt;
-	struct attendants attendants;
+	struct run_monitors monitors;
 	struct budgets budgets;
 	struct progress progress;
 	struct output console, messages;
@@ -161,7 +160,6 @@ static bool build_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
 	const struct console console = { .input = guest_input(sim), .output = &sim->console };
-	struct machine_setup setup;
 
 	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
 	if (!configure_board(&sim->config, options, &sim->err) ||
@@ -177,18 +175,18 @@ static bool build_machine(struct invocation *sim)
 	sim->image = open_program(options, &sim->err);
 	if (!sim->image)
 		return false;
-	setup = setup_from_options(options, &sim->config, sim->image, console);
 	connect_console(sim);
 	catch_signals(options->limits.seconds);
-	sim->machine = machine_create(&setup, &sim->err);
+	sim->machine = create_machine(options, &sim->config, sim->image, console, &sim->err);
 	return sim->machine && file_set_add_standard_streams(&sim->machine->files, &sim->err) &&
 	       results_add_files(&sim->results, options, &sim->machine->files, &sim->err);
 }
 
 static bool connect_findings(struct invocation *sim)
 {
-	struct findings *findings = &sim->machine->findings;
+	struct findings *findings = &sim->monitors.findings;
 
+	findings->machine = sim->machine;
 	findings->messages = &sim->messages;
 	findings->progress = &sim->progress;
 	for (size_t i = 0; i < sim->options.suppression_count; i++)
@@ -203,6 +201,27 @@ static bool open_server(struct invocation *sim)
 	       gdb_server_open(&sim->server, &sim->config, sim->options.server, &sim->err);
 }
 
+static bool open_script(struct invocation *sim)
+{
+	const struct options *options = &sim->options;
+
+	if (!options->script_part_count)
+		return true;
+	if (options->run_paths.replay_input)
+		return fail(&sim->err, "a script and --replay-input cannot both give the input");
+	sim->monitors.script =
+		script_create(sim->machine, &sim->monitors.findings, options->script_parts,
+			      options->script_part_count, &sim->err);
+	return sim->monitors.script != NULL;
+}
+
+static bool open_device_log(struct invocation *sim)
+{
+	return !sim->options.device_log.wanted ||
+	       device_log_open(&sim->monitors.device_log, sim->options.device_log.path,
+			       sim->machine, &sim->err);
+}
+
 static bool start_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
@@ -212,12 +231,11 @@ static bool start_machine(struct invocation *sim)
 	for (size_t i = 0; i < results->recording_count; i++)
 		results->recordings[i].stop = &requests.stop;
 	sim->files.paths = options->run_paths;
-	if (!run_files_check(&sim->files, sim->machine, &sim->err) ||
-	    !attendants_open(&sim->attendants, sim->machine, options, &sim->err) ||
-	    !results_reserve(results, &sim->err) ||
+	if (!run_files_check(&sim->files, sim->machine, &sim->err) || !open_script(sim) ||
+	    !open_device_log(sim) || !results_reserve(results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count,
 			   &sim->err) ||
-	    !attendants_start(&sim->attendants, sim->machine, &sim->err))
+	    !run_monitors_start(&sim->monitors, sim->machine, options->checks, &sim->err))
 		return false;
 	report_unbuilt(&sim->config);
 	if (!options->timing || sim->machine->processor.timing.model != MODEL_OFF)
@@ -247,6 +265,7 @@ static int simulate(struct invocation *sim)
 		.limits = sim->options.limits,
 		.requests = &requests,
 		.progress = &sim->progress,
+		.monitors = &sim->monitors,
 		.files = &sim->files,
 		.history_bytes =
 			sim->options.has_history_bytes ? &sim->options.history_bytes : NULL,
@@ -324,9 +343,9 @@ int main(int argc, char **argv)
 		print_line(&sim, "", sim.err.message);
 	console_frontend_close(&sim.prompt);
 	gdb_server_close(&sim.server);
+	run_monitors_close(&sim.monitors);
 	machine_destroy(sim.machine);
 	budgets_release(&sim.budgets);
-	attendants_close(&sim.attendants);
 	run_files_free(&sim.files);
 	results_release(&sim.results);
 	if (sim.image)

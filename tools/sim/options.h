@@ -6,6 +6,7 @@
 #include "support/base/command_line.h"
 #include "tools/check/script/script.h"
 #include "tools/debug/run_files.h"
+#include "tools/or1ksim/text_trace.h"
 #include "tools/run/run.h"
 #include "tools/sim/shorthands.h"
 

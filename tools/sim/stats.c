@@ -125,7 +125,7 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 	write_totals(out, machine);
 	if (machine->processor.bpb.enabled)
 		write_bpb(out, machine->cpu);
-	findings_write_json(machine, out);
+	findings_write_json(outcome->findings, out);
 	output_print(out, "  \"ending\": \"%s\",\n", ending_name(outcome->ending));
 	if (machine->hooks.exited)
 		output_print(out, "  \"guest_status\": %" PRId32 ",\n", machine->hooks.exit_value);

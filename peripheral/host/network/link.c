@@ -104,7 +104,7 @@ static struct channel *open_back_end(const struct device *device, const struct s
 
 bool link_open(struct device *device, const struct section *section, struct error *err)
 {
-	const struct device_wiring *wiring = &device->wiring;
+	const struct device_wiring *wiring = device->wiring;
 	const struct setting *id = section_setting(section, "vapi_id");
 	const struct capture_setup capture = { section_text(section, "pcap", ""), wiring->clock,
 					       wiring->clock_period_ps };

@@ -15,7 +15,14 @@ static bool cannot_write(const struct device_log *log, struct error *err)
 		    strerror(errno));
 }
 
-bool device_log_open(struct device_log *log, const char *path, struct file_set *files,
+static bool flush(void *self, struct error *err)
+{
+	const struct device_log *log = self;
+
+	return (fflush(log->file) == 0 && !ferror(log->file)) || cannot_write(log, err);
+}
+
+bool device_log_open(struct device_log *log, const char *path, struct machine *machine,
 		     struct error *err)
 {
 	const struct file_use use = { "the log of devices", FILE_STREAMED, FILE_TEXT };
@@ -23,7 +30,7 @@ bool device_log_open(struct device_log *log, const char *path, struct file_set *
 	int fd;
 
 	*log = (struct device_log){ .path = is_stdout ? NULL : path };
-	if (!file_set_add(files, log->path, use, err))
+	if (!file_set_add(&machine->files, log->path, use, err))
 		return false;
 	if (log->path)
 		fd = open_for_writing(path, 0);
@@ -32,22 +39,20 @@ bool device_log_open(struct device_log *log, const char *path, struct file_set *
 	if (fd < 0)
 		return cannot_write(log, err);
 	log->file = fdopen(fd, "w");
-	if (!log->file)
+	if (!log->file) {
 		close(fd);
-	return log->file || fail_no_memory(err);
+		return fail_no_memory(err);
+	}
+	machine_observe(machine, (struct machine_observer){ log, .flush = flush });
+	return true;
 }
 
 void device_log_add(struct device_log *log, const struct machine *machine,
 		    const struct device_access *access)
 {
 	print_device_access(log->file, machine, access, machine->clock.now,
-			    reaches_divisor(machine, access->address));
+			    banked_register_name(machine, access->address));
 	fputc('\n', log->file);
-}
-
-bool device_log_flush(struct device_log *log, struct error *err)
-{
-	return (fflush(log->file) == 0 && !ferror(log->file)) || cannot_write(log, err);
 }
 
 void device_log_close(struct device_log *log)

@@ -6,7 +6,6 @@
 
 #include "cpu/core/monitor.h"
 
-struct file_set;
 struct machine;
 
 /* Zero is a log that is closed. */
@@ -15,12 +14,11 @@ struct device_log {
 	const char *path; /* NULL for standard error */
 };
 
-/* The file is one of the set's, and is emptied with them. */
-bool device_log_open(struct device_log *log, const char *path, struct file_set *files,
+/* The file is one of the machine's, and is emptied with them. */
+bool device_log_open(struct device_log *log, const char *path, struct machine *machine,
 		     struct error *err);
 void device_log_add(struct device_log *log, const struct machine *machine,
 		    const struct device_access *access);
-bool device_log_flush(struct device_log *log, struct error *err);
 void device_log_close(struct device_log *log);
 
 #endif

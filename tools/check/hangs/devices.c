@@ -3,16 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "peripheral/ethernet.h"
-#include "peripheral/generic.h"
-#include "peripheral/uart/uart.h"
 #include "support/base/digest.h"
 #include "support/base/text.h"
 #include "support/host/channel/tap.h"
 #include "tools/machine/inspect/names.h"
-
-enum { UART_DATA, UART_IER, UART_IIR, UART_LCR, UART_MCR, UART_LSR, UART_MSR, UART_REGISTERS = 8 };
-enum { UART_LCR_DIVISOR = 0x80, UART_LSR_RECEIVER = 0x1f };
 
 /* A guest that has drawn its picture and stopped is left to run while that is in a window. */
 static bool matters(const struct event *event)
@@ -76,7 +70,7 @@ uint64_t device_digest_at(const struct machine *machine, uint32_t address)
 	const struct device *device = inspect_device_at(machine, address);
 	uint64_t digest = 0;
 
-	if (!device || device->type == &generic_type)
+	if (!device || device_has_role(device, DEVICE_EXTERNAL))
 		return 0;
 	/* By words, as this runs around each read of a loop that may be idle. */
 	for (size_t offset = 0; offset + sizeof(digest) <= device->type->size;
@@ -93,7 +87,7 @@ uint64_t input_taken_on_line(const struct machine *machine, uint32_t line)
 	uint64_t taken = 0;
 
 	for (const struct device *device = machine->devices; device; device = device->next)
-		if (device->line == line)
+		if (irq_pic_input(&device->irq) == line)
 			taken += input_taken(device);
 	return taken;
 }
@@ -103,7 +97,8 @@ const struct device *device_on_line(const struct machine *machine, uint32_t line
 	const struct device *found = NULL;
 
 	for (const struct device *device = machine->devices; device; device = device->next)
-		if (device->line == line && (!found || (device->raised && !found->raised)))
+		if (irq_pic_input(&device->irq) == line &&
+		    (!found || (device->irq.raised && !found->irq.raised)))
 			found = device;
 	return found;
 }
@@ -115,33 +110,27 @@ bool device_awaits_input(const struct device *device)
 
 static uint32_t offset_in(const struct device *device, uint32_t address)
 {
-	return address - bus_find(device->wiring.bus, address)->base;
+	return address - bus_find(device->wiring->bus, address)->base;
 }
 
-/* A UART's other bits are the transmitter's, or the modem's, which only a test bench drives. */
 bool is_set_by_input(const struct device *device, uint32_t address, uint32_t bits)
 {
-	static const uint8_t uart_bits[UART_REGISTERS] = {
-		[UART_DATA] = 0xff, [UART_IIR] = 0x0f, [UART_LSR] = UART_LSR_RECEIVER
-	};
-
-	return device->type != &uart_type || device->wiring.vapi ||
-	       bits & uart_bits[offset_in(device, address) % UART_REGISTERS];
+	return !device->type->input_bits ||
+	       bits & device->type->input_bits(device, offset_in(device, address));
 }
 
 bool input_could_change_memory(const struct device *device)
 {
-	return device_awaits_input(device) && device->type == &ethernet_type;
+	return device_awaits_input(device) && device_has_role(device, DEVICE_NETWORK);
 }
 
-bool reaches_divisor(const struct machine *machine, uint32_t address)
+const char *banked_register_name(const struct machine *machine, uint32_t address)
 {
-	for (const struct device *device = machine->devices; device; device = device->next)
-		if (device->type == &uart_type &&
-		    device->type->peek(device, UART_LCR, WIDTH_8) & UART_LCR_DIVISOR &&
-		    inspect_device_at(machine, address) == device)
-			return offset_in(device, address) <= UART_IER;
-	return false;
+	const struct device *device = inspect_device_at(machine, address);
+
+	if (!device || !device->type->banked_name)
+		return NULL;
+	return device->type->banked_name(device, offset_in(device, address));
 }
 
 struct register_name name_register(const struct machine *machine, uint32_t address, bool is_write)
@@ -193,13 +182,14 @@ void print_register_bits(FILE *out, const struct machine *machine, uint32_t addr
 }
 
 void print_device_access(FILE *out, const struct machine *machine,
-			 const struct device_access *access, uint64_t cycle, bool reached_divisor)
+			 const struct device_access *access, uint64_t cycle,
+			 const char *banked_name)
 {
 	struct register_name name = name_register(machine, access->address, access->is_write);
 	char *dot = strrchr(name.text, '.');
 
-	if (reached_divisor && dot && strlen(dot) == strlen(".DLL"))
-		memcpy(dot, strcmp(dot, ".IER") == 0 ? ".DLM" : ".DLL", sizeof(".DLL"));
+	if (banked_name && dot)
+		snprintf(dot, (size_t)(name.text + sizeof(name.text) - dot), ".%s", banked_name);
 	fprintf(out, "%12" PRIu64 " 0x%08" PRIx32 " %-5s 0x%08" PRIx32 " %-18s 0x%0*" PRIx32 " ",
 		cycle, access->pc, access->is_write ? "write" : "read", access->address, name.text,
 		2 * (int)access->width, access->value);

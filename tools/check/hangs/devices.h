@@ -37,8 +37,8 @@ struct register_name {
 	char text[48];
 };
 
-/* Whether a UART's divisor stands in for the register at this address just now. */
-bool reaches_divisor(const struct machine *machine, uint32_t address);
+/* The register that just now stands in for the usual one at this address, or NULL. */
+const char *banked_register_name(const struct machine *machine, uint32_t address);
 
 /* "uart.THR": of two registers at one address, the one that such an access reaches. */
 struct register_name name_register(const struct machine *machine, uint32_t address, bool is_write);
@@ -48,6 +48,7 @@ void print_register_bits(FILE *out, const struct machine *machine, uint32_t addr
 
 /* One line, without its end: cycle, PC, direction, address, register, value, place. */
 void print_device_access(FILE *out, const struct machine *machine,
-			 const struct device_access *access, uint64_t cycle, bool reached_divisor);
+			 const struct device_access *access, uint64_t cycle,
+			 const char *banked_name);
 
 #endif

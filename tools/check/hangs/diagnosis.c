@@ -150,18 +150,41 @@ static void on_accessed(void *self, const struct device_access *access)
 
 	follow_clock(diagnosis);
 	recent_accesses_add(&diagnosis->accesses, machine, access);
-	if (machine->device_log && !machine->replaying)
-		device_log_add(machine->device_log, machine, access);
+	if (diagnosis->device_log && !machine->replaying)
+		device_log_add(diagnosis->device_log, machine, access);
 }
 
 static uint64_t on_device_digest(void *self, uint32_t address)
 {
 	const struct diagnosis *diagnosis = self;
 
-	return diagnosis->machine->device_log ? 0 : device_digest_at(diagnosis->machine, address);
+	return diagnosis->device_log ? 0 : device_digest_at(diagnosis->machine, address);
 }
 
-struct diagnosis *diagnosis_create(struct machine *machine, struct error *err)
+/* Whether the guest is polling the device, and does little else. */
+static bool sees_polling(void *self, const struct device *device)
+{
+	const struct diagnosis *diagnosis = self;
+	const struct machine *machine = diagnosis->machine;
+	const struct recent_accesses *accesses = &diagnosis->accesses;
+	const struct recent_access *access;
+	bool only_reads = machine->clock.now - accesses->last_read_at <= A_WHILE &&
+			  machine->clock.now - accesses->last_write_at > A_WHILE;
+
+	if (machine->clock.deadline == NEVER ? !cpu_is_polling(machine->cpu) : !only_reads)
+		return false;
+	for (uint32_t age = 0; (access = recent_access(accesses, age)); age++) {
+		if (inspect_device_at(machine, access->access.address) == device)
+			return !access->access.is_write;
+		if (access->repeated)
+			break;
+	}
+	return false;
+}
+
+struct diagnosis *diagnosis_create(struct machine *machine, struct findings *findings,
+				   const struct script *script, struct device_log *device_log,
+				   struct error *err)
 {
 	struct diagnosis *diagnosis = calloc(1, sizeof(*diagnosis));
 
@@ -170,6 +193,11 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct error *err)
 		return NULL;
 	}
 	diagnosis->machine = machine;
+	diagnosis->findings = findings;
+	diagnosis->script = script;
+	diagnosis->device_log = device_log;
+	machine_observe(machine,
+			(struct machine_observer){ diagnosis, .sees_polling = sees_polling });
 	diagnosis->exceptions.returned_at = diagnosis->survey.deadline = NEVER;
 	diagnosis->panic_seen_at = NEVER;
 	cpu_set_monitor(machine->cpu,
@@ -204,23 +232,4 @@ bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 		return false;
 	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
 	return now - diagnosis->panic_seen_at >= A_WHILE;
-}
-
-bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device)
-{
-	const struct machine *machine = diagnosis->machine;
-	const struct recent_accesses *accesses = &diagnosis->accesses;
-	const struct recent_access *access;
-	bool only_reads = machine->clock.now - accesses->last_read_at <= A_WHILE &&
-			  machine->clock.now - accesses->last_write_at > A_WHILE;
-
-	if (machine->clock.deadline == NEVER ? !cpu_is_polling(machine->cpu) : !only_reads)
-		return false;
-	for (uint32_t age = 0; (access = recent_access(accesses, age)); age++) {
-		if (inspect_device_at(machine, access->access.address) == device)
-			return !access->access.is_write;
-		if (access->repeated)
-			break;
-	}
-	return false;
 }

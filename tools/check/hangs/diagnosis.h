@@ -6,10 +6,16 @@
 #ifndef TOOLS_CHECK_HANGS_DIAGNOSIS_H
 #define TOOLS_CHECK_HANGS_DIAGNOSIS_H
 
-#include "tools/run/run.h"
+#include "tools/check/findings.h"
+#include "tools/machine/machine.h"
 
-/* Watches the machine's processor from now on. */
-struct diagnosis *diagnosis_create(struct machine *machine, struct error *err);
+struct device_log;
+struct script;
+
+/* Watches the machine's processor from now on. The script and the log may be NULL. */
+struct diagnosis *diagnosis_create(struct machine *machine, struct findings *findings,
+				   const struct script *script, struct device_log *device_log,
+				   struct error *err);
 void diagnosis_destroy(struct diagnosis *diagnosis);
 
 enum verdict {
@@ -30,9 +36,6 @@ void diagnosis_pause(struct diagnosis *diagnosis);
 
 /* Whether Linux has panicked, has had its say, and only waits. */
 bool diagnosis_sees_panic(struct diagnosis *diagnosis);
-
-/* Whether the guest is polling the device, and does little else. */
-bool diagnosis_sees_polling(const struct diagnosis *diagnosis, const struct device *device);
 
 /* For a guest that exits with a failure: what was suspected, and any fault that is still open. */
 void diagnosis_note_open_fault(struct diagnosis *diagnosis);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_CHECK_HANGS_EXPLANATION_H
 #define TOOLS_CHECK_HANGS_EXPLANATION_H
 
+#include "tools/check/findings.h"
 #include "tools/check/hangs/exceptions.h"
 #include "tools/check/hangs/survey.h"
 #include "tools/machine/inspect/names.h"

@@ -17,6 +17,9 @@ enum { UTMOST_PATIENCE = 1 << 17 };
 
 struct diagnosis {
 	struct machine *machine;
+	struct findings *findings;
+	const struct script *script;   /* or NULL */
+	struct device_log *device_log; /* or NULL */
 	uint64_t last_cycle;
 	struct exceptions exceptions;
 	struct recent_accesses accesses;

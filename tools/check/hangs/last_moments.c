@@ -49,7 +49,7 @@ void print_recent_accesses(FILE *out, const struct machine *machine,
 			continue;
 		fputs("  ", out);
 		print_device_access(out, machine, &recent->access, recent->cycle,
-				    recent->reached_divisor);
+				    recent->banked_name);
 		fputs(recent->repeated ? ", repeatedly\n" : "\n", out);
 	}
 }

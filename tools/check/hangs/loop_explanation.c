@@ -153,15 +153,15 @@ static bool note_unheeded(struct draft *draft, const struct endless_loop *loop)
 	if (pending)
 		fputs("A tick is pending, but SR[TEE] is clear.\n", draft->notes);
 	for (const struct device *device = draft->machine->devices; device; device = device->next) {
-		const char *why = why_unheeded(cpu, loop, device->line);
+		const char *why = why_unheeded(cpu, loop, irq_pic_input(&device->irq));
 		bool would = !polls && device->channel && device->type->interrupts_on_input(device);
 
-		if (why && (device->raised || would))
+		if (why && (device->irq.raised || would))
 			fprintf(draft->notes, "%s %s interrupt line %" PRIu32 ", but %s.\n",
 				device->region->name,
-				device->raised ? "has raised" : "would on input raise",
-				device->line, why);
-		pending |= why && device->raised;
+				device->irq.raised ? "has raised" : "would on input raise",
+				irq_pic_input(&device->irq), why);
+		pending |= why && device->irq.raised;
 	}
 	return pending;
 }

@@ -15,7 +15,7 @@ void recent_accesses_add(struct recent_accesses *recent, const struct machine *m
 	else
 		recent->ring[recent->count++ % RECENT_ACCESSES] =
 			(struct recent_access){ *access, cycle, false,
-						reaches_divisor(machine, access->address) };
+						banked_register_name(machine, access->address) };
 }
 
 const struct recent_access *recent_access(const struct recent_accesses *recent, uint32_t age)

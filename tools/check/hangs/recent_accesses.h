@@ -13,7 +13,8 @@ struct recent_accesses {
 	struct recent_access {
 		struct device_access access;
 		uint64_t cycle;
-		bool repeated, reached_divisor;
+		bool repeated;
+		const char *banked_name; /* or NULL */
 	} ring[RECENT_ACCESSES];
 	uint64_t last_read_at, last_write_at; /* cycles */
 };

@@ -12,6 +12,7 @@
 #define TOOLS_CHECK_HANGS_SURVEY_H
 
 #include "cpu/core/monitor.h"
+#include "tools/check/findings.h"
 #include "tools/check/hangs/flow.h"
 
 enum survey_stage {

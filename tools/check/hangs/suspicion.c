@@ -14,9 +14,9 @@ struct explanation *suspicion_raise(struct suspicions *suspicions, const struct 
 	return &suspicions->explanation;
 }
 
-void suspicion_print(struct suspicions *suspicions, struct machine *machine)
+void suspicion_print(struct suspicions *suspicions, const struct findings *findings)
 {
 	if (suspicions->pending)
-		findings_print_note(machine, &suspicions->explanation.finding);
+		findings_print_note(findings, &suspicions->explanation.finding);
 	suspicions->pending = false;
 }

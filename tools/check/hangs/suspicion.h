@@ -24,6 +24,6 @@ struct explanation *suspicion_raise(struct suspicions *suspicions, const struct 
 				    uint32_t place);
 
 /* Prints the pending suspicion, if there is one. */
-void suspicion_print(struct suspicions *suspicions, struct machine *machine);
+void suspicion_print(struct suspicions *suspicions, const struct findings *findings);
 
 #endif

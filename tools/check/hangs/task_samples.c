@@ -10,8 +10,7 @@ static bool polls_in_vain(const struct machine *machine, const struct source *aw
 {
 	const struct device *device = inspect_device_at(machine, awaited->physical_address);
 
-	return device && !devices_are_busy(machine) &&
-	       strcmp(device->type->section.name, "gpio") != 0 &&
+	return device && !devices_are_busy(machine) && !device_has_role(device, DEVICE_PINS) &&
 	       !(device->channel &&
 		 is_set_by_input(device, awaited->physical_address, awaited->tested));
 }

@@ -30,7 +30,7 @@ static bool input_could_end(const struct diagnosis *diagnosis, const struct endl
 	if (!device_awaits_input(device))
 		return false;
 	if ((device->type->interrupts_on_input(device) &&
-	     heeds(machine->cpu, loop, device->input_line)) ||
+	     heeds(machine->cpu, loop, irq_pic_input(device->input_irq))) ||
 	    (loop->waits && input_could_change_memory(device)))
 		return true;
 	for (uint32_t i = 0; loop == &diagnosis->survey.loop && i < flow->source_count; i++) {
@@ -117,16 +117,15 @@ static void note_once(struct diagnosis *diagnosis, const struct finding *finding
 	struct suspicions *suspicions = &diagnosis->suspicions;
 	struct explanation *note;
 
-	suspicion_print(suspicions, diagnosis->machine);
+	suspicion_print(suspicions, diagnosis->findings);
 	note = suspicion_raise(suspicions, diagnosis->machine, finding->where.pcs[0]);
 	if (note)
 		note->finding = *finding;
-	suspicion_print(suspicions, diagnosis->machine);
+	suspicion_print(suspicions, diagnosis->findings);
 }
 
 static enum verdict condemn(struct diagnosis *diagnosis)
 {
-	struct machine *machine = diagnosis->machine;
 	struct suspicions *suspicions = &diagnosis->suspicions;
 	struct explanation explanation;
 	struct endless_loop loop;
@@ -135,14 +134,14 @@ static enum verdict condemn(struct diagnosis *diagnosis)
 		return VERDICT_NONE;
 	/* A task that has crashed may be what the others wait for. */
 	suspicions->pending &= suspicions->explanation.finding.kind != explanation.finding.kind;
-	suspicion_print(suspicions, machine);
-	if (script_state(machine->script) == SCRIPT_FINISHED &&
+	suspicion_print(suspicions, diagnosis->findings);
+	if (script_state(diagnosis->script) == SCRIPT_FINISHED &&
 	    (explanation.blame != BLAME_CERTAIN || explanation.lacks_input))
 		return VERDICT_DONE;
 	if (is_idle_loop(&explanation, &loop)) {
 		explanation_add_note(&explanation, "Firmware may be meant to idle like this.\n");
 		note_once(diagnosis, &explanation.finding);
-	} else if (findings_report(machine, &explanation.finding)) {
+	} else if (findings_report(diagnosis->findings, &explanation.finding)) {
 		return VERDICT_STUCK;
 	}
 	diagnosis->pardoned = diagnosis->survey.stage == SURVEY_PROVED;
@@ -199,9 +198,9 @@ static void suspect_open_fault(struct diagnosis *diagnosis)
 
 void diagnosis_note_open_fault(struct diagnosis *diagnosis)
 {
-	suspicion_print(&diagnosis->suspicions, diagnosis->machine);
+	suspicion_print(&diagnosis->suspicions, diagnosis->findings);
 	suspect_open_fault(diagnosis);
-	suspicion_print(&diagnosis->suspicions, diagnosis->machine);
+	suspicion_print(&diagnosis->suspicions, diagnosis->findings);
 }
 
 static void voice_suspicions(struct diagnosis *diagnosis)
@@ -212,7 +211,7 @@ static void voice_suspicions(struct diagnosis *diagnosis)
 	if (has_lingered_in_fault(diagnosis, LONG_IN_HANDLER))
 		suspect_open_fault(diagnosis);
 	if (diagnosis->last_cycle >= diagnosis->suspicions.raised_at + NOTE_DELAY)
-		suspicion_print(&diagnosis->suspicions, diagnosis->machine);
+		suspicion_print(&diagnosis->suspicions, diagnosis->findings);
 }
 
 static bool looks_stuck(const struct diagnosis *diagnosis)
@@ -298,7 +297,7 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 
 	if (with_place)
 		note_likely_causes(diagnosis);
-	out = findings_open_messages(machine);
+	out = findings_open_messages(diagnosis->findings);
 	if (!out)
 		return;
 	if (with_place)

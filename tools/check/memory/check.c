@@ -173,12 +173,13 @@ static void report_misuse(struct checker *checker, const struct device *device,
 		report_settle(checker, site);
 }
 
-void checker_see_misuse(struct checker *checker, const struct device *device,
-			const struct misuse *misuse)
+static void on_misused(void *self, const struct device *device, const struct misuse *misuse)
 {
-	if (checker && misuse->kind != MISUSE_NONE_YET) {
+	struct checker *checker = self;
+
+	if (misuse->kind != MISUSE_NONE_YET) {
 		report_misuse(checker, device, misuse);
-	} else if (checker && reach_present(checker)) {
+	} else if (reach_present(checker)) {
 		checker->set_device = device;
 		checker->setting.label = "set at";
 		checker->setting.depth =
@@ -198,6 +199,7 @@ static bool open_parts(struct checker *checker, struct error *err)
 	if (!shadow_open(&checker->shadow, &machine->bus, checker->image, &machine->boot, err) ||
 	    !heap_find_allocators(checker, err))
 		return false;
+	machine_observe(machine, (struct machine_observer){ checker, .misused = on_misused });
 	recorder_follow(machine->recorder,
 			(struct trace_follower){ on_trace, on_tags_dropped, checker });
 	cpu_observe_stale_reads(machine->cpu, (struct stale_observer){ on_stale_read, checker });
@@ -205,7 +207,8 @@ static bool open_parts(struct checker *checker, struct error *err)
 	return true;
 }
 
-struct checker *checker_create(struct machine *machine, finding_set wanted, struct error *err)
+struct checker *checker_create(struct machine *machine, struct findings *findings,
+			       finding_set wanted, struct error *err)
 {
 	struct checker *checker = calloc(1, sizeof(*checker));
 
@@ -214,8 +217,9 @@ struct checker *checker_create(struct machine *machine, finding_set wanted, stru
 		return NULL;
 	}
 	checker->machine = machine;
+	checker->findings = findings;
 	checker->image = machine->setup.image;
-	checker->wanted = wanted & ~findings_suppressed(&machine->findings);
+	checker->wanted = wanted & ~findings_suppressed(findings);
 	if (open_parts(checker, err))
 		return checker;
 	checker_destroy(checker);

@@ -3,14 +3,14 @@
 #ifndef TOOLS_CHECK_MEMORY_CHECK_H
 #define TOOLS_CHECK_MEMORY_CHECK_H
 
-#include "peripheral/device.h"
 #include "tools/check/findings.h"
 
 struct checker;
 struct machine;
 
 /* For a machine that has a recorder and a processor, and has not run yet. */
-struct checker *checker_create(struct machine *machine, finding_set wanted, struct error *err);
+struct checker *checker_create(struct machine *machine, struct findings *findings,
+			       finding_set wanted, struct error *err);
 
 /* All of the rest do nothing for NULL. */
 void checker_destroy(struct checker *checker);
@@ -23,8 +23,5 @@ void checker_keep_pace(struct checker *checker, bool on);
 
 /* A debugger has sent the guest back to its reset vector, so its heap and stacks are void. */
 void checker_see_restart(struct checker *checker);
-
-void checker_see_misuse(struct checker *checker, const struct device *device,
-			const struct misuse *misuse);
 
 #endif

@@ -37,6 +37,7 @@ struct checker {
 	struct code_watch code;
 
 	struct machine *machine;
+	struct findings *findings;
 	struct image *image;
 	finding_set wanted;
 	struct intern_table sites; /* of findings that need not be made again */

@@ -81,7 +81,7 @@ bool report_send(struct checker *checker, struct report *report, const char *for
 	finding.task = task.text[0] ? task.text : NULL;
 	finding.where.depth =
 		stacks_backtrace(&checker->stacks, report->pc, finding.where.pcs, TRAIL_DEPTH);
-	if (findings_report(checker->machine, &finding)) {
+	if (findings_report(checker->findings, &finding)) {
 		remember(checker, &checker->sites, site_of(checker, finding.kind, report->pc, 0));
 		return true;
 	}

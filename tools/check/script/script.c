@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "peripheral/uart/uart.h"
+#include "tools/check/findings.h"
 #include "tools/check/script/transcript.h"
 #include "tools/machine/machine.h"
 
@@ -22,6 +22,7 @@ struct text_source {
 
 struct script {
 	struct machine *machine;
+	struct findings *findings;
 	struct steps steps;
 	size_t next; /* the step under way */
 	enum script_state state;
@@ -33,19 +34,11 @@ struct script {
 	struct text_source uarts[];
 };
 
-static struct device *find_uart(const struct machine *machine, uint64_t index)
-{
-	for (struct device *device = machine->devices; device; device = device->next)
-		if (device->type == &uart_type && !index--)
-			return device;
-	return NULL;
-}
-
 static size_t count_uarts(const struct machine *machine)
 {
 	size_t count = 0;
 
-	while (find_uart(machine, count))
+	while (machine_find_device(machine, DEVICE_CONSOLE, count))
 		count++;
 	return count;
 }
@@ -89,9 +82,9 @@ static void give_up(struct script *script, const struct step *step, const char *
 		  hook_has_it ? "It printed the text with l.nop 4, but expect waits for the UART.\n"
 			      : "");
 	script->state = SCRIPT_OVER;
-	findings_report(script->machine, &(struct finding){ .kind = FINDING_EXPECT_FAILED,
-							    .what = what.message,
-							    .notes = notes.message });
+	findings_report(script->findings, &(struct finding){ .kind = FINDING_EXPECT_FAILED,
+							     .what = what.message,
+							     .notes = notes.message });
 }
 
 static void hear(void *self, const uint8_t *bytes, size_t size);
@@ -99,7 +92,7 @@ static void hear(void *self, const uint8_t *bytes, size_t size);
 /* The UART that is left stays observed, for the texts that have been rejected so far. */
 static void turn_to(struct script *script, uint64_t index)
 {
-	script->uart = find_uart(script->machine, index);
+	script->uart = machine_find_device(script->machine, DEVICE_CONSOLE, index);
 	script->current = &script->uarts[index];
 	script->current->script = script;
 	script->current->reject_count = script->hook.reject_count;
@@ -193,22 +186,24 @@ static void hear(void *self, const uint8_t *bytes, size_t size)
 		cpu_halt(script->machine->cpu);
 }
 
-void script_hear_hook(struct script *script, uint8_t character)
+static void on_printed(void *self, uint8_t character)
 {
-	if (script)
-		hear(&script->hook, &character, 1);
+	struct script *script = self;
+
+	hear(&script->hook, &character, 1);
 }
 
 static bool check_steps(const struct script *script, struct error *err)
 {
 	size_t rejects = 0;
 
-	if (!find_uart(script->machine, 0))
+	if (!machine_find_device(script->machine, DEVICE_CONSOLE, 0))
 		return fail(err, "the script needs a UART, and the configuration has none");
 	for (size_t i = 0; i < steps_count(&script->steps); i++) {
 		const struct step *step = steps_at(&script->steps, i);
 
-		if (step->kind == STEP_UART && !find_uart(script->machine, step->number))
+		if (step->kind == STEP_UART &&
+		    !machine_find_device(script->machine, DEVICE_CONSOLE, step->number))
 			return fail(err, "%.500s: there is no UART %" PRIu64 "; they count from 0",
 				    step_origin(step).message, step->number);
 		if (step->kind == STEP_REJECT && ++rejects > MOST_REJECTS)
@@ -218,8 +213,8 @@ static bool check_steps(const struct script *script, struct error *err)
 	return true;
 }
 
-struct script *script_create(struct machine *machine, const struct script_part *parts, size_t count,
-			     struct error *err)
+struct script *script_create(struct machine *machine, struct findings *findings,
+			     const struct script_part *parts, size_t count, struct error *err)
 {
 	struct script *script =
 		calloc(1, sizeof(*script) + count_uarts(machine) * sizeof(*script->uarts));
@@ -228,6 +223,7 @@ struct script *script_create(struct machine *machine, const struct script_part *
 	if (!script)
 		return NULL;
 	script->machine = machine;
+	script->findings = findings;
 	script->hook.script = script;
 	script->steps.clock_period_ps = max_u64(machine->hooks.clock_period_ps, 1);
 	script->timeout = USUAL_TIMEOUT_PS / script->steps.clock_period_ps;
@@ -236,8 +232,11 @@ struct script *script_create(struct machine *machine, const struct script_part *
 		good = parts[i].command
 			       ? steps_add(&script->steps, parts[i].command, parts[i].argument, err)
 			       : steps_read_file(&script->steps, parts[i].argument, err);
-	if (good && check_steps(script, err))
+	if (good && check_steps(script, err)) {
+		machine_observe(machine,
+				(struct machine_observer){ script, .printed = on_printed });
 		return script;
+	}
 	script_destroy(script);
 	return NULL;
 }
@@ -281,7 +280,7 @@ void script_advance(struct script *script)
 	}
 	for (struct device *device = script ? script->machine->devices : NULL; device;
 	     device = device->next)
-		if (device->type == &uart_type)
+		if (device_has_role(device, DEVICE_CONSOLE))
 			device->type->take_input(device);
 }
 

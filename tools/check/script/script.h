@@ -11,6 +11,7 @@
 
 #include "support/base/error.h"
 
+struct findings;
 struct machine;
 struct script;
 
@@ -20,8 +21,8 @@ struct script_part {
 };
 
 /* The parts must outlive it. */
-struct script *script_create(struct machine *machine, const struct script_part *parts, size_t count,
-			     struct error *err);
+struct script *script_create(struct machine *machine, struct findings *findings,
+			     const struct script_part *parts, size_t count, struct error *err);
 
 /* The rest accept NULL, which stands for a run without a script. */
 void script_destroy(struct script *script);
@@ -41,9 +42,6 @@ uint64_t script_deadline(const struct script *script);
 
 /* Between calls of cpu_run, and before the first. */
 void script_advance(struct script *script);
-
-/* The guest has printed a character with l.nop 4. */
-void script_hear_hook(struct script *script, uint8_t character);
 
 /* The run has ended and its output is complete. Reports an expectation that was not met. */
 void script_finish(struct script *script);

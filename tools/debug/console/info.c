@@ -125,9 +125,9 @@ static void show_interrupt_line(struct session *session, uint32_t line)
 	char names[128] = "";
 
 	for (const struct device *device = session->machine->devices; device; device = device->next)
-		if (device->line == line && (line || device->raised))
+		if (irq_pic_input(&device->irq) == line && (line || device->irq.raised))
 			snprintf(names + strlen(names), sizeof(names) - strlen(names), ", %s%s",
-				 device->region->name, device->raised ? " (raised)" : "");
+				 device->region->name, device->irq.raised ? " (raised)" : "");
 	if (is_pending || names[0])
 		fprintf(session->out, "  line %2" PRIu32 ": %s, %s%s\n", line,
 			is_pending ? "pending" : "not pending", is_open ? "unmasked" : "masked",

@@ -60,12 +60,12 @@ static bool unquote(char **text)
 
 static bool send_text(struct session *session, char *arguments)
 {
-	const struct device *uart = lookup_device(session->machine, "uart");
+	const struct device *uart = machine_find_device(session->machine, DEVICE_CONSOLE, 0);
 	size_t size = 0;
 	bool is_quoted = unquote(&arguments);
 	char text[MAX_LINE_BYTES];
 
-	if (!uart || !uart->channel)
+	if (!uart)
 		return fail(session->err, "The board has no UART.");
 	for (const char *at = arguments; *at;)
 		text[size++] = (char)(*at++ == '\\' ? take_escape(&at) : at[-1]);

@@ -107,7 +107,7 @@ bool show_sprs(struct session *session, char *arguments)
 static void show_device(struct session *session, const struct device *device)
 {
 	fprintf(session->out, "%s at 0x%08" PRIx32 "%s\n", device->type->section.name,
-		device->region->base, device->raised ? ", interrupting" : "");
+		device->region->base, device->irq.raised ? ", interrupting" : "");
 	for (const struct device_register *reg = device->type->registers; reg && reg->name; reg++) {
 		struct value value = device_register_value(session->machine, device, reg);
 

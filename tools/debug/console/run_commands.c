@@ -313,14 +313,14 @@ static struct console_stop step_traced(struct session *session)
 	struct console_stop stop;
 
 	fflush(session->out);
-	machine->setup.trace_style.diversion = &line;
+	machine->trace_capture = &line;
 	cpu_set_tracing(machine->cpu, true);
 	stop = session_resume(session, (struct resume_request){ .instructions = 1 });
 	if (machine->hooks.guest_traces == guest_traced)
 		cpu_set_tracing(machine->cpu, was_tracing);
 	else
 		cpu_set_tracing(machine->cpu, !guest_traced);
-	machine->setup.trace_style.diversion = NULL;
+	machine->trace_capture = NULL;
 	fputs(line.text, session->out);
 	return stop;
 }

@@ -227,7 +227,8 @@ static bool drive(void *self, struct debugger *debugger, struct error *err)
 
 	debug_unit_attach(machine->cpu);
 	/* A loop may be waiting for the debugger. One that changes nothing at all still stops. */
-	if (!findings_suppress(&machine->findings, finding_name(FINDING_ENDLESS_LOOP), err))
+	if (!findings_suppress(&debugger_control(debugger)->monitors->findings,
+			       finding_name(FINDING_ENDLESS_LOOP), err))
 		return false;
 	while (await_client(server, debugger, interrupts)) {
 		enum stub_state state = STUB_SERVING;

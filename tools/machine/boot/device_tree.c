@@ -90,7 +90,7 @@ static const char *fastest_console(uint32_t hertz)
 	return most >= 115200 ? "serial0:115200" : "serial0:9600";
 }
 
-/* The first UART is the console. */
+/* Each console gets an alias, and the first takes the kernel's log. */
 static void put_console(struct writer *writer, const struct machine *machine)
 {
 	struct error name;
@@ -99,7 +99,7 @@ static void put_console(struct writer *writer, const struct machine *machine)
 
 	begin(writer, "aliases");
 	for (const struct device *device = machine->devices; device; device = device->next) {
-		if (strcmp(device->type->section.name, "uart") != 0)
+		if (!device_has_role(device, DEVICE_CONSOLE) || !device->type->node.name)
 			continue;
 		error_set(&name, "serial%" PRIu32, count++);
 		error_set(&path, "/%s",
@@ -177,7 +177,7 @@ static void put_device(struct writer *writer, const struct device *device, bool 
 		  node->compatible_of ? node->compatible_of(device) : node->compatible);
 	put_window(writer, base_of(device), device->region->size);
 	if (has_pic && has_interrupt(device))
-		put_number(writer, "interrupts", device->line);
+		put_number(writer, "interrupts", irq_pic_input(&device->irq));
 	if (node->has_clock)
 		put_number(writer, "clock-frequency", writer->hertz);
 	for (const char *const *flag = node->flags; flag && *flag; flag++)

@@ -54,7 +54,7 @@ static void visit_device(const struct machine *machine, struct device *device,
 	for (const struct device *other = machine->devices; other != device; other = other->next)
 		index += other->type == device->type;
 	snapshot_part(snapshot, "%s[%u]", device->type->section.name, index);
-	SNAPSHOT_NUMBER(snapshot, "irq", device->raised, 1);
+	SNAPSHOT_NUMBER(snapshot, "irq", device->irq.raised, 1);
 	if (device->channel)
 		visit_channel(device->channel, snapshot);
 	if (device->type->saved)

@@ -1,4 +1,4 @@
-#include "tools/sim/idle_keys.h"
+#include "tools/or1ksim/ignored_keys.h"
 
 #include <stdio.h>
 #include <string.h>

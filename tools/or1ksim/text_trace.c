@@ -1,15 +1,21 @@
-#include "tools/machine/trace.h"
+#include "tools/or1ksim/text_trace.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/core/exception.h"
 #include "cpu/core/spr.h"
 #include "cpu/isa/disassemble.h"
 
-struct effect {
+struct text_trace {
+	const struct machine *machine;
+	struct trace_style style;
+};
+
+struct effect_text {
 	char text[32];
 };
 
@@ -20,10 +26,10 @@ static int hex_digits(uint8_t access)
 	return access & ACCESS_16 ? 4 : 8;
 }
 
-static struct effect describe_effect(const struct cpu *cpu, const struct step_report *step)
+static struct effect_text describe_effect(const struct cpu *cpu, const struct step_report *step)
 {
 	const struct insn_info *info = insn_info(&step->insn);
-	struct effect effect = { "" };
+	struct effect_text effect = { "" };
 	size_t size = sizeof(effect.text);
 
 	if (step->exception && step->exception != VECTOR_SYSCALL)
@@ -83,14 +89,29 @@ static void print_step(struct trace_line *line, struct trace_style style, const 
 	       describe_effect(cpu, step).text, (sr & SR_F) != 0);
 }
 
-void trace_step(struct output *output, struct trace_style style, const struct cpu *cpu,
-		const struct step_report *step)
+static void on_traced(void *self, const struct step_report *step)
 {
+	const struct text_trace *trace = self;
+	const struct machine *machine = trace->machine;
 	struct trace_line line = { "" };
 
-	print_step(&line, style, cpu, step);
-	if (style.diversion)
-		*style.diversion = line;
+	if (machine->hooks.exited)
+		return;
+	print_step(&line, trace->style, machine->cpu, step);
+	if (machine->trace_capture)
+		*machine->trace_capture = line;
 	else
-		output_write(output, line.text, strlen(line.text));
+		output_write(machine->setup.console.output, line.text, strlen(line.text));
+}
+
+bool text_trace_attach(struct machine *machine, struct trace_style style, struct error *err)
+{
+	struct text_trace *trace = malloc(sizeof(*trace));
+
+	if (!trace)
+		return fail_no_memory(err);
+	*trace = (struct text_trace){ machine, style };
+	machine_observe(machine,
+			(struct machine_observer){ trace, .traced = on_traced, .destroy = free });
+	return true;
 }

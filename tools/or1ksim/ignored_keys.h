@@ -1,6 +1,6 @@
 /* Tells the user which parts of a configuration will have no effect. */
-#ifndef TOOLS_SIM_IDLE_KEYS_H
-#define TOOLS_SIM_IDLE_KEYS_H
+#ifndef TOOLS_OR1KSIM_IGNORED_KEYS_H
+#define TOOLS_OR1KSIM_IGNORED_KEYS_H
 
 #include "support/config/config.h"
 

@@ -1,0 +1,31 @@
+#include "peripheral/irq.h"
+
+void irq_connect(struct irq_line *line, struct irq_sink *sink, uint32_t input)
+{
+	*line = (struct irq_line){ .sink = sink, .input = input, .next = sink->lines };
+	sink->lines = line;
+}
+
+void irq_set(struct irq_line *line, bool raised)
+{
+	const struct irq_sink *sink = line->sink;
+
+	line->raised = raised;
+	for (const struct irq_line *other = sink->lines; other; other = other->next)
+		raised |= other->input == line->input && other->raised;
+	sink->set_input(sink->self, line->input, raised);
+}
+
+bool irq_is_unmasked(const struct irq_line *line)
+{
+	while (line && line->sink->is_unmasked(line->sink->self, line->input))
+		line = line->sink->output;
+	return !line;
+}
+
+uint32_t irq_pic_input(const struct irq_line *line)
+{
+	while (line->sink->output)
+		line = line->sink->output;
+	return line->input;
+}

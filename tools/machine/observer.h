@@ -1,0 +1,39 @@
+/*
+ * How code above the machine hears of what happens in it, so that the machine includes none of that
+ * code. The processor has a list of its own, for instructions, exceptions and accesses.
+ */
+#ifndef TOOLS_MACHINE_OBSERVER_H
+#define TOOLS_MACHINE_OBSERVER_H
+
+#include "cpu/core/cpu.h"
+#include "peripheral/device.h"
+
+/* Any callback may be NULL. Observers are called in the order in which they were added. */
+struct machine_observer {
+	void *self;
+	/* The processor now exists, and has not run yet. */
+	void (*started)(void *self);
+	/* Writes out buffered text, whenever the machine flushes its own outputs. */
+	bool (*flush)(void *self, struct error *err);
+	/* An instruction has ended while tracing is on. */
+	void (*traced)(void *self, const struct step_report *step);
+	/* The guest has printed a character with l.nop 4. */
+	void (*printed)(void *self, uint8_t character);
+	/* The guest has misused a device. */
+	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
+	/* Whether the guest is polling the device, so that host input for it is worth a wait. */
+	bool (*sees_polling)(void *self, const struct device *device);
+	/* For an observer with no other owner: the machine is being destroyed. */
+	void (*destroy)(void *self);
+};
+
+/* A run of sim has at most six. */
+enum { MAX_MACHINE_OBSERVERS = 8 };
+
+/* A loop over those observers of a machine that have this callback. */
+#define FOR_OBSERVERS(at, machine, callback)                              \
+	for (const struct machine_observer *at = (machine)->observers;    \
+	     at < (machine)->observers + (machine)->observer_count; at++) \
+		if (at->callback)
+
+#endif

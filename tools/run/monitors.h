@@ -1,0 +1,25 @@
+/* Run monitors: what watches a run for the guest's mistakes, and the findings that result. */
+#ifndef TOOLS_RUN_MONITORS_H
+#define TOOLS_RUN_MONITORS_H
+
+#include "tools/check/findings.h"
+#include "tools/check/hangs/device_log.h"
+#include "tools/machine/machine.h"
+
+/* Zeroed, nothing is monitored. The owner creates `script` and opens `device_log`, if it wants. */
+struct run_monitors {
+	struct findings findings;
+	struct checker *checker;     /* of --check, or NULL */
+	struct diagnosis *diagnosis; /* of hangs, or NULL */
+	struct script *script;	     /* or NULL */
+	struct device_log device_log;
+};
+
+/* After machine_start: starts the diagnosis, and the checker if there are any checks. */
+bool run_monitors_start(struct run_monitors *monitors, struct machine *machine, finding_set checks,
+			struct error *err);
+
+/* Just before machine_destroy. */
+void run_monitors_close(struct run_monitors *monitors);
+
+#endif
