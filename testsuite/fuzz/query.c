@@ -8,13 +8,13 @@ static bool answer(const struct fuzz_bench *bench, const struct query_request *r
 {
 	struct error err = { "" };
 	struct query *query = query_create(request, &err);
-	struct source source = { 0 };
-	bool done = query && source_open(&source, SUBJECT_RECORDING, &bench->deaf, &err) &&
-		    query_read(query, &source, &err) &&
+	struct recording recording = { 0 };
+	bool done = query && recording_open(&recording, SUBJECT_RECORDING, &bench->deaf, &err) &&
+		    query_read(query, &recording, &err) &&
 		    query_print(query, FORMAT_CSV, bench->nowhere, &err);
 
 	query_destroy(query);
-	source_close(&source);
+	recording_close(&recording);
 	REQUIRE(done || err.message[0]);
 	return done;
 }

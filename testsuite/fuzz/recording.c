@@ -59,42 +59,42 @@ static void write_recording(const struct fuzz_bench *bench, uint8_t form, struct
 	bytes_free(&file);
 }
 
-static bool print_query(struct source *source, const char *by, FILE *out, struct error *err)
+static bool print_query(struct recording *recording, const char *by, FILE *out, struct error *err)
 {
 	const struct query_request request = { .by = by, .group_bits = 4 };
 	struct query *query = query_create(&request, err);
 	bool done;
 
 	REQUIRE(query);
-	done = query_read(query, source, err) && query_print(query, FORMAT_JSON, out, err);
+	done = query_read(query, recording, err) && query_print(query, FORMAT_JSON, out, err);
 	query_destroy(query);
 	return done;
 }
 
-static bool by_address(struct source *source, FILE *out, struct error *err)
+static bool by_address(struct recording *recording, FILE *out, struct error *err)
 {
-	return print_query(source, "address,kind", out, err);
+	return print_query(recording, "address,kind", out, err);
 }
 
-static bool by_much(struct source *source, FILE *out, struct error *err)
+static bool by_much(struct recording *recording, FILE *out, struct error *err)
 {
-	return print_query(source, "function,object,context,interval", out, err);
+	return print_query(recording, "function,object,context,interval", out, err);
 }
 
-static bool dump(struct source *source, FILE *out, struct error *err)
+static bool dump(struct recording *recording, FILE *out, struct error *err)
 {
-	return dump_report(source, (struct address_range){ 0, 0x2100 }, out, err);
+	return dump_report(recording, (struct range){ 0, 0x2101 }, out, err);
 }
 
-static bool place(struct source *source, FILE *out, struct error *err)
+static bool place(struct recording *recording, FILE *out, struct error *err)
 {
-	return place_report(source, &(struct place_request){ "RAM", FORMAT_CSV, 0 }, out, err);
+	return place_report(recording, &(struct place_request){ "RAM", FORMAT_CSV, 0 }, out, err);
 }
 
-static bool profile(struct source *source, FILE *out, struct error *err)
+static bool profile(struct recording *recording, FILE *out, struct error *err)
 {
 	struct profile gathered;
-	bool done = profile_gather(&gathered, source, NEEDS_INSTRUCTIONS, err) &&
+	bool done = profile_gather(&gathered, recording, NEEDS_INSTRUCTIONS, err) &&
 		    profile_report(&gathered, FORMAT_CSV, out, err);
 
 	profile_free(&gathered);
@@ -102,16 +102,16 @@ static bool profile(struct source *source, FILE *out, struct error *err)
 }
 
 /* The page holds nearly every other report. */
-static bool page(struct source *source, FILE *out, struct error *err)
+static bool page(struct recording *recording, FILE *out, struct error *err)
 {
 	struct findings findings = { 0 };
-	bool done = survey(source, &findings, err) && document_write(&findings, out, err);
+	bool done = survey(recording, &findings, err) && document_write(&findings, out, err);
 
 	findings_free_tables(&findings);
 	return done;
 }
 
-static bool (*const reports[])(struct source *source, FILE *out, struct error *err) = {
+static bool (*const reports[])(struct recording *recording, FILE *out, struct error *err) = {
 	by_address, by_much, dump, place, profile, page,
 };
 
@@ -119,7 +119,7 @@ static bool run(const struct fuzz_bench *bench, struct cursor input)
 {
 	size_t report = take_byte(&input) % ARRAY_LENGTH(reports);
 	uint8_t form = take_byte(&input);
-	struct source source;
+	struct recording recording;
 	struct error err = { "" };
 	bool accepted;
 
@@ -127,12 +127,12 @@ static bool run(const struct fuzz_bench *bench, struct cursor input)
 		write_whole(INPUT_FILE, input);
 	else
 		write_recording(bench, form, input);
-	if (source_open(&source, INPUT_FILE, &bench->deaf, &err))
-		accepted = reports[report](&source, bench->nowhere, &err);
+	if (recording_open(&recording, INPUT_FILE, &bench->deaf, &err))
+		accepted = reports[report](&recording, bench->nowhere, &err);
 	else
-		accepted = source.is_call_log &&
-			   call_log_report(&source, report % 2, bench->nowhere, NULL, &err);
-	source_close(&source);
+		accepted = recording.is_call_log &&
+			   call_log_report(&recording, report % 2, bench->nowhere, NULL, &err);
+	recording_close(&recording);
 	REQUIRE(accepted || err.message[0]);
 	return accepted;
 }

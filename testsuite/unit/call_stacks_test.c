@@ -37,14 +37,15 @@ static uint32_t any_address(struct rig *rig)
 static void step(struct rig *rig, enum transfer_kind kind, uint32_t pc)
 {
 	struct call_stacks *stacks = &rig->stacks;
-	struct code_place target = { &rig->functions[pc / 4 / PLACES], pc, pc / 4 % PLACES == 0,
-				     pc == 0 };
+	struct call_target target = { &rig->functions[pc / 4 / PLACES], pc, pc / 4 % PLACES == 0,
+				      pc == 0 };
 	uint32_t cycles = 1 + seeded_below(&rig->random, 9);
 	bool open[FUNCTION_COUNT] = { false };
 
-	call_stacks_follow(stacks,
-			   &(struct transfer){ .kind = kind, .return_address = any_address(rig) },
-			   &target);
+	call_stacks_follow(
+		stacks,
+		&(struct control_transfer){ .kind = kind, .return_address = any_address(rig) },
+		&target);
 	assert_ptr_equal(tree_context(&rig->tree, stacks->context)->function, target.function);
 	tree_context(&rig->tree, stacks->context)->self.cycles[CAUSE_ISSUE] += cycles;
 	stacks->now += cycles;
@@ -80,7 +81,7 @@ static void inclusive_cycles_are_the_time_on_the_stack(void **state)
 		step(rig, TRANSFER_START, any_address(rig));
 		for (uint32_t i = 0; i < STEPS; i++) {
 			enum transfer_kind kind = seeded_below(&rig->random, TRANSFER_START + 1);
-			struct transfer unfinished = {
+			struct control_transfer unfinished = {
 				.kind = seeded_below(&rig->random, TRANSFER_START + 1),
 				.return_address = any_address(rig),
 			};

@@ -7,9 +7,9 @@
 #include "testsuite/unit/harness.h"
 
 /* NULL if it is refused. */
-static struct plan *compile(const char *expression, struct error *err)
+static struct query_plan *compile(const char *expression, struct error *err)
 {
-	struct plan *plan = calloc(1, sizeof(*plan));
+	struct query_plan *plan = calloc(1, sizeof(*plan));
 	char *by;
 
 	assert_non_null(plan);
@@ -23,21 +23,21 @@ static struct plan *compile(const char *expression, struct error *err)
 	return plan;
 }
 
-static void discard(struct plan *plan)
+static void discard(struct query_plan *plan)
 {
 	plan_free(plan);
 	free(plan);
 }
 
-static int64_t value_at(const struct plan *plan, int64_t address, int64_t cycle,
-			struct reach *reach)
+static int64_t value_at(const struct query_plan *plan, int64_t address, int64_t cycle,
+			struct validity *validity)
 {
 	int64_t values[KEY_COUNT] = {
 		[KEY_ADDR] = address, [KEY_CYCLE] = cycle, [KEY_PADDR] = NO_VALUE
 	};
 
-	reach[AXIS_ADDRESS] = reach[AXIS_TIME] = UNLIMITED;
-	return expr_value(plan->columns[0].node, values, reach);
+	validity[AXIS_ADDRESS] = validity[AXIS_TIME] = UNLIMITED;
+	return expr_value(plan->columns[0].node, values, validity);
 }
 
 static void operators_are_those_of_c(void **state)
@@ -74,11 +74,11 @@ static void operators_are_those_of_c(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-		struct reach reach[AXIS_COUNT];
+		struct validity validity[AXIS_COUNT];
 		struct error err;
-		struct plan *plan = compile(cases[i].text, &err);
+		struct query_plan *plan = compile(cases[i].text, &err);
 
-		if (!plan || value_at(plan, 0xc123, 0, reach) != cases[i].value)
+		if (!plan || value_at(plan, 0xc123, 0, validity) != cases[i].value)
 			fail_msg("%s is not %" PRId64, cases[i].text, cases[i].value);
 		else
 			discard(plan);
@@ -164,17 +164,17 @@ static void write_random(FILE *out, struct seeded *random, uint32_t depth)
 }
 
 /* Often an end of the reach, where mistakes would be. */
-static int64_t move_within(struct seeded *random, int64_t value, struct reach reach)
+static int64_t move_within(struct seeded *random, int64_t value, struct validity validity)
 {
-	uint32_t down = (uint32_t)min_u64(reach.down, (uint64_t)value);
-	uint32_t width = down + (uint32_t)min_u64(reach.up, 1000);
+	uint32_t down = (uint32_t)min_u64(validity.down, (uint64_t)value);
+	uint32_t width = down + (uint32_t)min_u64(validity.up, 1000);
 
 	return value - down +
 	       (seeded_one_in(random, 2) ? seeded_below(random, 2) * width
 					 : seeded_below(random, width + 1));
 }
 
-static void a_value_holds_throughout_its_reach(void **state)
+static void a_value_holds_throughout_its_validity(void **state)
 {
 	struct seeded random = { 1 };
 
@@ -182,10 +182,10 @@ static void a_value_holds_throughout_its_reach(void **state)
 	for (uint32_t round = 0; round < 5000; round++) {
 		char text[1024];
 		FILE *out = fmemopen(text, sizeof(text), "w");
-		struct reach reach[AXIS_COUNT], other[AXIS_COUNT];
+		struct validity validity[AXIS_COUNT], other[AXIS_COUNT];
 		int64_t address = seeded_below(&random, 600), cycle = seeded_below(&random, 600);
 		struct error err;
-		struct plan *plan;
+		struct query_plan *plan;
 		int64_t value;
 
 		assert_non_null(out);
@@ -193,10 +193,11 @@ static void a_value_holds_throughout_its_reach(void **state)
 		fclose(out);
 		plan = compile(text, &err);
 		assert_non_null(plan);
-		value = value_at(plan, address, cycle, reach);
+		value = value_at(plan, address, cycle, validity);
 		for (uint32_t i = 0; i < 10; i++)
-			if (value_at(plan, move_within(&random, address, reach[AXIS_ADDRESS]),
-				     move_within(&random, cycle, reach[AXIS_TIME]), other) != value)
+			if (value_at(plan, move_within(&random, address, validity[AXIS_ADDRESS]),
+				     move_within(&random, cycle, validity[AXIS_TIME]),
+				     other) != value)
 				fail_msg("%s near %" PRId64 ", %" PRId64, text, address, cycle);
 		discard(plan);
 	}
@@ -215,9 +216,9 @@ static void any_text_compiles_or_is_refused_in_one_line(void **state)
 	for (uint32_t round = 0; round < 5000; round++) {
 		char text[1024] = { 0 };
 		FILE *out = fmemopen(text, sizeof(text) - 1, "w");
-		struct reach reach[AXIS_COUNT];
+		struct validity validity[AXIS_COUNT];
 		struct error err;
-		struct plan *plan;
+		struct query_plan *plan;
 
 		assert_non_null(out);
 		write_random(out, &random, 3);
@@ -228,7 +229,7 @@ static void any_text_compiles_or_is_refused_in_one_line(void **state)
 		fclose(out);
 		plan = compile(text, &err);
 		if (plan) {
-			value_at(plan, UINT32_MAX, INT64_MAX, reach);
+			value_at(plan, UINT32_MAX, INT64_MAX, validity);
 			discard(plan);
 		} else if (!err.message[0] || strchr(err.message, '\n')) {
 			fail_msg("%s gives '%s'", text, err.message);
@@ -236,18 +237,18 @@ static void any_text_compiles_or_is_refused_in_one_line(void **state)
 	}
 }
 
-static void usual_expressions_reach_far(void **state)
+static void usual_expressions_validity_far(void **state)
 {
-	struct reach reach[AXIS_COUNT];
+	struct validity validity[AXIS_COUNT];
 	struct error err;
-	struct plan *plan = compile("cycle < 1000 ? addr - 0x2000 >> 13 & 3 : 0", &err);
+	struct query_plan *plan = compile("cycle < 1000 ? addr - 0x2000 >> 13 & 3 : 0", &err);
 
 	(void)state;
 	assert_non_null(plan);
-	assert_int_equal(value_at(plan, 0x4010, 10, reach), 1);
-	assert_int_equal(reach[AXIS_ADDRESS].down, 0x10);
-	assert_int_equal(reach[AXIS_ADDRESS].up, 0x1fef);
-	assert_int_equal(reach[AXIS_TIME].up, 989);
+	assert_int_equal(value_at(plan, 0x4010, 10, validity), 1);
+	assert_int_equal(validity[AXIS_ADDRESS].down, 0x10);
+	assert_int_equal(validity[AXIS_ADDRESS].up, 0x1fef);
+	assert_int_equal(validity[AXIS_TIME].up, 989);
 	discard(plan);
 }
 
@@ -257,9 +258,9 @@ int main(void)
 		cmocka_unit_test(operators_are_those_of_c),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(depth_and_length_are_bounded),
-		cmocka_unit_test(a_value_holds_throughout_its_reach),
+		cmocka_unit_test(a_value_holds_throughout_its_validity),
 		cmocka_unit_test(any_text_compiles_or_is_refused_in_one_line),
-		cmocka_unit_test(usual_expressions_reach_far),
+		cmocka_unit_test(usual_expressions_validity_far),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

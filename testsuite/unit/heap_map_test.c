@@ -44,11 +44,11 @@ static void add_or_remove(struct rig *rig, struct seeded *random)
 
 static void check_span(const struct rig *rig, uint32_t offset)
 {
-	struct span span = span_of(rig->base, BYTES);
-	uint32_t handle = heap_map_at(&rig->map, rig->base + offset, &span);
+	struct range range = range_at(rig->base, BYTES);
+	uint32_t handle = heap_map_at(&rig->map, rig->base + offset, &range);
 
-	assert_in_range(rig->base + offset, span.first, span.end - 1);
-	for (uint64_t address = span.first; address < span.end; address++)
+	assert_in_range(rig->base + offset, range.start, range.end - 1);
+	for (uint64_t address = range.start; address < range.end; address++)
 		assert_int_equal(rig->owners[address - rig->base], handle);
 }
 

@@ -16,8 +16,7 @@ static uint32_t address_of(uint32_t place)
 static void scattered_and_dense_counts_survive_a_merge(void **state)
 {
 	uint64_t(*expected)[HISTOGRAM_COLUMNS] = calloc(PLACES, sizeof(*expected));
-	struct histogram *halves[2] = { histogram_create((struct address_range){ 0, UINT32_MAX },
-							 0) };
+	struct histogram *halves[2] = { histogram_create(ALL_ADDRESSES, 0) };
 	struct histogram_row row;
 	uint64_t at = 0, random = 1;
 

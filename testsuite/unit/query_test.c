@@ -102,15 +102,15 @@ static void count_event(struct count *count, const struct trace_event *event)
 static void ask(const struct bytes *file, const struct query_request *request, struct table *table)
 {
 	struct error err;
-	struct source source = { .stream = fmemopen(file->data, file->size, "r") };
+	struct recording recording = { .stream = fmemopen(file->data, file->size, "r") };
 	struct query *query = query_create(request, &err);
 
 	assert_non_null(query);
-	assert_int_equal(fseek(source.stream, RECORDING_MAGIC_BYTES, SEEK_SET), 0);
-	source.reader = reader_open(source.stream, "file", &source.reporter, &err);
-	source.name = "file";
-	assert_true(query_read(query, &source, &err));
-	source_close(&source);
+	assert_int_equal(fseek(recording.stream, RECORDING_MAGIC_BYTES, SEEK_SET), 0);
+	recording.reader = reader_open(recording.stream, "file", &recording.reporter, &err);
+	recording.name = "file";
+	assert_true(query_read(query, &recording, &err));
+	recording_close(&recording);
 	assert_true(query_table(query, table, &err));
 	query_destroy(query);
 }

@@ -387,12 +387,13 @@ static void ignore_warning(void *self, const char *message)
 	(void)message;
 }
 
-static void open_source(struct source *source, struct reading *reading, const struct bytes *file)
+static void open_recording(struct recording *recording, struct reading *reading,
+			   const struct bytes *file)
 {
 	assert_true(open_reading(reading, file));
-	*source = (struct source){ .name = "file",
-				   .reporter.warn = ignore_warning,
-				   .reader = reading->reader };
+	*recording = (struct recording){ .name = "file",
+					 .reporter.warn = ignore_warning,
+					 .reader = reading->reader };
 }
 
 static void counts_pass_32_bits(void **state)
@@ -404,21 +405,21 @@ static void counts_pass_32_bits(void **state)
 	char text[64] = "";
 	FILE *out = fmemopen(text, sizeof(text), "w");
 	struct reading reading;
-	struct source source;
+	struct recording recording;
 	struct profile profile;
 	struct bytes file = script_record_long_run(NULL);
 
 	(void)state;
-	open_source(&source, &reading, &file);
+	open_recording(&recording, &reading, &file);
 	query = query_create(&request, &reading.err);
-	assert_true(query_read(query, &source, &reading.err));
-	assert_true(view_print(&view, query, &source, out, &reading.err));
+	assert_true(query_read(query, &recording, &reading.err));
+	assert_true(view_print(&view, query, &recording, out, &reading.err));
 	query_destroy(query);
 	assert_string_equal(text, "00000100: 4294967360\n");
 	close_reading(&reading);
 
-	open_source(&source, &reading, &file);
-	assert_true(profile_gather(&profile, &source, 0, &reading.err));
+	open_recording(&recording, &reading, &file);
+	assert_true(profile_gather(&profile, &recording, 0, &reading.err));
 	assert_int_equal(profile.totals.instructions, UINT64_C(4294967360));
 	assert_int_equal(totals_cycles(&profile.rows[0].inclusive), UINT64_C(4294967360));
 	profile_free(&profile);

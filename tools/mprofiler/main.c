@@ -17,108 +17,114 @@
 
 static const char program[] = "mprofiler";
 
-static bool open_source(const struct options *options, const char *path, struct source *source,
-			struct error *err)
+static bool open_recording(const struct options *options, const char *path,
+			   struct recording *recording, struct error *err)
 {
 	struct reporter reporter = command_reporter(program);
 
-	if (!source_open(source, path, &reporter, err))
+	if (!recording_open(recording, path, &reporter, err))
 		return false;
-	source->further_images = options->images;
-	source->further_image_count = options->image_count;
-	source->source_folder = options->source_folder;
+	recording->further_images = options->images;
+	recording->further_image_count = options->image_count;
+	recording->source_folder = options->source_folder;
 	return true;
 }
 
 /* Leaves the last one open, in `source`. */
-static bool read_files(const struct options *options, struct query *query, struct source *source,
-		       struct error *err)
+static bool read_files(const struct options *options, struct query *query,
+		       struct recording *recording, struct error *err)
 {
 	for (size_t i = 0; i < options->path_count; i++) {
-		source_close(source);
-		if (!open_source(options, options->paths[i], source, err) ||
-		    !query_read(query, source, err))
+		recording_close(recording);
+		if (!open_recording(options, options->paths[i], recording, err) ||
+		    !query_read(query, recording, err))
 			return false;
 	}
 	return true;
 }
 
-static bool read_baseline(const struct options *options, struct query *query, struct source *source,
-			  struct error *err)
+static bool read_baseline(const struct options *options, struct query *query,
+			  struct recording *recording, struct error *err)
 {
-	if (!open_source(options, options->argument, source, err) ||
-	    !query_read(query, source, err))
+	if (!open_recording(options, options->argument, recording, err) ||
+	    !query_read(query, recording, err))
 		return false;
 	query_keep_as_baseline(query);
 	return true;
 }
 
 static bool print_query(const struct options *options, const struct query_request *request,
-			struct source *source, struct error *err)
+			struct recording *recording, struct error *err)
 {
 	struct query *query = query_create(request, err);
-	bool done = query && (!options->argument || read_baseline(options, query, source, err)) &&
-		    read_files(options, query, source, err) &&
+	bool done = query &&
+		    (!options->argument || read_baseline(options, query, recording, err)) &&
+		    read_files(options, query, recording, err) &&
 		    query_print(query, options->format, stdout, err);
 
 	query_destroy(query);
 	return done;
 }
 
-static bool print_classic_view(const struct options *options, struct source *source,
+static bool print_classic_view(const struct options *options, struct recording *recording,
 			       struct error *err)
 {
 	struct query_request request = view_as_histogram(&options->view, &options->request);
 	struct query *query = query_create(&request, err);
-	bool done = query && read_files(options, query, source, err) &&
-		    view_print(&options->view, query, source, stdout, err);
+	bool done = query && read_files(options, query, recording, err) &&
+		    view_print(&options->view, query, recording, stdout, err);
 
 	query_destroy(query);
 	return done;
 }
 
 /* A classic view becomes a table as soon as an option asks for one. */
-static bool make_default(const struct options *options, struct source *source, struct error *err)
+static bool make_default(const struct options *options, struct recording *recording,
+			 struct error *err)
 {
 	struct query_request request = options->request;
 
 	if (!(options->given & (TAKES_GROUPS | TAKES_SORT | TAKES_TOP | TAKES_FORMAT)))
-		return print_classic_view(options, source, err);
+		return print_classic_view(options, recording, err);
 	if (!request.by)
 		request = view_as_table(&options->view, &request);
-	return print_query(options, &request, source, err);
+	return print_query(options, &request, recording, err);
 }
 
-static bool make_comparison(const struct options *options, struct source *source, struct error *err)
+static bool make_comparison(const struct options *options, struct recording *recording,
+			    struct error *err)
 {
 	struct query_request request = options->request;
 
 	if (!request.by)
 		request.by = "function";
-	return print_query(options, &request, source, err);
+	return print_query(options, &request, recording, err);
 }
 
-static bool make_caches(const struct options *options, struct source *source, struct error *err)
+static bool make_caches(const struct options *options, struct recording *recording,
+			struct error *err)
 {
 	struct caches_request request = { .format = options->format, .top = options->request.top };
 
 	if (!request.top)
 		request.top = options->request.ranked_top;
 	return caches_parse_studies(options->argument, &request.studies, err) &&
-	       caches_report(source, &request, stdout, err);
+	       caches_report(recording, &request, stdout, err);
 }
 
-static bool make_placement(const struct options *options, struct source *source, struct error *err)
+static bool make_placement(const struct options *options, struct recording *recording,
+			   struct error *err)
 {
 	struct place_request request = { options->argument, options->format, options->request.top };
 
-	return place_report(source, &request, stdout, err);
+	return place_report(recording, &request, stdout, err);
 }
 
-static bool make_pages(const struct options *options, struct source *source, struct error *err)
+static bool make_pages(const struct options *options, struct recording *recording,
+		       struct error *err)
 {
 	struct pages_report report = { 0 };
-	bool done = pages_report(source, &options->request, &report, err);
+	bool done = pages_report(recording, &options->request, &report, err);
 
 	if (options->format == FORMAT_JSON)
 		report.pages.next = &report.tasks;
@@ -128,23 +134,23 @@ static bool make_pages(const struct options *options, struct source *source, str
 	return done;
 }
 
-static bool make_html(const struct options *options, struct source *source, struct error *err)
+static bool make_html(const struct options *options, struct recording *recording, struct error *err)
 {
 	const struct report_files wanted = { options->paths, options->images, options->path_count,
 					     options->image_count, options->argument };
 	struct file_set files = { 0 };
 	bool done = (strcmp(wanted.output, "-") == 0 || command_add_files(&wanted, &files, err)) &&
-		    html_report(source, wanted.output, err);
+		    html_report(recording, wanted.output, err);
 
 	file_set_close(&files);
 	return done;
 }
 
-static bool make_dump(const struct options *options, struct source *source, struct error *err)
+static bool make_dump(const struct options *options, struct recording *recording, struct error *err)
 {
 	if (options->view.on_terminal)
-		source->progress = (struct read_progress){ 0 };
-	return dump_report(source, options->view.range, stdout, err);
+		recording->progress = (struct read_progress){ 0 };
+	return dump_report(recording, options->view.range, stdout, err);
 }
 
 static bool print_table(const struct options *options, struct table *table, struct error *err)
@@ -156,35 +162,37 @@ static bool print_table(const struct options *options, struct table *table, stru
 }
 
 static bool print_guest_view(const struct options *options, enum guest_view view,
-			     struct source *source, struct error *err)
+			     struct recording *recording, struct error *err)
 {
 	struct guest_tables tables = { 0 };
-	bool done =
-		guest_report(source, view, &tables, err) && print_table(options, &tables.main, err);
+	bool done = guest_report(recording, view, &tables, err) &&
+		    print_table(options, &tables.main, err);
 
 	guest_tables_free(&tables);
 	return done;
 }
 
-static bool make_stacks(const struct options *options, struct source *source, struct error *err)
+static bool make_stacks(const struct options *options, struct recording *recording,
+			struct error *err)
 {
-	return print_guest_view(options, GUEST_VIEW_STACKS, source, err);
+	return print_guest_view(options, GUEST_VIEW_STACKS, recording, err);
 }
 
-static bool make_heap(const struct options *options, struct source *source, struct error *err)
+static bool make_heap(const struct options *options, struct recording *recording, struct error *err)
 {
-	return print_guest_view(options, GUEST_VIEW_HEAP, source, err);
+	return print_guest_view(options, GUEST_VIEW_HEAP, recording, err);
 }
 
-static bool make_interrupts(const struct options *options, struct source *source, struct error *err)
+static bool make_interrupts(const struct options *options, struct recording *recording,
+			    struct error *err)
 {
-	return print_guest_view(options, GUEST_VIEW_INTERRUPTS, source, err);
+	return print_guest_view(options, GUEST_VIEW_INTERRUPTS, recording, err);
 }
 
-static bool make_dma(const struct options *options, struct source *source, struct error *err)
+static bool make_dma(const struct options *options, struct recording *recording, struct error *err)
 {
 	struct table table = { 0 };
-	bool done = dma_report(source, &table, err) && print_table(options, &table, err);
+	bool done = dma_report(recording, &table, err) && print_table(options, &table, err);
 
 	table_free(&table);
 	return done;
@@ -212,7 +220,7 @@ static bool report(const struct options *options, struct error *err)
 {
 	static const struct report by_default = { .takes = TAKES_ALL, .make = make_default };
 	const struct report *chosen = options->report ? options->report : &by_default;
-	struct source source = { 0 };
+	struct recording recording = { 0 };
 	bool done;
 
 	if (options->text) {
@@ -220,11 +228,11 @@ static bool report(const struct options *options, struct error *err)
 		return text_flush(stdout, err);
 	}
 	done = (chosen->takes & TAKES_FILES ||
-		open_source(options, options->paths[0], &source, err)) &&
-	       chosen->make(options, &source, err);
+		open_recording(options, options->paths[0], &recording, err)) &&
+	       chosen->make(options, &recording, err);
 	/* After a failure too, which may only be a consequence. */
-	done = source_check_memory(&source, err) && done;
-	source_close(&source);
+	done = recording_check_memory(&recording, err) && done;
+	recording_close(&recording);
 	return done;
 }
 

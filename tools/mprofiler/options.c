@@ -287,7 +287,7 @@ static bool parse_range(struct view *view, int count, char **words, struct error
 	if (ends[0] > ends[1])
 		return fail(err, "FROM (0x%" PRIx32 ") is above TO (0x%" PRIx32 ")", ends[0],
 			    ends[1]);
-	view->range = (struct address_range){ ends[0], ends[1] };
+	view->range = (struct range){ ends[0], ends[1] + UINT64_C(1) };
 	view->empty_rows = count == 2;
 	return true;
 }

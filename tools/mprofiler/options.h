@@ -14,7 +14,7 @@ struct report {
 	const char *option;
 	int has_argument; /* as for getopt_long */
 	uint32_t takes;	  /* enum option_group: any other option is refused */
-	bool (*make)(const struct options *options, struct source *source, struct error *err);
+	bool (*make)(const struct options *options, struct recording *recording, struct error *err);
 };
 
 enum option_group {

@@ -170,33 +170,33 @@ static bool take_record(struct call_log *log, char *line)
 }
 
 /* The source has read the start of the first line already. */
-static bool read_log(struct call_log *log, struct source *source, struct error *err)
+static bool read_log(struct call_log *log, struct recording *recording, struct error *err)
 {
 	char *line = NULL, *first = NULL;
 	size_t room = 0;
 	uint64_t number = 1;
-	bool good = getline(&line, &room, source->stream) > 0;
+	bool good = getline(&line, &room, recording->stream) > 0;
 
-	if (good && asprintf(&first, "%.*s%s", (int)sizeof(source->first_record),
-			     (const char *)source->first_record, line) < 0) {
+	if (good && asprintf(&first, "%.*s%s", (int)sizeof(recording->first_record),
+			     (const char *)recording->first_record, line) < 0) {
 		first = NULL;
 		log->out_of_memory = true;
 	}
 	good = first && take_record(log, first);
-	while (good && !log->out_of_memory && getline(&line, &room, source->stream) > 0 &&
+	while (good && !log->out_of_memory && getline(&line, &room, recording->stream) > 0 &&
 	       (*line == '+' || *line == '-')) {
 		number++;
 		/* A run that was killed may have left half a line. */
-		good = take_record(log, line) || feof(source->stream);
+		good = take_record(log, line) || feof(recording->stream);
 	}
 	free(line);
 	free(first);
 	if (log->out_of_memory)
 		return fail_no_memory(err);
-	if (ferror(source->stream))
-		return fail(err, "cannot read %s: %s", source->name, strerror(errno));
-	return good ||
-	       fail(err, "%s: line %" PRIu64 " is no record of a call log", source->name, number);
+	if (ferror(recording->stream))
+		return fail(err, "cannot read %s: %s", recording->name, strerror(errno));
+	return good || fail(err, "%s: line %" PRIu64 " is no record of a call log", recording->name,
+			    number);
 }
 
 static int compare_targets(const void *left, const void *right)
@@ -237,11 +237,11 @@ static void put_table(struct call_log *log, FILE *out)
 		rows, log->cycle, log->closed, log->opened, log->deepest);
 }
 
-bool call_log_report(struct source *source, bool cumulative, FILE *out, FILE *warnings,
+bool call_log_report(struct recording *recording, bool cumulative, FILE *out, FILE *warnings,
 		     struct error *err)
 {
 	struct call_log log = { .cumulative = cumulative, .warnings = warnings };
-	bool done = read_log(&log, source, err);
+	bool done = read_log(&log, recording, err);
 
 	if (done)
 		put_table(&log, out);

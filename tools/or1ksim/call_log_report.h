@@ -2,10 +2,10 @@
 #ifndef TOOLS_OR1KSIM_CALL_LOG_REPORT_H
 #define TOOLS_OR1KSIM_CALL_LOG_REPORT_H
 
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 /* With `cumulative`, a function's cycles include its callees'. `warnings` may be NULL. */
-bool call_log_report(struct source *source, bool cumulative, FILE *out, FILE *warnings,
+bool call_log_report(struct recording *recording, bool cumulative, FILE *out, FILE *warnings,
 		     struct error *err);
 
 #endif

@@ -25,17 +25,17 @@ static bool is_later(struct timespec a, struct timespec b)
 static bool cannot_serve(const struct profiler_options *options, const char *path,
 			 const struct stat *status)
 {
-	struct source source;
+	struct recording recording;
 	struct error ignored;
 	bool lacks;
 
 	if (!S_ISREG(status->st_mode))
 		return false;
-	if (source_open(&source, path, &(struct reporter){ 0 }, &ignored))
-		lacks = !source.reader;
+	if (recording_open(&recording, path, &(struct reporter){ 0 }, &ignored))
+		lacks = !recording.reader;
 	else
-		lacks = source.is_call_log && options->needs_recording;
-	source_close(&source);
+		lacks = recording.is_call_log && options->needs_recording;
+	recording_close(&recording);
 	return lacks;
 }
 
@@ -87,22 +87,22 @@ static void keep_quiet(void *context, const char *message)
 	(void)message;
 }
 
-static bool open_source(const struct profiler_options *options, const char *path,
-			struct source *source, struct error *err)
+static bool open_recording(const struct profiler_options *options, const char *path,
+			   struct recording *recording, struct error *err)
 {
 	struct reporter reporter = options->quiet ? (struct reporter){ .warn = keep_quiet }
 						  : command_reporter(program);
-	bool opened = source_open(source, path, &reporter, err);
+	bool opened = recording_open(recording, path, &reporter, err);
 
-	source->further_images = options->images;
-	source->further_image_count = options->image_count;
+	recording->further_images = options->images;
+	recording->further_image_count = options->image_count;
 	return opened;
 }
 
 /* A report that is ready to be written. */
 struct job {
 	const struct profiler_options *options;
-	struct source *source;
+	struct recording *recording;
 	struct profile *profile;
 	const struct table *table; /* or NULL */
 };
@@ -115,7 +115,7 @@ static bool write_report(const void *content, FILE *out, struct error *err)
 	if (job->table)
 		return table_print(job->table, options->format, out, err);
 	if (!job->profile)
-		return call_log_report(job->source, options->cumulative, out,
+		return call_log_report(job->recording, options->cumulative, out,
 				       options->quiet ? NULL : stderr, err);
 	if (options->report->export)
 		return options->report->export(job->profile, &options->request, out, err) &&
@@ -131,21 +131,22 @@ static bool deliver(const struct job *job, struct error *err)
 		    : write_report(job, stdout, err);
 }
 
-static bool report_profile(const struct profiler_options *options, struct source *source,
+static bool report_profile(const struct profiler_options *options, struct recording *recording,
 			   struct error *err)
 {
 	const struct profiler_report *report = options->report;
 	struct profile profile;
 	struct table table = { 0 };
-	bool done = profile_gather(
-		&profile, source, report->needs | (options->inlines ? NEEDS_INLINED_ROWS : 0), err);
+	bool done =
+		profile_gather(&profile, recording,
+			       report->needs | (options->inlines ? NEEDS_INLINED_ROWS : 0), err);
 
 	if (done && report->view)
 		done = report->view(&profile, &options->request, &table, err);
 	else if (done && !report->export)
 		done = profile_select(&profile, &options->request, options->cumulative, err);
-	done = done && source_check_memory(source, err) &&
-	       deliver(&(struct job){ options, source, &profile, report->view ? &table : NULL },
+	done = done && recording_check_memory(recording, err) &&
+	       deliver(&(struct job){ options, recording, &profile, report->view ? &table : NULL },
 		       err);
 	table_free(&table);
 	profile_free(&profile);
@@ -154,28 +155,29 @@ static bool report_profile(const struct profiler_options *options, struct source
 
 static bool report_recording(const struct profiler_options *options, struct error *err)
 {
-	struct source source;
-	bool done = open_source(options, options->path, &source, err);
+	struct recording recording;
+	bool done = open_recording(options, options->path, &recording, err);
 
 	if (done)
-		done = report_profile(options, &source, err);
-	else if (source.is_call_log && options->needs_recording)
+		done = report_profile(options, &recording, err);
+	else if (recording.is_call_log && options->needs_recording)
 		done = fail(err,
 			    "%s is or1ksim's call log; --%s needs a recording by 'sim --profile'",
-			    source.name, options->needs_recording);
-	else if (source.is_call_log)
-		done = deliver(&(struct job){ options, .source = &source }, err);
-	source_close(&source);
+			    recording.name, options->needs_recording);
+	else if (recording.is_call_log)
+		done = deliver(&(struct job){ options, .recording = &recording }, err);
+	recording_close(&recording);
 	return done;
 }
 
 static bool add_run(struct query *query, const struct profiler_options *options, const char *path,
 		    struct error *err)
 {
-	struct source source;
-	bool done = open_source(options, path, &source, err) && query_read(query, &source, err);
+	struct recording recording;
+	bool done = open_recording(options, path, &recording, err) &&
+		    query_read(query, &recording, err);
 
-	source_close(&source);
+	recording_close(&recording);
 	return done;
 }
 

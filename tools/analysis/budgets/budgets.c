@@ -13,7 +13,7 @@ struct run {
 	uint64_t clock_period_ps;
 	bool is_baseline;
 	bool has_profile;
-	struct source source; /* of the profile */
+	struct recording recording; /* of the profile */
 	struct profile profile;
 	struct guest_tables stacks, interrupts;
 };
@@ -29,8 +29,8 @@ static bool need_profile(struct run *run, struct error *err)
 	if (run->has_profile)
 		return true;
 	run->has_profile = true;
-	if (!source_open(&run->source, run->path, run->reporter, err) ||
-	    !profile_gather(&run->profile, &run->source,
+	if (!recording_open(&run->recording, run->path, run->reporter, err) ||
+	    !profile_gather(&run->profile, &run->recording,
 			    NEEDS_INLINES | NEEDS_INLINED_ROWS | NEEDS_LONGEST_CALLS, err))
 		return false;
 	run->clock_period_ps = run->profile.replay->context->clock_period_ps;
@@ -40,23 +40,23 @@ static bool need_profile(struct run *run, struct error *err)
 static bool need_guest(struct run *run, enum guest_view view, struct guest_tables *tables,
 		       struct error *err)
 {
-	struct source source;
+	struct recording recording;
 	bool done;
 
 	if (table_column_count(&tables->main))
 		return true;
-	done = source_open(&source, run->path, run->reporter, err) &&
-	       guest_report(&source, view, tables, err);
+	done = recording_open(&recording, run->path, run->reporter, err) &&
+	       guest_report(&recording, view, tables, err);
 	if (done)
-		run->clock_period_ps = reader_context(source.reader)->clock_period_ps;
-	source_close(&source);
+		run->clock_period_ps = reader_context(recording.reader)->clock_period_ps;
+	recording_close(&recording);
 	return done;
 }
 
 static void release(struct run *run)
 {
 	profile_free(&run->profile);
-	source_close(&run->source);
+	recording_close(&run->recording);
 	guest_tables_free(&run->stacks);
 	guest_tables_free(&run->interrupts);
 }

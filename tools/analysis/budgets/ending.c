@@ -1,6 +1,6 @@
 #include "tools/analysis/budgets/ending.h"
 
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 /* l.nop 1 and l.nop 12 */
 enum { WORD_EXIT = 0x15000001, WORD_SILENT_EXIT = 0x1500000c };
@@ -54,16 +54,17 @@ static void ignore_warning(void *context, const char *message)
 bool ending_find_shortfall(const char *path, const char **shortfall, struct error *err)
 {
 	struct evidence evidence = { 0 };
-	struct source source;
-	bool done = source_open(&source, path, &(struct reporter){ .warn = ignore_warning }, err);
+	struct recording recording;
+	bool done =
+		recording_open(&recording, path, &(struct reporter){ .warn = ignore_warning }, err);
 
-	if (done && !source.reader)
+	if (done && !recording.reader)
 		done = fail(err, "%s is in the classic format, and budgets need the compact one",
 			    path);
-	done = done && reader_visit(source.reader, false, see_chunk, &evidence, err);
+	done = done && reader_visit(recording.reader, false, see_chunk, &evidence, err);
 	if (done)
 		*shortfall =
-			reader_totals(source.reader) ? shortfall_of(&evidence) : "was cut short";
-	source_close(&source);
+			reader_totals(recording.reader) ? shortfall_of(&evidence) : "was cut short";
+	recording_close(&recording);
 	return done;
 }

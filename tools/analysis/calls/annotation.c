@@ -16,7 +16,7 @@ struct placed_insn {
 	struct annotated_insn insn;
 };
 
-struct builder {
+struct annotation_builder {
 	const struct function *function;
 	const char *source_folder;
 	bool is_confined;
@@ -24,7 +24,7 @@ struct builder {
 	struct bytes placed, lines;
 };
 
-static void add_insn(struct builder *builder, const struct instruction *counted)
+static void add_insn(struct annotation_builder *builder, const struct instruction *counted)
 {
 	const struct function *inlined[MAX_INLINE_DEPTH];
 	struct insn insn = decode(counted->word);
@@ -46,7 +46,7 @@ static void add_insn(struct builder *builder, const struct instruction *counted)
 	bytes_append(&builder->placed, &placed, sizeof(placed));
 }
 
-static bool belongs(const struct builder *builder, const struct instruction *insn)
+static bool belongs(const struct annotation_builder *builder, const struct instruction *insn)
 {
 	const struct function *inlined[MAX_INLINE_DEPTH];
 
@@ -58,7 +58,7 @@ static bool belongs(const struct builder *builder, const struct instruction *ins
 	return false;
 }
 
-static void find_insns(struct builder *builder, const struct instructions *instructions)
+static void find_insns(struct annotation_builder *builder, const struct instructions *instructions)
 {
 	const struct function *function = builder->function;
 	size_t count;
@@ -122,7 +122,7 @@ static char *expand_tabs(const char *text)
 	return NULL;
 }
 
-static bool add_line(struct builder *builder, struct annotated_line line,
+static bool add_line(struct annotation_builder *builder, struct annotated_line line,
 		     const struct source_text *source)
 {
 	const char *text = source_text_line(source, line.place.line);
@@ -135,7 +135,7 @@ static bool add_line(struct builder *builder, struct annotated_line line,
 	return !builder->lines.failed && (line.text || !text);
 }
 
-static bool read_source(const struct builder *builder, const struct placed_insn *placed,
+static bool read_source(const struct annotation_builder *builder, const struct placed_insn *placed,
 			struct source_text *source)
 {
 	struct source_search search;
@@ -149,7 +149,7 @@ static bool read_source(const struct builder *builder, const struct placed_insn 
 }
 
 /* Readies the source for the instruction's line, and adds the lines that lead up to it. */
-static bool lead_up(struct builder *builder, const struct source_line *before,
+static bool lead_up(struct annotation_builder *builder, const struct source_line *before,
 		    const struct placed_insn *placed, struct source_text *source)
 {
 	struct source_line place = placed->place;
@@ -169,7 +169,8 @@ static bool lead_up(struct builder *builder, const struct source_line *before,
 	return true;
 }
 
-static bool group_lines(struct builder *builder, struct annotation *annotation, size_t count)
+static bool group_lines(struct annotation_builder *builder, struct annotation *annotation,
+			size_t count)
 {
 	const struct placed_insn *placed = (const void *)builder->placed.data;
 	struct source_text source = { 0 };
@@ -197,8 +198,8 @@ static bool group_lines(struct builder *builder, struct annotation *annotation, 
 bool annotation_build(struct annotation *annotation, const struct instructions *instructions,
 		      const struct function *function, const char *source_folder, bool is_confined)
 {
-	struct builder builder = { function, source_folder, is_confined,
-				   .names = instructions_names(instructions) };
+	struct annotation_builder builder = { function, source_folder, is_confined,
+					      .names = instructions_names(instructions) };
 	size_t count;
 	bool done;
 

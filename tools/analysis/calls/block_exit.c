@@ -17,7 +17,7 @@ static enum transfer_kind transfer_of(const struct insn *insn)
 	}
 }
 
-struct block_exit block_exit_of(const struct trace_block *block, struct origin origin)
+struct block_exit block_exit_of(const struct trace_block *block, struct code_origin origin)
 {
 	bool has_slots = !(block->flags & BLOCK_NO_DELAY_SLOT);
 	uint32_t index = block->insn_count - 1;
@@ -37,7 +37,8 @@ struct block_exit block_exit_of(const struct trace_block *block, struct origin o
 	leaving.index = index;
 	leaving.jumps = insn_is_jump(&insn);
 	leaving.branches = insn_info(&insn)->opclass == OPCLASS_BRANCH;
-	leaving.transfer = (struct transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4),
-					      origin_plus(origin, index) };
+	leaving.transfer =
+		(struct control_transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4),
+					   origin_plus(origin, index) };
 	return leaving;
 }

@@ -16,20 +16,20 @@ enum transfer_kind {
 	TRANSFER_START,	   /* of the run or of a handler */
 };
 
-struct transfer {
+struct control_transfer {
 	enum transfer_kind kind;
 	uint32_t return_address; /* of a call; where a branch goes on if it is not taken */
-	struct origin site;
+	struct code_origin site;
 };
 
 struct block_exit {
-	struct transfer transfer;
+	struct control_transfer transfer;
 	uint32_t pc, index; /* of the instruction that makes it */
 	bool jumps, branches;
 	bool awaits_slot; /* the delay slot is the next block, and the transfer follows that */
 };
 
-struct block_exit block_exit_of(const struct trace_block *block, struct origin origin);
+struct block_exit block_exit_of(const struct trace_block *block, struct code_origin origin);
 
 /* Whether an exception with this EPCR has undone the exit, which will then run again. */
 static inline bool block_exit_repeats(const struct block_exit *leaving, uint32_t epcr)

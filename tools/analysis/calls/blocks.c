@@ -26,7 +26,7 @@ static void mark_targets(struct splitter *splitter)
 {
 	for (size_t i = 0; i < splitter->count; i++) {
 		struct insn insn = decode(splitter->all[i].word);
-		struct origin origin = splitter->all[i].origin;
+		struct code_origin origin = splitter->all[i].origin;
 		const struct instruction *target;
 		size_t count;
 

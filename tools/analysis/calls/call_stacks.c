@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/calls/frames.h"
-#include "tools/analysis/calls/parking.h"
+#include "tools/analysis/calls/stack_switch.h"
 
 void frames_time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end)
 {
@@ -32,7 +32,7 @@ static bool grow(struct call_stacks *stacks)
 	return frames != NULL;
 }
 
-static struct arc *find_arc(struct call_stacks *stacks, const struct transfer *transfer,
+static struct arc *find_arc(struct call_stacks *stacks, const struct control_transfer *transfer,
 			    const struct function *callee)
 {
 	uint32_t from = stacks->context, site = transfer->site.address;
@@ -46,8 +46,8 @@ static struct arc *find_arc(struct call_stacks *stacks, const struct transfer *t
 	return tree_arc(stacks->tree, recent->number);
 }
 
-void frames_push(struct call_stacks *stacks, const struct transfer *transfer,
-		 const struct code_place *target, uint32_t return_address, bool jumped_to)
+void frames_push(struct call_stacks *stacks, const struct control_transfer *transfer,
+		 const struct call_target *target, uint32_t return_address, bool jumped_to)
 {
 	struct call_stack *stack = &stacks->running;
 	struct arc *arc = find_arc(stacks, transfer, target->function);
@@ -67,8 +67,8 @@ void frames_push(struct call_stacks *stacks, const struct transfer *transfer,
  * To an entry this is a tail call. It may also go back to a function that jumped here, as cold
  * code and state machines do, and then the stack must not grow.
  */
-static void jump(struct call_stacks *stacks, const struct transfer *transfer,
-		 const struct code_place *target)
+static void jump(struct call_stacks *stacks, const struct control_transfer *transfer,
+		 const struct call_target *target)
 {
 	const struct call_stack *stack = &stacks->running;
 	uint32_t index = stack->depth - 1;
@@ -90,8 +90,8 @@ static void jump(struct call_stacks *stacks, const struct transfer *transfer,
 	frames_keep(stacks, index + 1);
 }
 
-static void call(struct call_stacks *stacks, const struct transfer *transfer,
-		 const struct code_place *target)
+static void call(struct call_stacks *stacks, const struct control_transfer *transfer,
+		 const struct call_target *target)
 {
 	/* Position-independent code learns its address by calling the next instruction. */
 	if (UNLIKELY(target->pc == transfer->return_address && !target->is_entry)) {
@@ -99,7 +99,7 @@ static void call(struct call_stacks *stacks, const struct transfer *transfer,
 		return;
 	}
 	if (UNLIKELY(target->is_setjmp))
-		frames_top(&stacks->running)->landing = transfer->return_address;
+		frames_top(&stacks->running)->setjmp_return = transfer->return_address;
 	if (UNLIKELY(stacks->running.depth >= MAX_FRAMES))
 		frames_end(stacks, &stacks->running, MAX_FRAMES - 1, stacks->now);
 	frames_push(stacks, transfer, target, transfer->return_address, false);
@@ -115,17 +115,17 @@ static bool return_to_caller(struct call_stacks *stacks, uint32_t address)
 	return true;
 }
 
-static void resume(struct call_stacks *stacks, const struct code_place *target)
+static void resume(struct call_stacks *stacks, const struct call_target *target)
 {
-	if (!parking_resume_interrupted(stacks, TRANSFER_RESUME, target) &&
+	if (!stack_switch_resume_interrupted(stacks, TRANSFER_RESUME, target) &&
 	    !return_to_caller(stacks, target->pc) &&
-	    !parking_return(stacks, TRANSFER_RESUME, target) &&
-	    !parking_resume_nearby(stacks, target) && target->function != stacks->function)
-		parking_start_stack(stacks, TRANSFER_RESUME, target);
+	    !stack_switch_return(stacks, TRANSFER_RESUME, target) &&
+	    !stack_switch_resume_nearby(stacks, target) && target->function != stacks->function)
+		stack_switch_to_new(stacks, TRANSFER_RESUME, target);
 }
 
 /* Leaves all calls up to the nearest frame of the target's function, or with its setjmp. */
-static bool unwind(struct call_stacks *stacks, const struct code_place *target, bool to_setjmp)
+static bool unwind(struct call_stacks *stacks, const struct call_target *target, bool to_setjmp)
 {
 	const struct call_stack *stack = &stacks->running;
 
@@ -136,7 +136,7 @@ static bool unwind(struct call_stacks *stacks, const struct code_place *target, 
 
 		if (frame->function != target->function)
 			continue;
-		if (!to_setjmp || frame->landing == target->pc) {
+		if (!to_setjmp || frame->setjmp_return == target->pc) {
 			frames_keep(stacks, i + 1);
 			return true;
 		}
@@ -148,7 +148,7 @@ static bool unwind(struct call_stacks *stacks, const struct code_place *target, 
 
 /* The first that fits: return, jump table, tail call, longjmp, task switch, new task. */
 static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind,
-			     const struct code_place *target)
+			     const struct call_target *target)
 {
 	bool returns = kind == TRANSFER_RETURN;
 	bool stays = target->function == stacks->function;
@@ -156,14 +156,15 @@ static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind
 	if (((returns || !stays) && return_to_caller(stacks, target->pc)) || stays ||
 	    (target->is_entry && !returns))
 		return;
-	if (!unwind(stacks, target, true) && !parking_return(stacks, kind, target) &&
-	    !unwind(stacks, target, false) && !parking_resume_interrupted(stacks, kind, target) &&
-	    !parking_return_to_interrupted(stacks, target) && returns)
-		parking_start_stack(stacks, kind, target);
+	if (!unwind(stacks, target, true) && !stack_switch_return(stacks, kind, target) &&
+	    !unwind(stacks, target, false) &&
+	    !stack_switch_resume_interrupted(stacks, kind, target) &&
+	    !stack_switch_return_to_interrupted(stacks, target) && returns)
+		stack_switch_to_new(stacks, kind, target);
 }
 
-void call_stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
-			const struct code_place *target)
+void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
+			const struct call_target *target)
 {
 	if (UNLIKELY(stacks->out_of_memory))
 		return;
@@ -181,7 +182,7 @@ void call_stacks_follow(struct call_stacks *stacks, const struct transfer *trans
 		resume(stacks, target);
 		break;
 	case TRANSFER_START:
-		parking_start_stack(stacks, TRANSFER_START, target);
+		stack_switch_to_new(stacks, TRANSFER_START, target);
 		break;
 	}
 	if (target->function != stacks->function)

@@ -13,7 +13,7 @@
 #include "tools/analysis/calls/tree.h"
 
 /* Where control arrives. */
-struct code_place {
+struct call_target {
 	const struct function *function;
 	uint32_t pc;
 	bool is_entry, is_setjmp;
@@ -25,8 +25,8 @@ struct call_frame {
 	uint64_t paused; /* its stack's count, when the call began */
 	uint32_t context;
 	uint32_t return_address;
-	uint32_t landing; /* where its latest setjmp returned */
-	bool jumped_to;	  /* it ends together with the frame below */
+	uint32_t setjmp_return; /* where its latest setjmp returned */
+	bool jumped_to;		/* it ends together with the frame below */
 };
 
 struct call_stack {
@@ -40,10 +40,10 @@ struct call_stack {
 
 	/* If an exception parked it: */
 	uint32_t resume_address;
-	struct transfer unfinished; /* it has led there, but nothing ran yet */
+	struct control_transfer unfinished; /* it has led there, but nothing ran yet */
 };
 
-enum { MAX_PARKED_STACKS = 256, RECENT_ARCS = 1 << 12 };
+enum { MAX_SUSPENDED_STACKS = 256, RECENT_ARCS = 1 << 12 };
 
 /* Set the tree and leave the rest zero. The first transfer must be a TRANSFER_START. */
 struct call_stacks {
@@ -58,9 +58,9 @@ struct call_stacks {
 	uint32_t context;
 
 	struct call_stack running, spare;
-	struct call_stack parked[MAX_PARKED_STACKS]; /* oldest first */
-	uint32_t parked_count;
-	uint64_t parked_frames;
+	struct call_stack suspended[MAX_SUSPENDED_STACKS]; /* oldest first */
+	uint32_t suspended_count;
+	uint64_t suspended_frames;
 	struct recent_arc {
 		const struct function *callee;
 		uint32_t from, site, number;
@@ -69,12 +69,12 @@ struct call_stacks {
 };
 
 /* A TRANSFER_JUMP within the current function changes nothing and may be left out. */
-void call_stacks_follow(struct call_stacks *stacks, const struct transfer *transfer,
-			const struct code_place *target);
+void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
+			const struct call_target *target);
 
 /* An exception has stopped the running stack, which may be resumed at this address. */
 void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
-			   const struct transfer *unfinished);
+			   const struct control_transfer *unfinished);
 
 /* After the transfer to the block in which `task` changed. Without it, switches are seen late. */
 void call_stacks_see_task(struct call_stacks *stacks);

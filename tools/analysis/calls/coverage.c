@@ -5,7 +5,7 @@
 #include "tools/analysis/common/list.h"
 #include "tools/analysis/reports/profile_views.h"
 
-static void visit_section(const struct profile *profile, struct origin origin,
+static void visit_section(const struct profile *profile, struct code_origin origin,
 			  coverage_visitor *visit, void *self)
 {
 	for (struct instruction insn = { .origin = origin }; origin_word(insn.origin, &insn.word);
@@ -32,9 +32,10 @@ void coverage_visit(const struct profile *profile, coverage_visitor *visit, void
 
 	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++)
 		for (uint32_t j = 0; j < program->section_count; j++)
-			visit_section(profile,
-				      (struct origin){ program, program->sections[j].address, j },
-				      visit, self);
+			visit_section(
+				profile,
+				(struct code_origin){ program, program->sections[j].address, j },
+				visit, self);
 }
 
 enum { INSNS, INSNS_MISSED, OUTCOMES, OUTCOMES_MISSED, COUNTS };

@@ -9,8 +9,8 @@ enum {
 	MAX_FRAMES = 1 << 20, /* for code that calls and never returns */
 };
 
-void frames_push(struct call_stacks *stacks, const struct transfer *transfer,
-		 const struct code_place *target, uint32_t return_address, bool jumped_to);
+void frames_push(struct call_stacks *stacks, const struct control_transfer *transfer,
+		 const struct call_target *target, uint32_t return_address, bool jumped_to);
 
 /* Of the stack's top frame, which ends at that cycle. */
 void frames_time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end);

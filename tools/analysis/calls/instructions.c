@@ -9,7 +9,7 @@
 #include "tools/analysis/common/keyed_list.h"
 
 /* What happened to a code in this chunk. */
-struct plan {
+struct code_record {
 	struct block_exit leaving;
 	uint32_t pc, flags;
 	uint32_t first, count; /* in `numbers` */
@@ -22,10 +22,10 @@ struct instructions {
 	struct replay *replay;
 	struct names *names;
 	struct keyed_list all; /* struct instruction; sorted at the end, when the keys go */
-	struct bytes plans, numbers;
-	struct plan *pending;	   /* whose exit's target has not run yet */
-	struct plan kept;	   /* for when that is in another chunk */
-	const struct plan *latest; /* if a block has run since the next two were set */
+	struct bytes records, numbers;
+	struct code_record *pending;	  /* whose exit's target has not run yet */
+	struct code_record kept;	  /* for when that is in another chunk */
+	const struct code_record *latest; /* if a block has run since the next two were set */
 	uint32_t last_insn, last_flags;
 	bool slot_is_due;
 	bool failed;
@@ -43,17 +43,19 @@ static struct instruction *insn_numbered(const struct instructions *table, uint3
 	return &LIST_ITEMS(struct instruction, table->all.items)[number];
 }
 
-static struct plan *plan_of(const struct instructions *table, const struct chunk_code *code)
+static struct code_record *record_of(const struct instructions *table,
+				     const struct chunk_code *code)
 {
-	return &LIST_ITEMS(struct plan, table->plans)[code - table->replay->chunk->codes];
+	return &LIST_ITEMS(struct code_record, table->records)[code - table->replay->chunk->codes];
 }
 
-static const uint32_t *numbers_of(const struct instructions *table, const struct plan *plan)
+static const uint32_t *numbers_of(const struct instructions *table,
+				  const struct code_record *record)
 {
-	return &LIST_ITEMS(uint32_t, table->numbers)[plan->first];
+	return &LIST_ITEMS(uint32_t, table->numbers)[record->first];
 }
 
-static uint32_t program_number(struct origin origin)
+static uint32_t program_number(struct code_origin origin)
 {
 	return origin.program ? origin.program->number : UINT32_MAX;
 }
@@ -72,14 +74,14 @@ static uint32_t number_insn(struct instructions *table, const struct instruction
 	return kept ? (uint32_t)(kept - insn_numbered(table, 0)) : 0;
 }
 
-static void plan_code(struct instructions *table, const struct trace_block *block)
+static void add_record(struct instructions *table, const struct trace_block *block)
 {
-	struct origin origin = names_origin(table->names, block);
-	struct plan plan = { .leaving = block_exit_of(block, origin),
-			     .pc = block->pc,
-			     .flags = block->flags,
-			     .first = LIST_COUNT(uint32_t, table->numbers),
-			     .count = block->insn_count };
+	struct code_origin origin = names_origin(table->names, block);
+	struct code_record record = { .leaving = block_exit_of(block, origin),
+				      .pc = block->pc,
+				      .flags = block->flags,
+				      .first = LIST_COUNT(uint32_t, table->numbers),
+				      .count = block->insn_count };
 	uint32_t number = 0;
 
 	for (uint32_t i = 0; i < block->insn_count && !table->failed; i++) {
@@ -95,84 +97,85 @@ static void plan_code(struct instructions *table, const struct trace_block *bloc
 		bytes_append(&table->numbers, &number, sizeof(number));
 		if (table->failed)
 			return;
-		if (i == plan.leaving.index)
-			plan.branch = number;
+		if (i == record.leaving.index)
+			record.branch = number;
 		if (i)
 			insn_numbered(table, before)->next_word = insn.word;
 	}
-	if ((plan.leaving.jumps && !plan.leaving.awaits_slot) ||
-	    plan.leaving.transfer.kind == TRANSFER_RESUME)
+	if ((record.leaving.jumps && !record.leaving.awaits_slot) ||
+	    record.leaving.transfer.kind == TRANSFER_RESUME)
 		insn_numbered(table, number)->ends_block = true;
-	bytes_append(&table->plans, &plan, sizeof(plan));
+	bytes_append(&table->records, &record, sizeof(record));
 }
 
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {
 	struct instructions *table = self;
 
-	table->plans.size = table->numbers.size = 0;
+	table->records.size = table->numbers.size = 0;
 	for (uint32_t i = 0; i < chunk->code_count && !table->failed; i++)
-		plan_code(table, &chunk->codes[i].block);
-	return !(table->failed || table->plans.failed || table->numbers.failed) ||
+		add_record(table, &chunk->codes[i].block);
+	return !(table->failed || table->records.failed || table->numbers.failed) ||
 	       fail_no_memory(err);
 }
 
-static void note_outcome(struct plan *from, uint32_t pc)
+static void note_outcome(struct code_record *from, uint32_t pc)
 {
 	from->outcomes[pc != from->leaving.transfer.return_address]++;
 }
 
-static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct instructions *table = self;
 	const struct replay_variant *variants = table->replay->variants;
-	struct plan *plans = (void *)table->plans.data, *from = table->pending, *plan = NULL;
-	const uint32_t *steps = stretch->variants;
+	struct code_record *records = (void *)table->records.data, *from = table->pending,
+			   *record = NULL;
+	const uint32_t *steps = batch->variants;
 	bool slot_is_due = table->slot_is_due;
 
 	for (uint32_t i = range.first; i < range.end; i++) {
-		plan = &plans[variants[steps[i]].code];
+		record = &records[variants[steps[i]].code];
 		if (UNLIKELY(slot_is_due)) {
-			insn_numbered(table, numbers_of(table, plan)[0])->ends_block = true;
+			insn_numbered(table, numbers_of(table, record)[0])->ends_block = true;
 			slot_is_due = false;
 			continue;
 		}
-		note_outcome(from, plan->pc);
-		plan->entered[from->leaving.jumps] = true;
-		from = plan;
-		slot_is_due = plan->leaving.awaits_slot;
+		note_outcome(from, record->pc);
+		record->entered[from->leaving.jumps] = true;
+		from = record;
+		slot_is_due = record->leaving.awaits_slot;
 	}
-	table->latest = plan;
+	table->latest = record;
 	table->pending = from;
 	table->slot_is_due = slot_is_due;
 	return range.end;
 }
 
-static void settle_outcomes(struct instructions *table, struct plan *plan)
+static void flush_outcomes(struct instructions *table, struct code_record *record)
 {
-	if (plan->leaving.branches) {
-		insn_numbered(table, plan->branch)->not_taken += plan->outcomes[0];
-		insn_numbered(table, plan->branch)->taken += plan->outcomes[1];
+	if (record->leaving.branches) {
+		insn_numbered(table, record->branch)->not_taken += record->outcomes[0];
+		insn_numbered(table, record->branch)->taken += record->outcomes[1];
 	}
-	plan->outcomes[0] = plan->outcomes[1] = 0;
+	record->outcomes[0] = record->outcomes[1] = 0;
 }
 
 static void note_latest(struct instructions *table)
 {
-	const struct plan *plan = table->latest;
+	const struct code_record *record = table->latest;
 
-	if (!plan)
+	if (!record)
 		return;
-	table->last_insn = numbers_of(table, plan)[plan->count - 1];
-	table->last_flags = plan->flags;
+	table->last_insn = numbers_of(table, record)[record->count - 1];
+	table->last_flags = record->flags;
 	table->latest = NULL;
 }
 
 /* The start of a handler counts as the target of a jump. */
 static void await_start(struct instructions *table)
 {
-	settle_outcomes(table, &table->kept);
-	table->kept = (struct plan){ .leaving = { .pc = UINT32_MAX, .jumps = true } };
+	flush_outcomes(table, &table->kept);
+	table->kept = (struct code_record){ .leaving = { .pc = UINT32_MAX, .jumps = true } };
 	table->pending = &table->kept;
 	table->slot_is_due = false;
 }
@@ -180,7 +183,7 @@ static void await_start(struct instructions *table)
 /* Until the end, `executions` is what must be added to the attempts. */
 static void take_exception(struct instructions *table, uint32_t epcr)
 {
-	struct plan *from = table->pending;
+	struct code_record *from = table->pending;
 	bool faulted = table->last_flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT);
 	bool jump_repeats = from->leaving.jumps && (table->slot_is_due || from->leaving.pc == epcr);
 
@@ -209,7 +212,7 @@ static void charge_variant(struct instructions *table, const struct chunk_varian
 			   uint64_t runs)
 {
 	const struct trace_block *block = &variant->code->block;
-	const uint32_t *numbers = numbers_of(table, plan_of(table, variant->code));
+	const uint32_t *numbers = numbers_of(table, record_of(table, variant->code));
 
 	for (uint32_t i = 0; i < block->insn_count; i++) {
 		struct totals *cost = &insn_numbered(table, numbers[i])->cost;
@@ -240,18 +243,19 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		charge_variant(table, &chunk->variants[i], table->replay->variants[i].runs);
 	for (uint32_t i = 0; i < chunk->code_count; i++) {
-		struct plan *plan = plan_of(table, &chunk->codes[i]);
+		struct code_record *record = record_of(table, &chunk->codes[i]);
 
-		settle_outcomes(table, plan);
-		insn_numbered(table, numbers_of(table, plan)[0])->is_target |= plan->entered[true];
+		flush_outcomes(table, record);
+		insn_numbered(table, numbers_of(table, record)[0])->is_target |=
+			record->entered[true];
 	}
-	settle_outcomes(table, &table->kept);
+	flush_outcomes(table, &table->kept);
 	table->kept = *table->pending;
 	table->pending = &table->kept;
 	return true;
 }
 
-static int compare_origins(struct origin a, struct origin b)
+static int compare_origins(struct code_origin a, struct code_origin b)
 {
 	if (a.program != b.program)
 		return program_number(a) < program_number(b) ? -1 : 1;
@@ -287,7 +291,7 @@ static void close_tracker(void *self)
 	struct instructions *table = self;
 
 	keyed_list_clear(&table->all);
-	bytes_free(&table->plans);
+	bytes_free(&table->records);
 	bytes_free(&table->numbers);
 }
 
@@ -324,7 +328,7 @@ const struct instruction *instructions_all(const struct instructions *instructio
 }
 
 const struct instruction *instructions_at(const struct instructions *instructions,
-					  struct origin origin, size_t *count)
+					  struct code_origin origin, size_t *count)
 {
 	size_t total, low = 0;
 	const struct instruction *all = instructions_all(instructions, &total);

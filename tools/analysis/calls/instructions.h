@@ -11,7 +11,7 @@
 
 /* Copies of an image's instruction are one. Another word in the same place is another. */
 struct instruction {
-	struct origin origin;
+	struct code_origin origin;
 	const struct function *function;
 	uint32_t word;
 	uint32_t pc;	    /* where it first ran */
@@ -43,6 +43,6 @@ const struct instruction *instructions_all(const struct instructions *instructio
 
 /* Those that ran from this origin: more than one if the code was changed. */
 const struct instruction *instructions_at(const struct instructions *instructions,
-					  struct origin origin, size_t *count);
+					  struct code_origin origin, size_t *count);
 
 #endif

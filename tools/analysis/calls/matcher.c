@@ -10,27 +10,27 @@
 
 enum {
 	NOP = 0x15000000,
-	TELLING_WORDS = 6, /* fewer may be anybody's, unless a function starts with them */
-	PLACE_FLAGS = BLOCK_SUPERVISOR | BLOCK_IMMU,
+	DISTINCTIVE_WORDS = 6, /* fewer may be anybody's, unless a function starts with them */
+	MODE_FLAGS = BLOCK_SUPERVISOR | BLOCK_IMMU,
 };
 
-enum likeness { UNLIKE, PATCHED, SAME };
+enum similarity { UNLIKE, PATCHED, SAME };
 
-struct verdict {
+struct code_match {
 	const struct trace_block *block;
-	struct placement favourite, best;
-	enum likeness likeness;
+	struct code_mapping preferred, best;
+	enum similarity similarity;
 	bool tied;
 };
 
 struct page_owner {
-	struct placement placement;
+	struct code_mapping mapping;
 	uint64_t chunk; /* in which it was last seen */
 };
 
 struct decision {
 	bool is_made;
-	struct origin origin;
+	struct code_origin origin;
 };
 
 struct index_entry {
@@ -54,13 +54,13 @@ static uint32_t fetched_words(const struct trace_block *block)
 /* A process runs where it was linked, and shares library routines with its kernel. */
 static bool is_process(const struct trace_block *block)
 {
-	return (block->flags & PLACE_FLAGS) == BLOCK_IMMU;
+	return (block->flags & MODE_FLAGS) == BLOCK_IMMU;
 }
 
-static enum likeness compare(const struct trace_block *block, struct placement placement)
+static enum similarity compare(const struct trace_block *block, struct code_mapping mapping)
 {
-	const struct code_section *section = &placement.program->sections[placement.section];
-	uint32_t offset = block->pc - placement.shift - section->address;
+	const struct code_section *section = &mapping.program->sections[mapping.section];
+	uint32_t offset = block->pc - mapping.shift - section->address;
 	uint32_t equal = 0, different = 0;
 
 	if (offset > section->size - 4)
@@ -80,65 +80,65 @@ static enum likeness compare(const struct trace_block *block, struct placement p
 	return equal >= different ? PATCHED : UNLIKE;
 }
 
-static bool same_placement(struct placement a, struct placement b)
+static bool same_mapping(struct code_mapping a, struct code_mapping b)
 {
 	return a.program == b.program && a.section == b.section && a.shift == b.shift;
 }
 
-static bool is_code(struct placement placement)
+static bool is_code(struct code_mapping mapping)
 {
-	return placement.program->sections[placement.section].executable;
+	return mapping.program->sections[mapping.section].executable;
 }
 
 /* A loader may hold its payload as data, and then the payload's own image knows it better. */
-static void consider(struct verdict *verdict, struct placement placement, enum likeness least)
+static void consider(struct code_match *match, struct code_mapping mapping, enum similarity least)
 {
-	enum likeness likeness = compare(verdict->block, placement);
+	enum similarity similarity = compare(match->block, mapping);
 
-	if (likeness < least || likeness < verdict->likeness ||
-	    same_placement(placement, verdict->best))
+	if (similarity < least || similarity < match->similarity ||
+	    same_mapping(mapping, match->best))
 		return;
-	if (likeness == verdict->likeness && is_code(verdict->best) && !is_code(placement))
+	if (similarity == match->similarity && is_code(match->best) && !is_code(mapping))
 		return;
-	verdict->tied =
-		likeness == verdict->likeness && is_code(verdict->best) == is_code(placement);
-	if (!verdict->tied || same_placement(placement, verdict->favourite))
-		verdict->best = placement;
-	verdict->likeness = likeness;
+	match->tied = similarity == match->similarity && is_code(match->best) == is_code(mapping);
+	if (!match->tied || same_mapping(mapping, match->preferred))
+		match->best = mapping;
+	match->similarity = similarity;
 }
 
-static void consider_program(struct verdict *verdict, const struct program *program)
+static void consider_program(struct code_match *match, const struct program *program)
 {
-	const struct trace_block *block = verdict->block;
+	const struct trace_block *block = match->block;
 
 	for (uint32_t i = 0; i < program->section_count; i++) {
 		const struct code_section *section = &program->sections[i];
 		uint32_t loaded = section->load_address - section->address;
 
-		consider(verdict, (struct placement){ program, i, program->offset }, PATCHED);
+		consider(match, (struct code_mapping){ program, i, program->offset }, PATCHED);
 		if (loaded && !(block->flags & BLOCK_IMMU))
-			consider(verdict,
-				 (struct placement){ program, i, program->offset + loaded },
+			consider(match,
+				 (struct code_mapping){ program, i, program->offset + loaded },
 				 PATCHED);
 		if (block->pc != block->physical_pc)
-			consider(verdict,
-				 (struct placement){ program, i, block->pc - block->physical_pc },
-				 SAME);
+			consider(
+				match,
+				(struct code_mapping){ program, i, block->pc - block->physical_pc },
+				SAME);
 	}
 }
 
-static struct verdict judge(const struct matcher *matcher, const struct trace_block *block,
-			    struct placement favourite)
+static struct code_match best_match(const struct matcher *matcher, const struct trace_block *block,
+				    struct code_mapping preferred)
 {
-	struct verdict verdict = { .block = block, .favourite = favourite };
+	struct code_match match = { .block = block, .preferred = preferred };
 
 	for (uint32_t i = 0; i < matcher->program_count; i++)
-		consider_program(&verdict, &matcher->programs[i]);
-	if (verdict.likeness == SAME || is_process(block))
-		return verdict;
+		consider_program(&match, &matcher->programs[i]);
+	if (match.similarity == SAME || is_process(block))
+		return match;
 	for (uint32_t i = 0; i < min_u64(matcher->copies_found, MAX_COPIES); i++)
-		consider(&verdict, matcher->copies[i], fetched_words(block) ? SAME : PATCHED);
-	return verdict;
+		consider(&match, matcher->copies[i], fetched_words(block) ? SAME : PATCHED);
+	return match;
 }
 
 static uint32_t hash_words(uint32_t first, uint32_t second)
@@ -197,39 +197,39 @@ static size_t first_with_hash(const struct index_entry *index, size_t count, uin
 	return low;
 }
 
-static bool is_telling(const struct trace_block *block, struct placement placement)
+static bool is_distinctive(const struct trace_block *block, struct code_mapping mapping)
 {
-	uint32_t address = block->pc - placement.shift;
-	const struct symbol *symbol = image_symbol_at(placement.program->image, address);
+	uint32_t address = block->pc - mapping.shift;
+	const struct symbol *symbol = image_symbol_at(mapping.program->image, address);
 
-	return fetched_words(block) >= TELLING_WORDS || (symbol && symbol->address == address);
+	return fetched_words(block) >= DISTINCTIVE_WORDS || (symbol && symbol->address == address);
 }
 
 static void search(struct matcher *matcher, const struct trace_block *block)
 {
-	struct verdict verdict = { .block = block };
+	struct code_match match = { .block = block };
 	uint32_t hash = hash_words(block->words[0], block->words[1]);
 	size_t count;
 	const struct index_entry *index = index_of(matcher, &count);
 
 	for (size_t i = first_with_hash(index, count, hash);
-	     i < count && index[i].hash == hash && !verdict.tied; i++) {
+	     i < count && index[i].hash == hash && !match.tied; i++) {
 		const struct program *program = &matcher->programs[index[i].program];
 		uint32_t address = program->sections[index[i].section].address + index[i].offset;
-		struct placement placement = { program, index[i].section, block->pc - address };
+		struct code_mapping mapping = { program, index[i].section, block->pc - address };
 
-		if (is_telling(block, placement))
-			consider(&verdict, placement, SAME);
+		if (is_distinctive(block, mapping))
+			consider(&match, mapping, SAME);
 	}
-	if (verdict.likeness == SAME && !verdict.tied)
-		matcher->copies[matcher->copies_found++ % MAX_COPIES] = verdict.best;
+	if (match.similarity == SAME && !match.tied)
+		matcher->copies[matcher->copies_found++ % MAX_COPIES] = match.best;
 }
 
 /* A fetch that faulted has only its virtual page to go by. NULL without memory. */
 static struct page_owner *owner_of(struct matcher *matcher, const struct trace_block *block,
 				   bool physical)
 {
-	uint32_t key[] = { block->pc >> PAGE_BITS, block->flags & PLACE_FLAGS,
+	uint32_t key[] = { block->pc >> PAGE_BITS, block->flags & MODE_FLAGS,
 			   physical ? block->physical_pc >> PAGE_BITS : UINT32_MAX };
 	struct page_owner *owner =
 		keyed_item(&matcher->page_owners, key, sizeof(key), sizeof(*owner));
@@ -238,43 +238,43 @@ static struct page_owner *owner_of(struct matcher *matcher, const struct trace_b
 	return owner;
 }
 
-static void claim_page(struct matcher *matcher, const struct verdict *verdict, bool even_if_seen)
+static void claim_page(struct matcher *matcher, const struct code_match *match, bool even_if_seen)
 {
-	if (verdict->likeness != SAME || verdict->tied)
+	if (match->similarity != SAME || match->tied)
 		return;
 	for (int physical = 0; physical < 2; physical++) {
-		struct page_owner *owner = owner_of(matcher, verdict->block, physical);
+		struct page_owner *owner = owner_of(matcher, match->block, physical);
 
 		if (owner && (even_if_seen || owner->chunk != matcher->chunks))
-			*owner = (struct page_owner){ verdict->best, matcher->chunks };
+			*owner = (struct page_owner){ match->best, matcher->chunks };
 	}
 }
 
 /* What later code tells about a page or a copy holds for the first code there too. */
 static void look_ahead(struct matcher *matcher, const struct trace_block *block)
 {
-	struct verdict verdict = judge(matcher, block, (struct placement){ 0 });
+	struct code_match match = best_match(matcher, block, (struct code_mapping){ 0 });
 
-	if (verdict.likeness != SAME && fetched_words(block) >= 2 && !is_process(block)) {
+	if (match.similarity != SAME && fetched_words(block) >= 2 && !is_process(block)) {
 		search(matcher, block);
-		verdict = judge(matcher, block, (struct placement){ 0 });
+		match = best_match(matcher, block, (struct code_mapping){ 0 });
 	}
-	claim_page(matcher, &verdict, false);
+	claim_page(matcher, &match, false);
 }
 
-static struct origin decide(struct matcher *matcher, const struct trace_block *block)
+static struct code_origin decide(struct matcher *matcher, const struct trace_block *block)
 {
 	const struct page_owner *owner = owner_of(matcher, block, fetched_words(block) != 0);
-	struct verdict verdict =
-		judge(matcher, block, owner ? owner->placement : (struct placement){ 0 });
+	struct code_match match =
+		best_match(matcher, block, owner ? owner->mapping : (struct code_mapping){ 0 });
 
-	claim_page(matcher, &verdict, true);
-	return (struct origin){ verdict.best.program, block->pc - verdict.best.shift,
-				verdict.best.section };
+	claim_page(matcher, &match, true);
+	return (struct code_origin){ match.best.program, block->pc - match.best.shift,
+				     match.best.section };
 }
 
 /* Remembered for the chunk, so that all who ask get one answer. */
-struct origin matcher_origin(struct matcher *matcher, const struct trace_block *block)
+struct code_origin matcher_origin(struct matcher *matcher, const struct trace_block *block)
 {
 	enum { HEAD = 3 };
 	uint32_t key[HEAD + BLOCK_MAX_INSNS];
@@ -288,7 +288,7 @@ struct origin matcher_origin(struct matcher *matcher, const struct trace_block *
 			      sizeof(*decision));
 	matcher->failed |= !decision;
 	if (!decision)
-		return (struct origin){ .address = block->pc };
+		return (struct code_origin){ .address = block->pc };
 	if (!decision->is_made)
 		*decision = (struct decision){ true, decide(matcher, block) };
 	return decision->origin;

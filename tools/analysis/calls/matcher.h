@@ -9,7 +9,7 @@
 enum { MAX_PROGRAMS = 256, MAX_COPIES = 64 };
 
 /* Code of a section that runs `shift` bytes above where it was linked. */
-struct placement {
+struct code_mapping {
 	const struct program *program;
 	uint32_t section, shift;
 };
@@ -18,7 +18,7 @@ struct placement {
 struct matcher {
 	struct program programs[MAX_PROGRAMS];
 	uint32_t program_count;
-	struct placement copies[MAX_COPIES]; /* the latest that were found by their words */
+	struct code_mapping copies[MAX_COPIES]; /* the latest that were found by their words */
 	uint64_t copies_found;
 	struct keyed_list page_owners;
 	struct keyed_list decisions; /* for the codes of the chunk */
@@ -29,6 +29,6 @@ struct matcher {
 
 void matcher_free(struct matcher *matcher);
 void matcher_see_chunk(struct matcher *matcher, const struct chunk *chunk);
-struct origin matcher_origin(struct matcher *matcher, const struct trace_block *block);
+struct code_origin matcher_origin(struct matcher *matcher, const struct trace_block *block);
 
 #endif

@@ -12,7 +12,7 @@
 
 struct names {
 	struct matcher matcher;
-	const struct source *source;
+	const struct recording *recording;
 	bool first_is_borrowed, first_is_dated;
 	struct intern_table keys;
 	struct bytes functions; /* struct function *, by the numbers of their keys */
@@ -130,17 +130,17 @@ static bool finish(void *self, struct error *err)
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
 	struct names *names = self;
-	struct source *source = replay->source;
+	struct recording *recording = replay->recording;
 
-	if (!source_load_image(source, err))
+	if (!recording_load_image(recording, err))
 		return false;
-	names->source = source;
-	names->first_is_borrowed = source->image != NULL;
-	if (source->image &&
-	    !add_program(names, source->image, replay->context->image_name, 0, err))
+	names->recording = recording;
+	names->first_is_borrowed = recording->image != NULL;
+	if (recording->image &&
+	    !add_program(names, recording->image, replay->context->image_name, 0, err))
 		return false;
-	for (size_t i = 0; i < source->further_image_count; i++)
-		if (!add_image(names, source->further_images[i], err))
+	for (size_t i = 0; i < recording->further_image_count; i++)
+		if (!add_image(names, recording->further_images[i], err))
 			return false;
 	return true;
 }
@@ -153,12 +153,12 @@ const struct tracker_type names_tracker = {
 };
 
 /* The recording is no older than its program, whose own file usually lies near it, or near here. */
-static void date_recorded_program(const struct source *source, struct program *program)
+static void date_recorded_program(const struct recording *recording, struct program *program)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s", source->name);
-	program->built_by = date_of_file(fileno(source->stream));
+	snprintf(path, sizeof(path), "%s", recording->name);
+	program->built_by = date_of_file(fileno(recording->stream));
 	build_time_search(&program->built_by, program->image, ".", program->name);
 	build_time_search(&program->built_by, program->image, dirname(path), program->name);
 }
@@ -167,23 +167,23 @@ struct source_search names_source_search(struct names *names, const struct progr
 					 const char *folder)
 {
 	if (names->first_is_borrowed && !names->first_is_dated)
-		date_recorded_program(names->source, &names->matcher.programs[0]);
+		date_recorded_program(names->recording, &names->matcher.programs[0]);
 	names->first_is_dated = true;
 	return (struct source_search){ program->image, program->name, program->built_by, folder,
 				       false };
 }
 
-struct origin names_origin(struct names *names, const struct trace_block *block)
+struct code_origin names_origin(struct names *names, const struct trace_block *block)
 {
 	return matcher_origin(&names->matcher, block);
 }
 
-static const struct code_section *section_of(struct origin origin)
+static const struct code_section *section_of(struct code_origin origin)
 {
 	return &origin.program->sections[origin.section];
 }
 
-static const struct symbol *symbol_of(struct origin origin)
+static const struct symbol *symbol_of(struct code_origin origin)
 {
 	return origin.program ? image_function_in(origin.program->image, section_of(origin),
 						  origin.address)
@@ -217,7 +217,7 @@ static const struct function *function_for(struct names *names, const void *key,
 	return function;
 }
 
-const struct function *names_function(struct names *names, struct origin origin)
+const struct function *names_function(struct names *names, struct code_origin origin)
 {
 	const struct symbol *symbol = symbol_of(origin);
 	struct function model = { .name = "(no symbol)" };
@@ -231,7 +231,7 @@ const struct function *names_function(struct names *names, struct origin origin)
 }
 
 /* DWARF cannot say which of several overlays an address is in. */
-static bool has_debug_info(struct origin origin)
+static bool has_debug_info(struct code_origin origin)
 {
 	return origin.program && !section_of(origin)->overlaid;
 }
@@ -253,7 +253,7 @@ static const struct function *inlined_function(struct names *names, const struct
 	return function;
 }
 
-size_t names_inlined(struct names *names, struct origin origin,
+size_t names_inlined(struct names *names, struct code_origin origin,
 		     const struct function *inlined[MAX_INLINE_DEPTH])
 {
 	const char *found[MAX_INLINE_DEPTH];
@@ -270,12 +270,12 @@ size_t names_inlined(struct names *names, struct origin origin,
 	return count;
 }
 
-bool names_line(struct origin origin, struct source_line *line)
+bool names_line(struct code_origin origin, struct source_line *line)
 {
 	return has_debug_info(origin) && image_line_at(origin.program->image, origin.address, line);
 }
 
-bool origin_word(struct origin origin, uint32_t *word)
+bool origin_word(struct code_origin origin, uint32_t *word)
 {
 	uint32_t offset;
 
@@ -288,10 +288,10 @@ bool origin_word(struct origin origin, uint32_t *word)
 	return true;
 }
 
-struct origin names_block(struct origin origin)
+struct code_origin names_block(struct code_origin origin)
 {
 	const struct symbol *symbol = symbol_of(origin);
-	struct origin at = origin;
+	struct code_origin at = origin;
 	uint32_t start, word;
 
 	if (!symbol)

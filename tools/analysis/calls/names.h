@@ -31,7 +31,7 @@ struct program {
 };
 
 /* Where an instruction comes from. The next one of its block is at `address` plus 4. */
-struct origin {
+struct code_origin {
 	const struct program *program; /* NULL if no image has this code */
 	uint32_t address;	       /* as it was linked; with no program, as it ran */
 	uint32_t section;	       /* tells overlays apart */
@@ -62,31 +62,31 @@ struct source_search names_source_search(struct names *names, const struct progr
 					 const char *folder);
 
 /* Of the first instruction of a block of the current chunk. */
-struct origin names_origin(struct names *names, const struct trace_block *block);
+struct code_origin names_origin(struct names *names, const struct trace_block *block);
 
-static inline struct origin origin_plus(struct origin origin, uint32_t instructions)
+static inline struct code_origin origin_plus(struct code_origin origin, uint32_t instructions)
 {
 	origin.address += 4 * instructions;
 	return origin;
 }
 
 /* The image's word there, if it has one. */
-bool origin_word(struct origin origin, uint32_t *word);
+bool origin_word(struct code_origin origin, uint32_t *word);
 
 /* The function as the linker knows it. NULL without memory. */
-const struct function *names_function(struct names *names, struct origin origin);
+const struct function *names_function(struct names *names, struct code_origin origin);
 
 enum { MAX_INLINE_DEPTH = 32 };
 
 /* The functions inlined here, outermost first. Returns their number. */
-size_t names_inlined(struct names *names, struct origin origin,
+size_t names_inlined(struct names *names, struct code_origin origin,
 		     const struct function *inlined[MAX_INLINE_DEPTH]);
 
 /* The innermost line, which for inlined code is in the inlined function. */
-bool names_line(struct origin origin, struct source_line *line);
+bool names_line(struct code_origin origin, struct source_line *line);
 
 /* The start of the basic block, as far as the image's jumps tell; with no program, `origin`. */
-struct origin names_block(struct origin origin);
+struct code_origin names_block(struct code_origin origin);
 
 /* The functions that were looked up so far. */
 uint32_t names_function_count(const struct names *names);

@@ -82,32 +82,33 @@ static bool has_run(const struct profile *profile, const struct program *program
 	return false;
 }
 
-static void check_images(const struct profile *profile, const struct source *source)
+static void check_images(const struct profile *profile, const struct recording *recording)
 {
 	const struct program *program;
 
-	if (!source->further_image_count && !source_has_symbols(source))
-		report_warning(&source->reporter,
+	if (!recording->further_image_count && !recording_has_symbols(recording))
+		report_warning(&recording->reporter,
 			       "%s has no symbols; record an ELF file that is not stripped, "
 			       "or name one with --image",
-			       source->name);
-	for (uint32_t i = source->image != NULL; (program = names_program(profile->names, i)); i++)
+			       recording->name);
+	for (uint32_t i = recording->image != NULL; (program = names_program(profile->names, i));
+	     i++)
 		if (!has_run(profile, program))
-			report_warning(&source->reporter,
+			report_warning(&recording->reporter,
 				       has_symbols(program) ? "no function of %s ran"
 							    : "%s has no symbols",
 				       program->name);
 }
 
-static void check_totals(struct profile *profile, const struct source *source)
+static void check_totals(struct profile *profile, const struct recording *recording)
 {
-	const struct totals *counted = reader_totals(source->reader);
+	const struct totals *counted = reader_totals(recording->reader);
 
 	profile->complete = counted != NULL;
 	if (counted && memcmp(counted, &profile->totals, SIMULATED_TOTALS_SIZE) != 0)
-		report_warning(&source->reporter,
+		report_warning(&recording->reporter,
 			       "the blocks in %s do not add up to the totals at its end",
-			       source->name);
+			       recording->name);
 }
 
 static bool ask_for_trackers(struct profile *profile, struct error *err)
@@ -132,16 +133,16 @@ static bool ask_for_trackers(struct profile *profile, struct error *err)
 	return profile->instructions != NULL;
 }
 
-bool profile_gather(struct profile *profile, struct source *source, uint32_t needs,
+bool profile_gather(struct profile *profile, struct recording *recording, uint32_t needs,
 		    struct error *err)
 {
-	*profile = (struct profile){ .needs = needs, .replay = replay_create(source, err) };
+	*profile = (struct profile){ .needs = needs, .replay = replay_create(recording, err) };
 	if (!profile->replay || !ask_for_trackers(profile, err) ||
 	    !replay_run(profile->replay, err) || !list_rows(profile, err))
 		return false;
 	profile->timing_model = profile->replay->context->timing_model;
-	check_totals(profile, source);
-	check_images(profile, source);
+	check_totals(profile, recording);
+	check_images(profile, recording);
 	return !profile->timeline.failed || fail_no_memory(err);
 }
 

@@ -40,7 +40,7 @@ struct profile {
 };
 
 /* The source must outlive it. Call profile_free even if this fails. */
-bool profile_gather(struct profile *profile, struct source *source, uint32_t needs,
+bool profile_gather(struct profile *profile, struct recording *recording, uint32_t needs,
 		    struct error *err);
 void profile_free(struct profile *profile);
 

@@ -25,7 +25,7 @@ void timeline_free(struct timeline *timeline)
 {
 	intern_clear(&timeline->tracks);
 	bytes_free(&timeline->calls.slices);
-	bytes_free(&timeline->turns.slices);
+	bytes_free(&timeline->runs.slices);
 }
 
 uint32_t timeline_track(struct timeline *timeline, const struct function *function,
@@ -98,12 +98,12 @@ void timeline_add_call(struct timeline *timeline, uint32_t track, const struct f
 	    (struct slice){ start, end - start, 0, function, FIRST_TRACK_THREAD + track });
 }
 
-void timeline_add_turn(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end)
+void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end)
 {
 	const struct track *whose = timeline->failed ? NULL : intern_data(&timeline->tracks, track);
 
 	if (whose && end > start)
-		add(timeline, &timeline->turns,
+		add(timeline, &timeline->runs,
 		    (struct slice){ start, end - start, 0, whose->function, PROCESSOR_THREAD });
 }
 
@@ -156,8 +156,8 @@ static void write_name(FILE *out, const char *of, uint32_t thread, const char *n
 uint64_t timeline_write(struct timeline *timeline, const struct recording_context *context,
 			FILE *out)
 {
-	uint64_t omitted = timeline->calls.seen - size_of(&timeline->calls) + timeline->turns.seen -
-			   size_of(&timeline->turns);
+	uint64_t omitted = timeline->calls.seen - size_of(&timeline->calls) + timeline->runs.seen -
+			   size_of(&timeline->runs);
 
 	fprintf(out,
 		"{\"displayTimeUnit\":\"ns\",\"otherData\":{\"omitted_slices\":%" PRIu64
@@ -172,7 +172,7 @@ uint64_t timeline_write(struct timeline *timeline, const struct recording_contex
 		fputs(",\n", out);
 		write_name(out, "thread", FIRST_TRACK_THREAD + i, track->function->name);
 	}
-	write_slices(&timeline->turns, context->clock_period_ps, out);
+	write_slices(&timeline->runs, context->clock_period_ps, out);
 	write_slices(&timeline->calls, context->clock_period_ps, out);
 	fputs("\n]}\n", out);
 	return omitted;

@@ -18,7 +18,7 @@ struct slice_heap {
 /* Zero-initialised is empty. */
 struct timeline {
 	struct intern_table tracks;
-	struct slice_heap calls, turns;
+	struct slice_heap calls, runs;
 	bool failed; /* for lack of memory */
 };
 
@@ -33,7 +33,7 @@ void timeline_add_call(struct timeline *timeline, uint32_t track, const struct f
 		       uint64_t start, uint64_t end);
 
 /* A stretch in which the track's stack had the processor. */
-void timeline_add_turn(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end);
+void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end);
 
 /* As Chrome's trace events, which Perfetto opens. Returns how many slices were left out. */
 uint64_t timeline_write(struct timeline *timeline, const struct recording_context *context,

@@ -1,21 +1,21 @@
 #include "tools/analysis/calls/tracker.h"
 
 #include "support/trace/block.h"
-#include "tools/analysis/calls/plans.h"
+#include "tools/analysis/calls/variants.h"
 #include "tools/analysis/guest/guest.h"
 
-enum { TALLY_BITS = 14 };
+enum { PENDING_BITS = 14 };
 
 /* The steps that may change the stacks. */
-struct turning_points {
-	uint32_t count, steps[STRETCH_STEPS + 1];
-	uint32_t contexts[STRETCH_STEPS]; /* in which each of them ends */
-	uint32_t latest[STRETCH_STEPS];	  /* for every step, the number of the last so far */
+struct stack_changes {
+	uint32_t count, steps[BATCH_STEPS + 1];
+	uint32_t contexts[BATCH_STEPS]; /* in which each of them ends */
+	uint32_t latest[BATCH_STEPS];	/* for every step, the number of the last so far */
 };
 
 /* Executions that are not in the tree yet: adding up all their costs each time would be slow. */
-struct tally {
-	uint32_t context, piece;
+struct pending_count {
+	uint32_t context, part;
 	uint32_t runs;
 };
 
@@ -25,10 +25,10 @@ struct call_tracker {
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
 	struct block_exit kept;		  /* for when that is not in a plan */
-	struct call_plans plans;
-	struct turning_points points;
-	uint32_t contexts[STRETCH_STEPS];
-	struct tally tallies[1 << TALLY_BITS];
+	struct call_variants plans;
+	struct stack_changes changes;
+	uint32_t contexts[BATCH_STEPS];
+	struct pending_count pending_counts[1 << PENDING_BITS];
 };
 
 static bool check_memory(const struct call_tracker *tracker, struct error *err)
@@ -42,63 +42,66 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 {
 	struct call_tracker *tracker = self;
 
-	return call_plans_make(&tracker->plans, chunk, &tracker->tree) ? check_memory(tracker, err)
-								       : fail_no_memory(err);
+	return call_variants_make(&tracker->plans, chunk, &tracker->tree)
+		       ? check_memory(tracker, err)
+		       : fail_no_memory(err);
 }
 
-static void settle(struct call_tracker *tracker, struct tally *tally)
+static void flush_count(struct call_tracker *tracker, struct pending_count *count)
 {
-	const struct piece *piece = call_plans_piece(&tracker->plans, tally->piece);
-	const struct share *shares = call_plans_shares(&tracker->plans, piece);
+	const struct function_part *part = call_variants_part(&tracker->plans, count->part);
+	const struct inline_part *inline_parts = call_variants_inline_parts(&tracker->plans, part);
 
-	for (uint32_t i = 0; i < piece->share_count; i++) {
-		const struct share *share = &shares[i];
-		uint32_t context = tree_descend(&tracker->tree, tally->context, share->origin);
+	for (uint32_t i = 0; i < part->inline_part_count; i++) {
+		const struct inline_part *inline_part = &inline_parts[i];
+		uint32_t context =
+			tree_descend(&tracker->tree, count->context, inline_part->origin);
 
-		totals_add(&tree_context(&tracker->tree, context)->self, &share->cost, tally->runs);
+		totals_add(&tree_context(&tracker->tree, context)->self, &inline_part->cost,
+			   count->runs);
 	}
-	tally->runs = 0;
+	count->runs = 0;
 }
 
-static ALWAYS_INLINE void count_piece(struct call_tracker *tracker, uint32_t context,
-				      uint32_t piece, uint32_t runs)
+static ALWAYS_INLINE void count_part(struct call_tracker *tracker, uint32_t context, uint32_t part,
+				     uint32_t runs)
 {
-	struct tally *tally =
-		&tracker->tallies[((context * 0x9e3779b1U >> (32 - TALLY_BITS)) + piece) %
-				  (1 << TALLY_BITS)];
+	struct pending_count *count =
+		&tracker->pending_counts[((context * 0x9e3779b1U >> (32 - PENDING_BITS)) + part) %
+					 (1 << PENDING_BITS)];
 
-	if (UNLIKELY(tally->context != context || tally->piece != piece)) {
-		if (tally->runs)
-			settle(tracker, tally);
-		*tally = (struct tally){ context, piece, 0 };
+	if (UNLIKELY(count->context != context || count->part != part)) {
+		if (count->runs)
+			flush_count(tracker, count);
+		*count = (struct pending_count){ context, part, 0 };
 	}
-	tally->runs += runs;
+	count->runs += runs;
 }
 
-static ALWAYS_INLINE void enter_piece(struct call_tracker *tracker, const struct transfer *transfer,
-				      uint32_t number)
+static ALWAYS_INLINE void enter_part(struct call_tracker *tracker,
+				     const struct control_transfer *transfer, uint32_t number)
 {
 	struct call_stacks *stacks = &tracker->stacks;
-	const struct code_place *place = &call_plans_piece(&tracker->plans, number)->place;
+	const struct call_target *target = &call_variants_part(&tracker->plans, number)->target;
 
 	if (UNLIKELY(tracker->guest->thread != stacks->task)) {
 		stacks->task = tracker->guest->thread;
-		call_stacks_follow(stacks, transfer, place);
+		call_stacks_follow(stacks, transfer, target);
 		call_stacks_see_task(stacks);
 	} else {
-		call_stacks_follow(stacks, transfer, place);
+		call_stacks_follow(stacks, transfer, target);
 	}
 }
 
 /* Control falls from one function into the next, or a delay slot is a block of its own. */
-static void fall_into(struct call_tracker *tracker, uint32_t piece)
+static void fall_into(struct call_tracker *tracker, uint32_t part)
 {
-	const struct share *shares =
-		call_plans_shares(&tracker->plans, call_plans_piece(&tracker->plans, piece));
-	struct transfer transfer = { .site = shares->origin };
+	const struct inline_part *inline_parts = call_variants_inline_parts(
+		&tracker->plans, call_variants_part(&tracker->plans, part));
+	struct control_transfer transfer = { .site = inline_parts->origin };
 
 	transfer.site.address -= 4;
-	enter_piece(tracker, &transfer, piece);
+	enter_part(tracker, &transfer, part);
 }
 
 static void keep_pending(struct call_tracker *tracker, struct block_exit leaving)
@@ -108,82 +111,85 @@ static void keep_pending(struct call_tracker *tracker, struct block_exit leaving
 }
 
 /* Leaves the block's last piece to be counted. */
-static ALWAYS_INLINE void enter_block(struct call_tracker *tracker, const struct plan *plan)
+static ALWAYS_INLINE void enter_block(struct call_tracker *tracker,
+				      const struct call_variant *variant)
 {
-	uint32_t piece = plan->first_piece;
+	uint32_t part = variant->first_part;
 
 	if (UNLIKELY(tracker->pending->awaits_slot)) {
-		fall_into(tracker, piece);
+		fall_into(tracker, part);
 		keep_pending(tracker, *tracker->pending);
 		tracker->kept.awaits_slot = false;
 	} else {
-		enter_piece(tracker, &tracker->pending->transfer, piece);
-		tracker->pending = &plan->leaving;
+		enter_part(tracker, &tracker->pending->transfer, part);
+		tracker->pending = &variant->leaving;
 	}
-	for (; UNLIKELY(piece + 1 < plan->first_piece + plan->piece_count); piece++) {
-		count_piece(tracker, tracker->stacks.context, piece, 1);
-		tracker->stacks.now += call_plans_piece(&tracker->plans, piece)->cycles;
-		fall_into(tracker, piece + 1);
+	for (; UNLIKELY(part + 1 < variant->first_part + variant->part_count); part++) {
+		count_part(tracker, tracker->stacks.context, part, 1);
+		tracker->stacks.now += call_variants_part(&tracker->plans, part)->cycles;
+		fall_into(tracker, part + 1);
 	}
 }
 
 /* The first step is always one, since an event or another task may have come before it. */
-static void find_turning_points(struct turning_points *points, const struct passage *passages,
-				const uint32_t *variants, struct step_range range)
+static void find_stack_changes(struct stack_changes *changes,
+			       const struct variant_summary *summaries, const uint32_t *variants,
+			       struct step_range range)
 {
 	uint32_t function = MAY_LEAVE;
 	size_t count = 0;
 
 	for (size_t i = range.first; i < range.end; i++) {
-		const struct passage *passage = &passages[variants[i]];
+		const struct variant_summary *summary = &summaries[variants[i]];
 
-		points->steps[count] = (uint32_t)i;
-		count += passage->enters != function;
-		points->latest[i] = (uint32_t)count - 1;
-		function = passage->stays_in;
+		changes->steps[count] = (uint32_t)i;
+		count += summary->enters != function;
+		changes->latest[i] = (uint32_t)count - 1;
+		function = summary->stays_in;
 	}
-	points->steps[count] = range.end;
-	points->count = (uint32_t)count;
+	changes->steps[count] = range.end;
+	changes->count = (uint32_t)count;
 }
 
-static void follow_turning_points(struct call_tracker *tracker, const struct stretch *stretch,
-				  struct turning_points *points)
+static void follow_stack_changes(struct call_tracker *tracker, const struct block_batch *batch,
+				 struct stack_changes *changes)
 {
-	const struct plan *plans = LIST_ITEMS(struct plan, tracker->plans.plans);
-	const uint32_t *variants = stretch->variants;
+	const struct call_variant *plans = LIST_ITEMS(struct call_variant, tracker->plans.plans);
+	const uint32_t *variants = batch->variants;
 
-	for (uint32_t i = 0; i < points->count; i++) {
-		uint32_t step = points->steps[i], last = points->steps[i + 1] - 1;
+	for (uint32_t i = 0; i < changes->count; i++) {
+		uint32_t step = changes->steps[i], last = changes->steps[i + 1] - 1;
 
-		tracker->stacks.now = stretch->cycles[step];
+		tracker->stacks.now = batch->cycles[step];
 		enter_block(tracker, &plans[variants[step]]);
-		points->contexts[i] = tracker->stacks.context;
+		changes->contexts[i] = tracker->stacks.context;
 		if (LIKELY(tracker->pending != &tracker->kept) || last != step)
 			tracker->pending = &plans[variants[last]].leaving;
 	}
-	tracker->stacks.now = stretch->cycles[points->steps[points->count]];
+	tracker->stacks.now = batch->cycles[changes->steps[changes->count]];
 }
 
-static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct call_tracker *tracker = self;
-	const struct passage *passages = LIST_ITEMS(struct passage, tracker->plans.passages);
-	const uint32_t *variants = stretch->variants;
-	struct turning_points *points = &tracker->points;
+	const struct variant_summary *summaries =
+		LIST_ITEMS(struct variant_summary, tracker->plans.summaries);
+	const uint32_t *variants = batch->variants;
+	struct stack_changes *changes = &tracker->changes;
 
-	find_turning_points(points, passages, variants, range);
-	follow_turning_points(tracker, stretch, points);
-	if (points->count == 1 && stretch_is_whole(stretch, range)) {
-		column_fill(tracker->contexts, stretch->count, tracker->stacks.context, 0);
-		for (uint32_t i = 0; i < stretch->distinct_count; i++)
-			count_piece(tracker, tracker->stacks.context,
-				    passages[stretch->distinct[i].variant].last_piece,
-				    stretch->distinct[i].runs);
+	find_stack_changes(changes, summaries, variants, range);
+	follow_stack_changes(tracker, batch, changes);
+	if (changes->count == 1 && batch_is_whole(batch, range)) {
+		column_fill(tracker->contexts, batch->count, tracker->stacks.context, 0);
+		for (uint32_t i = 0; i < batch->distinct_count; i++)
+			count_part(tracker, tracker->stacks.context,
+				   summaries[batch->distinct[i].variant].last_part,
+				   batch->distinct[i].runs);
 		return range.end;
 	}
 	for (size_t i = range.first; i < range.end; i++) {
-		tracker->contexts[i] = points->contexts[points->latest[i]];
-		count_piece(tracker, tracker->contexts[i], passages[variants[i]].last_piece, 1);
+		tracker->contexts[i] = changes->contexts[changes->latest[i]];
+		count_part(tracker, tracker->contexts[i], summaries[variants[i]].last_part, 1);
 	}
 	return range.end;
 }
@@ -193,7 +199,7 @@ static void see_event(void *self, const struct trace_event *event)
 	struct call_tracker *tracker = self;
 
 	if (event->kind == TRACE_EXCEPTION) {
-		struct transfer unfinished = tracker->pending->transfer;
+		struct control_transfer unfinished = tracker->pending->transfer;
 
 		if (block_exit_repeats(tracker->pending, event->values[1]))
 			unfinished.kind = TRANSFER_JUMP;
@@ -214,9 +220,9 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 	struct call_tracker *tracker = self;
 
 	(void)chunk;
-	for (size_t i = 0; i < ARRAY_LENGTH(tracker->tallies); i++)
-		if (tracker->tallies[i].runs)
-			settle(tracker, &tracker->tallies[i]);
+	for (size_t i = 0; i < ARRAY_LENGTH(tracker->pending_counts); i++)
+		if (tracker->pending_counts[i].runs)
+			flush_count(tracker, &tracker->pending_counts[i]);
 	keep_pending(tracker, *tracker->pending);
 	return check_memory(tracker, err);
 }
@@ -241,7 +247,7 @@ static void close_tracker(void *self)
 	tracker->stacks.timeline = NULL;
 	call_stacks_finish(&tracker->stacks);
 	tree_close(&tracker->tree);
-	call_plans_free(&tracker->plans);
+	call_variants_free(&tracker->plans);
 }
 
 /* Tasks are found by their stacks, which takes data addresses. NULL on failure. */
@@ -250,7 +256,7 @@ static const struct guest_state *find_guest(struct replay *replay, struct error 
 	static const struct guest_state one_task;
 	struct guest *guest;
 
-	if (!reader_has_addresses(replay->source->reader))
+	if (!reader_has_addresses(replay->recording->reader))
 		return &one_task;
 	guest = guest_of(replay, GUEST_TASKS, err);
 	return guest ? guest_state(guest) : NULL;

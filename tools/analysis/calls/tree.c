@@ -74,7 +74,7 @@ uint32_t tree_occurrences(const struct call_tree *tree, uint32_t context,
 	return 0;
 }
 
-uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct origin origin)
+uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct code_origin origin)
 {
 	const struct function *inlined[MAX_INLINE_DEPTH];
 	size_t count = tree->inlines ? names_inlined(tree->names, origin, inlined) : 0;
@@ -87,7 +87,7 @@ uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct origin or
 }
 
 /* The shortest start of the chain that has all of its functions. */
-static uint32_t last_newcomer(const struct call_tree *tree, uint32_t context)
+static uint32_t last_unrepeated(const struct call_tree *tree, uint32_t context)
 {
 	while (tree_context(tree, context)->level > 1)
 		context = tree_context(tree, context)->parent;
@@ -104,14 +104,14 @@ static uint32_t find_callee(struct call_tree *tree, uint32_t from, uint32_t site
 		key.site = tree->sites ? site : 0;
 	} else if (level > MAX_RECURSION_LEVEL || tree_context(tree, from)->folded ||
 		   tree->recursive_contexts >= MAX_RECURSIVE_CONTEXTS) {
-		key.parent = last_newcomer(tree, from);
+		key.parent = last_unrepeated(tree, from);
 		key.folded = true;
 		level = MAX_RECURSION_LEVEL;
 	}
 	return add_context(tree, key, callee, level);
 }
 
-uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct origin site,
+uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct code_origin site,
 		       const struct function *callee, uint32_t back_to)
 {
 	struct arc_key key = { from, callee->number, site.address, back_to };

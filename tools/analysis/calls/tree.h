@@ -36,7 +36,7 @@ struct context {
 /* The calls that one instruction made to one function, in one context. */
 struct arc {
 	uint32_t from, to; /* contexts */
-	struct origin site;
+	struct code_origin site;
 	uint64_t calls;
 	bool recursive; /* the callee was open already */
 };
@@ -82,11 +82,11 @@ bool tree_open(struct call_tree *tree, struct names *names);
 void tree_close(struct call_tree *tree);
 
 /* With `back_to` other than the root, the arc leads to that context, which is open already. */
-uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct origin site,
+uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct code_origin site,
 		       const struct function *callee, uint32_t back_to);
 
 /* The context of the code that is inlined at the origin, if any. */
-uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct origin origin);
+uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct code_origin origin);
 
 /* The function's level of recursion in the context; 0 if it is not open there. */
 uint32_t tree_occurrences(const struct call_tree *tree, uint32_t context,

@@ -10,12 +10,12 @@
 /* A column with longer text goes to the end of the line, and does not widen every row. */
 enum { WIDEST_COLUMN = 48, NUMBER_BYTES = 40 };
 
-struct digits {
+struct number_text {
 	char text[NUMBER_BYTES];
 };
 
 /* How the table format shows a column. */
-struct layout {
+struct column_layout {
 	int width;
 	bool shown, to_the_left, overlong;
 };
@@ -34,7 +34,7 @@ bool table_parse_format(const char *word, enum table_format *format, struct erro
 }
 
 /* A report can have tens of millions, and snprintf would take most of its time. */
-static const char *spell_count(uint64_t count, struct digits *digits)
+static const char *spell_count(uint64_t count, struct number_text *digits)
 {
 	char *at = digits->text + NUMBER_BYTES - 1;
 
@@ -46,7 +46,8 @@ static const char *spell_count(uint64_t count, struct digits *digits)
 	return at;
 }
 
-static const char *spell(const struct cell *cell, enum table_format format, struct digits *digits)
+static const char *spell(const struct cell *cell, enum table_format format,
+			 struct number_text *digits)
 {
 	static const char *const nothing[] = { "-", "", "null" };
 	bool for_people = format == FORMAT_TABLE;
@@ -83,7 +84,7 @@ static const char *spell(const struct cell *cell, enum table_format format, stru
 
 static void put_cell(FILE *out, const struct cell *cell, enum table_format format)
 {
-	struct digits digits;
+	struct number_text digits;
 	const char *text = spell(cell, format, &digits);
 
 	if (format == FORMAT_TABLE)
@@ -204,7 +205,7 @@ static void put_json(const struct table *table, FILE *out)
 
 static int width_of(const struct cell *cell)
 {
-	struct digits digits;
+	struct number_text digits;
 	int width = 0;
 
 	for (const char *at = spell(cell, FORMAT_TABLE, &digits); *at; at++)
@@ -212,7 +213,7 @@ static int width_of(const struct cell *cell)
 	return width;
 }
 
-static void fit(struct layout *layout, struct cell cell)
+static void fit(struct column_layout *layout, struct cell cell)
 {
 	int width = width_of(&cell);
 
@@ -226,7 +227,8 @@ static bool is_blank(const struct cell *cell)
 	return cell->type == CELL_NONE || (cell->type == CELL_TEXT ? !*cell->text : !cell->count);
 }
 
-static void fit_row(const struct table *table, const struct cell *cells, struct layout *layouts)
+static void fit_row(const struct table *table, const struct cell *cells,
+		    struct column_layout *layouts)
 {
 	for (size_t i = 0; i < table_column_count(table); i++) {
 		if (table_columns(table)[i].flags & COLUMN_FOR_PROGRAMS)
@@ -238,7 +240,7 @@ static void fit_row(const struct table *table, const struct cell *cells, struct 
 	}
 }
 
-static void lay_out(const struct table *table, struct layout *layouts)
+static void lay_out(const struct table *table, struct column_layout *layouts)
 {
 	const struct cell *cells;
 
@@ -255,7 +257,8 @@ static void lay_out(const struct table *table, struct layout *layouts)
 }
 
 /* Spaces are held back until something follows them. Returns how many are. */
-static int put_aligned(const struct cell *cell, const struct layout *layout, int spaces, FILE *out)
+static int put_aligned(const struct cell *cell, const struct column_layout *layout, int spaces,
+		       FILE *out)
 {
 	int width = width_of(cell);
 	int padding = width < layout->width ? layout->width - width : 0;
@@ -269,7 +272,7 @@ static int put_aligned(const struct cell *cell, const struct layout *layout, int
 	return spaces + 2 + (layout->to_the_left ? padding : 0);
 }
 
-static void put_line(const struct cell *cells, const struct layout *layouts, size_t count,
+static void put_line(const struct cell *cells, const struct column_layout *layouts, size_t count,
 		     FILE *out)
 {
 	int spaces = 0;
@@ -284,7 +287,7 @@ static void put_line(const struct cell *cells, const struct layout *layouts, siz
 }
 
 /* `line` is room for one row. */
-static void put_lines(const struct table *table, struct layout *layouts, struct cell *line,
+static void put_lines(const struct table *table, struct column_layout *layouts, struct cell *line,
 		      FILE *out)
 {
 	const struct table_column *columns = table_columns(table);
@@ -312,7 +315,7 @@ static void put_facts(const struct table *table, FILE *out)
 	size_t count;
 	const struct table_fact *facts = table_facts(table, &count);
 	const char *separator = "\n";
-	struct layout names = { 0 };
+	struct column_layout names = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		if (!(facts[i].flags & COLUMN_FOR_PROGRAMS))
@@ -331,7 +334,7 @@ static void put_facts(const struct table *table, FILE *out)
 static bool put_table(const struct table *table, FILE *out)
 {
 	size_t count = table_column_count(table);
-	struct layout *layouts = calloc(count + 1, sizeof(*layouts));
+	struct column_layout *layouts = calloc(count + 1, sizeof(*layouts));
 	struct cell *line = calloc(count + 1, sizeof(*line));
 	bool has_room = layouts && line;
 

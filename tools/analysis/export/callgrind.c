@@ -16,7 +16,7 @@ enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
 /* The calls of one instruction to one function, in all contexts. */
 struct call {
 	const struct function *caller, *callee; /* the former is NULL for the root */
-	struct origin site;
+	struct code_origin site;
 	uint64_t count;
 	struct totals cost;
 };
@@ -46,7 +46,7 @@ static void put_name(struct exporter *exporter, const char *key, enum name_kind 
 	fputc('\n', exporter->out);
 }
 
-static struct source_line line_of(struct origin origin)
+static struct source_line line_of(struct code_origin origin)
 {
 	struct source_line line = { .file = UNKNOWN };
 
@@ -70,18 +70,19 @@ static void put_file(struct exporter *exporter, const char *key, const struct so
 	free(path);
 }
 
-static struct origin entry_of(const struct function *function)
+static struct code_origin entry_of(const struct function *function)
 {
 	if (!function || !function->symbol)
-		return (struct origin){ 0 };
-	return (struct origin){ function->program, function->symbol->address, function->section };
+		return (struct code_origin){ 0 };
+	return (struct code_origin){ function->program, function->symbol->address,
+				     function->section };
 }
 
 /* Returns the line of its entry. */
 static struct source_line put_function(struct exporter *exporter, const struct function *function,
 				       bool called)
 {
-	struct origin entry = entry_of(function);
+	struct code_origin entry = entry_of(function);
 	struct source_line line = line_of(entry);
 
 	put_name(exporter, called ? "cob" : "ob", NAME_OBJECT,
@@ -122,7 +123,7 @@ static void put_header(const struct exporter *exporter)
 }
 
 /* Inlined code keeps its own file. */
-static uint32_t move_to(struct exporter *exporter, struct origin origin)
+static uint32_t move_to(struct exporter *exporter, struct code_origin origin)
 {
 	struct source_line line = line_of(origin);
 
@@ -141,7 +142,7 @@ static void put_position(FILE *out, uint32_t address, uint32_t line)
 static void put_insn(struct exporter *exporter, const struct instruction *insn)
 {
 	uint32_t line = move_to(exporter, insn->origin);
-	struct origin target = insn->origin;
+	struct code_origin target = insn->origin;
 	FILE *out = exporter->out;
 
 	put_position(out, insn->origin.address, line);

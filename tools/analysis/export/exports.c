@@ -37,7 +37,7 @@ bool export_perfetto(struct profile *profile, const struct view_request *request
 	(void)request;
 	(void)err;
 	if (omitted)
-		report_warning(&profile->replay->source->reporter,
+		report_warning(&profile->replay->recording->reporter,
 			       "the timeline leaves out its %" PRIu64 " shortest slices; it holds "
 			       "at most %d calls and as many turns",
 			       omitted, TIMELINE_MAX_SLICES);

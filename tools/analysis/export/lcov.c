@@ -15,7 +15,7 @@
 struct mark {
 	uint32_t file, line;
 	const struct function *function;
-	struct origin origin;
+	struct code_origin origin;
 	bool branches;
 	bool is_entry; /* the function's first that was not inlined in it */
 	uint64_t executions, outcomes[2];
@@ -302,7 +302,7 @@ static bool put_files(struct tracefile *trace, const struct reporter *reporter, 
 		if (states[marks[first].file] == listed)
 			put_file(trace, marks + first, marks + end);
 	}
-	return !(trace->entries.failed || names_failed(trace->names)) || fail_no_memory(err);
+	return !trace->entries.failed || fail_no_memory(err);
 }
 
 bool export_lcov(struct profile *profile, const struct view_request *request, FILE *out,
@@ -315,14 +315,14 @@ bool export_lcov(struct profile *profile, const struct view_request *request, FI
 
 	coverage_visit(profile, mark_insn, &trace);
 	trace.calls = calloc(names_function_count(profile->names) + 1, sizeof(*trace.calls));
-	if (!trace.calls || trace.failed || trace.marks.failed || names_failed(profile->names))
+	if (!trace.calls || trace.failed || trace.marks.failed)
 		done = fail_no_memory(err);
 	else if (!trace.marks.size)
 		done = fail(err, "the program has no source lines; compile it with -g, "
 				 "or see its functions with --coverage");
 	for (size_t i = 0; done && i < profile->row_count; i++)
 		trace.calls[profile->rows[i].function->number] = profile->rows[i].calls;
-	done = done && put_files(&trace, &profile->replay->source->reporter, err);
+	done = done && put_files(&trace, &profile->replay->recording->reporter, err);
 	intern_clear(&trace.paths);
 	bytes_free(&trace.states);
 	bytes_free(&trace.entries);

@@ -6,7 +6,7 @@
 enum { SP = 1, REGISTERS = 32, LARGEST_FRAME = 1 << 24 };
 
 /* What is known of a register within one block. */
-struct value {
+struct register_value {
 	enum {
 		VALUE_UNKNOWN,
 		VALUE_CONSTANT,
@@ -17,48 +17,49 @@ struct value {
 	uint32_t number, access;
 };
 
-struct analysis {
-	struct effect effect;
+struct effect_builder {
+	struct stack_effect effect;
 	struct bytes *actions;
-	struct value registers[REGISTERS];
+	struct register_value registers[REGISTERS];
 };
 
-static void act(struct analysis *analysis, enum action_kind kind, uint32_t access, uint32_t amount)
+static void act(struct effect_builder *builder, enum stack_action_kind kind, uint32_t access,
+		uint32_t amount)
 {
-	struct effect *effect = &analysis->effect;
-	struct action action = { (uint16_t)kind, (uint16_t)access, (int32_t)amount };
+	struct stack_effect *effect = &builder->effect;
+	struct stack_action action = { (uint16_t)kind, (uint16_t)access, (int32_t)amount };
 	int32_t reached = (int32_t)((uint32_t)effect->move + amount);
 
-	bytes_append(analysis->actions, &action, sizeof(action));
+	bytes_append(builder->actions, &action, sizeof(action));
 	effect->action_count++;
-	if (kind != ACTION_SHOW || action.amount < 0)
+	if (kind != ACTION_ACCESS || action.amount < 0)
 		effect->traits |= EFFECT_DEEPENS;
 	if (reached < effect->lowest)
 		effect->lowest = reached;
 	if (kind == ACTION_MOVE) {
 		effect->move = reached;
 		effect->highest = reached > effect->highest ? reached : effect->highest;
-	} else if (kind == ACTION_SHOW) {
-		effect->traits |= EFFECT_SHOWS;
-		effect->witness = (struct action){ ACTION_SHOW, action.access, reached };
+	} else if (kind == ACTION_ACCESS) {
+		effect->traits |= EFFECT_HAS_PROBE;
+		effect->probe = (struct stack_action){ ACTION_ACCESS, action.access, reached };
 	} else {
 		effect->traits |= EFFECT_UNUSUAL;
 	}
 }
 
-static bool is_on_stack(struct value value)
+static bool is_on_stack(struct register_value value)
 {
 	return value.kind == VALUE_STACK || value.kind == VALUE_NEAR_STACK;
 }
 
-static bool is_zero(struct value value)
+static bool is_zero(struct register_value value)
 {
 	return value.kind == VALUE_CONSTANT && !value.number;
 }
 
-static struct value sum(struct value a, struct value b)
+static struct register_value sum(struct register_value a, struct register_value b)
 {
-	struct value result = b.kind == VALUE_CONSTANT ? a : b;
+	struct register_value result = b.kind == VALUE_CONSTANT ? a : b;
 
 	if (a.kind != VALUE_CONSTANT && b.kind != VALUE_CONSTANT)
 		result.kind = is_on_stack(a) != is_on_stack(b) ? VALUE_NEAR_STACK : VALUE_UNKNOWN;
@@ -66,7 +67,8 @@ static struct value sum(struct value a, struct value b)
 	return result;
 }
 
-static struct value combine(const struct insn *insn, struct value a, struct value b)
+static struct register_value combine(const struct insn *insn, struct register_value a,
+				     struct register_value b)
 {
 	bool is_or = insn->opcode == OP_or || insn->opcode == OP_ori;
 
@@ -76,58 +78,61 @@ static struct value combine(const struct insn *insn, struct value a, struct valu
 	if (insn->opcode == OP_or && insn->a == insn->b)
 		return a;
 	if (insn->opcode == OP_sub && b.kind == VALUE_CONSTANT)
-		return sum(a, (struct value){ .kind = VALUE_CONSTANT, .number = -b.number });
+		return sum(a,
+			   (struct register_value){ .kind = VALUE_CONSTANT, .number = -b.number });
 	if (is_or && a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT)
-		return (struct value){ .kind = VALUE_CONSTANT, .number = a.number | b.number };
-	return (struct value){ .kind = is_on_stack(a) ? VALUE_NEAR_STACK : VALUE_UNKNOWN };
+		return (struct register_value){ .kind = VALUE_CONSTANT,
+						.number = a.number | b.number };
+	return (struct register_value){ .kind = is_on_stack(a) ? VALUE_NEAR_STACK : VALUE_UNKNOWN };
 }
 
-static struct value result_of(const struct analysis *analysis, const struct insn *insn,
-			      uint32_t access)
+static struct register_value result_of(const struct effect_builder *builder,
+				       const struct insn *insn, uint32_t access)
 {
 	const struct insn_info *info = insn_info(insn);
-	struct value b = { .kind = VALUE_CONSTANT, .number = insn->immediate };
+	struct register_value b = { .kind = VALUE_CONSTANT, .number = insn->immediate };
 
 	if (insn->opcode == OP_movhi)
-		return (struct value){ .kind = VALUE_CONSTANT, .number = insn->word << 16 };
+		return (struct register_value){ .kind = VALUE_CONSTANT,
+						.number = insn->word << 16 };
 	if (insn->opcode == OP_lwz || insn->opcode == OP_lws)
-		return (struct value){ .kind = VALUE_LOADED, .access = access };
+		return (struct register_value){ .kind = VALUE_LOADED, .access = access };
 	if (info->opclass != OPCLASS_ARITH && info->opclass != OPCLASS_LOGIC)
-		return (struct value){ .kind = VALUE_UNKNOWN };
-	return combine(insn, analysis->registers[insn->a],
-		       info->format & OPERAND_B ? analysis->registers[insn->b] : b);
+		return (struct register_value){ .kind = VALUE_UNKNOWN };
+	return combine(insn, builder->registers[insn->a],
+		       info->format & OPERAND_B ? builder->registers[insn->b] : b);
 }
 
-static void write_stack_pointer(struct analysis *analysis, struct value value)
+static void write_stack_pointer(struct effect_builder *builder, struct register_value value)
 {
 	bool moves = value.kind == VALUE_STACK && value.number + LARGEST_FRAME < 2 * LARGEST_FRAME;
-	bool slides = value.kind == VALUE_NEAR_STACK;
+	bool is_alloca = value.kind == VALUE_NEAR_STACK;
 
 	if (moves)
-		act(analysis, ACTION_MOVE, 0, value.number);
+		act(builder, ACTION_MOVE, 0, value.number);
 	else if (value.kind == VALUE_LOADED)
-		act(analysis, ACTION_LOAD, value.access, value.number);
+		act(builder, ACTION_LOAD, value.access, value.number);
 	else
-		act(analysis, slides ? ACTION_SLIDE : ACTION_SET, 0, 0);
-	for (struct value *other = analysis->registers; other < analysis->registers + REGISTERS;
-	     other++) {
+		act(builder, is_alloca ? ACTION_ALLOCA : ACTION_SET, 0, 0);
+	for (struct register_value *other = builder->registers;
+	     other < builder->registers + REGISTERS; other++) {
 		if (is_on_stack(*other) && moves)
 			other->number -= value.number;
 		else if (is_on_stack(*other))
-			other->kind = slides ? VALUE_NEAR_STACK : VALUE_UNKNOWN;
+			other->kind = is_alloca ? VALUE_NEAR_STACK : VALUE_UNKNOWN;
 	}
-	analysis->registers[SP] = (struct value){ .kind = VALUE_STACK };
+	builder->registers[SP] = (struct register_value){ .kind = VALUE_STACK };
 }
 
 /* A load into r1 shows nothing: start-up code and handlers follow pointers with it. */
-static void see_access(struct analysis *analysis, const struct insn *insn, uint32_t access)
+static void see_access(struct effect_builder *builder, const struct insn *insn, uint32_t access)
 {
-	struct value stored = analysis->registers[insn->b];
+	struct register_value stored = builder->registers[insn->b];
 
 	if (insn->a == SP && !(insn_registers_written(insn) & 1U << SP))
-		act(analysis, ACTION_SHOW, access, insn->immediate);
+		act(builder, ACTION_ACCESS, access, insn->immediate);
 	if (insn->opcode == OP_sw && stored.kind == VALUE_STACK && !stored.number)
-		act(analysis, ACTION_SAVE, access, 0);
+		act(builder, ACTION_SAVE, access, 0);
 }
 
 static uint32_t traits_of(const struct insn *insn)
@@ -146,25 +151,25 @@ static uint32_t traits_of(const struct insn *insn)
 	}
 }
 
-static void see_result(struct analysis *analysis, const struct insn *insn, uint32_t access)
+static void see_result(struct effect_builder *builder, const struct insn *insn, uint32_t access)
 {
-	struct value result = result_of(analysis, insn, access);
+	struct register_value result = result_of(builder, insn, access);
 
-	analysis->effect.traits |= traits_of(insn);
+	builder->effect.traits |= traits_of(insn);
 	for (uint32_t written = insn_registers_written(insn); written; written &= written - 1) {
 		int number = __builtin_ctz(written);
 
 		if (number == SP)
-			write_stack_pointer(analysis, result);
+			write_stack_pointer(builder, result);
 		else
-			analysis->registers[number] = result;
+			builder->registers[number] = result;
 	}
 }
 
-struct effect effect_of(const struct trace_block *block, struct bytes *actions)
+struct stack_effect effect_of(const struct trace_block *block, struct bytes *actions)
 {
-	struct analysis analysis = {
-		.effect.first_action = LIST_COUNT(struct action, *actions),
+	struct effect_builder builder = {
+		.effect.first_action = LIST_COUNT(struct stack_action, *actions),
 		.actions = actions,
 		.registers = { { .kind = VALUE_CONSTANT }, { .kind = VALUE_STACK } },
 	};
@@ -175,10 +180,10 @@ struct effect effect_of(const struct trace_block *block, struct bytes *actions)
 		struct insn insn = decode(block->words[i]);
 
 		if (block->accesses[i])
-			see_access(&analysis, &insn, access);
+			see_access(&builder, &insn, access);
 		if (block->accesses[i] || !insn_access(&insn))
-			see_result(&analysis, &insn, access);
+			see_result(&builder, &insn, access);
 		access += block->accesses[i] != 0;
 	}
-	return analysis.effect;
+	return builder.effect;
 }

@@ -8,42 +8,42 @@
 #include "support/base/bytes.h"
 #include "support/trace/trace.h"
 
-enum action_kind {
-	ACTION_MOVE,  /* r1 += amount */
-	ACTION_SHOW,  /* the access is at r1 + amount */
-	ACTION_SAVE,  /* the access stores r1 */
-	ACTION_LOAD,  /* r1 = what the access read + amount */
-	ACTION_SLIDE, /* r1 moves by an unknown amount, as for alloca */
-	ACTION_SET,   /* r1 gets a value that has nothing to do with the one before */
+enum stack_action_kind {
+	ACTION_MOVE,   /* r1 += amount */
+	ACTION_ACCESS, /* the access is at r1 + amount */
+	ACTION_SAVE,   /* the access stores r1 */
+	ACTION_LOAD,   /* r1 = what the access read + amount */
+	ACTION_ALLOCA, /* r1 moves by an unknown amount, as for alloca */
+	ACTION_SET,    /* r1 gets a value that has nothing to do with the one before */
 };
 
-struct action {
+struct stack_action {
 	uint16_t kind;	 /* enum action_kind */
 	uint16_t access; /* its number among the block's data accesses */
 	int32_t amount;
 };
 
 enum effect_traits {
-	EFFECT_DEEPENS = 1 << 0,  /* writes r1, or reaches below it */
-	EFFECT_UNUSUAL = 1 << 1,  /* has other actions than moving and showing */
-	EFFECT_SHOWS = 1 << 2,	  /* `witness` is valid */
-	EFFECT_RELINKS = 1 << 3,  /* writes r9 without calling */
-	EFFECT_CALLS = 1 << 4,	  /* l.jal or l.jalr */
-	EFFECT_RETURNS = 1 << 5,  /* l.jr r9 */
-	EFFECT_INDIRECT = 1 << 6, /* l.jalr, or any other l.jr */
-	EFFECT_RESUMES = 1 << 7,  /* l.rfe */
+	EFFECT_DEEPENS = 1 << 0,   /* writes r1, or reaches below it */
+	EFFECT_UNUSUAL = 1 << 1,   /* has other actions than moving and showing */
+	EFFECT_HAS_PROBE = 1 << 2, /* `witness` is valid */
+	EFFECT_RELINKS = 1 << 3,   /* writes r9 without calling */
+	EFFECT_CALLS = 1 << 4,	   /* l.jal or l.jalr */
+	EFFECT_RETURNS = 1 << 5,   /* l.jr r9 */
+	EFFECT_INDIRECT = 1 << 6,  /* l.jalr, or any other l.jr */
+	EFFECT_RESUMES = 1 << 7,   /* l.rfe */
 };
 
-struct effect {
+struct stack_effect {
 	uint32_t traits; /* enum effect_traits */
 	uint32_t first_action, action_count;
 
 	/* All that usual code does, relative to r1 at its start. */
-	struct action witness;
+	struct stack_action probe;
 	int32_t move, lowest, highest;
 };
 
 /* Appends its actions to the list. */
-struct effect effect_of(const struct trace_block *block, struct bytes *actions);
+struct stack_effect effect_of(const struct trace_block *block, struct bytes *actions);
 
 #endif

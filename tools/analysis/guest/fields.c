@@ -25,24 +25,24 @@ static uint32_t add_field(struct guest *guest, const char *name, const struct da
 {
 	bytes_append(&guest->fields.parts, &(struct part){ type, 0 }, sizeof(struct part));
 	guest->out_of_memory |= guest->fields.parts.failed;
-	return guest->out_of_memory ? 0 : guest_add_name(guest, NOUN_FIELD, name);
+	return guest->out_of_memory ? 0 : guest_add_name(guest, ENTITY_FIELD, name);
 }
 
 static uint32_t whole_object(struct guest *guest, uint32_t object)
 {
-	const struct guest_object *facts = places_object(guest, object);
+	const struct guest_object *facts = guest_mutable_object(guest, object);
 	uint32_t *field = list_reach(&guest->fields.of_objects, object, sizeof(*field));
 
 	guest->out_of_memory |= !field;
 	if (!object || !field)
 		return 0;
 	if (!*field)
-		*field = add_field(guest, guest_name(guest, NOUN_OBJECT, object),
+		*field = add_field(guest, guest_name(guest, ENTITY_OBJECT, object),
 				   facts->kind == OBJECT_GLOBAL
 					   ? image_type_at(guest->image, facts->first)
 					   : NULL);
 	else if (facts->kind == OBJECT_STACK)
-		guest_rename(guest, NOUN_FIELD, *field, guest_name(guest, NOUN_OBJECT, object));
+		guest_rename(guest, ENTITY_FIELD, *field, guest_name(guest, ENTITY_OBJECT, object));
 	return *field;
 }
 
@@ -56,11 +56,11 @@ static const struct data_type *innermost_element(const struct data_type *type)
 static void add_members(struct guest *guest, uint32_t field)
 {
 	const struct data_type *type = part_of(guest, field)->type;
-	const char *name = guest_name(guest, NOUN_FIELD, field);
+	const char *name = guest_name(guest, ENTITY_FIELD, field);
 
 	for (; type->element; type = type->element)
 		name = guest_text(guest, "%s[]", name);
-	part_of(guest, field)->first_member = guest_count(guest, NOUN_FIELD);
+	part_of(guest, field)->first_member = guest_count(guest, ENTITY_FIELD);
 	for (const struct data_member *at = type->members; at < type->members + type->member_count;
 	     at++)
 		add_field(guest, at->name ? guest_text(guest, "%s.%s", name, at->name) : name,
@@ -69,20 +69,20 @@ static void add_members(struct guest *guest, uint32_t field)
 
 /* In a union the first member that reaches the address stands for all. NULL for padding. */
 static const struct data_member *member_at(const struct data_type *type, uint64_t start,
-					   uint32_t address, struct span *span)
+					   uint32_t address, struct range *range)
 {
 	for (size_t i = 0; i < type->member_count; i++)
-		if (span_narrow(span,
-				span_of(start + type->members[i].offset, type->members[i].size),
-				address))
+		if (range_narrow(range,
+				 range_at(start + type->members[i].offset, type->members[i].size),
+				 address))
 			return &type->members[i];
 	return NULL;
 }
 
-uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct span *span)
+uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct range *range)
 {
 	uint32_t field = whole_object(guest, object);
-	uint32_t start = places_object(guest, object)->first;
+	uint32_t start = guest_mutable_object(guest, object)->first;
 
 	while (field && part_of(guest, field)->type) {
 		const struct data_type *type = innermost_element(part_of(guest, field)->type);
@@ -91,8 +91,8 @@ uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struc
 		if (!type->member_count || !type->size)
 			break;
 		start = address - (address - start) % type->size;
-		span_narrow(span, span_of(start, type->size), address);
-		member = member_at(type, start, address, span);
+		range_narrow(range, range_at(start, type->size), address);
+		member = member_at(type, start, address, range);
 		if (!member)
 			break;
 		if (!part_of(guest, field)->first_member)
@@ -106,14 +106,14 @@ uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struc
 }
 
 static const char *descend(struct guest *guest, const struct symbol *symbol, uint32_t address,
-			   struct span *span)
+			   struct range *range)
 {
 	const struct data_type *type = image_type_at(guest->image, symbol->address);
 	const char *name = symbol->name;
 
 	while (type && (type->member_count || (type->element && (type->element->element ||
 								 type->element->member_count)))) {
-		uint64_t start = span->first;
+		uint64_t start = range->start;
 		const struct data_member *member = member_at(type, start, address, &ALL_ADDRESSES);
 
 		if (type->element) {
@@ -121,11 +121,11 @@ static const char *descend(struct guest *guest, const struct symbol *symbol, uin
 
 			type = type->element;
 			name = guest_text(guest, "%s[%" PRIu64 "]", name, index);
-			*span = span_of(start + index * type->size, type->size);
+			*range = range_at(start + index * type->size, type->size);
 		} else if (member) {
 			type = member->type;
 			name = member->name ? guest_text(guest, "%s.%s", name, member->name) : name;
-			*span = span_of(start + member->offset, member->size);
+			*range = range_at(start + member->offset, member->size);
 		} else {
 			break;
 		}
@@ -133,18 +133,18 @@ static const char *descend(struct guest *guest, const struct symbol *symbol, uin
 	return name;
 }
 
-const char *fields_locate_array(struct guest *guest, uint32_t address, struct span *span,
+const char *fields_locate_array(struct guest *guest, uint32_t address, struct range *range,
 				const struct symbol **symbol)
 {
 	const struct symbol *found = guest->image ? image_symbol_at(guest->image, address) : NULL;
 
-	*span = (struct span){ 0 };
+	*range = (struct range){ 0 };
 	if (!found || found->kind == SYMBOL_FUNCTION)
 		return NULL;
 	*symbol = found;
-	*span = span_of(found->address, found->size);
+	*range = range_at(found->address, found->size);
 	if (found->kind == SYMBOL_OBJECT)
-		return descend(guest, found, address, span);
+		return descend(guest, found, address, range);
 	/* A linker script's marks, such as _bss_end, are no names for what follows them. */
 	return found->name[0] == '_' ? NULL : found->name;
 }

@@ -4,9 +4,9 @@
 
 #include "tools/analysis/guest/internal.h"
 
-static const struct plan *plan_of(const struct guest *guest, uint32_t variant)
+static const struct guest_code *code_of(const struct guest *guest, uint32_t variant)
 {
-	return &LIST_ITEMS(struct plan, guest->plans)[variant];
+	return &LIST_ITEMS(struct guest_code, guest->codes)[variant];
 }
 
 static void learn_kernel_offset(struct guest *guest, const struct trace_block *block)
@@ -20,20 +20,20 @@ static void learn_kernel_offset(struct guest *guest, const struct trace_block *b
 	}
 }
 
-static struct plan plan_code(struct guest *guest, const struct trace_block *block)
+static struct guest_code describe_code(struct guest *guest, const struct trace_block *block)
 {
-	struct plan plan = { .pc = guest_linked(guest, block->pc, block->flags) };
+	struct guest_code code = { .pc = guest_linked(guest, block->pc, block->flags) };
 
 	if (guest->trackers & GUEST_TASKS)
-		plan.effect = effect_of(block, &guest->actions);
+		code.effect = effect_of(block, &guest->actions);
 	if (guest->trackers & GUEST_PHASES)
-		plan.phase = phases_started_by(guest, block);
-	plan.needs_turn = plan.phase || plan.effect.traits & EFFECT_RESUMES;
-	plan.watched =
-		plan.needs_turn ||
-		(guest->has_addresses && plan.effect.action_count &&
-		 (guest->trackers & GUEST_INTERRUPTS || plan.effect.traits & EFFECT_DEEPENS));
-	return plan;
+		code.phase = phases_started_by(guest, block);
+	code.needs_sync = code.phase || code.effect.traits & EFFECT_RESUMES;
+	code.watched =
+		code.needs_sync ||
+		(guest->has_addresses && code.effect.action_count &&
+		 (guest->trackers & GUEST_INTERRUPTS || code.effect.traits & EFFECT_DEEPENS));
+	return code;
 }
 
 /* Variants of one code share its plan, which is kept after theirs. */
@@ -41,103 +41,103 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 {
 	struct guest *guest = self;
 	size_t count = (size_t)chunk->variant_count + chunk->code_count;
-	struct plan *plans = (void *)bytes_reserve(&guest->plans, count * sizeof(*plans));
-	struct plan *of_code;
+	struct guest_code *codes = (void *)bytes_reserve(&guest->codes, count * sizeof(*codes));
+	struct guest_code *of_code;
 
-	if (!plans)
+	if (!codes)
 		return fail_no_memory(err);
-	of_code = plans + chunk->variant_count;
+	of_code = codes + chunk->variant_count;
 	guest->actions.size = 0;
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		learn_kernel_offset(guest, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
-		of_code[i] = plan_code(guest, &chunk->codes[i].block);
+		of_code[i] = describe_code(guest, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
-		plans[i] = of_code[chunk->variants[i].code - chunk->codes];
+		codes[i] = of_code[chunk->variants[i].code - chunk->codes];
 	return !guest->actions.failed || fail_no_memory(err);
 }
 
-static void follow_slowly(struct guest *guest, const struct plan *plan, const struct step *step)
+static void follow_slowly(struct guest *guest, const struct guest_code *code,
+			  const struct replay_step *step)
 {
 	const struct trace_block *block = &step->code->block;
 
-	if (plan->phase)
-		guest->state.phase = plan->phase - 1;
+	if (code->phase)
+		guest->state.phase = code->phase - 1;
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
 	tasks_arrive(guest, block);
 	guest->in_user_mode = !(block->flags & BLOCK_SUPERVISOR);
 	if (guest->heap.returned.kind || guest->heap.called.kind)
 		heap_arrive(guest, block);
-	tasks_see_block(guest, &plan->effect, step);
+	tasks_see_block(guest, &code->effect, step);
 }
 
 /* The finest history is read only at an event, so before that it need not have every block. */
-static void note_history(struct guest *guest, const struct stretch *stretch,
+static void note_history(struct guest *guest, const struct block_batch *batch,
 			 struct step_range range)
 {
 	struct interrupts *interrupts = &guest->interrupts;
-	const struct plan *plans = plan_of(guest, 0);
-	uint32_t every = stretch->blocks_to_event > RECENT_BLOCKS ? 1 << SCALE_BITS : 1;
+	const struct guest_code *codes = code_of(guest, 0);
+	uint32_t every = batch->blocks_to_event > RECENT_BLOCKS ? 1 << SCALE_BITS : 1;
 	uint64_t offset = interrupts->blocks - range.first;
 	uint32_t task = guest->state.task;
 
 	for (uint64_t i = range.first + (-interrupts->blocks & (every - 1)); i < range.end;
 	     i += every)
 		interrupts_note_block(interrupts, offset + i,
-				      (struct past_block){ stretch->cycles[i],
-							   plans[stretch->variants[i]].pc, task });
+				      (struct past_block){ batch->cycles[i],
+							   codes[batch->variants[i]].pc, task });
 	interrupts->blocks = offset + range.end;
 }
 
-static bool watches_any(const struct guest *guest, const struct stretch *stretch)
+static bool watches_any(const struct guest *guest, const struct block_batch *batch)
 {
 	bool any = false;
 
-	for (uint32_t i = 0; i < stretch->distinct_count; i++)
-		any |= plan_of(guest, stretch->distinct[i].variant)->watched;
+	for (uint32_t i = 0; i < batch->distinct_count; i++)
+		any |= code_of(guest, batch->distinct[i].variant)->watched;
 	return any;
 }
 
 /* Goes on for as long as only the stack pointer moves, within what is known of its stack. */
-static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct guest *guest = self;
-	const struct plan *plans = plan_of(guest, 0);
-	uint32_t at = stretch_is_whole(stretch, range) && !watches_any(guest, stretch)
-			      ? range.end
-			      : range.first;
+	const struct guest_code *codes = code_of(guest, 0);
+	uint32_t at = batch_is_whole(batch, range) && !watches_any(guest, batch) ? range.end
+										 : range.first;
 
 	for (; at < range.end; at++) {
-		const struct plan *plan = &plans[stretch->variants[at]];
-		struct step step;
+		const struct guest_code *code = &codes[batch->variants[at]];
+		struct replay_step step;
 
-		if (!plan->watched)
+		if (!code->watched)
 			continue;
-		step = stretch_step(stretch, guest->replay->chunk, at);
-		if (plan->needs_turn ||
-		    !stacks_follow_quickly(&guest->stacks.sp, &plan->effect, &step))
+		step = batch_step(batch, guest->replay->chunk, at);
+		if (code->needs_sync ||
+		    !stacks_follow_quickly(&guest->stacks.sp, &code->effect, &step))
 			break;
 	}
 	if (guest->trackers & GUEST_INTERRUPTS)
-		note_history(guest, stretch, (struct step_range){ range.first, at });
+		note_history(guest, batch, (struct step_range){ range.first, at });
 	return at;
 }
 
-static bool take_turn(void *self, const struct step *step)
+static bool sync_step(void *self, const struct replay_step *step)
 {
 	struct guest *guest = self;
-	const struct plan *plan = plan_of(guest, step->variant);
+	const struct guest_code *code = code_of(guest, step->variant);
 
-	if (guest->tasks.alert || plan->needs_turn ||
-	    (plan->effect.action_count && guest->has_addresses &&
-	     !stacks_follow_quickly(&guest->stacks.sp, &plan->effect, step)))
-		follow_slowly(guest, plan, step);
+	if (guest->tasks.needs_next_block || code->needs_sync ||
+	    (code->effect.action_count && guest->has_addresses &&
+	     !stacks_follow_quickly(&guest->stacks.sp, &code->effect, step)))
+		follow_slowly(guest, code, step);
 	if (guest->trackers & GUEST_INTERRUPTS)
 		interrupts_note_block(
 			&guest->interrupts, guest->interrupts.blocks++,
-			(struct past_block){ guest->replay->cycle, plan->pc, guest->state.task });
-	return guest->tasks.alert;
+			(struct past_block){ guest->replay->cycle, code->pc, guest->state.task });
+	return guest->tasks.needs_next_block;
 }
 
 static void see_event(void *self, const struct trace_event *event)
@@ -184,11 +184,11 @@ static void close_tracker(void *self)
 	fields_free(&guest->fields);
 	guest_heap_free(&guest->heap);
 	interrupts_free(&guest->interrupts);
-	for (uint32_t noun = 0; noun < NOUN_COUNT; noun++)
-		bytes_free(&guest->names[noun]);
+	for (uint32_t entity = 0; entity < ENTITY_COUNT; entity++)
+		bytes_free(&guest->names[entity]);
 	bytes_free(&guest->phases.entries);
 	bytes_free(&guest->objects);
-	bytes_free(&guest->plans);
+	bytes_free(&guest->codes);
 	bytes_free(&guest->actions);
 	intern_clear(&guest->texts);
 }
@@ -197,15 +197,15 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
 	struct guest *guest = self;
 
-	if (!source_load_image(replay->source, err))
+	if (!recording_load_image(replay->recording, err))
 		return false;
 	guest->replay = replay;
-	guest->image = replay->source->image;
-	guest->has_addresses = reader_has_addresses(replay->source->reader);
-	guest_add_name(guest, NOUN_PHASE, "(start)");
-	places_add_object(guest, "(none)", (struct guest_object){ .kind = OBJECT_NONE });
-	for (enum guest_noun noun = NOUN_FIELD; noun < NOUN_COUNT; noun++)
-		guest_add_name(guest, noun, "(none)");
+	guest->image = replay->recording->image;
+	guest->has_addresses = reader_has_addresses(replay->recording->reader);
+	guest_add_name(guest, ENTITY_PHASE, "(start)");
+	guest_add_object(guest, "(none)", (struct guest_object){ .kind = OBJECT_NONE });
+	for (enum guest_entity entity = ENTITY_FIELD; entity < ENTITY_COUNT; entity++)
+		guest_add_name(guest, entity, "(none)");
 	return (tasks_open(guest) && !guest->out_of_memory) || fail_no_memory(err);
 }
 
@@ -215,7 +215,7 @@ static const struct tracker_type tracker = {
 	close_tracker,
 	{ .begin_chunk = begin_chunk,
 	  .steps = see_steps,
-	  .turn = take_turn,
+	  .sync_step = sync_step,
 	  .event = see_event,
 	  .end_chunk = end_chunk,
 	  .finish = finish },

@@ -45,21 +45,21 @@ struct guest_state {
 /* It stays at this address and is kept up to date. */
 const struct guest_state *guest_state(const struct guest *guest);
 
-enum guest_noun {
-	NOUN_TASK,
-	NOUN_PHASE,
-	NOUN_OBJECT,
-	NOUN_FIELD,
-	NOUN_SECTION,
-	NOUN_SITE,
-	NOUN_COUNT
+enum guest_entity {
+	ENTITY_TASK,
+	ENTITY_PHASE,
+	ENTITY_OBJECT,
+	ENTITY_FIELD,
+	ENTITY_SECTION,
+	ENTITY_SITE,
+	ENTITY_COUNT
 };
 
 /*
  * Number 0 is the task "main", the phase "(start)", and "(none)" for the rest. Two numbers may
  * have one name, as static variables do. The string lasts as long as the guest.
  */
-const char *guest_name(const struct guest *guest, enum guest_noun noun, uint32_t number);
-uint32_t guest_count(const struct guest *guest, enum guest_noun noun);
+const char *guest_name(const struct guest *guest, enum guest_entity entity, uint32_t number);
+uint32_t guest_count(const struct guest *guest, enum guest_entity entity);
 
 #endif

@@ -5,9 +5,9 @@
 #include "support/trace/allocator.h"
 #include "tools/analysis/guest/internal.h"
 
-enum { HULL_STEP = 1 << 12 };
+enum { BOUNDS_STEP = 1 << 12 };
 
-void guest_heap_free(struct heap *heap)
+void guest_heap_free(struct guest_heap *heap)
 {
 	for (uint32_t layer = 0; layer < HEAP_LAYERS; layer++)
 		heap_map_free(&heap->layers[layer]);
@@ -19,7 +19,7 @@ void guest_heap_free(struct heap *heap)
 	intern_clear(&heap->site_names);
 }
 
-static struct live_block *block_of(const struct heap *heap, uint32_t handle)
+static struct live_block *block_of(const struct guest_heap *heap, uint32_t handle)
 {
 	return &LIST_ITEMS(struct live_block, heap->blocks)[handle - 1];
 }
@@ -35,11 +35,11 @@ bool guest_listen_to_heap(struct guest *guest, struct heap_listener listener)
 	return !guest->heap.listeners.failed;
 }
 
-uint32_t heap_at(const struct heap *heap, uint32_t address, struct span *span)
+uint32_t heap_at(const struct guest_heap *heap, uint32_t address, struct range *range)
 {
-	uint32_t handle = heap->layers[1].count ? heap_map_at(&heap->layers[1], address, span) : 0;
+	uint32_t handle = heap->layers[1].count ? heap_map_at(&heap->layers[1], address, range) : 0;
 
-	return handle ? handle : heap_map_at(&heap->layers[0], address, span);
+	return handle ? handle : heap_map_at(&heap->layers[0], address, range);
 }
 
 static const char *name_site(struct guest *guest, uint32_t pc)
@@ -57,15 +57,15 @@ static const char *name_site(struct guest *guest, uint32_t pc)
 /* Calls on one line of one function share a site. */
 static uint32_t add_site(struct guest *guest, uint32_t pc)
 {
-	struct heap *heap = &guest->heap;
+	struct guest_heap *heap = &guest->heap;
 	const char *name = name_site(guest, pc);
 	uint32_t number = intern(&heap->site_names, name, strlen(name));
 	struct heap_site site = { .pc = pc };
 
 	if (number == LIST_COUNT(struct heap_site, heap->sites)) {
-		site.object = places_add_object(guest, guest_text(guest, "heap:%s", name),
-						(struct guest_object){ .kind = OBJECT_HEAP });
-		guest_add_name(guest, NOUN_SITE, name);
+		site.object = guest_add_object(guest, guest_text(guest, "heap:%s", name),
+					       (struct guest_object){ .kind = OBJECT_HEAP });
+		guest_add_name(guest, ENTITY_SITE, name);
 		bytes_append(&heap->sites, &site, sizeof(site));
 	}
 	return number < LIST_COUNT(struct heap_site, heap->sites) ? number + 1 : 0;
@@ -90,7 +90,7 @@ static struct heap_entry entry_of(const struct heap_block *block, uint32_t handl
 	return (struct heap_entry){ block->address, (uint32_t)min_u64(last, UINT32_MAX), handle };
 }
 
-static void count_birth(struct heap_use *use, const struct heap_block *block)
+static void count_allocation(struct heap_use *use, const struct heap_block *block)
 {
 	if (!use->allocations++ || block->size < use->smallest)
 		use->smallest = block->size;
@@ -100,11 +100,11 @@ static void count_birth(struct heap_use *use, const struct heap_block *block)
 	use->live_bytes += block->size;
 	if (use->live_bytes > use->peak_bytes) {
 		use->peak_bytes = use->live_bytes;
-		use->peak_at = block->born;
+		use->peak_at = block->allocated_at;
 	}
 }
 
-static void count_death(struct heap_use *use, const struct heap_block *block)
+static void count_free(struct heap_use *use, const struct heap_block *block)
 {
 	if (!use->frees++ || block->lifetime < use->shortest_life)
 		use->shortest_life = block->lifetime;
@@ -113,26 +113,26 @@ static void count_death(struct heap_use *use, const struct heap_block *block)
 	use->live_bytes -= block->size;
 }
 
-static void settle(const struct heap *heap, uint32_t handle)
+static void retire(const struct guest_heap *heap, uint32_t handle)
 {
 	const struct heap_listener *listeners = LIST_ITEMS(struct heap_listener, heap->listeners);
 
 	for (uint32_t i = 0; i < LIST_COUNT(struct heap_listener, heap->listeners); i++)
-		listeners[i].settle(listeners[i].self, handle, &block_of(heap, handle)->block);
+		listeners[i].retire(listeners[i].self, handle, &block_of(heap, handle)->block);
 }
 
-static void end_life(struct guest *guest, uint32_t handle)
+static void free_block(struct guest *guest, uint32_t handle)
 {
-	struct heap *heap = &guest->heap;
+	struct guest_heap *heap = &guest->heap;
 	struct live_block *live = block_of(heap, handle);
 	struct heap_block *block = &live->block;
 
-	block->lifetime = guest->replay->cycle - block->born;
-	count_death(&heap->use, block);
-	count_death(&heap_site(heap, block->site)->use, block);
-	settle(heap, handle);
+	block->lifetime = guest->replay->cycle - block->allocated_at;
+	count_free(&heap->use, block);
+	count_free(&heap_site(heap, block->site)->use, block);
+	retire(heap, handle);
 	heap_map_remove(&heap->layers[live->layer], entry_of(block, handle));
-	stacks_release(guest, span_of(block->address, block->size));
+	stacks_release(guest, range_at(block->address, block->size));
 	live->allocator = NULL;
 	bytes_append(&heap->spare_handles, &handle, sizeof(handle));
 	guest->changes.any++;
@@ -143,7 +143,7 @@ static void clear(struct guest *guest, uint32_t layer, struct heap_entry entry)
 	const struct heap_map *map = &guest->heap.layers[layer];
 
 	for (uint32_t handle; map->count && (handle = heap_map_overlap(map, entry));)
-		end_life(guest, handle);
+		free_block(guest, handle);
 }
 
 static void release(struct guest *guest, uint32_t handle)
@@ -152,7 +152,7 @@ static void release(struct guest *guest, uint32_t handle)
 
 	if (!live->layer)
 		clear(guest, 1, entry_of(&live->block, handle));
-	end_life(guest, handle);
+	free_block(guest, handle);
 }
 
 /* Unless another allocator's block holds the new one, what it overlaps was freed unseen. */
@@ -175,7 +175,7 @@ static uint32_t make_room(struct guest *guest, const struct live_block *added)
 }
 
 /* 0 without memory. */
-static uint32_t take_handle(struct heap *heap)
+static uint32_t take_handle(struct guest_heap *heap)
 {
 	if (heap->spare_handles.size) {
 		heap->spare_handles.size -= sizeof(uint32_t);
@@ -186,33 +186,33 @@ static uint32_t take_handle(struct heap *heap)
 	return heap->blocks.failed ? 0 : LIST_COUNT(struct live_block, heap->blocks);
 }
 
-static struct span join(struct span span, struct span other)
+static struct range join(struct range range, struct range other)
 {
-	if (span.first == span.end)
+	if (range.start == range.end)
 		return other;
-	return (struct span){ min_u64(span.first, other.first), max_u64(span.end, other.end) };
+	return (struct range){ min_u64(range.start, other.start), max_u64(range.end, other.end) };
 }
 
 static void extend(struct guest *guest, const struct heap_block *block)
 {
-	struct span *hull = &guest->heap.hull;
-	struct span span = span_of(block->address, block->size ? block->size : 1);
+	struct range *bounds = &guest->heap.bounds;
+	struct range range = range_at(block->address, block->size ? block->size : 1);
 	struct guest_object *object =
-		places_object(guest, heap_site(&guest->heap, block->site)->object);
-	struct span all = join(span_of(object->first, object->size), span);
+		guest_mutable_object(guest, heap_site(&guest->heap, block->site)->object);
+	struct range all = join(range_at(object->first, object->size), range);
 
-	object->first = (uint32_t)all.first;
-	object->size = all.end - all.first;
+	object->first = (uint32_t)all.start;
+	object->size = all.end - all.start;
 	guest->changes.any++;
-	if (span.first < hull->first || span.end > hull->end) {
-		*hull = join(*hull, (struct span){ span.first, span.end + HULL_STEP });
+	if (range.start < bounds->start || range.end > bounds->end) {
+		*bounds = join(*bounds, (struct range){ range.start, range.end + BOUNDS_STEP });
 		guest_layout_changed(guest);
 	}
 }
 
 static void allocate(struct guest *guest, const struct heap_call *call, uint32_t address)
 {
-	struct heap *heap = &guest->heap;
+	struct guest_heap *heap = &guest->heap;
 	struct live_block live = {
 		.block = { address, call->size, call->site, guest->replay->cycle, STILL_LIVE },
 		.allocator = call->allocator,
@@ -226,12 +226,12 @@ static void allocate(struct guest *guest, const struct heap_call *call, uint32_t
 		return;
 	}
 	*block_of(heap, handle) = live;
-	count_birth(&heap->use, &live.block);
-	count_birth(&heap_site(heap, call->site)->use, &live.block);
+	count_allocation(&heap->use, &live.block);
+	count_allocation(&heap_site(heap, call->site)->use, &live.block);
 	extend(guest, &live.block);
 }
 
-static uint32_t block_starting_at(struct heap *heap, uint32_t address)
+static uint32_t block_starting_at(struct guest_heap *heap, uint32_t address)
 {
 	uint32_t handle = address ? heap_at(heap, address, &ALL_ADDRESSES) : 0;
 
@@ -243,11 +243,12 @@ static uint32_t block_starting_at(struct heap *heap, uint32_t address)
 
 static void finish_call(struct guest *guest, const struct heap_call *call, uint32_t result)
 {
-	struct heap *heap = &guest->heap;
+	struct guest_heap *heap = &guest->heap;
 	const struct live_block *old = call->old_block ? block_of(heap, call->old_block) : NULL;
 
 	/* Another task may have been given the old block's memory by now. */
-	if (old && old->allocator && old->block.born == call->old_born && (result || !call->size))
+	if (old && old->allocator && old->block.allocated_at == call->old_allocated_at &&
+	    (result || !call->size))
 		release(guest, call->old_block);
 	if (call->site && result) {
 		allocate(guest, call, result);
@@ -272,7 +273,7 @@ static void start_call(struct guest *guest, struct heap_call *call, const struct
 	call->site = site_of(guest, pc);
 	call->size = allocator_size_asked(allocator, arguments);
 	call->old_block = old;
-	call->old_born = old ? block_of(&guest->heap, old)->block.born : 0;
+	call->old_allocated_at = old ? block_of(&guest->heap, old)->block.allocated_at : 0;
 }
 
 /* A call within another is deeper in the stack, or is a tail call or the same call repeated. */
@@ -301,7 +302,7 @@ static void see_call(struct guest *guest, struct heap_call *open, const struct t
 
 void heap_arrive(struct guest *guest, const struct trace_block *block)
 {
-	struct heap *heap = &guest->heap;
+	struct guest_heap *heap = &guest->heap;
 	struct thread *thread = guest->tasks.current;
 	struct heap_call *open = &thread->heap_calls[thread->level];
 
@@ -317,9 +318,9 @@ void heap_arrive(struct guest *guest, const struct trace_block *block)
 
 void heap_finish(struct guest *guest)
 {
-	const struct heap *heap = &guest->heap;
+	const struct guest_heap *heap = &guest->heap;
 
 	for (uint32_t handle = 1; handle <= LIST_COUNT(struct live_block, heap->blocks); handle++)
 		if (block_of(heap, handle)->allocator)
-			settle(heap, handle);
+			retire(heap, handle);
 }

@@ -5,7 +5,7 @@
 #include "support/base/intern.h"
 #include "tools/analysis/common/keyed_list.h"
 #include "tools/analysis/guest/heap_map.h"
-#include "tools/analysis/guest/places.h"
+#include "tools/analysis/guest/objects.h"
 
 /* An allocator's outermost call that has not returned. */
 struct heap_call {
@@ -13,7 +13,7 @@ struct heap_call {
 	uint32_t return_address, sp;
 	uint32_t site, size;
 	uint32_t old_block; /* that is being reallocated, with its `born` */
-	uint64_t old_born;
+	uint64_t old_allocated_at;
 };
 
 struct heap_use {
@@ -39,9 +39,9 @@ struct live_block {
 /* Layer 1 has the blocks that one allocator has carved out of another's. */
 enum { HEAP_LAYERS = 2 };
 
-struct heap {
+struct guest_heap {
 	struct heap_map layers[HEAP_LAYERS];
-	struct span hull;    /* around every block there has been */
+	struct range bounds; /* around every block there has been */
 	struct bytes blocks; /* struct live_block, by handle less 1 */
 	struct bytes spare_handles;
 	struct bytes sites;	      /* struct heap_site, by number less 1 */
@@ -55,15 +55,15 @@ struct heap {
 	struct trace_event returned, called;
 };
 
-void guest_heap_free(struct heap *heap);
+void guest_heap_free(struct guest_heap *heap);
 
 void heap_arrive(struct guest *guest, const struct trace_block *block);
 void heap_finish(struct guest *guest);
 
-/* The handle of the innermost block at the address, or 0. Narrows the span to that answer. */
-uint32_t heap_at(const struct heap *heap, uint32_t address, struct span *span);
+/* The handle of the innermost block at the address, or 0. Narrows the range to that answer. */
+uint32_t heap_at(const struct guest_heap *heap, uint32_t address, struct range *range);
 
-static inline struct heap_site *heap_site(const struct heap *heap, uint32_t site)
+static inline struct heap_site *heap_site(const struct guest_heap *heap, uint32_t site)
 {
 	return &LIST_ITEMS(struct heap_site, heap->sites)[site - 1];
 }

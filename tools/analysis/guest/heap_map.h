@@ -2,10 +2,10 @@
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 
+#include "support/base/range.h"
 #include "tools/analysis/common/list.h"
-#include "tools/analysis/guest/span.h"
 
-enum { HEAP_BIN_BITS = 11, HEAP_GROUP_BITS = 21 };
+enum { HEAP_BUCKET_BITS = 11, HEAP_GROUP_BITS = 21 };
 
 struct heap_entry {
 	uint32_t first, last;
@@ -24,8 +24,8 @@ void heap_map_free(struct heap_map *map);
 bool heap_map_add(struct heap_map *map, struct heap_entry entry);
 void heap_map_remove(struct heap_map *map, struct heap_entry entry);
 
-/* The handle of the block at the address, or 0. Narrows the span to that answer. */
-uint32_t heap_map_at(const struct heap_map *map, uint32_t address, struct span *span);
+/* The handle of the block at the address, or 0. Narrows the range to that answer. */
+uint32_t heap_map_at(const struct heap_map *map, uint32_t address, struct range *range);
 
 /* The handle of any block that overlaps the entry, or 0. */
 uint32_t heap_map_overlap(const struct heap_map *map, struct heap_entry entry);

@@ -8,12 +8,12 @@
 #include "tools/analysis/guest/tasks.h"
 
 /* What is planned for a variant of the current chunk. */
-struct plan {
-	struct effect effect;
+struct guest_code {
+	struct stack_effect effect;
 	uint32_t phase;	 /* that it starts, plus 1; or 0 */
 	uint32_t pc;	 /* as it was linked */
 	bool watched;	 /* it can matter even while nothing is under way */
-	bool needs_turn; /* whatever the stack pointer is */
+	bool needs_sync; /* whatever the stack pointer is */
 };
 
 struct guest {
@@ -30,25 +30,25 @@ struct guest {
 		uint64_t layout, any;
 	} changes;
 
-	struct bytes plans, actions;
+	struct bytes codes, actions;
 	struct intern_table texts;
-	struct bytes names[NOUN_COUNT]; /* const char * */
-	struct bytes objects;		/* struct guest_object */
+	struct bytes names[ENTITY_COUNT]; /* const char * */
+	struct bytes objects;		  /* struct guest_object */
 
 	struct tasks tasks;
-	struct stacks stacks;
+	struct guest_stacks stacks;
 	struct phases phases;
 	struct statics statics;
 	struct fields fields;
-	struct heap heap;
+	struct guest_heap heap;
 	struct interrupts interrupts;
 };
 
 /* Lack of memory is noted in the guest, and these give an empty string, NULL or number 0. */
 const char *guest_text(struct guest *guest, const char *format, ...) PRINTF_LIKE(2);
-uint32_t guest_add_name(struct guest *guest, enum guest_noun noun, const char *name);
-void guest_rename(struct guest *guest, enum guest_noun noun, uint32_t number, const char *name);
-uint32_t places_add_object(struct guest *guest, const char *name, struct guest_object object);
+uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name);
+void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number, const char *name);
+uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object);
 
 /* Gives each distinct key a counter in the list, which starts at 0. */
 uint32_t *guest_counter(struct guest *guest, struct keyed_list *counters, const void *key,
@@ -59,7 +59,7 @@ const struct symbol *guest_function(const struct guest *guest, uint32_t pc);
 /* The address in hexadecimal if it has none. */
 const char *guest_function_name(struct guest *guest, uint32_t pc);
 
-static inline struct guest_object *places_object(const struct guest *guest, uint32_t object)
+static inline struct guest_object *guest_mutable_object(const struct guest *guest, uint32_t object)
 {
 	return &LIST_ITEMS(struct guest_object, guest->objects)[object];
 }

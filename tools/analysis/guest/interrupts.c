@@ -5,7 +5,7 @@
 #include "tools/analysis/guest/internal.h"
 
 /* A block that ran while the interrupt waited. */
-struct suspect {
+struct waited_block {
 	uint32_t function; /* its address */
 	uint32_t pc, task;
 	uint64_t cycles;
@@ -18,7 +18,7 @@ void interrupts_free(struct interrupts *interrupts)
 }
 
 /* From the finest history that goes back far enough. */
-static size_t list_suspects(struct guest *guest, uint64_t latency, struct suspect *suspects)
+static size_t list_waited_blocks(struct guest *guest, uint64_t latency, struct waited_block *blocks)
 {
 	const struct interrupts *interrupts = &guest->interrupts;
 	uint64_t end = guest->replay->cycle;
@@ -36,17 +36,17 @@ static size_t list_suspects(struct guest *guest, uint64_t latency, struct suspec
 			interrupts->history[scale][(newest - count) % RECENT_BLOCKS];
 		const struct symbol *function = guest_function(guest, block.pc);
 
-		suspects[count] =
-			(struct suspect){ function ? function->address : 0, block.pc, block.task,
-					  end - max_u64(block.cycle, request) };
+		blocks[count] =
+			(struct waited_block){ function ? function->address : 0, block.pc,
+					       block.task, end - max_u64(block.cycle, request) };
 		end = block.cycle;
 	}
 	return count;
 }
 
-static int by_place(const void *left, const void *right)
+static int by_function_and_pc(const void *left, const void *right)
 {
-	const struct suspect *a = left, *b = right;
+	const struct waited_block *a = left, *b = right;
 	uint64_t first = (uint64_t)a->function << 32 | a->pc;
 	uint64_t second = (uint64_t)b->function << 32 | b->pc;
 
@@ -54,18 +54,18 @@ static int by_place(const void *left, const void *right)
 }
 
 /* The busiest block of the function in which most of the wait was spent. */
-static void blame(struct guest *guest, struct interrupt_source *source)
+static void find_holder(struct guest *guest, struct interrupt_source *source)
 {
-	struct suspect suspects[RECENT_BLOCKS];
-	size_t count = list_suspects(guest, source->worst, suspects);
+	struct waited_block blocks[RECENT_BLOCKS];
+	size_t count = list_waited_blocks(guest, source->worst, blocks);
 	uint64_t most = 0, in_function = 0, in_block = 0, in_busiest = 0;
-	const struct suspect *busiest = suspects;
+	const struct waited_block *busiest = blocks;
 
-	qsort(suspects, count, sizeof(*suspects), by_place);
-	for (const struct suspect *at = suspects; at < suspects + count; at++) {
-		if (at > suspects && at->function != at[-1].function)
+	qsort(blocks, count, sizeof(*blocks), by_function_and_pc);
+	for (const struct waited_block *at = blocks; at < blocks + count; at++) {
+		if (at > blocks && at->function != at[-1].function)
 			in_function = in_busiest = 0;
-		if (at > suspects && at->pc != at[-1].pc)
+		if (at > blocks && at->pc != at[-1].pc)
 			in_block = 0;
 		in_function += at->cycles;
 		in_block += at->cycles;
@@ -96,14 +96,14 @@ static void note_latency(struct guest *guest, struct interrupt_source *source,
 		source->worst = latency;
 		source->worst_at = guest->replay->cycle;
 		source->taken_pc = event->values[1];
-		blame(guest, source);
+		find_holder(guest, source);
 	}
 }
 
 static uint32_t source_number(uint32_t vector, uint32_t line)
 {
 	return vector == VECTOR_INTERRUPT && line < INTERRUPT_LINES ? VECTOR_SLOTS + line
-								    : vector_slot(vector);
+								    : exception_slot(vector);
 }
 
 void interrupts_see_waiting(struct guest *guest, const struct trace_event *event)
@@ -115,7 +115,7 @@ void interrupts_see_waiting(struct guest *guest, const struct trace_event *event
 	source->waiting = (uint64_t)event->values[3] << 32 | event->values[2];
 	if (source->waiting > source->worst && guest->interrupts.blocks) {
 		source->worst = source->waiting;
-		blame(guest, source);
+		find_holder(guest, source);
 	}
 }
 

@@ -9,7 +9,7 @@
 /* A source is a vector's slot, or VECTOR_SLOTS plus the line of an external interrupt. */
 enum { VECTOR_SLOTS = 32, INTERRUPT_LINES = 32, SOURCES = VECTOR_SLOTS + INTERRUPT_LINES };
 
-static inline uint32_t vector_slot(uint32_t vector)
+static inline uint32_t exception_slot(uint32_t vector)
 {
 	return (vector >> 8) % VECTOR_SLOTS;
 }

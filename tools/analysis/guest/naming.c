@@ -22,29 +22,29 @@ const char *guest_text(struct guest *guest, const char *format, ...)
 	return number == INTERN_FAILED ? "" : intern_data(&guest->texts, number);
 }
 
-uint32_t guest_count(const struct guest *guest, enum guest_noun noun)
+uint32_t guest_count(const struct guest *guest, enum guest_entity entity)
 {
-	return LIST_COUNT(const char *, guest->names[noun]);
+	return LIST_COUNT(const char *, guest->names[entity]);
 }
 
-const char *guest_name(const struct guest *guest, enum guest_noun noun, uint32_t number)
+const char *guest_name(const struct guest *guest, enum guest_entity entity, uint32_t number)
 {
-	return number < guest_count(guest, noun)
-		       ? LIST_ITEMS(const char *, guest->names[noun])[number]
+	return number < guest_count(guest, entity)
+		       ? LIST_ITEMS(const char *, guest->names[entity])[number]
 		       : "";
 }
 
-uint32_t guest_add_name(struct guest *guest, enum guest_noun noun, const char *name)
+uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name)
 {
-	bytes_append(&guest->names[noun], &name, sizeof(name));
-	guest->out_of_memory |= guest->names[noun].failed;
-	return guest->names[noun].failed ? 0 : guest_count(guest, noun) - 1;
+	bytes_append(&guest->names[entity], &name, sizeof(name));
+	guest->out_of_memory |= guest->names[entity].failed;
+	return guest->names[entity].failed ? 0 : guest_count(guest, entity) - 1;
 }
 
-void guest_rename(struct guest *guest, enum guest_noun noun, uint32_t number, const char *name)
+void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number, const char *name)
 {
 	if (number)
-		LIST_ITEMS(const char *, guest->names[noun])[number] = name;
+		LIST_ITEMS(const char *, guest->names[entity])[number] = name;
 }
 
 uint32_t *guest_counter(struct guest *guest, struct keyed_list *counters, const void *key,

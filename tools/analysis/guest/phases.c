@@ -24,7 +24,7 @@ static bool mark_function(struct guest *guest, const char *name, struct error *e
 			continue;
 		entry.address = symbols[i].address;
 		if (!entry.phase)
-			entry.phase = guest_add_name(guest, NOUN_PHASE, name);
+			entry.phase = guest_add_name(guest, ENTITY_PHASE, name);
 		bytes_append(&guest->phases.entries, &entry, sizeof(entry));
 	}
 	if (guest->out_of_memory || guest->phases.entries.failed)
@@ -52,7 +52,7 @@ static uint32_t phase_of_nop(struct guest *guest, uint32_t number)
 	uint32_t *phase = &guest->phases.of_nop[number];
 
 	if (!*phase)
-		*phase = guest_add_name(guest, NOUN_PHASE, guest_text(guest, "%" PRIu32, number));
+		*phase = guest_add_name(guest, ENTITY_PHASE, guest_text(guest, "%" PRIu32, number));
 	return *phase;
 }
 

@@ -5,34 +5,34 @@
 #include "tools/analysis/guest/internal.h"
 
 enum {
-	LONGEST_SLIDE = 1 << 24,
+	LARGEST_ALLOCA = 1 << 24,
 	HEADROOM = 512, /* that a stack may leave at the top of its home, for a first frame */
 };
 
-void stacks_free(struct stacks *stacks)
+void stacks_free(struct guest_stacks *stacks)
 {
-	for (struct stack *next; stacks->first; stacks->first = next) {
+	for (struct guest_stack *next; stacks->first; stacks->first = next) {
 		next = stacks->first->next;
 		free(stacks->first);
 	}
 	bytes_free(&stacks->by_address);
 }
 
-static struct stack *stack_numbered(const struct stacks *stacks, uint32_t index)
+static struct guest_stack *stack_numbered(const struct guest_stacks *stacks, uint32_t index)
 {
-	return index < LIST_COUNT(struct stack *, stacks->by_address)
-		       ? LIST_ITEMS(struct stack *, stacks->by_address)[index]
+	return index < LIST_COUNT(struct guest_stack *, stacks->by_address)
+		       ? LIST_ITEMS(struct guest_stack *, stacks->by_address)[index]
 		       : NULL;
 }
 
 /* Of the first stack whose top is at the address or above it. */
-static uint32_t index_of(const struct stacks *stacks, uint32_t space, uint32_t address)
+static uint32_t index_of(const struct guest_stacks *stacks, uint32_t space, uint32_t address)
 {
-	uint32_t low = 0, high = LIST_COUNT(struct stack *, stacks->by_address);
+	uint32_t low = 0, high = LIST_COUNT(struct guest_stack *, stacks->by_address);
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
-		const struct stack *stack = stack_numbered(stacks, middle);
+		const struct guest_stack *stack = stack_numbered(stacks, middle);
 
 		if (stack->space != space ? stack->space < space : stack->high < address)
 			low = middle + 1;
@@ -42,155 +42,155 @@ static uint32_t index_of(const struct stacks *stacks, uint32_t space, uint32_t a
 	return low;
 }
 
-static bool holds(const struct stack *stack, uint32_t space, uint32_t value)
+static bool holds(const struct guest_stack *stack, uint32_t space, uint32_t value)
 {
 	return stack && stack->space == space && value >= stack->low && value <= stack->high;
 }
 
-static struct span extent_of(const struct stack *stack)
+static struct range extent_of(const struct guest_stack *stack)
 {
-	if (!stack->home.end)
-		return (struct span){ stack->low, stack->high };
-	return (struct span){ min_u64(stack->low, stack->home.first),
-			      max_u64(stack->high, stack->home.end) };
+	if (!stack->container.end)
+		return (struct range){ stack->low, stack->high };
+	return (struct range){ min_u64(stack->low, stack->container.start),
+			       max_u64(stack->high, stack->container.end) };
 }
 
-static bool narrow_to(const struct stack *stack, uint32_t space, uint32_t address,
-		      struct span *span)
+static bool narrow_to(const struct guest_stack *stack, uint32_t space, uint32_t address,
+		      struct range *range)
 {
-	return stack && stack->space == space && span_narrow(span, extent_of(stack), address);
+	return stack && stack->space == space && range_narrow(range, extent_of(stack), address);
 }
 
-const struct stack *stacks_at(const struct stacks *stacks, uint32_t space, uint32_t address,
-			      struct span *span)
+const struct guest_stack *stacks_at(const struct guest_stacks *stacks, uint32_t space,
+				    uint32_t address, struct range *range)
 {
 	uint32_t above = index_of(stacks, space, address + 1);
 	uint32_t below = above - 1;
-	const struct stack *stack;
+	const struct guest_stack *stack;
 
 	while ((stack = stack_numbered(stacks, below)) && !stack->object)
 		below--;
-	if (narrow_to(stack, space, address, span))
+	if (narrow_to(stack, space, address, range))
 		return stack;
 	while ((stack = stack_numbered(stacks, above)) && !stack->object)
 		above++;
-	return narrow_to(stack, space, address, span) ? stack : NULL;
+	return narrow_to(stack, space, address, range) ? stack : NULL;
 }
 
-void stacks_release(struct guest *guest, struct span block)
+void stacks_release(struct guest *guest, struct range block)
 {
-	struct stacks *stacks = &guest->stacks;
-	uint32_t index = index_of(stacks, 0, (uint32_t)block.first + 1);
-	const struct stack *stack;
+	struct guest_stacks *stacks = &guest->stacks;
+	uint32_t index = index_of(stacks, 0, (uint32_t)block.start + 1);
+	const struct guest_stack *stack;
 
 	while ((stack = stack_numbered(stacks, index)) && !stack->space &&
 	       stack->high <= block.end) {
-		list_remove(&stacks->by_address, index, sizeof(struct stack *));
+		list_remove(&stacks->by_address, index, sizeof(struct guest_stack *));
 		guest_layout_changed(guest);
 	}
 }
 
-static void describe(struct guest *guest, const struct stack *stack)
+static void describe(struct guest *guest, const struct guest_stack *stack)
 {
-	struct span extent = extent_of(stack);
+	struct range extent = extent_of(stack);
 
-	*places_object(guest, stack->object) =
-		(struct guest_object){ OBJECT_STACK, (uint32_t)extent.first,
-				       extent.end - extent.first, stack->symbol };
+	*guest_mutable_object(guest, stack->object) =
+		(struct guest_object){ OBJECT_STACK, (uint32_t)extent.start,
+				       extent.end - extent.start, stack->symbol };
 	guest_layout_changed(guest);
 }
 
 /* Tells the stack from others that lie in the same variable or block. */
-static void leave_home(struct guest *guest, struct stack *stack)
+static void leave_container(struct guest *guest, struct guest_stack *stack)
 {
-	stack->home = (struct span){ 0 };
-	stack->home_name = NULL;
+	stack->container = (struct range){ 0 };
+	stack->container_name = NULL;
 	if (stack->thread)
 		tasks_name(guest, stack->thread);
 	describe(guest, stack);
 }
 
-static void find_home(struct guest *guest, struct stack *stack)
+static void find_container(struct guest *guest, struct guest_stack *stack)
 {
-	struct span home = ALL_ADDRESSES;
+	struct range container = ALL_ADDRESSES;
 	uint32_t top = stack->high - 1;
 	bool alone = true;
 	const char *name = NULL;
 
 	if (stack->space)
 		return;
-	if (!heap_at(&guest->heap, top, &home))
-		name = fields_locate_array(guest, top, &home, &stack->symbol);
-	if (!home.end)
+	if (!heap_at(&guest->heap, top, &container))
+		name = fields_locate_array(guest, top, &container, &stack->symbol);
+	if (!container.end)
 		return;
-	for (uint32_t i = index_of(&guest->stacks, 0, (uint32_t)home.first + 1);; i++) {
-		struct stack *other = stack_numbered(&guest->stacks, i);
+	for (uint32_t i = index_of(&guest->stacks, 0, (uint32_t)container.start + 1);; i++) {
+		struct guest_stack *other = stack_numbered(&guest->stacks, i);
 
-		if (!other || other->space || other->high > home.end)
+		if (!other || other->space || other->high > container.end)
 			break;
 		if (other == stack || !other->object)
 			continue;
 		alone = false;
-		if (other->home.end && other->home.first <= top) {
-			leave_home(guest, other);
+		if (other->container.end && other->container.start <= top) {
+			leave_container(guest, other);
 			stacks_rename(guest, other);
 		}
 	}
-	if (alone && home.end - stack->high <= HEADROOM) {
-		stack->home = home;
-		stack->home_name = name;
+	if (alone && container.end - stack->high <= HEADROOM) {
+		stack->container = container;
+		stack->container_name = name;
 	}
 }
 
-void stacks_rename(struct guest *guest, const struct stack *stack)
+void stacks_rename(struct guest *guest, const struct guest_stack *stack)
 {
 	uint32_t task = stack->thread ? stack->thread->task : guest->state.task;
-	const char *name = stack->home_name;
+	const char *name = stack->container_name;
 
 	if (!name && !stack->thread && guest->state.level)
 		name = "stack:handlers";
 	else if (!name)
-		name = guest_text(guest, "stack:%s", guest_name(guest, NOUN_TASK, task));
-	guest_rename(guest, NOUN_OBJECT, stack->object, name);
+		name = guest_text(guest, "stack:%s", guest_name(guest, ENTITY_TASK, task));
+	guest_rename(guest, ENTITY_OBJECT, stack->object, name);
 	guest_layout_changed(guest);
 }
 
-void stacks_adopt(struct guest *guest, struct stack *stack)
+void stacks_make_object(struct guest *guest, struct guest_stack *stack)
 {
 	if (stack->object)
 		return;
-	stack->object = places_add_object(guest, "", (struct guest_object){ 0 });
+	stack->object = guest_add_object(guest, "", (struct guest_object){ 0 });
 	if (stack->space)
-		stack->task_name = guest_name(guest, NOUN_TASK, guest->state.task);
-	find_home(guest, stack);
+		stack->task_name = guest_name(guest, ENTITY_TASK, guest->state.task);
+	find_container(guest, stack);
 	stacks_rename(guest, stack);
 	describe(guest, stack);
 }
 
-static struct stack *create(struct guest *guest, uint32_t space, uint32_t top)
+static struct guest_stack *create(struct guest *guest, uint32_t space, uint32_t top)
 {
-	struct stacks *stacks = &guest->stacks;
-	struct stack *stack;
+	struct guest_stacks *stacks = &guest->stacks;
+	struct guest_stack *stack;
 
 	if (stacks->count == MAX_STACKS)
 		return NULL;
 	stack = malloc(sizeof(*stack));
 	if (!stack || !list_insert(&stacks->by_address, index_of(stacks, space, top), &stack,
-				   sizeof(struct stack *))) {
+				   sizeof(struct guest_stack *))) {
 		free(stack);
 		guest->out_of_memory = true;
 		return NULL;
 	}
-	*stack = (struct stack){ .space = space, .low = top, .high = top };
+	*stack = (struct guest_stack){ .space = space, .low = top, .high = top };
 	*(stacks->last ? &stacks->last->next : &stacks->first) = stack;
 	stacks->last = stack;
 	stacks->count++;
 	return stack;
 }
 
-static void reach(struct guest *guest, uint32_t address, const struct trace_block *block)
+static void extend_stack(struct guest *guest, uint32_t address, const struct trace_block *block)
 {
-	struct stack *stack = guest->stacks.sp.stack;
+	struct guest_stack *stack = guest->stacks.sp.stack;
 
 	if (address >= stack->low && address <= stack->high)
 		return;
@@ -207,23 +207,24 @@ static void reach(struct guest *guest, uint32_t address, const struct trace_bloc
 	if (stack->object)
 		describe(guest, stack);
 	else if (address == stack->low)
-		stacks_adopt(guest, stack);
+		stacks_make_object(guest, stack);
 }
 
-static struct stack *find(const struct stacks *stacks, uint32_t space, uint32_t value)
+static struct guest_stack *find(const struct guest_stacks *stacks, uint32_t space, uint32_t value)
 {
-	struct stack *stack = stack_numbered(stacks, index_of(stacks, space, value));
+	struct guest_stack *stack = stack_numbered(stacks, index_of(stacks, space, value));
 
 	return holds(stack, space, value) ? stack : NULL;
 }
 
 /* The stack of `value`, which r1 has come to from `origin` since it was set. */
-static struct stack *identify(struct guest *guest, uint32_t space, uint32_t value, uint32_t origin)
+static struct guest_stack *identify(struct guest *guest, uint32_t space, uint32_t value,
+				    uint32_t origin)
 {
 	const struct stack_pointer *sp = &guest->stacks.sp;
-	struct stack *stack = sp->stack;
+	struct guest_stack *stack = sp->stack;
 
-	if (stack && (sp->slid ? stack->high - value < LONGEST_SLIDE : sp->value == value))
+	if (stack && (sp->after_alloca ? stack->high - value < LARGEST_ALLOCA : sp->value == value))
 		return stack;
 	stack = find(&guest->stacks, space, origin);
 	if (!stack)
@@ -231,8 +232,8 @@ static struct stack *identify(struct guest *guest, uint32_t space, uint32_t valu
 	return stack ? stack : create(guest, space, origin);
 }
 
-void stacks_place(struct guest *guest, uint32_t value, struct stack *stack,
-		  const struct trace_block *block)
+void stacks_set_pointer(struct guest *guest, uint32_t value, struct guest_stack *stack,
+			const struct trace_block *block)
 {
 	struct stack_pointer *sp = &guest->stacks.sp;
 
@@ -241,10 +242,10 @@ void stacks_place(struct guest *guest, uint32_t value, struct stack *stack,
 				 value - (uint32_t)sp->drift);
 	*sp = (struct stack_pointer){ .stack = stack, .value = value, .certain = stack != NULL };
 	if (stack)
-		reach(guest, value, block);
+		extend_stack(guest, value, block);
 }
 
-static void set(struct stacks *stacks, struct stack *guess, uint32_t value)
+static void set(struct guest_stacks *stacks, struct guest_stack *guess, uint32_t value)
 {
 	stacks->sp = (struct stack_pointer){ .stack = guess, .value = value };
 	stacks->was_set = true;
@@ -257,13 +258,13 @@ static void move(struct guest *guest, int32_t amount, const struct trace_block *
 
 	sp->value += (uint32_t)amount;
 	if (sp->certain)
-		reach(guest, sp->value, block);
+		extend_stack(guest, sp->value, block);
 	else
-		sp->drift = drift < 0 && drift > -LONGEST_SLIDE ? (int32_t)drift : 0;
+		sp->drift = drift < 0 && drift > -LARGEST_ALLOCA ? (int32_t)drift : 0;
 }
 
-static void show(struct guest *guest, uint32_t address, int32_t displacement,
-		 const struct trace_block *block)
+static void see_access(struct guest *guest, uint32_t address, int32_t displacement,
+		       const struct trace_block *block)
 {
 	struct stack_pointer *sp = &guest->stacks.sp;
 	uint32_t value = address - (uint32_t)displacement;
@@ -274,42 +275,45 @@ static void show(struct guest *guest, uint32_t address, int32_t displacement,
 	if (sp->certain && sp->value != value)
 		set(&guest->stacks, NULL, 0);
 	if (!sp->certain)
-		stacks_place(guest, value, NULL, block);
+		stacks_set_pointer(guest, value, NULL, block);
 	if (sp->certain && address < value)
-		reach(guest, address, block);
+		extend_stack(guest, address, block);
 }
 
-static void transfer(struct stacks *stacks, const struct action *action, uint32_t address)
+static void save_or_load(struct guest_stacks *stacks, const struct stack_action *action,
+			 uint32_t address)
 {
 	struct saved_pointer *saved = &stacks->saved[address / 4 % SAVED_POINTERS];
 	const struct stack_pointer *sp = &stacks->sp;
 
 	if (action->kind == ACTION_SAVE)
-		*saved = (struct saved_pointer){ address, sp->value, sp->slid ? NULL : sp->stack };
+		*saved = (struct saved_pointer){ address, sp->value,
+						 sp->after_alloca ? NULL : sp->stack };
 	else
 		set(stacks, saved->address == address ? saved->stack : NULL,
 		    saved->value + (uint32_t)action->amount);
 }
 
-void stacks_follow_actions(struct guest *guest, const struct effect *effect,
-			   const struct step *step)
+void stacks_follow_actions(struct guest *guest, const struct stack_effect *effect,
+			   const struct replay_step *step)
 {
 	const struct trace_block *block = &step->code->block;
-	struct stacks *stacks = &guest->stacks;
+	struct guest_stacks *stacks = &guest->stacks;
 	struct stack_pointer *sp = &stacks->sp;
 
 	for (uint32_t i = 0; i < effect->action_count; i++) {
-		const struct action *action =
-			&LIST_ITEMS(struct action, guest->actions)[effect->first_action + i];
+		const struct stack_action *action =
+			&LIST_ITEMS(struct stack_action, guest->actions)[effect->first_action + i];
 
 		if (action->kind == ACTION_MOVE)
 			move(guest, action->amount, block);
-		else if (action->kind == ACTION_SHOW)
-			show(guest, step->accesses[action->access].address, action->amount, block);
+		else if (action->kind == ACTION_ACCESS)
+			see_access(guest, step->accesses[action->access].address, action->amount,
+				   block);
 		else if (action->kind == ACTION_SAVE || action->kind == ACTION_LOAD)
-			transfer(stacks, action, step->accesses[action->access].address);
-		else if (action->kind == ACTION_SLIDE && (sp->certain || sp->slid))
-			*sp = (struct stack_pointer){ .stack = sp->stack, .slid = true };
+			save_or_load(stacks, action, step->accesses[action->access].address);
+		else if (action->kind == ACTION_ALLOCA && (sp->certain || sp->after_alloca))
+			*sp = (struct stack_pointer){ .stack = sp->stack, .after_alloca = true };
 		else
 			set(stacks, NULL, 0);
 	}

@@ -2,12 +2,12 @@
 #ifndef TOOLS_ANALYSIS_GUEST_STACKS_H
 #define TOOLS_ANALYSIS_GUEST_STACKS_H
 
+#include "support/base/range.h"
 #include "tools/analysis/common/list.h"
 #include "tools/analysis/guest/effect.h"
 #include "tools/analysis/guest/guest.h"
-#include "tools/analysis/guest/span.h"
 
-struct stack {
+struct guest_stack {
 	uint32_t space;	    /* of a stack in user mode; otherwise 0 */
 	uint32_t low, high; /* how far it has been used */
 	uint32_t object;    /* 0 until it has a depth or a task */
@@ -17,19 +17,19 @@ struct stack {
 	uint32_t interrupted_pc;     /* if the peak was in a handler; otherwise 0 */
 
 	/* The variable, element or heap block that holds it and no other stack. May be empty. */
-	struct span home;
-	const char *home_name; /* NULL for a heap block */
+	struct range container;
+	const char *container_name; /* NULL for a heap block */
 	const struct symbol *symbol;
 
-	struct stack *next; /* in order of discovery */
+	struct guest_stack *next; /* in order of discovery */
 };
 
 struct stack_pointer {
-	struct stack *stack; /* NULL if there is not even a guess */
+	struct guest_stack *stack; /* NULL if there is not even a guess */
 	uint32_t value;
 	bool certain;
-	bool slid;     /* it is on `stack`, but the value is unknown */
-	int32_t drift; /* how far it has gone down since it was last set */
+	bool after_alloca; /* it is on `stack`, but the value is unknown */
+	int32_t drift;	   /* how far it has gone down since it was last set */
 };
 
 /* Bounds the memory that a program takes which uses r1 for something else. */
@@ -37,54 +37,56 @@ enum { MAX_STACKS = 1 << 14 };
 
 enum { SAVED_POINTERS = 4093 }; /* a prime, since control blocks often lie a power of two apart */
 
-struct stacks {
+struct guest_stacks {
 	struct stack_pointer sp;
 	bool was_set; /* since the tasks last looked */
-	struct stack *first, *last;
+	struct guest_stack *first, *last;
 	uint32_t count;
 	struct bytes by_address; /* struct stack *, ordered by space, then by `high` */
 
 	/* Where r1 was stored. A task may be resumed from there and never touch its stack. */
 	struct saved_pointer {
 		uint32_t address, value;
-		struct stack *stack;
+		struct guest_stack *stack;
 	} saved[SAVED_POINTERS];
 };
 
-void stacks_free(struct stacks *stacks);
+void stacks_free(struct guest_stacks *stacks);
 
-void stacks_follow_actions(struct guest *guest, const struct effect *effect,
-			   const struct step *step);
+void stacks_follow_actions(struct guest *guest, const struct stack_effect *effect,
+			   const struct replay_step *step);
 
 /* Most blocks stay within what is known of their stack. False if this one may not. */
-static inline bool stacks_follow_quickly(struct stack_pointer *sp, const struct effect *effect,
-					 const struct step *step)
+static inline bool stacks_follow_quickly(struct stack_pointer *sp,
+					 const struct stack_effect *effect,
+					 const struct replay_step *step)
 {
 	if (!sp->certain || effect->traits & EFFECT_UNUSUAL ||
 	    sp->value + (uint32_t)effect->lowest < sp->stack->low ||
 	    sp->value + (uint32_t)effect->highest > sp->stack->high ||
-	    (effect->traits & EFFECT_SHOWS && step->accesses[effect->witness.access].address !=
-						      sp->value + (uint32_t)effect->witness.amount))
+	    (effect->traits & EFFECT_HAS_PROBE &&
+	     step->accesses[effect->probe.access].address !=
+		     sp->value + (uint32_t)effect->probe.amount))
 		return false;
 	sp->value += (uint32_t)effect->move;
 	return true;
 }
 
 /* r1 has this value in this block. It is on `stack`, or with NULL on whichever fits. */
-void stacks_place(struct guest *guest, uint32_t value, struct stack *stack,
-		  const struct trace_block *block);
+void stacks_set_pointer(struct guest *guest, uint32_t value, struct guest_stack *stack,
+			const struct trace_block *block);
 
 /* Makes it an object if it is none yet. Until then r1 may just have been a spare pointer. */
-void stacks_adopt(struct guest *guest, struct stack *stack);
+void stacks_make_object(struct guest *guest, struct guest_stack *stack);
 
 /* Names that object after what is known by now. */
-void stacks_rename(struct guest *guest, const struct stack *stack);
+void stacks_rename(struct guest *guest, const struct guest_stack *stack);
 
-/* The stack that the address belongs to, or NULL. Narrows the span to that answer. */
-const struct stack *stacks_at(const struct stacks *stacks, uint32_t space, uint32_t address,
-			      struct span *span);
+/* The stack that the address belongs to, or NULL. Narrows the range to that answer. */
+const struct guest_stack *stacks_at(const struct guest_stacks *stacks, uint32_t space,
+				    uint32_t address, struct range *range);
 
 /* A heap block has been freed, so a stack that turns up there later is another. */
-void stacks_release(struct guest *guest, struct span block);
+void stacks_release(struct guest *guest, struct range block);
 
 #endif

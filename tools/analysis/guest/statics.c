@@ -16,7 +16,7 @@ bool statics_open(struct guest *guest)
 		statics->symbols = image_symbols(guest->image, &statics->symbol_count);
 	while (guest->image && image_next_section(guest->image, &cursor, &section)) {
 		bytes_append(&statics->sections, &section, sizeof(section));
-		guest_add_name(guest, NOUN_SECTION, section.name);
+		guest_add_name(guest, ENTITY_SECTION, section.name);
 	}
 	statics->objects = calloc(statics->symbol_count + guest->replay->context->register_count +
 					  guest->replay->context->region_count + 1,
@@ -39,25 +39,25 @@ static int compare_start(const void *key, const void *element)
 }
 
 /* No symbol starts within the result, and none that started before it ends there. */
-static struct span between_symbols(const struct statics *statics, uint32_t address)
+static struct range between_symbols(const struct statics *statics, uint32_t address)
 {
 	const struct symbol *symbols = statics->symbols;
 	const struct symbol *last = &symbols[statics->symbol_count - 1];
 	const struct symbol *before;
-	struct span span = ALL_ADDRESSES;
+	struct range range = ALL_ADDRESSES;
 
 	if (address < symbols->address)
-		return span_of(0, symbols->address);
+		return range_at(0, symbols->address);
 	before = address >= last->address ? last
 					  : bsearch(&address, symbols, statics->symbol_count - 1,
 						    sizeof(*symbols), compare_start);
-	span.first = before->address;
+	range.start = before->address;
 	if (before != last)
-		span.end = before[1].address;
+		range.end = before[1].address;
 	for (const struct symbol *at = before + 1;
 	     at > symbols && at[-1].address == before->address; at--)
-		span_narrow(&span, span_of(at[-1].address, at[-1].size), address);
-	return span;
+		range_narrow(&range, range_at(at[-1].address, at[-1].size), address);
+	return range;
 }
 
 static uint32_t object_of_symbol(struct guest *guest, const struct symbol *symbol)
@@ -65,7 +65,7 @@ static uint32_t object_of_symbol(struct guest *guest, const struct symbol *symbo
 	uint32_t *object = &guest->statics.objects[symbol - guest->statics.symbols];
 
 	if (!*object)
-		*object = places_add_object(
+		*object = guest_add_object(
 			guest, symbol->name,
 			(struct guest_object){ symbol->kind == SYMBOL_FUNCTION ? OBJECT_CODE
 									       : OBJECT_GLOBAL,
@@ -80,17 +80,17 @@ static struct recent_symbol look_up(struct guest *guest, uint32_t address)
 	const struct symbol *earlier;
 
 	/* A symbol with a label inside may end after that label and before this address. */
-	while ((earlier = image_symbol_at(guest->image, (uint32_t)found.span.first)) &&
+	while ((earlier = image_symbol_at(guest->image, (uint32_t)found.range.start)) &&
 	       earlier != symbol)
-		found.span.first = (uint64_t)earlier->address + earlier->size;
+		found.range.start = (uint64_t)earlier->address + earlier->size;
 	if (symbol) {
-		span_narrow(&found.span, span_of(symbol->address, symbol->size), address);
+		range_narrow(&found.range, range_at(symbol->address, symbol->size), address);
 		found.object = object_of_symbol(guest, symbol);
 	}
 	return found;
 }
 
-uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct span *span)
+uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct range *range)
 {
 	struct statics *statics = &guest->statics;
 	struct recent_symbol *near = &statics->recent[address / 4 % RECENT_SYMBOLS];
@@ -98,17 +98,17 @@ uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct span *s
 
 	if (!statics->symbol_count)
 		return 0;
-	if (address - far->span.first >= far->span.end - far->span.first) {
-		if (address - near->span.first >= near->span.end - near->span.first)
+	if (address - far->range.start >= far->range.end - far->range.start) {
+		if (address - near->range.start >= near->range.end - near->range.start)
 			*near = look_up(guest, address);
 		*far = *near;
 	}
-	span_narrow(span, far->span, address);
+	range_narrow(range, far->range, address);
 	return far->object;
 }
 
 /* What lies in a device but in no named register belongs to the device as a whole. */
-static uint32_t device_at(struct guest *guest, uint32_t physical, struct span *span)
+static uint32_t device_at(struct guest *guest, uint32_t physical, struct range *range)
 {
 	const struct recording_context *context = guest->replay->context;
 	uint32_t *objects =
@@ -118,10 +118,10 @@ static uint32_t device_at(struct guest *guest, uint32_t physical, struct span *s
 		const struct recorded_region *region = &context->regions[i];
 
 		if (region->kind != RECORDED_DEVICE ||
-		    !span_narrow(span, span_of(region->base, region->size), physical))
+		    !range_narrow(range, range_at(region->base, region->size), physical))
 			continue;
 		if (!objects[i])
-			objects[i] = places_add_object(
+			objects[i] = guest_add_object(
 				guest, guest_text(guest, "%s", region->name),
 				(struct guest_object){ OBJECT_REGISTER, region->base,
 						       (uint32_t)region->size, NULL });
@@ -130,7 +130,7 @@ static uint32_t device_at(struct guest *guest, uint32_t physical, struct span *s
 	return 0;
 }
 
-uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct span *span)
+uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct range *range)
 {
 	const struct recording_context *context = guest->replay->context;
 
@@ -138,24 +138,24 @@ uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct span
 		const struct recorded_register *entry = &context->registers[i];
 		uint32_t *object = &guest->statics.objects[guest->statics.symbol_count + i];
 
-		if (!span_narrow(span, span_of(entry->address, entry->size), physical))
+		if (!range_narrow(range, range_at(entry->address, entry->size), physical))
 			continue;
 		if (!*object)
-			*object = places_add_object(
+			*object = guest_add_object(
 				guest, guest_text(guest, "%s.%s", entry->device, entry->name),
 				(struct guest_object){ OBJECT_REGISTER, entry->address, entry->size,
 						       NULL });
 		return *object;
 	}
-	return device_at(guest, physical, span);
+	return device_at(guest, physical, range);
 }
 
-uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct span *span)
+uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct range *range)
 {
 	const struct image_section *sections = LIST_ITEMS(struct image_section, statics->sections);
 
 	for (uint32_t i = 0; i < LIST_COUNT(struct image_section, statics->sections); i++)
-		if (span_narrow(span, span_of(sections[i].address, sections[i].size), address))
+		if (range_narrow(range, range_at(sections[i].address, sections[i].size), address))
 			return i + 1;
 	return 0;
 }

@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_GUEST_STATICS_H
 #define TOOLS_ANALYSIS_GUEST_STATICS_H
 
+#include "support/base/range.h"
 #include "tools/analysis/common/list.h"
-#include "tools/analysis/guest/places.h"
-#include "tools/analysis/guest/span.h"
+#include "tools/analysis/guest/objects.h"
 
 enum { RECENT_SYMBOLS = 1 << 13 };
 
@@ -15,7 +15,7 @@ struct statics {
 	struct bytes sections; /* struct image_section, by number less 1 */
 
 	struct recent_symbol {
-		struct span span;
+		struct range range;
 		uint32_t object;
 	} recent[RECENT_SYMBOLS];
 };
@@ -24,9 +24,9 @@ struct statics {
 bool statics_open(struct guest *guest);
 void statics_free(struct statics *statics);
 
-/* Each gives a number or 0, and narrows the span to that answer. */
-uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct span *span);
-uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct span *span);
-uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct span *span);
+/* Each gives a number or 0, and narrows the range to that answer. */
+uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct range *range);
+uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct range *range);
+uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct range *range);
 
 #endif

@@ -4,34 +4,34 @@
 #include "tools/analysis/guest/internal.h"
 
 /* How many threads are known to have started in the function. NULL without memory. */
-static uint32_t *namesakes(struct guest *guest, const char *function)
+static uint32_t *threads_by_entry(struct guest *guest, const char *function)
 {
-	return guest_counter(guest, &guest->tasks.namesakes, function, strlen(function));
+	return guest_counter(guest, &guest->tasks.threads_by_entry, function, strlen(function));
 }
 
 void tasks_name(struct guest *guest, struct thread *thread)
 {
-	const struct stack *stack = thread->stack;
+	const struct guest_stack *stack = thread->stack;
 	const char *name = guest_function_name(guest, thread->entry);
-	const uint32_t *earlier = namesakes(guest, name);
+	const uint32_t *earlier = threads_by_entry(guest, name);
 
 	if (!thread->number || !earlier)
 		return;
-	if (thread->probation)
+	if (thread->entry_search_left)
 		thread->ordinal = *earlier + 1;
-	if (stack->home_name)
-		name = stack->home_name;
+	if (stack->container_name)
+		name = stack->container_name;
 	else if (thread->ordinal > 1)
 		name = guest_text(guest, "%s#%" PRIu32, name, thread->ordinal);
-	guest_rename(guest, NOUN_TASK, thread->task, name);
+	guest_rename(guest, ENTITY_TASK, thread->task, name);
 	stacks_rename(guest, stack);
 }
 
-void tasks_end_probation(struct guest *guest, struct thread *thread)
+void tasks_end_entry_search(struct guest *guest, struct thread *thread)
 {
-	uint32_t *earlier = namesakes(guest, guest_function_name(guest, thread->entry));
+	uint32_t *earlier = threads_by_entry(guest, guest_function_name(guest, thread->entry));
 
-	thread->probation = 0;
+	thread->entry_search_left = 0;
 	thread->ordinal = earlier ? ++*earlier : 0;
 	tasks_name(guest, thread);
 }
@@ -57,7 +57,7 @@ void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t trait
 {
 	uint32_t pc = guest_linked(guest, block->pc, block->flags);
 	bool has_frame = guest->stacks.sp.value < thread->stack->high;
-	bool settled = thread->probation == 1;
+	bool settled = thread->entry_search_left == 1;
 
 	if (thread->enters_next) {
 		thread->entry = pc;
@@ -78,12 +78,12 @@ void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t trait
 		}
 	}
 	if (settled)
-		tasks_end_probation(guest, thread);
+		tasks_end_entry_search(guest, thread);
 	else
-		thread->probation--;
+		thread->entry_search_left--;
 }
 
-const char *vector_name(struct guest *guest, uint32_t vector)
+const char *exception_name(struct guest *guest, uint32_t vector)
 {
 	static const char *const names[VECTOR_SLOTS] = {
 		[VECTOR_BUS_ERROR >> 8] = "bus_error",
@@ -100,18 +100,19 @@ const char *vector_name(struct guest *guest, uint32_t vector)
 		[VECTOR_FLOATING_POINT >> 8] = "floating_point",
 		[VECTOR_TRAP >> 8] = "trap",
 	};
-	const char *name = names[vector_slot(vector)];
+	const char *name = names[exception_slot(vector)];
 
 	return name ? name : guest_text(guest, "0x%" PRIx32, vector);
 }
 
 uint32_t tasks_of_vector(struct guest *guest, uint32_t vector)
 {
-	uint32_t *task = &guest->tasks.handler_tasks[vector_slot(vector)];
+	uint32_t *task = &guest->tasks.handler_tasks[exception_slot(vector)];
 
 	if (!*task)
-		*task = guest_add_name(guest, NOUN_TASK,
-				       guest_text(guest, "handler:%s", vector_name(guest, vector)));
+		*task = guest_add_name(
+			guest, ENTITY_TASK,
+			guest_text(guest, "handler:%s", exception_name(guest, vector)));
 	return *task;
 }
 
@@ -122,7 +123,7 @@ uint32_t tasks_of_space(struct guest *guest, uint32_t space)
 
 	if (task && !*task)
 		*task = guest_add_name(
-			guest, NOUN_TASK,
+			guest, ENTITY_TASK,
 			guest_text(guest, "process:%" PRIu32, tasks->processes.keys.count));
 	return task ? *task : 0;
 }

@@ -5,7 +5,7 @@
 #include "tools/analysis/guest/internal.h"
 
 enum {
-	PROBATION_BLOCKS = 4096,
+	ENTRY_SEARCH_BLOCKS = 4096,
 	SWITCH_FRAME = 256,   /* more than a switch pushes */
 	HANDLER_FRAME = 1024, /* more than a handler pushes before it turns the MMU on */
 };
@@ -20,7 +20,7 @@ static struct thread *create_thread(struct guest *guest, const char *name)
 		return NULL;
 	}
 	thread->number = tasks->thread_count++;
-	thread->task = guest_add_name(guest, NOUN_TASK, name);
+	thread->task = guest_add_name(guest, ENTITY_TASK, name);
 	thread->next = tasks->newest;
 	tasks->newest = thread;
 	return thread;
@@ -39,7 +39,7 @@ void tasks_free(struct tasks *tasks)
 		free(tasks->newest);
 	}
 	keyed_list_clear(&tasks->processes);
-	keyed_list_clear(&tasks->namesakes);
+	keyed_list_clear(&tasks->threads_by_entry);
 }
 
 static struct handler *innermost(struct thread *thread)
@@ -72,29 +72,30 @@ static void publish(struct guest *guest)
 	state->level = thread->level;
 }
 
-static void bind(struct guest *guest, struct thread *thread, struct stack *stack)
+static void bind(struct guest *guest, struct thread *thread, struct guest_stack *stack)
 {
 	thread->stack = stack;
 	stack->thread = thread;
-	stacks_adopt(guest, stack);
+	stacks_make_object(guest, stack);
 	stacks_rename(guest, stack);
 }
 
-static bool has_been_used(const struct stack *stack)
+static bool has_been_used(const struct guest_stack *stack)
 {
 	return stack && stack->low != stack->high;
 }
 
-static void start_thread(struct guest *guest, struct stack *stack, const struct trace_block *block)
+static void start_thread(struct guest *guest, struct guest_stack *stack,
+			 const struct trace_block *block)
 {
 	struct thread *thread = create_thread(guest, "(new task)");
 
 	if (!thread)
 		return;
 	thread->entry = guest_linked(guest, block->pc, block->flags);
-	thread->probation = PROBATION_BLOCKS;
+	thread->entry_search_left = ENTRY_SEARCH_BLOCKS;
 	thread->in_switch = guest->tasks.switching;
-	thread->parked_at = guest->stacks.sp.value;
+	thread->last_sp = guest->stacks.sp.value;
 	stack->peak_task = thread->task;
 	bind(guest, thread, stack);
 	tasks_name(guest, thread);
@@ -104,7 +105,7 @@ static void start_thread(struct guest *guest, struct stack *stack, const struct 
 static void switch_to_stack(struct guest *guest, const struct trace_block *block, bool by_handler)
 {
 	struct thread *thread = guest->tasks.current;
-	struct stack *stack = guest->stacks.sp.stack;
+	struct guest_stack *stack = guest->stacks.sp.stack;
 
 	if (!stack->thread && !thread->number && !has_been_used(thread->stack) && !by_handler)
 		bind(guest, thread, stack);
@@ -126,7 +127,7 @@ static void drop_abandoned_handlers(struct guest *guest, const struct thread *pr
 
 	if (thread != previous && guest->tasks.has_trampolines &&
 	    thread->stack->high - sp->value < SWITCH_FRAME &&
-	    sp->value > thread->parked_at + SWITCH_FRAME) {
+	    sp->value > thread->last_sp + SWITCH_FRAME) {
 		thread->level = 0;
 		thread->process = 0;
 	}
@@ -143,7 +144,7 @@ static void follow_switch(struct guest *guest, uint32_t traits, const struct tra
 {
 	struct tasks *tasks = &guest->tasks;
 	struct thread *previous = tasks->current;
-	const struct stack *stack = guest->stacks.sp.stack;
+	const struct guest_stack *stack = guest->stacks.sp.stack;
 
 	tasks->relinked |= (traits & EFFECT_RELINKS) != 0;
 	if (previous->level && !tasks->jumped && traits & (EFFECT_CALLS | EFFECT_RESUMES)) {
@@ -162,7 +163,7 @@ static void follow_switch(struct guest *guest, uint32_t traits, const struct tra
 	tasks->switching = false;
 }
 
-static bool is_near(const struct stack *stack, uint32_t value)
+static bool is_near(const struct guest_stack *stack, uint32_t value)
 {
 	return stack &&
 	       value + HANDLER_FRAME - stack->low <= stack->high - stack->low + 2 * HANDLER_FRAME;
@@ -179,7 +180,7 @@ static bool is_trampoline(const struct guest *guest, const struct trace_block *b
 	       block->pc != handler->resume_address && guest->kernel_offset;
 }
 
-static void restore_stack_pointer(struct guest *guest, struct stack *stack,
+static void restore_stack_pointer(struct guest *guest, struct guest_stack *stack,
 				  const struct trace_block *block)
 {
 	struct tasks *tasks = &guest->tasks;
@@ -192,11 +193,11 @@ static void restore_stack_pointer(struct guest *guest, struct stack *stack,
 	if (!tasks->resumed_elsewhere) {
 		guest->stacks.sp = tasks->resumed;
 	} else if (guest->has_addresses) {
-		if (!stack && handler && !handler->interrupted.slid &&
+		if (!stack && handler && !handler->interrupted.after_alloca &&
 		    handler->interrupted.value == value && !handler->from_user)
 			stack = handler->interrupted.stack;
 		guest->stacks.sp = (struct stack_pointer){ 0 };
-		stacks_place(guest, value, stack, block);
+		stacks_set_pointer(guest, value, stack, block);
 		tasks->resumed = guest->stacks.sp;
 	}
 }
@@ -205,11 +206,11 @@ static void restore_stack_pointer(struct guest *guest, struct stack *stack,
 static bool find_level(const struct guest *guest, uint32_t pc, uint32_t *level)
 {
 	const struct thread *thread = guest->tasks.current;
-	const struct stack *stack = guest->stacks.sp.stack;
+	const struct guest_stack *stack = guest->stacks.sp.stack;
 
 	for (*level = thread->level; (*level)--;) {
 		const struct handler *handler = &thread->handlers[*level];
-		const struct stack *before = handler->interrupted.stack;
+		const struct guest_stack *before = handler->interrupted.stack;
 
 		if (stack && before
 			    ? stack == before
@@ -301,7 +302,7 @@ void tasks_see_event(struct guest *guest, const struct trace_event *event)
 	} else if (event->kind == TRACE_SPACE) {
 		tasks->check_space = true;
 	}
-	tasks->alert = true;
+	tasks->needs_next_block = true;
 }
 
 void tasks_arrive(struct guest *guest, const struct trace_block *block)
@@ -320,14 +321,15 @@ void tasks_arrive(struct guest *guest, const struct trace_block *block)
 	}
 }
 
-void tasks_see_block(struct guest *guest, const struct effect *effect, const struct step *step)
+void tasks_see_block(struct guest *guest, const struct stack_effect *effect,
+		     const struct replay_step *step)
 {
 	const struct trace_block *block = &step->code->block;
 	struct tasks *tasks = &guest->tasks;
-	struct stacks *stacks = &guest->stacks;
+	struct guest_stacks *stacks = &guest->stacks;
 
 	if (stacks->sp.certain && stacks->sp.stack == tasks->current->stack)
-		tasks->current->parked_at = stacks->sp.value;
+		tasks->current->last_sp = stacks->sp.value;
 	if (guest->has_addresses && !stacks_follow_quickly(&stacks->sp, effect, step))
 		stacks_follow_actions(guest, effect, step);
 	if (stacks->was_set) {
@@ -339,21 +341,22 @@ void tasks_see_block(struct guest *guest, const struct effect *effect, const str
 	}
 	if (tasks->switching)
 		follow_switch(guest, effect->traits, block);
-	if (tasks->current->probation && !tasks->current->level)
+	if (tasks->current->entry_search_left && !tasks->current->level)
 		tasks_seek_entry(guest, tasks->current, effect->traits, block);
 	if (effect->traits & EFFECT_RESUMES) {
 		tasks->resuming = true;
 		tasks->resumed_unpaged = !(block->flags & BLOCK_IMMU);
 		tasks->resumed_elsewhere = false;
 	}
-	tasks->alert = tasks->switching || tasks->resuming || tasks->check_space ||
-		       (tasks->current->probation && !tasks->current->level) || stacks->sp.slid;
+	tasks->needs_next_block = tasks->switching || tasks->resuming || tasks->check_space ||
+				  (tasks->current->entry_search_left && !tasks->current->level) ||
+				  stacks->sp.after_alloca;
 }
 
 void tasks_finish(struct guest *guest)
 {
 	charge(guest);
 	for (struct thread *thread = guest->tasks.newest; thread; thread = thread->next)
-		if (thread->probation)
-			tasks_end_probation(guest, thread);
+		if (thread->entry_search_left)
+			tasks_end_entry_search(guest, thread);
 }

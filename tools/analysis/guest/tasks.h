@@ -23,13 +23,13 @@ struct handler {
 struct thread {
 	uint32_t number, task;
 	uint32_t process; /* the task of the address space that it last ran in, or 0 */
-	struct stack *stack;
-	uint32_t parked_at; /* r1 when it last ran */
+	struct guest_stack *stack;
+	uint32_t last_sp; /* r1 when it last ran */
 
-	uint32_t entry;	    /* an address in its first function */
-	uint32_t ordinal;   /* among the threads with that function, from 1 */
-	uint32_t probation; /* blocks for which that may yet turn out to be a trampoline */
-	bool in_switch;	    /* `entry` is still in the code that switched to it */
+	uint32_t entry;		    /* an address in its first function */
+	uint32_t ordinal;	    /* among the threads with that function, from 1 */
+	uint32_t entry_search_left; /* blocks for which that may yet turn out to be a trampoline */
+	bool in_switch;		    /* `entry` is still in the code that switched to it */
 	bool enters_next, has_left_trampoline;
 
 	uint32_t level;
@@ -47,11 +47,11 @@ struct tasks {
 	struct thread *current, *newest;
 	uint32_t thread_count;
 	uint32_t handler_tasks[VECTOR_SLOTS];
-	struct keyed_list processes; /* the task of each address space */
-	struct keyed_list namesakes; /* how many threads have started in each function */
-	uint64_t since;		     /* the cycle of the last change */
-	bool has_trampolines;	     /* the guest is a paged kernel, such as Linux */
-	bool alert;		     /* the next block needs tasks_see_block, whatever it is */
+	struct keyed_list processes;	    /* the task of each address space */
+	struct keyed_list threads_by_entry; /* how many threads have started in each function */
+	uint64_t since;			    /* the cycle of the last change */
+	bool has_trampolines;		    /* the guest is a paged kernel, such as Linux */
+	bool needs_next_block; /* the next block needs tasks_see_block, whatever it is */
 
 	/* Since r1 was set: */
 	bool switching, relinked, jumped;
@@ -68,7 +68,8 @@ void tasks_free(struct tasks *tasks);
 
 /* What took effect before the block, and then what the block itself does. */
 void tasks_arrive(struct guest *guest, const struct trace_block *block);
-void tasks_see_block(struct guest *guest, const struct effect *effect, const struct step *step);
+void tasks_see_block(struct guest *guest, const struct stack_effect *effect,
+		     const struct replay_step *step);
 void tasks_see_event(struct guest *guest, const struct trace_event *event);
 void tasks_finish(struct guest *guest);
 
@@ -80,9 +81,9 @@ void tasks_name(struct guest *guest, struct thread *thread);
 /* Looks for the first function of a thread on probation, in a block that it runs. */
 void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t traits,
 		      const struct trace_block *block);
-void tasks_end_probation(struct guest *guest, struct thread *thread);
+void tasks_end_entry_search(struct guest *guest, struct thread *thread);
 
-const char *vector_name(struct guest *guest, uint32_t vector);
+const char *exception_name(struct guest *guest, uint32_t vector);
 uint32_t tasks_of_vector(struct guest *guest, uint32_t vector);
 uint32_t tasks_of_space(struct guest *guest, uint32_t space);
 

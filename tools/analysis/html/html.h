@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_HTML_HTML_H
 #define TOOLS_ANALYSIS_HTML_HTML_H
 
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 /* "-" is standard output. A file that is there already is replaced only by a whole page. */
-bool html_report(struct source *source, const char *path, struct error *err);
+bool html_report(struct recording *recording, const char *path, struct error *err);
 
 #endif

@@ -72,51 +72,51 @@ static bool has_source_lines(const struct findings *findings)
 	return false;
 }
 
-static void note_gaps(struct findings *findings, const struct source *source)
+static void note_gaps(struct findings *findings, const struct recording *recording)
 {
-	if (!reader_totals(source->reader))
+	if (!reader_totals(recording->reader))
 		findings_note(findings, NULL,
 			      "The recording was cut short, so this is the run up to the cut.");
-	if (!reader_has_addresses(source->reader))
+	if (!reader_has_addresses(recording->reader))
 		findings_note(findings, NULL,
 			      "The recording holds control flow only, so there is nothing on data "
 			      "addresses, objects, stacks, the heap or other caches. "
 			      "Record with 'sim --mprofile' for those.");
-	if (!source_has_symbols(source))
+	if (!recording_has_symbols(recording))
 		findings_note(findings, NULL,
 			      "The program has no symbols, so functions and objects have no names. "
 			      "Record an ELF file that is not stripped.");
 	else if (!has_source_lines(findings))
 		findings_note(findings, "lines",
 			      "The program has no source lines. Compile it with -g.");
-	if (strcmp(reader_context(source->reader)->timing_model, "off") == 0)
+	if (strcmp(reader_context(recording->reader)->timing_model, "off") == 0)
 		findings_note(
 			findings, "summary",
 			"Timing was off: each instruction took a cycle, and no cache missed.");
 }
 
-bool overview_describe(struct findings *findings, const struct source *source)
+bool overview_describe(struct findings *findings, const struct recording *recording)
 {
 	struct table *run = &findings->tables[FINDING_RUN];
 	const struct recording_context *context;
 
-	if (!source->reader) {
-		table_add_fact(run, "program", 0, cell_text(source->name));
+	if (!recording->reader) {
+		table_add_fact(run, "program", 0, cell_text(recording->name));
 		findings_note(findings, NULL,
 			      "These are or1ksim's records, which have addresses but no time, "
 			      "cycles or symbols. Record with 'sim --mprofile' for the rest.");
 		return true;
 	}
-	context = reader_context(source->reader);
+	context = reader_context(recording->reader);
 	table_add_fact(run, "program", 0,
-		       cell_text(*context->image_name ? context->image_name : source->name));
+		       cell_text(*context->image_name ? context->image_name : recording->name));
 	table_add_fact(run, "timing", 0, cell_text(context->timing_model));
 	table_add_fact(run, "clock_period_ps", 0, cell_count(context->clock_period_ps));
 	table_add_fact(run, "icache_bytes", 0, cache_bytes(&context->icache));
 	table_add_fact(run, "dcache_bytes", 0, cache_bytes(&context->dcache));
 	add_regions(findings, context);
-	note_gaps(findings, source);
-	return !source->image || add_sections(findings, source->image);
+	note_gaps(findings, recording);
+	return !recording->image || add_sections(findings, recording->image);
 }
 
 void overview_add_totals(struct findings *findings, const struct table *counted)

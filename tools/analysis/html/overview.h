@@ -3,10 +3,10 @@
 #define TOOLS_ANALYSIS_HTML_OVERVIEW_H
 
 #include "tools/analysis/html/findings.h"
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 /* After the source has been read. Notes what it lacks. False without memory. */
-bool overview_describe(struct findings *findings, const struct source *source);
+bool overview_describe(struct findings *findings, const struct recording *recording);
 
 /* From the totals of a query that kept every access. */
 void overview_add_totals(struct findings *findings, const struct table *counted);

@@ -119,7 +119,7 @@ static bool attach_queries(struct surveyors *self, struct error *err)
 
 		if (questions[i].needs_addresses && !self->has_addresses)
 			continue;
-		if (finding == FINDING_HEAT && !(replay = replay_companion(replay, err)))
+		if (finding == FINDING_HEAT && !(replay = replay_add_parallel(replay, err)))
 			return false;
 		self->queries[i] = query_create(&questions[i].request, err);
 		if (!self->queries[i] ||
@@ -210,18 +210,19 @@ static bool collect(const struct surveyors *self, struct findings *findings, str
 		       cell_flag(self->translated));
 	collect_guest(self, findings->tables);
 	if (!code_add_contexts(findings, calls_tree(self->calls)) ||
-	    !code_add_listings(findings, self->instructions, self->replay->source->source_folder))
+	    !code_add_listings(findings, self->instructions,
+			       self->replay->recording->source_folder))
 		return fail_no_memory(err);
 	return collect_queries(self, findings, heat, err) &&
 	       (!self->caches || collect_caches(self->caches, findings, err));
 }
 
-static bool survey_compact(struct source *source, struct findings *findings, struct heat_rows *heat,
-			   struct error *err)
+static bool survey_compact(struct recording *recording, struct findings *findings,
+			   struct heat_rows *heat, struct error *err)
 {
-	struct surveyors self = { .replay = replay_create(source, err),
-				  .has_addresses = reader_has_addresses(source->reader) };
-	bool done = self.replay && source_load_image(source, err) && attach(&self, err) &&
+	struct surveyors self = { .replay = replay_create(recording, err),
+				  .has_addresses = reader_has_addresses(recording->reader) };
+	bool done = self.replay && recording_load_image(recording, err) && attach(&self, err) &&
 		    replay_run(self.replay, err) && collect(&self, findings, heat, err);
 
 	caches_destroy(self.caches);
@@ -232,12 +233,12 @@ static bool survey_compact(struct source *source, struct findings *findings, str
 	return done;
 }
 
-static bool survey_classic(struct source *source, struct findings *findings, struct heat_rows *heat,
-			   struct error *err)
+static bool survey_classic(struct recording *recording, struct findings *findings,
+			   struct heat_rows *heat, struct error *err)
 {
 	struct query *query = query_create(&classic_request, err);
-	bool done =
-		query && query_read(query, source, err) && query_table(query, &heat->by_time, err);
+	bool done = query && query_read(query, recording, err) &&
+		    query_table(query, &heat->by_time, err);
 
 	if (done) {
 		heat->group_bits = query_group_bits(query);
@@ -247,17 +248,15 @@ static bool survey_classic(struct source *source, struct findings *findings, str
 	return done;
 }
 
-bool survey(struct source *source, struct findings *findings, struct error *err)
+bool survey(struct recording *recording, struct findings *findings, struct error *err)
 {
 	struct heat_rows heat = { 0 };
-	bool done =
-		(source->reader ? survey_compact : survey_classic)(source, findings, &heat, err);
+	bool done = (recording->reader ? survey_compact : survey_classic)(recording, findings,
+									  &heat, err);
 
-	if (done && !(heat_pack(findings, &heat) && overview_describe(findings, source)))
+	if (done && !(heat_pack(findings, &heat) && overview_describe(findings, recording)))
 		done = fail_no_memory(err);
 	table_free(&heat.by_time);
 	table_free(&heat.by_object);
-	for (uint32_t i = 0; done && i < FINDING_COUNT; i++)
-		done = table_check(&findings->tables[i], err);
 	return done;
 }

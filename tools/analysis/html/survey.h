@@ -3,9 +3,9 @@
 #define TOOLS_ANALYSIS_HTML_SURVEY_H
 
 #include "tools/analysis/html/findings.h"
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 /* Fills empty findings. Free them even on failure. */
-bool survey(struct source *source, struct findings *findings, struct error *err);
+bool survey(struct recording *recording, struct findings *findings, struct error *err);
 
 #endif

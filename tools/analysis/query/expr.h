@@ -43,55 +43,57 @@ static inline bool is_comparison(enum operation operation)
 	return operation >= OP_EQUAL && operation <= OP_AT_LEAST;
 }
 
-struct node {
+struct expr_node {
 	enum operation operation;
 	uint32_t keys; /* the bits of those that it and its operands use */
 	int64_t value; /* a constant, or an enum key_id */
-	const struct node *operands[3];
-	bool enclosed; /* in parentheses */
+	const struct expr_node *operands[3];
+	bool is_parenthesized; /* in parentheses */
 };
 
 /* NAME=EXPR */
-struct definition {
+struct expr_definition {
 	const char *name;
-	const struct node *node;
+	const struct expr_node *node;
 };
 
 /* Set `vocabularies` and leave the rest zero. It holds the nodes of all its expressions. */
-struct parser {
-	struct vocabulary *vocabularies; /* one for each key */
-	const struct definition *definitions;
+struct expr_parser {
+	struct dictionary *dictionaries; /* one for each key */
+	const struct expr_definition *definitions;
 	size_t definition_count;
 
 	const char *option, *text, *at;
 	struct error *err;
 	uint32_t depth, node_count;
-	struct node nodes[MAX_NODES];
+	struct expr_node nodes[MAX_NODES];
 };
 
 /* `option` is what messages call the text. */
-void parser_start(struct parser *parser, const char *option, const char *text, struct error *err);
+void parser_start(struct expr_parser *parser, const char *option, const char *text,
+		  struct error *err);
 
 /* Skips spaces, and then the token if it comes next. */
-bool parser_accept(struct parser *parser, const char *token);
+bool parser_accept(struct expr_parser *parser, const char *token);
 
 /* Sets the error, with the place in the text, and returns NULL. */
-void *parser_expected(const struct parser *parser, const char *what);
+void *parser_expected(const struct expr_parser *parser, const char *what);
 
 enum { MAX_WORD = 64 };
 
 /* Takes an identifier, if one comes next. */
-bool parser_word(struct parser *parser, char word[MAX_WORD]);
+bool parser_word(struct expr_parser *parser, char word[MAX_WORD]);
 
 /* These three return NULL on failure. */
-const struct node *parser_expression(struct parser *parser);
-const struct node *parser_key(struct parser *parser, const char *name);
+const struct expr_node *parser_expression(struct expr_parser *parser);
+const struct expr_node *parser_key(struct expr_parser *parser, const char *name);
 
 /* KEY == "name" */
-const struct node *parser_match(struct parser *parser, enum key_id id, const char *name);
+const struct expr_node *parser_match(struct expr_parser *parser, enum key_id id, const char *name);
 
 /* `values` has one for each key that the node uses. */
-int64_t expr_value(const struct node *node, const int64_t *values, struct reach reach[AXIS_COUNT]);
+int64_t expr_value(const struct expr_node *node, const int64_t *values,
+		   struct validity validity[AXIS_COUNT]);
 
 static inline bool is_true(int64_t value)
 {

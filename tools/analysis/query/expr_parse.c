@@ -3,8 +3,8 @@
 
 #include "support/base/nearest.h"
 #include "support/base/number.h"
+#include "tools/analysis/common/metrics.h"
 #include "tools/analysis/query/expr.h"
-#include "tools/analysis/query/metrics.h"
 
 struct operator_syntax {
 	const char *token;
@@ -22,21 +22,22 @@ static const struct operator_syntax binary_operators[] = {
 	{ "*", OP_MULTIPLY, 10 }, { "/", OP_DIVIDE, 10 },     { "%", OP_REMAINDER, 10 },
 };
 
-void parser_start(struct parser *parser, const char *option, const char *text, struct error *err)
+void parser_start(struct expr_parser *parser, const char *option, const char *text,
+		  struct error *err)
 {
 	parser->option = option;
 	parser->text = parser->at = text;
 	parser->err = err;
 }
 
-static char peek(struct parser *parser)
+static char peek(struct expr_parser *parser)
 {
 	while (isspace((unsigned char)*parser->at))
 		parser->at++;
 	return *parser->at;
 }
 
-bool parser_accept(struct parser *parser, const char *token)
+bool parser_accept(struct expr_parser *parser, const char *token)
 {
 	peek(parser);
 	if (strncmp(parser->at, token, strlen(token)) != 0)
@@ -46,7 +47,7 @@ bool parser_accept(struct parser *parser, const char *token)
 }
 
 /* A message is one line, whatever the text has. */
-static void *complain(const struct parser *parser, const char *complaint)
+static void *complain(const struct expr_parser *parser, const char *complaint)
 {
 	if (*parser->at)
 		error_set(parser->err, "%s: %s at '%.40s'", parser->option, complaint, parser->at);
@@ -59,7 +60,7 @@ static void *complain(const struct parser *parser, const char *complaint)
 	return NULL;
 }
 
-void *parser_expected(const struct parser *parser, const char *what)
+void *parser_expected(const struct expr_parser *parser, const char *what)
 {
 	struct error complaint;
 
@@ -68,10 +69,10 @@ void *parser_expected(const struct parser *parser, const char *what)
 }
 
 /* NULL if an operand is, or if there is no room. */
-static struct node *add_node(struct parser *parser, enum operation operation,
-			     const struct node *const *operands, uint32_t count)
+static struct expr_node *add_node(struct expr_parser *parser, enum operation operation,
+				  const struct expr_node *const *operands, uint32_t count)
 {
-	struct node node = { .operation = operation };
+	struct expr_node node = { .operation = operation };
 
 	for (uint32_t i = 0; i < count; i++) {
 		if (!operands[i])
@@ -85,9 +86,10 @@ static struct node *add_node(struct parser *parser, enum operation operation,
 	return &parser->nodes[parser->node_count++];
 }
 
-static const struct node *add_leaf(struct parser *parser, enum operation operation, int64_t value)
+static const struct expr_node *add_leaf(struct expr_parser *parser, enum operation operation,
+					int64_t value)
 {
-	struct node *node = add_node(parser, operation, NULL, 0);
+	struct expr_node *node = add_node(parser, operation, NULL, 0);
 
 	if (node) {
 		node->value = value;
@@ -101,7 +103,7 @@ static bool is_word_character(char character)
 	return isalnum((unsigned char)character) || character == '_';
 }
 
-bool parser_word(struct parser *parser, char word[MAX_WORD])
+bool parser_word(struct expr_parser *parser, char word[MAX_WORD])
 {
 	size_t length = 0;
 
@@ -113,7 +115,7 @@ bool parser_word(struct parser *parser, char word[MAX_WORD])
 	return true;
 }
 
-const struct node *parser_key(struct parser *parser, const char *name)
+const struct expr_node *parser_key(struct expr_parser *parser, const char *name)
 {
 	enum key_id id = key_named(name);
 	struct nearest nearest = { .wanted = name };
@@ -136,21 +138,21 @@ const struct node *parser_key(struct parser *parser, const char *name)
 	return NULL;
 }
 
-static const struct node *add_match(struct parser *parser, enum operation operation, enum key_id id,
-				    const char *name)
+static const struct expr_node *add_match(struct expr_parser *parser, enum operation operation,
+					 enum key_id id, const char *name)
 {
-	const struct node *operands[2] = { add_leaf(parser, OP_KEY, id) };
-	struct node *node;
+	const struct expr_node *operands[2] = { add_leaf(parser, OP_KEY, id) };
+	struct expr_node *node;
 
 	operands[1] =
-		add_leaf(parser, OP_CONSTANT, vocabulary_mention(&parser->vocabularies[id], name));
+		add_leaf(parser, OP_CONSTANT, dictionary_refer(&parser->dictionaries[id], name));
 	node = add_node(parser, operation, operands, 2);
 	if (node)
-		node->enclosed = true;
+		node->is_parenthesized = true;
 	return node;
 }
 
-const struct node *parser_match(struct parser *parser, enum key_id id, const char *name)
+const struct expr_node *parser_match(struct expr_parser *parser, enum key_id id, const char *name)
 {
 	return add_match(parser, OP_EQUAL, id, name);
 }
@@ -161,7 +163,7 @@ static bool is_quote(char character)
 }
 
 /* In quotes, or without if the shell has taken them. The caller frees it. */
-static char *take_name(struct parser *parser)
+static char *take_name(struct expr_parser *parser)
 {
 	int quote = is_quote(peek(parser)) ? *parser->at : 0;
 	const char *at = parser->at + !!quote;
@@ -182,17 +184,17 @@ static char *take_name(struct parser *parser)
 	return parser_expected(parser, quote ? "a closing quote" : "a name in straight quotes");
 }
 
-static bool take_equality(struct parser *parser, enum operation *operation)
+static bool take_equality(struct expr_parser *parser, enum operation *operation)
 {
 	*operation = parser_accept(parser, "==") ? OP_EQUAL : OP_UNEQUAL;
 	return *operation == OP_EQUAL || parser_accept(parser, "!=") ||
 	       parser_expected(parser, "== or != to compare a name");
 }
 
-static const struct node *parse_key(struct parser *parser, const char *word)
+static const struct expr_node *parse_key(struct expr_parser *parser, const char *word)
 {
 	enum key_id id = key_named(word);
-	const struct node *node;
+	const struct expr_node *node;
 	enum operation operation;
 	char *name;
 
@@ -205,11 +207,11 @@ static const struct node *parse_key(struct parser *parser, const char *word)
 }
 
 /* "name" == KEY */
-static const struct node *parse_reversed_match(struct parser *parser)
+static const struct expr_node *parse_reversed_match(struct expr_parser *parser)
 {
 	const char *start = parser->at;
 	char *name = take_name(parser);
-	const struct node *node = NULL;
+	const struct expr_node *node = NULL;
 	enum key_id id = KEY_COUNT;
 	enum operation operation;
 	char word[MAX_WORD];
@@ -228,7 +230,7 @@ static const struct node *parse_reversed_match(struct parser *parser)
 	return node;
 }
 
-static const struct node *parse_number(struct parser *parser)
+static const struct expr_node *parse_number(struct expr_parser *parser)
 {
 	const uint32_t forms = NUMBER_SIZE | NUMBER_UNSPACED;
 	struct number number;
@@ -245,21 +247,21 @@ static const struct node *parse_number(struct parser *parser)
 	return add_leaf(parser, OP_CONSTANT, (int64_t)number.whole);
 }
 
-static const struct node *parse_parentheses(struct parser *parser)
+static const struct expr_node *parse_parentheses(struct expr_parser *parser)
 {
-	const struct node *node = parser_expression(parser);
+	const struct expr_node *node = parser_expression(parser);
 
 	if (!node)
 		return NULL;
-	parser->nodes[node - parser->nodes].enclosed = true;
+	parser->nodes[node - parser->nodes].is_parenthesized = true;
 	return parser_accept(parser, ")") ? node : parser_expected(parser, "')'");
 }
 
-typedef const struct node *rule(struct parser *parser);
+typedef const struct expr_node *rule(struct expr_parser *parser);
 
-static const struct node *nest(struct parser *parser, rule *parse)
+static const struct expr_node *nest(struct expr_parser *parser, rule *parse)
 {
-	const struct node *node;
+	const struct expr_node *node;
 
 	if (parser->depth == MAX_NESTING)
 		return complain(parser, "nested too deeply");
@@ -269,7 +271,7 @@ static const struct node *nest(struct parser *parser, rule *parse)
 	return node;
 }
 
-static const struct node *parse_operand(struct parser *parser)
+static const struct expr_node *parse_operand(struct expr_parser *parser)
 {
 	static const struct operator_syntax unary[] = { { "-", OP_NEGATE, 0 },
 							{ "~", OP_COMPLEMENT, 0 },
@@ -278,7 +280,7 @@ static const struct node *parse_operand(struct parser *parser)
 
 	for (uint32_t i = 0; i < ARRAY_LENGTH(unary); i++) {
 		if (parser_accept(parser, unary[i].token)) {
-			const struct node *operand = nest(parser, parse_operand);
+			const struct expr_node *operand = nest(parser, parse_operand);
 
 			return add_node(parser, unary[i].operation, &operand, 1);
 		}
@@ -294,7 +296,7 @@ static const struct node *parse_operand(struct parser *parser)
 	return complain(parser, "expected a key or a number");
 }
 
-static const struct operator_syntax *next_operator(struct parser *parser)
+static const struct operator_syntax *next_operator(struct expr_parser *parser)
 {
 	peek(parser);
 	for (uint32_t i = 0; i < ARRAY_LENGTH(binary_operators); i++)
@@ -305,15 +307,15 @@ static const struct operator_syntax *next_operator(struct parser *parser)
 }
 
 /* C reads `addr & 3 == 0` and `1 < addr < 9` in ways that nobody means. */
-static bool is_trap(enum operation operation, const struct node *operand)
+static bool is_misleading(enum operation operation, const struct expr_node *operand)
 {
 	return operation >= OP_OR && operand && is_comparison(operand->operation) &&
-	       !operand->enclosed;
+	       !operand->is_parenthesized;
 }
 
-static const struct node *parse_binary(struct parser *parser, uint32_t precedence)
+static const struct expr_node *parse_binary(struct expr_parser *parser, uint32_t precedence)
 {
-	const struct node *operands[2] = { parse_operand(parser) };
+	const struct expr_node *operands[2] = { parse_operand(parser) };
 	const struct operator_syntax *next;
 
 	while (operands[0] && (next = next_operator(parser)) && next->precedence >= precedence) {
@@ -321,8 +323,8 @@ static const struct node *parse_binary(struct parser *parser, uint32_t precedenc
 
 		parser->at += strlen(next->token);
 		operands[1] = parse_binary(parser, next->precedence + 1);
-		if (is_trap(next->operation, operands[0]) ||
-		    is_trap(next->operation, operands[1])) {
+		if (is_misleading(next->operation, operands[0]) ||
+		    is_misleading(next->operation, operands[1])) {
 			parser->at = place;
 			return complain(parser,
 					"a comparison is an operand; add parentheses or &&");
@@ -332,9 +334,9 @@ static const struct node *parse_binary(struct parser *parser, uint32_t precedenc
 	return operands[0];
 }
 
-const struct node *parser_expression(struct parser *parser)
+const struct expr_node *parser_expression(struct expr_parser *parser)
 {
-	const struct node *operands[3] = { parse_binary(parser, 0) };
+	const struct expr_node *operands[3] = { parse_binary(parser, 0) };
 
 	if (!operands[0] || !parser_accept(parser, "?"))
 		return operands[0];

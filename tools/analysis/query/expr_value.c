@@ -15,10 +15,10 @@ static struct term fixed(int64_t value)
 	return (struct term){ value, AXIS_NONE };
 }
 
-static int64_t pin(struct term term, struct reach *reach)
+static int64_t pin(struct term term, struct validity *validity)
 {
 	if (term.axis)
-		reach[term.axis] = (struct reach){ 0, 0 };
+		validity[term.axis] = (struct validity){ 0, 0 };
 	return term.value;
 }
 
@@ -77,19 +77,19 @@ static bool is_moderate(int64_t value)
 	return value > -(INT64_C(1) << 56) && value < INT64_C(1) << 56;
 }
 
-static void narrow_to_side(struct reach *reach, int64_t moving, int64_t threshold)
+static void narrow_to_side(struct validity *validity, int64_t moving, int64_t threshold)
 {
 	uint64_t bias = UINT64_C(1) << 63;
 
-	reach_cut(reach, (uint64_t)moving + bias, (uint64_t)threshold + bias);
-	reach_cut(reach, (uint64_t)moving + bias, (uint64_t)threshold + bias + 1);
+	validity_cut(validity, (uint64_t)moving + bias, (uint64_t)threshold + bias);
+	validity_cut(validity, (uint64_t)moving + bias, (uint64_t)threshold + bias + 1);
 }
 
 /* Returns the axis along which the result still moves. */
 static enum axis follow(enum operation operation, struct term moving, int64_t other,
-			struct reach *reaches)
+			struct validity *validities)
 {
-	struct reach *reach = &reaches[moving.axis];
+	struct validity *validity = &validities[moving.axis];
 	uint64_t value = (uint64_t)moving.value;
 
 	if (!is_moderate(moving.value) || !is_moderate(other))
@@ -97,64 +97,67 @@ static enum axis follow(enum operation operation, struct term moving, int64_t ot
 	if (operation == OP_ADD || operation == OP_SUBTRACT)
 		return moving.axis;
 	if (is_comparison(operation))
-		narrow_to_side(reach, moving.value, other);
+		narrow_to_side(validity, moving.value, other);
 	else if (operation == OP_AND && other)
-		reach_align(reach, value, (uint32_t)__builtin_ctzll((uint64_t)other));
+		validity_align(validity, value, (uint32_t)__builtin_ctzll((uint64_t)other));
 	else if (operation == OP_SHIFT_RIGHT && other >= 0)
-		reach_align(reach, value, (uint32_t)min_u64((uint64_t)other, 63));
+		validity_align(validity, value, (uint32_t)min_u64((uint64_t)other, 63));
 	else if (operation == OP_DIVIDE && other > 0 && moving.value >= 0)
-		reach_round(reach, value, (uint64_t)other);
+		validity_round(validity, value, (uint64_t)other);
 	else
-		pin(moving, reaches);
+		pin(moving, validities);
 	return AXIS_NONE;
 }
 
 static struct term combine(enum operation operation, struct term a, struct term b,
-			   struct reach *reach)
+			   struct validity *validity)
 {
 	struct term result = fixed(compute(operation, a.value, b.value));
 	bool either_way = operation == OP_ADD || operation == OP_AND || is_comparison(operation);
 
 	if (b.axis && !a.axis && either_way)
-		result.axis = follow(operation, b, a.value, reach);
+		result.axis = follow(operation, b, a.value, validity);
 	else if (a.axis)
-		result.axis = follow(operation, a, pin(b, reach), reach);
+		result.axis = follow(operation, a, pin(b, validity), validity);
 	else
-		pin(b, reach);
+		pin(b, validity);
 	return result;
 }
 
-static struct term evaluate(const struct node *node, const int64_t *values, struct reach *reach)
+static struct term evaluate(const struct expr_node *node, const int64_t *values,
+			    struct validity *validity)
 {
-	const struct node *const *operands = node->operands;
+	const struct expr_node *const *operands = node->operands;
 	struct term first;
 
 	if (node->operation == OP_CONSTANT)
 		return fixed(node->value);
 	if (node->operation == OP_KEY)
 		return (struct term){ values[node->value], all_keys[node->value].axis };
-	first = evaluate(operands[0], values, reach);
+	first = evaluate(operands[0], values, validity);
 	switch (node->operation) {
 	case OP_NEGATE:
-		return combine(OP_SUBTRACT, fixed(0), first, reach);
+		return combine(OP_SUBTRACT, fixed(0), first, validity);
 	case OP_COMPLEMENT:
-		return combine(OP_XOR, first, fixed(-1), reach);
+		return combine(OP_XOR, first, fixed(-1), validity);
 	case OP_NOT:
-		return fixed(!is_true(pin(first, reach)));
+		return fixed(!is_true(pin(first, validity)));
 	case OP_CHOOSE:
-		return evaluate(operands[is_true(pin(first, reach)) ? 1 : 2], values, reach);
+		return evaluate(operands[is_true(pin(first, validity)) ? 1 : 2], values, validity);
 	case OP_EITHER:
-		return fixed(is_true(pin(first, reach)) ||
-			     is_true(expr_value(operands[1], values, reach)));
+		return fixed(is_true(pin(first, validity)) ||
+			     is_true(expr_value(operands[1], values, validity)));
 	case OP_BOTH:
-		return fixed(is_true(pin(first, reach)) &&
-			     is_true(expr_value(operands[1], values, reach)));
+		return fixed(is_true(pin(first, validity)) &&
+			     is_true(expr_value(operands[1], values, validity)));
 	default:
-		return combine(node->operation, first, evaluate(operands[1], values, reach), reach);
+		return combine(node->operation, first, evaluate(operands[1], values, validity),
+			       validity);
 	}
 }
 
-int64_t expr_value(const struct node *node, const int64_t *values, struct reach reach[AXIS_COUNT])
+int64_t expr_value(const struct expr_node *node, const int64_t *values,
+		   struct validity validity[AXIS_COUNT])
 {
-	return pin(evaluate(node, values, reach), reach);
+	return pin(evaluate(node, values, validity), validity);
 }

@@ -2,16 +2,16 @@
 #include "tools/analysis/query/keys.h"
 
 #include "support/trace/block.h"
-#include "tools/analysis/query/scene.h"
+#include "tools/analysis/query/key_env.h"
 
-static int64_t addr_value(struct scene *scene, struct access *access)
+static int64_t addr_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return access->address;
 }
 
 /* An access that the MMU refused has no physical address. */
-static int64_t paddr_value(struct scene *scene, struct access *access)
+static int64_t paddr_value(struct key_env *env, struct access *access)
 {
 	const struct trace_block *block = access->block;
 	uint32_t faults = access->insn + 1 == block->insn_count ? block->flags : 0;
@@ -22,61 +22,61 @@ static int64_t paddr_value(struct scene *scene, struct access *access)
 									       : physical;
 	if (!(block->flags & BLOCK_DMMU))
 		return access->address;
-	reach_align(&access->reach[AXIS_ADDRESS], access->address, PAGE_BITS);
+	validity_align(&access->validity[AXIS_ADDRESS], access->address, PAGE_BITS);
 	if (faults & BLOCK_DATA_FAULT ||
-	    !replay_physical(scene->replay, block->flags, access->address, &physical))
+	    !replay_physical(env->replay, block->flags, access->address, &physical))
 		return NO_VALUE;
 	return physical;
 }
 
-static int64_t pc_value(struct scene *scene, struct access *access)
+static int64_t pc_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return access->pc;
 }
 
-static int64_t cycle_value(struct scene *scene, struct access *access)
+static int64_t cycle_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return (int64_t)min_u64(access->cycle, INT64_MAX);
 }
 
 static int64_t align_address(struct access *access, uint32_t bits)
 {
-	return (int64_t)reach_align(&access->reach[AXIS_ADDRESS], access->address, bits);
+	return (int64_t)validity_align(&access->validity[AXIS_ADDRESS], access->address, bits);
 }
 
-static int64_t address_value(struct scene *scene, struct access *access)
+static int64_t address_value(struct key_env *env, struct access *access)
 {
-	return align_address(access, scene->group_bits);
+	return align_address(access, env->group_bits);
 }
 
-static int64_t page_value(struct scene *scene, struct access *access)
+static int64_t page_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return align_address(access, PAGE_BITS);
 }
 
-static const struct recorded_cache *cache_of(const struct scene *scene, const struct access *access)
+static const struct recorded_cache *cache_of(const struct key_env *env, const struct access *access)
 {
-	const struct recording_context *context = scene->replay->context;
+	const struct recording_context *context = env->replay->context;
 	const struct recorded_cache *cache =
 		access->bits == ACCESS_INSN ? &context->icache : &context->dcache;
 
 	return is_power_of_two(cache->sets) && is_power_of_two(cache->line_bytes) ? cache : NULL;
 }
 
-static int64_t cacheline_value(struct scene *scene, struct access *access)
+static int64_t cacheline_value(struct key_env *env, struct access *access)
 {
-	const struct recorded_cache *cache = cache_of(scene, access);
+	const struct recorded_cache *cache = cache_of(env, access);
 
 	return cache ? align_address(access, log2_u64(cache->line_bytes)) : NO_VALUE;
 }
 
-static int64_t set_value(struct scene *scene, struct access *access)
+static int64_t set_value(struct key_env *env, struct access *access)
 {
-	const struct recorded_cache *cache = cache_of(scene, access);
-	int64_t physical = paddr_value(scene, access);
+	const struct recorded_cache *cache = cache_of(env, access);
+	int64_t physical = paddr_value(env, access);
 	uint32_t line_bits;
 
 	if (!cache || physical == NO_VALUE)
@@ -86,65 +86,65 @@ static int64_t set_value(struct scene *scene, struct access *access)
 	return physical >> line_bits & (cache->sets - 1);
 }
 
-static int64_t region_value(struct scene *scene, struct access *access)
+static int64_t region_value(struct key_env *env, struct access *access)
 {
-	const struct recording_context *context = scene->replay->context;
-	int64_t physical = paddr_value(scene, access);
+	const struct recording_context *context = env->replay->context;
+	int64_t physical = paddr_value(env, access);
 
 	for (size_t i = 0; physical != NO_VALUE && i < context->region_count; i++) {
 		const struct recorded_region *region = &context->regions[i];
 
-		reach_cut(&access->reach[AXIS_ADDRESS], (uint64_t)physical, region->base);
-		reach_cut(&access->reach[AXIS_ADDRESS], (uint64_t)physical,
-			  region->base + region->size);
+		validity_cut(&access->validity[AXIS_ADDRESS], (uint64_t)physical, region->base);
+		validity_cut(&access->validity[AXIS_ADDRESS], (uint64_t)physical,
+			     region->base + region->size);
 		if ((uint64_t)physical - region->base < region->size)
-			return scene->regions[i];
+			return env->regions[i];
 	}
-	return scene->regions[context->region_count];
+	return env->regions[context->region_count];
 }
 
-static int64_t cpu_value(struct scene *scene, struct access *access)
+static int64_t cpu_value(struct key_env *env, struct access *access)
 {
 	(void)access;
-	return scene->replay ? scene->replay->chunk->core : 0;
+	return env->replay ? env->replay->chunk->core : 0;
 }
 
-static int64_t mode_value(struct scene *scene, struct access *access)
+static int64_t mode_value(struct key_env *env, struct access *access)
 {
-	return scene->modes[!!(access->block->flags & BLOCK_SUPERVISOR)];
+	return env->modes[!!(access->block->flags & BLOCK_SUPERVISOR)];
 }
 
-static int64_t kind_value(struct scene *scene, struct access *access)
+static int64_t kind_value(struct key_env *env, struct access *access)
 {
-	return scene->kinds[(access->bits & ACCESS_KINDS) / 2];
+	return env->kinds[(access->bits & ACCESS_KINDS) / 2];
 }
 
-static int64_t width_value(struct scene *scene, struct access *access)
+static int64_t width_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return access->bits & ACCESS_WIDTHS;
 }
 
-static int64_t interval_value(struct scene *scene, struct access *access)
+static int64_t interval_value(struct key_env *env, struct access *access)
 {
-	struct intervals *intervals = scene->intervals;
-	uint64_t cycle = (uint64_t)cycle_value(scene, access);
+	struct intervals *intervals = env->intervals;
+	uint64_t cycle = (uint64_t)cycle_value(env, access);
 
 	while (intervals->growth && cycle / intervals->length >= intervals->limit)
 		intervals->length *= intervals->growth;
-	return (int64_t)reach_round(&access->reach[AXIS_TIME], cycle, intervals->length);
+	return (int64_t)validity_round(&access->validity[AXIS_TIME], cycle, intervals->length);
 }
 
-static int64_t interval_settle(struct scene *scene, enum key_id id, int64_t value)
+static int64_t interval_finalize(struct key_env *env, enum key_id id, int64_t value)
 {
 	(void)id;
-	return interval_start(scene->intervals, value);
+	return interval_start(env->intervals, value);
 }
 
-static int64_t run_value(struct scene *scene, struct access *access)
+static int64_t run_value(struct key_env *env, struct access *access)
 {
 	(void)access;
-	return scene->run;
+	return env->run;
 }
 
 enum {
@@ -166,27 +166,27 @@ const struct key all_keys[KEY_COUNT] = {
 	[KEY_SET] = { "set", SHAPE_NUMBER, PHYSICAL, .value = set_value },
 	[KEY_REGION] = { "region", SHAPE_NAME, PHYSICAL, .value = region_value },
 	[KEY_SECTION] = { "section", SHAPE_NAME, BY_ADDRESS | BY_OBJECTS, section_value,
-			  .settle = noun_settle },
-	[KEY_OBJECT] = { "object", SHAPE_NAME, DATA, object_value, .settle = noun_settle },
-	[KEY_FIELD] = { "field", SHAPE_NAME, DATA, field_value, .settle = noun_settle },
+			  .finalize = entity_finalize },
+	[KEY_OBJECT] = { "object", SHAPE_NAME, DATA, object_value, .finalize = entity_finalize },
+	[KEY_FIELD] = { "field", SHAPE_NAME, DATA, field_value, .finalize = entity_finalize },
 	[KEY_ALLOCATION] = { "allocation", SHAPE_NAME, DATA, allocation_value,
-			     .settle = noun_settle },
+			     .finalize = entity_finalize },
 	[KEY_FUNCTION] = { "function", SHAPE_NAME, CODE, .value = function_value },
-	[KEY_LINE] = { "line", SHAPE_NAME, BY_CODE, line_value, .settle = line_settle },
+	[KEY_LINE] = { "line", SHAPE_NAME, BY_CODE, line_value, .finalize = line_finalize },
 	[KEY_BLOCK] = { "block", SHAPE_NAME, CODE, .value = block_value },
 	[KEY_CONTEXT] = { "context", SHAPE_NAME, BY_CONTEXT | BY_SYMBOLS, context_value,
-			  .settle = context_settle },
-	[KEY_TASK] = { "task", SHAPE_NAME, BY_TASK, task_value, .settle = noun_settle },
+			  .finalize = context_finalize },
+	[KEY_TASK] = { "task", SHAPE_NAME, BY_TASK, task_value, .finalize = entity_finalize },
 	[KEY_CPU] = { "cpu", SHAPE_NUMBER, IN_CLASSIC, .value = cpu_value },
 	[KEY_MODE] = { "mode", SHAPE_NAME, 0, .value = mode_value },
 	[KEY_KIND] = { "kind", SHAPE_NAME, IN_CLASSIC, .value = kind_value },
 	[KEY_WIDTH] = { "width", SHAPE_NUMBER, IN_CLASSIC, .value = width_value },
 	[KEY_INTERVAL] = { "interval", SHAPE_NUMBER, BY_TIME, interval_value,
-			   .settle = interval_settle },
-	[KEY_PHASE] = { "phase", SHAPE_NAME, BY_PHASE, phase_value, .settle = noun_settle },
+			   .finalize = interval_finalize },
+	[KEY_PHASE] = { "phase", SHAPE_NAME, BY_PHASE, phase_value, .finalize = entity_finalize },
 	[KEY_SIZE] = { "size", SHAPE_BYTES, DATA, .value = size_value },
 	[KEY_LIFETIME] = { "lifetime", SHAPE_CYCLES, DATA, lifetime_value,
-			   .settle = lifetime_settle },
+			   .finalize = lifetime_finalize },
 	[KEY_RUN] = { "run", SHAPE_NAME, IN_CLASSIC, .value = run_value },
 };
 
@@ -213,7 +213,7 @@ uint32_t keys_provisional(void)
 	uint32_t keys = 0;
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (all_keys[id].settle)
+		if (all_keys[id].finalize)
 			keys |= KEY_BIT(id);
 	return keys;
 }

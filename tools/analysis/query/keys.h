@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "tools/analysis/calls/names.h"
-#include "tools/analysis/query/reach.h"
-#include "tools/analysis/query/vocabulary.h"
+#include "tools/analysis/query/dictionary.h"
+#include "tools/analysis/query/validity.h"
 
 enum key_id {
 	KEY_ADDR,
@@ -72,7 +72,7 @@ struct run_state {
 };
 
 /* What is known of guest memory holds while this counter has this value. */
-struct watch {
+struct version_guard {
 	const uint64_t *counter;
 	uint64_t seen;
 };
@@ -84,23 +84,23 @@ struct access {
 	const struct trace_block *block;
 	uint64_t cycle; /* at which its instruction starts */
 	struct run_state state;
-	struct origin origin; /* only for the keys BY_CODE */
+	struct code_origin origin; /* only for the keys BY_CODE */
 
 	/* Narrowed by the keys: */
-	struct reach reach[AXIS_COUNT];
-	struct watch watch;
+	struct validity validity[AXIS_COUNT];
+	struct version_guard guard;
 };
 
-struct scene;
+struct key_env;
 
 struct key {
 	const char *name;
 	enum key_shape shape;
 	uint32_t traits;
-	int64_t (*value)(struct scene *scene, struct access *access);
+	int64_t (*value)(struct key_env *env, struct access *access);
 
 	/* If there is one, `value` is provisional, and this makes it final after the replay. */
-	int64_t (*settle)(struct scene *scene, enum key_id id, int64_t value);
+	int64_t (*finalize)(struct key_env *env, enum key_id id, int64_t value);
 
 	/* A field that moves along with this axis leaves narrowing the reach to its user. */
 	enum axis axis;

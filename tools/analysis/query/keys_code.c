@@ -2,20 +2,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/query/scene.h"
+#include "tools/analysis/query/key_env.h"
 
-int64_t function_value(struct scene *scene, struct access *access)
+int64_t function_value(struct key_env *env, struct access *access)
 {
-	const struct function *function = names_function(scene->names, access->origin);
+	const struct function *function = names_function(env->names, access->origin);
 
-	return vocabulary_learn(&scene->vocabularies[KEY_FUNCTION],
-				function ? function->name : NULL);
+	return dictionary_add(&env->dictionaries[KEY_FUNCTION], function ? function->name : NULL);
 }
 
-int64_t block_value(struct scene *scene, struct access *access)
+int64_t block_value(struct key_env *env, struct access *access)
 {
-	struct vocabulary *blocks = &scene->vocabularies[KEY_BLOCK];
-	struct origin start = access->origin;
+	struct dictionary *blocks = &env->dictionaries[KEY_BLOCK];
+	struct code_origin start = access->origin;
 	const struct function *function;
 
 	/* Without an image, the block as it ran is all that is known. */
@@ -23,23 +22,23 @@ int64_t block_value(struct scene *scene, struct access *access)
 		start = names_block(start);
 	else
 		start.address -= 4 * access->insn;
-	function = names_function(scene->names, start);
+	function = names_function(env->names, start);
 	if (!function || !function->symbol)
-		return vocabulary_learn_format(blocks, "0x%08" PRIx32, start.address);
-	return vocabulary_learn_format(blocks, "%s+0x%" PRIx32, function->name,
-				       start.address - function->symbol->address);
+		return dictionary_add_format(blocks, "0x%08" PRIx32, start.address);
+	return dictionary_add_format(blocks, "%s+0x%" PRIx32, function->name,
+				     start.address - function->symbol->address);
 }
 
 /* The file's number above the line's. */
-int64_t line_value(struct scene *scene, struct access *access)
+int64_t line_value(struct key_env *env, struct access *access)
 {
 	struct source_line line;
 	uint32_t file;
 
 	if (!names_line(access->origin, &line))
 		return NO_VALUE;
-	file = intern(&scene->files, line.file, strlen(line.file) + 1);
-	scene->out_of_memory |= file == INTERN_FAILED;
+	file = intern(&env->files, line.file, strlen(line.file) + 1);
+	env->out_of_memory |= file == INTERN_FAILED;
 	return file == INTERN_FAILED ? NO_VALUE : (int64_t)file << 32 | line.line;
 }
 
@@ -64,37 +63,36 @@ static const char *shorten(const struct intern_table *files, uint32_t file)
 	return path + start;
 }
 
-int64_t line_settle(struct scene *scene, enum key_id id, int64_t value)
+int64_t line_finalize(struct key_env *env, enum key_id id, int64_t value)
 {
 	const char **file;
 
 	if (value == NO_VALUE)
-		return vocabulary_learn(&scene->vocabularies[id], "(no line)");
-	if (!scene->short_files)
-		scene->short_files = calloc(scene->files.count, sizeof(*scene->short_files));
-	if (!scene->short_files) {
-		scene->out_of_memory = true;
+		return dictionary_add(&env->dictionaries[id], "(no line)");
+	if (!env->short_files)
+		env->short_files = calloc(env->files.count, sizeof(*env->short_files));
+	if (!env->short_files) {
+		env->out_of_memory = true;
 		return NO_VALUE;
 	}
-	file = &scene->short_files[value >> 32];
+	file = &env->short_files[value >> 32];
 	if (!*file)
-		*file = shorten(&scene->files, (uint32_t)(value >> 32));
-	return vocabulary_learn_format(&scene->vocabularies[id], "%s:%" PRIu32, *file,
-				       (uint32_t)value);
+		*file = shorten(&env->files, (uint32_t)(value >> 32));
+	return dictionary_add_format(&env->dictionaries[id], "%s:%" PRIu32, *file, (uint32_t)value);
 }
 
-int64_t context_value(struct scene *scene, struct access *access)
+int64_t context_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return access->state.context;
 }
 
-int64_t context_settle(struct scene *scene, enum key_id id, int64_t value)
+int64_t context_finalize(struct key_env *env, enum key_id id, int64_t value)
 {
-	char *path = tree_path(calls_tree(scene->calls), (uint32_t)value);
-	int64_t name = vocabulary_learn(&scene->vocabularies[id], path);
+	char *path = tree_path(calls_tree(env->calls), (uint32_t)value);
+	int64_t name = dictionary_add(&env->dictionaries[id], path);
 
-	scene->out_of_memory |= !path;
+	env->out_of_memory |= !path;
 	free(path);
 	return name;
 }

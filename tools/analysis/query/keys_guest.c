@@ -1,9 +1,9 @@
 /* The keys that the guest tracker answers. */
 #include "support/trace/block.h"
-#include "tools/analysis/guest/places.h"
-#include "tools/analysis/query/scene.h"
+#include "tools/analysis/guest/objects.h"
+#include "tools/analysis/query/key_env.h"
 
-typedef struct place place_finder(struct guest *guest, uint32_t address, uint32_t flags);
+typedef struct data_lookup data_finder(struct guest *guest, uint32_t address, uint32_t flags);
 
 /* The flags of a block whose data accesses are translated as this access is. */
 static uint32_t flags_of(const struct access *access)
@@ -15,91 +15,92 @@ static uint32_t flags_of(const struct access *access)
 	return flags & BLOCK_IMMU ? flags | BLOCK_DMMU : flags & ~(uint32_t)BLOCK_DMMU;
 }
 
-static struct place find(const struct scene *scene, struct access *access, place_finder *finder)
+static struct data_lookup find(const struct key_env *env, struct access *access,
+			       data_finder *finder)
 {
-	struct place place = finder(scene->guest, access->address, flags_of(access));
-	uint32_t offset = access->address - place.first;
+	struct data_lookup lookup = finder(env->guest, access->address, flags_of(access));
+	uint32_t offset = access->address - lookup.first;
 
-	reach_limit(&access->reach[AXIS_ADDRESS], offset, place.size - 1 - offset);
+	validity_limit(&access->validity[AXIS_ADDRESS], offset, lookup.size - 1 - offset);
 	if (finder != guest_section_at)
-		access->watch = (struct watch){ place.watched, place.seen };
-	return place;
+		access->guard = (struct version_guard){ lookup.watched, lookup.seen };
+	return lookup;
 }
 
-int64_t task_value(struct scene *scene, struct access *access)
+int64_t task_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return access->state.task;
 }
 
-int64_t phase_value(struct scene *scene, struct access *access)
+int64_t phase_value(struct key_env *env, struct access *access)
 {
-	(void)scene;
+	(void)env;
 	return access->state.phase;
 }
 
-int64_t section_value(struct scene *scene, struct access *access)
+int64_t section_value(struct key_env *env, struct access *access)
 {
-	return find(scene, access, guest_section_at).number;
+	return find(env, access, guest_section_at).number;
 }
 
-int64_t object_value(struct scene *scene, struct access *access)
+int64_t object_value(struct key_env *env, struct access *access)
 {
-	return find(scene, access, guest_object_at).number;
+	return find(env, access, guest_object_at).number;
 }
 
-int64_t field_value(struct scene *scene, struct access *access)
+int64_t field_value(struct key_env *env, struct access *access)
 {
-	return find(scene, access, guest_field_at).number;
+	return find(env, access, guest_field_at).number;
 }
 
-int64_t allocation_value(struct scene *scene, struct access *access)
+int64_t allocation_value(struct key_env *env, struct access *access)
 {
-	uint32_t handle = find(scene, access, guest_object_at).block;
+	uint32_t handle = find(env, access, guest_object_at).block;
 
-	return handle ? guest_heap_block(scene->guest, handle)->site : 0;
+	return handle ? guest_heap_block(env->guest, handle)->site : 0;
 }
 
-int64_t size_value(struct scene *scene, struct access *access)
+int64_t size_value(struct key_env *env, struct access *access)
 {
-	struct place place = find(scene, access, guest_object_at);
+	struct data_lookup lookup = find(env, access, guest_object_at);
 	struct guest_object object;
 
-	if (place.block)
-		return logarithmic_bucket(guest_heap_block(scene->guest, place.block)->size);
-	object = guest_object(scene->guest, place.number);
+	if (lookup.block)
+		return logarithmic_bucket(guest_heap_block(env->guest, lookup.block)->size);
+	object = guest_object(env->guest, lookup.number);
 	return object.kind == OBJECT_GLOBAL ? logarithmic_bucket(object.size) : NO_VALUE;
 }
 
-int64_t lifetime_value(struct scene *scene, struct access *access)
+int64_t lifetime_value(struct key_env *env, struct access *access)
 {
-	uint32_t handle = find(scene, access, guest_object_at).block;
+	uint32_t handle = find(env, access, guest_object_at).block;
 
-	return handle ? lifetimes_ticket(&scene->lifetimes, handle) : NO_VALUE;
+	return handle ? lifetimes_placeholder(&env->lifetimes, handle) : NO_VALUE;
 }
 
-int64_t lifetime_settle(struct scene *scene, enum key_id id, int64_t value)
+int64_t lifetime_finalize(struct key_env *env, enum key_id id, int64_t value)
 {
 	(void)id;
-	return lifetimes_exchange(&scene->lifetimes, value);
+	return lifetimes_resolve(&env->lifetimes, value);
 }
 
-enum guest_noun key_noun(enum key_id id)
+enum guest_entity key_entity(enum key_id id)
 {
-	static const enum key_id keys[NOUN_COUNT] = {
-		[NOUN_TASK] = KEY_TASK,	      [NOUN_PHASE] = KEY_PHASE,
-		[NOUN_OBJECT] = KEY_OBJECT,   [NOUN_FIELD] = KEY_FIELD,
-		[NOUN_SECTION] = KEY_SECTION, [NOUN_SITE] = KEY_ALLOCATION,
+	static const enum key_id keys[ENTITY_COUNT] = {
+		[ENTITY_TASK] = KEY_TASK,	[ENTITY_PHASE] = KEY_PHASE,
+		[ENTITY_OBJECT] = KEY_OBJECT,	[ENTITY_FIELD] = KEY_FIELD,
+		[ENTITY_SECTION] = KEY_SECTION, [ENTITY_SITE] = KEY_ALLOCATION,
 	};
-	enum guest_noun noun = 0;
+	enum guest_entity entity = 0;
 
-	while (noun < NOUN_COUNT && keys[noun] != id)
-		noun++;
-	return noun;
+	while (entity < ENTITY_COUNT && keys[entity] != id)
+		entity++;
+	return entity;
 }
 
-int64_t noun_settle(struct scene *scene, enum key_id id, int64_t value)
+int64_t entity_finalize(struct key_env *env, enum key_id id, int64_t value)
 {
-	return vocabulary_learn(&scene->vocabularies[id],
-				guest_name(scene->guest, key_noun(id), (uint32_t)value));
+	return dictionary_add(&env->dictionaries[id],
+			      guest_name(env->guest, key_entity(id), (uint32_t)value));
 }

@@ -22,7 +22,7 @@ static void label_bucket(struct table *table, uint64_t least, bool bytes)
 					 : "cycles");
 }
 
-void label_value(struct table *table, const struct plan *plan, enum key_id key, int64_t value)
+void label_value(struct table *table, const struct query_plan *plan, enum key_id key, int64_t value)
 {
 	enum key_shape shape = key == KEY_COUNT ? SHAPE_NUMBER : all_keys[key].shape;
 
@@ -33,7 +33,7 @@ void label_value(struct table *table, const struct plan *plan, enum key_id key, 
 	else if (shape == SHAPE_ADDRESS)
 		table_add(table, cell_address((uint32_t)value));
 	else if (shape == SHAPE_NAME)
-		table_add(table, cell_text(vocabulary_name(&plan->vocabularies[key], value)));
+		table_add(table, cell_text(dictionary_name(&plan->dictionaries[key], value)));
 	else if (value == NEVER_FREED)
 		table_add(table, cell_text("never freed"));
 	else

@@ -1,7 +1,7 @@
 #include "tools/analysis/query/lifetimes.h"
 
 #include "tools/analysis/common/list.h"
-#include "tools/analysis/guest/places.h"
+#include "tools/analysis/guest/objects.h"
 #include "tools/analysis/query/keys.h"
 
 static int64_t *items(const struct bytes *list)
@@ -24,28 +24,29 @@ int64_t logarithmic_bucket(uint64_t value)
 	return value ? INT64_C(1) << min_u64(log2_u64(value), 62) : 0;
 }
 
-static void settle(void *self, uint32_t handle, const struct heap_block *block)
+static void retire(void *self, uint32_t handle, const struct heap_block *block)
 {
 	struct lifetimes *lifetimes = self;
-	int64_t ticket =
-		handle < length(&lifetimes->tickets) ? items(&lifetimes->tickets)[handle] : 0;
+	int64_t placeholder = handle < length(&lifetimes->placeholders)
+				      ? items(&lifetimes->placeholders)[handle]
+				      : 0;
 
-	if (!ticket)
+	if (!placeholder)
 		return;
-	items(&lifetimes->tickets)[handle] = 0;
-	items(&lifetimes->buckets)[~ticket] =
+	items(&lifetimes->placeholders)[handle] = 0;
+	items(&lifetimes->buckets)[~placeholder] =
 		block->lifetime == STILL_LIVE ? NEVER_FREED : logarithmic_bucket(block->lifetime);
-	push(&lifetimes->due, ticket);
+	push(&lifetimes->due, placeholder);
 }
 
 bool lifetimes_listen(struct lifetimes *lifetimes, struct guest *guest)
 {
-	return guest_listen_to_heap(guest, (struct heap_listener){ settle, lifetimes });
+	return guest_listen_to_heap(guest, (struct heap_listener){ retire, lifetimes });
 }
 
 void lifetimes_free(struct lifetimes *lifetimes)
 {
-	bytes_free(&lifetimes->tickets);
+	bytes_free(&lifetimes->placeholders);
 	bytes_free(&lifetimes->buckets);
 	bytes_free(&lifetimes->due);
 	bytes_free(&lifetimes->reusable);
@@ -53,32 +54,33 @@ void lifetimes_free(struct lifetimes *lifetimes)
 
 bool lifetimes_failed(const struct lifetimes *lifetimes)
 {
-	return lifetimes->tickets.failed || lifetimes->buckets.failed || lifetimes->due.failed ||
-	       lifetimes->reusable.failed;
+	return lifetimes->placeholders.failed || lifetimes->buckets.failed ||
+	       lifetimes->due.failed || lifetimes->reusable.failed;
 }
 
-int64_t lifetimes_ticket(struct lifetimes *lifetimes, uint32_t handle)
+int64_t lifetimes_placeholder(struct lifetimes *lifetimes, uint32_t handle)
 {
 	struct bytes *reusable = &lifetimes->reusable;
-	int64_t ticket;
+	int64_t placeholder;
 
-	list_reach(&lifetimes->tickets, handle, sizeof(ticket));
+	list_reach(&lifetimes->placeholders, handle, sizeof(placeholder));
 	if (!reusable->size) {
 		push(reusable, ~(int64_t)length(&lifetimes->buckets));
 		push(&lifetimes->buckets, 0);
 	}
 	if (lifetimes_failed(lifetimes))
 		return NO_VALUE;
-	ticket = items(&lifetimes->tickets)[handle];
-	if (!ticket) {
-		reusable->size -= sizeof(ticket);
-		ticket = items(reusable)[length(reusable)];
-		items(&lifetimes->tickets)[handle] = items(&lifetimes->buckets)[~ticket] = ticket;
+	placeholder = items(&lifetimes->placeholders)[handle];
+	if (!placeholder) {
+		reusable->size -= sizeof(placeholder);
+		placeholder = items(reusable)[length(reusable)];
+		items(&lifetimes->placeholders)[handle] = items(&lifetimes->buckets)[~placeholder] =
+			placeholder;
 	}
-	return ticket;
+	return placeholder;
 }
 
-int64_t lifetimes_exchange(const struct lifetimes *lifetimes, int64_t value)
+int64_t lifetimes_resolve(const struct lifetimes *lifetimes, int64_t value)
 {
 	return value < 0 && value != NO_VALUE ? items(&lifetimes->buckets)[~value] : value;
 }

@@ -13,10 +13,10 @@
 
 /* Zero-initialised is empty. */
 struct lifetimes {
-	struct bytes tickets;  /* int64_t for each handle of a block, or 0 */
-	struct bytes buckets;  /* int64_t for each ticket: itself while the block lives */
-	struct bytes due;      /* the tickets whose blocks have been freed */
-	struct bytes reusable; /* the tickets that no row has any more */
+	struct bytes placeholders; /* int64_t for each handle of a block, or 0 */
+	struct bytes buckets;	   /* int64_t for each ticket: itself while the block lives */
+	struct bytes due;	   /* the tickets whose blocks have been freed */
+	struct bytes reusable;	   /* the tickets that no row has any more */
 };
 
 /* The struct must stay where it is. False without memory. */
@@ -24,10 +24,10 @@ bool lifetimes_listen(struct lifetimes *lifetimes, struct guest *guest);
 void lifetimes_free(struct lifetimes *lifetimes);
 bool lifetimes_failed(const struct lifetimes *lifetimes);
 
-int64_t lifetimes_ticket(struct lifetimes *lifetimes, uint32_t handle);
+int64_t lifetimes_placeholder(struct lifetimes *lifetimes, uint32_t handle);
 
 /* Anything but the ticket of a freed block is returned as it is. */
-int64_t lifetimes_exchange(const struct lifetimes *lifetimes, int64_t value);
+int64_t lifetimes_resolve(const struct lifetimes *lifetimes, int64_t value);
 
 /* Once every row has had its ticket exchanged. */
 void lifetimes_recycle(struct lifetimes *lifetimes);

@@ -2,7 +2,7 @@
 
 #include "support/base/nearest.h"
 
-uint32_t plan_slot_of(const struct plan *plan, enum key_id key)
+uint32_t plan_slot_of(const struct query_plan *plan, enum key_id key)
 {
 	for (uint32_t i = 0; i < plan->slot_count; i++)
 		if (plan->slots[i].key == key)
@@ -10,13 +10,14 @@ uint32_t plan_slot_of(const struct plan *plan, enum key_id key)
 	return MAX_SLOTS;
 }
 
-static bool is_late(const struct node *node)
+static bool is_late(const struct expr_node *node)
 {
 	return node->keys & keys_provisional();
 }
 
 /* A row for each cycle would take memory without bound. */
-static bool keep_keys_apart(struct plan *plan, const struct node *node, struct error *err)
+static bool keep_keys_apart(struct query_plan *plan, const struct expr_node *node,
+			    struct error *err)
 {
 	if (node->keys & KEY_BIT(KEY_CYCLE) && is_late(node))
 		return fail(err,
@@ -29,7 +30,7 @@ static bool keep_keys_apart(struct plan *plan, const struct node *node, struct e
 	return true;
 }
 
-static const struct plan_column *column_named(const struct plan *plan, const char *name)
+static const struct plan_column *column_named(const struct query_plan *plan, const char *name)
 {
 	for (uint32_t i = 0; i < plan->column_count; i++)
 		if (strcmp(plan->columns[i].name, name) == 0)
@@ -37,9 +38,9 @@ static const struct plan_column *column_named(const struct plan *plan, const cha
 	return NULL;
 }
 
-static bool parse_column(struct plan *plan, struct plan_column *column, struct error *err)
+static bool parse_column(struct query_plan *plan, struct plan_column *column, struct error *err)
 {
-	struct parser *parser = &plan->parser;
+	struct expr_parser *parser = &plan->parser;
 
 	if (!parser_word(parser, column->name))
 		return parser_expected(parser, "a key or NAME=EXPR");
@@ -64,9 +65,9 @@ static bool parse_column(struct plan *plan, struct plan_column *column, struct e
 	return true;
 }
 
-static bool parse_columns(struct plan *plan, const char *text, struct error *err)
+static bool parse_columns(struct query_plan *plan, const char *text, struct error *err)
 {
-	struct parser *parser = &plan->parser;
+	struct expr_parser *parser = &plan->parser;
 
 	parser_start(parser, "--by", text, err);
 	do {
@@ -79,7 +80,7 @@ static bool parse_columns(struct plan *plan, const char *text, struct error *err
 	return !*parser->at || parser_expected(parser, "a comma, or NAME= before an expression,");
 }
 
-static bool add_filter(struct plan *plan, const struct node *node, struct error *err)
+static bool add_filter(struct query_plan *plan, const struct expr_node *node, struct error *err)
 {
 	struct filter *filter;
 
@@ -98,15 +99,15 @@ static bool add_filter(struct plan *plan, const struct node *node, struct error 
 }
 
 /* It may use the names that --by has defined. */
-static bool parse_filter(struct plan *plan, const char *text, struct error *err)
+static bool parse_filter(struct query_plan *plan, const char *text, struct error *err)
 {
-	struct parser *parser = &plan->parser;
-	struct definition definitions[MAX_COLUMNS];
-	const struct node *node;
+	struct expr_parser *parser = &plan->parser;
+	struct expr_definition definitions[MAX_COLUMNS];
+	const struct expr_node *node;
 
 	for (uint32_t i = 0; i < plan->column_count; i++)
 		definitions[i] =
-			(struct definition){ plan->columns[i].name, plan->columns[i].node };
+			(struct expr_definition){ plan->columns[i].name, plan->columns[i].node };
 	parser->definitions = definitions;
 	parser->definition_count = plan->column_count;
 	parser_start(parser, "--where", text, err);
@@ -120,12 +121,12 @@ static bool parse_filter(struct plan *plan, const char *text, struct error *err)
 
 static bool fail_unknown_metric(struct nearest *nearest, struct error *err)
 {
-	for (uint32_t i = 0; i < METRIC_COUNT; i++)
+	for (uint32_t i = 0; i < metric_count; i++)
 		nearest_consider(nearest, all_metrics[i].name);
 	return nearest_fail(nearest, "metric", err);
 }
 
-static void add_metric(struct plan *plan, const struct metric *metric)
+static void add_metric(struct query_plan *plan, const struct metric *metric)
 {
 	for (uint32_t i = 0; i < plan->metric_count; i++)
 		if (plan->metrics[i] == metric)
@@ -134,13 +135,13 @@ static void add_metric(struct plan *plan, const struct metric *metric)
 	plan->counters |= metric->counters;
 }
 
-static bool parse_metrics(struct plan *plan, const char *text, struct error *err)
+static bool parse_metrics(struct query_plan *plan, const char *text, struct error *err)
 {
-	struct parser *parser = &plan->parser;
+	struct expr_parser *parser = &plan->parser;
 	char name[MAX_WORD];
 
 	if (!text) {
-		for (uint32_t i = 0; i < METRIC_COUNT; i++)
+		for (uint32_t i = 0; i < metric_count; i++)
 			add_metric(plan, &all_metrics[i]);
 		return true;
 	}
@@ -155,7 +156,7 @@ static bool parse_metrics(struct plan *plan, const char *text, struct error *err
 	return !*parser->at || parser_expected(parser, "a comma");
 }
 
-static bool parse_sort(struct plan *plan, const char *name, struct error *err)
+static bool parse_sort(struct query_plan *plan, const char *name, struct error *err)
 {
 	struct nearest nearest = { .wanted = name };
 
@@ -172,9 +173,9 @@ static bool parse_sort(struct plan *plan, const char *name, struct error *err)
 	return fail_unknown_metric(&nearest, err);
 }
 
-bool plan_make(struct plan *plan, const struct query_request *request, struct error *err)
+bool plan_make(struct query_plan *plan, const struct query_request *request, struct error *err)
 {
-	plan->parser.vocabularies = plan->vocabularies;
+	plan->parser.dictionaries = plan->dictionaries;
 	return parse_columns(plan, request->by, err) &&
 	       (!request->where || parse_filter(plan, request->where, err)) &&
 	       (!request->object ||
@@ -183,8 +184,8 @@ bool plan_make(struct plan *plan, const struct query_request *request, struct er
 	       (!request->sort || parse_sort(plan, request->sort, err));
 }
 
-void plan_free(struct plan *plan)
+void plan_free(struct query_plan *plan)
 {
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
-		vocabulary_free(&plan->vocabularies[key]);
+		dictionary_free(&plan->dictionaries[key]);
 }

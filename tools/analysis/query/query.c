@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "support/trace/block.h"
-#include "tools/analysis/query/gather.h"
+#include "tools/analysis/query/aggregator.h"
 #include "tools/analysis/query/result.h"
 #include "tools/analysis/replay/scan.h"
 
@@ -17,15 +17,15 @@ enum { FIRST_INTERVAL = 10, DEFAULT_MAX_INTERVALS = 100 };
 
 struct query {
 	struct query_request request;
-	struct plan plan;
+	struct query_plan plan;
 	struct intervals intervals;
-	struct result result;
+	struct query_result result;
 	struct histogram *histogram; /* or NULL */
-	struct vocabulary models;    /* of timing, the first recording's first */
+	struct dictionary models;    /* of timing, the first recording's first */
 
 	/* Of the latest recording: */
-	struct sorter sorter;
-	struct gather *gather;
+	struct grouper grouper;
+	struct aggregator *aggregator;
 };
 
 static bool check_key_settings(const struct query_request *request, uint32_t keys,
@@ -63,9 +63,9 @@ struct query *query_create(const struct query_request *request, struct error *er
 
 static void close_recording(struct query *query)
 {
-	gather_destroy(query->gather);
-	query->gather = NULL;
-	sorter_close(&query->sorter);
+	aggregator_destroy(query->aggregator);
+	query->aggregator = NULL;
+	grouper_close(&query->grouper);
 }
 
 void query_destroy(struct query *query)
@@ -76,34 +76,34 @@ void query_destroy(struct query *query)
 	histogram_destroy(query->histogram);
 	rows_free(&query->result.rows);
 	rows_free(&query->result.baseline);
-	vocabulary_free(&query->models);
+	dictionary_free(&query->models);
 	plan_free(&query->plan);
 	free(query);
 }
 
-static bool open_recording(struct query *query, struct source *source, struct replay *replay,
+static bool open_recording(struct query *query, struct recording *recording, struct replay *replay,
 			   struct error *err)
 {
 	close_recording(query);
-	query->sorter = (struct sorter){ .scene = { .request = &query->request,
-						    .source = source,
+	query->grouper = (struct grouper){ .env = { .request = &query->request,
+						    .recording = recording,
 						    .replay = replay,
-						    .vocabularies = query->plan.vocabularies,
+						    .dictionaries = query->plan.dictionaries,
 						    .intervals = &query->intervals } };
-	return sorter_open(&query->sorter, &query->plan, err);
+	return grouper_open(&query->grouper, &query->plan, err);
 }
 
 /* The first recording sets the clock. */
-static void meet_machine(struct query *query, const struct replay *replay)
+static void note_timing(struct query *query, const struct replay *replay)
 {
 	const struct recording_context *context = replay->context;
 	uint64_t period = max_u64(context->clock_period_ps, 1);
 
-	if (vocabulary_learn(&query->models, context->timing_model) > 0)
-		report_warning(&replay->source->reporter,
+	if (dictionary_add(&query->models, context->timing_model) > 0)
+		report_warning(&replay->recording->reporter,
 			       "%s was recorded with --timing=%s, and another with --timing=%s",
-			       replay->source->name, context->timing_model,
-			       vocabulary_name(&query->models, 0));
+			       replay->recording->name, context->timing_model,
+			       dictionary_name(&query->models, 0));
 	if (query->result.clock_period_ps)
 		return;
 	query->result.clock_period_ps = context->clock_period_ps;
@@ -113,16 +113,16 @@ static void meet_machine(struct query *query, const struct replay *replay)
 
 bool query_attach(struct query *query, struct replay *replay, struct error *err)
 {
-	meet_machine(query, replay);
-	if (!open_recording(query, replay->source, replay, err))
+	note_timing(query, replay);
+	if (!open_recording(query, replay->recording, replay, err))
 		return false;
-	query->gather = gather_create(&query->sorter, &query->result, err);
-	return query->gather != NULL;
+	query->aggregator = aggregator_create(&query->grouper, &query->result, err);
+	return query->aggregator != NULL;
 }
 
-static bool read_compact(struct query *query, struct source *source, struct error *err)
+static bool read_compact(struct query *query, struct recording *recording, struct error *err)
 {
-	struct replay *replay = replay_create(source, err);
+	struct replay *replay = replay_create(recording, err);
 	bool done = replay && query_attach(query, replay, err) && replay_run(replay, err);
 
 	replay_destroy(replay);
@@ -130,7 +130,7 @@ static bool read_compact(struct query *query, struct source *source, struct erro
 }
 
 struct classic_reading {
-	struct sorter *sorter;
+	struct grouper *grouper;
 	struct access access; /* whose PC is that of the latest fetch */
 };
 
@@ -147,27 +147,28 @@ static bool sort_classic(void *self, const struct classic_access *accesses, size
 		access->bits = accesses[i].bits;
 		if (access->bits == ACCESS_INSN)
 			access->pc = access->address;
-		row = sorter_row(reading->sorter, access, NULL);
+		row = grouper_row(reading->grouper, access, NULL);
 		if (row != NO_ROW)
-			count_accesses(rows_counters(&reading->sorter->rows, row), access->bits, 1);
+			count_accesses(rows_counters(&reading->grouper->rows, row), access->bits,
+				       1);
 	}
-	return sorter_tidy(reading->sorter, err);
+	return grouper_compact(reading->grouper, err);
 }
 
-static bool read_classic(struct query *query, struct source *source, struct error *err)
+static bool read_classic(struct query *query, struct recording *recording, struct error *err)
 {
-	struct classic_reading reading = { .sorter = &query->sorter };
+	struct classic_reading reading = { .grouper = &query->grouper };
 
 	query->result.untimed = true;
 	if (!result_has_metrics(&query->result, &query->plan, &query->request, err) ||
-	    !open_recording(query, source, NULL, err))
+	    !open_recording(query, recording, NULL, err))
 		return false;
-	if (!query->request.metrics && query->sorter.access_keys == query->plan.keys)
-		report_warning(&source->reporter,
+	if (!query->request.metrics && query->grouper.access_keys == query->plan.keys)
+		report_warning(&recording->reporter,
 			       "%s has or1ksim's records, which tell no cycles or misses",
-			       source->name);
-	return source_visit_classic(source, sort_classic, &reading, err) &&
-	       sorter_publish(&query->sorter, &query->result.rows, err);
+			       recording->name);
+	return recording_visit_classic(recording, sort_classic, &reading, err) &&
+	       grouper_publish(&query->grouper, &query->result.rows, err);
 }
 
 static bool open_histogram(struct query *query, struct error *err)
@@ -183,50 +184,52 @@ static struct access_counter counter_of(const struct query *query)
 	return (struct access_counter){ query->histogram, query->plan.columns[1].key == KEY_WIDTH };
 }
 
-bool query_read(struct query *query, struct source *source, struct error *err)
+bool query_read(struct query *query, struct recording *recording, struct error *err)
 {
 	if (query->request.as_histogram && !query->plan.early.count && !query->plan.late.count)
-		return open_histogram(query, err) && scan_accesses(source, counter_of(query), err);
-	return source->reader ? read_compact(query, source, err) : read_classic(query, source, err);
+		return open_histogram(query, err) &&
+		       scan_accesses(recording, counter_of(query), err);
+	return recording->reader ? read_compact(query, recording, err)
+				 : read_classic(query, recording, err);
 }
 
 /* A filter may name something that exists but has no row. */
-static void adopt_names(struct vocabulary *vocabulary, const struct vocabulary *from)
+static void adopt_names(struct dictionary *dictionary, const struct dictionary *from)
 {
 	for (uint32_t i = 0; i < from->known.size; i++)
 		if (from->known.data[i])
-			vocabulary_learn(vocabulary, vocabulary_name(from, i));
+			dictionary_add(dictionary, dictionary_name(from, i));
 }
 
 /* Each query numbers names in its own way. */
-static void adopt_values(struct plan *plan, const struct plan *finer, const int64_t *tuple,
-			 int64_t *values)
+static void adopt_values(struct query_plan *plan, const struct query_plan *finer,
+			 const int64_t *tuple, int64_t *values)
 {
 	for (uint32_t i = 0; i < finer->column_count; i++) {
 		enum key_id key = finer->columns[i].key;
 
 		values[key] = tuple[i];
 		if (all_keys[key].shape == SHAPE_NAME && tuple[i] != NO_VALUE)
-			values[key] = vocabulary_learn(
-				&plan->vocabularies[key],
-				vocabulary_name(&finer->vocabularies[key], tuple[i]));
+			values[key] = dictionary_add(
+				&plan->dictionaries[key],
+				dictionary_name(&finer->dictionaries[key], tuple[i]));
 	}
 }
 
 bool query_fold(struct query *query, const struct query *finer, struct error *err)
 {
-	const struct rows *from = &finer->result.rows;
-	struct plan *plan = &query->plan;
-	struct result *result = &query->result;
+	const struct row_table *from = &finer->result.rows;
+	struct query_plan *plan = &query->plan;
+	struct query_result *result = &query->result;
 
 	assert(!(plan->keys & ~finer->plan.keys) && !(plan->counters & ~finer->plan.counters));
 	result->rows.width = plan->column_count;
 	result->clock_period_ps = finer->result.clock_period_ps;
 	result->incomplete = finer->result.incomplete;
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
-		adopt_names(&plan->vocabularies[key], &finer->plan.vocabularies[key]);
+		adopt_names(&plan->dictionaries[key], &finer->plan.dictionaries[key]);
 	for (uint32_t row = 0; row < from->count; row++) {
-		struct reach ignored[AXIS_COUNT] = { 0 };
+		struct validity ignored[AXIS_COUNT] = { 0 };
 		int64_t values[KEY_COUNT] = { 0 }, tuple[MAX_COLUMNS];
 
 		adopt_values(plan, &finer->plan, rows_tuple(from, row), values);
@@ -241,7 +244,7 @@ bool query_fold(struct query *query, const struct query *finer, struct error *er
 
 void query_keep_as_baseline(struct query *query)
 {
-	struct result *result = &query->result;
+	struct query_result *result = &query->result;
 
 	result->baseline.width = result->rows.width;
 	rows_absorb(&result->baseline, &result->rows);
@@ -255,13 +258,13 @@ uint64_t query_interval(const struct query *query)
 
 uint32_t query_group_bits(const struct query *query)
 {
-	return query->sorter.scene.group_bits;
+	return query->grouper.env.group_bits;
 }
 
 static bool check_names(const struct query *query, struct error *err)
 {
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
-		if (!vocabulary_check(&query->plan.vocabularies[key], all_keys[key].name, err))
+		if (!dictionary_check(&query->plan.dictionaries[key], all_keys[key].name, err))
 			return false;
 	return true;
 }
@@ -279,7 +282,7 @@ static bool widen_intervals(void *self, int64_t *tuple)
 
 static bool conclude(struct query *query, struct error *err)
 {
-	struct result *result = &query->result;
+	struct query_result *result = &query->result;
 
 	if (query->plan.keys & KEY_BIT(KEY_INTERVAL)) {
 		rows_rewrite(&result->rows, widen_intervals, query);
@@ -305,14 +308,14 @@ static bool move_to_histogram(struct query *query, uint32_t row)
 {
 	const int64_t *tuple = rows_tuple(&query->result.rows, row);
 	const uint64_t *counters = rows_counters(&query->result.rows, row);
-	uint32_t address = (uint32_t)max_u64((uint64_t)tuple[0], query->sorter.range.from);
+	uint32_t address = (uint32_t)max_u64((uint64_t)tuple[0], query->grouper.range.start);
 	struct access_counter counter = counter_of(query);
 	uint32_t kind = counters[COUNTER_READS]	   ? ACCESS_READ
 			: counters[COUNTER_WRITES] ? ACCESS_WRITE
 						   : ACCESS_FETCH;
 
 	return scan_count(&counter, &address, 1, counter.by_width ? (uint32_t)tuple[1] : kind,
-			  metric_value(&all_metrics[METRIC_ACCESSES], counters));
+			  metric_value(metric_named("accesses"), counters));
 }
 
 const struct histogram *query_histogram(struct query *query, struct error *err)

@@ -18,18 +18,18 @@
 
 /* The strings are as on the command line, and must outlive the query. */
 struct query_request {
-	const char *by;			   /* "function,bank=addr>>13&3" */
-	const char *where;		   /* NULL keeps every access */
-	const char *sort;		   /* a metric or a key; NULL chooses */
-	const char *metrics;		   /* "reads,writes"; NULL is all */
-	const struct address_range *range; /* NULL is every address */
-	const char *object;		   /* NULL, or the only one that is counted */
-	const char *phases;		   /* "NAME,NAME": functions that start one; or NULL */
-	uint32_t group_bits;		   /* for the key `address` */
-	bool has_group_bits;		   /* the user chose them, so they must be used */
-	uint64_t top;			   /* the most rows in the table; 0 is all */
-	uint64_t ranked_top; /* stands in for a `top` of 0 if the largest rows come first */
-	bool as_histogram;   /* the result will be taken with query_histogram, not query_table */
+	const char *by;		   /* "function,bank=addr>>13&3" */
+	const char *where;	   /* NULL keeps every access */
+	const char *sort;	   /* a metric or a key; NULL chooses */
+	const char *metrics;	   /* "reads,writes"; NULL is all */
+	const struct range *range; /* NULL is every address */
+	const char *object;	   /* NULL, or the only one that is counted */
+	const char *phases;	   /* "NAME,NAME": functions that start one; or NULL */
+	uint32_t group_bits;	   /* for the key `address` */
+	bool has_group_bits;	   /* the user chose them, so they must be used */
+	uint64_t top;		   /* the most rows in the table; 0 is all */
+	uint64_t ranked_top;	   /* stands in for a `top` of 0 if the largest rows come first */
+	bool as_histogram; /* the result will be taken with query_histogram, not query_table */
 
 	/*
 	 * The cycles in each value of the key `interval`, whose cells hold the first of them. With
@@ -43,9 +43,9 @@ struct query_request {
 	uint32_t max_rows;
 };
 
-static inline struct address_range request_range(const struct query_request *request)
+static inline struct range request_range(const struct query_request *request)
 {
-	return request->range ? *request->range : (struct address_range){ 0, UINT32_MAX };
+	return request->range ? *request->range : ALL_ADDRESSES;
 }
 
 struct query;
@@ -55,7 +55,7 @@ struct query *query_create(const struct query_request *request, struct error *er
 void query_destroy(struct query *query);
 
 /* Adds a whole recording of either format. Each is another value of the key `run`. */
-bool query_read(struct query *query, struct source *source, struct error *err);
+bool query_read(struct query *query, struct recording *recording, struct error *err);
 
 /* The same, once the replay has run. The query must live until then. */
 bool query_attach(struct query *query, struct replay *replay, struct error *err);

@@ -4,18 +4,18 @@
 
 #include "tools/analysis/query/labels.h"
 
-struct entry {
+struct ranked_row {
 	uint64_t weight;
 	uint32_t row, baseline_row;
 };
 
-struct listing {
-	const struct result *result;
-	const struct plan *plan;
+struct result_listing {
+	const struct query_result *result;
+	const struct query_plan *plan;
 	struct table *table;
-	struct entry *entries; /* in the order of the table */
+	struct ranked_row *entries; /* in the order of the table */
 	size_t entry_count;
-	const struct metric *metrics[METRIC_COUNT]; /* that the recordings have */
+	const struct metric *metrics[MAX_METRICS]; /* that the recordings have */
 	uint32_t metric_count;
 	const struct metric *lead; /* is shown with its share, and ranks the rows if `ranked` */
 	bool ranked, all_shown;
@@ -27,12 +27,12 @@ static bool has_names(const struct plan_column *column)
 	return column->key != KEY_COUNT && all_keys[column->key].shape == SHAPE_NAME;
 }
 
-static bool has_metric(const struct result *result, const struct metric *metric)
+static bool has_metric(const struct query_result *result, const struct metric *metric)
 {
 	return !result->untimed || !(metric->flags & METRIC_TIMED);
 }
 
-bool result_has_metrics(const struct result *result, const struct plan *plan,
+bool result_has_metrics(const struct query_result *result, const struct query_plan *plan,
 			const struct query_request *request, struct error *err)
 {
 	for (uint32_t i = 0; i < plan->metric_count; i++) {
@@ -48,25 +48,24 @@ bool result_has_metrics(const struct result *result, const struct plan *plan,
 	return true;
 }
 
-static void choose_metrics(struct listing *listing, const struct query_request *request)
+static void choose_metrics(struct result_listing *listing, const struct query_request *request)
 {
-	const struct plan *plan = listing->plan;
+	const struct query_plan *plan = listing->plan;
 
 	for (uint32_t i = 0; i < plan->metric_count; i++)
 		if (has_metric(listing->result, plan->metrics[i]))
 			listing->metrics[listing->metric_count++] = plan->metrics[i];
 	listing->all_shown = request->metrics;
-	listing->lead = plan->sort_metric ? plan->sort_metric
-			: request->metrics || listing->result->untimed
-				? listing->metrics[0]
-				: &all_metrics[METRIC_CYCLES];
+	listing->lead = plan->sort_metric			       ? plan->sort_metric
+			: request->metrics || listing->result->untimed ? listing->metrics[0]
+								       : metric_named("cycles");
 	listing->ranked = plan->sort_metric ||
 			  (!plan->sort_column && (request->top || listing->result->compares ||
 						  has_names(&plan->columns[0])));
 }
 
-static int compare_column(const struct listing *listing, uint32_t number, const int64_t *first,
-			  const int64_t *second)
+static int compare_column(const struct result_listing *listing, uint32_t number,
+			  const int64_t *first, const int64_t *second)
 {
 	const struct plan_column *column = &listing->plan->columns[number];
 	int64_t a = first[number], b = second[number];
@@ -74,16 +73,16 @@ static int compare_column(const struct listing *listing, uint32_t number, const 
 	if (a == b || a == NO_VALUE || b == NO_VALUE)
 		return (a == NO_VALUE) - (b == NO_VALUE);
 	if (has_names(column))
-		return strverscmp(vocabulary_name(&listing->plan->vocabularies[column->key], a),
-				  vocabulary_name(&listing->plan->vocabularies[column->key], b));
+		return strverscmp(dictionary_name(&listing->plan->dictionaries[column->key], a),
+				  dictionary_name(&listing->plan->dictionaries[column->key], b));
 	return a < b ? -1 : 1;
 }
 
 static int compare_entries(const void *first, const void *second, void *self)
 {
-	const struct listing *listing = self;
-	const struct plan *plan = listing->plan;
-	const struct entry *a = first, *b = second;
+	const struct result_listing *listing = self;
+	const struct query_plan *plan = listing->plan;
+	const struct ranked_row *a = first, *b = second;
 	const int64_t *a_tuple = rows_tuple(&listing->result->rows, a->row);
 	const int64_t *b_tuple = rows_tuple(&listing->result->rows, b->row);
 	int order = (a->weight < b->weight) - (a->weight > b->weight);
@@ -109,13 +108,14 @@ static bool add_up(uint64_t *totals, const uint64_t *counters)
 }
 
 /* Returns their number. Each side of a comparison gets the rows that only the other had. */
-static size_t list_entries(struct listing *listing, struct result *result, struct entry *entries)
+static size_t list_entries(struct result_listing *listing, struct query_result *result,
+			   struct ranked_row *entries)
 {
 	size_t count = 0;
 
 	for (uint32_t row = 0; row < result->rows.count; row++) {
 		const uint64_t *counters = rows_counters(&result->rows, row);
-		struct entry entry = { metric_value(listing->lead, counters), row, NO_ROW };
+		struct ranked_row entry = { metric_value(listing->lead, counters), row, NO_ROW };
 		bool counted = add_up(listing->totals, counters);
 
 		if (result->compares) {
@@ -139,7 +139,7 @@ static size_t list_entries(struct listing *listing, struct result *result, struc
 	return count;
 }
 
-static uint32_t flags_of(const struct listing *listing, const struct metric *metric)
+static uint32_t flags_of(const struct result_listing *listing, const struct metric *metric)
 {
 	if (listing->all_shown || metric == listing->lead)
 		return 0;
@@ -155,7 +155,7 @@ static void add_column(struct table *table, const char *prefix, const char *name
 	table_add_column(table, text, flags);
 }
 
-static void add_columns(const struct listing *listing)
+static void add_columns(const struct result_listing *listing)
 {
 	struct table *table = listing->table;
 
@@ -178,10 +178,10 @@ static void add_columns(const struct listing *listing)
 	}
 }
 
-enum { MAX_METRIC_CELLS = 3 * METRIC_COUNT + 1 };
+enum { MAX_METRIC_CELLS = 3 * MAX_METRICS + 1 };
 
 /* Returns their number. `baseline` is NULL unless the result compares. */
-static size_t metric_cells(const struct listing *listing, const uint64_t *counters,
+static size_t metric_cells(const struct result_listing *listing, const uint64_t *counters,
 			   const uint64_t *baseline, struct cell cells[MAX_METRIC_CELLS])
 {
 	size_t count = 0;
@@ -205,10 +205,10 @@ static size_t metric_cells(const struct listing *listing, const uint64_t *counte
 	return count;
 }
 
-static void add_row(const struct listing *listing, const struct entry *entry)
+static void add_row(const struct result_listing *listing, const struct ranked_row *entry)
 {
-	const struct result *result = listing->result;
-	const struct plan *plan = listing->plan;
+	const struct query_result *result = listing->result;
+	const struct query_plan *plan = listing->plan;
 	const int64_t *tuple = rows_tuple(&result->rows, entry->row);
 	struct cell cells[MAX_METRIC_CELLS];
 	size_t count = metric_cells(
@@ -226,9 +226,9 @@ static void add_row(const struct listing *listing, const struct entry *entry)
 		table_add(listing->table, cells[i]);
 }
 
-static void add_summary(const struct listing *listing)
+static void add_summary(const struct result_listing *listing)
 {
-	const struct result *result = listing->result;
+	const struct query_result *result = listing->result;
 	struct table *table = listing->table;
 	struct cell cells[MAX_METRIC_CELLS];
 	size_t count = metric_cells(listing, listing->totals,
@@ -242,7 +242,7 @@ static void add_summary(const struct listing *listing)
 }
 
 /* Leaves the table with everything but its rows. The caller frees the entries. */
-static bool open_listing(struct listing *listing, struct result *result,
+static bool open_listing(struct result_listing *listing, struct query_result *result,
 			 const struct query_request *request, struct error *err)
 {
 	uint64_t top = request->top;
@@ -266,10 +266,10 @@ static bool open_listing(struct listing *listing, struct result *result,
 	       fail_no_memory(err);
 }
 
-bool result_table(struct result *result, const struct plan *plan,
+bool result_table(struct query_result *result, const struct query_plan *plan,
 		  const struct query_request *request, struct table *table, struct error *err)
 {
-	struct listing listing = { .result = result, .plan = plan, .table = table };
+	struct result_listing listing = { .result = result, .plan = plan, .table = table };
 	bool done = open_listing(&listing, result, request, err);
 
 	for (size_t i = 0; done && i < listing.entry_count; i++)
@@ -280,19 +280,19 @@ bool result_table(struct result *result, const struct plan *plan,
 
 static const struct cell *make_row(void *self, size_t row)
 {
-	const struct listing *listing = self;
+	const struct result_listing *listing = self;
 
 	listing->table->cells.size = 0;
 	add_row(listing, &listing->entries[row]);
 	return table_row_count(listing->table) ? table_row(listing->table, 0) : NULL;
 }
 
-bool result_print(struct result *result, const struct plan *plan,
+bool result_print(struct query_result *result, const struct query_plan *plan,
 		  const struct query_request *request, enum table_format format, FILE *out,
 		  struct error *err)
 {
 	struct table table = { 0 };
-	struct listing listing = { .result = result, .plan = plan, .table = &table };
+	struct result_listing listing = { .result = result, .plan = plan, .table = &table };
 	bool done = open_listing(&listing, result, request, err);
 
 	table.maker = (struct row_maker){ make_row, &listing, listing.entry_count };

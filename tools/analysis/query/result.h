@@ -6,8 +6,8 @@
 #include "tools/analysis/query/rows.h"
 
 /* A tuple starts with a value for each of the plan's columns. */
-struct result {
-	struct rows rows, baseline;
+struct query_result {
+	struct row_table rows, baseline;
 	bool compares;
 	bool untimed;	 /* a recording was a classic file */
 	bool incomplete; /* or was cut short */
@@ -15,12 +15,12 @@ struct result {
 };
 
 /* Fails if the request names a metric that a recording lacks. */
-bool result_has_metrics(const struct result *result, const struct plan *plan,
+bool result_has_metrics(const struct query_result *result, const struct query_plan *plan,
 			const struct query_request *request, struct error *err);
 
-bool result_table(struct result *result, const struct plan *plan,
+bool result_table(struct query_result *result, const struct query_plan *plan,
 		  const struct query_request *request, struct table *table, struct error *err);
-bool result_print(struct result *result, const struct plan *plan,
+bool result_print(struct query_result *result, const struct query_plan *plan,
 		  const struct query_request *request, enum table_format format, FILE *out,
 		  struct error *err);
 

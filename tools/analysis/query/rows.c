@@ -7,20 +7,20 @@
 
 enum { FIRST_CAPACITY = 256 };
 
-static size_t row_bytes(const struct rows *rows)
+static size_t row_bytes(const struct row_table *rows)
 {
 	return (rows->width + COUNTER_COUNT) * sizeof(uint64_t);
 }
 
-void rows_free(struct rows *rows)
+void rows_free(struct row_table *rows)
 {
 	free(rows->cells);
 	free(rows->slots);
-	*rows = (struct rows){ .width = rows->width };
+	*rows = (struct row_table){ .width = rows->width };
 }
 
 /* The tuple's slot, or the empty one where it belongs. */
-static ALWAYS_INLINE uint32_t *find_slot(const struct rows *rows, const int64_t *tuple)
+static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int64_t *tuple)
 {
 	uint32_t mask = 2 * rows->capacity - 1;
 	uint64_t hash = 0;
@@ -44,7 +44,7 @@ static ALWAYS_INLINE uint32_t *find_slot(const struct rows *rows, const int64_t 
 	}
 }
 
-static bool grow(struct rows *rows)
+static bool grow(struct row_table *rows)
 {
 	uint32_t capacity = rows->capacity ? 2 * rows->capacity : FIRST_CAPACITY;
 	uint64_t *cells = capacity <= UINT32_MAX / 4
@@ -66,7 +66,7 @@ static bool grow(struct rows *rows)
 	return true;
 }
 
-uint32_t rows_find(struct rows *rows, const int64_t *tuple)
+uint32_t rows_find(struct row_table *rows, const int64_t *tuple)
 {
 	uint32_t *slot;
 
@@ -87,7 +87,7 @@ static void add_counters(uint64_t *to, const uint64_t *from)
 		to[i] += from[i];
 }
 
-void rows_add(struct rows *rows, const int64_t *tuple, const uint64_t *counters)
+void rows_add(struct row_table *rows, const int64_t *tuple, const uint64_t *counters)
 {
 	uint32_t row = rows_find(rows, tuple);
 
@@ -95,7 +95,7 @@ void rows_add(struct rows *rows, const int64_t *tuple, const uint64_t *counters)
 		add_counters(rows_counters(rows, row), counters);
 }
 
-void rows_rewrite(struct rows *rows, tuple_rewriter *rewrite, void *self)
+void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self)
 {
 	uint32_t count = rows->count;
 
@@ -119,11 +119,11 @@ void rows_rewrite(struct rows *rows, tuple_rewriter *rewrite, void *self)
 	}
 }
 
-void rows_absorb(struct rows *rows, struct rows *from)
+void rows_absorb(struct row_table *rows, struct row_table *from)
 {
 	if (!rows->capacity && !rows->out_of_memory) {
 		*rows = *from;
-		*from = (struct rows){ .width = rows->width };
+		*from = (struct row_table){ .width = rows->width };
 	}
 	rows->out_of_memory |= from->out_of_memory;
 	for (uint32_t i = 0; i < from->count; i++)

@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tools/analysis/query/metrics.h"
+#include "tools/analysis/common/metrics.h"
 
 #define NO_ROW UINT32_MAX
 
 /* Set `width` and leave the rest zero. */
-struct rows {
+struct row_table {
 	uint32_t width; /* values in a tuple */
 	uint32_t count, capacity;
 	uint64_t *cells; /* each row's tuple, then its counters */
@@ -18,31 +18,31 @@ struct rows {
 	bool out_of_memory;
 };
 
-void rows_free(struct rows *rows);
+void rows_free(struct row_table *rows);
 
-static inline int64_t *rows_tuple(const struct rows *rows, uint32_t row)
+static inline int64_t *rows_tuple(const struct row_table *rows, uint32_t row)
 {
 	return (int64_t *)rows->cells + (size_t)row * (rows->width + COUNTER_COUNT);
 }
 
-static inline uint64_t *rows_counters(const struct rows *rows, uint32_t row)
+static inline uint64_t *rows_counters(const struct row_table *rows, uint32_t row)
 {
 	return (uint64_t *)rows_tuple(rows, row) + rows->width;
 }
 
 /* Adds the row if it is new. NO_ROW without memory. */
-uint32_t rows_find(struct rows *rows, const int64_t *tuple);
+uint32_t rows_find(struct row_table *rows, const int64_t *tuple);
 
 /* Adds the counters to that row. Sets `out_of_memory` if it cannot. */
-void rows_add(struct rows *rows, const int64_t *tuple, const uint64_t *counters);
+void rows_add(struct row_table *rows, const int64_t *tuple, const uint64_t *counters);
 
 /* Changes a tuple in place. Returns false to drop its row. */
 typedef bool tuple_rewriter(void *self, int64_t *tuple);
 
 /* Rows whose tuples become equal are merged, so rows get new numbers. */
-void rows_rewrite(struct rows *rows, tuple_rewriter *rewrite, void *self);
+void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self);
 
 /* Adds the rows of `from` and leaves that empty. */
-void rows_absorb(struct rows *rows, struct rows *from);
+void rows_absorb(struct row_table *rows, struct row_table *from);
 
 #endif

@@ -40,7 +40,7 @@ struct branch {
 };
 
 struct histogram {
-	struct address_range range;
+	struct range range;
 	uint32_t group_bits;
 	size_t tree_bytes, allowance;
 	uint64_t *entries; /* after histogram_sort, the used ones in order */
@@ -50,7 +50,7 @@ struct histogram {
 	struct branch *branches[BRANCH_COUNT];
 };
 
-struct histogram *histogram_create(struct address_range range, uint32_t group_bits)
+struct histogram *histogram_create(struct range range, uint32_t group_bits)
 {
 	struct histogram *histogram = calloc(1, sizeof(*histogram));
 
@@ -239,7 +239,7 @@ static size_t add_to_branch(const struct branch *branch, const uint32_t *address
 bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
 		   uint32_t column, uint64_t times)
 {
-	struct address_range range = histogram->range;
+	struct range range = histogram->range;
 	struct column_bounds bounds = count == 1 ? (struct column_bounds){ *addresses, *addresses }
 						 : column_bounds(addresses, count);
 	uint32_t bits = histogram->group_bits, first = bounds.least >> bits,
@@ -247,16 +247,16 @@ bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_
 	const struct branch *branch = histogram->branches[first / BRANCH_GROUPS];
 	size_t done = 0;
 
-	if (bounds.most < range.from || bounds.least > range.to)
+	if (bounds.most < range.start || bounds.least >= range.end)
 		return true;
-	if (bounds.least >= range.from && bounds.most <= range.to) {
+	if (bounds.least >= range.start && bounds.most < range.end) {
 		if (first == last)
 			return add_to_group(histogram, first, column, times * count);
 		if (branch && times == 1 && first / BRANCH_GROUPS == last / BRANCH_GROUPS)
 			done = add_to_branch(branch, addresses, count, bits, column);
 	}
 	for (size_t i = done; i < count; i++)
-		if (range_holds(range, addresses[i]) &&
+		if (range_contains(range, addresses[i]) &&
 		    !add_to_group(histogram, addresses[i] >> bits, column, times))
 			return false;
 	return true;
@@ -339,7 +339,7 @@ bool histogram_find(const struct histogram *histogram, uint64_t address, struct 
 {
 	const uint64_t *entries = histogram->entries;
 	uint64_t group = address >> histogram->group_bits;
-	uint64_t last = histogram->range.to >> histogram->group_bits;
+	uint64_t last = (histogram->range.end - 1) >> histogram->group_bits;
 	size_t at = entries_before(histogram, group);
 	uint64_t in_entries = at < histogram->entry_count ? group_of(entries[at]) : last + 1;
 	const struct leaf *leaf;

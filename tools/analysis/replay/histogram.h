@@ -6,22 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/base/range.h"
+
 enum { HISTOGRAM_COLUMNS = 3, MAX_GROUP_BITS = 31 };
-
-/* Both ends belong to it. */
-struct address_range {
-	uint32_t from, to;
-};
-
-static inline bool range_holds(struct address_range range, uint32_t address)
-{
-	return address - range.from <= range.to - range.from;
-}
 
 struct histogram;
 
 /* A group is 2^group_bits bytes. Addresses outside the range are ignored. NULL without memory. */
-struct histogram *histogram_create(struct address_range range, uint32_t group_bits);
+struct histogram *histogram_create(struct range range, uint32_t group_bits);
 struct histogram *histogram_create_like(const struct histogram *other);
 void histogram_destroy(struct histogram *histogram);
 

@@ -6,20 +6,21 @@
 #include "cpu/isa/decode.h"
 #include "support/trace/block.h"
 
-struct companion {
+struct parallel_pass {
 	struct replay *replay;
-	struct source source; /* borrows all but the image, which answers one thread at a time */
+	struct recording
+		recording; /* borrows all but the image, which answers one thread at a time */
 };
 
-struct replay *replay_create(struct source *source, struct error *err)
+struct replay *replay_create(struct recording *recording, struct error *err)
 {
 	struct replay *replay;
 
-	if (!source->reader) {
+	if (!recording->reader) {
 		error_set(err,
 			  "%s has or1ksim's records, without cycles or symbols; "
 			  "record with 'sim --mprofile'",
-			  source->name);
+			  recording->name);
 		return NULL;
 	}
 	replay = calloc(1, sizeof(*replay));
@@ -27,55 +28,55 @@ struct replay *replay_create(struct source *source, struct error *err)
 		error_set(err, "out of memory");
 		return NULL;
 	}
-	replay->source = source;
-	replay->context = reader_context(source->reader);
+	replay->recording = recording;
+	replay->context = reader_context(recording->reader);
 	return replay;
 }
 
-static void destroy_companion(struct companion *companion)
+static void destroy_pass(struct parallel_pass *pass)
 {
-	replay_destroy(companion->replay);
-	image_close(companion->source.image);
-	free(companion);
+	replay_destroy(pass->replay);
+	image_close(pass->recording.image);
+	free(pass);
 }
 
-struct replay *replay_companion(struct replay *replay, struct error *err)
+struct replay *replay_add_parallel(struct replay *replay, struct error *err)
 {
-	struct companion *companion;
+	struct parallel_pass *pass;
 
-	assert(replay->companion_count < ARRAY_LENGTH(replay->companions));
-	if (!source_load_image(replay->source, err))
+	assert(replay->pass_count < ARRAY_LENGTH(replay->passes));
+	if (!recording_load_image(replay->recording, err))
 		return NULL;
-	companion = calloc(1, sizeof(*companion));
-	if (!companion) {
+	pass = calloc(1, sizeof(*pass));
+	if (!pass) {
 		error_set(err, "out of memory");
 		return NULL;
 	}
-	replay->companions[replay->companion_count++] = companion;
-	companion->source = *replay->source;
-	if (replay->source->image) {
-		companion->source.image = image_open_twin(replay->source->image, err);
-		if (!companion->source.image)
+	replay->passes[replay->pass_count++] = pass;
+	pass->recording = *replay->recording;
+	if (replay->recording->image) {
+		pass->recording.image = image_open_twin(replay->recording->image, err);
+		if (!pass->recording.image)
 			return NULL;
 	}
-	companion->replay = replay_create(&companion->source, err);
-	return companion->replay;
+	pass->replay = replay_create(&pass->recording, err);
+	return pass->replay;
 }
 
 void replay_destroy(struct replay *replay)
 {
 	if (!replay)
 		return;
-	for (uint32_t i = 0; i < replay->companion_count; i++)
-		destroy_companion(replay->companions[i]);
+	for (uint32_t i = 0; i < replay->pass_count; i++)
+		destroy_pass(replay->passes[i]);
 	for (uint32_t i = replay->tracker_count; i--;) {
 		replay->trackers[i].type->close(replay->trackers[i].self);
 		free(replay->trackers[i].self);
 	}
 	bytes_free(&replay->variant_storage);
-	if (replay->relay)
-		decoder_free(&replay->relay->decoder);
-	free(replay->relay);
+	if (replay->pipeline)
+		decoder_free(&replay->pipeline->decoder);
+	free(replay->pipeline);
 	free(replay);
 }
 
@@ -83,11 +84,11 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 		    struct error *err)
 {
 	assert(replay->observer_count < REPLAY_MAX_OBSERVERS);
-	if (observer->needs_addresses && !source_require_addresses(replay->source, err))
+	if (observer->needs_addresses && !recording_require_addresses(replay->recording, err))
 		return false;
 	replay->observers[replay->observer_count] = *observer;
 	if (observer->steps)
-		replay->followers[replay->follower_count++].observer =
+		replay->positions[replay->position_count++].observer =
 			&replay->observers[replay->observer_count];
 	replay->observer_count++;
 	return true;
@@ -145,16 +146,16 @@ static bool list_variants(struct replay *replay, const struct chunk *chunk)
 	return replay->variants != NULL;
 }
 
-static void await_turns(struct replay *replay)
+static void await_sync(struct replay *replay)
 {
-	for (uint32_t i = 0; i < replay->follower_count; i++)
-		replay->followers[i].awaits_turn = replay->followers[i].observer->turn != NULL;
+	for (uint32_t i = 0; i < replay->position_count; i++)
+		replay->positions[i].awaits_sync = replay->positions[i].observer->sync_step != NULL;
 }
 
 static bool begin_chunk(struct replay *replay, struct error *err)
 {
 	replay->previous = NO_VARIANT;
-	await_turns(replay);
+	await_sync(replay);
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 
@@ -177,42 +178,42 @@ static bool end_chunk(struct replay *replay, struct error *err)
 }
 
 /* `open` starts with the step that all have reached, and ends where one before this has stopped. */
-static void advance(struct replay *replay, struct follower *follower, const struct stretch *stretch,
-		    struct step_range open)
+static void advance(struct replay *replay, struct observer_position *position,
+		    const struct block_batch *batch, struct step_range open)
 {
-	const struct replay_observer *observer = follower->observer;
+	const struct replay_observer *observer = position->observer;
 
-	if (follower->awaits_turn && follower->at == open.first) {
-		struct step step = stretch_step(stretch, replay->chunk, follower->at++);
+	if (position->awaits_sync && position->at == open.first) {
+		struct replay_step step = batch_step(batch, replay->chunk, position->at++);
 
-		replay->cycle = stretch->cycles[open.first];
-		replay->next = stretch->variants[follower->at];
-		follower->awaits_turn = observer->turn(observer->self, &step);
+		replay->cycle = batch->cycles[open.first];
+		replay->next = batch->variants[position->at];
+		position->awaits_sync = observer->sync_step(observer->self, &step);
 	}
-	if (follower->awaits_turn || follower->at >= open.end)
+	if (position->awaits_sync || position->at >= open.end)
 		return;
-	open.first = follower->at;
-	follower->at = observer->steps(observer->self, stretch, open);
-	follower->awaits_turn = follower->at < open.end;
+	open.first = position->at;
+	position->at = observer->steps(observer->self, batch, open);
+	position->awaits_sync = position->at < open.end;
 }
 
-static void show_stretch(struct replay *replay, const struct stretch *stretch)
+static void show_batch(struct replay *replay, const struct block_batch *batch)
 {
-	struct follower *followers = replay->followers;
-	uint32_t count = replay->follower_count;
+	struct observer_position *positions = replay->positions;
+	uint32_t count = replay->position_count;
 	struct step_range open = { 0, 0 };
 
 	for (uint32_t i = 0; i < count; i++)
-		followers[i].at = 0;
-	while (open.end < stretch->count) {
-		open = (struct step_range){ open.end, stretch->count };
+		positions[i].at = 0;
+	while (open.end < batch->count) {
+		open = (struct step_range){ open.end, batch->count };
 		for (uint32_t i = 0; i < count && open.first < open.end; i++) {
-			advance(replay, &followers[i], stretch, open);
-			open.end = (uint32_t)min_u64(open.end, followers[i].at);
+			advance(replay, &positions[i], batch, open);
+			open.end = (uint32_t)min_u64(open.end, positions[i].at);
 		}
 	}
-	replay->cycle = stretch->cycles[stretch->count];
-	replay->previous = stretch->variants[stretch->count - 1];
+	replay->cycle = batch->cycles[batch->count];
+	replay->previous = batch->variants[batch->count - 1];
 }
 
 static void show_event(struct replay *replay, const struct trace_event *event)
@@ -226,25 +227,25 @@ static void show_event(struct replay *replay, const struct trace_event *event)
 			replay->observers[i].event(replay->observers[i].self, event);
 }
 
-static void show_parcel(void *self, const struct parcel *parcel)
+static void show_buffer(void *self, const struct decode_buffer *buffer)
 {
 	struct replay *replay = self;
 
-	if (parcel->is_first)
+	if (buffer->is_first)
 		replay->failed = !begin_chunk(replay, &replay->failure);
 	if (replay->failed)
 		return;
-	for (uint32_t i = 0; i < parcel->item_count; i++) {
-		const struct parcel_item *item = &parcel->items[i];
+	for (uint32_t i = 0; i < buffer->item_count; i++) {
+		const struct buffer_item *item = &buffer->items[i];
 
-		if (item->stretch.count)
-			show_stretch(replay, &item->stretch);
+		if (item->batch.count)
+			show_batch(replay, &item->batch);
 		if (item->has_event) {
 			show_event(replay, &item->event);
-			await_turns(replay);
+			await_sync(replay);
 		}
 	}
-	if (parcel->is_last)
+	if (buffer->is_last)
 		replay->failed = !end_chunk(replay, &replay->failure);
 }
 
@@ -261,13 +262,13 @@ static bool may_fall_asleep_last(const struct chunk_code *code)
 /* A sleep belongs to the block before it, and only the order tells which that is. */
 static bool may_sleep(const struct chunk *chunk)
 {
-	struct chunk scout = *chunk;
+	struct chunk copy = *chunk;
 	struct trace_event event;
 
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		if (may_fall_asleep_last(&chunk->codes[i]))
 			return true;
-	while (chunk_next_event(&scout, &event))
+	while (chunk_next_event(&copy, &event))
 		if (event.kind == TRACE_IDLE)
 			return true;
 	return false;
@@ -295,13 +296,13 @@ static void count_successors(struct replay *replay, const struct chunk_code *cod
 			replay->variants[code->cells[row]].runs++;
 }
 
-static void show_batches(struct replay *replay, struct chunk *chunk, struct chunk_code *code)
+static void show_code_rows(struct replay *replay, struct chunk *chunk, struct chunk_code *code)
 {
 	for (uint32_t rows; (rows = chunk_next_batch(chunk, code));) {
 		count_successors(replay, code, rows);
 		for (uint32_t i = 0; i < replay->observer_count; i++)
-			if (replay->observers[i].batch)
-				replay->observers[i].batch(replay->observers[i].self, code, rows);
+			if (replay->observers[i].by_code)
+				replay->observers[i].by_code(replay->observers[i].self, code, rows);
 	}
 }
 
@@ -312,7 +313,7 @@ static bool show_by_code(struct replay *replay, struct chunk *chunk, struct erro
 	if (!begin_chunk(replay, err))
 		return false;
 	for (uint32_t i = 0; i < chunk->code_count; i++)
-		show_batches(replay, chunk, &chunk->codes[i]);
+		show_code_rows(replay, chunk, &chunk->codes[i]);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		replay->cycle += replay->variants[i].runs * replay->variants[i].cycles;
 	while (chunk_next_event(chunk, &event))
@@ -322,22 +323,22 @@ static bool show_by_code(struct replay *replay, struct chunk *chunk, struct erro
 
 static bool show_in_order(struct replay *replay, struct chunk *chunk, struct error *err)
 {
-	void *readers[RELAY_MAX_READERS] = { replay };
-	uint32_t count = 1 + replay->companion_count;
+	void *readers[DECODE_MAX_READERS] = { replay };
+	uint32_t count = 1 + replay->pass_count;
 
-	if (!replay->relay)
-		replay->relay = calloc(1, sizeof(*replay->relay));
-	if (!replay->relay ||
-	    !decoder_start(&replay->relay->decoder, chunk, replay->variants, replay->cycle))
+	if (!replay->pipeline)
+		replay->pipeline = calloc(1, sizeof(*replay->pipeline));
+	if (!replay->pipeline ||
+	    !decoder_start(&replay->pipeline->decoder, chunk, replay->variants, replay->cycle))
 		return fail_no_memory(err);
 	for (uint32_t i = 1; i < count; i++) {
-		struct replay *companion = replay->companions[i - 1]->replay;
+		struct replay *pass = replay->passes[i - 1]->replay;
 
-		companion->chunk = chunk;
-		companion->variants = replay->variants;
-		readers[i] = companion;
+		pass->chunk = chunk;
+		pass->variants = replay->variants;
+		readers[i] = pass;
 	}
-	relay_run(replay->relay, show_parcel, readers, count);
+	decode_pipeline_run(replay->pipeline, show_buffer, readers, count);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct replay *reader = readers[i];
 
@@ -353,8 +354,8 @@ static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 
 	if (!list_variants(replay, chunk))
 		return fail_no_memory(err);
-	return replay->companion_count || needs_order(replay) ? show_in_order(replay, chunk, err)
-							      : show_by_code(replay, chunk, err);
+	return replay->pass_count || needs_order(replay) ? show_in_order(replay, chunk, err)
+							 : show_by_code(replay, chunk, err);
 }
 
 static bool needs_addresses(const struct replay *replay)
@@ -380,11 +381,11 @@ bool replay_run(struct replay *replay, struct error *err)
 {
 	bool with_addresses = needs_addresses(replay), done;
 
-	for (uint32_t i = 0; i < replay->companion_count; i++)
-		with_addresses |= needs_addresses(replay->companions[i]->replay);
-	done = reader_visit(replay->source->reader, with_addresses, replay_chunk, replay, err) &&
+	for (uint32_t i = 0; i < replay->pass_count; i++)
+		with_addresses |= needs_addresses(replay->passes[i]->replay);
+	done = reader_visit(replay->recording->reader, with_addresses, replay_chunk, replay, err) &&
 	       finish(replay, err);
-	for (uint32_t i = 0; done && i < replay->companion_count; i++)
-		done = finish(replay->companions[i]->replay, err);
+	for (uint32_t i = 0; done && i < replay->pass_count; i++)
+		done = finish(replay->passes[i]->replay, err);
 	return done;
 }

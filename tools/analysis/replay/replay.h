@@ -13,8 +13,8 @@
 #include <stdint.h>
 
 #include "support/trace/page_map.h"
-#include "tools/analysis/replay/relay.h"
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/decode_pipeline.h"
+#include "tools/analysis/replay/recording.h"
 
 enum { REPLAY_MAX_OBSERVERS = 32 };
 
@@ -27,13 +27,13 @@ struct replay_observer {
 	bool (*begin_chunk)(void *self, const struct chunk *chunk, struct error *err);
 
 	/* Is shown one step or more. Returns their end, or the step that it stops before. */
-	uint32_t (*steps)(void *self, const struct stretch *stretch, struct step_range range);
+	uint32_t (*steps)(void *self, const struct block_batch *batch, struct step_range range);
 
 	/*
 	 * For an observer that stops: is shown that step, with the clock at its start, and also the
 	 * first of a chunk and the first after an event. Returns true to be shown the next one too.
 	 */
-	bool (*turn)(void *self, const struct step *step);
+	bool (*sync_step)(void *self, const struct replay_step *step);
 
 	/* The clock and the map already include it. Restated mappings are not shown. */
 	void (*event)(void *self, const struct trace_event *event);
@@ -44,7 +44,7 @@ struct replay_observer {
 	 * in place of `steps`, and the chunk's events, of which none is a sleep, follow.
 	 */
 	bool (*needs_order)(void *self, const struct chunk *chunk);
-	void (*batch)(void *self, const struct chunk_code *code, uint32_t rows);
+	void (*by_code)(void *self, const struct chunk_code *code, uint32_t rows);
 
 	/* Also the place to report what went wrong in `steps` or `event`. */
 	bool (*end_chunk)(void *self, const struct chunk *chunk, struct error *err);
@@ -66,7 +66,7 @@ struct tracker_type {
 
 /* Observers read these fields and leave them alone. */
 struct replay {
-	struct source *source;
+	struct recording *recording;
 	const struct recording_context *context;
 	uint64_t cycle; /* during a turn or an event; steps have their own */
 	const struct chunk *chunk;
@@ -80,24 +80,24 @@ struct replay {
 		const struct tracker_type *type;
 		void *self;
 	} trackers[REPLAY_MAX_OBSERVERS];
-	struct follower {
+	struct observer_position {
 		const struct replay_observer *observer;
 		uint32_t at; /* how far it has got in the stretch */
-		bool awaits_turn;
-	} followers[REPLAY_MAX_OBSERVERS]; /* the observers that have `steps` */
-	uint32_t observer_count, tracker_count, follower_count;
+		bool awaits_sync;
+	} positions[REPLAY_MAX_OBSERVERS]; /* the observers that have `steps` */
+	uint32_t observer_count, tracker_count, position_count;
 	bool failed; /* an observer has, in this chunk */
 	struct error failure;
 
 	/* A companion has none of these: */
 	struct bytes variant_storage;
-	struct relay *relay;
-	struct companion *companions[RELAY_MAX_READERS - 1];
-	uint32_t companion_count;
+	struct decode_pipeline *pipeline;
+	struct parallel_pass *passes[DECODE_MAX_READERS - 1];
+	uint32_t pass_count;
 };
 
 /* The source must outlive it. A classic file is refused, with advice. */
-struct replay *replay_create(struct source *source, struct error *err);
+struct replay *replay_create(struct recording *recording, struct error *err);
 
 /* Destroys the trackers too, so take their results first. NULL is allowed. */
 void replay_destroy(struct replay *replay);
@@ -114,7 +114,7 @@ void *replay_tracker(struct replay *replay, const struct tracker_type *type, str
  * blocks. It has its own trackers and image, and its observers must share nothing with those of
  * the others. NULL on failure.
  */
-struct replay *replay_companion(struct replay *replay, struct error *err);
+struct replay *replay_add_parallel(struct replay *replay, struct error *err);
 
 /* Once for each source. */
 bool replay_run(struct replay *replay, struct error *err);

@@ -65,7 +65,8 @@ static bool scan_classic(void *self, const struct classic_access *accesses, size
 }
 
 /* The second thread has a histogram of its own. */
-static bool scan_compact(struct source *source, struct access_counter first, struct error *err)
+static bool scan_compact(struct recording *recording, struct access_counter first,
+			 struct error *err)
 {
 	_Static_assert(READER_SHARES == 2, "each share has a counter");
 	struct access_counter second = { histogram_create_like(first.histogram), first.by_width };
@@ -73,15 +74,15 @@ static bool scan_compact(struct source *source, struct access_counter first, str
 
 	if (!second.histogram)
 		return fail_no_memory(err);
-	done = reader_share(source->reader, scan_chunk, (void *[]){ &first, &second }, err) &&
+	done = reader_share(recording->reader, scan_chunk, (void *[]){ &first, &second }, err) &&
 	       (histogram_merge(first.histogram, second.histogram) || fail_no_memory(err));
 	histogram_destroy(second.histogram);
 	return done;
 }
 
-bool scan_accesses(struct source *source, struct access_counter counter, struct error *err)
+bool scan_accesses(struct recording *recording, struct access_counter counter, struct error *err)
 {
-	if (!source->reader)
-		return source_visit_classic(source, scan_classic, &counter, err);
-	return source_require_addresses(source, err) && scan_compact(source, counter, err);
+	if (!recording->reader)
+		return recording_visit_classic(recording, scan_classic, &counter, err);
+	return recording_require_addresses(recording, err) && scan_compact(recording, counter, err);
 }

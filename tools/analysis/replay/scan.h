@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_REPLAY_SCAN_H
 
 #include "tools/analysis/replay/histogram.h"
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 /* The histogram's columns are reads, writes and fetches, or else the three widths. */
 struct access_counter {
@@ -15,6 +15,6 @@ struct access_counter {
 bool scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
 		uint32_t bits, uint64_t times);
 
-bool scan_accesses(struct source *source, struct access_counter counter, struct error *err);
+bool scan_accesses(struct recording *recording, struct access_counter counter, struct error *err);
 
 #endif

@@ -103,14 +103,14 @@ static void put_rows(struct page *page)
 {
 	const struct view *view = page->view;
 	uint64_t step = UINT64_C(1) << view->group_bits;
-	uint64_t at = view->range.from & ~(step - 1);
+	uint64_t at = view->range.start & ~(step - 1);
 	struct histogram_row row;
 
 	if (view->header)
 		fprintf(page->out,
 			"start = %08" PRIx32 " (%08" PRIx64 "); end = %08" PRIx32
 			"; group_bits = %08" PRIx64 "\n",
-			view->range.from, at, view->range.to, step - 1);
+			(uint32_t)view->range.start, at, (uint32_t)(view->range.end - 1), step - 1);
 	if (page->image && view->kind == VIEW_PRETTY)
 		page->bar_width = longest_bar(page);
 	for (; !ferror(page->out) && histogram_find(page->histogram, at, &row);
@@ -118,8 +118,8 @@ static void put_rows(struct page *page)
 		put_empty_rows(page, at, row.address);
 		put_row(page, &row);
 	}
-	if (at <= view->range.to)
-		put_empty_rows(page, at, (uint64_t)view->range.to + 1);
+	if (at < view->range.end)
+		put_empty_rows(page, at, view->range.end);
 }
 
 struct query_request view_as_histogram(const struct view *view, const struct query_request *base)
@@ -143,14 +143,14 @@ struct query_request view_as_table(const struct view *view, const struct query_r
 	return request;
 }
 
-bool view_print(const struct view *view, struct query *query, struct source *source, FILE *out,
-		struct error *err)
+bool view_print(const struct view *view, struct query *query, struct recording *recording,
+		FILE *out, struct error *err)
 {
 	struct page page = { .view = view, .histogram = query_histogram(query, err), .out = out };
 
-	if (!page.histogram || (view->on_terminal && !source_load_image(source, err)))
+	if (!page.histogram || (view->on_terminal && !recording_load_image(recording, err)))
 		return false;
-	page.image = view->on_terminal ? source->image : NULL;
+	page.image = view->on_terminal ? recording->image : NULL;
 	put_rows(&page);
 	return text_flush(out, err);
 }

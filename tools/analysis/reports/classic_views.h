@@ -11,7 +11,7 @@ enum view_kind { VIEW_DETAIL, VIEW_PRETTY, VIEW_ACCESS, VIEW_WIDTH };
 
 struct view {
 	enum view_kind kind;
-	struct address_range range;
+	struct range range;
 	uint32_t group_bits;
 	bool empty_rows;  /* are listed too */
 	bool header;	  /* or1ksim's first line */
@@ -23,7 +23,7 @@ struct query_request view_as_histogram(const struct view *view, const struct que
 struct query_request view_as_table(const struct view *view, const struct query_request *base);
 
 /* In or1ksim's layout, from a query made with view_as_histogram. The source gives the symbols. */
-bool view_print(const struct view *view, struct query *query, struct source *source, FILE *out,
-		struct error *err);
+bool view_print(const struct view *view, struct query *query, struct recording *recording,
+		FILE *out, struct error *err);
 
 #endif

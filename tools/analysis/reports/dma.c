@@ -101,14 +101,14 @@ static void fill_table(const struct survey *survey, struct table *table)
 		table_add_note(table, "no device used DMA");
 }
 
-bool dma_report(struct source *source, struct table *table, struct error *err)
+bool dma_report(struct recording *recording, struct table *table, struct error *err)
 {
-	struct replay *replay = replay_create(source, err);
+	struct replay *replay = replay_create(recording, err);
 	struct survey survey = { .replay = replay };
 	const struct replay_observer observer = { .self = &survey, .event = see_event };
-	bool done = replay && source_load_image(source, err);
+	bool done = replay && recording_load_image(recording, err);
 
-	survey.image = source->image;
+	survey.image = recording->image;
 	done = done && replay_observe(replay, &observer, err) && replay_run(replay, err) &&
 	       (!survey.traffic.failed || fail_no_memory(err));
 	if (done)

@@ -19,7 +19,7 @@ struct line {
 
 struct dump {
 	const struct recording_context *context;
-	struct address_range range;
+	struct range range;
 	FILE *out;
 	struct line latest; /* of a classic file, whose fetches give the PC */
 	struct page_map map;
@@ -43,7 +43,7 @@ static void put_line(const struct dump *dump, const struct line *line)
 	char text[LINE_BYTES];
 	char *to = text;
 
-	if (!range_holds(dump->range, line->address))
+	if (!range_contains(dump->range, line->address))
 		return;
 	*to++ = "RWF"[(line->bits & ACCESS_KINDS) / 2];
 	to = mempcpy(to, widths[line->bits / ACCESS_16], 3);
@@ -85,7 +85,7 @@ static void put_block(const struct dump *dump, const struct chunk_step *step)
 
 static void put_transfer(const struct dump *dump, const uint32_t *values)
 {
-	if (values[0] > dump->range.to || (uint64_t)values[0] + values[1] <= dump->range.from)
+	if (values[0] >= dump->range.end || (uint64_t)values[0] + values[1] <= dump->range.start)
 		return;
 	fprintf(dump->out, "DMA %c %08" PRIx32 " %" PRIu32 " ", values[3] ? 'W' : 'R', values[0],
 		values[1]);
@@ -128,7 +128,7 @@ static bool dump_classic(void *self, const struct classic_access *accesses, size
 	return text_flush(dump->out, err);
 }
 
-bool dump_report(struct source *source, struct address_range range, FILE *out, struct error *err)
+bool dump_report(struct recording *recording, struct range range, FILE *out, struct error *err)
 {
 	struct dump *dump = calloc(1, sizeof(*dump));
 	bool done;
@@ -137,12 +137,12 @@ bool dump_report(struct source *source, struct address_range range, FILE *out, s
 		return fail_no_memory(err);
 	dump->range = range;
 	dump->out = out;
-	dump->context = source->reader ? reader_context(source->reader) : NULL;
-	if (source->reader)
-		done = source_require_addresses(source, err) &&
-		       reader_visit(source->reader, true, dump_chunk, dump, err);
+	dump->context = recording->reader ? reader_context(recording->reader) : NULL;
+	if (recording->reader)
+		done = recording_require_addresses(recording, err) &&
+		       reader_visit(recording->reader, true, dump_chunk, dump, err);
 	else
-		done = source_visit_classic(source, dump_classic, dump, err);
+		done = recording_visit_classic(recording, dump_classic, dump, err);
 	free(dump);
 	return done;
 }

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "tools/analysis/replay/histogram.h"
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
-bool dump_report(struct source *source, struct address_range range, FILE *out, struct error *err);
+bool dump_report(struct recording *recording, struct range range, FILE *out, struct error *err);
 
 #endif

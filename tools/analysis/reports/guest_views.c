@@ -18,8 +18,9 @@ static struct guest *follow(struct replay *replay, enum guest_view view, struct 
 {
 	if (view == GUEST_VIEW_INTERRUPTS)
 		return guest_of(replay, GUEST_INTERRUPTS, err);
-	return source_require_addresses(replay->source, err) ? guest_of(replay, GUEST_OBJECTS, err)
-							     : NULL;
+	return recording_require_addresses(replay->recording, err)
+		       ? guest_of(replay, GUEST_OBJECTS, err)
+		       : NULL;
 }
 
 static void tabulate(struct guest *guest, enum guest_view view, struct guest_tables *tables)
@@ -35,17 +36,17 @@ static void tabulate(struct guest *guest, enum guest_view view, struct guest_tab
 	}
 }
 
-bool guest_report(struct source *source, enum guest_view view, struct guest_tables *tables,
+bool guest_report(struct recording *recording, enum guest_view view, struct guest_tables *tables,
 		  struct error *err)
 {
-	struct replay *replay = replay_create(source, err);
+	struct replay *replay = replay_create(recording, err);
 	struct guest *guest = replay ? follow(replay, view, err) : NULL;
 	bool done = guest && replay_run(replay, err);
 
 	if (done)
 		tabulate(guest, view, tables);
 	replay_destroy(replay);
-	return done && table_check(&tables->main, err);
+	return done;
 }
 
 void guest_tables_free(struct guest_tables *tables)

@@ -25,7 +25,7 @@ struct guest_tables {
 };
 
 /* One view, on a replay of its own. Free the tables even on failure. */
-bool guest_report(struct source *source, enum guest_view view, struct guest_tables *tables,
+bool guest_report(struct recording *recording, enum guest_view view, struct guest_tables *tables,
 		  struct error *err);
 void guest_tables_free(struct guest_tables *tables);
 

@@ -1,6 +1,7 @@
 /* The view --heap. */
 #include <stdlib.h>
 
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/internal.h"
 #include "tools/analysis/reports/guest_views.h"
 
@@ -42,16 +43,14 @@ static void add_sites(struct guest *guest, struct table *table)
 	uint32_t *order = calloc(count + 1, sizeof(*order));
 	struct cell cells[USE_CELLS];
 
-	table->out_of_memory |= !order;
-	if (!order)
-		return;
+	check_allocation(order);
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i + 1;
 	qsort_r(order, count, sizeof(*order), by_peak, &guest->heap);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct heap_site *site = heap_site(&guest->heap, order[i]);
 
-		table_add(table, cell_text(guest_name(guest, NOUN_SITE, order[i])));
+		table_add(table, cell_text(guest_name(guest, ENTITY_SITE, order[i])));
 		guest_report_code(guest, table, true, site->pc);
 		describe_use(&site->use, cells);
 		for (uint32_t j = 0; j < USE_CELLS; j++)
@@ -62,7 +61,7 @@ static void add_sites(struct guest *guest, struct table *table)
 
 void guest_report_heap(struct guest *guest, struct table *table)
 {
-	const struct heap *heap = &guest->heap;
+	const struct guest_heap *heap = &guest->heap;
 	struct cell cells[USE_CELLS];
 
 	TABLE_ADD_COLUMNS(table, 0, "allocation");
@@ -79,7 +78,7 @@ void guest_report_heap(struct guest *guest, struct table *table)
 		       cell_if(heap->use.peak_bytes, cell_count(heap->use.peak_at)));
 	table_add_fact(table, "stray_frees", heap->stray_frees ? 0 : COLUMN_FOR_PROGRAMS,
 		       cell_count(heap->stray_frees));
-	if (!source_has_symbols(guest->replay->source))
+	if (!recording_has_symbols(guest->replay->recording))
 		table_add_note(table,
 			       "the program has no symbols, so its allocators were not found");
 	else if (!guest->replay->context->allocator_count)

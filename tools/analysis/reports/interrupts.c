@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/internal.h"
 #include "tools/analysis/reports/guest_views.h"
 
@@ -18,14 +19,12 @@ static int by_cycles(const void *left, const void *right)
 }
 
 /* Shortest first, and then one whose count is 0. The caller frees them. */
-static struct latency *list_latencies(const struct interrupt_source *source, struct table *table)
+static struct latency *list_latencies(const struct interrupt_source *source)
 {
 	uint32_t count = LIST_COUNT(uint64_t, source->latencies.items);
 	struct latency *list = calloc(count + 1, sizeof(*list));
 
-	table->out_of_memory |= !list;
-	if (!list)
-		return NULL;
+	check_allocation(list);
 	for (uint32_t i = 0; i < count; i++)
 		list[i] = (struct latency){ *(const uint32_t *)intern_data(&source->latencies.keys,
 									   i),
@@ -41,7 +40,7 @@ static const char *source_name(struct guest *guest, uint32_t number)
 	const char *name = NULL, *last = "";
 
 	if (number < VECTOR_SLOTS)
-		return vector_name(guest, guest->interrupts.sources[number].vector);
+		return exception_name(guest, guest->interrupts.sources[number].vector);
 	for (size_t i = 0; i < context->register_count; i++) {
 		const struct recorded_register *entry = &context->registers[i];
 
@@ -68,7 +67,7 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 {
 	static const uint32_t percents[] = { 0, 50, 99 };
 	const struct interrupt_source *source = &guest->interrupts.sources[number];
-	struct latency *list = list_latencies(source, table);
+	struct latency *list = list_latencies(source);
 	bool was_taken = source->worst > source->waiting; /* the worst request */
 	double sum = 0;
 
@@ -86,7 +85,7 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 						       : percentile(list, source->count, 100));
 	guest_report_code(guest, table, source->worst, source->holder_pc);
 	table_add(table, cell_if(source->worst,
-				 cell_text(guest_name(guest, NOUN_TASK, source->holder_task))));
+				 cell_text(guest_name(guest, ENTITY_TASK, source->holder_task))));
 	guest_report_code(guest, table, was_taken, source->taken_pc);
 	table_add(table, cell_if(was_taken, cell_count(source->worst_at)));
 	for (const struct latency *at = list; at->count; at++)
@@ -115,7 +114,7 @@ void guest_report_interrupts(struct guest *guest, struct table *table)
 static void add_buckets(struct guest *guest, struct table *table, uint32_t number)
 {
 	const struct interrupt_source *source = &guest->interrupts.sources[number];
-	struct latency *list = list_latencies(source, table);
+	struct latency *list = list_latencies(source);
 
 	for (const struct latency *at = list; at && at->count;) {
 		uint64_t from = at->cycles ? UINT64_C(1) << log2_u64(at->cycles) : 0;

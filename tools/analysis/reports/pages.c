@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/guest/places.h"
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/guest/objects.h"
 
 /* The first columns of the query's table that is turned into pages. */
 enum { PAGE, TASK, ACCESSES };
@@ -20,10 +21,10 @@ struct summary {
 /* Several objects may share the name. */
 static void measure_object(const struct guest *guest, const char *name, struct summary *summary)
 {
-	for (uint32_t i = 0; i < guest_count(guest, NOUN_OBJECT); i++) {
+	for (uint32_t i = 0; i < guest_count(guest, ENTITY_OBJECT); i++) {
 		struct guest_object object = guest_object(guest, i);
 
-		if (!object.size || strcmp(guest_name(guest, NOUN_OBJECT, i), name) != 0)
+		if (!object.size || strcmp(guest_name(guest, ENTITY_OBJECT, i), name) != 0)
 			continue;
 		summary->first =
 			summary->object_size ? min_u64(summary->first, object.first) : object.first;
@@ -32,10 +33,10 @@ static void measure_object(const struct guest *guest, const char *name, struct s
 	}
 }
 
-static bool read_object(struct query *query, struct source *source, const char *name,
+static bool read_object(struct query *query, struct recording *recording, const char *name,
 			struct summary *summary, struct error *err)
 {
-	struct replay *replay = replay_create(source, err);
+	struct replay *replay = replay_create(recording, err);
 	struct guest *guest = replay ? guest_of(replay, GUEST_OBJECTS, err) : NULL;
 	bool done = guest && query_attach(query, replay, err) && replay_run(replay, err);
 
@@ -60,8 +61,8 @@ static void add_tasks(struct table *pages, const struct table *tasks, size_t fir
 		snprintf(count, sizeof(count), " %" PRIu64 ", ", cells[ACCESSES].count);
 		bytes_append(&text, count, strlen(count));
 	}
-	pages->out_of_memory |= text.failed;
-	if (text.size && !text.failed)
+	check_allocation(!text.failed);
+	if (text.size)
 		table_add_format(pages, "%.*s", (int)text.size - 2, (const char *)text.data);
 	else
 		table_add(pages, cell_none());
@@ -129,7 +130,7 @@ static void list_pages(struct pages_report *report, struct summary *summary)
 		row = add_page(report, row, summary);
 }
 
-bool pages_report(struct source *source, const struct query_request *request,
+bool pages_report(struct recording *recording, const struct query_request *request,
 		  struct pages_report *report, struct error *err)
 {
 	struct query_request by_task = *request;
@@ -143,8 +144,8 @@ bool pages_report(struct source *source, const struct query_request *request,
 	by_task.top = 0;
 	query = query_create(&by_task, err);
 	done = query &&
-	       (request->object ? read_object(query, source, request->object, &summary, err)
-				: query_read(query, source, err)) &&
+	       (request->object ? read_object(query, recording, request->object, &summary, err)
+				: query_read(query, recording, err)) &&
 	       query_table(query, &report->tasks, err);
 	query_destroy(query);
 	if (!done)
@@ -155,5 +156,5 @@ bool pages_report(struct source *source, const struct query_request *request,
 	if (!table_sort(&report->pages, request->sort, err))
 		return false;
 	table_keep(&report->pages, request->top);
-	return table_check(&report->pages, err);
+	return true;
 }

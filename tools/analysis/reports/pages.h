@@ -11,7 +11,7 @@ struct pages_report {
 };
 
 /* The request's keys, metrics and order are ignored. Free both tables even on failure. */
-bool pages_report(struct source *source, const struct query_request *request,
+bool pages_report(struct recording *recording, const struct query_request *request,
 		  struct pages_report *report, struct error *err);
 
 #endif

@@ -3,17 +3,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/calls/measure.h"
+#include "tools/analysis/common/measure.h"
 #include "tools/analysis/common/text.h"
 
 /* Calls and inclusive cycles come first, and their sums mean nothing. */
-enum { WITHOUT_TOTAL = 2, MAX_METRICS = WITHOUT_TOTAL + 1 + METRIC_COUNT };
+enum { WITHOUT_TOTAL = 2, MAX_NUMBERS = WITHOUT_TOTAL + 1 + MAX_METRICS };
 
 /* The numbers of one row of CSV or JSON, under the names of their columns. */
 struct metrics {
 	size_t count;
-	const char *names[MAX_METRICS];
-	uint64_t values[MAX_METRICS];
+	const char *names[MAX_NUMBERS];
+	uint64_t values[MAX_NUMBERS];
 };
 
 static void add_metric(struct metrics *metrics, const char *name, uint64_t value)
@@ -26,9 +26,9 @@ static void add_totals(struct metrics *metrics, const struct totals *totals)
 {
 	add_metric(metrics, "cycles", totals_cycles(totals));
 	add_metric(metrics, "instructions", totals->instructions);
-	for (const struct metric *metric = all_metrics; metric < all_metrics + METRIC_COUNT;
+	for (const struct metric *metric = all_metrics; metric < all_metrics + metric_count;
 	     metric++)
-		if (metric != &all_metrics[METRIC_CYCLES])
+		if (metric != metric_named("cycles"))
 			add_metric(metrics, metric->name,
 				   measure_of((struct measure){ metric->name, metric }, totals));
 }

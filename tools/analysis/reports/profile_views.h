@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_REPORTS_PROFILE_VIEWS_H
 #define TOOLS_ANALYSIS_REPORTS_PROFILE_VIEWS_H
 
-#include "tools/analysis/calls/measure.h"
 #include "tools/analysis/calls/profile.h"
+#include "tools/analysis/common/measure.h"
 #include "tools/analysis/common/table.h"
 
 struct view_request {

@@ -57,15 +57,15 @@ static bool attach_data_evictions(struct caches *self, struct replay *replay, st
 /* The sweeps need no trackers but their own, so they can run beside everything else. */
 static bool attach_sweeps(struct caches *self, struct replay *replay, struct error *err)
 {
-	struct replay *for_code = replay_companion(replay, err);
-	struct replay *for_data = for_code ? replay_companion(replay, err) : NULL;
+	struct replay *for_code = replay_add_parallel(replay, err);
+	struct replay *for_data = for_code ? replay_add_parallel(replay, err) : NULL;
 
 	return for_data && attach_code(self, for_code, err) && attach_data(self, for_data, err);
 }
 
 static bool prepare(struct caches *self, struct replay *replay, uint32_t studies, struct error *err)
 {
-	return source_require_addresses(replay->source, err) &&
+	return recording_require_addresses(replay->recording, err) &&
 	       board_read(&self->board, replay->context, err) &&
 	       prepare_side(self, SIDE_CODE, studies, err) &&
 	       prepare_side(self, SIDE_DATA, studies, err) && attach_sweeps(self, replay, err) &&

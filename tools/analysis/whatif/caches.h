@@ -43,7 +43,7 @@ struct caches_request {
 bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err);
 
 /* The whole view, on a replay of its own. */
-bool caches_report(struct source *source, const struct caches_request *request, FILE *out,
+bool caches_report(struct recording *recording, const struct caches_request *request, FILE *out,
 		   struct error *err);
 
 #endif

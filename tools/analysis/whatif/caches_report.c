@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/whatif/caches_internal.h"
 
@@ -180,7 +181,7 @@ static int by_count(const void *left, const void *right)
 static const char *owner_name(const struct caches *self, enum side side, uint32_t owner)
 {
 	return side == SIDE_CODE ? names_function_numbered(self->code.names, owner)->name
-				 : guest_name(self->data_evictions.guest, NOUN_OBJECT, owner);
+				 : guest_name(self->data_evictions.guest, ENTITY_OBJECT, owner);
 }
 
 static void name_pairs(const struct caches *self, enum side side, struct bytes *named)
@@ -208,7 +209,7 @@ static void report_evictions(const struct caches *self, struct table *table)
 	TABLE_ADD_COLUMNS(table, 0, "cache", "object", "evicted_by", "evictions");
 	name_pairs(self, SIDE_CODE, &named);
 	name_pairs(self, SIDE_DATA, &named);
-	table->out_of_memory |= named.failed;
+	check_allocation(!named.failed);
 	pairs = (void *)named.data;
 	count = named.size / sizeof(*pairs);
 	if (count)
@@ -225,13 +226,14 @@ static void report_evictions(const struct caches *self, struct table *table)
 bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
 		  struct error *err)
 {
+	(void)err;
 	if (study == STUDY_MISS_RATES)
 		report_rates(caches, table);
 	else if (study == STUDY_WORKING_SET)
 		working_set_report(caches->working_sets, table);
 	else
 		report_evictions(caches, table);
-	return table_check(table, err);
+	return true;
 }
 
 bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err)
@@ -248,7 +250,7 @@ bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err
 
 static void warn_of_limits(const struct caches *self, enum side which, uint32_t studies)
 {
-	const struct reporter *reporter = &self->code.feed.replay->source->reporter;
+	const struct reporter *reporter = &self->code.feed.replay->recording->reporter;
 	const struct feed *feed = feed_of(self, which);
 	const char *name = which == SIDE_CODE ? "I-cache" : "D-cache";
 
@@ -301,14 +303,14 @@ static bool note_path(const struct caches *self, const struct caches_request *re
 	if (request->format == FORMAT_TABLE)
 		fprintf(out, "\nNote that %s.\n", reason.message);
 	else if (request->format == FORMAT_CSV)
-		report_warning(&self->code.feed.replay->source->reporter, "%s", reason.message);
+		report_warning(&self->code.feed.replay->recording->reporter, "%s", reason.message);
 	return text_flush(out, err);
 }
 
-bool caches_report(struct source *source, const struct caches_request *request, FILE *out,
+bool caches_report(struct recording *recording, const struct caches_request *request, FILE *out,
 		   struct error *err)
 {
-	struct replay *replay = replay_create(source, err);
+	struct replay *replay = replay_create(recording, err);
 	struct caches *self = replay ? caches_attach(replay, request->studies, err) : NULL;
 	bool done = self && replay_run(replay, err);
 

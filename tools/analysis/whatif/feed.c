@@ -122,36 +122,36 @@ static bool invalidates(const struct feed *feed, uint32_t variant)
 }
 
 /* The first steps, up to the end of the working set's interval or through an invalidation. */
-static struct step_range first_piece(const struct feed *feed, const struct stretch *stretch,
+static struct step_range first_piece(const struct feed *feed, const struct block_batch *batch,
 				     struct step_range range)
 {
 	while (feed->working_set && range.end > range.first + 1 &&
-	       stretch->cycles[range.end - 1] >= feed->working_set->interval_end)
+	       batch->cycles[range.end - 1] >= feed->working_set->interval_end)
 		range.end--;
 	for (uint32_t i = range.first; feed->guesses_invalidations && i < range.end; i++)
-		if (invalidates(feed, stretch->variants[i]))
+		if (invalidates(feed, batch->variants[i]))
 			range.end = i + 1;
 	return range;
 }
 
-static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct feed *feed = self;
 
 	for (struct step_range piece; range.first < range.end; range.first = piece.end) {
-		uint64_t cycle = stretch->cycles[range.first];
+		uint64_t cycle = batch->cycles[range.first];
 
 		if (feed->working_set && cycle >= feed->working_set->interval_end) {
 			catch_up(feed);
 			working_set_advance(feed->working_set, cycle);
 		}
-		piece = first_piece(feed, stretch, range);
-		feed->kind->take(feed, stretch, piece);
-		if (invalidates(feed, stretch->variants[piece.end - 1]) &&
+		piece = first_piece(feed, batch, range);
+		feed->kind->take(feed, batch, piece);
+		if (invalidates(feed, batch->variants[piece.end - 1]) &&
 		    board_invalidate(&feed->board, feed->kind->side))
 			invalidate(feed, INVALIDATE_ALL, 0);
 	}
-	feed->latest = stretch_step(stretch, feed->replay->chunk, range.end - 1).code->block;
+	feed->latest = batch_step(batch, feed->replay->chunk, range.end - 1).code->block;
 	return range.end;
 }
 

@@ -6,7 +6,7 @@
 #define TOOLS_ANALYSIS_WHATIF_FEED_H
 
 #include "tools/analysis/calls/names.h"
-#include "tools/analysis/guest/places.h"
+#include "tools/analysis/guest/objects.h"
 #include "tools/analysis/whatif/evictions.h"
 #include "tools/analysis/whatif/sweep.h"
 #include "tools/analysis/whatif/working_set.h"
@@ -38,7 +38,7 @@ struct feed;
 
 struct feed_kind {
 	enum side side;
-	void (*take)(struct feed *feed, const struct stretch *stretch, struct step_range range);
+	void (*take)(struct feed *feed, const struct block_batch *batch, struct step_range range);
 
 	/* Completes what `take` has put off, before something else changes. May be NULL. */
 	void (*catch_up)(struct feed *feed);
@@ -93,7 +93,7 @@ struct eviction_feed {
 	struct feed feed;
 	struct guest *guest;
 	struct remembered_place {
-		struct place place;
+		struct data_lookup place;
 		uint32_t flags;
 	} places[REMEMBERED_PLACES]; /* by the instruction that asked */
 };

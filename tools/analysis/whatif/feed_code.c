@@ -24,7 +24,6 @@ static uint32_t owner_of(struct code_feed *self, struct code_plan *plan)
 		const struct function *function = names_function(
 			self->names, names_origin(self->names, block_of(self, plan)));
 
-		self->feed.evictions->out_of_memory |= names_failed(self->names);
 		plan->owner = function ? function->number : 0;
 	}
 	return plan->owner;
@@ -163,18 +162,18 @@ static void catch_up(struct feed *feed)
 	self->waiting_count = 0;
 }
 
-static void take(struct feed *feed, const struct stretch *stretch, struct step_range range)
+static void take(struct feed *feed, const struct block_batch *batch, struct step_range range)
 {
 	struct code_feed *self = code_feed_of(feed);
 	const struct replay_variant *variants = feed->replay->variants;
 	uint32_t *to;
 
-	if (self->waiting_count + STRETCH_STEPS > WAITING_BLOCKS)
+	if (self->waiting_count + BATCH_STEPS > WAITING_BLOCKS)
 		catch_up(feed);
 	to = &self->waiting[self->waiting_count];
 	self->waiting_count += range.end - range.first;
 	for (uint32_t i = range.first; i < range.end; i++)
-		*to++ = variants[stretch->variants[i]].code;
+		*to++ = variants[batch->variants[i]].code;
 }
 
 /* The line belongs to no function. */

@@ -71,18 +71,19 @@ static const char *find_caveat(const struct survey *survey)
 		       : "objects cannot move unless they are compiled with -fdata-sections";
 }
 
-static bool check_recording(struct source *source, const struct board *board, struct error *err)
+static bool check_recording(struct recording *recording, const struct board *board,
+			    struct error *err)
 {
-	if (!source_load_image(source, err))
+	if (!recording_load_image(recording, err))
 		return false;
 	if (board->timing.model == MODEL_OFF)
 		return fail(err,
 			    "%s was recorded with timing off, where no memory is faster; "
 			    "record with --timing=mor1kx or flat",
-			    source->name);
-	return source_has_symbols(source) ||
+			    recording->name);
+	return recording_has_symbols(recording) ||
 	       fail(err, "%s has no symbols to place; record an ELF file that is not stripped",
-		    source->name);
+		    recording->name);
 }
 
 /* False without memory. */
@@ -107,9 +108,9 @@ static bool prepare(struct placer *self, struct replay *replay, const char *name
 
 	if (!find_region(replay->context, name, &region, err) ||
 	    !board_read(&self->board, replay->context, err) ||
-	    !check_recording(replay->source, &self->board, err))
+	    !check_recording(replay->recording, &self->board, err))
 		return false;
-	if (!layout_read(&self->layout, replay->source->image, region) ||
+	if (!layout_read(&self->layout, replay->recording->image, region) ||
 	    !allocate_for_pieces(self))
 		return fail_no_memory(err);
 	self->placement.region = region;
@@ -320,16 +321,16 @@ static bool decide(struct placer *self, uint64_t top, struct error *err)
 	return true;
 }
 
-bool place_report(struct source *source, const struct place_request *request, FILE *out,
+bool place_report(struct recording *recording, const struct place_request *request, FILE *out,
 		  struct error *err)
 {
-	struct replay *replay = replay_create(source, err);
+	struct replay *replay = replay_create(recording, err);
 	struct placer self = { 0 };
 	bool done = replay && prepare(&self, replay, request->region, err) &&
 		    replay_run(replay, err) && decide(&self, request->top, err);
 
 	if (done && self.placement.caveat)
-		report_warning(&source->reporter, "%s", self.placement.caveat);
+		report_warning(&recording->reporter, "%s", self.placement.caveat);
 	done = done && placement_print(&self.placement, request->format, out, err);
 	free(self.placement.candidates);
 	for (size_t i = 0; i < ARRAY_LENGTH(self.cycles_of); i++)

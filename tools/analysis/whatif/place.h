@@ -4,7 +4,7 @@
 #define TOOLS_ANALYSIS_WHATIF_PLACE_H
 
 #include "tools/analysis/common/table.h"
-#include "tools/analysis/replay/source.h"
+#include "tools/analysis/replay/recording.h"
 
 struct place_request {
 	const char *region;
@@ -12,7 +12,7 @@ struct place_request {
 	uint64_t top;		  /* the most functions and objects to move; 0 is any number */
 };
 
-bool place_report(struct source *source, const struct place_request *request, FILE *out,
+bool place_report(struct recording *recording, const struct place_request *request, FILE *out,
 		  struct error *err);
 
 #endif

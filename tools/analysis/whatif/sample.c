@@ -46,7 +46,7 @@ static uint32_t intern_code(struct sample *sample, const struct chunk_code *code
 		      sizeof(kept.code) + block->insn_count * sizeof(struct sampled_insn));
 }
 
-static void keep_block(struct sample *sample, const struct step *step)
+static void keep_block(struct sample *sample, const struct replay_step *step)
 {
 	const struct chunk_code *code = step->code;
 	uint32_t *number =
@@ -94,27 +94,27 @@ static void next_window(struct sample *sample)
 }
 
 /* False, having done nothing, if the next window may start in the stretch. */
-static bool pass_over(struct sample *sample, const struct stretch *stretch)
+static bool pass_over(struct sample *sample, const struct block_batch *batch)
 {
 	const struct chunk_variant *variants = sample->replay->chunk->variants;
 	int64_t left = sample->instructions_left;
 
-	for (uint32_t i = 0; i < stretch->distinct_count; i++)
-		left -= (int64_t)stretch->distinct[i].runs *
-			variants[stretch->distinct[i].variant].code->block.insn_count;
+	for (uint32_t i = 0; i < batch->distinct_count; i++)
+		left -= (int64_t)batch->distinct[i].runs *
+			variants[batch->distinct[i].variant].code->block.insn_count;
 	if (left >= 0)
 		sample->instructions_left = left;
 	return left >= 0;
 }
 
-static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct sample *sample = self;
 
-	if (!sample->open && stretch_is_whole(stretch, range) && pass_over(sample, stretch))
+	if (!sample->open && batch_is_whole(batch, range) && pass_over(sample, batch))
 		return range.end;
 	for (uint32_t i = range.first; i < range.end; i++) {
-		struct step step = stretch_step(stretch, sample->replay->chunk, i);
+		struct replay_step step = batch_step(batch, sample->replay->chunk, i);
 
 		if (UNLIKELY(sample->instructions_left <= 0))
 			next_window(sample);

@@ -9,7 +9,7 @@ enum { LONGEST_CLEARING_STEP = 1000 };
 
 static const struct segment *segments_of(const struct survey *survey, size_t *count)
 {
-	return image_segments(survey->replay->source->image, count);
+	return image_segments(survey->replay->recording->image, count);
 }
 
 static const struct linked_section *section_at(const struct survey *survey, uint32_t address)
@@ -55,7 +55,7 @@ static void end_startup(struct survey *survey)
 }
 
 /* Clearing .bss is no use of it, so only reads count. */
-static void watch_startup(struct survey *survey, const struct step *step)
+static void watch_startup(struct survey *survey, const struct replay_step *step)
 {
 	const struct trace_block *block = &step->code->block;
 
@@ -71,7 +71,7 @@ static void watch_startup(struct survey *survey, const struct step *step)
 }
 
 static void watch_clearing(struct clearing *clearing, const struct chunk *chunk,
-			   const struct step *step)
+			   const struct replay_step *step)
 {
 	const struct trace_block *code = &step->code->block;
 
@@ -117,26 +117,25 @@ static void note_use(struct survey *survey, uint32_t address, uint32_t size)
 	survey->unlisted_end = max_u64(survey->unlisted_end, end);
 }
 
-static uint32_t see_steps(void *self, const struct stretch *stretch, struct step_range range)
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct survey *survey = self;
 	const struct chunk *chunk = survey->replay->chunk;
-	const struct stretch_access *end = stretch_accesses(stretch, range.end);
+	const struct batch_access *end = batch_accesses(batch, range.end);
 	uint32_t physical;
 
 	for (uint32_t i = range.first;
 	     i < range.end && (survey->starting || survey->clearing.watching); i++) {
-		struct step step = stretch_step(stretch, chunk, i);
+		struct replay_step step = batch_step(batch, chunk, i);
 
 		if (survey->starting)
 			watch_startup(survey, &step);
 		if (survey->clearing.watching)
 			watch_clearing(&survey->clearing, chunk, &step);
 	}
-	for (const struct stretch_access *at = stretch_accesses(stretch, range.first); at < end;
-	     at++)
+	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++)
 		if (replay_physical(survey->replay,
-				    chunk->variants[access_variant(stretch, at)].code->block.flags,
+				    chunk->variants[access_variant(batch, at)].code->block.flags,
 				    at->address, &physical))
 			note_use(survey, physical & ~3U, 4);
 	return range.end;

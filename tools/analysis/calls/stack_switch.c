@@ -1,4 +1,4 @@
-#include "tools/analysis/calls/parking.h"
+#include "tools/analysis/calls/stack_switch.h"
 
 #include <stdlib.h>
 
@@ -17,26 +17,27 @@ static void discard(struct call_stacks *stacks, struct call_stack *stack)
 	stacks->spare = (struct call_stack){ .frames = stack->frames, .capacity = stack->capacity };
 }
 
-static struct call_stack take_parked(struct call_stacks *stacks, uint32_t index)
+static struct call_stack take_suspended(struct call_stacks *stacks, uint32_t index)
 {
-	struct call_stack stack = stacks->parked[index];
+	struct call_stack stack = stacks->suspended[index];
 
-	stacks->parked_count--;
-	stacks->parked_frames -= stack.capacity;
-	memmove(stacks->parked + index, stacks->parked + index + 1,
-		(stacks->parked_count - index) * sizeof(stack));
+	stacks->suspended_count--;
+	stacks->suspended_frames -= stack.capacity;
+	memmove(stacks->suspended + index, stacks->suspended + index + 1,
+		(stacks->suspended_count - index) * sizeof(stack));
 	return stack;
 }
 
-static void park(struct call_stacks *stacks, const struct call_stack *stack)
+static void suspend(struct call_stacks *stacks, const struct call_stack *stack)
 {
-	while (stacks->parked_count == MAX_PARKED_STACKS || stacks->parked_frames > MAX_FRAMES) {
-		struct call_stack oldest = take_parked(stacks, 0);
+	while (stacks->suspended_count == MAX_SUSPENDED_STACKS ||
+	       stacks->suspended_frames > MAX_FRAMES) {
+		struct call_stack oldest = take_suspended(stacks, 0);
 
 		discard(stacks, &oldest);
 	}
-	stacks->parked[stacks->parked_count++] = *stack;
-	stacks->parked_frames += stack->capacity;
+	stacks->suspended[stacks->suspended_count++] = *stack;
+	stacks->suspended_frames += stack->capacity;
 }
 
 static void stop_running(struct call_stacks *stacks, bool may_resume)
@@ -46,10 +47,10 @@ static void stop_running(struct call_stacks *stacks, bool may_resume)
 	if (!stack->depth)
 		return;
 	if (stacks->timeline)
-		timeline_add_turn(stacks->timeline, stack->track, stack->switched, stacks->now);
+		timeline_add_run(stacks->timeline, stack->track, stack->switched, stacks->now);
 	stack->switched = stacks->now;
 	if (may_resume)
-		park(stacks, stack);
+		suspend(stacks, stack);
 	else
 		discard(stacks, stack);
 	*stack = (struct call_stack){ 0 };
@@ -68,7 +69,7 @@ static void leave(struct call_stacks *stacks, enum transfer_kind kind)
 
 static void switch_to(struct call_stacks *stacks, int index, enum transfer_kind kind)
 {
-	struct call_stack stack = take_parked(stacks, (uint32_t)index);
+	struct call_stack stack = take_suspended(stacks, (uint32_t)index);
 
 	leave(stacks, kind);
 	stack.paused += stacks->now - stack.switched;
@@ -78,10 +79,10 @@ static void switch_to(struct call_stacks *stacks, int index, enum transfer_kind 
 	frames_note_top(stacks);
 }
 
-static bool task_is_parked(const struct call_stacks *stacks, uint32_t task)
+static bool task_is_suspended(const struct call_stacks *stacks, uint32_t task)
 {
-	for (uint32_t i = stacks->parked_count; i--;)
-		if (stacks->parked[i].task == task)
+	for (uint32_t i = stacks->suspended_count; i--;)
+		if (stacks->suspended[i].task == task)
 			return true;
 	return false;
 }
@@ -93,15 +94,15 @@ static uint32_t choose_track(struct call_stacks *stacks, const struct function *
 		uint32_t track = timeline_track(stacks->timeline, function, instance);
 		uint32_t i = 0;
 
-		while (i < stacks->parked_count && stacks->parked[i].track != track)
+		while (i < stacks->suspended_count && stacks->suspended[i].track != track)
 			i++;
-		if (i == stacks->parked_count || instance == MAX_PARKED_STACKS)
+		if (i == stacks->suspended_count || instance == MAX_SUSPENDED_STACKS)
 			return track;
 	}
 }
 
-void parking_start_stack(struct call_stacks *stacks, enum transfer_kind kind,
-			 const struct code_place *target)
+void stack_switch_to_new(struct call_stacks *stacks, enum transfer_kind kind,
+			 const struct call_target *target)
 {
 	struct call_stack *stack = &stacks->running;
 
@@ -114,8 +115,8 @@ void parking_start_stack(struct call_stacks *stacks, enum transfer_kind kind,
 	stack->task = stacks->task;
 	if (stacks->timeline)
 		stack->track = choose_track(stacks, target->function);
-	frames_push(stacks, &(struct transfer){ .kind = TRANSFER_START }, target, NO_ADDRESS,
-		    false);
+	frames_push(stacks, &(struct control_transfer){ .kind = TRANSFER_START }, target,
+		    NO_ADDRESS, false);
 }
 
 /*
@@ -123,7 +124,8 @@ void parking_start_stack(struct call_stacks *stacks, enum transfer_kind kind,
  * that never returns comes the next function, which may be where a new task starts.
  */
 static uint32_t frames_after_return(const struct call_stacks *stacks,
-				    const struct call_stack *stack, const struct code_place *target)
+				    const struct call_stack *stack,
+				    const struct call_target *target)
 {
 	for (uint32_t i = stack->depth; i-- && stack->depth - i <= SWITCH_FRAMES;)
 		if (stack->frames[i].return_address == target->pc &&
@@ -133,13 +135,13 @@ static uint32_t frames_after_return(const struct call_stacks *stacks,
 }
 
 /* The latest stack that waits for control at the address, but the current task's before all. */
-static int find_waiting(const struct call_stacks *stacks, const struct code_place *target,
+static int find_waiting(const struct call_stacks *stacks, const struct call_target *target,
 			bool interrupted)
 {
 	int found = NOT_FOUND;
 
-	for (int i = (int)stacks->parked_count; i--;) {
-		const struct call_stack *stack = &stacks->parked[i];
+	for (int i = (int)stacks->suspended_count; i--;) {
+		const struct call_stack *stack = &stacks->suspended[i];
 
 		if (interrupted ? stack->resume_address != target->pc
 				: stack->resume_address != NO_ADDRESS ||
@@ -153,11 +155,11 @@ static int find_waiting(const struct call_stacks *stacks, const struct code_plac
 	return found;
 }
 
-bool parking_resume_interrupted(struct call_stacks *stacks, enum transfer_kind kind,
-				const struct code_place *target)
+bool stack_switch_resume_interrupted(struct call_stacks *stacks, enum transfer_kind kind,
+				     const struct call_target *target)
 {
 	int index = find_waiting(stacks, target, true);
-	struct transfer unfinished;
+	struct control_transfer unfinished;
 
 	if (index == NOT_FOUND)
 		return false;
@@ -167,15 +169,15 @@ bool parking_resume_interrupted(struct call_stacks *stacks, enum transfer_kind k
 	return true;
 }
 
-bool parking_return(struct call_stacks *stacks, enum transfer_kind kind,
-		    const struct code_place *target)
+bool stack_switch_return(struct call_stacks *stacks, enum transfer_kind kind,
+			 const struct call_target *target)
 {
 	int index = find_waiting(stacks, target, false);
 	uint32_t kept;
 
 	if (index == NOT_FOUND)
 		return false;
-	kept = frames_after_return(stacks, &stacks->parked[index], target);
+	kept = frames_after_return(stacks, &stacks->suspended[index], target);
 	switch_to(stacks, index, kind);
 	stacks->running.task = stacks->task;
 	frames_keep(stacks, kept);
@@ -183,10 +185,10 @@ bool parking_return(struct call_stacks *stacks, enum transfer_kind kind,
 }
 
 /* A handler may also resume further on, as when it has emulated an instruction. */
-bool parking_resume_nearby(struct call_stacks *stacks, const struct code_place *target)
+bool stack_switch_resume_nearby(struct call_stacks *stacks, const struct call_target *target)
 {
-	for (int i = (int)stacks->parked_count; i-- && !target->is_entry;) {
-		const struct call_stack *stack = &stacks->parked[i];
+	for (int i = (int)stacks->suspended_count; i-- && !target->is_entry;) {
+		const struct call_stack *stack = &stacks->suspended[i];
 
 		if (stack->resume_address != NO_ADDRESS &&
 		    frames_top(stack)->function == target->function) {
@@ -201,10 +203,11 @@ bool parking_resume_nearby(struct call_stacks *stacks, const struct code_place *
  * Of two tasks that were interrupted at one address, the wrong one may have been resumed. That
  * shows when it returns to the other's caller, and it then waits in the other's place.
  */
-bool parking_return_to_interrupted(struct call_stacks *stacks, const struct code_place *target)
+bool stack_switch_return_to_interrupted(struct call_stacks *stacks,
+					const struct call_target *target)
 {
-	for (int i = (int)stacks->parked_count; i--;) {
-		const struct call_stack *stack = &stacks->parked[i];
+	for (int i = (int)stacks->suspended_count; i--;) {
+		const struct call_stack *stack = &stacks->suspended[i];
 		uint32_t kept = frames_after_return(stacks, stack, target);
 
 		if (!kept)
@@ -221,13 +224,14 @@ bool parking_return_to_interrupted(struct call_stacks *stacks, const struct code
 }
 
 void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
-			   const struct transfer *unfinished)
+			   const struct control_transfer *unfinished)
 {
 	stacks->running.resume_address = resume_address;
 	stacks->running.unfinished = *unfinished;
 	/* An interrupt that follows l.rfe at once finds the task still parked. */
 	if (unfinished->kind == TRANSFER_RESUME &&
-	    find_waiting(stacks, &(struct code_place){ .pc = resume_address }, true) != NOT_FOUND) {
+	    find_waiting(stacks, &(struct call_target){ .pc = resume_address }, true) !=
+		    NOT_FOUND) {
 		stacks->running.resume_address = NO_ADDRESS;
 		leave(stacks, TRANSFER_RESUME);
 	} else {
@@ -238,8 +242,8 @@ void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 /* All tasks leave by the same code, so the other's stack has the current function near its top. */
 static bool switch_to_task(struct call_stacks *stacks)
 {
-	for (int i = (int)stacks->parked_count; i--;) {
-		const struct call_stack *stack = &stacks->parked[i];
+	for (int i = (int)stacks->suspended_count; i--;) {
+		const struct call_stack *stack = &stacks->suspended[i];
 
 		if (stack->task != stacks->task || stack->resume_address != NO_ADDRESS)
 			continue;
@@ -267,16 +271,16 @@ void call_stacks_see_task(struct call_stacks *stacks)
 		return;
 	if (just_switched)
 		running->task = stacks->task;
-	else if (!task_is_parked(stacks, stacks->task))
-		parking_start_stack(stacks, TRANSFER_RETURN,
-				    &(struct code_place){ .function = stacks->function });
+	else if (!task_is_suspended(stacks, stacks->task))
+		stack_switch_to_new(stacks, TRANSFER_RETURN,
+				    &(struct call_target){ .function = stacks->function });
 }
 
 void call_stacks_finish(struct call_stacks *stacks)
 {
 	stop_running(stacks, false);
-	while (stacks->parked_count) {
-		struct call_stack stack = take_parked(stacks, stacks->parked_count - 1);
+	while (stacks->suspended_count) {
+		struct call_stack stack = take_suspended(stacks, stacks->suspended_count - 1);
 
 		discard(stacks, &stack);
 	}

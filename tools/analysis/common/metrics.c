@@ -1,6 +1,8 @@
-#include "tools/analysis/query/metrics.h"
+#include "tools/analysis/common/metrics.h"
 
 #include <string.h>
+
+#include "support/base/bits.h"
 
 enum {
 	READS = 1U << COUNTER_READS,
@@ -10,13 +12,13 @@ enum {
 	TLB_MISSES = INCIDENT_BIT(INCIDENT_ITLB_MISS) | INCIDENT_BIT(INCIDENT_DTLB_MISS),
 };
 
-const struct metric all_metrics[METRIC_COUNT] = {
-	[METRIC_ACCESSES] = { "accesses", READS | WRITES | FETCHES, METRIC_USUAL },
+const struct metric all_metrics[] = {
+	{ "accesses", READS | WRITES | FETCHES, METRIC_USUAL },
 	{ "reads", READS, METRIC_USUAL },
 	{ "writes", WRITES, METRIC_USUAL },
 	{ "fetches", FETCHES, METRIC_USUAL },
 	{ "bytes", 1U << COUNTER_BYTES, 0 },
-	[METRIC_CYCLES] = { "cycles", CYCLES, METRIC_TIMED | METRIC_USUAL },
+	{ "cycles", CYCLES, METRIC_TIMED | METRIC_USUAL },
 	{ "issue", CAUSE_BIT(CAUSE_ISSUE), METRIC_TIMED },
 	{ "hazard", CAUSE_BIT(CAUSE_HAZARD), METRIC_TIMED },
 	{ "branch", CAUSE_BIT(CAUSE_BRANCH), METRIC_TIMED },
@@ -34,11 +36,14 @@ const struct metric all_metrics[METRIC_COUNT] = {
 	{ "mispredictions", INCIDENT_BIT(INCIDENT_MISPREDICTION), METRIC_TIMED },
 };
 
+const size_t metric_count = ARRAY_LENGTH(all_metrics);
+_Static_assert(ARRAY_LENGTH(all_metrics) <= MAX_METRICS, "raise MAX_METRICS");
+
 const struct metric *metric_named(const char *name)
 {
 	if (strcmp(name, FETCHES_ALIAS) == 0)
 		name = "fetches";
-	for (size_t i = 0; i < METRIC_COUNT; i++)
+	for (size_t i = 0; i < metric_count; i++)
 		if (strcmp(all_metrics[i].name, name) == 0)
 			return &all_metrics[i];
 	return NULL;

@@ -1,6 +1,6 @@
 /* A recording that is being read, be it compact or or1ksim's records. The content tells which. */
-#ifndef TOOLS_ANALYSIS_REPLAY_SOURCE_H
-#define TOOLS_ANALYSIS_REPLAY_SOURCE_H
+#ifndef TOOLS_ANALYSIS_REPLAY_RECORDING_H
+#define TOOLS_ANALYSIS_REPLAY_RECORDING_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +12,7 @@
 #include "support/trace/reader.h"
 #include "tools/analysis/replay/progress.h"
 
-struct source {
+struct recording {
 	const char *name; /* for messages */
 	struct reporter reporter;
 	FILE *stream;
@@ -30,20 +30,20 @@ struct source {
 };
 
 /* "-" is standard input. Do not move the source. Call source_close even if this fails. */
-bool source_open(struct source *source, const char *path, const struct reporter *reporter,
-		 struct error *err);
-void source_close(struct source *source);
+bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
+		    struct error *err);
+void recording_close(struct recording *recording);
 
-bool source_load_image(struct source *source, struct error *err);
+bool recording_load_image(struct recording *recording, struct error *err);
 
 /* After source_load_image. */
-bool source_has_symbols(const struct source *source);
+bool recording_has_symbols(const struct recording *recording);
 
 /* After a report: fails if it lacks names or lines because memory ran out. */
-bool source_check_memory(const struct source *source, struct error *err);
+bool recording_check_memory(const struct recording *recording, struct error *err);
 
 /* Fails, saying how to record them, unless the recording has data addresses. */
-bool source_require_addresses(const struct source *source, struct error *err);
+bool recording_require_addresses(const struct recording *recording, struct error *err);
 
 struct classic_access {
 	uint32_t address;
@@ -54,7 +54,7 @@ typedef bool classic_visitor(void *self, const struct classic_access *accesses, 
 			     struct error *err);
 
 /* The counterpart of reader_visit. */
-bool source_visit_classic(struct source *source, classic_visitor *visit, void *self,
-			  struct error *err);
+bool recording_visit_classic(struct recording *recording, classic_visitor *visit, void *self,
+			     struct error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* What is counted for each row, and the metrics that are sums of those counters. */
-#ifndef TOOLS_ANALYSIS_QUERY_METRICS_H
-#define TOOLS_ANALYSIS_QUERY_METRICS_H
+#ifndef TOOLS_ANALYSIS_COMMON_METRICS_H
+#define TOOLS_ANALYSIS_COMMON_METRICS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,9 +54,10 @@ struct metric {
 	uint32_t flags;
 };
 
-enum { METRIC_ACCESSES = 0, METRIC_CYCLES = 5, METRIC_COUNT = 21 };
+enum { MAX_METRICS = 64 };
 
-extern const struct metric all_metrics[METRIC_COUNT];
+extern const struct metric all_metrics[];
+extern const size_t metric_count;
 
 #define FETCHES_ALIAS "instructions"
 

@@ -1,6 +1,6 @@
 /* What the keys consult while one recording is read. */
-#ifndef TOOLS_ANALYSIS_QUERY_SCENE_H
-#define TOOLS_ANALYSIS_QUERY_SCENE_H
+#ifndef TOOLS_ANALYSIS_QUERY_KEY_ENV_H
+#define TOOLS_ANALYSIS_QUERY_KEY_ENV_H
 
 #include "tools/analysis/calls/tracker.h"
 #include "tools/analysis/guest/guest.h"
@@ -19,12 +19,12 @@ static inline int64_t interval_start(const struct intervals *intervals, int64_t 
 	return cycle == NO_VALUE ? cycle : cycle - (int64_t)((uint64_t)cycle % intervals->length);
 }
 
-struct scene {
+struct key_env {
 	/* Set before scene_open: */
 	const struct query_request *request;
-	struct source *source;
+	struct recording *recording;
 	struct replay *replay;		 /* NULL for a classic file */
-	struct vocabulary *vocabularies; /* one for each key */
+	struct dictionary *dictionaries; /* one for each key */
 	struct intervals *intervals;
 	uint32_t keys; /* the bits of those in use */
 	uint32_t group_bits;
@@ -43,32 +43,32 @@ struct scene {
 };
 
 /* Asks for the trackers, and warns of keys that the recording cannot tell. */
-bool scene_open(struct scene *scene, struct error *err);
+bool key_env_open(struct key_env *env, struct error *err);
 
 /* After the replay: lets the vocabularies know the names that exist but were not accessed. */
-void scene_teach(struct scene *scene);
-void scene_close(struct scene *scene);
+void key_env_add_unused_names(struct key_env *env);
+void key_env_close(struct key_env *env);
 
 /* The keys of keys_code.c and keys_guest.c, for the table in keys.c. */
-int64_t function_value(struct scene *scene, struct access *access);
-int64_t block_value(struct scene *scene, struct access *access);
-int64_t line_value(struct scene *scene, struct access *access);
-int64_t line_settle(struct scene *scene, enum key_id id, int64_t value);
-int64_t context_value(struct scene *scene, struct access *access);
-int64_t context_settle(struct scene *scene, enum key_id id, int64_t value);
+int64_t function_value(struct key_env *env, struct access *access);
+int64_t block_value(struct key_env *env, struct access *access);
+int64_t line_value(struct key_env *env, struct access *access);
+int64_t line_finalize(struct key_env *env, enum key_id id, int64_t value);
+int64_t context_value(struct key_env *env, struct access *access);
+int64_t context_finalize(struct key_env *env, enum key_id id, int64_t value);
 
-int64_t task_value(struct scene *scene, struct access *access);
-int64_t phase_value(struct scene *scene, struct access *access);
-int64_t section_value(struct scene *scene, struct access *access);
-int64_t object_value(struct scene *scene, struct access *access);
-int64_t field_value(struct scene *scene, struct access *access);
-int64_t allocation_value(struct scene *scene, struct access *access);
-int64_t size_value(struct scene *scene, struct access *access);
-int64_t lifetime_value(struct scene *scene, struct access *access);
-int64_t lifetime_settle(struct scene *scene, enum key_id id, int64_t value);
-int64_t noun_settle(struct scene *scene, enum key_id id, int64_t value);
+int64_t task_value(struct key_env *env, struct access *access);
+int64_t phase_value(struct key_env *env, struct access *access);
+int64_t section_value(struct key_env *env, struct access *access);
+int64_t object_value(struct key_env *env, struct access *access);
+int64_t field_value(struct key_env *env, struct access *access);
+int64_t allocation_value(struct key_env *env, struct access *access);
+int64_t size_value(struct key_env *env, struct access *access);
+int64_t lifetime_value(struct key_env *env, struct access *access);
+int64_t lifetime_finalize(struct key_env *env, enum key_id id, int64_t value);
+int64_t entity_finalize(struct key_env *env, enum key_id id, int64_t value);
 
 /* NOUN_COUNT unless the guest tracker numbers the key's values. */
-enum guest_noun key_noun(enum key_id id);
+enum guest_entity key_entity(enum key_id id);
 
 #endif

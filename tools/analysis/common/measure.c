@@ -1,4 +1,4 @@
-#include "tools/analysis/calls/measure.h"
+#include "tools/analysis/common/measure.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ bool measure_named(const char *name, struct measure *measure, struct error *err)
 			    "or 'mprofiler --by function'",
 			    name);
 	nearest_consider(&nearest, FETCHES_ALIAS);
-	for (size_t i = 0; i < METRIC_COUNT; i++)
+	for (size_t i = 0; i < metric_count; i++)
 		nearest_consider(&nearest, all_metrics[i].name);
 	return nearest_fail(&nearest, "metric", err);
 }

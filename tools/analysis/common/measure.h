@@ -1,9 +1,9 @@
 /* The engine's metrics, taken of the costs that profiler keeps. */
-#ifndef TOOLS_ANALYSIS_CALLS_MEASURE_H
-#define TOOLS_ANALYSIS_CALLS_MEASURE_H
+#ifndef TOOLS_ANALYSIS_COMMON_MEASURE_H
+#define TOOLS_ANALYSIS_COMMON_MEASURE_H
 
 #include "support/base/error.h"
-#include "tools/analysis/query/metrics.h"
+#include "tools/analysis/common/metrics.h"
 
 struct measure {
 	const char *name;

@@ -1,27 +1,27 @@
 /* A chunk's blocks and events in order, decoded once for any number of readers. */
-#ifndef TOOLS_ANALYSIS_REPLAY_PARCEL_H
-#define TOOLS_ANALYSIS_REPLAY_PARCEL_H
+#ifndef TOOLS_ANALYSIS_REPLAY_DECODER_H
+#define TOOLS_ANALYSIS_REPLAY_DECODER_H
 
-#include "tools/analysis/replay/stretch.h"
+#include "tools/analysis/replay/block_batch.h"
 
-enum { PARCEL_ITEMS = 1 << 13, PARCEL_STEPS = 1 << 16, PARCEL_ACCESSES = 1 << 17 };
+enum { BUFFER_ITEMS = 1 << 13, BUFFER_STEPS = 1 << 16, BUFFER_ACCESSES = 1 << 17 };
 
-struct parcel {
+struct decode_buffer {
 	bool is_first, is_last; /* of its chunk */
 	uint32_t item_count;
-	struct parcel_item {
-		struct stretch stretch; /* may have no steps */
+	struct buffer_item {
+		struct block_batch batch; /* may have no steps */
 		bool has_event;
 		struct trace_event event; /* after the steps */
-	} items[PARCEL_ITEMS];
+	} items[BUFFER_ITEMS];
 
 	/* What the stretches point into: */
 	uint32_t step_count, distinct_count, access_count;
-	uint32_t variants[PARCEL_STEPS];
-	uint16_t first_access[PARCEL_STEPS];
-	uint64_t cycles[PARCEL_STEPS];
-	struct variant_runs distinct[PARCEL_STEPS];
-	struct stretch_access accesses[PARCEL_ACCESSES];
+	uint32_t variants[BUFFER_STEPS];
+	uint16_t first_access[BUFFER_STEPS];
+	uint64_t cycles[BUFFER_STEPS];
+	struct variant_runs distinct[BUFFER_STEPS];
+	struct batch_access accesses[BUFFER_ACCESSES];
 };
 
 struct replay_variant {
@@ -36,7 +36,7 @@ struct decoder {
 	struct replay_variant *variants;
 	uint64_t cycle;
 	bool has_begun;
-	struct bytes tables, followed;
+	struct bytes tables, decoded;
 };
 
 /* For a chunk that starts at this cycle. Fails only without memory. */
@@ -44,7 +44,7 @@ bool decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_v
 		   uint64_t cycle);
 
 /* With the last parcel, which damage brings on early, it sets the variants' runs. */
-void decoder_fill(struct decoder *decoder, struct parcel *parcel);
+void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer);
 void decoder_free(struct decoder *decoder);
 
 #endif

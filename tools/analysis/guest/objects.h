@@ -3,8 +3,8 @@
  * the replay. Addresses are virtual, and `flags` is the enum block_flags of the code that uses
  * them.
  */
-#ifndef TOOLS_ANALYSIS_GUEST_PLACES_H
-#define TOOLS_ANALYSIS_GUEST_PLACES_H
+#ifndef TOOLS_ANALYSIS_GUEST_OBJECTS_H
+#define TOOLS_ANALYSIS_GUEST_OBJECTS_H
 
 #include "tools/analysis/guest/guest.h"
 
@@ -27,7 +27,7 @@ struct guest_object {
 struct guest_object guest_object(const struct guest *guest, uint32_t object);
 
 /* Addresses that have one answer. Keep it for as long as place_holds. Zeroed, it holds nothing. */
-struct place {
+struct data_lookup {
 	uint32_t first, size;
 	uint32_t number; /* of the object, field or section */
 	uint32_t block;	 /* the handle of a live heap block, or 0 */
@@ -36,24 +36,24 @@ struct place {
 };
 
 /* Among uses with the same `flags`. */
-static inline bool place_holds(const struct place *place, uint32_t address)
+static inline bool data_lookup_is_valid(const struct data_lookup *place, uint32_t address)
 {
 	return address - place->first < place->size && *place->watched == place->seen;
 }
 
-struct place guest_object_at(struct guest *guest, uint32_t address, uint32_t flags);
+struct data_lookup guest_object_at(struct guest *guest, uint32_t address, uint32_t flags);
 
 /* "config.uart.baud" or "particles[].x"; the object's name where it has no fields. */
-struct place guest_field_at(struct guest *guest, uint32_t address, uint32_t flags);
-struct place guest_section_at(struct guest *guest, uint32_t address, uint32_t flags);
+struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_t flags);
+struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags);
 
 #define STILL_LIVE UINT64_MAX
 
 struct heap_block {
 	uint32_t address, size;
-	uint32_t site;	   /* NOUN_SITE, the key `allocation`: "FUNCTION:LINE" */
-	uint64_t born;	   /* the cycle */
-	uint64_t lifetime; /* in cycles, or STILL_LIVE */
+	uint32_t site;	       /* NOUN_SITE, the key `allocation`: "FUNCTION:LINE" */
+	uint64_t allocated_at; /* the cycle */
+	uint64_t lifetime;     /* in cycles, or STILL_LIVE */
 };
 
 /* Handles are small and are used again, so their range follows the most blocks live at once. */
@@ -64,7 +64,7 @@ const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t ha
  * counted under the handle can then be folded into the row for its lifetime.
  */
 struct heap_listener {
-	void (*settle)(void *self, uint32_t handle, const struct heap_block *block);
+	void (*retire)(void *self, uint32_t handle, const struct heap_block *block);
 	void *self;
 };
 

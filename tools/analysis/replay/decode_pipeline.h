@@ -4,24 +4,25 @@
  * however unlike the readers are, and no parcel has to cross from one core's cache to the other's,
  * which can cost more than decoding it again.
  */
-#ifndef TOOLS_ANALYSIS_REPLAY_RELAY_H
-#define TOOLS_ANALYSIS_REPLAY_RELAY_H
+#ifndef TOOLS_ANALYSIS_REPLAY_DECODE_PIPELINE_H
+#define TOOLS_ANALYSIS_REPLAY_DECODE_PIPELINE_H
 
-#include "tools/analysis/replay/parcel.h"
+#include "tools/analysis/replay/decoder.h"
 
-enum { RELAY_MAX_READERS = 4, RELAY_THREADS = 2 };
+enum { DECODE_MAX_READERS = 4, DECODE_THREADS = 2 };
 
-typedef void parcel_reader(void *self, const struct parcel *parcel);
+typedef void buffer_reader(void *self, const struct decode_buffer *buffer);
 
-struct relay {
+struct decode_pipeline {
 	struct decoder decoder;
-	struct parcel parcels[RELAY_THREADS];
+	struct decode_buffer parcels[DECODE_THREADS];
 };
 
 /*
  * The decoder must have been started. Each of `selves` is shown every parcel, in order and by one
  * thread at a time, while the others may be shown other parcels.
  */
-void relay_run(struct relay *relay, parcel_reader *read, void *const *selves, uint32_t count);
+void decode_pipeline_run(struct decode_pipeline *pipeline, buffer_reader *read, void *const *selves,
+			 uint32_t count);
 
 #endif

@@ -1,16 +1,16 @@
 /* Finds the row of an access in one recording, and at the end gives the rows their final keys. */
-#ifndef TOOLS_ANALYSIS_QUERY_SORTER_H
-#define TOOLS_ANALYSIS_QUERY_SORTER_H
+#ifndef TOOLS_ANALYSIS_QUERY_GROUPER_H
+#define TOOLS_ANALYSIS_QUERY_GROUPER_H
 
+#include "tools/analysis/query/key_env.h"
 #include "tools/analysis/query/plan.h"
 #include "tools/analysis/query/rows.h"
-#include "tools/analysis/query/scene.h"
 
-struct sorter {
-	const struct plan *plan;
-	struct scene scene;
-	struct rows rows;
-	struct address_range range;
+struct grouper {
+	const struct query_plan *plan;
+	struct key_env env;
+	struct row_table rows;
+	struct range range;
 	uint32_t traits;      /* of the keys, and of the range */
 	uint32_t code_keys;   /* the bits of the keys BY_CODE */
 	uint32_t access_keys; /* and of the others that the recording can tell */
@@ -21,33 +21,33 @@ struct sorter {
 };
 
 /* The first part of the scene must be set. Close it even on failure. */
-bool sorter_open(struct sorter *sorter, const struct plan *plan, struct error *err);
-void sorter_close(struct sorter *sorter);
+bool grouper_open(struct grouper *grouper, const struct query_plan *plan, struct error *err);
+void grouper_close(struct grouper *grouper);
 
 /* Writes a value for each of the `code_keys`, and returns the end. */
-int64_t *sorter_name_code(struct sorter *sorter, struct access *access, int64_t *to);
+int64_t *grouper_code_values(struct grouper *grouper, struct access *access, int64_t *to);
 
 /*
  * Sets the access's reach and watch. `code_values` are those of sorter_name_code for its
  * instruction. NO_ROW if the access is filtered out, or without memory.
  */
-uint32_t sorter_row(struct sorter *sorter, struct access *access, const int64_t *code_values);
+uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64_t *code_values);
 
 /* Merges rows whose keys have become final, which renumbers them. Reports lack of memory. */
-bool sorter_tidy(struct sorter *sorter, struct error *err);
+bool grouper_compact(struct grouper *grouper, struct error *err);
 
 /* Rows may exceed max_rows by this factor before sorter_tidy, since intervals may yet merge. */
-enum { CROWDING = 4 };
+enum { ROW_SLACK = 4 };
 
-static inline bool sorter_is_crowded(const struct sorter *sorter)
+static inline bool grouper_has_too_many_rows(const struct grouper *grouper)
 {
-	return sorter->rows.count > sorter->max_rows * CROWDING;
+	return grouper->rows.count > grouper->max_rows * ROW_SLACK;
 }
 
 /* Ends the crowding, which renumbers the rows. */
-void sorter_thin(struct sorter *sorter);
+void grouper_coarsen(struct grouper *grouper);
 
 /* Moves the rows there, with a value for each of the plan's columns. */
-bool sorter_publish(struct sorter *sorter, struct rows *results, struct error *err);
+bool grouper_publish(struct grouper *grouper, struct row_table *results, struct error *err);
 
 #endif

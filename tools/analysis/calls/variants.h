@@ -1,0 +1,61 @@
+/* What the call tracker needs to know of each variant, worked out once for each chunk. */
+#ifndef TOOLS_ANALYSIS_CALLS_VARIANTS_H
+#define TOOLS_ANALYSIS_CALLS_VARIANTS_H
+
+#include "tools/analysis/calls/call_stacks.h"
+
+/* Instructions of a variant that have the same inlined functions around them. */
+struct inline_part {
+	struct code_origin origin;
+	struct totals cost;
+};
+
+/* The instructions of a variant that lie in one function. Nearly always that is all of them. */
+struct function_part {
+	struct call_target target;
+	uint64_t cycles;
+	uint32_t first_inline_part, inline_part_count;
+};
+
+struct call_variant {
+	struct block_exit leaving;
+	uint32_t first_part, part_count;
+};
+
+/*
+ * The part of a plan that every step needs. The stacks stay as they are if a block `enters` the
+ * function that the one before `stays_in`.
+ */
+struct variant_summary {
+	uint32_t enters, stays_in; /* numbers of functions, or values that match nothing */
+	uint32_t last_part;
+};
+
+#define ENTERS_SEVERAL UINT32_MAX
+#define MAY_LEAVE (UINT32_MAX - 1)
+
+/* Zero-initialised is empty. */
+struct call_variants {
+	struct bytes plans, summaries; /* by variant */
+	struct bytes parts, inline_parts;
+};
+
+/* In place of the last chunk's. The tree tells whether inlined code counts. False without memory.
+ */
+bool call_variants_make(struct call_variants *plans, const struct chunk *chunk,
+			const struct call_tree *tree);
+void call_variants_free(struct call_variants *plans);
+
+static inline const struct function_part *call_variants_part(const struct call_variants *plans,
+							     uint32_t number)
+{
+	return &LIST_ITEMS(struct function_part, plans->parts)[number];
+}
+
+static inline const struct inline_part *
+call_variants_inline_parts(const struct call_variants *plans, const struct function_part *part)
+{
+	return &LIST_ITEMS(struct inline_part, plans->inline_parts)[part->first_inline_part];
+}
+
+#endif

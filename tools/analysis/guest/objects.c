@@ -1,0 +1,120 @@
+#include "tools/analysis/guest/objects.h"
+
+#include "tools/analysis/guest/internal.h"
+
+/* An answer, for an address as the image knows it. */
+struct linked_lookup {
+	uint32_t address;
+	struct range range;
+	uint32_t number, block;
+	bool is_volatile; /* it depends on the heap or on a mapping */
+};
+
+uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object)
+{
+	bytes_append(&guest->objects, &object, sizeof(object));
+	guest->out_of_memory |= guest->objects.failed;
+	return guest->objects.failed ? 0 : guest_add_name(guest, ENTITY_OBJECT, name);
+}
+
+struct guest_object guest_object(const struct guest *guest, uint32_t object)
+{
+	return *guest_mutable_object(guest, object);
+}
+
+static struct linked_lookup start(const struct guest *guest, uint32_t address, uint32_t flags)
+{
+	struct linked_lookup lookup = { .address = address, .range = ALL_ADDRESSES };
+	struct range physical = range_at(0, (uint32_t)-guest->kernel_offset);
+
+	if (guest->kernel_offset && !(flags & BLOCK_DMMU) &&
+	    range_narrow(&lookup.range, physical, address)) {
+		lookup.address += guest->kernel_offset;
+		lookup.range.start = guest->kernel_offset;
+		lookup.range.end = ALL_ADDRESSES.end;
+	}
+	return lookup;
+}
+
+static struct data_lookup conclude(const struct guest *guest, uint32_t address,
+				   const struct linked_lookup *lookup)
+{
+	const uint64_t *watched =
+		lookup->is_volatile ? &guest->changes.any : &guest->changes.layout;
+
+	return (struct data_lookup){
+		.first = address - (uint32_t)(lookup->address - lookup->range.start),
+		.size = (uint32_t)min_u64(lookup->range.end - lookup->range.start, UINT32_MAX),
+		.number = lookup->number,
+		.block = lookup->block,
+		.watched = watched,
+		.seen = *watched,
+	};
+}
+
+static void find_register(struct guest *guest, uint32_t address, uint32_t flags,
+			  struct linked_lookup *lookup)
+{
+	struct range range = ALL_ADDRESSES;
+	uint32_t physical;
+	bool mapped = replay_physical(guest->replay, flags, address, &physical);
+
+	if (flags & BLOCK_DMMU) {
+		range = range_at(physical - physical % PAGE_BYTES, PAGE_BYTES);
+		lookup->is_volatile = true;
+	}
+	if (mapped)
+		lookup->number = statics_register_at(guest, physical, &range);
+	else
+		range = range_at(physical, 1);
+	lookup->range.start = lookup->address - min_u64(physical - range.start,
+							lookup->address - lookup->range.start);
+	lookup->range.end = min_u64(lookup->range.end, lookup->address + (range.end - physical));
+}
+
+/* A stack may lie in a heap block, and the heap in a variable. */
+static struct linked_lookup find_object(struct guest *guest, uint32_t address, uint32_t flags)
+{
+	struct linked_lookup lookup = start(guest, address, flags);
+	uint32_t space = guest_space(guest, flags);
+	const struct guest_stack *stack =
+		stacks_at(&guest->stacks, space, lookup.address, &lookup.range);
+
+	if (range_narrow(&lookup.range, guest->heap.bounds, lookup.address))
+		lookup.block = heap_at(&guest->heap, lookup.address, &lookup.range);
+	lookup.is_volatile = space || (lookup.address >= guest->heap.bounds.start &&
+				       lookup.address < guest->heap.bounds.end);
+	if (stack)
+		lookup.number = stack->object;
+	else if (lookup.block)
+		lookup.number = heap_site(&guest->heap, guest_heap_block(guest, lookup.block)->site)
+					->object;
+	else
+		lookup.number = statics_symbol_at(guest, lookup.address, &lookup.range);
+	if (!lookup.number)
+		find_register(guest, address, flags, &lookup);
+	return lookup;
+}
+
+struct data_lookup guest_object_at(struct guest *guest, uint32_t address, uint32_t flags)
+{
+	struct linked_lookup lookup = find_object(guest, address, flags);
+
+	return conclude(guest, address, &lookup);
+}
+
+struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_t flags)
+{
+	struct linked_lookup lookup = find_object(guest, address, flags);
+
+	lookup.number = fields_at(guest, lookup.number, lookup.address, &lookup.range);
+	return conclude(guest, address, &lookup);
+}
+
+struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags)
+{
+	struct linked_lookup lookup = start(guest, address, flags);
+
+	lookup.number = statics_section_at(&guest->statics, lookup.address, &lookup.range);
+	return conclude(guest, address, &lookup);
+}

@@ -1,0 +1,95 @@
+#include "tools/analysis/query/dictionary.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/base/nearest.h"
+#include "tools/analysis/common/text.h"
+#include "tools/analysis/query/validity.h"
+
+void dictionary_free(struct dictionary *dictionary)
+{
+	intern_clear(&dictionary->names);
+	bytes_free(&dictionary->known);
+}
+
+int64_t dictionary_refer(struct dictionary *dictionary, const char *name)
+{
+	uint32_t number;
+
+	if (!name || dictionary->out_of_memory)
+		return NO_VALUE;
+	number = intern(&dictionary->names, name, strlen(name) + 1);
+	if (number == dictionary->known.size)
+		bytes_append(&dictionary->known, &(uint8_t){ false }, 1);
+	dictionary->out_of_memory = number == INTERN_FAILED || dictionary->known.failed;
+	return dictionary->out_of_memory ? NO_VALUE : number;
+}
+
+int64_t dictionary_add(struct dictionary *dictionary, const char *name)
+{
+	int64_t number = dictionary_refer(dictionary, name);
+
+	if (number != NO_VALUE)
+		dictionary->known.data[number] = true;
+	return number;
+}
+
+int64_t dictionary_add_format(struct dictionary *dictionary, const char *format, ...)
+{
+	va_list arguments;
+	int64_t number;
+	char *name;
+
+	va_start(arguments, format);
+	name = text_format(format, arguments);
+	va_end(arguments);
+	dictionary->out_of_memory |= !name;
+	number = dictionary_add(dictionary, name);
+	free(name);
+	return number;
+}
+
+static void add_symbols_near(struct dictionary *dictionary, const char *name, struct image *image,
+			     bool functions_only)
+{
+	struct nearest nearest = { .wanted = name };
+	size_t count;
+	const struct symbol *symbols = image_symbols(image, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (functions_only && symbols[i].kind != SYMBOL_FUNCTION)
+			continue;
+		if (strcmp(symbols[i].name, name) == 0)
+			dictionary_add(dictionary, name);
+		nearest_consider(&nearest, symbols[i].name);
+	}
+	for (uint32_t i = 0; i < NEAREST_NAMES; i++)
+		dictionary_add(dictionary, nearest.names[i]);
+}
+
+void dictionary_add_symbols(struct dictionary *dictionary, struct image *image, bool functions_only)
+{
+	for (uint32_t i = 0; image && i < dictionary->known.size; i++)
+		if (!dictionary->known.data[i])
+			add_symbols_near(dictionary, dictionary_name(dictionary, i), image,
+					 functions_only);
+}
+
+bool dictionary_check(const struct dictionary *dictionary, const char *key, struct error *err)
+{
+	const struct bytes *known = &dictionary->known;
+	const uint8_t *unknown = known->size ? memchr(known->data, false, known->size) : NULL;
+	struct nearest nearest = { 0 };
+
+	if (dictionary->out_of_memory)
+		return fail_no_memory(err);
+	if (!unknown)
+		return true;
+	nearest.wanted = dictionary_name(dictionary, unknown - known->data);
+	for (uint32_t i = 0; i < known->size; i++)
+		if (known->data[i])
+			nearest_consider(&nearest, dictionary_name(dictionary, i));
+	return nearest_fail(&nearest, key, err);
+}

@@ -1,0 +1,78 @@
+#include "tools/analysis/query/granules.h"
+
+uint32_t granule_bits_of(const struct grouper *grouper)
+{
+	uint32_t keys = grouper->plan->keys, granule_bits = NO_GRANULES;
+	uint32_t line_bytes = grouper->env.replay->context->dcache.line_bytes;
+
+	if (keys & KEY_BIT(KEY_PAGE))
+		granule_bits = PAGE_BITS;
+	if (keys & (KEY_BIT(KEY_CACHELINE) | KEY_BIT(KEY_SET)) && line_bytes)
+		granule_bits = (uint32_t)min_u64(granule_bits, log2_u64(line_bytes));
+	if (keys & KEY_BIT(KEY_ADDRESS))
+		granule_bits = (uint32_t)min_u64(granule_bits, grouper->env.group_bits);
+	return granule_bits;
+}
+
+bool granules_hold(const struct granule_cache *granules, uint64_t generation, uint32_t task,
+		   uint64_t cycle)
+{
+	for (uint32_t i = 0; i < granules->guard_count; i++)
+		if (*granules->guards[i].counter != granules->guards[i].seen)
+			return false;
+	return granules->generation == generation && granules->task == task &&
+	       cycle <= granules->last_cycle;
+}
+
+static void flush_granule(const struct granule_cache *granules, const struct granule *granule,
+			  const struct row_table *rows)
+{
+	uint64_t *counters;
+
+	if (!granule->count || granules_row(granules, granule) == NO_ROW)
+		return;
+	counters = rows_counters(rows, granules_row(granules, granule));
+	count_accesses(counters, (uint8_t)granule->access_class, granule->count);
+	counters[COUNTER_INCIDENTS + INCIDENT_DMISS] += granule->dmisses;
+}
+
+/* False if there are too many. */
+static bool add_guard(struct granule_cache *granules, struct version_guard guard)
+{
+	for (uint32_t i = 0; i < granules->guard_count; i++)
+		if (granules->guards[i].counter == guard.counter)
+			return true;
+	if (granules->guard_count == GRANULE_GUARDS)
+		return false;
+	granules->guards[granules->guard_count++] = guard;
+	return true;
+}
+
+void granules_add(struct granule_cache *granules, const struct row_table *rows,
+		  struct granule granule, uint32_t row, struct version_guard guard,
+		  uint64_t last_cycle)
+{
+	struct granule *place = granules_find(granules, granule.number, granule.access_class);
+
+	if (!add_guard(granules, guard))
+		return;
+	if (place->access_class)
+		flush_granule(granules, place, rows);
+	else
+		granules->used[granules->used_count++] = (uint16_t)(place - granules->table);
+	*place = granule;
+	granules->rows[place - granules->table] = row;
+	granules->last_cycle = min_u64(granules->last_cycle, last_cycle);
+}
+
+void granules_flush(struct granule_cache *granules, const struct row_table *rows)
+{
+	for (uint32_t i = 0; i < granules->used_count; i++) {
+		struct granule *granule = &granules->table[granules->used[i]];
+
+		flush_granule(granules, granule, rows);
+		granule->access_class = 0;
+	}
+	granules->used_count = granules->guard_count = 0;
+	granules->last_cycle = UINT64_MAX;
+}

@@ -1,0 +1,196 @@
+#include "tools/analysis/query/grouper.h"
+
+static bool accept_missing_key(const struct grouper *grouper, enum key_id id, struct error *err)
+{
+	const struct recording *recording = grouper->env.recording;
+	struct error message;
+
+	error_set(
+		&message,
+		"%s has or1ksim's records, which do not tell the %s; record with 'sim --mprofile'",
+		recording->name, all_keys[id].name);
+	if (grouper->plan->filtered_keys & KEY_BIT(id))
+		return fail(err, "%s", message.message);
+	report_warning(&recording->reporter, "%s", message.message);
+	return true;
+}
+
+bool grouper_open(struct grouper *grouper, const struct query_plan *plan, struct error *err)
+{
+	grouper->plan = plan;
+	grouper->env.keys = plan->keys;
+	grouper->env.group_bits = grouper->env.request->group_bits;
+	grouper->rows.width = (uint32_t)max_u64(plan->slot_count, plan->column_count);
+	grouper->range = request_range(grouper->env.request);
+	grouper->max_rows = grouper->env.request->max_rows;
+	if (!grouper->max_rows || plan_slot_of(plan, KEY_ADDRESS) == MAX_SLOTS)
+		grouper->max_rows = UINT32_MAX;
+	grouper->traits = keys_traits(plan->keys);
+	if (grouper->range.start || grouper->range.end != ALL_ADDRESSES.end)
+		grouper->traits |= BY_ADDRESS;
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		uint32_t traits = all_keys[id].traits;
+
+		grouper->values[id] = NO_VALUE;
+		if (!(plan->keys & KEY_BIT(id)))
+			continue;
+		if (grouper->env.replay || traits & IN_CLASSIC)
+			*(traits & BY_CODE ? &grouper->code_keys : &grouper->access_keys) |=
+				KEY_BIT(id);
+		else if (!accept_missing_key(grouper, id, err))
+			return false;
+	}
+	return key_env_open(&grouper->env, err);
+}
+
+void grouper_close(struct grouper *grouper)
+{
+	key_env_close(&grouper->env);
+	rows_free(&grouper->rows);
+}
+
+int64_t *grouper_code_values(struct grouper *grouper, struct access *access, int64_t *to)
+{
+	for (uint32_t keys = grouper->code_keys; keys; keys &= keys - 1)
+		*to++ = all_keys[__builtin_ctz(keys)].value(&grouper->env, access);
+	return to;
+}
+
+uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64_t *code_values)
+{
+	static const uint64_t never_changes = 0;
+	const struct query_plan *plan = grouper->plan;
+	struct range range = grouper->range;
+	struct validity *validity = access->validity;
+	uint32_t address = access->address;
+
+	access->guard = (struct version_guard){ &never_changes, 0 };
+	validity[AXIS_TIME] = UNLIMITED;
+	if (!range_contains(range, address)) {
+		validity[AXIS_ADDRESS] = (struct validity){ address, UINT32_MAX - address };
+		validity_cut(&validity[AXIS_ADDRESS], address, range.start);
+		validity_cut(&validity[AXIS_ADDRESS], address, range.end);
+		return NO_ROW;
+	}
+	validity[AXIS_ADDRESS] =
+		(struct validity){ address - range.start, range.end - 1 - address };
+	for (uint32_t keys = grouper->code_keys; keys; keys &= keys - 1)
+		grouper->values[__builtin_ctz(keys)] = *code_values++;
+	for (uint32_t keys = grouper->access_keys; keys; keys &= keys - 1) {
+		enum key_id id = (enum key_id)__builtin_ctz(keys);
+
+		grouper->values[id] = all_keys[id].value(&grouper->env, access);
+	}
+	if (!filter_passes(&plan->early, grouper->values, validity))
+		return NO_ROW;
+	for (uint32_t i = 0; i < plan->slot_count; i++) {
+		const struct slot *slot = &plan->slots[i];
+
+		if (slot->node) {
+			grouper->tuple[i] = expr_value(slot->node, grouper->values, validity);
+		} else {
+			grouper->tuple[i] = grouper->values[slot->key];
+			validity[all_keys[slot->key].axis] = (struct validity){ 0, 0 };
+		}
+	}
+	return rows_find(&grouper->rows, grouper->tuple);
+}
+
+/* Names have to wait for the end, but numbers can be settled again and again. */
+static void finalize(struct grouper *grouper, int64_t *tuple, bool names)
+{
+	for (uint32_t i = 0; i < grouper->plan->slot_count; i++) {
+		enum key_id id = grouper->plan->slots[i].key;
+
+		if (grouper->env.replay && id != KEY_COUNT && all_keys[id].finalize &&
+		    (names || all_keys[id].shape != SHAPE_NAME))
+			tuple[i] = all_keys[id].finalize(&grouper->env, id, tuple[i]);
+	}
+}
+
+static bool finalize_numbers(void *self, int64_t *tuple)
+{
+	finalize(self, tuple, false);
+	return true;
+}
+
+static bool check_memory(const struct grouper *grouper, struct error *err)
+{
+	const struct key_env *env = &grouper->env;
+
+	for (uint32_t key = 0; key < KEY_COUNT; key++)
+		if (env->dictionaries[key].out_of_memory)
+			return fail_no_memory(err);
+	if (grouper->rows.out_of_memory || env->out_of_memory ||
+	    lifetimes_failed(&env->lifetimes) || (env->names && names_failed(env->names)))
+		return fail_no_memory(err);
+	return true;
+}
+
+static bool widen_address(void *self, int64_t *tuple)
+{
+	const struct grouper *grouper = self;
+
+	tuple[plan_slot_of(grouper->plan, KEY_ADDRESS)] &= -(INT64_C(1) << grouper->env.group_bits);
+	return true;
+}
+
+static void limit_rows(struct grouper *grouper, uint64_t limit)
+{
+	while (grouper->rows.count > limit && grouper->env.group_bits < MAX_GROUP_BITS) {
+		grouper->env.group_bits++;
+		rows_rewrite(&grouper->rows, widen_address, grouper);
+	}
+}
+
+void grouper_coarsen(struct grouper *grouper)
+{
+	rows_rewrite(&grouper->rows, finalize_numbers, grouper);
+	limit_rows(grouper, grouper->max_rows * (ROW_SLACK - 1));
+}
+
+bool grouper_compact(struct grouper *grouper, struct error *err)
+{
+	struct key_env *env = &grouper->env;
+
+	if (env->lifetimes.due.size || grouper->interval != env->intervals->length) {
+		rows_rewrite(&grouper->rows, finalize_numbers, grouper);
+		lifetimes_recycle(&env->lifetimes);
+		grouper->interval = env->intervals->length;
+	}
+	limit_rows(grouper, grouper->max_rows);
+	return check_memory(grouper, err);
+}
+
+static bool slots_to_columns(void *self, int64_t *tuple)
+{
+	struct grouper *grouper = self;
+	const struct query_plan *plan = grouper->plan;
+	struct validity ignored[AXIS_COUNT] = { 0 };
+	int64_t columns[MAX_SLOTS] = { 0 };
+
+	finalize(grouper, tuple, true);
+	for (uint32_t i = 0; i < plan->slot_count; i++)
+		if (!plan->slots[i].node)
+			grouper->values[plan->slots[i].key] = tuple[i];
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		const struct plan_column *column = &plan->columns[i];
+
+		columns[i] = column->slot != MAX_SLOTS
+				     ? tuple[column->slot]
+				     : expr_value(column->node, grouper->values, ignored);
+	}
+	memcpy(tuple, columns, grouper->rows.width * sizeof(*tuple));
+	return filter_passes(&plan->late, grouper->values, ignored);
+}
+
+bool grouper_publish(struct grouper *grouper, struct row_table *results, struct error *err)
+{
+	rows_rewrite(&grouper->rows, slots_to_columns, grouper);
+	key_env_add_unused_names(&grouper->env);
+	if (!check_memory(grouper, err))
+		return false;
+	results->width = grouper->rows.width;
+	rows_absorb(results, &grouper->rows);
+	return !results->out_of_memory || fail_no_memory(err);
+}

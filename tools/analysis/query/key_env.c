@@ -1,0 +1,128 @@
+#include "tools/analysis/query/key_env.h"
+
+#include <stdlib.h>
+
+static bool uses(const struct key_env *env, enum key_id id)
+{
+	return env->keys & KEY_BIT(id);
+}
+
+static void add_fixed_names(struct key_env *env)
+{
+	static const char *const kinds[] = { "read", "write", "fetch" };
+	struct dictionary *dictionaries = env->dictionaries;
+
+	env->run = dictionary_add(&dictionaries[KEY_RUN], env->recording->name);
+	for (uint32_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		env->kinds[i] = dictionary_add(&dictionaries[KEY_KIND], kinds[i]);
+	env->modes[0] = dictionary_add(&dictionaries[KEY_MODE], "user");
+	env->modes[1] = dictionary_add(&dictionaries[KEY_MODE], "supervisor");
+}
+
+static bool add_regions(struct key_env *env, struct error *err)
+{
+	const struct recording_context *context = env->replay->context;
+
+	env->regions = calloc(context->region_count + 1, sizeof(*env->regions));
+	for (size_t i = 0; env->regions && i <= context->region_count; i++)
+		env->regions[i] = dictionary_add(
+			&env->dictionaries[KEY_REGION],
+			i < context->region_count ? context->regions[i].name : "(none)");
+	return env->regions || fail_no_memory(err);
+}
+
+static bool open_code_trackers(struct key_env *env, uint32_t traits, struct error *err)
+{
+	if (!(traits & (BY_CODE | BY_CONTEXT)))
+		return true;
+	env->names = replay_tracker(env->replay, &names_tracker, err);
+	if (!env->names)
+		return false;
+	if (!(traits & BY_CONTEXT))
+		return true;
+	env->calls = replay_tracker(env->replay, &calls_tracker, err);
+	return env->calls != NULL;
+}
+
+static bool open_guest(struct key_env *env, uint32_t traits, struct error *err)
+{
+	const char *phases = env->request->phases;
+	uint32_t trackers = (traits & BY_TASK ? GUEST_TASKS : 0) |
+			    (traits & BY_PHASE ? GUEST_PHASES : 0) |
+			    (traits & BY_OBJECTS ? GUEST_OBJECTS : 0);
+
+	if (!trackers)
+		return true;
+	env->guest = guest_of(env->replay, trackers, err);
+	if (!env->guest ||
+	    (phases && traits & BY_PHASE && !guest_mark_phases(env->guest, phases, err)))
+		return false;
+	return !uses(env, KEY_LIFETIME) || lifetimes_listen(&env->lifetimes, env->guest) ||
+	       fail_no_memory(err);
+}
+
+static void warn_of_gaps(const struct key_env *env, uint32_t traits)
+{
+	const struct recording_context *context = env->replay->context;
+	struct recording *recording = env->recording;
+
+	if (traits & BY_SYMBOLS && !recording_has_symbols(recording) &&
+	    !recording->further_image_count && !recording->warned_of_symbols) {
+		recording->warned_of_symbols = true;
+		report_warning(&recording->reporter,
+			       "%s has no symbols; record an ELF file that is not stripped",
+			       recording->name);
+	}
+	if ((uses(env, KEY_CACHELINE) || uses(env, KEY_SET)) &&
+	    !(context->icache.sets && context->dcache.sets))
+		report_warning(&recording->reporter, "the machine of %s has no %s cache",
+			       recording->name,
+			       context->icache.sets   ? "data"
+			       : context->dcache.sets ? "instruction"
+						      : "instruction or data");
+}
+
+bool key_env_open(struct key_env *env, struct error *err)
+{
+	uint32_t traits = keys_traits(env->keys);
+
+	add_fixed_names(env);
+	if (!env->replay)
+		return true;
+	if ((traits & BY_SYMBOLS && !recording_load_image(env->recording, err)) ||
+	    !add_regions(env, err) || !open_code_trackers(env, traits, err) ||
+	    !open_guest(env, traits, err))
+		return false;
+	warn_of_gaps(env, traits);
+	return true;
+}
+
+void key_env_add_unused_names(struct key_env *env)
+{
+	struct dictionary *dictionaries = env->dictionaries;
+	const struct program *program;
+
+	for (enum key_id id = 0; env->guest && id < KEY_COUNT; id++) {
+		enum guest_entity entity = key_entity(id);
+		bool wanted = uses(env, id) && entity != ENTITY_COUNT;
+
+		for (uint32_t i = 0; wanted && i < guest_count(env->guest, entity); i++)
+			entity_finalize(env, id, i);
+	}
+	for (uint32_t i = 0; env->names && (program = names_program(env->names, i)); i++)
+		dictionary_add_symbols(&dictionaries[KEY_FUNCTION], program->image, true);
+	dictionary_add_symbols(&dictionaries[KEY_OBJECT], env->recording->image, false);
+	if (uses(env, KEY_LINE) && env->replay && !env->files.count &&
+	    !env->recording->warned_of_symbols)
+		report_warning(&env->recording->reporter,
+			       "%s has no source lines; compile with -g and do not strip",
+			       env->recording->name);
+}
+
+void key_env_close(struct key_env *env)
+{
+	free(env->regions);
+	free(env->short_files);
+	intern_clear(&env->files);
+	lifetimes_free(&env->lifetimes);
+}

@@ -1,0 +1,85 @@
+/*
+ * Consecutive executions of blocks with no event between them, laid out flat. An observer goes
+ * through a stretch in one tight loop, whose branches need not follow those of the guest.
+ */
+#ifndef TOOLS_ANALYSIS_REPLAY_BLOCK_BATCH_H
+#define TOOLS_ANALYSIS_REPLAY_BLOCK_BATCH_H
+
+#include "support/trace/chunk.h"
+
+enum { BATCH_STEPS = 256, BATCH_ACCESSES = 512 };
+
+#define NO_VARIANT UINT32_MAX
+
+struct batch_access {
+	uint32_t address;
+	uint32_t index; /* see access_step and access_number */
+};
+
+struct variant_runs {
+	uint32_t variant, runs;
+};
+
+struct block_batch {
+	uint32_t count, distinct_count;
+	uint32_t blocks_to_event;	     /* after it; the chunk's end counts as one */
+	const uint32_t *variants;	     /* and then the next block's, or NO_VARIANT */
+	const struct variant_runs *distinct; /* each of its variants once */
+
+	/* Where each step starts, and where the last one ends: */
+	const uint64_t *cycles;
+	const uint16_t *first_access;
+
+	const struct batch_access *accesses; /* none unless addresses were asked for */
+};
+
+/* The steps from `first` up to, and without, `end`. */
+struct step_range {
+	uint32_t first, end;
+};
+
+/* One execution of a block. */
+struct replay_step {
+	uint32_t variant;
+	const struct chunk_code *code;
+	const struct batch_access *accesses;
+};
+
+static inline bool batch_is_whole(const struct block_batch *batch, struct step_range range)
+{
+	return range.end - range.first == batch->count;
+}
+
+static inline const struct batch_access *batch_accesses(const struct block_batch *batch,
+							uint32_t step)
+{
+	return &batch->accesses[batch->first_access[step]];
+}
+
+static inline struct replay_step batch_step(const struct block_batch *batch,
+					    const struct chunk *chunk, uint32_t step)
+{
+	uint32_t variant = batch->variants[step];
+
+	return (struct replay_step){ variant, chunk->variants[variant].code,
+				     batch_accesses(batch, step) };
+}
+
+static inline uint32_t access_step(const struct batch_access *access)
+{
+	return access->index / BLOCK_MAX_INSNS;
+}
+
+/* Among its block's data accesses. */
+static inline uint32_t access_number(const struct batch_access *access)
+{
+	return access->index % BLOCK_MAX_INSNS;
+}
+
+static inline uint32_t access_variant(const struct block_batch *batch,
+				      const struct batch_access *access)
+{
+	return batch->variants[access_step(access)];
+}
+
+#endif

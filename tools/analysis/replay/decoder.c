@@ -1,0 +1,208 @@
+/* What changes with every step is kept apart from the chunk, which other threads are reading. */
+#include "tools/analysis/replay/decoder.h"
+
+#include "support/trace/block.h"
+
+/* Where the decoder is in a code's table. */
+struct table_cursor {
+	const uint32_t *row, *end;
+	struct table_cursor *next; /* that of the code which follows `row` */
+	uint32_t stride, access_count;
+};
+
+struct decoded_variant {
+	struct table_cursor *table;
+	uint64_t cycles;
+	uint32_t runs, batch_runs;
+};
+
+static struct decoded_variant *decoded_of(const struct decoder *decoder)
+{
+	return (void *)decoder->decoded.data;
+}
+
+bool decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
+		   uint64_t cycle)
+{
+	struct table_cursor *tables =
+		(void *)bytes_reserve(&decoder->tables, chunk->code_count * sizeof(*tables));
+	struct decoded_variant *decoded =
+		(void *)bytes_reserve(&decoder->decoded, chunk->variant_count * sizeof(*decoded));
+
+	if (!tables || !decoded)
+		return false;
+	for (uint32_t i = 0; i < chunk->code_count; i++)
+		tables[i] = (struct table_cursor){ .stride = chunk->codes[i].stride,
+						   .access_count = chunk->codes[i].access_count };
+	for (uint32_t i = 0; i < chunk->variant_count; i++)
+		decoded[i] = (struct decoded_variant){ .table = &tables[variants[i].code],
+						       .cycles = variants[i].cycles };
+	decoder->chunk = chunk;
+	decoder->variants = variants;
+	decoder->cycle = cycle;
+	decoder->has_begun = false;
+	return true;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	bytes_free(&decoder->tables);
+	bytes_free(&decoder->decoded);
+}
+
+/* Most blocks have few accesses, and copying some too many is cheaper than a wrong prediction. */
+static ALWAYS_INLINE void copy_accesses(struct batch_access *to, const struct table_cursor *table,
+					const uint32_t *row, uint32_t step)
+{
+	size_t stride = table->stride;
+	uint32_t count = table->access_count, i = 0;
+
+#pragma GCC unroll 4
+	for (; i < SPARE_COLUMNS; i++)
+		to[i] = (struct batch_access){ *(row += stride), step * BLOCK_MAX_INSNS + i };
+	for (; i < count; i++)
+		to[i] = (struct batch_access){ *(row += stride), step * BLOCK_MAX_INSNS + i };
+}
+
+/* The code that follows a row is looked up a step early, since the next step waits for it. */
+static ALWAYS_INLINE void move_to(struct table_cursor *table, const uint32_t *row,
+				  const struct decoded_variant *decoded)
+{
+	table->row = row;
+	table->next = decoded[row[-(row == table->end)]].table;
+}
+
+static bool refill(struct decoder *decoder, uint32_t variant)
+{
+	struct chunk *chunk = decoder->chunk;
+	struct chunk_code *code = chunk->variants[variant].code;
+	struct table_cursor *table = decoded_of(decoder)[variant].table;
+
+	if (!chunk_next_batch(chunk, code)) {
+		chunk->damaged = true;
+		return false;
+	}
+	table->end = code->end;
+	move_to(table, code->row, decoded_of(decoder));
+	return true;
+}
+
+/* Notes the variants and accesses of up to `limit` steps. Returns how many it has taken. */
+static ALWAYS_INLINE uint32_t follow(struct decoder *decoder, struct decode_buffer *buffer,
+				     size_t limit, bool with_addresses)
+{
+	const struct decoded_variant *decoded = decoded_of(decoder);
+	uint32_t *variants = &buffer->variants[buffer->step_count];
+	uint16_t *first_access = &buffer->first_access[buffer->step_count];
+	struct batch_access *accesses = &buffer->accesses[buffer->access_count];
+	uint32_t variant = decoder->chunk->next_variant;
+	struct table_cursor *table = decoded[variant].table;
+	size_t count = 0, access_count = 0;
+
+	for (; count < limit && access_count <= BATCH_ACCESSES; count++) {
+		struct table_cursor *next;
+		const uint32_t *row;
+
+		if (UNLIKELY(table->row == table->end) && !refill(decoder, variant))
+			break;
+		next = table->next;
+		row = table->row;
+		move_to(table, row + 1, decoded);
+		variants[count] = variant;
+		first_access[count] = (uint16_t)access_count;
+		if (with_addresses) {
+			copy_accesses(&accesses[access_count], table, row, (uint32_t)count);
+			access_count += table->access_count;
+		}
+		variant = *row;
+		table = next;
+	}
+	first_access[count] = (uint16_t)access_count;
+	decoder->chunk->next_variant = variant;
+	return (uint32_t)count;
+}
+
+/* Notes the steps' cycles and lists their variants. Returns the length of that list. */
+static uint32_t count_runs(struct decoder *decoder, struct decode_buffer *buffer, size_t count)
+{
+	struct decoded_variant *decoded = decoded_of(decoder);
+	const uint32_t *variants = &buffer->variants[buffer->step_count];
+	uint64_t *cycles = &buffer->cycles[buffer->step_count], cycle = decoder->cycle;
+	struct variant_runs *distinct = &buffer->distinct[buffer->distinct_count];
+	size_t distinct_count = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct decoded_variant *variant = &decoded[variants[i]];
+
+		distinct[distinct_count].variant = variants[i];
+		distinct_count += !variant->batch_runs++;
+		cycles[i] = cycle;
+		cycle += variant->cycles;
+	}
+	decoder->cycle = cycles[count] = cycle;
+	for (size_t i = 0; i < distinct_count; i++) {
+		struct decoded_variant *variant = &decoded[distinct[i].variant];
+
+		variant->runs += distinct[i].runs = variant->batch_runs;
+		variant->batch_runs = 0;
+	}
+	return (uint32_t)distinct_count;
+}
+
+static void add_batch(struct decoder *decoder, struct decode_buffer *buffer,
+		      struct block_batch *batch)
+{
+	struct chunk *chunk = decoder->chunk;
+	size_t limit = min_u64(chunk->blocks_to_event, BATCH_STEPS);
+	uint32_t first = buffer->step_count;
+	uint32_t count = chunk->has_addresses ? follow(decoder, buffer, limit, true)
+					      : follow(decoder, buffer, limit, false);
+
+	chunk->blocks_to_event -= count;
+	buffer->variants[first + count] = chunk->blocks_to_event ? chunk->next_variant : NO_VARIANT;
+	*batch = (struct block_batch){ .count = count,
+				       .distinct_count = count_runs(decoder, buffer, count),
+				       .blocks_to_event = chunk->blocks_to_event,
+				       .variants = &buffer->variants[first],
+				       .distinct = &buffer->distinct[buffer->distinct_count],
+				       .cycles = &buffer->cycles[first],
+				       .first_access = &buffer->first_access[first],
+				       .accesses = &buffer->accesses[buffer->access_count] };
+	buffer->step_count += count + 1;
+	buffer->distinct_count += batch->distinct_count;
+	buffer->access_count += batch->first_access[count];
+}
+
+/* False if the chunk has no more. */
+static bool add_item(struct decoder *decoder, struct decode_buffer *buffer)
+{
+	struct chunk *chunk = decoder->chunk;
+	struct buffer_item *item = &buffer->items[buffer->item_count++];
+
+	item->batch.count = 0;
+	if (chunk->blocks_to_event)
+		add_batch(decoder, buffer, &item->batch);
+	item->has_event = !chunk->blocks_to_event && chunk_next_event(chunk, &item->event);
+	if (item->has_event && item->event.kind == TRACE_IDLE)
+		decoder->cycle += trace_idle_cycles(&item->event);
+	return !chunk->damaged && (item->has_event || chunk->blocks_to_event);
+}
+
+static bool has_room(const struct decode_buffer *buffer)
+{
+	return buffer->item_count < BUFFER_ITEMS &&
+	       buffer->step_count + BATCH_STEPS < BUFFER_STEPS &&
+	       buffer->access_count + BATCH_ACCESSES + BLOCK_MAX_INSNS <= BUFFER_ACCESSES;
+}
+
+void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer)
+{
+	buffer->is_first = !decoder->has_begun;
+	decoder->has_begun = true;
+	buffer->item_count = buffer->step_count = buffer->distinct_count = buffer->access_count = 0;
+	do
+		buffer->is_last = !add_item(decoder, buffer);
+	while (!buffer->is_last && has_room(buffer));
+	for (uint32_t i = 0; buffer->is_last && i < decoder->chunk->variant_count; i++)
+		decoder->variants[i].runs = decoded_of(decoder)[i].runs;
+}

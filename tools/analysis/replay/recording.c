@@ -1,0 +1,167 @@
+#include "tools/analysis/replay/recording.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/trace/block.h"
+
+enum { CLASSIC_BATCH = 4096 };
+
+static bool is_classic_type(uint8_t type)
+{
+	return type == ACCESS_INSN || access_is_data(type);
+}
+
+static bool fail_to_read(const struct recording *recording, struct error *err)
+{
+	return fail(err, "cannot read %s: %s", recording->name, strerror(errno));
+}
+
+static bool fail_foreign(const struct recording *recording, struct error *err)
+{
+	return fail(err, "%s is not a recording; 'sim --mprofile' makes one", recording->name);
+}
+
+static bool identify(struct recording *recording, struct error *err)
+{
+	uint8_t *start = recording->first_record;
+	size_t count = fread(start, 1, sizeof(recording->first_record), recording->stream);
+
+	_Static_assert(sizeof(recording->first_record) == RECORDING_MAGIC_BYTES, "one read tells");
+	if (ferror(recording->stream))
+		return fail_to_read(recording, err);
+	if (!count)
+		return fail(err, "%s is empty", recording->name);
+	if (memcmp(start, RECORDING_MAGIC, count) == 0) {
+		recording->reader =
+			reader_open(recording->stream, recording->name, &recording->reporter, err);
+		return recording->reader != NULL;
+	}
+	recording->is_call_log =
+		count == CLASSIC_RECORD_BYTES && memcmp(start, "+0000000", count) == 0;
+	if (recording->is_call_log)
+		return fail(err, "%s is or1ksim's call log, which has neither addresses nor costs",
+			    recording->name);
+	return (count == CLASSIC_RECORD_BYTES && is_classic_type(start[CLASSIC_TYPE_OFFSET])) ||
+	       fail_foreign(recording, err);
+}
+
+bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
+		    struct error *err)
+{
+	bool piped = strcmp(path, "-") == 0;
+
+	*recording = (struct recording){ .name = piped ? "standard input" : path,
+					 .reporter = *reporter };
+	if (piped && isatty(STDIN_FILENO))
+		return fail(err, "standard input is a terminal; pipe a recording into it");
+	recording->stream = piped ? stdin : fopen(path, "rbe");
+	if (!recording->stream)
+		return fail(err, "cannot open %s: %s", path, strerror(errno));
+	if (!identify(recording, err))
+		return false;
+	read_progress_start(&recording->progress, recording->stream);
+	if (recording->reader)
+		reader_tell_progress(recording->reader, read_progress_update, &recording->progress);
+	return true;
+}
+
+void recording_close(struct recording *recording)
+{
+	read_progress_update(&recording->progress, true);
+	image_close(recording->image);
+	reader_close(recording->reader);
+	if (recording->stream && recording->stream != stdin)
+		fclose(recording->stream);
+	*recording = (struct recording){ 0 };
+}
+
+bool recording_load_image(struct recording *recording, struct error *err)
+{
+	const struct recording_context *context;
+
+	if (!recording->reader || recording->image_loaded)
+		return true;
+	recording->image_loaded = true;
+	if (!reader_unpack_image(recording->reader, err))
+		return false;
+	context = reader_context(recording->reader);
+	if (!context->image)
+		return true;
+	recording->image =
+		image_open_bytes(context->image, context->image_size, recording->name, err);
+	reader_forget_image(recording->reader);
+	return recording->image != NULL;
+}
+
+bool recording_has_symbols(const struct recording *recording)
+{
+	size_t count = 0;
+
+	if (recording->image)
+		image_symbols(recording->image, &count);
+	return count != 0;
+}
+
+bool recording_check_memory(const struct recording *recording, struct error *err)
+{
+	return !image_was_short_of_memory(recording->image) ||
+	       fail(err, "out of memory while reading the symbols and lines of %s",
+		    recording->name);
+}
+
+bool recording_require_addresses(const struct recording *recording, struct error *err)
+{
+	return !recording->reader || reader_has_addresses(recording->reader) ||
+	       fail(err, "%s holds control flow only; record accesses with 'sim --mprofile'",
+		    recording->name);
+}
+
+/* Stops at a record that is none. */
+static size_t decode_classic(const uint8_t *records, size_t count, struct classic_access *accesses)
+{
+	for (size_t i = 0; i < count; i++, records += CLASSIC_RECORD_BYTES) {
+		if (!is_classic_type(records[CLASSIC_TYPE_OFFSET]))
+			return i;
+		accesses[i].address = load_le32(records);
+		accesses[i].bits = records[CLASSIC_TYPE_OFFSET];
+	}
+	return count;
+}
+
+bool recording_visit_classic(struct recording *recording, classic_visitor *visit, void *self,
+			     struct error *err)
+{
+	uint8_t records[CLASSIC_BATCH * CLASSIC_RECORD_BYTES];
+	struct classic_access accesses[CLASSIC_BATCH];
+	size_t size = CLASSIC_RECORD_BYTES;
+	uint64_t done = 0;
+
+	memcpy(records, recording->first_record, size);
+	for (;; size = 0) {
+		size_t count;
+
+		size += fread(records + size, 1, sizeof(records) - size, recording->stream);
+		if (ferror(recording->stream))
+			return fail_to_read(recording, err);
+		count = decode_classic(records, size / CLASSIC_RECORD_BYTES, accesses);
+		if (count < size / CLASSIC_RECORD_BYTES && !done)
+			return fail_foreign(recording, err);
+		done += count;
+		if (count < size / CLASSIC_RECORD_BYTES)
+			return fail(err, "%s is damaged in the record at byte %" PRIu64,
+				    recording->name, done * CLASSIC_RECORD_BYTES);
+		if (!visit(self, accesses, count, err))
+			return false;
+		read_progress_update(&recording->progress, size < sizeof(records));
+		if (size < sizeof(records))
+			break;
+	}
+	if (size % CLASSIC_RECORD_BYTES)
+		report_warning(&recording->reporter,
+			       "%s was cut short; only its first %" PRIu64 " accesses are counted",
+			       recording->name, done);
+	return true;
+}
