@@ -78,24 +78,31 @@ says() {
 	sim -q --script=talk.txt says.elf
 }
 
-# shellcheck disable=SC1112 # the curly quotes are what is tested
+# shellcheck disable=SC1112,SC2016 # the quotes are what is tested
 @test "comments, curly quotes and pasted blanks are no part of a text" {
 	for text in 'panic  # never' $'panic\t// never' '“panic”' '‘panic’ # never' '„panic“' \
 		'“panic"' $'\xc2\xa0panic\xc2\xa0'; do
 		run -122 says 'a panic!' "reject $text"
 		run -0 says 'a panic!' "expect $text"
 	done
-	for text in 'panic # never' 'panic #never' 'panic // never'; do
+	for text in 'panic # never' 'panic #never' 'panic // never' 'panic# never' 'panic## never' \
+		'panic// never' $'panic#\tnever' 'panic/* never */'; do
 		refuses 'may be a comment or more text' says panic "reject $text"
 	done
+	for text in '«panic»' '« panic »' '»panic«' '‹panic›  # never' '「panic」' '`panic`' "\`panic'"; do
+		refuses 'is no quote in a script' says panic "reject $text"
+	done
+	run -122 says '«panic»' 'reject "«panic»"'
+	run -0 says '» ready' 'expect » ready'
 	refuses 'is no comment in a script' says panic 'reject panic /* never */'
 	run -0 says 'rm /*' 'expect rm /*'
 	run -0 says 'x' 'uart 0 // the first' 'wait 1µs  # a moment' 'timeout 1e6 cycles' 'expect x'
 }
 
 @test "a # that starts or ends a text, or numbers something, is text" {
-	for text in '"# "' '#' '/ #' 'Linux #1 SMP' 'a#b' 'a \# b' 'http://a'; do
-		run -0 says '/ # Linux #1 SMP a#b a # b http://a' "expect $text"
+	for text in '"# "' '#' '/ #' 'Linux #1 SMP' 'a#b' 'a \# b' 'http://a' \
+		'## Booting' 'c\# d' 'c#'; do
+		run -0 says '/ # Linux #1 SMP a#b a # b http://a ## Booting c# d' "expect $text"
 		run -122 says '/ Linux a http:' "expect $text"
 	done
 }

@@ -28,6 +28,12 @@ static const struct quotes {
 	{ "\u201a", { "\u2018", "\u2019" } },
 };
 
+/* Marks that some keyboards and editors put around a text, but that are not read as quotes. */
+static const char *const foreign_quotes[] = { "`",	"\u00b4", "\u00ab", "\u00bb",
+					      "\u2039", "\u203a", "\u201b", "\u201f",
+					      "\u2032", "\u2033", "\u300c", "\u300d",
+					      "\u300e", "\u300f", "\uff02", "\uff07" };
+
 static const struct command {
 	const char *name;
 	enum step_kind kind;
@@ -76,12 +82,12 @@ static bool is_finished(const char *rest)
 static bool read_escape(const char **text, uint8_t *byte, struct error *err)
 {
 	static const char letters[] = "nrteb0\\\"'#";
-	static const char meanings[] = "\n\r\t\033\b\0\\\"'#";
+	static const char values[] = "\n\r\t\033\b\0\\\"'#";
 	const char *at = *text;
 	const char *letter = *at ? strchr(letters, *at) : NULL;
 
 	if (letter) {
-		*byte = (uint8_t)meanings[letter - letters];
+		*byte = (uint8_t)values[letter - letters];
 		*text += 1;
 	} else if (at[0] == 'x' && isxdigit((unsigned char)at[1]) &&
 		   isxdigit((unsigned char)at[2])) {
@@ -95,9 +101,24 @@ static bool read_escape(const char **text, uint8_t *byte, struct error *err)
 	return true;
 }
 
+/* Whether a word that is not all signs ends in one at `at`, and more follows: "x# comment". */
+static bool is_attached_comment(const char *text, const char *at)
+{
+	const char *after = at + strspn(at, "#/*");
+
+	if (at == text || strchr("#\\ \t", at[-1]) || !blank_length(after) || !*skip_blanks(after))
+		return false;
+	return comment_sign_length(at) || (prefix_length(at, "/*") && strstr(after, "*/"));
+}
+
+static bool fail_ambiguous(const char *rest, struct error *err)
+{
+	return fail(err, "\"%.40s\" may be a comment or more text; put the text in quotes", rest);
+}
+
 /*
  * A text without quotes ends with its line, or at a comment that a tab or two blanks set off. A
- * prompt such as "/ #" and a number such as "#1" are text. Any other sign after a blank could be
+ * prompt such as "/ #" and a number such as "#1" are text. Any other sign next to a blank could be
  * either, and a wrong guess could let a run pass.
  */
 static bool find_bare_end(const char *text, const char **end, struct error *err)
@@ -116,13 +137,21 @@ static bool find_bare_end(const char *text, const char **end, struct error *err)
 				    next);
 		if (sign && *skip_blanks(next + sign) && !isdigit((unsigned char)next[sign]))
 			return (is_set_off && blank_length(next + sign)) ||
-			       fail(err,
-				    "\"%.40s\" may be a comment or more text; put the text in "
-				    "quotes",
-				    next);
+			       fail_ambiguous(next, err);
+		if (is_attached_comment(text, next))
+			return fail_ambiguous(next, err);
 		*end = next + 1;
 	}
 	return true;
+}
+
+static size_t foreign_quote_length(const char *at)
+{
+	size_t length = 0;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(foreign_quotes); i++)
+		length += prefix_length(at, foreign_quotes[i]);
+	return length;
 }
 
 static const struct quotes *opening_quotes(const char *text)
@@ -131,6 +160,18 @@ static const struct quotes *opening_quotes(const char *text)
 		if (prefix_length(text, quote_styles[i].open))
 			return &quote_styles[i];
 	return NULL;
+}
+
+/* A lone mark at the start of a text may be a prompt. */
+static bool refuse_foreign_quotes(const char *text, const char *end, struct error *err)
+{
+	size_t length = foreign_quote_length(text);
+
+	for (const char *at = text + length; length && at < end; at++)
+		if (foreign_quote_length(at) || opening_quotes(at))
+			return fail(err, "%.*s is no quote in a script; put the text in \" and \"",
+				    (int)length, text);
+	return true;
 }
 
 static bool find_quoted_end(const char *text, const struct quotes *quotes, const char **end,
@@ -153,7 +194,8 @@ static bool read_text(struct steps *steps, struct step *step, const char *text, 
 	if (quotes)
 		text += strlen(quotes->open);
 	if (quotes ? !find_quoted_end(text, quotes, &end, err)
-		   : step->file && !find_bare_end(text, &end, err))
+		   : step->file && !(find_bare_end(text, &end, err) &&
+				     refuse_foreign_quotes(text, end, err)))
 		return false;
 	step->start = steps->texts.size;
 	while (text < end) {
