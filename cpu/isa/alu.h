@@ -62,7 +62,7 @@ static ALWAYS_INLINE bool alu_compare(enum compare op, uint32_t a, uint32_t b)
 
 static ALWAYS_INLINE uint32_t alu_extend(enum datum datum, uint32_t value)
 {
-	uint32_t bits = 8 * (datum & ~DATUM_SIGNED);
+	uint32_t bits = 8 * datum_bytes(datum);
 
 	return datum & DATUM_SIGNED ? sign_extend(value, bits) : value & UINT32_MAX >> (32 - bits);
 }

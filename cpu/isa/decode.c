@@ -103,7 +103,7 @@ uint8_t insn_access(const struct insn *insn)
 {
 	const struct insn_info *info = insn_info(insn);
 	uint32_t kind = info->format & OPERAND_D ? ACCESS_READ : ACCESS_WRITE;
-	uint32_t bytes = insn_datum(insn) & ~DATUM_SIGNED;
+	uint32_t bytes = datum_bytes(insn_datum(insn));
 
 	return info->format & OPERAND_MEMORY ? (uint8_t)(kind | bytes * ACCESS_8) : 0;
 }

@@ -102,7 +102,7 @@ static inline bool is_float(enum opclass opclass)
 	return opclass == OPCLASS_SINGLE || opclass == OPCLASS_DOUBLE;
 }
 
-/* These set carry or overflow; the logic class does not. */
+/* The variant of ARITH. These operations set carry or overflow; those of LOGIC do not. */
 enum arith { ARITH_ADD, ARITH_ADDC, ARITH_SUB, ARITH_MUL, ARITH_MULU, ARITH_DIV, ARITH_DIVU };
 
 enum logic {
@@ -141,7 +141,7 @@ enum datum {
 	DATUM_S16 = DATUM_U16 | DATUM_SIGNED,
 };
 
-/* The variant of SINGLE and DOUBLE. Those from FP_EQ on set the flag and no register. */
+/* The variant of SINGLE and DOUBLE. From FP_EQ on they set the flag and no register. */
 enum fp_op {
 	FP_ADD,
 	FP_SUB,
@@ -274,7 +274,12 @@ static inline enum datum insn_datum(const struct insn *insn)
 	return info->opclass == OPCLASS_ATOMIC ? DATUM_U32 : (enum datum)info->variant;
 }
 
-/* Its data access as enum access_bits, or 0. */
+static inline uint32_t datum_bytes(enum datum datum)
+{
+	return datum & ~DATUM_SIGNED;
+}
+
+/* The instruction's data access as enum access_bits, or 0. */
 uint8_t insn_access(const struct insn *insn);
 
 #endif

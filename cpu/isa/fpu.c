@@ -13,43 +13,45 @@ __extension__ typedef unsigned __int128 uint128;
 enum { POINT = 62 };
 
 /* significand * 2^(exponent - POINT). Bit 0 is sticky: it stands for all that was shifted out. */
-struct number {
+struct unpacked {
 	bool negative;
 	int32_t exponent;
 	uint64_t significand;
 };
 
-/* The same with 64 more bits, for a product that must not be rounded yet. */
-struct wide_number {
+/* An unpacked number with 64 more bits, for a product that must not be rounded yet. */
+struct wide_unpacked {
 	bool negative;
 	int32_t exponent;
 	uint128 significand;
 };
 
-static ALWAYS_INLINE struct fp_result zero(struct layout f, bool negative)
+static ALWAYS_INLINE struct fp_result zero(struct fp_layout f, bool negative)
 {
 	return (struct fp_result){ sign_bit(f, negative), FPCSR_ZF };
 }
 
-static ALWAYS_INLINE struct fp_result infinity(struct layout f, bool negative, uint32_t flags)
+static ALWAYS_INLINE struct fp_result infinity(struct fp_layout f, bool negative, uint32_t flags)
 {
 	return (struct fp_result){ sign_bit(f, negative) | infinity_bits(f), FPCSR_INF | flags };
 }
 
-static ALWAYS_INLINE struct fp_result quiet_nan(struct layout f, bool negative, bool signalled)
+static ALWAYS_INLINE struct fp_result quiet_nan(struct fp_layout f, bool negative, bool signalled)
 {
 	return (struct fp_result){ sign_bit(f, negative) | infinity_bits(f) | quiet_bit(f),
 				   FPCSR_QNF | (signalled ? FPCSR_IVF : 0) };
 }
 
-/* Quiet, as IEEE 754 demands, although that of mor1kx signals. The sign is OR1200's. */
-static ALWAYS_INLINE struct fp_result invalid(struct layout f)
+/*
+ * The default NaN is quiet, as IEEE 754 demands, although mor1kx's signals. The sign is OR1200's.
+ */
+static ALWAYS_INLINE struct fp_result invalid(struct fp_layout f)
 {
 	return quiet_nan(f, true, true);
 }
 
 /* As in mor1kx, the first NaN passes on its sign and none of its payload. */
-static struct fp_result propagate_nan(struct layout f, uint64_t a, uint64_t b, uint64_t c)
+static struct fp_result propagate_nan(struct fp_layout f, uint64_t a, uint64_t b, uint64_t c)
 {
 	uint64_t first = is_nan(f, b) ? b : c;
 
@@ -70,23 +72,23 @@ static uint128 shift_right_sticky_wide(uint128 value, uint32_t count)
 }
 
 /* Moves the leading one, which must exist, to POINT. */
-static ALWAYS_INLINE struct number normalize(struct number x)
+static ALWAYS_INLINE struct unpacked normalize(struct unpacked x)
 {
 	int32_t zeros = __builtin_clzll(x.significand);
 	uint64_t top = x.significand << zeros;
 
-	return (struct number){ x.negative, x.exponent + 1 - zeros, top >> 1 | (top & 1) };
+	return (struct unpacked){ x.negative, x.exponent + 1 - zeros, top >> 1 | (top & 1) };
 }
 
 /* The operand must be ordinary. */
-static ALWAYS_INLINE struct number unpack(struct layout f, uint64_t bits)
+static ALWAYS_INLINE struct unpacked unpack(struct fp_layout f, uint64_t bits)
 {
 	int32_t field = (int32_t)(magnitude(f, bits) >> f.fraction_bits);
 	uint64_t fraction = (bits & (hidden_bit(f) - 1)) << (POINT - f.fraction_bits);
 
 	if (UNLIKELY(!field))
-		return normalize((struct number){ is_negative(f, bits), 1 - bias(f), fraction });
-	return (struct number){ is_negative(f, bits), field - bias(f), fraction | 1ULL << POINT };
+		return normalize((struct unpacked){ is_negative(f, bits), 1 - bias(f), fraction });
+	return (struct unpacked){ is_negative(f, bits), field - bias(f), fraction | 1ULL << POINT };
 }
 
 static ALWAYS_INLINE bool rounds_outwards(enum fp_rounding rounding, bool negative)
@@ -94,7 +96,7 @@ static ALWAYS_INLINE bool rounds_outwards(enum fp_rounding rounding, bool negati
 	return rounding == (negative ? ROUND_DOWN : ROUND_UP);
 }
 
-static struct fp_result overflow(struct layout f, bool negative, enum fp_rounding rounding)
+static struct fp_result overflow(struct fp_layout f, bool negative, enum fp_rounding rounding)
 {
 	if (rounding == ROUND_NEAREST || rounds_outwards(rounding, negative))
 		return infinity(f, negative, FPCSR_OVF | FPCSR_IXF);
@@ -103,7 +105,7 @@ static struct fp_result overflow(struct layout f, bool negative, enum fp_roundin
 }
 
 /* Rounds a normalized number to the layout. */
-static ALWAYS_INLINE struct fp_result pack(struct layout f, struct number x,
+static ALWAYS_INLINE struct fp_result pack(struct fp_layout f, struct unpacked x,
 					   enum fp_rounding rounding)
 {
 	uint32_t spare = POINT - f.fraction_bits;
@@ -134,7 +136,7 @@ static ALWAYS_INLINE struct fp_result pack(struct layout f, struct number x,
 }
 
 /* For when an operand is zero or infinite, and neither is a NaN. */
-static struct fp_result add_special(struct layout f, uint64_t a, uint64_t b,
+static struct fp_result add_special(struct fp_layout f, uint64_t a, uint64_t b,
 				    enum fp_rounding rounding)
 {
 	uint64_t larger = magnitude(f, a) > magnitude(f, b) ? a : b;
@@ -146,7 +148,7 @@ static struct fp_result add_special(struct layout f, uint64_t a, uint64_t b,
 	return is_zero(f, larger) ? zero(f, negative) : (struct fp_result){ larger, 0 };
 }
 
-static ALWAYS_INLINE struct fp_result add(struct layout f, uint64_t a, uint64_t b, bool subtract,
+static ALWAYS_INLINE struct fp_result add(struct fp_layout f, uint64_t a, uint64_t b, bool subtract,
 					  enum fp_rounding rounding)
 {
 	uint64_t term = b ^ sign_bit(f, subtract);
@@ -156,8 +158,8 @@ static ALWAYS_INLINE struct fp_result add(struct layout f, uint64_t a, uint64_t 
 						    : add_special(f, a, term, rounding);
 
 	uint64_t larger = magnitude(f, a) > magnitude(f, b) ? a : term;
-	struct number sum = unpack(f, larger);
-	struct number smaller = unpack(f, a ^ term ^ larger);
+	struct unpacked sum = unpack(f, larger);
+	struct unpacked smaller = unpack(f, a ^ term ^ larger);
 	uint64_t aligned = shift_right_sticky(smaller.significand,
 					      (uint32_t)(sum.exponent - smaller.exponent));
 
@@ -168,21 +170,21 @@ static ALWAYS_INLINE struct fp_result add(struct layout f, uint64_t a, uint64_t 
 }
 
 /* Exact. The leading one is at 64 + POINT or one below. */
-static ALWAYS_INLINE struct wide_number product(struct number a, struct number b)
+static ALWAYS_INLINE struct wide_unpacked product(struct unpacked a, struct unpacked b)
 {
-	return (struct wide_number){ a.negative != b.negative, a.exponent + b.exponent + 1,
-				     (uint128)(a.significand << 1) * b.significand };
+	return (struct wide_unpacked){ a.negative != b.negative, a.exponent + b.exponent + 1,
+				       (uint128)(a.significand << 1) * b.significand };
 }
 
 /* The upper half must hold more bits than a result keeps. */
-static ALWAYS_INLINE struct number upper_half(struct wide_number x)
+static ALWAYS_INLINE struct unpacked upper_half(struct wide_unpacked x)
 {
 	uint64_t significand = (uint64_t)(x.significand >> 64) | ((uint64_t)x.significand != 0);
 
-	return normalize((struct number){ x.negative, x.exponent, significand });
+	return normalize((struct unpacked){ x.negative, x.exponent, significand });
 }
 
-static struct fp_result multiply_special(struct layout f, uint64_t a, uint64_t b)
+static struct fp_result multiply_special(struct fp_layout f, uint64_t a, uint64_t b)
 {
 	bool negative = is_negative(f, a ^ b);
 
@@ -193,7 +195,7 @@ static struct fp_result multiply_special(struct layout f, uint64_t a, uint64_t b
 	return is_zero(f, a) || is_zero(f, b) ? invalid(f) : infinity(f, negative, 0);
 }
 
-static ALWAYS_INLINE struct fp_result multiply(struct layout f, uint64_t a, uint64_t b,
+static ALWAYS_INLINE struct fp_result multiply(struct fp_layout f, uint64_t a, uint64_t b,
 					       enum fp_rounding rounding)
 {
 	if (UNLIKELY(!is_ordinary(f, a) || !is_ordinary(f, b)))
@@ -201,7 +203,7 @@ static ALWAYS_INLINE struct fp_result multiply(struct layout f, uint64_t a, uint
 	return pack(f, upper_half(product(unpack(f, a), unpack(f, b))), rounding);
 }
 
-static struct fp_result divide_special(struct layout f, uint64_t a, uint64_t b)
+static struct fp_result divide_special(struct fp_layout f, uint64_t a, uint64_t b)
 {
 	bool negative = is_negative(f, a ^ b);
 
@@ -214,14 +216,14 @@ static struct fp_result divide_special(struct layout f, uint64_t a, uint64_t b)
 	return is_zero(f, b) ? infinity(f, negative, FPCSR_DZF) : zero(f, negative);
 }
 
-static ALWAYS_INLINE struct fp_result divide(struct layout f, uint64_t a, uint64_t b,
+static ALWAYS_INLINE struct fp_result divide(struct fp_layout f, uint64_t a, uint64_t b,
 					     enum fp_rounding rounding)
 {
 	if (UNLIKELY(!is_ordinary(f, a) || !is_ordinary(f, b)))
 		return divide_special(f, a, b);
 
-	struct number x = unpack(f, a);
-	struct number y = unpack(f, b);
+	struct unpacked x = unpack(f, a);
+	struct unpacked y = unpack(f, b);
 	uint64_t divisor = y.significand >> (POINT - f.fraction_bits);
 	/* A single's quotient has bits enough without the slower, wide division. */
 	uint32_t scale = f.width == 64 ? f.fraction_bits : 0;
@@ -235,19 +237,19 @@ static ALWAYS_INLINE struct fp_result divide(struct layout f, uint64_t a, uint64
 }
 
 /* Exact but for the sticky bit. */
-static struct wide_number add_wide(struct wide_number x, struct wide_number y)
+static struct wide_unpacked add_wide(struct wide_unpacked x, struct wide_unpacked y)
 {
 	int32_t exponent = x.exponent > y.exponent ? x.exponent : y.exponent;
 	uint128 a = shift_right_sticky_wide(x.significand, (uint32_t)(exponent - x.exponent));
 	uint128 b = shift_right_sticky_wide(y.significand, (uint32_t)(exponent - y.exponent));
 
 	if (x.negative == y.negative)
-		return (struct wide_number){ x.negative, exponent, a + b };
-	return a > b ? (struct wide_number){ x.negative, exponent, a - b }
-		     : (struct wide_number){ y.negative, exponent, b - a };
+		return (struct wide_unpacked){ x.negative, exponent, a + b };
+	return a > b ? (struct wide_unpacked){ x.negative, exponent, a - b }
+		     : (struct wide_unpacked){ y.negative, exponent, b - a };
 }
 
-static struct fp_result multiply_add_special(struct layout f, uint64_t a, uint64_t b, uint64_t c,
+static struct fp_result multiply_add_special(struct fp_layout f, uint64_t a, uint64_t b, uint64_t c,
 					     enum fp_rounding rounding)
 {
 	if (is_nan(f, a) || is_nan(f, b) || is_nan(f, c))
@@ -261,16 +263,16 @@ static struct fp_result multiply_add_special(struct layout f, uint64_t a, uint64
 	return term.flags & FPCSR_IVF ? term : add_special(f, term.value, c, rounding);
 }
 
-static ALWAYS_INLINE struct fp_result multiply_add(struct layout f, uint64_t a, uint64_t b,
+static ALWAYS_INLINE struct fp_result multiply_add(struct fp_layout f, uint64_t a, uint64_t b,
 						   uint64_t c, enum fp_rounding rounding)
 {
 	if (UNLIKELY(!is_ordinary(f, a) || !is_ordinary(f, b) || !is_ordinary(f, c)))
 		return multiply_add_special(f, a, b, c, rounding);
 
-	struct number z = unpack(f, c);
-	struct wide_number sum = add_wide(
+	struct unpacked z = unpack(f, c);
+	struct wide_unpacked sum = add_wide(
 		product(unpack(f, a), unpack(f, b)),
-		(struct wide_number){ z.negative, z.exponent, (uint128)z.significand << 64 });
+		(struct wide_unpacked){ z.negative, z.exponent, (uint128)z.significand << 64 });
 
 	if (UNLIKELY(!sum.significand))
 		return zero(f, rounding == ROUND_DOWN);
@@ -281,7 +283,7 @@ static ALWAYS_INLINE struct fp_result multiply_add(struct layout f, uint64_t a, 
 }
 
 /* The integer is as wide as the layout. */
-static ALWAYS_INLINE struct fp_result from_integer(struct layout f, uint64_t integer,
+static ALWAYS_INLINE struct fp_result from_integer(struct fp_layout f, uint64_t integer,
 						   enum fp_rounding rounding)
 {
 	bool negative = is_negative(f, integer);
@@ -289,18 +291,18 @@ static ALWAYS_INLINE struct fp_result from_integer(struct layout f, uint64_t int
 
 	if (!size)
 		return zero(f, false);
-	return pack(f, normalize((struct number){ negative, POINT, size }), rounding);
+	return pack(f, normalize((struct unpacked){ negative, POINT, size }), rounding);
 }
 
-/* Out of range it saturates, and a NaN counts as positive: see pfpu32_f2i.v in mor1kx. */
-static ALWAYS_INLINE struct fp_result to_integer(struct layout f, uint64_t a)
+/* The result saturates, and a NaN counts as positive: see pfpu32_f2i.v in mor1kx. */
+static ALWAYS_INLINE struct fp_result to_integer(struct fp_layout f, uint64_t a)
 {
 	uint64_t lowest = sign_bit(f, true);
 
 	if (is_zero(f, a))
 		return zero(f, false);
 
-	struct number x = unpack(f, a);
+	struct unpacked x = unpack(f, a);
 
 	if (x.exponent < 0)
 		return (struct fp_result){ 0, FPCSR_ZF | FPCSR_IXF };
@@ -318,8 +320,8 @@ static ALWAYS_INLINE struct fp_result to_integer(struct layout f, uint64_t a)
 				   whole << (POINT - x.exponent) == x.significand ? 0 : FPCSR_IXF };
 }
 
-static ALWAYS_INLINE struct fp_result convert(struct layout from, struct layout to, uint64_t a,
-					      enum fp_rounding rounding)
+static ALWAYS_INLINE struct fp_result convert(struct fp_layout from, struct fp_layout to,
+					      uint64_t a, enum fp_rounding rounding)
 {
 	bool negative = is_negative(from, a);
 
@@ -354,12 +356,12 @@ static const uint8_t true_when[] = {
 };
 
 /* Integers that are in the same order as the numbers, with both zeros equal. */
-static ALWAYS_INLINE int64_t rank(struct layout f, uint64_t x)
+static ALWAYS_INLINE int64_t rank(struct fp_layout f, uint64_t x)
 {
 	return is_negative(f, x) ? -(int64_t)magnitude(f, x) : (int64_t)x;
 }
 
-static ALWAYS_INLINE struct fp_result compare(struct layout f, enum fp_op op, uint64_t a,
+static ALWAYS_INLINE struct fp_result compare(struct fp_layout f, enum fp_op op, uint64_t a,
 					      uint64_t b)
 {
 	uint32_t flags = is_infinite(f, a) || is_infinite(f, b) ? FPCSR_INF : 0;
@@ -375,7 +377,7 @@ static ALWAYS_INLINE struct fp_result compare(struct layout f, enum fp_op op, ui
 	return (struct fp_result){ (true_when[op] & relation) != 0, flags };
 }
 
-static ALWAYS_INLINE struct fp_result operate(struct layout f, enum fp_op op, uint64_t a,
+static ALWAYS_INLINE struct fp_result operate(struct fp_layout f, enum fp_op op, uint64_t a,
 					      uint64_t b, uint64_t addend,
 					      enum fp_rounding rounding)
 {

@@ -1,6 +1,7 @@
 /*
- * A frame is unwound by the first of these that works: the CFI, a look ahead to the function's
- * exit, the processor's note of the exception being handled, and the function's prologue.
+ * A frame is unwound by the first of these that works: DWARF's call frame information (CFI), a look
+ * ahead to the function's exit, the processor's note of the exception being handled, and the
+ * function's prologue. The CFA is the stack pointer on entry to the function.
  */
 #include "tools/machine/inspect/backtrace.h"
 
@@ -8,7 +9,7 @@
 #include <string.h>
 
 #include "cpu/core/handlers.h"
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/image/call_frames.h"
 #include "tools/machine/inspect/lookahead.h"
 #include "tools/machine/inspect/names.h"
@@ -18,7 +19,7 @@ enum { MAX_PROLOGUE_BYTES = 4096, MAX_EPILOGUE_BYTES = 128 };
 struct unwinder {
 	const struct machine *machine;
 	struct frame frame;
-	uint32_t handlers_left; /* how many of the open handlers have been passed */
+	uint32_t handlers_passed; /* of the processor's open handlers */
 };
 
 struct frame_registers inspect_registers(const struct machine *machine)
@@ -92,7 +93,7 @@ static void note_prologue_insn(struct frame_rules *rules, uint32_t *stack_size,
 			*stack_size -= insn->immediate;
 		if (rules->cfa_register == STACK_POINTER)
 			rules->cfa_offset = *stack_size;
-	} else if (insn->opcode == OP_addi && from_stack_pointer && insn->d == 2 &&
+	} else if (insn->opcode == OP_addi && from_stack_pointer && insn->d == FRAME_POINTER &&
 		   insn->immediate == *stack_size) {
 		rules->cfa_register = insn->d;
 		rules->cfa_offset = 0;
@@ -104,11 +105,11 @@ static void note_prologue_insn(struct frame_rules *rules, uint32_t *stack_size,
 	}
 }
 
-/* For functions that never return. Code that is in no function is taken to be just called. */
+/* Makes rules for a function that never returns. Code in no function counts as just called. */
 static void read_prologue(const struct unwinder *unwinder, uint32_t end, struct frame_rules *rules)
 {
 	const struct symbol *function = image_function_at(unwinder->machine->setup.image, end);
-	uint32_t stack_size = 0, word;
+	uint32_t stack_size = 0;
 
 	*rules = (struct frame_rules){ .cfa_register = STACK_POINTER,
 				       .return_register = LINK_REGISTER };
@@ -117,13 +118,11 @@ static void read_prologue(const struct unwinder *unwinder, uint32_t end, struct 
 	if (unwinder->frame.kind == FRAME_CALLER)
 		end += 4;
 	for (uint32_t at = function->address;
-	     at < end && at - function->address < MAX_PROLOGUE_BYTES &&
-	     inspect_word(unwinder->machine, SPACE_CODE, at, &word);
-	     at += 4) {
-		struct insn insn = decode(word);
+	     at < end && at - function->address < MAX_PROLOGUE_BYTES; at += 4) {
+		struct insn insn = inspect_insn(unwinder->machine, at);
 
 		note_prologue_insn(rules, &stack_size, &insn);
-		for (uint32_t i = 2; i < GPR_COUNT; i++)
+		for (uint32_t i = FRAME_POINTER; i < GPR_COUNT; i++)
 			if (insn_registers_written(&insn) >> i & 1 &&
 			    rules->registers[i].kind == RULE_SAME)
 				rules->registers[i].kind = RULE_LOST;
@@ -142,7 +141,7 @@ static struct frame_registers registers_at(const struct open_handler *handler, u
 static const struct open_handler *handler_of(const struct unwinder *unwinder)
 {
 	const struct open_handler *handler =
-		cpu_open_handler(unwinder->machine->cpu, unwinder->handlers_left);
+		cpu_open_handler(unwinder->machine->cpu, unwinder->handlers_passed);
 	const struct frame *frame = &unwinder->frame;
 	struct frame_registers start;
 
@@ -161,29 +160,21 @@ static const struct open_handler *handler_of(const struct unwinder *unwinder)
 static bool is_inside_jump(const struct unwinder *unwinder)
 {
 	const struct frame *frame = &unwinder->frame;
-	uint32_t word;
-	struct insn insn;
+	struct insn insn = inspect_insn(unwinder->machine, frame->registers.pc);
 
-	if (frame->kind == FRAME_CALLER ||
-	    !inspect_word(unwinder->machine, SPACE_CODE, frame->registers.pc, &word))
-		return false;
-	insn = decode(word);
-	return frame->registers.in_delay_slot || insn_is_jump(&insn);
+	return frame->kind != FRAME_CALLER &&
+	       (frame->registers.in_delay_slot || insn_is_jump(&insn));
 }
 
-/* It also goes on using the frame pointer after the epilogue has loaded the caller's. */
+/* GCC's CFI goes on using the frame pointer after the epilogue has loaded the caller's. */
 static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct frame_rules *rules)
 {
 	const struct frame *frame = &unwinder->frame;
-	uint32_t word;
 
 	if (frame->kind == FRAME_CALLER || rules->cfa_register == STACK_POINTER)
 		return false;
-	for (uint32_t back = 4;
-	     back <= MAX_EPILOGUE_BYTES &&
-	     inspect_word(unwinder->machine, SPACE_CODE, frame->registers.pc - back, &word);
-	     back += 4) {
-		struct insn insn = decode(word);
+	for (uint32_t back = 4; back <= MAX_EPILOGUE_BYTES; back += 4) {
+		struct insn insn = inspect_insn(unwinder->machine, frame->registers.pc - back);
 
 		if (insn_is_jump(&insn))
 			break;
@@ -194,7 +185,7 @@ static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct
 }
 
 /* A kernel gives a new task the start of a function to return to, which nothing has called. */
-static bool is_planted(const struct unwinder *unwinder)
+static bool has_synthetic_return(const struct unwinder *unwinder)
 {
 	const struct frame *frame = &unwinder->frame;
 	const struct symbol *function =
@@ -217,7 +208,7 @@ static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer
 	if (frame->kind == FRAME_CALLER && follows_call(unwinder->machine, frame->registers.pc))
 		address += call_distance(unwinder->machine) - 4;
 	has_rules = image_frame_rules(unwinder->machine->setup.image, address, &rules);
-	if (has_rules && is_planted(unwinder))
+	if (has_rules && has_synthetic_return(unwinder))
 		return FRAME_INNERMOST;
 	if (has_rules && !handler && !is_inside_jump(unwinder) &&
 	    !has_lost_frame_pointer(unwinder, &rules))
@@ -225,7 +216,7 @@ static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer
 									 : FRAME_INNERMOST;
 	kind = lookahead_to_exit(unwinder->machine, &frame->registers, &outer->registers);
 	if (handler) {
-		unwinder->handlers_left++;
+		unwinder->handlers_passed++;
 		if (kind != FRAME_INTERRUPTED || outer->registers.pc == handler->epcr) {
 			outer->registers = registers_at(handler, handler->epcr);
 			outer->vector = handler->vector;
@@ -263,7 +254,7 @@ static void find_site(const struct machine *machine, struct frame *frame)
 	frame->site = inspect_linked_address(machine, pc);
 }
 
-/* One for each inlined call at the site, and one for the function that holds them. */
+/* Adds a frame for each inlined call at the site, and one for the function that holds them. */
 static size_t add_frames(struct image *image, struct frame frame, struct frame *frames, size_t room)
 {
 	struct inlined_call calls[MAX_INLINED_CALLS];
@@ -285,7 +276,10 @@ static size_t add_frames(struct image *image, struct frame frame, struct frame *
 	return count;
 }
 
-/* The registers may be those that an exception found. Its handler is then none of the callers. */
+/*
+ * If `start` holds the registers that an exception found, that handler and those within it are none
+ * of the callers. Returns their number.
+ */
 static uint32_t handlers_since(const struct machine *machine, const struct frame_registers *start)
 {
 	const struct open_handler *handler;

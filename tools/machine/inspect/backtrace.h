@@ -1,4 +1,6 @@
-/* The calls and exceptions that led to where a machine stands. Safe on any stack. */
+/*
+ * Unwinds the guest's stack: the calls and exceptions that led to the PC. Safe on a damaged stack.
+ */
 #ifndef TOOLS_MACHINE_INSPECT_BACKTRACE_H
 #define TOOLS_MACHINE_INSPECT_BACKTRACE_H
 
@@ -10,7 +12,7 @@
 struct frame_registers {
 	uint32_t pc;
 	uint32_t gpr[GPR_COUNT];
-	uint32_t known; /* bit n is set if gpr[n] holds */
+	uint32_t known; /* bit n is set if gpr[n] is valid */
 	uint32_t epcr;	/* where l.rfe would go, if `epcr_known` */
 	bool epcr_known;
 	bool in_delay_slot; /* after `pc`, execution goes on at `jump_target` */
@@ -28,24 +30,24 @@ enum frame_kind {
 
 struct frame {
 	enum frame_kind kind;
-	uint32_t vector; /* of the exception that interrupted it, or 0 if that is not known */
+	uint32_t vector; /* of the exception that interrupted the frame, or 0 if unknown */
 	struct frame_registers registers;
-	uint32_t site;	      /* the linked address that names it: for a caller, that of the call */
-	uint32_t cfa;	      /* the stack pointer on entry to the function, or 0 if not known */
-	const char *function; /* or NULL */
+	uint32_t site;		 /* the frame's linked address: for a caller, that of the call */
+	uint32_t cfa;		 /* the stack pointer on entry to the function, or 0 if not known */
+	const char *function;	 /* or NULL */
 	struct source_line line; /* `file` is NULL if it is not known */
 	bool inlined;		 /* into the next frame, whose registers it shares */
-	uint32_t inline_depth;	 /* how many inlined calls lie between it and real code */
+	uint32_t inline_depth;	 /* inlined calls between the frame and a real function */
 };
 
 /* Fills in the frames, innermost first, and returns their number: at least 1, given room. */
 size_t inspect_backtrace(const struct machine *machine, struct frame *frames, size_t room);
 
-/* The same from other registers, such as those of an earlier moment or a sleeping task. */
+/* Unwinds from other registers, such as those of an earlier moment or a sleeping task. */
 size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
 			      struct frame *frames, size_t room);
 
-/* The line that marks an exception between this frame and the one before, if there is one. */
+/* Prints the line that marks an exception between this frame and the one before, if any. */
 void inspect_print_crossing(FILE *out, const struct frame *frames, size_t index);
 
 #endif

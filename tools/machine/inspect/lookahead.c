@@ -1,39 +1,41 @@
 /*
- * A search over the paths from a place. Each branch is tried both ways, no instruction is run
- * twice, calls are stepped over, and stores go to a list that later loads consult.
+ * A depth-first search over the paths from one instruction. Each branch is tried both ways, no
+ * instruction is run twice, calls are stepped over, and stores go to a list that later loads
+ * consult.
  */
 #include "tools/machine/inspect/lookahead.h"
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/fold.h"
+#include "cpu/isa/spr.h"
 #include "tools/machine/inspect/names.h"
 
-enum { MAX_STEPS = 2048, VISITED_SLOTS = 2 * MAX_STEPS, MAX_FORKS = 64, MAX_STORES = 256 };
+enum { MAX_STEPS = 2048, VISITED_SLOTS = 2 * MAX_STEPS, MAX_UNTRIED = 64, MAX_STORES = 256 };
 
-struct word {
+struct tracked_word {
 	uint32_t value;
 	bool known;
-	bool is_constant; /* made by the code, from nothing that it found */
+	bool is_constant; /* built from immediates alone */
 };
 
-struct path {
+struct code_path {
 	uint32_t pc;
-	struct word gpr[GPR_COUNT], epcr, flag;
+	struct tracked_word gpr[GPR_COUNT], epcr, flag;
 	size_t store_count;
 };
 
-struct store {
+struct pending_store {
 	uint32_t physical;
-	struct word word;
+	struct tracked_word word;
 };
 
-struct search {
+struct path_search {
 	const struct machine *machine;
 	const uint32_t *goal; /* or NULL, to look for an exit */
 	enum frame_kind exit;
 	bool found;
-	struct path path, forks[MAX_FORKS];
-	size_t fork_count, steps;
-	struct store stores[MAX_STORES];
+	struct code_path path, untried[MAX_UNTRIED];
+	size_t untried_count, steps;
+	struct pending_store stores[MAX_STORES];
 	uint32_t visited[VISITED_SLOTS]; /* addresses plus one */
 };
 
@@ -44,12 +46,8 @@ uint32_t call_distance(const struct machine *machine)
 
 static bool fetch(const struct machine *machine, uint32_t address, struct insn *insn)
 {
-	uint32_t word;
-
-	if (address % 4 || !inspect_word(machine, SPACE_CODE, address, &word))
-		return false;
-	*insn = decode(word);
-	return insn->opcode != OP_illegal;
+	*insn = inspect_insn(machine, address);
+	return address % 4 == 0 && insn->opcode != OP_illegal;
 }
 
 bool follows_call(const struct machine *machine, uint32_t address)
@@ -60,7 +58,8 @@ bool follows_call(const struct machine *machine, uint32_t address)
 	       (insn.opcode == OP_jal || insn.opcode == OP_jalr);
 }
 
-static bool visit(struct search *search, uint32_t pc)
+/* False if the instruction has been run before, or the search has run too long. */
+static bool visit(struct path_search *search, uint32_t pc)
 {
 	uint32_t slot = pc / 4 % VISITED_SLOTS;
 
@@ -73,10 +72,10 @@ static bool visit(struct search *search, uint32_t pc)
 	return true;
 }
 
-/* A handler may reach one word with the MMU on and off, whichever it is now. */
-static bool locate(const struct search *search, const struct insn *insn, uint32_t *physical)
+/* Stores are matched by physical address, as a handler may reach a word with the MMU on and off. */
+static bool locate(const struct path_search *search, const struct insn *insn, uint32_t *physical)
 {
-	struct word base = search->path.gpr[insn->a];
+	struct tracked_word base = search->path.gpr[insn->a];
 	uint32_t address = base.value + insn->immediate;
 
 	if (base.known && !inspect_translate(search->machine, SPACE_DATA, address, physical))
@@ -84,9 +83,9 @@ static bool locate(const struct search *search, const struct insn *insn, uint32_
 	return base.known;
 }
 
-static struct word load(const struct search *search, const struct insn *insn)
+static struct tracked_word load(const struct path_search *search, const struct insn *insn)
 {
-	struct word word = { 0 };
+	struct tracked_word word = { 0 };
 	uint32_t physical;
 
 	if (!locate(search, insn, &physical))
@@ -98,45 +97,18 @@ static struct word load(const struct search *search, const struct insn *insn)
 	return word;
 }
 
-static void store(struct search *search, const struct insn *insn)
+static void store(struct path_search *search, const struct insn *insn)
 {
-	struct path *path = &search->path;
+	struct code_path *path = &search->path;
 	uint32_t physical;
 
 	if (path->store_count < MAX_STORES && locate(search, insn, &physical))
 		search->stores[path->store_count++] =
-			(struct store){ physical, path->gpr[insn->b] };
+			(struct pending_store){ physical, path->gpr[insn->b] };
 }
 
-/* Only what goes into addresses and tests. */
-static struct word compute(const struct insn_info *info, struct word a, struct word b)
-{
-	struct word result = { 0, a.known && b.known, a.is_constant && b.is_constant };
-	bool arith = info->opclass == OPCLASS_ARITH, logic = info->opclass == OPCLASS_LOGIC;
-
-	if (arith && info->variant == ARITH_ADD)
-		result.value = a.value + b.value;
-	else if (arith && info->variant == ARITH_SUB)
-		result.value = a.value - b.value;
-	else if (logic && info->variant == LOGIC_AND)
-		result.value = a.value & b.value;
-	else if (logic && info->variant == LOGIC_OR)
-		result.value = a.value | b.value;
-	else if (logic && info->variant == LOGIC_XOR)
-		result.value = a.value ^ b.value;
-	else if (logic && info->variant == LOGIC_SLL)
-		result.value = a.value << b.value % 32;
-	else if (logic && info->variant == LOGIC_SRL)
-		result.value = a.value >> b.value % 32;
-	else if (info->opclass == OPCLASS_COMPARE && info->variant <= COMPARE_NE)
-		result.value = (a.value == b.value) == (info->variant == COMPARE_EQ);
-	else
-		result.known = false;
-	return result;
-}
-
-/* NULL for those that are not followed. */
-static struct word *special_register(struct path *path, const struct insn *insn)
+/* The SPR that the instruction names, or NULL unless that is EPCR. */
+static struct tracked_word *special_register(struct code_path *path, const struct insn *insn)
 {
 	uint32_t number = path->gpr[insn->a].value | insn->immediate;
 
@@ -145,47 +117,48 @@ static struct word *special_register(struct path *path, const struct insn *insn)
 	return number == SPR_EPCR ? &path->epcr : NULL;
 }
 
-static struct word result_of(struct search *search, const struct insn *insn)
+static struct tracked_word result_of(struct path_search *search, const struct insn *insn,
+				     uint32_t pc)
 {
-	const struct insn_info *info = insn_info(insn);
-	struct path *path = &search->path;
-	struct word immediate = { insn->immediate, true, true };
+	enum format format = insn_info(insn)->format;
+	struct code_path *path = &search->path;
+	struct tracked_word a = path->gpr[insn->a], b = path->gpr[insn->b];
+	struct known folded = insn_fold(insn, pc, (struct known){ a.known, a.value },
+					(struct known){ b.known, b.value });
 
-	if (insn->opcode == OP_movhi)
-		return (struct word){ insn->word << 16, true, true };
 	if (insn->opcode == OP_lwz || insn->opcode == OP_lws)
 		return load(search, insn);
 	if (insn->opcode == OP_mfspr && special_register(path, insn))
 		return *special_register(path, insn);
-	return compute(info, path->gpr[insn->a],
-		       info->format & OPERAND_B ? path->gpr[insn->b] : immediate);
+	return (struct tracked_word){ folded.value, folded.is_known,
+				      (a.is_constant || !(format & OPERAND_A)) &&
+					      (b.is_constant || !(format & OPERAND_B)) };
 }
 
-static void forget(struct path *path, uint32_t registers)
+static void forget(struct code_path *path, uint32_t registers)
 {
 	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		if (registers >> i & 1)
-			path->gpr[i] = (struct word){ 0 };
+			path->gpr[i] = (struct tracked_word){ 0 };
 }
 
-static void execute(struct search *search, const struct insn *insn)
+static void execute(struct path_search *search, const struct insn *insn, uint32_t pc)
 {
-	const struct insn_info *info = insn_info(insn);
-	struct path *path = &search->path;
-	struct word result = result_of(search, insn);
+	struct code_path *path = &search->path;
+	struct tracked_word result = result_of(search, insn, pc);
 
 	if (insn->opcode == OP_sw)
 		store(search, insn);
 	else if (insn->opcode == OP_mtspr && special_register(path, insn))
 		*special_register(path, insn) = path->gpr[insn->b];
-	else if (info->opclass == OPCLASS_COMPARE || info->timing == TIMING_FCMP)
+	else if (insn->opcode != OP_mtspr && insn_writes(insn) & FLAG_BIT)
 		path->flag = result;
 	forget(path, insn_registers_written(insn));
-	if (info->format & OPERAND_D)
+	if (insn_info(insn)->format & OPERAND_D)
 		path->gpr[insn->d] = result;
 }
 
-static bool leave(struct search *search, enum frame_kind exit, struct word target)
+static bool leave(struct path_search *search, enum frame_kind exit, struct tracked_word target)
 {
 	if (!search->goal && target.known && search->path.gpr[STACK_POINTER].known) {
 		search->path.pc = target.value;
@@ -196,12 +169,12 @@ static bool leave(struct search *search, enum frame_kind exit, struct word targe
 }
 
 /* A call that is the last of its function does not return. A mere label ends no function. */
-static bool step_over_call(struct search *search, uint32_t call)
+static bool step_over_call(struct path_search *search, uint32_t call)
 {
 	struct image *image = search->machine->setup.image;
 	uint32_t linked = inspect_linked_address(search->machine, call);
 	const struct symbol *function = image_function_at(image, linked);
-	struct path *path = &search->path;
+	struct code_path *path = &search->path;
 
 	path->pc = call + call_distance(search->machine);
 	path->flag.known = false;
@@ -210,22 +183,22 @@ static bool step_over_call(struct search *search, uint32_t call)
 	       function->is_unsized;
 }
 
-static void branch(struct search *search, const struct insn *insn, struct word flag)
+static void branch(struct path_search *search, const struct insn *insn, struct tracked_word flag)
 {
-	struct path *path = &search->path;
+	struct code_path *path = &search->path;
 	uint32_t target = path->pc + insn->immediate;
 	uint32_t next = path->pc + call_distance(search->machine);
 	bool taken = flag.known && flag.value == (insn->opcode == OP_bf);
 
-	if (search->fork_count < MAX_FORKS) {
+	if (search->untried_count < MAX_UNTRIED) {
 		path->pc = taken ? next : target;
-		search->forks[search->fork_count++] = *path;
+		search->untried[search->untried_count++] = *path;
 	}
 	path->pc = taken ? target : next;
 }
 
 /* A jump through a table may land after a call too, but stays inside its function. */
-static bool returns_by_other_register(const struct search *search, struct word target)
+static bool returns_by_other_register(const struct path_search *search, struct tracked_word target)
 {
 	struct image *image = search->machine->setup.image;
 
@@ -233,18 +206,18 @@ static bool returns_by_other_register(const struct search *search, struct word t
 	       image_function_at(image, target.value) != image_function_at(image, search->path.pc);
 }
 
-/* These return false at the end of the path. */
-static bool jump(struct search *search, const struct insn *insn)
+/* False at the end of the path. */
+static bool jump(struct path_search *search, const struct insn *insn)
 {
-	struct path *path = &search->path;
-	struct word target = path->gpr[insn->b], flag = path->flag;
+	struct code_path *path = &search->path;
+	struct tracked_word target = path->gpr[insn->b], flag = path->flag;
 	struct insn slot;
 
 	if (call_distance(search->machine) == 8) {
 		search->found = search->goal && *search->goal == path->pc + 4;
 		if (search->found || !fetch(search->machine, path->pc + 4, &slot))
 			return false;
-		execute(search, &slot);
+		execute(search, &slot, path->pc + 4);
 	}
 	if (insn->opcode == OP_jal || insn->opcode == OP_jalr)
 		return step_over_call(search, path->pc);
@@ -261,9 +234,10 @@ static bool jump(struct search *search, const struct insn *insn)
 	return true;
 }
 
-static bool step(struct search *search)
+/* False at the end of the path. */
+static bool step(struct path_search *search)
 {
-	struct path *path = &search->path;
+	struct code_path *path = &search->path;
 	struct insn insn;
 
 	search->found = search->goal && *search->goal == path->pc;
@@ -272,7 +246,7 @@ static bool step(struct search *search)
 	if (insn_is_jump(&insn))
 		return jump(search, &insn);
 	if (insn.opcode != OP_rfe) {
-		execute(search, &insn);
+		execute(search, &insn, path->pc);
 		path->pc += 4;
 		return true;
 	}
@@ -283,15 +257,16 @@ static bool step(struct search *search)
 	return true;
 }
 
-static void explore(struct search *search, const struct frame_registers *start)
+static void explore(struct path_search *search, const struct frame_registers *start)
 {
-	struct path *path = &search->path;
+	struct code_path *path = &search->path;
 	struct insn slot;
 
 	path->pc = start->pc;
 	for (uint32_t i = 0; i < GPR_COUNT; i++)
-		path->gpr[i] = (struct word){ start->gpr[i], start->known >> i & 1, i == 0 };
-	path->epcr = (struct word){ start->epcr, start->epcr_known, false };
+		path->gpr[i] =
+			(struct tracked_word){ start->gpr[i], start->known >> i & 1, i == 0 };
+	path->epcr = (struct tracked_word){ start->epcr, start->epcr_known, false };
 	/* Going back to the jump is harmless: its delay slot has not run. */
 	if (start->in_delay_slot && fetch(search->machine, start->pc - 4, &slot) &&
 	    insn_is_jump(&slot))
@@ -299,9 +274,9 @@ static void explore(struct search *search, const struct frame_registers *start)
 	for (;;) {
 		while (step(search))
 			continue;
-		if (search->found || !search->fork_count)
+		if (search->found || !search->untried_count)
 			return;
-		*path = search->forks[--search->fork_count];
+		*path = search->untried[--search->untried_count];
 	}
 }
 
@@ -309,7 +284,7 @@ enum frame_kind lookahead_to_exit(const struct machine *machine,
 				  const struct frame_registers *start,
 				  struct frame_registers *after)
 {
-	struct search search = { .machine = machine, .exit = FRAME_INNERMOST };
+	struct path_search search = { .machine = machine, .exit = FRAME_INNERMOST };
 
 	explore(&search, start);
 	*after = (struct frame_registers){ .pc = search.path.pc };
@@ -328,7 +303,7 @@ enum frame_kind lookahead_to_exit(const struct machine *machine,
 bool lookahead_reaches(const struct machine *machine, const struct frame_registers *start,
 		       uint32_t goal)
 {
-	struct search search = { .machine = machine, .goal = &goal };
+	struct path_search search = { .machine = machine, .goal = &goal };
 
 	explore(&search, start);
 	return search.found;

@@ -1,6 +1,6 @@
 /*
- * Unwinding without CFI, by following the code to see what it will do. This needs no convention
- * for saving registers, so it serves any handler that is written in assembly.
+ * Unwinding without call frame information, by following the code to see what it will do. This
+ * needs no convention for saving registers, so it serves any handler that is written in assembly.
  */
 #ifndef TOOLS_MACHINE_INSPECT_LOOKAHEAD_H
 #define TOOLS_MACHINE_INSPECT_LOOKAHEAD_H

@@ -16,8 +16,8 @@ static bool memory_word(const struct machine *machine, uint32_t address, uint32_
 	return true;
 }
 
-static bool walk(const struct machine *machine, uint32_t root, uint32_t present, uint32_t address,
-		 uint32_t *physical)
+static bool walk_page_table(const struct machine *machine, uint32_t root, uint32_t present,
+			    uint32_t address, uint32_t *physical)
 {
 	uint32_t size = 1U << HUGE_PAGE_SHIFT, entry;
 
@@ -34,7 +34,7 @@ static bool walk(const struct machine *machine, uint32_t root, uint32_t present,
 	return entry & present;
 }
 
-/* One that is linked for where the board has nothing can only be meant to be mapped there. */
+/* A segment that is linked for where the board has nothing must be meant to be mapped there. */
 static const struct segment *mapped_segment(const struct machine *machine, uint32_t address)
 {
 	size_t count;
@@ -56,7 +56,7 @@ static bool translate_as_linked(const struct machine *machine, uint32_t address,
 	return segment != NULL;
 }
 
-/* The kernel maps all RAM at one offset, and its own tables hold what a process's may lack. */
+/* Linux maps all RAM at one offset, and the kernel's tables hold what a process's may lack. */
 static bool translate_as_linux(const struct machine *machine, uint32_t address, uint32_t *physical)
 {
 	const struct symbol *current = image_symbol_named(machine->setup.image, "current_pgd");
@@ -70,15 +70,15 @@ static bool translate_as_linux(const struct machine *machine, uint32_t address, 
 	if (address >= offset && machine->bus.main && *physical < machine->bus.main->size)
 		return true;
 	if (memory_word(machine, pointer, &root) && root &&
-	    walk(machine, root - offset, ENTRY_LINUX_PRESENT, address, physical))
+	    walk_page_table(machine, root - offset, ENTRY_LINUX_PRESENT, address, physical))
 		return true;
 	kernel = image_symbol_named(machine->setup.image, "swapper_pg_dir");
-	return kernel &&
-	       walk(machine, kernel->address - offset, ENTRY_LINUX_PRESENT, address, physical);
+	return kernel && walk_page_table(machine, kernel->address - offset, ENTRY_LINUX_PRESENT,
+					 address, physical);
 }
 
 /* A program that lies at the addresses it was linked for can only work if it maps them so. */
-static bool is_in_place(const struct machine *machine, uint32_t address)
+static bool is_identity_mapped(const struct machine *machine, uint32_t address)
 {
 	struct image_section section;
 
@@ -92,8 +92,9 @@ static bool translate_by_hardware(const struct machine *machine, enum spr_group 
 				  uint32_t address, uint32_t *physical)
 {
 	return inspect_tlb_search(machine, group, address, physical) ||
-	       walk(machine, cpu_spr(machine->cpu, (group << SPR_GROUP_SHIFT) + MMU_CONTROL),
-		    ENTRY_PRESENT, address, physical);
+	       walk_page_table(machine,
+			       cpu_spr(machine->cpu, (group << SPR_GROUP_SHIFT) + MMU_CONTROL),
+			       ENTRY_PRESENT, address, physical);
 }
 
 bool inspect_translate(const struct machine *machine, enum address_space space, uint32_t address,
@@ -113,7 +114,7 @@ bool inspect_translate(const struct machine *machine, enum address_space space, 
 	    translate_as_linux(machine, address, physical))
 		return true;
 	*physical = address;
-	return !on || is_in_place(machine, address);
+	return !on || is_identity_mapped(machine, address);
 }
 
 static const struct device *device_of(const struct machine *machine, const struct region *region)

@@ -11,8 +11,8 @@ enum address_space {
 };
 
 /*
- * Permissions are ignored. Where the TLBs have no entry, it follows the page tables (the
- * hardware's, or those of Linux), and then the addresses for which the image was linked.
+ * Permissions are ignored. Where the TLBs have no entry, the page tables are used (the hardware's,
+ * or those of Linux), and then the addresses for which the image was linked.
  */
 bool inspect_translate(const struct machine *machine, enum address_space space, uint32_t address,
 		       uint32_t *physical);

@@ -9,9 +9,7 @@
 
 enum { MAX_TYPE_DEPTH = 64 };
 
-static void append(struct address_name *name, const char *format, ...) PRINTF_LIKE(2);
-
-static void append(struct address_name *name, const char *format, ...)
+void name_append(struct address_name *name, const char *format, ...)
 {
 	size_t length = strlen(name->text);
 	va_list arguments;
@@ -24,7 +22,7 @@ static void append(struct address_name *name, const char *format, ...)
 static void append_offset(struct address_name *name, uint32_t offset)
 {
 	if (offset)
-		append(name, "+0x%" PRIx32, offset);
+		name_append(name, "+0x%" PRIx32, offset);
 }
 
 /* In a union the first member that reaches the offset stands for all. */
@@ -43,11 +41,11 @@ static void append_part(struct address_name *name, const struct data_type *type,
 
 		if (type->element) {
 			type = type->element;
-			append(name, "[%" PRIu32 "]", offset / type->size);
+			name_append(name, "[%" PRIu32 "]", offset / type->size);
 			offset %= type->size;
 		} else if (member) {
 			if (member->name)
-				append(name, ".%s", member->name);
+				name_append(name, ".%s", member->name);
 			offset -= member->offset;
 			type = member->type;
 		} else {
@@ -65,7 +63,7 @@ struct address_name inspect_symbol_name(const struct machine *machine, uint32_t 
 
 	if (!symbol)
 		return name;
-	append(&name, "%s", symbol->name);
+	name_append(&name, "%s", symbol->name);
 	append_part(&name,
 		    symbol->kind == SYMBOL_OBJECT ? image_type_at(image, symbol->address) : NULL,
 		    address - symbol->address);
@@ -87,31 +85,37 @@ static void append_inside(struct address_name *name, const struct machine *machi
 		else
 			reg = device_find_register(device, offset - inner);
 	}
-	append(name, "%s", region->name);
+	name_append(name, "%s", region->name);
 	if (reg)
-		append(name, ".%s", reg->name);
+		name_append(name, ".%s", reg->name);
 	append_offset(name, reg ? inner : offset);
+}
+
+static uint64_t gap_to(const struct region *region, uint32_t physical)
+{
+	return physical < region->base ? region->base - physical
+				       : physical - (region->base + region->size);
+}
+
+const struct region *inspect_nearest_region(const struct bus *bus, uint32_t physical)
+{
+	const struct region *nearest = NULL;
+
+	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
+		if (!nearest || gap_to(at, physical) < gap_to(nearest, physical))
+			nearest = at;
+	return nearest;
 }
 
 static void append_nearest(struct address_name *name, const struct bus *bus, uint32_t physical)
 {
-	const struct region *nearest = NULL;
-	uint64_t least = UINT64_MAX;
+	const struct region *nearest = inspect_nearest_region(bus, physical);
 
-	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++) {
-		uint64_t gap = physical < at->base ? at->base - physical
-						   : physical - (at->base + at->size);
-
-		if (gap < least) {
-			least = gap;
-			nearest = at;
-		}
-	}
-	if (nearest && !least)
-		append(name, "just past the end of %s", nearest->name);
+	if (nearest && !gap_to(nearest, physical))
+		name_append(name, "just past the end of %s", nearest->name);
 	else if (nearest)
-		append(name, "0x%" PRIx64 " %s %s", least,
-		       physical < nearest->base ? "below" : "past the end of", nearest->name);
+		name_append(name, "0x%" PRIx64 " %s %s", gap_to(nearest, physical),
+			    physical < nearest->base ? "below" : "past the end of", nearest->name);
 }
 
 struct address_name inspect_name(const struct machine *machine, enum address_space space,
@@ -155,13 +159,13 @@ struct address_name inspect_code_name(const struct machine *machine, uint32_t pc
 	struct source_line line;
 
 	if (function) {
-		append(&name, "%s", function->name);
+		name_append(&name, "%s", function->name);
 		append_offset(&name, linked - function->address);
 	} else {
 		name = inspect_name(machine, SPACE_CODE, pc);
 	}
 	if (image_line_at(machine->setup.image, linked, &line))
-		append(&name, " (%s:%" PRIu32 ")", inspect_file_name(&line), line.line);
+		name_append(&name, " (%s:%" PRIu32 ")", inspect_file_name(&line), line.line);
 	return name;
 }
 

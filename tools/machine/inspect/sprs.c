@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "mem/mmu_config.h"
 #include "support/base/number.h"
 

@@ -15,7 +15,7 @@ struct spr_description {
 
 extern const struct spr_description spr_descriptions[];
 
-/* In either case. NULL if there is none. */
+/* Names match in upper or lower case. Both return NULL if there is no such register. */
 const struct spr_description *spr_named(const char *name, uint32_t *number);
 const struct spr_description *spr_numbered(uint32_t number);
 

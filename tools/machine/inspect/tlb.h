@@ -1,8 +1,8 @@
-/* The entries of a TLB, read through its SPRs, which leaves their ages alone. */
+/* The entries of a TLB, read through its SPRs, which leaves their LRU order alone. */
 #ifndef TOOLS_MACHINE_INSPECT_TLB_H
 #define TOOLS_MACHINE_INSPECT_TLB_H
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/machine/machine.h"
 
 enum { HUGE_PAGE_SHIFT = 24 };
