@@ -29,8 +29,8 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 	if (is_timed(cpu))
 		pipeline_step(&cpu->config.timing, &cpu->pipeline, &attempt->timed, &live.probe,
 			      &cost);
-	cost.incidents[INCIDENT_ITLB_MISS] = attempt->itlb_miss;
-	cost.incidents[INCIDENT_DTLB_MISS] = attempt->dtlb_miss;
+	cost.event_counts[EVENT_COUNTER_ITLB_MISS] = attempt->itlb_miss;
+	cost.event_counts[EVENT_COUNTER_DTLB_MISS] = attempt->dtlb_miss;
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
 		cpu->clock->now += cost.cycles[cause];
 	if (UNLIKELY(attempt->data_paddr & PADDR_UNCACHED) && attempt->access & ACCESS_WRITE)

@@ -44,14 +44,14 @@ void counters_observe(struct counters *counters, bool supervisor, uint8_t access
 		(access & ACCESS_READ) != 0,
 		(access & ACCESS_WRITE) != 0,
 		1,
-		cost->incidents[INCIDENT_DMISS],
-		cost->incidents[INCIDENT_IMISS],
+		cost->event_counts[EVENT_COUNTER_DMISS],
+		cost->event_counts[EVENT_COUNTER_IMISS],
 		cost->cycles[CAUSE_IMISS],
 		cost->cycles[CAUSE_DMISS] + cost->cycles[CAUSE_STORE_BUFFER] +
 			cost->cycles[CAUSE_DEVICE],
 		cost->cycles[CAUSE_BRANCH],
-		cost->incidents[INCIDENT_DTLB_MISS],
-		cost->incidents[INCIDENT_ITLB_MISS],
+		cost->event_counts[EVENT_COUNTER_DTLB_MISS],
+		cost->event_counts[EVENT_COUNTER_ITLB_MISS],
 		cost->cycles[CAUSE_HAZARD],
 	};
 

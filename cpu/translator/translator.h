@@ -31,7 +31,7 @@ void translator_drop_address(struct translator *translator, uint32_t pc);
 
 void translator_flush(struct translator *translator);
 
-/* Adds the accesses, stalls and incidents that timed blocks have not put in cpu->totals. */
+/* Adds the accesses, stalls and event counts that timed blocks have not put in cpu->totals. */
 void translator_add_totals(const struct translator *translator, struct totals *totals);
 
 /* Puts them there, after which the above is quick until translated code has run again. */

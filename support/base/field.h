@@ -7,7 +7,7 @@
 
 enum field_kind { FIELD_NUMBERS, FIELD_EVENT };
 
-/* Snapshots know a field by its name, so renaming the member needs a migration. */
+/* Snapshots know a field by its name, which must therefore never change. */
 struct field {
 	const char *name; /* NULL ends a list */
 	enum field_kind kind;
@@ -24,8 +24,10 @@ struct field {
 	{ #member, FIELD_NUMBERS, offsetof(type, member), sizeof(MEMBER_OF(type, member)), 1, most }
 #define FIELD(type, member) BOUNDED_FIELD(type, member, UINT64_MAX)
 #define FLAG_FIELD(type, member) BOUNDED_FIELD(type, member, 1)
-#define ARRAY_FIELD(type, member) \
-	{ #member, FIELD_NUMBERS, offsetof(type, member), sizeof(MEMBER_OF(type, member)[0]), \
+#define ARRAY_FIELD(type, member) NAMED_ARRAY_FIELD(#member, type, member)
+/* For a member that has been renamed since snapshots were first written with it. */
+#define NAMED_ARRAY_FIELD(name, type, member) \
+	{ name, FIELD_NUMBERS, offsetof(type, member), sizeof(MEMBER_OF(type, member)[0]), \
 	  sizeof(MEMBER_OF(type, member)) / sizeof(MEMBER_OF(type, member)[0]), UINT64_MAX }
 /* A struct event: whether and when it is due. */
 #define EVENT_FIELD(type, member) { #member, FIELD_EVENT, offsetof(type, member), 0, 1, 0 }

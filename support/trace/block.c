@@ -35,7 +35,7 @@ struct totals trace_block_totals(const struct trace_block *block, uint32_t first
 		if (charge->what < CAUSE_COUNT)
 			totals.cycles[charge->what] += charge->amount;
 		else
-			totals.incidents[charge->what - CAUSE_COUNT] += charge->amount;
+			totals.event_counts[charge->what - CAUSE_COUNT] += charge->amount;
 	}
 	return totals;
 }

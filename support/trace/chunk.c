@@ -3,7 +3,7 @@
 
 #include "support/trace/block.h"
 
-enum { MIN_CHARGE_BYTES = 3, KNOWN_CHARGES = CAUSE_COUNT + INCIDENT_COUNT };
+enum { MIN_CHARGE_BYTES = 3, KNOWN_CHARGES = CAUSE_COUNT + EVENT_COUNTER_COUNT };
 
 static void *allocate(struct chunk *chunk, struct bytes *storage, size_t count, size_t size)
 {

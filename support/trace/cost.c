@@ -17,17 +17,17 @@ const char *cause_name(enum cause cause)
 	return names[cause];
 }
 
-const char *incident_name(enum incident incident)
+const char *event_counter_name(enum event_counter counter)
 {
-	static const char *const names[INCIDENT_COUNT] = {
-		[INCIDENT_IMISS] = "imisses",
-		[INCIDENT_DMISS] = "dmisses",
-		[INCIDENT_ITLB_MISS] = "itlbmisses",
-		[INCIDENT_DTLB_MISS] = "dtlbmisses",
-		[INCIDENT_MISPREDICTION] = "mispredictions",
+	static const char *const names[EVENT_COUNTER_COUNT] = {
+		[EVENT_COUNTER_IMISS] = "imisses",
+		[EVENT_COUNTER_DMISS] = "dmisses",
+		[EVENT_COUNTER_ITLB_MISS] = "itlbmisses",
+		[EVENT_COUNTER_DTLB_MISS] = "dtlbmisses",
+		[EVENT_COUNTER_MISPREDICTION] = "mispredictions",
 	};
 
-	return names[incident];
+	return names[counter];
 }
 
 uint64_t totals_cycles(const struct totals *totals)
@@ -43,8 +43,8 @@ void totals_add_cost(struct totals *totals, const struct cost *cost)
 {
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		totals->cycles[i] += cost->cycles[i];
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		totals->incidents[i] += cost->incidents[i];
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		totals->event_counts[i] += cost->event_counts[i];
 }
 
 void totals_add(struct totals *totals, const struct totals *more, uint64_t times)
@@ -55,6 +55,6 @@ void totals_add(struct totals *totals, const struct totals *more, uint64_t times
 	totals->data_bytes += more->data_bytes * times;
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		totals->cycles[i] += more->cycles[i] * times;
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		totals->incidents[i] += more->incidents[i] * times;
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		totals->event_counts[i] += more->event_counts[i] * times;
 }

@@ -19,26 +19,37 @@ enum cause {
 	CAUSE_COUNT
 };
 
-/* Things that are counted for each instruction. Also part of the recording format. */
-enum incident {
-	INCIDENT_IMISS, /* instruction cache refills, those on a wrong path included */
-	INCIDENT_DMISS,
-	INCIDENT_ITLB_MISS,
-	INCIDENT_DTLB_MISS,
-	INCIDENT_MISPREDICTION,
-	INCIDENT_COUNT
+/* Performance events, counted for each instruction. The numbers are in the recording format. */
+enum event_counter {
+	EVENT_COUNTER_IMISS, /* instruction cache refills, those on a wrong path included */
+	EVENT_COUNTER_DMISS,
+	EVENT_COUNTER_ITLB_MISS,
+	EVENT_COUNTER_DTLB_MISS,
+	EVENT_COUNTER_MISPREDICTION,
+	EVENT_COUNTER_COUNT
 };
+
+/* The former names, until their last users are renamed. */
+#define INCIDENT_IMISS EVENT_COUNTER_IMISS
+#define INCIDENT_DMISS EVENT_COUNTER_DMISS
+#define INCIDENT_ITLB_MISS EVENT_COUNTER_ITLB_MISS
+#define INCIDENT_DTLB_MISS EVENT_COUNTER_DTLB_MISS
+#define INCIDENT_MISPREDICTION EVENT_COUNTER_MISPREDICTION
+#define INCIDENT_COUNT EVENT_COUNTER_COUNT
+#define incident event_counter
+#define incidents event_counts
+#define incident_name event_counter_name
 
 struct cost {
 	uint32_t cycles[CAUSE_COUNT];
-	uint32_t incidents[INCIDENT_COUNT];
+	uint32_t event_counts[EVENT_COUNTER_COUNT];
 };
 
 /* An instruction counts once for each attempt, also when its fetch or its access faults. */
 struct totals {
 	uint64_t instructions, reads, writes;
 	uint64_t cycles[CAUSE_COUNT];
-	uint64_t incidents[INCIDENT_COUNT];
+	uint64_t event_counts[EVENT_COUNTER_COUNT];
 	uint64_t data_bytes; /* read and written; known from a recording's blocks only */
 };
 
@@ -47,7 +58,7 @@ struct totals {
 
 /* The names of JSON keys and table columns. */
 const char *cause_name(enum cause cause);
-const char *incident_name(enum incident incident);
+const char *event_counter_name(enum event_counter counter);
 
 uint64_t totals_cycles(const struct totals *totals);
 void totals_add_cost(struct totals *totals, const struct cost *cost);

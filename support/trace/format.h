@@ -43,6 +43,6 @@ enum {
 /* or1ksim's record: a little-endian address, the type byte and padding. */
 enum { CLASSIC_RECORD_BYTES = 8, CLASSIC_TYPE_OFFSET = 4 };
 
-_Static_assert(CAUSE_COUNT == 9, "a charge's number for an incident must stay what it is in files");
+_Static_assert(CAUSE_COUNT == 9, "an event counter's number in a charge is fixed in files");
 
 #endif

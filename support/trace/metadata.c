@@ -231,7 +231,7 @@ void totals_encode(struct bytes *to, const struct totals *totals)
 	bytes_put_number(to, totals->reads);
 	bytes_put_number(to, totals->writes);
 	put_list(to, totals->cycles, CAUSE_COUNT);
-	put_list(to, totals->incidents, INCIDENT_COUNT);
+	put_list(to, totals->event_counts, EVENT_COUNTER_COUNT);
 }
 
 void totals_decode(struct cursor *from, struct totals *totals)
@@ -240,5 +240,5 @@ void totals_decode(struct cursor *from, struct totals *totals)
 	totals->reads = cursor_number(from);
 	totals->writes = cursor_number(from);
 	take_list(from, totals->cycles, CAUSE_COUNT);
-	take_list(from, totals->incidents, INCIDENT_COUNT);
+	take_list(from, totals->event_counts, EVENT_COUNTER_COUNT);
 }

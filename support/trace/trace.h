@@ -27,14 +27,14 @@ enum block_flags {
 	BLOCK_NO_DELAY_SLOT = 0x80,
 };
 
-/* An instruction's stall cycles of one cause, or its count of one incident. Never zero. */
+/* One term of an instruction's cost: stall cycles of one cause, or one event count. Never 0. */
 struct charge {
 	uint16_t insn; /* index in the block */
-	uint16_t what; /* an enum cause other than issue, or CAUSE_COUNT plus an enum incident */
+	uint16_t what; /* a cause other than issue, or CAUSE_COUNT + an event counter */
 	uint32_t amount;
 };
 
-enum { BLOCK_MAX_CHARGES = BLOCK_MAX_INSNS * (CAUSE_COUNT + INCIDENT_COUNT) };
+enum { BLOCK_MAX_CHARGES = BLOCK_MAX_INSNS * (CAUSE_COUNT + EVENT_COUNTER_COUNT) };
 
 /* The same code with other stalls is another block, so a block's cost is a constant. */
 struct trace_block {
@@ -42,8 +42,7 @@ struct trace_block {
 	uint32_t flags; /* enum block_flags */
 	uint32_t insn_count, charge_count;
 	const uint32_t *words;
-	const uint8_t
-		*accesses; /* of each instruction: enum access_bits, or 0 for no data access */
+	const uint8_t *accesses; /* by instruction: enum access_bits, or 0 for no data access */
 	const struct charge *charges; /* ordered by insn, then by what */
 };
 
@@ -54,8 +53,7 @@ enum trace_event_kind {
 	 * is instead 1 more than the line that had waited longest.
 	 */
 	TRACE_EXCEPTION = 1,
-	/* The processor slept after the last instruction. Values: low and high half of the cycles.
-	 */
+	/* The processor slept after the last instruction. Values: the cycles, low half first. */
 	TRACE_IDLE = 2,
 	/*
 	 * From here on data page values[0] is at physical page values[1], both as addresses.
@@ -65,12 +63,12 @@ enum trace_event_kind {
 	/* From here on the address space is values[0], the root of its page table. */
 	TRACE_SPACE = 4,
 	/*
-	 * The next block is the entry of a tapped function. Values: r3, r4, r5 and r9. It comes
+	 * The next block is the entry of a hooked function. Values: r3, r4, r5 and r9. It comes
 	 * again if an exception makes the function start over.
 	 */
 	TRACE_CALL = 5,
 	/*
-	 * The next block starts where a tapped function has been called to return, whatever led
+	 * The next block starts where a hooked function has been called to return, whatever led
 	 * there this time. Values: r11 and r1.
 	 */
 	TRACE_RETURN = 6,
@@ -81,8 +79,7 @@ enum trace_event_kind {
 	 * device's base address, and 1 for a write or 0 for a read.
 	 */
 	TRACE_DMA = 8,
-	/* The last instruction wrote a cache block register. Values: enum cache_control, address.
-	 */
+	/* A cache block register was just written. Values: enum cache_control, the address. */
 	TRACE_CACHE = 9,
 	/*
 	 * The run ends with this interrupt requested and not taken. Values: the vector's offset, 1

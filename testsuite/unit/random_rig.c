@@ -306,8 +306,9 @@ static void compare_counts(struct comparison *c)
 	compare(c, "writes", 0, expected.writes, actual.writes);
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		compare(c, cause_name(i), i, expected.cycles[i], actual.cycles[i]);
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		compare(c, incident_name(i), i, expected.incidents[i], actual.incidents[i]);
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		compare(c, event_counter_name(i), i, expected.event_counts[i],
+			actual.event_counts[i]);
 	compare(c, "branch statistics' difference", 0, 0,
 		memcmp(&expected_bpb, &actual_bpb, sizeof(actual_bpb)) != 0);
 	compare(c, "checksum of hooks and device", 0, c->expected->trail, c->actual->trail);

@@ -33,8 +33,8 @@ static void add_context(struct table *table, struct cell parent, const struct co
 	table_add(table, cell_count(totals_cycles(&context->self)));
 	table_add(table, cell_count(totals_cycles(inclusive)));
 	table_add(table, cell_count(inclusive->instructions));
-	table_add(table, cell_count(inclusive->incidents[INCIDENT_IMISS]));
-	table_add(table, cell_count(inclusive->incidents[INCIDENT_DMISS]));
+	table_add(table, cell_count(inclusive->event_counts[EVENT_COUNTER_IMISS]));
+	table_add(table, cell_count(inclusive->event_counts[EVENT_COUNTER_DMISS]));
 }
 
 /* `rows` is room for each context's row in the table. */

@@ -51,8 +51,8 @@ static void add_costs(struct table *table, uint64_t executions, const struct tot
 {
 	table_add(table, cell_count(executions));
 	table_add(table, cell_count(totals_cycles(cost)));
-	table_add(table, cell_count(cost->incidents[INCIDENT_IMISS]));
-	table_add(table, cell_count(cost->incidents[INCIDENT_DMISS]));
+	table_add(table, cell_count(cost->event_counts[EVENT_COUNTER_IMISS]));
+	table_add(table, cell_count(cost->event_counts[EVENT_COUNTER_DMISS]));
 }
 
 /* `file` is NULL unless the line starts another file. Its instructions refer to it by its id. */
