@@ -6,7 +6,7 @@
 
 static bool is_pipelined(const struct cpu *cpu)
 {
-	return cpu->config.timing.model == MODEL_MOR1KX;
+	return timing_model(&cpu->config.timing)->interrupt;
 }
 
 /* The next instruction, for the timing model. False if fetching it would raise an exception. */
@@ -134,7 +134,7 @@ uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
 /* The device has acted at once, but the core's store gets there only through the store buffer. */
 void delay_requests_of_store(struct cpu *cpu, uint64_t began)
 {
-	uint64_t seen = cpu->clock->now + pipeline_store_lag(&cpu->pipeline);
+	uint64_t seen = cpu->clock->now + pipeline_store_lag(&cpu->config.timing, &cpu->pipeline);
 
 	if (!is_pipelined(cpu) || !cpu->pic.lines)
 		return;

@@ -1,25 +1,20 @@
 #include "cpu/timing/pipeline.h"
 
-#include "cpu/timing/models.h"
-
-_Static_assert(sizeof(struct pipeline) == 4 * (6 + 4 + 1 + 3 + 2 * STORE_RUNS + 3),
-	       "struct pipeline must have no padding");
+#include "cpu/timing/times.h"
 
 void pipeline_reset(const struct timing_config *config, struct pipeline *pipeline)
 {
 	*pipeline = (struct pipeline){ 0 };
-	if (config->model == MODEL_MOR1KX)
-		mor1kx_reset(pipeline);
+	if (timing_model(config)->reset)
+		timing_model(config)->reset(pipeline);
 }
 
-void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
-		   const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *config,
+		       struct snapshot *snapshot)
 {
-	*cost = (struct cost){ .cycles[CAUSE_ISSUE] = 1 };
-	if (config->model == MODEL_MOR1KX)
-		mor1kx_step(config, pipeline, insn, probe, cost);
-	else
-		flat_step(config, pipeline, insn, probe, cost);
+	snapshot_part(snapshot, "pipeline");
+	if (timing_model(config)->snapshot)
+		timing_model(config)->snapshot(pipeline, snapshot);
 }
 
 /* For an instruction that never makes its data access. */
@@ -29,12 +24,12 @@ struct fetch_probe {
 	struct dry_run dry_run;
 };
 
-static uint32_t ask_for_real(struct probe *probe, enum cache_request request, uint32_t paddr)
+static uint32_t real_request(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
 	return timed_memory_respond(((struct fetch_probe *)probe)->memory, request, paddr);
 }
 
-static uint32_t ask_in_advance(struct probe *probe, enum cache_request request, uint32_t paddr)
+static uint32_t dry_run_request(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
 	struct fetch_probe *self = (struct fetch_probe *)probe;
 
@@ -44,53 +39,59 @@ static uint32_t ask_in_advance(struct probe *probe, enum cache_request request, 
 uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
 			     const struct timed_insn *next, struct timed_memory *memory)
 {
-	struct fetch_probe self = { { .request_at = ask_in_advance },
+	struct fetch_probe self = { { .request_at = dry_run_request },
 				    memory,
 				    { .missed = memory->icache_missed } };
 
-	return mor1kx_next_entry(config, pipeline, next, &self.probe);
+	return timing_model(config)->next_entry(config, pipeline, next, &self.probe);
 }
 
-/* A division between two fetches from the main memory. Past that, the next one is struck. */
+/*
+ * A division between two fetches from the main memory. After a longer wait, the interrupt flushes
+ * the following instruction instead.
+ */
 uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus)
 {
 	const struct insn slowest = { .opcode = OP_div };
 
-	if (config->model != MODEL_MOR1KX)
+	if (!timing_model(config)->interrupt)
 		return 0;
-	return mor1kx_worst_case(config, &slowest, true, bus->main ? bus->main->read_delay : 1);
+	return timing_model(config)->worst_case(config, &slowest, true, bus->main ? bus->main->read_delay : 1);
 }
 
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
 			const struct timed_insn *next, struct timed_memory *memory)
 {
-	struct fetch_probe self = { { .request_at = ask_for_real }, .memory = memory };
+	struct fetch_probe self = { { .request_at = real_request }, .memory = memory };
 
-	mor1kx_interrupt(config, pipeline, next, &self.probe);
+	timing_model(config)->interrupt(config, pipeline, next, &self.probe);
 }
 
-uint32_t pipeline_store_lag(const struct pipeline *pipeline)
+uint32_t pipeline_store_lag(const struct timing_config *config, const struct pipeline *pipeline)
 {
-	return mor1kx_store_lag(pipeline);
+	return timing_model(config)->store_lag ? timing_model(config)->store_lag(pipeline) : 0;
+}
+
+bool pipeline_icache_is_active(const struct timing_config *config, const struct pipeline *pipeline)
+{
+	const struct timing_model *model = timing_model(config);
+
+	return model->icache_is_active && model->icache_is_active(pipeline);
 }
 
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles)
 {
-	/* Longer than anything can be outstanding, and short enough to compute with. */
-	int32_t slept = (int32_t)min_u64(cycles, -LONG_AGO / 2);
-
-	if (config->model == MODEL_MOR1KX)
-		mor1kx_idle(pipeline, slept);
-	else
-		store_queue_rebase(&pipeline->data.stores, slept + 1, slept);
+	/* The cap is longer than anything can be outstanding, and short enough to compute with. */
+	if (timing_model(config)->idle)
+		timing_model(config)->idle(pipeline, (int32_t)min_u64(cycles, -LONG_AGO / 2));
 }
 
 uint32_t pipeline_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			  uint32_t slowest)
 {
-	if (config->model == MODEL_MOR1KX)
-		return mor1kx_backlog(config, pipeline, slowest);
-	return (uint32_t)pipeline->data.stores.drained;
+	const struct timing_model *model = timing_model(config);
+
+	return model->backlog ? model->backlog(config, pipeline, slowest) : 0;
 }
 
 static bool surely_finds_its_line(const struct timing_config *config, const struct timed_insn *insn,
@@ -108,8 +109,5 @@ uint32_t timing_worst_case(const struct timing_config *config, const struct time
 {
 	bool may_miss = !surely_finds_its_line(config, insn, straight);
 
-	if (config->model == MODEL_MOR1KX)
-		return mor1kx_worst_case(config, &insn->insn, may_miss, slowest);
-	return config->model == MODEL_FLAT ? flat_worst_case(config, &insn->insn, may_miss, slowest)
-					   : 1;
+	return timing_model(config)->worst_case(config, &insn->insn, may_miss, slowest);
 }

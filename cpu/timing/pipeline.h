@@ -1,9 +1,10 @@
 /*
- * The timing models. Each is a pure function of a small state, one instruction, and the
- * responses to the requests that it asks about caches, memories and predictors.
+ * Runs the configured timing model (model.h). A model is a pure function of a small state, one
+ * instruction, and the responses to the requests that it makes of caches, memories and the branch
+ * predictor (timed_memory.h).
  *
- * The models never see a data address, and their state holds no address and no absolute time.
- * That is what lets cpu/translator/memo/memo.c remember their work: the same state, instructions
+ * A model never sees a data address, and its state holds no address and no absolute time. The
+ * translator can therefore memoize it (cpu/translator/memo/memo.h): the same state, instructions
  * and responses give the same cycles, and a loop soon stops producing new states.
  */
 #ifndef CPU_TIMING_PIPELINE_H
@@ -14,17 +15,24 @@
 
 #include "cpu/core/spr.h"
 #include "cpu/isa/decode.h"
-#include "cpu/timing/state.h"
+#include "cpu/timing/model.h"
 #include "cpu/timing/timed_memory.h"
 #include "support/trace/cost.h"
-#include "support/trace/timing_config.h"
+#include "support/trace/trace.h"
+
+enum { PIPELINE_BYTES = 128 };
+
+/* Room for any model's state between two instructions. Bytes past its state_size are 0. */
+struct pipeline {
+	_Alignas(8) uint8_t state[PIPELINE_BYTES];
+};
 
 /* One attempt to run an instruction. */
 struct timed_insn {
 	struct insn insn; /* OP_illegal if the fetch failed */
 	uint32_t pc;
-	uint32_t paddr; /* of the instruction */
-	uint32_t flags; /* enum block_flags, as they were before it; faults are this one's own */
+	uint32_t paddr; /* of the instruction; see PADDR_UNCACHED */
+	uint32_t flags; /* enum block_flags: the modes before it, and its own faults */
 	uint32_t exception;	       /* the vector offset of the exception that it raised, or 0 */
 	uint32_t spr;		       /* for l.mtspr and l.mfspr, the register's number */
 	uint32_t spr_value;	       /* for l.mtspr, the value */
@@ -48,60 +56,66 @@ static inline struct timed_insn plain_timed_insn(const struct insn *insn, uint32
 				    .accessed = insn_access(insn) };
 }
 
-/* The models' only way to the world. */
+/* A model makes all its requests through this, so that the caller can note or redirect them. */
 struct probe {
-	/* About the current instruction's data access. */
+	/* A request for the address of the current instruction's data access. */
 	uint32_t (*request_data)(struct probe *probe, enum cache_request request);
-	/* About a paddr that follows from the instructions alone, such as a fetch. */
+	/* A request for an address that follows from the instructions alone, such as a fetch. */
 	uint32_t (*request_at)(struct probe *probe, enum cache_request request, uint32_t paddr);
 };
 
 void pipeline_reset(const struct timing_config *config, struct pipeline *pipeline);
+void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *config,
+		       struct snapshot *snapshot);
 
 /*
  * Adds one instruction and fills in all of its cost: the cycles from the previous
  * instruction's completion to its own, which are at least the one of CAUSE_ISSUE. TLB misses
  * are left for the caller to count.
  */
-void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
-		   const struct timed_insn *insn, struct probe *probe, struct cost *cost);
+static inline void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
+		   const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+{
+	*cost = (struct cost){ .cycles[CAUSE_ISSUE] = 1 };
+	timing_model(config)->step(config, pipeline, insn, probe, cost);
+}
 
 /*
- * The next two are for the mor1kx model only, where an interrupt strikes an instruction as it
- * enters the memory stage. Of `next` they read the instruction, its place, `flags` and `taken`.
+ * Only for a model that has `interrupt`: an interrupt flushes the instruction `next` as that enters
+ * the memory stage. The cost falls on the handler's first instruction. Of `next`, only `insn`, its
+ * addresses, `flags` and `taken` are read.
  */
-
-/* In how many cycles the next instruction would enter that stage. Changes nothing. */
-uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
-			     const struct timed_insn *next, struct timed_memory *memory);
-
-/* How far ahead of an interrupt it is worth asking that; 0 for the other models. */
-uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus);
-
-/* An interrupt flushes the next instruction. The cost falls on the handler's first. */
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
 			const struct timed_insn *next, struct timed_memory *memory);
 
-/* In how many cycles the last instruction's store will have had its effect. Also mor1kx only. */
-uint32_t pipeline_store_lag(const struct pipeline *pipeline);
+/* For the same models: in how many cycles `next` would enter the memory stage. Changes nothing. */
+uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+			     const struct timed_insn *next, struct timed_memory *memory);
+
+/* How many cycles ahead of an interrupt pipeline_next_entry is worth calling; 0 in other models. */
+uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus);
+
+/* In how many cycles the last instruction's store will have had its effect. */
+uint32_t pipeline_store_lag(const struct timing_config *config, const struct pipeline *pipeline);
+
+/* Whether fetches may still go through the I-cache, as they do in a pipeline just after SR[ICE]. */
+bool pipeline_icache_is_active(const struct timing_config *config, const struct pipeline *pipeline);
 
 /* The processor slept for this long. */
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles);
 
 /*
- * Together these bound the future: the next instructions, if they raise no exception and
- * touch no device, take at most pipeline_backlog plus the sum of their worst cases.
- * `slowest` is the longest read or write delay of any memory.
+ * pipeline_backlog and timing_worst_case bound the future: the next instructions, if they raise no
+ * exception and touch no device, take at most the backlog plus the sum of their worst cases.
+ * `slowest` is the longest read or write delay of any memory. `straight` is how many instructions
+ * just before `insn` ran one after another in one mode; most fetches then cannot miss.
  */
 uint32_t pipeline_backlog(const struct timing_config *config, const struct pipeline *pipeline,
 			  uint32_t slowest);
 uint32_t timing_worst_case(const struct timing_config *config, const struct timed_insn *insn,
 			   uint32_t straight, uint32_t slowest);
 
-/*
- * The `straight` of the next word: how many instructions just before it ran one after another, in
- * one mode. Most fetches in such a stretch cannot miss.
- */
+/* The `straight` of the instruction that follows `insn`. */
 static inline uint32_t straight_after(const struct insn *insn, uint32_t straight)
 {
 	return insn_is_jump(insn) || insn_info(insn)->opclass == OPCLASS_SYSTEM ? 0 : straight + 1;

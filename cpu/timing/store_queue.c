@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-/* Frees the last place of a full list. */
+#include "cpu/timing/times.h"
+
+/* Frees the last element of a full `runs`. */
 static void merge_oldest_runs(struct store_queue *queue, int32_t now)
 {
 	struct store_run *newer = &queue->runs[STORE_RUNS - 2];
@@ -72,4 +74,28 @@ void store_queue_rebase(struct store_queue *queue, int32_t horizon, int32_t orig
 			return;
 		}
 	}
+}
+
+/* Runs with a count are followed by one without, and then by zeros. */
+static bool is_valid(const struct store_queue *queue)
+{
+	bool goes_on = !store_queue_is_empty(queue);
+
+	if (!goes_on && queue->drained)
+		return false;
+	for (const struct store_run *run = queue->runs; run < queue->runs + STORE_RUNS; run++) {
+		if (goes_on != (run->latency != 0) || (!goes_on && run->count))
+			return false;
+		goes_on = run->count != 0;
+	}
+	return !goes_on && 
+	       queue->drained <= STORE_MAX_BACKLOG + MOST_WAIT;
+}
+
+void store_queue_snapshot(struct store_queue *queue, int32_t earliest, struct snapshot *snapshot)
+{
+	SNAPSHOT_NUMBER(snapshot, "data.stores.drained", queue->drained, UINT64_MAX);
+	snapshot_numbers(snapshot, "data.stores.runs", queue->runs, sizeof(int32_t),
+			 2 * (size_t)STORE_RUNS, MOST_LATENCY);
+	snapshot_require(snapshot, is_valid(queue) && queue->drained >= earliest, "data.stores");
 }

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/base/snapshot.h"
+
 enum { STORE_RUNS = 4, STORE_MAX_BACKLOG = 1 << 28 };
 
 /* Consecutive stores with one latency. The oldest run has count 0, which means "all others". */
@@ -33,12 +35,16 @@ static inline bool store_queue_is_empty(const struct store_queue *queue)
 void store_queue_push(struct store_queue *queue, int32_t now, int32_t latency);
 
 /*
- * When the store was or will be acknowledged that has `newer` stores after it; but no earlier
- * than STORE_MAX_BACKLOG before the newest, which keeps every time within 32 bits. Not if empty.
+ * The time of acknowledgement of the store that has `newer` stores after it, but no earlier than
+ * STORE_MAX_BACKLOG before the newest, which keeps every time within 32 bits. The queue must not be
+ * empty.
  */
 int32_t store_queue_time(const struct store_queue *queue, uint32_t newer);
 
 /* Forgets the stores that are acknowledged before `horizon`, then makes `origin` time 0. */
 void store_queue_rebase(struct store_queue *queue, int32_t horizon, int32_t origin);
+
+/* Refuses a malformed queue, and one that has drained before `earliest`. */
+void store_queue_snapshot(struct store_queue *queue, int32_t earliest, struct snapshot *snapshot);
 
 #endif

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "cpu/timing/responses.h"
+#include "cpu/timing/model.h"
 
 static bool init_cache(struct cache *cache, const struct cache_config *config,
-		       enum timing_model model, struct error *err)
+		       bool ages, struct error *err)
 {
 	struct cache_shape shape = { .sets = 1, .ways = 1, .line_bytes = 16 };
 
@@ -14,7 +15,7 @@ static bool init_cache(struct cache *cache, const struct cache_config *config,
 			.sets = config->sets,
 			.ways = config->ways,
 			.line_bytes = config->line_bytes,
-			.ages = model == MODEL_FLAT ? config->ages : 0,
+			.ages = ages ? config->ages : 0,
 		};
 	return cache_init(cache, &shape, err);
 }
@@ -22,10 +23,12 @@ static bool init_cache(struct cache *cache, const struct cache_config *config,
 bool timed_memory_init(struct timed_memory *memory, const struct timing_config *config,
 		       const struct bus *bus, struct error *err)
 {
+	bool ages = timing_model(config)->caches.ages;
+
 	*memory = (struct timed_memory){ .bus = bus };
 	memset(memory->counters, COUNTER_WEAKLY_TAKEN, sizeof(memory->counters));
-	if (init_cache(&memory->icache, &config->icache, config->model, err) &&
-	    init_cache(&memory->dcache, &config->dcache, config->model, err))
+	if (init_cache(&memory->icache, &config->icache, ages, err) &&
+	    init_cache(&memory->dcache, &config->dcache, ages, err))
 		return true;
 	timed_memory_free(memory);
 	return false;

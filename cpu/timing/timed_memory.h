@@ -9,6 +9,7 @@
 #include "mem/cache.h"
 #include "mem/stale.h"
 #include "support/base/error.h"
+#include "support/base/snapshot.h"
 #include "support/trace/timing_config.h"
 
 /* A paddr is the physical address of a word, with this bit added if it bypasses the cache. */
@@ -89,6 +90,11 @@ static inline bool counter_train(uint8_t *counter, bool taken)
 	return predicted;
 }
 
+static inline int32_t line_words(const struct cache_config *cache)
+{
+	return cache->enabled ? (int32_t)cache->line_bytes / 4 : 0;
+}
+
 struct timed_memory {
 	const struct bus *bus;
 	struct cache icache, dcache;
@@ -105,6 +111,7 @@ struct timed_memory {
 bool timed_memory_init(struct timed_memory *memory, const struct timing_config *config,
 		       const struct bus *bus, struct error *err);
 void timed_memory_free(struct timed_memory *memory);
+void timed_memory_snapshot(struct timed_memory *memory, struct snapshot *snapshot);
 
 uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
 			      uint32_t paddr);

@@ -188,9 +188,7 @@ static struct stop_point run_untimed(struct translator *translator, struct trans
 /* The I-cache goes off a little after SR says so, and code for that mode has no refill guards. */
 static bool fills_after_disabling(const struct cpu *cpu)
 {
-	const struct fetch_port *port = &cpu->pipeline.fetch;
-
-	return !(cpu->flags & BLOCK_ICACHE) && (port->enabled || port->start < port->switch_at);
+	return !(cpu->flags & BLOCK_ICACHE) && pipeline_icache_is_active(&cpu->config.timing, &cpu->pipeline);
 }
 
 static struct stop_point run_timed(struct translator *translator, struct translation *first,
@@ -210,7 +208,7 @@ static struct stop_point run_timed(struct translator *translator, struct transla
 	frame->budget = budget - backlog;
 	stop = dispatch(translator, first);
 	spent = budget - backlog - frame->budget - translator->withheld;
-	cpu->pipeline = *memo_pipeline(translator->memo, frame->pipeline);
+	memo_get_pipeline(translator->memo, frame->pipeline, &cpu->pipeline);
 	spent += backlog;
 	spent -= memo_backlog(translator->memo, &cpu->pipeline);
 	cpu->clock->now += (uint32_t)spent;

@@ -18,10 +18,15 @@ enum key_type {
 enum key_traits {
 	/* It asks for a feature that Orrery lacks. */
 	KEY_UNBUILT = 1 << 0,
-	/* It has no effect in this timing model. */
-	KEY_NOT_IN_OFF = 1 << 1,
-	KEY_NOT_IN_FLAT = 1 << 2,
-	KEY_NOT_IN_MOR1KX = 1 << 3,
+	/* Groups of keys that have an effect only in a timing model that reads the group. */
+	KEY_MEMORY_TIMING = 1 << 1, /* the delays of memories, and the store buffer */
+	KEY_CACHE_TIMING = 1 << 2,  /* the delays of caches and TLBs, and the ages of lines */
+	KEY_TLB_AGES = 1 << 3,
+	KEY_PREDICTOR = 1 << 4,
+	KEY_ANY_TIMING = KEY_MEMORY_TIMING | KEY_CACHE_TIMING | KEY_TLB_AGES | KEY_PREDICTOR,
+	KEY_NOT_IN_OFF = KEY_ANY_TIMING,
+	KEY_NOT_IN_FLAT = KEY_TLB_AGES | KEY_PREDICTOR,
+	KEY_NOT_IN_MOR1KX = KEY_TLB_AGES | KEY_CACHE_TIMING,
 };
 
 struct config_key {

@@ -9,16 +9,16 @@
 #define FIRST_UNCACHED 0x80000000U
 
 /* The numbers are part of the recording format. */
-enum timing_model { MODEL_OFF, MODEL_FLAT, MODEL_MOR1KX };
+enum { MODEL_OFF, MODEL_FLAT, MODEL_MOR1KX };
 enum predictor { PREDICTOR_STATIC, PREDICTOR_SATURATING, PREDICTOR_GSHARE };
 
 /* No delay key or memory delay may exceed this, which keeps a block's cycles within 32 bits. */
 enum { MAX_DELAY = 65535 };
 
 enum { LEAST_LINE_BYTES = 16, MOST_LINE_BYTES = 32, LEAST_AGES = 2, MOST_AGES = 4 };
-enum { MOR1KX_STORE_BUFFER_ENTRIES = 256, MOST_STORE_BUFFER_ENTRIES = 65536 };
+enum { MOST_STORE_BUFFER_ENTRIES = 65536 };
 
-/* Delays and `ages` count in the flat model only. The I-cache uses the load delays. */
+/* A timing model may ignore the delays and `ages`. The I-cache uses the load delays. */
 struct cache_config {
 	bool enabled;
 	uint32_t sets, ways, line_bytes;
@@ -31,11 +31,11 @@ struct translation_delays {
 };
 
 struct timing_config {
-	enum timing_model model;
+	uint32_t model; /* a row of cpu/timing/models.def */
 	struct cache_config icache, dcache;
-	uint32_t store_buffer_entries;	      /* 0: none */
-	enum predictor predictor;	      /* mor1kx model only */
-	struct translation_delays immu, dmmu; /* flat model only */
+	uint32_t store_buffer_entries; /* 0: none */
+	enum predictor predictor;
+	struct translation_delays immu, dmmu;
 };
 
 #endif

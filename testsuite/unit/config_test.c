@@ -1,6 +1,7 @@
 /* The configuration's grammar, values, messages and overrides, with the tables of sim. */
 #include "testsuite/unit/harness.h"
 
+#include "cpu/timing/model.h"
 #include "support/config/config.h"
 #include "testsuite/unit/seeded.h"
 #include "testsuite/unit/warnings.h"

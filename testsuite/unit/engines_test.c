@@ -178,12 +178,12 @@ static void print_history(const struct reference *reference)
 
 static void print_machine(const struct rig *rig)
 {
-	static const char *const models[] = { "off", "flat", "mor1kx" };
+
 	const struct timing_config *timing = &rig->scenario->config.timing;
 
 	print_error("timing %s, predictor %d, store buffer %" PRIu32 ", main memory \"%s\"\n",
-		    models[timing->model], timing->predictor, timing->store_buffer_entries,
-		    rig->bus.main->name);
+		    timing_model_names[timing->model], timing->predictor,
+		    timing->store_buffer_entries, rig->bus.main->name);
 	print_error("SR %#" PRIx32 ", UPR %#" PRIx32 ", CPUCFGR %#" PRIx32 ", DCCFGR %#" PRIx32
 		    ", ICCFGR %#" PRIx32 ", FPCSR %#" PRIx32 "\n",
 		    cpu_spr(rig->cpu, SPR_SR), cpu_spr(rig->cpu, SPR_UPR),

@@ -1,6 +1,7 @@
 #include "testsuite/unit/random_scenario.h"
 
 #include "cpu/core/spr.h"
+#include "cpu/timing/model.h"
 
 uint32_t random_value(struct seeded *random)
 {
@@ -52,10 +53,11 @@ static struct cache_config random_cache(struct seeded *random)
 
 static struct timing_config random_timing(struct seeded *random)
 {
-	static const enum timing_model models[] = { MODEL_OFF, MODEL_OFF, MODEL_FLAT, MODEL_MOR1KX,
-						    MODEL_MOR1KX };
 	static const uint32_t depths[] = { 0, 1, 2, 4, 16, 255 };
-	struct timing_config timing = { .model = SEEDED_PICK(random, models) };
+	/* Any row of the table, with an extra chance for the two that are used most. */
+	uint32_t pick = seeded_below(random, MODEL_COUNT + 2);
+	uint32_t favourite = pick == MODEL_COUNT ? MODEL_OFF : MODEL_MOR1KX;
+	struct timing_config timing = { .model = pick < MODEL_COUNT ? pick : favourite };
 
 	timing.icache = random_cache(random);
 	timing.dcache = random_cache(random);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cpu/timing/model.h"
 #include "support/trace/block.h"
 #include "testsuite/unit/harness.h"
 

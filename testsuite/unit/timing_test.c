@@ -5,6 +5,8 @@
 #include "support/trace/trace.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
+#include "cpu/timing/mor1kx/state.h"
+#include "cpu/timing/times.h"
 
 enum { REGIONS = 3, REGION_BYTES = 0x400, MEMORY_BYTES = REGIONS * REGION_BYTES, STEPS = 1500 };
 enum { NOP_WORD = 0x15000000 };
@@ -92,7 +94,7 @@ static void attach_memories(struct rig *rig)
 		bus_poke(&rig->bus, address, WIDTH_32, random_word(rig));
 }
 
-static void open_rig(struct rig *rig, enum timing_model model, uint64_t seed)
+static void open_rig(struct rig *rig, uint32_t model, uint64_t seed)
 {
 	static const uint32_t buffers[] = { 0, 1, 4, 256, 65536 };
 	struct timing_config *config = &rig->config;
@@ -177,7 +179,7 @@ static void disturb(struct rig *rig)
 {
 	struct timed_insn timed = next_insn(rig);
 
-	if (rig->config.model == MODEL_MOR1KX && seeded_one_in(&rig->random, 3)) {
+	if (timing_model(&rig->config)->interrupt && seeded_one_in(&rig->random, 3)) {
 		pipeline_interrupt(&rig->config, &rig->pipeline, &timed, &rig->memory);
 		return;
 	}
@@ -222,13 +224,21 @@ static void check_bound(struct rig *rig, uint64_t seed)
 	}
 }
 
+/* Every model of the table gets its turn, and mor1kx, which has the most to go wrong, most. */
+static uint32_t any_timed_model(uint64_t seed)
+{
+	uint32_t model = seed % 2 ? MODEL_MOR1KX : seed / 2 % MODEL_COUNT;
+
+	return timing_models[model]->charges_nothing ? MODEL_DEFAULT : model;
+}
+
 static void no_stretch_of_instructions_exceeds_the_bound(void **state)
 {
 	static struct rig rig;
 
 	(void)state;
 	for (uint64_t seed = 0; seed < seeded_setting("TIMING_SEEDS", 1000); seed++) {
-		open_rig(&rig, seed % 4 ? MODEL_MOR1KX : MODEL_FLAT, seed);
+		open_rig(&rig, any_timed_model(seed), seed);
 		check_bound(&rig, seed);
 		close_rig(&rig);
 	}
@@ -256,13 +266,13 @@ static void settle(struct rig *rig)
 }
 
 /* If anything were left, the translator would meet ever new states. */
-static void a_quiet_pipeline_forgets_its_past_and_asks_quiet_questions(void **state)
+static void a_settled_pipeline_forgets_its_past_and_makes_only_guarded_requests(void **state)
 {
 	static struct rig rig;
 
 	(void)state;
 	for (uint64_t seed = 0; seed < 200; seed++) {
-		open_rig(&rig, seed % 4 ? MODEL_MOR1KX : MODEL_FLAT, seed);
+		open_rig(&rig, any_timed_model(seed), seed);
 		rig.config.predictor = PREDICTOR_STATIC;
 		settle(&rig);
 
@@ -279,7 +289,7 @@ static void a_quiet_pipeline_forgets_its_past_and_asks_quiet_questions(void **st
 }
 
 /* Two like machines must stay alike although one of them is asked about every instruction. */
-static void foresight_is_right_and_changes_nothing(void **state)
+static void a_dry_run_is_right_and_changes_nothing(void **state)
 {
 	static struct rig asked;
 	static struct rig left_alone;
@@ -294,9 +304,10 @@ static void foresight_is_right_and_changes_nothing(void **state)
 			uint32_t entry = pipeline_next_entry(&asked.config, &asked.pipeline, &timed,
 							     &asked.memory);
 			int64_t cycles = step(&asked, &timed);
+			const struct mor1kx_state *pipeline = (const void *)&asked.pipeline;
 
 			assert_int_equal(cycles, step(&left_alone, &same));
-			if (timed.insn.opcode == OP_add && asked.pipeline.held_until == LONG_AGO)
+			if (timed.insn.opcode == OP_add && pipeline->held_until == LONG_AGO)
 				assert_int_equal(entry, cycles);
 		}
 		close_rig(&asked);
@@ -308,8 +319,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_stretch_of_instructions_exceeds_the_bound),
-		cmocka_unit_test(a_quiet_pipeline_forgets_its_past_and_asks_quiet_questions),
-		cmocka_unit_test(foresight_is_right_and_changes_nothing),
+		cmocka_unit_test(a_settled_pipeline_forgets_its_past_and_makes_only_guarded_requests),
+		cmocka_unit_test(a_dry_run_is_right_and_changes_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

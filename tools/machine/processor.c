@@ -1,6 +1,7 @@
 #include "tools/machine/processor.h"
 
 #include "cpu/core/spr.h"
+#include "cpu/timing/model.h"
 
 static bool is_enabled(const struct config *config, const char *name)
 {
@@ -47,8 +48,8 @@ static struct timing_config read_timing(const struct config *config)
 
 	timing.dcache.store_hit_delay = section_u32(dc, "store_hitdelay");
 	timing.dcache.store_miss_delay = section_u32(dc, "store_missdelay");
-	timing.store_buffer_entries = named_or(
-		cpu, "sbuf_len", timing.model == MODEL_MOR1KX ? MOR1KX_STORE_BUFFER_ENTRIES : 0);
+	timing.store_buffer_entries =
+		named_or(cpu, "sbuf_len", timing_model(&timing)->store_buffer_entries);
 	return timing;
 }
 

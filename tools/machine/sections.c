@@ -7,17 +7,9 @@
 #include "tools/machine/allocators.h"
 #include "tools/machine/boot/boot.h"
 
-enum {
-	FLAT_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_MOR1KX,
-	MOR1KX_ONLY = KEY_NOT_IN_OFF | KEY_NOT_IN_FLAT,
-	IN_NO_MODEL = FLAT_ONLY | MOR1KX_ONLY,
-};
-
 #define WORD32_KEY(key, start) NUMBER_KEY(key, start, 0, UINT32_MAX)
-#define DELAY_KEY(key, start, unused_in) NUMBER_KEY(key, start, 0, MAX_DELAY), .traits = (unused_in)
+#define DELAY_KEY(key, start, group) NUMBER_KEY(key, start, 0, MAX_DELAY), .traits = (group)
 #define UNBUILT_FLAG_KEY(key) FLAG_KEY(key, 0), .traits = KEY_UNBUILT
-
-const char *const timing_model_names[] = { "off", "flat", "mor1kx", NULL };
 
 static const struct config_key sim_keys[] = {
 	{ FLAG_KEY("verbose", 0) },
@@ -56,10 +48,10 @@ static const struct config_key cpu_keys[] = {
 	{ FLAG_KEY("doublefloat", 1) },
 	{ FLAG_KEY("mac", 1) },
 	{ WORD_KEY("core", CORE_MOR1KX, core_kind_names) },
-	{ WORD_KEY("timing", MODEL_FLAT, timing_model_names) },
+	{ WORD_KEY("timing", MODEL_DEFAULT, timing_model_names) },
 	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
-	  .traits = MOR1KX_ONLY },
-	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES), .traits = KEY_NOT_IN_OFF },
+	  .traits = KEY_PREDICTOR },
+	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES), .traits = KEY_MEMORY_TIMING },
 	{ UNBUILT_FLAG_KEY("superscalar") },
 	{ UNBUILT_FLAG_KEY("hazards") },
 	{ FLAG_KEY("dependstats", 0) },
@@ -74,8 +66,8 @@ static const struct config_key memory_keys[] = {
 		   NAMES("unknown", "zero", "pattern", "random", "exitnops")) },
 	{ NUMBER_KEY("pattern", 0, 0, 0xff) },
 	{ NUMBER_KEY("random_seed", -1, INT32_MIN, UINT32_MAX) },
-	{ DELAY_KEY("delayr", 1, KEY_NOT_IN_OFF) },
-	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_NOT_IN_OFF },
+	{ DELAY_KEY("delayr", 1, KEY_MEMORY_TIMING) },
+	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_MEMORY_TIMING },
 	{ NUMBER_KEY("ce", -1, INT32_MIN, INT32_MAX) },
 	{ NUMBER_KEY("mc", 0, 0, UINT8_MAX) },
 	{ TEXT_KEY("log") },
@@ -88,9 +80,9 @@ static const struct config_key mmu_keys[] = {
 	{ NUMBER_KEY("nways", 1, 1, TLB_MAX_WAYS) },
 	{ POWER_OF_TWO_KEY("pagesize", PAGE_BYTES, PAGE_BYTES, PAGE_BYTES) },
 	{ FLAG_KEY("hardware_refill", 0) },
-	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = IN_NO_MODEL },
-	{ DELAY_KEY("hitdelay", 1, FLAT_ONLY) },
-	{ DELAY_KEY("missdelay", 1, FLAT_ONLY) },
+	{ NUMBER_KEY("ustates", 2, 2, 4), .traits = KEY_TLB_AGES },
+	{ DELAY_KEY("hitdelay", 1, KEY_CACHE_TIMING) },
+	{ DELAY_KEY("missdelay", 1, KEY_CACHE_TIMING) },
 	{ .name = NULL },
 };
 
@@ -100,22 +92,22 @@ static const struct config_key mmu_keys[] = {
 	{ POWER_OF_TWO_KEY("nsets", 1, 1, CACHE_MAX_SETS) }, \
 	{ POWER_OF_TWO_KEY("nways", 1, 1, CACHE_MAX_WAYS) }, \
 	{ POWER_OF_TWO_KEY("blocksize", 16, LEAST_LINE_BYTES, MOST_LINE_BYTES) }, \
-	{ NUMBER_KEY("ustates", 2, LEAST_AGES, MOST_AGES), .traits = FLAT_ONLY }
+	{ NUMBER_KEY("ustates", 2, LEAST_AGES, MOST_AGES), .traits = KEY_CACHE_TIMING }
 /* clang-format on */
 
 static const struct config_key icache_keys[] = {
 	CACHE_KEYS,
-	{ DELAY_KEY("hitdelay", 1, FLAT_ONLY) },
-	{ DELAY_KEY("missdelay", 1, FLAT_ONLY) },
+	{ DELAY_KEY("hitdelay", 1, KEY_CACHE_TIMING) },
+	{ DELAY_KEY("missdelay", 1, KEY_CACHE_TIMING) },
 	{ .name = NULL },
 };
 
 static const struct config_key dcache_keys[] = {
 	CACHE_KEYS,
-	{ DELAY_KEY("load_hitdelay", 2, FLAT_ONLY) },
-	{ DELAY_KEY("load_missdelay", 2, FLAT_ONLY) },
-	{ DELAY_KEY("store_hitdelay", 0, FLAT_ONLY) },
-	{ DELAY_KEY("store_missdelay", 0, FLAT_ONLY) },
+	{ DELAY_KEY("load_hitdelay", 2, KEY_CACHE_TIMING) },
+	{ DELAY_KEY("load_missdelay", 2, KEY_CACHE_TIMING) },
+	{ DELAY_KEY("store_hitdelay", 0, KEY_CACHE_TIMING) },
+	{ DELAY_KEY("store_missdelay", 0, KEY_CACHE_TIMING) },
 	{ .name = NULL },
 };
 
@@ -131,8 +123,8 @@ static const struct config_key bpb_keys[] = {
 	{ FLAG_KEY("btic", 0) },
 	{ FLAG_KEY("sbp_bf_fwd", 0) },
 	{ FLAG_KEY("sbp_bnf_fwd", 0) },
-	{ DELAY_KEY("hitdelay", 0, IN_NO_MODEL) },
-	{ DELAY_KEY("missdelay", 0, IN_NO_MODEL) },
+	{ DELAY_KEY("hitdelay", 0, KEY_TLB_AGES) },
+	{ DELAY_KEY("missdelay", 0, KEY_TLB_AGES) },
 	{ .name = NULL },
 };
 

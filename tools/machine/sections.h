@@ -2,11 +2,9 @@
 #ifndef TOOLS_MACHINE_SECTIONS_H
 #define TOOLS_MACHINE_SECTIONS_H
 
+#include "cpu/timing/model.h"
 #include "support/config/config.h"
 #include "support/trace/timing_config.h"
-
-/* In the order of enum timing_model. */
-extern const char *const timing_model_names[];
 
 /* The values of memory.type. */
 enum memory_type { MEMORY_UNKNOWN, MEMORY_ZERO, MEMORY_PATTERN, MEMORY_RANDOM, MEMORY_EXITNOPS };

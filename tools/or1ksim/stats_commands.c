@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cpu/core/spr.h"
+#include "cpu/timing/model.h"
 #include "tools/debug/console/breakpoints.h"
 #include "tools/debug/console/show.h"
 
@@ -243,7 +244,7 @@ static void show_units(struct session *session)
 	struct counts counts = counts_since_clearing(session);
 	const struct bpb_statistics *bpb = &counts.branches;
 	const struct totals *totals = &counts.totals;
-	bool is_timed = config->timing.model != MODEL_OFF;
+	bool is_timed = timing_is_on(&config->timing);
 	FILE *out = session->out;
 
 	if (config->bpb.enabled)
@@ -254,7 +255,7 @@ static void show_units(struct session *session)
 			percent(bpb->forward, bpb->branches),
 			percent(bpb->static_correct, bpb->branches),
 			percent(bpb->buffer_correct, bpb->buffer_hits));
-	if (config->timing.model == MODEL_MOR1KX)
+	if (timing_model(&config->timing)->keys & KEY_PREDICTOR)
 		fprintf(out, "Mispredicted branches: %" PRIu64 "\n",
 			totals->incidents[INCIDENT_MISPREDICTION]);
 	print_hits(out, "BTIC: ", config->bpb.target_cache, bpb->branches,

@@ -1,5 +1,10 @@
-/* or1ksim's model: an instruction costs the delays that it meets, and at least one cycle. */
-#include "cpu/timing/models.h"
+/*
+ * or1ksim's model: an instruction costs the delays that it meets, and at least one cycle. The only
+ * state is the store buffer.
+ */
+#include "cpu/timing/pipeline.h"
+#include "cpu/timing/store_queue.h"
+#include "cpu/timing/times.h"
 
 struct flat_step {
 	const struct timing_config *config;
@@ -148,10 +153,10 @@ static void write_block_register(struct flat_step *step)
 					      : REQUEST_INVALIDATE_DCACHE_SET);
 }
 
-void flat_step(const struct timing_config *config, struct pipeline *pipeline,
+static void flat_step(const struct timing_config *config, void *state,
 	       const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
-	struct flat_step step = { config, insn, probe, cost, &pipeline->data.stores, .now = 1 };
+	struct flat_step step = { config, insn, probe, cost, state, .now = 1 };
 	const struct insn_info *info = insn_info(&insn->insn);
 
 	fetch(&step);
@@ -183,7 +188,7 @@ static uint32_t worst_write(const struct cache_config *cache, uint32_t slowest)
 					   refill(cache, slowest) + cache->store_miss_delay);
 }
 
-uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn, bool may_miss,
+static uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn, bool may_miss,
 			 uint32_t slowest)
 {
 	const struct insn_info *info = insn_info(insn);
@@ -197,3 +202,31 @@ uint32_t flat_worst_case(const struct timing_config *config, const struct insn *
 	return cycles + (info->timing == TIMING_LOAD ? worst_read(&config->dcache, slowest)
 						     : worst_write(&config->dcache, slowest));
 }
+
+static void flat_snapshot(void *state, struct snapshot *snapshot)
+{
+	store_queue_snapshot(state, 0, snapshot);
+}
+
+static void flat_idle(void *state, int32_t cycles)
+{
+	store_queue_rebase(state, cycles + 1, cycles);
+}
+
+static uint32_t flat_backlog(const struct timing_config *config, const void *state, uint32_t slowest)
+{
+	(void)config;
+	(void)slowest;
+	return (uint32_t)((const struct store_queue *)state)->drained;
+}
+
+const struct timing_model flat_timing = {
+	.keys = KEY_MEMORY_TIMING | KEY_CACHE_TIMING,
+	.caches = { .ages = true, .write_allocate = true, .line_operations = true },
+	.state_size = sizeof(struct store_queue),
+	.step = flat_step,
+	.worst_case = flat_worst_case,
+	.snapshot = flat_snapshot,
+	.idle = flat_idle,
+	.backlog = flat_backlog,
+};

@@ -3,7 +3,7 @@
 
 void release_held(struct mor1kx_step *step, int32_t entry)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 	struct cost already_counted = { 0 };
 
 	/* It can come out earlier than was counted only if a sleep has emptied the queues since. */
@@ -161,7 +161,7 @@ static int32_t close_slot(struct decode_stage *decode)
 static void start_jump(struct mor1kx_step *step)
 {
 	const struct timed_insn *insn = step->insn;
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 	bool conditional = insn_info(&insn->insn)->timing == TIMING_BRANCH;
 	bool to_target = !conditional || predict_and_train(step);
 	bool mispredicted = conditional && to_target != insn->taken;

@@ -21,7 +21,7 @@ static struct insn instruction_at(const struct mor1kx_step *step, uint32_t paddr
 
 static void decode_wrong_path(struct mor1kx_step *step, struct wrong_path *path, int32_t fetched)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 	uint32_t paddr = fetch_paddr(step, path->offset);
 	struct insn insn = instruction_at(step, paddr);
 	bool was_held = is_held(pipeline);
@@ -40,7 +40,7 @@ static void decode_wrong_path(struct mor1kx_step *step, struct wrong_path *path,
 
 void wrong_path_release(struct mor1kx_step *step, struct wrong_path *path)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 
 	if (!is_held(pipeline))
 		return;
@@ -122,7 +122,7 @@ void wrong_path_flush(struct mor1kx_step *step, const struct wrong_path *path)
 	empty_pipeline(step->pipeline, path->end);
 }
 
-void empty_pipeline(struct pipeline *pipeline, int32_t now)
+void empty_pipeline(struct mor1kx_state *pipeline, int32_t now)
 {
 	pipeline->decode = (struct decode_stage){
 		.left = now - DECODE_TO_MEMORY,

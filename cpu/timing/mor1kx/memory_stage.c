@@ -313,7 +313,7 @@ static void run(struct occupancy *stage, const struct memory_op *operation)
 int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, int32_t entry,
 		   struct cost *cost)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 	struct occupancy stage = { step, &pipeline->data, cost->cycles, .now = entry };
 
 	run(&stage, operation);

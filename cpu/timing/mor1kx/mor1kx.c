@@ -8,10 +8,16 @@
  */
 #include "cpu/timing/mor1kx/stages.h"
 
+_Static_assert(sizeof(struct mor1kx_state) == 4 * (6 + 4 + 1 + 3 + 2 * STORE_RUNS + 3),
+	       "the state must have no padding");
+_Static_assert(sizeof(struct mor1kx_state) <= PIPELINE_BYTES, "the state is too large");
+
 enum { NOP_EXIT_WORD = 0x15000001, NOP_SILENT_EXIT_WORD = 0x1500000c };
 
-void mor1kx_reset(struct pipeline *pipeline)
+static void mor1kx_reset(void *state)
 {
+	struct mor1kx_state *pipeline = state;
+
 	pipeline->fetch = (struct fetch_port){
 		.start = 1,
 		.refill_end = LONG_AGO,
@@ -27,7 +33,7 @@ void mor1kx_reset(struct pipeline *pipeline)
 
 static ALWAYS_INLINE void begin(struct mor1kx_step *step)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 
 	if (is_held(pipeline))
 		freeze(step, pipeline->decode.left + 1, pipeline->held_until + 1);
@@ -46,7 +52,7 @@ struct front_end {
 
 static ALWAYS_INLINE struct front_end run_front_end(struct mor1kx_step *step)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 	struct front_end front;
 
 	begin(step);
@@ -104,7 +110,7 @@ static int32_t rebased(int32_t time, int32_t horizon, int32_t origin)
 }
 
 /* Forgets what ended before the next fetch or before `entry`, and makes `origin` time 0. */
-static ALWAYS_INLINE void rebase(struct pipeline *pipeline, int32_t entry, int32_t origin)
+static ALWAYS_INLINE void rebase(struct mor1kx_state *pipeline, int32_t entry, int32_t origin)
 {
 	struct fetch_port *fetch = &pipeline->fetch;
 	struct data_port *data = &pipeline->data;
@@ -140,7 +146,7 @@ static bool ends_run(const struct insn *insn)
 /* The run ends here, so no later step can stats for the fetches that are under way. */
 static void run_ahead_of_exit(const struct mor1kx_step *step, struct wrong_path path)
 {
-	struct pipeline pipeline = *step->pipeline;
+	struct mor1kx_state pipeline = *step->pipeline;
 	struct mor1kx_step ahead = *step;
 
 	ahead.pipeline = &pipeline;
@@ -150,16 +156,17 @@ static void run_ahead_of_exit(const struct mor1kx_step *step, struct wrong_path 
 /* l.rfe keeps fetch still from decode on, so it waits for no successor and none runs ahead. */
 static void restart_after_return(struct mor1kx_step *step, int32_t done)
 {
-	struct pipeline *pipeline = step->pipeline;
+	struct mor1kx_state *pipeline = step->pipeline;
 
 	empty_pipeline(pipeline, done);
 	pipeline->fetch.start = done + 1;
 	pipeline->fetch.restart = RESTART_RETURN;
 }
 
-void mor1kx_step(const struct timing_config *config, struct pipeline *pipeline,
+static void mor1kx_step(const struct timing_config *config, void *state,
 		 const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
+	struct mor1kx_state *pipeline = state;
 	struct mor1kx_step step = { config, pipeline, insn, probe, .cost = cost };
 
 	cost->incidents[INCIDENT_IMISS] = pipeline->decode.owed_refills;
@@ -197,19 +204,21 @@ static struct wrong_path run_flushed(struct mor1kx_step *step)
 	return path;
 }
 
-uint32_t mor1kx_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
+static uint32_t mor1kx_next_entry(const struct timing_config *config, const void *state,
 			   const struct timed_insn *next, struct probe *probe)
 {
-	struct pipeline copy = *pipeline;
+	const struct mor1kx_state *pipeline = state;
+	struct mor1kx_state copy = *pipeline;
 	struct cost cost = { 0 };
 	struct mor1kx_step step = { config, &copy, next, probe, .cost = &cost };
 
 	return (uint32_t)run_flushed(&step).end;
 }
 
-void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipeline,
+static void mor1kx_interrupt(const struct timing_config *config, void *state,
 		      const struct timed_insn *victim, struct probe *probe)
 {
+	struct mor1kx_state *pipeline = state;
 	struct cost cost = { 0 };
 	struct mor1kx_step step = { config, pipeline, victim, probe, .cost = &cost };
 	struct wrong_path path = run_flushed(&step);
@@ -224,8 +233,9 @@ void mor1kx_interrupt(const struct timing_config *config, struct pipeline *pipel
 	rebase(pipeline, path.end + 1, 0);
 }
 
-uint32_t mor1kx_store_lag(const struct pipeline *pipeline)
+static uint32_t mor1kx_store_lag(const void *state)
 {
+	const struct mor1kx_state *pipeline = state;
 	struct store_queue stores = pipeline->data.stores;
 
 	if (pipeline->pending.kind == OPERATION_STORE)
@@ -233,8 +243,9 @@ uint32_t mor1kx_store_lag(const struct pipeline *pipeline)
 	return store_queue_is_empty(&stores) ? 0 : (uint32_t)later(stores.drained + 1, 0);
 }
 
-void mor1kx_idle(struct pipeline *pipeline, int32_t cycles)
+static void mor1kx_idle(void *state, int32_t cycles)
 {
+	struct mor1kx_state *pipeline = state;
 	struct fetch_port *fetch = &pipeline->fetch;
 	struct data_port *data = &pipeline->data;
 	int32_t entry = is_held(pipeline) ? pipeline->held_until + 2 : 1;
@@ -264,9 +275,10 @@ static int32_t worst_upset(int32_t latency)
 	return latency + BUS_OVERHEAD + 3;
 }
 
-uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipeline *pipeline,
+static uint32_t mor1kx_backlog(const struct timing_config *config, const void *state,
 			uint32_t slowest)
 {
+	const struct mor1kx_state *pipeline = state;
 	const struct fetch_port *fetch = &pipeline->fetch;
 	const struct data_port *data = &pipeline->data;
 	int32_t latency = later((int32_t)slowest, 1);
@@ -281,7 +293,7 @@ uint32_t mor1kx_backlog(const struct timing_config *config, const struct pipelin
 	return (uint32_t)cycles;
 }
 
-uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn *insn,
+static uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn *insn,
 			   bool may_miss, uint32_t slowest)
 {
 	enum timing_class timing = insn_info(insn)->timing;
@@ -297,3 +309,27 @@ uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn
 		cycles += worst_fetch(config, latency);
 	return (uint32_t)cycles;
 }
+
+static bool mor1kx_icache_is_active(const void *state)
+{
+	const struct fetch_port *port = &((const struct mor1kx_state *)state)->fetch;
+
+	return port->enabled || port->start < port->switch_at;
+}
+
+const struct timing_model mor1kx_timing = {
+	.keys = KEY_MEMORY_TIMING | KEY_PREDICTOR,
+	.store_buffer_entries = 256,
+	.caches = { .wrong_path_fetches = true },
+	.state_size = sizeof(struct mor1kx_state),
+	.step = mor1kx_step,
+	.worst_case = mor1kx_worst_case,
+	.reset = mor1kx_reset,
+	.snapshot = mor1kx_snapshot,
+	.idle = mor1kx_idle,
+	.backlog = mor1kx_backlog,
+	.icache_is_active = mor1kx_icache_is_active,
+	.interrupt = mor1kx_interrupt,
+	.next_entry = mor1kx_next_entry,
+	.store_lag = mor1kx_store_lag,
+};

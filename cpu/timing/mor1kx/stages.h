@@ -6,7 +6,9 @@
 #ifndef CPU_TIMING_MOR1KX_STAGES_H
 #define CPU_TIMING_MOR1KX_STAGES_H
 
-#include "cpu/timing/models.h"
+#include "cpu/timing/mor1kx/state.h"
+#include "cpu/timing/pipeline.h"
+#include "cpu/timing/times.h"
 
 /* Stands for a place that the model cannot work out. Fetching from it always hits. */
 #define PADDR_UNKNOWN (UINT32_MAX - PADDR_UNCACHED)
@@ -26,7 +28,7 @@ static inline bool is_unknown(uint32_t paddr)
 /* The work on one instruction. */
 struct mor1kx_step {
 	const struct timing_config *config;
-	struct pipeline *pipeline;
+	struct mor1kx_state *pipeline;
 	const struct timed_insn *insn;
 	struct probe *probe;
 	struct cost *cost;
@@ -41,7 +43,7 @@ static inline void freeze(struct mor1kx_step *step, int32_t from, int32_t until)
 	step->thawed_at = until;
 }
 
-static inline bool is_held(const struct pipeline *pipeline)
+static inline bool is_held(const struct mor1kx_state *pipeline)
 {
 	return pipeline->held_until != LONG_AGO;
 }
@@ -149,7 +151,7 @@ void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path);
 /* After both of these, flushes the pipeline in cycle `end` and turns fetch to a handler. */
 void wrong_path_flush(struct mor1kx_step *step, const struct wrong_path *path);
 
-void empty_pipeline(struct pipeline *pipeline, int32_t now);
+void empty_pipeline(struct mor1kx_state *pipeline, int32_t now);
 
 /* memory_stage.c */
 
@@ -173,5 +175,9 @@ int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, 
 /* The same on a copy of the state, for an operation that must wait. The stalls are the step's. */
 int32_t memory_dry_run(const struct mor1kx_step *step, const struct memory_op *operation,
 		       int32_t entry);
+
+/* snapshot.c */
+
+void mor1kx_snapshot(void *state, struct snapshot *snapshot);
 
 #endif

@@ -55,7 +55,7 @@ struct memo_recent_root {
 /* The arrays are reserved whole and filled from the start; a block always fits unless crowded. */
 struct memo {
 	struct cpu *cpu;
-	uint32_t slowest_delay;
+	uint32_t slowest_delay, state_size;
 	bool crowded;
 	bool has_run;	       /* perhaps, since memo_settle_totals */
 	struct tree_miss miss; /* of the last memo_recall, if that found a tree */

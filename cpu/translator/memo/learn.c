@@ -132,12 +132,13 @@ struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct me
 		.filter = filter_start(path, &memo->cpu->timed_memory.icache,
 				       state & ANY_GUARD_FAILED),
 	};
-	struct pipeline pipeline = *memo_pipeline(memo, state);
+	struct pipeline pipeline = { 0 };
 	struct leaf_stats stats = { 0 };
-	struct memo_entry result = { .cost = ((uint64_t)path->count << 32) -
-					     memo_backlog(memo, &pipeline) };
+	struct memo_entry result = { 0 };
 	struct memo_leaf *leaf;
 
+	memo_get_pipeline(memo, state, &pipeline);
+	result.cost = ((uint64_t)path->count << 32) - memo_backlog(memo, &pipeline);
 	builder.history = link_new_branch(memo);
 	result.tag = run_model(&builder, &pipeline, addresses, &stats);
 	result.next = memo_number_state(memo, &pipeline);

@@ -47,6 +47,7 @@ struct memo *memo_create(struct cpu *cpu)
 	if (memo == MAP_FAILED)
 		return NULL;
 	memo->cpu = cpu;
+	memo->state_size = (uint32_t)timing_model(&cpu->config.timing)->state_size;
 	memo->slowest_delay = slowest_delay(cpu->bus);
 	memo->table = map_table();
 	if (memo->table)
@@ -150,7 +151,7 @@ void memo_forget_paths(struct memo *memo)
 /* Numbers start from 1, so that no state's low half is the 0 of an empty entry. */
 uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline)
 {
-	uint32_t number = intern(&memo->states, pipeline, sizeof(*pipeline));
+	uint32_t number = intern(&memo->states, pipeline, memo->state_size);
 
 	if (number == INTERN_FAILED)
 		return 0;
@@ -167,11 +168,11 @@ uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline)
 	return memo_number_state(memo, pipeline);
 }
 
-const struct pipeline *memo_pipeline(const struct memo *memo, uintptr_t state)
+void memo_get_pipeline(const struct memo *memo, uintptr_t state, struct pipeline *pipeline)
 {
 	uint32_t scattered = state % MEMO_TABLE_BYTES / sizeof(struct memo_entry);
 
-	return intern_data(&memo->states, scattered * GATHER % MEMO_MAX_STATES - 1);
+	memcpy(pipeline, intern_data(&memo->states, scattered * GATHER % MEMO_MAX_STATES - 1), memo->state_size);
 }
 
 bool memo_is_crowded(const struct memo *memo)

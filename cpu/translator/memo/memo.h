@@ -79,7 +79,7 @@ void memo_forget_paths(struct memo *memo);
 
 /* Voids all earlier states if the memo is crowded. 0 without memory. */
 uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline);
-const struct pipeline *memo_pipeline(const struct memo *memo, uintptr_t state);
+void memo_get_pipeline(const struct memo *memo, uintptr_t state, struct pipeline *pipeline);
 
 /*
  * Times a block that has run with these data addresses, and leaves counting the use to the

@@ -99,19 +99,20 @@ static void emit_recency_check(struct emission *e)
 void emit_access(struct emission *e, const struct insn *insn)
 {
 	enum datum datum = insn_datum(insn);
-	enum timing_model model = e->translator->cpu->config.timing.model;
+	const struct timing_model *model = timing_model(&e->translator->cpu->config.timing);
+	bool timed = !model->charges_nothing;
 	bool write = insn_access(insn) & ACCESS_WRITE;
-	bool cached = model != MODEL_OFF && e->mode & BLOCK_DCACHE;
+	bool cached = timed && e->mode & BLOCK_DCACHE;
 	struct direct_access access = {
 		.bits = insn_access(insn),
 		.width = datum_width(datum),
 		.write = write,
 		.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC,
-		.must_be_recent = cached && (!write || model == MODEL_FLAT),
-		.must_be_like_main = model != MODEL_OFF && (write || !cached),
+		.must_be_recent = cached && (!write || model->caches.write_allocate),
+		.must_be_like_main = timed && (write || !cached),
 	};
 
-	if (write && model != MODEL_OFF)
+	if (write && timed)
 		emit_refill_guards(e);
 	emit_address(e, insn, &access);
 	if (access.must_be_recent)

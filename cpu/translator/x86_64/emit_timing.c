@@ -94,7 +94,7 @@ static void guard_fetches(struct emission *e, struct memo_path *path)
 
 	for (uint32_t i = 0; i < path->count; i++)
 		guard_line(e, path, path->paddr + 4 * i);
-	if (e->translator->cpu->config.timing.model == MODEL_MOR1KX && e->ir->jump < e->ir->count &&
+	if (timing_model(&e->translator->cpu->config.timing)->caches.wrong_path_fetches && e->ir->jump < e->ir->count &&
 	    insn_info(jump)->opclass == OPCLASS_BRANCH &&
 	    path->taken != ((int32_t)jump->immediate < 0)) {
 		guard_line(e, path, path->paddr + 4 * path->count);

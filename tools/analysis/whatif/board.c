@@ -2,6 +2,7 @@
 
 #include "cpu/core/spr.h" /* only for the numbers of the registers */
 #include "cpu/isa/decode.h"
+#include "cpu/timing/model.h"
 #include "mem/cache.h"
 
 static bool is_power_within(uint32_t value, uint32_t least, uint32_t most)
@@ -19,35 +20,14 @@ static bool is_known_cache(const struct cache_config *cache)
 
 static bool is_known_timing(const struct timing_config *timing)
 {
-	return timing->model <= MODEL_MOR1KX && timing->predictor <= PREDICTOR_GSHARE &&
+	return timing->model < MODEL_COUNT && timing->predictor <= PREDICTOR_GSHARE &&
 	       timing->store_buffer_entries <= MOST_STORE_BUFFER_ENTRIES &&
 	       is_known_cache(&timing->icache) && is_known_cache(&timing->dcache);
 }
 
-static struct cache_config usual_cache(const struct recorded_cache *cache)
-{
-	if (!cache->sets)
-		return (struct cache_config){ false, 1, 1, LEAST_LINE_BYTES, .ages = LEAST_AGES };
-	return (struct cache_config){ true, cache->sets, cache->ways, cache->line_bytes,
-				      .ages = LEAST_AGES };
-}
-
-/* A context may end before the parameters. The defaults serve then, but for the flat model. */
-static struct timing_config timing_of(const struct recording_context *context)
-{
-	if (context->timing.icache.sets || strcmp(context->timing_model, "flat") == 0)
-		return context->timing;
-	return (struct timing_config){
-		.model = strcmp(context->timing_model, "mor1kx") == 0 ? MODEL_MOR1KX : MODEL_OFF,
-		.icache = usual_cache(&context->icache),
-		.dcache = usual_cache(&context->dcache),
-		.store_buffer_entries = MOR1KX_STORE_BUFFER_ENTRIES,
-	};
-}
-
 bool board_read(struct board *board, const struct recording_context *context, struct error *err)
 {
-	*board = (struct board){ context, timing_of(context), .first_device = UINT64_MAX };
+	*board = (struct board){ context, context->timing, .first_device = UINT64_MAX };
 	if (!is_known_timing(&board->timing))
 		return fail(err, "the recording does not describe caches and timing that this "
 				 "version knows; record it again");
@@ -69,11 +49,11 @@ const struct recorded_region *board_region_at(const struct board *board, uint32_
 	return NULL;
 }
 
-/* mor1kx drops the whole set. The flat model does so only while the cache is off. */
+/* Without line operations, or while the cache is off, an invalidation drops the whole set. */
 enum side board_invalidated_by(const struct board *board, const struct trace_block *block)
 {
 	struct insn last = decode(block->words[block->insn_count - 1]);
-	uint32_t spared = board->timing.model == MODEL_FLAT ? block->flags : 0;
+	uint32_t spared = timing_model(&board->timing)->caches.line_operations ? block->flags : 0;
 
 	if (last.opcode != OP_mtspr || last.a != 0 || !(block->flags & BLOCK_SUPERVISOR))
 		return SIDE_COUNT;

@@ -1,0 +1,82 @@
+/*
+ * The table of timing models. Code outside a model's folder tests the model's properties, never
+ * its name, and runs it through pipeline.h.
+ */
+#ifndef CPU_TIMING_MODEL_H
+#define CPU_TIMING_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/config/schema.h"
+#include "support/trace/timing_config.h"
+
+enum timing_model_number { MODEL_COUNT = 3, MODEL_DEFAULT = MODEL_FLAT };
+
+struct cost;
+struct insn;
+struct probe;
+struct snapshot;
+struct timed_insn;
+
+/* How a model uses the caches. The translator's guards and mprofiler --caches rely on this. */
+struct cache_policy {
+	bool ages;	      /* replaces lines by or1ksim's age counters, not by exact LRU */
+	bool write_allocate;  /* a store that misses fills its line */
+	bool line_operations; /* an enabled cache can prefetch a line, and invalidate one alone */
+	bool wrong_path_fetches; /* fetch runs on past a mispredicted branch or an exception */
+};
+
+/*
+ * pipeline.h has the contract of each function, under the same name. `state` is the model's own
+ * struct. It is compared and hashed as bytes, so it has no padding, holds times relative to the
+ * last completion, and has one fixed value for whatever can no longer matter.
+ */
+struct timing_model {
+	bool charges_nothing;	       /* every instruction takes one cycle; needs no functions */
+	uint32_t keys;		       /* enum key_traits: the groups of timing keys it reads */
+	uint32_t store_buffer_entries; /* the default of sbuf_len */
+	struct cache_policy caches;
+	size_t state_size; /* at most PIPELINE_BYTES */
+
+	void (*step)(const struct timing_config *config, void *state, const struct timed_insn *insn,
+		     struct probe *probe, struct cost *cost);
+	/* `may_miss` is false if the fetch surely hits in the I-cache. */
+	uint32_t (*worst_case)(const struct timing_config *config, const struct insn *insn,
+			       bool may_miss, uint32_t slowest);
+
+	/* Any of the rest may be NULL. Without `reset`, the state starts as zeros. */
+	void (*reset)(void *state);
+	void (*snapshot)(void *state, struct snapshot *snapshot);
+	void (*idle)(void *state, int32_t cycles);
+	uint32_t (*backlog)(const struct timing_config *config, const void *state,
+			    uint32_t slowest);
+	bool (*icache_is_active)(const void *state);
+
+	/* A model in which an interrupt flushes an instruction under way has all three of these. */
+	void (*interrupt)(const struct timing_config *config, void *state,
+			  const struct timed_insn *next, struct probe *probe);
+	uint32_t (*next_entry)(const struct timing_config *config, const void *state,
+			       const struct timed_insn *next, struct probe *probe);
+	uint32_t (*store_lag)(const void *state);
+};
+
+#define TIMING_MODEL(constant, name) extern const struct timing_model name##_timing;
+#include "cpu/timing/models.def"
+#undef TIMING_MODEL
+
+extern const struct timing_model *const timing_models[MODEL_COUNT];
+extern const char *const timing_model_names[MODEL_COUNT + 1]; /* ends with NULL */
+
+static inline const struct timing_model *timing_model(const struct timing_config *config)
+{
+	return timing_models[config->model];
+}
+
+static inline bool timing_is_on(const struct timing_config *config)
+{
+	return !timing_model(config)->charges_nothing;
+}
+
+#endif

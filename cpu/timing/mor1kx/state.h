@@ -1,0 +1,99 @@
+/* The state of a timing model between two instructions. */
+#ifndef CPU_TIMING_MOR1KX_STATE_H
+#define CPU_TIMING_MOR1KX_STATE_H
+
+#include <stdint.h>
+
+#include "cpu/timing/store_queue.h"
+
+/* A register number that no instruction names. */
+enum { NO_REGISTER = 0xff };
+
+/* Why the fetch stage has just left the program's own path. */
+enum restart { RESTART_NONE, RESTART_VECTOR, RESTART_RETURN };
+
+struct fetch_port {
+	int32_t start;	    /* of the next instruction's fetch */
+	int32_t refill_end; /* the last cycle of the I-cache's refill */
+	int32_t switch_at;  /* until then, fetches see the opposite of `enabled` */
+	int32_t bypass_at;  /* an invalidation sends the fetch of this cycle to the bus */
+	int32_t busy_at;    /* an access to the ITLB puts the fetch of this cycle off by one */
+	uint8_t enabled, asleep;
+	uint8_t promoted; /* the last fetch, made in the cycle before `start`, changed a set's order
+			   */
+	uint8_t restart;  /* enum restart */
+};
+
+/* What an instruction does in the memory stage. */
+enum operation_kind {
+	OPERATION_NONE,
+	OPERATION_LOAD,
+	OPERATION_STORE,
+	OPERATION_ATOMIC_STORE,
+	OPERATION_FAILED_STORE,
+	OPERATION_SYNC,
+	OPERATION_LOAD_FAULT,
+	OPERATION_STORE_FAULT,
+	OPERATION_BUS_ERROR,
+	OPERATION_GPR_READ, /* by l.mfspr, like the next two */
+	OPERATION_DMMU_READ,
+	OPERATION_IMMU_READ,
+	OPERATION_DMMU_WRITE,
+	OPERATION_IMMU_WRITE,
+	OPERATION_DCACHE_INVALIDATE,
+	OPERATION_ICACHE_INVALIDATE,
+};
+
+struct memory_op {
+	uint32_t kind;	   /* enum operation_kind */
+	uint32_t response; /* to a load's or a store's request */
+	uint32_t walk;	   /* cycles of a hardware TLB refill that comes first */
+};
+
+/* What put the D-cache to sleep. It decides the cause of the cycle that waking takes. */
+enum dcache_sleep { DCACHE_AWAKE, DCACHE_ASLEEP, DCACHE_ASLEEP_AFTER_STORE };
+
+struct data_port {
+	struct store_queue stores;
+	int32_t refill_end; /* the last cycle of the D-cache's refill */
+	uint8_t sleep;	    /* enum dcache_sleep */
+	uint8_t promoted;   /* the last instruction changed a set's order in its last cycle */
+	uint16_t
+		spr_access; /* the last instruction's enum operation_kind, if an SPR unit is busy */
+};
+
+/* What the last instruction means for the next one's time in decode. */
+enum producer { PRODUCER_EARLY, PRODUCER_LATE, PRODUCER_ATOMIC_STORE };
+
+/* Where fetch goes after a delay slot, before any misprediction is noticed. */
+enum slot { SLOT_NONE, SLOT_THEN_ONWARD, SLOT_THEN_TARGET, SLOT_THEN_REGISTER };
+
+struct decode_stage {
+	int32_t left;	       /* the cycle in which the last instruction left it */
+	int32_t displacement;  /* of the jump whose delay slot comes next */
+	uint8_t producer;      /* enum producer */
+	uint8_t written;       /* by the last instruction */
+	uint8_t written_late;  /* by a load or l.mfspr just ahead of it */
+	uint8_t slot;	       /* enum slot */
+	uint8_t mispredicted;  /* that jump was */
+	uint8_t counter;       /* of the saturating predictor */
+	uint16_t owed_refills; /* of the I-cache, for instructions that an interrupt flushed */
+};
+
+/*
+ * Compared and hashed as bytes: no padding, times relative to the last completion, and
+ * whatever can no longer matter set to one fixed value. The flat model uses data.stores only.
+ */
+struct mor1kx_state {
+	struct fetch_port fetch;
+	struct decode_stage decode;
+	/*
+	 * If the last instruction was frozen in execute, the last frozen cycle; else LONG_AGO. It
+	 * then stays there until its successor is fetched, and `pending` waits with it.
+	 */
+	int32_t held_until;
+	struct memory_op pending;
+	struct data_port data;
+};
+
+#endif
