@@ -49,7 +49,7 @@ static void type(const struct debugger_rig *rig, const char *text)
 	struct error err;
 
 	assert_int_equal(write(rig->keyboard, text, strlen(text)), strlen(text));
-	assert_true(machine_exchange(rig->machine, &err));
+	assert_true(machine_poll_host(rig->machine, &err));
 }
 
 static void meddle(struct debugger_rig *rig)

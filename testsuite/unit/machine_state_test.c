@@ -54,7 +54,7 @@ static void damage_a_machine(struct debugger_rig *rig)
 		tally->refused += !accepted;
 		for (uint32_t turn = 0; accepted && turn < 2; turn++) {
 			cpu_run(machine->cpu, machine->clock.now + 1000, NEVER);
-			machine_exchange(machine, &err);
+			machine_poll_host(machine, &err);
 			use_devices(machine, &rig->random);
 		}
 		assert_true(state_load(machine, cursor_over(&good), &err));

@@ -57,8 +57,8 @@ static void finish(struct instance *instance, int32_t exit_value, uint64_t cycle
 	struct error err;
 
 	assert_true(machine_finish(instance->machine, &err));
-	assert_true(instance->machine->hooks.exited);
-	assert_int_equal(instance->machine->hooks.exit_value, exit_value);
+	assert_true(instance->machine->nop_calls.exited);
+	assert_int_equal(instance->machine->nop_calls.exit_value, exit_value);
 	assert_int_equal(instance->machine->clock.now, cycles);
 	machine_destroy(instance->machine);
 	image_close(instance->image);

@@ -34,7 +34,7 @@ static void edit(struct debugger *debugger, const struct machine_edit *edit, con
 	if (!edit_has_effect(debugger->machine, edit, bytes))
 		return;
 	history_apply_edit(&debugger->history, edit, bytes);
-	if (!debugger->machine->hooks.exited)
+	if (!debugger->machine->nop_calls.exited)
 		forget_ending(debugger);
 }
 
@@ -75,7 +75,7 @@ void debugger_clear_history(struct debugger *debugger)
 }
 
 /* An input log describes one course of time, so it ends here. */
-static struct departure begin_jump(struct debugger *debugger)
+static struct seek begin_jump(struct debugger *debugger)
 {
 	struct machine *machine = debugger->machine;
 
@@ -85,12 +85,12 @@ static struct departure begin_jump(struct debugger *debugger)
 			       "the input log ends here, as the machine has left its course");
 	input_log_drop_future(machine->input_log);
 	debugger->run.replay_end = NEVER;
-	return machine_depart(machine);
+	return machine_begin_seek(machine);
 }
 
-static void end_jump(struct debugger *debugger, const struct departure *departure)
+static void end_jump(struct debugger *debugger, const struct seek *seek)
 {
-	machine_arrive(debugger->machine, departure, false);
+	machine_end_seek(debugger->machine, seek, false);
 	resume_host(debugger->machine);
 	forget_ending(debugger);
 	debugger->last_stop = (struct stop_event){ .reason = STOP_NONE };
@@ -99,13 +99,13 @@ static void end_jump(struct debugger *debugger, const struct departure *departur
 bool debugger_reset(struct debugger *debugger, struct error *err)
 {
 	struct machine *machine = debugger->machine;
-	struct departure departure = begin_jump(debugger);
+	struct seek seek = begin_jump(debugger);
 	bool good;
 
 	cpu_forget_code(machine->cpu);
 	good = state_load(machine, cursor_over(&debugger->power_on), err) &&
 	       machine_reload(machine, err);
-	end_jump(debugger, &departure);
+	end_jump(debugger, &seek);
 	return good;
 }
 
@@ -122,14 +122,14 @@ static bool restore(struct debugger *debugger, const struct snapshot_file *file,
 {
 	struct machine *machine = debugger->machine;
 	struct cursor power_on = cursor_over(&debugger->power_on);
-	struct departure departure;
+	struct seek seek;
 	bool good;
 
 	if (!snapshot_file_try_state(file, machine, err))
 		return false;
-	departure = begin_jump(debugger);
+	seek = begin_jump(debugger);
 	good = snapshot_file_load(file, machine, power_on, err);
-	end_jump(debugger, &departure);
+	end_jump(debugger, &seek);
 	return good;
 }
 

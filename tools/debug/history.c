@@ -54,7 +54,7 @@ static void drop_future(struct history *history)
 		return;
 	history->edits.size = history->edits_done;
 	input_log_drop_future(history->machine->input_log);
-	machine_arrive(history->machine, &history->departure, false);
+	machine_end_seek(history->machine, &history->seek, false);
 }
 
 void history_clear(struct history *history)
@@ -190,7 +190,7 @@ uint64_t history_first(const struct history *history)
 
 uint64_t history_last(const struct history *history)
 {
-	return history_is_in_past(history) ? history->departure.totals.instructions
+	return history_is_in_past(history) ? history->seek.totals.instructions
 					   : instructions_of(history);
 }
 
@@ -231,14 +231,14 @@ static void catch_up(struct history *history)
 	struct error seen_later;
 
 	if (input_log_next_stop(machine->input_log) == machine->clock.now)
-		machine_exchange(machine, &seen_later);
+		machine_poll_host(machine, &seen_later);
 	while (peek_edit(history, &past) && reach(history, past.time)) {
 		history->edits_done += sizeof(past);
 		edit_apply(machine, &past.edit, history->edits.data + history->edits_done);
 		history->edits_done += past.edit.size;
 	}
 	if (reach(history, history->present))
-		machine_arrive(machine, &history->departure, true);
+		machine_end_seek(machine, &history->seek, true);
 }
 
 static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint64_t instructions)
@@ -300,7 +300,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 
 	if (!history_is_in_past(history)) {
 		history->present = current_time(history);
-		history->departure = machine_depart(history->machine);
+		history->seek = machine_begin_seek(history->machine);
 	}
 	checkpoints_restore(checkpoints, index);
 	input_log_rewind(history->machine->input_log, position.input);

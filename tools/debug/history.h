@@ -26,7 +26,7 @@ struct history {
 
 	/* While the machine is in the past. */
 	struct timestamp present;
-	struct departure departure;
+	struct seek seek;
 
 	/* In seconds of the host's processor. */
 	double checkpoint_time, checkpoint_cost;

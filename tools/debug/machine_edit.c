@@ -92,6 +92,6 @@ void edit_apply(struct machine *machine, const struct machine_edit *edit, const 
 		cpu_set_spr(cpu, edit->target, edit->value);
 	} else {
 		cpu_set_pc(cpu, edit->value);
-		machine->hooks.exited = false;
+		machine->nop_calls.exited = false;
 	}
 }

@@ -51,7 +51,7 @@ bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_re
 
 static void end(struct debugger *debugger, enum ending ending, struct stop_event *stop)
 {
-	struct outcome outcome = run_foresee(&debugger->run, ending);
+	struct outcome outcome = run_predict_outcome(&debugger->run, ending);
 
 	/* The user may go on from the end of a replay, with input of their own. */
 	if (ending == END_OF_REPLAY)
@@ -73,11 +73,11 @@ static enum ending advance(struct debugger *debugger, uint64_t instruction_limit
 
 	if (history_is_in_past(history)) {
 		*stop = history_replay(history, instruction_limit);
-		if (!history_is_in_past(history) && debugger->machine->hooks.exited)
+		if (!history_is_in_past(history) && debugger->machine->nop_calls.exited)
 			return END_EXIT;
 		return requested_ending(debugger->run.control->requests);
 	}
-	debugger->run.break_off_at = history_before_run(history);
+	debugger->run.split_at = history_before_run(history);
 	debugger->run.pause_at = instruction_limit;
 	ending = run_advance(&debugger->run);
 	*stop = debugger->run.stop;

@@ -66,20 +66,20 @@ void resume_host(struct machine *machine)
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel)
 			channel_resume(device->channel);
-	if (machine->hooks.guest_traces)
+	if (machine->nop_calls.guest_traces)
 		cpu_set_tracing(machine->cpu, true);
 }
 
 static bool restore(struct run_files *files, struct machine *machine, struct error *err)
 {
-	struct departure departure;
+	struct seek seek;
 	bool good;
 
 	if (!snapshot_file_try_state(&files->snapshot, machine, err))
 		return false;
-	departure = machine_depart(machine);
+	seek = machine_begin_seek(machine);
 	good = snapshot_file_load(&files->snapshot, machine, (struct cursor){ 0 }, err);
-	machine_arrive(machine, &departure, false);
+	machine_end_seek(machine, &seek, false);
 	snapshot_file_free(&files->snapshot);
 	resume_host(machine);
 	return good;

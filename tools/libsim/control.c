@@ -13,14 +13,14 @@ static uint64_t count_after(uint64_t count, uint64_t more)
 
 static bool has_exited(const struct orrery *orrery)
 {
-	return orrery->machine->hooks.exited || orrery->suspended;
+	return orrery->machine->nop_calls.exited || orrery->suspended;
 }
 
 /* False if the guest can do nothing more by itself. */
 static bool run_slice(struct orrery *orrery, uint64_t instruction_limit)
 {
 	struct machine *machine = orrery->machine;
-	uint64_t boundary = (machine->clock.now / EXCHANGE_CYCLES + 1) * EXCHANGE_CYCLES;
+	uint64_t boundary = (machine->clock.now / HOST_POLL_CYCLES + 1) * HOST_POLL_CYCLES;
 	uint64_t instructions = cpu_instructions(machine->cpu);
 	enum cpu_stop stop =
 		cpu_run(machine->cpu, min_u64(boundary, orrery->deadline), instruction_limit);
@@ -29,7 +29,7 @@ static bool run_slice(struct orrery *orrery, uint64_t instruction_limit)
 	orrery->suspended |= stop == CPU_SUSPENDED;
 	if (stop == CPU_OUT_OF_MEMORY)
 		orrery->failed = !fail_no_memory(&orrery->failure);
-	if (machine->clock.now >= boundary && !machine_exchange(machine, &orrery->failure))
+	if (machine->clock.now >= boundary && !machine_poll_host(machine, &orrery->failure))
 		orrery->failed = true;
 	if (stop != CPU_WAITING || machine->clock.deadline != NEVER || orrery->deadline != NEVER ||
 	    (instruction_limit != NEVER && instructions != cpu_instructions(machine->cpu)))
@@ -92,7 +92,7 @@ void orrery_set_stalled(struct orrery *machine, bool stalled)
 	}
 	if (machine->suspended)
 		cpu_set_spr(cpu, SPR_PMR, 0);
-	machine->machine->hooks.exited = machine->suspended = machine->npc_flushed = false;
+	machine->machine->nop_calls.exited = machine->suspended = machine->npc_flushed = false;
 }
 
 bool orrery_is_stalled(const struct orrery *machine)
@@ -113,7 +113,7 @@ void orrery_reset(struct orrery *machine)
 	cpu_set_spr(cpu, SPR_EVBAR, processor->evbar);
 	cpu_set_spr(cpu, SPR_SR, cpu_reset_sr(processor));
 	cpu_set_pc(cpu, cpu_reset_vector(processor));
-	machine->machine->hooks.exited = machine->suspended = false;
+	machine->machine->nop_calls.exited = machine->suspended = false;
 	if (cpu_spr(cpu, SPR_DSR) & vector_bit(VECTOR_RESET)) {
 		cpu_set_spr(cpu, SPR_DRR, cpu_spr(cpu, SPR_DRR) | vector_bit(VECTOR_RESET));
 		machine->stalled = true;
@@ -122,7 +122,7 @@ void orrery_reset(struct orrery *machine)
 
 int32_t orrery_exit_value(const struct orrery *machine)
 {
-	return machine->machine->hooks.exited ? machine->machine->hooks.exit_value : 0;
+	return machine->machine->nop_calls.exited ? machine->machine->nop_calls.exit_value : 0;
 }
 
 const char *orrery_failure(const struct orrery *machine)
@@ -142,7 +142,7 @@ uint64_t orrery_instructions(const struct orrery *machine)
 
 uint64_t orrery_clock_period_ps(const struct orrery *machine)
 {
-	return machine->machine->hooks.clock_period_ps;
+	return machine->machine->clock_period_ps;
 }
 
 size_t orrery_read_memory(struct orrery *machine, uint32_t address, void *to, size_t size)

@@ -170,8 +170,9 @@ bool orrery_destroy(struct orrery *machine, struct orrery_error *error)
 
 	if (!machine)
 		return true;
-	machine_record_ending(machine->machine,
-			      machine->machine->hooks.exited ? RECORDED_EXIT : RECORDED_STOPPED);
+	machine_record_ending(machine->machine, machine->machine->nop_calls.exited
+							? RECORDED_EXIT
+							: RECORDED_STOPPED);
 	good = machine_finish(machine->machine, &err);
 	if (good) {
 		file_set_commit(&machine->machine->files);

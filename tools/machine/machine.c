@@ -17,11 +17,11 @@ static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 {
 	struct machine *machine = self;
 
-	hooks_run(&machine->hooks, cpu, k);
-	if (k != HOOK_PUTC)
+	nop_calls_run(&machine->nop_calls, cpu, k);
+	if (k != NOP_PUTC)
 		return;
 	FOR_OBSERVERS (at, machine, printed)
-		at->printed(at->self, (uint8_t)cpu_gpr(cpu, HOOK_ARGUMENT_GPR));
+		at->printed(at->self, (uint8_t)cpu_gpr(cpu, NOP_ARGUMENT_GPR));
 }
 
 static void on_traced(void *self, struct cpu *cpu, const struct step_report *step)
@@ -122,7 +122,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.clock = &machine->clock,
 		.disks = &machine->disks,
 		.files = &machine->files,
-		.clock_period_ps = machine->hooks.clock_period_ps,
+		.clock_period_ps = machine->clock_period_ps,
 		.core = machine->processor.core,
 		.console = machine->setup.console,
 		.reporter = config->reporter,
@@ -195,15 +195,16 @@ static bool build(struct machine *machine, struct error *err)
 	const struct config *config = setup->config;
 
 	clock_init(&machine->clock);
-	machine->hooks = (struct hooks){
+	machine->clock_period_ps =
+		(uint64_t)section_number(config_section(config, "sim"), "clkcycle");
+	machine->nop_calls = (struct nop_calls){
 		.output = setup->console.output,
 		.clock = &machine->clock,
-		.clock_period_ps =
-			(uint64_t)section_number(config_section(config, "sim"), "clkcycle"),
+		.clock_period_ps = machine->clock_period_ps,
 		.quiet = setup->quiet,
 		.kernel = { .bus = &machine->bus },
 	};
-	random_seed(&machine->hooks.random, configured_seed(config));
+	random_seed(&machine->nop_calls.random, configured_seed(config));
 	return add_inputs(machine, err) && configure_processor(config, &machine->processor, err) &&
 	       create_vapi(machine, err) && attach_memories(&machine->bus, config, err) &&
 	       attach_devices(machine, err) && bus_open(&machine->bus, err) &&

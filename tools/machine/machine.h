@@ -13,7 +13,7 @@
 #include "support/image/image.h"
 #include "support/trace/recorder/setup.h"
 #include "tools/machine/boot/boot.h"
-#include "tools/machine/hooks.h"
+#include "tools/machine/nop_calls.h"
 #include "tools/machine/observer.h"
 
 /* What the pointers lead to must outlive the machine. */
@@ -36,7 +36,8 @@ struct machine {
 	struct machine_setup setup;
 	struct cpu_config processor;
 	struct clock clock;
-	struct hooks hooks;
+	uint64_t clock_period_ps;
+	struct nop_calls nop_calls;
 	struct cpu *cpu;
 	struct device *devices;
 	struct device_wiring wiring;
@@ -82,13 +83,13 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 bool machine_reload(struct machine *machine, struct error *err);
 
 /* Host input is looked at only on multiples of this, so that a run repeats exactly. */
-#define EXCHANGE_CYCLES (1ULL << 20)
+#define HOST_POLL_CYCLES (1ULL << 20)
 
 /* Far enough to mean never, yet safe to add any delay to. */
 #define LAST_CYCLE (1ULL << 62)
 
 /* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
-bool machine_exchange(struct machine *machine, struct error *err);
+bool machine_poll_host(struct machine *machine, struct error *err);
 
 /* The second half of that alone. */
 bool machine_flush(const struct machine *machine, struct error *err);

@@ -80,7 +80,7 @@ bool machine_describe_for_recording(struct machine *machine, const struct record
 	*context = (struct recording_context){
 		.configuration = config_to_text(machine->setup.config),
 		.timing_model = timing_model_names[timing->model],
-		.clock_period_ps = machine->hooks.clock_period_ps,
+		.clock_period_ps = machine->clock_period_ps,
 		.icache = record_cache(&timing->icache),
 		.dcache = record_cache(&timing->dcache),
 		.timing = *timing,

@@ -184,7 +184,7 @@ static void on_step(void *self, const struct cpu *cpu, const struct step_report 
 		return;
 	if (logs->logs_memory)
 		log_accesses(logs, step);
-	if (!logs->machine->hooks.exited)
+	if (!logs->machine->nop_calls.exited)
 		log_instruction(logs, cpu, step);
 }
 

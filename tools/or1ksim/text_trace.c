@@ -95,7 +95,7 @@ static void on_traced(void *self, const struct step_report *step)
 	const struct machine *machine = trace->machine;
 	struct trace_line line = { "" };
 
-	if (machine->hooks.exited)
+	if (machine->nop_calls.exited)
 		return;
 	print_step(&line, trace->style, machine->cpu, step);
 	if (machine->trace_capture)

@@ -113,7 +113,7 @@ static int status_of_ending(struct run *run)
 {
 	switch (run->outcome.ending) {
 	case END_EXIT:
-		return guest_status(run->machine->hooks.exit_value);
+		return guest_status(run->machine->nop_calls.exit_value);
 	case END_REBOOT:
 		error_set(&run->outcome.explanation,
 			  "the guest asked for a reboot, which ends the run");
@@ -181,15 +181,15 @@ static enum ending refine(const struct run *run, enum ending ending)
 {
 	const struct machine *machine = run->machine;
 
-	if (ending == END_EXIT && machine->hooks.exit_cause != EXIT_BY_HOOK)
-		return machine->hooks.exit_cause == EXIT_BY_PANIC ? END_PANIC : END_REBOOT;
+	if (ending == END_EXIT && machine->nop_calls.exit_cause != EXIT_BY_NOP)
+		return machine->nop_calls.exit_cause == EXIT_BY_PANIC ? END_PANIC : END_REBOOT;
 	if (ending == END_STUCK && run->monitors->diagnosis &&
 	    diagnosis_sees_panic(run->monitors->diagnosis))
 		return END_PANIC;
 	return ending;
 }
 
-struct outcome run_foresee(const struct run *run, enum ending ending)
+struct outcome run_predict_outcome(const struct run *run, enum ending ending)
 {
 	struct run trial = *run;
 
@@ -206,7 +206,7 @@ static void report_ending(const struct run *run, enum ending ending)
 
 	if (run->monitors->diagnosis && (was_cut_short || ending == END_STUCK))
 		diagnosis_print_last_moments(run->monitors->diagnosis, was_cut_short);
-	if (run->monitors->diagnosis && ending == END_EXIT && machine->hooks.exit_value &&
+	if (run->monitors->diagnosis && ending == END_EXIT && machine->nop_calls.exit_value &&
 	    !machine->setup.quiet)
 		diagnosis_note_open_fault(run->monitors->diagnosis);
 	if (ending != END_ERROR && ending != END_SIGNAL && ending != END_QUIT)

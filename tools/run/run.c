@@ -45,7 +45,7 @@ static struct slice run_slice(struct run *run)
 				.instructions = cpu_instructions(cpu),
 				.seconds = wall_clock() };
 	uint64_t end = min_u64(min_u64(limits->cycles, script_deadline(run->monitors->script)),
-			       min_u64(run->replay_end, run->break_off_at));
+			       min_u64(run->replay_end, run->split_at));
 	enum cpu_stop stop =
 		cpu_run(cpu, min_u64(boundary, end), min_u64(limits->instructions, run->pause_at));
 
@@ -110,7 +110,7 @@ static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 {
 	const struct machine *machine = run->machine;
 	bool waiting = is_waiting(machine, slice);
-	double period = (double)machine->hooks.clock_period_ps * 1e-12;
+	double period = (double)machine->clock_period_ps * 1e-12;
 
 	if (run->pause_at != NEVER && slice->instructions)
 		return END_NONE;
@@ -122,7 +122,7 @@ static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 		sleep_unless_input(run, 1e9);
 	else
 		sleep_unless_input(run, (double)slice->cycles * period - slice->seconds);
-	return machine_exchange(run->machine, &run->outcome.explanation) ? END_NONE : END_ERROR;
+	return machine_poll_host(run->machine, &run->outcome.explanation) ? END_NONE : END_ERROR;
 }
 
 enum ending requested_ending(const struct requests *requests)
@@ -136,7 +136,7 @@ static enum ending find_reached_limit(const struct run *run)
 {
 	const struct run_control *control = run->control;
 
-	if (run->machine->hooks.exited)
+	if (run->machine->nop_calls.exited)
 		return END_EXIT;
 	if (script_state(run->monitors->script) == SCRIPT_OVER)
 		return END_SCRIPT;
@@ -172,7 +172,7 @@ static enum ending end_slice(struct run *run, const struct slice *slice)
 	    (limit == END_NONE && !slice->whole) ||
 	    (slice->stop != CPU_AT_LIMIT && slice->stop != CPU_WAITING)) {
 		if (limit == END_NONE && run->monitors->diagnosis &&
-		    run->machine->clock.now < run->break_off_at)
+		    run->machine->clock.now < run->split_at)
 			diagnosis_pause(run->monitors->diagnosis);
 		return END_NONE;
 	}
@@ -193,7 +193,7 @@ static enum ending advance(struct run *run)
 	if (!checker_catch_up(run->monitors->checker))
 		slice.stop = CPU_OUT_OF_MEMORY;
 	run->stop = slice.stop;
-	if (machine->hooks.exited)
+	if (machine->nop_calls.exited)
 		return END_EXIT;
 	if (slice.stop == CPU_SUSPENDED) {
 		output_print(machine->setup.console.output, "SUSPEND: PMR[SUME] bit was set.\n");
@@ -207,7 +207,7 @@ static enum ending advance(struct run *run)
 	if (!slice.whole)
 		return end_slice(run, &slice);
 	/* Closing the recorder will say why it failed. */
-	if (!machine_exchange(machine, &run->outcome.explanation) ||
+	if (!machine_poll_host(machine, &run->outcome.explanation) ||
 	    (machine->recorder && recorder_failed(machine->recorder)))
 		return END_ERROR;
 	show_progress(run);
@@ -231,8 +231,8 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 			     .monitors = control->monitors,
 			     .outcome.findings = &control->monitors->findings,
 			     .start = wall_clock(),
-			     .slice_cycles = EXCHANGE_CYCLES,
+			     .slice_cycles = HOST_POLL_CYCLES,
 			     .pause_at = NEVER,
-			     .break_off_at = NEVER,
+			     .split_at = NEVER,
 			     .replay_end = NEVER };
 }

@@ -77,9 +77,9 @@ struct run {
 	sig_atomic_t trace_toggles;
 
 	/* For the caller to set. */
-	uint64_t pause_at;     /* an instruction count, or NEVER */
-	uint64_t break_off_at; /* a cycle that divides a slice in two, or NEVER */
-	uint64_t replay_end;   /* the cycle of END_OF_REPLAY, or NEVER */
+	uint64_t pause_at;   /* an instruction count, or NEVER */
+	uint64_t split_at;   /* a cycle that divides a slice in two, or NEVER */
+	uint64_t replay_end; /* the cycle of END_OF_REPLAY, or NEVER */
 	/* Asked while the host sleeps; true ends the slice. Or NULL. */
 	bool (*wake)(void *context);
 	void *context;
@@ -93,7 +93,7 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 enum ending run_advance(struct run *run);
 
 /* What the outcome would be. The run can still go on, if the machine is changed. */
-struct outcome run_foresee(const struct run *run, enum ending ending);
+struct outcome run_predict_outcome(const struct run *run, enum ending ending);
 
 /* Finishes the machine. */
 struct outcome run_end(struct run *run, enum ending ending);

@@ -127,8 +127,9 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 		write_bpb(out, machine->cpu);
 	findings_write_json(outcome->findings, out);
 	output_print(out, "  \"ending\": \"%s\",\n", ending_name(outcome->ending));
-	if (machine->hooks.exited)
-		output_print(out, "  \"guest_status\": %" PRId32 ",\n", machine->hooks.exit_value);
+	if (machine->nop_calls.exited)
+		output_print(out, "  \"guest_status\": %" PRId32 ",\n",
+			     machine->nop_calls.exit_value);
 	write_count(out, "exit_status", (uint64_t)outcome->status);
 	output_print(out, "  \"engine\": \"%s\",\n  \"timing\": \"%s\",\n  \"seconds\": %.6f\n}\n",
 		     engine_names[cpu_engine(machine->cpu)],
@@ -190,7 +191,7 @@ void print_board(struct output *out, const struct machine *machine)
 
 	output_print(out, "sim: %s, %s timing, %g MHz, starting at 0x%08" PRIx32 "\n",
 		     engine_names[cpu_engine(machine->cpu)], timing_model_names[timing->model],
-		     1e6 / (double)machine->hooks.clock_period_ps, cpu_pc(machine->cpu));
+		     1e6 / (double)machine->clock_period_ps, cpu_pc(machine->cpu));
 	print_cache(out, "I-cache", &timing->icache);
 	print_cache(out, "D-cache", &timing->dcache);
 	for (uint32_t i = 0; i < machine->bus.region_count; i++) {

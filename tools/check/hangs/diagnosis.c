@@ -228,7 +228,7 @@ bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 
 	follow_clock(diagnosis);
 	if (now - diagnosis->accesses.last_write_at < A_WHILE ||
-	    !linux_waits_in_panic(&machine->hooks.kernel, machine->cpu))
+	    !linux_waits_in_panic(&machine->nop_calls.kernel, machine->cpu))
 		return false;
 	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
 	return now - diagnosis->panic_seen_at >= A_WHILE;

@@ -246,10 +246,10 @@ static void follow_spr_write(struct flow *flow, const struct step_report *step)
 static void follow_hook(struct flow *flow, uint32_t k)
 {
 
-	flow->lost |= k == HOOK_REPORT || k == HOOK_PUTC || k == HOOK_MARK;
-	if (k == HOOK_CYCLES || k == HOOK_RANDOM)
+	flow->lost |= k == NOP_REPORT || k == NOP_PUTC || k == NOP_MARK;
+	if (k == NOP_CYCLES || k == NOP_RANDOM)
 		flow->cells[RETURN_VALUE].tag = (struct tag){ .unsteady = ALL_BITS };
-	if (k == HOOK_CYCLES)
+	if (k == NOP_CYCLES)
 		flow->cells[RETURN_VALUE_2].tag = flow->cells[RETURN_VALUE].tag;
 	flow->gpr[RETURN_VALUE] = cpu_gpr(flow->machine->cpu, RETURN_VALUE);
 	flow->gpr[RETURN_VALUE_2] = cpu_gpr(flow->machine->cpu, RETURN_VALUE_2);

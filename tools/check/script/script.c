@@ -225,7 +225,7 @@ struct script *script_create(struct machine *machine, struct findings *findings,
 	script->machine = machine;
 	script->findings = findings;
 	script->hook.script = script;
-	script->steps.clock_period_ps = max_u64(machine->hooks.clock_period_ps, 1);
+	script->steps.clock_period_ps = max_u64(machine->clock_period_ps, 1);
 	script->timeout = USUAL_TIMEOUT_PS / script->steps.clock_period_ps;
 	script->state = SCRIPT_WAITING;
 	for (size_t i = 0; good && i < count; i++)

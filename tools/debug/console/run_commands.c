@@ -308,7 +308,8 @@ static bool run_until(struct session *session, char *arguments)
 static struct console_stop step_traced(struct session *session)
 {
 	struct machine *machine = session->machine;
-	bool was_tracing = cpu_is_tracing(machine->cpu), guest_traced = machine->hooks.guest_traces;
+	bool was_tracing = cpu_is_tracing(machine->cpu),
+	     guest_traced = machine->nop_calls.guest_traces;
 	struct trace_line line = { "" };
 	struct console_stop stop;
 
@@ -316,7 +317,7 @@ static struct console_stop step_traced(struct session *session)
 	machine->trace_capture = &line;
 	cpu_set_tracing(machine->cpu, true);
 	stop = session_resume(session, (struct resume_request){ .instructions = 1 });
-	if (machine->hooks.guest_traces == guest_traced)
+	if (machine->nop_calls.guest_traces == guest_traced)
 		cpu_set_tracing(machine->cpu, was_tracing);
 	else
 		cpu_set_tracing(machine->cpu, !guest_traced);

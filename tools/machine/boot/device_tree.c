@@ -215,8 +215,7 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
 	struct writer writer = {
 		.tree = bytes_reserve(tree, room),
-		.hertz = (uint32_t)min_u64(1000000000000 / machine->hooks.clock_period_ps,
-					   UINT32_MAX),
+		.hertz = (uint32_t)min_u64(1000000000000 / machine->clock_period_ps, UINT32_MAX),
 	};
 
 	if (!writer.tree)

@@ -109,7 +109,7 @@ static void describe(struct bytes *to, const struct machine *machine, bool with_
 	if (with_core)
 		add_line(to, "%s%s", core_line, core_kind_names[machine->processor.core]);
 	add_line(to, "cpu.sbuf_len = %" PRIu32, machine->processor.timing.store_buffer_entries);
-	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->hooks.clock_period_ps);
+	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->clock_period_ps);
 	for (const struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
 		add_line(to, "disk %" PRIu32 " = %" PRIu64 " bytes%s", index++, disk_size(disk),
 			 disk_is_read_only(disk) ? read_only_mark : "");

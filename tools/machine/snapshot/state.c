@@ -20,17 +20,20 @@ static void visit_random(struct random_sequence *random, struct snapshot *snapsh
 	data->rptr = data->state + places[1];
 }
 
-static void visit_hooks(struct hooks *hooks, struct snapshot *snapshot)
+static void visit_nop_calls(struct nop_calls *calls, struct snapshot *snapshot)
 {
 	static const struct field fields[] = {
-		FIELD(struct hooks, marked_cycles),	FIELD(struct hooks, marked_instructions),
-		FLAG_FIELD(struct hooks, exited),	FIELD(struct hooks, exit_value),
-		FLAG_FIELD(struct hooks, guest_traces), { 0 },
+		FIELD(struct nop_calls, marked_cycles),
+		FIELD(struct nop_calls, marked_instructions),
+		FLAG_FIELD(struct nop_calls, exited),
+		FIELD(struct nop_calls, exit_value),
+		FLAG_FIELD(struct nop_calls, guest_traces),
+		{ 0 },
 	};
 
 	snapshot_part(snapshot, "hooks");
-	snapshot_fields(snapshot, fields, hooks);
-	visit_random(&hooks->random, snapshot);
+	snapshot_fields(snapshot, fields, calls);
+	visit_random(&calls->random, snapshot);
 }
 
 static void visit_channel(struct channel *channel, struct snapshot *snapshot)
@@ -66,7 +69,7 @@ static bool visit_machine(struct machine *machine, struct snapshot *snapshot)
 	snapshot_part(snapshot, "clock");
 	SNAPSHOT_NUMBER(snapshot, "now", machine->clock.now, LAST_CYCLE);
 	cpu_snapshot(machine->cpu, snapshot);
-	visit_hooks(&machine->hooks, snapshot);
+	visit_nop_calls(&machine->nop_calls, snapshot);
 	for (struct device *device = machine->devices; device; device = device->next)
 		visit_device(machine, device, snapshot);
 	return snapshot_finish(snapshot);
@@ -100,19 +103,19 @@ static void set_replaying(struct machine *machine, bool replaying)
 		input_log_set_replaying(machine->input_log, replaying);
 }
 
-struct departure machine_depart(struct machine *machine)
+struct seek machine_begin_seek(struct machine *machine)
 {
 	set_replaying(machine, true);
 	cpu_pause_recording(machine->cpu);
 	cpu_settle_totals(machine->cpu);
-	return (struct departure){ cpu_totals(machine->cpu) };
+	return (struct seek){ cpu_totals(machine->cpu) };
 }
 
-void machine_arrive(struct machine *machine, const struct departure *departure, bool in_place)
+void machine_end_seek(struct machine *machine, const struct seek *seek, bool in_place)
 {
 	struct totals totals = cpu_totals(machine->cpu);
 
-	totals_add(&machine->recorded_surplus, &departure->totals, 1);
+	totals_add(&machine->recorded_surplus, &seek->totals, 1);
 	totals_add(&machine->recorded_surplus, &totals, UINT64_MAX); /* times -1 */
 	cpu_resume_recording(machine->cpu, in_place);
 	set_replaying(machine, false);

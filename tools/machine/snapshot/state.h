@@ -14,11 +14,11 @@ bool state_load(struct machine *machine, struct cursor from, struct error *err);
  * Brackets a jump to another time or course. In between nothing is recorded, and the host gets no
  * output. `in_place` if the machine has come back to where it left.
  */
-struct departure {
+struct seek {
 	struct totals totals;
 };
 
-struct departure machine_depart(struct machine *machine);
-void machine_arrive(struct machine *machine, const struct departure *departure, bool in_place);
+struct seek machine_begin_seek(struct machine *machine);
+void machine_end_seek(struct machine *machine, const struct seek *seek, bool in_place);
 
 #endif

@@ -57,7 +57,7 @@ static void offer_input(void *self)
 	}
 }
 
-bool machine_exchange(struct machine *machine, struct error *err)
+bool machine_poll_host(struct machine *machine, struct error *err)
 {
 	if (machine->input_log)
 		input_log_exchange(machine->input_log, offer_input, machine);

@@ -1,0 +1,101 @@
+#include "tools/machine/nop_calls.h"
+
+#include "cpu/isa/abi.h"
+#include <inttypes.h>
+
+static void print_counts(const struct nop_calls *calls, const char *label, uint64_t cycles,
+			 uint64_t instructions)
+{
+	output_print(calls->output, "%scycles %" PRIu64 ", insn #%" PRIu64 "\n", label, cycles,
+		     instructions);
+}
+
+static void stop(struct nop_calls *calls, struct cpu *cpu, enum exit_cause cause, uint32_t value)
+{
+	calls->exited = true;
+	calls->exit_cause = cause;
+	calls->exit_value = (int32_t)value;
+	cpu_halt(cpu);
+}
+
+static void reboot(struct nop_calls *calls, struct cpu *cpu)
+{
+	bool panicked = linux_has_panicked(&calls->kernel, cpu);
+
+	stop(calls, cpu, panicked ? EXIT_BY_PANIC : EXIT_BY_REBOOT, panicked);
+}
+
+static void end_run(struct nop_calls *calls, struct cpu *cpu, bool silently)
+{
+	uint64_t cycles = calls->clock->now;
+	uint64_t instructions = cpu_instructions(cpu);
+
+	if (linux_is_dying(&calls->kernel, cpu))
+		stop(calls, cpu, EXIT_BY_PANIC, 1);
+	else
+		stop(calls, cpu, EXIT_BY_NOP,
+		     linux_is_halting(&calls->kernel, cpu) ? 0 : cpu_gpr(cpu, NOP_ARGUMENT_GPR));
+	if (silently)
+		return;
+	output_print(calls->output, "exit(%" PRId32 ")\n", calls->exit_value);
+	print_counts(calls, "@reset : ", calls->marked_cycles, calls->marked_instructions);
+	print_counts(calls, "@exit  : ", cycles, instructions);
+	print_counts(calls, " diff  : ", cycles - calls->marked_cycles,
+		     instructions - calls->marked_instructions);
+}
+
+static void mark(struct nop_calls *calls, const struct cpu *cpu)
+{
+	static const char banner[] = "****************** counters reset ******************\n";
+
+	calls->marked_cycles = calls->clock->now;
+	calls->marked_instructions = cpu_instructions(cpu);
+	print_counts(calls, banner, calls->marked_cycles, calls->marked_instructions);
+	output_print(calls->output, "%s", banner);
+}
+
+void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k)
+{
+	uint8_t character = (uint8_t)cpu_gpr(cpu, NOP_ARGUMENT_GPR);
+
+	switch (k) {
+	case NOP_EXIT:
+	case NOP_SILENT_EXIT:
+		end_run(calls, cpu, calls->quiet || k == NOP_SILENT_EXIT);
+		break;
+	case NOP_REBOOT:
+		reboot(calls, cpu);
+		break;
+	case NOP_REPORT:
+		output_print(calls->output, "report(0x%08" PRIx32 ");\n",
+			     cpu_gpr(cpu, NOP_ARGUMENT_GPR));
+		break;
+	case NOP_PUTC:
+		output_write(calls->output, &character, 1);
+		break;
+	case NOP_MARK:
+		mark(calls, cpu);
+		break;
+	case NOP_CYCLES:
+		cpu_set_gpr(cpu, RETURN_VALUE, (uint32_t)calls->clock->now);
+		cpu_set_gpr(cpu, RETURN_VALUE_2, (uint32_t)(calls->clock->now >> 32));
+		break;
+	case NOP_CLOCK_PERIOD:
+		cpu_set_gpr(cpu, RETURN_VALUE,
+			    (uint32_t)min_u64(calls->clock_period_ps, UINT32_MAX));
+		break;
+	case NOP_TRACE_ON:
+	case NOP_TRACE_OFF:
+		calls->guest_traces = k == NOP_TRACE_ON;
+		cpu_set_tracing(cpu, calls->guest_traces);
+		break;
+	case NOP_RANDOM:
+		cpu_set_gpr(cpu, RETURN_VALUE, random_next(&calls->random));
+		break;
+	case NOP_DETECT:
+		cpu_set_gpr(cpu, RETURN_VALUE, 1);
+		break;
+	default:
+		break;
+	}
+}
