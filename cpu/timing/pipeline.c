@@ -56,7 +56,8 @@ uint32_t timing_interrupt_lookahead(const struct timing_config *config, const st
 
 	if (!timing_model(config)->interrupt)
 		return 0;
-	return timing_model(config)->worst_case(config, &slowest, true, bus->main ? bus->main->read_delay : 1);
+	return timing_model(config)->worst_case(config, &slowest, true,
+						bus->main ? bus->main->read_delay : 1);
 }
 
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,

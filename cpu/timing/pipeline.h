@@ -31,11 +31,11 @@ struct pipeline {
 struct timed_insn {
 	struct insn insn; /* OP_illegal if the fetch failed */
 	uint32_t pc;
-	uint32_t paddr; /* of the instruction; see PADDR_UNCACHED */
-	uint32_t flags; /* enum block_flags: the modes before it, and its own faults */
-	uint32_t exception;	       /* the vector offset of the exception that it raised, or 0 */
-	uint32_t spr;		       /* for l.mtspr and l.mfspr, the register's number */
-	uint32_t spr_value;	       /* for l.mtspr, the value */
+	uint32_t paddr;	    /* of the instruction; see PADDR_UNCACHED */
+	uint32_t flags;	    /* enum block_flags: the modes before it, and its own faults */
+	uint32_t exception; /* the vector offset of the exception that it raised, or 0 */
+	uint32_t spr;	    /* for l.mtspr and l.mfspr, the register's number */
+	uint32_t spr_value; /* for l.mtspr, the value */
 	uint32_t itlb_walk, dtlb_walk; /* cycles of a hardware TLB refill made for it */
 	bool accessed; /* a load or store reached the bus: no fault, and no failed l.swa */
 	bool taken;    /* a conditional branch was taken */
@@ -74,7 +74,8 @@ void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *co
  * are left for the caller to count.
  */
 static inline void pipeline_step(const struct timing_config *config, struct pipeline *pipeline,
-		   const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+				 const struct timed_insn *insn, struct probe *probe,
+				 struct cost *cost)
 {
 	*cost = (struct cost){ .cycles[CAUSE_ISSUE] = 1 };
 	timing_model(config)->step(config, pipeline, insn, probe, cost);

@@ -88,8 +88,7 @@ static bool is_valid(const struct store_queue *queue)
 			return false;
 		goes_on = run->count != 0;
 	}
-	return !goes_on && 
-	       queue->drained <= STORE_MAX_BACKLOG + MOST_WAIT;
+	return !goes_on && queue->drained <= STORE_MAX_BACKLOG + MOST_WAIT;
 }
 
 void store_queue_snapshot(struct store_queue *queue, int32_t earliest, struct snapshot *snapshot)

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "cpu/timing/responses.h"
 #include "cpu/timing/model.h"
+#include "cpu/timing/responses.h"
 
-static bool init_cache(struct cache *cache, const struct cache_config *config,
-		       bool ages, struct error *err)
+static bool init_cache(struct cache *cache, const struct cache_config *config, bool ages,
+		       struct error *err)
 {
 	struct cache_shape shape = { .sets = 1, .ways = 1, .line_bytes = 16 };
 

@@ -188,7 +188,8 @@ static struct stop_point run_untimed(struct translator *translator, struct trans
 /* The I-cache goes off a little after SR says so, and code for that mode has no refill guards. */
 static bool fills_after_disabling(const struct cpu *cpu)
 {
-	return !(cpu->flags & BLOCK_ICACHE) && pipeline_icache_is_active(&cpu->config.timing, &cpu->pipeline);
+	return !(cpu->flags & BLOCK_ICACHE) &&
+	       pipeline_icache_is_active(&cpu->config.timing, &cpu->pipeline);
 }
 
 static struct stop_point run_timed(struct translator *translator, struct translation *first,

@@ -1,12 +1,12 @@
 /* The promises of cpu/timing/pipeline.h, on random machines and random instructions. */
 #include "cpu/core/exception.h"
 #include "cpu/core/spr.h"
+#include "cpu/timing/mor1kx/state.h"
 #include "cpu/timing/pipeline.h"
+#include "cpu/timing/times.h"
 #include "support/trace/trace.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/seeded.h"
-#include "cpu/timing/mor1kx/state.h"
-#include "cpu/timing/times.h"
 
 enum { REGIONS = 3, REGION_BYTES = 0x400, MEMORY_BYTES = REGIONS * REGION_BYTES, STEPS = 1500 };
 enum { NOP_WORD = 0x15000000 };
@@ -319,7 +319,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_stretch_of_instructions_exceeds_the_bound),
-		cmocka_unit_test(a_settled_pipeline_forgets_its_past_and_makes_only_guarded_requests),
+		cmocka_unit_test(
+			a_settled_pipeline_forgets_its_past_and_makes_only_guarded_requests),
 		cmocka_unit_test(a_dry_run_is_right_and_changes_nothing),
 	};
 

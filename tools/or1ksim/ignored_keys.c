@@ -28,7 +28,7 @@ static bool is_changed(const struct config_key *key, const struct setting *setti
 	return setting->number != key->initial && (key->min >= 0 || setting->number > 0);
 }
 
-static struct key_list list_changed_keys(const struct config *config, enum key_traits trait)
+static struct key_list list_changed_keys(const struct config *config, uint32_t traits)
 {
 	struct key_list list = { .count = 0 };
 
@@ -36,7 +36,7 @@ static struct key_list list_changed_keys(const struct config *config, enum key_t
 		const struct config_key *keys = section->type->keys;
 
 		for (size_t i = 0; section_is_enabled(section) && keys[i].name; i++)
-			if (keys[i].traits & trait && is_changed(&keys[i], &section->settings[i]))
+			if (keys[i].traits & traits && is_changed(&keys[i], &section->settings[i]))
 				add_once(&list, section, &keys[i]);
 	}
 	return list;
@@ -73,11 +73,9 @@ void report_unbuilt(const struct config *config)
 
 void report_untimed_keys(const struct config *config)
 {
-	static const enum key_traits traits[] = { [MODEL_OFF] = KEY_NOT_IN_OFF,
-						  [MODEL_FLAT] = KEY_NOT_IN_FLAT,
-						  [MODEL_MOR1KX] = KEY_NOT_IN_MOR1KX };
 	int64_t model = section_number(config_section(config, "cpu"), "timing");
-	struct key_list list = list_changed_keys(config, traits[model]);
+	struct key_list list =
+		list_changed_keys(config, KEY_ANY_TIMING & ~timing_models[model]->keys);
 
 	if (list.count)
 		report_warning(&config->reporter, "%s %s no effect in the %s timing model",

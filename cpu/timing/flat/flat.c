@@ -154,7 +154,7 @@ static void write_block_register(struct flat_step *step)
 }
 
 static void flat_step(const struct timing_config *config, void *state,
-	       const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+		      const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
 	struct flat_step step = { config, insn, probe, cost, state, .now = 1 };
 	const struct insn_info *info = insn_info(&insn->insn);
@@ -188,8 +188,8 @@ static uint32_t worst_write(const struct cache_config *cache, uint32_t slowest)
 					   refill(cache, slowest) + cache->store_miss_delay);
 }
 
-static uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn, bool may_miss,
-			 uint32_t slowest)
+static uint32_t flat_worst_case(const struct timing_config *config, const struct insn *insn,
+				bool may_miss, uint32_t slowest)
 {
 	const struct insn_info *info = insn_info(insn);
 	uint32_t fetch =
@@ -213,7 +213,8 @@ static void flat_idle(void *state, int32_t cycles)
 	store_queue_rebase(state, cycles + 1, cycles);
 }
 
-static uint32_t flat_backlog(const struct timing_config *config, const void *state, uint32_t slowest)
+static uint32_t flat_backlog(const struct timing_config *config, const void *state,
+			     uint32_t slowest)
 {
 	(void)config;
 	(void)slowest;

@@ -164,7 +164,7 @@ static void restart_after_return(struct mor1kx_step *step, int32_t done)
 }
 
 static void mor1kx_step(const struct timing_config *config, void *state,
-		 const struct timed_insn *insn, struct probe *probe, struct cost *cost)
+			const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
 	struct mor1kx_state *pipeline = state;
 	struct mor1kx_step step = { config, pipeline, insn, probe, .cost = cost };
@@ -205,7 +205,7 @@ static struct wrong_path run_flushed(struct mor1kx_step *step)
 }
 
 static uint32_t mor1kx_next_entry(const struct timing_config *config, const void *state,
-			   const struct timed_insn *next, struct probe *probe)
+				  const struct timed_insn *next, struct probe *probe)
 {
 	const struct mor1kx_state *pipeline = state;
 	struct mor1kx_state copy = *pipeline;
@@ -216,7 +216,7 @@ static uint32_t mor1kx_next_entry(const struct timing_config *config, const void
 }
 
 static void mor1kx_interrupt(const struct timing_config *config, void *state,
-		      const struct timed_insn *victim, struct probe *probe)
+			     const struct timed_insn *victim, struct probe *probe)
 {
 	struct mor1kx_state *pipeline = state;
 	struct cost cost = { 0 };
@@ -276,7 +276,7 @@ static int32_t worst_upset(int32_t latency)
 }
 
 static uint32_t mor1kx_backlog(const struct timing_config *config, const void *state,
-			uint32_t slowest)
+			       uint32_t slowest)
 {
 	const struct mor1kx_state *pipeline = state;
 	const struct fetch_port *fetch = &pipeline->fetch;
@@ -294,7 +294,7 @@ static uint32_t mor1kx_backlog(const struct timing_config *config, const void *s
 }
 
 static uint32_t mor1kx_worst_case(const struct timing_config *config, const struct insn *insn,
-			   bool may_miss, uint32_t slowest)
+				  bool may_miss, uint32_t slowest)
 {
 	enum timing_class timing = insn_info(insn)->timing;
 	int32_t latency = later((int32_t)slowest, 1);

@@ -172,7 +172,8 @@ void memo_get_pipeline(const struct memo *memo, uintptr_t state, struct pipeline
 {
 	uint32_t scattered = state % MEMO_TABLE_BYTES / sizeof(struct memo_entry);
 
-	memcpy(pipeline, intern_data(&memo->states, scattered * GATHER % MEMO_MAX_STATES - 1), memo->state_size);
+	memcpy(pipeline, intern_data(&memo->states, scattered * GATHER % MEMO_MAX_STATES - 1),
+	       memo->state_size);
 }
 
 bool memo_is_crowded(const struct memo *memo)

@@ -94,8 +94,8 @@ static void guard_fetches(struct emission *e, struct memo_path *path)
 
 	for (uint32_t i = 0; i < path->count; i++)
 		guard_line(e, path, path->paddr + 4 * i);
-	if (timing_model(&e->translator->cpu->config.timing)->caches.wrong_path_fetches && e->ir->jump < e->ir->count &&
-	    insn_info(jump)->opclass == OPCLASS_BRANCH &&
+	if (timing_model(&e->translator->cpu->config.timing)->caches.wrong_path_fetches &&
+	    e->ir->jump < e->ir->count && insn_info(jump)->opclass == OPCLASS_BRANCH &&
 	    path->taken != ((int32_t)jump->immediate < 0)) {
 		guard_line(e, path, path->paddr + 4 * path->count);
 		guard_line(e, path, path->paddr + 4 * e->ir->jump + jump->immediate);

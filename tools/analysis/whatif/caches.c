@@ -1,6 +1,7 @@
 /* Connects a replay to the sweeps, the working sets and the eviction counts. */
 #include <stdlib.h>
 
+#include "cpu/timing/model.h"
 #include "tools/analysis/whatif/caches_internal.h"
 
 static bool prepare_side(struct caches *self, enum side which, uint32_t studies, struct error *err)
@@ -11,7 +12,7 @@ static bool prepare_side(struct caches *self, enum side which, uint32_t studies,
 
 	if (config->enabled)
 		shape = (struct cache_shape){ config->sets, config->ways, config->line_bytes, 0 };
-	if (self->board.timing.model == MODEL_FLAT)
+	if (timing_model(&self->board.timing)->caches.ages)
 		shape.ages = config->ages;
 	side->tracks_evictions = config->enabled && studies & 1U << STUDY_EVICTIONS;
 	return sweep_init(&side->sweep, &shape, err) &&

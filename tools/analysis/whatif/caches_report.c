@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cpu/timing/model.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/whatif/caches_internal.h"
@@ -41,7 +42,7 @@ static uint64_t accesses_of(const struct caches *self, enum side side)
 static uint64_t misses_of(const struct caches *self, enum side side,
 			  const struct cache_shape *shape)
 {
-	if (self->board.timing.model != MODEL_OFF && is_recorded(self, side, shape))
+	if (timing_is_on(&self->board.timing) && is_recorded(self, side, shape))
 		return feed_of(self, side)->recorded_misses;
 	return sweep_misses(&self->sides[side].sweep, shape);
 }

@@ -2,6 +2,7 @@
 
 #include "cpu/core/spr.h" /* only for the numbers of the registers */
 #include "cpu/isa/decode.h"
+#include "cpu/timing/model.h"
 
 /* How far mor1kx has usually fetched when an exception flushes it. It depends on the stalls. */
 enum { WORDS_PAST_INTERRUPT = 3, WORDS_PAST_FAULT = 1 };
@@ -16,7 +17,7 @@ static uint32_t enabling_flag(const struct feed *feed)
 static void plan_data(const struct feed *feed, const struct trace_block *block,
 		      struct code_plan *plan)
 {
-	bool stores_allocate = feed->board.timing.model == MODEL_FLAT;
+	bool stores_allocate = timing_model(&feed->board.timing)->caches.write_allocate;
 
 	for (uint32_t i = 0; i < block->insn_count; i++) {
 		uint8_t access = block->accesses[i];
@@ -158,8 +159,8 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 /* mor1kx drops the whole set and has no prefetch. The flat model's ways depend on SR. */
 static void control_cache(struct feed *feed, uint32_t control, uint32_t address)
 {
-	bool acts_on_lines =
-		feed->board.timing.model == MODEL_FLAT && feed->latest.flags & enabling_flag(feed);
+	bool acts_on_lines = timing_model(&feed->board.timing)->caches.line_operations &&
+			     feed->latest.flags & enabling_flag(feed);
 
 	if (!(control & CONTROL_DATA) != (feed->kind->side == SIDE_CODE))
 		return;
@@ -178,8 +179,8 @@ static void fetch_past_exception(struct feed *feed, bool is_interrupt, uint32_t 
 	uint32_t next = is_interrupt ? epcr : block->pc + 4 * block->insn_count;
 	uint32_t words = is_interrupt ? WORDS_PAST_INTERRUPT : WORDS_PAST_FAULT;
 
-	if (feed->board.timing.model == MODEL_FLAT || !(block->flags & BLOCK_ICACHE) ||
-	    block->flags & BLOCK_FETCH_FAULT)
+	if (!timing_model(&feed->board.timing)->caches.wrong_path_fetches ||
+	    !(block->flags & BLOCK_ICACHE) || block->flags & BLOCK_FETCH_FAULT)
 		return;
 	catch_up(feed);
 	for (uint32_t i = 0; i < words; i++, next += 4)

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "cpu/timing/model.h"
 #include "support/base/nearest.h"
 #include "tools/analysis/whatif/knapsack.h"
 #include "tools/analysis/whatif/placement.h"
@@ -76,7 +77,7 @@ static bool check_recording(struct recording *recording, const struct board *boa
 {
 	if (!recording_load_image(recording, err))
 		return false;
-	if (board->timing.model == MODEL_OFF)
+	if (!timing_is_on(&board->timing))
 		return fail(err,
 			    "%s was recorded with timing off, where no memory is faster; "
 			    "record with --timing=mor1kx or flat",
