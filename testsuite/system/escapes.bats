@@ -55,6 +55,28 @@ shows_text() {
 	refuses 'must fit on one line' sim -V --set memory.name=$'a\nforged' app.elf
 }
 
+@test "a newline in debugging information starts no line of the console's" {
+	cat >source.c <<-'END'
+		#line 1 "file\nforged.c"
+		struct tag_forged { enum { enumerator_forged = 1 } member_forged; };
+		volatile struct tag_forged global = { 1 };
+		static inline __attribute__((always_inline)) int inlined_forged(int argument_forged)
+		{
+			return global.member_forged + argument_forged;
+		}
+		int main(void) { return inlined_forged(-1); }
+	END
+	printf '.org 0x100\nl.jal main\nl.movhi r1, 1\nl.nop 1\n' | assemble built.elf - source.c -g
+	LC_ALL=C sed 's/_forged/\nforged/g' built.elf >app.elf
+	printf '%s\n' 'break 5' continue backtrace 'info args' 'info breakpoints' 'info line' list \
+		'print global' 'ptype global' 'info symbol &global' 'print global.member' >commands
+	sim -q -i app.elf <commands >said
+	for name in file tag enumerator member inlined argument; do
+		grep -qF "$name?forged" said
+	done
+	run -1 grep ^forged said
+}
+
 @test "mprofiler and profiler print names as text" {
 	sim -q --mprofile --enable-profile app.elf
 	for format in table csv; do

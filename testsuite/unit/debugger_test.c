@@ -127,7 +127,7 @@ static void stop_both_ways(struct debugger_rig *rig)
 		uint64_t count; /* before the instruction */
 	} stops[STOPS];
 	const struct cpu *cpu = rig->machine->cpu;
-	size_t count = 0;
+	size_t count = 0, slot_hits = 0;
 	int slot = add_point(rig, (struct stoppoint){ .address = GUEST_SLOT,
 						      .condition = rounds_left_are_even });
 
@@ -140,18 +140,19 @@ static void stop_both_ways(struct debugger_rig *rig)
 
 		assert_int_not_equal(stop.point, 0);
 		stops[count].point = stop.point;
+		slot_hits += stop.point == slot;
 		stops[count].pc = watched ? stop.hit.pc : cpu_pc(cpu);
 		stops[count].count = cpu_instructions(cpu) - watched;
 	}
-	assert_true(debugger_find_stoppoint(rig->debugger, slot)->hits >= 3);
-	/* A motion does not stop at the breakpoint where it starts. */
+	assert_true(slot_hits >= 3);
+	/* A run does not stop at the breakpoint where it starts. */
 	count -= debugger_last_stop(rig->debugger).reason == STOP_BREAKPOINT;
 	while (count--) {
 		assert_int_equal(debugger_resume(rig->debugger, &backwards).point,
 				 stops[count].point);
 		assert_int_equal(cpu_pc(cpu), stops[count].pc);
 		assert_int_equal(cpu_instructions(cpu), stops[count].count);
-		/* The handler's store is found at its breakpoint, which the next motion leaves. */
+		/* The handler's store is found at its breakpoint, which the next run leaves. */
 		count -= count && stops[count].pc == GUEST_TICK;
 	}
 	expect(rig, &backwards, STOP_HISTORY_START);

@@ -10,22 +10,10 @@ enum { FEWEST_CHECKPOINTS = 4 };
 
 enum { SEEN_BYTES = (1ULL << 32) / TRACKED_PAGE_BYTES / 8 };
 
-struct old_page {
-	struct disk *disk; /* NULL for memory */
-	uint64_t address;
-	uint8_t *bytes; /* NULL for zeros */
-};
-
 /* Pages are used again, as fresh memory from the host costs more than the copy does. */
 struct spare_page {
 	struct spare_page *next;
 };
-
-static struct old_page *pages_of(const struct checkpoint *checkpoint, size_t *count)
-{
-	*count = checkpoint->pages.size / sizeof(struct old_page);
-	return (struct old_page *)checkpoint->pages.data;
-}
 
 static struct checkpoint *top(struct checkpoints *checkpoints)
 {
@@ -46,12 +34,9 @@ static void release_page(struct checkpoints *checkpoints, const struct old_page 
 
 static void release_pages(struct checkpoints *checkpoints, struct checkpoint *checkpoint)
 {
-	size_t count;
-	const struct old_page *pages = pages_of(checkpoint, &count);
-
-	for (size_t i = 0; i < count; i++)
-		release_page(checkpoints, &pages[i]);
-	checkpoint->pages.size = 0;
+	for (size_t i = 0; i < checkpoint->pages.count; i++)
+		release_page(checkpoints, &checkpoint->pages.items[i]);
+	checkpoint->pages.count = 0;
 }
 
 static void drop(struct checkpoints *checkpoints, size_t index)
@@ -61,7 +46,7 @@ static void drop(struct checkpoints *checkpoints, size_t index)
 	release_pages(checkpoints, checkpoint);
 	checkpoints->bytes -= checkpoint->state.capacity;
 	bytes_free(&checkpoint->state);
-	bytes_free(&checkpoint->pages);
+	vector_free(&checkpoint->pages);
 	memmove(checkpoint, checkpoint + 1, (--checkpoints->count - index) * sizeof(*checkpoint));
 }
 
@@ -104,33 +89,29 @@ static bool was_seen(const uint8_t *seen, const struct old_page *page)
 	return !page->disk && seen[number / 8] >> number % 8 & 1;
 }
 
-/* The checkpoint before it takes over the pages of which it has no older copy. */
+/* Drops a checkpoint. Its predecessor takes over the pages of which it has no older copy. */
 static bool merge(struct checkpoints *checkpoints, size_t index)
 {
 	struct checkpoint *older = &checkpoints->stack[index - 1];
 	struct checkpoint *newer = &checkpoints->stack[index];
-	size_t older_count;
-	size_t newer_count;
-	const struct old_page *newer_pages = pages_of(newer, &newer_count);
-	const struct old_page *older_pages;
+	size_t older_count = older->pages.count;
 
-	if (!bytes_reserve(&older->pages, newer->pages.size))
+	if (!vector_reserve(&older->pages, older_count + newer->pages.count))
 		return false;
-	older_pages = pages_of(older, &older_count);
-	set_seen(checkpoints->seen, older_pages, older_count, true);
-	for (size_t i = 0; i < newer_count; i++) {
-		if (was_seen(checkpoints->seen, &newer_pages[i]))
-			release_page(checkpoints, &newer_pages[i]);
+	set_seen(checkpoints->seen, older->pages.items, older_count, true);
+	for (size_t i = 0; i < newer->pages.count; i++) {
+		if (was_seen(checkpoints->seen, &newer->pages.items[i]))
+			release_page(checkpoints, &newer->pages.items[i]);
 		else
-			bytes_append(&older->pages, &newer_pages[i], sizeof(newer_pages[i]));
+			(void)vector_push(&older->pages, newer->pages.items[i]);
 	}
-	set_seen(checkpoints->seen, older_pages, older_count, false);
-	newer->pages.size = 0;
+	set_seen(checkpoints->seen, older->pages.items, older_count, false);
+	newer->pages.count = 0;
 	drop(checkpoints, index);
 	return true;
 }
 
-/* The one that leaves the smallest gap for its age, so gaps grow evenly into the past. */
+/* The checkpoint whose loss leaves the smallest gap for its age, so gaps grow with age. */
 static size_t cheapest_to_drop(const struct checkpoints *checkpoints)
 {
 	const struct checkpoint *stack = checkpoints->stack;
@@ -197,14 +178,14 @@ static void keep_page(struct checkpoints *checkpoints, struct old_page page, con
 	make_room(checkpoints, cost);
 	if (!checkpoints->count)
 		return;
-	if (!bytes_reserve(&top(checkpoints)->pages, sizeof(page)) ||
+	if (!vector_reserve(&top(checkpoints)->pages, top(checkpoints)->pages.count + 1) ||
 	    (!zeros && !(page.bytes = new_page(checkpoints)))) {
 		checkpoints_clear(checkpoints);
 		return;
 	}
 	if (!zeros)
 		memcpy(page.bytes, bytes, TRACKED_PAGE_BYTES);
-	bytes_append(&top(checkpoints)->pages, &page, sizeof(page));
+	(void)vector_push(&top(checkpoints)->pages, page);
 	checkpoints->bytes += cost;
 }
 
@@ -223,11 +204,10 @@ static size_t disk_page_size(const struct old_page *page)
 
 static bool has_disk_page(const struct checkpoint *checkpoint, const struct old_page *wanted)
 {
-	size_t count;
-	const struct old_page *pages = pages_of(checkpoint, &count);
+	const struct old_page *pages = checkpoint->pages.items;
 
-	while (count--)
-		if (pages[count].disk == wanted->disk && pages[count].address == wanted->address)
+	for (size_t i = checkpoint->pages.count; i--;)
+		if (pages[i].disk == wanted->disk && pages[i].address == wanted->address)
 			return true;
 	return false;
 }
@@ -263,10 +243,9 @@ static bool start_tracking(struct checkpoints *checkpoints)
 
 static void renew_tracking(struct checkpoints *checkpoints)
 {
-	size_t count;
-	const struct old_page *pages = pages_of(top(checkpoints), &count);
+	const struct old_page *pages = top(checkpoints)->pages.items;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < top(checkpoints)->pages.count; i++)
 		if (!pages[i].disk)
 			tracking_renew(&checkpoints->machine->bus, (uint32_t)pages[i].address);
 }
@@ -303,11 +282,9 @@ size_t checkpoints_before(const struct checkpoints *checkpoints, uint64_t instru
 static void undo_writes(struct checkpoints *checkpoints)
 {
 	static const uint8_t zeros[TRACKED_PAGE_BYTES];
-	size_t count;
-	const struct old_page *pages = pages_of(top(checkpoints), &count);
 
-	while (count--) {
-		const struct old_page *page = &pages[count];
+	for (size_t i = top(checkpoints)->pages.count; i--;) {
+		const struct old_page *page = &top(checkpoints)->pages.items[i];
 		const uint8_t *bytes = page->bytes ? page->bytes : zeros;
 
 		if (page->disk)
@@ -333,9 +310,5 @@ void checkpoints_restore(struct checkpoints *checkpoints, size_t index)
 
 size_t checkpoints_recent_pages(const struct checkpoints *checkpoints)
 {
-	size_t count = 0;
-
-	if (checkpoints->count)
-		pages_of(&checkpoints->stack[checkpoints->count - 1], &count);
-	return count;
+	return checkpoints->count ? checkpoints->stack[checkpoints->count - 1].pages.count : 0;
 }

@@ -1,5 +1,4 @@
 /* A run from its start to its end, and what a user can do to the machine in between. */
-#include <unistd.h>
 
 #include "cpu/core/state.h"
 #include "tools/check/memory/check.h"
@@ -22,14 +21,15 @@ bool debugger_must_end(const struct debugger *debugger)
 	return debugger->reached == END_ERROR || debugger->run.control->requests->stop;
 }
 
-/* The ending belonged to a course that the machine has now left. */
+/* An edit or a loaded state makes the ending that was reached void. */
 static void forget_ending(struct debugger *debugger)
 {
 	if (debugger->reached != END_ERROR)
 		debugger->reached = END_NONE;
 }
 
-static void edit(struct debugger *debugger, const struct machine_edit *edit, const uint8_t *bytes)
+static void apply_edit(struct debugger *debugger, const struct machine_edit *edit,
+		       const uint8_t *bytes)
 {
 	if (!edit_has_effect(debugger->machine, edit, bytes))
 		return;
@@ -40,12 +40,12 @@ static void edit(struct debugger *debugger, const struct machine_edit *edit, con
 
 void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value)
 {
-	edit(debugger, &(struct machine_edit){ EDIT_GPR, number, value, 0 }, NULL);
+	apply_edit(debugger, &(struct machine_edit){ EDIT_GPR, number, value, 0 }, NULL);
 }
 
 void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value)
 {
-	edit(debugger, &(struct machine_edit){ EDIT_SPR, number, value, 0 }, NULL);
+	apply_edit(debugger, &(struct machine_edit){ EDIT_SPR, number, value, 0 }, NULL);
 }
 
 void debugger_set_pc(struct debugger *debugger, uint32_t pc)
@@ -53,7 +53,7 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 	const struct machine *machine = debugger->machine;
 	bool restarts = pc == cpu_reset_vector(&machine->processor) && pc != cpu_pc(machine->cpu);
 
-	edit(debugger, &(struct machine_edit){ EDIT_PC, 0, pc, 0 }, NULL);
+	apply_edit(debugger, &(struct machine_edit){ EDIT_PC, 0, pc, 0 }, NULL);
 	if (restarts)
 		checker_see_restart(debugger->run.monitors->checker);
 }
@@ -65,7 +65,7 @@ bool debugger_write(struct debugger *debugger, uint32_t address, const void *byt
 
 	if (!edit_is_possible(debugger->machine, &write, err))
 		return false;
-	edit(debugger, &write, bytes);
+	apply_edit(debugger, &write, bytes);
 	return true;
 }
 
@@ -74,8 +74,8 @@ void debugger_clear_history(struct debugger *debugger)
 	history_clear(&debugger->history);
 }
 
-/* An input log describes one course of time, so it ends here. */
-static struct seek begin_jump(struct debugger *debugger)
+/* An input log describes one unbroken run, so loading a state ends it. */
+static struct seek begin_state_load(struct debugger *debugger)
 {
 	struct machine *machine = debugger->machine;
 
@@ -88,7 +88,7 @@ static struct seek begin_jump(struct debugger *debugger)
 	return machine_begin_seek(machine);
 }
 
-static void end_jump(struct debugger *debugger, const struct seek *seek)
+static void end_state_load(struct debugger *debugger, const struct seek *seek)
 {
 	machine_end_seek(debugger->machine, seek, false);
 	resume_host(debugger->machine);
@@ -99,13 +99,13 @@ static void end_jump(struct debugger *debugger, const struct seek *seek)
 bool debugger_reset(struct debugger *debugger, struct error *err)
 {
 	struct machine *machine = debugger->machine;
-	struct seek seek = begin_jump(debugger);
+	struct seek seek = begin_state_load(debugger);
 	bool good;
 
 	cpu_forget_code(machine->cpu);
 	good = state_load(machine, cursor_over(&debugger->power_on), err) &&
 	       machine_reload(machine, err);
-	end_jump(debugger, &seek);
+	end_state_load(debugger, &seek);
 	return good;
 }
 
@@ -127,9 +127,9 @@ static bool restore(struct debugger *debugger, const struct snapshot_file *file,
 
 	if (!snapshot_file_try_state(file, machine, err))
 		return false;
-	seek = begin_jump(debugger);
+	seek = begin_state_load(debugger);
 	good = snapshot_file_load(file, machine, power_on, err);
-	end_jump(debugger, &seek);
+	end_state_load(debugger, &seek);
 	return good;
 }
 
@@ -163,7 +163,7 @@ bool debugger_is_in_past(const struct debugger *debugger)
 }
 
 /* The results describe the guest's ending if there was one, and else where the user left off. */
-static enum ending leave(struct debugger *debugger)
+static enum ending end_debugging(struct debugger *debugger)
 {
 	struct history *history = &debugger->history;
 	const struct requests *requests = debugger->run.control->requests;
@@ -183,7 +183,7 @@ static enum ending leave(struct debugger *debugger)
 	return requests->stop ? requested_ending(requests) : END_QUIT;
 }
 
-static enum ending hand_over(struct debugger *debugger, const struct frontend *frontend)
+static enum ending run_frontend(struct debugger *debugger, const struct frontend *frontend)
 {
 	struct machine *machine = debugger->machine;
 	const struct run_control *control = debugger->run.control;
@@ -200,18 +200,18 @@ static enum ending hand_over(struct debugger *debugger, const struct frontend *f
 	control->monitors->findings.observe = debugger_note_finding;
 	control->monitors->findings.observer = debugger;
 	checker_keep_pace(control->monitors->checker, true);
-	if (!frontend->drive(frontend->self, debugger, &err)) {
+	if (!frontend->run(frontend->self, debugger, &err)) {
 		*explanation = err;
 		debugger->reached = END_ERROR;
 	}
 	checker_keep_pace(control->monitors->checker, false);
-	ending = leave(debugger);
+	ending = end_debugging(debugger);
 	control->monitors->findings.observe = NULL;
 	return ending;
 }
 
-/* END_NONE when the front's turn has come. */
-static enum ending run_alone(struct debugger *debugger, const struct frontend *frontend)
+/* Runs without history or stoppoints. END_NONE means that the front end is to take over. */
+static enum ending run_undebugged(struct debugger *debugger, const struct frontend *frontend)
 {
 	struct stop_event *stop = &debugger->last_stop;
 	enum ending ending = END_NONE;
@@ -228,7 +228,7 @@ static enum ending run_alone(struct debugger *debugger, const struct frontend *f
 	return ending;
 }
 
-static enum ending conduct(struct debugger *debugger, const struct frontend *frontend)
+static enum ending run_to_end(struct debugger *debugger, const struct frontend *frontend)
 {
 	struct run *run = &debugger->run;
 	struct run_files *files = run->control->files;
@@ -243,9 +243,9 @@ static enum ending conduct(struct debugger *debugger, const struct frontend *fro
 	    (files && !run_files_begin(files, run, err)))
 		return END_ERROR;
 	if (!frontend || !frontend->from_start)
-		ending = run_alone(debugger, frontend);
+		ending = run_undebugged(debugger, frontend);
 	if (frontend && ending == END_NONE)
-		ending = hand_over(debugger, frontend);
+		ending = run_frontend(debugger, frontend);
 	return !files || run_files_end(files, run->machine, ending, err) ? ending : END_ERROR;
 }
 
@@ -253,7 +253,7 @@ struct outcome debug_machine(struct machine *machine, const struct run_control *
 			     const struct frontend *frontend)
 {
 	struct debugger debugger = { .machine = machine, .run = run_begin(machine, control) };
-	enum ending ending = conduct(&debugger, frontend);
+	enum ending ending = run_to_end(&debugger, frontend);
 
 	bytes_free(&debugger.power_on);
 	return run_end(&debugger.run, ending);

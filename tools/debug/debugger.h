@@ -1,7 +1,7 @@
 /*
  * The debugging core behind the console and the GDB server: it runs a machine forwards and
- * backwards, stops it, and changes it. Whatever changes the machine must go through here, so
- * that history stays true. To look, use debugger_machine.
+ * backwards, stops it, and edits it. Every write to the machine must go through here, so that
+ * history (history.h) stays true. To read the machine, use debugger_machine.
  */
 #ifndef TOOLS_DEBUG_DEBUGGER_H
 #define TOOLS_DEBUG_DEBUGGER_H
@@ -9,25 +9,27 @@
 #include "cpu/core/debug.h"
 #include "tools/run/run.h"
 
+#define UNUSED __attribute__((unused))
+
 struct debugger;
 
-/* What takes over a run: the console, the GDB server, or both behind one function. */
+/* A front end takes the user's commands: the console or the GDB server. */
 struct frontend {
 	/*
-	 * The run ends when this returns: with the guest's ending if that was reached, or else as
-	 * END_QUIT. It must return soon once debugger_must_end holds. False, with `err` set, makes
-	 * it END_ERROR.
+	 * The simulation ends when `run` returns: with the guest's ending if that was reached, or
+	 * else as END_QUIT. `run` must return soon once debugger_must_end holds. False, with `err`
+	 * set, gives END_ERROR.
 	 */
-	bool (*drive)(void *self, struct debugger *debugger, struct error *err);
+	bool (*run)(void *self, struct debugger *debugger, struct error *err);
 	void *self;
 	/*
-	 * Otherwise the guest runs without a debugger, and `drive` is called only on a request to
-	 * interrupt or a stall. debugger_last_stop then says which.
+	 * If false, the guest runs without a debugger, and `run` is called only when the user
+	 * interrupts or the debug unit stalls the processor. debugger_last_stop then says which.
 	 */
 	bool from_start;
 };
 
-/* Runs a started machine to its end, and finishes it. The front may be NULL. */
+/* Runs a started machine to its end, and finishes it. The front end may be NULL. */
 struct outcome debug_machine(struct machine *machine, const struct run_control *control,
 			     const struct frontend *frontend);
 
@@ -37,7 +39,7 @@ const struct run_control *debugger_control(const struct debugger *debugger);
 /* A fatal signal or the time limit has come, or output has failed. */
 bool debugger_must_end(const struct debugger *debugger);
 
-/* Breakpoints and watchpoints, together called points. */
+/* A stoppoint is a breakpoint at one address, or a watchpoint on one range. */
 
 enum stoppoint_kind { STOPPOINT_BREAK, STOPPOINT_WRITE, STOPPOINT_READ, STOPPOINT_ACCESS };
 
@@ -45,33 +47,31 @@ struct stoppoint {
 	enum stoppoint_kind kind;
 	uint32_t address;  /* virtual */
 	uint32_t size;	   /* of a watched range */
-	bool only_changes; /* STOPPOINT_WRITE: pass over a store that leaves the value as it was */
+	bool only_changes; /* STOPPOINT_WRITE: ignore a store of the same value */
 	/*
-	 * NULL, or whether to stop. It may look at the machine, before the instruction for a
-	 * breakpoint and after it for a watchpoint, and must have no effects: going backwards
-	 * asks it again.
+	 * NULL, or whether to stop. The condition sees the machine before the instruction for a
+	 * breakpoint, and after it for a watchpoint. It must have no effects, since running
+	 * backwards evaluates it again.
 	 */
 	bool (*condition)(void *context, const struct machine *machine);
 	void *context;
-	const void *owner; /* for fronts to tell their own points */
-	bool unlisted;	   /* takes a negative number, so that the user's stay consecutive */
+	const void *owner; /* lets a front end recognise its own stoppoints */
 
 	/* Filled in by the debugger. */
 	int number;
 	bool disabled;
-	uint64_t hits;
 };
 
-/* Returns the number, counting from 1, or 0 on failure. */
+/* Returns the stoppoint's number, counting from 1, or 0 on failure. */
 int debugger_add_stoppoint(struct debugger *debugger, const struct stoppoint *point,
 			   struct error *err);
 
-/* False if there is no such point. */
+/* False if there is no such stoppoint. */
 bool debugger_remove_stoppoint(struct debugger *debugger, int number);
 bool debugger_enable_stoppoint(struct debugger *debugger, int number, bool enabled,
 			       struct error *err);
 
-/* NULL if there is none. The pointers last until a point is added or removed. */
+/* NULL if there is none. The pointers last until a stoppoint is added or removed. */
 const struct stoppoint *debugger_find_stoppoint(const struct debugger *debugger, int number);
 const struct stoppoint *debugger_stoppoint_at(const struct debugger *debugger, size_t index);
 
@@ -79,7 +79,7 @@ const struct stoppoint *debugger_stoppoint_at(const struct debugger *debugger, s
 
 enum stop_reason {
 	STOP_NONE,    /* nothing has run yet */
-	STOP_ARRIVED, /* the motion is complete */
+	STOP_ARRIVED, /* the resume request has reached its goal */
 	STOP_BREAKPOINT,
 	STOP_WATCHPOINT,
 	STOP_INTERRUPTED, /* by requests.interrupts or the poll */
@@ -95,7 +95,7 @@ enum stop_reason {
 
 struct stop_event {
 	enum stop_reason reason;
-	int point;	      /* the number of the point that was hit */
+	int point;	      /* the number of the stoppoint that was hit */
 	struct watch_hit hit; /* STOP_WATCHPOINT */
 	enum ending ending;   /* STOP_ENDED, with the status that sim would exit with */
 	int status;
@@ -103,9 +103,9 @@ struct stop_event {
 };
 
 /*
- * Points stop every motion, except a breakpoint at the place where it starts. Going forwards, a
- * watchpoint stops after the access; going backwards, before it, with the PC at the instruction.
- * All zero means "continue".
+ * How far to run; all zero means "continue". Stoppoints stop every run, except a breakpoint at the
+ * starting PC. Going forwards, a watchpoint stops after the access; going backwards, before it,
+ * with the PC at the instruction.
  */
 struct resume_request {
 	bool backwards;
@@ -118,9 +118,9 @@ struct resume_request {
 	const uint32_t *addresses;
 	size_t address_count;
 	/*
-	 * Without addresses it is asked after every instruction, in the order of the motion, so it
-	 * may keep state. That is slow: some millions of instructions a second forwards, and some
-	 * thousands backwards. With addresses it must have no effects, like a condition.
+	 * Without addresses, `arrived` is called after every instruction, in the direction of the
+	 * run, so it may keep state. That is slow: some millions of instructions a second forwards,
+	 * and some thousands backwards. With addresses it must have no effects, like a condition.
 	 */
 	bool (*arrived)(void *context, const struct machine *machine);
 	void *context;
@@ -130,10 +130,13 @@ struct resume_request {
 struct stop_event debugger_resume(struct debugger *debugger, const struct resume_request *request);
 struct stop_event debugger_last_stop(const struct debugger *debugger);
 
-/* Asked some tens of times a second while the guest runs or idles. True interrupts. May be NULL. */
+/* Whether the PC is at one of the request's addresses, and `arrived` agrees. */
+bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_request *request);
+
+/* `poll` is called every 20 ms or so while the guest runs; true interrupts. It may be NULL. */
 void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), void *context);
 
-/* Changes. Made in the past, each drops the future that history held. */
+/* Edits. An edit made in the past drops the future that history held. */
 
 void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value);
 /* As the supervisor's l.mtspr would. */
@@ -148,7 +151,7 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc);
 bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
 		    struct error *err);
 
-/* Call it after changing the machine by other means than these. */
+/* Needed after writing to the machine by other means than the functions above. */
 void debugger_clear_history(struct debugger *debugger);
 
 /* Back to the state at power-on, with the program loaded and the counters at zero. */
@@ -163,7 +166,7 @@ bool debugger_restore(struct debugger *debugger, const char *path, struct error 
 #define DEFAULT_HISTORY_BYTES (256ULL << 20)
 
 struct history_report {
-	uint64_t first_instruction, last_instruction; /* the counts that it spans */
+	uint64_t first_instruction, last_instruction; /* the counts that history spans */
 	size_t checkpoints;
 	uint64_t bytes, budget;
 };

@@ -4,8 +4,9 @@
 #include "support/host/host_time.h"
 
 /*
- * A step back runs again from the last checkpoint, so they are spaced by the host's time. Where
- * they cost more, in pages or in state, they are rarer, to keep that to a few percent.
+ * A step back runs again from the last checkpoint, so checkpoints are spaced by the host's time, in
+ * seconds. Costly ones, with many pages or much state, are rarer, to keep the overhead to a few
+ * percent.
  */
 #define LEAST_SPACING 0.008
 #define MOST_SPACING 0.030
@@ -17,10 +18,10 @@
 #define FIRST_BYTES 8e6
 #define BYTES_PER_SECOND 24e6
 
-/* At the longest stride, the run's own slices are left whole. */
+/* Cycles between looks at the host's clock. The longest leaves the run's own slices whole. */
 enum { SHORTEST_SLICE = 1 << 14, LONGEST_SLICE = 1 << 20 };
 
-/* Going back leaves checkpoints ever closer to its goal, so that the next step back is short. */
+/* See approach. */
 enum { APPROACH_RATIO = 16, NEAR_INSTRUCTIONS = 512 };
 
 struct logged_edit {
@@ -210,7 +211,7 @@ static bool peek_edit(const struct history *history, struct logged_edit *past)
 	return true;
 }
 
-static bool reach(struct history *history, struct timestamp time)
+static bool has_reached(struct history *history, struct timestamp time)
 {
 	struct timestamp now = current_time(history);
 
@@ -223,8 +224,8 @@ static bool reach(struct history *history, struct timestamp time)
 	return true;
 }
 
-/* Does again what the host and the user did at this point. */
-static void catch_up(struct history *history)
+/* Repeats the host's input and the user's edits that were logged for the current time. */
+static void redo_input_and_edits(struct history *history)
 {
 	struct machine *machine = history->machine;
 	struct logged_edit past;
@@ -232,12 +233,12 @@ static void catch_up(struct history *history)
 
 	if (input_log_next_stop(machine->input_log) == machine->clock.now)
 		machine_poll_host(machine, &seen_later);
-	while (peek_edit(history, &past) && reach(history, past.time)) {
+	while (peek_edit(history, &past) && has_reached(history, past.time)) {
 		history->edits_done += sizeof(past);
 		edit_apply(machine, &past.edit, history->edits.data + history->edits_done);
 		history->edits_done += past.edit.size;
 	}
-	if (reach(history, history->present))
+	if (has_reached(history, history->present))
 		machine_end_seek(machine, &history->seek, true);
 }
 
@@ -268,7 +269,7 @@ enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit
 	stop = run_silently(machine, min_u64(cycles, input_log_next_stop(machine->input_log)),
 			    instruction_limit);
 	note_entry(history, stop);
-	catch_up(history);
+	redo_input_and_edits(history);
 	take_checkpoint_if_due(history);
 	return stop;
 }
@@ -294,7 +295,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 	struct checkpoints *checkpoints = &history->checkpoints;
 	size_t index = checkpoints_before(checkpoints, instructions);
 	const struct history_position position = checkpoints->stack[index].position;
-	/* A search goes from checkpoint to checkpoint, and close ones would make it crawl. */
+	/* reverse.c searches from checkpoint to checkpoint; close ones would make it crawl. */
 	bool is_searching = index + 1 < checkpoints->count &&
 			    checkpoints->stack[index + 1].position.instructions == instructions;
 
@@ -307,7 +308,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 	history->entered_at = position.entered_at;
 	history->edits_done = position.edits;
 	restart_timing(history);
-	catch_up(history);
+	redo_input_and_edits(history);
 	if (!is_searching)
 		approach(history, position.instructions, instructions);
 	replay_to(history, instructions);

@@ -1,7 +1,7 @@
 /*
- * A machine's past, and travel in it. Any instruction count is reached by restoring a checkpoint
- * and running forwards with the logged input and the user's changes. The furthest point that has
- * been run is the present.
+ * A machine's past, for reverse execution. Any instruction count is reached by restoring a
+ * checkpoint and running forwards with the logged input and the user's edits. The furthest point
+ * that has been run is the present.
  */
 #ifndef TOOLS_DEBUG_HISTORY_H
 #define TOOLS_DEBUG_HISTORY_H
@@ -10,7 +10,7 @@
 #include "tools/debug/machine_edit.h"
 #include "tools/machine/snapshot/state.h"
 
-/* A cycle has two moments if an interrupt's handler is entered in it. */
+/* A cycle has two timestamps if an interrupt's handler is entered in it: before and after. */
 struct timestamp {
 	uint64_t cycle;
 	bool entered;
@@ -21,8 +21,8 @@ struct history {
 	struct checkpoints checkpoints;
 	uint64_t entered_at; /* the last cycle in which the run stopped on entering a handler */
 
-	struct bytes edits; /* each a struct past_change and its bytes */
-	size_t edits_done;  /* bytes of that */
+	struct bytes edits; /* each a struct logged_edit, followed by its bytes */
+	size_t edits_done;  /* bytes of `edits` that the machine has had */
 
 	/* While the machine is in the past. */
 	struct timestamp present;
@@ -39,14 +39,14 @@ struct history {
 void history_open(struct history *history, struct machine *machine, uint64_t budget);
 void history_set_budget(struct history *history, uint64_t budget);
 
-/* Makes the machine's state the present, and forgets all else. It also frees all memory. */
+/* Makes the machine's state the present, forgets the past and future, and frees all memory. */
 void history_clear(struct history *history);
 
-/* Before and after each call of cpu_run in the present. The first gives a cycle to stop at. */
+/* Around each call of cpu_run in the present. history_before_run gives a cycle to stop at. */
 uint64_t history_before_run(struct history *history);
 void history_after_run(struct history *history, enum cpu_stop stop);
 
-/* Makes the change, which must be possible, after dropping the future. */
+/* Drops the future, then logs and applies the edit, which must be possible. */
 void history_apply_edit(struct history *history, const struct machine_edit *edit,
 			const uint8_t *bytes);
 
@@ -60,14 +60,12 @@ static inline bool history_is_in_past(const struct history *history)
 	return history->machine->replaying;
 }
 
-/*
- * Instruction counts. The last is that of the latest checkpoint below the given one, or the first.
- */
+/* Instruction counts: of history's ends, and of the checkpoint that checkpoints_before picks. */
 uint64_t history_first(const struct history *history);
 uint64_t history_last(const struct history *history);
 uint64_t history_checkpoint_before(const struct history *history, uint64_t instructions);
 
-/* Goes back to the first moment with this count, past all breakpoints. History must hold it. */
+/* Goes back to the first time with this count, ignoring breakpoints. History must hold it. */
 void history_go_back(struct history *history, uint64_t instructions);
 
 /* In the past: one call of cpu_run, which stops at the present at the latest. */

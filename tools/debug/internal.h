@@ -2,49 +2,41 @@
 #ifndef TOOLS_DEBUG_INTERNAL_H
 #define TOOLS_DEBUG_INTERNAL_H
 
+#include "support/base/vector.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/history.h"
-
-struct points {
-	struct stoppoint *list;
-	size_t count;
-	int last_listed, last_unlisted;
-};
 
 struct debugger {
 	struct machine *machine;
 	struct run run;
-	struct points points;
+	VECTOR(struct stoppoint) stoppoints;
+	int last_stoppoint_number;
 	struct history history;
 	struct bytes power_on; /* the machine's state */
 
 	struct stop_event last_stop;
-	enum ending reached;		    /* how the run ends if the user does no more */
+	enum ending reached;		    /* the run's ending if the user does no more */
 	const struct kept_finding *finding; /* not yet shown as a stop */
 
-	sig_atomic_t interrupts; /* that have been answered */
+	sig_atomic_t interrupts; /* the count of requests that have been acknowledged */
 	bool interrupted;
 	bool (*poll)(void *context);
 	void *poll_context;
 	double polled_at;
 };
 
-/* The number of the point behind the processor's stop whose condition holds, or 0. */
+/* The number of a stoppoint that explains the processor's stop and whose condition holds, or 0. */
 int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop);
-void stoppoints_count_hit(struct debugger *debugger, int number);
 bool stoppoints_any_enabled(const struct debugger *debugger);
 void stoppoints_remove_all(struct debugger *debugger);
 
-/* For struct run. True from a request to interrupt until it has been answered. */
+/* The callback `wake` of struct run: true while a request to interrupt is not acknowledged. */
 bool debugger_is_interrupted(void *self);
 
-/* For struct findings. */
+/* The callback `observe` of struct findings: stops the run at a failed check. */
 void debugger_note_finding(void *self, const struct kept_finding *kept);
 
-/* Whether the machine is at one of the motion's addresses, and the motion agrees. */
-bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_request *request);
-
-/* The motion's addresses have breakpoints. */
+/* The caller has put breakpoints at the request's addresses. */
 struct stop_event run_backwards(struct debugger *debugger, const struct resume_request *request);
 
 #endif

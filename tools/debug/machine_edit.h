@@ -1,4 +1,4 @@
-/* What a user can do to a machine, in a form that history can keep and do again. */
+/* An edit is a user's write to a register or to memory, in a form that history can log and redo. */
 #ifndef TOOLS_DEBUG_MACHINE_EDIT_H
 #define TOOLS_DEBUG_MACHINE_EDIT_H
 
@@ -10,13 +10,13 @@ struct machine_edit {
 	enum edit_kind kind;
 	uint32_t target; /* a register's number, or a physical address */
 	uint32_t value;
-	size_t size; /* of the bytes that go with CHANGE_MEMORY */
+	size_t size; /* of the bytes that go with EDIT_MEMORY */
 };
 
 bool edit_is_possible(const struct machine *machine, const struct machine_edit *edit,
 		      struct error *err);
 
-/* False if it is certain to leave the machine as it is. */
+/* False if the edit is certain to leave the machine as it is. */
 bool edit_has_effect(const struct machine *machine, const struct machine_edit *edit,
 		     const uint8_t *bytes);
 

@@ -1,4 +1,4 @@
-/* Running under the debugger, and forwards in particular. */
+/* debugger_resume, and running forwards. reverse.c runs backwards. */
 #include "tools/debug/internal.h"
 #include "tools/run/progress.h"
 
@@ -17,7 +17,7 @@ bool debugger_is_interrupted(void *self)
 	       debugger->interrupts != debugger->run.control->requests->interrupts;
 }
 
-static void answer_interrupt(struct debugger *debugger)
+static void acknowledge_interrupt(struct debugger *debugger)
 {
 	debugger->interrupted = false;
 	debugger->interrupts = debugger->run.control->requests->interrupts;
@@ -49,7 +49,7 @@ bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_re
 	return false;
 }
 
-static void end(struct debugger *debugger, enum ending ending, struct stop_event *stop)
+static void report_ending(struct debugger *debugger, enum ending ending, struct stop_event *stop)
 {
 	struct outcome outcome = run_predict_outcome(&debugger->run, ending);
 
@@ -64,7 +64,7 @@ static void end(struct debugger *debugger, enum ending ending, struct stop_event
 				     .message = outcome.explanation };
 }
 
-/* One slice, in the past or the present. */
+/* Runs one slice of cycles, in the past or the present. */
 static enum ending advance(struct debugger *debugger, uint64_t instruction_limit,
 			   enum cpu_stop *stop)
 {
@@ -121,7 +121,7 @@ static struct stop_event run_forwards(struct debugger *debugger,
 		uint64_t count = cpu_instructions(cpu);
 
 		if (ending != END_NONE)
-			end(debugger, ending, &stop);
+			report_ending(debugger, ending, &stop);
 		else if (find_cause(debugger, request, why, &stop))
 			break;
 		else if (count >= goal || (asks_each && count > asked &&
@@ -134,7 +134,8 @@ static struct stop_event run_forwards(struct debugger *debugger,
 	return stop;
 }
 
-static struct stop_event move(struct debugger *debugger, const struct resume_request *request)
+static struct stop_event run_to_goal(struct debugger *debugger,
+				     const struct resume_request *request)
 {
 	struct cpu *cpu = debugger->machine->cpu;
 	struct stop_event stop;
@@ -144,7 +145,7 @@ static struct stop_event move(struct debugger *debugger, const struct resume_req
 		armed++;
 	if (armed < request->address_count) {
 		(void)fail_no_memory(&debugger->run.outcome.explanation);
-		end(debugger, END_ERROR, &stop);
+		report_ending(debugger, END_ERROR, &stop);
 	} else {
 		stop = request->backwards ? run_backwards(debugger, request)
 					  : run_forwards(debugger, request);
@@ -159,18 +160,17 @@ struct stop_event debugger_resume(struct debugger *debugger, const struct resume
 	struct stop_event *stop = &debugger->last_stop;
 
 	if (debugger->reached == END_ERROR) {
-		end(debugger, END_ERROR, stop);
+		report_ending(debugger, END_ERROR, stop);
 		return *stop;
 	}
-	/* A Ctrl-C at the prompt was not meant for this motion. */
-	answer_interrupt(debugger);
+	/* A Ctrl-C at the prompt was not meant for this run. */
+	acknowledge_interrupt(debugger);
 	debugger->polled_at = wall_clock();
 	debugger->finding = NULL;
-	*stop = move(debugger, request);
-	stoppoints_count_hit(debugger, stop->point);
+	*stop = run_to_goal(debugger, request);
 	progress_erase(debugger->run.control->progress);
 	if (!machine_flush(debugger->machine, &debugger->run.outcome.explanation))
-		end(debugger, END_ERROR, stop);
+		report_ending(debugger, END_ERROR, stop);
 	return *stop;
 }
 

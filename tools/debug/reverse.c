@@ -1,6 +1,6 @@
 /*
- * Running backwards. The stretch since the last checkpoint is run again to find its last stop, then
- * the stretch before it, and so on.
+ * Running backwards. The interval since the last checkpoint is run again to find its last stop,
+ * then the interval before it, and so on.
  */
 #include "tools/debug/internal.h"
 
@@ -8,7 +8,7 @@ struct past_stop {
 	enum stop_reason reason; /* STOP_NONE: nothing yet */
 	int point;
 	struct watch_hit hit;
-	uint64_t instructions; /* before the one that it concerns */
+	uint64_t instructions; /* the count before the instruction that stopped */
 	uint32_t pc;
 };
 
@@ -62,7 +62,7 @@ static bool can_reach(const struct history *history, uint64_t instructions)
 	return !history_is_empty(history) && history_first(history) <= instructions;
 }
 
-/* Sleep and the entry to a handler may lie between two instructions. */
+/* A count alone is ambiguous: sleep and the entry to a handler may lie between two instructions. */
 static void go_to_stop(struct debugger *debugger, const struct past_stop *found)
 {
 	struct history *history = &debugger->history;
@@ -77,7 +77,7 @@ static void go_to_stop(struct debugger *debugger, const struct past_stop *found)
 	cpu_remove_breakpoint(cpu, found->pc);
 }
 
-/* To the last stop that is not before the count `goal`; or else there, with STOP_NONE. */
+/* Goes to the last stop at or after the count `goal`; without one to `goal`, with STOP_NONE. */
 static struct past_stop go_back(struct debugger *debugger, const struct resume_request *request,
 				uint64_t goal)
 {

@@ -21,16 +21,16 @@ struct run_files {
 /* Before the machine is started: reads the inputs and tries the outputs, but changes no file. */
 bool run_files_check(struct run_files *files, struct machine *machine, struct error *err);
 
-/* After it has been started. */
+/* After the machine has been started: restores the snapshot and opens the input logs. */
 bool run_files_begin(struct run_files *files, struct run *run, struct error *err);
 
-/* Before run_end. */
+/* Before run_end: ends the input log and saves the snapshot. */
 bool run_files_end(const struct run_files *files, struct machine *machine, enum ending ending,
 		   struct error *err);
 
 void run_files_free(struct run_files *files);
 
-/* After a snapshot's state or that of power-on has been loaded: lets the host's side follow. */
+/* After loading a snapshot or the power-on state: brings channels and tracing in line with it. */
 void resume_host(struct machine *machine);
 
 #endif

@@ -1,5 +1,4 @@
-/* The list of breakpoints and watchpoints. */
-#include <stdlib.h>
+/* The list of stoppoints, and which of them a stop of the processor has hit. */
 
 #include "tools/debug/internal.h"
 #include "tools/machine/inspect/memory.h"
@@ -31,51 +30,45 @@ static void disarm(struct cpu *cpu, const struct stoppoint *point)
 		cpu_remove_watchpoint(cpu, watchpoint_of(point));
 }
 
-static struct stoppoint *find(const struct points *points, int number)
+static struct stoppoint *find(const struct debugger *debugger, int number)
 {
-	for (size_t i = 0; i < points->count; i++)
-		if (points->list[i].number == number)
-			return &points->list[i];
+	for (size_t i = 0; i < debugger->stoppoints.count; i++)
+		if (debugger->stoppoints.items[i].number == number)
+			return &debugger->stoppoints.items[i];
 	return NULL;
 }
 
 int debugger_add_stoppoint(struct debugger *debugger, const struct stoppoint *point,
 			   struct error *err)
 {
-	struct points *points = &debugger->points;
 	struct stoppoint added = *point;
-	struct stoppoint *list = reallocarray(points->list, points->count + 1, sizeof(*list));
 
-	if (!list)
+	if (!vector_reserve(&debugger->stoppoints, debugger->stoppoints.count + 1))
 		return fail_no_memory(err);
-	points->list = list;
 	if (!arm(debugger->machine->cpu, &added, err))
 		return 0;
-	added.number = added.unlisted ? --points->last_unlisted : ++points->last_listed;
+	added.number = ++debugger->last_stoppoint_number;
 	added.disabled = false;
-	added.hits = 0;
-	list[points->count++] = added;
+	(void)vector_push(&debugger->stoppoints, added);
 	return added.number;
 }
 
 bool debugger_remove_stoppoint(struct debugger *debugger, int number)
 {
-	struct points *points = &debugger->points;
-	struct stoppoint *point = find(points, number);
+	struct stoppoint *point = find(debugger, number);
 
 	if (!point)
 		return false;
 	if (!point->disabled)
 		disarm(debugger->machine->cpu, point);
-	memmove(point, point + 1,
-		(size_t)(points->list + --points->count - point) * sizeof(*point));
+	vector_remove(&debugger->stoppoints, (size_t)(point - debugger->stoppoints.items));
 	return true;
 }
 
 bool debugger_enable_stoppoint(struct debugger *debugger, int number, bool enabled,
 			       struct error *err)
 {
-	struct stoppoint *point = find(&debugger->points, number);
+	struct stoppoint *point = find(debugger, number);
 
 	if (!point)
 		return fail(err, "there is no breakpoint or watchpoint %d", number);
@@ -89,12 +82,12 @@ bool debugger_enable_stoppoint(struct debugger *debugger, int number, bool enabl
 
 const struct stoppoint *debugger_find_stoppoint(const struct debugger *debugger, int number)
 {
-	return find(&debugger->points, number);
+	return find(debugger, number);
 }
 
 const struct stoppoint *debugger_stoppoint_at(const struct debugger *debugger, size_t index)
 {
-	return index < debugger->points.count ? &debugger->points.list[index] : NULL;
+	return index < debugger->stoppoints.count ? &debugger->stoppoints.items[index] : NULL;
 }
 
 static bool is_device(const struct machine *machine, uint32_t address)
@@ -105,7 +98,7 @@ static bool is_device(const struct machine *machine, uint32_t address)
 	       !bus_can_copy(&machine->bus, physical, 1);
 }
 
-/* Whether the access touched a byte of the range or, if that is what is asked, changed one. */
+/* Whether the access touched a watched byte or, with `only_changes`, changed one. */
 static bool is_touched(const struct stoppoint *point, const struct watch_hit *hit,
 		       const struct machine *machine)
 {
@@ -138,8 +131,8 @@ int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop)
 {
 	if (stop != CPU_AT_BREAKPOINT && stop != CPU_AT_WATCHPOINT)
 		return 0;
-	for (size_t i = 0; i < debugger->points.count; i++) {
-		const struct stoppoint *point = &debugger->points.list[i];
+	for (size_t i = 0; i < debugger->stoppoints.count; i++) {
+		const struct stoppoint *point = &debugger->stoppoints.items[i];
 
 		if (!point->disabled && is_hit(debugger, point, stop) &&
 		    (!point->condition || point->condition(point->context, debugger->machine)))
@@ -148,28 +141,17 @@ int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop)
 	return 0;
 }
 
-void stoppoints_count_hit(struct debugger *debugger, int number)
-{
-	struct stoppoint *point = find(&debugger->points, number);
-
-	if (point)
-		point->hits++;
-}
-
 bool stoppoints_any_enabled(const struct debugger *debugger)
 {
-	for (size_t i = 0; i < debugger->points.count; i++)
-		if (!debugger->points.list[i].disabled)
+	for (size_t i = 0; i < debugger->stoppoints.count; i++)
+		if (!debugger->stoppoints.items[i].disabled)
 			return true;
 	return false;
 }
 
 void stoppoints_remove_all(struct debugger *debugger)
 {
-	struct points *points = &debugger->points;
-
-	while (points->count)
-		debugger_remove_stoppoint(debugger, points->list[points->count - 1].number);
-	free(points->list);
-	points->list = NULL;
+	while (debugger->stoppoints.count)
+		debugger_remove_stoppoint(debugger, vector_last(&debugger->stoppoints)->number);
+	vector_free(&debugger->stoppoints);
 }

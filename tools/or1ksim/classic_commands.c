@@ -197,8 +197,8 @@ static bool parse_range(struct session *session, char *arguments, struct words *
 	if (!parse_word(session, words->each[0], &from) ||
 	    (words->count > 1 && !parse_word(session, words->each[1], &to)))
 		return false;
-	session->dumped.from = from;
-	session->dumped.to =
+	session->dumped.start = from;
+	session->dumped.end =
 		words->count > 1 ? to : min_u64((uint64_t)from + DEFAULT_RANGE_BYTES, 1ULL << 32);
 	return true;
 }
@@ -206,8 +206,8 @@ static bool parse_range(struct session *session, char *arguments, struct words *
 static void dump_rows(struct session *session, uint32_t step,
 		      void (*row)(struct session *, uint32_t))
 {
-	for (uint64_t at = session->dumped.from & (step == 4 ? ~3U : ~0U);
-	     at < session->dumped.to && !session_is_interrupted(session); at += step) {
+	for (uint64_t at = session->dumped.start & (step == 4 ? ~3U : ~0U);
+	     at < session->dumped.end && !session_is_interrupted(session); at += step) {
 		row(session, (uint32_t)at);
 		fputc('\n', session->out);
 	}
@@ -298,8 +298,8 @@ static bool dump_verilog(struct session *session, char *arguments)
 		"\t\tdis[addr] <= \"(data)\";\n\tend else if (ce) begin\n"
 		"\t\tdataout <= mem[addr];\n\t\tdisout <= dis[addr];\n\tend\n\n"
 		"initial begin\n",
-		words.count > 2 ? words.each[2] : "or1k_mem", session->dumped.from / 4,
-		session->dumped.to / 4);
+		words.count > 2 ? words.each[2] : "or1k_mem", (uint32_t)session->dumped.start / 4,
+		session->dumped.end / 4);
 	dump_rows(session, 4, verilog_row);
 	fputs("end\n\nendmodule\n\n", session->out);
 	return true;

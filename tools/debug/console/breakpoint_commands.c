@@ -24,12 +24,12 @@ static void print_location(const struct breakpoint *bp, size_t index)
 	const struct source_line *line = &bp->locations.positions[index].line;
 	uint32_t address = bp->locations.addresses[index];
 
-	if (line->file)
-		fprintf(session->out, "%s (%s:%" PRIu32 ")",
-			inspect_symbol_name(session->machine, address).text,
-			inspect_file_name(line), line->line);
-	else
+	if (!line->file) {
 		fputs(inspect_code_name(session->machine, address).text, session->out);
+		return;
+	}
+	fprintf(session->out, "%s (", inspect_symbol_name(session->machine, address).text);
+	print_name(session->out, inspect_file_name(line), ":%" PRIu32 ")", line->line);
 }
 
 /* As in or1ksim, asking again for a plain breakpoint takes it away. */
@@ -74,15 +74,8 @@ static bool add_breakpoint(struct session *session, char *arguments, bool is_tem
 	return true;
 }
 
-static bool set_break(struct session *session, char *arguments)
-{
-	return add_breakpoint(session, arguments, false);
-}
-
-static bool set_temporary_break(struct session *session, char *arguments)
-{
-	return add_breakpoint(session, arguments, true);
-}
+COMMAND_VARIANT(set_break, add_breakpoint, false)
+COMMAND_VARIANT(set_temporary_break, add_breakpoint, true)
 
 /* A plain address, such as 0x1000 or &x, stands for what lies there. */
 static bool find_watched(struct session *session, const char *text, struct value *value)
@@ -91,11 +84,11 @@ static bool find_watched(struct session *session, const char *text, struct value
 
 	if (!evaluate(&scope, text, value))
 		return false;
-	if (value->home == HOME_BYTES &&
+	if (value->lval == LVAL_NONE &&
 	    (*text == '&' || *text == '(' || strchr("0123456789", *text)) &&
 	    !apply_unary(&scope, '*', value))
 		return false;
-	if (value->home != HOME_MEMORY && value->home != HOME_PHYSICAL)
+	if (value->lval != LVAL_MEMORY && value->lval != LVAL_PHYSICAL)
 		return fail(session->err, "%s is not in memory here, so it cannot be watched.",
 			    text);
 	if (!value->type->size)
@@ -121,20 +114,9 @@ static bool add_watchpoint(struct session *session, char *arguments, enum stoppo
 	return bp != NULL;
 }
 
-static bool watch_writes(struct session *session, char *arguments)
-{
-	return add_watchpoint(session, arguments, STOPPOINT_WRITE);
-}
-
-static bool watch_reads(struct session *session, char *arguments)
-{
-	return add_watchpoint(session, arguments, STOPPOINT_READ);
-}
-
-static bool watch_accesses(struct session *session, char *arguments)
-{
-	return add_watchpoint(session, arguments, STOPPOINT_ACCESS);
-}
+COMMAND_VARIANT(watch_writes, add_watchpoint, STOPPOINT_WRITE)
+COMMAND_VARIANT(watch_reads, add_watchpoint, STOPPOINT_READ)
+COMMAND_VARIANT(watch_accesses, add_watchpoint, STOPPOINT_ACCESS)
 
 static struct breakpoint *breakpoint_numbered(struct session *session, const char *text)
 {
@@ -186,20 +168,9 @@ static bool change_breakpoints(struct session *session, char *arguments,
 	return true;
 }
 
-static bool delete_breakpoints(struct session *session, char *arguments)
-{
-	return change_breakpoints(session, arguments, BREAKPOINT_DELETE);
-}
-
-static bool enable_breakpoints(struct session *session, char *arguments)
-{
-	return change_breakpoints(session, arguments, BREAKPOINT_ENABLE);
-}
-
-static bool disable_breakpoints(struct session *session, char *arguments)
-{
-	return change_breakpoints(session, arguments, BREAKPOINT_DISABLE);
-}
+COMMAND_VARIANT(delete_breakpoints, change_breakpoints, BREAKPOINT_DELETE)
+COMMAND_VARIANT(enable_breakpoints, change_breakpoints, BREAKPOINT_ENABLE)
+COMMAND_VARIANT(disable_breakpoints, change_breakpoints, BREAKPOINT_DISABLE)
 
 static bool clear_location(struct session *session, char *arguments)
 {
@@ -273,20 +244,20 @@ static bool list_classic(struct session *session, char *arguments UNUSED)
 
 const struct command breakpoint_commands[] = {
 	{ "break", "b br bre brea hbreak", "PLACE [if EXPR]", "stop there; given again, clear it",
-	  set_break, STEERS | EXPRESSION },
+	  set_break, RUN_CONTROL | EXPRESSION },
 	{ "tbreak", "tb", "PLACE [if EXPR]", "stop there once", set_temporary_break,
-	  STEERS | EXPRESSION },
+	  RUN_CONTROL | EXPRESSION },
 	{ "watch", "wa", "EXPR [if EXPR]", "stop when it changes", watch_writes,
-	  STEERS | EXPRESSION },
+	  RUN_CONTROL | EXPRESSION },
 	{ "rwatch", "rw", "EXPR [if EXPR]", "stop when it is read", watch_reads,
-	  STEERS | EXPRESSION },
+	  RUN_CONTROL | EXPRESSION },
 	{ "awatch", "aw", "EXPR [if EXPR]", "stop when it is read or written", watch_accesses,
-	  STEERS | EXPRESSION },
+	  RUN_CONTROL | EXPRESSION },
 	{ "condition", "cond", "N [EXPR]", "change or drop a condition", change_condition,
 	  EXPRESSION },
 	{ "ignore", "", "N COUNT", "pass that many hits", ignore_hits, 0 },
-	{ "delete", "d del", "[N...]", "delete these, or all", delete_breakpoints, DELIBERATE },
-	{ "clear", "", "PLACE", "delete the breakpoints there", clear_location, DELIBERATE },
+	{ "delete", "d del", "[N...]", "delete these, or all", delete_breakpoints, FULL_NAME },
+	{ "clear", "", "PLACE", "delete the breakpoints there", clear_location, FULL_NAME },
 	{ "disable", "dis", "[N...]", "turn these off, or all", disable_breakpoints, 0 },
 	{ "enable", "en", "[N...]", "turn them on again", enable_breakpoints, 0 },
 	{ "breaks", "", "", "list the breakpoints, as or1ksim does", list_classic, BARE },

@@ -40,13 +40,13 @@ bool breakpoint_test(const struct breakpoint *bp, bool *holds, struct error *err
 }
 
 /* A store to a bit field's bytes may have been meant for its neighbours. */
-static bool spares_bit_field(const struct breakpoint *bp, const struct machine *machine)
+static bool misses_bit_field(const struct breakpoint *bp, const struct machine *machine)
 {
 	const struct value *field = &bp->watched;
 	struct watch_hit hit = cpu_watch_hit(machine->cpu);
 	uint32_t width = hit.access / ACCESS_8 * 8, first = (hit.address - field->address) * 8;
 
-	if (bp->kind != STOPPOINT_WRITE || !field->bits || field->home != HOME_MEMORY ||
+	if (bp->kind != STOPPOINT_WRITE || !field->bits || field->lval != LVAL_MEMORY ||
 	    inspect_device_at(machine, field->address))
 		return false;
 	for (uint32_t i = 0; i < width; i++)
@@ -61,7 +61,7 @@ static bool should_stop(void *bp, const struct machine *machine)
 	struct error ignored;
 	bool holds;
 
-	if (spares_bit_field(bp, machine))
+	if (misses_bit_field(bp, machine))
 		return false;
 	return !breakpoint_test(bp, &holds, &ignored) || holds;
 }
@@ -113,7 +113,7 @@ void breakpoint_delete(struct session *session, struct breakpoint *bp)
 	free(bp);
 }
 
-/* The names must be known at one of the trap's places at least. */
+/* A condition's names must be known at one of the breakpoint's addresses at least. */
 static bool check_condition(const struct breakpoint *bp, const char *condition)
 {
 	struct scope scope = session_scope(bp->session);
@@ -156,13 +156,12 @@ static bool add_points(struct breakpoint *bp)
 				   .only_changes = bp->kind == STOPPOINT_WRITE,
 				   .condition = should_stop,
 				   .context = bp,
-				   .owner = bp->session,
-				   .unlisted = true };
+				   .owner = bp->session };
 
 	if (bp->kind != STOPPOINT_BREAK) {
 		const struct value *value = &bp->watched;
 
-		point.size = value->bits && value->home == HOME_MEMORY
+		point.size = value->bits && value->lval == LVAL_MEMORY
 				     ? (value->first_bit + value->bits + 7) / 8
 				     : value->type->size;
 		point.only_changes &= !inspect_device_at(bp->session->machine, value->address);

@@ -1,4 +1,7 @@
-/* The user's breakpoints and watchpoints, here called traps. One may need many points. */
+/*
+ * The user's numbered breakpoints. As in GDB, the word covers watchpoints too. One breakpoint has a
+ * stoppoint (debugger.h) for each of its addresses.
+ */
 #ifndef TOOLS_DEBUG_CONSOLE_BREAKPOINTS_H
 #define TOOLS_DEBUG_CONSOLE_BREAKPOINTS_H
 
@@ -10,14 +13,14 @@ struct breakpoint {
 	uint32_t number;
 	enum stoppoint_kind kind;
 	bool is_temporary, is_disabled;
-	char *text, *condition; /* the latter may be NULL */
+	char *text, *condition; /* `condition` may be NULL */
 	uint64_t hits, to_ignore;
 	struct value watched;
 	struct code_locations locations;
 	int points[MAX_LOCATIONS];
 };
 
-/* Adds a copy of the model, whose kind and places are filled in. NULL on failure. */
+/* Adds a copy of `model`, whose kind and locations are filled in. NULL on failure. */
 struct breakpoint *breakpoint_install(struct session *session, const struct breakpoint *model,
 				      const char *text, const char *condition);
 bool breakpoint_set_condition(struct breakpoint *bp, const char *condition); /* or NULL */
@@ -25,18 +28,18 @@ bool breakpoint_enable(const struct breakpoint *bp, bool armed, struct error *er
 const char *breakpoint_title(const struct breakpoint *bp);
 void breakpoint_delete(struct session *session, struct breakpoint *bp);
 
-/* NULL if there is none. */
+/* The session's breakpoint that owns a stoppoint, or NULL. */
 struct breakpoint *breakpoint_of_stoppoint(const struct session *session, int point);
 /* An enabled breakpoint at the PC whose condition holds. */
 struct breakpoint *breakpoint_at_pc(const struct session *session);
 
-/* How the breakpoint was asked for, at the PC. */
+/* The source position that the user named for the breakpoint's address at the PC. */
 struct source_position breakpoint_position(const struct breakpoint *bp);
 
-/* A condition that cannot be evaluated stops the run. This says why, or is true. */
+/* Evaluates the condition. False, with the cause, if that is impossible, which stops the run. */
 bool breakpoint_test(const struct breakpoint *bp, bool *holds, struct error *err);
 
-/* For runs of the console's own, which nothing should stop. */
+/* Turns all breakpoints off and on again, around runs that nothing should stop. */
 void breakpoints_suspend(struct session *session, bool suspended);
 
 #endif

@@ -58,7 +58,7 @@ const struct command *find_command(const struct command_group *groups, const cha
 				completed = command;
 			}
 		}
-	if (completed && !begun.names[1] && !(completed->traits & (STEERS | DELIBERATE)))
+	if (completed && !begun.names[1] && !(completed->traits & (RUN_CONTROL | FULL_NAME)))
 		return completed;
 	suggest(completed ? &begun : &nearest, err);
 	return NULL;
@@ -113,11 +113,10 @@ static bool run(struct session *session, const struct command *command, char *ar
 	return command->run(session, arguments);
 }
 
-static bool write_text(const void *content, FILE *out, struct error *err)
+static bool write_text(const void *content, FILE *out, struct error *err UNUSED)
 {
 	const struct bytes *text = content;
 
-	(void)err;
 	if (text->size)
 		fwrite(text->data, 1, text->size, out);
 	return true;
@@ -155,7 +154,7 @@ static bool dispatch(struct session *session, const char *line)
 	command = find_command(command_groups, name, session->err);
 	if (!command)
 		return false;
-	if (session->is_monitor && command->traits & STEERS)
+	if (session->is_monitor && command->traits & RUN_CONTROL)
 		return fail(session->err,
 			    "%s is not for monitor; use GDB's own commands to run and stop.",
 			    command->name);
@@ -176,7 +175,7 @@ static bool dispatch(struct session *session, const char *line)
 }
 
 /* What the command said of symbols and lines cannot be trusted if memory ran out meanwhile. */
-static bool dispatch_with_care(struct session *session, const char *line)
+static bool dispatch_checking_memory(struct session *session, const char *line)
 {
 	bool was_short = image_was_short_of_memory(session->image);
 	bool done = dispatch(session, line);
@@ -203,7 +202,7 @@ bool session_execute(struct session *session, const char *line, FILE *out, struc
 	session->out = out;
 	session->err = err;
 	session_note_interrupts(session);
-	return !*text || dispatch_with_care(session, skip_blanks(text));
+	return !*text || dispatch_checking_memory(session, skip_blanks(text));
 }
 
 static void describe(FILE *out, const char *prefix, const struct command *command)
@@ -306,6 +305,6 @@ const struct command console_commands[] = {
 	{ "source", "", "FILE", "run the commands in a file, up to the first that fails", source,
 	  0 },
 	{ "echo", "", "TEXT", "print the text", echo, EXPRESSION | VERBATIM },
-	{ "quit", "q exit", "", "end the run", quit, STEERS | BARE },
+	{ "quit", "q exit", "", "end the run", quit, RUN_CONTROL | BARE },
 	{ 0 },
 };

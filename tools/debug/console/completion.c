@@ -10,7 +10,7 @@ enum { MAX_LOCALS = 128 };
 
 struct completion {
 	const char *word;
-	struct bytes *matches;
+	struct completions *matches;
 };
 
 /* `kept` is how much of the word comes before the name. */
@@ -23,8 +23,7 @@ static void add(const struct completion *completion, size_t kept, const char *na
 		return;
 	for (char *at = match + kept; in_lower_case && *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	bytes_append(completion->matches, &match, sizeof(match));
-	if (completion->matches->failed)
+	if (!vector_push(completion->matches, match))
 		free(match);
 }
 
@@ -40,7 +39,7 @@ static void offer_commands(const struct completion *completion, const struct com
 		offer(completion, commands->name);
 }
 
-/* In the case that the user has begun with. */
+/* Offers SPR names in the letter case that the user has begun with. */
 static void offer_sprs(const struct completion *completion)
 {
 	size_t kept = *completion->word == '$';
@@ -86,7 +85,7 @@ static void offer_names(const struct completion *completion, struct session *ses
 }
 
 bool find_completions(struct session *session, const char *line, size_t start,
-		      struct bytes *matches)
+		      struct completions *matches)
 {
 	const struct completion completion = { line + start, matches };
 	const char *rest = line;

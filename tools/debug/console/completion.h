@@ -7,11 +7,12 @@
 /* What ends a word. The dash is in commands' names, and "$" in registers'. */
 #define WORD_BREAKS " \t+*/%&|^~!<>=()[],:@"
 
-/*
- * Adds a string to free to `matches`, a list of pointers, for each completion of the word at
- * `start`, which runs to the end of the line. False if the word names a file.
- */
+struct completions {
+	VECTOR_MEMBERS(char *); /* each to be freed */
+};
+
+/* Adds each completion of the word from `start` to the line's end. False if it names a file. */
 bool find_completions(struct session *session, const char *line, size_t start,
-		      struct bytes *matches);
+		      struct completions *matches);
 
 #endif

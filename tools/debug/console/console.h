@@ -9,7 +9,7 @@
 struct debugger;
 struct session;
 
-/* What one user's commands share, such as the selected frame. NULL without memory. */
+/* A session is one user's state, such as breakpoints and the frame. NULL without memory. */
 struct session *console_open(struct debugger *debugger);
 void console_close(struct session *session);
 

@@ -20,23 +20,22 @@ static bool take_letter(struct session *session, char **arguments, const char *a
 	return true;
 }
 
-/* A scalar is kept as it is now. */
+/* A scalar is kept under "$N" with its present value; an aggregate only by its address. */
 bool show_value(struct session *session, struct value value, char letter)
 {
 	struct scope scope = session_scope(session);
-	struct bytes *printed = &session->values.printed;
 	uint8_t byte;
 
-	if (value.home != HOME_NOWHERE && type_is_scalar(value.type) && !value_load(&scope, &value))
+	if (value.lval != LVAL_UNAVAILABLE && type_is_scalar(value.type) &&
+	    !value_load(&scope, &value))
 		return false;
-	if (value.home == HOME_MEMORY && value.type->kind != TYPE_FUNCTION &&
+	if (value.lval == LVAL_MEMORY && value.type->kind != TYPE_FUNCTION &&
 	    !inspect_read(session->machine, SPACE_DATA, value.address, &byte, 1))
 		return fail(session->err, "Cannot access memory at address 0x%" PRIx32 ".",
 			    value.address);
-	bytes_append(printed, &value, sizeof(value));
-	if (printed->failed)
+	if (!vector_push(&session->values.printed, value))
 		return fail_no_memory(session->err);
-	fprintf(session->out, "$%zu = ", printed->size / sizeof(value));
+	fprintf(session->out, "$%zu = ", session->values.printed.count);
 	print_value(session->out, &scope, &value, letter);
 	fputc('\n', session->out);
 	return true;
@@ -97,8 +96,8 @@ static bool show_type(struct session *session, char *arguments)
 	fputc('\n', session->out);
 	type = value.type->kind == TYPE_POINTER ? type_target(&scope, value.type) : value.type;
 	for (size_t i = 0; type && i < type->member_count; i++) {
-		fprintf(session->out, "  %4" PRIu32 "  %s: ", type->members[i].offset,
-			type->members[i].name ? type->members[i].name : "");
+		fprintf(session->out, "  %4" PRIu32 "  ", type->members[i].offset);
+		print_name(session->out, type->members[i].name ? type->members[i].name : "", ": ");
 		print_type(session->out, &scope, type->members[i].type);
 		if (type->members[i].bits)
 			fprintf(session->out, " : %" PRIu32, type->members[i].bits);
@@ -237,7 +236,7 @@ static bool show_display(struct session *session, size_t index)
 	return true;
 }
 
-/* Those whose names mean nothing here are left out. */
+/* Displays whose names are not in scope here are left out. */
 void show_displays(struct session *session)
 {
 	for (size_t i = 0; i < MAX_DISPLAYS; i++)
@@ -290,7 +289,7 @@ const struct command data_commands[] = {
 	{ "x", "", "[/COUNT FORMAT SIZE] EXPR", "memory; also formats s and i; sizes b h w g",
 	  examine, REPEATS },
 	{ "set", "", "[var] EXPR = EXPR", "change a variable or register; or set SECTION KEY VALUE",
-	  set, EXPRESSION | DELIBERATE },
+	  set, EXPRESSION | FULL_NAME },
 	{ "ptype", "whatis", "EXPR", "a type, with its members' offsets", show_type, EXPRESSION },
 	{ "display", "disp", "[/FORMAT] EXPR", "print it at every stop", add_display, EXPRESSION },
 	{ "undisplay", "", "[N]", "no longer do so", remove_display, 0 },

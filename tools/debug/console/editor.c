@@ -29,25 +29,17 @@ struct editor {
 	IMPORTS(DECLARE)
 	struct session *session;
 	FILE *terminal;
-	struct bytes matches;
+	struct completions matches;
 	char *line;
 	bool has_line;
 };
 
-/* readline is one for the process, and its callbacks take no context. */
+/* readline's state is global, and its callbacks take no context. */
 static struct editor *active;
 
-static char *next_match(const char *word, int index)
+static char *next_match(const char *word UNUSED, int index UNUSED)
 {
-	char *match = NULL;
-
-	(void)word;
-	(void)index;
-	if (active->matches.size) {
-		active->matches.size -= sizeof(match);
-		memcpy(&match, active->matches.data + active->matches.size, sizeof(match));
-	}
-	return match;
+	return active->matches.count ? active->matches.items[--active->matches.count] : NULL;
 }
 
 static char **find_matches(const char *word, int start, int end)
@@ -100,7 +92,7 @@ struct editor *editor_open(struct session *session, FILE *terminal)
 void editor_close(struct editor *editor)
 {
 	if (editor)
-		bytes_free(&editor->matches);
+		vector_free(&editor->matches);
 	free(editor);
 	active = NULL;
 }

@@ -6,7 +6,7 @@
 
 struct editor;
 
-/* NULL if readline is not installed. A process can have only one at a time. */
+/* NULL if readline is not installed. A process can have only one editor at a time. */
 struct editor *editor_open(struct session *session, FILE *terminal);
 void editor_close(struct editor *editor);
 

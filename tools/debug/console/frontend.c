@@ -10,6 +10,7 @@
 
 #define PROMPT "(sim) "
 
+/* The read-eval-print loop, and what keeps its output apart from the guest's. */
 struct repl {
 	struct session *session;
 	struct output *output;
@@ -17,7 +18,8 @@ struct repl {
 	bool is_writing;
 	bool mid_line;
 	bool may_echo; /* a Ctrl-C during this command will leave ^C on the terminal */
-	void (*before_write)(void *observer, uint8_t last_byte); /* the output's own */
+	void (*before_write)(void *observer,
+			     uint8_t last_byte); /* the observer that was there before */
 	void *observer;
 };
 
@@ -62,7 +64,7 @@ static void perform(struct repl *repl, const char *line)
 
 	repl->may_echo = isatty(STDIN_FILENO) && isatty(repl->output->fd);
 	if (!session_execute(repl->session, line, repl->out, &err))
-		fprintf(repl->out, "%s\n", err.message);
+		print_name(repl->out, err.message, "\n");
 	fflush(repl->out);
 	repl->may_echo = false;
 }
@@ -130,12 +132,12 @@ static bool run_session(struct console_frontend *console, struct repl *repl, str
 	    !debugger_must_end(session->debugger)) {
 		if (!console->interactive)
 			return fail(err, "%s", cause.message);
-		fprintf(repl->out, "%s\n", cause.message);
+		print_name(repl->out, cause.message, "\n");
 	}
 	return (console->script && !console->interactive) || command_loop(repl, err);
 }
 
-static bool drive(void *self, struct debugger *debugger, struct error *err)
+static bool run_console(void *self, struct debugger *debugger, struct error *err)
 {
 	struct output *output = debugger_machine(debugger)->setup.console.output;
 	struct repl repl = { .session = console_open(debugger),
@@ -188,7 +190,7 @@ bool console_takes_interrupts(const struct console_frontend *console)
 const struct frontend *console_frontend(struct console_frontend *console)
 {
 	console->frontend =
-		(struct frontend){ drive, console, console->interactive || console->script };
+		(struct frontend){ run_console, console, console->interactive || console->script };
 	return console->frontend.from_start || console_takes_interrupts(console)
 		       ? &console->frontend
 		       : console->server;

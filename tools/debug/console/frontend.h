@@ -1,10 +1,10 @@
-/* The console as the front of a run: the prompt, and where its commands come from. */
+/* The console as the front end of a run: the prompt, and where its commands come from. */
 #ifndef TOOLS_DEBUG_CONSOLE_FRONTEND_H
 #define TOOLS_DEBUG_CONSOLE_FRONTEND_H
 
 #include "tools/debug/debugger.h"
 
-/* Set the members up to `front`, and zero that. */
+/* Set the first three members, and zero the rest. */
 struct console_frontend {
 	bool interactive;	       /* -i */
 	const char *script_path;       /* --commands, or NULL */
@@ -17,13 +17,13 @@ struct console_frontend {
 bool console_frontend_open(struct console_frontend *console, struct error *err);
 void console_frontend_close(struct console_frontend *console);
 
-/* Whether commands will come from standard input while the guest runs, so it must have none. */
+/* Whether commands come from standard input while the guest runs, which then must not read it. */
 bool console_takes_input(const struct console_frontend *console);
 
 /* Whether SIGINT is to open the console, and not to end the run. */
 bool console_takes_interrupts(const struct console_frontend *console);
 
-/* The console's front, or the server's if that is to have the run, or NULL. */
+/* The front end for the run: the console's, the GDB server's, or NULL. */
 const struct frontend *console_frontend(struct console_frontend *console);
 
 #endif

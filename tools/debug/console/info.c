@@ -1,4 +1,4 @@
-/* Views of the machine's units. None changes anything. */
+/* The topics of `info`: read-only views of the machine's units. */
 #include "cpu/core/monitor.h"
 #include "cpu/core/view.h"
 #include "tools/debug/console/expression/lookup.h"
@@ -149,7 +149,7 @@ static bool show_interrupts(struct session *session, char *arguments UNUSED)
 	return show_sprs(session, timer);
 }
 
-/* An event lies inside its owner. The processor has only the timer's. */
+/* An event is a member of its owner's struct. The processor has only the timer's. */
 static const char *owner_of(const struct machine *machine, const struct event *event)
 {
 	for (const struct device *device = machine->devices; device; device = device->next)
@@ -180,9 +180,9 @@ static bool show_history(struct session *session, char *arguments UNUSED)
 		debugger_is_in_past(session->debugger) ? ", in the past" : "");
 	fprintf(session->out,
 		"History spans instructions %" PRIu64 " to %" PRIu64
-		", in %zu checkpoints and %" PRIu64 " of %" PRIu64 " KiB.\n",
+		", in %zu checkpoint%s and %" PRIu64 " of %" PRIu64 " KiB.\n",
 		report.first_instruction, report.last_instruction, report.checkpoints,
-		report.bytes >> 10, report.budget >> 10);
+		report.checkpoints == 1 ? "" : "s", report.bytes >> 10, report.budget >> 10);
 	return true;
 }
 

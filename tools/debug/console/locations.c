@@ -95,7 +95,9 @@ static struct source_position position_inside(struct image *image, uint32_t addr
 	return (struct source_position){ depth, statement.line };
 }
 
-/* The second statement may lie in a loop, or where some calls never come. */
+/*
+ * The function's second statement; or its entry, if that statement is in a loop or can be skipped.
+ */
 uint32_t after_prologue(const struct session *session, const struct symbol *function)
 {
 	uint32_t body = image_body_of(session->image, function), word;

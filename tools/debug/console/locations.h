@@ -1,4 +1,4 @@
-/* Places in the program as users write them: FUNCTION, FILE:LINE, LINE, *ADDRESS or ADDRESS. */
+/* Locations in the program, as users write them: FUNCTION, FILE:LINE, LINE, *ADDRESS or ADDRESS. */
 #ifndef TOOLS_DEBUG_CONSOLE_LOCATIONS_H
 #define TOOLS_DEBUG_CONSOLE_LOCATIONS_H
 
@@ -6,19 +6,19 @@
 
 enum { MAX_LOCATIONS = 256 };
 
-/* A line or an inlined function may be at several addresses. */
+/* Where a location is in the code: a line or an inlined function may be at several addresses. */
 struct code_locations {
 	size_t count;
 	uint32_t addresses[MAX_LOCATIONS];
 	struct source_position positions[MAX_LOCATIONS];
 };
 
-/* Empty text is the selected frame's place. A function's is after its prologue. */
+/* Empty text means the selected frame's PC. A function resolves to the end of its prologue. */
 bool resolve_location(struct session *session, const char *text, struct code_locations *locations);
 
 uint32_t after_prologue(const struct session *session, const struct symbol *function);
 
-/* For listings: the line need have no code. */
+/* Resolves a location to a source line for `list`. The line need have no code. */
 bool find_line(struct session *session, const char *text, struct source_line *line);
 
 #endif

@@ -15,7 +15,7 @@ static bool save(struct session *session, char *arguments)
 	return true;
 }
 
-static bool arrive_anew(struct session *session)
+static bool report_new_state(struct session *session)
 {
 	session->counted_from = (struct counts){ 0 };
 	report_stop(session, (struct stop_event){ .reason = STOP_NONE });
@@ -31,12 +31,12 @@ static bool restore(struct session *session, char *arguments)
 		return false;
 	fprintf(session->out, "Restored %s at instruction %" PRIu64 ".\n", path,
 		cpu_instructions(session->machine->cpu));
-	return arrive_anew(session);
+	return report_new_state(session);
 }
 
 static bool reset(struct session *session, char *arguments UNUSED)
 {
-	return debugger_reset(session->debugger, session->err) && arrive_anew(session);
+	return debugger_reset(session->debugger, session->err) && report_new_state(session);
 }
 
 /* Cuts straight or curly quotes off the text, if they enclose it. */
@@ -84,7 +84,7 @@ static bool stall(struct session *session, char *arguments UNUSED)
 			    "There is no GDB server to hand over to; start sim with --srv.");
 	fflush(session->out);
 	breakpoints_suspend(session, true);
-	served = server->drive(server->self, session->debugger, session->err);
+	served = server->run(server->self, session->debugger, session->err);
 	session->has_quit = !served || !session_is_interrupted(session);
 	if (!session->has_quit) {
 		breakpoints_suspend(session, false);
@@ -115,12 +115,12 @@ static bool refuse_cuc(struct session *session, char *arguments UNUSED)
 
 const struct command machine_commands[] = {
 	{ "info", "i", "[TOPIC]", "the whole machine, or a topic (below)", show_info, 0 },
-	{ "save", "", "FILE", "write a snapshot", save, DELIBERATE },
-	{ "restore", "", "FILE", "go on from a snapshot", restore, DELIBERATE },
-	{ "reset", "", "", "back to power-on", reset, DELIBERATE | BARE },
+	{ "save", "", "FILE", "write a snapshot", save, FULL_NAME },
+	{ "restore", "", "FILE", "go on from a snapshot", restore, FULL_NAME },
+	{ "reset", "", "", "back to power-on", reset, FULL_NAME | BARE },
 	{ "send", "", "TEXT", "type a line into the first UART; \"TEXT\" adds no newline",
-	  send_text, DELIBERATE | EXPRESSION | VERBATIM },
-	{ "stall", "", "", "hand the run over to the GDB server", stall, STEERS | BARE },
+	  send_text, FULL_NAME | EXPRESSION | VERBATIM },
+	{ "stall", "", "", "hand the run over to the GDB server", stall, RUN_CONTROL | BARE },
 	{ "unstall", "", "", "for or1ksim's scripts; does nothing", unstall, BARE },
 	{ "debug", "", "", "toggle sim.debug", toggle_debug, BARE },
 	{ "setdbch", "", "CHANNELS", "for or1ksim's scripts; does nothing", set_channels, 0 },

@@ -11,7 +11,7 @@ enum { POLL_MS = 100, MAX_INPUT_BYTES = 16 << 20, UTF16_MARK = 0xfe };
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
-/* One at a time, so that what follows `quit` is left for the next program. */
+/* Reads one byte at a time, so that what follows `quit` is left for the next program. */
 static int next_byte(const struct debugger *debugger)
 {
 	uint8_t byte;

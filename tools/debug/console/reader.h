@@ -4,7 +4,7 @@
 
 #include "tools/debug/console/session.h"
 
-/* Zero-initialised, it reads standard input. */
+/* A zero-initialised reader reads standard input. */
 struct line_reader {
 	bool has_begun, after_return;
 	char *text, *rest; /* all of the input, if it had to be converted; or NULL */
@@ -13,8 +13,8 @@ struct line_reader {
 };
 
 /*
- * NULL at the end of input or of the run, or on a failure. A line that is too long for a command
- * is cut, but stays too long.
+ * NULL at the end of input or of the run, or on a failure. An overlong line is cut to one byte more
+ * than a command may have, so that it is still refused.
  */
 const char *line_reader_next(struct line_reader *reader, const struct debugger *debugger);
 void line_reader_close(struct line_reader *reader);

@@ -12,14 +12,14 @@ static void show_register(struct session *session, const char *name, const struc
 	FILE *out = session->out;
 
 	fprintf(out, "%-10s ", name);
-	if (value->home == HOME_NOWHERE) {
+	if (value->lval == LVAL_UNAVAILABLE) {
 		fputs("<not saved>\n", out);
 		return;
 	}
 	fprintf(out, "0x%0*" PRIx32, 2 * (int)value->type->size, word);
-	if (value->home == HOME_GPR)
+	if (value->lval == LVAL_GPR)
 		fprintf(out, " %11" PRId32, (int32_t)word);
-	if (value->home == HOME_PC || (value->home == HOME_GPR && word >= 0x1000))
+	if (value->lval == LVAL_PC || (value->lval == LVAL_GPR && word >= 0x1000))
 		print_label(out, session->machine, word);
 	print_fields(out, value->fields, word);
 	fputc('\n', out);
@@ -84,7 +84,7 @@ bool show_registers(struct session *session, char *arguments)
 	return show_named(session, "pc") && show_named(session, "sr");
 }
 
-/* Of a numbered family, only those that are in use. */
+/* Of a numbered family of SPRs, only those that are not zero are shown. */
 bool show_sprs(struct session *session, char *arguments)
 {
 	char name[32];

@@ -6,15 +6,6 @@ bool breakpoint_ignores_hit(struct breakpoint *bp)
 	return bp->to_ignore && bp->to_ignore--;
 }
 
-static bool is_at_goal(const struct session *session, const struct resume_request *request)
-{
-	for (size_t i = 0; i < request->address_count; i++)
-		if (request->addresses[i] == cpu_pc(session->machine->cpu))
-			return !request->arrived ||
-			       request->arrived(request->context, session->machine);
-	return false;
-}
-
 struct console_stop resume_past_ignored(struct session *session, struct resume_request request)
 {
 	for (;;) {
@@ -29,7 +20,7 @@ struct console_stop resume_past_ignored(struct session *session, struct resume_r
 		if (session_is_interrupted(session))
 			return (struct console_stop){ .event.reason = STOP_INTERRUPTED };
 		if ((request.instructions && done >= request.instructions) ||
-		    is_at_goal(session, &request))
+		    debugger_is_at_goal(session->debugger, &request))
 			return (struct console_stop){ .event.reason = STOP_ARRIVED };
 		request.instructions -= request.instructions ? done : 0;
 	}
@@ -62,10 +53,4 @@ struct console_stop resume_to(struct session *session, uint32_t address, uint32_
 {
 	return resume_past_ignored(session, (struct resume_request){ backwards, 0, &address, 1,
 								     has_stack, &stack_pointer });
-}
-
-struct console_stop session_resume_to(struct session *session, uint32_t address,
-				      uint32_t stack_pointer, bool backwards)
-{
-	return session_note_stop(session, resume_to(session, address, stack_pointer, backwards));
 }

@@ -1,4 +1,4 @@
-/* Motions of the machine, from plain ones to steps by source lines. None prints anything. */
+/* Run control for the console: resuming with ignore counts, and stepping by source lines. */
 #ifndef TOOLS_DEBUG_CONSOLE_RESUME_H
 #define TOOLS_DEBUG_CONSOLE_RESUME_H
 
@@ -6,23 +6,22 @@
 
 struct console_stop {
 	struct stop_event event;
-	struct breakpoint *bp; /* that stopped it, or NULL */
+	struct breakpoint *bp; /* the breakpoint that was hit, or NULL */
 };
 
-/* Passes over the hits that are to be ignored, and leaves the session at the new place. */
+/* Runs past ignored hits, and sets the session's source position to where the machine stops. */
 struct console_stop session_resume(struct session *session, struct resume_request request);
 
-/* To the address, with this stack pointer. */
-struct console_stop session_resume_to(struct session *session, uint32_t address,
-				      uint32_t stack_pointer, bool backwards);
-
-/* The same two for a part of a longer journey, which must end with travel_settle. */
+/*
+ * For one of several runs in a command: these leave the session's source position alone, so end
+ * with session_note_stop. resume_to runs until the PC and the stack pointer have these values.
+ */
 struct console_stop resume_past_ignored(struct session *session, struct resume_request request);
 struct console_stop resume_to(struct session *session, uint32_t address, uint32_t stack_pointer,
 			      bool backwards);
 struct console_stop session_note_stop(struct session *session, struct console_stop stop);
 
-/* Counts a hit, and tells whether it is one to ignore. */
+/* Counts a hit, and tells whether the breakpoint's ignore count swallows it. */
 bool breakpoint_ignores_hit(struct breakpoint *bp);
 
 static inline uint64_t distance(uint64_t a, uint64_t b)
@@ -31,14 +30,14 @@ static inline uint64_t distance(uint64_t a, uint64_t b)
 }
 
 enum step_mode {
-	STEP_INTO, /* to another line, also of a function that is called */
+	STEP_INTO, /* `step`: to another line, also in a function that is called */
 	STEP_OVER,
-	STEP_UNTIL,	  /* as STRIDE_OVER, but not back to the top of a loop */
+	STEP_UNTIL,	  /* as STEP_OVER, but not back to the top of a loop */
 	STEP_OUT,	  /* of the selected frame, which is an inlined call */
-	STEP_INSTRUCTION, /* one, with all of a call that it makes */
+	STEP_INSTRUCTION, /* `nexti`: one, with all of a call that it makes */
 };
 
-/* Interrupts and TLB misses that come in between are run through. */
+/* One source step. The handlers of interrupts and TLB misses are run through. */
 struct console_stop session_step(struct session *session, enum step_mode mode, bool backwards);
 
 /* Prints where the machine is, after a stop that no console command led to. */

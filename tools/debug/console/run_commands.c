@@ -4,18 +4,13 @@
 #include "tools/debug/console/show.h"
 #include "tools/machine/inspect/lookahead.h"
 
-static uint32_t access_bytes(uint8_t access)
-{
-	return access & ACCESS_8 ? 1 : access & ACCESS_16 ? 2 : 4;
-}
-
-/* The watched value as it is with these bytes at the place of the access. */
+/* Prints the watched value as it would be with `moved` in the bytes that were accessed. */
 static void show_watched(struct session *session, const char *title, const struct breakpoint *bp,
 			 const struct watch_hit *hit, uint32_t moved)
 {
 	struct scope scope = session_scope(session);
 	struct value value = bp->watched;
-	uint32_t size = access_bytes(hit->access);
+	uint32_t size = hit->access / ACCESS_8;
 
 	if (type_is_scalar(value.type)) {
 		inspect_read(session->machine, SPACE_DATA, value.address, value.bytes,
@@ -23,7 +18,7 @@ static void show_watched(struct session *session, const char *title, const struc
 		for (uint32_t i = 0, offset = hit->address - value.address; i < size; i++, offset++)
 			if (offset < sizeof(value.bytes))
 				value.bytes[offset] = (uint8_t)(moved >> 8 * (size - 1 - i));
-		value.home = HOME_BYTES;
+		value.lval = LVAL_NONE;
 	} else {
 		value = value_of_number(type_integer(size, false), moved);
 	}
@@ -54,10 +49,11 @@ static void show_breakpoint(struct session *session, const struct console_stop *
 	struct error cause;
 	bool holds;
 
-	if (bp->kind == STOPPOINT_BREAK && !breakpoint_test(bp, &holds, &cause))
+	if (bp->kind == STOPPOINT_BREAK && !breakpoint_test(bp, &holds, &cause)) {
 		fprintf(session->out,
-			"The condition of breakpoint %" PRIu32 " cannot be tested: %s\n",
-			bp->number, cause.message);
+			"The condition of breakpoint %" PRIu32 " cannot be tested: ", bp->number);
+		print_name(session->out, cause.message, "\n");
+	}
 	if (bp->kind == STOPPOINT_BREAK)
 		fprintf(session->out, "Breakpoint hit.\n%s %" PRIu32 ", ", breakpoint_title(bp),
 			bp->number);
@@ -176,20 +172,14 @@ static bool step_lines(struct session *session, const char *arguments, enum step
 	return true;
 }
 
-#define STEPPER(name, call, ...)                                   \
-	static bool name(struct session *session, char *arguments) \
-	{                                                          \
-		return call(session, arguments, __VA_ARGS__);      \
-	}
-
-STEPPER(stepi, step_instructions, false)
-STEPPER(reverse_stepi, step_instructions, true)
-STEPPER(nexti, step_lines, STEP_INSTRUCTION, false)
-STEPPER(reverse_nexti, step_lines, STEP_INSTRUCTION, true)
-STEPPER(step, step_lines, STEP_INTO, false)
-STEPPER(reverse_step, step_lines, STEP_INTO, true)
-STEPPER(next, step_lines, STEP_OVER, false)
-STEPPER(reverse_next, step_lines, STEP_OVER, true)
+COMMAND_VARIANT(stepi, step_instructions, false)
+COMMAND_VARIANT(reverse_stepi, step_instructions, true)
+COMMAND_VARIANT(nexti, step_lines, STEP_INSTRUCTION, false)
+COMMAND_VARIANT(reverse_nexti, step_lines, STEP_INSTRUCTION, true)
+COMMAND_VARIANT(step, step_lines, STEP_INTO, false)
+COMMAND_VARIANT(reverse_step, step_lines, STEP_INTO, true)
+COMMAND_VARIANT(next, step_lines, STEP_OVER, false)
+COMMAND_VARIANT(reverse_next, step_lines, STEP_OVER, true)
 
 /* The frame that the selected function returns to, or NULL. */
 static const struct frame *caller_of(struct session *session)
@@ -201,7 +191,7 @@ static const struct frame *caller_of(struct session *session)
 
 static bool show_result(struct session *session, const struct data_type *type)
 {
-	uint64_t number = cpu_gpr(session->machine->cpu, 11);
+	uint64_t number = cpu_gpr(session->machine->cpu, RETURN_VALUE);
 
 	if (!type || (!type_is_scalar(type) && !type->member_count))
 		return true;
@@ -209,18 +199,25 @@ static bool show_result(struct session *session, const struct data_type *type)
 	if (type->member_count)
 		return show_value(session, value_in_memory(type, (uint32_t)number), 0);
 	if (type->size > 4)
-		number = number << 32 | cpu_gpr(session->machine->cpu, 12);
+		number = number << 32 | cpu_gpr(session->machine->cpu, RETURN_VALUE_2);
 	return show_value(session, value_of_number(type, number), 0);
+}
+
+/* Runs until a call made by this outer frame returns or, backwards, is about to be made. */
+static struct console_stop run_to_frame(struct session *session, const struct frame *frame,
+					bool backwards)
+{
+	uint32_t pc = frame->registers.pc - (backwards ? call_distance(session->machine) : 0);
+
+	return session_note_stop(
+		session, resume_to(session, pc, frame->registers.gpr[STACK_POINTER], backwards));
 }
 
 static struct console_stop leave_inlined(struct session *session, struct frame frame,
 					 bool backwards)
 {
 	if (frame.kind != FRAME_INNERMOST) {
-		struct console_stop stop = session_resume_to(
-			session,
-			frame.registers.pc - (backwards ? call_distance(session->machine) : 0),
-			frame.registers.gpr[STACK_POINTER], backwards);
+		struct console_stop stop = run_to_frame(session, &frame, backwards);
 
 		if (stop.event.reason != STOP_ARRIVED ||
 		    session_frame(session)->inline_depth < frame.inline_depth)
@@ -242,20 +239,15 @@ static bool leave_frame(struct session *session, const char *arguments UNUSED, b
 	fprintf(session->out, "Run %s #%-2zu ",
 		backwards ? "back to the call of" : "till exit from", session->selected);
 	show_frame(session, &frame, true);
-	if (frame.inlined)
-		stop = leave_inlined(session, frame, backwards);
-	else
-		stop = session_resume_to(session,
-					 caller->registers.pc -
-						 (backwards ? call_distance(session->machine) : 0),
-					 caller->registers.gpr[STACK_POINTER], backwards);
+	stop = frame.inlined ? leave_inlined(session, frame, backwards)
+			     : run_to_frame(session, caller, backwards);
 	report(session, &stop, NULL);
 	return frame.inlined || backwards || stop.event.reason != STOP_ARRIVED ||
 	       show_result(session, image_result_type(session->image, frame.site));
 }
 
-STEPPER(finish, leave_frame, false)
-STEPPER(reverse_finish, leave_frame, true)
+COMMAND_VARIANT(finish, leave_frame, false)
+COMMAND_VARIANT(reverse_finish, leave_frame, true)
 
 struct until_goal {
 	struct code_locations locations;
@@ -304,7 +296,7 @@ static bool run_until(struct session *session, char *arguments)
 	return true;
 }
 
-/* The line is the command's output, so it can be redirected, and it shows in the past too. */
+/* The trace line is the command's output, so it can be redirected, and shows in the past too. */
 static struct console_stop step_traced(struct session *session)
 {
 	struct machine *machine = session->machine;
@@ -377,7 +369,7 @@ static bool run_some(struct session *session, char *arguments)
 	return true;
 }
 
-enum { STEPS = STEERS | REPEATS };
+enum { STEPS = RUN_CONTROL | REPEATS };
 
 const struct command run_commands[] = {
 	{ "continue", "c cont fg", "", "run on; Ctrl-C stops", go_on, STEPS },

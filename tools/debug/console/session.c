@@ -19,7 +19,7 @@ struct session *console_open(struct debugger *debugger)
 				    session->machine->setup.image_path);
 	session->position.inline_depth = UINT32_MAX;
 	session->examined = (struct examination){ .size = 4, .letter = 'x' };
-	session->dumped.to = 64;
+	session->dumped.end = 64;
 	return session;
 }
 

@@ -1,9 +1,10 @@
-/* What the console's commands share. */
+/* A console session: the state that commands share, their tables, and the parsing of arguments. */
 #ifndef TOOLS_DEBUG_CONSOLE_SESSION_H
 #define TOOLS_DEBUG_CONSOLE_SESSION_H
 
 #include <inttypes.h>
 
+#include "support/base/range.h"
 #include "support/image/build_time.h"
 #include "tools/debug/console/console.h"
 #include "tools/debug/console/expression/expression.h"
@@ -15,17 +16,12 @@ enum { MAX_LINE_BYTES = 4096, MAX_FRAMES = 256, MAX_WORDS = 64, MAX_DISPLAYS = 3
 enum { MAX_SCRIPT_BYTES = 16 << 20 };
 
 /*
- * Where the user takes the program to be. One address can be the start of several lines, and of
- * inlined calls that are not shown until they are stepped into.
+ * Which line and inlined call the PC is shown to be in. One address can be the start of several
+ * lines, and of inlined calls that stay hidden until they are stepped into.
  */
 struct source_position {
 	uint32_t inline_depth;
 	struct source_line line; /* `file` is NULL to leave it to the line table */
-};
-
-struct address_range {
-	uint32_t from;
-	uint64_t to; /* excluded */
 };
 
 struct session {
@@ -37,11 +33,11 @@ struct session {
 	struct error *err;
 	bool is_monitor, is_repeat, has_quit;
 	uint32_t script_depth;
-	sig_atomic_t interrupts; /* the count when the command began */
+	sig_atomic_t interrupts; /* the count of Ctrl-Cs when the command began */
 	char repeatable[MAX_LINE_BYTES];
 
 	struct frame frames[MAX_FRAMES];
-	size_t frame_count; /* 0 until they are needed */
+	size_t frame_count; /* 0 until session_frame has unwound the stack */
 	size_t selected;
 	struct source_position position;
 
@@ -60,22 +56,27 @@ struct session {
 		uint32_t address, count, size;
 		char letter;
 	} examined;
-	struct address_range dumped;
+	struct range dumped;
 	struct counts {
 		struct totals totals;
 		struct bpb_statistics branches;
 	} counted_from; /* `stats clear` */
 };
 
-#define UNUSED __attribute__((unused))
+/* Defines the command function `name`, which calls a shared one with further arguments. */
+#define COMMAND_VARIANT(name, shared, ...)                         \
+	static bool name(struct session *session, char *arguments) \
+	{                                                          \
+		return shared(session, arguments, __VA_ARGS__);    \
+	}
 
 enum command_traits {
-	REPEATS = 1 << 0,    /* on an empty line */
-	STEERS = 1 << 1,     /* runs or stops the machine, which GDB must do itself */
-	DELIBERATE = 1 << 2, /* is not guessed from a part of its name; nor is one that STEERS */
-	EXPRESSION = 1 << 3, /* ">" compares, and does not redirect */
-	BARE = 1 << 4,	     /* takes no arguments */
-	VERBATIM = 1 << 5,   /* takes a text, in which "#" and "//" start no comment */
+	REPEATS = 1 << 0,     /* on an empty line */
+	RUN_CONTROL = 1 << 1, /* runs or stops the machine, which GDB must do itself */
+	FULL_NAME = 1 << 2,   /* cannot be abbreviated; nor can a RUN_CONTROL command */
+	EXPRESSION = 1 << 3,  /* ">" compares, and does not redirect */
+	BARE = 1 << 4,	      /* takes no arguments */
+	VERBATIM = 1 << 5,    /* takes a text, in which "#" and "//" start no comment */
 };
 
 struct command {
@@ -99,9 +100,9 @@ extern const struct command_group command_groups[];
 
 /* Runs one line, without its newline. On failure `err` says why. */
 bool session_execute(struct session *session, const char *line, FILE *out, struct error *err);
-/* Runs the lines up to the first that fails. The text is changed. */
+/* Runs the lines up to the first that fails. Overwrites `text`. */
 bool session_run_script(struct session *session, char *text, const char *path);
-/* NULL, with a suggestion in `err`, if the groups have none such. */
+/* Finds a command by name, alias or abbreviation. Otherwise NULL, with a suggestion in `err`. */
 const struct command *find_command(const struct command_group *groups, const char *name,
 				   struct error *err);
 
@@ -112,12 +113,12 @@ void session_note_interrupts(struct session *session); /* a command begins */
 /* The machine has moved or changed, so the frames must be found again. */
 void session_forget_frames(struct session *session);
 void session_set_position(struct session *session, struct source_position position);
-/* The view that leaves out the inlined calls that begin at the PC. */
+/* The source position that hides the inlined calls that begin at the PC. */
 struct source_position default_source_position(const struct machine *machine);
 const struct frame *session_frame(struct session *session); /* the selected one */
 struct scope session_scope(struct session *session);
 
-/* Splits in place at blanks, honouring quotes. */
+/* split_words splits a text in place at blanks, honouring quotes. */
 struct words {
 	char *each[MAX_WORDS + 1]; /* then NULL */
 	size_t count;
@@ -125,7 +126,7 @@ struct words {
 
 bool split_words(struct session *session, char *text, struct words *words);
 
-/* An expression that must be at least 1. An empty one is 1. */
+/* A count is an expression that is at least 1. Empty text means 1. */
 bool parse_count(struct session *session, const char *text, uint64_t *count);
 bool parse_address(struct session *session, const char *text, uint32_t *address);
 bool parse_path(struct session *session, char *text, const char *usage, const char **path);

@@ -1,4 +1,4 @@
-/* Displays that several commands make. Those that take arguments are commands themselves. */
+/* Output that several commands share. Functions that take `arguments` are commands themselves. */
 #ifndef TOOLS_DEBUG_CONSOLE_SHOW_H
 #define TOOLS_DEBUG_CONSOLE_SHOW_H
 

@@ -57,8 +57,10 @@ void show_frame_code(struct session *session, const struct frame *frame)
 		return;
 	}
 	print_lines(session, &frame->line, frame->line.line, &next);
-	if (next == frame->line.line)
-		fprintf(session->out, "%" PRIu32 "\tin %s\n", frame->line.line, frame->line.file);
+	if (next != frame->line.line)
+		return;
+	fprintf(session->out, "%" PRIu32 "\tin ", frame->line.line);
+	print_name(session->out, frame->line.file, "\n");
 }
 
 static uint32_t lines_back(uint32_t line, uint32_t count)
@@ -123,28 +125,28 @@ static bool set_folder(struct session *session, char *arguments)
 	return session->source_folder || fail_no_memory(session->err);
 }
 
-static bool find_code(struct session *session, char *arguments, struct address_range *range)
+static bool find_code(struct session *session, char *arguments, struct range *range)
 {
 	char *end = arguments;
 	const char *start = strsep(&end, ",");
 	const struct symbol *function = image_symbol_named(session->image, start);
+	uint32_t from = function ? function->address : session_frame(session)->registers.pc;
 	uint32_t last, linked;
 
-	range->from = function ? function->address : session_frame(session)->registers.pc;
-	if (*start && !function && !parse_address(session, start, &range->from))
+	if (*start && !function && !parse_address(session, start, &from))
 		return false;
-	range->from &= ~3U;
+	from &= ~3U;
 	if (end) {
 		if (!parse_address(session, end, &last))
 			return false;
-		range->to = *skip_blanks(end) == '+' ? (uint64_t)range->from + last : last;
+		*range = *skip_blanks(end) == '+' ? range_at(from, last)
+						  : (struct range){ from, last };
 		return true;
 	}
-	linked = inspect_linked_address(session->machine, range->from);
+	linked = inspect_linked_address(session->machine, from);
 	function = image_function_at(session->image, linked);
-	if (function)
-		range->from -= linked - function->address;
-	range->to = (uint64_t)range->from + (function ? function->size : UNNAMED_CODE_BYTES);
+	*range = function ? range_at(from - (linked - function->address), function->size)
+			  : range_at(from, UNNAMED_CODE_BYTES);
 	return true;
 }
 
@@ -153,14 +155,15 @@ static bool disassemble(struct session *session, char *arguments)
 	bool with_source =
 		*arguments == '/' && strcspn(arguments, "sm") < strcspn(arguments, " \t");
 	struct source_line shown = { 0 }, line;
-	struct address_range range;
+	struct range range;
 	uint32_t word;
 
 	if (*arguments == '/')
 		arguments += strcspn(arguments, " \t");
 	if (!find_code(session, arguments + strspn(arguments, " \t"), &range))
 		return false;
-	for (uint64_t at = range.from; at < range.to && !session_is_interrupted(session); at += 4) {
+	for (uint64_t at = range.start; at < range.end && !session_is_interrupted(session);
+	     at += 4) {
 		if (!inspect_word(session->machine, SPACE_CODE, (uint32_t)at, &word))
 			return fail(session->err, "Cannot access memory at address 0x%" PRIx64 ".",
 				    at);

@@ -1,6 +1,7 @@
 /*
- * A stride goes instruction by instruction while it is in its own function, and at full speed
- * through the calls and exception handlers that it passes over.
+ * A source step goes instruction by instruction while it is in its own function, and at full speed
+ * through the calls and exception handlers that it skips. A "site" is an address as the image knows
+ * it (inspect_linked_address).
  */
 #include "cpu/core/handlers.h"
 #include "tools/debug/console/resume.h"
@@ -11,8 +12,8 @@ enum { MAX_PREDECESSORS = 256, NEARBY_STACK_BYTES = 4096 };
 /* The machine between two instructions. */
 struct step_point {
 	uint32_t pc, stack_pointer, link;
-	struct insn insn; /* the one that completes the step: in a delay slot, its jump */
-	bool is_last;	  /* if that is a jump, it takes effect with this step */
+	struct insn insn; /* the next instruction or, in a delay slot, its jump */
+	bool is_last;	  /* `insn`, if it is a jump, takes effect with the next instruction */
 	uint32_t open_handlers;
 };
 
@@ -40,6 +41,7 @@ static bool is_returning(const struct step_point *at)
 	return at->is_last && at->insn.opcode == OP_jr && at->insn.b == LINK_REGISTER;
 }
 
+/* What to do after an instruction: go on, stop, or deal with a call or a handler just entered. */
 enum step_action { ACTION_NONE, ACTION_STOP, ACTION_CALL, ACTION_HANDLER };
 
 struct stepper {
@@ -49,7 +51,7 @@ struct stepper {
 	struct step_point start, previous, now;
 	enum step_action action;
 
-	/* The function or inlined call that it is in, and the line that it is leaving. */
+	/* The function or inlined call that the step is in, and the line that it is leaving. */
 	const struct symbol *function;
 	struct inlined_call calls[MAX_INLINED_CALLS];
 	uint32_t depth;
@@ -71,7 +73,7 @@ static uint32_t site_of(const struct stepper *step)
 	return inspect_linked_address(step->session->machine, step->now.pc);
 }
 
-/* Whether a statement starts here that the stride should stop at. Sets `goal` if so. */
+/* Whether a statement starts here that the step should stop at. Sets `goal` if so. */
 static bool is_new_line(struct stepper *step)
 {
 	struct image *image = step->session->image;
@@ -168,7 +170,7 @@ static bool needs_action(void *self, const struct machine *machine)
 	return step->action != ACTION_NONE;
 }
 
-/* A stride stops in the handlers of these. */
+/* A step stops in the handlers of these exceptions, instead of skipping them. */
 static bool signals_a_bug(uint32_t vector)
 {
 	return vector == VECTOR_BUS_ERROR || vector == VECTOR_ALIGNMENT ||
@@ -177,7 +179,7 @@ static bool signals_a_bug(uint32_t vector)
 
 static const struct console_stop arrived = { .event.reason = STOP_ARRIVED };
 
-/* The breakpoint that the stride started from is met again if the handler returns to it. */
+/* A return to the breakpoint that the step started from is not counted as a hit. */
 static struct console_stop skip_handler(struct stepper *step)
 {
 	struct session *session = step->session;
@@ -210,7 +212,9 @@ struct predecessors {
 	size_t count;
 };
 
-/* Adds the last step of each jump that could lead to `goal` from the function at `place`. */
+/*
+ * Adds the last instruction of each jump that could lead to `goal` from the function at `inside`.
+ */
 static void add_jumps(struct predecessors *list, const struct machine *machine, uint32_t inside,
 		      uint32_t goal)
 {
@@ -274,7 +278,7 @@ static struct console_stop take_action(struct stepper *step)
 	return resume_to(session, step->now.link, step->now.stack_pointer, false);
 }
 
-/* After a call or a handler has been passed, the place may already be the goal. */
+/* After a call or a handler has been skipped, the PC may already be at the goal. */
 static enum step_action decide_after_skip(struct stepper *step)
 {
 	bool was_call = step->action == ACTION_CALL;

@@ -3,7 +3,7 @@
 
 enum { MAX_VARIABLES = 256 };
 
-/* Returns how many there were. */
+/* Prints the frame's parameters or its locals, and returns their number. */
 static size_t print_variables(struct session *session, const struct frame *frame, bool parameters,
 			      bool on_one_line)
 {
@@ -20,9 +20,8 @@ static size_t print_variables(struct session *session, const struct frame *frame
 
 		if (at->is_parameter != parameters)
 			continue;
-		fprintf(session->out,
-			on_one_line ? "%s%s=" : "%s%s = ", on_one_line && shown ? ", " : "",
-			at->name);
+		fputs(on_one_line && shown ? ", " : "", session->out);
+		print_name(session->out, at->name, on_one_line ? "=" : " = ");
 		if (on_one_line && !type_is_scalar(at->type))
 			fputs("...", session->out);
 		else
@@ -37,12 +36,12 @@ void show_frame(struct session *session, const struct frame *frame, bool with_ad
 {
 	if (with_address || !frame->line.file)
 		fprintf(session->out, "0x%08" PRIx32 " in ", frame->registers.pc);
-	fprintf(session->out, "%s (", frame->function ? frame->function : "??");
+	print_name(session->out, frame->function ? frame->function : "??", " (");
 	print_variables(session, frame, true, true);
-	fputc(')', session->out);
+	fputs(frame->line.file ? ") at " : ")", session->out);
 	if (frame->line.file)
-		fprintf(session->out, " at %s:%" PRIu32, inspect_file_name(&frame->line),
-			frame->line.line);
+		print_name(session->out, inspect_file_name(&frame->line), ":%" PRIu32,
+			   frame->line.line);
 	fputs(frame->inlined ? " (inlined)\n" : "\n", session->out);
 }
 

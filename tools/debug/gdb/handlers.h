@@ -1,11 +1,12 @@
-/* What the parts of the stub share. A handler gets the packet after its name. */
+/* The stub's state, and its packet handlers. A handler gets what follows the packet's name. */
 #ifndef TOOLS_DEBUG_GDB_HANDLERS_H
 #define TOOLS_DEBUG_GDB_HANDLERS_H
 
+#include "support/base/range.h"
 #include "tools/debug/gdb/packet.h"
 #include "tools/debug/gdb/stub.h"
 
-/* A jump whose delay slot the client took the PC away from, as it does to call a function. */
+/* A jump that was interrupted in its delay slot by GDB moving the PC, to call a function. */
 struct suspended_jump {
 	bool pending;
 	uint32_t slot, target;
@@ -21,8 +22,9 @@ struct stub {
 	bool without_acks, extended;
 	bool is_gdb; /* a GDB recent enough to know OpenRISC, and not a script or another client */
 	bool wrote_memory;
-	bool owns_dsr; /* the client has written DSR, so the stub leaves it alone */
-	bool expects_step, skipped_step; /* see resume */
+	bool owns_dsr;	   /* the client has written DSR, so the stub leaves it alone */
+	bool expects_step; /* GDB will step once after the watchpoint that was reported */
+	bool skipped_step; /* the last step was that one, and ran nothing */
 	bool at_breakpoint;
 	bool moved_pc;	/* since the guest last ran */
 	uint8_t signal; /* of the last stop */
@@ -43,13 +45,14 @@ typedef enum answer packet_handler(struct stub *stub, struct request *request);
 
 /* Has the client show text, while it waits for a stop or for a monitor command. */
 void stub_say(struct stub *stub, const char *text, size_t size);
+void stub_say_line(struct stub *stub, const char *message); /* as exactly one line */
 
-/* state.c */
+/* state_packets.c */
 packet_handler stub_read_registers, stub_write_registers, stub_read_register, stub_write_register;
 packet_handler stub_read_memory, stub_write_memory_hex, stub_write_memory_binary,
 	stub_read_features;
 
-/* motion.c */
+/* run_packets.c */
 packet_handler stub_insert_point, stub_remove_point, stub_report_signal, stub_restart,
 	stub_run_again;
 packet_handler stub_continue_at, stub_step_at, stub_continue_with_signal, stub_step_with_signal,
@@ -57,8 +60,14 @@ packet_handler stub_continue_at, stub_step_at, stub_continue_with_signal, stub_s
 packet_handler stub_continue_backwards, stub_step_backwards;
 void stub_remove_all_points(struct stub *stub);
 
-/* False if it is too early for that. */
+/* Clears DSR[TE] if the stub set it. False if the machine is in the past, where it must not. */
 bool stub_release_traps(struct stub *stub);
+
+/*
+ * stepping.c. Runs the instruction at the PC, and then on while the PC lies in the range. The
+ * handlers of interrupts and TLB misses run until they return, unless a stoppoint is hit.
+ */
+struct stop_event step_past_handlers(struct debugger *debugger, struct range range);
 
 /* monitor.c */
 packet_handler stub_run_monitor_command;

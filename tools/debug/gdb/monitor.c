@@ -28,8 +28,7 @@ static bool take_argument(struct request *words, uint32_t *value)
 /* After an error reply GDB would add "Protocol error with Rcmd" to the message. */
 static enum answer complain(struct stub *stub, const char *message)
 {
-	stub_say(stub, message, strlen(message));
-	stub_say(stub, "\n", 1);
+	stub_say_line(stub, message);
 	return ANSWER_OK;
 }
 

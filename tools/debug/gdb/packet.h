@@ -12,7 +12,7 @@
 enum { PACKET_BYTES = 0x4000 };
 enum { INTERRUPT_BYTE = 0x03 };
 
-/* Start from a zeroed one. */
+/* Assembles packets from bytes. Zero-initialised is ready. */
 struct packet_reader {
 	enum { BETWEEN_PACKETS, IN_BODY, AT_CHECKSUM, IN_CHECKSUM } state;
 	bool too_long;
@@ -31,9 +31,7 @@ enum packet_event {
 
 enum packet_event packet_take_byte(struct packet_reader *reader, uint8_t byte);
 
-/*
- * What is left of a packet's body. These take from its start, and may have moved on if they fail.
- */
+/* What is left of a packet's body. The request_ functions parse and consume its start. */
 struct request {
 	const uint8_t *at, *end;
 };
@@ -43,7 +41,7 @@ static inline bool request_is_done(const struct request *request)
 	return request->at == request->end;
 }
 
-/* This one moves on only if the text comes next. */
+/* On failure request_text consumes nothing; the others may have consumed a part. */
 bool request_text(struct request *request, const char *text);
 bool request_number(struct request *request, uint32_t *number);
 bool request_range(struct request *request, uint32_t *address, uint32_t *size); /* "ADDRESS,SIZE" */

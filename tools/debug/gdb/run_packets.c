@@ -5,7 +5,6 @@
 #include "cpu/core/debug_unit.h"
 #include "cpu/core/spr.h"
 #include "tools/debug/gdb/handlers.h"
-#include "tools/debug/gdb/stepping.h"
 
 /* GDB's own numbers, whatever the host's are. */
 enum signal_number {
@@ -28,7 +27,7 @@ static enum answer take_point(struct stub *stub, struct request *request, struct
 						     STOPPOINT_ACCESS };
 	uint32_t type;
 
-	*point = (struct stoppoint){ .owner = stub, .unlisted = true };
+	*point = (struct stoppoint){ .owner = stub };
 	if (!request_number(request, &type) || type >= ARRAY_LENGTH(kinds))
 		return ANSWER_WRITTEN;
 	point->kind = kinds[type];
@@ -42,7 +41,7 @@ static enum answer take_point(struct stub *stub, struct request *request, struct
 	return point->kind == STOPPOINT_BREAK || point->size ? ANSWER_OK : ANSWER_ERROR;
 }
 
-/* The number of one of the stub's points, equal to `like` unless that is NULL; or 0. */
+/* The number of one of the stub's stoppoints, equal to `like` unless that is NULL; or 0. */
 static int find_point(const struct stub *stub, const struct stoppoint *like)
 {
 	const struct stoppoint *point;
@@ -55,7 +54,7 @@ static int find_point(const struct stub *stub, const struct stoppoint *like)
 	return 0;
 }
 
-/* The protocol wants both of these to be harmless when they are repeated. */
+/* The protocol requires inserting and removing to be harmless when they are repeated. */
 enum answer stub_insert_point(struct stub *stub, struct request *request)
 {
 	struct stoppoint point;
@@ -83,9 +82,8 @@ void stub_remove_all_points(struct stub *stub)
 		debugger_remove_stoppoint(stub->debugger, number);
 }
 
-enum answer stub_report_signal(struct stub *stub, struct request *request)
+enum answer stub_report_signal(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	reply_print(&stub->reply, "S%02x", stub->signal);
 	return ANSWER_WRITTEN;
 }
@@ -124,7 +122,7 @@ static void report_watchpoint(struct stub *stub, const struct stop_event *stop)
 					     [STOPPOINT_ACCESS] = "awatch" };
 	const struct stoppoint *point = debugger_find_stoppoint(stub->debugger, stop->point);
 
-	/* One that was set with `monitor watch` is unknown to the client. */
+	/* A watchpoint that was set with `monitor watch` is unknown to the client. */
 	if (!point || point->owner != stub) {
 		stub_report_signal(stub, NULL);
 		return;
@@ -152,10 +150,8 @@ static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 {
 	bool stuck = stop->reason == STOP_ENDED && stop->ending == END_STUCK;
 
-	if (stub->is_gdb && stop->message.message[0]) {
-		stub_say(stub, stop->message.message, strlen(stop->message.message));
-		stub_say(stub, "\n", 1);
-	}
+	if (stub->is_gdb && stop->message.message[0])
+		stub_say_line(stub, stop->message.message);
 	stub->at_breakpoint = stop->reason == STOP_BREAKPOINT;
 	stub->signal = stuck || stop->reason == STOP_INTERRUPTED ? SIGNAL_INT : SIGNAL_TRAP;
 	if (stop->reason == STOP_STALLED)
@@ -171,7 +167,9 @@ static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 	return ANSWER_WRITTEN;
 }
 
-/* As a probe would, has l.trap stop the guest. The past must stay as it was. */
+/*
+ * Makes l.trap stop the guest, as a JTAG probe would. Not in the past, which must stay as it was.
+ */
 static void catch_traps(struct stub *stub)
 {
 	const struct cpu *cpu = stub->machine->cpu;
@@ -199,7 +197,7 @@ static void run_to_present(struct debugger *debugger)
 	}
 }
 
-/* Done in the past, it would drop the future, and the guest would repeat its output. */
+/* Writing DSR in the past would drop the future, and the guest would repeat its output. */
 bool stub_release_traps(struct stub *stub)
 {
 	if (!stub->link.catches_traps || stub->owns_dsr || stub->state == STUB_FINISHED)
@@ -216,7 +214,7 @@ bool stub_release_traps(struct stub *stub)
 /* A range that is not empty asks for steps until the PC leaves it. */
 struct resume_action {
 	bool backwards, steps;
-	uint32_t start, end;
+	struct range range;
 };
 
 static struct stop_event perform(struct stub *stub, const struct resume_action *action)
@@ -227,8 +225,8 @@ static struct stop_event perform(struct stub *stub, const struct resume_action *
 		return debugger_resume(stub->debugger, &request);
 	catch_traps(stub);
 	/* If a handler came between, GDB would find its breakpoint hit for a second time. */
-	if (action->start < action->end || (action->steps && stub->is_gdb && stub->at_breakpoint))
-		return step_past_handlers(stub->debugger, action->start, action->end);
+	if (range_size(action->range) || (action->steps && stub->is_gdb && stub->at_breakpoint))
+		return step_past_handlers(stub->debugger, action->range);
 	return debugger_resume(stub->debugger, &request);
 }
 
@@ -292,11 +290,12 @@ enum answer stub_step_with_signal(struct stub *stub, struct request *request)
 enum answer stub_resume_threads(struct stub *stub, struct request *request)
 {
 	struct resume_action action = { .steps = true };
-	uint32_t signal;
+	uint32_t signal, start = 0, end = 0;
 	bool good = true;
 
 	if (request_text(request, "r")) {
-		good = request_range(request, &action.start, &action.end);
+		good = request_range(request, &start, &end);
+		action.range = (struct range){ start, end };
 	} else if (request_text(request, "S")) {
 		good = request_number(request, &signal);
 	} else if (!request_text(request, "s")) {
@@ -310,25 +309,22 @@ enum answer stub_resume_threads(struct stub *stub, struct request *request)
 	return resume(stub, &action);
 }
 
-enum answer stub_continue_backwards(struct stub *stub, struct request *request)
+enum answer stub_continue_backwards(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	return resume(stub, &(struct resume_action){ .backwards = true });
 }
 
-enum answer stub_step_backwards(struct stub *stub, struct request *request)
+enum answer stub_step_backwards(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	return resume(stub, &(struct resume_action){ .backwards = true, .steps = true });
 }
 
 /* A full reset would put the first program back over one that the client has loaded. */
-enum answer stub_restart(struct stub *stub, struct request *request)
+enum answer stub_restart(struct stub *stub, struct request *request UNUSED)
 {
 	const struct cpu_config *processor = &stub->machine->processor;
 	struct error ignored;
 
-	(void)request;
 	if (stub->wrote_memory || !debugger_reset(stub->debugger, &ignored)) {
 		debugger_set_spr(stub->debugger, SPR_SR, cpu_reset_sr(processor));
 		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));

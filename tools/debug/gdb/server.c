@@ -12,7 +12,7 @@
 #include "tools/debug/gdb/stub.h"
 
 /* A signal that comes just before a wait is noticed after this long. */
-enum { NAP_MS = 250 };
+enum { POLL_MS = 250 };
 
 struct client {
 	struct debugger *debugger;
@@ -74,11 +74,11 @@ static bool is_ready(int fd, short events, int milliseconds)
 	return poll(&awaited, 1, milliseconds) > 0;
 }
 
-/* False if the run must end first. */
+/* Waits for the socket. False if the run must end first. */
 static bool await(const struct debugger *debugger, int fd, short events)
 {
 	while (!debugger_must_end(debugger))
-		if (is_ready(fd, events, NAP_MS))
+		if (is_ready(fd, events, POLL_MS))
 			return true;
 	return false;
 }
@@ -131,7 +131,7 @@ static bool client_interrupts(void *self)
 	return interrupt || client->gone;
 }
 
-static enum stub_state converse(struct client *client, struct stub *stub)
+static enum stub_state exchange_packets(struct client *client, struct stub *stub)
 {
 	enum stub_state state = STUB_SERVING;
 
@@ -150,7 +150,7 @@ static enum stub_state converse(struct client *client, struct stub *stub)
 static void hang_up(struct client *client)
 {
 	shutdown(client->fd, SHUT_WR);
-	if (!client->gone && is_ready(client->fd, POLLIN, NAP_MS))
+	if (!client->gone && is_ready(client->fd, POLLIN, POLL_MS))
 		receive(client);
 	close(client->fd);
 }
@@ -171,7 +171,7 @@ static bool serve(struct gdb_server *server, struct debugger *debugger, enum stu
 			 (struct stub_link){ send_to_client, &client, server->catches_traps });
 	if (stub) {
 		debugger_set_poll(debugger, client_interrupts, &client);
-		*state = converse(&client, stub);
+		*state = exchange_packets(&client, stub);
 		debugger_set_poll(debugger, NULL, NULL);
 		server->catches_traps = stub_close(stub);
 	}
@@ -187,7 +187,7 @@ static bool client_is_waiting(void *self)
 }
 
 /* False if the run is over. A guest that hangs or stalls is kept for the next client. */
-static bool run_alone(struct gdb_server *server, struct debugger *debugger)
+static bool run_detached(struct gdb_server *server, struct debugger *debugger)
 {
 	struct stop_event stop;
 
@@ -207,26 +207,28 @@ static sig_atomic_t interrupts_of(const struct debugger *debugger)
 	return debugger_control(debugger)->requests->interrupts;
 }
 
-/* False if the run must end first, or there have been more interrupts than these. */
+/* False if the run must end first, or the count of Ctrl-Cs has moved on from `interrupts`. */
 static bool await_client(struct gdb_server *server, const struct debugger *debugger,
 			 sig_atomic_t interrupts)
 {
 	if (interrupts_of(debugger) == interrupts && !client_is_waiting(server))
 		announce(server, false);
 	while (!debugger_must_end(debugger) && interrupts_of(debugger) == interrupts)
-		if (is_ready(server->listener.fd, POLLIN, NAP_MS))
+		if (is_ready(server->listener.fd, POLLIN, POLL_MS))
 			return true;
 	return false;
 }
 
-static bool drive(void *self, struct debugger *debugger, struct error *err)
+static bool serve_clients(void *self, struct debugger *debugger, struct error *err)
 {
 	struct gdb_server *server = self;
 	struct machine *machine = debugger_machine(debugger);
 	sig_atomic_t interrupts = interrupts_of(debugger);
 
 	debug_unit_attach(machine->cpu);
-	/* A loop may be waiting for the debugger. One that changes nothing at all still stops. */
+	/*
+	 * A loop may be waiting for the debugger. A loop that changes nothing at all still stops.
+	 */
 	if (!findings_suppress(&debugger_control(debugger)->monitors->findings,
 			       finding_name(FINDING_ENDLESS_LOOP), err))
 		return false;
@@ -237,7 +239,7 @@ static bool drive(void *self, struct debugger *debugger, struct error *err)
 			return false;
 		interrupts = interrupts_of(debugger);
 		if (state == STUB_FINISHED ||
-		    (state == STUB_DETACHED && !run_alone(server, debugger)))
+		    (state == STUB_DETACHED && !run_detached(server, debugger)))
 			break;
 	}
 	return true;
@@ -245,6 +247,7 @@ static bool drive(void *self, struct debugger *debugger, struct error *err)
 
 const struct frontend *gdb_server_frontend(struct gdb_server *server)
 {
-	server->frontend = (struct frontend){ .drive = drive, .self = server, .from_start = true };
+	server->frontend =
+		(struct frontend){ .run = serve_clients, .self = server, .from_start = true };
 	return server->reporter ? &server->frontend : NULL;
 }

@@ -31,7 +31,7 @@ static void describe_target(struct reply *xml)
 			 "<feature name='org.gnu.gdb.or1k.group0'>");
 	for (uint32_t i = 0; i < REGISTER_PPC; i++)
 		reply_print(xml, "<reg name='r%" PRIu32 "' bitsize='32' type='%s'/>", i,
-			    i == STACK_POINTER || i == STACK_POINTER + 1 ? "data_ptr" : "int");
+			    i == STACK_POINTER || i == FRAME_POINTER ? "data_ptr" : "int");
 	reply_print(xml, "<reg name='ppc' bitsize='32' type='code_ptr'/>"
 			 "<reg name='npc' bitsize='32' type='code_ptr'/>"
 			 "<reg name='sr' bitsize='32' type='uint32'/></feature>"
@@ -72,8 +72,8 @@ static bool take_register(struct request *request, uint32_t *spr)
 }
 
 /*
- * If PPC shows that its step after a watchpoint has led into a delay slot, GDB goes on without
- * looking at the value. Going backwards, that is every access in a delay slot.
+ * If PPC shows that GDB's step after a watchpoint has led into a delay slot, GDB goes on without
+ * looking at the value. Going backwards, that is every access in a delay slot, so PPC hides it.
  */
 static uint32_t shown_spr(const struct stub *stub, uint32_t spr)
 {
@@ -90,9 +90,8 @@ static void reply_with_spr(struct stub *stub, uint32_t spr)
 	reply_print(&stub->reply, "%08" PRIx32, shown_spr(stub, spr));
 }
 
-enum answer stub_read_registers(struct stub *stub, struct request *request)
+enum answer stub_read_registers(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
 		reply_with_spr(stub, register_spr(i));
 	return ANSWER_WRITTEN;

@@ -1,10 +1,10 @@
-#include "tools/debug/gdb/stepping.h"
-
+/* Steps through a source line, which GDB would lose track of in an exception's handler. */
 #include "cpu/core/spr.h"
+#include "tools/debug/gdb/handlers.h"
 #include "tools/machine/inspect/backtrace.h"
 
 struct range_step {
-	uint32_t start, end;
+	struct range range;
 	bool in_handler;
 
 	/* Before the latest instruction. */
@@ -22,7 +22,9 @@ static void note_registers(struct range_step *step, const struct machine *machin
 	step->in_delay_slot = registers.in_delay_slot;
 }
 
-/* After an interrupt the handler's first instruction has run too. */
+/*
+ * Whether an interrupt or a TLB miss took the step. An interrupt's handler has run one instruction.
+ */
 static bool was_diverted(const struct range_step *step, const struct cpu *cpu)
 {
 	uint32_t vector = cpu_last_exception(cpu).vector;
@@ -45,7 +47,7 @@ static bool has_left(void *context, const struct machine *machine)
 		return true;
 	}
 	note_registers(step, machine);
-	return !repeated && (step->pc < step->start || step->pc >= step->end);
+	return !repeated && !range_contains(step->range, step->pc);
 }
 
 /* Another task may run the same code. */
@@ -56,10 +58,10 @@ static bool has_returned(void *context, const struct machine *machine)
 	return cpu_gpr(machine->cpu, STACK_POINTER) == step->stack_pointer;
 }
 
-struct stop_event step_past_handlers(struct debugger *debugger, uint32_t start, uint32_t end)
+struct stop_event step_past_handlers(struct debugger *debugger, struct range range)
 {
 	const struct machine *machine = debugger_machine(debugger);
-	struct range_step step = { .start = start, .end = end };
+	struct range_step step = { .range = range };
 	uint32_t return_address;
 	const struct resume_request onwards = { .arrived = has_left, .context = &step };
 	const struct resume_request back = { .addresses = &return_address,

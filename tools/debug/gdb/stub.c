@@ -32,6 +32,12 @@ void stub_say(struct stub *stub, const char *text, size_t size)
 		text_write_plain(send_output, stub, text, size, TEXT_LINES);
 }
 
+void stub_say_line(struct stub *stub, const char *message)
+{
+	text_write_plain(send_output, stub, message, strlen(message), TEXT_NAME);
+	send_output(stub, "\n", 1);
+}
+
 static enum answer list_features(struct stub *stub, struct request *request)
 {
 	static const char sign[] = "vContSupported+";
@@ -45,31 +51,27 @@ static enum answer list_features(struct stub *stub, struct request *request)
 	return ANSWER_WRITTEN;
 }
 
-static enum answer stop_acknowledging(struct stub *stub, struct request *request)
+static enum answer stop_acknowledging(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	stub->without_acks = true;
 	return ANSWER_OK;
 }
 
-static enum answer extend(struct stub *stub, struct request *request)
+static enum answer extend(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	stub->extended = true;
 	return ANSWER_OK;
 }
 
-static enum answer detach(struct stub *stub, struct request *request)
+static enum answer detach(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	stub->state = STUB_DETACHED;
 	return ANSWER_OK;
 }
 
 /* In extended mode GDB kills the program before it runs it again. */
-static enum answer kill_process(struct stub *stub, struct request *request)
+static enum answer kill_process(struct stub *stub, struct request *request UNUSED)
 {
-	(void)request;
 	if (!stub->extended)
 		stub->state = STUB_FINISHED;
 	return ANSWER_OK;

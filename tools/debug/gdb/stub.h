@@ -1,4 +1,4 @@
-/* The target's side of one conversation with GDB. It knows nothing of sockets. */
+/* The stub: the target's side of one connection from GDB. Sockets are left to server.c. */
 #ifndef TOOLS_DEBUG_GDB_STUB_H
 #define TOOLS_DEBUG_GDB_STUB_H
 
@@ -6,6 +6,7 @@
 
 struct stub;
 
+/* How the stub reaches its client. */
 struct stub_link {
 	void (*send)(void *self, const void *bytes, size_t size);
 	void *self;
@@ -25,8 +26,8 @@ struct stub *stub_open(struct debugger *debugger, struct stub_link link);
 bool stub_close(struct stub *stub);
 
 /*
- * Answers the packet that this byte completes, if any. One that resumes the guest returns when
- * that stops; to notice INTERRUPT_BYTE meanwhile is the job of the debugger's poll.
+ * Answers the packet that this byte completes, if any. After a packet that resumes the guest, the
+ * call returns when the guest stops; the debugger's poll must notice INTERRUPT_BYTE meanwhile.
  */
 enum stub_state stub_receive(struct stub *stub, uint8_t byte);
 

@@ -17,6 +17,8 @@ void name_append(struct address_name *name, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(name->text + length, sizeof(name->text) - length, format, arguments);
 	va_end(arguments);
+	for (char *at = name->text + length; (at = strchr(at, '\n'));)
+		*at = '?'; /* a name must not start a line of output */
 }
 
 static void append_offset(struct address_name *name, uint32_t offset)

@@ -6,16 +6,16 @@
 
 enum { MAX_NESTING = 64 };
 
-struct parser {
+struct c_parser {
 	struct scope scope;
 	const char *at;
 	uint32_t nesting;
 };
 
-static bool parse_assignment(struct parser *parser, struct value *value);
-static bool parse_unary(struct parser *parser, struct value *value);
+static bool parse_assignment(struct c_parser *parser, struct value *value);
+static bool parse_unary(struct c_parser *parser, struct value *value);
 
-static bool syntax_error(const struct parser *parser)
+static bool syntax_error(const struct c_parser *parser)
 {
 	const char *rest = skip_blanks(parser->at);
 
@@ -24,13 +24,13 @@ static bool syntax_error(const struct parser *parser)
 	return fail(parser->scope.err, "Syntax error at '%.40s'.", rest);
 }
 
-static bool expect(struct parser *parser, const char *op)
+static bool expect(struct c_parser *parser, const char *op)
 {
 	return take_operator(&parser->at, op) || syntax_error(parser);
 }
 
-/* Every way back into the grammar goes through here, which bounds the host's stack. */
-static bool descend(struct parser *parser, bool (*parse)(struct parser *, struct value *),
+/* All recursion in the grammar goes through descend, which bounds the host's stack. */
+static bool descend(struct c_parser *parser, bool (*parse)(struct c_parser *, struct value *),
 		    bool is_skipped, struct value *value)
 {
 	bool types_only = parser->scope.types_only, parsed;
@@ -45,7 +45,7 @@ static bool descend(struct parser *parser, bool (*parse)(struct parser *, struct
 	return parsed;
 }
 
-/* Such as "unsigned long". `*type` is NULL for void. */
+/* Parses a built-in type such as "unsigned long". `*type` is NULL for void. */
 static bool take_basic_type(const char **at, const struct data_type **type)
 {
 	uint32_t size = 4, longs = 0, words = 0;
@@ -72,7 +72,7 @@ static bool take_basic_type(const char **at, const struct data_type **type)
 	return words > 0;
 }
 
-/* These serve where the program has no debugging information, or does not use them. */
+/* uint32_t and its kin, for programs whose debugging information lacks them. */
 static const struct data_type *fixed_width_type(const char *name)
 {
 	for (uint32_t size = 1; size <= 8; size *= 2) {
@@ -120,7 +120,7 @@ static enum match take_named_type(const struct scope *scope, const char **at,
 }
 
 /* A type in parentheses. */
-static enum match take_type(struct parser *parser, const struct data_type **type)
+static enum match take_type(struct c_parser *parser, const struct data_type **type)
 {
 	const char *at = parser->at;
 	enum match match;
@@ -145,7 +145,7 @@ static enum match take_type(struct parser *parser, const struct data_type **type
 }
 
 /* The program's names come first, so "$" is needed only where one hides a register or device. */
-static bool parse_name(struct parser *parser, const char *name, struct value *value)
+static bool parse_name(struct c_parser *parser, const char *name, struct value *value)
 {
 	const struct scope *scope = &parser->scope;
 	bool is_machines = *name == '$';
@@ -167,7 +167,7 @@ static bool parse_name(struct parser *parser, const char *name, struct value *va
 	return fail_unknown_symbol(scope->machine, name, scope->err);
 }
 
-static bool parse_primary(struct parser *parser, struct value *value)
+static bool parse_primary(struct c_parser *parser, struct value *value)
 {
 	struct name name;
 
@@ -178,7 +178,7 @@ static bool parse_primary(struct parser *parser, struct value *value)
 	return take_literal(&parser->at, value) || syntax_error(parser);
 }
 
-static bool parse_postfix(struct parser *parser, struct value *value)
+static bool parse_postfix(struct c_parser *parser, struct value *value)
 {
 	bool parsed = parse_primary(parser, value);
 	struct value index;
@@ -201,7 +201,7 @@ static bool parse_postfix(struct parser *parser, struct value *value)
 	return parsed;
 }
 
-static bool parse_sizeof(struct parser *parser, struct value *value)
+static bool parse_sizeof(struct c_parser *parser, struct value *value)
 {
 	const struct data_type *type = NULL;
 	enum match match = take_type(parser, &type);
@@ -213,7 +213,7 @@ static bool parse_sizeof(struct parser *parser, struct value *value)
 	return true;
 }
 
-static bool parse_unary(struct parser *parser, struct value *value)
+static bool parse_unary(struct c_parser *parser, struct value *value)
 {
 	const struct data_type *type = NULL;
 	enum match match = take_type(parser, &type);
@@ -245,7 +245,7 @@ struct binary_operator {
 
 enum { LAST_LOGICAL_LEVEL = 2 };
 
-static const struct binary_operator *take_binary(struct parser *parser, uint32_t least_level)
+static const struct binary_operator *take_binary(struct c_parser *parser, uint32_t least_level)
 {
 	static const struct binary_operator operators[] = {
 		{ "||", 1 }, { "&&", 2 }, { "|", 3 },  { "^", 4 },  { "&", 5 },
@@ -261,9 +261,9 @@ static const struct binary_operator *take_binary(struct parser *parser, uint32_t
 	return NULL;
 }
 
-static bool parse_binary(struct parser *parser, uint32_t least_level, struct value *value);
+static bool parse_binary(struct c_parser *parser, uint32_t least_level, struct value *value);
 
-static bool parse_logical(struct parser *parser, const struct binary_operator *op,
+static bool parse_logical(struct c_parser *parser, const struct binary_operator *op,
 			  struct value *value)
 {
 	bool types_only = parser->scope.types_only, left, right, is_decided;
@@ -279,7 +279,7 @@ static bool parse_logical(struct parser *parser, const struct binary_operator *o
 	return true;
 }
 
-static bool parse_binary(struct parser *parser, uint32_t least_level, struct value *value)
+static bool parse_binary(struct c_parser *parser, uint32_t least_level, struct value *value)
 {
 	bool parsed = parse_unary(parser, value);
 	struct value right;
@@ -293,7 +293,7 @@ static bool parse_binary(struct parser *parser, uint32_t least_level, struct val
 	return parsed;
 }
 
-static bool parse_choice(struct parser *parser, struct value *value)
+static bool parse_choice(struct c_parser *parser, struct value *value)
 {
 	struct value other;
 	bool truth;
@@ -304,7 +304,7 @@ static bool parse_choice(struct parser *parser, struct value *value)
 	       descend(parser, parse_assignment, truth, truth ? &other : value);
 }
 
-static bool parse_assignment(struct parser *parser, struct value *value)
+static bool parse_assignment(struct c_parser *parser, struct value *value)
 {
 	static const char *const compound[] = {
 		"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"
@@ -333,7 +333,7 @@ static bool parse_assignment(struct parser *parser, struct value *value)
 
 static bool parse_whole(struct scope scope, const char *text, struct value *value)
 {
-	struct parser parser = { scope, text, 0 };
+	struct c_parser parser = { scope, text, 0 };
 
 	return parse_assignment(&parser, value) &&
 	       (!*skip_blanks(parser.at) || syntax_error(&parser));

@@ -1,4 +1,4 @@
-/* C expressions over a stopped machine. They are evaluated as they are parsed. */
+/* C expressions over a stopped machine, evaluated as they are parsed. */
 #ifndef TOOLS_DEBUG_CONSOLE_EXPRESSION_EXPRESSION_H
 #define TOOLS_DEBUG_CONSOLE_EXPRESSION_EXPRESSION_H
 
@@ -11,7 +11,7 @@ bool evaluate(const struct scope *scope, const char *text, struct value *value);
 bool evaluate_number(const struct scope *scope, const char *text, uint64_t *number);
 bool evaluate_truth(const struct scope *scope, const char *text, bool *truth);
 
-/* As a number, but a structure gives its address too. */
+/* Like evaluate_number, but a structure gives its address too. */
 bool evaluate_address(const struct scope *scope, const char *text, uint32_t *address);
 
 #endif

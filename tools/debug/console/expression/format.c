@@ -1,7 +1,9 @@
 #include "tools/debug/console/expression/format.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 
+#include "support/base/text.h"
 #include "tools/machine/inspect/names.h"
 
 enum { MAX_ELEMENTS = 200, MAX_SCALARS = 2000, MAX_DEPTH = 20, LEAST_REPEATS = 10 };
@@ -13,6 +15,16 @@ struct printer {
 	char letter;
 	uint32_t scalars, depth;
 };
+
+void print_name(FILE *out, const char *name, const char *format, ...)
+{
+	va_list arguments;
+
+	text_put_plain(out, name);
+	va_start(arguments, format);
+	vfprintf(out, format, arguments);
+	va_end(arguments);
+}
 
 void print_fields(FILE *out, const struct bit_field *fields, uint32_t word)
 {
@@ -153,7 +165,7 @@ static void print_scalar(struct printer *printer, struct value value)
 	if (!is_natural)
 		print_in_format(printer, printer->letter, &value);
 	else if (enumerator_name(&value))
-		fputs(enumerator_name(&value), printer->out);
+		text_put_plain(printer->out, enumerator_name(&value));
 	else if (value.type->kind == TYPE_BOOLEAN && number <= 1)
 		fputs(number ? "true" : "false", printer->out);
 	else if (is_field)
@@ -171,7 +183,7 @@ static void print_scalar(struct printer *printer, struct value value)
 
 static void print_any(struct printer *printer, const struct value *value);
 
-/* How many elements, from this one on, are alike. */
+/* How many elements from `first` on are equal, if they are enough to be folded; otherwise 1. */
 static uint32_t count_repeats(const struct printer *printer, const struct value *first,
 			      uint32_t most)
 {
@@ -179,7 +191,7 @@ static uint32_t count_repeats(const struct printer *printer, const struct value 
 	uint8_t model[MAX_COMPARED_BYTES], other[MAX_COMPARED_BYTES];
 	uint32_t size = first->type->size, count = 1;
 
-	if (first->home != HOME_MEMORY || size > sizeof(model) ||
+	if (first->lval != LVAL_MEMORY || size > sizeof(model) ||
 	    inspect_read(machine, SPACE_DATA, first->address, model, size) != size)
 		return 1;
 	while (count < most && count < MAX_REPEATS &&
@@ -210,13 +222,13 @@ static void print_array(struct printer *printer, const struct value *array)
 	fputs(index < length ? "...}" : "}", printer->out);
 }
 
-/* Zeros at the end are left out. */
+/* Prints an array of characters as a string, without trailing zeros. False for other arrays. */
 static bool print_as_text(const struct printer *printer, const struct value *array)
 {
 	uint8_t bytes[MAX_ELEMENTS];
 	size_t size = min_u64(array->type->size, sizeof(bytes)), length;
 
-	if (!is_character(array->type->element) || array->home != HOME_MEMORY ||
+	if (!is_character(array->type->element) || array->lval != LVAL_MEMORY ||
 	    (printer->letter && printer->letter != 's') ||
 	    inspect_read(printer->scope->machine, SPACE_DATA, array->address, bytes, size) != size)
 		return false;
@@ -238,7 +250,7 @@ static void print_members(struct printer *printer, const struct value *whole)
 
 		fputs(i ? ", " : "", printer->out);
 		if (member->name)
-			fprintf(printer->out, "%s = ", member->name);
+			print_name(printer->out, member->name, " = ");
 		print_any(printer, &part);
 	}
 	fputc('}', printer->out);
@@ -249,7 +261,7 @@ static void print_any(struct printer *printer, const struct value *value)
 	const struct data_type *type = value->type;
 
 	printer->depth++;
-	if (value->home == HOME_NOWHERE)
+	if (value->lval == LVAL_UNAVAILABLE)
 		fputs("<optimized out>", printer->out);
 	else if (type_is_scalar(type) || type->kind == TYPE_FUNCTION ||
 		 (type->element && !type->size))
@@ -287,7 +299,7 @@ void print_type(FILE *out, const struct scope *scope, const struct data_type *ty
 						  : "{...}",
 		      out);
 	else
-		fputs(type ? type->name : "void", out);
+		text_put_plain(out, type ? type->name : "void");
 	fprintf(out, "%s%.*s", stars ? " " : "", (int)stars, "********************");
 	for (; array->element; array = array->element)
 		fprintf(out, "[%" PRIu32 "]", array->size / array->element->size);

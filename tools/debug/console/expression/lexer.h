@@ -10,7 +10,7 @@ struct name {
 	char text[MAX_NAME_BYTES];
 };
 
-/* Each skips blanks first, and moves `*at` only if it returns true. */
+/* Each take_ function skips blanks first, and moves `*at` only if it returns true. */
 bool take_operator(const char **at, const char *op);
 bool take_name(const char **at, struct name *name);
 bool take_keyword(const char **at, const char *keyword);

@@ -57,7 +57,7 @@ bool lookup_enumerator(const struct scope *scope, const char *name, struct value
 static bool gpr_named(const char *name, uint32_t *number)
 {
 	*number = strcasecmp(name, "sp") == 0	? STACK_POINTER
-		  : strcasecmp(name, "fp") == 0 ? 2
+		  : strcasecmp(name, "fp") == 0 ? FRAME_POINTER
 		  : strcasecmp(name, "lr") == 0 ? LINK_REGISTER
 						: 0;
 	return *number || (tolower((unsigned char)name[0]) == 'r' &&
@@ -66,22 +66,22 @@ static bool gpr_named(const char *name, uint32_t *number)
 
 static bool lookup_printed(const struct value_store *store, const char *name, struct value *value)
 {
-	size_t count = store->printed.size / sizeof(*value);
+	size_t count = store->printed.count;
 	uint32_t number = (uint32_t)count;
 
 	if ((*name && !number_parse_index(name, count + 1, &number)) || !number)
 		return false;
-	memcpy(value, store->printed.data + (number - 1) * sizeof(*value), sizeof(*value));
+	*value = store->printed.items[number - 1];
 	return true;
 }
 
-static bool at_home(struct value *value, const struct data_type *type, uint32_t word,
-		    enum home home, uint32_t number)
+static bool make_register_value(struct value *value, const struct data_type *type, uint32_t word,
+				enum lval lval, uint32_t number)
 {
 	if (!type)
 		return false;
 	*value = value_of_number(type, word);
-	value->home = home;
+	value->lval = lval;
 	value->address = number;
 	return true;
 }
@@ -94,17 +94,18 @@ bool lookup_register(const struct scope *scope, const char *name, struct value *
 	const struct spr_description *spr = spr_named(name, &number);
 
 	if (spr) {
-		at_home(value, &type_unsigned, cpu_spr(cpu, number), HOME_SPR, number);
+		make_register_value(value, &type_unsigned, cpu_spr(cpu, number), LVAL_SPR, number);
 		value->fields = spr->fields;
 	} else if (gpr_named(name, &number)) {
 		bool is_address = number == STACK_POINTER || tolower((unsigned char)*name) != 'r';
 
-		return at_home(value, is_address ? type_pointer_to(scope, NULL) : &type_int,
-			       registers->gpr[number],
-			       registers->known >> number & 1 ? HOME_GPR : HOME_NOWHERE, number);
+		return make_register_value(
+			value, is_address ? type_pointer_to(scope, NULL) : &type_int,
+			registers->gpr[number],
+			registers->known >> number & 1 ? LVAL_GPR : LVAL_UNAVAILABLE, number);
 	} else if (strcasecmp(name, "pc") == 0) {
-		return at_home(value, type_pointer_to(scope, &type_function), registers->pc,
-			       HOME_PC, 0);
+		return make_register_value(value, type_pointer_to(scope, &type_function),
+					   registers->pc, LVAL_PC, 0);
 	} else if (strcmp(name, "cycles") == 0) {
 		*value = value_of_number(&type_unsigned_long_long, scope->machine->clock.now);
 	} else if (strcmp(name, "instructions") == 0) {
@@ -137,7 +138,7 @@ const struct device *lookup_device(const struct machine *machine, const char *na
 	return NULL;
 }
 
-/* Byte registers are told by their spacing. */
+/* The widest access that the device takes, narrowed to the spacing of its registers. */
 static uint32_t register_width(const struct device_type *type)
 {
 	uint32_t width = 1U << log2_u64(type->widths);
@@ -152,12 +153,12 @@ struct value device_register_value(const struct machine *machine, const struct d
 				   const struct device_register *reg)
 {
 	struct value value = { .type = type_integer(register_width(device->type), false),
-			       .home = HOME_PHYSICAL,
+			       .lval = LVAL_PHYSICAL,
 			       .address = device->region->base + reg->offset,
 			       .fields = reg->fields };
 
 	if (!inspect_read(machine, SPACE_PHYSICAL, value.address, value.bytes, value.type->size))
-		value.home = HOME_NOWHERE;
+		value.lval = LVAL_UNAVAILABLE;
 	return value;
 }
 

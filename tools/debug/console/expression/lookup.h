@@ -4,10 +4,10 @@
 
 #include "tools/debug/console/expression/value.h"
 
-/* These return false, with no message, if there is no such thing. */
+/* The lookup_ functions for values return false, with no message, for an unknown name. */
 bool lookup_variable(const struct scope *scope, const char *name, struct value *value);
 bool lookup_enumerator(const struct scope *scope, const char *name, struct value *value);
-/* The name has no "$". Values that were printed count too. */
+/* `name` has no "$". Values that were printed, such as $1, count as registers. */
 bool lookup_register(const struct scope *scope, const char *name, struct value *value);
 
 /* "uart" is the first of its kind, as is "uart0"; "uart1" is the second. */
@@ -17,7 +17,7 @@ struct value device_register_value(const struct machine *machine, const struct d
 bool lookup_device_register(const struct scope *scope, const struct device *device,
 			    const char *name, struct value *value);
 
-/* Fail with the nearest names. */
+/* Set `err` to a message that suggests the nearest names, and return false. */
 bool fail_unknown_symbol(const struct machine *machine, const char *name, struct error *err);
 bool fail_unknown_register(const char *name, struct error *err);
 

@@ -33,7 +33,7 @@ static bool compare(const char *op, const struct value *left, const struct value
 {
 	uint64_t flip = left->type->kind == TYPE_SIGNED ? 1ULL << 63 : 0;
 	uint64_t a = value_number(left) ^ flip, b = value_number(right) ^ flip;
-	bool less = a<b, equal = a == b, greater = a> b;
+	bool less = (a < b), equal = (a == b), greater = (a > b);
 
 	if (left->type->kind == TYPE_FLOAT) {
 		less = value_real(left) < value_real(right);
@@ -115,7 +115,7 @@ static bool repeat(const struct scope *scope, struct value *first, uint64_t leng
 {
 	uint32_t size = first->type->size;
 
-	if (first->home != HOME_MEMORY || first->bits || !size)
+	if (first->lval != LVAL_MEMORY || first->bits || !size)
 		return fail(scope->err, "Only a value in memory can be repeated with @.");
 	if (!length || length > UINT32_MAX / size)
 		return fail(scope->err, "The count after @ is out of range.");
@@ -166,7 +166,7 @@ static bool dereference(const struct scope *scope, struct value *value)
 
 static bool take_address(const struct scope *scope, struct value *value)
 {
-	bool in_memory = value->home == HOME_MEMORY || value->home == HOME_PHYSICAL;
+	bool in_memory = value->lval == LVAL_MEMORY || value->lval == LVAL_PHYSICAL;
 	const struct data_type *pointer = type_pointer_to(scope, value->type);
 
 	if ((!in_memory && !scope->types_only) || value->bits)
@@ -213,7 +213,7 @@ bool apply_cast(const struct scope *scope, struct value *value, const struct dat
 		value->type = type;
 		value->fields = NULL;
 		value->bits = 0;
-		return value->home == HOME_MEMORY ||
+		return value->lval == LVAL_MEMORY ||
 		       fail(scope->err, "Only a value in memory can be cast to that type.");
 	}
 	if (!value_load(scope, value))

@@ -22,7 +22,7 @@ const struct data_type type_function = { .kind = TYPE_FUNCTION };
 void value_store_free(struct value_store *store)
 {
 	intern_clear(&store->types);
-	bytes_free(&store->printed);
+	vector_free(&store->printed);
 }
 
 static const struct data_type *derive(const struct scope *scope, enum type_kind kind, uint32_t size,
@@ -116,13 +116,13 @@ struct value value_of_real(const struct data_type *type, double real)
 
 struct value value_in_memory(const struct data_type *type, uint32_t address)
 {
-	return (struct value){ .type = type, .home = HOME_MEMORY, .address = address };
+	return (struct value){ .type = type, .lval = LVAL_MEMORY, .address = address };
 }
 
 struct value value_of_variable(const struct scope *scope, const struct variable *variable)
 {
 	const struct storage *storage = &variable->storage;
-	struct value value = { .type = variable->type, .home = HOME_NOWHERE };
+	struct value value = { .type = variable->type, .lval = LVAL_UNAVAILABLE };
 
 	if (storage->kind == STORED_IN_MEMORY)
 		return value_in_memory(variable->type, storage->number);
@@ -133,10 +133,10 @@ struct value value_of_variable(const struct scope *scope, const struct variable 
 		if (variable->type->size > 4)
 			number = number << 32 | gpr[(storage->number + 1) % GPR_COUNT];
 		value = value_of_number(variable->type, number);
-		value.home = variable->type->size > 4 ? HOME_BYTES : HOME_GPR;
+		value.lval = variable->type->size > 4 ? LVAL_NONE : LVAL_GPR;
 		value.address = storage->number;
 	} else if (storage->kind == STORED_AS_BYTES) {
-		value.home = HOME_BYTES;
+		value.lval = LVAL_NONE;
 		memcpy(value.bytes, storage->bytes, sizeof(value.bytes));
 	}
 	return value;
@@ -144,13 +144,13 @@ struct value value_of_variable(const struct scope *scope, const struct variable 
 
 struct value value_part(const struct value *whole, const struct data_type *type, uint32_t offset)
 {
-	struct value part = { .type = type, .home = HOME_NOWHERE };
+	struct value part = { .type = type, .lval = LVAL_UNAVAILABLE };
 
-	if (whole->home == HOME_MEMORY)
+	if (whole->lval == LVAL_MEMORY)
 		return value_in_memory(type, whole->address + offset);
-	if (whole->home != HOME_NOWHERE &&
+	if (whole->lval != LVAL_UNAVAILABLE &&
 	    offset < min_u64(whole->type->size, MAX_COMPUTED_BYTES)) {
-		part.home = HOME_BYTES;
+		part.lval = LVAL_NONE;
 		memcpy(part.bytes, whole->bytes + offset, MAX_COMPUTED_BYTES - offset);
 	}
 	return part;
@@ -168,7 +168,7 @@ struct value value_member(const struct value *whole, const struct data_member *m
 /* How many bytes hold the value. A register's field goes with the whole register. */
 static size_t span_of(const struct value *value)
 {
-	bool in_register = value->home != HOME_MEMORY && value->home != HOME_BYTES;
+	bool in_register = value->lval != LVAL_MEMORY && value->lval != LVAL_NONE;
 
 	if (value->bits && !in_register)
 		return (value->first_bit + value->bits + 7) / 8;
@@ -179,9 +179,9 @@ static bool fetch(const struct scope *scope, struct value *value)
 {
 	size_t size = span_of(value);
 
-	if (value->home == HOME_NOWHERE)
+	if (value->lval == LVAL_UNAVAILABLE)
 		return fail(scope->err, "The value is not kept at this point of the program.");
-	if (value->home != HOME_MEMORY ||
+	if (value->lval != LVAL_MEMORY ||
 	    inspect_read(scope->machine, SPACE_DATA, value->address, value->bytes, size) == size)
 		return true;
 	return fail(scope->err, "Cannot access memory at address 0x%" PRIx32 ".", value->address);
@@ -211,7 +211,7 @@ static bool decay(const struct scope *scope, struct value *value)
 	const struct data_type *pointer =
 		type_pointer_to(scope, value->type->element ? value->type->element : value->type);
 
-	if (value->home != HOME_MEMORY && !scope->types_only)
+	if (value->lval != LVAL_MEMORY && !scope->types_only)
 		return fail(scope->err, "The array is not in memory.");
 	if (pointer)
 		*value = value_of_number(pointer, value->address);
@@ -224,13 +224,13 @@ bool value_load(const struct scope *scope, struct value *value)
 		return decay(scope, value);
 	if (!type_is_scalar(value->type))
 		return fail(scope->err, "A number or a pointer is needed, not a structure.");
-	if (scope->types_only && value->home != HOME_BYTES)
+	if (scope->types_only && value->lval != LVAL_NONE)
 		*value = value_of_number(value->type, 1);
 	if (!fetch(scope, value))
 		return false;
 	if (value->bits)
 		*value = value_of_number(value->type, extract_field(value));
-	value->home = HOME_BYTES;
+	value->lval = LVAL_NONE;
 	return true;
 }
 
@@ -278,22 +278,22 @@ bool write_virtual(struct debugger *debugger, uint32_t address, const uint8_t *b
 	       (first == size || debugger_write(debugger, rest, bytes + first, size - first, err));
 }
 
-static bool write_home(const struct scope *scope, const struct value *target)
+static bool write_lval(const struct scope *scope, const struct value *target)
 {
 	struct debugger *debugger = scope->debugger;
 	uint32_t word = (uint32_t)value_number(target);
 
-	if (target->home == HOME_MEMORY)
+	if (target->lval == LVAL_MEMORY)
 		return write_virtual(debugger, target->address, target->bytes, span_of(target),
 				     scope->err);
-	if (target->home == HOME_PHYSICAL)
+	if (target->lval == LVAL_PHYSICAL)
 		return debugger_write(debugger, target->address, target->bytes, span_of(target),
 				      scope->err);
-	if (target->home == HOME_SPR)
+	if (target->lval == LVAL_SPR)
 		debugger_set_spr(debugger, target->address, word);
 	else if (!scope->is_innermost)
 		return fail(scope->err, "Only the innermost frame's registers can be changed.");
-	else if (target->home == HOME_PC)
+	else if (target->lval == LVAL_PC)
 		debugger_set_pc(debugger, word);
 	else
 		debugger_set_gpr(debugger, target->address,
@@ -306,7 +306,7 @@ bool value_assign(const struct scope *scope, struct value *target, struct value 
 {
 	if (!scope->debugger)
 		return fail(scope->err, "No assignment is allowed here; to compare, write ==.");
-	if (target->home == HOME_BYTES || !type_is_scalar(target->type))
+	if (target->lval == LVAL_NONE || !type_is_scalar(target->type))
 		return fail(scope->err,
 			    "Only a number or pointer in memory or a register can be set.");
 	if (scope->types_only)
@@ -318,9 +318,9 @@ bool value_assign(const struct scope *scope, struct value *target, struct value 
 		insert_field(target, value_number(&source));
 	else
 		memcpy(target->bytes, source.bytes, sizeof(source.bytes));
-	if (!write_home(scope, target))
+	if (!write_lval(scope, target))
 		return false;
-	if (target->home == HOME_SPR)
+	if (target->lval == LVAL_SPR)
 		store_be32(target->bytes, cpu_spr(scope->machine->cpu, target->address));
 	return true;
 }

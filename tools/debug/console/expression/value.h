@@ -3,16 +3,18 @@
 #define TOOLS_DEBUG_CONSOLE_EXPRESSION_VALUE_H
 
 #include "support/base/intern.h"
+#include "support/base/vector.h"
 #include "support/image/debug_info.h"
 #include "tools/debug/debugger.h"
 #include "tools/machine/inspect/backtrace.h"
 
-enum home { HOME_BYTES, HOME_MEMORY, HOME_PHYSICAL, HOME_GPR, HOME_SPR, HOME_PC, HOME_NOWHERE };
+/* Where an assignment would write, like GDB's lval_type. A computed value is LVAL_NONE. */
+enum lval { LVAL_NONE, LVAL_MEMORY, LVAL_PHYSICAL, LVAL_GPR, LVAL_SPR, LVAL_PC, LVAL_UNAVAILABLE };
 
-/* Memory is read only when it is needed. All other homes have their contents in `bytes`. */
+/* A value in memory is read only when it is needed. All others have their contents in `bytes`. */
 struct value {
 	const struct data_type *type;
-	enum home home;
+	enum lval lval;
 	uint32_t address;		/* or the number of the register */
 	uint32_t first_bit, bits;	/* of a bit field, as in struct data_member */
 	const struct bit_field *fields; /* of a register; or NULL */
@@ -22,11 +24,12 @@ struct value {
 /* What outlives one expression. Zero-initialised is empty. */
 struct value_store {
 	struct intern_table types;
-	struct bytes printed; /* struct value: $1, $2 and so on */
+	VECTOR(struct value) printed; /* $1, $2 and so on */
 };
 
 void value_store_free(struct value_store *store);
 
+/* What an expression can see and do. */
 struct scope {
 	const struct machine *machine;
 	struct debugger *debugger; /* NULL forbids assignments */
@@ -40,7 +43,7 @@ struct scope {
 extern const struct data_type type_int, type_unsigned, type_long_long, type_unsigned_long_long,
 	type_char, type_float, type_double, type_function;
 
-/* A pointer's target may be NULL, for void. These return NULL without memory. */
+/* A pointer's target may be NULL, for void. Deriving a type gives NULL without memory. */
 const struct data_type *type_pointer_to(const struct scope *scope, const struct data_type *target);
 const struct data_type *type_array_of(const struct scope *scope, const struct data_type *element,
 				      uint32_t length);
@@ -62,7 +65,7 @@ struct value value_member(const struct value *whole, const struct data_member *m
 /* Turns an array or function into a pointer, and reads a scalar. Fails on anything else. */
 bool value_load(const struct scope *scope, struct value *value);
 
-/* Of a loaded value, converted as in C. An integer is extended by its sign. */
+/* A loaded value, converted as in C. A signed integer is extended by its sign. */
 uint64_t value_number(const struct value *value);
 double value_real(const struct value *value);
 struct value value_convert(const struct value *value, const struct data_type *type);
