@@ -29,10 +29,10 @@ static void scattered_and_dense_counts_survive_a_merge(void **state)
 		random = random * 6364136223846793005 + 1442695040888963407;
 		place = i == ADDITIONS - 1 ? PLACES - 1 : (uint32_t)(random >> 48);
 		address = address_of(place);
-		assert_true(histogram_add(halves[i % 2], &address, 1, i % 3, times));
+		histogram_add(halves[i % 2], &address, 1, i % 3, times);
 		expected[place][i % 3] += times;
 	}
-	assert_true(histogram_merge(halves[0], halves[1]));
+	histogram_merge(halves[0], halves[1]);
 	histogram_sort(halves[0]);
 	for (uint32_t place = 0; place < PLACES; place++) {
 		if (!(expected[place][0] | expected[place][1] | expected[place][2]))

@@ -44,6 +44,12 @@ static inline uint32_t must_intern(struct intern_table *table, const void *data,
 	return number;
 }
 
+/* The table's own copy of the text, which lasts until intern_clear. */
+static inline const char *must_intern_text(struct intern_table *table, const char *text)
+{
+	return intern_data(table, must_intern(table, text, strlen(text) + 1));
+}
+
 #define must_reserve(vector, wanted) check_allocation(vector_reserve(vector, wanted))
 #define must_push(vector, ...) check_allocation(vector_push(vector, __VA_ARGS__))
 #define must_insert(vector, index, ...) check_allocation(vector_insert(vector, index, __VA_ARGS__))

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "support/base/nearest.h"
-
 bool measure_named(const char *name, struct measure *measure, struct error *err)
 {
 	struct nearest nearest = { .wanted = name };
@@ -18,9 +16,7 @@ bool measure_named(const char *name, struct measure *measure, struct error *err)
 			    "or 'mprofiler --by function'",
 			    name);
 	nearest_consider(&nearest, FETCHES_ALIAS);
-	for (size_t i = 0; i < metric_count; i++)
-		nearest_consider(&nearest, all_metrics[i].name);
-	return nearest_fail(&nearest, "metric", err);
+	return metric_fail_unknown(&nearest, err);
 }
 
 uint64_t measure_of(struct measure measure, const struct totals *totals)

@@ -1,4 +1,4 @@
-/* The engine's metrics, taken of the costs that profiler keeps. */
+/* A measure is a metric under the name that the user typed, for reports that keep struct totals. */
 #ifndef TOOLS_ANALYSIS_COMMON_MEASURE_H
 #define TOOLS_ANALYSIS_COMMON_MEASURE_H
 

@@ -57,3 +57,10 @@ uint64_t metric_value(const struct metric *metric, const uint64_t *counters)
 		sum += counters[__builtin_ctz(left)];
 	return sum;
 }
+
+bool metric_fail_unknown(struct nearest *nearest, struct error *err)
+{
+	for (size_t i = 0; i < metric_count; i++)
+		nearest_consider(nearest, all_metrics[i].name);
+	return nearest_fail(nearest, "metric", err);
+}

@@ -1,4 +1,7 @@
-/* What is counted for each row, and the metrics that are sums of those counters. */
+/*
+ * Counters are what a query adds up for each row. A metric is a named sum of counters, which users
+ * see as a column. The table in metrics.c is the only list of metrics.
+ */
 #ifndef TOOLS_ANALYSIS_COMMON_METRICS_H
 #define TOOLS_ANALYSIS_COMMON_METRICS_H
 
@@ -6,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/base/nearest.h"
 #include "support/trace/cost.h"
 #include "support/trace/trace.h"
 
@@ -23,7 +27,7 @@ enum counter {
 #define CAUSE_BIT(cause) (1U << (COUNTER_CHARGES + (cause)))
 #define INCIDENT_BIT(incident) (1U << (COUNTER_INCIDENTS + (incident)))
 
-/* What an instruction's data access pays for, if it has one. Its fetch pays for the rest. */
+/* The counters charged to an instruction's data access, if it has one. Its fetch gets the rest. */
 enum {
 	DATA_SIDE_COUNTERS = CAUSE_BIT(CAUSE_DMISS) | CAUSE_BIT(CAUSE_STORE_BUFFER) |
 			     CAUSE_BIT(CAUSE_DEVICE) | INCIDENT_BIT(INCIDENT_DMISS) |
@@ -44,14 +48,14 @@ static inline void count_accesses(uint64_t *counters, uint32_t bits, uint64_t ti
 }
 
 enum metric_flags {
-	METRIC_TIMED = 1, /* or1ksim's records lack it */
-	METRIC_USUAL = 2, /* the table format shows it unasked */
+	METRIC_TIMED = 1, /* or1ksim's records cannot give the metric */
+	METRIC_USUAL = 2, /* the table format shows the metric by default */
 };
 
 struct metric {
 	const char *name;
-	uint32_t counters; /* a bit for each enum counter that it adds up */
-	uint32_t flags;
+	uint32_t counters; /* a bit for each enum counter in the sum */
+	uint32_t flags;	   /* enum metric_flags */
 };
 
 enum { MAX_METRICS = 64 };
@@ -64,5 +68,8 @@ extern const size_t metric_count;
 /* NULL if there is none. */
 const struct metric *metric_named(const char *name);
 uint64_t metric_value(const struct metric *metric, const uint64_t *counters);
+
+/* Fails with the names nearest to the wanted one, of the metrics and of those considered before. */
+bool metric_fail_unknown(struct nearest *nearest, struct error *err);
 
 #endif

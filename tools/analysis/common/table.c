@@ -4,37 +4,29 @@
 #include <stdlib.h>
 
 #include "support/base/nearest.h"
-#include "tools/analysis/common/text.h"
+#include "tools/analysis/common/alloc.h"
 
 void table_free(struct table *table)
 {
-	bytes_free(&table->columns);
-	bytes_free(&table->cells);
-	bytes_free(&table->facts);
+	vector_free(&table->columns);
+	vector_free(&table->cells);
+	vector_free(&table->facts);
 	intern_clear(&table->texts);
 	*table = (struct table){ 0 };
 }
 
-static const char *own_text(struct table *table, const char *text)
-{
-	uint32_t number = intern(&table->texts, text, strlen(text) + 1);
-
-	table->out_of_memory |= number == INTERN_FAILED;
-	return number == INTERN_FAILED ? "" : intern_data(&table->texts, number);
-}
-
 static struct cell own_cell(struct table *table, struct cell cell)
 {
-	return cell.type == CELL_TEXT ? cell_text(own_text(table, cell.text)) : cell;
+	return cell.type == CELL_TEXT ? cell_text(must_intern_text(&table->texts, cell.text))
+				      : cell;
 }
 
 size_t table_add_column(struct table *table, const char *name, uint32_t flags)
 {
-	struct table_column column = { .name = own_text(table, name), .flags = flags };
-	size_t number = table_column_count(table);
-
-	bytes_append(&table->columns, &column, sizeof(column));
-	return number;
+	must_push(&table->columns,
+		  (struct table_column){ .name = must_intern_text(&table->texts, name),
+					 .flags = flags });
+	return table->columns.count - 1;
 }
 
 void table_add_columns(struct table *table, uint32_t flags, const char *const *names)
@@ -45,8 +37,7 @@ void table_add_columns(struct table *table, uint32_t flags, const char *const *n
 
 void table_add(struct table *table, struct cell cell)
 {
-	cell = own_cell(table, cell);
-	bytes_append(&table->cells, &cell, sizeof(cell));
+	must_push(&table->cells, own_cell(table, cell));
 }
 
 void table_add_format(struct table *table, const char *format, ...)
@@ -55,26 +46,24 @@ void table_add_format(struct table *table, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	text = text_format(format, arguments);
+	text = must_vasprintf(format, arguments);
 	va_end(arguments);
-	table->out_of_memory |= !text;
 	table_add(table, cell_text(text));
 	free(text);
 }
 
 void table_set_total(struct table *table, size_t column, struct cell total)
 {
-	struct table_column *columns = (void *)table->columns.data;
-
 	if (column < table_column_count(table))
-		columns[column].total = own_cell(table, total);
+		table->columns.items[column].total = own_cell(table, total);
 }
 
 void table_add_fact(struct table *table, const char *name, uint32_t flags, struct cell value)
 {
-	struct table_fact fact = { own_text(table, name), flags, own_cell(table, value) };
+	struct table_fact fact = { must_intern_text(&table->texts, name), flags,
+				   own_cell(table, value) };
 
-	bytes_append(&table->facts, &fact, sizeof(fact));
+	must_push(&table->facts, fact);
 }
 
 void table_add_note(struct table *table, const char *note)
@@ -89,7 +78,7 @@ void table_keep(struct table *table, uint64_t count)
 	if (!count || count >= rows)
 		return;
 	table->omitted_rows += rows - count;
-	table->cells.size = count * table_column_count(table) * sizeof(struct cell);
+	table->cells.count = count * table_column_count(table);
 }
 
 static int by_column(const void *left, const void *right, void *column)
@@ -124,17 +113,8 @@ bool table_sort(struct table *table, const char *column, struct error *err)
 		return nearest_fail(&nearest, "column", err);
 	}
 	if (table_row_count(table))
-		qsort_r(table->cells.data, table_row_count(table),
+		qsort_r(table->cells.items, table_row_count(table),
 			table_column_count(table) * sizeof(struct cell), by_column, &number);
-	return true;
-}
-
-bool table_check(const struct table *table, struct error *err)
-{
-	for (; table; table = table->next)
-		if (table->out_of_memory || table->columns.failed || table->cells.failed ||
-		    table->facts.failed)
-			return fail_no_memory(err);
 	return true;
 }
 

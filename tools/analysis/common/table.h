@@ -1,8 +1,6 @@
 /*
- * A report as data, and its three formats. Numbers stay exact and text stays text.
- *
- * Add the columns, then the cells row by row. Running out of memory is remembered and reported
- * by table_print, so nothing needs checking on the way.
+ * A report as data, and its three formats: aligned text for people, and CSV and JSON for programs.
+ * Numbers stay exact and text stays text. Add the columns, then the cells row by row.
  */
 #ifndef TOOLS_ANALYSIS_COMMON_TABLE_H
 #define TOOLS_ANALYSIS_COMMON_TABLE_H
@@ -13,11 +11,11 @@
 
 #include "support/base/error.h"
 #include "support/base/intern.h"
-#include "tools/analysis/common/list.h"
+#include "support/base/vector.h"
 
 enum table_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
-/* From the value of --format. */
+/* Parses the value of --format. */
 bool table_parse_format(const char *word, enum table_format *format, struct error *err);
 
 enum cell_type {
@@ -92,7 +90,7 @@ static inline struct cell cell_percent(double part, uint64_t whole)
 enum column_flags {
 	COLUMN_FOR_PROGRAMS = 1, /* only in CSV and JSON */
 	COLUMN_FOR_PEOPLE = 2,	 /* only in the table format */
-	COLUMN_SPARSE = 4,	 /* the table format leaves it out if it has only zeros */
+	COLUMN_SPARSE = 4,	 /* the table format omits the column if it has only zeros */
 };
 
 struct table_column {
@@ -101,7 +99,7 @@ struct table_column {
 	struct cell total; /* a last line for people, and a member of "totals" in JSON */
 };
 
-/* Lines under the table for people, members beside "rows" in JSON, left out of CSV. */
+/* A single value: a line under the table for people, a member beside "rows" in JSON, not in CSV. */
 struct table_fact {
 	const char *name;
 	uint32_t flags; /* enum column_flags */
@@ -110,7 +108,7 @@ struct table_fact {
 
 /* Makes each row as it is printed, for a table too long to hold. A row may be made twice. */
 struct row_maker {
-	const struct cell *(*make)(void *self, size_t row); /* NULL without memory */
+	const struct cell *(*make)(void *self, size_t row);
 	void *self;
 	size_t count;
 };
@@ -119,20 +117,21 @@ struct row_maker {
 struct table {
 	const char *title;	/* a line above the table format, or NULL; not copied */
 	const char *name;	/* of its rows in JSON; NULL is "rows"; not copied */
-	struct table *next;	/* is printed after it, but not in CSV; not owned */
+	struct table *next;	/* a further table to print, except in CSV; not owned */
 	uint64_t omitted_rows;	/* the table format says how many */
-	struct row_maker maker; /* if it is set, table_print asks it and ignores the cells */
-	struct bytes columns, cells, facts;
+	struct row_maker maker; /* if set, table_print asks it for the rows and ignores `cells` */
+	VECTOR(struct table_column) columns;
+	VECTOR(struct cell) cells;
+	VECTOR(struct table_fact) facts;
 	struct intern_table texts;
-	bool out_of_memory;
 };
 
 void table_free(struct table *table);
 
-/* Returns its number. */
+/* Returns the column's number. */
 size_t table_add_column(struct table *table, const char *name, uint32_t flags);
 
-/* With these names and the same flags. */
+/* Adds a column for each name, all with the same flags. */
 #define TABLE_ADD_COLUMNS(table, flags, ...) \
 	table_add_columns((table), (flags), (const char *const[]){ __VA_ARGS__, NULL })
 void table_add_columns(struct table *table, uint32_t flags, const char *const *names);
@@ -142,10 +141,10 @@ void table_add_format(struct table *table, const char *format, ...) PRINTF_LIKE(
 void table_set_total(struct table *table, size_t column, struct cell total);
 void table_add_fact(struct table *table, const char *name, uint32_t flags, struct cell value);
 
-/* A fact that says what is missing. */
+/* Adds a fact that tells the reader what the report lacks. */
 void table_add_note(struct table *table, const char *note);
 
-/* Omits the rows after the first `count`. With 0 it keeps all. */
+/* Omits the rows after the first `count`, unless that is 0. */
 void table_keep(struct table *table, uint64_t count);
 
 /*
@@ -154,34 +153,32 @@ void table_keep(struct table *table, uint64_t count);
  */
 bool table_sort(struct table *table, const char *column, struct error *err);
 
-bool table_check(const struct table *table, struct error *err);
-
 static inline size_t table_column_count(const struct table *table)
 {
-	return LIST_COUNT(struct table_column, table->columns);
+	return table->columns.count;
 }
 
 static inline const struct table_column *table_columns(const struct table *table)
 {
-	return LIST_ITEMS(struct table_column, table->columns);
+	return table->columns.items;
 }
 
 static inline size_t table_row_count(const struct table *table)
 {
 	size_t columns = table_column_count(table);
 
-	return columns ? table->cells.size / sizeof(struct cell) / columns : 0;
+	return columns ? table->cells.count / columns : 0;
 }
 
 static inline const struct cell *table_row(const struct table *table, size_t row)
 {
-	return &LIST_ITEMS(struct cell, table->cells)[row * table_column_count(table)];
+	return &table->cells.items[row * table_column_count(table)];
 }
 
 static inline const struct table_fact *table_facts(const struct table *table, size_t *count)
 {
-	*count = LIST_COUNT(struct table_fact, table->facts);
-	return LIST_ITEMS(struct table_fact, table->facts);
+	*count = table->facts.count;
+	return table->facts.items;
 }
 
 /* SIZE_MAX if there is none. */

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "support/base/bits.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/common/text.h"
 
@@ -33,7 +34,7 @@ bool table_parse_format(const char *word, enum table_format *format, struct erro
 	return fail(err, "unknown format '%s'; use table, csv or json", word);
 }
 
-/* A report can have tens of millions, and snprintf would take most of its time. */
+/* A report can have tens of millions of counts, and snprintf would take most of its time. */
 static const char *spell_count(uint64_t count, struct number_text *digits)
 {
 	char *at = digits->text + NUMBER_BYTES - 1;
@@ -97,7 +98,7 @@ static void put_cell(FILE *out, const struct cell *cell, enum table_format forma
 		fputs_unlocked(text, out);
 }
 
-/* NULL past the last. */
+/* NULL past the last row. */
 static const struct cell *row_at(const struct table *table, size_t row)
 {
 	const struct row_maker *maker = &table->maker;
@@ -115,7 +116,7 @@ static bool has_totals(const struct table *table)
 	return false;
 }
 
-/* With no cells, the names. */
+/* With NULL for `cells`, writes the names of the columns. */
 static void put_csv_row(const struct table *table, const struct cell *cells, FILE *out)
 {
 	const char *separator = "";
@@ -149,7 +150,7 @@ static void put_json_name(FILE *out, const char *separator, const char *name)
 	fputs(": ", out);
 }
 
-/* With no cells, the totals. */
+/* With NULL for `cells`, writes the totals. */
 static void put_json_row(const struct table *table, const struct cell *cells, FILE *out)
 {
 	const char *separator = "";
@@ -190,7 +191,7 @@ static void put_json_members(const struct table *table, const char *separator, F
 	fputs("\n  ]", out);
 }
 
-/* Only the first table's totals have a place. */
+/* JSON has a place only for the first table's totals. */
 static void put_json(const struct table *table, FILE *out)
 {
 	put_json_members(table, "{\n  ", out);
@@ -256,7 +257,8 @@ static void lay_out(const struct table *table, struct column_layout *layouts)
 		fit_row(table, cells, layouts);
 }
 
-/* Spaces are held back until something follows them. Returns how many are. */
+/* `spaces` are held back until text follows, so that no line ends in one. Returns those still held.
+ */
 static int put_aligned(const struct cell *cell, const struct column_layout *layout, int spaces,
 		       FILE *out)
 {
@@ -286,12 +288,12 @@ static void put_line(const struct cell *cells, const struct column_layout *layou
 	fputc('\n', out);
 }
 
-/* `line` is room for one row. */
-static void put_lines(const struct table *table, struct column_layout *layouts, struct cell *line,
-		      FILE *out)
+static void put_lines(const struct table *table, FILE *out)
 {
 	const struct table_column *columns = table_columns(table);
 	size_t count = table_column_count(table);
+	struct column_layout *layouts = must_calloc(count, sizeof(*layouts));
+	struct cell *line = must_calloc(count, sizeof(*line));
 	const struct cell *cells;
 
 	lay_out(table, layouts);
@@ -308,6 +310,8 @@ static void put_lines(const struct table *table, struct column_layout *layouts, 
 							     : cell_text(i ? "" : "total");
 	if (has_totals(table))
 		put_line(line, layouts, count, out);
+	free(layouts);
+	free(line);
 }
 
 static void put_facts(const struct table *table, FILE *out)
@@ -331,37 +335,24 @@ static void put_facts(const struct table *table, FILE *out)
 	}
 }
 
-static bool put_table(const struct table *table, FILE *out)
+static void put_table(const struct table *table, FILE *out)
 {
-	size_t count = table_column_count(table);
-	struct column_layout *layouts = calloc(count + 1, sizeof(*layouts));
-	struct cell *line = calloc(count + 1, sizeof(*line));
-	bool has_room = layouts && line;
-
-	if (has_room) {
-		if (table->title) {
-			text_put_plain(out, table->title);
-			fputs("\n\n", out);
-		}
-		put_lines(table, layouts, line, out);
-		put_facts(table, out);
+	if (table->title) {
+		text_put_plain(out, table->title);
+		fputs("\n\n", out);
 	}
-	free(layouts);
-	free(line);
-	return has_room;
+	put_lines(table, out);
+	put_facts(table, out);
 }
 
 bool table_print(const struct table *table, enum table_format format, FILE *out, struct error *err)
 {
-	if (!table_check(table, err))
-		return false;
 	if (format == FORMAT_CSV)
 		put_csv(table, out);
 	if (format == FORMAT_JSON)
 		put_json(table, out);
 	for (; format == FORMAT_TABLE && table; table = table->next) {
-		if (!put_table(table, out))
-			return fail_no_memory(err);
+		put_table(table, out);
 		if (table->next)
 			fputc('\n', out);
 	}

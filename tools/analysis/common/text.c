@@ -3,13 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-char *text_format(const char *format, va_list arguments)
-{
-	char *text;
-
-	return vasprintf(&text, format, arguments) < 0 ? NULL : text;
-}
-
 static void put_quoted(void *out, const char *text, size_t size)
 {
 	for (size_t i = 0; i < size; i++) {

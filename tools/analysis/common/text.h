@@ -2,17 +2,13 @@
 #ifndef TOOLS_ANALYSIS_COMMON_TEXT_H
 #define TOOLS_ANALYSIS_COMMON_TEXT_H
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "support/base/error.h"
 #include "support/base/text.h"
 
-/* The caller frees it. NULL without memory. */
-char *text_format(const char *format, va_list arguments);
-
-/* One field. What a spreadsheet would take for a formula gets an apostrophe in front. */
+/* Writes one field. Text that a spreadsheet would take for a formula gets a leading apostrophe. */
 void text_put_csv(FILE *out, const char *text);
 
 /* Flushes the report, and fails if any of it was lost. */

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "tools/analysis/common/text.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/internal.h"
 
 const char *guest_text(struct guest *guest, const char *format, ...)
@@ -13,7 +13,7 @@ const char *guest_text(struct guest *guest, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	text = text_format(format, arguments);
+	text = must_vasprintf(format, arguments);
 	va_end(arguments);
 	if (text)
 		number = intern(&guest->texts, text, strlen(text) + 1);

@@ -103,7 +103,7 @@ static void put_tables(FILE *out, const struct findings *findings)
 	for (uint32_t i = 0; i < FINDING_COUNT; i++) {
 		const struct table *table = &findings->tables[i];
 
-		if (!table->columns.size && !table->facts.size)
+		if (!table->columns.count && !table->facts.count)
 			continue;
 		fprintf(out, "%s\"%s\":{\"columns\":[", separator, finding_table_name(i));
 		put_columns(out, table);

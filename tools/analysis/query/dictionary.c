@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "support/base/nearest.h"
-#include "tools/analysis/common/text.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/query/validity.h"
 
 void dictionary_free(struct dictionary *dictionary)
@@ -43,7 +43,7 @@ int64_t dictionary_add_format(struct dictionary *dictionary, const char *format,
 	char *name;
 
 	va_start(arguments, format);
-	name = text_format(format, arguments);
+	name = must_vasprintf(format, arguments);
 	va_end(arguments);
 	dictionary->out_of_memory |= !name;
 	number = dictionary_add(dictionary, name);

@@ -119,13 +119,6 @@ static bool parse_filter(struct query_plan *plan, const char *text, struct error
 	return add_filter(plan, node, err);
 }
 
-static bool fail_unknown_metric(struct nearest *nearest, struct error *err)
-{
-	for (uint32_t i = 0; i < metric_count; i++)
-		nearest_consider(nearest, all_metrics[i].name);
-	return nearest_fail(nearest, "metric", err);
-}
-
 static void add_metric(struct query_plan *plan, const struct metric *metric)
 {
 	for (uint32_t i = 0; i < plan->metric_count; i++)
@@ -150,7 +143,7 @@ static bool parse_metrics(struct query_plan *plan, const char *text, struct erro
 		if (!parser_word(parser, name))
 			return parser_expected(parser, "a metric");
 		if (!metric_named(name))
-			return fail_unknown_metric(&(struct nearest){ .wanted = name }, err);
+			return metric_fail_unknown(&(struct nearest){ .wanted = name }, err);
 		add_metric(plan, metric_named(name));
 	} while (parser_accept(parser, ","));
 	return !*parser->at || parser_expected(parser, "a comma");
@@ -170,7 +163,7 @@ static bool parse_sort(struct query_plan *plan, const char *name, struct error *
 		return fail(err, "--sort %s needs that key in --by", name);
 	for (uint32_t i = 0; i < plan->column_count; i++)
 		nearest_consider(&nearest, plan->columns[i].name);
-	return fail_unknown_metric(&nearest, err);
+	return metric_fail_unknown(&nearest, err);
 }
 
 bool plan_make(struct query_plan *plan, const struct query_request *request, struct error *err)

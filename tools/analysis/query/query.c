@@ -304,7 +304,7 @@ bool query_print(struct query *query, enum table_format format, FILE *out, struc
 	       result_print(&query->result, &query->plan, &query->request, format, out, err);
 }
 
-static bool move_to_histogram(struct query *query, uint32_t row)
+static void move_to_histogram(struct query *query, uint32_t row)
 {
 	const int64_t *tuple = rows_tuple(&query->result.rows, row);
 	const uint64_t *counters = rows_counters(&query->result.rows, row);
@@ -314,8 +314,8 @@ static bool move_to_histogram(struct query *query, uint32_t row)
 			: counters[COUNTER_WRITES] ? ACCESS_WRITE
 						   : ACCESS_FETCH;
 
-	return scan_count(&counter, &address, 1, counter.by_width ? (uint32_t)tuple[1] : kind,
-			  metric_value(metric_named("accesses"), counters));
+	scan_count(&counter, &address, 1, counter.by_width ? (uint32_t)tuple[1] : kind,
+		   metric_value(metric_named("accesses"), counters));
 }
 
 const struct histogram *query_histogram(struct query *query, struct error *err)
@@ -323,7 +323,7 @@ const struct histogram *query_histogram(struct query *query, struct error *err)
 	bool done = open_histogram(query, err);
 
 	for (uint32_t row = 0; done && row < query->result.rows.count; row++)
-		done = move_to_histogram(query, row) || fail_no_memory(err);
+		move_to_histogram(query, row);
 	rows_free(&query->result.rows);
 	if (!done || !check_names(query, err))
 		return NULL;

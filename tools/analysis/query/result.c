@@ -275,14 +275,14 @@ bool result_table(struct query_result *result, const struct query_plan *plan,
 	for (size_t i = 0; done && i < listing.entry_count; i++)
 		add_row(&listing, &listing.entries[i]);
 	free(listing.entries);
-	return done && table_check(table, err);
+	return done;
 }
 
 static const struct cell *make_row(void *self, size_t row)
 {
 	const struct result_listing *listing = self;
 
-	listing->table->cells.size = 0;
+	listing->table->cells.count = 0;
 	add_row(listing, &listing->entries[row]);
 	return table_row_count(listing->table) ? table_row(listing->table, 0) : NULL;
 }
@@ -296,7 +296,7 @@ bool result_print(struct query_result *result, const struct query_plan *plan,
 	bool done = open_listing(&listing, result, request, err);
 
 	table.maker = (struct row_maker){ make_row, &listing, listing.entry_count };
-	done = done && table_print(&table, format, out, err) && table_check(&table, err);
+	done = done && table_print(&table, format, out, err);
 	free(listing.entries);
 	table_free(&table);
 	return done;

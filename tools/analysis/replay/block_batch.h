@@ -1,6 +1,7 @@
 /*
- * Consecutive executions of blocks with no event between them, laid out flat. An observer goes
- * through a stretch in one tight loop, whose branches need not follow those of the guest.
+ * A step is one execution of a block. A batch is consecutive steps with no event between them, laid
+ * out in flat arrays. An observer goes through a batch in one tight loop, whose branches need not
+ * follow those of the guest. support/trace/chunk.h defines codes and variants.
  */
 #ifndef TOOLS_ANALYSIS_REPLAY_BLOCK_BATCH_H
 #define TOOLS_ANALYSIS_REPLAY_BLOCK_BATCH_H
@@ -22,9 +23,9 @@ struct variant_runs {
 
 struct block_batch {
 	uint32_t count, distinct_count;
-	uint32_t blocks_to_event;	     /* after it; the chunk's end counts as one */
-	const uint32_t *variants;	     /* and then the next block's, or NO_VARIANT */
-	const struct variant_runs *distinct; /* each of its variants once */
+	uint32_t blocks_to_event; /* after the batch; the chunk's end counts as an event */
+	const uint32_t *variants; /* of each step, then of the next block or NO_VARIANT */
+	const struct variant_runs *distinct; /* each variant of the batch, once */
 
 	/* Where each step starts, and where the last one ends: */
 	const uint64_t *cycles;
@@ -38,7 +39,6 @@ struct step_range {
 	uint32_t first, end;
 };
 
-/* One execution of a block. */
 struct replay_step {
 	uint32_t variant;
 	const struct chunk_code *code;
@@ -70,7 +70,7 @@ static inline uint32_t access_step(const struct batch_access *access)
 	return access->index / BLOCK_MAX_INSNS;
 }
 
-/* Among its block's data accesses. */
+/* The access's number among the data accesses of its block. */
 static inline uint32_t access_number(const struct batch_access *access)
 {
 	return access->index % BLOCK_MAX_INSNS;

@@ -1,9 +1,10 @@
 #include "tools/analysis/replay/decode_pipeline.h"
 
 #include <assert.h>
-#include <pthread.h>
 
-/* The lock guards what follows it. */
+#include "support/base/worker_pool.h"
+
+/* `lock` guards the members after it. */
 struct pipeline_state {
 	struct decoder *decoder;
 	buffer_reader *read;
@@ -12,17 +13,17 @@ struct pipeline_state {
 	pthread_cond_t progressed;
 	pthread_mutex_t lock;
 	bool is_decoding, all_decoded;
-	uint32_t decoded, shown[DECODE_MAX_READERS]; /* counts of parcels */
+	uint32_t decoded, shown[DECODE_MAX_READERS]; /* counts of buffers */
 };
 
-/* A thread. The functions below have the lock, except while they work on its parcel. */
+/* The functions below hold the lock, except while they decode or show the thread's buffer. */
 struct decode_thread {
 	struct pipeline_state *run;
 	struct decode_buffer *buffer;
-	uint32_t number; /* of the parcel, in the chunk */
+	uint32_t number; /* of the buffer, in the chunk */
 };
 
-/* False if there are no more. */
+/* False if the chunk has no more buffers. */
 static bool decode_next(struct decode_thread *thread)
 {
 	struct pipeline_state *run = thread->run;
@@ -42,7 +43,7 @@ static bool decode_next(struct decode_thread *thread)
 	return true;
 }
 
-/* Any that has seen all parcels before this one, and not this one. */
+/* Waits for a reader that has seen all buffers before the thread's, and not that one. */
 static uint32_t await_reader(const struct decode_thread *thread)
 {
 	struct pipeline_state *run = thread->run;
@@ -65,7 +66,7 @@ static void show_to_next(const struct decode_thread *thread)
 	pthread_cond_broadcast(&run->progressed);
 }
 
-static void *work(void *self)
+static void work(void *self)
 {
 	struct decode_thread *thread = self;
 
@@ -74,10 +75,8 @@ static void *work(void *self)
 		for (uint32_t i = 0; i < thread->run->reader_count; i++)
 			show_to_next(thread);
 	pthread_mutex_unlock(&thread->run->lock);
-	return NULL;
 }
 
-/* If no second thread can be had, this one does it all. */
 void decode_pipeline_run(struct decode_pipeline *pipeline, buffer_reader *read, void *const *selves,
 			 uint32_t count)
 {
@@ -87,14 +86,9 @@ void decode_pipeline_run(struct decode_pipeline *pipeline, buffer_reader *read, 
 				      count,
 				      PTHREAD_COND_INITIALIZER,
 				      .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct decode_thread threads[DECODE_THREADS] = { { &run, &pipeline->parcels[0], 0 },
-							 { &run, &pipeline->parcels[1], 0 } };
-	pthread_t thread;
-	bool threaded;
+	struct decode_thread threads[DECODE_THREADS] = { { &run, &pipeline->buffers[0], 0 },
+							 { &run, &pipeline->buffers[1], 0 } };
 
 	assert(count <= DECODE_MAX_READERS);
-	threaded = pthread_create(&thread, NULL, work, &threads[1]) == 0;
-	work(&threads[0]);
-	if (threaded)
-		pthread_join(thread, NULL);
+	worker_pool_run(work, threads, sizeof(*threads), DECODE_THREADS);
 }

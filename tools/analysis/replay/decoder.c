@@ -1,12 +1,14 @@
-/* What changes with every step is kept apart from the chunk, which other threads are reading. */
+/* State that changes with every step is kept apart from the chunk, which other threads are reading.
+ */
 #include "tools/analysis/replay/decoder.h"
 
 #include "support/trace/block.h"
+#include "tools/analysis/common/alloc.h"
 
-/* Where the decoder is in a code's table. */
+/* The decoder's position in a code's table, which has a row for each execution of the code. */
 struct table_cursor {
 	const uint32_t *row, *end;
-	struct table_cursor *next; /* that of the code which follows `row` */
+	struct table_cursor *next; /* the cursor of the code that runs after `row` */
 	uint32_t stride, access_count;
 };
 
@@ -16,38 +18,29 @@ struct decoded_variant {
 	uint32_t runs, batch_runs;
 };
 
-static struct decoded_variant *decoded_of(const struct decoder *decoder)
-{
-	return (void *)decoder->decoded.data;
-}
-
-bool decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
+void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
 		   uint64_t cycle)
 {
-	struct table_cursor *tables =
-		(void *)bytes_reserve(&decoder->tables, chunk->code_count * sizeof(*tables));
-	struct decoded_variant *decoded =
-		(void *)bytes_reserve(&decoder->decoded, chunk->variant_count * sizeof(*decoded));
-
-	if (!tables || !decoded)
-		return false;
+	must_reserve(&decoder->tables, chunk->code_count);
+	must_reserve(&decoder->decoded, chunk->variant_count);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
-		tables[i] = (struct table_cursor){ .stride = chunk->codes[i].stride,
-						   .access_count = chunk->codes[i].access_count };
+		decoder->tables.items[i] =
+			(struct table_cursor){ .stride = chunk->codes[i].stride,
+					       .access_count = chunk->codes[i].access_count };
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
-		decoded[i] = (struct decoded_variant){ .table = &tables[variants[i].code],
-						       .cycles = variants[i].cycles };
+		decoder->decoded.items[i] =
+			(struct decoded_variant){ .table = &decoder->tables.items[variants[i].code],
+						  .cycles = variants[i].cycles };
 	decoder->chunk = chunk;
 	decoder->variants = variants;
 	decoder->cycle = cycle;
 	decoder->has_begun = false;
-	return true;
 }
 
 void decoder_free(struct decoder *decoder)
 {
-	bytes_free(&decoder->tables);
-	bytes_free(&decoder->decoded);
+	vector_free(&decoder->tables);
+	vector_free(&decoder->decoded);
 }
 
 /* Most blocks have few accesses, and copying some too many is cheaper than a wrong prediction. */
@@ -76,14 +69,14 @@ static bool refill(struct decoder *decoder, uint32_t variant)
 {
 	struct chunk *chunk = decoder->chunk;
 	struct chunk_code *code = chunk->variants[variant].code;
-	struct table_cursor *table = decoded_of(decoder)[variant].table;
+	struct table_cursor *table = decoder->decoded.items[variant].table;
 
 	if (!chunk_next_batch(chunk, code)) {
 		chunk->damaged = true;
 		return false;
 	}
 	table->end = code->end;
-	move_to(table, code->row, decoded_of(decoder));
+	move_to(table, code->row, decoder->decoded.items);
 	return true;
 }
 
@@ -91,7 +84,7 @@ static bool refill(struct decoder *decoder, uint32_t variant)
 static ALWAYS_INLINE uint32_t follow(struct decoder *decoder, struct decode_buffer *buffer,
 				     size_t limit, bool with_addresses)
 {
-	const struct decoded_variant *decoded = decoded_of(decoder);
+	const struct decoded_variant *decoded = decoder->decoded.items;
 	uint32_t *variants = &buffer->variants[buffer->step_count];
 	uint16_t *first_access = &buffer->first_access[buffer->step_count];
 	struct batch_access *accesses = &buffer->accesses[buffer->access_count];
@@ -125,7 +118,7 @@ static ALWAYS_INLINE uint32_t follow(struct decoder *decoder, struct decode_buff
 /* Notes the steps' cycles and lists their variants. Returns the length of that list. */
 static uint32_t count_runs(struct decoder *decoder, struct decode_buffer *buffer, size_t count)
 {
-	struct decoded_variant *decoded = decoded_of(decoder);
+	struct decoded_variant *decoded = decoder->decoded.items;
 	const uint32_t *variants = &buffer->variants[buffer->step_count];
 	uint64_t *cycles = &buffer->cycles[buffer->step_count], cycle = decoder->cycle;
 	struct variant_runs *distinct = &buffer->distinct[buffer->distinct_count];
@@ -204,5 +197,5 @@ void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer)
 		buffer->is_last = !add_item(decoder, buffer);
 	while (!buffer->is_last && has_room(buffer));
 	for (uint32_t i = 0; buffer->is_last && i < decoder->chunk->variant_count; i++)
-		decoder->variants[i].runs = decoded_of(decoder)[i].runs;
+		decoder->variants[i].runs = decoder->decoded.items[i].runs;
 }

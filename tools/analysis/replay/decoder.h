@@ -1,13 +1,14 @@
-/* A chunk's blocks and events in order, decoded once for any number of readers. */
+/* Decodes a chunk's blocks and events in order, a buffer at a time, for any number of readers. */
 #ifndef TOOLS_ANALYSIS_REPLAY_DECODER_H
 #define TOOLS_ANALYSIS_REPLAY_DECODER_H
 
+#include "support/base/vector.h"
 #include "tools/analysis/replay/block_batch.h"
 
 enum { BUFFER_ITEMS = 1 << 13, BUFFER_STEPS = 1 << 16, BUFFER_ACCESSES = 1 << 17 };
 
 struct decode_buffer {
-	bool is_first, is_last; /* of its chunk */
+	bool is_first, is_last; /* buffer of the chunk */
 	uint32_t item_count;
 	struct buffer_item {
 		struct block_batch batch; /* may have no steps */
@@ -15,7 +16,7 @@ struct decode_buffer {
 		struct trace_event event; /* after the steps */
 	} items[BUFFER_ITEMS];
 
-	/* What the stretches point into: */
+	/* The arrays that the batches point into: */
 	uint32_t step_count, distinct_count, access_count;
 	uint32_t variants[BUFFER_STEPS];
 	uint16_t first_access[BUFFER_STEPS];
@@ -36,14 +37,15 @@ struct decoder {
 	struct replay_variant *variants;
 	uint64_t cycle;
 	bool has_begun;
-	struct bytes tables, decoded;
+	VECTOR(struct table_cursor) tables;	/* by code */
+	VECTOR(struct decoded_variant) decoded; /* by variant */
 };
 
-/* For a chunk that starts at this cycle. Fails only without memory. */
-bool decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
+/* Begins a chunk that starts at this cycle. */
+void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
 		   uint64_t cycle);
 
-/* With the last parcel, which damage brings on early, it sets the variants' runs. */
+/* Damage makes the buffer the last. With the last, the decoder sets the variants' `runs`. */
 void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer);
 void decoder_free(struct decoder *decoder);
 

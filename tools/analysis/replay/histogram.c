@@ -9,6 +9,7 @@
 
 #include "support/base/bits.h"
 #include "support/trace/column.h"
+#include "tools/analysis/common/alloc.h"
 
 enum {
 	LEAF_BITS = 5,
@@ -22,7 +23,7 @@ enum {
 /* The tree's allowance of memory: so much outright, and more for each entry of the hash table. */
 enum { FREE_TREE_BYTES = 4 << 20, BYTES_PER_ENTRY = 16 };
 
-/* And for each touched group, by group_bits, enough that a run of words more than pays its leaves.
+/* The allowance for each touched group, by group_bits. A run of words earns more than its leaves.
  */
 static const uint8_t bytes_per_group[] = { 128, 64, 40 };
 
@@ -36,7 +37,7 @@ struct leaf {
 struct branch {
 	struct leaf *leaves[BRANCH_LEAVES];
 	struct branch *older;
-	uint8_t touched[BRANCH_LEAVES]; /* groups of each, counted until they pay for the leaf */
+	uint8_t touched[BRANCH_LEAVES]; /* groups in each leaf, until they have earned its size */
 };
 
 struct histogram {
@@ -52,13 +53,11 @@ struct histogram {
 
 struct histogram *histogram_create(struct range range, uint32_t group_bits)
 {
-	struct histogram *histogram = calloc(1, sizeof(*histogram));
+	struct histogram *histogram = must_calloc(1, sizeof(*histogram));
 
-	if (histogram) {
-		histogram->range = range;
-		histogram->group_bits = group_bits;
-		histogram->allowance = FREE_TREE_BYTES;
-	}
+	histogram->range = range;
+	histogram->group_bits = group_bits;
+	histogram->allowance = FREE_TREE_BYTES;
 	return histogram;
 }
 
@@ -96,15 +95,13 @@ static struct leaf *add_leaf(struct histogram *histogram, uint32_t group)
 	struct leaf **leaf;
 
 	if (!*branch) {
-		*branch = calloc(1, sizeof(**branch));
-		if (!*branch)
-			return NULL;
+		*branch = must_calloc(1, sizeof(**branch));
 		(*branch)->older = histogram->newest;
 		histogram->newest = *branch;
 		histogram->tree_bytes += sizeof(**branch);
 	}
 	leaf = &(*branch)->leaves[group / LEAF_GROUPS % BRANCH_LEAVES];
-	*leaf = calloc(1, sizeof(**leaf));
+	*leaf = must_calloc(1, sizeof(**leaf));
 	histogram->tree_bytes += sizeof(**leaf);
 	return *leaf;
 }
@@ -123,7 +120,8 @@ static uint32_t count_touched(const struct leaf *leaf)
 	return count;
 }
 
-/* Looks at every leaf, so it grants no step too small to pay for the next review. */
+/* Recomputes the allowance. That visits every leaf, so a raise of under an eighth is not granted.
+ */
 static void review_allowance(struct histogram *histogram)
 {
 	size_t earned = FREE_TREE_BYTES + BYTES_PER_ENTRY * histogram->entry_count;
@@ -158,13 +156,11 @@ static uint64_t *find_slot(uint64_t *entries, uint32_t slot_bits, uint64_t entry
 	return &entries[slot];
 }
 
-static bool grow_entries(struct histogram *histogram)
+static void grow_entries(struct histogram *histogram)
 {
 	uint32_t slot_bits = histogram->entries ? histogram->slot_bits + 1 : FIRST_SLOT_BITS;
-	uint64_t *entries = calloc((size_t)1 << slot_bits, sizeof(*entries));
+	uint64_t *entries = must_calloc((size_t)1 << slot_bits, sizeof(*entries));
 
-	if (!entries)
-		return false;
 	for (size_t i = 0; i < slot_count(histogram); i++)
 		if (histogram->entries[i])
 			*find_slot(entries, slot_bits, histogram->entries[i]) =
@@ -173,53 +169,48 @@ static bool grow_entries(struct histogram *histogram)
 	histogram->entries = entries;
 	histogram->slot_bits = slot_bits;
 	review_allowance(histogram);
-	return true;
 }
 
 /* A count that is too large for an entry gets a leaf, whatever the allowance. */
-static bool add_without_leaf(struct histogram *histogram, uint32_t group, uint32_t column,
+static void add_without_leaf(struct histogram *histogram, uint32_t group, uint32_t column,
 			     uint64_t times)
 {
 	bool is_allowed = histogram->tree_bytes < histogram->allowance;
 	struct leaf *leaf;
 
 	if (!times)
-		return true;
+		return;
 	if (!is_allowed) {
 		uint64_t entry = ((uint64_t)group << COLUMN_BITS | column) << COUNT_BITS;
 		uint64_t *slot;
 
-		if (histogram->entry_count >= slot_count(histogram) / 4 * 3 &&
-		    !grow_entries(histogram))
-			return false;
+		if (histogram->entry_count >= slot_count(histogram) / 4 * 3)
+			grow_entries(histogram);
 		slot = find_slot(histogram->entries, histogram->slot_bits, entry);
 		if (times <= MAX_COUNT - (*slot & MAX_COUNT)) {
 			histogram->entry_count += !*slot;
 			*slot = (*slot | entry) + times;
-			return true;
+			return;
 		}
 	}
 	leaf = add_leaf(histogram, group);
-	if (!leaf)
-		return false;
 	leaf->counts[column][group % LEAF_GROUPS] = times;
 	if (is_allowed && histogram->tree_bytes >= histogram->allowance)
 		review_allowance(histogram);
-	return true;
 }
 
-static ALWAYS_INLINE bool add_to_group(struct histogram *histogram, uint32_t group, uint32_t column,
+static ALWAYS_INLINE void add_to_group(struct histogram *histogram, uint32_t group, uint32_t column,
 				       uint64_t times)
 {
 	struct leaf *leaf = find_leaf(histogram, group);
 
 	if (UNLIKELY(!leaf))
-		return add_without_leaf(histogram, group, column, times);
-	leaf->counts[column][group % LEAF_GROUPS] += times;
-	return true;
+		add_without_leaf(histogram, group, column, times);
+	else
+		leaf->counts[column][group % LEAF_GROUPS] += times;
 }
 
-/* Of addresses that all lie in the branch. Returns how many, which ends at a missing leaf. */
+/* Counts addresses that all lie in the branch, up to the first without a leaf. Returns how many. */
 static size_t add_to_branch(const struct branch *branch, const uint32_t *addresses, size_t count,
 			    uint32_t group_bits, uint32_t column)
 {
@@ -236,7 +227,7 @@ static size_t add_to_branch(const struct branch *branch, const uint32_t *address
 }
 
 /* What one instruction accesses is mostly all outside the range, all alike, or close together. */
-bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
+void histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
 		   uint32_t column, uint64_t times)
 {
 	struct range range = histogram->range;
@@ -248,18 +239,18 @@ bool histogram_add(struct histogram *histogram, const uint32_t *addresses, size_
 	size_t done = 0;
 
 	if (bounds.most < range.start || bounds.least >= range.end)
-		return true;
+		return;
 	if (bounds.least >= range.start && bounds.most < range.end) {
-		if (first == last)
-			return add_to_group(histogram, first, column, times * count);
+		if (first == last) {
+			add_to_group(histogram, first, column, times * count);
+			return;
+		}
 		if (branch && times == 1 && first / BRANCH_GROUPS == last / BRANCH_GROUPS)
 			done = add_to_branch(branch, addresses, count, bits, column);
 	}
 	for (size_t i = done; i < count; i++)
-		if (range_contains(range, addresses[i]) &&
-		    !add_to_group(histogram, addresses[i] >> bits, column, times))
-			return false;
-	return true;
+		if (range_contains(range, addresses[i]))
+			add_to_group(histogram, addresses[i] >> bits, column, times);
 }
 
 static uint32_t group_of(uint64_t entry)
@@ -272,8 +263,7 @@ static uint32_t column_of(uint64_t entry)
 	return (entry >> COUNT_BITS) % (1 << COLUMN_BITS);
 }
 
-/* The first touched group of the tree from `group` to `last`. If there is none, it is above that.
- */
+/* The first touched group of the tree from `group` to `last`, or else a number above `last`. */
 static uint64_t next_in_tree(const struct histogram *histogram, uint64_t group, uint64_t last)
 {
 	for (; group <= last; group++) {
@@ -305,7 +295,7 @@ void histogram_sort(struct histogram *histogram)
 }
 
 /* Entries go over in order of address: in order of their hash they would crowd into a few slots. */
-bool histogram_merge(struct histogram *histogram, struct histogram *other)
+void histogram_merge(struct histogram *histogram, struct histogram *other)
 {
 	struct histogram_row row;
 
@@ -313,10 +303,7 @@ bool histogram_merge(struct histogram *histogram, struct histogram *other)
 	for (uint64_t address = 0; histogram_find(other, address, &row);
 	     address = row.address + (UINT64_C(1) << other->group_bits))
 		for (uint32_t i = 0; i < HISTOGRAM_COLUMNS; i++)
-			if (!add_to_group(histogram, row.address >> other->group_bits, i,
-					  row.counts[i]))
-				return false;
-	return true;
+			add_to_group(histogram, row.address >> other->group_bits, i, row.counts[i]);
 }
 
 /* The number of sorted entries that lie before the group. */

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Zeroed, it shows nothing. */
+/* Zero-initialised shows nothing. */
 struct read_progress {
 	FILE *file;
 	int64_t first, size; /* of the part that takes the time */
@@ -14,10 +14,10 @@ struct read_progress {
 	bool shown;
 };
 
-/* From where the file stands now. A pipe gets no bar: its length is unknown. */
+/* Measures from the file's current position. A pipe gets no bar: its length is unknown. */
 void read_progress_start(struct read_progress *progress, FILE *file);
 
-/* For a struct read_progress. With `finished`, takes the bar away. */
+/* `self` is a struct read_progress. With `finished`, erases the bar. */
 void read_progress_update(void *self, bool finished);
 
 #endif

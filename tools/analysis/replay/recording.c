@@ -119,7 +119,7 @@ bool recording_require_addresses(const struct recording *recording, struct error
 		    recording->name);
 }
 
-/* Stops at a record that is none. */
+/* Returns the number of records before the first invalid one. */
 static size_t decode_classic(const uint8_t *records, size_t count, struct classic_access *accesses)
 {
 	for (size_t i = 0; i < count; i++, records += CLASSIC_RECORD_BYTES) {

@@ -1,4 +1,7 @@
-/* A recording that is being read, be it compact or or1ksim's records. The content tells which. */
+/*
+ * An open recording: compact (Orrery's format) or classic (or1ksim's records). The content tells
+ * which.
+ */
 #ifndef TOOLS_ANALYSIS_REPLAY_RECORDING_H
 #define TOOLS_ANALYSIS_REPLAY_RECORDING_H
 
@@ -19,9 +22,9 @@ struct recording {
 	struct reader *reader; /* NULL for a classic file */
 	uint8_t first_record[CLASSIC_RECORD_BYTES];
 	struct read_progress progress;
-	bool is_call_log; /* or1ksim's text, for which source_open fails */
+	bool is_call_log; /* or1ksim's text, for which recording_open fails */
 	bool image_loaded, warned_of_symbols;
-	struct image *image; /* after source_load_image, if the recording has one */
+	struct image *image; /* after recording_load_image, if the recording has one */
 
 	/* FILE or FILE@OFFSET of other code that ran. The opener may set these. */
 	const char *const *further_images;
@@ -29,17 +32,18 @@ struct recording {
 	const char *source_folder; /* of --source, for the HTML report; or NULL */
 };
 
-/* "-" is standard input. Do not move the source. Call source_close even if this fails. */
+/* "-" is standard input. The struct must not move. Close it even if this fails. */
 bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
 		    struct error *err);
 void recording_close(struct recording *recording);
 
 bool recording_load_image(struct recording *recording, struct error *err);
 
-/* After source_load_image. */
+/* Call recording_load_image first. */
 bool recording_has_symbols(const struct recording *recording);
 
-/* After a report: fails if it lacks names or lines because memory ran out. */
+/* Call after a report. Fails if the image lacked memory for names or lines that the report needed.
+ */
 bool recording_check_memory(const struct recording *recording, struct error *err);
 
 /* Fails, saying how to record them, unless the recording has data addresses. */
@@ -53,7 +57,8 @@ struct classic_access {
 typedef bool classic_visitor(void *self, const struct classic_access *accesses, size_t count,
 			     struct error *err);
 
-/* The counterpart of reader_visit. */
+/* Shows all accesses of a classic file in order, as reader_visit does the chunks of a compact one.
+ */
 bool recording_visit_classic(struct recording *recording, classic_visitor *visit, void *self,
 			     struct error *err);
 

@@ -5,11 +5,11 @@
 
 #include "cpu/isa/decode.h"
 #include "support/trace/block.h"
+#include "tools/analysis/common/alloc.h"
 
 struct parallel_pass {
 	struct replay *replay;
-	struct recording
-		recording; /* borrows all but the image, which answers one thread at a time */
+	struct recording recording; /* shares all but the image, which is not thread-safe */
 };
 
 struct replay *replay_create(struct recording *recording, struct error *err)
@@ -23,11 +23,7 @@ struct replay *replay_create(struct recording *recording, struct error *err)
 			  recording->name);
 		return NULL;
 	}
-	replay = calloc(1, sizeof(*replay));
-	if (!replay) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
+	replay = must_calloc(1, sizeof(*replay));
 	replay->recording = recording;
 	replay->context = reader_context(recording->reader);
 	return replay;
@@ -47,11 +43,7 @@ struct replay *replay_add_parallel(struct replay *replay, struct error *err)
 	assert(replay->pass_count < ARRAY_LENGTH(replay->passes));
 	if (!recording_load_image(replay->recording, err))
 		return NULL;
-	pass = calloc(1, sizeof(*pass));
-	if (!pass) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
+	pass = must_calloc(1, sizeof(*pass));
 	replay->passes[replay->pass_count++] = pass;
 	pass->recording = *replay->recording;
 	if (replay->recording->image) {
@@ -73,7 +65,7 @@ void replay_destroy(struct replay *replay)
 		replay->trackers[i].type->close(replay->trackers[i].self);
 		free(replay->trackers[i].self);
 	}
-	bytes_free(&replay->variant_storage);
+	vector_free(&replay->variant_storage);
 	if (replay->pipeline)
 		decoder_free(&replay->pipeline->decoder);
 	free(replay->pipeline);
@@ -94,45 +86,31 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 	return true;
 }
 
-static void *create_tracker(struct replay *replay, const struct tracker_type *type,
-			    struct error *err)
-{
-	struct replay_observer observer = type->observer;
-	void *self = observer.self = calloc(1, type->size);
-
-	if (!self) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
-	if (type->open(self, replay, err) && replay_observe(replay, &observer, err))
-		return self;
-	type->close(self);
-	free(self);
-	return NULL;
-}
-
 void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err)
 {
-	void *self;
+	struct replay_observer observer = type->observer;
 
 	for (uint32_t i = 0; i < replay->tracker_count; i++)
 		if (replay->trackers[i].type == type)
 			return replay->trackers[i].self;
-	self = create_tracker(replay, type, err);
-	if (self) {
-		assert(replay->tracker_count < REPLAY_MAX_OBSERVERS);
-		replay->trackers[replay->tracker_count].type = type;
-		replay->trackers[replay->tracker_count++].self = self;
+	observer.self = must_calloc(1, type->size);
+	if (!type->open(observer.self, replay, err) || !replay_observe(replay, &observer, err)) {
+		type->close(observer.self);
+		free(observer.self);
+		return NULL;
 	}
-	return self;
+	assert(replay->tracker_count < REPLAY_MAX_OBSERVERS);
+	replay->trackers[replay->tracker_count].type = type;
+	replay->trackers[replay->tracker_count++].self = observer.self;
+	return observer.self;
 }
 
-static bool list_variants(struct replay *replay, const struct chunk *chunk)
+static void list_variants(struct replay *replay, const struct chunk *chunk)
 {
 	replay->chunk = chunk;
-	replay->variants = (void *)bytes_reserve(&replay->variant_storage,
-						 chunk->variant_count * sizeof(*replay->variants));
-	for (uint32_t i = 0; replay->variants && i < chunk->variant_count; i++) {
+	must_reserve(&replay->variant_storage, chunk->variant_count);
+	replay->variants = replay->variant_storage.items;
+	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		const struct chunk_variant *variant = &chunk->variants[i];
 		uint64_t cycles = variant->code->block.insn_count;
 
@@ -143,7 +121,6 @@ static bool list_variants(struct replay *replay, const struct chunk *chunk)
 			(struct replay_variant){ .cycles = cycles,
 						 .code = (uint32_t)(variant->code - chunk->codes) };
 	}
-	return replay->variants != NULL;
 }
 
 static void await_sync(struct replay *replay)
@@ -177,7 +154,7 @@ static bool end_chunk(struct replay *replay, struct error *err)
 	return true;
 }
 
-/* `open` starts with the step that all have reached, and ends where one before this has stopped. */
+/* `open` runs from the step that all observers have reached to where an earlier one stopped. */
 static void advance(struct replay *replay, struct observer_position *position,
 		    const struct block_batch *batch, struct step_range open)
 {
@@ -327,10 +304,8 @@ static bool show_in_order(struct replay *replay, struct chunk *chunk, struct err
 	uint32_t count = 1 + replay->pass_count;
 
 	if (!replay->pipeline)
-		replay->pipeline = calloc(1, sizeof(*replay->pipeline));
-	if (!replay->pipeline ||
-	    !decoder_start(&replay->pipeline->decoder, chunk, replay->variants, replay->cycle))
-		return fail_no_memory(err);
+		replay->pipeline = must_calloc(1, sizeof(*replay->pipeline));
+	decoder_start(&replay->pipeline->decoder, chunk, replay->variants, replay->cycle);
 	for (uint32_t i = 1; i < count; i++) {
 		struct replay *pass = replay->passes[i - 1]->replay;
 
@@ -352,8 +327,7 @@ static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 {
 	struct replay *replay = self;
 
-	if (!list_variants(replay, chunk))
-		return fail_no_memory(err);
+	list_variants(replay, chunk);
 	return replay->pass_count || needs_order(replay) ? show_in_order(replay, chunk, err)
 							 : show_by_code(replay, chunk, err);
 }

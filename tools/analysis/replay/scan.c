@@ -2,65 +2,53 @@
 
 #include "support/trace/block.h"
 
-bool scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
+void scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
 		uint32_t bits, uint64_t times)
 {
 	uint32_t one_of_three = counter->by_width ? bits / ACCESS_8 : bits & ACCESS_KINDS;
 
-	return histogram_add(counter->histogram, addresses, count, one_of_three / 2, times);
+	histogram_add(counter->histogram, addresses, count, one_of_three / 2, times);
 }
 
 /* A block's fetches are expanded once, however often it ran. */
-static bool count_fetches(const struct access_counter *counter, const struct chunk_code *code)
+static void count_fetches(const struct access_counter *counter, const struct chunk_code *code)
 {
 	uint32_t addresses[BLOCK_MAX_INSNS];
 
 	for (uint32_t i = 0; i < code->block.insn_count; i++)
 		addresses[i] = code->block.pc + 4 * i;
-	return scan_count(counter, addresses, code->block.insn_count, ACCESS_INSN, code->runs);
+	scan_count(counter, addresses, code->block.insn_count, ACCESS_INSN, code->runs);
 }
 
-static bool count_batch(const struct access_counter *counter, const struct chunk_code *code,
-			uint32_t rows)
-{
-	for (uint32_t insn = 0, access = 0; access < code->access_count; insn++) {
-		uint32_t bits = code->block.accesses[insn];
-
-		if (bits && !scan_count(counter, chunk_addresses(code, access++), rows, bits, 1))
-			return false;
-	}
-	return true;
-}
-
-static bool count_data(const struct access_counter *counter, struct chunk *chunk,
+static void count_data(const struct access_counter *counter, struct chunk *chunk,
 		       struct chunk_code *code)
 {
-	while (code->access_count) {
-		uint32_t rows = chunk_next_addresses(chunk, code);
+	for (uint32_t rows; code->access_count && (rows = chunk_next_addresses(chunk, code));) {
+		for (uint32_t insn = 0, access = 0; access < code->access_count; insn++) {
+			uint32_t bits = code->block.accesses[insn];
 
-		if (!rows)
-			break;
-		if (!count_batch(counter, code, rows))
-			return false;
+			if (bits)
+				scan_count(counter, chunk_addresses(code, access++), rows, bits, 1);
+		}
 	}
-	return true;
 }
 
 static bool scan_chunk(void *self, struct chunk *chunk, struct error *err)
 {
-	for (uint32_t i = 0; i < chunk->code_count; i++)
-		if (!count_fetches(self, &chunk->codes[i]) ||
-		    !count_data(self, chunk, &chunk->codes[i]))
-			return fail_no_memory(err);
+	(void)err;
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
+		count_fetches(self, &chunk->codes[i]);
+		count_data(self, chunk, &chunk->codes[i]);
+	}
 	return true;
 }
 
 static bool scan_classic(void *self, const struct classic_access *accesses, size_t count,
 			 struct error *err)
 {
+	(void)err;
 	for (size_t i = 0; i < count; i++)
-		if (!scan_count(self, &accesses[i].address, 1, accesses[i].bits, 1))
-			return fail_no_memory(err);
+		scan_count(self, &accesses[i].address, 1, accesses[i].bits, 1);
 	return true;
 }
 
@@ -70,12 +58,10 @@ static bool scan_compact(struct recording *recording, struct access_counter firs
 {
 	_Static_assert(READER_SHARES == 2, "each share has a counter");
 	struct access_counter second = { histogram_create_like(first.histogram), first.by_width };
-	bool done;
+	bool done = reader_share(recording->reader, scan_chunk, (void *[]){ &first, &second }, err);
 
-	if (!second.histogram)
-		return fail_no_memory(err);
-	done = reader_share(recording->reader, scan_chunk, (void *[]){ &first, &second }, err) &&
-	       (histogram_merge(first.histogram, second.histogram) || fail_no_memory(err));
+	if (done)
+		histogram_merge(first.histogram, second.histogram);
 	histogram_destroy(second.histogram);
 	return done;
 }

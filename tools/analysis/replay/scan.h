@@ -11,8 +11,8 @@ struct access_counter {
 	bool by_width;
 };
 
-/* Counts each address as `times` accesses with these enum access_bits. False without memory. */
-bool scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
+/* Counts each address as `times` accesses with these enum access_bits. */
+void scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
 		uint32_t bits, uint64_t times);
 
 bool scan_accesses(struct recording *recording, struct access_counter counter, struct error *err);
