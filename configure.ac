@@ -56,11 +56,6 @@ AC_MSG_RESULT([$SHARED_BFD])
 AC_SUBST([SHARED_BFD])
 AC_SUBST([STATIC_BFD], ["-Wl,-Bstatic $bfd_libs -Wl,-Bdynamic"])
 
-AC_ARG_ENABLE([archives],
-	[AS_HELP_STRING([--disable-archives], [link sim with shared libraries, though it starts later])])
-AS_IF([test "$enable_archives" = no], [ARCHIVES=], [ARCHIVES=yes])
-AC_SUBST([ARCHIVES])
-
 dnl ORRERY_OPTIONAL(NAME, HEADER, PURPOSE, IF-FOUND): --without-NAME leaves the library out.
 AC_DEFUN([ORRERY_OPTIONAL], [
 	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do without lib$1 ($3)])])

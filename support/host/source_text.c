@@ -130,7 +130,7 @@ static enum source_state read_if_built(struct source_text *text, FILE *file, hos
 	text->characters =
 		text_file_read_from(file, text->path, "source file", MAX_SOURCE_BYTES, &ignored);
 	if (!text->characters)
-		return SOURCE_UNREADABLE;
+		return ferror(file) || errno == ENOMEM ? SOURCE_UNREADABLE : SOURCE_NOT_TEXT;
 	split_lines(text);
 	return checksum == CHECKSUM_SAME || image_test_code_lines(image, place, can_hold_code, text)
 		       ? SOURCE_READ
@@ -215,6 +215,11 @@ struct error source_problem(enum source_state state, const char *file, const cha
 
 	if (state == SOURCE_FOREIGN)
 		error_set(&problem, "%.700s is not named as a source file is", file);
+	else if (state == SOURCE_NOT_TEXT)
+		error_set(&problem,
+			  "%.700s is over 64 MiB, or is neither UTF-8 nor what a byte-order mark "
+			  "declares",
+			  file);
 	else if (state == SOURCE_OUT_OF_BOUNDS)
 		error_set(&problem,
 			  "%.700s is hidden or outside the current folder; %s admits another", file,

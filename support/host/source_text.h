@@ -21,6 +21,7 @@ struct source_search {
 enum source_state {
 	SOURCE_UNREADABLE,
 	SOURCE_FOREIGN, /* is not named as source files are */
+	SOURCE_NOT_TEXT,
 	SOURCE_OUT_OF_BOUNDS,
 	SOURCE_NEWER,
 	SOURCE_DIFFERENT,

@@ -1,83 +1,52 @@
 #include "support/host/text_file.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "support/base/bits.h"
-#include "support/base/bytes.h"
 
-enum encoding { UTF_8, UTF_16_BIG, UTF_16_LITTLE };
-
-enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0xfc00 };
-enum { REPLACEMENT_CHARACTER = 0xfffd };
-
-/* Stops soon after the limit, since a pipe or a device may have no end. */
-static void read_bytes(FILE *file, size_t max_bytes, struct bytes *bytes)
+/* The encoding that a byte-order mark declares, or NULL for UTF-8. iconv reads the order itself. */
+static const char *declared_encoding(struct cursor raw)
 {
-	uint8_t part[4096];
-	size_t size;
+	static const struct {
+		const char *mark;
+		size_t size;
+		const char *encoding;
+	} marks[] = {
+		{ "\xff\xfe\0\0", 4, "UTF-32" },
+		{ "\0\0\xfe\xff", 4, "UTF-32" },
+		{ "\xff\xfe", 2, "UTF-16" },
+		{ "\xfe\xff", 2, "UTF-16" },
+	};
 
-	while (bytes->size <= max_bytes && !bytes->failed &&
-	       (size = fread(part, 1, sizeof(part), file)) > 0)
-		bytes_append(bytes, part, size);
+	for (size_t i = 0; i < ARRAY_LENGTH(marks); i++)
+		if (raw.left >= marks[i].size && memcmp(raw.at, marks[i].mark, marks[i].size) == 0)
+			return marks[i].encoding;
+	return NULL;
 }
 
-/* Without a byte-order mark, UTF-16 shows by two plain characters at the start. */
-static enum encoding find_encoding(const struct bytes *raw)
+static bool convert(struct cursor raw, const char *encoding, struct bytes *text, struct error *why)
 {
-	const uint8_t *at = raw->data;
+	size_t size = raw.left, room = 2 * size; /* UTF-8 is at most half as long again */
+	char *from = (char *)raw.at, *to = (char *)bytes_reserve(text, room);
+	iconv_t converter;
 
-	if (raw->size < 2 || raw->size % 2)
-		return UTF_8;
-	if (load_be16(at) == 0xfeff || (raw->size >= 4 && !at[0] && at[1] && !at[2] && at[3]))
-		return UTF_16_BIG;
-	if (load_be16(at) == 0xfffe || (raw->size >= 4 && at[0] && !at[1] && at[2] && !at[3]))
-		return UTF_16_LITTLE;
-	return UTF_8;
-}
-
-static void append_utf8(struct bytes *text, uint32_t code)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	uint32_t following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	uint8_t bytes[4] = { (uint8_t)(leads[following] | code >> 6 * following) };
-
-	for (uint32_t i = 1; i <= following; i++)
-		bytes[i] = 0x80 | (code >> 6 * (following - i) & 0x3f);
-	bytes_append(text, bytes, following + 1);
-}
-
-static uint32_t unit_at(const struct bytes *raw, size_t at, enum encoding encoding)
-{
-	uint32_t unit = at < raw->size ? load_be16(raw->data + at) : 0;
-
-	return encoding == UTF_16_BIG ? unit : __builtin_bswap16((uint16_t)unit);
-}
-
-static void convert_from_utf16(struct bytes *text, enum encoding encoding)
-{
-	struct bytes raw = *text;
-
-	*text = (struct bytes){ .failed = raw.failed };
-	for (size_t at = 0; at < raw.size; at += 2) {
-		uint32_t code = unit_at(&raw, at, encoding);
-		uint32_t next = unit_at(&raw, at + 2, encoding);
-
-		if ((code & SURROGATE_MASK) == HIGH_SURROGATE &&
-		    (next & SURROGATE_MASK) == LOW_SURROGATE) {
-			code = 0x10000 + ((code - HIGH_SURROGATE) << 10) + (next - LOW_SURROGATE);
-			at += 2;
-		} else if (code >= HIGH_SURROGATE && code < LOW_SURROGATE + 0x400) {
-			code = REPLACEMENT_CHARACTER;
-		}
-		append_utf8(text, code);
-	}
-	bytes_free(&raw);
+	if (!to)
+		return false;
+	converter = iconv_open("UTF-8", encoding);
+	if ((intptr_t)converter == -1)
+		return fail(why, "this host cannot convert %s: %s", encoding, strerror(errno));
+	iconv(converter, &from, &raw.left, &to, &room);
+	iconv_close(converter);
+	text->size = (size_t)(to - (char *)text->data);
+	return !raw.left ||
+	       fail(why, "its byte-order mark declares %s, which it is not at byte %zu", encoding,
+		    size - raw.left);
 }
 
 /* In place. The string has room for one more character. */
-static void tidy_lines(char *text)
+static void normalise_lines(char *text)
 {
 	const char *from = text + (strncmp(text, "\ufeff", 3) == 0 ? 3 : 0);
 	char *to = text;
@@ -93,39 +62,62 @@ static void tidy_lines(char *text)
 	*to = '\0';
 }
 
-static bool read_text(FILE *file, const char *name, const char *kind, size_t max_bytes,
-		      struct bytes *text, struct error *err)
+static bool check_no_zero(struct cursor text, struct error *why)
 {
-	bool too_long;
-	enum encoding encoding;
+	return !text.left || !memchr(text.at, '\0', text.left) ||
+	       fail(why, "it is not a text file, or is UTF-16 without a byte-order mark");
+}
 
-	read_bytes(file, max_bytes, text);
-	if (ferror(file))
-		return fail(err, "cannot read the %s %s: %s", kind, name, strerror(errno));
-	too_long = text->size > max_bytes;
-	encoding = find_encoding(text);
-	if (encoding != UTF_8)
-		convert_from_utf16(text, encoding);
-	if (text->size && memchr(text->data, '\0', text->size))
-		return fail(err, "%s is not a %s: it is not a text file", name, kind);
-	if (too_long)
-		return fail(err, "%s is not a %s: it is over %zu %s long", name, kind,
-			    max_bytes >> 20 ? max_bytes >> 20 : max_bytes,
-			    max_bytes >> 20 ? "MiB" : "bytes");
+bool text_decode(struct cursor raw, struct bytes *text, struct error *why)
+{
+	const char *encoding = declared_encoding(raw);
+
+	if (encoding && !convert(raw, encoding, text, why))
+		return false;
+	if (!check_no_zero(encoding ? cursor_over(text) : raw, why))
+		return false;
+	if (!encoding)
+		bytes_append(text, raw.at, raw.left);
 	bytes_append(text, "\0", 2);
-	return !text->failed || fail_no_memory(err);
+	if (!text->failed)
+		normalise_lines((char *)text->data);
+	return !text->failed;
+}
+
+/* Stops soon after the limit, since a pipe or a device may have no end. */
+static bool read_at_most(FILE *file, size_t max_bytes, struct bytes *raw, struct error *why)
+{
+	uint8_t part[4096];
+	size_t size;
+
+	while (raw->size <= max_bytes && !raw->failed &&
+	       (size = fread(part, 1, sizeof(part), file)) > 0)
+		bytes_append(raw, part, size);
+	if (raw->size <= max_bytes)
+		return !raw->failed && !ferror(file);
+	if (!declared_encoding(cursor_over(raw)) && !check_no_zero(cursor_over(raw), why))
+		return false;
+	return fail(why, "it is over %zu %s long", max_bytes >> 20 ? max_bytes >> 20 : max_bytes,
+		    max_bytes >> 20 ? "MiB" : "bytes");
 }
 
 char *text_file_read_from(FILE *file, const char *name, const char *kind, size_t max_bytes,
 			  struct error *err)
 {
-	struct bytes text = { 0 };
+	struct bytes raw = { 0 }, text = { 0 };
+	struct error why = { "" };
 
-	if (!read_text(file, name, kind, max_bytes, &text, err)) {
+	if (!read_at_most(file, max_bytes, &raw, &why) ||
+	    !text_decode(cursor_over(&raw), &text, &why)) {
+		if (ferror(file))
+			error_set(err, "cannot read the %s %s: %s", kind, name, strerror(errno));
+		else if (raw.failed || text.failed)
+			(void)fail_no_memory(err);
+		else
+			error_set(err, "%s is not a %s: %s", name, kind, why.message);
 		bytes_free(&text);
-		return NULL;
 	}
-	tidy_lines((char *)text.data);
+	bytes_free(&raw);
 	return (char *)text.data;
 }
 

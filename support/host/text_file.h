@@ -1,16 +1,25 @@
-/* Reads text that a person wrote, with whatever editor. */
+/*
+ * Reads text that a person wrote. Text is UTF-8, or what its byte-order mark declares. Bytes that
+ * are not UTF-8 stay as they are, so that a Latin-1 letter in a comment does no harm.
+ */
 #ifndef SUPPORT_HOST_TEXT_FILE_H
 #define SUPPORT_HOST_TEXT_FILE_H
 
 #include <stddef.h>
 #include <stdio.h>
 
+#include "support/base/bytes.h"
 #include "support/base/error.h"
 
 /*
- * The whole of a file or pipe ("-" is standard input) as a string to free, or NULL. UTF-16 becomes
- * UTF-8, a byte-order mark goes, and every line, the last one too, ends in a lone "\n". Other
- * bytes stay as they are. `kind` is for messages: "configuration", "script".
+ * Fills the empty `text` with a string: UTF-8 without a byte-order mark, in which every line, the
+ * last one too, ends in a lone "\n". On failure either `text->failed` or `why` is set.
+ */
+bool text_decode(struct cursor raw, struct bytes *text, struct error *why);
+
+/*
+ * The whole of a file or pipe ("-" is standard input) as such a string, which the caller frees; or
+ * NULL. `kind` is for messages: "configuration", "script".
  */
 char *text_file_read(const char *path, const char *kind, size_t max_bytes, struct error *err);
 

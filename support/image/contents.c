@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,12 +12,6 @@
 #define ADDRESS_SPACE (UINT64_C(1) << 32)
 
 enum { PIPE_BUFFER = 1 << 16, LARGE_FILE = 8 << 20 };
-
-struct portion {
-	int fd;
-	uint8_t *bytes; /* of the whole file */
-	size_t start, end;
-};
 
 /* Faulting in pages one by one takes longer than copying a kernel into them. */
 static void populate(uint8_t *bytes, size_t size)
@@ -33,37 +26,6 @@ static void populate(uint8_t *bytes, size_t size)
 #endif
 }
 
-/* Moves `start` on for as long as reading succeeds. */
-static void *read_portion(void *self)
-{
-	struct portion *portion = self;
-	ssize_t count = 1;
-
-	populate(portion->bytes + portion->start, portion->end - portion->start);
-	while (portion->start < portion->end && count > 0) {
-		count = pread(portion->fd, portion->bytes + portion->start,
-			      portion->end - portion->start, (off_t)portion->start);
-		portion->start += count > 0 ? (size_t)count : 0;
-	}
-	return NULL;
-}
-
-/* Copying a kernel is a quarter of its boot, so two threads share that. Gives how much was read. */
-static size_t read_in_halves(int fd, void *bytes, size_t size)
-{
-	struct portion first = { fd, bytes, 0, size / 2 };
-	struct portion second = { fd, bytes, size / 2, size };
-	pthread_t thread;
-
-	if (pthread_create(&thread, NULL, read_portion, &second) != 0)
-		return 0;
-	read_portion(&first);
-	pthread_join(thread, NULL);
-	if (first.start < first.end || second.start < second.end)
-		return 0;
-	return lseek(fd, (off_t)size, SEEK_SET) < 0 ? 0 : size;
-}
-
 static bool too_large(const struct contents *contents, struct error *err)
 {
 	return fail(err, "%s: the file is larger than the 4 GiB address space", contents->name);
@@ -75,7 +37,7 @@ static bool read_to_end(struct contents *contents, int fd, size_t capacity, stru
 	if (!contents->bytes)
 		return fail_no_memory(err);
 	if (capacity > LARGE_FILE)
-		contents->size = read_in_halves(fd, contents->bytes, capacity - 1);
+		populate(contents->bytes, capacity);
 	for (;;) {
 		ssize_t count =
 			read(fd, contents->bytes + contents->size, capacity - contents->size);

@@ -63,7 +63,7 @@ bool format_identify(const struct contents *contents, enum image_format *format,
 		return fail(
 			err,
 			"%s: not an ELF, S-record or Intel HEX file (a raw binary's name must end "
-			"in .bin, .img, .rom or .raw)",
+			"in .bin, .img, .rom or .raw, and UTF-16 needs a byte-order mark)",
 			contents->name);
 	if ((found == IMAGE_SREC || found == IMAGE_IHEX) &&
 	    !records_check_end(contents, found, err))

@@ -1,7 +1,6 @@
 #include "support/image/records.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,40 +56,27 @@ static size_t strip(char *text)
 	return (size_t)(to - text);
 }
 
-/* NULL with errno set to ENOMEM, or to something else if it is no text. */
-static char *as_text(const struct contents *contents, size_t size)
+static bool starts_with_record(const char *text)
 {
-	FILE *file = fmemopen(contents->bytes, size, "r");
-	struct error ignored;
-	char *text;
-	int error;
+	char sample[SAMPLE_BYTES + 1];
 
-	if (!file)
-		return NULL;
-	errno = 0;
-	text = text_file_read_from(file, contents->name, "program", size, &ignored);
-	error = errno;
-	fclose(file);
-	errno = error;
-	return text;
+	snprintf(sample, sizeof(sample), "%.*s", SAMPLE_BYTES, text);
+	return format_of_record((uint8_t *)sample, strip(sample)) != IMAGE_DETECT;
 }
 
 bool records_tidy(struct contents *contents, struct error *err)
 {
-	char *text = as_text(contents, min_u64(contents->size, SAMPLE_BYTES));
-	bool has_records = text && format_of_record((uint8_t *)text, strip(text)) != IMAGE_DETECT;
+	struct cursor raw = { .at = contents->bytes, .left = contents->size };
+	struct bytes text = { 0 };
+	struct error ignored;
 
-	if (text) {
-		free(text);
-		if (!has_records)
-			return true;
-		text = as_text(contents, contents->size);
+	if (!text_decode(raw, &text, &ignored) || !starts_with_record((char *)text.data)) {
+		free(text.data);
+		return !text.failed || fail_no_memory(err);
 	}
-	if (!text)
-		return errno != ENOMEM || fail_no_memory(err);
 	free(contents->bytes);
-	contents->bytes = (uint8_t *)text;
-	contents->size = strip(text);
+	contents->bytes = text.data;
+	contents->size = strip((char *)text.data);
 	return true;
 }
 

@@ -9,9 +9,6 @@
 
 enum { RECORDING_MAGIC_BYTES = 8, RECORDING_VERSION = 2 };
 
-/* The same but for TRACE_CACHE events and the mappings' cache-inhibit bits. */
-enum { VERSION_WITHOUT_CACHE_CONTROL = 1 };
-
 enum record_kind { RECORD_CONTEXT = 1, RECORD_IMAGE = 2, RECORD_CHUNK = 3, RECORD_END = 4 };
 
 /* A record starts with three 32-bit words: its kind, its size and this check of the two. */

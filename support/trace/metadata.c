@@ -182,12 +182,9 @@ bool context_decode(struct cursor *from, struct recording_context *context,
 		region.write_delay = cursor_u32(from);
 		bytes_append(&storage->regions, &region, sizeof(region));
 	}
-	if (from->left) {
-		take_registers(from, &storage->registers);
-		take_allocators(from, &storage->allocators);
-	}
-	if (from->left)
-		take_timing(from, &context->timing);
+	take_registers(from, &storage->registers);
+	take_allocators(from, &storage->allocators);
+	take_timing(from, &context->timing);
 	context->regions = (const void *)storage->regions.data;
 	context->region_count = storage->regions.size / sizeof(*context->regions);
 	context->registers = (const void *)storage->registers.data;

@@ -32,7 +32,7 @@ struct reader {
 	uint32_t kind; /* of the record that is up next, unless the file was cut */
 	struct bytes record;
 
-	uint32_t version, flags;
+	uint32_t flags;
 	struct recording_context context;
 	struct totals totals;
 	struct context_storage lists;
@@ -106,14 +106,17 @@ static bool unpack_record(struct reader *reader, struct bytes *to, struct error 
 
 static bool read_version(struct reader *reader, struct error *err)
 {
-	uint8_t version[4] = { 0 };
+	uint8_t bytes[4] = { 0 };
+	uint32_t version;
 
-	if (!read_bytes(reader, version, sizeof(version), err))
+	if (!read_bytes(reader, bytes, sizeof(bytes), err))
 		return false;
-	reader->version = load_le32(version);
-	return reader->cut || (reader->version >= 1 && reader->version <= RECORDING_VERSION) ||
-	       fail(err, "%s has format version %" PRIu32 ", and this program reads 1 to %d",
-		    reader->name, reader->version, RECORDING_VERSION);
+	version = load_le32(bytes);
+	return reader->cut || version == RECORDING_VERSION ||
+	       fail(err, "%s has format version %" PRIu32 ", %s", reader->name, version,
+		    version < RECORDING_VERSION
+			    ? "from before the first release; record the run again"
+			    : "which only a later release of Orrery reads");
 }
 
 static bool read_context(struct reader *reader, struct error *err)
@@ -132,7 +135,7 @@ static bool read_context(struct reader *reader, struct error *err)
 	reader->flags = cursor_u32(&from);
 	if (!context_decode(&from, &reader->context, &reader->lists))
 		return fail_no_memory(err);
-	reader->context.tells_cache_control = reader->version > VERSION_WITHOUT_CACHE_CONTROL;
+	reader->context.tells_cache_control = true;
 	return !from.failed || fail_damaged(reader, reader->record_offset, err);
 }
 

@@ -32,13 +32,22 @@ says() {
 	HOME=$PWD refuses "$PWD/.or1k/board.cfg:3: ic.nsets" sim -f board.cfg exits.elf
 }
 
-@test "a configuration may be in UTF-16" {
+@test "a configuration may be in what its byte-order mark declares" {
 	exiting_guest
-	for encoding in UTF-16 UTF-16BE UTF-16LE; do
-		printf '%s\r\nsection ic\r\nnsets = 3é😀' "$RAM" | iconv -f UTF-8 -t $encoding >wide.cfg
+	for encoding in UTF-8 UTF-{16,32}{BE,LE}; do
+		printf '\xef\xbb\xbf%s\r\nsection ic\r\nnsets = 3é😀' "$RAM" | iconv -f UTF-8 -t "$encoding" >wide.cfg
 		refuses 'wide.cfg:3: ic.nsets' sim -f wide.cfg exits.elf
 		[[ $stderr == *3é😀* ]]
 	done
+}
+
+@test "UTF-16 without a mark is refused by name, and Latin-1 in a comment is harmless" {
+	exiting_guest
+	iconv -t UTF-16LE <<<"$RAM" >wide.cfg
+	refuses 'UTF-16 without a byte-order mark' sim -f wide.cfg exits.elf
+	printf '/* Andr\xe9 */\n%s # 10 \xb5s\n' "$RAM" >latin.cfg
+	run -0 sim -q -f latin.cfg exits.elf
+	[[ -z $output ]]
 }
 
 @test "a file that is no configuration is refused" {

@@ -179,8 +179,7 @@ prepare_failures() {
 	printf '%s\n' 'print table' 'info line fill' >script
 	ALLOCATION_STEP=1 sweep profiler --inlines
 	ALLOCATION_STEP=13 sweep mprofiler --html -
-	# Only as a shared library can libdw be told from the program.
-	ALLOCATION_STEP=1 sweep obj/sim-shared -q --commands=script app.elf
+	ALLOCATION_STEP=1 sweep sim -q --commands=script app.elf
 }
 
 @test "a crash with memory to spare stays a crash" {

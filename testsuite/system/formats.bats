@@ -11,18 +11,14 @@ version_of() {
 	od -An -tu1 -j8 -N1 "$1" | tr -d ' '
 }
 
-@test "a recording of format version 1 still opens" {
-	mprofiler -f "$RECORDINGS/version1.mprofile" --dump | sha256sum |
-		grep ^6682c36ddace09dd750578ea512e121e80c50e5d9e95d77c2254e242bbea9582
-	profiler -f "$RECORDINGS/version1.mprofile" --format json | jq_strict '
-		.complete and .totals.cycles == 29663 and .totals.idle == 4998 and
-		[.rows[] | .function, .calls, .cycles, .dmisses] ==
-		["scatter", 700, 21077, 129, "reset", 1, 8537, 0, "miss", 1, 27, 1, "tick", 1, 22, 0]'
-	mprofiler -f "$RECORDINGS/version1.mprofile" --caches --format json |
-		jq_strict '[.miss_rates[] | select(.recorded)] | length == 2'
+@test "a recording of format version 1, which no release wrote, is refused" {
+	cp "$RECORDINGS/version2.mprofile" old.mprofile
+	printf '\1' | dd of=old.mprofile bs=1 seek=8 conv=notrunc status=none
+	for program in mprofiler profiler; do
+		refuses 'version 1, from before the first release; record the run again' $program -f old.mprofile
+	done
 }
 
-# One of its misses follows an invalidation, which version 2 added.
 @test "a recording of format version 2 still opens" {
 	mprofiler -f "$RECORDINGS/version2.mprofile" --dump | sha256sum |
 		grep ^b3410a2d41bdfc3553e23a9a74bdb211890c1f2b16effec992ba7d74d66ea344
@@ -46,12 +42,13 @@ version_of() {
 	holds stats.json '.cycles == 140520549'
 }
 
-@test "each version up to today's has a sample, and the next is refused" {
+@test "each released version up to today's has a sample, and the next is refused" {
 	machine=(-q -f "$SAMPLES/board.cfg" --max-cycles=100 "$SAMPLES/version1.srec")
 	run -123 sim "${machine[@]}" --mprofile=new.mprofile --save=new.snapshot --record-input=new.input
 	for stem in "$RECORDINGS/mprofile" "$SAMPLES"/{snapshot,input}; do
 		kind=${stem##*/}
-		for ((version = 1; version <= $(version_of "new.$kind"); version++)); do
+		[[ $kind == mprofile ]] && first=2 || first=1
+		for ((version = first; version <= $(version_of "new.$kind"); version++)); do
 			[[ $(version_of "${stem%/*}/version$version.$kind") == "$version" ]]
 		done
 		printf %b "\\x$(printf %x $version)" | dd of="new.$kind" bs=1 seek=8 conv=notrunc status=none

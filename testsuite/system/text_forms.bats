@@ -55,6 +55,8 @@ all_alike() {
 		[[ $output == 'status 3' ]]
 		{ echo && sed 's/$/ # why/' clean && printf '\n\x1a'; } >padded
 		run -3 sim -q padded
+		iconv -t UTF-16LE clean >unmarked
+		refuses 'UTF-16 needs a byte-order mark' sim unmarked
 		cat clean clean >joined
 		refuses "joined:$(($(wc -l <clean) + 1)): records follow the end record" sim joined
 		sed '4s/.$/x/' mes*/comments >wrong

@@ -28,13 +28,26 @@ static void every_line_ends_in_a_newline(void **state)
 	READS("\xef\xbb\xbfx\xe9\r", "x\xe9\n");
 }
 
-static void utf16_becomes_utf8(void **state)
+static void a_byte_order_mark_declares_the_encoding(void **state)
 {
 	(void)state;
 	READS("\xff\xfex\0\r\0\n\0\xac\x20", "x\n\u20ac\n");
 	READS("\xfe\xff\0\xe9\xd8\x3d\xde\x00", "\u00e9\U0001f600\n");
-	READS("\0x\0y\xdc\x00\xd8\x3d", "xy\ufffd\ufffd\n");
-	READS("x\0y\0", "xy\n");
+	READS("\xff\xfe\0\0x\0\0\0", "x\n");
+	READS("\0\0\xfe\xff\0\0\0x", "x\n");
+	READS("\xff\xfe", "");
+}
+
+#define NOT_TEXT "t is not a script: it is not a text file, or is UTF-16 without a byte-order mark"
+#define NOT_UTF16 "t is not a script: its byte-order mark declares UTF-16, which it is not at byte "
+
+static void no_encoding_is_guessed_and_no_damage_mended(void **state)
+{
+	(void)state;
+	READS("x\0y\0", NOT_TEXT);
+	READS("\0x\0y", NOT_TEXT);
+	READS("\xfe\xff\0x\xdc\x00\0y", NOT_UTF16 "4");
+	READS("\xff\xfex\0y\0z", NOT_UTF16 "6");
 }
 
 static void what_is_too_long_or_no_text_is_refused(void **state)
@@ -42,14 +55,16 @@ static void what_is_too_long_or_no_text_is_refused(void **state)
 	(void)state;
 	READS("sixteen of these", "sixteen of these\n");
 	READS("seventeen of them", "t is not a script: it is over 16 bytes long");
-	READS("\177ELF\0\0", "t is not a script: it is not a text file");
+	READS("\177ELF\0\0", NOT_TEXT);
+	READS("\xff\xfex\0x\0x\0x\0x\0x\0x\0x\0", "t is not a script: it is over 16 bytes long");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_line_ends_in_a_newline),
-		cmocka_unit_test(utf16_becomes_utf8),
+		cmocka_unit_test(a_byte_order_mark_declares_the_encoding),
+		cmocka_unit_test(no_encoding_is_guessed_and_no_damage_mended),
 		cmocka_unit_test(what_is_too_long_or_no_text_is_refused),
 	};
 

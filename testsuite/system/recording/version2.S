@@ -1,6 +1,6 @@
 /*
- * The program in version1.mprofile and, with -DVERSION2, in version2.mprofile. It is kept for
- * reference: those files are never made again. It has every kind of column and many kinds of event.
+ * The program in version2.mprofile, for reference: that file is never made again. It has every kind
+ * of column and many kinds of event.
  */
 #define FUNCTION(name) .type name, @function; name:
 
@@ -17,7 +17,6 @@ FUNCTION(reset)
 	l.sfeqi	r6, 0
 	l.bnf	1b
 	 l.nop
-#ifdef VERSION2
 	l.lwz	r3, 0(r1)
 	l.ori	r4, r0, 0x8000
 	l.mtspr	r0, r4, 0x1803		/* invalidate that line, so that the next load misses */
@@ -26,7 +25,6 @@ FUNCTION(reset)
 	l.ori	r4, r0, 0x83c2		/* the page again, uncached */
 	l.mtspr	r0, r4, 0xa80
 	l.lwz	r3, 0(r1)
-#endif
 	l.movhi	r3, 0x6000
 	l.ori	r3, r3, 5000
 	l.mtspr	r0, r3, 0x5000
