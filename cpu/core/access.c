@@ -34,10 +34,9 @@ static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool
 static bool raise_bus_error(struct cpu *cpu, struct attempt *attempt, uint32_t address,
 			    uint32_t physical_address, uint8_t access)
 {
-	if (cpu->host.bus_error) {
+	if (is_observed(cpu, CPU_EVENT_BUS_ERROR))
 		touch_outside(cpu);
-		cpu->host.bus_error(cpu->host.self, physical_address, access);
-	}
+	NOTIFY(cpu, CPU_EVENT_BUS_ERROR, .bus_error = { physical_address, access });
 	return raise_exception(attempt, VECTOR_BUS_ERROR, address);
 }
 
@@ -152,9 +151,7 @@ void access_snooped(void *self, uint32_t address, size_t size)
 	struct cpu *cpu = self;
 
 	touch_outside(cpu);
-	tell_follower(cpu, NEWS_WRITE, address, (uint32_t)size);
-	if (cpu->log.written)
-		cpu->log.written(cpu->log.self, address, size);
+	NOTIFY(cpu, CPU_EVENT_EXTERNAL_WRITE, .external_write = { address, size });
 	if (address < cpu->reservation + 4ULL && cpu->reservation < address + size)
 		drop_reservation(cpu);
 }
@@ -166,11 +163,10 @@ static void show_to_watchpoints(struct cpu *cpu, const struct attempt *attempt, 
 					       after });
 }
 
-static void show_to_monitor(struct cpu *cpu, struct device_access access)
+static void notify_device_access(struct cpu *cpu, struct device_access access)
 {
 	access.value &= UINT32_MAX >> (32 - 8 * access.width);
-	if (cpu->monitor.accessed)
-		cpu->monitor.accessed(cpu->monitor.self, &access);
+	NOTIFY(cpu, CPU_EVENT_DEVICE_ACCESS, .device_access = &access);
 }
 
 static uint32_t read_device(struct cpu *cpu, uint32_t physical, enum width width)
@@ -180,7 +176,7 @@ static uint32_t read_device(struct cpu *cpu, uint32_t physical, enum width width
 
 	bus_read(cpu->bus, physical, width, &value);
 	idle_note_device_read(cpu, physical, digest);
-	show_to_monitor(cpu, (struct device_access){ cpu->pc, physical, value, width, false });
+	notify_device_access(cpu, (struct device_access){ cpu->pc, physical, value, width, false });
 	return value;
 }
 
@@ -219,7 +215,8 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 		snoop_store_to_code(cpu, attempt, physical);
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
 	if (attempt->in_device)
-		show_to_monitor(cpu, (struct device_access){ cpu->pc, physical, attempt->stored,
+		notify_device_access(cpu,
+				     (struct device_access){ cpu->pc, physical, attempt->stored,
 							     datum_width(datum), true });
 	attempt->timed.accessed = true;
 }

@@ -20,9 +20,9 @@ void block_charge(struct open_block *block, const struct cost *cost)
 		add_charge(block, CAUSE_COUNT + incident, cost->incidents[incident]);
 }
 
-uint32_t block_define(const struct open_block *block, struct recorder *recorder)
+struct trace_block block_view(const struct open_block *block)
 {
-	const struct trace_block definition = {
+	return (struct trace_block){
 		.pc = block->pc,
 		.physical_pc = block->physical_pc,
 		.flags = block->flags,
@@ -32,6 +32,11 @@ uint32_t block_define(const struct open_block *block, struct recorder *recorder)
 		.accesses = block->accesses,
 		.charges = block->charges,
 	};
+}
+
+uint32_t block_define(const struct open_block *block, struct recorder *recorder)
+{
+	const struct trace_block definition = block_view(block);
 
 	return recorder_define(recorder, &definition);
 }

@@ -44,6 +44,9 @@ static inline void block_add(struct open_block *block, uint32_t word, uint8_t ac
 /* Charges the instruction added last. */
 void block_charge(struct open_block *block, const struct cost *cost);
 
+/* The result points into the block. */
+struct trace_block block_view(const struct open_block *block);
+
 /* The recorder's tag for the block. */
 uint32_t block_define(const struct open_block *block, struct recorder *recorder);
 

@@ -16,7 +16,7 @@ static void reset_units(struct cpu *cpu)
 	tick_init(&cpu->tick, cpu->clock, timing_interrupt_lookahead(&config->timing, cpu->bus));
 	pic_init(&cpu->pic, &config->pic);
 	idle_init(&cpu->idle);
-	cpu->monitored_from = NEVER;
+	observers_summarize(&cpu->observers);
 	cpu->counters.present = config->performance_counters;
 	cpu->debug_unit.present = config->debug_unit;
 	cpu->bpb.config = config->bpb;
@@ -103,19 +103,23 @@ void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line)
 	touch_outside(cpu);
 }
 
-void cpu_set_log(struct cpu *cpu, const struct step_log *log)
+bool cpu_unmasks_line(const struct cpu *cpu, uint32_t line)
 {
-	cpu->log = *log;
+	return cpu->pic.mask >> line % PIC_LINES & 1;
 }
 
-void cpu_set_tracing(struct cpu *cpu, bool on)
+bool cpu_owns_event(const struct cpu *cpu, const struct event *event)
 {
-	cpu->tracing = on;
+	return event == &cpu->tick.match;
 }
 
-bool cpu_is_tracing(const struct cpu *cpu)
+const struct cache *cpu_cache(const struct cpu *cpu, bool for_code)
 {
-	return cpu->tracing;
+	const struct timing_config *timing = &cpu->config.timing;
+
+	if (!is_timed(cpu) || !(for_code ? timing->icache : timing->dcache).enabled)
+		return NULL;
+	return for_code ? &cpu->timed_memory.icache : &cpu->timed_memory.dcache;
 }
 
 enum engine cpu_engine(const struct cpu *cpu)

@@ -1,4 +1,4 @@
-/* One processor, as the rest of the simulator sees it. */
+/* One processor, as the rest of the simulator sees it. cpu/core/observer.h lets one watch it. */
 #ifndef CPU_CORE_CPU_H
 #define CPU_CORE_CPU_H
 
@@ -7,6 +7,7 @@
 
 #include "cpu/isa/decode.h"
 #include "mem/bus.h"
+#include "mem/cache.h"
 #include "mem/mmu_config.h"
 #include "support/base/clock.h"
 #include "support/base/core_kind.h"
@@ -52,36 +53,9 @@ struct cpu_config {
 
 struct cpu;
 
-/* What one attempt to run an instruction did, for traces. */
-struct step_report {
-	struct insn insn;
-	uint32_t pc, physical_pc;
-	bool fetched;		   /* if not, only `pc` and `exception` hold */
-	uint32_t exception;	   /* the vector offset of the exception that it raised, or 0 */
-	uint8_t access;		   /* enum access_bits, or 0 */
-	uint32_t address;	   /* of the access, virtual; or the number of an SPR */
-	uint32_t stored;	   /* the value of a store, cut to its width */
-	uint32_t physical_address; /* of an access that raised no exception */
-};
-
-/* Follows the run for a log, apart from the trace, which the guest can switch. */
-struct step_log {
-	/* After each instruction from number `first`, counting from 1, to `last`. Or NULL. */
-	void (*stepped)(void *self, const struct cpu *cpu, const struct step_report *step);
-	uint64_t first, last;
-	/* DMA or a debugger has written this range of memory. Or NULL. */
-	void (*written)(void *self, uint32_t physical_address, size_t size);
-	void *self;
-};
-
-/* Calls from the processor to whoever runs it. Any may be NULL. */
+/* Serves l.nop K, unless K is 0. The totals include the instruction; clock.now does not yet. */
 struct cpu_host {
-	/* For l.nop K, unless K is 0. The totals include it; clock.now does not yet. */
-	void (*nop)(void *self, struct cpu *cpu, uint32_t k);
-	/* After each instruction that ends while cpu_set_tracing is on. */
-	void (*traced)(void *self, struct cpu *cpu, const struct step_report *step);
-	/* A bus error is about to be raised. `access` is enum access_bits. */
-	void (*bus_error)(void *self, uint32_t physical_address, uint8_t access);
+	void (*nop)(void *self, struct cpu *cpu, uint32_t k); /* may be NULL */
 	void *self;
 };
 
@@ -101,7 +75,7 @@ uint32_t cpu_reset_sr(const struct cpu_config *config);
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err);
 
-/* The bus and the clock must still exist. */
+/* The bus and the clock must still exist. A recorder whose trace was observed must be closed. */
 void cpu_destroy(struct cpu *cpu);
 
 enum cpu_stop {
@@ -132,18 +106,29 @@ void cpu_halt(struct cpu *cpu);
 /* Completes the last block in the recorder. Call it once, before closing that. */
 void cpu_finish_recording(struct cpu *cpu);
 
-/* Records the function's calls as TRACE_CALL and TRACE_RETURN. False if it is unaligned or one too
- * many. */
-bool cpu_tap_function(struct cpu *cpu, uint32_t address);
-
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
 /* A request that stays until the guest acknowledges it. */
 void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line);
 /* Whether raising the line now would interrupt or wake the processor. */
 bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
-void cpu_set_log(struct cpu *cpu, const struct step_log *log);
-void cpu_set_tracing(struct cpu *cpu, bool on);
-bool cpu_is_tracing(const struct cpu *cpu);
+/* Whether PICMR, if there is one, lets the line through. */
+bool cpu_unmasks_line(const struct cpu *cpu, uint32_t line);
+
+/*
+ * Lets a loop that polls a device count as idle, if its reads leave the device as it was. `digest`
+ * returns a hash of the whole state of the device at the address, or 0 if every read must be made.
+ */
+typedef uint64_t device_digest_fn(void *self, uint32_t physical_address);
+void cpu_allow_idle_polling(struct cpu *cpu, device_digest_fn *digest, void *self);
+
+/* Whether the processor is in an idle loop that reads a device. */
+bool cpu_is_polling(const struct cpu *cpu);
+
+/* Whether the event is the tick timer's. */
+bool cpu_owns_event(const struct cpu *cpu, const struct event *event);
+
+/* NULL if there is no such cache, or the timing model has no use for it. */
+const struct cache *cpu_cache(const struct cpu *cpu, bool for_code);
 
 enum engine cpu_engine(const struct cpu *cpu);
 uint32_t cpu_pc(const struct cpu *cpu); /* of the next instruction */

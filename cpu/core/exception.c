@@ -72,8 +72,8 @@ static uint32_t recorded_cause(const struct cpu *cpu, enum vector vector)
 	return vector == VECTOR_INTERRUPT ? pic_oldest_line(&cpu->pic) + 1 : cpu->eear;
 }
 
-/* The monitor counts exceptions, so a loop that takes them is run in full. */
-static void show_to_monitor(struct cpu *cpu, enum vector vector, uint32_t address)
+/* An observer may count exceptions, so a loop that takes them is run in full. */
+static void notify_entry(struct cpu *cpu, enum vector vector, uint32_t address)
 {
 	struct exception_entry entry = { .vector = vector,
 					 .pc = cpu->pc,
@@ -90,7 +90,8 @@ static void show_to_monitor(struct cpu *cpu, enum vector vector, uint32_t addres
 		entry.requested_at = cpu->pic.raised_at[entry.address];
 	}
 	touch_outside(cpu);
-	cpu->monitor.entering(cpu->monitor.self, &entry, cpu->gpr);
+	NOTIFY(cpu, CPU_EVENT_EXCEPTION,
+	       .exception = { &entry, cpu->gpr, return_address(cpu, vector) });
 }
 
 void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
@@ -99,8 +100,8 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 	if (UNLIKELY(cpu->debug_unit.dsr || cpu->debug_unit.active) &&
 	    debug_unit_holds(cpu, vector))
 		return;
-	if (cpu->monitor.entering)
-		show_to_monitor(cpu, vector, address);
+	if (is_observed(cpu, CPU_EVENT_EXCEPTION))
+		notify_entry(cpu, vector, address);
 	drop_reservation(cpu);
 	cpu->epcr = return_address(cpu, vector);
 	cpu->previous_pc = cpu->epcr;
@@ -108,7 +109,7 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 	if (sets_eear(vector))
 		cpu->eear = address;
 	jump_to_handler(cpu, vector);
-	taps_enter_handler(cpu);
+	cpu->handlers.stack_pointer = cpu->gpr[STACK_POINTER];
 	handlers_enter(cpu);
 	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
 						 { vector, cpu->epcr, recorded_cause(cpu, vector),
@@ -122,9 +123,13 @@ struct exception_report cpu_last_exception(const struct cpu *cpu)
 
 void exception_return(struct cpu *cpu)
 {
-	if (cpu->monitor.returned)
-		cpu->monitor.returned(cpu->monitor.self);
-	taps_leave_handler(cpu);
+	uint32_t sp = cpu->gpr[STACK_POINTER];
+
+	/* A handler can return to another task without an access that would show its stack. */
+	if (sp != cpu->handlers.stack_pointer)
+		record_event(cpu, &(struct trace_event){ TRACE_STACK, { sp } });
+	cpu->handlers.stack_pointer = sp;
+	notify_plain(cpu, CPU_EVENT_EXCEPTION_RETURN);
 	handlers_leave(cpu);
 	sr_write(cpu, cpu->esr);
 	redirect(cpu, cpu->epcr);

@@ -77,11 +77,17 @@ void idle_note_store(struct cpu *cpu, uint32_t physical_address)
 	idle->stores[idle->store_count++].before = bus_peek(cpu->bus, word, WIDTH_32);
 }
 
+void cpu_allow_idle_polling(struct cpu *cpu, device_digest_fn *digest, void *self)
+{
+	cpu->idle.digest = digest;
+	cpu->idle.digest_self = self;
+}
+
 uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address)
 {
-	if (!cpu->idle.watching || !cpu->monitor.device_digest)
+	if (!cpu->idle.watching || !cpu->idle.digest)
 		return 0;
-	return cpu->monitor.device_digest(cpu->monitor.self, physical_address);
+	return cpu->idle.digest(cpu->idle.digest_self, physical_address);
 }
 
 void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t digest_before)
@@ -166,17 +172,23 @@ bool idle_is_settled(const struct cpu *cpu)
 	return cpu->idle.settled && cpu->outside_contacts == cpu->idle.outside_contacts;
 }
 
+bool cpu_is_polling(const struct cpu *cpu)
+{
+	return cpu->idle.polls && idle_is_settled(cpu);
+}
+
 static bool every_insn_is_observed(const struct cpu *cpu)
 {
-	return (cpu->recorder && recorder_writes_files(cpu->recorder)) || cpu->tracing ||
-	       cpu->counters.counting || cpu->bpb.config.enabled ||
-	       (cpu->clock->now >= cpu->monitored_from && !cpu->monitor_skips_idle);
+	return (cpu->recorder && recorder_writes_files(cpu->recorder)) || cpu->counters.counting ||
+	       cpu->bpb.config.enabled;
 }
 
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions)
 {
 	const struct idle_watch *idle = &cpu->idle;
-	uint64_t laps = min_u64(cycles / idle->lap_cycles, instructions / idle->lap.instructions);
+	uint64_t limit = cpu->observers.idle_limit;
+	uint64_t span = min_u64(cycles, limit - min_u64(limit, cpu->clock->now));
+	uint64_t laps = min_u64(span / idle->lap_cycles, instructions / idle->lap.instructions);
 
 	if (!laps || every_insn_is_observed(cpu))
 		return false;

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cpu/core/cpu.h"
 #include "cpu/timing/state.h"
 #include "support/trace/cost.h"
 
@@ -25,7 +26,9 @@ struct idle_registers {
 
 struct idle_watch {
 	bool watching, settled;
-	bool polls; /* the loop reads a device */
+	bool polls;		  /* the loop reads a device */
+	device_digest_fn *digest; /* or NULL; see cpu_allow_idle_polling */
+	void *digest_self;
 	uint64_t next_look, interval;
 	uint64_t outside_contacts; /* when the watch began */
 

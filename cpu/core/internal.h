@@ -12,15 +12,14 @@
 #include "cpu/core/counters.h"
 #include "cpu/core/cpu.h"
 #include "cpu/core/debug_unit.h"
-#include "cpu/core/follower.h"
+#include "cpu/core/function_hooks.h"
 #include "cpu/core/handlers.h"
 #include "cpu/core/idle.h"
 #include "cpu/core/interrupts.h"
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 #include "cpu/core/pic.h"
 #include "cpu/core/snoop.h"
 #include "cpu/core/spr.h"
-#include "cpu/core/taps.h"
 #include "cpu/core/tick.h"
 #include "cpu/core/watch.h"
 #include "cpu/isa/abi.h"
@@ -50,6 +49,15 @@ static inline uint32_t deferred_what(enum fp_op op, bool is_double)
 	return op | (is_double ? DEFERRED_DOUBLE : DEFERRED_SINGLE);
 }
 
+/* The observer list, and a summary of what its members want, which spares most walks of it. */
+struct observers {
+	struct cpu_observer *first;
+	uint32_t events;		/* the union of the masks */
+	uint64_t first_insn, last_insn; /* span the step windows that are given in instructions */
+	uint64_t first_cycle;		/* at which the earliest of the other windows opens */
+	uint64_t idle_limit;		/* the same for those of them that forbid idle skipping */
+};
+
 struct cpu {
 	/* Translated code reaches the first 256 bytes with short displacements. */
 	uint32_t gpr[GPR_COUNT];
@@ -74,7 +82,7 @@ struct cpu {
 	struct recorder *recorder;
 	struct cpu_host host;
 	struct translator *translator; /* NULL when interpreting */
-	bool halted, tracing, out_of_memory;
+	bool halted, out_of_memory;
 
 	struct totals totals; /* but for CAUSE_ISSUE, and what the translator still holds */
 	uint64_t skipped_cycles;
@@ -85,11 +93,7 @@ struct cpu {
 	struct power power;
 	struct counters counters;
 	struct debug_unit debug_unit;
-	struct step_log log;
-	struct cpu_follower follower;
-	struct cpu_monitor monitor;
-	uint64_t monitored_from; /* a cycle, or NEVER */
-	bool monitor_skips_idle;
+	struct observers observers;
 	struct bpb bpb;
 	struct idle_watch idle;
 	struct pipeline pipeline;
@@ -103,7 +107,7 @@ struct cpu {
 	struct open_handlers handlers;
 	struct taken_requests taken_requests;
 	struct open_block paused_block; /* see cpu_pause_recording */
-	struct taps taps;
+	struct function_hooks function_hooks;
 	struct mmu dmmu, immu;
 	struct code code;
 };
@@ -141,11 +145,29 @@ static inline void record_event(struct cpu *cpu, const struct trace_event *event
 		recorder_event(cpu->recorder, event);
 }
 
-static inline void tell_follower(struct cpu *cpu, enum cpu_news news, uint32_t first,
-				 uint32_t second)
+void observers_summarize(struct observers *observers);
+void observers_notify(struct cpu *cpu, const struct cpu_event *event);
+/* For the instruction that has just ended, and that began in cycle `began`. */
+void observers_notify_step(struct cpu *cpu, const struct step_report *step, uint64_t began);
+
+static inline bool is_observed(const struct cpu *cpu, enum cpu_event_kind kind)
 {
-	if (UNLIKELY(cpu->follower.tell))
-		cpu->follower.tell(cpu->follower.self, news, first, second);
+	return cpu->observers.events & kind;
+}
+
+/* Takes the initializers of a struct cpu_event, which is built only if an observer wants it. */
+#define NOTIFY(cpu, event_kind, ...)                                                              \
+	do {                                                                                      \
+		if (is_observed(cpu, event_kind))                                                 \
+			observers_notify(cpu,                                                     \
+					 &(struct cpu_event){ .kind = event_kind, __VA_ARGS__ }); \
+	} while (0)
+
+/* For a kind of event that has no data. */
+static inline void notify_plain(struct cpu *cpu, enum cpu_event_kind kind)
+{
+	if (is_observed(cpu, kind))
+		observers_notify(cpu, &(struct cpu_event){ .kind = kind });
 }
 
 #endif

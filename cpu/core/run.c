@@ -15,7 +15,7 @@ static bool is_asleep(const struct cpu *cpu)
 
 bool cpu_heeds_line(const struct cpu *cpu, uint32_t line)
 {
-	return cpu->pic.mask >> line % PIC_LINES & 1 && (is_asleep(cpu) || cpu->sr & SR_IEE);
+	return cpu_unmasks_line(cpu, line) && (is_asleep(cpu) || cpu->sr & SR_IEE);
 }
 
 static void catch_up_with_events(struct cpu *cpu)
@@ -59,16 +59,18 @@ static void relieve_crowding(struct cpu *cpu)
 		return;
 	if (cpu->translator)
 		translator_flush(cpu->translator);
-	if (recorder_crowded)
+	if (recorder_crowded) {
 		recorder_forget(cpu->recorder);
-	else
+		notify_plain(cpu, CPU_EVENT_TAGS_DROPPED);
+	} else {
 		code_clear(cpu);
+	}
 }
 
 /* Each leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
 static void run_quickly(struct cpu *cpu, uint64_t budget)
 {
-	if (cpu->tracing || cpu->follower.steps || cpu->counters.counting)
+	if (cpu->counters.counting)
 		return;
 	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
 		interpret(cpu, budget - 1);
@@ -82,16 +84,16 @@ static void step_unless_stopped(struct cpu *cpu)
 		cpu_step(cpu);
 }
 
-/* How many instructions may run before one that the debug unit or a log must see. */
+/* How many instructions may run before one that the debug unit or an observer must see. */
 static uint64_t unobserved_instructions(const struct cpu *cpu)
 {
 	uint64_t next = cpu->totals.instructions + 1;
 
 	if (UNLIKELY(cpu->debug_unit.active))
 		return 0;
-	if (!cpu->log.stepped || next > cpu->log.last)
+	if (next > cpu->observers.last_insn)
 		return NEVER;
-	return cpu->log.first - min_u64(cpu->log.first, next);
+	return cpu->observers.first_insn - min_u64(cpu->observers.first_insn, next);
 }
 
 static void run_some(struct cpu *cpu, const struct limits *limits)
@@ -111,8 +113,6 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	}
 	if (UNLIKELY(cpu->debug_unit.stalled))
 		return;
-	if (now < cpu->monitored_from)
-		cycles = min_u64(cycles, cpu->monitored_from - now);
 	if (idle_is_settled(cpu)) {
 		if (idle_skip(cpu, cycles, instructions))
 			return;
@@ -121,9 +121,12 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	}
 	if (!cpu->block.insn_count)
 		relieve_crowding(cpu);
+
+	uint64_t stepped_from = min_u64(cpu->idle.next_look, cpu->observers.first_cycle);
+
 	/* An instruction takes at least a cycle, so one budget serves for both limits. */
-	if (instructions && now < min_u64(cpu->idle.next_look, cpu->monitored_from))
-		run_quickly(cpu, min_u64(min_u64(cycles, instructions), cpu->idle.next_look - now));
+	if (instructions && now < stepped_from)
+		run_quickly(cpu, min_u64(min_u64(cycles, instructions), stepped_from - now));
 	step_unless_stopped(cpu);
 }
 

@@ -211,7 +211,7 @@ static void forget_course(struct cpu *cpu)
 	cpu->idle.watching = cpu->idle.settled = false;
 	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
 	cpu->watch.passed_instruction = 0;
-	cpu->taps.fired = cpu->halted = false;
+	cpu->function_hooks.fired = cpu->halted = false;
 	snoop_restored(cpu);
 }
 

@@ -167,11 +167,6 @@ void snoop_stop(struct cpu *cpu)
 	cpu->bus->observer = (struct bus_observer){ 0 };
 }
 
-void cpu_observe_stale_reads(struct cpu *cpu, struct stale_observer observer)
-{
-	cpu->snoop.observer = observer;
-}
-
 static uint32_t read_line(struct cpu *cpu, struct stale_lines *stale, struct stale_read read)
 {
 	struct stale_line *line = stale_find(stale, read.physical_address);
@@ -184,8 +179,8 @@ static uint32_t read_line(struct cpu *cpu, struct stale_lines *stale, struct sta
 	read.by_store = line->master == MASTER_PROCESSOR;
 	read.master = line->master;
 	read.cycle = line->cycle;
-	if (read.value != read.in_memory && cpu->snoop.observer.read)
-		cpu->snoop.observer.read(cpu->snoop.observer.self, &read);
+	if (read.value != read.in_memory)
+		NOTIFY(cpu, CPU_EVENT_STALE_READ, .stale_read = &read);
 	return read.value;
 }
 

@@ -5,17 +5,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/core/stale_read.h"
 #include "mem/stale.h"
 
 struct snoop {
-	struct stale_observer observer;
 	bool met_stale_code;	    /* some page has that flag */
 	uint32_t stale_word;	    /* the last that was met */
 	struct stale_line own_line; /* see snoop_store_to_code */
 };
 
 struct attempt;
+struct cpu;
 
 /* Becomes the bus's observer. The timed memory must exist. */
 void snoop_start(struct cpu *cpu);

@@ -165,7 +165,7 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 		break;
 	case GROUP_DCACHE:
 	case GROUP_ICACHE:
-		tell_follower(cpu, NEWS_CACHE, number, value);
+		NOTIFY(cpu, CPU_EVENT_CACHE_CONTROL, .cache_control = { number, value });
 		break;
 	case GROUP_MAC:
 		if (cpu->config.without_mac)

@@ -89,5 +89,5 @@ void cpu_resume_recording(struct cpu *cpu, bool in_place)
 		return;
 	end_block(cpu);
 	record_address_space(cpu);
-	tell_follower(cpu, NEWS_LEAP, 0, 0);
+	notify_plain(cpu, CPU_EVENT_STATE_REPLACED);
 }

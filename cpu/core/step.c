@@ -164,7 +164,7 @@ static void complete(struct cpu *cpu, const struct attempt *attempt)
 	}
 }
 
-static void report(struct cpu *cpu, const struct attempt *attempt, bool monitored)
+static void report(struct cpu *cpu, const struct attempt *attempt, uint64_t began)
 {
 	const struct timed_insn *timed = &attempt->timed;
 	const struct step_report step = {
@@ -178,31 +178,26 @@ static void report(struct cpu *cpu, const struct attempt *attempt, bool monitore
 		.stored = attempt->stored,
 		.physical_address = (attempt->data_paddr & ~3U) | (attempt->address & 3),
 	};
-	uint64_t number = cpu->totals.instructions;
 
-	if (cpu->tracing && cpu->host.traced)
-		cpu->host.traced(cpu->host.self, cpu, &step);
-	if (cpu->log.stepped && number >= cpu->log.first && number <= cpu->log.last)
-		cpu->log.stepped(cpu->log.self, cpu, &step);
-	if (monitored && cpu->clock->now >= cpu->monitored_from)
-		cpu->monitor.stepped(cpu->monitor.self, &step);
+	observers_notify_step(cpu, &step, began);
 }
 
 void cpu_step(struct cpu *cpu)
 {
 	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags } };
-	bool monitored = cpu->clock->now >= cpu->monitored_from;
+	uint64_t began = cpu->clock->now;
 
 	cpu->totals.instructions++;
 	if (access_fetch(cpu, &attempt)) {
-		if (cpu->taps.count && !cpu->block.insn_count && !cpu->taps.fired)
-			taps_fire(cpu, cpu->pc);
+		if (cpu->function_hooks.count && !cpu->block.insn_count &&
+		    !cpu->function_hooks.fired)
+			function_hooks_fire(cpu, cpu->pc);
 		if (UNLIKELY(cpu->debug_unit.active))
 			debug_unit_run(cpu, &attempt, run);
 		else
 			run(cpu, &attempt);
 	}
-	cpu->taps.fired = false;
+	cpu->function_hooks.fired = false;
 	account_for(cpu, &attempt);
 	if (UNLIKELY(cpu->snoop.own_line.used))
 		snoop_keep_own_line(cpu);
@@ -210,10 +205,8 @@ void cpu_step(struct cpu *cpu)
 		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
 	else
 		complete(cpu, &attempt);
-	if (UNLIKELY(cpu->tracing || cpu->log.stepped || monitored))
-		report(cpu, &attempt, monitored);
+	if (UNLIKELY(began >= cpu->observers.first_cycle || cpu->observers.last_insn))
+		report(cpu, &attempt, began);
 	if (UNLIKELY(cpu->debug_unit.active))
 		debug_unit_finish(cpu, &attempt);
-	if (UNLIKELY(cpu->follower.steps))
-		tell_follower(cpu, NEWS_STEP, 0, 0);
 }

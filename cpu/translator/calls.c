@@ -51,12 +51,12 @@ static void withhold_budget(struct translator *translator)
 	translator->frame.budget -= amount;
 }
 
-void call_for_taps(struct translator *translator, uint32_t pc)
+void call_for_function_hook(struct translator *translator, uint32_t pc)
 {
 	struct trace_window *window = recorder_window(translator->cpu->recorder);
 
 	window->cursor = translator->frame.trace;
-	taps_fire(translator->cpu, pc);
+	function_hooks_fire(translator->cpu, pc);
 	translator->frame.trace = window->cursor;
 	if (translator->must_flush ||
 	    window->cursor + TRACE_SLACK + TRACE_WORDS_PER_INSN * budget_left(translator) >

@@ -136,7 +136,7 @@ void emit_translation(struct translator *translator, struct translation *transla
 /* calls.c: what translated code calls. The argument is as that for leaving. */
 typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
-void call_for_taps(struct translator *translator, uint32_t pc);
+void call_for_function_hook(struct translator *translator, uint32_t pc);
 void call_for_timing(struct translator *translator, uint32_t side_exit);
 void call_for_branch_statistics(struct translator *translator, uint32_t argument);
 

@@ -263,7 +263,7 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 	else
 		count_prefix(cpu, stop);
 	translator->bailed_out = stop.entered;
-	cpu->taps.fired = stop.entered && !stop.done;
+	cpu->function_hooks.fired = stop.entered && !stop.done;
 	cpu->totals.instructions += stop.done;
 	cpu->pc = key->pc + 4 * stop.done;
 	if (stop.done)

@@ -12,6 +12,7 @@
 #include "cpu/core/exception.h"
 #include "cpu/core/spr.h"
 #include "cpu/isa/disassemble.h"
+#include "cpu/timing/model.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/random_rig.h"
 
@@ -103,7 +104,7 @@ static void run_reference(struct reference *reference, const struct scenario *sc
 	reference->rig = rig_create(scenario, ENGINE_INTERPRETER, recorded);
 	reference->rig->traced = watch_step;
 	reference->rig->self = reference;
-	cpu_set_tracing(reference->rig->cpu, true);
+	rig_set_tracing(reference->rig, true);
 	rig_run(reference->rig, CYCLES, instructions);
 	rig_end_recording(reference->rig);
 }
@@ -343,7 +344,7 @@ static uint64_t run_debugged(const struct reference *reference, const struct var
 	struct rig *rig = rig_create(scenario, variant->engine, variant->recorded);
 	uint64_t stops;
 
-	cpu_set_tracing(rig->cpu, stepped);
+	rig_set_tracing(rig, stepped);
 	rig_run(rig, CYCLES, INSTRUCTIONS / 4);
 	set_stops(rig, reference, scenario->seed);
 	rig_run(rig, CYCLES, INSTRUCTIONS);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cpu/core/spr.h"
-#include "cpu/core/view.h"
 #include "support/trace/recorder/setup.h"
 #include "testsuite/unit/harness.h"
 
@@ -88,18 +87,21 @@ static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 	rig->finished |= k == HOOK_FINISH;
 }
 
-static void on_bus_error(void *self, uint32_t physical_address, uint8_t access)
+static void on_event(void *self, const struct cpu_event *event)
 {
-	note(self, (uint64_t)physical_address << 8 | access);
+	struct rig *rig = self;
+
+	if (event->kind == CPU_EVENT_BUS_ERROR)
+		note(rig,
+		     (uint64_t)event->bus_error.physical_address << 8 | event->bus_error.access);
+	else if (rig->traced)
+		rig->traced(rig->self, rig, event->step);
 }
 
-static void on_step(void *self, struct cpu *cpu, const struct step_report *step)
+void rig_set_tracing(struct rig *rig, bool on)
 {
-	const struct rig *rig = self;
-
-	(void)cpu;
-	if (rig->traced)
-		rig->traced(rig->self, rig, step);
+	rig->observer.events = CPU_EVENT_BUS_ERROR | (on ? CPU_EVENT_STEP : 0);
+	cpu_observe(rig->cpu, &rig->observer);
 }
 
 static void require(bool succeeded, const struct error *err)
@@ -158,7 +160,7 @@ static void tap_routines(struct rig *rig)
 
 	for (size_t i = 0; i < ARRAY_LENGTH(addresses); i++)
 		if (seeded_one_in(&rig->random, 3))
-			assert_true(cpu_tap_function(rig->cpu, addresses[i]));
+			assert_true(cpu_hook_function(rig->cpu, addresses[i], true));
 }
 
 struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool recorded)
@@ -179,17 +181,18 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 	if (recorded)
 		open_recorder(rig);
 	config.engine = engine;
-	rig->cpu =
-		cpu_create(&config,
-			   &(struct cpu_wiring){ .bus = &rig->bus,
-						 .clock = &rig->clock,
-						 .recorder = rig->recorder,
-						 .host = { on_nop, on_step, on_bus_error, rig } },
-			   &err);
+	rig->cpu = cpu_create(&config,
+			      &(struct cpu_wiring){ .bus = &rig->bus,
+						    .clock = &rig->clock,
+						    .recorder = rig->recorder,
+						    .host = { on_nop, rig } },
+			      &err);
 	require(rig->cpu, &err);
+	rig->observer = (struct cpu_observer){ on_event, .self = rig };
+	rig_set_tracing(rig, false);
 	/* Enough that blocks start at some of them, and at the places that those return to. */
 	for (uint32_t pc = CODE_START; scenario->seed % 3 == 0 && pc < PAGE_TABLE; pc += 20)
-		assert_true(cpu_tap_function(rig->cpu, pc));
+		assert_true(cpu_hook_function(rig->cpu, pc, true));
 	tap_routines(rig);
 	if (scenario->device_wait)
 		schedule_alarm(rig);

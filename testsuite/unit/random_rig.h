@@ -3,6 +3,7 @@
 #define TESTSUITE_UNIT_RANDOM_RIG_H
 
 #include "cpu/core/debug.h"
+#include "cpu/core/observer.h"
 #include "support/trace/context.h"
 #include "testsuite/unit/random_scenario.h"
 
@@ -13,6 +14,7 @@ struct rig {
 	struct bus bus;
 	struct clock clock;
 	struct cpu *cpu;
+	struct cpu_observer observer;
 	struct patches patches;
 	struct event alarm; /* the device's: it interrupts, and rewrites code by DMA */
 	struct seeded random;
@@ -24,7 +26,7 @@ struct rig {
 	struct recording_context context;
 	char folder[RIG_PATH_SIZE / 2], paths[RECORDING_COUNT][RIG_PATH_SIZE];
 
-	/* Called after each instruction while the processor traces. */
+	/* Called after each instruction while tracing is on. */
 	void (*traced)(void *self, const struct rig *rig, const struct step_report *step);
 	void *self;
 };
@@ -32,6 +34,8 @@ struct rig {
 /* These fail the test if the host lets them down. */
 struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool recorded);
 void rig_destroy(struct rig *rig);
+
+void rig_set_tracing(struct rig *rig, bool on);
 
 /* As cpu_run, but goes on after a hook that only pauses. False if the guest cannot go on. */
 bool rig_run(struct rig *rig, uint64_t cycle_limit, uint64_t instruction_limit);

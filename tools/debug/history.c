@@ -245,13 +245,13 @@ static void redo_input_and_edits(struct history *history)
 static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint64_t instructions)
 {
 	struct output *output = machine->setup.console.output;
-	bool tracing = cpu_is_tracing(machine->cpu);
+	bool tracing = machine_is_tracing(machine);
 	enum cpu_stop stop;
 
 	output->muted = true;
-	cpu_set_tracing(machine->cpu, machine->trace_capture != NULL);
+	machine_set_tracing(machine, machine->trace_capture != NULL);
 	stop = cpu_run(machine->cpu, cycles, instructions);
-	cpu_set_tracing(machine->cpu, tracing);
+	machine_set_tracing(machine, tracing);
 	output->muted = false;
 	return stop;
 }

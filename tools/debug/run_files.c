@@ -67,7 +67,7 @@ void resume_host(struct machine *machine)
 		if (device->channel)
 			channel_resume(device->channel);
 	if (machine->nop_calls.guest_traces)
-		cpu_set_tracing(machine->cpu, true);
+		machine_set_tracing(machine, true);
 }
 
 static bool restore(struct run_files *files, struct machine *machine, struct error *err)

@@ -116,7 +116,7 @@ static bool start(struct orrery *orrery, struct error *err)
 	if (orrery->host.read || orrery->host.write)
 		machine->wiring.external = (struct external_server){ pass_access, orrery };
 	report_unbuilt(&orrery->config);
-	cpu_set_tracing(machine->cpu, orrery->options.trace);
+	machine_set_tracing(machine, orrery->options.trace);
 	return true;
 }
 

@@ -18,24 +18,31 @@ static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 	struct machine *machine = self;
 
 	nop_calls_run(&machine->nop_calls, cpu, k);
+	if (k == NOP_TRACE_ON || k == NOP_TRACE_OFF)
+		machine_set_tracing(machine, k == NOP_TRACE_ON);
 	if (k != NOP_PUTC)
 		return;
 	FOR_OBSERVERS (at, machine, printed)
 		at->printed(at->self, (uint8_t)cpu_gpr(cpu, NOP_ARGUMENT_GPR));
 }
 
-static void on_traced(void *self, struct cpu *cpu, const struct step_report *step)
+void machine_set_tracing(struct machine *machine, bool on)
 {
-	const struct machine *machine = self;
-
-	(void)cpu;
-	FOR_OBSERVERS (at, machine, traced)
-		at->traced(at->self, step);
+	machine->tracer.events = on ? CPU_EVENT_STEP : 0;
+	if (machine->tracer.notify)
+		cpu_observe(machine->cpu, &machine->tracer);
 }
 
-static void on_bus_error(void *self, uint32_t address, uint8_t access)
+bool machine_is_tracing(const struct machine *machine)
+{
+	return machine->tracer.events;
+}
+
+static void on_bus_error(void *self, const struct cpu_event *event)
 {
 	const struct machine *machine = self;
+	uint32_t address = event->bus_error.physical_address;
+	uint8_t access = event->bus_error.access;
 	uint32_t bits = access & (ACCESS_8 | ACCESS_16 | ACCESS_32);
 
 	if (!bus_find(&machine->bus, address))
@@ -249,10 +256,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	struct cpu_wiring wiring = {
 		.bus = &machine->bus,
 		.clock = &machine->clock,
-		.host = { .nop = on_nop,
-			  .traced = on_traced,
-			  .bus_error = machine->setup.report_memory_errors ? on_bus_error : NULL,
-			  .self = machine },
+		.host = { on_nop, machine },
 		.reporter = machine->setup.config->reporter,
 	};
 
@@ -269,7 +273,13 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	if (!machine->cpu)
 		return false;
 	for (size_t i = 0; i < machine->recording_context.allocator_count; i++)
-		cpu_tap_function(machine->cpu, machine->recording_context.allocators[i].address);
+		cpu_hook_function(machine->cpu, machine->recording_context.allocators[i].address,
+				  true);
+	machine->error_printer =
+		(struct cpu_observer){ on_bus_error, machine, .events = CPU_EVENT_BUS_ERROR };
+	if (machine->setup.report_memory_errors)
+		cpu_observe(machine->cpu, &machine->error_printer);
+	machine_set_tracing(machine, false); /* an instruction's trace precedes its logs */
 	FOR_OBSERVERS (at, machine, started)
 		at->started(at->self);
 	return boot_start(&machine->boot, machine, err);
@@ -322,9 +332,8 @@ void machine_destroy(struct machine *machine)
 		return;
 	FOR_OBSERVERS (at, machine, destroy)
 		at->destroy(at->self);
-	if (machine->cpu)
-		cpu_destroy(machine->cpu);
 	recorder_close(machine->recorder, NULL, &ignored);
+	cpu_destroy(machine->cpu);
 	input_log_destroy(machine->input_log);
 	while (machine->devices) {
 		struct device *device = machine->devices;

@@ -47,6 +47,8 @@ struct machine {
 	struct boot boot;
 	struct machine_observer observers[MAX_MACHINE_OBSERVERS];
 	size_t observer_count;
+	struct cpu_observer error_printer; /* for report_memory_errors */
+	struct cpu_observer tracer; /* the text trace fills in its callback before the start */
 	/* NULL, or where a debugger wants the text trace's line, in place of the console. */
 	struct trace_line *trace_capture;
 
@@ -74,6 +76,13 @@ void machine_observe(struct machine *machine, struct machine_observer observer);
 /* The device of that number among those with the role, counting from 0, or NULL. */
 struct device *machine_find_device(const struct machine *machine, enum device_role role,
 				   uint64_t index);
+
+/* Switches the text trace of a machine that has been started. */
+void machine_set_tracing(struct machine *machine, bool on);
+bool machine_is_tracing(const struct machine *machine);
+/* Until tools/sim/main.c calls the above. */
+#define cpu_set_tracing(member, on) \
+	machine_set_tracing((struct machine *)((char *)&(member)-offsetof(struct machine, cpu)), on)
 
 /* Replaces the output files and resets the processor, which cpu_run can then run. */
 bool machine_start(struct machine *machine, const struct recording_target *targets,

@@ -87,7 +87,6 @@ void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k)
 	case NOP_TRACE_ON:
 	case NOP_TRACE_OFF:
 		calls->guest_traces = k == NOP_TRACE_ON;
-		cpu_set_tracing(cpu, calls->guest_traces);
 		break;
 	case NOP_RANDOM:
 		cpu_set_gpr(cpu, RETURN_VALUE, random_next(&calls->random));

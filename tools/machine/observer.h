@@ -5,7 +5,7 @@
 #ifndef TOOLS_MACHINE_OBSERVER_H
 #define TOOLS_MACHINE_OBSERVER_H
 
-#include "cpu/core/cpu.h"
+#include "cpu/core/observer.h"
 #include "peripheral/device.h"
 
 /* Any callback may be NULL. Observers are called in the order in which they were added. */
@@ -15,8 +15,6 @@ struct machine_observer {
 	void (*started)(void *self);
 	/* Writes out buffered text, whenever the machine flushes its own outputs. */
 	bool (*flush)(void *self, struct error *err);
-	/* An instruction has ended while tracing is on. */
-	void (*traced)(void *self, const struct step_report *step);
 	/* The guest has printed a character with l.nop 4. */
 	void (*printed)(void *self, uint8_t character);
 	/* The guest has misused a device. */

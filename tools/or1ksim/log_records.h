@@ -2,7 +2,7 @@
 #ifndef TOOLS_OR1KSIM_LOG_RECORDS_H
 #define TOOLS_OR1KSIM_LOG_RECORDS_H
 
-#include "cpu/core/cpu.h"
+#include "cpu/core/observer.h"
 #include "support/host/output.h"
 #include "support/image/image.h"
 

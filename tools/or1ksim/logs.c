@@ -16,6 +16,7 @@ struct log_file {
 
 struct logs {
 	struct machine *machine;
+	struct cpu_observer observer;
 	struct log_file *files;
 
 	/* Each may be NULL. Logs that name the same file share its output. */
@@ -176,16 +177,14 @@ static void log_instruction(const struct logs *logs, const struct cpu *cpu,
 	log_execution(logs->execution, logs->style, logs->machine->setup.image, cpu, step);
 }
 
-static void on_step(void *self, const struct cpu *cpu, const struct step_report *step)
+static void log_step(const struct logs *logs, const struct step_report *step)
 {
-	const struct logs *logs = self;
-
-	if (!step->fetched || logs->machine->replaying)
+	if (!step->fetched)
 		return;
 	if (logs->logs_memory)
 		log_accesses(logs, step);
 	if (!logs->machine->nop_calls.exited)
-		log_instruction(logs, cpu, step);
+		log_instruction(logs, logs->machine->cpu, step);
 }
 
 static enum width widest_at(uint32_t address, size_t size)
@@ -195,11 +194,9 @@ static enum width widest_at(uint32_t address, size_t size)
 	return address % 2 == 0 && size >= 2 ? WIDTH_16 : WIDTH_8;
 }
 
-static void on_direct_write(void *self, uint32_t address, size_t size)
+static void log_external_write(const struct logs *logs, uint32_t address, size_t size)
 {
-	const struct logs *logs = self;
-
-	while (size && !logs->machine->replaying) {
+	while (size) {
 		struct output *out = memory_log_at(logs, address);
 		enum width width = widest_at(address, size);
 
@@ -211,19 +208,31 @@ static void on_direct_write(void *self, uint32_t address, size_t size)
 	}
 }
 
+static void on_event(void *self, const struct cpu_event *event)
+{
+	const struct logs *logs = self;
+
+	if (logs->machine->replaying)
+		return;
+	if (event->kind == CPU_EVENT_STEP)
+		log_step(logs, event->step);
+	else
+		log_external_write(logs, event->external_write.physical_address,
+				   event->external_write.size);
+}
+
 /* Outside the range of an execution log the processor runs at full speed. */
 static void on_started(void *self)
 {
 	struct logs *logs = self;
-	struct step_log log = { .stepped = on_step, .last = NEVER, .self = logs };
 
-	if (logs->logs_memory) {
-		log.written = on_direct_write;
-	} else if (!logs->binary) {
-		log.first = logs->first;
-		log.last = logs->last;
-	}
-	cpu_set_log(logs->machine->cpu, &log);
+	logs->observer = (struct cpu_observer){ on_event, logs, .events = CPU_EVENT_STEP };
+	if (logs->logs_memory)
+		logs->observer.events |= CPU_EVENT_EXTERNAL_WRITE;
+	else if (!logs->binary)
+		logs->observer.steps =
+			(struct step_window){ .first_insn = logs->first, .last_insn = logs->last };
+	cpu_observe(logs->machine->cpu, &logs->observer);
 }
 
 static bool flush(void *self, struct error *err)

@@ -89,8 +89,9 @@ static void print_step(struct trace_line *line, struct trace_style style, const 
 	       describe_effect(cpu, step).text, (sr & SR_F) != 0);
 }
 
-static void on_traced(void *self, const struct step_report *step)
+static void on_step(void *self, const struct cpu_event *event)
 {
+	const struct step_report *step = event->step;
 	const struct text_trace *trace = self;
 	const struct machine *machine = trace->machine;
 	struct trace_line line = { "" };
@@ -111,7 +112,7 @@ bool text_trace_attach(struct machine *machine, struct trace_style style, struct
 	if (!trace)
 		return fail_no_memory(err);
 	*trace = (struct text_trace){ machine, style };
-	machine_observe(machine,
-			(struct machine_observer){ trace, .traced = on_traced, .destroy = free });
+	machine->tracer = (struct cpu_observer){ on_step, .self = trace };
+	machine_observe(machine, (struct machine_observer){ trace, .destroy = free });
 	return true;
 }

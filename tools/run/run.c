@@ -188,7 +188,7 @@ static enum ending advance(struct run *run)
 	struct slice slice;
 
 	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
-		cpu_set_tracing(machine->cpu, !cpu_is_tracing(machine->cpu));
+		machine_set_tracing(machine, !machine_is_tracing(machine));
 	slice = run_slice(run);
 	if (!checker_catch_up(run->monitors->checker))
 		slice.stop = CPU_OUT_OF_MEMORY;

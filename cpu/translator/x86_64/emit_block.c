@@ -109,8 +109,8 @@ void emit_translation(struct translator *translator, struct translation *transla
 	if (!ir.count)
 		return;
 	emit_entry(&e);
-	if (taps_at(&translator->cpu->taps, translation->key.pc))
-		emit_call(&e, e.hot, call_for_taps, translation->key.pc);
+	if (is_hooked(&translator->cpu->function_hooks, translation->key.pc))
+		emit_call(&e, e.hot, call_for_function_hook, translation->key.pc);
 	for (; e.index < ir.count; e.index++)
 		emit_insn(&e, &ir.insns[e.index], translation->key.pc + 4 * e.index);
 	if (ir.complete)

@@ -24,9 +24,10 @@ struct recorder {
 	bool muted;
 	atomic_bool failed, out_of_memory;
 
-	struct trace_follower follower;
-	const uint32_t *followed; /* how far it has seen the window's buffer */
-	struct bytes followed_definitions;
+	trace_callback *show; /* or NULL */
+	void *show_self;
+	const uint32_t *shown; /* how far `show` has seen the window's buffer */
+	struct bytes shown_definitions;
 
 	pthread_mutex_t lock; /* guards the members up to `totals` */
 	pthread_cond_t work_added, work_done;
@@ -116,29 +117,30 @@ static void open_window(struct recorder *recorder)
 {
 	recorder->window.cursor = buffer_at(recorder, recorder->filled);
 	recorder->window.end = recorder->window.cursor + BUFFER_WORDS - RAW_SLACK_WORDS;
-	recorder->followed = recorder->window.cursor;
+	recorder->shown = recorder->window.cursor;
 }
 
-void recorder_follow(struct recorder *recorder, struct trace_follower follower)
+void recorder_show_trace(struct recorder *recorder, trace_callback *show, void *self)
 {
-	recorder->follower = follower;
+	recorder->show = show;
+	recorder->show_self = self;
 }
 
 /* Only this thread changes the tags, so it may read them without the lock. */
 void recorder_catch_up(struct recorder *recorder)
 {
-	struct bytes *definitions = &recorder->followed_definitions;
-	struct raw_trace trace = { recorder->followed, recorder->window.cursor, NULL,
+	struct bytes *definitions = &recorder->shown_definitions;
+	struct raw_trace trace = { recorder->shown, recorder->window.cursor, NULL,
 				   recorder->tags.variants.count + 1 };
 
-	if (!recorder->follower.follow || recorder->muted || trace.start == trace.end)
+	if (!recorder->show || recorder->muted || trace.start == trace.end)
 		return;
-	recorder->followed = trace.end;
+	recorder->shown = trace.end;
 	if (!tags_export(&recorder->tags, definitions))
 		recorder_abandon(recorder);
 	trace.definitions = (const void *)definitions->data;
 	if (!recorder->out_of_memory)
-		recorder->follower.follow(recorder->follower.self, &trace);
+		recorder->show(recorder->show_self, &trace);
 }
 
 bool recorder_writes_files(const struct recorder *recorder)
@@ -189,7 +191,7 @@ static void destroy(struct recorder *recorder)
 	pthread_cond_destroy(&recorder->work_done);
 	tags_clear(&recorder->tags);
 	bytes_free(&recorder->definitions);
-	bytes_free(&recorder->followed_definitions);
+	bytes_free(&recorder->shown_definitions);
 	free(recorder->buffers);
 	free(recorder);
 }
@@ -304,9 +306,7 @@ void recorder_forget(struct recorder *recorder)
 	tags_clear(&recorder->tags);
 	recorder->tags_dropped = true;
 	pthread_mutex_unlock(&recorder->lock);
-	recorder->followed_definitions.size = 0;
-	if (recorder->follower.follow)
-		recorder->follower.tags_dropped(recorder->follower.self);
+	recorder->shown_definitions.size = 0;
 }
 
 void recorder_event(struct recorder *recorder, const struct trace_event *event)

@@ -54,19 +54,14 @@ void recorder_abandon(struct recorder *recorder);
 /* After a failed write or allocation all of the above still work, and discard the trace. */
 bool recorder_failed(const struct recorder *recorder);
 
-/* Sees all of the raw trace, on the engine's thread, before the files do. */
-struct trace_follower {
-	void (*follow)(void *self, const struct raw_trace *trace); /* NULL for no follower */
-	void (*tags_dropped)(void *self);
-	void *self;
-};
+/* The callback gets all of the raw trace, on the engine's thread, before the files do. */
+typedef void trace_callback(void *self, const struct raw_trace *trace);
+void recorder_show_trace(struct recorder *recorder, trace_callback *show, void *self);
 
-void recorder_follow(struct recorder *recorder, struct trace_follower follower);
-
-/* Shows the follower what it has not seen yet. Leaves the window alone. */
+/* Gives that callback what it has not had yet. Leaves the window alone. */
 void recorder_catch_up(struct recorder *recorder);
 
-/* False if the trace is for the follower alone. */
+/* False if the trace is for the callback alone. */
 bool recorder_writes_files(const struct recorder *recorder);
 
 #endif

@@ -29,7 +29,7 @@ struct recording_target {
  * Replaces the targets' files, so call it once all other inputs are known to be good.
  * The paths and everything that the
  * context points to must outlive the recorder. The second thread blocks every signal, so a
- * closed pipe is a failed write. With no targets the trace is only for a follower.
+ * closed pipe is a failed write. With no targets the trace is only for observers.
  */
 struct recorder *recorder_open(const struct recording_target *targets, size_t target_count,
 			       const struct recording_context *context, struct error *err);

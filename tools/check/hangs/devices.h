@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 #include "tools/machine/machine.h"
 
 /* Whether anything but the timer has an event pending. */

@@ -5,12 +5,19 @@
 #include "tools/check/hangs/device_log.h"
 #include "tools/check/hangs/internal.h"
 
+static void observe_steps(struct diagnosis *diagnosis, uint64_t first_cycle, bool may_skip_idle)
+{
+	diagnosis->observer.steps =
+		(struct step_window){ first_cycle, .may_skip_idle = may_skip_idle };
+	cpu_observe(diagnosis->machine->cpu, &diagnosis->observer);
+}
+
 void plan_survey(struct diagnosis *diagnosis, uint64_t cycle, uint64_t patience)
 {
 	diagnosis->survey.stage = SURVEY_FAILED;
 	diagnosis->surveying = diagnosis->pardoned = false;
 	diagnosis->patience = patience;
-	cpu_monitor_steps(diagnosis->machine->cpu, cycle, false);
+	observe_steps(diagnosis, cycle, false);
 }
 
 void plan_next_survey(struct diagnosis *diagnosis)
@@ -48,9 +55,8 @@ static void finish_with_task(struct diagnosis *diagnosis)
 		survey_widen(&diagnosis->survey);
 }
 
-static void on_stepped(void *self, const struct step_report *step)
+static void on_step(struct diagnosis *diagnosis, const struct step_report *step)
 {
-	struct diagnosis *diagnosis = self;
 	struct survey *survey = &diagnosis->survey;
 
 	survey->locates_any_task = open_fault(&diagnosis->exceptions, 0);
@@ -64,8 +70,7 @@ static void on_stepped(void *self, const struct step_report *step)
 	if (survey->stage == SURVEY_FAILED)
 		plan_next_survey(diagnosis);
 	else
-		cpu_monitor_steps(diagnosis->machine->cpu, diagnosis->surveying ? 0 : NEVER,
-				  survey->loop.under_tick);
+		observe_steps(diagnosis, diagnosis->surveying ? 0 : NEVER, survey->loop.under_tick);
 }
 
 const struct device_access *repeated_read(const struct diagnosis *diagnosis)
@@ -115,9 +120,9 @@ static void suspect_descent(struct diagnosis *diagnosis)
 				     &exceptions->open[OPEN_EXCEPTIONS - 1]);
 }
 
-static void on_entering(void *self, const struct exception_entry *entry, const uint32_t *gpr)
+static void on_exception(struct diagnosis *diagnosis, const struct exception_entry *entry,
+			 const uint32_t *gpr)
 {
-	struct diagnosis *diagnosis = self;
 	struct survey *survey = &diagnosis->survey;
 
 	follow_clock(diagnosis);
@@ -136,22 +141,28 @@ static void on_entering(void *self, const struct exception_entry *entry, const u
 		plan_next_survey(diagnosis);
 }
 
-static void on_returned(void *self)
+static void on_device_access(struct diagnosis *diagnosis, const struct device_access *access)
 {
-	struct diagnosis *diagnosis = self;
-
-	exceptions_return(&diagnosis->exceptions, diagnosis->machine);
-}
-
-static void on_accessed(void *self, const struct device_access *access)
-{
-	struct diagnosis *diagnosis = self;
 	const struct machine *machine = diagnosis->machine;
 
 	follow_clock(diagnosis);
 	recent_accesses_add(&diagnosis->accesses, machine, access);
 	if (diagnosis->device_log && !machine->replaying)
 		device_log_add(diagnosis->device_log, machine, access);
+}
+
+static void on_event(void *self, const struct cpu_event *event)
+{
+	struct diagnosis *diagnosis = self;
+
+	if (event->kind == CPU_EVENT_STEP)
+		on_step(diagnosis, event->step);
+	else if (event->kind == CPU_EVENT_DEVICE_ACCESS)
+		on_device_access(diagnosis, event->device_access);
+	else if (event->kind == CPU_EVENT_EXCEPTION)
+		on_exception(diagnosis, event->exception.entry, event->exception.gpr);
+	else
+		exceptions_return(&diagnosis->exceptions, diagnosis->machine);
 }
 
 static uint64_t on_device_digest(void *self, uint32_t address)
@@ -200,9 +211,11 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 			(struct machine_observer){ diagnosis, .sees_polling = sees_polling });
 	diagnosis->exceptions.returned_at = diagnosis->survey.deadline = NEVER;
 	diagnosis->panic_seen_at = NEVER;
-	cpu_set_monitor(machine->cpu,
-			&(struct cpu_monitor){ on_entering, on_returned, on_accessed,
-					       on_device_digest, on_stepped, diagnosis });
+	diagnosis->observer =
+		(struct cpu_observer){ on_event, diagnosis,
+				       .events = CPU_EVENT_STEP | CPU_EVENT_DEVICE_ACCESS |
+						 CPU_EVENT_EXCEPTION | CPU_EVENT_EXCEPTION_RETURN };
+	cpu_allow_idle_polling(machine->cpu, on_device_digest, diagnosis);
 	plan_survey(diagnosis, FIRST_SURVEY, USUAL_PATIENCE);
 	return diagnosis;
 }

@@ -12,7 +12,7 @@
 struct device_log;
 struct script;
 
-/* Watches the machine's processor from now on. The script and the log may be NULL. */
+/* Watches the machine's processor for as long as that runs. The script and the log may be NULL. */
 struct diagnosis *diagnosis_create(struct machine *machine, struct findings *findings,
 				   const struct script *script, struct device_log *device_log,
 				   struct error *err);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 #include "tools/machine/inspect/names.h"
 
 void print_exception(FILE *out, const struct machine *machine, const struct exception_entry *entry);

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CHECK_HANGS_EXCEPTIONS_H
 #define TOOLS_CHECK_HANGS_EXCEPTIONS_H
 
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 #include "tools/machine/machine.h"
 
 enum { RECENT_EXCEPTIONS = 8, OPEN_EXCEPTIONS = 4, LONG_DESCENT = 32 };

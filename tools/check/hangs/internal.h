@@ -17,6 +17,7 @@ enum { UTMOST_PATIENCE = 1 << 17 };
 
 struct diagnosis {
 	struct machine *machine;
+	struct cpu_observer observer;
 	struct findings *findings;
 	const struct script *script;   /* or NULL */
 	struct device_log *device_log; /* or NULL */

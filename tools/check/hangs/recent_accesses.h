@@ -2,7 +2,7 @@
 #ifndef TOOLS_CHECK_HANGS_RECENT_ACCESSES_H
 #define TOOLS_CHECK_HANGS_RECENT_ACCESSES_H
 
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 #include "tools/machine/machine.h"
 
 enum { RECENT_ACCESSES = 8 };

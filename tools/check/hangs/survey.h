@@ -11,7 +11,7 @@
 #ifndef TOOLS_CHECK_HANGS_SURVEY_H
 #define TOOLS_CHECK_HANGS_SURVEY_H
 
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 #include "tools/check/findings.h"
 #include "tools/check/hangs/flow.h"
 

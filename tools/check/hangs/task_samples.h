@@ -5,7 +5,7 @@
 #ifndef TOOLS_CHECK_HANGS_TASK_SAMPLES_H
 #define TOOLS_CHECK_HANGS_TASK_SAMPLES_H
 
-#include "cpu/core/monitor.h"
+#include "cpu/core/observer.h"
 
 struct diagnosis;
 

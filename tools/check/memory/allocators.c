@@ -4,7 +4,7 @@
  */
 #include "tools/machine/allocators.h"
 
-#include "cpu/core/follower.h"
+#include "cpu/core/observer.h"
 #include "support/image/signatures.h"
 #include "tools/check/memory/checker.h"
 
@@ -144,7 +144,7 @@ static void add(struct checker *checker, struct allocator allocator)
 	uint32_t address = allocator.function.address;
 
 	if (is_listed(&checker->heap, address) ||
-	    !cpu_tap_for_follower(checker->machine->cpu, address))
+	    !cpu_hook_function(checker->machine->cpu, address, false))
 		return;
 	bytes_append(&checker->heap.allocators, &allocator, sizeof(allocator));
 	add_variables_of(checker, &checker->heap.variables, address, CALLS_FOLLOWED);

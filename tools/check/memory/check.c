@@ -4,22 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cpu/core/follower.h"
-#include "cpu/core/stale_read.h"
+#include "cpu/core/observer.h"
 #include "tools/check/memory/report.h"
 #include "tools/machine/inspect/memory.h"
-
-static void on_trace(void *self, const struct raw_trace *trace)
-{
-	follow_trace(self, trace);
-}
-
-static void on_tags_dropped(void *self)
-{
-	struct checker *checker = self;
-
-	summaries_clear(&checker->summaries);
-}
 
 static void follow_open_block(struct checker *checker)
 {
@@ -77,58 +64,11 @@ void checker_see_restart(struct checker *checker)
 		start_afresh(checker);
 }
 
-static void on_news(void *self, enum cpu_news news, uint32_t first, uint32_t second)
+static void see_stale_read(struct checker *checker, const struct stale_read *read)
 {
-	struct checker *checker = self;
-	uint32_t sp = cpu_gpr(checker->machine->cpu, 1);
-
-	if ((news == NEWS_TAP && heap_is_inner_tap(checker, first, sp)) ||
-	    (!reach_present(checker) && news != NEWS_LEAP))
-		return;
-	switch (news) {
-	case NEWS_STEP:
-		break;
-	case NEWS_TAP:
-		stacks_see_pointer(checker, sp, first);
-		heap_see_tap(checker, first);
-		break;
-	case NEWS_EXCEPTION:
-		/* A jump whose delay slot has not run will itself be run again. */
-		checker->jump.kind = JUMP_NONE;
-		stacks_see_pointer(checker, sp, second);
-		stacks_enter_handler(checker, first, second);
-		break;
-	case NEWS_RETURN:
-		stacks_see_pointer(checker, sp, checker->last_pc);
-		stacks_leave_handler(checker);
-		break;
-	case NEWS_CACHE:
-		code_see_cache_operation(checker, first, second);
-		break;
-	case NEWS_WRITE:
-		see_outside_write(checker, first, second);
-		break;
-	case NEWS_LEAP:
-		start_afresh(checker);
-		break;
-	}
-}
-
-void checker_keep_pace(struct checker *checker, bool on)
-{
-	if (checker)
-		cpu_set_follower(checker->machine->cpu,
-				 (struct cpu_follower){ on_news, checker, on });
-}
-
-static void on_stale_read(void *self, const struct stale_read *read)
-{
-	struct checker *checker = self;
 	const struct region *master = bus_find(checker->shadow.bus, read->master);
 	struct report report;
 
-	if (!reach_present(checker))
-		return;
 	if (read->by_store) {
 		code_see_stale_fetch(checker, read);
 		return;
@@ -144,6 +84,69 @@ static void on_stale_read(void *self, const struct stale_read *read)
 		    report.object.text, read->address, read->is_fetch ? "run" : "read",
 		    read->is_fetch ? "instruction" : "data", read->value,
 		    master ? master->name : "a device", read->in_memory, read->cycle);
+}
+
+/* An event that the trace lacks is judged only once the trace up to it has been checked. */
+static void see_untraced_event(struct checker *checker, const struct cpu_event *event)
+{
+	uint32_t sp = cpu_gpr(checker->machine->cpu, 1);
+
+	if ((event->kind == CPU_EVENT_FUNCTION_HOOK && heap_is_inner_tap(checker, event->pc, sp)) ||
+	    (!reach_present(checker) && event->kind != CPU_EVENT_STATE_REPLACED))
+		return;
+	switch (event->kind) {
+	case CPU_EVENT_FUNCTION_HOOK:
+		stacks_see_pointer(checker, sp, event->pc);
+		heap_see_tap(checker, event->pc);
+		break;
+	case CPU_EVENT_EXCEPTION:
+		/* A jump whose delay slot has not run will itself be run again. */
+		checker->jump.kind = JUMP_NONE;
+		stacks_see_pointer(checker, sp, event->exception.epcr);
+		stacks_enter_handler(checker, event->exception.entry->vector,
+				     event->exception.epcr);
+		break;
+	case CPU_EVENT_EXCEPTION_RETURN:
+		stacks_see_pointer(checker, sp, checker->last_pc);
+		stacks_leave_handler(checker);
+		break;
+	case CPU_EVENT_STALE_READ:
+		see_stale_read(checker, event->stale_read);
+		break;
+	case CPU_EVENT_CACHE_CONTROL:
+		code_see_cache_operation(checker, event->cache_control.spr,
+					 event->cache_control.value);
+		break;
+	case CPU_EVENT_EXTERNAL_WRITE:
+		see_outside_write(checker, event->external_write.physical_address,
+				  (uint32_t)event->external_write.size);
+		break;
+	case CPU_EVENT_STATE_REPLACED:
+		start_afresh(checker);
+		break;
+	default:
+		break;
+	}
+}
+
+static void on_event(void *self, const struct cpu_event *event)
+{
+	struct checker *checker = self;
+
+	if (event->kind == CPU_EVENT_TRACE)
+		follow_trace(checker, event->trace);
+	else if (event->kind == CPU_EVENT_TAGS_DROPPED)
+		summaries_clear(&checker->summaries);
+	else
+		see_untraced_event(checker, event);
+}
+
+void checker_keep_pace(struct checker *checker, bool on)
+{
+	if (!checker)
+		return;
+	checker->observer.steps = (struct step_window){ on ? 0 : NEVER, .may_skip_idle = true };
+	cpu_observe(checker->machine->cpu, &checker->observer);
 }
 
 static void report_misuse(struct checker *checker, const struct device *device,
@@ -200,9 +203,14 @@ static bool open_parts(struct checker *checker, struct error *err)
 	    !heap_find_allocators(checker, err))
 		return false;
 	machine_observe(machine, (struct machine_observer){ checker, .misused = on_misused });
-	recorder_follow(machine->recorder,
-			(struct trace_follower){ on_trace, on_tags_dropped, checker });
-	cpu_observe_stale_reads(machine->cpu, (struct stale_observer){ on_stale_read, checker });
+	checker->observer =
+		(struct cpu_observer){ on_event, checker,
+				       .events = CPU_EVENT_TRACE | CPU_EVENT_TAGS_DROPPED |
+						 CPU_EVENT_STEP | CPU_EVENT_FUNCTION_HOOK |
+						 CPU_EVENT_EXCEPTION | CPU_EVENT_EXCEPTION_RETURN |
+						 CPU_EVENT_STALE_READ | CPU_EVENT_CACHE_CONTROL |
+						 CPU_EVENT_EXTERNAL_WRITE |
+						 CPU_EVENT_STATE_REPLACED };
 	checker_keep_pace(checker, false);
 	return true;
 }
@@ -230,10 +238,7 @@ void checker_destroy(struct checker *checker)
 {
 	if (!checker)
 		return;
-	if (checker->machine->recorder)
-		recorder_follow(checker->machine->recorder, (struct trace_follower){ 0 });
-	cpu_set_follower(checker->machine->cpu, (struct cpu_follower){ 0 });
-	cpu_observe_stale_reads(checker->machine->cpu, (struct stale_observer){ 0 });
+	cpu_unobserve(checker->machine->cpu, &checker->observer);
 	shadow_close(&checker->shadow);
 	summaries_clear(&checker->summaries);
 	stacks_clear(&checker->stacks);

@@ -37,6 +37,7 @@ struct checker {
 	struct code_watch code;
 
 	struct machine *machine;
+	struct cpu_observer observer;
 	struct findings *findings;
 	struct image *image;
 	finding_set wanted;

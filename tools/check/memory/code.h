@@ -2,7 +2,7 @@
 #ifndef TOOLS_CHECK_MEMORY_CODE_H
 #define TOOLS_CHECK_MEMORY_CODE_H
 
-#include "cpu/core/stale_read.h"
+#include "cpu/core/observer.h"
 #include "mem/cache.h"
 #include "support/base/bytes.h"
 #include "support/base/intern.h"

@@ -1,6 +1,4 @@
 /* The topics of `info`: read-only views of the machine's units. */
-#include "cpu/core/monitor.h"
-#include "cpu/core/view.h"
 #include "tools/debug/console/expression/lookup.h"
 #include "tools/debug/console/show.h"
 #include "tools/machine/inspect/tlb.h"

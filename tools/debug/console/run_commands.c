@@ -300,19 +300,19 @@ static bool run_until(struct session *session, char *arguments)
 static struct console_stop step_traced(struct session *session)
 {
 	struct machine *machine = session->machine;
-	bool was_tracing = cpu_is_tracing(machine->cpu),
+	bool was_tracing = machine_is_tracing(machine),
 	     guest_traced = machine->nop_calls.guest_traces;
 	struct trace_line line = { "" };
 	struct console_stop stop;
 
 	fflush(session->out);
 	machine->trace_capture = &line;
-	cpu_set_tracing(machine->cpu, true);
+	machine_set_tracing(machine, true);
 	stop = session_resume(session, (struct resume_request){ .instructions = 1 });
 	if (machine->nop_calls.guest_traces == guest_traced)
-		cpu_set_tracing(machine->cpu, was_tracing);
+		machine_set_tracing(machine, was_tracing);
 	else
-		cpu_set_tracing(machine->cpu, !guest_traced);
+		machine_set_tracing(machine, !guest_traced);
 	machine->trace_capture = NULL;
 	fputs(line.text, session->out);
 	return stop;

@@ -1,0 +1,69 @@
+#include "cpu/core/function_hooks.h"
+
+#include "cpu/core/internal.h"
+#include "cpu/translator/translator.h"
+
+enum { MAX_HOOKS = FUNCTION_HOOK_SLOTS / 2 };
+enum hook_kind { AT_ENTRY = 1, AT_RETURN = 2, KIND_BITS = 3 };
+
+static uint32_t slot_of(const struct function_hooks *hooks, uint32_t pc)
+{
+	uint32_t slot = pc * 0x9e3779b1U / (UINT32_MAX / FUNCTION_HOOK_SLOTS + 1);
+
+	while (hooks->slots[slot] && (hooks->slots[slot] & ~KIND_BITS) != pc)
+		slot = (slot + 1) % FUNCTION_HOOK_SLOTS;
+	return slot;
+}
+
+bool is_hooked(const struct function_hooks *hooks, uint32_t pc)
+{
+	return hooks->count && hooks->slots[slot_of(hooks, pc)];
+}
+
+static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool recorded)
+{
+	struct function_hooks *hooks = &cpu->function_hooks;
+	uint32_t index = slot_of(hooks, pc);
+	uint32_t *slot = &hooks->slots[index];
+
+	if (pc % 4 || (!*slot && hooks->count == MAX_HOOKS))
+		return false;
+	if (recorded)
+		hooks->recorded[index] |= kind;
+	if (*slot & kind)
+		return true;
+	hooks->count += !*slot;
+	*slot |= pc | kind;
+	if (cpu->translator)
+		translator_flush_if_entered_at(cpu->translator, pc);
+	return true;
+}
+
+bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded)
+{
+	return !cpu->recorder || add_hook(cpu, address, AT_ENTRY, recorded);
+}
+
+void function_hooks_fire(struct cpu *cpu, uint32_t pc)
+{
+	const uint32_t *gpr = cpu->gpr;
+	uint32_t index = slot_of(&cpu->function_hooks, pc);
+	uint32_t kinds = cpu->function_hooks.recorded[index];
+
+	if (!cpu->function_hooks.slots[index])
+		return;
+	NOTIFY(cpu, CPU_EVENT_FUNCTION_HOOK, .pc = pc);
+	if (cpu->function_hooks.slots[index] & AT_ENTRY)
+		add_hook(cpu, gpr[LINK_REGISTER], AT_RETURN, kinds & AT_ENTRY);
+	if (kinds & AT_RETURN)
+		record_event(cpu,
+			     &(struct trace_event){ TRACE_RETURN,
+						    { gpr[RETURN_VALUE], gpr[STACK_POINTER] } });
+	if (kinds & AT_ENTRY) {
+		const uint32_t *arguments = &gpr[FIRST_ARGUMENT];
+
+		record_event(cpu, &(struct trace_event){ TRACE_CALL,
+							 { arguments[0], arguments[1], arguments[2],
+							   gpr[LINK_REGISTER] } });
+	}
+}

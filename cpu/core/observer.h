@@ -1,0 +1,149 @@
+/*
+ * The one way to watch a processor. An observer is a callback and a mask of the events that it
+ * wants. A processor takes any number, and calls them in the order in which they were added.
+ * Observing changes neither the guest, nor its cycles, nor its recording.
+ *
+ * Most events arise in cpu_step, which the engines leave rare things to anyway, so they cost the
+ * engines nothing. CPU_EVENT_STEP is the exception: it sends every instruction of the observer's
+ * step window through cpu_step.
+ */
+#ifndef CPU_CORE_OBSERVER_H
+#define CPU_CORE_OBSERVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/core/cpu.h"
+
+/* Each comment starts with the member of struct cpu_event that the kind fills in, if any. */
+enum cpu_event_kind {
+	/* step: an instruction in the step window has completed or raised an exception. */
+	CPU_EVENT_STEP = 1 << 0,
+	/* exception: a handler is about to be entered. No register has changed for it yet. */
+	CPU_EVENT_EXCEPTION = 1 << 1,
+	/* l.rfe is about to restore SR and the PC. */
+	CPU_EVENT_EXCEPTION_RETURN = 1 << 2,
+	/* bus_error: an access found nothing at its address. The exception follows. */
+	CPU_EVENT_BUS_ERROR = 1 << 3,
+	/* device_access: a load or store has reached a device. */
+	CPU_EVENT_DEVICE_ACCESS = 1 << 4,
+	/* stale_read: the instruction, which has changed no register yet, read a stale line. */
+	CPU_EVENT_STALE_READ = 1 << 5,
+	/* cache_control: an SPR of either cache has been written. */
+	CPU_EVENT_CACHE_CONTROL = 1 << 6,
+	/* external_write: DMA or a debugger has written memory. */
+	CPU_EVENT_EXTERNAL_WRITE = 1 << 7,
+
+	/* The remaining kinds arise only in a processor that has a recorder. */
+
+	/* trace: the next piece of the raw trace. recorder_catch_up asks for it early. */
+	CPU_EVENT_TRACE = 1 << 8,
+	/* The tags of earlier pieces of the trace may stand for other blocks from now on. */
+	CPU_EVENT_TAGS_DROPPED = 1 << 9,
+	/* The state has been replaced, as by a snapshot, and does not follow from the trace. */
+	CPU_EVENT_STATE_REPLACED = 1 << 10,
+	/* pc: a block is about to start at a hooked function, or where a call of one returns. */
+	CPU_EVENT_FUNCTION_HOOK = 1 << 11,
+};
+
+/* What one attempt to run an instruction did. */
+struct step_report {
+	struct insn insn;
+	uint32_t pc, physical_pc;
+	bool fetched;		   /* if not, only `pc` and `exception` hold */
+	uint32_t exception;	   /* the vector offset of the exception that it raised, or 0 */
+	uint8_t access;		   /* enum access_bits, or 0 */
+	uint32_t address;	   /* of the access, virtual; or the number of an SPR */
+	uint32_t stored;	   /* the value of a store, cut to its width */
+	uint32_t physical_address; /* of an access that raised no exception */
+};
+
+/* The processor as it was when an exception struck. */
+struct exception_entry {
+	uint32_t vector;
+	uint32_t pc; /* of the instruction that raised it; for an interrupt, of the next one */
+	uint32_t previous_pc, sr;
+	uint32_t address; /* what EEAR gets, if anything; for an external interrupt, the line */
+	uint64_t requested_at; /* of an interrupt: the cycle since which it has been pending */
+	bool in_delay_slot;
+	uint32_t jump_target;
+};
+
+struct device_access {
+	uint32_t pc, address; /* the address is physical */
+	uint32_t value;
+	enum width width;
+	bool is_write;
+};
+
+/* A fetch or load that got from a cache what has since been replaced in memory. */
+struct stale_read {
+	bool is_fetch;
+	uint32_t pc, address, physical_address;
+	uint32_t size;		   /* in bytes */
+	uint32_t value, in_memory; /* never equal */
+	bool by_store;		   /* the processor itself overwrote the line first; otherwise: */
+	uint32_t master;	   /* the base address of the device that overwrote the line */
+	uint64_t cycle;		   /* of that write */
+};
+
+struct cpu_event {
+	enum cpu_event_kind kind;
+	union {
+		const struct step_report *step;
+		struct {
+			const struct exception_entry *entry;
+			const uint32_t *gpr;
+			uint32_t epcr; /* where the handler will return to */
+		} exception;
+		struct {
+			uint32_t physical_address;
+			uint8_t access; /* enum access_bits */
+		} bus_error;
+		const struct device_access *device_access;
+		const struct stale_read *stale_read;
+		struct {
+			uint32_t spr, value;
+		} cache_control;
+		struct {
+			uint32_t physical_address;
+			size_t size;
+		} external_write;
+		const struct raw_trace *trace;
+		uint32_t pc;
+	};
+};
+
+/* The instructions for which an observer gets CPU_EVENT_STEP. All zeros means every one. */
+struct step_window {
+	uint64_t first_cycle;		/* in which one may begin; NEVER for none */
+	uint64_t first_insn, last_insn; /* counting from 1; 0 for no bound */
+	bool may_skip_idle; /* whole laps of an idle loop may be left out once a few were shown */
+};
+
+struct cpu_observer {
+	void (*notify)(void *self, const struct cpu_event *event);
+	void *self;
+	uint32_t events; /* enum cpu_event_kind */
+	struct step_window steps;
+	struct cpu_observer *next; /* set by the processor */
+};
+
+/*
+ * Adds the observer, which must stay where it is until it is removed or the processor destroyed.
+ * Call it again after changing `events` or `steps`. A callback may call either function.
+ */
+void cpu_observe(struct cpu *cpu, struct cpu_observer *observer);
+void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer);
+
+/*
+ * Raises CPU_EVENT_FUNCTION_HOOK at the function's calls and returns. With `recorded`, they also
+ * go into the recording. False if the address is unaligned or there are too many hooks.
+ */
+bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded);
+
+/* What has run of the block that is not in the raw trace yet. Returns its data addresses. */
+const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block);
+
+#endif
