@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "peripheral/ata_drive.h"
-#include "peripheral/registers.h"
+#include "peripheral/device.h"
 
 enum { CTRL, STAT, PCTR, PFTR0, PFTR1, DTR0, DTR1, HOST_REGISTERS };
 
@@ -135,15 +135,14 @@ static bool is_busy(const struct ata *ata)
 	return !device_follows_or1ksim(&ata->dev) && ata->interrupt.scheduled;
 }
 
-/* So that a driver which polls does not pay a whole seek for every sector. */
+/* Shortens the busy time, so that a polling driver does not pay a seek for every sector. */
 static void finish_soon(struct ata *ata)
 {
 	if (is_busy(ata) && ata->interrupt.when > ata->dev.wiring->clock->now + BUSY_AFTER_POLL)
 		device_wake_after(&ata->dev, &ata->interrupt, BUSY_AFTER_POLL);
 }
 
-/* A driver that does not wait finds the drive finished, and gets no interrupt in a later command.
- */
+/* A driver that does not wait finds the command done, so its interrupt cannot come late. */
 static void finish_now(struct ata *ata)
 {
 	if (!is_busy(ata))
@@ -213,7 +212,7 @@ static uint32_t ata_read(void *self, uint32_t offset, enum width width)
 	else if (number >= DATA)
 		finish_now(ata);
 	if (number == DATA && reaches_task_file(ata, number))
-		interrupt_after(ata, drive_pass_word(&ata->drives[ata->selected]));
+		interrupt_after(ata, drive_word_read(&ata->drives[ata->selected]));
 	else if (number == STATUS_COMMAND && reaches_task_file(ata, number))
 		withdraw_interrupt(ata);
 	return value;
@@ -237,7 +236,7 @@ static void give_command(struct ata *ata, uint8_t code)
 static void write_task_file(struct ata *ata, enum task_register number, uint32_t value)
 {
 	if (number == TASK_DATA) {
-		interrupt_after(ata, drive_take_word(&ata->drives[ata->selected], value));
+		interrupt_after(ata, drive_word_written(&ata->drives[ata->selected], value));
 	} else if (number == TASK_COMMAND) {
 		give_command(ata, (uint8_t)value);
 	} else {

@@ -8,7 +8,7 @@ enum { FAILED = 0x01, WANTS_DATA = 0x08, READY = 0x40 | 0x10 };
 enum { DIAGNOSIS_GOOD = 0x01, ABORTED = 0x04, NOT_FOUND = 0x10, UNREADABLE = 0x40 };
 enum { HEAD_NUMBER = 0x0f, HEAD_LBA = 0x40, MOST_BLOCKS = (1 << 28) - 1 };
 
-enum command {
+enum ata_command {
 	DEVICE_RESET = 0x08,
 	RECALIBRATE = 0x10,
 	READ_SECTORS = 0x20,
@@ -59,14 +59,14 @@ void drive_reset(struct drive *drive)
 	};
 }
 
-static uint32_t give_up(struct drive *drive, uint8_t error)
+static uint32_t fail_command(struct drive *drive, uint8_t error)
 {
 	drive->status = READY | FAILED;
 	drive->error = error;
 	return SOON;
 }
 
-/* UINT32_MAX if the geometry has no such place. */
+/* The block that the task file addresses, or UINT32_MAX if the geometry has none such. */
 static uint32_t addressed_block(const struct drive *drive)
 {
 	const uint8_t *task = drive->task;
@@ -80,7 +80,7 @@ static uint32_t addressed_block(const struct drive *drive)
 	return (cylinder * drive->heads + head) * drive->sectors + task[TASK_SECTOR] - 1;
 }
 
-static void show_block(struct drive *drive, uint32_t block)
+static void set_task_address(struct drive *drive, uint32_t block)
 {
 	uint8_t *task = drive->task;
 	uint32_t sector = block, cylinder = block >> 8, head = block >> 24;
@@ -106,12 +106,12 @@ static uint32_t begin_block(struct drive *drive)
 	bool writing = drive->task[TASK_COMMAND] == WRITE_SECTORS;
 
 	if (drive->block >= block_count(drive))
-		return give_up(drive, NOT_FOUND);
-	show_block(drive, drive->block);
+		return fail_command(drive, NOT_FOUND);
+	set_task_address(drive, drive->block);
 	if (writing ? disk_is_read_only(drive->setup.disk)
 		    : !disk_read(drive->setup.disk, block_offset(drive), drive->buffer,
 				 SECTOR_BYTES))
-		return give_up(drive, writing ? ABORTED : UNREADABLE);
+		return fail_command(drive, writing ? ABORTED : UNREADABLE);
 	drive->status = READY | WANTS_DATA;
 	return writing ? SOON : AFTER_SEEKING;
 }
@@ -200,7 +200,7 @@ static uint32_t identify(struct drive *drive)
 	return SOON;
 }
 
-static void take_range(struct drive *drive)
+static void load_task_range(struct drive *drive)
 {
 	drive->block = addressed_block(drive);
 	drive->blocks_left = drive->task[TASK_COUNT] ? drive->task[TASK_COUNT] : 256;
@@ -209,17 +209,17 @@ static void take_range(struct drive *drive)
 
 static uint32_t verify(struct drive *drive)
 {
-	for (take_range(drive); drive->blocks_left; drive->block++) {
+	for (load_task_range(drive); drive->blocks_left; drive->block++) {
 		if (drive->block >= block_count(drive))
-			return give_up(drive, NOT_FOUND);
-		show_block(drive, drive->block);
+			return fail_command(drive, NOT_FOUND);
+		set_task_address(drive, drive->block);
 		drive->task[TASK_COUNT] = (uint8_t)--drive->blocks_left;
 	}
 	return AFTER_SEEKING;
 }
 
-/* The plainest command that does the same on this drive. */
-static uint8_t plain_command(uint8_t code)
+/* Maps the commands that do the same on this drive to one of them. */
+static uint8_t canonical_command(uint8_t code)
 {
 	switch (code) {
 	case READ_SECTORS | NO_RETRIES:
@@ -243,7 +243,7 @@ static uint8_t plain_command(uint8_t code)
 
 uint32_t drive_command(struct drive *drive, uint8_t code)
 {
-	uint8_t command = plain_command(code);
+	uint8_t command = canonical_command(code);
 	uint8_t *task = drive->task;
 	uint8_t selection = task[TASK_HEAD] & HEAD_SECOND_DRIVE;
 
@@ -256,16 +256,16 @@ uint32_t drive_command(struct drive *drive, uint8_t code)
 	switch (command) {
 	case READ_SECTORS:
 	case WRITE_SECTORS:
-		take_range(drive);
+		load_task_range(drive);
 		return begin_block(drive);
 	case VERIFY_SECTORS:
 		return verify(drive);
 	case SEEK:
-		take_range(drive);
+		load_task_range(drive);
 		return drive->block < block_count(drive) ? AFTER_SEEKING
-							 : give_up(drive, NOT_FOUND);
+							 : fail_command(drive, NOT_FOUND);
 	case SET_MULTIPLE:
-		return task[TASK_COUNT] == 1 ? AT_ONCE : give_up(drive, ABORTED);
+		return task[TASK_COUNT] == 1 ? AT_ONCE : fail_command(drive, ABORTED);
 	case STANDBY:
 	case IDLE:
 		drive->standing_by = command == STANDBY;
@@ -288,12 +288,12 @@ uint32_t drive_command(struct drive *drive, uint8_t code)
 		return AFTER_SEEKING;
 	case SET_FEATURES:
 		return task[TASK_FEATURES] == FEATURE_TRANSFER_MODE ? AT_ONCE
-								    : give_up(drive, ABORTED);
+								    : fail_command(drive, ABORTED);
 	case READ_NATIVE_MAXIMUM:
-		show_block(drive, block_count(drive) - 1);
+		set_task_address(drive, block_count(drive) - 1);
 		return SOON;
 	default:
-		return give_up(drive, ABORTED);
+		return fail_command(drive, ABORTED);
 	}
 }
 
@@ -326,13 +326,13 @@ static uint32_t next_block(struct drive *drive, uint32_t after_last)
 	return begin_block(drive);
 }
 
-uint32_t drive_pass_word(struct drive *drive)
+uint32_t drive_word_read(struct drive *drive)
 {
 	return is_transferring(drive, false) && completes_block(drive) ? next_block(drive, 0) : 0;
 }
 
 /* A sector goes to the image whole or not at all. */
-uint32_t drive_take_word(struct drive *drive, uint32_t word)
+uint32_t drive_word_written(struct drive *drive, uint32_t word)
 {
 	if (!is_transferring(drive, true))
 		return 0;
@@ -340,7 +340,7 @@ uint32_t drive_take_word(struct drive *drive, uint32_t word)
 	if (!completes_block(drive))
 		return 0;
 	if (!disk_write(drive->setup.disk, block_offset(drive), drive->buffer, SECTOR_BYTES))
-		return give_up(drive, ABORTED);
+		return fail_command(drive, ABORTED);
 	return next_block(drive, SOON);
 }
 

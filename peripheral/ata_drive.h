@@ -60,7 +60,7 @@ bool drive_awaits_data(const struct drive *drive);
 
 /* Each gives the cycles until the drive interrupts, or 0 if it will not. */
 uint32_t drive_command(struct drive *drive, uint8_t code);
-uint32_t drive_pass_word(struct drive *drive); /* after TASK_DATA was read */
-uint32_t drive_take_word(struct drive *drive, uint32_t word);
+uint32_t drive_word_read(struct drive *drive); /* after TASK_DATA was read */
+uint32_t drive_word_written(struct drive *drive, uint32_t word);
 
 #endif

@@ -30,8 +30,9 @@ const struct device_type *device_type_named(const char *section)
 	return *type;
 }
 
-static bool attach(struct device *device, const struct section *section, struct error *err)
+static bool attach(struct device *device, struct error *err)
 {
+	const struct section *section = device->section;
 	const struct device_type *type = device->type;
 	struct bus *bus = device->wiring->bus;
 	struct region region = {
@@ -71,7 +72,7 @@ struct device *device_create(const struct device_type *type, const struct sectio
 	device->type = type;
 	device->wiring = wiring;
 	device->section = section;
-	if (!attach(device, section, err)) {
+	if (!attach(device, err)) {
 		free(device);
 		return NULL;
 	}
@@ -107,7 +108,7 @@ void device_wake_after(struct device *device, struct event *event, uint64_t cycl
 	clock_schedule(device->wiring->clock, event, device->wiring->clock->now + cycles);
 }
 
-uint64_t device_cycles_between(const struct device *device, uint32_t per_second)
+uint64_t device_period(const struct device *device, uint32_t per_second)
 {
 	return max_u64(UINT64_C(1000000000000) / per_second / device->wiring->clock_period_ps, 1);
 }
@@ -138,15 +139,23 @@ bool device_dma_write(const struct device *device, uint32_t address, const void 
 	return true;
 }
 
-struct channel_context device_channel_context(const struct device *device,
-					      const struct section *section, const char *key)
+struct channel_context device_channel_context(const struct device *device, const char *key)
 {
-	const char *origin = section_setting(section, key)->origin;
+	const char *origin = section_setting(device->section, key)->origin;
 
 	return (struct channel_context){ .origin = origin ? origin : device->section->origin,
 					 .console = device->wiring->console,
 					 .reporter = device->wiring->reporter,
 					 .files = device->wiring->files };
+}
+
+bool device_open_channel(struct device *device, const char *otherwise, struct error *err)
+{
+	const struct channel_context context = device_channel_context(device, "channel");
+
+	device->channel =
+		channel_open(section_text(device->section, "channel", otherwise), &context, err);
+	return device->channel != NULL;
 }
 
 bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err)
@@ -160,12 +169,12 @@ bool device_open_vapi(struct device *device, const char *key, uint32_t count, st
 	return device->channel != NULL;
 }
 
-void device_complain(struct device *device, const char *message)
+void device_warn(struct device *device, const char *message)
 {
-	if (!device->has_complained)
+	if (!device->has_warned)
 		report_warning(&device->wiring->reporter, "%s: %s: %s", device->section->origin,
 			       device->region->name, message);
-	device->has_complained = true;
+	device->has_warned = true;
 }
 
 void device_misuse(const struct device *device, struct misuse misuse, const char *format, ...)
@@ -184,6 +193,6 @@ void device_misuse(const struct device *device, struct misuse misuse, const char
 
 void device_blame_guest(struct device *device, const char *message)
 {
-	device_complain(device, message);
+	device_warn(device, message);
 	device_misuse(device, (struct misuse){ .kind = MISUSE_OTHER }, "%s", message);
 }

@@ -1,4 +1,8 @@
-/* What all devices share. A model has no globals, makes no host calls and does not tick. */
+/*
+ * What all device models share. A model is one source file that defines a struct device_type, and
+ * one row of device_types.def. It has no globals and makes no host calls: it reaches the host
+ * through a channel. It does not tick either, but schedules events on the clock.
+ */
 #ifndef PERIPHERAL_DEVICE_H
 #define PERIPHERAL_DEVICE_H
 
@@ -32,19 +36,32 @@ struct device_register {
 	const struct bit_field *fields; /* or NULL */
 };
 
+/* clang-format off */
+/* A row for a register that is a word; `name` is a constant that gives its index. */
+#define WORD_REGISTER(name, initial, writable, fields) \
+	{ #name, 4 * (name), initial, writable, fields }
+#define BIT_FIELDS(...) ((const struct bit_field[]){ __VA_ARGS__, { .name = NULL } })
+/* clang-format on */
+
+static inline void register_store(uint32_t *word, const struct device_register *entry,
+				  uint32_t value)
+{
+	*word = (*word & ~entry->writable) | (value & entry->writable);
+}
+
 struct device_property {
 	const char *name; /* NULL ends a list */
 	uint32_t value;
 };
 
 /*
- * A device's node in the generated device tree, NAME@ADDRESS. It gets `reg`, and `interrupts` if
- * the device's section has an `irq` key. Every member after `compatible` may be left out.
+ * A device's node in the generated device tree, NAME@ADDRESS. Every node gets `reg` and
+ * `interrupts`. Every member after `compatible` may be left out.
  */
 struct device_node {
 	const char *name; /* NULL if the device has no node */
 	const char *const *compatible;
-	const char *const *(*compatible_of)(const void *self); /* in its place, if keys decide */
+	const char *const *(*compatible_of)(const void *self); /* replaces `compatible` */
 	const char *const *flags; /* properties with no value, such as "big-endian" */
 	const struct device_property *numbers;
 	bool has_clock; /* gets the board's clock-frequency */
@@ -67,16 +84,17 @@ enum device_role {
 /* `self` is the model's own structure, which begins with a struct device. */
 struct device_type {
 	struct section_type section;
-	uint32_t roles; /* enum device_role */
-	size_t size;
-	uint32_t span;
+	uint32_t roles;				 /* enum device_role */
+	size_t size;				 /* of the model's structure */
+	uint32_t span;				 /* bytes on the bus */
 	uint32_t widths;			 /* enum width */
 	const struct device_register *registers; /* ends with one that has no name */
 
 	struct device_node node;
 
-	bool needs_baseaddr; /* others are left out if they have none and memory is at 0 */
-	/* Whether the keys leave it no address, so that it is left out. May be NULL. */
+	/* Unless set, a device with no baseaddr is left out if there is memory at 0. */
+	bool needs_baseaddr;
+	/* Whether the keys give the device no size, so that it is left out. May be NULL. */
 	bool (*is_empty)(const struct section *section);
 	/* Changes the region that `span` and `widths` give, before it is attached. May be NULL. */
 	bool (*describe)(void *self, struct region *region, struct error *err);
@@ -94,15 +112,16 @@ struct device_type {
 	/* Names the register that a bank bit has put at this offset, if any. May be NULL. */
 	const char *(*banked_name)(const void *self, uint32_t offset);
 
-	/* All its state, and what must follow when a snapshot has replaced that (or NULL). */
+	/* All of the model's state, and a function to call after a restore (or NULL). */
 	const struct field *saved;
 	void (*restored)(void *self);
 
 	/* The run is over: sends at once what is still queued. */
 	void (*drain)(void *self);
 
-	/* Devices with a channel only: more input may have come; whether input would interrupt. */
+	/* For a device with a channel: more input may have come. */
 	void (*take_input)(void *self);
+	/* For a device with a channel: whether input would now raise its line. */
 	bool (*interrupts_on_input)(const void *self);
 	/* The bits of a register that input can change. NULL if it may change any. */
 	uint32_t (*input_bits)(const void *self, uint32_t offset);
@@ -123,7 +142,7 @@ struct misuse {
 		MISUSE_BAUD_RATE,
 		MISUSE_OVERRUN,
 		MISUSE_OTHER,
-		/* A setting, whose place a later report of the first two kinds gives. */
+		/* No mistake: marks where the divisor was set, for a later report. */
 		MISUSE_NONE_YET,
 	} kind;
 	const char *register_name; /* or NULL */
@@ -175,7 +194,7 @@ struct device {
 	/* The line that host input would raise: `irq`, unless the input goes on to another device.
 	 */
 	const struct irq_line *input_irq;
-	bool has_complained;
+	bool has_warned;
 	struct channel *channel; /* or NULL */
 	struct device *next;	 /* for the owner */
 };
@@ -185,16 +204,16 @@ static inline bool device_has_role(const struct device *device, enum device_role
 	return device->type->roles & role;
 }
 
-/* Whether it must serve drivers written for or1ksim, where that differs from the hardware. */
+/* Whether the device must act as in or1ksim, where that differs from the hardware. */
 static inline bool device_follows_or1ksim(const struct device *device)
 {
 	return device->wiring->core == CORE_OR1KSIM;
 }
 
-/* A guest that reads a register this often, with no answer to it, is waiting for a change. */
+/* A guest that reads a status register this often, and does not act on it, is polling. */
 enum { READS_OF_A_POLL = 8 };
 
-/* Attaches a device to the bus, which is not open yet. It touches nothing of the host's. */
+/* Attaches a device to the bus, which is not open yet. Opens no host file or socket. */
 struct device *device_create(const struct device_type *type, const struct section *section,
 			     const struct device_wiring *wiring, struct error *err);
 void device_destroy(struct device *device);
@@ -205,16 +224,18 @@ const struct device_register *device_find_register(const struct device *device, 
 void device_set_irq(struct device *device, bool raised);
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles);
 
-/* The cycles between two of so many regular happenings a second; at least 1. */
-uint64_t device_cycles_between(const struct device *device, uint32_t per_second);
+/* The period, in cycles, of something that happens so many times a second; at least 1. */
+uint64_t device_period(const struct device *device, uint32_t per_second);
 
 /* DMA to and from memory, which is recorded. False, with nothing moved, unless all is memory. */
 bool device_dma_read(const struct device *device, uint32_t address, void *to, size_t size);
 bool device_dma_write(const struct device *device, uint32_t address, const void *from, size_t size);
 
 /* For opening the channel that this key names. */
-struct channel_context device_channel_context(const struct device *device,
-					      const struct section *section, const char *key);
+struct channel_context device_channel_context(const struct device *device, const char *key);
+
+/* Makes the device's channel the one that its key "channel" names, or `otherwise`. */
+bool device_open_channel(struct device *device, const char *otherwise, struct error *err);
 
 /*
  * If the key gives a VAPI id and the server is enabled, makes the device's channel one of packets
@@ -222,13 +243,13 @@ struct channel_context device_channel_context(const struct device *device,
  */
 bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err);
 
-/* Tells the user of a mistake in the device's input, the first time only. */
-void device_complain(struct device *device, const char *message);
+/* Warns the user of a problem, such as bad input. Each device warns only once. */
+void device_warn(struct device *device, const char *message);
 
-/* The same for a mistake of the guest's, which under --check is a finding as well. */
+/* device_warn for a mistake of the guest's, which under --check is a finding as well. */
 void device_blame_guest(struct device *device, const char *message);
 
-/* Fills in `what`. The model must go on in the same way whether the run is checked or not. */
+/* Tells --check only, with the formatted text as `what`. The model must not depend on that. */
 void device_misuse(const struct device *device, struct misuse misuse, const char *format, ...)
 	PRINTF_LIKE(3);
 

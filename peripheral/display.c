@@ -31,7 +31,7 @@ bool display_open(struct display *display, const char *default_prefix, struct er
 
 	display->frame_cycles = section_u32(section, "refresh_rate");
 	if (!display->frame_cycles)
-		display->frame_cycles = device_cycles_between(device, FRAMES_A_SECOND);
+		display->frame_cycles = device_period(device, FRAMES_A_SECOND);
 	display->keyboard = find_keyboard(device->wiring->bus);
 	if (display->keyboard)
 		device->input_irq = &display->keyboard->irq;
@@ -54,7 +54,7 @@ struct picture *display_begin(struct display *display, uint32_t width, uint32_t 
 		struct picture *larger = realloc(display->picture, size);
 
 		if (!larger) {
-			device_complain(&display->dev, "there is too little memory for a frame");
+			device_warn(&display->dev, "there is too little memory for a frame");
 			return NULL;
 		}
 		display->picture = larger;

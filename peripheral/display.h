@@ -15,13 +15,13 @@
 
 extern const char *const display_choices[];
 
-/* A model begins with this. */
+/* A display model's structure begins with this. */
 struct display {
 	struct device dev;
 	uint64_t frame_cycles;
 	struct device *keyboard; /* or NULL */
-	struct picture *picture; /* being made; no state */
-	size_t room;
+	struct picture *picture; /* the one being drawn; not saved */
+	size_t room;		 /* the bytes allocated for it */
 };
 
 bool display_open(struct display *display, const char *default_prefix, struct error *err);

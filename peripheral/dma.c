@@ -7,15 +7,15 @@
  */
 #include <string.h>
 
-#include "peripheral/registers.h"
+#include "peripheral/device.h"
 
 enum { CSR, INT_MSK_A, INT_MSK_B, INT_SRC_A, INT_SRC_B, SHARED_REGISTERS };
 enum { CH_CSR, CH_SZ, CH_A0, CH_AM0, CH_A1, CH_AM1, CH_DESC, CH_SWPTR, CHANNEL_WORDS };
 enum { CHANNELS = 31, BURST_WORDS = 8, PAUSE = 1 };
 enum { SIZE_ENDLESS = 1 << 15, CHUNK_MASK = 0x1ff, DESCRIPTOR_LOADED = 1, DESCRIPTOR_ALIGN = 16 };
 
-/* The bits of an address that count whatever its mask is. */
-enum { ALWAYS_COUNTING = 0xf };
+/* The bits of an address that are incremented whatever its mask is. */
+enum { ALWAYS_INCREMENTED = 0xf };
 
 enum channel_bits {
 	ENABLE = 1 << 0,
@@ -32,13 +32,13 @@ enum channel_bits {
 	ON_ERROR = 1 << 17,
 	ON_DONE = 1 << 18,
 	ON_CHUNK = 1 << 19,
-	OCCASIONS = ON_ERROR | ON_DONE | ON_CHUNK,
+	INTERRUPT_ENABLES = ON_ERROR | ON_DONE | ON_CHUNK,
 	FLAG_SHIFT = 3, /* from each of those three to its flag */
-	CLEARED_BY_READING = ERROR | OCCASIONS << FLAG_SHIFT,
+	CLEARED_BY_READING = ERROR | INTERRUPT_ENABLES << FLAG_SHIFT,
 };
 
 /* A channel without descriptors works from a control word of the same form. */
-enum control_bits {
+enum descriptor_control {
 	CONTROL_SIZE = 0xfff,
 	CONTROL_STEP_DESTINATION = 1 << 18,
 	CONTROL_STEP_SOURCE = 1 << 19,
@@ -135,7 +135,7 @@ static void update_line(struct dma *dma)
 	for (uint32_t channel = 0; channel < CHANNELS; channel++) {
 		uint32_t csr = registers_of(dma, channel)[CH_CSR];
 
-		if (csr >> FLAG_SHIFT & csr & OCCASIONS)
+		if (csr >> FLAG_SHIFT & csr & INTERRUPT_ENABLES)
 			requests |= 1U << channel;
 	}
 	registers[INT_SRC_B] = requests & registers[INT_MSK_B];
@@ -150,12 +150,12 @@ static void forget_acknowledged(struct dma *dma)
 	dma->acknowledged = dma->source_reads = 0;
 }
 
-static void set_flag(struct dma *dma, uint32_t channel, enum channel_bits occasion)
+static void set_flag(struct dma *dma, uint32_t channel, enum channel_bits cause)
 {
 	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
 
-	*csr |= occasion << FLAG_SHIFT;
-	if (*csr & occasion && dma->registers[INT_MSK_A] & 1U << channel) {
+	*csr |= cause << FLAG_SHIFT;
+	if (*csr & cause && dma->registers[INT_MSK_A] & 1U << channel) {
 		forget_acknowledged(dma);
 		dma->registers[INT_SRC_A] |= 1U << channel;
 	}
@@ -216,7 +216,7 @@ static void begin_transfer(struct dma *dma, uint32_t channel)
 }
 
 /* Consecutive words make one transfer in the recording. */
-static void extend(const struct dma *dma, struct bus_transfer *run, uint32_t address)
+static void extend_transfer(const struct dma *dma, struct bus_transfer *run, uint32_t address)
 {
 	if (address != run->address + run->size) {
 		bus_note_transfer(dma->dev.wiring->bus, run);
@@ -230,7 +230,7 @@ static bool read_word(struct dma *dma, struct bus_transfer *run, uint32_t addres
 {
 	if (!bus_read(dma->dev.wiring->bus, address & ~3U, WIDTH_32, word))
 		return false;
-	extend(dma, run, address & ~3U);
+	extend_transfer(dma, run, address & ~3U);
 	return true;
 }
 
@@ -244,15 +244,15 @@ static bool write_word(struct dma *dma, struct bus_transfer *run, uint32_t addre
 	store_be32(bytes, word);
 	if (!bus_copy(bus, write) && !bus_write(bus, write.address, WIDTH_32, word))
 		return false;
-	extend(dma, run, write.address);
+	extend_transfer(dma, run, write.address);
 	return true;
 }
 
-struct traffic {
+struct burst_traffic {
 	struct bus_transfer reads, writes;
 };
 
-static bool fetch_descriptor(struct dma *dma, uint32_t channel, struct traffic *traffic)
+static bool fetch_descriptor(struct dma *dma, uint32_t channel, struct burst_traffic *traffic)
 {
 	uint32_t *words[DESCRIPTOR_WORDS] = { &dma->control[channel], &dma->source[channel],
 					      &dma->destination[channel], &dma->link[channel] };
@@ -274,7 +274,7 @@ static bool fetch_descriptor(struct dma *dma, uint32_t channel, struct traffic *
 static void step_within(const struct dma *dma, uint32_t *address, uint32_t mask)
 {
 	if (!device_follows_or1ksim(&dma->dev))
-		mask |= ALWAYS_COUNTING;
+		mask |= ALWAYS_INCREMENTED;
 	*address = (*address & ~mask) | ((*address + 4) & mask);
 }
 
@@ -283,7 +283,7 @@ static uint32_t chunk_size(struct dma *dma, uint32_t channel)
 	return registers_of(dma, channel)[CH_SZ] >> 16 & CHUNK_MASK;
 }
 
-/* Of the current block, which has no end if CHn_SZ says so. */
+/* The words left in the current block, which has no end if CHn_SZ says so. */
 static uint32_t words_left(struct dma *dma, uint32_t channel)
 {
 	return registers_of(dma, channel)[CH_SZ] & SIZE_ENDLESS
@@ -300,8 +300,9 @@ static void finish_chunk(struct dma *dma, uint32_t channel)
 		set_flag(dma, channel, ON_CHUNK);
 }
 
-/* A transfer may write to this device, so nothing is taken to stay as it was. */
-static bool move_words(struct dma *dma, uint32_t channel, uint32_t count, struct traffic *traffic)
+/* A transfer may write to this device's own registers, so each word reads them afresh. */
+static bool move_words(struct dma *dma, uint32_t channel, uint32_t count,
+		       struct burst_traffic *traffic)
 {
 	const uint32_t *registers = registers_of(dma, channel);
 	uint32_t *control = &dma->control[channel];
@@ -324,7 +325,7 @@ static bool move_words(struct dma *dma, uint32_t channel, uint32_t count, struct
 }
 
 /* The RTL writes a size back only when a device's handshake cuts the block short. */
-static void finish_block(struct dma *dma, uint32_t channel, struct traffic *traffic)
+static void finish_block(struct dma *dma, uint32_t channel, struct burst_traffic *traffic)
 {
 	uint32_t *registers = registers_of(dma, channel);
 	uint32_t csr = registers[CH_CSR];
@@ -403,7 +404,8 @@ static void end_burst(void *self)
 	uint32_t channel = dma->served;
 	uint32_t master = dma->dev.region->base;
 	uint64_t cycle = dma->burst_end.when;
-	struct traffic traffic = { { .master = master }, { .master = master, .is_write = true } };
+	struct burst_traffic traffic = { { .master = master },
+					 { .master = master, .is_write = true } };
 
 	if (dma->need_descriptor & 1U << channel ? !fetch_descriptor(dma, channel, &traffic)
 						 : !move_words(dma, channel, dma->burst, &traffic))
@@ -416,7 +418,7 @@ static void end_burst(void *self)
 	update_line(dma);
 }
 
-/* The writable bits are already stored. */
+/* Acts on a write to CHn_CSR, whose writable bits are already stored. */
 static void command_channel(struct dma *dma, uint32_t channel, uint32_t value)
 {
 	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
@@ -449,7 +451,7 @@ static void command_channel(struct dma *dma, uint32_t channel, uint32_t value)
 				   "device drives the handshake, so it will wait for ever");
 }
 
-/* More than CHANNELS for the shared registers. */
+/* The channel that owns an offset; more than CHANNELS for the shared registers. */
 static uint32_t channel_at(uint32_t offset)
 {
 	return offset / 4 / CHANNEL_WORDS - 1;
@@ -472,7 +474,7 @@ static uint32_t show_channel(const struct dma *dma, uint32_t offset, uint32_t va
 									  : value & ~(uint32_t)BUSY;
 	case CH_AM0:
 	case CH_AM1:
-		return value & ~(uint32_t)ALWAYS_COUNTING;
+		return value & ~(uint32_t)ALWAYS_INCREMENTED;
 	case CH_DESC:
 		return csr & BUSY && csr & USE_DESCRIPTORS && !(dma->need_descriptor >> channel & 1)
 			       ? dma->link[channel] | DESCRIPTOR_LOADED
@@ -550,7 +552,8 @@ static bool dma_open(void *self, const struct section *section, struct error *er
 	struct dma *dma = self;
 
 	(void)section, (void)err;
-	registers_reset(dma->registers, dma_registers);
+	for (const struct device_register *at = dma_registers; at->name; at++)
+		dma->registers[at->offset / 4] = at->initial;
 	dma->served = CHANNELS - 1;
 	dma->burst_end = (struct event){ .fire = end_burst, .self = dma };
 	return true;

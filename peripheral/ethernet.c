@@ -4,10 +4,34 @@
  * The MAC follows eth_wishbone.v and eth_registers.v; doc/reference/devices.md lists where or1ksim
  * differs.
  */
-#include "peripheral/ethernet_registers.h"
 #include "peripheral/host/network/link.h"
 
-enum mode_bits {
+enum ethernet_register {
+	MODER,
+	INT_SOURCE,
+	INT_MASK,
+	IPGT,
+	IPGR1,
+	IPGR2,
+	PACKETLEN,
+	COLLCONF,
+	TX_BD_NUM,
+	CTRLMODER,
+	MIIMODER,
+	MIICOMMAND,
+	MIIADDRESS,
+	MIITX_DATA,
+	MIIRX_DATA,
+	MIISTATUS,
+	MAC_ADDR0,
+	MAC_ADDR1,
+	HASH0,
+	HASH1,
+	TXCTRL,
+	REGISTER_COUNT
+};
+
+enum moder_bits {
 	MODE_RECEIVE = 1 << 0,
 	MODE_TRANSMIT = 1 << 1,
 	MODE_NO_BROADCAST = 1 << 3,
@@ -63,6 +87,49 @@ struct ethernet {
 	struct outgoing_frame outgoing;
 };
 
+static const struct bit_field moder_bits[] = {
+	{ "RXEN", 0, 1 },      { "TXEN", 1, 1 },    { "NOPRE", 2, 1 },	{ "BRO", 3, 1 },
+	{ "IAM", 4, 1 },       { "PRO", 5, 1 },	    { "IFG", 6, 1 },	{ "LOOPBCK", 7, 1 },
+	{ "NOBCKOF", 8, 1 },   { "EXDFREN", 9, 1 }, { "FULLD", 10, 1 }, { "RST", 11, 1 },
+	{ "DLYCRCEN", 12, 1 }, { "CRCEN", 13, 1 },  { "HUGEN", 14, 1 }, { "PAD", 15, 1 },
+	{ "RECSMALL", 16, 1 }, { NULL, 0, 0 },
+};
+
+static const struct bit_field int_bits[] = {
+	{ "TXB", 0, 1 },  { "TXE", 1, 1 }, { "RXB", 2, 1 }, { "RXE", 3, 1 },
+	{ "BUSY", 4, 1 }, { "TXC", 5, 1 }, { "RXC", 6, 1 }, { NULL, 0, 0 },
+};
+
+static const struct device_register ethernet_registers[] = {
+	WORD_REGISTER(MODER, 0xa000, 0x1ffff, moder_bits),
+	WORD_REGISTER(INT_SOURCE, 0, 0, int_bits),
+	WORD_REGISTER(INT_MASK, 0, 0x7f, int_bits),
+	WORD_REGISTER(IPGT, 0x12, 0x7f, NULL),
+	WORD_REGISTER(IPGR1, 0x0c, 0x7f, NULL),
+	WORD_REGISTER(IPGR2, 0x12, 0x7f, NULL),
+	WORD_REGISTER(PACKETLEN, 0x00400600, UINT32_MAX,
+		      BIT_FIELDS({ "MAXFL", 0, 16 }, { "MINFL", 16, 16 })),
+	WORD_REGISTER(COLLCONF, 0x000f003f, 0x000f003f,
+		      BIT_FIELDS({ "COLLVALID", 0, 6 }, { "MAXRET", 16, 4 })),
+	WORD_REGISTER(TX_BD_NUM, 0x40, 0xff, NULL),
+	WORD_REGISTER(CTRLMODER, 0, 7,
+		      BIT_FIELDS({ "PASSALL", 0, 1 }, { "RXFLOW", 1, 1 }, { "TXFLOW", 2, 1 })),
+	WORD_REGISTER(MIIMODER, 0x64, 0x1ff, BIT_FIELDS({ "CLKDIV", 0, 8 }, { "MIINOPRE", 8, 1 })),
+	WORD_REGISTER(MIICOMMAND, 0, 7,
+		      BIT_FIELDS({ "SCANSTAT", 0, 1 }, { "RSTAT", 1, 1 }, { "WCTRLDATA", 2, 1 })),
+	WORD_REGISTER(MIIADDRESS, 0, 0x1f1f, BIT_FIELDS({ "FIAD", 0, 5 }, { "RGAD", 8, 5 })),
+	WORD_REGISTER(MIITX_DATA, 0, 0xffff, NULL),
+	WORD_REGISTER(MIIRX_DATA, 0, 0, NULL),
+	WORD_REGISTER(MIISTATUS, 0, 0,
+		      BIT_FIELDS({ "LINKFAIL", 0, 1 }, { "BUSY", 1, 1 }, { "NVALID", 2, 1 })),
+	WORD_REGISTER(MAC_ADDR0, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(MAC_ADDR1, 0, 0xffff, NULL),
+	WORD_REGISTER(HASH0, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(HASH1, 0, UINT32_MAX, NULL),
+	WORD_REGISTER(TXCTRL, 0, 0xffff, NULL),
+	{ .name = NULL },
+};
+
 /* The Micrel part that or1ksim presents, but fixed at the wire's 100 Mbit/s, full duplex. */
 static uint32_t read_phy(const struct ethernet *eth)
 {
@@ -88,19 +155,19 @@ static bool is_running(const struct ethernet *eth, uint32_t direction)
 }
 
 /* The limits on a frame's length, with its CRC. */
-static uint32_t shortest(const struct ethernet *eth)
+static uint32_t min_frame_length(const struct ethernet *eth)
 {
 	return eth->registers[PACKETLEN] >> 16;
 }
 
-static uint32_t longest(const struct ethernet *eth)
+static uint32_t max_frame_length(const struct ethernet *eth)
 {
 	return eth->registers[MODER] & MODE_HUGE ? FRAME_MAX_BYTES
 						 : eth->registers[PACKETLEN] & 0xffff;
 }
 
 /* The descriptor whose turn it is, if the MAC owns it and that direction is running. */
-static struct descriptor *current(struct ethernet *eth, uint32_t direction)
+static struct descriptor *current_descriptor(struct ethernet *eth, uint32_t direction)
 {
 	uint32_t split = (uint32_t)min_u64(eth->registers[TX_BD_NUM], DESCRIPTOR_COUNT);
 	uint32_t *next = direction == MODE_TRANSMIT ? &eth->next_tx : &eth->next_rx;
@@ -116,7 +183,7 @@ static struct descriptor *current(struct ethernet *eth, uint32_t direction)
 /* The RTL takes a descriptor of four bytes or fewer as not ready. */
 static struct descriptor *ready_to_send(struct ethernet *eth)
 {
-	struct descriptor *descriptor = current(eth, MODE_TRANSMIT);
+	struct descriptor *descriptor = current_descriptor(eth, MODE_TRANSMIT);
 
 	if (descriptor && descriptor->control >> BD_LENGTH_SHIFT <= FRAME_FCS_BYTES &&
 	    !device_follows_or1ksim(&eth->dev))
@@ -128,8 +195,8 @@ static struct descriptor *ready_to_send(struct ethernet *eth)
  * or1ksim sets the source whether or not the descriptor asks. Its drivers get that if they show
  * an interest, by unmasking the source or by polling.
  */
-static void hand_back(struct ethernet *eth, struct descriptor *descriptor, uint32_t *next,
-		      uint32_t status, uint32_t source)
+static void release_descriptor(struct ethernet *eth, struct descriptor *descriptor, uint32_t *next,
+			       uint32_t status, uint32_t source)
 {
 	descriptor->control = (descriptor->control & ~(uint32_t)(BD_OWNED | BD_STATUS)) | status;
 	*next = descriptor->control & BD_WRAP ? 0 : *next + 1;
@@ -153,7 +220,7 @@ static void note_source_read(struct ethernet *eth)
 /* The top six bits of the CRC's shift register, which an FCS holds reversed and inverted. */
 static bool matches_hash(const struct ethernet *eth, const uint8_t *address)
 {
-	uint32_t crc = ~frame_fcs((struct frame){ address, ADDRESS_BYTES });
+	uint32_t crc = ~frame_fcs((struct net_frame){ address, ADDRESS_BYTES });
 	uint32_t index = 0;
 
 	for (uint32_t bit = 0; bit < 6; bit++)
@@ -161,7 +228,7 @@ static bool matches_hash(const struct ethernet *eth, const uint8_t *address)
 	return eth->registers[HASH0 + index / 32] >> index % 32 & 1;
 }
 
-static bool is_addressed(const struct ethernet *eth, struct frame frame)
+static bool is_addressed(const struct ethernet *eth, struct net_frame frame)
 {
 	if (frame.size < ADDRESS_BYTES)
 		return false;
@@ -175,7 +242,8 @@ static bool is_addressed(const struct ethernet *eth, struct frame frame)
 }
 
 /* or1ksim counts a CRC in the length, but does not store one. */
-static bool store_bytes(struct ethernet *eth, uint32_t address, struct frame frame, uint32_t length)
+static bool store_bytes(struct ethernet *eth, uint32_t address, struct net_frame frame,
+			uint32_t length)
 {
 	uint8_t fcs[FRAME_FCS_BYTES];
 
@@ -187,30 +255,31 @@ static bool store_bytes(struct ethernet *eth, uint32_t address, struct frame fra
 	return device_dma_write(&eth->dev, address + frame.size, fcs, length - frame.size);
 }
 
-static void store_frame(struct ethernet *eth, struct descriptor *descriptor, struct frame frame,
+static void store_frame(struct ethernet *eth, struct descriptor *descriptor, struct net_frame frame,
 			uint32_t status)
 {
 	uint32_t length = frame.size + (eth->dummy_crc ? FRAME_FCS_BYTES : 0);
 
-	if (length > longest(eth)) {
-		length = longest(eth);
+	if (length > max_frame_length(eth)) {
+		length = max_frame_length(eth);
 		status |= BD_TOO_LONG;
 	}
 	if (!store_bytes(eth, descriptor->address, frame, length))
 		status |= BD_OVERRUN;
 	descriptor->control &= ~(uint32_t)(BD_CRC | BD_PAD);
 	descriptor->control = length << BD_LENGTH_SHIFT | (descriptor->control & 0xffff);
-	hand_back(eth, descriptor, &eth->next_rx, status,
-		  status & (BD_TOO_LONG | BD_OVERRUN) ? INT_RECEIVE_ERROR : INT_RECEIVED);
+	release_descriptor(eth, descriptor, &eth->next_rx, status,
+			   status & (BD_TOO_LONG | BD_OVERRUN) ? INT_RECEIVE_ERROR : INT_RECEIVED);
 }
 
-static void receive(struct ethernet *eth, struct frame frame)
+static void receive(struct ethernet *eth, struct net_frame frame)
 {
-	struct descriptor *descriptor = current(eth, MODE_RECEIVE);
+	struct descriptor *descriptor = current_descriptor(eth, MODE_RECEIVE);
 	uint32_t mode = eth->registers[MODER];
 	uint32_t status = is_addressed(eth, frame) ? 0 : BD_MISS;
 
-	if (frame.size + FRAME_FCS_BYTES < shortest(eth) && !device_follows_or1ksim(&eth->dev))
+	if (frame.size + FRAME_FCS_BYTES < min_frame_length(eth) &&
+	    !device_follows_or1ksim(&eth->dev))
 		status |= BD_SHORT;
 	if ((status & BD_MISS && !(mode & MODE_PROMISCUOUS)) ||
 	    (status & BD_SHORT && !(mode & MODE_TAKE_SHORT)))
@@ -223,7 +292,7 @@ static void receive(struct ethernet *eth, struct frame frame)
 	}
 }
 
-/* Without its CRC. or1ksim hands the host a frame as it is, and has no loopback to differ in. */
+/* A frame's size once padded, without its CRC. or1ksim pads nothing that goes to the host. */
 static uint32_t padded_size(const struct ethernet *eth, uint32_t control)
 {
 	uint32_t mode = eth->registers[MODER];
@@ -231,12 +300,13 @@ static uint32_t padded_size(const struct ethernet *eth, uint32_t control)
 	bool pads = (mode & MODE_PAD || control & BD_PAD) &&
 		    (mode & MODE_LOOPBACK || !device_follows_or1ksim(&eth->dev));
 
-	return pads && size + FRAME_FCS_BYTES < shortest(eth) ? shortest(eth) - FRAME_FCS_BYTES
-							      : size;
+	return pads && size + FRAME_FCS_BYTES < min_frame_length(eth)
+		       ? min_frame_length(eth) - FRAME_FCS_BYTES
+		       : size;
 }
 
 /* A guest that has the MAC append no CRC brings its own, which the host does not want. */
-static bool ends_with_own_fcs(const struct ethernet *eth, uint32_t control, struct frame frame)
+static bool ends_with_own_fcs(const struct ethernet *eth, uint32_t control, struct net_frame frame)
 {
 	if (eth->registers[MODER] & MODE_CRC || control & BD_CRC ||
 	    device_follows_or1ksim(&eth->dev))
@@ -248,21 +318,21 @@ static bool ends_with_own_fcs(const struct ethernet *eth, uint32_t control, stru
 static bool send(struct ethernet *eth)
 {
 	struct descriptor *descriptor = ready_to_send(eth);
-	struct frame frame = { .bytes = eth->outgoing.bytes };
+	struct net_frame frame = { .bytes = eth->outgoing.bytes };
 
 	if (!descriptor)
 		return false;
 	frame.size = descriptor->control >> BD_LENGTH_SHIFT;
 	if (!device_dma_read(&eth->dev, descriptor->address, eth->outgoing.bytes, frame.size)) {
-		hand_back(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
+		release_descriptor(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
 		return true;
 	}
 	frame = frame_pad(frame, eth->outgoing.bytes, padded_size(eth, descriptor->control));
 	if (ends_with_own_fcs(eth, descriptor->control, frame))
 		frame.size -= FRAME_FCS_BYTES;
 	eth->outgoing.size = frame.size;
-	hand_back(eth, descriptor, &eth->next_tx, 0, INT_SENT);
-	if (frame.size > longest(eth) && !device_follows_or1ksim(&eth->dev))
+	release_descriptor(eth, descriptor, &eth->next_tx, 0, INT_SENT);
+	if (frame.size > max_frame_length(eth) && !device_follows_or1ksim(&eth->dev))
 		device_blame_guest(&eth->dev,
 				   "the guest sent a frame longer than PACKETLEN allows, "
 				   "which the MAC abandons");
@@ -274,9 +344,9 @@ static bool send(struct ethernet *eth)
 }
 
 /* Frames from the host wait for an empty descriptor, so none is lost to a slow guest. */
-static bool next_host_frame(struct ethernet *eth, struct frame *frame)
+static bool next_host_frame(struct ethernet *eth, struct net_frame *frame)
 {
-	return !(eth->registers[MODER] & MODE_LOOPBACK) && current(eth, MODE_RECEIVE) &&
+	return !(eth->registers[MODER] & MODE_LOOPBACK) && current_descriptor(eth, MODE_RECEIVE) &&
 	       link_peek(&eth->dev, frame);
 }
 
@@ -292,7 +362,7 @@ static void update(void *self)
 {
 	struct ethernet *eth = self;
 	const struct descriptor *ready = ready_to_send(eth);
-	struct frame frame;
+	struct net_frame frame;
 
 	if (ready && !eth->sent.scheduled)
 		start_frame(eth, &eth->sent, padded_size(eth, ready->control));
@@ -312,7 +382,7 @@ static void finish_receiving(void *self)
 {
 	struct ethernet *eth = self;
 	uint8_t padded[FRAME_MIN_BYTES];
-	struct frame frame;
+	struct net_frame frame;
 
 	if (next_host_frame(eth, &frame)) {
 		receive(eth, device_follows_or1ksim(&eth->dev)
@@ -337,11 +407,9 @@ static void run_mii_command(struct ethernet *eth)
 
 static void write_register(struct ethernet *eth, enum ethernet_register number, uint32_t value)
 {
-	uint32_t writable = ethernet_registers[number].writable;
-
-	if (number == TX_BD_NUM && (value & writable) > DESCRIPTOR_COUNT)
+	if (number == TX_BD_NUM && (value & ethernet_registers[number].writable) > DESCRIPTOR_COUNT)
 		return;
-	eth->registers[number] = (eth->registers[number] & ~writable) | (value & writable);
+	register_store(&eth->registers[number], &ethernet_registers[number], value);
 	if (number == INT_SOURCE) {
 		eth->registers[INT_SOURCE] &= ~value;
 		eth->interrupting &= ~value;
@@ -364,12 +432,12 @@ static bool is_descriptor(uint32_t offset)
 
 static bool check_offset(struct ethernet *eth, uint32_t offset)
 {
-	struct error complaint;
+	struct error warning;
 
 	if (offset / 4 < REGISTER_COUNT || is_descriptor(offset))
 		return true;
-	error_set(&complaint, "the guest used offset 0x%x, where there is no register", offset);
-	device_blame_guest(&eth->dev, complaint.message);
+	error_set(&warning, "the guest used offset 0x%x, where there is no register", offset);
+	device_blame_guest(&eth->dev, warning.message);
 	return false;
 }
 
@@ -430,7 +498,7 @@ static void ethernet_drain(void *self)
 		continue;
 }
 
-/* A peek fails only with an empty descriptor at hand, so that need not be asked here. */
+/* The channel awaits input only if an empty descriptor was ready, so none is looked for. */
 static bool ethernet_interrupts_on_input(const void *self)
 {
 	const struct ethernet *eth = self;
@@ -438,7 +506,7 @@ static bool ethernet_interrupts_on_input(const void *self)
 	return eth->registers[INT_MASK] & INT_RECEIVED && !eth->dev.irq.raised;
 }
 
-/* The registers are words, but the RTL heeds the bus's byte selects. */
+/* The registers are words, but the RTL honours the bus's byte selects. */
 static bool ethernet_describe(void *self, struct region *region, struct error *err)
 {
 	(void)err;

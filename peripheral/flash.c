@@ -1,9 +1,9 @@
 /*
  * A 16-bit NOR flash with AMD's command set and a CFI table.
  *
- * A Spansion S29GL-N in word mode. On the bus it is a ROM that hears of writes, so code runs from
- * it as from any memory. Only while it answers with something else than its contents are reads
- * diverted here.
+ * A Spansion S29GL-N in word mode. On the bus it is a ROM with a write callback, so code runs from
+ * it as from any memory. Reads are diverted here only while the chip answers with
+ * something other than its contents.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -18,7 +18,7 @@ enum { BUFFER_WORDS = 32, PIECE_BYTES = 4096, ERASED = 0xff };
 /* Addresses of half-words. The chip compares their low bits only. */
 enum { UNLOCK_FIRST = 0x555, UNLOCK_SECOND = 0x2aa, QUERY_ADDRESS = 0x55, COMPARED = 0x7ff };
 
-enum command {
+enum flash_command {
 	LEAVE_BYPASS = 0x00, /* after IDENTIFY */
 	ERASE_CHIP = 0x10,
 	ENTER_BYPASS = 0x20,
@@ -35,7 +35,7 @@ enum command {
 	RESET = 0xf0,
 };
 
-enum status_bits {
+enum flash_status {
 	BUFFER_ABORTED = 0x02,
 	ERASE_TOGGLE = 0x04,
 	ERASING = 0x08, /* hidden while more sectors may be added */
@@ -45,10 +45,10 @@ enum status_bits {
 
 enum { ERASE_WINDOWS_A_SECOND = 20000 }; /* a further sector must follow within 50 us */
 
-/* What reads give. */
+/* What a read returns. */
 enum mode { MODE_ARRAY, MODE_QUERY, MODE_IDENTIFY, MODE_BUSY, MODE_ABORTED };
 
-/* What the next write is taken for. */
+/* The place in a command sequence. The keys are the data of the two unlock cycles. */
 enum stage {
 	AT_FIRST_KEY,
 	AT_SECOND_KEY,
@@ -63,7 +63,7 @@ enum stage {
 struct flash {
 	struct device dev;
 	struct disk *disk;    /* or NULL */
-	bool warns_of_change; /* once, unless write_back was given; no state */
+	bool warns_of_change; /* once, unless write_back was given; not saved */
 	uint32_t program_delay, erase_delay;
 	uint8_t mode, stage, status;
 	bool erase_prepared;
@@ -99,7 +99,7 @@ static void become_ready(void *self)
 	set_mode(flash, MODE_ARRAY);
 }
 
-/* All that matters is that the event is no longer scheduled. */
+/* The erase window is open while its event is scheduled, so firing need do nothing. */
 static void close_erase_window(void *self)
 {
 	(void)self;
@@ -118,7 +118,7 @@ static const uint8_t *contents(const struct flash *flash)
 	return flash->dev.wiring->bus->memory + flash->dev.region->base;
 }
 
-/* The file's failure is reported by its set. */
+/* Changes the contents. A failed write to the file is reported later, by disks_check. */
 static void change(struct flash *flash, uint32_t offset, const uint8_t *bytes, size_t size)
 {
 	if (memcmp(contents(flash) + offset, bytes, size) == 0)
@@ -161,7 +161,7 @@ static void erase_sector(struct flash *flash, uint32_t offset)
 {
 	erase(flash, offset - offset % SECTOR_BYTES, SECTOR_BYTES);
 	device_wake_after(&flash->dev, &flash->erase_window,
-			  device_cycles_between(&flash->dev, ERASE_WINDOWS_A_SECOND));
+			  device_period(&flash->dev, ERASE_WINDOWS_A_SECOND));
 }
 
 static void check_programmable(struct flash *flash, uint32_t offset, uint32_t word)
@@ -207,7 +207,7 @@ static void program_buffer(struct flash *flash)
 		sizeof(flash->buffer), flash->last_loaded);
 }
 
-/* Those that enter the secured sector, or a command set for protecting sectors. */
+/* The commands that enter the secured sector, or a command set for protecting sectors. */
 static bool is_unmodelled(uint8_t command)
 {
 	static const uint8_t codes[] = { 0x40, 0x50, 0x60, 0x88, 0xc0, 0xe0 };
@@ -238,8 +238,8 @@ static enum stage take_command(struct flash *flash, uint32_t offset, uint8_t com
 	else if (command == ENTER_BYPASS)
 		flash->bypass = true;
 	else if (is_unmodelled(command))
-		device_complain(&flash->dev, "the guest asked for sector protection or the secured "
-					     "sector, which are not modelled");
+		device_warn(&flash->dev, "the guest asked for sector protection or the secured "
+					 "sector, which are not modelled");
 	return command == PROGRAM ? AT_WORD : AT_FIRST_KEY;
 }
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "peripheral/display.h"
-#include "peripheral/registers.h"
 
 enum { CTRL, BUFADDR, CAMBUFADDR, CAMPOS, REGISTER_COUNT };
 enum { ENABLED = 1, OVERLAY = 2, FRAME_COUNT_SHIFT = 24, FRAME_COUNT_MASK = 0x7f };
@@ -89,7 +88,10 @@ static void scan_out(void *self)
 		device_blame_guest(self, "the guest's frame does not lie in memory");
 }
 
-/* Refreshes keep time from reset, so they need no events while nobody looks. */
+/*
+ * Refreshes keep time from reset, so they need no events while the display is off and the guest
+ * does not poll the frame count.
+ */
 static void schedule_refresh(void *self)
 {
 	struct frame_buffer *fb = self;

@@ -6,7 +6,7 @@
 struct generic {
 	struct device device;
 	const char *name;
-	uint64_t served_bytes; /* the start of its window */
+	uint64_t served_bytes; /* the configured size; the window on the bus may be wider */
 };
 
 static uint32_t enabled_widths(const struct section *section)
@@ -59,7 +59,7 @@ static uint32_t pass_on(struct generic *generic, struct external_access access)
 {
 	const struct external_server *server = &generic->device.wiring->external;
 	const char *problem = "failed in the host program";
-	struct error complaint;
+	struct error warning;
 
 	access.name = generic->name;
 	access.address = generic->device.region->base + access.offset;
@@ -69,9 +69,9 @@ static uint32_t pass_on(struct generic *generic, struct external_access access)
 		problem = "went nowhere: only a program that embeds libsim can serve it";
 	else if (server->serve(server->self, &access))
 		return access.value & UINT32_MAX >> (32 - 8 * access.width);
-	error_set(&complaint, "the %s at 0x%08" PRIx32 " %s", access.is_write ? "write" : "read",
+	error_set(&warning, "the %s at 0x%08" PRIx32 " %s", access.is_write ? "write" : "read",
 		  access.address, problem);
-	device_complain(&generic->device, complaint.message);
+	device_warn(&generic->device, warning.message);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "peripheral/registers.h"
+#include "peripheral/device.h"
 #include "support/host/vapi/packet.h"
 
 enum { IN, OUT, OE, INTE, PTRIG, AUX, CTRL, INTS, COMMON_REGISTERS };
@@ -14,7 +14,7 @@ enum { ECLK = COMMON_REGISTERS, NEC, REGISTER_COUNT };
 enum { INTERRUPTS_ON = 1 };
 enum { OR1KSIM_EXTERNAL_CLOCK = 1, OR1KSIM_FALLING_CLOCK = 2, OR1KSIM_INTERRUPTS_ON = 4 };
 
-/* The ids after these set the registers from OE to CTRL. */
+/* The VAPI ids. From ID_OE on they set the registers from OE to CTRL. */
 enum { ID_PINS, ID_AUXILIARY, ID_CLOCK, ID_OE, ID_COUNT = 8 };
 
 struct gpio {
@@ -24,7 +24,7 @@ struct gpio {
 	uint32_t eclk, nec;
 	uint32_t sampled;	  /* the pins at their latest edge of the external clock */
 	uint32_t pins, auxiliary; /* as the host drives them */
-	uint32_t outputs;	  /* as it was last told */
+	uint32_t outputs;	  /* as last sent to the host */
 	bool clock_level;
 	struct event raise, packet_due;
 };
@@ -54,7 +54,7 @@ static const struct device_register or1ksim_registers[] = {
 };
 
 /* The bits of CTRL that enable interrupts. The next higher bit says that one has occurred. */
-static uint32_t enables(const struct gpio *gpio)
+static uint32_t interrupt_enables(const struct gpio *gpio)
 {
 	return gpio->registers[CTRL] &
 	       (OR1KSIM_INTERRUPTS_ON | (device_follows_or1ksim(&gpio->dev) ? 0 : INTERRUPTS_ON));
@@ -67,7 +67,7 @@ static bool has_or1ksim_bit(const struct gpio *gpio, uint32_t bit)
 
 static bool wants_interrupt(const struct gpio *gpio)
 {
-	return gpio->registers[INTS] && enables(gpio);
+	return gpio->registers[INTS] && interrupt_enables(gpio);
 }
 
 static void raise_line(void *self)
@@ -90,7 +90,7 @@ static uint32_t pin_levels(const struct gpio *gpio, uint32_t outputs)
 	return outputs | (gpio->pins & ~gpio->registers[OE]);
 }
 
-static void take_clock(struct gpio *gpio)
+static void clock_edge(struct gpio *gpio)
 {
 	uint32_t *registers = gpio->registers;
 	uint32_t before = registers[IN];
@@ -102,20 +102,20 @@ static void take_clock(struct gpio *gpio)
 		  ((registers[OUT] & ~registers[AUX]) | (gpio->auxiliary & registers[AUX]));
 	registers[IN] = (pin_levels(gpio, outputs) & ~gpio->eclk) | (gpio->sampled & gpio->eclk);
 	edges = (before ^ registers[IN]) & ~(registers[IN] ^ registers[PTRIG]) & registers[INTE];
-	if (enables(gpio))
+	if (interrupt_enables(gpio))
 		registers[INTS] |= edges;
 	if (registers[INTS])
-		registers[CTRL] |= enables(gpio) << 1;
+		registers[CTRL] |= interrupt_enables(gpio) << 1;
 	if (outputs != gpio->outputs && gpio->dev.channel)
 		vapi_send(gpio->dev.channel, (struct vapi_packet){ ID_PINS, outputs });
 	gpio->outputs = outputs;
 }
 
-/* The system's clock comes before anything can look, so it is taken at once. */
+/* An edge of the system clock comes before the next access, so it is applied at once. */
 static void settle(struct gpio *gpio)
 {
 	if (!has_or1ksim_bit(gpio, OR1KSIM_EXTERNAL_CLOCK))
-		take_clock(gpio);
+		clock_edge(gpio);
 	update_line(gpio);
 }
 
@@ -140,7 +140,7 @@ static void drive_clock(struct gpio *gpio, bool level)
 	gpio->clock_level = level;
 	gpio->sampled = (pin_levels(gpio, gpio->outputs) & clocked) | (gpio->sampled & ~clocked);
 	if (level != has_or1ksim_bit(gpio, OR1KSIM_FALLING_CLOCK))
-		take_clock(gpio);
+		clock_edge(gpio);
 }
 
 static void gpio_take_input(void *self)
@@ -219,15 +219,12 @@ static bool gpio_describe(void *self, struct region *region, struct error *err)
 static bool gpio_open(void *self, const struct section *section, struct error *err)
 {
 	struct gpio *gpio = self;
-	const struct channel_context context =
-		device_channel_context(&gpio->dev, section, "channel");
 
 	gpio->raise = (struct event){ .fire = raise_line, .self = gpio };
 	gpio->packet_due = (struct event){ .fire = take_packet, .self = gpio };
 	if (!section_names(section, "channel"))
 		return device_open_vapi(&gpio->dev, "vapi_id", ID_COUNT, err);
-	gpio->dev.channel = channel_open(section_text(section, "channel", ""), &context, err);
-	return gpio->dev.channel != NULL;
+	return device_open_channel(&gpio->dev, "", err);
 }
 
 static const struct field gpio_saved[] = {

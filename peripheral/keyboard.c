@@ -1,7 +1,7 @@
 /* A keyboard behind an i8042-like controller. It speaks scan code set 1. */
 #include <string.h>
 
-#include "peripheral/registers.h"
+#include "peripheral/device.h"
 
 enum { DATA = 0, STATUS_COMMAND = 4 };
 enum { DATA_READY = 1, SYSTEM_FLAG = 4, WROTE_COMMAND = 8, UNLOCKED = 0x10 };
@@ -50,15 +50,15 @@ struct keyboard {
 	uint8_t command_byte;
 	uint8_t output_port;
 	bool expects_command_byte, wrote_command;
-	uint8_t controller_awaits,
-		keyboard_awaits; /* another command that lacks its argument, or 0 */
+	/* A command whose argument is still to come, or 0. */
+	uint8_t controller_awaits, keyboard_awaits;
 	bool scanning_off, uses_set_1;
-	bool owes_id;	    /* its last byte follows the replies */
+	bool owes_id;	    /* the ID's last byte follows the replies */
 	bool began_release; /* SET_2_RELEASE has been read for the first code of the queue */
-	bool after_cr;	    /* in the text */
+	bool after_cr;	    /* the last character typed was a carriage return */
 	uint8_t last_read;
 	uint8_t replies[MOST_REPLIES], reply_count; /* the last is read first */
-	uint8_t queue[QUEUE_SIZE], first;	    /* in set 1 */
+	uint8_t queue[QUEUE_SIZE], first;	    /* a ring of codes in set 1 */
 	uint32_t queued;
 	struct event step;
 };
@@ -129,7 +129,7 @@ static void type_character(struct keyboard *keyboard, char character)
 	const char *key = strchr(layer, character);
 
 	if (!key || character <= '\1') {
-		device_complain(
+		device_warn(
 			&keyboard->dev,
 			"the text has a character that a US keyboard lacks, which is not typed");
 		return;
@@ -222,7 +222,7 @@ static void select_code_set(struct keyboard *keyboard, uint8_t set)
 		reply(keyboard, RESEND);
 }
 
-/* Sending it anything enables the interface. A command may take the place of an argument. */
+/* Any byte for the keyboard enables the interface. A command may take the place of an argument. */
 static void command_keyboard(struct keyboard *keyboard, uint8_t byte)
 {
 	uint8_t awaited = byte < SET_LEDS ? keyboard->keyboard_awaits : 0;
@@ -381,10 +381,10 @@ static bool keyboard_interrupts_on_input(const void *self)
 	       !keyboard->dev.irq.raised;
 }
 
-/* Files in use enable a keyboard whose input does not exist, so that is no error. */
+/* Existing configurations enable a keyboard whose rxfile is missing, so that is no error. */
 static void open_rxfile(struct device *device, const struct section *section)
 {
-	const struct channel_context context = device_channel_context(device, section, "rxfile");
+	const struct channel_context context = device_channel_context(device, "rxfile");
 	struct error why;
 
 	device->channel = channel_open_appending(section_text(section, "rxfile", "kbd_in"), NULL,
@@ -397,19 +397,15 @@ static bool keyboard_open(void *self, const struct section *section, struct erro
 {
 	struct keyboard *keyboard = self;
 	struct device *device = self;
-	const struct channel_context context = device_channel_context(device, section, "channel");
 
 	keyboard->command_byte = INITIAL_COMMAND_BYTE;
 	keyboard->output_port = INITIAL_OUTPUT_PORT;
-	keyboard->step_cycles = device_cycles_between(device, STEPS_A_SECOND);
+	keyboard->step_cycles = device_period(device, STEPS_A_SECOND);
 	keyboard->step = (struct event){ .fire = take_step, .self = keyboard };
-	if (section_names(section, "channel")) {
-		device->channel = channel_open(section_text(section, "channel", ""), &context, err);
-		if (!device->channel)
-			return false;
-	} else {
+	if (!section_names(section, "channel"))
 		open_rxfile(device, section);
-	}
+	else if (!device_open_channel(device, "", err))
+		return false;
 	if (device->channel)
 		schedule_step(keyboard);
 	return true;

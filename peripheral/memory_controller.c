@@ -1,20 +1,19 @@
-/* The OpenCores memory controller: where memories answer, and how soon. */
+/* The OpenCores memory controller: it sets the addresses and the delays of memories. */
 #include <stdlib.h>
 
-#include "peripheral/registers.h"
+#include "peripheral/device.h"
 
-/* VARIANT is no register. It is saved among them so that snapshots from before it have a 0 there.
- */
+/* VARIANT is no register, but a saved word: 0 for or1ksim's controller and 1 for the RTL's. */
 enum { CSR, POC, BA_MASK, VARIANT, CSC0, TMS0, CHIP_SELECTS = 8, WORDS = 0x80 / 4 };
 enum { CHIP_ENABLED = 1, TYPE_SHIFT = 1, WIDTH_SHIFT = 4, WRITE_PROTECTED = 1 << 8 };
-enum memory_type { SDRAM, SSRAM, ASYNCHRONOUS, SYNCHRONOUS };
+enum chip_type { SDRAM, SSRAM, ASYNCHRONOUS, SYNCHRONOUS };
 
 enum { SELECT_SHIFT = 16, FLASH_READY = 1 };
 
 /* Where or1ksim's controller and the RTL (mc_rf.v, mc_cs_rf.v) differ. */
 struct variant {
-	uint32_t slot_bits,
-		select_mask; /* the address bits that select a chip: from where, and which */
+	/* The address bits that select a chip: the lowest of them, and a mask from there up. */
+	uint32_t slot_bits, select_mask;
 	uint32_t csr_writable, mask_writable;
 	bool protection_faults;
 };
@@ -39,7 +38,7 @@ static const struct bit_field chip_fields[] = {
 	{ "WP", 8, 1 }, { "SEL", 16, 10 },    { .name = NULL },
 };
 
-/* Those of an asynchronous memory. */
+/* TMSn as it is for an asynchronous memory. */
 static const struct bit_field timing_fields[] = {
 	{ "TRDV", 0, 8 }, { "TRDZ", 8, 4 },  { "TWPW", 12, 4 },
 	{ "TWD", 16, 4 }, { "TWWD", 20, 6 }, { .name = NULL },
@@ -94,7 +93,7 @@ static uint32_t decode(const struct memory_controller *mc, uint32_t address)
 	return CHIP_SELECTS;
 }
 
-/* So much of a memory needs no alias, and goes at full speed. */
+/* How much of a memory is selected at its own address, and so needs no slow alias. */
 static uint64_t bytes_selected_in_place(const struct memory_controller *mc,
 					const struct region *memory)
 {
@@ -109,7 +108,7 @@ static uint64_t bytes_selected_in_place(const struct memory_controller *mc,
 
 static void set_delays(struct region *memory, uint32_t control, uint32_t timing)
 {
-	enum memory_type type = control >> TYPE_SHIFT & 3;
+	enum chip_type type = control >> TYPE_SHIFT & 3;
 	uint32_t read = type == SDRAM ? 3 + (timing >> 4 & 3) : 2;
 	uint32_t write = read;
 
@@ -186,7 +185,7 @@ static void controller_write(void *self, uint32_t offset, enum width width, uint
 	apply(mc);
 }
 
-static void adopt(struct memory_controller *mc, struct region *memory)
+static void add_chip(struct memory_controller *mc, struct region *memory)
 {
 	struct chip *chip = &mc->chips[mc->chip_count++];
 	struct alias **link = &mc->dev.wiring->bus->aliases;
@@ -203,7 +202,7 @@ static void adopt(struct memory_controller *mc, struct region *memory)
 	*link = &chip->alias;
 }
 
-static bool is_adopted(const struct bus *bus, const struct region *memory)
+static bool has_controller(const struct bus *bus, const struct region *memory)
 {
 	const struct alias *alias = bus->aliases;
 
@@ -212,7 +211,7 @@ static bool is_adopted(const struct bus *bus, const struct region *memory)
 	return alias != NULL;
 }
 
-static bool adopt_memories(struct memory_controller *mc, uint32_t index, struct error *err)
+static bool add_chips(struct memory_controller *mc, uint32_t index, struct error *err)
 {
 	struct bus *bus = mc->dev.wiring->bus;
 
@@ -225,10 +224,10 @@ static bool adopt_memories(struct memory_controller *mc, uint32_t index, struct 
 			if (!at->chip_select.wired || at->chip_select.controller != index ||
 			    at->chip_select.number != number)
 				continue;
-			if (is_adopted(bus, at))
+			if (has_controller(bus, at))
 				return fail(err, "%s: another section mc has the same index",
 					    mc->dev.section->origin);
-			adopt(mc, at);
+			add_chip(mc, at);
 		}
 	}
 	return true;
@@ -257,7 +256,7 @@ static bool controller_open(void *self, const struct section *section, struct er
 	struct memory_controller *mc = self;
 	uint32_t poc = section_u32(section, "POC");
 
-	if (!adopt_memories(mc, section_u32(section, "index"), err))
+	if (!add_chips(mc, section_u32(section, "index"), err))
 		return false;
 	mc->registers[POC] = poc;
 	mc->registers[CSC0] = CHIP_ENABLED | poc >> 2 << TYPE_SHIFT | (poc & 3) << WIDTH_SHIFT;

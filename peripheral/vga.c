@@ -4,14 +4,13 @@
  * A frame takes refresh_rate cycles whatever the timing registers say, and is read at its end.
  */
 #include "peripheral/display.h"
-#include "peripheral/registers.h"
 
 enum { CTRL, STAT, HTIM, VTIM, HVLEN, VBARA, VBARB, REGISTER_COUNT };
-/* The RTL has these even when it is built without cursors. */
+/* The RTL has the cursor registers even when it is built without cursors. */
 enum { C0XY = 0x30 / 4, C0BAR, C1XY = 0x70 / 4, C1BAR, CURSOR_REGISTERS = 4 };
 enum { PALETTE_BASE = 0x800, PALETTES = 2, LONGEST_SIDE = 2048 };
 
-enum control_bits {
+enum vga_control {
 	VIDEO_ON = 1 << 0,
 	SWITCH_FRAME = 1 << 5,
 	SWITCH_PALETTE = 1 << 6,
@@ -19,7 +18,7 @@ enum control_bits {
 	PSEUDO_COLOUR = 1 << 11,
 };
 
-enum status_bits {
+enum vga_status {
 	BUS_ERROR = 1 << 0,
 	FRAME_ENDED = 1 << 4,
 	LINE_ENDED = 1 << 5,

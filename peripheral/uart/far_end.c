@@ -1,8 +1,9 @@
-#include "peripheral/uart/far_end.h"
+/* The other end of the UART's line when that is a VAPI test bench, with its own settings. */
+#include "peripheral/uart/uart.h"
 
 #include "support/host/vapi/packet.h"
 
-enum command { SEND_CHARACTER, SET_DIVISOR, SET_FORMAT, SET_SKEW, SET_BREAK };
+enum bench_command { SEND_CHARACTER, SET_DIVISOR, SET_FORMAT, SET_SKEW, SET_BREAK };
 
 enum { COMMAND_SHIFT = 24, FORMAT_SHIFT = 8, BREAK_STARTS = 1 << 16 };
 enum { HEARD_BREAK = 0x4000, HEARD_BAD_PARITY = 1 << 16, HEARD_BAD_FRAME = 1 << 17 };
@@ -37,7 +38,7 @@ static void apply_setting(struct uart *uart, uint32_t data)
 	case SET_BREAK:
 		break;
 	default:
-		device_complain(&uart->dev, "the VAPI client sent an unknown command");
+		device_warn(&uart->dev, "the VAPI client sent an unknown command");
 	}
 }
 
@@ -114,7 +115,7 @@ static uint32_t sample(const struct uart *uart, uint32_t wave)
 	return seen;
 }
 
-void far_end_hear(struct uart *uart, uint8_t character)
+void far_end_receive(struct uart *uart, uint8_t character)
 {
 	uint32_t format = far_format(uart);
 	uint32_t bits = sample(uart, waveform(uart->registers[LCR], character)) >> 1;
@@ -130,7 +131,7 @@ void far_end_hear(struct uart *uart, uint8_t character)
 	vapi_send(uart->dev.channel, (struct vapi_packet){ .data = data });
 }
 
-void far_end_hear_break(struct uart *uart)
+void far_end_receive_break(struct uart *uart)
 {
 	vapi_send(uart->dev.channel, (struct vapi_packet){ .data = HEARD_BREAK });
 }

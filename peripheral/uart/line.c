@@ -1,11 +1,13 @@
-#include "peripheral/uart/line.h"
+/* The UART's FIFOs and shift registers, and the time that characters take. */
+#include "peripheral/uart/uart.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#include "peripheral/uart/far_end.h"
-#include "peripheral/uart/misuse.h"
-
 enum { TIMEOUT_CHARACTERS = 4 };
+
+/* A receiver samples mid-bit, so over ten bits the two ends together may be 5% apart. */
+#define RATE_TOLERANCE 0.03
 
 static uint16_t fifo_pop(struct fifo *fifo)
 {
@@ -136,7 +138,9 @@ static void receive(struct uart *uart, uint16_t entry)
 {
 	if (is_full(uart, &uart->received)) {
 		uart->registers[LSR] |= LSR_OVERRUN;
-		uart_report_overrun(uart);
+		device_misuse(&uart->dev, (struct misuse){ MISUSE_OVERRUN, "RBR", NULL },
+			      "receive overrun: a character came while the receiver was full, and "
+			      "one is lost");
 		/* A full FIFO keeps what it has; a lone holding register is overwritten. */
 		if (uart->has_fifo)
 			return;
@@ -148,7 +152,7 @@ static void receive(struct uart *uart, uint16_t entry)
 		uart_restart_timeout(uart);
 }
 
-/* Input that waits for the guest to start reading is not held against it. */
+/* Input that waits for the guest to start reading does not count as an overrun. */
 static void note_waiting_input(struct uart *uart)
 {
 	bool expected = uart->has_been_read || uart->registers[IER] & IER_RECEIVE;
@@ -158,14 +162,41 @@ static void note_waiting_input(struct uart *uart)
 	uart->full_since = waits ? uart->dev.wiring->clock->now : 0;
 }
 
+/* For --check, whenever a character is sent or read. */
+static void check_rate(struct uart *uart)
+{
+	double hertz = 1e12 / (double)uart->dev.wiring->clock_period_ps;
+	uint32_t divisor = uart_divisor(uart);
+	double rate = divisor ? hertz / CYCLES_PER_BIT / divisor : 0;
+
+	if (!divisor)
+		device_misuse(
+			&uart->dev, (struct misuse){ MISUSE_DIVISOR, "DLL", NULL },
+			"the UART is used while its divisor is 0, which on hardware stops it");
+	else if (uart->baud && !uart_in_loopback(uart) &&
+		 (rate > uart->baud * (1 + RATE_TOLERANCE) ||
+		  rate < uart->baud * (1 - RATE_TOLERANCE)))
+		device_misuse(&uart->dev, (struct misuse){ MISUSE_BAUD_RATE, "DLL", NULL },
+			      "a divisor of %" PRIu32
+			      " gives %.0f baud at %.6g MHz, not the expected %" PRIu32
+			      ", which needs a divisor of %.0f",
+			      divisor, rate, hertz / 1e6, uart->baud,
+			      hertz / CYCLES_PER_BIT / uart->baud);
+}
+
+/* For --check: input has waited for room, which it would not on a line without flow control. */
 static void check_reading(struct uart *uart)
 {
 	uint64_t waited = uart->dev.wiring->clock->now - uart->full_since;
 
-	uart_check_rate(uart);
+	check_rate(uart);
 	if (uart->full_since && is_full(uart, &uart->received) && uart_divisor(uart) &&
 	    waited > character_cycles(uart))
-		uart_report_late_read(uart, waited, character_cycles(uart));
+		device_misuse(&uart->dev, (struct misuse){ MISUSE_OVERRUN, "RBR", NULL },
+			      "receive overrun: the receiver was left full for %" PRIu64
+			      " cycles with input waiting, and a character takes %" PRIu64
+			      "; hardware would lose characters, which Orrery holds back instead",
+			      waited, character_cycles(uart));
 	uart->full_since = 0;
 	uart->has_been_read = true;
 }
@@ -208,7 +239,7 @@ static void deliver(struct uart *uart, uint32_t character)
 	else if (uart_in_loopback(uart))
 		receive(uart, byte);
 	else
-		far_end_hear(uart, byte);
+		far_end_receive(uart, byte);
 }
 
 void uart_send_break(struct uart *uart)
@@ -216,7 +247,7 @@ void uart_send_break(struct uart *uart)
 	if (uart_in_loopback(uart))
 		receive(uart, break_entry(uart));
 	else if (uart->has_bench)
-		far_end_hear_break(uart);
+		far_end_receive_break(uart);
 }
 
 /* With a divisor of 0, as after reset, sending takes no time. */
@@ -251,7 +282,7 @@ static void finish_character_early(struct uart *uart)
 
 void uart_transmit(struct uart *uart, uint8_t character)
 {
-	uart_check_rate(uart);
+	check_rate(uart);
 	if (is_full(uart, &uart->to_send)) {
 		device_blame_guest(&uart->dev,
 				   "the guest wrote to a full transmitter; hardware would "

@@ -1,13 +1,8 @@
-/*
- * A 16550 or 16450 serial port.
- *
- * This file has its registers and keys. What happens between accesses is in uart/line.c.
- */
+/* A 16550 or 16450 serial port: its registers and keys. */
 #include <limits.h>
 #include <stdio.h>
 
-#include "peripheral/uart/line.h"
-#include "peripheral/uart/misuse.h"
+#include "peripheral/uart/uart.h"
 
 enum { FCR_FLUSH_RECEIVE = 2, FCR_FLUSH_TRANSMIT = 4, FCR_TRIGGER_SHIFT = 6 };
 enum { IIR_FIFO = 0xc0 };
@@ -17,18 +12,6 @@ enum { IIR_FIFO = 0xc0 };
  * clear them (serial8250_do_startup in Linux). Host input holds off for that many reads.
  */
 enum { READS_OF_A_SETUP = 8 };
-
-/* The names of the data sheet. */
-static const struct bit_field ier_bits[] = {
-	{ "ERBFI", 0, 1 }, { "ETBEI", 1, 1 }, { "ELSI", 2, 1 }, { "EDSSI", 3, 1 }, { NULL, 0, 0 },
-};
-
-static const struct bit_field iir_bits[] = {
-	{ "NOINT", 0, 1 },
-	{ "ID", 1, 3 },
-	{ "FIFO", 6, 2 },
-	{ NULL, 0, 0 },
-};
 
 static const struct bit_field lcr_bits[] = {
 	{ "WLS", 0, 2 },   { "STB", 2, 1 },   { "PEN", 3, 1 },	{ "EPS", 4, 1 },
@@ -52,8 +35,10 @@ static const struct bit_field msr_bits[] = {
 
 static const struct device_register uart_registers[] = {
 	{ "RBR/THR", DATA, 0, 0, NULL },
-	{ "IER", IER, 0, 0x0f, ier_bits },
-	{ "IIR/FCR", IIR_FCR, 0, 0, iir_bits },
+	{ "IER", IER, 0, 0x0f,
+	  BIT_FIELDS({ "ERBFI", 0, 1 }, { "ETBEI", 1, 1 }, { "ELSI", 2, 1 }, { "EDSSI", 3, 1 }) },
+	{ "IIR/FCR", IIR_FCR, 0, 0,
+	  BIT_FIELDS({ "NOINT", 0, 1 }, { "ID", 1, 3 }, { "FIFO", 6, 2 }) },
 	{ "LCR", LCR, 3, 0xff, lcr_bits },
 	{ "MCR", MCR, 0, 0x1f, mcr_bits },
 	{ "LSR", LSR, 0, 0, lsr_bits },
@@ -121,7 +106,7 @@ static void uart_write(void *self, uint32_t offset, enum width width, uint32_t v
 
 	(void)width;
 	if (selects_divisor(uart, offset) && offset == DATA)
-		uart_note_divisor(uart);
+		device_misuse(&uart->dev, (struct misuse){ .kind = MISUSE_NONE_YET }, "divisor");
 	if (selects_divisor(uart, offset))
 		uart->divisor[offset] = byte;
 	else if (offset == DATA)
@@ -205,18 +190,14 @@ static uint32_t uart_input_bits(const void *self, uint32_t offset)
 }
 
 /* or1ksim's earliest files name the two files by keys of their own. */
-static struct channel *open_channel(const struct uart *uart, const struct section *section,
-				    struct error *err)
+static bool open_channel(struct device *device, struct error *err)
 {
-	const char *rx_path = section_text(section, "rxfile", "");
-	const char *tx_path = section_text(section, "txfile", "");
-	struct channel_context context = device_channel_context(&uart->dev, section, "channel");
+	const char *rx_path = section_text(device->section, "rxfile", "");
+	const char *tx_path = section_text(device->section, "txfile", "");
 	char files[2 * PATH_MAX];
 
 	snprintf(files, sizeof(files), "file:%s,%s", rx_path, tx_path);
-	return channel_open(
-		section_text(section, "channel", rx_path[0] || tx_path[0] ? files : "fd:0,1"),
-		&context, err);
+	return device_open_channel(device, rx_path[0] || tx_path[0] ? files : "fd:0,1", err);
 }
 
 static bool uart_open(void *self, const struct section *section, struct error *err)
@@ -240,10 +221,11 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 		report_warning(&device->wiring->reporter,
 			       "%s: uart.vapi_id has no effect unless section VAPI is enabled",
 			       section_setting(section, "vapi_id")->origin);
-	device->channel = open_channel(uart, section, err);
-	if (device->channel && section_flag(section, "copy_output"))
+	if (!open_channel(device, err))
+		return false;
+	if (section_flag(section, "copy_output"))
 		channel_copy_output(device->channel, device->wiring->console.output);
-	return device->channel != NULL;
+	return true;
 }
 
 static const char *const *uart_compatible(const void *self)

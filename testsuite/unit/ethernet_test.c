@@ -85,7 +85,7 @@ static void unaligned_buffers_carry_a_frame_exactly(void **state)
 	assert_memory_equal(mac->bus.memory + INCOMING, mac->bus.memory + OUTGOING, SIZE);
 	assert_int_equal(mac->bus.memory[INCOMING - 1] | mac->bus.memory[INCOMING + SIZE + 4], 0);
 	/* The CRC of any frame with its own CRC after it. */
-	assert_int_equal(frame_fcs((struct frame){ mac->bus.memory + INCOMING, SIZE + 4 }),
+	assert_int_equal(frame_fcs((struct net_frame){ mac->bus.memory + INCOMING, SIZE + 4 }),
 			 0x2144df1c);
 	assert_int_equal(mac->clock.deadline, NEVER);
 }

@@ -13,7 +13,7 @@ struct sample {
 };
 
 /* The address and port are both the source's and the destination's. */
-static struct frame build(uint8_t bytes[54], struct sample sample)
+static struct net_frame build(uint8_t bytes[54], struct sample sample)
 {
 	memset(bytes, 0, 54);
 	store_be32(bytes + 12, 0x08004500);
@@ -24,7 +24,7 @@ static struct frame build(uint8_t bytes[54], struct sample sample)
 	store_be32(bytes + 30, sample.address);
 	store_be32(bytes + 34, sample.port << 16 | sample.port);
 	bytes[47] = (uint8_t)sample.flags;
-	return (struct frame){ bytes, 54 };
+	return (struct net_frame){ bytes, 54 };
 }
 
 #define PASSES(...) loopback_filter_passes(&filter, build(bytes, (struct sample){ __VA_ARGS__ }))
@@ -54,7 +54,7 @@ static void a_client_of_a_forwarded_udp_port_is_answered(void **state)
 
 	(void)state;
 	assert_false(PASSES(IPPROTO_UDP, USER_GATEWAY, 40000, 0, 0));
-	loopback_filter_note(&filter, (struct frame){ bytes, sizeof(bytes) });
+	loopback_filter_note(&filter, (struct net_frame){ bytes, sizeof(bytes) });
 	assert_true(PASSES(IPPROTO_UDP, USER_GATEWAY, 40000, 0, 0));
 	assert_false(PASSES(IPPROTO_UDP, USER_GATEWAY, 40001, 0, 0));
 }

@@ -1,7 +1,7 @@
 /* The UART through its registers, to the cycle. */
 #include "testsuite/unit/harness.h"
 
-#include "peripheral/uart/state.h"
+#include "peripheral/uart/uart.h"
 #include "support/host/vapi/packet.h"
 #include "testsuite/unit/device_bench.h"
 #include "testsuite/unit/seeded.h"

@@ -24,10 +24,10 @@ struct pcap_record {
 struct capture {
 	struct channel *link, *file;
 	struct capture_setup setup;
-	size_t owed; /* of the frame that was noted last, which `read` has not passed on */
+	size_t unread; /* bytes of the frame captured last that `read` has not passed on */
 };
 
-static void note(const struct capture *capture, struct frame frame)
+static void write_record(const struct capture *capture, struct net_frame frame)
 {
 	uint64_t cycles = capture->setup.clock->now;
 	uint64_t period = capture->setup.clock_period_ps;
@@ -41,8 +41,8 @@ static void note(const struct capture *capture, struct frame frame)
 	channel_write(capture->file, frame.bytes, frame.size);
 }
 
-/* Returns the bytes that it covers. What is no whole frame is passed on for the device to judge. */
-static size_t note_next_frame(const struct capture *capture)
+/* Returns the frame's size with its header. A broken frame is passed on uncaptured. */
+static size_t capture_next_frame(const struct capture *capture)
 {
 	const uint8_t *bytes = channel_peek(capture->link, FRAME_HEADER_BYTES);
 	uint32_t size = 0;
@@ -54,7 +54,7 @@ static size_t note_next_frame(const struct capture *capture)
 	bytes = channel_peek(capture->link, FRAME_HEADER_BYTES + size);
 	if (!bytes)
 		return channel_has_ended(capture->link) && channel_peek(capture->link, 1);
-	note(capture, frame_unwrap(bytes, FRAME_HEADER_BYTES + size));
+	write_record(capture, frame_unwrap(bytes, FRAME_HEADER_BYTES + size));
 	return FRAME_HEADER_BYTES + size;
 }
 
@@ -64,14 +64,14 @@ static ssize_t capture_read(void *self, uint8_t *bytes, size_t size)
 	struct capture *capture = self;
 
 	channel_retry(capture->link);
-	if (!capture->owed)
-		capture->owed = note_next_frame(capture);
-	if (!capture->owed)
+	if (!capture->unread)
+		capture->unread = capture_next_frame(capture);
+	if (!capture->unread)
 		return channel_has_ended(capture->link) ? CHANNEL_ENDED : 0;
-	size = min_u64(size, capture->owed);
+	size = min_u64(size, capture->unread);
 	memcpy(bytes, channel_peek(capture->link, size), size);
 	channel_consume(capture->link, size);
-	capture->owed -= size;
+	capture->unread -= size;
 	return (ssize_t)size;
 }
 
@@ -79,7 +79,7 @@ static void capture_write(void *self, const uint8_t *bytes, size_t size)
 {
 	const struct capture *capture = self;
 
-	note(capture, frame_unwrap(bytes, size));
+	write_record(capture, frame_unwrap(bytes, size));
 	channel_write(capture->link, bytes, size);
 }
 

@@ -1,4 +1,4 @@
-/* Notes the frames that pass through a channel, both ways, in a pcap file. */
+/* Writes the frames that pass through a channel, both ways, to a pcap file. */
 #ifndef PERIPHERAL_HOST_NETWORK_CAPTURE_H
 #define PERIPHERAL_HOST_NETWORK_CAPTURE_H
 

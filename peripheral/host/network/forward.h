@@ -1,4 +1,4 @@
-/* Rules that lead a port of the host's to one of the guest's. */
+/* Port forwarding rules, from a port of the host's to one of the guest's. */
 #ifndef PERIPHERAL_HOST_NETWORK_FORWARD_H
 #define PERIPHERAL_HOST_NETWORK_FORWARD_H
 

@@ -6,21 +6,21 @@
 
 enum { MOST_QUEUED_BYTES = 1 << 20 };
 
-uint32_t frame_fcs(struct frame frame)
+uint32_t frame_fcs(struct net_frame frame)
 {
 	return (uint32_t)crc32(0, frame.bytes, frame.size);
 }
 
-struct frame frame_pad(struct frame frame, uint8_t *room, uint32_t size)
+struct net_frame frame_pad(struct net_frame frame, uint8_t *room, uint32_t size)
 {
 	if (frame.size >= size)
 		return frame;
 	memmove(room, frame.bytes, frame.size);
 	memset(room + frame.size, 0, size - frame.size);
-	return (struct frame){ room, size };
+	return (struct net_frame){ room, size };
 }
 
-void frame_queue_add(struct frame_queue *queue, struct frame frame)
+void frame_queue_add(struct frame_queue *queue, struct net_frame frame)
 {
 	if (frame.size > FRAME_MAX_BYTES || queue->bytes.size > MOST_QUEUED_BYTES ||
 	    !bytes_reserve(&queue->bytes, FRAME_HEADER_BYTES + frame.size))

@@ -13,22 +13,23 @@ enum { FRAME_MAX_BYTES = 0xffff, FRAME_HEADER_BYTES = sizeof(uint32_t) };
 /* Ethernet's shortest frame, and the frame check sequence (a CRC) that follows it on a wire. */
 enum { FRAME_MIN_BYTES = 60, FRAME_FCS_BYTES = 4 };
 
-struct frame {
+struct net_frame {
 	const uint8_t *bytes;
 	uint32_t size;
 };
 
 /* The frame within what a channel's `write` was given. */
-static inline struct frame frame_unwrap(const uint8_t *bytes, size_t size)
+static inline struct net_frame frame_unwrap(const uint8_t *bytes, size_t size)
 {
-	return (struct frame){ bytes + FRAME_HEADER_BYTES, (uint32_t)(size - FRAME_HEADER_BYTES) };
+	return (struct net_frame){ bytes + FRAME_HEADER_BYTES,
+				   (uint32_t)(size - FRAME_HEADER_BYTES) };
 }
 
-/* Its lowest byte is sent first. */
-uint32_t frame_fcs(struct frame frame);
+/* The frame check sequence, whose lowest byte is sent first. */
+uint32_t frame_fcs(struct net_frame frame);
 
 /* Returns the frame, or if it is shorter than `size` a copy in `room` with zeros after it. */
-struct frame frame_pad(struct frame frame, uint8_t *room, uint32_t size);
+struct net_frame frame_pad(struct net_frame frame, uint8_t *room, uint32_t size);
 
 /* Frames on their way to a channel's `read`. Start with zeros, and free `bytes`. */
 struct frame_queue {
@@ -36,8 +37,8 @@ struct frame_queue {
 	size_t taken;
 };
 
-/* Like a switch, it drops the frame if too many are waiting. */
-void frame_queue_add(struct frame_queue *queue, struct frame frame);
+/* Drops the frame if too many are waiting, as a switch would. */
+void frame_queue_add(struct frame_queue *queue, struct net_frame frame);
 ssize_t frame_queue_read(struct frame_queue *queue, uint8_t *bytes, size_t size);
 
 #endif

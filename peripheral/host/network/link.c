@@ -29,7 +29,7 @@ static const char *find_input(const struct section *section, const struct channe
 static struct channel *open_files(const struct device *device, const struct section *section,
 				  struct error *err)
 {
-	struct channel_context context = device_channel_context(device, section, "rxfile");
+	struct channel_context context = device_channel_context(device, "rxfile");
 	const char *rx_path = find_input(section, &context);
 
 	context.origin = section->origin;
@@ -37,7 +37,7 @@ static struct channel *open_files(const struct device *device, const struct sect
 				      err);
 }
 
-/* Another back end would connect the guest to something that nobody asked for. */
+/* A channel that drops frames: falling back on another back end would be a surprise. */
 static struct channel *unplug(const struct channel_context *context, const struct error *why,
 			      const char *advice, struct error *err)
 {
@@ -83,7 +83,7 @@ static struct channel *open_slirp(const struct section *section,
 static struct channel *open_back_end(const struct device *device, const struct section *section,
 				     struct error *err)
 {
-	struct channel_context context = device_channel_context(device, section, "rtx_type");
+	struct channel_context context = device_channel_context(device, "rtx_type");
 	int64_t back_end = section_number(section, "rtx_type");
 
 	if (back_end == BACK_END_SLIRP || back_end == BACK_END_USER)
@@ -108,7 +108,7 @@ bool link_open(struct device *device, const struct section *section, struct erro
 	const struct setting *id = section_setting(section, "vapi_id");
 	const struct capture_setup capture = { section_text(section, "pcap", ""), wiring->clock,
 					       wiring->clock_period_ps };
-	struct channel_context context = device_channel_context(device, section, "pcap");
+	struct channel_context context = device_channel_context(device, "pcap");
 
 	if (id->number && wiring->vapi &&
 	    !vapi_reserve(wiring->vapi, (uint32_t)id->number, VAPI_IDS, id->origin, err))
@@ -126,15 +126,15 @@ void link_send(struct device *device, const struct outgoing_frame *frame)
 	channel_retry(device->channel);
 }
 
-bool link_peek(struct device *device, struct frame *frame)
+bool link_peek(struct device *device, struct net_frame *frame)
 {
 	const uint8_t *bytes = channel_peek(device->channel, FRAME_HEADER_BYTES);
 
 	if (bytes) {
 		memcpy(&frame->size, bytes, FRAME_HEADER_BYTES);
 		if (frame->size > FRAME_MAX_BYTES) {
-			device_complain(device, "rxfile gives a frame over 65535 bytes long, so it "
-						"is no packet file; nothing more will arrive");
+			device_warn(device, "rxfile gives a frame over 65535 bytes long, so it "
+					    "is no packet file; nothing more will arrive");
 			return false;
 		}
 		bytes = channel_peek(device->channel, FRAME_HEADER_BYTES + frame->size);
@@ -142,11 +142,11 @@ bool link_peek(struct device *device, struct frame *frame)
 	if (bytes)
 		frame->bytes = bytes + FRAME_HEADER_BYTES;
 	else if (channel_has_ended(device->channel) && channel_peek(device->channel, 1))
-		device_complain(device, "rxfile ends in the middle of a frame");
+		device_warn(device, "rxfile ends in the middle of a frame");
 	return bytes != NULL;
 }
 
-void link_consume(struct device *device, struct frame frame)
+void link_consume(struct device *device, struct net_frame frame)
 {
 	channel_consume(device->channel, FRAME_HEADER_BYTES + frame.size);
 }

@@ -30,7 +30,7 @@ struct outgoing_frame {
 void link_send(struct device *device, const struct outgoing_frame *frame);
 
 /* The next frame, if all of it has come. It stays until it is consumed. */
-bool link_peek(struct device *device, struct frame *frame);
-void link_consume(struct device *device, struct frame frame);
+bool link_peek(struct device *device, struct net_frame *frame);
+void link_consume(struct device *device, struct net_frame frame);
 
 #endif

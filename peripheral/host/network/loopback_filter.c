@@ -20,7 +20,7 @@ struct packet {
 };
 
 /* False if the frame holds no IPv4 header. libslirp makes no socket for such a frame. */
-static bool parse(struct frame frame, struct packet *packet)
+static bool parse(struct net_frame frame, struct packet *packet)
 {
 	const uint8_t *ip = frame.bytes + ETHERNET_HEADER_BYTES;
 	uint64_t header, length;
@@ -72,7 +72,7 @@ void loopback_filter_init(struct loopback_filter *filter)
 	res_nclose(&resolver);
 }
 
-void loopback_filter_note(struct loopback_filter *filter, struct frame to_guest)
+void loopback_filter_note(struct loopback_filter *filter, struct net_frame to_guest)
 {
 	struct packet packet;
 
@@ -94,7 +94,7 @@ static bool passes_udp(const struct loopback_filter *filter, const struct packet
 	return packet->destination == USER_GATEWAY && filter->udp_clients[port / 8] >> port % 8 & 1;
 }
 
-bool loopback_filter_passes(const struct loopback_filter *filter, struct frame from_guest)
+bool loopback_filter_passes(const struct loopback_filter *filter, struct net_frame from_guest)
 {
 	struct packet packet;
 
@@ -107,7 +107,6 @@ bool loopback_filter_passes(const struct loopback_filter *filter, struct frame f
 		return filter->passes_dns;
 	if (packet.protocol == IPPROTO_UDP)
 		return passes_udp(filter, &packet);
-	/* Neither flag can open a connection. A later fragment, which could change them, has none.
-	 */
+	/* Neither flag can open a connection. A later fragment has no flags, and is dropped. */
 	return packet.protocol == IPPROTO_TCP && packet.tcp_flags & (TCP_ACKNOWLEDGE | TCP_RESET);
 }

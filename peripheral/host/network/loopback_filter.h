@@ -9,15 +9,15 @@
 
 struct loopback_filter {
 	bool passes_dns; /* the host's name server is not on its loopback interface */
-	uint8_t udp_clients[(UINT16_MAX + 1) /
-			    8]; /* a bit for each port that the guest heard from */
+	/* A bit for each UDP port of the host that has sent to the guest. */
+	uint8_t udp_clients[(UINT16_MAX + 1) / 8];
 };
 
 void loopback_filter_init(struct loopback_filter *filter);
 
 /* Must see every frame on its way to the guest, so that the guest may answer it. */
-void loopback_filter_note(struct loopback_filter *filter, struct frame to_guest);
+void loopback_filter_note(struct loopback_filter *filter, struct net_frame to_guest);
 
-bool loopback_filter_passes(const struct loopback_filter *filter, struct frame from_guest);
+bool loopback_filter_passes(const struct loopback_filter *filter, struct net_frame from_guest);
 
 #endif

@@ -13,20 +13,21 @@
 
 #include "peripheral/host/network/loopback_filter.h"
 #include "support/base/bits.h"
+#include "support/base/vector.h"
 #include "support/host/host_time.h"
 
 enum { LONGEST_WAIT_MS = 1000 };
 
 #define SLIRP_FUNCTIONS(X) X(new) X(cleanup) X(input) X(pollfds_fill) X(pollfds_poll) X(add_hostfwd)
 
-struct library {
+struct slirp_library {
 #define DECLARE(name) __typeof__(slirp_##name) *call_##name;
 	SLIRP_FUNCTIONS(DECLARE)
 #undef DECLARE
 };
 
 struct network {
-	struct library library;
+	struct slirp_library library;
 	Slirp *slirp;
 	struct forwards forwards;
 	enum slirp_reach reach;
@@ -34,7 +35,7 @@ struct network {
 	bool has_dropped;
 	struct reporter reporter;
 	struct frame_queue received;
-	struct bytes sockets; /* a struct pollfd for each that libslirp waits on */
+	VECTOR(struct pollfd) sockets; /* those that libslirp waits on */
 	/* The channel offers one descriptor to wait on: this, for the sockets and the timer. */
 	int epoll, timer;
 };
@@ -47,33 +48,25 @@ static const struct {
 	{ SLIRP_POLL_ERR, POLLERR }, { SLIRP_POLL_HUP, POLLHUP },
 };
 
-static struct pollfd *sockets_of(const struct network *network, size_t *count)
-{
-	*count = network->sockets.size / sizeof(struct pollfd);
-	return (struct pollfd *)(void *)network->sockets.data;
-}
-
 static int add_socket(int fd, int events, void *self)
 {
 	struct network *network = self;
 	struct pollfd socket = { .fd = fd };
-	size_t index = network->sockets.size / sizeof(socket);
 
 	for (size_t i = 0; i < ARRAY_LENGTH(event_names); i++)
 		if (events & event_names[i].slirp)
 			socket.events = (short)(socket.events | event_names[i].poll);
-	bytes_append(&network->sockets, &socket, sizeof(socket));
-	return network->sockets.failed ? -1 : (int)index;
+	return vector_push(&network->sockets, socket) ? (int)network->sockets.count - 1 : -1;
 }
 
 static int socket_events(int index, void *self)
 {
-	size_t count;
-	const struct pollfd *sockets = sockets_of(self, &count);
+	const struct network *network = self;
 	int events = 0;
 
-	for (size_t i = 0; (size_t)index < count && i < ARRAY_LENGTH(event_names); i++)
-		if (sockets[index].revents & event_names[i].poll)
+	for (size_t i = 0; (size_t)index < network->sockets.count && i < ARRAY_LENGTH(event_names);
+	     i++)
+		if (network->sockets.items[index].revents & event_names[i].poll)
 			events |= event_names[i].slirp;
 	return events;
 }
@@ -83,7 +76,7 @@ static uint32_t list_sockets(struct network *network)
 {
 	uint32_t wait_ms = LONGEST_WAIT_MS;
 
-	network->sockets.size = 0;
+	network->sockets.count = 0;
 	network->library.call_pollfds_fill(network->slirp, &wait_ms, add_socket, network);
 	return wait_ms;
 }
@@ -91,26 +84,23 @@ static uint32_t list_sockets(struct network *network)
 /* epoll's bits are poll's. */
 static void watch_sockets(const struct network *network, int operation)
 {
-	size_t count;
-	const struct pollfd *sockets = sockets_of(network, &count);
+	const struct pollfd *sockets = network->sockets.items;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < network->sockets.count; i++)
 		epoll_ctl(network->epoll, operation, sockets[i].fd,
 			  &(struct epoll_event){ .events = (uint32_t)sockets[i].events });
 }
 
-static void exchange_with_host(struct network *network)
+static void poll_sockets(struct network *network)
 {
 	struct itimerspec timer = { 0 };
-	struct pollfd *sockets;
-	size_t count;
 	uint32_t wait_ms;
 
 	watch_sockets(network, EPOLL_CTL_DEL);
 	list_sockets(network);
-	sockets = sockets_of(network, &count);
-	network->library.call_pollfds_poll(network->slirp, poll(sockets, count, 0) < 0,
-					   socket_events, network);
+	network->library.call_pollfds_poll(
+		network->slirp, poll(network->sockets.items, network->sockets.count, 0) < 0,
+		socket_events, network);
 	wait_ms = list_sockets(network) + 1;
 	watch_sockets(network, EPOLL_CTL_ADD);
 	timer.it_value = (struct timespec){ wait_ms / 1000, wait_ms % 1000 * 1000000L };
@@ -123,14 +113,14 @@ static ssize_t network_read(void *self, uint8_t *bytes, size_t size)
 	struct network *network = self;
 
 	if (!network->received.bytes.size)
-		exchange_with_host(network);
+		poll_sockets(network);
 	return frame_queue_read(&network->received, bytes, size);
 }
 
 static void network_write(void *self, const uint8_t *bytes, size_t size)
 {
 	struct network *network = self;
-	struct frame frame = frame_unwrap(bytes, size);
+	struct net_frame frame = frame_unwrap(bytes, size);
 
 	if (network->reach != REACH_ALL_BUT_LOOPBACK ||
 	    loopback_filter_passes(&network->filter, frame)) {
@@ -180,7 +170,7 @@ static void network_close(void *self)
 		close(network->epoll);
 	if (network->timer >= 0)
 		close(network->timer);
-	bytes_free(&network->sockets);
+	vector_free(&network->sockets);
 	bytes_free(&network->received.bytes);
 	free(network);
 }
@@ -189,8 +179,8 @@ static ssize_t on_frame(const void *bytes, size_t size, void *self)
 {
 	struct network *network = self;
 	uint8_t padded[FRAME_MIN_BYTES]; /* as a real sender pads, which drivers count on */
-	struct frame frame =
-		frame_pad((struct frame){ bytes, (uint32_t)size }, padded, sizeof(padded));
+	struct net_frame frame =
+		frame_pad((struct net_frame){ bytes, (uint32_t)size }, padded, sizeof(padded));
 
 	loopback_filter_note(&network->filter, frame);
 	frame_queue_add(&network->received, frame);
@@ -203,7 +193,7 @@ static int64_t host_nanoseconds(void *self)
 	return (int64_t)(wall_clock() * 1e9);
 }
 
-/* libslirp calls these three without asking whether they are there. */
+/* libslirp calls guest_error, register_poll_fd and notify even if they are NULL. */
 static void ignore_guest_error(const char *message, void *self)
 {
 	(void)message;
@@ -221,7 +211,7 @@ static void ignore_notice(void *self)
 	(void)self;
 }
 
-static bool load(struct library *library, struct error *err)
+static bool load(struct slirp_library *library, struct error *err)
 {
 	void *handle = dlopen("libslirp.so.0", RTLD_NOW | RTLD_LOCAL);
 	bool whole = handle != NULL;
@@ -275,18 +265,13 @@ static bool is_forwarded(const struct network *network, bool udp, uint16_t port)
 /* libslirp does not say which port it got, but only one of its sockets is new. */
 static uint16_t find_new_port(struct network *network, bool udp)
 {
-	const struct pollfd *sockets;
-	size_t count;
-
 	list_sockets(network);
-	sockets = sockets_of(network, &count);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < network->sockets.count; i++) {
 		struct sockaddr_in address = { 0 };
-		int type = 0;
+		int fd = network->sockets.items[i].fd, type = 0;
 
-		getsockname(sockets[i].fd, (struct sockaddr *)&address,
-			    &(socklen_t){ sizeof(address) });
-		getsockopt(sockets[i].fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
+		getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) });
+		getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
 		if ((type == SOCK_DGRAM) == udp &&
 		    !is_forwarded(network, udp, ntohs(address.sin_port)))
 			return ntohs(address.sin_port);

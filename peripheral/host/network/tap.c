@@ -29,16 +29,16 @@ static ssize_t tap_read(void *self, uint8_t *bytes, size_t size)
 
 		if (got <= 0)
 			return got;
-		frame_queue_add(&tap->received, (struct frame){ tap->buffer, (uint32_t)got });
+		frame_queue_add(&tap->received, (struct net_frame){ tap->buffer, (uint32_t)got });
 	}
 	return frame_queue_read(&tap->received, bytes, size);
 }
 
-/* An interface that is down, or a frame that is too short, loses it as a wire would. */
+/* The frame is lost, as on a wire, if it is too short or the interface is down. */
 static void tap_write(void *self, const uint8_t *bytes, size_t size)
 {
 	const struct tap *tap = self;
-	struct frame frame = frame_unwrap(bytes, size);
+	struct net_frame frame = frame_unwrap(bytes, size);
 
 	while (write(tap->fd, frame.bytes, frame.size) < 0 && errno == EINTR)
 		continue;
@@ -79,7 +79,7 @@ static void await_carrier(struct ifreq request)
 	close(fd);
 }
 
-/* Left to itself, the kernel would make root an interface that leads nowhere. */
+/* The interface must exist: for root the kernel would create one that leads nowhere. */
 static bool attach(struct tap *tap, const char *interface, struct error *err)
 {
 	struct ifreq request = { .ifr_flags = IFF_TAP | IFF_NO_PI };

@@ -7,7 +7,7 @@
 
 #include "support/base/bits.h"
 
-/* Each is also the bytes of a pixel, which are in the guest's order. */
+/* Each value is also the size of a pixel, whose bytes are in the guest's order. */
 enum pixel_format { PIXEL_INDEXED = 1, PIXEL_RGB565, PIXEL_RGB, PIXEL_XRGB };
 
 enum { PALETTE_COLOURS = 256 };

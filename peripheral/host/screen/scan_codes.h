@@ -8,7 +8,7 @@
 
 enum { MOST_SCAN_CODE_BYTES = 2 };
 
-/* Gives the number of bytes, which is 0 for a key that has no code. */
+/* Fills `bytes` and returns their number, which is 0 for a key that has no code. */
 size_t scan_code_of_usage(uint32_t usage, bool pressed, uint8_t bytes[MOST_SCAN_CODE_BYTES]);
 
 #endif

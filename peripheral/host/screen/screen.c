@@ -20,7 +20,7 @@ struct screen {
 	size_t last_size;
 	struct window *window; /* or NULL */
 	int ticks;	       /* a timer, while there is a window */
-	bool to_files, unshown;
+	bool to_files, needs_redraw;
 	unsigned file_count;
 	struct error failure; /* the first, or empty */
 };
@@ -60,7 +60,7 @@ static void choose_outputs(struct screen *screen)
 	screen->to_files = !screen->window || setup->files_too;
 }
 
-/* The first frame stays in the set, so that no other run mixes its frames with these. */
+/* The first frame's file stays claimed, so that no other run mixes its frames with these. */
 static void save(struct screen *screen)
 {
 	const struct file_use use = { "a display's frames", FILE_REPLACED, FILE_BITMAP };
@@ -89,7 +89,7 @@ static void screen_write(void *self, const uint8_t *bytes, size_t size)
 	}
 	screen->last = memcpy(copy, bytes, size);
 	screen->last_size = size;
-	screen->unshown = true;
+	screen->needs_redraw = true;
 	if (is_first)
 		choose_outputs(screen);
 	if (screen->to_files)
@@ -98,16 +98,16 @@ static void screen_write(void *self, const uint8_t *bytes, size_t size)
 
 static void serve_window(struct screen *screen)
 {
-	struct window_news news;
+	struct window_events events;
 	uint64_t ticks;
 
 	if (!screen->window || read(screen->ticks, &ticks, sizeof(ticks)) < 0)
 		return;
-	news = window_poll(screen->window);
-	if (screen->unshown || news.exposed)
+	events = window_poll(screen->window);
+	if (screen->needs_redraw || events.exposed)
 		window_show(screen->window, screen->last);
-	screen->unshown = false;
-	if (news.closed)
+	screen->needs_redraw = false;
+	if (events.closed)
 		error_set(&screen->failure, "the window of %s was closed", screen->setup.name);
 }
 

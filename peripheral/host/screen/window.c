@@ -26,7 +26,7 @@ struct window {
 	struct sdl sdl;
 	SDL_Window *handle;
 	uint32_t width, height;
-	struct window_news news;
+	struct window_events events;
 	uint8_t keys[256];
 	size_t key_count;
 };
@@ -144,7 +144,7 @@ void window_show(struct window *window, const struct picture *picture)
 }
 
 /* SDL has one queue for all windows. An event that names none goes to the one that asked. */
-static struct window *addressee(struct window *asking, uint32_t id)
+static struct window *target_window(struct window *asking, uint32_t id)
 {
 	SDL_Window *handle = asking->sdl.GetWindowFromID(id);
 	struct window *owner = handle ? asking->sdl.GetWindowData(handle, owner_key) : NULL;
@@ -161,26 +161,26 @@ static void take_key(struct window *window, const SDL_KeyboardEvent *key)
 
 static void take_window_event(struct window *window, uint8_t event)
 {
-	window->news.closed |= event == SDL_WINDOWEVENT_CLOSE;
-	window->news.exposed |=
+	window->events.closed |= event == SDL_WINDOWEVENT_CLOSE;
+	window->events.exposed |=
 		event == SDL_WINDOWEVENT_EXPOSED || event == SDL_WINDOWEVENT_SIZE_CHANGED;
 }
 
-struct window_news window_poll(struct window *window)
+struct window_events window_poll(struct window *window)
 {
-	struct window_news news;
+	struct window_events events;
 	SDL_Event event;
 
 	while (window->sdl.PollEvent(&event)) {
 		if (event.type == SDL_KEYDOWN || event.type == SDL_KEYUP)
-			take_key(addressee(window, event.key.windowID), &event.key);
+			take_key(target_window(window, event.key.windowID), &event.key);
 		else if (event.type == SDL_WINDOWEVENT)
-			take_window_event(addressee(window, event.window.windowID),
+			take_window_event(target_window(window, event.window.windowID),
 					  event.window.event);
 	}
-	news = window->news;
-	window->news.exposed = false;
-	return news;
+	events = window->events;
+	window->events.exposed = false;
+	return events;
 }
 
 size_t window_take_keys(struct window *window, uint8_t *codes, size_t size)
@@ -212,10 +212,10 @@ void window_show(struct window *window, const struct picture *picture)
 	(void)window, (void)picture;
 }
 
-struct window_news window_poll(struct window *window)
+struct window_events window_poll(struct window *window)
 {
 	(void)window;
-	return (struct window_news){ 0 };
+	return (struct window_events){ 0 };
 }
 
 size_t window_take_keys(struct window *window, uint8_t *codes, size_t size)

@@ -14,13 +14,13 @@ void window_close(struct window *window);
 /* The window takes the picture's size. */
 void window_show(struct window *window, const struct picture *picture);
 
-struct window_news {
+struct window_events {
 	bool closed;  /* by the user */
 	bool exposed; /* it needs its picture again */
 };
 
 /* What has happened since the last call. Keys are kept for window_take_keys. */
-struct window_news window_poll(struct window *window);
+struct window_events window_poll(struct window *window);
 
 /* Up to `size` bytes of scan code set 1. */
 size_t window_take_keys(struct window *window, uint8_t *codes, size_t size);

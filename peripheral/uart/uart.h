@@ -1,6 +1,10 @@
-/* The UART's state, shared by its registers, its line and its far end. */
-#ifndef PERIPHERAL_UART_STATE_H
-#define PERIPHERAL_UART_STATE_H
+/*
+ * Private to the UART: its state, and the calls between its three files. uart.c has the registers,
+ * line.c the FIFOs and the time that characters take, and far_end.c the other end of the line when
+ * that is a VAPI test bench.
+ */
+#ifndef PERIPHERAL_UART_UART_H
+#define PERIPHERAL_UART_UART_H
 
 #include "peripheral/device.h"
 
@@ -65,17 +69,17 @@ struct far_end {
 struct uart {
 	struct device dev;
 	bool has_fifo, has_bench;
-	bool follows_rtl; /* of the OpenCores 16550, where that departs from the data sheet */
-	uint32_t baud;	  /* that the other end expects, or 0 */
+	bool follows_rtl; /* acts as the OpenCores 16550, not as the data sheet says */
+	uint32_t baud;	  /* the rate that the other end expects, or 0 */
 
 	uint8_t registers[REGISTER_COUNT]; /* IER, LCR, MCR, MSR, SCR, and LSR's error bits */
 	uint8_t divisor[2];		   /* low, high */
 	uint32_t trigger_level;
 	bool timed_out, transmit_pending;
-	uint32_t reads_before_listening;
+	uint32_t reads_before_listening; /* host input is held back until then */
 	uint64_t full_since; /* when the receiver filled up with the host's input waiting, or 0 */
 	bool has_been_read;
-	uint8_t shifting;
+	uint8_t shifting; /* the character being sent */
 	struct fifo received, to_send;
 	struct event sent, arrived, timeout;
 	struct far_end far;
@@ -105,5 +109,33 @@ static inline uint8_t cut_to_length(uint32_t lcr, uint32_t character)
 {
 	return (uint8_t)(character & ((1U << data_bits(lcr)) - 1));
 }
+
+/* line.c */
+
+void uart_line_open(struct uart *uart);
+
+/* Call after every change of state: schedules input and sets the interrupt line. */
+void uart_update(void *self);
+
+enum interrupt_cause uart_interrupt_cause(const struct uart *uart);
+bool uart_interrupts_on_input(const void *self);
+
+void uart_take_received(struct uart *uart);		  /* a read of RBR */
+void uart_transmit(struct uart *uart, uint8_t character); /* a write to THR */
+
+void uart_send_break(struct uart *uart);
+void uart_restart_timeout(struct uart *uart);
+void uart_drain(void *self);
+
+/* far_end.c */
+
+/* Carries out commands up to one that takes time. False if there is none; else gives that time. */
+bool far_end_prepare(struct uart *uart, uint64_t character_cycles, uint64_t *cycles);
+
+/* Completes that command. True if it gives the receiver an entry. */
+bool far_end_complete(struct uart *uart, uint16_t *entry);
+
+void far_end_receive(struct uart *uart, uint8_t character);
+void far_end_receive_break(struct uart *uart);
 
 #endif
