@@ -6,7 +6,7 @@
 
 static void report_null(struct checker *checker, const struct executed *access)
 {
-	struct report report;
+	struct check_report report;
 
 	if (!report_begin(checker, &report, FINDING_NULL_POINTER, access->pc, access->address))
 		return;
@@ -22,8 +22,8 @@ static bool is_scratch(struct checker *checker, const struct executed *access, u
 	if (access->insn->a != 0)
 		return false;
 	if (stacks_in_vector_code(&checker->stacks))
-		memset(states, GUARD_NULL | LACK_RESERVED, access->width);
-	return lack_of(*states) == LACK_RESERVED;
+		memset(states, GUARD_NULL | UNDEFINED_RESERVED, access->width);
+	return undefined_reason_of(*states) == UNDEFINED_RESERVED;
 }
 
 static bool is_null(struct checker *checker, const struct executed *access, uint8_t *states)
@@ -34,22 +34,23 @@ static bool is_null(struct checker *checker, const struct executed *access, uint
 }
 
 /* The mistake is in the start-up code, so the first read stands for the whole section. */
-static void report_early_read(struct checker *checker, const struct executed *load, enum lack lack)
+static void report_early_read(struct checker *checker, const struct executed *load,
+			      enum undefined_reason reason)
 {
 	const struct linked_section *section =
 		shadow_section_at(&checker->shadow, load->physical_address);
 	const struct code_section *contents =
 		shadow_contents_at(&checker->shadow, load->physical_address);
-	struct report report;
+	struct check_report report;
 	uint8_t *states;
 	bool sent;
 
 	if (!section || !report_begin(checker, &report,
-				      lack == LACK_NOT_COPIED ? FINDING_DATA_NOT_COPIED
-							      : FINDING_BSS_NOT_CLEARED,
+				      reason == UNDEFINED_NOT_COPIED ? FINDING_DATA_NOT_COPIED
+								     : FINDING_BSS_NOT_CLEARED,
 				      load->pc, load->address))
 		return;
-	if (lack == LACK_NOT_COPIED && contents)
+	if (reason == UNDEFINED_NOT_COPIED && contents)
 		sent = report_send(checker, &report,
 				   "%s is read before %s was copied from its image at 0x%08" PRIx32
 				   " (%s)",
@@ -60,11 +61,11 @@ static void report_early_read(struct checker *checker, const struct executed *lo
 				   report.object.text, section->name);
 	states = shadow_at(&checker->shadow, section->address, section->size);
 	for (uint32_t i = 0; sent && i < section->size; i++)
-		if (lack_of(states[i]) == lack)
+		if (undefined_reason_of(states[i]) == reason)
 			states[i] |= SHADOW_READABLE;
 }
 
-static uint32_t lacking_bits(const uint8_t *states, uint32_t width)
+static uint32_t undefined_bits(const uint8_t *states, uint32_t width)
 {
 	uint32_t bits = 0;
 
@@ -77,9 +78,9 @@ static uint32_t lacking_bits(const uint8_t *states, uint32_t width)
 uint32_t check_load(struct checker *checker, const struct executed *load)
 {
 	uint8_t *states = shadow_at(&checker->shadow, load->physical_address, load->width);
-	uint32_t bits = lacking_bits(states, load->width);
-	enum lack lack = lack_of(*states);
-	bool in_allocator = checker->concerns & CONCERN_ALLOCATOR;
+	uint32_t bits = undefined_bits(states, load->width);
+	enum undefined_reason reason = undefined_reason_of(*states);
+	bool in_allocator = checker->slow_flags & SLOW_ALLOCATOR;
 
 	if (guard_of(*states) == GUARD_NULL && is_null(checker, load, states))
 		report_null(checker, load);
@@ -87,21 +88,22 @@ uint32_t check_load(struct checker *checker, const struct executed *load)
 		heap_report_access(checker, load, 0);
 	if (!bits)
 		return 0;
-	if (!(*states & SHADOW_READABLE) && (lack == LACK_NOT_CLEARED || lack == LACK_NOT_COPIED) &&
+	if (!(*states & SHADOW_READABLE) &&
+	    (reason == UNDEFINED_NOT_CLEARED || reason == UNDEFINED_NOT_COPIED) &&
 	    !(states[load->width - 1] & SHADOW_READABLE)) {
-		report_early_read(checker, load, lack);
+		report_early_read(checker, load, reason);
 		return 0;
 	}
 	if (in_allocator || !(checker->wanted & FINDING_BIT(FINDING_UNINITIALISED)))
 		return 0;
-	return lack == LACK_NEW_FRAME && !stacks_holds_local(&checker->stacks, load->address)
+	return reason == UNDEFINED_NEW_FRAME && !stacks_holds_local(&checker->stacks, load->address)
 		       ? 0
 		       : bits;
 }
 
 static void report_rom_write(struct checker *checker, const struct executed *store)
 {
-	struct report report;
+	struct check_report report;
 
 	if (report_begin(checker, &report, FINDING_FLASH_WRITE, store->pc, store->address))
 		report_send(checker, &report,
@@ -113,14 +115,14 @@ static void report_rom_write(struct checker *checker, const struct executed *sto
 
 static void report_code_write(struct checker *checker, const struct executed *store)
 {
-	struct report report;
+	struct check_report report;
 
 	if (report_begin(checker, &report, FINDING_CODE_WRITE, store->pc, store->address))
 		report_send(checker, &report, "%" PRIu32 "-byte write to code: %s at 0x%08" PRIx32,
 			    store->width, report.object.text, store->address);
 }
 
-/* Among the vectors, which are guarded against null pointers as well. */
+/* For a store among the vectors, which are guarded against null pointers as well. */
 static void check_low_store(struct checker *checker, const struct executed *store, uint8_t *states)
 {
 	const struct region *region = bus_find(checker->shadow.bus, store->physical_address);
@@ -147,15 +149,15 @@ static void check_guarded_store(struct checker *checker, const struct executed *
 		if (guard == GUARD_CODE)
 			report_code_write(checker, store);
 		code_see_write(checker, store->physical_address, store->pc);
-	} else if (!(checker->concerns & CONCERN_ALLOCATOR)) {
+	} else if (!(checker->slow_flags & SLOW_ALLOCATOR)) {
 		heap_report_access(checker, store, index);
 	}
 }
 
-void check_store(struct checker *checker, const struct executed *store, uint32_t lacking_bits)
+void check_store(struct checker *checker, const struct executed *store, uint32_t undefined_bits)
 {
 	uint8_t *states = shadow_at(&checker->shadow, store->physical_address, store->width);
-	bool in_allocator = checker->concerns & CONCERN_ALLOCATOR;
+	bool in_allocator = checker->slow_flags & SLOW_ALLOCATOR;
 	uint32_t first_guarded = 0;
 
 	while (first_guarded < store->width && states[first_guarded] & SHADOW_WRITABLE)
@@ -164,11 +166,12 @@ void check_store(struct checker *checker, const struct executed *store, uint32_t
 		check_guarded_store(checker, store, states, first_guarded);
 	if (in_allocator)
 		heap_see_store(&checker->heap, store->physical_address);
-	for (uint32_t i = store->width; i--; lacking_bits >>= 8) {
+	for (uint32_t i = store->width; i--; undefined_bits >>= 8) {
 		if (is_off_heap(states[i]) && in_allocator)
-			states[i] |= LACK_RESERVED;
-		else if (states[i] & SHADOW_WRITABLE && (uint8_t)lacking_bits == 0xff)
-			states[i] = (uint8_t)(guard_of(states[i]) | LACK_COPY | SHADOW_WRITABLE);
+			states[i] |= UNDEFINED_RESERVED;
+		else if (states[i] & SHADOW_WRITABLE && (uint8_t)undefined_bits == 0xff)
+			states[i] =
+				(uint8_t)(guard_of(states[i]) | UNDEFINED_COPY | SHADOW_WRITABLE);
 		else if (states[i] & SHADOW_WRITABLE)
 			states[i] |= SHADOW_READABLE;
 	}
@@ -185,7 +188,7 @@ static const char *widths_text(uint32_t widths)
 static void check_width(struct checker *checker, const struct executed *access)
 {
 	const struct region *region = bus_find(checker->shadow.bus, access->physical_address);
-	struct report report;
+	struct check_report report;
 
 	if (region && region->kind == REGION_DEVICE && !(region->widths & access->width) &&
 	    report_begin(checker, &report, FINDING_ACCESS_WIDTH, access->pc, access->address))

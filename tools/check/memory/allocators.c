@@ -5,13 +5,17 @@
 #include "tools/machine/allocators.h"
 
 #include "cpu/core/observer.h"
+#include "cpu/isa/fold.h"
 #include "support/image/signatures.h"
 #include "tools/check/memory/checker.h"
 
 enum { STANDARD_FAMILY, CONFIGURED_FAMILY, FIRST_GUESSED_FAMILY };
 enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16, SMALLEST_TABLE = 8 };
 
-/* An address that is only formed may be the end of the array before, unless it starts a table. */
+/*
+ * An address that is formed but not accessed may be the end of the array before, so it counts only
+ * for a symbol as large as a table.
+ */
 static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address,
 			 bool is_accessed)
 {
@@ -27,43 +31,46 @@ static void add_variable(struct checker *checker, struct intern_table *variables
 
 /* The addresses that a function has built in its registers so far. */
 struct built_addresses {
-	uint32_t value[FLAG_REGISTER];
-	uint32_t known;
-	uint32_t whole; /* those with their lower half that may yet turn out to be anchors */
+	struct known gpr[GPR_COUNT];
+	uint32_t whole; /* bit n: rn has its lower half, and has not been seen to be an anchor */
 };
 
 static void forget(struct checker *checker, struct intern_table *variables,
 		   struct built_addresses *built, uint32_t registers)
 {
-	for (uint32_t i = 0; i < FLAG_REGISTER; i++)
+	for (uint32_t i = 0; i < GPR_COUNT; i++) {
 		if ((built->whole & registers) >> i & 1)
-			add_variable(checker, variables, built->value[i], false);
-	built->known &= ~registers;
+			add_variable(checker, variables, built->gpr[i].value, false);
+		built->gpr[i].is_known &= !(registers >> i & 1);
+	}
 	built->whole &= ~registers;
 }
 
-/* GCC reaches all of a file's variables from one anchor, which says nothing of what lies there. */
-static void follow_addresses(struct checker *checker, struct intern_table *variables,
-			     struct built_addresses *built, const struct insn *insn)
+/* GCC reaches all of a file's variables from one section anchor, which is no use of its own symbol.
+ */
+static void track_addresses(struct checker *checker, struct intern_table *variables,
+			    struct built_addresses *built, const struct insn *insn)
 {
 	bool adds = insn->opcode == OP_addi || insn->opcode == OP_ori;
-	bool has_base = (adds || insn_access(insn)) && built->known >> insn->a & 1;
-	uint32_t address = has_base ? built->value[insn->a] + insn->immediate : 0;
+	struct known base = built->gpr[insn->a];
+	struct known result = insn_fold(insn, 0, base, built->gpr[insn->b]);
+	bool has_base = (adds || insn_access(insn)) && base.is_known;
+	uint32_t address = adds ? result.value : base.value + insn->immediate;
 
-	if (has_base && image_symbol_at(checker->image, address) !=
-				image_symbol_at(checker->image, built->value[insn->a]))
+	if (has_base &&
+	    image_symbol_at(checker->image, address) != image_symbol_at(checker->image, base.value))
 		built->whole &= ~(1U << insn->a);
 	if (has_base && !adds)
 		add_variable(checker, variables, address, true);
-	forget(checker, variables, built, (uint32_t)insn_registers_written(insn));
+	forget(checker, variables, built, insn_registers_written(insn));
 	if (insn->opcode == OP_movhi || (has_base && adds)) {
-		built->value[insn->d] = adds ? address : insn->word << 16;
-		built->known |= 1U << insn->d;
+		built->gpr[insn->d] = result;
 		built->whole |= (uint32_t)adds << insn->d;
 	}
 }
 
-/* Those whose addresses the code builds with l.movhi. NOLINTNEXTLINE(misc-no-recursion) */
+/* Adds the variables that a function reaches by l.movhi, and those of its callees `calls` deep. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static void add_variables_of(struct checker *checker, struct intern_table *variables, uint32_t pc,
 			     uint32_t calls)
 {
@@ -78,7 +85,7 @@ static void add_variables_of(struct checker *checker, struct intern_table *varia
 	     pc += 4) {
 		struct insn insn = decode(load_be32(code->bytes + (pc - code->address)));
 
-		follow_addresses(checker, variables, &built, &insn);
+		track_addresses(checker, variables, &built, &insn);
 		if (calls && (insn.opcode == OP_jal || insn.opcode == OP_j) &&
 		    pc + insn.immediate - function->address >= function->size)
 			add_variables_of(checker, variables, pc + insn.immediate, calls - 1);
@@ -99,12 +106,10 @@ static bool refers_to_any(struct checker *checker, uint32_t pc, uint32_t calls,
 	return found;
 }
 
-static bool is_listed(const struct heap *heap, uint32_t address)
+static bool is_listed(const struct heap_checker *heap, uint32_t address)
 {
-	const struct allocator *allocators = (const void *)heap->allocators.data;
-
-	for (size_t i = 0; i < heap->allocators.size / sizeof(*allocators); i++)
-		if (allocators[i].function.address == address)
+	for (size_t i = 0; i < heap->allocators.count; i++)
+		if (heap->allocators.items[i].function.address == address)
 			return true;
 	return false;
 }
@@ -120,23 +125,23 @@ static bool calls_allocator(const struct checker *checker, const struct symbol *
 	return false;
 }
 
-bool heap_is_kin(struct checker *checker, uint32_t pc)
+bool heap_is_helper(struct checker *checker, uint32_t pc)
 {
-	struct heap *heap = &checker->heap;
+	struct heap_checker *heap = &checker->heap;
 	const struct symbol *function;
-	bool is_kin;
+	bool is_helper;
 
-	if (intern_find(&heap->kin, &pc, sizeof(pc)) != INTERN_FAILED)
+	if (intern_find(&heap->helpers, &pc, sizeof(pc)) != INTERN_FAILED)
 		return true;
-	if (intern_find(&heap->strangers, &pc, sizeof(pc)) != INTERN_FAILED)
+	if (intern_find(&heap->non_helpers, &pc, sizeof(pc)) != INTERN_FAILED)
 		return false;
 	function = image_function_at(checker->image, pc);
-	/* The first finds the header from its argument alone. */
-	is_kin = function && (strstr(function->name, "malloc_usable_size") ||
-			      (refers_to_any(checker, pc, 0, &heap->variables) &&
-			       !calls_allocator(checker, function)));
-	intern(is_kin ? &heap->kin : &heap->strangers, &pc, sizeof(pc));
-	return is_kin;
+	/* malloc_usable_size finds the header from its argument alone. */
+	is_helper = function && (strstr(function->name, "malloc_usable_size") ||
+				 (refers_to_any(checker, pc, 0, &heap->variables) &&
+				  !calls_allocator(checker, function)));
+	intern(is_helper ? &heap->helpers : &heap->non_helpers, &pc, sizeof(pc));
+	return is_helper;
 }
 
 static void add(struct checker *checker, struct allocator allocator)
@@ -146,11 +151,11 @@ static void add(struct checker *checker, struct allocator allocator)
 	if (is_listed(&checker->heap, address) ||
 	    !cpu_hook_function(checker->machine->cpu, address, false))
 		return;
-	bytes_append(&checker->heap.allocators, &allocator, sizeof(allocator));
+	checker->out_of_memory |= !vector_push(&checker->heap.allocators, allocator);
 	add_variables_of(checker, &checker->heap.variables, address, CALLS_FOLLOWED);
 }
 
-/* A recording has looked for them already, and warned of any that are missing. */
+/* If the run is recorded, the allocators have been looked for, and missing ones warned of. */
 static bool add_named(struct checker *checker, struct error *err)
 {
 	struct machine *machine = checker->machine;
@@ -171,7 +176,7 @@ static bool add_named(struct checker *checker, struct error *err)
 	return found;
 }
 
-/* The last parameter has the size or the block; one before it may point to the heap. */
+/* The last parameter is the size or the block; one before it may point to the heap. */
 static bool guess_function(const struct signature *signature, struct recorded_allocator *function)
 {
 	uint32_t count = signature->parameter_count;
@@ -237,7 +242,7 @@ bool heap_find_allocators(struct checker *checker, struct error *err)
 			guess_family(checker, signatures, count, function,
 				     FIRST_GUESSED_FAMILY + (uint32_t)i);
 	}
-	checker->out_of_memory |= list.failed || checker->heap.allocators.failed;
+	checker->out_of_memory |= list.failed;
 	bytes_free(&list);
 	return !checker->out_of_memory || fail_no_memory(err);
 }

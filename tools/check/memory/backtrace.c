@@ -1,12 +1,15 @@
-/* Tasks and calls in words. The machine has run on by now, so its own stack is of no use. */
+/*
+ * Backtraces and task names from the shadow call stacks. The checker lags behind the processor, so
+ * the guest's real stack is of no use.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "tools/check/memory/report.h"
 
-static const struct activation *innermost_exception(const struct stack *stack)
+static const struct shadow_frame *innermost_exception(const struct checked_stack *stack)
 {
-	const struct activation *at = stack->top;
+	const struct shadow_frame *at = stack->top;
 
 	while (at != stack->base && !at->vector)
 		at--;
@@ -14,22 +17,24 @@ static const struct activation *innermost_exception(const struct stack *stack)
 }
 
 /* The task's stack, if a handler has left it for one of its own. */
-static const struct stack *left_stack(const struct stacks *stacks)
+static const struct checked_stack *left_stack(const struct stack_checker *stacks)
 {
 	return stacks->interrupted != stacks->current ? stacks->interrupted : NULL;
 }
 
 /* A recursion that would fill the room is cut short, to show what led to it. */
-static uint32_t add_calls(const struct stack *stack, uint32_t *pcs, uint32_t count, uint32_t room)
+static uint32_t add_calls(const struct checked_stack *stack, uint32_t *pcs, uint32_t count,
+			  uint32_t room)
 {
-	for (const struct activation *at = stack->top; at != stack->base && count < room; at--)
+	for (const struct shadow_frame *at = stack->top; at != stack->base && count < room; at--)
 		if (room < TRAIL_DEPTH || count < room / 2 || at - stack->base <= room - count ||
 		    at->pc != pcs[count - 1])
 			pcs[count++] = at->pc;
 	return count;
 }
 
-uint32_t stacks_backtrace(const struct stacks *stacks, uint32_t pc, uint32_t *pcs, uint32_t room)
+uint32_t stacks_backtrace(const struct stack_checker *stacks, uint32_t pc, uint32_t *pcs,
+			  uint32_t room)
 {
 	uint32_t count = add_calls(stacks->current, pcs, 1, room);
 
@@ -49,27 +54,27 @@ static bool is_indirect_call(const struct checker *checker, uint32_t pc)
 	return inspect_insn(checker->machine, pc).opcode == OP_jalr;
 }
 
-/* An address in its first function, or in what a trampoline has called through a pointer. */
-static uint32_t entry_of(const struct checker *checker, const struct stack *stack)
+/* An address in the stack's first function, or in what that has called through a pointer. */
+static uint32_t entry_of(const struct checker *checker, const struct checked_stack *stack)
 {
-	const struct activation *first = stack->base + 1;
+	const struct shadow_frame *first = stack->base + 1;
 
 	if (stack->top < first)
 		return stack->entry;
 	return stack->top > first && is_indirect_call(checker, first->pc) ? first[1].pc : first->pc;
 }
 
-/* As mprofiler names tasks. */
-static struct address_name task_on(const struct checker *checker, const struct stack *stack)
+/* A task is named after the array that is its stack, or else after its first function. */
+static struct address_name task_on(const struct checker *checker, const struct checked_stack *stack)
 {
 	struct address_name name = { "main" };
 
 	if (stack == checker->stacks.boot || !checker->stacks.boot)
 		return name;
-	if (stack == &checker->stacks.nowhere)
+	if (stack == &checker->stacks.placeholder)
 		return (struct address_name){ "" };
-	if (stack->name.text[0] && !stack->in_block && stack->limit <= stack->home.start &&
-	    stack->home.end - stack->high <= SWITCH_FRAME)
+	if (stack->name.text[0] && !stack->in_block && stack->limit <= stack->container.start &&
+	    stack->container.end - stack->high <= SWITCH_FRAME)
 		return stack->name;
 	snprintf(name.text, sizeof(name.text), "%s",
 		 function_name(checker, entry_of(checker, stack)));
@@ -78,9 +83,10 @@ static struct address_name task_on(const struct checker *checker, const struct s
 
 struct address_name stacks_task_name(const struct checker *checker)
 {
-	const struct stacks *stacks = &checker->stacks;
-	const struct stack *stack = left_stack(stacks) ? left_stack(stacks) : stacks->current;
-	const struct activation *exception = innermost_exception(stack);
+	const struct stack_checker *stacks = &checker->stacks;
+	const struct checked_stack *stack =
+		left_stack(stacks) ? left_stack(stacks) : stacks->current;
+	const struct shadow_frame *exception = innermost_exception(stack);
 	const char *vector = exception ? inspect_vector_name(exception->vector) : NULL;
 	struct address_name task = task_on(checker, stack);
 	struct address_name both;
@@ -91,16 +97,18 @@ struct address_name stacks_task_name(const struct checker *checker)
 	return both;
 }
 
-void stacks_describe_local(const struct checker *checker, struct report *report, uint32_t address)
+void stacks_describe_local(const struct checker *checker, struct check_report *report,
+			   uint32_t address)
 {
-	const struct stack *stack = checker->stacks.current;
+	const struct checked_stack *stack = checker->stacks.current;
 	uint32_t pc = report->pc;
 
 	if (!stacks_holds_local(&checker->stacks, address)) {
 		report_name_object(report, "a local variable of a function that has returned");
 		return;
 	}
-	for (const struct activation *at = stack->top; at != stack->base && at->sp <= address; at--)
+	for (const struct shadow_frame *at = stack->top; at != stack->base && at->sp <= address;
+	     at--)
 		pc = at->pc;
 	report_name_object(report, "a local variable of %s", function_name(checker, pc));
 }

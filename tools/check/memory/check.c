@@ -1,4 +1,4 @@
-/* The checker's life, and its connections to the processor and the devices. */
+/* Creates the checker, and connects it to the processor and the devices. */
 #include "tools/check/memory/check.h"
 
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 #include "tools/check/memory/report.h"
 #include "tools/machine/inspect/memory.h"
 
-static void follow_open_block(struct checker *checker)
+static void check_open_block(struct checker *checker)
 {
 	struct trace_block block;
 	const uint32_t *addresses = cpu_open_block(checker->machine->cpu, &block);
@@ -24,24 +24,26 @@ static void follow_open_block(struct checker *checker)
 	checker->checked_in_block = block.insn_count;
 }
 
-/* False if the checker has nothing to say about the present instruction. */
-static bool reach_present(struct checker *checker)
+/*
+ * Checks all that has run. False if the checker has nothing to say about the present instruction.
+ */
+static bool catch_up(struct checker *checker)
 {
 	if (checker->machine->replaying || !checker->machine->recorder)
 		return false;
 	recorder_catch_up(checker->machine->recorder);
-	follow_open_block(checker);
+	check_open_block(checker);
 	return !checker->out_of_memory;
 }
 
 bool checker_catch_up(struct checker *checker)
 {
-	return !checker || reach_present(checker) || !checker->out_of_memory;
+	return !checker || catch_up(checker) || !checker->out_of_memory;
 }
 
 static void start(struct checker *checker)
 {
-	checker->concerns = CONCERN_ALWAYS | CONCERN_PAGING;
+	checker->slow_flags = SLOW_ALWAYS | SLOW_PAGING;
 	checker->jump.kind = JUMP_NONE;
 	stacks_start(checker);
 }
@@ -49,9 +51,9 @@ static void start(struct checker *checker)
 /* Unless the new state is that at power-on, all memory counts as written from here on. */
 static void start_afresh(struct checker *checker)
 {
-	recorder_catch_up(checker->machine->recorder); /* the old course's last block */
+	recorder_catch_up(checker->machine->recorder); /* the last block before the change */
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
-	summaries_dismiss(&checker->summaries);
+	summaries_unbind(&checker->summaries);
 	stacks_clear(&checker->stacks);
 	heap_forget_blocks(&checker->heap);
 	code_watch_clear(&checker->code);
@@ -60,14 +62,14 @@ static void start_afresh(struct checker *checker)
 
 void checker_see_restart(struct checker *checker)
 {
-	if (checker && reach_present(checker))
+	if (checker && catch_up(checker))
 		start_afresh(checker);
 }
 
 static void see_stale_read(struct checker *checker, const struct stale_read *read)
 {
 	const struct region *master = bus_find(checker->shadow.bus, read->master);
-	struct report report;
+	struct check_report report;
 
 	if (read->by_store) {
 		code_see_stale_fetch(checker, read);
@@ -89,10 +91,10 @@ static void see_stale_read(struct checker *checker, const struct stale_read *rea
 /* An event that the trace lacks is judged only once the trace up to it has been checked. */
 static void see_untraced_event(struct checker *checker, const struct cpu_event *event)
 {
-	uint32_t sp = cpu_gpr(checker->machine->cpu, 1);
+	uint32_t sp = cpu_gpr(checker->machine->cpu, STACK_POINTER);
 
 	if ((event->kind == CPU_EVENT_FUNCTION_HOOK && heap_is_inner_tap(checker, event->pc, sp)) ||
-	    (!reach_present(checker) && event->kind != CPU_EVENT_STATE_REPLACED))
+	    (!catch_up(checker) && event->kind != CPU_EVENT_STATE_REPLACED))
 		return;
 	switch (event->kind) {
 	case CPU_EVENT_FUNCTION_HOOK:
@@ -134,7 +136,7 @@ static void on_event(void *self, const struct cpu_event *event)
 	struct checker *checker = self;
 
 	if (event->kind == CPU_EVENT_TRACE)
-		follow_trace(checker, event->trace);
+		check_trace(checker, event->trace);
 	else if (event->kind == CPU_EVENT_TAGS_DROPPED)
 		summaries_clear(&checker->summaries);
 	else
@@ -159,21 +161,21 @@ static void report_misuse(struct checker *checker, const struct device *device,
 		[MISUSE_OTHER] = FINDING_DEVICE_MISUSE,
 	};
 	uint32_t base = section_u32(device->section, "baseaddr");
-	const struct site site = { .kind = kinds[misuse->kind], .address = base };
-	struct report report;
+	const struct finding_key key = { .kind = kinds[misuse->kind], .address = base };
+	struct check_report report;
 
 	/* It is the device's state that is wrong, whoever runs into it. */
-	if (report_is_settled(checker, site) || !reach_present(checker) ||
-	    !report_begin(checker, &report, site.kind, cpu_pc(checker->machine->cpu), site.address))
+	if (report_has_key(checker, key) || !catch_up(checker) ||
+	    !report_begin(checker, &report, key.kind, cpu_pc(checker->machine->cpu), key.address))
 		return;
-	report.object = inspect_name(checker->machine, SPACE_PHYSICAL, site.address);
+	report.object = inspect_name(checker->machine, SPACE_PHYSICAL, key.address);
 	report.object.text[strcspn(report.object.text, ".+")] = '\0';
 	if (misuse->register_name)
 		report_name_object(&report, "%s.%s", report.object.text, misuse->register_name);
 	if (misuse->kind <= MISUSE_BAUD_RATE && device == checker->set_device)
 		report.finding.others[0] = checker->setting;
 	if (report_send(checker, &report, "%s: %s", report.object.text, misuse->what))
-		report_settle(checker, site);
+		report_add_key(checker, key);
 }
 
 static void on_misused(void *self, const struct device *device, const struct misuse *misuse)
@@ -182,7 +184,7 @@ static void on_misused(void *self, const struct device *device, const struct mis
 
 	if (misuse->kind != MISUSE_NONE_YET) {
 		report_misuse(checker, device, misuse);
-	} else if (reach_present(checker)) {
+	} else if (catch_up(checker)) {
 		checker->set_device = device;
 		checker->setting.label = "set at";
 		checker->setting.depth =
@@ -244,8 +246,8 @@ void checker_destroy(struct checker *checker)
 	stacks_clear(&checker->stacks);
 	heap_free(&checker->heap);
 	code_watch_clear(&checker->code);
-	intern_clear(&checker->sites);
-	intern_clear(&checker->silenced_sites);
+	intern_clear(&checker->reported_keys);
+	intern_clear(&checker->suppressed_keys);
 	free(checker->page_offsets);
 	free(checker);
 }

@@ -1,4 +1,6 @@
-/* --check: follows a run and reports the guest's mistakes as findings. See doc/reference/checks.md.
+/*
+ * --check: watches a run and reports the guest's mistakes with memory, caches and devices as
+ * findings. See doc/reference/checks.md.
  */
 #ifndef TOOLS_CHECK_MEMORY_CHECK_H
 #define TOOLS_CHECK_MEMORY_CHECK_H
@@ -12,10 +14,10 @@ struct machine;
 struct checker *checker_create(struct machine *machine, struct findings *findings,
 			       finding_set wanted, struct error *err);
 
-/* All of the rest do nothing for NULL. */
+/* The functions below do nothing for NULL. */
 void checker_destroy(struct checker *checker);
 
-/* The checks lag behind the processor. This reports what they owe. False without memory. */
+/* The checks lag behind the processor: brings them up to date. False without memory. */
 bool checker_catch_up(struct checker *checker);
 
 /* For a debugger: every instruction is checked as it ends, which is much slower. */

@@ -1,7 +1,8 @@
 /*
- * The checker's parts. It reads the raw trace (support/trace/recorder/recorder.h), which has no
- * values: only which instructions ran, and their addresses. A summary of each block lets follow.c
- * pass the usual case at once; any other goes through insn.c, an instruction at a time.
+ * The memory checker's parts. The checker reads the raw trace (support/trace/recorder/recorder.h),
+ * which has no values: only which instructions ran, and their addresses. A summary of each block
+ * lets fast_path.c pass the usual case at once; any other goes through slow_path.c, an instruction
+ * at a time.
  */
 #ifndef TOOLS_CHECK_MEMORY_CHECKER_H
 #define TOOLS_CHECK_MEMORY_CHECKER_H
@@ -27,12 +28,12 @@ struct executed {
 };
 
 struct checker {
-	uint64_t concerns; /* enum concern, and a bit for each register that lacks a value */
+	uint64_t slow_flags; /* see summary.h */
 	struct shadow shadow;
-	struct stacks stacks;
+	struct stack_checker stacks;
 	struct summaries summaries;
-	uint32_t *page_offsets; /* by virtual data page: its physical address less its own */
-	struct heap heap;
+	uint32_t *page_offsets; /* by virtual data page: physical less virtual address */
+	struct heap_checker heap;
 	struct taints taints;
 	struct code_watch code;
 
@@ -41,15 +42,16 @@ struct checker {
 	struct findings *findings;
 	struct image *image;
 	finding_set wanted;
-	struct intern_table sites; /* of findings that need not be made again */
-	struct intern_table silenced_sites;
-	const struct device *set_device; /* by the last setting that a device has noted */
-	struct trail setting;
+	struct intern_table
+		reported_keys; /* struct finding_key: findings that need not be made again */
+	struct intern_table suppressed_keys; /* likewise: findings that were suppressed */
+	const struct device *set_device;     /* the device whose settings were last changed */
+	struct trail setting;		     /* where that was done */
 
 	uint32_t flags;		   /* enum block_flags of the block being checked */
 	uint32_t last_pc;	   /* of the last instruction of the last block */
-	struct transfer jump;	   /* whose delay slot comes next */
-	uint32_t checked_in_block; /* instructions of the block that the processor has not ended */
+	struct jump_site jump;	   /* the jump whose delay slot comes next */
+	uint32_t checked_in_block; /* instructions of the open block that are checked already */
 	bool out_of_memory;
 };
 
@@ -59,21 +61,21 @@ static inline uint32_t physical_address_of(const struct checker *checker, uint32
 					   : address;
 }
 
-static inline void set_concern(struct checker *checker, uint64_t concern, bool on)
+static inline void set_slow_flag(struct checker *checker, uint64_t flag, bool on)
 {
-	checker->concerns = on ? checker->concerns | concern : checker->concerns & ~concern;
+	checker->slow_flags = on ? checker->slow_flags | flag : checker->slow_flags & ~flag;
 }
 
-/* follow.c */
-void follow_trace(struct checker *checker, const struct raw_trace *trace);
+/* fast_path.c */
+void check_trace(struct checker *checker, const struct raw_trace *trace);
 
-/* insn.c: checks a block's instructions from number `first` on. */
+/* slow_path.c: checks a block's instructions from number `first` on. */
 void check_instructions(struct checker *checker, const struct trace_block *block,
 			const struct insn *insns, const uint32_t *addresses, uint32_t first);
 
-/* access.c: reports what is off limits, and says which bytes of a load have no value, as bits. */
+/* access.c reports accesses that are off limits. check_load returns the undefined bits. */
 uint32_t check_load(struct checker *checker, const struct executed *load);
-void check_store(struct checker *checker, const struct executed *store, uint32_t lacking_bits);
+void check_store(struct checker *checker, const struct executed *store, uint32_t undefined_bits);
 void check_faulted_access(struct checker *checker, const struct executed *access);
 void see_outside_write(struct checker *checker, uint32_t address, uint64_t size);
 

@@ -2,14 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/memory/report.h"
-
-struct cached_word {
-	uint32_t word;
-	uint32_t writer; /* the last store's PC, or 0 */
-	uint64_t ran_at; /* by code_watch.time */
-};
 
 static const struct cache_config *cache_of(const struct checker *checker, uint32_t which)
 {
@@ -41,7 +35,7 @@ void code_see_cache_operation(struct checker *checker, uint32_t spr, uint32_t ad
 		return;
 	*invalidation_of(checker, which, address) = ++checker->code.time;
 	if (spr == SPR_ICBIR &&
-	    intern(&checker->code.announced, &line, sizeof(line)) == INTERN_FAILED)
+	    intern(&checker->code.invalidated_lines, &line, sizeof(line)) == INTERN_FAILED)
 		checker->out_of_memory = true;
 }
 
@@ -50,7 +44,7 @@ static void check_first_use(struct checker *checker, uint32_t which)
 	struct cache_watch *watch = &checker->code.caches[which];
 	uint32_t sets = cache_of(checker, which)->sets;
 	uint32_t missed = 0;
-	struct report report;
+	struct check_report report;
 
 	if (watch->was_enabled || checker->shadow.all_written)
 		return;
@@ -67,7 +61,9 @@ static void check_first_use(struct checker *checker, uint32_t which)
 		    report.object.text, missed, sets);
 }
 
-/* GCC builds these on the stack for nested functions: they load r11 and jump through r13. */
+/*
+ * GCC builds a trampoline on the stack for a nested function: it loads r11 and jumps through r13.
+ */
 static bool is_trampoline(const struct trace_block *block)
 {
 	struct insn first = decode(block->words[0]);
@@ -84,7 +80,7 @@ static bool is_data(struct checker *checker, const struct trace_block *block, ui
 	const struct symbol *symbol = image_symbol_at(checker->image, block->pc);
 
 	if (guard_of(state) == GUARD_RAN || block->pc != block->physical_pc ||
-	    intern_find(&checker->code.announced, &line, sizeof(line)) != INTERN_FAILED)
+	    intern_find(&checker->code.invalidated_lines, &line, sizeof(line)) != INTERN_FAILED)
 		return false;
 	if (contents && contents->executable)
 		return symbol && symbol->kind == SYMBOL_OBJECT;
@@ -94,11 +90,11 @@ static bool is_data(struct checker *checker, const struct trace_block *block, ui
 	       (!(state & SHADOW_READABLE) && guard_of(state) != GUARD_NULL);
 }
 
-static void report_place(struct checker *checker, const struct trace_block *block,
-			 enum finding_kind kind)
+static void report_location(struct checker *checker, const struct trace_block *block,
+			    enum finding_kind kind)
 {
 	const struct linked_section *section = shadow_section_at(&checker->shadow, block->pc);
-	struct report report;
+	struct check_report report;
 
 	if (!report_begin(checker, &report, kind, block->pc, block->pc))
 		return;
@@ -117,34 +113,29 @@ static void report_place(struct checker *checker, const struct trace_block *bloc
 	}
 }
 
-/* Only the way into a stretch of such addresses is reported, not each block along it. */
-static void check_place(struct checker *checker, const struct trace_block *block)
+/* Only the jump into memory that is no code is reported, not each block after it. */
+static void check_location(struct checker *checker, const struct trace_block *block)
 {
 	uint8_t state = *shadow_at(&checker->shadow, block->physical_pc, 4);
 	enum finding_kind kind;
 
 	if (block->pc < NULL_BYTES && guard_of(state) == GUARD_NULL)
 		kind = FINDING_NULL_POINTER;
-	else if (!(state & SHADOW_READABLE) && lack_of(state) == LACK_NOT_COPIED)
+	else if (!(state & SHADOW_READABLE) && undefined_reason_of(state) == UNDEFINED_NOT_COPIED)
 		kind = FINDING_DATA_NOT_COPIED;
 	else if (is_data(checker, block, state))
 		kind = FINDING_DATA_EXECUTED;
 	else
 		kind = FINDING_KIND_COUNT;
-	if (kind != FINDING_KIND_COUNT && !checker->code.is_astray)
-		report_place(checker, block, kind);
-	checker->code.is_astray = kind != FINDING_KIND_COUNT;
-}
-
-static struct cached_word *cached_words(const struct code_watch *code)
-{
-	return (void *)code->words.data;
+	if (kind != FINDING_KIND_COUNT && !checker->code.is_outside_code)
+		report_location(checker, block, kind);
+	checker->code.is_outside_code = kind != FINDING_KIND_COUNT;
 }
 
 static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 			 struct cached_word cached)
 {
-	struct report report;
+	struct check_report report;
 
 	if (!report_begin(checker, &report, FINDING_STALE_CODE, pc, pc))
 		return;
@@ -157,7 +148,7 @@ static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 		    report.object.text, pc, cached.word, word);
 }
 
-/* Its writer is known if the word has run before. */
+/* The word's writer is known if the word has run before. */
 void code_see_stale_fetch(struct checker *checker, const struct stale_read *read)
 {
 	const struct code_watch *code = &checker->code;
@@ -166,7 +157,7 @@ void code_see_stale_fetch(struct checker *checker, const struct stale_read *read
 	struct cached_word cached = { .word = read->value };
 
 	if (number != INTERN_FAILED && !checker->out_of_memory)
-		cached.writer = cached_words(code)[number].writer;
+		cached.writer = code->words.items[number].writer;
 	report_stale(checker, read->pc, read->in_memory, cached);
 }
 
@@ -177,17 +168,15 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 	struct code_watch *code = &checker->code;
 	uint32_t address = block->physical_pc + 4 * index;
 	struct cached_word now = { block->words[index], 0, code->time };
-	uint32_t known = code->addresses.count;
 	uint32_t number = intern(&code->addresses, &address, sizeof(address));
 	struct cached_word *cached;
 	bool is_stale;
 
-	if (number == known)
-		bytes_append(&code->words, &now, sizeof(now));
-	checker->out_of_memory |= number == INTERN_FAILED || code->words.failed;
+	checker->out_of_memory |=
+		number == INTERN_FAILED || !vector_extend(&code->words, (size_t)number + 1);
 	if (checker->out_of_memory)
 		return true;
-	cached = &cached_words(code)[number];
+	cached = &code->words.items[number];
 	is_stale = cached->writer && cached->word != now.word &&
 		   *invalidation_of(checker, WATCHED_ICACHE, address) <= cached->ran_at;
 	if (is_stale && !quietly)
@@ -221,7 +210,7 @@ void code_check_block(struct checker *checker, const struct trace_block *block, 
 	if (block->flags & BLOCK_DCACHE)
 		check_first_use(checker, WATCHED_DCACHE);
 	if (!first && count)
-		check_place(checker, block);
+		check_location(checker, block);
 	for (uint32_t i = first; in_ram && i < count; i++) {
 		guard_word(checker, block->pc + 4 * i, block->physical_pc + 4 * i);
 		if (block->flags & BLOCK_ICACHE)
@@ -240,8 +229,8 @@ void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t
 		memset(states, SHADOW_OPEN, 4);
 	if (number == INTERN_FAILED || checker->out_of_memory)
 		return;
-	cached_words(code)[number].writer = pc;
-	summaries_dismiss(&checker->summaries);
+	code->words.items[number].writer = pc;
+	summaries_unbind(&checker->summaries);
 }
 
 /* The model of the caches finds what DMA makes stale, and a debugger writes through them. */
@@ -253,7 +242,7 @@ void code_see_outside_write(struct checker *checker, uint32_t physical_address)
 void code_watch_clear(struct code_watch *code)
 {
 	intern_clear(&code->addresses);
-	intern_clear(&code->announced);
-	bytes_free(&code->words);
+	intern_clear(&code->invalidated_lines);
+	vector_free(&code->words);
 	memset(code, 0, sizeof(*code));
 }

@@ -4,8 +4,8 @@
 
 #include "cpu/core/observer.h"
 #include "mem/cache.h"
-#include "support/base/bytes.h"
 #include "support/base/intern.h"
+#include "support/base/vector.h"
 #include "support/trace/trace.h"
 
 enum { WATCHED_ICACHE, WATCHED_DCACHE, WATCHED_CACHES };
@@ -15,12 +15,19 @@ struct cache_watch {
 	bool was_enabled;
 };
 
+struct cached_word {
+	uint32_t word;
+	uint32_t writer; /* the last store's PC, or 0 */
+	uint64_t ran_at; /* by code_watch.time */
+};
+
 struct code_watch {
-	struct intern_table addresses; /* of the words in RAM that have run from the I-cache */
-	struct bytes words;	       /* struct cached_word, for each of those */
-	struct intern_table announced; /* lines that the guest has named in an invalidation */
-	uint64_t time;		       /* counts invalidations */
-	bool is_astray;		       /* the last new block was no place for code */
+	struct intern_table addresses;	  /* of the words in RAM that have run from the I-cache */
+	VECTOR(struct cached_word) words; /* one for each of `addresses` */
+	struct intern_table
+		invalidated_lines; /* lines that the guest has named in an invalidation */
+	uint64_t time;		   /* counts invalidations */
+	bool is_outside_code;	   /* the last new block was no place for code */
 	struct cache_watch caches[WATCHED_CACHES];
 };
 
@@ -29,16 +36,16 @@ struct checker;
 /* For a block that is new, or has not run since code was written. */
 void code_check_block(struct checker *checker, const struct trace_block *block, uint32_t first);
 
-/* To a word that may have run. */
+/* A store, or DMA or a debugger, has written a word that may have run. */
 void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t pc);
 void code_see_outside_write(struct checker *checker, uint32_t physical_address);
 
-/* Of a word that a store has changed. */
+/* The I-cache has given the old contents of a word that a store has changed. */
 void code_see_stale_fetch(struct checker *checker, const struct stale_read *read);
 
 void code_see_cache_operation(struct checker *checker, uint32_t spr, uint32_t address);
 
-/* Leaves it as if zero-initialised. */
+/* Leaves the watch as if zero-initialised. */
 void code_watch_clear(struct code_watch *code);
 
 #endif

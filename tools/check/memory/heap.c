@@ -1,4 +1,4 @@
-/* The calls of allocators. */
+/* Follows the calls of allocators. */
 #include "tools/check/memory/heap.h"
 
 #include <stdlib.h>
@@ -6,12 +6,17 @@
 #include "support/trace/allocator.h"
 #include "tools/check/memory/checker.h"
 
-/* Less than lies between the stack pointers of two tasks. */
+/* In bytes: less than lies between the stack pointers of two tasks. */
 enum { INNER_FRAMES = 64 };
 
 static void drop_call(struct allocator_calls *calls)
 {
 	free(calls->each[--calls->count].old_states);
+}
+
+static const struct allocator_call *innermost_call(const struct allocator_calls *calls)
+{
+	return calls->count ? &calls->each[calls->count - 1] : NULL;
 }
 
 void allocator_calls_clear(struct allocator_calls *calls)
@@ -22,46 +27,40 @@ void allocator_calls_clear(struct allocator_calls *calls)
 
 void heap_refresh(struct checker *checker)
 {
-	const struct stack *stack = checker->stacks.current;
-	const struct allocator_calls *calls = &stack->allocator_calls;
-	bool running = calls->count;
+	const struct checked_stack *stack = checker->stacks.current;
+	const struct allocator_call *call = innermost_call(&stack->allocator_calls);
+	bool running = call != NULL;
 
-	for (const struct activation *at = stack->top;
-	     running && at - stack->base > calls->each[calls->count - 1].depth; at--)
+	for (const struct shadow_frame *at = stack->top; running && at - stack->base > call->depth;
+	     at--)
 		running = !at->vector;
-	set_concern(checker, CONCERN_ALLOCATOR, running);
+	set_slow_flag(checker, SLOW_ALLOCATOR, running);
 }
 
-static struct allocator *all_allocators(const struct heap *heap, size_t *count)
+static struct allocator *allocator_at(const struct heap_checker *heap, uint32_t pc)
 {
-	*count = heap->allocators.size / sizeof(struct allocator);
-	return (void *)heap->allocators.data;
-}
-
-static struct allocator *allocator_at(const struct heap *heap, uint32_t pc)
-{
-	size_t count;
-	struct allocator *allocators = all_allocators(heap, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (allocators[i].function.address == pc && !allocators[i].is_disproved)
-			return &allocators[i];
+	for (struct allocator *at = heap->allocators.items; at != vector_end(&heap->allocators);
+	     at++)
+		if (at->function.address == pc && !at->is_disproved)
+			return at;
 	return NULL;
 }
 
-/* Nothing is given back to an allocator before it has given something out, but to a queue it is. */
+/*
+ * A message queue's functions may look like malloc and free. If the first pointer that a guessed
+ * allocator frees is one that it never returned, the guess was wrong.
+ */
 static void see_unknown_pointer(struct checker *checker, const struct allocator_call *call,
 				uint32_t address)
 {
-	size_t count;
-	struct allocator *allocators = all_allocators(&checker->heap, &count);
+	struct allocator *allocators = checker->heap.allocators.items;
 
 	if (!call->allocator->is_guess || call->allocator->has_freed) {
 		if (!checker->shadow.all_written && !checker->heap.has_unseen_blocks)
 			heap_report_bad_free(checker, call, address, NULL);
 		return;
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < checker->heap.allocators.count; i++)
 		if (allocators[i].family == call->allocator->family)
 			allocators[i].is_disproved = true;
 }
@@ -69,7 +68,7 @@ static void see_unknown_pointer(struct checker *checker, const struct allocator_
 /* Another task may be given the memory before the call returns, so it is freed at the start. */
 static void release_argument(struct checker *checker, struct allocator_call *call, uint32_t address)
 {
-	struct block *block = heap_block_at(checker, call->allocator, address);
+	struct checked_block *block = heap_block_at(checker, call->allocator, address);
 
 	if (!block) {
 		see_unknown_pointer(checker, call, address);
@@ -94,7 +93,7 @@ static void release_argument(struct checker *checker, struct allocator_call *cal
 static void enter(struct checker *checker, struct allocator *allocator, uint32_t pc)
 {
 	const struct cpu *cpu = checker->machine->cpu;
-	struct stack *stack = checker->stacks.current;
+	struct checked_stack *stack = checker->stacks.current;
 	struct allocator_call *call = &stack->allocator_calls.each[stack->allocator_calls.count++];
 	const uint32_t arguments[ALLOCATOR_ARGUMENTS] = { cpu_gpr(cpu, FIRST_ARGUMENT),
 							  cpu_gpr(cpu, FIRST_ARGUMENT + 1),
@@ -115,8 +114,8 @@ static void enter(struct checker *checker, struct allocator *allocator, uint32_t
 }
 
 /* An allocator that is not the library's may clear its blocks without saying so. */
-static bool has_filled(const struct heap *heap, const struct allocator_call *call,
-		       const struct block *block)
+static bool has_filled(const struct heap_checker *heap, const struct allocator_call *call,
+		       const struct checked_block *block)
 {
 	uint32_t inside = 0;
 
@@ -131,7 +130,7 @@ static bool has_filled(const struct heap *heap, const struct allocator_call *cal
 static void leave(struct checker *checker, const struct allocator_call *call, uint32_t result)
 {
 	bool has_failed = !result && call->old_states && call->size;
-	const struct block *block = NULL;
+	const struct checked_block *block = NULL;
 
 	if (call->allocator->function.role == ROLE_FREE)
 		return;
@@ -152,10 +151,10 @@ static void leave(struct checker *checker, const struct allocator_call *call, ui
 
 bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp)
 {
-	const struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
-	const struct allocator_call *call = &calls->each[calls->count ? calls->count - 1 : 0];
+	const struct allocator_call *call =
+		innermost_call(&checker->stacks.current->allocator_calls);
 
-	return checker->concerns & CONCERN_ALLOCATOR && pc != call->return_address &&
+	return checker->slow_flags & SLOW_ALLOCATOR && call && pc != call->return_address &&
 	       call->sp - sp <= INNER_FRAMES;
 }
 
@@ -163,37 +162,36 @@ void heap_see_tap(struct checker *checker, uint32_t pc)
 {
 	struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
 	uint32_t sp = checker->stacks.sp;
+	const struct allocator_call *call;
 	struct allocator *allocator;
 
-	while (calls->count && calls->each[calls->count - 1].sp < sp)
+	while ((call = innermost_call(calls)) && call->sp < sp)
 		drop_call(calls);
-	if (calls->count && calls->each[calls->count - 1].return_address == pc &&
-	    calls->each[calls->count - 1].sp == sp) {
-		leave(checker, &calls->each[calls->count - 1],
-		      cpu_gpr(checker->machine->cpu, RETURN_VALUE));
+	if (call && call->return_address == pc && call->sp == sp) {
+		leave(checker, call, cpu_gpr(checker->machine->cpu, RETURN_VALUE));
 		drop_call(calls);
 	}
 	heap_refresh(checker);
-	if (checker->concerns & CONCERN_ALLOCATOR || calls->count == MAX_ALLOCATOR_CALLS)
+	if (checker->slow_flags & SLOW_ALLOCATOR || calls->count == MAX_ALLOCATOR_CALLS)
 		return;
 	allocator = allocator_at(&checker->heap, pc);
 	if (allocator) {
 		enter(checker, allocator, pc);
-		checker->concerns |= CONCERN_ALLOCATOR;
+		checker->slow_flags |= SLOW_ALLOCATOR;
 	}
 }
 
-void heap_forget_blocks(struct heap *heap)
+void heap_forget_blocks(struct heap_checker *heap)
 {
-	heap->blocks.size = 0;
-	heap->births = 0;
+	heap->blocks.count = 0;
+	heap->allocations = 0;
 }
 
-void heap_free(struct heap *heap)
+void heap_free(struct heap_checker *heap)
 {
 	intern_clear(&heap->variables);
-	intern_clear(&heap->strangers);
-	intern_clear(&heap->kin);
-	bytes_free(&heap->blocks);
-	bytes_free(&heap->allocators);
+	intern_clear(&heap->non_helpers);
+	intern_clear(&heap->helpers);
+	vector_free(&heap->blocks);
+	vector_free(&heap->allocators);
 }

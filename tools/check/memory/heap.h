@@ -1,11 +1,13 @@
 /*
- * Heap blocks, from the tapped calls of allocators. The program is not changed, so there are no
- * red zones but the headers and padding that the allocator leaves, and no quarantine.
+ * Tracks heap blocks, from hooks on the entries and returns of allocators. The program is not
+ * changed, so there is no quarantine, and a block's margin (its red zone) is only the header and
+ * padding that the allocator leaves.
  */
 #ifndef TOOLS_CHECK_MEMORY_HEAP_H
 #define TOOLS_CHECK_MEMORY_HEAP_H
 
 #include "support/base/intern.h"
+#include "support/base/vector.h"
 #include "support/trace/context.h"
 #include "tools/check/memory/shadow.h"
 #include "tools/machine/inspect/names.h"
@@ -18,47 +20,57 @@ struct call_site {
 
 struct allocator {
 	struct recorded_allocator function;
-	uint32_t family;  /* those of one family free each other's blocks */
-	bool is_standard; /* it has a name of the C library's, and does as that says */
-	bool is_guess;	  /* found by its shape alone */
+	uint32_t family;  /* allocators of one family free each other's blocks */
+	bool is_standard; /* named, and behaving, as in the C library */
+	bool is_guess;	  /* found by its signature alone */
 	bool has_freed, is_disproved;
 };
 
 struct allocator_call {
 	struct allocator *allocator;
 	uint32_t return_address, sp;
-	uint32_t depth; /* of the activations at its entry */
+	uint32_t depth; /* of the shadow call stack at entry */
 	uint32_t size;
 	uint32_t old_address, old_size; /* of the block that is being reallocated */
 	uint8_t *old_states;
 	struct call_site site;
 };
 
-/* Those in progress on one stack. A handler's may interrupt a task's. */
+/* The calls in progress on one stack. A handler's may interrupt a task's. */
 struct allocator_calls {
 	uint32_t count;
 	struct allocator_call each[MAX_ALLOCATOR_CALLS];
 };
 
-struct heap {
+struct checked_block {
+	uint32_t address, size;
+	uint32_t family; /* a pool that is carved out of a block may start at its address */
+	uint32_t next;	 /* 1 + the index of another block in the same bucket, or 0 */
+	uint64_t serial; /* counts allocations */
+	bool is_live, holds_stack;
+	struct call_site allocated, freed;
+};
+
+struct heap_checker {
+	/* An allocator's stores show whether it clears its blocks. */
 	bool logs_stores;
 	uint32_t store_count; /* since an allocator was entered */
 	uint32_t stores[LOGGED_STORES];
 
-	struct bytes allocators; /* struct allocator */
-	struct bytes blocks;	 /* struct block: the latest for each family and address */
-	uint64_t births;
-	struct range arena;		    /* of the last block */
-	bool has_unseen_blocks;		    /* so an unknown pointer may be a good one */
-	struct intern_table variables;	    /* symbols that the allocators refer to */
-	struct intern_table strangers, kin; /* functions, by whether they refer to any of those */
+	VECTOR(struct allocator) allocators;
+	VECTOR(struct checked_block) blocks; /* the latest for each family and address */
+	uint64_t allocations;
+	struct range arena;			  /* the memory that the last block came from */
+	bool has_unseen_blocks;			  /* so an unknown pointer may be a good one */
+	struct intern_table variables;		  /* symbols that the allocators refer to */
+	struct intern_table non_helpers, helpers; /* caches heap_is_helper, by PC */
 };
 
 struct checker;
 struct executed;
-struct report;
+struct check_report;
 
-static inline void heap_see_store(struct heap *heap, uint32_t address)
+static inline void heap_see_store(struct heap_checker *heap, uint32_t address)
 {
 	heap->stores[heap->store_count++ % LOGGED_STORES] = address;
 }
@@ -72,47 +84,38 @@ void heap_see_tap(struct checker *checker, uint32_t pc);
 /* After a change of stack or handler: works out whether an allocator is running. */
 void heap_refresh(struct checker *checker);
 
-void heap_forget_blocks(struct heap *heap);
-void heap_free(struct heap *heap);
+void heap_forget_blocks(struct heap_checker *heap);
+void heap_free(struct heap_checker *heap);
 void allocator_calls_clear(struct allocator_calls *calls);
 
 /* heap_blocks.c */
 
-struct block {
-	uint32_t address, size;
-	uint32_t family; /* a pool that is carved out of a block may start at its address */
-	uint32_t next; /* 1 more than the index of another that shares its note in the shadow, or 0
-			*/
-	uint64_t born; /* by heap.births */
-	bool is_live, holds_stack;
-	struct call_site allocated, freed;
-};
+/* The latest block of the allocator's family at the address, or NULL. Valid until one is added. */
+struct checked_block *heap_block_at(const struct checker *checker,
+				    const struct allocator *allocator, uint32_t address);
 
-/* The latest of this kind of allocator to start there, or NULL. It lasts until one is added. */
-struct block *heap_block_at(const struct checker *checker, const struct allocator *allocator,
-			    uint32_t address);
+/* The new block is undefined. NULL without memory, or if it is not in RAM. */
+struct checked_block *heap_add_block(struct checker *checker, const struct allocator_call *call,
+				     uint32_t address, uint32_t size);
+void heap_release_block(struct checker *checker, struct checked_block *block,
+			const struct call_site *site);
 
-/* Its bytes have no value yet. NULL without memory, or if it is not in RAM. */
-struct block *heap_add_block(struct checker *checker, const struct allocator_call *call,
-			     uint32_t address, uint32_t size);
-void heap_release_block(struct checker *checker, struct block *block, const struct call_site *site);
-
-/* The live block with this address, if any, is the home of a stack. */
-bool heap_hold_stack(struct checker *checker, uint32_t address, struct range *home,
+/* If a live block has this address, marks it as holding a stack and describes it. */
+bool heap_hold_stack(struct checker *checker, uint32_t address, struct range *container,
 		     struct address_name *name);
 
-/* The end of the highest live block between the two, or else `floor`. */
-uint32_t heap_end_below(const struct heap *heap, uint32_t floor, uint32_t address);
+/* The end of the highest live block below `address`, but at least `floor`. */
+uint32_t heap_end_below(const struct heap_checker *heap, uint32_t floor, uint32_t address);
 
 /* Names the live block that has the address, with its site. False if there is none. */
-bool heap_describe(struct checker *checker, struct report *report, uint32_t address);
+bool heap_describe(struct checker *checker, struct check_report *report, uint32_t address);
 
-/* Its byte number `index` is in no live block. */
+/* Byte number `index` of the access is in no live block. */
 void heap_report_access(struct checker *checker, const struct executed *access, uint32_t index);
 
 /* `block` is the dead one at that address, or NULL. */
 void heap_report_bad_free(struct checker *checker, const struct allocator_call *call,
-			  uint32_t address, const struct block *block);
+			  uint32_t address, const struct checked_block *block);
 
 /* allocators.c */
 
@@ -120,9 +123,9 @@ void heap_report_bad_free(struct checker *checker, const struct allocator_call *
 bool heap_find_allocators(struct checker *checker, struct error *err);
 
 /*
- * Whether the function at `pc` shares a variable with them and calls none, as one that counts free
- * memory does.
+ * Whether the function at `pc` is an allocator's helper, such as one that counts free memory: it
+ * shares a variable with the allocators and calls none. A helper may read the blocks' headers.
  */
-bool heap_is_kin(struct checker *checker, uint32_t pc);
+bool heap_is_helper(struct checker *checker, uint32_t pc);
 
 #endif

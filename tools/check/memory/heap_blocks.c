@@ -1,26 +1,20 @@
-/* The blocks, their shadow, and what is said about them. */
+/* Heap blocks: their table, their shadow, and the findings about them. */
 #include <inttypes.h>
 
 #include "tools/check/memory/report.h"
 
 enum { MARGIN_BEFORE = 8, MARGIN_AFTER = 16 };
 
-static struct block *all_blocks(const struct heap *heap, size_t *count)
+static struct range range_of(const struct checked_block *block)
 {
-	*count = heap->blocks.size / sizeof(struct block);
-	return (void *)heap->blocks.data;
+	return range_at(block->address, block->size);
 }
 
-static struct range range_of(const struct block *block)
+struct checked_block *heap_block_at(const struct checker *checker,
+				    const struct allocator *allocator, uint32_t address)
 {
-	return (struct range){ block->address, (uint64_t)block->address + block->size };
-}
-
-struct block *heap_block_at(const struct checker *checker, const struct allocator *allocator,
-			    uint32_t address)
-{
-	struct block *blocks = (void *)checker->heap.blocks.data;
-	uint32_t number = checker->shadow.notes[address / NOTED_BYTES];
+	struct checked_block *blocks = checker->heap.blocks.items;
+	uint32_t number = checker->shadow.buckets[address / BUCKET_BYTES];
 
 	while (number && (blocks[number - 1].address != address ||
 			  blocks[number - 1].family != allocator->family))
@@ -29,46 +23,30 @@ struct block *heap_block_at(const struct checker *checker, const struct allocato
 }
 
 /* NULL without memory. */
-static struct block *new_block(struct checker *checker, uint32_t address, uint32_t family)
+static struct checked_block *new_block(struct checker *checker, uint32_t address, uint32_t family)
 {
-	uint32_t *note = &checker->shadow.notes[address / NOTED_BYTES];
-	const struct block block = { .address = address, .family = family, .next = *note };
-	struct block *blocks;
-	size_t count;
+	struct heap_checker *heap = &checker->heap;
+	uint32_t *bucket = &checker->shadow.buckets[address / BUCKET_BYTES];
 
-	bytes_append(&checker->heap.blocks, &block, sizeof(block));
-	checker->out_of_memory |= checker->heap.blocks.failed;
+	checker->out_of_memory |= !vector_push(
+		&heap->blocks,
+		(struct checked_block){ .address = address, .family = family, .next = *bucket });
 	if (checker->out_of_memory)
 		return NULL;
-	blocks = all_blocks(&checker->heap, &count);
-	*note = (uint32_t)count;
-	return &blocks[count - 1];
+	*bucket = (uint32_t)heap->blocks.count;
+	return vector_last(&heap->blocks);
 }
 
 /* The variable, section or memory that the heap lies in. Margins stay within it. */
 static struct range arena_around(struct checker *checker, uint32_t address)
 {
-	const struct region *region = bus_find(checker->shadow.bus, address);
 	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
 	const struct symbol *symbol = section ? image_symbol_at(checker->image, address) : NULL;
-	struct range arena = { 0 };
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&checker->shadow.linkage, &count);
 
 	if (symbol)
-		return (struct range){ symbol->address, (uint64_t)symbol->address + symbol->size };
-	if (section)
-		return (struct range){ section->address,
-				       (uint64_t)section->address + section->size };
-	if (region && region->kind == REGION_RAM)
-		arena = (struct range){ region->base, region->base + region->size };
-	for (size_t i = 0; i < count; i++)
-		if (sections[i].address <= address)
-			arena.start = max_u64(arena.start,
-					      (uint64_t)sections[i].address + sections[i].size);
-		else
-			arena.end = min_u64(arena.end, sections[i].address);
-	return arena;
+		return range_at(symbol->address, symbol->size);
+	return section ? range_at(section->address, section->size)
+		       : shadow_free_memory_at(&checker->shadow, address);
 }
 
 static bool guard_margin(uint8_t *state)
@@ -77,7 +55,7 @@ static bool guard_margin(uint8_t *state)
 		return true;
 	if (guard_of(*state) != GUARD_NONE)
 		return false;
-	*state = GUARD_MARGIN | (*state & SHADOW_READABLE ? LACK_RESERVED : 0);
+	*state = GUARD_MARGIN | (*state & SHADOW_READABLE ? UNDEFINED_RESERVED : 0);
 	return true;
 }
 
@@ -88,7 +66,7 @@ static void mark_live(struct checker *checker, struct range block, struct range 
 	uint8_t *states = checker->shadow.bytes;
 
 	shadow_at(&checker->shadow, (uint32_t)start, end - start);
-	memset(states + block.start, GUARD_OWNED | LACK_NEW_BLOCK | SHADOW_WRITABLE,
+	memset(states + block.start, GUARD_OWNED | UNDEFINED_NEW_BLOCK | SHADOW_WRITABLE,
 	       block.end - block.start);
 	for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
 		at++;
@@ -96,16 +74,17 @@ static void mark_live(struct checker *checker, struct range block, struct range 
 		at--;
 }
 
-struct block *heap_add_block(struct checker *checker, const struct allocator_call *call,
-			     uint32_t address, uint32_t size)
+struct checked_block *heap_add_block(struct checker *checker, const struct allocator_call *call,
+				     uint32_t address, uint32_t size)
 {
-	struct heap *heap = &checker->heap;
-	struct block *block = heap_block_at(checker, call->allocator, address);
+	struct heap_checker *heap = &checker->heap;
+	struct checked_block *block = heap_block_at(checker, call->allocator, address);
 	uint64_t end = (uint64_t)address + size;
 
-	if (!range_has(heap->arena, address))
+	if (!range_contains(heap->arena, address))
 		heap->arena = arena_around(checker, address);
-	if (!range_has(heap->arena, address) || physical_address_of(checker, address) != address ||
+	if (!range_contains(heap->arena, address) ||
+	    physical_address_of(checker, address) != address ||
 	    (end > heap->arena.end &&
 	     bus_memory_extent(checker->shadow.bus, address, size) < size)) {
 		heap->has_unseen_blocks = true;
@@ -115,7 +94,7 @@ struct block *heap_add_block(struct checker *checker, const struct allocator_cal
 	if (!block)
 		return NULL;
 	block->size = size;
-	block->born = ++heap->births;
+	block->serial = ++heap->allocations;
 	block->is_live = true;
 	block->holds_stack = false;
 	block->allocated = call->site;
@@ -124,9 +103,10 @@ struct block *heap_add_block(struct checker *checker, const struct allocator_cal
 	return block;
 }
 
-void heap_release_block(struct checker *checker, struct block *block, const struct call_site *site)
+void heap_release_block(struct checker *checker, struct checked_block *block,
+			const struct call_site *site)
 {
-	bool is_own_stack = range_has(range_of(block), checker->stacks.sp);
+	bool is_own_stack = range_contains(range_of(block), checker->stacks.sp);
 
 	block->is_live = false;
 	block->freed = *site;
@@ -137,20 +117,19 @@ void heap_release_block(struct checker *checker, struct block *block, const stru
 		stacks_see_release(&checker->stacks, range_of(block));
 }
 
-static struct block *latest_block_with(const struct heap *heap, uint32_t address, bool is_live)
+static struct checked_block *latest_block_with(const struct heap_checker *heap, uint32_t address,
+					       bool is_live)
 {
-	size_t count;
-	struct block *blocks = all_blocks(heap, &count);
-	struct block *found = NULL;
+	struct checked_block *found = NULL;
 
-	for (size_t i = 0; i < count; i++)
-		if (blocks[i].is_live == is_live && range_has(range_of(&blocks[i]), address) &&
-		    (!found || blocks[i].born > found->born))
-			found = &blocks[i];
+	for (struct checked_block *at = heap->blocks.items; at != vector_end(&heap->blocks); at++)
+		if (at->is_live == is_live && range_contains(range_of(at), address) &&
+		    (!found || at->serial > found->serial))
+			found = at;
 	return found;
 }
 
-static uint64_t distance(const struct block *block, uint32_t address)
+static uint64_t distance(const struct checked_block *block, uint32_t address)
 {
 	struct range range = range_of(block);
 
@@ -158,21 +137,21 @@ static uint64_t distance(const struct block *block, uint32_t address)
 	return address >= range.end ? address - range.end : 2 * (range.start - address);
 }
 
-static const struct block *nearest_block(const struct heap *heap, uint32_t address, bool only_live)
+static const struct checked_block *nearest_block(const struct heap_checker *heap, uint32_t address,
+						 bool only_live)
 {
-	size_t count;
-	const struct block *blocks = all_blocks(heap, &count);
-	const struct block *found = NULL;
+	const struct checked_block *found = NULL;
 
-	for (const struct block *at = blocks; count--; at++)
-		if ((at->is_live || !only_live) && !range_has(range_of(at), address) &&
+	for (const struct checked_block *at = heap->blocks.items; at != vector_end(&heap->blocks);
+	     at++)
+		if ((at->is_live || !only_live) && !range_contains(range_of(at), address) &&
 		    distance(at, address) <= MARGIN_AFTER &&
 		    (!found || distance(at, address) < distance(found, address)))
 			found = at;
 	return found;
 }
 
-static void add_trail(struct report *report, const char *label, const struct call_site *site)
+static void add_trail(struct check_report *report, const char *label, const struct call_site *site)
 {
 	struct trail *trail = report->finding.others;
 
@@ -183,7 +162,7 @@ static void add_trail(struct report *report, const char *label, const struct cal
 	memcpy(trail->pcs, site->pcs, sizeof(site->pcs));
 }
 
-static void describe(struct report *report, const struct block *block)
+static void describe(struct check_report *report, const struct checked_block *block)
 {
 	report_name_object(report, "the %" PRIu32 "-byte heap block at 0x%08" PRIx32, block->size,
 			   block->address);
@@ -192,48 +171,47 @@ static void describe(struct report *report, const struct block *block)
 	add_trail(report, "allocated at", &block->allocated);
 }
 
-bool heap_describe(struct checker *checker, struct report *report, uint32_t address)
+bool heap_describe(struct checker *checker, struct check_report *report, uint32_t address)
 {
-	const struct block *block = latest_block_with(&checker->heap, address, true);
+	const struct checked_block *block = latest_block_with(&checker->heap, address, true);
 
 	if (block)
 		describe(report, block);
 	return block != NULL;
 }
 
-bool heap_hold_stack(struct checker *checker, uint32_t address, struct range *home,
+bool heap_hold_stack(struct checker *checker, uint32_t address, struct range *container,
 		     struct address_name *name)
 {
-	struct report report = { 0 };
-	struct block *block = guard_of(*shadow_at(&checker->shadow, address, 1)) == GUARD_OWNED
-				      ? latest_block_with(&checker->heap, address, true)
-				      : NULL;
+	struct check_report report = { 0 };
+	struct checked_block *block =
+		guard_of(*shadow_at(&checker->shadow, address, 1)) == GUARD_OWNED
+			? latest_block_with(&checker->heap, address, true)
+			: NULL;
 
 	if (!block)
 		return false;
 	block->holds_stack = true;
 	describe(&report, block);
-	*home = range_of(block);
+	*container = range_of(block);
 	*name = report.object;
 	return true;
 }
 
-uint32_t heap_end_below(const struct heap *heap, uint32_t floor, uint32_t address)
+uint32_t heap_end_below(const struct heap_checker *heap, uint32_t floor, uint32_t address)
 {
-	size_t count;
-	const struct block *blocks = all_blocks(heap, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (blocks[i].is_live && range_of(&blocks[i]).end <= address)
-			floor = (uint32_t)max_u64(floor, range_of(&blocks[i]).end);
+	for (const struct checked_block *at = heap->blocks.items; at != vector_end(&heap->blocks);
+	     at++)
+		if (at->is_live && range_of(at).end <= address)
+			floor = (uint32_t)max_u64(floor, range_of(at).end);
 	return floor;
 }
 
 static void report_overrun(struct checker *checker, const struct executed *access, uint32_t address,
-			   const struct block *block)
+			   const struct checked_block *block)
 {
 	bool is_after = block && address >= block->address;
-	struct report report;
+	struct check_report report;
 
 	if (!block || !report_begin(checker, &report, FINDING_HEAP_OVERRUN, access->pc, address))
 		return;
@@ -246,9 +224,9 @@ static void report_overrun(struct checker *checker, const struct executed *acces
 }
 
 static void report_use_after_free(struct checker *checker, const struct executed *access,
-				  uint32_t address, const struct block *block)
+				  uint32_t address, const struct checked_block *block)
 {
-	struct report report;
+	struct check_report report;
 
 	if (!report_begin(checker, &report, FINDING_USE_AFTER_FREE, access->pc, address))
 		return;
@@ -259,23 +237,24 @@ static void report_use_after_free(struct checker *checker, const struct executed
 		    report.object.text);
 }
 
-static bool has_replaced(const struct block *live, const struct block *freed)
+static bool has_replaced(const struct checked_block *live, const struct checked_block *freed)
 {
-	return live->born > freed->born && range_of(live).end > freed->address;
+	return live->serial > freed->serial && range_of(live).end > freed->address;
 }
 
 void heap_report_access(struct checker *checker, const struct executed *access, uint32_t index)
 {
-	const struct heap *heap = &checker->heap;
+	const struct heap_checker *heap = &checker->heap;
 	uint32_t address = access->physical_address + index;
 	uint8_t state = checker->shadow.bytes[address];
-	const struct block *freed;
-	const struct block *near;
+	const struct checked_block *freed;
+	const struct checked_block *near;
 
 	/* The searches below are slow. */
 	if (report_was_made(checker, FINDING_HEAP_OVERRUN, access->pc, address) ||
 	    report_was_made(checker, FINDING_USE_AFTER_FREE, access->pc, address) ||
-	    (lack_of(state) == LACK_RESERVED && heap_is_kin(checker, access->pc)))
+	    (undefined_reason_of(state) == UNDEFINED_RESERVED &&
+	     heap_is_helper(checker, access->pc)))
 		return;
 	freed = guard_of(state) == GUARD_FREED ? latest_block_with(heap, address, false) : NULL;
 	near = nearest_block(heap, address, true);
@@ -287,9 +266,9 @@ void heap_report_access(struct checker *checker, const struct executed *access, 
 }
 
 void heap_report_bad_free(struct checker *checker, const struct allocator_call *call,
-			  uint32_t address, const struct block *block)
+			  uint32_t address, const struct checked_block *block)
 {
-	struct report report;
+	struct check_report report;
 
 	if (!report_begin(checker, &report, block ? FINDING_DOUBLE_FREE : FINDING_INVALID_FREE,
 			  call->site.pcs[0], address))

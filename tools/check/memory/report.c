@@ -4,58 +4,59 @@
 #include <stdio.h>
 
 /* Bounds the memory that a suppressed sweep over an array takes. */
-enum { MAX_SILENCED_SITES = 1 << 16 };
+enum { MAX_SUPPRESSED_KEYS = 1 << 16 };
 
-static struct site site_of(const struct checker *checker, enum finding_kind kind, uint32_t pc,
-			   uint32_t address)
+static struct finding_key key_of(const struct checker *checker, enum finding_kind kind, uint32_t pc,
+				 uint32_t address)
 {
-	return (struct site){ kind, pc, stacks_caller(&checker->stacks), address };
+	return (struct finding_key){ kind, pc, stacks_caller(&checker->stacks), address };
 }
 
-static void remember(struct checker *checker, struct intern_table *table, struct site site)
+static void remember(struct checker *checker, struct intern_table *table, struct finding_key key)
 {
-	checker->out_of_memory |= intern(table, &site, sizeof(site)) == INTERN_FAILED;
+	checker->out_of_memory |= intern(table, &key, sizeof(key)) == INTERN_FAILED;
 }
 
-static bool is_among(const struct intern_table *table, struct site site)
+static bool is_among(const struct intern_table *table, struct finding_key key)
 {
-	return intern_find(table, &site, sizeof(site)) != INTERN_FAILED;
+	return intern_find(table, &key, sizeof(key)) != INTERN_FAILED;
 }
 
-bool report_is_settled(const struct checker *checker, struct site site)
+bool report_has_key(const struct checker *checker, struct finding_key key)
 {
-	return is_among(&checker->sites, site);
+	return is_among(&checker->reported_keys, key);
 }
 
-void report_settle(struct checker *checker, struct site site)
+void report_add_key(struct checker *checker, struct finding_key key)
 {
-	remember(checker, &checker->sites, site);
+	remember(checker, &checker->reported_keys, key);
 }
 
 bool report_was_made(const struct checker *checker, enum finding_kind kind, uint32_t pc,
 		     uint32_t address)
 {
-	return is_among(&checker->sites, site_of(checker, kind, pc, 0)) ||
-	       is_among(&checker->silenced_sites, site_of(checker, kind, pc, address));
+	return is_among(&checker->reported_keys, key_of(checker, kind, pc, 0)) ||
+	       is_among(&checker->suppressed_keys, key_of(checker, kind, pc, address));
 }
 
-bool report_begin(struct checker *checker, struct report *report, enum finding_kind kind,
+bool report_begin(struct checker *checker, struct check_report *report, enum finding_kind kind,
 		  uint32_t pc, uint32_t address)
 {
 	if (report_was_made(checker, kind, pc, address))
 		return false;
 	if (!(checker->wanted & FINDING_BIT(kind))) {
-		remember(checker, &checker->sites, site_of(checker, kind, pc, 0));
+		remember(checker, &checker->reported_keys, key_of(checker, kind, pc, 0));
 		return false;
 	}
-	*report = (struct report){ .finding.kind = kind,
-				   .pc = pc,
-				   .address = address,
-				   .object = inspect_name(checker->machine, SPACE_DATA, address) };
+	*report = (struct check_report){ .finding.kind = kind,
+					 .pc = pc,
+					 .address = address,
+					 .object = inspect_name(checker->machine, SPACE_DATA,
+								address) };
 	return true;
 }
 
-void report_name_object(struct report *report, const char *format, ...)
+void report_name_object(struct check_report *report, const char *format, ...)
 {
 	struct address_name name;
 	va_list arguments;
@@ -66,7 +67,7 @@ void report_name_object(struct report *report, const char *format, ...)
 	report->object = name;
 }
 
-bool report_send(struct checker *checker, struct report *report, const char *format, ...)
+bool report_send(struct checker *checker, struct check_report *report, const char *format, ...)
 {
 	struct finding finding = report->finding;
 	struct address_name task = stacks_task_name(checker);
@@ -82,13 +83,14 @@ bool report_send(struct checker *checker, struct report *report, const char *for
 	finding.where.depth =
 		stacks_backtrace(&checker->stacks, report->pc, finding.where.pcs, TRAIL_DEPTH);
 	if (findings_report(checker->findings, &finding)) {
-		remember(checker, &checker->sites, site_of(checker, finding.kind, report->pc, 0));
+		remember(checker, &checker->reported_keys,
+			 key_of(checker, finding.kind, report->pc, 0));
 		return true;
 	}
-	if (checker->silenced_sites.count == MAX_SILENCED_SITES)
-		intern_clear(&checker->silenced_sites);
-	remember(checker, &checker->silenced_sites,
-		 site_of(checker, finding.kind, report->pc, report->address));
+	if (checker->suppressed_keys.count == MAX_SUPPRESSED_KEYS)
+		intern_clear(&checker->suppressed_keys);
+	remember(checker, &checker->suppressed_keys,
+		 key_of(checker, finding.kind, report->pc, report->address));
 	return false;
 }
 

@@ -5,33 +5,36 @@
 #include "tools/check/memory/checker.h"
 #include "tools/machine/inspect/names.h"
 
-struct report {
+struct check_report {
 	struct finding finding;
 	uint32_t pc, address;
 	struct address_name object; /* starts as the name of the address */
 };
 
-/* A suppression may name the object, so what it drops counts for one address only. */
-struct site {
+/*
+ * Identifies a finding, so that it is made once. `address` is 0 unless the finding was suppressed:
+ * a suppression may name the object, and so counts for one address only.
+ */
+struct finding_key {
 	uint32_t kind, pc, caller, address;
 };
 
 /* For findings that are to be made once, wherever the guest is. */
-bool report_is_settled(const struct checker *checker, struct site site);
-void report_settle(struct checker *checker, struct site site);
+bool report_has_key(const struct checker *checker, struct finding_key key);
+void report_add_key(struct checker *checker, struct finding_key key);
 
 bool report_was_made(const struct checker *checker, enum finding_kind kind, uint32_t pc,
 		     uint32_t address);
 
-/* False if there is no need to go on: the check is off, or the place has been dealt with. */
-bool report_begin(struct checker *checker, struct report *report, enum finding_kind kind,
+/* False if there is no need to go on: the check is off, or this finding has been made. */
+bool report_begin(struct checker *checker, struct check_report *report, enum finding_kind kind,
 		  uint32_t pc, uint32_t address);
 
-/* False if it is suppressed. */
-bool report_send(struct checker *checker, struct report *report, const char *format, ...)
+/* False if the finding is suppressed. */
+bool report_send(struct checker *checker, struct check_report *report, const char *format, ...)
 	PRINTF_LIKE(3);
 
-void report_name_object(struct report *report, const char *format, ...) PRINTF_LIKE(2);
+void report_name_object(struct check_report *report, const char *format, ...) PRINTF_LIKE(2);
 
 const char *region_name_at(const struct checker *checker, uint32_t physical_address);
 

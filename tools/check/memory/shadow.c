@@ -1,14 +1,14 @@
-/* The state of memory at power-on is worked out a piece at a time, when it is first needed. */
+/* The state of memory at power-on is worked out a chunk at a time, when it is first needed. */
 #include "tools/check/memory/shadow.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
-enum { PIECE_BYTES = 1 << 12 };
+enum { CHUNK_BYTES = 1 << 12 };
 
-/* A word may be read at the last address. The notes follow. */
-#define STATE_BYTES (((size_t)1 << 32) + PIECE_BYTES)
-#define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / NOTED_BYTES * sizeof(uint32_t))
+/* A word may be read at the last address. The buckets follow. */
+#define STATE_BYTES (((size_t)1 << 32) + CHUNK_BYTES)
+#define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / BUCKET_BYTES * sizeof(uint32_t))
 
 bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
 		 const struct boot *boot, struct error *err)
@@ -19,7 +19,7 @@ bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *ima
 	if (bytes == MAP_FAILED)
 		return fail(err, "--check cannot reserve 5 GiB of addresses: %s", strerror(errno));
 	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image, .boot = boot };
-	shadow->notes = (void *)(shadow->bytes + STATE_BYTES);
+	shadow->buckets = (void *)(shadow->bytes + STATE_BYTES);
 	return image_linkage(image, &shadow->linkage) || fail_no_memory(err);
 }
 
@@ -58,30 +58,50 @@ const struct code_section *shadow_contents_at(const struct shadow *shadow, uint3
 	return NULL;
 }
 
-struct piece {
+struct range shadow_free_memory_at(const struct shadow *shadow, uint32_t address)
+{
+	const struct region *region = bus_find(shadow->bus, address);
+	struct range range = { 0 };
+	size_t count;
+	const struct linked_section *sections = linkage_sections(&shadow->linkage, &count);
+
+	if (region && region->kind == REGION_RAM)
+		range = range_at(region->base, region->size);
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].address <= address)
+			range.start = max_u64(range.start,
+					      (uint64_t)sections[i].address + sections[i].size);
+		else
+			range.end = min_u64(range.end, sections[i].address);
+	return range;
+}
+
+struct shadow_chunk {
 	const struct shadow *shadow;
 	struct range range;
 };
 
-static void paint(struct piece piece, uint64_t start, uint64_t size, uint8_t state)
+/* Only within the chunk. */
+static void fill(struct shadow_chunk chunk, uint64_t start, uint64_t size, uint8_t state)
 {
-	uint64_t end = min_u64(start + size, piece.range.end);
+	struct range part = range_intersection(chunk.range, range_at(start, size));
 
-	start = max_u64(start, piece.range.start);
-	if (start < end)
-		memset(piece.shadow->bytes + start, state, end - start);
+	if (range_size(part))
+		memset(chunk.shadow->bytes + part.start, state, range_size(part));
 }
 
-static void paint_lack(struct piece piece, uint64_t start, uint64_t size, enum lack lack)
+static void fill_undefined(struct shadow_chunk chunk, uint64_t start, uint64_t size,
+			   enum undefined_reason reason)
 {
-	paint(piece, start, size, piece.shadow->all_written ? SHADOW_OPEN : SHADOW_WRITABLE | lack);
+	fill(chunk, start, size,
+	     chunk.shadow->all_written ? SHADOW_OPEN : SHADOW_WRITABLE | reason);
 }
 
-/* A section that is meant to outlast a reset is read to see whether it has. */
-static void paint_empty_sections(struct piece piece)
+/* Firmware reads a .noinit section to see whether it has outlasted a reset. */
+static void fill_empty_sections(struct shadow_chunk chunk)
 {
 	size_t count;
-	const struct linked_section *sections = linkage_sections(&piece.shadow->linkage, &count);
+	const struct linked_section *sections = linkage_sections(&chunk.shadow->linkage, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct linked_section *section = &sections[i];
@@ -89,56 +109,58 @@ static void paint_empty_sections(struct piece piece)
 		if (section->has_contents)
 			continue;
 		if (strstr(section->name, "noinit") || strstr(section->name, "no_init"))
-			paint(piece, section->address, section->size, SHADOW_OPEN);
+			fill(chunk, section->address, section->size, SHADOW_OPEN);
 		else if (strstr(section->name, "bss"))
-			paint_lack(piece, section->address, section->size, LACK_NOT_CLEARED);
+			fill_undefined(chunk, section->address, section->size,
+				       UNDEFINED_NOT_CLEARED);
 	}
 }
 
-static void paint_loaded(struct piece piece)
+static void fill_loaded(struct shadow_chunk chunk)
 {
-	const struct boot *boot = piece.shadow->boot;
+	const struct boot *boot = chunk.shadow->boot;
 	size_t count;
-	const struct segment *segments = image_segments(piece.shadow->image, &count);
+	const struct segment *segments = image_segments(chunk.shadow->image, &count);
 
 	for (size_t i = 0; i < count; i++)
-		paint(piece, segments[i].address, segments[i].file_size, SHADOW_OPEN);
-	paint(piece, boot->tree_address, boot->tree.size, SHADOW_OPEN);
-	paint(piece, boot->initrd_address, boot->initrd_size, SHADOW_OPEN);
+		fill(chunk, segments[i].address, segments[i].file_size, SHADOW_OPEN);
+	fill(chunk, boot->tree_address, boot->tree.size, SHADOW_OPEN);
+	fill(chunk, boot->initrd_address, boot->initrd_size, SHADOW_OPEN);
 }
 
 /* Where code and variables share a section, the code is protected once it has run. */
-static void paint_contents(struct piece piece)
+static void fill_contents(struct shadow_chunk chunk)
 {
 	uint32_t count;
-	const struct code_section *sections = image_code_sections(piece.shadow->image, &count);
+	const struct code_section *sections = image_code_sections(chunk.shadow->image, &count);
 
 	for (uint32_t i = 0; i < count; i++) {
 		const struct code_section *section = &sections[i];
 		const struct linked_section *linked;
 
 		if (section->address != section->load_address) {
-			paint_lack(piece, section->address, section->size, LACK_NOT_COPIED);
+			fill_undefined(chunk, section->address, section->size,
+				       UNDEFINED_NOT_COPIED);
 			continue;
 		}
-		linked = shadow_section_at(piece.shadow, section->address);
+		linked = shadow_section_at(chunk.shadow, section->address);
 		if (section->executable && !section->overlaid && linked && !linked->writable)
-			paint(piece, section->address, section->size, SHADOW_READABLE | GUARD_CODE);
+			fill(chunk, section->address, section->size, SHADOW_READABLE | GUARD_CODE);
 	}
 }
 
-static void paint_regions(struct piece piece)
+static void fill_regions(struct shadow_chunk chunk)
 {
-	const struct bus *bus = piece.shadow->bus;
+	const struct bus *bus = chunk.shadow->bus;
 
 	for (uint32_t i = 0; i < bus->region_count; i++) {
 		const struct region *region = &bus->regions[i];
 
 		/* A flash that takes commands is written to on purpose. */
 		if (region->kind == REGION_ROM && !region->write)
-			paint(piece, region->base, region->size, SHADOW_READABLE | GUARD_ROM);
+			fill(chunk, region->base, region->size, SHADOW_READABLE | GUARD_ROM);
 		else if (region->kind != REGION_RAM)
-			paint(piece, region->base, region->size, SHADOW_OPEN);
+			fill(chunk, region->base, region->size, SHADOW_OPEN);
 	}
 }
 
@@ -161,24 +183,25 @@ static bool is_in_use(const struct shadow *shadow, uint32_t address)
 
 static void classify(const struct shadow *shadow, uint64_t start)
 {
-	const struct piece piece = { shadow, { start, start + PIECE_BYTES } };
+	const struct shadow_chunk chunk = { shadow, { start, start + CHUNK_BYTES } };
 	const struct bus *bus = shadow->bus;
 
-	paint(piece, start, PIECE_BYTES, SHADOW_OPEN);
+	fill(chunk, start, CHUNK_BYTES, SHADOW_OPEN);
 	for (uint32_t i = 0; i < bus->region_count; i++)
-		paint_lack(piece, bus->regions[i].base, bus->regions[i].size, LACK_NEVER_WRITTEN);
-	paint_loaded(piece);
-	paint_empty_sections(piece);
-	paint_contents(piece);
-	paint_regions(piece);
+		fill_undefined(chunk, bus->regions[i].base, bus->regions[i].size,
+			       UNDEFINED_NEVER_WRITTEN);
+	fill_loaded(chunk);
+	fill_empty_sections(chunk);
+	fill_contents(chunk);
+	fill_regions(chunk);
 	for (uint32_t address = 0; start == 0 && address < VECTOR_BYTES; address += 4)
 		if (!is_in_use(shadow, address))
-			paint(piece, address, 4, GUARD_NULL);
+			fill(chunk, address, 4, GUARD_NULL);
 }
 
 uint8_t *shadow_at(struct shadow *shadow, uint32_t address, uint64_t size)
 {
-	for (uint64_t at = address & ~(PIECE_BYTES - 1); at < address + size; at += PIECE_BYTES)
+	for (uint64_t at = address & ~(CHUNK_BYTES - 1); at < address + size; at += CHUNK_BYTES)
 		if (UNLIKELY(!shadow->bytes[at]))
 			classify(shadow, at);
 	return shadow->bytes + address;

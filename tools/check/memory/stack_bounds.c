@@ -7,16 +7,6 @@
 /* A smaller member or element is taken for part of a stack that is declared in some other way. */
 enum { SMALLEST_STACK = 64 };
 
-static void append(struct address_name *name, const char *member, uint64_t index)
-{
-	size_t used = strlen(name->text);
-
-	if (member)
-		snprintf(name->text + used, sizeof(name->text) - used, ".%s", member);
-	else
-		snprintf(name->text + used, sizeof(name->text) - used, "[%" PRIu64 "]", index);
-}
-
 /* Of a union's members, the largest. */
 static const struct data_member *member_at(const struct data_type *type, uint64_t offset)
 {
@@ -32,62 +22,43 @@ static const struct data_member *member_at(const struct data_type *type, uint64_
 	return found;
 }
 
-/* The innermost array of the variable, such as tasks[2].stack. */
-static void settle_in_variable(struct checker *checker, struct stack *stack,
-			       const struct symbol *symbol, uint32_t address)
+/* The container is the variable's innermost array, such as tasks[2].stack. */
+static void bound_by_variable(struct checker *checker, struct checked_stack *stack,
+			      const struct symbol *symbol, uint32_t address)
 {
 	const struct data_type *type = image_type_at(checker->image, symbol->address);
-	struct range *home = &stack->home;
+	struct range *container = &stack->container;
 
-	*home = (struct range){ symbol->address, (uint64_t)symbol->address + symbol->size };
+	*container = range_at(symbol->address, symbol->size);
 	snprintf(stack->name.text, sizeof(stack->name.text), "%s", symbol->name);
 	while (type) {
-		const struct data_member *member = member_at(type, address - home->start);
+		const struct data_member *member = member_at(type, address - container->start);
 
 		type = member ? member->type : type->element;
 		if (!type || type->size < SMALLEST_STACK)
 			return;
 		if (!member)
-			append(&stack->name, NULL, (address - home->start) / type->size);
+			name_append(&stack->name, "[%" PRIu64 "]",
+				    (address - container->start) / type->size);
 		else if (member->name)
-			append(&stack->name, member->name, 0);
-		home->start +=
-			member ? member->offset : (address - home->start) / type->size * type->size;
-		home->end = home->start + type->size;
+			name_append(&stack->name, ".%s", member->name);
+		container->start += member ? member->offset
+					   : (address - container->start) / type->size * type->size;
+		container->end = container->start + type->size;
 	}
 }
 
-/* It may grow down to the nearest section or heap block. */
-static void settle_in_free_memory(struct checker *checker, struct stack *stack,
-				  const struct region *region, uint32_t address)
+/* A linker's label, such as _bss_end, is no name for the memory that follows it. */
+static void bound_by_section(struct checked_stack *stack, const struct linked_section *section,
+			     const struct symbol *label)
 {
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&checker->shadow.linkage, &count);
-
-	stack->home = (struct range){ region->base, region->base + region->size };
-	for (size_t i = 0; i < count; i++) {
-		uint64_t end = (uint64_t)sections[i].address + sections[i].size;
-
-		if (end <= address)
-			stack->home.start = max_u64(stack->home.start, end);
-		else
-			stack->home.end = min_u64(stack->home.end, sections[i].address);
-	}
-}
-
-/* A label is no name for what follows it unless that is all of it, as _bss_end is not. */
-static void settle_in_section(struct stack *stack, const struct linked_section *section,
-			      const struct symbol *label)
-{
-	stack->home = (struct range){ label ? label->address : section->address,
-				      (uint64_t)section->address + section->size };
-	if (label)
-		stack->home.end = (uint64_t)label->address + label->size;
+	stack->container = label ? range_at(label->address, label->size)
+				 : range_at(section->address, section->size);
 	snprintf(stack->name.text, sizeof(stack->name.text), "%s",
 		 label && label->name[0] != '_' ? label->name : section->name);
 }
 
-void stack_find_home(struct checker *checker, struct stack *stack)
+void stack_find_container(struct checker *checker, struct checked_stack *stack)
 {
 	uint32_t address = stack->high - 1;
 	const struct region *region = bus_find(checker->shadow.bus, address);
@@ -96,35 +67,36 @@ void stack_find_home(struct checker *checker, struct stack *stack)
 	bool is_direct = region && region->kind == REGION_RAM &&
 			 physical_address_of(checker, address) == address;
 
-	stack->in_block = heap_hold_stack(checker, address, &stack->home, &stack->name);
+	stack->in_block = heap_hold_stack(checker, address, &stack->container, &stack->name);
 	if (stack->in_block)
-		; /* That has filled in both. */
+		; /* The block is the container. */
 	else if (symbol && symbol->kind == SYMBOL_OBJECT)
-		settle_in_variable(checker, stack, symbol, address);
+		bound_by_variable(checker, stack, symbol, address);
 	else if (section && section->writable)
-		settle_in_section(stack, section, symbol);
+		bound_by_section(stack, section, symbol);
 	else if (is_direct && !section)
-		settle_in_free_memory(checker, stack, region, address);
+		stack->container = shadow_free_memory_at(&checker->shadow, address);
 	else
-		stack->home = (struct range){ 0, stack->high + 1ULL };
-	stack->limit = (uint32_t)stack->home.start;
+		stack->container = (struct range){ 0, stack->high + 1ULL };
+	stack->limit = (uint32_t)stack->container.start;
 	stack->has_frames = is_direct && stack->limit >= region->base && stack->limit;
 	if (!stack->in_block && stack->limit)
 		stack->limit = heap_end_below(&checker->heap, stack->limit, address);
 }
 
 /* Start-up code often leaves its first stack for good. */
-static void limit_by(const struct stacks *stacks, struct stack *upper, const struct stack *lower)
+static void limit_by(const struct stack_checker *stacks, struct checked_stack *upper,
+		     const struct checked_stack *lower)
 {
-	if (upper->limit && upper->home.start == lower->home.start && lower->has_grown &&
+	if (upper->limit && upper->container.start == lower->container.start && lower->has_grown &&
 	    !lower->is_retired && (lower != stacks->boot || lower->was_resumed) &&
 	    lower->high <= upper->low && lower->high > upper->limit)
 		upper->limit = lower->high;
 }
 
-void stack_meet_neighbours(struct stacks *stacks, struct stack *stack)
+void stack_limit_neighbours(struct stack_checker *stacks, struct checked_stack *stack)
 {
-	for (struct stack *other = stacks->all; other; other = other->next) {
+	for (struct checked_stack *other = stacks->all; other; other = other->next) {
 		if (other == stack)
 			continue;
 		limit_by(stacks, other, stack);
@@ -132,44 +104,43 @@ void stack_meet_neighbours(struct stacks *stacks, struct stack *stack)
 	}
 }
 
-void stacks_see_allocation(struct stacks *stacks, struct range block)
+void stacks_see_allocation(struct stack_checker *stacks, struct range block)
 {
-	for (struct stack *stack = stacks->all; stack; stack = stack->next)
+	for (struct checked_stack *stack = stacks->all; stack; stack = stack->next)
 		if (stack->limit && block.end > stack->limit && block.end <= stack->low)
 			stack->limit = (uint32_t)block.end;
 }
 
-void stacks_see_release(struct stacks *stacks, struct range block)
+void stacks_see_release(struct stack_checker *stacks, struct range block)
 {
-	for (struct stack *stack = stacks->all; stack; stack = stack->next) {
-		if (!stack->in_block || !range_has(block, stack->home.start))
+	for (struct checked_stack *stack = stacks->all; stack; stack = stack->next) {
+		if (!stack->in_block || !range_contains(block, stack->container.start))
 			continue;
 		stack->is_retired = true;
 		stack->has_frames = false;
 	}
 }
 
-static struct address_name name_victim(struct checker *checker, const struct stack *stack)
+static struct address_name name_victim(struct checker *checker, const struct checked_stack *stack)
 {
 	struct address_name name = inspect_name(checker->machine, SPACE_DATA, stack->limit - 4);
-	struct report heap = { 0 };
+	struct check_report heap = { 0 };
 
-	for (const struct stack *other = checker->stacks.all; other; other = other->next)
+	for (const struct checked_stack *other = checker->stacks.all; other; other = other->next)
 		if (other != stack && other->has_grown && other->high == stack->limit &&
-		    other->home.start == stack->home.start) {
+		    other->container.start == stack->container.start)
 			return (struct address_name){ "another stack" };
-		}
 	if (!stack->in_block && heap_describe(checker, &heap, stack->limit - 1))
 		return heap.object;
 	return name;
 }
 
-void stack_report_overflow(struct checker *checker, struct stack *stack, uint32_t reached,
+void stack_report_overflow(struct checker *checker, struct checked_stack *stack, uint32_t reached,
 			   uint32_t pc)
 {
-	uint64_t top =
-		stack->home.end - stack->high <= SWITCH_FRAME ? stack->home.end : stack->high;
-	struct report report;
+	uint64_t top = stack->container.end - stack->high <= SWITCH_FRAME ? stack->container.end
+									  : stack->high;
+	struct check_report report;
 
 	if (!report_begin(checker, &report, FINDING_STACK_OVERFLOW, pc, reached))
 		return;

@@ -5,7 +5,6 @@
 #include "tools/check/memory/checker.h"
 
 enum {
-	SP = 1,
 	RED_ZONE = 128,
 	LARGEST_FRAME = 1 << 24,
 	FIRST_DEPTH = 32,
@@ -15,21 +14,21 @@ enum {
 
 #define ARBITRARY_SP 0x80000000U
 
-static bool open_activations(struct stack *stack)
+static bool open_call_stack(struct checked_stack *stack)
 {
 	stack->top = stack->base = malloc(FIRST_DEPTH * sizeof(*stack->base));
 	if (!stack->base)
 		return false;
-	*stack->base = (struct activation){ .sp = UINT32_MAX, .returns_at = UINT32_MAX };
+	*stack->base = (struct shadow_frame){ .sp = UINT32_MAX, .returns_at = UINT32_MAX };
 	stack->last = stack->base + FIRST_DEPTH - 1;
 	return true;
 }
 
-/* Calls that never return would fill any room, so at some depth the older half goes. */
-static void make_room(struct stack *stack)
+/* Calls that never return would fill any room, so at some depth the older half is dropped. */
+static void make_room(struct checked_stack *stack)
 {
 	size_t count = (size_t)(stack->last - stack->base) + 1;
-	struct activation *base;
+	struct shadow_frame *base;
 
 	if (stack->top != stack->last)
 		return;
@@ -44,62 +43,62 @@ static void make_room(struct stack *stack)
 	}
 }
 
-static void push(struct stack *stack, struct activation activation)
+static void push(struct checked_stack *stack, struct shadow_frame activation)
 {
 	make_room(stack);
 	*++stack->top = activation;
 	make_room(stack);
 }
 
-static void park(struct stacks *stacks)
+static void save_sp(struct stack_checker *stacks)
 {
-	stacks->current->parked_at = stacks->sp;
+	stacks->current->saved_sp = stacks->sp;
 	if (stacks->sp > stacks->current->high)
 		stacks->current->high = stacks->sp;
 }
 
-static void go_nowhere(struct checker *checker)
+static void switch_to_placeholder(struct checker *checker)
 {
-	struct stacks *stacks = &checker->stacks;
+	struct stack_checker *stacks = &checker->stacks;
 
-	park(stacks);
-	stacks->current = &stacks->nowhere;
-	stacks->nowhere.top = stacks->nowhere.base;
+	save_sp(stacks);
+	stacks->current = &stacks->placeholder;
+	stacks->placeholder.top = stacks->placeholder.base;
 	stacks->sp = ARBITRARY_SP;
 	stacks->first_jump = JUMP_NONE;
-	checker->concerns |= CONCERN_LOST_STACK;
+	checker->slow_flags |= SLOW_LOST_STACK;
 }
 
 void stacks_start(struct checker *checker)
 {
-	checker->stacks.current = &checker->stacks.nowhere;
-	checker->out_of_memory |= !open_activations(&checker->stacks.nowhere);
-	go_nowhere(checker);
+	checker->stacks.current = &checker->stacks.placeholder;
+	checker->out_of_memory |= !open_call_stack(&checker->stacks.placeholder);
+	switch_to_placeholder(checker);
 }
 
-static void destroy(struct stack *stack)
+static void destroy(struct checked_stack *stack)
 {
 	allocator_calls_clear(&stack->allocator_calls);
 	free(stack->base);
 	free(stack);
 }
 
-void stacks_clear(struct stacks *stacks)
+void stacks_clear(struct stack_checker *stacks)
 {
-	for (struct stack *next; stacks->all; stacks->all = next) {
+	for (struct checked_stack *next; stacks->all; stacks->all = next) {
 		next = stacks->all->next;
 		destroy(stacks->all);
 	}
-	allocator_calls_clear(&stacks->nowhere.allocator_calls);
-	free(stacks->nowhere.base);
-	*stacks = (struct stacks){ 0 };
+	allocator_calls_clear(&stacks->placeholder.allocator_calls);
+	free(stacks->placeholder.base);
+	*stacks = (struct stack_checker){ 0 };
 }
 
 /* Drops a stack whose block was freed; or, if there are too many, the longest unused. */
-static void drop_spare_stack(struct stacks *stacks)
+static void drop_spare_stack(struct stack_checker *stacks)
 {
-	for (struct stack **link = &stacks->all; *link; link = &(*link)->next) {
-		struct stack *stack = *link;
+	for (struct checked_stack **link = &stacks->all; *link; link = &(*link)->next) {
+		struct checked_stack *stack = *link;
 
 		if (stack == stacks->current ||
 		    !(stack->is_retired || (!stack->next && stacks->count >= MAX_STACKS)))
@@ -107,7 +106,7 @@ static void drop_spare_stack(struct stacks *stacks)
 		if (stack == stacks->interrupted)
 			stacks->interrupted = NULL;
 		if (stack == stacks->boot)
-			stacks->boot = &stacks->nowhere;
+			stacks->boot = &stacks->placeholder;
 		*link = stack->next;
 		stacks->count--;
 		destroy(stack);
@@ -115,45 +114,51 @@ static void drop_spare_stack(struct stacks *stacks)
 	}
 }
 
-static struct stack *create_stack(struct checker *checker, uint32_t sp)
+static struct checked_stack *create_stack(struct checker *checker, uint32_t sp)
 {
-	struct stack *stack = calloc(1, sizeof(*stack));
+	struct checked_stack *stack = calloc(1, sizeof(*stack));
 
-	if (!stack || !open_activations(stack)) {
+	if (!stack || !open_call_stack(stack)) {
 		free(stack);
 		checker->out_of_memory = true;
 		return NULL;
 	}
 	drop_spare_stack(&checker->stacks);
 	checker->stacks.count++;
-	stack->low = stack->dirty = stack->high = stack->parked_at = sp;
-	stack_find_home(checker, stack);
+	stack->low = stack->touched = stack->high = stack->saved_sp = sp;
+	stack_find_container(checker, stack);
 	return stack;
 }
 
-/* A stack that has overflowed lies partly in another, so the best fit counts. 0 is none. */
-static uint32_t fit_of(const struct stack *stack, uint32_t sp)
+/*
+ * How well r1 fits a stack, from 0 (not at all) to 4. A stack that has overflowed lies partly in
+ * another, so the best fit counts.
+ */
+static uint32_t fit_of(const struct checked_stack *stack, uint32_t sp)
 {
 	if (stack->is_retired)
 		return 0;
-	if (sp == stack->parked_at)
+	if (sp == stack->saved_sp)
 		return stack->has_grown ? 4 : 2;
 	if (sp >= stack->low && sp <= stack->high)
 		return 3;
-	return range_has(stack->home, sp - 1ULL) &&
-	       sp + (uint64_t)SWITCH_FRAME >= stack->parked_at &&
+	return range_contains(stack->container, sp - 1ULL) &&
+	       sp + (uint64_t)SWITCH_FRAME >= stack->saved_sp &&
 	       sp <= stack->high + (uint64_t)SWITCH_FRAME;
 }
 
-/* Puts it first in the list. NULL without memory. */
-static struct stack *find_stack(struct checker *checker, uint32_t sp)
+/*
+ * The stack that r1 is on, which may be new, moved to the front of the list. NULL without memory.
+ */
+static struct checked_stack *find_stack(struct checker *checker, uint32_t sp)
 {
-	struct stacks *stacks = &checker->stacks;
-	struct stack **best = NULL;
-	struct stack *stack;
+	struct stack_checker *stacks = &checker->stacks;
+	struct checked_stack **best = NULL;
+	struct checked_stack *stack;
 	uint32_t best_fit = 0;
 
-	for (struct stack **link = &stacks->all; *link && best_fit < 4; link = &(*link)->next) {
+	for (struct checked_stack **link = &stacks->all; *link && best_fit < 4;
+	     link = &(*link)->next) {
 		uint32_t fit = fit_of(*link, sp);
 
 		if (fit > best_fit) {
@@ -166,7 +171,7 @@ static struct stack *find_stack(struct checker *checker, uint32_t sp)
 		return NULL;
 	if (best && stack != stacks->all && stack->has_grown && !stack->was_resumed) {
 		stack->was_resumed = true;
-		stack_meet_neighbours(stacks, stack);
+		stack_limit_neighbours(stacks, stack);
 	}
 	if (best)
 		*best = stack->next;
@@ -175,23 +180,23 @@ static struct stack *find_stack(struct checker *checker, uint32_t sp)
 	return stack;
 }
 
-static void unwind_below(struct stack *stack, uint32_t sp)
+static void unwind_below(struct checked_stack *stack, uint32_t sp)
 {
 	while (stack->top->sp < sp)
 		stack->top--;
 }
 
-/* What was there before is no value of the new function's, even if it was cleared or painted. */
+/* A new frame is undefined, even if start-up code cleared the stack or filled it with a pattern. */
 static void grow(struct checker *checker, uint32_t reached, uint32_t pc, bool is_new_frame)
 {
-	struct stacks *stacks = &checker->stacks;
-	struct stack *stack = stacks->current;
+	struct stack_checker *stacks = &checker->stacks;
+	struct checked_stack *stack = stacks->current;
 
 	if (!stack->has_grown) {
 		stack->has_grown = true;
 		stack->entry = stack->top == stack->base ? pc : stack->base[1].pc;
 		stacks->boot = stacks->boot ? stacks->boot : stack;
-		stack_meet_neighbours(stacks, stack);
+		stack_limit_neighbours(stacks, stack);
 	}
 	if (reached < stack->limit) {
 		stack_report_overflow(checker, stack, reached, pc);
@@ -209,7 +214,7 @@ static void grow(struct checker *checker, uint32_t reached, uint32_t pc, bool is
 
 static void reach(struct checker *checker, uint32_t reached, uint32_t pc, bool is_new_frame)
 {
-	struct stack *stack = checker->stacks.current;
+	struct checked_stack *stack = checker->stacks.current;
 
 	if (reached < stack->low)
 		grow(checker, reached, pc, is_new_frame);
@@ -217,12 +222,12 @@ static void reach(struct checker *checker, uint32_t reached, uint32_t pc, bool i
 }
 
 /* The calls that were made while r1 was lost belong to the stack that it turns out to be on. */
-static void arrive(struct checker *checker, uint32_t sp)
+static void resolve_placeholder(struct checker *checker, uint32_t sp)
 {
-	struct stacks *stacks = &checker->stacks;
+	struct stack_checker *stacks = &checker->stacks;
 	uint32_t offset = sp - stacks->sp;
 	uint32_t start = stacks->first_jump ? stacks->sp_at_first_jump + offset : sp;
-	struct stack *stack = find_stack(checker, start);
+	struct checked_stack *stack = find_stack(checker, start);
 
 	if (!stack)
 		return;
@@ -230,59 +235,60 @@ static void arrive(struct checker *checker, uint32_t sp)
 	while (stacks->first_jump > JUMP_WITHIN && stack->top->returns_at == start &&
 	       stack->top != stack->base)
 		stack->top--;
-	for (const struct activation *call = stacks->nowhere.base; call++ != stacks->nowhere.top;)
+	for (const struct shadow_frame *call = stacks->placeholder.base;
+	     call++ != stacks->placeholder.top;)
 		push(stack,
-		     (struct activation){ call->pc, call->sp + offset, call->sp + offset, 0 });
+		     (struct shadow_frame){ call->pc, call->sp + offset, call->sp + offset, 0 });
 	stacks->current = stack;
 	stacks->arrived_at = start;
 }
 
 void stacks_see_pointer(struct checker *checker, uint32_t sp, uint32_t pc)
 {
-	struct stacks *stacks = &checker->stacks;
-	bool was_lost = checker->concerns & CONCERN_LOST_STACK;
-	bool has_slid = was_lost && stacks->current != &stacks->nowhere &&
+	struct stack_checker *stacks = &checker->stacks;
+	bool was_lost = checker->slow_flags & SLOW_LOST_STACK;
+	bool has_slid = was_lost && stacks->current != &stacks->placeholder &&
 			sp - stacks->sp + LARGEST_FRAME < 2 * LARGEST_FRAME;
 
 	stacks->first_frame = 0;
 	if (!was_lost && sp == stacks->sp)
 		return;
 	if (has_slid) {
-		for (struct activation *call = stacks->current->top;
+		for (struct shadow_frame *call = stacks->current->top;
 		     call > stacks->current->base + stacks->depth_when_lost; call--)
 			call->returns_at = call->sp += sp - stacks->sp;
 		unwind_below(stacks->current, sp);
 	} else {
-		if (stacks->current != &stacks->nowhere)
-			go_nowhere(checker);
-		arrive(checker, sp);
+		if (stacks->current != &stacks->placeholder)
+			switch_to_placeholder(checker);
+		resolve_placeholder(checker, sp);
 	}
 	stacks->sp = sp;
-	checker->concerns &= ~CONCERN_LOST_STACK;
+	checker->slow_flags &= ~SLOW_LOST_STACK;
 	reach(checker, sp, pc, false);
 	heap_refresh(checker);
 }
 
 static void move(struct checker *checker, const struct executed *executed)
 {
-	struct stacks *stacks = &checker->stacks;
-	const struct stack *stack = stacks->current;
+	struct stack_checker *stacks = &checker->stacks;
+	const struct checked_stack *stack = stacks->current;
 	int32_t amount = (int32_t)executed->insn->immediate;
 
 	stacks->sp += (uint32_t)amount;
-	if (!(checker->concerns & CONCERN_LOST_STACK))
+	if (!(checker->slow_flags & SLOW_LOST_STACK))
 		reach(checker, stacks->sp, executed->pc, !stack->top->vector);
-	else if (stack == &stacks->nowhere && stack->top != stack->base)
+	else if (stack == &stacks->placeholder && stack->top != stack->base)
 		stacks->first_frame = amount < 0 ? -(uint32_t)amount : 0;
 }
 
 /*
- * The first function on a stack moves r1 before any access has shown where that is. Its frame is
- * new all the same, unless it may have been written through a copy of r1.
+ * The first function on a stack moves r1 before any access has shown where that is. The function's
+ * frame is new all the same, unless it may have been written through a copy of r1.
  */
 static void see_base_of_access(struct checker *checker, uint32_t sp, uint32_t pc)
 {
-	struct stacks *stacks = &checker->stacks;
+	struct stack_checker *stacks = &checker->stacks;
 	uint32_t frame = stacks->first_frame;
 
 	stacks->sp += frame;
@@ -296,25 +302,25 @@ static void see_base_of_access(struct checker *checker, uint32_t sp, uint32_t pc
 /* A value computed from r1, as for alloca, keeps it on the same stack. */
 static void see_result(struct checker *checker, const struct insn *insn)
 {
-	struct stacks *stacks = &checker->stacks;
+	struct stack_checker *stacks = &checker->stacks;
 	uint32_t written = insn_registers_written(insn);
 	bool is_derived = written && insn_info(insn)->opclass <= OPCLASS_LOGIC &&
-			  registers_read(insn) & stacks->derived_from;
+			  insn_reads(insn) & stacks->derived_from;
 
 	stacks->derived_from =
 		(is_derived ? stacks->derived_from | written : stacks->derived_from & ~written) |
-		1U << SP;
-	if (is_derived || written & 1U << SP)
+		1U << STACK_POINTER;
+	if (is_derived || written & 1U << STACK_POINTER)
 		stacks->first_frame = 0;
-	if (!(written & 1U << SP))
+	if (!(written & 1U << STACK_POINTER))
 		return;
-	if (!is_derived || stacks->current == &stacks->nowhere) {
-		go_nowhere(checker);
-		stacks->derived_from = 1U << SP;
+	if (!is_derived || stacks->current == &stacks->placeholder) {
+		switch_to_placeholder(checker);
+		stacks->derived_from = 1U << STACK_POINTER;
 		return;
 	}
 	stacks->depth_when_lost = (uint32_t)(stacks->current->top - stacks->current->base);
-	checker->concerns |= CONCERN_LOST_STACK;
+	checker->slow_flags |= SLOW_LOST_STACK;
 }
 
 /* A load into r1 shows nothing: start-up code and handlers follow pointers with it. */
@@ -322,8 +328,8 @@ void stacks_see_instruction(struct checker *checker, const struct executed *exec
 {
 	const struct insn *insn = executed->insn;
 
-	if (executed->access && insn->a == SP &&
-	    !(executed->access & ACCESS_READ && insn->d == SP)) {
+	if (executed->access && insn->a == STACK_POINTER &&
+	    !(executed->access & ACCESS_READ && insn->d == STACK_POINTER)) {
 		see_base_of_access(checker, executed->address - insn->immediate, executed->pc);
 		reach(checker, executed->address, executed->pc, false);
 	}
@@ -333,18 +339,18 @@ void stacks_see_instruction(struct checker *checker, const struct executed *exec
 		see_result(checker, insn);
 }
 
-void stacks_see_jump(struct checker *checker, struct transfer jump)
+void stacks_see_jump(struct checker *checker, struct jump_site jump)
 {
-	struct stacks *stacks = &checker->stacks;
-	struct stack *stack = stacks->current;
+	struct stack_checker *stacks = &checker->stacks;
+	struct checked_stack *stack = stacks->current;
 
-	if (stacks->first_jump == JUMP_NONE && stack == &stacks->nowhere) {
+	if (stacks->first_jump == JUMP_NONE && stack == &stacks->placeholder) {
 		stacks->first_jump = jump.kind;
 		stacks->sp_at_first_jump = stacks->sp;
 	}
 	if (jump.kind == JUMP_CALL) {
-		push(stack, (struct activation){ jump.pc, stacks->sp, stacks->sp, 0 });
-	} else if (jump.kind == JUMP_RETURN && checker->concerns & CONCERN_LOST_STACK) {
+		push(stack, (struct shadow_frame){ jump.pc, stacks->sp, stacks->sp, 0 });
+	} else if (jump.kind == JUMP_RETURN && checker->slow_flags & SLOW_LOST_STACK) {
 		stack->top -= stack->top->returns_at != UINT32_MAX;
 		stacks->depth_when_lost =
 			(uint32_t)min_u64(stacks->depth_when_lost, stack->top - stack->base);
@@ -356,21 +362,21 @@ void stacks_see_jump(struct checker *checker, struct transfer jump)
 
 void stacks_enter_handler(struct checker *checker, uint32_t vector, uint32_t pc)
 {
-	struct stacks *stacks = &checker->stacks;
+	struct stack_checker *stacks = &checker->stacks;
 
-	push(stacks->current, (struct activation){ pc, stacks->sp, UINT32_MAX, vector });
+	push(stacks->current, (struct shadow_frame){ pc, stacks->sp, UINT32_MAX, vector });
 	stacks->interrupted = stacks->current;
 	heap_refresh(checker);
 }
 
 /* A new task's first context may not fit its stack, and so be found in whatever lies below. */
-static void leave_wrong_home(struct checker *checker)
+static void leave_wrong_container(struct checker *checker)
 {
-	struct stacks *stacks = &checker->stacks;
-	struct stack *wrong = stacks->current;
-	struct stack *right;
+	struct stack_checker *stacks = &checker->stacks;
+	struct checked_stack *wrong = stacks->current;
+	struct checked_stack *right;
 
-	if (stacks->sp <= wrong->home.end || stacks->arrived_at > wrong->home.end ||
+	if (stacks->sp <= wrong->container.end || stacks->arrived_at > wrong->container.end ||
 	    stacks->sp - stacks->arrived_at > 2 * SWITCH_FRAME || !wrong->name.text[0])
 		return;
 	right = find_stack(checker, stacks->sp);
@@ -383,13 +389,13 @@ static void leave_wrong_home(struct checker *checker)
 
 void stacks_leave_handler(struct checker *checker)
 {
-	struct stacks *stacks = &checker->stacks;
-	struct stack *stack;
-	struct activation *exception;
+	struct stack_checker *stacks = &checker->stacks;
+	struct checked_stack *stack;
+	struct shadow_frame *exception;
 	bool is_new_task;
 
 	stacks->interrupted = NULL;
-	leave_wrong_home(checker);
+	leave_wrong_container(checker);
 	stack = stacks->current;
 	exception = stack->top;
 	is_new_task = !stack->has_grown && exception == stack->base;
@@ -398,22 +404,22 @@ void stacks_leave_handler(struct checker *checker)
 	if (exception->vector && exception->sp <= stacks->sp)
 		stack->top = exception - 1;
 	unwind_below(stack, stacks->sp);
-	park(stacks);
+	save_sp(stacks);
 	stack_clear_below(stack, checker->shadow.bytes, stacks->sp - (is_new_task ? 0 : RED_ZONE));
 	heap_refresh(checker);
 }
 
-bool stacks_in_vector_code(const struct stacks *stacks)
+bool stacks_in_vector_code(const struct stack_checker *stacks)
 {
-	const struct stack *stack = stacks->current;
+	const struct checked_stack *stack = stacks->current;
 
 	return stack->top->vector || (stacks->interrupted && stack->top == stack->base) ||
-	       (stacks->interrupted && stack == &stacks->nowhere);
+	       (stacks->interrupted && stack == &stacks->placeholder);
 }
 
-bool stacks_holds_local(const struct stacks *stacks, uint32_t address)
+bool stacks_holds_local(const struct stack_checker *stacks, uint32_t address)
 {
-	const struct stack *stack = stacks->current;
+	const struct checked_stack *stack = stacks->current;
 
-	return stack != &stacks->nowhere && address >= stacks->sp && address < stack->high;
+	return stack != &stacks->placeholder && address >= stacks->sp && address < stack->high;
 }

@@ -2,37 +2,39 @@
 
 #include <inttypes.h>
 
+#include "cpu/isa/alu.h"
+#include "cpu/isa/fold.h"
 #include "tools/check/memory/report.h"
 
 static struct taint taint_of(const struct checker *checker, uint32_t number)
 {
-	return checker->concerns & CONCERN_REGISTER(number) ? checker->taints.registers[number]
-							    : (struct taint){ 0 };
+	return checker->slow_flags & SLOW_TAINT(number) ? checker->taints.registers[number]
+							: (struct taint){ 0 };
 }
 
 static void set_taint(struct checker *checker, uint32_t number, struct taint taint)
 {
 	checker->taints.registers[number] = taint;
-	set_concern(checker, CONCERN_REGISTER(number), taint.bits);
+	set_slow_flag(checker, SLOW_TAINT(number), taint.bits);
 }
 
-static void describe_origin(struct checker *checker, struct report *report,
-			    const struct origin *origin)
+static void describe_origin(struct checker *checker, struct check_report *report,
+			    const struct taint_origin *origin)
 {
 	report->finding.others[0] =
 		(struct trail){ .label = "read at", .depth = 1, .pcs = { origin->pc } };
-	if (origin->lack == LACK_NEW_FRAME)
+	if (origin->reason == UNDEFINED_NEW_FRAME)
 		stacks_describe_local(checker, report, origin->address);
-	else if (origin->lack == LACK_NEW_BLOCK)
+	else if (origin->reason == UNDEFINED_NEW_BLOCK)
 		heap_describe(checker, report, origin->address);
 }
 
-/* One report is enough for each value, so afterwards it counts as written. */
+/* Reports the use of an undefined register. One report is enough, so the value is then defined. */
 static void use(struct checker *checker, uint32_t number, uint32_t pc, const char *how)
 {
 	struct taint taint = taint_of(checker, number);
-	const struct origin *origin = &taint.origin;
-	struct report report;
+	const struct taint_origin *origin = &taint.origin;
+	struct check_report report;
 	uint8_t *states;
 
 	if (!(taint.traits & TAINT_WHOLE))
@@ -46,7 +48,7 @@ static void use(struct checker *checker, uint32_t number, uint32_t pc, const cha
 	}
 	for (uint32_t i = 0; i < TAINTED_REGISTERS; i++)
 		if (checker->taints.registers[i].origin.address == origin->address)
-			set_concern(checker, CONCERN_REGISTER(i), false);
+			set_slow_flag(checker, SLOW_TAINT(i), false);
 	states = shadow_at(&checker->shadow, origin->physical_address, origin->width);
 	for (uint32_t i = 0; i < origin->width; i++)
 		if (states[i] & SHADOW_WRITABLE)
@@ -63,14 +65,7 @@ static uint32_t all_bits(uint32_t width)
 	return UINT32_MAX >> (32 - 8 * width);
 }
 
-static uint32_t extend(uint32_t bits, enum datum datum)
-{
-	uint32_t width = datum & ~DATUM_SIGNED;
-
-	return datum & DATUM_SIGNED ? sign_extend(bits, 8 * width) : bits & all_bits(width);
-}
-
-static struct copy *copy_at(struct checker *checker, uint32_t physical_address)
+static struct stored_taint *copy_at(struct checker *checker, uint32_t physical_address)
 {
 	return &checker->taints.copies[physical_address / 4 % REMEMBERED_COPIES];
 }
@@ -79,17 +74,18 @@ static struct taint load(struct checker *checker, const struct executed *load)
 {
 	uint32_t bits = check_load(checker, load);
 	uint32_t address = load->physical_address;
-	const struct copy *copy = copy_at(checker, address);
-	struct taint taint = { .bits = extend(bits, insn_datum(load->insn)),
+	const struct stored_taint *copy = copy_at(checker, address);
+	struct taint taint = { .bits = alu_extend(insn_datum(load->insn), bits),
 			       .traits = bits == all_bits(load->width) ? TAINT_WHOLE : 0 };
-	enum lack lack;
+	enum undefined_reason reason;
 
 	if (!bits)
 		return taint;
-	lack = lack_of(checker->shadow.bytes[address + load->width - 1 - __builtin_ctz(bits) / 8]);
-	taint.origin = (struct origin){ load->pc, load->address, address, (uint8_t)load->width,
-					(uint8_t)lack };
-	if (lack == LACK_COPY && copy->word_address == (address & ~3U) && copy->origin.width)
+	reason = undefined_reason_of(
+		checker->shadow.bytes[address + load->width - 1 - __builtin_ctz(bits) / 8]);
+	taint.origin = (struct taint_origin){ load->pc, load->address, address,
+					      (uint8_t)load->width, (uint8_t)reason };
+	if (reason == UNDEFINED_COPY && copy->word_address == (address & ~3U) && copy->origin.width)
 		taint.origin = copy->origin;
 	return taint;
 }
@@ -110,50 +106,40 @@ static void store(struct checker *checker, const struct executed *store)
 			use(checker, number, store->pc, "is used to compute what is stored here");
 		}
 		*copy_at(checker, store->physical_address) =
-			(struct copy){ store->physical_address & ~3U, taint.origin };
+			(struct stored_taint){ store->physical_address & ~3U, taint.origin };
 	}
 	check_store(checker, store,
 		    taint.traits & (TAINT_COMPUTED | TAINT_DOUBTFUL) ? 0 : taint.bits);
 }
 
-static bool is_known(const struct taints *taints, uint32_t number)
+static struct known constant_in(const struct taints *taints, uint32_t number)
 {
-	return taints->known >> number & 1;
+	return (struct known){ taints->known >> number & 1, taints->constants[number] };
 }
 
-/* The second operand, if it is an immediate or a constant of this block's. */
-static bool find_constant(const struct taints *taints, const struct insn *insn, uint32_t other,
-			  uint32_t *value)
+/* The immediate, or else register `other` if this block has put a constant there. */
+static struct known other_operand(const struct taints *taints, const struct insn *insn,
+				  uint32_t other)
 {
-	bool is_immediate = !(insn_info(insn)->format & OPERAND_B);
-
-	*value = is_immediate ? insn->immediate : taints->constants[other];
-	return is_immediate || is_known(taints, other);
+	return insn_info(insn)->format & OPERAND_B ? constant_in(taints, other)
+						   : known(insn->immediate);
 }
 
-static void note_constants(struct taints *taints, const struct insn *insn, uint32_t written)
+static void note_constants(struct taints *taints, const struct executed *executed, uint32_t written)
 {
-	uint32_t a = taints->constants[insn->a];
-	bool known = is_known(taints, insn->a);
+	const struct insn *insn = executed->insn;
+	struct known result = insn_fold(insn, executed->pc, constant_in(taints, insn->a),
+					constant_in(taints, insn->b));
 
-	taints->known &= ~written;
-	if (insn->opcode == OP_movhi)
-		taints->constants[insn->d] = insn->word << 16;
-	else if (known && insn->opcode == OP_ori)
-		taints->constants[insn->d] = a | insn->immediate;
-	else if (known && insn->opcode == OP_xori)
-		taints->constants[insn->d] = a ^ insn->immediate;
-	else if (known && insn->opcode == OP_addi)
-		taints->constants[insn->d] = a + insn->immediate;
-	else
-		return;
-	taints->known |= 1U << insn->d;
+	taints->known = result.is_known ? taints->known | written : taints->known & ~written;
+	if (result.is_known)
+		taints->constants[insn->d] = result.value;
 }
 
-/* Of arithmetic and comparisons. */
+/* In arithmetic and comparisons, one undefined operand makes the whole result undefined. */
 static struct taint spread(const struct checker *checker, uint64_t read)
 {
-	for (read &= checker->concerns; read; read &= read - 1) {
+	for (read &= checker->slow_flags; read; read &= read - 1) {
 		struct taint taint = checker->taints.registers[__builtin_ctzll(read)];
 
 		if (taint.traits & TAINT_WHOLE)
@@ -163,7 +149,9 @@ static struct taint spread(const struct checker *checker, uint64_t read)
 	return (struct taint){ 0 };
 }
 
-/* Setting a bit field in a word that has no value yet takes these two. */
+/*
+ * AND and OR are tracked by the bit, since they set a bit field in a word that is still undefined.
+ */
 static struct taint mask(const struct checker *checker, const struct insn *insn, bool is_and)
 {
 	bool has_b = insn_info(insn)->format & OPERAND_B;
@@ -171,13 +159,13 @@ static struct taint mask(const struct checker *checker, const struct insn *insn,
 	struct taint taint = taint_of(checker, swapped ? insn->b : insn->a);
 	uint32_t other = swapped ? insn->a : insn->b;
 	struct taint second = has_b ? taint_of(checker, other) : (struct taint){ 0 };
-	uint32_t constant;
+	struct known constant = other_operand(&checker->taints, insn, other);
 
 	if (second.bits) {
 		taint.bits |= second.bits;
 		taint.traits |= second.traits;
-	} else if (find_constant(&checker->taints, insn, other, &constant)) {
-		taint.bits &= is_and ? constant : ~constant;
+	} else if (constant.is_known) {
+		taint.bits &= is_and ? constant.value : ~constant.value;
 	} else {
 		taint.traits |= TAINT_DOUBTFUL;
 	}
@@ -187,28 +175,21 @@ static struct taint mask(const struct checker *checker, const struct insn *insn,
 static struct taint shift(const struct checker *checker, const struct insn *insn, enum logic how)
 {
 	struct taint taint = taint_of(checker, insn->a);
-	uint32_t bits = taint.bits;
-	uint32_t count;
+	struct known count = other_operand(&checker->taints, insn, insn->b);
 
-	if (!find_constant(&checker->taints, insn, insn->b, &count))
-		return spread(checker, bits == UINT32_MAX ? registers_read(insn)
-							  : CONCERN_REGISTER(insn->b));
-	count %= 32;
-	if (how == LOGIC_SLL)
-		taint.bits = bits << count;
-	else if (how == LOGIC_SRA)
-		taint.bits = sign_extend(bits >> count, 32 - count);
-	else
-		taint.bits = bits >> count | (how == LOGIC_ROR && count ? bits << (32 - count) : 0);
+	if (!count.is_known)
+		return spread(checker,
+			      taint.bits == UINT32_MAX ? insn_reads(insn) : SLOW_TAINT(insn->b));
+	taint.bits = alu_logic(how, taint.bits, count.value, false);
 	return taint;
 }
 
-/* Which operand was chosen is not known, so both must lack a value. */
+/* Which operand l.cmov chose is not known, so a bit counts as undefined only if it is in both. */
 static struct taint choose(const struct checker *checker, const struct insn *insn)
 {
 	struct taint taint = taint_of(checker, insn->a);
 
-	if (checker->concerns & CONCERN_REGISTER(FLAG_REGISTER))
+	if (checker->slow_flags & SLOW_TAINT(FLAG_REGISTER))
 		return taint_of(checker, FLAG_REGISTER);
 	taint.bits &= taint_of(checker, insn->b).bits;
 	return taint;
@@ -222,7 +203,7 @@ static struct taint compute(const struct checker *checker, const struct insn *in
 	if (insn->opcode == OP_addi && !insn->immediate)
 		return first;
 	if (info->opclass == OPCLASS_EXTEND) {
-		first.bits = extend(first.bits, info->variant);
+		first.bits = alu_extend(info->variant, first.bits);
 		return first;
 	}
 	if (info->opclass != OPCLASS_LOGIC)
@@ -255,20 +236,21 @@ static struct taint see_tainted_operands(struct checker *checker, const struct e
 void taints_see_instruction(struct checker *checker, const struct executed *executed)
 {
 	const struct insn *insn = executed->insn;
-	uint64_t read = checker->concerns & CONCERN_REGISTERS ? registers_read(insn) : 0;
-	uint64_t written = registers_written(insn);
+	uint64_t read = checker->slow_flags & SLOW_ANY_TAINT ? taint_sources(insn) : 0;
+	uint64_t written = taint_targets(insn);
 	struct taint result = { 0 };
 
-	if (executed->access && checker->concerns & CONCERN_REGISTER(insn->a))
+	if (executed->access && checker->slow_flags & SLOW_TAINT(insn->a))
 		taints_check_address(checker, executed);
 	if (executed->access & ACCESS_READ)
 		result = load(checker, executed);
 	else if (executed->access)
 		store(checker, executed);
-	else if (read & checker->concerns)
+	else if (read & checker->slow_flags)
 		result = see_tainted_operands(checker, executed, read);
-	note_constants(&checker->taints, insn, (uint32_t)written);
-	checker->concerns &= ~written;
+	if ((uint32_t)written)
+		note_constants(&checker->taints, executed, (uint32_t)written);
+	checker->slow_flags &= ~written;
 	for (; result.bits && written; written &= written - 1)
 		set_taint(checker, (uint32_t)__builtin_ctzll(written), result);
 }

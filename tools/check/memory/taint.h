@@ -1,41 +1,42 @@
 /*
- * Follows values that were never written through the registers, so that copying one is no error
- * and using one is. Without the values themselves some cases are in doubt, and those pass.
+ * Tracks undefined bits (taint) through the registers, so that copying an undefined value is no
+ * error and using one is. The trace has no values, so some cases are in doubt, and those pass.
  */
 #ifndef TOOLS_CHECK_MEMORY_TAINT_H
 #define TOOLS_CHECK_MEMORY_TAINT_H
 
 #include "tools/check/memory/summary.h"
 
-/* The load that first fetched such a value. */
-struct origin {
+/* The load that first fetched an undefined value. */
+struct taint_origin {
 	uint32_t pc, address, physical_address;
 	uint8_t width;
-	uint8_t lack; /* enum lack */
+	uint8_t reason; /* enum undefined_reason */
 };
 
 enum taint_traits {
 	/* Not just some bytes of a load, as when a string is read a word at a time. */
 	TAINT_WHOLE = 1 << 0,
 	TAINT_COMPUTED = 1 << 1, /* more than moved, shifted and masked */
-	TAINT_DOUBTFUL = 1 << 2, /* an unknown mask may have given it a value */
+	TAINT_DOUBTFUL = 1 << 2, /* an unknown mask may have defined the bits */
 };
 
 struct taint {
 	uint32_t bits;
 	uint32_t traits; /* enum taint_traits */
-	struct origin origin;
+	struct taint_origin origin;
 };
 
 enum { REMEMBERED_COPIES = 1 << 10 };
 
 struct taints {
-	struct taint registers[TAINTED_REGISTERS]; /* valid while the register is a concern */
+	struct taint registers[TAINTED_REGISTERS]; /* valid while the slow flag is set */
 	uint32_t known; /* bit n: this block has put constants[n] in rn */
-	uint32_t constants[FLAG_REGISTER];
-	struct copy {
+	uint32_t constants[GPR_COUNT];
+	/* The origins of undefined values that have been stored, by a hash of the address. */
+	struct stored_taint {
 		uint32_t word_address;
-		struct origin origin;
+		struct taint_origin origin;
 	} copies[REMEMBERED_COPIES];
 };
 
@@ -48,10 +49,10 @@ static inline void taints_start_block(struct taints *taints)
 	taints->constants[0] = 0;
 }
 
-/* Checks its access too. */
+/* Checks the instruction's access too. */
 void taints_see_instruction(struct checker *checker, const struct executed *executed);
 
-/* Reports if the address came from such a value. */
+/* Reports an address that was computed from an undefined value. */
 void taints_check_address(struct checker *checker, const struct executed *access);
 
 #endif

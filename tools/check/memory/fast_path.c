@@ -3,27 +3,28 @@
 
 #include "tools/check/memory/checker.h"
 
-/* For the usual loop, and for the one that also serves the MMU and allocators. */
-enum pace { PLAIN, GENERAL };
+/* The loop is compiled twice: for the usual case, and to serve the MMU and allocators too. */
+enum loop_variant { PLAIN, GENERAL };
 
 enum { EVERY_BYTE = 0x01010101 };
 
-/* The next two give the lowest bit of each byte of which they hold. */
+/* Of four shadow bytes, the lowest bit of each that is freed or in the margin of a block. */
 static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
 {
 	static_assert(GUARD_FREED == 0xc0, "the guards of the heap have both top bits");
 	return states >> 7 & states >> 6 & EVERY_BYTE;
 }
 
+/* Of four shadow bytes, the lowest bit of each that is new in a frame or block, or a copy. */
 static ALWAYS_INLINE uint32_t bytes_that_are_new(uint32_t states)
 {
-	static_assert(LACK_NEW_FRAME == 0x10, "the lacks from this one on have its bit");
+	static_assert(UNDEFINED_NEW_FRAME == 0x10, "the reasons from this one on have its bit");
 	return states >> 4 & states / SHADOW_WRITABLE & EVERY_BYTE;
 }
 
 /*
- * A store gives its bytes a value. An allocator may touch all of its heap, and what it copies there
- * needs none. Aligned words are written, so that the host can forward them to later loads.
+ * A store defines its bytes. An allocator may touch all of its heap, and may copy undefined bytes.
+ * The shadow is written in aligned words, so that the host can forward them to later loads.
  */
 static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
 				      bool in_allocator)
@@ -39,26 +40,26 @@ static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_
 	if (UNLIKELY(needs & ~(states | granted | written)))
 		return false;
 	if (written)
-		store_le32(word,
-			   states | (written & ~off_heap) | (written & off_heap) * LACK_RESERVED);
+		store_le32(word, states | (written & ~off_heap) |
+					 (written & off_heap) * UNDEFINED_RESERVED);
 	return true;
 }
 
-/* If it fails part way, what it has done can be done again without harm. */
+/* After a failure part way, the slow path can repeat the earlier accesses without harm. */
 static ALWAYS_INLINE bool pass_each_access(struct checker *checker, uint8_t *shadow,
-					   const struct summary *summary, const uint32_t *raw,
-					   enum pace pace)
+					   const struct block_summary *summary, const uint32_t *raw,
+					   enum loop_variant variant)
 {
-	bool in_allocator = pace == GENERAL && checker->concerns & CONCERN_ALLOCATOR;
+	bool in_allocator = variant == GENERAL && checker->slow_flags & SLOW_ALLOCATOR;
 	size_t count = tag_length(*raw) - 1;
 
 	for (size_t i = 0; i < count; i++) {
 		uint32_t address = raw[1 + i];
 		uint32_t needs = summary->needs[i];
 
-		if (pace == GENERAL && summary->heeds & CONCERN_PAGING)
+		if (variant == GENERAL && summary->slow_mask & SLOW_PAGING)
 			address += checker->page_offsets[address >> PAGE_BITS];
-		if (pace == GENERAL && checker->heap.logs_stores && needs & SHADOW_WRITABLE)
+		if (variant == GENERAL && checker->heap.logs_stores && needs & SHADOW_WRITABLE)
 			heap_see_store(&checker->heap, address);
 		if (!pass_access(shadow, address, needs, in_allocator))
 			return false;
@@ -74,11 +75,11 @@ static ALWAYS_INLINE uint32_t missing_from_pair(const uint8_t *shadow, const uin
 }
 
 /*
- * The host would mispredict the number of accesses as often as the guest's branches. So they are
- * taken in pairs, at least one, and what follows the last needs nothing.
+ * The host would mispredict the number of accesses as often as the guest's branches. So accesses
+ * are taken in pairs, at least one pair, and the padding after the last needs no shadow bits.
  */
-static ALWAYS_INLINE bool finds_all_it_needs(const uint8_t *shadow, const struct summary *summary,
-					     const uint32_t *raw)
+static ALWAYS_INLINE bool
+finds_all_it_needs(const uint8_t *shadow, const struct block_summary *summary, const uint32_t *raw)
 {
 	uint32_t missing = missing_from_pair(shadow, summary->needs, raw + 1);
 
@@ -88,31 +89,31 @@ static ALWAYS_INLINE bool finds_all_it_needs(const uint8_t *shadow, const struct
 }
 
 static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow,
-					struct summary *summary, const uint32_t *raw,
-					enum pace pace)
+					struct block_summary *summary, const uint32_t *raw,
+					enum loop_variant variant)
 {
-	if (pace == PLAIN && !summary->wariness) {
+	if (variant == PLAIN && !summary->backoff) {
 		if (LIKELY(finds_all_it_needs(shadow, summary, raw)))
 			return true;
-		summary->wariness = UINT8_MAX;
-	} else if (pace == PLAIN) {
-		summary->wariness--;
+		summary->backoff = UINT8_MAX;
+	} else if (variant == PLAIN) {
+		summary->backoff--;
 	}
-	return pass_each_access(checker, shadow, summary, raw, pace);
+	return pass_each_access(checker, shadow, summary, raw, variant);
 }
 
-static ALWAYS_INLINE bool stays_in_known_stack(const struct stacks *stacks,
-					       const struct summary *summary)
+static ALWAYS_INLINE bool stays_in_known_stack(const struct stack_checker *stacks,
+					       const struct block_summary *summary)
 {
-	const struct stack *stack = stacks->current;
+	const struct checked_stack *stack = stacks->current;
 
 	return stacks->sp + (uint32_t)summary->lowest >= stack->low && stack->top != stack->last;
 }
 
-static ALWAYS_INLINE void apply_to_stack(struct stacks *stacks, uint8_t *shadow,
-					 const struct summary *summary)
+static ALWAYS_INLINE void apply_to_stack(struct stack_checker *stacks, uint8_t *shadow,
+					 const struct block_summary *summary)
 {
-	struct stack *stack = stacks->current;
+	struct checked_stack *stack = stacks->current;
 
 	stack_touch(stack, stacks->sp + (uint32_t)summary->lowest);
 	stacks->sp += (uint32_t)summary->move;
@@ -122,32 +123,32 @@ static ALWAYS_INLINE void apply_to_stack(struct stacks *stacks, uint8_t *shadow,
 		stack_return(stack, shadow, stacks->sp);
 }
 
-/* Returns the place of the first block that needs more, or of an event, or the end. */
+/* Returns the first block that needs the slow path, or an event, or `end`. */
 static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
-						 const uint32_t *end, enum pace pace)
+						 const uint32_t *end, enum loop_variant variant)
 {
-	struct summary *const *by_tag = checker->summaries.by_tag;
-	const struct summary *last = NULL;
+	struct block_summary *const *by_tag = checker->summaries.by_tag.items;
+	const struct block_summary *last = NULL;
 	uint8_t *shadow = checker->shadow.bytes;
-	uint64_t served = pace == GENERAL ? CONCERN_ALLOCATOR | CONCERN_PAGING : 0;
-	uint64_t concerns = checker->concerns & ~served;
+	uint64_t served = variant == GENERAL ? SLOW_ALLOCATOR | SLOW_PAGING : 0;
+	uint64_t slow_flags = checker->slow_flags & ~served;
 
 	for (; raw < end; raw += tag_length(*raw)) {
-		struct summary *summary = by_tag[tag_index(*raw)];
+		struct block_summary *summary = by_tag[tag_index(*raw)];
 
-		if (UNLIKELY(concerns & summary->heeds) ||
+		if (UNLIKELY(slow_flags & summary->slow_mask) ||
 		    (summary->uses_stack && !stays_in_known_stack(&checker->stacks, summary)) ||
-		    !pass_accesses(checker, shadow, summary, raw, pace))
+		    !pass_accesses(checker, shadow, summary, raw, variant))
 			break;
 		if (summary->uses_stack)
 			apply_to_stack(&checker->stacks, shadow, summary);
-		concerns &= summary->leaves;
+		slow_flags &= summary->kept_flags;
 		last = summary;
 	}
-	checker->concerns &= concerns | served;
+	checker->slow_flags &= slow_flags | served;
 	if (last) {
 		checker->last_pc = last->last_pc;
-		checker->flags = last->heeds & CONCERN_PAGING ? BLOCK_DMMU : 0;
+		checker->flags = last->slow_mask & SLOW_PAGING ? BLOCK_DMMU : 0;
 	}
 	return raw;
 }
@@ -164,7 +165,7 @@ pass_any_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *en
 	return pass_blocks(checker, raw, end, GENERAL);
 }
 
-static void follow_event(struct checker *checker, const uint32_t *raw)
+static void apply_event(struct checker *checker, const uint32_t *raw)
 {
 	struct trace_event event;
 
@@ -174,16 +175,15 @@ static void follow_event(struct checker *checker, const uint32_t *raw)
 			event.values[1] - event.values[0];
 }
 
-static void follow_block(struct checker *checker, const struct raw_trace *trace,
-			 const uint32_t *raw)
+static void check_block(struct checker *checker, const struct raw_trace *trace, const uint32_t *raw)
 {
 	uint32_t index = tag_index(*raw);
 	const struct trace_block *block = &trace->definitions[index];
-	const struct summary *summary = checker->summaries.by_tag[index];
+	const struct block_summary *summary = checker->summaries.by_tag.items[index];
 	uint32_t first = checker->checked_in_block;
 
 	if (summary == checker->summaries.unknown) {
-		summary = summaries_admit(&checker->summaries, index, block);
+		summary = summaries_bind(&checker->summaries, index, block);
 		if (!summary) {
 			checker->out_of_memory = true;
 			return;
@@ -194,7 +194,7 @@ static void follow_block(struct checker *checker, const struct raw_trace *trace,
 	check_instructions(checker, block, summary->insns, raw + 1, first);
 }
 
-void follow_trace(struct checker *checker, const struct raw_trace *trace)
+void check_trace(struct checker *checker, const struct raw_trace *trace)
 {
 	const uint32_t *raw = trace->start;
 
@@ -203,16 +203,16 @@ void follow_trace(struct checker *checker, const struct raw_trace *trace)
 	while (raw < trace->end && !checker->out_of_memory) {
 		if (checker->checked_in_block)
 			; /* The next block is partly done. */
-		else if (checker->concerns & CONCERN_ALLOCATOR || checker->flags & BLOCK_DMMU)
+		else if (checker->slow_flags & SLOW_ALLOCATOR || checker->flags & BLOCK_DMMU)
 			raw = pass_any_blocks(checker, raw, trace->end);
 		else
 			raw = pass_plain_blocks(checker, raw, trace->end);
 		if (raw == trace->end)
 			return;
 		if (*raw == EVENT_TAG)
-			follow_event(checker, raw);
+			apply_event(checker, raw);
 		else
-			follow_block(checker, trace, raw);
+			check_block(checker, trace, raw);
 		raw += tag_length(*raw);
 	}
 }

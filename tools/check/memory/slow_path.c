@@ -1,4 +1,4 @@
-/* Checks instructions one by one: the specification of what follow.c does for whole blocks. */
+/* Checks instructions one by one: the specification of what fast_path.c does for whole blocks. */
 #include "tools/check/memory/checker.h"
 
 static void finish_jump(struct checker *checker)
@@ -15,7 +15,7 @@ static void see_control_flow(struct checker *checker, const struct executed *exe
 	if (!insn_is_jump(executed->insn))
 		return;
 	checker->jump =
-		(struct transfer){ jump_kind_of(executed->insn, checker->flags), executed->pc };
+		(struct jump_site){ jump_kind_of(executed->insn, checker->flags), executed->pc };
 	if (checker->flags & BLOCK_NO_DELAY_SLOT)
 		finish_jump(checker);
 }
@@ -55,5 +55,5 @@ void check_instructions(struct checker *checker, const struct trace_block *block
 			check_faulted_access(checker, &executed);
 		checker->last_pc = executed.pc;
 	}
-	set_concern(checker, CONCERN_DELAY_SLOT, checker->jump.kind != JUMP_NONE);
+	set_slow_flag(checker, SLOW_DELAY_SLOT, checker->jump.kind != JUMP_NONE);
 }
