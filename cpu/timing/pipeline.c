@@ -17,7 +17,7 @@ void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *co
 		timing_model(config)->snapshot(pipeline, snapshot);
 }
 
-/* For an instruction that never makes its data access. */
+/* A probe for an instruction that is flushed before its data access. */
 struct fetch_probe {
 	struct probe probe;
 	struct timed_memory *memory;
@@ -98,7 +98,7 @@ uint32_t pipeline_backlog(const struct timing_config *config, const struct pipel
 static bool surely_finds_its_line(const struct timing_config *config, const struct timed_insn *insn,
 				  uint32_t straight)
 {
-	/* Fetch runs ahead, so switching or invalidating the cache upsets this many more. */
+	/* Fetch runs ahead, so switching or invalidating the cache affects this many fetches. */
 	enum { UNSETTLED_FETCHES = 5 };
 
 	return straight >= UNSETTLED_FETCHES && insn->flags & BLOCK_ICACHE &&

@@ -1,4 +1,4 @@
-/* The responses that a program which misses its caches needs in every block, to be inlined. */
+/* The frequent cases of timed_memory_respond, inline for the memo's walk (memo/walk.c). */
 #ifndef CPU_TIMING_RESPONSES_H
 #define CPU_TIMING_RESPONSES_H
 

@@ -140,9 +140,9 @@ uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request re
 uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_run,
 			      enum cache_request request, uint32_t paddr)
 {
-	uint32_t place = position_in_refill(&memory->icache, dry_run->missed, paddr);
-	bool present =
-		cache_holds(&memory->icache, paddr) || (dry_run->filled && place != OUTCOME_ABSENT);
+	uint32_t position = position_in_refill(&memory->icache, dry_run->missed, paddr);
+	bool present = cache_holds(&memory->icache, paddr) ||
+		       (dry_run->filled && position != OUTCOME_ABSENT);
 
 	switch (request) {
 	case REQUEST_FETCH_DELAY:
@@ -155,12 +155,12 @@ uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_r
 	case REQUEST_USE_LINE_BESIDE:
 		return OUTCOME_HIT;
 	case REQUEST_FETCH_IF_IN_REFILL:
-		return place;
+		return position;
 	case REQUEST_FETCH_IF_PRESENT:
 		return present ? OUTCOME_HIT : OUTCOME_ABSENT;
 	default:
-		if (request == REQUEST_FETCH_DURING_REFILL && place != OUTCOME_ABSENT)
-			return place;
+		if (request == REQUEST_FETCH_DURING_REFILL && position != OUTCOME_ABSENT)
+			return position;
 		if (present)
 			return OUTCOME_HIT;
 		*dry_run = (struct dry_run){ .missed = paddr, .filled = true };

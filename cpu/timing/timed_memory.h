@@ -1,4 +1,8 @@
-/* The caches, predictor tables and memory delays, as the timing models see them. */
+/*
+ * The caches, predictor tables and memory delays, as the timing models see them. A model makes a
+ * request about an address, and gets a response: an outcome and a number. The caches hold tags
+ * only. A hit that makes its line the most recently used of its set is a promotion.
+ */
 #ifndef CPU_TIMING_TIMED_MEMORY_H
 #define CPU_TIMING_TIMED_MEMORY_H
 
@@ -12,14 +16,14 @@
 #include "support/base/snapshot.h"
 #include "support/trace/timing_config.h"
 
-/* A paddr is the physical address of a word, with this bit added if it bypasses the cache. */
+/* A `paddr` is the physical address of a word, with this bit added if it bypasses the cache. */
 enum { PADDR_UNCACHED = 1 };
 
 /* A request may also change a cache: a look-up counts as a use, a miss fills a line. */
 enum cache_request {
 	REQUEST_FETCH,		       /* a hit, or a miss that fills the line */
-	REQUEST_FETCH_AFTER_PROMOTION, /* the same, blind to the promotion of the cycle before */
-	REQUEST_FETCH_DURING_REFILL,   /* the same, or OUTCOME_IN_REFILL */
+	REQUEST_FETCH_AFTER_PROMOTION, /* first undoes a promotion of the cycle before */
+	REQUEST_FETCH_DURING_REFILL,   /* as REQUEST_FETCH, or OUTCOME_IN_REFILL */
 	REQUEST_FETCH_IF_PRESENT,      /* a hit, or OUTCOME_ABSENT */
 	REQUEST_FETCH_IF_IN_REFILL,    /* OUTCOME_IN_REFILL or OUTCOME_ABSENT */
 	REQUEST_FETCH_DELAY,	       /* OUTCOME_MEMORY or OUTCOME_DEVICE */
@@ -28,12 +32,12 @@ enum cache_request {
 	REQUEST_LOAD, /* as REQUEST_FETCH; as REQUEST_READ_DELAY if the paddr is uncached */
 	REQUEST_LOAD_AFTER_PROMOTION,
 	REQUEST_LOAD_DURING_REFILL, /* a hit in another line is OUTCOME_BESIDE_REFILL */
-	REQUEST_USE_LINE_BESIDE,    /* makes a use of that hit after all; takes no paddr */
+	REQUEST_USE_LINE_BESIDE,    /* counts that hit as a use after all; takes no address */
 	REQUEST_READ_DELAY,
 	REQUEST_WRITE_DELAY,
-	REQUEST_WRITE_AFTER_PROMOTION, /* the same; a hit takes the promotion back */
-	REQUEST_WRITE_DURING_REFILL,   /* the same; it upsets the order of more than two ways */
-	REQUEST_WRITE_AND_USE,	       /* the same; a hit counts as a use */
+	REQUEST_WRITE_AFTER_PROMOTION, /* as a write delay; a hit undoes the promotion */
+	REQUEST_WRITE_DURING_REFILL,   /* as a write delay; see disturb_refill */
+	REQUEST_WRITE_AND_USE,	       /* as a write delay; a hit counts as a use */
 
 	/* The cache block registers. */
 	REQUEST_PREFETCH_INSTRUCTIONS,
@@ -51,7 +55,7 @@ enum cache_request {
 	REQUEST_COUNT
 };
 
-/* A response is an outcome and a detail. */
+/* The low bits of a response. The bits above them are its detail. */
 enum cache_outcome {
 	OUTCOME_HIT,
 	OUTCOME_PROMOTED,      /* a hit that changed its set's order */
@@ -98,8 +102,7 @@ static inline int32_t line_words(const struct cache_config *cache)
 struct timed_memory {
 	const struct bus *bus;
 	struct cache icache, dcache;
-	/* Each must hear of its cache's refills. Both are zero where nothing runs, as in analysis.
-	 */
+	/* Each is told of its cache's refills. Both are zero in the analysis. */
 	struct stale_lines stale_code, stale_data;
 	const struct region *last_region;      /* saves most searches; may be NULL */
 	uint32_t icache_missed, dcache_missed; /* the word with which the last refill began */
@@ -116,22 +119,22 @@ void timed_memory_snapshot(struct timed_memory *memory, struct snapshot *snapsho
 uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
 			      uint32_t paddr);
 
-/* What a series of foreseen responses has pretended to do. Start with memory->icache_missed. */
+/* The refill that a series of dry runs pretends to have made. `missed` starts as icache_missed. */
 struct dry_run {
 	uint32_t missed;
 	bool filled; /* the line of `missed` counts as present */
 };
 
-/* The response that a request of the fetch stage would get. No cache or predictor changes. */
+/* The response that a fetch or prediction would get. No cache or predictor changes. */
 uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_run,
 			      enum cache_request request, uint32_t paddr);
 
 /*
- * Translated code checks the usual case itself, without asking. A request about data is quiet if
- * it then changes nothing and has a certain response. For a load with the D-cache enabled, that
- * case is a cacheable paddr whose line is dcache.recent[] of its set. For any other access it is a
- * memory with the delays of bus->main; a store in the flat model with the D-cache enabled must be
- * cacheable and recent as well.
+ * Whether translated code has a guard for this request: an inline test for the usual case, in which
+ * the request changes nothing and its response is certain. A load with the D-cache enabled passes
+ * if it is cacheable and its line is dcache.recent[] of its set (an MRU hit). Any other access
+ * passes in a memory with the delays of bus->main. Under write_allocate, a store with the D-cache
+ * enabled must pass both tests.
  */
 static inline bool is_guarded_data_request(enum cache_request request)
 {

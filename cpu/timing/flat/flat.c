@@ -121,17 +121,10 @@ static void store(struct flat_step *step)
 	}
 }
 
-static void request_block(struct flat_step *step, enum cache_request request)
+static enum cache_outcome request_block(struct flat_step *step, enum cache_request request)
 {
-	step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U);
-}
-
-static void prefetch(struct flat_step *step, enum cache_request request, enum incident incident)
-{
-	uint32_t response =
-		step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U);
-
-	step->cost->incidents[incident] += response_outcome(response) == OUTCOME_MISS;
+	return response_outcome(
+		step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U));
 }
 
 /* While a cache is off, or1ksim invalidates the whole set, which start-up code relies on. */
@@ -140,11 +133,14 @@ static void write_block_register(struct flat_step *step)
 	bool icache_on = step->insn->flags & BLOCK_ICACHE;
 	bool dcache_on = step->insn->flags & BLOCK_DCACHE;
 	uint32_t spr = step->insn->spr;
+	uint32_t *counts = step->cost->incidents;
 
 	if (spr == SPR_ICBPR && icache_on)
-		prefetch(step, REQUEST_PREFETCH_INSTRUCTIONS, INCIDENT_IMISS);
+		counts[INCIDENT_IMISS] +=
+			request_block(step, REQUEST_PREFETCH_INSTRUCTIONS) == OUTCOME_MISS;
 	else if (spr == SPR_DCBPR && dcache_on)
-		prefetch(step, REQUEST_PREFETCH_DATA, INCIDENT_DMISS);
+		counts[INCIDENT_DMISS] +=
+			request_block(step, REQUEST_PREFETCH_DATA) == OUTCOME_MISS;
 	else if (spr == SPR_ICBIR)
 		request_block(step, icache_on ? REQUEST_INVALIDATE_ICACHE_LINE
 					      : REQUEST_INVALIDATE_ICACHE_SET);

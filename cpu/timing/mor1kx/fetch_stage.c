@@ -49,8 +49,8 @@ static uint32_t look_up(struct mor1kx_step *step, uint32_t paddr, int32_t start)
 		request = REQUEST_FETCH_DURING_REFILL;
 	else if (port->promoted && !is_frozen(step, start))
 		request = REQUEST_FETCH_AFTER_PROMOTION;
-	else if (!port->enabled)
-		request = REQUEST_PREFETCH_INSTRUCTIONS; /* never quiet, as nobody expects it */
+	else if (!port->enabled) /* code for a disabled cache has no guard, so the memo must ask */
+		request = REQUEST_PREFETCH_INSTRUCTIONS;
 	return request_at(step, request, paddr);
 }
 
@@ -65,16 +65,16 @@ static int32_t wake(struct mor1kx_step *step, int32_t start)
 	return thawed(step, thawed(step, later(start, port->refill_end + 1)) + 1);
 }
 
-static int32_t arrival_from_refill(const struct mor1kx_step *step, uint32_t place, int32_t start)
+static int32_t arrival_from_refill(const struct mor1kx_step *step, uint32_t position, int32_t start)
 {
 	int32_t end = step->pipeline->fetch.refill_end;
 
-	return thawed(step, later(start, refill_word_usable(&step->config->icache, end, place)));
+	return thawed(step, later(start, refill_word_usable(&step->config->icache, end, position)));
 }
 
-static int32_t fetch_from_refill(struct mor1kx_step *step, uint32_t place, int32_t start)
+static int32_t fetch_from_refill(struct mor1kx_step *step, uint32_t position, int32_t start)
 {
-	int32_t cycle = arrival_from_refill(step, place, start);
+	int32_t cycle = arrival_from_refill(step, position, start);
 
 	return cycle <= step->pipeline->fetch.refill_end ? cycle : wake(step, start);
 }

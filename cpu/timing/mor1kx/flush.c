@@ -31,7 +31,7 @@ static void decode_wrong_path(struct mor1kx_step *step, struct wrong_path *path,
 		path->end = step->previous_done;
 	move_on(path, steer_fetch_blindly(step, &insn, paddr));
 
-	/* Either of these keeps fetch still until the flush. */
+	/* l.rfe, or a slow operation in execute, keeps fetch still until the flush. */
 	if (insn.opcode == OP_rfe)
 		pipeline->fetch.start = path->end + 1;
 	else if (execute_stall(&insn) && pipeline->decode.left < path->end)

@@ -61,7 +61,7 @@ static uint32_t request_load(struct mor1kx_step *step, int32_t entry)
 	return response;
 }
 
-/* A store that stays for memory's response lets the D-cache go on to read its line. */
+/* A store that waits in the stage for memory lets the D-cache go on to read its line. */
 static uint32_t request_store(struct mor1kx_step *step, int32_t entry, bool atomic)
 {
 	const struct timing_config *config = step->config;
@@ -120,7 +120,7 @@ struct memory_op memory_prepare(struct mor1kx_step *step, int32_t entry)
 	}
 }
 
-/* One operation's stay in the stage. */
+/* One operation's occupancy of the memory stage. `now` is its last cycle there so far. */
 struct occupancy {
 	const struct mor1kx_step *step;
 	struct data_port *port;

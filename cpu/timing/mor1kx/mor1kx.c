@@ -43,9 +43,9 @@ static ALWAYS_INLINE void begin(struct mor1kx_step *step)
 		fetch_switch_cache(&pipeline->fetch);
 }
 
-/* An instruction's way up to the memory stage. */
+/* An instruction's timing in the front end: fetch, decode and execute. */
 struct front_end {
-	bool late; /* it was fetched after its predecessor had left decode */
+	bool late; /* fetched after its predecessor had left decode */
 	int32_t if_fetched_at_once, if_no_bubble; /* when it would have left decode */
 	int32_t entry;				  /* into the memory stage, at the earliest */
 };
@@ -143,7 +143,7 @@ static bool ends_run(const struct insn *insn)
 	return insn->word == NOP_EXIT_WORD || insn->word == NOP_SILENT_EXIT_WORD;
 }
 
-/* The run ends here, so no later step can stats for the fetches that are under way. */
+/* The run ends here, so no later step can count the fetches that are under way. */
 static void run_ahead_of_exit(const struct mor1kx_step *step, struct wrong_path path)
 {
 	struct mor1kx_state pipeline = *step->pipeline;
@@ -193,7 +193,7 @@ static void mor1kx_step(const struct timing_config *config, void *state,
 	rebase(pipeline, is_held(pipeline) ? front.entry : done + 1, done);
 }
 
-/* Brings an instruction to the memory stage, where it does nothing. */
+/* Brings an instruction that an interrupt flushes to the memory stage, where it does nothing. */
 static struct wrong_path run_flushed(struct mor1kx_step *step)
 {
 	struct front_end front = run_front_end(step);
@@ -255,10 +255,10 @@ static void mor1kx_idle(void *state, int32_t cycles)
 	store_queue_rebase(&data->stores, entry + cycles, cycles);
 }
 
-/* From one fetch to the next in the same line, which may have to wake the cache. */
+/* The most cycles from one fetch to the next in the same line, which may have to wake the cache. */
 enum { WORST_HIT = 3 };
 
-/* From one fetch to the next, if each goes to the bus or misses. */
+/* The most cycles from one fetch to the next, if each goes to the bus or misses. */
 static int32_t worst_fetch(const struct timing_config *config, int32_t latency)
 {
 	return latency + BUS_OVERHEAD + 1 + line_words(&config->icache);

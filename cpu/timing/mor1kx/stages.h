@@ -2,6 +2,11 @@
  * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them.
  * doc/internals/pipeline.md gives the rules in prose. Cycle 0 is the one in which the previous
  * instruction was counted complete.
+ *
+ *   frozen: fetch, decode and execute stand still, because a later stage is busy.
+ *   held: an instruction that was frozen in execute waits there for its successor's fetch.
+ *   asleep: a cache is in its idle state, as after a refill, and takes a cycle to wake.
+ *   wrong path: the instructions that are fetched but never complete.
  */
 #ifndef CPU_TIMING_MOR1KX_STAGES_H
 #define CPU_TIMING_MOR1KX_STAGES_H
@@ -10,7 +15,7 @@
 #include "cpu/timing/pipeline.h"
 #include "cpu/timing/times.h"
 
-/* Stands for a place that the model cannot work out. Fetching from it always hits. */
+/* Stands for an address that the model cannot work out. Fetching from it always hits. */
 #define PADDR_UNKNOWN (UINT32_MAX - PADDR_UNCACHED)
 
 enum {
@@ -25,7 +30,7 @@ static inline bool is_unknown(uint32_t paddr)
 	return paddr >= PADDR_UNKNOWN;
 }
 
-/* The work on one instruction. */
+/* One instruction's way through the pipeline. */
 struct mor1kx_step {
 	const struct timing_config *config;
 	struct mor1kx_state *pipeline;
@@ -65,7 +70,7 @@ static inline uint32_t request_at(const struct mor1kx_step *step, enum cache_req
 	return step->probe->request_at(step->probe, request, paddr);
 }
 
-/* No memory responses in the cycle in which it is asked. */
+/* No memory responds in the cycle of the request. */
 static inline int32_t response_latency(uint32_t response)
 {
 	return later((int32_t)response_detail(response), 1);
@@ -76,11 +81,11 @@ static inline int32_t refill_end(const struct cache_config *cache, int32_t start
 	return start + response_latency(response) + line_words(cache);
 }
 
-/* When a word of the line being filled can be read. Past `end`, it takes a normal look-up. */
+/* When the word at this position of a refill can be read. Past `end`, it takes a normal look-up. */
 static inline int32_t refill_word_usable(const struct cache_config *cache, int32_t end,
-					 uint32_t place)
+					 uint32_t position)
 {
-	return end - line_words(cache) + 3 + (int32_t)place;
+	return end - line_words(cache) + 3 + (int32_t)position;
 }
 
 /* fetch_stage.c */
@@ -91,13 +96,13 @@ void fetch_switch_cache(struct fetch_port *port);
 /* Returns the cycle in which fetch delivers the word. */
 int32_t fetch_word(struct mor1kx_step *step, uint32_t paddr, int32_t start);
 
-/* The same for the current instruction, which may have faulted or may follow a restart. */
+/* As fetch_word for the current instruction, which may have faulted or may follow a restart. */
 int32_t fetch_instruction(struct mor1kx_step *step);
 
-/* As fetch_word, but nothing is begun from `limit` on. If nothing was, it returns `limit`. */
+/* As fetch_word, but returns `limit` if the fetch could not begin before that cycle. */
 int32_t fetch_before(struct mor1kx_step *step, uint32_t paddr, int32_t start, int32_t limit);
 
-/* The paddr this many bytes from the current instruction. */
+/* The physical address this many bytes from the current instruction. */
 uint32_t fetch_paddr(const struct mor1kx_step *step, int32_t offset);
 
 bool fetch_is_cached(const struct mor1kx_step *step, uint32_t paddr, int32_t cycle);
@@ -131,12 +136,12 @@ bool successor_is_prompt(struct mor1kx_step *step);
  */
 int32_t steer_fetch(struct mor1kx_step *step, bool late);
 
-/* The same for an instruction that is going to be flushed. Its branches go as predicted. */
+/* As steer_fetch for an instruction on the wrong path, whose branches go as predicted. */
 int32_t steer_fetch_blindly(struct mor1kx_step *step, const struct insn *insn, uint32_t paddr);
 
 /* flush.c */
 
-/* The path that fetch follows past the current instruction, which will not let it complete. */
+/* The wrong path past the current instruction, which raises an exception or ends the run. */
 struct wrong_path {
 	int32_t offset; /* from the current instruction to the next fetch, or OFFSET_UNKNOWN */
 	int32_t end;	/* the current instruction's last cycle in the memory stage */
@@ -148,7 +153,7 @@ void wrong_path_release(struct mor1kx_step *step, struct wrong_path *path);
 /* Makes the fetches, and the refills, that begin before `end`. */
 void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path);
 
-/* After both of these, flushes the pipeline in cycle `end` and turns fetch to a handler. */
+/* After those two functions, flushes the pipeline in cycle `end` and turns fetch to a handler. */
 void wrong_path_flush(struct mor1kx_step *step, const struct wrong_path *path);
 
 void empty_pipeline(struct mor1kx_state *pipeline, int32_t now);
@@ -162,7 +167,7 @@ static inline void forget_last_operation(struct data_port *port)
 	port->spr_access = OPERATION_NONE;
 }
 
-/* Asks the instruction's requests. `entry` is the earliest that it can enter the stage. */
+/* Makes the instruction's requests. `entry` is the earliest that it can enter the stage. */
 struct memory_op memory_prepare(struct mor1kx_step *step, int32_t entry);
 
 /* Queues a store that leaves the stage in this cycle. */
@@ -172,7 +177,7 @@ void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t resp
 int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, int32_t entry,
 		   struct cost *cost);
 
-/* The same on a copy of the state, for an operation that must wait. The stalls are the step's. */
+/* As memory_run on a copy of the state, for a held instruction. Stalls go to the step's cost. */
 int32_t memory_dry_run(const struct mor1kx_step *step, const struct memory_op *operation,
 		       int32_t entry);
 

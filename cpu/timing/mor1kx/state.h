@@ -1,4 +1,4 @@
-/* The state of a timing model between two instructions. */
+/* The mor1kx model's state between two instructions. stages.h defines the terms. */
 #ifndef CPU_TIMING_MOR1KX_STATE_H
 #define CPU_TIMING_MOR1KX_STATE_H
 
@@ -19,8 +19,7 @@ struct fetch_port {
 	int32_t bypass_at;  /* an invalidation sends the fetch of this cycle to the bus */
 	int32_t busy_at;    /* an access to the ITLB puts the fetch of this cycle off by one */
 	uint8_t enabled, asleep;
-	uint8_t promoted; /* the last fetch, made in the cycle before `start`, changed a set's order
-			   */
+	uint8_t promoted; /* the fetch in the cycle before `start` made a promotion */
 	uint8_t restart;  /* enum restart */
 };
 
@@ -35,7 +34,7 @@ enum operation_kind {
 	OPERATION_LOAD_FAULT,
 	OPERATION_STORE_FAULT,
 	OPERATION_BUS_ERROR,
-	OPERATION_GPR_READ, /* by l.mfspr, like the next two */
+	OPERATION_GPR_READ, /* this and the two MMU reads: by l.mfspr */
 	OPERATION_DMMU_READ,
 	OPERATION_IMMU_READ,
 	OPERATION_DMMU_WRITE,
@@ -50,47 +49,40 @@ struct memory_op {
 	uint32_t walk;	   /* cycles of a hardware TLB refill that comes first */
 };
 
-/* What put the D-cache to sleep. It decides the cause of the cycle that waking takes. */
+/* What put the D-cache to sleep, which decides the cause that the cycle of waking is charged to. */
 enum dcache_sleep { DCACHE_AWAKE, DCACHE_ASLEEP, DCACHE_ASLEEP_AFTER_STORE };
 
 struct data_port {
 	struct store_queue stores;
-	int32_t refill_end; /* the last cycle of the D-cache's refill */
-	uint8_t sleep;	    /* enum dcache_sleep */
-	uint8_t promoted;   /* the last instruction changed a set's order in its last cycle */
-	uint16_t
-		spr_access; /* the last instruction's enum operation_kind, if an SPR unit is busy */
+	int32_t refill_end;  /* the last cycle of the D-cache's refill */
+	uint8_t sleep;	     /* enum dcache_sleep */
+	uint8_t promoted;    /* the last instruction made a promotion in its last cycle */
+	uint16_t spr_access; /* enum operation_kind, while an SPR unit is busy */
 };
 
-/* What the last instruction means for the next one's time in decode. */
+/* When the last instruction's result is ready, which decides the next one's time in decode. */
 enum producer { PRODUCER_EARLY, PRODUCER_LATE, PRODUCER_ATOMIC_STORE };
 
 /* Where fetch goes after a delay slot, before any misprediction is noticed. */
 enum slot { SLOT_NONE, SLOT_THEN_ONWARD, SLOT_THEN_TARGET, SLOT_THEN_REGISTER };
 
 struct decode_stage {
-	int32_t left;	       /* the cycle in which the last instruction left it */
+	int32_t left;	       /* the cycle in which the last instruction left decode */
 	int32_t displacement;  /* of the jump whose delay slot comes next */
 	uint8_t producer;      /* enum producer */
-	uint8_t written;       /* by the last instruction */
-	uint8_t written_late;  /* by a load or l.mfspr just ahead of it */
+	uint8_t written;       /* the register that the last instruction writes */
+	uint8_t written_late;  /* that of a load or l.mfspr just before it */
 	uint8_t slot;	       /* enum slot */
-	uint8_t mispredicted;  /* that jump was */
+	uint8_t mispredicted;  /* the jump whose delay slot comes next */
 	uint8_t counter;       /* of the saturating predictor */
 	uint16_t owed_refills; /* of the I-cache, for instructions that an interrupt flushed */
 };
 
-/*
- * Compared and hashed as bytes: no padding, times relative to the last completion, and
- * whatever can no longer matter set to one fixed value. The flat model uses data.stores only.
- */
+/* Times are relative to the last completion, as cpu/timing/model.h requires. */
 struct mor1kx_state {
 	struct fetch_port fetch;
 	struct decode_stage decode;
-	/*
-	 * If the last instruction was frozen in execute, the last frozen cycle; else LONG_AGO. It
-	 * then stays there until its successor is fetched, and `pending` waits with it.
-	 */
+	/* The last frozen cycle of a held instruction, or LONG_AGO. `pending` is its operation. */
 	int32_t held_until;
 	struct memory_op pending;
 	struct data_port data;
