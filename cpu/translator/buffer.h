@@ -17,6 +17,13 @@ struct code_buffer {
 	size_t size;
 };
 
+/* Appends code to a buffer. Positions are offsets into `code`, so they hold in both mappings. */
+struct assembler {
+	uint8_t *code;
+	uint32_t position;
+	bool flags_changed; /* set by code that may change the host's flags; the caller clears it */
+};
+
 bool code_buffer_open(struct code_buffer *buffer, size_t size, struct error *err);
 
 /* Safe on a zeroed buffer, and after a failure. */

@@ -7,9 +7,6 @@
 /* How many blocks are laid out one after another, so that none needs a jump to the next. */
 enum { MAX_RUN_OF_BLOCKS = 6 };
 
-/* Such a run starts at a jump's target, from which the host then fetches a whole window. */
-enum { RUN_ALIGNMENT = 32 };
-
 /* A page that keeps rewriting itself is interpreted for ever longer before the next try. */
 enum { FREE_REWRITES = 4, MAX_PATIENCE_BITS = 16 };
 
@@ -58,15 +55,16 @@ static struct translation *append_successor(struct translator *translator, struc
 {
 	struct translation_exit *exit = &last->exits[EXIT_ONWARD];
 	struct block_key key = { exit->target_pc, last->key.mapping, last->key.mode };
+	uint32_t end = translator->hot.position;
 	struct translation *next;
 
 	if (!exit->jump || key.pc % PAGE_BYTES == 0 || find(translator, &key) ||
 	    !code_at(translator->cpu, &translator->cpu->code, physical_pc(&key)))
 		return NULL;
-	translator->hot.position -= X86_JUMP_BYTES;
+	drop_last_jump(translator);
 	next = translate(translator, page, &key);
 	if (!next->count)
-		translator->hot.position += X86_JUMP_BYTES;
+		translator->hot.position = end;
 	return next;
 }
 
@@ -100,7 +98,7 @@ struct translation *find_or_translate(struct translator *translator, const struc
 	translator->must_flush |= !has_room(translator);
 	if (translator->must_flush || !is_worth_translating(page))
 		return NULL;
-	translator->hot.position += -translator->hot.position % RUN_ALIGNMENT;
+	align_code(translator);
 	first = last = translate(translator, page, key);
 	for (uint32_t i = 1; last && i < MAX_RUN_OF_BLOCKS; i++)
 		last = append_successor(translator, page, last);
@@ -109,7 +107,7 @@ struct translation *find_or_translate(struct translator *translator, const struc
 
 void link_exit(struct translator *translator, struct translation_exit *exit, struct translation *to)
 {
-	x86_retarget(&translator->hot, exit->jump, to->code);
+	patch_jump(translator, exit->jump, to->code);
 	exit->next_incoming = to->incoming;
 	to->incoming = exit;
 }
@@ -131,7 +129,7 @@ void unlink_translation(struct translator *translator, struct translation *trans
 {
 	for (struct translation_exit *exit = translation->incoming; exit;
 	     exit = exit->next_incoming)
-		x86_retarget(&translator->hot, exit->jump, exit->stub);
+		patch_jump(translator, exit->jump, exit->stub);
 	translation->incoming = NULL;
 	jump_cache_entry(translator, translation->key.pc)->key = 0;
 }

@@ -42,7 +42,7 @@ static uint64_t budget_left(const struct translator *translator)
 	return budget >> 2 * FIELD_BITS;
 }
 
-/* The next block then finds that it does not fit. */
+/* Takes the rest of the budget away, so that the code returns to C before the next block. */
 static void withhold_budget(struct translator *translator)
 {
 	uint64_t amount = budget_left(translator) << (translator->memo ? 0 : 2 * FIELD_BITS);

@@ -1,11 +1,11 @@
 /*
- * The translator's own structures.
+ * The translator's own structures, and what it needs from the host's back end (x86_64/).
  *
- * A translation is one block (cpu/core/block.h) or as much of its start as can be translated. It
- * first takes its cost from a budget, so the interpreter gets control before any event is due,
- * and it ends in jumps that are patched to lead straight to the next translation. Whatever is
- * unusual (a fault, a device, a write to code) is handed over: the code leaves before that
- * instruction has had any effect, and cpu_step runs it.
+ * A translation is the host code for one block (cpu/core/block.h), or for as much of its start as
+ * can be translated. It first takes its cost from a budget of cycles, so that cpu_step gets control
+ * before any event is due. It ends in exits: jumps that are linked, which is to say patched, to
+ * lead straight to the next translation. At anything unusual (a fault, a device, a write to code)
+ * the code bails out: it leaves before that instruction has had any effect, and cpu_step runs it.
  */
 #ifndef CPU_TRANSLATOR_INTERNAL_H
 #define CPU_TRANSLATOR_INTERNAL_H
@@ -15,23 +15,11 @@
 #include "cpu/translator/ir.h"
 #include "cpu/translator/memo/memo.h"
 #include "cpu/translator/pins.h"
-#include "cpu/translator/x86_64/compiled_walks.h"
-#include "cpu/translator/x86_64/x86.h"
 
 enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2 };
 
 /* Hot code fills the first half of the buffer, and the rarely taken stubs the second. */
 enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = IR_MAX_INSNS * 2048 };
-
-/* RAX and RCX are scratch, RSP has the landings of guest calls, and the rest are pinned. */
-#define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
-#define REG_MEMORY R15
-#define REG_BUDGET R14
-#define REG_FLAG R11	 /* SR[F], in its low byte */
-#define REG_TRACE R13	 /* when recording: the window's cursor */
-#define REG_PIPELINE R12 /* when timed: the memo's state */
-
-enum { CPU_BIAS = 128 };
 
 /*
  * Untimed, the budget register has three fields, so that one subtraction counts everything:
@@ -39,7 +27,10 @@ enum { CPU_BIAS = 128 };
  */
 enum { FIELD_BITS = 21, FIELD_MASK = (1 << FIELD_BITS) - 1, MAX_BUDGET = FIELD_MASK };
 
-/* Code leaves with its translation's number above one of these, or above an instruction's index. */
+/*
+ * Why code returned to C. The translation's number is in the bits above. A value below
+ * LEFT_FOR_BUDGET is a bail-out at the instruction with that index.
+ */
 enum leave_reason {
 	LEFT_FOR_BUDGET = IR_MAX_INSNS,
 	LEFT_FOR_MAPPING,
@@ -52,15 +43,15 @@ enum exit_index { EXIT_ONWARD, EXIT_TAKEN, EXIT_COUNT };
 
 struct translation_exit {
 	uint32_t target_pc;
-	bool is_landing; /* taken when a call returns */
-	uint32_t jump;	 /* 0 if the block has no such exit */
+	bool is_landing; /* taken when a call returns to this block */
+	uint32_t jump;	 /* the position after the jump; 0 if there is no such exit */
 	uint32_t stub;	 /* where the jump leads while it is not linked */
 	struct translation_exit *next_incoming;
 };
 
 struct block_key {
 	uint32_t pc;
-	uint32_t mapping; /* of its page, or 0 */
+	uint32_t mapping; /* the soft TLB's entry for its page, or 0 */
 	uint32_t mode;	  /* enum mode_bits */
 };
 
@@ -81,19 +72,30 @@ struct translation {
  */
 enum { TRACE_WORDS_PER_INSN = 2, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
 
-/* The registers that are not the guest's, while C code runs. */
+/* What translated code keeps in host registers besides guest registers, while C code runs. */
 struct host_frame {
 	uint64_t budget;
 	uint32_t *trace;
-	uintptr_t pipeline;
+	uintptr_t pipeline; /* the memo's state */
 };
 
 /* Positions of the code that connects translations with C. */
 struct trampolines {
-	uint32_t enter, leave, call;
-	uint32_t time_block;  /* the number of a side_exit is in ECX */
-	uint32_t jump_to_rax; /* a guest address */
-	uint32_t jump_cache_miss;
+	uint32_t enter, leave, call, time_block, jump_indirect, jump_cache_miss;
+};
+
+/* The first side exits are at the ends of blocks, and are numbered like their paths. */
+enum { FIRST_INNER_EXIT = MEMO_MAX_PATHS, MAX_SIDE_EXITS = 2 * MEMO_MAX_PATHS };
+enum { MAX_SIDE_EXIT_JUMPS = 6 };
+
+/* Where timed code calls C to walk the memo's tree. See x86_64/compiled_walks.c. */
+struct side_exit {
+	struct memo_node *node; /* where the walk resumes; NULL for the root */
+	uint32_t path;
+	uint32_t back;	/* where the block goes on once it is timed */
+	uint16_t depth; /* how many tests have failed on the way here */
+	uint16_t jump_count;
+	uint32_t jumps[MAX_SIDE_EXIT_JUMPS];
 };
 
 struct translator {
@@ -105,21 +107,35 @@ struct translator {
 	struct code_buffer buffer;
 	struct assembler hot, cold;
 	struct trampolines trampolines;
-	bool has_movbe;
+	uint32_t host_features; /* the back end's own bits */
 	struct pins pins;
 
 	struct watchpoints watchpoints; /* that the translations look out for */
 
-	bool bailed_out; /* the last run ended at an instruction that it could not do */
-	bool must_flush; /* before the next run */
-	uint32_t hot_uses_mask;
+	bool bailed_out;	/* the last run ended at an instruction that it could not do */
+	bool must_flush;	/* before the next run */
+	uint32_t hot_uses_mask; /* a slow path is compiled after this many uses, plus one */
 	uint32_t count, side_exit_count;
 	struct translation translations[MAX_TRANSLATIONS];
 	struct side_exit side_exits[MAX_SIDE_EXITS];
 };
 
-/* trampoline.c */
+/* The back end. This fails on another kind of host. */
+bool backend_init(struct translator *translator, struct error *err);
 void emit_trampolines(struct translator *translator);
+
+/* Fills in all of the translation but its key and its lists. */
+void emit_translation(struct translator *translator, struct translation *translation);
+
+/* Moves the hot position on to where a jump's target is best placed. */
+void align_code(struct translator *translator);
+
+/* Takes back the jump with which the hot code ends, so that it falls through to what comes next. */
+void drop_last_jump(struct translator *translator);
+void patch_jump(struct translator *translator, uint32_t jump, uint32_t target);
+void move_window(struct translator *translator, struct window_move move);
+
+/* Runs the code at this position. Returns an enum leave_reason. */
 uint32_t enter_code(struct translator *translator, uint32_t code);
 
 /* cache.c. NULL if the block is to be interpreted. */
@@ -130,10 +146,7 @@ void link_exit(struct translator *translator, struct translation_exit *exit,
 void link_register_jumps(struct translator *translator, const struct translation *to);
 void unlink_translation(struct translator *translator, struct translation *translation);
 
-/* emit_block.c. Fills in all but the key and the lists. */
-void emit_translation(struct translator *translator, struct translation *translation);
-
-/* calls.c: what translated code calls. The argument is as that for leaving. */
+/* calls.c: what translated code calls. `argument` is made up like an enum leave_reason. */
 typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_function_hook(struct translator *translator, uint32_t pc);

@@ -1,7 +1,6 @@
 #include "cpu/translator/ir.h"
 
 #include "cpu/core/compute.h"
-#include "cpu/translator/side_effects.h"
 
 bool insn_writes_tlb(const struct insn *insn)
 {
@@ -11,7 +10,7 @@ bool insn_writes_tlb(const struct insn *insn)
 	       (insn->immediate & SPR_INDEX_MASK) >= MMU_FIRST_TLB_REGISTER;
 }
 
-/* A number that is all in a register, as newlib has it, is taken for SR's until the code looks. */
+/* An SPR named by a register alone, as in newlib, is taken for SR; the code tests that. */
 static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 {
 	uint32_t spr = insn->immediate;
@@ -20,7 +19,9 @@ static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 
 	if (mode & MODE_R0_IN_USE || !(mode & BLOCK_SUPERVISOR))
 		return BY_STEP;
-	/* As in a miss handler. With an MMU on, the block itself depends on the TLB. */
+	/*
+	 * A miss handler runs with the MMUs off. With one on, the block itself depends on the TLB.
+	 */
 	if (insn_writes_tlb(insn))
 		return mode & (BLOCK_DMMU | BLOCK_IMMU) ? BY_STEP : BY_CODE_OR_STEP;
 	if (insn->a != 0)
@@ -83,14 +84,6 @@ static enum run_method method_for(const struct insn *insn, uint32_t mode)
 	}
 }
 
-bool insn_sets_flag(const struct insn *insn)
-{
-	const struct insn_info *info = insn_info(insn);
-
-	return info->opclass == OPCLASS_COMPARE || info->timing == TIMING_FCMP ||
-	       insn->opcode == OP_swa || insn->opcode == OP_mtspr;
-}
-
 /* Whether instruction `later` depends on `writer` having stored its side effects. */
 static bool observes(const struct block_ir *ir, uint32_t writer, uint32_t later)
 {
@@ -126,7 +119,7 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 
 	if (!insn || (insn_is_jump(insn) && ir->jump < ir->count))
 		return false;
-	/* It might read PPC, which is not known where another translation has jumped in. */
+	/* This l.mfspr might read PPC, which is unknown when another translation jumps here. */
 	if (!ir->count && insn->opcode == OP_mfspr && insn->a != 0)
 		return false;
 	ir->methods[ir->count] = method_for(insn, mode);

@@ -1,4 +1,8 @@
-/* Decides, before any code is written, where a block ends and how each instruction is run. */
+/*
+ * A block's intermediate representation: its decoded instructions, with what is decided about them
+ * before any code is written. That is where the block ends, how each instruction is run, which
+ * values are constant or dead, and which flags must be stored. internal.h defines bail-out.
+ */
 #ifndef CPU_TRANSLATOR_IR_H
 #define CPU_TRANSLATOR_IR_H
 
@@ -6,7 +10,7 @@
 #include <stdint.h>
 
 #include "cpu/core/internal.h"
-#include "cpu/translator/values.h"
+#include "cpu/isa/fold.h"
 
 /* All that a translation assumes besides its address. Only cpu_step can change it. */
 enum mode_bits {
@@ -19,10 +23,19 @@ enum mode_bits {
 };
 
 enum run_method {
-	BY_STEP, /* the translation ends before it */
-	BY_CODE,
-	BY_CODE_OR_STEP, /* the code may hand it over to cpu_step, before any effect */
-	BY_CALL,
+	BY_STEP,	 /* cpu_step runs it, and the translation ends before it */
+	BY_CODE,	 /* inline host code */
+	BY_CODE_OR_STEP, /* as BY_CODE, but the code may bail out */
+	BY_CALL,	 /* the code calls call_for_instruction */
+};
+
+/* Flags that most instructions overwrite before anything reads them. */
+enum side_effect { SETS_CARRY = 1, SETS_OVERFLOW = 2, SETS_FP_FLAGS = 4 };
+
+struct insn_values {
+	struct known a, b, d; /* `b` is the immediate if the instruction has no such register */
+	bool is_dead;	      /* no effect of it lasts to the block's end or to a bail-out */
+	bool rotates; /* this shift does the work of the opposite one too, which counts as 0 */
 };
 
 /* Only timing and recording need a long block cut, which hides constants and dead results. */
@@ -31,7 +44,7 @@ enum { IR_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
 struct block_ir {
 	const struct insn *insns;
 	uint32_t count;		       /* of translated instructions */
-	bool complete;		       /* they are the whole block */
+	bool complete;		       /* the translation covers the whole block */
 	uint32_t jump;		       /* the index of its jump, or `count` */
 	uint8_t methods[IR_MAX_INSNS]; /* enum run_method */
 	uint8_t needed[IR_MAX_INSNS];  /* the enum side_effect that must be stored */
@@ -42,15 +55,25 @@ struct block_ir {
 void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
 	      uint32_t mode);
 
-/* Where cpu_step takes over if this instruction is handed to it: a delay slot needs its jump. */
+/* Where cpu_step takes over after a bail-out at this instruction: a delay slot needs its jump. */
 static inline uint32_t ir_restart_point(const struct block_ir *ir, uint32_t index)
 {
 	return index > ir->jump ? ir->jump : index;
 }
 
-bool insn_sets_flag(const struct insn *insn);
-
-/* Provided that its register adds no more than an index to the SPR's number. */
+/* Whether this l.mtspr writes to a TLB, provided that rA adds only an index to the SPR's number. */
 bool insn_writes_tlb(const struct insn *insn);
+
+/* values.c. Fills in `values`, from `methods` and `needed`. */
+void ir_find_values(struct block_ir *ir, uint32_t pc, bool r0_is_zero);
+
+/* side_effects.c */
+uint32_t side_effects(const struct insn *insn);
+
+/* Whether the flags of instruction `writer` can be recomputed after a bail-out at `index`. */
+bool is_recoverable(const struct insn *insns, uint32_t writer, uint32_t index);
+
+/* After a bail-out at `index`: recomputes the carry and overflow that were not stored. */
+void recover_flags(struct cpu *cpu, const struct insn *insns, uint32_t index);
 
 #endif

@@ -1,15 +1,15 @@
 /*
- * Which guest registers stay in the host's. All translations share the choice, so none has to move
- * registers before it jumps to the next. The blocks in which budgets end are a sample of the run,
- * and if they show a much better choice, the code is written anew.
+ * Register allocation: a pinned guest register stays in a host register. All translations share the
+ * choice, so none has to move registers before it jumps to the next. The blocks in which budgets
+ * end are a sample of the run, and if they show a much better choice, the code is written anew.
  */
 #ifndef CPU_TRANSLATOR_PINS_H
 #define CPU_TRANSLATOR_PINS_H
 
-#include "cpu/core/internal.h"
-#include "cpu/translator/x86_64/x86.h"
+#include "cpu/isa/abi.h"
+#include "cpu/isa/decode.h"
 
-enum { NOT_PINNED = RSP };
+enum { NOT_PINNED = 0xff };
 
 struct pins {
 	uint8_t hosts[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */

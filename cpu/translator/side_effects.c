@@ -1,5 +1,7 @@
-#include "cpu/translator/side_effects.h"
-
+/*
+ * Lazy flags. Translated code leaves the carry and overflow of a sum unstored if a later
+ * instruction overwrites them, and a bail-out in between can recompute them from the registers.
+ */
 #include "cpu/core/compute.h"
 #include "cpu/translator/ir.h"
 
@@ -35,7 +37,7 @@ struct survivors {
 static struct survivors survivors_of(const struct insn *insns, uint32_t sum, uint32_t index)
 {
 	const struct insn *insn = &insns[sum];
-	/* A jump has already linked when its slot is handed over. */
+	/* A jump has already linked when the code bails out at its delay slot. */
 	uint32_t written = 1U << LINK_REGISTER;
 	uint32_t written_too;
 

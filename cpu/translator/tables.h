@@ -22,7 +22,7 @@ struct jump_cache_entry {
 	const void *code;
 };
 
-/* The code that tests for a window (windows.h), and an address that it should let pass. */
+/* The code that tests for a window (windows.c), and an address that it should let pass. */
 struct window_move {
 	uint32_t position; /* after that code; 0 if nothing is to be aimed */
 	int32_t offset;	   /* that the access adds to its register */

@@ -6,29 +6,6 @@
 #include "cpu/core/access.h"
 #include "cpu/core/host_float.h"
 #include "cpu/translator/internal.h"
-#include "cpu/translator/ir.h"
-#include "cpu/translator/side_effects.h"
-#include "cpu/translator/x86_64/windows.h"
-
-#ifdef __x86_64__
-#include <cpuid.h>
-
-enum { HOST_IS_X86_64 = true };
-
-static bool host_has_movbe(void)
-{
-	uint32_t eax, ebx, ecx, edx; // NOLINT(readability-isolate-declaration)
-
-	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_MOVBE;
-}
-#else
-enum { HOST_IS_X86_64 = false };
-
-static bool host_has_movbe(void)
-{
-	return false;
-}
-#endif
 
 /* Improving code costs as much as taking the slow way some hundred times. */
 enum { USES_UNTIL_HOT = 1 << 10, EAGER_USES = 2 };
@@ -40,9 +17,8 @@ static bool lacks_memory(struct error *err)
 
 static bool set_up(struct translator *translator, struct error *err)
 {
-	if (!HOST_IS_X86_64)
-		return fail(err, "the translator needs an x86-64 host");
-	if (!code_buffer_open(&translator->buffer, 2 * (size_t)HALF_BUFFER_BYTES, err))
+	if (!backend_init(translator, err) ||
+	    !code_buffer_open(&translator->buffer, 2 * (size_t)HALF_BUFFER_BYTES, err))
 		return false;
 	if (is_timed(translator->cpu)) {
 		translator->memo = memo_create(translator->cpu);
@@ -62,7 +38,6 @@ struct translator *translator_create(struct cpu *cpu, struct error *err)
 		return NULL;
 	}
 	translator->cpu = cpu;
-	translator->has_movbe = !cpu->config.baseline_x86 && host_has_movbe();
 	translator->hot_uses_mask =
 		(cpu->config.eager_translator ? EAGER_USES : USES_UNTIL_HOT) - 1;
 	if (set_up(translator, err))
@@ -83,13 +58,13 @@ void translator_destroy(struct translator *translator)
 void translator_add_totals(const struct translator *translator, struct totals *totals)
 {
 	if (translator->memo)
-		memo_add_totals(translator->memo, totals);
+		memo_add_totals(translator->memo, totals, false);
 }
 
 void translator_settle_totals(struct translator *translator)
 {
 	if (translator->memo)
-		memo_settle_totals(translator->memo);
+		memo_add_totals(translator->memo, &translator->cpu->totals, true);
 }
 
 static uint32_t current_mode(const struct cpu *cpu)
@@ -115,11 +90,11 @@ static struct translation *translation_at_pc(struct translator *translator)
 	return translation;
 }
 
-/* Where the code stopped: after `done` instructions of a block that is now the interpreter's. */
+/* Where the code stopped: after `done` instructions of a block that cpu_step must finish. */
 struct stop_point {
 	const struct translation *translation;
 	uint32_t done;
-	bool entered;
+	bool entered; /* false if the block did not fit the budget */
 };
 
 /* The next translation after code left between two blocks, now linked to where it left. */
@@ -270,7 +245,7 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 		cpu->previous_pc = cpu->pc - 4;
 }
 
-/* Returns the budget that there is room for. */
+/* Returns the budget for which the recorder's buffer has room. */
 static uint64_t open_trace(struct translator *translator)
 {
 	struct recorder *recorder = translator->cpu->recorder;
@@ -305,14 +280,14 @@ static bool may_start_here(struct translator *translator)
 	return !cpu->block.insn_count;
 }
 
-/* Returns whether it ended between two blocks, for lack of budget. */
+/* Returns whether the code stopped between two blocks, for lack of budget. */
 static bool run_once(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	struct translation *first;
 	struct stop_point stop;
 
-	/* Shortcuts hold states, which a crowded memo is about to forget. */
+	/* Compiled walks hold states, which a crowded memo is about to forget. */
 	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
 		translator_flush(translator);

@@ -1,24 +1,9 @@
-#include "cpu/translator/values.h"
-
-#include "cpu/core/compute.h"
+/*
+ * Finds the constants, rotations and dead results in a block. Unless it is told that the core can
+ * do better, GCC loads each shift count and compared number into a register first, and rotates by
+ * joining two shifts.
+ */
 #include "cpu/translator/ir.h"
-
-static struct known fold(const struct insn *insn, struct known a, struct known b, uint32_t pc)
-{
-	const struct insn_info *info = insn_info(insn);
-
-	if (info->opclass == OPCLASS_CONSTANT)
-		return known(constant_value(insn, info->variant, pc));
-	if (!a.is_known || !b.is_known)
-		return (struct known){ 0 };
-	if (info->opclass == OPCLASS_EXTEND)
-		return known(alu_extend(info->variant, a.value));
-	if (info->opclass == OPCLASS_LOGIC && info->variant != LOGIC_CMOV)
-		return known(alu_logic(info->variant, a.value, b.value, false));
-	if (info->opclass == OPCLASS_ARITH && info->variant == ARITH_ADD)
-		return known(a.value + b.value);
-	return (struct known){ 0 };
-}
 
 static void find_constants(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 {
@@ -32,7 +17,9 @@ static void find_constants(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 		values->a = gpr[insn->a];
 		values->b =
 			insn_info(insn)->format & OPERAND_B ? gpr[insn->b] : known(insn->immediate);
-		values->d = fold(insn, values->a, values->b, pc + 4 * i);
+		values->d = insn_info(insn)->format & OPERAND_D
+				    ? insn_fold(insn, pc + 4 * i, values->a, values->b)
+				    : (struct known){ 0 };
 		for (uint32_t written = insn_registers_written(insn); written;
 		     written &= written - 1)
 			gpr[__builtin_ctz(written)] = values->d;
@@ -47,11 +34,13 @@ static bool only_computes(const struct insn *insn)
 	       opclass == OPCLASS_CONSTANT;
 }
 
+/* A known operand is an immediate in the code, so its register is not read. */
 static uint32_t registers_read(const struct insn *insn, const struct insn_values *values)
 {
-	bool reads_a = insn_info(insn)->format & OPERAND_A && !values->a.is_known;
+	bool knows_b = insn_info(insn)->format & OPERAND_B && values->b.is_known;
 
-	return (reads_a ? 1U << insn->a : 0) | (values->b.is_known ? 0 : 1U << insn->b);
+	return (uint32_t)insn_reads(insn) & ~((uint32_t)values->a.is_known << insn->a) &
+	       ~((uint32_t)knows_b << insn->b);
 }
 
 static bool is_logic(const struct insn *insn, enum logic op)
@@ -59,7 +48,7 @@ static bool is_logic(const struct insn *insn, enum logic op)
 	return insn_info(insn)->opclass == OPCLASS_LOGIC && insn_info(insn)->variant == op;
 }
 
-/* The last instruction before `index` that writes the register, or else the ir's count. */
+/* The last instruction before `index` that writes the register, or else ir->count. */
 static uint32_t writer_of(const struct block_ir *ir, uint32_t number, uint32_t index)
 {
 	while (index--)

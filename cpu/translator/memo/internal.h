@@ -1,4 +1,4 @@
-/* The memo's structures, shared by the file that walks its trees and the one that grows them. */
+/* The memo's decision trees and tables. memo.h defines the terms. */
 #ifndef CPU_TRANSLATOR_MEMO_INTERNAL_H
 #define CPU_TRANSLATOR_MEMO_INTERNAL_H
 
@@ -8,22 +8,22 @@
 enum { MEMO_MAX_STATES = 1 << 17, MEMO_MAX_LEAVES = 1 << 18, MEMO_MAX_NODES = 1 << 22 };
 enum { MEMO_MAX_RESPONSES = 1 << 22, MEMO_RECENT_ROOTS = 1 << 16 };
 
-/* More than a model asks in a block. */
+/* More than a model makes in a block. */
 enum { MEMO_MAX_REQUESTS = 32 * BLOCK_MAX_INSNS };
 
 enum { NODE_LEAF = 0xff };
 
 /*
- * A request with one of its responses, which leads on to the next node in memory. A branch is thus
- * a row of nodes, and following it takes no look-up.
+ * A request with one of its responses, which leads on to the next node in memory. A branch of the
+ * tree is thus a row of nodes, and following it takes no look-up.
  */
 struct memo_node {
 	uint8_t request;	 /* enum cache_request, or NODE_LEAF */
-	uint8_t access;		 /* the index of the data address that it is about, or NO_ACCESS */
+	uint8_t access;		 /* which of the block's data accesses, or NO_ACCESS */
 	uint16_t position;	 /* among all requests of the block, those left out too */
-	uint32_t paddr;		 /* with NO_ACCESS; of a leaf, the index of its stats */
-	uint32_t response;	 /* of a leaf, where in `responses` those to all its requests are */
-	uint32_t other_response; /* how many nodes further on, or 0 */
+	uint32_t paddr;		 /* with NO_ACCESS; in a leaf, its index in `stats` */
+	uint32_t response;	 /* in a leaf, where in `responses` its own start */
+	uint32_t other_response; /* how many nodes further on the alternative is, or 0 */
 };
 
 struct memo_leaf {
@@ -39,7 +39,7 @@ struct tree_miss {
 	uint32_t response;
 };
 
-/* What is needed of a leaf only for the totals. */
+/* What one use of a leaf adds to the totals. Kept apart, as a walk does not need it. */
 struct leaf_stats {
 	struct memo_entry *result;
 	struct memo_entry *copy; /* in the table, which counts uses of its own; or NULL */
@@ -47,8 +47,9 @@ struct leaf_stats {
 	uint8_t reads, writes;
 };
 
+/* An entry of a direct-mapped cache in front of `trees`. */
 struct memo_recent_root {
-	uint64_t key; /* state, failed_guards and path */
+	uint64_t key; /* memo_tree_key */
 	struct memo_node *root;
 };
 
@@ -57,12 +58,12 @@ struct memo {
 	struct cpu *cpu;
 	uint32_t slowest_delay, state_size;
 	bool crowded;
-	bool has_run;	       /* perhaps, since memo_settle_totals */
+	bool has_run;	       /* leaves may have uses that are not in the totals */
 	struct tree_miss miss; /* of the last memo_recall, if that found a tree */
 
 	uint8_t *table;
 	struct intern_table states;
-	struct intern_table trees; /* numbers each state, failed_guards and path */
+	struct intern_table trees; /* numbers each memo_tree_key */
 	struct memo_recent_root recent_roots[MEMO_RECENT_ROOTS];
 
 	uint32_t path_count, node_count, leaf_count, response_count;
@@ -71,19 +72,18 @@ struct memo {
 	_Alignas(64) struct memo_node nodes[MEMO_MAX_NODES];
 	struct leaf_stats stats[MEMO_MAX_LEAVES];
 	uint32_t responses[MEMO_MAX_RESPONSES];
-	uint32_t
-		table_owners[MEMO_MAX_STATES + MEMO_MAX_PATHS]; /* the stats of each entry in use */
+	uint32_t table_owners[MEMO_MAX_STATES + MEMO_MAX_PATHS]; /* an index in `stats` */
 };
 
 /* As memo_state, but never forgets. */
 uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline);
 
-/* Follows today's responses to their leaf. NULL if they leave the tree, at memo->miss. */
+/* Makes the requests, and follows their responses to a leaf. NULL after setting memo->miss. */
 struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses);
 
 /*
  * Runs the model, and adds the branch that was missing at memo->miss, or else a new tree, from
- * memo->node_count on. Its leaf, or NULL without memory.
+ * memo->node_count on. Returns the new leaf, or NULL without memory.
  */
 struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
 			     const uint32_t *addresses);

@@ -1,4 +1,4 @@
-/* Runs the timing model over a block, and adds what it asked and found to the memo. */
+/* Runs the timing model over a block, and adds its requests and its result to a tree. */
 #include <assert.h>
 
 #include "cpu/core/access.h"
@@ -10,15 +10,14 @@ struct tree_builder {
 	struct memo *memo;
 	const struct memo_path *path;
 	struct tree_miss miss;
-	const uint32_t *history; /* the responses before the miss */
+	const uint32_t *history; /* the responses before the walk's miss */
 	struct request_filter filter;
 	uint32_t position;
 	uint8_t access; /* of the current instruction, or NO_ACCESS */
 	uint32_t data_paddr;
 };
 
-/* The walk has asked everything up to the miss already, and asking twice would change the caches.
- */
+/* The walk has made the requests up to its miss, and making them twice would change the caches. */
 static uint32_t ask(struct tree_builder *builder, enum cache_request request, uint8_t access,
 		    uint32_t paddr)
 {
@@ -107,7 +106,7 @@ static bool is_nearly_full(const struct memo *memo)
 	       memo->response_count + MEMO_MAX_REQUESTS >= MEMO_MAX_RESPONSES;
 }
 
-/* Leads the miss to the branch that is about to be added, and gives the responses before it. */
+/* Links the node that missed to the branch about to be added. Returns the responses before it. */
 static const uint32_t *link_new_branch(struct memo *memo)
 {
 	struct memo_node *node = memo->miss.node;

@@ -1,3 +1,4 @@
+/* The memo's tables: numbering states and paths, finding trees, and adding up the leaves' uses. */
 #include <string.h>
 #include <sys/mman.h>
 
@@ -10,8 +11,7 @@ _Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
 _Static_assert((MEMO_MAX_STATES + MEMO_MAX_PATHS) * sizeof(struct memo_entry) <= MEMO_TABLE_BYTES,
 	       "the table is too small");
 
-/* The table and the zeros that failed_guards leads to, aligned so that ORing failed_guards in adds
- * it. */
+/* The table and the zeros after it, aligned so that ORing an enum guard_failure in adds it. */
 enum { TABLE_SPAN = 4 * MEMO_TABLE_BYTES };
 
 static uint8_t *map_table(void)
@@ -67,61 +67,38 @@ void memo_destroy(struct memo *memo)
 	munmap(memo, sizeof(*memo));
 }
 
-/* The next leaf from `*index` on that has uses, or NULL. They are scattered, and few have any. */
-static const struct leaf_stats *next_used(const struct memo *memo, uint32_t *index)
+void memo_add_totals(struct memo *memo, struct totals *totals, bool reset)
 {
+	/* The leaves are scattered in memory, and few have any uses. */
 	enum { PREFETCH_DISTANCE = 24 };
 	uint32_t count = memo->has_run ? memo->leaf_count : 0;
 
-	for (uint32_t i = *index; i < count; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		const struct leaf_stats *stats = &memo->stats[i];
+		uint64_t uses = stats->result->uses + (stats->copy ? stats->copy->uses : 0);
 
 		if (i + PREFETCH_DISTANCE < count) {
-			const struct leaf_stats *later = stats + PREFETCH_DISTANCE;
-
-			__builtin_prefetch(&later->result->uses);
-			__builtin_prefetch(later->copy);
+			__builtin_prefetch(&stats[PREFETCH_DISTANCE].result->uses);
+			__builtin_prefetch(stats[PREFETCH_DISTANCE].copy);
 		}
-		if (stats->result->uses || (stats->copy && stats->copy->uses)) {
-			*index = i + 1;
-			return stats;
-		}
-	}
-	return NULL;
-}
+		if (!uses)
+			continue;
 
-static void add_uses(struct totals *totals, const struct leaf_stats *stats)
-{
-	struct totals one = { .reads = stats->reads, .writes = stats->writes };
+		struct totals one = { .reads = stats->reads, .writes = stats->writes };
 
-	totals_add_cost(&one, &stats->cost);
-	totals_add(totals, &one, stats->result->uses + (stats->copy ? stats->copy->uses : 0));
-}
-
-void memo_add_totals(const struct memo *memo, struct totals *totals)
-{
-	uint32_t index = 0;
-
-	for (const struct leaf_stats *stats; (stats = next_used(memo, &index));)
-		add_uses(totals, stats);
-}
-
-void memo_settle_totals(struct memo *memo)
-{
-	uint32_t index = 0;
-
-	for (const struct leaf_stats *stats; (stats = next_used(memo, &index));) {
-		add_uses(&memo->cpu->totals, stats);
-		stats->result->uses = 0;
-		if (stats->copy)
+		totals_add_cost(&one, &stats->cost);
+		totals_add(totals, &one, uses);
+		if (reset)
+			stats->result->uses = 0;
+		if (reset && stats->copy)
 			stats->copy->uses = 0;
 	}
-	memo->has_run = false;
+	memo->has_run &= !reset;
 }
 
 static void forget_trees(struct memo *memo)
 {
-	memo_add_totals(memo, &memo->cpu->totals);
+	memo_add_totals(memo, &memo->cpu->totals, false);
 	for (uint32_t i = 0; i < memo->leaf_count; i++)
 		if (memo->stats[i].copy)
 			memo->stats[i].copy->key = 0;
@@ -202,6 +179,7 @@ uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path)
 	return sum;
 }
 
+/* Copies a tree that is a lone leaf to the table, for translated code to find. */
 static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t state, uint32_t path)
 {
 	size_t index = (state % MEMO_TABLE_BYTES + path) / sizeof(struct memo_entry);
@@ -220,7 +198,7 @@ static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t s
 	memo->table_owners[index] = leaf->node.paddr;
 }
 
-/* Walks a tree that memo_recall did not know, or plants it. */
+/* Walks a tree that is not among the recent roots, or adds it if it is new. */
 static struct memo_leaf *walk_or_add_tree(struct memo *memo, uintptr_t state, uint32_t path,
 					  const uint32_t *addresses)
 {

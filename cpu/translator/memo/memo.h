@@ -1,13 +1,16 @@
 /*
- * Remembers what the timing model made of each block, so that translated code rarely runs it.
+ * The timing memo: remembers what the timing model made of each block, so that translated code
+ * rarely runs the model.
  *
- * Pipeline states are numbered as they turn up. For a state and a path (a block and the way it
- * was left) the memo keeps a tree of the requests that the model asked, with a branch for each
- * response seen and the block's cost at the leaves. Timing a block is then asking those requests
- * again; the model runs only after a new response.
+ * A state is a numbered struct pipeline. A path is a block and the exit by which it was left. For
+ * each state and path the memo keeps a decision tree: its nodes are the model's cache requests
+ * (cpu/timing/timed_memory.h), its branches the responses seen so far, and its leaves the cost and
+ * the next state. To time a block, a walk makes those requests again; the model runs only after a
+ * new response.
  *
- * Questions that translated code has shown to be quiet are left out. In the usual case that is
- * all of them, and the leaf is put in a table where the code finds it by adding path to state.
+ * A guard is a test in translated code that a request would be an MRU hit. Requests that guards
+ * cover are left out of the tree. Usually that is all of them, and the lone leaf is copied to a
+ * table in which the code finds it at the address state + path.
  */
 #ifndef CPU_TRANSLATOR_MEMO_MEMO_H
 #define CPU_TRANSLATOR_MEMO_MEMO_H
@@ -20,7 +23,10 @@
 
 enum { MEMO_MAX_PATHS = 1 << 18, MEMO_TABLE_BYTES = 1 << 24 };
 
-/* ORed into a state when a check for quietness fails. The sum then points at zeros. */
+/*
+ * A failed guard ORs one of these into the state. state + path then misses the table, as it points
+ * at zeros, and the walk takes a tree that has the requests of that side too.
+ */
 enum guard_failure {
 	FETCH_GUARD_FAILED = MEMO_TABLE_BYTES,
 	DATA_GUARD_FAILED = 2 * MEMO_TABLE_BYTES,
@@ -33,7 +39,7 @@ enum guard_failure {
  */
 struct memo_entry {
 	uint32_t key; /* the low half of the state */
-	uint32_t tag; /* the recorder's */
+	uint32_t tag; /* the recorder's, for the block with these stalls */
 	uintptr_t next;
 	/* Instructions times 2^32, plus the growth of the clock and the backlog together. */
 	uint64_t cost;
@@ -51,17 +57,16 @@ struct memo_path {
 	uint32_t flags; /* enum block_flags */
 	bool taken;
 	uint32_t guarded_count;
-	uint32_t guarded_lines[MEMO_MAX_GUARDS]; /* recent in the I-cache, unless FETCH_GUARD_FAILED
-						  */
+	uint32_t guarded_lines[MEMO_MAX_GUARDS]; /* of the I-cache */
 };
 
 enum { NO_ACCESS = 0xff };
 
-/* A request that was asked about a path, and its response. */
+/* One step of a walk: a request and its response. */
 struct memo_step {
 	struct memo_node *node; /* good until the memo forgets */
 	enum cache_request request;
-	uint32_t access; /* the index of the data address that it is about, or NO_ACCESS */
+	uint32_t access; /* which of the block's data accesses, or NO_ACCESS */
 	uint32_t paddr;	 /* with NO_ACCESS */
 	uint32_t flags;	 /* the path's */
 	uint32_t response;
@@ -77,22 +82,22 @@ void memo_destroy(struct memo *memo);
 uint32_t memo_add_path(struct memo *memo, const struct memo_path *path);
 void memo_forget_paths(struct memo *memo);
 
-/* Voids all earlier states if the memo is crowded. 0 without memory. */
+/* The number of this state, or 0 without memory. A crowded memo first forgets all states. */
 uintptr_t memo_state(struct memo *memo, const struct pipeline *pipeline);
 void memo_get_pipeline(const struct memo *memo, uintptr_t state, struct pipeline *pipeline);
 
 /*
- * Times a block that has run with these data addresses, and leaves counting the use to the
- * caller. NULL if there is something to learn or look up first: memo_run must then finish the job.
+ * Walks the tree of a block that has run with these data addresses. The caller counts the use. NULL
+ * if the tree or its branch is not at hand: memo_run must then finish the job.
  */
 struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path,
 			       const uint32_t *addresses);
 
-/* The same from the node of a step, after the steps before it were taken elsewhere. */
+/* As memo_recall from the node of a step, after translated code has taken the steps before it. */
 struct memo_entry *memo_resume(struct memo *memo, struct memo_node *from,
 			       const uint32_t *addresses);
 
-/* How many steps either of those took to `result`. It lists those that there is room for. */
+/* How many steps the walk took that has just led to `result`. Lists the first `room` of them. */
 uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct memo_node *from,
 		    const struct memo_entry *result, struct memo_step *steps, uint32_t room);
 
@@ -100,17 +105,17 @@ uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct me
 struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
 			    const uint32_t *addresses);
 
-/* If so, memo_state must be called before memo_run is called again. */
+/* Whether the memo is nearly full. If so, memo_state must be called before memo_run. */
 bool memo_is_crowded(const struct memo *memo);
 
 /* pipeline_backlog and the sum of timing_worst_case, for this machine's memories. */
 uint32_t memo_backlog(const struct memo *memo, const struct pipeline *pipeline);
 uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path);
 
-/* What is forgotten goes to the processor's totals; this adds the rest, but for instructions. */
-void memo_add_totals(const struct memo *memo, struct totals *totals);
-
-/* Moves that rest to the processor's totals. memo_state must be called before the next run. */
-void memo_settle_totals(struct memo *memo);
+/*
+ * Adds the accesses, stalls and event counts that the leaves still hold. With `reset`, the leaves
+ * give them up, and memo_state must be called before the next run.
+ */
+void memo_add_totals(struct memo *memo, struct totals *totals, bool reset);
 
 #endif

@@ -7,7 +7,7 @@ struct request_filter filter_start(const struct memo_path *path, const struct ca
 					CACHE_NO_LINE, CACHE_NO_LINE, CACHE_NO_LINE };
 }
 
-/* Once a request that is kept may have changed a cache, the code's checks no longer hold. */
+/* Once a request that is kept may have changed a cache, the guards prove nothing more. */
 bool filter_keeps_data(struct request_filter *filter, enum cache_request request)
 {
 	if (!is_guarded_data_request(request))
@@ -43,7 +43,7 @@ static bool is_redundant(const struct request_filter *filter, enum cache_request
 		return knows_refill && !upsets_order(filter, request) &&
 		       (line == filter->refilled_line || is_surely_recent(filter, line));
 	case REQUEST_FETCH_AFTER_PROMOTION:
-		/* It takes the promotion back and makes it again. */
+		/* The request undoes the promotion of this line, and makes it again. */
 		return line == filter->promoted_line;
 	default:
 		return is_surely_recent(filter, line);

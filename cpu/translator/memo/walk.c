@@ -1,4 +1,4 @@
-/* Asks a block's remembered requests again. Programs that miss their caches live here. */
+/* Walks the memo's trees. A guest that often misses its caches spends most of its time here. */
 #include "cpu/core/access.h"
 #include "cpu/timing/responses.h"
 #include "cpu/translator/memo/internal.h"

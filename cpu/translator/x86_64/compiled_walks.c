@@ -1,9 +1,14 @@
-#include "cpu/translator/x86_64/compiled_walks.h"
-
+/*
+ * A timed block that finds no entry in the memo's table calls C to walk its tree. Where the walk
+ * keeps taking one route, that route is compiled: written as code that tests for each response.
+ *
+ * A side exit is a point from which the code calls C: the end of a block, or a failed test in a
+ * compiled walk. A new compiled walk is attached by leading a side exit's jumps to it. So the
+ * frequent responses to a request are tried one after another, and C is left with the rest.
+ */
 #include "cpu/translator/x86_64/emit.h"
-#include "cpu/translator/x86_64/emit_responses.h"
 
-/* Past these, trying compiled walks is no quicker than C. */
+/* Past these limits, compiled walks are no quicker than C. */
 enum { MAX_EXIT_DEPTH = 8, MAX_STEPS = 48 };
 
 uint32_t add_side_exit(struct translator *translator, uint32_t number, struct side_exit side_exit)
@@ -90,7 +95,7 @@ struct memo_entry *time_from_side_exit(struct translator *translator, uintptr_t 
 				       uint32_t side_exit, const uint32_t *addresses)
 {
 	struct side_exit *from = &translator->side_exits[side_exit];
-	/* In a large program, looking at the side_exit would be a miss in the host's cache. */
+	/* In a large program, looking at the side exit would miss the host's cache. */
 	bool is_inner = side_exit >= FIRST_INNER_EXIT;
 	uint32_t path = is_inner ? from->path : side_exit * MEMO_PATH_STRIDE;
 	struct memo_entry *result = is_inner && from->node

@@ -1,11 +1,26 @@
-/* What the files that write a translation's code share. */
+/*
+ * What the files of the x86-64 back end share: the use of host registers, the state of the
+ * translation being written, and each file's entry points. Usual paths go to the `hot` half of the
+ * buffer, and stubs for rare cases to the `cold` half.
+ */
 #ifndef CPU_TRANSLATOR_X86_64_EMIT_H
 #define CPU_TRANSLATOR_X86_64_EMIT_H
 
 #include <stddef.h>
 
 #include "cpu/translator/internal.h"
-#include "cpu/translator/ir.h"
+#include "cpu/translator/x86_64/x86.h"
+
+/* RAX and RCX are scratch, RSP is for guest calls (emit_exits.c), and the rest hold pins. */
+#define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
+#define REG_MEMORY R15
+#define REG_BUDGET R14
+#define REG_FLAG R11	 /* SR[F], in its low byte */
+#define REG_TRACE R13	 /* when recording: the window's cursor */
+#define REG_PIPELINE R12 /* when timed: the memo's state */
+
+enum { CPU_BIAS = 128 };
+enum { HAS_MOVBE = 1 }; /* in host_features */
 
 #define CPU_OFFSET(member) ((int64_t)offsetof(struct cpu, member) - CPU_BIAS)
 #define CPU_FIELD(member) at(REG_CPU, CPU_OFFSET(member))
@@ -18,11 +33,11 @@ struct emission {
 	uint32_t mode;
 
 	uint32_t index;	       /* of the instruction being written */
-	uint32_t access_count; /* before it */
-	uint32_t bailout;      /* the latest such stub, or 0 */
+	uint32_t access_count; /* of the instructions before that one */
+	uint32_t bailout;      /* the latest bail-out stub, or 0 */
 	uint32_t bailout_index;
 
-	/* Where the host's flags hold SR[F]: ALWAYS if unknown, and void once they change. */
+	/* The host condition that equals SR[F], or ALWAYS. Void once flags_changed is set. */
 	enum x86_condition flag_condition;
 
 	/* The guest register, or pair, whose value each SSE register has: a bit for each, or 0. */
@@ -67,7 +82,7 @@ static inline struct x86_operand operand_b(const struct emission *e)
 	return b.is_known ? imm(b.value) : guest(e, e->ir->insns[e->index].b);
 }
 
-/* Copies 32 bits between any two places, through RAX if need be. */
+/* Copies 32 bits between any two operands, through RAX if need be. */
 static inline void emit_move(struct emission *e, struct x86_operand to, struct x86_operand from)
 {
 	if (to.kind == IN_MEMORY && from.kind == IN_MEMORY && !same_operand(to, from)) {
@@ -136,8 +151,8 @@ void emit_spr_move(struct emission *e, const struct insn *insn);
 void emit_access(struct emission *e, const struct insn *insn);
 
 /*
- * trampoline.c. Gives the operand that holds the code for the guest address in RAX, or goes to
- * `miss` with that address XOR the mode's key.
+ * trampoline.c. Returns the operand that points to the code for the guest address in RAX. If the
+ * jump cache lacks it, the code goes to `miss` with that address XOR the mode's key.
  */
 struct x86_operand emit_jump_cache_probe(struct assembler *x, struct x86_operand key,
 					 uint32_t miss);
@@ -154,5 +169,24 @@ void emit_timed_entry(struct emission *e);
 void emit_refill_guards(struct emission *e); /* before a store */
 void emit_timed_exit(struct emission *e, enum exit_index exit);
 void fail_guard_if(struct emission *e, enum x86_condition condition);
+
+/* compiled_walks.c. Writes the stub that calls C, to which the side exit's jumps are to lead. */
+uint32_t add_side_exit(struct translator *translator, uint32_t number, struct side_exit side_exit);
+
+/* As memo_recall, from a side exit. Called by translated code that has saved no guest register. */
+struct memo_entry *time_from_side_exit(struct translator *translator, uintptr_t state,
+				       uint32_t side_exit, const uint32_t *addresses);
+
+/* emit_responses.c. A test that fails jumps to `stub`; its jumps are added to the side exit. */
+bool can_test_response(const struct translator *translator, const struct memo_step *step);
+void emit_response_test(struct translator *translator, const struct memo_step *step,
+			struct side_exit *side_exit, uint32_t stub);
+
+/* windows.c. Sets ZF for an aligned address in the window. Returns the position after the test. */
+uint32_t emit_window_test(struct assembler *x, enum x86_reg base);
+
+/* Counts a miss of the window, and goes `back` unless it is time to move it to `address`. */
+void emit_move_request(struct emission *e, struct window_move move, enum x86_reg address,
+		       uint32_t back);
 
 #endif

@@ -1,4 +1,4 @@
-/* Loads and stores that go straight to memory. All others are handed over. */
+/* Loads and stores that go straight to memory. At any other, the code bails out. */
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit_address.h"
 
@@ -7,7 +7,7 @@ static void emit_load(struct emission *e, enum datum datum, struct x86_operand d
 {
 	enum x86_reg work = work_register(d, RCX);
 
-	if (datum == DATUM_U32 && e->translator->has_movbe) {
+	if (datum == DATUM_U32 && e->translator->host_features & HAS_MOVBE) {
 		x86_movbe(e->hot, reg(work), memory);
 	} else if (datum == DATUM_U32) {
 		x86_mov(e->hot, DWORD, reg(work), memory);
@@ -38,7 +38,7 @@ static void emit_reserve(struct emission *e, const struct direct_access *access)
 	x86_alu(e->hot, OR, BYTE, emit_marks(e, access), imm(MARK_RESERVED));
 }
 
-/* Only the reserved word has MARK_RESERVED, so an l.swa that would fail is handed over. */
+/* Only the reserved word has MARK_RESERVED, so an l.swa that would fail bails out. */
 static void emit_mark_check(struct emission *e, const struct direct_access *access)
 {
 	struct x86_operand marks = emit_marks(e, access);
@@ -76,7 +76,8 @@ static void emit_store(struct emission *e, const struct direct_access *access,
 		       struct x86_operand value)
 {
 	emit_mark_check(e, access);
-	if (access->width == WIDTH_32 && value.kind != IMMEDIATE && e->translator->has_movbe) {
+	if (access->width == WIDTH_32 && value.kind != IMMEDIATE &&
+	    e->translator->host_features & HAS_MOVBE) {
 		struct x86_operand work = reg(work_register(value, RCX));
 
 		x86_mov(e->hot, DWORD, work, value);
@@ -87,7 +88,7 @@ static void emit_store(struct emission *e, const struct direct_access *access,
 	}
 }
 
-/* The physical address is in RAX. */
+/* The D-cache's guard: the line of the physical address in RAX must be an MRU hit. */
 static void emit_recency_check(struct emission *e)
 {
 	emit_line_and_set(e->hot, &e->translator->cpu->timed_memory.dcache);

@@ -1,7 +1,5 @@
 #include "cpu/translator/x86_64/emit_address.h"
 
-#include "cpu/translator/x86_64/windows.h"
-
 /* Whether one AND tests for the main RAM, in 32 bits or in 64. All of it is then cacheable. */
 static bool main_is_a_mask(const struct emission *e)
 {

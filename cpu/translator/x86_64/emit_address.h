@@ -1,4 +1,4 @@
-/* An access's address, and the tests that hand it over unless it can go straight to memory. */
+/* An access's address, and the tests that bail out unless the access can go straight to memory. */
 #ifndef CPU_TRANSLATOR_X86_64_EMIT_ADDRESS_H
 #define CPU_TRANSLATOR_X86_64_EMIT_ADDRESS_H
 
@@ -8,15 +8,15 @@ struct direct_access {
 	uint8_t bits; /* enum access_bits */
 	enum width width;
 	bool write, atomic;
-	/* The conditions of a quiet request, which only a timed translation checks. */
+	/* Which guards a timed translation needs; see is_guarded_data_request. */
 	bool must_be_recent, must_be_like_main;
 
 	/* Filled in by emit_address. */
 	struct x86_operand memory;
 	enum x86_reg address; /* physical */
 	bool is_wide;	      /* `memory` and `address` hold a 64-bit sum, which does not wrap */
-	bool has_window;      /* see windows.h */
-	bool lacks_address;   /* nothing needs it, so only a stub puts it in its register */
+	bool has_window;      /* see windows.c */
+	bool lacks_address;   /* only a stub puts the address in its register */
 };
 
 void emit_address(struct emission *e, const struct insn *insn, struct direct_access *access);

@@ -1,9 +1,9 @@
 /*
- * Jumps and the ends of a translation. The delay slot is written once, before the jump is
- * decided; if it would overwrite what decides it, that is first saved.
+ * Jumps and the exits of a translation. The delay slot is written once, before the jump is decided;
+ * if the slot would overwrite the flag or register that decides it, that is first saved.
  *
- * A guest's call is the host's too, so that the host predicts the return. What it returns to is
- * a landing, which checks that the guest is indeed going there, and else looks the address up.
+ * A guest's call is a host call too, so that the host predicts the return. The host returns to a
+ * landing: code that checks that the guest is indeed going there, and else looks the address up.
  */
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
@@ -16,7 +16,7 @@ static bool slot_spoils_decision(const struct block_ir *ir)
 	if (ir->jump + 1 == ir->count)
 		return false;
 	if (insn_info(jump)->opclass == OPCLASS_BRANCH)
-		return insn_sets_flag(jump + 1);
+		return insn_writes(jump + 1) & FLAG_BIT;
 	return insn_registers_written(jump + 1) >> jump->b & 1;
 }
 
@@ -101,7 +101,7 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	emit_exit(e, EXIT_ONWARD, true);
 }
 
-/* Handlers interrupt too often for it to pay under an MMU: each leaves the pending calls behind. */
+/* Under an MMU, host calls do not pay: handlers are frequent, and each drops the pending calls. */
 static bool pairs_calls(const struct emission *e)
 {
 	return !(e->mode & (BLOCK_IMMU | BLOCK_DMMU));
@@ -122,7 +122,7 @@ static void emit_landing(struct emission *e)
 	struct translation_exit *exit = &e->translation->exits[EXIT_ONWARD];
 
 	x86_alu(e->hot, CMP, DWORD, reg(RAX), imm(exit->target_pc));
-	x86_jump(e->hot, IF_NOT_EQUAL, e->translator->trampolines.jump_to_rax);
+	x86_jump(e->hot, IF_NOT_EQUAL, e->translator->trampolines.jump_indirect);
 	exit->is_landing = true;
 	emit_exit_jump(e, ALWAYS, EXIT_ONWARD);
 }

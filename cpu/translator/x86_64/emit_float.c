@@ -146,7 +146,7 @@ static void emit_from_integer(struct emission *e, const struct float_operation *
 	store_result(e, f);
 }
 
-/* What does not fit gives the least integer, from which alone taking 1 overflows. */
+/* A value that does not fit gives the least integer, the only one from which taking 1 overflows. */
 static void emit_to_integer(struct emission *e, const struct float_operation *f)
 {
 	emit_sized(e, f->d, for_precision(f->a, CVTTSS2SI), RAX, reg(f->xmm_a));

@@ -1,6 +1,5 @@
 /* Arithmetic, logic and comparisons. */
 #include "cpu/core/compute.h"
-#include "cpu/translator/side_effects.h"
 #include "cpu/translator/x86_64/emit.h"
 
 struct alu_operands {
@@ -93,7 +92,7 @@ static void emit_multiply_unsigned(struct emission *e, struct alu_operands o)
 	x86_set(e->hot, IF_NOT_EQUAL, CPU_FIELD(carry));
 }
 
-/* The divisors that could trap the host, 0 and -1, are handed over. */
+/* The code bails out at the divisors that could trap the host, 0 and -1. */
 static void emit_divide(struct emission *e, struct alu_operands o, bool is_signed)
 {
 	x86_mov(e->hot, DWORD, reg(RCX), o.b);

@@ -1,5 +1,8 @@
-#include "cpu/translator/x86_64/emit_responses.h"
-
+/*
+ * Code that tests whether a cache request gets one given response, and if so changes the cache as
+ * the request would have. It does what cpu/timing/responses.h and cache_access do, in the frequent
+ * cases only. A test that fails has changed nothing, so C can then make the request itself.
+ */
 #include <assert.h>
 
 #include "cpu/translator/x86_64/emit_address.h"
@@ -11,7 +14,7 @@ struct response_test {
 	struct side_exit *side_exit;
 	uint32_t stub;
 
-	/* Of the side that the request is about. */
+	/* The cache that the request is for, and where its last refill began. */
 	const struct cache *cache;
 	const uint32_t *missed;
 };
@@ -100,12 +103,12 @@ static void require_outside_refill(const struct response_test *t)
 }
 
 /* The refill began this many words earlier, counted around the line. */
-static void require_in_refill(const struct response_test *t, uint32_t place)
+static void require_in_refill(const struct response_test *t, uint32_t position)
 {
 	uint32_t within_line = (1U << t->cache->line_bits) - 1;
 
 	locate(t);
-	x86_op(t->x, LEA, RCX, at(RAX, -4 * (int64_t)place));
+	x86_op(t->x, LEA, RCX, at(RAX, -4 * (int64_t)position));
 	x86_alu(t->x, XOR, DWORD, reg(RCX), reg(RAX));
 	x86_alu(t->x, AND, DWORD, reg(RCX), imm(within_line));
 	x86_alu(t->x, XOR, DWORD, reg(RAX), reg(RCX));
@@ -148,7 +151,7 @@ static void note_miss(const struct response_test *t)
 	struct x86_operand paddr = imm(t->step->paddr);
 
 	if (is_about_data(t->step)) {
-		/* The line is in RAX, and an MMU does not change the place within it. */
+		/* The line is in RAX, and an MMU does not change the offset within it. */
 		x86_shift(t->x, SHL, DWORD, reg(RAX), imm(t->cache->line_bits));
 		x86_mov(t->x, DWORD, reg(RCX), traced_address(t->translator, t->step->access));
 		x86_alu(t->x, AND, DWORD, reg(RCX), imm((1U << t->cache->line_bits) - 4));
@@ -190,7 +193,7 @@ static void require_look_up(const struct response_test *t, enum cache_outcome ou
 		note_miss(t);
 }
 
-/* What asking a request does. One that has none of these is left to C. */
+/* What each request does. A request that has none of these actions is left to C. */
 enum action { ASKS_REFILL = 1, FOLLOWS_PROMOTION = 2, LOOKS_UP = 4, READS = 8, WRITES = 16 };
 
 static const uint8_t actions_of[REQUEST_COUNT] = {

@@ -1,7 +1,7 @@
 /*
- * A timed translation does not model the pipeline. It checks that its cache lines are the
- * recent ones, and then looks its cost up in the memo's table (cpu/translator/memo/memo.h). If
- * either fails, it leaves by a side_exit (compiled_walks.h).
+ * A timed translation does not model the pipeline. Its guards test that its cache lines are the
+ * most recently used of their sets, and it then looks its cost up in the memo's table
+ * (cpu/translator/memo/memo.h). If either fails, it takes a side exit (compiled_walks.c).
  */
 #include "cpu/core/access.h"
 #include "cpu/translator/x86_64/emit.h"
@@ -50,9 +50,9 @@ static void jump_unless_recent(struct emission *e, uint32_t line, uint32_t to)
 }
 
 /*
- * A block's refills are made at its exit, but a store must find those that come before it. So
- * those lines are watched beforehand. One that cannot be must be in the cache already, and the
- * block too short to evict it.
+ * A block's I-cache refills are made at its exit, but a store to code must see those that come
+ * before it. So those lines are watched for stores beforehand. A line that cannot be watched must
+ * be in the cache already, and the block too short to evict it.
  */
 void emit_refill_guards(struct emission *e)
 {

@@ -1,4 +1,4 @@
-/* The code that enters translations from C, leaves them, and calls C from them. */
+/* Trampolines: the code that enters translations from C, leaves them, and calls C from them. */
 #include <string.h>
 
 #include "cpu/translator/x86_64/emit.h"
@@ -78,7 +78,10 @@ struct x86_operand emit_jump_cache_probe(struct assembler *x, struct x86_operand
 	return indexed(REG_CPU, RCX, 2, cache + (int64_t)offsetof(struct jump_cache_entry, code));
 }
 
-/* Returns the landing of a return that finds no call pending. It stays on the stack. */
+/*
+ * Writes jump_indirect, which takes a guest address in RAX. Returns the landing for a return that
+ * finds no call pending, which puts itself back on the stack.
+ */
 static uint32_t emit_register_jumps(struct translator *translator, struct assembler *x)
 {
 	struct x86_operand key = CPU_FIELD(translator_tables.mode_key);
@@ -93,7 +96,7 @@ static uint32_t emit_register_jumps(struct translator *translator, struct assemb
 	last_landing = x->position;
 	x86_mov64(x, RCX, (uintptr_t)translator->buffer.executable + last_landing);
 	x86_push(x, RCX);
-	translator->trampolines.jump_to_rax = x->position;
+	translator->trampolines.jump_indirect = x->position;
 	x86_jump_indirect(x,
 			  emit_jump_cache_probe(x, key, translator->trampolines.jump_cache_miss));
 	return last_landing;
@@ -125,7 +128,7 @@ static void call_rax_aligned(struct assembler *x, enum x86_reg keeper)
 	x86_mov(x, QWORD, reg(RSP), reg(keeper));
 }
 
-/* Calls RAX with ECX. */
+/* Calls the translator_call in RAX, with ECX as its argument. */
 static void emit_call_trampoline(struct translator *translator, struct assembler *x)
 {
 	translator->trampolines.call = x->position;
@@ -136,7 +139,10 @@ static void emit_call_trampoline(struct translator *translator, struct assembler
 	x86_return(x);
 }
 
-/* time_from_side_exit needs no guest register, so only those that C may overwrite are saved. */
+/*
+ * Takes the number of a side exit in ECX. time_from_side_exit needs no guest register, so only
+ * those that C may overwrite are saved.
+ */
 static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {
 	static const enum x86_reg saved[] = { RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBP };

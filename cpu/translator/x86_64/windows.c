@@ -1,17 +1,19 @@
-#include "cpu/translator/x86_64/windows.h"
-
+/*
+ * Cheap watchpoints. With the MMU off, an access is tested for being in the main RAM anyway. With
+ * watchpoints it is tested for being in a window: a part of that RAM, below 2 GiB, that none of
+ * them touches. Outside the window, a stub makes the full tests. Now and then that stub also asks
+ * for the window to be moved to where the access went, so each frequent instruction gets one that
+ * suits it.
+ */
 #include <assert.h>
 
 #include "cpu/translator/x86_64/emit.h"
+#include "support/base/range.h"
 
 enum { TEST_BYTES = 7 };
 
-/* Further below 0 than an offset reaches, so that no address is in it. */
+/* The start of an empty window: further below 0 than an offset reaches. */
 enum { NO_WINDOW = -(1 << 16) };
-
-struct stretch {
-	int64_t first, end;
-};
 
 uint32_t emit_window_test(struct assembler *x, enum x86_reg base)
 {
@@ -41,46 +43,48 @@ void emit_move_request(struct emission *e, struct window_move move, enum x86_reg
 	x86_mov(x, DWORD, CPU_FIELD(translator_tables.window_move.address), reg(address));
 }
 
-/* Leaves out these whole words, and all that lies beyond them from the address. */
-static void avoid(struct stretch *stretch, int64_t address, int64_t first, int64_t size)
+/* Cuts the watched words out of `range`, and keeps the side on which `address` is. */
+static void avoid(struct range *range, uint32_t address, struct range watched)
 {
-	int64_t end = (first + size + 3) & ~3;
+	uint64_t end = (watched.end + 3) & ~3ULL;
 
-	first &= ~3;
-	if (end <= address && end > stretch->first)
-		stretch->first = end;
-	else if (end > address && first < stretch->end)
-		stretch->end = first;
+	if (end <= address)
+		range->start = max_u64(range->start, end);
+	else
+		range->end = min_u64(range->end, watched.start & ~3ULL);
 }
 
-/* It does not hold the address if that is watched, or outside the main RAM. */
-static struct stretch unwatched_around(const struct translator *translator, struct window_move move)
+/* The result lacks the address itself if that is watched, or outside the main RAM. */
+static struct range unwatched_around(const struct translator *translator, struct window_move move)
 {
 	struct bus_extent main = bus_plain_main(translator->cpu->bus, FIRST_UNCACHED);
-	struct stretch stretch = { main.first, (int64_t)main.first + main.size };
+	struct range range = range_at(main.first, main.size);
 
 	for (uint32_t i = 0; i < translator->watchpoints.count; i++) {
 		const struct watchpoint *watchpoint = &translator->watchpoints.list[i];
+		struct range watched = range_at(watchpoint->address, watchpoint->size);
 
 		if (!(watchpoint->access & move.access))
 			continue;
-		avoid(&stretch, move.address, watchpoint->address, watchpoint->size);
+		avoid(&range, move.address, watched);
 		/* A watchpoint may wrap around the end of the address space. */
-		avoid(&stretch, move.address, watchpoint->address - (1LL << 32), watchpoint->size);
+		if (watched.end > 1ULL << 32)
+			avoid(&range, move.address, range_at(0, (uint32_t)watched.end));
 	}
-	return stretch;
+	return range;
 }
 
-/* A window's size is a power of two, so it takes two to cover a stretch. */
+/* A window's size is a power of two, so it takes two windows to cover a range. */
 void move_window(struct translator *translator, struct window_move move)
 {
-	struct stretch stretch = unwatched_around(translator, move);
+	struct range range = unwatched_around(translator, move);
 	int64_t first = NO_WINDOW;
-	int64_t size = 1;
+	uint64_t size = 1;
 
-	if (move.address >= stretch.first && move.address < stretch.end) {
-		size <<= log2_u64((uint64_t)(stretch.end - stretch.first));
-		first = move.address - stretch.first < size ? stretch.first : stretch.end - size;
+	if (range_contains(range, move.address)) {
+		size <<= log2_u64(range_size(range));
+		first = (int64_t)(move.address - range.start < size ? range.start
+								    : range.end - size);
 	}
 	if (move.offset - first < INT32_MIN)
 		return;

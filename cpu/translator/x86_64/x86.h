@@ -1,9 +1,8 @@
-/* Writes x86-64 instructions: those that are needed. Every such processor has all but MOVBE. */
+/* Encodes the x86-64 instructions that the translator needs. Of those, only MOVBE is optional. */
 #ifndef CPU_TRANSLATOR_X86_64_X86_H
 #define CPU_TRANSLATOR_X86_64_X86_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "cpu/translator/buffer.h"
 
 enum x86_reg { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 enum { XMM_COUNT = 16 };
@@ -29,7 +28,7 @@ enum x86_condition {
 enum x86_alu { ADD = 0, OR = 1, ADC = 2, AND = 4, SUB = 5, XOR = 6, CMP = 7 };
 enum x86_shift { ROL = 0, ROR = 1, SHL = 4, SHR = 5, SAR = 7 };
 
-/* Those of the form "opcode reg, r/m", as prefix, escape and opcode bytes. */
+/* Instructions of the form "opcode reg, r/m", as prefix, escape and opcode bytes. */
 enum x86_opcode {
 	LEA = 0x8d,
 	IMUL = 0x0faf,
@@ -62,7 +61,7 @@ static inline enum x86_opcode x86_double_of(enum x86_opcode single)
 
 enum x86_operand_kind { IN_REGISTER, IN_MEMORY, IMMEDIATE };
 
-/* An operand. */
+/* A register, an immediate, or memory at base + (index << scale) + displacement. */
 struct x86_operand {
 	uint8_t kind;  /* enum x86_operand_kind */
 	uint8_t reg;   /* or the base */
@@ -97,14 +96,7 @@ static inline bool same_operand(struct x86_operand a, struct x86_operand b)
 	return a.kind == b.kind && a.reg == b.reg && a.index == b.index && a.value == b.value;
 }
 
-/* Positions are offsets into `code`, so they hold in any mapping of it. */
-struct assembler {
-	uint8_t *code;
-	uint32_t position;
-	bool flags_changed; /* set by whatever may change them; for the caller to clear */
-};
-
-/* None of these takes two operands in memory. */
+/* No function takes two operands in memory. */
 void x86_mov(struct assembler *x, enum x86_size size, struct x86_operand to,
 	     struct x86_operand from);
 void x86_alu(struct assembler *x, enum x86_alu op, enum x86_size size, struct x86_operand to,
@@ -139,7 +131,7 @@ void x86_jump_indirect(struct assembler *x, struct x86_operand target);
 
 enum { X86_JUMP_BYTES = 5 };
 
-/* These return the position after the instruction, by which x86_retarget knows it. */
+/* A call or jump returns the position after it, by which x86_retarget knows it. */
 uint32_t x86_call(struct assembler *x, uint32_t target);
 uint32_t x86_jump(struct assembler *x, enum x86_condition condition, uint32_t target);
 void x86_retarget(const struct assembler *x, uint32_t jump, uint32_t target);
