@@ -45,6 +45,7 @@ struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring 
 		return NULL;
 	}
 	cpu->config = *config;
+	cpu->timed = timing_is_on(&config->timing);
 	cpu->bus = wiring->bus;
 	cpu->clock = wiring->clock;
 	cpu->recorder = wiring->recorder;

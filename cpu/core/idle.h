@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 #include "cpu/core/cpu.h"
-#include "cpu/timing/state.h"
+#include "cpu/timing/pipeline.h"
 #include "support/trace/cost.h"
 
 enum { IDLE_MAX_STORES = 32 };

@@ -77,6 +77,7 @@ struct cpu {
 	uint32_t shadow_gpr[MAX_SHADOW_FILES * GPR_COUNT];
 
 	struct cpu_config config;
+	bool timed; /* timing_is_on, which cpu_step would otherwise look up every time */
 	struct bus *bus;
 	struct clock *clock;
 	struct recorder *recorder;
@@ -114,7 +115,7 @@ struct cpu {
 
 static inline bool is_timed(const struct cpu *cpu)
 {
-	return cpu->config.timing.model != MODEL_OFF;
+	return cpu->timed;
 }
 
 /* The guest saw or changed something beyond its registers and memory, so it is not idle. */

@@ -1,5 +1,4 @@
 /* The processor's part of a snapshot. cpu/timing/snapshot.c has the timing models'. */
-#include "cpu/timing/snapshot.h"
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"

@@ -13,8 +13,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/core/spr.h"
 #include "cpu/isa/decode.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 #include "cpu/timing/timed_memory.h"
 #include "support/trace/cost.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cpu/timing/model.h"
 #include "tools/machine/sections.h"
 
 const char *const engine_names[] = { "translator", "interpreter", NULL };
@@ -32,7 +33,7 @@ static void list_units(const struct cpu_config *cpu, const struct totals *totals
 	const uint64_t *incidents = totals->incidents;
 	uint64_t fetches = totals->instructions;
 	uint64_t data = totals->reads + totals->writes;
-	bool timed = cpu->timing.model != MODEL_OFF;
+	bool timed = timing_is_on(&cpu->timing);
 
 	units[0] = (struct unit){ "icache",
 				  "I-cache",
