@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "cpu/isa/decode.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/reports/profile_views.h"
 
-enum mark { UNMARKED, LEADS, TAKEN_UP };
+enum mark { UNMARKED, LEADER, IN_BLOCK };
 
 struct basic_block {
 	const struct instruction *first;
@@ -21,7 +22,7 @@ struct splitter {
 	uint8_t *marks; /* enum mark, for each instruction */
 };
 
-/* The replay has marked the targets of jumps that were taken. These are the others. */
+/* Marks the targets of branches that were never taken. The replay has marked the others. */
 static void mark_targets(struct splitter *splitter)
 {
 	for (size_t i = 0; i < splitter->count; i++) {
@@ -35,7 +36,7 @@ static void mark_targets(struct splitter *splitter)
 		origin.address += insn.immediate;
 		target = instructions_at(splitter->instructions, origin, &count);
 		if (count == 1)
-			splitter->marks[target - splitter->all] = LEADS;
+			splitter->marks[target - splitter->all] = LEADER;
 	}
 }
 
@@ -62,7 +63,7 @@ static struct basic_block take_block(struct splitter *splitter, const struct ins
 	struct basic_block block = { .first = first };
 
 	for (const struct instruction *insn = first; insn; insn = successor(splitter, insn)) {
-		splitter->marks[insn - splitter->all] = TAKEN_UP;
+		splitter->marks[insn - splitter->all] = IN_BLOCK;
 		block.length++;
 		block.branches |= word_is_branch(insn->word);
 		block.taken += insn->taken;
@@ -121,7 +122,7 @@ static void fill_table(struct splitter *splitter, struct basic_block *blocks,
 			  "not_taken", request->measure.name, "block");
 	mark_targets(splitter);
 	for (size_t i = 0; i < splitter->count; i++)
-		if (splitter->marks[i] != TAKEN_UP &&
+		if (splitter->marks[i] != IN_BLOCK &&
 		    view_selects(request, splitter->all[i].function))
 			blocks[count++] = take_block(splitter, &splitter->all[i], request->measure);
 	qsort(blocks, count, sizeof(*blocks), compare_blocks);
@@ -135,17 +136,14 @@ bool blocks_view(const struct profile *profile, const struct view_request *reque
 {
 	struct splitter splitter = { .instructions = profile->instructions };
 	struct basic_block *blocks;
-	bool has_room;
 
 	if (!view_check_function(profile, request, err))
 		return false;
 	splitter.all = instructions_all(profile->instructions, &splitter.count);
-	splitter.marks = calloc(splitter.count + 1, sizeof(*splitter.marks));
-	blocks = calloc(splitter.count + 1, sizeof(*blocks));
-	has_room = splitter.marks && blocks;
-	if (has_room)
-		fill_table(&splitter, blocks, request, table);
+	splitter.marks = must_calloc(splitter.count, sizeof(*splitter.marks));
+	blocks = must_calloc(splitter.count, sizeof(*blocks));
+	fill_table(&splitter, blocks, request, table);
 	free(splitter.marks);
 	free(blocks);
-	return has_room || fail_no_memory(err);
+	return true;
 }
