@@ -44,13 +44,13 @@ static enum orrery_stop run_until(struct orrery *orrery, uint64_t deadline,
 				  uint64_t instruction_limit)
 {
 	struct machine *machine = orrery->machine;
-	bool lively = true;
+	bool can_progress = true;
 
 	orrery->deadline = deadline;
-	while (lively && !orrery->failed && !orrery->stalled && !has_exited(orrery) &&
+	while (can_progress && !orrery->failed && !orrery->stalled && !has_exited(orrery) &&
 	       machine->clock.now < orrery->deadline &&
 	       cpu_instructions(machine->cpu) < instruction_limit)
-		lively = run_slice(orrery, instruction_limit);
+		can_progress = run_slice(orrery, instruction_limit);
 	if (has_exited(orrery))
 		machine_drain(machine);
 	if (!machine_flush(machine, &orrery->failure) || orrery->failed) {
@@ -61,7 +61,7 @@ static enum orrery_stop run_until(struct orrery *orrery, uint64_t deadline,
 		return ORRERY_EXITED;
 	if (orrery->stalled)
 		return ORRERY_STALLED;
-	return lively ? ORRERY_DONE : ORRERY_IDLE;
+	return can_progress ? ORRERY_DONE : ORRERY_IDLE;
 }
 
 enum orrery_stop orrery_run(struct orrery *machine, uint64_t cycles)
@@ -74,7 +74,7 @@ enum orrery_stop orrery_step(struct orrery *machine, uint64_t instructions)
 	return run_until(machine, NEVER, count_after(orrery_instructions(machine), instructions));
 }
 
-/* Here and below, a halt outside a run only ends its first slice at once. */
+/* cpu_halt outside a run is harmless: it only ends the next run's first slice at once. */
 void orrery_end_run_after(struct orrery *machine, uint64_t cycles)
 {
 	machine->deadline = count_after(orrery_cycles(machine), cycles);
@@ -100,7 +100,7 @@ bool orrery_is_stalled(const struct orrery *machine)
 	return machine->stalled || has_exited(machine);
 }
 
-/* A probe's settings outlast a reset, or it could not catch one. */
+/* The debug unit's registers survive a reset, or it could not catch one. */
 void orrery_reset(struct orrery *machine)
 {
 	static const uint16_t cleared[] = { SPR_PMR,  SPR_TTMR, SPR_TTCR,  SPR_PICMR, SPR_EPCR,

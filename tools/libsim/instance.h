@@ -22,7 +22,7 @@ struct orrery {
 
 	uint64_t deadline; /* of the present run */
 	bool stalled, suspended, failed;
-	bool npc_flushed; /* with --strict-npc: it reads 0 until the processor is released */
+	bool npc_flushed; /* with --strict-npc: NPC reads 0 until the processor is released */
 	struct error failure;
 	struct jtag jtag;
 	struct output console;

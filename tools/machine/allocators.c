@@ -22,7 +22,7 @@ const struct config_key allocator_keys[] = {
 static const struct library_function {
 	const char *name;
 	enum allocator_role role;
-	uint32_t size, count, pointer; /* arguments */
+	uint32_t size, count, pointer; /* which arguments, counting from 1; 0 for none */
 } library[] = {
 	{ "malloc", ROLE_ALLOCATE, 1, 0, 0 },
 	{ "_malloc_r", ROLE_ALLOCATE, 2, 0, 0 },
@@ -50,7 +50,7 @@ static const struct library_function {
 };
 
 /* Old toolchains put an underscore before every name. */
-static bool is_called(const struct symbol *symbol, const char *name)
+static bool has_name(const struct symbol *symbol, const char *name)
 {
 	return symbol->kind == SYMBOL_FUNCTION &&
 	       (strcmp(symbol->name, name) == 0 ||
@@ -67,7 +67,7 @@ static bool is_listed(const struct bytes *list, uint32_t address)
 	return false;
 }
 
-/* The first description of a function stands. False if there is none of this name. */
+/* Adds each function of this name that is not listed yet. False if there is none. */
 static bool add(struct bytes *list, struct image *image, const char *name,
 		struct recorded_allocator entry)
 {
@@ -76,7 +76,7 @@ static bool add(struct bytes *list, struct image *image, const char *name,
 	bool found = false;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!is_called(&symbols[i], name))
+		if (!has_name(&symbols[i], name))
 			continue;
 		found = true;
 		entry.address = symbols[i].address;
@@ -91,7 +91,7 @@ static uint32_t argument(const struct section *section, const char *key, uint32_
 	return section_names(section, key) ? section_u32(section, key) : otherwise;
 }
 
-/* Unless it says otherwise, the arguments are those of the C function that names the role. */
+/* Unless the section says otherwise, the arguments are those of malloc, free or realloc. */
 static struct recorded_allocator describe(const struct section *section)
 {
 	uint32_t role = section_u32(section, "role");
@@ -157,7 +157,7 @@ bool allocator_is_standard(struct image *image, uint32_t address)
 
 	for (const struct symbol *symbol = symbols; count--; symbol++)
 		for (size_t i = 0; symbol->address == address && i < ARRAY_LENGTH(library); i++)
-			if (is_called(symbol, library[i].name))
+			if (has_name(symbol, library[i].name))
 				return true;
 	return false;
 }

@@ -1,4 +1,4 @@
-/* What passes between a machine and the host while the processor pauses. */
+/* Input and output between a machine's devices and the host, between calls of cpu_run. */
 #include <poll.h>
 
 #include "tools/machine/machine.h"

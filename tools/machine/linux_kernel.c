@@ -14,8 +14,6 @@ enum { KERNEL_BYTES = 64 << 20, STACK_BYTES = 8192, DELAY_FRAME_BYTES = 128 };
 /* How far apart related instructions may be, and how much of a message is compared. */
 enum { NEARBY_BYTES = 128, MESSAGE_BYTES = 64 };
 
-enum { STACK_REGISTER = 1 };
-
 static bool runs_kernel(const struct cpu *cpu)
 {
 	return cpu_pc(cpu) >= KERNEL_BASE && (~cpu_spr(cpu, SPR_SR) & (SR_SM | SR_IME)) == 0;
@@ -83,7 +81,7 @@ bool linux_is_dying(const struct linux_kernel *kernel, const struct cpu *cpu)
 
 static bool opens_frame(struct insn insn)
 {
-	return insn.opcode == OP_addi && insn.d == STACK_REGISTER && (int32_t)insn.immediate < 0;
+	return insn.opcode == OP_addi && insn.d == STACK_POINTER && (int32_t)insn.immediate < 0;
 }
 
 /* The kernel's code precedes its constants. The next function to open a frame ends panic(). */
@@ -100,24 +98,24 @@ static void find_panic(struct linux_kernel *kernel)
 	while (at < message && ((uint16_t)load_be32(bus->memory + at) != (uint16_t)message ||
 				constant_built_at(bus, at) != KERNEL_BASE + message))
 		at += 4;
-	kernel->panic_start = at;
+	kernel->panic.start = at;
 	while (at < message && !opens_frame(insn_at(bus, at)))
 		at += 4;
-	kernel->panic_end = at;
+	kernel->panic.end = at;
 }
 
 static bool returns_into_panic(const struct linux_kernel *kernel, uint32_t link)
 {
 	uint32_t call = link - KERNEL_BASE - 8;
 
-	return call >= kernel->panic_start && call < kernel->panic_end && call % 4 == 0 &&
+	return range_contains(kernel->panic, call) && call % 4 == 0 &&
 	       insn_at(kernel->bus, call).opcode == OP_jal;
 }
 
-/* Even a stale return address tells, since panic() cannot have returned. */
+/* Even a stale return address is proof, since panic() cannot have returned. */
 static bool finds_panic_on_stack(struct linux_kernel *kernel, const struct cpu *cpu, uint32_t bytes)
 {
-	uint64_t sp = (cpu_gpr(cpu, STACK_REGISTER) & ~3U) - KERNEL_BASE;
+	uint64_t sp = (cpu_gpr(cpu, STACK_POINTER) & ~3U) - KERNEL_BASE;
 	uint64_t end = min_u64(sp + bytes, (sp / STACK_BYTES + 1) * STACK_BYTES);
 	bool found;
 

@@ -23,7 +23,7 @@ static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 	if (k != NOP_PUTC)
 		return;
 	FOR_OBSERVERS (at, machine, printed)
-		at->printed(at->self, (uint8_t)cpu_gpr(cpu, NOP_ARGUMENT_GPR));
+		at->printed(at->self, (uint8_t)cpu_gpr(cpu, FIRST_ARGUMENT));
 }
 
 void machine_set_tracing(struct machine *machine, bool on)
@@ -98,22 +98,22 @@ struct device *machine_find_device(const struct machine *machine, enum device_ro
 	return NULL;
 }
 
-/* Warns if so. */
+/* Whether the keys of a device give it no place on the bus, which gets a warning. */
 static bool is_left_out(const struct machine *machine, const struct device_type *type,
 			const struct section *section)
 {
-	const char *lack = NULL;
+	const char *missing = NULL;
 
 	if (type->is_empty && type->is_empty(section))
-		lack = "no size or no width";
+		missing = "no size or no width";
 	else if (!type->needs_baseaddr && !section_setting(section, "baseaddr")->text &&
 		 bus_find(&machine->bus, section_u32(section, "baseaddr")))
-		lack = "no baseaddr";
-	if (lack)
+		missing = "no baseaddr";
+	if (missing)
 		report_warning(&machine->setup.config->reporter,
 			       "%s: this %s device has %s, so it is left out", section->origin,
-			       type->section.name, lack);
-	return lack != NULL;
+			       type->section.name, missing);
+	return missing != NULL;
 }
 
 static bool attach_devices(struct machine *machine, struct error *err)
@@ -302,7 +302,7 @@ bool machine_reload(struct machine *machine, struct error *err)
 	loaded = load_memories(bus, setup->config, setup->image, setup->image_path, err);
 	for (uint32_t i = 0; i < count; i++)
 		bus->regions[i].hidden_bytes = hidden_bytes[i];
-	boot_free(&machine->boot);
+	bytes_free(&machine->boot.tree);
 	return loaded && boot_load(&machine->boot, machine, err);
 }
 
@@ -342,11 +342,11 @@ void machine_destroy(struct machine *machine)
 		device_destroy(device);
 	}
 	vapi_destroy(machine->vapi);
-	boot_free(&machine->boot);
+	bytes_free(&machine->boot.tree);
 	disks_close(&machine->disks);
 	file_set_close(&machine->files);
 	bus_close(&machine->bus);
-	bytes_free(&machine->recorded_registers);
+	vector_free(&machine->recorded_registers);
 	bytes_free(&machine->allocators);
 	free(machine);
 }

@@ -1,4 +1,8 @@
-/* A board built from a configuration, with a program in it. Any number can live in a process. */
+/*
+ * A machine is a board built from a configuration, with a program in it: a processor, a bus,
+ * memories and devices. Any number can live in a process. The machine does not run itself: its
+ * owner calls cpu_run, and machine_poll_host between those calls.
+ */
 #ifndef TOOLS_MACHINE_MACHINE_H
 #define TOOLS_MACHINE_MACHINE_H
 
@@ -6,6 +10,7 @@
 #include "cpu/core/pic.h"
 #include "peripheral/device.h"
 #include "support/base/bytes.h"
+#include "support/base/vector.h"
 #include "support/config/config.h"
 #include "support/host/disk.h"
 #include "support/host/file_set.h"
@@ -23,8 +28,9 @@ struct machine_setup {
 	const char *image_path;
 	enum engine engine;
 	struct console console;
-	bool quiet; /* l.nop 1 prints nothing */
-	bool report_memory_errors, strict_npc;
+	bool quiet;		   /* l.nop 1 prints nothing */
+	bool report_memory_errors; /* prints each access to an address where there is nothing */
+	bool strict_npc;	   /* after a debugger has moved the PC, NPC reads as 0 */
 	bool needs_recorder; /* an observer reads the trace, even if no recording is written */
 };
 
@@ -55,15 +61,17 @@ struct machine {
 	struct disk_set disks;
 	struct file_set files;	     /* whoever runs the machine adds its own, and commits them */
 	struct input_log *input_log; /* or NULL, if nothing needs one */
-	/* History is running again what has run before. Nothing may be reported a second time. */
+	/* A debugger is re-running what has run before, so nothing may be reported again. */
 	bool replaying;
-	bool keeps_queued_output; /* machine_finish is not to send it: another run will, or has */
-	/* What the recording holds beyond the processor's totals, which a restore sets back. */
+	/* machine_finish is not to drain the devices: another run sends their output. */
+	bool keeps_queued_output;
+	/* What the recording holds beyond the processor's totals, which a seek may set back. */
 	struct totals recorded_surplus;
 	struct recorder *recorder; /* or NULL */
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
-	struct bytes recorded_registers, allocators;
+	VECTOR(struct recorded_register) recorded_registers;
+	struct bytes allocators;
 	struct bus bus;
 };
 
@@ -88,40 +96,40 @@ bool machine_is_tracing(const struct machine *machine);
 bool machine_start(struct machine *machine, const struct recording_target *targets,
 		   size_t target_count, struct error *err);
 
-/* Puts in RAM what it held at power-on. Decoded code must be dropped first. */
+/* Gives RAM its contents at power-on. Decoded code must be dropped first. */
 bool machine_reload(struct machine *machine, struct error *err);
 
-/* Host input is looked at only on multiples of this, so that a run repeats exactly. */
+/* Host input is polled only at multiples of this many cycles, so that a run repeats exactly. */
 #define HOST_POLL_CYCLES (1ULL << 20)
 
-/* Far enough to mean never, yet safe to add any delay to. */
+/* A cycle far enough off to mean never, yet safe to add any delay to. */
 #define LAST_CYCLE (1ULL << 62)
 
 /* Between calls of cpu_run: lets devices see new input, and writes out what the guest sent. */
 bool machine_poll_host(struct machine *machine, struct error *err);
 
-/* The second half of that alone. */
+/* Writes out what the guest sent, and the observers' buffers. */
 bool machine_flush(const struct machine *machine, struct error *err);
 
 /* From now on host input passes through machine->input_log. */
 bool machine_log_input(struct machine *machine, struct error *err);
 
-/* Whether host input may yet come that would interrupt the processor, or that it polls for. */
+/* Whether host input may yet come that would interrupt the guest, or that the guest polls for. */
 bool machine_expects_input(const struct machine *machine);
 
-/* Sleeps until such input comes, a signal arrives or the time is up. True for the first. */
+/* Sleeps until such input comes (true), a signal arrives or the time is up. */
 bool machine_await_input(const struct machine *machine, double seconds);
 
-/* For an embedding program. Devices may share the line. */
+/* Sets an input of the PIC for an embedding program. Devices may share that input. */
 void machine_drive_line(struct machine *machine, uint32_t line, bool raised);
 
-/* Has devices send at once what they still hold. */
+/* Makes devices send their queued output at once. */
 void machine_drain(struct machine *machine);
 
-/* Sends what devices still hold and completes the recordings. */
+/* Drains the devices, flushes, and completes the recordings. */
 bool machine_finish(struct machine *machine, struct error *err);
 
-/* An output of the guest's for which output_was_cut holds, or NULL. */
+/* An output of the guest's that lost bytes after a request to stop, or NULL. */
 const struct output *machine_cut_output(const struct machine *machine);
 
 void machine_destroy(struct machine *machine);

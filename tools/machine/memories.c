@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mem/fill.h"
+#include "support/base/range.h"
 #include "tools/machine/sections.h"
 
 enum { NO_SEED = -1, DEFAULT_SEED = 1 };
@@ -101,13 +102,12 @@ static void clear_bss(struct bus *bus, const struct region *memory, const struct
 	const struct segment *parts = image_parts(image, &count);
 
 	for (const struct segment *part = parts; part < parts + count; part++) {
-		uint64_t address = bss_address(bus, part);
-		uint64_t start = max_u64(address, memory->base);
-		uint64_t end = min_u64(address + part->memory_size - part->file_size,
-				       memory->base + memory->size);
+		struct range bss = range_intersection(
+			range_at(bss_address(bus, part), part->memory_size - part->file_size),
+			range_at(memory->base, memory->size));
 
-		if (start < end)
-			memset(bus->memory + start, 0, end - start);
+		if (range_size(bss))
+			memset(bus->memory + bss.start, 0, range_size(bss));
 	}
 }
 
@@ -173,8 +173,7 @@ bool load_memories(struct bus *bus, const struct config *config, const struct im
 			return false;
 	if (!fill_memories(bus, config, image, err))
 		return false;
-	/* A program may read its own headers, so they are loaded if they fit, but over no section.
-	 */
+	/* A program may read its own ELF headers, so segments go in first, then sections. */
 	if (segments != parts)
 		copy_segments(bus, segments, segment_count);
 	copy_segments(bus, parts, part_count);

@@ -6,10 +6,10 @@
 #include "support/config/config.h"
 #include "support/image/image.h"
 
-/* Before the bus is opened. */
+/* Adds a region for each memory section. Call before the bus is opened. */
 bool attach_memories(struct bus *bus, const struct config *config, struct error *err);
 
-/* After it. Fills the memories as their types say, then loads the image. */
+/* Once the bus is open: fills the memories as their types say, then loads the image. */
 bool load_memories(struct bus *bus, const struct config *config, const struct image *image,
 		   const char *image_path, struct error *err);
 

@@ -25,7 +25,7 @@ static void reboot(struct nop_calls *calls, struct cpu *cpu)
 	stop(calls, cpu, panicked ? EXIT_BY_PANIC : EXIT_BY_REBOOT, panicked);
 }
 
-static void end_run(struct nop_calls *calls, struct cpu *cpu, bool silently)
+static void exit_guest(struct nop_calls *calls, struct cpu *cpu, bool silently)
 {
 	uint64_t cycles = calls->clock->now;
 	uint64_t instructions = cpu_instructions(cpu);
@@ -34,7 +34,7 @@ static void end_run(struct nop_calls *calls, struct cpu *cpu, bool silently)
 		stop(calls, cpu, EXIT_BY_PANIC, 1);
 	else
 		stop(calls, cpu, EXIT_BY_NOP,
-		     linux_is_halting(&calls->kernel, cpu) ? 0 : cpu_gpr(cpu, NOP_ARGUMENT_GPR));
+		     linux_is_halting(&calls->kernel, cpu) ? 0 : cpu_gpr(cpu, FIRST_ARGUMENT));
 	if (silently)
 		return;
 	output_print(calls->output, "exit(%" PRId32 ")\n", calls->exit_value);
@@ -44,7 +44,7 @@ static void end_run(struct nop_calls *calls, struct cpu *cpu, bool silently)
 		     instructions - calls->marked_instructions);
 }
 
-static void mark(struct nop_calls *calls, const struct cpu *cpu)
+static void mark_counters(struct nop_calls *calls, const struct cpu *cpu)
 {
 	static const char banner[] = "****************** counters reset ******************\n";
 
@@ -56,25 +56,25 @@ static void mark(struct nop_calls *calls, const struct cpu *cpu)
 
 void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k)
 {
-	uint8_t character = (uint8_t)cpu_gpr(cpu, NOP_ARGUMENT_GPR);
+	uint8_t character = (uint8_t)cpu_gpr(cpu, FIRST_ARGUMENT);
 
 	switch (k) {
 	case NOP_EXIT:
 	case NOP_SILENT_EXIT:
-		end_run(calls, cpu, calls->quiet || k == NOP_SILENT_EXIT);
+		exit_guest(calls, cpu, calls->quiet || k == NOP_SILENT_EXIT);
 		break;
 	case NOP_REBOOT:
 		reboot(calls, cpu);
 		break;
 	case NOP_REPORT:
 		output_print(calls->output, "report(0x%08" PRIx32 ");\n",
-			     cpu_gpr(cpu, NOP_ARGUMENT_GPR));
+			     cpu_gpr(cpu, FIRST_ARGUMENT));
 		break;
 	case NOP_PUTC:
 		output_write(calls->output, &character, 1);
 		break;
 	case NOP_MARK:
-		mark(calls, cpu);
+		mark_counters(calls, cpu);
 		break;
 	case NOP_CYCLES:
 		cpu_set_gpr(cpu, RETURN_VALUE, (uint32_t)calls->clock->now);

@@ -1,4 +1,7 @@
-/* What the guest asks of the simulator with l.nop K. The texts are or1ksim's. */
+/*
+ * l.nop calls: what the guest asks of the simulator with l.nop K. The argument is in r3 and a
+ * result in r11. The numbers and the printed texts are or1ksim's.
+ */
 #ifndef TOOLS_MACHINE_NOP_CALLS_H
 #define TOOLS_MACHINE_NOP_CALLS_H
 
@@ -22,8 +25,6 @@ enum nop_call {
 	NOP_REBOOT = 13,
 };
 
-enum { NOP_ARGUMENT_GPR = 3 };
-
 enum exit_cause { EXIT_BY_NOP, EXIT_BY_REBOOT, EXIT_BY_PANIC };
 
 struct nop_calls {
@@ -32,9 +33,9 @@ struct nop_calls {
 	uint64_t clock_period_ps;
 	bool quiet;
 	struct random_sequence random;
-	uint64_t marked_cycles, marked_instructions;
+	uint64_t marked_cycles, marked_instructions; /* at the last NOP_MARK */
 	struct linux_kernel kernel;
-	bool guest_traces;
+	bool guest_traces; /* the guest has switched the text trace on */
 	bool exited;
 	int32_t exit_value;	    /* 0 for a reboot, and 1 for a panic */
 	enum exit_cause exit_cause; /* not saved */

@@ -27,7 +27,7 @@ static struct recorded_region record_region(const struct region *region)
 					 .write_delay = region->write_delay };
 }
 
-/* As --set names it. */
+/* The device's name as --set has it: "uart", or "uart[1]" for the second. */
 static const char *device_name(struct config *config, const struct device *device)
 {
 	const char *name = device->type->section.name;
@@ -42,7 +42,6 @@ static const char *device_name(struct config *config, const struct device *devic
 static bool record_registers(struct machine *machine)
 {
 	struct recording_context *context = &machine->recording_context;
-	struct bytes *list = &machine->recorded_registers;
 
 	for (const struct device *device = machine->devices; device; device = device->next) {
 		struct recorded_register entry = {
@@ -56,12 +55,13 @@ static bool record_registers(struct machine *machine)
 		for (const struct device_register *at = device->type->registers; at->name; at++) {
 			entry.name = at->name;
 			entry.address = section_u32(device->section, "baseaddr") + at->offset;
-			bytes_append(list, &entry, sizeof(entry));
+			if (!vector_push(&machine->recorded_registers, entry))
+				return false;
 		}
 	}
-	context->registers = (const void *)list->data;
-	context->register_count = list->size / sizeof(*context->registers);
-	return !list->failed;
+	context->registers = machine->recorded_registers.items;
+	context->register_count = machine->recorded_registers.count;
+	return true;
 }
 
 static bool records_addresses(const struct recording_target *targets, size_t count)

@@ -4,10 +4,11 @@
 
 #include "tools/machine/machine.h"
 
+/* Fills in machine->recording_context. */
 bool machine_describe_for_recording(struct machine *machine, const struct recording_target *targets,
 				    size_t target_count, struct error *err);
 
-/* Before machine_finish. Does nothing in a run that is not recorded. */
+/* Records how the run ended, if it is recorded. Call before machine_finish. */
 void machine_record_ending(struct machine *machine, enum recorded_ending ending);
 
 #endif

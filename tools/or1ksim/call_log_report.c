@@ -5,14 +5,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/common/text.h"
 
 #define RULE "---------------------------------------------------------------------------\n"
 
 enum { NAME_WIDTH = 24 };
 
-struct target {
+struct called_function {
 	char *name;
 	uint32_t address;
 	uint64_t open, calls, cycles;
@@ -27,73 +27,34 @@ struct open_call {
 struct call_log {
 	bool cumulative;
 	FILE *warnings;
-	struct keyed_list targets; /* by address */
-	struct bytes stack;
+	KEYED_VECTOR(struct called_function) targets; /* by address */
+	VECTOR(struct open_call) stack;
 	uint64_t cycle, opened, closed;
 	size_t deepest;
-	bool out_of_memory;
 };
-
-static struct target *targets_of(const struct call_log *log)
-{
-	return LIST_ITEMS(struct target, log->targets.items);
-}
-
-static size_t target_count(const struct call_log *log)
-{
-	return LIST_COUNT(struct target, log->targets.items);
-}
-
-static struct open_call *stack_of(const struct call_log *log)
-{
-	return LIST_ITEMS(struct open_call, log->stack);
-}
-
-static size_t depth_of(const struct call_log *log)
-{
-	return LIST_COUNT(struct open_call, log->stack);
-}
-
-/* NULL without memory. */
-static struct target *find_target(struct call_log *log, uint32_t address, const char *name)
-{
-	struct target *target =
-		keyed_item(&log->targets, &address, sizeof(address), sizeof(*target));
-
-	if (!target || target->name)
-		return target;
-	*target = (struct target){ .name = strdup(name), .address = address };
-	if (target->name)
-		target->name[text_make_plain(target->name, strlen(name), TEXT_NAME)] = '\0';
-	return target->name ? target : NULL;
-}
 
 static void open_call(struct call_log *log, uint32_t return_address, uint32_t address,
 		      const char *name)
 {
-	struct target *target = find_target(log, address, name);
+	struct called_function *target = keyed_at(&log->targets, &address, sizeof(address));
 
-	if (target) {
-		struct open_call call = { (uint32_t)(target - targets_of(log)), return_address,
-					  log->cycle, 0 };
-
-		bytes_append(&log->stack, &call, sizeof(call));
+	if (!target->name) {
+		*target = (struct called_function){ .name = must_strdup(name), .address = address };
+		target->name[text_make_plain(target->name, strlen(name), TEXT_NAME)] = '\0';
 	}
-	if (!target || log->stack.failed) {
-		log->out_of_memory = true;
-		return;
-	}
+	must_push(&log->stack,
+		  (struct open_call){ log->targets.latest, return_address, log->cycle, 0 });
 	target->open++;
 	log->opened++;
-	log->deepest = max_u64(log->deepest, depth_of(log));
+	log->deepest = max_u64(log->deepest, log->stack.count);
 }
 
 /* Unlike or1ksim's tool, this counts the cycles of a recursive function once. */
 static void close_call(struct call_log *log)
 {
-	size_t depth = depth_of(log) - 1;
-	struct open_call call = stack_of(log)[depth];
-	struct target *target = &targets_of(log)[call.target];
+	size_t depth = log->stack.count - 1;
+	struct open_call call = log->stack.items[depth];
+	struct called_function *target = &log->targets.items[call.target];
 	uint64_t cycles = log->cycle - call.start;
 
 	if (log->cycle < call.start || cycles < call.callee_cycles) {
@@ -103,9 +64,9 @@ static void close_call(struct call_log *log)
 				target->name, call.return_address);
 		cycles = call.callee_cycles;
 	}
-	log->stack.size -= sizeof(call);
+	log->stack.count--;
 	if (depth)
-		stack_of(log)[depth - 1].callee_cycles += cycles;
+		log->stack.items[depth - 1].callee_cycles += cycles;
 	if (!target->calls++)
 		target->first_return = log->closed;
 	log->closed++;
@@ -118,8 +79,8 @@ static void close_call(struct call_log *log)
 
 static void take_return(struct call_log *log, uint32_t address)
 {
-	const struct open_call *stack = stack_of(log);
-	size_t depth = depth_of(log), kept = depth;
+	const struct open_call *stack = log->stack.items;
+	size_t depth = log->stack.count, kept = depth;
 
 	while (kept && stack[kept - 1].return_address != address)
 		kept--;
@@ -131,10 +92,10 @@ static void take_return(struct call_log *log, uint32_t address)
 		fprintf(log->warnings,
 			"WARNING: Missaligned return call for %s (%08" PRIX32 ") "
 			"(found %s @ %08" PRIX32 "), closing.\n",
-			targets_of(log)[stack[depth - 1].target].name,
+			log->targets.items[stack[depth - 1].target].name,
 			stack[depth - 1].return_address,
-			targets_of(log)[stack[kept - 1].target].name, address);
-	while (kept && depth_of(log) >= kept)
+			log->targets.items[stack[kept - 1].target].name, address);
+	while (kept && log->stack.count >= kept)
 		close_call(log);
 }
 
@@ -177,13 +138,11 @@ static bool read_log(struct call_log *log, struct recording *recording, struct e
 	uint64_t number = 1;
 	bool good = getline(&line, &room, recording->stream) > 0;
 
-	if (good && asprintf(&first, "%.*s%s", (int)sizeof(recording->first_record),
-			     (const char *)recording->first_record, line) < 0) {
-		first = NULL;
-		log->out_of_memory = true;
-	}
+	if (good)
+		first = must_asprintf("%.*s%s", (int)sizeof(recording->first_record),
+				      (const char *)recording->first_record, line);
 	good = first && take_record(log, first);
-	while (good && !log->out_of_memory && getline(&line, &room, recording->stream) > 0 &&
+	while (good && getline(&line, &room, recording->stream) > 0 &&
 	       (*line == '+' || *line == '-')) {
 		number++;
 		/* A run that was killed may have left half a line. */
@@ -191,8 +150,6 @@ static bool read_log(struct call_log *log, struct recording *recording, struct e
 	}
 	free(line);
 	free(first);
-	if (log->out_of_memory)
-		return fail_no_memory(err);
 	if (ferror(recording->stream))
 		return fail(err, "cannot read %s: %s", recording->name, strerror(errno));
 	return good || fail(err, "%s: line %" PRIu64 " is no record of a call log", recording->name,
@@ -201,7 +158,7 @@ static bool read_log(struct call_log *log, struct recording *recording, struct e
 
 static int compare_targets(const void *left, const void *right)
 {
-	const struct target *a = left, *b = right;
+	const struct called_function *a = left, *b = right;
 
 	if (a->cycles != b->cycles)
 		return a->cycles < b->cycles ? 1 : -1;
@@ -211,16 +168,15 @@ static int compare_targets(const void *left, const void *right)
 /* To the letter, "cyles" included, since scripts read it. */
 static void put_table(struct call_log *log, FILE *out)
 {
-	size_t count = target_count(log), rows = 0;
+	size_t count = log->targets.count, rows = 0;
 
 	fputs(log->cumulative ? "CUMULATIVE TIMES\n" RULE : RULE, out);
 	fputs("|function name            |addr    |# calls |avg cycles  |total cyles     |\n"
 	      "|-------------------------+--------+--------+------------+----------------|\n",
 	      out);
-	if (count)
-		qsort(targets_of(log), count, sizeof(struct target), compare_targets);
+	vector_sort(&log->targets, compare_targets);
 	for (size_t i = 0; i < count; i++) {
-		const struct target *target = &targets_of(log)[i];
+		const struct called_function *target = &log->targets.items[i];
 		double cycles = (double)target->cycles;
 
 		if (!target->calls)
@@ -245,9 +201,9 @@ bool call_log_report(struct recording *recording, bool cumulative, FILE *out, FI
 
 	if (done)
 		put_table(&log, out);
-	for (size_t i = 0; i < target_count(&log); i++)
-		free(targets_of(&log)[i].name);
-	keyed_list_clear(&log.targets);
-	bytes_free(&log.stack);
+	for (size_t i = 0; i < log.targets.count; i++)
+		free(log.targets.items[i].name);
+	keyed_free(&log.targets);
+	vector_free(&log.stack);
 	return done && text_flush(out, err);
 }

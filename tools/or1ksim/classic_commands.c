@@ -162,7 +162,7 @@ static bool patch_memory(struct session *session, char *arguments)
 	return write_virtual(session->debugger, numbers[0], bytes, sizeof(bytes), session->err);
 }
 
-/* Upwards, so a copy onto its own tail repeats the start. */
+/* Copies upwards, so a copy onto its own tail repeats the start. */
 static bool copy_memory(struct session *session, char *arguments)
 {
 	uint32_t numbers[3];
@@ -185,7 +185,7 @@ static bool copy_memory(struct session *session, char *arguments)
 	return true;
 }
 
-/* Leaves the range in session->dumped, where it is for the next command without arguments. */
+/* Leaves the range in session->dumped, which a later command without arguments reuses. */
 static bool parse_range(struct session *session, char *arguments, struct words *words)
 {
 	uint32_t from, to;

@@ -43,8 +43,8 @@ static struct key_list list_changed_keys(const struct config *config, uint32_t t
 }
 
 /*
- * A unit that is off by default and whose keys were set without any word on `enabled`. The many
- * copies of or1ksim's sample file do that to VAPI on purpose.
+ * Whether a unit that is off by default had keys set, but not `enabled`. The many copies of
+ * or1ksim's sample file do that to VAPI on purpose.
  */
 static bool was_left_off(const struct section *section)
 {

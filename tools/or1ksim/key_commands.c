@@ -44,7 +44,7 @@ static bool choose_key(struct session *session, const struct section_type *type,
 	return false;
 }
 
-/* History would not be true of a machine whose make-up changed on the way. */
+/* A key that shapes the machine is fixed, or its history could not be replayed. */
 static bool can_change(const char *section, const char *key)
 {
 	if (strcmp(section, "sim") == 0)

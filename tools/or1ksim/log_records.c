@@ -6,13 +6,13 @@
 #include "cpu/core/spr.h"
 #include "cpu/isa/disassemble.h"
 
-enum { CELL_COLUMNS = 13, LEAST_CELLS = 3, REGISTERS = 32 };
+enum { CELL_COLUMNS = 13, LEAST_CELLS = 3 };
 
 static void write_state(struct output *out, const struct cpu *cpu, const struct step_report *step)
 {
 	output_print(out, "\nEXECUTED(%11" PRIu64 "): %08" PRIx32 ":  %08" PRIx32 "\n",
 		     cpu_instructions(cpu), step->pc, step->insn.word);
-	for (uint32_t i = 0; i < REGISTERS; i++)
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
 		output_print(out, "GPR%2" PRIu32 ": %08" PRIx32 "  %s", i, cpu_gpr(cpu, i),
 			     i % 4 == 3 ? "\n" : "");
 	output_print(out,
@@ -22,6 +22,7 @@ static void write_state(struct output *out, const struct cpu *cpu, const struct 
 		     cpu_spr(cpu, SPR_ESR));
 }
 
+/* The columns of operand values before an instruction in a "software" log. */
 struct cells {
 	struct output *out;
 	const struct cpu *cpu;

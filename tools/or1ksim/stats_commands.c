@@ -1,4 +1,4 @@
-/* or1ksim's `hist` and `stats`. What needs every instruction gets them by replaying history. */
+/* or1ksim's `hist` and `stats`. Those that need every instruction replay the history. */
 #include <stdlib.h>
 
 #include "cpu/core/spr.h"
@@ -8,7 +8,7 @@
 
 enum { RECENT_INSTRUCTIONS = 200 };
 
-struct replay {
+struct pc_visitor {
 	void (*visit)(void *context, uint32_t pc);
 	void *context;
 	uint64_t end; /* an instruction count */
@@ -16,14 +16,14 @@ struct replay {
 
 static bool visit_last(void *self, const struct machine *machine)
 {
-	const struct replay *replay = self;
+	const struct pc_visitor *visitor = self;
 
-	replay->visit(replay->context, cpu_spr(machine->cpu, SPR_PPC));
-	return cpu_instructions(machine->cpu) >= replay->end;
+	visitor->visit(visitor->context, cpu_spr(machine->cpu, SPR_PPC));
+	return cpu_instructions(machine->cpu) >= visitor->end;
 }
 
 /* Visits the instructions after number `first`, and ends where it began, even if interrupted. */
-static bool replay_from(struct session *session, uint64_t first, struct replay replay)
+static bool replay_from(struct session *session, uint64_t first, struct pc_visitor visitor)
 {
 	const struct cpu *cpu = session->machine->cpu;
 	uint64_t now = cpu_instructions(cpu);
@@ -37,11 +37,11 @@ static bool replay_from(struct session *session, uint64_t first, struct replay r
 		return fail(session->err, "Simulation history disabled.");
 	if (!request.instructions)
 		return true;
-	replay.end = now;
+	visitor.end = now;
 	breakpoints_suspend(session, true);
 	debugger_resume(session->debugger, &request);
 	while (cpu_instructions(cpu) < now && !debugger_must_end(session->debugger)) {
-		request = (struct resume_request){ .arrived = visit_last, .context = &replay };
+		request = (struct resume_request){ .arrived = visit_last, .context = &visitor };
 		if (session_is_interrupted(session))
 			request = (struct resume_request){ .instructions =
 								   now - cpu_instructions(cpu) };
@@ -52,14 +52,14 @@ static bool replay_from(struct session *session, uint64_t first, struct replay r
 	return !session_is_interrupted(session) || fail(session->err, "Interrupted.");
 }
 
-struct recent {
+struct recent_pcs {
 	uint32_t pcs[RECENT_INSTRUCTIONS];
 	size_t count;
 };
 
 static void note_recent(void *self, uint32_t pc)
 {
-	struct recent *recent = self;
+	struct recent_pcs *recent = self;
 
 	if (recent->count < RECENT_INSTRUCTIONS)
 		recent->pcs[recent->count++] = pc;
@@ -68,10 +68,10 @@ static void note_recent(void *self, uint32_t pc)
 static bool show_recent(struct session *session, char *arguments UNUSED)
 {
 	uint64_t now = cpu_instructions(session->machine->cpu);
-	struct recent recent = { .count = 0 };
+	struct recent_pcs recent = { .count = 0 };
 
 	if (!replay_from(session, now - min_u64(now, RECENT_INSTRUCTIONS),
-			 (struct replay){ note_recent, &recent, 0 }))
+			 (struct pc_visitor){ note_recent, &recent, 0 }))
 		return false;
 	for (size_t i = 0; i < recent.count; i++) {
 		show_classic_line(session, SPACE_CODE, recent.pcs[i]);
@@ -116,7 +116,7 @@ static uint32_t class_of(uint32_t opcode)
 enum usage_group { USAGE_SINGLES = 2, USAGE_PAIRS, USAGE_CLASS_PAIRS };
 enum { PAIR_COUNT = OPCODE_COUNT * OPCODE_COUNT };
 
-struct usage {
+struct insn_usage {
 	const struct machine *machine;
 	enum usage_group group;
 	uint8_t kinds[OPCODE_COUNT];
@@ -139,7 +139,7 @@ static bool depends_on(const struct insn *insn, const struct insn *previous)
 
 static void note_usage(void *self, uint32_t pc)
 {
-	struct usage *usage = self;
+	struct insn_usage *usage = self;
 	struct insn insn = inspect_insn(usage->machine, pc);
 	uint32_t key = usage->kinds[insn.opcode];
 
@@ -159,7 +159,7 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-static void print_usage_row(FILE *out, const struct usage *usage, uint32_t key)
+static void print_usage_row(FILE *out, const struct insn_usage *usage, uint32_t key)
 {
 	uint32_t first = key / OPCODE_COUNT, second = key % OPCODE_COUNT;
 	bool by_class = usage->group == USAGE_CLASS_PAIRS;
@@ -179,7 +179,7 @@ static void print_usage_row(FILE *out, const struct usage *usage, uint32_t key)
 
 static bool show_usage(struct session *session, enum usage_group group)
 {
-	struct usage *usage = calloc(1, sizeof(*usage));
+	struct insn_usage *usage = calloc(1, sizeof(*usage));
 	bool replayed;
 
 	if (!usage)
@@ -190,7 +190,7 @@ static bool show_usage(struct session *session, enum usage_group group)
 		usage->kinds[opcode] =
 			(uint8_t)(group == USAGE_CLASS_PAIRS ? class_of(opcode) : opcode);
 	replayed = replay_from(session, session->counted_from.totals.instructions,
-			       (struct replay){ note_usage, usage, 0 });
+			       (struct pc_visitor){ note_usage, usage, 0 });
 	for (uint32_t i = 0; replayed && i < usage->used; i++)
 		print_usage_row(session->out, usage, usage->order[i]);
 	if (replayed)

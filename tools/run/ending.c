@@ -1,4 +1,4 @@
-/* How a run ends: its last words and its exit status. */
+/* How a run ends: its final message and its exit status. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -31,7 +31,7 @@ const char *ending_name(enum ending ending)
 	return names[ending];
 }
 
-static struct error describe_place(const struct machine *machine)
+static struct error describe_pc(const struct machine *machine)
 {
 	uint32_t pc = cpu_pc(machine->cpu);
 	const struct symbol *function = image_function_at(machine->setup.image, pc);
@@ -63,7 +63,7 @@ static int explain_early_end(struct run *run)
 {
 	const struct limits *limits = &run->control->limits;
 	struct error *text = &run->outcome.explanation;
-	struct error place = describe_place(run->machine);
+	struct error place = describe_pc(run->machine);
 	int stop = run->control->requests->stop;
 
 	switch (run->outcome.ending) {
@@ -130,7 +130,7 @@ static int status_of_ending(struct run *run)
 }
 
 /* What follows a finding, be it a wrong result, a hang or a limit, is likely its consequence. */
-static int settle(struct run *run)
+static int exit_status(struct run *run)
 {
 	enum ending ending = run->outcome.ending;
 	int status = status_of_ending(run);
@@ -177,7 +177,7 @@ static enum ending finish(struct run *run)
 	return requested_ending(run->control->requests);
 }
 
-static enum ending refine(const struct run *run, enum ending ending)
+static enum ending refine_ending(const struct run *run, enum ending ending)
 {
 	const struct machine *machine = run->machine;
 
@@ -193,8 +193,8 @@ struct outcome run_predict_outcome(const struct run *run, enum ending ending)
 {
 	struct run trial = *run;
 
-	trial.outcome.ending = refine(run, ending);
-	trial.outcome.status = settle(&trial);
+	trial.outcome.ending = refine_ending(run, ending);
+	trial.outcome.status = exit_status(&trial);
 	return trial.outcome;
 }
 
@@ -218,10 +218,10 @@ struct outcome run_end(struct run *run, enum ending ending)
 	struct outcome *outcome = &run->outcome;
 
 	progress_erase(run->control->progress);
-	outcome->ending = refine(run, ending);
+	outcome->ending = refine_ending(run, ending);
 	outcome->ending = finish(run);
 	outcome->seconds = wall_clock() - run->start;
 	report_ending(run, outcome->ending);
-	outcome->status = settle(run);
+	outcome->status = exit_status(run);
 	return *outcome;
 }

@@ -6,12 +6,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Zeroed, it shows nothing. */
+/* A zeroed one shows nothing. */
 struct progress {
 	FILE *terminal;
 	bool shown, says_waiting;
-	bool guest_wrote, mid_line;
-	double due;	    /* seconds into the run */
+	bool guest_wrote;   /* since the last update */
+	bool mid_line;	    /* the guest has left its line open */
+	double due;	    /* when the line is next drawn, in seconds into the run */
 	double quiet_since; /* when the guest last wrote */
 };
 

@@ -7,15 +7,15 @@
 
 #define LONGEST_SLICE (1ULL << 60)
 
-/* A signal that comes just before a sleep is noticed after this long. */
-#define LONGEST_NAP 0.25
-#define WAKEFUL_NAP 0.02
-#define QUICK_SLICE 0.01
+/* In seconds. A signal that comes just before a sleep is noticed only after the sleep. */
+#define LONGEST_SLEEP 0.25
+#define SLEEP_WITH_WAKE 0.02
+#define QUICK_SLICE 0.01 /* idle slices that take less than this are lengthened */
 
 /* What one call of cpu_run did. */
-struct slice {
+struct slice_result {
 	enum cpu_stop stop;
-	bool whole; /* it ran to its end */
+	bool whole; /* the slice ran up to the next poll of the host */
 	uint64_t cycles, skipped_cycles, instructions;
 	double seconds;
 };
@@ -34,27 +34,28 @@ static uint64_t slice_end(const struct run *run)
 	return min_u64(boundary, next_logged_stop(run->machine));
 }
 
-static struct slice run_slice(struct run *run)
+static struct slice_result run_slice(struct run *run)
 {
 	const struct limits *limits = &run->control->limits;
 	struct cpu *cpu = run->machine->cpu;
 	const struct clock *clock = &run->machine->clock;
 	uint64_t boundary = slice_end(run);
-	struct slice before = { .cycles = clock->now,
-				.skipped_cycles = cpu_skipped_cycles(cpu),
-				.instructions = cpu_instructions(cpu),
-				.seconds = wall_clock() };
+	struct slice_result before = { .cycles = clock->now,
+				       .skipped_cycles = cpu_skipped_cycles(cpu),
+				       .instructions = cpu_instructions(cpu),
+				       .seconds = wall_clock() };
 	uint64_t end = min_u64(min_u64(limits->cycles, script_deadline(run->monitors->script)),
 			       min_u64(run->replay_end, run->split_at));
 	enum cpu_stop stop =
 		cpu_run(cpu, min_u64(boundary, end), min_u64(limits->instructions, run->pause_at));
 
-	return (struct slice){ .stop = stop,
-			       .whole = clock->now >= boundary,
-			       .cycles = clock->now - before.cycles,
-			       .skipped_cycles = cpu_skipped_cycles(cpu) - before.skipped_cycles,
-			       .instructions = cpu_instructions(cpu) - before.instructions,
-			       .seconds = wall_clock() - before.seconds };
+	return (struct slice_result){ .stop = stop,
+				      .whole = clock->now >= boundary,
+				      .cycles = clock->now - before.cycles,
+				      .skipped_cycles =
+					      cpu_skipped_cycles(cpu) - before.skipped_cycles,
+				      .instructions = cpu_instructions(cpu) - before.instructions,
+				      .seconds = wall_clock() - before.seconds };
 }
 
 static void show_progress(const struct run *run)
@@ -66,11 +67,11 @@ static void show_progress(const struct run *run)
 static void sleep_unless_input(const struct run *run, double seconds)
 {
 	double end = wall_clock() + seconds;
-	double nap = run->wake ? WAKEFUL_NAP : LONGEST_NAP;
+	double step = run->wake ? SLEEP_WITH_WAKE : LONGEST_SLEEP;
 
 	while (seconds > 0 && !run->control->requests->stop) {
 		if ((run->wake && run->wake(run->context)) ||
-		    machine_await_input(run->machine, seconds < nap ? seconds : nap))
+		    machine_await_input(run->machine, seconds < step ? seconds : step))
 			return;
 		if (machine_expects_input(run->machine))
 			progress_wait(run->control->progress, wall_clock() - run->start);
@@ -84,7 +85,7 @@ static bool has_count_limit(const struct limits *limits)
 }
 
 /* Nothing will ever happen again, but a user who gave a limit expects to reach it. */
-static enum ending outlast(struct run *run, const struct slice *slice)
+static enum ending idle_until_limit(struct run *run, const struct slice_result *slice)
 {
 	const struct limits *limits = &run->control->limits;
 
@@ -100,13 +101,13 @@ static enum ending outlast(struct run *run, const struct slice *slice)
 	return END_NONE;
 }
 
-static bool is_waiting(const struct machine *machine, const struct slice *slice)
+static bool is_waiting(const struct machine *machine, const struct slice_result *slice)
 {
 	return slice->stop == CPU_WAITING && machine->clock.deadline == NEVER;
 }
 
 /* A guest that idles while someone may type keeps to real time, which leaves the host idle too. */
-static enum ending pass_idle_time(struct run *run, const struct slice *slice)
+static enum ending pass_idle_time(struct run *run, const struct slice_result *slice)
 {
 	const struct machine *machine = run->machine;
 	bool waiting = is_waiting(machine, slice);
@@ -117,7 +118,7 @@ static enum ending pass_idle_time(struct run *run, const struct slice *slice)
 	if (!waiting && slice->skipped_cycles < slice->cycles - slice->cycles / 8)
 		return END_NONE;
 	if (!machine_expects_input(machine))
-		return waiting ? outlast(run, slice) : END_NONE;
+		return waiting ? idle_until_limit(run, slice) : END_NONE;
 	if (waiting && !has_count_limit(&run->control->limits))
 		sleep_unless_input(run, 1e9);
 	else
@@ -149,8 +150,8 @@ static enum ending find_reached_limit(const struct run *run)
 	return requested_ending(control->requests);
 }
 
-/* While input is known to be coming, nothing but a panic is hopeless. */
-static enum verdict judge(const struct run *run, const struct slice *slice)
+/* While an input log has more to deliver, only a panic counts as a hang. */
+static enum verdict judge_hang(const struct run *run, const struct slice_result *slice)
 {
 	const struct machine *machine = run->machine;
 
@@ -163,7 +164,7 @@ static enum verdict judge(const struct run *run, const struct slice *slice)
 	return diagnosis_judge(run->monitors->diagnosis, is_waiting(machine, slice));
 }
 
-static enum ending end_slice(struct run *run, const struct slice *slice)
+static enum ending end_slice(struct run *run, const struct slice_result *slice)
 {
 	enum ending limit = find_reached_limit(run);
 	enum verdict verdict;
@@ -176,7 +177,7 @@ static enum ending end_slice(struct run *run, const struct slice *slice)
 			diagnosis_pause(run->monitors->diagnosis);
 		return END_NONE;
 	}
-	verdict = judge(run, slice);
+	verdict = judge_hang(run, slice);
 	if (verdict == VERDICT_STUCK || verdict == VERDICT_DONE)
 		return verdict == VERDICT_STUCK ? END_STUCK : END_SCRIPT;
 	return verdict == VERDICT_NONE && limit == END_NONE ? pass_idle_time(run, slice) : END_NONE;
@@ -185,7 +186,7 @@ static enum ending end_slice(struct run *run, const struct slice *slice)
 static enum ending advance(struct run *run)
 {
 	struct machine *machine = run->machine;
-	struct slice slice;
+	struct slice_result slice;
 
 	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
 		machine_set_tracing(machine, !machine_is_tracing(machine));
@@ -203,7 +204,7 @@ static enum ending advance(struct run *run)
 		error_set(&run->outcome.explanation, "out of memory");
 		return END_ERROR;
 	}
-	/* So that a debugger's stops do not change when input arrives. */
+	/* Only a whole slice polls, so a debugger's stops do not change when input arrives. */
 	if (!slice.whole)
 		return end_slice(run, &slice);
 	/* Closing the recorder will say why it failed. */

@@ -1,4 +1,7 @@
-/* Runs a machine to its end against the wall clock: limits, signals, idling and progress. */
+/*
+ * Runs a machine to its end against the wall clock: limits, signals, idling and progress. A run is
+ * made of slices. A slice is one call of cpu_run, up to the next cycle at which the host is polled.
+ */
 #ifndef TOOLS_RUN_RUN_H
 #define TOOLS_RUN_RUN_H
 
@@ -21,7 +24,7 @@ enum ending {
 	END_SUSPEND,
 	END_REBOOT,
 	END_STUCK,
-	END_PANIC, /* like END_REBOOT, only in an outcome: it refines END_EXIT or END_STUCK */
+	END_PANIC, /* this and END_REBOOT occur only in an outcome, for END_EXIT or END_STUCK */
 	END_CYCLE_LIMIT,
 	END_INSTRUCTION_LIMIT,
 	END_TIMEOUT,
@@ -76,11 +79,11 @@ struct run {
 	uint64_t slice_cycles;
 	sig_atomic_t trace_toggles;
 
-	/* For the caller to set. */
-	uint64_t pause_at;   /* an instruction count, or NEVER */
-	uint64_t split_at;   /* a cycle that divides a slice in two, or NEVER */
+	/* The caller may set these between slices. */
+	uint64_t pause_at;   /* an instruction count to stop at, or NEVER */
+	uint64_t split_at;   /* a cycle to stop at without polling the host, or NEVER */
 	uint64_t replay_end; /* the cycle of END_OF_REPLAY, or NEVER */
-	/* Asked while the host sleeps; true ends the slice. Or NULL. */
+	/* Called now and then while the run sleeps; true ends the sleep. May be NULL. */
 	bool (*wake)(void *context);
 	void *context;
 
@@ -92,13 +95,13 @@ struct run run_begin(struct machine *machine, const struct run_control *control)
 /* Runs one slice, unless a limit has been reached. END_NONE if the run can go on. */
 enum ending run_advance(struct run *run);
 
-/* What the outcome would be. The run can still go on, if the machine is changed. */
+/* The outcome that run_end would give. The run can still go on, if the machine is changed. */
 struct outcome run_predict_outcome(const struct run *run, enum ending ending);
 
-/* Finishes the machine. */
+/* Finishes the machine, and prints what the monitors still have to say. */
 struct outcome run_end(struct run *run, enum ending ending);
 
-/* END_TIMEOUT, END_SIGNAL or END_NONE. */
+/* The ending that a signal has asked for: END_TIMEOUT, END_SIGNAL or END_NONE. */
 enum ending requested_ending(const struct requests *requests);
 
 const char *ending_name(enum ending ending);

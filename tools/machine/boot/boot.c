@@ -9,7 +9,7 @@
 
 #define TREE_MAGIC 0xd00dfeed
 
-enum { TREE_ARGUMENT = 3, TREE_HEADER_BYTES = 40, MOST_TREE_BYTES = 1 << 20 };
+enum { TREE_HEADER_BYTES = 40, MOST_TREE_BYTES = 1 << 20 };
 
 /* Linux maps all its RAM from 0xc0000000 up, and keeps the top of that gigabyte for itself. */
 enum { MOST_RAM_BYTES = 0x3f000000 };
@@ -22,7 +22,7 @@ const struct config_key boot_keys[] = {
 	{ .name = NULL },
 };
 
-/* Later kernels always hold a tiny tree that has only a root. */
+/* Whether a device tree is built in. The tiny root-only tree of newer kernels does not count. */
 static bool holds_tree(const struct segment *segment)
 {
 	enum { ALIGNMENT = 8, LEAST_BYTES = 128, OLDEST_VERSION = 24 };
@@ -56,12 +56,12 @@ static bool is_ram(const struct region *region)
 	return region && region->kind == REGION_RAM;
 }
 
-/* Linux takes all between its first and its last RAM for memory, so it gets one stretch. */
-static struct extent find_ram(const struct machine *machine)
+/* Linux takes all between its first and its last RAM for memory, so it gets one range. */
+static struct range find_ram(const struct machine *machine)
 {
 	const struct bus *bus = &machine->bus;
 	const struct region *region = is_ram(bus_find(bus, 0)) ? bus_find(bus, 0) : bus->main;
-	struct extent ram = { 0 };
+	struct range ram = { 0 };
 
 	if (region)
 		ram.start = ram.end = region->base;
@@ -78,14 +78,14 @@ static uint64_t round_to_page(uint64_t size)
 	return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
 }
 
-static uint64_t end_of_program(const struct image *image, struct extent ram)
+static uint64_t end_of_program(const struct image *image, struct range ram)
 {
 	size_t count = 0;
 	const struct segment *segments = image ? image_segments(image, &count) : NULL;
 	uint64_t end = ram.start;
 
 	for (const struct segment *at = segments; at < segments + count; at++) {
-		bool runs_in_ram = at->linked_address >= ram.start && at->linked_address < ram.end;
+		bool runs_in_ram = range_contains(ram, at->linked_address);
 
 		if (runs_in_ram)
 			end = max_u64(end, (uint64_t)at->linked_address + at->memory_size);
@@ -97,10 +97,10 @@ static uint64_t end_of_program(const struct image *image, struct extent ram)
 }
 
 /*
- * The middle of RAM if there is room: a raw kernel's .bss follows it unannounced, and Linux
- * allocates from the top before it has copied the tree.
+ * Chooses the middle of RAM if there is room: a raw kernel's .bss follows its image unannounced,
+ * and Linux allocates from the top before it has copied the tree.
  */
-static bool find_room(const struct machine *machine, struct extent ram, uint64_t size,
+static bool find_room(const struct machine *machine, struct range ram, uint64_t size,
 		      uint64_t *address, struct error *err)
 {
 	uint64_t lowest = round_to_page(end_of_program(machine->setup.image, ram));
@@ -117,7 +117,7 @@ static bool find_room(const struct machine *machine, struct extent ram, uint64_t
 		    size, ram.end - min_u64(lowest, ram.end));
 }
 
-/* Stops soon after `most` bytes. */
+/* Reads the file that the key names, but stops soon after `most` bytes. */
 static bool read_file(const struct section *section, const char *key, uint64_t most,
 		      struct bytes *bytes, struct error *err)
 {
@@ -152,29 +152,29 @@ static bool read_tree(struct bytes *tree, const struct section *section, struct 
 	       fail(err, "%s: a device tree cannot be over 1 MiB long", path);
 }
 
-static bool gives(const struct section *section, const char *key)
+static bool has_text(const struct section *section, const char *key)
 {
 	return section_text(section, key, "")[0];
 }
 
-/* Filling in /chosen twice gives the tree's size before the initrd's address is known. */
-static bool place(struct boot *boot, struct machine *machine, const struct bytes *initrd,
-		  const char *name, struct error *err)
+/* Filling in /chosen twice has_text the tree's size before the initrd's address is known. */
+static bool place_tree_and_initrd(struct boot *boot, struct machine *machine,
+				  const struct bytes *initrd, const char *name, struct error *err)
 {
 	const struct section *section = config_section(machine->setup.config, "linux");
 	const char *command_line = section_text(section, "append", NULL);
 	uint64_t initrd_room = round_to_page(initrd->size);
-	struct extent extent = { 0, initrd->size };
+	struct range placed = { 0, initrd->size };
 
-	if (!device_tree_choose(&boot->tree, name, command_line, extent, err) ||
-	    !find_room(machine, find_ram(machine), initrd_room + boot->tree.size, &extent.start,
+	if (!device_tree_set_chosen(&boot->tree, name, command_line, placed, err) ||
+	    !find_room(machine, find_ram(machine), initrd_room + boot->tree.size, &placed.start,
 		       err))
 		return false;
-	extent.end += extent.start;
-	if (!device_tree_choose(&boot->tree, name, command_line, extent, err))
+	placed.end += placed.start;
+	if (!device_tree_set_chosen(&boot->tree, name, command_line, placed, err))
 		return false;
-	boot->tree_address = (uint32_t)(extent.start + initrd_room);
-	boot->initrd_address = (uint32_t)extent.start;
+	boot->tree_address = (uint32_t)(placed.start + initrd_room);
+	boot->initrd_address = (uint32_t)placed.start;
 	boot->initrd_size = (uint32_t)initrd->size;
 	if (initrd->size)
 		bus_copy_in(&machine->bus, boot->initrd_address, initrd->data, initrd->size, true);
@@ -186,10 +186,10 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 {
 	const struct section *section = config_section(machine->setup.config, "linux");
 	const char *source = section_text(section, "dtb", "");
-	bool asked = section_names(section, "append") || gives(section, "initrd") ||
-		     gives(section, "dump_dtb");
+	bool asked = section_names(section, "append") || has_text(section, "initrd") ||
+		     has_text(section, "dump_dtb");
 	bool generated = !source[0] || strcmp(source, "auto") == 0;
-	struct extent ram = find_ram(machine);
+	struct range ram = find_ram(machine);
 	struct bytes initrd = { 0 };
 	bool good;
 
@@ -202,9 +202,10 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 		return true;
 	good = (generated ? device_tree_generate(&boot->tree, machine, ram, err)
 			  : read_tree(&boot->tree, section, err)) &&
-	       (!gives(section, "initrd") ||
-		read_file(section, "initrd", ram.end - ram.start, &initrd, err)) &&
-	       place(boot, machine, &initrd, generated ? "the device tree" : source, err);
+	       (!has_text(section, "initrd") ||
+		read_file(section, "initrd", range_size(ram), &initrd, err)) &&
+	       place_tree_and_initrd(boot, machine, &initrd, generated ? "the device tree" : source,
+				     err);
 	bytes_free(&initrd);
 	return good;
 }
@@ -245,11 +246,6 @@ bool boot_dump(const struct boot *boot, const struct config *config, struct erro
 bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err)
 {
 	if (boot->tree.size)
-		cpu_set_gpr(machine->cpu, TREE_ARGUMENT, boot->tree_address);
+		cpu_set_gpr(machine->cpu, FIRST_ARGUMENT, boot->tree_address);
 	return boot_dump(boot, machine->setup.config, err);
-}
-
-void boot_free(struct boot *boot)
-{
-	bytes_free(&boot->tree);
 }

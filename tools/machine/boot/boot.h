@@ -9,15 +9,15 @@
 struct machine;
 
 struct boot {
-	struct bytes tree; /* empty if the program gets none */
+	struct bytes tree; /* empty if the program gets none; the owner frees it */
 	uint32_t tree_address;
 	uint32_t initrd_address, initrd_size;
 };
 
-/* Of section linux. */
+/* The keys of section linux. */
 extern const struct config_key boot_keys[];
 
-/* Once the program is loaded and the devices are open. */
+/* Places the tree and the initrd, once the program is loaded and the devices are open. */
 bool boot_load(struct boot *boot, struct machine *machine, struct error *err);
 
 /* Add the files that boot_load reads, and the one that boot_dump writes, to those of the run. */
@@ -27,9 +27,7 @@ bool boot_add_dump(const struct config *config, struct file_set *files, struct e
 /* Writes the tree to its file, if the configuration names one. */
 bool boot_dump(const struct boot *boot, const struct config *config, struct error *err);
 
-/* Does that, and gives the processor the tree's address in r3. */
+/* Calls boot_dump, and gives the processor the tree's address in r3. */
 bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err);
-
-void boot_free(struct boot *boot);
 
 #endif

@@ -9,29 +9,29 @@
 enum { PIC_HANDLE = 1, ROOM_FOR_A_NODE = 1024, NODES_BESIDE_DEVICES = 4 };
 
 /* Keeps the first error, so that the writing need not be checked step by step. */
-struct writer {
+struct tree_writer {
 	void *tree;
 	int error;
 	uint32_t hertz;
 };
 
-static void check(struct writer *writer, int result)
+static void check(struct tree_writer *writer, int result)
 {
 	if (result < 0 && !writer->error)
 		writer->error = result;
 }
 
-static void put_bytes(struct writer *writer, const char *name, const void *bytes, size_t size)
+static void put_bytes(struct tree_writer *writer, const char *name, const void *bytes, size_t size)
 {
 	check(writer, fdt_property(writer->tree, name, bytes, (int)size));
 }
 
-static void put_text(struct writer *writer, const char *name, const char *text)
+static void put_text(struct tree_writer *writer, const char *name, const char *text)
 {
 	put_bytes(writer, name, text, strlen(text) + 1);
 }
 
-static void put_texts(struct writer *writer, const char *name, const char *const *texts)
+static void put_texts(struct tree_writer *writer, const char *name, const char *const *texts)
 {
 	struct bytes list = { 0 };
 
@@ -44,22 +44,22 @@ static void put_texts(struct writer *writer, const char *name, const char *const
 	bytes_free(&list);
 }
 
-static void put_number(struct writer *writer, const char *name, uint32_t value)
+static void put_number(struct tree_writer *writer, const char *name, uint32_t value)
 {
 	check(writer, fdt_property_u32(writer->tree, name, value));
 }
 
-static void put_window(struct writer *writer, uint64_t base, uint64_t size)
+static void put_window(struct tree_writer *writer, uint64_t base, uint64_t size)
 {
 	check(writer, fdt_property_u64(writer->tree, "reg", base << 32 | size));
 }
 
-static void begin(struct writer *writer, const char *name)
+static void begin(struct tree_writer *writer, const char *name)
 {
 	check(writer, fdt_begin_node(writer->tree, name));
 }
 
-static void end(struct writer *writer)
+static void end(struct tree_writer *writer)
 {
 	check(writer, fdt_end_node(writer->tree));
 }
@@ -91,7 +91,7 @@ static const char *fastest_console(uint32_t hertz)
 }
 
 /* Each console gets an alias, and the first takes the kernel's log. */
-static void put_console(struct writer *writer, const struct machine *machine)
+static void put_console(struct tree_writer *writer, const struct machine *machine)
 {
 	struct error name;
 	struct error path;
@@ -114,16 +114,16 @@ static void put_console(struct writer *writer, const struct machine *machine)
 	end(writer);
 }
 
-static void put_memory(struct writer *writer, struct extent ram)
+static void put_memory(struct tree_writer *writer, struct range ram)
 {
 	begin(writer, node_name("memory", ram.start).message);
 	put_text(writer, "device_type", "memory");
-	put_window(writer, ram.start, ram.end - ram.start);
+	put_window(writer, ram.start, range_size(ram));
 	end(writer);
 }
 
 /* Linux knows every OpenRISC processor by this one name. */
-static void put_processor(struct writer *writer)
+static void put_processor(struct tree_writer *writer)
 {
 	begin(writer, "cpus");
 	put_number(writer, "#address-cells", 1);
@@ -140,7 +140,7 @@ static void put_processor(struct writer *writer)
  * Each name selects a way to acknowledge in Linux's irq-or1k-pic.c: not at all, by writing 1, or
  * by writing 0. QEMU's own trees name the first.
  */
-static void put_pic(struct writer *writer, enum pic_kind kind)
+static void put_pic(struct tree_writer *writer, enum pic_kind kind)
 {
 	static const char *const names[] = {
 		[PIC_LEVEL] = "opencores,or1k-pic-level",
@@ -159,16 +159,7 @@ static void put_pic(struct writer *writer, enum pic_kind kind)
 	end(writer);
 }
 
-static bool has_interrupt(const struct device *device)
-{
-	const struct config_key *key = device->section->type->keys;
-
-	while (key->name && strcmp(key->name, "irq") != 0)
-		key++;
-	return key->name != NULL;
-}
-
-static void put_device(struct writer *writer, const struct device *device, bool has_pic)
+static void put_device(struct tree_writer *writer, const struct device *device, bool has_pic)
 {
 	const struct device_node *node = &device->type->node;
 
@@ -176,7 +167,7 @@ static void put_device(struct writer *writer, const struct device *device, bool 
 	put_texts(writer, "compatible",
 		  node->compatible_of ? node->compatible_of(device) : node->compatible);
 	put_window(writer, base_of(device), device->region->size);
-	if (has_pic && has_interrupt(device))
+	if (has_pic)
 		put_number(writer, "interrupts", irq_pic_input(&device->irq));
 	if (node->has_clock)
 		put_number(writer, "clock-frequency", writer->hertz);
@@ -187,7 +178,7 @@ static void put_device(struct writer *writer, const struct device *device, bool 
 	end(writer);
 }
 
-static void put_root(struct writer *writer, const struct machine *machine, struct extent ram)
+static void put_root(struct tree_writer *writer, const struct machine *machine, struct range ram)
 {
 	bool has_pic = machine->processor.pic.enabled;
 
@@ -209,11 +200,11 @@ static void put_root(struct writer *writer, const struct machine *machine, struc
 	end(writer);
 }
 
-bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct extent ram,
+bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct range ram,
 			  struct error *err)
 {
 	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
-	struct writer writer = {
+	struct tree_writer writer = {
 		.tree = bytes_reserve(tree, room),
 		.hertz = (uint32_t)min_u64(1000000000000 / machine->clock_period_ps, UINT32_MAX),
 	};
@@ -231,7 +222,7 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 	return true;
 }
 
-static void set_chosen(struct writer *writer, const char *command_line, struct extent initrd)
+static void set_chosen(struct tree_writer *writer, const char *command_line, struct range initrd)
 {
 	void *tree = writer->tree;
 	int chosen = fdt_path_offset(tree, "/chosen");
@@ -241,19 +232,19 @@ static void set_chosen(struct writer *writer, const char *command_line, struct e
 	if (command_line)
 		check(writer, fdt_setprop(tree, chosen, "bootargs", command_line,
 					  (int)strlen(command_line) + 1));
-	if (initrd.end == initrd.start)
+	if (!range_size(initrd))
 		return;
 	check(writer, fdt_setprop_u32(tree, chosen, "linux,initrd-start", (uint32_t)initrd.start));
 	check(writer, fdt_setprop_u32(tree, chosen, "linux,initrd-end", (uint32_t)initrd.end));
 }
 
 /* libfdt leaves padding as it finds it, so the room is zeroed: a run must repeat exactly. */
-bool device_tree_choose(struct bytes *tree, const char *name, const char *command_line,
-			struct extent initrd, struct error *err)
+bool device_tree_set_chosen(struct bytes *tree, const char *name, const char *command_line,
+			    struct range initrd, struct error *err)
 {
 	size_t more = ROOM_FOR_A_NODE + (command_line ? strlen(command_line) : 0);
 	uint8_t *room = bytes_reserve(tree, more);
-	struct writer writer = { .tree = tree->data };
+	struct tree_writer writer = { .tree = tree->data };
 
 	if (!room)
 		return fail_no_memory(err);
@@ -274,7 +265,7 @@ bool device_tree_choose(struct bytes *tree, const char *name, const char *comman
 
 #else
 
-bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct extent ram,
+bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct range ram,
 			  struct error *err)
 {
 	(void)tree;
@@ -284,11 +275,11 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 			 "one with --dtb=FILE, or none with --dtb=none");
 }
 
-bool device_tree_choose(struct bytes *tree, const char *name, const char *command_line,
-			struct extent initrd, struct error *err)
+bool device_tree_set_chosen(struct bytes *tree, const char *name, const char *command_line,
+			    struct range initrd, struct error *err)
 {
 	(void)tree;
-	if (command_line || initrd.end != initrd.start)
+	if (command_line || range_size(initrd))
 		return fail(err, "Orrery was built without libfdt, so it cannot add to %s", name);
 	return true;
 }

@@ -2,19 +2,15 @@
 #ifndef TOOLS_MACHINE_BOOT_DEVICE_TREE_H
 #define TOOLS_MACHINE_BOOT_DEVICE_TREE_H
 
+#include "support/base/range.h"
 #include "tools/machine/machine.h"
 
-/* Addresses from `start` up to but not including `end`. */
-struct extent {
-	uint64_t start, end;
-};
-
 /* Describes the machine, with this RAM as its memory. */
-bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct extent ram,
+bool device_tree_generate(struct bytes *tree, const struct machine *machine, struct range ram,
 			  struct error *err);
 
-/* Checks a tree that was read from a file, and adds to /chosen what is not NULL or empty. */
-bool device_tree_choose(struct bytes *tree, const char *name, const char *command_line,
-			struct extent initrd, struct error *err);
+/* Checks the tree, and adds the command line (unless NULL) and the initrd (unless empty). */
+bool device_tree_set_chosen(struct bytes *tree, const char *name, const char *command_line,
+			    struct range initrd, struct error *err);
 
 #endif

@@ -1,5 +1,4 @@
-/* Whether the board, which starts at its reset vector, will ever run the program that it was given.
- */
+/* Whether the board, which starts at its reset vector, will ever reach its program. */
 #ifndef TOOLS_MACHINE_BOOT_ENTRY_H
 #define TOOLS_MACHINE_BOOT_ENTRY_H
 

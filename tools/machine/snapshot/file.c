@@ -10,54 +10,55 @@ static const struct file_kind snapshot_kind = { "a snapshot", SNAPSHOT_MAGIC, 1,
 enum { FULL_FRAME_BYTES = 1 << 20, MOST_FRAME_BYTES = 2 << 20, MOST_STATE_BYTES = 1 << 28 };
 
 /* Steps through the pages of memory, which is space 0, and then of each disk that can change. */
-struct place {
+struct page_cursor {
 	struct machine *machine;
 	const struct identified_file *source; /* NULL while saving */
 	uint64_t space, address;
 	struct disk *disk;
 };
 
-static struct place before_first_page(struct machine *machine, const struct identified_file *source)
+static struct page_cursor before_first_page(struct machine *machine,
+					    const struct identified_file *source)
 {
-	return (struct place){ .machine = machine, .source = source, .address = NO_PAGE };
+	return (struct page_cursor){ .machine = machine, .source = source, .address = NO_PAGE };
 }
 
-static bool is_disk_left_out(const struct place *place)
+static bool is_disk_left_out(const struct page_cursor *page)
 {
-	return disk_is_read_only(place->disk) ||
-	       (place->source &&
-		identity_disk_was_read_only(place->source, (uint32_t)place->space - 1));
+	return disk_is_read_only(page->disk) ||
+	       (page->source &&
+		identity_disk_was_read_only(page->source, (uint32_t)page->space - 1));
 }
 
-static bool next_page(struct place *place)
+static bool next_page(struct page_cursor *page)
 {
-	if (!place->space && next_memory_page(&place->machine->bus, &place->address))
+	if (!page->space && next_memory_page(&page->machine->bus, &page->address))
 		return true;
-	if (place->space)
-		place->address += TRACKED_PAGE_BYTES;
-	while (!place->space || (!place->address && is_disk_left_out(place)) ||
-	       place->address >= disk_size(place->disk)) {
-		place->disk = place->space++ ? disk_next(place->disk) : place->machine->disks.first;
-		place->address = 0;
-		if (!place->disk)
+	if (page->space)
+		page->address += TRACKED_PAGE_BYTES;
+	while (!page->space || (!page->address && is_disk_left_out(page)) ||
+	       page->address >= disk_size(page->disk)) {
+		page->disk = page->space++ ? disk_next(page->disk) : page->machine->disks.first;
+		page->address = 0;
+		if (!page->disk)
 			return false;
 	}
 	return true;
 }
 
-static size_t size_on_disk(const struct place *place)
+static size_t size_on_disk(const struct page_cursor *page)
 {
-	return min_u64(disk_size(place->disk) - place->address, TRACKED_PAGE_BYTES);
+	return min_u64(disk_size(page->disk) - page->address, TRACKED_PAGE_BYTES);
 }
 
-struct writer {
+struct page_writer {
 	FILE *out;
 	struct frame_codec codec;
 	struct bytes plain, packed;
 	uint64_t frames; /* of pages */
 };
 
-static void write_frame(struct writer *writer)
+static void write_frame(struct page_writer *writer)
 {
 	frame_pack(&writer->codec, &writer->packed, writer->plain.data, writer->plain.size,
 		   FRAME_IMAGE);
@@ -66,31 +67,32 @@ static void write_frame(struct writer *writer)
 	writer->plain.size = writer->packed.size = 0;
 }
 
-static void write_page(struct writer *writer, const struct place *place, const uint8_t *bytes)
+static void write_page(struct page_writer *writer, const struct page_cursor *page,
+		       const uint8_t *bytes)
 {
 	if (all_zero(bytes, TRACKED_PAGE_BYTES))
 		return;
 	if (!writer->plain.size)
 		bytes_put_number(&writer->plain, writer->frames++);
-	bytes_put_number(&writer->plain, place->space);
-	bytes_put_number(&writer->plain, place->address);
+	bytes_put_number(&writer->plain, page->space);
+	bytes_put_number(&writer->plain, page->address);
 	bytes_append(&writer->plain, bytes, TRACKED_PAGE_BYTES);
 	if (writer->plain.size >= FULL_FRAME_BYTES)
 		write_frame(writer);
 }
 
-static void write_pages(struct writer *writer, struct machine *machine)
+static void write_pages(struct page_writer *writer, struct machine *machine)
 {
 	uint8_t bytes[TRACKED_PAGE_BYTES];
 
-	for (struct place place = before_first_page(machine, NULL); next_page(&place);) {
-		if (!place.disk) {
-			write_page(writer, &place, machine->bus.memory + place.address);
+	for (struct page_cursor page = before_first_page(machine, NULL); next_page(&page);) {
+		if (!page.disk) {
+			write_page(writer, &page, machine->bus.memory + page.address);
 			continue;
 		}
 		memset(bytes, 0, sizeof(bytes));
-		disk_read(place.disk, place.address, bytes, size_on_disk(&place));
-		write_page(writer, &place, bytes);
+		disk_read(page.disk, page.address, bytes, size_on_disk(&page));
+		write_page(writer, &page, bytes);
 	}
 	if (writer->plain.size)
 		write_frame(writer);
@@ -101,7 +103,7 @@ static void write_pages(struct writer *writer, struct machine *machine)
 bool snapshot_file_write(const void *content, FILE *out, struct error *err)
 {
 	struct machine *machine = *(struct machine *const *)content;
-	struct writer writer = { .out = out };
+	struct page_writer writer = { .out = out };
 	bool good;
 
 	identity_write(&writer.packed, &snapshot_kind, machine);
@@ -115,7 +117,7 @@ bool snapshot_file_write(const void *content, FILE *out, struct error *err)
 	return good ? disks_check(&machine->disks, err) : fail_no_memory(err);
 }
 
-struct reader {
+struct page_reader {
 	struct frame_codec codec;
 	struct cursor packed, frame;
 	struct bytes plain;
@@ -127,7 +129,7 @@ struct reader {
 	const uint8_t *bytes;
 };
 
-static void read_page(struct reader *reader)
+static void read_page(struct page_reader *reader)
 {
 	reader->bytes = NULL;
 	if (!reader->frame.left) {
@@ -154,25 +156,28 @@ static void detach(const struct machine *machine, struct disk *disk, const char 
 		       disk_path(disk), snapshot);
 }
 
-/* `spare_file` is settled at a disk's first page, since a new file is empty only until then. */
-static void put_page(const struct place *place, const uint8_t *bytes, bool *spare_file)
+/*
+ * Restores a page. `protect_file` says that the disk's file has contents which must not be lost;
+ * it is decided at the disk's first page, since a new file is empty only until then.
+ */
+static void put_page(const struct page_cursor *page, const uint8_t *bytes, bool *protect_file)
 {
-	if (!place->disk) {
-		restore_page(&place->machine->bus, (uint32_t)place->address, bytes);
+	if (!page->disk) {
+		restore_page(&page->machine->bus, (uint32_t)page->address, bytes);
 		return;
 	}
-	if (!place->address)
-		*spare_file = disk_can_overwrite(place->disk);
-	if (*spare_file) {
-		if (disk_matches(place->disk, place->address, bytes, size_on_disk(place)))
+	if (!page->address)
+		*protect_file = disk_can_overwrite(page->disk);
+	if (*protect_file) {
+		if (disk_matches(page->disk, page->address, bytes, size_on_disk(page)))
 			return;
-		detach(place->machine, place->disk, place->source->path);
-		*spare_file = false;
+		detach(page->machine, page->disk, page->source->path);
+		*protect_file = false;
 	}
-	disk_restore(place->disk, place->address, bytes, size_on_disk(place));
+	disk_restore(page->disk, page->address, bytes, size_on_disk(page));
 }
 
-/* Early snapshots of a flash that did not write back have its memory, but not its file. */
+/* A snapshot that marks a disk read-only lacks its pages, so its file must not be written. */
 static void detach_unknown_disks(const struct identified_file *source, struct machine *machine)
 {
 	uint32_t index = 0;
@@ -182,20 +187,21 @@ static void detach_unknown_disks(const struct identified_file *source, struct ma
 			detach(machine, disk, source->path);
 }
 
-static bool read_pages(const struct identified_file *source, struct machine *machine, bool for_real)
+static bool read_pages(const struct identified_file *source, struct machine *machine,
+		       bool restoring)
 {
 	static const uint8_t zeros[TRACKED_PAGE_BYTES];
-	struct reader reader = { .packed = source->rest };
-	bool spare_file = false;
+	struct page_reader reader = { .packed = source->rest };
+	bool protect_file = false;
 
 	read_page(&reader);
-	for (struct place place = before_first_page(machine, source);
-	     !reader.failed && next_page(&place);) {
-		bool held = reader.bytes && reader.space == place.space &&
-			    reader.address == place.address;
+	for (struct page_cursor page = before_first_page(machine, source);
+	     !reader.failed && next_page(&page);) {
+		bool held = reader.bytes && reader.space == page.space &&
+			    reader.address == page.address;
 
-		if (for_real)
-			put_page(&place, held ? reader.bytes : zeros, &spare_file);
+		if (restoring)
+			put_page(&page, held ? reader.bytes : zeros, &protect_file);
 		if (held)
 			read_page(&reader);
 	}

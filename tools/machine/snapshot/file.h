@@ -5,27 +5,27 @@
 #include "tools/machine/machine.h"
 #include "tools/machine/snapshot/identity.h"
 
-/* The content is the address of a pointer to the machine. */
+/* For replace_file. The content is a `struct machine **`. */
 content_writer snapshot_file_write;
 
-/* Start from a zeroed one, and free it whatever happens. */
+/* A snapshot that has been read. Zero it first, and free it even after a failure. */
 struct snapshot_file {
 	struct identified_file source; /* its `rest` are the pages */
 	struct bytes state;
 };
 
-/* Checks all but the values of the state. The machine need not have been started. */
+/* Reads the file, and checks all but the state's values. The machine need not have been started. */
 bool snapshot_file_read(struct snapshot_file *file, const char *path, struct machine *machine,
 			struct error *err);
 
-/* Checks those values too. The machine must have been started, and is left as it was. */
+/* Checks the state's values. The machine must have been started, and is left as it was. */
 bool snapshot_file_try_state(const struct snapshot_file *file, struct machine *machine,
 			     struct error *err);
 
 /*
- * After the trial this can only run out of memory. What the file does not name is taken from the
- * state `power_on`, which may be empty if the machine is in it. A disk whose file holds
- * something else than the snapshot is detached, so that the file keeps its contents.
+ * After snapshot_file_try_state this fails only without memory. What the file does not name is
+ * taken from the state `power_on`, which may be empty if the machine is in it. A disk whose file
+ * holds something else than the snapshot is detached, so that the file keeps its contents.
  */
 bool snapshot_file_load(const struct snapshot_file *file, struct machine *machine,
 			struct cursor power_on, struct error *err);

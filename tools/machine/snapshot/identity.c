@@ -46,7 +46,7 @@ static bool is_hardware(const struct machine *machine, const struct section *sec
 						   "pic", "pm", "pcu", "bpb"));
 }
 
-/* Texts name things of the host's, as these numbers do. sbuf_len and core have their own lines. */
+/* Text keys and VAPI ids name things of the host's. sbuf_len and core have lines of their own. */
 static bool shapes_the_machine(const struct config_key *key)
 {
 	return key->type != KEY_TEXT &&
@@ -81,7 +81,7 @@ static void describe_section(struct bytes *to, const struct config *config,
 	}
 }
 
-/* Of what is loaded, so that stripping the file makes no difference. */
+/* Covers only what is loaded, so that stripping the file makes no difference. */
 static uint64_t digest_program(const struct image *image)
 {
 	size_t count;
@@ -144,62 +144,62 @@ void identity_write(struct bytes *to, const struct file_kind *kind, const struct
 	frame_codec_free(&codec);
 }
 
-struct line {
+struct identity_line {
 	const char *text;
 	int length;
 };
 
-static bool next_line(struct cursor *lines, struct line *line)
+static bool next_line(struct cursor *lines, struct identity_line *line)
 {
 	const uint8_t *end = lines->left ? memchr(lines->at, '\n', lines->left) : NULL;
 
 	if (!end)
 		return false;
-	*line = (struct line){ (const char *)lines->at, (int)(end - lines->at) };
+	*line = (struct identity_line){ (const char *)lines->at, (int)(end - lines->at) };
 	return cursor_take(lines, (size_t)line->length + 1) != NULL;
 }
 
-static bool begins_with(struct line line, const char *text, size_t length)
+static bool begins_with(struct identity_line line, const char *text, size_t length)
 {
 	return (size_t)line.length >= length && memcmp(line.text, text, length) == 0;
 }
 
 /* The line that sets the same key, or an empty one. */
-static struct line counterpart(struct cursor lines, struct line wanted)
+static struct identity_line counterpart(struct cursor lines, struct identity_line wanted)
 {
 	const char *equals = memchr(wanted.text, '=', (size_t)wanted.length);
 	size_t length = equals ? (size_t)(equals + 1 - wanted.text) : (size_t)wanted.length;
-	struct line line;
+	struct identity_line line;
 
 	while (next_line(&lines, &line))
 		if (begins_with(line, wanted.text, length) &&
 		    (equals || line.length == wanted.length))
 			return line;
-	return (struct line){ "", 0 };
+	return (struct identity_line){ "", 0 };
 }
 
-static bool contains(struct line line, const char *text)
+static bool contains(struct identity_line line, const char *text)
 {
 	return memmem(line.text, (size_t)line.length, text, strlen(text)) != NULL;
 }
 
 /* What becomes of a disk's file is no part of the machine, and its size has a line of its own. */
-static bool may_differ(struct line line)
+static bool may_differ(struct identity_line line)
 {
 	return contains(line, digest_line) || contains(line, "write_back") ||
 	       contains(line, ".dev_size");
 }
 
-/* Only a drive's own key says that the guest cannot write it. */
-static struct line without_mark(struct line line)
+/* The read-only mark is not compared: a drive's own key says whether the guest can write it. */
+static struct identity_line without_mark(struct identity_line line)
 {
 	if (contains(line, read_only_mark))
 		line.length -= (int)strlen(read_only_mark);
 	return line;
 }
 
-static bool find_difference(struct cursor lines, struct cursor others, struct line *line,
-			    struct line *other)
+static bool find_difference(struct cursor lines, struct cursor others, struct identity_line *line,
+			    struct identity_line *other)
 {
 	while (next_line(&lines, line)) {
 		*line = without_mark(*line);
@@ -214,8 +214,8 @@ static bool find_difference(struct cursor lines, struct cursor others, struct li
 static bool compare(const char *path, struct cursor theirs, struct cursor ours,
 		    const struct machine *machine, struct error *err)
 {
-	struct line there;
-	struct line here;
+	struct identity_line there;
+	struct identity_line here;
 
 	if (!find_difference(theirs, ours, &there, &here) &&
 	    !find_difference(ours, theirs, &here, &there))
@@ -239,10 +239,10 @@ static bool check_machine(struct identified_file *file, const struct machine *ma
 	bool whole = frame_unpack(&codec, &file->rest, &file->identity, MOST_IDENTITY_BYTES);
 	bool good;
 
-	/* A file from before there was a choice of cores fits any. */
+	/* A file with no line for the core fits any core. */
 	describe(&ours, machine,
 		 counterpart(cursor_over(&file->identity),
-			     (struct line){ core_line, sizeof(core_line) - 1 })
+			     (struct identity_line){ core_line, sizeof(core_line) - 1 })
 			 .length);
 	if (file->identity.failed || ours.failed)
 		good = fail_no_memory(err);
@@ -298,12 +298,13 @@ bool identity_read_file(struct identified_file *file, const char *path,
 }
 
 /* The line that begins with `start` and the disk's number, or an empty one. */
-static struct line disk_line(const struct identified_file *file, const char *start, uint32_t index)
+static struct identity_line disk_line(const struct identified_file *file, const char *start,
+				      uint32_t index)
 {
 	char key[LONGEST_LINE];
 	int length = snprintf(key, sizeof(key), "%s%" PRIu32 " =", start, index);
 
-	return counterpart(cursor_over(&file->identity), (struct line){ key, length });
+	return counterpart(cursor_over(&file->identity), (struct identity_line){ key, length });
 }
 
 bool identity_check_disks(const struct identified_file *file, const struct machine *machine,
@@ -312,7 +313,7 @@ bool identity_check_disks(const struct identified_file *file, const struct machi
 	uint32_t index = 0;
 
 	for (struct disk *disk = machine->disks.first; disk; disk = disk_next(disk)) {
-		struct line line = disk_line(file, digest_line, index++);
+		struct identity_line line = disk_line(file, digest_line, index++);
 		char digest[sizeof("0123456789abcdef")];
 
 		if (!line.length)

@@ -1,4 +1,7 @@
-/* The start of a snapshot or an input log: what the file is, and which machine it belongs to. */
+/*
+ * The header of a snapshot or an input log: what the file is, and its identity. That is a list of
+ * "key = value" lines which describe the machine and program that the file belongs to.
+ */
 #ifndef TOOLS_MACHINE_SNAPSHOT_IDENTITY_H
 #define TOOLS_MACHINE_SNAPSHOT_IDENTITY_H
 
@@ -10,16 +13,16 @@ struct file_kind {
 	const char *name; /* with its article, for messages */
 	char magic[MAGIC_BYTES + 1];
 	uint32_t version;
-	bool holds_disks; /* the contents of those that can change; of the others it has digests */
+	bool holds_disks; /* it holds the contents of writable disks, not just digests */
 };
 
 void identity_write(struct bytes *to, const struct file_kind *kind, const struct machine *machine);
 
-/* Start from a zeroed one, and free it whatever happens. */
+/* Zero it first, and free it even after a failure. */
 struct identified_file {
 	const char *path;
 	struct bytes contents, identity;
-	struct cursor rest; /* of `contents`: what follows the start */
+	struct cursor rest; /* of `contents`: what follows the header */
 };
 
 /* Reads the whole file, and refuses one of another kind, configuration or program. */

@@ -5,12 +5,12 @@
 enum { INSTRUCTION_BITS = 4, INSTRUCTION_DEBUG = 8 };
 enum module { MODULE_BUS, MODULE_CPU0, MODULE_CPU1, MODULE_NONE };
 
-/* With the bit before it, which is set to select a module. */
-enum command { GO, READ_COMMAND, WRITE_COMMAND, READ_CONTROL, WRITE_CONTROL, SELECT = 0x10 };
+/* A command includes the bit before it, which is set to select a module. */
+enum jtag_command { GO, READ_COMMAND, WRITE_COMMAND, READ_CONTROL, WRITE_CONTROL, SELECT = 0x10 };
 
 enum { COMMAND_BITS = 5, CRC_BITS = 32, STATUS_BITS = 4, REGISTER_BITS = 52 };
 enum { FRAME_BITS = COMMAND_BITS + CRC_BITS + STATUS_BITS + CRC_BITS };
-enum status { JTAG_OK = 0, BAD_CRC = 1, NO_MODULE = 2, BUS_ERROR = 4, WRONG_LENGTH = 8 };
+enum jtag_status { JTAG_OK = 0, BAD_CRC = 1, NO_MODULE = 2, BUS_ERROR = 4, WRONG_LENGTH = 8 };
 enum access_type { TYPE_WIDTH = 3, TYPE_READ = 4 };
 
 #define CONTROL_RESET (1ULL << 51)
@@ -93,7 +93,7 @@ static bool move_unit(const struct shift *shift, uint32_t offset, enum width wid
 	       bus_write(bus, address, width, value);
 }
 
-static enum status go_on_bus(const struct shift *shift, struct jtag *jtag)
+static enum jtag_status go_on_bus(const struct shift *shift, struct jtag *jtag)
 {
 	enum width width = 1U << (jtag->type & TYPE_WIDTH);
 
@@ -107,7 +107,7 @@ static enum status go_on_bus(const struct shift *shift, struct jtag *jtag)
 }
 
 /* An SPR travels with its least significant byte first. */
-static enum status go_on_processor(const struct shift *shift, struct jtag *jtag)
+static enum jtag_status go_on_processor(const struct shift *shift, struct jtag *jtag)
 {
 	uint16_t number = (uint16_t)jtag->address;
 
@@ -123,7 +123,7 @@ static enum status go_on_processor(const struct shift *shift, struct jtag *jtag)
 	return JTAG_OK;
 }
 
-static enum status go(const struct shift *shift, struct jtag *jtag)
+static enum jtag_status go(const struct shift *shift, struct jtag *jtag)
 {
 	if (!jtag->length || shift->request_bits + shift->response_bits != 8 * (size_t)jtag->length)
 		return WRONG_LENGTH;
@@ -132,7 +132,7 @@ static enum status go(const struct shift *shift, struct jtag *jtag)
 	return jtag->module == MODULE_BUS ? go_on_bus(shift, jtag) : go_on_processor(shift, jtag);
 }
 
-static enum status control(const struct shift *shift)
+static enum jtag_status control(const struct shift *shift)
 {
 	struct orrery *orrery = shift->orrery;
 	uint64_t value = request_data(shift, 0, shift->request_bits);
@@ -143,15 +143,14 @@ static enum status control(const struct shift *shift)
 		respond(shift, 0, REGISTER_BITS, orrery_is_stalled(orrery) ? CONTROL_STALL : 0);
 		return JTAG_OK;
 	}
-	/* As in or1ksim a reset ends a stall, even one that comes with it. DSR can catch a reset.
-	 */
+	/* As in or1ksim, a reset ends even a stall that comes with it. DSR can catch a reset. */
 	orrery_set_stalled(orrery, value & CONTROL_STALL && !(value & CONTROL_RESET));
 	if (value & CONTROL_RESET)
 		orrery_reset(orrery);
 	return JTAG_OK;
 }
 
-static enum status perform(const struct shift *shift, struct jtag *jtag)
+static enum jtag_status perform(const struct shift *shift, struct jtag *jtag)
 {
 	if (shift->command & SELECT) {
 		if (shift->command - SELECT >= MODULE_NONE)
@@ -188,11 +187,11 @@ static bool lay_out(struct shift *shift, size_t count)
 	return FRAME_BITS + shift->request_bits + shift->response_bits <= count;
 }
 
-static enum status answer(const struct shift *shift, size_t count)
+static enum jtag_status answer(const struct shift *shift, size_t count)
 {
 	size_t covered = COMMAND_BITS + shift->request_bits;
 	size_t start = response_start(shift);
-	enum status status = BAD_CRC;
+	enum jtag_status status = BAD_CRC;
 
 	put_field(shift->bits, start, count - start, 0);
 	if (FRAME_BITS + shift->request_bits + shift->response_bits != count)
@@ -235,7 +234,7 @@ bool orrery_jtag_shift_dr(struct orrery *machine, uint8_t *bits, size_t count)
 		[WRONG_LENGTH] = "the number of bits does not suit the command",
 	};
 	struct shift shift = { .orrery = machine, .bits = bits };
-	enum status status;
+	enum jtag_status status;
 
 	if (machine->jtag.instruction != INSTRUCTION_DEBUG)
 		return refuse(machine, "data was shifted before the instruction DEBUG");
