@@ -4,7 +4,6 @@
 
 #include "support/base/bits.h"
 #include "support/base/nearest.h"
-#include "support/trace/context.h"
 
 #define ARGUMENT_KEY(key) NUMBER_KEY(key, 0, 0, ALLOCATOR_ARGUMENTS)
 
@@ -57,18 +56,16 @@ static bool has_name(const struct symbol *symbol, const char *name)
 		(symbol->name[0] == '_' && strcmp(symbol->name + 1, name) == 0));
 }
 
-static bool is_listed(const struct bytes *list, uint32_t address)
+static bool is_listed(const struct allocator_list *list, uint32_t address)
 {
-	const struct recorded_allocator *entries = (const void *)list->data;
-
-	for (size_t i = 0; i < list->size / sizeof(*entries); i++)
-		if (entries[i].address == address)
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].address == address)
 			return true;
 	return false;
 }
 
 /* Adds each function of this name that is not listed yet. False if there is none. */
-static bool add(struct bytes *list, struct image *image, const char *name,
+static bool add(struct allocator_list *list, struct image *image, const char *name,
 		struct recorded_allocator entry)
 {
 	size_t count;
@@ -81,7 +78,7 @@ static bool add(struct bytes *list, struct image *image, const char *name,
 		found = true;
 		entry.address = symbols[i].address;
 		if (!is_listed(list, entry.address))
-			bytes_append(list, &entry, sizeof(entry));
+			(void)vector_push(list, entry);
 	}
 	return found;
 }
@@ -124,7 +121,7 @@ static void warn_of_absence(const struct config *config, const struct section *s
 		       section_setting(section, "function")->origin, advice.message);
 }
 
-bool allocators_find(struct bytes *list, const struct config *config, struct image *image,
+bool allocators_find(struct allocator_list *list, const struct config *config, struct image *image,
 		     struct error *err)
 {
 	for (const struct section *section = config_section(config, "allocator"); section;
@@ -147,7 +144,7 @@ bool allocators_find(struct bytes *list, const struct config *config, struct ima
 						 .count_argument = at->count,
 						 .bytes = 1,
 						 .pointer_argument = at->pointer });
-	return !list->failed || fail_no_memory(err);
+	return !vector_failed(list) || fail_no_memory(err);
 }
 
 bool allocator_is_standard(struct image *image, uint32_t address)

@@ -2,15 +2,20 @@
 #ifndef TOOLS_MACHINE_ALLOCATORS_H
 #define TOOLS_MACHINE_ALLOCATORS_H
 
-#include "support/base/bytes.h"
+#include "support/base/vector.h"
 #include "support/config/config.h"
 #include "support/image/image.h"
+#include "support/trace/context.h"
 
-/* Of the section `allocator`. */
+struct allocator_list {
+	VECTOR_MEMBERS(struct recorded_allocator);
+};
+
+/* The keys of section allocator. */
 extern const struct config_key allocator_keys[];
 
-/* Appends a struct recorded_allocator for each. One that the program lacks gets a warning. */
-bool allocators_find(struct bytes *list, const struct config *config, struct image *image,
+/* Appends those that the program has. A configured one that it lacks gets a warning. */
+bool allocators_find(struct allocator_list *list, const struct config *config, struct image *image,
 		     struct error *err);
 
 /* Whether the function has the name of one of the C library's allocators. */

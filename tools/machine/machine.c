@@ -347,6 +347,6 @@ void machine_destroy(struct machine *machine)
 	file_set_close(&machine->files);
 	bus_close(&machine->bus);
 	vector_free(&machine->recorded_registers);
-	bytes_free(&machine->allocators);
+	vector_free(&machine->allocators);
 	free(machine);
 }

@@ -9,7 +9,6 @@
 #include "cpu/core/cpu.h"
 #include "cpu/core/pic.h"
 #include "peripheral/device.h"
-#include "support/base/bytes.h"
 #include "support/base/vector.h"
 #include "support/config/config.h"
 #include "support/host/disk.h"
@@ -17,6 +16,7 @@
 #include "support/host/input_log/input_log.h"
 #include "support/image/image.h"
 #include "support/trace/recorder/setup.h"
+#include "tools/machine/allocators.h"
 #include "tools/machine/boot/boot.h"
 #include "tools/machine/nop_calls.h"
 #include "tools/machine/observer.h"
@@ -71,7 +71,7 @@ struct machine {
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
 	VECTOR(struct recorded_register) recorded_registers;
-	struct bytes allocators;
+	struct allocator_list allocators;
 	struct bus bus;
 };
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cpu/core/interrupts.h"
-#include "tools/machine/allocators.h"
 #include "tools/machine/sections.h"
 
 static struct recorded_cache record_cache(const struct cache_config *cache)
@@ -94,8 +93,8 @@ bool machine_describe_for_recording(struct machine *machine, const struct record
 	    !allocators_find(&machine->allocators, machine->setup.config, machine->setup.image,
 			     err))
 		return false;
-	context->allocators = (const void *)machine->allocators.data;
-	context->allocator_count = machine->allocators.size / sizeof(*context->allocators);
+	context->allocators = machine->allocators.items;
+	context->allocator_count = machine->allocators.count;
 	for (uint32_t i = 0; i < machine->bus.region_count; i++)
 		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
 	if (image_format(machine->setup.image) == IMAGE_ELF ||

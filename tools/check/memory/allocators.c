@@ -159,20 +159,20 @@ static void add(struct checker *checker, struct allocator allocator)
 static bool add_named(struct checker *checker, struct error *err)
 {
 	struct machine *machine = checker->machine;
-	struct bytes own = { 0 };
-	const struct bytes *list = machine->allocators.size ? &machine->allocators : &own;
+	struct allocator_list own = { 0 };
+	const struct allocator_list *list = machine->allocators.count ? &machine->allocators : &own;
 	bool found =
-		list->size || allocators_find(&own, machine->setup.config, checker->image, err);
-	const struct recorded_allocator *functions = (const void *)list->data;
+		list->count || allocators_find(&own, machine->setup.config, checker->image, err);
+	const struct recorded_allocator *functions = list->items;
 
-	for (size_t i = 0; found && i < list->size / sizeof(*functions); i++) {
+	for (size_t i = 0; found && i < list->count; i++) {
 		bool is_standard = allocator_is_standard(checker->image, functions[i].address);
 
 		add(checker, (struct allocator){ functions[i],
 						 is_standard ? STANDARD_FAMILY : CONFIGURED_FAMILY,
 						 .is_standard = is_standard });
 	}
-	bytes_free(&own);
+	vector_free(&own);
 	return found;
 }
 
