@@ -23,12 +23,10 @@ static uint64_t region_end(const struct region *region)
 
 static const struct region *find_overlap(const struct bus *bus, const struct region *region)
 {
-	for (uint32_t i = 0; i < bus->region_count; i++) {
-		const struct region *other = &bus->regions[i];
-
-		if (other->base < region_end(region) && region->base < region_end(other))
-			return other;
-	}
+	for (uint32_t i = 0; i < bus->region_count; i++)
+		if (bus->regions[i].base < region_end(region) &&
+		    region->base < region_end(&bus->regions[i]))
+			return &bus->regions[i];
 	return NULL;
 }
 
@@ -54,7 +52,7 @@ bool bus_attach(struct bus *bus, const struct region *region, struct error *err)
 	return true;
 }
 
-static void survey_memories(struct bus *bus)
+static void measure_memories(struct bus *bus)
 {
 	for (uint32_t i = 0; i < bus->region_count; i++) {
 		const struct region *region = &bus->regions[i];
@@ -77,7 +75,7 @@ bool bus_open(struct bus *bus, struct error *err)
 	size_t bytes;
 	uint8_t *mapping;
 
-	survey_memories(bus);
+	measure_memories(bus);
 	tables = GRANULE_COUNT + whole_pages(bus->span / 4);
 	bytes = tables + whole_pages(bus->span);
 	mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
@@ -100,14 +98,13 @@ void bus_close(struct bus *bus)
 	bus->mapped_bytes = 0;
 }
 
-struct bus_extent bus_plain_main(const struct bus *bus, uint32_t limit)
+struct range bus_plain_main(const struct bus *bus, uint32_t limit)
 {
 	const struct region *main = bus->main;
 
 	if (!main || main->write_protected || main->base >= limit)
-		return (struct bus_extent){ 0 };
-	return (struct bus_extent){ main->base,
-				    (uint32_t)min_u64(region_reach(main), limit - main->base) };
+		return (struct range){ 0 };
+	return range_at(main->base, min_u64(region_reach(main), limit - main->base));
 }
 
 /* A memory repeats at every power of two that holds it. */
@@ -276,31 +273,30 @@ uint64_t bus_memory_extent(const struct bus *bus, uint32_t address, uint64_t siz
 }
 
 /* Consecutive bytes of one memory, at their own address. */
-struct stretch {
+struct memory_run {
 	const struct region *region;
 	uint32_t address;
 	size_t size; /* 0 if there is no memory */
 };
 
-static struct stretch stretch_at(const struct bus *bus, uint64_t address, size_t most)
+static struct memory_run run_at(const struct bus *bus, uint64_t address, size_t most)
 {
 	const struct region *found = bus_find(bus, (uint32_t)address);
-	struct stretch stretch = { .address = (uint32_t)address };
+	struct memory_run run = { .address = (uint32_t)address };
 
-	stretch.region = follow_alias(found, &stretch.address);
-	if (address >= ADDRESS_SPACE || !region_is_plain(stretch.region))
-		return stretch;
-	stretch.size = min_u64(most, region_end(stretch.region) - stretch.address);
-	stretch.size =
-		min_u64(stretch.size, found->target ? GRANULE_BYTES - address % GRANULE_BYTES
-						    : found->base + region_reach(found) - address);
-	return stretch;
+	run.region = follow_alias(found, &run.address);
+	if (address >= ADDRESS_SPACE || !region_is_plain(run.region))
+		return run;
+	run.size = min_u64(most, region_end(run.region) - run.address);
+	run.size = min_u64(run.size, found->target ? GRANULE_BYTES - address % GRANULE_BYTES
+						   : found->base + region_reach(found) - address);
+	return run;
 }
 
 bool bus_can_copy(const struct bus *bus, uint32_t address, size_t size)
 {
 	for (size_t done = 0, part; done < size; done += part) {
-		part = stretch_at(bus, (uint64_t)address + done, size - done).size;
+		part = run_at(bus, (uint64_t)address + done, size - done).size;
 		if (!part)
 			return false;
 	}
@@ -312,10 +308,10 @@ bool bus_copy_out(const struct bus *bus, uint32_t address, void *to, size_t size
 	if (!bus_can_copy(bus, address, size))
 		return false;
 	for (size_t done = 0; done < size;) {
-		struct stretch stretch = stretch_at(bus, address + done, size - done);
+		struct memory_run run = run_at(bus, address + done, size - done);
 
-		memcpy((uint8_t *)to + done, bus->memory + stretch.address, stretch.size);
-		done += stretch.size;
+		memcpy((uint8_t *)to + done, bus->memory + run.address, run.size);
+		done += run.size;
 	}
 	return true;
 }
@@ -339,17 +335,17 @@ bool bus_copy(struct bus *bus, struct bus_write write)
 	if (!bus_can_copy(bus, write.address, write.size))
 		return false;
 	for (size_t done = 0; done < write.size;) {
-		struct stretch stretch = stretch_at(bus, write.address + done, write.size - done);
+		struct memory_run run = run_at(bus, write.address + done, write.size - done);
 		struct bus_write part = write;
 
-		assert(stretch.region);
-		part.address = stretch.address;
+		assert(run.region);
+		part.address = run.address;
 		part.bytes += done;
-		part.size = stretch.size;
+		part.size = run.size;
 		if (write.into_rom ||
-		    (stretch.region->kind == REGION_RAM && !stretch.region->write_protected))
+		    (run.region->kind == REGION_RAM && !run.region->write_protected))
 			bus_overwrite(bus, &part);
-		done += stretch.size;
+		done += run.size;
 	}
 	return true;
 }

@@ -1,6 +1,7 @@
 /*
- * The physical address space: memories, devices, and the slow path that every write to
- * executed code takes, whoever makes it.
+ * The physical address space. A region is a memory or a device. The engines reach plain memory
+ * directly, guided by two tables: a granule (256 bytes) says whether it may be read or written so,
+ * and a mark on a word sends writes to it, such as those to executed code, through bus_write.
  */
 #ifndef MEM_BUS_H
 #define MEM_BUS_H
@@ -11,6 +12,7 @@
 
 #include "support/base/bits.h"
 #include "support/base/error.h"
+#include "support/base/range.h"
 
 enum region_kind { REGION_RAM, REGION_ROM, REGION_DEVICE };
 
@@ -33,18 +35,16 @@ struct region {
 
 	/* Memories only. Their contents stay at `base`, wherever a controller makes them answer. */
 	struct chip_select chip_select;
-	uint64_t hidden_bytes; /* at the end: they do not answer at their own addresses now */
+	uint64_t hidden_bytes; /* at the end, which do not answer at their own addresses now */
 	bool write_protected;
-	bool protection_faults; /* the processor's write is then a bus error, and not just dropped
-				 */
+	bool protection_faults; /* a protected write is a bus error, and not just dropped */
 	bool diverted; /* for now `read` answers in place of the contents, as a flash's may */
 
 	const struct region *target; /* of an alias; else NULL */
 
 	/* For a device, any other width is a bus error. A ROM may have `write` too. */
 	uint32_t widths;
-	uint32_t
-		low_halves_from; /* unless 0: from this offset on, a word's low half is taken too */
+	uint32_t low_halves_from; /* 0, or the offset from which a word's low half is taken */
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
 	void *self;
@@ -52,7 +52,7 @@ struct region {
 
 /*
  * Makes a memory answer at other addresses than its own, wherever nothing else does. To the
- * processor it is a device, so that no quick path needs to know of it.
+ * processor it is a device, so that no fast path needs to know of it.
  */
 struct alias {
 	struct region region; /* covers all addresses */
@@ -67,7 +67,7 @@ struct bus_write {
 	const uint8_t *bytes;
 	size_t size;
 	bool into_rom, by_dma;
-	bool by_store;	 /* a flash does it for the processor's stores */
+	bool by_store;	 /* a flash is carrying out the processor's stores */
 	uint32_t master; /* with by_dma: the base address of the device */
 };
 
@@ -77,20 +77,20 @@ struct bus_transfer {
 	bool is_write;
 };
 
-/* Told of what matters to the processor. */
+/* The callbacks of the processor, which has caches and decoded code to keep up to date. */
 struct bus_observer {
 	/* A word with MARK_CODE has changed. */
 	void (*code_written)(void *self, uint32_t address);
-	/* Another master than the processor wrote this range. */
-	void (*snooped)(void *self, uint32_t address, size_t size);
-	/* It is about to. */
+	/* Before and after a write by another master than the processor. */
 	void (*overwriting)(void *self, const struct bus_write *write);
+	void (*snooped)(void *self, uint32_t address, size_t size);
 	void (*transferred)(void *self, const struct bus_transfer *transfer);
 	/* See bus_remap. */
 	void (*remapped)(void *self, const struct region *region);
 	void *self;
 };
 
+/* See mem/tracking.h. */
 struct bus_tracker {
 	void (*before_write)(void *self, uint32_t page);
 	void *self;
@@ -142,34 +142,35 @@ void bus_close(struct bus *bus);
 
 const struct region *bus_find(const struct bus *bus, uint32_t address);
 
+static inline struct range region_range(const struct region *region)
+{
+	return range_at(region->base, region->size);
+}
+
 /* How many bytes answer from the region's base on. */
 static inline uint64_t region_reach(const struct region *region)
 {
 	return region->size - region->hidden_bytes;
 }
 
-struct bus_extent {
-	uint32_t first, size;
-};
+/* The part of the main RAM below `limit` that answers and takes writes. Zeros if there is none. */
+struct range bus_plain_main(const struct bus *bus, uint32_t limit);
 
-/* The part of the main RAM below `limit` that answers and takes writes. It may be empty. */
-struct bus_extent bus_plain_main(const struct bus *bus, uint32_t limit);
-
-/* Whether its contents can be read straight from `memory`. */
+/* Whether the region's contents can be read straight from `memory`. */
 static inline bool region_is_plain(const struct region *region)
 {
 	return region && region->kind != REGION_DEVICE && !region->diverted;
 }
 
-/* The region that holds what answers at the address, which becomes its own. NULL if none. */
+/* As bus_find, but follows an alias to its target, and changes the address to match. */
 const struct region *bus_resolve(const struct bus *bus, uint32_t *address);
 
 /* The memory whose contents lie at the address, whether or not it answers there. Or NULL. */
 const struct region *bus_find_contents(const struct bus *bus, uint32_t address);
 
 /*
- * Must follow a change to a memory's delays, reach or protection, or to an alias, with a `region`
- * of NULL; and a change to the `diverted` of a region, which is then given.
+ * Call with NULL after changing an alias, or a memory's delays, hidden bytes or protection.
+ * Call with the region after changing its `diverted`.
  */
 void bus_remap(struct bus *bus, const struct region *region);
 
@@ -204,7 +205,7 @@ bool bus_copy(struct bus *bus, struct bus_write write);
 /* Changes the contents of one memory at its own address, whether or not it answers there. */
 void bus_overwrite(struct bus *bus, const struct bus_write *write);
 
-/* Puts it in the recording. */
+/* Puts the transfer in the recording. */
 void bus_note_transfer(const struct bus *bus, const struct bus_transfer *transfer);
 
 /* The word must be in memory. */

@@ -83,7 +83,7 @@ static uint32_t first_of_lowest_age(const uint8_t *ages, uint32_t ways)
 	return lowest;
 }
 
-/* These two are for exact LRU. The ways in between close up. */
+/* Under exact LRU, promote and demote move a way in the ranking, and shift those in between. */
 static void promote(struct cache *cache, uint32_t set, uint32_t promoted)
 {
 	uint8_t *ages = ages_of(cache, set);

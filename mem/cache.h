@@ -26,7 +26,7 @@ struct cache_shape {
 
 struct promotion {
 	uint32_t set, way;
-	uint32_t age; /* before it */
+	uint32_t age; /* of the way, before the promotion */
 };
 
 struct cache {
@@ -37,12 +37,12 @@ struct cache {
 	 */
 	uint32_t recent[CACHE_MAX_SETS];
 	uint32_t *lines; /* `ways` for each set */
-	uint8_t *ages;	 /* of each of those; under exact LRU, a rank, with 0 the next to go */
+	uint8_t *ages;	 /* of each line; under exact LRU, a rank, with 0 the next to go */
 	uint32_t top_age;
 	bool exact;
-	struct promotion promoted;	   /* the last one */
-	bool has_own_order;		   /* the set of the last miss has not borrowed yet */
-	uint8_t own_order[CACHE_MAX_WAYS]; /* its ages from before it did */
+	struct promotion promoted;	   /* for cache_undo_promotion */
+	bool has_own_order;		   /* no cache_borrow_order since the last miss */
+	uint8_t own_order[CACHE_MAX_WAYS]; /* the ages of that miss's set, before borrowing */
 
 	/* Where `lines` and `ages` point if they fit, so that translated code can reach them. */
 	uint32_t few_lines[CACHE_SIMPLE_WAYS * CACHE_MAX_SETS];
@@ -72,17 +72,17 @@ static inline bool cache_use_makes_recent(const struct cache *cache)
 	return cache->exact || cache->ways == 1 || cache->top_age <= 1;
 }
 
-/* Then a line that is not the recent one of its set is in, or goes to, the oldest way. */
+/* In a simple cache, any line but its set's recent one is in, or goes to, the oldest way. */
 static ALWAYS_INLINE bool cache_is_simple(const struct cache *cache)
 {
 	return cache->exact && cache->ways <= CACHE_SIMPLE_WAYS;
 }
 
-/* The general cases of the next two. */
+/* The general cases of cache_holds and cache_access. */
 bool cache_search(const struct cache *cache, uint32_t address);
 enum cache_result cache_search_and_use(struct cache *cache, uint32_t address);
 
-/* Changes nothing. */
+/* Does not count as a use. */
 static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t address)
 {
 	uint32_t line = address >> cache->line_bits;

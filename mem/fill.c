@@ -48,31 +48,34 @@ static void repeat(uint8_t *bytes, uint64_t start, uint64_t end)
 	}
 }
 
-/* A file that holds one period, beginning at `phase`, or -1. */
-static int create_tile(const uint8_t *period, size_t phase)
+int tile_create(const void *bytes, size_t size, size_t copies)
 {
-	int tile = memfd_create("orrery-fill", MFD_CLOEXEC);
-	size_t rest = FILL_PERIOD - phase;
+	int tile = memfd_create("orrery-tile", MFD_CLOEXEC);
 
-	if (tile >= 0 && (write(tile, period + phase, rest) != (ssize_t)rest ||
-			  write(tile, period, phase) != (ssize_t)phase)) {
-		close(tile);
-		return -1;
-	}
+	while (tile >= 0 && copies--)
+		if (write(tile, bytes, size) != (ssize_t)size) {
+			close(tile);
+			return -1;
+		}
 	return tile;
 }
 
-/* Maps copy-on-write tiles from `*at` on, as far as whole ones fit. */
+bool tile_map(int tile, void *at, size_t size)
+{
+	return mmap(at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, tile,
+		    0) != MAP_FAILED;
+}
+
+/* Repeats the period before `*at` as tiles, as far as whole ones fit. */
 static bool lay_tiles(uint8_t *bytes, uint64_t *at, uint64_t size, struct error *err)
 {
-	int tile = create_tile(bytes, *at % FILL_PERIOD);
+	int tile = tile_create(bytes + *at - FILL_PERIOD, FILL_PERIOD, 1);
 	bool good = true;
 
 	if (tile < 0)
 		return true; /* The caller copies instead. */
 	for (; good && *at + FILL_PERIOD <= size; *at += FILL_PERIOD)
-		if (mmap(bytes + *at, FILL_PERIOD, PROT_READ | PROT_WRITE,
-			 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, tile, 0) == MAP_FAILED)
+		if (!tile_map(tile, bytes + *at, FILL_PERIOD))
 			good = fail(err, "cannot fill the guest's memory: %s", strerror(errno));
 	close(tile);
 	return good;

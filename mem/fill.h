@@ -25,4 +25,11 @@ bool fill_is_zero(const struct fill *fill);
 bool fill_memory(struct bus *bus, const struct region *memory, const struct fill *fill,
 		 struct error *err);
 
+/*
+ * A tile is a file in the host's memory that is mapped copy-on-write at many places, so that they
+ * share its pages. tile_create returns a descriptor for `copies` times the bytes, or -1.
+ */
+int tile_create(const void *bytes, size_t size, size_t copies);
+bool tile_map(int tile, void *at, size_t size);
+
 #endif

@@ -101,7 +101,7 @@ static void write_control(struct mmu *mmu, uint32_t value)
 	for (uint32_t set = 0; set < mmu->config.sets; set++)
 		for (uint32_t way = 0; way < mmu->config.ways; way++)
 			mmu->match[set][way] &= ~MATCH_VALID;
-	set_changed(mmu, 0, true);
+	mmu_forget_memory_map(mmu);
 }
 
 struct tlb_register {

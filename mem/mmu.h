@@ -1,4 +1,4 @@
-/* One memory management unit: its TLB, its registers, and a soft TLB that mirrors them. */
+/* One MMU: the guest's TLB and registers, and the soft TLB, the simulator's direct look-up. */
 #ifndef MEM_MMU_H
 #define MEM_MMU_H
 
@@ -46,10 +46,10 @@ struct mmu {
 /* The structure must be zeroed. */
 void mmu_init(struct mmu *mmu, const struct mmu_config *config, bool for_instructions);
 
-/* DMMUCFGR or IMMUCFGR. */
+/* The value of DMMUCFGR or IMMUCFGR. */
 uint32_t mmu_describe(const struct mmu *mmu);
 
-/* By index within the unit's SPR group. */
+/* Registers are named by their index within the unit's SPR group. */
 uint32_t mmu_read_register(const struct mmu *mmu, uint32_t index);
 void mmu_write_register(struct mmu *mmu, uint32_t index, uint32_t value);
 

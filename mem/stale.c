@@ -28,38 +28,31 @@ static uint32_t bytes_in_span(const struct stale_lines *stale, uint32_t address)
 	return address < span ? (uint32_t)min_u64(line_size(stale), span - address) : 0;
 }
 
-static void mark_line(struct stale_lines *stale, uint32_t address, enum mark_bits mark)
+static void mark_line(struct stale_lines *stale, uint32_t address, enum mark_bits mark, bool on)
 {
 	address &= -line_size(stale);
 	for (uint32_t at = 0; at < bytes_in_span(stale, address); at += 4)
-		bus_mark(stale->bus, address + at, mark);
-}
-
-static void unmark_line(struct stale_lines *stale, uint32_t address, enum mark_bits mark)
-{
-	address &= -line_size(stale);
-	for (uint32_t at = 0; at < bytes_in_span(stale, address); at += 4)
-		bus_unmark(stale->bus, address + at, mark);
+		(on ? bus_mark : bus_unmark)(stale->bus, address + at, mark);
 }
 
 void stale_watch(struct stale_lines *stale, uint32_t address)
 {
-	mark_line(stale, address, MARK_WATCHED_CODE);
+	mark_line(stale, address, MARK_WATCHED_CODE, true);
 }
 
 void stale_unwatch(struct stale_lines *stale, uint32_t address)
 {
-	unmark_line(stale, address, MARK_WATCHED_CODE);
+	mark_line(stale, address, MARK_WATCHED_CODE, false);
 }
 
 static void drop(struct stale_lines *stale, struct stale_line *line)
 {
-	unmark_line(stale, line->address, stale->mark);
+	mark_line(stale, line->address, stale->mark, false);
 	line->used = false;
 	stale->count--;
 }
 
-static bool survives(struct stale_lines *stale, struct stale_line *line)
+static bool still_cached(struct stale_lines *stale, struct stale_line *line)
 {
 	if (line->used && !cache_holds(stale->cache, line->address))
 		drop(stale, line);
@@ -77,19 +70,19 @@ void stale_clear(struct stale_lines *stale)
 
 bool stale_add(struct stale_lines *stale, const struct stale_line *line)
 {
-	struct stale_line *place;
+	struct stale_line *slot;
 
 	if (!stale->lines)
 		stale->lines = calloc(capacity(stale), sizeof(*stale->lines));
 	if (!stale->lines)
 		return false;
 	/* The set holds this line, so it cannot be full of others. */
-	for (place = set_of(stale, line->address); survives(stale, place); place++)
+	for (slot = set_of(stale, line->address); still_cached(stale, slot); slot++)
 		continue;
-	*place = *line;
-	place->used = true;
+	*slot = *line;
+	slot->used = true;
 	stale->count++;
-	mark_line(stale, line->address, stale->mark);
+	mark_line(stale, line->address, stale->mark, true);
 	return true;
 }
 
@@ -99,7 +92,7 @@ struct stale_line *stale_find(struct stale_lines *stale, uint32_t address)
 		struct stale_line *line = set_of(stale, address) + way;
 
 		if (line->used && address - line->address < line_size(stale))
-			return survives(stale, line) ? line : NULL;
+			return still_cached(stale, line) ? line : NULL;
 	}
 	return NULL;
 }
@@ -164,6 +157,6 @@ void stale_forget(struct stale_lines *stale, uint32_t address)
 
 void stale_sweep(struct stale_lines *stale)
 {
-	while (stale->count && !survives(stale, &stale->lines[stale->cursor]))
+	while (stale->count && !still_cached(stale, &stale->lines[stale->cursor]))
 		stale->cursor = (stale->cursor + 1) % capacity(stale);
 }

@@ -24,7 +24,7 @@ struct stale_line {
 	bool used;
 	uint32_t address;
 	uint32_t master; /* the base address of the device that first overwrote it, if one did */
-	uint64_t cycle;	 /* and when */
+	uint64_t cycle;	 /* of that write */
 	uint8_t bytes[MOST_LINE_BYTES];
 };
 
@@ -32,9 +32,9 @@ struct stale_line {
 struct stale_lines {
 	struct bus *bus;
 	const struct cache *cache;
-	enum mark_bits mark;	  /* of stale lines, or 0 */
+	enum mark_bits mark;	  /* that a stale line's words get, or 0 */
 	struct stale_line *lines; /* one for each of the cache's, once any was needed */
-	uint32_t count;		  /* of those used; some may have left the cache since */
+	uint32_t count;		  /* of the used lines; some may have left the cache since */
 	uint32_t cursor;	  /* where stale_sweep goes on */
 };
 
@@ -58,10 +58,10 @@ static inline uint8_t *stale_bytes(struct stale_line *line, uint32_t address)
 	return line->bytes + (address - line->address);
 }
 
-/* A write that reaches the cache too. */
+/* Applies a write that reaches the cache too. */
 void stale_update(struct stale_lines *stale, uint32_t address, const uint8_t *bytes, size_t size);
 
-/* The line has been filled anew. */
+/* Call when the cache has filled the line anew. */
 void stale_forget(struct stale_lines *stale, uint32_t address);
 
 /* The line of the I-cache must not be stale. An address outside memory is ignored. */

@@ -1,8 +1,9 @@
 #include "mem/tracking.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
+
+#include "mem/fill.h"
 
 enum { PAGE_MARKS = TRACKED_PAGE_BYTES / 4 };
 
@@ -30,36 +31,21 @@ static void unmark_page(struct bus *bus, uint32_t page)
 		marks[i] &= ~MARK_UNWRITTEN;
 }
 
-/* A file of marked words, or -1. */
-static int create_tile(void)
-{
-	int tile = memfd_create("orrery-marks", MFD_CLOEXEC);
-	uint8_t marks[1 << 14];
-
-	memset(marks, MARK_UNWRITTEN, sizeof(marks));
-	for (size_t done = 0; tile >= 0 && done < TILE_MARKS; done += sizeof(marks)) {
-		if (write(tile, marks, sizeof(marks)) != (ssize_t)sizeof(marks)) {
-			close(tile);
-			return -1;
-		}
-	}
-	return tile;
-}
-
 static bool lay_tile(struct bus *bus, int tile, uint64_t address)
 {
 	uint8_t *marks = bus->marks + address / 4;
 
 	return tile >= 0 && address % TILE_SPAN == 0 && address + TILE_SPAN <= bus->span &&
-	       all_zero(marks, TILE_MARKS) &&
-	       mmap(marks, TILE_MARKS, PROT_READ | PROT_WRITE,
-		    MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, tile, 0) != MAP_FAILED;
+	       all_zero(marks, TILE_MARKS) && tile_map(tile, marks, TILE_MARKS);
 }
 
 void tracking_start(struct bus *bus, struct bus_tracker tracker)
 {
-	int tile = create_tile();
+	uint8_t marks[1 << 14];
+	int tile;
 
+	memset(marks, MARK_UNWRITTEN, sizeof(marks));
+	tile = tile_create(marks, sizeof(marks), TILE_MARKS / sizeof(marks));
 	bus->tracker = tracker;
 	for (uint64_t page = NO_PAGE; next_memory_page(bus, &page);) {
 		if (lay_tile(bus, tile, page))
@@ -71,7 +57,7 @@ void tracking_start(struct bus *bus, struct bus_tracker tracker)
 		close(tile);
 }
 
-/* The marks go one page at a time, as they are met. */
+/* The marks stay, and each page loses them at its next write. */
 void tracking_stop(struct bus *bus)
 {
 	bus->tracker = (struct bus_tracker){ 0 };
@@ -130,7 +116,7 @@ bool next_memory_page(const struct bus *bus, uint64_t *page)
 	return *page != NO_PAGE;
 }
 
-/* What is zero already is only read, and so stays uncommitted. */
+/* A page that is zero already is only read, and so stays uncommitted. */
 void erase_ram(struct bus *bus)
 {
 	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++) {

@@ -24,7 +24,7 @@ void restore_page(struct bus *bus, uint32_t page, const uint8_t *bytes);
 #define NO_PAGE UINT64_MAX
 bool next_memory_page(const struct bus *bus, uint64_t *page);
 
-/* Neither decoded code nor the tracker is told. */
+/* Zeroes all RAM. Neither the processor nor the tracker is told. */
 void erase_ram(struct bus *bus);
 
 #endif

@@ -20,7 +20,7 @@ static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool
 	if (!mapping)
 		return 0;
 	/* Unlike a miss, finding an entry changes the TLB: its ages, if nothing else. */
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	if (!mmu->for_instructions) {
 		uint32_t page = address & PAGE_MASK;
 
@@ -35,7 +35,7 @@ static bool raise_bus_error(struct cpu *cpu, struct attempt *attempt, uint32_t a
 			    uint32_t physical_address, uint8_t access)
 {
 	if (is_observed(cpu, CPU_EVENT_BUS_ERROR))
-		touch_outside(cpu);
+		disturb_idle(cpu);
 	NOTIFY(cpu, CPU_EVENT_BUS_ERROR, .bus_error = { physical_address, access });
 	return raise_exception(attempt, VECTOR_BUS_ERROR, address);
 }
@@ -52,10 +52,10 @@ static bool fetch_from_bus(struct cpu *cpu, struct attempt *attempt, uint32_t ph
 	if (!bus_read(cpu->bus, physical_pc, WIDTH_32, &word))
 		return raise_bus_error(cpu, attempt, cpu->pc, physical_pc,
 				       ACCESS_FETCH | ACCESS_32);
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	if (!bus_range_bits(cpu->bus, physical_pc, 4))
 		attempt->timed.paddr |= PADDR_UNCACHED;
-	attempt->timed.insn = decode_for(cpu, snoop_fetch(cpu, attempt, word));
+	attempt->timed.insn = decode_for(cpu, coherence_fetch(cpu, attempt, word));
 	return true;
 }
 
@@ -82,7 +82,7 @@ bool look_up_fetch(struct cpu *cpu, uint32_t *mapping)
 {
 	if (cpu->flags & BLOCK_IMMU && cpu->pc % 4 == 0 && !cpu->immu.soft[cpu->pc >> PAGE_BITS] &&
 	    mmu_search(&cpu->immu, cpu->bus, cpu->pc))
-		touch_outside(cpu);
+		disturb_idle(cpu);
 	return fetch_is_direct(cpu, cpu->pc, mapping);
 }
 
@@ -126,16 +126,16 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	attempt->in_device = region->kind == REGION_DEVICE;
 	if (attempt->access & ACCESS_WRITE ? !region_is_plain(region) || region->write
 					   : !region_is_plain(region) && !attempt->in_device)
-		touch_outside(cpu);
+		disturb_idle(cpu);
 	return true;
 }
 
-/* The mark sends other stores to the word through here, so quick paths need not compare. */
-static void set_reservation(struct cpu *cpu, uint32_t address)
+/* The mark sends other stores to the word through here, so the fast paths need not compare. */
+void set_reservation(struct cpu *cpu, uint32_t address)
 {
 	drop_reservation(cpu);
 	cpu->reservation = address;
-	if (address < cpu->bus->span)
+	if (address != NO_RESERVATION && address < cpu->bus->span)
 		bus_mark(cpu->bus, address, MARK_RESERVED);
 }
 
@@ -144,16 +144,6 @@ void drop_reservation(struct cpu *cpu)
 	if (cpu->reservation != NO_RESERVATION && cpu->reservation < cpu->bus->span)
 		bus_unmark(cpu->bus, cpu->reservation, MARK_RESERVED);
 	cpu->reservation = NO_RESERVATION;
-}
-
-void access_snooped(void *self, uint32_t address, size_t size)
-{
-	struct cpu *cpu = self;
-
-	touch_outside(cpu);
-	NOTIFY(cpu, CPU_EVENT_EXTERNAL_WRITE, .external_write = { address, size });
-	if (address < cpu->reservation + 4ULL && cpu->reservation < address + size)
-		drop_reservation(cpu);
 }
 
 static void show_to_watchpoints(struct cpu *cpu, const struct attempt *attempt, uint32_t before,
@@ -189,9 +179,9 @@ static void load(struct cpu *cpu, struct attempt *attempt, uint32_t physical, en
 	else
 		bus_read(cpu->bus, physical, datum_width(datum), &value);
 	if (cpu->timed_memory.stale_data.count)
-		value = snoop_load(cpu, attempt, physical, datum_width(datum), value);
+		value = coherence_load(cpu, attempt, physical, datum_width(datum), value);
 	cpu->gpr[attempt->timed.insn.d] = alu_extend(datum, value);
-	if (cpu->watch.watchpoints.count)
+	if (cpu->stops.watchpoints.count)
 		show_to_watchpoints(cpu, attempt, value, value);
 	attempt->timed.accessed = true;
 }
@@ -200,19 +190,19 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 {
 	if ((physical & ~3U) == cpu->reservation)
 		drop_reservation(cpu);
-	if (cpu->idle.watching)
+	if (cpu->idle.checking)
 		idle_note_store(cpu, physical);
 	attempt->stored = alu_extend(datum, cpu->gpr[attempt->timed.insn.b]);
-	if (cpu->watch.watchpoints.count)
+	if (cpu->stops.watchpoints.count)
 		show_to_watchpoints(cpu, attempt,
 				    bus_range_bits(cpu->bus, physical, 1)
 					    ? bus_peek(cpu->bus, physical, datum_width(datum))
 					    : attempt->stored,
 				    attempt->stored);
 	if (cpu->timed_memory.stale_data.count)
-		snoop_store(cpu, attempt, physical, datum_width(datum));
+		coherence_store(cpu, attempt, physical, datum_width(datum));
 	if (cpu->config.timing.icache.enabled && is_timed(cpu))
-		snoop_store_to_code(cpu, attempt, physical);
+		coherence_store_to_code(cpu, attempt, physical);
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
 	if (attempt->in_device)
 		notify_device_access(cpu,

@@ -11,16 +11,15 @@
 /* Fills in the attempt's instruction and paddr, or its exception. */
 bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 
-/* As fetch_is_direct for the next instruction, but searches the TLB, as its fetch is about to. */
+/* fetch_is_direct for the next instruction, after the TLB search that its fetch would make. */
 bool look_up_fetch(struct cpu *cpu, uint32_t *mapping);
 
 /* Runs a READ, WRITE or ATOMIC instruction. */
 void access_data(struct cpu *cpu, struct attempt *attempt);
 
+/* The reservation of l.lwa, by physical address. */
+void set_reservation(struct cpu *cpu, uint32_t address);
 void drop_reservation(struct cpu *cpu);
-
-/* For struct bus_observer. */
-void access_snooped(void *self, uint32_t address, size_t size);
 
 /* The timing paddr of a word in memory. `mapping` is 0 if its MMU is off. */
 static inline uint32_t paddr_of(uint32_t mapping, uint32_t address, bool is_data)
@@ -30,7 +29,7 @@ static inline uint32_t paddr_of(uint32_t mapping, uint32_t address, bool is_data
 	return (mapped_address(mapping, address) & ~3U) | (uncached ? PADDR_UNCACHED : 0);
 }
 
-/* Of an access that has just gone straight to memory. */
+/* The same for an access that has just gone straight to memory. */
 static inline uint32_t direct_data_paddr(const struct cpu *cpu, uint32_t address)
 {
 	return paddr_of(cpu->flags & BLOCK_DMMU ? cpu->dmmu.soft[address >> PAGE_BITS] : 0, address,
@@ -38,7 +37,7 @@ static inline uint32_t direct_data_paddr(const struct cpu *cpu, uint32_t address
 }
 
 /*
- * What both engines' quick paths may assume of a fetch from `pc`: false if it needs
+ * What both engines' fast paths may assume of a fetch from `pc`: false if it needs
  * access_fetch, else its mapping for paddr_of.
  */
 static inline bool fetch_is_direct(const struct cpu *cpu, uint32_t pc, uint32_t *mapping)

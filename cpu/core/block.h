@@ -1,5 +1,5 @@
 /*
- * The block that the interpreter is in, gathered for the recorder.
+ * The block that cpu_step is in, gathered for the recorder.
  *
  * A block ends after a jump's delay slot (or the jump, if there are no slots), after l.mtspr
  * and l.rfe, at an exception or interrupt, at the end of a page, and after BLOCK_MAX_INSNS

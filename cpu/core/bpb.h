@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cpu/core/cpu.h"
+#include "cpu/core/observer.h"
 
 enum { BPB_ENTRIES = 64, BTIC_SETS = 128, BTIC_WAYS = 2 };
 
@@ -18,6 +18,7 @@ struct bpb_entry {
 };
 
 struct bpb {
+	struct cpu_observer observer;
 	struct bpb_config config;
 	struct bpb_statistics statistics;
 	struct bpb_entry directions[BPB_ENTRIES];

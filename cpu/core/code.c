@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cpu/core/internal.h"
-#include "cpu/translator/translator.h"
 
 /* 16 MiB of guest code, in some 70 MB of the host's memory. */
 enum { MAX_PAGES = 2048 };
@@ -27,7 +26,7 @@ static bool is_implemented(const struct cpu *cpu, const struct insn *insn)
 	case OPCLASS_DOUBLE:
 		return cpu->config.double_precision && pairs_fit(insn);
 	default:
-		/* It could not be restarted after an exception in its delay slot. */
+		/* l.jalr r9 could not be restarted after an exception in its delay slot. */
 		return insn->opcode != OP_jalr || insn->b != LINK_REGISTER;
 	}
 }
@@ -66,7 +65,7 @@ const struct insn *code_decode(struct cpu *cpu, uint32_t physical_address)
 	struct insn *insn;
 
 	if (!bus_range_bits(cpu->bus, physical_address, 4) ||
-	    snoop_code_is_stale(cpu, physical_address))
+	    coherence_code_is_stale(cpu, physical_address))
 		return NULL;
 	page = page_for(&cpu->code, physical_address);
 	if (!page)
@@ -90,7 +89,7 @@ void code_written(void *self, uint32_t physical_address)
 	uint32_t index = physical_address / 4 % PAGE_INSNS;
 
 	if (page->translated[index])
-		translator_drop_page(cpu->translator, page);
+		cpu->translator_ops->drop_page(cpu->translator, page);
 	page->insns[index].opcode = OP_UNDECODED;
 	*code_shares_line(cpu, page, physical_address) = false;
 	bus_unmark(cpu->bus, physical_address, MARK_CODE);

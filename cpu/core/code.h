@@ -15,13 +15,13 @@ struct code_page {
 	uint32_t address;
 	struct code_page *next;
 	struct translation *translations; /* the translator's, of blocks in this page */
-	uint32_t rewrites;		  /* how often a write has thrown those away */
-	uint32_t visits;		  /* since then */
+	uint32_t rewrites;		  /* how often a write has dropped the translations */
+	uint32_t visits;		  /* to the page, since the last rewrite */
 	bool translated[PAGE_INSNS];
-	bool met_stale_code; /* a translation may have ended early because of it */
+	bool met_stale_code; /* a translation may have ended early at a stale word */
 	bool shares_line_with_data[PAGE_BYTES / LEAST_LINE_BYTES]; /* see code_shares_line */
 	uint32_t starting_at[PAGE_INSNS]; /* the newest translation's number plus one, or 0 */
-	/* The last stays undecoded, and ends a run off the page. */
+	/* The extra entry stays undecoded, and ends a run off the page. */
 	struct insn insns[PAGE_INSNS + 1];
 };
 
@@ -36,7 +36,7 @@ struct cpu;
 /* As decode, but what this processor lacks or forbids is OP_illegal. */
 struct insn decode_for(const struct cpu *cpu, uint32_t word);
 
-/* NULL if the word is not in memory, or the host has none left. */
+/* NULL if the word is not in memory, or the host is out of memory. */
 const struct insn *code_decode(struct cpu *cpu, uint32_t physical_address);
 
 static inline const struct insn *code_at(struct cpu *cpu, const struct code *code,
@@ -48,10 +48,10 @@ static inline const struct insn *code_at(struct cpu *cpu, const struct code *cod
 	return insn && insn->opcode != OP_UNDECODED ? insn : code_decode(cpu, physical_address);
 }
 
-/* Whether the I-cache's line at this address is best left unwatched (mem/stale.h). */
+/* Whether the I-cache line here also takes stores, and so is best left unwatched (mem/stale.h). */
 bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address);
 
-/* For struct bus_observer. */
+/* For struct bus_observer: forgets the word, and any translation that holds it. */
 void code_written(void *self, uint32_t physical_address);
 
 /* True when a guest has run through so much memory that code_clear should be called. */

@@ -8,11 +8,11 @@
 #include "cpu/core/internal.h"
 #include "cpu/isa/alu.h"
 
-/* These return the enum range_bits that the operation raised. */
+/* Integer operations return the enum range_bits that they raised. */
 uint32_t compute_mac(struct cpu *cpu, const struct insn *insn, enum mac op, uint32_t b);
 uint32_t compute_quotient(struct cpu *cpu, const struct insn *insn, bool is_signed);
 
-/* These return the flags of FPCSR that the operation raised. */
+/* Floating-point operations return the flags of FPCSR that they raised. */
 uint32_t compute_single(struct cpu *cpu, const struct insn *insn, enum fp_op op);
 uint32_t compute_double(struct cpu *cpu, const struct insn *insn, enum fp_op op);
 

@@ -1,4 +1,4 @@
-/* Making a processor, and looking at it from outside. */
+/* Creating a processor, and reading its state from outside. */
 #include "cpu/core/cpu.h"
 
 #include <stdlib.h>
@@ -26,13 +26,9 @@ static void reset_units(struct cpu *cpu)
 	exception_reset(cpu);
 }
 
-static void start_translator(struct cpu *cpu, const struct reporter *reporter)
+static void on_branch(void *bpb, const struct cpu_event *event)
 {
-	struct error why;
-
-	cpu->translator = translator_create(cpu, &why);
-	if (!cpu->translator && reporter->warn)
-		report_warning(reporter, "%s; using the interpreter", why.message);
+	bpb_observe(bpb, event->branch.insn, event->branch.pc, event->branch.taken);
 }
 
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
@@ -57,8 +53,14 @@ struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring 
 	}
 	snoop_start(cpu);
 	reset_units(cpu);
-	if (config->engine == ENGINE_TRANSLATOR)
-		start_translator(cpu, &wiring->reporter);
+	cpu->bpb.observer =
+		(struct cpu_observer){ on_branch, &cpu->bpb, .events = CPU_EVENT_BRANCH };
+	if (config->bpb.enabled)
+		cpu_observe(cpu, &cpu->bpb.observer);
+	struct error why;
+	if (config->engine == ENGINE_TRANSLATOR && !translator_attach(cpu, &why) &&
+	    wiring->reporter.warn)
+		report_warning(&wiring->reporter, "%s; using the interpreter", why.message);
 	return cpu;
 }
 
@@ -66,14 +68,15 @@ void cpu_destroy(struct cpu *cpu)
 {
 	if (!cpu)
 		return;
-	translator_destroy(cpu->translator);
+	if (cpu->translator)
+		cpu->translator_ops->destroy(cpu->translator);
 	code_clear(cpu);
 	drop_reservation(cpu);
 	clock_cancel(cpu->clock, &cpu->tick.match);
 	snoop_stop(cpu);
 	if (is_timed(cpu))
 		timed_memory_free(&cpu->timed_memory);
-	free(cpu->watch.breakpoints);
+	vector_free(&cpu->stops.breakpoints);
 	free(cpu);
 }
 
@@ -85,7 +88,7 @@ void cpu_halt(struct cpu *cpu)
 void cpu_finish_recording(struct cpu *cpu)
 {
 	end_block(cpu);
-	power_account_for_sleep(cpu);
+	power_report_sleep(cpu);
 }
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
@@ -95,13 +98,13 @@ void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
 
 	pic_set_line(&cpu->pic, line, raised, cpu->clock->now);
 	if (cpu->pic.lines != lines || cpu->pic.status != status)
-		touch_outside(cpu);
+		disturb_idle(cpu);
 }
 
 void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line)
 {
 	pic_pulse(&cpu->pic, line, cpu->clock->now);
-	touch_outside(cpu);
+	disturb_idle(cpu);
 }
 
 bool cpu_unmasks_line(const struct cpu *cpu, uint32_t line)
@@ -146,13 +149,13 @@ uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number)
 
 void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
 {
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	cpu->gpr[number % GPR_COUNT] = value;
 }
 
 void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target)
 {
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	cpu->in_delay_slot = true;
 	cpu->jump_target = target;
 	cpu->previous_pc = cpu->pc - 4;
@@ -173,7 +176,7 @@ struct totals cpu_totals(const struct cpu *cpu)
 	struct totals totals = cpu->totals;
 
 	if (cpu->translator)
-		translator_add_totals(cpu->translator, &totals);
+		cpu->translator_ops->add_totals(cpu->translator, &totals);
 	totals.instructions = totals.cycles[CAUSE_ISSUE] = cpu->totals.instructions;
 	return totals;
 }

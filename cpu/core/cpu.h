@@ -71,7 +71,7 @@ struct cpu_wiring {
 uint32_t cpu_reset_vector(const struct cpu_config *config);
 uint32_t cpu_reset_sr(const struct cpu_config *config);
 
-/* A processor just out of reset. Falls back on the interpreter, with a warning, if it must. */
+/* A processor just out of reset. It interprets until it is given a translator. */
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err);
 
@@ -103,11 +103,11 @@ enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instructio
 /* Ends cpu_run after the current instruction. For hooks and events, not for signal handlers. */
 void cpu_halt(struct cpu *cpu);
 
-/* Completes the last block in the recorder. Call it once, before closing that. */
+/* Writes out the open block and any time slept. Call it before closing the recorder. */
 void cpu_finish_recording(struct cpu *cpu);
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
-/* A request that stays until the guest acknowledges it. */
+/* Makes a request that stays until the guest acknowledges it. */
 void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line);
 /* Whether raising the line now would interrupt or wake the processor. */
 bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
@@ -124,7 +124,7 @@ void cpu_allow_idle_polling(struct cpu *cpu, device_digest_fn *digest, void *sel
 /* Whether the processor is in an idle loop that reads a device. */
 bool cpu_is_polling(const struct cpu *cpu);
 
-/* Whether the event is the tick timer's. */
+/* Whether this event of the clock is the tick timer's. */
 bool cpu_owns_event(const struct cpu *cpu, const struct event *event);
 
 /* NULL if there is no such cache, or the timing model has no use for it. */

@@ -15,11 +15,11 @@ enum dcr_fields {
 enum dmr1_fields { DMR1_STEP = 1 << 22, DMR1_BRANCH = 1 << 23, DMR1_WRITABLE = 0xcfffff };
 enum dmr2_fields { DMR2_ASSIGN_SHIFT = 2, DMR2_BREAK_SHIFT = 12, DMR2_STATUS_SHIFT = 22 };
 enum { WATCHPOINT_MASK = 0x3ff, COUNTER_ENABLES = 3, COUNT_MASK = 0xffff, VECTOR_BITS = 0x3fff };
-enum chain { CHAIN_NONE, CHAIN_AND, CHAIN_OR };
+enum chain_mode { CHAIN_NONE, CHAIN_AND, CHAIN_OR };
 
-enum condition { IF_EQUAL = 1, IF_LESS, IF_NOT_GREATER, IF_GREATER, IF_NOT_LESS, IF_UNEQUAL };
+enum dcr_condition { IF_EQUAL = 1, IF_LESS, IF_NOT_GREATER, IF_GREATER, IF_NOT_LESS, IF_UNEQUAL };
 
-enum subject {
+enum dcr_subject {
 	FETCH_ADDRESS = 1,
 	LOAD_ADDRESS,
 	STORE_ADDRESS,
@@ -31,12 +31,12 @@ enum subject {
 };
 
 /* What one instruction offers to the comparators. */
-struct sample {
+struct comparands {
 	bool offered[SUBJECT_COUNT];
 	uint32_t values[SUBJECT_COUNT];
 };
 
-struct verdict {
+struct match_result {
 	uint32_t breakpoints; /* a bit for each watchpoint that asks for a trap */
 	uint32_t dwcr[DEBUG_COUNTERS];
 };
@@ -103,36 +103,36 @@ void debug_unit_write(struct debug_unit *unit, uint32_t number, uint32_t value)
 	debug_unit_update(unit);
 }
 
-static void offer(struct sample *sample, enum subject subject, uint32_t value)
+static void offer(struct comparands *inputs, enum dcr_subject subject, uint32_t value)
 {
-	sample->offered[subject] = true;
-	sample->values[subject] = value;
+	inputs->offered[subject] = true;
+	inputs->values[subject] = value;
 }
 
-/* All that is known before the instruction runs. */
-static struct sample take_sample(const struct cpu *cpu, const struct insn *insn)
+/* The values that are known before the instruction runs. */
+static struct comparands comparands_of(const struct cpu *cpu, const struct insn *insn)
 {
-	struct sample sample = { 0 };
+	struct comparands inputs = { 0 };
 	uint8_t access = insn_access(insn);
 	uint32_t address = cpu->gpr[insn->a] + insn->immediate;
 
-	offer(&sample, FETCH_ADDRESS, cpu->pc);
+	offer(&inputs, FETCH_ADDRESS, cpu->pc);
 	if (access) {
-		offer(&sample, access & ACCESS_WRITE ? STORE_ADDRESS : LOAD_ADDRESS, address);
-		offer(&sample, ANY_ADDRESS, address);
+		offer(&inputs, access & ACCESS_WRITE ? STORE_ADDRESS : LOAD_ADDRESS, address);
+		offer(&inputs, ANY_ADDRESS, address);
 	}
 	if (access & ACCESS_WRITE) {
-		offer(&sample, STORE_DATA, alu_extend(insn_datum(insn), cpu->gpr[insn->b]));
-		offer(&sample, ANY_DATA, sample.values[STORE_DATA]);
+		offer(&inputs, STORE_DATA, alu_extend(insn_datum(insn), cpu->gpr[insn->b]));
+		offer(&inputs, ANY_DATA, inputs.values[STORE_DATA]);
 	}
-	return sample;
+	return inputs;
 }
 
-static bool matches(uint32_t dcr, uint32_t dvr, const struct sample *sample)
+static bool matches(uint32_t dcr, uint32_t dvr, const struct comparands *inputs)
 {
-	enum subject subject = dcr >> DCR_SUBJECT_SHIFT & 7;
+	enum dcr_subject subject = dcr >> DCR_SUBJECT_SHIFT & 7;
 	uint32_t bias = dcr & DCR_SIGNED ? 1U << 31 : 0;
-	uint32_t value = sample->values[subject] ^ bias;
+	uint32_t value = inputs->values[subject] ^ bias;
 	uint32_t bound = dvr ^ bias;
 	const bool results[8] = {
 		[IF_EQUAL] = value == bound,	   [IF_LESS] = (value < bound),
@@ -140,13 +140,13 @@ static bool matches(uint32_t dcr, uint32_t dvr, const struct sample *sample)
 		[IF_NOT_LESS] = value >= bound,	   [IF_UNEQUAL] = value != bound,
 	};
 
-	return sample->offered[subject] && results[dcr >> DCR_CONDITION_SHIFT & 7];
+	return inputs->offered[subject] && results[dcr >> DCR_CONDITION_SHIFT & 7];
 }
 
-/* Watchpoint `index` as a mask. */
+/* The bit of watchpoint `index` if it fires, chained to `other` as DMR1 says. */
 static uint32_t chain(uint32_t dmr1, uint32_t index, bool match, bool other)
 {
-	enum chain how = dmr1 >> 2 * index & 3;
+	enum chain_mode how = dmr1 >> 2 * index & 3;
 
 	if (how == CHAIN_AND)
 		match = match && other;
@@ -167,34 +167,34 @@ static bool count(uint32_t dmr2, uint32_t counter, uint32_t watchpoints, uint32_
 }
 
 /* Each half of the pairs is chained to the external watchpoint, which never fires. */
-static struct verdict judge(const struct debug_unit *unit, const struct sample *sample)
+static struct match_result evaluate(const struct debug_unit *unit, const struct comparands *inputs)
 {
 	enum { HALF = DEBUG_PAIRS / 2 };
-	struct verdict verdict = { .dwcr = { unit->dwcr[0], unit->dwcr[1] } };
+	struct match_result result = { .dwcr = { unit->dwcr[0], unit->dwcr[1] } };
 	uint32_t fired = 0;
 
 	for (uint32_t i = 0; i < DEBUG_PAIRS; i++)
-		fired |= chain(unit->dmr1, i, matches(unit->dcr[i], unit->dvr[i], sample),
+		fired |= chain(unit->dmr1, i, matches(unit->dcr[i], unit->dvr[i], inputs),
 			       i % HALF && fired >> (i - 1) & 1);
 	for (uint32_t i = 0; i < DEBUG_COUNTERS; i++)
 		fired |= chain(unit->dmr1, DEBUG_PAIRS + i,
-			       count(unit->dmr2, i, fired, &verdict.dwcr[i]),
+			       count(unit->dmr2, i, fired, &result.dwcr[i]),
 			       fired >> (HALF * i + HALF - 1) & 1);
-	verdict.breakpoints = fired & unit->dmr2 >> DMR2_BREAK_SHIFT & WATCHPOINT_MASK;
-	return verdict;
+	result.breakpoints = fired & unit->dmr2 >> DMR2_BREAK_SHIFT & WATCHPOINT_MASK;
+	return result;
 }
 
-static void carry_out(struct cpu *cpu, struct attempt *attempt, const struct verdict *verdict)
+static void commit(struct cpu *cpu, struct attempt *attempt, const struct match_result *result)
 {
 	struct debug_unit *unit = &cpu->debug_unit;
 
 	for (uint32_t i = 0; i < DEBUG_COUNTERS; i++) {
-		if (unit->dwcr[i] != verdict->dwcr[i])
-			touch_outside(cpu);
-		unit->dwcr[i] = verdict->dwcr[i];
+		if (unit->dwcr[i] != result->dwcr[i])
+			disturb_idle(cpu);
+		unit->dwcr[i] = result->dwcr[i];
 	}
-	unit->dmr2 |= verdict->breakpoints << DMR2_STATUS_SHIFT;
-	if (verdict->breakpoints)
+	unit->dmr2 |= result->breakpoints << DMR2_STATUS_SHIFT;
+	if (result->breakpoints)
 		raise_exception(attempt, VECTOR_TRAP, 0);
 }
 
@@ -210,34 +210,34 @@ bool debug_unit_holds_instruction(const struct cpu *cpu)
 	return held && held != VECTOR_TICK && held != VECTOR_INTERRUPT && resumes_after(cpu, held);
 }
 
-/* An instruction that faults will be run again, so only then does it count. */
+/* An instruction that faults will be run again, and counts only on that run. */
 static void run_watched(struct cpu *cpu, struct attempt *attempt,
 			void (*run)(struct cpu *cpu, struct attempt *attempt))
 {
 	struct insn *insn = &attempt->timed.insn;
-	struct sample sample = take_sample(cpu, insn);
-	struct verdict verdict = judge(&cpu->debug_unit, &sample);
+	struct comparands inputs = comparands_of(cpu, insn);
+	struct match_result result = evaluate(&cpu->debug_unit, &inputs);
 	uint32_t destination = cpu->gpr[insn->d];
 
-	if (verdict.breakpoints) {
+	if (result.breakpoints) {
 		insn->opcode = OP_trap;
-		carry_out(cpu, attempt, &verdict);
+		commit(cpu, attempt, &result);
 		return;
 	}
 	run(cpu, attempt);
 	if (attempt->timed.flags & BLOCK_DATA_FAULT)
 		return;
 	if (attempt->access & ACCESS_READ) {
-		offer(&sample, LOAD_DATA, cpu->gpr[insn->d]);
-		offer(&sample, ANY_DATA, cpu->gpr[insn->d]);
-		verdict = judge(&cpu->debug_unit, &sample);
+		offer(&inputs, LOAD_DATA, cpu->gpr[insn->d]);
+		offer(&inputs, ANY_DATA, cpu->gpr[insn->d]);
+		result = evaluate(&cpu->debug_unit, &inputs);
 	}
-	if (verdict.breakpoints) {
+	if (result.breakpoints) {
 		cpu->gpr[insn->d] = destination;
 		attempt->timed.accessed = false;
 		attempt->timed.flags |= BLOCK_DATA_FAULT;
 	}
-	carry_out(cpu, attempt, &verdict);
+	commit(cpu, attempt, &result);
 }
 
 void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
@@ -245,7 +245,7 @@ void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
 {
 	enum vector held = cpu->debug_unit.held_vector;
 
-	/* These two come after the result was written, which must not happen twice. */
+	/* These exceptions come after the result is written, which must not happen twice. */
 	if ((held == VECTOR_RANGE || held == VECTOR_FLOATING_POINT) && resumes_after(cpu, held))
 		raise_exception(attempt, held, 0);
 	else if (!resumes_after(cpu, VECTOR_TRAP))
@@ -260,7 +260,7 @@ static void stall(struct cpu *cpu, enum vector vector)
 {
 	cpu->debug_unit.drr |= vector_bit(vector);
 	cpu->debug_unit.stalled = true;
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	cpu_halt(cpu);
 }
 
@@ -293,7 +293,7 @@ static void trace(struct cpu *cpu, const struct insn *insn)
 	if (stalls) {
 		stall(cpu, VECTOR_TRAP);
 	} else {
-		touch_outside(cpu);
+		disturb_idle(cpu);
 		exception_enter(cpu, VECTOR_TRAP, 0, 0);
 	}
 }

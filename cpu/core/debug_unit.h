@@ -22,7 +22,7 @@ struct debug_unit {
 	uint32_t dvr[DEBUG_PAIRS], dcr[DEBUG_PAIRS], dwcr[DEBUG_COUNTERS];
 	uint32_t dmr1, dmr2, dsr, drr;
 
-	/* The exception that DSR last held back and its place, until an instruction has run. */
+	/* The exception that DSR last held back and its PC, until an instruction has run. */
 	uint32_t held_vector, held_pc;
 	bool guest_traces;	/* the guest wrote DMR1 last, not a debugger */
 	bool trace_due;		/* once the delay slot has run */
@@ -43,7 +43,7 @@ void debug_unit_attach(struct cpu *cpu);
 /* After CPU_STALLED: the exception that was held back, or 0 after a traced instruction. */
 uint32_t debug_unit_held_vector(const struct cpu *cpu);
 
-/* The rest is for cpu/. */
+/* The remaining functions are for this folder. */
 
 uint32_t debug_unit_read(const struct debug_unit *unit, uint32_t number);
 void debug_unit_write(struct debug_unit *unit, uint32_t number, uint32_t value);

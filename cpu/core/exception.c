@@ -1,5 +1,7 @@
 #include "cpu/core/exception.h"
 
+#include <string.h>
+
 #include "cpu/core/access.h"
 #include "cpu/core/internal.h"
 
@@ -89,9 +91,30 @@ static void notify_entry(struct cpu *cpu, enum vector vector, uint32_t address)
 		entry.address = pic_oldest_line(&cpu->pic);
 		entry.requested_at = cpu->pic.raised_at[entry.address];
 	}
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	NOTIFY(cpu, CPU_EVENT_EXCEPTION,
 	       .exception = { &entry, cpu->gpr, return_address(cpu, vector) });
+}
+
+static void note_open_handler(struct cpu *cpu)
+{
+	uint32_t depth = ++cpu->handlers.depth;
+	struct open_handler *handler = &cpu->handlers.noted[depth % NOTED_HANDLERS];
+
+	handler->depth = depth;
+	handler->vector = cpu->last_exception;
+	handler->address = cpu->pc;
+	handler->epcr = cpu->epcr;
+	memcpy(handler->gpr, cpu->gpr, sizeof(handler->gpr));
+	cpu->handlers.stack_pointer = cpu->gpr[STACK_POINTER];
+}
+
+const struct open_handler *cpu_open_handler(const struct cpu *cpu, uint32_t index)
+{
+	uint32_t depth = cpu->handlers.depth - index;
+	const struct open_handler *handler = &cpu->handlers.noted[depth % NOTED_HANDLERS];
+
+	return index < cpu->handlers.depth && handler->depth == depth ? handler : NULL;
 }
 
 void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency)
@@ -109,8 +132,7 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 	if (sets_eear(vector))
 		cpu->eear = address;
 	jump_to_handler(cpu, vector);
-	cpu->handlers.stack_pointer = cpu->gpr[STACK_POINTER];
-	handlers_enter(cpu);
+	note_open_handler(cpu);
 	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
 						 { vector, cpu->epcr, recorded_cause(cpu, vector),
 						   (uint32_t)min_u64(latency, UINT32_MAX) } });
@@ -130,7 +152,8 @@ void exception_return(struct cpu *cpu)
 		record_event(cpu, &(struct trace_event){ TRACE_STACK, { sp } });
 	cpu->handlers.stack_pointer = sp;
 	notify_plain(cpu, CPU_EVENT_EXCEPTION_RETURN);
-	handlers_leave(cpu);
+	if (cpu->handlers.depth)
+		cpu->handlers.depth--;
 	sr_write(cpu, cpu->esr);
 	redirect(cpu, cpu->epcr);
 }

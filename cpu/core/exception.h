@@ -11,8 +11,8 @@ struct cpu;
 void exception_reset(struct cpu *cpu);
 
 /*
- * cpu->pc is the instruction that raised it or, for an interrupt, the next one. `address` goes
- * to EEAR for the exceptions that set it; `latency` is for the recording.
+ * cpu->pc is the instruction that raised the exception or, for an interrupt, the next one.
+ * `address` goes to EEAR for the exceptions that set it; `latency` is for the recording.
  */
 void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency);
 

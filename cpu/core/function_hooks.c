@@ -1,7 +1,6 @@
 #include "cpu/core/function_hooks.h"
 
 #include "cpu/core/internal.h"
-#include "cpu/translator/translator.h"
 
 enum { MAX_HOOKS = FUNCTION_HOOK_SLOTS / 2 };
 enum hook_kind { AT_ENTRY = 1, AT_RETURN = 2, KIND_BITS = 3 };
@@ -35,7 +34,7 @@ static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool rec
 	hooks->count += !*slot;
 	*slot |= pc | kind;
 	if (cpu->translator)
-		translator_flush_if_entered_at(cpu->translator, pc);
+		cpu->translator_ops->flush_if_entered_at(cpu->translator, pc);
 	return true;
 }
 

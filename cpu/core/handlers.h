@@ -1,6 +1,6 @@
 /*
- * A note of the exceptions whose handlers have not returned, for backtraces. A handler that
- * changes stacks may leave no other trace of what it interrupted. The guest cannot see it.
+ * The exceptions whose handlers have not returned, kept for backtraces: a handler that changes
+ * stacks may leave no other trace of what it interrupted. The guest cannot see this record.
  */
 #ifndef CPU_CORE_HANDLERS_H
 #define CPU_CORE_HANDLERS_H
@@ -23,11 +23,7 @@ struct open_handlers {
 
 struct cpu;
 
-/* The processor has just come to the vector. */
-void handlers_enter(struct cpu *cpu);
-void handlers_leave(struct cpu *cpu);
-
-/* 0 is the innermost. NULL if there is none, or it is forgotten. */
+/* Index 0 is the innermost handler. NULL if there is none, or it is no longer kept. */
 const struct open_handler *cpu_open_handler(const struct cpu *cpu, uint32_t index);
 
 #endif

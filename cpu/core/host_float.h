@@ -1,6 +1,6 @@
 /*
  * Rounded to nearest, the host's floating point gives the guest's results, except for NaNs and
- * conversions that overflow. The quick paths use it, and leave those to cpu_step.
+ * conversions that overflow. The fast paths use it, and leave those to cpu_step.
  */
 #ifndef CPU_CORE_HOST_FLOAT_H
 #define CPU_CORE_HOST_FLOAT_H

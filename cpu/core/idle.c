@@ -5,19 +5,20 @@
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
 
-/* Looks grow rarer while they fail, until they cost a busy guest under a thousandth of its time. */
+/* Checks grow rarer while they fail, until they cost a busy guest under a thousandth of its time.
+ */
 enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22 };
 
-/* Polling is slow to run, and usually goes on soon after an interrupt. */
+/* Polling is slow to run, and usually resumes soon after an interrupt, so it is checked early. */
 enum { POLLING_INTERVAL = 1 << 7 };
 enum { MAX_LAP_STEPS = 512, MAX_REVISITS = 4 };
 
-/* Replacement order and gshare's tables are not compared; these many laps bring them to rest. */
+/* Replacement order and gshare's tables are not compared; this many laps bring them to rest. */
 enum { LAPS_TO_SETTLE = 4, LAPS_TO_SETTLE_GSHARE = 20 };
 
-void idle_init(struct idle_watch *idle)
+void idle_init(struct idle_detector *idle)
 {
-	idle->interval = idle->next_look = SHORTEST_INTERVAL;
+	idle->interval = idle->next_check = SHORTEST_INTERVAL;
 }
 
 static struct idle_registers registers_of(const struct cpu *cpu)
@@ -45,7 +46,7 @@ static struct idle_registers registers_of(const struct cpu *cpu)
 
 static void start_lap(struct cpu *cpu)
 {
-	struct idle_watch *idle = &cpu->idle;
+	struct idle_detector *idle = &cpu->idle;
 
 	idle->registers = registers_of(cpu);
 	idle->pipeline = cpu->pipeline;
@@ -54,23 +55,23 @@ static void start_lap(struct cpu *cpu)
 	idle->steps = idle->revisits = idle->store_count = 0;
 }
 
-static void look_again_later(struct cpu *cpu, uint64_t interval)
+static void check_again_later(struct cpu *cpu, uint64_t interval)
 {
-	cpu->idle.watching = cpu->idle.settled = cpu->idle.polls = false;
+	cpu->idle.checking = cpu->idle.settled = cpu->idle.polls = false;
 	cpu->idle.interval = min_u64(interval, LONGEST_INTERVAL);
-	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
+	cpu->idle.next_check = cpu->clock->now + cpu->idle.interval;
 }
 
 void idle_note_store(struct cpu *cpu, uint32_t physical_address)
 {
-	struct idle_watch *idle = &cpu->idle;
+	struct idle_detector *idle = &cpu->idle;
 	uint32_t word = physical_address & ~3U;
 
 	for (uint32_t i = 0; i < idle->store_count; i++)
 		if (idle->stores[i].address == word)
 			return;
 	if (idle->store_count == IDLE_MAX_STORES || !bus_range_bits(cpu->bus, word, 4)) {
-		touch_outside(cpu);
+		disturb_idle(cpu);
 		return;
 	}
 	idle->stores[idle->store_count].address = word;
@@ -85,7 +86,7 @@ void cpu_allow_idle_polling(struct cpu *cpu, device_digest_fn *digest, void *sel
 
 uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address)
 {
-	if (!cpu->idle.watching || !cpu->idle.digest)
+	if (!cpu->idle.checking || !cpu->idle.digest)
 		return 0;
 	return cpu->idle.digest(cpu->idle.digest_self, physical_address);
 }
@@ -95,18 +96,18 @@ void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t 
 	if (digest_before && digest_before == idle_digest_device(cpu, physical_address))
 		cpu->idle.polls = true;
 	else if (!(cpu->idle.settled && cpu->idle.polls))
-		touch_outside(cpu);
+		disturb_idle(cpu);
 }
 
 void idle_resume(struct cpu *cpu)
 {
 	if (cpu->idle.polls)
-		look_again_later(cpu, POLLING_INTERVAL);
+		check_again_later(cpu, POLLING_INTERVAL);
 }
 
 static bool is_back_at_start(const struct cpu *cpu)
 {
-	const struct idle_watch *idle = &cpu->idle;
+	const struct idle_detector *idle = &cpu->idle;
 	struct idle_registers registers = registers_of(cpu);
 
 	for (uint32_t i = 0; i < idle->store_count; i++)
@@ -118,50 +119,50 @@ static bool is_back_at_start(const struct cpu *cpu)
 
 static void finish_lap(struct cpu *cpu)
 {
-	struct idle_watch *idle = &cpu->idle;
+	struct idle_detector *idle = &cpu->idle;
 	bool gshare = cpu->config.timing.predictor == PREDICTOR_GSHARE;
 	struct totals lap = cpu->totals;
 
 	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* times -1 */
 	if (lap.incidents[INCIDENT_IMISS] || lap.incidents[INCIDENT_DMISS] ||
 	    (idle->equal_laps && memcmp(&lap, &idle->lap, sizeof(lap)) != 0)) {
-		look_again_later(cpu, 2 * idle->interval);
+		check_again_later(cpu, 2 * idle->interval);
 		return;
 	}
 	idle->lap = lap;
 	idle->lap_cycles = cpu->clock->now - idle->cycles_before;
 	start_lap(cpu);
 	if (++idle->equal_laps == (gshare ? LAPS_TO_SETTLE_GSHARE : LAPS_TO_SETTLE)) {
-		idle->watching = false;
+		idle->checking = false;
 		idle->settled = true;
-		idle->next_look = NEVER;
+		idle->next_check = NEVER;
 	}
 }
 
-static void watch_step(struct cpu *cpu)
+static void check_step(struct cpu *cpu)
 {
-	struct idle_watch *idle = &cpu->idle;
+	struct idle_detector *idle = &cpu->idle;
 	bool revisit = cpu->pc == idle->registers.pc;
-	bool undisturbed = cpu->outside_contacts == idle->outside_contacts;
+	bool undisturbed = cpu->idle_disturbances == idle->disturbances;
 
 	if (undisturbed && revisit && is_back_at_start(cpu))
 		finish_lap(cpu);
 	else if (!undisturbed || ++idle->steps > MAX_LAP_STEPS ||
 		 (revisit && ++idle->revisits == MAX_REVISITS))
-		look_again_later(cpu, 2 * idle->interval);
+		check_again_later(cpu, 2 * idle->interval);
 }
 
-void idle_look(struct cpu *cpu)
+void idle_check(struct cpu *cpu)
 {
-	struct idle_watch *idle = &cpu->idle;
+	struct idle_detector *idle = &cpu->idle;
 
 	if (idle->settled) {
-		look_again_later(cpu, idle->polls ? POLLING_INTERVAL : SHORTEST_INTERVAL);
-	} else if (idle->watching) {
-		watch_step(cpu);
+		check_again_later(cpu, idle->polls ? POLLING_INTERVAL : SHORTEST_INTERVAL);
+	} else if (idle->checking) {
+		check_step(cpu);
 	} else {
-		idle->watching = true;
-		idle->outside_contacts = cpu->outside_contacts;
+		idle->checking = true;
+		idle->disturbances = cpu->idle_disturbances;
 		idle->equal_laps = 0;
 		start_lap(cpu);
 	}
@@ -169,7 +170,7 @@ void idle_look(struct cpu *cpu)
 
 bool idle_is_settled(const struct cpu *cpu)
 {
-	return cpu->idle.settled && cpu->outside_contacts == cpu->idle.outside_contacts;
+	return cpu->idle.settled && cpu->idle_disturbances == cpu->idle.disturbances;
 }
 
 bool cpu_is_polling(const struct cpu *cpu)
@@ -180,12 +181,12 @@ bool cpu_is_polling(const struct cpu *cpu)
 static bool every_insn_is_observed(const struct cpu *cpu)
 {
 	return (cpu->recorder && recorder_writes_files(cpu->recorder)) || cpu->counters.counting ||
-	       cpu->bpb.config.enabled;
+	       is_observed(cpu, CPU_EVENT_BRANCH);
 }
 
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions)
 {
-	const struct idle_watch *idle = &cpu->idle;
+	const struct idle_detector *idle = &cpu->idle;
 	uint64_t limit = cpu->observers.idle_limit;
 	uint64_t span = min_u64(cycles, limit - min_u64(limit, cpu->clock->now));
 	uint64_t laps = min_u64(span / idle->lap_cycles, instructions / idle->lap.instructions);

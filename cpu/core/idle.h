@@ -1,10 +1,11 @@
 /*
  * Finds loops that change nothing, so that the time until the next event can be skipped.
  *
- * Now and then a few hundred instructions are stepped under watch. If they come back to the
- * same registers, memory and pipeline, having changed no device, they will do so until an event,
- * and whole laps can be added to the totals without running them. The result is exactly that
- * of running them, so when the looking is done cannot matter.
+ * A check steps a few hundred instructions, looking for a lap: a pass through a loop that comes
+ * back to the same registers, memory and pipeline, and has changed no device. After a few equal
+ * laps the loop is settled: it will repeat until something disturbs it, so whole laps can be added
+ * to the totals without running them. The result is exactly that of running them, so the moment
+ * at which a check is made cannot matter.
  */
 #ifndef CPU_CORE_IDLE_H
 #define CPU_CORE_IDLE_H
@@ -24,15 +25,15 @@ struct idle_registers {
 	uint32_t sr, fpcsr, epcr, eear, esr, aesr, reservation, mac_low, mac_high;
 };
 
-struct idle_watch {
-	bool watching, settled;
+struct idle_detector {
+	bool checking, settled;
 	bool polls;		  /* the loop reads a device */
 	device_digest_fn *digest; /* or NULL; see cpu_allow_idle_polling */
 	void *digest_self;
-	uint64_t next_look, interval;
-	uint64_t outside_contacts; /* when the watch began */
+	uint64_t next_check, interval;
+	uint64_t disturbances; /* the processor's count when the check began */
 
-	/* The lap under watch. */
+	/* The lap being checked: the state at its start, and the old value of each word stored. */
 	struct idle_registers registers;
 	struct pipeline pipeline;
 	struct totals totals_before;
@@ -49,25 +50,26 @@ struct idle_watch {
 
 struct cpu;
 
-void idle_init(struct idle_watch *idle);
+void idle_init(struct idle_detector *idle);
 
-/* Before an instruction, when the clock has reached `next_look` or a settled loop was disturbed. */
-void idle_look(struct cpu *cpu);
+/* Before an instruction, when the clock has reached `next_check` or a settled loop was disturbed.
+ */
+void idle_check(struct cpu *cpu);
 
-/* Before each store while `watching`. */
+/* Before each store while `checking`. */
 void idle_note_store(struct cpu *cpu, uint32_t physical_address);
 
 /* Around a read of a device. One that leaves the device as it was can be part of an idle loop. */
 uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address);
 void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t digest_before);
 
-/* At the start of cpu_run: the host may have changed a device since the last. */
+/* At the start of cpu_run: the host may have changed a device since the last call. */
 void idle_resume(struct cpu *cpu);
 
 /* Whether the guest is in a loop that only an event or the host can end. */
 bool idle_is_settled(const struct cpu *cpu);
 
-/* While settled: skips as many laps as fit both amounts. False if that is none. */
+/* While settled: skips as many laps as fit both amounts. False if none does. */
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions);
 
 #endif

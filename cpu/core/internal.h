@@ -9,28 +9,29 @@
 #include "cpu/core/block.h"
 #include "cpu/core/bpb.h"
 #include "cpu/core/code.h"
+#include "cpu/core/coherence.h"
 #include "cpu/core/counters.h"
 #include "cpu/core/cpu.h"
+#include "cpu/core/debug_stops.h"
 #include "cpu/core/debug_unit.h"
+#include "cpu/core/engine.h"
 #include "cpu/core/function_hooks.h"
 #include "cpu/core/handlers.h"
 #include "cpu/core/idle.h"
 #include "cpu/core/interrupts.h"
 #include "cpu/core/observer.h"
 #include "cpu/core/pic.h"
-#include "cpu/core/snoop.h"
 #include "cpu/core/spr.h"
 #include "cpu/core/tick.h"
-#include "cpu/core/watch.h"
+#include "cpu/core/translator_tables.h"
 #include "cpu/isa/abi.h"
 #include "cpu/timing/pipeline.h"
-#include "cpu/translator/tables.h"
 #include "mem/mmu.h"
 #include "support/base/bits.h"
 
 enum { MAX_SHADOW_FILES = 15 };
 
-/* Not a word's address, so no store matches it. */
+/* No word has this address, so no store matches it. */
 enum { NO_RESERVATION = 1 };
 
 /*
@@ -83,11 +84,12 @@ struct cpu {
 	struct recorder *recorder;
 	struct cpu_host host;
 	struct translator *translator; /* NULL when interpreting */
+	const struct translator_ops *translator_ops;
 	bool halted, out_of_memory;
 
-	struct totals totals; /* but for CAUSE_ISSUE, and what the translator still holds */
+	struct totals totals; /* without CAUSE_ISSUE, and what the translator still holds */
 	uint64_t skipped_cycles;
-	uint64_t outside_contacts; /* see touch_outside */
+	uint64_t idle_disturbances; /* see disturb_idle */
 
 	struct tick tick;
 	struct pic pic;
@@ -96,15 +98,15 @@ struct cpu {
 	struct debug_unit debug_unit;
 	struct observers observers;
 	struct bpb bpb;
-	struct idle_watch idle;
+	struct idle_detector idle;
 	struct pipeline pipeline;
 	struct timed_memory timed_memory;
-	struct snoop snoop;
+	struct coherence coherence;
 	struct open_block block;
 	struct translator_tables translator_tables;
 
 	/* Large, and mostly never touched. */
-	struct watch watch;
+	struct debug_stops stops;
 	struct open_handlers handlers;
 	struct taken_requests taken_requests;
 	struct open_block paused_block; /* see cpu_pause_recording */
@@ -119,9 +121,9 @@ static inline bool is_timed(const struct cpu *cpu)
 }
 
 /* The guest saw or changed something beyond its registers and memory, so it is not idle. */
-static inline void touch_outside(struct cpu *cpu)
+static inline void disturb_idle(struct cpu *cpu)
 {
-	cpu->outside_contacts++;
+	cpu->idle_disturbances++;
 }
 
 /* Goes on at `pc` by other means than a jump. */
@@ -145,6 +147,10 @@ static inline void record_event(struct cpu *cpu, const struct trace_event *event
 	if (cpu->recorder)
 		recorder_event(cpu->recorder, event);
 }
+
+/* Between these calls the processor is the bus's observer. The timed memory must exist. */
+void snoop_start(struct cpu *cpu);
+void snoop_stop(struct cpu *cpu);
 
 void observers_summarize(struct observers *observers);
 void observers_notify(struct cpu *cpu, const struct cpu_event *event);

@@ -1,76 +1,75 @@
-#include "cpu/core/interpreter.h"
-
+/* The interpreter's fast loop, for runs that are neither timed nor recorded. */
 #include <string.h>
 
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
 #include "cpu/core/host_float.h"
 
-/* What only cpu_step can change. */
-struct conditions {
+/* Facts that hold throughout the loop, since only cpu_step can change them. */
+struct invariants {
 	uint32_t plain_end; /* below it, an address is in RAM and needs no more checks */
 	bool has_host_float;
 };
 
 /* Locals of the loop, which the compiler keeps in registers. */
-struct walk {
+struct loop_state {
 	struct cpu *cpu;
 	struct bus *bus;
-	struct conditions conditions;
+	struct invariants invariants;
 	uint64_t done, reads, writes;
-	uint32_t start; /* of the instructions that are not counted yet */
+	uint32_t start; /* the address of the first instruction that is not counted yet */
 	uint32_t pc, target;
 };
 
 static uint32_t plain_end(const struct cpu *cpu)
 {
-	struct bus_extent main = bus_plain_main(cpu->bus, FIRST_UNCACHED);
+	struct range main = bus_plain_main(cpu->bus, FIRST_UNCACHED);
 
-	return main.first || cpu->flags & BLOCK_DMMU || cpu->watch.watchpoints.count ? 0
-										     : main.size;
+	if (main.start || cpu->flags & BLOCK_DMMU || cpu->stops.watchpoints.count)
+		return 0;
+	return (uint32_t)main.end;
 }
 
-static ALWAYS_INLINE struct walk start_walk(struct cpu *cpu, struct conditions conditions)
+static ALWAYS_INLINE struct loop_state enter_loop(struct cpu *cpu, struct invariants invariants)
 {
-	return (struct walk){
-		cpu, cpu->bus, conditions, .start = cpu->pc, cpu->pc, cpu->jump_target
-	};
+	return (struct loop_state){ cpu,     cpu->bus,	      invariants, .start = cpu->pc,
+				    cpu->pc, cpu->jump_target };
 }
 
-static ALWAYS_INLINE void count_stretch(struct walk *walk)
+static ALWAYS_INLINE void count_straight_run(struct loop_state *loop)
 {
-	walk->done += (walk->pc - walk->start) / 4;
-	walk->cpu->previous_pc = walk->pc - 4;
+	loop->done += (loop->pc - loop->start) / 4;
+	loop->cpu->previous_pc = loop->pc - 4;
 }
 
-static ALWAYS_INLINE void end_walk(const struct walk *walk, uint64_t *budget)
+static ALWAYS_INLINE void leave_loop(const struct loop_state *loop, uint64_t *budget)
 {
-	struct cpu *cpu = walk->cpu;
+	struct cpu *cpu = loop->cpu;
 
-	cpu->pc = walk->pc;
-	cpu->jump_target = walk->target;
-	cpu->clock->now += walk->done;
-	cpu->totals.instructions += walk->done;
-	cpu->totals.reads += walk->reads;
-	cpu->totals.writes += walk->writes;
-	*budget -= walk->done;
+	cpu->pc = loop->pc;
+	cpu->jump_target = loop->target;
+	cpu->clock->now += loop->done;
+	cpu->totals.instructions += loop->done;
+	cpu->totals.reads += loop->reads;
+	cpu->totals.writes += loop->writes;
+	*budget -= loop->done;
 }
 
 enum progress { WENT_ON, JUMPED, STOPPED };
 
-static ALWAYS_INLINE bool find_directly(const struct walk *walk, const struct insn *insn,
+static ALWAYS_INLINE bool find_directly(const struct loop_state *loop, const struct insn *insn,
 					enum width width, bool write, uint32_t *physical)
 {
-	const struct cpu *cpu = walk->cpu;
+	const struct cpu *cpu = loop->cpu;
 	uint32_t address = cpu->gpr[insn->a] + insn->immediate;
 
 	if (UNLIKELY(address % width))
 		return false;
 	*physical = address;
-	if (LIKELY(address < walk->conditions.plain_end))
+	if (LIKELY(address < loop->invariants.plain_end))
 		return true;
-	if (UNLIKELY(cpu->watch.watchpoints.count) &&
-	    is_watched(&cpu->watch.watchpoints, address, insn_access(insn)))
+	if (UNLIKELY(cpu->stops.watchpoints.count) &&
+	    is_watched(&cpu->stops.watchpoints, address, insn_access(insn)))
 		return false;
 	if (cpu->flags & BLOCK_DMMU) {
 		uint32_t mapping = cpu->dmmu.soft[address >> PAGE_BITS];
@@ -79,54 +78,54 @@ static ALWAYS_INLINE bool find_directly(const struct walk *walk, const struct in
 		return mapping & data_permission(cpu->flags & BLOCK_SUPERVISOR, write) >>
 					 MAPPING_DIRECT_SHIFT;
 	}
-	return walk->bus->granules[address >> GRANULE_BITS] &
+	return loop->bus->granules[address >> GRANULE_BITS] &
 	       (write ? GRANULE_WRITE : GRANULE_READ);
 }
 
-static ALWAYS_INLINE enum progress load(struct walk *walk, const struct insn *insn,
+static ALWAYS_INLINE enum progress load(struct loop_state *loop, const struct insn *insn,
 					enum datum datum)
 {
 	uint32_t address;
 
-	if (UNLIKELY(!find_directly(walk, insn, datum_width(datum), false, &address)))
+	if (UNLIKELY(!find_directly(loop, insn, datum_width(datum), false, &address)))
 		return STOPPED;
-	walk->cpu->gpr[insn->d] =
-		alu_extend(datum, bus_peek(walk->bus, address, datum_width(datum)));
-	walk->reads++;
+	loop->cpu->gpr[insn->d] =
+		alu_extend(datum, bus_peek(loop->bus, address, datum_width(datum)));
+	loop->reads++;
 	return WENT_ON;
 }
 
-static ALWAYS_INLINE enum progress store(struct walk *walk, const struct insn *insn,
+static ALWAYS_INLINE enum progress store(struct loop_state *loop, const struct insn *insn,
 					 enum datum datum)
 {
 	uint32_t address;
 
-	if (UNLIKELY(!find_directly(walk, insn, datum_width(datum), true, &address) ||
-		     walk->bus->marks[address / 4]))
+	if (UNLIKELY(!find_directly(loop, insn, datum_width(datum), true, &address) ||
+		     loop->bus->marks[address / 4]))
 		return STOPPED;
-	bus_poke(walk->bus, address, datum_width(datum), walk->cpu->gpr[insn->b]);
-	walk->writes++;
+	bus_poke(loop->bus, address, datum_width(datum), loop->cpu->gpr[insn->b]);
+	loop->writes++;
 	return WENT_ON;
 }
 
-static ALWAYS_INLINE enum progress jump(struct walk *walk, const struct insn *insn,
+static ALWAYS_INLINE enum progress jump(struct loop_state *loop, const struct insn *insn,
 					enum format format, enum jump kind)
 {
-	walk->target = format & OPERAND_B ? walk->cpu->gpr[insn->b] : walk->pc + insn->immediate;
-	if (format & OPERAND_B && UNLIKELY(walk->target % 4))
+	loop->target = format & OPERAND_B ? loop->cpu->gpr[insn->b] : loop->pc + insn->immediate;
+	if (format & OPERAND_B && UNLIKELY(loop->target % 4))
 		return STOPPED;
 	if (kind == JUMP_LINK)
-		walk->cpu->gpr[LINK_REGISTER] = after_jump(walk->cpu->flags, walk->pc);
+		loop->cpu->gpr[LINK_REGISTER] = after_jump(loop->cpu->flags, loop->pc);
 	return JUMPED;
 }
 
 /* The slot of an untaken branch is like any other instruction, unless the run stops before it. */
-static ALWAYS_INLINE enum progress branch(struct walk *walk, const struct insn *insn,
+static ALWAYS_INLINE enum progress branch(struct loop_state *loop, const struct insn *insn,
 					  enum branch sense)
 {
-	if (walk->cpu->flag != (sense == BRANCH_SET))
+	if (loop->cpu->flag != (sense == BRANCH_SET))
 		return WENT_ON;
-	walk->target = walk->pc + insn->immediate;
+	loop->target = loop->pc + insn->immediate;
 	return JUMPED;
 }
 
@@ -148,25 +147,25 @@ static ALWAYS_INLINE bool compute_on_host(struct cpu *cpu, const struct insn *in
 	return true;
 }
 
-static ALWAYS_INLINE enum progress run_row(struct walk *walk, const struct insn *insn, bool in_slot,
-					   enum format format, enum opclass opclass,
+static ALWAYS_INLINE enum progress run_row(struct loop_state *loop, const struct insn *insn,
+					   bool in_slot, enum format format, enum opclass opclass,
 					   uint32_t variant)
 {
-	if (opclass == OPCLASS_SINGLE && variant <= FP_DIV && walk->conditions.has_host_float &&
-	    compute_on_host(walk->cpu, insn, variant))
+	if (opclass == OPCLASS_SINGLE && variant <= FP_DIV && loop->invariants.has_host_float &&
+	    compute_on_host(loop->cpu, insn, variant))
 		return WENT_ON;
 	if (is_computation(opclass)) {
-		compute(walk->cpu, insn, walk->pc, format, opclass, variant);
+		compute(loop->cpu, insn, loop->pc, format, opclass, variant);
 		return WENT_ON;
 	}
 	if (opclass == OPCLASS_READ)
-		return load(walk, insn, variant);
+		return load(loop, insn, variant);
 	if (opclass == OPCLASS_WRITE)
-		return store(walk, insn, variant);
+		return store(loop, insn, variant);
 	if (opclass == OPCLASS_JUMP && !in_slot)
-		return jump(walk, insn, format, variant);
+		return jump(loop, insn, format, variant);
 	if (opclass == OPCLASS_BRANCH && !in_slot)
-		return branch(walk, insn, variant);
+		return branch(loop, insn, variant);
 	if (opclass == OPCLASS_SYSTEM && variant == SYSTEM_NOP && !insn->immediate)
 		return WENT_ON;
 	return STOPPED;
@@ -179,20 +178,20 @@ static ALWAYS_INLINE enum progress run_row(struct walk *walk, const struct insn 
 /* clang-format off */
 #define IN_LINE(name, ...) \
 run_##name: \
-	progress = run_row(&walk, insn, false, __VA_ARGS__); \
+	progress = run_row(&loop, insn, false, __VA_ARGS__); \
 	if (progress == STOPPED) \
 		goto stopped; \
 	insn++; \
-	walk.pc += 4; \
+	loop.pc += 4; \
 	if (progress == JUMPED && !has_slots) \
 		goto jumped; \
 	goto *bodies[progress == JUMPED][insn->opcode];
 
 #define IN_SLOT(name, ...) \
 slot_##name: \
-	if (run_row(&walk, insn, true, __VA_ARGS__) == STOPPED) \
+	if (run_row(&loop, insn, true, __VA_ARGS__) == STOPPED) \
 		goto stopped_in_slot; \
-	walk.pc += 4; \
+	loop.pc += 4; \
 	goto jumped;
 /* clang-format on */
 
@@ -201,7 +200,7 @@ slot_##name: \
  * stopped before an instruction that needs cpu_step.
  */
 // NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
-static bool run_page(struct cpu *cpu, const struct code_page *page, struct conditions conditions,
+static bool run_page(struct cpu *cpu, const struct code_page *page, struct invariants invariants,
 		     uint64_t *budget)
 {
 	static const void *const bodies[2][OP_UNDECODED + 1] = {
@@ -211,9 +210,9 @@ static bool run_page(struct cpu *cpu, const struct code_page *page, struct condi
 		[0][OP_UNDECODED] = &&stopped,
 		[1][OP_UNDECODED] = &&stopped_in_slot,
 	};
-	struct walk walk = start_walk(cpu, conditions);
+	struct loop_state loop = enter_loop(cpu, invariants);
 	bool has_slots = !(cpu->flags & BLOCK_NO_DELAY_SLOT);
-	const struct insn *insn = &page->insns[walk.pc / 4 % PAGE_INSNS];
+	const struct insn *insn = &page->insns[loop.pc / 4 % PAGE_INSNS];
 	enum progress progress;
 
 	goto *bodies[0][insn->opcode];
@@ -223,31 +222,31 @@ static bool run_page(struct cpu *cpu, const struct code_page *page, struct condi
 #include "cpu/isa/insns.def"
 #undef INSN
 jumped:
-	count_stretch(&walk);
-	if (UNLIKELY((walk.start ^ walk.target) & PAGE_MASK || walk.done + PAGE_INSNS > *budget)) {
-		walk.pc = walk.target;
-		end_walk(&walk, budget);
+	count_straight_run(&loop);
+	if (UNLIKELY((loop.start ^ loop.target) & PAGE_MASK || loop.done + PAGE_INSNS > *budget)) {
+		loop.pc = loop.target;
+		leave_loop(&loop, budget);
 		return true;
 	}
-	walk.pc = walk.start = walk.target;
-	insn = &page->insns[walk.pc / 4 % PAGE_INSNS];
+	loop.pc = loop.start = loop.target;
+	insn = &page->insns[loop.pc / 4 % PAGE_INSNS];
 	goto *bodies[0][insn->opcode];
 stopped:
-	walk.target = walk.pc + 4;
+	loop.target = loop.pc + 4;
 stopped_in_slot:
-	if (walk.pc != walk.start) {
+	if (loop.pc != loop.start) {
 		cpu->in_delay_slot = has_slots && insn_is_jump(insn - 1);
-		count_stretch(&walk);
+		count_straight_run(&loop);
 	}
-	end_walk(&walk, budget);
+	leave_loop(&loop, budget);
 	return false;
 }
 
 /* An undecoded word stops the run, and the decoder restores it when it is next needed. */
 static void hide_breakpoints(struct cpu *cpu, const struct code_page *page)
 {
-	for (size_t i = 0; i < cpu->watch.breakpoint_count; i++) {
-		uint32_t address = cpu->watch.breakpoints[i];
+	for (size_t i = 0; i < cpu->stops.breakpoints.count; i++) {
+		uint32_t address = cpu->stops.breakpoints.items[i];
 
 		if (!((address ^ cpu->pc) & PAGE_MASK))
 			code_written(cpu, page->address + address % PAGE_BYTES);
@@ -257,11 +256,11 @@ static void hide_breakpoints(struct cpu *cpu, const struct code_page *page)
 static bool needs_every_step(const struct cpu *cpu)
 {
 	return cpu->in_delay_slot || cpu->sr & SR_OVE || cpu->fpcsr & FPCSR_FPEE ||
-	       cpu->bpb.config.enabled;
+	       is_observed(cpu, CPU_EVENT_BRANCH);
 }
 
 /* Near its end, the budget is kept by making the first word beyond it look undecoded. */
-static bool run_fenced(struct cpu *cpu, struct code_page *page, struct conditions conditions,
+static bool run_fenced(struct cpu *cpu, struct code_page *page, struct invariants invariants,
 		       uint64_t *budget)
 {
 	struct insn *fence = &page->insns[min_u64(cpu->pc / 4 % PAGE_INSNS + *budget, PAGE_INSNS)];
@@ -269,14 +268,14 @@ static bool run_fenced(struct cpu *cpu, struct code_page *page, struct condition
 	bool going;
 
 	fence->opcode = OP_UNDECODED;
-	going = run_page(cpu, page, conditions, budget);
+	going = run_page(cpu, page, invariants, budget);
 	fence->opcode = opcode;
 	return going;
 }
 
 void interpret(struct cpu *cpu, uint64_t budget)
 {
-	const struct conditions conditions = { plain_end(cpu), may_use_host_float(cpu) };
+	const struct invariants invariants = { plain_end(cpu), may_use_host_float(cpu) };
 	bool going = !needs_every_step(cpu);
 	uint32_t mapping;
 
@@ -287,6 +286,6 @@ void interpret(struct cpu *cpu, uint64_t budget)
 		if (!page)
 			return;
 		hide_breakpoints(cpu, page);
-		going = run_fenced(cpu, page, conditions, &budget);
+		going = run_fenced(cpu, page, invariants, &budget);
 	}
 }

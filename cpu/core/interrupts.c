@@ -10,7 +10,7 @@ static bool is_pipelined(const struct cpu *cpu)
 }
 
 /* The next instruction, for the timing model. False if fetching it would raise an exception. */
-static bool preview(struct cpu *cpu, struct timed_insn *next)
+static bool peek_next_insn(struct cpu *cpu, struct timed_insn *next)
 {
 	uint32_t mapping;
 
@@ -24,7 +24,7 @@ static bool preview(struct cpu *cpu, struct timed_insn *next)
 	struct insn insn = decoded ? *decoded : (struct insn){ .opcode = OP_nop };
 
 	if (!decoded && in_memory)
-		insn = decode_for(cpu, snoop_foresee_fetch(cpu, paddr));
+		insn = decode_for(cpu, coherence_peek_code(cpu, paddr));
 	*next = (struct timed_insn){
 		.insn = insn,
 		.pc = cpu->pc,
@@ -42,14 +42,14 @@ static bool is_interruptible(const struct insn *insn)
 	       insn->opcode != OP_trap && insn->opcode != OP_illegal;
 }
 
-/* Whether a request made in cycle `since` flushes the next instruction. If so, that is timed. */
-static bool strikes_next(struct cpu *cpu, uint64_t since)
+/* Whether a request made in cycle `since` flushes the next instruction. Times the flush. */
+static bool flushes_next_insn(struct cpu *cpu, uint64_t since)
 {
 	const struct timing_config *timing = &cpu->config.timing;
 	uint64_t now = cpu->clock->now;
 	struct timed_insn next;
 
-	if (!preview(cpu, &next) || !is_interruptible(&next.insn))
+	if (!peek_next_insn(cpu, &next) || !is_interruptible(&next.insn))
 		return false;
 	if (since > now + 1 &&
 	    since > now + pipeline_next_entry(timing, &cpu->pipeline, &next, &cpu->timed_memory))
@@ -62,8 +62,8 @@ static bool try_to_enter(struct cpu *cpu, enum vector vector, uint64_t since)
 {
 	uint64_t now = cpu->clock->now;
 
-	touch_outside(cpu);
-	if (is_pipelined(cpu) && !strikes_next(cpu, since))
+	disturb_idle(cpu);
+	if (is_pipelined(cpu) && !flushes_next_insn(cpu, since))
 		return false;
 	if (vector == VECTOR_TICK)
 		cpu->taken_requests.tick = since + 1;
@@ -79,7 +79,8 @@ uint32_t interrupts_requested(const struct cpu *cpu)
 	       (tick_is_pending(&cpu->tick) || tick_is_imminent(&cpu->tick) ? SR_TEE : 0);
 }
 
-/* The two have one priority in the manual; mor1kx takes the external one first. */
+/* Tick and external interrupts have one priority in the manual; mor1kx takes the external one
+ * first. */
 bool take_interrupt(struct cpu *cpu)
 {
 	uint32_t enabled = cpu->sr & interrupts_requested(cpu);
@@ -126,7 +127,7 @@ uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
 
 	if (!is_pipelined(cpu))
 		return 0;
-	if (number != SPR_TTCR || !preview(cpu, &next))
+	if (number != SPR_TTCR || !peek_next_insn(cpu, &next))
 		return 1;
 	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
 }
@@ -158,7 +159,7 @@ bool power_try_to_wake(struct cpu *cpu)
 	if (cpu->power.pmr & PMR_SLEEP)
 		tick_pause(&cpu->tick, false);
 	cpu->power.pmr &= ~(PMR_DOZE | PMR_SLEEP);
-	power_account_for_sleep(cpu);
+	power_report_sleep(cpu);
 	return true;
 }
 
@@ -172,7 +173,7 @@ void power_sleep_until(struct cpu *cpu, uint64_t cycle)
 	cpu->totals.cycles[CAUSE_IDLE] += cycles;
 }
 
-void power_account_for_sleep(struct cpu *cpu)
+void power_report_sleep(struct cpu *cpu)
 {
 	uint64_t cycles = cpu->power.slept;
 

@@ -49,7 +49,7 @@ bool power_try_to_wake(struct cpu *cpu);
 
 void power_sleep_until(struct cpu *cpu, uint64_t cycle);
 
-/* Reports the time slept so far as one stretch. */
-void power_account_for_sleep(struct cpu *cpu);
+/* Reports the time slept so far to the recording and the pipeline. */
+void power_report_sleep(struct cpu *cpu);
 
 #endif

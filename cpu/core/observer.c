@@ -44,13 +44,16 @@ static void on_trace(void *cpu, const struct raw_trace *trace)
 void cpu_observe(struct cpu *cpu, struct cpu_observer *observer)
 {
 	struct cpu_observer **link = link_to(cpu, observer);
+	uint32_t added = observer->events & ~cpu->observers.events;
 
 	if (!*link) {
 		observer->next = NULL;
 		*link = observer;
 	}
-	if (cpu->recorder && observer->events & ~cpu->observers.events & CPU_EVENT_TRACE)
+	if (added & CPU_EVENT_TRACE && cpu->recorder)
 		recorder_show_trace(cpu->recorder, on_trace, cpu);
+	if (added & CPU_EVENT_BRANCH && cpu->translator)
+		cpu->translator_ops->flush(cpu->translator);
 	observers_summarize(&cpu->observers);
 }
 

@@ -4,8 +4,8 @@
  * Observing changes neither the guest, nor its cycles, nor its recording.
  *
  * Most events arise in cpu_step, which the engines leave rare things to anyway, so they cost the
- * engines nothing. CPU_EVENT_STEP is the exception: it sends every instruction of the observer's
- * step window through cpu_step.
+ * engines nothing. But CPU_EVENT_STEP sends every instruction of the observer's step window
+ * through cpu_step, and CPU_EVENT_BRANCH adds a call to each translated branch.
  */
 #ifndef CPU_CORE_OBSERVER_H
 #define CPU_CORE_OBSERVER_H
@@ -34,17 +34,22 @@ enum cpu_event_kind {
 	CPU_EVENT_CACHE_CONTROL = 1 << 6,
 	/* external_write: DMA or a debugger has written memory. */
 	CPU_EVENT_EXTERNAL_WRITE = 1 << 7,
+	/*
+	 * branch: l.bf or l.bnf has been decided. Translated code raises this itself, so registers
+	 * and totals are not up to date, and the callback may not call the processor.
+	 */
+	CPU_EVENT_BRANCH = 1 << 8,
 
 	/* The remaining kinds arise only in a processor that has a recorder. */
 
 	/* trace: the next piece of the raw trace. recorder_catch_up asks for it early. */
-	CPU_EVENT_TRACE = 1 << 8,
+	CPU_EVENT_TRACE = 1 << 9,
 	/* The tags of earlier pieces of the trace may stand for other blocks from now on. */
-	CPU_EVENT_TAGS_DROPPED = 1 << 9,
+	CPU_EVENT_TAGS_DROPPED = 1 << 10,
 	/* The state has been replaced, as by a snapshot, and does not follow from the trace. */
-	CPU_EVENT_STATE_REPLACED = 1 << 10,
+	CPU_EVENT_STATE_REPLACED = 1 << 11,
 	/* pc: a block is about to start at a hooked function, or where a call of one returns. */
-	CPU_EVENT_FUNCTION_HOOK = 1 << 11,
+	CPU_EVENT_FUNCTION_HOOK = 1 << 12,
 };
 
 /* What one attempt to run an instruction did. */
@@ -110,6 +115,11 @@ struct cpu_event {
 			uint32_t physical_address;
 			size_t size;
 		} external_write;
+		struct {
+			const struct insn *insn;
+			uint32_t pc;
+			bool taken;
+		} branch;
 		const struct raw_trace *trace;
 		uint32_t pc;
 	};
@@ -132,7 +142,8 @@ struct cpu_observer {
 
 /*
  * Adds the observer, which must stay where it is until it is removed or the processor destroyed.
- * Call it again after changing `events` or `steps`. A callback may call either function.
+ * Call it again after changing `events` or `steps`. A callback may call either function, except
+ * for events that translated code raises: CPU_EVENT_BRANCH, _FUNCTION_HOOK and _TRACE.
  */
 void cpu_observe(struct cpu *cpu, struct cpu_observer *observer);
 void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer);

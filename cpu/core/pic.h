@@ -12,7 +12,7 @@ enum { PIC_LINES = 32 };
 struct pic {
 	struct pic_config config;
 	uint32_t lines;	       /* as the devices drive them */
-	uint32_t status, mask; /* a bit in both interrupts */
+	uint32_t status, mask; /* a line that is set in both interrupts */
 	uint32_t latched;      /* what PICSR shows of a PIC_LATCHED_LEVEL */
 	uint32_t pulsed;       /* the part of `status` that came from pic_pulse */
 	uint64_t raised_at[PIC_LINES];

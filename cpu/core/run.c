@@ -1,10 +1,9 @@
 /* The processor's main loop: events, interrupts, idle time, and the choice of engine. */
 #include "cpu/core/internal.h"
-#include "cpu/core/interpreter.h"
+#include "cpu/core/state.h"
 #include "cpu/core/step.h"
-#include "cpu/translator/translator.h"
 
-struct limits {
+struct cpu_limits {
 	uint64_t cycles, instructions;
 };
 
@@ -22,13 +21,13 @@ static void catch_up_with_events(struct cpu *cpu)
 {
 	if (cpu->clock->now >= cpu->clock->deadline) {
 		clock_fire_due(cpu->clock);
-		touch_outside(cpu);
+		disturb_idle(cpu);
 	}
 	if (is_asleep(cpu))
 		power_try_to_wake(cpu);
 }
 
-static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_stop *stop)
+static bool should_stop(struct cpu *cpu, const struct cpu_limits *limits, enum cpu_stop *stop)
 {
 	bool waiting = cpu->clock->deadline == NEVER && (is_asleep(cpu) || idle_is_settled(cpu));
 	bool endless = limits->cycles == NEVER && (is_asleep(cpu) || limits->instructions == NEVER);
@@ -36,8 +35,8 @@ static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_s
 	*stop = waiting ? CPU_WAITING : CPU_AT_LIMIT;
 	if (cpu->halted)
 		*stop = cpu->debug_unit.stalled ? CPU_STALLED : CPU_HALTED;
-	else if (cpu->watch.at_breakpoint || cpu->watch.at_watchpoint)
-		*stop = cpu->watch.at_breakpoint ? CPU_AT_BREAKPOINT : CPU_AT_WATCHPOINT;
+	else if (cpu->stops.at_breakpoint || cpu->stops.at_watchpoint)
+		*stop = cpu->stops.at_breakpoint ? CPU_AT_BREAKPOINT : CPU_AT_WATCHPOINT;
 	else if (cpu->power.pmr & PMR_SUSPEND)
 		*stop = CPU_SUSPENDED;
 	else if (cpu->out_of_memory)
@@ -46,41 +45,37 @@ static bool should_stop(struct cpu *cpu, const struct limits *limits, enum cpu_s
 		return cpu->clock->now >= limits->cycles ||
 		       cpu->totals.instructions >= limits->instructions || (waiting && endless);
 	cpu->debug_unit.stalled = false;
-	cpu->halted = cpu->watch.at_breakpoint = cpu->watch.at_watchpoint = false;
+	cpu->halted = cpu->stops.at_breakpoint = cpu->stops.at_watchpoint = false;
 	return true;
 }
 
-/* Memory must not grow with the length of a run, whatever the guest does. */
-static void relieve_crowding(struct cpu *cpu)
+/* The host's memory use must not grow with the length of a run, whatever the guest does. */
+static void trim_caches(struct cpu *cpu)
 {
-	bool recorder_crowded = cpu->recorder && recorder_is_crowded(cpu->recorder);
-
-	if (!recorder_crowded && !code_is_crowded(&cpu->code))
-		return;
-	if (cpu->translator)
-		translator_flush(cpu->translator);
-	if (recorder_crowded) {
+	if (cpu->recorder && recorder_is_crowded(cpu->recorder)) {
+		if (cpu->translator)
+			cpu->translator_ops->flush(cpu->translator);
 		recorder_forget(cpu->recorder);
 		notify_plain(cpu, CPU_EVENT_TAGS_DROPPED);
-	} else {
-		code_clear(cpu);
+	} else if (code_is_crowded(&cpu->code)) {
+		cpu_forget_code(cpu);
 	}
 }
 
-/* Each leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
-static void run_quickly(struct cpu *cpu, uint64_t budget)
+/* Either engine leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
+static void run_fast_path(struct cpu *cpu, uint64_t budget)
 {
 	if (cpu->counters.counting)
 		return;
 	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
 		interpret(cpu, budget - 1);
 	else if (cpu->translator && !cpu->in_delay_slot)
-		translator_run(cpu->translator, budget - 1);
+		cpu->translator_ops->run(cpu->translator, budget - 1);
 }
 
 static void step_unless_stopped(struct cpu *cpu)
 {
-	if (!cpu->watch.breakpoint_count || !stops_at_breakpoint(cpu))
+	if (!cpu->stops.breakpoints.count || !stops_at_breakpoint(cpu))
 		cpu_step(cpu);
 }
 
@@ -96,7 +91,7 @@ static uint64_t unobserved_instructions(const struct cpu *cpu)
 	return cpu->observers.first_insn - min_u64(cpu->observers.first_insn, next);
 }
 
-static void run_some(struct cpu *cpu, const struct limits *limits)
+static void run_some(struct cpu *cpu, const struct cpu_limits *limits)
 {
 	uint64_t now = cpu->clock->now;
 	uint64_t cycles = min_u64(cpu->clock->deadline, limits->cycles) - now;
@@ -116,23 +111,23 @@ static void run_some(struct cpu *cpu, const struct limits *limits)
 	if (idle_is_settled(cpu)) {
 		if (idle_skip(cpu, cycles, instructions))
 			return;
-	} else if (now >= cpu->idle.next_look || cpu->idle.settled) {
-		idle_look(cpu);
+	} else if (now >= cpu->idle.next_check || cpu->idle.settled) {
+		idle_check(cpu);
 	}
 	if (!cpu->block.insn_count)
-		relieve_crowding(cpu);
+		trim_caches(cpu);
 
-	uint64_t stepped_from = min_u64(cpu->idle.next_look, cpu->observers.first_cycle);
+	uint64_t stepped_from = min_u64(cpu->idle.next_check, cpu->observers.first_cycle);
 
 	/* An instruction takes at least a cycle, so one budget serves for both limits. */
 	if (instructions && now < stepped_from)
-		run_quickly(cpu, min_u64(min_u64(cycles, instructions), stepped_from - now));
+		run_fast_path(cpu, min_u64(min_u64(cycles, instructions), stepped_from - now));
 	step_unless_stopped(cpu);
 }
 
 enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)
 {
-	const struct limits limits = { cycle_limit, instruction_limit };
+	const struct cpu_limits limits = { cycle_limit, instruction_limit };
 	enum cpu_stop stop;
 
 	idle_resume(cpu);

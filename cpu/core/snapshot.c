@@ -59,17 +59,13 @@ static void visit_reservation(struct cpu *cpu, struct snapshot *snapshot)
 	uint32_t reservation = cpu->reservation;
 
 	SNAPSHOT_NUMBER(snapshot, "reservation", reservation, UINT32_MAX);
-	if (!snapshot_require(snapshot, reservation % 4 == 0 || reservation == NO_RESERVATION,
-			      "reservation") ||
-	    !snapshot->loading)
-		return;
-	drop_reservation(cpu);
-	cpu->reservation = reservation;
-	if (reservation != NO_RESERVATION && reservation < cpu->bus->span)
-		bus_mark(cpu->bus, reservation, MARK_RESERVED);
+	snapshot_require(snapshot, reservation % 4 == 0 || reservation == NO_RESERVATION,
+			 "reservation");
+	if (snapshot_loaded(snapshot))
+		set_reservation(cpu, reservation);
 }
 
-/* What the engines hold in different forms is saved in one. */
+/* SR, FPCSR and the jump target are saved in a form that does not depend on the engine. */
 static void visit_registers(struct cpu *cpu, struct snapshot *snapshot)
 {
 	uint32_t sr = sr_read(cpu);
@@ -129,7 +125,7 @@ static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 	snapshot_fields(snapshot, fields, &cpu->totals);
 }
 
-/* Searching would age the TLB's entries, so they are put back. */
+/* Searching would age the TLB's entries, so the match registers are put back. */
 static void fill_soft_tlb(struct mmu *mmu, const struct bus *bus, const uint32_t *pages_plus_one)
 {
 	uint32_t match[TLB_MAX_SETS][TLB_MAX_WAYS];
@@ -203,15 +199,15 @@ static void visit_bpb(struct bpb *bpb, struct snapshot *snapshot)
 			  (size_t)BTIC_SETS * BTIC_WAYS);
 }
 
-/* None of this is the guest's state, but all of it spoke of the state that was replaced. */
-static void forget_course(struct cpu *cpu)
+/* These members are not the guest's state, but were derived from the state that was replaced. */
+static void forget_derived_state(struct cpu *cpu)
 {
-	touch_outside(cpu);
-	cpu->idle.watching = cpu->idle.settled = false;
-	cpu->idle.next_look = cpu->clock->now + cpu->idle.interval;
-	cpu->watch.passed_instruction = 0;
+	disturb_idle(cpu);
+	cpu->idle.checking = cpu->idle.settled = false;
+	cpu->idle.next_check = cpu->clock->now + cpu->idle.interval;
+	cpu->stops.passed_instruction = 0;
 	cpu->function_hooks.fired = cpu->halted = false;
-	snoop_restored(cpu);
+	coherence_restored(cpu);
 }
 
 void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
@@ -227,5 +223,5 @@ void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
 		timed_memory_snapshot(&cpu->timed_memory, snapshot);
 	}
 	if (snapshot->loading)
-		forget_course(cpu);
+		forget_derived_state(cpu);
 }

@@ -1,7 +1,6 @@
 #include "cpu/core/spr.h"
 
 #include "cpu/core/compute.h"
-#include "cpu/core/identity.h"
 #include "cpu/core/internal.h"
 
 uint32_t sr_read(const struct cpu *cpu)
@@ -80,7 +79,7 @@ static uint32_t read_system_register(const struct cpu *cpu, uint32_t number)
 	case SPR_ESR:
 		return cpu->esr;
 	default:
-		return identity_register(cpu, number);
+		return config_register_read(cpu, number);
 	}
 }
 

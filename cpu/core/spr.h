@@ -13,7 +13,10 @@ struct cpu;
 bool spr_may_read(const struct cpu *cpu, uint32_t number);
 bool spr_may_write(const struct cpu *cpu, uint32_t number);
 
-/* Reading is cpu_spr. */
+/* VR, UPR, CPUCFGR and their like; 0 for any other register. */
+uint32_t config_register_read(const struct cpu *cpu, uint32_t number);
+
+/* cpu_spr reads. */
 void spr_write(struct cpu *cpu, uint32_t number, uint32_t value);
 
 uint32_t sr_read(const struct cpu *cpu);

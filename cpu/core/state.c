@@ -2,23 +2,22 @@
 #include "cpu/core/state.h"
 
 #include "cpu/core/internal.h"
-#include "cpu/translator/translator.h"
 
-/* A loop that is being watched for idleness would seem to have cost all that is added. */
+/* A loop that is being checked for idleness would seem to have cost all that is settled. */
 void cpu_settle_totals(struct cpu *cpu)
 {
-	if (cpu->idle.watching)
-		touch_outside(cpu);
+	if (cpu->idle.checking)
+		disturb_idle(cpu);
 	if (cpu->translator)
-		translator_settle_totals(cpu->translator);
+		cpu->translator_ops->settle_totals(cpu->translator);
 }
 
 void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value)
 {
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	if (number == SPR_SR || number == SPR_NPC)
 		end_block(cpu);
-	/* In a delay slot it is what an exception returns to. */
+	/* In a delay slot PPC is where an exception returns to, so it must stay. */
 	if (number == SPR_PPC && !cpu->in_delay_slot)
 		cpu->previous_pc = value;
 	spr_write(cpu, number & SPR_NUMBER_MASK, value);
@@ -49,7 +48,7 @@ void cpu_enter_interrupt(struct cpu *cpu)
 void cpu_forget_code(struct cpu *cpu)
 {
 	if (cpu->translator)
-		translator_flush(cpu->translator);
+		cpu->translator_ops->flush(cpu->translator);
 	code_clear(cpu);
 }
 

@@ -5,7 +5,7 @@
 #include "cpu/core/cpu.h"
 #include "support/base/snapshot.h"
 
-/* Saves or loads all that the guest's future or the totals depend on. The clock comes first. */
+/* Saves or loads all that the guest's future or the totals depend on. Load the clock first. */
 void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot);
 
 /* Makes cpu_totals quick, until the processor runs again. */
@@ -16,9 +16,9 @@ void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value);
 void cpu_set_pc(struct cpu *cpu, uint32_t pc);
 
 /*
- * Entering an interrupt's handler takes no cycle, so a run that stops just after it is at the same
- * time as one that stops just before. After CPU_AT_BREAKPOINT or CPU_STALLED, the first of these
- * tells the two apart. The second leads from one to the other.
+ * Entering an interrupt's handler takes no cycle, so a run that stops just after the entry is at
+ * the same time as one that stops just before. After CPU_AT_BREAKPOINT or CPU_STALLED,
+ * cpu_is_entering_interrupt tells which it was. cpu_enter_interrupt leads from before to after.
  */
 bool cpu_is_entering_interrupt(const struct cpu *cpu);
 void cpu_enter_interrupt(struct cpu *cpu);

@@ -54,8 +54,7 @@ static void run_branch(struct cpu *cpu, struct attempt *attempt, enum branch sen
 	attempt->timed.taken = taken;
 	attempt->jumps = true;
 	attempt->target = taken ? cpu->pc + insn->immediate : after_jump(cpu->flags, cpu->pc);
-	if (cpu->bpb.config.enabled)
-		bpb_observe(&cpu->bpb, insn, cpu->pc, taken);
+	NOTIFY(cpu, CPU_EVENT_BRANCH, .branch = { insn, cpu->pc, taken });
 }
 
 static uint32_t spr_number(const struct cpu *cpu, const struct insn *insn)
@@ -69,7 +68,7 @@ static void run_system(struct cpu *cpu, struct attempt *attempt, enum system op)
 	const struct insn *insn = &attempt->timed.insn;
 
 	if (op == SYSTEM_NOP && insn->immediate && cpu->host.nop) {
-		touch_outside(cpu);
+		disturb_idle(cpu);
 		cpu->host.nop(cpu->host.self, cpu, insn->immediate);
 	} else if (op == SYSTEM_CALL) {
 		raise_exception(attempt, VECTOR_SYSCALL, 0);
@@ -106,11 +105,11 @@ static void run(struct cpu *cpu, struct attempt *attempt)
 static void move_from_spr(struct cpu *cpu, const struct timed_insn *timed)
 {
 	if (timed->spr >> SPR_GROUP_SHIFT == GROUP_TICK)
-		touch_outside(cpu);
+		disturb_idle(cpu);
 	cpu->gpr[timed->insn.d] = spr_may_read(cpu, timed->spr) ? cpu_spr(cpu, timed->spr) : 0;
 }
 
-/* So that analysis can apply it to caches of other shapes. */
+/* Cache operations are recorded so that the analysis can apply them to other caches. */
 static void record_cache_control(struct cpu *cpu, const struct timed_insn *timed)
 {
 	bool prefetches = timed->spr == SPR_ICBPR || timed->spr == SPR_DCBPR;
@@ -126,7 +125,7 @@ static void record_cache_control(struct cpu *cpu, const struct timed_insn *timed
 static void move_to_spr(struct cpu *cpu, const struct timed_insn *timed)
 {
 	if (timed->spr != SPR_SR)
-		touch_outside(cpu);
+		disturb_idle(cpu);
 	record_cache_control(cpu, timed);
 	spr_write(cpu, timed->spr, timed->spr_value);
 }
@@ -198,9 +197,9 @@ void cpu_step(struct cpu *cpu)
 			run(cpu, &attempt);
 	}
 	cpu->function_hooks.fired = false;
-	account_for(cpu, &attempt);
-	if (UNLIKELY(cpu->snoop.own_line.used))
-		snoop_keep_own_line(cpu);
+	retire_attempt(cpu, &attempt);
+	if (UNLIKELY(cpu->coherence.own_line.used))
+		coherence_keep_own_line(cpu);
 	if (attempt.timed.exception)
 		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
 	else

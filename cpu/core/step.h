@@ -10,7 +10,7 @@
 #include "cpu/core/spr.h"
 #include "cpu/timing/pipeline.h"
 
-/* All that is learnt while running one instruction. */
+/* One attempt to run an instruction, which either completes or raises an exception. */
 struct attempt {
 	struct timed_insn timed;
 	uint32_t fault_address;
@@ -39,7 +39,10 @@ static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc,
 
 void cpu_step(struct cpu *cpu);
 
+/* Runs at most `budget` instructions fast, and stops before any that needs cpu_step. */
+void interpret(struct cpu *cpu, uint64_t budget);
+
 /* Advances the clock and the totals by an attempt, and adds it to the open block. */
-void account_for(struct cpu *cpu, const struct attempt *attempt);
+void retire_attempt(struct cpu *cpu, const struct attempt *attempt);
 
 #endif

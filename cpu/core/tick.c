@@ -63,17 +63,17 @@ static void schedule_match(struct tick *tick)
 	}
 	tick->pending_from = tick->counted_at + steps_to_match(tick) + 1;
 
-	uint64_t warned = max_u64(tick->pending_from, tick->warning) - tick->warning;
+	uint64_t first_firing = max_u64(tick->pending_from, tick->lookahead) - tick->lookahead;
 
-	clock_schedule(tick->clock, &tick->match, max_u64(warned, tick->clock->now + 1));
+	clock_schedule(tick->clock, &tick->match, max_u64(first_firing, tick->clock->now + 1));
 }
 
-void tick_init(struct tick *tick, struct clock *clock, uint32_t warning)
+void tick_init(struct tick *tick, struct clock *clock, uint32_t lookahead)
 {
 	*tick = (struct tick){
 		.clock = clock,
 		.match = { .fire = approach_match, .self = tick },
-		.warning = warning,
+		.lookahead = lookahead,
 	};
 }
 

@@ -18,12 +18,11 @@ struct tick {
 	uint32_t count; /* TTCR in cycle `counted_at` */
 	uint64_t counted_at;
 	uint64_t pending_from; /* when IP was set or, while `match` is scheduled, will be */
-	uint32_t warning; /* for this many cycles before that, `match` fires after each instruction
-			   */
+	uint32_t lookahead;    /* cycles before IP in which `match` fires after each instruction */
 	bool paused;
 };
 
-void tick_init(struct tick *tick, struct clock *clock, uint32_t warning);
+void tick_init(struct tick *tick, struct clock *clock, uint32_t lookahead);
 uint32_t tick_read(const struct tick *tick, uint32_t number);
 
 /* Takes effect `lag` cycles from now, which must be no later than the next access. */
@@ -40,7 +39,7 @@ static inline bool tick_is_pending(const struct tick *tick)
 /* Whether IP is about to be set, perhaps before the next instruction is through. */
 static inline bool tick_is_imminent(const struct tick *tick)
 {
-	return tick->match.scheduled && tick->pending_from <= tick->clock->now + tick->warning;
+	return tick->match.scheduled && tick->pending_from <= tick->clock->now + tick->lookahead;
 }
 
 #endif

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cpu/translator/internal.h"
-#include "cpu/translator/translator.h"
 
 /* How many blocks are laid out one after another, so that none needs a jump to the next. */
 enum { MAX_RUN_OF_BLOCKS = 6 };
@@ -189,7 +188,7 @@ void translator_flush(struct translator *translator)
 		       sizeof(cpu->translator_tables.jump_cache));
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
-	translator->watchpoints = cpu->watch.watchpoints;
+	translator->watchpoints = cpu->stops.watchpoints;
 	translator->count = 0;
 	translator->side_exit_count = FIRST_INNER_EXIT;
 	translator->must_flush = false;

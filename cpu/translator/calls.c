@@ -4,7 +4,7 @@
 
 static void write_tlb(struct cpu *cpu, const struct insn *insn)
 {
-	touch_outside(cpu);
+	disturb_idle(cpu);
 	spr_write(cpu, cpu->gpr[insn->a] | insn->immediate, cpu->gpr[insn->b]);
 }
 
@@ -23,14 +23,15 @@ void call_for_instruction(struct translator *translator, uint32_t argument)
 		compute_any(cpu, insn, translation->key.pc + 4 * index);
 }
 
-void call_for_branch_statistics(struct translator *translator, uint32_t argument)
+void call_for_branch_event(struct translator *translator, uint32_t argument)
 {
 	const struct translation *translation = &translator->translations[argument >> REASON_BITS];
 	struct cpu *cpu = translator->cpu;
 	uint32_t index = translation->count - after_jump(cpu->flags, 0) / 4;
 
-	bpb_observe(&cpu->bpb, &translation->insns[index], translation->key.pc + 4 * index,
-		    argument % (1 << REASON_BITS) == EXIT_TAKEN);
+	NOTIFY(cpu, CPU_EVENT_BRANCH,
+	       .branch = { &translation->insns[index], translation->key.pc + 4 * index,
+			   argument % (1 << REASON_BITS) == EXIT_TAKEN });
 }
 
 static uint64_t budget_left(const struct translator *translator)

@@ -151,7 +151,7 @@ typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_function_hook(struct translator *translator, uint32_t pc);
 void call_for_timing(struct translator *translator, uint32_t side_exit);
-void call_for_branch_statistics(struct translator *translator, uint32_t argument);
+void call_for_branch_event(struct translator *translator, uint32_t argument);
 
 static inline uint32_t physical_pc(const struct block_key *key)
 {
@@ -164,5 +164,11 @@ static inline uint32_t *block_addresses(const struct translator *translator)
 
 	return 1 + (cpu->recorder ? translator->frame.trace : cpu->translator_tables.trace);
 }
+
+/* cache.c's members of struct translator_ops, which describes them. */
+void translator_flush(struct translator *translator);
+void translator_flush_if_entered_at(struct translator *translator, uint32_t pc);
+void translator_drop_page(struct translator *translator, struct code_page *page);
+void translator_drop_address(struct translator *translator, uint32_t pc);
 
 #endif

@@ -143,7 +143,7 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	ir->count = 0;
 	ir->jump = IR_MAX_INSNS;
 	while (ir->count < min_u64(room, ir->jump + jump_length) &&
-	       !has_breakpoint(&cpu->watch, pc + 4 * ir->count) &&
+	       !has_breakpoint(&cpu->stops, pc + 4 * ir->count) &&
 	       add_insn(ir, cpu, physical_pc, mode))
 		if (ir->insns[ir->count - 1].opcode == OP_mtspr)
 			room = ir->count;

@@ -29,39 +29,20 @@ static bool set_up(struct translator *translator, struct error *err)
 	return true;
 }
 
-struct translator *translator_create(struct cpu *cpu, struct error *err)
+static void translator_destroy(struct translator *translator)
 {
-	struct translator *translator = calloc(1, sizeof(*translator));
-
-	if (!translator) {
-		lacks_memory(err);
-		return NULL;
-	}
-	translator->cpu = cpu;
-	translator->hot_uses_mask =
-		(cpu->config.eager_translator ? EAGER_USES : USES_UNTIL_HOT) - 1;
-	if (set_up(translator, err))
-		return translator;
-	translator_destroy(translator);
-	return NULL;
-}
-
-void translator_destroy(struct translator *translator)
-{
-	if (!translator)
-		return;
 	memo_destroy(translator->memo);
 	code_buffer_close(&translator->buffer);
 	free(translator);
 }
 
-void translator_add_totals(const struct translator *translator, struct totals *totals)
+static void translator_add_totals(const struct translator *translator, struct totals *totals)
 {
 	if (translator->memo)
 		memo_add_totals(translator->memo, totals, false);
 }
 
-void translator_settle_totals(struct translator *translator)
+static void translator_settle_totals(struct translator *translator)
 {
 	if (translator->memo)
 		memo_add_totals(translator->memo, &translator->cpu->totals, true);
@@ -83,7 +64,7 @@ static struct translation *translation_at_pc(struct translator *translator)
 	struct translation *translation;
 
 	if (UNLIKELY(!fetch_is_direct(cpu, key.pc, &key.mapping)) &&
-	    (has_breakpoint(&cpu->watch, key.pc) || !look_up_fetch(cpu, &key.mapping)))
+	    (has_breakpoint(&cpu->stops, key.pc) || !look_up_fetch(cpu, &key.mapping)))
 		return NULL;
 	translation = find_or_translate(translator, &key);
 	translator->bailed_out = !translation;
@@ -203,7 +184,7 @@ static void count_prefix(struct cpu *cpu, struct stop_point stop)
 	cpu->clock->now += stop.done;
 }
 
-static void account_for_prefix(struct translator *translator, struct stop_point stop)
+static void retire_prefix(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
 	const struct block_key *key = &stop.translation->key;
@@ -218,7 +199,7 @@ static void account_for_prefix(struct translator *translator, struct stop_point 
 		attempt.access = insn_access(insn);
 		attempt.address = attempt.access ? *addresses++ : 0;
 		attempt.data_paddr = attempt.access ? direct_data_paddr(cpu, attempt.address) : 0;
-		account_for(cpu, &attempt);
+		retire_attempt(cpu, &attempt);
 	}
 }
 
@@ -234,7 +215,7 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 	}
 	recover_flags(cpu, stop.translation->insns, stop.done);
 	if (cpu->recorder || is_timed(cpu))
-		account_for_prefix(translator, stop);
+		retire_prefix(translator, stop);
 	else
 		count_prefix(cpu, stop);
 	translator->bailed_out = stop.entered;
@@ -289,7 +270,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 
 	/* Compiled walks hold states, which a crowded memo is about to forget. */
 	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
-	    watchpoints_differ(&translator->watchpoints, &cpu->watch.watchpoints))
+	    watchpoints_differ(&translator->watchpoints, &cpu->stops.watchpoints))
 		translator_flush(translator);
 	first = translation_at_pc(translator);
 	if (!first)
@@ -323,15 +304,43 @@ static void run_in_portions(struct translator *translator, uint64_t budget)
 	}
 }
 
-void translator_run(struct translator *translator, uint64_t budget)
+static void translator_run(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 
 	if (!may_start_here(translator))
 		return;
-	snoop_sweep(cpu);
+	coherence_sweep(cpu);
 	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));
 	cpu->translator_tables.fixed_sr_bits =
 		(SR_STORED & ~(SR_IEE | SR_TEE)) | interrupts_requested(cpu);
 	run_in_portions(translator, budget);
+}
+
+bool translator_attach(struct cpu *cpu, struct error *err)
+{
+	static const struct translator_ops ops = {
+		.run = translator_run,
+		.flush = translator_flush,
+		.flush_if_entered_at = translator_flush_if_entered_at,
+		.drop_page = translator_drop_page,
+		.drop_address = translator_drop_address,
+		.add_totals = translator_add_totals,
+		.settle_totals = translator_settle_totals,
+		.destroy = translator_destroy,
+	};
+	struct translator *translator = calloc(1, sizeof(*translator));
+
+	if (!translator)
+		return lacks_memory(err);
+	translator->cpu = cpu;
+	translator->hot_uses_mask =
+		(cpu->config.eager_translator ? EAGER_USES : USES_UNTIL_HOT) - 1;
+	if (!set_up(translator, err)) {
+		translator_destroy(translator);
+		return false;
+	}
+	cpu->translator = translator;
+	cpu->translator_ops = &ops;
+	return true;
 }

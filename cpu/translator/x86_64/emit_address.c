@@ -3,9 +3,9 @@
 /* Whether one AND tests for the main RAM, in 32 bits or in 64. All of it is then cacheable. */
 static bool main_is_a_mask(const struct emission *e)
 {
-	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, UINT32_MAX);
+	struct range main = bus_plain_main(e->translator->cpu->bus, UINT32_MAX);
 
-	return !main.first && is_power_of_two(main.size);
+	return !main.start && is_power_of_two((uint32_t)range_size(main));
 }
 
 static bool may_be_watched(const struct emission *e, uint8_t access)
@@ -55,11 +55,11 @@ static void emit_sum(struct emission *e, const struct insn *insn, struct direct_
 static bool needs_no_test(const struct emission *e, const struct insn *insn,
 			  const struct direct_access *access)
 {
-	struct bus_extent main = bus_plain_main(e->translator->cpu->bus, FIRST_UNCACHED);
+	struct range main = bus_plain_main(e->translator->cpu->bus, FIRST_UNCACHED);
 	struct known base = e->ir->values[e->index].a;
 	uint32_t address = base.value + insn->immediate;
 
-	return base.is_known && address % access->width == 0 && address - main.first < main.size &&
+	return base.is_known && address % access->width == 0 && range_contains(main, address) &&
 	       !is_watched(&e->translator->watchpoints, address, access->bits);
 }
 
@@ -136,20 +136,20 @@ static void emit_through_mmu(struct emission *e, struct direct_access *access)
 /* Returns the condition under which the address is misaligned or outside the main RAM. */
 static enum x86_condition emit_main_test(struct emission *e, const struct direct_access *access)
 {
-	struct bus_extent main = bus_plain_main(
-		e->translator->cpu->bus, access->must_be_recent ? FIRST_UNCACHED : UINT32_MAX);
+	struct range main = bus_plain_main(e->translator->cpu->bus,
+					   access->must_be_recent ? FIRST_UNCACHED : UINT32_MAX);
 	uint32_t bits = log2_u64(access->width);
 
 	if (main_is_a_mask(e)) {
 		x86_test(e->hot, access->is_wide ? QWORD : DWORD, reg(access->address),
-			 -main.size | (access->width - 1));
+			 -(uint32_t)range_size(main) | (access->width - 1));
 		return IF_NOT_EQUAL;
 	}
 	/* Rotating moves the bits of a misaligned address to the top. */
-	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main.first));
+	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main.start));
 	if (bits)
 		x86_shift(e->hot, ROR, DWORD, reg(RCX), imm(bits));
-	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm(main.size >> bits));
+	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm((uint32_t)range_size(main) >> bits));
 	return IF_ABOVE_OR_EQUAL;
 }
 

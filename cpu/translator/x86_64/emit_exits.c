@@ -71,8 +71,8 @@ static void emit_exit_work(struct emission *e, enum exit_index index, bool is_br
 {
 	if (e->translator->memo)
 		emit_timed_exit(e, index);
-	if (is_branch && e->translator->cpu->bpb.config.enabled)
-		emit_call(e, e->hot, call_for_branch_statistics, leave_argument(e, index));
+	if (is_branch && is_observed(e->translator->cpu, CPU_EVENT_BRANCH))
+		emit_call(e, e->hot, call_for_branch_event, leave_argument(e, index));
 }
 
 static void emit_exit(struct emission *e, enum exit_index index, bool is_branch)
@@ -90,7 +90,7 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	else
 		taken = emit_get_flag(e);
 	taken ^= sense == BRANCH_CLEAR;
-	if (e->translator->memo || e->translator->cpu->bpb.config.enabled) {
+	if (e->translator->memo || is_observed(e->translator->cpu, CPU_EVENT_BRANCH)) {
 		uint32_t not_taken = x86_jump(e->hot, taken ^ 1, 0);
 
 		emit_exit(e, EXIT_TAKEN, true);

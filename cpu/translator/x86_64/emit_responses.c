@@ -67,7 +67,7 @@ static void translate_address(const struct response_test *t)
 /* Puts the physical address in RAX. Data must be in the main RAM, whose delays are known. */
 static void locate(const struct response_test *t)
 {
-	struct bus_extent main = bus_plain_main(t->translator->cpu->bus, FIRST_UNCACHED);
+	struct range main = bus_plain_main(t->translator->cpu->bus, FIRST_UNCACHED);
 
 	if (!is_about_data(t->step)) {
 		x86_mov(t->x, DWORD, reg(RAX), imm(t->step->paddr));
@@ -76,9 +76,9 @@ static void locate(const struct response_test *t)
 	x86_mov(t->x, DWORD, reg(RAX), traced_address(t->translator, t->step->access));
 	if (t->step->flags & BLOCK_DMMU)
 		translate_address(t);
-	if (main.first)
-		x86_op(t->x, LEA, RCX, at(RAX, (int32_t)-main.first));
-	require(t, reg(main.first ? RCX : RAX), IF_BELOW, imm(main.size));
+	if (main.start)
+		x86_op(t->x, LEA, RCX, at(RAX, (int32_t)-main.start));
+	require(t, reg(main.start ? RCX : RAX), IF_BELOW, imm((uint32_t)range_size(main)));
 }
 
 /* Puts the line in RAX, and its set in RCX. */
@@ -215,7 +215,7 @@ static bool may_be_in_main(const struct bus *bus, const struct memo_step *step)
 	enum cache_outcome outcome = response_outcome(step->response);
 	bool writes = actions_of[step->request] & WRITES;
 
-	if (!bus_plain_main(bus, FIRST_UNCACHED).size || outcome == OUTCOME_DEVICE ||
+	if (!range_size(bus_plain_main(bus, FIRST_UNCACHED)) || outcome == OUTCOME_DEVICE ||
 	    (outcome == OUTCOME_MEMORY && actions_of[step->request] & LOOKS_UP))
 		return false;
 	return (outcome != OUTCOME_MISS && outcome != OUTCOME_MEMORY) ||

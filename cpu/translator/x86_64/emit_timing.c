@@ -65,7 +65,7 @@ void emit_refill_guards(struct emission *e)
 	if (!(e->mode & BLOCK_ICACHE) || paddr & PADDR_UNCACHED)
 		return;
 	for (uint32_t line = first; line <= last; line++) {
-		if (snoop_watch_code(cpu, line << cache->line_bits))
+		if (coherence_watch_code(cpu, line << cache->line_bits))
 			continue;
 		if (line - first < cache->sets)
 			jump_unless_recent(e, line, bailout_stub(e));

@@ -57,8 +57,7 @@ static void avoid(struct range *range, uint32_t address, struct range watched)
 /* The result lacks the address itself if that is watched, or outside the main RAM. */
 static struct range unwatched_around(const struct translator *translator, struct window_move move)
 {
-	struct bus_extent main = bus_plain_main(translator->cpu->bus, FIRST_UNCACHED);
-	struct range range = range_at(main.first, main.size);
+	struct range range = bus_plain_main(translator->cpu->bus, FIRST_UNCACHED);
 
 	for (uint32_t i = 0; i < translator->watchpoints.count; i++) {
 		const struct watchpoint *watchpoint = &translator->watchpoints.list[i];

@@ -1,5 +1,4 @@
-#include "cpu/core/identity.h"
-
+/* The read-only registers that tell a guest what processor it runs on. */
 #include "cpu/core/internal.h"
 
 enum upr_bits {
@@ -54,7 +53,7 @@ static uint32_t describe_cache(const struct cache_config *cache, uint32_t block_
 	       bit_if(cache->line_bytes == 32, CCFGR_LONG_LINES) | block_registers;
 }
 
-uint32_t identity_register(const struct cpu *cpu, uint32_t number)
+uint32_t config_register_read(const struct cpu *cpu, uint32_t number)
 {
 	const struct cpu_config *config = &cpu->config;
 

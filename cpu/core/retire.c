@@ -43,7 +43,7 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 		block_charge(&cpu->block, &cost);
 }
 
-void account_for(struct cpu *cpu, const struct attempt *attempt)
+void retire_attempt(struct cpu *cpu, const struct attempt *attempt)
 {
 	const struct timed_insn *timed = &attempt->timed;
 

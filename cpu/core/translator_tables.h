@@ -1,6 +1,6 @@
 /* What translated code keeps in struct cpu, to reach it from the same register. */
-#ifndef CPU_TRANSLATOR_TABLES_H
-#define CPU_TRANSLATOR_TABLES_H
+#ifndef CPU_CORE_TRANSLATOR_TABLES_H
+#define CPU_CORE_TRANSLATOR_TABLES_H
 
 #include <stdint.h>
 

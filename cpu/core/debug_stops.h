@@ -1,27 +1,28 @@
 /* The breakpoints and watchpoints of cpu/core/debug.h, as the engines see them. */
-#ifndef CPU_CORE_WATCH_H
-#define CPU_CORE_WATCH_H
+#ifndef CPU_CORE_DEBUG_STOPS_H
+#define CPU_CORE_DEBUG_STOPS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "cpu/core/debug.h"
+#include "support/base/vector.h"
 
 struct watchpoints {
 	uint32_t count;
 	struct watchpoint list[MAX_WATCHPOINTS];
 };
 
-struct watch {
-	uint32_t *breakpoints;
-	size_t breakpoint_count;
+struct debug_stops {
+	VECTOR(uint32_t) breakpoints;
+	/* The one execution of a breakpoint that is not to stop: see cpu_pass_breakpoint. */
 	uint32_t passed_pc;
 	uint64_t passed_instruction; /* counted from 1 */
 
 	struct watchpoints watchpoints;
 	struct watch_hit hit;
-	bool at_breakpoint, at_watchpoint; /* cpu_run is to say so */
+	bool at_breakpoint, at_watchpoint; /* why cpu_run must return */
 };
 
 static inline bool same_watchpoint(const struct watchpoint *a, const struct watchpoint *b)
@@ -29,9 +30,9 @@ static inline bool same_watchpoint(const struct watchpoint *a, const struct watc
 	return a->address == b->address && a->size == b->size && a->access == b->access;
 }
 
-bool has_breakpoint(const struct watch *watch, uint32_t pc);
+bool has_breakpoint(const struct debug_stops *stops, uint32_t pc);
 
-/* Before an instruction: whether the run ends here instead. */
+/* Before an instruction: whether a breakpoint ends the run instead. */
 bool stops_at_breakpoint(struct cpu *cpu);
 
 /* An access of this width touches the watchpoint if its address, less `first`, is below `count`. */

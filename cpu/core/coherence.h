@@ -1,0 +1,58 @@
+/*
+ * The caches are not coherent: after DMA, or a store to cached code, a fetch or load may get the
+ * old bytes. mem/stale.h keeps those, and defines stale and watched lines. This module applies
+ * them to the processor's accesses, and keeps decoded and translated code from hiding them.
+ */
+#ifndef CPU_CORE_COHERENCE_H
+#define CPU_CORE_COHERENCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "mem/stale.h"
+
+struct coherence {
+	bool met_stale_code;	    /* some struct code_page has that flag */
+	uint32_t stale_word;	    /* the address of the stale instruction that was met last */
+	struct stale_line own_line; /* see coherence_store_to_code */
+};
+
+struct attempt;
+struct cpu;
+
+/* What the attempt's fetch or load gets, where memory holds `value`. */
+uint32_t coherence_fetch(struct cpu *cpu, const struct attempt *attempt, uint32_t value);
+uint32_t coherence_load(struct cpu *cpu, const struct attempt *attempt, uint32_t physical_address,
+			enum width width, uint32_t value);
+/* As coherence_fetch for a word in memory, but raises no event. */
+uint32_t coherence_peek_code(struct cpu *cpu, uint32_t paddr);
+
+/* A store updates a stale line of the D-cache as well as memory. */
+void coherence_store(struct cpu *cpu, const struct attempt *attempt, uint32_t physical_address,
+		     enum width width);
+
+/*
+ * Before every store that cpu_step makes, if the I-cache is modelled. An instruction's fetch is
+ * timed only after it has run. So a store to its own, not yet cached, line leaves the old bytes
+ * in `own_line`, and coherence_keep_own_line must then follow the timing.
+ */
+void coherence_store_to_code(struct cpu *cpu, const struct attempt *attempt,
+			     uint32_t physical_address);
+void coherence_keep_own_line(struct cpu *cpu);
+
+/* For struct bus_observer: another master is about to write. */
+void coherence_before_write(void *self, const struct bus_write *write);
+
+/* Watches a line for a translation, which a store to the line then drops. False if it cannot. */
+bool coherence_watch_code(struct cpu *cpu, uint32_t physical_address);
+
+/* Whether the I-cache and memory differ in the word, which is then neither kept nor translated. */
+bool coherence_code_is_stale(struct cpu *cpu, uint32_t physical_address);
+
+/* Before translated code runs: drops translations that stale code, now gone, had cut short. */
+void coherence_sweep(struct cpu *cpu);
+
+/* After a snapshot has replaced the caches. */
+void coherence_restored(struct cpu *cpu);
+
+#endif
