@@ -117,12 +117,12 @@ static bool matches(const char *pattern, const char *text)
 
 static bool mentions(struct image *image, const struct finding *finding, const char *pattern)
 {
-	struct place places[MAX_PLACES];
-	size_t count = trail_places(image, &finding->where, places);
+	struct backtrace_line lines[MAX_BACKTRACE_LINES];
+	size_t count = backtrace_lines(image, &finding->where, lines);
 
 	for (size_t i = 0; i < count; i++)
-		if (matches(pattern, places[i].function) || matches(pattern, places[i].file) ||
-		    (places[i].file && matches(pattern, basename(places[i].file))))
+		if (matches(pattern, lines[i].function) || matches(pattern, lines[i].file) ||
+		    (lines[i].file && matches(pattern, basename(lines[i].file))))
 			return true;
 	return matches(pattern, finding->object);
 }
@@ -137,24 +137,24 @@ static bool is_suppressed(const struct findings *findings, const struct finding 
 	return false;
 }
 
-struct trail findings_trail_from(struct machine *machine, const struct frame_registers *registers,
-				 const char *label)
+struct backtrace findings_backtrace_from(struct machine *machine,
+					 const struct frame_registers *registers, const char *label)
 {
-	struct frame frames[MAX_PLACES];
-	size_t count = inspect_backtrace_from(machine, registers, frames, MAX_PLACES);
-	struct trail trail = { .label = label };
+	struct frame frames[MAX_BACKTRACE_LINES];
+	size_t count = inspect_backtrace_from(machine, registers, frames, MAX_BACKTRACE_LINES);
+	struct backtrace backtrace = { .label = label };
 
-	for (size_t i = 0; i < count && trail.depth < TRAIL_DEPTH; i++)
+	for (size_t i = 0; i < count && backtrace.depth < BACKTRACE_DEPTH; i++)
 		if (!frames[i].inlined)
-			trail.pcs[trail.depth++] = frames[i].site;
-	return trail;
+			backtrace.pcs[backtrace.depth++] = frames[i].site;
+	return backtrace;
 }
 
-struct trail findings_trail(struct machine *machine, const char *label)
+struct backtrace findings_backtrace(struct machine *machine, const char *label)
 {
 	struct frame_registers registers = inspect_registers(machine);
 
-	return findings_trail_from(machine, &registers, label);
+	return findings_backtrace_from(machine, &registers, label);
 }
 
 static bool is_same(const struct finding *a, const struct finding *b)
@@ -166,16 +166,17 @@ static bool is_same(const struct finding *a, const struct finding *b)
 /* One block holds the finding and, after it, its texts. */
 static struct kept_finding *copy(const struct kept_finding *original)
 {
-	struct kept_finding draft = *original;
-	struct finding *finding = &draft.finding;
-	const char **texts[5 + FINDING_TRAILS] = { &finding->what, &finding->object, &finding->task,
-						   &finding->notes, &finding->where.label };
-	size_t size = sizeof(draft);
+	struct kept_finding packed = *original;
+	struct finding *finding = &packed.finding;
+	const char **texts[5 + RELATED_BACKTRACES] = { &finding->what, &finding->object,
+						       &finding->task, &finding->notes,
+						       &finding->where.label };
+	size_t size = sizeof(packed);
 	struct kept_finding *kept;
 	char *room;
 
-	for (size_t i = 0; i < FINDING_TRAILS; i++)
-		texts[ARRAY_LENGTH(texts) - 1 - i] = &finding->others[i].label;
+	for (size_t i = 0; i < RELATED_BACKTRACES; i++)
+		texts[ARRAY_LENGTH(texts) - 1 - i] = &finding->related[i].label;
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
 		size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
 	kept = malloc(size);
@@ -190,7 +191,7 @@ static struct kept_finding *copy(const struct kept_finding *original)
 			room = stpcpy(room, text) + 1;
 		}
 	}
-	*kept = draft;
+	*kept = packed;
 	return kept;
 }
 
@@ -201,7 +202,7 @@ bool findings_report(struct findings *findings, const struct finding *finding)
 	struct kept_finding **link = &findings->first;
 
 	if (!finding->where.depth)
-		fresh.finding.where = findings_trail(machine, NULL);
+		fresh.finding.where = findings_backtrace(machine, NULL);
 	if (is_suppressed(findings, &fresh.finding))
 		return false;
 	while (*link && !is_same(&(*link)->finding, &fresh.finding))

@@ -1,6 +1,6 @@
 /*
- * How a mistake of the guest's reaches the user: printed once, kept for --stats, counted in the
- * exit status, and shown to a debugger. A run has one struct findings.
+ * A finding is a mistake of the guest's. It is printed once, kept for --stats, counted in the exit
+ * status, and shown to a debugger. A run has one struct findings.
  */
 #ifndef TOOLS_CHECK_FINDINGS_H
 #define TOOLS_CHECK_FINDINGS_H
@@ -37,13 +37,13 @@ finding_set findings_of_group(enum finding_group group);
 bool findings_parse_set(const char *names, finding_set allowed, finding_set *set,
 			struct error *err);
 
-enum { TRAIL_DEPTH = 24, FINDING_TRAILS = 3 };
+enum { BACKTRACE_DEPTH = 24, RELATED_BACKTRACES = 3 };
 
 /* Innermost first: an instruction's address, then those of the calls that led to it. */
-struct trail {
+struct backtrace {
 	const char *label; /* such as "allocated at" */
 	uint32_t depth;
-	uint32_t pcs[TRAIL_DEPTH];
+	uint32_t pcs[BACKTRACE_DEPTH];
 };
 
 /* Texts are copied. All but `kind` and `what` may be left zero. */
@@ -52,9 +52,9 @@ struct finding {
 	const char *what;   /* one sentence, without a full stop */
 	const char *object; /* the variable, block or register, by name */
 	const char *task;
-	const char *notes;  /* further lines, each ending in a newline */
-	struct trail where; /* if empty, the processor's present calls */
-	struct trail others[FINDING_TRAILS];
+	const char *notes;	/* further lines, each ending in a newline */
+	struct backtrace where; /* if empty, the processor's present calls */
+	struct backtrace related[RELATED_BACKTRACES];
 };
 
 struct kept_finding {
@@ -75,7 +75,7 @@ struct findings {
 	struct progress *progress; /* on the same terminal, or NULL */
 	/*
 	 * For a debugger, or NULL. Called for each finding that is not suppressed: when it is first
-	 * reported, and again if the run is replayed through the same cycle. It is often called
+	 * reported, and again if the run is replayed through the same cycle. The call often comes
 	 * from within cpu_run, in the middle of an instruction.
 	 */
 	void (*observe)(void *observer, const struct kept_finding *kept);
@@ -98,7 +98,7 @@ finding_set findings_suppressed(const struct findings *findings);
 
 /*
  * Prints and keeps the finding, unless one of its kind was reported at the same instruction and
- * from the same caller, or it is suppressed. False only if it is suppressed. It is too slow to
+ * from the same caller, or it is suppressed. False only if it is suppressed. This is too slow to
  * call for every access: remember what has been reported.
  */
 bool findings_report(struct findings *findings, const struct finding *finding);
@@ -107,11 +107,12 @@ bool findings_report(struct findings *findings, const struct finding *finding);
 void findings_print_note(const struct findings *findings, const struct finding *finding);
 
 /* The processor's present calls. */
-struct trail findings_trail(struct machine *machine, const char *label);
+struct backtrace findings_backtrace(struct machine *machine, const char *label);
 
-/* The same from the registers of an earlier moment, whose callers' frames must still stand. */
-struct trail findings_trail_from(struct machine *machine, const struct frame_registers *registers,
-				 const char *label);
+/* A backtrace from the registers of an earlier moment, whose callers' frames must still stand. */
+struct backtrace findings_backtrace_from(struct machine *machine,
+					 const struct frame_registers *registers,
+					 const char *label);
 
 /* Whether any finding of the set was reported. */
 bool findings_include(const struct findings *findings, finding_set set);

@@ -7,45 +7,47 @@
 #include "tools/machine/inspect/names.h"
 #include "tools/run/progress.h"
 
-static struct place place_at(uint32_t pc, const char *function, const struct source_line *line)
+static struct backtrace_line line_at(uint32_t pc, const char *function,
+				     const struct source_line *line)
 {
-	return (struct place){ pc, line->line, function,
-			       line->file ? inspect_file_name(line) : NULL };
+	return (struct backtrace_line){ pc, line->line, function,
+					line->file ? inspect_file_name(line) : NULL };
 }
 
-size_t trail_places(struct image *image, const struct trail *trail, struct place places[MAX_PLACES])
+size_t backtrace_lines(struct image *image, const struct backtrace *backtrace,
+		       struct backtrace_line lines[MAX_BACKTRACE_LINES])
 {
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < trail->depth && count < MAX_PLACES; i++) {
-		uint32_t pc = trail->pcs[i];
+	for (uint32_t i = 0; i < backtrace->depth && count < MAX_BACKTRACE_LINES; i++) {
+		uint32_t pc = backtrace->pcs[i];
 		const struct symbol *function = image_function_at(image, pc);
 		struct inlined_call calls[MAX_INLINED_CALLS];
 		size_t depth = image_inlined_calls(image, pc, calls, MAX_INLINED_CALLS);
 		struct source_line line = { 0 };
 
 		image_line_at(image, pc, &line);
-		for (; depth && count + 1 < MAX_PLACES; line = calls[--depth].called_at)
-			places[count++] = place_at(pc, calls[depth - 1].function, &line);
-		places[count++] = place_at(pc, function ? function->name : NULL, &line);
+		for (; depth && count + 1 < MAX_BACKTRACE_LINES; line = calls[--depth].called_at)
+			lines[count++] = line_at(pc, calls[depth - 1].function, &line);
+		lines[count++] = line_at(pc, function ? function->name : NULL, &line);
 	}
 	return count;
 }
 
-void trail_print(FILE *out, struct image *image, const struct trail *trail)
+void backtrace_print(FILE *out, struct image *image, const struct backtrace *backtrace)
 {
-	struct place places[MAX_PLACES];
-	size_t count = trail_places(image, trail, places);
+	struct backtrace_line lines[MAX_BACKTRACE_LINES];
+	size_t count = backtrace_lines(image, backtrace, lines);
 
-	if (count && trail->label)
-		fprintf(out, "  %s:\n", trail->label);
+	if (count && backtrace->label)
+		fprintf(out, "  %s:\n", backtrace->label);
 	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, places[i].pc);
-		text_put_plain(out, places[i].function ? places[i].function : "??");
-		if (places[i].file) {
+		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, lines[i].pc);
+		text_put_plain(out, lines[i].function ? lines[i].function : "??");
+		if (lines[i].file) {
 			fputs(" at ", out);
-			text_put_plain(out, places[i].file);
-			fprintf(out, ":%" PRIu32, places[i].line);
+			text_put_plain(out, lines[i].file);
+			fprintf(out, ":%" PRIu32, lines[i].line);
 		}
 		fputc('\n', out);
 	}
@@ -112,9 +114,9 @@ void finding_print_to(FILE *out, struct image *image, const char *heading,
 	print_labelled(out, ": ", finding->what);
 	print_labelled(out, "  object: ", finding->object);
 	print_labelled(out, "  task: ", finding->task);
-	trail_print(out, image, &finding->where);
-	for (size_t i = 0; i < FINDING_TRAILS; i++)
-		trail_print(out, image, &finding->others[i]);
+	backtrace_print(out, image, &finding->where);
+	for (size_t i = 0; i < RELATED_BACKTRACES; i++)
+		backtrace_print(out, image, &finding->related[i]);
 	print_notes(out, finding->notes);
 }
 
@@ -137,17 +139,17 @@ static void put_member(FILE *out, const char *name, const char *text)
 		fputs("null", out);
 }
 
-static void put_backtrace(FILE *out, struct image *image, const struct trail *trail)
+static void put_backtrace(FILE *out, struct image *image, const struct backtrace *backtrace)
 {
-	struct place places[MAX_PLACES];
-	size_t count = trail_places(image, trail, places);
+	struct backtrace_line lines[MAX_BACKTRACE_LINES];
+	size_t count = backtrace_lines(image, backtrace, lines);
 
 	fputs("\"backtrace\": [", out);
 	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "%s\n      { \"pc\": \"0x%08" PRIx32 "\"", i ? "," : "", places[i].pc);
-		put_member(out, "function", places[i].function);
-		put_member(out, "file", places[i].file);
-		fprintf(out, ", \"line\": %" PRIu32 " }", places[i].line);
+		fprintf(out, "%s\n      { \"pc\": \"0x%08" PRIx32 "\"", i ? "," : "", lines[i].pc);
+		put_member(out, "function", lines[i].function);
+		put_member(out, "file", lines[i].file);
+		fprintf(out, ", \"line\": %" PRIu32 " }", lines[i].line);
 	}
 	fputs(" ]", out);
 }
@@ -165,12 +167,12 @@ static void put_finding(FILE *out, struct image *image, const struct kept_findin
 	fputs(", ", out);
 	put_backtrace(out, image, &finding->where);
 	fputs(", \"related\": [", out);
-	for (size_t i = 0; i < FINDING_TRAILS; i++) {
-		if (!finding->others[i].depth)
+	for (size_t i = 0; i < RELATED_BACKTRACES; i++) {
+		if (!finding->related[i].depth)
 			continue;
 		fprintf(out, "%s{ ", separator);
-		put_backtrace(out, image, &finding->others[i]);
-		put_member(out, "label", finding->others[i].label);
+		put_backtrace(out, image, &finding->related[i]);
+		put_member(out, "label", finding->related[i].label);
 		fputs(" }", out);
 		separator = ", ";
 	}

@@ -7,17 +7,17 @@
 #include "tools/check/findings.h"
 #include "tools/machine/machine.h"
 
-enum { MAX_PLACES = 2 * TRAIL_DEPTH };
+enum { MAX_BACKTRACE_LINES = 2 * BACKTRACE_DEPTH };
 
 /* One line of a backtrace. An inlined function has its own. */
-struct place {
+struct backtrace_line {
 	uint32_t pc, line;
 	const char *function, *file; /* either may be NULL */
 };
 
-size_t trail_places(struct image *image, const struct trail *trail,
-		    struct place places[MAX_PLACES]);
-void trail_print(FILE *out, struct image *image, const struct trail *trail);
+size_t backtrace_lines(struct image *image, const struct backtrace *backtrace,
+		       struct backtrace_line lines[MAX_BACKTRACE_LINES]);
+void backtrace_print(FILE *out, struct image *image, const struct backtrace *backtrace);
 
 void finding_print_to(FILE *out, struct image *image, const char *heading,
 		      const struct finding *finding);

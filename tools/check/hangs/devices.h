@@ -16,13 +16,13 @@ bool nothing_is_due(const struct machine *machine);
 /* Changes whenever the state of a device does. */
 uint64_t devices_digest(const struct machine *machine);
 
-/* The same for one device; 0 if there is none, or its answers come from outside the machine. */
+/* A digest of one device; 0 if there is none, or its answers come from outside the machine. */
 uint64_t device_digest_at(const struct machine *machine, uint32_t address);
 
 /* How many bytes of input the devices on an interrupt line have taken. */
 uint64_t input_taken_on_line(const struct machine *machine, uint32_t line);
 
-/* One that drives the line, preferably one that has raised it. NULL if there is none. */
+/* A device that drives the line, preferably one that has raised it. NULL if there is none. */
 const struct device *device_on_line(const struct machine *machine, uint32_t line);
 
 bool device_awaits_input(const struct device *device);

@@ -1,7 +1,7 @@
-/* Watches the processor, and decides when to survey it. */
+/* Watches the processor, and decides when to attempt a proof. */
 #include <stdlib.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/hangs/device_log.h"
 #include "tools/check/hangs/internal.h"
 
@@ -12,25 +12,26 @@ static void observe_steps(struct diagnosis *diagnosis, uint64_t first_cycle, boo
 	cpu_observe(diagnosis->machine->cpu, &diagnosis->observer);
 }
 
-void plan_survey(struct diagnosis *diagnosis, uint64_t cycle, uint64_t patience)
+void schedule_proof(struct diagnosis *diagnosis, uint64_t cycle, uint64_t step_limit)
 {
-	diagnosis->survey.stage = SURVEY_FAILED;
-	diagnosis->surveying = diagnosis->pardoned = false;
-	diagnosis->patience = patience;
+	diagnosis->prover.stage = PROOF_FAILED;
+	diagnosis->proving = diagnosis->loop_tolerated = false;
+	diagnosis->step_limit = step_limit;
 	observe_steps(diagnosis, cycle, false);
 }
 
-void plan_next_survey(struct diagnosis *diagnosis)
+void schedule_next_proof(struct diagnosis *diagnosis)
 {
-	uint64_t now = min_u64(diagnosis->machine->clock.now, diagnosis->survey.deadline);
-	uint64_t interval = min_u64(3 * max_u64(now, FIRST_SURVEY), LONGEST_INTERVAL);
+	uint64_t now = min_u64(diagnosis->machine->clock.now, diagnosis->prover.deadline);
+	uint64_t interval = min_u64(3 * max_u64(now, FIRST_ATTEMPT), LONGEST_INTERVAL);
 
 	diagnosis->retried = false;
-	diagnosis->survey.deadline = NEVER;
-	plan_survey(diagnosis, now + cycles_to_next_sample(diagnosis, interval), USUAL_PATIENCE);
+	diagnosis->prover.deadline = NEVER;
+	schedule_proof(diagnosis, now + cycles_to_next_sample(diagnosis, interval),
+		       USUAL_STEP_LIMIT);
 }
 
-void follow_clock(struct diagnosis *diagnosis)
+void notice_rewind(struct diagnosis *diagnosis)
 {
 	uint64_t now = diagnosis->machine->clock.now;
 
@@ -39,38 +40,38 @@ void follow_clock(struct diagnosis *diagnosis)
 		diagnosis->accesses = (struct recent_accesses){ 0 };
 		diagnosis->suspicions.pending = false;
 		diagnosis->panic_seen_at = NEVER;
-		diagnosis->next_extra_survey = diagnosis->samples_left = 0;
-		plan_survey(diagnosis, now + FIRST_SURVEY, USUAL_PATIENCE);
+		diagnosis->next_extra_attempt = diagnosis->samples_left = 0;
+		schedule_proof(diagnosis, now + FIRST_ATTEMPT, USUAL_STEP_LIMIT);
 	}
 	diagnosis->last_cycle = now;
 }
 
-/* The first survey of a round of samples has tried the whole machine already. */
+/* The first attempt in a round of samples has tried the whole machine already. */
 static void finish_with_task(struct diagnosis *diagnosis)
 {
 	sample_looping_task(diagnosis);
-	if (diagnosis->samples_left && diagnosis->patience == USUAL_PATIENCE)
-		diagnosis->survey.stage = SURVEY_FAILED;
+	if (diagnosis->samples_left && diagnosis->step_limit == USUAL_STEP_LIMIT)
+		diagnosis->prover.stage = PROOF_FAILED;
 	else
-		survey_widen(&diagnosis->survey);
+		prover_widen(&diagnosis->prover);
 }
 
 static void on_step(struct diagnosis *diagnosis, const struct step_report *step)
 {
-	struct survey *survey = &diagnosis->survey;
+	struct loop_prover *prover = &diagnosis->prover;
 
-	survey->locates_any_task = open_fault(&diagnosis->exceptions, 0);
-	if (diagnosis->surveying)
-		survey_step(survey, step);
+	prover->locates_any_task = open_fault(&diagnosis->exceptions, 0);
+	if (diagnosis->proving)
+		prover_step(prover, step);
 	else
-		survey_start(survey, diagnosis->machine, diagnosis->patience);
-	if (survey->stage == SURVEY_TASK_PROVED)
+		prover_start(prover, diagnosis->machine, diagnosis->step_limit);
+	if (prover->stage == PROOF_TASK_PROVED)
 		finish_with_task(diagnosis);
-	diagnosis->surveying = survey_is_running(survey);
-	if (survey->stage == SURVEY_FAILED)
-		plan_next_survey(diagnosis);
+	diagnosis->proving = prover_is_running(prover);
+	if (prover->stage == PROOF_FAILED)
+		schedule_next_proof(diagnosis);
 	else
-		observe_steps(diagnosis, diagnosis->surveying ? 0 : NEVER, survey->loop.under_tick);
+		observe_steps(diagnosis, diagnosis->proving ? 0 : NEVER, prover->loop.under_tick);
 }
 
 const struct device_access *repeated_read(const struct diagnosis *diagnosis)
@@ -88,23 +89,23 @@ const struct device_access *repeated_read(const struct diagnosis *diagnosis)
 	return last && last->repeated && !last->access.is_write ? &last->access : NULL;
 }
 
-/* A tick may leave no time for a survey. One that starts just after it has the best chance. */
+/* A short tick period may leave no time for a proof. Just after a tick it has the best chance. */
 static void resume_after_tick(struct diagnosis *diagnosis)
 {
 	const struct device_access *poll = repeated_read(diagnosis);
-	const struct flow *flow = &diagnosis->survey.flow;
+	const struct flow *flow = &diagnosis->prover.flow;
 
-	for (uint32_t i = 0; poll && i < flow->source_count; i++)
-		if (flow->sources[i].pc == poll->pc && flow->sources[i].tested) {
-			survey_start_under_tick(&diagnosis->survey, poll->pc, false);
+	for (uint32_t i = 0; poll && i < flow->input_count; i++)
+		if (flow->inputs[i].pc == poll->pc && flow->inputs[i].tested) {
+			prover_start_under_tick(&diagnosis->prover, poll->pc, false);
 			return;
 		}
 	if (!diagnosis->retried)
-		survey_start(&diagnosis->survey, diagnosis->machine, USUAL_PATIENCE / 2);
+		prover_start(&diagnosis->prover, diagnosis->machine, USUAL_STEP_LIMIT / 2);
 	diagnosis->retried = true;
 }
 
-/* At once, since the handler's stack may soon come to RAM, where the handler works again. */
+/* Explained at once, since the handler's stack may soon come to RAM, where the handler works. */
 static void suspect_descent(struct diagnosis *diagnosis)
 {
 	const struct exceptions *exceptions = &diagnosis->exceptions;
@@ -114,38 +115,38 @@ static void suspect_descent(struct diagnosis *diagnosis)
 	if (exceptions->descents != LONG_DESCENT)
 		return;
 	first = open_fault(exceptions, 0);
-	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, first->entry.pc);
+	explanation = raise_suspicion(diagnosis, first->entry.pc);
 	if (explanation)
 		explain_double_fault(explanation, diagnosis->machine, first,
-				     &exceptions->open[OPEN_EXCEPTIONS - 1]);
+				     innermost_exception(exceptions));
 }
 
 static void on_exception(struct diagnosis *diagnosis, const struct exception_entry *entry,
 			 const uint32_t *gpr)
 {
-	struct survey *survey = &diagnosis->survey;
+	struct loop_prover *prover = &diagnosis->prover;
 
-	follow_clock(diagnosis);
+	notice_rewind(diagnosis);
 	exceptions_enter(&diagnosis->exceptions, diagnosis->machine, entry, gpr);
 	suspect_descent(diagnosis);
 	if (entry->vector == VECTOR_TICK && !(entry->sr & (SR_DME | SR_IME))) {
 		diagnosis->has_ticked = true;
-		sample_interrupted_task(diagnosis, entry, gpr);
+		sample_interrupted_task(diagnosis, innermost_exception(&diagnosis->exceptions));
 	}
-	if (survey->stage == SURVEY_FAILED)
+	if (prover->stage == PROOF_FAILED)
 		return;
-	survey_exception(survey, entry);
-	if (survey->stage == SURVEY_FAILED && entry->vector == VECTOR_TICK && diagnosis->surveying)
+	prover_exception(prover, entry);
+	if (prover->stage == PROOF_FAILED && entry->vector == VECTOR_TICK && diagnosis->proving)
 		resume_after_tick(diagnosis);
-	if (survey->stage == SURVEY_FAILED)
-		plan_next_survey(diagnosis);
+	if (prover->stage == PROOF_FAILED)
+		schedule_next_proof(diagnosis);
 }
 
 static void on_device_access(struct diagnosis *diagnosis, const struct device_access *access)
 {
 	const struct machine *machine = diagnosis->machine;
 
-	follow_clock(diagnosis);
+	notice_rewind(diagnosis);
 	recent_accesses_add(&diagnosis->accesses, machine, access);
 	if (diagnosis->device_log && !machine->replaying)
 		device_log_add(diagnosis->device_log, machine, access);
@@ -179,8 +180,8 @@ static bool sees_polling(void *self, const struct device *device)
 	const struct machine *machine = diagnosis->machine;
 	const struct recent_accesses *accesses = &diagnosis->accesses;
 	const struct recent_access *access;
-	bool only_reads = machine->clock.now - accesses->last_read_at <= A_WHILE &&
-			  machine->clock.now - accesses->last_write_at > A_WHILE;
+	bool only_reads = machine->clock.now - accesses->last_read_at <= SETTLING_CYCLES &&
+			  machine->clock.now - accesses->last_write_at > SETTLING_CYCLES;
 
 	if (machine->clock.deadline == NEVER ? !cpu_is_polling(machine->cpu) : !only_reads)
 		return false;
@@ -209,14 +210,14 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 	diagnosis->device_log = device_log;
 	machine_observe(machine,
 			(struct machine_observer){ diagnosis, .sees_polling = sees_polling });
-	diagnosis->exceptions.returned_at = diagnosis->survey.deadline = NEVER;
+	diagnosis->exceptions.returned_at = diagnosis->prover.deadline = NEVER;
 	diagnosis->panic_seen_at = NEVER;
 	diagnosis->observer =
 		(struct cpu_observer){ on_event, diagnosis,
 				       .events = CPU_EVENT_STEP | CPU_EVENT_DEVICE_ACCESS |
 						 CPU_EVENT_EXCEPTION | CPU_EVENT_EXCEPTION_RETURN };
 	cpu_allow_idle_polling(machine->cpu, on_device_digest, diagnosis);
-	plan_survey(diagnosis, FIRST_SURVEY, USUAL_PATIENCE);
+	schedule_proof(diagnosis, FIRST_ATTEMPT, USUAL_STEP_LIMIT);
 	return diagnosis;
 }
 
@@ -227,10 +228,10 @@ void diagnosis_destroy(struct diagnosis *diagnosis)
 
 void diagnosis_pause(struct diagnosis *diagnosis)
 {
-	follow_clock(diagnosis);
-	diagnosis->surveyed_idle = false;
-	if (diagnosis->survey.stage != SURVEY_FAILED)
-		plan_survey(diagnosis, diagnosis->last_cycle + FIRST_SURVEY, USUAL_PATIENCE);
+	notice_rewind(diagnosis);
+	diagnosis->tried_idle_proof = false;
+	if (diagnosis->prover.stage != PROOF_FAILED)
+		schedule_proof(diagnosis, diagnosis->last_cycle + FIRST_ATTEMPT, USUAL_STEP_LIMIT);
 }
 
 /* One sighting is not enough: it may fall just before the message. */
@@ -239,10 +240,10 @@ bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 	struct machine *machine = diagnosis->machine;
 	uint64_t now = machine->clock.now;
 
-	follow_clock(diagnosis);
-	if (now - diagnosis->accesses.last_write_at < A_WHILE ||
+	notice_rewind(diagnosis);
+	if (now - diagnosis->accesses.last_write_at < SETTLING_CYCLES ||
 	    !linux_waits_in_panic(&machine->nop_calls.kernel, machine->cpu))
 		return false;
 	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
-	return now - diagnosis->panic_seen_at >= A_WHILE;
+	return now - diagnosis->panic_seen_at >= SETTLING_CYCLES;
 }

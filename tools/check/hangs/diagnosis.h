@@ -1,7 +1,8 @@
 /*
- * Explains why a guest makes no progress. It is always on: exceptions and device accesses are
- * noted as they take the slow path, and ever more rarely a few instructions are surveyed. What
- * it finds depends on the cycle count alone, not on the engine or on a recording.
+ * Explains why a guest makes no progress. The diagnosis is always on: it notes exceptions and
+ * device accesses as they take the slow path, and ever more rarely attempts to prove an endless
+ * loop (prover.h). What it finds depends on the cycle count alone, not on the engine or on a
+ * recording.
  */
 #ifndef TOOLS_CHECK_HANGS_DIAGNOSIS_H
 #define TOOLS_CHECK_HANGS_DIAGNOSIS_H
@@ -34,7 +35,7 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting);
 /* The run has paused, so the machine may be changed. */
 void diagnosis_pause(struct diagnosis *diagnosis);
 
-/* Whether Linux has panicked, has had its say, and only waits. */
+/* Whether Linux has panicked, has printed its message, and only waits. */
 bool diagnosis_sees_panic(struct diagnosis *diagnosis);
 
 /* For a guest that exits with a failure: what was suspected, and any fault that is still open. */

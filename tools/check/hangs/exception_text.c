@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
+#include "support/base/text.h"
 #include "tools/check/hangs/devices.h"
 
 bool failed_to_fetch(const struct machine *machine, const struct exception_entry *entry)
@@ -36,19 +37,10 @@ static void print_named_address(FILE *out, const struct machine *machine, uint32
 		name.text);
 }
 
-static uint64_t distance_to(const struct region *region, uint32_t address)
-{
-	return address < region->base ? region->base - address
-				      : address - (region->base + region->size - 1);
-}
-
 static void print_nearest_region(FILE *out, const struct bus *bus, uint32_t address)
 {
-	const struct region *nearest = bus->regions;
+	const struct region *nearest = inspect_nearest_region(bus, address);
 
-	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
-		if (distance_to(at, address) < distance_to(nearest, address))
-			nearest = at;
 	fprintf(out, "; the nearest region is %s, 0x%08" PRIx32 " to 0x%08" PRIx64, nearest->name,
 		nearest->base, nearest->base + nearest->size - 1);
 }
@@ -152,4 +144,27 @@ struct address_name exception_object(const struct machine *machine,
 		name = inspect_name(machine, SPACE_DATA, entry->address);
 	}
 	return name;
+}
+
+void print_recent_exceptions(FILE *out, const struct machine *machine,
+			     const struct exceptions *exceptions)
+{
+	uint64_t count = min_u64(exceptions->count, RECENT_EXCEPTIONS);
+
+	if (count)
+		fputs("  last exceptions (cycle, PC, vector):\n", out);
+	for (uint64_t i = exceptions->count - count; i < exceptions->count; i++) {
+		const struct recent_exception *recent = &exceptions->recent[i % RECENT_EXCEPTIONS];
+		const struct exception_entry *entry = &recent->entry;
+
+		fprintf(out, "  %12" PRIu64 " 0x%08" PRIx32 " 0x%" PRIx32 " %s", recent->cycle,
+			entry->pc, entry->vector, inspect_vector_name(entry->vector));
+		if (entry->vector == VECTOR_INTERRUPT)
+			fprintf(out, " (%s)", exception_object(machine, entry).text);
+		else if (entry->address)
+			fprintf(out, " (0x%08" PRIx32 ")", entry->address);
+		fputs(" in ", out);
+		text_put_plain(out, inspect_code_name(machine, entry->pc).text);
+		fprintf(out, recent->times > 1 ? ", %" PRIu64 " times\n" : "\n", recent->times);
+	}
 }

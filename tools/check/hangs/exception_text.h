@@ -4,16 +4,20 @@
 
 #include <stdio.h>
 
-#include "cpu/core/observer.h"
+#include "tools/check/hangs/exceptions.h"
 #include "tools/machine/inspect/names.h"
 
 void print_exception(FILE *out, const struct machine *machine, const struct exception_entry *entry);
 
-/* The variable, register or device that it concerns. May be empty. */
+/* The variable, register or device that the exception concerns. May be empty. */
 struct address_name exception_object(const struct machine *machine,
 				     const struct exception_entry *entry);
 
 /* Whether the instruction could not even be fetched, so that the fault lies with a jump. */
 bool failed_to_fetch(const struct machine *machine, const struct exception_entry *entry);
+
+/* Prints nothing if there were none. */
+void print_recent_exceptions(FILE *out, const struct machine *machine,
+			     const struct exceptions *exceptions);
 
 #endif

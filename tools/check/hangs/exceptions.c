@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/hangs/devices.h"
 
 bool is_fault(uint32_t vector)
@@ -49,7 +49,8 @@ static void watch_descent(struct exceptions *exceptions, const struct exception_
 	const struct taken_exception *last = &exceptions->open[OPEN_EXCEPTIONS - 1];
 
 	if (exceptions->depth < OPEN_EXCEPTIONS || exceptions->returned_at != NEVER ||
-	    !is_fault(entry->vector) || entry->pc != last->entry.pc || gpr[1] >= last->gpr[1])
+	    !is_fault(entry->vector) || entry->pc != last->entry.pc ||
+	    gpr[STACK_POINTER] >= last->gpr[STACK_POINTER])
 		exceptions->descents = 0;
 	else
 		exceptions->descents++;

@@ -1,4 +1,7 @@
-/* The guest's exceptions: the last few, those whose handlers have not returned, and storms. */
+/*
+ * The guest's exceptions: the last few, the open ones (whose handlers have not returned), and
+ * storms, in which one exception comes again before the guest has run an instruction.
+ */
 #ifndef TOOLS_CHECK_HANGS_EXCEPTIONS_H
 #define TOOLS_CHECK_HANGS_EXCEPTIONS_H
 
@@ -9,7 +12,7 @@ enum { RECENT_EXCEPTIONS = 8, OPEN_EXCEPTIONS = 4, LONG_DESCENT = 32 };
 
 struct taken_exception {
 	struct exception_entry entry;
-	uint32_t gpr[32];
+	uint32_t gpr[GPR_COUNT];
 };
 
 struct exceptions {
@@ -19,26 +22,34 @@ struct exceptions {
 		uint64_t cycle, times; /* of the first, and how many like it came in a row */
 	} recent[RECENT_EXCEPTIONS];
 
-	/* Outermost first. The last place takes the innermost, however many there are. */
+	/* Outermost first. The last element holds the innermost, however many there are. */
 	uint32_t depth;
 	struct taken_exception open[OPEN_EXCEPTIONS];
 	uint64_t opened_at; /* the cycle of the outermost */
 
-	/* A handler that faults on its own stack goes down through memory, and may come to RAM. */
+	/*
+	 * How often in a row a handler has faulted at one PC, each time with a lower stack pointer.
+	 */
 	uint64_t descents;
 
-	/* Exceptions that came before the guest had run an instruction after the last l.rfe. */
+	/* `starved` counts exceptions that came before any instruction after the last l.rfe. */
 	uint64_t returned_at;	/* an instruction count, or NEVER */
 	uint32_t returned_from; /* the address of that l.rfe */
 	uint64_t starved;
 	uint64_t streak; /* of those, how many in a row had one and the same cause */
 	struct taken_exception repeated;
-	uint64_t input_taken; /* on the line of `repeated` */
+	uint64_t input_taken; /* bytes, by the devices on the line of `repeated` */
 };
 
 void exceptions_enter(struct exceptions *exceptions, const struct machine *machine,
 		      const struct exception_entry *entry, const uint32_t *gpr);
 void exceptions_return(struct exceptions *exceptions, const struct machine *machine);
+
+/* An exception must be open. */
+static inline const struct taken_exception *innermost_exception(const struct exceptions *exceptions)
+{
+	return &exceptions->open[min_u64(exceptions->depth, OPEN_EXCEPTIONS) - 1];
+}
 
 /* An instruction's mistake, as opposed to an interrupt or a system call. */
 bool is_fault(uint32_t vector);

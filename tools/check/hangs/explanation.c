@@ -3,36 +3,37 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/hangs/devices.h"
-#include "tools/check/hangs/draft.h"
 #include "tools/check/hangs/exception_text.h"
+#include "tools/check/hangs/explanation_writer.h"
 #include "tools/machine/inspect/backtrace.h"
 
 /* Without memory for the streams, the finding has only its name. */
-bool draft_begin(struct draft *draft, struct explanation *explanation, struct machine *machine,
-		 enum finding_kind kind)
+bool writer_begin(struct explanation_writer *writer, struct explanation *explanation,
+		  struct machine *machine, enum finding_kind kind)
 {
 	*explanation = (struct explanation){
 		.finding = { .kind = kind, .what = explanation->what, .notes = explanation->notes }
 	};
-	*draft =
-		(struct draft){ explanation, &explanation->finding, machine,
-				fmemopen(explanation->what, sizeof(explanation->what) - 1, "w"),
-				fmemopen(explanation->notes, sizeof(explanation->notes) - 1, "w") };
-	return draft->what && draft->notes;
+	*writer = (struct explanation_writer){
+		explanation, &explanation->finding, machine,
+		fmemopen(explanation->what, sizeof(explanation->what) - 1, "w"),
+		fmemopen(explanation->notes, sizeof(explanation->notes) - 1, "w")
+	};
+	return writer->what && writer->notes;
 }
 
-void draft_end(struct draft *draft)
+void writer_end(struct explanation_writer *writer)
 {
-	struct explanation *explanation = draft->explanation;
+	struct explanation *explanation = writer->explanation;
 
-	if (draft->what)
-		fclose(draft->what);
-	if (draft->notes)
-		fclose(draft->notes);
-	draft->finding->object = explanation->object.text[0] ? explanation->object.text : NULL;
-	draft->finding->task = explanation->task.text[0] ? explanation->task.text : NULL;
+	if (writer->what)
+		fclose(writer->what);
+	if (writer->notes)
+		fclose(writer->notes);
+	writer->finding->object = explanation->object.text[0] ? explanation->object.text : NULL;
+	writer->finding->task = explanation->task.text[0] ? explanation->task.text : NULL;
 }
 
 void explanation_add_note(struct explanation *explanation, const char *line)
@@ -43,10 +44,10 @@ void explanation_add_note(struct explanation *explanation, const char *line)
 }
 
 /* A task is known by its stack: "tasks[2].stack[17]" gives "tasks[2].stack". */
-void draft_name_task(struct draft *draft, uint32_t sp)
+void write_task_name(struct explanation_writer *writer, uint32_t sp)
 {
-	const struct symbol *symbol = image_symbol_at(draft->machine->setup.image, sp - 1);
-	struct address_name stack = inspect_symbol_name(draft->machine, sp - 1);
+	const struct symbol *symbol = image_symbol_at(writer->machine->setup.image, sp - 1);
+	struct address_name stack = inspect_symbol_name(writer->machine, sp - 1);
 	char *cut = strrchr(stack.text, '+');
 
 	if (!symbol || symbol->kind != SYMBOL_OBJECT)
@@ -56,12 +57,12 @@ void draft_name_task(struct draft *draft, uint32_t sp)
 	cut = strrchr(stack.text, '[');
 	if (cut && !strchr(cut, '.'))
 		*cut = '\0';
-	snprintf(draft->explanation->task.text, sizeof(stack.text), "the one on %.200s",
+	snprintf(writer->explanation->task.text, sizeof(stack.text), "the one on %.200s",
 		 stack.text);
 }
 
-struct trail trail_of_exception(struct machine *machine, const struct taken_exception *taken,
-				const char *label)
+struct backtrace backtrace_of_exception(struct machine *machine,
+					const struct taken_exception *taken, const char *label)
 {
 	const struct exception_entry *entry = &taken->entry;
 	struct frame_registers registers = { .pc = entry->pc,
@@ -70,25 +71,25 @@ struct trail trail_of_exception(struct machine *machine, const struct taken_exce
 					     .jump_target = entry->jump_target };
 
 	memcpy(registers.gpr, taken->gpr, sizeof(registers.gpr));
-	return findings_trail_from(machine, &registers, label);
+	return findings_backtrace_from(machine, &registers, label);
 }
 
-void draft_blame_exception(struct draft *draft, const struct taken_exception *taken)
+void write_exception(struct explanation_writer *writer, const struct taken_exception *taken)
 {
 	const struct exception_entry *entry = &taken->entry;
-	struct image *image = draft->machine->setup.image;
+	struct image *image = writer->machine->setup.image;
 	bool went_astray =
-		failed_to_fetch(draft->machine, entry) || entry->vector == VECTOR_ILLEGAL;
+		failed_to_fetch(writer->machine, entry) || entry->vector == VECTOR_ILLEGAL;
 
-	print_exception(draft->what, draft->machine, entry);
-	draft->finding->where = trail_of_exception(draft->machine, taken, NULL);
-	draft->explanation->object = exception_object(draft->machine, entry);
-	draft_name_task(draft, taken->gpr[STACK_POINTER]);
+	print_exception(writer->what, writer->machine, entry);
+	writer->finding->where = backtrace_of_exception(writer->machine, taken, NULL);
+	writer->explanation->object = exception_object(writer->machine, entry);
+	write_task_name(writer, taken->gpr[STACK_POINTER]);
 	if (went_astray && entry->previous_pc + 4 != entry->pc && !entry->in_delay_slot &&
 	    entry->previous_pc != entry->pc &&
 	    image_function_at(image, entry->pc) != image_function_at(image, entry->previous_pc))
-		draft->finding->others[0] =
-			(struct trail){ "reached from", 1, { entry->previous_pc - 4 } };
+		writer->finding->related[0] =
+			(struct backtrace){ "reached from", 1, { entry->previous_pc - 4 } };
 }
 
 enum finding_kind finding_for_vector(uint32_t vector)
@@ -103,44 +104,44 @@ enum finding_kind finding_for_vector(uint32_t vector)
 void explain_open_exception(struct explanation *explanation, struct machine *machine,
 			    const struct taken_exception *taken)
 {
-	struct draft draft;
+	struct explanation_writer writer;
 
-	if (draft_begin(&draft, explanation, machine, finding_for_vector(taken->entry.vector))) {
-		draft_blame_exception(&draft, taken);
-		fputs("Its handler has not returned.\n", draft.notes);
+	if (writer_begin(&writer, explanation, machine, finding_for_vector(taken->entry.vector))) {
+		write_exception(&writer, taken);
+		fputs("Its handler has not returned.\n", writer.notes);
 	}
-	draft_end(&draft);
+	writer_end(&writer);
 }
 
-void draft_double_fault(struct draft *draft, const struct taken_exception *first,
+void write_double_fault(struct explanation_writer *writer, const struct taken_exception *first,
 			const struct taken_exception *second)
 {
-	draft->finding->kind = FINDING_DOUBLE_FAULT;
-	fputs("a fault inside its own handler; the first was: ", draft->what);
-	draft_blame_exception(draft, first);
-	draft->finding->others[1] =
-		(struct trail){ "the handler faults at", 1, { second->entry.pc } };
-	fputs("The handler's fault: ", draft->notes);
-	print_exception(draft->notes, draft->machine, &second->entry);
-	fprintf(draft->notes, ".\nThe stack pointer was 0x%08" PRIx32 " at the first fault.\n",
+	writer->finding->kind = FINDING_DOUBLE_FAULT;
+	fputs("a fault inside its own handler; the first was: ", writer->what);
+	write_exception(writer, first);
+	writer->finding->related[1] =
+		(struct backtrace){ "the handler faults at", 1, { second->entry.pc } };
+	fputs("The handler's fault: ", writer->notes);
+	print_exception(writer->notes, writer->machine, &second->entry);
+	fprintf(writer->notes, ".\nThe stack pointer was 0x%08" PRIx32 " at the first fault.\n",
 		first->gpr[STACK_POINTER]);
 }
 
 void explain_double_fault(struct explanation *explanation, struct machine *machine,
 			  const struct taken_exception *first, const struct taken_exception *second)
 {
-	struct draft draft;
+	struct explanation_writer writer;
 
-	if (draft_begin(&draft, explanation, machine, FINDING_DOUBLE_FAULT))
-		draft_double_fault(&draft, first, second);
-	draft_end(&draft);
+	if (writer_begin(&writer, explanation, machine, FINDING_DOUBLE_FAULT))
+		write_double_fault(&writer, first, second);
+	writer_end(&writer);
 }
 
-/* The register that usually says what a device wants. */
-static void note_interrupt_causes(struct draft *draft, uint32_t line)
+/* Prints the registers that usually say why a device interrupts. */
+static void note_interrupt_causes(struct explanation_writer *writer, uint32_t line)
 {
 	static const char *const telling[] = { "IER", "IIR/FCR", "LSR", "INT_SOURCE", "INTS" };
-	const struct device *device = device_on_line(draft->machine, line);
+	const struct device *device = device_on_line(writer->machine, line);
 	uint32_t base = device ? section_u32(device->section, "baseaddr") : 0;
 
 	for (const struct device_register *at = device ? device->type->registers : NULL;
@@ -150,50 +151,51 @@ static void note_interrupt_causes(struct draft *draft, uint32_t line)
 
 		for (size_t i = 0; i < ARRAY_LENGTH(telling); i++)
 			if (strcmp(at->name, telling[i]) == 0 &&
-			    inspect_read(draft->machine, SPACE_PHYSICAL, base + at->offset,
+			    inspect_read(writer->machine, SPACE_PHYSICAL, base + at->offset,
 					 bytes + 4 - width, width))
-				fprintf(draft->notes, "%s is 0x%02" PRIx32 ".\n",
-					name_register(draft->machine, base + at->offset, false)
+				fprintf(writer->notes, "%s is 0x%02" PRIx32 ".\n",
+					name_register(writer->machine, base + at->offset, false)
 						.text,
 					load_be32(bytes));
 	}
 }
 
-static void write_storm(struct draft *draft, const struct taken_exception *taken)
+static void write_storm(struct explanation_writer *writer, const struct taken_exception *taken)
 {
 	uint32_t vector = taken->entry.vector;
 
-	draft->finding->kind = vector == VECTOR_TICK	    ? FINDING_TICK_STORM
-			       : vector == VECTOR_INTERRUPT ? FINDING_INTERRUPT_STORM
-							    : FINDING_EXCEPTION_STORM;
+	writer->finding->kind = vector == VECTOR_TICK	     ? FINDING_TICK_STORM
+				: vector == VECTOR_INTERRUPT ? FINDING_INTERRUPT_STORM
+							     : FINDING_EXCEPTION_STORM;
 	if (is_fault(vector))
-		fputs("the handler returns to the same fault again and again: ", draft->what);
+		fputs("the handler returns to the same fault again and again: ", writer->what);
 	else
-		fputs("the ", draft->what);
-	draft_blame_exception(draft, taken);
+		fputs("the ", writer->what);
+	write_exception(writer, taken);
 	if (vector == VECTOR_TICK) {
-		fputs(" is never acknowledged: its handler returns with TTMR[IP] set", draft->what);
-		fputs("The handler must write TTMR with bit 28 clear.\n", draft->notes);
+		fputs(" is never acknowledged: its handler returns with TTMR[IP] set",
+		      writer->what);
+		fputs("The handler must write TTMR with bit 28 clear.\n", writer->notes);
 	} else if (vector == VECTOR_INTERRUPT) {
 		fputs(" is never serviced: its handler returns with the request still pending",
-		      draft->what);
-		note_interrupt_causes(draft, taken->entry.address);
+		      writer->what);
+		note_interrupt_causes(writer, taken->entry.address);
 	}
 }
 
 void explain_storm(struct explanation *explanation, struct machine *machine,
 		   const struct exceptions *exceptions)
 {
-	struct draft draft;
+	struct explanation_writer writer;
 
-	if (draft_begin(&draft, explanation, machine, FINDING_EXCEPTION_STORM)) {
-		write_storm(&draft, &exceptions->repeated);
-		draft.finding->others[1] = (struct trail){ "the handler returns at",
-							   1,
-							   { exceptions->returned_from } };
-		fprintf(draft.notes,
+	if (writer_begin(&writer, explanation, machine, FINDING_EXCEPTION_STORM)) {
+		write_storm(&writer, &exceptions->repeated);
+		writer.finding->related[1] = (struct backtrace){ "the handler returns at",
+								 1,
+								 { exceptions->returned_from } };
+		fprintf(writer.notes,
 			"It came %" PRIu64 " times with no instruction run outside the handler.\n",
 			exceptions->streak);
 	}
-	draft_end(&draft);
+	writer_end(&writer);
 }

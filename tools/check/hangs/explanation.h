@@ -4,25 +4,25 @@
 
 #include "tools/check/findings.h"
 #include "tools/check/hangs/exceptions.h"
-#include "tools/check/hangs/survey.h"
+#include "tools/check/hangs/prover.h"
 #include "tools/machine/inspect/names.h"
 
-enum blame {
-	BLAME_CERTAIN, /* no firmware is meant to do this */
-	BLAME_WAIT,    /* it waits for a variable to change */
-	BLAME_NONE,    /* it rests, as firmware does when its work is done */
+enum hang_severity {
+	HANG_IS_BUG, /* no firmware is meant to do this */
+	HANG_WAITS,  /* the guest waits for a variable to change */
+	HANG_IDLES,  /* the guest rests, as firmware does when its work is done */
 };
 
 /* A finding, and room for its texts. */
 struct explanation {
 	struct finding finding;
-	enum blame blame;
-	bool lacks_input; /* it polls for input that has ended */
+	enum hang_severity severity;
+	bool lacks_input; /* the guest polls for input that has ended */
 	char what[768], notes[1536];
 	struct address_name object, task;
 };
 
-/* Each fills in all of the explanation. */
+/* Each of these fills in all of the explanation. */
 void explain_loop(struct explanation *explanation, struct machine *machine,
 		  const struct endless_loop *loop, const struct exceptions *exceptions);
 void explain_storm(struct explanation *explanation, struct machine *machine,
@@ -32,7 +32,7 @@ void explain_double_fault(struct explanation *explanation, struct machine *machi
 			  const struct taken_exception *second);
 void explain_open_exception(struct explanation *explanation, struct machine *machine,
 			    const struct taken_exception *taken);
-/* Of the code that this interrupt has just found in empty memory. */
+/* For the code that this interrupt has just found in empty memory. */
 void explain_runaway(struct explanation *explanation, struct machine *machine,
 		     const struct taken_exception *interrupt);
 

@@ -1,7 +1,8 @@
 /*
- * Follows values through a few thousand instructions, to learn two things about each branch:
- * whether it depends on bits that keep changing, and which bits of which register or variable
- * it tests.
+ * Bit-level data flow over a few thousand instructions, to learn two things about each branch:
+ * whether it depends on bits that vary from one iteration to the next, and which bits of which
+ * input it tests. A cell is a register or a word that the instructions write; an input is something
+ * that they only read. Each cell has a tag (tag.h).
  */
 #ifndef TOOLS_CHECK_HANGS_FLOW_H
 #define TOOLS_CHECK_HANGS_FLOW_H
@@ -9,11 +10,10 @@
 #include "tools/check/hangs/tag.h"
 #include "tools/machine/machine.h"
 
-enum source_kind { SOURCE_MEMORY, SOURCE_SPR, SOURCE_DEVICE };
+enum loop_input_kind { INPUT_MEMORY, INPUT_SPR, INPUT_DEVICE };
 
-/* Something that the instructions read but never write. */
-struct source {
-	enum source_kind kind;
+struct loop_input {
+	enum loop_input_kind kind;
 	uint32_t address, physical_address; /* or the number of the SPR */
 	uint32_t size;			    /* in bytes */
 	uint32_t pc, value;		    /* of the first read */
@@ -21,14 +21,13 @@ struct source {
 	bool in_interrupt;		    /* only an interrupt's handler reads it */
 };
 
-/* A register, or a word that the instructions write. */
-struct cell {
+struct flow_cell {
 	uint32_t address; /* physical, or an SPR's number */
 	bool is_spr;
-	bool marked; /* it was known at the last flow_mark */
+	bool marked; /* the cell existed at the last flow_mark */
 	uint32_t value_at_mark;
-	uint32_t assumed; /* the unsteady bits at the last flow_mark */
-	struct tag tag;
+	uint32_t assumed; /* the varying bits at the last flow_mark */
+	struct bit_tag tag;
 
 	/* For races.h. */
 	bool has_last_value, changes;
@@ -37,39 +36,39 @@ struct cell {
 	uint32_t last_value;
 };
 
-enum { FLOW_GPRS = 32, FLOW_CELLS = 448, FLOW_SLOTS = 1024, FLOW_SOURCES = 24 };
+enum { FLOW_CELLS = 448, FLOW_SLOTS = 1024, FLOW_INPUTS = 24 };
 
 /* The cells that always exist come after the general registers. */
-enum { CELL_SR = FLOW_GPRS, CELL_EPCR, CELL_EEAR, CELL_ESR };
+enum { CELL_SR = GPR_COUNT, CELL_EPCR, CELL_EEAR, CELL_ESR };
 
 struct flow {
 	const struct machine *machine;
-	uint32_t gpr[FLOW_GPRS]; /* before the instruction that is being followed */
-	bool lost;		 /* an unsteady value had an effect, or the tables are full */
+	uint32_t gpr[GPR_COUNT]; /* before the instruction that is being followed */
+	bool failed;		 /* a varying value had an effect, or the tables are full */
 	bool in_interrupt;	 /* for the caller to set */
-	uint32_t cell_count, source_count;
-	struct source sources[FLOW_SOURCES];
+	uint32_t cell_count, input_count;
+	struct loop_input inputs[FLOW_INPUTS];
 	uint16_t slots[FLOW_SLOTS]; /* a hash table of cells' numbers, from 1 */
-	struct cell cells[FLOW_CELLS];
+	struct flow_cell cells[FLOW_CELLS];
 };
 
 void flow_start(struct flow *flow, const struct machine *machine);
 
-/* NULL if there is none, or if the table is too full to add it, which sets `lost`. */
-struct cell *flow_find_cell(struct flow *flow, uint32_t address, bool is_spr, bool adds);
+/* NULL if there is no such cell, or if the table is too full to add it, which sets `failed`. */
+struct flow_cell *flow_find_cell(struct flow *flow, uint32_t address, bool is_spr, bool adds);
 
-/* False if the instruction makes progress, or might: see `lost`. Output is progress. */
-bool flow_follow(struct flow *flow, const struct step_report *step);
+/* False if the instruction makes progress, or might: see `failed`. Output is progress. */
+bool flow_track(struct flow *flow, const struct step_report *step);
 
 /* On entry to any handler. */
-void flow_follow_exception(struct flow *flow);
+void flow_track_exception(struct flow *flow);
 
-uint32_t flow_value(const struct flow *flow, const struct cell *cell);
+uint32_t flow_value(const struct flow *flow, const struct flow_cell *cell);
 
-/* Remembers every cell's value, and takes the bits `assumed` for unsteady. */
+/* Remembers every cell's value, and takes its `assumed` bits for varying. */
 void flow_mark(struct flow *flow);
 
 /* The bits of a cell that differ from the mark. */
-uint32_t flow_changes(const struct flow *flow, const struct cell *cell);
+uint32_t flow_changes(const struct flow *flow, const struct flow_cell *cell);
 
 #endif

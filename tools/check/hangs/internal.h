@@ -1,19 +1,28 @@
-/* What diagnosis.c, which watches, shares with verdict.c, which judges. */
+/* What diagnosis.c, which watches, shares with verdict.c, which judges, and task_samples.c. */
 #ifndef TOOLS_CHECK_HANGS_INTERNAL_H
 #define TOOLS_CHECK_HANGS_INTERNAL_H
 
+#include "tools/check/hangs/devices.h"
 #include "tools/check/hangs/diagnosis.h"
-#include "tools/check/hangs/last_moments.h"
+#include "tools/check/hangs/explanation.h"
 #include "tools/check/hangs/recent_accesses.h"
-#include "tools/check/hangs/suspicion.h"
-#include "tools/check/hangs/task_samples.h"
 
-/* In cycles. The intervals grow, until surveys cost a busy guest a thousandth of its time. */
-enum { FIRST_SURVEY = 1 << 19, LONGEST_INTERVAL = 1 << 28, A_WHILE = 1 << 20 };
+/* In cycles. The intervals between attempts grow, until they cost a thousandth of the time. */
+enum { FIRST_ATTEMPT = 1 << 19, LONGEST_INTERVAL = 1 << 28, SETTLING_CYCLES = 1 << 20 };
 
-/* In instructions: for any guest, one that is known to be idle, and one that looks stuck. */
-enum { USUAL_PATIENCE = 1 << 10, IDLE_PATIENCE = 1 << 11, GREAT_PATIENCE = 1 << 13 };
-enum { UTMOST_PATIENCE = 1 << 17 };
+/* Step limits of the prover: for any guest, an idle one, and one that looks stuck. */
+enum { USUAL_STEP_LIMIT = 1 << 10, IDLE_STEP_LIMIT = 1 << 11, LONG_STEP_LIMIT = 1 << 13 };
+enum { LONGEST_STEP_LIMIT = 1 << 17 };
+
+enum { MOST_SUSPICIONS = 16 };
+
+/* A suspicion looks like a hang but is not proved. It is printed once, and never ends the run. */
+struct suspicions {
+	uint32_t count, keys[MOST_SUSPICIONS];
+	bool pending;	    /* the last is still to be printed */
+	uint64_t raised_at; /* the cycle of the last */
+	struct explanation explanation;
+};
 
 struct diagnosis {
 	struct machine *machine;
@@ -24,30 +33,43 @@ struct diagnosis {
 	uint64_t last_cycle;
 	struct exceptions exceptions;
 	struct recent_accesses accesses;
-	uint64_t patience;	    /* of the survey that is due */
-	uint64_t next_extra_survey; /* the cycle before which none is made */
-	uint32_t extra_surveys;	    /* since the guest last looked well */
-	uint32_t samples_left;	    /* in this round */
-	bool surveying, retried, surveyed_idle, idle_defies_survey;
-	bool pardoned; /* the loop that was proved endless may run on */
+	uint64_t step_limit;	     /* of the attempt that is due */
+	uint64_t next_extra_attempt; /* the first cycle for one off the schedule */
+	uint32_t extra_attempts;     /* since the guest last looked well */
+	uint32_t samples_left;	     /* in this round of task_samples.c */
+	bool proving, retried, tried_idle_proof, idle_proof_failed;
+	bool loop_tolerated; /* the loop that was proved endless may run on */
 	bool warned_of_starvation;
-	bool has_ticked;	/* without an MMU, since the tasks were last sampled */
+	bool has_ticked;	/* with the MMUs off, since the last round of samples */
 	uint64_t panic_seen_at; /* a cycle, or NEVER */
 	struct suspicions suspicions;
-	struct survey survey;
+	struct loop_prover prover;
 };
 
-/* Both drop the survey under way, and its proof. */
-void plan_survey(struct diagnosis *diagnosis, uint64_t cycle, uint64_t patience);
-void plan_next_survey(struct diagnosis *diagnosis);
+/* Both drop the attempt under way, and its proof. */
+void schedule_proof(struct diagnosis *diagnosis, uint64_t cycle, uint64_t step_limit);
+void schedule_next_proof(struct diagnosis *diagnosis);
 
 /* Forgets everything if a debugger or a snapshot has taken the machine back. */
-void follow_clock(struct diagnosis *diagnosis);
+void notice_rewind(struct diagnosis *diagnosis);
 
-/* If one exception has kept the guest from running this many times, and still does. */
+/* Raises a suspicion if one exception has kept the guest from running this many times. */
 void suspect_storm(struct diagnosis *diagnosis, uint64_t times);
 
 /* The last access, if it is a read that has just been made before. Otherwise NULL. */
 const struct device_access *repeated_read(const struct diagnosis *diagnosis);
+
+/*
+ * Returns the explanation for the caller to fill in. NULL if `key`, any address that tells this
+ * suspicion from others, has been suspected before, or if another is pending.
+ */
+struct explanation *raise_suspicion(struct diagnosis *diagnosis, uint32_t key);
+
+/* task_samples.c: after PROOF_TASK_PROVED, and on entry to the tick's handler. */
+void sample_looping_task(struct diagnosis *diagnosis);
+void sample_interrupted_task(struct diagnosis *diagnosis, const struct taken_exception *tick);
+
+/* The cycles until the next attempt, given the usual interval. */
+uint64_t cycles_to_next_sample(struct diagnosis *diagnosis, uint64_t interval);
 
 #endif

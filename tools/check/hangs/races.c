@@ -1,8 +1,6 @@
 #include "tools/check/hangs/races.h"
 
-#include "cpu/core/spr.h"
-
-enum { STACK_REGISTER = 1, FRAME_REGISTER = 2 };
+#include "cpu/isa/spr.h"
 
 /* The bits of cell.races. */
 enum {
@@ -12,7 +10,7 @@ enum {
 
 void races_start(struct flow *flow)
 {
-	for (struct cell *cell = flow->cells; cell < flow->cells + flow->cell_count; cell++) {
+	for (struct flow_cell *cell = flow->cells; cell < flow->cells + flow->cell_count; cell++) {
 		cell->last_value = flow_value(flow, cell);
 		cell->has_last_value = true;
 	}
@@ -23,7 +21,7 @@ static bool is_in_handler(const struct flow *flow)
 	return flow->in_interrupt && !(cpu_spr(flow->machine->cpu, SPR_SR) & SR_TEE);
 }
 
-static void write_cell(struct flow *flow, struct cell *cell, uint8_t races)
+static void write_cell(struct flow *flow, struct flow_cell *cell, uint8_t races)
 {
 	uint32_t value = flow_value(flow, cell);
 
@@ -41,17 +39,17 @@ static bool is_relied_on(const struct flow *flow, uint8_t races)
 	return !(races & (is_in_handler(flow) ? RACES_HANDLER | RACES_ALL : RACES_ALL));
 }
 
-/* Of a value that is computed from others, and so is no longer a copy. */
+/* The races of a value that is computed from others, and so is no longer a copy. */
 static uint8_t derive(const struct flow *flow, uint8_t races)
 {
 	return is_relied_on(flow, races) ? 0 : RACES_ALL;
 }
 
-static void follow_access(struct flow *flow, const struct step_report *step)
+static void track_access(struct flow *flow, const struct step_report *step)
 {
 	const struct insn *insn = &step->insn;
-	struct cell *word = flow_find_cell(flow, step->physical_address & ~3U, false, false);
-	bool on_stack = insn->a == STACK_REGISTER || insn->a == FRAME_REGISTER;
+	struct flow_cell *word = flow_find_cell(flow, step->physical_address & ~3U, false, false);
+	bool on_stack = insn->a == STACK_POINTER || insn->a == FRAME_POINTER;
 	uint8_t races = derive(flow, flow->cells[insn->a].races);
 
 	if (step->access & ACCESS_READ) {
@@ -64,10 +62,10 @@ static void follow_access(struct flow *flow, const struct step_report *step)
 	}
 }
 
-static bool follow_system(struct flow *flow, const struct step_report *step, enum system kind)
+static bool track_system(struct flow *flow, const struct step_report *step, enum system kind)
 {
 	const struct insn *insn = &step->insn;
-	struct cell *spr = flow_find_cell(flow, step->address, true, false);
+	struct flow_cell *spr = flow_find_cell(flow, step->address, true, false);
 
 	if (kind == SYSTEM_FROM_SPR) {
 		bool sees_tick_come = step->address == SPR_TTMR && !is_in_handler(flow);
@@ -91,28 +89,27 @@ static bool is_move(const struct insn *insn)
 	       ((insn->opcode == OP_ori || insn->opcode == OP_addi) && !insn->immediate);
 }
 
-bool races_follow(struct flow *flow, const struct step_report *step)
+bool races_track(struct flow *flow, const struct step_report *step)
 {
 	const struct insn *insn = &step->insn;
 	const struct insn_info *info = insn_info(insn);
-	struct cell *flag = &flow->cells[CELL_SR];
-	uint8_t operands = (info->format & OPERAND_A ? flow->cells[insn->a].races : 0) |
-			   (info->format & OPERAND_B ? flow->cells[insn->b].races : 0) |
-			   (insn->opcode == OP_cmov ? flag->races : 0);
+	struct flow_cell *flag = &flow->cells[CELL_SR];
+	uint8_t operands = 0;
 
+	_Static_assert((int)CELL_SR == FLAG_REGISTER, "a register set's bits number the cells");
+	for (uint64_t read = insn_reads(insn); read; read &= read - 1)
+		operands |= flow->cells[__builtin_ctzll(read)].races;
 	if (step->exception)
 		return true;
 	if (info->opclass == OPCLASS_SYSTEM)
-		return follow_system(flow, step, info->variant);
-	if (info->opclass == OPCLASS_BRANCH)
-		return is_relied_on(flow, flag->races);
-	if (info->opclass == OPCLASS_JUMP) {
-		if (info->variant == JUMP_LINK)
+		return track_system(flow, step, info->variant);
+	if (insn_is_jump(insn)) {
+		if (insn_registers_written(insn))
 			write_cell(flow, &flow->cells[LINK_REGISTER], 0);
 		return is_relied_on(flow, operands);
 	}
 	if (step->access)
-		follow_access(flow, step);
+		track_access(flow, step);
 	else if (info->opclass == OPCLASS_COMPARE)
 		flag->races = derive(flow, operands);
 	else if (info->format & OPERAND_D)
@@ -124,12 +121,12 @@ bool races_follow(struct flow *flow, const struct step_report *step)
 	return true;
 }
 
-void races_follow_exception(struct flow *flow, bool is_interrupt)
+void races_track_exception(struct flow *flow, bool is_interrupt)
 {
 	flow->cells[CELL_ESR].races = flow->cells[CELL_SR].races;
 	flow->cells[CELL_EPCR].races = 0;
 	for (uint32_t i = 0; is_interrupt && i < flow->cell_count; i++)
 		if (i == CELL_EPCR || i == CELL_ESR || flow->cells[i].task_changes)
 			flow->cells[i].races |= RACES_HANDLER;
-	flow->cells[STACK_REGISTER].races = 0;
+	flow->cells[STACK_POINTER].races = 0;
 }

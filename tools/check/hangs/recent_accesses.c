@@ -24,3 +24,20 @@ const struct recent_access *recent_access(const struct recent_accesses *recent, 
 		return NULL;
 	return &recent->ring[(recent->count - 1 - age) % RECENT_ACCESSES];
 }
+
+void print_recent_accesses(FILE *out, const struct machine *machine,
+			   const struct recent_accesses *accesses)
+{
+	if (accesses->count)
+		fputs("  last device accesses (cycle, PC, register, value):\n", out);
+	for (uint32_t age = RECENT_ACCESSES; age--;) {
+		const struct recent_access *recent = recent_access(accesses, age);
+
+		if (!recent)
+			continue;
+		fputs("  ", out);
+		print_device_access(out, machine, &recent->access, recent->cycle,
+				    recent->banked_name);
+		fputs(recent->repeated ? ", repeatedly\n" : "\n", out);
+	}
+}

@@ -2,12 +2,14 @@
 #ifndef TOOLS_CHECK_HANGS_RECENT_ACCESSES_H
 #define TOOLS_CHECK_HANGS_RECENT_ACCESSES_H
 
+#include <stdio.h>
+
 #include "cpu/core/observer.h"
 #include "tools/machine/machine.h"
 
 enum { RECENT_ACCESSES = 8 };
 
-/* One that repeats the one before is only marked. */
+/* An access that repeats the one before only marks that as repeated. */
 struct recent_accesses {
 	uint64_t count;
 	struct recent_access {
@@ -22,7 +24,11 @@ struct recent_accesses {
 void recent_accesses_add(struct recent_accesses *recent, const struct machine *machine,
 			 const struct device_access *access);
 
-/* 0 is the last. NULL if there is none. */
+/* Age 0 is the last access. NULL if there is none so old. */
 const struct recent_access *recent_access(const struct recent_accesses *recent, uint32_t age);
+
+/* Prints nothing if there were none. */
+void print_recent_accesses(FILE *out, const struct machine *machine,
+			   const struct recent_accesses *accesses);
 
 #endif

@@ -1,4 +1,6 @@
-/* What is known of the bits of one value, and how moving the bits changes that. */
+/*
+ * A tag says of one value which bits vary between iterations, and which are copies from an input.
+ */
 #ifndef TOOLS_CHECK_HANGS_TAG_H
 #define TOOLS_CHECK_HANGS_TAG_H
 
@@ -7,15 +9,15 @@
 #define ALL_BITS UINT32_MAX
 #define SIGN_BIT 0x80000000U
 
-/* These bits of a value are those of a source, rotated left. */
-struct origin {
+/* These bits of a value are those of input number `input`, rotated left. */
+struct bit_origin {
 	uint32_t bits;
-	uint8_t source, rotation;
+	uint8_t input, rotation;
 };
 
-struct tag {
-	uint32_t unsteady; /* the bits that may differ from one lap to the next */
-	struct origin origin;
+struct bit_tag {
+	uint32_t varying; /* the bits that may differ from one iteration to the next */
+	struct bit_origin origin;
 };
 
 static inline uint32_t rotate_left(uint32_t bits, uint32_t count)
@@ -29,30 +31,30 @@ static inline uint32_t low_bits(uint32_t bytes)
 }
 
 /* Keeps the bits of the mask, then rotates them. */
-static inline struct tag tag_select(struct tag tag, uint32_t mask, uint32_t rotation)
+static inline struct bit_tag tag_select(struct bit_tag tag, uint32_t mask, uint32_t rotation)
 {
-	return (struct tag){ rotate_left(tag.unsteady & mask, rotation),
-			     { rotate_left(tag.origin.bits & mask, rotation), tag.origin.source,
-			       (uint8_t)((tag.origin.rotation + rotation) % 32) } };
+	return (struct bit_tag){ rotate_left(tag.varying & mask, rotation),
+				 { rotate_left(tag.origin.bits & mask, rotation), tag.origin.input,
+				   (uint8_t)((tag.origin.rotation + rotation) % 32) } };
 }
 
-static inline struct tag tag_extend(struct tag tag, enum datum datum)
+static inline struct bit_tag tag_extend(struct bit_tag tag, enum datum datum)
 {
-	uint32_t mask = low_bits(datum & ~DATUM_SIGNED);
+	uint32_t mask = low_bits(datum_bytes(datum));
 
 	tag = tag_select(tag, mask, 0);
-	if (datum & DATUM_SIGNED && tag.unsteady > mask >> 1)
-		tag.unsteady |= ~mask;
+	if (datum & DATUM_SIGNED && tag.varying > mask >> 1)
+		tag.varying |= ~mask;
 	return tag;
 }
 
-static inline struct tag tag_shift(struct tag tag, enum logic kind, uint32_t count)
+static inline struct bit_tag tag_shift(struct bit_tag tag, enum logic kind, uint32_t count)
 {
-	struct tag result = kind == LOGIC_SLL ? tag_select(tag, ALL_BITS >> count, count)
-					      : tag_select(tag, ALL_BITS << count, 32 - count);
+	struct bit_tag result = kind == LOGIC_SLL ? tag_select(tag, ALL_BITS >> count, count)
+						  : tag_select(tag, ALL_BITS << count, 32 - count);
 
-	if (kind == LOGIC_SRA && tag.unsteady & SIGN_BIT)
-		result.unsteady |= ~(ALL_BITS >> count);
+	if (kind == LOGIC_SRA && tag.varying & SIGN_BIT)
+		result.varying |= ~(ALL_BITS >> count);
 	return result;
 }
 

@@ -1,12 +1,16 @@
-#include "cpu/core/spr.h"
+/*
+ * Looks for one task that is stuck while the tick goes on. A time-out, a watchdog or another task
+ * may yet end that, so all that comes of it is a suspicion.
+ */
 #include "cpu/core/tick.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/hangs/internal.h"
 
 enum { FIRST_ROUND = 1 << 22 }; /* a cycle */
 enum { SAMPLES_A_ROUND = 8, LARGEST_HANDLER_FRAME = 2048 };
 
 /* A task may well wait for ever for a key or a button. */
-static bool polls_in_vain(const struct machine *machine, const struct source *awaited)
+static bool polls_in_vain(const struct machine *machine, const struct loop_input *awaited)
 {
 	const struct device *device = inspect_device_at(machine, awaited->physical_address);
 
@@ -21,14 +25,14 @@ static bool spins_in_handler(const struct exceptions *exceptions, const struct e
 	const struct taken_exception *fault = open_fault(exceptions, 0);
 
 	return fault && !loop->waits &&
-	       fault->gpr[1] - loop->stack_pointer - 1 < LARGEST_HANDLER_FRAME;
+	       fault->gpr[STACK_POINTER] - loop->stack_pointer - 1 < LARGEST_HANDLER_FRAME;
 }
 
 void sample_looping_task(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;
 	const struct exceptions *exceptions = &diagnosis->exceptions;
-	const struct endless_loop *loop = &diagnosis->survey.loop;
+	const struct endless_loop *loop = &diagnosis->prover.loop;
 	struct explanation *explanation = NULL;
 
 	if (loop->sr & (SR_DME | SR_IME))
@@ -36,11 +40,10 @@ void sample_looping_task(struct diagnosis *diagnosis)
 	if (loop->takes_exceptions)
 		suspect_storm(diagnosis, 2);
 	if (spins_in_handler(exceptions, loop))
-		explanation = suspicion_raise(&diagnosis->suspicions, machine,
-					      open_fault(exceptions, 0)->entry.pc);
-	else if (loop->waits && loop->awaited.kind == SOURCE_DEVICE &&
+		explanation = raise_suspicion(diagnosis, open_fault(exceptions, 0)->entry.pc);
+	else if (loop->waits && loop->awaited.kind == INPUT_DEVICE &&
 		 polls_in_vain(machine, &loop->awaited))
-		explanation = suspicion_raise(&diagnosis->suspicions, machine, loop->awaited.pc);
+		explanation = raise_suspicion(diagnosis, loop->awaited.pc);
 	if (explanation) {
 		explain_loop(explanation, machine, loop, exceptions);
 		explanation_add_note(explanation,
@@ -48,25 +51,19 @@ void sample_looping_task(struct diagnosis *diagnosis)
 	}
 }
 
-/* The stack pointer stands for the place, since ticks move such a task up through the zeros. */
-void sample_interrupted_task(struct diagnosis *diagnosis, const struct exception_entry *entry,
-			     const uint32_t *gpr)
+/* The stack pointer is the key, since ticks move a runaway task's PC up through the zeros. */
+void sample_interrupted_task(struct diagnosis *diagnosis, const struct taken_exception *tick)
 {
-	struct machine *machine = diagnosis->machine;
 	struct explanation *explanation;
-	struct taken_exception tick;
 
-	if (!is_empty_code(machine, entry->pc))
+	if (!is_empty_code(diagnosis->machine, tick->entry.pc))
 		return;
-	explanation = suspicion_raise(&diagnosis->suspicions, machine, gpr[1]);
-	if (!explanation)
-		return;
-	tick.entry = *entry;
-	memcpy(tick.gpr, gpr, sizeof(tick.gpr));
-	explain_runaway(explanation, machine, &tick);
+	explanation = raise_suspicion(diagnosis, tick->gpr[STACK_POINTER]);
+	if (explanation)
+		explain_runaway(explanation, diagnosis->machine, tick);
 }
 
-/* A round of surveys, a tick apart, meets every task that can run. */
+/* A round of attempts, a tick apart, meets every task that can run. */
 uint64_t cycles_to_next_sample(struct diagnosis *diagnosis, uint64_t interval)
 {
 	const struct machine *machine = diagnosis->machine;
@@ -80,7 +77,7 @@ uint64_t cycles_to_next_sample(struct diagnosis *diagnosis, uint64_t interval)
 	}
 	*left = *left ? *left - 1 : SAMPLES_A_ROUND;
 	if (*left)
-		return min_u64((ttmr & TTMR_PERIOD) + 1, A_WHILE);
+		return min_u64((ttmr & TTMR_PERIOD) + 1, SETTLING_CYCLES);
 	diagnosis->has_ticked = false;
 	return interval;
 }

@@ -1,7 +1,10 @@
-/* Decides, between slices, whether the guest is stuck and whether that ends the run. */
+/* Decides, between slices of the run, whether the guest is stuck and whether that ends the run. */
+#include <inttypes.h>
+
 #include "cpu/core/interrupts.h"
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/findings_text.h"
+#include "tools/check/hangs/exception_text.h"
 #include "tools/check/hangs/internal.h"
 #include "tools/check/script/script.h"
 
@@ -11,12 +14,35 @@ enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27 };
 /* Exceptions in a row that are worth a note. Fewer will do if the run is over anyway. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
 
+struct explanation *raise_suspicion(struct diagnosis *diagnosis, uint32_t key)
+{
+	struct suspicions *suspicions = &diagnosis->suspicions;
+
+	if (suspicions->pending || suspicions->count == MOST_SUSPICIONS)
+		return NULL;
+	for (uint32_t i = 0; i < suspicions->count; i++)
+		if (suspicions->keys[i] == key)
+			return NULL;
+	suspicions->keys[suspicions->count++] = key;
+	suspicions->pending = true;
+	suspicions->raised_at = diagnosis->machine->clock.now;
+	return &suspicions->explanation;
+}
+
+static void print_suspicion(struct diagnosis *diagnosis)
+{
+	if (diagnosis->suspicions.pending)
+		findings_print_note(diagnosis->findings,
+				    &diagnosis->suspicions.explanation.finding);
+	diagnosis->suspicions.pending = false;
+}
+
 static bool is_asleep(const struct cpu *cpu)
 {
 	return cpu_spr(cpu, SPR_PMR) & (PMR_DOZE | PMR_SLEEP);
 }
 
-static bool heeds(const struct cpu *cpu, const struct endless_loop *loop, uint32_t line)
+static bool line_ends_loop(const struct cpu *cpu, const struct endless_loop *loop, uint32_t line)
 {
 	return (loop->dozes || loop->sr & SR_IEE) && cpu_unmasks_line(cpu, line);
 }
@@ -25,24 +51,24 @@ static bool input_could_end(const struct diagnosis *diagnosis, const struct endl
 			    const struct device *device)
 {
 	const struct machine *machine = diagnosis->machine;
-	const struct flow *flow = &diagnosis->survey.flow;
+	const struct flow *flow = &diagnosis->prover.flow;
 
 	if (!device_awaits_input(device))
 		return false;
 	if ((device->type->interrupts_on_input(device) &&
-	     heeds(machine->cpu, loop, irq_pic_input(device->input_irq))) ||
+	     line_ends_loop(machine->cpu, loop, irq_pic_input(device->input_irq))) ||
 	    (loop->waits && input_could_change_memory(device)))
 		return true;
-	for (uint32_t i = 0; loop == &diagnosis->survey.loop && i < flow->source_count; i++) {
-		const struct source *source = &flow->sources[i];
+	for (uint32_t i = 0; loop == &diagnosis->prover.loop && i < flow->input_count; i++) {
+		const struct loop_input *input = &flow->inputs[i];
 
-		if (source->kind == SOURCE_SPR && source->address == SPR_PICSR &&
+		if (input->kind == INPUT_SPR && input->address == SPR_PICSR &&
 		    device->type->interrupts_on_input(device))
 			return true;
-		if (source->kind == SOURCE_DEVICE &&
-		    inspect_device_at(machine, source->physical_address) == device &&
-		    is_set_by_input(device, source->physical_address,
-				    source->tested ? source->tested : UINT32_MAX))
+		if (input->kind == INPUT_DEVICE &&
+		    inspect_device_at(machine, input->physical_address) == device &&
+		    is_set_by_input(device, input->physical_address,
+				    input->tested ? input->tested : UINT32_MAX))
 			return true;
 	}
 	return false;
@@ -56,21 +82,24 @@ static bool awaits_input(const struct diagnosis *diagnosis, const struct endless
 	return false;
 }
 
-/* Whatever the devices go on doing, they cannot end a loop that heeds and reads nothing. */
+/*
+ * A proof holds while the devices stay as they were and no input can come. A loop with interrupts
+ * off and no branches is beyond the reach of both.
+ */
 static bool proof_holds(const struct diagnosis *diagnosis)
 {
-	const struct survey *survey = &diagnosis->survey;
-	const struct endless_loop *loop = &survey->loop;
-	bool is_deaf = !loop->dozes && !(loop->sr & SR_IEE) && !loop->branches;
+	const struct loop_prover *prover = &diagnosis->prover;
+	const struct endless_loop *loop = &prover->loop;
+	bool ignores_devices = !loop->dozes && !(loop->sr & SR_IEE) && !loop->branches;
 
-	if (is_deaf && open_fault(&diagnosis->exceptions, 0))
+	if (ignores_devices && open_fault(&diagnosis->exceptions, 0))
 		return true;
 	return !devices_are_busy(diagnosis->machine) &&
-	       survey->devices_digest == devices_digest(diagnosis->machine) &&
+	       prover->devices_digest == devices_digest(diagnosis->machine) &&
 	       !awaits_input(diagnosis, loop);
 }
 
-/* For a guest that sleeps, or whose idle loop the survey could not follow. */
+/* For a guest that sleeps, or whose idle loop the prover could not follow. */
 static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *loop,
 			     struct explanation *explanation)
 {
@@ -78,13 +107,13 @@ static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *l
 
 	*loop = (struct endless_loop){ .dozes = is_asleep(machine->cpu),
 				       .sr = cpu_spr(machine->cpu, SPR_SR),
-				       .stack_pointer = cpu_gpr(machine->cpu, 1) };
-	if (!(loop->dozes || diagnosis->idle_defies_survey) || !nothing_is_due(machine) ||
+				       .stack_pointer = cpu_gpr(machine->cpu, STACK_POINTER) };
+	if (!(loop->dozes || diagnosis->idle_proof_failed) || !nothing_is_due(machine) ||
 	    machine_expects_input(machine) || awaits_input(diagnosis, loop))
 		return false;
-	loop->trail = findings_trail(machine, NULL);
+	loop->backtrace = findings_backtrace(machine, NULL);
 	if (loop->dozes)
-		loop->trail.pcs[0] = cpu_spr(machine->cpu, SPR_PPC);
+		loop->backtrace.pcs[0] = cpu_spr(machine->cpu, SPR_PPC);
 	explain_loop(explanation, machine, loop, &diagnosis->exceptions);
 	return true;
 }
@@ -96,9 +125,9 @@ static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop
 	struct machine *machine = diagnosis->machine;
 	const struct exceptions *exceptions = &diagnosis->exceptions;
 
-	if (diagnosis->survey.stage != SURVEY_PROVED)
+	if (diagnosis->prover.stage != PROOF_PROVED)
 		return explain_idleness(diagnosis, loop, explanation);
-	*loop = diagnosis->survey.loop;
+	*loop = diagnosis->prover.loop;
 	if (storm_has_lasted(exceptions, machine, 2))
 		explain_storm(explanation, machine, exceptions);
 	else
@@ -109,34 +138,33 @@ static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop
 /* Firmware that works in its handlers, or only counts, may be meant to do so until a limit. */
 static bool is_idle_loop(const struct explanation *explanation, const struct endless_loop *loop)
 {
-	return explanation->blame == BLAME_NONE && (loop->counts || loop->under_tick);
+	return explanation->severity == HANG_IDLES && (loop->counts || loop->under_tick);
 }
 
 static void note_once(struct diagnosis *diagnosis, const struct finding *finding)
 {
-	struct suspicions *suspicions = &diagnosis->suspicions;
 	struct explanation *note;
 
-	suspicion_print(suspicions, diagnosis->findings);
-	note = suspicion_raise(suspicions, diagnosis->machine, finding->where.pcs[0]);
+	print_suspicion(diagnosis);
+	note = raise_suspicion(diagnosis, finding->where.pcs[0]);
 	if (note)
 		note->finding = *finding;
-	suspicion_print(suspicions, diagnosis->findings);
+	print_suspicion(diagnosis);
 }
 
-static enum verdict condemn(struct diagnosis *diagnosis)
+static enum verdict report_if_proved(struct diagnosis *diagnosis)
 {
 	struct suspicions *suspicions = &diagnosis->suspicions;
 	struct explanation explanation;
 	struct endless_loop loop;
 
-	if (diagnosis->pardoned || !explain_proof(diagnosis, &loop, &explanation))
+	if (diagnosis->loop_tolerated || !explain_proof(diagnosis, &loop, &explanation))
 		return VERDICT_NONE;
 	/* A task that has crashed may be what the others wait for. */
 	suspicions->pending &= suspicions->explanation.finding.kind != explanation.finding.kind;
-	suspicion_print(suspicions, diagnosis->findings);
+	print_suspicion(diagnosis);
 	if (script_state(diagnosis->script) == SCRIPT_FINISHED &&
-	    (explanation.blame != BLAME_CERTAIN || explanation.lacks_input))
+	    (explanation.severity != HANG_IS_BUG || explanation.lacks_input))
 		return VERDICT_DONE;
 	if (is_idle_loop(&explanation, &loop)) {
 		explanation_add_note(&explanation, "Firmware may be meant to idle like this.\n");
@@ -144,7 +172,7 @@ static enum verdict condemn(struct diagnosis *diagnosis)
 	} else if (findings_report(diagnosis->findings, &explanation.finding)) {
 		return VERDICT_STUCK;
 	}
-	diagnosis->pardoned = diagnosis->survey.stage == SURVEY_PROVED;
+	diagnosis->loop_tolerated = diagnosis->prover.stage == PROOF_PROVED;
 	return VERDICT_NONE;
 }
 
@@ -176,7 +204,7 @@ void suspect_storm(struct diagnosis *diagnosis, uint64_t times)
 
 	if (!storm_has_lasted(exceptions, diagnosis->machine, times))
 		return;
-	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, entry->pc);
+	explanation = raise_suspicion(diagnosis, entry->pc);
 	if (explanation) {
 		explain_storm(explanation, diagnosis->machine, exceptions);
 		explanation_add_note(explanation, "A handler may yet end this.\n");
@@ -191,27 +219,30 @@ static void suspect_open_fault(struct diagnosis *diagnosis)
 
 	if (!fault || fault->entry.sr & (SR_DME | SR_IME))
 		return;
-	explanation = suspicion_raise(&diagnosis->suspicions, diagnosis->machine, fault->entry.pc);
+	explanation = raise_suspicion(diagnosis, fault->entry.pc);
 	if (explanation)
 		explain_open_exception(explanation, diagnosis->machine, fault);
 }
 
 void diagnosis_note_open_fault(struct diagnosis *diagnosis)
 {
-	suspicion_print(&diagnosis->suspicions, diagnosis->findings);
+	print_suspicion(diagnosis);
 	suspect_open_fault(diagnosis);
-	suspicion_print(&diagnosis->suspicions, diagnosis->findings);
+	print_suspicion(diagnosis);
 }
 
-static void voice_suspicions(struct diagnosis *diagnosis)
+static void update_suspicions(struct diagnosis *diagnosis)
 {
 	warn_of_starvation(diagnosis);
 	suspect_storm(diagnosis, STORM);
-	/* Such a handler may blink a light for ever, or have left by a jump. */
+	/*
+	 * A fault's handler may blink a light for ever, or have left by a jump, so this is no
+	 * proof.
+	 */
 	if (has_lingered_in_fault(diagnosis, LONG_IN_HANDLER))
 		suspect_open_fault(diagnosis);
 	if (diagnosis->last_cycle >= diagnosis->suspicions.raised_at + NOTE_DELAY)
-		suspicion_print(&diagnosis->suspicions, diagnosis->findings);
+		print_suspicion(diagnosis);
 }
 
 static bool looks_stuck(const struct diagnosis *diagnosis)
@@ -220,61 +251,62 @@ static bool looks_stuck(const struct diagnosis *diagnosis)
 	uint64_t now = diagnosis->machine->clock.now;
 
 	if (diagnosis->exceptions.streak > LIKELY_STORM ||
-	    has_lingered_in_fault(diagnosis, A_WHILE / 2))
+	    has_lingered_in_fault(diagnosis, SETTLING_CYCLES / 2))
 		return true;
 	return repeated_read(diagnosis) && !devices_are_busy(diagnosis->machine) &&
-	       now - accesses->last_read_at < A_WHILE &&
-	       now - accesses->last_write_at > A_WHILE / 2;
+	       now - accesses->last_read_at < SETTLING_CYCLES &&
+	       now - accesses->last_write_at > SETTLING_CYCLES / 2;
 }
 
-/* Once, a survey is long enough for a loop that has a delay in it. */
-static void survey_suspect(struct diagnosis *diagnosis)
+/* The fourth extra attempt is long enough for a loop that has a delay in it. */
+static void prove_if_stuck(struct diagnosis *diagnosis)
 {
 	uint64_t now = diagnosis->machine->clock.now;
 
 	if (!looks_stuck(diagnosis)) {
-		diagnosis->extra_surveys = 0;
-	} else if (now >= diagnosis->next_extra_survey) {
-		diagnosis->next_extra_survey = now + min_u64(now, LONGEST_INTERVAL);
-		plan_survey(diagnosis, now,
-			    ++diagnosis->extra_surveys == 4 ? UTMOST_PATIENCE : GREAT_PATIENCE);
+		diagnosis->extra_attempts = 0;
+	} else if (now >= diagnosis->next_extra_attempt) {
+		diagnosis->next_extra_attempt = now + min_u64(now, LONGEST_INTERVAL);
+		schedule_proof(diagnosis, now,
+			       ++diagnosis->extra_attempts == 4 ? LONGEST_STEP_LIMIT
+								: LONG_STEP_LIMIT);
 	}
 }
 
-/* True if the guest is idle, and a survey will say why. */
-static bool survey_if_suspect(struct diagnosis *diagnosis, bool waiting)
+/* True if the guest is idle, and an attempt at a proof will say why. */
+static bool prove_if_needed(struct diagnosis *diagnosis, bool waiting)
 {
 	const struct machine *machine = diagnosis->machine;
 	uint64_t now = machine->clock.now;
-	bool is_free = diagnosis->survey.stage == SURVEY_FAILED;
-	bool had_its_turn = diagnosis->surveyed_idle;
+	bool is_free = diagnosis->prover.stage == PROOF_FAILED;
+	bool was_tried = diagnosis->tried_idle_proof;
 
-	diagnosis->surveyed_idle = false;
-	if (waiting && !is_asleep(machine->cpu) && !diagnosis->pardoned && !had_its_turn) {
-		diagnosis->surveyed_idle = true;
-		plan_survey(diagnosis, now, IDLE_PATIENCE);
+	diagnosis->tried_idle_proof = false;
+	if (waiting && !is_asleep(machine->cpu) && !diagnosis->loop_tolerated && !was_tried) {
+		diagnosis->tried_idle_proof = true;
+		schedule_proof(diagnosis, now, IDLE_STEP_LIMIT);
 	} else if (!waiting && is_free) {
-		survey_suspect(diagnosis);
+		prove_if_stuck(diagnosis);
 	}
-	return diagnosis->surveyed_idle;
+	return diagnosis->tried_idle_proof;
 }
 
 enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting)
 {
 	enum verdict verdict;
 
-	follow_clock(diagnosis);
-	diagnosis->idle_defies_survey =
-		waiting && diagnosis->surveyed_idle && diagnosis->survey.stage == SURVEY_FAILED;
-	if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
-		plan_next_survey(diagnosis);
-	verdict = condemn(diagnosis);
+	notice_rewind(diagnosis);
+	diagnosis->idle_proof_failed =
+		waiting && diagnosis->tried_idle_proof && diagnosis->prover.stage == PROOF_FAILED;
+	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
+		schedule_next_proof(diagnosis);
+	verdict = report_if_proved(diagnosis);
 	if (verdict != VERDICT_NONE) {
 		diagnosis_pause(diagnosis);
 		return verdict;
 	}
-	voice_suspicions(diagnosis);
-	return survey_if_suspect(diagnosis, waiting) ? VERDICT_UNDECIDED : VERDICT_NONE;
+	update_suspicions(diagnosis);
+	return prove_if_needed(diagnosis, waiting) ? VERDICT_UNDECIDED : VERDICT_NONE;
 }
 
 static void note_likely_causes(struct diagnosis *diagnosis)
@@ -282,8 +314,8 @@ static void note_likely_causes(struct diagnosis *diagnosis)
 	struct explanation explanation;
 	struct endless_loop loop;
 
-	if (diagnosis->survey.stage == SURVEY_PROVED && !proof_holds(diagnosis))
-		plan_next_survey(diagnosis);
+	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
+		schedule_next_proof(diagnosis);
 	if (explain_proof(diagnosis, &loop, &explanation))
 		note_once(diagnosis, &explanation.finding);
 	suspect_storm(diagnosis, LIKELY_STORM);
@@ -300,8 +332,12 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 	out = findings_open_messages(diagnosis->findings);
 	if (!out)
 		return;
-	if (with_place)
-		print_place(out, machine);
+	if (with_place) {
+		struct backtrace backtrace = findings_backtrace(machine, NULL);
+
+		fprintf(out, "sim: in cycle %" PRIu64 " the guest was at:\n", machine->clock.now);
+		backtrace_print(out, machine->setup.image, &backtrace);
+	}
 	print_recent_exceptions(out, machine, &diagnosis->exceptions);
 	print_recent_accesses(out, machine, &diagnosis->accesses);
 	fclose(out);

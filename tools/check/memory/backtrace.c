@@ -27,8 +27,8 @@ static uint32_t add_calls(const struct checked_stack *stack, uint32_t *pcs, uint
 			  uint32_t room)
 {
 	for (const struct shadow_frame *at = stack->top; at != stack->base && count < room; at--)
-		if (room < TRAIL_DEPTH || count < room / 2 || at - stack->base <= room - count ||
-		    at->pc != pcs[count - 1])
+		if (room < BACKTRACE_DEPTH || count < room / 2 ||
+		    at - stack->base <= room - count || at->pc != pcs[count - 1])
 			pcs[count++] = at->pc;
 	return count;
 }

@@ -173,7 +173,7 @@ static void report_misuse(struct checker *checker, const struct device *device,
 	if (misuse->register_name)
 		report_name_object(&report, "%s.%s", report.object.text, misuse->register_name);
 	if (misuse->kind <= MISUSE_BAUD_RATE && device == checker->set_device)
-		report.finding.others[0] = checker->setting;
+		report.finding.related[0] = checker->setting;
 	if (report_send(checker, &report, "%s: %s", report.object.text, misuse->what))
 		report_add_key(checker, key);
 }
@@ -189,7 +189,7 @@ static void on_misused(void *self, const struct device *device, const struct mis
 		checker->setting.label = "set at";
 		checker->setting.depth =
 			stacks_backtrace(&checker->stacks, cpu_pc(checker->machine->cpu),
-					 checker->setting.pcs, TRAIL_DEPTH);
+					 checker->setting.pcs, BACKTRACE_DEPTH);
 	}
 }
 

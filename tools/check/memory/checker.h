@@ -46,7 +46,7 @@ struct checker {
 		reported_keys; /* struct finding_key: findings that need not be made again */
 	struct intern_table suppressed_keys; /* likewise: findings that were suppressed */
 	const struct device *set_device;     /* the device whose settings were last changed */
-	struct trail setting;		     /* where that was done */
+	struct backtrace setting;	     /* where that was done */
 
 	uint32_t flags;		   /* enum block_flags of the block being checked */
 	uint32_t last_pc;	   /* of the last instruction of the last block */

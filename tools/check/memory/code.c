@@ -98,7 +98,7 @@ static void report_location(struct checker *checker, const struct trace_block *b
 
 	if (!report_begin(checker, &report, kind, block->pc, block->pc))
 		return;
-	report.finding.others[0] = (struct trail){ "reached from", 1, { checker->last_pc } };
+	report.finding.related[0] = (struct backtrace){ "reached from", 1, { checker->last_pc } };
 	if (kind == FINDING_NULL_POINTER) {
 		report.object.text[0] = '\0';
 		report_send(checker, &report,
@@ -140,7 +140,8 @@ static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 	if (!report_begin(checker, &report, FINDING_STALE_CODE, pc, pc))
 		return;
 	if (cached.writer)
-		report.finding.others[0] = (struct trail){ "changed at", 1, { cached.writer } };
+		report.finding.related[0] =
+			(struct backtrace){ "changed at", 1, { cached.writer } };
 	report_send(checker, &report,
 		    "%s at 0x%08" PRIx32 " is run after it was changed, but the instruction cache "
 		    "was not invalidated: it may still hold 0x%08" PRIx32

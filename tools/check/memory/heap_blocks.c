@@ -151,15 +151,16 @@ static const struct checked_block *nearest_block(const struct heap_checker *heap
 	return found;
 }
 
-static void add_trail(struct check_report *report, const char *label, const struct call_site *site)
+static void add_backtrace(struct check_report *report, const char *label,
+			  const struct call_site *site)
 {
-	struct trail *trail = report->finding.others;
+	struct backtrace *backtrace = report->finding.related;
 
-	while (trail->depth)
-		trail++;
-	trail->label = label;
-	trail->depth = site->depth;
-	memcpy(trail->pcs, site->pcs, sizeof(site->pcs));
+	while (backtrace->depth)
+		backtrace++;
+	backtrace->label = label;
+	backtrace->depth = site->depth;
+	memcpy(backtrace->pcs, site->pcs, sizeof(site->pcs));
 }
 
 static void describe(struct check_report *report, const struct checked_block *block)
@@ -167,8 +168,8 @@ static void describe(struct check_report *report, const struct checked_block *bl
 	report_name_object(report, "the %" PRIu32 "-byte heap block at 0x%08" PRIx32, block->size,
 			   block->address);
 	if (!block->is_live)
-		add_trail(report, "freed at", &block->freed);
-	add_trail(report, "allocated at", &block->allocated);
+		add_backtrace(report, "freed at", &block->freed);
+	add_backtrace(report, "allocated at", &block->allocated);
 }
 
 bool heap_describe(struct checker *checker, struct check_report *report, uint32_t address)

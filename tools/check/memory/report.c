@@ -81,7 +81,7 @@ bool report_send(struct checker *checker, struct check_report *report, const cha
 	finding.object = report->object.text[0] ? report->object.text : NULL;
 	finding.task = task.text[0] ? task.text : NULL;
 	finding.where.depth =
-		stacks_backtrace(&checker->stacks, report->pc, finding.where.pcs, TRAIL_DEPTH);
+		stacks_backtrace(&checker->stacks, report->pc, finding.where.pcs, BACKTRACE_DEPTH);
 	if (findings_report(checker->findings, &finding)) {
 		remember(checker, &checker->reported_keys,
 			 key_of(checker, finding.kind, report->pc, 0));

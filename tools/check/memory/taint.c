@@ -21,8 +21,8 @@ static void set_taint(struct checker *checker, uint32_t number, struct taint tai
 static void describe_origin(struct checker *checker, struct check_report *report,
 			    const struct taint_origin *origin)
 {
-	report->finding.others[0] =
-		(struct trail){ .label = "read at", .depth = 1, .pcs = { origin->pc } };
+	report->finding.related[0] =
+		(struct backtrace){ .label = "read at", .depth = 1, .pcs = { origin->pc } };
 	if (origin->reason == UNDEFINED_NEW_FRAME)
 		stacks_describe_local(checker, report, origin->address);
 	else if (origin->reason == UNDEFINED_NEW_BLOCK)

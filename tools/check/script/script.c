@@ -16,8 +16,8 @@ enum { SHOWN_BYTES = 160, MOST_REJECTS = 64 };
 /* A source of the guest's text: a UART, or the hook that prints a character. */
 struct text_source {
 	struct script *script;
-	size_t reject_count; /* so many of the script's first rejects apply to it */
-	struct transcript heard;
+	size_t reject_count; /* the first so many rejects apply to this source */
+	struct transcript transcript;
 };
 
 struct script {
@@ -28,7 +28,7 @@ struct script {
 	enum script_state state;
 	struct device *uart;
 	uint64_t timeout, deadline;
-	const struct step *rejects[MOST_REJECTS];
+	const struct script_step *rejects[MOST_REJECTS];
 	struct text_source *current; /* that of `uart` */
 	struct text_source hook;     /* every reject applies to it */
 	struct text_source uarts[];
@@ -43,12 +43,12 @@ static size_t count_uarts(const struct machine *machine)
 	return count;
 }
 
-static const uint8_t *text_of(const struct script *script, const struct step *step)
+static const uint8_t *text_of(const struct script *script, const struct script_step *step)
 {
 	return script->steps.texts.data + step->start;
 }
 
-/* As a script would write it, and cut to its end if it is long. */
+/* Quotes the bytes as a script would, cut to their end if they are long. */
 static struct error quote(const uint8_t *bytes, size_t size)
 {
 	struct error text;
@@ -64,19 +64,21 @@ static struct error quote(const uint8_t *bytes, size_t size)
 	return text;
 }
 
-static void give_up(struct script *script, const struct step *step, const char *why)
+static void fail_step(struct script *script, const struct script_step *step, const char *why)
 {
-	const struct output_tail *heard = &script->current->heard.raw;
-	bool hook_has_it = step->kind == STEP_EXPECT &&
-			   transcript_match(&script->hook.heard, text_of(script, step), step->size);
+	const struct output_tail *transcript = &script->current->transcript.raw;
+	bool hook_has_it =
+		step->kind == STEP_EXPECT &&
+		transcript_match(&script->hook.transcript, text_of(script, step), step->size);
 	struct error what;
 	struct error notes;
 
 	error_set(&what, "%.200s: %.660s %.100s", step_origin(step).message,
 		  quote(text_of(script, step), step->size).message, why);
 	error_set(&notes, "Since the last match the guest has sent %.700s.\n%s",
-		  heard->unmatched
-			  ? quote(heard->bytes + heard->size - heard->unmatched, heard->unmatched)
+		  transcript->unmatched
+			  ? quote(transcript->bytes + transcript->size - transcript->unmatched,
+				  transcript->unmatched)
 				    .message
 			  : "nothing",
 		  hook_has_it ? "It printed the text with l.nop 4, but expect waits for the UART.\n"
@@ -87,20 +89,20 @@ static void give_up(struct script *script, const struct step *step, const char *
 							     .notes = notes.message });
 }
 
-static void hear(void *self, const uint8_t *bytes, size_t size);
+static void on_output(void *self, const uint8_t *bytes, size_t size);
 
-/* The UART that is left stays observed, for the texts that have been rejected so far. */
-static void turn_to(struct script *script, uint64_t index)
+/* The previous UART stays observed, for the texts that have been rejected so far. */
+static void select_uart(struct script *script, uint64_t index)
 {
 	script->uart = machine_find_device(script->machine, DEVICE_CONSOLE, index);
 	script->current = &script->uarts[index];
 	script->current->script = script;
 	script->current->reject_count = script->hook.reject_count;
-	transcript_skip(&script->current->heard);
-	channel_observe(script->uart->channel, hear, script->current);
+	transcript_skip(&script->current->transcript);
+	channel_observe(script->uart->channel, on_output, script->current);
 }
 
-static void begin_step(struct script *script, const struct step *step)
+static void begin_step(struct script *script, const struct script_step *step)
 {
 	uint64_t now = script->machine->clock.now;
 
@@ -118,13 +120,13 @@ static void begin_step(struct script *script, const struct step *step)
 		break;
 	case STEP_SEND:
 		if (!channel_inject(script->uart->channel, text_of(script, step), step->size))
-			give_up(script, step, "could not be sent: out of memory");
+			fail_step(script, step, "could not be sent: out of memory");
 		break;
 	case STEP_TIMEOUT:
 		script->timeout = step->number;
 		break;
 	case STEP_UART:
-		turn_to(script, step->number);
+		select_uart(script, step->number);
 		break;
 	case STEP_EXIT:
 		script->state = SCRIPT_OVER;
@@ -135,22 +137,22 @@ static void begin_step(struct script *script, const struct step *step)
 /* What came during a wait can meet the expectation that follows it. */
 static bool meets_expectation(struct script *script)
 {
-	const struct step *step = steps_at(&script->steps, script->next);
+	const struct script_step *step = &script->steps.list.items[script->next];
 
-	return transcript_match(&script->current->heard, text_of(script, step), step->size);
+	return transcript_match(&script->current->transcript, text_of(script, step), step->size);
 }
 
-static bool has_just_come(const struct text_source *source, const struct step *step)
+static bool output_ends_with(const struct text_source *source, const struct script_step *step)
 {
-	return transcript_ends_with(&source->heard, text_of(source->script, step), step->size);
+	return transcript_ends_with(&source->transcript, text_of(source->script, step), step->size);
 }
 
 /* Begins at step `next`, and stops at one that takes time. */
 static void run_steps(struct script *script)
 {
-	for (; script->next < steps_count(&script->steps); script->next++) {
+	for (; script->next < script->steps.list.count; script->next++) {
 		script->state = SCRIPT_FINISHED;
-		begin_step(script, steps_at(&script->steps, script->next));
+		begin_step(script, &script->steps.list.items[script->next]);
 		if (script->state != SCRIPT_FINISHED &&
 		    !(script->state == SCRIPT_EXPECTING && meets_expectation(script)))
 			return;
@@ -158,30 +160,30 @@ static void run_steps(struct script *script)
 	script->state = SCRIPT_FINISHED;
 }
 
-static void hear_byte(struct text_source *source, uint8_t byte)
+static void see_byte(struct text_source *source, uint8_t byte)
 {
 	struct script *script = source->script;
 
-	transcript_add(&source->heard, byte);
+	transcript_add(&source->transcript, byte);
 	for (size_t i = 0; i < source->reject_count && script->state != SCRIPT_OVER; i++)
-		if (has_just_come(source, script->rejects[i]))
-			give_up(script, script->rejects[i], "came, which the script rejects");
+		if (output_ends_with(source, script->rejects[i]))
+			fail_step(script, script->rejects[i], "came, which the script rejects");
 	if (script->state == SCRIPT_EXPECTING && source == script->current &&
-	    has_just_come(source, steps_at(&script->steps, script->next)) &&
+	    output_ends_with(source, &script->steps.list.items[script->next]) &&
 	    meets_expectation(script)) {
 		script->next++;
 		run_steps(script);
 	}
 }
 
-static void hear(void *self, const uint8_t *bytes, size_t size)
+static void on_output(void *self, const uint8_t *bytes, size_t size)
 {
 	struct text_source *source = self;
 	struct script *script = source->script;
 
 	for (size_t i = 0; i < size && !script->machine->replaying; i++)
 		if (bytes[i] != '\r' && script->state != SCRIPT_OVER)
-			hear_byte(source, bytes[i]);
+			see_byte(source, bytes[i]);
 	if (script->state == SCRIPT_OVER)
 		cpu_halt(script->machine->cpu);
 }
@@ -190,7 +192,7 @@ static void on_printed(void *self, uint8_t character)
 {
 	struct script *script = self;
 
-	hear(&script->hook, &character, 1);
+	on_output(&script->hook, &character, 1);
 }
 
 static bool check_steps(const struct script *script, struct error *err)
@@ -199,8 +201,8 @@ static bool check_steps(const struct script *script, struct error *err)
 
 	if (!machine_find_device(script->machine, DEVICE_CONSOLE, 0))
 		return fail(err, "the script needs a UART, and the configuration has none");
-	for (size_t i = 0; i < steps_count(&script->steps); i++) {
-		const struct step *step = steps_at(&script->steps, i);
+	for (size_t i = 0; i < script->steps.list.count; i++) {
+		const struct script_step *step = &script->steps.list.items[i];
 
 		if (step->kind == STEP_UART &&
 		    !machine_find_device(script->machine, DEVICE_CONSOLE, step->number))
@@ -269,13 +271,13 @@ void script_advance(struct script *script)
 			error_set(&why, "did not come within %g s of simulated time",
 				  (double)script->timeout * (double)script->steps.clock_period_ps *
 					  1e-12);
-			give_up(script, steps_at(&script->steps, script->next), why.message);
+			fail_step(script, &script->steps.list.items[script->next], why.message);
 			return;
 		}
 		if (script->uart)
 			script->next++;
 		else
-			turn_to(script, 0);
+			select_uart(script, 0);
 		run_steps(script);
 	}
 	for (struct device *device = script ? script->machine->devices : NULL; device;
@@ -291,6 +293,6 @@ void script_finish(struct script *script)
 		run_steps(script);
 	}
 	if (script_state(script) == SCRIPT_EXPECTING)
-		give_up(script, steps_at(&script->steps, script->next),
-			"had not come when the run ended");
+		fail_step(script, &script->steps.list.items[script->next],
+			  "had not come when the run ended");
 }

@@ -1,6 +1,6 @@
 /*
- * A scripted conversation with the guest's UARTs. It is driven by the guest's output and by
- * simulated time alone, so it takes the same cycles on every run.
+ * A script is a conversation with the guest's UARTs, as with expect(1). Only the guest's output and
+ * simulated time drive it, so it takes the same cycles on every run.
  */
 #ifndef TOOLS_CHECK_SCRIPT_SCRIPT_H
 #define TOOLS_CHECK_SCRIPT_SCRIPT_H
@@ -20,11 +20,11 @@ struct script_part {
 	const char *command, *argument;
 };
 
-/* The parts must outlive it. */
+/* The parts must outlive the script. */
 struct script *script_create(struct machine *machine, struct findings *findings,
 			     const struct script_part *parts, size_t count, struct error *err);
 
-/* The rest accept NULL, which stands for a run without a script. */
+/* The functions below accept NULL, which stands for a run without a script. */
 void script_destroy(struct script *script);
 
 enum script_state {

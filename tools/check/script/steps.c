@@ -14,7 +14,7 @@
 enum { LARGEST_SCRIPT = 1 << 20, MOST_UARTS = 256 };
 
 /* Word processors curl quotes, each language in its own way, and not always in pairs. */
-static const struct quotes {
+static const struct quote_style {
 	const char *open;
 	const char *close[4]; /* ends with NULL */
 } quote_styles[] = {
@@ -34,7 +34,7 @@ static const char *const foreign_quotes[] = { "`",	"\u00b4", "\u00ab", "\u00bb",
 					      "\u2032", "\u2033", "\u300c", "\u300d",
 					      "\u300e", "\u300f", "\uff02", "\uff07" };
 
-static const struct command {
+static const struct script_command {
 	const char *name;
 	enum step_kind kind;
 	bool ends_line;
@@ -154,7 +154,7 @@ static size_t foreign_quote_length(const char *at)
 	return length;
 }
 
-static const struct quotes *opening_quotes(const char *text)
+static const struct quote_style *opening_quotes(const char *text)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(quote_styles); i++)
 		if (prefix_length(text, quote_styles[i].open))
@@ -174,7 +174,7 @@ static bool refuse_foreign_quotes(const char *text, const char *end, struct erro
 	return true;
 }
 
-static bool find_quoted_end(const char *text, const struct quotes *quotes, const char **end,
+static bool find_quoted_end(const char *text, const struct quote_style *quotes, const char **end,
 			    struct error *err)
 {
 	for (*end = text; **end; *end += **end == '\\' && (*end)[1] ? 2 : 1)
@@ -186,9 +186,10 @@ static bool find_quoted_end(const char *text, const struct quotes *quotes, const
 }
 
 /* Carriage returns are left out of what is looked for, as they are out of the output. */
-static bool read_text(struct steps *steps, struct step *step, const char *text, struct error *err)
+static bool read_text(struct steps *steps, struct script_step *step, const char *text,
+		      struct error *err)
 {
-	const struct quotes *quotes = step->file ? opening_quotes(text) : NULL;
+	const struct quote_style *quotes = step->file ? opening_quotes(text) : NULL;
 	const char *end = text + strlen(text);
 
 	if (quotes)
@@ -231,7 +232,7 @@ static bool read_duration(const struct steps *steps, const char *text, uint64_t 
 	return true;
 }
 
-static bool read_argument(struct steps *steps, struct step *step, const char *text,
+static bool read_argument(struct steps *steps, struct script_step *step, const char *text,
 			  struct error *err)
 {
 	struct number number;
@@ -249,7 +250,7 @@ static bool read_argument(struct steps *steps, struct step *step, const char *te
 	       fail(err, "uart takes a number, counting from 0");
 }
 
-static const struct command *find_command(const char *name, struct error *err)
+static const struct script_command *find_command(const char *name, struct error *err)
 {
 	struct nearest nearest = { .wanted = name };
 
@@ -262,7 +263,7 @@ static const struct command *find_command(const char *name, struct error *err)
 	return NULL;
 }
 
-struct error step_origin(const struct step *step)
+struct error step_origin(const struct script_step *step)
 {
 	struct error origin = { "the command line" };
 
@@ -271,11 +272,11 @@ struct error step_origin(const struct step *step)
 	return origin;
 }
 
-static bool add_step(struct steps *steps, struct step step, const char *name, const char *argument,
-		     struct error *err)
+static bool add_step(struct steps *steps, struct script_step step, const char *name,
+		     const char *argument, struct error *err)
 {
 	struct error why;
-	const struct command *command = find_command(name, &why);
+	const struct script_command *command = find_command(name, &why);
 
 	if (command)
 		step.kind = command->kind;
@@ -283,16 +284,16 @@ static bool add_step(struct steps *steps, struct step step, const char *name, co
 		return fail(err, "%.420s: %.500s", step_origin(&step).message, why.message);
 	bytes_append(&steps->texts, "\n", 1);
 	step.size += command->ends_line;
-	bytes_append(&steps->list, &step, sizeof(step));
-	return !(steps->list.failed || steps->texts.failed) || fail_no_memory(err);
+	return (vector_push(&steps->list, step) && !steps->texts.failed) || fail_no_memory(err);
 }
 
 bool steps_add(struct steps *steps, const char *command, const char *argument, struct error *err)
 {
-	return add_step(steps, (struct step){ 0 }, command, argument, err);
+	return add_step(steps, (struct script_step){ 0 }, command, argument, err);
 }
 
-static bool read_line(struct steps *steps, struct step step, const char *line, struct error *err)
+static bool read_line(struct steps *steps, struct script_step step, const char *line,
+		      struct error *err)
 {
 	const char *start = skip_blanks(line);
 	const char *end = start;
@@ -309,8 +310,8 @@ static bool read_line(struct steps *steps, struct step step, const char *line, s
 bool steps_read_file(struct steps *steps, const char *path, struct error *err)
 {
 	char *text = text_file_read(path, "script", LARGEST_SCRIPT, err);
-	struct step step = { .file = path };
-	size_t before = steps_count(steps);
+	struct script_step step = { .file = path };
+	size_t before = steps->list.count;
 	bool good = text != NULL;
 
 	for (char *rest = text; good && rest;) {
@@ -318,11 +319,11 @@ bool steps_read_file(struct steps *steps, const char *path, struct error *err)
 		good = read_line(steps, step, strsep(&rest, "\n"), err);
 	}
 	free(text);
-	return good && (steps_count(steps) > before || fail(err, "%s has no commands", path));
+	return good && (steps->list.count > before || fail(err, "%s has no commands", path));
 }
 
 void steps_free(struct steps *steps)
 {
-	bytes_free(&steps->list);
+	vector_free(&steps->list);
 	bytes_free(&steps->texts);
 }

@@ -15,8 +15,8 @@ struct output_tail {
 };
 
 /*
- * Zero it to start. A text that holds an ESC is looked for in `raw`. Any other is looked for in
- * `plain`, which lacks colour codes and other escape sequences.
+ * Zero-initialised is empty. A text that holds an ESC is looked for in `raw`. Any other is looked
+ * for in `plain`, which lacks colour codes and other escape sequences.
  */
 struct transcript {
 	struct output_tail raw, plain;
