@@ -9,8 +9,9 @@
 enum { JUMP_CACHE_ENTRIES = 1 << 15 };
 
 /*
- * An entry's key is the address XOR this, so it is never the 0 of an empty one. The bits that the
- * mode disturbs are known from the entry's index, so one comparison checks both.
+ * The jump cache gives the code for the target of a jump by register. An entry's key is the address
+ * XOR this, so it is never the 0 of an empty one. The bits that the mode disturbs are known from
+ * the entry's index, so one comparison checks both address and mode.
  */
 static inline uint32_t mode_key(uint32_t mode)
 {
@@ -22,9 +23,11 @@ struct jump_cache_entry {
 	const void *code;
 };
 
-/* The code that tests for a window (windows.c), and an address that it should let pass. */
+/*
+ * The code that tests for an unwatched window (see the translator), and an address to move it to.
+ */
 struct window_move {
-	uint32_t position; /* after that code; 0 if nothing is to be aimed */
+	uint32_t position; /* after that code; 0 if no window is to be moved */
 	int32_t offset;	   /* that the access adds to its register */
 	uint32_t access;   /* enum access_bits */
 	uint32_t address;
@@ -34,7 +37,7 @@ struct translator_tables {
 	/* The host's stack pointer with no guest call pending, and with as many as are allowed. */
 	uintptr_t empty_stack, full_stack;
 	uint32_t mode_key;
-	uint32_t fixed_sr_bits; /* a write to SR that changes one is handed over */
+	uint32_t fixed_sr_bits; /* a write to SR that changes one bails out */
 	uint32_t window_misses;
 	struct window_move window_move; /* what the code asks for as it leaves */
 	/* A timed block's addresses, if nothing records them. */

@@ -67,8 +67,8 @@ struct translation {
 };
 
 /*
- * An instruction puts at most two words in the trace, so a budget that fits the window needs no
- * further check. The slack is for the block that is running when a tap takes more.
+ * An instruction puts at most two words in the trace, so a budget that fits its buffer needs no
+ * further check. The slack is for the block that is running when a function hook takes more.
  */
 enum { TRACE_WORDS_PER_INSN = 2, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
 
@@ -114,7 +114,7 @@ struct translator {
 
 	bool bailed_out;	/* the last run ended at an instruction that it could not do */
 	bool must_flush;	/* before the next run */
-	uint32_t hot_uses_mask; /* a slow path is compiled after this many uses, plus one */
+	uint32_t hot_uses_mask; /* a slow path is improved once in this many uses, plus one */
 	uint32_t count, side_exit_count;
 	struct translation translations[MAX_TRANSLATIONS];
 	struct side_exit side_exits[MAX_SIDE_EXITS];
@@ -137,6 +137,9 @@ void move_window(struct translator *translator, struct window_move move);
 
 /* Runs the code at this position. Returns an enum leave_reason. */
 uint32_t enter_code(struct translator *translator, uint32_t code);
+
+/* translator.c. What these instructions take from the budget register of an untimed run. */
+uint64_t untimed_cost(const struct insn *insns, uint32_t count);
 
 /* cache.c. NULL if the block is to be interpreted. */
 struct translation *find_or_translate(struct translator *translator, const struct block_key *key);

@@ -121,10 +121,30 @@ static struct stop_point dispatch(struct translator *translator, struct translat
 	return (struct stop_point){ 0 };
 }
 
+uint64_t untimed_cost(const struct insn *insns, uint32_t count)
+{
+	uint64_t cost = (uint64_t)count << 2 * FIELD_BITS;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint8_t access = insn_access(&insns[i]);
+
+		cost += (uint64_t)((access & ACCESS_READ) != 0) << FIELD_BITS |
+			((access & ACCESS_WRITE) != 0);
+	}
+	return cost;
+}
+
+static void add_untimed_cost(struct cpu *cpu, uint64_t cost)
+{
+	cpu->clock->now += cost >> 2 * FIELD_BITS;
+	cpu->totals.instructions += cost >> 2 * FIELD_BITS;
+	cpu->totals.reads += cost >> FIELD_BITS & FIELD_MASK;
+	cpu->totals.writes += cost & FIELD_MASK;
+}
+
 static struct stop_point run_untimed(struct translator *translator, struct translation *first,
 				     uint64_t budget)
 {
-	struct cpu *cpu = translator->cpu;
 	uint64_t full = budget << 2 * FIELD_BITS | (uint64_t)FIELD_MASK << FIELD_BITS | FIELD_MASK;
 	struct stop_point stop;
 	uint64_t spent;
@@ -134,10 +154,7 @@ static struct stop_point run_untimed(struct translator *translator, struct trans
 	spent = full - translator->frame.budget - translator->withheld;
 	if (stop.translation)
 		spent -= stop.translation->untimed_cost;
-	cpu->clock->now += spent >> 2 * FIELD_BITS;
-	cpu->totals.instructions += spent >> 2 * FIELD_BITS;
-	cpu->totals.reads += spent >> FIELD_BITS & FIELD_MASK;
-	cpu->totals.writes += spent & FIELD_MASK;
+	add_untimed_cost(translator->cpu, spent);
 	return stop;
 }
 
@@ -173,17 +190,7 @@ static struct stop_point run_timed(struct translator *translator, struct transla
 	return stop;
 }
 
-static void count_prefix(struct cpu *cpu, struct stop_point stop)
-{
-	for (uint32_t i = 0; i < stop.done; i++) {
-		uint8_t access = insn_access(&stop.translation->insns[i]);
-
-		cpu->totals.reads += (access & ACCESS_READ) != 0;
-		cpu->totals.writes += (access & ACCESS_WRITE) != 0;
-	}
-	cpu->clock->now += stop.done;
-}
-
+/* The prefix is the part of a block that ran before a bail-out. */
 static void retire_prefix(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
@@ -201,6 +208,7 @@ static void retire_prefix(struct translator *translator, struct stop_point stop)
 		attempt.data_paddr = attempt.access ? direct_data_paddr(cpu, attempt.address) : 0;
 		retire_attempt(cpu, &attempt);
 	}
+	cpu->totals.instructions += stop.done;
 }
 
 /* Does for the instructions that ran what cpu_step would have done besides running them. */
@@ -217,10 +225,9 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 	if (cpu->recorder || is_timed(cpu))
 		retire_prefix(translator, stop);
 	else
-		count_prefix(cpu, stop);
+		add_untimed_cost(cpu, untimed_cost(stop.translation->insns, stop.done));
 	translator->bailed_out = stop.entered;
 	cpu->function_hooks.fired = stop.entered && !stop.done;
-	cpu->totals.instructions += stop.done;
 	cpu->pc = key->pc + 4 * stop.done;
 	if (stop.done)
 		cpu->previous_pc = cpu->pc - 4;

@@ -1,4 +1,4 @@
-/* Translates blocks of guest code to x86-64 and runs them. */
+/* Translates blocks of guest code to host code, and runs them. */
 #ifndef CPU_TRANSLATOR_TRANSLATOR_H
 #define CPU_TRANSLATOR_TRANSLATOR_H
 

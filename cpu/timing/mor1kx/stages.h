@@ -1,6 +1,6 @@
 /*
  * The stages of the mor1kx "cappuccino" pipeline, as mor1kx.c drives them.
- * doc/internals/pipeline.md gives the rules in prose. Cycle 0 is the one in which the previous
+ * README.md gives the rules in prose. Cycle 0 is the one in which the previous
  * instruction was counted complete.
  *
  *   frozen: fetch, decode and execute stand still, because a later stage is busy.

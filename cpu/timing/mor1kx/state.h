@@ -64,7 +64,7 @@ struct data_port {
 enum producer { PRODUCER_EARLY, PRODUCER_LATE, PRODUCER_ATOMIC_STORE };
 
 /* Where fetch goes after a delay slot, before any misprediction is noticed. */
-enum slot { SLOT_NONE, SLOT_THEN_ONWARD, SLOT_THEN_TARGET, SLOT_THEN_REGISTER };
+enum after_slot { SLOT_NONE, SLOT_THEN_ONWARD, SLOT_THEN_TARGET, SLOT_THEN_REGISTER };
 
 struct decode_stage {
 	int32_t left;	       /* the cycle in which the last instruction left decode */
@@ -72,7 +72,7 @@ struct decode_stage {
 	uint8_t producer;      /* enum producer */
 	uint8_t written;       /* the register that the last instruction writes */
 	uint8_t written_late;  /* that of a load or l.mfspr just before it */
-	uint8_t slot;	       /* enum slot */
+	uint8_t slot;	       /* enum after_slot */
 	uint8_t mispredicted;  /* the jump whose delay slot comes next */
 	uint8_t counter;       /* of the saturating predictor */
 	uint16_t owed_refills; /* of the I-cache, for instructions that an interrupt flushed */

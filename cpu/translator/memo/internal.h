@@ -78,15 +78,12 @@ struct memo {
 /* As memo_state, but never forgets. */
 uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline);
 
-/* Makes the requests, and follows their responses to a leaf. NULL after setting memo->miss. */
-struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses);
-
 /*
  * Runs the model, and adds the branch that was missing at memo->miss, or else a new tree, from
- * memo->node_count on. Returns the new leaf, or NULL without memory.
+ * memo->node_count on. Returns the leaf's result, or NULL without memory.
  */
-struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
-			     const uint32_t *addresses);
+struct memo_entry *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
+			      const uint32_t *addresses);
 
 static inline const struct memo_path *memo_path_at(const struct memo *memo, uint32_t path)
 {

@@ -120,8 +120,8 @@ static const uint32_t *link_new_branch(struct memo *memo)
 	return &memo->responses[node->response];
 }
 
-struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
-			     const uint32_t *addresses)
+struct memo_entry *memo_learn(struct memo *memo, uintptr_t state, const struct memo_path *path,
+			      const uint32_t *addresses)
 {
 	struct tree_builder builder = {
 		.probe = { request_data, request_at },
@@ -156,5 +156,5 @@ struct memo_leaf *memo_learn(struct memo *memo, uintptr_t state, const struct me
 	memo->stats[memo->leaf_count++] = stats;
 	memo->response_count += builder.position;
 	memo->crowded |= is_nearly_full(memo) || !result.next;
-	return result.next ? leaf : NULL;
+	return result.next ? &leaf->result : NULL;
 }

@@ -199,39 +199,38 @@ static void publish(struct memo *memo, const struct memo_leaf *leaf, uintptr_t s
 }
 
 /* Walks a tree that is not among the recent roots, or adds it if it is new. */
-static struct memo_leaf *walk_or_add_tree(struct memo *memo, uintptr_t state, uint32_t path,
-					  const uint32_t *addresses)
+static struct memo_entry *walk_or_add_tree(struct memo *memo, uintptr_t state, uint32_t path,
+					   const uint32_t *addresses)
 {
 	uint64_t key = memo_tree_key(state, path);
 	uint32_t tree = intern(&memo->trees, &key, sizeof(key));
-	struct memo_leaf *leaf = NULL;
+	struct memo_entry *result = NULL;
 	struct memo_node **root;
 
 	if (tree == INTERN_FAILED)
 		return NULL;
 	root = &memo->roots[tree];
 	if (*root)
-		leaf = memo_walk(memo, *root, addresses);
+		result = memo_walk(memo, *root, addresses);
 	else
 		*root = &memo->nodes[memo->node_count];
-	if (!leaf)
-		leaf = memo_learn(memo, state, memo_path_at(memo, path), addresses);
-	if (leaf && &leaf->node == *root && !(state & ANY_GUARD_FAILED))
-		publish(memo, leaf, state, path);
+	if (!result)
+		result = memo_learn(memo, state, memo_path_at(memo, path), addresses);
+	if (result && (*root)->request == NODE_LEAF && !(state & ANY_GUARD_FAILED))
+		publish(memo, (struct memo_leaf *)*root, state, path);
 	else
 		*memo_recent_root(memo, state, path) = (struct memo_recent_root){ key, *root };
-	return leaf;
+	return result;
 }
 
 struct memo_entry *memo_run(struct memo *memo, uintptr_t state, uint32_t path,
 			    const uint32_t *addresses)
 {
-	struct memo_leaf *leaf =
+	struct memo_entry *result =
 		memo->miss.node ? memo_learn(memo, state, memo_path_at(memo, path), addresses)
 				: walk_or_add_tree(memo, state, path, addresses);
 
-	if (!leaf)
-		return NULL;
-	leaf->result.uses++;
-	return &leaf->result;
+	if (result)
+		result->uses++;
+	return result;
 }

@@ -94,8 +94,7 @@ struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path
 			       const uint32_t *addresses);
 
 /* As memo_recall from the node of a step, after translated code has taken the steps before it. */
-struct memo_entry *memo_resume(struct memo *memo, struct memo_node *from,
-			       const uint32_t *addresses);
+struct memo_entry *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses);
 
 /* How many steps the walk took that has just led to `result`. Lists the first `room` of them. */
 uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct memo_node *from,

@@ -29,7 +29,7 @@ static ALWAYS_INLINE uint32_t request_data(struct timed_memory *memory, enum cac
 	return timed_memory_respond(memory, request, paddr);
 }
 
-struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses)
+struct memo_entry *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses)
 {
 	struct cpu *cpu = memo->cpu;
 
@@ -49,14 +49,7 @@ struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node, const uin
 				return NULL;
 			}
 	}
-	return (struct memo_leaf *)node;
-}
-
-struct memo_entry *memo_resume(struct memo *memo, struct memo_node *from, const uint32_t *addresses)
-{
-	struct memo_leaf *leaf = memo_walk(memo, from, addresses);
-
-	return leaf ? &leaf->result : NULL;
+	return &((struct memo_leaf *)node)->result;
 }
 
 struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path,
@@ -66,7 +59,7 @@ struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path
 
 	if (UNLIKELY(recent->key != memo_tree_key(state, path)))
 		return NULL;
-	return memo_resume(memo, recent->root, addresses);
+	return memo_walk(memo, recent->root, addresses);
 }
 
 uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct memo_node *from,

@@ -99,7 +99,7 @@ struct memo_entry *time_from_side_exit(struct translator *translator, uintptr_t 
 	bool is_inner = side_exit >= FIRST_INNER_EXIT;
 	uint32_t path = is_inner ? from->path : side_exit * MEMO_PATH_STRIDE;
 	struct memo_entry *result = is_inner && from->node
-					    ? memo_resume(translator->memo, from->node, addresses)
+					    ? memo_walk(translator->memo, from->node, addresses)
 					    : memo_recall(translator->memo, state, path, addresses);
 
 	if (result && UNLIKELY(!(~result->uses & translator->hot_uses_mask)))

@@ -92,12 +92,9 @@ static inline void emit_move(struct emission *e, struct x86_operand to, struct x
 	x86_mov(e->hot, DWORD, to, from);
 }
 
-/* For instructions that take no immediate. */
-static inline struct x86_operand without_immediate(struct emission *e, struct x86_operand operand,
-						   enum x86_reg scratch)
+static inline struct x86_operand loaded(struct emission *e, struct x86_operand operand,
+					enum x86_reg scratch)
 {
-	if (operand.kind != IMMEDIATE)
-		return operand;
 	x86_mov(e->hot, DWORD, reg(scratch), operand);
 	return reg(scratch);
 }
@@ -109,16 +106,13 @@ static inline struct x86_operand without_immediate(struct emission *e, struct x8
 static inline struct x86_operand without_memory(struct emission *e, struct x86_operand operand,
 						enum x86_reg scratch)
 {
-	if (operand.kind != IN_MEMORY)
-		return operand;
-	x86_mov(e->hot, DWORD, reg(scratch), operand);
-	return reg(scratch);
+	return operand.kind == IN_MEMORY ? loaded(e, operand, scratch) : operand;
 }
 
 static inline enum x86_reg in_register(struct emission *e, struct x86_operand operand,
 				       enum x86_reg scratch)
 {
-	return without_memory(e, without_immediate(e, operand, scratch), scratch).reg;
+	return operand.kind == IN_REGISTER ? operand.reg : loaded(e, operand, scratch).reg;
 }
 
 /* Where to work out a result that is bound for `destination`. */

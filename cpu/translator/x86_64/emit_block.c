@@ -33,19 +33,6 @@ void emit_call(struct emission *e, struct assembler *x, translator_call *functio
 	x86_call(x, e->translator->trampolines.call);
 }
 
-static uint64_t untimed_cost(const struct insn *insns, uint32_t count)
-{
-	uint64_t cost = (uint64_t)count << 2 * FIELD_BITS;
-
-	for (uint32_t i = 0; i < count; i++) {
-		uint8_t access = insn_access(&insns[i]);
-
-		cost += (uint64_t)((access & ACCESS_READ) != 0) << FIELD_BITS |
-			((access & ACCESS_WRITE) != 0);
-	}
-	return cost;
-}
-
 static void emit_entry(struct emission *e)
 {
 	const struct block_key *key = &e->translation->key;

@@ -166,7 +166,7 @@ static void emit_select(struct emission *e, struct alu_operands o)
 
 static void emit_find_bit(struct emission *e, enum x86_opcode scan, struct alu_operands o)
 {
-	x86_op(e->hot, scan, RAX, without_immediate(e, o.a, RCX));
+	x86_op(e->hot, scan, RAX, o.a.kind == IMMEDIATE ? loaded(e, o.a, RCX) : o.a);
 	x86_mov(e->hot, DWORD, reg(RCX), imm(UINT32_MAX));
 	x86_cmov(e->hot, IF_EQUAL, RAX, reg(RCX));
 	x86_op(e->hot, LEA, RAX, at(RAX, 1));

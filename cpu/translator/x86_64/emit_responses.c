@@ -194,7 +194,13 @@ static void require_look_up(const struct response_test *t, enum cache_outcome ou
 }
 
 /* What each request does. A request that has none of these actions is left to C. */
-enum action { ASKS_REFILL = 1, FOLLOWS_PROMOTION = 2, LOOKS_UP = 4, READS = 8, WRITES = 16 };
+enum request_action {
+	ASKS_REFILL = 1,
+	FOLLOWS_PROMOTION = 2,
+	LOOKS_UP = 4,
+	READS = 8,
+	WRITES = 16
+};
 
 static const uint8_t actions_of[REQUEST_COUNT] = {
 	[REQUEST_FETCH] = LOOKS_UP,
