@@ -1,7 +1,7 @@
 /* The debugging core, forwards and backwards, on both engines and in all timing models. */
 #include <unistd.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "testsuite/unit/debugger_rig.h"
 #include "testsuite/unit/harness.h"
 

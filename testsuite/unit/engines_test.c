@@ -9,10 +9,10 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "cpu/core/exception.h"
-#include "cpu/core/spr.h"
 #include "cpu/isa/disassemble.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
+#include "support/trace/trace.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/random_rig.h"
 

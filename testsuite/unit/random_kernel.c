@@ -2,9 +2,9 @@
  * Handlers that keep a random program going: they refill TLBs, step over what faulted, and
  * start it afresh when it is lost. They work with or without delay slots.
  */
-#include "cpu/core/exception.h"
-#include "cpu/core/spr.h"
 #include "cpu/isa/fpu.h"
+#include "cpu/isa/spr.h"
+#include "support/trace/trace.h"
 #include "testsuite/unit/guest_writer.h"
 #include "testsuite/unit/random_scenario.h"
 

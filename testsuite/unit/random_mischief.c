@@ -1,6 +1,6 @@
 /* The pieces of a random program that a translator finds hard. */
-#include "cpu/core/spr.h"
 #include "cpu/isa/fpu.h"
+#include "cpu/isa/spr.h"
 #include "testsuite/unit/random_author.h"
 
 enum {

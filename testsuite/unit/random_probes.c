@@ -1,5 +1,5 @@
 /* The pieces of a random program that aim at particular short cuts of a translator. */
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "testsuite/unit/random_author.h"
 
 /* Reads a status register, or leaves the block by an exception, whose handler sees the flags. */

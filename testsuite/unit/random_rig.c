@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/trace/recorder/setup.h"
 #include "testsuite/unit/harness.h"
 

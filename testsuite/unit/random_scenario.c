@@ -1,6 +1,6 @@
 #include "testsuite/unit/random_scenario.h"
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 
 uint32_t random_value(struct seeded *random)

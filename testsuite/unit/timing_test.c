@@ -1,6 +1,5 @@
 /* The promises of cpu/timing/pipeline.h, on random machines and random instructions. */
-#include "cpu/core/exception.h"
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/mor1kx/state.h"
 #include "cpu/timing/pipeline.h"
 #include "cpu/timing/times.h"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cpu/core/spr.h"
 #include "cpu/core/state.h"
+#include "cpu/isa/spr.h"
 
 /* The widest access that a device accepts at the address, or 0. */
 static uint32_t device_width(const struct bus *bus, uint32_t address, size_t most)

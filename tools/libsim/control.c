@@ -1,8 +1,8 @@
 /* Runs an embedded machine, looks at it and changes it. */
 #include "cpu/core/debug_unit.h"
 #include "cpu/core/pic.h"
-#include "cpu/core/spr.h"
 #include "cpu/core/state.h"
+#include "cpu/isa/spr.h"
 #include "tools/libsim/instance.h"
 #include "tools/machine/inspect/memory.h"
 

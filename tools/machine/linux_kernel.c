@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/base/bits.h"
 
 /* The kernel lies at physical address 0, and sees all RAM from here up. */

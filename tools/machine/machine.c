@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "mem/tracking.h"
 #include "support/host/vapi/server.h"
 #include "tools/machine/memories.h"

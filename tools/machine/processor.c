@@ -1,6 +1,6 @@
 #include "tools/machine/processor.h"
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 
 static bool is_enabled(const struct config *config, const char *name)

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cpu/core/spr.h"
 #include "cpu/isa/disassemble.h"
+#include "cpu/isa/spr.h"
 
 enum { CELL_COLUMNS = 13, LEAST_CELLS = 3 };
 

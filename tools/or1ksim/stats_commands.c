@@ -1,7 +1,7 @@
 /* or1ksim's `hist` and `stats`. Those that need every instruction replay the history. */
 #include <stdlib.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 #include "tools/debug/console/breakpoints.h"
 #include "tools/debug/console/show.h"

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/core/exception.h"
-#include "cpu/core/spr.h"
 #include "cpu/isa/disassemble.h"
+#include "cpu/isa/spr.h"
+#include "support/trace/trace.h"
 
 struct text_trace {
 	const struct machine *machine;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/check/hangs/diagnosis.h"
 #include "tools/check/script/script.h"
 #include "tools/machine/recording.h"

@@ -1,7 +1,7 @@
 #include "tools/analysis/whatif/board.h"
 
-#include "cpu/core/spr.h" /* only for the numbers of the registers */
 #include "cpu/isa/decode.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 #include "mem/cache.h"
 

@@ -1,7 +1,7 @@
 #include "tools/analysis/whatif/feed.h"
 
-#include "cpu/core/spr.h" /* only for the numbers of the registers */
 #include "cpu/isa/decode.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 
 /* How far mor1kx has usually fetched when an exception flushes it. It depends on the stalls. */

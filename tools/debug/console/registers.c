@@ -1,7 +1,7 @@
 /* The registers of the processor and of devices, decoded. */
 #include <ctype.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/debug/console/expression/lookup.h"
 #include "tools/debug/console/show.h"
 #include "tools/machine/inspect/sprs.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/base/bytes_stream.h"
 #include "tools/debug/console/console.h"
 #include "tools/debug/gdb/handlers.h"

@@ -2,7 +2,7 @@
 #ifndef TOOLS_DEBUG_GDB_REGISTERS_H
 #define TOOLS_DEBUG_GDB_REGISTERS_H
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 
 /* After r0 to r31. */
 enum { REGISTER_PPC = 32, REGISTER_NPC, REGISTER_SR, REGISTER_COUNT };

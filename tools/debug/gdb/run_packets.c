@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cpu/core/debug_unit.h"
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/debug/gdb/handlers.h"
 
 /* GDB's own numbers, whatever the host's are. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/debug/gdb/handlers.h"
 #include "tools/debug/gdb/registers.h"
 #include "tools/machine/inspect/backtrace.h"

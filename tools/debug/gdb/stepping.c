@@ -1,5 +1,5 @@
 /* Steps through a source line, which GDB would lose track of in an exception's handler. */
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/debug/gdb/handlers.h"
 #include "tools/machine/inspect/backtrace.h"
 

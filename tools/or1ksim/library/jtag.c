@@ -1,5 +1,5 @@
 /* The JTAG port: the OpenCores SoC Debug Interface, with the bus and one processor behind it. */
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "tools/libsim/instance.h"
 
 enum { INSTRUCTION_BITS = 4, INSTRUCTION_DEBUG = 8 };
