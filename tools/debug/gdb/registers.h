@@ -2,6 +2,8 @@
 #ifndef TOOLS_DEBUG_GDB_REGISTERS_H
 #define TOOLS_DEBUG_GDB_REGISTERS_H
 
+#include <stdint.h>
+
 #include "cpu/isa/spr.h"
 
 /* After r0 to r31. */
