@@ -38,7 +38,7 @@ void *vector_grow(void *items, size_t item_size, size_t wanted, struct vector_ro
 #define vector_end(vector) ((vector)->count ? (vector)->items + (vector)->count : (vector)->items)
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
-/* The next four are false without memory. This one makes room for `wanted` items in all. */
+/* Makes room for `wanted` items in all. Like push, insert and extend, false without memory. */
 #define vector_reserve(vector, wanted)                                                             \
 	((wanted) <= (vector)->room.capacity ||                                                    \
 	 ((vector)->items =                                                                        \
@@ -69,11 +69,16 @@ void *vector_grow(void *items, size_t item_size, size_t wanted, struct vector_ro
 		 ((vector)->count - (index)-1) * VECTOR_ITEM_SIZE(vector)), \
 	 (void)--(vector)->count)
 
-/* qsort must not be given a null pointer, even with no items. */
+/* qsort and bsearch must not be given a null pointer, even with no items. */
 #define vector_sort(vector, compare)                                                          \
 	((vector)->count                                                                      \
 		 ? qsort((vector)->items, (vector)->count, VECTOR_ITEM_SIZE(vector), compare) \
 		 : (void)0)
+
+#define vector_search(vector, key, compare)                               \
+	((vector)->count ? bsearch(key, (vector)->items, (vector)->count, \
+				   VECTOR_ITEM_SIZE(vector), compare)     \
+			 : NULL)
 
 #define vector_free(vector) (free((vector)->items), (void)memset(vector, 0, sizeof(*(vector))))
 

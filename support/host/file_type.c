@@ -6,10 +6,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cpu/isa/memory.h"
 #include "support/base/bits.h"
 #include "support/base/bytes.h"
-#include "support/trace/block.h"
-#include "support/trace/format.h"
 
 /* Enough to see past the comments that may come before a HEX or S-record file's first record. */
 enum { HEAD_BYTES = 17 << 10 };

@@ -1,11 +1,32 @@
-/* Tells what an existing file holds, so that an output does not replace something else. */
+/*
+ * The marks by which Orrery's files are known, and a test of what an existing file holds, so that
+ * an output does not replace something else.
+ */
 #ifndef SUPPORT_HOST_FILE_TYPE_H
 #define SUPPORT_HOST_FILE_TYPE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define SNAPSHOT_MAGIC "ORRSNAP\n"
 #define INPUT_LOG_MAGIC "ORRINPT\n"
+/* The fifth byte is no type byte of or1ksim's records, which tells the two formats apart. */
+#define RECORDING_MAGIC "\x89ORRERY\n"
+
+/* or1ksim's record: a little-endian address, the type byte and padding. */
+enum { CLASSIC_RECORD_BYTES = 8, CLASSIC_TYPE_OFFSET = 4 };
+
+/*
+ * A compact recording is its magic number, a 32-bit version and records. Each record starts with
+ * three 32-bit words: its kind, its size and record_check of the two.
+ */
+enum { RECORDING_MAGIC_BYTES = 8, RECORD_HEAD_BYTES = 12 };
+enum record_kind { RECORD_CONTEXT = 1, RECORD_IMAGE = 2, RECORD_CHUNK = 3, RECORD_END = 4 };
+
+static inline uint32_t record_check(uint32_t kind, uint32_t size)
+{
+	return ~(kind * 0x9e3779b1U + size);
+}
 
 enum file_type {
 	FILE_TEXT,   /* or nothing at all */

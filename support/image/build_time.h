@@ -15,13 +15,13 @@ typedef int64_t host_date; /* microseconds since 1970 */
 
 host_date date_now(void);
 
-/* Of the last change; unknown unless it is a regular file. */
+/* The date of a regular file's last change, or else DATE_UNKNOWN. */
 host_date date_of_file(int fd);
 
 /* Lowers `built_by` to the date of the file, if that has the image's very bytes. */
 void build_time_see_file(host_date *built_by, const struct image *image, const char *path);
 
-/* The same for each file of that name in the folder, or in one just above or below it. */
+/* build_time_see_file for each file of that name in the folder, or just above or below it. */
 void build_time_search(host_date *built_by, const struct image *image, const char *folder,
 		       const char *name);
 

@@ -1,13 +1,9 @@
 /* libdw does not give a file's MD5, so the line table's header (DWARF 5, 6.2.4) is read here. */
 #include "support/image/built_source.h"
 
-#include <dwarf.h>
-#include <gelf.h>
-#include <string.h>
-
 #include "support/base/bits.h"
 #include "support/base/bytes.h"
-#include "support/image/tables.h"
+#include "support/image/internal.h"
 
 /* From libiberty, whose md5.h is not installed. Returns 0 on success. */
 int md5_stream(FILE *stream, void *digest);
@@ -17,22 +13,16 @@ enum { MD5_BYTES = 16, VERSION_AT = 4, OPCODE_BASE_AT = 17 };
 
 static bool find_unit(struct image *image, const struct source_line *place, Dwarf_Die *unit)
 {
-	return place->unit && image_line_table(image) &&
-	       dwarf_offdie(line_table_dwarf(image_line_table(image)), place->unit, unit);
+	return place->unit && image_dwarf(image) && dwarf_offdie(image->dwarf, place->unit, unit);
 }
 
 /* libdw has uncompressed the section. Empty if there is none. */
 static struct cursor find_line_section(Elf *elf)
 {
-	size_t names;
 	GElf_Shdr header;
 
-	if (elf_getshdrstrndx(elf, &names) != 0)
-		return (struct cursor){ 0 };
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
+		const char *name = elf_file_section(elf, section, &header);
 		Elf_Data *data =
 			name && !strcmp(name, ".debug_line") ? elf_getdata(section, NULL) : NULL;
 
@@ -114,7 +104,7 @@ static const uint8_t *find_md5(struct image *image, const struct source_line *pl
 	if (!find_unit(image, place, &unit) || dwarf_getsrcfiles(&unit, &files, &count) != 0 ||
 	    dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) != 0)
 		return NULL;
-	table = find_line_section(dwarf_getelf(line_table_dwarf(image_line_table(image))));
+	table = find_line_section(image->elf);
 	cursor_take(&table, offset);
 	for (size_t i = 0; !md5 && i < count; i++) {
 		const char *name = dwarf_filesrc(files, i, NULL, NULL);
@@ -148,7 +138,7 @@ bool image_test_code_lines(struct image *image, const struct source_line *place,
 
 	if (!find_unit(image, place, &unit) || !image_unit_rows(image, &unit, &rows, &count))
 		return true;
-	is_assembly = dwarf_srclang(&unit) == DW_LANG_Mips_Assembler;
+	is_assembly = unit_is_assembly(&unit);
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Line *row = dwarf_onesrcline(rows, i);
 		const char *file = dwarf_linesrc(row, NULL, NULL);

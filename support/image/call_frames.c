@@ -1,24 +1,17 @@
 /* libdw splits the section into entries, but cannot run their programs for OpenRISC. */
 #include "support/image/call_frames.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <gelf.h>
-#include <stdlib.h>
-
 #include "support/base/bits.h"
 #include "support/base/bytes.h"
+#include "support/image/internal.h"
 
 enum { MAX_REMEMBERED = 8, SHORT_OPERAND = 0x3f };
 
-struct description {
+/* A frame description entry (FDE), with its common information entry (CIE). */
+struct frame_description {
 	uint32_t start, size;
 	Dwarf_CIE common;
 	struct cursor program;
-};
-
-struct call_frames {
-	struct bytes descriptions; /* by address */
 };
 
 struct frame_section {
@@ -63,10 +56,11 @@ static uint32_t pointer_encoding(const Dwarf_CIE *common)
 	return DW_EH_PE_absptr;
 }
 
-static void add_description(struct call_frames *frames, const struct frame_section *section,
+static void add_description(struct image *image, const struct frame_section *section,
 			    const Dwarf_FDE *entry)
 {
-	struct description item = { .program = { entry->start, entry->end - entry->start, false } };
+	struct frame_description item = { .program = { entry->start, entry->end - entry->start,
+						       false } };
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
 
@@ -84,10 +78,10 @@ static void add_description(struct call_frames *frames, const struct frame_secti
 		cursor_counted(&item.program);
 	/* The linker leaves the functions that it discards at address 0. */
 	if (item.start && !item.program.failed)
-		bytes_append(&frames->descriptions, &item, sizeof(item));
+		image_allocated(image, vector_push(&image->frames, item));
 }
 
-static void add_section(struct call_frames *frames, const struct frame_section *section)
+static void add_section(struct image *image, const struct frame_section *section)
 {
 	Dwarf_CFI_Entry entry;
 
@@ -96,53 +90,38 @@ static void add_section(struct call_frames *frames, const struct frame_section *
 	for (Dwarf_Off at = 0; dwarf_next_cfi(section->identity, section->data,
 					      section->is_eh_frame, at, &at, &entry) == 0;)
 		if (!dwarf_cfi_cie_p(&entry))
-			add_description(frames, section, &entry.fde);
+			add_description(image, section, &entry.fde);
 }
 
 static int by_start(const void *left, const void *right)
 {
-	const struct description *a = left, *b = right;
+	const struct frame_description *a = left, *b = right;
 
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-struct call_frames *call_frames_open(struct Elf *elf)
+static void read_frames(struct image *image)
 {
-	struct call_frames *frames = calloc(1, sizeof(*frames));
-	size_t names;
+	Elf *elf = image->elf;
 
-	if (!frames || elf_getshdrstrndx(elf, &names) != 0)
-		return frames;
+	image->frames_read = true;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
+		const char *name = elf_file_section(elf, section, &header);
 
 		if (!name || (strcmp(name, ".eh_frame") != 0 && strcmp(name, ".debug_frame") != 0))
 			continue;
 		if (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
 			continue;
-		add_section(frames,
+		add_section(image,
 			    &(struct frame_section){ (unsigned char *)elf_getident(elf, NULL),
 						     elf_getdata(section, NULL),
 						     (uint32_t)header.sh_addr, name[1] == 'e' });
 	}
-	if (frames->descriptions.size)
-		qsort(frames->descriptions.data,
-		      frames->descriptions.size / sizeof(struct description),
-		      sizeof(struct description), by_start);
-	return frames;
+	vector_sort(&image->frames, by_start);
 }
 
-void call_frames_close(struct call_frames *frames)
-{
-	if (frames)
-		bytes_free(&frames->descriptions);
-	free(frames);
-}
-
-struct interpreter {
+struct cfi_interpreter {
 	const Dwarf_CIE *common;
 	struct cursor program;
 	uint32_t location;
@@ -150,18 +129,18 @@ struct interpreter {
 	size_t remembered_count;
 };
 
-static void set_rule(struct interpreter *state, uint32_t target, struct register_rule rule)
+static void set_rule(struct cfi_interpreter *state, uint32_t target, struct register_rule rule)
 {
 	if (target < RULED_REGISTERS)
 		state->rules.registers[target] = rule;
 }
 
-static uint32_t scaled(const struct interpreter *state, uint32_t offset)
+static uint32_t scaled(const struct cfi_interpreter *state, uint32_t offset)
 {
 	return offset * (uint32_t)state->common->data_alignment_factor;
 }
 
-static void change_register(struct interpreter *state, uint32_t operation, uint32_t target)
+static void change_register(struct cfi_interpreter *state, uint32_t operation, uint32_t target)
 {
 	struct cursor *program = &state->program;
 	struct register_rule rule = { RULE_LOST, 0 };
@@ -201,12 +180,12 @@ static void change_register(struct interpreter *state, uint32_t operation, uint3
 	set_rule(state, target, rule);
 }
 
-static void advance(struct interpreter *state, uint32_t distance)
+static void advance(struct cfi_interpreter *state, uint32_t distance)
 {
 	state->location += distance * (uint32_t)state->common->code_alignment_factor;
 }
 
-static void run_long_operation(struct interpreter *state, uint32_t operation)
+static void run_long_operation(struct cfi_interpreter *state, uint32_t operation)
 {
 	struct cursor *program = &state->program;
 	struct frame_rules *rules = &state->rules;
@@ -252,7 +231,7 @@ static void run_long_operation(struct interpreter *state, uint32_t operation)
 	}
 }
 
-static bool run_up_to(struct interpreter *state, struct cursor program, uint32_t address)
+static bool run_up_to(struct cfi_interpreter *state, struct cursor program, uint32_t address)
 {
 	for (state->program = program; state->program.left && state->location <= address;) {
 		uint32_t operation = take_fixed(&state->program, 1);
@@ -273,21 +252,20 @@ static bool run_up_to(struct interpreter *state, struct cursor program, uint32_t
 static int locate(const void *key, const void *element)
 {
 	uint32_t address = *(const uint32_t *)key;
-	const struct description *item = element;
+	const struct frame_description *item = element;
 
 	return address < item->start ? -1 : address - item->start >= item->size;
 }
 
-bool call_frames_rules(const struct call_frames *frames, uint32_t address,
-		       struct frame_rules *rules)
+bool image_frame_rules(struct image *image, uint32_t address, struct frame_rules *rules)
 {
-	size_t count = frames->descriptions.size / sizeof(struct description);
-	const struct description *item =
-		count ? bsearch(&address, frames->descriptions.data, count, sizeof(*item), locate)
-		      : NULL;
-	struct interpreter state = { .rules.cfa_register = RULED_REGISTERS };
+	const struct frame_description *item;
+	struct cfi_interpreter state = { .rules.cfa_register = RULED_REGISTERS };
 	struct cursor opening = { 0 };
 
+	if (image->elf && !image->frames_read)
+		read_frames(image);
+	item = vector_search(&image->frames, &address, locate);
 	if (!item)
 		return false;
 	state.common = &item->common;

@@ -4,9 +4,6 @@
 
 #include "support/image/image.h"
 
-struct Elf;
-struct call_frames;
-
 enum { RULED_REGISTERS = 32 };
 
 struct register_rule {
@@ -21,13 +18,7 @@ struct frame_rules {
 	struct register_rule registers[RULED_REGISTERS];
 };
 
-/* NULL without memory. `elf` must outlive the result. */
-struct call_frames *call_frames_open(struct Elf *elf);
-void call_frames_close(struct call_frames *frames);
-
-/* Before the instruction at the address. False if there are none that can be followed. */
-bool call_frames_rules(const struct call_frames *frames, uint32_t address,
-		       struct frame_rules *rules);
+/* The rules before the instruction at the address. False if none can be followed. */
 bool image_frame_rules(struct image *image, uint32_t address, struct frame_rules *rules);
 
 #endif

@@ -1,7 +1,5 @@
-#include "support/image/code.h"
-
-#include <gelf.h>
-#include <stdlib.h>
+/* An ELF file's sections with their bytes, for comparing with the code that ran. */
+#include "support/image/loaders.h"
 
 static uint32_t load_address_of(Elf *elf, const GElf_Shdr *section)
 {
@@ -24,7 +22,7 @@ static void find_overlays(struct code_section *sections, size_t count)
 				a->overlaid = b->overlaid = true;
 }
 
-struct code_section *code_sections_read(Elf *elf, size_t *count)
+struct code_section *elf_file_code_sections(Elf *elf, size_t *count)
 {
 	struct code_section *sections;
 	size_t room = 0;
@@ -60,7 +58,7 @@ struct code_section *code_sections_read(Elf *elf, size_t *count)
 	return sections;
 }
 
-/* The latest that starts by the address. A label inside a sized function is no function. */
+/* The last symbol that starts by the address wins, but no label within a sized function. */
 static bool is_better(const GElf_Sym *symbol, const GElf_Sym *best, uint32_t address)
 {
 	if (symbol->st_value > address ||
@@ -71,7 +69,7 @@ static bool is_better(const GElf_Sym *symbol, const GElf_Sym *best, uint32_t add
 	return symbol->st_value >= best->st_value;
 }
 
-const char *code_section_function(Elf *elf, const struct code_section *section, uint32_t address)
+const char *elf_file_function_in(Elf *elf, const struct code_section *section, uint32_t address)
 {
 	GElf_Sym best = { 0 }, symbol;
 	GElf_Shdr header;

@@ -1,7 +1,6 @@
 /* The distributions' libbfd has no back end for these files. All their numbers are big-endian. */
 #include "support/image/coff.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,14 +31,6 @@ static uint64_t section_offset(const struct contents *contents, uint64_t index)
 	return FILE_BYTES + load_be16(contents->bytes + F_OPTHDR) + index * SECTION_BYTES;
 }
 
-static bool check_end(const struct contents *contents, const char *part, uint64_t end,
-		      struct error *err)
-{
-	return end <= contents->size ||
-	       fail(err, "%s: truncated: %s ends at byte %" PRIu64 ", but the file has %zu",
-		    contents->name, part, end, contents->size);
-}
-
 /* Debugging sections are linked at address 0, where they would overwrite the vectors. */
 static bool takes_memory(const uint8_t *section)
 {
@@ -64,7 +55,7 @@ static bool load_section(struct contents *contents, const uint8_t *section, stru
 	uint32_t size = load_be32(section + S_SIZE);
 	bool in_file = is_in_file(section);
 
-	return (!in_file || check_end(contents, "a section", offset + size, err)) &&
+	return (!in_file || contents_check_extent(contents, "a section", offset, size, err)) &&
 	       contents_add_segment(contents, load_be32(section + S_PADDR),
 				    contents->bytes + (in_file ? offset : 0), in_file ? size : 0,
 				    size, err);
@@ -77,7 +68,8 @@ bool coff_load(struct contents *contents, struct error *err)
 	if (!(load_be16(contents->bytes + F_FLAGS) & FILE_IS_EXECUTABLE))
 		return fail(err, "%s: an object file, not an executable; link it first",
 			    contents->name);
-	if (!check_end(contents, "the section table", section_offset(contents, count), err))
+	if (!contents_check_extent(contents, "the section table", 0,
+				   section_offset(contents, count), err))
 		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		const uint8_t *section = contents->bytes + section_offset(contents, i);
@@ -109,7 +101,7 @@ struct code_section *coff_code_sections(const struct contents *contents, size_t 
 	return sections;
 }
 
-/* One whose name fills its field, and so has no terminator, is passed over. */
+/* A section whose name fills its field, and so has no terminator, is passed over. */
 bool coff_next_section(const struct contents *contents, size_t *cursor, struct image_section *found)
 {
 	while (*cursor < section_count(contents)) {

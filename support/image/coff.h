@@ -11,7 +11,7 @@ bool coff_load(struct contents *contents, struct error *err);
 /* Of a file that was loaded. Free the result; the names last as long as the contents. */
 struct declared_symbol *coff_symbols(struct contents *contents, size_t *count);
 
-/* The same goes for these, which are what image_code_sections and image_next_section give. */
+/* For image_code_sections, which frees the result, and image_next_section. */
 struct code_section *coff_code_sections(const struct contents *contents, size_t *count);
 bool coff_next_section(const struct contents *contents, size_t *cursor,
 		       struct image_section *found);

@@ -114,13 +114,29 @@ void contents_free(struct contents *contents)
 	if (!contents->borrowed)
 		free(contents->bytes);
 	free(contents->decoded);
-	free(contents->segments);
-	bytes_free(&contents->parts);
+	vector_free(&contents->segments);
+	vector_free(&contents->parts);
+}
+
+bool contents_check_extent(const struct contents *contents, const char *what, uint64_t offset,
+			   uint64_t size, struct error *err)
+{
+	return !size || offset + size <= contents->size ||
+	       fail(err, "%s: truncated: %s ends at byte %" PRIu64 ", but the file has %zu",
+		    contents->name, what, offset + size, contents->size);
 }
 
 bool contents_add_segment(struct contents *contents, uint64_t address, const uint8_t *data,
 			  uint64_t file_size, uint64_t memory_size, struct error *err)
 {
+	const struct segment segment = {
+		.address = (uint32_t)address,
+		.linked_address = (uint32_t)address,
+		.file_size = (uint32_t)file_size,
+		.memory_size = (uint32_t)memory_size,
+		.data = data,
+	};
+
 	if (memory_size == 0)
 		return true;
 	if (address >= ADDRESS_SPACE || memory_size > ADDRESS_SPACE - address)
@@ -128,22 +144,5 @@ bool contents_add_segment(struct contents *contents, uint64_t address, const uin
 			    "%s: %" PRIu64 " bytes at 0x%08" PRIx64
 			    " run past the end of the address space",
 			    contents->name, memory_size, address);
-	if (contents->segment_count == contents->segment_capacity) {
-		size_t capacity = 2 * contents->segment_capacity + 4;
-		struct segment *larger =
-			reallocarray(contents->segments, capacity, sizeof(*larger));
-
-		if (!larger)
-			return fail_no_memory(err);
-		contents->segments = larger;
-		contents->segment_capacity = capacity;
-	}
-	contents->segments[contents->segment_count++] = (struct segment){
-		.address = (uint32_t)address,
-		.linked_address = (uint32_t)address,
-		.file_size = (uint32_t)file_size,
-		.memory_size = (uint32_t)memory_size,
-		.data = data,
-	};
-	return true;
+	return vector_push(&contents->segments, segment) || fail_no_memory(err);
 }

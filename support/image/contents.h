@@ -2,26 +2,29 @@
 #ifndef SUPPORT_IMAGE_CONTENTS_H
 #define SUPPORT_IMAGE_CONTENTS_H
 
-#include "support/base/bytes.h"
+#include "support/base/vector.h"
 #include "support/image/image.h"
 
 struct contents {
 	char *name; /* for messages */
 	uint8_t *bytes;
 	size_t size;
-	bool borrowed;	  /* the bytes are another's to free */
+	bool borrowed;	  /* the bytes belong to another image */
 	uint8_t *decoded; /* what unpacked segments, or COFF's short names, point into */
-	struct segment *segments;
-	size_t segment_count, segment_capacity;
-	struct bytes parts; /* of struct segment, if they differ from the segments */
+	VECTOR(struct segment) segments;
+	VECTOR(struct segment) parts; /* see image_parts; empty if they are the segments */
 	struct entry_point entry;
 };
 
-/* Both copy the file, so that rebuilding it during a run changes nothing. */
+/* The file is copied, so that rebuilding it during a run changes nothing. */
 bool contents_read(struct contents *contents, const char *path, struct error *err);
 bool contents_copy(struct contents *contents, const void *bytes, size_t size, const char *name,
 		   struct error *err);
 void contents_free(struct contents *contents);
+
+/* Refuses a file that ends before `size` bytes at `offset` do. `what` names those. */
+bool contents_check_extent(const struct contents *contents, const char *what, uint64_t offset,
+			   uint64_t size, struct error *err);
 
 /* Ignores an empty segment and refuses one that leaves the address space. */
 bool contents_add_segment(struct contents *contents, uint64_t address, const uint8_t *data,

@@ -9,7 +9,7 @@ struct statement {
 	bool continues_line; /* the statement before it in memory is on the same line */
 };
 
-/* False unless one starts at exactly this address. Of several, it gives the last. */
+/* False unless a statement starts at exactly this address. Of several, gives the last. */
 bool image_statement_at(struct image *image, uint32_t address, struct statement *statement);
 
 /* Where the second statement of a compiled function starts, or else its own address. */
@@ -34,7 +34,7 @@ size_t image_inlined_copies(struct image *image, const char *name, uint32_t *add
 
 /* A function or inlined call as it runs. Without `read`, only types are found. */
 struct activation {
-	uint32_t site;
+	uint32_t site; /* the address whose scopes it is in */
 	uint32_t inline_depth;
 	uint32_t location; /* the address at which to ask where variables are */
 	const uint32_t *gpr;
@@ -67,7 +67,7 @@ size_t image_locals(struct image *image, const struct activation *activation,
 bool image_find_variable(struct image *image, const struct activation *activation, const char *name,
 			 struct variable *variable);
 
-/* These look in the source file of `site` first, and then in all. */
+/* Enumerators and types are sought in the source file of `site` first, and then in all. */
 bool image_find_enumerator(struct image *image, uint32_t site, const char *name,
 			   struct variable *variable);
 /* The keyword is "struct", "union", "enum", or "" for a typedef. */

@@ -1,12 +1,9 @@
-#include "support/image/elf.h"
-
+/* An ELF file's header, segments and symbols. */
 #include <errno.h>
-#include <gelf.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "support/base/bits.h"
+#include "support/image/loaders.h"
 
 /* Toolchains used these two before OpenRISC was assigned its number. */
 enum { EM_OR32_OLD = 0x8472, EM_OPENRISC_OLD = 0x3426 };
@@ -56,15 +53,6 @@ static bool check_kind(const GElf_Ehdr *header, const char *name, struct error *
 	return true;
 }
 
-static bool check_extent(const struct contents *contents, const char *what, uint64_t offset,
-			 uint64_t size, struct error *err)
-{
-	if (size && offset + size > contents->size)
-		return fail(err, "%s: truncated: %s ends at byte %" PRIu64 ", but the file has %zu",
-			    contents->name, what, offset + size, contents->size);
-	return true;
-}
-
 /* libelf quietly shortens a table that the file is too small for, so look first. */
 static bool check_tables(const GElf_Ehdr *header, const struct contents *contents,
 			 struct error *err)
@@ -74,10 +62,10 @@ static bool check_tables(const GElf_Ehdr *header, const struct contents *content
 	if (header->e_phnum && header->e_phentsize != sizeof(Elf32_Phdr))
 		return fail(err, "%s: damaged: its program headers have the wrong size",
 			    contents->name);
-	return check_extent(contents, "the program header table", header->e_phoff,
-			    header->e_phnum * sizeof(Elf32_Phdr), err) &&
-	       check_extent(contents, "the section table", header->e_shoff,
-			    sections * sizeof(Elf32_Shdr), err);
+	return contents_check_extent(contents, "the program header table", header->e_phoff,
+				     header->e_phnum * sizeof(Elf32_Phdr), err) &&
+	       contents_check_extent(contents, "the section table", header->e_shoff,
+				     sections * sizeof(Elf32_Shdr), err);
 }
 
 static bool check_header(Elf *elf, const struct contents *contents, struct error *err)
@@ -91,7 +79,7 @@ static bool check_header(Elf *elf, const struct contents *contents, struct error
 
 Elf *elf_file_open(const struct contents *contents, struct error *err)
 {
-	if (!check_extent(contents, "the ELF header", 0, sizeof(Elf32_Ehdr), err))
+	if (!contents_check_extent(contents, "the ELF header", 0, sizeof(Elf32_Ehdr), err))
 		return NULL;
 	elf_version(EV_CURRENT);
 	errno = 0;
@@ -107,23 +95,6 @@ Elf *elf_file_open(const struct contents *contents, struct error *err)
 		return NULL;
 	}
 	return elf;
-}
-
-void elf_file_close(Elf *elf)
-{
-	elf_end(elf);
-}
-
-static size_t program_header_count(Elf *elf)
-{
-	size_t count;
-
-	return elf_getphdrnum(elf, &count) == 0 ? count : 0;
-}
-
-bool elf_file_has_program_headers(Elf *elf)
-{
-	return program_header_count(elf) > 0;
 }
 
 static bool fail_as_libelf_says(const struct contents *contents, struct error *err)
@@ -143,7 +114,7 @@ static void add_part(struct contents *contents, const struct segment *segment, u
 		.memory_size = (uint32_t)size,
 	};
 
-	bytes_append(&contents->parts, &part, sizeof(part));
+	(void)vector_push(&contents->parts, part);
 }
 
 /* Thread-local .tbss takes no room at its address. */
@@ -166,7 +137,7 @@ static bool add_sections(Elf *elf, const GElf_Phdr *header, const struct segment
 			add_part(contents, segment, offset, min_u64(section.sh_size, room - offset),
 				 is_in_file);
 	}
-	return !contents->parts.failed || fail_no_memory(err);
+	return !vector_failed(&contents->parts) || fail_no_memory(err);
 }
 
 static bool load_segment(Elf *elf, const GElf_Phdr *header, struct contents *contents,
@@ -181,22 +152,25 @@ static bool load_segment(Elf *elf, const GElf_Phdr *header, struct contents *con
 	if (header->p_filesz > header->p_memsz)
 		return fail(err, "%s: damaged: a segment is larger in the file than in memory",
 			    contents->name);
-	if (!check_extent(contents, "a segment", header->p_offset, header->p_filesz, err) ||
+	if (!contents_check_extent(contents, "a segment", header->p_offset, header->p_filesz,
+				   err) ||
 	    !contents_add_segment(contents, header->p_paddr,
 				  contents->bytes + (header->p_filesz ? header->p_offset : 0),
 				  header->p_filesz, header->p_memsz, err))
 		return false;
 	if (!header->p_memsz)
 		return true;
-	segment = &contents->segments[contents->segment_count - 1];
+	segment = vector_last(&contents->segments);
 	segment->linked_address = (uint32_t)header->p_vaddr;
 	return add_sections(elf, header, segment, contents, err);
 }
 
 bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
 {
-	size_t count = program_header_count(elf);
+	size_t count;
 
+	if (elf_getphdrnum(elf, &count) != 0 || !count)
+		return sections_load(contents, IMAGE_ELF, err);
 	contents->entry = (struct entry_point){ true, elf32_getehdr(elf)->e_entry };
 	for (size_t i = 0; i < count; i++) {
 		GElf_Phdr header;
@@ -268,17 +242,26 @@ struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count)
 	return symbols;
 }
 
+const char *elf_file_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	const char *name;
+	size_t names;
+
+	if (!gelf_getshdr(section, header))
+		return NULL;
+	name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+	return name ? name : "";
+}
+
 bool elf_file_next_section(Elf *elf, size_t *cursor, struct image_section *section)
 {
 	GElf_Shdr header;
-	size_t names;
+	const char *name;
 
-	while (elf_getshdrstrndx(elf, &names) == 0 &&
-	       gelf_getshdr(elf_getscn(elf, ++*cursor), &header)) {
-		*section = (struct image_section){ elf_strptr(elf, names, header.sh_name),
-						   (uint32_t)header.sh_addr,
+	while ((name = elf_file_section(elf, elf_getscn(elf, ++*cursor), &header))) {
+		*section = (struct image_section){ name, (uint32_t)header.sh_addr,
 						   (uint32_t)header.sh_size };
-		if (section->name && section->size &&
+		if (*name && section->size &&
 		    (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
 			return true;
 	}

@@ -1,12 +1,10 @@
-#include "support/image/format.h"
-
+/* Tells the image formats apart. */
 #include <string.h>
 #include <strings.h>
 
 #include "support/base/bits.h"
 #include "support/image/coff.h"
-#include "support/image/records.h"
-#include "support/image/uimage.h"
+#include "support/image/loaders.h"
 
 /* Any bytes are a raw binary, so only the name can tell one from a file given by mistake. */
 static bool is_named_like_binary(const char *name)
@@ -53,8 +51,8 @@ bool format_identify(const struct contents *contents, enum image_format *format,
 		return found == IMAGE_DETECT || found == IMAGE_BINARY || found == IMAGE_COFF ||
 		       fail(err,
 			    "%s: --load-address is for raw binaries only, and this is %s file, "
-			    "which has "
-			    "its own addresses; --image-format=binary loads its bytes as they are",
+			    "which has its own addresses; --image-format=binary loads its bytes "
+			    "as they are",
 			    contents->name, descriptions[found]);
 	}
 	if (*format != IMAGE_DETECT && *format != found)

@@ -47,7 +47,7 @@ struct image *image_open_empty(struct error *err);
 /* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
-/* An image serves one thread. This is for another: it shares only the file, so close it first. */
+/* An image serves one thread. A twin, for another, shares the original's file: close it first. */
 struct image *image_open_twin(struct image *original, struct error *err);
 void image_close(struct image *image);
 
@@ -79,7 +79,7 @@ enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_LABEL };
 struct symbol {
 	const char *name;
 	uint32_t address; /* virtual */
-	uint32_t size; /* one that was given no size runs to the next symbol or its section's end */
+	uint32_t size;	  /* if `is_unsized`, up to the next symbol or the end of the section */
 	enum symbol_kind kind; /* a label in code that lies in no function counts as a function */
 	bool is_unsized;
 };
@@ -177,7 +177,7 @@ struct inlined_call {
 	uint32_t entry;	   /* where it begins */
 };
 
-/* The same in full. Without room for all, it gives the outermost. */
+/* As image_inlined_at, in full. Without room for all the calls, gives the outermost. */
 size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
 			   size_t room);
 

@@ -1,76 +1,33 @@
 /*
- * dwarf_getscopes walks a unit for every address, which takes 0.4 ms in Linux. One walk here
- * notes the innermost scope of each of the unit's instructions.
+ * Which functions were inlined where. dwarf_getscopes walks a unit for every address, which takes
+ * 0.4 ms in Linux. One walk here notes the innermost scope of each of the unit's instructions.
  */
-#include "support/image/inlines.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdlib.h>
-
-#include "support/base/bytes.h"
-#include "support/base/intern.h"
+#include "support/base/bits.h"
+#include "support/image/internal.h"
 
 enum {
-	SHEET_BYTES = 1 << 16, /* of code */
-	SHEET_COUNT = 1 << 16,
-	MAX_RANGE_BYTES = 1 << 20, /* anything longer, or deeper, is damage */
+	SCOPE_PAGE_BYTES = 1 << 16, /* of code */
+	MAX_RANGE_BYTES = 1 << 20,  /* anything longer, or deeper, is damage */
 	MAX_NESTING = 200,
 };
 
-struct scope {
+struct inlined_scope {
 	struct inlined_call call;
 	uint32_t outer, depth;
 };
 
-struct inline_table {
-	struct line_table *lines;
-	bool failed;
-	struct intern_table units_read;
-	struct bytes scopes;	       /* numbered from 1 */
-	uint32_t *sheets[SHEET_COUNT]; /* each instruction's scope, or 0 */
-};
-
-struct inline_table *inline_table_open(struct line_table *lines)
+static void mark(struct image *image, uint32_t address, uint32_t scope)
 {
-	struct inline_table *table = calloc(1, sizeof(*table));
+	size_t number = address / SCOPE_PAGE_BYTES;
+	uint32_t **page;
 
-	if (table)
-		table->lines = lines;
-	return table;
-}
-
-void inline_table_close(struct inline_table *table)
-{
-	if (!table)
+	if (!image_allocated(image, vector_extend(&image->scope_pages, number + 1)))
 		return;
-	for (size_t i = 0; i < SHEET_COUNT; i++)
-		free(table->sheets[i]);
-	intern_clear(&table->units_read);
-	bytes_free(&table->scopes);
-	free(table);
-}
-
-bool inline_table_failed(const struct inline_table *table)
-{
-	return table && (table->failed || table->scopes.failed);
-}
-
-static const struct scope *scope_numbered(const struct inline_table *table, uint32_t number)
-{
-	return (const struct scope *)(void *)table->scopes.data + number - 1;
-}
-
-static void mark(struct inline_table *table, uint32_t address, uint32_t scope)
-{
-	uint32_t **sheet = &table->sheets[address / SHEET_BYTES];
-
-	if (!*sheet)
-		*sheet = calloc(SHEET_BYTES / 4, sizeof(**sheet));
-	if (*sheet)
-		(*sheet)[address % SHEET_BYTES / 4] = scope;
-	else
-		table->failed = true;
+	page = &image->scope_pages.items[number];
+	if (!*page)
+		*page = calloc(SCOPE_PAGE_BYTES / 4, sizeof(**page));
+	if (image_allocated(image, *page))
+		(*page)[address % SCOPE_PAGE_BYTES / 4] = scope;
 }
 
 static struct source_line call_site(Dwarf_Die *die)
@@ -100,77 +57,70 @@ uint32_t inlined_entry(Dwarf_Die *call)
 	return 0;
 }
 
-static uint32_t add_scope(struct inline_table *table, Dwarf_Die *die, uint32_t outer)
+static uint32_t add_scope(struct image *image, Dwarf_Die *die, uint32_t outer)
 {
-	struct scope scope = { { dwarf_diename(die), call_site(die), (uint32_t)dwarf_dieoffset(die),
-				 inlined_entry(die) },
-			       outer,
-			       outer ? scope_numbered(table, outer)->depth + 1 : 0 };
+	struct inlined_scope scope = {
+		.call = { dwarf_diename(die), call_site(die), (uint32_t)dwarf_dieoffset(die),
+			  inlined_entry(die) },
+		.outer = outer,
+		.depth = outer ? image->inlined_scopes.items[outer - 1].depth + 1 : 0,
+	};
 	Dwarf_Addr base, start, end;
 	uint32_t number;
 
-	if (!scope.call.function)
+	if (!scope.call.function ||
+	    !image_allocated(image, vector_push(&image->inlined_scopes, scope)))
 		return outer;
-	bytes_append(&table->scopes, &scope, sizeof(scope));
-	if (table->scopes.failed)
-		return outer;
-	number = (uint32_t)(table->scopes.size / sizeof(scope));
+	number = (uint32_t)image->inlined_scopes.count;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
 		for (; start < end && end - start <= MAX_RANGE_BYTES; start += 4)
-			mark(table, (uint32_t)start, number);
+			mark(image, (uint32_t)start, number);
 	return number;
 }
 
-/* The linker leaves the functions that it discards at address 0. */
-static bool was_discarded(Dwarf_Die *function)
-{
-	Dwarf_Addr start;
-
-	return dwarf_lowpc(function, &start) == 0 && start == 0;
-}
-
-static void walk(struct inline_table *table, Dwarf_Die *parent, uint32_t scope, uint32_t nesting)
+static void walk(struct image *image, Dwarf_Die *parent, uint32_t scope, uint32_t nesting)
 {
 	Dwarf_Die die;
 
-	if (nesting == MAX_NESTING || dwarf_child(parent, &die) != 0)
+	if (nesting == MAX_NESTING)
 		return;
-	do {
+	FOR_CHILDREN(die, parent)
+	{
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
-			walk(table, &die, add_scope(table, &die, scope), nesting + 1);
+			walk(image, &die, add_scope(image, &die, scope), nesting + 1);
 		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace)
-			walk(table, &die, scope, nesting + 1);
-		else if (tag == DW_TAG_subprogram && !was_discarded(&die))
-			walk(table, &die, 0, nesting + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+			walk(image, &die, scope, nesting + 1);
+		else if (tag == DW_TAG_subprogram && !entry_was_discarded(&die))
+			walk(image, &die, 0, nesting + 1);
+	}
 }
 
-static void read_unit_at(struct inline_table *table, uint32_t address)
+static void read_unit_at(struct image *image, uint32_t address)
 {
-	uint32_t known = table->units_read.count, number;
-	uint64_t offset;
+	uint32_t known = image->inline_units.count, number;
+	Dwarf_Off offset;
 	Dwarf_Die unit;
 
-	if (!line_table_unit(table->lines, address, &offset))
+	if (!image_unit_at(image, address, &unit))
 		return;
-	number = intern(&table->units_read, &offset, sizeof(offset));
-	table->failed |= number == INTERN_FAILED;
-	if (number == known && dwarf_offdie(line_table_dwarf(table->lines), offset, &unit))
-		walk(table, &unit, 0, 0);
+	offset = dwarf_dieoffset(&unit);
+	number = intern(&image->inline_units, &offset, sizeof(offset));
+	if (image_allocated(image, number != INTERN_FAILED) && number == known)
+		walk(image, &unit, 0, 0);
 }
 
-size_t inline_table_at(struct inline_table *table, uint32_t address, struct inlined_call *calls,
-		       size_t room)
+size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
+			   size_t room)
 {
-	const uint32_t *sheet;
-	size_t count = 0;
+	size_t index = address / SCOPE_PAGE_BYTES, count = 0;
+	const uint32_t *page;
 
-	read_unit_at(table, address);
-	sheet = table->sheets[address / SHEET_BYTES];
-	for (uint32_t number = sheet ? sheet[address % SHEET_BYTES / 4] : 0; number;) {
-		const struct scope *scope = scope_numbered(table, number);
+	read_unit_at(image, address);
+	page = index < image->scope_pages.count ? image->scope_pages.items[index] : NULL;
+	for (uint32_t number = page ? page[address % SCOPE_PAGE_BYTES / 4] : 0; number;) {
+		const struct inlined_scope *scope = &image->inlined_scopes.items[number - 1];
 
 		if (scope->depth < room) {
 			calls[scope->depth] = scope->call;
@@ -178,5 +128,15 @@ size_t inline_table_at(struct inline_table *table, uint32_t address, struct inli
 		}
 		number = scope->outer;
 	}
+	return count;
+}
+
+size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room)
+{
+	struct inlined_call calls[MAX_INLINED_CALLS];
+	size_t count = image_inlined_calls(image, address, calls, min_u64(room, MAX_INLINED_CALLS));
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = calls[i].function;
 	return count;
 }

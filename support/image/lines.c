@@ -1,58 +1,35 @@
-#include "support/image/lines.h"
+/* The way into DWARF: its compilation units, and the source lines of addresses. */
+#include "support/image/internal.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdlib.h>
-
-#include "support/image/open_dwarf.h"
-
-/* Code that one compilation unit describes. */
+/* Code that one unit describes. */
 struct unit_range {
 	Dwarf_Addr start, end;
 	Dwarf_Die unit;
 };
 
-/* Indexed from the units themselves, since not every compiler writes .debug_aranges. */
-struct line_table {
-	Dwarf *dwarf;
-	struct unit_range *ranges; /* by address */
-	size_t count, capacity;
-};
-
-static bool add_range(struct line_table *table, const struct unit_range *range)
-{
-	if (table->count == table->capacity) {
-		size_t capacity = 2 * table->capacity + 16;
-		struct unit_range *larger = reallocarray(table->ranges, capacity, sizeof(*larger));
-
-		if (!larger)
-			return false;
-		table->ranges = larger;
-		table->capacity = capacity;
-	}
-	table->ranges[table->count++] = *range;
-	return true;
-}
-
 /*
- * The linker leaves the functions that it discards at address 0, on top of the exception
- * vectors. What really starts there is written in assembly.
+ * Where libdw cannot return from a failed allocation it would exit with status 1, which may be a
+ * guest's. An abort reaches tools/last_resort.c instead.
  */
-static bool was_discarded(struct unit_range *range)
+Dwarf *image_dwarf(struct image *image)
 {
-	return range->start == 0 && dwarf_srclang(&range->unit) != DW_LANG_Mips_Assembler;
+	if (image->elf && !image->dwarf_read) {
+		image->dwarf_read = true;
+		errno = 0;
+		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+		if (image_found(image, image->dwarf))
+			dwarf_new_oom_handler(image->dwarf, abort);
+	}
+	return image->dwarf;
 }
 
-static bool add_unit(struct line_table *table, const Dwarf_Die *unit)
+bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit)
 {
-	struct unit_range range = { .unit = *unit };
-	Dwarf_Addr base;
-	ptrdiff_t next = 0;
+	Dwarf *dwarf = image_dwarf(image);
 
-	while ((next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0)
-		if (range.start < range.end && !was_discarded(&range) && !add_range(table, &range))
-			return false;
-	return true;
+	errno = 0;
+	return dwarf &&
+	       image_found(image, !dwarf_get_units(dwarf, *cursor, cursor, NULL, NULL, unit, NULL));
 }
 
 static int by_start(const void *left, const void *right)
@@ -62,69 +39,49 @@ static int by_start(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static bool index_units(struct line_table *table)
+/*
+ * Asks the units themselves, since not every compiler writes .debug_aranges. The linker leaves the
+ * functions that it discards at address 0; what really starts there is written in assembly.
+ */
+static void index_units(struct image *image)
 {
-	Dwarf_CU *cursor = NULL;
-	Dwarf_Die unit;
-	bool failed = false;
+	struct unit_range range;
+	Dwarf_Addr base;
 
-	while (next_unit(table->dwarf, &cursor, &unit, &failed))
-		if (!add_unit(table, &unit))
-			return false;
-	if (failed || !table->count)
-		return false;
-	qsort(table->ranges, table->count, sizeof(*table->ranges), by_start);
-	return true;
-}
-
-struct line_table *line_table_open(struct Elf *elf)
-{
-	struct line_table *table = calloc(1, sizeof(*table));
-
-	if (!table)
-		return NULL;
-	table->dwarf = open_dwarf(elf);
-	if (!table->dwarf || !index_units(table)) {
-		line_table_close(table);
-		return NULL;
-	}
-	return table;
-}
-
-void line_table_close(struct line_table *table)
-{
-	if (!table)
-		return;
-	dwarf_end(table->dwarf);
-	free(table->ranges);
-	free(table);
+	image->units_read = true;
+	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &range.unit);)
+		for (ptrdiff_t next = 0;
+		     (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
+			if (range.start < range.end &&
+			    (range.start || unit_is_assembly(&range.unit)))
+				image_allocated(image, vector_push(&image->unit_ranges, range));
+	vector_sort(&image->unit_ranges, by_start);
 }
 
 static int locate(const void *key, const void *element)
 {
-	const Dwarf_Addr *address = key;
+	const uint32_t *address = key;
 	const struct unit_range *range = element;
 
 	return (*address >= range->end) - (*address < range->start);
 }
 
-static struct unit_range *range_at(const struct line_table *table, Dwarf_Addr address)
+bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit)
 {
-	return bsearch(&address, table->ranges, table->count, sizeof(*table->ranges), locate);
-}
+	const struct unit_range *range;
 
-bool line_table_unit(struct line_table *table, uint32_t address, uint64_t *offset)
-{
-	struct unit_range *range = range_at(table, address);
-
+	if (!image->units_read)
+		index_units(image);
+	range = vector_search(&image->unit_ranges, &address, locate);
 	if (range)
-		*offset = dwarf_dieoffset(&range->unit);
+		*unit = range->unit;
 	return range != NULL;
 }
 
-Dwarf *line_table_dwarf(const struct line_table *table)
+bool image_unit_rows(struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count)
 {
-	return table->dwarf;
+	errno = 0;
+	return image_found(image, dwarf_getsrclines(unit, rows, count) == 0);
 }
 
 struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number)
@@ -137,15 +94,25 @@ struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t numb
 	return line;
 }
 
-bool line_table_at(struct line_table *table, uint32_t address, struct source_line *line)
+bool image_line_at(struct image *image, uint32_t address, struct source_line *line)
 {
-	struct unit_range *range = range_at(table, address);
-	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
-	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	const char *file;
+	Dwarf_Line *row;
+	Dwarf_Die unit;
 	int number;
 
-	if (!file || dwarf_lineno(row, &number) != 0 || number <= 0)
+	if (!image_unit_at(image, address, &unit))
 		return false;
-	*line = line_in_unit(&range->unit, file, (uint32_t)number);
+	errno = 0;
+	row = dwarf_getsrc_die(&unit, address);
+	file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	if (!image_found(image, file) || dwarf_lineno(row, &number) != 0 || number <= 0)
+		return false;
+	*line = line_in_unit(&unit, file, (uint32_t)number);
 	return true;
+}
+
+bool source_lines_equal(const struct source_line *a, const struct source_line *b)
+{
+	return a->line == b->line && a->file && b->file && strcmp(a->file, b->file) == 0;
 }

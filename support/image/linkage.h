@@ -2,10 +2,8 @@
 #ifndef SUPPORT_IMAGE_LINKAGE_H
 #define SUPPORT_IMAGE_LINKAGE_H
 
-#include "support/base/bytes.h"
+#include "support/base/vector.h"
 #include "support/image/image.h"
-
-struct Elf;
 
 /* An output section that takes memory. */
 struct linked_section {
@@ -18,32 +16,31 @@ struct linked_section {
 struct definition {
 	uint32_t address;
 	bool is_function;
-	bool has_own_section; /* its unit had -ffunction-sections or -fdata-sections, as befits it
-			       */
+	bool has_own_section; /* was compiled with -ffunction-sections or -fdata-sections */
 };
 
 /* Zero-initialised is empty. Both lists are in order of address. */
 struct linkage {
-	struct bytes sections, definitions;
+	VECTOR(struct linked_section) sections;
+	VECTOR(struct definition) definitions;
 };
 
-/* Both fill an empty linkage, and fail only without memory. */
-bool linkage_read(struct Elf *elf, struct linkage *linkage);
+/* Fills an empty linkage, and fails only without memory. */
 bool image_linkage(struct image *image, struct linkage *linkage);
 void linkage_free(struct linkage *linkage);
 
 static inline const struct linked_section *linkage_sections(const struct linkage *linkage,
 							    size_t *count)
 {
-	*count = linkage->sections.size / sizeof(struct linked_section);
-	return (const void *)linkage->sections.data;
+	*count = linkage->sections.count;
+	return linkage->sections.items;
 }
 
 static inline const struct definition *linkage_definitions(const struct linkage *linkage,
 							   size_t *count)
 {
-	*count = linkage->definitions.size / sizeof(struct definition);
-	return (const void *)linkage->definitions.data;
+	*count = linkage->definitions.count;
+	return linkage->definitions.items;
 }
 
 /* NULL for assembly, and for what was compiled without -g. */

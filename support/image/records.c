@@ -1,11 +1,9 @@
-#include "support/image/records.h"
-
+/* S-record and Intel HEX files as text. libbfd reads the records themselves. */
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "support/base/bits.h"
 #include "support/host/text_file.h"
+#include "support/image/loaders.h"
 
 /* After its first character, the shortest S-record has this many digits, and Intel HEX one more. */
 enum { SHORTEST_RECORD = 9 };
@@ -88,7 +86,7 @@ static bool is_end_record(const uint8_t *line, enum image_format format)
 	return line[7] == '0' && line[8] == '1';
 }
 
-/* libbfd passes over a count. It is as long as its byte count says, less the checksum. */
+/* libbfd passes over count records. The count's length follows from the record's byte count. */
 static bool count_matches(const uint8_t *record, const uint8_t *end, size_t data_records)
 {
 	enum { MOST_DIGITS = 8 };

@@ -1,10 +1,5 @@
 /* Looking names up in the scopes of a program. */
-#include <dwarf.h>
-#include <string.h>
-
-#include "support/image/inlines.h"
-#include "support/image/storage.h"
-#include "support/image/tables.h"
+#include "support/image/internal.h"
 
 enum { MAX_SCOPES = 128 };
 
@@ -12,13 +7,9 @@ enum { MAX_SCOPES = 128 };
 struct scopes {
 	Dwarf_Die each[MAX_SCOPES];
 	size_t count;
-	size_t function; /* the real one, or 0 */
+	size_t function; /* the index of the function that is not inlined, or 0 */
 	size_t first;	 /* the function or inlined call that was asked for, or 0 */
 };
-
-#define FOR_CHILDREN(child, parent)                         \
-	for (int end = dwarf_child(parent, &(child)); !end; \
-	     end = dwarf_siblingof(&(child), &(child)))
 
 static bool is_code_scope(int tag)
 {
@@ -82,7 +73,7 @@ static void add_variable(struct variable_search *search, Dwarf_Die *die, bool is
 	if (!is_local && !dwarf_hasattr(die, DW_AT_location) &&
 	    dwarf_hasattr_integrate(die, DW_AT_external))
 		return;
-	variable.type = type_table_of(image_type_table(search->image), die);
+	variable.type = image_type_of(search->image, die);
 	if (!variable.type)
 		return;
 	variable.storage = storage_of(die, variable.type->size,
@@ -196,9 +187,8 @@ bool image_find_enumerator(struct image *image, uint32_t site, const char *name,
 
 	if (!find_entry(image, site, &search))
 		return false;
-	*variable = (struct variable){
-		.name = name, .type = type_table_convert(image_type_table(image), &search.parent)
-	};
+	*variable = (struct variable){ .name = name,
+				       .type = image_convert_type(image, &search.parent) };
 	if (variable->type)
 		variable->storage = storage_of(&search.found, variable->type->size, NULL,
 					       &(struct activation){ 0 });
@@ -216,9 +206,7 @@ const struct data_type *image_find_type(struct image *image, uint32_t site, cons
 		search.tag = DW_TAG_union_type;
 	else if (strcmp(keyword, "enum") == 0)
 		search.tag = DW_TAG_enumeration_type;
-	return find_entry(image, site, &search)
-		       ? type_table_convert(image_type_table(image), &search.found)
-		       : NULL;
+	return find_entry(image, site, &search) ? image_convert_type(image, &search.found) : NULL;
 }
 
 const struct data_type *image_result_type(struct image *image, uint32_t address)
@@ -226,9 +214,7 @@ const struct data_type *image_result_type(struct image *image, uint32_t address)
 	struct scopes scopes;
 
 	find_scopes(image, address, 0, &scopes);
-	return scopes.function
-		       ? type_table_of(image_type_table(image), &scopes.each[scopes.function])
-		       : NULL;
+	return scopes.function ? image_type_of(image, &scopes.each[scopes.function]) : NULL;
 }
 
 /* A structure that one source file only declares may be defined in another. */
@@ -237,7 +223,7 @@ const struct data_type *image_pointer_target(struct image *image, const struct d
 	const struct data_type *target = pointer->target, *defined = NULL;
 
 	if (!target && pointer->entry)
-		target = type_table_of(image_type_table(image), pointer->entry);
+		target = image_type_of(image, pointer->entry);
 	if (target && target->kind == TYPE_STRUCT && !target->size && target->name)
 		defined = image_find_type(image, 0, "struct", target->name);
 	return defined ? defined : target;
@@ -258,7 +244,6 @@ static void add_copy(struct copy_search *search, Dwarf_Die *call)
 static void find_copies(struct copy_search *search, Dwarf_Die *parent, uint32_t depth)
 {
 	Dwarf_Die die;
-	Dwarf_Addr start;
 
 	FOR_CHILDREN(die, parent)
 	{
@@ -266,8 +251,7 @@ static void find_copies(struct copy_search *search, Dwarf_Die *parent, uint32_t 
 
 		if (tag == DW_TAG_inlined_subroutine)
 			add_copy(search, &die);
-		if (is_code_scope(tag) && depth < MAX_SCOPES &&
-		    (dwarf_lowpc(&die, &start) != 0 || start))
+		if (is_code_scope(tag) && depth < MAX_SCOPES && !entry_was_discarded(&die))
 			find_copies(search, &die, depth + 1);
 	}
 }

@@ -1,5 +1,4 @@
-#include "support/image/sections.h"
-
+/* Loads a file by its sections, through libbfd. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,36 +9,37 @@
 #include <bfd.h>
 
 #include "support/base/bits.h"
+#include "support/image/loaders.h"
 
-struct reader {
+struct bfd_reader {
 	struct contents *contents;
-	struct error complaint; /* the first one, as it goes on after the file's name */
+	struct error diagnostic; /* libbfd's first, without the file's name that it starts with */
 };
 
 /*
- * libbfd's handler has no context, but a complaint about a file begins with "%pB" and that
- * file's handle, which leads back to the reader. Any other complaint is dropped.
+ * libbfd's handler has no context, but a diagnostic about a file begins with "%pB" and that
+ * file's handle, which leads back to the reader. Any other diagnostic is dropped.
  */
-static void keep_complaint(const char *format, va_list arguments)
+static void keep_diagnostic(const char *format, va_list arguments)
 {
 	if (strncmp(format, "%pB:", 4) != 0 || strstr(format + 3, "%p"))
 		return;
 
-	struct reader *reader = bfd_usrdata(va_arg(arguments, bfd *));
+	struct bfd_reader *reader = bfd_usrdata(va_arg(arguments, bfd *));
 
-	if (!reader || reader->complaint.message[0])
+	if (!reader || reader->diagnostic.message[0])
 		return;
 
-	char *text = reader->complaint.message;
+	char *text = reader->diagnostic.message;
 
-	vsnprintf(text, sizeof(reader->complaint.message), format + 3, arguments);
+	vsnprintf(text, sizeof(reader->diagnostic.message), format + 3, arguments);
 	text[strcspn(text, "\n")] = '\0';
 }
 
-static bool fail_as_told(const struct reader *reader, struct error *err)
+static bool fail_as_libbfd_says(const struct bfd_reader *reader, struct error *err)
 {
-	if (reader->complaint.message[0])
-		return fail(err, "%s%s", reader->contents->name, reader->complaint.message);
+	if (reader->diagnostic.message[0])
+		return fail(err, "%s%s", reader->contents->name, reader->diagnostic.message);
 	if (bfd_get_error() == bfd_error_no_error)
 		return fail(err, "%s: a record is malformed", reader->contents->name);
 	return fail(err, "%s: %s", reader->contents->name, bfd_errmsg(bfd_get_error()));
@@ -79,7 +79,7 @@ static int stream_stat(bfd *file, void *stream, struct stat *status)
 
 /*
  * Asks the one chosen back end. bfd_check_format would go on to try every other, and in
- * binutils 2.40 it prints their complaints itself, whatever the handler.
+ * binutils 2.40 it prints their diagnostics itself, whatever the handler.
  */
 static bool recognise(bfd *file)
 {
@@ -95,7 +95,7 @@ static uint64_t loaded_size(const asection *section)
 	return section->flags & SEC_LOAD ? bfd_section_size(section) : 0;
 }
 
-static bool copy_sections(const struct reader *reader, bfd *file, struct error *err)
+static bool copy_sections(const struct bfd_reader *reader, bfd *file, struct error *err)
 {
 	struct contents *contents = reader->contents;
 	uint64_t total = 0;
@@ -117,7 +117,7 @@ static bool copy_sections(const struct reader *reader, bfd *file, struct error *
 		if (!(section->flags & SEC_ALLOC))
 			continue;
 		if (!bfd_get_section_contents(file, section, data, 0, size))
-			return fail_as_told(reader, err);
+			return fail_as_libbfd_says(reader, err);
 		if (!contents_add_segment(contents, bfd_section_lma(section), data, size,
 					  bfd_section_size(section), err))
 			return false;
@@ -134,20 +134,21 @@ bool sections_load(struct contents *contents, enum image_format format, struct e
 		[IMAGE_SREC] = "srec",
 		[IMAGE_IHEX] = "ihex",
 	};
-	struct reader reader = { .contents = contents };
+	struct bfd_reader reader = { .contents = contents };
 
 	if (bfd_init() != BFD_INIT_MAGIC)
 		return fail(err, "libbfd does not match the header that Orrery was built with");
-	bfd_set_error_handler(keep_complaint);
+	bfd_set_error_handler(keep_diagnostic);
 
 	bfd *file = bfd_openr_iovec(contents->name, targets[format], stream_open, contents,
 				    stream_read, NULL, stream_stat);
 
 	if (!file)
-		return fail_as_told(&reader, err);
+		return fail_as_libbfd_says(&reader, err);
 	bfd_set_usrdata(file, &reader);
 
-	bool ok = recognise(file) ? copy_sections(&reader, file, err) : fail_as_told(&reader, err);
+	bool ok = recognise(file) ? copy_sections(&reader, file, err)
+				  : fail_as_libbfd_says(&reader, err);
 
 	/* libbfd gives 0 where a file names no start address. */
 	contents->entry = (struct entry_point){ bfd_get_start_address(file) != 0,

@@ -1,9 +1,6 @@
 #include "support/image/signatures.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
-#include "support/image/open_dwarf.h"
+#include "support/image/internal.h"
 
 static bool follow_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
@@ -34,8 +31,7 @@ static enum value_class classify(Dwarf_Die *entry)
 	return CLASS_OTHER;
 }
 
-/* The copy of an inlined function has an abstract origin, and so has a clone with other arguments.
- */
+/* Inlined functions, and clones with other arguments, have an abstract origin. */
 static void read_function(Dwarf_Die *function, struct bytes *signatures)
 {
 	struct signature signature = { 0 };
@@ -47,9 +43,10 @@ static void read_function(Dwarf_Die *function, struct bytes *signatures)
 		return;
 	signature.address = (uint32_t)address;
 	signature.result = classify(function);
-	for (int end = dwarf_child(function, &entry);
-	     !end && dwarf_tag(&entry) == DW_TAG_formal_parameter;
-	     end = dwarf_siblingof(&entry, &entry)) {
+	FOR_CHILDREN(entry, function)
+	{
+		if (dwarf_tag(&entry) != DW_TAG_formal_parameter)
+			break;
 		if (signature.parameter_count == SIGNATURE_PARAMETERS)
 			return;
 		signature.parameters[signature.parameter_count++] = classify(&entry);
@@ -57,18 +54,16 @@ static void read_function(Dwarf_Die *function, struct bytes *signatures)
 	bytes_append(signatures, &signature, sizeof(signature));
 }
 
-void signatures_read(struct Elf *elf, struct bytes *signatures)
+void image_signatures(struct image *image, struct bytes *signatures)
 {
-	Dwarf *dwarf = open_dwarf(elf);
-	Dwarf_CU *cursor = NULL;
-	Dwarf_Die unit;
-	Dwarf_Die entry;
+	Dwarf_Die unit, entry;
 
-	signatures->failed |= !dwarf && errno == ENOMEM;
-	while (dwarf && next_unit(dwarf, &cursor, &unit, &signatures->failed))
-		for (int end = dwarf_child(&unit, &entry); !end;
-		     end = dwarf_siblingof(&entry, &entry))
+	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);) {
+		FOR_CHILDREN(entry, &unit)
+		{
 			if (dwarf_tag(&entry) == DW_TAG_subprogram)
 				read_function(&entry, signatures);
-	dwarf_end(dwarf);
+		}
+	}
+	signatures->failed |= image->short_of_memory;
 }

@@ -5,8 +5,6 @@
 #include "support/base/bytes.h"
 #include "support/image/image.h"
 
-struct Elf;
-
 enum value_class {
 	CLASS_NOTHING,
 	CLASS_VOID_POINTER,
@@ -24,8 +22,7 @@ struct signature {
 	enum value_class parameters[SIGNATURE_PARAMETERS];
 };
 
-/* Both append those of the functions that have few parameters and are nowhere inlined. */
-void signatures_read(struct Elf *elf, struct bytes *signatures);
+/* Appends the signatures of the functions that have few parameters and are nowhere inlined. */
 void image_signatures(struct image *image, struct bytes *signatures);
 
 #endif

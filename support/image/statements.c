@@ -1,30 +1,26 @@
 /* The rows of the line table at which a debugger stops. */
-#include <dwarf.h>
-#include <string.h>
-
-#include "support/image/debug_info.h"
-#include "support/image/tables.h"
+#include "support/image/internal.h"
 
 enum { MAX_PREMATURE_BYTES = 64 };
 
-struct rows {
+struct line_rows {
 	Dwarf_Die unit;
 	Dwarf_Lines *lines;
 	size_t count;
 };
 
-struct row {
+struct line_row {
 	uint32_t address;
 	bool is_statement;
 	struct source_line line;
 };
 
-static bool read_rows(struct image *image, struct rows *rows)
+static bool read_rows(struct image *image, struct line_rows *rows)
 {
 	return image_unit_rows(image, &rows->unit, &rows->lines, &rows->count);
 }
 
-static struct row row_numbered(struct rows *rows, size_t index)
+static struct line_row row_numbered(struct line_rows *rows, size_t index)
 {
 	Dwarf_Line *line = dwarf_onesrcline(rows->lines, index);
 	const char *file = dwarf_linesrc(line, NULL, NULL);
@@ -36,12 +32,12 @@ static struct row row_numbered(struct rows *rows, size_t index)
 	dwarf_lineno(line, &number);
 	dwarf_linebeginstatement(line, &begins);
 	dwarf_lineendsequence(line, &ends);
-	return (struct row){ (uint32_t)address,
-			     begins && !ends && file && number > 0,
-			     { .file = file, .line = (uint32_t)number } };
+	return (struct line_row){ (uint32_t)address,
+				  begins && !ends && file && number > 0,
+				  { .file = file, .line = (uint32_t)number } };
 }
 
-static size_t count_rows_below(struct rows *rows, uint64_t address)
+static size_t count_rows_below(struct line_rows *rows, uint64_t address)
 {
 	size_t low = 0, high = rows->count;
 
@@ -58,13 +54,13 @@ static size_t count_rows_below(struct rows *rows, uint64_t address)
 
 static bool statement_row_at(struct image *image, uint32_t address, struct statement *statement)
 {
-	struct rows rows;
+	struct line_rows rows;
 	bool found = false;
 
 	if (!image_unit_at(image, address, &rows.unit) || !read_rows(image, &rows))
 		return false;
 	for (size_t i = count_rows_below(&rows, address + 1ULL); i--;) {
-		struct row row = row_numbered(&rows, i);
+		struct line_row row = row_numbered(&rows, i);
 
 		if (!found && row.address != address)
 			break;
@@ -114,14 +110,14 @@ bool image_statement_at(struct image *image, uint32_t address, struct statement 
 
 uint32_t image_body_of(struct image *image, const struct symbol *function)
 {
-	struct rows rows;
+	struct line_rows rows;
 	bool past_first = false;
 
 	if (!image_unit_at(image, function->address, &rows.unit) || !read_rows(image, &rows) ||
-	    dwarf_srclang(&rows.unit) == DW_LANG_Mips_Assembler)
+	    unit_is_assembly(&rows.unit))
 		return function->address;
 	for (size_t i = count_rows_below(&rows, function->address); i < rows.count; i++) {
-		struct row row = row_numbered(&rows, i);
+		struct line_row row = row_numbered(&rows, i);
 
 		if (row.address - function->address >= function->size)
 			break;
@@ -202,7 +198,7 @@ struct line_search {
 	size_t count, room;
 };
 
-static void consider(struct line_search *search, struct rows *rows, const struct row *row)
+static void consider(struct line_search *search, struct line_rows *rows, const struct line_row *row)
 {
 	Dwarf_Die unit;
 
@@ -228,14 +224,14 @@ size_t image_line_addresses(struct image *image, struct source_line *line, uint3
 			    size_t room)
 {
 	struct line_search search = { image, *line, { .line = UINT32_MAX }, NULL, 0, room };
-	struct rows rows;
+	struct line_rows rows;
 
 	search.addresses = addresses;
 	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &rows.unit);) {
 		if (!file_in_unit(&rows.unit, line->file) || !read_rows(image, &rows))
 			continue;
 		for (size_t i = 0; i < rows.count; i++) {
-			struct row row = row_numbered(&rows, i);
+			struct line_row row = row_numbered(&rows, i);
 
 			consider(&search, &rows, &row);
 		}

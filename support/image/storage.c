@@ -1,9 +1,6 @@
-#include "support/image/storage.h"
-
-#include <dwarf.h>
-#include <string.h>
-
+/* DWARF's location expressions: where a variable is at one moment. */
 #include "support/base/bits.h"
+#include "support/image/internal.h"
 
 enum { MAX_STACK = 32, REGISTER_COUNT = 32 };
 

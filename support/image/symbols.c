@@ -7,7 +7,7 @@
 #include "support/base/text.h"
 
 struct symbol_index {
-	uint64_t reach; /* the furthest end of this symbol and all before it */
+	uint64_t furthest_end; /* of this symbol and all before it */
 	bool global;
 };
 
@@ -17,21 +17,21 @@ static uint64_t end_of(const struct symbol *symbol)
 }
 
 /* Of several names for one address, `buffer` says more than `__bss_start`. */
-static int merit(const struct declared_symbol *declared)
+static int preference(const struct declared_symbol *declared)
 {
 	return (declared->symbol.size ? 16 : 0) + (declared->room ? 8 : 0) +
 	       (declared->symbol.kind != SYMBOL_LABEL ? 4 : 0) + (declared->global ? 2 : 0) +
 	       (declared->symbol.name[0] != '_' ? 1 : 0);
 }
 
-static int by_address_then_merit(const void *left, const void *right)
+static int by_address_then_preference(const void *left, const void *right)
 {
 	const struct declared_symbol *a = left, *b = right;
 
 	if (a->symbol.address != b->symbol.address)
 		return a->symbol.address < b->symbol.address ? -1 : 1;
-	if (merit(a) != merit(b))
-		return merit(b) - merit(a);
+	if (preference(a) != preference(b))
+		return preference(b) - preference(a);
 	return strcmp(a->symbol.name, b->symbol.name);
 }
 
@@ -74,7 +74,7 @@ static void infer_sizes_and_kinds(struct declared_symbol *declared, size_t count
 
 void symbol_table_build(struct symbol_table *table, struct declared_symbol *declared, size_t count)
 {
-	uint64_t reach = 0;
+	uint64_t furthest_end = 0;
 
 	if (!count)
 		return;
@@ -82,12 +82,12 @@ void symbol_table_build(struct symbol_table *table, struct declared_symbol *decl
 	table->index = calloc(count, sizeof(*table->index));
 	if (!table->symbols || !table->index)
 		return;
-	qsort(declared, count, sizeof(*declared), by_address_then_merit);
+	qsort(declared, count, sizeof(*declared), by_address_then_preference);
 	infer_sizes_and_kinds(declared, count);
 	for (size_t i = 0; i < count; i++) {
-		reach = max_u64(reach, end_of(&declared[i].symbol));
+		furthest_end = max_u64(furthest_end, end_of(&declared[i].symbol));
 		table->symbols[i] = declared[i].symbol;
-		table->index[i] = (struct symbol_index){ reach, declared[i].global };
+		table->index[i] = (struct symbol_index){ furthest_end, declared[i].global };
 	}
 	table->count = count;
 }
@@ -144,7 +144,7 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, uint32_t 
 	const struct symbol *best = NULL;
 
 	for (size_t i = count_starting_by(table, address);
-	     i-- && table->index[i].reach > address;) {
+	     i-- && table->index[i].furthest_end > address;) {
 		const struct symbol *symbol = &table->symbols[i];
 
 		if (best && symbol->address < best->address)

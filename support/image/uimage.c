@@ -1,5 +1,4 @@
-#include "support/image/uimage.h"
-
+/* U-Boot's legacy image format. */
 #include <inttypes.h>
 #include <string.h>
 #define ZLIB_CONST
@@ -7,6 +6,7 @@
 
 #include "support/base/bits.h"
 #include "support/base/bytes.h"
+#include "support/image/loaders.h"
 
 /* Offsets and values are those of struct legacy_img_hdr in U-Boot's include/image.h. */
 enum {

@@ -1,4 +1,4 @@
-/* What the arguments of an allocator's call mean. They are r3, r4 and r5 at its entry. */
+/* The meaning of an allocator's arguments, which are r3, r4 and r5 at its entry. */
 #ifndef SUPPORT_TRACE_ALLOCATOR_H
 #define SUPPORT_TRACE_ALLOCATOR_H
 

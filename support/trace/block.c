@@ -1,14 +1,5 @@
 #include "support/trace/block.h"
 
-bool access_is_data(uint8_t access)
-{
-	uint32_t kind = access & ACCESS_KINDS;
-	uint32_t width = access - kind;
-
-	return (kind == ACCESS_READ || kind == ACCESS_WRITE) &&
-	       (width == ACCESS_8 || width == ACCESS_16 || width == ACCESS_32);
-}
-
 uint32_t trace_block_access_count(const struct trace_block *block)
 {
 	uint32_t count = 0;

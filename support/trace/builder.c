@@ -12,35 +12,13 @@ enum {
 	GROWTH = 4,
 };
 
-/* Precedes each coded batch. */
-struct link {
+/* Precedes each coded batch, and links it to the next one of its column. */
+struct batch_link {
 	uint32_t next, size;
 };
 
-struct tally {
-	uint64_t runs, cycles;
-	uint32_t insn_count;
-	uint32_t rank; /* among the successors of `ranked_by`, which saves a look-up */
-	const struct code_table *ranked_by;
-};
-
-static struct code_table **tables_of(const struct builder *builder)
-{
-	return (void *)builder->tables.data;
-}
-
-static size_t table_count(const struct builder *builder)
-{
-	return builder->tables.size / sizeof(struct code_table *);
-}
-
-static struct tally *tallies_of(const struct builder *builder)
-{
-	return (void *)builder->tallies.data;
-}
-
-/* The number of what was put into `scratch`. */
-static uint32_t intern_scratch(struct builder *builder, struct intern_table *table)
+/* Interns and empties `scratch`, and returns its number. */
+static uint32_t intern_scratch(struct chunk_builder *builder, struct intern_table *table)
 {
 	struct bytes *scratch = &builder->scratch;
 	uint32_t known = table->count;
@@ -79,34 +57,31 @@ static void put_variant(struct bytes *to, const struct trace_block *block, uint3
 	}
 }
 
-static void add_table(struct builder *builder, const struct trace_block *block)
+static void add_table(struct chunk_builder *builder, const struct trace_block *block)
 {
 	uint32_t columns = 1 + (builder->with_addresses ? trace_block_access_count(block) : 0);
-	struct code_table *table = NULL;
+	struct code_table *table = calloc(1, sizeof(*table) + columns * sizeof(table->columns[0]));
 
-	if (bytes_reserve(&builder->tables, sizeof(struct code_table *)))
-		table = calloc(1, sizeof(*table) + columns * sizeof(table->columns[0]));
-	if (!table) {
+	if (!table || !vector_push(&builder->tables, table)) {
+		free(table);
 		builder->failed = true;
 		return;
 	}
-	table->number = (uint32_t)table_count(builder);
+	table->number = (uint32_t)builder->tables.count - 1;
 	table->column_count = columns;
 	builder->column_count += columns;
-	tables_of(builder)[table->number] = table;
-	builder->tables.size += sizeof(struct code_table *);
 }
 
-static void add_tally(struct builder *builder, const struct trace_block *block)
+static void add_stats(struct chunk_builder *builder, const struct trace_block *block)
 {
 	struct totals totals = trace_block_totals(block, 0, block->insn_count);
-	struct tally tally = { .cycles = totals_cycles(&totals), .insn_count = block->insn_count };
+	struct variant_stats stats = { .cycles = totals_cycles(&totals),
+				       .insn_count = block->insn_count };
 
-	bytes_append(&builder->tallies, &tally, sizeof(tally));
-	builder->failed |= builder->tallies.failed;
+	builder->failed |= !vector_push(&builder->stats, stats);
 }
 
-struct code_table *builder_define(struct builder *builder, const struct trace_block *block,
+struct code_table *builder_define(struct chunk_builder *builder, const struct trace_block *block,
 				  uint32_t *variant)
 {
 	uint32_t known_variants = builder->variants.count;
@@ -114,24 +89,24 @@ struct code_table *builder_define(struct builder *builder, const struct trace_bl
 
 	put_code(&builder->scratch, block);
 	code = intern_scratch(builder, &builder->codes);
-	if (code == table_count(builder))
+	if (code == builder->tables.count)
 		add_table(builder, block);
 	put_variant(&builder->scratch, block, code);
 	*variant = intern_scratch(builder, &builder->variants);
 	if (*variant == known_variants)
-		add_tally(builder, block);
-	return builder->failed ? NULL : tables_of(builder)[code];
+		add_stats(builder, block);
+	return builder->failed ? NULL : builder->tables.items[code];
 }
 
 /* The variant's place in the table's list of successors, which it joins if it is new. */
-static uint32_t find_rank(struct builder *builder, struct code_table *table, uint32_t variant)
+static uint32_t find_rank(struct chunk_builder *builder, struct code_table *table, uint32_t variant)
 {
 	uint32_t known = builder->edges.count;
 	uint32_t pair[2] = { table->number, variant };
 	uint32_t edge = intern(&builder->edges, pair, sizeof(pair));
 
 	if (edge == known) {
-		bytes_append(&builder->ranks, &table->successor_count, sizeof(uint32_t));
+		builder->failed |= !vector_push(&builder->ranks, table->successor_count);
 		bytes_put_number(&table->successors, zigzag(variant - table->last_successor));
 		if (table->successor_count < EARLY_SUCCESSORS)
 			table->early_successors[table->successor_count] = variant;
@@ -139,8 +114,8 @@ static uint32_t find_rank(struct builder *builder, struct code_table *table, uin
 		table->successor_count++;
 		builder->stored_bytes += sizeof(pair);
 	}
-	builder->failed |= edge == INTERN_FAILED || builder->ranks.failed;
-	return builder->failed ? 0 : ((const uint32_t *)(void *)builder->ranks.data)[edge];
+	builder->failed |= edge == INTERN_FAILED;
+	return builder->failed ? 0 : builder->ranks.items[edge];
 }
 
 /* Returns how many rows have this variant. */
@@ -159,7 +134,7 @@ VECTORISED static uint32_t mark_rank(uint32_t *restrict ranks, const uint32_t *v
 }
 
 /* Most code has one or two successors, and a vector pass for each beats a look-up for each row. */
-static bool rank_early_successors(struct builder *builder, const struct code_table *table,
+static bool rank_early_successors(struct chunk_builder *builder, const struct code_table *table,
 				  const uint32_t *variants, const struct batch *ranks)
 {
 	uint32_t counts[EARLY_SUCCESSORS];
@@ -177,38 +152,38 @@ static bool rank_early_successors(struct builder *builder, const struct code_tab
 		found += counts[tried];
 	}
 	for (uint32_t i = 0; i < tried; i++)
-		tallies_of(builder)[table->early_successors[i]].runs += counts[i];
+		builder->stats.items[table->early_successors[i]].runs += counts[i];
 	return true;
 }
 
 /* Counts the variants that followed, and turns their numbers into ranks, which are small. */
-static void rank_successors(struct builder *builder, struct code_table *table,
+static void rank_successors(struct chunk_builder *builder, struct code_table *table,
 			    const uint32_t *variants, const struct batch *ranks)
 {
-	struct tally *tallies = tallies_of(builder);
+	struct variant_stats *all = builder->stats.items;
 	uint32_t *values = ranks->values;
 
 	if (rank_early_successors(builder, table, variants, ranks))
 		return;
 	for (size_t i = 0, rows = ranks->rows; i < rows; i++) {
-		struct tally *tally = &tallies[variants[i]];
+		struct variant_stats *stats = &all[variants[i]];
 
-		if (UNLIKELY(tally->ranked_by != table)) {
-			tally->rank = find_rank(builder, table, variants[i]);
-			tally->ranked_by = table;
+		if (UNLIKELY(stats->ranked_by != table)) {
+			stats->rank = find_rank(builder, table, variants[i]);
+			stats->ranked_by = table;
 		}
-		tally->runs++;
-		values[i] = tally->rank;
+		stats->runs++;
+		values[i] = stats->rank;
 	}
 }
 
-static void code_batch(struct builder *builder, struct coded_column *column,
+static void code_batch(struct chunk_builder *builder, struct coded_column *column,
 		       const struct batch *batch)
 {
 	struct bytes *batches = &builder->batches;
 	uint32_t offset = (uint32_t)batches->size;
-	uint8_t *room = bytes_reserve(batches, sizeof(struct link) + BATCH_MAX_BYTES);
-	struct link link = { 0 };
+	uint8_t *room = bytes_reserve(batches, sizeof(struct batch_link) + BATCH_MAX_BYTES);
+	struct batch_link link = { 0 };
 
 	if (!room) {
 		builder->failed = true;
@@ -232,21 +207,19 @@ static size_t row_count(const struct code_table *table)
 	return table->cells ? (size_t)(table->row - table->cells) / table->column_count : 0;
 }
 
-static void code_rows(struct builder *builder, struct code_table *table)
+static void code_rows(struct chunk_builder *builder, struct code_table *table)
 {
-	uint32_t *room = (void *)bytes_reserve(
-		&builder->transposed, sizeof(uint32_t) * COLUMN_STRIDE * (1 + table->column_count));
-	struct batch batch = { .values = room,
-			       .rows = (uint32_t)row_count(table),
-			       .stride = COLUMN_STRIDE };
+	struct batch batch = { .rows = (uint32_t)row_count(table), .stride = COLUMN_STRIDE };
 	uint32_t *columns = table->cells;
 
-	if (!room) {
+	if (!vector_reserve(&builder->transposed,
+			    (size_t)COLUMN_STRIDE * (1 + table->column_count))) {
 		builder->failed = true;
 		return;
 	}
+	batch.values = builder->transposed.items;
 	if (table->column_count > 1) {
-		columns = room + COLUMN_STRIDE;
+		columns = batch.values + COLUMN_STRIDE;
 		columns_from_rows(columns, table->cells, batch.rows, table->column_count);
 	}
 	rank_successors(builder, table, columns, &batch);
@@ -259,7 +232,7 @@ static void code_rows(struct builder *builder, struct code_table *table)
 	table->row = table->cells;
 }
 
-static void grow(struct builder *builder, struct code_table *table, size_t rows)
+static void grow(struct chunk_builder *builder, struct code_table *table, size_t rows)
 {
 	size_t used = rows * table->column_count;
 	size_t capacity = (rows ? GROWTH * rows : FIRST_ROWS) * table->column_count;
@@ -275,7 +248,7 @@ static void grow(struct builder *builder, struct code_table *table, size_t rows)
 	table->end = cells + capacity;
 }
 
-void builder_make_room(struct builder *builder, struct code_table *table)
+void builder_make_room(struct chunk_builder *builder, struct code_table *table)
 {
 	size_t rows = row_count(table);
 
@@ -285,7 +258,7 @@ void builder_make_room(struct builder *builder, struct code_table *table)
 		grow(builder, table, rows);
 }
 
-void builder_add_event(struct builder *builder, const struct trace_event *event)
+void builder_add_event(struct chunk_builder *builder, const struct trace_event *event)
 {
 	struct bytes *to = &builder->events;
 	uint32_t count = TRACE_EVENT_VALUES;
@@ -302,7 +275,7 @@ void builder_add_event(struct builder *builder, const struct trace_event *event)
 }
 
 /* Cells that are not coded yet may take four bytes each, and as many again in a successor list. */
-bool builder_is_full(const struct builder *builder)
+bool builder_is_full(const struct chunk_builder *builder)
 {
 	return builder->stored_bytes + builder->batches.size + builder->events.size >= FULL_BYTES ||
 	       builder->cell_count >= MAX_PART_BYTES / 12 ||
@@ -317,10 +290,10 @@ static void put_definitions(struct bytes *to, const struct intern_table *table)
 		bytes_append(to, intern_data(table, i), intern_size(table, i));
 }
 
-static void put_column(struct bytes *to, const struct builder *builder,
+static void put_column(struct bytes *to, const struct chunk_builder *builder,
 		       const struct coded_column *column)
 {
-	struct link link = { .next = column->first };
+	struct batch_link link = { .next = column->first };
 
 	bytes_put_number(to, column->size);
 	for (uint32_t done = 0; done < column->size; done += link.size) {
@@ -331,7 +304,7 @@ static void put_column(struct bytes *to, const struct builder *builder,
 	}
 }
 
-static void put_table(struct bytes parts[PART_COUNT], const struct builder *builder,
+static void put_table(struct bytes parts[PART_COUNT], const struct chunk_builder *builder,
 		      const struct code_table *table)
 {
 	bytes_put_number(&parts[PART_FLOW], table->coded_rows);
@@ -341,14 +314,14 @@ static void put_table(struct bytes parts[PART_COUNT], const struct builder *buil
 		put_column(&parts[i ? PART_ADDRESSES : PART_FLOW], builder, &table->columns[i]);
 }
 
-bool builder_finish(struct builder *builder, struct bytes parts[PART_COUNT],
+bool builder_finish(struct chunk_builder *builder, struct bytes parts[PART_COUNT],
 		    struct chunk_length *length)
 {
 	put_definitions(&parts[PART_DEFINITIONS], &builder->codes);
 	put_definitions(&parts[PART_DEFINITIONS], &builder->variants);
 	bytes_append(&parts[PART_EVENTS], builder->events.data, builder->events.size);
-	for (size_t i = 0; i < table_count(builder) && !builder->failed; i++) {
-		struct code_table *table = tables_of(builder)[i];
+	for (size_t i = 0; i < builder->tables.count && !builder->failed; i++) {
+		struct code_table *table = builder->tables.items[i];
 
 		code_rows(builder, table);
 		put_table(parts, builder, table);
@@ -356,18 +329,18 @@ bool builder_finish(struct builder *builder, struct bytes parts[PART_COUNT],
 	}
 	*length = (struct chunk_length){ 0 };
 	for (uint32_t i = 0; i < builder->variants.count && !builder->failed; i++) {
-		const struct tally *tally = &tallies_of(builder)[i];
+		const struct variant_stats *stats = &builder->stats.items[i];
 
-		length->instructions += tally->runs * tally->insn_count;
-		length->cycles += tally->runs * tally->cycles;
+		length->instructions += stats->runs * stats->insn_count;
+		length->cycles += stats->runs * stats->cycles;
 	}
 	return !builder->failed;
 }
 
-void builder_clear(struct builder *builder)
+void builder_clear(struct chunk_builder *builder)
 {
-	for (size_t i = 0; i < table_count(builder); i++) {
-		struct code_table *table = tables_of(builder)[i];
+	for (size_t i = 0; i < builder->tables.count; i++) {
+		struct code_table *table = builder->tables.items[i];
 
 		bytes_free(&table->successors);
 		free(table->cells);
@@ -376,20 +349,20 @@ void builder_clear(struct builder *builder)
 	intern_clear(&builder->codes);
 	intern_clear(&builder->variants);
 	intern_clear(&builder->edges);
-	bytes_free(&builder->tables);
-	bytes_free(&builder->tallies);
-	bytes_free(&builder->ranks);
+	vector_free(&builder->tables);
+	vector_free(&builder->stats);
+	vector_free(&builder->ranks);
 	bytes_free(&builder->events);
 	bytes_free(&builder->scratch);
 	builder->batches.size = 0;
-	*builder = (struct builder){ .with_addresses = builder->with_addresses,
-				     .batches = builder->batches,
-				     .transposed = builder->transposed };
+	*builder = (struct chunk_builder){ .with_addresses = builder->with_addresses,
+					   .batches = builder->batches,
+					   .transposed = builder->transposed };
 }
 
-void builder_free(struct builder *builder)
+void builder_free(struct chunk_builder *builder)
 {
 	builder_clear(builder);
 	bytes_free(&builder->batches);
-	bytes_free(&builder->transposed);
+	vector_free(&builder->transposed);
 }

@@ -1,6 +1,8 @@
 /*
- * Gathers one chunk. Each piece of code has a table with a row for each execution: the block
- * that came next, then the data addresses. The writer fills in the rows.
+ * Builds one chunk (see format.h). Each code has a table with a row for each execution: its
+ * "successor", the variant that ran next, and then the data addresses. The writer fills in the
+ * rows. A successor is stored as its "rank", which is its index in the list of that code's
+ * successors.
  */
 #ifndef SUPPORT_TRACE_BUILDER_H
 #define SUPPORT_TRACE_BUILDER_H
@@ -9,6 +11,7 @@
 #include <stdint.h>
 
 #include "support/base/intern.h"
+#include "support/base/vector.h"
 #include "support/trace/column.h"
 
 /* A column's coded batches, as a list in the builder's `batches`. */
@@ -20,7 +23,7 @@ struct coded_column {
 
 enum { EARLY_SUCCESSORS = 4 };
 
-/* The rows of one piece of code that are not coded yet. A row starts with a variant's number. */
+/* The rows of one code that are not coded yet. A row starts with a variant's number. */
 struct code_table {
 	uint32_t *row, *end; /* RAW_SLACK_WORDS may be written past the end */
 	uint32_t *cells;
@@ -32,43 +35,51 @@ struct code_table {
 	struct coded_column columns[];
 };
 
+struct variant_stats {
+	uint64_t runs, cycles;
+	uint32_t insn_count;
+	uint32_t rank; /* among the successors of `ranked_by`, which saves a look-up */
+	const struct code_table *ranked_by;
+};
+
 /* Zero-initialised is empty. */
-struct builder {
+struct chunk_builder {
 	bool with_addresses, failed;
 	struct intern_table codes, variants; /* as they will be stored */
 	struct intern_table edges;	     /* pairs of a code and a variant that followed it */
-	struct bytes tables;		     /* struct code_table * for each code */
-	struct bytes tallies;		     /* struct tally for each variant */
-	struct bytes ranks;		     /* uint32_t for each edge */
+	VECTOR(struct code_table *) tables;  /* for each code */
+	VECTOR(struct variant_stats) stats;  /* for each variant */
+	VECTOR(uint32_t) ranks;		     /* for each edge */
 	struct bytes events, scratch;
-	struct bytes batches, transposed; /* kept from chunk to chunk, to spare page faults */
-	uint32_t block_count;		  /* advanced by whoever adds rows */
+	struct bytes batches;	     /* kept from chunk to chunk, to spare page faults */
+	VECTOR(uint32_t) transposed; /* likewise */
+	uint32_t block_count;	     /* advanced by whoever adds rows */
 	uint32_t blocks_before_event;
 	size_t stored_bytes, cell_count, column_count;
 };
 
 /* The block's table, and its variant's number. NULL without memory. */
-struct code_table *builder_define(struct builder *builder, const struct trace_block *block,
+struct code_table *builder_define(struct chunk_builder *builder, const struct trace_block *block,
 				  uint32_t *variant);
 
 /* For a table whose rows are all complete and whose `row` has reached `end`. */
-void builder_make_room(struct builder *builder, struct code_table *table);
+void builder_make_room(struct chunk_builder *builder, struct code_table *table);
 
-void builder_add_event(struct builder *builder, const struct trace_event *event);
+void builder_add_event(struct chunk_builder *builder, const struct trace_event *event);
 
 /* Whether the chunk should end. One more block or event still fits the format's limits. */
-bool builder_is_full(const struct builder *builder);
+bool builder_is_full(const struct chunk_builder *builder);
 
 struct chunk_length {
 	uint64_t instructions, cycles; /* of its blocks */
 };
 
 /* Appends to every part but the head. False without memory. */
-bool builder_finish(struct builder *builder, struct bytes parts[PART_COUNT],
+bool builder_finish(struct chunk_builder *builder, struct bytes parts[PART_COUNT],
 		    struct chunk_length *length);
 
-/* Makes it ready for the next chunk. */
-void builder_clear(struct builder *builder);
-void builder_free(struct builder *builder);
+/* Readies the builder for the next chunk. */
+void builder_clear(struct chunk_builder *builder);
+void builder_free(struct chunk_builder *builder);
 
 #endif

@@ -5,13 +5,11 @@
 
 enum { MIN_CHARGE_BYTES = 3, KNOWN_CHARGES = CAUSE_COUNT + EVENT_COUNTER_COUNT };
 
-static void *allocate(struct chunk *chunk, struct bytes *storage, size_t count, size_t size)
-{
-	void *room = bytes_reserve(storage, count * size);
-
-	chunk->out_of_memory |= !room;
-	return room;
-}
+/* Room for `count` items in the chunk's storage of that name, or NULL with `out_of_memory` set. */
+#define ALLOCATE(chunk, name, count)                                 \
+	(vector_reserve(&(chunk)->storage.name, (size_t)(count) + 1) \
+		 ? (chunk)->storage.name.items                       \
+		 : ((chunk)->out_of_memory = true, NULL))
 
 static bool parse_head(struct chunk *chunk)
 {
@@ -47,11 +45,10 @@ static bool parse_code(struct cursor *from, struct trace_block *block, uint32_t 
 
 static bool parse_codes(struct chunk *chunk, struct cursor *from, bool with_addresses)
 {
-	uint32_t *words = allocate(chunk, &chunk->storage.words, from->left / 4, sizeof(*words));
+	uint32_t *words = ALLOCATE(chunk, words, from->left / 4);
 
 	chunk->code_count = cursor_at_most(from, min_u64(from->left, MAX_CHUNK_DEFINITIONS));
-	chunk->codes =
-		allocate(chunk, &chunk->storage.codes, chunk->code_count, sizeof(*chunk->codes));
+	chunk->codes = ALLOCATE(chunk, codes, chunk->code_count);
 	if (!words || !chunk->codes)
 		return false;
 	for (uint32_t i = 0; i < chunk->code_count; i++) {
@@ -87,12 +84,10 @@ static uint32_t parse_charges(struct cursor *from, struct charge *charges, uint3
 
 static bool parse_variants(struct chunk *chunk, struct cursor *from)
 {
-	struct charge *charges = allocate(chunk, &chunk->storage.charges,
-					  from->left / MIN_CHARGE_BYTES, sizeof(*charges));
+	struct charge *charges = ALLOCATE(chunk, charges, from->left / MIN_CHARGE_BYTES);
 
 	chunk->variant_count = cursor_at_most(from, min_u64(from->left, MAX_CHUNK_DEFINITIONS));
-	chunk->variants = allocate(chunk, &chunk->storage.variants, chunk->variant_count,
-				   sizeof(*chunk->variants));
+	chunk->variants = ALLOCATE(chunk, variants, chunk->variant_count);
 	if (!charges || !chunk->variants)
 		return false;
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
@@ -134,7 +129,7 @@ static struct column_reader *allocate_columns(struct chunk *chunk)
 		count += 1 + chunk->codes[i].access_count;
 	if (count > MAX_CHUNK_COLUMNS)
 		return NULL;
-	return allocate(chunk, &chunk->storage.columns, count, sizeof(struct column_reader));
+	return ALLOCATE(chunk, columns, count);
 }
 
 static bool parse_tables(struct chunk *chunk)
@@ -142,8 +137,7 @@ static bool parse_tables(struct chunk *chunk)
 	struct cursor flow = cursor_over(&chunk->parts[PART_FLOW]);
 	struct cursor addresses = cursor_over(&chunk->parts[PART_ADDRESSES]);
 	struct column_reader *columns = allocate_columns(chunk);
-	uint32_t *successors =
-		allocate(chunk, &chunk->storage.successors, flow.left, sizeof(*successors));
+	uint32_t *successors = ALLOCATE(chunk, successors, flow.left);
 	uint32_t blocks_left = chunk->block_count;
 
 	if (!columns || !successors)
@@ -180,7 +174,7 @@ static bool allocate_cells(struct chunk *chunk)
 	if (count > MAX_CHUNK_CELLS)
 		return false;
 	count += (size_t)SPARE_COLUMNS * BATCH_ROWS;
-	cells = allocate(chunk, &chunk->storage.cells, count, sizeof(*cells));
+	cells = ALLOCATE(chunk, cells, count);
 	for (uint32_t i = 0; cells && i < chunk->code_count; i++) {
 		chunk->codes[i].cells = cells;
 		cells += (size_t)(1 + chunk->codes[i].access_count) * chunk->codes[i].stride;
@@ -240,13 +234,13 @@ void chunk_free(struct chunk *chunk)
 	frame_codec_free(&chunk->codec);
 	for (uint32_t i = 0; i < PART_COUNT; i++)
 		bytes_free(&chunk->parts[i]);
-	bytes_free(&storage->codes);
-	bytes_free(&storage->variants);
-	bytes_free(&storage->words);
-	bytes_free(&storage->charges);
-	bytes_free(&storage->successors);
-	bytes_free(&storage->columns);
-	bytes_free(&storage->cells);
+	vector_free(&storage->codes);
+	vector_free(&storage->variants);
+	vector_free(&storage->words);
+	vector_free(&storage->charges);
+	vector_free(&storage->successors);
+	vector_free(&storage->columns);
+	vector_free(&storage->cells);
 }
 
 static bool resolve_successors(const struct chunk_code *code, uint32_t rows)

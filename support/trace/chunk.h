@@ -1,5 +1,6 @@
 /*
- * One chunk of a recording, decoded as it is visited. Visit it once, in either of two ways:
+ * One chunk of a recording (see format.h), decoded as it is visited. Visit it once, in either of
+ * two ways:
  *
  * In order, with chunk_next_block until that yields nothing, then chunk_next_event, and so on
  * until neither does. Or, much faster, code by code with chunk_next_batch, where order does not
@@ -12,6 +13,7 @@
 #include <stdint.h>
 
 #include "support/base/bits.h"
+#include "support/base/vector.h"
 #include "support/trace/column.h"
 #include "support/trace/frame.h"
 
@@ -31,7 +33,7 @@ struct chunk_code {
 	struct trace_block block; /* without charges */
 };
 
-/* A piece of code with one pattern of stalls. */
+/* A code with one pattern of stalls. */
 struct chunk_variant {
 	struct chunk_code *code;
 	const struct charge *charges;
@@ -54,11 +56,15 @@ struct chunk {
 	struct frame_codec codec;
 	struct bytes parts[PART_COUNT];
 	struct chunk_storage {
-		struct bytes codes, variants, words, charges, successors, columns, cells;
+		VECTOR(struct chunk_code) codes;
+		VECTOR(struct chunk_variant) variants;
+		VECTOR(struct charge) charges;
+		VECTOR(struct column_reader) columns;
+		VECTOR(uint32_t) words, successors, cells;
 	} storage;
 };
 
-/* From a chunk's record. On failure `damaged` or `out_of_memory` is set. */
+/* Parses a chunk's record. On failure `damaged` or `out_of_memory` is set. */
 bool chunk_parse(struct chunk *chunk, struct cursor record, bool with_addresses);
 void chunk_free(struct chunk *chunk);
 
@@ -74,7 +80,7 @@ static inline struct trace_block chunk_block(const struct chunk *chunk, uint32_t
 /* Decodes the code's next executions into its cells and returns their number, 0 at the end. */
 uint32_t chunk_next_batch(struct chunk *chunk, struct chunk_code *code);
 
-/* The same without their successors, for a visit that only counts addresses. */
+/* As chunk_next_batch without the successors, for a visit that only counts addresses. */
 uint32_t chunk_next_addresses(struct chunk *chunk, struct chunk_code *code);
 
 /* The batch's addresses of the code's data access with this number. */
@@ -83,7 +89,7 @@ static inline const uint32_t *chunk_addresses(const struct chunk_code *code, uin
 	return code->cells + (size_t)(access + 1) * code->stride;
 }
 
-/* One execution of a block. It holds until the next is asked for. */
+/* One execution of a block, valid until the next is asked for. */
 struct chunk_step {
 	uint32_t variant;
 	const struct chunk_code *code;
@@ -114,7 +120,7 @@ static inline bool chunk_next_block(struct chunk *chunk, struct chunk_step *step
 
 /*
  * Kinds that this version does not know are passed on too. A chunk's first events restate the
- * data mappings and the address space; page_map_apply tells them from news.
+ * data mappings and the address space; page_map_apply tells those from changes.
  */
 bool chunk_next_event(struct chunk *chunk, struct trace_event *event);
 

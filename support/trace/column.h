@@ -1,7 +1,7 @@
 /*
  * A column is what one instruction did in all executions of its block: its data addresses, or
- * for the block's end, where it went. Such a series is regular where the whole trace is not, and
- * loops over a batch of it have no unpredictable branch, so the compiler vectorises them.
+ * for the block's end, which block came next. Such a series is regular where the whole trace is
+ * not, and loops over a batch of it have no unpredictable branch, so the compiler vectorises them.
  */
 #ifndef SUPPORT_TRACE_COLUMN_H
 #define SUPPORT_TRACE_COLUMN_H
@@ -24,7 +24,7 @@
 /* What a batch's values are stored relative to. Higher numbers are columns further left. */
 enum reference { REFERENCE_NONE, REFERENCE_ROW_ABOVE, REFERENCE_LEFT };
 
-/* Up to BATCH_ROWS values of a column. The same rows of its neighbours lie before them. */
+/* Up to BATCH_ROWS values of a column. In memory they follow those of the columns to its left. */
 struct batch {
 	uint32_t *values;
 	uint32_t rows;

@@ -1,4 +1,8 @@
-/* Chooses how to store a batch. Readers accept any choice, so this may be tuned freely. */
+/*
+ * Chooses how to store a batch. A reference is subtracted, and the residual is stored as one value
+ * with a list of the "exceptions" to it, or else as byte planes. Readers accept any choice, so this
+ * may be tuned freely.
+ */
 #include "support/trace/column.h"
 
 #include <assert.h>
@@ -12,7 +16,7 @@ enum {
 };
 
 /* A batch less its reference, and what decides how well that packs. */
-struct residue {
+struct residual {
 	uint32_t reference;
 	uint32_t common;	  /* a guess at the most frequent value */
 	uint32_t exceptions, far; /* how many differ from it, and how many by much */
@@ -69,9 +73,9 @@ static uint32_t guess_common(const uint32_t *values, size_t rows)
 	return middle == values[rows / 3] ? middle : values[rows * 5 / 7];
 }
 
-VECTORISED static void survey(struct residue *residue, size_t rows)
+VECTORISED static void measure_residual(struct residual *residual, size_t rows)
 {
-	uint32_t common = guess_common(residue->values, rows);
+	uint32_t common = guess_common(residual->values, rows);
 	uint32_t varying = 0;
 	uint32_t exceptions = 0;
 	uint32_t far = 0;
@@ -79,7 +83,7 @@ VECTORISED static void survey(struct residue *residue, size_t rows)
 	int32_t high = 0;
 
 	for (size_t i = 0; i < rows; i++) {
-		uint32_t offset = residue->values[i] - common;
+		uint32_t offset = residual->values[i] - common;
 
 		varying |= offset;
 		exceptions += offset != 0;
@@ -87,19 +91,20 @@ VECTORISED static void survey(struct residue *residue, size_t rows)
 		low = (int32_t)offset < low ? (int32_t)offset : low;
 		high = (int32_t)offset > high ? (int32_t)offset : high;
 	}
-	residue->common = common;
-	residue->exceptions = exceptions;
-	residue->far = far;
-	residue->least = common + (uint32_t)low;
-	residue->shift = varying ? (uint32_t)__builtin_ctz(varying) : 0;
-	residue->bits =
-		varying ? log2_u64(((uint32_t)high - (uint32_t)low) >> residue->shift) + 1 : 0;
+	residual->common = common;
+	residual->exceptions = exceptions;
+	residual->far = far;
+	residual->least = common + (uint32_t)low;
+	residual->shift = varying ? (uint32_t)__builtin_ctz(varying) : 0;
+	residual->bits =
+		varying ? log2_u64(((uint32_t)high - (uint32_t)low) >> residual->shift) + 1 : 0;
 }
 
-static void relate(struct residue *residue, const struct batch *batch, uint32_t reference)
+static void subtract_reference(struct residual *residual, const struct batch *batch,
+			       uint32_t reference)
 {
 	const uint32_t *values = batch->values;
-	uint32_t *differences = residue->differences;
+	uint32_t *differences = residual->differences;
 	uint32_t rows = batch->rows;
 
 	assert(rows > (reference == REFERENCE_ROW_ABOVE));
@@ -110,16 +115,16 @@ static void relate(struct residue *residue, const struct batch *batch, uint32_t 
 		subtract(differences, values,
 			 values - (reference - REFERENCE_LEFT + 1) * batch->stride, rows);
 	}
-	residue->reference = reference;
-	residue->values = values = reference == REFERENCE_NONE ? values : differences;
-	residue->common = values[0];
-	residue->exceptions = 0;
+	residual->reference = reference;
+	residual->values = values = reference == REFERENCE_NONE ? values : differences;
+	residual->common = values[0];
+	residual->exceptions = 0;
 	if (values[rows - 1] != values[0] || !column_is_constant(values, rows))
-		survey(residue, rows);
+		measure_residual(residual, rows);
 }
 
 /* A column that seems to move in step with this one, as fields of one structure do. */
-static uint32_t find_leader(const struct batch *batch)
+static uint32_t find_correlated_column(const struct batch *batch)
 {
 	const uint32_t *values = batch->values;
 	size_t rows = batch->rows;
@@ -144,41 +149,41 @@ static bool seems_to_stride(const struct batch *batch)
 	       sample[2] - sample[1] == sample[1] - sample[0];
 }
 
-static bool is_sparse(const struct residue *residue, uint32_t rows)
+static bool is_sparse(const struct residual *residual, uint32_t rows)
 {
-	return residue->exceptions * SPARSE_SHARE <= rows;
+	return residual->exceptions * SPARSE_SHARE <= rows;
 }
 
 /* Steps win when they are narrower, or when most are short, which compression then exploits. */
-static bool prefers_steps(const struct residue *steps, const struct residue *plain, uint32_t rows)
+static bool prefers_steps(const struct residual *steps, const struct residual *plain, uint32_t rows)
 {
 	return is_sparse(steps, rows) || steps->bits < plain->bits ||
 	       (plain->bits > 6 && 2 * steps->far < rows);
 }
 
-static const struct residue *choose(struct residue tries[2], const struct batch *batch)
+static const struct residual *choose(struct residual tries[2], const struct batch *batch)
 {
-	struct residue *plain = &tries[0];
-	struct residue *steps = &tries[1];
+	struct residual *plain = &tries[0];
+	struct residual *steps = &tries[1];
 	uint32_t rows = batch->rows;
-	uint32_t leader = find_leader(batch);
+	uint32_t correlated = find_correlated_column(batch);
 	bool strides = seems_to_stride(batch);
 
-	if (leader != REFERENCE_NONE) {
-		relate(plain, batch, leader);
+	if (correlated != REFERENCE_NONE) {
+		subtract_reference(plain, batch, correlated);
 		if (is_sparse(plain, rows))
 			return plain;
 	}
 	if (strides) {
-		relate(steps, batch, REFERENCE_ROW_ABOVE);
+		subtract_reference(steps, batch, REFERENCE_ROW_ABOVE);
 		if (is_sparse(steps, rows))
 			return steps;
 	}
-	relate(plain, batch, REFERENCE_NONE);
+	subtract_reference(plain, batch, REFERENCE_NONE);
 	if (is_sparse(plain, rows) || plain->bits <= NARROW_BITS)
 		return plain;
 	if (!strides)
-		relate(steps, batch, REFERENCE_ROW_ABOVE);
+		subtract_reference(steps, batch, REFERENCE_ROW_ABOVE);
 	return prefers_steps(steps, plain, rows) ? steps : plain;
 }
 
@@ -189,19 +194,19 @@ VECTORISED static void mark_exceptions(uint8_t *restrict marks, const uint32_t *
 		marks[i] = values[i] != common;
 }
 
-static uint8_t *store_exceptions(uint8_t *to, const struct residue *residue, size_t rows)
+static uint8_t *store_exceptions(uint8_t *to, const struct residual *residual, size_t rows)
 {
 	uint8_t marks[BATCH_ROWS];
 	size_t start = 0;
 
-	to = store_number(to, residue->exceptions);
-	if (residue->exceptions)
-		mark_exceptions(marks, residue->values, rows, residue->common);
-	for (uint32_t i = 0; i < residue->exceptions; i++) {
+	to = store_number(to, residual->exceptions);
+	if (residual->exceptions)
+		mark_exceptions(marks, residual->values, rows, residual->common);
+	for (uint32_t i = 0; i < residual->exceptions; i++) {
 		size_t row = (size_t)((uint8_t *)memchr(marks + start, 1, rows - start) - marks);
 
 		to = store_number(to, row - start);
-		to = store_number(to, zigzag(residue->values[row] - residue->common));
+		to = store_number(to, zigzag(residual->values[row] - residual->common));
 		start = row + 1;
 	}
 	return to;
@@ -231,17 +236,18 @@ static uint8_t *store_narrow(uint8_t *to, const uint8_t *plane, size_t rows, uin
 	return to;
 }
 
-static uint8_t *store_planes(uint8_t *to, const struct residue *residue, size_t rows, uint32_t bits)
+static uint8_t *store_planes(uint8_t *to, const struct residual *residual, size_t rows,
+			     uint32_t bits)
 {
-	uint32_t shift = residue->shift;
+	uint32_t shift = residual->shift;
 	uint8_t plane[BATCH_ROWS + 8];
 
 	to = store_number(to, shift);
 	for (; bits >= 8; bits -= 8, shift += 8, to += rows)
-		extract_plane(to, residue->values, rows, shift);
+		extract_plane(to, residual->values, rows, shift);
 	if (!bits)
 		return to;
-	extract_plane(plane, residue->values, rows, shift);
+	extract_plane(plane, residual->values, rows, shift);
 	memset(plane + rows, 0, 8);
 	return store_narrow(to, plane, rows, bits);
 }
@@ -256,16 +262,16 @@ static uint32_t round_bits(uint32_t bits)
 
 uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last)
 {
-	struct residue tries[2];
-	const struct residue *residue = choose(tries, batch);
-	uint32_t bits = is_sparse(residue, batch->rows) ? 0 : round_bits(residue->bits);
-	uint32_t base = bits ? residue->least : residue->common;
+	struct residual tries[2];
+	const struct residual *residual = choose(tries, batch);
+	uint32_t bits = is_sparse(residual, batch->rows) ? 0 : round_bits(residual->bits);
+	uint32_t base = bits ? residual->least : residual->common;
 
-	to = store_number(to, residue->reference);
-	if (residue->reference == REFERENCE_ROW_ABOVE)
-		to = store_number(to, zigzag(batch->values[0] - residue->values[0] - last));
-	to = store_number(to, zigzag(residue->reference == REFERENCE_NONE ? base - last : base));
+	to = store_number(to, residual->reference);
+	if (residual->reference == REFERENCE_ROW_ABOVE)
+		to = store_number(to, zigzag(batch->values[0] - residual->values[0] - last));
+	to = store_number(to, zigzag(residual->reference == REFERENCE_NONE ? base - last : base));
 	to = store_number(to, bits);
-	return bits ? store_planes(to, residue, batch->rows, bits)
-		    : store_exceptions(to, residue, batch->rows);
+	return bits ? store_planes(to, residual, batch->rows, bits)
+		    : store_exceptions(to, residual, batch->rows);
 }

@@ -1,6 +1,72 @@
 #include "support/trace/metadata.h"
 
+#include <stdlib.h>
+
+#include "support/base/bits.h"
+#include "support/base/field.h"
+
 enum { MAX_ENTRIES = 1 << 16 };
+
+/* The tables below give the members of each structure in the order in which files hold them. */
+/* clang-format off */
+#define STRING_FIELD(type, member) { #member, .offset = offsetof(type, member), .width = 0 }
+#define CONTEXT_FIELD(member) FIELD(struct recording_context, member)
+#define DELAY_FIELD(member) BOUNDED_FIELD(struct recording_context, timing.member, MAX_DELAY)
+#define GEOMETRY_FIELDS(cache) \
+	CONTEXT_FIELD(cache.sets), CONTEXT_FIELD(cache.ways), CONTEXT_FIELD(cache.line_bytes)
+#define CACHE_CONFIG_FIELDS(cache) \
+	FLAG_FIELD(struct recording_context, timing.cache.enabled), \
+	GEOMETRY_FIELDS(timing.cache), CONTEXT_FIELD(timing.cache.ages), \
+	DELAY_FIELD(cache.load_hit_delay), DELAY_FIELD(cache.load_miss_delay), \
+	DELAY_FIELD(cache.store_hit_delay), DELAY_FIELD(cache.store_miss_delay)
+/* clang-format on */
+
+static const struct field head_fields[] = {
+	STRING_FIELD(struct recording_context, configuration),
+	STRING_FIELD(struct recording_context, timing_model),
+	STRING_FIELD(struct recording_context, image_name),
+	CONTEXT_FIELD(clock_period_ps),
+	GEOMETRY_FIELDS(icache),
+	GEOMETRY_FIELDS(dcache),
+	{ 0 },
+};
+
+static const struct field region_fields[] = {
+	STRING_FIELD(struct recorded_region, name),
+	FIELD(struct recorded_region, kind),
+	FIELD(struct recorded_region, base),
+	FIELD(struct recorded_region, size),
+	FIELD(struct recorded_region, read_delay),
+	FIELD(struct recorded_region, write_delay),
+	{ 0 },
+};
+
+static const struct field register_fields[] = {
+	STRING_FIELD(struct recorded_register, name),
+	STRING_FIELD(struct recorded_register, device),
+	FIELD(struct recorded_register, address),
+	FIELD(struct recorded_register, size),
+	FIELD(struct recorded_register, line),
+	{ 0 },
+};
+
+static const struct field allocator_fields[] = {
+	FIELD(struct recorded_allocator, address),
+	FIELD(struct recorded_allocator, role),
+	BOUNDED_FIELD(struct recorded_allocator, size_argument, ALLOCATOR_ARGUMENTS),
+	BOUNDED_FIELD(struct recorded_allocator, count_argument, ALLOCATOR_ARGUMENTS),
+	FIELD(struct recorded_allocator, bytes),
+	BOUNDED_FIELD(struct recorded_allocator, pointer_argument, ALLOCATOR_ARGUMENTS),
+	{ 0 },
+};
+
+static const struct field timing_fields[] = {
+	CONTEXT_FIELD(timing.model),	 CACHE_CONFIG_FIELDS(icache),
+	CACHE_CONFIG_FIELDS(dcache),	 CONTEXT_FIELD(timing.store_buffer_entries),
+	CONTEXT_FIELD(timing.predictor), DELAY_FIELD(immu.hit),
+	DELAY_FIELD(immu.miss),		 DELAY_FIELD(dmmu.hit),
+	DELAY_FIELD(dmmu.miss),		 { 0 },
+};
 
 static void put_string(struct bytes *to, const char *string)
 {
@@ -17,189 +83,89 @@ static const char *take_string(struct cursor *from)
 	return string ? (const char *)string : "";
 }
 
-static void put_cache(struct bytes *to, const struct recorded_cache *cache)
+static void put_fields(struct bytes *to, const struct field *field, const void *base)
 {
-	bytes_put_number(to, cache->sets);
-	bytes_put_number(to, cache->ways);
-	bytes_put_number(to, cache->line_bytes);
-}
+	for (; field->name; field++) {
+		const void *member = (const uint8_t *)base + field->offset;
 
-static void take_cache(struct cursor *from, struct recorded_cache *cache)
-{
-	cache->sets = cursor_u32(from);
-	cache->ways = cursor_u32(from);
-	cache->line_bytes = cursor_u32(from);
-}
-
-static void put_registers(struct bytes *to, const struct recording_context *context)
-{
-	bytes_put_number(to, context->register_count);
-	for (size_t i = 0; i < context->register_count; i++) {
-		const struct recorded_register *entry = &context->registers[i];
-
-		put_string(to, entry->name);
-		put_string(to, entry->device);
-		bytes_put_number(to, entry->address);
-		bytes_put_number(to, entry->size);
-		bytes_put_number(to, entry->line);
+		if (field->width == sizeof(uint64_t))
+			bytes_put_number(to, *(const uint64_t *)member);
+		else if (field->width == sizeof(uint32_t))
+			bytes_put_number(to, *(const uint32_t *)member);
+		else if (field->width == sizeof(bool))
+			bytes_put_number(to, *(const bool *)member);
+		else
+			put_string(to, *(const char *const *)member);
 	}
 }
 
-static void take_registers(struct cursor *from, struct bytes *storage)
+static void take_fields(struct cursor *from, const struct field *field, void *base)
 {
-	for (uint32_t count = cursor_at_most(from, MAX_ENTRIES); count && !from->failed; count--) {
-		struct recorded_register entry = { .name = take_string(from) };
+	for (; field->name; field++) {
+		void *member = (uint8_t *)base + field->offset;
 
-		entry.device = take_string(from);
-		entry.address = cursor_u32(from);
-		entry.size = cursor_u32(from);
-		entry.line = cursor_u32(from);
-		bytes_append(storage, &entry, sizeof(entry));
+		if (field->width == sizeof(uint64_t))
+			*(uint64_t *)member = cursor_number(from);
+		else if (field->width == sizeof(uint32_t))
+			*(uint32_t *)member = cursor_at_most(from, field->most);
+		else if (field->width == sizeof(bool))
+			*(bool *)member = cursor_at_most(from, field->most);
+		else
+			*(const char **)member = take_string(from);
 	}
 }
 
-static void put_allocators(struct bytes *to, const struct recording_context *context)
+static void put_array(struct bytes *to, const struct field *fields, const void *items,
+		      size_t item_size, size_t count)
 {
-	bytes_put_number(to, context->allocator_count);
-	for (size_t i = 0; i < context->allocator_count; i++) {
-		const struct recorded_allocator *entry = &context->allocators[i];
-
-		bytes_put_number(to, entry->address);
-		bytes_put_number(to, entry->role);
-		bytes_put_number(to, entry->size_argument);
-		bytes_put_number(to, entry->count_argument);
-		bytes_put_number(to, entry->bytes);
-		bytes_put_number(to, entry->pointer_argument);
-	}
+	bytes_put_number(to, count);
+	for (size_t i = 0; i < count; i++)
+		put_fields(to, fields, (const uint8_t *)items + i * item_size);
 }
 
-static void take_allocators(struct cursor *from, struct bytes *storage)
+/* NULL without memory. */
+static void *take_array(struct cursor *from, const struct field *fields, size_t item_size,
+			size_t *count)
 {
-	for (uint32_t count = cursor_at_most(from, MAX_ENTRIES); count && !from->failed; count--) {
-		struct recorded_allocator entry = { .address = cursor_u32(from) };
+	uint8_t *items;
 
-		entry.role = cursor_u32(from);
-		entry.size_argument = cursor_at_most(from, ALLOCATOR_ARGUMENTS);
-		entry.count_argument = cursor_at_most(from, ALLOCATOR_ARGUMENTS);
-		entry.bytes = cursor_u32(from);
-		entry.pointer_argument = cursor_at_most(from, ALLOCATOR_ARGUMENTS);
-		bytes_append(storage, &entry, sizeof(entry));
-	}
-}
-
-static void put_cache_config(struct bytes *to, const struct cache_config *cache)
-{
-	bytes_put_number(to, cache->enabled);
-	bytes_put_number(to, cache->sets);
-	bytes_put_number(to, cache->ways);
-	bytes_put_number(to, cache->line_bytes);
-	bytes_put_number(to, cache->ages);
-	bytes_put_number(to, cache->load_hit_delay);
-	bytes_put_number(to, cache->load_miss_delay);
-	bytes_put_number(to, cache->store_hit_delay);
-	bytes_put_number(to, cache->store_miss_delay);
-}
-
-static void take_cache_config(struct cursor *from, struct cache_config *cache)
-{
-	cache->enabled = cursor_at_most(from, 1);
-	cache->sets = cursor_u32(from);
-	cache->ways = cursor_u32(from);
-	cache->line_bytes = cursor_u32(from);
-	cache->ages = cursor_u32(from);
-	cache->load_hit_delay = cursor_at_most(from, MAX_DELAY);
-	cache->load_miss_delay = cursor_at_most(from, MAX_DELAY);
-	cache->store_hit_delay = cursor_at_most(from, MAX_DELAY);
-	cache->store_miss_delay = cursor_at_most(from, MAX_DELAY);
-}
-
-static void put_timing(struct bytes *to, const struct timing_config *timing)
-{
-	bytes_put_number(to, timing->model);
-	put_cache_config(to, &timing->icache);
-	put_cache_config(to, &timing->dcache);
-	bytes_put_number(to, timing->store_buffer_entries);
-	bytes_put_number(to, timing->predictor);
-	bytes_put_number(to, timing->immu.hit);
-	bytes_put_number(to, timing->immu.miss);
-	bytes_put_number(to, timing->dmmu.hit);
-	bytes_put_number(to, timing->dmmu.miss);
-}
-
-static void take_timing(struct cursor *from, struct timing_config *timing)
-{
-	timing->model = cursor_u32(from);
-	take_cache_config(from, &timing->icache);
-	take_cache_config(from, &timing->dcache);
-	timing->store_buffer_entries = cursor_u32(from);
-	timing->predictor = cursor_u32(from);
-	timing->immu.hit = cursor_at_most(from, MAX_DELAY);
-	timing->immu.miss = cursor_at_most(from, MAX_DELAY);
-	timing->dmmu.hit = cursor_at_most(from, MAX_DELAY);
-	timing->dmmu.miss = cursor_at_most(from, MAX_DELAY);
+	*count = cursor_at_most(from, MAX_ENTRIES);
+	items = calloc(*count + 1, item_size);
+	for (size_t i = 0; items && i < *count; i++)
+		take_fields(from, fields, items + i * item_size);
+	return items;
 }
 
 void context_encode(struct bytes *to, const struct recording_context *context)
 {
-	put_string(to, context->configuration);
-	put_string(to, context->timing_model);
-	put_string(to, context->image_name);
-	bytes_put_number(to, context->clock_period_ps);
-	put_cache(to, &context->icache);
-	put_cache(to, &context->dcache);
-	bytes_put_number(to, context->region_count);
-	for (size_t i = 0; i < context->region_count; i++) {
-		const struct recorded_region *region = &context->regions[i];
-
-		put_string(to, region->name);
-		bytes_put_number(to, region->kind);
-		bytes_put_number(to, region->base);
-		bytes_put_number(to, region->size);
-		bytes_put_number(to, region->read_delay);
-		bytes_put_number(to, region->write_delay);
-	}
-	put_registers(to, context);
-	put_allocators(to, context);
-	put_timing(to, &context->timing);
+	put_fields(to, head_fields, context);
+	put_array(to, region_fields, context->regions, sizeof(*context->regions),
+		  context->region_count);
+	put_array(to, register_fields, context->registers, sizeof(*context->registers),
+		  context->register_count);
+	put_array(to, allocator_fields, context->allocators, sizeof(*context->allocators),
+		  context->allocator_count);
+	put_fields(to, timing_fields, context);
 }
 
-bool context_decode(struct cursor *from, struct recording_context *context,
-		    struct context_storage *storage)
+bool context_decode(struct cursor *from, struct recording_context *context)
 {
-	context->configuration = take_string(from);
-	context->timing_model = take_string(from);
-	context->image_name = take_string(from);
-	context->clock_period_ps = cursor_number(from);
-	take_cache(from, &context->icache);
-	take_cache(from, &context->dcache);
-	for (uint32_t count = cursor_at_most(from, MAX_ENTRIES); count && !from->failed; count--) {
-		struct recorded_region region = { .name = take_string(from) };
-
-		region.kind = cursor_u32(from);
-		region.base = cursor_u32(from);
-		region.size = cursor_number(from);
-		region.read_delay = cursor_u32(from);
-		region.write_delay = cursor_u32(from);
-		bytes_append(&storage->regions, &region, sizeof(region));
-	}
-	take_registers(from, &storage->registers);
-	take_allocators(from, &storage->allocators);
-	take_timing(from, &context->timing);
-	context->regions = (const void *)storage->regions.data;
-	context->region_count = storage->regions.size / sizeof(*context->regions);
-	context->registers = (const void *)storage->registers.data;
-	context->register_count = storage->registers.size / sizeof(*context->registers);
-	context->allocators = (const void *)storage->allocators.data;
-	context->allocator_count = storage->allocators.size / sizeof(*context->allocators);
-	return !storage->regions.failed && !storage->registers.failed &&
-	       !storage->allocators.failed;
+	take_fields(from, head_fields, context);
+	context->regions =
+		take_array(from, region_fields, sizeof(*context->regions), &context->region_count);
+	context->registers = take_array(from, register_fields, sizeof(*context->registers),
+					&context->register_count);
+	context->allocators = take_array(from, allocator_fields, sizeof(*context->allocators),
+					 &context->allocator_count);
+	take_fields(from, timing_fields, context);
+	return context->regions && context->registers && context->allocators;
 }
 
-void context_storage_free(struct context_storage *storage)
+void context_free_decoded(struct recording_context *context)
 {
-	bytes_free(&storage->regions);
-	bytes_free(&storage->registers);
-	bytes_free(&storage->allocators);
+	free((void *)context->regions);
+	free((void *)context->registers);
+	free((void *)context->allocators);
 }
 
 static void put_list(struct bytes *to, const uint64_t *numbers, uint32_t count)

@@ -6,18 +6,12 @@
 #include "support/trace/context.h"
 #include "support/trace/cost.h"
 
-/* All but the image, which has a record of its own. */
+/* Leaves out the image, which has a record of its own. */
 void context_encode(struct bytes *to, const struct recording_context *context);
 
-/* Zero-initialised is empty. */
-struct context_storage {
-	struct bytes regions, registers, allocators;
-};
-
-/* The strings point into the cursor's bytes, and the lists into `storage`. False without memory. */
-bool context_decode(struct cursor *from, struct recording_context *context,
-		    struct context_storage *storage);
-void context_storage_free(struct context_storage *storage);
+/* The strings point into the cursor's bytes. False without memory. Free the context either way. */
+bool context_decode(struct cursor *from, struct recording_context *context);
+void context_free_decoded(struct recording_context *context);
 
 void totals_encode(struct bytes *to, const struct totals *totals);
 void totals_decode(struct cursor *from, struct totals *totals);

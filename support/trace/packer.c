@@ -30,53 +30,44 @@ static void pack_part(struct packer *packer, struct bytes *part)
 
 void packer_write_part(struct packer *packer, enum record_kind kind, struct bytes *part)
 {
-	packer_wait(packer);
+	worker_wait(&packer->worker);
 	pack_part(packer, part);
 	write_record(packer, kind);
 }
 
 void packer_write_image(struct packer *packer, const void *image, size_t size)
 {
-	packer_wait(packer);
+	worker_wait(&packer->worker);
 	frame_pack(&packer->codec, &packer->record, image, size, FRAME_IMAGE);
 	write_record(packer, RECORD_IMAGE);
 	bytes_free(&packer->record);
 }
 
-static void *write_chunk(void *self)
+static void write_chunk(void *self)
 {
 	struct packer *packer = self;
 
 	for (uint32_t i = 0; i < PART_COUNT; i++)
 		pack_part(packer, &packer->parts[i]);
 	write_record(packer, RECORD_CHUNK);
-	return NULL;
 }
 
 void packer_start_chunk(struct packer *packer, struct bytes parts[PART_COUNT])
 {
-	packer_wait(packer);
+	worker_wait(&packer->worker);
 	for (uint32_t i = 0; i < PART_COUNT; i++) {
 		struct bytes emptied = packer->parts[i];
 
 		packer->parts[i] = parts[i];
 		parts[i] = emptied;
 	}
-	packer->busy = pthread_create(&packer->thread, NULL, write_chunk, packer) == 0;
-	if (!packer->busy)
+	if (worker_start(&packer->worker, write_chunk, packer) != 0)
 		write_chunk(packer);
-}
-
-void packer_wait(struct packer *packer)
-{
-	if (packer->busy)
-		pthread_join(packer->thread, NULL);
-	packer->busy = false;
 }
 
 void packer_free(struct packer *packer)
 {
-	packer_wait(packer);
+	worker_wait(&packer->worker);
 	for (uint32_t i = 0; i < PART_COUNT; i++)
 		bytes_free(&packer->parts[i]);
 	bytes_free(&packer->record);

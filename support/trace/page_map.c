@@ -1,10 +1,10 @@
 #include "support/trace/page_map.h"
 
-static bool change(uint32_t *place, uint32_t value)
+static bool change(uint32_t *slot, uint32_t value)
 {
-	bool differs = *place != value;
+	bool differs = *slot != value;
 
-	*place = value;
+	*slot = value;
 	return differs;
 }
 

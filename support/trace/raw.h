@@ -1,4 +1,7 @@
-/* The words of the raw trace that the engines write. They never reach a file. */
+/*
+ * The raw trace, which the engines write and which never reaches a file. For each executed block it
+ * has a 32-bit "tag" that stands for the block's definition, then the address of each data access.
+ */
 #ifndef SUPPORT_TRACE_RAW_H
 #define SUPPORT_TRACE_RAW_H
 
@@ -30,7 +33,7 @@ static inline size_t tag_length(uint32_t tag)
 /* Blocks are copied this many words at a time, so as many must be readable past a trace's end. */
 enum { RAW_SLACK_WORDS = 8 };
 
-/* A stretch of the raw trace, and what its tags stand for. */
+/* A part of the raw trace, and what its tags stand for. */
 struct raw_trace {
 	const uint32_t *start, *end;
 	const struct trace_block *definitions; /* by tag_index */

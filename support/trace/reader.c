@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "support/base/worker_pool.h"
 #include "support/trace/metadata.h"
 
 /* A record's size is believed only as far as its bytes arrive. */
@@ -25,17 +25,16 @@ struct reader {
 	struct reporter reporter;
 	uint64_t offset, record_offset;
 	uint64_t instructions; /* in the chunks so far */
-	bool cut, complete;
+	bool truncated, complete;
 	progress_listener *listener; /* or NULL */
 	void *listener_self;
 
-	uint32_t kind; /* of the record that is up next, unless the file was cut */
+	uint32_t kind; /* of the record that is up next, unless the file was truncated */
 	struct bytes record;
 
 	uint32_t flags;
 	struct recording_context context;
 	struct totals totals;
-	struct context_storage lists;
 	struct bytes context_bytes, packed_image, image, end;
 	uint64_t image_offset;
 	struct frame_codec codec;
@@ -47,13 +46,13 @@ static bool fail_damaged(const struct reader *reader, uint64_t offset, struct er
 	return fail(err, "%s is damaged in the record at byte %" PRIu64, reader->name, offset);
 }
 
-/* The end of the file is no failure; it sets `cut`. */
+/* The end of the file is no failure; it sets `truncated`. */
 static bool read_bytes(struct reader *reader, void *to, size_t size, struct error *err)
 {
 	size_t count = fread(to, 1, size, reader->stream);
 
 	reader->offset += count;
-	reader->cut |= count < size;
+	reader->truncated |= count < size;
 	return !ferror(reader->stream) ||
 	       fail(err, "cannot read %s: %s", reader->name, strerror(errno));
 }
@@ -67,13 +66,13 @@ static bool read_record(struct reader *reader, struct error *err)
 	reader->record_offset = reader->offset;
 	if (!read_bytes(reader, head, sizeof(head), err))
 		return false;
-	if (reader->cut)
+	if (reader->truncated)
 		return true;
 	reader->kind = load_le32(head);
 	size = load_le32(head + 4);
 	if (load_le32(head + 8) != record_check(reader->kind, size))
 		return fail_damaged(reader, reader->record_offset, err);
-	for (record->size = 0; record->size < size && !reader->cut;) {
+	for (record->size = 0; record->size < size && !reader->truncated;) {
 		size_t step = min_u64(size - record->size, READ_STEP);
 		uint8_t *room = bytes_reserve(record, step);
 
@@ -91,7 +90,8 @@ static bool read_known_record(struct reader *reader, struct error *err)
 	do {
 		if (!read_record(reader, err))
 			return false;
-	} while (!reader->cut && (reader->kind < RECORD_CONTEXT || reader->kind > RECORD_END));
+	} while (!reader->truncated &&
+		 (reader->kind < RECORD_CONTEXT || reader->kind > RECORD_END));
 	return true;
 }
 
@@ -112,7 +112,7 @@ static bool read_version(struct reader *reader, struct error *err)
 	if (!read_bytes(reader, bytes, sizeof(bytes), err))
 		return false;
 	version = load_le32(bytes);
-	return reader->cut || version == RECORDING_VERSION ||
+	return reader->truncated || version == RECORDING_VERSION ||
 	       fail(err, "%s has format version %" PRIu32 ", %s", reader->name, version,
 		    version < RECORDING_VERSION
 			    ? "from before the first release; record the run again"
@@ -125,7 +125,7 @@ static bool read_context(struct reader *reader, struct error *err)
 
 	if (!read_known_record(reader, err))
 		return false;
-	if (reader->cut)
+	if (reader->truncated)
 		return fail(err, "%s was cut short before anything was recorded", reader->name);
 	if (reader->kind != RECORD_CONTEXT)
 		return fail_damaged(reader, reader->record_offset, err);
@@ -133,18 +133,18 @@ static bool read_context(struct reader *reader, struct error *err)
 		return false;
 	from = cursor_over(&reader->context_bytes);
 	reader->flags = cursor_u32(&from);
-	if (!context_decode(&from, &reader->context, &reader->lists))
+	if (!context_decode(&from, &reader->context))
 		return fail_no_memory(err);
 	reader->context.tells_cache_control = true;
 	return !from.failed || fail_damaged(reader, reader->record_offset, err);
 }
 
-/* Keeps it packed: a kernel's is large, and many reports need no symbol. */
+/* Keeps the image compressed: a kernel's is large, and many reports need no symbol. */
 static bool read_image(struct reader *reader, struct error *err)
 {
 	if (!read_known_record(reader, err))
 		return false;
-	if (reader->cut || reader->kind != RECORD_IMAGE)
+	if (reader->truncated || reader->kind != RECORD_IMAGE)
 		return true;
 	reader->packed_image = reader->record;
 	reader->image_offset = reader->record_offset;
@@ -177,7 +177,7 @@ void reader_close(struct reader *reader)
 		return;
 	bytes_free(&reader->record);
 	bytes_free(&reader->context_bytes);
-	context_storage_free(&reader->lists);
+	context_free_decoded(&reader->context);
 	bytes_free(&reader->packed_image);
 	bytes_free(&reader->image);
 	bytes_free(&reader->end);
@@ -237,7 +237,7 @@ static void parse_taken(struct taken_chunk *taken, bool with_addresses)
 			chunk_parse(&taken->chunk, cursor_over(&taken->record), with_addresses);
 }
 
-/* In the order of the file. */
+/* Checks that a chunk follows on from the one before. Called in the order of the file. */
 static bool accept_chunk(struct reader *reader, const struct taken_chunk *taken, struct error *err)
 {
 	const struct chunk *chunk = &taken->chunk;
@@ -274,10 +274,10 @@ void reader_tell_progress(struct reader *reader, progress_listener *listener, vo
 
 static bool has_chunks_left(const struct reader *reader)
 {
-	return !reader->cut && reader->kind != RECORD_END;
+	return !reader->truncated && reader->kind != RECORD_END;
 }
 
-static bool move_on(struct reader *reader, struct error *err)
+static bool read_next_record(struct reader *reader, struct error *err)
 {
 	if (!read_known_record(reader, err))
 		return false;
@@ -286,14 +286,14 @@ static bool move_on(struct reader *reader, struct error *err)
 	return true;
 }
 
-static bool show_chunk(const struct reader *reader, struct taken_chunk *taken, chunk_visitor *visit,
-		       void *self, struct error *err)
+static bool visit_chunk(const struct reader *reader, struct taken_chunk *taken,
+			chunk_visitor *visit, void *self, struct error *err)
 {
 	return visit(self, &taken->chunk, err) &&
 	       (!taken->chunk.damaged || fail_damaged(reader, taken->offset, err));
 }
 
-/* Such as a second recording, joined with cat. */
+/* What follows may be a second recording, joined with cat. */
 static bool check_nothing_follows(const struct reader *reader, struct error *err)
 {
 	return fgetc(reader->stream) == EOF ||
@@ -303,9 +303,9 @@ static bool check_nothing_follows(const struct reader *reader, struct error *err
 		    reader->name, reader->offset);
 }
 
-static bool conclude(struct reader *reader, struct error *err)
+static bool read_end(struct reader *reader, struct error *err)
 {
-	if (!reader->cut)
+	if (!reader->truncated)
 		return parse_end(reader, err) && check_nothing_follows(reader, err);
 	report_warning(&reader->reporter,
 		       "%s was cut short; only its first %" PRIu64 " instructions are counted",
@@ -322,14 +322,14 @@ bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *vis
 		take_record(reader, taken);
 		parse_taken(taken, with_addresses && reader_has_addresses(reader));
 		if (!accept_chunk(reader, taken, err) ||
-		    !show_chunk(reader, taken, visit, self, err) || !move_on(reader, err))
+		    !visit_chunk(reader, taken, visit, self, err) || !read_next_record(reader, err))
 			return false;
 	}
-	return conclude(reader, err);
+	return read_end(reader, err);
 }
 
-/* The lock guards the reader and the rest of this. */
-struct sharing {
+/* What the threads of reader_share have in common. The lock guards it, and the reader. */
+struct parallel_visit {
 	struct reader *reader;
 	chunk_visitor *visit;
 	pthread_mutex_t lock;
@@ -339,81 +339,72 @@ struct sharing {
 	struct error *err;
 };
 
-struct share {
-	struct sharing *sharing;
+struct visit_thread {
+	struct parallel_visit *common;
 	struct taken_chunk *taken;
 	void *self;
 };
 
 /* The failure that is reported is the one that a visit in order would have met. */
-static bool note_outcome(struct sharing *sharing, uint64_t number, bool done,
+static bool note_outcome(struct parallel_visit *common, uint64_t number, bool done,
 			 const struct error *err)
 {
-	if (!done && number < sharing->first_failure) {
-		sharing->first_failure = number;
-		*sharing->err = *err;
+	if (!done && number < common->first_failure) {
+		common->first_failure = number;
+		*common->err = *err;
 	}
 	return done;
 }
 
-/* Has the lock before and after, but not while it unpacks or visits. */
-static void share_chunk(const struct share *share)
+/* Visits the next chunk. Called with the lock, which is released for unpacking and visiting. */
+static void visit_next_chunk(const struct visit_thread *thread)
 {
-	struct sharing *sharing = share->sharing;
-	struct reader *reader = sharing->reader;
-	uint64_t number = sharing->taken_count++;
+	struct parallel_visit *common = thread->common;
+	struct reader *reader = common->reader;
+	uint64_t number = common->taken_count++;
 	struct error err;
 	bool done;
 
-	take_record(reader, share->taken);
-	note_outcome(sharing, number + 1, move_on(reader, &err), &err);
-	pthread_mutex_unlock(&sharing->lock);
-	parse_taken(share->taken, reader_has_addresses(reader));
-	done = !share->taken->parsed ||
-	       show_chunk(reader, share->taken, sharing->visit, share->self, &err);
-	pthread_mutex_lock(&sharing->lock);
-	while (sharing->accepted_count != number)
-		pthread_cond_wait(&sharing->accepted, &sharing->lock);
-	note_outcome(sharing, number, accept_chunk(reader, share->taken, &err) && done, &err);
-	sharing->accepted_count++;
-	pthread_cond_broadcast(&sharing->accepted);
+	take_record(reader, thread->taken);
+	note_outcome(common, number + 1, read_next_record(reader, &err), &err);
+	pthread_mutex_unlock(&common->lock);
+	parse_taken(thread->taken, reader_has_addresses(reader));
+	done = !thread->taken->parsed ||
+	       visit_chunk(reader, thread->taken, common->visit, thread->self, &err);
+	pthread_mutex_lock(&common->lock);
+	while (common->accepted_count != number)
+		pthread_cond_wait(&common->accepted, &common->lock);
+	note_outcome(common, number, accept_chunk(reader, thread->taken, &err) && done, &err);
+	common->accepted_count++;
+	pthread_cond_broadcast(&common->accepted);
 }
 
-static void *work_on_share(void *self)
+static void visit_chunks(void *self)
 {
-	const struct share *share = self;
-	struct sharing *sharing = share->sharing;
+	const struct visit_thread *thread = self;
+	struct parallel_visit *common = thread->common;
 
-	pthread_mutex_lock(&sharing->lock);
-	while (sharing->first_failure == UINT64_MAX && has_chunks_left(sharing->reader))
-		share_chunk(share);
-	pthread_mutex_unlock(&sharing->lock);
-	return NULL;
+	pthread_mutex_lock(&common->lock);
+	while (common->first_failure == UINT64_MAX && has_chunks_left(common->reader))
+		visit_next_chunk(thread);
+	pthread_mutex_unlock(&common->lock);
 }
 
-/* A share that gets no thread stays empty. */
 bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
 		  struct error *err)
 {
-	struct sharing sharing = { reader,
-				   visit,
-				   PTHREAD_MUTEX_INITIALIZER,
-				   PTHREAD_COND_INITIALIZER,
-				   .first_failure = UINT64_MAX,
-				   .err = err };
-	struct share shares[READER_SHARES];
-	pthread_t threads[READER_SHARES];
-	uint32_t started = 1;
+	struct parallel_visit common = { reader,
+					 visit,
+					 PTHREAD_MUTEX_INITIALIZER,
+					 PTHREAD_COND_INITIALIZER,
+					 .first_failure = UINT64_MAX,
+					 .err = err };
+	struct visit_thread threads[READER_SHARES];
 
 	for (uint32_t i = 0; i < READER_SHARES; i++)
-		shares[i] = (struct share){ &sharing, &reader->taken[i], selves[i] };
-	while (started < READER_SHARES &&
-	       pthread_create(&threads[started], NULL, work_on_share, &shares[started]) == 0)
-		started++;
-	work_on_share(&shares[0]);
-	while (--started)
-		pthread_join(threads[started], NULL);
-	return sharing.first_failure == UINT64_MAX && conclude(reader, err);
+		threads[i] = (struct visit_thread){ &common, &reader->taken[i], selves[i] };
+	worker_pool_run(visit_chunks, threads, sizeof(*threads), READER_SHARES);
+	return common.first_failure == UINT64_MAX && read_end(reader, err);
 }
 
 const struct totals *reader_totals(const struct reader *reader)

@@ -21,17 +21,18 @@ void reader_close(struct reader *reader);
 
 bool reader_has_addresses(const struct reader *reader);
 
-/* Its image is NULL until reader_unpack_image, and after that if the recording has none. */
+/* The context's image is NULL until reader_unpack_image, and after that if the recording has none.
+ */
 const struct recording_context *reader_context(const struct reader *reader);
 bool reader_unpack_image(struct reader *reader, struct error *err);
 
 /* Frees the unpacked image, once it has been copied. */
 void reader_forget_image(struct reader *reader);
 
-/* Returns false, having set the error, to end the reading. It need not look at `damaged`. */
+/* Returns false, with the error set, to end the reading. The reader itself checks `damaged`. */
 typedef bool chunk_visitor(void *self, struct chunk *chunk, struct error *err);
 
-/* reader_visit will call this after each chunk, and with `finished` after the last. */
+/* The listener is called after each chunk, and with `finished` after the last. */
 typedef void progress_listener(void *self, bool finished);
 void reader_tell_progress(struct reader *reader, progress_listener *listener, void *self);
 
@@ -42,8 +43,8 @@ bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *vis
 enum { READER_SHARES = 2 };
 
 /*
- * In place of that: each of `selves` is shown a share of the chunks, with their addresses, on a
- * thread of its own.
+ * In place of reader_visit: each of `selves` is shown a share of the chunks, with their addresses,
+ * on a thread of its own.
  */
 bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
 		  struct error *err);

@@ -63,8 +63,8 @@ enum trace_event_kind {
 	/* From here on the address space is values[0], the root of its page table. */
 	TRACE_SPACE = 4,
 	/*
-	 * The next block is the entry of a hooked function. Values: r3, r4, r5 and r9. It comes
-	 * again if an exception makes the function start over.
+	 * The next block is the entry of a hooked function. Values: r3, r4, r5 and r9. The
+	 * event comes again if an exception makes the function start over.
 	 */
 	TRACE_CALL = 5,
 	/*

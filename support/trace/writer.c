@@ -13,36 +13,27 @@
 #include "support/trace/packer.h"
 #include "support/trace/page_map.h"
 
-/* A cut loses its chunk, so chunks start short and grow with the run. */
+/* A file that is cut short loses its last chunk, so chunks start short and grow with the run. */
 enum { FIRST_CHUNK_BLOCKS = 1 << 12, CHUNK_BLOCKS = 1 << 22 };
 
 enum { PREFETCHED_WORDS = 512 };
 
 struct writer {
-	struct builder builder;
-	/* By tag_index, a struct code_table * and a variant's number in the current chunk. */
-	struct bytes tables, variants;
-	struct code_table *unbound; /* the table of a tag that has not run in it; always full */
-	uint32_t *successor;	    /* the cell that waits for the next block's variant */
-	uint32_t nowhere;	    /* stands in for that cell */
+	struct chunk_builder builder;
+	/* By tag_index: the block's table and its variant's number, in the current chunk. */
+	VECTOR(struct code_table *) tables;
+	VECTOR(uint32_t) variants;
+	struct code_table *no_table; /* for a tag that has not run in this chunk; always full */
+	uint32_t *successor;	     /* the cell that waits for the next block's variant */
+	uint32_t dummy_cell;	     /* is that cell when no row waits */
 	uint32_t block_limit;
 	bool has_events, failed;
-	struct chunk_length before; /* the current chunk */
-	uint64_t idle_cycles;	    /* in it */
+	struct chunk_length before; /* of the earlier chunks */
+	uint64_t idle_cycles;	    /* in the current chunk */
 	struct bytes parts[PART_COUNT];
 	struct packer packer;
 	struct page_map map;
 };
-
-static struct code_table **tables_of(const struct writer *writer)
-{
-	return (void *)writer->tables.data;
-}
-
-static uint32_t *variants_of(const struct writer *writer)
-{
-	return (void *)writer->variants.data;
-}
 
 static void write_start(struct writer *writer, const struct recording_context *context)
 {
@@ -58,8 +49,8 @@ static void write_start(struct writer *writer, const struct recording_context *c
 		packer_write_image(&writer->packer, context->image, context->image_size);
 }
 
-/* So that the chunk can be read without those before it. */
-static void restate_map(struct writer *writer)
+/* Repeats the mappings at the start of a chunk, which can then be read without earlier ones. */
+static void repeat_page_map(struct writer *writer)
 {
 	const struct page_map *map = &writer->map;
 
@@ -81,12 +72,12 @@ static void start_chunk(struct writer *writer)
 {
 	builder_clear(&writer->builder);
 	writer_forget_tags(writer);
-	writer->successor = &writer->nowhere;
+	writer->successor = &writer->dummy_cell;
 	writer->block_limit = (uint32_t)min_u64(
 		FIRST_CHUNK_BLOCKS + writer->before.instructions / 2, CHUNK_BLOCKS);
 	writer->has_events = false;
 	writer->idle_cycles = 0;
-	restate_map(writer);
+	repeat_page_map(writer);
 }
 
 static void end_chunk(struct writer *writer)
@@ -115,8 +106,8 @@ struct writer *writer_create(const struct byte_sink *sink, const struct recordin
 
 	if (!writer)
 		return NULL;
-	writer->unbound = calloc(1, sizeof(*writer->unbound));
-	writer->failed = !writer->unbound;
+	writer->no_table = calloc(1, sizeof(*writer->no_table));
+	writer->failed = !writer->no_table;
 	writer->packer.sink = *sink;
 	writer->builder.with_addresses = with_addresses;
 	write_start(writer, context);
@@ -129,9 +120,9 @@ void writer_destroy(struct writer *writer)
 	if (!writer)
 		return;
 	builder_free(&writer->builder);
-	bytes_free(&writer->tables);
-	bytes_free(&writer->variants);
-	free(writer->unbound);
+	vector_free(&writer->tables);
+	vector_free(&writer->variants);
+	free(writer->no_table);
 	for (uint32_t i = 0; i < PART_COUNT; i++)
 		bytes_free(&writer->parts[i]);
 	packer_free(&writer->packer);
@@ -140,11 +131,9 @@ void writer_destroy(struct writer *writer)
 
 static void cover_tags(struct writer *writer, uint32_t count)
 {
-	while (writer->variants.size < count * sizeof(uint32_t) && !writer->failed) {
-		bytes_append(&writer->tables, &writer->unbound, sizeof(struct code_table *));
-		bytes_append(&writer->variants, &(uint32_t){ 0 }, sizeof(uint32_t));
-		writer->failed = writer->tables.failed || writer->variants.failed;
-	}
+	writer->failed |= !vector_extend(&writer->variants, count);
+	while (writer->tables.count < count && !writer->failed)
+		writer->failed = !vector_push(&writer->tables, writer->no_table);
 }
 
 /* Copies too much rather than branch on a length that the host cannot predict. */
@@ -160,13 +149,13 @@ static ALWAYS_INLINE void copy_words(uint32_t *to, const uint32_t *from, size_t 
 
 /*
  * The recorder's inner loop, where every host instruction shows in a run's time. Stops at an
- * event, and at a block that needs `prepare`.
+ * event, and at a block that needs `make_free_row`.
  */
 static ALWAYS_INLINE const uint32_t *copy_rows(struct writer *writer, const uint32_t *raw,
 					       const uint32_t *end, bool with_addresses)
 {
-	struct code_table *const *tables = tables_of(writer);
-	const uint32_t *variants = variants_of(writer);
+	struct code_table *const *tables = writer->tables.items;
+	const uint32_t *variants = writer->variants.items;
 	uint32_t *successor = writer->successor;
 	uint32_t count = 0;
 
@@ -200,21 +189,21 @@ VECTORISED static const uint32_t *add_rows(struct writer *writer, const uint32_t
 					      : copy_rows(writer, raw, end, false);
 }
 
-/* Sees to it that the block has a table with a free row. */
-static void prepare(struct writer *writer, const struct raw_trace *trace, uint32_t index)
+/* Gives the block a table with a free row, in a new chunk if this one is full. */
+static void make_free_row(struct writer *writer, const struct raw_trace *trace, uint32_t index)
 {
-	struct builder *builder = &writer->builder;
-	struct code_table **table = &tables_of(writer)[index];
-	uint32_t *variant = &variants_of(writer)[index];
+	struct chunk_builder *builder = &writer->builder;
+	struct code_table **table = &writer->tables.items[index];
+	uint32_t *variant = &writer->variants.items[index];
 
 	if (builder->block_count == writer->block_limit)
 		end_chunk(writer);
-	if (*table == writer->unbound)
+	if (*table == writer->no_table)
 		*table = builder_define(builder, &trace->definitions[index], variant);
 	if (*table && (*table)->row == (*table)->end) {
 		/* The waiting cell may be in this very table. */
 		*writer->successor = *variant;
-		writer->successor = &writer->nowhere;
+		writer->successor = &writer->dummy_cell;
 		builder_make_room(builder, *table);
 	}
 	if (builder_is_full(builder))
@@ -231,7 +220,7 @@ const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace 
 		raw = add_rows(writer, raw, trace->end);
 		if (raw == trace->end || *raw == EVENT_TAG)
 			return raw;
-		prepare(writer, trace, tag_index(*raw));
+		make_free_row(writer, trace, tag_index(*raw));
 	}
 	return trace->end;
 }
@@ -253,15 +242,15 @@ void writer_add_event(struct writer *writer, const struct trace_event *event)
 
 void writer_forget_tags(struct writer *writer)
 {
-	for (size_t i = 0; i < writer->tables.size / sizeof(struct code_table *); i++)
-		tables_of(writer)[i] = writer->unbound;
+	for (size_t i = 0; i < writer->tables.count; i++)
+		writer->tables.items[i] = writer->no_table;
 }
 
 void writer_finish(struct writer *writer, const struct totals *totals)
 {
 	if (!writer->failed && (writer->builder.block_count || writer->has_events))
 		end_chunk(writer);
-	packer_wait(&writer->packer);
+	worker_wait(&writer->packer.worker);
 	if (totals && !writer->failed) {
 		totals_encode(writer->parts, totals);
 		packer_write_part(&writer->packer, RECORD_END, writer->parts);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 #define TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 
+#include "support/base/bytes.h"
 #include "support/image/linkage.h"
 #include "support/trace/context.h"
 

@@ -1,0 +1,54 @@
+/* The readers of the file formats, each of which finds the segments in a file's contents. */
+#ifndef SUPPORT_IMAGE_LOADERS_H
+#define SUPPORT_IMAGE_LOADERS_H
+
+#include <gelf.h>
+
+#include "support/image/contents.h"
+#include "support/image/symbols.h"
+
+/*
+ * Replaces IMAGE_DETECT by what the file is, or checks that it is what was asked for.
+ * Also refuses an empty file, and a text format that lacks its last record.
+ */
+bool format_identify(const struct contents *contents, enum image_format *format, struct error *err);
+
+/* ELF, through libelf: libbfd's public interface gives neither program headers nor symbol sizes. */
+
+/* Refuses anything but a whole OpenRISC executable. The contents must outlive the result. */
+Elf *elf_file_open(const struct contents *contents, struct error *err);
+bool elf_file_load(Elf *elf, struct contents *contents, struct error *err);
+
+/* Fills in the header and returns the name: "" if that is damaged, and NULL if the header is. */
+const char *elf_file_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
+bool elf_file_next_section(Elf *elf, size_t *cursor, struct image_section *section);
+
+/* The caller frees these arrays, which point into `elf`. NULL if there are no items. */
+struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count);
+struct code_section *elf_file_code_sections(Elf *elf, size_t *count);
+
+/* The name of the section's own function at this address, or NULL. Slow. */
+const char *elf_file_function_in(Elf *elf, const struct code_section *section, uint32_t address);
+
+/* S-records and Intel HEX */
+
+/* If the file holds records as an editor left them, rewrites it as libbfd expects them. */
+bool records_tidy(struct contents *contents, struct error *err);
+
+/* IMAGE_SREC, IMAGE_IHEX or, for anything else, IMAGE_DETECT. */
+enum image_format records_recognise(const struct contents *contents);
+
+/* libbfd takes a file cut between two lines for a whole one, and ignores what follows the end. */
+bool records_check_end(const struct contents *contents, enum image_format format,
+		       struct error *err);
+
+/* Adds a segment for each section that takes memory, through libbfd. Also serves for ELF. */
+bool sections_load(struct contents *contents, enum image_format format, struct error *err);
+
+/* U-Boot's legacy format, as mkimage writes it: a 64-byte header and one payload. */
+
+bool uimage_recognise(const struct contents *contents);
+bool uimage_load(struct contents *contents, struct error *err);
+bool uimage_holds_linux(const struct contents *contents);
+
+#endif
