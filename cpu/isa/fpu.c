@@ -332,7 +332,7 @@ static ALWAYS_INLINE struct fp_result convert(struct fp_layout from, struct fp_l
 	return is_zero(from, a) ? zero(to, negative) : infinity(to, negative, 0);
 }
 
-enum relation {
+enum fp_relation {
 	LESS = 1 << 0,
 	EQUAL = 1 << 1,
 	GREATER = 1 << 2,

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "support/base/error.h"
+#include "support/base/json.h"
 #include "support/host/output.h"
 
 enum finding_kind {
@@ -117,8 +118,8 @@ struct backtrace findings_backtrace_from(struct machine *machine,
 /* Whether any finding of the set was reported. */
 bool findings_include(const struct findings *findings, finding_set set);
 
-/* The member "findings" of --stats, with a comma after it. */
-void findings_write_json(const struct findings *findings, struct output *out);
+/* Writes the member "findings" of --stats. */
+void findings_write_json(const struct findings *findings, struct json *json);
 
 void findings_free(struct findings *findings);
 

@@ -130,68 +130,55 @@ void finding_print(const struct findings *findings, const struct kept_finding *k
 	fclose(out);
 }
 
-static void put_member(FILE *out, const char *name, const char *text)
-{
-	fprintf(out, ", \"%s\": ", name);
-	if (text)
-		text_put_json(out, text);
-	else
-		fputs("null", out);
-}
-
-static void put_backtrace(FILE *out, struct image *image, const struct backtrace *backtrace)
+static void write_backtrace(struct json *json, struct image *image,
+			    const struct backtrace *backtrace)
 {
 	struct backtrace_line lines[MAX_BACKTRACE_LINES];
 	size_t count = backtrace_lines(image, backtrace, lines);
 
-	fputs("\"backtrace\": [", out);
+	json_begin_array(json, "backtrace", JSON_HANGING);
 	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "%s\n      { \"pc\": \"0x%08" PRIx32 "\"", i ? "," : "", lines[i].pc);
-		put_member(out, "function", lines[i].function);
-		put_member(out, "file", lines[i].file);
-		fprintf(out, ", \"line\": %" PRIu32 " }", lines[i].line);
+		char pc[sizeof("0x12345678")];
+
+		snprintf(pc, sizeof(pc), "0x%08" PRIx32, lines[i].pc);
+		json_begin_object(json, NULL, JSON_PADDED);
+		json_string(json, "pc", pc);
+		json_string(json, "function", lines[i].function);
+		json_string(json, "file", lines[i].file);
+		json_unsigned(json, "line", lines[i].line);
+		json_end(json);
 	}
-	fputs(" ]", out);
+	json_end(json);
 }
 
-static void put_finding(FILE *out, struct image *image, const struct kept_finding *kept)
+static void write_finding(struct json *json, struct image *image, const struct kept_finding *kept)
 {
 	const struct finding *finding = &kept->finding;
-	const char *separator = "";
 
-	fprintf(out, "\n    { \"name\": \"%s\", \"cycle\": %" PRIu64, finding_name(finding->kind),
-		kept->cycle);
-	put_member(out, "message", finding->what);
-	put_member(out, "object", finding->object);
-	put_member(out, "task", finding->task);
-	fputs(", ", out);
-	put_backtrace(out, image, &finding->where);
-	fputs(", \"related\": [", out);
+	json_begin_object(json, NULL, JSON_PADDED);
+	json_string(json, "name", finding_name(finding->kind));
+	json_unsigned(json, "cycle", kept->cycle);
+	json_string(json, "message", finding->what);
+	json_string(json, "object", finding->object);
+	json_string(json, "task", finding->task);
+	write_backtrace(json, image, &finding->where);
+	json_begin_array(json, "related", JSON_INLINE);
 	for (size_t i = 0; i < RELATED_BACKTRACES; i++) {
 		if (!finding->related[i].depth)
 			continue;
-		fprintf(out, "%s{ ", separator);
-		put_backtrace(out, image, &finding->related[i]);
-		put_member(out, "label", finding->related[i].label);
-		fputs(" }", out);
-		separator = ", ";
+		json_begin_object(json, NULL, JSON_PADDED);
+		write_backtrace(json, image, &finding->related[i]);
+		json_string(json, "label", finding->related[i].label);
+		json_end(json);
 	}
-	fputs("] }", out);
+	json_end(json);
+	json_end(json);
 }
 
-void findings_write_json(const struct findings *findings, struct output *out)
+void findings_write_json(const struct findings *findings, struct json *json)
 {
-	const struct kept_finding *first = findings->first;
-	FILE *stream =
-		first ? fopencookie(out, "w", (cookie_io_functions_t){ .write = write_to_output })
-		      : NULL;
-
-	output_print(out, "  \"findings\": [");
-	for (const struct kept_finding *at = first; stream && at; at = at->next) {
-		put_finding(stream, findings->machine->setup.image, at);
-		fputs(at->next ? "," : "\n  ", stream);
-	}
-	if (stream)
-		fclose(stream);
-	output_print(out, "],\n");
+	json_begin_array(json, "findings", findings->first ? JSON_INDENTED : JSON_INLINE);
+	for (const struct kept_finding *at = findings->first; at; at = at->next)
+		write_finding(json, findings->machine->setup.image, at);
+	json_end(json);
 }

@@ -8,11 +8,6 @@
 
 const char *const engine_names[] = { "translator", "interpreter", NULL };
 
-struct count {
-	const char *name;
-	uint64_t value;
-};
-
 enum { UNIT_COUNT = 4 };
 
 /* A cache or a TLB. */
@@ -55,86 +50,75 @@ static void list_units(const struct cpu_config *cpu, const struct totals *totals
 	};
 }
 
-static void write_count(struct output *out, const char *name, uint64_t value)
-{
-	output_print(out, "  \"%s\": %" PRIu64 ",\n", name, value);
-}
-
-static void write_object(struct output *out, const char *name, const struct count *counts,
-			 size_t size)
-{
-	output_print(out, "  \"%s\": {", name);
-	for (size_t i = 0; i < size; i++)
-		output_print(out, "%s\n    \"%s\": %" PRIu64, i ? "," : "", counts[i].name,
-			     counts[i].value);
-	output_print(out, "\n  },\n");
-}
-
-static void write_bpb(struct output *out, const struct cpu *cpu)
+static void write_bpb(struct json *json, const struct cpu *cpu)
 {
 	struct bpb_statistics bpb = cpu_bpb_statistics(cpu);
-	const struct count counts[] = {
-		{ "branches", bpb.branches },	    { "taken", bpb.taken },
-		{ "forward", bpb.forward },	    { "static_correct", bpb.static_correct },
-		{ "buffer_hits", bpb.buffer_hits }, { "buffer_correct", bpb.buffer_correct },
-		{ "target_hits", bpb.target_hits }, { "target_correct", bpb.target_correct },
-	};
 
-	write_object(out, "bpb", counts, ARRAY_LENGTH(counts));
+	json_begin_object(json, "bpb", JSON_INDENTED);
+	json_unsigned(json, "branches", bpb.branches);
+	json_unsigned(json, "taken", bpb.taken);
+	json_unsigned(json, "forward", bpb.forward);
+	json_unsigned(json, "static_correct", bpb.static_correct);
+	json_unsigned(json, "buffer_hits", bpb.buffer_hits);
+	json_unsigned(json, "buffer_correct", bpb.buffer_correct);
+	json_unsigned(json, "target_hits", bpb.target_hits);
+	json_unsigned(json, "target_correct", bpb.target_correct);
+	json_end(json);
 }
 
-static void write_miss_rates(struct output *out, const struct machine *machine,
+static void write_miss_rates(struct json *json, const struct machine *machine,
 			     const struct totals *totals)
 {
 	struct unit units[UNIT_COUNT];
 
 	list_units(&machine->processor, totals, units);
-	output_print(out, "  \"miss_rates\": {");
-	for (size_t i = 0; i < UNIT_COUNT; i++) {
-		output_print(out, "%s\n    \"%s\": ", i ? "," : "", units[i].key);
+	json_begin_object(json, "miss_rates", JSON_INDENTED);
+	for (size_t i = 0; i < UNIT_COUNT; i++)
 		if (units[i].modelled)
-			output_print(out, "%.9g", ratio(units[i].misses, units[i].accesses));
+			json_number(json, units[i].key, "%.9g",
+				    ratio(units[i].misses, units[i].accesses));
 		else
-			output_print(out, "null");
-	}
-	output_print(out, "\n  },\n");
+			json_literal(json, units[i].key, "null");
+	json_end(json);
 }
 
-static void write_totals(struct output *out, const struct machine *machine)
+static void write_totals(struct json *json, const struct machine *machine)
 {
 	struct totals totals = cpu_totals(machine->cpu);
-	struct count causes[CAUSE_COUNT];
 
-	write_count(out, "instructions", totals.instructions);
-	write_count(out, "cycles", totals_cycles(&totals));
-	output_print(out, "  \"cpi\": %.9g,\n", ratio(totals_cycles(&totals), totals.instructions));
-	write_count(out, "fetches", totals.instructions);
-	write_count(out, "reads", totals.reads);
-	write_count(out, "writes", totals.writes);
-	write_count(out, "accesses", totals.instructions + totals.reads + totals.writes);
+	json_unsigned(json, "instructions", totals.instructions);
+	json_unsigned(json, "cycles", totals_cycles(&totals));
+	json_number(json, "cpi", "%.9g", ratio(totals_cycles(&totals), totals.instructions));
+	json_unsigned(json, "fetches", totals.instructions);
+	json_unsigned(json, "reads", totals.reads);
+	json_unsigned(json, "writes", totals.writes);
+	json_unsigned(json, "accesses", totals.instructions + totals.reads + totals.writes);
+	json_begin_object(json, "causes", JSON_INDENTED);
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
-		causes[i] = (struct count){ cause_name(i), totals.cycles[i] };
-	write_object(out, "causes", causes, CAUSE_COUNT);
+		json_unsigned(json, cause_name(i), totals.cycles[i]);
+	json_end(json);
 	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		write_count(out, incident_name(i), totals.incidents[i]);
-	write_miss_rates(out, machine, &totals);
+		json_unsigned(json, incident_name(i), totals.incidents[i]);
+	write_miss_rates(json, machine, &totals);
 }
 
 void write_stats(struct output *out, const struct machine *machine, const struct outcome *outcome)
 {
-	output_print(out, "{\n");
-	write_totals(out, machine);
+	struct json *json = &(struct json){ .sink = output_sink, .self = out };
+
+	json_begin_object(json, NULL, JSON_INDENTED);
+	write_totals(json, machine);
 	if (machine->processor.bpb.enabled)
-		write_bpb(out, machine->cpu);
-	findings_write_json(outcome->findings, out);
-	output_print(out, "  \"ending\": \"%s\",\n", ending_name(outcome->ending));
+		write_bpb(json, machine->cpu);
+	findings_write_json(outcome->findings, json);
+	json_string(json, "ending", ending_name(outcome->ending));
 	if (machine->nop_calls.exited)
-		output_print(out, "  \"guest_status\": %" PRId32 ",\n",
-			     machine->nop_calls.exit_value);
-	write_count(out, "exit_status", (uint64_t)outcome->status);
-	output_print(out, "  \"engine\": \"%s\",\n  \"timing\": \"%s\",\n  \"seconds\": %.6f\n}\n",
-		     engine_names[cpu_engine(machine->cpu)],
-		     timing_model_names[machine->processor.timing.model], outcome->seconds);
+		json_signed(json, "guest_status", machine->nop_calls.exit_value);
+	json_unsigned(json, "exit_status", (uint64_t)outcome->status);
+	json_string(json, "engine", engine_names[cpu_engine(machine->cpu)]);
+	json_string(json, "timing", timing_model_names[machine->processor.timing.model]);
+	json_number(json, "seconds", "%.6f", outcome->seconds);
+	json_end(json);
 }
 
 /* A cache starts empty, so one that never missed was never read: its rate of 0 would flatter. */

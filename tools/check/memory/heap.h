@@ -75,10 +75,10 @@ static inline void heap_see_store(struct heap_checker *heap, uint32_t address)
 	heap->stores[heap->store_count++ % LOGGED_STORES] = address;
 }
 
-/* Whether a tap can be passed over, since it lies within the call that is being followed. */
+/* Whether a hook can be passed over, since it lies within the call that is being followed. */
 bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp);
 
-/* Before a block at a tapped address. */
+/* Before a block at a hooked address. */
 void heap_see_tap(struct checker *checker, uint32_t pc);
 
 /* After a change of stack or handler: works out whether an allocator is running. */
@@ -119,7 +119,7 @@ void heap_report_bad_free(struct checker *checker, const struct allocator_call *
 
 /* allocators.c */
 
-/* Finds and taps the allocators. */
+/* Finds and hooks the allocators. */
 bool heap_find_allocators(struct checker *checker, struct error *err);
 
 /*
