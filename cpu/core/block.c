@@ -16,8 +16,8 @@ void block_charge(struct open_block *block, const struct cost *cost)
 {
 	for (uint32_t cause = CAUSE_ISSUE + 1; cause < CAUSE_COUNT; cause++)
 		add_charge(block, cause, cost->cycles[cause]);
-	for (uint32_t incident = 0; incident < INCIDENT_COUNT; incident++)
-		add_charge(block, CAUSE_COUNT + incident, cost->incidents[incident]);
+	for (uint32_t counter = 0; counter < EVENT_COUNTER_COUNT; counter++)
+		add_charge(block, CAUSE_COUNT + counter, cost->event_counts[counter]);
 }
 
 struct trace_block block_view(const struct open_block *block)

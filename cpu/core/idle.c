@@ -124,7 +124,7 @@ static void finish_lap(struct cpu *cpu)
 	struct totals lap = cpu->totals;
 
 	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* times -1 */
-	if (lap.incidents[INCIDENT_IMISS] || lap.incidents[INCIDENT_DMISS] ||
+	if (lap.event_counts[EVENT_COUNTER_IMISS] || lap.event_counts[EVENT_COUNTER_DMISS] ||
 	    (idle->equal_laps && memcmp(&lap, &idle->lap, sizeof(lap)) != 0)) {
 		check_again_later(cpu, 2 * idle->interval);
 		return;

@@ -115,7 +115,7 @@ static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 		FIELD(struct totals, reads),
 		FIELD(struct totals, writes),
 		ARRAY_FIELD(struct totals, cycles),
-		ARRAY_FIELD(struct totals, incidents),
+		NAMED_ARRAY_FIELD("incidents", struct totals, event_counts),
 		{ 0 },
 	};
 

@@ -76,7 +76,7 @@ static void count_block(struct count *count, const struct script_step *step)
 		}
 		fetch[ACCESSES]++;
 		fetch[CYCLES]++;
-		fetch[MISPREDICTIONS] += cost.incidents[INCIDENT_MISPREDICTION];
+		fetch[MISPREDICTIONS] += cost.event_counts[EVENT_COUNTER_MISPREDICTION];
 		data[CYCLES] += cost.cycles[CAUSE_DMISS];
 		data[DMISS] += cost.cycles[CAUSE_DMISS];
 		count->cycle += totals_cycles(&cost);

@@ -257,18 +257,18 @@ static void show_units(struct session *session)
 			percent(bpb->buffer_correct, bpb->buffer_hits));
 	if (timing_model(&config->timing)->keys & KEY_PREDICTOR)
 		fprintf(out, "Mispredicted branches: %" PRIu64 "\n",
-			totals->incidents[INCIDENT_MISPREDICTION]);
+			totals->event_counts[EVENT_COUNTER_MISPREDICTION]);
 	print_hits(out, "BTIC: ", config->bpb.target_cache, bpb->branches,
 		   bpb->branches - bpb->target_hits);
 	print_hits(out, "IC read:  ", is_timed && config->timing.icache.enabled,
-		   totals->instructions, totals->incidents[INCIDENT_IMISS]);
+		   totals->instructions, totals->event_counts[EVENT_COUNTER_IMISS]);
 	print_hits(out, "DC read:  ", is_timed && config->timing.dcache.enabled, totals->reads,
-		   totals->incidents[INCIDENT_DMISS]);
+		   totals->event_counts[EVENT_COUNTER_DMISS]);
 	fprintf(out, "DC write: %" PRIu64 " written through\n", totals->writes);
 	print_hits(out, "IMMU read:  ", config->immu.enabled, totals->instructions,
-		   totals->incidents[INCIDENT_ITLB_MISS]);
+		   totals->event_counts[EVENT_COUNTER_ITLB_MISS]);
 	print_hits(out, "DMMU read:  ", config->dmmu.enabled, totals->reads + totals->writes,
-		   totals->incidents[INCIDENT_DTLB_MISS]);
+		   totals->event_counts[EVENT_COUNTER_DTLB_MISS]);
 	fprintf(out, "Additional LOAD CYCLES: %" PRIu64 "  STORE CYCLES: %" PRIu64 "\n",
 		totals->cycles[CAUSE_DMISS], totals->cycles[CAUSE_STORE_BUFFER]);
 }

@@ -55,7 +55,7 @@ static void fetch(struct flat_step *step)
 		response = step->probe->request_at(
 			step->probe, cached ? REQUEST_FETCH : REQUEST_FETCH_DELAY, insn->paddr);
 	cycles += read_cycles(&step->config->icache, response,
-			      &step->cost->incidents[INCIDENT_IMISS]);
+			      &step->cost->event_counts[EVENT_COUNTER_IMISS]);
 	spend(step, response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_IMISS,
 	      later((int32_t)cycles - 1, 0));
 }
@@ -84,7 +84,7 @@ static void load(struct flat_step *step)
 	uint32_t response = step->probe->request_data(
 		step->probe, step->insn->flags & BLOCK_DCACHE ? REQUEST_LOAD : REQUEST_READ_DELAY);
 	uint32_t cycles = read_cycles(&step->config->dcache, response,
-				      &step->cost->incidents[INCIDENT_DMISS]);
+				      &step->cost->event_counts[EVENT_COUNTER_DMISS]);
 
 	wait_for_store(step, 0);
 	spend(step, response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_DMISS,
@@ -101,7 +101,7 @@ static uint32_t allocate(struct flat_step *step)
 		return cache->store_hit_delay;
 	if (response_outcome(response) != OUTCOME_MISS)
 		return 0;
-	step->cost->incidents[INCIDENT_DMISS]++;
+	step->cost->event_counts[EVENT_COUNTER_DMISS]++;
 	return refill(cache, response_detail(response)) + cache->store_miss_delay;
 }
 
@@ -133,13 +133,13 @@ static void write_block_register(struct flat_step *step)
 	bool icache_on = step->insn->flags & BLOCK_ICACHE;
 	bool dcache_on = step->insn->flags & BLOCK_DCACHE;
 	uint32_t spr = step->insn->spr;
-	uint32_t *counts = step->cost->incidents;
+	uint32_t *counts = step->cost->event_counts;
 
 	if (spr == SPR_ICBPR && icache_on)
-		counts[INCIDENT_IMISS] +=
+		counts[EVENT_COUNTER_IMISS] +=
 			request_block(step, REQUEST_PREFETCH_INSTRUCTIONS) == OUTCOME_MISS;
 	else if (spr == SPR_DCBPR && dcache_on)
-		counts[INCIDENT_DMISS] +=
+		counts[EVENT_COUNTER_DMISS] +=
 			request_block(step, REQUEST_PREFETCH_DATA) == OUTCOME_MISS;
 	else if (spr == SPR_ICBIR)
 		request_block(step, icache_on ? REQUEST_INVALIDATE_ICACHE_LINE

@@ -166,7 +166,7 @@ static void start_jump(struct mor1kx_step *step)
 	bool to_target = !conditional || predict_and_train(step);
 	bool mispredicted = conditional && to_target != insn->taken;
 
-	step->cost->incidents[INCIDENT_MISPREDICTION] = mispredicted;
+	step->cost->event_counts[EVENT_COUNTER_MISPREDICTION] = mispredicted;
 	if (insn->flags & BLOCK_NO_DELAY_SLOT) {
 		/* The word after the jump is fetched all the same, and is dropped unless wanted. */
 		for (int lost = mispredicted ? 2 : to_target; lost > 0; lost--)

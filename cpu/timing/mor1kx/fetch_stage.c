@@ -95,7 +95,7 @@ static int32_t fetch_cached(struct mor1kx_step *step, uint32_t paddr, int32_t st
 
 	int32_t missed = wake(step, requested);
 
-	step->cost->incidents[INCIDENT_IMISS]++;
+	step->cost->event_counts[EVENT_COUNTER_IMISS]++;
 	port->refill_end = refill_end(&step->config->icache, missed, response);
 	port->asleep = true;
 	return fetch_from_refill(step, 0, missed);

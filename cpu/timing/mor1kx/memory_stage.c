@@ -57,7 +57,7 @@ static uint32_t request_load(struct mor1kx_step *step, int32_t entry)
 
 	uint32_t response = step->probe->request_data(step->probe, request);
 
-	step->cost->incidents[INCIDENT_DMISS] += response_outcome(response) == OUTCOME_MISS;
+	step->cost->event_counts[EVENT_COUNTER_DMISS] += response_outcome(response) == OUTCOME_MISS;
 	return response;
 }
 

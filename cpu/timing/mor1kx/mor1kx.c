@@ -169,7 +169,7 @@ static void mor1kx_step(const struct timing_config *config, void *state,
 	struct mor1kx_state *pipeline = state;
 	struct mor1kx_step step = { config, pipeline, insn, probe, .cost = cost };
 
-	cost->incidents[INCIDENT_IMISS] = pipeline->decode.owed_refills;
+	cost->event_counts[EVENT_COUNTER_IMISS] = pipeline->decode.owed_refills;
 	pipeline->decode.owed_refills = 0;
 
 	struct front_end front = run_front_end(&step);
@@ -229,7 +229,7 @@ static void mor1kx_interrupt(const struct timing_config *config, void *state,
 	if (insn_info(&victim->insn)->timing == TIMING_STORE)
 		pipeline->data.sleep = DCACHE_ASLEEP;
 	wrong_path_flush(&step, &path);
-	pipeline->decode.owed_refills = (uint16_t)cost.incidents[INCIDENT_IMISS];
+	pipeline->decode.owed_refills = (uint16_t)cost.event_counts[EVENT_COUNTER_IMISS];
 	rebase(pipeline, path.end + 1, 0);
 }
 

@@ -64,8 +64,8 @@ static void add_cost(struct cost *sum, const struct cost *cost)
 {
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		sum->cycles[i] += cost->cycles[i];
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		sum->incidents[i] += cost->incidents[i];
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		sum->event_counts[i] += cost->event_counts[i];
 }
 
 /* Returns the recorder's tag for the block. */

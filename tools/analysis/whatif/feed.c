@@ -204,8 +204,8 @@ static void see_event(void *self, const struct trace_event *event)
 
 static void count_recorded_misses(struct feed *feed, const struct chunk *chunk)
 {
-	uint32_t what =
-		CAUSE_COUNT + (feed->kind->side == SIDE_CODE ? INCIDENT_IMISS : INCIDENT_DMISS);
+	uint32_t what = CAUSE_COUNT +
+			(feed->kind->side == SIDE_CODE ? EVENT_COUNTER_IMISS : EVENT_COUNTER_DMISS);
 
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		const struct chunk_variant *variant = &chunk->variants[i];

@@ -83,7 +83,7 @@ static void show_cache(struct session *session, bool for_code, bool with_lines)
 										      : "off",
 		cache->sets, cache->ways, 1U << cache->line_bits, valid,
 		cpu_totals(session->machine->cpu)
-			.incidents[for_code ? INCIDENT_IMISS : INCIDENT_DMISS]);
+			.event_counts[for_code ? EVENT_COUNTER_IMISS : EVENT_COUNTER_DMISS]);
 	for (uint32_t i = 0; with_lines && i < cache->sets * cache->ways; i++) {
 		uint32_t address = cache->lines[i] << cache->line_bits;
 
