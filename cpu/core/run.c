@@ -52,10 +52,10 @@ static bool should_stop(struct cpu *cpu, const struct cpu_limits *limits, enum c
 /* The host's memory use must not grow with the length of a run, whatever the guest does. */
 static void trim_caches(struct cpu *cpu)
 {
-	if (cpu->recorder && recorder_is_crowded(cpu->recorder)) {
+	if (cpu->recorder && recorder_tags_are_full(cpu->recorder)) {
 		if (cpu->translator)
 			cpu->translator_ops->flush(cpu->translator);
-		recorder_forget(cpu->recorder);
+		recorder_flush_tags(cpu->recorder);
 		notify_plain(cpu, CPU_EVENT_TAGS_DROPPED);
 	} else if (code_is_crowded(&cpu->code)) {
 		cpu_forget_code(cpu);

@@ -41,7 +41,7 @@ static inline void store_le64(uint8_t *bytes, uint64_t value)
 	memcpy(bytes, &value, sizeof(value));
 }
 
-/* Seven bits a byte, lowest first. Returns the end. */
+/* LEB128: seven bits a byte, lowest first. Returns the end. */
 static inline uint8_t *store_number(uint8_t *to, uint64_t value)
 {
 	for (; value >= 0x80; value >>= 7)
@@ -56,7 +56,7 @@ static inline uint32_t zigzag(uint32_t difference)
 	return difference << 1 ^ -(difference >> 31);
 }
 
-/* A growing array. Zero-initialised is empty. */
+/* A growing buffer; vector.h has arrays of other types. Zero-initialised is empty. */
 struct bytes {
 	uint8_t *data;
 	size_t size, capacity;
@@ -84,12 +84,12 @@ static inline struct cursor cursor_over(const struct bytes *bytes)
 
 void cursor_fail(struct cursor *cursor);
 
-/* NULL if there are too few. */
+/* The next `size` bytes, or NULL if there are too few. */
 const uint8_t *cursor_take(struct cursor *cursor, size_t size);
 uint64_t cursor_number(struct cursor *cursor);
 uint32_t cursor_long_at_most(struct cursor *cursor, uint64_t limit);
 
-/* Most numbers take one byte. */
+/* A number that fails the cursor if it is above the limit. Most numbers take one byte. */
 static inline uint32_t cursor_at_most(struct cursor *cursor, uint64_t limit)
 {
 	if (!cursor->left || *cursor->at >= 0x80 || *cursor->at > limit)

@@ -14,7 +14,7 @@ struct event {
 	uint64_t when;
 	struct event *next;
 	bool scheduled;
-	bool only_shows; /* for now it only sends the host a picture; `self` is the device */
+	bool only_shows; /* only refreshes a display, unseen by the guest; `self` is the device */
 };
 
 struct clock {

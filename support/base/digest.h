@@ -1,5 +1,4 @@
-/* Short stand-ins for long data, to tell whether two are the same. They are no defence against
- * forgery. */
+/* A 64-bit hash, to tell whether two long pieces of data are the same. Not cryptographic. */
 #ifndef SUPPORT_BASE_DIGEST_H
 #define SUPPORT_BASE_DIGEST_H
 

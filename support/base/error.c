@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 void error_set(struct error *err, const char *format, ...)
 {
@@ -10,6 +11,15 @@ void error_set(struct error *err, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(err->message, sizeof(err->message), format, arguments);
 	va_end(arguments);
+}
+
+void *calloc_or_fail(size_t size, struct error *err)
+{
+	void *memory = calloc(1, size);
+
+	if (!memory)
+		(void)fail_no_memory(err);
+	return memory;
 }
 
 void report_warning(const struct reporter *reporter, const char *format, ...)

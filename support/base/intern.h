@@ -18,7 +18,7 @@ struct intern_table {
 /* The string's number, which is the old `count` if it is new; INTERN_FAILED without memory. */
 uint32_t intern(struct intern_table *table, const void *data, size_t size);
 
-/* Its number, or INTERN_FAILED if it has none. */
+/* The string's number, or INTERN_FAILED if it has none. */
 uint32_t intern_find(const struct intern_table *table, const void *data, size_t size);
 
 /* The table's own copy: aligned to 8 bytes, and at one address until intern_clear. */

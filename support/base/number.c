@@ -12,7 +12,7 @@
 enum { MOST_DIGITS = 80, LARGEST_EXPONENT = 400 };
 
 /* A unit multiplies by `factor` and by 10^`exponent`. Kept apart, the latter loses nothing. */
-static const struct unit {
+static const struct number_unit {
 	const char *names; /* between spaces, in any letter case */
 	enum number_form kind;
 	uint32_t factor;
@@ -36,10 +36,10 @@ static const struct unit {
 	{ "%", NUMBER_PERCENT, 1, 0 },
 };
 
-static const struct unit no_unit = { "", NUMBER_BARE, 1, 0 };
+static const struct number_unit no_unit = { "", NUMBER_BARE, 1, 0 };
 
 /* A number's digits without its point and underscores, and the power of ten that scales them. */
-struct digits {
+struct digit_string {
 	char text[MOST_DIGITS + 1];
 	size_t count;
 	int exponent;
@@ -65,7 +65,7 @@ static bool is_digit(char c, uint32_t base)
 }
 
 /* Stops at a digit when there are too many, which no caller takes for the number's end. */
-static const char *take_digits(const char *at, uint32_t base, struct digits *digits)
+static const char *take_digits(const char *at, uint32_t base, struct digit_string *digits)
 {
 	while (is_digit(*at, base) && digits->count < MOST_DIGITS) {
 		digits->text[digits->count++] = *at++;
@@ -85,7 +85,7 @@ static const char *take_prefix(const char *at, uint32_t *base)
 	return at;
 }
 
-static const char *take_fraction_and_exponent(const char *at, struct digits *digits)
+static const char *take_fraction_and_exponent(const char *at, struct digit_string *digits)
 {
 	size_t whole_count = digits->count;
 	const char *power;
@@ -124,11 +124,11 @@ static bool continues_word(const char *at)
 	return isalnum((unsigned char)*at) || *at == '_';
 }
 
-static const struct unit *take_unit(const char **text, uint32_t forms)
+static const struct number_unit *take_unit(const char **text, uint32_t forms)
 {
 	const char *at = forms & NUMBER_UNSPACED ? *text : skip_blanks(*text);
 
-	for (const struct unit *unit = units; unit < units + ARRAY_LENGTH(units); unit++) {
+	for (const struct number_unit *unit = units; unit < units + ARRAY_LENGTH(units); unit++) {
 		for (const char *name = unit->names; forms & unit->kind && *name;) {
 			size_t length = strcspn(name, " ");
 
@@ -142,7 +142,7 @@ static const struct unit *take_unit(const char **text, uint32_t forms)
 	return &no_unit;
 }
 
-static bool exact_value(const struct digits *digits, uint32_t base, uint64_t *value)
+static bool exact_value(const struct digit_string *digits, uint32_t base, uint64_t *value)
 {
 	*value = 0;
 	for (const char *at = digits->text; *at; at++) {
@@ -156,7 +156,8 @@ static bool exact_value(const struct digits *digits, uint32_t base, uint64_t *va
 }
 
 /* Without a point, the text means the same to strtold in every locale. */
-static bool evaluate(const struct digits *digits, const struct unit *unit, struct number *number)
+static bool evaluate(const struct digit_string *digits, const struct number_unit *unit,
+		     struct number *number)
 {
 	int exponent = digits->exponent + unit->exponent;
 	char text[MOST_DIGITS + 32];
@@ -179,7 +180,8 @@ static bool evaluate(const struct digits *digits, const struct unit *unit, struc
 }
 
 /* Up to 07 both readings agree, and 08 cannot be octal. Times and rates were never octal. */
-static bool settle_leading_zero(const struct digits *digits, uint32_t forms, struct number *number)
+static bool settle_leading_zero(const struct digit_string *digits, uint32_t forms,
+				struct number *number)
 {
 	bool could_be_octal = !digits->text[strspn(digits->text, "01234567")];
 
@@ -195,8 +197,8 @@ static bool settle_leading_zero(const struct digits *digits, uint32_t forms, str
 
 const char *number_scan(const char *text, uint32_t forms, struct number *number)
 {
-	const struct unit *unit = &no_unit;
-	struct digits digits = { 0 };
+	const struct number_unit *unit = &no_unit;
+	struct digit_string digits = { 0 };
 	const char *at = text;
 
 	*number = (struct number){ .base = 10 };

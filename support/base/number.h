@@ -25,8 +25,7 @@ enum number_form {
 	/* Decimal digits only, as in the name r12 or the command x/16xb. */
 	NUMBER_DIGITS = 1 << 8,
 
-	/* K, M and G are powers of 1024, so they do not suit counts, where 1M may mean a million.
-	 */
+	/* K, M and G are powers of 1024, so not for counts, where 1M may mean a million. */
 	NUMBER_SIZE = NUMBER_BARE | NUMBER_BYTES,
 };
 
@@ -46,7 +45,7 @@ struct number {
 /* Reads the unsigned number that `text` starts with. Returns what follows it, or NULL. */
 const char *number_scan(const char *text, uint32_t forms, struct number *number);
 
-/* These take the whole text, but for blanks around it. Only the second allows a sign. */
+/* The number must be all of the text, but for blanks. Only an integer may have a sign. */
 bool number_parse(const char *text, uint32_t forms, struct number *number);
 bool number_parse_integer(const char *text, uint32_t forms, int64_t least, int64_t most,
 			  int64_t *value);

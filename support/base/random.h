@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* It points into itself, so it must not be copied once seeded. */
+/* A sequence points into itself, so it must not be copied once seeded. */
 struct random_sequence {
 	struct random_data data;
 	int32_t state[32];

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "support/base/bits.h"
 
@@ -154,7 +153,7 @@ void snapshot_bytes(struct snapshot *snapshot, const char *name, const uint8_t *
 	}
 }
 
-/* Its place in the queue, from 1; or 0. */
+/* The event's place in the queue, from 1; or 0. */
 static uint64_t rank_of(const struct clock *clock, const struct event *event)
 {
 	uint64_t rank = 1;
@@ -181,8 +180,7 @@ static void visit_event(struct snapshot *snapshot, const char *name, struct even
 	clock_cancel(snapshot->clock, event);
 	event->when = values[WHEN];
 	if (values[RANK])
-		bytes_append(&snapshot->events, &(struct queued_event){ values[RANK], event },
-			     sizeof(struct queued_event));
+		(void)vector_push(&snapshot->events, (struct queued_event){ values[RANK], event });
 }
 
 void snapshot_fields(struct snapshot *snapshot, const struct field *fields, void *base)
@@ -208,15 +206,13 @@ static int compare_ranks(const void *a, const void *b)
 
 bool snapshot_finish(struct snapshot *snapshot)
 {
-	struct queued_event *events = (struct queued_event *)snapshot->events.data;
-	size_t count = snapshot->events.size / sizeof(*events);
+	const struct queued_event *events = snapshot->events.items;
 
-	if (count)
-		qsort(events, count, sizeof(*events), compare_ranks);
-	for (size_t i = 0; i < count; i++)
+	vector_sort(&snapshot->events, compare_ranks);
+	for (size_t i = 0; i < snapshot->events.count; i++)
 		clock_schedule(snapshot->clock, events[i].event, events[i].event->when);
-	if (snapshot->events.failed || (snapshot->to && snapshot->to->failed))
+	if (vector_failed(&snapshot->events) || (snapshot->to && snapshot->to->failed))
 		snapshot->failed = !fail_no_memory(&snapshot->problem);
-	bytes_free(&snapshot->events);
+	vector_free(&snapshot->events);
 	return !snapshot->failed;
 }

@@ -12,6 +12,7 @@
 #include "support/base/clock.h"
 #include "support/base/error.h"
 #include "support/base/field.h"
+#include "support/base/vector.h"
 
 struct snapshot {
 	bool loading;
@@ -22,7 +23,7 @@ struct snapshot {
 	char part[48];
 	struct bytes *to;
 	struct cursor all, next;
-	struct bytes events; /* to be scheduled once all are known */
+	VECTOR(struct queued_event) events; /* to be scheduled once all are known */
 };
 
 struct snapshot snapshot_saving(struct bytes *to, struct clock *clock);

@@ -23,26 +23,17 @@ size_t text_decode_utf8(const char *text, size_t size, uint32_t *character)
 	return length;
 }
 
-/* The length of the next character, and whether a terminal would do anything but show it. */
-static size_t next_character(const char *text, size_t size, bool *is_unsafe)
-{
-	uint32_t character;
-	size_t length = text_decode_utf8(text, size, &character);
-
-	*is_unsafe = character == NOT_UTF8 || text_is_control(character);
-	return length;
-}
-
 void text_write_plain(text_sink *sink, void *self, const char *text, size_t size,
 		      enum text_layout layout)
 {
 	size_t start = 0;
 
 	for (size_t at = 0, length; at < size; at += length) {
-		bool is_unsafe;
+		uint32_t character;
 
-		length = next_character(text + at, size - at, &is_unsafe);
-		if (!is_unsafe || (layout == TEXT_LINES && (text[at] == '\n' || text[at] == '\t')))
+		length = text_decode_utf8(text + at, size - at, &character);
+		if ((character != NOT_UTF8 && !text_is_control(character)) ||
+		    (layout == TEXT_LINES && (character == '\n' || character == '\t')))
 			continue;
 		sink(self, text + start, at - start);
 		sink(self, "?", 1);

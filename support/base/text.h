@@ -1,4 +1,4 @@
-/* Writing names from the user's program so that they stay text, whatever is in them. */
+/* UTF-8, and writing names from the user's program so that they stay text, whatever they hold. */
 #ifndef SUPPORT_BASE_TEXT_H
 #define SUPPORT_BASE_TEXT_H
 
@@ -29,13 +29,13 @@ text_sink text_file_sink;
 void text_write_plain(text_sink *sink, void *self, const char *text, size_t size,
 		      enum text_layout layout);
 
-/* The same for a name, to a stream. */
+/* text_write_plain of a name, to a stream. */
 void text_put_plain(FILE *out, const char *text);
 
-/* The same, with '?' also for the character that would end a field of the format. */
+/* text_put_plain, with '?' also for the character that would end a field of the format. */
 void text_put_field(FILE *out, const char *text, char separator);
 
-/* The same in place. Returns the new size, which is no larger. */
+/* text_write_plain in place. Returns the new size, which is no larger. */
 size_t text_make_plain(char *text, size_t size, enum text_layout layout);
 
 /* A string with its quotes. Bytes that are not UTF-8 become U+FFFD. */

@@ -34,7 +34,7 @@ struct quotes {
 	const char *open, *close;
 };
 
-/* Those in which the text reads back as it is. NULL if it holds every closing quote. */
+/* Quotes in which the text reads back as it is. NULL if the text holds every closing quote. */
 const struct quotes *quotes_around(const char *text);
 
 #endif

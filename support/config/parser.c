@@ -15,7 +15,7 @@
 
 enum { MAX_WARNINGS = 50, MAX_SECTIONS = 4096 };
 
-struct parser {
+struct config_parser {
 	struct config *config;
 	const char *name;
 	struct error *err;
@@ -26,11 +26,11 @@ struct parser {
 	struct section *section; /* where settings go: `outer`, or one of its blocks */
 	bool has_blocks;
 	int64_t unit;		       /* of the block being read, if the section has units */
-	const struct section *doubted; /* has a bad value, which matters unless it is turned off */
-	struct error doubt;
+	const struct section *invalid; /* has a bad value, which matters unless it is turned off */
+	struct error deferred_error;
 };
 
-static bool may_warn(struct parser *parser)
+static bool may_warn(struct config_parser *parser)
 {
 	if (++parser->warnings == MAX_WARNINGS + 1)
 		report_warning(&parser->config->reporter, "%s: further warnings are not shown",
@@ -38,24 +38,25 @@ static bool may_warn(struct parser *parser)
 	return parser->warnings <= MAX_WARNINGS;
 }
 
-static void warn(struct parser *parser, uint32_t line, const char *problem, const char *recovery)
+static void warn(struct config_parser *parser, uint32_t line, const char *problem,
+		 const char *recovery)
 {
 	if (may_warn(parser))
 		report_warning(&parser->config->reporter, "%s:%" PRIu32 ": %s; %s", parser->name,
 			       line, problem, recovery);
 }
 
-static bool refuse(const struct parser *parser, uint32_t line, const char *problem)
+static bool refuse(const struct config_parser *parser, uint32_t line, const char *problem)
 {
 	return fail(parser->err, "%s:%" PRIu32 ": %s", parser->name, line, problem);
 }
 
-static const char *keep_origin(const struct parser *parser, uint32_t line)
+static const char *keep_origin(const struct config_parser *parser, uint32_t line)
 {
 	return config_keep(parser->config, "%s:%" PRIu32, parser->name, line);
 }
 
-static bool advance(struct parser *parser, enum lexer_mode mode)
+static bool advance(struct config_parser *parser, enum lexer_mode mode)
 {
 	struct token *token = &parser->token;
 
@@ -67,14 +68,14 @@ static bool advance(struct parser *parser, enum lexer_mode mode)
 	return true;
 }
 
-static void peek(const struct parser *parser, struct token *token)
+static void peek(const struct config_parser *parser, struct token *token)
 {
 	struct lexer ahead = parser->lexer;
 
 	lexer_next(&ahead, LEX_NAME, token);
 }
 
-static bool accept_equals(struct parser *parser)
+static bool accept_equals(struct config_parser *parser)
 {
 	struct token next;
 
@@ -94,7 +95,7 @@ static bool ends_section(const struct token *token)
 	return token->kind == TOKEN_END || is_keyword(token, "end") || is_keyword(token, "section");
 }
 
-static bool is_key(const struct parser *parser, const struct token *token)
+static bool is_key(const struct config_parser *parser, const struct token *token)
 {
 	const struct section_type *type = parser->section->type;
 
@@ -102,7 +103,7 @@ static bool is_key(const struct parser *parser, const struct token *token)
 }
 
 /* A value may stand on a later line than its key, but is not taken from the next setting. */
-static bool value_is_missing(const struct parser *parser)
+static bool value_is_missing(const struct config_parser *parser)
 {
 	struct token next;
 
@@ -112,7 +113,7 @@ static bool value_is_missing(const struct parser *parser)
 	return ends_section(&next) || (next.line != parser->lexer.line && is_key(parser, &next));
 }
 
-static bool skip_value(struct parser *parser)
+static bool skip_value(struct config_parser *parser)
 {
 	return value_is_missing(parser) || advance(parser, LEX_TEXT);
 }
@@ -128,9 +129,9 @@ static bool is_unit(const char *word)
 }
 
 /* A word that is no key and has no value after it can only be meant as a unit. */
-static bool stands_alone(const struct parser *parser, const struct token *word)
+static bool stands_alone(const struct config_parser *parser, const struct token *word)
 {
-	struct parser ahead = *parser;
+	struct config_parser ahead = *parser;
 	struct token after;
 
 	lexer_next(&ahead.lexer, LEX_NAME, &after);
@@ -141,9 +142,8 @@ static bool stands_alone(const struct parser *parser, const struct token *word)
 		is_keyword(&after, "enddevice"));
 }
 
-/* "8 M" is one value, and "8 megs", "8 * 1024" or "1 000" must not be taken for their first part.
- */
-static void read_rest_of_number(struct parser *parser)
+/* "8 M" is one value, and "8 megs", "8 * 1024" or "1 000" must not pass as their first word. */
+static void read_rest_of_number(struct config_parser *parser)
 {
 	struct token *value = &parser->token;
 	size_t length = strlen(value->text);
@@ -163,40 +163,40 @@ static void read_rest_of_number(struct parser *parser)
 	lexer_next(&parser->lexer, LEX_NAME, &next);
 }
 
-static bool assign(struct parser *parser, const struct config_key *key, const char *origin)
+static bool assign(struct config_parser *parser, const struct config_key *key, const char *origin)
 {
 	struct config *config = parser->config;
-	struct error complaint;
+	struct error problem;
 
 	errno = 0;
-	if (section_assign(config, parser->section, key, parser->token.text, origin, &complaint))
+	if (section_assign(config, parser->section, key, parser->token.text, origin, &problem))
 		return true;
 	if (errno == ENOMEM)
 		return fail_no_memory(parser->err);
-	if (!parser->doubted)
-		parser->doubt = complaint;
-	parser->doubted = parser->section;
+	if (!parser->invalid)
+		parser->deferred_error = problem;
+	parser->invalid = parser->section;
 	return true;
 }
 
 /* Once the section or block has been read, it is known whether it says `enabled = 0`. */
-static bool settle_doubt(struct parser *parser)
+static bool raise_deferred_error(struct config_parser *parser)
 {
-	const struct section *section = parser->doubted;
+	const struct section *section = parser->invalid;
 
 	if (!section || (section == parser->section && !ends_section(&parser->token)))
 		return true;
 	if (section_is_enabled(section) || !section_names(section, "enabled"))
-		return fail(parser->err, "%s", parser->doubt.message);
+		return fail(parser->err, "%s", parser->deferred_error.message);
 	if (may_warn(parser))
 		report_warning(&parser->config->reporter,
 			       "%s; the section is turned off, so its bad values are ignored",
-			       parser->doubt.message);
-	parser->doubted = NULL;
+			       parser->deferred_error.message);
+	parser->invalid = NULL;
 	return true;
 }
 
-static bool read_setting(struct parser *parser, const struct config_key *key)
+static bool read_setting(struct config_parser *parser, const struct config_key *key)
 {
 	const char *origin = keep_origin(parser, parser->token.line);
 
@@ -213,7 +213,7 @@ static bool read_setting(struct parser *parser, const struct config_key *key)
 	return assign(parser, key, origin);
 }
 
-static void skip_stray_text(struct parser *parser, const char *where)
+static void skip_stray_text(struct config_parser *parser, const char *where)
 {
 	struct error problem;
 
@@ -222,7 +222,7 @@ static void skip_stray_text(struct parser *parser, const char *where)
 	lexer_skip_line(&parser->lexer);
 }
 
-static bool skip_unknown_key(struct parser *parser)
+static bool skip_unknown_key(struct config_parser *parser)
 {
 	const struct token *token = &parser->token;
 	struct error problem;
@@ -241,23 +241,24 @@ static bool skip_unknown_key(struct parser *parser)
 	return true;
 }
 
-/* Finding a section takes a walk past all the others. */
-static bool count_section(struct parser *parser, uint32_t line)
+/* Sections are limited because finding one takes a walk past all the others. */
+static bool count_section(struct config_parser *parser, uint32_t line)
 {
 	return ++parser->sections <= MAX_SECTIONS ||
 	       fail(parser->err, "%s:%" PRIu32 ": more than %d sections", parser->name, line,
 		    MAX_SECTIONS);
 }
 
-/* Early files list several memories or devices in one section, after the keys that they share. */
-static bool open_block(struct parser *parser)
+/* Early or1ksim files list several memories or devices in one section, after the keys that they
+ * share. */
+static bool open_block(struct config_parser *parser)
 {
 	const struct section_type *type = parser->outer->type;
 	const char *origin = keep_origin(parser, parser->token.line);
 
 	if (!count_section(parser, parser->token.line))
 		return false;
-	if (!type->unbuilt) {
+	if (!type->unsupported) {
 		parser->section = origin ? config_add_section(parser->config, type, origin) : NULL;
 		if (!parser->section)
 			return fail_no_memory(parser->err);
@@ -268,7 +269,7 @@ static bool open_block(struct parser *parser)
 	return skip_value(parser);
 }
 
-static bool open_unit(struct parser *parser)
+static bool open_unit(struct config_parser *parser)
 {
 	const struct section_type *type = parser->outer->type;
 	uint32_t line = parser->token.line;
@@ -285,7 +286,7 @@ static bool open_unit(struct parser *parser)
 	return refuse(parser, line, problem.message);
 }
 
-static const struct config_key *find_key(const struct parser *parser, const char *name)
+static const struct config_key *find_key(const struct config_parser *parser, const char *name)
 {
 	const struct section_type *type = parser->outer->type;
 	const struct config_key *key;
@@ -296,7 +297,7 @@ static const struct config_key *find_key(const struct parser *parser, const char
 	return key ? key : type_find_key(type, name);
 }
 
-/* They also count their blocks, in "nmemories" or "nuarts". */
+/* Early or1ksim files count their blocks, in "nmemories" or "nuarts". */
 static bool counts_blocks(const struct section_type *type, const char *key)
 {
 	char count[64];
@@ -306,7 +307,7 @@ static bool counts_blocks(const struct section_type *type, const char *key)
 	       strcasecmp(key, strcmp(type->name, "memory") == 0 ? "nmemories" : count) == 0;
 }
 
-static bool read_item(struct parser *parser)
+static bool read_item(struct config_parser *parser)
 {
 	const struct section_type *type = parser->outer->type;
 	const struct token *token = &parser->token;
@@ -328,7 +329,8 @@ static bool read_item(struct parser *parser)
 	return skip_unknown_key(parser);
 }
 
-static bool open_section(struct parser *parser, const struct section_type *type, uint32_t line)
+static bool open_section(struct config_parser *parser, const struct section_type *type,
+			 uint32_t line)
 {
 	const char *origin = keep_origin(parser, line);
 	struct section *section = type->repetition == SECTION_ADDS
@@ -354,10 +356,10 @@ static bool open_section(struct parser *parser, const struct section_type *type,
 	return true;
 }
 
-/* Both stop at the token that ends the section. */
-static bool read_body(struct parser *parser)
+/* Stops at the token that ends the section, as skip_body does. */
+static bool read_body(struct config_parser *parser)
 {
-	while (advance(parser, LEX_NAME) && settle_doubt(parser)) {
+	while (advance(parser, LEX_NAME) && raise_deferred_error(parser)) {
 		if (ends_section(&parser->token)) {
 			if (parser->has_blocks)
 				config_remove_section(parser->config, parser->outer);
@@ -369,7 +371,7 @@ static bool read_body(struct parser *parser)
 	return false;
 }
 
-static bool skip_body(struct parser *parser)
+static bool skip_body(struct config_parser *parser)
 {
 	do {
 		if (!advance(parser, LEX_NAME))
@@ -379,7 +381,7 @@ static bool skip_body(struct parser *parser)
 }
 
 /* Starts at the word "section", and stops at the first token after the section. */
-static bool read_section(struct parser *parser)
+static bool read_section(struct config_parser *parser)
 {
 	const struct token *token = &parser->token;
 	uint32_t line = token->line;
@@ -406,7 +408,7 @@ static bool read_section(struct parser *parser)
 
 bool config_parse(struct config *config, const char *text, const char *name, struct error *err)
 {
-	struct parser parser = {
+	struct config_parser parser = {
 		.config = config, .name = name, .err = err, .lexer = lexer_start(text)
 	};
 	bool good = advance(&parser, LEX_NAME);

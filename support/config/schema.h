@@ -16,8 +16,8 @@ enum key_type {
 };
 
 enum key_traits {
-	/* It asks for a feature that Orrery lacks. */
-	KEY_UNBUILT = 1 << 0,
+	/* The key asks for a feature that Orrery lacks. */
+	KEY_UNSUPPORTED = 1 << 0,
 	/* Groups of keys that have an effect only in a timing model that reads the group. */
 	KEY_MEMORY_TIMING = 1 << 1, /* the delays of memories, and the store buffer */
 	KEY_CACHE_TIMING = 1 << 2,  /* the delays of caches and TLBs, and the ages of lines */
@@ -57,7 +57,7 @@ enum repetition { SECTION_ACCUMULATES, SECTION_REPLACES, SECTION_ADDS };
 struct section_type {
 	const char *name;
 	enum repetition repetition;
-	bool unbuilt; /* Orrery does not model the unit */
+	bool unsupported; /* Orrery does not model the unit */
 	/* If not 0, blocks are so many units of one device: KEY in block N means dev_KEYN. */
 	uint32_t units;
 	const struct config_key *keys;

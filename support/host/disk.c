@@ -85,13 +85,11 @@ static void destroy(struct disk *disk)
 struct disk *disk_open(struct disk_set *set, const struct disk_setup *setup, struct error *err)
 {
 	size_t length = setup->path ? strlen(setup->path) : 0;
-	struct disk *disk = calloc(1, sizeof(*disk) + length + 1);
+	struct disk *disk = calloc_or_fail(sizeof(*disk) + length + 1, err);
 	struct disk **link = &set->first;
 
-	if (!disk) {
-		(void)fail_no_memory(err);
+	if (!disk)
 		return NULL;
-	}
 	*disk = (struct disk){ .set = set,
 			       .fd = -1,
 			       .size = setup->size,

@@ -62,10 +62,10 @@ bool disk_can_overwrite(const struct disk *disk);
 void disk_detach(struct disk *disk);
 
 bool disk_matches(struct disk *disk, uint64_t offset, const void *bytes, size_t size);
-/* Of all its contents. Files hold such digests. */
+/* The digest of all the disk's contents, as snapshots and input logs hold it. */
 uint64_t disk_digest(struct disk *disk);
 
-/* Puts back earlier contents. It leaves the file alone if they are there, and tells no observer. */
+/* Puts back earlier contents, unless they are there already. The observer is not told. */
 void disk_restore(struct disk *disk, uint64_t offset, const void *from, size_t size);
 
 /* False once the host has failed to read or write any of them. */

@@ -16,8 +16,8 @@
 
 /*
  * What a guest sends may look like anything, so its bytes cannot tell it from a disk image. This
- * extended attribute records that a run wrote the file. It holds the size and time that the run
- * left, or nothing until the run has ended.
+ * extended attribute records that a run wrote the file. This "stamp" is the size and time that
+ * the run left, or empty until the run has ended.
  */
 #define STAMP_ATTRIBUTE "user.orrery.output"
 
@@ -44,7 +44,8 @@ static bool is_output(const struct file_entry *entry)
 	return entry->use.mode != FILE_READ;
 }
 
-/* Asked afresh each time, since a file may be created or replaced during the run. */
+/* The file is looked up afresh each time, since a file may be created or replaced during the run.
+ */
 static bool identify(const struct file_entry *entry, struct stat *status)
 {
 	int result = entry->inherited >= 0
@@ -110,7 +111,7 @@ static size_t make_stamp(int fd, char stamp[STAMP_BYTES])
 				(long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-/* Where a file system keeps no attributes, a guest's bytes may replace what could be such. */
+/* Where a file system keeps no attributes, a guest's bytes may replace any plain binary data. */
 static bool was_written_by_a_run(int fd, enum file_type found, enum file_type written)
 {
 	char stamp[STAMP_BYTES], expected[STAMP_BYTES];
@@ -197,7 +198,7 @@ static bool take_lock(const struct file_entry *entry, int fd, const char *path, 
 	return true;
 }
 
-/* Opens the file, creating it if need be. One that is extended waits for file_set_extend. */
+/* Opens the file, creating it if need be. An extended file is locked later, by file_set_extend. */
 static bool lock(struct file_entry *entry, const char *path, struct error *err)
 {
 	bool missing = access(path, F_OK) != 0;
@@ -351,7 +352,7 @@ static const char *beside(const struct file_entry *entry, const char *suffix,
 	return path;
 }
 
-/* A backup that is there already means that a run was killed, and that the file is its part. */
+/* A backup that is there already means that a run was killed, and the file is what it left. */
 static bool deserves_backup(const char *path, const char *backup)
 {
 	enum file_ending ending = file_ending_of(path);

@@ -10,7 +10,7 @@
 
 #include "support/base/bits.h"
 
-enum { TEXT_PATIENCE_MS = 500 };
+enum { TEXT_TIMEOUT_MS = 500 };
 
 static bool can_stall(int fd)
 {
@@ -18,13 +18,13 @@ static bool can_stall(int fd)
 }
 
 /* A pipe that polls as ready takes PIPE_BUF bytes without blocking, so a stop is never missed. */
-int write_patiently(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
-		    int patience_ms)
+int write_all(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
+	      int timeout_ms)
 {
 	size_t most = size > PIPE_BUF && stop && can_stall(fd) ? PIPE_BUF : size;
 
 	for (size_t done = 0; done < size;) {
-		int ready = poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, patience_ms);
+		int ready = poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, timeout_ms);
 		ssize_t written;
 
 		if (ready == 0 && stop && *stop)
@@ -54,8 +54,8 @@ static void drain(struct output *output)
 	if (output->used && output->sink)
 		output->sink(output->observer, output->buffer, output->used);
 	else if (!output->error)
-		output->error = write_patiently(output->fd, output->buffer, output->used,
-						output->stop, TEXT_PATIENCE_MS);
+		output->error = write_all(output->fd, output->buffer, output->used, output->stop,
+					  TEXT_TIMEOUT_MS);
 	output->used = 0;
 }
 

@@ -14,11 +14,11 @@ enum { WRITE_STALLED = -1 };
 
 /*
  * Writes everything, however slow the reader, and returns 0 or an errno. But once `*stop` is
- * non-zero, a reader that takes nothing for `patience_ms` makes it return WRITE_STALLED. `stop`
+ * non-zero, a reader that takes nothing for `timeout_ms` makes it return WRITE_STALLED. `stop`
  * may be NULL.
  */
-int write_patiently(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
-		    int patience_ms);
+int write_all(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
+	      int timeout_ms);
 const char *write_error_text(int error);
 
 /* Set the members up to `observer` as needed, and zero the rest. */
@@ -33,7 +33,7 @@ struct output {
 	void (*sink)(void *observer, const void *bytes, size_t size);
 	void *observer;
 	bool muted; /* what is written now is dropped */
-	int error;  /* from write_patiently */
+	int error;  /* from write_all */
 	size_t used;
 	uint8_t buffer[1 << 13]; /* a larger one shows in the time that a run takes to start */
 };
@@ -43,7 +43,7 @@ void output_write(struct output *output, const void *bytes, size_t size);
 /* output_write as a text_sink, whose `self` is the output. */
 text_sink output_sink;
 
-/* These two are for text that may hold names, and pass it through text_write_plain. */
+/* For text that may hold names: it goes through text_write_plain, as with output_print. */
 void output_write_plain(struct output *output, const char *text, size_t size,
 			enum text_layout layout);
 void output_print(struct output *output, const char *format, ...) PRINTF_LIKE(2); /* a line or so */

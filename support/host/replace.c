@@ -13,7 +13,7 @@ enum { MOST_ATTEMPTS = 100 };
 
 struct replacement {
 	char target[PATH_MAX];
-	char draft[PATH_MAX + 32]; /* empty if the target itself is written */
+	char temporary[PATH_MAX + 32]; /* empty if the target itself is written */
 	FILE *out;
 };
 
@@ -41,7 +41,7 @@ static FILE *open_special(const char *path)
 }
 
 /* Unlike mkstemp, this gives the permissions that the umask asks for. */
-static FILE *create_draft(struct replacement *file)
+static FILE *create_temporary(struct replacement *file)
 {
 	const char *slash = strrchr(file->target, '/');
 	int folder_length = slash ? (int)(slash + 1 - file->target) : 0;
@@ -49,9 +49,9 @@ static FILE *create_draft(struct replacement *file)
 	for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
 		FILE *out;
 
-		snprintf(file->draft, sizeof(file->draft), "%.*s.draft-%d-%d", folder_length,
-			 file->target, (int)getpid(), attempt);
-		out = fopen(file->draft, "wxe");
+		snprintf(file->temporary, sizeof(file->temporary), "%.*s.draft-%d-%d",
+			 folder_length, file->target, (int)getpid(), attempt);
+		out = fopen(file->temporary, "wxe");
 		if (out || errno != EEXIST)
 			return out;
 	}
@@ -59,7 +59,7 @@ static FILE *create_draft(struct replacement *file)
 }
 
 /* On failure errno says why. */
-static FILE *open_draft(struct replacement *file, const char *path)
+static FILE *open_temporary(struct replacement *file, const char *path)
 {
 	struct stat old;
 	FILE *out;
@@ -68,7 +68,7 @@ static FILE *open_draft(struct replacement *file, const char *path)
 		if (errno != ENOENT || !*path)
 			return NULL;
 		snprintf(file->target, sizeof(file->target), "%s", path);
-		return create_draft(file);
+		return create_temporary(file);
 	}
 	if (S_ISDIR(old.st_mode)) {
 		errno = EISDIR;
@@ -76,7 +76,7 @@ static FILE *open_draft(struct replacement *file, const char *path)
 	}
 	if (access(path, W_OK) != 0 || !realpath(path, file->target))
 		return NULL;
-	out = create_draft(file);
+	out = create_temporary(file);
 	if (out)
 		(void)fchmod(fileno(out), old.st_mode & ACCESSPERMS); /* FAT has none to keep */
 	return out;
@@ -88,11 +88,11 @@ bool replace_is_possible(const char *path, struct error *err)
 
 	if (is_special(path))
 		return true;
-	file.out = open_draft(&file, path);
+	file.out = open_temporary(&file, path);
 	if (!file.out)
 		return fail_to_write(path, err);
 	fclose(file.out);
-	unlink(file.draft);
+	unlink(file.temporary);
 	return true;
 }
 
@@ -102,7 +102,7 @@ bool replace_file(const char *path, content_writer *write_content, const void *c
 	struct replacement file = { 0 };
 	bool done;
 
-	file.out = is_special(path) ? open_special(path) : open_draft(&file, path);
+	file.out = is_special(path) ? open_special(path) : open_temporary(&file, path);
 	if (!file.out)
 		return fail_to_write(path, err);
 	done = write_content(content, file.out, err);
@@ -110,9 +110,9 @@ bool replace_file(const char *path, content_writer *write_content, const void *c
 		done = fail_to_write(path, err);
 	if (fclose(file.out) != 0 && done)
 		done = fail_to_write(path, err);
-	if (*file.draft && done && rename(file.draft, file.target) != 0)
+	if (*file.temporary && done && rename(file.temporary, file.target) != 0)
 		done = fail_to_write(path, err);
-	if (*file.draft && !done)
-		unlink(file.draft);
+	if (*file.temporary && !done)
+		unlink(file.temporary);
 	return done;
 }

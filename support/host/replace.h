@@ -7,7 +7,7 @@
 
 #include "support/base/error.h"
 
-/* It need not check its writes. */
+/* Writes the file's content. replace_file checks the stream for errors. */
 typedef bool content_writer(const void *content, FILE *out, struct error *err);
 
 /*

@@ -23,7 +23,7 @@ bool text_decode(struct cursor raw, struct bytes *text, struct error *why);
  */
 char *text_file_read(const char *path, const char *kind, size_t max_bytes, struct error *err);
 
-/* The same for a file that is open already, and stays so. */
+/* As text_file_read, for a file that is open already, and stays so. */
 char *text_file_read_from(FILE *file, const char *name, const char *kind, size_t max_bytes,
 			  struct error *err);
 

@@ -32,12 +32,10 @@ static bool parse(struct image *image, uint32_t binary_address, struct error *er
 
 static struct image *create(enum image_format format, struct error *err)
 {
-	struct image *image = calloc(1, sizeof(*image));
+	struct image *image = calloc_or_fail(sizeof(*image), err);
 
 	if (image)
 		image->format = format;
-	else
-		error_set(err, "out of memory");
 	return image;
 }
 

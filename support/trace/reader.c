@@ -38,7 +38,7 @@ struct reader {
 	struct bytes context_bytes, packed_image, image, end;
 	uint64_t image_offset;
 	struct frame_codec codec;
-	struct taken_chunk taken[READER_SHARES];
+	struct taken_chunk taken[READER_THREADS];
 };
 
 static bool fail_damaged(const struct reader *reader, uint64_t offset, struct error *err)
@@ -155,12 +155,10 @@ static bool read_image(struct reader *reader, struct error *err)
 struct reader *reader_open(FILE *stream, const char *name, const struct reporter *reporter,
 			   struct error *err)
 {
-	struct reader *reader = calloc(1, sizeof(*reader));
+	struct reader *reader = calloc_or_fail(sizeof(*reader), err);
 
-	if (!reader) {
-		error_set(err, "out of memory");
+	if (!reader)
 		return NULL;
-	}
 	reader->stream = stream;
 	reader->name = name;
 	reader->reporter = *reporter;
@@ -182,7 +180,7 @@ void reader_close(struct reader *reader)
 	bytes_free(&reader->image);
 	bytes_free(&reader->end);
 	frame_codec_free(&reader->codec);
-	for (uint32_t i = 0; i < READER_SHARES; i++) {
+	for (uint32_t i = 0; i < READER_THREADS; i++) {
 		bytes_free(&reader->taken[i].record);
 		chunk_free(&reader->taken[i].chunk);
 	}
@@ -328,7 +326,7 @@ bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *vis
 	return read_end(reader, err);
 }
 
-/* What the threads of reader_share have in common. The lock guards it, and the reader. */
+/* What the threads of reader_visit_parallel have in common. The lock guards it, and the reader. */
 struct parallel_visit {
 	struct reader *reader;
 	chunk_visitor *visit;
@@ -390,8 +388,8 @@ static void visit_chunks(void *self)
 	pthread_mutex_unlock(&common->lock);
 }
 
-bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
-		  struct error *err)
+bool reader_visit_parallel(struct reader *reader, chunk_visitor *visit,
+			   void *const selves[READER_THREADS], struct error *err)
 {
 	struct parallel_visit common = { reader,
 					 visit,
@@ -399,11 +397,11 @@ bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selve
 					 PTHREAD_COND_INITIALIZER,
 					 .first_failure = UINT64_MAX,
 					 .err = err };
-	struct visit_thread threads[READER_SHARES];
+	struct visit_thread threads[READER_THREADS];
 
-	for (uint32_t i = 0; i < READER_SHARES; i++)
+	for (uint32_t i = 0; i < READER_THREADS; i++)
 		threads[i] = (struct visit_thread){ &common, &reader->taken[i], selves[i] };
-	worker_pool_run(visit_chunks, threads, sizeof(*threads), READER_SHARES);
+	worker_pool_run(visit_chunks, threads, sizeof(*threads), READER_THREADS);
 	return common.first_failure == UINT64_MAX && read_end(reader, err);
 }
 

@@ -40,14 +40,14 @@ void reader_tell_progress(struct reader *reader, progress_listener *listener, vo
 bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
 		  struct error *err);
 
-enum { READER_SHARES = 2 };
+enum { READER_THREADS = 2 };
 
 /*
  * In place of reader_visit: each of `selves` is shown a share of the chunks, with their addresses,
  * on a thread of its own.
  */
-bool reader_share(struct reader *reader, chunk_visitor *visit, void *const selves[READER_SHARES],
-		  struct error *err);
+bool reader_visit_parallel(struct reader *reader, chunk_visitor *visit,
+			   void *const selves[READER_THREADS], struct error *err);
 
 /* What the simulator counted, after reader_visit. NULL if the recording was cut short. */
 const struct totals *reader_totals(const struct reader *reader);

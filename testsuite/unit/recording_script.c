@@ -198,7 +198,7 @@ static void fidget(struct seeded *random, struct recorder *recorder, uint32_t *t
 	if (seeded_one_in(random, 2))
 		recorder_next_buffer(recorder);
 	if (seeded_one_in(random, 4)) {
-		recorder_forget(recorder);
+		recorder_flush_tags(recorder);
 		memset(tags, 0, size);
 	}
 }

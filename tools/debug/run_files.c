@@ -111,7 +111,7 @@ static bool begin_recording(const char *path, struct machine *machine, struct er
 	if (fd >= 0) {
 		input_log_record(machine->input_log, fd, path);
 		if (!start.failed)
-			error = write_patiently(fd, start.data, start.size, NULL, -1);
+			error = write_all(fd, start.data, start.size, NULL, -1);
 	}
 	bytes_free(&start);
 	return !error || fail(err, "cannot write to %s: %s", path, strerror(error));

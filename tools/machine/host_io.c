@@ -60,7 +60,7 @@ static void offer_input(void *self)
 bool machine_poll_host(struct machine *machine, struct error *err)
 {
 	if (machine->input_log)
-		input_log_exchange(machine->input_log, offer_input, machine);
+		input_log_poll(machine->input_log, offer_input, machine);
 	else
 		offer_input(machine);
 	return machine_flush(machine, err);

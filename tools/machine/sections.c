@@ -9,7 +9,7 @@
 
 #define WORD32_KEY(key, start) NUMBER_KEY(key, start, 0, UINT32_MAX)
 #define DELAY_KEY(key, start, group) NUMBER_KEY(key, start, 0, MAX_DELAY), .traits = (group)
-#define UNBUILT_FLAG_KEY(key) FLAG_KEY(key, 0), .traits = KEY_UNBUILT
+#define UNBUILT_FLAG_KEY(key) FLAG_KEY(key, 0), .traits = KEY_UNSUPPORTED
 
 static const struct config_key sim_keys[] = {
 	{ FLAG_KEY("verbose", 0) },
@@ -138,8 +138,8 @@ static const struct config_key debug_keys[] = {
 
 static const struct config_key off_by_default[] = { { FLAG_KEY("enabled", 0) }, { .name = NULL } };
 
-#define UNBUILT_UNIT(section, ...)                                  \
-	.name = (section), .unbuilt = true, .keys = off_by_default, \
+#define UNBUILT_UNIT(section, ...)                                      \
+	.name = (section), .unsupported = true, .keys = off_by_default, \
 	.ignored_keys = NAMES(__VA_ARGS__)
 
 static const struct section_type section_types[] = {

@@ -48,16 +48,16 @@ static struct key_list list_changed_keys(const struct config *config, uint32_t t
  */
 static bool was_left_off(const struct section *section)
 {
-	return section->origin && !section->type->unbuilt && !section_is_enabled(section) &&
+	return section->origin && !section->type->unsupported && !section_is_enabled(section) &&
 	       !section_names(section, "enabled") && strcmp(section->type->name, "VAPI") != 0;
 }
 
 void report_unbuilt(const struct config *config)
 {
-	struct key_list list = list_changed_keys(config, KEY_UNBUILT);
+	struct key_list list = list_changed_keys(config, KEY_UNSUPPORTED);
 
 	for (const struct section *section = config->first; section; section = section->next) {
-		if (section->type->unbuilt && section_is_enabled(section))
+		if (section->type->unsupported && section_is_enabled(section))
 			report_warning(&config->reporter,
 				       "%s: Orrery does not model %s yet; the section is ignored",
 				       section->origin, section->type->name);

@@ -20,7 +20,8 @@ struct channel {
 	struct output *copy; /* or NULL */
 	struct bytes injected;
 	size_t injected_taken;
-	bool host_ended, starved;
+	bool host_ended;
+	bool starved; /* the host had nothing, and is not asked again until channel_retry */
 	struct channel_tap *tap; /* or NULL */
 	struct channel_progress progress;
 	size_t start, end; /* of the unconsumed bytes in `received` */
@@ -30,12 +31,11 @@ struct channel {
 struct channel *channel_from_callbacks(const struct channel_callbacks *callbacks, void *self,
 				       struct error *err)
 {
-	struct channel *channel = calloc(1, sizeof(*channel));
+	struct channel *channel = calloc_or_fail(sizeof(*channel), err);
 
 	if (!channel) {
 		if (callbacks->close)
 			callbacks->close(self);
-		error_set(err, "out of memory");
 		return NULL;
 	}
 	channel->host = callbacks;

@@ -58,7 +58,7 @@ struct channel_callbacks {
 struct channel *channel_from_callbacks(const struct channel_callbacks *callbacks, void *self,
 				       struct error *err);
 
-/* Its only input is what channel_inject gives it, and its output goes nowhere. */
+/* A channel whose only input is what channel_inject gives it, and whose output goes nowhere. */
 struct channel *channel_open_queue(struct error *err);
 
 /* Queues input for any channel, as if the host had sent it. False if memory ran out. */
@@ -68,7 +68,7 @@ bool channel_inject(struct channel *channel, const void *bytes, size_t size);
 void channel_observe(struct channel *channel,
 		     void (*observe)(void *self, const uint8_t *bytes, size_t size), void *self);
 
-/* Also writes all later output there, unless it goes there anyway. Its owner flushes it. */
+/* Also writes later output to `copy`, unless it goes there anyway. The caller flushes `copy`. */
 void channel_copy_output(struct channel *channel, struct output *copy);
 
 bool channel_start(struct channel *channel, struct error *err);
@@ -92,7 +92,7 @@ void channel_retry(struct channel *channel);
 /* The descriptor to wait on if a peek has failed and more input can still come, or else -1. */
 int channel_awaited_fd(const struct channel *channel);
 
-/* The same, whether or not a peek has failed. */
+/* As channel_awaited_fd, whether or not a peek has failed. */
 int channel_input_fd(const struct channel *channel);
 
 /* Whether the input has ended. Some of it may not have been consumed yet. */

@@ -45,7 +45,7 @@ static void drain(struct peer *peer)
 	struct pollfd room = { .fd = peer->fd, .events = POLLOUT };
 
 	while (can_send(peer)) {
-		if (poll(&room, 1, peer->stalled ? 0 : PEER_PATIENCE_MS) > 0) {
+		if (poll(&room, 1, peer->stalled ? 0 : PEER_TIMEOUT_MS) > 0) {
 			send_some(peer);
 			peer->has_left |= (room.revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
 		} else if (peer->may_be_unread || peer_must_stop(peer)) {

@@ -6,7 +6,7 @@
 #include "support/host/channel/channel.h"
 
 /* While nobody reads, at least this much of the newest output is kept. */
-enum { PEER_BACKLOG_BYTES = 1 << 20, PEER_PATIENCE_MS = 250 };
+enum { PEER_BACKLOG_BYTES = 1 << 20, PEER_TIMEOUT_MS = 250 };
 
 struct peer {
 	int fd; /* does not block; -1 while there is none */

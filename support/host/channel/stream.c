@@ -25,7 +25,7 @@ struct stream {
 	struct error refusal;
 };
 
-struct opening {
+struct stream_setup {
 	struct stream *stream;
 	const struct channel_context *context;
 	struct error *err;
@@ -103,18 +103,16 @@ static void stream_close(void *self)
 
 static struct stream *create(struct error *err)
 {
-	struct stream *stream = calloc(1, sizeof(*stream));
+	struct stream *stream = calloc_or_fail(sizeof(*stream), err);
 
-	if (!stream) {
-		error_set(err, "out of memory");
+	if (!stream)
 		return NULL;
-	}
 	stream->input_end = -1;
 	stream->input = stream->opened[0] = stream->opened[1] = -1;
 	return stream;
 }
 
-static struct channel *finish(const struct opening *opening, bool opened)
+static struct channel *finish(const struct stream_setup *setup, bool opened)
 {
 	static const struct channel_callbacks callbacks = {
 		.read = stream_read,
@@ -126,27 +124,27 @@ static struct channel *finish(const struct opening *opening, bool opened)
 	};
 
 	if (opened)
-		return channel_from_callbacks(&callbacks, opening->stream, opening->err);
-	if (opening->stream)
-		stream_close(opening->stream);
+		return channel_from_callbacks(&callbacks, setup->stream, setup->err);
+	if (setup->stream)
+		stream_close(setup->stream);
 	return NULL;
 }
 
-static void write_to(const struct opening *opening, int fd, const char *name)
+static void write_to(const struct stream_setup *setup, int fd, const char *name)
 {
-	struct stream *stream = opening->stream;
+	struct stream *stream = setup->stream;
 
 	snprintf(stream->output_name, sizeof(stream->output_name), "%s", name);
 	stream->own_output.fd = fd;
 	stream->own_output.name = stream->output_name;
-	stream->own_output.stop = opening->context->console.output->stop;
+	stream->own_output.stop = setup->context->console.output->stop;
 	stream->output = &stream->own_output;
 }
 
-static void use_console(const struct opening *opening)
+static void use_console(const struct stream_setup *setup)
 {
-	opening->stream->input = opening->context->console.input;
-	opening->stream->output = opening->context->console.output;
+	setup->stream->input = setup->context->console.input;
+	setup->stream->output = setup->context->console.output;
 }
 
 static void own(struct stream *stream, int fd)
@@ -160,117 +158,116 @@ static struct file_use device_use(enum file_mode mode)
 				  mode, FILE_BINARY };
 }
 
-static bool add_file(const struct opening *opening, const char *path, struct file_use use)
+static bool add_file(const struct stream_setup *setup, const char *path, struct file_use use)
 {
 	struct error why;
 
-	return file_set_add(opening->context->files, path, use, &why) ||
-	       fail(opening->err, "%s: %s", opening->context->origin, why.message);
+	return file_set_add(setup->context->files, path, use, &why) ||
+	       fail(setup->err, "%s: %s", setup->context->origin, why.message);
 }
 
 /* Returns the descriptor, which the channel now owns, or -1. */
-static int open_file(const struct opening *opening, const char *path, int flags)
+static int open_file(const struct stream_setup *setup, const char *path, int flags)
 {
 	int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
 
 	if (fd < 0)
-		error_set(opening->err, "%s: cannot open %s: %s", opening->context->origin, path,
+		error_set(setup->err, "%s: cannot open %s: %s", setup->context->origin, path,
 			  strerror(errno));
 	else
-		own(opening->stream, fd);
+		own(setup->stream, fd);
 	return fd;
 }
 
 /* Without O_NONBLOCK a FIFO would not open until it had a writer. */
-static bool open_input(const struct opening *opening, const char *path, int flags)
+static bool open_input(const struct stream_setup *setup, const char *path, int flags)
 {
 	struct stat status;
 
 	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		return fail(opening->err, "%s: cannot read %s: %s", opening->context->origin, path,
+		return fail(setup->err, "%s: cannot read %s: %s", setup->context->origin, path,
 			    strerror(EISDIR));
-	opening->stream->input = open_file(opening, path, flags | O_NONBLOCK);
-	return opening->stream->input >= 0;
+	setup->stream->input = open_file(setup, path, flags | O_NONBLOCK);
+	return setup->stream->input >= 0;
 }
 
 /* A FIFO does not open until it has a reader, and nobody should be left to guess that. */
-static bool open_output(const struct opening *opening, const char *path, struct file_use use)
+static bool open_output(const struct stream_setup *setup, const char *path, struct file_use use)
 {
 	int flags = use.mode == FILE_EXTENDED ? O_APPEND : 0;
 	int fd = descriptor_named(path);
 
 	if (fd == STDOUT_FILENO) {
-		opening->stream->output = opening->context->console.output;
+		setup->stream->output = setup->context->console.output;
 		return true;
 	}
-	if (!add_file(opening, path, use))
+	if (!add_file(setup, path, use))
 		return false;
 	if (fd >= 0) {
-		write_to(opening, fd, path);
+		write_to(setup, fd, path);
 		return true;
 	}
 	if (use.mode == FILE_EXTENDED)
-		opening->stream->unlocked = opening->context->files;
+		setup->stream->unlocked = setup->context->files;
 	fd = open(path, flags | O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
 	if (fd >= 0) {
-		own(opening->stream, fd);
+		own(setup->stream, fd);
 	} else {
 		if (errno == ENXIO)
-			report_warning(&opening->context->reporter,
-				       "%s: waiting for a reader of %s", opening->context->origin,
-				       path);
-		fd = open_file(opening, path, flags | O_WRONLY | O_CREAT);
+			report_warning(&setup->context->reporter, "%s: waiting for a reader of %s",
+				       setup->context->origin, path);
+		fd = open_file(setup, path, flags | O_WRONLY | O_CREAT);
 	}
 	if (fd >= 0)
-		write_to(opening, fd, path);
+		write_to(setup, fd, path);
 	return fd >= 0;
 }
 
-static bool open_both(const struct opening *opening, const char *rx_path, int rx_flags,
+static bool open_both(const struct stream_setup *setup, const char *rx_path, int rx_flags,
 		      const char *tx_path, enum file_mode tx_mode)
 {
-	return (!rx_path || (add_file(opening, rx_path, device_use(FILE_READ)) &&
-			     open_input(opening, rx_path, rx_flags))) &&
-	       (!tx_path || open_output(opening, tx_path, device_use(tx_mode)));
+	return (!rx_path || (add_file(setup, rx_path, device_use(FILE_READ)) &&
+			     open_input(setup, rx_path, rx_flags))) &&
+	       (!tx_path || open_output(setup, tx_path, device_use(tx_mode)));
 }
 
 /* In a regular file the output goes after the input, which it would otherwise overwrite. */
-static bool open_two_way(const struct opening *opening, const char *path)
+static bool open_two_way(const struct stream_setup *setup, const char *path)
 {
 	struct stat status;
 
-	if (!open_input(opening, path, O_RDWR))
+	if (!open_input(setup, path, O_RDWR))
 		return false;
-	if (fstat(opening->stream->input, &status) == 0 && S_ISREG(status.st_mode)) {
-		opening->stream->input_end = status.st_size;
-		return open_output(opening, path, device_use(FILE_EXTENDED));
+	if (fstat(setup->stream->input, &status) == 0 && S_ISREG(status.st_mode)) {
+		setup->stream->input_end = status.st_size;
+		return open_output(setup, path, device_use(FILE_EXTENDED));
 	}
-	write_to(opening, opening->stream->input, path);
+	write_to(setup, setup->stream->input, path);
 	return true;
 }
 
-static bool open_files(const struct opening *opening, const char *arguments)
+static bool open_files(const struct stream_setup *setup, const char *arguments)
 {
 	const char *comma = strchr(arguments, ',');
 	char rx_path[PATH_MAX];
 
 	if (!comma)
-		return open_two_way(opening, arguments);
+		return open_two_way(setup, arguments);
 	snprintf(rx_path, sizeof(rx_path), "%.*s", (int)(comma - arguments), arguments);
-	return open_both(opening, rx_path[0] ? rx_path : NULL, O_RDONLY | O_CREAT,
+	return open_both(setup, rx_path[0] ? rx_path : NULL, O_RDONLY | O_CREAT,
 			 comma[1] ? comma + 1 : NULL, FILE_STREAMED);
 }
 
 /* Orrery opens its own files with O_CLOEXEC, which no inherited descriptor can have. */
-static bool check_inherited(const struct opening *opening, long fd, int wrong_mode)
+static bool check_inherited(const struct stream_setup *setup, long fd, int wrong_mode)
 {
 	struct file_use use = device_use(wrong_mode == O_WRONLY ? FILE_READ : FILE_EXTENDED);
 
 	if (fd <= INT_MAX && fcntl((int)fd, F_GETFD) == 0 &&
 	    (fcntl((int)fd, F_GETFL) & O_ACCMODE) != wrong_mode)
-		return file_set_add_descriptor(opening->context->files, (int)fd, use, opening->err);
-	return fail(opening->err, "%s: descriptor %ld is not open for %s", opening->context->origin,
-		    fd, wrong_mode == O_WRONLY ? "reading" : "writing");
+		return file_set_add_descriptor(setup->context->files, (int)fd, use, setup->err);
+	return fail(setup->err, "%s: descriptor %ld is not open for %s", setup->context->origin, fd,
+		    wrong_mode == O_WRONLY ? "reading" : "writing");
 }
 
 static bool parse_descriptors(const char *arguments, long *in, long *out)
@@ -286,27 +283,28 @@ static bool parse_descriptors(const char *arguments, long *in, long *out)
 	return end && !*end && first.whole <= INT32_MAX && second.whole <= INT32_MAX;
 }
 
-/* Files say "fd:", which writes to descriptor 0, and count on or1ksim's copy on standard output. */
-static bool open_descriptors(const struct opening *opening, const char *arguments)
+/* Configurations say "fd:", which writes to descriptor 0, and count on or1ksim's copy on standard
+ * output. */
+static bool open_descriptors(const struct stream_setup *setup, const char *arguments)
 {
 	char name[32];
 	long in;
 	long out;
 
 	if (!parse_descriptors(arguments, &in, &out))
-		return fail(opening->err, "%s: the channel \"fd:%s\" must have the form fd:IN,OUT",
-			    opening->context->origin, arguments);
-	use_console(opening);
+		return fail(setup->err, "%s: the channel \"fd:%s\" must have the form fd:IN,OUT",
+			    setup->context->origin, arguments);
+	use_console(setup);
 	if (in != STDIN_FILENO) {
-		if (!check_inherited(opening, in, O_WRONLY))
+		if (!check_inherited(setup, in, O_WRONLY))
 			return false;
-		opening->stream->input = (int)in;
+		setup->stream->input = (int)in;
 	}
 	if (out > STDOUT_FILENO) {
-		if (!check_inherited(opening, out, O_RDONLY))
+		if (!check_inherited(setup, out, O_RDONLY))
 			return false;
 		snprintf(name, sizeof(name), "descriptor %ld", out);
-		write_to(opening, (int)out, name);
+		write_to(setup, (int)out, name);
 	}
 	return true;
 }
@@ -314,25 +312,25 @@ static bool open_descriptors(const struct opening *opening, const char *argument
 struct channel *open_file_channel(const char *arguments, const struct channel_context *context,
 				  struct error *err)
 {
-	struct opening opening = { create(err), context, err };
+	struct stream_setup setup = { create(err), context, err };
 
-	return finish(&opening, opening.stream && open_files(&opening, arguments));
+	return finish(&setup, setup.stream && open_files(&setup, arguments));
 }
 
 struct channel *open_fd_channel(const char *arguments, const struct channel_context *context,
 				struct error *err)
 {
-	struct opening opening = { create(err), context, err };
+	struct stream_setup setup = { create(err), context, err };
 
-	return finish(&opening, opening.stream && open_descriptors(&opening, arguments));
+	return finish(&setup, setup.stream && open_descriptors(&setup, arguments));
 }
 
 struct channel *open_output_channel(const char *path, struct file_use use,
 				    const struct channel_context *context, struct error *err)
 {
-	struct opening opening = { create(err), context, err };
+	struct stream_setup setup = { create(err), context, err };
 
-	return finish(&opening, opening.stream && open_output(&opening, path, use));
+	return finish(&setup, setup.stream && open_output(&setup, path, use));
 }
 
 struct channel *fall_back_on_console(const char *type, const char *why,
@@ -347,8 +345,8 @@ struct channel *fall_back_on_console(const char *type, const char *why,
 struct channel *channel_open_appending(const char *rx_path, const char *tx_path,
 				       const struct channel_context *context, struct error *err)
 {
-	struct opening opening = { create(err), context, err };
+	struct stream_setup setup = { create(err), context, err };
 
-	return finish(&opening, opening.stream && open_both(&opening, rx_path, O_RDONLY, tx_path,
-							    FILE_EXTENDED));
+	return finish(&setup,
+		      setup.stream && open_both(&setup, rx_path, O_RDONLY, tx_path, FILE_EXTENDED));
 }

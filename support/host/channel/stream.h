@@ -5,7 +5,7 @@
 #include "support/host/channel/channel.h"
 #include "support/host/file_set.h"
 
-/* Each takes what follows the colon in a channel's specification. */
+/* `arguments` is what follows the colon in a channel's specification. */
 struct channel *open_file_channel(const char *arguments, const struct channel_context *context,
 				  struct error *err);
 struct channel *open_fd_channel(const char *arguments, const struct channel_context *context,

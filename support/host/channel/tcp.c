@@ -76,7 +76,7 @@ static bool tcp_start(void *self, struct error *err)
 		if (peer_must_stop(&tcp->client))
 			return fail(err, "stopped while waiting for a client on %s",
 				    tcp->listener.place);
-		if (poll(&arrival, 1, PEER_PATIENCE_MS) > 0)
+		if (poll(&arrival, 1, PEER_TIMEOUT_MS) > 0)
 			look_for_client(tcp);
 	}
 	return true;
@@ -110,7 +110,7 @@ static void tcp_close(void *self)
 	free(tcp);
 }
 
-/* Files in use have ports such as 66666, of which or1ksim and its clients keep 16 bits. */
+/* Real configurations have ports such as 66666, of which or1ksim and its clients keep 16 bits. */
 static bool tolerate_port(const char *text, const struct channel_context *context,
 			  struct listen_address *address)
 {
@@ -172,10 +172,9 @@ struct channel *open_tcp_channel(const char *arguments, const struct channel_con
 		return NULL;
 	if (!listener_open(&opened.listener, &address, "a console", &why))
 		return give_up(&address, &why, context, err);
-	tcp = malloc(sizeof(*tcp));
+	tcp = calloc_or_fail(sizeof(*tcp), err);
 	if (!tcp) {
 		listener_close(&opened.listener);
-		error_set(err, "out of memory");
 		return NULL;
 	}
 	*tcp = opened;

@@ -18,7 +18,7 @@ struct terminal {
 	struct peer peer;
 	struct reporter reporter;
 	/* A pseudo-terminal's other side, held open so that users can come and go; or -1. */
-	int far_fd;
+	int slave_fd;
 	char path[PATH_MAX], link[PATH_MAX];
 	bool has_link, restores_modes;
 	struct termios modes;
@@ -49,7 +49,7 @@ static bool terminal_start(void *self, struct error *err)
 	const struct terminal *terminal = self;
 
 	(void)err;
-	if (terminal->far_fd >= 0)
+	if (terminal->slave_fd >= 0)
 		report_notice(&terminal->reporter,
 			      "Console on the pseudo-terminal %s (the run does not wait for it)",
 			      terminal->path);
@@ -67,9 +67,9 @@ static bool terminal_flush(void *self, struct error *err)
 static void let_user_catch_up(const struct terminal *terminal)
 {
 	enum { STEP_MS = 5 };
-	struct pollfd unread = { .fd = terminal->far_fd, .events = POLLIN };
+	struct pollfd unread = { .fd = terminal->slave_fd, .events = POLLIN };
 
-	for (int waited = 0; waited < 2 * PEER_PATIENCE_MS && poll(&unread, 1, 0) > 0;
+	for (int waited = 0; waited < 2 * PEER_TIMEOUT_MS && poll(&unread, 1, 0) > 0;
 	     waited += STEP_MS)
 		poll(NULL, 0, STEP_MS);
 }
@@ -88,9 +88,9 @@ static void terminal_close(void *self)
 	struct error ignored;
 
 	peer_flush(&terminal->peer, &ignored);
-	if (terminal->far_fd >= 0) {
+	if (terminal->slave_fd >= 0) {
 		let_user_catch_up(terminal);
-		close(terminal->far_fd);
+		close(terminal->slave_fd);
 	}
 	if (terminal->has_link && links_here(terminal))
 		unlink(terminal->link);
@@ -104,15 +104,13 @@ static void terminal_close(void *self)
 
 static struct terminal *create(const struct channel_context *context, struct error *err)
 {
-	struct terminal *terminal = calloc(1, sizeof(*terminal));
+	struct terminal *terminal = calloc_or_fail(sizeof(*terminal), err);
 
-	if (!terminal) {
-		error_set(err, "out of memory");
+	if (!terminal)
 		return NULL;
-	}
 	terminal->peer = peer_start(-1, context);
 	terminal->reporter = context->reporter;
-	terminal->far_fd = -1;
+	terminal->slave_fd = -1;
 	return terminal;
 }
 
@@ -140,7 +138,7 @@ static struct channel *fall_back(struct terminal *terminal, const char *type,
 
 enum { TERMINAL_FLAGS = O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC };
 
-/* Leaves the master in `peer` and the slave in `far_fd`. */
+/* Leaves the master in `peer` and the slave in `slave_fd`. */
 static bool make_pty(struct terminal *terminal, tcflag_t output_modes, struct error *why)
 {
 	int master = terminal->peer.fd = posix_openpt(TERMINAL_FLAGS);
@@ -148,12 +146,12 @@ static bool make_pty(struct terminal *terminal, tcflag_t output_modes, struct er
 
 	if (master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0 &&
 	    ptsname_r(master, terminal->path, sizeof(terminal->path)) == 0)
-		terminal->far_fd = open(terminal->path, TERMINAL_FLAGS);
-	if (terminal->far_fd < 0 || tcgetattr(terminal->far_fd, &modes) != 0)
+		terminal->slave_fd = open(terminal->path, TERMINAL_FLAGS);
+	if (terminal->slave_fd < 0 || tcgetattr(terminal->slave_fd, &modes) != 0)
 		return fail(why, "cannot make a pseudo-terminal: %s", strerror(errno));
 	cfmakeraw(&modes);
 	modes.c_oflag |= output_modes;
-	tcsetattr(terminal->far_fd, TCSANOW, &modes);
+	tcsetattr(terminal->slave_fd, TCSANOW, &modes);
 	return true;
 }
 
@@ -206,8 +204,8 @@ struct channel *open_xterm_channel(const char *arguments, const struct channel_c
 	if (!make_pty(terminal, OPOST | ONLCR, &why))
 		return fall_back(terminal, "xterm", &why, context, err);
 	master = terminal->peer.fd;
-	terminal->peer.fd = terminal->far_fd;
-	terminal->far_fd = -1;
+	terminal->peer.fd = terminal->slave_fd;
+	terminal->slave_fd = -1;
 	terminal->xterm = xterm_start(arguments, master, &terminal->peer, &why);
 	return terminal->xterm ? finish(terminal, err)
 			       : fall_back(terminal, "xterm", &why, context, err);

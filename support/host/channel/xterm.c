@@ -12,10 +12,10 @@
 #include "support/host/channel/stream.h"
 #include "support/host/child.h"
 
-enum { MOST_WORDS = 100, WINDOW_PATIENCE_MS = 20000 };
+enum { MOST_WORDS = 100, WINDOW_TIMEOUT_MS = 20000 };
 
 /* -S makes xterm use a pseudo-terminal that is open already, and start no shell. */
-static pid_t run(const char *arguments, int master, int complaints, struct error *why)
+static pid_t run(const char *arguments, int master, int stderr_fd, struct error *why)
 {
 	char line[8192];
 	char *words[MOST_WORDS + 1] = { NULL };
@@ -29,7 +29,7 @@ static pid_t run(const char *arguments, int master, int complaints, struct error
 	/* In its own session, a Ctrl-C meant for the console leaves the window open. */
 	error = child_start(
 		&xterm, words,
-		(struct child_setup){ .output = complaints, .kept = master, .own_session = true });
+		(struct child_setup){ .output = stderr_fd, .kept = master, .own_session = true });
 	if (error)
 		error_set(why, "cannot run xterm: %s", strerror(error));
 	return error ? 0 : xterm;
@@ -42,21 +42,21 @@ static bool await_window(const struct peer *slave)
 	uint8_t byte = 0;
 
 	for (int waited = 0; byte != '\n';) {
-		if (peer_must_stop(slave) || waited >= WINDOW_PATIENCE_MS)
+		if (peer_must_stop(slave) || waited >= WINDOW_TIMEOUT_MS)
 			return false;
-		if (poll(&input, 1, PEER_PATIENCE_MS) <= 0)
-			waited += PEER_PATIENCE_MS;
+		if (poll(&input, 1, PEER_TIMEOUT_MS) <= 0)
+			waited += PEER_TIMEOUT_MS;
 		else if (descriptor_read(slave->fd, &byte, 1) == CHANNEL_ENDED)
 			return false;
 	}
 	return true;
 }
 
-static void explain_failure(int complaints, struct error *why)
+static void explain_failure(int stderr_fd, struct error *why)
 {
 	char text[200] = "";
 
-	if (pread(complaints, text, sizeof(text) - 1, 0) > 0)
+	if (pread(stderr_fd, text, sizeof(text) - 1, 0) > 0)
 		error_set(why, "%.*s", (int)strcspn(text, "\n"), text);
 	else
 		error_set(why, "xterm opened no window");
@@ -64,23 +64,23 @@ static void explain_failure(int complaints, struct error *why)
 
 pid_t xterm_start(const char *arguments, int master, const struct peer *slave, struct error *why)
 {
-	int complaints = memfd_create("xterm", MFD_CLOEXEC);
+	int stderr_fd = memfd_create("xterm", MFD_CLOEXEC);
 	pid_t xterm = 0;
 
-	if (complaints < 0)
+	if (stderr_fd < 0)
 		error_set(why, "cannot run xterm: %s", strerror(errno));
 	else if (!getenv("DISPLAY") && !strstr(arguments, "-display"))
 		error_set(why, "there is no display (DISPLAY is not set)");
 	else
-		xterm = run(arguments, master, complaints, why);
+		xterm = run(arguments, master, stderr_fd, why);
 	close(master);
 	if (xterm && !await_window(slave)) {
 		xterm_stop(xterm);
-		explain_failure(complaints, why);
+		explain_failure(stderr_fd, why);
 		xterm = 0;
 	}
-	if (complaints >= 0)
-		close(complaints);
+	if (stderr_fd >= 0)
+		close(stderr_fd);
 	return xterm;
 }
 

@@ -10,7 +10,7 @@ void input_entry_encode(struct bytes *to, const struct input_entry *entry)
 	uint8_t check[CHECK_BYTES];
 
 	bytes_put_number(to, entry->cycle);
-	bytes_put_number(to, entry->moment);
+	bytes_put_number(to, entry->phase);
 	bytes_put_number(to, entry->source);
 	bytes_put_number(to, entry->preceding);
 	bytes_put_counted(to, entry->bytes.at, entry->bytes.left);
@@ -26,7 +26,7 @@ bool input_entry_decode(struct cursor *from, struct input_entry *entry)
 	const uint8_t *check;
 
 	entry->cycle = cursor_number(from);
-	entry->moment = cursor_at_most(from, RUN_STOPPED);
+	entry->phase = cursor_at_most(from, RUN_STOPPED);
 	entry->source = cursor_number(from);
 	entry->preceding = cursor_number(from);
 	entry->bytes = cursor_counted(from);

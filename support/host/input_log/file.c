@@ -8,7 +8,7 @@
 void input_file_append(struct input_file *file, const uint8_t *bytes, size_t size)
 {
 	if (file->fd >= 0 && !file->error)
-		file->error = write_patiently(file->fd, bytes, size, NULL, -1);
+		file->error = write_all(file->fd, bytes, size, NULL, -1);
 	file->written += size;
 }
 

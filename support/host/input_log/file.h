@@ -1,4 +1,4 @@
-/* The file that follows an input log. Offsets are those of the log's entries. */
+/* The file to which an input log is copied as it grows. Offsets are those of the log's entries. */
 #ifndef SUPPORT_HOST_INPUT_LOG_FILE_H
 #define SUPPORT_HOST_INPUT_LOG_FILE_H
 
@@ -8,11 +8,11 @@
 struct input_file {
 	int fd; /* or -1 */
 	const char *name;
-	uint64_t written; /* the offset up to which it has the entries */
+	uint64_t written; /* the offset up to which the file has the entries */
 	int error;	  /* the first errno */
 };
 
-/* Each does nothing if no file is open. */
+/* These functions do nothing if no file is open. */
 void input_file_append(struct input_file *file, const uint8_t *bytes, size_t size);
 void input_file_cut(struct input_file *file, uint64_t offset);
 void input_file_close(struct input_file *file);

@@ -8,11 +8,12 @@
 #include "support/host/input_log/entry.h"
 #include "support/host/input_log/file.h"
 
-struct source {
+/* One channel of the log. */
+struct input_source {
 	struct channel_tap tap;
 	struct input_log *log;
 	struct channel *channel;
-	struct source *next;
+	struct input_source *next;
 	uint64_t number;
 	struct bytes backlog; /* from a future that was dropped */
 	size_t backlog_taken;
@@ -20,16 +21,16 @@ struct source {
 
 struct input_log {
 	const struct clock *clock;
-	struct source *sources;
+	struct input_source *sources;
 	struct reporter reporter;
-	bool replaying, exchanging, out_of_memory;
-	uint64_t exchanged_at;
-	uint64_t known_until; /* a loaded log also tells of the silence up to its end */
+	bool replaying, polling, out_of_memory;
+	uint64_t polled_at;
+	uint64_t known_until; /* no input comes before this cycle but what a loaded log has */
 
 	/* Offsets count from the first entry ever made. */
 	struct bytes entries; /* encoded as in a file, from offset `forgotten` on */
 	uint64_t forgotten, kept_from, position;
-	/* The one at `position`, which ends at `next_end`, if there is a future. */
+	/* The entry at `position`, which ends at `next_end`, if there is a future. */
 	struct input_entry next;
 	uint64_t next_end;
 
@@ -58,33 +59,33 @@ static void move_to(struct input_log *log, uint64_t offset)
 	log->next_end = end_offset(log) - rest.left;
 }
 
-static struct source *find_source(const struct input_log *log, uint64_t number)
+static struct input_source *find_source(const struct input_log *log, uint64_t number)
 {
-	struct source *source = log->sources;
+	struct input_source *source = log->sources;
 
 	while (source && source->number != number)
 		source = source->next;
 	return source;
 }
 
-static enum moment present_moment(const struct input_log *log)
+static enum input_phase present_phase(const struct input_log *log)
 {
-	if (log->exchanging)
-		return IN_EXCHANGE;
-	return log->exchanged_at == log->clock->now ? AFTER_EXCHANGE : WITHOUT_EXCHANGE;
+	if (log->polling)
+		return IN_POLL;
+	return log->polled_at == log->clock->now ? AFTER_POLL : WITHOUT_POLL;
 }
 
-/* A replay may make exchanges that the first run did not, as they then change nothing. */
+/* A replay may make polls that the first run did not, as they then change nothing. */
 static bool is_due(const struct input_log *log)
 {
-	enum moment moment = present_moment(log);
+	enum input_phase phase = present_phase(log);
 
 	return has_future(log) && log->next.cycle == log->clock->now &&
-	       (log->next.moment == moment ||
-		(log->next.moment == WITHOUT_EXCHANGE && moment == AFTER_EXCHANGE));
+	       (log->next.phase == phase ||
+		(log->next.phase == WITHOUT_POLL && phase == AFTER_POLL));
 }
 
-static ssize_t replay(const struct source *source, uint8_t *bytes)
+static ssize_t replay(const struct input_source *source, uint8_t *bytes)
 {
 	struct input_log *log = source->log;
 	struct cursor logged = log->next.bytes;
@@ -98,7 +99,7 @@ static ssize_t replay(const struct source *source, uint8_t *bytes)
 	return (ssize_t)logged.left;
 }
 
-static ssize_t take_new_input(struct source *source, uint8_t *bytes)
+static ssize_t take_new_input(struct input_source *source, uint8_t *bytes)
 {
 	size_t size = min_u64(source->backlog.size - source->backlog_taken, CHANNEL_READ_BYTES);
 
@@ -120,7 +121,7 @@ static void append(struct input_log *log, const struct input_entry *entry)
 
 static ssize_t read_through_log(struct channel_tap *tap, uint8_t bytes[CHANNEL_READ_BYTES])
 {
-	struct source *source = (struct source *)tap;
+	struct input_source *source = (struct input_source *)tap;
 	struct input_log *log = source->log;
 	struct channel_progress before;
 	ssize_t size;
@@ -134,7 +135,7 @@ static ssize_t read_through_log(struct channel_tap *tap, uint8_t bytes[CHANNEL_R
 	if (size > 0 || !before.ended) {
 		append(log, &(struct input_entry){
 				    log->clock->now,
-				    present_moment(log),
+				    present_phase(log),
 				    source->number,
 				    before.total,
 				    { .at = bytes, .left = size > 0 ? (size_t)size : 0 } });
@@ -149,22 +150,22 @@ struct input_log *input_log_create(const struct clock *clock)
 
 	if (log)
 		*log = (struct input_log){
-			.clock = clock, .exchanged_at = NEVER, .kept_from = NEVER, .file.fd = -1
+			.clock = clock, .polled_at = NEVER, .kept_from = NEVER, .file.fd = -1
 		};
 	return log;
 }
 
 bool input_log_attach(struct input_log *log, struct channel *channel)
 {
-	struct source *source = malloc(sizeof(*source));
+	struct input_source *source = malloc(sizeof(*source));
 
 	if (!source)
 		return false;
-	*source = (struct source){ .tap.read = read_through_log,
-				   .log = log,
-				   .channel = channel,
-				   .next = log->sources,
-				   .number = log->sources ? log->sources->number + 1 : 0 };
+	*source = (struct input_source){ .tap.read = read_through_log,
+					 .log = log,
+					 .channel = channel,
+					 .next = log->sources,
+					 .number = log->sources ? log->sources->number + 1 : 0 };
 	log->sources = source;
 	channel_set_tap(channel, &source->tap);
 	return true;
@@ -175,7 +176,7 @@ void input_log_destroy(struct input_log *log)
 	if (!log)
 		return;
 	while (log->sources) {
-		struct source *source = log->sources;
+		struct input_source *source = log->sources;
 
 		log->sources = source->next;
 		channel_set_tap(source->channel, NULL);
@@ -187,7 +188,7 @@ void input_log_destroy(struct input_log *log)
 	free(log);
 }
 
-static void leave_course(struct input_log *log)
+static void report_divergence(struct input_log *log)
 {
 	if (log->reporter.warn)
 		report_warning(&log->reporter,
@@ -197,30 +198,29 @@ static void leave_course(struct input_log *log)
 	input_log_drop_future(log);
 }
 
-void input_log_exchange(struct input_log *log, void (*offer)(void *self), void *self)
+void input_log_poll(struct input_log *log, void (*offer)(void *self), void *self)
 {
 	uint64_t before;
 
 	if (has_future(log) && log->next.cycle < log->clock->now)
-		leave_course(log);
-	log->exchanging = true;
+		report_divergence(log);
+	log->polling = true;
 	do {
 		before = log->position;
 		offer(self);
 	} while (log->position != before && is_due(log));
-	log->exchanging = false;
-	log->exchanged_at = log->clock->now;
+	log->polling = false;
+	log->polled_at = log->clock->now;
 }
 
-/* Past an entry that needs no exchange, the one after it is not known yet. */
+/* Past an entry that needs no poll, the one after it is not known yet. */
 uint64_t input_log_next_stop(const struct input_log *log)
 {
 	uint64_t now = log->clock->now;
 
 	if (!has_future(log))
 		return now < log->known_until ? log->known_until : NEVER;
-	if (log->next.cycle == now && log->next.moment != WITHOUT_EXCHANGE &&
-	    log->exchanged_at != now)
+	if (log->next.cycle == now && log->next.phase != WITHOUT_POLL && log->polled_at != now)
 		return now;
 	return max_u64(log->next.cycle, now + 1);
 }
@@ -259,12 +259,12 @@ bool input_log_flush(struct input_log *log, struct error *err)
 
 struct input_position input_log_position(const struct input_log *log)
 {
-	return (struct input_position){ log->position, log->exchanged_at };
+	return (struct input_position){ log->position, log->polled_at };
 }
 
 void input_log_rewind(struct input_log *log, struct input_position position)
 {
-	log->exchanged_at = position.exchanged_at;
+	log->polled_at = position.polled_at;
 	move_to(log, position.offset);
 }
 
@@ -277,11 +277,11 @@ size_t input_log_keep_from(struct input_log *log, uint64_t offset)
 void input_log_set_replaying(struct input_log *log, bool replaying)
 {
 	log->replaying = replaying;
-	for (struct source *source = log->sources; source; source = source->next)
+	for (struct input_source *source = log->sources; source; source = source->next)
 		source->tap.muted = replaying;
 }
 
-static void give_back_future(struct input_log *log, struct source *source)
+static void move_future_to_backlog(struct input_log *log, struct input_source *source)
 {
 	uint64_t present = log->position;
 	struct bytes backlog = { 0 };
@@ -304,8 +304,8 @@ void input_log_drop_future(struct input_log *log)
 	log->known_until = 0;
 	if (!has_future(log))
 		return;
-	for (struct source *source = log->sources; source; source = source->next)
-		give_back_future(log, source);
+	for (struct input_source *source = log->sources; source; source = source->next)
+		move_future_to_backlog(log, source);
 	log->entries.size = log->position - log->forgotten;
 	input_file_cut(&log->file, log->position);
 }
@@ -327,7 +327,7 @@ bool input_log_record_end(struct input_log *log, bool stopped)
 	input_file_cut(&log->file, log->position);
 	input_entry_encode(&encoded,
 			   &(struct input_entry){ .cycle = log->clock->now,
-						  .moment = stopped ? RUN_STOPPED : RUN_ENDED });
+						  .phase = stopped ? RUN_STOPPED : RUN_ENDED });
 	log->out_of_memory |= encoded.failed;
 	input_file_append(&log->file, encoded.data, encoded.size);
 	bytes_free(&encoded);
@@ -336,7 +336,7 @@ bool input_log_record_end(struct input_log *log, bool stopped)
 }
 
 /* A restored machine has had the start of the log. */
-static bool is_past(const struct input_log *log, const struct source *source,
+static bool is_past(const struct input_log *log, const struct input_source *source,
 		    const struct input_entry *entry)
 {
 	struct channel_state state = channel_state(source->channel);
@@ -357,7 +357,7 @@ bool input_log_check(const struct input_log *log, struct cursor entries, struct 
 		if (!input_entry_decode(&entries, &entry) || entry.cycle < earliest ||
 		    entry.cycle == NEVER || entry.bytes.left > CHANNEL_READ_BYTES)
 			return fail(err, "is damaged or cut short in entry %" PRIu64, number);
-		if (entry.moment < RUN_ENDED && !find_source(log, entry.source))
+		if (entry.phase < RUN_ENDED && !find_source(log, entry.source))
 			return fail(err, "has input for a channel that this machine lacks");
 	}
 	return true;
@@ -371,9 +371,9 @@ bool input_log_load(struct input_log *log, struct cursor entries, const struct r
 	log->reporter = *reporter;
 	*stop = NEVER;
 	while (entries.left && input_entry_decode(&entries, &entry)) {
-		if (entry.moment == RUN_STOPPED && entry.cycle > log->clock->now)
+		if (entry.phase == RUN_STOPPED && entry.cycle > log->clock->now)
 			*stop = entry.cycle;
-		if (entry.moment >= RUN_ENDED)
+		if (entry.phase >= RUN_ENDED)
 			log->known_until = entry.cycle;
 		else if (!is_past(log, find_source(log, entry.source), &entry))
 			append(log, &entry);

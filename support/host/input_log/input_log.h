@@ -1,6 +1,7 @@
 /*
- * Everything that the host gave to a machine's channels, each piece with the moment at which a
- * device took it. While the log has a future, devices get that instead of what the host has.
+ * Everything that the host gave to a machine's channels, each piece with the time at which a device
+ * took it. The log's "future" is the entries after its position, which it has once it is rewound or
+ * loaded. While there is a future, devices get their input from it instead of from the host.
  */
 #ifndef SUPPORT_HOST_INPUT_LOG_INPUT_LOG_H
 #define SUPPORT_HOST_INPUT_LOG_INPUT_LOG_H
@@ -16,10 +17,11 @@ struct input_log *input_log_create(const struct clock *clock);
 bool input_log_attach(struct input_log *log, struct channel *channel);
 void input_log_destroy(struct input_log *log);
 
-/* Calls `offer`, which lets the devices ask for input between two instructions. */
-void input_log_exchange(struct input_log *log, void (*offer)(void *self), void *self);
+/* Polls the host by calling `offer`, which lets the devices ask for input between two instructions.
+ */
+void input_log_poll(struct input_log *log, void (*offer)(void *self), void *self);
 
-/* The run must stop for an exchange at this cycle. NEVER unless the log has a future. */
+/* The run must stop for a poll at this cycle. NEVER unless the log has a future. */
 uint64_t input_log_next_stop(const struct input_log *log);
 
 /* False if memory has run out or the file could not be written. */
@@ -29,7 +31,7 @@ bool input_log_flush(struct input_log *log, struct error *err);
 
 struct input_position {
 	uint64_t offset;
-	uint64_t exchanged_at;
+	uint64_t polled_at;
 };
 
 struct input_position input_log_position(const struct input_log *log);
@@ -41,10 +43,10 @@ void input_log_rewind(struct input_log *log, struct input_position position);
  */
 size_t input_log_keep_from(struct input_log *log, uint64_t offset);
 
-/* While it is on, the host is not asked for input and gets no output. */
+/* While replaying, the host is not asked for input and gets no output. */
 void input_log_set_replaying(struct input_log *log, bool replaying);
 
-/* The guest will take another course. It gets the future's input as soon as it asks. */
+/* For a guest that will diverge from the log. The guest gets the future's input when it asks. */
 void input_log_drop_future(struct input_log *log);
 
 /* Files */
@@ -58,7 +60,7 @@ void input_log_record(struct input_log *log, int fd, const char *name);
  */
 bool input_log_record_end(struct input_log *log, bool stopped);
 
-/* The message goes after the file's name. */
+/* Whether a file's entries are whole and suit the machine. The message follows the file's name. */
 bool input_log_check(const struct input_log *log, struct cursor entries, struct error *err);
 
 /*

@@ -201,7 +201,7 @@ static bool await_clients(struct vapi *vapi, struct reception *reception, struct
 		sockets[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
 	sockets[MOST_STRANGERS].fd = reception->listener.fd;
 	while (list_awaited_ids(vapi).message[0] && !(vapi->stop && *vapi->stop)) {
-		if (poll(sockets, MOST_STRANGERS + 1, PEER_PATIENCE_MS) <= 0)
+		if (poll(sockets, MOST_STRANGERS + 1, PEER_TIMEOUT_MS) <= 0)
 			continue;
 		for (size_t i = 0; i < MOST_STRANGERS; i++)
 			if (sockets[i].revents)

@@ -117,8 +117,8 @@ static void write_bytes(void *self, const void *data, size_t size)
 	struct destination *output = self;
 
 	if (!output->error)
-		output->error = write_patiently(output->fd, data, size, output->target.stop,
-						READER_PATIENCE_MS);
+		output->error =
+			write_all(output->fd, data, size, output->target.stop, READER_PATIENCE_MS);
 }
 
 void outputs_start(struct outputs *outputs, const struct recording_context *context)

@@ -294,12 +294,12 @@ uint32_t recorder_define(struct recorder *recorder, const struct trace_block *bl
 	return tag;
 }
 
-bool recorder_is_crowded(const struct recorder *recorder)
+bool recorder_tags_are_full(const struct recorder *recorder)
 {
 	return tags_memory(&recorder->tags) > CROWDED_BYTES;
 }
 
-void recorder_forget(struct recorder *recorder)
+void recorder_flush_tags(struct recorder *recorder)
 {
 	hand_over(recorder, 0);
 	pthread_mutex_lock(&recorder->lock);

@@ -36,11 +36,11 @@ void recorder_next_buffer(struct recorder *recorder);
  */
 uint32_t recorder_define(struct recorder *recorder, const struct trace_block *block);
 
-/* True once the definitions take so much memory that the engine should call recorder_forget. */
-bool recorder_is_crowded(const struct recorder *recorder);
+/* True once the definitions take so much memory that the engine should call recorder_flush_tags. */
+bool recorder_tags_are_full(const struct recorder *recorder);
 
 /* Waits for the second thread to catch up, then drops every tag. May move the window. */
-void recorder_forget(struct recorder *recorder);
+void recorder_flush_tags(struct recorder *recorder);
 
 /* Appends an event. May move the window. */
 void recorder_event(struct recorder *recorder, const struct trace_event *event);

@@ -56,9 +56,10 @@ static bool scan_classic(void *self, const struct classic_access *accesses, size
 static bool scan_compact(struct recording *recording, struct access_counter first,
 			 struct error *err)
 {
-	_Static_assert(READER_SHARES == 2, "each share has a counter");
+	_Static_assert(READER_THREADS == 2, "each share has a counter");
 	struct access_counter second = { histogram_create_like(first.histogram), first.by_width };
-	bool done = reader_share(recording->reader, scan_chunk, (void *[]){ &first, &second }, err);
+	bool done = reader_visit_parallel(recording->reader, scan_chunk,
+					  (void *[]){ &first, &second }, err);
 
 	if (done)
 		histogram_merge(first.histogram, second.histogram);
