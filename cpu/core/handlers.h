@@ -7,12 +7,14 @@
 
 #include <stdint.h>
 
+#include "cpu/isa/abi.h"
+
 enum { NOTED_HANDLERS = 4 };
 
 struct open_handler {
 	uint32_t depth; /* counting from 1 */
 	uint32_t vector, address, epcr;
-	uint32_t gpr[32];
+	uint32_t gpr[GPR_COUNT];
 };
 
 struct open_handlers {

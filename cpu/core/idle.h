@@ -20,7 +20,7 @@
 enum { IDLE_MAX_STORES = 32 };
 
 struct idle_registers {
-	uint32_t gpr[32];
+	uint32_t gpr[GPR_COUNT];
 	uint32_t pc, previous_pc, redirected_at, in_delay_slot, jump_target;
 	uint32_t sr, fpcsr, epcr, eear, esr, aesr, reservation, mac_low, mac_high;
 };

@@ -252,7 +252,7 @@ static inline bool insn_is_jump(const struct insn *insn)
 /*
  * Def-use. In a register set, bit n stands for rn and FLAG_BIT for SR[F]. l.mfspr counts as reading
  * the flag and l.mtspr as writing it, since the register may be SR. Not counted: carry, overflow,
- * the MAC, the GPRs as SPRs, and the registers of l.nop's simulator hooks.
+ * the MAC, the GPRs as SPRs, and the registers of l.nop's calls to the simulator.
  */
 enum { FLAG_REGISTER = GPR_COUNT };
 #define FLAG_BIT ((uint64_t)1 << FLAG_REGISTER)

@@ -6,7 +6,7 @@
 
 #include "support/base/nearest.h"
 #include "tools/check/findings_text.h"
-#include "tools/machine/inspect/backtrace.h"
+#include "tools/machine/inspect/names.h"
 
 _Static_assert(FINDING_KIND_COUNT <= 64, "a finding_set has a bit for each kind");
 
@@ -117,12 +117,12 @@ static bool matches(const char *pattern, const char *text)
 
 static bool mentions(struct image *image, const struct finding *finding, const char *pattern)
 {
-	struct backtrace_line lines[MAX_BACKTRACE_LINES];
+	struct frame lines[MAX_BACKTRACE_LINES];
 	size_t count = backtrace_lines(image, &finding->where, lines);
 
 	for (size_t i = 0; i < count; i++)
-		if (matches(pattern, lines[i].function) || matches(pattern, lines[i].file) ||
-		    (lines[i].file && matches(pattern, basename(lines[i].file))))
+		if (matches(pattern, lines[i].function) ||
+		    matches(pattern, inspect_file_name(&lines[i].line)))
 			return true;
 	return matches(pattern, finding->object);
 }
@@ -138,11 +138,11 @@ static bool is_suppressed(const struct findings *findings, const struct finding 
 }
 
 struct backtrace findings_backtrace_from(struct machine *machine,
-					 const struct frame_registers *registers, const char *label)
+					 const struct frame_registers *registers)
 {
 	struct frame frames[MAX_BACKTRACE_LINES];
 	size_t count = inspect_backtrace_from(machine, registers, frames, MAX_BACKTRACE_LINES);
-	struct backtrace backtrace = { .label = label };
+	struct backtrace backtrace = { 0 };
 
 	for (size_t i = 0; i < count && backtrace.depth < BACKTRACE_DEPTH; i++)
 		if (!frames[i].inlined)
@@ -150,11 +150,11 @@ struct backtrace findings_backtrace_from(struct machine *machine,
 	return backtrace;
 }
 
-struct backtrace findings_backtrace(struct machine *machine, const char *label)
+struct backtrace findings_backtrace(struct machine *machine)
 {
 	struct frame_registers registers = inspect_registers(machine);
 
-	return findings_backtrace_from(machine, &registers, label);
+	return findings_backtrace_from(machine, &registers);
 }
 
 static bool is_same(const struct finding *a, const struct finding *b)
@@ -202,7 +202,7 @@ bool findings_report(struct findings *findings, const struct finding *finding)
 	struct kept_finding **link = &findings->first;
 
 	if (!finding->where.depth)
-		fresh.finding.where = findings_backtrace(machine, NULL);
+		fresh.finding.where = findings_backtrace(machine);
 	if (is_suppressed(findings, &fresh.finding))
 		return false;
 	while (*link && !is_same(&(*link)->finding, &fresh.finding))

@@ -108,12 +108,11 @@ bool findings_report(struct findings *findings, const struct finding *finding);
 void findings_print_note(const struct findings *findings, const struct finding *finding);
 
 /* The processor's present calls. */
-struct backtrace findings_backtrace(struct machine *machine, const char *label);
+struct backtrace findings_backtrace(struct machine *machine);
 
 /* A backtrace from the registers of an earlier moment, whose callers' frames must still stand. */
 struct backtrace findings_backtrace_from(struct machine *machine,
-					 const struct frame_registers *registers,
-					 const char *label);
+					 const struct frame_registers *registers);
 
 /* Whether any finding of the set was reported. */
 bool findings_include(const struct findings *findings, finding_set set);

@@ -7,47 +7,31 @@
 #include "tools/machine/inspect/names.h"
 #include "tools/run/progress.h"
 
-static struct backtrace_line line_at(uint32_t pc, const char *function,
-				     const struct source_line *line)
-{
-	return (struct backtrace_line){ pc, line->line, function,
-					line->file ? inspect_file_name(line) : NULL };
-}
-
 size_t backtrace_lines(struct image *image, const struct backtrace *backtrace,
-		       struct backtrace_line lines[MAX_BACKTRACE_LINES])
+		       struct frame lines[MAX_BACKTRACE_LINES])
 {
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < backtrace->depth && count < MAX_BACKTRACE_LINES; i++) {
-		uint32_t pc = backtrace->pcs[i];
-		const struct symbol *function = image_function_at(image, pc);
-		struct inlined_call calls[MAX_INLINED_CALLS];
-		size_t depth = image_inlined_calls(image, pc, calls, MAX_INLINED_CALLS);
-		struct source_line line = { 0 };
-
-		image_line_at(image, pc, &line);
-		for (; depth && count + 1 < MAX_BACKTRACE_LINES; line = calls[--depth].called_at)
-			lines[count++] = line_at(pc, calls[depth - 1].function, &line);
-		lines[count++] = line_at(pc, function ? function->name : NULL, &line);
-	}
+	for (uint32_t i = 0; i < backtrace->depth; i++)
+		count += inspect_expand_frame(image, (struct frame){ .site = backtrace->pcs[i] },
+					      lines + count, MAX_BACKTRACE_LINES - count);
 	return count;
 }
 
 void backtrace_print(FILE *out, struct image *image, const struct backtrace *backtrace)
 {
-	struct backtrace_line lines[MAX_BACKTRACE_LINES];
+	struct frame lines[MAX_BACKTRACE_LINES];
 	size_t count = backtrace_lines(image, backtrace, lines);
 
 	if (count && backtrace->label)
 		fprintf(out, "  %s:\n", backtrace->label);
 	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, lines[i].pc);
+		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, lines[i].site);
 		text_put_plain(out, lines[i].function ? lines[i].function : "??");
-		if (lines[i].file) {
+		if (lines[i].line.file) {
 			fputs(" at ", out);
-			text_put_plain(out, lines[i].file);
-			fprintf(out, ":%" PRIu32, lines[i].line);
+			text_put_plain(out, inspect_file_name(&lines[i].line));
+			fprintf(out, ":%" PRIu32, lines[i].line.line);
 		}
 		fputc('\n', out);
 	}
@@ -133,19 +117,19 @@ void finding_print(const struct findings *findings, const struct kept_finding *k
 static void write_backtrace(struct json *json, struct image *image,
 			    const struct backtrace *backtrace)
 {
-	struct backtrace_line lines[MAX_BACKTRACE_LINES];
+	struct frame lines[MAX_BACKTRACE_LINES];
 	size_t count = backtrace_lines(image, backtrace, lines);
 
 	json_begin_array(json, "backtrace", JSON_HANGING);
 	for (size_t i = 0; i < count; i++) {
 		char pc[sizeof("0x12345678")];
 
-		snprintf(pc, sizeof(pc), "0x%08" PRIx32, lines[i].pc);
+		snprintf(pc, sizeof(pc), "0x%08" PRIx32, lines[i].site);
 		json_begin_object(json, NULL, JSON_PADDED);
 		json_string(json, "pc", pc);
 		json_string(json, "function", lines[i].function);
-		json_string(json, "file", lines[i].file);
-		json_unsigned(json, "line", lines[i].line);
+		json_string(json, "file", inspect_file_name(&lines[i].line));
+		json_unsigned(json, "line", lines[i].line.line);
 		json_end(json);
 	}
 	json_end(json);

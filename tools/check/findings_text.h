@@ -5,18 +5,13 @@
 #include <stdio.h>
 
 #include "tools/check/findings.h"
-#include "tools/machine/machine.h"
+#include "tools/machine/inspect/backtrace.h"
 
 enum { MAX_BACKTRACE_LINES = 2 * BACKTRACE_DEPTH };
 
-/* One line of a backtrace. An inlined function has its own. */
-struct backtrace_line {
-	uint32_t pc, line;
-	const char *function, *file; /* either may be NULL */
-};
-
+/* The lines of a backtrace, in which an inlined function has its own. Returns their number. */
 size_t backtrace_lines(struct image *image, const struct backtrace *backtrace,
-		       struct backtrace_line lines[MAX_BACKTRACE_LINES]);
+		       struct frame lines[MAX_BACKTRACE_LINES]);
 void backtrace_print(FILE *out, struct image *image, const struct backtrace *backtrace);
 
 void finding_print_to(FILE *out, struct image *image, const char *heading,

@@ -199,12 +199,12 @@ static enum ending run_frontend(struct debugger *debugger, const struct frontend
 	history_after_run(&debugger->history, debugger->run.stop);
 	control->monitors->findings.observe = debugger_note_finding;
 	control->monitors->findings.observer = debugger;
-	checker_keep_pace(control->monitors->checker, true);
+	checker_set_lockstep(control->monitors->checker, true);
 	if (!frontend->run(frontend->self, debugger, &err)) {
 		*explanation = err;
 		debugger->reached = END_ERROR;
 	}
-	checker_keep_pace(control->monitors->checker, false);
+	checker_set_lockstep(control->monitors->checker, false);
 	ending = end_debugging(debugger);
 	control->monitors->findings.observe = NULL;
 	return ending;

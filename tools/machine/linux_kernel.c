@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cpu/isa/fold.h"
 #include "cpu/isa/spr.h"
 #include "support/base/bits.h"
 
@@ -38,6 +39,7 @@ static struct insn insn_at(const struct bus *bus, uint32_t address)
 /* The constant that this instruction completes after an l.movhi, or 0. */
 static uint32_t constant_built_at(const struct bus *bus, uint32_t address)
 {
+	const struct known unknown = { 0 };
 	struct insn low = insn_at(bus, address);
 
 	if (low.opcode != OP_addi && low.opcode != OP_ori)
@@ -46,7 +48,8 @@ static uint32_t constant_built_at(const struct bus *bus, uint32_t address)
 		struct insn high = insn_at(bus, address - back);
 
 		if (high.opcode == OP_movhi && high.d == low.a)
-			return (high.word << 16) + low.immediate;
+			return insn_fold(&low, 0, insn_fold(&high, 0, unknown, unknown), unknown)
+				.value;
 	}
 	return 0;
 }

@@ -7,7 +7,7 @@
 /* How far mor1kx has usually fetched when an exception flushes it. It depends on the stalls. */
 enum { WORDS_PAST_INTERRUPT = 3, WORDS_PAST_FAULT = 1 };
 
-enum { REGISTERS = 32, PERFORMANCE_COUNTERS = 8 };
+enum { PERFORMANCE_COUNTERS = 8 };
 
 static uint32_t enabling_flag(const struct feed *feed)
 {
@@ -63,7 +63,7 @@ static struct code_plan plan_code(const struct feed *feed, const struct trace_bl
 /* A register's number is known if the block itself makes it from a constant. */
 static bool reads_clock(const struct trace_block *block)
 {
-	bool holds_clock[REGISTERS] = { false };
+	bool holds_clock[GPR_COUNT] = { false };
 
 	for (uint32_t i = 0; i < block->insn_count; i++) {
 		struct insn insn = decode(block->words[i]);

@@ -6,48 +6,39 @@
 #include "cpu/isa/spr.h"
 #include "tools/check/hangs/devices.h"
 #include "tools/check/hangs/exception_text.h"
-#include "tools/check/hangs/explanation_writer.h"
 #include "tools/machine/inspect/backtrace.h"
 
-/* Without memory for the streams, the finding has only its name. */
-bool writer_begin(struct explanation_writer *writer, struct explanation *explanation,
-		  struct machine *machine, enum finding_kind kind)
+bool explanation_begin(struct explanation *out, struct machine *machine, enum finding_kind kind)
 {
-	*explanation = (struct explanation){
-		.finding = { .kind = kind, .what = explanation->what, .notes = explanation->notes }
-	};
-	*writer = (struct explanation_writer){
-		explanation, &explanation->finding, machine,
-		fmemopen(explanation->what, sizeof(explanation->what) - 1, "w"),
-		fmemopen(explanation->notes, sizeof(explanation->notes) - 1, "w")
-	};
-	return writer->what && writer->notes;
+	*out = (struct explanation){ .finding = { kind, out->what_text, .notes = out->notes_text },
+				     .machine = machine };
+	out->what = fmemopen(out->what_text, sizeof(out->what_text) - 1, "w");
+	out->notes = fmemopen(out->notes_text, sizeof(out->notes_text) - 1, "w");
+	return out->what && out->notes;
 }
 
-void writer_end(struct explanation_writer *writer)
+void explanation_end(struct explanation *out)
 {
-	struct explanation *explanation = writer->explanation;
-
-	if (writer->what)
-		fclose(writer->what);
-	if (writer->notes)
-		fclose(writer->notes);
-	writer->finding->object = explanation->object.text[0] ? explanation->object.text : NULL;
-	writer->finding->task = explanation->task.text[0] ? explanation->task.text : NULL;
+	if (out->what)
+		fclose(out->what);
+	if (out->notes)
+		fclose(out->notes);
+	out->finding.object = out->object.text[0] ? out->object.text : NULL;
+	out->finding.task = out->task.text[0] ? out->task.text : NULL;
 }
 
-void explanation_add_note(struct explanation *explanation, const char *line)
+void explanation_add_note(struct explanation *out, const char *line)
 {
-	size_t length = strlen(explanation->notes);
+	size_t length = strlen(out->notes_text);
 
-	snprintf(explanation->notes + length, sizeof(explanation->notes) - length, "%s", line);
+	snprintf(out->notes_text + length, sizeof(out->notes_text) - length, "%s", line);
 }
 
 /* A task is known by its stack: "tasks[2].stack[17]" gives "tasks[2].stack". */
-void write_task_name(struct explanation_writer *writer, uint32_t sp)
+void write_task_name(struct explanation *out, uint32_t sp)
 {
-	const struct symbol *symbol = image_symbol_at(writer->machine->setup.image, sp - 1);
-	struct address_name stack = inspect_symbol_name(writer->machine, sp - 1);
+	const struct symbol *symbol = image_symbol_at(out->machine->setup.image, sp - 1);
+	struct address_name stack = inspect_symbol_name(out->machine, sp - 1);
 	char *cut = strrchr(stack.text, '+');
 
 	if (!symbol || symbol->kind != SYMBOL_OBJECT)
@@ -57,12 +48,11 @@ void write_task_name(struct explanation_writer *writer, uint32_t sp)
 	cut = strrchr(stack.text, '[');
 	if (cut && !strchr(cut, '.'))
 		*cut = '\0';
-	snprintf(writer->explanation->task.text, sizeof(stack.text), "the one on %.200s",
-		 stack.text);
+	snprintf(out->task.text, sizeof(stack.text), "the one on %.200s", stack.text);
 }
 
 struct backtrace backtrace_of_exception(struct machine *machine,
-					const struct taken_exception *taken, const char *label)
+					const struct taken_exception *taken)
 {
 	const struct exception_entry *entry = &taken->entry;
 	struct frame_registers registers = { .pc = entry->pc,
@@ -71,24 +61,23 @@ struct backtrace backtrace_of_exception(struct machine *machine,
 					     .jump_target = entry->jump_target };
 
 	memcpy(registers.gpr, taken->gpr, sizeof(registers.gpr));
-	return findings_backtrace_from(machine, &registers, label);
+	return findings_backtrace_from(machine, &registers);
 }
 
-void write_exception(struct explanation_writer *writer, const struct taken_exception *taken)
+void write_exception(struct explanation *out, const struct taken_exception *taken)
 {
 	const struct exception_entry *entry = &taken->entry;
-	struct image *image = writer->machine->setup.image;
-	bool went_astray =
-		failed_to_fetch(writer->machine, entry) || entry->vector == VECTOR_ILLEGAL;
+	struct image *image = out->machine->setup.image;
+	bool went_astray = failed_to_fetch(out->machine, entry) || entry->vector == VECTOR_ILLEGAL;
 
-	print_exception(writer->what, writer->machine, entry);
-	writer->finding->where = backtrace_of_exception(writer->machine, taken, NULL);
-	writer->explanation->object = exception_object(writer->machine, entry);
-	write_task_name(writer, taken->gpr[STACK_POINTER]);
+	print_exception(out->what, out->machine, entry);
+	out->finding.where = backtrace_of_exception(out->machine, taken);
+	out->object = exception_object(out->machine, entry);
+	write_task_name(out, taken->gpr[STACK_POINTER]);
 	if (went_astray && entry->previous_pc + 4 != entry->pc && !entry->in_delay_slot &&
 	    entry->previous_pc != entry->pc &&
 	    image_function_at(image, entry->pc) != image_function_at(image, entry->previous_pc))
-		writer->finding->related[0] =
+		out->finding.related[0] =
 			(struct backtrace){ "reached from", 1, { entry->previous_pc - 4 } };
 }
 
@@ -101,47 +90,43 @@ enum finding_kind finding_for_vector(uint32_t vector)
 	return vector == VECTOR_BUS_ERROR ? FINDING_BUS_ERROR : FINDING_UNHANDLED_EXCEPTION;
 }
 
-void explain_open_exception(struct explanation *explanation, struct machine *machine,
+void explain_open_exception(struct explanation *out, struct machine *machine,
 			    const struct taken_exception *taken)
 {
-	struct explanation_writer writer;
-
-	if (writer_begin(&writer, explanation, machine, finding_for_vector(taken->entry.vector))) {
-		write_exception(&writer, taken);
-		fputs("Its handler has not returned.\n", writer.notes);
+	if (explanation_begin(out, machine, finding_for_vector(taken->entry.vector))) {
+		write_exception(out, taken);
+		fputs("Its handler has not returned.\n", out->notes);
 	}
-	writer_end(&writer);
+	explanation_end(out);
 }
 
-void write_double_fault(struct explanation_writer *writer, const struct taken_exception *first,
+void write_double_fault(struct explanation *out, const struct taken_exception *first,
 			const struct taken_exception *second)
 {
-	writer->finding->kind = FINDING_DOUBLE_FAULT;
-	fputs("a fault inside its own handler; the first was: ", writer->what);
-	write_exception(writer, first);
-	writer->finding->related[1] =
+	out->finding.kind = FINDING_DOUBLE_FAULT;
+	fputs("a fault inside its own handler; the first was: ", out->what);
+	write_exception(out, first);
+	out->finding.related[1] =
 		(struct backtrace){ "the handler faults at", 1, { second->entry.pc } };
-	fputs("The handler's fault: ", writer->notes);
-	print_exception(writer->notes, writer->machine, &second->entry);
-	fprintf(writer->notes, ".\nThe stack pointer was 0x%08" PRIx32 " at the first fault.\n",
+	fputs("The handler's fault: ", out->notes);
+	print_exception(out->notes, out->machine, &second->entry);
+	fprintf(out->notes, ".\nThe stack pointer was 0x%08" PRIx32 " at the first fault.\n",
 		first->gpr[STACK_POINTER]);
 }
 
-void explain_double_fault(struct explanation *explanation, struct machine *machine,
+void explain_double_fault(struct explanation *out, struct machine *machine,
 			  const struct taken_exception *first, const struct taken_exception *second)
 {
-	struct explanation_writer writer;
-
-	if (writer_begin(&writer, explanation, machine, FINDING_DOUBLE_FAULT))
-		write_double_fault(&writer, first, second);
-	writer_end(&writer);
+	if (explanation_begin(out, machine, FINDING_DOUBLE_FAULT))
+		write_double_fault(out, first, second);
+	explanation_end(out);
 }
 
 /* Prints the registers that usually say why a device interrupts. */
-static void note_interrupt_causes(struct explanation_writer *writer, uint32_t line)
+static void note_interrupt_causes(struct explanation *out, uint32_t line)
 {
 	static const char *const telling[] = { "IER", "IIR/FCR", "LSR", "INT_SOURCE", "INTS" };
-	const struct device *device = device_on_line(writer->machine, line);
+	const struct device *device = device_on_line(out->machine, line);
 	uint32_t base = device ? section_u32(device->section, "baseaddr") : 0;
 
 	for (const struct device_register *at = device ? device->type->registers : NULL;
@@ -151,51 +136,47 @@ static void note_interrupt_causes(struct explanation_writer *writer, uint32_t li
 
 		for (size_t i = 0; i < ARRAY_LENGTH(telling); i++)
 			if (strcmp(at->name, telling[i]) == 0 &&
-			    inspect_read(writer->machine, SPACE_PHYSICAL, base + at->offset,
+			    inspect_read(out->machine, SPACE_PHYSICAL, base + at->offset,
 					 bytes + 4 - width, width))
-				fprintf(writer->notes, "%s is 0x%02" PRIx32 ".\n",
-					name_register(writer->machine, base + at->offset, false)
-						.text,
+				fprintf(out->notes, "%s is 0x%02" PRIx32 ".\n",
+					name_register(out->machine, base + at->offset, false).text,
 					load_be32(bytes));
 	}
 }
 
-static void write_storm(struct explanation_writer *writer, const struct taken_exception *taken)
+static void write_storm(struct explanation *out, const struct taken_exception *taken)
 {
 	uint32_t vector = taken->entry.vector;
 
-	writer->finding->kind = vector == VECTOR_TICK	     ? FINDING_TICK_STORM
-				: vector == VECTOR_INTERRUPT ? FINDING_INTERRUPT_STORM
-							     : FINDING_EXCEPTION_STORM;
+	out->finding.kind = vector == VECTOR_TICK	 ? FINDING_TICK_STORM
+			    : vector == VECTOR_INTERRUPT ? FINDING_INTERRUPT_STORM
+							 : FINDING_EXCEPTION_STORM;
 	if (is_fault(vector))
-		fputs("the handler returns to the same fault again and again: ", writer->what);
+		fputs("the handler returns to the same fault again and again: ", out->what);
 	else
-		fputs("the ", writer->what);
-	write_exception(writer, taken);
+		fputs("the ", out->what);
+	write_exception(out, taken);
 	if (vector == VECTOR_TICK) {
-		fputs(" is never acknowledged: its handler returns with TTMR[IP] set",
-		      writer->what);
-		fputs("The handler must write TTMR with bit 28 clear.\n", writer->notes);
+		fputs(" is never acknowledged: its handler returns with TTMR[IP] set", out->what);
+		fputs("The handler must write TTMR with bit 28 clear.\n", out->notes);
 	} else if (vector == VECTOR_INTERRUPT) {
 		fputs(" is never serviced: its handler returns with the request still pending",
-		      writer->what);
-		note_interrupt_causes(writer, taken->entry.address);
+		      out->what);
+		note_interrupt_causes(out, taken->entry.address);
 	}
 }
 
-void explain_storm(struct explanation *explanation, struct machine *machine,
+void explain_storm(struct explanation *out, struct machine *machine,
 		   const struct exceptions *exceptions)
 {
-	struct explanation_writer writer;
-
-	if (writer_begin(&writer, explanation, machine, FINDING_EXCEPTION_STORM)) {
-		write_storm(&writer, &exceptions->repeated);
-		writer.finding->related[1] = (struct backtrace){ "the handler returns at",
-								 1,
-								 { exceptions->returned_from } };
-		fprintf(writer.notes,
+	if (explanation_begin(out, machine, FINDING_EXCEPTION_STORM)) {
+		write_storm(out, &exceptions->repeated);
+		out->finding.related[1] = (struct backtrace){ "the handler returns at",
+							      1,
+							      { exceptions->returned_from } };
+		fprintf(out->notes,
 			"It came %" PRIu64 " times with no instruction run outside the handler.\n",
 			exceptions->streak);
 	}
-	writer_end(&writer);
+	explanation_end(out);
 }

@@ -2,6 +2,8 @@
 #ifndef TOOLS_CHECK_HANGS_EXPLANATION_H
 #define TOOLS_CHECK_HANGS_EXPLANATION_H
 
+#include <stdio.h>
+
 #include "tools/check/findings.h"
 #include "tools/check/hangs/exceptions.h"
 #include "tools/check/hangs/prover.h"
@@ -18,28 +20,45 @@ struct explanation {
 	struct finding finding;
 	enum hang_severity severity;
 	bool lacks_input; /* the guest polls for input that has ended */
-	char what[768], notes[1536];
+	char what_text[768], notes_text[1536];
 	struct address_name object, task;
+
+	/* While the explanation is being written: */
+	struct machine *machine;
+	FILE *what, *notes;
 };
 
 /* Each of these fills in all of the explanation. */
-void explain_loop(struct explanation *explanation, struct machine *machine,
-		  const struct endless_loop *loop, const struct exceptions *exceptions);
-void explain_storm(struct explanation *explanation, struct machine *machine,
+void explain_loop(struct explanation *out, struct machine *machine, const struct endless_loop *loop,
+		  const struct exceptions *exceptions);
+void explain_storm(struct explanation *out, struct machine *machine,
 		   const struct exceptions *exceptions);
-void explain_double_fault(struct explanation *explanation, struct machine *machine,
+void explain_double_fault(struct explanation *out, struct machine *machine,
 			  const struct taken_exception *first,
 			  const struct taken_exception *second);
-void explain_open_exception(struct explanation *explanation, struct machine *machine,
+void explain_open_exception(struct explanation *out, struct machine *machine,
 			    const struct taken_exception *taken);
 /* For the code that this interrupt has just found in empty memory. */
-void explain_runaway(struct explanation *explanation, struct machine *machine,
+void explain_runaway(struct explanation *out, struct machine *machine,
 		     const struct taken_exception *interrupt);
 
 /* `line` ends in a newline. */
-void explanation_add_note(struct explanation *explanation, const char *line);
+void explanation_add_note(struct explanation *out, const char *line);
 
 /* A word of zeros is a jump to itself. */
 bool is_empty_code(const struct machine *machine, uint32_t pc);
+
+/* What explanation.c, which explains exceptions, shares with loop_explanation.c. */
+
+/* Opens the streams. Without memory it is false, and the finding has only its name. */
+bool explanation_begin(struct explanation *out, struct machine *machine, enum finding_kind kind);
+void explanation_end(struct explanation *out);
+void write_task_name(struct explanation *out, uint32_t sp);
+void write_exception(struct explanation *out, const struct taken_exception *taken);
+void write_double_fault(struct explanation *out, const struct taken_exception *first,
+			const struct taken_exception *second);
+struct backtrace backtrace_of_exception(struct machine *machine,
+					const struct taken_exception *taken);
+enum finding_kind finding_for_vector(uint32_t vector);
 
 #endif

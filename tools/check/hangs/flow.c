@@ -242,7 +242,7 @@ static void track_spr_write(struct flow *flow, const struct step_report *step)
 	flow->failed |= number - SPR_GPR0 < GPR_COUNT;
 }
 
-static void track_hook(struct flow *flow, uint32_t k)
+static void track_nop_call(struct flow *flow, uint32_t k)
 {
 	flow->failed |= k == NOP_REPORT || k == NOP_PUTC || k == NOP_MARK;
 	if (k == NOP_CYCLES || k == NOP_RANDOM)
@@ -260,7 +260,7 @@ static void track_system(struct flow *flow, const struct step_report *step, enum
 	} else if (kind == SYSTEM_TO_SPR) {
 		track_spr_write(flow, step);
 	} else if (kind == SYSTEM_NOP && step->insn.immediate) {
-		track_hook(flow, step->insn.immediate);
+		track_nop_call(flow, step->insn.immediate);
 	} else if (kind == SYSTEM_RETURN) {
 		require_invariant(flow, CELL_EPCR, ALL_BITS);
 		require_invariant(flow, CELL_ESR, ~HARMLESS_SR);

@@ -43,7 +43,7 @@ enum { CELL_SR = GPR_COUNT, CELL_EPCR, CELL_EEAR, CELL_ESR };
 
 struct flow {
 	const struct machine *machine;
-	uint32_t gpr[GPR_COUNT]; /* before the instruction that is being followed */
+	uint32_t gpr[GPR_COUNT]; /* before the instruction that is being tracked */
 	bool failed;		 /* a varying value had an effect, or the tables are full */
 	bool in_interrupt;	 /* for the caller to set */
 	uint32_t cell_count, input_count;

@@ -7,7 +7,11 @@
 #include "tools/check/hangs/explanation.h"
 #include "tools/check/hangs/recent_accesses.h"
 
-/* In cycles. The intervals between attempts grow, until they cost a thousandth of the time. */
+/*
+ * In cycles. An attempt is one run of the prover. The intervals between attempts grow, until they
+ * cost a thousandth of the time. A guest that has left the devices alone for SETTLING_CYCLES has
+ * finished with them.
+ */
 enum { FIRST_ATTEMPT = 1 << 19, LONGEST_INTERVAL = 1 << 28, SETTLING_CYCLES = 1 << 20 };
 
 /* Step limits of the prover: for any guest, an idle one, and one that looks stuck. */

@@ -6,8 +6,7 @@
 #include "cpu/isa/spr.h"
 #include "tools/check/hangs/devices.h"
 #include "tools/check/hangs/exception_text.h"
-#include "tools/check/hangs/explanation_writer.h"
-#include "tools/machine/inspect/backtrace.h"
+#include "tools/check/hangs/explanation.h"
 
 bool is_empty_code(const struct machine *machine, uint32_t pc)
 {
@@ -22,71 +21,66 @@ static bool is_in_empty_memory(const struct machine *machine, const struct endle
 	return !loop->dozes && !loop->waits && is_empty_code(machine, loop->backtrace.pcs[0]);
 }
 
-static void write_unhandled(struct explanation_writer *writer, const struct endless_loop *loop,
+static void write_unhandled(struct explanation *out, const struct endless_loop *loop,
 			    const struct taken_exception *taken)
 {
-	writer->finding->kind = finding_for_vector(taken->entry.vector);
-	write_exception(writer, taken);
-	if (is_in_empty_memory(writer->machine, loop)) {
-		fprintf(writer->notes,
+	out->finding.kind = finding_for_vector(taken->entry.vector);
+	write_exception(out, taken);
+	if (is_in_empty_memory(out->machine, loop)) {
+		fprintf(out->notes,
 			"There is no handler for vector 0x%" PRIx32 ": the memory at 0x%08" PRIx32
 			" is empty.\n",
 			taken->entry.vector, loop->backtrace.pcs[0]);
 		return;
 	}
-	writer->finding->related[1] = loop->backtrace;
-	writer->finding->related[1].label = "its handler never returns from";
+	out->finding.related[1] = loop->backtrace;
+	out->finding.related[1].label = "its handler never returns from";
 }
 
-static void write_runaway(struct explanation_writer *writer, const struct endless_loop *loop)
+static void write_runaway(struct explanation *out, const struct endless_loop *loop)
 {
 	uint32_t pc = loop->backtrace.pcs[0];
-	uint32_t link = cpu_gpr(writer->machine->cpu, LINK_REGISTER);
+	uint32_t link = cpu_gpr(out->machine->cpu, LINK_REGISTER);
 
-	writer->finding->kind = FINDING_RUNAWAY;
-	fprintf(writer->what, "execution has run into empty memory at 0x%08" PRIx32 "%s", pc,
+	out->finding.kind = FINDING_RUNAWAY;
+	fprintf(out->what, "execution has run into empty memory at 0x%08" PRIx32 "%s", pc,
 		pc < VECTOR_RESET ? ", through a null pointer or return address" : "");
-	if (pc == cpu_reset_vector(&writer->machine->processor))
-		fputs("The program has no code at the reset vector.\n", writer->notes);
+	if (pc == cpu_reset_vector(&out->machine->processor))
+		fputs("The program has no code at the reset vector.\n", out->notes);
 	if (loop->backtrace.depth == 1 && link >= 8 && link != pc)
-		writer->finding->related[0] =
+		out->finding.related[0] =
 			(struct backtrace){ "the last call was at", 1, { link - 8 } };
 }
 
-void explain_runaway(struct explanation *explanation, struct machine *machine,
+void explain_runaway(struct explanation *out, struct machine *machine,
 		     const struct taken_exception *interrupt)
 {
-	struct endless_loop loop = { .backtrace =
-					     backtrace_of_exception(machine, interrupt, NULL) };
-	struct explanation_writer writer;
+	struct endless_loop loop = { .backtrace = backtrace_of_exception(machine, interrupt) };
 
-	if (writer_begin(&writer, explanation, machine, FINDING_RUNAWAY)) {
-		writer.finding->where = loop.backtrace;
-		write_task_name(&writer, interrupt->gpr[STACK_POINTER]);
-		write_runaway(&writer, &loop);
+	if (explanation_begin(out, machine, FINDING_RUNAWAY)) {
+		out->finding.where = loop.backtrace;
+		write_task_name(out, interrupt->gpr[STACK_POINTER]);
+		write_runaway(out, &loop);
 	}
-	writer_end(&writer);
+	explanation_end(out);
 }
 
-static void write_device_poll(struct explanation_writer *writer, const struct loop_input *awaited)
+static void write_device_poll(struct explanation *out, const struct loop_input *awaited)
 {
-	const struct device *device = inspect_device_at(writer->machine, awaited->physical_address);
-	struct register_name name =
-		name_register(writer->machine, awaited->physical_address, false);
+	const struct device *device = inspect_device_at(out->machine, awaited->physical_address);
+	struct register_name name = name_register(out->machine, awaited->physical_address, false);
 	bool reads_input = device && device->channel && channel_has_ended(device->channel) &&
 			   is_set_by_input(device, awaited->physical_address, awaited->tested);
 
-	fputs("the guest polls ", writer->what);
-	print_register_bits(writer->what, writer->machine, awaited->physical_address,
-			    awaited->tested);
-	fprintf(writer->what, ", which nothing will %s; the register reads 0x%0*" PRIx32,
+	fputs("the guest polls ", out->what);
+	print_register_bits(out->what, out->machine, awaited->physical_address, awaited->tested);
+	fprintf(out->what, ", which nothing will %s; the register reads 0x%0*" PRIx32,
 		awaited->value & awaited->tested ? "change" : "set", 2 * (int)awaited->size,
 		awaited->value);
-	snprintf(writer->explanation->object.text, sizeof(writer->explanation->object.text), "%s",
-		 name.text);
-	writer->explanation->lacks_input = reads_input;
+	snprintf(out->object.text, sizeof(out->object.text), "%s", name.text);
+	out->lacks_input = reads_input;
 	if (reads_input)
-		fprintf(writer->notes, "The input of %s has ended.\n", device->region->name);
+		fprintf(out->notes, "The input of %s has ended.\n", device->region->name);
 }
 
 static const char *polled_spr_name(const struct loop_input *input)
@@ -98,43 +92,39 @@ static const char *polled_spr_name(const struct loop_input *input)
 	return input->address == SPR_PICSR ? "PICSR" : NULL;
 }
 
-static void write_spr_poll(struct explanation_writer *writer, const struct loop_input *awaited)
+static void write_spr_poll(struct explanation *out, const struct loop_input *awaited)
 {
 	const char *name = polled_spr_name(awaited);
 
-	fprintf(writer->what,
+	fprintf(out->what,
 		"the guest polls %s (bits 0x%" PRIx32 "), which nothing will change; it reads "
 		"0x%08" PRIx32,
 		name, awaited->tested, awaited->value);
-	snprintf(writer->explanation->object.text, sizeof(writer->explanation->object.text), "%s",
-		 name);
+	snprintf(out->object.text, sizeof(out->object.text), "%s", name);
 	if (awaited->address == SPR_TTCR)
-		fputs("The tick timer has stopped, or TTMR never started it.\n", writer->notes);
+		fputs("The tick timer has stopped, or TTMR never started it.\n", out->notes);
 	if (awaited->address == SPR_TTMR)
-		fputs("TTMR[IP] is set only while the timer runs with TTMR[IE] set.\n",
-		      writer->notes);
+		fputs("TTMR[IP] is set only while the timer runs with TTMR[IE] set.\n", out->notes);
 }
 
-static void write_idle_loop(struct explanation_writer *writer, const struct endless_loop *loop)
+static void write_idle_loop(struct explanation *out, const struct endless_loop *loop)
 {
-	writer->finding->kind = loop->dozes ? FINDING_ENDLESS_SLEEP : FINDING_ENDLESS_LOOP;
-	writer->explanation->severity = loop->waits ? HANG_WAITS : HANG_IDLES;
+	out->finding.kind = loop->dozes ? FINDING_ENDLESS_SLEEP : FINDING_ENDLESS_LOOP;
+	out->severity = loop->waits ? HANG_WAITS : HANG_IDLES;
 	if (loop->waits && loop->awaited.kind == INPUT_MEMORY) {
-		writer->explanation->object =
-			inspect_name(writer->machine, SPACE_DATA, loop->awaited.address);
-		fprintf(writer->what,
+		out->object = inspect_name(out->machine, SPACE_DATA, loop->awaited.address);
+		fprintf(out->what,
 			"the guest waits for %s (0x%08" PRIx32 "), which holds 0x%" PRIx32
 			" and which nothing will change",
-			writer->explanation->object.text, loop->awaited.address,
-			loop->awaited.value);
+			out->object.text, loop->awaited.address, loop->awaited.value);
 	} else if (loop->dozes) {
-		fputs("the guest sleeps, and nothing will give it work", writer->what);
+		fputs("the guest sleeps, and nothing will give it work", out->what);
 	} else {
-		fputs("the guest is in a loop that nothing will end", writer->what);
+		fputs("the guest is in a loop that nothing will end", out->what);
 	}
 	if (loop->under_tick)
 		fputs("The tick timer runs, but its handler changes nothing that is tested.\n",
-		      writer->notes);
+		      out->notes);
 }
 
 static const char *why_masked(const struct cpu *cpu, const struct endless_loop *loop, uint32_t line)
@@ -145,21 +135,20 @@ static const char *why_masked(const struct cpu *cpu, const struct endless_loop *
 }
 
 /* True if a request is pending that the guest would need only to let in. */
-static bool note_masked_requests(struct explanation_writer *writer, const struct endless_loop *loop)
+static bool note_masked_requests(struct explanation *out, const struct endless_loop *loop)
 {
-	const struct cpu *cpu = writer->machine->cpu;
+	const struct cpu *cpu = out->machine->cpu;
 	bool pending = cpu_spr(cpu, SPR_TTMR) & TTMR_PENDING && !(loop->sr & SR_TEE);
 	bool polls = loop->waits && loop->awaited.kind == INPUT_DEVICE;
 
 	if (pending)
-		fputs("A tick is pending, but SR[TEE] is clear.\n", writer->notes);
-	for (const struct device *device = writer->machine->devices; device;
-	     device = device->next) {
+		fputs("A tick is pending, but SR[TEE] is clear.\n", out->notes);
+	for (const struct device *device = out->machine->devices; device; device = device->next) {
 		const char *why = why_masked(cpu, loop, irq_pic_input(&device->irq));
 		bool would = !polls && device->channel && device->type->interrupts_on_input(device);
 
 		if (why && (device->irq.raised || would))
-			fprintf(writer->notes, "%s %s interrupt line %" PRIu32 ", but %s.\n",
+			fprintf(out->notes, "%s %s interrupt line %" PRIu32 ", but %s.\n",
 				device->region->name,
 				device->irq.raised ? "has raised" : "would on input raise",
 				irq_pic_input(&device->irq), why);
@@ -168,22 +157,22 @@ static bool note_masked_requests(struct explanation_writer *writer, const struct
 	return pending;
 }
 
-static void write_wait(struct explanation_writer *writer, const struct endless_loop *loop)
+static void write_wait(struct explanation *out, const struct endless_loop *loop)
 {
-	writer->finding->where = loop->backtrace;
-	write_task_name(writer, loop->stack_pointer);
-	if (is_in_empty_memory(writer->machine, loop)) {
-		write_runaway(writer, loop);
+	out->finding.where = loop->backtrace;
+	write_task_name(out, loop->stack_pointer);
+	if (is_in_empty_memory(out->machine, loop)) {
+		write_runaway(out, loop);
 		return;
 	}
 	if (loop->waits && loop->awaited.kind == INPUT_DEVICE)
-		write_device_poll(writer, &loop->awaited);
+		write_device_poll(out, &loop->awaited);
 	else if (loop->waits && polled_spr_name(&loop->awaited))
-		write_spr_poll(writer, &loop->awaited);
+		write_spr_poll(out, &loop->awaited);
 	else
-		write_idle_loop(writer, loop);
-	if (note_masked_requests(writer, loop) && (loop->waits || loop->dozes))
-		writer->explanation->severity = HANG_IS_BUG;
+		write_idle_loop(out, loop);
+	if (note_masked_requests(out, loop) && (loop->waits || loop->dozes))
+		out->severity = HANG_IS_BUG;
 }
 
 /* A handler may have left by a jump, long ago. Then interrupts are usually on again. */
@@ -200,25 +189,24 @@ static const struct taken_exception *find_unhandled(const struct endless_loop *l
 		       : NULL;
 }
 
-void explain_loop(struct explanation *explanation, struct machine *machine,
-		  const struct endless_loop *loop, const struct exceptions *exceptions)
+void explain_loop(struct explanation *out, struct machine *machine, const struct endless_loop *loop,
+		  const struct exceptions *exceptions)
 {
 	const struct taken_exception *unhandled = find_unhandled(loop, exceptions);
 	const struct taken_exception *second = open_fault(exceptions, 1);
-	struct explanation_writer writer;
 
-	if (writer_begin(&writer, explanation, machine, FINDING_ENDLESS_POLL)) {
+	if (explanation_begin(out, machine, FINDING_ENDLESS_POLL)) {
 		if (unhandled && second)
-			write_double_fault(&writer, unhandled, second);
+			write_double_fault(out, unhandled, second);
 		else if (unhandled)
-			write_unhandled(&writer, loop, unhandled);
+			write_unhandled(out, loop, unhandled);
 		else
-			write_wait(&writer, loop);
+			write_wait(out, loop);
 		if (!unhandled && exceptions->depth && !loop->takes_exceptions) {
-			fputs("A handler has not returned: ", writer.notes);
-			print_exception(writer.notes, machine, &exceptions->open->entry);
-			fputs(".\n", writer.notes);
+			fputs("A handler has not returned: ", out->notes);
+			print_exception(out->notes, machine, &exceptions->open->entry);
+			fputs(".\n", out->notes);
 		}
 	}
-	writer_end(&writer);
+	explanation_end(out);
 }

@@ -236,7 +236,7 @@ static void locate(struct loop_prover *prover, const struct step_report *step)
 
 	if (cpu_pc(prover->machine->cpu) != (loop->waits ? loop->awaited.pc : prover->head))
 		return;
-	loop->backtrace = findings_backtrace(prover->machine, NULL);
+	loop->backtrace = findings_backtrace(prover->machine);
 	/* Empty memory is a loop of two words, which was entered at the first. */
 	if (!step->insn.word && step->pc + 4 == loop->backtrace.pcs[0])
 		loop->backtrace.pcs[0] = step->pc;

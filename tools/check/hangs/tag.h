@@ -9,7 +9,7 @@
 #define ALL_BITS UINT32_MAX
 #define SIGN_BIT 0x80000000U
 
-/* These bits of a value are those of input number `input`, rotated left. */
+/* `bits` of a value are copies of bits of the numbered input, rotated left. */
 struct bit_origin {
 	uint32_t bits;
 	uint8_t input, rotation;

@@ -111,7 +111,7 @@ static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *l
 	if (!(loop->dozes || diagnosis->idle_proof_failed) || !nothing_is_due(machine) ||
 	    machine_expects_input(machine) || awaits_input(diagnosis, loop))
 		return false;
-	loop->backtrace = findings_backtrace(machine, NULL);
+	loop->backtrace = findings_backtrace(machine);
 	if (loop->dozes)
 		loop->backtrace.pcs[0] = cpu_spr(machine->cpu, SPR_PPC);
 	explain_loop(explanation, machine, loop, &diagnosis->exceptions);
@@ -333,7 +333,7 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 	if (!out)
 		return;
 	if (with_place) {
-		struct backtrace backtrace = findings_backtrace(machine, NULL);
+		struct backtrace backtrace = findings_backtrace(machine);
 
 		fprintf(out, "sim: in cycle %" PRIu64 " the guest was at:\n", machine->clock.now);
 		backtrace_print(out, machine->setup.image, &backtrace);

@@ -24,9 +24,7 @@ static void check_open_block(struct checker *checker)
 	checker->checked_in_block = block.insn_count;
 }
 
-/*
- * Checks all that has run. False if the checker has nothing to say about the present instruction.
- */
+/* Checks all that has run. False if nothing can be said about the present instruction. */
 static bool catch_up(struct checker *checker)
 {
 	if (checker->machine->replaying || !checker->machine->recorder)
@@ -93,13 +91,14 @@ static void see_untraced_event(struct checker *checker, const struct cpu_event *
 {
 	uint32_t sp = cpu_gpr(checker->machine->cpu, STACK_POINTER);
 
-	if ((event->kind == CPU_EVENT_FUNCTION_HOOK && heap_is_inner_tap(checker, event->pc, sp)) ||
+	if ((event->kind == CPU_EVENT_FUNCTION_HOOK &&
+	     heap_is_inner_hook(checker, event->pc, sp)) ||
 	    (!catch_up(checker) && event->kind != CPU_EVENT_STATE_REPLACED))
 		return;
 	switch (event->kind) {
 	case CPU_EVENT_FUNCTION_HOOK:
 		stacks_see_pointer(checker, sp, event->pc);
-		heap_see_tap(checker, event->pc);
+		heap_see_hook(checker, event->pc);
 		break;
 	case CPU_EVENT_EXCEPTION:
 		/* A jump whose delay slot has not run will itself be run again. */
@@ -143,7 +142,7 @@ static void on_event(void *self, const struct cpu_event *event)
 		see_untraced_event(checker, event);
 }
 
-void checker_keep_pace(struct checker *checker, bool on)
+void checker_set_lockstep(struct checker *checker, bool on)
 {
 	if (!checker)
 		return;
@@ -164,7 +163,7 @@ static void report_misuse(struct checker *checker, const struct device *device,
 	const struct finding_key key = { .kind = kinds[misuse->kind], .address = base };
 	struct check_report report;
 
-	/* It is the device's state that is wrong, whoever runs into it. */
+	/* The device's state is what is wrong, so one finding serves for every PC. */
 	if (report_has_key(checker, key) || !catch_up(checker) ||
 	    !report_begin(checker, &report, key.kind, cpu_pc(checker->machine->cpu), key.address))
 		return;
@@ -213,7 +212,7 @@ static bool open_parts(struct checker *checker, struct error *err)
 						 CPU_EVENT_STALE_READ | CPU_EVENT_CACHE_CONTROL |
 						 CPU_EVENT_EXTERNAL_WRITE |
 						 CPU_EVENT_STATE_REPLACED };
-	checker_keep_pace(checker, false);
+	checker_set_lockstep(checker, false);
 	return true;
 }
 

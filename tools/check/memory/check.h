@@ -21,7 +21,7 @@ void checker_destroy(struct checker *checker);
 bool checker_catch_up(struct checker *checker);
 
 /* For a debugger: every instruction is checked as it ends, which is much slower. */
-void checker_keep_pace(struct checker *checker, bool on);
+void checker_set_lockstep(struct checker *checker, bool on);
 
 /* A debugger has sent the guest back to its reset vector, so its heap and stacks are void. */
 void checker_see_restart(struct checker *checker);

@@ -42,11 +42,9 @@ struct checker {
 	struct findings *findings;
 	struct image *image;
 	finding_set wanted;
-	struct intern_table
-		reported_keys; /* struct finding_key: findings that need not be made again */
-	struct intern_table suppressed_keys; /* likewise: findings that were suppressed */
-	const struct device *set_device;     /* the device whose settings were last changed */
-	struct backtrace setting;	     /* where that was done */
+	struct intern_table reported_keys, suppressed_keys; /* of struct finding_key */
+	const struct device *set_device; /* the device whose settings were last changed */
+	struct backtrace setting;	 /* where that was done */
 
 	uint32_t flags;		   /* enum block_flags of the block being checked */
 	uint32_t last_pc;	   /* of the last instruction of the last block */

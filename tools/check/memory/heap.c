@@ -149,7 +149,7 @@ static void leave(struct checker *checker, const struct allocator_call *call, ui
 		memset(states, GUARD_OWNED | SHADOW_OPEN, block->size);
 }
 
-bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp)
+bool heap_is_inner_hook(const struct checker *checker, uint32_t pc, uint32_t sp)
 {
 	const struct allocator_call *call =
 		innermost_call(&checker->stacks.current->allocator_calls);
@@ -158,7 +158,7 @@ bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp)
 	       call->sp - sp <= INNER_FRAMES;
 }
 
-void heap_see_tap(struct checker *checker, uint32_t pc)
+void heap_see_hook(struct checker *checker, uint32_t pc)
 {
 	struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
 	uint32_t sp = checker->stacks.sp;

@@ -76,10 +76,10 @@ static inline void heap_see_store(struct heap_checker *heap, uint32_t address)
 }
 
 /* Whether a hook can be passed over, since it lies within the call that is being followed. */
-bool heap_is_inner_tap(const struct checker *checker, uint32_t pc, uint32_t sp);
+bool heap_is_inner_hook(const struct checker *checker, uint32_t pc, uint32_t sp);
 
 /* Before a block at a hooked address. */
-void heap_see_tap(struct checker *checker, uint32_t pc);
+void heap_see_hook(struct checker *checker, uint32_t pc);
 
 /* After a change of stack or handler: works out whether an allocator is running. */
 void heap_refresh(struct checker *checker);

@@ -34,10 +34,11 @@ struct checked_stack {
 	uint32_t saved_sp;	   /* r1 when the stack was last left */
 	uint32_t limit;		   /* below it the stack has overflowed; 0 for none */
 	struct range container;
-	struct address_name name; /* of the container; empty for free memory */
-	bool in_block;		  /* the container is a heap block */
-	bool has_grown, was_resumed, is_retired;
-	uint32_t entry; /* an address in the first function that ran on it */
+	struct address_name name;    /* of the container; empty for free memory */
+	bool in_block;		     /* the container is a heap block */
+	bool has_grown, was_resumed; /* r1 has gone below `high`; another stack ran in between */
+	bool is_retired;	     /* its block was freed, or it was no stack after all */
+	uint32_t entry;		     /* an address in the first function that ran on it */
 
 	struct allocator_calls allocator_calls;
 	struct checked_stack *next; /* the most recently used come first */
@@ -53,11 +54,11 @@ struct stack_checker {
 
 	struct checked_stack placeholder; /* `current` after a write that may have been a switch */
 	uint32_t arrived_at;		  /* r1 when `current` was switched to */
-	uint32_t sp_at_first_jump;	  /* the first jump made on the placeholder */
-	enum jump_kind first_jump;
-	uint32_t depth_when_lost; /* after a write that stays on the stack */
-	uint32_t derived_from;	  /* bit n: this block has computed rn from r1 */
-	uint32_t first_frame;	  /* bytes that this block has taken from the placeholder */
+	uint32_t sp_at_first_jump;
+	enum jump_kind first_jump; /* the first jump made on the placeholder */
+	uint32_t depth_when_lost;  /* after a write that stays on the stack */
+	uint32_t derived_from;	   /* bit n: this block has computed rn from r1 */
+	uint32_t first_frame;	   /* bytes that this block has taken from the placeholder */
 };
 
 /* In bytes: what a task switch may push or pop before r1 follows. */

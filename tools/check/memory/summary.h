@@ -24,6 +24,7 @@ enum { TAINTED_REGISTERS = FLAG_REGISTER + 1 };
 #define SLOW_PAGING ((uint64_t)1 << 36)	    /* always set, for blocks with the DMMU on */
 #define SLOW_ALWAYS ((uint64_t)1 << 37)	    /* always set */
 
+/* JUMP_WITHIN is any jump or branch that neither calls nor returns. */
 enum jump_kind { JUMP_NONE, JUMP_WITHIN, JUMP_CALL, JUMP_RETURN };
 
 struct jump_site {
@@ -47,9 +48,8 @@ struct block_summary {
 struct summaries {
 	VECTOR(struct block_summary *) by_tag; /* by tag_index; `unknown` until a tag is bound */
 	VECTOR(uint32_t) bound;		       /* the indexes that are not `unknown` */
-	struct intern_table keys;
-	VECTOR(struct block_summary *)
-	by_key;			       /* blocks that differ only in stalls share a summary */
+	struct intern_table keys;	       /* blocks that differ only in stalls share a key */
+	VECTOR(struct block_summary *) by_key;
 	struct block_summary *unknown; /* has every slow flag in its mask */
 };
 
@@ -67,8 +67,8 @@ void summaries_unbind(struct summaries *summaries);
 void summaries_clear(struct summaries *summaries);
 
 /*
- * insn_reads and insn_writes, adjusted for what carries a value: the argument of a hook does, and
- * l.mtspr, which rarely names SR, leaves the flag's taint alone.
+ * insn_reads and insn_writes, adjusted for what carries a value: the argument of an l.nop that
+ * prints or exits does, and l.mtspr, which rarely names SR, leaves the flag's taint alone.
  */
 uint64_t taint_sources(const struct insn *insn);
 

@@ -254,8 +254,8 @@ static void find_site(const struct machine *machine, struct frame *frame)
 	frame->site = inspect_linked_address(machine, pc);
 }
 
-/* Adds a frame for each inlined call at the site, and one for the function that holds them. */
-static size_t add_frames(struct image *image, struct frame frame, struct frame *frames, size_t room)
+size_t inspect_expand_frame(struct image *image, struct frame frame, struct frame *frames,
+			    size_t room)
 {
 	struct inlined_call calls[MAX_INLINED_CALLS];
 	size_t depth = image_inlined_calls(image, frame.site, calls, MAX_INLINED_CALLS), count = 0;
@@ -307,8 +307,8 @@ size_t inspect_backtrace_from(const struct machine *machine, const struct frame_
 		more = is_progress(&unwinder.frame, &outer);
 		if (outer.kind == FRAME_CALLER || outer.vector)
 			unwinder.frame.cfa = outer.registers.gpr[STACK_POINTER];
-		count += add_frames(machine->setup.image, unwinder.frame, frames + count,
-				    room - count);
+		count += inspect_expand_frame(machine->setup.image, unwinder.frame, frames + count,
+					      room - count);
 		unwinder.frame = outer;
 	}
 	return count;

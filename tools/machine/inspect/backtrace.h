@@ -47,6 +47,13 @@ size_t inspect_backtrace(const struct machine *machine, struct frame *frames, si
 size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
 			      struct frame *frames, size_t room);
 
+/*
+ * From `frame.site`, fills in a frame for each inlined call there, and one for the function that
+ * holds them. Returns their number.
+ */
+size_t inspect_expand_frame(struct image *image, struct frame frame, struct frame *frames,
+			    size_t room);
+
 /* Prints the line that marks an exception between this frame and the one before, if any. */
 void inspect_print_crossing(FILE *out, const struct frame *frames, size_t index);
 

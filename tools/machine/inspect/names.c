@@ -173,7 +173,7 @@ struct address_name inspect_code_name(const struct machine *machine, uint32_t pc
 
 const char *inspect_file_name(const struct source_line *line)
 {
-	const char *slash = strrchr(line->file, '/');
+	const char *slash = line->file ? strrchr(line->file, '/') : NULL;
 
 	return slash ? slash + 1 : line->file;
 }

@@ -32,7 +32,7 @@ struct address_name inspect_code_name(const struct machine *machine, uint32_t pc
  */
 uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc);
 
-/* The file's name without its folders. */
+/* The file's name without its folders, or NULL if it is not known. */
 const char *inspect_file_name(const struct source_line *line);
 
 /* "bus error", "tick timer" and so on, by the offset of the vector. NULL for a reserved one. */
