@@ -6,7 +6,7 @@
 #include "cpu/isa/decode.h"
 #include "support/base/text.h"
 #include "support/host/source_text.h"
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/export/exports.h"
 
 #define UNKNOWN "???"
@@ -14,8 +14,8 @@
 enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
 
 /* The calls of one instruction to one function, in all contexts. */
-struct call {
-	const struct function *caller, *callee; /* the former is NULL for the root */
+struct call_record {
+	const struct function *caller, *callee; /* `caller` is NULL for the root */
 	struct code_origin site;
 	uint64_t count;
 	struct totals cost;
@@ -27,9 +27,8 @@ struct exporter {
 	FILE *out;
 	char *here; /* the current folder, or NULL */
 	struct intern_table names[NAME_KINDS];
-	struct keyed_list calls;
+	KEYED_VECTOR(struct call_record) calls;
 	const char *file; /* of the lines being written */
-	bool failed;
 };
 
 /* A name is spelt out the first time only. Its number also keeps one like "(1)" a name. */
@@ -37,9 +36,8 @@ static void put_name(struct exporter *exporter, const char *key, enum name_kind 
 		     const char *name)
 {
 	uint32_t known = exporter->names[kind].count;
-	uint32_t number = intern(&exporter->names[kind], name, strlen(name) + 1);
+	uint32_t number = must_intern(&exporter->names[kind], name, strlen(name) + 1);
 
-	exporter->failed |= number == INTERN_FAILED;
 	fprintf(exporter->out, "%s=(%" PRIu32 ")%s", key, number + 1, number == known ? " " : "");
 	if (number == known)
 		text_put_field(exporter->out, name, '\n');
@@ -78,7 +76,7 @@ static struct code_origin entry_of(const struct function *function)
 				     function->section };
 }
 
-/* Returns the line of its entry. */
+/* Names a function as the current one or as a callee. Returns the line of its entry. */
 static struct source_line put_function(struct exporter *exporter, const struct function *function,
 				       bool called)
 {
@@ -122,7 +120,7 @@ static void put_header(const struct exporter *exporter)
 	fputc('\n', out);
 }
 
-/* Inlined code keeps its own file. */
+/* Switches files where inlined code has its own. Returns the line's number. */
 static uint32_t move_to(struct exporter *exporter, struct code_origin origin)
 {
 	struct source_line line = line_of(origin);
@@ -158,7 +156,7 @@ static void put_insn(struct exporter *exporter, const struct instruction *insn)
 }
 
 /* Readers take the cost after "calls=0" for the caller's own, so a mere jump counts as one call. */
-static void put_call(struct exporter *exporter, const struct call *call)
+static void put_call(struct exporter *exporter, const struct call_record *call)
 {
 	uint32_t line = move_to(exporter, call->site);
 	uint32_t entry_line = put_function(exporter, call->callee, true).line;
@@ -179,19 +177,19 @@ static void add_arc(struct exporter *exporter, const struct arc *arc)
 	const struct function *callee = tree_context(tree, arc->to)->function;
 	uint32_t key[] = { caller ? caller->number : UINT32_MAX, callee->number,
 			   arc->site.address };
-	struct call *call = keyed_item(&exporter->calls, key, sizeof(key), sizeof(*call));
+	struct call_record *call = keyed_at(&exporter->calls, key, sizeof(key));
 
-	if (!call)
-		return;
 	if (!call->callee)
-		*call = (struct call){ .caller = caller, .callee = callee, .site = arc->site };
+		*call = (struct call_record){ .caller = caller,
+					      .callee = callee,
+					      .site = arc->site };
 	call->count += arc->calls;
 	totals_add(&call->cost, &exporter->profile->inclusive[arc->to], !arc->recursive);
 }
 
 static void put_body(struct exporter *exporter)
 {
-	const struct call *calls = LIST_ITEMS(struct call, exporter->calls.items);
+	const struct call_record *calls = exporter->calls.items;
 	size_t count;
 	const struct instruction *all = instructions_all(exporter->profile->instructions, &count);
 
@@ -200,7 +198,7 @@ static void put_body(struct exporter *exporter)
 			put_function(exporter, all[i].function, false);
 		put_insn(exporter, &all[i]);
 	}
-	for (size_t i = 0; calls && i < LIST_COUNT(struct call, exporter->calls.items); i++) {
+	for (size_t i = 0; i < exporter->calls.count; i++) {
 		if (!i || calls[i].caller != calls[i - 1].caller)
 			put_function(exporter, calls[i].caller, false);
 		put_call(exporter, &calls[i]);
@@ -219,7 +217,8 @@ bool export_callgrind(struct profile *profile, const struct view_request *reques
 	put_body(&exporter);
 	for (size_t i = 0; i < NAME_KINDS; i++)
 		intern_clear(&exporter.names[i]);
-	keyed_list_clear(&exporter.calls);
+	keyed_free(&exporter.calls);
 	free(exporter.here);
-	return !(exporter.failed || exporter.calls.failed) || fail_no_memory(err);
+	(void)err;
+	return true;
 }

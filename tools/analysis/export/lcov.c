@@ -8,11 +8,11 @@
 #include "support/base/text.h"
 #include "support/host/source_text.h"
 #include "tools/analysis/calls/coverage.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/export/exports.h"
 
-/* An instruction that has a line. */
-struct mark {
+/* An instruction that has a source line, with its counts. */
+struct line_insn {
 	uint32_t file, line;
 	const struct function *function;
 	struct code_origin origin;
@@ -21,8 +21,8 @@ struct mark {
 	uint64_t executions, outcomes[2];
 };
 
-/* A function's record. To genhtml it has all lines up to the next one's. */
-struct entry {
+/* A function's FN record. To genhtml the function has all lines up to the next record's. */
+struct fn_record {
 	const struct function *function; /* NULL once it is left out */
 	uint32_t line;
 	uint64_t calls;
@@ -33,46 +33,44 @@ struct tracefile {
 	const char *source_folder;
 	FILE *out;
 	struct intern_table paths;
-	struct bytes states;  /* an enum source_state for each path */
-	struct bytes entries; /* of the current file, last first */
+	VECTOR(enum source_state) states; /* for each path */
+	VECTOR(struct fn_record) entries; /* of the current file, last first */
 	struct source_line latest;
 	uint32_t latest_file;
 	const struct function *entered; /* the latest that has its entry */
-	struct bytes marks;
+	VECTOR(struct line_insn) insns;
 	uint64_t *calls; /* by the functions' numbers */
-	bool failed;
 };
 
 static uint32_t number_file(struct tracefile *trace, const struct program *program,
-			    const struct source_line *place)
+			    const struct source_line *line)
 {
-	char *path = source_text_path(place, trace->source_folder);
-	uint32_t number = path ? intern(&trace->paths, path, strlen(path) + 1) : INTERN_FAILED;
+	char *path = allocated(source_text_path(line, trace->source_folder));
+	uint32_t number = must_intern(&trace->paths, path, strlen(path) + 1);
 
-	if (number == LIST_COUNT(enum source_state, trace->states)) {
+	if (number == trace->states.count) {
 		struct source_search search =
 			names_source_search(trace->names, program, trace->source_folder);
 		struct source_text text = { 0 };
 
-		trace->failed |= !source_text_read(&text, &search, place);
-		bytes_append(&trace->states, &text.state, sizeof(text.state));
+		check_allocation(source_text_read(&text, &search, line));
+		must_push(&trace->states, text.state);
 		source_text_free(&text);
 	}
-	trace->failed |= number == INTERN_FAILED || trace->states.failed;
 	free(path);
 	return number;
 }
 
-static void mark_insn(void *self, const struct instruction *insn)
+static void add_insn(void *self, const struct instruction *insn)
 {
 	struct tracefile *trace = self;
 	const struct function *inlined[MAX_INLINE_DEPTH];
 	struct source_line line;
-	struct mark mark = { .function = insn->function,
-			     .origin = insn->origin,
-			     .branches = word_is_branch(insn->word),
-			     .executions = insn->executions,
-			     .outcomes = { insn->taken, insn->not_taken } };
+	struct line_insn counted = { .function = insn->function,
+				     .origin = insn->origin,
+				     .branches = word_is_branch(insn->word),
+				     .executions = insn->executions,
+				     .outcomes = { insn->taken, insn->not_taken } };
 
 	if (!names_line(insn->origin, &line))
 		return;
@@ -80,18 +78,18 @@ static void mark_insn(void *self, const struct instruction *insn)
 		trace->latest = line;
 		trace->latest_file = number_file(trace, insn->origin.program, &line);
 	}
-	mark.is_entry = insn->function != trace->entered &&
-			!names_inlined(trace->names, insn->origin, inlined);
-	if (mark.is_entry)
+	counted.is_entry = insn->function != trace->entered &&
+			   !names_inlined(trace->names, insn->origin, inlined);
+	if (counted.is_entry)
 		trace->entered = insn->function;
-	mark.file = trace->latest_file;
-	mark.line = line.line;
-	bytes_append(&trace->marks, &mark, sizeof(mark));
+	counted.file = trace->latest_file;
+	counted.line = line.line;
+	must_push(&trace->insns, counted);
 }
 
-static int compare_marks(const void *left, const void *right)
+static int compare_insns(const void *left, const void *right)
 {
-	const struct mark *a = left, *b = right;
+	const struct line_insn *a = left, *b = right;
 
 	if (a->file != b->file)
 		return a->file < b->file ? -1 : 1;
@@ -108,11 +106,11 @@ static void put_summary(FILE *out, const char *of, size_t found, size_t hit)
 }
 
 /* A name can have one record, so the copies that several units made of a function share it. */
-static void add_entry(struct tracefile *trace, struct entry entry)
+static void add_entry(struct tracefile *trace, struct fn_record entry)
 {
-	struct entry *entries = LIST_ITEMS(struct entry, trace->entries);
+	struct fn_record *entries = trace->entries.items;
 
-	for (size_t i = 0; i < LIST_COUNT(struct entry, trace->entries); i++) {
+	for (size_t i = 0; i < trace->entries.count; i++) {
 		if (!entries[i].function ||
 		    strcmp(entries[i].function->name, entry.function->name) != 0)
 			continue;
@@ -121,15 +119,17 @@ static void add_entry(struct tracefile *trace, struct entry entry)
 		entry.calls += entries[i].calls;
 		entries[i].function = NULL;
 	}
-	bytes_append(&trace->entries, &entry, sizeof(entry));
+	must_push(&trace->entries, entry);
 }
 
 /*
- * A function that was never called cannot have the line `hit`. That is of a copy of it that was
- * inlined, or of another inlined function, which then gets a record. Otherwise the entry is a part
- * that the compiler split off, and has no lines of its own: false.
+ * genhtml refuses a function that was never called but has the executed line `hit`. If that line is
+ * of an inlined copy of the function, it counts as a call; if of another inlined function, that one
+ * gets a record. Otherwise returns false: the entry is a part that the compiler split off, and has
+ * no lines of its own.
  */
-static bool account_for(struct tracefile *trace, struct entry *entry, const struct mark *hit)
+static bool account_for(struct tracefile *trace, struct fn_record *entry,
+			const struct line_insn *hit)
 {
 	const struct function *inlined[MAX_INLINE_DEPTH];
 	size_t depth = names_inlined(trace->names, hit->origin, inlined);
@@ -141,26 +141,28 @@ static bool account_for(struct tracefile *trace, struct entry *entry, const stru
 	else if (hit->line == entry->line)
 		return false;
 	else
-		add_entry(trace, (struct entry){ inlined[depth - 1], hit->line, hit->executions });
+		add_entry(trace,
+			  (struct fn_record){ inlined[depth - 1], hit->line, hit->executions });
 	return true;
 }
 
-static void find_entries(struct tracefile *trace, const struct mark *first, const struct mark *end)
+static void find_entries(struct tracefile *trace, const struct line_insn *first,
+			 const struct line_insn *end)
 {
-	const struct mark *hit = NULL; /* the first that ran, from here up to the next entry */
+	const struct line_insn *hit = NULL; /* the first that ran, from here up to the next entry */
 
-	trace->entries.size = 0;
-	for (const struct mark *mark = end; mark-- != first;) {
-		struct entry entry = { mark->function, mark->line,
-				       max_u64(trace->calls[mark->function->number],
-					       !!mark->executions) };
+	trace->entries.count = 0;
+	for (const struct line_insn *at = end; at-- != first;) {
+		struct fn_record entry = { at->function, at->line,
+					   max_u64(trace->calls[at->function->number],
+						   !!at->executions) };
 
-		if (mark->executions)
-			hit = mark;
-		if (!mark->is_entry)
+		if (at->executions)
+			hit = at;
+		if (!at->is_entry)
 			continue;
-		for (const struct mark *beside = mark;
-		     beside-- != first && beside->line == mark->line;)
+		for (const struct line_insn *beside = at;
+		     beside-- != first && beside->line == at->line;)
 			if (beside->executions)
 				hit = beside;
 		if (entry.calls ? !hit : hit && !account_for(trace, &entry, hit))
@@ -174,8 +176,8 @@ static void put_functions(const struct tracefile *trace)
 {
 	size_t found = 0, hit = 0;
 
-	for (size_t i = LIST_COUNT(struct entry, trace->entries); i--;) {
-		const struct entry *entry = &LIST_ITEMS(struct entry, trace->entries)[i];
+	for (size_t i = trace->entries.count; i--;) {
+		const struct fn_record *entry = &trace->entries.items[i];
 
 		if (!entry->function)
 			continue;
@@ -190,40 +192,40 @@ static void put_functions(const struct tracefile *trace)
 	put_summary(trace->out, "FN", found, hit);
 }
 
-/* Whether the line that starts at `mark` ran without any of its branches, as moved code does. */
-static bool ran_past_branches(const struct mark *mark, const struct mark *end)
+/* Whether the line that starts at `at` ran without any of its branches, as moved code does. */
+static bool ran_past_branches(const struct line_insn *at, const struct line_insn *end)
 {
 	bool ran = false;
 
-	for (uint32_t line = mark->line; mark < end && mark->line == line; mark++) {
-		if (mark->branches && (mark->outcomes[0] || mark->outcomes[1]))
+	for (uint32_t line = at->line; at < end && at->line == line; at++) {
+		if (at->branches && (at->outcomes[0] || at->outcomes[1]))
 			return false;
-		ran |= mark->executions != 0;
+		ran |= at->executions != 0;
 	}
 	return ran;
 }
 
-static void put_branches(FILE *out, const struct mark *mark, const struct mark *end)
+static void put_branches(FILE *out, const struct line_insn *at, const struct line_insn *end)
 {
 	size_t found = 0, hit = 0;
 	bool is_left_out = false;
 
-	for (uint32_t line = 0, block = 0; mark < end; mark++) {
-		if (mark->line != line) {
-			line = mark->line;
+	for (uint32_t line = 0, block = 0; at < end; at++) {
+		if (at->line != line) {
+			line = at->line;
 			block = 0;
-			is_left_out = ran_past_branches(mark, end);
+			is_left_out = ran_past_branches(at, end);
 		}
-		if (!mark->branches || is_left_out)
+		if (!at->branches || is_left_out)
 			continue;
 		for (int way = 0; way < 2; way++) {
 			fprintf(out, "BRDA:%" PRIu32 ",%" PRIu32 ",%d,", line, block, way);
-			if (mark->executions)
-				fprintf(out, "%" PRIu64 "\n", mark->outcomes[way]);
+			if (at->executions)
+				fprintf(out, "%" PRIu64 "\n", at->outcomes[way]);
 			else
 				fputs("-\n", out);
 			found++;
-			hit += mark->outcomes[way] != 0;
+			hit += at->outcomes[way] != 0;
 		}
 		block++;
 	}
@@ -231,21 +233,21 @@ static void put_branches(FILE *out, const struct mark *mark, const struct mark *
 }
 
 /* A line ran as often as its busiest instruction, in each function that has a copy of it. */
-static void put_lines(FILE *out, const struct mark *mark, const struct mark *end)
+static void put_lines(FILE *out, const struct line_insn *at, const struct line_insn *end)
 {
 	size_t found = 0, hit = 0;
 	uint64_t sum = 0, most = 0;
 
-	for (; mark < end; mark++) {
-		bool line_ends = mark + 1 == end || mark[1].line != mark->line;
+	for (; at < end; at++) {
+		bool line_ends = at + 1 == end || at[1].line != at->line;
 
-		most = max_u64(most, mark->executions);
-		if (line_ends || mark[1].function != mark->function) {
+		most = max_u64(most, at->executions);
+		if (line_ends || at[1].function != at->function) {
 			sum += most;
 			most = 0;
 		}
 		if (line_ends) {
-			fprintf(out, "DA:%" PRIu32 ",%" PRIu64 "\n", mark->line, sum);
+			fprintf(out, "DA:%" PRIu32 ",%" PRIu64 "\n", at->line, sum);
 			found++;
 			hit += sum != 0;
 			sum = 0;
@@ -254,7 +256,8 @@ static void put_lines(FILE *out, const struct mark *mark, const struct mark *end
 	put_summary(out, "L", found, hit);
 }
 
-static void put_file(struct tracefile *trace, const struct mark *first, const struct mark *end)
+static void put_file(struct tracefile *trace, const struct line_insn *first,
+		     const struct line_insn *end)
 {
 	fputs("TN:\nSF:", trace->out);
 	text_put_field(trace->out, intern_data(&trace->paths, first->file), '\n');
@@ -273,9 +276,9 @@ static void put_file(struct tracefile *trace, const struct mark *first, const st
  */
 static bool put_files(struct tracefile *trace, const struct reporter *reporter, struct error *err)
 {
-	const enum source_state *states = LIST_ITEMS(enum source_state, trace->states);
-	struct mark *marks = (void *)trace->marks.data;
-	size_t count = trace->marks.size / sizeof(*marks);
+	const enum source_state *states = trace->states.items;
+	struct line_insn *insns = trace->insns.items;
+	size_t count = trace->insns.count;
 	uint32_t files[SOURCE_STATES] = { 0 }, examples[SOURCE_STATES] = { 0 };
 	enum source_state listed;
 
@@ -295,14 +298,14 @@ static bool put_files(struct tracefile *trace, const struct reporter *reporter, 
 				       state == listed ? "did not find" : "left out", files[state],
 				       files[state] == 1 ? "" : "s", problem.message);
 	}
-	qsort(marks, count, sizeof(*marks), compare_marks);
+	vector_sort(&trace->insns, compare_insns);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && marks[end].file == marks[first].file)
+		while (end < count && insns[end].file == insns[first].file)
 			end++;
-		if (states[marks[first].file] == listed)
-			put_file(trace, marks + first, marks + end);
+		if (states[insns[first].file] == listed)
+			put_file(trace, insns + first, insns + end);
 	}
-	return !trace->entries.failed || fail_no_memory(err);
+	return true;
 }
 
 bool export_lcov(struct profile *profile, const struct view_request *request, FILE *out,
@@ -311,22 +314,19 @@ bool export_lcov(struct profile *profile, const struct view_request *request, FI
 	struct tracefile trace = { .names = profile->names,
 				   .source_folder = request->source_folder,
 				   .out = out };
-	bool done = true;
+	bool done;
 
-	coverage_visit(profile, mark_insn, &trace);
-	trace.calls = calloc(names_function_count(profile->names) + 1, sizeof(*trace.calls));
-	if (!trace.calls || trace.failed || trace.marks.failed)
-		done = fail_no_memory(err);
-	else if (!trace.marks.size)
-		done = fail(err, "the program has no source lines; compile it with -g, "
-				 "or see its functions with --coverage");
-	for (size_t i = 0; done && i < profile->row_count; i++)
+	coverage_visit(profile, add_insn, &trace);
+	trace.calls = must_calloc(names_function_count(profile->names), sizeof(*trace.calls));
+	for (size_t i = 0; i < profile->row_count; i++)
 		trace.calls[profile->rows[i].function->number] = profile->rows[i].calls;
-	done = done && put_files(&trace, &profile->replay->recording->reporter, err);
+	done = trace.insns.count ? put_files(&trace, &profile->replay->recording->reporter, err)
+				 : fail(err, "the program has no source lines; compile it with -g, "
+					     "or see its functions with --coverage");
 	intern_clear(&trace.paths);
-	bytes_free(&trace.states);
-	bytes_free(&trace.entries);
-	bytes_free(&trace.marks);
+	vector_free(&trace.states);
+	vector_free(&trace.entries);
+	vector_free(&trace.insns);
 	free(trace.calls);
 	return done;
 }
