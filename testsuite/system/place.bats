@@ -100,6 +100,36 @@ setup() {
 	(($(jq .instructions before.json) > 96 * 65536))
 }
 
+@test "the prediction follows invalidations to their own addresses" {
+	cat >app.c <<-'END'
+		volatile int buffer[16], table[64];
+		void start(void)
+		{
+			unsigned sr;
+
+			__asm__ volatile("l.mfspr %0, r0, 17; l.ori %0, %0, 0x18; l.mtspr r0, %0, 17" : "=r"(sr));
+			for (int round = 0; round < 2000; round++) {
+				for (int i = 0; i < 16; i += 4)
+					__asm__ volatile("l.mtspr r0, %0, 0x1803" : : "r"(&buffer[i]));
+				for (int i = 0; i < 64; i++)
+					(void)buffer[i % 16], (void)table[i];
+			}
+			__asm__("l.movhi r3, 0; l.nop 1");
+		}
+	END
+	echo 'SECTIONS { .fast 0x1000000 : { INCLUDE fast.ld } .text 0 : { *(.text .text.*) }
+		.bss 0x4000 : { *(.bss.buffer) } .rest 0x4100 : { *(.bss.*) } }' >link.ld
+	link_app() {
+		printf '.org 0x100\nl.j start\nl.movhi r1, 1\n' |
+			assemble app.elf - app.c -O2 -g -ffunction-sections -fdata-sections -T link.ld
+	}
+	for timing in mor1kx flat; do
+		check_prediction link_app -f board.cfg --set={i,d}c.enabled=1 --timing=$timing
+		grep -q '(.bss.buffer)' fast.ld
+		run -1 grep table fast.ld
+	done
+}
+
 @test "only the space between what lies in the region and what was used there is free" {
 	small -g -ffunction-sections -fdata-sections
 	run -0 --separate-stderr mprofiler --place fast --format json

@@ -42,9 +42,8 @@ static uint64_t misses_alone(const struct cache_shape *shape, const uint32_t *ad
 static void check_sweep(struct cache_shape shape, const uint32_t *addresses, bool may_use_vectors)
 {
 	struct sweep sweep;
-	struct error err;
 
-	assert_true(sweep_init(&sweep, &shape, &err));
+	sweep_init(&sweep, &shape);
 	assert_true(sweep.least_sets <= shape.sets && sweep.most_ways >= shape.ways);
 	sweep.has_vectors &= may_use_vectors;
 	for (uint32_t i = 0; i < ACCESSES; i++) {
@@ -107,7 +106,7 @@ static void the_knapsack_finds_the_best_choice(void **state)
 		for (uint32_t i = 0; i < ITEMS; i++)
 			items[i] = (struct knapsack_item){ 4 + 4 * seeded_below(&random, 700),
 							   seeded_below(&random, 1000), false };
-		assert_true(knapsack_choose(items, ITEMS, capacity));
+		knapsack_choose(items, ITEMS, capacity);
 		for (uint32_t i = 0; i < ITEMS; i++)
 			chosen |= (uint32_t)items[i].chosen << i;
 		for (uint32_t choice = 0; choice < 1U << ITEMS; choice++)

@@ -189,18 +189,17 @@ static void collect_guest(const struct surveyors *self, struct table *tables)
 	table_keep(&tables[FINDING_HEAP], MOST_ROWS);
 }
 
-static bool collect_caches(struct caches *caches, struct findings *findings, struct error *err)
+static void collect_caches(const struct caches *caches, struct findings *findings)
 {
 	struct table *tables = findings->tables;
 	struct error reason;
-	bool done = caches_table(caches, STUDY_MISS_RATES, &tables[FINDING_MISS_RATES], err) &&
-		    caches_table(caches, STUDY_WORKING_SET, &tables[FINDING_WORKING_SET], err) &&
-		    caches_table(caches, STUDY_EVICTIONS, &tables[FINDING_EVICTIONS], err);
 
+	caches_table(caches, STUDY_MISS_RATES, &tables[FINDING_MISS_RATES]);
+	caches_table(caches, STUDY_WORKING_SET, &tables[FINDING_WORKING_SET]);
+	caches_table(caches, STUDY_EVICTIONS, &tables[FINDING_EVICTIONS]);
+	table_keep(&tables[FINDING_EVICTIONS], MOST_ROWS);
 	if (caches_path_may_differ(caches, &reason))
 		findings_note(findings, "caches", "Note that %s.", reason.message);
-	table_keep(&tables[FINDING_EVICTIONS], MOST_ROWS);
-	return done;
 }
 
 static bool collect(const struct surveyors *self, struct findings *findings, struct heat_rows *heat,
@@ -213,8 +212,9 @@ static bool collect(const struct surveyors *self, struct findings *findings, str
 	    !code_add_listings(findings, self->instructions,
 			       self->replay->recording->source_folder))
 		return fail_no_memory(err);
-	return collect_queries(self, findings, heat, err) &&
-	       (!self->caches || collect_caches(self->caches, findings, err));
+	if (self->caches)
+		collect_caches(self->caches, findings);
+	return collect_queries(self, findings, heat, err);
 }
 
 static bool survey_compact(struct recording *recording, struct findings *findings,

@@ -1,58 +1,58 @@
 /* Connects a replay to the sweeps, the working sets and the eviction counts. */
-#include <stdlib.h>
 
 #include "cpu/timing/model.h"
 #include "tools/analysis/whatif/caches_internal.h"
 
-static bool prepare_side(struct caches *self, enum side which, uint32_t studies, struct error *err)
+static void prepare_side(struct caches *self, enum side which, uint32_t studies)
 {
-	const struct cache_config *config = board_cache(&self->board, which);
+	const struct cache_config *config = memsys_cache(&self->memsys, which);
 	struct cache_side *side = &self->sides[which];
 	struct cache_shape shape = { CACHE_MAX_SETS, 1, SWEEP_LEAST_LINE, 0 };
 
 	if (config->enabled)
 		shape = (struct cache_shape){ config->sets, config->ways, config->line_bytes, 0 };
-	if (timing_model(&self->board.timing)->caches.ages)
+	if (timing_model(&self->memsys.timing)->caches.ages)
 		shape.ages = config->ages;
 	side->tracks_evictions = config->enabled && studies & 1U << STUDY_EVICTIONS;
-	return sweep_init(&side->sweep, &shape, err) &&
-	       (!side->tracks_evictions || evictions_init(&side->evictions, &shape, err));
+	sweep_init(&side->sweep, &shape);
+	if (side->tracks_evictions)
+		evictions_init(&side->evictions, &shape);
 }
 
 static bool attach_code(struct caches *self, struct replay *replay, struct error *err)
 {
 	struct cache_side *side = &self->sides[SIDE_CODE];
 
-	self->code.feed =
-		(struct feed){ &code_feed_kind, replay, self->board, .sweep = &side->sweep,
-			       .working_set = &self->working_sets[SIDE_CODE] };
+	self->code.stream = (struct access_stream){ &fetch_stream_kind, replay, &self->memsys,
+						    .sweep = &side->sweep,
+						    .working_set = &self->working_sets[SIDE_CODE] };
 	if (side->tracks_evictions) {
-		self->code.feed.evictions = &side->evictions;
+		self->code.stream.evictions = &side->evictions;
 		self->code.names = replay_tracker(replay, &names_tracker, err);
 		if (!self->code.names)
 			return false;
 	}
-	return feed_attach(&self->code.feed, err);
+	return stream_attach(&self->code.stream, err);
 }
 
 static bool attach_data(struct caches *self, struct replay *replay, struct error *err)
 {
-	self->data = (struct feed){ &data_feed_kind, replay, self->board,
-				    .sweep = &self->sides[SIDE_DATA].sweep,
-				    .working_set = &self->working_sets[SIDE_DATA] };
-	return feed_attach(&self->data, err);
+	self->data = (struct access_stream){ &data_stream_kind, replay, &self->memsys,
+					     .sweep = &self->sides[SIDE_DATA].sweep,
+					     .working_set = &self->working_sets[SIDE_DATA] };
+	return stream_attach(&self->data, err);
 }
 
 static bool attach_data_evictions(struct caches *self, struct replay *replay, struct error *err)
 {
-	struct eviction_feed *feed = &self->data_evictions;
+	struct eviction_stream *stream = &self->data_evictions;
 
 	if (!self->sides[SIDE_DATA].tracks_evictions)
 		return true;
-	feed->feed = (struct feed){ &eviction_feed_kind, replay, self->board,
-				    .evictions = &self->sides[SIDE_DATA].evictions };
-	feed->guest = guest_of(replay, GUEST_OBJECTS, err);
-	return feed->guest && feed_attach(&feed->feed, err);
+	stream->stream = (struct access_stream){ &eviction_stream_kind, replay, &self->memsys,
+						 .evictions = &self->sides[SIDE_DATA].evictions };
+	stream->guest = guest_of(replay, GUEST_OBJECTS, err);
+	return stream->guest && stream_attach(&stream->stream, err);
 }
 
 /* The sweeps need no trackers but their own, so they can run beside everything else. */
@@ -64,25 +64,17 @@ static bool attach_sweeps(struct caches *self, struct replay *replay, struct err
 	return for_data && attach_code(self, for_code, err) && attach_data(self, for_data, err);
 }
 
-static bool prepare(struct caches *self, struct replay *replay, uint32_t studies, struct error *err)
-{
-	return recording_require_addresses(replay->recording, err) &&
-	       board_read(&self->board, replay->context, err) &&
-	       prepare_side(self, SIDE_CODE, studies, err) &&
-	       prepare_side(self, SIDE_DATA, studies, err) && attach_sweeps(self, replay, err) &&
-	       attach_data_evictions(self, replay, err);
-}
-
 struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err)
 {
-	struct caches *self = calloc(1, sizeof(*self));
+	struct caches *self = must_calloc(1, sizeof(*self));
 
-	if (!self) {
-		error_set(err, "out of memory");
-		return NULL;
+	if (recording_require_addresses(replay->recording, err) &&
+	    memsys_read(&self->memsys, replay->context, err)) {
+		prepare_side(self, SIDE_CODE, studies);
+		prepare_side(self, SIDE_DATA, studies);
+		if (attach_sweeps(self, replay, err) && attach_data_evictions(self, replay, err))
+			return self;
 	}
-	if (prepare(self, replay, studies, err))
-		return self;
 	caches_destroy(self);
 	return NULL;
 }
@@ -96,8 +88,8 @@ void caches_destroy(struct caches *caches)
 		evictions_free(&caches->sides[i].evictions);
 		working_set_free(&caches->working_sets[i]);
 	}
-	feed_free(&caches->code.feed);
-	feed_free(&caches->data);
-	feed_free(&caches->data_evictions.feed);
+	vector_free(&caches->code.stream.codes);
+	vector_free(&caches->data.codes);
+	vector_free(&caches->data_evictions.stream.codes);
 	free(caches);
 }

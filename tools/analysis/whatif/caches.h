@@ -1,12 +1,11 @@
-/* The view --caches: how other caches would have fared, from one run. See doc/reference/caches.md.
- */
+/* The report --caches: how other caches would have fared. See doc/reference/caches.md. */
 #ifndef TOOLS_ANALYSIS_WHATIF_CACHES_H
 #define TOOLS_ANALYSIS_WHATIF_CACHES_H
 
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/replay/replay.h"
 
-/* Each gives one table. The columns are listed beside it; `cache` is "icache" or "dcache". */
+/* A study is one table of the report, with these columns. `cache` is "icache" or "dcache". */
 enum cache_study {
 	/* cache, size, ways, line, sets, accesses, misses, miss_rate (0 to 1), recorded (a flag) */
 	STUDY_MISS_RATES,
@@ -19,16 +18,12 @@ enum cache_study {
 
 struct caches;
 
-/*
- * Call it before replay_run. `studies` has a bit for each study that is wanted. It adds two
- * companions to the replay.
- */
+/* Before replay_run. `studies` has a bit for each study wanted. Adds two parallel passes. */
 struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err);
 void caches_destroy(struct caches *caches);
 
-/* Fills an empty table, after replay_run and before replay_destroy. Free it even on failure. */
-bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
-		  struct error *err);
+/* Fills an empty table, after replay_run and before replay_destroy. */
+void caches_table(const struct caches *caches, enum cache_study study, struct table *table);
 
 /* After replay_run: whether other caches might have led the run elsewhere, and if so, why. */
 bool caches_path_may_differ(const struct caches *caches, struct error *reason);
@@ -39,10 +34,10 @@ struct caches_request {
 	uint64_t top; /* the most pairs of evictions; 0 is all */
 };
 
-/* From the value of --caches. NULL is all of them. */
+/* Parses the value of --caches. NULL means all studies. */
 bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err);
 
-/* The whole view, on a replay of its own. */
+/* Prints the whole report, from a replay of its own. */
 bool caches_report(struct recording *recording, const struct caches_request *request, FILE *out,
 		   struct error *err);
 

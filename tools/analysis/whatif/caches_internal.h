@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_CACHES_INTERNAL_H
 #define TOOLS_ANALYSIS_WHATIF_CACHES_INTERNAL_H
 
+#include "tools/analysis/whatif/access_stream.h"
 #include "tools/analysis/whatif/caches.h"
-#include "tools/analysis/whatif/feed.h"
 
 /* Owners are numbers of functions on the code side, and of the guest's objects on the other. */
 struct cache_side {
@@ -13,12 +13,12 @@ struct cache_side {
 };
 
 struct caches {
-	struct board board;
+	struct memsys memsys;
 	struct cache_side sides[SIDE_COUNT];
 	struct working_set working_sets[SIDE_COUNT];
-	struct feed data;
-	struct code_feed code;
-	struct eviction_feed data_evictions;
+	struct access_stream data;
+	struct fetch_stream code;
+	struct eviction_stream data_evictions;
 };
 
 #endif

@@ -1,6 +1,5 @@
 /* The tables of --caches. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "cpu/timing/model.h"
 #include "tools/analysis/common/alloc.h"
@@ -13,7 +12,7 @@ static const char *const cache_names[SIDE_COUNT] = { "icache", "dcache" };
 
 static bool is_recorded(const struct caches *self, enum side side, const struct cache_shape *shape)
 {
-	const struct cache_config *config = board_cache(&self->board, side);
+	const struct cache_config *config = memsys_cache(&self->memsys, side);
 
 	return config->enabled && config->sets == shape->sets && config->ways == shape->ways &&
 	       config->line_bytes == shape->line_bytes;
@@ -28,28 +27,28 @@ static bool find_shape(const struct sweep *sweep, uint32_t size, uint32_t ways, 
 	       ways <= sweep->most_ways;
 }
 
-static const struct feed *feed_of(const struct caches *self, enum side side)
+static const struct access_stream *stream_of(const struct caches *self, enum side side)
 {
-	return side == SIDE_CODE ? &self->code.feed : &self->data;
+	return side == SIDE_CODE ? &self->code.stream : &self->data;
 }
 
 static uint64_t accesses_of(const struct caches *self, enum side side)
 {
-	return feed_of(self, side)->accesses;
+	return stream_of(self, side)->accesses;
 }
 
-/* Those of the recorded caches need no prediction if the simulator counted them. */
+/* The recorded caches' misses need no prediction if the simulator counted them. */
 static uint64_t misses_of(const struct caches *self, enum side side,
 			  const struct cache_shape *shape)
 {
-	if (timing_is_on(&self->board.timing) && is_recorded(self, side, shape))
-		return feed_of(self, side)->recorded_misses;
+	if (timing_is_on(&self->memsys.timing) && is_recorded(self, side, shape))
+		return stream_of(self, side)->recorded_misses;
 	return sweep_misses(&self->sides[side].sweep, shape);
 }
 
 bool caches_path_may_differ(const struct caches *caches, struct error *reason)
 {
-	const struct feed *code = &caches->code.feed;
+	const struct access_stream *code = &caches->code.stream;
 	char interrupts[64];
 
 	snprintf(interrupts, sizeof(interrupts), "took %" PRIu64 " interrupt%s", code->interrupts,
@@ -185,56 +184,43 @@ static const char *owner_name(const struct caches *self, enum side side, uint32_
 				 : guest_name(self->data_evictions.guest, ENTITY_OBJECT, owner);
 }
 
-static void name_pairs(const struct caches *self, enum side side, struct bytes *named)
-{
-	size_t count;
-	const struct eviction_pair *pairs = evictions_pairs(&self->sides[side].evictions, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		struct named_pair pair = { side, owner_name(self, side, pairs[i].victim),
-					   owner_name(self, side, pairs[i].evictor),
-					   pairs[i].count };
-
-		bytes_append(named, &pair, sizeof(pair));
-	}
-}
-
 static void report_evictions(const struct caches *self, struct table *table)
 {
-	struct bytes named = { 0 };
-	struct named_pair *pairs;
-	size_t count;
+	VECTOR(struct named_pair) named = { 0 };
 
 	table->title = "Evictions in the recorded caches";
 	table->name = "evictions";
 	TABLE_ADD_COLUMNS(table, 0, "cache", "object", "evicted_by", "evictions");
-	name_pairs(self, SIDE_CODE, &named);
-	name_pairs(self, SIDE_DATA, &named);
-	check_allocation(!named.failed);
-	pairs = (void *)named.data;
-	count = named.size / sizeof(*pairs);
-	if (count)
-		qsort(pairs, count, sizeof(*pairs), by_count);
-	for (size_t i = 0; i < count; i++) {
-		table_add(table, cell_text(cache_names[pairs[i].side]));
-		table_add(table, cell_text(pairs[i].victim));
-		table_add(table, cell_text(pairs[i].evictor));
-		table_add(table, cell_count(pairs[i].count));
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct evictions *evictions = &self->sides[side].evictions;
+
+		for (size_t i = 0; i < evictions->pairs.count; i++) {
+			const struct eviction_pair *pair = &evictions->pairs.items[i];
+
+			must_push(&named,
+				  (struct named_pair){ side, owner_name(self, side, pair->victim),
+						       owner_name(self, side, pair->evictor),
+						       pair->count });
+		}
 	}
-	bytes_free(&named);
+	vector_sort(&named, by_count);
+	for (size_t i = 0; i < named.count; i++) {
+		table_add(table, cell_text(cache_names[named.items[i].side]));
+		table_add(table, cell_text(named.items[i].victim));
+		table_add(table, cell_text(named.items[i].evictor));
+		table_add(table, cell_count(named.items[i].count));
+	}
+	vector_free(&named);
 }
 
-bool caches_table(struct caches *caches, enum cache_study study, struct table *table,
-		  struct error *err)
+void caches_table(const struct caches *caches, enum cache_study study, struct table *table)
 {
-	(void)err;
 	if (study == STUDY_MISS_RATES)
 		report_rates(caches, table);
 	else if (study == STUDY_WORKING_SET)
 		working_set_report(caches->working_sets, table);
 	else
 		report_evictions(caches, table);
-	return true;
 }
 
 bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err)
@@ -251,18 +237,18 @@ bool caches_parse_studies(const char *word, uint32_t *studies, struct error *err
 
 static void warn_of_limits(const struct caches *self, enum side which, uint32_t studies)
 {
-	const struct reporter *reporter = &self->code.feed.replay->recording->reporter;
-	const struct feed *feed = feed_of(self, which);
+	const struct reporter *reporter = &self->code.stream.replay->recording->reporter;
+	const struct access_stream *stream = stream_of(self, which);
 	const char *name = which == SIDE_CODE ? "I-cache" : "D-cache";
 
 	if (!(studies & ~(1U << STUDY_WORKING_SET)))
 		return;
-	if (!board_cache(&self->board, which)->enabled)
+	if (!memsys_cache(&self->memsys, which)->enabled)
 		report_warning(reporter,
 			       "the machine had no %s: the rates are for one that is always on, "
 			       "and there are no evictions",
 			       name);
-	else if (!feed->was_enabled)
+	else if (!stream->was_enabled)
 		report_warning(reporter, "the guest never turned its %s on", name);
 }
 
@@ -270,30 +256,32 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 			  struct error *err)
 {
 	struct table tables[STUDY_COUNT + 1] = { { 0 } };
-	bool for_people = request->format == FORMAT_TABLE, done = true;
+	bool for_people = request->format == FORMAT_TABLE, done;
 	size_t count = 0;
 
-	for (uint32_t study = 0; done && study < STUDY_COUNT; study++) {
+	for (uint32_t study = 0; study < STUDY_COUNT; study++) {
 		if (!(request->studies & 1U << study))
 			continue;
 		if (study == STUDY_MISS_RATES && for_people) {
 			report_grid(self, SIDE_CODE, &tables[count++]);
 			report_grid(self, SIDE_DATA, &tables[count++]);
 		} else {
-			done = caches_table(self, study, &tables[count++], err);
+			caches_table(self, study, &tables[count++]);
 		}
 		if (study == STUDY_EVICTIONS)
 			table_keep(&tables[count - 1], request->top);
 	}
 	for (size_t i = 1; i < count; i++)
 		tables[i - 1].next = &tables[i];
-	done = done && table_print(tables, request->format, out, err);
+	done = table_print(tables, request->format, out, err);
 	for (size_t i = 0; i < count; i++)
 		table_free(&tables[i]);
 	return done;
 }
 
-/* JSON has a field for it, and CSV has no room. */
+/*
+ * Notes that other caches might change the run's path. JSON has a field for that; CSV has no room.
+ */
 static bool note_path(const struct caches *self, const struct caches_request *request, FILE *out,
 		      struct error *err)
 {
@@ -304,7 +292,8 @@ static bool note_path(const struct caches *self, const struct caches_request *re
 	if (request->format == FORMAT_TABLE)
 		fprintf(out, "\nNote that %s.\n", reason.message);
 	else if (request->format == FORMAT_CSV)
-		report_warning(&self->code.feed.replay->recording->reporter, "%s", reason.message);
+		report_warning(&self->code.stream.replay->recording->reporter, "%s",
+			       reason.message);
 	return text_flush(out, err);
 }
 

@@ -1,8 +1,7 @@
 #include "tools/analysis/whatif/knapsack.h"
 
-#include <stdlib.h>
-
 #include "support/base/bits.h"
+#include "tools/analysis/common/alloc.h"
 
 enum { MOST_UNITS = 16384, LEAST_UNIT = 4 };
 
@@ -11,15 +10,15 @@ static uint64_t units_of(uint64_t bytes, uint64_t unit)
 	return (bytes + unit - 1) / unit;
 }
 
-bool knapsack_choose(struct knapsack_item *items, size_t count, uint64_t capacity)
+void knapsack_choose(struct knapsack_item *items, size_t count, uint64_t capacity)
 {
 	uint64_t unit = max_u64(LEAST_UNIT, units_of(capacity, MOST_UNITS));
 	size_t width = capacity / unit + 1, left = width - 1;
-	uint64_t *best = calloc(width, sizeof(*best)); /* for each capacity, of the items so far */
-	bool *improves = calloc(count + 1, width * sizeof(*improves));
-	bool has_room = best && improves;
+	uint64_t *best =
+		must_calloc(width, sizeof(*best)); /* for each capacity, of the items so far */
+	bool *improves = must_calloc(count + 1, width * sizeof(*improves));
 
-	for (size_t i = 0; has_room && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		uint64_t units = units_of(items[i].bytes, unit);
 
 		for (size_t room = width; room-- > units;) {
@@ -29,11 +28,10 @@ bool knapsack_choose(struct knapsack_item *items, size_t count, uint64_t capacit
 			best[room] = max_u64(best[room], with_it);
 		}
 	}
-	for (size_t i = count; has_room && i--;) {
+	for (size_t i = count; i--;) {
 		items[i].chosen = improves[i * width + left];
 		left -= items[i].chosen ? units_of(items[i].bytes, unit) : 0;
 	}
 	free(best);
 	free(improves);
-	return has_room;
 }

@@ -13,8 +13,8 @@ struct knapsack_item {
 
 /*
  * The choice is the best there is if sizes are multiples of 4 and the capacity is at most 64 KiB.
- * Otherwise sizes are rounded up, to a 16384th of the capacity. Fails only without memory.
+ * Otherwise sizes are rounded up, to a 16384th of the capacity.
  */
-bool knapsack_choose(struct knapsack_item *items, size_t count, uint64_t capacity);
+void knapsack_choose(struct knapsack_item *items, size_t count, uint64_t capacity);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tools/analysis/whatif/layout.h"
 
 #include "support/base/bits.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 
 enum { WORD = 4, VECTOR_SPACING = 0x100, VECTORS_BYTES = 0x2000 };
 
@@ -13,7 +13,7 @@ static uint32_t round_up(uint32_t value, uint32_t alignment)
 	return (value + alignment - 1) & -alignment;
 }
 
-static void survey_units(struct layout *layout)
+static void note_own_sections(struct link_layout *layout)
 {
 	size_t count;
 	const struct definition *definitions = linkage_definitions(&layout->linkage, &count);
@@ -33,7 +33,7 @@ static bool is_plain(const char *name)
 }
 
 /* If nothing at all has a section of its own, the advice is for a rebuild that gives it one. */
-static bool has_section(const struct layout *layout, const struct symbol *symbol)
+static bool has_section(const struct link_layout *layout, const struct symbol *symbol)
 {
 	const struct definition *definition =
 		linkage_definition_at(&layout->linkage, symbol->address);
@@ -46,7 +46,7 @@ static bool has_section(const struct layout *layout, const struct symbol *symbol
 			      (!layout->function_sections && !layout->data_sections));
 }
 
-static enum obstacle find_obstacle(const struct layout *layout, const struct symbol *symbol,
+static enum obstacle find_obstacle(const struct link_layout *layout, const struct symbol *symbol,
 				   const struct linked_section *section,
 				   const struct recorded_region *region)
 {
@@ -63,13 +63,14 @@ static enum obstacle find_obstacle(const struct layout *layout, const struct sym
 }
 
 /* An input section's alignment is lost in linking; its address and its output section bound it. */
-static struct piece make_piece(const struct symbol *symbol, const struct linked_section *section)
+static struct layout_entry make_entry(const struct symbol *symbol,
+				      const struct linked_section *section)
 {
 	uint32_t bits = symbol->address | section->alignment;
 	bool is_function = symbol->kind == SYMBOL_FUNCTION;
 	uint32_t bound = (uint32_t)max_u64(bits & -bits, WORD);
 
-	return (struct piece){
+	return (struct layout_entry){
 		.address = symbol->address,
 		.size = symbol->size,
 		.name = symbol->name,
@@ -80,13 +81,8 @@ static struct piece make_piece(const struct symbol *symbol, const struct linked_
 	};
 }
 
-static void add_piece(struct layout *layout, struct piece piece)
-{
-	bytes_append(&layout->storage, &piece, sizeof(piece));
-}
-
 /* Of several names for the same bytes, the first is taken. */
-static void add_symbols(struct layout *layout, struct image *image,
+static void add_symbols(struct link_layout *layout, struct image *image,
 			const struct linked_section *section, const struct recorded_region *region)
 {
 	size_t count;
@@ -100,60 +96,59 @@ static void add_symbols(struct layout *layout, struct image *image,
 		    symbol->size > end - symbol->address)
 			continue;
 
-		struct piece piece = make_piece(symbol, section);
+		struct layout_entry entry = make_entry(symbol, section);
 
-		piece.obstacle = find_obstacle(layout, symbol, section, region);
-		add_piece(layout, piece);
+		entry.obstacle = find_obstacle(layout, symbol, section, region);
+		must_push(&layout->entries, entry);
 		free_from = symbol->address + symbol->size;
 	}
 }
 
-static struct piece section_end(uint32_t address)
+static struct layout_entry section_end(uint32_t address)
 {
-	return (struct piece){ address, .obstacle = OBSTACLE_IRRELEVANT, .ends_section = true };
+	return (struct layout_entry){ address, .obstacle = OBSTACLE_IRRELEVANT,
+				      .ends_section = true };
 }
 
-bool layout_read(struct layout *layout, struct image *image, const struct recorded_region *region)
+void layout_read(struct link_layout *layout, struct image *image,
+		 const struct recorded_region *region)
 {
 	const struct linked_section *sections;
 	uint32_t end = 0;
 	size_t count;
 
-	if (!image_linkage(image, &layout->linkage))
-		return false;
-	survey_units(layout);
+	check_allocation(image_linkage(image, &layout->linkage));
+	note_own_sections(layout);
 	sections = linkage_sections(&layout->linkage, &count);
-	add_piece(layout, section_end(0));
+	must_push(&layout->entries, section_end(0));
 	for (size_t i = 0; i < count; i++) {
 		const struct linked_section *section = &sections[i];
 
 		if (section->address < end)
 			continue; /* an overlay */
-		add_piece(layout, (struct piece){ .address = section->address,
-						  .obstacle = OBSTACLE_IRRELEVANT,
-						  .alignment = round_up(section->alignment, WORD),
-						  .section_gap = section->address - end });
+		must_push(&layout->entries,
+			  (struct layout_entry){ .address = section->address,
+						 .obstacle = OBSTACLE_IRRELEVANT,
+						 .alignment = round_up(section->alignment, WORD),
+						 .section_gap = section->address - end });
 		add_symbols(layout, image, section, region);
 		end = section->address + section->size;
-		add_piece(layout, section_end(end));
+		must_push(&layout->entries, section_end(end));
 	}
-	layout->pieces = (void *)layout->storage.data;
-	layout->count = LIST_COUNT(struct piece, layout->storage);
-	return !layout->storage.failed;
 }
 
-void layout_free(struct layout *layout)
+void layout_free(struct link_layout *layout)
 {
 	linkage_free(&layout->linkage);
-	bytes_free(&layout->storage);
+	vector_free(&layout->entries);
 }
 
-size_t layout_find(const struct layout *layout, uint32_t address)
+size_t layout_find(const struct link_layout *layout, uint32_t address)
 {
 	size_t first = 0;
 
-	for (size_t left = layout->count; left > 1; left -= left / 2)
-		if (layout->pieces[first + left / 2].address <= address)
+	for (size_t left = layout->entries.count; left > 1; left -= left / 2)
+		if (layout->entries.items[first + left / 2].address <= address)
 			first += left / 2;
 	return first;
 }
@@ -164,7 +159,7 @@ static uint32_t realign(uint32_t address, uint32_t shift, uint32_t alignment)
 }
 
 /* A section that began right after another is taken to follow it. All others stay put. */
-static uint32_t shift_of_section(const struct piece *start, uint32_t shift)
+static uint32_t shift_of_section(const struct layout_entry *start, uint32_t shift)
 {
 	if (start->section_gap >= start->alignment)
 		return 0;
@@ -172,27 +167,27 @@ static uint32_t shift_of_section(const struct piece *start, uint32_t shift)
 	       start->address;
 }
 
-void layout_move(struct layout *layout, const size_t *moved, size_t count, uint32_t address)
+void layout_move(struct link_layout *layout, const size_t *moved, size_t count, uint32_t address)
 {
 	uint32_t shift = 0;
 
-	for (size_t i = 0; i < layout->count; i++)
-		layout->pieces[i].shift = 0;
+	for (size_t i = 0; i < layout->entries.count; i++)
+		layout->entries.items[i].shift = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct piece *piece = &layout->pieces[moved[i]];
+		struct layout_entry *entry = &layout->entries.items[moved[i]];
 
-		address = round_up(address, piece->alignment);
-		piece->shift = address - piece->address;
-		address += piece->size;
+		address = round_up(address, entry->alignment);
+		entry->shift = address - entry->address;
+		address += entry->size;
 	}
-	for (struct piece *piece = layout->pieces; piece < layout->pieces + layout->count;
-	     piece++) {
-		if (piece->shift)
-			shift -= round_up(piece->size, WORD);
-		else if (piece->name)
-			piece->shift = shift = realign(piece->address, shift, piece->alignment);
-		else if (!piece->ends_section)
-			shift = shift_of_section(piece, shift);
-		piece->shift_after = piece->ends_section ? 0 : shift;
+	for (struct layout_entry *entry = layout->entries.items;
+	     entry < vector_end(&layout->entries); entry++) {
+		if (entry->shift)
+			shift -= round_up(entry->size, WORD);
+		else if (entry->name)
+			entry->shift = shift = realign(entry->address, shift, entry->alignment);
+		else if (!entry->ends_section)
+			shift = shift_of_section(entry, shift);
+		entry->shift_after = entry->ends_section ? 0 : shift;
 	}
 }

@@ -1,33 +1,31 @@
 /*
- * The sample is timed four times. As it is; then with all code, and with all objects, as fast as
- * the region, which tells what each would save; and with the best that fit moved as the linker
- * would move them, which gives the prediction.
+ * The sample is timed four times: as it is; with all code, and with all objects, idealised to the
+ * region's speed, which tells what each symbol would save; and with the best symbols that fit moved
+ * as the linker would move them, which gives the prediction.
  */
 #include "tools/analysis/whatif/place.h"
 
-#include <stdlib.h>
-
 #include "cpu/timing/model.h"
 #include "support/base/nearest.h"
+#include "support/base/worker_pool.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/knapsack.h"
 #include "tools/analysis/whatif/placement.h"
 #include "tools/analysis/whatif/retime.h"
-#include "tools/analysis/whatif/survey.h"
+#include "tools/analysis/whatif/run_summary.h"
 
-/* Start-up code may well take this many cycles a byte to copy a piece. */
+/* Start-up code may well take this many cycles a byte to copy a symbol. */
 enum { LEAST_SAVING_FOR_A_BYTE = 4 };
 
 struct placer {
-	struct board board;
-	struct layout layout;
-	struct survey survey;
-	struct sample sample;
+	struct memsys memsys;
+	struct link_layout layout;
+	struct run_summary summary;
+	struct run_sample sample;
 	struct placement placement;
 
-	int64_t *cycles_of[RETIMINGS_TOGETHER]; /* each piece, by the side that pretends */
-	size_t *moved;
-	struct retimed before;
-	double scale; /* from the sample's cycles to the run's */
+	uint64_t cycles_before; /* of the sample */
+	double scale;		/* from the sample's cycles to the run's */
 };
 
 static bool find_region(const struct recording_context *context, const char *name,
@@ -51,11 +49,11 @@ static bool find_region(const struct recording_context *context, const char *nam
 	return (*found)->kind != RECORDED_DEVICE || fail(err, "%s is a device, not a memory", name);
 }
 
-static const char *find_caveat(const struct survey *survey)
+static const char *find_caveat(const struct run_summary *summary)
 {
-	const struct layout *layout = survey->layout;
+	const struct link_layout *layout = summary->layout;
 
-	if (survey->translated)
+	if (summary->translated)
 		return "the guest uses virtual addresses, and only what is linked at its physical "
 		       "address can be placed";
 	if (!layout->described)
@@ -72,12 +70,12 @@ static const char *find_caveat(const struct survey *survey)
 		       : "objects cannot move unless they are compiled with -fdata-sections";
 }
 
-static bool check_recording(struct recording *recording, const struct board *board,
+static bool check_recording(struct recording *recording, const struct memsys *memsys,
 			    struct error *err)
 {
 	if (!recording_load_image(recording, err))
 		return false;
-	if (!timing_is_on(&board->timing))
+	if (!timing_is_on(&memsys->timing))
 		return fail(err,
 			    "%s was recorded with timing off, where no memory is faster; "
 			    "record with --timing=mor1kx or flat",
@@ -87,68 +85,50 @@ static bool check_recording(struct recording *recording, const struct board *boa
 		    recording->name);
 }
 
-/* False without memory. */
-static bool allocate_for_pieces(struct placer *self)
-{
-	size_t count = self->layout.count;
-	bool has_room;
-
-	self->placement.candidates = calloc(count, sizeof(*self->placement.candidates));
-	self->moved = calloc(count, sizeof(*self->moved));
-	has_room = self->placement.candidates && self->moved;
-	for (size_t i = 0; i < ARRAY_LENGTH(self->cycles_of); i++) {
-		self->cycles_of[i] = calloc(count, sizeof(*self->cycles_of[i]));
-		has_room &= self->cycles_of[i] != NULL;
-	}
-	return has_room;
-}
-
 static bool prepare(struct placer *self, struct replay *replay, const char *name, struct error *err)
 {
 	const struct recorded_region *region;
 
 	if (!find_region(replay->context, name, &region, err) ||
-	    !board_read(&self->board, replay->context, err) ||
-	    !check_recording(replay->recording, &self->board, err))
+	    !memsys_read(&self->memsys, replay->context, err) ||
+	    !check_recording(replay->recording, &self->memsys, err))
 		return false;
-	if (!layout_read(&self->layout, replay->recording->image, region) ||
-	    !allocate_for_pieces(self))
-		return fail_no_memory(err);
+	layout_read(&self->layout, replay->recording->image, region);
 	self->placement.region = region;
-	self->survey = (struct survey){ .layout = &self->layout, .region = region };
-	return survey_attach(&self->survey, replay, err) &&
-	       sample_attach(&self->sample, replay, &self->board, err);
+	self->summary = (struct run_summary){ .layout = &self->layout, .region = region };
+	return run_summary_attach(&self->summary, replay, err) &&
+	       sample_attach(&self->sample, replay, &self->memsys, err);
 }
 
-static int by_kind_and_name(const struct piece *a, const struct piece *b)
+static int by_kind_and_name(const struct layout_entry *a, const struct layout_entry *b)
 {
 	return a->is_function != b->is_function ? b->is_function - a->is_function
 						: strcmp(a->name, b->name);
 }
 
-static int by_piece(const void *left, const void *right)
+static int by_entry(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	int order = by_kind_and_name(a->piece, b->piece);
+	int order = by_kind_and_name(a->entry, b->entry);
 
-	return order ? order : (int)(a->piece - b->piece);
+	return order ? order : (int)(a->entry - b->entry);
 }
 
 static int by_saving(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return a->saving != b->saving ? (a->saving < b->saving ? 1 : -1) : by_piece(a, b);
+	return a->saving != b->saving ? (a->saving < b->saving ? 1 : -1) : by_entry(a, b);
 }
 
-static void merge_namesakes(struct placement *placement)
+static void merge_same_names(struct placement *placement)
 {
-	struct candidate *candidates = placement->candidates;
+	struct candidate *candidates = placement->candidates.items;
 	size_t kept = 0;
 
-	qsort(candidates, placement->count, sizeof(*candidates), by_piece);
-	for (size_t i = 0; i < placement->count; i++) {
-		if (!kept || by_kind_and_name(candidates[kept - 1].piece, candidates[i].piece)) {
+	vector_sort(&placement->candidates, by_entry);
+	for (size_t i = 0; i < placement->candidates.count; i++) {
+		if (!kept || by_kind_and_name(candidates[kept - 1].entry, candidates[i].entry)) {
 			candidates[kept++] = candidates[i];
 			continue;
 		}
@@ -158,7 +138,7 @@ static void merge_namesakes(struct placement *placement)
 		if (candidates[i].obstacle != OBSTACLE_NONE)
 			candidates[kept - 1].obstacle = candidates[i].obstacle;
 	}
-	placement->count = kept;
+	placement->candidates.count = kept;
 }
 
 static bool is_worthwhile(const struct candidate *candidate)
@@ -166,69 +146,68 @@ static bool is_worthwhile(const struct candidate *candidate)
 	return candidate->saving > (int64_t)candidate->size * LEAST_SAVING_FOR_A_BYTE;
 }
 
-static void list_candidates(struct placer *self)
+/* `retimings` is indexed by the side that was idealised. */
+static void list_candidates(struct placer *self, const struct retiming *retimings)
 {
 	struct placement *placement = &self->placement;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < self->layout.count; i++) {
-		const struct piece *piece = &self->layout.pieces[i];
-		double saved =
-			(double)(self->cycles_of[SIDE_COUNT][i] - self->cycles_of[SIDE_CODE][i] -
-				 self->cycles_of[SIDE_DATA][i]);
+	for (size_t i = 0; i < self->layout.entries.count; i++) {
+		const struct layout_entry *entry = &self->layout.entries.items[i];
+		double saved = (double)(retimings[SIDE_COUNT].cycles_of[i] -
+					retimings[SIDE_CODE].cycles_of[i] -
+					retimings[SIDE_DATA].cycles_of[i]);
 
-		if (piece->obstacle != OBSTACLE_IRRELEVANT)
-			placement->candidates[placement->count++] =
-				(struct candidate){ piece, piece->obstacle, piece->size,
-						    piece->room,
-						    .saving = (int64_t)(saved * self->scale) };
+		if (entry->obstacle != OBSTACLE_IRRELEVANT)
+			must_push(&placement->candidates,
+				  (struct candidate){ entry, entry->obstacle, entry->size,
+						      entry->room,
+						      .saving = (int64_t)(saved * self->scale) });
 	}
-	merge_namesakes(placement);
-	for (size_t i = 0; i < placement->count; i++)
-		if (is_worthwhile(&placement->candidates[i]))
-			placement->candidates[kept++] = placement->candidates[i];
-	qsort(placement->candidates, kept, sizeof(struct candidate), by_saving);
-	placement->count = min_u64(kept, MOST_CANDIDATES);
+	merge_same_names(placement);
+	for (size_t i = 0; i < placement->candidates.count; i++)
+		if (is_worthwhile(&placement->candidates.items[i]))
+			placement->candidates.items[kept++] = placement->candidates.items[i];
+	placement->candidates.count = kept;
+	vector_sort(&placement->candidates, by_saving);
+	placement->candidates.count = min_u64(kept, MOST_CANDIDATES);
 }
 
-static bool estimate(struct placer *self, struct error *err)
+static void estimate(struct placer *self)
 {
-	_Static_assert(RETIMINGS_TOGETHER == SIDE_COUNT + 1, "either side pretends, or none");
-	struct retiming retimings[RETIMINGS_TOGETHER];
-	struct retimed results[RETIMINGS_TOGETHER];
+	struct retiming retimings[SIDE_COUNT + 1];
 
 	for (enum side side = 0; side <= SIDE_COUNT; side++)
-		retimings[side] =
-			(struct retiming){ &self->sample, &self->layout, side,
-					   self->placement.region, self->cycles_of[side] };
-	if (!retime_together(retimings, results, err))
-		return false;
-	self->before = results[SIDE_COUNT];
-	self->scale = (double)MEMORY_STALLS(self->survey.totals) /
-		      (double)max_u64(self->before.memory_stalls, 1);
-	list_candidates(self);
-	return true;
+		retimings[side] = (struct retiming){
+			&self->sample, &self->layout, side, self->placement.region,
+			.cycles_of = must_calloc(self->layout.entries.count, sizeof(int64_t))
+		};
+	worker_pool_run(retime, retimings, sizeof(*retimings), ARRAY_LENGTH(retimings));
+	self->cycles_before = retimings[SIDE_COUNT].cycles;
+	self->scale = (double)MEMORY_STALLS(self->summary.totals) /
+		      (double)max_u64(retimings[SIDE_COUNT].memory_stalls, 1);
+	list_candidates(self, retimings);
+	for (enum side side = 0; side <= SIDE_COUNT; side++)
+		free(retimings[side].cycles_of);
 }
 
-static bool choose(struct placement *placement, uint64_t most, struct error *err)
+static void choose(struct placement *placement, uint64_t most)
 {
 	struct knapsack_item items[MOST_CANDIDATES];
 
-	for (size_t i = 0; i < placement->count; i++) {
-		const struct candidate *candidate = &placement->candidates[i];
+	for (size_t i = 0; i < placement->candidates.count; i++) {
+		const struct candidate *candidate = &placement->candidates.items[i];
 
 		items[i] = (struct knapsack_item){ .bytes = candidate->room,
 						   .value = candidate->obstacle == OBSTACLE_NONE
 								    ? candidate->saving
 								    : 0 };
 	}
-	if (!knapsack_choose(items, placement->count, placement->free_bytes))
-		return fail_no_memory(err);
-	for (size_t i = 0; i < placement->count && most; i++) {
-		placement->candidates[i].chosen = items[i].chosen;
+	knapsack_choose(items, placement->candidates.count, placement->free_bytes);
+	for (size_t i = 0; i < placement->candidates.count && most; i++) {
+		placement->candidates.items[i].chosen = items[i].chosen;
 		most -= items[i].chosen;
 	}
-	return true;
 }
 
 /* ld warns if an output section starts without contents and then gets some. */
@@ -237,39 +216,39 @@ static void put_in_order(struct placement *placement)
 	size_t count = 0;
 
 	for (int with_contents = 1; with_contents >= 0; with_contents--) {
-		for (size_t i = 0; i < placement->count; i++) {
-			const struct candidate *candidate = &placement->candidates[i];
+		for (size_t i = 0; i < placement->candidates.count; i++) {
+			const struct candidate *candidate = &placement->candidates.items[i];
 
 			if (candidate->chosen &&
-			    candidate->piece->section->has_contents == with_contents)
+			    candidate->entry->section->has_contents == with_contents)
 				placement->order[count++] = candidate;
 		}
 	}
 	placement->order[count] = NULL;
 }
 
-/* Returns the cycles that start-up saves by not clearing them. */
+/* Moves the chosen symbols. Returns the cycles that start-up saves by not clearing them. */
 static double move_chosen(struct placer *self, uint32_t address)
 {
-	size_t count = 0;
+	VECTOR(size_t) moved = { 0 };
 	double uncleared = 0;
 
 	put_in_order(&self->placement);
 	for (size_t i = 0; self->placement.order[i]; i++) {
 		const struct candidate *candidate = self->placement.order[i];
 
-		for (size_t j = 0; j < self->layout.count; j++) {
-			const struct piece *piece = &self->layout.pieces[j];
+		for (size_t j = 0; j < self->layout.entries.count; j++) {
+			const struct layout_entry *entry = &self->layout.entries.items[j];
 
-			if (piece->obstacle == OBSTACLE_NONE &&
-			    !by_kind_and_name(piece, candidate->piece))
-				self->moved[count++] = j;
+			if (entry->obstacle == OBSTACLE_NONE &&
+			    !by_kind_and_name(entry, candidate->entry)) {
+				must_push(&moved, j);
+				uncleared += run_summary_clearing_cycles(&self->summary, entry);
+			}
 		}
 	}
-	layout_move(&self->layout, self->moved, count, address);
-	for (size_t i = 0; i < count; i++)
-		uncleared +=
-			survey_clearing_cycles(&self->survey, &self->layout.pieces[self->moved[i]]);
+	layout_move(&self->layout, moved.items, moved.count, address);
+	vector_free(&moved);
 	return uncleared;
 }
 
@@ -281,45 +260,42 @@ static void share_saving(struct placement *placement, double saving)
 {
 	double estimated = 0;
 
-	for (size_t i = 0; i < placement->count; i++)
-		if (placement->candidates[i].chosen)
-			estimated += (double)placement->candidates[i].saving;
-	for (size_t i = 0; i < placement->count; i++) {
-		struct candidate *candidate = &placement->candidates[i];
+	for (size_t i = 0; i < placement->candidates.count; i++)
+		if (placement->candidates.items[i].chosen)
+			estimated += (double)placement->candidates.items[i].saving;
+	for (size_t i = 0; i < placement->candidates.count; i++) {
+		struct candidate *candidate = &placement->candidates.items[i];
 
 		if (candidate->chosen && saving > 0) {
 			candidate->saving =
 				(int64_t)((double)candidate->saving * saving / estimated);
 			placement->saving += (uint64_t)candidate->saving;
 		} else if (candidate->chosen) {
-			*candidate = (struct candidate){ .piece = candidate->piece };
+			*candidate = (struct candidate){ .entry = candidate->entry };
 		}
 	}
 	put_in_order(placement);
 }
 
-static bool decide(struct placer *self, uint64_t top, struct error *err)
+static void decide(struct placer *self, uint64_t top)
 {
-	struct vacancy vacancy = survey_vacancy(&self->survey);
-	struct retiming moved = { &self->sample, &self->layout, SIDE_COUNT, self->placement.region,
-				  NULL };
-	struct retimed after;
+	struct range free_range = run_summary_free_range(&self->summary);
+	struct retiming after = { &self->sample, &self->layout, SIDE_COUNT,
+				  .region = self->placement.region };
 	double uncleared;
 
-	self->placement.caveat = find_caveat(&self->survey);
-	self->placement.free_bytes = vacancy.bytes;
-	self->placement.cycles = totals_cycles(&self->survey.totals);
-	if (!estimate(self, err) || !choose(&self->placement, top ? top : UINT64_MAX, err))
-		return false;
-	uncleared = move_chosen(self, vacancy.address);
+	self->placement.caveat = find_caveat(&self->summary);
+	self->placement.free_bytes = range_size(free_range);
+	self->placement.cycles = totals_cycles(&self->summary.totals);
+	estimate(self);
+	choose(&self->placement, top ? top : UINT64_MAX);
+	uncleared = move_chosen(self, (uint32_t)free_range.start);
 	if (!self->placement.order[0])
-		return true;
-	if (!retime(&moved, &after, err))
-		return false;
+		return;
+	retime(&after);
 	share_saving(&self->placement,
-		     ((double)self->before.cycles - (double)after.cycles) * self->scale +
+		     ((double)self->cycles_before - (double)after.cycles) * self->scale +
 			     uncleared);
-	return true;
 }
 
 bool place_report(struct recording *recording, const struct place_request *request, FILE *out,
@@ -327,18 +303,16 @@ bool place_report(struct recording *recording, const struct place_request *reque
 {
 	struct replay *replay = replay_create(recording, err);
 	struct placer self = { 0 };
-	bool done = replay && prepare(&self, replay, request->region, err) &&
-		    replay_run(replay, err) && decide(&self, request->top, err);
+	bool done =
+		replay && prepare(&self, replay, request->region, err) && replay_run(replay, err);
 
-	if (done && self.placement.caveat)
+	if (done)
+		decide(&self, request->top);
+	if (self.placement.caveat)
 		report_warning(&recording->reporter, "%s", self.placement.caveat);
 	done = done && placement_print(&self.placement, request->format, out, err);
-	free(self.placement.candidates);
-	for (size_t i = 0; i < ARRAY_LENGTH(self.cycles_of); i++)
-		free(self.cycles_of[i]);
-	free(self.moved);
+	vector_free(&self.placement.candidates);
 	sample_free(&self.sample);
-	survey_free(&self.survey);
 	layout_free(&self.layout);
 	replay_destroy(replay);
 	return done;

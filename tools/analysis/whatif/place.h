@@ -1,5 +1,6 @@
-/* The view --place: what to move to a faster memory, and what that saves. See
- * doc/reference/caches.md. */
+/*
+ * The report --place: what to move to a faster memory, and the saving. See doc/reference/caches.md.
+ */
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACE_H
 #define TOOLS_ANALYSIS_WHATIF_PLACE_H
 

@@ -14,8 +14,9 @@ static uint64_t chosen_bytes(const struct placement *placement)
 {
 	uint64_t bytes = 0;
 
-	for (size_t i = 0; i < placement->count; i++)
-		bytes += placement->candidates[i].chosen ? placement->candidates[i].size : 0;
+	for (size_t i = 0; i < placement->candidates.count; i++)
+		bytes += placement->candidates.items[i].chosen ? placement->candidates.items[i].size
+							       : 0;
 	return bytes;
 }
 
@@ -48,12 +49,12 @@ static void put_heading(const struct placement *placement, FILE *out)
  */
 static void put_pattern(const struct candidate *candidate, FILE *out)
 {
-	const char *name = candidate->piece->name;
-	const struct linked_section *section = candidate->piece->section;
+	const char *name = candidate->entry->name;
+	const struct linked_section *section = candidate->entry->section;
 	const char *pattern = "*(.data.@ .rodata.@ .bss.@)";
 	int width = 0;
 
-	if (candidate->piece->is_function)
+	if (candidate->entry->is_function)
 		pattern = "*(.text.@ .text.*.@)";
 	else if (!section->has_contents)
 		pattern = "*(.bss.@)";
@@ -90,14 +91,14 @@ static void put_fragment(const struct placement *placement, FILE *out)
 	put_heading(placement, out);
 	for (size_t i = 0; placement->order[i]; i++)
 		put_pattern(placement->order[i], out);
-	for (size_t i = 0; i < placement->count && left_out < MOST_LEFT_OUT; i++) {
-		const struct candidate *candidate = &placement->candidates[i];
+	for (size_t i = 0; i < placement->candidates.count && left_out < MOST_LEFT_OUT; i++) {
+		const struct candidate *candidate = &placement->candidates.items[i];
 
 		if (candidate->chosen ||
 		    (uint64_t)candidate->saving <= placement->cycles / NOTABLE_PART)
 			continue;
 		fputs(left_out++ ? "/* " : "\n/* ", out);
-		text_put_field(out, candidate->piece->name, '*');
+		text_put_field(out, candidate->entry->name, '*');
 		fprintf(out, " (%" PRIu64 " bytes) might save %" PRId64 ", but %s. */\n",
 			candidate->size, candidate->saving, why_left_out(candidate));
 	}
@@ -112,14 +113,14 @@ static void fill_table(const struct placement *placement, struct table *table)
 	table_set_total(table, table_add_column(table, "size", 0),
 			cell_count(chosen_bytes(placement)));
 	table_set_total(table, table_add_column(table, "saving", 0), cell_count(placement->saving));
-	for (size_t i = 0; i < placement->count; i++) {
-		const struct candidate *candidate = &placement->candidates[i];
+	for (size_t i = 0; i < placement->candidates.count; i++) {
+		const struct candidate *candidate = &placement->candidates.items[i];
 
 		if (!candidate->chosen)
 			continue;
-		table_add(table, cell_text(candidate->piece->name));
-		table_add(table, cell_text(candidate->piece->is_function ? "function" : "object"));
-		table_add(table, cell_address(candidate->piece->address));
+		table_add(table, cell_text(candidate->entry->name));
+		table_add(table, cell_text(candidate->entry->is_function ? "function" : "object"));
+		table_add(table, cell_address(candidate->entry->address));
 		table_add(table, cell_count(candidate->size));
 		table_add(table, cell_count((uint64_t)candidate->saving));
 	}

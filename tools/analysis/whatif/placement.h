@@ -7,9 +7,9 @@
 
 enum { MOST_CANDIDATES = 1024 };
 
-/* All pieces of one name and kind, which one pattern in a linker script moves together. */
+/* All symbols of one name and kind, which one pattern in a linker script moves together. */
 struct candidate {
-	const struct piece *piece; /* the first */
+	const struct layout_entry *entry; /* the first */
 	enum obstacle obstacle;
 	uint64_t size, room;
 	int64_t saving; /* cycles */
@@ -20,10 +20,9 @@ struct placement {
 	const struct recorded_region *region;
 	const char *caveat; /* about the image's sections, or NULL */
 	uint64_t free_bytes;
-	uint64_t cycles;	      /* of the recorded run, without idle ones */
-	uint64_t saving;	      /* the sum over the chosen candidates */
-	struct candidate *candidates; /* the largest saving first */
-	size_t count;
+	uint64_t cycles;		     /* of the recorded run, without idle ones */
+	uint64_t saving;		     /* the sum over the chosen candidates */
+	VECTOR(struct candidate) candidates; /* the largest saving first */
 	const struct candidate *order[MOST_CANDIDATES + 1]; /* of the chosen in memory, then NULL */
 };
 

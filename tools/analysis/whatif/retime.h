@@ -6,21 +6,20 @@
 #include "tools/analysis/whatif/sample.h"
 
 struct retiming {
-	const struct sample *sample;
-	const struct layout *layout; /* with the shifts to apply */
+	const struct run_sample *sample;
+	const struct link_layout *layout; /* with the shifts to apply */
 
-	/* All code or all objects act as if they were in this region. SIDE_COUNT: none do. */
-	enum side pretending;
+	/* This side's code or objects all act as if they were in `region`. SIDE_COUNT: none do. */
+	enum side idealised;
 	const struct recorded_region *region;
 
 	/*
-	 * Or NULL. For each piece, adds the cycles during which it was the function that ran or the
-	 * object that was last used.
+	 * NULL, or a sum for each entry of the layout: the cycles during which it was the running
+	 * function or the object last used.
 	 */
 	int64_t *cycles_of;
-};
 
-struct retimed {
+	/* Results: */
 	uint64_t cycles; /* without those spent polling a device, which no move shortens */
 	uint64_t memory_stalls;
 };
@@ -30,12 +29,7 @@ struct retimed {
 	((uint64_t)(of).cycles[CAUSE_IMISS] + (of).cycles[CAUSE_DMISS] + \
 	 (of).cycles[CAUSE_STORE_BUFFER])
 
-bool retime(const struct retiming *retiming, struct retimed *result, struct error *err);
-
-enum { RETIMINGS_TOGETHER = 3 };
-
-/* Each on a thread of its own, so no two may have the same `cycles_of`. */
-bool retime_together(const struct retiming retimings[RETIMINGS_TOGETHER],
-		     struct retimed results[RETIMINGS_TOGETHER], struct error *err);
+/* Takes a struct retiming, and so can be a job of the worker pool. */
+void retime(void *retiming);
 
 #endif

@@ -1,15 +1,14 @@
 #include "tools/analysis/whatif/sample.h"
 
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 
 static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
 {
-	struct sample *sample = self;
-	size_t size = chunk->code_count * sizeof(uint32_t);
+	struct run_sample *sample = self;
 
-	if (!bytes_reserve(&sample->code_numbers, size))
-		return fail_no_memory(err);
-	memset(sample->code_numbers.data, 0, size);
+	(void)err;
+	sample->code_numbers.count = 0;
+	must_extend(&sample->code_numbers, chunk->code_count);
 	return true;
 }
 
@@ -29,7 +28,7 @@ static struct timed_insn describe(const struct trace_block *block, uint32_t inde
 	return timed;
 }
 
-static uint32_t intern_code(struct sample *sample, const struct chunk_code *code)
+static uint32_t intern_code(struct run_sample *sample, const struct chunk_code *code)
 {
 	const struct trace_block *block = &code->block;
 	union {
@@ -37,52 +36,49 @@ static uint32_t intern_code(struct sample *sample, const struct chunk_code *code
 		uint8_t room[sizeof(struct sampled_code) +
 			     BLOCK_MAX_INSNS * sizeof(struct sampled_insn)];
 	} kept = { .code = { block->pc, block->physical_pc, block->flags, block->insn_count,
-			     code->access_count, board_invalidated_by(sample->board, block) } };
+			     code->access_count } };
 
 	for (uint32_t i = 0; i < block->insn_count; i++)
 		kept.code.insns[i] =
 			(struct sampled_insn){ describe(block, i), block->accesses[i] };
-	return intern(&sample->codes, &kept,
-		      sizeof(kept.code) + block->insn_count * sizeof(struct sampled_insn));
+	return must_intern(&sample->codes, &kept,
+			   sizeof(kept.code) + block->insn_count * sizeof(struct sampled_insn));
 }
 
-static void keep_block(struct sample *sample, const struct replay_step *step)
+static void keep_block(struct run_sample *sample, const struct replay_step *step)
 {
 	const struct chunk_code *code = step->code;
-	uint32_t *number =
-		&LIST_ITEMS(uint32_t, sample->code_numbers)[code - sample->replay->chunk->codes];
-	uint32_t words[1 + BLOCK_MAX_INSNS], physical;
+	uint32_t *number = &sample->code_numbers.items[code - sample->replay->chunk->codes];
+	uint32_t physical;
 
 	if (!*number)
 		*number = intern_code(sample, code) + 1;
-	words[0] = *number - 1;
+	must_push(sample->open, *number - 1);
 	for (uint32_t i = 0; i < code->access_count; i++) {
 		bool cached = replay_physical(sample->replay, code->block.flags,
 					      step->accesses[i].address, &physical) &&
-			      board_caches_data(sample->board, code->block.flags, physical) &&
+			      memsys_caches_data(sample->memsys, code->block.flags, physical) &&
 			      replay_may_cache(sample->replay, code->block.flags,
 					       step->accesses[i].address);
 
-		words[1 + i] = (physical & ~3U) | (cached ? 0 : PADDR_UNCACHED);
+		must_push(sample->open, (physical & ~3U) | (cached ? 0 : PADDR_UNCACHED));
 	}
-	bytes_append(sample->open, words, (1 + code->access_count) * sizeof(*words));
-	sample->out_of_memory |= words[0] == INTERN_FAILED || sample->open->failed;
 }
 
-static void drop_every_other_window(struct sample *sample)
+static void drop_every_other_window(struct run_sample *sample)
 {
 	for (uint32_t i = 1; i < SAMPLE_MAX_WINDOWS; i++) {
 		if (i % 2)
-			bytes_free(&sample->windows[i]);
+			vector_free(&sample->windows[i]);
 		else
 			sample->windows[i / 2] = sample->windows[i];
-		sample->windows[i] = (struct bytes){ 0 };
+		sample->windows[i] = (struct sample_window){ 0 };
 	}
 	sample->window_count = SAMPLE_MAX_WINDOWS / 2;
 	sample->doublings++;
 }
 
-static void next_window(struct sample *sample)
+static void next_window(struct run_sample *sample)
 {
 	sample->instructions_left = SAMPLE_WINDOW_INSTRUCTIONS;
 	sample->open = NULL;
@@ -94,7 +90,7 @@ static void next_window(struct sample *sample)
 }
 
 /* False, having done nothing, if the next window may start in the stretch. */
-static bool pass_over(struct sample *sample, const struct block_batch *batch)
+static bool skip_batch(struct run_sample *sample, const struct block_batch *batch)
 {
 	const struct chunk_variant *variants = sample->replay->chunk->variants;
 	int64_t left = sample->instructions_left;
@@ -109,9 +105,9 @@ static bool pass_over(struct sample *sample, const struct block_batch *batch)
 
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
-	struct sample *sample = self;
+	struct run_sample *sample = self;
 
-	if (!sample->open && batch_is_whole(batch, range) && pass_over(sample, batch))
+	if (!sample->open && batch_is_whole(batch, range) && skip_batch(sample, batch))
 		return range.end;
 	for (uint32_t i = range.first; i < range.end; i++) {
 		struct replay_step step = batch_step(batch, sample->replay->chunk, i);
@@ -125,30 +121,39 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	return range.end;
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void see_event(void *self, const struct trace_event *event)
 {
-	(void)chunk;
-	return !((const struct sample *)self)->out_of_memory || fail_no_memory(err);
+	static const uint32_t registers[] = { [0] = SPR_ICBIR,
+					      [CONTROL_DATA] = SPR_DCBIR,
+					      [CONTROL_PREFETCH] = SPR_ICBPR,
+					      [CONTROL_DATA | CONTROL_PREFETCH] = SPR_DCBPR };
+	const struct run_sample *sample = self;
+
+	if (event->kind != TRACE_CACHE || !sample->open)
+		return;
+	must_push(sample->open, SAMPLE_CACHE_CONTROL);
+	must_push(sample->open, registers[event->values[0] % ARRAY_LENGTH(registers)]);
+	must_push(sample->open, event->values[1]);
 }
 
-bool sample_attach(struct sample *sample, struct replay *replay, const struct board *board,
+bool sample_attach(struct run_sample *sample, struct replay *replay, const struct memsys *memsys,
 		   struct error *err)
 {
 	struct replay_observer observer = { .self = sample,
 					    .needs_addresses = true,
 					    .begin_chunk = begin_chunk,
 					    .steps = see_steps,
-					    .end_chunk = end_chunk };
+					    .event = see_event };
 
 	sample->replay = replay;
-	sample->board = board;
+	sample->memsys = memsys;
 	return replay_observe(replay, &observer, err);
 }
 
-void sample_free(struct sample *sample)
+void sample_free(struct run_sample *sample)
 {
 	intern_clear(&sample->codes);
 	for (uint32_t i = 0; i < sample->window_count; i++)
-		bytes_free(&sample->windows[i]);
-	bytes_free(&sample->code_numbers);
+		vector_free(&sample->windows[i]);
+	vector_free(&sample->code_numbers);
 }

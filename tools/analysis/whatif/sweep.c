@@ -5,6 +5,7 @@
 
 #include "support/trace/column.h"
 #include "support/trace/trace.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/sweep_level.h"
 
 enum { USUAL_MOST_WAYS = VECTOR_WAYS, HOST_LINE_BYTES = 64 };
@@ -18,21 +19,20 @@ static size_t stack_bytes(const struct sweep *sweep)
 	return (size_t)2 * CACHE_MAX_SETS * sweep->most_ways * sizeof(uint32_t);
 }
 
-static bool add_aged_caches(struct sweep *sweep, uint32_t line_bytes, struct error *err)
+static void add_aged_caches(struct sweep *sweep, uint32_t line_bytes)
 {
 	for (uint32_t sets = sweep->least_sets; sets <= CACHE_MAX_SETS; sets *= 2) {
 		for (uint32_t ways = 2 * WAYS_THAT_KEEP_ORDER; ways <= sweep->most_ways;
 		     ways *= 2) {
 			struct cache_shape shape = { sets, ways, line_bytes, sweep->ages };
 
-			if (!cache_init(&sweep->aged[sweep->aged_count++].cache, &shape, err))
-				return false;
+			check_allocation(cache_init(&sweep->aged[sweep->aged_count++].cache, &shape,
+						    &(struct error){ 0 }));
 		}
 	}
-	return true;
 }
 
-bool sweep_init(struct sweep *sweep, const struct cache_shape *shape, struct error *err)
+void sweep_init(struct sweep *sweep, const struct cache_shape *shape)
 {
 	*sweep = (struct sweep){
 		.least_sets = (uint32_t)min_u64(SWEEP_USUAL_LEAST_SETS, shape->sets),
@@ -41,20 +41,15 @@ bool sweep_init(struct sweep *sweep, const struct cache_shape *shape, struct err
 		.weight = 1,
 	};
 	sweep->has_vectors = sweep->most_ways == VECTOR_WAYS && level_has_vectors();
-	if (sweep->ages > AGES_WITH_A_STACK) {
-		sweep->aged = calloc(SWEEP_MAX_AGED, sizeof(*sweep->aged));
-		if (!sweep->aged)
-			return fail_no_memory(err);
-	}
+	if (sweep->ages > AGES_WITH_A_STACK)
+		sweep->aged = must_calloc(SWEEP_MAX_AGED, sizeof(*sweep->aged));
 	for (uint32_t i = 0; i < SWEEP_LINE_SIZES; i++) {
-		sweep->stacks[i].lines = aligned_alloc(HOST_LINE_BYTES, stack_bytes(sweep));
-		if (!sweep->stacks[i].lines)
-			return fail_no_memory(err);
-		if (sweep->aged && !add_aged_caches(sweep, SWEEP_LEAST_LINE << i, err))
-			return false;
+		sweep->stacks[i].lines =
+			allocated(aligned_alloc(HOST_LINE_BYTES, stack_bytes(sweep)));
+		if (sweep->aged)
+			add_aged_caches(sweep, SWEEP_LEAST_LINE << i);
 	}
 	sweep_invalidate(sweep, INVALIDATE_ALL, 0);
-	return true;
 }
 
 void sweep_free(struct sweep *sweep)
@@ -134,7 +129,7 @@ VECTORISED static void shift_all(uint32_t *restrict to, const uint32_t *from, si
 		to[i] = from[i] >> bits;
 }
 
-/* Of the shortest size. False if they change nothing. */
+/* Queues lines of the shortest size. False if they change no stack. */
 static bool use_lines(struct sweep *sweep, const uint32_t *lines, size_t count)
 {
 	_Static_assert(SWEEP_LINE_SIZES == 2, "a queue of short lines and one of long ones");

@@ -1,9 +1,10 @@
 /*
- * Many caches at once. For each line size and number of sets, every set is a stack of lines in
- * order of use, and an access that finds its line at depth d misses in the caches of up to d ways
- * (Mattson's algorithm). A line that tops its stack also does so with more sets, which ends most
- * accesses at the first comparison. The others are queued, and the queue goes through one level at
- * a time, which needs no branch and keeps the level in the host's cache.
+ * A sweep simulates many caches at once. For each line size and number of sets, every set is a
+ * stack of lines in order of use, and an access that finds its line at depth d misses in the caches
+ * of up to d ways (Mattson's algorithm). The stacks for one number of sets are a level. A line that
+ * tops its stack also does so with more sets, which ends most accesses at the first comparison. The
+ * others are queued, and the queue goes through one level at a time, which needs no branch and
+ * keeps the level in the host's cache.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_H
 #define TOOLS_ANALYSIS_WHATIF_SWEEP_H
@@ -16,7 +17,7 @@ enum { SWEEP_MAX_LEVELS = 11, SWEEP_MAX_AGED = SWEEP_LINE_SIZES * SWEEP_MAX_LEVE
 enum { SWEEP_USUAL_LEAST_SETS = 16, SWEEP_QUEUE = 1536, SWEEP_MOST_USES = 1280 };
 enum { SWEEP_MOST_BLOCKS = 64 };
 
-/* Of one line size. A level has twice the sets of the one before. */
+/* The stacks of one line size. A level has twice the sets of the one before. */
 struct sweep_stacks {
 	uint32_t *lines; /* level after level, set after set, the latest first */
 	uint32_t tops[SWEEP_USUAL_LEAST_SETS]; /* of the first level, after the queue */
@@ -39,14 +40,14 @@ struct sweep {
 	uint32_t aged_count;
 };
 
-/* Its range includes this shape, whose replacement it uses. sweep_free is safe after a failure. */
-bool sweep_init(struct sweep *sweep, const struct cache_shape *shape, struct error *err);
+/* The sweep will include `shape`, and use its replacement policy for all caches. */
+void sweep_init(struct sweep *sweep, const struct cache_shape *shape);
 void sweep_free(struct sweep *sweep);
 
 /* Runs the queued uses. */
 void sweep_drain(struct sweep *sweep);
 
-/* Up to SWEEP_MOST_USES addresses. */
+/* Accesses up to SWEEP_MOST_USES addresses. */
 void sweep_use(struct sweep *sweep, const uint32_t *addresses, uint32_t count);
 
 /* The addresses of a block's first and last word. */
@@ -54,7 +55,7 @@ struct fetch_span {
 	uint32_t first, last;
 };
 
-/* Each word of up to SWEEP_MOST_BLOCKS. False if these are hits that change nothing anywhere. */
+/* Fetches each word of up to SWEEP_MOST_BLOCKS. False if all are hits that change no cache. */
 bool sweep_fetch(struct sweep *sweep, const struct fetch_span *blocks, uint32_t count);
 
 /* Each use from now on counts this many times. Not with aged caches. */

@@ -18,7 +18,7 @@ struct sweep_level {
 	uint64_t (*found_at)[CACHE_MAX_WAYS + 1];
 };
 
-/* With twice the sets. Its lines and counts follow this one's. */
+/* The level with twice the sets, whose lines and counts follow this one's in memory. */
 static inline struct sweep_level level_next(struct sweep_level level)
 {
 	level.lines += (size_t)level.sets * level.ways;
@@ -34,7 +34,7 @@ uint32_t level_use(const struct sweep_level *level, uint32_t *queue, uint32_t co
 uint32_t level_use_vectors(const struct sweep_level *level, uint32_t *queue, uint32_t count);
 bool level_has_vectors(void);
 
-/* Also does the next level, for little more: uses of one set have to wait for each other. */
+/* Also does the next level, at little extra cost: uses of one set wait for each other anyway. */
 uint32_t level_use_with_next(const struct sweep_level *level, uint32_t *queue, uint32_t count);
 
 #endif

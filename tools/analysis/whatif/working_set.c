@@ -1,39 +1,21 @@
 #include "tools/analysis/whatif/working_set.h"
 
-#include <stdlib.h>
-
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 
 enum { INTERVALS = 64, FIRST_INTERVAL_BITS = 8 };
 
-static size_t page_count(const struct working_set *set)
-{
-	return LIST_COUNT(void *, set->pages);
-}
-
-static struct working_page *page_numbered(const struct working_set *set, size_t number)
-{
-	return ((void *const *)(void *)set->pages.data)[number];
-}
-
 void working_set_free(struct working_set *set)
 {
-	for (size_t i = 0; i < page_count(set); i++)
-		free(page_numbered(set, i));
-	bytes_free(&set->pages);
+	for (size_t i = 0; i < set->pages.count; i++)
+		free(set->pages.items[i]);
+	vector_free(&set->pages);
 }
 
 struct working_page *working_set_add_page(struct working_set *set, uint32_t address)
 {
-	struct working_page *page = calloc(1, sizeof(*page));
+	struct working_page *page = must_calloc(1, sizeof(*page));
 
-	if (page)
-		bytes_append(&set->pages, &page, sizeof(void *));
-	if (!page || set->pages.failed) {
-		free(page);
-		set->out_of_memory = true;
-		return NULL;
-	}
+	must_push(&set->pages, page);
 	set->page_at[address >> PAGE_BITS] = page;
 	return page;
 }
@@ -55,8 +37,8 @@ static uint32_t interval_bits(const struct working_set *set)
 void working_set_advance(struct working_set *set, uint64_t cycle)
 {
 	for (; cycle >> interval_bits(set) >= INTERVALS; set->doublings++) {
-		for (size_t i = 0; i < page_count(set); i++) {
-			uint64_t *lines = page_numbered(set, i)->lines;
+		for (size_t i = 0; i < set->pages.count; i++) {
+			uint64_t *lines = set->pages.items[i]->lines;
 
 			for (uint32_t line = 0; line < WORKING_LINES; line++)
 				lines[line] = merge_pairs(lines[line]);
@@ -72,8 +54,8 @@ static uint64_t count_bytes(const struct working_set *set, uint64_t bytes[INTERV
 {
 	uint64_t overall = 0;
 
-	for (size_t i = 0; i < page_count(set); i++) {
-		const struct working_page *page = page_numbered(set, i);
+	for (size_t i = 0; i < set->pages.count; i++) {
+		const struct working_page *page = set->pages.items[i];
 
 		for (uint32_t line = 0; line < WORKING_LINES; line++) {
 			overall += page->lines[line] ? WORKING_LINE_BYTES : 0;

@@ -1,9 +1,9 @@
-/* How many distinct bytes of code, or of data, a run touches in each stretch of its time. */
+/* How many distinct bytes of code, or of data, a run touches in each interval of its time. */
 #ifndef TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 #define TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 
 #include "tools/analysis/common/table.h"
-#include "tools/analysis/whatif/board.h"
+#include "tools/analysis/whatif/memsys.h"
 
 enum { WORKING_LINE_BYTES = 32, WORKING_LINES = PAGE_BYTES / WORKING_LINE_BYTES };
 
@@ -15,8 +15,7 @@ struct working_set {
 	uint64_t now_bit;
 	uint64_t interval_end; /* in cycles */
 	uint32_t doublings;
-	bool out_of_memory;
-	struct bytes pages; /* a struct working_page * for each that exists */
+	VECTOR(struct working_page *) pages; /* those of `page_at` that exist */
 	struct working_page {
 		uint64_t lines[WORKING_LINES];
 	} * page_at[PAGE_COUNT];
@@ -24,21 +23,21 @@ struct working_set {
 
 void working_set_free(struct working_set *set);
 
-/* Is needed once the clock has reached interval_end. */
+/* Moves to the interval of `cycle`. Needed whenever the clock has reached interval_end. */
 void working_set_advance(struct working_set *set, uint64_t cycle);
 
-/* NULL without memory. */
 struct working_page *working_set_add_page(struct working_set *set, uint32_t address);
 
 static inline void working_set_touch(struct working_set *set, uint32_t address)
 {
 	struct working_page *page = set->page_at[address >> PAGE_BITS];
 
-	if (LIKELY(page) || (page = working_set_add_page(set, address)))
-		page->lines[address / WORKING_LINE_BYTES % WORKING_LINES] |= set->now_bit;
+	if (UNLIKELY(!page))
+		page = working_set_add_page(set, address);
+	page->lines[address / WORKING_LINE_BYTES % WORKING_LINES] |= set->now_bit;
 }
 
-/* Both must have been advanced alike. */
+/* Fills an empty table. Both sets must have been advanced to the same cycle. */
 void working_set_report(const struct working_set sets[SIDE_COUNT], struct table *table);
 
 #endif

@@ -1,0 +1,121 @@
+/*
+ * The streams of loads and stores. Evictions have their own, so that another thread can count them.
+ */
+#include "tools/analysis/whatif/access_stream.h"
+
+enum { MOST_ACCESSES = BATCH_ACCESSES + BLOCK_MAX_INSNS };
+
+/* The accesses that the cache sees. */
+struct uses {
+	uint32_t count;
+	uint32_t physical[MOST_ACCESSES];
+	const struct batch_access *accesses[MOST_ACCESSES];
+};
+
+/* Sets `physical`. False if the access did not take place, or went to a device. */
+static ALWAYS_INLINE bool reaches_memory(struct access_stream *stream, const struct code_info *info,
+					 const struct batch_access *access, uint32_t *physical)
+{
+	if (access_number(access) >= info->count ||
+	    !replay_physical(stream->replay, info->flags, access->address, physical))
+		return false;
+	if (!memsys_is_device(stream->memsys, *physical))
+		return true;
+	stream->reads_devices |= info->reads >> access_number(access) & 1;
+	return false;
+}
+
+/*
+ * Lists the cached accesses. Also marks all in the working set or, without one, fills `accesses`.
+ */
+static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct block_batch *batch,
+				    struct step_range range, struct working_set *working_set,
+				    struct uses *uses)
+{
+	const struct batch_access *end = batch_accesses(batch, range.end);
+	const struct replay_variant *variants = stream->replay->variants;
+	const struct code_info *codes = stream->codes.items;
+	uint64_t plain_end = stream->has_mmu_or_faults
+				     ? 0
+				     : min_u64(stream->memsys->first_device, FIRST_UNCACHED);
+	size_t count = 0;
+
+	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
+		const struct code_info *info = &codes[variants[access_variant(batch, at)].code];
+		bool cached = info->cached >> access_number(at) & 1;
+		uint32_t physical = at->address;
+
+		if (UNLIKELY(physical >= plain_end)) {
+			if (!reaches_memory(stream, info, at, &physical))
+				continue;
+			cached &= replay_may_cache(stream->replay, info->flags, at->address);
+		}
+		if (working_set)
+			working_set_touch(working_set, physical);
+		else
+			uses->accesses[count] = at;
+		uses->physical[count] = physical;
+		count += cached ? 1 : 0;
+	}
+	uses->count = (uint32_t)count;
+}
+
+static void consume_uses(struct access_stream *stream, const struct block_batch *batch,
+			 struct step_range range)
+{
+	_Static_assert((int)MOST_ACCESSES <= SWEEP_MOST_USES, "the sweep takes them at once");
+	struct uses uses;
+
+	find_uses(stream, batch, range, stream->working_set, &uses);
+	sweep_use(stream->sweep, uses.physical, uses.count);
+}
+
+static void prefetch(struct access_stream *stream, uint32_t physical)
+{
+	sweep_use(stream->sweep, &physical, 1);
+}
+
+const struct stream_kind data_stream_kind = { SIDE_DATA, consume_uses, NULL, prefetch };
+
+static uint32_t owner_of(struct eviction_stream *self, const struct trace_block *block,
+			 const struct batch_access *access)
+{
+	struct cached_lookup *known =
+		&self->lookups[(block->pc / 4 + access_number(access)) % CACHED_LOOKUPS];
+
+	if (known->flags != block->flags || !data_lookup_is_valid(&known->lookup, access->address))
+		*known = (struct cached_lookup){
+			guest_object_at(self->guest, access->address, block->flags), block->flags
+		};
+	return known->lookup.number;
+}
+
+static void consume_evictions(struct access_stream *stream, const struct block_batch *batch,
+			      struct step_range range)
+{
+	struct uses uses;
+
+	find_uses(stream, batch, range, NULL, &uses);
+	for (uint32_t i = 0; i < uses.count; i++) {
+		const struct batch_access *access = uses.accesses[i];
+		const struct chunk_code *code;
+
+		if (!evictions_misses(stream->evictions, uses.physical[i]))
+			continue;
+		code = stream->replay->chunk->variants[access_variant(batch, access)].code;
+		evictions_fill(stream->evictions, uses.physical[i],
+			       owner_of((void *)stream, &code->block, access));
+	}
+}
+
+static void evict_by_prefetch(struct access_stream *stream, uint32_t physical)
+{
+	const struct eviction_stream *self = (void *)stream;
+
+	if (evictions_misses(stream->evictions, physical))
+		evictions_fill(stream->evictions, physical,
+			       guest_object_at(self->guest, physical, 0).number);
+}
+
+const struct stream_kind eviction_stream_kind = { SIDE_DATA, consume_evictions, NULL,
+						  evict_by_prefetch };

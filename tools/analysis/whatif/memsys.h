@@ -1,0 +1,39 @@
+/* The recorded machine's memory system: its caches, timing parameters and devices. */
+#ifndef TOOLS_ANALYSIS_WHATIF_MEMSYS_H
+#define TOOLS_ANALYSIS_WHATIF_MEMSYS_H
+
+#include "support/base/bits.h"
+#include "support/trace/timing_config.h"
+#include "tools/analysis/replay/replay.h"
+
+/* The instruction side or the data side of the memory system. */
+enum side { SIDE_CODE, SIDE_DATA, SIDE_COUNT };
+
+struct memsys {
+	const struct recording_context *context;
+	struct timing_config timing;
+	uint64_t first_device; /* the lowest address of any device */
+};
+
+bool memsys_read(struct memsys *memsys, const struct recording_context *context, struct error *err);
+
+static inline const struct cache_config *memsys_cache(const struct memsys *memsys, enum side side)
+{
+	return side == SIDE_CODE ? &memsys->timing.icache : &memsys->timing.dcache;
+}
+
+bool memsys_has_device_at(const struct memsys *memsys, uint32_t physical);
+
+static inline bool memsys_is_device(const struct memsys *memsys, uint32_t physical)
+{
+	return physical >= memsys->first_device && memsys_has_device_at(memsys, physical);
+}
+
+/* Whether the D-cache may serve an access with these block flags, judging by its address alone. */
+static inline bool memsys_caches_data(const struct memsys *memsys, uint32_t flags,
+				      uint32_t physical)
+{
+	return flags & BLOCK_DMMU ? !memsys_is_device(memsys, physical) : physical < FIRST_UNCACHED;
+}
+
+#endif
