@@ -17,7 +17,7 @@ struct rig {
 struct state {
 	uint32_t registers[REGISTERS];
 	uint32_t pc, jump_target, epcr, stored;
-	uint64_t mac;
+	uint32_t mac_low, mac_high;
 };
 
 static int open_rig(void **state)
@@ -99,7 +99,8 @@ static struct state step(struct rig *rig, const struct insn *insn, const struct 
 	after.jump_target = cpu->jump_target;
 	after.epcr = cpu_spr(cpu, SPR_EPCR);
 	after.stored = insn_access(insn) ? bus_peek(&rig->bus, address, WIDTH_32) : 0;
-	after.mac = cpu->mac;
+	after.mac_low = (uint32_t)cpu->mac;
+	after.mac_high = (uint32_t)(cpu->mac >> 32);
 	return after;
 }
 
