@@ -84,6 +84,16 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 	says '^Read watchpoint 1' '^Value = 2$' 'Access watchpoint 2' 'table\[0]> is written'
 }
 
+@test "info history counts its checkpoints in words that agree" {
+	assemble app.elf <<-'END'
+		.org 0x100
+		l.nop
+		l.nop 1
+	END
+	commands app.elf 'info history' stepi 'info history'
+	says 'in 0 checkpoints and' 'instructions 0 to 1, in 1 checkpoint and'
+}
+
 @test "reverse-continue finds a write that lies many checkpoints back" {
 	assemble app.elf <<-'END'
 		.org 0x100

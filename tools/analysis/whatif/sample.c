@@ -89,7 +89,7 @@ static void next_window(struct run_sample *sample)
 	sample->open = &sample->windows[sample->window_count++];
 }
 
-/* False, having done nothing, if the next window may start in the stretch. */
+/* Skips a batch between windows. False, having done nothing, if the next window may start in it. */
 static bool skip_batch(struct run_sample *sample, const struct block_batch *batch)
 {
 	const struct chunk_variant *variants = sample->replay->chunk->variants;
