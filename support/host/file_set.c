@@ -44,8 +44,7 @@ static bool is_output(const struct file_entry *entry)
 	return entry->use.mode != FILE_READ;
 }
 
-/* The file is looked up afresh each time, since a file may be created or replaced during the run.
- */
+/* Looks the file up each time, since it may be created or replaced during the run. */
 static bool identify(const struct file_entry *entry, struct stat *status)
 {
 	int result = entry->inherited >= 0

@@ -64,8 +64,7 @@ static void normalise_lines(char *text)
 
 static bool check_no_zero(struct cursor text, struct error *why)
 {
-	return !text.left || !memchr(text.at, '\0', text.left) ||
-	       fail(why, "it is not a text file, or is UTF-16 without a byte-order mark");
+	return !text.left || !memchr(text.at, '\0', text.left) || fail(why, NOT_TEXT_REASON);
 }
 
 bool text_decode(struct cursor raw, struct bytes *text, struct error *why)

@@ -11,6 +11,9 @@
 #include "support/base/bytes.h"
 #include "support/base/error.h"
 
+/* Why a file with a zero byte is refused. */
+#define NOT_TEXT_REASON "it is not a text file, or is UTF-16 without a byte-order mark"
+
 /*
  * Fills the empty `text` with a string: UTF-8 without a byte-order mark, in which every line, the
  * last one too, ends in a lone "\n". On failure either `text->failed` or `why` is set.

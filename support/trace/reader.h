@@ -21,8 +21,7 @@ void reader_close(struct reader *reader);
 
 bool reader_has_addresses(const struct reader *reader);
 
-/* The context's image is NULL until reader_unpack_image, and after that if the recording has none.
- */
+/* The context's image is NULL until reader_unpack_image, or if the recording has none. */
 const struct recording_context *reader_context(const struct reader *reader);
 bool reader_unpack_image(struct reader *reader, struct error *err);
 

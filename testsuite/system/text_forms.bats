@@ -83,4 +83,8 @@ all_alike() {
 		sed "$change" clean >other
 		[[ $(sim -q app.elf --commands other) == "$output" ]]
 	done
+	for order in LE BE; do
+		run -125 sim -q -i app.elf < <(iconv -t UTF-16$order clean)
+		says 'UTF-16 without a byte-order mark'
+	done
 }

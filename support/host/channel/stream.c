@@ -283,8 +283,7 @@ static bool parse_descriptors(const char *arguments, long *in, long *out)
 	return end && !*end && first.whole <= INT32_MAX && second.whole <= INT32_MAX;
 }
 
-/* Configurations say "fd:", which writes to descriptor 0, and count on or1ksim's copy on standard
- * output. */
+/* Configurations say "fd:", which means descriptor 0, and count on or1ksim's copy on stdout. */
 static bool open_descriptors(const struct stream_setup *setup, const char *arguments)
 {
 	char name[32];

@@ -17,8 +17,7 @@ struct input_log *input_log_create(const struct clock *clock);
 bool input_log_attach(struct input_log *log, struct channel *channel);
 void input_log_destroy(struct input_log *log);
 
-/* Polls the host by calling `offer`, which lets the devices ask for input between two instructions.
- */
+/* Calls `offer`, which lets the devices poll the host between two instructions. */
 void input_log_poll(struct input_log *log, void (*offer)(void *self), void *self);
 
 /* The run must stop for a poll at this cycle. NEVER unless the log has a future. */

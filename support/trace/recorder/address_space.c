@@ -1,8 +1,6 @@
 #include "support/trace/recorder/address_space.h"
 
 enum {
-	DTLB_MISS_VECTOR = 0x900,
-	ITLB_MISS_VECTOR = 0xa00,
 	DIRECTORY_SHIFT = 24,
 	RFE_MAJOR_OPCODE = 0x09,
 };
@@ -12,7 +10,7 @@ void space_finder_see_event(struct space_finder *finder, const struct trace_even
 	if (event->kind != TRACE_EXCEPTION)
 		return;
 	finder->watching =
-		event->values[0] == DTLB_MISS_VECTOR || event->values[0] == ITLB_MISS_VECTOR;
+		event->values[0] == VECTOR_DTLB_MISS || event->values[0] == VECTOR_ITLB_MISS;
 	finder->entry_offset = (event->values[2] >> DIRECTORY_SHIFT) * 4;
 }
 

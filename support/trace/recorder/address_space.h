@@ -1,7 +1,7 @@
 /*
  * Finds the address space of a guest that refills its TLBs in software and never tells the
- * processor where its page tables are, as Linux does. The miss handler gives it away: its load
- * of the page directory's entry for the missing address.
+ * processor where its page tables are, as Linux does. The page table's root follows from the miss
+ * handler's load of the page directory's entry for the missing address.
  */
 #ifndef SUPPORT_TRACE_RECORDER_ADDRESS_SPACE_H
 #define SUPPORT_TRACE_RECORDER_ADDRESS_SPACE_H
@@ -13,7 +13,7 @@
 
 /* Zero-initialised is ready. */
 struct space_finder {
-	bool watching; /* blocks should be shown to it */
+	bool watching; /* a miss handler runs, whose blocks space_finder_see_block must get */
 	uint32_t entry_offset;
 };
 

@@ -1,18 +1,18 @@
 /* The ring of buffers between the engine and the thread that writes the files. */
 #include "support/trace/recorder/setup.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "support/base/worker_pool.h"
 #include "support/trace/recorder/output.h"
 #include "support/trace/recorder/tags.h"
 
 enum {
 	BUFFER_WORDS = 1 << 18, /* long enough that waking the other thread costs little */
 	BUFFER_COUNT = 8,	/* enough to keep the engine busy while a chunk is compressed */
-	CROWDED_BYTES = 64 << 20,
+	MAX_TAG_BYTES = 64 << 20,
 	CACHE_LINE_BYTES = 64,
 };
 
@@ -27,7 +27,7 @@ struct recorder {
 	trace_callback *show; /* or NULL */
 	void *show_self;
 	const uint32_t *shown; /* how far `show` has seen the window's buffer */
-	struct bytes shown_definitions;
+	struct tag_definitions shown_definitions;
 
 	pthread_mutex_t lock; /* guards the members up to `totals` */
 	pthread_cond_t work_added, work_done;
@@ -37,10 +37,10 @@ struct recorder {
 	bool tags_dropped, closing;
 	const struct totals *totals;
 
-	pthread_t thread; /* owns the rest while it runs */
+	struct worker worker; /* owns the rest while it is busy */
 	struct recording_context context;
 	struct outputs *outputs; /* NULL, with no thread, if there are no files */
-	struct bytes definitions;
+	struct tag_definitions definitions;
 };
 
 static uint32_t *buffer_at(const struct recorder *recorder, uint64_t number)
@@ -54,13 +54,13 @@ void recorder_abandon(struct recorder *recorder)
 	recorder->failed = true;
 }
 
-/* With the lock held. */
+/* Called with the lock held. */
 static struct raw_trace take_buffer(struct recorder *recorder)
 {
 	const uint32_t *start = buffer_at(recorder, recorder->written);
 
 	if (recorder->tags_dropped) {
-		recorder->definitions.size = 0;
+		recorder->definitions.count = 0;
 		outputs_forget_tags(recorder->outputs);
 		recorder->tags_dropped = false;
 	}
@@ -69,7 +69,7 @@ static struct raw_trace take_buffer(struct recorder *recorder)
 	return (struct raw_trace){
 		.start = start,
 		.end = start + recorder->lengths[recorder->written % BUFFER_COUNT],
-		.definitions = (const void *)recorder->definitions.data,
+		.definitions = recorder->definitions.items,
 		.definition_count = recorder->tags.variants.count + 1,
 	};
 }
@@ -96,7 +96,7 @@ static void release_buffer(struct recorder *recorder)
 	pthread_mutex_unlock(&recorder->lock);
 }
 
-static void *write_files(void *self)
+static void write_files(void *self)
 {
 	struct recorder *recorder = self;
 	struct raw_trace trace;
@@ -110,7 +110,6 @@ static void *write_files(void *self)
 		release_buffer(recorder);
 	}
 	outputs_finish(recorder->outputs, recorder->failed ? NULL : recorder->totals);
-	return NULL;
 }
 
 static void open_window(struct recorder *recorder)
@@ -129,7 +128,7 @@ void recorder_show_trace(struct recorder *recorder, trace_callback *show, void *
 /* Only this thread changes the tags, so it may read them without the lock. */
 void recorder_catch_up(struct recorder *recorder)
 {
-	struct bytes *definitions = &recorder->shown_definitions;
+	struct tag_definitions *definitions = &recorder->shown_definitions;
 	struct raw_trace trace = { recorder->shown, recorder->window.cursor, NULL,
 				   recorder->tags.variants.count + 1 };
 
@@ -138,7 +137,7 @@ void recorder_catch_up(struct recorder *recorder)
 	recorder->shown = trace.end;
 	if (!tags_export(&recorder->tags, definitions))
 		recorder_abandon(recorder);
-	trace.definitions = (const void *)definitions->data;
+	trace.definitions = definitions->items;
 	if (!recorder->out_of_memory)
 		recorder->show(recorder->show_self, &trace);
 }
@@ -148,8 +147,8 @@ bool recorder_writes_files(const struct recorder *recorder)
 	return recorder->outputs != NULL;
 }
 
-/* If more than `backlog` buffers then wait, sleeps until half as many do. */
-static void hand_over(struct recorder *recorder, uint64_t backlog)
+/* Passes the buffer on. If more than `backlog` buffers then wait, sleeps until half as many do. */
+static void submit_buffer(struct recorder *recorder, uint64_t backlog)
 {
 	recorder_catch_up(recorder);
 	if (!recorder->outputs) {
@@ -171,6 +170,7 @@ static void hand_over(struct recorder *recorder, uint64_t backlog)
 	open_window(recorder);
 }
 
+/* With every signal blocked in the thread, a closed pipe or a full disk is a failed write. */
 static bool start_thread(struct recorder *recorder, struct error *err)
 {
 	sigset_t all;
@@ -179,7 +179,7 @@ static bool start_thread(struct recorder *recorder, struct error *err)
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&recorder->thread, NULL, write_files, recorder);
+	error = worker_start(&recorder->worker, write_files, recorder);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return !error || fail(err, "cannot start the recorder's thread: %s", strerror(error));
 }
@@ -190,8 +190,8 @@ static void destroy(struct recorder *recorder)
 	pthread_cond_destroy(&recorder->work_added);
 	pthread_cond_destroy(&recorder->work_done);
 	tags_clear(&recorder->tags);
-	bytes_free(&recorder->definitions);
-	bytes_free(&recorder->shown_definitions);
+	vector_free(&recorder->definitions);
+	vector_free(&recorder->shown_definitions);
 	free(recorder->buffers);
 	free(recorder);
 }
@@ -233,7 +233,7 @@ static bool close_files(struct recorder *recorder, const struct totals *totals, 
 	recorder->closing = true;
 	pthread_cond_signal(&recorder->work_added);
 	pthread_mutex_unlock(&recorder->lock);
-	pthread_join(recorder->thread, NULL);
+	worker_wait(&recorder->worker);
 	return outputs_close(recorder->outputs, err);
 }
 
@@ -243,7 +243,7 @@ bool recorder_close(struct recorder *recorder, const struct totals *totals, stru
 
 	if (!recorder)
 		return true;
-	hand_over(recorder, BUFFER_COUNT);
+	submit_buffer(recorder, BUFFER_COUNT);
 	complete = !recorder->outputs || close_files(recorder, totals, err);
 	if (complete && recorder->out_of_memory)
 		complete = fail(err, "out of memory while recording");
@@ -257,7 +257,7 @@ const char *recorder_lend(struct recorder *recorder, const struct totals *totals
 {
 	if (!recorder->outputs)
 		return NULL;
-	hand_over(recorder, 0);
+	submit_buffer(recorder, 0);
 	return outputs_lend(recorder->outputs, totals, needs_addresses);
 }
 
@@ -274,7 +274,7 @@ struct trace_window *recorder_window(struct recorder *recorder)
 
 void recorder_next_buffer(struct recorder *recorder)
 {
-	hand_over(recorder, BUFFER_COUNT - 1);
+	submit_buffer(recorder, BUFFER_COUNT - 1);
 }
 
 void recorder_set_muted(struct recorder *recorder, bool muted)
@@ -296,17 +296,17 @@ uint32_t recorder_define(struct recorder *recorder, const struct trace_block *bl
 
 bool recorder_tags_are_full(const struct recorder *recorder)
 {
-	return tags_memory(&recorder->tags) > CROWDED_BYTES;
+	return tags_memory(&recorder->tags) > MAX_TAG_BYTES;
 }
 
 void recorder_flush_tags(struct recorder *recorder)
 {
-	hand_over(recorder, 0);
+	submit_buffer(recorder, 0);
 	pthread_mutex_lock(&recorder->lock);
 	tags_clear(&recorder->tags);
 	recorder->tags_dropped = true;
 	pthread_mutex_unlock(&recorder->lock);
-	recorder->shown_definitions.size = 0;
+	recorder->shown_definitions.count = 0;
 }
 
 void recorder_event(struct recorder *recorder, const struct trace_event *event)

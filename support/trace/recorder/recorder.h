@@ -1,8 +1,7 @@
 /*
  * Takes the engines' raw trace to a second thread, which writes the recordings.
  *
- * The raw trace is 32-bit words: for each executed block its tag, then the virtual address of
- * each of its data accesses. Translated code writes these itself, through the window.
+ * raw.h describes the trace. Translated code writes it itself, through the "window".
  */
 #ifndef SUPPORT_TRACE_RECORDER_RECORDER_H
 #define SUPPORT_TRACE_RECORDER_RECORDER_H
@@ -23,7 +22,7 @@ struct trace_window {
 	uint32_t *end;
 };
 
-/* At one address for the recorder's life. */
+/* The window stays at one address for the recorder's life. */
 struct trace_window *recorder_window(struct recorder *recorder);
 
 /* Hands the buffer over, waiting if need be, and opens one of over RECORDER_MIN_ROOM words. */

@@ -5,7 +5,7 @@
 
 enum { OVERHEAD_BYTES = 112 };
 
-/* Both keys are interned only as far as they are used. */
+/* Only the used part of a key's array is interned. */
 struct code_key {
 	uint32_t pc, physical_pc, flags, insn_count;
 	uint32_t words[BLOCK_MAX_INSNS + BLOCK_MAX_INSNS / 4]; /* then the access bytes */
@@ -72,17 +72,14 @@ static struct trace_block describe(const struct tag_table *tags, uint32_t number
 	};
 }
 
-bool tags_export(const struct tag_table *tags, struct bytes *definitions)
+bool tags_export(const struct tag_table *tags, struct tag_definitions *definitions)
 {
-	for (size_t i = definitions->size / sizeof(struct trace_block); i <= tags->variants.count;
-	     i++) {
-		struct trace_block block = { 0 };
+	bool has_room = vector_extend(definitions, 1); /* index 0 is for events */
 
-		if (i)
-			block = describe(tags, (uint32_t)i - 1);
-		bytes_append(definitions, &block, sizeof(block));
-	}
-	return !definitions->failed;
+	while (has_room && definitions->count <= tags->variants.count)
+		has_room =
+			vector_push(definitions, describe(tags, (uint32_t)definitions->count - 1));
+	return has_room;
 }
 
 size_t tags_memory(const struct tag_table *tags)

@@ -45,7 +45,7 @@ const char *line_reader_next(struct line_reader *reader, const struct debugger *
 		return next_converted(reader);
 	reader->has_begun = true;
 	byte = next_byte(debugger);
-	if (is_first && byte >= UTF16_MARK) {
+	if (is_first && (byte >= UTF16_MARK || !byte)) {
 		ungetc(byte, stdin);
 		reader->rest = reader->text =
 			text_file_read_from(stdin, "standard input", "file of commands",
@@ -54,9 +54,14 @@ const char *line_reader_next(struct line_reader *reader, const struct debugger *
 	}
 	if (reader->after_return && byte == '\n')
 		byte = next_byte(debugger);
-	for (; byte != EOF && byte != '\n' && byte != '\r'; byte = next_byte(debugger))
+	for (; byte > 0 && byte != '\n' && byte != '\r'; byte = next_byte(debugger))
 		if (length < MAX_LINE_BYTES)
-			reader->line[length++] = (char)(byte ? byte : '?');
+			reader->line[length++] = (char)byte;
+	if (!byte) {
+		error_set(&reader->failure,
+			  "standard input is not a file of commands: " NOT_TEXT_REASON);
+		return NULL;
+	}
 	if ((byte == EOF && !length) || debugger_must_end(debugger))
 		return NULL;
 	reader->after_return = byte == '\r';
