@@ -5,7 +5,7 @@
 
 #include "mem/tracking.h"
 #include "support/base/snapshot.h"
-#include "support/host/channel/tap.h"
+#include "support/host/channel/interposer.h"
 #include "testsuite/unit/device_traffic.h"
 
 enum { STEPS = 600, DISK_BYTES = 1 << 20 };

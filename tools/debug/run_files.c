@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "support/host/channel/tap.h"
+#include "support/host/channel/interposer.h"
 #include "support/host/host_file.h"
 #include "support/host/replace.h"
 #include "tools/machine/snapshot/state.h"

@@ -9,8 +9,8 @@
 #include "support/base/bits.h"
 #include "support/base/bytes.h"
 #include "support/base/digest.h"
+#include "support/host/channel/interposer.h"
 #include "support/host/channel/stream.h"
-#include "support/host/channel/tap.h"
 
 struct channel {
 	const struct channel_callbacks *host;
@@ -22,7 +22,7 @@ struct channel {
 	size_t injected_taken;
 	bool host_ended;
 	bool starved; /* the host had nothing, and is not asked again until channel_retry */
-	struct channel_tap *tap; /* or NULL */
+	struct channel_interposer *interposer; /* or NULL */
 	struct channel_progress progress;
 	size_t start, end; /* of the unconsumed bytes in `received` */
 	uint8_t received[CHANNEL_MAX_PEEK + CHANNEL_READ_BYTES];
@@ -84,7 +84,7 @@ void channel_copy_output(struct channel *channel, struct output *copy)
 
 void channel_write(struct channel *channel, const void *bytes, size_t size)
 {
-	if (channel->tap && channel->tap->muted)
+	if (channel->interposer && channel->interposer->muted)
 		return;
 	if (channel->host->write)
 		channel->host->write(channel->self, bytes, size);
@@ -149,8 +149,8 @@ static bool receive(struct channel *channel)
 		channel->start = 0;
 	}
 	room = channel->received + channel->end;
-	size = channel->tap ? channel->tap->read(channel->tap, room)
-			    : channel_ask_host(channel, room);
+	size = channel->interposer ? channel->interposer->read(channel->interposer, room)
+				   : channel_ask_host(channel, room);
 	if (size)
 		channel->progress.ended = size < 0;
 	if (size <= 0)
@@ -193,13 +193,13 @@ int channel_awaited_fd(const struct channel *channel)
 
 bool channel_has_ended(const struct channel *channel)
 {
-	/* What the tap has not passed on yet must not show. */
-	return channel->progress.ended && (channel->tap || !channel->injected.size);
+	/* What the interposer has not passed on yet must not show. */
+	return channel->progress.ended && (channel->interposer || !channel->injected.size);
 }
 
-void channel_set_tap(struct channel *channel, struct channel_tap *tap)
+void channel_set_interposer(struct channel *channel, struct channel_interposer *interposer)
 {
-	channel->tap = tap;
+	channel->interposer = interposer;
 }
 
 struct channel_state channel_state(const struct channel *channel)

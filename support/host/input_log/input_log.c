@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "support/base/bits.h"
-#include "support/host/channel/tap.h"
+#include "support/host/channel/interposer.h"
 #include "support/host/input_log/entry.h"
 #include "support/host/input_log/file.h"
 
 /* One channel of the log. */
 struct input_source {
-	struct channel_tap tap;
+	struct channel_interposer interposer;
 	struct input_log *log;
 	struct channel *channel;
 	struct input_source *next;
@@ -119,9 +119,10 @@ static void append(struct input_log *log, const struct input_entry *entry)
 		log->entries.size = before;
 }
 
-static ssize_t read_through_log(struct channel_tap *tap, uint8_t bytes[CHANNEL_READ_BYTES])
+static ssize_t read_through_log(struct channel_interposer *interposer,
+				uint8_t bytes[CHANNEL_READ_BYTES])
 {
-	struct input_source *source = (struct input_source *)tap;
+	struct input_source *source = (struct input_source *)interposer;
 	struct input_log *log = source->log;
 	struct channel_progress before;
 	ssize_t size;
@@ -161,13 +162,13 @@ bool input_log_attach(struct input_log *log, struct channel *channel)
 
 	if (!source)
 		return false;
-	*source = (struct input_source){ .tap.read = read_through_log,
+	*source = (struct input_source){ .interposer.read = read_through_log,
 					 .log = log,
 					 .channel = channel,
 					 .next = log->sources,
 					 .number = log->sources ? log->sources->number + 1 : 0 };
 	log->sources = source;
-	channel_set_tap(channel, &source->tap);
+	channel_set_interposer(channel, &source->interposer);
 	return true;
 }
 
@@ -179,7 +180,7 @@ void input_log_destroy(struct input_log *log)
 		struct input_source *source = log->sources;
 
 		log->sources = source->next;
-		channel_set_tap(source->channel, NULL);
+		channel_set_interposer(source->channel, NULL);
 		bytes_free(&source->backlog);
 		free(source);
 	}
@@ -278,7 +279,7 @@ void input_log_set_replaying(struct input_log *log, bool replaying)
 {
 	log->replaying = replaying;
 	for (struct input_source *source = log->sources; source; source = source->next)
-		source->tap.muted = replaying;
+		source->interposer.muted = replaying;
 }
 
 static void move_future_to_backlog(struct input_log *log, struct input_source *source)

@@ -97,8 +97,8 @@ static void put_counts(FILE *out, const struct totals *cost)
 {
 	fprintf(out, " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, totals_cycles(cost),
 		cost->instructions, cost->reads, cost->writes);
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		fprintf(out, " %" PRIu64, cost->incidents[i]);
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		fprintf(out, " %" PRIu64, cost->event_counts[i]);
 	for (uint32_t i = CAUSE_ISSUE + 1; i < CAUSE_COUNT; i++)
 		fprintf(out, " %" PRIu64, cost->cycles[i]);
 	fputc('\n', out);
@@ -111,8 +111,8 @@ static void put_header(const struct exporter *exporter)
 	fputs("# callgrind format\nversion: 1\ncreator: Orrery " ORRERY_VERSION "\ncmd: ", out);
 	text_put_field(out, exporter->profile->replay->context->image_name, '\n');
 	fputs("\npositions: instr line\nevents: cycles instructions reads writes", out);
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		fprintf(out, " %s", incident_name(i));
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		fprintf(out, " %s", event_counter_name(i));
 	for (uint32_t i = CAUSE_ISSUE + 1; i < CAUSE_COUNT; i++)
 		fprintf(out, " %s", cause_name(i));
 	fputs("\nsummary:", out);

@@ -5,7 +5,7 @@
 
 #include "support/base/digest.h"
 #include "support/base/text.h"
-#include "support/host/channel/tap.h"
+#include "support/host/channel/interposer.h"
 #include "tools/machine/inspect/names.h"
 
 /* A guest that has drawn its picture and stopped is left to run while that is in a window. */

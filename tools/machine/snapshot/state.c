@@ -1,7 +1,7 @@
 #include "tools/machine/snapshot/state.h"
 
 #include "cpu/core/state.h"
-#include "support/host/channel/tap.h"
+#include "support/host/channel/interposer.h"
 
 static void visit_random(struct random_sequence *random, struct snapshot *snapshot)
 {

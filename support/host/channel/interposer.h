@@ -1,19 +1,20 @@
 /* The side of a channel that the input log and snapshots use. Devices have no need of it. */
-#ifndef SUPPORT_HOST_CHANNEL_TAP_H
-#define SUPPORT_HOST_CHANNEL_TAP_H
+#ifndef SUPPORT_HOST_CHANNEL_INTERPOSER_H
+#define SUPPORT_HOST_CHANNEL_INTERPOSER_H
 
 #include "support/host/channel/channel.h"
 
 enum { CHANNEL_READ_BYTES = 4096, CHANNEL_MAX_UNCONSUMED = CHANNEL_MAX_PEEK + CHANNEL_READ_BYTES };
 
 /* Stands between a channel and its host. */
-struct channel_tap {
+struct channel_interposer {
 	/* In place of channel_ask_host, whenever the device wants more than has come. */
-	ssize_t (*read)(struct channel_tap *tap, uint8_t bytes[CHANNEL_READ_BYTES]);
+	ssize_t (*read)(struct channel_interposer *interposer, uint8_t bytes[CHANNEL_READ_BYTES]);
 	bool muted; /* output is dropped */
 };
 
-void channel_set_tap(struct channel *channel, struct channel_tap *tap); /* or NULL */
+void channel_set_interposer(struct channel *channel,
+			    struct channel_interposer *interposer); /* or NULL */
 
 /* The number of bytes, 0 for none yet, or CHANNEL_ENDED. */
 ssize_t channel_ask_host(struct channel *channel, uint8_t bytes[CHANNEL_READ_BYTES]);
