@@ -59,8 +59,6 @@ static enum run_method method_for(const struct insn *insn, uint32_t mode)
 {
 	const struct insn_info *info = insn_info(insn);
 
-	if (insn_registers_written(insn) & 1)
-		return BY_STEP;
 	switch (info->opclass) {
 	case OPCLASS_ARITH:
 		if (mode & MODE_RANGE_TRAPS)
@@ -122,7 +120,9 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 	/* This l.mfspr might read PPC, which is unknown when another translation jumps here. */
 	if (!ir->count && insn->opcode == OP_mfspr && insn->a != 0)
 		return false;
-	ir->methods[ir->count] = method_for(insn, mode);
+	ir->writes[ir->count] = insn_writes(insn);
+	/* A write to r0 changes MODE_R0_IN_USE. */
+	ir->methods[ir->count] = ir->writes[ir->count] & 1 ? BY_STEP : method_for(insn, mode);
 	if (ir->methods[ir->count] == BY_STEP)
 		return false;
 	if (insn_is_jump(insn))

@@ -48,6 +48,7 @@ struct block_ir {
 	uint32_t jump;		       /* the index of its jump, or `count` */
 	uint8_t methods[IR_MAX_INSNS]; /* enum run_method */
 	uint8_t needed[IR_MAX_INSNS];  /* the enum side_effect that must be stored */
+	uint64_t writes[IR_MAX_INSNS]; /* insn_writes, which the passes need several times */
 	struct insn_values values[IR_MAX_INSNS];
 };
 

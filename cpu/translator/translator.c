@@ -126,10 +126,10 @@ uint64_t untimed_cost(const struct insn *insns, uint32_t count)
 	uint64_t cost = (uint64_t)count << 2 * FIELD_BITS;
 
 	for (uint32_t i = 0; i < count; i++) {
-		uint8_t access = insn_access(&insns[i]);
+		enum format format = insn_info(&insns[i])->format;
 
-		cost += (uint64_t)((access & ACCESS_READ) != 0) << FIELD_BITS |
-			((access & ACCESS_WRITE) != 0);
+		if (format & OPERAND_MEMORY)
+			cost += format & OPERAND_D ? 1 << FIELD_BITS : 1;
 	}
 	return cost;
 }

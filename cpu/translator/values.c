@@ -20,8 +20,7 @@ static void find_constants(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 		values->d = insn_info(insn)->format & OPERAND_D
 				    ? insn_fold(insn, pc + 4 * i, values->a, values->b)
 				    : (struct known){ 0 };
-		for (uint32_t written = insn_registers_written(insn); written;
-		     written &= written - 1)
+		for (uint32_t written = (uint32_t)ir->writes[i]; written; written &= written - 1)
 			gpr[__builtin_ctz(written)] = values->d;
 	}
 }
@@ -52,7 +51,7 @@ static bool is_logic(const struct insn *insn, enum logic op)
 static uint32_t writer_of(const struct block_ir *ir, uint32_t number, uint32_t index)
 {
 	while (index--)
-		if (insn_registers_written(&ir->insns[index]) >> number & 1)
+		if (ir->writes[index] >> number & 1)
 			return index;
 	return ir->count;
 }
@@ -106,7 +105,7 @@ static void find_dead_results(struct block_ir *ir)
 	for (uint32_t i = ir->count; i--;) {
 		const struct insn *insn = &ir->insns[i];
 		struct insn_values *values = &ir->values[i];
-		uint32_t written = insn_registers_written(insn);
+		uint32_t written = (uint32_t)ir->writes[i];
 
 		values->is_dead = ir->methods[i] == BY_CODE && only_computes(insn) &&
 				  !(live & written) && !ir->needed[i];

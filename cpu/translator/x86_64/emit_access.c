@@ -102,10 +102,11 @@ void emit_access(struct emission *e, const struct insn *insn)
 	enum datum datum = insn_datum(insn);
 	const struct timing_model *model = timing_model(&e->translator->cpu->config.timing);
 	bool timed = !model->charges_nothing;
-	bool write = insn_access(insn) & ACCESS_WRITE;
+	uint8_t bits = insn_access(insn);
+	bool write = bits & ACCESS_WRITE;
 	bool cached = timed && e->mode & BLOCK_DCACHE;
 	struct direct_access access = {
-		.bits = insn_access(insn),
+		.bits = bits,
 		.width = datum_width(datum),
 		.write = write,
 		.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC,

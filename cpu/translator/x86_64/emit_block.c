@@ -60,7 +60,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 
 	if (e->ir->methods[e->index] == BY_CALL)
 		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
-	else if (insn_access(insn))
+	else if (insn_info(insn)->format & OPERAND_MEMORY)
 		emit_access(e, insn);
 	else if (opclass == OPCLASS_JUMP || opclass == OPCLASS_BRANCH)
 		emit_jump(e, insn, pc);
@@ -73,7 +73,7 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 	if (e->ir->methods[e->index] == BY_CALL)
 		forget_float_copies(e, UINT32_MAX);
 	else if (!is_float(opclass))
-		forget_float_copies(e, insn_registers_written(insn));
+		forget_float_copies(e, (uint32_t)e->ir->writes[e->index]);
 }
 
 void emit_translation(struct translator *translator, struct translation *translation)

@@ -16,8 +16,8 @@ static bool slot_spoils_decision(const struct block_ir *ir)
 	if (ir->jump + 1 == ir->count)
 		return false;
 	if (insn_info(jump)->opclass == OPCLASS_BRANCH)
-		return insn_writes(jump + 1) & FLAG_BIT;
-	return insn_registers_written(jump + 1) >> jump->b & 1;
+		return ir->writes[ir->jump + 1] & FLAG_BIT;
+	return ir->writes[ir->jump + 1] >> jump->b & 1;
 }
 
 void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
