@@ -24,9 +24,8 @@ static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool
 	if (!mmu->for_instructions) {
 		uint32_t page = address & PAGE_MASK;
 
-		record_event(cpu, &(struct trace_event){ TRACE_MAP,
-							 { page, mapped_address(mapping, page),
-							   (mapping & MAPPING_UNCACHED) != 0 } });
+		RECORD(cpu, TRACE_MAP, page, mapped_address(mapping, page),
+		       (mapping & MAPPING_UNCACHED) != 0);
 	}
 	return mapping;
 }

@@ -21,7 +21,7 @@ void access_data(struct cpu *cpu, struct attempt *attempt);
 void set_reservation(struct cpu *cpu, uint32_t address);
 void drop_reservation(struct cpu *cpu);
 
-/* The timing paddr of a word in memory. `mapping` is 0 if its MMU is off. */
+/* A word's paddr, as the timing models take it. `mapping` is 0 if its MMU is off. */
 static inline uint32_t paddr_of(uint32_t mapping, uint32_t address, bool is_data)
 {
 	bool uncached = mapping ? mapping & MAPPING_UNCACHED : is_data && address >= FIRST_UNCACHED;

@@ -1,6 +1,6 @@
 #include "cpu/core/counters.h"
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/base/bits.h"
 #include "support/trace/trace.h"
 

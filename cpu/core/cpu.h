@@ -36,8 +36,8 @@ struct cpu_config {
 	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
 	bool eager_translator; /* improve code after few uses, so that short tests cover that */
 	uint32_t vr;
-	uint32_t upr;	       /* the bits of units that Orrery models are replaced by the truth */
-	uint32_t cpucfgr;      /* ND and AECSRP take effect; the rest is replaced by the truth */
+	uint32_t upr;	       /* the bits of modelled units follow the configuration instead */
+	uint32_t cpucfgr;      /* ND and AECSRP take effect; other bits follow the configuration */
 	uint32_t sr;	       /* before the reset exception */
 	uint32_t shadow_files; /* 0 to 15 */
 	bool single_precision, double_precision;
@@ -100,7 +100,7 @@ enum cpu_stop {
  */
 enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit);
 
-/* Ends cpu_run after the current instruction. For hooks and events, not for signal handlers. */
+/* Ends cpu_run after the current instruction. For callbacks, not for signal handlers. */
 void cpu_halt(struct cpu *cpu);
 
 /* Writes out the open block and any time slept. Call it before closing the recorder. */

@@ -1,5 +1,4 @@
-#include "cpu/core/exception.h"
-
+/* Entering and leaving exception handlers. */
 #include <string.h>
 
 #include "cpu/core/access.h"
@@ -133,9 +132,8 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 		cpu->eear = address;
 	jump_to_handler(cpu, vector);
 	note_open_handler(cpu);
-	record_event(cpu, &(struct trace_event){ TRACE_EXCEPTION,
-						 { vector, cpu->epcr, recorded_cause(cpu, vector),
-						   (uint32_t)min_u64(latency, UINT32_MAX) } });
+	RECORD(cpu, TRACE_EXCEPTION, vector, cpu->epcr, recorded_cause(cpu, vector),
+	       (uint32_t)min_u64(latency, UINT32_MAX));
 }
 
 struct exception_report cpu_last_exception(const struct cpu *cpu)
@@ -149,7 +147,7 @@ void exception_return(struct cpu *cpu)
 
 	/* A handler can return to another task without an access that would show its stack. */
 	if (sp != cpu->handlers.stack_pointer)
-		record_event(cpu, &(struct trace_event){ TRACE_STACK, { sp } });
+		RECORD(cpu, TRACE_STACK, sp);
 	cpu->handlers.stack_pointer = sp;
 	notify_plain(cpu, CPU_EVENT_EXCEPTION_RETURN);
 	if (cpu->handlers.depth)

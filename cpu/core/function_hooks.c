@@ -46,6 +46,7 @@ bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded)
 void function_hooks_fire(struct cpu *cpu, uint32_t pc)
 {
 	const uint32_t *gpr = cpu->gpr;
+	const uint32_t *arguments = &gpr[FIRST_ARGUMENT];
 	uint32_t index = slot_of(&cpu->function_hooks, pc);
 	uint32_t kinds = cpu->function_hooks.recorded[index];
 
@@ -55,14 +56,8 @@ void function_hooks_fire(struct cpu *cpu, uint32_t pc)
 	if (cpu->function_hooks.slots[index] & AT_ENTRY)
 		add_hook(cpu, gpr[LINK_REGISTER], AT_RETURN, kinds & AT_ENTRY);
 	if (kinds & AT_RETURN)
-		record_event(cpu,
-			     &(struct trace_event){ TRACE_RETURN,
-						    { gpr[RETURN_VALUE], gpr[STACK_POINTER] } });
-	if (kinds & AT_ENTRY) {
-		const uint32_t *arguments = &gpr[FIRST_ARGUMENT];
-
-		record_event(cpu, &(struct trace_event){ TRACE_CALL,
-							 { arguments[0], arguments[1], arguments[2],
-							   gpr[LINK_REGISTER] } });
-	}
+		RECORD(cpu, TRACE_RETURN, gpr[RETURN_VALUE], gpr[STACK_POINTER]);
+	if (kinds & AT_ENTRY)
+		RECORD(cpu, TRACE_CALL, arguments[0], arguments[1], arguments[2],
+		       gpr[LINK_REGISTER]);
 }

@@ -48,12 +48,9 @@ struct idle_detector {
 	uint64_t lap_cycles;
 };
 
-struct cpu;
-
 void idle_init(struct idle_detector *idle);
 
-/* Before an instruction, when the clock has reached `next_check` or a settled loop was disturbed.
- */
+/* Before an instruction, once `next_check` has come or a settled loop was disturbed. */
 void idle_check(struct cpu *cpu);
 
 /* Before each store while `checking`. */

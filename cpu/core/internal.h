@@ -21,10 +21,10 @@
 #include "cpu/core/interrupts.h"
 #include "cpu/core/observer.h"
 #include "cpu/core/pic.h"
-#include "cpu/core/spr.h"
 #include "cpu/core/tick.h"
 #include "cpu/core/translator_tables.h"
 #include "cpu/isa/abi.h"
+#include "cpu/isa/spr.h"
 #include "cpu/timing/pipeline.h"
 #include "mem/mmu.h"
 #include "support/base/bits.h"
@@ -35,7 +35,7 @@ enum { MAX_SHADOW_FILES = 15 };
 enum { NO_RESERVATION = 1 };
 
 /*
- * Few programs read FPCSR's flags, and they follow from the last operation alone. So the quick
+ * Few programs read FPCSR's flags, and they follow from the last operation alone. So the fast
  * paths only note that operation, always rounded to nearest.
  */
 struct deferred_fp {
@@ -141,16 +141,47 @@ static inline void end_block(struct cpu *cpu)
 	cpu->block.insn_count = 0;
 }
 
-/* Goes into the recording before the open block, if there is one. */
 static inline void record_event(struct cpu *cpu, const struct trace_event *event)
 {
 	if (cpu->recorder)
 		recorder_event(cpu->recorder, event);
 }
 
-/* Between these calls the processor is the bus's observer. The timed memory must exist. */
+/* Records an event with these values. In the recording it precedes the open block, if any. */
+#define RECORD(cpu, kind, ...) record_event(cpu, &(struct trace_event){ kind, { __VA_ARGS__ } })
+
+/* spr.c */
+
+/* Whether the current mode may use the register. If not, a read gives 0 and a write is lost. */
+bool spr_may_read(const struct cpu *cpu, uint32_t number);
+bool spr_may_write(const struct cpu *cpu, uint32_t number);
+
+/* VR, UPR, CPUCFGR and their like; 0 for any other register. */
+uint32_t config_register_read(const struct cpu *cpu, uint32_t number);
+
+/* cpu_spr reads. */
+void spr_write(struct cpu *cpu, uint32_t number, uint32_t value);
+
+uint32_t sr_read(const struct cpu *cpu);
+void sr_write(struct cpu *cpu, uint32_t value);
+
+/* exception.c */
+
+void exception_reset(struct cpu *cpu);
+
+/*
+ * cpu->pc is the instruction that raised the exception or, for an interrupt, the next one.
+ * `address` goes to EEAR for the exceptions that set it; `latency` is for the recording.
+ */
+void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint64_t latency);
+
+void exception_return(struct cpu *cpu);
+
+/* snoop.c: between these calls the processor observes the bus. The timed memory must exist. */
 void snoop_start(struct cpu *cpu);
 void snoop_stop(struct cpu *cpu);
+
+/* observer.c */
 
 void observers_summarize(struct observers *observers);
 void observers_notify(struct cpu *cpu, const struct cpu_event *event);

@@ -55,7 +55,7 @@ static ALWAYS_INLINE void leave_loop(const struct loop_state *loop, uint64_t *bu
 	*budget -= loop->done;
 }
 
-enum progress { WENT_ON, JUMPED, STOPPED };
+enum row_result { WENT_ON, JUMPED, STOPPED };
 
 static ALWAYS_INLINE bool find_directly(const struct loop_state *loop, const struct insn *insn,
 					enum width width, bool write, uint32_t *physical)
@@ -82,8 +82,8 @@ static ALWAYS_INLINE bool find_directly(const struct loop_state *loop, const str
 	       (write ? GRANULE_WRITE : GRANULE_READ);
 }
 
-static ALWAYS_INLINE enum progress load(struct loop_state *loop, const struct insn *insn,
-					enum datum datum)
+static ALWAYS_INLINE enum row_result load(struct loop_state *loop, const struct insn *insn,
+					  enum datum datum)
 {
 	uint32_t address;
 
@@ -95,8 +95,8 @@ static ALWAYS_INLINE enum progress load(struct loop_state *loop, const struct in
 	return WENT_ON;
 }
 
-static ALWAYS_INLINE enum progress store(struct loop_state *loop, const struct insn *insn,
-					 enum datum datum)
+static ALWAYS_INLINE enum row_result store(struct loop_state *loop, const struct insn *insn,
+					   enum datum datum)
 {
 	uint32_t address;
 
@@ -108,8 +108,8 @@ static ALWAYS_INLINE enum progress store(struct loop_state *loop, const struct i
 	return WENT_ON;
 }
 
-static ALWAYS_INLINE enum progress jump(struct loop_state *loop, const struct insn *insn,
-					enum format format, enum jump kind)
+static ALWAYS_INLINE enum row_result jump(struct loop_state *loop, const struct insn *insn,
+					  enum format format, enum jump kind)
 {
 	loop->target = format & OPERAND_B ? loop->cpu->gpr[insn->b] : loop->pc + insn->immediate;
 	if (format & OPERAND_B && UNLIKELY(loop->target % 4))
@@ -120,8 +120,8 @@ static ALWAYS_INLINE enum progress jump(struct loop_state *loop, const struct in
 }
 
 /* The slot of an untaken branch is like any other instruction, unless the run stops before it. */
-static ALWAYS_INLINE enum progress branch(struct loop_state *loop, const struct insn *insn,
-					  enum branch sense)
+static ALWAYS_INLINE enum row_result branch(struct loop_state *loop, const struct insn *insn,
+					    enum branch sense)
 {
 	if (loop->cpu->flag != (sense == BRANCH_SET))
 		return WENT_ON;
@@ -147,9 +147,9 @@ static ALWAYS_INLINE bool compute_on_host(struct cpu *cpu, const struct insn *in
 	return true;
 }
 
-static ALWAYS_INLINE enum progress run_row(struct loop_state *loop, const struct insn *insn,
-					   bool in_slot, enum format format, enum opclass opclass,
-					   uint32_t variant)
+static ALWAYS_INLINE enum row_result run_row(struct loop_state *loop, const struct insn *insn,
+					     bool in_slot, enum format format, enum opclass opclass,
+					     uint32_t variant)
 {
 	if (opclass == OPCLASS_SINGLE && variant <= FP_DIV && loop->invariants.has_host_float &&
 	    compute_on_host(loop->cpu, insn, variant))
@@ -178,14 +178,14 @@ static ALWAYS_INLINE enum progress run_row(struct loop_state *loop, const struct
 /* clang-format off */
 #define IN_LINE(name, ...) \
 run_##name: \
-	progress = run_row(&loop, insn, false, __VA_ARGS__); \
-	if (progress == STOPPED) \
+	outcome = run_row(&loop, insn, false, __VA_ARGS__); \
+	if (outcome == STOPPED) \
 		goto stopped; \
 	insn++; \
 	loop.pc += 4; \
-	if (progress == JUMPED && !has_slots) \
+	if (outcome == JUMPED && !has_slots) \
 		goto jumped; \
-	goto *bodies[progress == JUMPED][insn->opcode];
+	goto *bodies[outcome == JUMPED][insn->opcode];
 
 #define IN_SLOT(name, ...) \
 slot_##name: \
@@ -213,7 +213,7 @@ static bool run_page(struct cpu *cpu, const struct code_page *page, struct invar
 	struct loop_state loop = enter_loop(cpu, invariants);
 	bool has_slots = !(cpu->flags & BLOCK_NO_DELAY_SLOT);
 	const struct insn *insn = &page->insns[loop.pc / 4 % PAGE_INSNS];
-	enum progress progress;
+	enum row_result outcome;
 
 	goto *bodies[0][insn->opcode];
 #define INSN(name, mnemonic, match, mask, format, timing, operation) \

@@ -1,7 +1,6 @@
 #include "cpu/core/interrupts.h"
 
 #include "cpu/core/access.h"
-#include "cpu/core/exception.h"
 #include "cpu/core/internal.h"
 
 static bool is_pipelined(const struct cpu *cpu)
@@ -98,9 +97,8 @@ static void record_wait(struct cpu *cpu, enum vector vector, uint32_t cause, uin
 	uint64_t cycles = cpu->clock->now - since;
 
 	if (since < cpu->clock->now && taken != since + 1)
-		record_event(cpu, &(struct trace_event){ TRACE_WAITING,
-							 { vector, cause, (uint32_t)cycles,
-							   (uint32_t)(cycles >> 32) } });
+		RECORD(cpu, TRACE_WAITING, vector, cause, (uint32_t)cycles,
+		       (uint32_t)(cycles >> 32));
 }
 
 /* A masked line that was never taken belongs to a device that the guest polls or ignores. */
@@ -182,6 +180,5 @@ void power_report_sleep(struct cpu *cpu)
 	cpu->power.slept = 0;
 	if (is_timed(cpu))
 		pipeline_idle(&cpu->config.timing, &cpu->pipeline, cycles);
-	record_event(cpu, &(struct trace_event){ TRACE_IDLE,
-						 { (uint32_t)cycles, (uint32_t)(cycles >> 32) } });
+	RECORD(cpu, TRACE_IDLE, (uint32_t)cycles, (uint32_t)(cycles >> 32));
 }

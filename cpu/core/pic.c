@@ -1,6 +1,6 @@
 #include "cpu/core/pic.h"
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/base/bits.h"
 
 /* Without a controller the lines are wired straight to the core (manual, chapter 14). */

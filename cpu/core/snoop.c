@@ -14,9 +14,8 @@ static void on_snooped(void *self, uint32_t address, size_t size)
 
 static void on_transferred(void *self, const struct bus_transfer *transfer)
 {
-	record_event(self, &(struct trace_event){ TRACE_DMA,
-						  { transfer->address, transfer->size,
-						    transfer->master, transfer->is_write } });
+	RECORD(self, TRACE_DMA, transfer->address, transfer->size, transfer->master,
+	       transfer->is_write);
 }
 
 static bool has_code_in(const struct cpu *cpu, const struct region *region)

@@ -1,5 +1,4 @@
-#include "cpu/core/spr.h"
-
+/* Access to the special-purpose registers. */
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
 
@@ -146,7 +145,7 @@ static void write_mmu_register(struct cpu *cpu, struct mmu *mmu, uint32_t index,
 
 	mmu_write_register(mmu, index, value);
 	if (mmu->control != root)
-		record_event(cpu, &(struct trace_event){ TRACE_SPACE, { mmu->control } });
+		RECORD(cpu, TRACE_SPACE, mmu->control);
 }
 
 /* The caches are the timing model's, which sees the writes to their registers for itself. */

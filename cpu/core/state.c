@@ -66,15 +66,13 @@ static void record_address_space(struct cpu *cpu)
 	const struct mmu *mmu = &cpu->dmmu;
 
 	if (mmu->control)
-		record_event(cpu, &(struct trace_event){ TRACE_SPACE, { mmu->control } });
+		RECORD(cpu, TRACE_SPACE, mmu->control);
 	for (uint32_t set = 0; set < mmu->config.sets; set++) {
 		uint32_t page = mmu->mirrored[set] << PAGE_BITS;
 		uint32_t mapping = mmu->soft[mmu->mirrored[set]];
 
 		if (mapping && (page || !set))
-			record_event(cpu,
-				     &(struct trace_event){
-					     TRACE_MAP, { page, mapped_address(mapping, page) } });
+			RECORD(cpu, TRACE_MAP, page, mapped_address(mapping, page));
 	}
 }
 

@@ -118,8 +118,7 @@ static void record_cache_control(struct cpu *cpu, const struct timed_insn *timed
 
 	if (prefetches || timed->spr == SPR_ICBIR || timed->spr == SPR_DCBIR ||
 	    timed->spr == SPR_DCBFR)
-		record_event(cpu,
-			     &(struct trace_event){ TRACE_CACHE, { control, timed->spr_value } });
+		RECORD(cpu, TRACE_CACHE, control, timed->spr_value);
 }
 
 static void move_to_spr(struct cpu *cpu, const struct timed_insn *timed)

@@ -6,8 +6,6 @@
 #include <stdint.h>
 
 #include "cpu/core/cpu.h"
-#include "cpu/core/exception.h"
-#include "cpu/core/spr.h"
 #include "cpu/timing/pipeline.h"
 
 /* One attempt to run an instruction, which either completes or raises an exception. */

@@ -1,6 +1,6 @@
 #include "cpu/core/tick.h"
 
-#include "cpu/core/spr.h"
+#include "cpu/isa/spr.h"
 #include "support/base/bits.h"
 
 static enum tick_mode mode_of(const struct tick *tick)

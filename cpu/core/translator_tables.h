@@ -23,9 +23,7 @@ struct jump_cache_entry {
 	const void *code;
 };
 
-/*
- * The code that tests for an unwatched window (see the translator), and an address to move it to.
- */
+/* Code that tests for an unwatched window (see the translator), and where to move the window. */
 struct window_move {
 	uint32_t position; /* after that code; 0 if no window is to be moved */
 	int32_t offset;	   /* that the access adds to its register */
