@@ -5,8 +5,7 @@
 #include "support/trace/format.h"
 #include "support/trace/frame.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/analysis/html/document.h"
-#include "tools/analysis/html/survey.h"
+#include "tools/analysis/html/html.h"
 #include "tools/analysis/query/query.h"
 #include "tools/analysis/reports/dump.h"
 #include "tools/analysis/reports/profile_report.h"
@@ -101,18 +100,8 @@ static bool profile(struct recording *recording, FILE *out, struct error *err)
 	return done;
 }
 
-/* The page holds nearly every other report. */
-static bool page(struct recording *recording, FILE *out, struct error *err)
-{
-	struct findings findings = { 0 };
-	bool done = survey(recording, &findings, err) && document_write(&findings, out, err);
-
-	findings_free_tables(&findings);
-	return done;
-}
-
 static bool (*const reports[])(struct recording *recording, FILE *out, struct error *err) = {
-	by_address, by_much, dump, place, profile, page,
+	by_address, by_much, dump, place, profile, html_write,
 };
 
 static bool run(const struct fuzz_bench *bench, struct cursor input)

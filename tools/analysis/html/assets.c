@@ -1,4 +1,4 @@
-#include "tools/analysis/html/assets.h"
+/* Has the assembler build the files in page/ into the program, as strings for document.c. */
 
 /* The assembler looks where the compiler's -I points. Makefile.in has the dependencies. */
 #define EMBED(file) ".incbin \"tools/analysis/html/page/" file "\"\n"
@@ -14,7 +14,7 @@ STRING(page_styles,
        EMBED("layout.css")
        EMBED("views.css"));
 
-/* They become one script, in which main.js starts the others. */
+/* The files become one script, in which main.js starts the others. */
 STRING(page_scripts,
        EMBED("dom.js")
        EMBED("report.js")

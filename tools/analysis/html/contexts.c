@@ -1,7 +1,8 @@
+/* The flame graph's table: the calling contexts, each with its parent's row. */
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "tools/analysis/html/code.h"
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/html/page_data.h"
 
 enum { MOST_CONTEXTS = 20000 };
 
@@ -37,13 +38,14 @@ static void add_context(struct table *table, struct cell parent, const struct co
 	table_add(table, cell_count(inclusive->event_counts[EVENT_COUNTER_DMISS]));
 }
 
-/* `rows` is room for each context's row in the table. */
-static void add_contexts(struct findings *findings, const struct call_tree *tree,
-			 const struct totals *inclusive, size_t *rows)
+void page_add_contexts(struct page_data *page, const struct call_tree *tree)
 {
+	struct totals *inclusive = tree_inclusive(tree);
+	size_t *rows =
+		must_calloc(tree_size(tree), sizeof(*rows)); /* each context's in the table */
 	struct table *table =
-		FINDINGS_START(findings, FINDING_CONTEXTS, "parent", "function", "calls", "self",
-			       "cycles", "instructions", "imisses", "dmisses");
+		PAGE_START_TABLE(page, TABLE_CONTEXTS, "parent", "function", "calls", "self",
+				 "cycles", "instructions", "imisses", "dmisses");
 	uint64_t least = least_cycles_kept(inclusive, tree_size(tree));
 
 	for (uint32_t i = 0; i < tree_size(tree); i++) {
@@ -57,21 +59,10 @@ static void add_contexts(struct findings *findings, const struct call_tree *tree
 				    &inclusive[i]);
 	}
 	if (least)
-		findings_note(findings, "flame",
-			      "%zu calling contexts of under %" PRIu64
-			      " cycles each are left out. Their callers include their cost.",
-			      tree_size(tree) - table_row_count(table), least);
-}
-
-bool code_add_contexts(struct findings *findings, const struct call_tree *tree)
-{
-	struct totals *inclusive = tree_inclusive(tree);
-	size_t *rows = calloc(tree_size(tree), sizeof(*rows));
-	bool has_room = inclusive && rows;
-
-	if (has_room)
-		add_contexts(findings, tree, inclusive, rows);
+		page_note(page, "flame",
+			  "%zu calling contexts of under %" PRIu64
+			  " cycles each are left out. Their callers include their cost.",
+			  tree_size(tree) - table_row_count(table), least);
 	free(inclusive);
 	free(rows);
-	return has_room;
 }

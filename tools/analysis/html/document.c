@@ -1,13 +1,16 @@
-#include "tools/analysis/html/document.h"
-
+/* Puts the page together: its skeleton, styles and scripts, and its tables as JSON. */
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-#include "support/base/bytes_stream.h"
+#include "support/base/json.h"
+#include "tools/analysis/common/command.h"
 #include "tools/analysis/common/text.h"
-#include "tools/analysis/html/assets.h"
+#include "tools/analysis/html/html.h"
+#include "tools/analysis/html/page_data.h"
+
+/* From assets.c. The skeleton has a comment where each of the styles, data and scripts go. */
+extern const char page_skeleton[], page_styles[], page_scripts[];
 
 /* JavaScript rounds larger numbers, so they go as strings. */
 #define LARGEST_EXACT (UINT64_C(1) << 53)
@@ -18,24 +21,28 @@ static const char *const type_names[] = {
 	[CELL_REAL] = "real",	 [CELL_FLAG] = "flag",
 };
 
-static void put_cell(FILE *out, struct cell cell)
+static void put_cell(struct json *json, const char *key, struct cell cell)
 {
 	bool is_real = cell.type == CELL_REAL || cell.type == CELL_PERCENT;
+	char digits[24];
 
-	if (cell.type == CELL_NONE || (is_real && !isfinite(cell.real)))
-		fputs("null", out);
-	else if (is_real)
-		fprintf(out, "%.9g", cell.real);
-	else if (cell.type == CELL_TEXT)
-		text_put_json(out, cell.text);
-	else if (cell.type == CELL_CHANGE)
-		fprintf(out, "%" PRId64, cell.change);
-	else
-		fprintf(out, cell.count > LARGEST_EXACT ? "\"%" PRIu64 "\"" : "%" PRIu64,
-			cell.count);
+	if (cell.type == CELL_NONE || (is_real && !isfinite(cell.real))) {
+		json_literal(json, key, "null");
+	} else if (is_real) {
+		json_number(json, key, "%.9g", cell.real);
+	} else if (cell.type == CELL_TEXT) {
+		json_string(json, key, cell.text);
+	} else if (cell.type == CELL_CHANGE) {
+		json_signed(json, key, cell.change);
+	} else if (cell.count <= LARGEST_EXACT) {
+		json_unsigned(json, key, cell.count);
+	} else {
+		snprintf(digits, sizeof(digits), "%" PRIu64, cell.count);
+		json_string(json, key, digits);
+	}
 }
 
-/* Text if any of its cells is. */
+/* A column is text if any of its cells is. */
 static enum cell_type column_type(const struct table *table, size_t column)
 {
 	enum cell_type type = CELL_NONE;
@@ -47,99 +54,42 @@ static enum cell_type column_type(const struct table *table, size_t column)
 }
 
 /* A column with its total, or a fact with its value. */
-static void put_named(FILE *out, const char *name, enum cell_type type, const char *role,
+static void put_named(struct json *json, const char *name, enum cell_type type, const char *role,
 		      struct cell cell)
 {
-	fputs("{\"name\":", out);
-	text_put_json(out, name);
-	fprintf(out, ",\"type\":\"%s\",\"%s\":", type_names[type], role);
-	put_cell(out, cell);
-	fputc('}', out);
+	json_begin_object(json, NULL, JSON_COMPACT);
+	json_string(json, "name", name);
+	json_string(json, "type", type_names[type]);
+	put_cell(json, role, cell);
+	json_end(json);
 }
 
-static void put_columns(FILE *out, const struct table *table)
+/* Unlike --format json, rows are arrays: the heat map's are too many to repeat the names in. */
+static void put_table(struct json *json, const char *name, const struct table *table)
 {
-	const struct table_column *columns = table_columns(table);
+	const struct table_column *columns = table->columns.items;
 
-	for (size_t i = 0; i < table_column_count(table); i++) {
-		fputs(i ? "," : "", out);
-		put_named(out, columns[i].name, column_type(table, i), "total", columns[i].total);
-	}
-}
-
-static void put_facts(FILE *out, const struct table *table)
-{
-	size_t count;
-	const struct table_fact *facts = table_facts(table, &count);
-	const char *separator = "";
-
-	for (size_t i = 0; i < count; i++) {
-		if (facts[i].flags & COLUMN_FOR_PROGRAMS)
-			continue;
-		fputs(separator, out);
-		put_named(out, facts[i].name, facts[i].value.type, "value", facts[i].value);
-		separator = ",";
-	}
-}
-
-static void put_rows(FILE *out, const struct table *table)
-{
+	json_begin_object(json, name, JSON_COMPACT);
+	json_begin_array(json, "columns", JSON_COMPACT);
+	for (size_t i = 0; i < table->columns.count; i++)
+		put_named(json, columns[i].name, column_type(table, i), "total", columns[i].total);
+	json_end(json);
+	json_begin_array(json, "facts", JSON_COMPACT);
+	for (const struct table_fact *at = table->facts.items; at != vector_end(&table->facts);
+	     at++)
+		if (!(at->flags & COLUMN_FOR_PROGRAMS))
+			put_named(json, at->name, at->value.type, "value", at->value);
+	json_end(json);
+	json_begin_array(json, "rows", JSON_COMPACT);
 	for (size_t row = 0; row < table_row_count(table); row++) {
-		fputs(row ? ",[" : "[", out);
-		for (size_t i = 0; i < table_column_count(table); i++) {
-			fputs(i ? "," : "", out);
-			put_cell(out, table_row(table, row)[i]);
-		}
-		fputc(']', out);
+		json_begin_array(json, NULL, JSON_COMPACT);
+		for (size_t i = 0; i < table->columns.count; i++)
+			put_cell(json, NULL, table_row(table, row)[i]);
+		json_end(json);
 	}
-}
-
-/* Unlike --format json, this does not repeat the names in each of the heat map's many rows. */
-static void put_tables(FILE *out, const struct findings *findings)
-{
-	const char *separator = "";
-
-	fputc('{', out);
-	for (uint32_t i = 0; i < FINDING_COUNT; i++) {
-		const struct table *table = &findings->tables[i];
-
-		if (!table->columns.count && !table->facts.count)
-			continue;
-		fprintf(out, "%s\"%s\":{\"columns\":[", separator, finding_table_name(i));
-		put_columns(out, table);
-		fputs("],\"facts\":[", out);
-		put_facts(out, table);
-		fputs("],\"rows\":[", out);
-		put_rows(out, table);
-		fprintf(out, "],\"omitted\":%" PRIu64 "}", table->omitted_rows);
-		separator = ",\n";
-	}
-	fputc('}', out);
-}
-
-/* The caller frees it. NULL without memory. */
-static char *to_json(const struct findings *findings)
-{
-	struct bytes json = { 0 };
-	FILE *out = bytes_stream_open(&json);
-
-	if (out)
-		put_tables(out, findings);
-	if (bytes_stream_close(out, &json))
-		return (char *)json.data;
-	bytes_free(&json);
-	return NULL;
-}
-
-/* Only a '<' can end a script element or change how it is read. In JSON it is within a string. */
-static void put_inert(FILE *out, const char *json)
-{
-	for (; *json; json++) {
-		if (*json == '<')
-			fputs("\\u003c", out);
-		else
-			fputc(*json, out);
-	}
+	json_end(json);
+	json_unsigned(json, "omitted", table->omitted_rows);
+	json_end(json);
 }
 
 /* Returns what follows the mark. */
@@ -152,21 +102,44 @@ static const char *copy_until(FILE *out, const char *skeleton, const char *mark)
 	return found + strlen(mark);
 }
 
-bool document_write(const struct findings *findings, FILE *out, struct error *err)
+static void put_page(const struct page_data *page, FILE *out)
 {
-	char *json = to_json(findings);
-	const char *rest;
+	struct json json = { .sink = text_file_sink, .self = out, .in_html = true };
+	const char *rest = copy_until(out, page_skeleton, "<!-- styles -->");
 
-	if (!json)
-		return fail_no_memory(err);
-	rest = copy_until(out, page_skeleton, "<!-- styles -->");
 	fprintf(out, "<style>\n%s</style>", page_styles);
 	rest = copy_until(out, rest, "<!-- data -->");
 	fputs("<script id=\"data\" type=\"application/json\">\n", out);
-	put_inert(out, json);
-	fputs("\n</script>", out);
+	json_begin_object(&json, NULL, JSON_COMPACT_LINES);
+	for (uint32_t i = 0; i < PAGE_TABLES; i++)
+		if (page->tables[i].columns.count || page->tables[i].facts.count)
+			put_table(&json, page_table_name(i), &page->tables[i]);
+	json_end(&json);
+	fputs("</script>", out);
 	rest = copy_until(out, rest, "<!-- scripts -->");
 	fprintf(out, "<script>\n%s</script>%s", page_scripts, rest);
-	free(json);
-	return true;
+}
+
+bool html_write(struct recording *recording, FILE *out, struct error *err)
+{
+	struct page_data page = { 0 };
+	bool done = page_gather(recording, &page, err);
+
+	if (done)
+		put_page(&page, out);
+	for (uint32_t i = 0; i < PAGE_TABLES; i++)
+		table_free(&page.tables[i]);
+	return done;
+}
+
+static bool write_page(const void *recording, FILE *out, struct error *err)
+{
+	return html_write(*(struct recording *const *)recording, out, err);
+}
+
+bool html_report(struct recording *recording, const char *path, struct error *err)
+{
+	if (strcmp(path, "-") == 0)
+		return html_write(recording, stdout, err) && text_flush(stdout, err);
+	return command_replace_file(path, write_page, &recording, err);
 }

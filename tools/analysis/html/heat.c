@@ -1,7 +1,6 @@
-#include "tools/analysis/html/heat.h"
-
-#include <stdlib.h>
-
+/* The heat map: accesses by address and time, and the objects at its addresses. */
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/html/page_data.h"
 #include "tools/analysis/replay/histogram.h"
 
 /* About 3 MB of the page. */
@@ -21,7 +20,7 @@ struct heat_layer {
 	size_t count;
 };
 
-static int compare_places(const void *left, const void *right)
+static int compare_cells(const void *left, const void *right)
 {
 	const struct heat_cell *a = left, *b = right;
 
@@ -38,7 +37,7 @@ static void merge(struct heat_layer *layer, uint32_t bits)
 
 	for (size_t i = 0; i < layer->count; i++) {
 		cells[i].group >>= bits;
-		if (!kept || compare_places(&cells[kept - 1], &cells[i]) != 0) {
+		if (!kept || compare_cells(&cells[kept - 1], &cells[i]) != 0) {
 			cells[kept++] = cells[i];
 			continue;
 		}
@@ -53,8 +52,8 @@ static uint64_t count_in(const struct cell *row, size_t column)
 	return column == SIZE_MAX ? 0 : row[column].count;
 }
 
-/* Numbers the objects in `names`, since names are long and few. False without memory. */
-static bool read_layer(struct heat_layer *layer, const struct table *table,
+/* Numbers the objects in `names`, since names are long and few. */
+static void read_layer(struct heat_layer *layer, const struct table *table,
 		       const struct heat_rows *rows, struct intern_table *names)
 {
 	size_t address = table_find_column(table, "address");
@@ -67,36 +66,30 @@ static bool read_layer(struct heat_layer *layer, const struct table *table,
 	size_t dmisses = table_find_column(table, "dmisses");
 
 	layer->count = table_row_count(table);
-	layer->cells = calloc(layer->count + 1, sizeof(*layer->cells));
-	if (!layer->cells)
-		return false;
+	layer->cells = must_calloc(layer->count, sizeof(*layer->cells));
 	for (size_t i = 0; i < layer->count; i++) {
 		const struct cell *row = table_row(table, i);
 		struct heat_cell *cell = &layer->cells[i];
 
 		if (object != SIZE_MAX)
 			cell->column =
-				intern(names, row[object].text, strlen(row[object].text) + 1);
+				must_intern(names, row[object].text, strlen(row[object].text) + 1);
 		else if (rows->interval)
 			cell->column = (uint32_t)(count_in(row, start) / rows->interval);
-		if (cell->column == INTERN_FAILED)
-			return false;
 		cell->group = (uint32_t)(count_in(row, address) >> rows->group_bits);
 		cell->counts[FETCHES] = count_in(row, fetches);
 		cell->counts[READS] = count_in(row, reads);
 		cell->counts[WRITES] = count_in(row, writes);
 		cell->counts[MISSES] = count_in(row, imisses) + count_in(row, dmisses);
 	}
-	qsort(layer->cells, layer->count, sizeof(*layer->cells), compare_places);
+	qsort(layer->cells, layer->count, sizeof(*layer->cells), compare_cells);
 	merge(layer, 0);
-	return true;
 }
 
-static void add_layer(struct findings *findings, enum finding finding,
-		      const struct heat_layer *layer)
+static void add_layer(struct page_data *page, enum page_table which, const struct heat_layer *layer)
 {
-	struct table *table = FINDINGS_START(findings, finding, "column", "group", "fetches",
-					     "reads", "writes", "misses");
+	struct table *table = PAGE_START_TABLE(page, which, "column", "group", "fetches", "reads",
+					       "writes", "misses");
 
 	for (size_t i = 0; i < layer->count; i++) {
 		table_add(table, cell_count(layer->cells[i].column));
@@ -106,36 +99,33 @@ static void add_layer(struct findings *findings, enum finding finding,
 	}
 }
 
-static void add_names(struct findings *findings, const struct intern_table *names)
+static void add_names(struct page_data *page, const struct intern_table *names)
 {
-	struct table *table = FINDINGS_START(findings, FINDING_HEAT_NAMES, "object");
+	struct table *table = PAGE_START_TABLE(page, TABLE_HEAT_NAMES, "object");
 
 	for (uint32_t i = 0; i < names->count; i++)
 		table_add(table, cell_text(intern_data(names, i)));
 }
 
-bool heat_pack(struct findings *findings, const struct heat_rows *rows)
+void page_add_heat(struct page_data *page, const struct heat_rows *rows)
 {
-	struct table *heat = &findings->tables[FINDING_HEAT];
+	struct table *heat = &page->tables[TABLE_HEAT];
 	struct heat_layer times = { 0 }, objects = { 0 };
 	struct intern_table names = { 0 };
 	uint32_t bits = rows->group_bits;
-	bool has_room = read_layer(&times, &rows->by_time, rows, &names) &&
-			read_layer(&objects, &rows->by_object, rows, &names);
 
-	if (has_room) {
-		for (; times.count + objects.count > MOST_CELLS && bits < MAX_GROUP_BITS; bits++) {
-			merge(&times, 1);
-			merge(&objects, 1);
-		}
-		add_layer(findings, FINDING_HEAT, &times);
-		add_layer(findings, FINDING_HEAT_OBJECTS, &objects);
-		add_names(findings, &names);
-		table_add_fact(heat, "interval", 0, cell_count(rows->interval));
-		table_add_fact(heat, "group_bytes", 0, cell_count(UINT64_C(1) << bits));
+	read_layer(&times, &rows->by_time, rows, &names);
+	read_layer(&objects, &rows->by_object, rows, &names);
+	for (; times.count + objects.count > MOST_CELLS && bits < MAX_GROUP_BITS; bits++) {
+		merge(&times, 1);
+		merge(&objects, 1);
 	}
+	add_layer(page, TABLE_HEAT, &times);
+	add_layer(page, TABLE_HEAT_OBJECTS, &objects);
+	add_names(page, &names);
+	table_add_fact(heat, "interval", 0, cell_count(rows->interval));
+	table_add_fact(heat, "group_bytes", 0, cell_count(UINT64_C(1) << bits));
 	free(times.cells);
 	free(objects.cells);
 	intern_clear(&names);
-	return has_room;
 }

@@ -1,8 +1,13 @@
-/* The view --html: one self-contained page about a run. See doc/reference/report.md. */
+/* The report --html: one self-contained page about a run. See doc/reference/report.md. */
 #ifndef TOOLS_ANALYSIS_HTML_HTML_H
 #define TOOLS_ANALYSIS_HTML_HTML_H
 
+#include <stdio.h>
+
 #include "tools/analysis/replay/recording.h"
+
+/* The caller checks the stream. */
+bool html_write(struct recording *recording, FILE *out, struct error *err);
 
 /* "-" is standard output. A file that is there already is replaced only by a whole page. */
 bool html_report(struct recording *recording, const char *path, struct error *err);

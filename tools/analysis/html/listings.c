@@ -1,11 +1,11 @@
-#include <stdlib.h>
-
+/* The source view's tables: the costliest functions, with their lines and instructions. */
 #include "tools/analysis/calls/annotation.h"
-#include "tools/analysis/html/code.h"
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/html/page_data.h"
 
 enum { MOST_LISTINGS = 100, MOST_ROWS = 30000, LONGEST_LINE = 400 };
 
-struct candidate {
+struct ranked_function {
 	const struct function *function;
 	uint64_t cycles;
 };
@@ -17,34 +17,33 @@ struct listings {
 
 static int costliest_first(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct ranked_function *a = left, *b = right;
 
 	if (a->cycles != b->cycles)
 		return a->cycles > b->cycles ? -1 : 1;
 	return a->cycles ? (int)a->function->number - (int)b->function->number : 0;
 }
 
-/* The functions that ran and have a symbol. The caller frees them. NULL without memory. */
-static struct candidate *rank_functions(const struct instructions *instructions, size_t *count)
+/* The functions that ran and have a symbol. The caller frees them. */
+static struct ranked_function *rank_functions(const struct instructions *instructions,
+					      size_t *count)
 {
 	size_t known = names_function_count(instructions_names(instructions)), insn_count;
 	const struct instruction *insns = instructions_all(instructions, &insn_count);
-	struct candidate *candidates = calloc(known + 1, sizeof(*candidates));
+	struct ranked_function *ranked = must_calloc(known + 1, sizeof(*ranked));
 
-	if (!candidates)
-		return NULL;
 	for (size_t i = 0; i < insn_count; i++) {
 		const struct function *function = insns[i].function;
 
 		if (function->symbol) {
-			candidates[function->number].function = function;
-			candidates[function->number].cycles += totals_cycles(&insns[i].cost);
+			ranked[function->number].function = function;
+			ranked[function->number].cycles += totals_cycles(&insns[i].cost);
 		}
 	}
-	qsort(candidates, known, sizeof(*candidates), costliest_first);
-	for (*count = 0; candidates[*count].cycles;)
+	qsort(ranked, known, sizeof(*ranked), costliest_first);
+	for (*count = 0; ranked[*count].cycles;)
 		++*count;
-	return candidates;
+	return ranked;
 }
 
 static void add_costs(struct table *table, uint64_t executions, const struct totals *cost)
@@ -107,47 +106,45 @@ static void add_listing(struct listings *listings, const char *name,
 	table_add(listings->functions, cell_count(totals_cycles(&annotation->cost)));
 }
 
-static void add_notes(struct findings *findings, const struct listings *listings, size_t ran)
+static void add_notes(struct page_data *page, const struct listings *listings, size_t ran)
 {
 	size_t listed = table_row_count(listings->functions);
 
 	if (listed < ran)
-		findings_note(findings, "source",
-			      "Of %zu functions that ran, %zu of the costliest are listed. "
-			      "'profiler --annotate NAME' shows any other.",
-			      ran, listed);
+		page_note(page, "source",
+			  "Of %zu functions that ran, %zu of the costliest are listed. "
+			  "'profiler --annotate NAME' shows any other.",
+			  ran, listed);
 	for (enum source_state state = 0; state < SOURCE_READ; state++)
 		if (listings->unread[state])
-			findings_note(
-				findings, "source", "Some lines show only instructions: %s.",
+			page_note(
+				page, "source", "Some lines show only instructions: %s.",
 				source_problem(state, listings->unread[state], "--source").message);
 }
 
-bool code_add_listings(struct findings *findings, const struct instructions *instructions,
+void page_add_listings(struct page_data *page, const struct instructions *instructions,
 		       const char *source_folder)
 {
 	struct listings listings = {
-		FINDINGS_START(findings, FINDING_LISTINGS, "function", "cycles"),
-		FINDINGS_START(findings, FINDING_LISTING_LINES, "id", "listing", "file", "line",
-			       "text", "executions", "cycles", "imisses", "dmisses"),
-		FINDINGS_START(findings, FINDING_LISTING_INSTRUCTIONS, "id", "address", "text",
-			       "executions", "cycles", "imisses", "dmisses"),
+		PAGE_START_TABLE(page, TABLE_LISTINGS, "function", "cycles"),
+		PAGE_START_TABLE(page, TABLE_LISTING_LINES, "id", "listing", "file", "line", "text",
+				 "executions", "cycles", "imisses", "dmisses"),
+		PAGE_START_TABLE(page, TABLE_LISTING_INSTRUCTIONS, "id", "address", "text",
+				 "executions", "cycles", "imisses", "dmisses"),
 		{ 0 },
 	};
 	size_t count = 0;
-	struct candidate *candidates = rank_functions(instructions, &count);
-	bool has_room = candidates != NULL;
+	struct ranked_function *ranked = rank_functions(instructions, &count);
 
-	for (size_t i = 0; has_room && i < count && i < MOST_LISTINGS; i++) {
+	for (size_t i = 0; i < count && i < MOST_LISTINGS; i++) {
 		struct annotation annotation = { 0 };
 
-		has_room = annotation_build(&annotation, instructions, candidates[i].function,
-					    source_folder, true);
-		if (has_room && fits(&listings, &annotation))
-			add_listing(&listings, candidates[i].function->name, &annotation);
+		check_allocation(annotation_build(&annotation, instructions, ranked[i].function,
+						  source_folder, true));
+		if (fits(&listings, &annotation))
+			add_listing(&listings, ranked[i].function->name, &annotation);
 		annotation_free(&annotation);
 	}
-	add_notes(findings, &listings, count);
-	free(candidates);
-	return has_room;
+	add_notes(page, &listings, count);
+	free(ranked);
 }

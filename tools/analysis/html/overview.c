@@ -1,11 +1,12 @@
-#include "tools/analysis/html/overview.h"
-
+/* The tables about the run as a whole: the machine, the image and the totals. */
 #include "support/image/linkage.h"
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/html/page_data.h"
 
-static void add_regions(struct findings *findings, const struct recording_context *context)
+static void add_regions(struct page_data *page, const struct recording_context *context)
 {
-	struct table *table = FINDINGS_START(findings, FINDING_REGIONS, "region", "kind", "base",
-					     "size", "read_delay", "write_delay");
+	struct table *table = PAGE_START_TABLE(page, TABLE_REGIONS, "region", "kind", "base",
+					       "size", "read_delay", "write_delay");
 
 	for (size_t i = 0; i < context->region_count; i++) {
 		const struct recorded_region *region = &context->regions[i];
@@ -41,19 +42,18 @@ static void add_section(struct table *table, struct image *image,
 	}
 }
 
-static bool add_sections(struct findings *findings, struct image *image)
+static void add_sections(struct page_data *page, struct image *image)
 {
-	struct table *table =
-		FINDINGS_START(findings, FINDING_SECTIONS, "section", "address", "size");
+	struct table *table = PAGE_START_TABLE(page, TABLE_SECTIONS, "section", "address", "size");
 	struct linkage linkage = { 0 };
-	bool has_room = image_linkage(image, &linkage);
+	const struct linked_section *sections;
 	size_t count;
-	const struct linked_section *sections = linkage_sections(&linkage, &count);
 
-	for (size_t i = 0; has_room && i < count; i++)
+	check_allocation(image_linkage(image, &linkage));
+	sections = linkage_sections(&linkage, &count);
+	for (size_t i = 0; i < count; i++)
 		add_section(table, image, &sections[i]);
 	linkage_free(&linkage);
-	return has_room;
 }
 
 static struct cell cache_bytes(const struct recorded_cache *cache)
@@ -61,9 +61,9 @@ static struct cell cache_bytes(const struct recorded_cache *cache)
 	return cell_count((uint64_t)cache->sets * cache->ways * cache->line_bytes);
 }
 
-static bool has_source_lines(const struct findings *findings)
+static bool has_source_lines(const struct page_data *page)
 {
-	const struct table *lines = &findings->tables[FINDING_LINES];
+	const struct table *lines = &page->tables[TABLE_LINES];
 
 	for (size_t i = 0; i < table_row_count(lines); i++)
 		if (table_row(lines, i)->type == CELL_TEXT &&
@@ -72,40 +72,38 @@ static bool has_source_lines(const struct findings *findings)
 	return false;
 }
 
-static void note_gaps(struct findings *findings, const struct recording *recording)
+static void note_gaps(struct page_data *page, const struct recording *recording)
 {
 	if (!reader_totals(recording->reader))
-		findings_note(findings, NULL,
-			      "The recording was cut short, so this is the run up to the cut.");
+		page_note(page, NULL,
+			  "The recording was cut short, so this is the run up to the cut.");
 	if (!reader_has_addresses(recording->reader))
-		findings_note(findings, NULL,
-			      "The recording holds control flow only, so there is nothing on data "
-			      "addresses, objects, stacks, the heap or other caches. "
-			      "Record with 'sim --mprofile' for those.");
+		page_note(page, NULL,
+			  "The recording holds control flow only, so there is nothing on data "
+			  "addresses, objects, stacks, the heap or other caches. "
+			  "Record with 'sim --mprofile' for those.");
 	if (!recording_has_symbols(recording))
-		findings_note(findings, NULL,
-			      "The program has no symbols, so functions and objects have no names. "
-			      "Record an ELF file that is not stripped.");
-	else if (!has_source_lines(findings))
-		findings_note(findings, "lines",
-			      "The program has no source lines. Compile it with -g.");
+		page_note(page, NULL,
+			  "The program has no symbols, so functions and objects have no names. "
+			  "Record an ELF file that is not stripped.");
+	else if (!has_source_lines(page))
+		page_note(page, "lines", "The program has no source lines. Compile it with -g.");
 	if (strcmp(reader_context(recording->reader)->timing_model, "off") == 0)
-		findings_note(
-			findings, "summary",
-			"Timing was off: each instruction took a cycle, and no cache missed.");
+		page_note(page, "summary",
+			  "Timing was off: each instruction took a cycle, and no cache missed.");
 }
 
-bool overview_describe(struct findings *findings, const struct recording *recording)
+void page_add_overview(struct page_data *page, const struct recording *recording)
 {
-	struct table *run = &findings->tables[FINDING_RUN];
+	struct table *run = &page->tables[TABLE_RUN];
 	const struct recording_context *context;
 
 	if (!recording->reader) {
 		table_add_fact(run, "program", 0, cell_text(recording->name));
-		findings_note(findings, NULL,
-			      "These are or1ksim's records, which have addresses but no time, "
-			      "cycles or symbols. Record with 'sim --mprofile' for the rest.");
-		return true;
+		page_note(page, NULL,
+			  "These are or1ksim's records, which have addresses but no time, "
+			  "cycles or symbols. Record with 'sim --mprofile' for the rest.");
+		return;
 	}
 	context = reader_context(recording->reader);
 	table_add_fact(run, "program", 0,
@@ -114,19 +112,20 @@ bool overview_describe(struct findings *findings, const struct recording *record
 	table_add_fact(run, "clock_period_ps", 0, cell_count(context->clock_period_ps));
 	table_add_fact(run, "icache_bytes", 0, cache_bytes(&context->icache));
 	table_add_fact(run, "dcache_bytes", 0, cache_bytes(&context->dcache));
-	add_regions(findings, context);
-	note_gaps(findings, recording);
-	return !recording->image || add_sections(findings, recording->image);
+	add_regions(page, context);
+	note_gaps(page, recording);
+	if (recording->image)
+		add_sections(page, recording->image);
 }
 
-void overview_add_totals(struct findings *findings, const struct table *counted)
+void page_add_totals(struct page_data *page, const struct table *counted)
 {
 	const struct table_column *columns = table_columns(counted);
-	struct table *causes = FINDINGS_START(findings, FINDING_CAUSES, "cause", "cycles");
+	struct table *causes = PAGE_START_TABLE(page, TABLE_CAUSES, "cause", "cycles");
 
 	for (size_t i = 0; i < table_column_count(counted); i++)
 		if (columns[i].total.type == CELL_COUNT)
-			table_add_fact(&findings->tables[FINDING_RUN], columns[i].name, 0,
+			table_add_fact(&page->tables[TABLE_RUN], columns[i].name, 0,
 				       columns[i].total);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
 		size_t column = table_find_column(counted, cause_name(cause));
