@@ -6,7 +6,7 @@
 
 enum { FAILED = 0x01, WANTS_DATA = 0x08, READY = 0x40 | 0x10 };
 enum { DIAGNOSIS_GOOD = 0x01, ABORTED = 0x04, NOT_FOUND = 0x10, UNREADABLE = 0x40 };
-enum { HEAD_NUMBER = 0x0f, HEAD_LBA = 0x40, MOST_BLOCKS = (1 << 28) - 1 };
+enum { HEAD_NUMBER = 0x0f, HEAD_LBA = 0x40, MAX_BLOCKS = (1 << 28) - 1 };
 
 enum ata_command {
 	DEVICE_RESET = 0x08,
@@ -39,7 +39,7 @@ enum { AT_ONCE = 4000, SOON = 40000, AFTER_SEEKING = 400000, AFTER_TESTING = 400
 
 static uint32_t block_count(const struct drive *drive)
 {
-	return (uint32_t)min_u64(disk_size(drive->setup.disk) / SECTOR_BYTES, MOST_BLOCKS);
+	return (uint32_t)min_u64(disk_size(drive->setup.disk) / SECTOR_BYTES, MAX_BLOCKS);
 }
 
 void drive_reset(struct drive *drive)

@@ -63,12 +63,10 @@ static bool attach(struct device *device, struct error *err)
 struct device *device_create(const struct device_type *type, const struct section *section,
 			     const struct device_wiring *wiring, struct error *err)
 {
-	struct device *device = calloc(1, type->size);
+	struct device *device = calloc_or_fail(type->size, err);
 
-	if (!device) {
-		error_set(err, "out of memory");
+	if (!device)
 		return NULL;
-	}
 	device->type = type;
 	device->wiring = wiring;
 	device->section = section;

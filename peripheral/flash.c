@@ -12,7 +12,7 @@
 #include "peripheral/device.h"
 #include "support/trace/timing_config.h"
 
-enum { LEAST_BYTES = 16 << 20, MOST_BYTES = 128 << 20, SECTOR_BYTES = 128 << 10 };
+enum { MIN_BYTES = 16 << 20, MAX_BYTES = 128 << 20, SECTOR_BYTES = 128 << 10 };
 enum { BUFFER_WORDS = 32, PIECE_BYTES = 4096, ERASED = 0xff };
 
 /* Addresses of half-words. The chip compares their low bits only. */
@@ -352,7 +352,7 @@ static uint32_t identity_word(const struct flash *flash, uint32_t address)
 		return 0;
 	if (device_follows_or1ksim(&flash->dev))
 		return (uint8_t)identity[address];
-	return address == 0xe ? by_size[log2_u64(flash->dev.region->size / LEAST_BYTES)]
+	return address == 0xe ? by_size[log2_u64(flash->dev.region->size / MIN_BYTES)]
 			      : identity[address];
 }
 
@@ -391,7 +391,7 @@ static bool flash_describe(void *self, struct region *region, struct error *err)
 {
 	const struct section *section = ((const struct device *)self)->section;
 
-	if (section_u32(section, "size") > MOST_BYTES)
+	if (section_u32(section, "size") > MAX_BYTES)
 		return fail(err, "%s: a flash has at most 128 MiB",
 			    section_setting(section, "size")->origin);
 	region->name = section_text(section, "name", region->name);
@@ -399,7 +399,7 @@ static bool flash_describe(void *self, struct region *region, struct error *err)
 	region->chip_select.wired = true;
 	region->read_delay = section_u32(section, "delayr");
 	region->write_delay = section_u32(section, "delayw");
-	region->size = LEAST_BYTES;
+	region->size = MIN_BYTES;
 	while (region->size < section_u32(section, "size"))
 		region->size *= 2;
 	return true;
@@ -468,7 +468,7 @@ static const struct field flash_saved[] = {
 static const struct config_key flash_keys[] = {
 	DEVICE_KEYS,
 	{ TEXT_KEY("name") },
-	{ NUMBER_KEY("size", LEAST_BYTES, 0, UINT32_MAX) },
+	{ NUMBER_KEY("size", MIN_BYTES, 0, UINT32_MAX) },
 	{ TEXT_KEY("file") },
 	{ FLAG_KEY("write_back", 0) },
 	{ NUMBER_KEY("delayr", 1, 1, MAX_DELAY) },

@@ -41,8 +41,8 @@ enum keyboard_command {
 
 enum { FIRST_ID_BYTE = 0xab, SET_2_RELEASE = 0xf0 };
 enum { CONTROLLER_IS_GOOD = 0x55, KEYBOARD_IS_GOOD = 0xaa, ACKNOWLEDGE = 0xfa };
-enum { LEFT_SHIFT = 0x2a, RELEASE = 0x80, MOST_CODES_A_CHARACTER = 4 };
-enum { QUEUE_SIZE = 256, MOST_REPLIES = 2, STEPS_A_SECOND = 1200 };
+enum { LEFT_SHIFT = 0x2a, RELEASE = 0x80, MAX_CODES_A_CHARACTER = 4 };
+enum { QUEUE_SIZE = 256, MAX_REPLIES = 2, STEPS_A_SECOND = 1200 };
 
 struct keyboard {
 	struct device dev;
@@ -57,8 +57,8 @@ struct keyboard {
 	bool began_release; /* SET_2_RELEASE has been read for the first code of the queue */
 	bool after_cr;	    /* the last character typed was a carriage return */
 	uint8_t last_read;
-	uint8_t replies[MOST_REPLIES], reply_count; /* the last is read first */
-	uint8_t queue[QUEUE_SIZE], first;	    /* a ring of codes in set 1 */
+	uint8_t replies[MAX_REPLIES], reply_count; /* the last is read first */
+	uint8_t queue[QUEUE_SIZE], first;	   /* a ring of codes in set 1 */
 	uint32_t queued;
 	struct event step;
 };
@@ -89,7 +89,7 @@ static bool wants_interrupt(const struct keyboard *keyboard)
 /* Text waits for room in the queue, so none is lost to a slow guest. */
 static const uint8_t *next_character(const struct keyboard *keyboard)
 {
-	if (!keyboard->dev.channel || keyboard->queued > QUEUE_SIZE - MOST_CODES_A_CHARACTER)
+	if (!keyboard->dev.channel || keyboard->queued > QUEUE_SIZE - MAX_CODES_A_CHARACTER)
 		return NULL;
 	return channel_peek(keyboard->dev.channel, 1);
 }
@@ -425,7 +425,7 @@ static const struct field keyboard_saved[] = {
 	FLAG_FIELD(struct keyboard, began_release),
 	FLAG_FIELD(struct keyboard, after_cr),
 	ARRAY_FIELD(struct keyboard, replies),
-	BOUNDED_FIELD(struct keyboard, reply_count, MOST_REPLIES),
+	BOUNDED_FIELD(struct keyboard, reply_count, MAX_REPLIES),
 	ARRAY_FIELD(struct keyboard, queue),
 	FIELD(struct keyboard, first),
 	BOUNDED_FIELD(struct keyboard, queued, QUEUE_SIZE),

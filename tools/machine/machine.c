@@ -225,12 +225,10 @@ static bool build(struct machine *machine, struct error *err)
 
 struct machine *machine_create(const struct machine_setup *setup, struct error *err)
 {
-	struct machine *machine = calloc(1, sizeof(*machine));
+	struct machine *machine = calloc_or_fail(sizeof(*machine), err);
 
-	if (!machine) {
-		error_set(err, "out of memory");
+	if (!machine)
 		return NULL;
-	}
 	machine->setup = *setup;
 	if (build(machine, err))
 		return machine;

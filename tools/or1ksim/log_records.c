@@ -6,7 +6,7 @@
 #include "cpu/isa/disassemble.h"
 #include "cpu/isa/spr.h"
 
-enum { CELL_COLUMNS = 13, LEAST_CELLS = 3 };
+enum { CELL_COLUMNS = 13, MIN_CELLS = 3 };
 
 static void write_state(struct output *out, const struct cpu *cpu, const struct step_report *step)
 {
@@ -83,7 +83,7 @@ static void write_operands(struct output *out, const struct cpu *cpu,
 		add_blank(&cells);
 	if (insn_info(insn)->opclass == OPCLASS_BRANCH || insn->opcode == OP_cmov)
 		add_value(&cells, "SR", cpu_spr(cpu, SPR_SR));
-	while (cells.count < LEAST_CELLS)
+	while (cells.count < MIN_CELLS)
 		add_blank(&cells);
 }
 

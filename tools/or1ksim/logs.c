@@ -78,13 +78,6 @@ static bool open_output(struct logs *logs, const char *path, struct output **out
 	return *output != NULL;
 }
 
-static const char *memory_log_path(const struct section *memory)
-{
-	const char *path = section_text(memory, "log", "");
-
-	return path[0] && section_number(memory, "size") ? path : NULL;
-}
-
 static bool open_memory_logs(struct logs *logs, const struct config *config, struct error *err)
 {
 	const struct bus *bus = &logs->machine->bus;
@@ -93,9 +86,9 @@ static bool open_memory_logs(struct logs *logs, const struct config *config, str
 	     memory = section_next_alike(memory)) {
 		const struct region *region =
 			bus_find_contents(bus, section_u32(memory, "baseaddr"));
-		const char *path = memory_log_path(memory);
+		const char *path = section_text(memory, "log", "");
 
-		if (!path || !region)
+		if (!path[0] || !section_number(memory, "size") || !region)
 			continue;
 		if (!open_output(logs, path, &logs->memory[region - bus->regions], err))
 			return false;
@@ -120,17 +113,6 @@ static bool open_instruction_logs(struct logs *logs, const struct section *sim, 
 	return !section_flag(sim, "exe_bin_insn_log") ||
 	       open_output(logs, section_text(sim, "exe_bin_insn_log_file", "exe-insn.bin"),
 			   &logs->binary, err);
-}
-
-static bool wants_logs(const struct config *config)
-{
-	const struct section *sim = config_section(config, "sim");
-
-	for (const struct section *memory = config_section(config, "memory"); memory;
-	     memory = section_next_alike(memory))
-		if (memory_log_path(memory))
-			return true;
-	return section_flag(sim, "exe_log") || section_flag(sim, "exe_bin_insn_log");
 }
 
 static struct output *memory_log_at(const struct logs *logs, uint32_t address)
@@ -232,7 +214,8 @@ static void on_started(void *self)
 	else if (!logs->binary)
 		logs->observer.steps =
 			(struct step_window){ .first_insn = logs->first, .last_insn = logs->last };
-	cpu_observe(logs->machine->cpu, &logs->observer);
+	if (logs->logs_memory || logs->binary || logs->execution)
+		cpu_observe(logs->machine->cpu, &logs->observer);
 }
 
 static bool flush(void *self, struct error *err)
@@ -263,11 +246,8 @@ static void destroy(void *self)
 bool logs_attach(struct machine *machine, struct error *err)
 {
 	const struct config *config = machine->setup.config;
-	struct logs *logs;
+	struct logs *logs = calloc(1, sizeof(*logs));
 
-	if (!wants_logs(config))
-		return true;
-	logs = calloc(1, sizeof(*logs));
 	if (!logs)
 		return fail_no_memory(err);
 	logs->machine = machine;

@@ -143,11 +143,10 @@ struct channel *capture_channel(struct channel *link, const struct capture_setup
 		.close = capture_close,
 	};
 	const struct file_use use = { "the packet capture", FILE_STREAMED, FILE_CAPTURE };
-	struct capture *capture = calloc(1, sizeof(*capture));
+	struct capture *capture = calloc_or_fail(sizeof(*capture), err);
 
 	if (!capture) {
 		channel_close(link);
-		error_set(err, "out of memory");
 		return NULL;
 	}
 	*capture = (struct capture){ .link = link, .setup = *setup };

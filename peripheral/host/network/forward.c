@@ -45,8 +45,8 @@ bool forwards_parse(const char *text, struct forwards *forwards, struct error *e
 		int length = (int)strcspn(text, ", ");
 		char rule[80];
 
-		if (forwards->count == MOST_FORWARDS)
-			return fail(err, "at most %d ports can be forwarded", MOST_FORWARDS);
+		if (forwards->count == MAX_FORWARDS)
+			return fail(err, "at most %d ports can be forwarded", MAX_FORWARDS);
 		if (snprintf(rule, sizeof(rule), "%.*s", length, text) >= (int)sizeof(rule) ||
 		    !parse_rule(rule, &forwards->rules[forwards->count++]))
 			return fail(err,

@@ -14,7 +14,7 @@ enum user_network {
 	USER_GUEST = USER_NETWORK + 15,
 };
 
-enum { MOST_FORWARDS = 32 };
+enum { MAX_FORWARDS = 32 };
 
 struct forward {
 	bool udp;
@@ -23,7 +23,7 @@ struct forward {
 };
 
 struct forwards {
-	struct forward rules[MOST_FORWARDS];
+	struct forward rules[MAX_FORWARDS];
 	size_t count;
 };
 

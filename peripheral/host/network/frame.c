@@ -4,7 +4,7 @@
 
 #include "support/base/bits.h"
 
-enum { MOST_QUEUED_BYTES = 1 << 20 };
+enum { MAX_QUEUED_BYTES = 1 << 20 };
 
 uint32_t frame_fcs(struct net_frame frame)
 {
@@ -22,7 +22,7 @@ struct net_frame frame_pad(struct net_frame frame, uint8_t *room, uint32_t size)
 
 void frame_queue_add(struct frame_queue *queue, struct net_frame frame)
 {
-	if (frame.size > FRAME_MAX_BYTES || queue->bytes.size > MOST_QUEUED_BYTES ||
+	if (frame.size > FRAME_MAX_BYTES || queue->bytes.size > MAX_QUEUED_BYTES ||
 	    !bytes_reserve(&queue->bytes, FRAME_HEADER_BYTES + frame.size))
 		return;
 	bytes_append(&queue->bytes, &frame.size, FRAME_HEADER_BYTES);

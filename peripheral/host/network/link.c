@@ -26,9 +26,9 @@ static const char *find_input(const struct section *section, const struct channe
 	return NULL;
 }
 
-static struct channel *open_files(const struct device *device, const struct section *section,
-				  struct error *err)
+static struct channel *open_files(const struct device *device, struct error *err)
 {
+	const struct section *section = device->section;
 	struct channel_context context = device_channel_context(device, "rxfile");
 	const char *rx_path = find_input(section, &context);
 
@@ -98,8 +98,7 @@ static struct channel *open_back_end(const struct device *device, const struct s
 	}
 	if (back_end == BACK_END_TAP)
 		return open_tap(section, &context, err);
-	return back_end == BACK_END_FILE ? open_files(device, section, err)
-					 : channel_open_queue(err);
+	return back_end == BACK_END_FILE ? open_files(device, err) : channel_open_queue(err);
 }
 
 bool link_open(struct device *device, const struct section *section, struct error *err)

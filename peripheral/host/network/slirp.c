@@ -307,13 +307,11 @@ struct channel *open_slirp_channel(const struct slirp_setup *setup,
 		.start = network_start,
 		.close = network_close,
 	};
-	struct network *network = calloc(1, sizeof(*network));
+	struct network *network = calloc_or_fail(sizeof(*network), err);
 
 	*missing = false;
-	if (!network) {
-		error_set(err, "out of memory");
+	if (!network)
 		return NULL;
-	}
 	network->epoll = network->timer = -1;
 	network->reporter = context->reporter;
 	network->reach = setup->reach;

@@ -108,12 +108,10 @@ struct channel *open_tap_channel(const char *interface, struct error *err)
 		.input_fd = tap_input_fd,
 		.close = tap_close,
 	};
-	struct tap *tap = calloc(1, sizeof(*tap));
+	struct tap *tap = calloc_or_fail(sizeof(*tap), err);
 
-	if (!tap) {
-		error_set(err, "out of memory");
+	if (!tap)
 		return NULL;
-	}
 	tap->fd = -1;
 	if (attach(tap, interface, err))
 		return channel_from_callbacks(&callbacks, tap, err);

@@ -28,7 +28,7 @@ static const uint8_t codes[] = {
 };
 /* clang-format on */
 
-size_t scan_code_of_usage(uint32_t usage, bool pressed, uint8_t bytes[MOST_SCAN_CODE_BYTES])
+size_t scan_code_of_usage(uint32_t usage, bool pressed, uint8_t bytes[MAX_SCAN_CODE_BYTES])
 {
 	uint8_t code = usage < sizeof(codes) ? codes[usage] : 0;
 	size_t count = 0;

@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MOST_SCAN_CODE_BYTES = 2 };
+enum { MAX_SCAN_CODE_BYTES = 2 };
 
 /* Fills `bytes` and returns their number, which is 0 for a key that has no code. */
-size_t scan_code_of_usage(uint32_t usage, bool pressed, uint8_t bytes[MOST_SCAN_CODE_BYTES]);
+size_t scan_code_of_usage(uint32_t usage, bool pressed, uint8_t bytes[MAX_SCAN_CODE_BYTES]);
 
 #endif

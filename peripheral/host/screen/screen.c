@@ -152,12 +152,10 @@ struct channel *screen_open(const struct screen_setup *setup, struct error *err)
 							    .input_fd = screen_input_fd,
 							    .flush = screen_flush,
 							    .close = screen_close };
-	struct screen *screen = calloc(1, sizeof(*screen));
+	struct screen *screen = calloc_or_fail(sizeof(*screen), err);
 
-	if (!screen) {
-		(void)fail_no_memory(err);
+	if (!screen)
 		return NULL;
-	}
 	screen->setup = *setup;
 	screen->ticks = -1;
 	return channel_from_callbacks(&callbacks, screen, err);

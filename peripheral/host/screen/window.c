@@ -87,12 +87,10 @@ static bool start(struct window *window, const char *title, struct error *err)
 
 struct window *window_open(const char *title, const struct picture *first, struct error *err)
 {
-	struct window *window = calloc(1, sizeof(*window));
+	struct window *window = calloc_or_fail(sizeof(*window), err);
 
-	if (!window) {
-		(void)fail_no_memory(err);
+	if (!window)
 		return NULL;
-	}
 	window->width = first->width;
 	window->height = first->height;
 	if (load_sdl(&window->sdl, err) && start(window, title, err))
@@ -154,7 +152,7 @@ static struct window *target_window(struct window *asking, uint32_t id)
 
 static void take_key(struct window *window, const SDL_KeyboardEvent *key)
 {
-	if (window->key_count + MOST_SCAN_CODE_BYTES <= sizeof(window->keys))
+	if (window->key_count + MAX_SCAN_CODE_BYTES <= sizeof(window->keys))
 		window->key_count += scan_code_of_usage(key->keysym.scancode, key->state,
 							window->keys + window->key_count);
 }

@@ -9,10 +9,10 @@
 
 #define TREE_MAGIC 0xd00dfeed
 
-enum { TREE_HEADER_BYTES = 40, MOST_TREE_BYTES = 1 << 20 };
+enum { TREE_HEADER_BYTES = 40, MAX_TREE_BYTES = 1 << 20 };
 
 /* Linux maps all its RAM from 0xc0000000 up, and keeps the top of that gigabyte for itself. */
-enum { MOST_RAM_BYTES = 0x3f000000 };
+enum { MAX_RAM_BYTES = 0x3f000000 };
 
 const struct config_key boot_keys[] = {
 	{ TEXT_KEY("append"), .alias = "bootargs" },
@@ -25,12 +25,12 @@ const struct config_key boot_keys[] = {
 /* Whether a device tree is built in. The tiny root-only tree of newer kernels does not count. */
 static bool holds_tree(const struct segment *segment)
 {
-	enum { ALIGNMENT = 8, LEAST_BYTES = 128, OLDEST_VERSION = 24 };
+	enum { ALIGNMENT = 8, MIN_BYTES = 128, OLDEST_VERSION = 24 };
 
 	for (uint64_t at = 0; at + TREE_HEADER_BYTES <= segment->file_size; at += ALIGNMENT) {
 		const uint8_t *header = segment->data + at;
 
-		if (load_be32(header) == TREE_MAGIC && load_be32(header + 4) > LEAST_BYTES &&
+		if (load_be32(header) == TREE_MAGIC && load_be32(header + 4) > MIN_BYTES &&
 		    load_be32(header + OLDEST_VERSION) == 16)
 			return true;
 	}
@@ -69,7 +69,7 @@ static struct range find_ram(const struct machine *machine)
 		ram.end += region->size;
 		region = ram.end <= UINT32_MAX ? bus_find(bus, (uint32_t)ram.end) : NULL;
 	}
-	ram.end = min_u64(ram.end, ram.start + MOST_RAM_BYTES);
+	ram.end = min_u64(ram.end, ram.start + MAX_RAM_BYTES);
 	return ram;
 }
 
@@ -144,11 +144,11 @@ static bool read_tree(struct bytes *tree, const struct section *section, struct 
 {
 	const char *path = section_text(section, "dtb", "");
 
-	if (!read_file(section, "dtb", MOST_TREE_BYTES, tree, err))
+	if (!read_file(section, "dtb", MAX_TREE_BYTES, tree, err))
 		return false;
 	if (tree->size < TREE_HEADER_BYTES || load_be32(tree->data) != TREE_MAGIC)
 		return fail(err, "%s: not a compiled device tree; dtc makes one from source", path);
-	return tree->size <= MOST_TREE_BYTES ||
+	return tree->size <= MAX_TREE_BYTES ||
 	       fail(err, "%s: a device tree cannot be over 1 MiB long", path);
 }
 

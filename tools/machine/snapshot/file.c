@@ -7,7 +7,7 @@
 static const struct file_kind snapshot_kind = { "a snapshot", SNAPSHOT_MAGIC, 1,
 						.holds_disks = true };
 
-enum { FULL_FRAME_BYTES = 1 << 20, MOST_FRAME_BYTES = 2 << 20, MOST_STATE_BYTES = 1 << 28 };
+enum { FULL_FRAME_BYTES = 1 << 20, MAX_FRAME_BYTES = 2 << 20, MAX_STATE_BYTES = 1 << 28 };
 
 /* Steps through the pages of memory, which is space 0, and then of each disk that can change. */
 struct page_cursor {
@@ -134,7 +134,7 @@ static void read_page(struct page_reader *reader)
 	reader->bytes = NULL;
 	if (!reader->frame.left) {
 		reader->failed |= !frame_unpack(&reader->codec, &reader->packed, &reader->plain,
-						MOST_FRAME_BYTES);
+						MAX_FRAME_BYTES);
 		reader->frame = cursor_over(&reader->plain);
 		reader->failed |= cursor_number(&reader->frame) != reader->frames++;
 	}
@@ -219,7 +219,7 @@ bool snapshot_file_read(struct snapshot_file *file, const char *path, struct mac
 	if (!identity_read_file(&file->source, path, &snapshot_kind, machine, err) ||
 	    !identity_check_disks(&file->source, machine, err))
 		return false;
-	has_state = frame_unpack(&codec, &file->source.rest, &file->state, MOST_STATE_BYTES);
+	has_state = frame_unpack(&codec, &file->source.rest, &file->state, MAX_STATE_BYTES);
 	frame_codec_free(&codec);
 	if (!has_state)
 		return fail(err, "%s is damaged or cut short in the machine's state", path);

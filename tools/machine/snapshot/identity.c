@@ -10,7 +10,7 @@
 #include "support/base/digest.h"
 #include "support/trace/frame.h"
 
-enum { START_BYTES = MAGIC_BYTES + 4, MOST_IDENTITY_BYTES = 1 << 20, LONGEST_LINE = 160 };
+enum { START_BYTES = MAGIC_BYTES + 4, MAX_IDENTITY_BYTES = 1 << 20, LONGEST_LINE = 160 };
 
 static const char program_line[] = "program = ";
 static const char digest_line[] = "digest of disk ";
@@ -236,7 +236,7 @@ static bool check_machine(struct identified_file *file, const struct machine *ma
 {
 	struct frame_codec codec = { 0 };
 	struct bytes ours = { 0 };
-	bool whole = frame_unpack(&codec, &file->rest, &file->identity, MOST_IDENTITY_BYTES);
+	bool whole = frame_unpack(&codec, &file->rest, &file->identity, MAX_IDENTITY_BYTES);
 	bool good;
 
 	/* A file with no line for the core fits any core. */
