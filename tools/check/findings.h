@@ -67,13 +67,14 @@ struct kept_finding {
 struct suppression;
 struct frame_registers;
 struct machine;
-struct progress;
 
 /* With only `machine` set, findings are kept but not printed. */
 struct findings {
 	struct machine *machine;
-	struct output *messages;   /* or NULL */
-	struct progress *progress; /* on the same terminal, or NULL */
+	struct output *messages; /* or NULL */
+	/* Or NULL. Erases the progress line, and tells whether the guest has left a line open. */
+	bool (*clear_line)(void *terminal);
+	void *terminal;
 	/*
 	 * For a debugger, or NULL. Called for each finding that is not suppressed: when it is first
 	 * reported, and again if the run is replayed through the same cycle. The call often comes

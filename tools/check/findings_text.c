@@ -5,7 +5,6 @@
 
 #include "support/base/text.h"
 #include "tools/machine/inspect/names.h"
-#include "tools/run/progress.h"
 
 size_t backtrace_lines(struct image *image, const struct backtrace *backtrace,
 		       struct frame lines[MAX_BACKTRACE_LINES])
@@ -54,17 +53,11 @@ static int flush_output(void *output)
 
 FILE *findings_open_messages(const struct findings *findings)
 {
-	struct progress *progress = findings->progress;
-
 	if (!findings->messages)
 		return NULL;
 	flush_output(findings->machine->setup.console.output);
-	if (progress) {
-		progress_erase(progress);
-		if (progress->mid_line)
-			output_print(findings->messages, "\n");
-		progress->mid_line = false;
-	}
+	if (findings->clear_line && findings->clear_line(findings->terminal))
+		output_print(findings->messages, "\n");
 	return fopencookie(
 		findings->messages, "w",
 		(cookie_io_functions_t){ .write = write_to_output, .close = flush_output });

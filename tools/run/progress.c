@@ -79,3 +79,13 @@ void progress_yield(void *self, uint8_t last_byte)
 	progress->guest_wrote = true;
 	progress->mid_line = last_byte != '\n';
 }
+
+bool progress_clear_line(void *self)
+{
+	struct progress *progress = self;
+	bool mid_line = progress->mid_line;
+
+	progress_erase(progress);
+	progress->mid_line = false;
+	return mid_line;
+}

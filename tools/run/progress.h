@@ -27,4 +27,7 @@ void progress_erase(struct progress *progress);
 /* The guest is about to write to the same terminal, ending with this byte. */
 void progress_yield(void *self, uint8_t last_byte);
 
+/* A message is about to be printed. True if it must first end a line of the guest's. */
+bool progress_clear_line(void *self);
+
 #endif

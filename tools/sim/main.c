@@ -188,7 +188,8 @@ static bool connect_findings(struct invocation *sim)
 
 	findings->machine = sim->machine;
 	findings->messages = &sim->messages;
-	findings->progress = &sim->progress;
+	findings->clear_line = progress_clear_line;
+	findings->terminal = &sim->progress;
 	for (size_t i = 0; i < sim->options.suppression_count; i++)
 		if (!findings_suppress(findings, sim->options.suppressions[i], &sim->err))
 			return false;
