@@ -15,7 +15,7 @@ enum key_type {
 	KEY_TEXT,
 };
 
-enum key_traits {
+enum config_key_traits {
 	/* The key asks for a feature that Orrery lacks. */
 	KEY_UNSUPPORTED = 1 << 0,
 	/* Groups of keys that have an effect only in a timing model that reads the group. */
@@ -29,7 +29,7 @@ enum key_traits {
 struct config_key {
 	const char *name;
 	enum key_type type;
-	uint32_t traits;	   /* enum key_traits */
+	uint32_t traits;	   /* enum config_key_traits */
 	int64_t initial, min, max; /* a text starts as NULL */
 	const char *const *words;
 	const char *alias;

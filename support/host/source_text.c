@@ -33,7 +33,7 @@ static char *compiled_path(const struct source_line *place)
 	return asprintf(&path, "%s/%s", place->folder, place->file) < 0 ? NULL : path;
 }
 
-/* Under the folder, with ever less of the compiled path. */
+/* Looks under the folder, with ever shorter tails of the compiled path. */
 static bool find_moved(const char *folder, const char *compiled, char real[PATH_MAX])
 {
 	for (const char *tail = compiled; folder && tail; tail = strchr(tail, '/')) {
@@ -80,7 +80,7 @@ static bool is_named_as_source(const char *path)
 	return !dot && strstr(path, "/include/c++/");
 }
 
-/* The root is no bound, and jobs in containers often run there. */
+/* Inside the folder and not hidden. "/" does not count, as jobs in containers often run there. */
 static bool lies_openly_in(const char *folder, const char *real_path)
 {
 	char real[PATH_MAX];
@@ -95,7 +95,7 @@ static void split_lines(struct source_text *text)
 	for (char *line = text->characters; *line;) {
 		char *end = strchr(line, '\n');
 
-		bytes_append(&text->starts, &line, sizeof(line));
+		(void)vector_push(&text->lines, line);
 		*end = '\0';
 		line = end + 1;
 	}
@@ -103,9 +103,7 @@ static void split_lines(struct source_text *text)
 
 static const char *line_of(const struct source_text *text, uint32_t line)
 {
-	const char *const *starts = (const void *)text->starts.data;
-
-	return line && line <= text->starts.size / sizeof(*starts) ? starts[line - 1] : NULL;
+	return line && line <= text->lines.count ? text->lines.items[line - 1] : NULL;
 }
 
 /* Assemblers misplace the lines of macros and repetitions by a few. */
@@ -193,14 +191,15 @@ bool source_text_read(struct source_text *text, const struct source_search *sear
 		return false;
 	errno = 0;
 	text->state = read_if_allowed(text, search, place, has_moved);
-	return !text->starts.failed && (text->state != SOURCE_UNREADABLE || errno != ENOMEM);
+	return !vector_failed(&text->lines) &&
+	       (text->state != SOURCE_UNREADABLE || errno != ENOMEM);
 }
 
 void source_text_free(struct source_text *text)
 {
 	free(text->path);
 	free(text->characters);
-	bytes_free(&text->starts);
+	vector_free(&text->lines);
 	*text = (struct source_text){ 0 };
 }
 

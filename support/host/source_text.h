@@ -7,6 +7,7 @@
 
 #include "support/base/bytes.h"
 #include "support/base/error.h"
+#include "support/base/vector.h"
 #include "support/image/build_time.h"
 #include "support/image/image.h"
 
@@ -20,7 +21,7 @@ struct source_search {
 
 enum source_state {
 	SOURCE_UNREADABLE,
-	SOURCE_FOREIGN, /* is not named as source files are */
+	SOURCE_FOREIGN, /* its name is not that of a source file */
 	SOURCE_NOT_TEXT,
 	SOURCE_OUT_OF_BOUNDS,
 	SOURCE_NEWER,
@@ -34,10 +35,10 @@ struct source_text {
 	enum source_state state;
 	char *path;
 	char *characters;
-	struct bytes starts;
+	VECTOR(const char *) lines; /* within `characters` */
 };
 
-/* Replaces what the text held. False without memory. */
+/* Reads the file that `place` is in, in place of what the text held. False without memory. */
 bool source_text_read(struct source_text *text, const struct source_search *search,
 		      const struct source_line *place);
 void source_text_free(struct source_text *text);

@@ -32,7 +32,7 @@ static enum value_class classify(Dwarf_Die *entry)
 }
 
 /* Inlined functions, and clones with other arguments, have an abstract origin. */
-static void read_function(Dwarf_Die *function, struct bytes *signatures)
+static void read_function(Dwarf_Die *function, struct signatures *signatures)
 {
 	struct signature signature = { 0 };
 	Dwarf_Addr address;
@@ -51,10 +51,10 @@ static void read_function(Dwarf_Die *function, struct bytes *signatures)
 			return;
 		signature.parameters[signature.parameter_count++] = classify(&entry);
 	}
-	bytes_append(signatures, &signature, sizeof(signature));
+	(void)vector_push(signatures, signature);
 }
 
-void image_signatures(struct image *image, struct bytes *signatures)
+bool image_signatures(struct image *image, struct signatures *signatures)
 {
 	Dwarf_Die unit, entry;
 
@@ -65,5 +65,5 @@ void image_signatures(struct image *image, struct bytes *signatures)
 				read_function(&entry, signatures);
 		}
 	}
-	signatures->failed |= image->short_of_memory;
+	return !image->short_of_memory && !vector_failed(signatures);
 }

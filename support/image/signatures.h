@@ -2,7 +2,7 @@
 #ifndef SUPPORT_IMAGE_SIGNATURES_H
 #define SUPPORT_IMAGE_SIGNATURES_H
 
-#include "support/base/bytes.h"
+#include "support/base/vector.h"
 #include "support/image/image.h"
 
 enum value_class {
@@ -22,7 +22,11 @@ struct signature {
 	enum value_class parameters[SIGNATURE_PARAMETERS];
 };
 
-/* Appends the signatures of the functions that have few parameters and are nowhere inlined. */
-void image_signatures(struct image *image, struct bytes *signatures);
+struct signatures {
+	VECTOR_MEMBERS(struct signature);
+};
+
+/* Adds each function that has few parameters and is nowhere inlined. False without memory. */
+bool image_signatures(struct image *image, struct signatures *signatures);
 
 #endif

@@ -13,8 +13,8 @@ struct channel_interposer {
 	bool muted; /* output is dropped */
 };
 
-void channel_set_interposer(struct channel *channel,
-			    struct channel_interposer *interposer); /* or NULL */
+/* A NULL interposer removes the present one. */
+void channel_set_interposer(struct channel *channel, struct channel_interposer *interposer);
 
 /* The number of bytes, 0 for none yet, or CHANNEL_ENDED. */
 ssize_t channel_ask_host(struct channel *channel, uint8_t bytes[CHANNEL_READ_BYTES]);

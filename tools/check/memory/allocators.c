@@ -224,25 +224,20 @@ static void guess_family(struct checker *checker, const struct signature *signat
 
 bool heap_find_allocators(struct checker *checker, struct error *err)
 {
-	struct bytes list = { 0 };
-	const struct signature *signatures;
-	size_t count;
+	struct signatures list = { 0 };
 
 	if (!add_named(checker, err))
 		return false;
-	image_signatures(checker->image, &list);
-	signatures = (const void *)list.data;
-	count = list.size / sizeof(*signatures);
-	for (size_t i = 0; i < count; i++) {
+	checker->out_of_memory |= !image_signatures(checker->image, &list);
+	for (size_t i = 0; i < list.count; i++) {
 		struct recorded_allocator function;
 
-		if (guess_function(&signatures[i], &function) && function.role == ROLE_ALLOCATE &&
+		if (guess_function(&list.items[i], &function) && function.role == ROLE_ALLOCATE &&
 		    !is_listed(&checker->heap, function.address) &&
 		    !shares_with_listed(checker, function.address))
-			guess_family(checker, signatures, count, function,
+			guess_family(checker, list.items, list.count, function,
 				     FIRST_GUESSED_FAMILY + (uint32_t)i);
 	}
-	checker->out_of_memory |= list.failed;
-	bytes_free(&list);
+	vector_free(&list);
 	return !checker->out_of_memory || fail_no_memory(err);
 }
