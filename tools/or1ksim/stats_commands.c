@@ -125,16 +125,13 @@ struct insn_usage {
 	uint32_t order[PAIR_COUNT], used; /* by first use */
 };
 
+/* SPR moves and l.rfe only may touch the flag, which is not counted as a dependency. */
 static bool depends_on(const struct insn *insn, const struct insn *previous)
 {
-	const struct insn_info *info = insn_info(insn);
-	uint32_t read = (info->format & OPERAND_A ? 1U << insn->a : 0) |
-			(info->format & OPERAND_B ? 1U << insn->b : 0);
-	bool sets_flag = insn_info(previous)->opclass == OPCLASS_COMPARE ||
-			 insn_info(previous)->timing == TIMING_FCMP;
+	bool is_system = insn_info(insn)->opclass == OPCLASS_SYSTEM ||
+			 insn_info(previous)->opclass == OPCLASS_SYSTEM;
 
-	return read & insn_registers_written(previous) ||
-	       (sets_flag && (info->opclass == OPCLASS_BRANCH || insn->opcode == OP_cmov));
+	return insn_reads(insn) & insn_writes(previous) & (is_system ? ~FLAG_BIT : UINT64_MAX);
 }
 
 static void note_usage(void *self, uint32_t pc)
