@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/host/vapi/server.h"
-
 enum { DEVICE_DELAY = 2 };
 
 #define DEVICE(name) extern const struct device_type name##_type;
@@ -156,15 +154,14 @@ bool device_open_channel(struct device *device, const char *otherwise, struct er
 	return device->channel != NULL;
 }
 
-bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err)
+bool device_open_vapi(const struct device *device, uint32_t id_count, struct channel **channel,
+		      struct error *err)
 {
-	const struct setting *id = section_setting(device->section, key);
+	const struct setting *id = section_setting(device->section, "vapi_id");
+	struct vapi_server *server = device->wiring->vapi;
 
-	if (!id->number || !device->wiring->vapi)
-		return true;
-	device->channel = vapi_open_channel(device->wiring->vapi, (uint32_t)id->number, count,
-					    id->origin, err);
-	return device->channel != NULL;
+	return !id->number || !server ||
+	       server->add_device(server, (uint32_t)id->number, id_count, id->origin, channel, err);
 }
 
 void device_warn(struct device *device, const char *message)

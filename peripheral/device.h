@@ -165,6 +165,16 @@ struct external_server {
 	void *self;
 };
 
+/* The server of or1ksim's verification API, through which test benches drive devices' pins. */
+struct vapi_server {
+	/*
+	 * Gives a device `count` ids from `first` on, and sets `*channel` to a channel of packets
+	 * (support/host/vapi/packet.h). `channel` is NULL for a device that ignores its client.
+	 */
+	bool (*add_device)(struct vapi_server *server, uint32_t first, uint32_t count,
+			   const char *origin, struct channel **channel, struct error *err);
+};
+
 struct device;
 
 /* What the devices of one board share. It must outlive them. */
@@ -177,7 +187,7 @@ struct device_wiring {
 	enum core_kind core; /* CORE_OR1KSIM: the guest's drivers were written for or1ksim */
 	struct console console;
 	struct reporter reporter;
-	struct vapi *vapi; /* NULL unless section VAPI is enabled */
+	struct vapi_server *vapi; /* NULL unless section VAPI is enabled */
 	struct irq_sink *pic;
 	struct external_server external;
 	/* NULL unless the run is checked; called with `self`. */
@@ -237,11 +247,9 @@ struct channel_context device_channel_context(const struct device *device, const
 /* Makes the device's channel the one that its key "channel" names, or `otherwise`. */
 bool device_open_channel(struct device *device, const char *otherwise, struct error *err);
 
-/*
- * If the key gives a VAPI id and the server is enabled, makes the device's channel one of packets
- * (support/host/vapi/packet.h) with `count` ids. Otherwise the channel stays NULL.
- */
-bool device_open_vapi(struct device *device, const char *key, uint32_t count, struct error *err);
+/* Adds the device to the VAPI server, if there is one and the key vapi_id is not 0. */
+bool device_open_vapi(const struct device *device, uint32_t id_count, struct channel **channel,
+		      struct error *err);
 
 /* Warns the user of a problem, such as bad input. Each device warns only once. */
 void device_warn(struct device *device, const char *message);

@@ -212,7 +212,7 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 					       device->wiring->core == CORE_OR1200);
 	uart->baud = section_u32(section, "baud");
 	uart_line_open(uart);
-	if (!device_open_vapi(device, "vapi_id", 1, err))
+	if (!device_open_vapi(device, 1, &device->channel, err))
 		return false;
 	uart->has_bench = device->channel != NULL;
 	if (uart->has_bench)

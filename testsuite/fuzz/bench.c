@@ -120,7 +120,8 @@ static void build_guests(struct fuzz_bench *bench)
 
 static void record_subject(const struct fuzz_bench *bench)
 {
-	const struct recording_target target = { SUBJECT_RECORDING, RECORDING_ACCESSES, NULL };
+	const struct recording_target target = { .path = SUBJECT_RECORDING,
+						 .kind = RECORDING_ACCESSES };
 	struct fuzz_board *board = board_create(bench, bench->subject, PLAIN_BOARD, 4);
 	struct error err;
 

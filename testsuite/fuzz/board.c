@@ -31,6 +31,7 @@ bool board_build(struct fuzz_board *board, struct image *image, uint32_t variant
 		.image = image,
 		.image_path = "guest.elf",
 		.engine = variant % 2 ? ENGINE_TRANSLATOR : ENGINE_INTERPRETER,
+		.vapi = board->vapi,
 		.console = { -1, &board->output },
 	};
 	struct error err;

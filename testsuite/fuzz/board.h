@@ -25,6 +25,7 @@ struct fuzz_board {
 	struct progress progress;
 	struct run_monitors monitors;
 	struct run_control control;
+	struct vapi_server *vapi; /* or NULL */
 	struct machine *machine;
 };
 

@@ -2,15 +2,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "support/host/vapi/port.h"
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
+#include "tools/or1ksim/vapi/port.h"
 
 enum { FIRST_ID = 0x100 };
 
 static const char driven_board[] =
 	"section memory size = 576K type = zero end section pic enabled = 1 edge_trigger = 0 end "
-	"section pm enabled = 1 end section VAPI enabled = 1 end "
+	"section pm enabled = 1 end section cpu timing = off end "
 	"section uart baseaddr = 0x90000000 irq = 2 16550 = 1 vapi_id = 1 end "
 	"section gpio baseaddr = 0x94000000 irq = 6 vapi_id = 2 end";
 
@@ -45,17 +45,29 @@ static bool deliver(const struct fuzz_bench *bench, struct cursor input, uint32_
 	return any;
 }
 
+/* In place of the server, which would listen: deliver() fills the devices' channels. */
+static bool add_device(struct vapi_server *server, uint32_t first, uint32_t count,
+		       const char *origin, struct channel **channel, struct error *err)
+{
+	(void)server, (void)first, (void)count, (void)origin;
+	*channel = channel_open_queue(err);
+	return *channel != NULL;
+}
+
 static bool run(const struct fuzz_bench *bench, struct cursor input)
 {
 	enum { GPIO_IDS = 8 };
-	struct fuzz_board *board = board_create(bench, bench->worker, driven_board, 2);
-	struct machine *machine = board->machine;
-	struct vapi *server = machine->vapi;
+	struct fuzz_board *board = board_begin(bench);
+	struct vapi_server server = { add_device };
+	struct machine *machine;
+	struct error err;
 	bool accepted;
 
-	machine->vapi = NULL; /* so that it does not listen */
+	board->vapi = &server;
+	REQUIRE(config_parse(&board->config, driven_board, "board", &err));
+	REQUIRE(board_build(board, bench->worker, 0));
+	machine = board->machine;
 	board_start(board);
-	machine->vapi = server;
 	accepted = deliver(bench, input, 1, machine->devices->channel);
 	accepted |= deliver(bench, input, GPIO_IDS, machine->devices->next->channel);
 	board_finish(board);

@@ -93,7 +93,7 @@ static uint64_t digest_and_remove(const char *path)
 
 static void run_built(struct debugger_rig *rig, struct machine_setup *setup)
 {
-	const struct recording_target target = { "recording", RECORDING_ACCESSES, NULL };
+	const struct recording_target target = { .path = "recording", .kind = RECORDING_ACCESSES };
 	const struct requests requests = { 0 };
 	struct progress progress = { 0 };
 	const struct run_control control = { .limits = { NEVER, NEVER, 0 },

@@ -143,7 +143,7 @@ static void open_recorder(struct rig *rig)
 	assert_non_null(mkdtemp(rig->folder));
 	for (uint32_t i = 0; i < RECORDING_COUNT; i++) {
 		snprintf(rig->paths[i], RIG_PATH_SIZE, "%s/%" PRIu32, rig->folder, i);
-		targets[i] = (struct recording_target){ rig->paths[i], kinds[i], NULL };
+		targets[i] = (struct recording_target){ .path = rig->paths[i], .kind = kinds[i] };
 	}
 	rig->recorder = recorder_open(targets, RECORDING_COUNT, &rig->context, &err);
 	require(rig->recorder, &err);

@@ -160,8 +160,8 @@ void studio_open(struct studio *studio, enum recording_kind kind,
 	studio->fd = memfd_create("recording", 0);
 	assert_true(studio->fd >= 0);
 	snprintf(studio->path, sizeof(studio->path), "/dev/fd/%d", studio->fd);
-	studio->recorder = recorder_open(&(struct recording_target){ studio->path, kind, NULL }, 1,
-					 context, &err);
+	studio->recorder = recorder_open(
+		&(struct recording_target){ .path = studio->path, .kind = kind }, 1, context, &err);
 	assert_non_null(studio->recorder);
 }
 

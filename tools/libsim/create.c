@@ -51,7 +51,7 @@ static bool pass_access(void *self, struct external_access *access)
 	return host->read && host->read(host->context, &shown, &access->value);
 }
 
-/* The options point into them. */
+/* Returns argc, or 0 without memory. The options will point into the copies. */
 static int copy_arguments(struct orrery *orrery, const char *const *arguments)
 {
 	int count = 1;

@@ -7,7 +7,6 @@
 
 #include "cpu/isa/spr.h"
 #include "mem/tracking.h"
-#include "support/host/vapi/server.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/processor.h"
 #include "tools/machine/recording.h"
@@ -133,7 +132,7 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.core = machine->processor.core,
 		.console = machine->setup.console,
 		.reporter = config->reporter,
-		.vapi = machine->vapi,
+		.vapi = machine->setup.vapi,
 		.pic = &machine->pic,
 		.self = machine,
 	};
@@ -175,18 +174,6 @@ static bool check_reset_vector(const struct machine *machine, struct error *err)
 	return true;
 }
 
-static bool create_vapi(struct machine *machine, struct error *err)
-{
-	const struct config *config = machine->setup.config;
-	const struct section *section = config_section(config, "VAPI");
-
-	if (!section_is_enabled(section))
-		return true;
-	machine->vapi =
-		vapi_create(section, &config->reporter, machine->setup.console.output->stop, err);
-	return machine->vapi != NULL;
-}
-
 static bool add_inputs(struct machine *machine, struct error *err)
 {
 	const struct machine_setup *setup = &machine->setup;
@@ -213,9 +200,8 @@ static bool build(struct machine *machine, struct error *err)
 	};
 	random_seed(&machine->nop_calls.random, configured_seed(config));
 	return add_inputs(machine, err) && configure_processor(config, &machine->processor, err) &&
-	       create_vapi(machine, err) && attach_memories(&machine->bus, config, err) &&
-	       attach_devices(machine, err) && bus_open(&machine->bus, err) &&
-	       load_devices(machine, err) &&
+	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
+	       bus_open(&machine->bus, err) && load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
 	       open_devices(machine, err) &&
 	       disks_add_files(&machine->disks, &machine->files, err) &&
@@ -258,8 +244,9 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		.reporter = machine->setup.config->reporter,
 	};
 
-	if (machine->vapi && !vapi_start(machine->vapi, &machine->files, err))
-		return false;
+	FOR_OBSERVERS (at, machine, starting)
+		if (!at->starting(at->self, err))
+			return false;
 	if (!begin_files(machine, targets, target_count, err))
 		return false;
 	for (const struct device *device = machine->devices; device; device = device->next)
@@ -328,8 +315,6 @@ void machine_destroy(struct machine *machine)
 
 	if (!machine)
 		return;
-	FOR_OBSERVERS (at, machine, destroy)
-		at->destroy(at->self);
 	recorder_close(machine->recorder, NULL, &ignored);
 	cpu_destroy(machine->cpu);
 	input_log_destroy(machine->input_log);
@@ -339,7 +324,8 @@ void machine_destroy(struct machine *machine)
 		machine->devices = device->next;
 		device_destroy(device);
 	}
-	vapi_destroy(machine->vapi);
+	FOR_OBSERVERS (at, machine, destroy)
+		at->destroy(at->self);
 	bytes_free(&machine->boot.tree);
 	disks_close(&machine->disks);
 	file_set_close(&machine->files);

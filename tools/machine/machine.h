@@ -28,6 +28,7 @@ struct machine_setup {
 	const char *image_path;
 	enum engine engine;
 	struct console console;
+	struct vapi_server *vapi;  /* or NULL */
 	bool quiet;		   /* l.nop 1 prints nothing */
 	bool report_memory_errors; /* prints each access to an address where there is nothing */
 	bool strict_npc;	   /* after a debugger has moved the PC, NPC reads as 0 */
@@ -49,7 +50,6 @@ struct machine {
 	struct device_wiring wiring;
 	struct irq_sink pic;
 	struct irq_line host_lines[PIC_LINES]; /* those that an embedding program drives */
-	struct vapi *vapi;		       /* or NULL */
 	struct boot boot;
 	struct machine_observer observers[MAX_MACHINE_OBSERVERS];
 	size_t observer_count;

@@ -11,6 +11,8 @@
 /* Any callback may be NULL. Observers are called in the order in which they were added. */
 struct machine_observer {
 	void *self;
+	/* machine_start has been called, and has emptied no file yet. False makes it fail. */
+	bool (*starting)(void *self, struct error *err);
 	/* The processor now exists, and has not run yet. */
 	void (*started)(void *self);
 	/* Writes out buffered text, whenever the machine flushes its own outputs. */
@@ -21,11 +23,11 @@ struct machine_observer {
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
 	/* Whether the guest is polling the device, so that host input for it is worth a wait. */
 	bool (*sees_polling)(void *self, const struct device *device);
-	/* For an observer with no other owner: the machine is being destroyed. */
+	/* For an observer with no other owner: the processor and the devices are gone. */
 	void (*destroy)(void *self);
 };
 
-/* A run of sim has at most six. */
+/* A run of sim has at most seven. */
 enum { MAX_MACHINE_OBSERVERS = 8 };
 
 /* A loop over those observers of a machine that have this callback. */

@@ -3,7 +3,6 @@
 #include "cpu/core/cpu.h"
 #include "mem/cache.h"
 #include "peripheral/device.h"
-#include "support/host/vapi/server.h"
 #include "tools/machine/allocators.h"
 #include "tools/machine/boot/boot.h"
 
@@ -133,6 +132,16 @@ static const struct config_key debug_keys[] = {
 	{ FLAG_KEY("rsp_enabled", 0) },
 	{ NUMBER_KEY("rsp_port", 51000, 0, UINT16_MAX) },
 	{ TEXT_KEY("rsp_address") },
+	{ .name = NULL },
+};
+
+static const struct config_key vapi_keys[] = {
+	{ FLAG_KEY("enabled", 0) },
+	{ NUMBER_KEY("server_port", 50000, 0, UINT16_MAX) },
+	{ TEXT_KEY("server_address") },
+	{ FLAG_KEY("log_enabled", 0) },
+	{ FLAG_KEY("hide_device_id", 0) },
+	{ TEXT_KEY("vapi_log_file"), .alias = "vapi_log_fn" },
 	{ .name = NULL },
 };
 

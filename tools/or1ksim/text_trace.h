@@ -8,7 +8,7 @@ struct trace_style {
 	bool physical_pc, virtual_pc; /* with neither, the virtual address is shown */
 };
 
-/* The lines go to the machine's console while cpu_set_tracing is on. */
+/* The lines go to the machine's console while machine_set_tracing is on. */
 bool text_trace_attach(struct machine *machine, struct trace_style style, struct error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "tools/machine/sections.h"
 #include "tools/or1ksim/logs.h"
+#include "tools/or1ksim/vapi/server.h"
 
 /* sim.cfg describes the same board, and a test keeps the two equal. */
 static const char built_in_board[] =
@@ -126,7 +127,7 @@ struct machine *create_machine(const struct options *options, struct config *con
 		.strict_npc = options->strict_npc,
 		.needs_recorder = options->checks != 0,
 	};
-	struct machine *machine = machine_create(&setup, err);
+	struct machine *machine = vapi_create_machine(setup, err);
 
 	if (machine && logs_attach(machine, err) &&
 	    text_trace_attach(machine, options->trace_style, err))

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "support/host/host_file.h"
+#include "tools/or1ksim/call_log.h"
 #include "tools/sim/stats.h"
 
 static bool claim_stdout(struct results *results, const char *path, struct error *err)
@@ -18,8 +19,11 @@ static bool claim_stdout(struct results *results, const char *path, struct error
 static bool add_recording(struct results *results, const char *path, enum recording_kind kind,
 			  struct error *err)
 {
-	results->recordings[results->recording_count++] =
-		(struct recording_target){ .path = names_stdout(path) ? "-" : path, .kind = kind };
+	results->recordings[results->recording_count++] = (struct recording_target){
+		.path = names_stdout(path) ? "-" : path,
+		.kind = kind,
+		.converter = kind == RECORDING_CONVERTED ? &call_log_converter : NULL
+	};
 	if (names_stdout(path) && isatty(STDOUT_FILENO))
 		return fail(err, "a recording cannot go to a terminal; name a file or use a pipe");
 	return claim_stdout(results, path, err);
@@ -48,8 +52,8 @@ bool results_plan(struct results *results, const struct options *options,
 			   err))
 		return false;
 	if ((options->profile.wanted || call_log) &&
-	    !add_recording(results, profile, call_log ? RECORDING_CALL_LOG : RECORDING_CONTROL_FLOW,
-			   err))
+	    !add_recording(results, profile,
+			   call_log ? RECORDING_CONVERTED : RECORDING_CONTROL_FLOW, err))
 		return false;
 	if (results->stats_path && !claim_stdout(results, results->stats_path, err))
 		return false;

@@ -6,7 +6,6 @@
 #include "peripheral/host/network/capture.h"
 #include "peripheral/host/network/slirp.h"
 #include "peripheral/host/network/tap.h"
-#include "support/host/vapi/server.h"
 
 /* In the order of LINK_KEYS. "user" is QEMU's word for libslirp. */
 enum back_end { BACK_END_FILE, BACK_END_TAP, BACK_END_SLIRP, BACK_END_USER, BACK_END_NONE };
@@ -104,13 +103,11 @@ static struct channel *open_back_end(const struct device *device, const struct s
 bool link_open(struct device *device, const struct section *section, struct error *err)
 {
 	const struct device_wiring *wiring = device->wiring;
-	const struct setting *id = section_setting(section, "vapi_id");
 	const struct capture_setup capture = { section_text(section, "pcap", ""), wiring->clock,
 					       wiring->clock_period_ps };
 	struct channel_context context = device_channel_context(device, "pcap");
 
-	if (id->number && wiring->vapi &&
-	    !vapi_reserve(wiring->vapi, (uint32_t)id->number, VAPI_IDS, id->origin, err))
+	if (!device_open_vapi(device, VAPI_IDS, NULL, err))
 		return false;
 	device->channel = open_back_end(device, section, err);
 	if (device->channel && capture.path[0])

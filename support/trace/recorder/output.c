@@ -12,7 +12,6 @@
 #include "support/trace/block.h"
 #include "support/trace/format.h"
 #include "support/trace/recorder/address_space.h"
-#include "support/trace/recorder/call_log.h"
 #include "support/trace/writer.h"
 
 enum {
@@ -27,9 +26,9 @@ struct destination {
 	struct recording_target target;
 	int fd;
 	struct stat status;
-	_Atomic int error;	    /* the first: an errno, or WRITE_STALLED */
-	struct writer *writer;	    /* compact only */
-	struct call_logger *logger; /* call log only */
+	_Atomic int error;     /* the first: an errno, or WRITE_STALLED */
+	struct writer *writer; /* compact only */
+	void *converter;       /* the state of target.converter, if there is one */
 	size_t classic_size;
 	uint8_t classic[CLASSIC_BUFFER_BYTES];
 };
@@ -130,11 +129,11 @@ void outputs_start(struct outputs *outputs, const struct recording_context *cont
 
 		if (kind == RECORDING_CLASSIC)
 			continue;
-		if (kind == RECORDING_CALL_LOG)
-			output->logger = call_logger_create(&sink, context);
+		if (kind == RECORDING_CONVERTED)
+			output->converter = output->target.converter->create(&sink, context);
 		else
 			output->writer = writer_create(&sink, context, kind == RECORDING_ACCESSES);
-		if (!output->writer && !output->logger)
+		if (!output->writer && !output->converter)
 			output->error = ENOMEM;
 	}
 }
@@ -181,8 +180,8 @@ static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trac
 
 		if (output->writer)
 			stop = writer_add_blocks(output->writer, trace);
-		else if (output->logger)
-			stop = call_logger_add_blocks(output->logger, trace);
+		else if (output->converter)
+			stop = output->target.converter->add_blocks(output->converter, trace);
 		else
 			stop = add_classic_blocks(output, trace);
 	}
@@ -195,8 +194,9 @@ static void add_event(struct outputs *outputs, const struct trace_event *event)
 	for (size_t i = 0; i < outputs->count; i++)
 		if (outputs->each[i].writer)
 			writer_add_event(outputs->each[i].writer, event);
-		else if (outputs->each[i].logger)
-			call_logger_add_event(outputs->each[i].logger, event);
+		else if (outputs->each[i].converter)
+			outputs->each[i].target.converter->add_event(outputs->each[i].converter,
+								     event);
 }
 
 static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_trace trace)
@@ -241,8 +241,8 @@ static void finish(struct destination *output, const struct totals *totals)
 {
 	if (output->writer)
 		writer_finish(output->writer, totals);
-	else if (output->logger)
-		call_logger_finish(output->logger, totals != NULL);
+	else if (output->converter)
+		output->target.converter->finish(output->converter, totals != NULL);
 	else
 		flush_classic(output);
 }
@@ -316,7 +316,8 @@ bool outputs_close(struct outputs *outputs, struct error *err)
 		if (error && complete)
 			complete = fail_to_write(output, error, err);
 		writer_destroy(output->writer);
-		call_logger_destroy(output->logger);
+		if (output->converter)
+			output->target.converter->destroy(output->converter);
 	}
 	free(outputs);
 	return complete;

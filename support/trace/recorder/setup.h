@@ -10,12 +10,25 @@
 #include "support/trace/context.h"
 #include "support/trace/cost.h"
 #include "support/trace/recorder/recorder.h"
+#include "support/trace/writer.h"
 
 enum recording_kind {
 	RECORDING_ACCESSES,	/* compact, with data addresses: --mprofile */
 	RECORDING_CONTROL_FLOW, /* compact, without them: --profile */
 	RECORDING_CLASSIC,	/* or1ksim's 8-byte records */
-	RECORDING_CALL_LOG,	/* or1ksim's text: --enable-profile */
+	RECORDING_CONVERTED,	/* whatever the target's converter writes */
+};
+
+/* Writes the raw trace in a format that the recorder does not know, such as or1ksim's call log. */
+struct trace_converter {
+	/* Returns `self` for the rest, or NULL without memory. */
+	void *(*create)(const struct byte_sink *sink, const struct recording_context *context);
+	/* Returns the place of the first event, or the end. */
+	const uint32_t *(*add_blocks)(void *self, const struct raw_trace *trace);
+	void (*add_event)(void *self, const struct trace_event *event);
+	/* Writes what is pending. `complete` says that the run has ended. */
+	void (*finish)(void *self, bool complete);
+	void (*destroy)(void *self);
 };
 
 struct recording_target {
@@ -23,6 +36,7 @@ struct recording_target {
 	enum recording_kind kind;
 	/* Once this is non-zero, a reader that stalls is a failed write. Or NULL. */
 	const volatile sig_atomic_t *stop;
+	const struct trace_converter *converter; /* for RECORDING_CONVERTED */
 };
 
 /*

@@ -2,7 +2,7 @@
  * A jump is logged when its target is known: with the next block, or with an exception that came
  * between. So l.jalr is logged too, and a jump whose delay slot is interrupted only once.
  */
-#include "support/trace/recorder/call_log.h"
+#include "tools/or1ksim/call_log.h"
 
 #include <stdlib.h>
 
@@ -57,8 +57,7 @@ static void put_number(struct call_logger *logger, char before, uint64_t number,
 		put_character(logger, digits[number >> 4 * place & 15]);
 }
 
-struct call_logger *call_logger_create(const struct byte_sink *sink,
-				       const struct recording_context *context)
+static void *create(const struct byte_sink *sink, const struct recording_context *context)
 {
 	struct call_logger *logger = calloc(1, sizeof(*logger));
 	struct error err;
@@ -72,10 +71,11 @@ struct call_logger *call_logger_create(const struct byte_sink *sink,
 	return logger;
 }
 
-void call_logger_destroy(struct call_logger *logger)
+static void destroy(void *self)
 {
-	if (logger)
-		image_close(logger->image);
+	struct call_logger *logger = self;
+
+	image_close(logger->image);
 	free(logger);
 }
 
@@ -93,7 +93,7 @@ static void put_name(struct call_logger *logger, uint32_t address)
 		put_character(logger, (char)((uint8_t)*at < ' ' ? '?' : *at));
 }
 
-static void arrive(struct call_logger *logger, uint32_t target)
+static void log_jump(struct call_logger *logger, uint32_t target)
 {
 	const struct pending_jump *jump = &logger->jump;
 	bool is_call = jump->opcode != OPCODE_JR;
@@ -130,15 +130,16 @@ static void note_jump(struct call_logger *logger, const struct trace_block *bloc
 						      has_slot && insn + 1 == block->insn_count };
 }
 
-const uint32_t *call_logger_add_blocks(struct call_logger *logger, const struct raw_trace *trace)
+static const uint32_t *add_blocks(void *self, const struct raw_trace *trace)
 {
+	struct call_logger *logger = self;
 	const uint32_t *raw = trace->start;
 
 	for (; raw < trace->end && *raw != EVENT_TAG; raw += tag_length(*raw)) {
 		const struct trace_block *block = &trace->definitions[tag_index(*raw)];
 
 		if (logger->jump.opcode && !logger->jump.awaits_slot)
-			arrive(logger, block->pc);
+			log_jump(logger, block->pc);
 		logger->jump.awaits_slot = false;
 		note_jump(logger, block, block->insn_count - 1);
 		if (block->insn_count > 1)
@@ -148,8 +149,9 @@ const uint32_t *call_logger_add_blocks(struct call_logger *logger, const struct 
 	return raw;
 }
 
-void call_logger_add_event(struct call_logger *logger, const struct trace_event *event)
+static void add_event(void *self, const struct trace_event *event)
 {
+	struct call_logger *logger = self;
 	struct pending_jump *jump = &logger->jump;
 
 	if (event->kind == TRACE_IDLE)
@@ -157,15 +159,20 @@ void call_logger_add_event(struct call_logger *logger, const struct trace_event 
 	if (event->kind != TRACE_EXCEPTION)
 		return;
 	if (jump->opcode && !jump->awaits_slot && jump->pc != event->values[1])
-		arrive(logger, event->values[1]);
+		log_jump(logger, event->values[1]);
 	jump->opcode = 0;
 }
 
-void call_logger_finish(struct call_logger *logger, bool complete)
+static void finish(void *self, bool complete)
 {
+	struct call_logger *logger = self;
+
 	if (complete) {
 		put_number(logger, '-', logger->cycle, true);
 		put_text(logger, " FFFFFFFF\n");
 	}
 	flush(logger);
 }
+
+const struct trace_converter call_log_converter = { create, add_blocks, add_event, finish,
+						    destroy };

@@ -1,4 +1,4 @@
-#include "support/host/vapi/port.h"
+#include "tools/or1ksim/vapi/port.h"
 
 #include <inttypes.h>
 

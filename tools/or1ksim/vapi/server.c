@@ -1,4 +1,4 @@
-#include "support/host/vapi/server.h"
+#include "tools/or1ksim/vapi/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +11,14 @@
 #include "support/host/channel/stream.h"
 #include "support/host/host_file.h"
 #include "support/host/listener.h"
-#include "support/host/vapi/port.h"
+#include "tools/or1ksim/vapi/port.h"
 
 /* Clients that have not yet said which device they want. A further one displaces the oldest. */
-enum { MOST_STRANGERS = 64 };
+enum { MAX_PENDING = 64 };
 
 struct vapi {
+	struct vapi_server server; /* first, so that either pointer is the other */
+	struct file_set *files;
 	const struct section *section;
 	struct reporter reporter;
 	const volatile sig_atomic_t *stop;
@@ -24,44 +26,18 @@ struct vapi {
 	struct vapi_log log;
 };
 
-struct reception {
+struct pending_clients {
 	struct listener listener;
-	struct pollfd sockets[MOST_STRANGERS + 1]; /* the last is the listener's */
-	struct vapi_parser parsers[MOST_STRANGERS];
+	struct pollfd sockets[MAX_PENDING + 1]; /* the last is the listener's */
+	struct vapi_parser parsers[MAX_PENDING];
 	size_t arrivals;
 };
 
-const struct config_key vapi_keys[] = {
-	{ FLAG_KEY("enabled", 0) },
-	{ NUMBER_KEY("server_port", 50000, 0, UINT16_MAX) },
-	{ TEXT_KEY("server_address") },
-	{ FLAG_KEY("log_enabled", 0) },
-	{ FLAG_KEY("hide_device_id", 0) },
-	{ TEXT_KEY("vapi_log_file"), .alias = "vapi_log_fn" },
-	{ .name = NULL },
-};
-
-struct vapi *vapi_create(const struct section *section, const struct reporter *reporter,
-			 const volatile sig_atomic_t *stop, struct error *err)
+static void destroy(void *self)
 {
-	struct vapi *vapi = calloc(1, sizeof(*vapi));
-
-	if (!vapi) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
-	vapi->section = section;
-	vapi->reporter = *reporter;
-	vapi->stop = stop;
-	return vapi;
-}
-
-void vapi_destroy(struct vapi *vapi)
-{
+	struct vapi *vapi = self;
 	struct error err;
 
-	if (!vapi)
-		return;
 	while (vapi->ports) {
 		struct vapi_port *port = vapi->ports;
 
@@ -108,18 +84,15 @@ static struct vapi_port *add_port(struct vapi *vapi, uint32_t first, uint32_t co
 	return *link;
 }
 
-struct channel *vapi_open_channel(struct vapi *vapi, uint32_t first, uint32_t count,
-				  const char *origin, struct error *err)
+static bool add_device(struct vapi_server *server, uint32_t first, uint32_t count,
+		       const char *origin, struct channel **channel, struct error *err)
 {
-	struct vapi_port *port = add_port(vapi, first, count, origin, err);
+	struct vapi_port *port = add_port((struct vapi *)server, first, count, origin, err);
 
-	return port ? vapi_port_channel(port, err) : NULL;
-}
-
-bool vapi_reserve(struct vapi *vapi, uint32_t first, uint32_t count, const char *origin,
-		  struct error *err)
-{
-	return add_port(vapi, first, count, origin, err) != NULL;
+	if (!port || !channel)
+		return port != NULL;
+	*channel = vapi_port_channel(port, err);
+	return *channel != NULL;
 }
 
 static struct vapi_port *find_port(const struct vapi *vapi, uint32_t id)
@@ -147,7 +120,7 @@ static struct error list_awaited_ids(const struct vapi *vapi)
 }
 
 /* A client that sends its id in the packets' byte order is understood too. */
-static void introduce(struct vapi *vapi, int fd, uint32_t id)
+static void assign_client(struct vapi *vapi, int fd, uint32_t id)
 {
 	struct vapi_port *port = find_port(vapi, id);
 
@@ -164,7 +137,7 @@ static void introduce(struct vapi *vapi, int fd, uint32_t id)
 }
 
 /* A byte at a time, so that what follows the greeting is left for the device. */
-static void hear_stranger(struct vapi *vapi, struct pollfd *socket, struct vapi_parser *parser)
+static void read_greeting(struct vapi *vapi, struct pollfd *socket, struct vapi_parser *parser)
 {
 	struct vapi_packet greeting;
 	uint8_t byte;
@@ -173,42 +146,42 @@ static void hear_stranger(struct vapi *vapi, struct pollfd *socket, struct vapi_
 	if (got == CHANNEL_ENDED)
 		close(socket->fd);
 	else if (got && vapi_parse(parser, byte, &greeting) == VAPI_GREETING)
-		introduce(vapi, socket->fd, greeting.id);
+		assign_client(vapi, socket->fd, greeting.id);
 	else
 		return;
 	socket->fd = -1;
 }
 
-static void accept_stranger(struct reception *reception)
+static void accept_client(struct pending_clients *pending)
 {
-	int fd = listener_accept(&reception->listener, NULL);
-	size_t place = reception->arrivals % MOST_STRANGERS;
+	int fd = listener_accept(&pending->listener, NULL);
+	size_t place = pending->arrivals % MAX_PENDING;
 
 	if (fd < 0)
 		return;
-	if (reception->sockets[place].fd >= 0)
-		close(reception->sockets[place].fd);
-	reception->sockets[place].fd = fd;
-	reception->parsers[place] = (struct vapi_parser){ 0 };
-	reception->arrivals++;
+	if (pending->sockets[place].fd >= 0)
+		close(pending->sockets[place].fd);
+	pending->sockets[place].fd = fd;
+	pending->parsers[place] = (struct vapi_parser){ 0 };
+	pending->arrivals++;
 }
 
-static bool await_clients(struct vapi *vapi, struct reception *reception, struct error *err)
+static bool await_clients(struct vapi *vapi, struct pending_clients *pending, struct error *err)
 {
-	struct pollfd *sockets = reception->sockets;
+	struct pollfd *sockets = pending->sockets;
 
-	for (size_t i = 0; i <= MOST_STRANGERS; i++)
+	for (size_t i = 0; i <= MAX_PENDING; i++)
 		sockets[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
-	sockets[MOST_STRANGERS].fd = reception->listener.fd;
+	sockets[MAX_PENDING].fd = pending->listener.fd;
 	while (list_awaited_ids(vapi).message[0] && !(vapi->stop && *vapi->stop)) {
-		if (poll(sockets, MOST_STRANGERS + 1, PEER_TIMEOUT_MS) <= 0)
+		if (poll(sockets, MAX_PENDING + 1, PEER_TIMEOUT_MS) <= 0)
 			continue;
-		for (size_t i = 0; i < MOST_STRANGERS; i++)
+		for (size_t i = 0; i < MAX_PENDING; i++)
 			if (sockets[i].revents)
-				hear_stranger(vapi, &sockets[i], &reception->parsers[i]);
-		accept_stranger(reception);
+				read_greeting(vapi, &sockets[i], &pending->parsers[i]);
+		accept_client(pending);
 	}
-	for (size_t i = 0; i < MOST_STRANGERS; i++)
+	for (size_t i = 0; i < MAX_PENDING; i++)
 		if (sockets[i].fd >= 0)
 			close(sockets[i].fd);
 	if (list_awaited_ids(vapi).message[0])
@@ -218,7 +191,7 @@ static bool await_clients(struct vapi *vapi, struct reception *reception, struct
 	return true;
 }
 
-static bool open_log(struct vapi *vapi, struct file_set *files, struct error *err)
+static bool open_log(struct vapi *vapi, struct error *err)
 {
 	const struct file_use use = { "the VAPI log", FILE_STREAMED, FILE_TEXT };
 	struct output *output = &vapi->log.output;
@@ -227,7 +200,7 @@ static bool open_log(struct vapi *vapi, struct file_set *files, struct error *er
 		return true;
 	output->name = section_text(vapi->section, "vapi_log_file", "vapi.log");
 	output->stop = vapi->stop;
-	if (!file_set_add(files, output->name, use, err))
+	if (!file_set_add(vapi->files, output->name, use, err))
 		return false;
 	output->fd = open_for_writing(output->name, 0);
 	if (output->fd < 0)
@@ -237,11 +210,13 @@ static bool open_log(struct vapi *vapi, struct file_set *files, struct error *er
 	return true;
 }
 
-bool vapi_start(struct vapi *vapi, struct file_set *files, struct error *err)
+/* Listens until every device has its client. */
+static bool start(void *self, struct error *err)
 {
+	struct vapi *vapi = self;
 	struct listen_address address = { .port = (uint16_t)section_u32(vapi->section,
 									"server_port") };
-	struct reception reception = { .arrivals = 0 };
+	struct pending_clients pending = { .arrivals = 0 };
 	bool good;
 
 	if (!vapi->ports) {
@@ -252,15 +227,43 @@ bool vapi_start(struct vapi *vapi, struct file_set *files, struct error *err)
 	}
 	snprintf(address.host, sizeof(address.host), "%s",
 		 section_text(vapi->section, "server_address", ""));
-	if (!open_log(vapi, files, err) ||
-	    !listener_open(&reception.listener, &address, "VAPI tests", err))
+	if (!open_log(vapi, err) || !listener_open(&pending.listener, &address, "VAPI tests", err))
 		return false;
-	report_notice(&vapi->reporter, "VAPI Server started on port %u (%s)",
-		      reception.listener.port, reception.listener.place);
+	report_notice(&vapi->reporter, "VAPI Server started on port %u (%s)", pending.listener.port,
+		      pending.listener.place);
 	report_notice(&vapi->reporter, "Waiting for VAPI tests with ids:%s",
 		      list_awaited_ids(vapi).message);
-	good = await_clients(vapi, &reception, err);
-	listener_close(&reception.listener);
+	good = await_clients(vapi, &pending, err);
+	listener_close(&pending.listener);
 	vapi->log.enabled = good && vapi->log.output.name;
 	return good;
+}
+
+struct machine *vapi_create_machine(struct machine_setup setup, struct error *err)
+{
+	const struct section *section = config_section(setup.config, "VAPI");
+	struct machine *machine;
+	struct vapi *vapi;
+
+	if (!section_is_enabled(section))
+		return machine_create(&setup, err);
+	vapi = malloc(sizeof(*vapi));
+	if (!vapi) {
+		(void)fail_no_memory(err);
+		return NULL;
+	}
+	*vapi = (struct vapi){ .server.add_device = add_device,
+			       .section = section,
+			       .reporter = setup.config->reporter,
+			       .stop = setup.console.output->stop };
+	setup.vapi = &vapi->server;
+	machine = machine_create(&setup, err);
+	if (!machine) {
+		destroy(vapi);
+		return NULL;
+	}
+	vapi->files = &machine->files;
+	machine_observe(machine,
+			(struct machine_observer){ vapi, .starting = start, .destroy = destroy });
+	return machine;
 }

@@ -1,6 +1,6 @@
 /* One device's ids and its client. Private to the VAPI server. */
-#ifndef SUPPORT_HOST_VAPI_PORT_H
-#define SUPPORT_HOST_VAPI_PORT_H
+#ifndef TOOLS_OR1KSIM_VAPI_PORT_H
+#define TOOLS_OR1KSIM_VAPI_PORT_H
 
 #include "support/host/channel/peer.h"
 #include "support/host/vapi/packet.h"
