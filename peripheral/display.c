@@ -24,7 +24,7 @@ bool display_open(struct display *display, const char *default_prefix, struct er
 		.name = device->type->section.name,
 		.origin = section->origin,
 		.prefix = section_text(section, "txfile", default_prefix),
-		.files_too = choice == SCREEN_AUTO && section_names(section, "txfile"),
+		.files_too = choice == SCREEN_AUTO && section_sets(section, "txfile"),
 		.reporter = device->wiring->reporter,
 		.files = device->wiring->files,
 	};

@@ -431,7 +431,7 @@ static bool flash_load(void *self, struct error *err)
 		report_warning(&flash->dev.wiring->reporter,
 			       "%s: %s is missing or empty, so the flash starts erased",
 			       file->origin, file->text);
-	flash->warns_of_change = !section_names(flash->dev.section, "write_back");
+	flash->warns_of_change = !section_sets(flash->dev.section, "write_back");
 	flash->disk = disk_open(flash->dev.wiring->disks, &setup, err);
 	return flash->disk && (disk_read(flash->disk, 0, bus->memory + region->base, size) ||
 			       disks_check(flash->dev.wiring->disks, err));

@@ -222,7 +222,7 @@ static bool gpio_open(void *self, const struct section *section, struct error *e
 
 	gpio->raise = (struct event){ .fire = raise_line, .self = gpio };
 	gpio->packet_due = (struct event){ .fire = take_packet, .self = gpio };
-	if (!section_names(section, "channel"))
+	if (!section_sets(section, "channel"))
 		return device_open_vapi(&gpio->dev, ID_COUNT, &gpio->dev.channel, err);
 	return device_open_channel(&gpio->dev, "", err);
 }

@@ -389,7 +389,7 @@ static void open_rxfile(struct device *device, const struct section *section)
 
 	device->channel = channel_open_appending(section_text(section, "rxfile", "kbd_in"), NULL,
 						 &context, &why);
-	if (!device->channel && section_names(section, "rxfile"))
+	if (!device->channel && section_sets(section, "rxfile"))
 		report_warning(&context.reporter, "%s; no text will be typed", why.message);
 }
 
@@ -402,7 +402,7 @@ static bool keyboard_open(void *self, const struct section *section, struct erro
 	keyboard->output_port = INITIAL_OUTPUT_PORT;
 	keyboard->step_cycles = device_period(device, STEPS_A_SECOND);
 	keyboard->step = (struct event){ .fire = take_step, .self = keyboard };
-	if (!section_names(section, "channel"))
+	if (!section_sets(section, "channel"))
 		open_rxfile(device, section);
 	else if (!device_open_channel(device, "", err))
 		return false;

@@ -143,7 +143,7 @@ struct section *config_section(const struct config *config, const char *name)
 	return first_named(config->first, name);
 }
 
-struct section *section_next_alike(const struct section *section)
+struct section *section_next_of_type(const struct section *section)
 {
 	return first_named(section->next, section->type->name);
 }
@@ -153,7 +153,7 @@ size_t config_count(const struct config *config, const char *name)
 	size_t count = 0;
 
 	for (const struct section *at = config_section(config, name); at;
-	     at = section_next_alike(at))
+	     at = section_next_of_type(at))
 		count++;
 	return count;
 }
@@ -181,7 +181,7 @@ bool section_flag(const struct section *section, const char *key)
 	return section_number(section, key) != 0;
 }
 
-bool section_names(const struct section *section, const char *key)
+bool section_sets(const struct section *section, const char *key)
 {
 	return section_setting(section, key)->origin != NULL;
 }

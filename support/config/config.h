@@ -55,7 +55,7 @@ const char *config_to_text(struct config *config);
 
 /* The first section of this name. Unless its type is SECTION_ADDS there is always exactly one. */
 struct section *config_section(const struct config *config, const char *name);
-struct section *section_next_alike(const struct section *section);
+struct section *section_next_of_type(const struct section *section);
 size_t config_count(const struct config *config, const char *name);
 
 /* The key must be in the section's table. */
@@ -63,7 +63,7 @@ const struct setting *section_setting(const struct section *section, const char 
 int64_t section_number(const struct section *section, const char *key);
 uint32_t section_u32(const struct section *section, const char *key);
 bool section_flag(const struct section *section, const char *key);
-bool section_names(const struct section *section, const char *key);
+bool section_sets(const struct section *section, const char *key);
 const char *section_text(const struct section *section, const char *key, const char *otherwise);
 
 /* True also of a section that has no `enabled` key. */

@@ -84,7 +84,7 @@ static bool apply(struct config *config, const struct assignment *assignment, co
 	if (!ensure_section(config, type, assignment->index, origin, err))
 		return false;
 	for (struct section *section = config_section(config, type->name); section;
-	     section = section_next_alike(section), index++) {
+	     section = section_next_of_type(section), index++) {
 		if (assignment->indexed && index != assignment->index)
 			continue;
 		if (!section->origin)

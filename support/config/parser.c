@@ -186,7 +186,7 @@ static bool raise_deferred_error(struct config_parser *parser)
 
 	if (!section || (section == parser->section && !ends_section(&parser->token)))
 		return true;
-	if (section_is_enabled(section) || !section_names(section, "enabled"))
+	if (section_is_enabled(section) || !section_sets(section, "enabled"))
 		return fail(parser->err, "%s", parser->deferred_error.message);
 	if (may_warn(parser))
 		report_warning(&parser->config->reporter,

@@ -17,7 +17,7 @@ static bool is_inert(const struct section *section)
 	if (!section_is_enabled(section))
 		return true;
 	for (const struct config_key *key = type->keys; key->name; key++)
-		if (section_names(section, key->name) &&
+		if (section_sets(section, key->name) &&
 		    (strstr(key->name, "log") ||
 		     (key->type == KEY_TEXT && strcmp(key->name, "name") != 0)))
 			return false;

@@ -31,7 +31,7 @@ static const struct section *nth(const struct parsed *parsed, const char *name, 
 
 	assert_true(index < config_count(&parsed->config, name));
 	while (index--)
-		section = section_next_alike(section);
+		section = section_next_of_type(section);
 	return section;
 }
 

@@ -85,7 +85,7 @@ static bool add(struct allocator_list *list, struct image *image, const char *na
 
 static uint32_t argument(const struct section *section, const char *key, uint32_t otherwise)
 {
-	return section_names(section, key) ? section_u32(section, key) : otherwise;
+	return section_sets(section, key) ? section_u32(section, key) : otherwise;
 }
 
 /* Unless the section says otherwise, the arguments are those of malloc, free or realloc. */
@@ -94,7 +94,7 @@ static struct recorded_allocator describe(const struct section *section)
 	uint32_t role = section_u32(section, "role");
 	uint32_t usual_size = role == ROLE_REALLOCATE ? 2 : 1;
 
-	if (role == ROLE_FREE || section_names(section, "size"))
+	if (role == ROLE_FREE || section_sets(section, "size"))
 		usual_size = 0;
 	return (struct recorded_allocator){
 		.role = role,
@@ -125,7 +125,7 @@ bool allocators_find(struct allocator_list *list, const struct config *config, s
 		     struct error *err)
 {
 	for (const struct section *section = config_section(config, "allocator"); section;
-	     section = section_next_alike(section)) {
+	     section = section_next_of_type(section)) {
 		const char *name = section_text(section, "function", NULL);
 
 		if (!section_is_enabled(section))

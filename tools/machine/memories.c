@@ -34,7 +34,7 @@ bool attach_memories(struct bus *bus, const struct config *config, struct error 
 	bool any = false;
 
 	for (const struct section *section = config_section(config, "memory"); section;
-	     section = section_next_alike(section)) {
+	     section = section_next_of_type(section)) {
 		struct region memory = describe(section);
 
 		if (memory.size == 0)
@@ -65,7 +65,7 @@ uint32_t configured_seed(const struct config *config)
 	uint32_t seed = DEFAULT_SEED;
 
 	for (const struct section *section = config_section(config, "memory"); section;
-	     section = section_next_alike(section))
+	     section = section_next_of_type(section))
 		seed = seed_or(section, seed);
 	return seed;
 }
@@ -116,7 +116,7 @@ static bool fill_memories(struct bus *bus, const struct config *config, const st
 			  struct error *err)
 {
 	for (const struct section *section = config_section(config, "memory"); section;
-	     section = section_next_alike(section)) {
+	     section = section_next_of_type(section)) {
 		struct region memory = describe(section);
 		struct fill fill = read_fill(section);
 

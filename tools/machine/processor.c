@@ -10,7 +10,7 @@ static bool is_enabled(const struct config *config, const char *name)
 
 static uint32_t named_or(const struct section *section, const char *key, uint32_t otherwise)
 {
-	return section_names(section, key) ? section_u32(section, key) : otherwise;
+	return section_sets(section, key) ? section_u32(section, key) : otherwise;
 }
 
 static struct cache_config read_cache(const struct section *section, const char *hit_key,
@@ -67,8 +67,8 @@ static struct pic_config read_pic(const struct section *section, const struct co
 		section_flag(section, "edge_trigger") ? core->edge_pic : core->level_pic;
 
 	return (struct pic_config){ .enabled = section_is_enabled(section),
-				    .kind = section_names(section, "edge_trigger") ? chosen
-										   : core->pic,
+				    .kind = section_sets(section, "edge_trigger") ? chosen
+										  : core->pic,
 				    .unmaskable_lines = section_flag(section, "use_nmi") };
 }
 
@@ -98,7 +98,7 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.single_precision = hardfloat,
 		.double_precision = hardfloat && section_flag(section, "doublefloat"),
 		.without_mac = !section_flag(section, "mac"),
-		.has_evbar = section_names(section, "evbar") || cpucfgr & CPUCFGR_EVBARP,
+		.has_evbar = section_sets(section, "evbar") || cpucfgr & CPUCFGR_EVBARP,
 		.evbar = section_u32(section, "evbar"),
 		.power_management = is_enabled(config, "pm"),
 		.performance_counters = is_enabled(config, "pcu"),

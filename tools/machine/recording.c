@@ -33,7 +33,7 @@ static const char *device_name(struct config *config, const struct device *devic
 	size_t index = 0;
 
 	for (const struct section *section = config_section(config, name);
-	     section != device->section; section = section_next_alike(section))
+	     section != device->section; section = section_next_of_type(section))
 		index++;
 	return index ? config_keep(config, "%s[%zu]", name, index) : name;
 }

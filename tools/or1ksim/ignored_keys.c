@@ -49,7 +49,7 @@ static struct key_list list_changed_keys(const struct config *config, uint32_t t
 static bool was_left_off(const struct section *section)
 {
 	return section->origin && !section->type->unsupported && !section_is_enabled(section) &&
-	       !section_names(section, "enabled") && strcmp(section->type->name, "VAPI") != 0;
+	       !section_sets(section, "enabled") && strcmp(section->type->name, "VAPI") != 0;
 }
 
 void report_unbuilt(const struct config *config)

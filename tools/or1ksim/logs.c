@@ -83,7 +83,7 @@ static bool open_memory_logs(struct logs *logs, const struct config *config, str
 	const struct bus *bus = &logs->machine->bus;
 
 	for (const struct section *memory = config_section(config, "memory"); memory;
-	     memory = section_next_alike(memory)) {
+	     memory = section_next_of_type(memory)) {
 		const struct region *region =
 			bus_find_contents(bus, section_u32(memory, "baseaddr"));
 		const char *path = section_text(memory, "log", "");

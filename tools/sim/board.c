@@ -69,10 +69,9 @@ static bool settle_core(struct config *config, struct error *err)
 {
 	const struct section *cpu = config_section(config, "cpu");
 
-	return section_names(cpu, "core") ||
+	return section_sets(cpu, "core") ||
 	       config_override(config,
-			       section_names(cpu, "timing") ? "cpu.core=mor1kx"
-							    : "cpu.core=or1ksim",
+			       section_sets(cpu, "timing") ? "cpu.core=mor1kx" : "cpu.core=or1ksim",
 			       "the default", err);
 }
 

@@ -26,7 +26,7 @@ static bool assign(struct config *config, const struct meaning *meaning, const c
 	struct section *section = config_section(config, meaning->section);
 
 	while (section && !section_is_enabled(section))
-		section = section_next_alike(section);
+		section = section_next_of_type(section);
 	if (!section)
 		return fail(err, "%s: the configuration enables no %s", meaning->option,
 			    meaning->section);

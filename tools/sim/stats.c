@@ -25,7 +25,7 @@ static double ratio(uint64_t part, uint64_t whole)
 static void list_units(const struct cpu_config *cpu, const struct totals *totals,
 		       struct unit units[UNIT_COUNT])
 {
-	const uint64_t *incidents = totals->incidents;
+	const uint64_t *event_counts = totals->event_counts;
 	uint64_t fetches = totals->instructions;
 	uint64_t data = totals->reads + totals->writes;
 	bool timed = timing_is_on(&cpu->timing);
@@ -34,19 +34,21 @@ static void list_units(const struct cpu_config *cpu, const struct totals *totals
 				  "I-cache",
 				  true,
 				  timed && cpu->timing.icache.enabled,
-				  incidents[INCIDENT_IMISS],
+				  event_counts[EVENT_COUNTER_IMISS],
 				  fetches };
 	units[1] = (struct unit){ "dcache",
 				  "D-cache",
 				  true,
 				  timed && cpu->timing.dcache.enabled,
-				  incidents[INCIDENT_DMISS],
+				  event_counts[EVENT_COUNTER_DMISS],
 				  data };
 	units[2] = (struct unit){
-		"itlb", "ITLB", false, cpu->immu.enabled, incidents[INCIDENT_ITLB_MISS], fetches
+		"itlb", "ITLB", false, cpu->immu.enabled, event_counts[EVENT_COUNTER_ITLB_MISS],
+		fetches
 	};
 	units[3] = (struct unit){
-		"dtlb", "DTLB", false, cpu->dmmu.enabled, incidents[INCIDENT_DTLB_MISS], data
+		"dtlb", "DTLB", false, cpu->dmmu.enabled, event_counts[EVENT_COUNTER_DTLB_MISS],
+		data
 	};
 }
 
@@ -97,8 +99,8 @@ static void write_totals(struct json *json, const struct machine *machine)
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		json_unsigned(json, cause_name(i), totals.cycles[i]);
 	json_end(json);
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		json_unsigned(json, incident_name(i), totals.incidents[i]);
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		json_unsigned(json, event_counter_name(i), totals.event_counts[i]);
 	write_miss_rates(json, machine, &totals);
 }
 

@@ -19,7 +19,7 @@ static const char *find_input(const struct section *section, const struct channe
 
 	if (access(path, F_OK) == 0 || errno != ENOENT)
 		return path;
-	if (section_names(section, "rxfile"))
+	if (section_sets(section, "rxfile"))
 		report_warning(&context->reporter, "%s: %s does not exist, so no frame will arrive",
 			       context->origin, path);
 	return NULL;
@@ -56,7 +56,7 @@ static struct channel *open_tap(const struct section *section,
 
 static enum slirp_reach reach_of(const struct section *section)
 {
-	if (!section_names(section, "isolated"))
+	if (!section_sets(section, "isolated"))
 		return REACH_ALL_BUT_LOOPBACK;
 	return section_flag(section, "isolated") ? REACH_NOTHING : REACH_ALL;
 }
@@ -87,7 +87,7 @@ static struct channel *open_back_end(const struct device *device, const struct s
 
 	if (back_end == BACK_END_SLIRP || back_end == BACK_END_USER)
 		return open_slirp(section, &context, err);
-	if (section_names(section, "forward"))
+	if (section_sets(section, "forward"))
 		report_warning(&context.reporter, "%s: ports are forwarded only with --net=slirp",
 			       section_setting(section, "forward")->origin);
 	if (back_end == BACK_END_TAP && section_flag(section, "isolated")) {

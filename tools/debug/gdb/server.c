@@ -35,7 +35,7 @@ bool gdb_server_open(struct gdb_server *server, const struct config *config, con
 {
 	const struct section *debug = config_section(config, "debug");
 	struct listen_address address = { .port = (uint16_t)section_number(debug, "rsp_port") };
-	bool any_port_will_do = endpoint && !endpoint[0] && !section_names(debug, "rsp_port");
+	bool any_port_will_do = endpoint && !endpoint[0] && !section_sets(debug, "rsp_port");
 
 	if (endpoint && endpoint[0] && !listen_address_parse(endpoint, &address, err))
 		return false;

@@ -186,7 +186,7 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 {
 	const struct section *section = config_section(machine->setup.config, "linux");
 	const char *source = section_text(section, "dtb", "");
-	bool asked = section_names(section, "append") || has_text(section, "initrd") ||
+	bool asked = section_sets(section, "append") || has_text(section, "initrd") ||
 		     has_text(section, "dump_dtb");
 	bool generated = !source[0] || strcmp(source, "auto") == 0;
 	struct range ram = find_ram(machine);

@@ -63,7 +63,7 @@ static void describe_section(struct bytes *to, const struct config *config,
 	size_t index = 0;
 
 	for (const struct section *at = config_section(config, type->name); at != section;
-	     at = section_next_alike(at))
+	     at = section_next_of_type(at))
 		index += section_is_enabled(at);
 	snprintf(name, sizeof(name), index ? "%s[%zu]" : "%s", type->name, index);
 	add_line(to, "section %s", name);

@@ -130,7 +130,7 @@ const struct device *lookup_device(const struct machine *machine, const char *na
 		     !number_parse_index(name + length, bus->region_count, &wanted)))
 			continue;
 		for (const struct section *at = config_section(machine->setup.config, kind);
-		     at && at != device->section; at = section_next_alike(at))
+		     at && at != device->section; at = section_next_of_type(at))
 			index += section_is_enabled(at);
 		if (index == wanted)
 			return device;
