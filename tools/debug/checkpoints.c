@@ -178,14 +178,14 @@ static void keep_page(struct checkpoints *checkpoints, struct old_page page, con
 	make_room(checkpoints, cost);
 	if (!checkpoints->count)
 		return;
-	if (!vector_reserve(&top(checkpoints)->pages, top(checkpoints)->pages.count + 1) ||
-	    (!zeros && !(page.bytes = new_page(checkpoints)))) {
+	if ((!zeros && !(page.bytes = new_page(checkpoints))) ||
+	    !vector_push(&top(checkpoints)->pages, page)) {
+		free(page.bytes);
 		checkpoints_clear(checkpoints);
 		return;
 	}
 	if (!zeros)
 		memcpy(page.bytes, bytes, TRACKED_PAGE_BYTES);
-	(void)vector_push(&top(checkpoints)->pages, page);
 	checkpoints->bytes += cost;
 }
 

@@ -41,8 +41,7 @@ static void add_context(struct table *table, struct cell parent, const struct co
 void page_add_contexts(struct page_data *page, const struct call_tree *tree)
 {
 	struct totals *inclusive = tree_inclusive(tree);
-	size_t *rows =
-		must_calloc(tree_size(tree), sizeof(*rows)); /* each context's in the table */
+	size_t *row_of = must_calloc(tree_size(tree), sizeof(*row_of));
 	struct table *table =
 		PAGE_START_TABLE(page, TABLE_CONTEXTS, "parent", "function", "calls", "self",
 				 "cycles", "instructions", "imisses", "dmisses");
@@ -51,11 +50,11 @@ void page_add_contexts(struct page_data *page, const struct call_tree *tree)
 	for (uint32_t i = 0; i < tree_size(tree); i++) {
 		const struct context *context = tree_context(tree, i);
 
-		rows[i] = table_row_count(table);
+		row_of[i] = table_row_count(table);
 		if (i == CONTEXT_ROOT)
 			add_context(table, cell_none(), context, &inclusive[i]);
 		else if (totals_cycles(&inclusive[i]) >= least)
-			add_context(table, cell_count(rows[context->parent]), context,
+			add_context(table, cell_count(row_of[context->parent]), context,
 				    &inclusive[i]);
 	}
 	if (least)
@@ -64,5 +63,5 @@ void page_add_contexts(struct page_data *page, const struct call_tree *tree)
 			  " cycles each are left out. Their callers include their cost.",
 			  tree_size(tree) - table_row_count(table), least);
 	free(inclusive);
-	free(rows);
+	free(row_of);
 }
