@@ -19,8 +19,9 @@ static struct rig *rig_create(uint64_t seed)
 {
 	struct rig *rig = calloc(1, sizeof(*rig));
 
-	if (!rig || !tree_open(&rig->tree, NULL))
+	if (!rig)
 		abort();
+	tree_open(&rig->tree, NULL);
 	rig->random = (struct seeded){ seed };
 	rig->stacks.tree = &rig->tree;
 	for (uint32_t i = 0; i < FUNCTION_COUNT; i++)
@@ -49,8 +50,8 @@ static void step(struct rig *rig, enum transfer_kind kind, uint32_t pc)
 	assert_ptr_equal(tree_context(&rig->tree, stacks->context)->function, target.function);
 	tree_context(&rig->tree, stacks->context)->self.cycles[CAUSE_ISSUE] += cycles;
 	stacks->now += cycles;
-	for (uint32_t i = 0; i < stacks->running.depth; i++)
-		open[stacks->running.frames[i].function->number] = true;
+	for (uint32_t i = 0; i < stacks->running.frames.count; i++)
+		open[stacks->running.frames.items[i].function->number] = true;
 	for (uint32_t i = 0; i < FUNCTION_COUNT; i++)
 		rig->open_cycles[i] += open[i] ? cycles : 0;
 }
@@ -107,10 +108,12 @@ static void tangled_recursion_stays_exact_in_bounded_memory(void **state)
 	for (uint32_t i = 0; i < 1000000; i++) {
 		const struct call_stack *stack = &rig->stacks.running;
 
-		if (seeded_below(&rig->random, 200) >= stack->depth || stack->depth == 1)
+		if (seeded_below(&rig->random, 200) >= stack->frames.count ||
+		    stack->frames.count == 1)
 			step(rig, TRANSFER_CALL, 4 * PLACES * (1 + seeded_below(&rig->random, 4)));
 		else
-			step(rig, TRANSFER_RETURN, stack->frames[stack->depth - 1].return_address);
+			step(rig, TRANSFER_RETURN,
+			     stack->frames.items[stack->frames.count - 1].return_address);
 	}
 	assert_in_range(tree_size(&rig->tree), 100, 100000);
 	check_and_destroy(rig);

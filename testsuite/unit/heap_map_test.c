@@ -37,7 +37,7 @@ static void add_or_remove(struct rig *rig, struct seeded *random)
 		entry->handle = 0;
 	} else if (!rig->owners[first]) {
 		*entry = new;
-		assert_true(heap_map_add(&rig->map, new));
+		heap_map_add(&rig->map, new);
 		set_owner(rig, new, handle);
 	}
 }

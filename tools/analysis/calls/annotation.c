@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cpu/isa/disassemble.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 
 /* Source lines without code are shown between lines with code, if there are no more than this. */
 enum { MAX_GAP = 12, TAB_STOP = 8 };
@@ -21,7 +21,8 @@ struct annotation_builder {
 	const char *source_folder;
 	bool is_confined;
 	struct names *names;
-	struct bytes placed, lines;
+	VECTOR(struct placed_insn) placed;
+	VECTOR(struct annotated_line) lines;
 };
 
 static void add_insn(struct annotation_builder *builder, const struct instruction *counted)
@@ -43,7 +44,7 @@ static void add_insn(struct annotation_builder *builder, const struct instructio
 
 		placed.is_own = !depth || inlined[depth - 1] == builder->function;
 	}
-	bytes_append(&builder->placed, &placed, sizeof(placed));
+	must_push(&builder->placed, placed);
 }
 
 static bool belongs(const struct annotation_builder *builder, const struct instruction *insn)
@@ -63,21 +64,21 @@ static void find_insns(struct annotation_builder *builder, const struct instruct
 	const struct function *function = builder->function;
 	size_t count;
 	const struct instruction *all = instructions_all(instructions, &count);
-	struct instruction idle = { .origin = { function->program, 0, function->section } };
+	struct instruction unrun = { .origin = { function->program, 0, function->section } };
 
 	for (uint32_t at = 0; function->symbol && at < function->symbol->size; at += 4) {
 		size_t versions;
 
-		idle.origin.address = function->symbol->address + at;
-		if (!origin_word(idle.origin, &idle.word))
+		unrun.origin.address = function->symbol->address + at;
+		if (!origin_word(unrun.origin, &unrun.word))
 			break;
-		if (names_function(builder->names, idle.origin) != function)
+		if (names_function(builder->names, unrun.origin) != function)
 			continue;
-		all = instructions_at(instructions, idle.origin, &versions);
+		all = instructions_at(instructions, unrun.origin, &versions);
 		for (size_t i = 0; i < versions; i++)
 			add_insn(builder, &all[i]);
-		if (!versions && !word_is_padding(idle.word))
-			add_insn(builder, &idle);
+		if (!versions && !word_is_padding(unrun.word))
+			add_insn(builder, &unrun);
 	}
 	for (size_t i = 0; !function->symbol && i < count; i++)
 		if (belongs(builder, &all[i]))
@@ -104,7 +105,7 @@ static int compare_placed(const void *left, const void *right)
 	return (a->insn.word > b->insn.word) - (a->insn.word < b->insn.word);
 }
 
-/* The caller frees it. NULL without memory. */
+/* The caller frees it. */
 static char *expand_tabs(const char *text)
 {
 	struct bytes line = { 0 };
@@ -116,70 +117,61 @@ static char *expand_tabs(const char *text)
 			bytes_append(&line, text, 1);
 	}
 	bytes_append(&line, "", 1);
-	if (!line.failed)
-		return (char *)line.data;
-	bytes_free(&line);
-	return NULL;
+	check_allocation(!line.failed);
+	return (char *)line.data;
 }
 
-static bool add_line(struct annotation_builder *builder, struct annotated_line line,
+static void add_line(struct annotation_builder *builder, struct annotated_line line,
 		     const struct source_text *source)
 {
 	const char *text = source_text_line(source, line.place.line);
 
 	line.state = source->state;
 	line.text = text ? expand_tabs(text) : NULL;
-	bytes_append(&builder->lines, &line, sizeof(line));
-	if (builder->lines.failed)
-		free(line.text);
-	return !builder->lines.failed && (line.text || !text);
+	must_push(&builder->lines, line);
 }
 
-static bool read_source(const struct annotation_builder *builder, const struct placed_insn *placed,
+static void read_source(const struct annotation_builder *builder, const struct placed_insn *placed,
 			struct source_text *source)
 {
 	struct source_search search;
 
 	source_text_free(source);
 	if (!placed->place.file)
-		return true;
+		return;
 	search = names_source_search(builder->names, placed->program, builder->source_folder);
 	search.is_confined = builder->is_confined;
-	return source_text_read(source, &search, &placed->place);
+	check_allocation(source_text_read(source, &search, &placed->place));
 }
 
 /* Readies the source for the instruction's line, and adds the lines that lead up to it. */
-static bool lead_up(struct annotation_builder *builder, const struct source_line *before,
-		    const struct placed_insn *placed, struct source_text *source)
+static void add_leading_lines(struct annotation_builder *builder, const struct source_line *before,
+			      const struct placed_insn *placed, struct source_text *source)
 {
 	struct source_line place = placed->place;
 	uint32_t end = place.line;
 
 	if (!before || compare_source_files(before, &place)) {
-		if (!read_source(builder, placed, source))
-			return false;
+		read_source(builder, placed, source);
 		/* A function's first code is often at its brace, below its name. */
 		place.line -= !before && place.line > 1;
 	} else if (end > before->line && end - before->line <= MAX_GAP + 1) {
 		place.line = before->line + 1;
 	}
 	for (; place.line < end && source_text_line(source, place.line); place.line++)
-		if (!add_line(builder, (struct annotated_line){ .place = place }, source))
-			return false;
-	return true;
+		add_line(builder, (struct annotated_line){ .place = place }, source);
 }
 
-static bool group_lines(struct annotation_builder *builder, struct annotation *annotation,
-			size_t count)
+static void group_lines(struct annotation_builder *builder, struct annotation *annotation)
 {
-	const struct placed_insn *placed = (const void *)builder->placed.data;
+	const struct placed_insn *placed = builder->placed.items;
+	size_t count = builder->placed.count;
 	struct source_text source = { 0 };
-	bool done = true;
 
-	for (size_t i = 0; done && i < count;) {
+	for (size_t i = 0; i < count;) {
 		struct annotated_line line = { placed[i].place, .insns = &annotation->insns[i] };
 
-		done = lead_up(builder, i ? &placed[i - 1].place : NULL, &placed[i], &source);
+		add_leading_lines(builder, i ? &placed[i - 1].place : NULL, &placed[i], &source);
 		for (; i < count && placed[i].place.line == line.place.line &&
 		       !compare_source_files(&placed[i].place, &line.place);
 		     i++) {
@@ -189,31 +181,25 @@ static bool group_lines(struct annotation_builder *builder, struct annotation *a
 			totals_add(&line.cost, &placed[i].insn.cost, 1);
 		}
 		totals_add(&annotation->cost, &line.cost, 1);
-		done = done && add_line(builder, line, &source);
+		add_line(builder, line, &source);
 	}
 	source_text_free(&source);
-	return done;
 }
 
-bool annotation_build(struct annotation *annotation, const struct instructions *instructions,
+void annotation_build(struct annotation *annotation, const struct instructions *instructions,
 		      const struct function *function, const char *source_folder, bool is_confined)
 {
 	struct annotation_builder builder = { function, source_folder, is_confined,
 					      .names = instructions_names(instructions) };
-	size_t count;
-	bool done;
 
 	find_insns(&builder, instructions);
-	count = LIST_COUNT(struct placed_insn, builder.placed);
-	if (count)
-		qsort(builder.placed.data, count, sizeof(struct placed_insn), compare_placed);
-	*annotation = (struct annotation){ .insns = calloc(count + 1, sizeof(*annotation->insns)) };
-	done = annotation->insns && !builder.placed.failed && !names_failed(builder.names) &&
-	       group_lines(&builder, annotation, count);
-	annotation->lines = (void *)builder.lines.data;
-	annotation->line_count = builder.lines.size / sizeof(*annotation->lines);
-	bytes_free(&builder.placed);
-	return done;
+	vector_sort(&builder.placed, compare_placed);
+	*annotation = (struct annotation){ .insns = must_calloc(builder.placed.count,
+								sizeof(*annotation->insns)) };
+	group_lines(&builder, annotation);
+	annotation->lines = builder.lines.items;
+	annotation->line_count = builder.lines.count;
+	vector_free(&builder.placed);
 }
 
 void annotation_free(struct annotation *annotation)

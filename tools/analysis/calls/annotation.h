@@ -26,7 +26,7 @@ struct annotated_line {
 };
 
 struct annotation {
-	struct annotated_line *lines; /* its own first, then the inlined; by file and line */
+	struct annotated_line *lines; /* the function's own, then inlined; by file and line */
 	size_t line_count;
 	struct annotated_insn *insns;
 	struct totals cost;
@@ -35,10 +35,9 @@ struct annotation {
 /*
  * Includes the instructions that never ran, and for an inlined function all its copies that ran.
  * Source files are sought where they were compiled, and under `source_folder` unless it is NULL.
- * `is_confined` is as in struct source_search. False without memory. Call annotation_free in either
- * case.
+ * `is_confined` is as in struct source_search.
  */
-bool annotation_build(struct annotation *annotation, const struct instructions *instructions,
+void annotation_build(struct annotation *annotation, const struct instructions *instructions,
 		      const struct function *function, const char *source_folder, bool is_confined);
 void annotation_free(struct annotation *annotation);
 

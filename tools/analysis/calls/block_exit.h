@@ -8,7 +8,7 @@
 #include "tools/analysis/calls/names.h"
 
 enum transfer_kind {
-	TRANSFER_JUMP, /* or a branch, or none */
+	TRANSFER_JUMP, /* also a branch, or falling through */
 	TRANSFER_CALL,
 	TRANSFER_RETURN,   /* l.jr r9 */
 	TRANSFER_INDIRECT, /* any other l.jr */
@@ -24,7 +24,7 @@ struct control_transfer {
 
 struct block_exit {
 	struct control_transfer transfer;
-	uint32_t pc, index; /* of the instruction that makes it */
+	uint32_t pc, index; /* of the instruction that transfers control */
 	bool jumps, branches;
 	bool awaits_slot; /* the delay slot is the next block, and the transfer follows that */
 };

@@ -1,10 +1,7 @@
-/* Calls, returns and jumps on the running stack. What leaves it goes to parking.c. */
+/* Calls, returns and jumps on the running stack. What leaves it goes to stack_switch.c. */
 #include "tools/analysis/calls/call_stacks.h"
 
-#include <stdlib.h>
-
 #include "tools/analysis/calls/frames.h"
-#include "tools/analysis/calls/stack_switch.h"
 
 void frames_time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end)
 {
@@ -16,20 +13,6 @@ void frames_time_call(struct call_stacks *stacks, const struct call_stack *stack
 	if (stacks->timeline)
 		timeline_add_call(stacks->timeline, stack->track, frame->function, frame->since,
 				  end);
-}
-
-static bool grow(struct call_stacks *stacks)
-{
-	struct call_stack *stack = &stacks->running;
-	uint32_t capacity = stack->capacity ? 2 * stack->capacity : 16;
-	struct call_frame *frames = reallocarray(stack->frames, capacity, sizeof(*frames));
-
-	if (frames) {
-		stack->frames = frames;
-		stack->capacity = capacity;
-	}
-	stacks->out_of_memory |= !frames;
-	return frames != NULL;
 }
 
 static struct arc *find_arc(struct call_stacks *stacks, const struct control_transfer *transfer,
@@ -53,37 +36,35 @@ void frames_push(struct call_stacks *stacks, const struct control_transfer *tran
 	struct arc *arc = find_arc(stacks, transfer, target->function);
 
 	arc->calls += target->is_entry || transfer->kind == TRANSFER_CALL;
-	if (UNLIKELY(stack->depth == stack->capacity) && !grow(stacks))
-		return;
-	stack->frames[stack->depth++] = (struct call_frame){
-		target->function, stacks->now, stack->paused, arc->to,
-		return_address,	  NO_ADDRESS,  jumped_to,
-	};
+	must_push(&stack->frames,
+		  (struct call_frame){ target->function, stacks->now, stack->paused, arc->to,
+				       return_address, NO_ADDRESS, jumped_to });
 	stacks->function = target->function;
 	stacks->context = arc->to;
 }
 
 /*
- * To an entry this is a tail call. It may also go back to a function that jumped here, as cold
- * code and state machines do, and then the stack must not grow.
+ * A jump to a function's entry is a tail call. A jump may also go back to a function that jumped
+ * here, as cold code and state machines do, and then the stack must not grow.
  */
 static void jump(struct call_stacks *stacks, const struct control_transfer *transfer,
 		 const struct call_target *target)
 {
 	const struct call_stack *stack = &stacks->running;
-	uint32_t index = stack->depth - 1;
+	uint32_t index = stack->frames.count - 1;
 
-	if (target->function == stacks->function || stacks->out_of_memory)
+	if (target->function == stacks->function)
 		return;
-	while (stack->frames[index].function != target->function && stack->frames[index].jumped_to)
+	while (stack->frames.items[index].function != target->function &&
+	       stack->frames.items[index].jumped_to)
 		index--;
-	if (stack->frames[index].function != target->function) {
+	if (stack->frames.items[index].function != target->function) {
 		frames_push(stacks, transfer, target, frames_top(stack)->return_address, true);
 		return;
 	}
 	if (target->is_entry) {
 		uint32_t arc = tree_find_arc(stacks->tree, stacks->context, transfer->site,
-					     target->function, stack->frames[index].context);
+					     target->function, stack->frames.items[index].context);
 
 		tree_arc(stacks->tree, arc)->calls++;
 	}
@@ -100,7 +81,7 @@ static void call(struct call_stacks *stacks, const struct control_transfer *tran
 	}
 	if (UNLIKELY(target->is_setjmp))
 		frames_top(&stacks->running)->setjmp_return = transfer->return_address;
-	if (UNLIKELY(stacks->running.depth >= MAX_FRAMES))
+	if (UNLIKELY(stacks->running.frames.count >= MAX_FRAMES))
 		frames_end(stacks, &stacks->running, MAX_FRAMES - 1, stacks->now);
 	frames_push(stacks, transfer, target, transfer->return_address, false);
 }
@@ -111,7 +92,7 @@ static bool return_to_caller(struct call_stacks *stacks, uint32_t address)
 
 	if (frames_top(stack)->return_address != address || address == NO_ADDRESS)
 		return false;
-	frames_keep(stacks, frames_called(stack, stack->depth - 1));
+	frames_keep(stacks, frames_called(stack, stack->frames.count - 1));
 	return true;
 }
 
@@ -131,8 +112,8 @@ static bool unwind(struct call_stacks *stacks, const struct call_target *target,
 
 	if (target->is_entry || !tree_occurrences(stacks->tree, stacks->context, target->function))
 		return false;
-	for (uint32_t i = stack->depth; i--;) {
-		const struct call_frame *frame = &stack->frames[i];
+	for (uint32_t i = stack->frames.count; i--;) {
+		const struct call_frame *frame = &stack->frames.items[i];
 
 		if (frame->function != target->function)
 			continue;
@@ -146,7 +127,7 @@ static bool unwind(struct call_stacks *stacks, const struct call_target *target,
 	return false;
 }
 
-/* The first that fits: return, jump table, tail call, longjmp, task switch, new task. */
+/* Tries in turn: return, jump table, tail call, longjmp, task switch, new task. */
 static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind,
 			     const struct call_target *target)
 {
@@ -166,8 +147,6 @@ static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind
 void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
 			const struct call_target *target)
 {
-	if (UNLIKELY(stacks->out_of_memory))
-		return;
 	switch (transfer->kind) {
 	case TRANSFER_JUMP:
 		break;

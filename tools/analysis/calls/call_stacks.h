@@ -1,8 +1,9 @@
 /*
- * The shadow stacks: one runs, the others are parked.
+ * The shadow stacks: copies of the guest's call stacks, kept from its calls and returns. One is
+ * running, and the others are suspended.
  *
- * An exception parks the running stack and starts another, so a handler's cost is its own. A
- * recording has no register values, so a parked stack is known again by where control arrives,
+ * An exception suspends the running stack and starts another, so a handler's cost is its own. A
+ * recording has no register values, so a suspended stack is recognised by where control arrives,
  * and by its task where that is known.
  */
 #ifndef TOOLS_ANALYSIS_CALLS_CALL_STACKS_H
@@ -21,26 +22,25 @@ struct call_target {
 
 struct call_frame {
 	const struct function *function;
-	uint64_t since;
-	uint64_t paused; /* its stack's count, when the call began */
+	uint64_t since;	 /* the cycle of the call */
+	uint64_t paused; /* its stack's `paused`, when the call began */
 	uint32_t context;
 	uint32_t return_address;
 	uint32_t setjmp_return; /* where its latest setjmp returned */
-	bool jumped_to;		/* it ends together with the frame below */
+	bool jumped_to;		/* entered by a jump, so it ends together with the frame below */
 };
 
 struct call_stack {
-	struct call_frame *frames;
-	uint32_t depth, capacity;
+	VECTOR(struct call_frame) frames;
 	uint32_t task;
 	uint32_t track; /* of the timeline */
 	bool is_handler;
 	uint64_t switched; /* the cycle at which it last began or ceased to run */
-	uint64_t paused;   /* the cycles for which it has been parked */
+	uint64_t paused;   /* the cycles for which it has been suspended */
 
-	/* If an exception parked it: */
+	/* If an exception suspended it: */
 	uint32_t resume_address;
-	struct control_transfer unfinished; /* it has led there, but nothing ran yet */
+	struct control_transfer unfinished; /* has led to that address, where nothing ran yet */
 };
 
 enum { MAX_SUSPENDED_STACKS = 256, RECENT_ARCS = 1 << 12 };
@@ -57,15 +57,15 @@ struct call_stacks {
 	const struct function *function;
 	uint32_t context;
 
-	struct call_stack running, spare;
+	struct call_stack running;
+	struct call_stack spare; /* empty; its memory serves the next new stack */
 	struct call_stack suspended[MAX_SUSPENDED_STACKS]; /* oldest first */
 	uint32_t suspended_count;
-	uint64_t suspended_frames;
+	uint64_t suspended_frames; /* the sum of their capacities */
 	struct recent_arc {
 		const struct function *callee;
 		uint32_t from, site, number;
 	} recent_arcs[RECENT_ARCS];
-	bool out_of_memory;
 };
 
 /* A TRANSFER_JUMP within the current function changes nothing and may be left out. */
@@ -76,7 +76,7 @@ void call_stacks_follow(struct call_stacks *stacks, const struct control_transfe
 void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 			   const struct control_transfer *unfinished);
 
-/* After the transfer to the block in which `task` changed. Without it, switches are seen late. */
+/* Call after following the transfer into the block in which `task` changed. */
 void call_stacks_see_task(struct call_stacks *stacks);
 
 /* Ends the calls that have not returned, and frees the stacks. */

@@ -1,12 +1,9 @@
 #include "tools/analysis/calls/instructions.h"
 
-#include <stdlib.h>
-
 #include "cpu/isa/decode.h"
-#include "support/base/intern.h"
 #include "support/trace/block.h"
 #include "tools/analysis/calls/block_exit.h"
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 
 /* What happened to a code in this chunk. */
 struct code_record {
@@ -15,20 +12,21 @@ struct code_record {
 	uint32_t first, count; /* in `numbers` */
 	uint32_t branch;       /* the number of the instruction that makes the exit */
 	uint32_t outcomes[2];  /* not taken, taken */
-	bool entered[2];       /* otherwise, by a jump */
+	bool entered[2];       /* [1] by a jump, [0] in any other way */
 };
 
 struct instructions {
 	struct replay *replay;
 	struct names *names;
-	struct keyed_list all; /* struct instruction; sorted at the end, when the keys go */
-	struct bytes records, numbers;
-	struct code_record *pending;	  /* whose exit's target has not run yet */
-	struct code_record kept;	  /* for when that is in another chunk */
-	const struct code_record *latest; /* if a block has run since the next two were set */
+	KEYED_VECTOR(struct instruction) all; /* sorted at the end, when the keys go */
+	VECTOR(struct code_record) records;   /* by code */
+	VECTOR(uint32_t) numbers;    /* for each instruction of each code, its index in `all` */
+	struct code_record *pending; /* the code whose exit's target has not run yet */
+	struct code_record kept;     /* a copy, for when the pending code is in another chunk */
+	const struct code_record
+		*latest; /* the last code that ran, if last_insn does not show it yet */
 	uint32_t last_insn, last_flags;
 	bool slot_is_due;
-	bool failed;
 };
 
 bool word_is_branch(uint32_t word)
@@ -40,19 +38,19 @@ bool word_is_branch(uint32_t word)
 
 static struct instruction *insn_numbered(const struct instructions *table, uint32_t number)
 {
-	return &LIST_ITEMS(struct instruction, table->all.items)[number];
+	return &table->all.items[number];
 }
 
 static struct code_record *record_of(const struct instructions *table,
 				     const struct chunk_code *code)
 {
-	return &LIST_ITEMS(struct code_record, table->records)[code - table->replay->chunk->codes];
+	return &table->records.items[code - table->replay->chunk->codes];
 }
 
 static const uint32_t *numbers_of(const struct instructions *table,
 				  const struct code_record *record)
 {
-	return &LIST_ITEMS(uint32_t, table->numbers)[record->first];
+	return &table->numbers.items[record->first];
 }
 
 static uint32_t program_number(struct code_origin origin)
@@ -64,14 +62,13 @@ static uint32_t number_insn(struct instructions *table, const struct instruction
 {
 	uint32_t key[] = { program_number(insn->origin), insn->origin.section, insn->origin.address,
 			   insn->word };
-	struct instruction *kept = keyed_item(&table->all, key, sizeof(key), sizeof(*kept));
+	struct instruction *kept = keyed_at(&table->all, key, sizeof(key));
 
-	if (kept && !kept->function) {
+	if (!kept->function) {
 		*kept = *insn;
 		kept->function = names_function(table->names, insn->origin);
 	}
-	table->failed |= !kept || names_failed(table->names);
-	return kept ? (uint32_t)(kept - insn_numbered(table, 0)) : 0;
+	return table->all.latest;
 }
 
 static void add_record(struct instructions *table, const struct trace_block *block)
@@ -80,11 +77,11 @@ static void add_record(struct instructions *table, const struct trace_block *blo
 	struct code_record record = { .leaving = block_exit_of(block, origin),
 				      .pc = block->pc,
 				      .flags = block->flags,
-				      .first = LIST_COUNT(uint32_t, table->numbers),
+				      .first = table->numbers.count,
 				      .count = block->insn_count };
 	uint32_t number = 0;
 
-	for (uint32_t i = 0; i < block->insn_count && !table->failed; i++) {
+	for (uint32_t i = 0; i < block->insn_count; i++) {
 		struct instruction insn = { .origin = origin_plus(origin, i),
 					    .word = block->words[i],
 					    .pc = block->pc + 4 * i };
@@ -94,9 +91,7 @@ static void add_record(struct instructions *table, const struct trace_block *blo
 		if (i + 1 == block->insn_count && block->flags & BLOCK_FETCH_FAULT)
 			origin_word(insn.origin, &insn.word);
 		number = number_insn(table, &insn);
-		bytes_append(&table->numbers, &number, sizeof(number));
-		if (table->failed)
-			return;
+		must_push(&table->numbers, number);
 		if (i == record.leaving.index)
 			record.branch = number;
 		if (i)
@@ -105,18 +100,16 @@ static void add_record(struct instructions *table, const struct trace_block *blo
 	if ((record.leaving.jumps && !record.leaving.awaits_slot) ||
 	    record.leaving.transfer.kind == TRANSFER_RESUME)
 		insn_numbered(table, number)->ends_block = true;
-	bytes_append(&table->records, &record, sizeof(record));
+	must_push(&table->records, record);
 }
 
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct instructions *table = self;
 
-	table->records.size = table->numbers.size = 0;
-	for (uint32_t i = 0; i < chunk->code_count && !table->failed; i++)
+	table->records.count = table->numbers.count = 0;
+	for (uint32_t i = 0; i < chunk->code_count; i++)
 		add_record(table, &chunk->codes[i].block);
-	return !(table->failed || table->records.failed || table->numbers.failed) ||
-	       fail_no_memory(err);
 }
 
 static void note_outcome(struct code_record *from, uint32_t pc)
@@ -128,8 +121,7 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 {
 	struct instructions *table = self;
 	const struct replay_variant *variants = table->replay->variants;
-	struct code_record *records = (void *)table->records.data, *from = table->pending,
-			   *record = NULL;
+	struct code_record *records = table->records.items, *from = table->pending, *record = NULL;
 	const uint32_t *steps = batch->variants;
 	bool slot_is_due = table->slot_is_due;
 
@@ -180,7 +172,10 @@ static void await_start(struct instructions *table)
 	table->slot_is_due = false;
 }
 
-/* Until the end, `executions` is what must be added to the attempts. */
+/*
+ * Takes back the attempts that an exception undid. Until `finish`, `executions` holds only this
+ * correction.
+ */
 static void take_exception(struct instructions *table, uint32_t epcr)
 {
 	struct code_record *from = table->pending;
@@ -203,7 +198,7 @@ static void see_event(void *self, const struct trace_event *event)
 	note_latest(table);
 	if (event->kind == TRACE_EXCEPTION)
 		take_exception(table, event->values[1]);
-	else if (event->kind == TRACE_IDLE && table->all.items.size)
+	else if (event->kind == TRACE_IDLE && table->all.count)
 		insn_numbered(table, table->last_insn)->cost.cycles[CAUSE_IDLE] +=
 			trace_idle_cycles(event);
 }
@@ -234,11 +229,10 @@ static void charge_variant(struct instructions *table, const struct chunk_varian
 	}
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void end_chunk(void *self, const struct chunk *chunk)
 {
 	struct instructions *table = self;
 
-	(void)err;
 	note_latest(table);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		charge_variant(table, &chunk->variants[i], table->replay->variants[i].runs);
@@ -252,7 +246,6 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 	flush_outcomes(table, &table->kept);
 	table->kept = *table->pending;
 	table->pending = &table->kept;
-	return true;
 }
 
 static int compare_origins(struct code_origin a, struct code_origin b)
@@ -272,27 +265,23 @@ static int by_origin(const void *left, const void *right)
 	return order ? order : (a->word > b->word) - (a->word < b->word);
 }
 
-static bool finish(void *self, struct error *err)
+static void finish(void *self)
 {
 	struct instructions *table = self;
-	size_t count = LIST_COUNT(struct instruction, table->all.items);
 
-	(void)err;
 	intern_clear(&table->all.keys);
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < table->all.count; i++)
 		insn_numbered(table, i)->executions += insn_numbered(table, i)->cost.instructions;
-	if (count)
-		qsort(table->all.items.data, count, sizeof(struct instruction), by_origin);
-	return true;
+	vector_sort(&table->all, by_origin);
 }
 
 static void close_tracker(void *self)
 {
 	struct instructions *table = self;
 
-	keyed_list_clear(&table->all);
-	bytes_free(&table->records);
-	bytes_free(&table->numbers);
+	keyed_free(&table->all);
+	vector_free(&table->records);
+	vector_free(&table->numbers);
 }
 
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
@@ -323,8 +312,8 @@ struct names *instructions_names(const struct instructions *instructions)
 
 const struct instruction *instructions_all(const struct instructions *instructions, size_t *count)
 {
-	*count = LIST_COUNT(struct instruction, instructions->all.items);
-	return (const void *)instructions->all.items.data;
+	*count = instructions->all.count;
+	return instructions->all.items;
 }
 
 const struct instruction *instructions_at(const struct instructions *instructions,

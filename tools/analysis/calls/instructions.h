@@ -9,13 +9,13 @@
 #include "support/trace/cost.h"
 #include "tools/analysis/calls/names.h"
 
-/* Copies of an image's instruction are one. Another word in the same place is another. */
+/* One instruction of an image, wherever it was copied to. A patched word is another instruction. */
 struct instruction {
 	struct code_origin origin;
 	const struct function *function;
 	uint32_t word;
 	uint32_t pc;	    /* where it first ran */
-	uint32_t next_word; /* that ran after it in a block; it picks among changed code */
+	uint32_t next_word; /* that followed it in a block; tells patched versions apart */
 	bool is_target;	    /* a jump or an exception has led here */
 	bool ends_block;
 	uint64_t executions; /* cost.instructions, less the attempts that an exception undid */
@@ -38,10 +38,10 @@ extern const struct tracker_type instructions_tracker;
 
 struct names *instructions_names(const struct instructions *instructions);
 
-/* Those that ran, by program, section and address. */
+/* The instructions that ran, ordered by program, section and address. */
 const struct instruction *instructions_all(const struct instructions *instructions, size_t *count);
 
-/* Those that ran from this origin: more than one if the code was changed. */
+/* The instructions that ran from this origin: more than one if the code was changed. */
 const struct instruction *instructions_at(const struct instructions *instructions,
 					  struct code_origin origin, size_t *count);
 

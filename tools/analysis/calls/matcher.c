@@ -6,11 +6,9 @@
  */
 #include "tools/analysis/calls/matcher.h"
 
-#include <stdlib.h>
-
 enum {
 	NOP = 0x15000000,
-	DISTINCTIVE_WORDS = 6, /* fewer may be anybody's, unless a function starts with them */
+	DISTINCTIVE_WORDS = 6, /* fewer match by chance, unless a function starts with them */
 	MODE_FLAGS = BLOCK_SUPERVISOR | BLOCK_IMMU,
 };
 
@@ -23,16 +21,18 @@ struct code_match {
 	bool tied;
 };
 
+/* The mapping that last matched code on a page beyond doubt. */
 struct page_owner {
 	struct code_mapping mapping;
 	uint64_t chunk; /* in which it was last seen */
 };
 
-struct decision {
+struct match_decision {
 	bool is_made;
 	struct code_origin origin;
 };
 
+/* Where a pair of words occurs. */
 struct index_entry {
 	uint32_t hash;
 	uint16_t program, section;
@@ -41,9 +41,9 @@ struct index_entry {
 
 void matcher_free(struct matcher *matcher)
 {
-	keyed_list_clear(&matcher->page_owners);
-	keyed_list_clear(&matcher->decisions);
-	bytes_free(&matcher->index);
+	keyed_free(&matcher->page_owners);
+	keyed_free(&matcher->decisions);
+	vector_free(&matcher->index);
 }
 
 static uint32_t fetched_words(const struct trace_block *block)
@@ -153,7 +153,7 @@ static int by_hash(const void *left, const void *right)
 	return (a->hash > b->hash) - (a->hash < b->hash);
 }
 
-static void index_program(struct bytes *index, const struct program *program)
+static void index_program(struct matcher *matcher, const struct program *program)
 {
 	for (uint32_t i = 0; i < min_u64(program->section_count, UINT16_MAX); i++) {
 		const struct code_section *section = &program->sections[i];
@@ -164,23 +164,16 @@ static void index_program(struct bytes *index, const struct program *program)
 								load_be32(words + 4)),
 						     (uint16_t)program->number, (uint16_t)i, at };
 
-			bytes_append(index, &entry, sizeof(entry));
+			must_push(&matcher->index, entry);
 		}
 	}
 }
 
-static const struct index_entry *index_of(struct matcher *matcher, size_t *count)
+static void build_index(struct matcher *matcher)
 {
-	struct bytes *index = &matcher->index;
-	bool is_new = !index->size;
-
-	for (uint32_t i = 0; is_new && i < matcher->program_count; i++)
-		index_program(index, &matcher->programs[i]);
-	*count = index->size / sizeof(struct index_entry);
-	if (is_new && *count)
-		qsort(index->data, *count, sizeof(struct index_entry), by_hash);
-	matcher->failed |= index->failed;
-	return (const void *)index->data;
+	for (uint32_t i = 0; i < matcher->program_count; i++)
+		index_program(matcher, &matcher->programs[i]);
+	vector_sort(&matcher->index, by_hash);
 }
 
 static size_t first_with_hash(const struct index_entry *index, size_t count, uint32_t hash)
@@ -209,9 +202,13 @@ static void search(struct matcher *matcher, const struct trace_block *block)
 {
 	struct code_match match = { .block = block };
 	uint32_t hash = hash_words(block->words[0], block->words[1]);
+	const struct index_entry *index;
 	size_t count;
-	const struct index_entry *index = index_of(matcher, &count);
 
+	if (!matcher->index.count)
+		build_index(matcher);
+	index = matcher->index.items;
+	count = matcher->index.count;
 	for (size_t i = first_with_hash(index, count, hash);
 	     i < count && index[i].hash == hash && !match.tied; i++) {
 		const struct program *program = &matcher->programs[index[i].program];
@@ -225,17 +222,14 @@ static void search(struct matcher *matcher, const struct trace_block *block)
 		matcher->copies[matcher->copies_found++ % MAX_COPIES] = match.best;
 }
 
-/* A fetch that faulted has only its virtual page to go by. NULL without memory. */
+/* A fetch that faulted has only its virtual page to go by. */
 static struct page_owner *owner_of(struct matcher *matcher, const struct trace_block *block,
 				   bool physical)
 {
 	uint32_t key[] = { block->pc >> PAGE_BITS, block->flags & MODE_FLAGS,
 			   physical ? block->physical_pc >> PAGE_BITS : UINT32_MAX };
-	struct page_owner *owner =
-		keyed_item(&matcher->page_owners, key, sizeof(key), sizeof(*owner));
 
-	matcher->failed |= !owner;
-	return owner;
+	return keyed_at(&matcher->page_owners, key, sizeof(key));
 }
 
 static void claim_page(struct matcher *matcher, const struct code_match *match, bool even_if_seen)
@@ -245,7 +239,7 @@ static void claim_page(struct matcher *matcher, const struct code_match *match, 
 	for (int physical = 0; physical < 2; physical++) {
 		struct page_owner *owner = owner_of(matcher, match->block, physical);
 
-		if (owner && (even_if_seen || owner->chunk != matcher->chunks))
+		if (even_if_seen || owner->chunk != matcher->chunks)
 			*owner = (struct page_owner){ match->best, matcher->chunks };
 	}
 }
@@ -265,39 +259,34 @@ static void look_ahead(struct matcher *matcher, const struct trace_block *block)
 static struct code_origin decide(struct matcher *matcher, const struct trace_block *block)
 {
 	const struct page_owner *owner = owner_of(matcher, block, fetched_words(block) != 0);
-	struct code_match match =
-		best_match(matcher, block, owner ? owner->mapping : (struct code_mapping){ 0 });
+	struct code_match match = best_match(matcher, block, owner->mapping);
 
 	claim_page(matcher, &match, true);
 	return (struct code_origin){ match.best.program, block->pc - match.best.shift,
 				     match.best.section };
 }
 
-/* Remembered for the chunk, so that all who ask get one answer. */
+/* The answer is remembered for the chunk, so that all who ask get the same. */
 struct code_origin matcher_origin(struct matcher *matcher, const struct trace_block *block)
 {
 	enum { HEAD = 3 };
 	uint32_t key[HEAD + BLOCK_MAX_INSNS];
-	struct decision *decision;
+	struct match_decision *decision;
 
 	key[0] = block->pc;
 	key[1] = block->physical_pc;
 	key[2] = block->flags;
 	memcpy(key + HEAD, block->words, block->insn_count * sizeof(*key));
-	decision = keyed_item(&matcher->decisions, key, (HEAD + block->insn_count) * sizeof(*key),
-			      sizeof(*decision));
-	matcher->failed |= !decision;
-	if (!decision)
-		return (struct code_origin){ .address = block->pc };
+	decision = keyed_at(&matcher->decisions, key, (HEAD + block->insn_count) * sizeof(*key));
 	if (!decision->is_made)
-		*decision = (struct decision){ true, decide(matcher, block) };
+		*decision = (struct match_decision){ true, decide(matcher, block) };
 	return decision->origin;
 }
 
 void matcher_see_chunk(struct matcher *matcher, const struct chunk *chunk)
 {
 	matcher->chunks++;
-	keyed_list_clear(&matcher->decisions);
+	keyed_free(&matcher->decisions);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		look_ahead(matcher, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->code_count; i++)

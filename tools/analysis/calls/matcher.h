@@ -2,9 +2,8 @@
 #ifndef TOOLS_ANALYSIS_CALLS_MATCHER_H
 #define TOOLS_ANALYSIS_CALLS_MATCHER_H
 
-#include "support/base/intern.h"
 #include "tools/analysis/calls/names.h"
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 
 enum { MAX_PROGRAMS = 256, MAX_COPIES = 64 };
 
@@ -18,13 +17,12 @@ struct code_mapping {
 struct matcher {
 	struct program programs[MAX_PROGRAMS];
 	uint32_t program_count;
-	struct code_mapping copies[MAX_COPIES]; /* the latest that were found by their words */
+	struct code_mapping copies[MAX_COPIES]; /* a ring of the mappings that a search has found */
 	uint64_t copies_found;
-	struct keyed_list page_owners;
-	struct keyed_list decisions; /* for the codes of the chunk */
-	struct bytes index;	     /* of all instructions, once a search needs it */
-	uint64_t chunks;
-	bool failed; /* for lack of memory */
+	KEYED_VECTOR(struct page_owner) page_owners;
+	KEYED_VECTOR(struct match_decision) decisions; /* for the codes of the chunk */
+	VECTOR(struct index_entry) index; /* of all instructions, once a search needs it */
+	uint64_t chunks;		  /* seen so far */
 };
 
 void matcher_free(struct matcher *matcher);

@@ -8,16 +8,14 @@
 #include "cpu/isa/decode.h"
 #include "support/base/number.h"
 #include "tools/analysis/calls/matcher.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/keyed_vector.h"
 
 struct names {
 	struct matcher matcher;
 	const struct recording *recording;
 	bool first_is_borrowed, first_is_dated;
-	struct intern_table keys;
-	struct bytes functions; /* struct function *, by the numbers of their keys */
-	struct bytes key;
-	bool failed;
+	KEYED_VECTOR(struct function *) functions; /* by symbol, or by program and inlined name */
+	struct bytes key;			   /* room for the second kind of key */
 };
 
 bool function_is_named(const struct function *function, const char *name)
@@ -29,24 +27,14 @@ bool function_is_named(const struct function *function, const char *name)
 		(function->inlined && strcmp(function->name + length, INLINED_SUFFIX) == 0));
 }
 
-static struct function **functions_of(const struct names *names)
-{
-	return (void *)names->functions.data;
-}
-
 uint32_t names_function_count(const struct names *names)
 {
-	return LIST_COUNT(struct function *, names->functions);
+	return names->functions.count;
 }
 
 const struct function *names_function_numbered(const struct names *names, uint32_t number)
 {
-	return functions_of(names)[number];
-}
-
-bool names_failed(const struct names *names)
-{
-	return names->failed || names->matcher.failed;
+	return names->functions.items[number];
 }
 
 const struct program *names_program(const struct names *names, uint32_t number)
@@ -63,27 +51,28 @@ static void close_tracker(void *self)
 		if (i || !names->first_is_borrowed)
 			image_close(names->matcher.programs[i].image);
 	}
-	for (uint32_t i = 0; i < names_function_count(names); i++)
-		free(functions_of(names)[i]);
+	for (uint32_t i = 0; i < names_function_count(names); i++) {
+		free((char *)names->functions.items[i]->name);
+		free(names->functions.items[i]);
+	}
 	matcher_free(&names->matcher);
-	intern_clear(&names->keys);
-	bytes_free(&names->functions);
+	keyed_free(&names->functions);
 	bytes_free(&names->key);
 }
 
-static bool add_program(struct names *names, struct image *image, const char *path, uint32_t offset,
-			struct error *err)
+static struct program *add_program(struct names *names, struct image *image, const char *path,
+				   uint32_t offset)
 {
 	struct program *program = &names->matcher.programs[names->matcher.program_count];
 	const char *slash = strrchr(path, '/');
 
-	*program = (struct program){ .name = strdup(slash ? slash + 1 : path),
+	*program = (struct program){ .name = must_strdup(slash ? slash + 1 : path),
 				     .image = image,
 				     .offset = offset,
 				     .built_by = DATE_UNKNOWN,
 				     .number = names->matcher.program_count++ };
 	program->sections = image_code_sections(image, &program->section_count);
-	return program->name || fail_no_memory(err);
+	return program;
 }
 
 /* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
@@ -93,7 +82,6 @@ static bool add_image(struct names *names, const char *argument, struct error *e
 	struct image *image;
 	int64_t offset = 0;
 	char *path;
-	bool added;
 
 	if (names->matcher.program_count == MAX_PROGRAMS)
 		return fail(err, "at most %d images can be named", MAX_PROGRAMS - 1);
@@ -101,30 +89,20 @@ static bool add_image(struct names *names, const char *argument, struct error *e
 	    !number_parse_integer(at + 1, NUMBER_SIZE, -(int64_t)UINT32_MAX, UINT32_MAX, &offset))
 		return fail(err, "'%s' is no offset; name an image as FILE or FILE@0x10000%s",
 			    at + 1, number_advice(at + 1, NUMBER_SIZE));
-	path = at ? strndup(argument, (size_t)(at - argument)) : strdup(argument);
-	if (!path)
-		return fail_no_memory(err);
+	path = allocated(strndup(argument, at ? (size_t)(at - argument) : strlen(argument)));
 	image = image_open(path, IMAGE_ELF, 0, err);
-	added = image && add_program(names, image, path, (uint32_t)offset, err);
-	if (added)
-		build_time_see_file(
-			&names->matcher.programs[names->matcher.program_count - 1].built_by, image,
-			path);
+	if (image)
+		build_time_see_file(&add_program(names, image, path, (uint32_t)offset)->built_by,
+				    image, path);
 	free(path);
-	return added;
+	return image != NULL;
 }
 
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct names *names = self;
 
 	matcher_see_chunk(&names->matcher, chunk);
-	return !names_failed(names) || fail_no_memory(err);
-}
-
-static bool finish(void *self, struct error *err)
-{
-	return !names_failed(self) || fail_no_memory(err);
 }
 
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
@@ -136,9 +114,8 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 		return false;
 	names->recording = recording;
 	names->first_is_borrowed = recording->image != NULL;
-	if (recording->image &&
-	    !add_program(names, recording->image, replay->context->image_name, 0, err))
-		return false;
+	if (recording->image)
+		add_program(names, recording->image, replay->context->image_name, 0);
 	for (size_t i = 0; i < recording->further_image_count; i++)
 		if (!add_image(names, recording->further_images[i], err))
 			return false;
@@ -149,7 +126,7 @@ const struct tracker_type names_tracker = {
 	sizeof(struct names),
 	open_tracker,
 	close_tracker,
-	{ .begin_chunk = begin_chunk, .finish = finish },
+	{ .begin_chunk = begin_chunk },
 };
 
 /* The recording is no older than its program, whose own file usually lies near it, or near here. */
@@ -194,27 +171,15 @@ static const struct symbol *symbol_of(struct code_origin origin)
 static const struct function *function_for(struct names *names, const void *key, size_t size,
 					   struct function model)
 {
-	const char *suffix = model.inlined ? INLINED_SUFFIX : "";
-	uint32_t number = names->failed ? INTERN_FAILED : intern(&names->keys, key, size);
-	struct function *function;
-	size_t name_size;
+	struct function **function = keyed_at(&names->functions, key, size);
 
-	if (number < names_function_count(names))
-		return functions_of(names)[number];
-	name_size = strlen(model.name) + strlen(suffix) + 1;
-	function = number == INTERN_FAILED ? NULL : malloc(sizeof(*function) + name_size);
-	if (function)
-		bytes_append(&names->functions, &function, sizeof(struct function *));
-	if (!function || names->functions.failed) {
-		free(function);
-		names->failed = true;
-		return NULL;
+	if (!*function) {
+		model.name = must_asprintf("%s%s", model.name, model.inlined ? INLINED_SUFFIX : "");
+		model.number = names->functions.latest;
+		*function = must_calloc(1, sizeof(model));
+		**function = model;
 	}
-	snprintf((char *)(function + 1), name_size, "%s%s", model.name, suffix);
-	*function = model;
-	function->name = (const char *)(function + 1);
-	function->number = number;
-	return function;
+	return *function;
 }
 
 const struct function *names_function(struct names *names, struct code_origin origin)
@@ -240,17 +205,13 @@ static const struct function *inlined_function(struct names *names, const struct
 					       const char *name)
 {
 	struct function model = { .name = name, .program = program, .inlined = true };
-	const struct function *function = NULL;
 
-	/* Longer than a symbol's key. */
+	/* This key is longer than a symbol's, so the two kinds never collide. */
 	names->key.size = 0;
 	bytes_append(&names->key, &program, sizeof(const struct program *));
 	bytes_append(&names->key, name, strlen(name) + 1);
-	if (names->key.failed)
-		names->failed = true;
-	else
-		function = function_for(names, names->key.data, names->key.size, model);
-	return function;
+	check_allocation(!names->key.failed);
+	return function_for(names, names->key.data, names->key.size, model);
 }
 
 size_t names_inlined(struct names *names, struct code_origin origin,
@@ -262,11 +223,8 @@ size_t names_inlined(struct names *names, struct code_origin origin,
 	if (has_debug_info(origin))
 		count = image_inlined_at(origin.program->image, origin.address, found,
 					 MAX_INLINE_DEPTH);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		inlined[i] = inlined_function(names, origin.program, found[i]);
-		if (!inlined[i])
-			return i;
-	}
 	return count;
 }
 

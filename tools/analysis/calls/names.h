@@ -25,7 +25,7 @@ struct program {
 	struct image *image;
 	const struct code_section *sections;
 	uint32_t section_count;
-	uint32_t offset; /* from where it was linked to where it is said to run */
+	uint32_t offset; /* bytes from where the image was linked to where the user says it ran */
 	uint32_t number;
 	host_date built_by; /* for names_source_search */
 };
@@ -51,17 +51,17 @@ struct function {
 /* An inlined function also answers to its name without INLINED_SUFFIX. */
 bool function_is_named(const struct function *function, const char *name);
 
-/* Gives a struct names that knows the recorded image and the source's further ones. */
+/* Gives a struct names that knows the recorded image and the recording's further ones. */
 extern const struct tracker_type names_tracker;
 
-/* NULL past the last. */
+/* NULL past the last program. */
 const struct program *names_program(const struct names *names, uint32_t number);
 
-/* For the program's sources, under `folder` unless that is NULL. It is not confined. */
+/* How to find the program's source files, also under `folder` unless that is NULL. */
 struct source_search names_source_search(struct names *names, const struct program *program,
 					 const char *folder);
 
-/* Of the first instruction of a block of the current chunk. */
+/* The origin of the first instruction of a block of the current chunk. */
 struct code_origin names_origin(struct names *names, const struct trace_block *block);
 
 static inline struct code_origin origin_plus(struct code_origin origin, uint32_t instructions)
@@ -73,7 +73,7 @@ static inline struct code_origin origin_plus(struct code_origin origin, uint32_t
 /* The image's word there, if it has one. */
 bool origin_word(struct code_origin origin, uint32_t *word);
 
-/* The function as the linker knows it. NULL without memory. */
+/* The function as the linker knows it. */
 const struct function *names_function(struct names *names, struct code_origin origin);
 
 enum { MAX_INLINE_DEPTH = 32 };
@@ -91,8 +91,5 @@ struct code_origin names_block(struct code_origin origin);
 /* The functions that were looked up so far. */
 uint32_t names_function_count(const struct names *names);
 const struct function *names_function_numbered(const struct names *names, uint32_t number);
-
-/* True once any look-up has lacked memory. */
-bool names_failed(const struct names *names);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/calls/tracker.h"
+#include "tools/analysis/common/alloc.h"
 
 uint32_t profile_host(const struct profile *profile, uint32_t context)
 {
@@ -12,7 +13,7 @@ uint32_t profile_host(const struct profile *profile, uint32_t context)
 	return context;
 }
 
-static uint64_t place_of(const struct function *function)
+static uint64_t link_order(const struct function *function)
 {
 	return function->symbol
 		       ? (uint64_t)function->program->number << 32 | function->symbol->address
@@ -27,8 +28,8 @@ static int compare_rows(const void *first, const void *second)
 
 	if (a_cycles != b_cycles)
 		return a_cycles < b_cycles ? 1 : -1;
-	if (place_of(a->function) != place_of(b->function))
-		return place_of(a->function) < place_of(b->function) ? -1 : 1;
+	if (link_order(a->function) != link_order(b->function))
+		return link_order(a->function) < link_order(b->function) ? -1 : 1;
 	return strcmp(a->function->name, b->function->name);
 }
 
@@ -48,14 +49,12 @@ static void add_context(struct profile *profile, uint32_t number)
 		totals_add(&row->inclusive, &profile->inclusive[number], 1);
 }
 
-static bool list_rows(struct profile *profile, struct error *err)
+static void list_rows(struct profile *profile)
 {
 	uint32_t count = names_function_count(profile->names);
 
 	profile->inclusive = tree_inclusive(profile->tree);
-	profile->rows = calloc(count + 1, sizeof(*profile->rows));
-	if (!profile->inclusive || !profile->rows)
-		return fail_no_memory(err);
+	profile->rows = must_calloc(count, sizeof(*profile->rows));
 	profile->totals = profile->inclusive[CONTEXT_ROOT];
 	for (uint32_t i = CONTEXT_ROOT + 1; i < tree_size(profile->tree); i++)
 		add_context(profile, i);
@@ -63,7 +62,6 @@ static bool list_rows(struct profile *profile, struct error *err)
 		if (profile->rows[i].function)
 			profile->rows[profile->row_count++] = profile->rows[i];
 	qsort(profile->rows, profile->row_count, sizeof(*profile->rows), compare_rows);
-	return true;
 }
 
 static bool has_symbols(const struct program *program)
@@ -114,19 +112,18 @@ static void check_totals(struct profile *profile, const struct recording *record
 static bool ask_for_trackers(struct profile *profile, struct error *err)
 {
 	struct call_tracker *calls = replay_tracker(profile->replay, &calls_tracker, err);
+	struct call_options options = {
+		.inlines = profile->needs & (NEEDS_INLINES | NEEDS_INLINED_ROWS),
+		.sites = profile->needs & NEEDS_SITES,
+		.times_calls = profile->needs & NEEDS_LONGEST_CALLS,
+		.timeline = profile->needs & NEEDS_TIMELINE ? &profile->timeline : NULL,
+	};
 
 	if (!calls)
 		return false;
 	profile->tree = calls_tree(calls);
 	profile->names = profile->tree->names;
-	if (profile->needs & (NEEDS_INLINES | NEEDS_INLINED_ROWS))
-		calls_separate_inlines(calls);
-	if (profile->needs & NEEDS_SITES)
-		calls_separate_sites(calls);
-	if (profile->needs & NEEDS_LONGEST_CALLS)
-		calls_time_each(calls);
-	if (profile->needs & NEEDS_TIMELINE)
-		calls_set_timeline(calls, &profile->timeline);
+	calls_configure(calls, options);
 	if (!(profile->needs & NEEDS_INSTRUCTIONS))
 		return true;
 	profile->instructions = replay_tracker(profile->replay, &instructions_tracker, err);
@@ -138,12 +135,13 @@ bool profile_gather(struct profile *profile, struct recording *recording, uint32
 {
 	*profile = (struct profile){ .needs = needs, .replay = replay_create(recording, err) };
 	if (!profile->replay || !ask_for_trackers(profile, err) ||
-	    !replay_run(profile->replay, err) || !list_rows(profile, err))
+	    !replay_run(profile->replay, err))
 		return false;
+	list_rows(profile);
 	profile->timing_model = profile->replay->context->timing_model;
 	check_totals(profile, recording);
 	check_images(profile, recording);
-	return !profile->timeline.failed || fail_no_memory(err);
+	return true;
 }
 
 void profile_free(struct profile *profile)

@@ -11,7 +11,7 @@
 
 enum profile_needs {
 	NEEDS_INLINES = 1,	/* inlined functions have contexts */
-	NEEDS_INLINED_ROWS = 2, /* and are not counted as part of their callers */
+	NEEDS_INLINED_ROWS = 2, /* inlined functions also have rows, apart from their callers */
 	NEEDS_SITES = 4,
 	NEEDS_INSTRUCTIONS = 8,
 	NEEDS_TIMELINE = 16,
@@ -39,7 +39,7 @@ struct profile {
 	bool complete; /* the recording was not cut short */
 };
 
-/* The source must outlive it. Call profile_free even if this fails. */
+/* The recording must outlive the profile. Call profile_free even if this fails. */
 bool profile_gather(struct profile *profile, struct recording *recording, uint32_t needs,
 		    struct error *err);
 void profile_free(struct profile *profile);

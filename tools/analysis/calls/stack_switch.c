@@ -1,20 +1,18 @@
-#include "tools/analysis/calls/stack_switch.h"
-
-#include <stdlib.h>
-
+/* Changes of the running shadow stack: starting another, or going back to a suspended one. */
 #include "tools/analysis/calls/frames.h"
 
 enum {
 	SWITCH_FRAMES = 16, /* how many frames of a scheduler all tasks may have in common */
+	MAX_SUSPENDED_FRAMES = 2 * MAX_FRAMES, /* a full stack has room for nearly that many */
 	NOT_FOUND = -1,
 };
 
-/* Its memory is kept for the next handler. */
+/* Ends the stack's calls, and keeps its memory for the next handler. */
 static void discard(struct call_stacks *stacks, struct call_stack *stack)
 {
 	frames_end(stacks, stack, 0, stack->switched);
-	free(stacks->spare.frames);
-	stacks->spare = (struct call_stack){ .frames = stack->frames, .capacity = stack->capacity };
+	vector_free(&stacks->spare.frames);
+	stacks->spare = (struct call_stack){ .frames = stack->frames };
 }
 
 static struct call_stack take_suspended(struct call_stacks *stacks, uint32_t index)
@@ -22,7 +20,7 @@ static struct call_stack take_suspended(struct call_stacks *stacks, uint32_t ind
 	struct call_stack stack = stacks->suspended[index];
 
 	stacks->suspended_count--;
-	stacks->suspended_frames -= stack.capacity;
+	stacks->suspended_frames -= stack.frames.room.capacity;
 	memmove(stacks->suspended + index, stacks->suspended + index + 1,
 		(stacks->suspended_count - index) * sizeof(stack));
 	return stack;
@@ -31,20 +29,20 @@ static struct call_stack take_suspended(struct call_stacks *stacks, uint32_t ind
 static void suspend(struct call_stacks *stacks, const struct call_stack *stack)
 {
 	while (stacks->suspended_count == MAX_SUSPENDED_STACKS ||
-	       stacks->suspended_frames > MAX_FRAMES) {
+	       stacks->suspended_frames > MAX_SUSPENDED_FRAMES) {
 		struct call_stack oldest = take_suspended(stacks, 0);
 
 		discard(stacks, &oldest);
 	}
 	stacks->suspended[stacks->suspended_count++] = *stack;
-	stacks->suspended_frames += stack->capacity;
+	stacks->suspended_frames += stack->frames.room.capacity;
 }
 
 static void stop_running(struct call_stacks *stacks, bool may_resume)
 {
 	struct call_stack *stack = &stacks->running;
 
-	if (!stack->depth)
+	if (!stack->frames.count)
 		return;
 	if (stacks->timeline)
 		timeline_add_run(stacks->timeline, stack->track, stack->switched, stacks->now);
@@ -63,7 +61,8 @@ static void leave(struct call_stacks *stacks, enum transfer_kind kind)
 {
 	const struct call_stack *stack = &stacks->running;
 
-	stop_running(stacks, stack->depth && frames_top(stack)->return_address != NO_ADDRESS &&
+	stop_running(stacks, stack->frames.count &&
+				     frames_top(stack)->return_address != NO_ADDRESS &&
 				     !(kind == TRANSFER_RESUME && stack->is_handler));
 }
 
@@ -87,7 +86,7 @@ static bool task_is_suspended(const struct call_stacks *stacks, uint32_t task)
 	return false;
 }
 
-/* Stacks that start in one function take turns on a track, unless they are alive together. */
+/* Stacks that start in one function share a track, unless they are alive together. */
 static uint32_t choose_track(struct call_stacks *stacks, const struct function *function)
 {
 	for (uint32_t instance = 0;; instance++) {
@@ -127,14 +126,14 @@ static uint32_t frames_after_return(const struct call_stacks *stacks,
 				    const struct call_stack *stack,
 				    const struct call_target *target)
 {
-	for (uint32_t i = stack->depth; i-- && stack->depth - i <= SWITCH_FRAMES;)
-		if (stack->frames[i].return_address == target->pc &&
-		    (!target->is_entry || stack->frames[i].function == stacks->function))
+	for (uint32_t i = stack->frames.count; i-- && stack->frames.count - i <= SWITCH_FRAMES;)
+		if (stack->frames.items[i].return_address == target->pc &&
+		    (!target->is_entry || stack->frames.items[i].function == stacks->function))
 			return frames_called(stack, i);
 	return 0;
 }
 
-/* The latest stack that waits for control at the address, but the current task's before all. */
+/* The latest stack that waits for control at the target, preferring one of the current task. */
 static int find_waiting(const struct call_stacks *stacks, const struct call_target *target,
 			bool interrupted)
 {
@@ -228,7 +227,7 @@ void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 {
 	stacks->running.resume_address = resume_address;
 	stacks->running.unfinished = *unfinished;
-	/* An interrupt that follows l.rfe at once finds the task still parked. */
+	/* An interrupt that follows l.rfe at once finds the task still suspended. */
 	if (unfinished->kind == TRANSFER_RESUME &&
 	    find_waiting(stacks, &(struct call_target){ .pc = resume_address }, true) !=
 		    NOT_FOUND) {
@@ -247,9 +246,9 @@ static bool switch_to_task(struct call_stacks *stacks)
 
 		if (stack->task != stacks->task || stack->resume_address != NO_ADDRESS)
 			continue;
-		for (uint32_t kept = stack->depth; kept && stack->depth - kept < SWITCH_FRAMES;
-		     kept--) {
-			if (stack->frames[kept - 1].function == stacks->function) {
+		for (uint32_t kept = stack->frames.count;
+		     kept && stack->frames.count - kept < SWITCH_FRAMES; kept--) {
+			if (stack->frames.items[kept - 1].function == stacks->function) {
 				switch_to(stacks, i, TRANSFER_RETURN);
 				frames_keep(stacks, kept);
 				return true;
@@ -264,10 +263,10 @@ void call_stacks_see_task(struct call_stacks *stacks)
 	struct call_stack *running = &stacks->running;
 	bool just_switched = running->switched == stacks->now;
 
-	if (!running->depth || running->task == stacks->task || stacks->out_of_memory)
+	if (!running->frames.count || running->task == stacks->task)
 		return;
 	/* An interrupted task may resume in the very block that switches to another. */
-	if ((!just_switched || running->depth > 1) && switch_to_task(stacks))
+	if ((!just_switched || running->frames.count > 1) && switch_to_task(stacks))
 		return;
 	if (just_switched)
 		running->task = stacks->task;
@@ -284,6 +283,5 @@ void call_stacks_finish(struct call_stacks *stacks)
 
 		discard(stacks, &stack);
 	}
-	free(stacks->spare.frames);
-	stacks->spare = (struct call_stack){ 0 };
+	vector_free(&stacks->spare.frames);
 }

@@ -6,11 +6,11 @@
 
 enum { PENDING_BITS = 14 };
 
-/* The steps that may change the stacks. */
+/* The steps of a batch that may change the stacks. */
 struct stack_changes {
 	uint32_t count, steps[BATCH_STEPS + 1];
-	uint32_t contexts[BATCH_STEPS]; /* in which each of them ends */
-	uint32_t latest[BATCH_STEPS];	/* for every step, the number of the last so far */
+	uint32_t contexts[BATCH_STEPS]; /* in which each of those steps ends */
+	uint32_t latest[BATCH_STEPS];	/* for every step, the index of the latest change so far */
 };
 
 /* Executions that are not in the tree yet: adding up all their costs each time would be slow. */
@@ -24,36 +24,27 @@ struct call_tracker {
 	struct call_tree tree;
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
-	struct block_exit kept;		  /* for when that is not in a plan */
-	struct call_variants plans;
+	struct block_exit kept;		  /* a copy, for when `pending` cannot point into `table` */
+	struct call_variant_table table;
 	struct stack_changes changes;
 	uint32_t contexts[BATCH_STEPS];
 	struct pending_count pending_counts[1 << PENDING_BITS];
 };
 
-static bool check_memory(const struct call_tracker *tracker, struct error *err)
-{
-	return !(tracker->tree.failed || tracker->stacks.out_of_memory ||
-		 names_failed(tracker->tree.names)) ||
-	       fail_no_memory(err);
-}
-
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct call_tracker *tracker = self;
 
-	return call_variants_make(&tracker->plans, chunk, &tracker->tree)
-		       ? check_memory(tracker, err)
-		       : fail_no_memory(err);
+	call_variants_make(&tracker->table, chunk, &tracker->tree);
 }
 
 static void flush_count(struct call_tracker *tracker, struct pending_count *count)
 {
-	const struct function_part *part = call_variants_part(&tracker->plans, count->part);
-	const struct inline_part *inline_parts = call_variants_inline_parts(&tracker->plans, part);
+	const struct function_part *part = &tracker->table.parts.items[count->part];
 
 	for (uint32_t i = 0; i < part->inline_part_count; i++) {
-		const struct inline_part *inline_part = &inline_parts[i];
+		const struct inline_part *inline_part =
+			&tracker->table.inline_parts.items[part->first_inline_part + i];
 		uint32_t context =
 			tree_descend(&tracker->tree, count->context, inline_part->origin);
 
@@ -82,7 +73,7 @@ static ALWAYS_INLINE void enter_part(struct call_tracker *tracker,
 				     const struct control_transfer *transfer, uint32_t number)
 {
 	struct call_stacks *stacks = &tracker->stacks;
-	const struct call_target *target = &call_variants_part(&tracker->plans, number)->target;
+	const struct call_target *target = &tracker->table.parts.items[number].target;
 
 	if (UNLIKELY(tracker->guest->thread != stacks->task)) {
 		stacks->task = tracker->guest->thread;
@@ -96,9 +87,10 @@ static ALWAYS_INLINE void enter_part(struct call_tracker *tracker,
 /* Control falls from one function into the next, or a delay slot is a block of its own. */
 static void fall_into(struct call_tracker *tracker, uint32_t part)
 {
-	const struct inline_part *inline_parts = call_variants_inline_parts(
-		&tracker->plans, call_variants_part(&tracker->plans, part));
-	struct control_transfer transfer = { .site = inline_parts->origin };
+	uint32_t first = tracker->table.parts.items[part].first_inline_part;
+	struct control_transfer transfer = {
+		.site = tracker->table.inline_parts.items[first].origin
+	};
 
 	transfer.site.address -= 4;
 	enter_part(tracker, &transfer, part);
@@ -110,7 +102,7 @@ static void keep_pending(struct call_tracker *tracker, struct block_exit leaving
 	tracker->pending = &tracker->kept;
 }
 
-/* Leaves the block's last piece to be counted. */
+/* Follows control into a block and counts all its parts but the last. */
 static ALWAYS_INLINE void enter_block(struct call_tracker *tracker,
 				      const struct call_variant *variant)
 {
@@ -126,12 +118,12 @@ static ALWAYS_INLINE void enter_block(struct call_tracker *tracker,
 	}
 	for (; UNLIKELY(part + 1 < variant->first_part + variant->part_count); part++) {
 		count_part(tracker, tracker->stacks.context, part, 1);
-		tracker->stacks.now += call_variants_part(&tracker->plans, part)->cycles;
+		tracker->stacks.now += tracker->table.parts.items[part].cycles;
 		fall_into(tracker, part + 1);
 	}
 }
 
-/* The first step is always one, since an event or another task may have come before it. */
+/* The first step always counts, since an event or another task may have come before it. */
 static void find_stack_changes(struct stack_changes *changes,
 			       const struct variant_summary *summaries, const uint32_t *variants,
 			       struct step_range range)
@@ -154,17 +146,17 @@ static void find_stack_changes(struct stack_changes *changes,
 static void follow_stack_changes(struct call_tracker *tracker, const struct block_batch *batch,
 				 struct stack_changes *changes)
 {
-	const struct call_variant *plans = LIST_ITEMS(struct call_variant, tracker->plans.plans);
+	const struct call_variant *known = tracker->table.variants.items;
 	const uint32_t *variants = batch->variants;
 
 	for (uint32_t i = 0; i < changes->count; i++) {
 		uint32_t step = changes->steps[i], last = changes->steps[i + 1] - 1;
 
 		tracker->stacks.now = batch->cycles[step];
-		enter_block(tracker, &plans[variants[step]]);
+		enter_block(tracker, &known[variants[step]]);
 		changes->contexts[i] = tracker->stacks.context;
 		if (LIKELY(tracker->pending != &tracker->kept) || last != step)
-			tracker->pending = &plans[variants[last]].leaving;
+			tracker->pending = &known[variants[last]].leaving;
 	}
 	tracker->stacks.now = batch->cycles[changes->steps[changes->count]];
 }
@@ -172,8 +164,7 @@ static void follow_stack_changes(struct call_tracker *tracker, const struct bloc
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct call_tracker *tracker = self;
-	const struct variant_summary *summaries =
-		LIST_ITEMS(struct variant_summary, tracker->plans.summaries);
+	const struct variant_summary *summaries = tracker->table.summaries.items;
 	const uint32_t *variants = batch->variants;
 	struct stack_changes *changes = &tracker->changes;
 
@@ -215,7 +206,7 @@ static void see_event(void *self, const struct trace_event *event)
 	}
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void end_chunk(void *self, const struct chunk *chunk)
 {
 	struct call_tracker *tracker = self;
 
@@ -224,10 +215,9 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 		if (tracker->pending_counts[i].runs)
 			flush_count(tracker, &tracker->pending_counts[i]);
 	keep_pending(tracker, *tracker->pending);
-	return check_memory(tracker, err);
 }
 
-static bool finish(void *self, struct error *err)
+static void finish(void *self)
 {
 	struct call_tracker *tracker = self;
 
@@ -237,7 +227,6 @@ static bool finish(void *self, struct error *err)
 
 		tree_context(&tracker->tree, arc->to)->calls += arc->calls;
 	}
-	return check_memory(tracker, err);
 }
 
 static void close_tracker(void *self)
@@ -247,7 +236,7 @@ static void close_tracker(void *self)
 	tracker->stacks.timeline = NULL;
 	call_stacks_finish(&tracker->stacks);
 	tree_close(&tracker->tree);
-	call_variants_free(&tracker->plans);
+	call_variants_free(&tracker->table);
 }
 
 /* Tasks are found by their stacks, which takes data addresses. NULL on failure. */
@@ -270,7 +259,8 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 	tracker->guest = names ? find_guest(replay, err) : NULL;
 	tracker->stacks.tree = &tracker->tree;
 	keep_pending(tracker, (struct block_exit){ .transfer.kind = TRANSFER_START });
-	return tracker->guest && (tree_open(&tracker->tree, names) || fail_no_memory(err));
+	tree_open(&tracker->tree, names);
+	return tracker->guest != NULL;
 }
 
 const struct tracker_type calls_tracker = {
@@ -284,25 +274,12 @@ const struct tracker_type calls_tracker = {
 	  .finish = finish },
 };
 
-void calls_separate_inlines(struct call_tracker *tracker)
+void calls_configure(struct call_tracker *tracker, struct call_options options)
 {
-	tracker->tree.inlines = true;
-}
-
-void calls_separate_sites(struct call_tracker *tracker)
-{
-	tracker->tree.sites = true;
-}
-
-void calls_time_each(struct call_tracker *tracker)
-{
-	tracker->stacks.times_calls = true;
-}
-
-void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline)
-{
-	calls_time_each(tracker);
-	tracker->stacks.timeline = timeline;
+	tracker->tree.inlines = options.inlines;
+	tracker->tree.sites = options.sites;
+	tracker->stacks.times_calls = options.times_calls || options.timeline;
+	tracker->stacks.timeline = options.timeline;
 }
 
 const uint32_t *calls_contexts(const struct call_tracker *tracker)

@@ -5,30 +5,25 @@
 #ifndef TOOLS_ANALYSIS_CALLS_TRACKER_H
 #define TOOLS_ANALYSIS_CALLS_TRACKER_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
+#include "tools/analysis/calls/timeline.h"
 #include "tools/analysis/calls/tree.h"
 
 struct call_tracker;
-struct timeline;
 
 /* Gives a struct call_tracker. */
 extern const struct tracker_type calls_tracker;
 
-/* These four are for before the replay runs. */
+struct call_options {
+	bool inlines;		   /* inlined functions get contexts of their own */
+	bool sites;		   /* calls from different instructions of one caller do too */
+	bool times_calls;	   /* measure the longest call of each context */
+	struct timeline *timeline; /* to fill, which implies times_calls; or NULL */
+};
 
-/* Inlined functions get contexts of their own. */
-void calls_separate_inlines(struct call_tracker *tracker);
+/* Call before the replay runs, if at all. */
+void calls_configure(struct call_tracker *tracker, struct call_options options);
 
-/* So do calls from different instructions of one caller. */
-void calls_separate_sites(struct call_tracker *tracker);
-
-/* Contexts learn their longest call. A timeline implies it. */
-void calls_time_each(struct call_tracker *tracker);
-void calls_set_timeline(struct call_tracker *tracker, struct timeline *timeline);
-
-/* For each step of the stretch that is being shown, the number of the context in which it ends. */
+/* The context in which each step of the current batch ends. */
 const uint32_t *calls_contexts(const struct call_tracker *tracker);
 
 /* Contexts can be named at any time. Their costs are up to date between chunks. */

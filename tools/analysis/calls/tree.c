@@ -1,7 +1,5 @@
 #include "tools/analysis/calls/tree.h"
 
-#include <stdlib.h>
-
 /* Functions that call each other can make a new chain of callers with nearly every call. */
 enum { MAX_RECURSIVE_CONTEXTS = 1 << 16 };
 
@@ -13,56 +11,34 @@ struct arc_key {
 	uint32_t from, callee, site, back_to;
 };
 
-/* Whether the key is new. Its number is 0 after a failure. */
-static bool number_key(struct call_tree *tree, struct intern_table *table, const void *key,
-		       size_t size, uint32_t *number)
-{
-	uint32_t known = table->count;
-
-	*number = tree->failed ? INTERN_FAILED : intern(table, key, size);
-	if (*number != INTERN_FAILED)
-		return *number == known;
-	tree->failed = true;
-	*number = 0;
-	return false;
-}
-
 static uint32_t add_context(struct call_tree *tree, struct context_key key,
 			    const struct function *function, uint32_t level)
 {
-	struct context context = { .function = function,
-				   .parent = key.parent,
-				   .level = (uint16_t)min_u64(level, MAX_RECURSION_LEVEL),
-				   .folded = key.folded };
-	uint32_t number;
+	struct context *context = keyed_at(&tree->contexts, &key, sizeof(key));
+	uint32_t number = tree->contexts.latest;
 
-	if (!number_key(tree, &tree->context_numbers, &key, sizeof(key), &number))
+	if (context->function)
 		return number;
-	if (number)
-		context.next_sibling = tree_context(tree, key.parent)->first_child;
-	bytes_append(&tree->contexts, &context, sizeof(context));
-	tree->failed |= tree->contexts.failed;
-	if (tree->failed)
-		return CONTEXT_ROOT;
+	*context = (struct context){ .function = function,
+				     .parent = key.parent,
+				     .next_sibling = tree_context(tree, key.parent)->first_child,
+				     .level = (uint16_t)min_u64(level, MAX_RECURSION_LEVEL),
+				     .folded = key.folded };
 	tree_context(tree, key.parent)->first_child = number;
 	tree->recursive_contexts += level > 1;
 	return number;
 }
 
-bool tree_open(struct call_tree *tree, struct names *names)
+void tree_open(struct call_tree *tree, struct names *names)
 {
 	*tree = (struct call_tree){ .names = names };
 	add_context(tree, (struct context_key){ .function = UINT32_MAX }, NULL, 0);
-	return !tree->failed && bytes_reserve(&tree->arcs, sizeof(struct arc)) &&
-	       memset(tree->arcs.data, 0, sizeof(struct arc));
 }
 
 void tree_close(struct call_tree *tree)
 {
-	bytes_free(&tree->contexts);
-	bytes_free(&tree->arcs);
-	intern_clear(&tree->context_numbers);
-	intern_clear(&tree->arc_numbers);
+	keyed_free(&tree->contexts);
+	keyed_free(&tree->arcs);
 }
 
 uint32_t tree_occurrences(const struct call_tree *tree, uint32_t context,
@@ -86,7 +62,7 @@ uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct code_orig
 	return context;
 }
 
-/* The shortest start of the chain that has all of its functions. */
+/* The nearest context, going up, whose function is not among its own callers. */
 static uint32_t last_unrepeated(const struct call_tree *tree, uint32_t context)
 {
 	while (tree_context(tree, context)->level > 1)
@@ -115,24 +91,22 @@ uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct code_origin
 		       const struct function *callee, uint32_t back_to)
 {
 	struct arc_key key = { from, callee->number, site.address, back_to };
-	struct arc arc = { .site = site };
-	uint32_t number;
+	struct arc *arc = keyed_at(&tree->arcs, &key, sizeof(key));
 
-	if (!number_key(tree, &tree->arc_numbers, &key, sizeof(key), &number))
-		return number;
-	arc.from = from == CONTEXT_ROOT ? from : tree_descend(tree, from, site);
-	arc.to = back_to ? back_to : find_callee(tree, arc.from, site.address, callee);
-	arc.recursive = back_to || tree_context(tree, arc.to)->level > 1;
-	bytes_append(&tree->arcs, &arc, sizeof(arc));
-	tree->failed |= tree->arcs.failed;
-	return tree->failed ? 0 : number;
+	if (arc->to != CONTEXT_ROOT)
+		return tree->arcs.latest;
+	arc->site = site;
+	arc->from = from == CONTEXT_ROOT ? from : tree_descend(tree, from, site);
+	arc->to = back_to ? back_to : find_callee(tree, arc->from, site.address, callee);
+	arc->recursive = back_to || tree_context(tree, arc->to)->level > 1;
+	return tree->arcs.latest;
 }
 
 struct totals *tree_inclusive(const struct call_tree *tree)
 {
-	struct totals *sums = calloc(tree_size(tree), sizeof(*sums));
+	struct totals *sums = must_calloc(tree_size(tree), sizeof(*sums));
 
-	for (uint32_t i = tree_size(tree); sums && i--;) {
+	for (uint32_t i = tree_size(tree); i--;) {
 		totals_add(&sums[i], &tree_context(tree, i)->self, 1);
 		if (i != CONTEXT_ROOT)
 			totals_add(&sums[tree_context(tree, i)->parent], &sums[i], 1);
@@ -159,7 +133,6 @@ char *tree_path(const struct call_tree *tree, uint32_t context)
 
 	append_path(tree, context, &path);
 	bytes_append(&path, "", 1);
-	if (path.failed)
-		bytes_free(&path);
+	check_allocation(!path.failed);
 	return (char *)path.data;
 }

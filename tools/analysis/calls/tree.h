@@ -10,11 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/base/bytes.h"
-#include "support/base/intern.h"
 #include "support/trace/cost.h"
 #include "tools/analysis/calls/names.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/keyed_vector.h"
 
 /* The root stands for the run. Its children are the starts of tasks and of handlers. */
 enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };
@@ -43,42 +41,41 @@ struct arc {
 
 struct call_tree {
 	struct names *names;
-	bool inlines, sites;
-	struct bytes contexts, arcs;
-	struct intern_table context_numbers, arc_numbers;
+	bool inlines, sites; /* see struct call_options */
+	KEYED_VECTOR(struct context) contexts;
+	KEYED_VECTOR(struct arc) arcs;
 	uint32_t recursive_contexts;
-	bool failed; /* for lack of memory */
 };
 
 static inline uint32_t tree_size(const struct call_tree *tree)
 {
-	return LIST_COUNT(struct context, tree->contexts);
+	return tree->contexts.count;
 }
 
 static inline struct context *tree_context(const struct call_tree *tree, uint32_t number)
 {
-	return &LIST_ITEMS(struct context, tree->contexts)[number];
+	return &tree->contexts.items[number];
 }
 
 static inline uint32_t tree_arc_count(const struct call_tree *tree)
 {
-	return LIST_COUNT(struct arc, tree->arcs);
+	return tree->arcs.count;
 }
 
 static inline struct arc *tree_arc(const struct call_tree *tree, uint32_t number)
 {
-	return &LIST_ITEMS(struct arc, tree->arcs)[number];
+	return &tree->arcs.items[number];
 }
 
-/* For each context, its cost with all below it. The caller frees it. NULL without memory. */
+/* For each context, its cost with all below it. The caller frees it. */
 struct totals *tree_inclusive(const struct call_tree *tree);
 
-/* "reset;main;work", which the caller frees. NULL without memory. */
+/* "reset;main;work", which the caller frees. */
 char *tree_path(const struct call_tree *tree, uint32_t context);
 
-/* For the shadow stacks. After a failure these yield 0. */
+/* The rest is for the shadow stacks, which build the tree. */
 
-bool tree_open(struct call_tree *tree, struct names *names);
+void tree_open(struct call_tree *tree, struct names *names);
 void tree_close(struct call_tree *tree);
 
 /* With `back_to` other than the root, the arc leads to that context, which is open already. */

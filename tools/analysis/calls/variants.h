@@ -23,8 +23,8 @@ struct call_variant {
 };
 
 /*
- * The part of a plan that every step needs. The stacks stay as they are if a block `enters` the
- * function that the one before `stays_in`.
+ * The little that every step needs, kept dense. The stacks stay as they are if a block `enters` the
+ * function that the block before it `stays_in`.
  */
 struct variant_summary {
 	uint32_t enters, stays_in; /* numbers of functions, or values that match nothing */
@@ -35,27 +35,16 @@ struct variant_summary {
 #define MAY_LEAVE (UINT32_MAX - 1)
 
 /* Zero-initialised is empty. */
-struct call_variants {
-	struct bytes plans, summaries; /* by variant */
-	struct bytes parts, inline_parts;
+struct call_variant_table {
+	VECTOR(struct call_variant) variants;
+	VECTOR(struct variant_summary) summaries; /* by variant too */
+	VECTOR(struct function_part) parts;
+	VECTOR(struct inline_part) inline_parts;
 };
 
-/* In place of the last chunk's. The tree tells whether inlined code counts. False without memory.
- */
-bool call_variants_make(struct call_variants *plans, const struct chunk *chunk,
+/* Replaces the previous chunk's variants. The tree tells whether inlined code counts. */
+void call_variants_make(struct call_variant_table *table, const struct chunk *chunk,
 			const struct call_tree *tree);
-void call_variants_free(struct call_variants *plans);
-
-static inline const struct function_part *call_variants_part(const struct call_variants *plans,
-							     uint32_t number)
-{
-	return &LIST_ITEMS(struct function_part, plans->parts)[number];
-}
-
-static inline const struct inline_part *
-call_variants_inline_parts(const struct call_variants *plans, const struct function_part *part)
-{
-	return &LIST_ITEMS(struct inline_part, plans->inline_parts)[part->first_inline_part];
-}
+void call_variants_free(struct call_variant_table *table);
 
 #endif

@@ -1,7 +1,8 @@
 #include "tools/analysis/guest/effect.h"
 
 #include "cpu/isa/decode.h"
-#include "tools/analysis/common/list.h"
+#include "cpu/isa/fold.h"
+#include "tools/analysis/common/alloc.h"
 
 enum { SP = 1, REGISTERS = 32, LARGEST_FRAME = 1 << 24 };
 
@@ -19,18 +20,19 @@ struct register_value {
 
 struct effect_builder {
 	struct stack_effect effect;
-	struct bytes *actions;
+	struct stack_actions *actions;
+	uint32_t pc; /* of the current instruction */
 	struct register_value registers[REGISTERS];
 };
 
-static void act(struct effect_builder *builder, enum stack_action_kind kind, uint32_t access,
-		uint32_t amount)
+static void add_action(struct effect_builder *builder, enum stack_action_kind kind, uint32_t access,
+		       uint32_t amount)
 {
 	struct stack_effect *effect = &builder->effect;
 	struct stack_action action = { (uint16_t)kind, (uint16_t)access, (int32_t)amount };
 	int32_t reached = (int32_t)((uint32_t)effect->move + amount);
 
-	bytes_append(builder->actions, &action, sizeof(action));
+	must_push(builder->actions, action);
 	effect->action_count++;
 	if (kind != ACTION_ACCESS || action.amount < 0)
 		effect->traits |= EFFECT_DEEPENS;
@@ -50,6 +52,11 @@ static void act(struct effect_builder *builder, enum stack_action_kind kind, uin
 static bool is_on_stack(struct register_value value)
 {
 	return value.kind == VALUE_STACK || value.kind == VALUE_NEAR_STACK;
+}
+
+static struct known constant(struct register_value value)
+{
+	return (struct known){ value.kind == VALUE_CONSTANT, value.number };
 }
 
 static bool is_zero(struct register_value value)
@@ -80,9 +87,6 @@ static struct register_value combine(const struct insn *insn, struct register_va
 	if (insn->opcode == OP_sub && b.kind == VALUE_CONSTANT)
 		return sum(a,
 			   (struct register_value){ .kind = VALUE_CONSTANT, .number = -b.number });
-	if (is_or && a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT)
-		return (struct register_value){ .kind = VALUE_CONSTANT,
-						.number = a.number | b.number };
 	return (struct register_value){ .kind = is_on_stack(a) ? VALUE_NEAR_STACK : VALUE_UNKNOWN };
 }
 
@@ -91,10 +95,11 @@ static struct register_value result_of(const struct effect_builder *builder,
 {
 	const struct insn_info *info = insn_info(insn);
 	struct register_value b = { .kind = VALUE_CONSTANT, .number = insn->immediate };
+	struct known folded = insn_fold(insn, builder->pc, constant(builder->registers[insn->a]),
+					constant(builder->registers[insn->b]));
 
-	if (insn->opcode == OP_movhi)
-		return (struct register_value){ .kind = VALUE_CONSTANT,
-						.number = insn->word << 16 };
+	if (folded.is_known)
+		return (struct register_value){ .kind = VALUE_CONSTANT, .number = folded.value };
 	if (insn->opcode == OP_lwz || insn->opcode == OP_lws)
 		return (struct register_value){ .kind = VALUE_LOADED, .access = access };
 	if (info->opclass != OPCLASS_ARITH && info->opclass != OPCLASS_LOGIC)
@@ -109,11 +114,11 @@ static void write_stack_pointer(struct effect_builder *builder, struct register_
 	bool is_alloca = value.kind == VALUE_NEAR_STACK;
 
 	if (moves)
-		act(builder, ACTION_MOVE, 0, value.number);
+		add_action(builder, ACTION_MOVE, 0, value.number);
 	else if (value.kind == VALUE_LOADED)
-		act(builder, ACTION_LOAD, value.access, value.number);
+		add_action(builder, ACTION_LOAD, value.access, value.number);
 	else
-		act(builder, is_alloca ? ACTION_ALLOCA : ACTION_SET, 0, 0);
+		add_action(builder, is_alloca ? ACTION_ALLOCA : ACTION_SET, 0, 0);
 	for (struct register_value *other = builder->registers;
 	     other < builder->registers + REGISTERS; other++) {
 		if (is_on_stack(*other) && moves)
@@ -124,15 +129,15 @@ static void write_stack_pointer(struct effect_builder *builder, struct register_
 	builder->registers[SP] = (struct register_value){ .kind = VALUE_STACK };
 }
 
-/* A load into r1 shows nothing: start-up code and handlers follow pointers with it. */
+/* A load into r1 reveals nothing: start-up code and handlers follow pointers with it. */
 static void see_access(struct effect_builder *builder, const struct insn *insn, uint32_t access)
 {
 	struct register_value stored = builder->registers[insn->b];
 
 	if (insn->a == SP && !(insn_registers_written(insn) & 1U << SP))
-		act(builder, ACTION_ACCESS, access, insn->immediate);
+		add_action(builder, ACTION_ACCESS, access, insn->immediate);
 	if (insn->opcode == OP_sw && stored.kind == VALUE_STACK && !stored.number)
-		act(builder, ACTION_SAVE, access, 0);
+		add_action(builder, ACTION_SAVE, access, 0);
 }
 
 static uint32_t traits_of(const struct insn *insn)
@@ -166,10 +171,10 @@ static void see_result(struct effect_builder *builder, const struct insn *insn, 
 	}
 }
 
-struct stack_effect effect_of(const struct trace_block *block, struct bytes *actions)
+struct stack_effect effect_of(const struct trace_block *block, struct stack_actions *actions)
 {
 	struct effect_builder builder = {
-		.effect.first_action = LIST_COUNT(struct stack_action, *actions),
+		.effect.first_action = actions->count,
 		.actions = actions,
 		.registers = { { .kind = VALUE_CONSTANT }, { .kind = VALUE_STACK } },
 	};
@@ -179,6 +184,7 @@ struct stack_effect effect_of(const struct trace_block *block, struct bytes *act
 	for (uint32_t i = 0; i + faults < block->insn_count; i++) {
 		struct insn insn = decode(block->words[i]);
 
+		builder.pc = block->pc + 4 * i;
 		if (block->accesses[i])
 			see_access(&builder, &insn, access);
 		if (block->accesses[i] || !insn_access(&insn))

@@ -1,11 +1,11 @@
 /*
  * What a piece of code does to the stack pointer, from its words alone. A recording has no
- * registers, but an access based on r1 shows r1, and l.addi says how it moves.
+ * registers, but an access based on r1 reveals r1, and l.addi says how it moves.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_EFFECT_H
 #define TOOLS_ANALYSIS_GUEST_EFFECT_H
 
-#include "support/base/bytes.h"
+#include "support/base/vector.h"
 #include "support/trace/trace.h"
 
 enum stack_action_kind {
@@ -23,10 +23,14 @@ struct stack_action {
 	int32_t amount;
 };
 
+struct stack_actions {
+	VECTOR_MEMBERS(struct stack_action);
+};
+
 enum effect_traits {
 	EFFECT_DEEPENS = 1 << 0,   /* writes r1, or reaches below it */
-	EFFECT_UNUSUAL = 1 << 1,   /* has other actions than moving and showing */
-	EFFECT_HAS_PROBE = 1 << 2, /* `witness` is valid */
+	EFFECT_UNUSUAL = 1 << 1,   /* has actions other than ACTION_MOVE and ACTION_ACCESS */
+	EFFECT_HAS_PROBE = 1 << 2, /* `probe` is valid */
 	EFFECT_RELINKS = 1 << 3,   /* writes r9 without calling */
 	EFFECT_CALLS = 1 << 4,	   /* l.jal or l.jalr */
 	EFFECT_RETURNS = 1 << 5,   /* l.jr r9 */
@@ -35,15 +39,19 @@ enum effect_traits {
 };
 
 struct stack_effect {
-	uint32_t traits; /* enum effect_traits */
-	uint32_t first_action, action_count;
-
-	/* All that usual code does, relative to r1 at its start. */
-	struct stack_action probe;
-	int32_t move, lowest, highest;
+	uint32_t traits; /* struct stack_actions {
+VECTOR_MEMBERS(struct stack_action);
 };
 
-/* Appends its actions to the list. */
-struct stack_effect effect_of(const struct trace_block *block, struct bytes *actions);
+enum effect_traits */
+	uint32_t first_action, action_count;
+
+	/* Enough to follow code that is not EFFECT_UNUSUAL. All are relative to r1 at its start. */
+	struct stack_action probe;     /* one access based on r1, which checks the known value */
+	int32_t move, lowest, highest; /* where r1 ends, and how far the code reaches */
+};
+
+/* Appends the block's actions to the list. */
+struct stack_effect effect_of(const struct trace_block *block, struct stack_actions *actions);
 
 #endif

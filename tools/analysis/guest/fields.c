@@ -4,37 +4,35 @@
 
 #include "tools/analysis/guest/internal.h"
 
-/* All elements of an array share their parts. */
-struct part {
+/* All elements of an array share their fields. */
+struct field_layout {
 	const struct data_type *type; /* or NULL */
-	uint32_t first_member;	      /* its members' fields follow that; 0 until one is met */
+	uint32_t first_member; /* the field of the first member, which the others follow; or 0 */
 };
 
 void fields_free(struct fields *fields)
 {
-	bytes_free(&fields->of_objects);
-	bytes_free(&fields->parts);
+	vector_free(&fields->of_objects);
+	vector_free(&fields->layouts);
 }
 
-static struct part *part_of(const struct guest *guest, uint32_t field)
+static struct field_layout *layout_of(const struct guest *guest, uint32_t field)
 {
-	return &LIST_ITEMS(struct part, guest->fields.parts)[field - 1];
+	return &guest->fields.layouts.items[field - 1];
 }
 
 static uint32_t add_field(struct guest *guest, const char *name, const struct data_type *type)
 {
-	bytes_append(&guest->fields.parts, &(struct part){ type, 0 }, sizeof(struct part));
-	guest->out_of_memory |= guest->fields.parts.failed;
-	return guest->out_of_memory ? 0 : guest_add_name(guest, ENTITY_FIELD, name);
+	must_push(&guest->fields.layouts, (struct field_layout){ type, 0 });
+	return guest_add_name(guest, ENTITY_FIELD, name);
 }
 
 static uint32_t whole_object(struct guest *guest, uint32_t object)
 {
 	const struct guest_object *facts = guest_mutable_object(guest, object);
-	uint32_t *field = list_reach(&guest->fields.of_objects, object, sizeof(*field));
+	uint32_t *field = must_at(&guest->fields.of_objects, object);
 
-	guest->out_of_memory |= !field;
-	if (!object || !field)
+	if (!object)
 		return 0;
 	if (!*field)
 		*field = add_field(guest, guest_name(guest, ENTITY_OBJECT, object),
@@ -55,12 +53,12 @@ static const struct data_type *innermost_element(const struct data_type *type)
 
 static void add_members(struct guest *guest, uint32_t field)
 {
-	const struct data_type *type = part_of(guest, field)->type;
+	const struct data_type *type = layout_of(guest, field)->type;
 	const char *name = guest_name(guest, ENTITY_FIELD, field);
 
 	for (; type->element; type = type->element)
 		name = guest_text(guest, "%s[]", name);
-	part_of(guest, field)->first_member = guest_count(guest, ENTITY_FIELD);
+	layout_of(guest, field)->first_member = guest_count(guest, ENTITY_FIELD);
 	for (const struct data_member *at = type->members; at < type->members + type->member_count;
 	     at++)
 		add_field(guest, at->name ? guest_text(guest, "%s.%s", name, at->name) : name,
@@ -84,8 +82,8 @@ uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struc
 	uint32_t field = whole_object(guest, object);
 	uint32_t start = guest_mutable_object(guest, object)->first;
 
-	while (field && part_of(guest, field)->type) {
-		const struct data_type *type = innermost_element(part_of(guest, field)->type);
+	while (field && layout_of(guest, field)->type) {
+		const struct data_type *type = innermost_element(layout_of(guest, field)->type);
 		const struct data_member *member;
 
 		if (!type->member_count || !type->size)
@@ -95,11 +93,9 @@ uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struc
 		member = member_at(type, start, address, range);
 		if (!member)
 			break;
-		if (!part_of(guest, field)->first_member)
+		if (!layout_of(guest, field)->first_member)
 			add_members(guest, field);
-		if (guest->out_of_memory)
-			return 0;
-		field = part_of(guest, field)->first_member + (uint32_t)(member - type->members);
+		field = layout_of(guest, field)->first_member + (uint32_t)(member - type->members);
 		start += member->offset;
 	}
 	return field;

@@ -1,14 +1,14 @@
-/* The parts of variables, from their types. */
+/* Fields: the members of variables, from their types. A whole object is a field too. */
 #ifndef TOOLS_ANALYSIS_GUEST_FIELDS_H
 #define TOOLS_ANALYSIS_GUEST_FIELDS_H
 
 #include "support/base/range.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/objects.h"
 
 struct fields {
-	struct bytes of_objects; /* the field that is the whole object, or 0 until it is met */
-	struct bytes parts;	 /* struct part, by field */
+	VECTOR(uint32_t) of_objects; /* the field that is the whole object, or 0 until it is met */
+	VECTOR(struct field_layout) layouts; /* by field, less 1 */
 };
 
 void fields_free(struct fields *fields);

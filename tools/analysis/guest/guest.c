@@ -1,12 +1,10 @@
 #include "tools/analysis/guest/guest.h"
 
-#include <stdlib.h>
-
 #include "tools/analysis/guest/internal.h"
 
 static const struct guest_code *code_of(const struct guest *guest, uint32_t variant)
 {
-	return &LIST_ITEMS(struct guest_code, guest->codes)[variant];
+	return &guest->codes.items[variant];
 }
 
 static void learn_kernel_offset(struct guest *guest, const struct trace_block *block)
@@ -36,25 +34,22 @@ static struct guest_code describe_code(struct guest *guest, const struct trace_b
 	return code;
 }
 
-/* Variants of one code share its plan, which is kept after theirs. */
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+/* Each code is described once, and its variants get copies. */
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct guest *guest = self;
-	size_t count = (size_t)chunk->variant_count + chunk->code_count;
-	struct guest_code *codes = (void *)bytes_reserve(&guest->codes, count * sizeof(*codes));
-	struct guest_code *of_code;
+	struct guest_code *codes, *of_code;
 
-	if (!codes)
-		return fail_no_memory(err);
+	must_reserve(&guest->codes, (size_t)chunk->variant_count + chunk->code_count + 1);
+	codes = guest->codes.items;
 	of_code = codes + chunk->variant_count;
-	guest->actions.size = 0;
+	guest->actions.count = 0;
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		learn_kernel_offset(guest, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		of_code[i] = describe_code(guest, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		codes[i] = of_code[chunk->variants[i].code - chunk->codes];
-	return !guest->actions.failed || fail_no_memory(err);
 }
 
 static void follow_slowly(struct guest *guest, const struct guest_code *code,
@@ -159,19 +154,10 @@ static void see_event(void *self, const struct trace_event *event)
 	tasks_see_event(guest, event);
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
-{
-	const struct guest *guest = self;
-
-	(void)chunk;
-	return !guest->out_of_memory || fail_no_memory(err);
-}
-
-static bool finish(void *self, struct error *err)
+static void finish(void *self)
 {
 	tasks_finish(self);
 	heap_finish(self);
-	return end_chunk(self, NULL, err);
 }
 
 static void close_tracker(void *self)
@@ -185,11 +171,11 @@ static void close_tracker(void *self)
 	guest_heap_free(&guest->heap);
 	interrupts_free(&guest->interrupts);
 	for (uint32_t entity = 0; entity < ENTITY_COUNT; entity++)
-		bytes_free(&guest->names[entity]);
-	bytes_free(&guest->phases.entries);
-	bytes_free(&guest->objects);
-	bytes_free(&guest->codes);
-	bytes_free(&guest->actions);
+		vector_free(&guest->names[entity]);
+	vector_free(&guest->phases.entries);
+	vector_free(&guest->objects);
+	vector_free(&guest->codes);
+	vector_free(&guest->actions);
 	intern_clear(&guest->texts);
 }
 
@@ -206,7 +192,8 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 	guest_add_object(guest, "(none)", (struct guest_object){ .kind = OBJECT_NONE });
 	for (enum guest_entity entity = ENTITY_FIELD; entity < ENTITY_COUNT; entity++)
 		guest_add_name(guest, entity, "(none)");
-	return (tasks_open(guest) && !guest->out_of_memory) || fail_no_memory(err);
+	tasks_open(guest);
+	return true;
 }
 
 static const struct tracker_type tracker = {
@@ -217,7 +204,6 @@ static const struct tracker_type tracker = {
 	  .steps = see_steps,
 	  .sync_step = sync_step,
 	  .event = see_event,
-	  .end_chunk = end_chunk,
 	  .finish = finish },
 };
 
@@ -232,10 +218,8 @@ struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *e
 	if (trackers & ~guest->trackers & GUEST_TASKS && guest->has_addresses &&
 	    !replay_observe(replay, &(struct replay_observer){ .needs_addresses = true }, err))
 		return NULL;
-	if (trackers & GUEST_OBJECTS && !statics_open(guest)) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
+	if (trackers & GUEST_OBJECTS)
+		statics_open(guest);
 	guest->trackers |= trackers;
 	return guest;
 }

@@ -15,7 +15,7 @@
 
 enum guest_tracker {
 	GUEST_TASKS = 1 << 0,	/* without data addresses, only handlers and address spaces */
-	GUEST_OBJECTS = 1 << 1, /* stacks, heap and guest/places.h; implies GUEST_TASKS */
+	GUEST_OBJECTS = 1 << 1, /* stacks, heap and guest/objects.h; implies GUEST_TASKS */
 	GUEST_PHASES = 1 << 2,
 	GUEST_INTERRUPTS = 1 << 3, /* implies GUEST_TASKS */
 };
@@ -28,7 +28,7 @@ struct guest;
  */
 struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *err);
 
-/* Entering one of the functions "NAME,NAME" starts a phase. Before the replay runs. */
+/* Makes entering any of the functions "NAME,NAME" start a phase. Call before the replay runs. */
 bool guest_mark_phases(struct guest *guest, const char *functions, struct error *err);
 
 /*
@@ -42,7 +42,7 @@ struct guest_state {
 	uint32_t phase;
 };
 
-/* It stays at this address and is kept up to date. */
+/* The state stays at this address and is kept up to date. */
 const struct guest_state *guest_state(const struct guest *guest);
 
 enum guest_entity {

@@ -11,17 +11,17 @@ void guest_heap_free(struct guest_heap *heap)
 {
 	for (uint32_t layer = 0; layer < HEAP_LAYERS; layer++)
 		heap_map_free(&heap->layers[layer]);
-	bytes_free(&heap->blocks);
-	bytes_free(&heap->spare_handles);
-	bytes_free(&heap->sites);
-	keyed_list_clear(&heap->call_sites);
-	bytes_free(&heap->listeners);
+	vector_free(&heap->blocks);
+	vector_free(&heap->spare_handles);
+	vector_free(&heap->sites);
+	keyed_free(&heap->call_sites);
+	vector_free(&heap->listeners);
 	intern_clear(&heap->site_names);
 }
 
 static struct live_block *block_of(const struct guest_heap *heap, uint32_t handle)
 {
-	return &LIST_ITEMS(struct live_block, heap->blocks)[handle - 1];
+	return &heap->blocks.items[handle - 1];
 }
 
 const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle)
@@ -29,10 +29,9 @@ const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t ha
 	return &block_of(&guest->heap, handle)->block;
 }
 
-bool guest_listen_to_heap(struct guest *guest, struct heap_listener listener)
+void guest_listen_to_heap(struct guest *guest, struct heap_listener listener)
 {
-	bytes_append(&guest->heap.listeners, &listener, sizeof(listener));
-	return !guest->heap.listeners.failed;
+	must_push(&guest->heap.listeners, listener);
 }
 
 uint32_t heap_at(const struct guest_heap *heap, uint32_t address, struct range *range)
@@ -59,27 +58,25 @@ static uint32_t add_site(struct guest *guest, uint32_t pc)
 {
 	struct guest_heap *heap = &guest->heap;
 	const char *name = name_site(guest, pc);
-	uint32_t number = intern(&heap->site_names, name, strlen(name));
+	uint32_t number = must_intern(&heap->site_names, name, strlen(name));
 	struct heap_site site = { .pc = pc };
 
-	if (number == LIST_COUNT(struct heap_site, heap->sites)) {
+	if (number == heap->sites.count) {
 		site.object = guest_add_object(guest, guest_text(guest, "heap:%s", name),
 					       (struct guest_object){ .kind = OBJECT_HEAP });
 		guest_add_name(guest, ENTITY_SITE, name);
-		bytes_append(&heap->sites, &site, sizeof(site));
+		must_push(&heap->sites, site);
 	}
-	return number < LIST_COUNT(struct heap_site, heap->sites) ? number + 1 : 0;
+	return number + 1;
 }
 
-/* 0 without memory. */
 static uint32_t site_of(struct guest *guest, uint32_t pc)
 {
-	uint32_t *site = guest_counter(guest, &guest->heap.call_sites, &pc, sizeof(pc));
+	uint32_t *site = keyed_at(&guest->heap.call_sites, &pc, sizeof(pc));
 
-	if (site && !*site)
+	if (!*site)
 		*site = add_site(guest, pc);
-	guest->out_of_memory |= !site || !*site;
-	return site ? *site : 0;
+	return *site;
 }
 
 /* A block of no bytes still has an address of its own. */
@@ -115,9 +112,9 @@ static void count_free(struct heap_use *use, const struct heap_block *block)
 
 static void retire(const struct guest_heap *heap, uint32_t handle)
 {
-	const struct heap_listener *listeners = LIST_ITEMS(struct heap_listener, heap->listeners);
+	const struct heap_listener *listeners = heap->listeners.items;
 
-	for (uint32_t i = 0; i < LIST_COUNT(struct heap_listener, heap->listeners); i++)
+	for (uint32_t i = 0; i < heap->listeners.count; i++)
 		listeners[i].retire(listeners[i].self, handle, &block_of(heap, handle)->block);
 }
 
@@ -134,11 +131,11 @@ static void free_block(struct guest *guest, uint32_t handle)
 	heap_map_remove(&heap->layers[live->layer], entry_of(block, handle));
 	stacks_release(guest, range_at(block->address, block->size));
 	live->allocator = NULL;
-	bytes_append(&heap->spare_handles, &handle, sizeof(handle));
+	must_push(&heap->spare_handles, handle);
 	guest->changes.any++;
 }
 
-static void clear(struct guest *guest, uint32_t layer, struct heap_entry entry)
+static void free_overlapping(struct guest *guest, uint32_t layer, struct heap_entry entry)
 {
 	const struct heap_map *map = &guest->heap.layers[layer];
 
@@ -151,17 +148,20 @@ static void release(struct guest *guest, uint32_t handle)
 	const struct live_block *live = block_of(&guest->heap, handle);
 
 	if (!live->layer)
-		clear(guest, 1, entry_of(&live->block, handle));
+		free_overlapping(guest, 1, entry_of(&live->block, handle));
 	free_block(guest, handle);
 }
 
-/* Unless another allocator's block holds the new one, what it overlaps was freed unseen. */
+/*
+ * Returns the new block's layer. Unless another allocator's block holds it, whatever it overlaps
+ * must have been freed unseen.
+ */
 static uint32_t make_room(struct guest *guest, const struct live_block *added)
 {
 	struct heap_entry entry = entry_of(&added->block, 0);
 	uint32_t handle;
 
-	clear(guest, 1, entry);
+	free_overlapping(guest, 1, entry);
 	while ((handle = heap_map_overlap(&guest->heap.layers[0], entry))) {
 		const struct live_block *old = block_of(&guest->heap, handle);
 
@@ -174,16 +174,12 @@ static uint32_t make_room(struct guest *guest, const struct live_block *added)
 	return 0;
 }
 
-/* 0 without memory. */
 static uint32_t take_handle(struct guest_heap *heap)
 {
-	if (heap->spare_handles.size) {
-		heap->spare_handles.size -= sizeof(uint32_t);
-		return LIST_ITEMS(uint32_t,
-				  heap->spare_handles)[LIST_COUNT(uint32_t, heap->spare_handles)];
-	}
-	bytes_append(&heap->blocks, &(struct live_block){ 0 }, sizeof(struct live_block));
-	return heap->blocks.failed ? 0 : LIST_COUNT(struct live_block, heap->blocks);
+	if (heap->spare_handles.count)
+		return heap->spare_handles.items[--heap->spare_handles.count];
+	must_push(&heap->blocks, (struct live_block){ 0 });
+	return heap->blocks.count;
 }
 
 static struct range join(struct range range, struct range other)
@@ -193,7 +189,7 @@ static struct range join(struct range range, struct range other)
 	return (struct range){ min_u64(range.start, other.start), max_u64(range.end, other.end) };
 }
 
-static void extend(struct guest *guest, const struct heap_block *block)
+static void extend_bounds(struct guest *guest, const struct heap_block *block)
 {
 	struct range *bounds = &guest->heap.bounds;
 	struct range range = range_at(block->address, block->size ? block->size : 1);
@@ -221,14 +217,11 @@ static void allocate(struct guest *guest, const struct heap_call *call, uint32_t
 
 	live.layer = make_room(guest, &live);
 	handle = take_handle(heap);
-	if (!handle || !heap_map_add(&heap->layers[live.layer], entry_of(&live.block, handle))) {
-		guest->out_of_memory = true;
-		return;
-	}
+	heap_map_add(&heap->layers[live.layer], entry_of(&live.block, handle));
 	*block_of(heap, handle) = live;
 	count_allocation(&heap->use, &live.block);
 	count_allocation(&heap_site(heap, call->site)->use, &live.block);
-	extend(guest, &live.block);
+	extend_bounds(guest, &live.block);
 }
 
 static uint32_t block_starting_at(struct guest_heap *heap, uint32_t address)
@@ -306,12 +299,11 @@ void heap_arrive(struct guest *guest, const struct trace_block *block)
 	struct thread *thread = guest->tasks.current;
 	struct heap_call *open = &thread->heap_calls[thread->level];
 
-	if (heap->returned.kind && open->allocator && open->return_address == block->pc &&
-	    !guest->out_of_memory) {
+	if (heap->returned.kind && open->allocator && open->return_address == block->pc) {
 		finish_call(guest, open, heap->returned.values[0]);
 		open->allocator = NULL;
 	}
-	if (heap->called.kind && !guest->out_of_memory)
+	if (heap->called.kind)
 		see_call(guest, open, block);
 	heap->returned.kind = heap->called.kind = 0;
 }
@@ -320,7 +312,7 @@ void heap_finish(struct guest *guest)
 {
 	const struct guest_heap *heap = &guest->heap;
 
-	for (uint32_t handle = 1; handle <= LIST_COUNT(struct live_block, heap->blocks); handle++)
+	for (uint32_t handle = 1; handle <= heap->blocks.count; handle++)
 		if (block_of(heap, handle)->allocator)
 			retire(heap, handle);
 }

@@ -2,8 +2,7 @@
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_H
 
-#include "support/base/intern.h"
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/guest/heap_map.h"
 #include "tools/analysis/guest/objects.h"
 
@@ -12,7 +11,7 @@ struct heap_call {
 	const struct recorded_allocator *allocator; /* NULL if there is none */
 	uint32_t return_address, sp;
 	uint32_t site, size;
-	uint32_t old_block; /* that is being reallocated, with its `born` */
+	uint32_t old_block; /* the handle of the block that is being reallocated */
 	uint64_t old_allocated_at;
 };
 
@@ -21,7 +20,7 @@ struct heap_use {
 	uint64_t bytes, live_bytes, peak_bytes, peak_at;
 	uint32_t smallest, largest;
 	uint64_t shortest_life, longest_life;
-	double lives; /* their sum */
+	double lives; /* the sum of all lifetimes */
 };
 
 struct heap_site {
@@ -41,13 +40,13 @@ enum { HEAP_LAYERS = 2 };
 
 struct guest_heap {
 	struct heap_map layers[HEAP_LAYERS];
-	struct range bounds; /* around every block there has been */
-	struct bytes blocks; /* struct live_block, by handle less 1 */
-	struct bytes spare_handles;
-	struct bytes sites;	      /* struct heap_site, by number less 1 */
-	struct keyed_list call_sites; /* by the address of a call */
+	struct range bounds;		  /* around every block there has been */
+	VECTOR(struct live_block) blocks; /* by handle less 1 */
+	VECTOR(uint32_t) spare_handles;
+	VECTOR(struct heap_site) sites;	   /* by number less 1 */
+	KEYED_VECTOR(uint32_t) call_sites; /* the site of each call's address */
 	struct intern_table site_names;
-	struct bytes listeners;
+	VECTOR(struct heap_listener) listeners;
 	struct heap_use use;
 	uint64_t stray_frees;
 
@@ -57,6 +56,7 @@ struct guest_heap {
 
 void guest_heap_free(struct guest_heap *heap);
 
+/* Handles the waiting events, at the start of the block that follows them. */
 void heap_arrive(struct guest *guest, const struct trace_block *block);
 void heap_finish(struct guest *guest);
 
@@ -65,7 +65,7 @@ uint32_t heap_at(const struct guest_heap *heap, uint32_t address, struct range *
 
 static inline struct heap_site *heap_site(const struct guest_heap *heap, uint32_t site)
 {
-	return &LIST_ITEMS(struct heap_site, heap->sites)[site - 1];
+	return &heap->sites.items[site - 1];
 }
 
 #endif

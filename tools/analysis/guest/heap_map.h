@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 
 #include "support/base/range.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 
 enum { HEAP_BUCKET_BITS = 11, HEAP_GROUP_BITS = 21 };
 
@@ -12,16 +12,19 @@ struct heap_entry {
 	uint32_t handle;
 };
 
-/* Zero-initialised is empty. Each 2 KiB of addresses has a bin: its entries, in order. */
+struct heap_bucket {
+	VECTOR_MEMBERS(struct heap_entry); /* by address */
+};
+
+/* Zero-initialised is empty. Each 2 KiB has a bucket, and buckets are allocated in groups. */
 struct heap_map {
-	struct bytes *groups[1 << (32 - HEAP_GROUP_BITS)];
+	struct heap_bucket *groups[1 << (32 - HEAP_GROUP_BITS)];
 	uint32_t count;
 };
 
 void heap_map_free(struct heap_map *map);
 
-/* False without memory. */
-bool heap_map_add(struct heap_map *map, struct heap_entry entry);
+void heap_map_add(struct heap_map *map, struct heap_entry entry);
 void heap_map_remove(struct heap_map *map, struct heap_entry entry);
 
 /* The handle of the block at the address, or 0. Narrows the range to that answer. */

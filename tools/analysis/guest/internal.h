@@ -7,13 +7,13 @@
 #include "tools/analysis/guest/statics.h"
 #include "tools/analysis/guest/tasks.h"
 
-/* What is planned for a variant of the current chunk. */
+/* What the trackers know of a code of the current chunk before it runs. */
 struct guest_code {
 	struct stack_effect effect;
-	uint32_t phase;	 /* that it starts, plus 1; or 0 */
+	uint32_t phase;	 /* the phase that the code starts, plus 1; or 0 */
 	uint32_t pc;	 /* as it was linked */
-	bool watched;	 /* it can matter even while nothing is under way */
-	bool needs_sync; /* whatever the stack pointer is */
+	bool watched;	 /* the code can change an answer even while no switch is under way */
+	bool needs_sync; /* it needs a synchronous step whatever the stack pointer is */
 };
 
 struct guest {
@@ -21,19 +21,20 @@ struct guest {
 	uint32_t trackers; /* enum guest_tracker */
 	struct replay *replay;
 	struct image *image; /* or NULL */
-	bool has_addresses, out_of_memory;
+	bool has_addresses;
 	bool in_user_mode;	/* as of the last block before an event */
 	uint32_t kernel_offset; /* a paged kernel's virtual addresses less its physical ones */
 
-	/* What a struct place watches: the layout changes seldom, the heap and mappings often. */
+	/* For struct data_lookup. The layout changes seldom, the heap and mappings often. */
 	struct {
 		uint64_t layout, any;
 	} changes;
 
-	struct bytes codes, actions;
+	VECTOR(struct guest_code) codes; /* by variant, and after those by code */
+	struct stack_actions actions;
 	struct intern_table texts;
-	struct bytes names[ENTITY_COUNT]; /* const char * */
-	struct bytes objects;		  /* struct guest_object */
+	VECTOR(const char *) names[ENTITY_COUNT];
+	VECTOR(struct guest_object) objects;
 
 	struct tasks tasks;
 	struct guest_stacks stacks;
@@ -44,24 +45,22 @@ struct guest {
 	struct interrupts interrupts;
 };
 
-/* Lack of memory is noted in the guest, and these give an empty string, NULL or number 0. */
+/* Formats a text that lasts as long as the guest. */
 const char *guest_text(struct guest *guest, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adding returns the new number. Names are not copied. */
 uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name);
 void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number, const char *name);
 uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object);
 
-/* Gives each distinct key a counter in the list, which starts at 0. */
-uint32_t *guest_counter(struct guest *guest, struct keyed_list *counters, const void *key,
-			size_t size);
-
 const struct symbol *guest_function(const struct guest *guest, uint32_t pc);
 
-/* The address in hexadecimal if it has none. */
+/* The address in hexadecimal if no function contains it. */
 const char *guest_function_name(struct guest *guest, uint32_t pc);
 
 static inline struct guest_object *guest_mutable_object(const struct guest *guest, uint32_t object)
 {
-	return &LIST_ITEMS(struct guest_object, guest->objects)[object];
+	return &guest->objects.items[object];
 }
 
 static inline void guest_layout_changed(struct guest *guest)
@@ -70,7 +69,7 @@ static inline void guest_layout_changed(struct guest *guest)
 	guest->changes.any++;
 }
 
-/* A paged kernel's code also runs with the MMU off. */
+/* The pc as it was linked, which differs where a paged kernel's code runs with the MMU off. */
 static inline uint32_t guest_linked(const struct guest *guest, uint32_t pc, uint32_t flags)
 {
 	return flags & BLOCK_IMMU || pc >= guest->kernel_offset ? pc : pc + guest->kernel_offset;

@@ -14,10 +14,10 @@ struct waited_block {
 void interrupts_free(struct interrupts *interrupts)
 {
 	for (uint32_t i = 0; i < SOURCES; i++)
-		keyed_list_clear(&interrupts->sources[i].latencies);
+		keyed_free(&interrupts->sources[i].latencies);
 }
 
-/* From the finest history that goes back far enough. */
+/* Lists the blocks that ran during the wait, from the finest history that goes back far enough. */
 static size_t list_waited_blocks(struct guest *guest, uint64_t latency, struct waited_block *blocks)
 {
 	const struct interrupts *interrupts = &guest->interrupts;
@@ -53,7 +53,7 @@ static int by_function_and_pc(const void *left, const void *right)
 	return (first > second) - (first < second);
 }
 
-/* The busiest block of the function in which most of the wait was spent. */
+/* Finds the busiest block of the function in which most of the wait was spent. */
 static void find_holder(struct guest *guest, struct interrupt_source *source)
 {
 	struct waited_block blocks[RECENT_BLOCKS];
@@ -85,13 +85,8 @@ static void note_latency(struct guest *guest, struct interrupt_source *source,
 			 const struct trace_event *event)
 {
 	uint32_t latency = event->values[3];
-	uint64_t *count = keyed_item(&source->latencies, &latency, sizeof(latency), sizeof(*count));
 
-	if (!count) {
-		guest->out_of_memory = true;
-		return;
-	}
-	++*count;
+	++*keyed_at(&source->latencies, &latency, sizeof(latency));
 	if (latency > source->worst && guest->interrupts.blocks) {
 		source->worst = latency;
 		source->worst_at = guest->replay->cycle;

@@ -2,8 +2,7 @@
 #ifndef TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
 #define TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
 
-#include "support/base/intern.h"
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/guest/guest.h"
 
 /* A source is a vector's slot, or VECTOR_SLOTS plus the line of an external interrupt. */
@@ -17,11 +16,11 @@ static inline uint32_t exception_slot(uint32_t vector)
 struct interrupt_source {
 	uint32_t vector;
 	uint64_t count, cycles, longest;
-	struct keyed_list latencies; /* a uint64_t count for each uint32_t latency */
+	KEYED_VECTOR(uint64_t) latencies; /* a count for each uint32_t latency */
 
 	uint64_t waiting; /* cycles, of a request that had not been taken when the run ended */
 
-	uint64_t worst, worst_at;	 /* that request included */
+	uint64_t worst, worst_at; /* the longest latency, `waiting` included, and its cycle */
 	uint32_t holder_pc, holder_task; /* where most of that wait was spent */
 	uint32_t taken_pc;
 };
@@ -55,10 +54,10 @@ static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t
 	}
 }
 
-/* For a TRACE_EXCEPTION. Returns its source. */
+/* Counts a TRACE_EXCEPTION, and returns its source. */
 uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event);
 
-/* For a TRACE_WAITING. */
+/* Notes a TRACE_WAITING: a request that was still pending when the run ended. */
 void interrupts_see_waiting(struct guest *guest, const struct trace_event *event);
 
 /* A handler has run for `cycles` more, and for `so_far` since it was entered. */

@@ -8,52 +8,38 @@
 
 const char *guest_text(struct guest *guest, const char *format, ...)
 {
-	uint32_t number = INTERN_FAILED;
+	const char *kept;
 	va_list arguments;
 	char *text;
 
 	va_start(arguments, format);
 	text = must_vasprintf(format, arguments);
 	va_end(arguments);
-	if (text)
-		number = intern(&guest->texts, text, strlen(text) + 1);
+	kept = must_intern_text(&guest->texts, text);
 	free(text);
-	guest->out_of_memory |= number == INTERN_FAILED;
-	return number == INTERN_FAILED ? "" : intern_data(&guest->texts, number);
+	return kept;
 }
 
 uint32_t guest_count(const struct guest *guest, enum guest_entity entity)
 {
-	return LIST_COUNT(const char *, guest->names[entity]);
+	return guest->names[entity].count;
 }
 
 const char *guest_name(const struct guest *guest, enum guest_entity entity, uint32_t number)
 {
-	return number < guest_count(guest, entity)
-		       ? LIST_ITEMS(const char *, guest->names[entity])[number]
-		       : "";
+	return number < guest_count(guest, entity) ? guest->names[entity].items[number] : "";
 }
 
 uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name)
 {
-	bytes_append(&guest->names[entity], &name, sizeof(name));
-	guest->out_of_memory |= guest->names[entity].failed;
-	return guest->names[entity].failed ? 0 : guest_count(guest, entity) - 1;
+	must_push(&guest->names[entity], name);
+	return guest_count(guest, entity) - 1;
 }
 
 void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number, const char *name)
 {
 	if (number)
-		LIST_ITEMS(const char *, guest->names[entity])[number] = name;
-}
-
-uint32_t *guest_counter(struct guest *guest, struct keyed_list *counters, const void *key,
-			size_t size)
-{
-	uint32_t *counter = keyed_item(counters, key, size, sizeof(*counter));
-
-	guest->out_of_memory |= !counter;
-	return counter;
+		guest->names[entity].items[number] = name;
 }
 
 const struct symbol *guest_function(const struct guest *guest, uint32_t pc)

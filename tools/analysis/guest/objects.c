@@ -7,14 +7,13 @@ struct linked_lookup {
 	uint32_t address;
 	struct range range;
 	uint32_t number, block;
-	bool is_volatile; /* it depends on the heap or on a mapping */
+	bool is_volatile; /* the answer depends on the heap or on a mapping */
 };
 
 uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object)
 {
-	bytes_append(&guest->objects, &object, sizeof(object));
-	guest->out_of_memory |= guest->objects.failed;
-	return guest->objects.failed ? 0 : guest_add_name(guest, ENTITY_OBJECT, name);
+	must_push(&guest->objects, object);
+	return guest_add_name(guest, ENTITY_OBJECT, name);
 }
 
 struct guest_object guest_object(const struct guest *guest, uint32_t object)
@@ -22,7 +21,8 @@ struct guest_object guest_object(const struct guest *guest, uint32_t object)
 	return *guest_mutable_object(guest, object);
 }
 
-static struct linked_lookup start(const struct guest *guest, uint32_t address, uint32_t flags)
+static struct linked_lookup begin_lookup(const struct guest *guest, uint32_t address,
+					 uint32_t flags)
 {
 	struct linked_lookup lookup = { .address = address, .range = ALL_ADDRESSES };
 	struct range physical = range_at(0, (uint32_t)-guest->kernel_offset);
@@ -36,8 +36,8 @@ static struct linked_lookup start(const struct guest *guest, uint32_t address, u
 	return lookup;
 }
 
-static struct data_lookup conclude(const struct guest *guest, uint32_t address,
-				   const struct linked_lookup *lookup)
+static struct data_lookup end_lookup(const struct guest *guest, uint32_t address,
+				     const struct linked_lookup *lookup)
 {
 	const uint64_t *watched =
 		lookup->is_volatile ? &guest->changes.any : &guest->changes.layout;
@@ -75,7 +75,7 @@ static void find_register(struct guest *guest, uint32_t address, uint32_t flags,
 /* A stack may lie in a heap block, and the heap in a variable. */
 static struct linked_lookup find_object(struct guest *guest, uint32_t address, uint32_t flags)
 {
-	struct linked_lookup lookup = start(guest, address, flags);
+	struct linked_lookup lookup = begin_lookup(guest, address, flags);
 	uint32_t space = guest_space(guest, flags);
 	const struct guest_stack *stack =
 		stacks_at(&guest->stacks, space, lookup.address, &lookup.range);
@@ -100,7 +100,7 @@ struct data_lookup guest_object_at(struct guest *guest, uint32_t address, uint32
 {
 	struct linked_lookup lookup = find_object(guest, address, flags);
 
-	return conclude(guest, address, &lookup);
+	return end_lookup(guest, address, &lookup);
 }
 
 struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_t flags)
@@ -108,13 +108,13 @@ struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_
 	struct linked_lookup lookup = find_object(guest, address, flags);
 
 	lookup.number = fields_at(guest, lookup.number, lookup.address, &lookup.range);
-	return conclude(guest, address, &lookup);
+	return end_lookup(guest, address, &lookup);
 }
 
 struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags)
 {
-	struct linked_lookup lookup = start(guest, address, flags);
+	struct linked_lookup lookup = begin_lookup(guest, address, flags);
 
 	lookup.number = statics_section_at(&guest->statics, lookup.address, &lookup.range);
-	return conclude(guest, address, &lookup);
+	return end_lookup(guest, address, &lookup);
 }

@@ -1,7 +1,7 @@
 /*
- * What lies at a data address. All of it needs GUEST_OBJECTS, but only stacks and heap blocks need
- * the replay. Addresses are virtual, and `flags` is the enum block_flags of the code that uses
- * them.
+ * What lies at a data address: an object (a variable, function, stack, heap site or device
+ * register), a field or a section. Look-ups need GUEST_OBJECTS. Addresses are virtual, and `flags`
+ * is the enum block_flags of the code that uses them.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_OBJECTS_H
 #define TOOLS_ANALYSIS_GUEST_OBJECTS_H
@@ -26,19 +26,19 @@ struct guest_object {
 
 struct guest_object guest_object(const struct guest *guest, uint32_t object);
 
-/* Addresses that have one answer. Keep it for as long as place_holds. Zeroed, it holds nothing. */
+/* The answer for a run of addresses, to keep while data_lookup_is_valid. Zeroed is never valid. */
 struct data_lookup {
 	uint32_t first, size;
-	uint32_t number; /* of the object, field or section */
-	uint32_t block;	 /* the handle of a live heap block, or 0 */
-	const uint64_t *watched;
+	uint32_t number;	 /* of the object, field or section */
+	uint32_t block;		 /* the handle of a live heap block, or 0 */
+	const uint64_t *watched; /* a counter of changes, and its value at the look-up */
 	uint64_t seen;
 };
 
-/* Among uses with the same `flags`. */
-static inline bool data_lookup_is_valid(const struct data_lookup *place, uint32_t address)
+/* Only for accesses with the same `flags`. */
+static inline bool data_lookup_is_valid(const struct data_lookup *lookup, uint32_t address)
 {
-	return address - place->first < place->size && *place->watched == place->seen;
+	return address - lookup->first < lookup->size && *lookup->watched == lookup->seen;
 }
 
 struct data_lookup guest_object_at(struct guest *guest, uint32_t address, uint32_t flags);
@@ -51,7 +51,7 @@ struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint3
 
 struct heap_block {
 	uint32_t address, size;
-	uint32_t site;	       /* NOUN_SITE, the key `allocation`: "FUNCTION:LINE" */
+	uint32_t site;	       /* ENTITY_SITE, the key `allocation`: "FUNCTION:LINE" */
 	uint64_t allocated_at; /* the cycle */
 	uint64_t lifetime;     /* in cycles, or STILL_LIVE */
 };
@@ -60,15 +60,14 @@ struct heap_block {
 const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle);
 
 /*
- * Is told when a block is freed, and after the last chunk of those that never were. What was
- * counted under the handle can then be folded into the row for its lifetime.
+ * A listener is told when a block is freed, and after the last chunk of those that never were. What
+ * was counted under the handle can then be folded into the row for its lifetime.
  */
 struct heap_listener {
 	void (*retire)(void *self, uint32_t handle, const struct heap_block *block);
 	void *self;
 };
 
-/* False without memory. */
-bool guest_listen_to_heap(struct guest *guest, struct heap_listener listener);
+void guest_listen_to_heap(struct guest *guest, struct heap_listener listener);
 
 #endif

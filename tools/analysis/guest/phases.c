@@ -25,10 +25,8 @@ static bool mark_function(struct guest *guest, const char *name, struct error *e
 		entry.address = symbols[i].address;
 		if (!entry.phase)
 			entry.phase = guest_add_name(guest, ENTITY_PHASE, name);
-		bytes_append(&guest->phases.entries, &entry, sizeof(entry));
+		must_push(&guest->phases.entries, entry);
 	}
-	if (guest->out_of_memory || guest->phases.entries.failed)
-		return fail_no_memory(err);
 	for (size_t i = 0; !entry.phase && i < count; i++)
 		if (symbols[i].kind == SYMBOL_FUNCTION)
 			nearest_consider(&nearest, symbols[i].name);
@@ -58,10 +56,10 @@ static uint32_t phase_of_nop(struct guest *guest, uint32_t number)
 
 uint32_t phases_started_by(struct guest *guest, const struct trace_block *block)
 {
-	const struct phase_entry *entries = LIST_ITEMS(struct phase_entry, guest->phases.entries);
+	const struct phase_entry *entries = guest->phases.entries.items;
 	uint32_t started = 0;
 
-	for (uint32_t i = 0; i < LIST_COUNT(struct phase_entry, guest->phases.entries); i++)
+	for (uint32_t i = 0; i < guest->phases.entries.count; i++)
 		if (entries[i].address - block->pc < 4 * block->insn_count)
 			started = entries[i].phase + 1;
 	for (uint32_t i = 0; i < block->insn_count; i++) {

@@ -7,7 +7,7 @@
 enum { FIRST_PHASE_NOP = 0x1000, PHASE_NOPS = 0x100 };
 
 struct phases {
-	struct bytes entries; /* struct phase_entry */
+	VECTOR(struct phase_entry) entries; /* the chosen functions */
 	uint32_t of_nop[PHASE_NOPS];
 };
 

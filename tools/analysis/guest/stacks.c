@@ -6,7 +6,7 @@
 
 enum {
 	LARGEST_ALLOCA = 1 << 24,
-	HEADROOM = 512, /* that a stack may leave at the top of its home, for a first frame */
+	HEADROOM = 512, /* unused bytes that a stack may have at the top of its container */
 };
 
 void stacks_free(struct guest_stacks *stacks)
@@ -15,20 +15,18 @@ void stacks_free(struct guest_stacks *stacks)
 		next = stacks->first->next;
 		free(stacks->first);
 	}
-	bytes_free(&stacks->by_address);
+	vector_free(&stacks->by_address);
 }
 
 static struct guest_stack *stack_numbered(const struct guest_stacks *stacks, uint32_t index)
 {
-	return index < LIST_COUNT(struct guest_stack *, stacks->by_address)
-		       ? LIST_ITEMS(struct guest_stack *, stacks->by_address)[index]
-		       : NULL;
+	return index < stacks->by_address.count ? stacks->by_address.items[index] : NULL;
 }
 
-/* Of the first stack whose top is at the address or above it. */
+/* The index of the first stack whose top is at the address or above it. */
 static uint32_t index_of(const struct guest_stacks *stacks, uint32_t space, uint32_t address)
 {
-	uint32_t low = 0, high = LIST_COUNT(struct guest_stack *, stacks->by_address);
+	uint32_t low = 0, high = stacks->by_address.count;
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
@@ -85,12 +83,12 @@ void stacks_release(struct guest *guest, struct range block)
 
 	while ((stack = stack_numbered(stacks, index)) && !stack->space &&
 	       stack->high <= block.end) {
-		list_remove(&stacks->by_address, index, sizeof(struct guest_stack *));
+		vector_remove(&stacks->by_address, index);
 		guest_layout_changed(guest);
 	}
 }
 
-static void describe(struct guest *guest, const struct guest_stack *stack)
+static void update_object(struct guest *guest, const struct guest_stack *stack)
 {
 	struct range extent = extent_of(stack);
 
@@ -100,14 +98,14 @@ static void describe(struct guest *guest, const struct guest_stack *stack)
 	guest_layout_changed(guest);
 }
 
-/* Tells the stack from others that lie in the same variable or block. */
+/* A container that turns out to hold several stacks can name none of them. */
 static void leave_container(struct guest *guest, struct guest_stack *stack)
 {
 	stack->container = (struct range){ 0 };
 	stack->container_name = NULL;
 	if (stack->thread)
 		tasks_name(guest, stack->thread);
-	describe(guest, stack);
+	update_object(guest, stack);
 }
 
 static void find_container(struct guest *guest, struct guest_stack *stack)
@@ -164,23 +162,19 @@ void stacks_make_object(struct guest *guest, struct guest_stack *stack)
 		stack->task_name = guest_name(guest, ENTITY_TASK, guest->state.task);
 	find_container(guest, stack);
 	stacks_rename(guest, stack);
-	describe(guest, stack);
+	update_object(guest, stack);
 }
 
 static struct guest_stack *create(struct guest *guest, uint32_t space, uint32_t top)
 {
 	struct guest_stacks *stacks = &guest->stacks;
+	uint32_t index = index_of(stacks, space, top);
 	struct guest_stack *stack;
 
 	if (stacks->count == MAX_STACKS)
 		return NULL;
-	stack = malloc(sizeof(*stack));
-	if (!stack || !list_insert(&stacks->by_address, index_of(stacks, space, top), &stack,
-				   sizeof(struct guest_stack *))) {
-		free(stack);
-		guest->out_of_memory = true;
-		return NULL;
-	}
+	stack = must_calloc(1, sizeof(*stack));
+	must_insert(&stacks->by_address, index, stack);
 	*stack = (struct guest_stack){ .space = space, .low = top, .high = top };
 	*(stacks->last ? &stacks->last->next : &stacks->first) = stack;
 	stacks->last = stack;
@@ -203,9 +197,9 @@ static void extend_stack(struct guest *guest, uint32_t address, const struct tra
 	} else {
 		stack->high = address;
 	}
-	/* Popping a first frame that was built for it is no reason yet to look for its home. */
+	/* Popping a first frame that was built for a task does not make its stack an object yet. */
 	if (stack->object)
-		describe(guest, stack);
+		update_object(guest, stack);
 	else if (address == stack->low)
 		stacks_make_object(guest, stack);
 }
@@ -302,8 +296,7 @@ void stacks_follow_actions(struct guest *guest, const struct stack_effect *effec
 	struct stack_pointer *sp = &stacks->sp;
 
 	for (uint32_t i = 0; i < effect->action_count; i++) {
-		const struct stack_action *action =
-			&LIST_ITEMS(struct stack_action, guest->actions)[effect->first_action + i];
+		const struct stack_action *action = &guest->actions.items[effect->first_action + i];
 
 		if (action->kind == ACTION_MOVE)
 			move(guest, action->amount, block);

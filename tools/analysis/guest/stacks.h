@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_GUEST_STACKS_H
 
 #include "support/base/range.h"
-#include "tools/analysis/common/list.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/effect.h"
 #include "tools/analysis/guest/guest.h"
 
@@ -16,7 +16,7 @@ struct guest_stack {
 	uint32_t peak_pc, peak_task; /* the pc as it was linked */
 	uint32_t interrupted_pc;     /* if the peak was in a handler; otherwise 0 */
 
-	/* The variable, element or heap block that holds it and no other stack. May be empty. */
+	/* The variable, element or heap block that holds this stack and no other. May be empty. */
 	struct range container;
 	const char *container_name; /* NULL for a heap block */
 	const struct symbol *symbol;
@@ -27,22 +27,22 @@ struct guest_stack {
 struct stack_pointer {
 	struct guest_stack *stack; /* NULL if there is not even a guess */
 	uint32_t value;
-	bool certain;
-	bool after_alloca; /* it is on `stack`, but the value is unknown */
-	int32_t drift;	   /* how far it has gone down since it was last set */
+	bool certain;	   /* an access or an event has confirmed `value` */
+	bool after_alloca; /* r1 is on `stack`, but its value is unknown */
+	int32_t drift;	   /* how far r1 has gone down since it was last set */
 };
 
-/* Bounds the memory that a program takes which uses r1 for something else. */
+/* Bounds the memory taken for a program that uses r1 for something else. */
 enum { MAX_STACKS = 1 << 14 };
 
 enum { SAVED_POINTERS = 4093 }; /* a prime, since control blocks often lie a power of two apart */
 
 struct guest_stacks {
 	struct stack_pointer sp;
-	bool was_set; /* since the tasks last looked */
+	bool was_set; /* r1 was set since the task tracker last looked */
 	struct guest_stack *first, *last;
 	uint32_t count;
-	struct bytes by_address; /* struct stack *, ordered by space, then by `high` */
+	VECTOR(struct guest_stack *) by_address; /* ordered by space, then by `high` */
 
 	/* Where r1 was stored. A task may be resumed from there and never touch its stack. */
 	struct saved_pointer {
@@ -72,14 +72,14 @@ static inline bool stacks_follow_quickly(struct stack_pointer *sp,
 	return true;
 }
 
-/* r1 has this value in this block. It is on `stack`, or with NULL on whichever fits. */
+/* Notes that r1 has this value in this block: on `stack`, or with NULL on whichever stack fits. */
 void stacks_set_pointer(struct guest *guest, uint32_t value, struct guest_stack *stack,
 			const struct trace_block *block);
 
-/* Makes it an object if it is none yet. Until then r1 may just have been a spare pointer. */
+/* Makes the stack an object if it is none yet. Until then r1 may just have been a spare pointer. */
 void stacks_make_object(struct guest *guest, struct guest_stack *stack);
 
-/* Names that object after what is known by now. */
+/* Names the stack's object after what is known by now. */
 void stacks_rename(struct guest *guest, const struct guest_stack *stack);
 
 /* The stack that the address belongs to, or NULL. Narrows the range to that answer. */

@@ -4,30 +4,30 @@
 
 #include "tools/analysis/guest/internal.h"
 
-bool statics_open(struct guest *guest)
+void statics_open(struct guest *guest)
 {
 	struct statics *statics = &guest->statics;
 	struct image_section section;
 	size_t cursor = 0;
 
 	if (statics->objects)
-		return true;
+		return;
 	if (guest->image)
 		statics->symbols = image_symbols(guest->image, &statics->symbol_count);
 	while (guest->image && image_next_section(guest->image, &cursor, &section)) {
-		bytes_append(&statics->sections, &section, sizeof(section));
+		must_push(&statics->sections, section);
 		guest_add_name(guest, ENTITY_SECTION, section.name);
 	}
-	statics->objects = calloc(statics->symbol_count + guest->replay->context->register_count +
-					  guest->replay->context->region_count + 1,
-				  sizeof(*statics->objects));
-	return statics->objects && !statics->sections.failed;
+	statics->objects =
+		must_calloc(statics->symbol_count + guest->replay->context->register_count +
+				    guest->replay->context->region_count,
+			    sizeof(*statics->objects));
 }
 
 void statics_free(struct statics *statics)
 {
 	free(statics->objects);
-	bytes_free(&statics->sections);
+	vector_free(&statics->sections);
 }
 
 static int compare_start(const void *key, const void *element)
@@ -152,9 +152,9 @@ uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct rang
 
 uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct range *range)
 {
-	const struct image_section *sections = LIST_ITEMS(struct image_section, statics->sections);
+	const struct image_section *sections = statics->sections.items;
 
-	for (uint32_t i = 0; i < LIST_COUNT(struct image_section, statics->sections); i++)
+	for (uint32_t i = 0; i < statics->sections.count; i++)
 		if (range_narrow(range, range_at(sections[i].address, sections[i].size), address))
 			return i + 1;
 	return 0;

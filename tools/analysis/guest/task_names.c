@@ -3,10 +3,10 @@
 
 #include "tools/analysis/guest/internal.h"
 
-/* How many threads are known to have started in the function. NULL without memory. */
+/* How many threads are known to have started in the function. */
 static uint32_t *threads_by_entry(struct guest *guest, const char *function)
 {
-	return guest_counter(guest, &guest->tasks.threads_by_entry, function, strlen(function));
+	return keyed_at(&guest->tasks.threads_by_entry, function, strlen(function));
 }
 
 void tasks_name(struct guest *guest, struct thread *thread)
@@ -15,7 +15,7 @@ void tasks_name(struct guest *guest, struct thread *thread)
 	const char *name = guest_function_name(guest, thread->entry);
 	const uint32_t *earlier = threads_by_entry(guest, name);
 
-	if (!thread->number || !earlier)
+	if (!thread->number)
 		return;
 	if (thread->entry_search_left)
 		thread->ordinal = *earlier + 1;
@@ -32,7 +32,7 @@ void tasks_end_entry_search(struct guest *guest, struct thread *thread)
 	uint32_t *earlier = threads_by_entry(guest, guest_function_name(guest, thread->entry));
 
 	thread->entry_search_left = 0;
-	thread->ordinal = earlier ? ++*earlier : 0;
+	thread->ordinal = ++*earlier;
 	tasks_name(guest, thread);
 }
 
@@ -119,11 +119,11 @@ uint32_t tasks_of_vector(struct guest *guest, uint32_t vector)
 uint32_t tasks_of_space(struct guest *guest, uint32_t space)
 {
 	struct tasks *tasks = &guest->tasks;
-	uint32_t *task = guest_counter(guest, &tasks->processes, &space, sizeof(space));
+	uint32_t *task = keyed_at(&tasks->processes, &space, sizeof(space));
 
-	if (task && !*task)
+	if (!*task)
 		*task = guest_add_name(
 			guest, ENTITY_TASK,
 			guest_text(guest, "process:%" PRIu32, tasks->processes.keys.count));
-	return task ? *task : 0;
+	return *task;
 }

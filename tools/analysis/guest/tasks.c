@@ -13,12 +13,8 @@ enum {
 static struct thread *create_thread(struct guest *guest, const char *name)
 {
 	struct tasks *tasks = &guest->tasks;
-	struct thread *thread = calloc(1, sizeof(*thread));
+	struct thread *thread = must_calloc(1, sizeof(*thread));
 
-	if (!thread) {
-		guest->out_of_memory = true;
-		return NULL;
-	}
 	thread->number = tasks->thread_count++;
 	thread->task = guest_add_name(guest, ENTITY_TASK, name);
 	thread->next = tasks->newest;
@@ -26,10 +22,9 @@ static struct thread *create_thread(struct guest *guest, const char *name)
 	return thread;
 }
 
-bool tasks_open(struct guest *guest)
+void tasks_open(struct guest *guest)
 {
 	guest->tasks.current = create_thread(guest, "main");
-	return guest->tasks.current != NULL;
 }
 
 void tasks_free(struct tasks *tasks)
@@ -38,8 +33,8 @@ void tasks_free(struct tasks *tasks)
 		next = tasks->newest->next;
 		free(tasks->newest);
 	}
-	keyed_list_clear(&tasks->processes);
-	keyed_list_clear(&tasks->threads_by_entry);
+	keyed_free(&tasks->processes);
+	keyed_free(&tasks->threads_by_entry);
 }
 
 static struct handler *innermost(struct thread *thread)
@@ -47,7 +42,7 @@ static struct handler *innermost(struct thread *thread)
 	return thread->level ? &thread->handlers[thread->level - 1] : NULL;
 }
 
-/* Before any change of who is running. */
+/* Charges the open handler for its cycles so far. Call before any change of who is running. */
 static void charge(struct guest *guest)
 {
 	struct handler *handler = innermost(guest->tasks.current);
@@ -60,7 +55,7 @@ static void charge(struct guest *guest)
 	}
 }
 
-/* After it. */
+/* Updates guest->state. Call after any change of who is running. */
 static void publish(struct guest *guest)
 {
 	struct thread *thread = guest->tasks.current;
@@ -90,8 +85,6 @@ static void start_thread(struct guest *guest, struct guest_stack *stack,
 {
 	struct thread *thread = create_thread(guest, "(new task)");
 
-	if (!thread)
-		return;
 	thread->entry = guest_linked(guest, block->pc, block->flags);
 	thread->entry_search_left = ENTRY_SEARCH_BLOCKS;
 	thread->in_switch = guest->tasks.switching;

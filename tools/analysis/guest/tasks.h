@@ -5,7 +5,7 @@
 #ifndef TOOLS_ANALYSIS_GUEST_TASKS_H
 #define TOOLS_ANALYSIS_GUEST_TASKS_H
 
-#include "tools/analysis/common/keyed_list.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/guest/heap.h"
 #include "tools/analysis/guest/interrupts.h"
 #include "tools/analysis/guest/stacks.h"
@@ -28,11 +28,12 @@ struct thread {
 
 	uint32_t entry;		    /* an address in its first function */
 	uint32_t ordinal;	    /* among the threads with that function, from 1 */
-	uint32_t entry_search_left; /* blocks for which that may yet turn out to be a trampoline */
+	uint32_t entry_search_left; /* blocks until `entry` is taken to be no trampoline */
 	bool in_switch;		    /* `entry` is still in the code that switched to it */
-	bool enters_next, has_left_trampoline;
+	bool enters_next;	    /* the next block is a better guess at `entry` */
+	bool has_left_trampoline;
 
-	uint32_t level;
+	uint32_t level; /* the number of open handlers */
 	struct handler handlers[MAX_LEVELS];
 	struct heap_call heap_calls[MAX_LEVELS + 1]; /* for each level */
 	struct thread *next;
@@ -47,26 +48,31 @@ struct tasks {
 	struct thread *current, *newest;
 	uint32_t thread_count;
 	uint32_t handler_tasks[VECTOR_SLOTS];
-	struct keyed_list processes;	    /* the task of each address space */
-	struct keyed_list threads_by_entry; /* how many threads have started in each function */
-	uint64_t since;			    /* the cycle of the last change */
-	bool has_trampolines;		    /* the guest is a paged kernel, such as Linux */
+	KEYED_VECTOR(uint32_t) processes; /* the task of each address space */
+	KEYED_VECTOR(uint32_t)
+	threads_by_entry;      /* how many threads have started in each function */
+	uint64_t since;	       /* the cycle of the last change */
+	bool has_trampolines;  /* the guest is a paged kernel, such as Linux */
 	bool needs_next_block; /* the next block needs tasks_see_block, whatever it is */
 
 	/* Since r1 was set: */
-	bool switching, relinked, jumped;
+	bool switching; /* it is not known yet whether that was a task switch */
+	bool relinked;	/* r9 was written, other than by a call */
+	bool jumped;	/* control went to an address that may have come with the new stack */
 
 	/* Since l.rfe, until it is known where that led: */
-	bool resuming, resumed_unpaged, resumed_elsewhere;
+	bool resuming;
+	bool resumed_unpaged;	      /* l.rfe ran with the IMMU off */
+	bool resumed_elsewhere;	      /* r1 is not what it was at the exception */
 	struct stack_pointer resumed; /* r1 at the last exception or l.rfe */
 
-	bool check_space;
+	bool check_space; /* the address space may have changed */
 };
 
-bool tasks_open(struct guest *guest);
+void tasks_open(struct guest *guest);
 void tasks_free(struct tasks *tasks);
 
-/* What took effect before the block, and then what the block itself does. */
+/* tasks_arrive handles what took effect before a block, and tasks_see_block what the block does. */
 void tasks_arrive(struct guest *guest, const struct trace_block *block);
 void tasks_see_block(struct guest *guest, const struct stack_effect *effect,
 		     const struct replay_step *step);
@@ -75,10 +81,10 @@ void tasks_finish(struct guest *guest);
 
 /* The rest is task_names.c. */
 
-/* After its stack if that has a name of its own, and otherwise after its first function. */
+/* Names a thread after its stack if that has a name, or else after its first function. */
 void tasks_name(struct guest *guest, struct thread *thread);
 
-/* Looks for the first function of a thread on probation, in a block that it runs. */
+/* Looks for the first function of a new thread, in a block that it runs. */
 void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t traits,
 		      const struct trace_block *block);
 void tasks_end_entry_search(struct guest *guest, struct thread *thread);

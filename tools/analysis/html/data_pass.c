@@ -87,14 +87,12 @@ struct data_pass {
 	bool translated; /* an MMU was on at some time */
 };
 
-static bool look_for_mmu(void *self, const struct chunk *chunk, struct error *err)
+static void look_for_mmu(void *self, const struct chunk *chunk)
 {
 	bool *translated = self;
 
-	(void)err;
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		*translated |= (chunk->codes[i].block.flags & (BLOCK_DMMU | BLOCK_IMMU)) != 0;
-	return true;
 }
 
 static bool is_folded(const struct data_pass *self, enum page_table which)
@@ -159,8 +157,8 @@ static bool collect_queries(const struct data_pass *self, struct page_data *page
 
 		if (!query)
 			continue;
-		if (is_folded(self, page_queries[i].which) && !query_fold(query, self->finest, err))
-			return false;
+		if (is_folded(self, page_queries[i].which))
+			query_fold(query, self->finest);
 		if (page_queries[i].which == TABLE_HEAT) {
 			table = &heat->by_time;
 			heat->interval = query_interval(query);

@@ -139,8 +139,8 @@ void page_add_listings(struct page_data *page, const struct instructions *instru
 	for (size_t i = 0; i < count && i < MOST_LISTINGS; i++) {
 		struct annotation annotation = { 0 };
 
-		check_allocation(annotation_build(&annotation, instructions, ranked[i].function,
-						  source_folder, true));
+		annotation_build(&annotation, instructions, ranked[i].function, source_folder,
+				 true);
 		if (fits(&listings, &annotation))
 			add_listing(&listings, ranked[i].function->name, &annotation);
 		annotation_free(&annotation);

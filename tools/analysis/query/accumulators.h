@@ -1,7 +1,8 @@
 /*
- * Finding a row is slow, so it is done once for a tally: a variant in one state of the trackers,
- * over a stretch of time. An execution only counts itself there, and checks that each data address
- * is within reach of the one before. The counts are expanded when the tally is paid into the rows.
+ * Finding a row is slow, so it is done once for an accumulator, which stands for one variant in one
+ * state of the trackers over a span of cycles. An execution of the block only increments `runs`,
+ * and checks that each data address still leads to the row that its instruction used last. Flushing
+ * an accumulator multiplies its counts out into the counters of the rows.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
 #define TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
@@ -9,31 +10,30 @@
 #include "tools/analysis/query/granules.h"
 
 enum {
-	ACCUMULATOR_BYTES =
-		8 << 20, /* when these are used up, all tallies are paid and forgotten */
+	ACCUMULATOR_BYTES = 8 << 20, /* a full pool is flushed and emptied */
 	ACCUMULATOR_BUCKET_BITS = 16,
 	LOOKUP_BITS = 14,
 };
 
-/* A data access of a tally. */
+/* A load or store of an accumulator's block. */
 struct access_site {
-	uint32_t first, span; /* the addresses that lead to `row` */
+	uint32_t first, span; /* addresses from `first` to `first + span` lead to `row` */
 	uint32_t row, count;
 	struct version_guard guard;
-	uint64_t offset; /* of its instruction, in cycles */
+	uint64_t offset; /* cycles from the start of the block to the instruction */
 	uint16_t insn, first_charge, end_charge;
 	uint8_t bits;
-	bool misses;	       /* the D-cache, once */
-	bool is_charged;       /* with anything else that a metric needs */
-	uint32_t access_class; /* as that of a bin */
+	bool misses;	       /* the access has exactly one D-cache miss */
+	bool is_charged;       /* it has other charges that a metric needs */
+	uint32_t access_class; /* see struct granule */
 };
 
-/* The rows of its fetches follow the sites. */
+/* In memory the sites are followed by the row of each instruction's fetch. */
 struct accumulator {
 	struct run_state state;
 	uint32_t runs;
 	uint64_t last_start; /* the last cycle at which the block may start with these rows */
-	uint64_t generation; /* as that of all tallies when the sites were found */
+	uint64_t generation; /* the pool's, when the sites were found */
 	uint32_t site_count, variant, flags, size;
 	struct accumulator *next; /* in its bucket */
 	const int64_t *code_values;
@@ -41,62 +41,61 @@ struct accumulator {
 	struct access_site sites[];
 };
 
-/* A row that a site found, for the next to come that way. */
+/* A cached result of finding a row, for other sites that access the same addresses. */
 struct row_lookup {
 	uint32_t first, span, row, task;
-	uint32_t access_class; /* the block's flags and the access's bits */
-	uint64_t generation;   /* as that of the tallies */
-	uint64_t last_cycle;   /* at which it holds */
+	uint32_t access_class; /* see struct granule */
+	uint64_t generation;   /* the pool's, when the row was found */
+	uint64_t last_cycle;   /* at which the row is valid */
 	struct version_guard guard;
 };
 
 struct variant_cache {
 	struct accumulator *latest;
-	const int64_t *code_values; /* of its first instruction */
+	const int64_t *code_values; /* of the BY_CODE keys, for each instruction */
 };
 
-/* Those of one chunk. The owner sets everything up to `used`. */
-struct accumulators {
+/* The accumulators of one chunk. The owner sets the members before `used`. */
+struct accumulator_pool {
 	struct grouper *grouper;
 	const struct replay *replay;
 	uint32_t code_key_count;
 	struct run_state state;
-	uint64_t cycle;	     /* at which the execution in hand starts */
-	uint64_t generation; /* goes up when rows are renumbered, or a mapping that matters changes
-			      */
+	uint64_t cycle;	     /* at which the current block starts */
+	uint64_t generation; /* counts renumberings of rows, and relevant changes of mapping */
 	bool shares_lookups; /* no key depends on the instruction, context or phase */
 	struct variant_cache *variants;
-	uint8_t *memory; /* TALLY_BYTES */
+	uint8_t *memory; /* ACCUMULATOR_BYTES */
 	size_t used;
 	struct accumulator *buckets[1 << ACCUMULATOR_BUCKET_BITS];
 	struct row_lookup lookups[1 << LOOKUP_BITS];
 	struct granule_cache granules;
 };
 
-/* Adds them all to the rows, and forgets them. */
-void accumulators_flush(struct accumulators *accumulators);
+/* Adds all pending counts to the rows, and empties the pool. */
+void accumulators_flush(struct accumulator_pool *pool);
 
-/* The slow halves of the two functions below. */
-struct accumulator *accumulators_renew(struct accumulators *accumulators, uint32_t variant);
-void accumulators_move_site(struct accumulators *accumulators, struct accumulator *accumulator,
+/* The slow paths of accumulators_current and accumulators_count_address. */
+struct accumulator *accumulators_renew(struct accumulator_pool *pool, uint32_t variant);
+void accumulators_move_site(struct accumulator_pool *pool, struct accumulator *acc,
 			    struct access_site *site, uint32_t address);
 
-/* Counts an access for which no bin is in place. The bin that it makes must hold up to `until`. */
-void accumulators_miss_granule(struct accumulators *accumulators, struct accumulator *accumulator,
+/* Counts an access whose granule is not cached, and caches that if it is valid up to `until`. */
+void accumulators_miss_granule(struct accumulator_pool *pool, struct accumulator *acc,
 			       struct access_site *site, uint32_t address, uint64_t until);
 
 /* Adds what the site's access is charged, `count` times, to a row. */
-static inline void accumulators_charge(const struct accumulators *accumulators,
-				       const struct accumulator *accumulator,
+static inline void accumulators_charge(const struct accumulator_pool *pool,
+				       const struct accumulator *acc,
 				       const struct access_site *site, uint32_t row, uint64_t count)
 {
-	uint64_t *counters = rows_counters(&accumulators->grouper->rows, row);
+	uint64_t *counters = rows_counters(&pool->grouper->rows, row);
 
 	for (uint32_t i = site->first_charge; i < site->end_charge; i++) {
-		uint32_t counter = COUNTER_CHARGES + accumulator->charges[i].what;
+		uint32_t counter = COUNTER_CHARGES + acc->charges[i].what;
 
 		if (DATA_SIDE_COUNTERS >> counter & 1)
-			counters[counter] += count * accumulator->charges[i].amount;
+			counters[counter] += count * acc->charges[i].amount;
 	}
 }
 
@@ -105,24 +104,23 @@ static inline bool same_state(struct run_state a, struct run_state b)
 	return !((a.context ^ b.context) | (a.task ^ b.task) | (a.phase ^ b.phase));
 }
 
-/* NULL is not. */
-static ALWAYS_INLINE bool accumulator_is_current(const struct accumulator *accumulator,
-						 const struct accumulators *accumulators)
+/* `acc` may be NULL. */
+static ALWAYS_INLINE bool accumulator_is_current(const struct accumulator *acc,
+						 const struct accumulator_pool *pool)
 {
-	return accumulator && accumulators->cycle <= accumulator->last_start &&
-	       accumulator->generation == accumulators->generation &&
-	       same_state(accumulator->state, accumulators->state);
+	return acc && pool->cycle <= acc->last_start && acc->generation == pool->generation &&
+	       same_state(acc->state, pool->state);
 }
 
-/* For an execution that starts now. */
-static ALWAYS_INLINE struct accumulator *accumulators_current(struct accumulators *accumulators,
+/* The accumulator for an execution of the variant that starts at pool->cycle. */
+static ALWAYS_INLINE struct accumulator *accumulators_current(struct accumulator_pool *pool,
 							      uint32_t variant)
 {
-	struct accumulator *accumulator = accumulators->variants[variant].latest;
+	struct accumulator *acc = pool->variants[variant].latest;
 
-	if (LIKELY(accumulator_is_current(accumulator, accumulators)))
-		return accumulator;
-	return accumulators_renew(accumulators, variant);
+	if (LIKELY(accumulator_is_current(acc, pool)))
+		return acc;
+	return accumulators_renew(pool, variant);
 }
 
 static inline bool site_holds(const struct access_site *site, uint32_t address)
@@ -130,12 +128,12 @@ static inline bool site_holds(const struct access_site *site, uint32_t address)
 	return address - site->first <= site->span && *site->guard.counter == site->guard.seen;
 }
 
-static ALWAYS_INLINE void accumulators_count_address(struct accumulators *accumulators,
-						     struct accumulator *accumulator,
+static ALWAYS_INLINE void accumulators_count_address(struct accumulator_pool *pool,
+						     struct accumulator *acc,
 						     struct access_site *site, uint32_t address)
 {
 	if (UNLIKELY(!site_holds(site, address)))
-		accumulators_move_site(accumulators, accumulator, site, address);
+		accumulators_move_site(pool, acc, site, address);
 	site->count++;
 }
 

@@ -1,22 +1,19 @@
 #include "tools/analysis/query/aggregator.h"
 
-#include <stdlib.h>
-
 #include "support/trace/block.h"
 #include "tools/analysis/query/accumulators.h"
 
-enum { MAX_CODE_KEYS = 3 /* function, line and block */ };
 enum { FOLLOWED = BY_STATE | BY_TIME | BY_OBJECTS }; /* traits for which each block matters */
 
 struct code_cache {
 	const int64_t *values;
-	uint32_t variant; /* any of its own */
+	uint32_t variant; /* any variant of the code */
 };
 
 /* The last instruction that ran, which may have put the processor to sleep. */
 struct last_insn {
 	struct trace_block block;
-	int64_t code_values[MAX_CODE_KEYS];
+	int64_t code_values[KEY_COUNT];
 };
 
 struct aggregator {
@@ -25,152 +22,151 @@ struct aggregator {
 	const struct replay *replay;
 	const struct guest_state *guest; /* or NULL */
 	const uint32_t *contexts;	 /* of the steps, or NULL */
-	bool follows_blocks;		 /* otherwise the replay's counts of runs do */
+	bool follows_blocks; /* otherwise runs are taken from the replay, at a chunk's end */
 	bool uses_granules;
 	struct last_insn last_insn;
-	struct code_cache *codes;
-	struct bytes variant_storage, code_storage, value_storage;
-	struct accumulators accumulators;
+	VECTOR(struct code_cache) codes;
+	VECTOR(struct variant_cache) variants;
+	VECTOR(int64_t) code_values;
+	struct accumulator_pool pool;
 };
 
 static void take_state(struct aggregator *aggregator)
 {
 	if (aggregator->grouper->traits & BY_TASK)
-		aggregator->accumulators.state.task = aggregator->guest->task;
+		aggregator->pool.state.task = aggregator->guest->task;
 	if (aggregator->grouper->traits & BY_PHASE)
-		aggregator->accumulators.state.phase = aggregator->guest->phase;
+		aggregator->pool.state.phase = aggregator->guest->phase;
 }
 
-/* The steps' tallies must be the latest of their variants, and fresh. */
-static void count_at_sites(struct accumulators *accumulators, const struct block_batch *batch,
+/* The latest accumulator of each step's variant must be current. */
+static void count_at_sites(struct accumulator_pool *pool, const struct block_batch *batch,
 			   struct step_range range)
 {
-	const struct variant_cache *variants = accumulators->variants;
+	const struct variant_cache *variants = pool->variants;
 	const struct batch_access *end = batch_accesses(batch, range.end);
 
 	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
-		struct accumulator *accumulator = variants[access_variant(batch, at)].latest;
-		struct access_site *site = &accumulator->sites[access_number(at)];
+		struct accumulator *acc = variants[access_variant(batch, at)].latest;
+		struct access_site *site = &acc->sites[access_number(at)];
 
 		if (UNLIKELY(!site_holds(site, at->address))) {
-			accumulators->cycle = batch->cycles[access_step(at)];
-			accumulators_move_site(accumulators, accumulator, site, at->address);
+			pool->cycle = batch->cycles[access_step(at)];
+			accumulators_move_site(pool, acc, site, at->address);
 		}
 		site->count++;
 	}
 }
 
-/* The same, for bins that hold up to the end of the steps. */
-static void count_in_granules(struct accumulators *accumulators, const struct block_batch *batch,
+/* As count_at_sites, with a granule cache that is valid up to the end of the steps. */
+static void count_in_granules(struct accumulator_pool *pool, const struct block_batch *batch,
 			      struct step_range range)
 {
-	const struct variant_cache *variants = accumulators->variants;
+	const struct variant_cache *variants = pool->variants;
 	const struct batch_access *end = batch_accesses(batch, range.end);
-	uint32_t granule_bits = accumulators->granules.granule_bits;
+	uint32_t granule_bits = pool->granules.granule_bits;
 
 	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
-		struct accumulator *accumulator = variants[access_variant(batch, at)].latest;
-		struct access_site *site = &accumulator->sites[access_number(at)];
+		struct accumulator *acc = variants[access_variant(batch, at)].latest;
+		struct access_site *site = &acc->sites[access_number(at)];
 		uint32_t number = at->address >> granule_bits;
 		struct granule *granule =
-			granules_find(&accumulators->granules, number, site->access_class);
+			granules_find(&pool->granules, number, site->access_class);
 
 		if (UNLIKELY(granule->number != number ||
 			     granule->access_class != site->access_class)) {
-			accumulators->cycle = batch->cycles[access_step(at)];
-			accumulators_miss_granule(accumulators, accumulator, site, at->address,
+			pool->cycle = batch->cycles[access_step(at)];
+			accumulators_miss_granule(pool, acc, site, at->address,
 						  batch->cycles[range.end]);
 			continue;
 		}
 		granule->count++;
 		if (!site->is_charged)
 			granule->dmisses += site->misses;
-		else if (granules_row(&accumulators->granules, granule) != NO_ROW)
-			accumulators_charge(accumulators, accumulator, site,
-					    granules_row(&accumulators->granules, granule), 1);
+		else if (granules_row(&pool->granules, granule) != NO_ROW)
+			accumulators_charge(pool, acc, site, granules_row(&pool->granules, granule),
+					    1);
 	}
 }
 
 static void count_addresses(struct aggregator *aggregator, const struct block_batch *batch,
 			    struct step_range range)
 {
-	struct accumulators *accumulators = &aggregator->accumulators;
-	struct granule_cache *granules = &accumulators->granules;
+	struct accumulator_pool *pool = &aggregator->pool;
+	struct granule_cache *granules = &pool->granules;
 
 	if (!(aggregator->grouper->traits & BY_ADDRESS))
 		return;
 	if (!aggregator->uses_granules) {
-		count_at_sites(accumulators, batch, range);
+		count_at_sites(pool, batch, range);
 		return;
 	}
-	if (!granules_hold(granules, accumulators->generation, accumulators->state.task,
+	if (!granules_hold(granules, pool->generation, pool->state.task,
 			   batch->cycles[range.end])) {
 		granules_flush(granules, &aggregator->grouper->rows);
-		granules->generation = accumulators->generation;
-		granules->task = accumulators->state.task;
+		granules->generation = pool->generation;
+		granules->task = pool->state.task;
 		granules->granule_bits = granule_bits_of(aggregator->grouper);
 	}
-	count_in_granules(accumulators, batch, range);
+	count_in_granules(pool, batch, range);
 }
 
-/* Serves any query. */
+/* The slow way, which is right for any query. */
 static uint32_t count_each_step(void *self, const struct block_batch *batch,
 				struct step_range range)
 {
 	struct aggregator *aggregator = self;
-	struct accumulators *accumulators = &aggregator->accumulators;
+	struct accumulator_pool *pool = &aggregator->pool;
 	const uint32_t *contexts = aggregator->contexts;
 	bool by_address = aggregator->grouper->traits & BY_ADDRESS;
 
 	take_state(aggregator);
 	for (uint32_t i = range.first; i < range.end; i++) {
 		if (contexts)
-			accumulators->state.context = contexts[i];
-		accumulators->cycle = batch->cycles[i];
-		accumulators_current(accumulators, batch->variants[i])->runs++;
+			pool->state.context = contexts[i];
+		pool->cycle = batch->cycles[i];
+		accumulators_current(pool, batch->variants[i])->runs++;
 		if (by_address)
-			count_at_sites(accumulators, batch, (struct step_range){ i, i + 1 });
+			count_at_sites(pool, batch, (struct step_range){ i, i + 1 });
 	}
 	return range.end;
 }
 
-/* Counts the runs of a stretch by variant. False if some tally does not hold to its end. */
+/* Counts a batch's runs by variant. False if some accumulator is not valid up to its end. */
 static bool count_whole_batch(struct aggregator *aggregator, const struct block_batch *batch)
 {
-	struct accumulators *accumulators = &aggregator->accumulators;
+	struct accumulator_pool *pool = &aggregator->pool;
 
-	accumulators->cycle = batch->cycles[batch->count - 1];
+	pool->cycle = batch->cycles[batch->count - 1];
 	for (uint32_t i = 0; i < batch->distinct_count; i++)
-		if (!accumulator_is_current(
-			    accumulators->variants[batch->distinct[i].variant].latest,
-			    accumulators))
+		if (!accumulator_is_current(pool->variants[batch->distinct[i].variant].latest,
+					    pool))
 			return false;
 	for (uint32_t i = 0; aggregator->follows_blocks && i < batch->distinct_count; i++)
-		accumulators->variants[batch->distinct[i].variant].latest->runs +=
-			batch->distinct[i].runs;
+		pool->variants[batch->distinct[i].variant].latest->runs += batch->distinct[i].runs;
 	return true;
 }
 
-/* The usual case: blocks first, and their addresses only when a tally has to be renewed. */
+/* The usual way: counts blocks first, and their addresses only before an accumulator is renewed. */
 static uint32_t count_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct aggregator *aggregator = self;
-	struct accumulators *accumulators = &aggregator->accumulators;
+	struct accumulator_pool *pool = &aggregator->pool;
 	bool counted;
 
 	take_state(aggregator);
 	counted = batch_is_whole(batch, range) && count_whole_batch(aggregator, batch);
 	for (uint32_t i = range.first; !counted && i < range.end; i++) {
-		struct accumulator *accumulator = accumulators->variants[batch->variants[i]].latest;
+		struct accumulator *acc = pool->variants[batch->variants[i]].latest;
 
-		accumulators->cycle = batch->cycles[i];
-		if (UNLIKELY(!accumulator_is_current(accumulator, accumulators))) {
+		pool->cycle = batch->cycles[i];
+		if (UNLIKELY(!accumulator_is_current(acc, pool))) {
 			count_addresses(aggregator, batch, (struct step_range){ range.first, i });
 			range.first = i;
-			accumulators->cycle = batch->cycles[i];
-			accumulator = accumulators_renew(accumulators, batch->variants[i]);
+			pool->cycle = batch->cycles[i];
+			acc = accumulators_renew(pool, batch->variants[i]);
 		}
-		accumulator->runs += aggregator->follows_blocks;
+		acc->runs += aggregator->follows_blocks;
 	}
 	count_addresses(aggregator, batch, range);
 	return range.end;
@@ -200,19 +196,19 @@ static bool needs_order(void *self, const struct chunk *chunk)
 static void count_by_code(void *self, const struct chunk_code *code, uint32_t rows)
 {
 	struct aggregator *aggregator = self;
-	struct accumulator *accumulator;
+	struct accumulator *acc;
 
 	if (!(aggregator->grouper->traits & BY_ADDRESS) || !code->access_count)
 		return;
-	accumulator = accumulators_current(
-		&aggregator->accumulators,
-		aggregator->codes[code - aggregator->replay->chunk->codes].variant);
-	for (uint32_t i = 0; i < accumulator->site_count; i++) {
+	acc = accumulators_current(
+		&aggregator->pool,
+		aggregator->codes.items[code - aggregator->replay->chunk->codes].variant);
+	for (uint32_t i = 0; i < acc->site_count; i++) {
 		const uint32_t *addresses = chunk_addresses(code, i);
 
 		for (uint32_t row = 0; row < rows; row++)
-			accumulators_count_address(&aggregator->accumulators, accumulator,
-						   &accumulator->sites[i], addresses[row]);
+			accumulators_count_address(&aggregator->pool, acc, &acc->sites[i],
+						   addresses[row]);
 	}
 }
 
@@ -220,13 +216,13 @@ static void note_last_insn(struct aggregator *aggregator)
 {
 	uint32_t variant = aggregator->replay->previous;
 	struct last_insn *last_insn = &aggregator->last_insn;
-	size_t count = aggregator->accumulators.code_key_count;
+	size_t count = aggregator->pool.code_key_count;
 
 	if (variant == NO_VARIANT)
 		return;
 	last_insn->block = chunk_block(aggregator->replay->chunk, variant);
 	memcpy(last_insn->code_values,
-	       aggregator->accumulators.variants[variant].code_values +
+	       aggregator->pool.variants[variant].code_values +
 		       (last_insn->block.insn_count - 1) * count,
 	       count * sizeof(int64_t));
 }
@@ -238,7 +234,7 @@ static void count_sleep(struct aggregator *aggregator, uint64_t cycles)
 	struct access access = { .bits = ACCESS_INSN,
 				 .insn = block->insn_count - 1,
 				 .block = block,
-				 .state = aggregator->accumulators.state };
+				 .state = aggregator->pool.state };
 
 	access.address = access.pc = block->pc + 4 * access.insn;
 	for (uint64_t part; cycles && block->insn_count; cycles -= part) {
@@ -257,27 +253,27 @@ static void take_event(void *self, const struct trace_event *event)
 	struct aggregator *aggregator = self;
 
 	if (event->kind == TRACE_MAP && aggregator->grouper->traits & BY_MAPPING)
-		aggregator->accumulators.generation++;
+		aggregator->pool.generation++;
 	if (event->kind == TRACE_IDLE) {
 		note_last_insn(aggregator);
 		count_sleep(aggregator, trace_idle_cycles(event));
 	}
 }
 
-static bool name_codes(struct aggregator *aggregator, const struct chunk *chunk)
+static void evaluate_code_keys(struct aggregator *aggregator, const struct chunk *chunk)
 {
 	struct grouper *grouper = aggregator->grouper;
 	size_t count = 0;
 	int64_t *values;
 
 	for (uint32_t i = 0; i < chunk->code_count; i++)
-		count += (size_t)chunk->codes[i].block.insn_count *
-			 aggregator->accumulators.code_key_count;
-	values = (void *)bytes_reserve(&aggregator->value_storage, count * sizeof(*values));
-	for (uint32_t i = 0; values && i < chunk->code_count; i++) {
+		count += (size_t)chunk->codes[i].block.insn_count * aggregator->pool.code_key_count;
+	must_reserve(&aggregator->code_values, count + 1);
+	values = aggregator->code_values.items;
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
 		struct access access = { .block = &chunk->codes[i].block };
 
-		aggregator->codes[i] = (struct code_cache){ .values = values };
+		aggregator->codes.items[i] = (struct code_cache){ .values = values };
 		if (!count)
 			continue;
 		access.origin = names_origin(grouper->env.names, access.block);
@@ -286,56 +282,50 @@ static bool name_codes(struct aggregator *aggregator, const struct chunk *chunk)
 			access.origin = origin_plus(access.origin, 1);
 		}
 	}
-	return values != NULL;
 }
 
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct aggregator *aggregator = self;
 
-	aggregator->codes = (void *)bytes_reserve(&aggregator->code_storage,
-						  chunk->code_count * sizeof(*aggregator->codes));
-	aggregator->accumulators.variants = (void *)bytes_reserve(
-		&aggregator->variant_storage,
-		chunk->variant_count * sizeof(*aggregator->accumulators.variants));
-	if (!aggregator->codes || !aggregator->accumulators.variants ||
-	    !name_codes(aggregator, chunk))
-		return fail_no_memory(err);
-	aggregator->accumulators.generation++;
+	must_reserve(&aggregator->codes, chunk->code_count);
+	must_reserve(&aggregator->variants, chunk->variant_count);
+	aggregator->pool.variants = aggregator->variants.items;
+	evaluate_code_keys(aggregator, chunk);
+	aggregator->pool.generation++;
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		struct code_cache *code =
-			&aggregator->codes[chunk->variants[i].code - chunk->codes];
+			&aggregator->codes.items[chunk->variants[i].code - chunk->codes];
 
 		code->variant = i;
-		aggregator->accumulators.variants[i] =
+		aggregator->pool.variants[i] =
 			(struct variant_cache){ .code_values = code->values };
 	}
-	return true;
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void end_chunk(void *self, const struct chunk *chunk)
 {
 	struct aggregator *aggregator = self;
 
 	for (uint32_t i = 0; !aggregator->follows_blocks && i < chunk->variant_count; i++)
 		if (aggregator->replay->variants[i].runs)
-			accumulators_current(&aggregator->accumulators, i)->runs =
+			accumulators_current(&aggregator->pool, i)->runs =
 				aggregator->replay->variants[i].runs;
-	accumulators_flush(&aggregator->accumulators);
+	accumulators_flush(&aggregator->pool);
 	note_last_insn(aggregator);
-	return grouper_compact(aggregator->grouper, err);
+	grouper_compact(aggregator->grouper);
 }
 
-static bool finish(void *self, struct error *err)
+static void finish(void *self)
 {
 	struct aggregator *aggregator = self;
 
 	aggregator->result->incomplete |= !reader_totals(aggregator->replay->recording->reader);
-	return grouper_publish(aggregator->grouper, &aggregator->result->rows, err);
+	grouper_publish(aggregator->grouper, &aggregator->result->rows);
 }
 
-/* Not if an address can shorten the time for which its tally holds. */
-static bool can_put_off_addresses(const struct grouper *grouper)
+/* Deferring is wrong if an address can shorten the time for which its accumulator is valid. */
+static bool can_defer_addresses(const struct grouper *grouper)
 {
 	return !(grouper->traits & BY_CONTEXT) && !(grouper->plan->keys & KEY_BIT(KEY_CYCLE)) &&
 	       !(grouper->traits & BY_TIME && grouper->env.request->range);
@@ -345,23 +335,23 @@ static void adapt_to_grouper(struct aggregator *aggregator, struct grouper *grou
 {
 	uint32_t traits = grouper->traits;
 
-	aggregator->grouper = aggregator->accumulators.grouper = grouper;
-	aggregator->replay = aggregator->accumulators.replay = grouper->env.replay;
+	aggregator->grouper = aggregator->pool.grouper = grouper;
+	aggregator->replay = aggregator->pool.replay = grouper->env.replay;
 	aggregator->guest = grouper->env.guest ? guest_state(grouper->env.guest) : NULL;
 	aggregator->follows_blocks = traits & FOLLOWED;
 	aggregator->contexts = traits & BY_CONTEXT ? calls_contexts(grouper->env.calls) : NULL;
-	aggregator->accumulators.code_key_count = (uint32_t)__builtin_popcount(grouper->code_keys);
-	aggregator->accumulators.shares_lookups = traits & BY_ADDRESS &&
-						  !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
-						  !(grouper->plan->keys & KEY_BIT(KEY_PC));
+	aggregator->pool.code_key_count = (uint32_t)__builtin_popcount(grouper->code_keys);
+	aggregator->pool.shares_lookups = traits & BY_ADDRESS &&
+					  !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
+					  !(grouper->plan->keys & KEY_BIT(KEY_PC));
 	aggregator->uses_granules =
-		aggregator->accumulators.shares_lookups && granule_bits_of(grouper) != NO_GRANULES;
+		aggregator->pool.shares_lookups && granule_bits_of(grouper) != NO_GRANULES;
 }
 
 struct aggregator *aggregator_create(struct grouper *grouper, struct query_result *result,
 				     struct error *err)
 {
-	struct aggregator *aggregator = calloc(1, sizeof(*aggregator));
+	struct aggregator *aggregator = must_calloc(1, sizeof(*aggregator));
 	uint32_t traits = grouper->traits;
 	struct replay_observer observer = {
 		.self = aggregator,
@@ -375,27 +365,24 @@ struct aggregator *aggregator_create(struct grouper *grouper, struct query_resul
 	};
 
 	if (traits & (FOLLOWED | BY_ADDRESS))
-		observer.steps = can_put_off_addresses(grouper) ? count_steps : count_each_step;
-	if (aggregator)
-		aggregator->accumulators.memory = malloc(ACCUMULATOR_BYTES);
-	if (!aggregator || !aggregator->accumulators.memory) {
-		error_set(err, "out of memory");
-	} else if (replay_observe(grouper->env.replay, &observer, err)) {
-		adapt_to_grouper(aggregator, grouper);
-		aggregator->result = result;
-		return aggregator;
+		observer.steps = can_defer_addresses(grouper) ? count_steps : count_each_step;
+	if (!replay_observe(grouper->env.replay, &observer, err)) {
+		free(aggregator);
+		return NULL;
 	}
-	aggregator_destroy(aggregator);
-	return NULL;
+	aggregator->pool.memory = allocated(malloc(ACCUMULATOR_BYTES));
+	aggregator->result = result;
+	adapt_to_grouper(aggregator, grouper);
+	return aggregator;
 }
 
 void aggregator_destroy(struct aggregator *aggregator)
 {
 	if (!aggregator)
 		return;
-	bytes_free(&aggregator->variant_storage);
-	bytes_free(&aggregator->code_storage);
-	bytes_free(&aggregator->value_storage);
-	free(aggregator->accumulators.memory);
+	vector_free(&aggregator->codes);
+	vector_free(&aggregator->variants);
+	vector_free(&aggregator->code_values);
+	free(aggregator->pool.memory);
 	free(aggregator);
 }

@@ -1,4 +1,4 @@
-/* Counts the blocks of a replay into the rows of a sorter. */
+/* The observer that counts a replay's blocks and accesses into a grouper's rows. */
 #ifndef TOOLS_ANALYSIS_QUERY_AGGREGATOR_H
 #define TOOLS_ANALYSIS_QUERY_AGGREGATOR_H
 
@@ -7,7 +7,7 @@
 
 struct aggregator;
 
-/* Observes the sorter's replay, and at its end publishes the rows. NULL on failure. */
+/* Observes the grouper's replay, and at its end moves the rows to `result`. NULL on failure. */
 struct aggregator *aggregator_create(struct grouper *grouper, struct query_result *result,
 				     struct error *err);
 void aggregator_destroy(struct aggregator *aggregator);

@@ -11,20 +11,18 @@
 void dictionary_free(struct dictionary *dictionary)
 {
 	intern_clear(&dictionary->names);
-	bytes_free(&dictionary->known);
+	vector_free(&dictionary->known);
 }
 
 int64_t dictionary_refer(struct dictionary *dictionary, const char *name)
 {
 	uint32_t number;
 
-	if (!name || dictionary->out_of_memory)
+	if (!name)
 		return NO_VALUE;
-	number = intern(&dictionary->names, name, strlen(name) + 1);
-	if (number == dictionary->known.size)
-		bytes_append(&dictionary->known, &(uint8_t){ false }, 1);
-	dictionary->out_of_memory = number == INTERN_FAILED || dictionary->known.failed;
-	return dictionary->out_of_memory ? NO_VALUE : number;
+	number = must_intern(&dictionary->names, name, strlen(name) + 1);
+	must_extend(&dictionary->known, number + 1);
+	return number;
 }
 
 int64_t dictionary_add(struct dictionary *dictionary, const char *name)
@@ -32,7 +30,7 @@ int64_t dictionary_add(struct dictionary *dictionary, const char *name)
 	int64_t number = dictionary_refer(dictionary, name);
 
 	if (number != NO_VALUE)
-		dictionary->known.data[number] = true;
+		dictionary->known.items[number] = true;
 	return number;
 }
 
@@ -45,7 +43,6 @@ int64_t dictionary_add_format(struct dictionary *dictionary, const char *format,
 	va_start(arguments, format);
 	name = must_vasprintf(format, arguments);
 	va_end(arguments);
-	dictionary->out_of_memory |= !name;
 	number = dictionary_add(dictionary, name);
 	free(name);
 	return number;
@@ -71,25 +68,23 @@ static void add_symbols_near(struct dictionary *dictionary, const char *name, st
 
 void dictionary_add_symbols(struct dictionary *dictionary, struct image *image, bool functions_only)
 {
-	for (uint32_t i = 0; image && i < dictionary->known.size; i++)
-		if (!dictionary->known.data[i])
+	for (uint32_t i = 0; image && i < dictionary->known.count; i++)
+		if (!dictionary->known.items[i])
 			add_symbols_near(dictionary, dictionary_name(dictionary, i), image,
 					 functions_only);
 }
 
 bool dictionary_check(const struct dictionary *dictionary, const char *key, struct error *err)
 {
-	const struct bytes *known = &dictionary->known;
-	const uint8_t *unknown = known->size ? memchr(known->data, false, known->size) : NULL;
 	struct nearest nearest = { 0 };
 
-	if (dictionary->out_of_memory)
-		return fail_no_memory(err);
-	if (!unknown)
+	for (uint32_t i = 0; i < dictionary->known.count && !nearest.wanted; i++)
+		if (!dictionary->known.items[i])
+			nearest.wanted = dictionary_name(dictionary, i);
+	if (!nearest.wanted)
 		return true;
-	nearest.wanted = dictionary_name(dictionary, unknown - known->data);
-	for (uint32_t i = 0; i < known->size; i++)
-		if (known->data[i])
+	for (uint32_t i = 0; i < dictionary->known.count; i++)
+		if (dictionary->known.items[i])
 			nearest_consider(&nearest, dictionary_name(dictionary, i));
 	return nearest_fail(&nearest, key, err);
 }

@@ -1,25 +1,27 @@
-/* The names that one key has had in any recording, and those that an expression compares it to. */
+/*
+ * A dictionary numbers the names of one key, so that rows hold numbers. A name is known once a
+ * recording has it. One that only a filter refers to stays unknown, and is reported as a mistake.
+ */
 #ifndef TOOLS_ANALYSIS_QUERY_DICTIONARY_H
 #define TOOLS_ANALYSIS_QUERY_DICTIONARY_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/base/bytes.h"
 #include "support/base/error.h"
 #include "support/base/intern.h"
+#include "support/base/vector.h"
 #include "support/image/image.h"
 
 /* Zero-initialised is empty. */
 struct dictionary {
 	struct intern_table names;
-	struct bytes known; /* for each name, whether a recording has it */
-	bool out_of_memory;
+	VECTOR(bool) known; /* by number */
 };
 
 void dictionary_free(struct dictionary *dictionary);
 
-/* Both give the name's number, or NO_VALUE for NULL and without memory. */
+/* These return the name's number, or NO_VALUE for NULL. dictionary_refer does not make it known. */
 int64_t dictionary_add(struct dictionary *dictionary, const char *name);
 int64_t dictionary_refer(struct dictionary *dictionary, const char *name);
 int64_t dictionary_add_format(struct dictionary *dictionary, const char *format, ...)
@@ -30,11 +32,11 @@ static inline const char *dictionary_name(const struct dictionary *dictionary, i
 	return intern_data(&dictionary->names, (uint32_t)number);
 }
 
-/* Learns the symbols that are, or are nearest to, names that were only mentioned so far. */
+/* Adds the symbols that equal, or are nearest to, the names that are still unknown. */
 void dictionary_add_symbols(struct dictionary *dictionary, struct image *image,
 			    bool functions_only);
 
-/* Fails, with the nearest names, if one was mentioned that no recording has. */
+/* Fails, with the nearest known names, if a name is unknown. */
 bool dictionary_check(const struct dictionary *dictionary, const char *key, struct error *err);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "tools/analysis/query/keys.h"
 
-/* The first also bounds the recursion of an evaluation. */
+/* MAX_NODES also bounds the recursion of an evaluation. */
 enum { MAX_NODES = 1024, MAX_NESTING = 64 };
 
 enum operation {
@@ -45,10 +45,10 @@ static inline bool is_comparison(enum operation operation)
 
 struct expr_node {
 	enum operation operation;
-	uint32_t keys; /* the bits of those that it and its operands use */
+	uint32_t keys; /* the bits of the keys that the node and its operands use */
 	int64_t value; /* a constant, or an enum key_id */
 	const struct expr_node *operands[3];
-	bool is_parenthesized; /* in parentheses */
+	bool is_parenthesized;
 };
 
 /* NAME=EXPR */
@@ -57,7 +57,7 @@ struct expr_definition {
 	const struct expr_node *node;
 };
 
-/* Set `vocabularies` and leave the rest zero. It holds the nodes of all its expressions. */
+/* Set `dictionaries` and leave the rest zero. The parser owns the nodes of all its expressions. */
 struct expr_parser {
 	struct dictionary *dictionaries; /* one for each key */
 	const struct expr_definition *definitions;
@@ -84,14 +84,14 @@ enum { MAX_WORD = 64 };
 /* Takes an identifier, if one comes next. */
 bool parser_word(struct expr_parser *parser, char word[MAX_WORD]);
 
-/* These three return NULL on failure. */
+/* The functions that make nodes return NULL on failure. */
 const struct expr_node *parser_expression(struct expr_parser *parser);
 const struct expr_node *parser_key(struct expr_parser *parser, const char *name);
 
 /* KEY == "name" */
 const struct expr_node *parser_match(struct expr_parser *parser, enum key_id id, const char *name);
 
-/* `values` has one for each key that the node uses. */
+/* `values` is indexed by key. Narrows the validity to where the result stays the same. */
 int64_t expr_value(const struct expr_node *node, const int64_t *values,
 		   struct validity validity[AXIS_COUNT]);
 

@@ -3,6 +3,7 @@
 
 #include "support/base/nearest.h"
 #include "support/base/number.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/metrics.h"
 #include "tools/analysis/query/expr.h"
 
@@ -68,7 +69,7 @@ void *parser_expected(const struct expr_parser *parser, const char *what)
 	return complain(parser, complaint.message);
 }
 
-/* NULL if an operand is, or if there is no room. */
+/* NULL if an operand is NULL, or if there is no room. */
 static struct expr_node *add_node(struct expr_parser *parser, enum operation operation,
 				  const struct expr_node *const *operands, uint32_t count)
 {
@@ -162,16 +163,14 @@ static bool is_quote(char character)
 	return character == '"' || character == '\'';
 }
 
-/* In quotes, or without if the shell has taken them. The caller frees it. */
+/* Takes a name in quotes, or without if the shell has removed them. The caller frees it. */
 static char *take_name(struct expr_parser *parser)
 {
 	int quote = is_quote(peek(parser)) ? *parser->at : 0;
 	const char *at = parser->at + !!quote;
-	char *name = calloc(strlen(at) + 1, 1);
+	char *name = must_calloc(strlen(at) + 1, 1);
 	char *to = name;
 
-	if (!name)
-		return complain(parser, "out of memory");
 	while (*at && (quote ? *at != quote : is_word_character(*at) || strchr(".:$[]", *at))) {
 		at += *at == '\\' && at[1];
 		*to++ = *at++;

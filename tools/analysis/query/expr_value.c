@@ -15,6 +15,7 @@ static struct term fixed(int64_t value)
 	return (struct term){ value, AXIS_NONE };
 }
 
+/* Uses the exact value, so the result holds for no other point on its axis. */
 static int64_t pin(struct term term, struct validity *validity)
 {
 	if (term.axis)
@@ -71,7 +72,7 @@ static int64_t compute(enum operation operation, int64_t a, int64_t b)
 	}
 }
 
-/* So far from overflow that no sum of two, moved along its axis, gets there. */
+/* Whether the value is so far from overflow that no sum of two, moved along an axis, gets there. */
 static bool is_moderate(int64_t value)
 {
 	return value > -(INT64_C(1) << 56) && value < INT64_C(1) << 56;

@@ -36,7 +36,7 @@ static void flush_granule(const struct granule_cache *granules, const struct gra
 	counters[COUNTER_INCIDENTS + INCIDENT_DMISS] += granule->dmisses;
 }
 
-/* False if there are too many. */
+/* False if the cache has no room for another guard. */
 static bool add_guard(struct granule_cache *granules, struct version_guard guard)
 {
 	for (uint32_t i = 0; i < granules->guard_count; i++)
@@ -52,16 +52,16 @@ void granules_add(struct granule_cache *granules, const struct row_table *rows,
 		  struct granule granule, uint32_t row, struct version_guard guard,
 		  uint64_t last_cycle)
 {
-	struct granule *place = granules_find(granules, granule.number, granule.access_class);
+	struct granule *slot = granules_find(granules, granule.number, granule.access_class);
 
 	if (!add_guard(granules, guard))
 		return;
-	if (place->access_class)
-		flush_granule(granules, place, rows);
+	if (slot->access_class)
+		flush_granule(granules, slot, rows);
 	else
-		granules->used[granules->used_count++] = (uint16_t)(place - granules->table);
-	*place = granule;
-	granules->rows[place - granules->table] = row;
+		granules->used[granules->used_count++] = (uint16_t)(slot - granules->table);
+	*slot = granule;
+	granules->rows[slot - granules->table] = row;
 	granules->last_cycle = min_u64(granules->last_cycle, last_cycle);
 }
 

@@ -96,7 +96,7 @@ uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64
 	return rows_find(&grouper->rows, grouper->tuple);
 }
 
-/* Names have to wait for the end, but numbers can be settled again and again. */
+/* Names are final only at the end, but numbers can be finalized again and again. */
 static void finalize(struct grouper *grouper, int64_t *tuple, bool names)
 {
 	for (uint32_t i = 0; i < grouper->plan->slot_count; i++) {
@@ -111,19 +111,6 @@ static void finalize(struct grouper *grouper, int64_t *tuple, bool names)
 static bool finalize_numbers(void *self, int64_t *tuple)
 {
 	finalize(self, tuple, false);
-	return true;
-}
-
-static bool check_memory(const struct grouper *grouper, struct error *err)
-{
-	const struct key_env *env = &grouper->env;
-
-	for (uint32_t key = 0; key < KEY_COUNT; key++)
-		if (env->dictionaries[key].out_of_memory)
-			return fail_no_memory(err);
-	if (grouper->rows.out_of_memory || env->out_of_memory ||
-	    lifetimes_failed(&env->lifetimes) || (env->names && names_failed(env->names)))
-		return fail_no_memory(err);
 	return true;
 }
 
@@ -149,17 +136,16 @@ void grouper_coarsen(struct grouper *grouper)
 	limit_rows(grouper, grouper->max_rows * (ROW_SLACK - 1));
 }
 
-bool grouper_compact(struct grouper *grouper, struct error *err)
+void grouper_compact(struct grouper *grouper)
 {
 	struct key_env *env = &grouper->env;
 
-	if (env->lifetimes.due.size || grouper->interval != env->intervals->length) {
+	if (env->lifetimes.freed.count || grouper->interval != env->intervals->length) {
 		rows_rewrite(&grouper->rows, finalize_numbers, grouper);
 		lifetimes_recycle(&env->lifetimes);
 		grouper->interval = env->intervals->length;
 	}
 	limit_rows(grouper, grouper->max_rows);
-	return check_memory(grouper, err);
 }
 
 static bool slots_to_columns(void *self, int64_t *tuple)
@@ -184,13 +170,10 @@ static bool slots_to_columns(void *self, int64_t *tuple)
 	return filter_passes(&plan->late, grouper->values, ignored);
 }
 
-bool grouper_publish(struct grouper *grouper, struct row_table *results, struct error *err)
+void grouper_publish(struct grouper *grouper, struct row_table *results)
 {
 	rows_rewrite(&grouper->rows, slots_to_columns, grouper);
 	key_env_add_unused_names(&grouper->env);
-	if (!check_memory(grouper, err))
-		return false;
 	results->width = grouper->rows.width;
 	rows_absorb(results, &grouper->rows);
-	return !results->out_of_memory || fail_no_memory(err);
 }

@@ -1,6 +1,6 @@
 #include "tools/analysis/query/key_env.h"
 
-#include <stdlib.h>
+#include "tools/analysis/common/alloc.h"
 
 static bool uses(const struct key_env *env, enum key_id id)
 {
@@ -19,16 +19,15 @@ static void add_fixed_names(struct key_env *env)
 	env->modes[1] = dictionary_add(&dictionaries[KEY_MODE], "supervisor");
 }
 
-static bool add_regions(struct key_env *env, struct error *err)
+static void add_regions(struct key_env *env)
 {
 	const struct recording_context *context = env->replay->context;
 
-	env->regions = calloc(context->region_count + 1, sizeof(*env->regions));
-	for (size_t i = 0; env->regions && i <= context->region_count; i++)
+	env->regions = must_calloc(context->region_count + 1, sizeof(*env->regions));
+	for (size_t i = 0; i <= context->region_count; i++)
 		env->regions[i] = dictionary_add(
 			&env->dictionaries[KEY_REGION],
 			i < context->region_count ? context->regions[i].name : "(none)");
-	return env->regions || fail_no_memory(err);
 }
 
 static bool open_code_trackers(struct key_env *env, uint32_t traits, struct error *err)
@@ -57,8 +56,9 @@ static bool open_guest(struct key_env *env, uint32_t traits, struct error *err)
 	if (!env->guest ||
 	    (phases && traits & BY_PHASE && !guest_mark_phases(env->guest, phases, err)))
 		return false;
-	return !uses(env, KEY_LIFETIME) || lifetimes_listen(&env->lifetimes, env->guest) ||
-	       fail_no_memory(err);
+	if (uses(env, KEY_LIFETIME))
+		lifetimes_listen(&env->lifetimes, env->guest);
+	return true;
 }
 
 static void warn_of_gaps(const struct key_env *env, uint32_t traits)
@@ -89,9 +89,9 @@ bool key_env_open(struct key_env *env, struct error *err)
 	add_fixed_names(env);
 	if (!env->replay)
 		return true;
+	add_regions(env);
 	if ((traits & BY_SYMBOLS && !recording_load_image(env->recording, err)) ||
-	    !add_regions(env, err) || !open_code_trackers(env, traits, err) ||
-	    !open_guest(env, traits, err))
+	    !open_code_trackers(env, traits, err) || !open_guest(env, traits, err))
 		return false;
 	warn_of_gaps(env, traits);
 	return true;

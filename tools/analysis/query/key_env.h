@@ -1,4 +1,4 @@
-/* What the keys consult while one recording is read. */
+/* The environment of the keys: what they consult while one recording is read. */
 #ifndef TOOLS_ANALYSIS_QUERY_KEY_ENV_H
 #define TOOLS_ANALYSIS_QUERY_KEY_ENV_H
 
@@ -8,7 +8,7 @@
 #include "tools/analysis/query/lifetimes.h"
 #include "tools/analysis/query/query.h"
 
-/* Without a chosen length, it is multiplied by `growth` whenever there would be too many. */
+/* Unless the user chose `length`, it is multiplied by `growth` to keep to `limit` intervals. */
 struct intervals {
 	uint64_t length;
 	uint32_t limit, growth;
@@ -20,7 +20,7 @@ static inline int64_t interval_start(const struct intervals *intervals, int64_t 
 }
 
 struct key_env {
-	/* Set before scene_open: */
+	/* Set before key_env_open: */
 	const struct query_request *request;
 	struct recording *recording;
 	struct replay *replay;		 /* NULL for a classic file */
@@ -34,18 +34,19 @@ struct key_env {
 	struct call_tracker *calls;
 	struct guest *guest;
 
+	/* Numbers in the dictionaries: */
 	int64_t run, kinds[3], modes[2];
-	int64_t *regions; /* the name of each, and last that of all other addresses */
+	int64_t *regions; /* of each region, and last of all other addresses */
+
 	struct lifetimes lifetimes;
-	struct intern_table files;
-	const char **short_files; /* after the replay */
-	bool out_of_memory;
+	struct intern_table files; /* the paths of the key `line` */
+	const char **short_files;  /* of each path, once the replay has ended */
 };
 
 /* Asks for the trackers, and warns of keys that the recording cannot tell. */
 bool key_env_open(struct key_env *env, struct error *err);
 
-/* After the replay: lets the vocabularies know the names that exist but were not accessed. */
+/* Call after the replay, so that a filter may name what exists but was not accessed. */
 void key_env_add_unused_names(struct key_env *env);
 void key_env_close(struct key_env *env);
 
@@ -68,7 +69,7 @@ int64_t lifetime_value(struct key_env *env, struct access *access);
 int64_t lifetime_finalize(struct key_env *env, enum key_id id, int64_t value);
 int64_t entity_finalize(struct key_env *env, enum key_id id, int64_t value);
 
-/* NOUN_COUNT unless the guest tracker numbers the key's values. */
+/* ENTITY_COUNT unless the guest tracker numbers the key's values. */
 enum guest_entity key_entity(enum key_id id);
 
 #endif

@@ -1,4 +1,7 @@
-/* Everything that can be said of an access: the keys to group by and the fields of expressions. */
+/*
+ * A key is a property of an access, to group by or to use in expressions. To add one, give it an id
+ * here and a row in the table in keys.c.
+ */
 #ifndef TOOLS_ANALYSIS_QUERY_KEYS_H
 #define TOOLS_ANALYSIS_QUERY_KEYS_H
 
@@ -40,26 +43,29 @@ enum key_id {
 	KEY_COUNT
 };
 
+_Static_assert(KEY_COUNT <= 32, "a set of keys is a uint32_t");
+
 #define KEY_BIT(id) (1U << (id))
 
-enum key_traits {
+/* What a key's value depends on. The query uses these to avoid work. */
+enum key_dependencies {
 	BY_ADDRESS = 1 << 0,
 	BY_MAPPING = 1 << 1,
 	BY_TIME = 1 << 2,
-	BY_CODE = 1 << 3, /* is the same whenever that instruction runs, and is slow to find */
+	BY_CODE = 1 << 3, /* on the instruction alone; evaluated once for each chunk */
 	BY_CONTEXT = 1 << 4,
 	BY_TASK = 1 << 5,
 	BY_PHASE = 1 << 6,
 	BY_OBJECTS = 1 << 7,
 	BY_SYMBOLS = 1 << 8,
-	IN_CLASSIC = 1 << 9, /* or1ksim's records tell it */
+	IN_CLASSIC = 1 << 9, /* only on what or1ksim's records have */
 	BY_STATE = BY_CONTEXT | BY_TASK | BY_PHASE,
 };
 
 enum key_shape {
 	SHAPE_NUMBER,
 	SHAPE_ADDRESS,
-	SHAPE_NAME,   /* a number in the key's vocabulary */
+	SHAPE_NAME,   /* a number in the key's dictionary */
 	SHAPE_BYTES,  /* the lower end of a logarithmic bucket */
 	SHAPE_CYCLES, /* the same, or NEVER_FREED */
 };
@@ -71,7 +77,7 @@ struct run_state {
 	uint32_t context, task, phase;
 };
 
-/* What is known of guest memory holds while this counter has this value. */
+/* An answer about guest memory stays valid while the counter has the value `seen`. */
 struct version_guard {
 	const uint64_t *counter;
 	uint64_t seen;
@@ -80,7 +86,7 @@ struct version_guard {
 struct access {
 	uint32_t address, pc;
 	uint32_t bits; /* enum access_bits */
-	uint32_t insn;
+	uint32_t insn; /* its index in the block */
 	const struct trace_block *block;
 	uint64_t cycle; /* at which its instruction starts */
 	struct run_state state;
@@ -96,13 +102,13 @@ struct key_env;
 struct key {
 	const char *name;
 	enum key_shape shape;
-	uint32_t traits;
+	uint32_t traits; /* enum key_dependencies */
 	int64_t (*value)(struct key_env *env, struct access *access);
 
-	/* If there is one, `value` is provisional, and this makes it final after the replay. */
+	/* If set, `value` is provisional, and this makes it final after the replay. */
 	int64_t (*finalize)(struct key_env *env, enum key_id id, int64_t value);
 
-	/* A field that moves along with this axis leaves narrowing the reach to its user. */
+	/* The key's value moves with this axis. Whoever uses the value narrows the validity. */
 	enum axis axis;
 };
 
@@ -111,10 +117,10 @@ extern const struct key all_keys[KEY_COUNT];
 /* KEY_COUNT if there is none. */
 enum key_id key_named(const char *name);
 
-/* Of all the keys whose bits are set. */
+/* The union of the traits of the keys whose bits are set. */
 uint32_t keys_traits(uint32_t keys);
 
-/* The bits of the keys that have a `settle`. */
+/* The bits of the keys that have a `finalize`. */
 uint32_t keys_provisional(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/query/key_env.h"
 
 int64_t function_value(struct key_env *env, struct access *access)
@@ -29,7 +30,7 @@ int64_t block_value(struct key_env *env, struct access *access)
 				     start.address - function->symbol->address);
 }
 
-/* The file's number above the line's. */
+/* The provisional value is the file's number above the line's. */
 int64_t line_value(struct key_env *env, struct access *access)
 {
 	struct source_line line;
@@ -37,9 +38,8 @@ int64_t line_value(struct key_env *env, struct access *access)
 
 	if (!names_line(access->origin, &line))
 		return NO_VALUE;
-	file = intern(&env->files, line.file, strlen(line.file) + 1);
-	env->out_of_memory |= file == INTERN_FAILED;
-	return file == INTERN_FAILED ? NO_VALUE : (int64_t)file << 32 | line.line;
+	file = must_intern(&env->files, line.file, strlen(line.file) + 1);
+	return (int64_t)file << 32 | line.line;
 }
 
 /* The file's name with as few of its folders as tell it from the other files. */
@@ -70,11 +70,7 @@ int64_t line_finalize(struct key_env *env, enum key_id id, int64_t value)
 	if (value == NO_VALUE)
 		return dictionary_add(&env->dictionaries[id], "(no line)");
 	if (!env->short_files)
-		env->short_files = calloc(env->files.count, sizeof(*env->short_files));
-	if (!env->short_files) {
-		env->out_of_memory = true;
-		return NO_VALUE;
-	}
+		env->short_files = must_calloc(env->files.count, sizeof(*env->short_files));
 	file = &env->short_files[value >> 32];
 	if (!*file)
 		*file = shorten(&env->files, (uint32_t)(value >> 32));
@@ -92,7 +88,6 @@ int64_t context_finalize(struct key_env *env, enum key_id id, int64_t value)
 	char *path = tree_path(calls_tree(env->calls), (uint32_t)value);
 	int64_t name = dictionary_add(&env->dictionaries[id], path);
 
-	env->out_of_memory |= !path;
 	free(path);
 	return name;
 }

@@ -15,7 +15,7 @@ static bool is_late(const struct expr_node *node)
 	return node->keys & keys_provisional();
 }
 
-/* A row for each cycle would take memory without bound. */
+/* Gives each key of the node a slot. Not the cycle of a late node: its rows would have no bound. */
 static bool keep_keys_apart(struct query_plan *plan, const struct expr_node *node,
 			    struct error *err)
 {
@@ -98,7 +98,7 @@ static bool add_filter(struct query_plan *plan, const struct expr_node *node, st
 	return !is_late(node) || keep_keys_apart(plan, node, err);
 }
 
-/* It may use the names that --by has defined. */
+/* A filter may use the names that --by has defined. */
 static bool parse_filter(struct query_plan *plan, const char *text, struct error *err)
 {
 	struct expr_parser *parser = &plan->parser;

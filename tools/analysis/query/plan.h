@@ -1,7 +1,7 @@
 /*
  * A request, parsed and split in two. The early part sorts accesses into rows as they come. Some
- * keys are final only after the replay, so whatever uses one is late: the rows are kept apart by
- * all the keys that it uses, and it is evaluated on the rows.
+ * keys are final only after the replay, so a column or filter term that uses one is late: the rows
+ * are kept apart by all the keys that it uses, and it is evaluated on the finished rows.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_PLAN_H
 #define TOOLS_ANALYSIS_QUERY_PLAN_H
@@ -16,10 +16,10 @@ struct plan_column {
 	char name[MAX_WORD];
 	const struct expr_node *node;
 	enum key_id key; /* KEY_COUNT for NAME=EXPR */
-	uint32_t slot;	 /* unless it is late */
+	uint32_t slot;	 /* MAX_SLOTS if the column is evaluated on the finished rows */
 };
 
-/* A place in the tuple of a row. */
+/* One value in the tuple that identifies a row. */
 struct slot {
 	enum key_id key;	      /* KEY_COUNT for an expression */
 	const struct expr_node *node; /* that expression */
@@ -36,11 +36,11 @@ struct query_plan {
 	struct slot slots[MAX_SLOTS];
 	uint32_t column_count, slot_count;
 	struct filter early, late;
-	uint32_t keys, filtered_keys; /* bits */
+	uint32_t keys, filtered_keys; /* sets of KEY_BIT */
 
 	const struct metric *metrics[MAX_METRICS];
 	uint32_t metric_count;
-	uint32_t counters; /* the bits of those that the metrics need */
+	uint32_t counters; /* the bits of the counters that the metrics need */
 
 	/* At most one of these is set. */
 	const struct metric *sort_metric;

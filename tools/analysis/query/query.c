@@ -1,6 +1,6 @@
 /*
  * A query takes one of three ways. Accesses by address, which is what the classic views ask, go
- * straight into a histogram. Any other query on a classic file sorts the accesses one by one, and
+ * straight into a histogram. Any other query on a classic file groups the accesses one by one, and
  * on a compact recording it observes a replay.
  */
 #include "tools/analysis/query/query.h"
@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "support/trace/block.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/query/aggregator.h"
 #include "tools/analysis/query/result.h"
 #include "tools/analysis/replay/scan.h"
@@ -21,7 +22,7 @@ struct query {
 	struct intervals intervals;
 	struct query_result result;
 	struct histogram *histogram; /* or NULL */
-	struct dictionary models;    /* of timing, the first recording's first */
+	struct dictionary models;    /* timing models; number 0 is the first recording's */
 
 	/* Of the latest recording: */
 	struct grouper grouper;
@@ -41,13 +42,10 @@ static bool check_key_settings(const struct query_request *request, uint32_t key
 
 struct query *query_create(const struct query_request *request, struct error *err)
 {
-	struct query *query = calloc(1, sizeof(*query));
+	struct query *query = must_calloc(1, sizeof(*query));
 
-	if (!query) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
 	query->request = *request;
+	query->result = (struct query_result){ .plan = &query->plan, .request = &query->request };
 	if (request->interval || request->interval_ps)
 		query->intervals.length = max_u64(request->interval, 1);
 	else if (request->max_intervals)
@@ -134,12 +132,13 @@ struct classic_reading {
 	struct access access; /* whose PC is that of the latest fetch */
 };
 
-static bool sort_classic(void *self, const struct classic_access *accesses, size_t count,
-			 struct error *err)
+static bool group_classic(void *self, const struct classic_access *accesses, size_t count,
+			  struct error *err)
 {
 	struct classic_reading *reading = self;
 	struct access *access = &reading->access;
 
+	(void)err;
 	for (size_t i = 0; i < count; i++) {
 		uint32_t row;
 
@@ -152,7 +151,8 @@ static bool sort_classic(void *self, const struct classic_access *accesses, size
 			count_accesses(rows_counters(&reading->grouper->rows, row), access->bits,
 				       1);
 	}
-	return grouper_compact(reading->grouper, err);
+	grouper_compact(reading->grouper);
+	return true;
 }
 
 static bool read_classic(struct query *query, struct recording *recording, struct error *err)
@@ -160,35 +160,32 @@ static bool read_classic(struct query *query, struct recording *recording, struc
 	struct classic_reading reading = { .grouper = &query->grouper };
 
 	query->result.untimed = true;
-	if (!result_has_metrics(&query->result, &query->plan, &query->request, err) ||
+	if (!result_has_metrics(&query->result, err) ||
 	    !open_recording(query, recording, NULL, err))
 		return false;
 	if (!query->request.metrics && query->grouper.access_keys == query->plan.keys)
 		report_warning(&recording->reporter,
 			       "%s has or1ksim's records, which tell no cycles or misses",
 			       recording->name);
-	return recording_visit_classic(recording, sort_classic, &reading, err) &&
-	       grouper_publish(&query->grouper, &query->result.rows, err);
+	if (!recording_visit_classic(recording, group_classic, &reading, err))
+		return false;
+	grouper_publish(&query->grouper, &query->result.rows);
+	return true;
 }
 
-static bool open_histogram(struct query *query, struct error *err)
+/* Creates the histogram on first use. */
+static struct access_counter counter_of(struct query *query)
 {
 	if (!query->histogram)
 		query->histogram =
 			histogram_create(request_range(&query->request), query->request.group_bits);
-	return query->histogram || fail_no_memory(err);
-}
-
-static struct access_counter counter_of(const struct query *query)
-{
 	return (struct access_counter){ query->histogram, query->plan.columns[1].key == KEY_WIDTH };
 }
 
 bool query_read(struct query *query, struct recording *recording, struct error *err)
 {
 	if (query->request.as_histogram && !query->plan.early.count && !query->plan.late.count)
-		return open_histogram(query, err) &&
-		       scan_accesses(recording, counter_of(query), err);
+		return scan_accesses(recording, counter_of(query), err);
 	return recording->reader ? read_compact(query, recording, err)
 				 : read_classic(query, recording, err);
 }
@@ -196,8 +193,8 @@ bool query_read(struct query *query, struct recording *recording, struct error *
 /* A filter may name something that exists but has no row. */
 static void adopt_names(struct dictionary *dictionary, const struct dictionary *from)
 {
-	for (uint32_t i = 0; i < from->known.size; i++)
-		if (from->known.data[i])
+	for (uint32_t i = 0; i < from->known.count; i++)
+		if (from->known.items[i])
 			dictionary_add(dictionary, dictionary_name(from, i));
 }
 
@@ -216,7 +213,7 @@ static void adopt_values(struct query_plan *plan, const struct query_plan *finer
 	}
 }
 
-bool query_fold(struct query *query, const struct query *finer, struct error *err)
+void query_fold(struct query *query, const struct query *finer)
 {
 	const struct row_table *from = &finer->result.rows;
 	struct query_plan *plan = &query->plan;
@@ -239,7 +236,6 @@ bool query_fold(struct query *query, const struct query *finer, struct error *er
 		    filter_passes(&plan->late, values, ignored))
 			rows_add(&result->rows, tuple, rows_counters(from, row));
 	}
-	return !result->rows.out_of_memory || fail_no_memory(err);
 }
 
 void query_keep_as_baseline(struct query *query)
@@ -294,22 +290,23 @@ static bool conclude(struct query *query, struct error *err)
 
 bool query_table(struct query *query, struct table *table, struct error *err)
 {
-	return conclude(query, err) &&
-	       result_table(&query->result, &query->plan, &query->request, table, err);
+	if (!conclude(query, err))
+		return false;
+	result_table(&query->result, table);
+	return true;
 }
 
 bool query_print(struct query *query, enum table_format format, FILE *out, struct error *err)
 {
-	return conclude(query, err) &&
-	       result_print(&query->result, &query->plan, &query->request, format, out, err);
+	return conclude(query, err) && result_print(&query->result, format, out, err);
 }
 
-static void move_to_histogram(struct query *query, uint32_t row)
+static void move_to_histogram(const struct query *query, struct access_counter counter,
+			      uint32_t row)
 {
 	const int64_t *tuple = rows_tuple(&query->result.rows, row);
 	const uint64_t *counters = rows_counters(&query->result.rows, row);
 	uint32_t address = (uint32_t)max_u64((uint64_t)tuple[0], query->grouper.range.start);
-	struct access_counter counter = counter_of(query);
 	uint32_t kind = counters[COUNTER_READS]	   ? ACCESS_READ
 			: counters[COUNTER_WRITES] ? ACCESS_WRITE
 						   : ACCESS_FETCH;
@@ -320,12 +317,12 @@ static void move_to_histogram(struct query *query, uint32_t row)
 
 const struct histogram *query_histogram(struct query *query, struct error *err)
 {
-	bool done = open_histogram(query, err);
+	struct access_counter counter = counter_of(query);
 
-	for (uint32_t row = 0; done && row < query->result.rows.count; row++)
-		move_to_histogram(query, row);
+	for (uint32_t row = 0; row < query->result.rows.count; row++)
+		move_to_histogram(query, counter, row);
 	rows_free(&query->result.rows);
-	if (!done || !check_names(query, err))
+	if (!check_names(query, err))
 		return NULL;
 	histogram_sort(query->histogram);
 	return query->histogram;

@@ -57,31 +57,32 @@ void query_destroy(struct query *query);
 /* Adds a whole recording of either format. Each is another value of the key `run`. */
 bool query_read(struct query *query, struct recording *recording, struct error *err);
 
-/* The same, once the replay has run. The query must live until then. */
+/* As query_read, but the recording is added when the replay runs. The query must outlive that. */
 bool query_attach(struct query *query, struct replay *replay, struct error *err);
 
 /*
- * In place of reading: adds up the result of a query whose replay has run. That must have a column
- * for every key of this one, and all its metrics. Columns of both must be keys, and no intervals.
+ * In place of reading: adds up the rows of `finer`, whose replay has run. `finer` must have a
+ * column for every key of `query`, and all its metrics. Columns of both must be keys, and not
+ * `interval`.
  */
-bool query_fold(struct query *query, const struct query *finer, struct error *err);
+void query_fold(struct query *query, const struct query *finer);
 
 /* What was read so far becomes the baseline, which the table compares the rest with. */
 void query_keep_as_baseline(struct query *query);
 
-/* In cycles, once everything has been read. */
+/* The length of an interval in cycles, once everything has been read. */
 uint64_t query_interval(const struct query *query);
 
-/* What `max_rows` has made of the request's, once everything has been read. */
+/* The request's `group_bits`, as `max_rows` has raised it, once everything has been read. */
 uint32_t query_group_bits(const struct query *query);
 
 /*
  * Fills an empty table: a column for each key and then for each metric, under their names, and
- * the totals. It needs neither the source nor the replay any more. Free it even on failure.
+ * the totals. It needs neither the recording nor the replay any more. Free it even on failure.
  */
 bool query_table(struct query *query, struct table *table, struct error *err);
 
-/* Prints that table without ever holding all of it. */
+/* Prints the table of query_table without ever holding all of it. */
 bool query_print(struct query *query, enum table_format format, FILE *out, struct error *err);
 
 /*

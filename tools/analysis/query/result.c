@@ -1,8 +1,8 @@
 #include "tools/analysis/query/result.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
-#include "tools/analysis/query/labels.h"
+#include "tools/analysis/common/alloc.h"
 
 struct ranked_row {
 	uint64_t weight;
@@ -32,14 +32,15 @@ static bool has_metric(const struct query_result *result, const struct metric *m
 	return !result->untimed || !(metric->flags & METRIC_TIMED);
 }
 
-bool result_has_metrics(const struct query_result *result, const struct query_plan *plan,
-			const struct query_request *request, struct error *err)
+bool result_has_metrics(const struct query_result *result, struct error *err)
 {
+	const struct query_plan *plan = result->plan;
+
 	for (uint32_t i = 0; i < plan->metric_count; i++) {
 		const struct metric *metric = plan->metrics[i];
 
 		if (!has_metric(result, metric) &&
-		    (request->metrics || metric == plan->sort_metric))
+		    (result->request->metrics || metric == plan->sort_metric))
 			return fail(err,
 				    "or1ksim's records do not tell the %s; record with 'sim "
 				    "--mprofile'",
@@ -95,7 +96,7 @@ static int compare_entries(const void *first, const void *second, void *self)
 	return order;
 }
 
-/* Rows are found before they are counted, so some never are. */
+/* Returns whether any counter is non-zero: rows are made before they are counted. */
 static bool add_up(uint64_t *totals, const uint64_t *counters)
 {
 	uint64_t any = 0;
@@ -107,7 +108,7 @@ static bool add_up(uint64_t *totals, const uint64_t *counters)
 	return any;
 }
 
-/* Returns their number. Each side of a comparison gets the rows that only the other had. */
+/* Returns the number of entries. The baseline gets the rows that only the later run had. */
 static size_t list_entries(struct result_listing *listing, struct query_result *result,
 			   struct ranked_row *entries)
 {
@@ -123,8 +124,6 @@ static size_t list_entries(struct result_listing *listing, struct query_result *
 
 			entry.baseline_row =
 				rows_find(&result->baseline, rows_tuple(&result->rows, row));
-			if (entry.baseline_row == NO_ROW)
-				break;
 			counters = rows_counters(&result->baseline, entry.baseline_row);
 			counted |= add_up(listing->baseline_totals, counters);
 			before = metric_value(listing->lead, counters);
@@ -180,7 +179,7 @@ static void add_columns(const struct result_listing *listing)
 
 enum { MAX_METRIC_CELLS = 3 * MAX_METRICS + 1 };
 
-/* Returns their number. `baseline` is NULL unless the result compares. */
+/* Returns the number of cells. `baseline` is NULL unless the result compares. */
 static size_t metric_cells(const struct result_listing *listing, const uint64_t *counters,
 			   const uint64_t *baseline, struct cell cells[MAX_METRIC_CELLS])
 {
@@ -203,6 +202,62 @@ static size_t metric_cells(const struct result_listing *listing, const uint64_t 
 				baseline ? before : metric_value(metric, listing->totals));
 	}
 	return count;
+}
+
+/* "16-31 B", and from 1024 on "4-8 KiB", where the upper end belongs to the next bucket. */
+static void label_bucket(struct table *table, uint64_t least, bool bytes)
+{
+	static const char *const prefixes[] = { "", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei" };
+	uint32_t power = least ? log2_u64(least) / 10 : 0;
+	uint64_t low = least >> 10 * power;
+
+	if (least < 2)
+		table_add_format(table, "%" PRIu64 " %s", least,
+				 bytes	 ? "B"
+				 : least ? "cycle"
+					 : "cycles");
+	else
+		table_add_format(table, "%" PRIu64 "-%" PRIu64 " %s%s", low, 2 * low - !power,
+				 prefixes[power],
+				 bytes	 ? "B"
+				 : power ? " cycles"
+					 : "cycles");
+}
+
+/* Adds the cell for the value of a key. KEY_COUNT stands for an expression. */
+static void label_value(struct table *table, const struct query_plan *plan, enum key_id key,
+			int64_t value)
+{
+	enum key_shape shape = key == KEY_COUNT ? SHAPE_NUMBER : all_keys[key].shape;
+
+	if (value == NO_VALUE)
+		table_add(table, cell_none());
+	else if (shape == SHAPE_NUMBER)
+		table_add(table, value < 0 ? cell_change(value) : cell_count((uint64_t)value));
+	else if (shape == SHAPE_ADDRESS)
+		table_add(table, cell_address((uint32_t)value));
+	else if (shape == SHAPE_NAME)
+		table_add(table, cell_text(dictionary_name(&plan->dictionaries[key], value)));
+	else if (value == NEVER_FREED)
+		table_add(table, cell_text("never freed"));
+	else
+		label_bucket(table, (uint64_t)value, shape == SHAPE_BYTES);
+}
+
+/* Adds the simulated time of a cycle, in a unit that suits intervals of this length. */
+static void label_time(struct table *table, int64_t cycle, uint64_t interval,
+		       uint64_t clock_period_ps)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double units_a_cycle = (double)clock_period_ps / 1000;
+	uint32_t unit = 0;
+
+	for (; unit + 1 < ARRAY_LENGTH(units) && (double)interval * units_a_cycle >= 100; unit++)
+		units_a_cycle /= 1000;
+	if (cycle == NO_VALUE || !clock_period_ps)
+		table_add(table, cell_none());
+	else
+		table_add_format(table, "%.6g %s", (double)cycle * units_a_cycle, units[unit]);
 }
 
 static void add_row(const struct result_listing *listing, const struct ranked_row *entry)
@@ -242,18 +297,16 @@ static void add_summary(const struct result_listing *listing)
 }
 
 /* Leaves the table with everything but its rows. The caller frees the entries. */
-static bool open_listing(struct result_listing *listing, struct query_result *result,
-			 const struct query_request *request, struct error *err)
+static void open_listing(struct result_listing *listing, struct query_result *result)
 {
+	const struct query_request *request = result->request;
 	uint64_t top = request->top;
 	size_t count;
 
 	choose_metrics(listing, request);
 	for (uint32_t row = 0; row < result->baseline.count; row++)
 		rows_find(&result->rows, rows_tuple(&result->baseline, row));
-	listing->entries = calloc((size_t)result->rows.count + 1, sizeof(*listing->entries));
-	if (!listing->entries)
-		return fail_no_memory(err);
+	listing->entries = must_calloc(result->rows.count, sizeof(*listing->entries));
 	count = list_entries(listing, result, listing->entries);
 	qsort_r(listing->entries, count, sizeof(*listing->entries), compare_entries, listing);
 	if (!top && listing->ranked)
@@ -262,20 +315,16 @@ static bool open_listing(struct result_listing *listing, struct query_result *re
 	listing->table->omitted_rows = count - listing->entry_count;
 	add_columns(listing);
 	add_summary(listing);
-	return !(result->rows.out_of_memory || result->baseline.out_of_memory) ||
-	       fail_no_memory(err);
 }
 
-bool result_table(struct query_result *result, const struct query_plan *plan,
-		  const struct query_request *request, struct table *table, struct error *err)
+void result_table(struct query_result *result, struct table *table)
 {
-	struct result_listing listing = { .result = result, .plan = plan, .table = table };
-	bool done = open_listing(&listing, result, request, err);
+	struct result_listing listing = { .result = result, .plan = result->plan, .table = table };
 
-	for (size_t i = 0; done && i < listing.entry_count; i++)
+	open_listing(&listing, result);
+	for (size_t i = 0; i < listing.entry_count; i++)
 		add_row(&listing, &listing.entries[i]);
 	free(listing.entries);
-	return done;
 }
 
 static const struct cell *make_row(void *self, size_t row)
@@ -284,19 +333,19 @@ static const struct cell *make_row(void *self, size_t row)
 
 	listing->table->cells.count = 0;
 	add_row(listing, &listing->entries[row]);
-	return table_row_count(listing->table) ? table_row(listing->table, 0) : NULL;
+	return table_row(listing->table, 0);
 }
 
-bool result_print(struct query_result *result, const struct query_plan *plan,
-		  const struct query_request *request, enum table_format format, FILE *out,
+bool result_print(struct query_result *result, enum table_format format, FILE *out,
 		  struct error *err)
 {
 	struct table table = { 0 };
-	struct result_listing listing = { .result = result, .plan = plan, .table = &table };
-	bool done = open_listing(&listing, result, request, err);
+	struct result_listing listing = { .result = result, .plan = result->plan, .table = &table };
+	bool done;
 
+	open_listing(&listing, result);
 	table.maker = (struct row_maker){ make_row, &listing, listing.entry_count };
-	done = done && table_print(&table, format, out, err);
+	done = table_print(&table, format, out, err);
 	free(listing.entries);
 	table_free(&table);
 	return done;

@@ -7,21 +7,20 @@
 
 /* A tuple starts with a value for each of the plan's columns. */
 struct query_result {
+	const struct query_plan *plan;
+	const struct query_request *request;
 	struct row_table rows, baseline;
 	bool compares;
 	bool untimed;	 /* a recording was a classic file */
-	bool incomplete; /* or was cut short */
+	bool incomplete; /* a recording was cut short */
 	uint64_t interval, clock_period_ps;
 };
 
 /* Fails if the request names a metric that a recording lacks. */
-bool result_has_metrics(const struct query_result *result, const struct query_plan *plan,
-			const struct query_request *request, struct error *err);
+bool result_has_metrics(const struct query_result *result, struct error *err);
 
-bool result_table(struct query_result *result, const struct query_plan *plan,
-		  const struct query_request *request, struct table *table, struct error *err);
-bool result_print(struct query_result *result, const struct query_plan *plan,
-		  const struct query_request *request, enum table_format format, FILE *out,
+void result_table(struct query_result *result, struct table *table);
+bool result_print(struct query_result *result, enum table_format format, FILE *out,
 		  struct error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/base/bits.h"
+#include "tools/analysis/common/alloc.h"
 
 enum { FIRST_CAPACITY = 256 };
 
@@ -44,34 +45,23 @@ static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int
 	}
 }
 
-static bool grow(struct row_table *rows)
+static void grow(struct row_table *rows)
 {
-	uint32_t capacity = rows->capacity ? 2 * rows->capacity : FIRST_CAPACITY;
-	uint64_t *cells = capacity <= UINT32_MAX / 4
-				  ? reallocarray(rows->cells, capacity, row_bytes(rows))
-				  : NULL;
-	uint32_t *slots = cells ? calloc(capacity, 2 * sizeof(*slots)) : NULL;
-
-	if (cells)
-		rows->cells = cells;
-	if (!slots) {
-		rows->out_of_memory = true;
-		return false;
-	}
+	rows->capacity = rows->capacity ? 2 * rows->capacity : FIRST_CAPACITY;
+	check_allocation(rows->capacity <= UINT32_MAX / 4);
+	rows->cells = allocated(reallocarray(rows->cells, rows->capacity, row_bytes(rows)));
 	free(rows->slots);
-	rows->slots = slots;
-	rows->capacity = capacity;
+	rows->slots = must_calloc(rows->capacity, 2 * sizeof(*rows->slots));
 	for (uint32_t row = 0; row < rows->count; row++)
 		*find_slot(rows, rows_tuple(rows, row)) = row + 1;
-	return true;
 }
 
 uint32_t rows_find(struct row_table *rows, const int64_t *tuple)
 {
 	uint32_t *slot;
 
-	if (UNLIKELY(rows->count == rows->capacity) && !grow(rows))
-		return NO_ROW;
+	if (UNLIKELY(rows->count == rows->capacity))
+		grow(rows);
 	slot = find_slot(rows, tuple);
 	if (UNLIKELY(!*slot)) {
 		memcpy(rows_tuple(rows, rows->count), tuple, rows->width * sizeof(*tuple));
@@ -89,10 +79,7 @@ static void add_counters(uint64_t *to, const uint64_t *from)
 
 void rows_add(struct row_table *rows, const int64_t *tuple, const uint64_t *counters)
 {
-	uint32_t row = rows_find(rows, tuple);
-
-	if (row != NO_ROW)
-		add_counters(rows_counters(rows, row), counters);
+	add_counters(rows_counters(rows, rows_find(rows, tuple)), counters);
 }
 
 void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self)
@@ -121,11 +108,10 @@ void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self)
 
 void rows_absorb(struct row_table *rows, struct row_table *from)
 {
-	if (!rows->capacity && !rows->out_of_memory) {
+	if (!rows->capacity) {
 		*rows = *from;
 		*from = (struct row_table){ .width = rows->width };
 	}
-	rows->out_of_memory |= from->out_of_memory;
 	for (uint32_t i = 0; i < from->count; i++)
 		rows_add(rows, rows_tuple(from, i), rows_counters(from, i));
 	rows_free(from);

@@ -15,7 +15,6 @@ struct row_table {
 	uint32_t count, capacity;
 	uint64_t *cells; /* each row's tuple, then its counters */
 	uint32_t *slots; /* open addressing, two for each row of capacity: a number plus 1, or 0 */
-	bool out_of_memory;
 };
 
 void rows_free(struct row_table *rows);
@@ -30,10 +29,10 @@ static inline uint64_t *rows_counters(const struct row_table *rows, uint32_t row
 	return (uint64_t *)rows_tuple(rows, row) + rows->width;
 }
 
-/* Adds the row if it is new. NO_ROW without memory. */
+/* Returns the tuple's row, which is added if it is new. */
 uint32_t rows_find(struct row_table *rows, const int64_t *tuple);
 
-/* Adds the counters to that row. Sets `out_of_memory` if it cannot. */
+/* Adds the counters to the tuple's row. */
 void rows_add(struct row_table *rows, const int64_t *tuple, const uint64_t *counters);
 
 /* Changes a tuple in place. Returns false to drop its row. */

@@ -1,6 +1,7 @@
 /*
- * How far an access could move, in address or in time, without changing what was worked out for
- * it. Keys and expressions narrow it as they go, and their result is reused within what is left.
+ * A validity interval: how far an access could move down or up, in address or in time, without
+ * changing its row. Keys and expressions narrow it as they are evaluated, and the row is reused for
+ * later accesses within what is left.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_VALIDITY_H
 #define TOOLS_ANALYSIS_QUERY_VALIDITY_H
@@ -9,7 +10,7 @@
 
 #include "support/base/bits.h"
 
-/* Of a key that does not apply to an access, and of a division by zero. */
+/* The value of a key that does not apply to an access, and of a division by zero. */
 #define NO_VALUE INT64_MIN
 
 enum axis { AXIS_NONE, AXIS_ADDRESS, AXIS_TIME, AXIS_COUNT };
@@ -26,7 +27,7 @@ static inline void validity_limit(struct validity *validity, uint64_t down, uint
 	validity->up = min_u64(validity->up, up);
 }
 
-/* To the aligned 2^bits values around this one, the first of which it returns. */
+/* Narrows to the aligned 2^bits values around this one, and returns the first of them. */
 static inline uint64_t validity_align(struct validity *validity, uint64_t value, uint32_t bits)
 {
 	uint64_t mask = (UINT64_C(1) << bits) - 1;
@@ -35,14 +36,14 @@ static inline uint64_t validity_align(struct validity *validity, uint64_t value,
 	return value & ~mask;
 }
 
-/* To the multiple of `step` at or below the value, which it returns, and up to the next. */
+/* Narrows to the multiples of `step` on either side of the value, and returns the lower one. */
 static inline uint64_t validity_round(struct validity *validity, uint64_t value, uint64_t step)
 {
 	validity_limit(validity, value % step, step - 1 - value % step);
 	return value - value % step;
 }
 
-/* To the side of the boundary that the value is on. The boundary belongs to the upper side. */
+/* Narrows to the value's side of the boundary. The boundary belongs to the upper side. */
 static inline void validity_cut(struct validity *validity, uint64_t value, uint64_t boundary)
 {
 	if (value < boundary)

@@ -1,5 +1,4 @@
-/* State that changes with every step is kept apart from the chunk, which other threads are reading.
- */
+/* What changes with every step is kept apart from the chunk, which other threads are reading. */
 #include "tools/analysis/replay/decoder.h"
 
 #include "support/trace/block.h"

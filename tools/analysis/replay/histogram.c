@@ -23,8 +23,7 @@ enum {
 /* The tree's allowance of memory: so much outright, and more for each entry of the hash table. */
 enum { FREE_TREE_BYTES = 4 << 20, BYTES_PER_ENTRY = 16 };
 
-/* The allowance for each touched group, by group_bits. A run of words earns more than its leaves.
- */
+/* The allowance for a touched group, by group_bits. A run of words earns more than its leaves. */
 static const uint8_t bytes_per_group[] = { 128, 64, 40 };
 
 /* An entry of the hash table is 0, or from the top down a group, a column and a count. */
@@ -120,8 +119,7 @@ static uint32_t count_touched(const struct leaf *leaf)
 	return count;
 }
 
-/* Recomputes the allowance. That visits every leaf, so a raise of under an eighth is not granted.
- */
+/* A review visits every leaf, so it grants no raise too small to pay for the next review. */
 static void review_allowance(struct histogram *histogram)
 {
 	size_t earned = FREE_TREE_BYTES + BYTES_PER_ENTRY * histogram->entry_count;

@@ -129,29 +129,26 @@ static void await_sync(struct replay *replay)
 		replay->positions[i].awaits_sync = replay->positions[i].observer->sync_step != NULL;
 }
 
-static bool begin_chunk(struct replay *replay, struct error *err)
+static void begin_chunk(struct replay *replay)
 {
 	replay->previous = NO_VARIANT;
 	await_sync(replay);
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 
-		if (observer->begin_chunk &&
-		    !observer->begin_chunk(observer->self, replay->chunk, err))
-			return false;
+		if (observer->begin_chunk)
+			observer->begin_chunk(observer->self, replay->chunk);
 	}
-	return true;
 }
 
-static bool end_chunk(struct replay *replay, struct error *err)
+static void end_chunk(struct replay *replay)
 {
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 
-		if (observer->end_chunk && !observer->end_chunk(observer->self, replay->chunk, err))
-			return false;
+		if (observer->end_chunk)
+			observer->end_chunk(observer->self, replay->chunk);
 	}
-	return true;
 }
 
 /* `open` runs from the step that all observers have reached to where an earlier one stopped. */
@@ -209,9 +206,7 @@ static void show_buffer(void *self, const struct decode_buffer *buffer)
 	struct replay *replay = self;
 
 	if (buffer->is_first)
-		replay->failed = !begin_chunk(replay, &replay->failure);
-	if (replay->failed)
-		return;
+		begin_chunk(replay);
 	for (uint32_t i = 0; i < buffer->item_count; i++) {
 		const struct buffer_item *item = &buffer->items[i];
 
@@ -223,7 +218,7 @@ static void show_buffer(void *self, const struct decode_buffer *buffer)
 		}
 	}
 	if (buffer->is_last)
-		replay->failed = !end_chunk(replay, &replay->failure);
+		end_chunk(replay);
 }
 
 /* Only l.mtspr starts a sleep, and the last block of a chunk names variant 0 as its successor. */
@@ -283,22 +278,21 @@ static void show_code_rows(struct replay *replay, struct chunk *chunk, struct ch
 	}
 }
 
-static bool show_by_code(struct replay *replay, struct chunk *chunk, struct error *err)
+static void show_by_code(struct replay *replay, struct chunk *chunk)
 {
 	struct trace_event event;
 
-	if (!begin_chunk(replay, err))
-		return false;
+	begin_chunk(replay);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		show_code_rows(replay, chunk, &chunk->codes[i]);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		replay->cycle += replay->variants[i].runs * replay->variants[i].cycles;
 	while (chunk_next_event(chunk, &event))
 		show_event(replay, &event);
-	return end_chunk(replay, err);
+	end_chunk(replay);
 }
 
-static bool show_in_order(struct replay *replay, struct chunk *chunk, struct error *err)
+static void show_in_order(struct replay *replay, struct chunk *chunk)
 {
 	void *readers[DECODE_MAX_READERS] = { replay };
 	uint32_t count = 1 + replay->pass_count;
@@ -314,22 +308,19 @@ static bool show_in_order(struct replay *replay, struct chunk *chunk, struct err
 		readers[i] = pass;
 	}
 	decode_pipeline_run(replay->pipeline, show_buffer, readers, count);
-	for (uint32_t i = 0; i < count; i++) {
-		const struct replay *reader = readers[i];
-
-		if (reader->failed)
-			return fail(err, "%s", reader->failure.message);
-	}
-	return true;
 }
 
 static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 {
 	struct replay *replay = self;
 
+	(void)err;
 	list_variants(replay, chunk);
-	return replay->pass_count || needs_order(replay) ? show_in_order(replay, chunk, err)
-							 : show_by_code(replay, chunk, err);
+	if (replay->pass_count || needs_order(replay))
+		show_in_order(replay, chunk);
+	else
+		show_by_code(replay, chunk);
+	return true;
 }
 
 static bool needs_addresses(const struct replay *replay)
@@ -340,26 +331,26 @@ static bool needs_addresses(const struct replay *replay)
 	return false;
 }
 
-static bool finish(struct replay *replay, struct error *err)
+static void finish(struct replay *replay)
 {
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
 
-		if (observer->finish && !observer->finish(observer->self, err))
-			return false;
+		if (observer->finish)
+			observer->finish(observer->self);
 	}
-	return true;
 }
 
 bool replay_run(struct replay *replay, struct error *err)
 {
-	bool with_addresses = needs_addresses(replay), done;
+	bool with_addresses = needs_addresses(replay);
 
 	for (uint32_t i = 0; i < replay->pass_count; i++)
 		with_addresses |= needs_addresses(replay->passes[i]->replay);
-	done = reader_visit(replay->recording->reader, with_addresses, replay_chunk, replay, err) &&
-	       finish(replay, err);
-	for (uint32_t i = 0; done && i < replay->pass_count; i++)
-		done = finish(replay->passes[i]->replay, err);
-	return done;
+	if (!reader_visit(replay->recording->reader, with_addresses, replay_chunk, replay, err))
+		return false;
+	finish(replay);
+	for (uint32_t i = 0; i < replay->pass_count; i++)
+		finish(replay->passes[i]->replay);
+	return true;
 }

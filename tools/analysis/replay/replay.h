@@ -20,13 +20,13 @@
 
 enum { REPLAY_MAX_OBSERVERS = 32 };
 
-/* Any function may be NULL. One that fails ends the replay, having set the error. */
+/* Any function may be NULL. */
 struct replay_observer {
 	void *self;
 	bool needs_addresses; /* of data accesses; otherwise they may not be decoded */
 
 	/* Variants are numbered anew in each chunk, so per-variant tables are built here. */
-	bool (*begin_chunk)(void *self, const struct chunk *chunk, struct error *err);
+	void (*begin_chunk)(void *self, const struct chunk *chunk);
 
 	/* Receives one step or more. Returns range.end, or the step before which it stops. */
 	uint32_t (*steps)(void *self, const struct block_batch *batch, struct step_range range);
@@ -48,11 +48,11 @@ struct replay_observer {
 	bool (*needs_order)(void *self, const struct chunk *chunk);
 	void (*by_code)(void *self, const struct chunk_code *code, uint32_t rows);
 
-	/* Also the place to report what went wrong in `steps` or `event`. */
-	bool (*end_chunk)(void *self, const struct chunk *chunk, struct error *err);
+	/* The variants' `runs` are known by now. */
+	void (*end_chunk)(void *self, const struct chunk *chunk);
 
 	/* After the last chunk. */
-	bool (*finish)(void *self, struct error *err);
+	void (*finish)(void *self);
 };
 
 struct replay;
@@ -88,8 +88,6 @@ struct replay {
 		bool awaits_sync;
 	} positions[REPLAY_MAX_OBSERVERS]; /* the observers that have `steps` */
 	uint32_t observer_count, tracker_count, position_count;
-	bool failed; /* an observer has, in this chunk */
-	struct error failure;
 
 	/* Unused in a parallel pass: */
 	VECTOR(struct replay_variant) variant_storage;

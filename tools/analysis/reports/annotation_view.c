@@ -87,10 +87,11 @@ static void add_line(const struct listing *listing, const struct annotated_line 
 static bool add_function(const struct listing *listing, const struct profile *profile)
 {
 	struct annotation annotation;
-	bool done = annotation_build(&annotation, profile->instructions, listing->function,
-				     listing->request->source_folder, false);
 
-	for (size_t i = 0; done && i < annotation.line_count; i++) {
+	annotation_build(&annotation, profile->instructions, listing->function,
+			 listing->request->source_folder, false);
+
+	for (size_t i = 0; i < annotation.line_count; i++) {
 		const struct annotated_line *line = &annotation.lines[i];
 		bool starts_file = !i || compare_source_files(&line->place, &line[-1].place);
 
@@ -103,7 +104,7 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 				source_problem(line->state, line->place.file, "--source").message);
 	}
 	annotation_free(&annotation);
-	return done;
+	return true;
 }
 
 /* So that the names have the functions that never ran, and those that were only inlined. */

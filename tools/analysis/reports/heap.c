@@ -39,7 +39,7 @@ static void describe_use(const struct heap_use *use, struct cell cells[USE_CELLS
 
 static void add_sites(struct guest *guest, struct table *table)
 {
-	uint32_t count = LIST_COUNT(struct heap_site, guest->heap.sites);
+	uint32_t count = guest->heap.sites.count;
 	uint32_t *order = calloc(count + 1, sizeof(*order));
 	struct cell cells[USE_CELLS];
 

@@ -21,14 +21,14 @@ static int by_cycles(const void *left, const void *right)
 /* Shortest first, and then one whose count is 0. The caller frees them. */
 static struct latency *list_latencies(const struct interrupt_source *source)
 {
-	uint32_t count = LIST_COUNT(uint64_t, source->latencies.items);
+	uint32_t count = source->latencies.count;
 	struct latency *list = calloc(count + 1, sizeof(*list));
 
 	check_allocation(list);
 	for (uint32_t i = 0; i < count; i++)
 		list[i] = (struct latency){ *(const uint32_t *)intern_data(&source->latencies.keys,
 									   i),
-					    LIST_ITEMS(uint64_t, source->latencies.items)[i] };
+					    source->latencies.items[i] };
 	qsort(list, count, sizeof(*list), by_cycles);
 	return list;
 }

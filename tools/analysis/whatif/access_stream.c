@@ -79,11 +79,10 @@ static bool reads_clock(const struct trace_block *block)
 	return false;
 }
 
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct access_stream *stream = self;
 
-	(void)err;
 	must_reserve(&stream->codes, chunk->code_count);
 	stream->has_mmu_or_faults = false;
 	for (uint32_t i = 0; i < chunk->code_count; i++) {
@@ -99,7 +98,6 @@ static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err
 								    ? code->block.insn_count
 								    : code->access_count);
 	}
-	return true;
 }
 
 static void flush(struct access_stream *stream)
@@ -202,24 +200,20 @@ static void count_recorded_misses(struct access_stream *stream, const struct chu
 	}
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void end_chunk(void *self, const struct chunk *chunk)
 {
 	struct access_stream *stream = self;
 
-	(void)err;
 	flush(stream);
 	count_recorded_misses(stream, chunk);
-	return true;
 }
 
-static bool finish(void *self, struct error *err)
+static void finish(void *self)
 {
 	struct access_stream *stream = self;
 
-	(void)err;
 	if (stream->sweep)
 		sweep_drain(stream->sweep);
-	return true;
 }
 
 bool stream_attach(struct access_stream *stream, struct error *err)

@@ -142,11 +142,10 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	return range.end;
 }
 
-static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void end_chunk(void *self, const struct chunk *chunk)
 {
 	struct run_summary *summary = self;
 
-	(void)err;
 	summary->clearing.watching &=
 		summary->clearing.bytes != 0; /* clearing begins early, or never */
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
@@ -158,7 +157,6 @@ static bool end_chunk(void *self, const struct chunk *chunk, struct error *err)
 			block.pc != block.physical_pc && !(block.flags & BLOCK_FETCH_FAULT);
 		note_use(summary, block.physical_pc, 4 * block.insn_count);
 	}
-	return true;
 }
 
 bool run_summary_attach(struct run_summary *summary, struct replay *replay, struct error *err)

@@ -2,14 +2,12 @@
 
 #include "tools/analysis/common/alloc.h"
 
-static bool begin_chunk(void *self, const struct chunk *chunk, struct error *err)
+static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct run_sample *sample = self;
 
-	(void)err;
 	sample->code_numbers.count = 0;
 	must_extend(&sample->code_numbers, chunk->code_count);
-	return true;
 }
 
 static struct timed_insn describe(const struct trace_block *block, uint32_t index)
