@@ -4,7 +4,7 @@
 #include "cpu/isa/fold.h"
 #include "tools/analysis/common/alloc.h"
 
-enum { SP = 1, REGISTERS = 32, LARGEST_FRAME = 1 << 24 };
+enum { LARGEST_FRAME = 1 << 24 };
 
 /* What is known of a register within one block. */
 struct register_value {
@@ -22,7 +22,7 @@ struct effect_builder {
 	struct stack_effect effect;
 	struct stack_actions *actions;
 	uint32_t pc; /* of the current instruction */
-	struct register_value registers[REGISTERS];
+	struct register_value registers[GPR_COUNT];
 };
 
 static void add_action(struct effect_builder *builder, enum stack_action_kind kind, uint32_t access,
@@ -120,13 +120,13 @@ static void write_stack_pointer(struct effect_builder *builder, struct register_
 	else
 		add_action(builder, is_alloca ? ACTION_ALLOCA : ACTION_SET, 0, 0);
 	for (struct register_value *other = builder->registers;
-	     other < builder->registers + REGISTERS; other++) {
+	     other < builder->registers + GPR_COUNT; other++) {
 		if (is_on_stack(*other) && moves)
 			other->number -= value.number;
 		else if (is_on_stack(*other))
 			other->kind = is_alloca ? VALUE_NEAR_STACK : VALUE_UNKNOWN;
 	}
-	builder->registers[SP] = (struct register_value){ .kind = VALUE_STACK };
+	builder->registers[STACK_POINTER] = (struct register_value){ .kind = VALUE_STACK };
 }
 
 /* A load into r1 reveals nothing: start-up code and handlers follow pointers with it. */
@@ -134,7 +134,7 @@ static void see_access(struct effect_builder *builder, const struct insn *insn, 
 {
 	struct register_value stored = builder->registers[insn->b];
 
-	if (insn->a == SP && !(insn_registers_written(insn) & 1U << SP))
+	if (insn->a == STACK_POINTER && !(insn_registers_written(insn) & 1U << STACK_POINTER))
 		add_action(builder, ACTION_ACCESS, access, insn->immediate);
 	if (insn->opcode == OP_sw && stored.kind == VALUE_STACK && !stored.number)
 		add_action(builder, ACTION_SAVE, access, 0);
@@ -164,7 +164,7 @@ static void see_result(struct effect_builder *builder, const struct insn *insn, 
 	for (uint32_t written = insn_registers_written(insn); written; written &= written - 1) {
 		int number = __builtin_ctz(written);
 
-		if (number == SP)
+		if (number == STACK_POINTER)
 			write_stack_pointer(builder, result);
 		else
 			builder->registers[number] = result;

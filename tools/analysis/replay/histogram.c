@@ -33,9 +33,9 @@ struct leaf {
 	uint64_t counts[HISTOGRAM_COLUMNS][LEAF_GROUPS];
 };
 
-struct branch {
+struct histogram_branch {
 	struct leaf *leaves[BRANCH_LEAVES];
-	struct branch *older;
+	struct histogram_branch *older;
 	uint8_t touched[BRANCH_LEAVES]; /* groups in each leaf, until they have earned its size */
 };
 
@@ -46,8 +46,8 @@ struct histogram {
 	uint64_t *entries; /* after histogram_sort, the used ones in order */
 	size_t entry_count;
 	uint32_t slot_bits;
-	struct branch *newest;
-	struct branch *branches[BRANCH_COUNT];
+	struct histogram_branch *newest;
+	struct histogram_branch *branches[BRANCH_COUNT];
 };
 
 struct histogram *histogram_create(struct range range, uint32_t group_bits)
@@ -70,7 +70,7 @@ void histogram_destroy(struct histogram *histogram)
 	if (!histogram)
 		return;
 	while (histogram->newest) {
-		struct branch *branch = histogram->newest;
+		struct histogram_branch *branch = histogram->newest;
 
 		histogram->newest = branch->older;
 		for (uint32_t i = 0; i < BRANCH_LEAVES; i++)
@@ -83,14 +83,14 @@ void histogram_destroy(struct histogram *histogram)
 
 static struct leaf *find_leaf(const struct histogram *histogram, uint32_t group)
 {
-	const struct branch *branch = histogram->branches[group / BRANCH_GROUPS];
+	const struct histogram_branch *branch = histogram->branches[group / BRANCH_GROUPS];
 
 	return branch ? branch->leaves[group / LEAF_GROUPS % BRANCH_LEAVES] : NULL;
 }
 
 static struct leaf *add_leaf(struct histogram *histogram, uint32_t group)
 {
-	struct branch **branch = &histogram->branches[group / BRANCH_GROUPS];
+	struct histogram_branch **branch = &histogram->branches[group / BRANCH_GROUPS];
 	struct leaf **leaf;
 
 	if (!*branch) {
@@ -125,7 +125,7 @@ static void review_allowance(struct histogram *histogram)
 	size_t earned = FREE_TREE_BYTES + BYTES_PER_ENTRY * histogram->entry_count;
 	size_t share = bytes_per_group[min_u64(histogram->group_bits, 2)];
 
-	for (struct branch *branch = histogram->newest; branch; branch = branch->older) {
+	for (struct histogram_branch *branch = histogram->newest; branch; branch = branch->older) {
 		for (uint32_t i = 0; i < BRANCH_LEAVES; i++) {
 			uint8_t *touched = &branch->touched[i];
 
@@ -209,8 +209,8 @@ static ALWAYS_INLINE void add_to_group(struct histogram *histogram, uint32_t gro
 }
 
 /* Counts addresses that all lie in the branch, up to the first without a leaf. Returns how many. */
-static size_t add_to_branch(const struct branch *branch, const uint32_t *addresses, size_t count,
-			    uint32_t group_bits, uint32_t column)
+static size_t add_to_branch(const struct histogram_branch *branch, const uint32_t *addresses,
+			    size_t count, uint32_t group_bits, uint32_t column)
 {
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
@@ -233,7 +233,7 @@ void histogram_add(struct histogram *histogram, const uint32_t *addresses, size_
 						 : column_bounds(addresses, count);
 	uint32_t bits = histogram->group_bits, first = bounds.least >> bits,
 		 last = bounds.most >> bits;
-	const struct branch *branch = histogram->branches[first / BRANCH_GROUPS];
+	const struct histogram_branch *branch = histogram->branches[first / BRANCH_GROUPS];
 	size_t done = 0;
 
 	if (bounds.most < range.start || bounds.least >= range.end)
