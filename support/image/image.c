@@ -72,7 +72,7 @@ struct image *image_open_bytes(const void *bytes, size_t size, const char *name,
 	return NULL;
 }
 
-struct image *image_open_twin(struct image *original, struct error *err)
+struct image *image_open_shared(struct image *original, struct error *err)
 {
 	struct image *image = create(original->format, err);
 

@@ -47,11 +47,11 @@ struct image *image_open_empty(struct error *err);
 /* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
-/* An image serves one thread. A twin, for another, shares the original's file: close it first. */
-struct image *image_open_twin(struct image *original, struct error *err);
+/* An image serves one thread. This one, for another, uses the original's bytes: close it first. */
+struct image *image_open_shared(struct image *original, struct error *err);
 void image_close(struct image *image);
 
-/* Whether a look-up, here or in a closed twin, missed something for lack of memory. Takes NULL. */
+/* Whether a look-up, here or in a closed image_open_shared, ran out of memory. Takes NULL. */
 bool image_was_short_of_memory(const struct image *image);
 
 /*

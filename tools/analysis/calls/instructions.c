@@ -225,7 +225,7 @@ static void charge_variant(struct instructions *table, const struct chunk_varian
 		if (charge->what < CAUSE_COUNT)
 			cost->cycles[charge->what] += runs * charge->amount;
 		else
-			cost->incidents[charge->what - CAUSE_COUNT] += runs * charge->amount;
+			cost->event_counts[charge->what - CAUSE_COUNT] += runs * charge->amount;
 	}
 }
 

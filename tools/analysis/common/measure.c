@@ -28,6 +28,6 @@ uint64_t measure_of(struct measure measure, const struct totals *totals)
 	};
 
 	memcpy(counters + COUNTER_CHARGES, totals->cycles, sizeof(totals->cycles));
-	memcpy(counters + COUNTER_INCIDENTS, totals->event_counts, sizeof(totals->event_counts));
+	memcpy(counters + COUNTER_EVENTS, totals->event_counts, sizeof(totals->event_counts));
 	return metric_value(measure.metric, counters);
 }

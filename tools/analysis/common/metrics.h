@@ -20,18 +20,18 @@ enum counter {
 	COUNTER_CHARGES, /* plus a charge's `what` */
 	COUNTER_FETCHES = COUNTER_CHARGES + CAUSE_ISSUE,
 	COUNTER_IDLE = COUNTER_CHARGES + CAUSE_IDLE,
-	COUNTER_INCIDENTS = COUNTER_CHARGES + CAUSE_COUNT,
-	COUNTER_COUNT = COUNTER_INCIDENTS + EVENT_COUNTER_COUNT,
+	COUNTER_EVENTS = COUNTER_CHARGES + CAUSE_COUNT,
+	COUNTER_COUNT = COUNTER_EVENTS + EVENT_COUNTER_COUNT,
 };
 
 #define CAUSE_BIT(cause) (1U << (COUNTER_CHARGES + (cause)))
-#define INCIDENT_BIT(counter) (1U << (COUNTER_INCIDENTS + (counter)))
+#define EVENT_COUNTER_BIT(counter) (1U << (COUNTER_EVENTS + (counter)))
 
 /* The counters charged to an instruction's data access, if it has one. Its fetch gets the rest. */
 enum {
 	DATA_SIDE_COUNTERS = CAUSE_BIT(CAUSE_DMISS) | CAUSE_BIT(CAUSE_STORE_BUFFER) |
-			     CAUSE_BIT(CAUSE_DEVICE) | INCIDENT_BIT(EVENT_COUNTER_DMISS) |
-			     INCIDENT_BIT(EVENT_COUNTER_DTLB_MISS)
+			     CAUSE_BIT(CAUSE_DEVICE) | EVENT_COUNTER_BIT(EVENT_COUNTER_DMISS) |
+			     EVENT_COUNTER_BIT(EVENT_COUNTER_DTLB_MISS)
 };
 
 static inline bool charge_is_for_data(const struct charge *charge, const struct trace_block *block)

@@ -28,7 +28,7 @@ static ALWAYS_INLINE void flush_site(const struct accumulator_pool *pool,
 	if (site->is_charged)
 		accumulators_charge(pool, acc, site, site->row, count);
 	else
-		counters[COUNTER_INCIDENTS + INCIDENT_DMISS] += count * site->misses;
+		counters[COUNTER_EVENTS + EVENT_COUNTER_DMISS] += count * site->misses;
 }
 
 static void flush_accumulator(const struct accumulator_pool *pool, struct accumulator *acc)
@@ -187,7 +187,8 @@ static uint32_t note_charge(const struct accumulator_pool *pool, struct access_s
 {
 	uint32_t wanted = pool->grouper->plan->counters & DATA_SIDE_COUNTERS;
 
-	if (charge->what == CAUSE_COUNT + INCIDENT_DMISS && charge->amount == 1 && !site->misses)
+	if (charge->what == CAUSE_COUNT + EVENT_COUNTER_DMISS && charge->amount == 1 &&
+	    !site->misses)
 		site->misses = true;
 	else
 		site->is_charged |= wanted >> (COUNTER_CHARGES + charge->what) & 1;

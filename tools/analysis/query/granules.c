@@ -33,7 +33,7 @@ static void flush_granule(const struct granule_cache *granules, const struct gra
 		return;
 	counters = rows_counters(rows, granules_row(granules, granule));
 	count_accesses(counters, (uint8_t)granule->access_class, granule->count);
-	counters[COUNTER_INCIDENTS + INCIDENT_DMISS] += granule->dmisses;
+	counters[COUNTER_EVENTS + EVENT_COUNTER_DMISS] += granule->dmisses;
 }
 
 /* False if the cache has no room for another guard. */

@@ -47,7 +47,7 @@ struct replay *replay_add_parallel(struct replay *replay, struct error *err)
 	replay->passes[replay->pass_count++] = pass;
 	pass->recording = *replay->recording;
 	if (replay->recording->image) {
-		pass->recording.image = image_open_twin(replay->recording->image, err);
+		pass->recording.image = image_open_shared(replay->recording->image, err);
 		if (!pass->recording.image)
 			return NULL;
 	}
