@@ -61,7 +61,6 @@ struct recording_context {
 	const struct recorded_allocator *allocators;
 	size_t allocator_count;
 	struct timing_config timing; /* all zero if the recording does not say */
-	bool tells_cache_control;    /* set by a reader: there are TRACE_CACHE events */
 	const char *image_name;	     /* without its folder */
 	const uint8_t *image; /* the ELF file, or NULL if the program came in another format */
 	size_t image_size;

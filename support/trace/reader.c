@@ -135,7 +135,6 @@ static bool read_context(struct reader *reader, struct error *err)
 	reader->flags = cursor_u32(&from);
 	if (!context_decode(&from, &reader->context))
 		return fail_no_memory(err);
-	reader->context.tells_cache_control = true;
 	return !from.failed || fail_damaged(reader, reader->record_offset, err);
 }
 
