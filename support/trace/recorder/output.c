@@ -20,7 +20,7 @@ enum {
 };
 
 /* Long enough for a reader that is only busy, as an unfinished recording is a real loss. */
-enum { READER_PATIENCE_MS = 2000 };
+enum { READER_TIMEOUT_MS = 2000 };
 
 struct destination {
 	struct recording_target target;
@@ -35,8 +35,8 @@ struct destination {
 
 struct outputs {
 	struct space_finder finder;
-	struct destination *lent; /* or NULL */
-	off_t lent_size;	  /* without the end that it was given */
+	struct destination *lent; /* by outputs_lend; or NULL */
+	off_t lent_size;	  /* its size without the provisional end record */
 	size_t count;
 	struct destination each[];
 };
@@ -98,13 +98,12 @@ static bool open_files(struct outputs *outputs, const struct recording_target *t
 struct outputs *outputs_open(const struct recording_target *targets, size_t count,
 			     struct error *err)
 {
-	struct outputs *outputs = calloc(1, sizeof(*outputs) + count * sizeof(struct destination));
+	struct outputs *outputs =
+		calloc_or_fail(sizeof(*outputs) + count * sizeof(struct destination), err);
 	struct error ignored;
 
-	if (!outputs) {
-		error_set(err, "out of memory");
+	if (!outputs)
 		return NULL;
-	}
 	if (open_files(outputs, targets, count, err))
 		return outputs;
 	outputs_close(outputs, &ignored);
@@ -117,7 +116,7 @@ static void write_bytes(void *self, const void *data, size_t size)
 
 	if (!output->error)
 		output->error =
-			write_all(output->fd, data, size, output->target.stop, READER_PATIENCE_MS);
+			write_all(output->fd, data, size, output->target.stop, READER_TIMEOUT_MS);
 }
 
 void outputs_start(struct outputs *outputs, const struct recording_context *context)

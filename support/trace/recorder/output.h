@@ -1,4 +1,4 @@
-/* The files of a recorder, in either format. One thread at a time uses them. */
+/* The files of a recorder, in any format. One thread at a time uses them. */
 #ifndef SUPPORT_TRACE_RECORDER_OUTPUT_H
 #define SUPPORT_TRACE_RECORDER_OUTPUT_H
 
@@ -28,7 +28,7 @@ void outputs_take_back(struct outputs *outputs);
 
 bool outputs_failed(const struct outputs *outputs);
 
-/* Frees them. False, with the first error, if anything was lost. */
+/* Closes and frees the outputs. False, with the first error, if anything was lost. */
 bool outputs_close(struct outputs *outputs, struct error *err);
 
 #endif

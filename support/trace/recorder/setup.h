@@ -40,10 +40,9 @@ struct recording_target {
 };
 
 /*
- * Replaces the targets' files, so call it once all other inputs are known to be good.
- * The paths and everything that the
- * context points to must outlive the recorder. The second thread blocks every signal, so a
- * closed pipe is a failed write. With no targets the trace is only for observers.
+ * Replaces the targets' files, so call it once all other inputs are known to be good. The paths and
+ * everything that the context points to must outlive the recorder. With no targets the trace is
+ * only for observers.
  */
 struct recorder *recorder_open(const struct recording_target *targets, size_t target_count,
 			       const struct recording_context *context, struct error *err);
@@ -51,7 +50,7 @@ struct recorder *recorder_open(const struct recording_target *targets, size_t ta
 /*
  * Completes one of the recordings for now, so that it can be read in the middle of a run, and
  * returns its path. NULL if none is a regular file that serves. The totals may be NULL, as below.
- * Nothing may be recorded until it has been taken back.
+ * Nothing may be recorded until recorder_take_back has removed that provisional end.
  */
 const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
 			  bool needs_addresses);
