@@ -12,7 +12,13 @@
 #include "support/config/schema.h"
 #include "support/trace/timing_config.h"
 
-enum timing_model_number { MODEL_COUNT = 3, MODEL_DEFAULT = MODEL_FLAT };
+enum timing_model_number {
+#define TIMING_MODEL(constant, name) constant,
+#include "cpu/timing/models.def"
+#undef TIMING_MODEL
+	MODEL_COUNT,
+	MODEL_DEFAULT = MODEL_FLAT
+};
 
 struct cost;
 struct insn;

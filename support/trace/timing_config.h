@@ -9,7 +9,6 @@
 #define FIRST_UNCACHED 0x80000000U
 
 /* The numbers are part of the recording format. */
-enum { MODEL_OFF, MODEL_FLAT, MODEL_MOR1KX };
 enum predictor { PREDICTOR_STATIC, PREDICTOR_SATURATING, PREDICTOR_GSHARE };
 
 /* No delay key or memory delay may exceed this, which keeps a block's cycles within 32 bits. */

@@ -5,6 +5,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "cpu/timing/model.h"
 #include "tools/debug/console/frontend.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/gdb/server.h"
@@ -239,7 +240,7 @@ static bool start_machine(struct invocation *sim)
 	    !run_monitors_start(&sim->monitors, sim->machine, options->checks, &sim->err))
 		return false;
 	report_unbuilt(&sim->config);
-	if (!options->timing || sim->machine->processor.timing.model != MODEL_OFF)
+	if (!options->timing || timing_is_on(&sim->machine->processor.timing))
 		report_untimed_keys(&sim->config);
 	if (!options->quiet &&
 	    (options->verbose || section_flag(keys, "verbose") || section_flag(keys, "debug")))
@@ -284,7 +285,7 @@ static int simulate(struct invocation *sim)
 		file_set_commit(&sim->machine->files);
 	if (sim->progress.mid_line)
 		output_print(&sim->messages, "\n");
-	if (!failed && !sim->options.quiet && sim->machine->processor.timing.model != MODEL_OFF)
+	if (!failed && !sim->options.quiet && timing_is_on(&sim->machine->processor.timing))
 		print_summary(&sim->messages, sim->machine);
 	flush_messages(sim);
 	sim->err = outcome.explanation;
