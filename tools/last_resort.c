@@ -17,10 +17,10 @@ static bool is_own_fault(const siginfo_t *info)
 	return info->si_code > 0 || info->si_pid == getpid();
 }
 
-/* errno is the crashed thread's, so it tells what failed last there. */
+/* errno is the crashed thread's, so it tells what failed last there. The cause is still a guess. */
 static void on_crash(int number, siginfo_t *info, void *context)
 {
-	static const char cause[] = ": out of memory in a library\n";
+	static const char cause[] = ": out of memory in a library, to judge by a crash and errno\n";
 	const struct iovec line[] = {
 		{ program_invocation_short_name, strlen(program_invocation_short_name) },
 		{ (void *)cause, sizeof(cause) - 1 },

@@ -7,8 +7,7 @@
 #include "testsuite/fuzz/target.h"
 #include "tools/analysis/html/html.h"
 #include "tools/analysis/query/query.h"
-#include "tools/analysis/reports/dump.h"
-#include "tools/analysis/reports/profile_report.h"
+#include "tools/analysis/reports/report.h"
 #include "tools/analysis/whatif/place.h"
 #include "tools/or1ksim/call_log_report.h"
 
@@ -82,7 +81,9 @@ static bool by_much(struct recording *recording, FILE *out, struct error *err)
 
 static bool dump(struct recording *recording, FILE *out, struct error *err)
 {
-	return dump_report(recording, (struct range){ 0, 0x2101 }, out, err);
+	struct report_request request = { .out = out, .view.range = { 0, 0x2101 } };
+
+	return dump_report(&request, recording, err);
 }
 
 static bool place(struct recording *recording, FILE *out, struct error *err)
@@ -92,12 +93,9 @@ static bool place(struct recording *recording, FILE *out, struct error *err)
 
 static bool profile(struct recording *recording, FILE *out, struct error *err)
 {
-	struct profile gathered;
-	bool done = profile_gather(&gathered, recording, NEEDS_INSTRUCTIONS, err) &&
-		    profile_report(&gathered, FORMAT_CSV, out, err);
+	struct report_request request = { .out = out, .format = FORMAT_CSV };
 
-	profile_free(&gathered);
-	return done;
+	return flat_report(&request, recording, err);
 }
 
 static bool (*const reports[])(struct recording *recording, FILE *out, struct error *err) = {

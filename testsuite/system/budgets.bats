@@ -11,7 +11,7 @@ setup() {
 }
 
 firmware() {
-	TMPDIR=$PWD sim -q -f "$FIRMWARE_BOARD" "$@" "$FIRMWARE" </dev/null
+	sim -q -f "$FIRMWARE_BOARD" "$@" "$FIRMWARE" </dev/null
 }
 
 # is_tight BUDGET FIGURE
@@ -46,7 +46,19 @@ is_tight() {
 	run -122 firmware --set dc.enabled=0 --budget growth:journal_append=1% --baseline sim.mprofile \
 		--stats=s.json
 	[[ $output == *'checksum 5eb19590'*exceeded* && $(jq .exit_status s.json) == 122 ]]
-	[[ $(ls) != *sim-budget* ]]
+}
+
+@test "sim needs neither mprofiler nor a temporary file, and measures as mprofiler does" {
+	local budgets=(--budget={cycles:sum_history,worst:journal_append,stack,latency}=1e9)
+
+	mprofiler "${budgets[@]}" >expected
+	cp "$BUILD/sim" alone
+	bounded env PATH=/nonexistent TMPDIR=/nonexistent ./alone -q -f "$FIRMWARE_BOARD" \
+		"${budgets[@]}" "$FIRMWARE" </dev/null 2>table
+	diff expected table
+	firmware --mprofile=- --profile "${budgets[@]}" 2>messages | mprofiler -f - "${budgets[@]}" >piped
+	diff expected piped
+	tail -n 5 messages | diff expected -
 }
 
 @test "a budget that could never fail, or cannot be read, is refused" {

@@ -231,6 +231,15 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 		send "\003"; see "(sim) "; send "quit\r"' echo.elf
 }
 
+@test "terminal: Ctrl-C stops a long report, and the recording stays whole" {
+	run -0 on_terminal '
+		see "(sim) "; send "stepi 100\r"
+		see "(sim) "; send "mprofile -g 0 0 0xffffffff\r"; see "00000200:"; send "\003"
+		see "no complete report"
+		see "(sim) "; send "quit\r"' -i --mprofile -f "$FIRMWARE_BOARD" "$FIRMWARE"
+	profiler | grep -E '^instructions +100$'
+}
+
 @test "terminal: Ctrl-C takes the run back from a server that waits" {
 	run -0 on_terminal '
 		see "(sim) "; send "break main\r"

@@ -59,7 +59,7 @@ completions() {
 	[[ $(completions sim --timing =) == 'mor1kx flat off' ]]
 	[[ $(completions sim --engine = i) == interpreter ]]
 	[[ $(completions mprofiler --by line,obj) == line,object ]]
-	[[ $(completions mprofiler --sort = d) == 'dmisses dtlbmisses dmiss device' ]]
+	[[ $(completions mprofiler --sort = d) == 'dmiss device dmisses dtlbmisses' ]]
 	[[ $(completions profiler --export '') == 'callgrind folded lcov perfetto' ]]
 	[[ -z $(completions sim --file sim.c) ]]
 }

@@ -26,20 +26,9 @@ options() {
 	grep -oP '(?<![\w-])(--[a-z][a-z0-9-]*|-[a-zA-Z](?![\w-]))' | sort -u
 }
 
+# --help is made from the table that the program parses its options by.
 options_in_help() {
 	"$1" --help | grep -E '^(  |      )-' | sed -E 's/^ *//; s/(  | [a-z(]).*//' | options
-}
-
-# The tables of getopt_long, mprofiler's reports, and the letters.
-options_in_code() {
-	local folders=("tools/$1")
-	[[ $1 == sim ]] || folders+=(tools/analysis/budgets)
-	{
-		grep -rhoP '\{ "\K[a-z-]+(?=", (no|required|optional)_argument)' "${folders[@]}" |
-			sed 's/^/--/'
-		grep -rhoP '(letters\[\] =|getopt_long\(argc, argv,) ":\K[^"]+' "${folders[@]}" |
-			grep -o '[a-zA-Z]' | sed 's/^/-/'
-	} | sort -u
 }
 
 options_in_page() {
@@ -71,12 +60,11 @@ options_in_page() {
 		sort -u | xargs ls -d >/dev/null
 }
 
-@test "each program's code, --help and page have the same options" {
+@test "each program's --help and page have the same options" {
 	for program in "${PROGRAMS[@]}"; do
-		echo "$program: < in the code, > in --help or the page"
-		options_in_code "$program" | grep -qx -e --help
-		diff <(options_in_code "$program") <(options_in_help "$program")
-		diff <(options_in_code "$program") <(options_in_page "$program")
+		echo "$program: < in --help, > in the page"
+		options_in_help "$program" | grep -qx -e --help
+		diff <(options_in_help "$program") <(options_in_page "$program")
 	done
 }
 
@@ -85,7 +73,7 @@ options_in_page() {
 		echo "$program"
 		{ cat "${PAGES[@]}" && sim --help && mprofiler --help && profiler --help; } |
 			grep -oP "(^|[ \`'])$program \K-[^\`'|&#]*" | options |
-			comm -23 - <(options_in_code "$program") | diff /dev/null -
+			comm -23 - <(options_in_help "$program") | diff /dev/null -
 	done
 }
 

@@ -255,7 +255,7 @@ load machine
 	refuses '--mprofile=FILE' sim --mprofile out exits.elf
 	refuses '--frobnicate' sim --frobnicate exits.elf
 	refuses 'option -x' sim -qx exits.elf
-	refuses '--file needs a value' sim exits.elf -f
+	refuses '-f needs a value' sim exits.elf -f
 	refuses '--quiet takes no value' sim --quiet=1 exits.elf
 	refuses 'mor1kx, flat or off' sim --timing=$'fast\ner' exits.elf
 	for option in --max-cycles=-1 --max-cycles=1M --max-cycles=1.5 --max-instructions=1e30 \

@@ -62,6 +62,18 @@ ALL='annotate page console lcov'
 	[[ $(shown edited) == '' ]]
 }
 
+@test "--html says once that it leaves out source from outside the current folder" {
+	build_own
+	mkdir elsewhere
+	cd elsewhere
+	sim -q --mprofile ../app.elf
+	mprofiler --html page 2>warnings
+	[[ $(wc -l <warnings) == 1 && $(<warnings) == *'app.c is hidden or outside'*--source* ]]
+	mprofiler --html page --source .. 2>warnings
+	[[ ! -s warnings ]]
+	grep -q 'as built' page
+}
+
 @test "without the program's file, the recording's date is the bound" {
 	build_own
 	sim -q --mprofile app.elf

@@ -398,7 +398,9 @@ static void open_recording(struct recording *recording, struct reading *reading,
 
 static void counts_pass_32_bits(void **state)
 {
-	struct view view = { .kind = VIEW_ACCESS, .range = { 0, UINT32_MAX }, .group_bits = 8 };
+	struct classic_view view = { .kind = VIEW_ACCESS,
+				     .range = { 0, UINT32_MAX },
+				     .group_bits = 8 };
 	struct query_request request =
 		view_as_histogram(&view, &(struct query_request){ .group_bits = view.group_bits });
 	struct query *query;
@@ -419,7 +421,8 @@ static void counts_pass_32_bits(void **state)
 	close_reading(&reading);
 
 	open_recording(&recording, &reading, &file);
-	assert_true(profile_gather(&profile, &recording, 0, &reading.err));
+	assert_true(profile_prepare(&profile, &recording, 0, &reading.err));
+	assert_true(profile_run(&profile, &reading.err));
 	assert_int_equal(profile.totals.instructions, UINT64_C(4294967360));
 	assert_int_equal(totals_cycles(&profile.rows[0].inclusive), UINT64_C(4294967360));
 	profile_free(&profile);

@@ -1,5 +1,4 @@
 /* Makes an embedded machine from a command line of sim's, and takes it down. */
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,24 +66,18 @@ static int copy_arguments(struct orrery *orrery, const char *const *arguments)
 	return orrery->argv ? count : 0;
 }
 
-/* The host program may have used getopt too, and may yet look at what that left. */
 static bool read_options(struct orrery *orrery, const char *const *arguments, struct error *err)
 {
 	int count = copy_arguments(orrery, arguments);
-	int host_index = optind;
-	char *host_argument = optarg;
-	bool good;
+	const struct option_spec *refused;
 
 	if (!count)
 		return fail_no_memory(err);
-	optind = 0;
-	good = options_parse(&orrery->options, count, orrery->argv, err);
-	optind = host_index;
-	optarg = host_argument;
-	if (good && orrery->options.run_option)
-		return fail(err, "--%s is for the program sim, not for the library",
-			    orrery->options.run_option);
-	return good;
+	if (!options_parse(&orrery->options, count, orrery->argv, err))
+		return false;
+	refused = command_line_find(&orrery->options.line, STEERS_RUN);
+	return !refused ||
+	       fail(err, "--%s is for the program sim, not for the library", refused->name);
 }
 
 static bool build(struct orrery *orrery, struct error *err)

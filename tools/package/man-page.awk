@@ -16,9 +16,9 @@ function put_words(first,    i, text) {
 		print escape(text)
 }
 
-# The tag is the options that begin the line, each perhaps followed by NAME=VALUE.
+# The tag is the spellings of the option, which begin the line.
 function put_option(    i, tag) {
-	for (i = 1; $i ~ /^-/ || $i ~ /^[A-Z.]+=[A-Z]+$/; i++)
+	for (i = 1; i == 1 || $(i - 1) ~ /^-.,$/; i++)
 		tag = tag (i > 1 ? " " : "") $i
 	print ".TP\n\\fB" escape(tag) "\\fR"
 	put_words(i)
@@ -44,7 +44,6 @@ BEGIN {
 NR == 1 { print ".SH SYNOPSIS\n.B " name; put_words(3); print ".SH DESCRIPTION"; next }
 /^$/ { after_gap = 1; next }
 /^(  |      )-/ { put_option(); after_gap = 0; next }
-/^  [A-Z]/ { print ".PP" }
 /^[^ ].*:$/ { put_heading(); after_gap = 0; next }
 sub(/^Exit status: /, "") { print ".SH \"EXIT STATUS\""; after_gap = 0 }
 sub(/^Example: /, "") { print ".SH EXAMPLE"; after_gap = 0 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "support/config/edit.h"
 #include "tools/machine/sections.h"
 #include "tools/or1ksim/logs.h"
 #include "tools/or1ksim/vapi/server.h"
@@ -75,6 +76,62 @@ static bool settle_core(struct config *config, struct error *err)
 			       "the default", err);
 }
 
+static bool assign_key(struct config *config, const char *option, struct option_key key,
+		       const char *value, struct error *err)
+{
+	struct section *section = config_section(config, key.section);
+	const char *origin = config_keep(config, "--%s", option);
+
+	if (!origin)
+		return fail_no_memory(err);
+	while (section && !section_is_enabled(section))
+		section = section_next_of_type(section);
+	if (!section)
+		return fail(err, "%s: the configuration enables no %s", origin, key.section);
+	if (!section->origin)
+		section->origin = origin;
+	return section_assign(config, section, type_find_key(section->type, key.key), value, origin,
+			      err);
+}
+
+/* Unlike its key, --net can name the interface too. */
+static bool choose_network(struct config *config, struct option_key kind, const char *value,
+			   struct error *err)
+{
+	if (strncmp(value, "tap:", 4) == 0)
+		return assign_key(config, "net", kind, "tap", err) &&
+		       assign_key(config, "net", (struct option_key){ "ethernet", "tap_dev" },
+				  value + 4, err);
+	for (const char *const *word = NAMES("slirp", "user", "tap", "file", "none"); *word; word++)
+		if (strcmp(*word, value) == 0)
+			return assign_key(config, "net", kind, value, err);
+	return fail(err, "--net cannot be \"%s\"; it must be slirp, tap:NAME, file or none", value);
+}
+
+/* Applies the options of the group SETS_KEY. --forward implies --net=slirp. */
+static bool apply_key_options(struct config *config, const struct command_line *line,
+			      struct error *err)
+{
+	const struct option_key network = { "ethernet", "rtx_type" };
+
+	if (command_line_option(line, "forward")->is_given &&
+	    !command_line_option(line, "net")->is_given &&
+	    !assign_key(config, "forward", network, "slirp", err))
+		return false;
+	for (size_t row = 0; row < line->program->option_count; row++) {
+		const struct option_spec *option = &line->program->options[row];
+		const struct option_key *key = option->data;
+		const char *value = line->given[row].value;
+
+		if (option->group & SETS_KEY && value &&
+		    !(strcmp(option->name, "net") == 0
+			      ? choose_network(config, *key, value, err)
+			      : assign_key(config, option->name, *key, value, err)))
+			return false;
+	}
+	return true;
+}
+
 bool configure_board(struct config *config, const struct options *options, struct error *err)
 {
 	struct error text;
@@ -82,12 +139,12 @@ bool configure_board(struct config *config, const struct options *options, struc
 	if (!define_sections(config, err) || !read_board(config, options, err) ||
 	    !settle_core(config, err))
 		return false;
-	for (size_t i = 0; i < options->override_count; i++) {
-		error_set(&text, "--set %.200s", options->overrides[i]);
-		if (!config_override(config, options->overrides[i], text.message, err))
+	for (size_t i = 0; i < options->overrides.count; i++) {
+		error_set(&text, "--set %.200s", options->overrides.items[i]);
+		if (!config_override(config, options->overrides.items[i], text.message, err))
 			return false;
 	}
-	if (!shorthands_apply(config, options->shorthands, err))
+	if (!apply_key_options(config, &options->line, err))
 		return false;
 	if (options->no_server && !options->server &&
 	    !config_override(config, "debug.enabled=0", "--nosrv", err))

@@ -1,102 +1,115 @@
 #include "tools/sim/budgets.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-#include "support/host/child.h"
+#include "support/base/bytes_stream.h"
+#include "tools/analysis/common/alloc.h"
 
-static bool add_scratch_recording(struct budgets *budgets, struct results *results,
-				  struct error *err)
+enum { READING_END, WRITING_END };
+
+bool run_budgets_check(const struct budget_request *request, struct error *err)
 {
-	const char *folder = getenv("TMPDIR");
-	int fd;
-
-	if (results->recording_count == ARRAY_LENGTH(results->recordings))
-		return fail(err,
-			    "--budget needs a recording of its own; leave out one of the others");
-	snprintf(budgets->scratch, sizeof(budgets->scratch), "%s/sim-budget-XXXXXX",
-		 folder && *folder ? folder : "/tmp");
-	fd = mkstemp(budgets->scratch);
-	if (fd < 0) {
-		error_set(err, "cannot create %.800s: %s", budgets->scratch, strerror(errno));
-		budgets->scratch[0] = '\0';
-		return false;
-	}
-	close(fd);
-	budgets->recording = budgets->scratch;
-	results->recordings[results->recording_count++] =
-		(struct recording_target){ .path = budgets->scratch, .kind = RECORDING_ACCESSES };
-	return true;
+	return budget_request_check(request, err) &&
+	       (!request->baseline || access(request->baseline, R_OK) == 0 ||
+		fail(err, "cannot read %s: %s", request->baseline, strerror(errno)));
 }
 
-static bool check_baseline(const char *path, struct error *err)
+/* Only the main thread may print. */
+static void keep_warning(void *self, const char *message)
 {
-	return access(path, R_OK) == 0 || fail(err, "cannot read %s: %s", path, strerror(errno));
+	struct run_budgets *budgets = self;
+	struct error warning;
+
+	error_set(&warning, "%s", message);
+	must_push(&budgets->warnings, warning);
 }
 
-bool budgets_plan(struct budgets *budgets, const struct budget_request *request,
-		  struct results *results, struct error *err)
+static void measure_run(void *self)
 {
-	if (!budget_request_check(request, err) ||
-	    (request->baseline && !check_baseline(request->baseline, err)))
-		return false;
+	struct run_budgets *budgets = self;
+	const struct reporter reporter = { .warn = keep_warning, .context = budgets };
+	FILE *stream = allocated(fdopen(budgets->pipe_ends[READING_END], "rb"));
+	char rest[4096];
+
+	budgets->is_measured = recording_open_stream(&budgets->recording, stream, "the recording",
+						     &reporter, &budgets->failure) &&
+			       measured_run_read(&budgets->run, &budgets->recording,
+						 budgets->request->measures, &budgets->failure);
+	/* After a failure the run goes on, and must not wait for a full pipe. */
+	while (fread(rest, 1, sizeof(rest), stream))
+		continue;
+}
+
+/* The thread blocks every signal, since one that interrupted its reading would end that. */
+bool run_budgets_start(struct run_budgets *budgets, const struct budget_request *request,
+		       struct results *results, struct error *err)
+{
+	sigset_t all, before;
+	int error;
+
 	if (!request->count)
 		return true;
+	if (pipe2(budgets->pipe_ends, O_CLOEXEC) != 0)
+		return fail(err, "cannot make a pipe for the budgets: %s", strerror(errno));
+	snprintf(budgets->pipe_path, sizeof(budgets->pipe_path), "/dev/fd/%d",
+		 budgets->pipe_ends[WRITING_END]);
+	results->recordings[results->recording_count++] =
+		(struct recording_target){ .path = budgets->pipe_path, .kind = RECORDING_ACCESSES };
 	budgets->request = request;
-	for (size_t i = 0; i < results->recording_count; i++)
-		if (results->recordings[i].kind == RECORDING_ACCESSES)
-			budgets->recording = results->recordings[i].path;
-	if (budgets->recording && strcmp(budgets->recording, "-") == 0)
-		return fail(err, "--budget needs the recording in a file, not on standard output");
-	return budgets->recording || add_scratch_recording(budgets, results, err);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = worker_start(&budgets->worker, measure_run, budgets);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !error || fail(err, "cannot start the budgets' thread: %s", strerror(error));
 }
 
-/* Returns an errno. */
-static int run_mprofiler(const struct budgets *budgets, int *status)
+/* The recorder has closed its own copy of the writing end, so this ends the thread's input. */
+static void end_thread(struct run_budgets *budgets)
 {
-	const struct child_setup setup = { .output = STDERR_FILENO, .shares_input = true };
-	char path[PATH_MAX];
-	const char *words[2 * MAX_BUDGETS + 6] = { path, "-f", budgets->recording };
-	const char **word = words + 3;
-	pid_t child;
-	int error;
-
-	for (size_t i = 0; i < budgets->request->count; i++) {
-		*word++ = "--budget";
-		*word++ = budgets->request->texts[i];
-	}
-	if (budgets->request->baseline) {
-		*word++ = "--baseline";
-		*word = budgets->request->baseline;
-	}
-	child_find_sibling("mprofiler", path);
-	error = child_start(&child, (char *const *)words, setup);
-	return error ? error : child_wait(child, status);
+	if (!budgets->worker.is_busy)
+		return;
+	close(budgets->pipe_ends[WRITING_END]);
+	worker_wait(&budgets->worker);
 }
 
-void budgets_enforce(const struct budgets *budgets, struct outcome *outcome)
+static bool judge(struct run_budgets *budgets, struct output *messages, bool *exceeded)
 {
-	int status = 0;
-	int error;
+	struct bytes table = { 0 };
+	FILE *out = allocated(bytes_stream_open(&table));
+	bool judged = budgets_judge(budgets->request, &budgets->run, FORMAT_TABLE, out, exceeded,
+				    &budgets->failure);
+
+	check_allocation(bytes_stream_close(out, &table));
+	output_write(messages, table.data, table.size);
+	bytes_free(&table);
+	return judged;
+}
+
+void run_budgets_enforce(struct run_budgets *budgets, const struct reporter *reporter,
+			 struct output *messages, struct outcome *outcome)
+{
+	bool exceeded = false, judged;
 
 	if (!budgets->request || outcome->ending == END_ERROR || outcome->ending == END_SIGNAL)
 		return;
-	error = run_mprofiler(budgets, &status);
-	if (error)
-		error_set(&outcome->explanation, "cannot run mprofiler for the budgets: %s",
-			  strerror(error));
-	if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_OVER_BUDGET)
+	end_thread(budgets);
+	judged = budgets->is_measured && judge(budgets, messages, &exceeded);
+	for (size_t i = 0; i < budgets->warnings.count; i++)
+		report_warning(reporter, "%s", budgets->warnings.items[i].message);
+	if (!judged)
+		report_notice(reporter, "%s", budgets->failure.message);
+	if (judged && exceeded)
 		outcome->status = STATUS_FINDING;
-	else if ((error || status) && (!outcome->status || outcome->ending == END_EXIT))
+	else if (!judged && (!outcome->status || outcome->ending == END_EXIT))
 		outcome->status = STATUS_ERROR;
 }
 
-void budgets_release(struct budgets *budgets)
+void run_budgets_release(struct run_budgets *budgets)
 {
-	if (budgets->scratch[0])
-		unlink(budgets->scratch);
+	end_thread(budgets);
+	measured_run_free(&budgets->run);
+	recording_close(&budgets->recording);
+	vector_free(&budgets->warnings);
 }

@@ -27,7 +27,7 @@ struct invocation {
 	struct gdb_server server;
 	struct console_frontend prompt;
 	struct run_monitors monitors;
-	struct budgets budgets;
+	struct run_budgets budgets;
 	struct progress progress;
 	struct output console, messages;
 	struct error err;
@@ -69,7 +69,7 @@ static void catch_signals(double timeout)
 	}
 }
 
-/* Otherwise a recording could get the number of a closed standard stream, and the guest's text. */
+/* Keeps a recording from getting the number of a closed standard stream, and the guest's text. */
 static void occupy_standard_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -77,7 +77,7 @@ static void occupy_standard_streams(void)
 			open("/dev/null", O_RDONLY);
 }
 
-/* There is nowhere to report that this failed. */
+/* A failure to write to standard error has nowhere to be reported. */
 static void flush_messages(struct invocation *sim)
 {
 	struct error ignored;
@@ -146,8 +146,8 @@ static bool check_start(struct invocation *sim)
 
 static int guest_input(const struct invocation *sim)
 {
-	return sim->options.script_part_count || console_takes_input(&sim->prompt) ? -1
-										   : STDIN_FILENO;
+	return sim->options.script_parts.count || console_takes_input(&sim->prompt) ? -1
+										    : STDIN_FILENO;
 }
 
 static bool open_prompt(struct invocation *sim)
@@ -165,9 +165,9 @@ static bool build_machine(struct invocation *sim)
 	sim->config.reporter = (struct reporter){ print_warning, sim, print_notice };
 	if (!configure_board(&sim->config, options, &sim->err) ||
 	    !results_plan(&sim->results, options, &sim->config, &sim->err) ||
-	    !budgets_plan(&sim->budgets, &options->budgets, &sim->results, &sim->err))
+	    !run_budgets_check(&options->budgets, &sim->err))
 		return false;
-	if (!has_work(sim) && !options->shorthands[SHORT_DUMP_DTB])
+	if (!has_work(sim) && !command_line_option(&options->line, "dump-dtb")->is_given)
 		return fail(&sim->err, "no program to run; see sim --help");
 	if (!options_check_use(options, has_work(sim),
 			       starts_in_debugger(sim) || console_takes_interrupts(&sim->prompt),
@@ -191,8 +191,8 @@ static bool connect_findings(struct invocation *sim)
 	findings->messages = &sim->messages;
 	findings->clear_line = progress_clear_line;
 	findings->terminal = &sim->progress;
-	for (size_t i = 0; i < sim->options.suppression_count; i++)
-		if (!findings_suppress(findings, sim->options.suppressions[i], &sim->err))
+	for (size_t i = 0; i < sim->options.suppressions.count; i++)
+		if (!findings_suppress(findings, sim->options.suppressions.items[i], &sim->err))
 			return false;
 	return true;
 }
@@ -207,13 +207,13 @@ static bool open_script(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
 
-	if (!options->script_part_count)
+	if (!options->script_parts.count)
 		return true;
 	if (options->run_paths.replay_input)
 		return fail(&sim->err, "a script and --replay-input cannot both give the input");
 	sim->monitors.script =
-		script_create(sim->machine, &sim->monitors.findings, options->script_parts,
-			      options->script_part_count, &sim->err);
+		script_create(sim->machine, &sim->monitors.findings, options->script_parts.items,
+			      options->script_parts.count, &sim->err);
 	return sim->monitors.script != NULL;
 }
 
@@ -235,6 +235,7 @@ static bool start_machine(struct invocation *sim)
 	sim->files.paths = options->run_paths;
 	if (!run_files_check(&sim->files, sim->machine, &sim->err) || !open_script(sim) ||
 	    !open_device_log(sim) || !results_reserve(results, &sim->err) ||
+	    !run_budgets_start(&sim->budgets, &options->budgets, results, &sim->err) ||
 	    !machine_start(sim->machine, results->recordings, results->recording_count,
 			   &sim->err) ||
 	    !run_monitors_start(&sim->monitors, sim->machine, options->checks, &sim->err))
@@ -260,7 +261,7 @@ static const struct frontend *choose_frontend(struct invocation *sim)
 	return console_frontend(&sim->prompt);
 }
 
-/* The next three return the exit status, and leave in `err` what is still to be said. */
+/* Returns the exit status, and leaves in `err` what is still to be said. */
 static int simulate(struct invocation *sim)
 {
 	const struct run_control control = {
@@ -277,7 +278,7 @@ static int simulate(struct invocation *sim)
 	bool failed = outcome.ending == END_ERROR || outcome.ending == END_STUCK ||
 		      outcome.ending == END_PANIC;
 
-	budgets_enforce(&sim->budgets, &outcome);
+	run_budgets_enforce(&sim->budgets, &sim->config.reporter, &sim->messages, &outcome);
 	if (!results_write_stats(&sim->results, sim->machine, &outcome, &sim->err) &&
 	    outcome.ending != END_ERROR)
 		return STATUS_ERROR;
@@ -292,12 +293,6 @@ static int simulate(struct invocation *sim)
 	return outcome.status;
 }
 
-static int print_text(struct invocation *sim, const char *text)
-{
-	output_write(&sim->console, text, strlen(text));
-	return output_flush(&sim->console, &sim->err) ? 0 : STATUS_ERROR;
-}
-
 /* Waiting for a FIFO or a client can take until a signal or the time limit. */
 static int failure_status(void)
 {
@@ -306,14 +301,14 @@ static int failure_status(void)
 	return STATUS_ERROR;
 }
 
+/* Returns as `simulate` does. */
 static int perform(struct invocation *sim, int argc, char **argv)
 {
 	if (!options_parse(&sim->options, argc, argv, &sim->err))
 		return STATUS_ERROR;
-	if (sim->options.action == ACTION_HELP)
-		return print_text(sim, sim_usage);
-	if (sim->options.action == ACTION_VERSION)
-		return print_text(sim, "sim (Orrery) " ORRERY_VERSION "\n");
+	if (sim->options.line.wants_answer)
+		return command_line_answer(&sim->options.line, stdout, &sim->err) ? 0
+										  : STATUS_ERROR;
 	if (!open_prompt(sim) || !build_machine(sim))
 		return failure_status();
 	if (!has_work(sim))
@@ -347,7 +342,7 @@ int main(int argc, char **argv)
 	gdb_server_close(&sim.server);
 	run_monitors_close(&sim.monitors);
 	machine_destroy(sim.machine);
-	budgets_release(&sim.budgets);
+	run_budgets_release(&sim.budgets);
 	run_files_free(&sim.files);
 	results_release(&sim.results);
 	if (sim.image)

@@ -1,429 +1,418 @@
 #include "tools/sim/options.h"
 
-#include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "support/base/number.h"
 #include "tools/machine/sections.h"
-#include "tools/sim/argument.h"
 #include "tools/sim/stats.h"
 
-enum long_option {
-	OPTION_SET = 256,
-	OPTION_TIMING,
-	OPTION_ENGINE,
-	OPTION_IMAGE_FORMAT,
-	OPTION_LOAD_ADDRESS,
-	OPTION_MPROFILE,
-	OPTION_MPROFILE_FORMAT,
-	OPTION_ENABLE_MPROFILE,
-	OPTION_PROFILE,
-	OPTION_ENABLE_PROFILE,
-	OPTION_STATS,
-	OPTION_TRACE_VIRTUAL,
-	OPTION_TRACE_PHYSICAL,
-	OPTION_REPORT_MEMORY_ERRORS,
-	OPTION_MAX_CYCLES,
-	OPTION_MAX_INSTRUCTIONS,
-	OPTION_TIMEOUT,
-	OPTION_SAVE,
-	OPTION_RESTORE,
-	OPTION_RECORD_INPUT,
-	OPTION_REPLAY_INPUT,
-	OPTION_HISTORY,
-	OPTION_CHECK,
-	OPTION_SUPPRESS,
-	OPTION_LOG_DEVICES,
-	OPTION_SCRIPT,
-	OPTION_EXPECT,
-	OPTION_SEND,
-	OPTION_BUDGET,
-	OPTION_BASELINE,
-	OPTION_COMMANDS,
-	OPTION_SRV,
-	OPTION_NOSRV,
-	OPTION_STRICT_NPC,
-	OPTION_SHORTHAND = 1024, /* plus an enum shorthand */
-};
-
-static const struct option long_options[] = {
-	{ "file", required_argument, NULL, 'f' },
-	{ "set", required_argument, NULL, OPTION_SET },
-	{ "memory", required_argument, NULL, 'm' },
-	{ "timing", required_argument, NULL, OPTION_TIMING },
-	{ "engine", required_argument, NULL, OPTION_ENGINE },
-	{ "image-format", required_argument, NULL, OPTION_IMAGE_FORMAT },
-	{ "load-address", required_argument, NULL, OPTION_LOAD_ADDRESS },
-	{ "uart", required_argument, NULL, OPTION_SHORTHAND + SHORT_UART },
-	{ "net", required_argument, NULL, OPTION_SHORTHAND + SHORT_NET },
-	{ "forward", required_argument, NULL, OPTION_SHORTHAND + SHORT_FORWARD },
-	{ "pcap", required_argument, NULL, OPTION_SHORTHAND + SHORT_PCAP },
-	{ "append", required_argument, NULL, OPTION_SHORTHAND + SHORT_APPEND },
-	{ "initrd", required_argument, NULL, OPTION_SHORTHAND + SHORT_INITRD },
-	{ "dtb", required_argument, NULL, OPTION_SHORTHAND + SHORT_DTB },
-	{ "dump-dtb", required_argument, NULL, OPTION_SHORTHAND + SHORT_DUMP_DTB },
-	{ "mprofile", optional_argument, NULL, OPTION_MPROFILE },
-	{ "mprofile-format", required_argument, NULL, OPTION_MPROFILE_FORMAT },
-	{ "enable-mprofile", no_argument, NULL, OPTION_ENABLE_MPROFILE },
-	{ "profile", optional_argument, NULL, OPTION_PROFILE },
-	{ "enable-profile", no_argument, NULL, OPTION_ENABLE_PROFILE },
-	{ "stats", required_argument, NULL, OPTION_STATS },
-	{ "trace", no_argument, NULL, 't' },
-	{ "trace-virtual", no_argument, NULL, OPTION_TRACE_VIRTUAL },
-	{ "trace-physical", no_argument, NULL, OPTION_TRACE_PHYSICAL },
-	{ "report-memory-errors", no_argument, NULL, OPTION_REPORT_MEMORY_ERRORS },
-	{ "max-cycles", required_argument, NULL, OPTION_MAX_CYCLES },
-	{ "max-instructions", required_argument, NULL, OPTION_MAX_INSTRUCTIONS },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "save", required_argument, NULL, OPTION_SAVE },
-	{ "restore", required_argument, NULL, OPTION_RESTORE },
-	{ "record-input", required_argument, NULL, OPTION_RECORD_INPUT },
-	{ "replay-input", required_argument, NULL, OPTION_REPLAY_INPUT },
-	{ "history", required_argument, NULL, OPTION_HISTORY },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "verbose", no_argument, NULL, 'V' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'v' },
-	{ "check", optional_argument, NULL, OPTION_CHECK },
-	{ "suppress", required_argument, NULL, OPTION_SUPPRESS },
-	{ "log-devices", optional_argument, NULL, OPTION_LOG_DEVICES },
-	{ "device-log", required_argument, NULL, OPTION_LOG_DEVICES },
-	{ "script", required_argument, NULL, OPTION_SCRIPT },
-	{ "uart-script", required_argument, NULL, OPTION_SCRIPT },
-	{ "expect", required_argument, NULL, OPTION_EXPECT },
-	{ "send", required_argument, NULL, OPTION_SEND },
-	{ "budget", required_argument, NULL, OPTION_BUDGET },
-	{ "baseline", required_argument, NULL, OPTION_BASELINE },
-	{ "interactive", no_argument, NULL, 'i' },
-	{ "commands", required_argument, NULL, OPTION_COMMANDS },
-	{ "srv", optional_argument, NULL, OPTION_SRV },
-	{ "nosrv", no_argument, NULL, OPTION_NOSRV },
-	{ "strict-npc", no_argument, NULL, OPTION_STRICT_NPC },
-	{ "debug-config", required_argument, NULL, 'd' },
-	{ NULL, 0, NULL, 0 },
-};
-
-/* clang-format off */
-static const int repeatable[] = {
-	'd', OPTION_SET, OPTION_CHECK, OPTION_SUPPRESS, OPTION_SCRIPT, OPTION_EXPECT, OPTION_SEND,
-	OPTION_BUDGET, OPTION_MAX_CYCLES, OPTION_MAX_INSTRUCTIONS, OPTION_TIMEOUT,
-	'm', OPTION_TIMING, OPTION_ENGINE, OPTION_IMAGE_FORMAT, OPTION_LOAD_ADDRESS,
-	OPTION_MPROFILE_FORMAT, OPTION_HISTORY, 0,
-};
-/* clang-format on */
-
-static const char *long_name(int code)
+static struct options *options_of(const struct argument *argument)
 {
-	const struct option *option = long_options;
-
-	while (option->name && option->val != code)
-		option++;
-	return option->name;
+	return argument->settings;
 }
 
-static bool read_shorthand(struct options *options, const struct argument *argument)
+static bool read_integer(const struct argument *argument, uint32_t forms, int64_t least,
+			 int64_t most, const char *allowed, uint64_t *value)
 {
-	int which = argument->code - OPTION_SHORTHAND;
+	struct error advice;
+	int64_t number;
 
-	if (which != SHORT_APPEND && !argument->value[0])
-		return fail(argument->err, "--%s needs a value", argument->name);
-	options->shorthands[which] = argument->value;
-	return true;
-}
-
-static bool read_checks(const struct argument *argument, finding_set *checks)
-{
-	finding_set all = findings_of_group(FINDINGS_CHECK);
-	finding_set named = all;
-
-	if (argument->value[0] && !findings_parse_set(argument->value, all, &named, argument->err))
-		return false;
-	*checks |= named;
-	return true;
-}
-
-static bool read_choice(struct options *options, const struct argument *argument)
-{
-	uint32_t choice;
-	bool good;
-
-	if (argument->code == OPTION_TIMING) {
-		good = argument_choose(argument, timing_model_names, "mor1kx, flat or off",
-				       &choice);
-		options->timing = timing_model_names[choice];
-	} else if (argument->code == OPTION_ENGINE) {
-		good = argument_choose(argument, engine_names, "translator or interpreter",
-				       &choice);
-		options->engine = choice;
-	} else if (argument->code == OPTION_IMAGE_FORMAT) {
-		good = argument_choose(argument,
-				       NAMES("auto", "elf", "srec", "ihex", "binary", "coff"),
-				       "elf, coff, srec, ihex or binary", &choice);
-		options->image_format = choice;
-	} else {
-		good = argument_choose(argument, NAMES("compact", "classic"), "compact or classic",
-				       &choice);
-		options->classic_mprofile |= choice;
-		options->compact_mprofile = !choice;
+	if (number_parse_integer(argument->value, forms, least, most, &number)) {
+		*value = (uint64_t)number;
+		return true;
 	}
+	error_set(&advice, "%s%s", allowed, number_advice(argument->value, forms));
+	return argument_refuse(argument, advice.message);
+}
+
+/* The option is or1ksim's, where it takes a C integer. */
+static bool read_memory_size(const struct argument *argument)
+{
+	return read_integer(argument, NUMBER_SIZE | NUMBER_OCTAL, 1, 1LL << 32,
+			    "a size from 1 to 4G, such as 8M", &options_of(argument)->memory_size);
+}
+
+static bool read_history_size(const struct argument *argument)
+{
+	static const char allowed[] = "0 or a size of at least 1M, such as 64M";
+	uint64_t *size = &options_of(argument)->history_bytes;
+
+	options_of(argument)->has_history_bytes = true;
+	return read_integer(argument, NUMBER_SIZE, 0, INT64_MAX, allowed, size) &&
+	       (!*size || *size >= 1 << 20 || argument_refuse(argument, allowed));
+}
+
+static bool read_load_address(const struct argument *argument)
+{
+	uint64_t address = 0;
+	bool good = read_integer(argument, NUMBER_SIZE, 0, UINT32_MAX,
+				 "an address from 0 to 0xffffffff", &address);
+
+	options_of(argument)->load_address = (uint32_t)address;
 	return good;
 }
 
 /* Every limit that is given holds, so the lowest ends the run. */
-static bool tighten_count(const struct argument *argument, uint64_t *limit)
+static bool read_limit(const struct argument *argument)
 {
-	uint64_t count;
+	uint64_t *limit = argument_member(argument), count = *limit;
+	bool good = read_integer(argument, NUMBER_BARE, 0, 1LL << 62,
+				 "a whole number up to 2^62, such as 5000 or 2e9", &count);
 
-	if (!argument_count(argument, &count))
-		return false;
 	*limit = min_u64(*limit, count);
-	return true;
+	return good;
 }
 
-static bool tighten_seconds(const struct argument *argument, double *limit)
+static bool read_timeout(const struct argument *argument)
 {
-	double seconds;
+	double *limit = &options_of(argument)->limits.seconds, seconds = 0;
+	struct number number;
 
-	if (!argument_seconds(argument, &seconds))
-		return false;
+	if (number_parse(argument->value, NUMBER_BARE | NUMBER_PICOSECONDS, &number))
+		seconds = (double)(number.value / (number.unit == NUMBER_BARE ? 1 : 1e12L));
 	if (*limit == 0 || seconds < *limit)
 		*limit = seconds;
+	return (seconds > 0 && seconds <= 1e9) ||
+	       argument_refuse(argument,
+			       "a number of seconds above 0 or a time, such as 10, 0.5 or 200ms");
+}
+
+/* The most detailed model comes first. */
+static const char *timing_choice(size_t index)
+{
+	size_t count = 0;
+
+	while (timing_model_names[count])
+		count++;
+	return index < count ? timing_model_names[count - 1 - index] : NULL;
+}
+
+static bool read_timing(const struct argument *argument)
+{
+	size_t index;
+	bool good = argument_choose(argument, &index);
+
+	options_of(argument)->timing = timing_choice(index);
+	return good;
+}
+
+static const char *engine_choice(size_t index)
+{
+	return engine_names[index];
+}
+
+static bool read_engine(const struct argument *argument)
+{
+	size_t index;
+	bool good = argument_choose(argument, &index);
+
+	options_of(argument)->engine = (enum engine)index;
+	return good;
+}
+
+/* In the order of enum image_format. */
+static const char *image_format_choice(size_t index)
+{
+	return NAMES("auto", "elf", "srec", "ihex", "binary", "coff")[index];
+}
+
+static bool read_image_format(const struct argument *argument)
+{
+	size_t index;
+	bool good = argument_choose(argument, &index);
+
+	options_of(argument)->image_format = (enum image_format)index;
+	return good;
+}
+
+static const char *mprofile_format_choice(size_t index)
+{
+	return NAMES("compact", "classic")[index];
+}
+
+static bool read_mprofile_format(const struct argument *argument)
+{
+	size_t is_classic;
+	bool good = argument_choose(argument, &is_classic);
+
+	options_of(argument)->classic_mprofile |= is_classic;
+	options_of(argument)->compact_mprofile = !is_classic;
+	return good;
+}
+
+static bool read_optional_file(const struct argument *argument)
+{
+	struct optional_file *file = argument_member(argument);
+
+	*file = (struct optional_file){ true, argument->value ? argument->value : file->path };
+	return !file->path || file->path[0] || argument_refuse(argument, "the name of a file");
+}
+
+static bool read_server(const struct argument *argument)
+{
+	if (argument->value || !options_of(argument)->server)
+		options_of(argument)->server = argument->value ? argument->value : "";
 	return true;
 }
 
-/* -d chooses logs to which or1ksim no longer writes, so it needs nothing. */
-static void set_switch(struct options *options, int code)
+static bool read_checks(const struct argument *argument)
 {
-	options->no_server |= code == OPTION_NOSRV;
-	options->interactive |= code == 'i';
-	options->strict_npc |= code == OPTION_STRICT_NPC;
-	options->quiet |= code == 'q';
-	options->verbose |= code == 'V';
-	options->trace |= code == 't';
-	options->trace_style.virtual_pc |= code == OPTION_TRACE_VIRTUAL;
-	options->trace_style.physical_pc |= code == OPTION_TRACE_PHYSICAL;
-	options->report_memory_errors |= code == OPTION_REPORT_MEMORY_ERRORS;
-	if (code == OPTION_ENABLE_MPROFILE)
-		options->mprofile.wanted = options->classic_mprofile = true;
-	options->call_log |= code == OPTION_ENABLE_PROFILE;
-	if (code == 'h' || code == 'v')
-		options->action = code == 'h' ? ACTION_HELP : ACTION_VERSION;
+	finding_set all = findings_of_group(FINDINGS_CHECK), named = all;
+
+	if (argument->value && argument->value[0] &&
+	    !findings_parse_set(argument->value, all, &named, argument->err))
+		return false;
+	options_of(argument)->checks |= named;
+	return true;
 }
 
-static bool apply(struct options *options, const struct argument *argument)
+static bool add_override(const struct argument *argument)
 {
-	if (argument->code >= OPTION_SHORTHAND)
-		return read_shorthand(options, argument);
-	switch (argument->code) {
-	case 'f':
-		return argument_path(argument, &options->config_path);
-	case 'm':
-		return argument_memory_size(argument, &options->memory_size);
-	case OPTION_SET:
-		options->overrides[options->override_count++] = argument->value;
-		return true;
-	case OPTION_BUDGET:
-		return budget_request_add(&options->budgets, argument->value, argument->err);
-	case OPTION_BASELINE:
-		return argument_path(argument, &options->budgets.baseline);
-	case OPTION_LOG_DEVICES:
-		options->device_log.wanted = true;
-		return argument_path(argument, &options->device_log.path);
-	case OPTION_SCRIPT:
-	case OPTION_EXPECT:
-	case OPTION_SEND:
-		options->script_parts[options->script_part_count++] = (struct script_part){
-			argument->code == OPTION_SCRIPT ? NULL : argument->name, argument->value
-		};
-		return true;
-	case OPTION_CHECK:
-		return read_checks(argument, &options->checks);
-	case OPTION_SUPPRESS:
-		options->suppressions[options->suppression_count++] = argument->value;
-		return true;
-	case OPTION_TIMING:
-	case OPTION_ENGINE:
-	case OPTION_IMAGE_FORMAT:
-	case OPTION_MPROFILE_FORMAT:
-		return read_choice(options, argument);
-	case OPTION_LOAD_ADDRESS:
-		options->has_load_address = true;
-		return argument_address(argument, &options->load_address);
-	case OPTION_MPROFILE:
-		options->mprofile.wanted = true;
-		return argument_path(argument, &options->mprofile.path);
-	case OPTION_PROFILE:
-		options->profile.wanted = true;
-		return argument_path(argument, &options->profile.path);
-	case OPTION_STATS:
-		return argument_path(argument, &options->stats_path);
-	case OPTION_SAVE:
-		return argument_path(argument, &options->run_paths.save);
-	case OPTION_RESTORE:
-		return argument_path(argument, &options->run_paths.restore);
-	case OPTION_RECORD_INPUT:
-		return argument_path(argument, &options->run_paths.record_input);
-	case OPTION_REPLAY_INPUT:
-		return argument_path(argument, &options->run_paths.replay_input);
-	case OPTION_HISTORY:
-		options->has_history_bytes = true;
-		return argument_history_size(argument, &options->history_bytes);
-	case OPTION_SRV:
-		if (argument->has_value || !options->server)
-			options->server = argument->value;
-		return true;
-	case OPTION_MAX_CYCLES:
-		return tighten_count(argument, &options->limits.cycles);
-	case OPTION_MAX_INSTRUCTIONS:
-		return tighten_count(argument, &options->limits.instructions);
-	case OPTION_TIMEOUT:
-		return tighten_seconds(argument, &options->limits.seconds);
-	case OPTION_COMMANDS:
-		options->commands_path = argument->value;
-		return true;
-	default:
-		set_switch(options, argument->code);
-		return true;
-	}
+	return vector_push(&options_of(argument)->overrides, argument->value) ||
+	       fail_no_memory(argument->err);
 }
 
-static bool refuse_option(int code, const char *word, struct error *err)
+static bool add_suppression(const struct argument *argument)
 {
-	const char *name = long_name(optopt);
-
-	if (name)
-		return fail(err, code == ':' ? "--%s needs a value" : "--%s takes no value", name);
-	if (optopt)
-		return fail(err, "unknown option -%c; see sim --help", optopt);
-	return fail(err, "unknown or ambiguous option %s; see sim --help", word);
+	return vector_push(&options_of(argument)->suppressions, argument->value) ||
+	       fail_no_memory(argument->err);
 }
 
-static bool read_program(struct options *options, int count, char **words, struct error *err)
+/* The row's data is the script's command, or NULL for a file of commands. */
+static bool add_script_part(const struct argument *argument)
 {
-	bool wants_equals = (options->mprofile.wanted && !options->mprofile.path) ||
-			    (options->profile.wanted && !options->profile.path);
+	return vector_push(&options_of(argument)->script_parts,
+			   (struct script_part){ argument->option->data, argument->value }) ||
+	       fail_no_memory(argument->err);
+}
 
-	if (count == 0)
+static bool require_value(const struct argument *argument)
+{
+	return argument->value[0] ||
+	       fail(argument->err, "--%s needs a value", argument->option->name);
+}
+
+#define FLAG(member) OPTION_FLAG(struct options, member)
+#define TEXT(member) OPTION_TEXT(struct options, member)
+#define PATH(member) OPTION_PATH(struct options, member)
+#define LIMIT(member) OPTION_STORES(read_limit, uint64_t, struct options, limits.member)
+#define OPTIONAL_FILE(member) \
+	OPTION_STORES(read_optional_file, struct optional_file, struct options, member)
+#define KEY(section, key) .data = &(const struct option_key){ section, key }, .group = SETS_KEY
+
+/* An abbreviation that or1ksim takes keeps its meaning, whatever options Orrery has besides. */
+enum { FROM_OR1KSIM = OPTION_PREFERRED };
+
+/* clang-format off */
+static const struct option_spec table[] = {
+	{ .help = "The machine" },
+	{ "file", 'f', "FILE", "configuration; without it, a built-in board",
+	  PATH(config_path), .flags = FROM_OR1KSIM },
+	{ "set", 0, "SECTION.KEY=VAL", "change a key; SECTION[N] picks one of several",
+	  add_override, .flags = OPTION_REPEATS },
+	{ "memory", 'm', "SIZE", "RAM at address 0, such as 8M",
+	  read_memory_size, .flags = OPTION_REPEATS | FROM_OR1KSIM },
+	{ "timing", 0, "MODEL", "%s",
+	  read_timing, .choice = timing_choice, .flags = OPTION_REPEATS },
+	{ "engine", 0, "ENGINE", "%s",
+	  read_engine, .choice = engine_choice, .flags = OPTION_REPEATS },
+	{ "image-format", 0, "FORMAT", "%s",
+	  read_image_format, .choice = image_format_choice, .flags = OPTION_REPEATS },
+	{ "load-address", 0, "ADDR", "where a raw binary goes (default 0)",
+	  read_load_address, .flags = OPTION_REPEATS },
+
+	{ .help = "Recording, for mprofiler and profiler (FILE may be - for standard output)" },
+	{ "mprofile", 0, "FILE", "every fetch, load and store (default sim.mprofile)",
+	  OPTIONAL_FILE(mprofile), .flags = OPTION_OPTIONAL },
+	{ "profile", 0, "FILE", "control flow only (default sim.profile)",
+	  OPTIONAL_FILE(profile), .flags = OPTION_OPTIONAL },
+	{ "stats", 0, "FILE", "the run's figures as JSON", PATH(stats_path), .group = STEERS_RUN },
+
+	{ .help = "Limits (status 123)" },
+	{ "max-cycles", 0, "N", "stop at this cycle; N may be written as 2e9",
+	  LIMIT(cycles), .flags = OPTION_REPEATS, .group = STEERS_RUN },
+	{ "max-instructions", 0, "N", "stop after exactly N instructions",
+	  LIMIT(instructions), .flags = OPTION_REPEATS, .group = STEERS_RUN },
+	{ "timeout", 0, "SECONDS", "stop after this much real time",
+	  read_timeout, .flags = OPTION_REPEATS, .group = STEERS_RUN },
+
+	{ .help = "Finding bugs (hangs are always explained)" },
+	{ "check", 0, "NAME,...", "check memory, caches and devices: all, or some of stack, "
+	  "uninitialised, data, bss, null, flash, code, heap, cache, uart, device",
+	  read_checks, .flags = OPTION_OPTIONAL | OPTION_REPEATS, .group = STEERS_RUN },
+	{ "suppress", 0, "NAME[,NAME][:PATTERN]",
+	  "drop these findings; with a pattern, only for a matching function, file or object",
+	  add_suppression, .flags = OPTION_REPEATS, .group = STEERS_RUN },
+	{ "log-devices", 0, "FILE", "a line for each device access: cycle, PC, register and value "
+	  "(by default to standard error)",
+	  OPTIONAL_FILE(device_log), .flags = OPTION_OPTIONAL, .group = STEERS_RUN },
+	{ "report-memory-errors", 0, NULL, "print accesses to unmapped addresses",
+	  FLAG(report_memory_errors), .flags = FROM_OR1KSIM },
+	{ "trace", 't', NULL, "a line for each instruction; SIGUSR1 toggles it",
+	  FLAG(trace), .flags = FROM_OR1KSIM },
+	{ "trace-virtual", 0, NULL, "show the virtual address in it (the default)",
+	  FLAG(trace_style.virtual_pc), .flags = FROM_OR1KSIM },
+	{ "trace-physical", 0, NULL, "show the physical address",
+	  FLAG(trace_style.physical_pc), .flags = FROM_OR1KSIM },
+
+	{ .help = "Debugging (Ctrl-C on a terminal opens the console; 'help' lists its commands)" },
+	{ "interactive", 'i', NULL, "start in the console; commands may come from a pipe",
+	  FLAG(interactive), .flags = FROM_OR1KSIM, .group = STEERS_RUN },
+	{ "commands", 0, "FILE", "run these commands, then end or, with -i, prompt",
+	  TEXT(commands_path), .group = STEERS_RUN },
+	{ "srv", 0, "[ADDRESS:]PORT", "wait for GDB, by default on loopback, port 51000; "
+	  "PROGRAM may then be left for GDB to load",
+	  read_server, .flags = OPTION_OPTIONAL | FROM_OR1KSIM },
+	{ "nosrv", 0, NULL, "no GDB server or debug unit, whatever the file says",
+	  FLAG(no_server), .flags = FROM_OR1KSIM },
+	{ "history", 0, "SIZE", "memory to run backwards in (default 256M; 0: none)",
+	  read_history_size, .flags = OPTION_REPEATS, .group = STEERS_RUN },
+
+	{ .help = "Snapshots and repeating a run (with the same configuration and program)" },
+	{ "save", 0, "FILE", "save the machine when the run ends, as at a limit",
+	  PATH(run_paths.save), .group = STEERS_RUN },
+	{ "restore", 0, "FILE", "go on from there; limits still count from reset",
+	  PATH(run_paths.restore), .group = STEERS_RUN },
+	{ "record-input", 0, "FILE", "log all input from the host, with its timing",
+	  PATH(run_paths.record_input), .group = STEERS_RUN },
+	{ "replay-input", 0, "FILE", "repeat that run exactly",
+	  PATH(run_paths.replay_input), .group = STEERS_RUN },
+
+	{ .help = "Talking to the UART from a script (status 122 if a text does not come)" },
+	{ "script", 0, "FILE", "one command a line: expect \"TEXT\", send \"TEXT\\n\", sendline "
+	  "\"TEXT\", reject \"TEXT\", wait 5ms, uart N, timeout 2s "
+	  "(simulated time; 10s at first), exit",
+	  add_script_part, .flags = OPTION_REPEATS, .group = STEERS_RUN },
+	{ "expect", 0, "TEXT", "wait for this text, without a file; may be repeated",
+	  add_script_part, .data = "expect", .flags = OPTION_REPEATS, .group = STEERS_RUN },
+	{ "send", 0, "TEXT", "type this text, likewise",
+	  add_script_part, .data = "send", .flags = OPTION_REPEATS, .group = STEERS_RUN },
+
+	{ .help = "Budgets (mprofiler and profiler take them too)" },
+	BUDGET_OPTIONS(struct options, STEERS_RUN),
+
+	{ .help = "The host (for the first UART and the first Ethernet MAC)" },
+	{ "uart", 0, "CHANNEL", "fd:IN,OUT, file:RX,TX, tcp:[ADDRESS:]PORT[,wait], pty[:LINK], "
+	  "tty:device=PATH,baud=N or xterm[:ARGS]", require_value, KEY("uart", "channel") },
+	{ "net", 0, "KIND",
+	  "slirp (guest 10.0.2.15, host 10.0.2.2; needs no root), tap:NAME, file or none",
+	  require_value, KEY("ethernet", "rtx_type") },
+	{ "forward", 0, "HOST:GUEST",
+	  "with slirp, lead loopback ports to the guest's, as in 8080:80,udp:6969:69",
+	  require_value, KEY("ethernet", "forward") },
+	{ "pcap", 0, "FILE", "capture the Ethernet frames",
+	  require_value, KEY("ethernet", "pcap") },
+
+	{ .help = "Linux (these give the kernel a device tree made from the configuration)" },
+	{ "append", 0, "TEXT", "its command line", KEY("linux", "append") },
+	{ "initrd", 0, "FILE", "its initial RAM disk", require_value, KEY("linux", "initrd") },
+	{ "dtb", 0, "auto|FILE|none", "just that tree; another one instead; or no tree",
+	  require_value, KEY("linux", "dtb") },
+	{ "dump-dtb", 0, "FILE", "write the tree to a file too; needs no program",
+	  require_value, KEY("linux", "dump_dtb") },
+
+	{ .help = "For those who come from or1ksim" },
+	{ "mprofile-format", 0, "FMT", "%s, which is or1ksim's 8-byte records",
+	  read_mprofile_format, .choice = mprofile_format_choice, .flags = OPTION_REPEATS },
+	{ "enable-mprofile", 0, NULL, "--mprofile in the classic format",
+	  FLAG(classic_mprofile), .flags = FROM_OR1KSIM },
+	{ "enable-profile", 0, NULL, "--profile as or1ksim's text log of calls",
+	  FLAG(call_log), .flags = FROM_OR1KSIM },
+	{ "strict-npc", 0, NULL, "the SPR NPC reads 0 once it is changed in a stall",
+	  FLAG(strict_npc), .flags = FROM_OR1KSIM },
+	{ "debug-config", 'd', "TEXT", "accepted without effect",
+	  .flags = OPTION_REPEATS | FROM_OR1KSIM },
+
+	{ .help = "Other options" },
+	{ "device-log", 0, "FILE", .alias_of = "log-devices" },
+	{ "uart-script", 0, "FILE", .alias_of = "script" },
+	{ "quiet", 'q', NULL, "no exit lines, summary or progress line",
+	  FLAG(quiet), .flags = FROM_OR1KSIM },
+	{ "verbose", 'V', NULL, "describe the machine before the run",
+	  FLAG(verbose), .flags = FROM_OR1KSIM },
+	HELP_OPTIONS(STEERS_RUN),
+};
+/* clang-format on */
+
+static const struct program_spec sim = {
+	.name = "sim",
+	.synopsis = "[-f sim.cfg] [OPTION...] PROGRAM",
+	.summary = "Runs an OpenRISC 1000 program (ELF, COFF, S-record, Intel HEX or raw binary).",
+	.epilogue =
+		"Exit status: the guest's; 121 if it can make no more progress; 122 if a check, "
+		"a script or a budget failed; 123 at a limit; 125 for bad usage, bad input or a "
+		"failed write; 128 + N after signal N.\n"
+		"Example: sim --mprofile app.or32 && mprofiler -p 0x0 0x10000 && profiler",
+	.options = table,
+	.option_count = ARRAY_LENGTH(table),
+};
+
+/* An optional value that was typed without its '=' arrives as a second program. */
+static bool refuse_second_program(const struct options *options, struct error *err)
+{
+	const char *advice = "the guest takes no arguments";
+
+	if ((options->mprofile.wanted && !options->mprofile.path) ||
+	    (options->profile.wanted && !options->profile.path))
+		advice = "a recording is named with =, as in --mprofile=FILE";
+	else if (options->server && !options->server[0])
+		advice = "a port is given with =, as in --srv=PORT";
+	return fail(err, "more than one program: %s and %s; %s", options->line.operands[0],
+		    options->line.operands[1], advice);
+}
+
+static bool read_program(struct options *options, struct error *err)
+{
+	if (options->line.operand_count > 1)
+		return refuse_second_program(options, err);
+	if (options->line.operand_count)
+		options->program = options->line.operands[0];
+	if (!options->program || !command_line_option(&options->line, "load-address")->is_given)
 		return true;
-	if (count > 1)
-		return fail(err, "more than one program: %s and %s%s", words[0], words[1],
-			    wants_equals ? "; a recording is named with =, as in --mprofile=FILE"
-			    : options->server && !options->server[0]
-				    ? "; a port is given with =, as in --srv=PORT"
-				    : "; the guest takes no arguments");
-	options->program = words[0];
-	if (options->has_load_address && options->image_format == IMAGE_DETECT)
+	if (options->image_format == IMAGE_DETECT)
 		options->image_format = IMAGE_HEADERLESS;
-	else if (options->has_load_address && options->image_format != IMAGE_BINARY)
+	else if (options->image_format != IMAGE_BINARY)
 		return fail(err, "--load-address is for raw binaries only");
 	return true;
 }
 
 static bool check_needs(const struct options *options, struct error *err)
 {
-	const struct command_line *line = &options->given;
-	const char *net = options->shorthands[SHORT_NET];
+	const struct command_line *line = &options->line;
+	const char *net = command_line_option(line, "net")->value;
 	bool has_slirp = !net || strcmp(net, "slirp") == 0 || strcmp(net, "user") == 0;
 
-	return command_line_require(line, OPTION_IMAGE_FORMAT, options->program, "a program",
-				    err) &&
-	       command_line_require(line, OPTION_LOAD_ADDRESS, options->program, "a program",
-				    err) &&
-	       command_line_require(line, OPTION_SHORTHAND + SHORT_FORWARD, has_slirp,
-				    "--net=slirp", err) &&
-	       command_line_require(line, OPTION_ENABLE_MPROFILE, !options->compact_mprofile,
+	return command_line_require(line, "image-format", options->program, "a program", err) &&
+	       command_line_require(line, "load-address", options->program, "a program", err) &&
+	       command_line_require(line, "forward", has_slirp, "--net=slirp", err) &&
+	       command_line_require(line, "enable-mprofile", !options->compact_mprofile,
 				    "the classic format; --mprofile writes the compact one", err);
-}
-
-/* An abbreviation that or1ksim takes keeps its meaning, whatever options Orrery has besides. */
-static int next_option(int argc, char **argv)
-{
-	static const char letters[] = ":f:m:d:qVthvi";
-	static const char inherited[] =
-		" version help file memory interactive quiet verbose trace trace-virtual"
-		" trace-physical srv nosrv debug-config report-memory-errors strict-npc"
-		" enable-profile enable-mprofile ";
-	struct option fewer[ARRAY_LENGTH(long_options)] = { 0 };
-	int code = getopt_long(argc, argv, letters, long_options, NULL);
-	size_t count = 0;
-
-	if (code != '?' || optopt)
-		return code;
-	for (const struct option *option = long_options; option->name; option++) {
-		char word[64];
-
-		snprintf(word, sizeof(word), " %s ", option->name);
-		if (strstr(inherited, word))
-			fewer[count++] = *option;
-	}
-	optind--;
-	return getopt_long(argc, argv, letters, fewer, NULL);
-}
-
-static bool describes_machine(int code)
-{
-	/* clang-format off */
-	static const int codes[] = {
-		'f', 'm', 'd', 'q', 'V', 't', OPTION_SET, OPTION_TIMING, OPTION_ENGINE,
-		OPTION_IMAGE_FORMAT, OPTION_LOAD_ADDRESS, OPTION_MPROFILE, OPTION_MPROFILE_FORMAT,
-		OPTION_ENABLE_MPROFILE, OPTION_PROFILE, OPTION_ENABLE_PROFILE, OPTION_TRACE_VIRTUAL,
-		OPTION_TRACE_PHYSICAL, OPTION_REPORT_MEMORY_ERRORS, OPTION_SRV, OPTION_NOSRV,
-		OPTION_STRICT_NPC,
-	};
-	/* clang-format on */
-
-	for (size_t i = 0; i < ARRAY_LENGTH(codes); i++)
-		if (codes[i] == code)
-			return true;
-	return code >= OPTION_SHORTHAND;
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-	int code;
-
 	*options = (struct options){ .limits = { .cycles = NEVER, .instructions = NEVER } };
-	options->given = (struct command_line){ .options = long_options, .repeatable = repeatable };
 #ifndef __x86_64__
 	options->engine = ENGINE_INTERPRETER;
 #endif
-	options->overrides = calloc((size_t)argc + 1, sizeof(*options->overrides));
-	options->suppressions = calloc((size_t)argc + 1, sizeof(*options->suppressions));
-	options->script_parts = calloc((size_t)argc + 1, sizeof(*options->script_parts));
-	if (!options->overrides || !options->script_parts || !options->suppressions)
-		return fail_no_memory(err);
-	while ((code = next_option(argc, argv)) != -1) {
-		struct argument argument = { code, long_name(code), optarg ? optarg : "",
-					     optarg != NULL, err };
-
-		if (!argument.name)
-			return refuse_option(code, argv[optind - 1], err);
-		if (!command_line_note(&options->given, code, optarg, err) ||
-		    !apply(options, &argument))
-			return false;
-		if (!describes_machine(code))
-			options->run_option = argument.name;
-		if (options->action != ACTION_RUN)
-			return true;
-	}
-	return read_program(options, argc - optind, argv + optind, err) &&
-	       check_needs(options, err);
+	return command_line_parse(&options->line, &sim, options, argc, argv, err) &&
+	       (options->line.wants_answer ||
+		(read_program(options, err) && check_needs(options, err)));
 }
 
 bool options_check_use(const struct options *options, bool runs, bool has_debugger,
 		       struct error *err)
 {
-	if (!runs && options->run_option)
-		return fail(err, "--%s needs a program to run", options->run_option);
+	const struct option_spec *run_option = command_line_find(&options->line, STEERS_RUN);
+
+	if (!runs && run_option)
+		return fail(err, "--%s needs a program to run", run_option->name);
 	return command_line_require(
-		&options->given, OPTION_HISTORY, has_debugger || !options->history_bytes,
+		&options->line, "history", has_debugger || !options->history_bytes,
 		"a debugger: -i, --commands, --srv, or a terminal for Ctrl-C", err);
 }
 
 void options_free(struct options *options)
 {
-	free(options->overrides);
-	free(options->suppressions);
-	free(options->script_parts);
+	vector_free(&options->overrides);
+	vector_free(&options->suppressions);
+	vector_free(&options->script_parts);
 }

@@ -29,7 +29,7 @@ static bool add_recording(struct results *results, const char *path, enum record
 	return claim_stdout(results, path, err);
 }
 
-static const char *path_or(const struct recording_option *option, const char *configured)
+static const char *path_or(const struct optional_file *option, const char *configured)
 {
 	return option->path ? option->path : configured;
 }
@@ -65,9 +65,10 @@ bool results_plan(struct results *results, const struct options *options,
 
 static bool add_inputs(const struct options *options, struct file_set *files, struct error *err)
 {
-	for (size_t i = 0; i < options->script_part_count; i++)
-		if (!options->script_parts[i].command &&
-		    !file_set_add_input(files, options->script_parts[i].argument, "a script", err))
+	for (size_t i = 0; i < options->script_parts.count; i++)
+		if (!options->script_parts.items[i].command &&
+		    !file_set_add_input(files, options->script_parts.items[i].argument, "a script",
+					err))
 			return false;
 	return file_set_add_input(files, options->commands_path, "the file of commands", err) &&
 	       file_set_add_input(files, options->budgets.baseline, "the baseline", err);

@@ -5,7 +5,7 @@
 #include "tools/sim/options.h"
 
 struct results {
-	struct recording_target recordings[2];
+	struct recording_target recordings[3]; /* of accesses, of control flow, and for budgets */
 	size_t recording_count;
 	const char *stats_path; /* or NULL */
 	bool take_stdout;
@@ -13,11 +13,11 @@ struct results {
 	struct output stats;
 };
 
-/* Decides on the files. */
+/* Decides from the options and the configuration which files there are to be. */
 bool results_plan(struct results *results, const struct options *options,
 		  const struct config *config, struct error *err);
 
-/* Adds them, and the inputs that only the command line knows of, to the machine's files. */
+/* Adds those files, and the inputs that only the command line knows of, to the machine's set. */
 bool results_add_files(const struct results *results, const struct options *options,
 		       struct file_set *files, struct error *err);
 

@@ -11,7 +11,7 @@ const char *const engine_names[] = { "translator", "interpreter", NULL };
 enum { UNIT_COUNT = 4 };
 
 /* A cache or a TLB. */
-struct unit {
+struct cache_unit {
 	const char *key, *title;
 	bool is_cache, modelled;
 	uint64_t misses, accesses;
@@ -23,30 +23,30 @@ static double ratio(uint64_t part, uint64_t whole)
 }
 
 static void list_units(const struct cpu_config *cpu, const struct totals *totals,
-		       struct unit units[UNIT_COUNT])
+		       struct cache_unit units[UNIT_COUNT])
 {
 	const uint64_t *event_counts = totals->event_counts;
 	uint64_t fetches = totals->instructions;
 	uint64_t data = totals->reads + totals->writes;
 	bool timed = timing_is_on(&cpu->timing);
 
-	units[0] = (struct unit){ "icache",
-				  "I-cache",
-				  true,
-				  timed && cpu->timing.icache.enabled,
-				  event_counts[EVENT_COUNTER_IMISS],
-				  fetches };
-	units[1] = (struct unit){ "dcache",
-				  "D-cache",
-				  true,
-				  timed && cpu->timing.dcache.enabled,
-				  event_counts[EVENT_COUNTER_DMISS],
-				  data };
-	units[2] = (struct unit){
+	units[0] = (struct cache_unit){ "icache",
+					"I-cache",
+					true,
+					timed && cpu->timing.icache.enabled,
+					event_counts[EVENT_COUNTER_IMISS],
+					fetches };
+	units[1] = (struct cache_unit){ "dcache",
+					"D-cache",
+					true,
+					timed && cpu->timing.dcache.enabled,
+					event_counts[EVENT_COUNTER_DMISS],
+					data };
+	units[2] = (struct cache_unit){
 		"itlb", "ITLB", false, cpu->immu.enabled, event_counts[EVENT_COUNTER_ITLB_MISS],
 		fetches
 	};
-	units[3] = (struct unit){
+	units[3] = (struct cache_unit){
 		"dtlb", "DTLB", false, cpu->dmmu.enabled, event_counts[EVENT_COUNTER_DTLB_MISS],
 		data
 	};
@@ -71,7 +71,7 @@ static void write_bpb(struct json *json, const struct cpu *cpu)
 static void write_miss_rates(struct json *json, const struct machine *machine,
 			     const struct totals *totals)
 {
-	struct unit units[UNIT_COUNT];
+	struct cache_unit units[UNIT_COUNT];
 
 	list_units(&machine->processor, totals, units);
 	json_begin_object(json, "miss_rates", JSON_INDENTED);
@@ -127,7 +127,7 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 static void print_miss_rates(struct output *out, const struct machine *machine,
 			     const struct totals *totals)
 {
-	struct unit units[UNIT_COUNT];
+	struct cache_unit units[UNIT_COUNT];
 
 	list_units(&machine->processor, totals, units);
 	for (size_t i = 0; i < UNIT_COUNT; i++) {

@@ -1,22 +1,7 @@
 #include "tools/analysis/budgets/budgets.h"
 
 #include "support/base/nearest.h"
-#include "tools/analysis/budgets/ending.h"
-#include "tools/analysis/calls/profile.h"
-#include "tools/analysis/reports/guest_views.h"
-
-/* Each part is made when a budget first needs it. */
-struct run {
-	const char *path;
-	const struct reporter *reporter;
-	const char *shortfall; /* why it is not a whole run, or NULL */
-	uint64_t clock_period_ps;
-	bool is_baseline;
-	bool has_profile;
-	struct recording recording; /* of the profile */
-	struct profile profile;
-	struct guest_tables stacks, interrupts;
-};
+#include "tools/analysis/reports/report.h"
 
 struct measurement {
 	double value;
@@ -24,51 +9,14 @@ struct measurement {
 	struct error where;
 };
 
-static bool need_profile(struct run *run, struct error *err)
-{
-	if (run->has_profile)
-		return true;
-	run->has_profile = true;
-	if (!recording_open(&run->recording, run->path, run->reporter, err) ||
-	    !profile_gather(&run->profile, &run->recording,
-			    NEEDS_INLINES | NEEDS_INLINED_ROWS | NEEDS_LONGEST_CALLS, err))
-		return false;
-	run->clock_period_ps = run->profile.replay->context->clock_period_ps;
-	return true;
-}
-
-static bool need_guest(struct run *run, enum guest_view view, struct guest_tables *tables,
-		       struct error *err)
-{
-	struct recording recording;
-	bool done;
-
-	if (table_column_count(&tables->main))
-		return true;
-	done = recording_open(&recording, run->path, run->reporter, err) &&
-	       guest_report(&recording, view, tables, err);
-	if (done)
-		run->clock_period_ps = reader_context(recording.reader)->clock_period_ps;
-	recording_close(&recording);
-	return done;
-}
-
-static void release(struct run *run)
-{
-	profile_free(&run->profile);
-	recording_close(&run->recording);
-	guest_tables_free(&run->stacks);
-	guest_tables_free(&run->interrupts);
-}
-
 struct function_cost {
 	uint64_t cycles, instructions, calls, longest_call;
 	bool is_inlined; /* somewhere */
 };
 
 /* A name that matches nothing is an error, or a renamed function would pass for ever. */
-static bool find_cost(const struct run *run, const char *name, struct function_cost *cost,
-		      struct error *err)
+static bool find_cost(const struct measured_run *run, const char *name, bool is_baseline,
+		      struct function_cost *cost, struct error *err)
 {
 	const struct profile *profile = &run->profile;
 	struct nearest nearest = { .wanted = name };
@@ -96,17 +44,15 @@ static bool find_cost(const struct run *run, const char *name, struct function_c
 		return true;
 	nearest_fail(&nearest, "function", &why);
 	return fail(err, "%.700s, of those that ran%s", why.message,
-		    run->is_baseline ? " in the baseline" : "");
+		    is_baseline ? " in the baseline" : "");
 }
 
-static bool measure_cost(struct run *run, const struct budget *budget, struct measurement *result,
-			 struct error *err)
+static bool measure_cost(const struct measured_run *run, const struct budget *budget,
+			 struct measurement *result, struct error *err)
 {
 	struct function_cost cost;
 
-	if (!need_profile(run, err))
-		return false;
-	result->lacks_subject = !find_cost(run, budget->name, &cost, err);
+	result->lacks_subject = !find_cost(run, budget->name, false, &cost, err);
 	if (result->lacks_subject)
 		return false;
 	result->value =
@@ -127,16 +73,16 @@ static bool measure_cost(struct run *run, const struct budget *budget, struct me
 	return true;
 }
 
-static bool measure_growth(struct run *run, struct run *baseline, const struct budget *budget,
-			   struct measurement *result, struct error *err)
+static bool measure_growth(const struct measured_run *run, const struct measured_run *baseline,
+			   const struct budget *budget, struct measurement *result,
+			   struct error *err)
 {
 	struct function_cost now;
 	struct function_cost before;
 
-	if (!need_profile(run, err) || !need_profile(baseline, err) ||
-	    !find_cost(baseline, budget->name, &before, err))
+	if (!find_cost(baseline, budget->name, true, &before, err))
 		return false;
-	result->lacks_subject = !find_cost(run, budget->name, &now, err);
+	result->lacks_subject = !find_cost(run, budget->name, false, &now, err);
 	if (result->lacks_subject)
 		return false;
 	if (strcmp(run->profile.timing_model, baseline->profile.timing_model) != 0)
@@ -206,17 +152,15 @@ static bool measure_worst(const struct table *table, const char *column, const c
 		       : fail(err, "the run had no %s for the budget '%s'", noun, budget->text);
 }
 
-static bool measure(struct run *run, struct run *baseline, const struct budget *budget,
-		    struct measurement *result, struct error *err)
+static bool measure(const struct measured_run *run, const struct measured_run *baseline,
+		    const struct budget *budget, struct measurement *result, struct error *err)
 {
 	switch (budget->measure) {
 	case BUDGET_STACK:
-		return need_guest(run, GUEST_VIEW_STACKS, &run->stacks, err) &&
-		       measure_worst(&run->stacks.main, "depth", "stack", budget, result, err);
+		return measure_worst(&run->stacks, "depth", "stack", budget, result, err);
 	case BUDGET_LATENCY:
-		return need_guest(run, GUEST_VIEW_INTERRUPTS, &run->interrupts, err) &&
-		       measure_worst(&run->interrupts.main, "max_latency", "interrupt", budget,
-				     result, err);
+		return measure_worst(&run->interrupts, "max_latency", "interrupt", budget, result,
+				     err);
 	case BUDGET_GROWTH:
 		return measure_growth(run, baseline, budget, result, err);
 	default:
@@ -231,69 +175,86 @@ static struct cell amount(double value)
 }
 
 /* The rest of a run can only add to a measure, except to the mean of the calls. */
-static bool is_exceeded(const struct run *run, const struct budget *budget,
+static bool is_exceeded(const struct measured_run *run, const struct budget *budget,
 			const struct measurement *result, double limit)
 {
 	return !result->lacks_subject && result->value > limit &&
-	       !(run->shortfall && budget->measure == BUDGET_CALL);
+	       !(run->why_partial && budget->measure == BUDGET_CALL);
 }
 
 /* True if the budget is exceeded. */
-static bool add_row(struct table *table, const struct run *run, const struct budget *budget,
-		    const struct measurement *result)
+static bool add_row(struct table *table, const struct measured_run *run,
+		    const struct budget *budget, const struct measurement *result)
 {
-	static const char *const units[] = {
-		[BUDGET_CYCLES] = "cycles",  [BUDGET_CALL] = "cycles",
-		[BUDGET_STACK] = "bytes",    [BUDGET_INSTRUCTIONS] = "instructions",
-		[BUDGET_LATENCY] = "cycles", [BUDGET_GROWTH] = "percent",
-		[BUDGET_WORST] = "cycles",
-	};
-	double limit =
-		budget->limit / (double)(budget->is_time ? max_u64(run->clock_period_ps, 1) : 1);
+	uint64_t period = max_u64(run->replay->context->clock_period_ps, 1);
+	double limit = budget->limit / (double)(budget->is_time ? period : 1);
 	bool exceeded = is_exceeded(run, budget, result, limit);
 
 	table_add(table, cell_text(budget->text));
-	table_add(table, cell_text(exceeded ? "exceeded" : run->shortfall ? "unknown" : "ok"));
+	table_add(table, cell_text(exceeded ? "exceeded" : run->why_partial ? "unknown" : "ok"));
 	table_add(table, result->lacks_subject ? cell_none() : amount(result->value));
 	table_add(table, amount(limit));
-	table_add(table, cell_text(units[budget->measure]));
+	table_add(table, cell_text(budget->unit));
 	table_add(table, cell_text(result->where.message[0] ? result->where.message : NULL));
 	return exceeded;
 }
 
-static bool find_shortfalls(struct run *run, struct run *baseline, struct error *err)
+static bool fill_table(const struct budget_request *request, const struct measured_run *run,
+		       const struct measured_run *baseline, struct table *table, bool *exceeded,
+		       struct error *err)
 {
-	if (baseline->path && !ending_find_shortfall(baseline->path, &baseline->shortfall, err))
-		return false;
-	if (baseline->shortfall)
-		return fail(err, "%s %s, so it cannot be a baseline", baseline->path,
-			    baseline->shortfall);
-	return ending_find_shortfall(run->path, &run->shortfall, err);
-}
-
-bool budgets_check(const struct budget_request *request, const char *path,
-		   const struct reporter *reporter, struct table *table,
-		   struct budget_verdict *verdict, struct error *err)
-{
-	struct run run = { .path = path, .reporter = reporter };
-	struct run baseline = { .path = request->baseline,
-				.reporter = reporter,
-				.is_baseline = true };
-	bool done = find_shortfalls(&run, &baseline, err);
-
-	*verdict = (struct budget_verdict){ .shortfall = run.shortfall };
 	TABLE_ADD_COLUMNS(table, 0, "budget", "result", "measured", "limit", "unit", "where");
-	for (size_t i = 0; done && i < request->count; i++) {
+	for (size_t i = 0; i < request->count; i++) {
 		struct measurement result = { 0 };
 		struct budget budget;
 
-		done = budget_parse(&budget, request->texts[i], err) &&
-		       (measure(&run, &baseline, &budget, &result, err) ||
-			(run.shortfall && result.lacks_subject));
-		if (done)
-			verdict->exceeded += add_row(table, &run, &budget, &result);
+		if (!budget_parse(&budget, request->texts[i], err) ||
+		    (!measure(run, baseline, &budget, &result, err) &&
+		     !(run->why_partial && result.lacks_subject)))
+			return false;
+		*exceeded |= add_row(table, run, &budget, &result);
 	}
-	release(&run);
-	release(&baseline);
+	return true;
+}
+
+static bool read_baseline(struct measured_run *baseline, struct recording *recording,
+			  const char *path, const struct reporter *reporter, struct error *err)
+{
+	return recording_open(recording, path, reporter, err) &&
+	       measured_run_read(baseline, recording, 1U << BUDGET_GROWTH, err) &&
+	       (!baseline->why_partial ||
+		fail(err, "%s %s, so it cannot be a baseline", path, baseline->why_partial));
+}
+
+bool budgets_judge(const struct budget_request *request, const struct measured_run *run,
+		   enum table_format format, FILE *out, bool *exceeded, struct error *err)
+{
+	const struct reporter *reporter = &run->replay->recording->reporter;
+	struct recording recording = { 0 };
+	struct measured_run baseline = { 0 };
+	struct table table = { 0 };
+	bool done = (!request->baseline ||
+		     read_baseline(&baseline, &recording, request->baseline, reporter, err)) &&
+		    fill_table(request, run, &baseline, &table, exceeded, err) &&
+		    table_print(&table, format, out, err);
+
+	table_free(&table);
+	measured_run_free(&baseline);
+	recording_close(&recording);
+	return done && (*exceeded || !run->why_partial ||
+			fail(err,
+			     "the recording %s, so no budget can pass; "
+			     "a script's 'exit' ends a guest that runs for ever",
+			     run->why_partial));
+}
+
+bool budgets_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	struct measured_run run = { 0 };
+	bool done = measured_run_read(&run, recording, request->budgets.measures, err) &&
+		    budgets_judge(&request->budgets, &run, request->format, request->out,
+				  &request->over_budget, err);
+
+	measured_run_free(&run);
 	return done;
 }

@@ -1,18 +1,15 @@
-/* Holds a recording to its budgets. */
+/* Holds a run to its budgets. mprofiler and profiler do so through budgets_report. */
 #ifndef TOOLS_ANALYSIS_BUDGETS_BUDGETS_H
 #define TOOLS_ANALYSIS_BUDGETS_BUDGETS_H
 
-#include "support/base/budget.h"
-#include "tools/analysis/common/table.h"
+#include "tools/analysis/budgets/run.h"
+#include "tools/analysis/common/budget.h"
 
-struct budget_verdict {
-	size_t exceeded;
-	const char *shortfall; /* see ending.h; unless it is NULL, no budget has been kept */
-};
-
-/* Fills an empty table with a row for each budget. */
-bool budgets_check(const struct budget_request *request, const char *path,
-		   const struct reporter *reporter, struct table *table,
-		   struct budget_verdict *verdict, struct error *err);
+/*
+ * Reads the baseline, if there is one, and prints a row for each budget. A partial run can exceed a
+ * budget but cannot pass one: if it exceeds none, this fails after printing.
+ */
+bool budgets_judge(const struct budget_request *request, const struct measured_run *run,
+		   enum table_format format, FILE *out, bool *exceeded, struct error *err);
 
 #endif

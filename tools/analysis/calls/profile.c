@@ -130,12 +130,18 @@ static bool ask_for_trackers(struct profile *profile, struct error *err)
 	return profile->instructions != NULL;
 }
 
-bool profile_gather(struct profile *profile, struct recording *recording, uint32_t needs,
-		    struct error *err)
+bool profile_prepare(struct profile *profile, struct recording *recording, uint32_t needs,
+		     struct error *err)
 {
 	*profile = (struct profile){ .needs = needs, .replay = replay_create(recording, err) };
-	if (!profile->replay || !ask_for_trackers(profile, err) ||
-	    !replay_run(profile->replay, err))
+	return profile->replay && ask_for_trackers(profile, err);
+}
+
+bool profile_run(struct profile *profile, struct error *err)
+{
+	const struct recording *recording = profile->replay->recording;
+
+	if (!replay_run(profile->replay, err))
 		return false;
 	list_rows(profile);
 	profile->timing_model = profile->replay->context->timing_model;

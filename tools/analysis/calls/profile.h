@@ -39,9 +39,13 @@ struct profile {
 	bool complete; /* the recording was not cut short */
 };
 
-/* The recording must outlive the profile. Call profile_free even if this fails. */
-bool profile_gather(struct profile *profile, struct recording *recording, uint32_t needs,
-		    struct error *err);
+/*
+ * Makes the profile's replay, to which the caller may add observers before profile_run. The
+ * recording must outlive the profile. Call profile_free even if either fails.
+ */
+bool profile_prepare(struct profile *profile, struct recording *recording, uint32_t needs,
+		     struct error *err);
+bool profile_run(struct profile *profile, struct error *err);
 void profile_free(struct profile *profile);
 
 /* The context whose row gets this one's cost: itself, or the one that it is inlined in. */

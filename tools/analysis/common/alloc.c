@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tools/analysis/common/command.h"
+enum { STATUS_BAD_INPUT = 125 };
 
 void exit_out_of_memory(void)
 {

@@ -1,7 +1,7 @@
 /*
  * Allocation that cannot fail. An analysis has nothing to save, so without memory it prints
  * "out of memory" and exits with status 125. Its callers therefore check nothing.
- * Output files are written with command_replace_file, so that such an exit leaves no part of one.
+ * Output files are written with report_make_into, so that such an exit leaves no part of one.
  */
 #ifndef TOOLS_ANALYSIS_COMMON_ALLOC_H
 #define TOOLS_ANALYSIS_COMMON_ALLOC_H

@@ -15,9 +15,6 @@
 
 enum table_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
-/* Parses the value of --format. */
-bool table_parse_format(const char *word, enum table_format *format, struct error *err);
-
 enum cell_type {
 	CELL_NONE, /* "-" for people, empty in CSV, null in JSON */
 	CELL_TEXT,

@@ -21,19 +21,6 @@ struct column_layout {
 	bool shown, to_the_left, overlong;
 };
 
-bool table_parse_format(const char *word, enum table_format *format, struct error *err)
-{
-	static const char *const names[] = { "table", "csv", "json" };
-
-	for (uint32_t i = 0; i < ARRAY_LENGTH(names); i++) {
-		if (strcasecmp(word, names[i]) == 0) {
-			*format = i;
-			return true;
-		}
-	}
-	return fail(err, "unknown format '%s'; use table, csv or json", word);
-}
-
 /* A report can have tens of millions of counts, and snprintf would take most of its time. */
 static const char *spell_count(uint64_t count, struct number_text *digits)
 {

@@ -205,7 +205,7 @@ static void put_body(struct exporter *exporter)
 	}
 }
 
-bool export_callgrind(struct profile *profile, const struct view_request *request, FILE *out,
+bool export_callgrind(struct profile *profile, const struct export_request *request, FILE *out,
 		      struct error *err)
 {
 	struct exporter exporter = { profile, request->source_folder, out, getcwd(NULL, 0),

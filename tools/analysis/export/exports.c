@@ -13,7 +13,7 @@ static void put_stack(const struct call_tree *tree, const struct context *contex
 	text_put_field(out, context->function->name, ';');
 }
 
-bool export_folded(struct profile *profile, const struct view_request *request, FILE *out,
+bool export_folded(struct profile *profile, const struct export_request *request, FILE *out,
 		   struct error *err)
 {
 	(void)err;
@@ -29,7 +29,7 @@ bool export_folded(struct profile *profile, const struct view_request *request, 
 	return true;
 }
 
-bool export_perfetto(struct profile *profile, const struct view_request *request, FILE *out,
+bool export_perfetto(struct profile *profile, const struct export_request *request, FILE *out,
 		     struct error *err)
 {
 	uint64_t omitted = timeline_write(&profile->timeline, profile->replay->context, out);

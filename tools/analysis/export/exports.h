@@ -2,10 +2,16 @@
 #ifndef TOOLS_ANALYSIS_EXPORT_EXPORTS_H
 #define TOOLS_ANALYSIS_EXPORT_EXPORTS_H
 
-#include "tools/analysis/reports/profile_views.h"
+#include "tools/analysis/calls/profile.h"
+#include "tools/analysis/common/measure.h"
 
-typedef bool profile_export(struct profile *profile, const struct view_request *request, FILE *out,
-			    struct error *err);
+struct export_request {
+	struct measure measure;	   /* of folded stacks */
+	const char *source_folder; /* or NULL */
+};
+
+typedef bool profile_export(struct profile *profile, const struct export_request *request,
+			    FILE *out, struct error *err);
 
 /* With NEEDS_INSTRUCTIONS and NEEDS_SITES. */
 profile_export export_callgrind;

@@ -308,7 +308,7 @@ static bool put_files(struct tracefile *trace, const struct reporter *reporter, 
 	return true;
 }
 
-bool export_lcov(struct profile *profile, const struct view_request *request, FILE *out,
+bool export_lcov(struct profile *profile, const struct export_request *request, FILE *out,
 		 struct error *err)
 {
 	struct tracefile trace = { .names = profile->names,

@@ -3,7 +3,7 @@
 #include "tools/analysis/calls/tracker.h"
 #include "tools/analysis/html/page_data.h"
 #include "tools/analysis/query/query.h"
-#include "tools/analysis/reports/guest_views.h"
+#include "tools/analysis/reports/guest_tables.h"
 #include "tools/analysis/whatif/caches.h"
 
 enum {
@@ -204,7 +204,7 @@ static bool collect(const struct data_pass *self, struct page_data *page, struct
 	table_add_fact(&page->tables[TABLE_RUN], "translated", 0, cell_flag(self->translated));
 	collect_guest(self, page->tables);
 	page_add_contexts(page, calls_tree(self->calls));
-	page_add_listings(page, self->instructions, self->replay->recording->source_folder);
+	page_add_listings(page, self->instructions, self->replay->recording);
 	if (self->caches)
 		collect_caches(self->caches, page);
 	return collect_queries(self, page, heat, err);

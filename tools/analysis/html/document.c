@@ -4,10 +4,10 @@
 #include <math.h>
 
 #include "support/base/json.h"
-#include "tools/analysis/common/command.h"
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/html/html.h"
 #include "tools/analysis/html/page_data.h"
+#include "tools/analysis/reports/report.h"
 
 /* From assets.c. The skeleton has a comment where each of the styles, data and scripts go. */
 extern const char page_skeleton[], page_styles[], page_scripts[];
@@ -132,14 +132,13 @@ bool html_write(struct recording *recording, FILE *out, struct error *err)
 	return done;
 }
 
-static bool write_page(const void *recording, FILE *out, struct error *err)
+static bool write_page(struct report_request *request, struct recording *recording,
+		       struct error *err)
 {
-	return html_write(*(struct recording *const *)recording, out, err);
+	return html_write(recording, request->out, err) && text_flush(request->out, err);
 }
 
-bool html_report(struct recording *recording, const char *path, struct error *err)
+bool html_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	if (strcmp(path, "-") == 0)
-		return html_write(recording, stdout, err) && text_flush(stdout, err);
-	return command_replace_file(path, write_page, &recording, err);
+	return report_make_into(request->argument, write_page, request, recording, err);
 }

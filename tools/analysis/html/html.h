@@ -9,7 +9,4 @@
 /* The caller checks the stream. */
 bool html_write(struct recording *recording, FILE *out, struct error *err);
 
-/* "-" is standard output. A file that is there already is replaced only by a whole page. */
-bool html_report(struct recording *recording, const char *path, struct error *err);
-
 #endif

@@ -123,7 +123,7 @@ static void add_notes(struct page_data *page, const struct listings *listings, s
 }
 
 void page_add_listings(struct page_data *page, const struct instructions *instructions,
-		       const char *source_folder)
+		       const struct recording *recording)
 {
 	struct listings listings = {
 		PAGE_START_TABLE(page, TABLE_LISTINGS, "function", "cycles"),
@@ -135,16 +135,21 @@ void page_add_listings(struct page_data *page, const struct instructions *instru
 	};
 	size_t count = 0;
 	struct ranked_function *ranked = rank_functions(instructions, &count);
+	const char *outside;
 
 	for (size_t i = 0; i < count && i < MOST_LISTINGS; i++) {
 		struct annotation annotation = { 0 };
 
-		annotation_build(&annotation, instructions, ranked[i].function, source_folder,
-				 true);
+		annotation_build(&annotation, instructions, ranked[i].function,
+				 recording->source_folder, true);
 		if (fits(&listings, &annotation))
 			add_listing(&listings, ranked[i].function->name, &annotation);
 		annotation_free(&annotation);
 	}
 	add_notes(page, &listings, count);
+	outside = listings.unread[SOURCE_OUT_OF_BOUNDS];
+	if (outside)
+		report_warning(&recording->reporter, "the page leaves out source text: %s",
+			       source_problem(SOURCE_OUT_OF_BOUNDS, outside, "--source").message);
 	free(ranked);
 }

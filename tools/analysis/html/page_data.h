@@ -65,7 +65,7 @@ void page_add_totals(struct page_data *page, const struct table *counted);
 /* contexts.c and listings.c: the flame graph and annotated source, of the costliest code only. */
 void page_add_contexts(struct page_data *page, const struct call_tree *tree);
 void page_add_listings(struct page_data *page, const struct instructions *instructions,
-		       const char *source_folder);
+		       const struct recording *recording);
 
 /* The query results from which the heat map is made. */
 struct heat_rows {

@@ -48,24 +48,28 @@ static bool identify(struct recording *recording, struct error *err)
 	       fail_foreign(recording, err);
 }
 
-bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
-		    struct error *err)
+bool recording_open_stream(struct recording *recording, FILE *stream, const char *name,
+			   const struct reporter *reporter, struct error *err)
 {
-	bool piped = strcmp(path, "-") == 0;
-
-	*recording = (struct recording){ .name = piped ? "standard input" : path,
-					 .reporter = *reporter };
-	if (piped && isatty(STDIN_FILENO))
+	*recording = (struct recording){ .name = name, .reporter = *reporter, .stream = stream };
+	if (!stream)
+		return fail(err, "cannot open %s: %s", name, strerror(errno));
+	if (stream == stdin && isatty(STDIN_FILENO))
 		return fail(err, "standard input is a terminal; pipe a recording into it");
-	recording->stream = piped ? stdin : fopen(path, "rbe");
-	if (!recording->stream)
-		return fail(err, "cannot open %s: %s", path, strerror(errno));
 	if (!identify(recording, err))
 		return false;
-	read_progress_start(&recording->progress, recording->stream);
+	read_progress_start(&recording->progress, stream);
 	if (recording->reader)
 		reader_tell_progress(recording->reader, read_progress_update, &recording->progress);
 	return true;
+}
+
+bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
+		    struct error *err)
+{
+	if (strcmp(path, "-") == 0)
+		return recording_open_stream(recording, stdin, "standard input", reporter, err);
+	return recording_open_stream(recording, fopen(path, "rbe"), path, reporter, err);
 }
 
 void recording_close(struct recording *recording)

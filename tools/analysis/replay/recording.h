@@ -35,6 +35,10 @@ struct recording {
 /* "-" is standard input. The struct must not move. Close it even if this fails. */
 bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
 		    struct error *err);
+
+/* The same for a stream, which the recording then owns. With NULL it fails, explaining errno. */
+bool recording_open_stream(struct recording *recording, FILE *stream, const char *name,
+			   const struct reporter *reporter, struct error *err);
 void recording_close(struct recording *recording);
 
 bool recording_load_image(struct recording *recording, struct error *err);

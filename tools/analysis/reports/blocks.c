@@ -1,10 +1,13 @@
-/* The basic blocks that ran. Recorded blocks end only at jumps, so they are split at targets. */
+/*
+ * profiler --blocks: the basic blocks that ran. Recorded blocks end only at jumps, so they are
+ * split at targets.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "cpu/isa/decode.h"
 #include "tools/analysis/common/alloc.h"
-#include "tools/analysis/reports/profile_views.h"
+#include "tools/analysis/reports/profile_tables.h"
 
 enum mark { UNMARKED, LEADER, IN_BLOCK };
 
@@ -114,7 +117,7 @@ static void add_row(struct table *table, const struct basic_block *block)
 }
 
 static void fill_table(struct splitter *splitter, struct basic_block *blocks,
-		       const struct view_request *request, struct table *table)
+		       const struct report_request *request, struct table *table)
 {
 	size_t count = 0;
 
@@ -123,7 +126,7 @@ static void fill_table(struct splitter *splitter, struct basic_block *blocks,
 	mark_targets(splitter);
 	for (size_t i = 0; i < splitter->count; i++)
 		if (splitter->marks[i] != IN_BLOCK &&
-		    view_selects(request, splitter->all[i].function))
+		    request_selects(request, splitter->all[i].function))
 			blocks[count++] = take_block(splitter, &splitter->all[i], request->measure);
 	qsort(blocks, count, sizeof(*blocks), compare_blocks);
 	for (size_t i = 0; i < count; i++)
@@ -131,13 +134,13 @@ static void fill_table(struct splitter *splitter, struct basic_block *blocks,
 	table_keep(table, request->top);
 }
 
-bool blocks_view(const struct profile *profile, const struct view_request *request,
-		 struct table *table, struct error *err)
+static bool tabulate(const struct profile *profile, const struct report_request *request,
+		     struct table *table, struct error *err)
 {
 	struct splitter splitter = { .instructions = profile->instructions };
 	struct basic_block *blocks;
 
-	if (!view_check_function(profile, request, err))
+	if (!request_check_function(profile, request, err))
 		return false;
 	splitter.all = instructions_all(profile->instructions, &splitter.count);
 	splitter.marks = must_calloc(splitter.count, sizeof(*splitter.marks));
@@ -146,4 +149,9 @@ bool blocks_view(const struct profile *profile, const struct view_request *reque
 	free(splitter.marks);
 	free(blocks);
 	return true;
+}
+
+bool blocks_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	return profile_print_table(request, recording, NEEDS_INSTRUCTIONS, tabulate, err);
 }

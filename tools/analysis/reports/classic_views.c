@@ -6,8 +6,8 @@
 
 enum { FOLDED_ROWS = 2 /* or more */ };
 
-struct page {
-	const struct view *view;
+struct view_printer {
+	const struct classic_view *view;
 	const struct histogram *histogram;
 	FILE *out;
 	struct image *image; /* if rows name their symbols */
@@ -37,92 +37,93 @@ static void put_cells(FILE *out, const struct histogram_row *row, const char *ma
 	}
 }
 
-static void put_bar(const struct page *page, uint64_t count)
+static void put_bar(const struct view_printer *printer, uint64_t count)
 {
-	fputc(' ', page->out);
+	fputc(' ', printer->out);
 	for (int i = bar_length(count); i; i--)
-		fputc('#', page->out);
+		fputc('#', printer->out);
 }
 
-static void put_symbol(const struct page *page, const struct histogram_row *row)
+static void put_symbol(const struct view_printer *printer, const struct histogram_row *row)
 {
-	const struct symbol *symbol = image_symbol_at(page->image, row->address);
-	int padding = page->bar_width ? page->bar_width - bar_length(row_total(row)) : 0;
+	const struct symbol *symbol = image_symbol_at(printer->image, row->address);
+	int padding = printer->bar_width ? printer->bar_width - bar_length(row_total(row)) : 0;
 
 	if (!symbol)
 		return;
-	fprintf(page->out, "%*s", padding + 2, "");
-	text_put_plain(page->out, symbol->name);
+	fprintf(printer->out, "%*s", padding + 2, "");
+	text_put_plain(printer->out, symbol->name);
 	if (row->address != symbol->address)
-		fprintf(page->out, "+0x%" PRIx32, row->address - symbol->address);
+		fprintf(printer->out, "+0x%" PRIx32, row->address - symbol->address);
 }
 
-static void put_row(const struct page *page, const struct histogram_row *row)
+static void put_row(const struct view_printer *printer, const struct histogram_row *row)
 {
-	enum view_kind kind = page->view->kind;
+	enum view_kind kind = printer->view->kind;
 
-	fprintf(page->out, "%08" PRIx32 ":", row->address);
+	fprintf(printer->out, "%08" PRIx32 ":", row->address);
 	if (kind == VIEW_DETAIL || kind == VIEW_WIDTH)
-		put_cells(page->out, row, kind == VIEW_DETAIL ? "RWF" : "BHW");
+		put_cells(printer->out, row, kind == VIEW_DETAIL ? "RWF" : "BHW");
 	else
-		fprintf(page->out, " %10" PRIu64, row_total(row));
+		fprintf(printer->out, " %10" PRIu64, row_total(row));
 	if (kind == VIEW_PRETTY)
-		put_bar(page, row_total(row));
-	if (page->image)
-		put_symbol(page, row);
-	fputc('\n', page->out);
+		put_bar(printer, row_total(row));
+	if (printer->image)
+		put_symbol(printer, row);
+	fputc('\n', printer->out);
 }
 
-static void put_empty_rows(const struct page *page, uint64_t start, uint64_t end)
+static void put_empty_rows(const struct view_printer *printer, uint64_t start, uint64_t end)
 {
-	uint64_t step = UINT64_C(1) << page->view->group_bits;
+	uint64_t step = UINT64_C(1) << printer->view->group_bits;
 	uint64_t count = (end - start + step - 1) / step;
 
-	if (!page->view->empty_rows)
+	if (!printer->view->empty_rows)
 		return;
-	if (page->view->on_terminal && count >= FOLDED_ROWS) {
-		fprintf(page->out, "%08" PRIx64 ": ... %" PRIu64 " empty rows\n", start, count);
+	if (printer->view->on_terminal && count >= FOLDED_ROWS) {
+		fprintf(printer->out, "%08" PRIx64 ": ... %" PRIu64 " empty rows\n", start, count);
 		return;
 	}
-	for (; start < end && !ferror(page->out); start += step)
-		put_row(page, &(struct histogram_row){ .address = (uint32_t)start });
+	for (; start < end && !ferror(printer->out); start += step)
+		put_row(printer, &(struct histogram_row){ .address = (uint32_t)start });
 }
 
-static int longest_bar(const struct page *page)
+static int longest_bar(const struct view_printer *printer)
 {
-	uint64_t step = UINT64_C(1) << page->view->group_bits;
+	uint64_t step = UINT64_C(1) << printer->view->group_bits;
 	struct histogram_row row;
 	uint64_t most = 0;
 
-	for (uint64_t at = 0; histogram_find(page->histogram, at, &row); at = row.address + step)
+	for (uint64_t at = 0; histogram_find(printer->histogram, at, &row); at = row.address + step)
 		most = max_u64(most, row_total(&row));
 	return bar_length(most);
 }
 
-static void put_rows(struct page *page)
+static void put_rows(struct view_printer *printer)
 {
-	const struct view *view = page->view;
+	const struct classic_view *view = printer->view;
 	uint64_t step = UINT64_C(1) << view->group_bits;
 	uint64_t at = view->range.start & ~(step - 1);
 	struct histogram_row row;
 
 	if (view->header)
-		fprintf(page->out,
+		fprintf(printer->out,
 			"start = %08" PRIx32 " (%08" PRIx64 "); end = %08" PRIx32
 			"; group_bits = %08" PRIx64 "\n",
 			(uint32_t)view->range.start, at, (uint32_t)(view->range.end - 1), step - 1);
-	if (page->image && view->kind == VIEW_PRETTY)
-		page->bar_width = longest_bar(page);
-	for (; !ferror(page->out) && histogram_find(page->histogram, at, &row);
+	if (printer->image && view->kind == VIEW_PRETTY)
+		printer->bar_width = longest_bar(printer);
+	for (; !ferror(printer->out) && histogram_find(printer->histogram, at, &row);
 	     at = row.address + step) {
-		put_empty_rows(page, at, row.address);
-		put_row(page, &row);
+		put_empty_rows(printer, at, row.address);
+		put_row(printer, &row);
 	}
 	if (at < view->range.end)
-		put_empty_rows(page, at, view->range.end);
+		put_empty_rows(printer, at, view->range.end);
 }
 
-struct query_request view_as_histogram(const struct view *view, const struct query_request *base)
+struct query_request view_as_histogram(const struct classic_view *view,
+				       const struct query_request *base)
 {
 	struct query_request request = *base;
 
@@ -132,7 +133,8 @@ struct query_request view_as_histogram(const struct view *view, const struct que
 	return request;
 }
 
-struct query_request view_as_table(const struct view *view, const struct query_request *base)
+struct query_request view_as_table(const struct classic_view *view,
+				   const struct query_request *base)
 {
 	struct query_request request = *base;
 
@@ -143,14 +145,16 @@ struct query_request view_as_table(const struct view *view, const struct query_r
 	return request;
 }
 
-bool view_print(const struct view *view, struct query *query, struct recording *recording,
+bool view_print(const struct classic_view *view, struct query *query, struct recording *recording,
 		FILE *out, struct error *err)
 {
-	struct page page = { .view = view, .histogram = query_histogram(query, err), .out = out };
+	struct view_printer printer = { .view = view,
+					.histogram = query_histogram(query, err),
+					.out = out };
 
-	if (!page.histogram || (view->on_terminal && !recording_load_image(recording, err)))
+	if (!printer.histogram || (view->on_terminal && !recording_load_image(recording, err)))
 		return false;
-	page.image = view->on_terminal ? recording->image : NULL;
-	put_rows(&page);
+	printer.image = view->on_terminal ? recording->image : NULL;
+	put_rows(&printer);
 	return text_flush(out, err);
 }

@@ -1,10 +1,14 @@
-/* Each function once for every chain of its nearest callers and every level of recursion. */
+/*
+ * profiler --contexts: each function once for every chain of its nearest callers and every level of
+ * recursion. A group is one such row, which adds up the call tree's contexts that look alike.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/reports/profile_views.h"
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/reports/profile_tables.h"
 
-struct group {
+struct context_group {
 	const char *path;
 	const struct function *function;
 	uint32_t level;
@@ -13,11 +17,11 @@ struct group {
 
 struct grouping {
 	const struct profile *profile;
-	const struct view_request *request;
+	const struct report_request *request;
 	struct intern_table keys; /* the function's number, then the path */
 	struct bytes key;
-	uint32_t *group_of; /* each context */
-	struct group *groups;
+	uint32_t *group_of; /* by context */
+	struct context_group *groups;
 };
 
 static void append_text(struct bytes *bytes, const char *text)
@@ -56,7 +60,8 @@ static uint32_t number_group(struct grouping *grouping, const struct context *co
 	append_callers(grouping, context, grouping->request->depth);
 	append_text(key, context->function->name);
 	bytes_append(key, suffix, strlen(suffix) + 1);
-	return key->failed ? INTERN_FAILED : intern(&grouping->keys, key->data, key->size);
+	check_allocation(!key->failed);
+	return must_intern(&grouping->keys, key->data, key->size);
 }
 
 static bool is_outermost(const struct grouping *grouping, uint32_t number)
@@ -71,18 +76,15 @@ static bool is_outermost(const struct grouping *grouping, uint32_t number)
 	return true;
 }
 
-static bool add_context(struct grouping *grouping, uint32_t number)
+static void add_context(struct grouping *grouping, uint32_t number)
 {
 	const struct context *context = tree_context(grouping->profile->tree, number);
 	struct measure measure = grouping->request->measure;
 	uint32_t level = (uint32_t)min_u64(context->level, grouping->request->recursion);
 	uint32_t found = number_group(grouping, context, level);
-	struct group *group;
+	struct context_group *group = &grouping->groups[found];
 
-	if (found == INTERN_FAILED)
-		return false;
 	grouping->group_of[number] = found;
-	group = &grouping->groups[found];
 	group->path = (const char *)intern_data(&grouping->keys, found) + sizeof(uint32_t);
 	group->function = context->function;
 	group->level = level;
@@ -90,12 +92,11 @@ static bool add_context(struct grouping *grouping, uint32_t number)
 	group->self += measure_of(measure, &context->self);
 	if (is_outermost(grouping, number))
 		group->inclusive += measure_of(measure, &grouping->profile->inclusive[number]);
-	return true;
 }
 
 static int compare_groups(const void *left, const void *right)
 {
-	const struct group *a = left, *b = right;
+	const struct context_group *a = left, *b = right;
 
 	if (a->self != b->self)
 		return a->self < b->self ? 1 : -1;
@@ -104,18 +105,18 @@ static int compare_groups(const void *left, const void *right)
 
 static void fill_table(const struct grouping *grouping, struct table *table)
 {
-	const struct view_request *request = grouping->request;
+	const struct report_request *request = grouping->request;
 	uint64_t total = measure_of(request->measure, &grouping->profile->totals);
 
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "context", "function", "level");
 	table_add_column(table, "calls", 0);
-	view_add_cost_columns(table, request);
+	add_cost_columns(table, request);
 	table_add_column(table, request->depth ? "context" : "function", COLUMN_FOR_PEOPLE);
-	qsort(grouping->groups, grouping->keys.count, sizeof(struct group), compare_groups);
+	qsort(grouping->groups, grouping->keys.count, sizeof(struct context_group), compare_groups);
 	for (uint32_t i = 0; i < grouping->keys.count; i++) {
-		const struct group *group = &grouping->groups[i];
+		const struct context_group *group = &grouping->groups[i];
 
-		if (!view_selects(request, group->function))
+		if (!request_selects(request, group->function))
 			continue;
 		table_add(table, cell_text(group->path));
 		table_add(table, cell_text(group->function->name));
@@ -129,25 +130,27 @@ static void fill_table(const struct grouping *grouping, struct table *table)
 	table_keep(table, request->top);
 }
 
-bool contexts_view(const struct profile *profile, const struct view_request *request,
-		   struct table *table, struct error *err)
+static bool tabulate(const struct profile *profile, const struct report_request *request,
+		     struct table *table, struct error *err)
 {
 	uint32_t count = tree_size(profile->tree);
 	struct grouping grouping = { .profile = profile, .request = request };
-	bool done;
 
-	if (!view_check_function(profile, request, err))
+	if (!request_check_function(profile, request, err))
 		return false;
-	grouping.group_of = calloc(count, sizeof(*grouping.group_of));
-	grouping.groups = calloc(count, sizeof(*grouping.groups));
-	done = grouping.group_of && grouping.groups;
-	for (uint32_t i = CONTEXT_ROOT + 1; done && i < count; i++)
-		done = add_context(&grouping, i);
-	if (done)
-		fill_table(&grouping, table);
+	grouping.group_of = must_calloc(count, sizeof(*grouping.group_of));
+	grouping.groups = must_calloc(count, sizeof(*grouping.groups));
+	for (uint32_t i = CONTEXT_ROOT + 1; i < count; i++)
+		add_context(&grouping, i);
+	fill_table(&grouping, table);
 	intern_clear(&grouping.keys);
 	bytes_free(&grouping.key);
 	free(grouping.group_of);
 	free(grouping.groups);
-	return done || fail_no_memory(err);
+	return true;
+}
+
+bool contexts_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	return profile_print_table(request, recording, 0, tabulate, err);
 }

@@ -1,8 +1,8 @@
-/* How much of each function ran. */
+/* profiler --coverage: how much of each function ran. */
 #include "tools/analysis/calls/coverage.h"
 
 #include "tools/analysis/common/alloc.h"
-#include "tools/analysis/reports/profile_views.h"
+#include "tools/analysis/reports/profile_tables.h"
 
 enum { INSNS, INSNS_MISSED, OUTCOMES, OUTCOMES_MISSED, COUNTS };
 
@@ -41,7 +41,7 @@ static int most_missed_first(const void *left, const void *right)
 }
 
 static void fill_table(const struct function_coverage *rows, size_t count,
-		       const struct view_request *request, struct table *table)
+		       const struct report_request *request, struct table *table)
 {
 	static const char *const names[COUNTS] = { "instructions", "never_ran", "outcomes",
 						   "never_happened" };
@@ -51,7 +51,7 @@ static void fill_table(const struct function_coverage *rows, size_t count,
 	for (size_t i = 0; i < COUNTS; i++)
 		table_add_column(table, names[i], 0);
 	for (const struct function_coverage *row = rows; row < rows + count; row++) {
-		if (!row->function || !view_selects(request, row->function))
+		if (!row->function || !request_selects(request, row->function))
 			continue;
 		table_add(table, cell_text(row->function->name));
 		table_add(table, cell_flag(row->counts[INSNS_MISSED] < row->counts[INSNS]));
@@ -65,8 +65,8 @@ static void fill_table(const struct function_coverage *rows, size_t count,
 	table_keep(table, request->top);
 }
 
-bool coverage_view(const struct profile *profile, const struct view_request *request,
-		   struct table *table, struct error *err)
+static bool tabulate(const struct profile *profile, const struct report_request *request,
+		     struct table *table, struct error *err)
 {
 	struct coverage_rows rows = { 0 };
 	bool done;
@@ -75,11 +75,16 @@ bool coverage_view(const struct profile *profile, const struct view_request *req
 	if (!rows.count)
 		done = fail(err, "coverage needs the symbols of an ELF file that is not stripped");
 	else
-		done = view_check_function(profile, request, err);
+		done = request_check_function(profile, request, err);
 	if (done) {
 		vector_sort(&rows, most_missed_first);
 		fill_table(rows.items, rows.count, request, table);
 	}
 	vector_free(&rows);
 	return done;
+}
+
+bool coverage_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	return profile_print_table(request, recording, NEEDS_INSTRUCTIONS, tabulate, err);
 }

@@ -1,17 +1,20 @@
-/* A dump has billions of lines, so they are formatted by hand rather than by printf. */
-#include "tools/analysis/reports/dump.h"
-
+/*
+ * mprofiler --dump: every access in order, one a line. A dump has billions of lines, so they are
+ * formatted by hand rather than by printf.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "support/trace/block.h"
 #include "support/trace/page_map.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/reports/dma.h"
+#include "tools/analysis/reports/report.h"
 
 enum { LINE_BYTES = 64 };
 
-struct line {
+struct dump_line {
 	uint8_t bits; /* enum access_bits */
 	uint32_t address, pc, physical;
 	bool has_pc, translated, has_physical;
@@ -21,7 +24,7 @@ struct dump {
 	const struct recording_context *context;
 	struct range range;
 	FILE *out;
-	struct line latest; /* of a classic file, whose fetches give the PC */
+	struct dump_line latest; /* of a classic file, whose fetches give the PC */
 	struct page_map map;
 };
 
@@ -37,7 +40,7 @@ static char *store_field(char *to, uint32_t value, bool known)
 	return to;
 }
 
-static void put_line(const struct dump *dump, const struct line *line)
+static void put_line(const struct dump *dump, const struct dump_line *line)
 {
 	static const char widths[][4] = { "  8", " 16", " 32" };
 	char text[LINE_BYTES];
@@ -63,13 +66,13 @@ static void put_block(const struct dump *dump, const struct chunk_step *step)
 
 	for (uint32_t i = 0, access = 0; i < block->insn_count; i++) {
 		uint32_t faults = i + 1 == block->insn_count ? block->flags : 0;
-		struct line line = { .bits = ACCESS_INSN,
-				     .address = block->pc + 4 * i,
-				     .pc = block->pc + 4 * i,
-				     .physical = block->physical_pc + 4 * i,
-				     .has_pc = true,
-				     .translated = block->flags & BLOCK_IMMU,
-				     .has_physical = !(faults & BLOCK_FETCH_FAULT) };
+		struct dump_line line = { .bits = ACCESS_INSN,
+					  .address = block->pc + 4 * i,
+					  .pc = block->pc + 4 * i,
+					  .physical = block->physical_pc + 4 * i,
+					  .has_pc = true,
+					  .translated = block->flags & BLOCK_IMMU,
+					  .has_physical = !(faults & BLOCK_FETCH_FAULT) };
 
 		put_line(dump, &line);
 		if (!block->accesses[i])
@@ -114,7 +117,7 @@ static bool dump_classic(void *self, const struct classic_access *accesses, size
 			 struct error *err)
 {
 	struct dump *dump = self;
-	struct line *line = &dump->latest;
+	struct dump_line *line = &dump->latest;
 
 	for (size_t i = 0; i < count; i++) {
 		line->bits = accesses[i].bits;
@@ -128,15 +131,15 @@ static bool dump_classic(void *self, const struct classic_access *accesses, size
 	return text_flush(dump->out, err);
 }
 
-bool dump_report(struct recording *recording, struct range range, FILE *out, struct error *err)
+bool dump_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	struct dump *dump = calloc(1, sizeof(*dump));
+	struct dump *dump = must_calloc(1, sizeof(*dump));
 	bool done;
 
-	if (!dump)
-		return fail_no_memory(err);
-	dump->range = range;
-	dump->out = out;
+	if (request->view.on_terminal) /* the bar would mix with the lines */
+		recording->progress = (struct read_progress){ 0 };
+	dump->range = request->view.range;
+	dump->out = request->out;
 	dump->context = recording->reader ? reader_context(recording->reader) : NULL;
 	if (recording->reader)
 		done = recording_require_addresses(recording, err) &&

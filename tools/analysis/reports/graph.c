@@ -1,13 +1,13 @@
-/* Each function between its callers and its callees. */
+/* profiler --graph: each function between its callers and its callees. */
 #include <stdlib.h>
 
-#include "tools/analysis/common/keyed_list.h"
-#include "tools/analysis/reports/profile_views.h"
+#include "tools/analysis/common/keyed_vector.h"
+#include "tools/analysis/reports/profile_tables.h"
 
 enum relation { RELATION_CALLER, RELATION_SELF, RELATION_INLINED, RELATION_CALLEE };
 
 /* One row. A call has two: one with the caller, and one with the callee. */
-struct link {
+struct graph_link {
 	const struct function *function, *other; /* the latter is NULL for the root */
 	enum relation relation;
 	uint64_t calls, self, inclusive;
@@ -16,25 +16,24 @@ struct link {
 
 struct graph {
 	const struct profile *profile;
-	const struct view_request *request;
-	struct keyed_list links;
-	struct link discarded; /* takes what there is no memory for */
+	const struct report_request *request;
+	KEYED_VECTOR(struct graph_link) links;
 };
 
-static struct link *link_for(struct graph *graph, const struct function *function,
-			     enum relation relation, const struct function *other)
+static struct graph_link *link_for(struct graph *graph, const struct function *function,
+				   enum relation relation, const struct function *other)
 {
 	uint32_t key[] = { function->number, relation, other ? other->number : UINT32_MAX };
-	struct link *link = keyed_item(&graph->links, key, sizeof(key), sizeof(*link));
+	struct graph_link *link = keyed_at(&graph->links, key, sizeof(key));
 
-	if (!link)
-		return &graph->discarded;
 	if (!link->function)
-		*link = (struct link){ .function = function, .other = other, .relation = relation };
+		*link = (struct graph_link){ .function = function,
+					     .other = other,
+					     .relation = relation };
 	return link;
 }
 
-static void add_to(struct link *link, uint64_t calls, uint64_t self, uint64_t inclusive)
+static void add_to(struct graph_link *link, uint64_t calls, uint64_t self, uint64_t inclusive)
 {
 	link->calls += calls;
 	link->self += self;
@@ -83,14 +82,14 @@ static void find_links(struct graph *graph)
 			 tree_arc(tree, i)->calls, 0);
 }
 
-static const char *other_name(const struct link *link)
+static const char *other_name(const struct graph_link *link)
 {
 	return link->other ? link->other->name : ROOT_NAME;
 }
 
 static int compare_links(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct graph_link *a = left, *b = right;
 
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? 1 : -1;
@@ -103,11 +102,11 @@ static int compare_links(const void *left, const void *right)
 	return strcmp(other_name(a), other_name(b));
 }
 
-static void add_row(const struct graph *graph, const struct link *link, struct table *table)
+static void add_row(const struct graph *graph, const struct graph_link *link, struct table *table)
 {
 	static const char *const relations[] = { "caller", "self", "inlined", "callee" };
 	static const char *const marks[] = { "    < ", "", "    = ", "    > " };
-	struct cell blank = graph->request->for_people ? cell_text("") : cell_none();
+	struct cell blank = is_for_people(graph->request) ? cell_text("") : cell_none();
 	bool is_inlined = link->relation == RELATION_INLINED;
 	bool has_self = is_inlined || link->relation == RELATION_SELF;
 	const struct function *callee =
@@ -131,20 +130,20 @@ static void add_blank_row(struct table *table)
 		table_add(table, cell_text(""));
 }
 
-static void add_rows(const struct graph *graph, const struct link *links, size_t count,
-		     struct table *table)
+static void add_rows(const struct graph *graph, struct table *table)
 {
-	const struct view_request *request = graph->request;
+	const struct report_request *request = graph->request;
 	uint32_t latest = UINT32_MAX, shown = 0;
 
-	for (const struct link *link = links; link < links + count; link++) {
-		if (!view_selects(request, link->function) &&
-		    !(link->relation == RELATION_INLINED && view_selects(request, link->other)))
+	for (const struct graph_link *link = graph->links.items; link < vector_end(&graph->links);
+	     link++) {
+		if (!request_selects(request, link->function) &&
+		    !(link->relation == RELATION_INLINED && request_selects(request, link->other)))
 			continue;
 		if (link->function->number != latest) {
 			if (request->top && shown == request->top)
 				return;
-			if (shown++ && request->for_people)
+			if (shown++ && is_for_people(request))
 				add_blank_row(table);
 			latest = link->function->number;
 		}
@@ -152,32 +151,33 @@ static void add_rows(const struct graph *graph, const struct link *links, size_t
 	}
 }
 
-bool graph_view(const struct profile *profile, const struct view_request *request,
-		struct table *table, struct error *err)
+static bool tabulate(const struct profile *profile, const struct report_request *request,
+		     struct table *table, struct error *err)
 {
 	struct graph graph = { .profile = profile, .request = request };
-	struct link *links;
-	size_t count;
 
-	if (!view_check_function(profile, request, err))
+	if (!request_check_function(profile, request, err))
 		return false;
 	table->title = "Each function, below its callers (<) and above what is inlined in it (=) "
 		       "and its callees (>)";
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "function", "relation", "other");
 	table_add_column(table, "calls", 0);
-	view_add_cost_columns(table, request);
+	add_cost_columns(table, request);
 	table_add_column(table, "function", COLUMN_FOR_PEOPLE);
 	find_links(&graph);
-	links = LIST_ITEMS(struct link, graph.links.items);
-	count = graph.links.failed ? 0 : graph.links.keys.count;
-	for (size_t i = 0; i < count; i++)
-		links[i].rank =
-			link_for(&graph, links[i].function, RELATION_SELF, links[i].function)
-				->inclusive;
-	if (count) {
-		qsort(links, count, sizeof(*links), compare_links);
-		add_rows(&graph, links, count, table);
+	for (size_t i = 0, count = graph.links.count; i < count; i++) {
+		const struct function *function = graph.links.items[i].function;
+		uint64_t rank = link_for(&graph, function, RELATION_SELF, function)->inclusive;
+
+		graph.links.items[i].rank = rank;
 	}
-	keyed_list_clear(&graph.links);
-	return !graph.links.failed || fail_no_memory(err);
+	vector_sort(&graph.links, compare_links);
+	add_rows(&graph, table);
+	keyed_free(&graph.links);
+	return true;
+}
+
+bool graph_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	return profile_print_table(request, recording, NEEDS_INLINES, tabulate, err);
 }

@@ -1,9 +1,9 @@
-/* The view --heap. */
+/* The table of mprofiler --heap. */
 #include <stdlib.h>
 
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/internal.h"
-#include "tools/analysis/reports/guest_views.h"
+#include "tools/analysis/reports/guest_tables.h"
 
 enum { USE_CELLS = 12, SITE_CELLS = 3 };
 
@@ -40,10 +40,9 @@ static void describe_use(const struct heap_use *use, struct cell cells[USE_CELLS
 static void add_sites(struct guest *guest, struct table *table)
 {
 	uint32_t count = guest->heap.sites.count;
-	uint32_t *order = calloc(count + 1, sizeof(*order));
+	uint32_t *order = must_calloc(count, sizeof(*order));
 	struct cell cells[USE_CELLS];
 
-	check_allocation(order);
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i + 1;
 	qsort_r(order, count, sizeof(*order), by_peak, &guest->heap);

@@ -1,10 +1,10 @@
-/* The view --interrupts. */
+/* The tables of mprofiler --interrupts. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/internal.h"
-#include "tools/analysis/reports/guest_views.h"
+#include "tools/analysis/reports/guest_tables.h"
 
 struct latency {
 	uint32_t cycles;
@@ -18,13 +18,12 @@ static int by_cycles(const void *left, const void *right)
 	return (a->cycles > b->cycles) - (a->cycles < b->cycles);
 }
 
-/* Shortest first, and then one whose count is 0. The caller frees them. */
+/* The source's latencies, shortest first, ended by one whose count is 0. The caller frees them. */
 static struct latency *list_latencies(const struct interrupt_source *source)
 {
 	uint32_t count = source->latencies.count;
-	struct latency *list = calloc(count + 1, sizeof(*list));
+	struct latency *list = must_calloc(count + 1, sizeof(*list));
 
-	check_allocation(list);
 	for (uint32_t i = 0; i < count; i++)
 		list[i] = (struct latency){ *(const uint32_t *)intern_data(&source->latencies.keys,
 									   i),
@@ -71,8 +70,6 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 	bool was_taken = source->worst > source->waiting; /* the worst request */
 	double sum = 0;
 
-	if (!list)
-		return;
 	table_add(table, cell_text(source_name(guest, number)));
 	table_add(table, cell_address(source->vector));
 	table_add(table, cell_if(number >= VECTOR_SLOTS, cell_count(number - VECTOR_SLOTS)));
@@ -116,7 +113,7 @@ static void add_buckets(struct guest *guest, struct table *table, uint32_t numbe
 	const struct interrupt_source *source = &guest->interrupts.sources[number];
 	struct latency *list = list_latencies(source);
 
-	for (const struct latency *at = list; at && at->count;) {
+	for (const struct latency *at = list; at->count;) {
 		uint64_t from = at->cycles ? UINT64_C(1) << log2_u64(at->cycles) : 0;
 		uint64_t to = from ? 2 * from - 1 : 0;
 		uint64_t count = 0;

@@ -1,10 +1,10 @@
-#include "tools/analysis/reports/pages.h"
-
+/* mprofiler --pages: the pages that were touched, the holes between them, and their tasks. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/objects.h"
+#include "tools/analysis/reports/report.h"
 
 /* The first columns of the query's table that is turned into pages. */
 enum { PAGE, TASK, ACCESSES };
@@ -12,14 +12,20 @@ enum { METRICS = 4 };
 
 static const char *const metric_names[METRICS] = { "accesses", "reads", "writes", "fetches" };
 
-struct summary {
+struct page_tables {
+	struct table pages;
+	struct table tasks; /* a row for each task of each page; `pages` has them as text */
+};
+
+struct page_summary {
 	uint64_t pages, largest_hole;
 	uint64_t first, end; /* of the pages, or of the object */
 	uint64_t object_size;
 };
 
 /* Several objects may share the name. */
-static void measure_object(const struct guest *guest, const char *name, struct summary *summary)
+static void measure_object(const struct guest *guest, const char *name,
+			   struct page_summary *summary)
 {
 	for (uint32_t i = 0; i < guest_count(guest, ENTITY_OBJECT); i++) {
 		struct guest_object object = guest_object(guest, i);
@@ -34,7 +40,7 @@ static void measure_object(const struct guest *guest, const char *name, struct s
 }
 
 static bool read_object(struct query *query, struct recording *recording, const char *name,
-			struct summary *summary, struct error *err)
+			struct page_summary *summary, struct error *err)
 {
 	struct replay *replay = replay_create(recording, err);
 	struct guest *guest = replay ? guest_of(replay, GUEST_OBJECTS, err) : NULL;
@@ -70,26 +76,26 @@ static void add_tasks(struct table *pages, const struct table *tasks, size_t fir
 }
 
 /* Returns the first row of the next page. */
-static size_t add_page(struct pages_report *report, size_t first, struct summary *summary)
+static size_t add_page(struct page_tables *tables, size_t first, struct page_summary *summary)
 {
-	const struct table *tasks = &report->tasks;
+	const struct table *tasks = &tables->tasks;
 	uint64_t page = table_row(tasks, first)[PAGE].count;
 	uint64_t gap = first ? page - table_row(tasks, first - 1)[PAGE].count - PAGE_BYTES : 0;
 	size_t end = first;
 
 	while (end < table_row_count(tasks) && table_row(tasks, end)[PAGE].count == page)
 		end++;
-	table_add(&report->pages, cell_address((uint32_t)page));
-	table_add(&report->pages, first ? cell_count(gap) : cell_none());
+	table_add(&tables->pages, cell_address((uint32_t)page));
+	table_add(&tables->pages, first ? cell_count(gap) : cell_none());
 	for (size_t i = 0; i < METRICS; i++) {
 		size_t column = table_find_column(tasks, metric_names[i]);
 		uint64_t sum = 0;
 
 		for (size_t row = first; row < end; row++)
 			sum += table_row(tasks, row)[column].count;
-		table_add(&report->pages, cell_count(sum));
+		table_add(&tables->pages, cell_count(sum));
 	}
-	add_tasks(&report->pages, tasks, first, end);
+	add_tasks(&tables->pages, tasks, first, end);
 	summary->pages++;
 	summary->largest_hole = max_u64(summary->largest_hole, gap);
 	if (!summary->object_size) {
@@ -99,7 +105,7 @@ static size_t add_page(struct pages_report *report, size_t first, struct summary
 	return end;
 }
 
-static void add_summary(struct table *pages, const char *object, const struct summary *summary)
+static void add_summary(struct table *pages, const char *object, const struct page_summary *summary)
 {
 	table_add_fact(pages, "pages", 0, cell_count(summary->pages));
 	table_add_fact(pages, "largest_hole", 0, cell_count(summary->largest_hole));
@@ -115,10 +121,10 @@ static void add_summary(struct table *pages, const char *object, const struct su
 		       summary->end ? cell_address((uint32_t)(summary->end - 1)) : cell_none());
 }
 
-static void list_pages(struct pages_report *report, struct summary *summary)
+static void list_pages(struct page_tables *tables, struct page_summary *summary)
 {
-	const struct table *tasks = &report->tasks;
-	struct table *pages = &report->pages;
+	const struct table *tasks = &tables->tasks;
+	struct table *pages = &tables->pages;
 
 	TABLE_ADD_COLUMNS(pages, 0, "page", "gap");
 	for (size_t i = 0; i < METRICS; i++)
@@ -127,14 +133,15 @@ static void list_pages(struct pages_report *report, struct summary *summary)
 			table_columns(tasks)[table_find_column(tasks, metric_names[i])].total);
 	table_add_column(pages, "tasks", COLUMN_SPARSE);
 	for (size_t row = 0; row < table_row_count(tasks);)
-		row = add_page(report, row, summary);
+		row = add_page(tables, row, summary);
 }
 
-bool pages_report(struct recording *recording, const struct query_request *request,
-		  struct pages_report *report, struct error *err)
+bool pages_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	struct query_request by_task = *request;
-	struct summary summary = { 0 };
+	const char *object = request->query.object;
+	struct query_request by_task = request->query;
+	struct page_tables tables = { 0 };
+	struct page_summary summary = { 0 };
 	struct query *query;
 	bool done;
 
@@ -144,17 +151,18 @@ bool pages_report(struct recording *recording, const struct query_request *reque
 	by_task.top = 0;
 	query = query_create(&by_task, err);
 	done = query &&
-	       (request->object ? read_object(query, recording, request->object, &summary, err)
-				: query_read(query, recording, err)) &&
-	       query_table(query, &report->tasks, err);
+	       (object ? read_object(query, recording, object, &summary, err)
+		       : query_read(query, recording, err)) &&
+	       query_table(query, &tables.tasks, err);
 	query_destroy(query);
-	if (!done)
-		return false;
-	report->tasks.name = "page_tasks";
-	list_pages(report, &summary);
-	add_summary(&report->pages, request->object, &summary);
-	if (!table_sort(&report->pages, request->sort, err))
-		return false;
-	table_keep(&report->pages, request->top);
-	return true;
+	if (done) {
+		tables.tasks.name = "page_tasks";
+		tables.pages.next = request->format == FORMAT_JSON ? &tables.tasks : NULL;
+		list_pages(&tables, &summary);
+		add_summary(&tables.pages, object, &summary);
+		done = report_print_table(request, &tables.pages, err);
+	}
+	table_free(&tables.pages);
+	table_free(&tables.tasks);
+	return done;
 }

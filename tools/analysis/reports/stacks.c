@@ -1,6 +1,6 @@
-/* The view --stacks. */
+/* The table of mprofiler --stacks. */
 #include "tools/analysis/guest/internal.h"
-#include "tools/analysis/reports/guest_views.h"
+#include "tools/analysis/reports/guest_tables.h"
 
 static void add_stack(struct guest *guest, struct table *table, const struct guest_stack *stack)
 {

@@ -1,42 +1,67 @@
-/* mprofiler and profiler, run as the programs that they are on the recording so far. */
+/* The commands mprofile and profile: mprofiler and profiler on the recording so far. */
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
-#include "support/host/child.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/debug/console/session.h"
+#include "tools/mprofiler/mprofiler.h"
+#include "tools/profiler/profiler.h"
 
-static bool relay(struct session *session, int input, pid_t child)
+/*
+ * A report reads and prints through streams that fail after Ctrl-C, which is how a long one is
+ * stopped. This is the cookie of one.
+ */
+struct interruptible {
+	struct session *session;
+	FILE *stream;
+};
+
+static bool must_stop(const struct interruptible *self)
 {
-	char text[4096];
-	int status = 0;
+	bool interrupted = session_is_interrupted(self->session);
 
-	for (ssize_t size; (size = read(input, text, sizeof(text))) != 0;) {
-		if (size > 0)
-			fwrite(text, 1, (size_t)size, session->out);
-		if (session_is_interrupted(session) || (size < 0 && errno != EINTR)) {
-			kill(child, SIGKILL);
-			break;
-		}
-	}
-	child_wait(child, &status);
-	return status == 0 || fail(session->err, "There is no complete report.");
+	if (interrupted)
+		errno = ECANCELED;
+	return interrupted;
 }
 
-static bool run_program(struct session *session, char **arguments)
+static ssize_t read_unless_stopped(void *cookie, char *to, size_t size)
 {
-	int ends[2], error;
-	bool done;
-	pid_t child = 0;
+	struct interruptible *self = cookie;
 
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return fail(session->err, "Cannot make a pipe: %s.", strerror(errno));
-	error = child_start(&child, arguments, (struct child_setup){ .output = ends[1] });
-	close(ends[1]);
-	done = error ? fail(session->err, "Cannot run %s: %s.", arguments[0], strerror(error))
-		     : relay(session, ends[0], child);
-	close(ends[0]);
-	return done;
+	if (must_stop(self))
+		return -1;
+	size = fread(to, 1, size, self->stream);
+	return ferror(self->stream) ? -1 : (ssize_t)size;
+}
+
+static ssize_t write_unless_stopped(void *cookie, const char *text, size_t size)
+{
+	struct interruptible *self = cookie;
+
+	return must_stop(self) ? 0 : (ssize_t)fwrite(text, 1, size, self->stream);
+}
+
+static int close_recording(void *cookie)
+{
+	struct interruptible *self = cookie;
+
+	fclose(self->stream);
+	free(self);
+	return 0;
+}
+
+static FILE *open_recording(void *session, const char *path)
+{
+	FILE *file = fopen(path, "rbe");
+	struct interruptible *self;
+
+	if (!file)
+		return NULL;
+	self = must_calloc(1, sizeof(*self));
+	*self = (struct interruptible){ session, file };
+	return allocated(fopencookie(
+		self, "r",
+		(cookie_io_functions_t){ .read = read_unless_stopped, .close = close_recording }));
 }
 
 /* In the past, the recording holds more than the processor's totals say. */
@@ -54,35 +79,39 @@ static const char *lend_recording(struct session *session, bool needs_addresses)
 	return recorder_lend(machine->recorder, &totals, needs_addresses);
 }
 
-static bool report(struct session *session, char *text, const char *program, bool needs_addresses)
+static bool report(struct session *session, char *text, bool needs_addresses)
 {
-	char path[PATH_MAX], option[] = "-f", *arguments[MAX_WORDS + 4] = { path, option };
+	char option[] = "-f", *arguments[MAX_WORDS + 4] = { "", option };
+	struct interruptible printing = { session, session->out };
+	struct report_host host = { .open = open_recording, .self = session };
 	struct words words;
-	bool done;
+	int status;
 
 	if (!split_words(session, text, &words))
 		return false;
-	child_find_sibling(program, path);
 	memcpy(arguments + 3, words.each, sizeof(words.each));
 	arguments[2] = (char *)lend_recording(session, needs_addresses);
-	done = arguments[2]
-		       ? run_program(session, arguments)
-		       : fail(session->err,
-			      "This run is not recorded to a file; start sim with --%sprofile.",
-			      needs_addresses ? "m" : "");
-	if (session->machine->recorder)
-		recorder_take_back(session->machine->recorder);
-	return done;
+	if (!arguments[2])
+		return fail(session->err,
+			    "This run is not recorded to a file; start sim with --%sprofile.",
+			    needs_addresses ? "m" : "");
+	host.out = host.messages = allocated(fopencookie(
+		&printing, "w", (cookie_io_functions_t){ .write = write_unless_stopped }));
+	status = (needs_addresses ? mprofiler_run : profiler_run)(&host, (int)words.count + 3,
+								  arguments);
+	fclose(host.out);
+	recorder_take_back(session->machine->recorder);
+	return status == 0 || fail(session->err, "There is no complete report.");
 }
 
 static bool run_mprofiler(struct session *session, char *arguments)
 {
-	return report(session, arguments, "mprofiler", true);
+	return report(session, arguments, true);
 }
 
 static bool run_profiler(struct session *session, char *arguments)
 {
-	return report(session, arguments, "profiler", false);
+	return report(session, arguments, false);
 }
 
 const struct command profile_commands[] = {

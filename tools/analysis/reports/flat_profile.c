@@ -1,28 +1,27 @@
-#include "tools/analysis/reports/profile_report.h"
-
+/* profiler's flat profile: a row for each function, for people and for programs. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analysis/common/measure.h"
 #include "tools/analysis/common/text.h"
+#include "tools/analysis/reports/profile_tables.h"
 
 /* Calls and inclusive cycles come first, and their sums mean nothing. */
 enum { WITHOUT_TOTAL = 2, MAX_NUMBERS = WITHOUT_TOTAL + 1 + MAX_METRICS };
 
 /* The numbers of one row of CSV or JSON, under the names of their columns. */
-struct metrics {
+struct flat_row {
 	size_t count;
 	const char *names[MAX_NUMBERS];
 	uint64_t values[MAX_NUMBERS];
 };
 
-static void add_metric(struct metrics *metrics, const char *name, uint64_t value)
+static void add_metric(struct flat_row *metrics, const char *name, uint64_t value)
 {
 	metrics->names[metrics->count] = name;
 	metrics->values[metrics->count++] = value;
 }
 
-static void add_totals(struct metrics *metrics, const struct totals *totals)
+static void add_totals(struct flat_row *metrics, const struct totals *totals)
 {
 	add_metric(metrics, "cycles", totals_cycles(totals));
 	add_metric(metrics, "instructions", totals->instructions);
@@ -33,9 +32,9 @@ static void add_totals(struct metrics *metrics, const struct totals *totals)
 				   measure_of((struct measure){ metric->name, metric }, totals));
 }
 
-static struct metrics metrics_of(const struct profile_row *row)
+static struct flat_row metrics_of(const struct profile_row *row)
 {
-	struct metrics metrics = { 0 };
+	struct flat_row metrics = { 0 };
 
 	add_metric(&metrics, "calls", row->calls);
 	add_metric(&metrics, "inclusive_cycles", totals_cycles(&row->inclusive));
@@ -46,7 +45,7 @@ static struct metrics metrics_of(const struct profile_row *row)
 static bool put_for_programs(const struct profile *profile, enum table_format format, FILE *out,
 			     struct error *err)
 {
-	struct metrics metrics = metrics_of(&(struct profile_row){ .self = profile->totals });
+	struct flat_row metrics = metrics_of(&(struct profile_row){ .self = profile->totals });
 	struct table table = { 0 };
 	bool printed;
 
@@ -72,35 +71,35 @@ static bool put_for_programs(const struct profile *profile, enum table_format fo
 }
 
 /* The table's columns are as wide as the run's totals need. */
-struct layout {
+struct flat_layout {
 	FILE *out;
 	uint64_t cycles;
 	int width;
 	bool misses, tlb_misses;
 };
 
-static void put_heading(const struct layout *table, const char *heading)
+static void put_heading(const struct flat_layout *layout, const char *heading)
 {
 	int length = (int)strlen(heading);
 
-	fprintf(table->out, "%*s  ", length > table->width ? length : table->width, heading);
+	fprintf(layout->out, "%*s  ", length > layout->width ? length : layout->width, heading);
 }
 
-static void put_count(const struct layout *table, const char *heading, uint64_t count)
+static void put_count(const struct flat_layout *layout, const char *heading, uint64_t count)
 {
 	char digits[24];
 
 	snprintf(digits, sizeof(digits), "%*" PRIu64, (int)strlen(heading), count);
-	put_heading(table, digits);
+	put_heading(layout, digits);
 }
 
-static double percent(const struct layout *table, uint64_t cycles)
+static double percent(const struct flat_layout *layout, uint64_t cycles)
 {
-	return table->cycles ? 100.0 * (double)cycles / (double)table->cycles : 0;
+	return layout->cycles ? 100.0 * (double)cycles / (double)layout->cycles : 0;
 }
 
-/* With no row, the headings. */
-static void put_table_row(const struct layout *table, const struct profile_row *row)
+/* Without a row, prints the headings. */
+static void put_table_row(const struct flat_layout *layout, const struct profile_row *row)
 {
 	const struct profile_row *shown = row ? row : &(struct profile_row){ 0 };
 	const uint64_t *incidents = shown->self.incidents;
@@ -113,67 +112,68 @@ static void put_table_row(const struct layout *table, const struct profile_row *
 		{ "inclusive", totals_cycles(&shown->inclusive), true, true },
 		{ "calls", shown->calls, true, false },
 		{ "instructions", shown->self.instructions, true, false },
-		{ "imisses", incidents[INCIDENT_IMISS], table->misses, false },
-		{ "dmisses", incidents[INCIDENT_DMISS], table->misses, false },
+		{ "imisses", incidents[INCIDENT_IMISS], layout->misses, false },
+		{ "dmisses", incidents[INCIDENT_DMISS], layout->misses, false },
 		{ "tlbmisses", incidents[INCIDENT_ITLB_MISS] + incidents[INCIDENT_DTLB_MISS],
-		  table->tlb_misses, false },
+		  layout->tlb_misses, false },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cells); i++) {
 		if (!cells[i].shown)
 			continue;
 		if (row)
-			put_count(table, cells[i].heading, cells[i].count);
+			put_count(layout, cells[i].heading, cells[i].count);
 		else
-			put_heading(table, cells[i].heading);
+			put_heading(layout, cells[i].heading);
 		if (cells[i].share && row)
-			fprintf(table->out, "%5.1f  ", percent(table, cells[i].count));
+			fprintf(layout->out, "%5.1f  ", percent(layout, cells[i].count));
 		else if (cells[i].share)
-			fputs("    %  ", table->out);
+			fputs("    %  ", layout->out);
 	}
-	text_put_plain(table->out, row ? row->function->name : "function");
-	fputc('\n', table->out);
+	text_put_plain(layout->out, row ? row->function->name : "function");
+	fputc('\n', layout->out);
 }
 
-static void put_total(const struct layout *table, const char *name, uint64_t count)
+static void put_total(const struct flat_layout *layout, const char *name, uint64_t count)
 {
-	fprintf(table->out, "%-15s %*" PRIu64 "\n", name, table->width, count);
+	fprintf(layout->out, "%-15s %*" PRIu64 "\n", name, layout->width, count);
 }
 
-static void put_totals(const struct layout *table, const struct totals *totals)
+static void put_totals(const struct flat_layout *layout, const struct totals *totals)
 {
-	fputc('\n', table->out);
-	put_total(table, "cycles", table->cycles);
+	fputc('\n', layout->out);
+	put_total(layout, "cycles", layout->cycles);
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		if (totals->cycles[i])
-			fprintf(table->out, "  %-13s %*" PRIu64 "  %5.1f%%\n", cause_name(i),
-				table->width, totals->cycles[i], percent(table, totals->cycles[i]));
-	put_total(table, "instructions", totals->instructions);
-	put_total(table, "reads", totals->reads);
-	put_total(table, "writes", totals->writes);
+			fprintf(layout->out, "  %-13s %*" PRIu64 "  %5.1f%%\n", cause_name(i),
+				layout->width, totals->cycles[i],
+				percent(layout, totals->cycles[i]));
+	put_total(layout, "instructions", totals->instructions);
+	put_total(layout, "reads", totals->reads);
+	put_total(layout, "writes", totals->writes);
 	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
 		if (totals->incidents[i])
-			put_total(table, incident_name(i), totals->incidents[i]);
+			put_total(layout, incident_name(i), totals->incidents[i]);
 }
 
 static void put_table(const struct profile *profile, FILE *out)
 {
 	const uint64_t *incidents = profile->totals.incidents;
-	struct layout table = {
+	struct flat_layout layout = {
 		.out = out,
 		.cycles = totals_cycles(&profile->totals),
 		.misses = strcmp(profile->timing_model, "off") != 0,
 		.tlb_misses = incidents[INCIDENT_ITLB_MISS] || incidents[INCIDENT_DTLB_MISS],
 	};
 
-	table.width = snprintf(NULL, 0, "%" PRIu64, table.cycles);
+	layout.width = snprintf(NULL, 0, "%" PRIu64, layout.cycles);
 	fputs("Cycles by function, with --timing=", out);
 	text_put_plain(out, profile->timing_model);
 	fputs("\n\n", out);
-	put_table_row(&table, NULL);
+	put_table_row(&layout, NULL);
 	for (size_t i = 0; i < profile->row_count; i++)
-		put_table_row(&table, &profile->rows[i]);
-	put_totals(&table, &profile->totals);
+		put_table_row(&layout, &profile->rows[i]);
+	put_totals(&layout, &profile->totals);
 }
 
 static int compare_inclusive(const void *left, const void *right)
@@ -185,25 +185,43 @@ static int compare_inclusive(const void *left, const void *right)
 	return a->function->number < b->function->number ? -1 : 1;
 }
 
-bool profile_select(struct profile *profile, const struct view_request *request, bool by_inclusive,
-		    struct error *err)
+/* Keeps the rows that the request asks for. The totals stay those of the run. */
+static void select_rows(struct profile *profile, const struct report_request *request)
 {
 	size_t kept = 0;
 
-	if (by_inclusive)
+	if (request->cumulative)
 		qsort(profile->rows, profile->row_count, sizeof(*profile->rows), compare_inclusive);
 	for (size_t i = 0; i < profile->row_count && (!request->top || kept < request->top); i++)
-		if (view_selects(request, profile->rows[i].function))
+		if (request_selects(request, profile->rows[i].function))
 			profile->rows[kept++] = profile->rows[i];
 	profile->row_count = kept;
-	return view_check_function(profile, request, err);
 }
 
-bool profile_report(const struct profile *profile, enum table_format format, FILE *out,
-		    struct error *err)
+static bool print_profile(struct profile *profile, const struct report_request *request,
+			  struct error *err)
 {
-	if (format != FORMAT_TABLE)
-		return put_for_programs(profile, format, out, err);
-	put_table(profile, out);
-	return text_flush(out, err);
+	select_rows(profile, request);
+	if (!is_for_people(request))
+		return put_for_programs(profile, request->format, request->out, err);
+	put_table(profile, request->out);
+	return text_flush(request->out, err);
+}
+
+bool flat_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	struct profile profile;
+	bool done;
+
+	/* In a chosen metric, the flat profile is that of contexts without callers. */
+	if (request->has_metric) {
+		request->depth = 0;
+		request->recursion = 1;
+		return contexts_report(request, recording, err);
+	}
+	done = profile_for_report(&profile, request, recording, 0, err) &&
+	       request_check_function(&profile, request, err) &&
+	       print_profile(&profile, request, err);
+	profile_free(&profile);
+	return done;
 }

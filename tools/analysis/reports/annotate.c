@@ -1,13 +1,13 @@
-/* The annotations of every function with one name, as a table. */
+/* profiler --annotate: the source and instructions of every function with one name. */
 #include <inttypes.h>
 
 #include "tools/analysis/calls/annotation.h"
-#include "tools/analysis/reports/profile_views.h"
+#include "tools/analysis/reports/profile_tables.h"
 
 enum { MAX_MEASURES = 3 };
 
 struct listing {
-	const struct view_request *request;
+	const struct report_request *request;
 	struct table *table;
 	const struct function *function;
 	struct measure measures[MAX_MEASURES];
@@ -28,17 +28,17 @@ static bool add_columns(struct listing *listing, struct error *err)
 		table_add_column(listing->table, wanted[i], i ? COLUMN_SPARSE : 0);
 	}
 	table_add_column(listing->table, "executions", 0);
-	table_add_column(listing->table, listing->request->for_people ? "code" : "text", 0);
+	table_add_column(listing->table, is_for_people(listing->request) ? "code" : "text", 0);
 	return true;
 }
 
-/* All but the last cell. Without a cost the numbers are blank. */
+/* Adds all but the last cell of a row. Without a cost the numbers are blank. */
 static void start_row(const struct listing *listing, const char *kind,
 		      const struct source_line *place, struct cell address,
 		      const struct totals *cost, uint64_t executions)
 {
 	struct table *table = listing->table;
-	struct cell blank = listing->request->for_people ? cell_text("") : cell_none();
+	struct cell blank = is_for_people(listing->request) ? cell_text("") : cell_none();
 
 	table_add(table, cell_text(listing->function->name));
 	table_add(table, cell_text(kind));
@@ -59,7 +59,7 @@ static void add_heading(const struct listing *listing, const struct source_line 
 
 static void add_line(const struct listing *listing, const struct annotated_line *line)
 {
-	bool for_people = listing->request->for_people;
+	bool for_people = is_for_people(listing->request);
 
 	if (line->place.file) {
 		start_row(listing, "line", &line->place, cell_none(),
@@ -95,7 +95,7 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 		const struct annotated_line *line = &annotation.lines[i];
 		bool starts_file = !i || compare_source_files(&line->place, &line[-1].place);
 
-		if (listing->request->for_people && starts_file)
+		if (is_for_people(listing->request) && starts_file)
 			add_heading(listing, &line->place);
 		add_line(listing, line);
 		if (starts_file && line->place.file && line->state != SOURCE_READ)
@@ -107,7 +107,7 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 	return true;
 }
 
-/* So that the names have the functions that never ran, and those that were only inlined. */
+/* Adds to the profile's names the functions that were only inlined, and `name` if it never ran. */
 static void look_up(const struct profile *profile, const char *name)
 {
 	const struct function *inlined[MAX_INLINE_DEPTH];
@@ -128,18 +128,24 @@ static void look_up(const struct profile *profile, const char *name)
 	}
 }
 
-bool annotation_view(const struct profile *profile, const struct view_request *request,
+static bool tabulate(const struct profile *profile, const struct report_request *request,
 		     struct table *table, struct error *err)
 {
 	struct listing listing = { .request = request, .table = table };
 
 	look_up(profile, request->function);
-	if (!view_check_function(profile, request, err) || !add_columns(&listing, err))
+	if (!request_check_function(profile, request, err) || !add_columns(&listing, err))
 		return false;
 	for (uint32_t i = 0; i < names_function_count(profile->names); i++) {
 		listing.function = names_function_numbered(profile->names, i);
-		if (view_selects(request, listing.function) && !add_function(&listing, profile))
+		if (request_selects(request, listing.function) && !add_function(&listing, profile))
 			return fail_no_memory(err);
 	}
 	return true;
+}
+
+bool annotate_report(struct report_request *request, struct recording *recording, struct error *err)
+{
+	request->function = request->argument;
+	return profile_print_table(request, recording, NEEDS_INSTRUCTIONS, tabulate, err);
 }

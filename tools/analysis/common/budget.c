@@ -1,51 +1,48 @@
-#include "support/base/budget.h"
+#include "tools/analysis/common/budget.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "support/base/bits.h"
 #include "support/base/nearest.h"
 #include "support/base/number.h"
 
-#define BIT_OF(measure) (1U << BUDGET_##measure)
-#define TIMED (BIT_OF(CYCLES) | BIT_OF(CALL) | BIT_OF(WORST) | BIT_OF(LATENCY))
+enum { DURATION = NUMBER_BARE | NUMBER_CYCLES | NUMBER_PICOSECONDS };
+
+static const struct {
+	const char *name, *unit;
+	uint32_t forms; /* enum number_form, for the limit */
+} measures[] = {
+	[BUDGET_CYCLES] = { "cycles", "cycles", DURATION },
+	[BUDGET_CALL] = { "call", "cycles", DURATION },
+	[BUDGET_WORST] = { "worst", "cycles", DURATION },
+	[BUDGET_INSTRUCTIONS] = { "instructions", "instructions", NUMBER_BARE },
+	[BUDGET_STACK] = { "stack", "bytes", NUMBER_SIZE },
+	[BUDGET_LATENCY] = { "latency", "cycles", DURATION },
+	[BUDGET_GROWTH] = { "growth", "percent", NUMBER_BARE | NUMBER_PERCENT },
+};
 
 static bool parse_measure(struct budget *budget, const char *word, struct error *err)
 {
-	static const char *const names[] = {
-		[BUDGET_CYCLES] = "cycles",   [BUDGET_CALL] = "call",
-		[BUDGET_STACK] = "stack",     [BUDGET_INSTRUCTIONS] = "instructions",
-		[BUDGET_LATENCY] = "latency", [BUDGET_GROWTH] = "growth",
-		[BUDGET_WORST] = "worst",
-	};
 	struct nearest nearest = { .wanted = word };
 
-	for (budget->measure = 0; budget->measure < ARRAY_LENGTH(names); budget->measure++) {
-		if (strcmp(word, names[budget->measure]) == 0)
+	for (budget->measure = 0; budget->measure < ARRAY_LENGTH(measures); budget->measure++) {
+		if (strcmp(word, measures[budget->measure].name) == 0)
 			return true;
-		nearest_consider(&nearest, names[budget->measure]);
+		nearest_consider(&nearest, measures[budget->measure].name);
 	}
 	return nearest_fail(&nearest, "kind of budget", err);
 }
 
-static uint32_t units_of(enum budget_measure measure)
-{
-	if (TIMED >> measure & 1)
-		return NUMBER_BARE | NUMBER_CYCLES | NUMBER_PICOSECONDS;
-	if (measure == BUDGET_GROWTH)
-		return NUMBER_BARE | NUMBER_PERCENT;
-	return measure == BUDGET_STACK ? NUMBER_SIZE : NUMBER_BARE;
-}
-
 static bool parse_limit(struct budget *budget, const char *text, struct error *err)
 {
-	uint32_t units = units_of(budget->measure);
+	uint32_t forms = measures[budget->measure].forms;
 	struct number number;
 
-	if (!number_parse(text, units, &number) || number.value >= 0x1p63L)
+	if (!number_parse(text, forms, &number) || number.value >= 0x1p63L)
 		return fail(err,
 			    "the limit of the budget '%s' is no number in a unit that suits it%s",
-			    budget->text, number_advice(text, units));
+			    budget->text, number_advice(text, forms));
+	budget->unit = measures[budget->measure].unit;
 	budget->limit = (double)number.value;
 	budget->is_time = number.unit == NUMBER_PICOSECONDS;
 	return true;
@@ -75,24 +72,24 @@ bool budget_parse(struct budget *budget, const char *text, struct error *err)
 	return parse_limit(budget, equals + 1, err);
 }
 
-bool budget_request_add(struct budget_request *request, const char *text, struct error *err)
+bool budget_request_add(const struct argument *argument)
 {
+	struct budget_request *request = argument_member(argument);
 	struct budget budget;
 
 	if (request->count == MAX_BUDGETS)
-		return fail(err, "there can be at most %d budgets", MAX_BUDGETS);
-	request->texts[request->count++] = text;
-	return budget_parse(&budget, text, err);
+		return fail(argument->err, "there can be at most %d budgets", MAX_BUDGETS);
+	if (!budget_parse(&budget, argument->value, argument->err))
+		return false;
+	request->texts[request->count++] = argument->value;
+	request->measures |= 1U << budget.measure;
+	return true;
 }
 
 bool budget_request_check(const struct budget_request *request, struct error *err)
 {
-	bool has_growth = false;
-	struct budget budget;
+	bool has_growth = request->measures & 1U << BUDGET_GROWTH;
 
-	for (size_t i = 0; i < request->count; i++)
-		has_growth |= budget_parse(&budget, request->texts[i], err) &&
-			      budget.measure == BUDGET_GROWTH;
 	if (has_growth && !request->baseline)
 		return fail(err, "a budget of growth needs --baseline=RECORDING");
 	return has_growth || !request->baseline ||

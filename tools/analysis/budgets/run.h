@@ -1,0 +1,26 @@
+/* What budgets need to know of a run, from one pass over its recording, so a pipe will do. */
+#ifndef TOOLS_ANALYSIS_BUDGETS_RUN_H
+#define TOOLS_ANALYSIS_BUDGETS_RUN_H
+
+#include "tools/analysis/calls/profile.h"
+#include "tools/analysis/common/table.h"
+
+/* Zero-initialised is empty. Only the parts that the measures need are filled. */
+struct measured_run {
+	struct replay *replay;
+	struct profile profile;
+	struct table stacks, interrupts; /* as --stacks and --interrupts print them */
+
+	/* NULL if the run came to its own end. Otherwise why not, to follow the recording's name.
+	 */
+	const char *why_partial;
+};
+
+/* `measures` has a bit for each enum budget_measure. The recording must outlive the run. */
+bool measured_run_read(struct measured_run *run, struct recording *recording, uint32_t measures,
+		       struct error *err);
+
+/* Also after a failure. */
+void measured_run_free(struct measured_run *run);
+
+#endif

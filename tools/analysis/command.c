@@ -1,0 +1,133 @@
+#include "tools/analysis/command.h"
+
+#include "support/base/number.h"
+#include "tools/analysis/common/text.h"
+
+enum { STATUS_OVER_BUDGET = 122, STATUS_BAD_INPUT = 125 };
+
+bool choose_report(struct report_request *request, const struct report *report, struct error *err)
+{
+	if (request->report && request->report != report)
+		return fail(err, "%s and %s are two reports; ask for one at a time",
+			    request->report->name, report->name);
+	request->report = report;
+	return true;
+}
+
+bool read_report(const struct argument *argument)
+{
+	struct report_request *request = argument->settings;
+
+	request->argument = argument->value;
+	return choose_report(request, argument->option->data, argument->err);
+}
+
+const char *format_choice(size_t index)
+{
+	static const char *const names[] = {
+		[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL
+	};
+
+	return names[index];
+}
+
+const char *metric_choice(size_t index)
+{
+	return index < metric_count ? all_metrics[index].name : NULL;
+}
+
+bool read_format(const struct argument *argument)
+{
+	struct report_request *request = argument->settings;
+	size_t index;
+
+	if (!argument_choose(argument, &index))
+		return fail(argument->err, "unknown format '%s'; use %s", argument->value,
+			    option_list_choices(argument->option).message);
+	request->format = (enum table_format)index;
+	return true;
+}
+
+bool read_count(const struct argument *argument, uint32_t least, uint32_t most, uint32_t *count)
+{
+	int64_t value;
+
+	if (!number_parse_integer(argument->value, NUMBER_BARE, least, most, &value))
+		return fail(argument->err, "--%s takes a number from %u to %u, not '%s'%s",
+			    argument->option->name, (unsigned)least, (unsigned)most,
+			    argument->value, number_advice(argument->value, NUMBER_BARE));
+	*count = (uint32_t)value;
+	return true;
+}
+
+bool read_top(const struct argument *argument)
+{
+	struct report_request *request = argument->settings;
+
+	return read_count(argument, 0, UINT32_MAX, &request->top);
+}
+
+bool read_image(const struct argument *argument)
+{
+	struct report_request *request = argument->settings;
+
+	if (request->image_count == MAX_IMAGES)
+		return fail(argument->err, "at most %d images can be named", MAX_IMAGES);
+	request->images[request->image_count++] = argument->value;
+	return true;
+}
+
+/* Beside a budget, --compare is another spelling of --baseline. */
+bool choose_budgets(struct report_request *request, struct error *err)
+{
+	static const struct report budgets = { "--budget", budgets_report, TAKES_FORMAT };
+	const char *compared = command_line_option(&request->line, "compare")->value;
+	const char **baseline = &request->budgets.baseline;
+
+	if (!request->budgets.count && !*baseline)
+		return true;
+	if ((request->report && !compared) || command_line_find(&request->line, ~budgets.takes))
+		return fail(err, "--budget goes only with -f, --baseline and --format");
+	if (request->recording_count > 1 ||
+	    (compared && *baseline && strcmp(compared, *baseline) != 0))
+		return fail(err, "a recording is given twice; budgets take one, and one baseline");
+	if (compared)
+		*baseline = compared;
+	request->report = &budgets;
+	return budget_request_check(&request->budgets, err);
+}
+
+static void print_message(const struct report_request *request, const char *prefix,
+			  const char *message)
+{
+	FILE *out = request->host->messages;
+
+	fprintf(out, "%s: %s", request->line.program->name, prefix);
+	text_put_plain(out, message);
+	fputc('\n', out);
+}
+
+static void print_warning(void *self, const char *message)
+{
+	const struct report_request *request = self;
+
+	if (!request->quiet)
+		print_message(request, "warning: ", message);
+}
+
+int command_run(const struct program_spec *program, command_body *body,
+		const struct report_host *host, int argc, char **argv)
+{
+	struct report_request request = { .host = host,
+					  .out = host->out,
+					  .reporter = { .warn = print_warning,
+							.context = &request } };
+	struct error err;
+
+	if (command_line_parse(&request.line, program, &request, argc, argv, &err) &&
+	    (request.line.wants_answer ? command_line_answer(&request.line, host->out, &err)
+				       : body(&request, &err)))
+		return request.over_budget ? STATUS_OVER_BUDGET : 0;
+	print_message(&request, "", err.message);
+	return STATUS_BAD_INPUT;
+}

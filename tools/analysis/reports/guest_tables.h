@@ -1,0 +1,24 @@
+/* The tables of --stacks, --heap and --interrupts, which the HTML page and budgets use too. */
+#ifndef TOOLS_ANALYSIS_REPORTS_GUEST_TABLES_H
+#define TOOLS_ANALYSIS_REPORTS_GUEST_TABLES_H
+
+#include "tools/analysis/common/table.h"
+#include "tools/analysis/guest/guest.h"
+
+/* As guest_of, but fails for GUEST_OBJECTS if the recording has no data addresses. */
+struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct error *err);
+
+/* Fills an empty table, after the replay. */
+typedef void guest_table_filler(struct guest *guest, struct table *table);
+
+/* These need GUEST_OBJECTS. */
+guest_table_filler guest_report_stacks, guest_report_heap;
+
+/* These need GUEST_INTERRUPTS: a row for each recording, and one for each bucket of its latencies.
+ */
+guest_table_filler guest_report_interrupts, guest_report_latencies;
+
+/* For the fillers: adds two cells, the function and the line of `pc`, empty unless it is known. */
+void guest_report_code(struct guest *guest, struct table *table, bool known, uint32_t pc);
+
+#endif
