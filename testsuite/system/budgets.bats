@@ -49,7 +49,7 @@ is_tight() {
 }
 
 @test "sim needs neither mprofiler nor a temporary file, and measures as mprofiler does" {
-	local budgets=(--budget={cycles:sum_history,worst:journal_append,stack,latency}=1e9)
+	local budgets=(--budget={cycles:sum_history,worst:journal_append,stack,latency}"=1e9")
 
 	mprofiler "${budgets[@]}" >expected
 	cp "$BUILD/sim" alone
