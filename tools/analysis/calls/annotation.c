@@ -105,7 +105,7 @@ static int compare_placed(const void *left, const void *right)
 	return (a->insn.word > b->insn.word) - (a->insn.word < b->insn.word);
 }
 
-/* The caller frees it. */
+/* The caller frees the result. */
 static char *expand_tabs(const char *text)
 {
 	struct bytes line = { 0 };

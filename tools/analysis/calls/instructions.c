@@ -23,8 +23,7 @@ struct instructions {
 	VECTOR(uint32_t) numbers;    /* for each instruction of each code, its index in `all` */
 	struct code_record *pending; /* the code whose exit's target has not run yet */
 	struct code_record kept;     /* a copy, for when the pending code is in another chunk */
-	const struct code_record
-		*latest; /* the last code that ran, if last_insn does not show it yet */
+	const struct code_record *latest; /* if newer than last_insn and last_flags */
 	uint32_t last_insn, last_flags;
 	bool slot_is_due;
 };

@@ -18,7 +18,7 @@ enum stack_action_kind {
 };
 
 struct stack_action {
-	uint16_t kind;	 /* enum action_kind */
+	uint16_t kind;	 /* enum stack_action_kind */
 	uint16_t access; /* its number among the block's data accesses */
 	int32_t amount;
 };
@@ -39,11 +39,7 @@ enum effect_traits {
 };
 
 struct stack_effect {
-	uint32_t traits; /* struct stack_actions {
-VECTOR_MEMBERS(struct stack_action);
-};
-
-enum effect_traits */
+	uint32_t traits; /* enum effect_traits */
 	uint32_t first_action, action_count;
 
 	/* Enough to follow code that is not EFFECT_UNUSUAL. All are relative to r1 at its start. */

@@ -48,12 +48,11 @@ struct tasks {
 	struct thread *current, *newest;
 	uint32_t thread_count;
 	uint32_t handler_tasks[VECTOR_SLOTS];
-	KEYED_VECTOR(uint32_t) processes; /* the task of each address space */
-	KEYED_VECTOR(uint32_t)
-	threads_by_entry;      /* how many threads have started in each function */
-	uint64_t since;	       /* the cycle of the last change */
-	bool has_trampolines;  /* the guest is a paged kernel, such as Linux */
-	bool needs_next_block; /* the next block needs tasks_see_block, whatever it is */
+	KEYED_VECTOR(uint32_t) processes;	 /* the task of each address space */
+	KEYED_VECTOR(uint32_t) threads_by_entry; /* a count for each first function */
+	uint64_t since;				 /* the cycle of the last change */
+	bool has_trampolines;			 /* the guest is a paged kernel, such as Linux */
+	bool needs_next_block;			 /* for tasks_see_block, whatever the block is */
 
 	/* Since r1 was set: */
 	bool switching; /* it is not known yet whether that was a task switch */
