@@ -51,7 +51,7 @@ struct recorded_cache {
  */
 struct recording_context {
 	const char *configuration; /* the text, with any overrides */
-	const char *timing_model;  /* "mor1kx", "flat" or "off" */
+	const char *timing_model;  /* its name in cpu/timing/models.def */
 	uint64_t clock_period_ps;
 	struct recorded_cache icache, dcache;
 	const struct recorded_region *regions;
@@ -65,5 +65,11 @@ struct recording_context {
 	const uint8_t *image; /* the ELF file, or NULL if the program came in another format */
 	size_t image_size;
 };
+
+/* In the format, timing model 0 is the one that counts no stalls or misses. */
+static inline bool context_is_timed(const struct recording_context *context)
+{
+	return context->timing.model != 0;
+}
 
 #endif

@@ -145,6 +145,7 @@ bool profile_run(struct profile *profile, struct error *err)
 		return false;
 	list_rows(profile);
 	profile->timing_model = profile->replay->context->timing_model;
+	profile->timed = context_is_timed(profile->replay->context);
 	check_totals(profile, recording);
 	check_images(profile, recording);
 	return true;

@@ -36,6 +36,7 @@ struct profile {
 	size_t row_count;
 	struct totals totals;
 	const char *timing_model;
+	bool timed;
 	bool complete; /* the recording was not cut short */
 };
 

@@ -88,7 +88,7 @@ static void note_gaps(struct page_data *page, const struct recording *recording)
 			  "Record an ELF file that is not stripped.");
 	else if (!has_source_lines(page))
 		page_note(page, "lines", "The program has no source lines. Compile it with -g.");
-	if (strcmp(reader_context(recording->reader)->timing_model, "off") == 0)
+	if (!context_is_timed(reader_context(recording->reader)))
 		page_note(page, "summary",
 			  "Timing was off: each instruction took a cycle, and no cache missed.");
 }

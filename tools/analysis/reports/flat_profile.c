@@ -162,7 +162,7 @@ static void put_table(const struct profile *profile, FILE *out)
 	struct flat_layout layout = {
 		.out = out,
 		.cycles = totals_cycles(&profile->totals),
-		.misses = strcmp(profile->timing_model, "off") != 0,
+		.misses = profile->timed,
 		.tlb_misses = incidents[INCIDENT_ITLB_MISS] || incidents[INCIDENT_DTLB_MISS],
 	};
 
