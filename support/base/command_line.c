@@ -135,7 +135,7 @@ static bool refuse_word(const struct program_spec *program, const struct getopt_
 	if (optopt)
 		return fail(err, "unknown option -%c; see '%s --help'", optopt, program->name);
 	for (const struct option *option = tables->all; option->name; option++)
-		if (strncmp(option->name, word + 2, (size_t)length - 2) == 0)
+		if (length > 2 && strncmp(option->name, word + 2, (size_t)length - 2) == 0)
 			problem = "ambiguous";
 	return fail(err, "%s option %s; see '%s --help'", problem, word, program->name);
 }

@@ -56,9 +56,11 @@ struct option_spec {
 };
 
 /* Parts of a row that store to a member of struct `settings`, whose type is checked. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them */
 #define OPTION_STORES(reader, type, settings, member)                      \
 	.read = (reader), .offset = _Generic(((settings *)0)->member, type \
 					     : offsetof(settings, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define OPTION_FLAG(settings, member) OPTION_STORES(option_read_flag, bool, settings, member)
 #define OPTION_TEXT(settings, member) \
 	OPTION_STORES(option_read_text, const char *, settings, member)

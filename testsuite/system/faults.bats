@@ -85,7 +85,7 @@ counted() {
 	mkdir out
 	echo old >out/kept
 	refuses 'File too large' on_disk_of 0 profiler -o out/kept
-	refuses 'File too large' on_disk_of 1 mprofiler --html out/kept
+	refuses 'File too large' on_disk_of 1 mprofiler --html out/kept --source "$SRCDIR"
 	refuses 'File too large' on_disk_of 1 sim -q --save=out/kept app.elf
 	[[ $(cat out/kept) == old && $(ls -A out) == kept ]]
 }

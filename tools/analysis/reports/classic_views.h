@@ -2,9 +2,6 @@
 #ifndef TOOLS_ANALYSIS_REPORTS_CLASSIC_VIEWS_H
 #define TOOLS_ANALYSIS_REPORTS_CLASSIC_VIEWS_H
 
-#include <stdbool.h>
-#include <stdio.h>
-
 #include "tools/analysis/query/query.h"
 
 enum view_kind { VIEW_DETAIL, VIEW_PRETTY, VIEW_ACCESS, VIEW_WIDTH };
@@ -25,8 +22,7 @@ struct query_request view_as_histogram(const struct classic_view *view,
 struct query_request view_as_table(const struct classic_view *view,
 				   const struct query_request *base);
 
-/* In or1ksim's layout, from a query made with view_as_histogram. The recording gives the symbols.
- */
+/* Prints a query made by view_as_histogram, with the recording's symbols on a terminal. */
 bool view_print(const struct classic_view *view, struct query *query, struct recording *recording,
 		FILE *out, struct error *err);
 
