@@ -5,7 +5,6 @@
 
 #include "cpu/core/access.h"
 #include "cpu/core/internal.h"
-#include "cpu/translator/translator.h"
 
 static void reset_units(struct cpu *cpu)
 {
@@ -19,16 +18,10 @@ static void reset_units(struct cpu *cpu)
 	observers_summarize(&cpu->observers);
 	cpu->counters.present = config->performance_counters;
 	cpu->debug_unit.present = config->debug_unit;
-	cpu->bpb.config = config->bpb;
 	cpu->reservation = NO_RESERVATION;
 	if (is_timed(cpu))
 		pipeline_reset(&config->timing, &cpu->pipeline);
 	exception_reset(cpu);
-}
-
-static void on_branch(void *bpb, const struct cpu_event *event)
-{
-	bpb_observe(bpb, event->branch.insn, event->branch.pc, event->branch.taken);
 }
 
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
@@ -53,14 +46,6 @@ struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring 
 	}
 	snoop_start(cpu);
 	reset_units(cpu);
-	cpu->bpb.observer =
-		(struct cpu_observer){ on_branch, &cpu->bpb, .events = CPU_EVENT_BRANCH };
-	if (config->bpb.enabled)
-		cpu_observe(cpu, &cpu->bpb.observer);
-	struct error why;
-	if (config->engine == ENGINE_TRANSLATOR && !translator_attach(cpu, &why) &&
-	    wiring->reporter.warn)
-		report_warning(&wiring->reporter, "%s; using the interpreter", why.message);
 	return cpu;
 }
 
@@ -179,9 +164,4 @@ struct totals cpu_totals(const struct cpu *cpu)
 		cpu->translator_ops->add_totals(cpu->translator, &totals);
 	totals.instructions = totals.cycles[CAUSE_ISSUE] = cpu->totals.instructions;
 	return totals;
-}
-
-struct bpb_statistics cpu_bpb_statistics(const struct cpu *cpu)
-{
-	return cpu->bpb.statistics;
 }

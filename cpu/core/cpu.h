@@ -24,14 +24,7 @@ struct pic_config {
 	bool unmaskable_lines; /* lines 0 and 1 */
 };
 
-/* or1ksim's branch statistics, which change no cycle. */
-struct bpb_config {
-	bool enabled, target_cache;
-	bool forward_bf_taken, forward_bnf_taken;
-};
-
 struct cpu_config {
-	enum engine engine;
 	enum core_kind core;
 	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
 	bool eager_translator; /* improve code after few uses, so that short tests cover that */
@@ -46,7 +39,6 @@ struct cpu_config {
 	uint32_t evbar;
 	bool power_management, performance_counters, debug_unit;
 	struct pic_config pic;
-	struct bpb_config bpb;
 	struct mmu_config immu, dmmu;
 	struct timing_config timing;
 };
@@ -64,7 +56,6 @@ struct cpu_wiring {
 	struct clock *clock;
 	struct recorder *recorder; /* or NULL */
 	struct cpu_host host;
-	struct reporter reporter;
 };
 
 /* The address of the first instruction, and the SR that it finds. */
@@ -110,7 +101,7 @@ void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
 /* Makes a request that stays until the guest acknowledges it. */
 void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line);
 /* Whether raising the line now would interrupt or wake the processor. */
-bool cpu_heeds_line(const struct cpu *cpu, uint32_t line);
+bool cpu_accepts_interrupt(const struct cpu *cpu, uint32_t line);
 /* Whether PICMR, if there is one, lets the line through. */
 bool cpu_unmasks_line(const struct cpu *cpu, uint32_t line);
 
@@ -150,14 +141,5 @@ struct exception_report {
 };
 
 struct exception_report cpu_last_exception(const struct cpu *cpu);
-
-struct bpb_statistics {
-	uint64_t branches, taken, forward;
-	uint64_t static_correct;
-	uint64_t buffer_hits, buffer_correct;
-	uint64_t target_hits, target_correct;
-};
-
-struct bpb_statistics cpu_bpb_statistics(const struct cpu *cpu);
 
 #endif

@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 #include "cpu/core/block.h"
-#include "cpu/core/bpb.h"
 #include "cpu/core/code.h"
 #include "cpu/core/coherence.h"
 #include "cpu/core/counters.h"
@@ -97,7 +96,6 @@ struct cpu {
 	struct counters counters;
 	struct debug_unit debug_unit;
 	struct observers observers;
-	struct bpb bpb;
 	struct idle_detector idle;
 	struct pipeline pipeline;
 	struct timed_memory timed_memory;

@@ -12,7 +12,7 @@ static bool is_asleep(const struct cpu *cpu)
 	return cpu->power.pmr & (PMR_DOZE | PMR_SLEEP);
 }
 
-bool cpu_heeds_line(const struct cpu *cpu, uint32_t line)
+bool cpu_accepts_interrupt(const struct cpu *cpu, uint32_t line)
 {
 	return cpu_unmasks_line(cpu, line) && (is_asleep(cpu) || cpu->sr & SR_IEE);
 }

@@ -161,44 +161,6 @@ static void visit_mmu(struct mmu *mmu, const struct bus *bus, struct snapshot *s
 	fill_soft_tlb(mmu, bus, in_use);
 }
 
-static void visit_bpb_entries(struct snapshot *snapshot, const char *name,
-			      struct bpb_entry *entries, size_t count)
-{
-	uint32_t words[BTIC_SETS * BTIC_WAYS][3];
-
-	for (size_t i = 0; i < count; i++) {
-		words[i][0] = entries[i].valid;
-		words[i][1] = entries[i].pc;
-		words[i][2] = entries[i].prediction;
-	}
-	snapshot_numbers(snapshot, name, words, 4, 3 * count, UINT32_MAX);
-	for (size_t i = 0; i < count; i++)
-		entries[i] = (struct bpb_entry){ words[i][0], words[i][1], words[i][2] };
-}
-
-static void visit_bpb(struct bpb *bpb, struct snapshot *snapshot)
-{
-	static const struct field fields[] = {
-		FIELD(struct bpb_statistics, branches),
-		FIELD(struct bpb_statistics, taken),
-		FIELD(struct bpb_statistics, forward),
-		FIELD(struct bpb_statistics, static_correct),
-		FIELD(struct bpb_statistics, buffer_hits),
-		FIELD(struct bpb_statistics, buffer_correct),
-		FIELD(struct bpb_statistics, target_hits),
-		FIELD(struct bpb_statistics, target_correct),
-		{ 0 },
-	};
-
-	if (!bpb->config.enabled)
-		return;
-	snapshot_part(snapshot, "bpb");
-	snapshot_fields(snapshot, fields, &bpb->statistics);
-	visit_bpb_entries(snapshot, "directions", bpb->directions, BPB_ENTRIES);
-	visit_bpb_entries(snapshot, "targets", (struct bpb_entry *)bpb->targets,
-			  (size_t)BTIC_SETS * BTIC_WAYS);
-}
-
 /* These members are not the guest's state, but were derived from the state that was replaced. */
 static void forget_derived_state(struct cpu *cpu)
 {
@@ -217,7 +179,6 @@ void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
 	visit_totals(cpu, snapshot);
 	visit_mmu(&cpu->dmmu, cpu->bus, snapshot);
 	visit_mmu(&cpu->immu, cpu->bus, snapshot);
-	visit_bpb(&cpu->bpb, snapshot);
 	if (is_timed(cpu)) {
 		pipeline_snapshot(&cpu->pipeline, &cpu->config.timing, snapshot);
 		timed_memory_snapshot(&cpu->timed_memory, snapshot);

@@ -37,6 +37,15 @@ flip() {
 	resumes_alike 3 4 input -f "$FIRMWARE_BOARD" --timing=off "$FIRMWARE"
 }
 
+@test "branch statistics go on from a snapshot, and are the same on both engines" {
+	local queens=(-q --set bpb.enabled=1 --set bpb.btic=1 "$WORKLOADS/queens.or32")
+
+	run -0 sim --engine=interpreter --stats=straight.json "${queens[@]}"
+	run -123 sim --max-instructions=300000 --save=a.snap "${queens[@]}"
+	run -0 sim --restore=a.snap --stats=resumed.json "${queens[@]}"
+	holds resumed.json ".bpb.target_correct > 0 and .bpb == $(jq -c .bpb straight.json)"
+}
+
 @test "input from a file goes on where the snapshot left it, and other input is new" {
 	assemble echo.elf "$BATS_TEST_DIRNAME/uart_echo.S"
 	{ seq 3000 && echo .; } >input

@@ -23,8 +23,7 @@ struct state {
 static int open_rig(void **state)
 {
 	struct rig *rig = calloc(1, sizeof(*rig));
-	struct cpu_config config = { .engine = ENGINE_INTERPRETER,
-				     .sr = SR_SM,
+	struct cpu_config config = { .sr = SR_SM,
 				     .single_precision = true,
 				     .double_precision = true };
 	struct error err;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cpu/isa/spr.h"
+#include "cpu/translator/translator.h"
 #include "support/trace/recorder/setup.h"
 #include "testsuite/unit/harness.h"
 
@@ -94,14 +95,29 @@ static void on_event(void *self, const struct cpu_event *event)
 	if (event->kind == CPU_EVENT_BUS_ERROR)
 		note(rig,
 		     (uint64_t)event->bus_error.physical_address << 8 | event->bus_error.access);
+	else if (event->kind == CPU_EVENT_BRANCH)
+		rig->branches = rig->branches * 31 + event->branch.insn->word + event->branch.pc +
+				event->branch.taken;
 	else if (rig->traced)
 		rig->traced(rig->self, rig, event->step);
 }
 
 void rig_set_tracing(struct rig *rig, bool on)
 {
-	rig->observer.events = CPU_EVENT_BUS_ERROR | (on ? CPU_EVENT_STEP : 0);
+	rig->observer.events = CPU_EVENT_BUS_ERROR | (on ? CPU_EVENT_STEP : 0) |
+			       (rig->observes_branches ? CPU_EVENT_BRANCH : 0);
 	cpu_observe(rig->cpu, &rig->observer);
+}
+
+/* On a host without a translator, engines_test says that only the interpreter is compared. */
+void rig_connect(struct rig *rig, enum engine engine)
+{
+	struct error ignored;
+
+	if (engine == ENGINE_TRANSLATOR)
+		translator_attach(rig->cpu, &ignored);
+	rig->observer = (struct cpu_observer){ on_event, .self = rig };
+	rig_set_tracing(rig, false);
 }
 
 static void require(bool succeeded, const struct error *err)
@@ -180,7 +196,6 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 	rig->patches = random_program(scenario, &rig->bus);
 	if (recorded)
 		open_recorder(rig);
-	config.engine = engine;
 	rig->cpu = cpu_create(&config,
 			      &(struct cpu_wiring){ .bus = &rig->bus,
 						    .clock = &rig->clock,
@@ -188,8 +203,8 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 						    .host = { on_nop, rig } },
 			      &err);
 	require(rig->cpu, &err);
-	rig->observer = (struct cpu_observer){ on_event, .self = rig };
-	rig_set_tracing(rig, false);
+	rig->observes_branches = scenario->observes_branches;
+	rig_connect(rig, engine);
 	/* Enough that blocks start at some of them, and at the places that those return to. */
 	for (uint32_t pc = CODE_START; scenario->seed % 3 == 0 && pc < PAGE_TABLE; pc += 20)
 		assert_true(cpu_hook_function(rig->cpu, pc, true));
@@ -299,8 +314,6 @@ static void compare_counts(struct comparison *c)
 {
 	struct totals expected = cpu_totals(c->expected->cpu);
 	struct totals actual = cpu_totals(c->actual->cpu);
-	struct bpb_statistics expected_bpb = cpu_bpb_statistics(c->expected->cpu);
-	struct bpb_statistics actual_bpb = cpu_bpb_statistics(c->actual->cpu);
 
 	compare(c, "clock", 0, c->expected->clock.now, c->actual->clock.now);
 	compare(c, "sum of the causes", 0, c->actual->clock.now, totals_cycles(&actual));
@@ -312,8 +325,7 @@ static void compare_counts(struct comparison *c)
 	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
 		compare(c, event_counter_name(i), i, expected.event_counts[i],
 			actual.event_counts[i]);
-	compare(c, "branch statistics' difference", 0, 0,
-		memcmp(&expected_bpb, &actual_bpb, sizeof(actual_bpb)) != 0);
+	compare(c, "checksum of branches", 0, c->expected->branches, c->actual->branches);
 	compare(c, "checksum of hooks and device", 0, c->expected->trail, c->actual->trail);
 }
 

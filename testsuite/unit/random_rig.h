@@ -18,9 +18,10 @@ struct rig {
 	struct patches patches;
 	struct event alarm; /* the device's: it interrupts, and rewrites code by DMA */
 	struct seeded random;
-	uint64_t trail; /* a checksum of all that hooks and the device saw, and when */
-	uint64_t stops; /* a checksum of the stops at breakpoints and watchpoints */
-	bool finished;
+	uint64_t trail;	   /* a checksum of all that hooks and the device saw, and when */
+	uint64_t stops;	   /* a checksum of the stops at breakpoints and watchpoints */
+	uint64_t branches; /* a checksum of the branches, if the scenario observes them */
+	bool observes_branches, finished;
 
 	struct recorder *recorder;
 	struct recording_context context;
@@ -35,6 +36,8 @@ struct rig {
 struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool recorded);
 void rig_destroy(struct rig *rig);
 
+/* Gives a new processor its engine and the rig's observer. */
+void rig_connect(struct rig *rig, enum engine engine);
 void rig_set_tracing(struct rig *rig, bool on);
 
 /* As cpu_run, but goes on after a hook that only pauses. False if the guest cannot go on. */

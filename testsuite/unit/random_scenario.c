@@ -106,7 +106,6 @@ static struct cpu_config random_config(struct seeded *random)
 	config.pic.enabled = !seeded_one_in(random, 4);
 	choose_core(&config, seeded_below(random, 2 * CORE_KINDS));
 	config.pic.unmaskable_lines = true;
-	config.bpb.enabled = config.bpb.target_cache = seeded_one_in(random, 16);
 	config.immu = random_mmu(random);
 	config.dmmu = random_mmu(random);
 	config.timing = random_timing(random);
@@ -151,6 +150,7 @@ struct scenario random_scenario(uint64_t seed, bool calm)
 	struct scenario scenario = { .seed = seed, .calm = calm, .sr = SR_SM | SR_IEE | SR_TEE };
 
 	scenario.config = random_config(&random);
+	scenario.observes_branches = seeded_one_in(&random, 16);
 	choose_parts(&random, scenario.parts);
 	scenario.sr |= seeded_one_in(&random, 5) ? 0 : SR_ICE;
 	scenario.sr |= seeded_one_in(&random, 5) ? 0 : SR_DCE;

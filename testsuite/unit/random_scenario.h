@@ -45,6 +45,7 @@ struct scenario {
 	uint32_t tick_mask;   /* bounds the time between ticks; 0 for none */
 	uint32_t device_wait; /* bounds the time between the device's interrupts */
 	uint32_t sr;	      /* at each entry of the program */
+	bool observes_branches;
 	struct cpu_config config;
 	struct region parts[PART_COUNT];
 };

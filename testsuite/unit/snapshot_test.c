@@ -37,11 +37,10 @@ static void move_to_new_processor(struct rig *rig, enum engine engine)
 	struct bytes state = save(rig);
 	struct error err;
 
-	config.engine = engine;
 	cpu_destroy(rig->cpu);
 	rig->cpu = cpu_create(&config, &wiring, &err);
 	assert_non_null(rig->cpu);
-	cpu_observe(rig->cpu, &rig->observer);
+	rig_connect(rig, engine);
 	assert_true(load(rig, &state));
 	bytes_free(&state);
 }

@@ -69,7 +69,7 @@ bool machine_poll_host(struct machine *machine, struct error *err)
 static bool would_notice_input(const struct machine *machine, const struct device *device)
 {
 	bool notices = device->type->interrupts_on_input(device) &&
-		       cpu_heeds_line(machine->cpu, irq_pic_input(device->input_irq));
+		       cpu_accepts_interrupt(machine->cpu, irq_pic_input(device->input_irq));
 
 	FOR_OBSERVERS (at, machine, sees_polling)
 		notices = notices || at->sees_polling(at->self, device);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cpu/isa/spr.h"
+#include "cpu/translator/translator.h"
 #include "mem/tracking.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/processor.h"
@@ -241,8 +242,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		.bus = &machine->bus,
 		.clock = &machine->clock,
 		.host = { on_nop, machine },
-		.reporter = machine->setup.config->reporter,
 	};
+	struct error why;
 
 	FOR_OBSERVERS (at, machine, starting)
 		if (!at->starting(at->self, err))
@@ -253,10 +254,12 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		if (device->channel && !channel_start(device->channel, err))
 			return false;
 	wiring.recorder = machine->recorder;
-	machine->processor.engine = machine->setup.engine;
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
 	if (!machine->cpu)
 		return false;
+	if (machine->setup.engine == ENGINE_TRANSLATOR && !translator_attach(machine->cpu, &why))
+		report_warning(&machine->setup.config->reporter, "%s; using the interpreter",
+			       why.message);
 	for (size_t i = 0; i < machine->recording_context.allocator_count; i++)
 		cpu_hook_function(machine->cpu, machine->recording_context.allocators[i].address,
 				  true);

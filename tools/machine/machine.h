@@ -88,9 +88,6 @@ struct device *machine_find_device(const struct machine *machine, enum device_ro
 /* Switches the text trace of a machine that has been started. */
 void machine_set_tracing(struct machine *machine, bool on);
 bool machine_is_tracing(const struct machine *machine);
-/* Until tools/sim/main.c calls the above. */
-#define cpu_set_tracing(member, on) \
-	machine_set_tracing((struct machine *)((char *)&(member)-offsetof(struct machine, cpu)), on)
 
 /* Replaces the output files and resets the processor, which cpu_run can then run. */
 bool machine_start(struct machine *machine, const struct recording_target *targets,

@@ -7,6 +7,7 @@
 
 #include "cpu/core/observer.h"
 #include "peripheral/device.h"
+#include "support/base/snapshot.h"
 
 /* Any callback may be NULL. Observers are called in the order in which they were added. */
 struct machine_observer {
@@ -23,12 +24,14 @@ struct machine_observer {
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
 	/* Whether the guest is polling the device, so that host input for it is worth a wait. */
 	bool (*sees_polling)(void *self, const struct device *device);
+	/* Saves or loads state of its own, as a part of every snapshot and checkpoint. */
+	void (*snapshot)(void *self, struct snapshot *snapshot);
 	/* For an observer with no other owner: the processor and the devices are gone. */
 	void (*destroy)(void *self);
 };
 
 /* A run of sim has at most seven. */
-enum { MAX_MACHINE_OBSERVERS = 8 };
+enum { MAX_MACHINE_OBSERVERS = 16 };
 
 /* A loop over those observers of a machine that have this callback. */
 #define FOR_OBSERVERS(at, machine, callback)                              \

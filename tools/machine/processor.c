@@ -72,14 +72,6 @@ static struct pic_config read_pic(const struct section *section, const struct co
 				    .unmaskable_lines = section_flag(section, "use_nmi") };
 }
 
-static struct bpb_config read_bpb(const struct section *section)
-{
-	return (struct bpb_config){ .enabled = section_is_enabled(section),
-				    .target_cache = section_flag(section, "btic"),
-				    .forward_bf_taken = section_flag(section, "sbp_bf_fwd"),
-				    .forward_bnf_taken = section_flag(section, "sbp_bnf_fwd") };
-}
-
 bool configure_processor(const struct config *config, struct cpu_config *cpu, struct error *err)
 {
 	const struct section *section = config_section(config, "cpu");
@@ -104,7 +96,6 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.performance_counters = is_enabled(config, "pcu"),
 		.debug_unit = is_enabled(config, "debug"),
 		.pic = read_pic(config_section(config, "pic"), core_traits(core)),
-		.bpb = read_bpb(config_section(config, "bpb")),
 		.immu = read_mmu(config_section(config, "immu")),
 		.dmmu = read_mmu(config_section(config, "dmmu")),
 		.timing = read_timing(config),

@@ -1,10 +1,12 @@
 /* or1ksim's `hist` and `stats`. Those that need every instruction replay the history. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 #include "tools/debug/console/breakpoints.h"
 #include "tools/debug/console/show.h"
+#include "tools/or1ksim/branch_statistics.h"
 
 enum { RECENT_INSTRUCTIONS = 200 };
 
@@ -186,7 +188,7 @@ static bool show_usage(struct session *session, enum usage_group group)
 	for (uint32_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
 		usage->kinds[opcode] =
 			(uint8_t)(group == USAGE_CLASS_PAIRS ? class_of(opcode) : opcode);
-	replayed = replay_from(session, session->counted_from.totals.instructions,
+	replayed = replay_from(session, session->counted_from.instructions,
 			       (struct pc_visitor){ note_usage, usage, 0 });
 	for (uint32_t i = 0; replayed && i < usage->used; i++)
 		print_usage_row(session->out, usage, usage->order[i]);
@@ -197,28 +199,30 @@ static bool show_usage(struct session *session, enum usage_group group)
 	return replayed;
 }
 
-static struct counts counts_now(const struct session *session)
+static void clear_counts(struct session *session)
 {
-	return (struct counts){ cpu_totals(session->machine->cpu),
-				cpu_bpb_statistics(session->machine->cpu) };
+	struct branch_statistics *bpb = branch_statistics_of(session->machine);
+
+	session->counted_from = cpu_totals(session->machine->cpu);
+	if (bpb)
+		memcpy(bpb->cleared, bpb->counts, sizeof(bpb->cleared));
 }
 
-/* Going back to before `stats clear` undoes it. */
-static struct counts counts_since_clearing(const struct session *session)
+/* Going back to before `stats clear` undoes it, and so does a reset or a restore. */
+static bool is_cleared(const struct session *session)
 {
-	struct counts counts = counts_now(session), then = session->counted_from;
+	uint64_t from = session->counted_from.instructions;
 
-	if (counts.totals.instructions < then.totals.instructions)
-		return counts;
-	totals_add(&counts.totals, &then.totals, UINT64_MAX);
-	counts.branches.branches -= then.branches.branches;
-	counts.branches.taken -= then.branches.taken;
-	counts.branches.forward -= then.branches.forward;
-	counts.branches.static_correct -= then.branches.static_correct;
-	counts.branches.buffer_hits -= then.branches.buffer_hits;
-	counts.branches.buffer_correct -= then.branches.buffer_correct;
-	counts.branches.target_hits -= then.branches.target_hits;
-	return counts;
+	return from && cpu_instructions(session->machine->cpu) >= from;
+}
+
+static struct totals totals_since_clearing(const struct session *session)
+{
+	struct totals totals = cpu_totals(session->machine->cpu);
+
+	if (is_cleared(session))
+		totals_add(&totals, &session->counted_from, UINT64_MAX);
+	return totals;
 }
 
 static void print_hits(FILE *out, const char *title, bool is_modelled, uint64_t uses,
@@ -238,41 +242,44 @@ static void print_hits(FILE *out, const char *title, bool is_modelled, uint64_t 
 static void show_units(struct session *session)
 {
 	const struct cpu_config *config = &session->machine->processor;
-	struct counts counts = counts_since_clearing(session);
-	const struct bpb_statistics *bpb = &counts.branches;
-	const struct totals *totals = &counts.totals;
+	const struct branch_statistics *attached = branch_statistics_of(session->machine);
+	uint64_t bpb[BPB_COUNTS] = { 0 };
+	const struct totals totals = totals_since_clearing(session);
 	bool is_timed = timing_is_on(&config->timing);
 	FILE *out = session->out;
 
-	if (config->bpb.enabled)
+	for (size_t i = 0; attached && i < BPB_COUNTS; i++)
+		bpb[i] = attached->counts[i] - (is_cleared(session) ? attached->cleared[i] : 0);
+	if (attached)
 		fprintf(out,
 			"Branches: %" PRIu64 ", %.0f%% taken, %.0f%% forward; predicted %.0f%% "
 			"statically, %.0f%% by the buffer\n",
-			bpb->branches, percent(bpb->taken, bpb->branches),
-			percent(bpb->forward, bpb->branches),
-			percent(bpb->static_correct, bpb->branches),
-			percent(bpb->buffer_correct, bpb->buffer_hits));
+			bpb[BPB_BRANCHES], percent(bpb[BPB_TAKEN], bpb[BPB_BRANCHES]),
+			percent(bpb[BPB_FORWARD], bpb[BPB_BRANCHES]),
+			percent(bpb[BPB_STATIC_CORRECT], bpb[BPB_BRANCHES]),
+			percent(bpb[BPB_BUFFER_CORRECT], bpb[BPB_BUFFER_HITS]));
 	if (timing_model(&config->timing)->keys & KEY_PREDICTOR)
 		fprintf(out, "Mispredicted branches: %" PRIu64 "\n",
-			totals->event_counts[EVENT_COUNTER_MISPREDICTION]);
-	print_hits(out, "BTIC: ", config->bpb.target_cache, bpb->branches,
-		   bpb->branches - bpb->target_hits);
+			totals.event_counts[EVENT_COUNTER_MISPREDICTION]);
+	print_hits(out, "BTIC: ",
+		   section_flag(config_section(session->machine->setup.config, "bpb"), "btic"),
+		   bpb[BPB_BRANCHES], bpb[BPB_BRANCHES] - bpb[BPB_TARGET_HITS]);
 	print_hits(out, "IC read:  ", is_timed && config->timing.icache.enabled,
-		   totals->instructions, totals->event_counts[EVENT_COUNTER_IMISS]);
-	print_hits(out, "DC read:  ", is_timed && config->timing.dcache.enabled, totals->reads,
-		   totals->event_counts[EVENT_COUNTER_DMISS]);
-	fprintf(out, "DC write: %" PRIu64 " written through\n", totals->writes);
-	print_hits(out, "IMMU read:  ", config->immu.enabled, totals->instructions,
-		   totals->event_counts[EVENT_COUNTER_ITLB_MISS]);
-	print_hits(out, "DMMU read:  ", config->dmmu.enabled, totals->reads + totals->writes,
-		   totals->event_counts[EVENT_COUNTER_DTLB_MISS]);
+		   totals.instructions, totals.event_counts[EVENT_COUNTER_IMISS]);
+	print_hits(out, "DC read:  ", is_timed && config->timing.dcache.enabled, totals.reads,
+		   totals.event_counts[EVENT_COUNTER_DMISS]);
+	fprintf(out, "DC write: %" PRIu64 " written through\n", totals.writes);
+	print_hits(out, "IMMU read:  ", config->immu.enabled, totals.instructions,
+		   totals.event_counts[EVENT_COUNTER_ITLB_MISS]);
+	print_hits(out, "DMMU read:  ", config->dmmu.enabled, totals.reads + totals.writes,
+		   totals.event_counts[EVENT_COUNTER_DTLB_MISS]);
 	fprintf(out, "Additional LOAD CYCLES: %" PRIu64 "  STORE CYCLES: %" PRIu64 "\n",
-		totals->cycles[CAUSE_DMISS], totals->cycles[CAUSE_STORE_BUFFER]);
+		totals.cycles[CAUSE_DMISS], totals.cycles[CAUSE_STORE_BUFFER]);
 }
 
 static void show_store_buffer(struct session *session)
 {
-	struct totals totals = counts_since_clearing(session).totals;
+	struct totals totals = totals_since_clearing(session);
 
 	fprintf(session->out,
 		"Entries: %" PRIu32 "\nStores: %" PRIu64 "\nCycles waited for them: %" PRIu64
@@ -293,7 +300,7 @@ static bool show_statistics(struct session *session, char *arguments)
 	int group = arguments[0] - '0';
 
 	if (strcmp(arguments, "clear") == 0) {
-		session->counted_from = counts_now(session);
+		clear_counts(session);
 		fputs("Cleared.\n", session->out);
 		return true;
 	}

@@ -4,6 +4,7 @@
 
 #include "support/config/edit.h"
 #include "tools/machine/sections.h"
+#include "tools/or1ksim/branch_statistics.h"
 #include "tools/or1ksim/logs.h"
 #include "tools/or1ksim/vapi/server.h"
 
@@ -185,7 +186,7 @@ struct machine *create_machine(const struct options *options, struct config *con
 	};
 	struct machine *machine = vapi_create_machine(setup, err);
 
-	if (machine && logs_attach(machine, err) &&
+	if (machine && logs_attach(machine, err) && branch_statistics_attach(machine, err) &&
 	    text_trace_attach(machine, options->trace_style, err))
 		return machine;
 	machine_destroy(machine);

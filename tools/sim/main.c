@@ -247,7 +247,7 @@ static bool start_machine(struct invocation *sim)
 	    (options->verbose || section_flag(keys, "verbose") || section_flag(keys, "debug")))
 		print_board(&sim->messages, sim->machine);
 	flush_messages(sim);
-	cpu_set_tracing(sim->machine->cpu, options->trace);
+	machine_set_tracing(sim->machine, options->trace);
 	return true;
 }
 

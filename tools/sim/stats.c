@@ -5,6 +5,7 @@
 
 #include "cpu/timing/model.h"
 #include "tools/machine/sections.h"
+#include "tools/or1ksim/branch_statistics.h"
 
 const char *const engine_names[] = { "translator", "interpreter", NULL };
 
@@ -52,19 +53,13 @@ static void list_units(const struct cpu_config *cpu, const struct totals *totals
 	};
 }
 
-static void write_bpb(struct json *json, const struct cpu *cpu)
+static void write_bpb(struct json *json, const struct branch_statistics *bpb)
 {
-	struct bpb_statistics bpb = cpu_bpb_statistics(cpu);
-
+	if (!bpb)
+		return;
 	json_begin_object(json, "bpb", JSON_INDENTED);
-	json_unsigned(json, "branches", bpb.branches);
-	json_unsigned(json, "taken", bpb.taken);
-	json_unsigned(json, "forward", bpb.forward);
-	json_unsigned(json, "static_correct", bpb.static_correct);
-	json_unsigned(json, "buffer_hits", bpb.buffer_hits);
-	json_unsigned(json, "buffer_correct", bpb.buffer_correct);
-	json_unsigned(json, "target_hits", bpb.target_hits);
-	json_unsigned(json, "target_correct", bpb.target_correct);
+	for (size_t i = 0; i < BPB_COUNTS; i++)
+		json_unsigned(json, bpb_count_names[i], bpb->counts[i]);
 	json_end(json);
 }
 
@@ -110,8 +105,7 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 
 	json_begin_object(json, NULL, JSON_INDENTED);
 	write_totals(json, machine);
-	if (machine->processor.bpb.enabled)
-		write_bpb(json, machine->cpu);
+	write_bpb(json, branch_statistics_of(machine));
 	findings_write_json(outcome->findings, json);
 	json_string(json, "ending", ending_name(outcome->ending));
 	if (machine->nop_calls.exited)

@@ -17,7 +17,7 @@ static bool save(struct session *session, char *arguments)
 
 static bool report_new_state(struct session *session)
 {
-	session->counted_from = (struct counts){ 0 };
+	session->counted_from = (struct totals){ 0 };
 	report_stop(session, (struct stop_event){ .reason = STOP_NONE });
 	return true;
 }

@@ -57,10 +57,7 @@ struct session {
 		char letter;
 	} examined;
 	struct range dumped;
-	struct counts {
-		struct totals totals;
-		struct bpb_statistics branches;
-	} counted_from; /* `stats clear` */
+	struct totals counted_from; /* `stats clear` */
 };
 
 /* Defines the command function `name`, which calls a shared one with further arguments. */

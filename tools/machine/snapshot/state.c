@@ -69,6 +69,8 @@ static bool visit_machine(struct machine *machine, struct snapshot *snapshot)
 	snapshot_part(snapshot, "clock");
 	SNAPSHOT_NUMBER(snapshot, "now", machine->clock.now, LAST_CYCLE);
 	cpu_snapshot(machine->cpu, snapshot);
+	FOR_OBSERVERS (at, machine, snapshot)
+		at->snapshot(at->self, snapshot);
 	visit_nop_calls(&machine->nop_calls, snapshot);
 	for (struct device *device = machine->devices; device; device = device->next)
 		visit_device(machine, device, snapshot);
