@@ -64,7 +64,7 @@ record_small() {
 write_with_little_room() (
 	trap '' XFSZ
 	ulimit -f 8
-	mprofiler --html "$1"
+	mprofiler --html "$1" --source "$SRCDIR"
 )
 
 @test "a stripped image is warned of once" {
@@ -89,7 +89,7 @@ write_with_little_room() (
 	record_small
 	refuses "No such file or directory" mprofiler --html missing/page.html
 	refuses "Is a directory" mprofiler --html .
-	refuses "No space left" mprofiler --html /dev/full
+	refuses "No space left" mprofiler --html /dev/full --source "$SRCDIR"
 	refuses "is an input" mprofiler --html ./sim.mprofile
 	mprofiler --html page.html
 }
