@@ -1,4 +1,4 @@
-/* A range of addresses. It is 64 bits wide so that one can end at the top of the address space. */
+/* A range of addresses, 64 bits wide so that one can end at the top of the address space. */
 #ifndef SUPPORT_BASE_RANGE_H
 #define SUPPORT_BASE_RANGE_H
 

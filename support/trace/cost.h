@@ -29,17 +29,6 @@ enum event_counter {
 	EVENT_COUNTER_COUNT
 };
 
-/* The former names, until their last users are renamed. */
-#define INCIDENT_IMISS EVENT_COUNTER_IMISS
-#define INCIDENT_DMISS EVENT_COUNTER_DMISS
-#define INCIDENT_ITLB_MISS EVENT_COUNTER_ITLB_MISS
-#define INCIDENT_DTLB_MISS EVENT_COUNTER_DTLB_MISS
-#define INCIDENT_MISPREDICTION EVENT_COUNTER_MISPREDICTION
-#define INCIDENT_COUNT EVENT_COUNTER_COUNT
-#define incident event_counter
-#define incidents event_counts
-#define incident_name event_counter_name
-
 struct cost {
 	uint32_t cycles[CAUSE_COUNT];
 	uint32_t event_counts[EVENT_COUNTER_COUNT];

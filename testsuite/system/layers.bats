@@ -29,7 +29,9 @@ check_layers() {
 
 @test "an include that points the wrong way is named" {
 	local pair
-	for pair in support:mem/bus.h mem:cpu/core/cpu.h peripheral/uart:cpu/core/cpu.h cpu/core:peripheral/device.h \
+	for pair in support/base:support/host/output.h support/host:support/image/image.h \
+		support/image:support/config/config.h support/config:support/trace/cost.h \
+		support/trace:mem/bus.h mem:cpu/core/cpu.h peripheral/uart:cpu/core/cpu.h cpu/core:peripheral/device.h \
 		tools/sim:cpu/core/internal.h tools/machine:tools/check/findings.h tools/analysis:cpu/core/cpu.h \
 		cpu/isa:cpu/core/cpu.h tools/debug:tools/debug/console/console.h \
 		tools/profiler:cpu/isa/decode.h tools/new:support/base/bits.h mem:mem/../cpu/core/cpu.h; do

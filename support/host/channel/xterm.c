@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -10,9 +11,28 @@
 #include <unistd.h>
 
 #include "support/host/channel/stream.h"
-#include "support/host/child.h"
 
 enum { MOST_WORDS = 100, WINDOW_TIMEOUT_MS = 20000 };
+
+/* Returns an errno. In its own session, a Ctrl-C meant for the console leaves the window open. */
+static int spawn(pid_t *xterm, char *const *words, int master, int stderr_fd)
+{
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	int error = ENOMEM;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+	if (!posix_spawn_file_actions_adddup2(&actions, master, master) &&
+	    !posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) &&
+	    !posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDOUT_FILENO) &&
+	    !posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDERR_FILENO))
+		error = posix_spawnp(xterm, words[0], &actions, &attributes, words, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&actions);
+	return error;
+}
 
 /* -S makes xterm use a pseudo-terminal that is open already, and start no shell. */
 static pid_t run(const char *arguments, int master, int stderr_fd, struct error *why)
@@ -26,10 +46,7 @@ static pid_t run(const char *arguments, int master, int stderr_fd, struct error 
 	snprintf(line, sizeof(line), "xterm -Sorrery/%d -title Orrery %s", master, arguments);
 	for (size_t i = 0; i < MOST_WORDS; i++)
 		words[i] = strtok_r(i ? NULL : line, " \t", &rest);
-	/* In its own session, a Ctrl-C meant for the console leaves the window open. */
-	error = child_start(
-		&xterm, words,
-		(struct child_setup){ .output = stderr_fd, .kept = master, .own_session = true });
+	error = spawn(&xterm, words, master, stderr_fd);
 	if (error)
 		error_set(why, "cannot run xterm: %s", strerror(error));
 	return error ? 0 : xterm;
@@ -90,5 +107,5 @@ void xterm_stop(pid_t xterm)
 	if (waitpid(xterm, NULL, WNOHANG) != 0)
 		return;
 	kill(xterm, SIGKILL);
-	child_wait(xterm, NULL);
+	TEMP_FAILURE_RETRY(waitpid(xterm, NULL, 0));
 }

@@ -13,8 +13,8 @@
 #include <stdint.h>
 
 #include "support/base/error.h"
-#include "support/host/source_text.h"
 #include "support/image/image.h"
+#include "support/image/source_text.h"
 #include "tools/analysis/replay/replay.h"
 
 struct names;

@@ -5,7 +5,7 @@
 
 #include "cpu/isa/decode.h"
 #include "support/base/text.h"
-#include "support/host/source_text.h"
+#include "support/image/source_text.h"
 #include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/export/exports.h"
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "support/base/text.h"
-#include "support/host/source_text.h"
+#include "support/image/source_text.h"
 #include "tools/analysis/calls/coverage.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/export/exports.h"

@@ -102,7 +102,7 @@ static double percent(const struct flat_layout *layout, uint64_t cycles)
 static void put_table_row(const struct flat_layout *layout, const struct profile_row *row)
 {
 	const struct profile_row *shown = row ? row : &(struct profile_row){ 0 };
-	const uint64_t *incidents = shown->self.incidents;
+	const uint64_t *event_counts = shown->self.event_counts;
 	const struct {
 		const char *heading;
 		uint64_t count;
@@ -112,9 +112,10 @@ static void put_table_row(const struct flat_layout *layout, const struct profile
 		{ "inclusive", totals_cycles(&shown->inclusive), true, true },
 		{ "calls", shown->calls, true, false },
 		{ "instructions", shown->self.instructions, true, false },
-		{ "imisses", incidents[INCIDENT_IMISS], layout->misses, false },
-		{ "dmisses", incidents[INCIDENT_DMISS], layout->misses, false },
-		{ "tlbmisses", incidents[INCIDENT_ITLB_MISS] + incidents[INCIDENT_DTLB_MISS],
+		{ "imisses", event_counts[EVENT_COUNTER_IMISS], layout->misses, false },
+		{ "dmisses", event_counts[EVENT_COUNTER_DMISS], layout->misses, false },
+		{ "tlbmisses",
+		  event_counts[EVENT_COUNTER_ITLB_MISS] + event_counts[EVENT_COUNTER_DTLB_MISS],
 		  layout->tlb_misses, false },
 	};
 
@@ -151,19 +152,20 @@ static void put_totals(const struct flat_layout *layout, const struct totals *to
 	put_total(layout, "instructions", totals->instructions);
 	put_total(layout, "reads", totals->reads);
 	put_total(layout, "writes", totals->writes);
-	for (uint32_t i = 0; i < INCIDENT_COUNT; i++)
-		if (totals->incidents[i])
-			put_total(layout, incident_name(i), totals->incidents[i]);
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		if (totals->event_counts[i])
+			put_total(layout, event_counter_name(i), totals->event_counts[i]);
 }
 
 static void put_table(const struct profile *profile, FILE *out)
 {
-	const uint64_t *incidents = profile->totals.incidents;
+	const uint64_t *event_counts = profile->totals.event_counts;
 	struct flat_layout layout = {
 		.out = out,
 		.cycles = totals_cycles(&profile->totals),
 		.misses = profile->timed,
-		.tlb_misses = incidents[INCIDENT_ITLB_MISS] || incidents[INCIDENT_DTLB_MISS],
+		.tlb_misses = event_counts[EVENT_COUNTER_ITLB_MISS] ||
+			      event_counts[EVENT_COUNTER_DTLB_MISS],
 	};
 
 	layout.width = snprintf(NULL, 0, "%" PRIu64, layout.cycles);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cpu/isa/disassemble.h"
-#include "support/host/source_text.h"
+#include "support/image/source_text.h"
 #include "tools/debug/console/locations.h"
 #include "tools/debug/console/show.h"
 

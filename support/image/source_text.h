@@ -2,8 +2,8 @@
  * The source files that an image's lines point to. The image may be a stranger's and the file may
  * have changed, so a text is read only if it can be the source that was built.
  */
-#ifndef SUPPORT_HOST_SOURCE_TEXT_H
-#define SUPPORT_HOST_SOURCE_TEXT_H
+#ifndef SUPPORT_IMAGE_SOURCE_TEXT_H
+#define SUPPORT_IMAGE_SOURCE_TEXT_H
 
 #include "support/base/bytes.h"
 #include "support/base/error.h"
@@ -30,7 +30,7 @@ enum source_state {
 	SOURCE_STATES
 };
 
-/* Zero-initialised is empty. It has lines only in the state SOURCE_READ. */
+/* Zero-initialised is empty. There are lines only in the state SOURCE_READ. */
 struct source_text {
 	enum source_state state;
 	char *path;

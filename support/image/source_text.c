@@ -1,4 +1,4 @@
-#include "support/host/source_text.h"
+#include "support/image/source_text.h"
 
 #include <errno.h>
 #include <limits.h>
