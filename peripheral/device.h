@@ -201,8 +201,7 @@ struct device {
 	const struct section *section;
 	struct region *region; /* on the bus */
 	struct irq_line irq;
-	/* The line that host input would raise: `irq`, unless the input goes on to another device.
-	 */
+	/* The line that host input would raise: `irq`, or that of a device which it feeds. */
 	const struct irq_line *input_irq;
 	bool has_warned;
 	struct channel *channel; /* or NULL */

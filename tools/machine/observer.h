@@ -34,9 +34,11 @@ struct machine_observer {
 enum { MAX_MACHINE_OBSERVERS = 16 };
 
 /* A loop over those observers of a machine that have this callback. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` is the name of a variable */
 #define FOR_OBSERVERS(at, machine, callback)                              \
 	for (const struct machine_observer *at = (machine)->observers;    \
 	     at < (machine)->observers + (machine)->observer_count; at++) \
 		if (at->callback)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
