@@ -77,22 +77,3 @@ size_t text_make_plain(char *text, size_t size, enum text_layout layout)
 	text_write_plain(move_text, &end, text, size, layout);
 	return (size_t)(end - text);
 }
-
-void text_put_json(FILE *out, const char *text)
-{
-	fputc('"', out);
-	for (size_t length; *text; text += length) {
-		uint32_t character;
-
-		length = text_decode_utf8(text, strnlen(text, 4), &character);
-		if (character == NOT_UTF8)
-			fputs("\\ufffd", out);
-		else if (text_is_control(character))
-			fprintf(out, "\\u%04x", (unsigned)character);
-		else if (character == '"' || character == '\\')
-			fprintf(out, "\\%c", *text);
-		else
-			fwrite(text, 1, length, out);
-	}
-	fputc('"', out);
-}

@@ -38,7 +38,4 @@ void text_put_field(FILE *out, const char *text, char separator);
 /* text_write_plain in place. Returns the new size, which is no larger. */
 size_t text_make_plain(char *text, size_t size, enum text_layout layout);
 
-/* A string with its quotes. Bytes that are not UTF-8 become U+FFFD. */
-void text_put_json(FILE *out, const char *text);
-
 #endif

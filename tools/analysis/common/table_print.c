@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "support/base/bits.h"
+#include "support/base/json.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/common/text.h"
@@ -79,8 +80,6 @@ static void put_cell(FILE *out, const struct cell *cell, enum table_format forma
 		text_put_plain(out, text);
 	else if (format == FORMAT_CSV && cell->type == CELL_TEXT)
 		text_put_csv(out, text);
-	else if (format == FORMAT_JSON && (cell->type == CELL_TEXT || cell->type == CELL_ADDRESS))
-		text_put_json(out, text);
 	else
 		fputs_unlocked(text, out);
 }
@@ -130,65 +129,53 @@ static void put_csv(const struct table *table, FILE *out)
 		put_csv_row(table, cells, out);
 }
 
-static void put_json_name(FILE *out, const char *separator, const char *name)
+static void put_json_cell(struct json *json, const char *name, const struct cell *cell)
 {
-	fputs(separator, out);
-	text_put_json(out, name);
-	fputs(": ", out);
+	struct number_text digits;
+	const char *text = spell(cell, FORMAT_JSON, &digits);
+
+	if (cell->type == CELL_TEXT || cell->type == CELL_ADDRESS)
+		json_string(json, name, text);
+	else
+		json_literal(json, name, text);
 }
 
 /* With NULL for `cells`, writes the totals. */
-static void put_json_row(const struct table *table, const struct cell *cells, FILE *out)
+static void put_json_row(struct json *json, const struct table *table, const struct cell *cells)
 {
-	const char *separator = "";
-
-	fputc('{', out);
+	json_begin_object(json, cells ? NULL : "totals", JSON_INLINE);
 	for (size_t i = 0; i < table_column_count(table); i++) {
 		const struct table_column *column = &table_columns(table)[i];
 
-		if (column->flags & COLUMN_FOR_PEOPLE ||
-		    (!cells && column->total.type == CELL_NONE))
-			continue;
-		put_json_name(out, separator, column->name);
-		put_cell(out, cells ? &cells[i] : &column->total, FORMAT_JSON);
-		separator = ", ";
+		if (!(column->flags & COLUMN_FOR_PEOPLE) &&
+		    (cells || column->total.type != CELL_NONE))
+			put_json_cell(json, column->name, cells ? &cells[i] : &column->total);
 	}
-	fputc('}', out);
-}
-
-static void put_json_members(const struct table *table, const char *separator, FILE *out)
-{
-	const struct cell *cells;
-	size_t fact_count;
-	const struct table_fact *facts = table_facts(table, &fact_count);
-
-	for (size_t i = 0; i < fact_count; i++) {
-		if (facts[i].flags & COLUMN_FOR_PEOPLE)
-			continue;
-		put_json_name(out, separator, facts[i].name);
-		put_cell(out, &facts[i].value, FORMAT_JSON);
-		separator = ",\n  ";
-	}
-	put_json_name(out, separator, table->name ? table->name : "rows");
-	fputc('[', out);
-	for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++) {
-		fputs(row ? ",\n    " : "\n    ", out);
-		put_json_row(table, cells, out);
-	}
-	fputs("\n  ]", out);
+	json_end(json);
 }
 
 /* JSON has a place only for the first table's totals. */
-static void put_json(const struct table *table, FILE *out)
+static void put_json(const struct table *first, FILE *out)
 {
-	put_json_members(table, "{\n  ", out);
-	for (const struct table *part = table->next; part; part = part->next)
-		put_json_members(part, ",\n  ", out);
-	if (has_totals(table)) {
-		put_json_name(out, ",\n  ", "totals");
-		put_json_row(table, NULL, out);
+	struct json json = { .sink = text_file_sink, .self = out };
+	const struct cell *cells;
+
+	json_begin_object(&json, NULL, JSON_INDENTED);
+	for (const struct table *table = first; table; table = table->next) {
+		for (size_t i = 0; i < table->facts.count; i++) {
+			const struct table_fact *fact = &table->facts.items[i];
+
+			if (!(fact->flags & COLUMN_FOR_PEOPLE))
+				put_json_cell(&json, fact->name, &fact->value);
+		}
+		json_begin_array(&json, table->name ? table->name : "rows", JSON_INDENTED);
+		for (size_t row = 0; !ferror(out) && (cells = row_at(table, row)); row++)
+			put_json_row(&json, table, cells);
+		json_end(&json);
 	}
-	fputs("\n}\n", out);
+	if (has_totals(first))
+		put_json_row(&json, first, NULL);
+	json_end(&json);
 }
 
 static int width_of(const struct cell *cell)
@@ -244,8 +231,7 @@ static void lay_out(const struct table *table, struct column_layout *layouts)
 		fit_row(table, cells, layouts);
 }
 
-/* `spaces` are held back until text follows, so that no line ends in one. Returns those still held.
- */
+/* `spaces` wait until text follows, so that no line ends in one. Returns those that still wait. */
 static int put_aligned(const struct cell *cell, const struct column_layout *layout, int spaces,
 		       FILE *out)
 {

@@ -46,8 +46,7 @@ bool recording_load_image(struct recording *recording, struct error *err);
 /* Call recording_load_image first. */
 bool recording_has_symbols(const struct recording *recording);
 
-/* Call after a report. Fails if the image lacked memory for names or lines that the report needed.
- */
+/* Call after a report. Fails if the image lacked memory for its names or lines. */
 bool recording_check_memory(const struct recording *recording, struct error *err);
 
 /* Fails, saying how to record them, unless the recording has data addresses. */
@@ -61,8 +60,7 @@ struct classic_access {
 typedef bool classic_visitor(void *self, const struct classic_access *accesses, size_t count,
 			     struct error *err);
 
-/* Shows all accesses of a classic file in order, as reader_visit does the chunks of a compact one.
- */
+/* Shows all accesses of a classic file in order. For a compact one, see reader_visit. */
 bool recording_visit_classic(struct recording *recording, classic_visitor *visit, void *self,
 			     struct error *err);
 

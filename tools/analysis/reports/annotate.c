@@ -84,7 +84,7 @@ static void add_line(const struct listing *listing, const struct annotated_line 
 	}
 }
 
-static bool add_function(const struct listing *listing, const struct profile *profile)
+static void add_function(const struct listing *listing, const struct profile *profile)
 {
 	struct annotation annotation;
 
@@ -104,7 +104,6 @@ static bool add_function(const struct listing *listing, const struct profile *pr
 				source_problem(line->state, line->place.file, "--source").message);
 	}
 	annotation_free(&annotation);
-	return true;
 }
 
 /* Adds to the profile's names the functions that were only inlined, and `name` if it never ran. */
@@ -138,8 +137,8 @@ static bool tabulate(const struct profile *profile, const struct report_request 
 		return false;
 	for (uint32_t i = 0; i < names_function_count(profile->names); i++) {
 		listing.function = names_function_numbered(profile->names, i);
-		if (request_selects(request, listing.function) && !add_function(&listing, profile))
-			return fail_no_memory(err);
+		if (request_selects(request, listing.function))
+			add_function(&listing, profile);
 	}
 	return true;
 }
