@@ -8,6 +8,7 @@
 enum { MAX_ENTRIES = 1 << 16 };
 
 /* The tables below give the members of each structure in the order in which files hold them. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of members */
 /* clang-format off */
 #define STRING_FIELD(type, member) { #member, .offset = offsetof(type, member), .width = 0 }
 #define CONTEXT_FIELD(member) FIELD(struct recording_context, member)
@@ -20,6 +21,7 @@ enum { MAX_ENTRIES = 1 << 16 };
 	DELAY_FIELD(cache.load_hit_delay), DELAY_FIELD(cache.load_miss_delay), \
 	DELAY_FIELD(cache.store_hit_delay), DELAY_FIELD(cache.store_miss_delay)
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct field head_fields[] = {
 	STRING_FIELD(struct recording_context, configuration),
