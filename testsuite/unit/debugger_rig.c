@@ -13,6 +13,7 @@
 #include "testsuite/unit/warnings.h"
 #include "tools/machine/sections.h"
 #include "tools/machine/snapshot/state.h"
+#include "tools/or1ksim/branch_statistics.h"
 #include "tools/run/progress.h"
 
 static const char board[] =
@@ -104,7 +105,8 @@ static void run_built(struct debugger_rig *rig, struct machine_setup *setup)
 	struct error err;
 
 	rig->machine = machine_create(setup, &err);
-	if (!rig->machine || !machine_start(rig->machine, &target, rig->recorded, &err))
+	if (!rig->machine || !branch_statistics_attach(rig->machine, &err) ||
+	    !machine_start(rig->machine, &target, rig->recorded, &err))
 		fail_msg("%s", err.message);
 	rig->outcome =
 		debug_machine(rig->machine, &control, &(struct frontend){ drive, rig, true });
