@@ -158,6 +158,7 @@ static void put_json_row(struct json *json, const struct table *table, const str
 static void put_json(const struct table *first, FILE *out)
 {
 	struct json json = { .sink = text_file_sink, .self = out };
+	bool with_totals = has_totals(first);
 	const struct cell *cells;
 
 	json_begin_object(&json, NULL, JSON_INDENTED);
@@ -173,7 +174,7 @@ static void put_json(const struct table *first, FILE *out)
 			put_json_row(&json, table, cells);
 		json_end(&json);
 	}
-	if (has_totals(first))
+	if (with_totals)
 		put_json_row(&json, first, NULL);
 	json_end(&json);
 }
