@@ -2,7 +2,7 @@
  * The OpenCores Wishbone DMA controller.
  *
  * One engine serves all channels, a word a cycle. The words of a burst move when it ends.
- * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/reference/dma.md lists where or1ksim
+ * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/reference/devices.md lists where or1ksim
  * differs.
  */
 #include <string.h>

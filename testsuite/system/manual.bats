@@ -4,6 +4,8 @@ load ../helpers
 setup() {
 	cd "$SRCDIR" || return
 	PAGES=(README.md doc/*.md doc/*/*.md)
+	mapfile -t NOTES < <(find cpu peripheral support testsuite tools -name '*.md')
+	NOTES+=(CHANGELOG.md)
 	PROGRAMS=(sim mprofiler profiler)
 }
 
@@ -37,7 +39,7 @@ options_in_page() {
 }
 
 @test "every link leads to a file, and to a heading of it" {
-	for page in "${PAGES[@]}" $(find testsuite tools -name '*.md'); do
+	for page in "${PAGES[@]}" "${NOTES[@]}"; do
 		for link in $(links "$page"); do
 			target=$page
 			[[ $link == '#'* ]] || target=$(dirname "$page")/${link%#*}
@@ -56,7 +58,8 @@ options_in_page() {
 
 @test "every file that the manual names is in the tree" {
 	# shellcheck disable=SC2016
-	grep -ohP '`\K(cpu|mem|peripheral|support|tools|testsuite|doc)/[\w./-]*(?=[` ])' "${PAGES[@]}" |
+	grep -ohP '`\K(cpu|mem|peripheral|support|tools|testsuite|doc)/[\w./-]*(?=[` ])' \
+		"${PAGES[@]}" "${NOTES[@]}" |
 		sort -u | xargs ls -d >/dev/null
 }
 

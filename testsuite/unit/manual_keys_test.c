@@ -1,4 +1,4 @@
-/* Holds the manual's tables of keys to those of the parser. doc/internals/testing.md gives their
+/* Holds the manual's tables of keys to those of the parser. testsuite/README.md gives their
  * form. */
 #include <glob.h>
 #include <inttypes.h>
