@@ -48,6 +48,23 @@ completions() {
 	done
 }
 
+@test "a man page lists every option even if the program cannot run on the installing host" {
+	for program in sim mprofiler profiler; do
+		printf '\177ELF\0' >"$program"
+		chmod +x "$program"
+	done
+	DESTDIR=$PWD/root INSTALL=install VERSION=1 transform='' bindir=/bin datadir=/share \
+		docdir=/doc mandir=/man "$SRCDIR/tools/package/install" install programs
+	for program in sim mprofiler profiler; do
+		groff -man -ww -Tascii -P-cbou -rLL=2000n "root/man/man1/$program.1" >page 2>faults
+		[[ ! -s faults ]]
+		grep -oP -e '--[a-z][a-z-]*' page >described
+		"$BUILD/$program" --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' >listed
+		(($(wc -l <listed) > 20))
+		run -1 grep -vxFf described listed
+	done
+}
+
 @test "bash completes every option of --help, and values" {
 	for program in sim mprofiler profiler; do
 		completions "$program" -- | tr ' ' '\n' | tr -d = >offered

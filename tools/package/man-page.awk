@@ -16,9 +16,10 @@ function put_words(first,    i, text) {
 		print escape(text)
 }
 
-# The tag is the spellings of the option, which begin the line.
-function put_option(    i, tag) {
-	for (i = 1; i == 1 || $(i - 1) ~ /^-.,$/; i++)
+# The tag is the spellings of the option, which begin the line. A tab may end them.
+function put_option(    i, tag, words, unused) {
+	words = split(substr($0, 1, index($0, "\t")), unused)
+	for (i = 1; i == 1 || i <= words || $(i - 1) ~ /^-.,$/; i++)
 		tag = tag (i > 1 ? " " : "") $i
 	print ".TP\n\\fB" escape(tag) "\\fR"
 	put_words(i)

@@ -78,7 +78,7 @@ static bool check_recording(struct recording *recording, const struct memsys *me
 	if (!timing_is_on(&memsys->timing))
 		return fail(err,
 			    "%s was recorded with timing off, where no memory is faster; "
-			    "record with --timing=mor1kx or flat",
+			    "record with another --timing",
 			    recording->name);
 	return recording_has_symbols(recording) ||
 	       fail(err, "%s has no symbols to place; record an ELF file that is not stripped",
