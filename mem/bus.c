@@ -107,7 +107,7 @@ struct range bus_plain_main(const struct bus *bus, uint32_t limit)
 	return range_at(main->base, min_u64(region_reach(main), limit - main->base));
 }
 
-/* A memory repeats at every power of two that holds it. */
+/* Through an alias, a memory repeats at intervals of its size rounded up to a power of two. */
 static uint32_t offset_in_target(const struct region *target, uint32_t address)
 {
 	return (address - target->base) & (uint32_t)((2ULL << log2_u64(target->size - 1)) - 1);
@@ -151,7 +151,7 @@ static void forget_granules(struct bus *bus, const struct region *region)
 {
 	uint64_t end = (region_end(region) + GRANULE_BYTES - 1) >> GRANULE_BITS;
 
-	/* Writing only where something was learnt leaves the rest of the table uncommitted. */
+	/* Skipping the parts that are already zero keeps their host pages uncommitted. */
 	for (uint64_t at = region->base >> GRANULE_BITS, part; at < end; at += part) {
 		static const uint8_t nothing[4096];
 
@@ -272,7 +272,7 @@ uint64_t bus_memory_extent(const struct bus *bus, uint32_t address, uint64_t siz
 	return min_u64(end - address, size);
 }
 
-/* Consecutive bytes of one memory, at their own address. */
+/* Consecutive bytes of one memory. `address` is where they are stored, after any alias. */
 struct memory_run {
 	const struct region *region;
 	uint32_t address;

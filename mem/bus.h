@@ -1,7 +1,8 @@
 /*
- * The physical address space. A region is a memory or a device. The engines reach plain memory
- * directly, guided by two tables: a granule (256 bytes) says whether it may be read or written so,
- * and a mark on a word sends writes to it, such as those to executed code, through bus_write.
+ * The physical address space. A region is a memory or a device; it "answers" at the addresses that
+ * are decoded to it. The engines reach plain RAM and ROM directly, guided by two tables. One says,
+ * for each granule (256 bytes), whether direct reads and writes are allowed. The other has marks
+ * for each word, which send writes to it, such as those to executed code, through bus_write.
  */
 #ifndef MEM_BUS_H
 #define MEM_BUS_H
@@ -44,7 +45,7 @@ struct region {
 
 	/* For a device, any other width is a bus error. A ROM may have `write` too. */
 	uint32_t widths;
-	uint32_t low_halves_from; /* 0, or the offset from which a word's low half is taken */
+	uint32_t low_halves_from; /* if not 0, low halfwords are accepted from this offset on */
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
 	void *self;
@@ -117,7 +118,10 @@ struct bus {
 	struct region regions[BUS_MAX_REGIONS];
 };
 
-/* A write to a word with any mark must not go straight to `memory`. */
+/*
+ * A write to a word with any mark must not go straight to `memory`. MARK_CODE is on decoded
+ * instructions, MARK_RESERVED on the word that l.lwa reserved. mem/stale.h has the last two marks.
+ */
 enum mark_bits {
 	MARK_CODE = 1,
 	MARK_RESERVED = 2,
@@ -128,7 +132,7 @@ enum mark_bits {
 
 enum { GRANULE_BITS = 8 };
 
-/* What may go straight to `memory`. Filled in as granules are first used; 0 means "ask". */
+/* Which accesses may go straight to `memory`. Set at a granule's first use; 0 is the slow path. */
 enum granule_bits {
 	GRANULE_READ = 1,
 	GRANULE_WRITE = 2,
@@ -199,7 +203,7 @@ bool bus_can_copy(const struct bus *bus, uint32_t address, size_t size);
 bool bus_copy_out(const struct bus *bus, uint32_t address, void *to, size_t size);
 bool bus_copy_in(struct bus *bus, uint32_t address, const void *from, size_t size, bool into_rom);
 
-/* As bus_copy_in. After a write `by_dma`, a cache that holds the old bytes goes on giving them. */
+/* As bus_copy_in. After a write `by_dma`, a cache that holds the old bytes keeps them. */
 bool bus_copy(struct bus *bus, struct bus_write write);
 
 /* Changes the contents of one memory at its own address, whether or not it answers there. */

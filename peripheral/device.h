@@ -69,15 +69,23 @@ struct device_node {
 
 /* What a device is to the rest of the simulator, which never asks for a device's type. */
 enum device_role {
-	/* Its channel carries the guest's text: for scripts, the library and Linux's console. */
+	/*
+	 * The device's channel carries the guest's text: for scripts, the library and Linux's
+	 * console.
+	 */
 	DEVICE_CONSOLE = 1,
 	/* Input from its channel can reach memory, by DMA, without any interrupt. */
 	DEVICE_NETWORK = 2,
-	/* It takes the keys that are typed into a display's window: see `offer_key`. */
+	/* The device takes the keys that are typed into a display's window: see `offer_key`. */
 	DEVICE_KEYBOARD = 4,
-	/* Its inputs are pins, such as buttons, for which a healthy guest may wait for ever. */
+	/*
+	 * The device's inputs are pins, such as buttons, for which a healthy guest may wait for
+	 * ever.
+	 */
 	DEVICE_PINS = 8,
-	/* Its registers and their state belong to the program that embeds the simulator. */
+	/*
+	 * The device's registers and their state belong to the program that embeds the simulator.
+	 */
 	DEVICE_EXTERNAL = 16,
 };
 

@@ -1,4 +1,6 @@
-/* A range of addresses that the program which embeds the simulator serves. */
+/*
+ * or1ksim's `section generic`: a device whose reads and writes go to a program that embeds libsim.
+ */
 #include <inttypes.h>
 
 #include "peripheral/device.h"
@@ -32,7 +34,7 @@ static bool generic_describe(void *self, struct region *region, struct error *er
 	return true;
 }
 
-/* As in or1ksim the window is a power of two, but here it gives way to its neighbours. */
+/* Rounds the device's range up to a power of two, as or1ksim does, but stops at the next region. */
 static void widen(struct region *window, const struct bus *bus)
 {
 	uint64_t block = 2ULL << log2_u64(max_u64(window->size, WIDTH_32) - 1);

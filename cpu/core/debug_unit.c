@@ -245,7 +245,7 @@ void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
 {
 	enum vector held = cpu->debug_unit.held_vector;
 
-	/* These exceptions come after the result is written, which must not happen twice. */
+	/* Range and FP exceptions come after the result is written, which must not happen twice. */
 	if ((held == VECTOR_RANGE || held == VECTOR_FLOATING_POINT) && resumes_after(cpu, held))
 		raise_exception(attempt, held, 0);
 	else if (!resumes_after(cpu, VECTOR_TRAP))

@@ -24,7 +24,7 @@ struct cpu;
 
 bool is_hooked(const struct function_hooks *hooks, uint32_t pc);
 
-/* At the start of a block. */
+/* Call at the start of a block: reports the call or return that is hooked at `pc`, if any. */
 void function_hooks_fire(struct cpu *cpu, uint32_t pc);
 
 #endif

@@ -20,7 +20,7 @@ struct open_handler {
 struct open_handlers {
 	uint32_t stack_pointer; /* at the last exception or l.rfe, for the recording */
 	uint32_t depth;
-	struct open_handler noted[NOTED_HANDLERS]; /* the innermost, by depth modulo their number */
+	struct open_handler noted[NOTED_HANDLERS]; /* the innermost few, a ring indexed by depth */
 };
 
 struct cpu;

@@ -15,8 +15,8 @@ struct power {
 };
 
 /*
- * For each source, 1 more than the cycle in which its last taken request was made, or 0. Only the
- * recording depends on it, so snapshots leave it out.
+ * For the tick timer and each PIC line: the cycle in which the last interrupt taken was requested,
+ * plus 1; 0 if none was taken. Only the recording needs these, so snapshots leave them out.
  */
 struct taken_requests {
 	uint64_t tick, lines[PIC_LINES];
@@ -28,18 +28,21 @@ struct cpu;
 uint32_t interrupts_requested(const struct cpu *cpu);
 
 /*
- * Between two instructions: enters the handler if an enabled interrupt is pending. False if one
- * has to wait, in which case the caller must ask again after a single instruction.
+ * Between two instructions: enters the handler if an enabled interrupt is pending. False if the
+ * interrupt must be put off, in which case the caller must ask again after a single instruction.
  */
 bool take_interrupt(struct cpu *cpu);
 
-/* At the end of a run: a TRACE_WAITING for each request that has not been taken. */
+/* At the end of a run: records a TRACE_WAITING event for each interrupt that is still pending. */
 void interrupts_record_waiting(struct cpu *cpu);
 
-/* In how many cycles the timer sees what the last instruction wrote to this register. */
+/* The cycles until the tick timer sees the last instruction's write to the SPR `number`. */
 uint32_t tick_write_lag(struct cpu *cpu, uint32_t number);
 
-/* After a store to a device, which began in this cycle, has been timed. */
+/*
+ * Call after timing a store to a device that started in cycle `began`. Postpones the interrupts
+ * that the store raised until it has left the store buffer.
+ */
 void delay_requests_of_store(struct cpu *cpu, uint64_t began);
 
 void power_write(struct cpu *cpu, uint32_t value);

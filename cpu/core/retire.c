@@ -2,6 +2,7 @@
 #include "cpu/core/internal.h"
 #include "cpu/core/step.h"
 
+/* Answers the timing model's cache requests from the simulated caches, for one instruction. */
 struct live_probe {
 	struct probe probe;
 	struct timed_memory *memory;
@@ -43,6 +44,7 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 		block_charge(&cpu->block, &cost);
 }
 
+/* An attempt is one execution of an instruction, which may have ended in an exception. */
 void retire_attempt(struct cpu *cpu, const struct attempt *attempt)
 {
 	const struct timed_insn *timed = &attempt->timed;

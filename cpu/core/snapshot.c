@@ -161,7 +161,7 @@ static void visit_mmu(struct mmu *mmu, const struct bus *bus, struct snapshot *s
 	fill_soft_tlb(mmu, bus, in_use);
 }
 
-/* These members are not the guest's state, but were derived from the state that was replaced. */
+/* Drops what is not the guest's state, but was derived from the state that a restore replaced. */
 static void forget_derived_state(struct cpu *cpu)
 {
 	disturb_idle(cpu);

@@ -6,6 +6,9 @@
  * before any event is due. It ends in exits: jumps that are linked, which is to say patched, to
  * lead straight to the next translation. At anything unusual (a fault, a device, a write to code)
  * the code bails out: it leaves before that instruction has had any effect, and cpu_step runs it.
+ *
+ * Code is timed if a timing model is on, whose results the memo (memo/memo.h) caches. A position is
+ * an offset in the code buffer.
  */
 #ifndef CPU_TRANSLATOR_INTERNAL_H
 #define CPU_TRANSLATOR_INTERNAL_H
@@ -33,6 +36,7 @@ enum { FIELD_BITS = 21, FIELD_MASK = (1 << FIELD_BITS) - 1, MAX_BUDGET = FIELD_M
  */
 enum leave_reason {
 	LEFT_FOR_BUDGET = IR_MAX_INSNS,
+	/* The block's virtual page no longer has the mapping in its key. */
 	LEFT_FOR_MAPPING,
 	LEFT_FOR_REGISTER_TARGET, /* which is in cpu->jump_target */
 	LEFT_BY_EXIT,		  /* plus the exit's index */
@@ -84,7 +88,7 @@ struct trampolines {
 	uint32_t enter, leave, call, time_block, jump_indirect, jump_cache_miss;
 };
 
-/* The first side exits are at the ends of blocks, and are numbered like their paths. */
+/* A side exit at the end of a block has the number of its path (the block and its exit). */
 enum { FIRST_INNER_EXIT = MEMO_MAX_PATHS, MAX_SIDE_EXITS = 2 * MEMO_MAX_PATHS };
 enum { MAX_SIDE_EXIT_JUMPS = 6 };
 
@@ -102,7 +106,7 @@ struct translator {
 	struct host_frame frame;
 	struct cpu *cpu;
 	struct memo *memo; /* NULL if untimed */
-	uint64_t withheld; /* from the budget, to make the code leave */
+	uint64_t withheld; /* cycles taken from the budget only to make the code leave early */
 
 	struct code_buffer buffer;
 	struct assembler hot, cold;
@@ -110,17 +114,17 @@ struct translator {
 	uint32_t host_features; /* the back end's own bits */
 	struct pins pins;
 
-	struct watchpoints watchpoints; /* that the translations look out for */
+	struct watchpoints watchpoints; /* those that the translations have checks for */
 
 	bool bailed_out;	/* the last run ended at an instruction that it could not do */
 	bool must_flush;	/* before the next run */
-	uint32_t hot_uses_mask; /* a slow path is improved once in this many uses, plus one */
+	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
 	uint32_t count, side_exit_count;
 	struct translation translations[MAX_TRANSLATIONS];
 	struct side_exit side_exits[MAX_SIDE_EXITS];
 };
 
-/* The back end. This fails on another kind of host. */
+/* The back end's functions follow. backend_init fails on a host that is not x86-64. */
 bool backend_init(struct translator *translator, struct error *err);
 void emit_trampolines(struct translator *translator);
 
@@ -133,6 +137,7 @@ void align_code(struct translator *translator);
 /* Takes back the jump with which the hot code ends, so that it falls through to what comes next. */
 void drop_last_jump(struct translator *translator);
 void patch_jump(struct translator *translator, uint32_t jump, uint32_t target);
+/* Patches the range of unwatched addresses that an access tests for: see x86_64/windows.c. */
 void move_window(struct translator *translator, struct window_move move);
 
 /* Runs the code at this position. Returns an enum leave_reason. */
@@ -161,6 +166,7 @@ static inline uint32_t physical_pc(const struct block_key *key)
 	return mapped_address(key->mapping, key->pc);
 }
 
+/* Where the running block stores the addresses of its loads and stores. */
 static inline uint32_t *block_addresses(const struct translator *translator)
 {
 	struct cpu *cpu = translator->cpu;

@@ -4,10 +4,10 @@
 
 #include "cpu/translator/ir.h"
 
-/* A choice is better if it holds a tenth more of all operands. */
+/* Registers are chosen again only if that pins another tenth of all operands. */
 enum { SAMPLES_TO_JUDGE = 32, WORTHWHILE_SHARE = 10 };
 
-/* By use in GCC's output, which favours the same few registers in most programs. */
+/* Guest registers in order of use in GCC's output, which is much the same in most programs. */
 static const uint8_t usual_favourites[] = { 17, 19, 3, 1, 21, 4, 11, 23, 16 };
 
 /* A bit for each of the `count` registers that are used most. A favourite wins a tie. */
@@ -58,7 +58,7 @@ static bool has_better_choice(const struct pins *pins)
 
 bool pins_sample(struct pins *pins, const struct insn *insns, uint32_t count)
 {
-	/* A long block is drawn more often than a short one that runs as often. */
+	/* A long block is sampled more often than a short one that runs as often. */
 	uint32_t weight = IR_MAX_INSNS / count;
 
 	for (const struct insn *insn = insns; insn < insns + count; insn++) {

@@ -1,7 +1,8 @@
 /*
  * Register allocation: a pinned guest register stays in a host register. All translations share the
- * choice, so none has to move registers before it jumps to the next. The blocks in which budgets
- * end are a sample of the run, and if they show a much better choice, the code is written anew.
+ * choice, so none has to move registers before it jumps to the next. Whenever translated code uses
+ * up its budget of cycles, the block where it stopped is sampled. If the samples show a much better
+ * choice, all code is translated again.
  */
 #ifndef CPU_TRANSLATOR_PINS_H
 #define CPU_TRANSLATOR_PINS_H
@@ -13,7 +14,7 @@ enum { NOT_PINNED = 0xff };
 
 struct pins {
 	uint8_t hosts[GPR_COUNT]; /* the host register of each guest register, or NOT_PINNED */
-	uint32_t uses[GPR_COUNT]; /* in the sample */
+	uint32_t uses[GPR_COUNT]; /* as an operand in the sampled blocks, weighted */
 	uint32_t samples;
 };
 

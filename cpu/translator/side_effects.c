@@ -1,10 +1,12 @@
 /*
- * Lazy flags. Translated code leaves the carry and overflow of a sum unstored if a later
- * instruction overwrites them, and a bail-out in between can recompute them from the registers.
+ * Lazy flags. Translated code does not store the carry and overflow of an addition or subtraction
+ * (a "sum") if a later instruction overwrites them. Should the code bail out in between, which is
+ * to leave the rest of the block to the interpreter, the flags are recomputed from the registers.
  */
 #include "cpu/core/compute.h"
 #include "cpu/translator/ir.h"
 
+/* The status flags that the instruction may write, as SETS_ bits. */
 uint32_t side_effects(const struct insn *insn)
 {
 	static const uint8_t of_arith[] = {
@@ -29,7 +31,7 @@ uint32_t side_effects(const struct insn *insn)
 	return is_float(info->opclass) ? SETS_FP_FLAGS : 0;
 }
 
-/* Which of a sum's three values are still in registers. Any two give the third. */
+/* Which of a sum's operands (a, b) and result (d) are still in registers. Any two suffice. */
 struct survivors {
 	bool a, b, d;
 };
@@ -37,7 +39,9 @@ struct survivors {
 static struct survivors survivors_of(const struct insn *insns, uint32_t sum, uint32_t index)
 {
 	const struct insn *insn = &insns[sum];
-	/* A jump has already linked when the code bails out at its delay slot. */
+	/*
+	 * A call has already written the link register when the code bails out at its delay slot.
+	 */
 	uint32_t written = 1U << LINK_REGISTER;
 	uint32_t written_too;
 

@@ -98,7 +98,7 @@ struct program_spec {
 	size_t option_count;
 };
 
-/* Its strings point into the arguments. */
+/* A parsed command line, whose strings point into the arguments. */
 struct command_line {
 	const struct program_spec *program;
 	struct given_option {

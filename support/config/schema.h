@@ -33,7 +33,9 @@ struct config_key {
 	int64_t initial, min, max; /* a text starts as NULL */
 	const char *const *words;
 	const char *alias;
-	/* A value that or1ksim's sample file spread and that or1ksim now reads as 0, or NULL. */
+	/*
+	 * A value, copied widely from or1ksim's sample file, that or1ksim now reads as 0. Or NULL.
+	 */
 	const char *obsolete;
 };
 
@@ -51,14 +53,14 @@ struct config_key {
 	.name = (key), .type = KEY_WORD, .initial = (start), .words = (list)
 #define TEXT_KEY(key) .name = (key), .type = KEY_TEXT
 
-/* What a second section of the same name does. */
+/* Whether a second section of the same name adds keys to the first, replaces it, or is another. */
 enum repetition { SECTION_ACCUMULATES, SECTION_REPLACES, SECTION_ADDS };
 
 struct section_type {
 	const char *name;
 	enum repetition repetition;
 	bool unsupported; /* Orrery does not model the unit */
-	/* If not 0, blocks are so many units of one device: KEY in block N means dev_KEYN. */
+	/* If not 0, the section may have this many nested blocks: KEY in block N means dev_KEYN. */
 	uint32_t units;
 	const struct config_key *keys;
 	const char *const *ignored_keys; /* accepted with any value; may be NULL */

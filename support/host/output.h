@@ -35,7 +35,7 @@ struct output {
 	bool muted; /* what is written now is dropped */
 	int error;  /* from write_all */
 	size_t used;
-	uint8_t buffer[1 << 13]; /* a larger one shows in the time that a run takes to start */
+	uint8_t buffer[1 << 13]; /* a larger buffer measurably slows start-up */
 };
 
 void output_write(struct output *output, const void *bytes, size_t size);
@@ -43,7 +43,7 @@ void output_write(struct output *output, const void *bytes, size_t size);
 /* output_write as a text_sink, whose `self` is the output. */
 text_sink output_sink;
 
-/* For text that may hold names: it goes through text_write_plain, as with output_print. */
+/* For text with names from the guest or a file: text_write_plain makes control characters safe. */
 void output_write_plain(struct output *output, const char *text, size_t size,
 			enum text_layout layout);
 void output_print(struct output *output, const char *format, ...) PRINTF_LIKE(2); /* a line or so */

@@ -1,4 +1,4 @@
-/* A file's bytes, and the segments that a reader finds in them. */
+/* The bytes of a program file, and the segments that the reader of its format finds in them. */
 #ifndef SUPPORT_IMAGE_CONTENTS_H
 #define SUPPORT_IMAGE_CONTENTS_H
 
@@ -22,7 +22,7 @@ bool contents_copy(struct contents *contents, const void *bytes, size_t size, co
 		   struct error *err);
 void contents_free(struct contents *contents);
 
-/* Refuses a file that ends before `size` bytes at `offset` do. `what` names those. */
+/* Fails unless the file has `size` bytes at `offset`. `what` names those bytes in the message. */
 bool contents_check_extent(const struct contents *contents, const char *what, uint64_t offset,
 			   uint64_t size, struct error *err);
 

@@ -16,7 +16,7 @@ static uint64_t end_of(const struct symbol *symbol)
 	return (uint64_t)symbol->address + symbol->size;
 }
 
-/* Of several names for one address, `buffer` says more than `__bss_start`. */
+/* Ranks the names of one address, so that `buffer` is shown rather than `__bss_start`. */
 static int preference(const struct declared_symbol *declared)
 {
 	return (declared->symbol.size ? 16 : 0) + (declared->room ? 8 : 0) +
@@ -35,7 +35,7 @@ static int by_address_then_preference(const void *left, const void *right)
 	return strcmp(a->symbol.name, b->symbol.name);
 }
 
-/* A constant whose value happens to look like a nearby address does not end a symbol. */
+/* Symbols in no section are constants, and do not end the symbol before them. */
 static void limit_room_to_next_symbol(struct declared_symbol *declared, size_t count)
 {
 	uint64_t here = UINT64_MAX, next = UINT64_MAX;

@@ -22,7 +22,7 @@ struct symbol_table {
 void symbol_table_build(struct symbol_table *table, struct declared_symbol *declared, size_t count);
 void symbol_table_free(struct symbol_table *table);
 
-/* Replaces each name that has a newline by a plain copy. False without memory. */
+/* Replaces each name that has a newline by a printable one-line copy. False without memory. */
 bool symbol_table_join_lines(struct symbol_table *table);
 
 /* The innermost symbol that covers the address. */

@@ -1,4 +1,4 @@
-/* The contents of a recording's first and last records: the context and the totals. */
+/* Encodes a recording's first record (the machine and program that ran) and its last (totals). */
 #ifndef SUPPORT_TRACE_METADATA_H
 #define SUPPORT_TRACE_METADATA_H
 

@@ -1,4 +1,7 @@
-/* The program's allocators, whose calls go into a recording: the C library's and the user's. */
+/*
+ * Finds the guest's heap allocators, whose calls are recorded: those of the C library, and those
+ * that the configuration names.
+ */
 #ifndef TOOLS_MACHINE_ALLOCATORS_H
 #define TOOLS_MACHINE_ALLOCATORS_H
 
@@ -14,7 +17,7 @@ struct allocator_list {
 /* The keys of section allocator. */
 extern const struct config_key allocator_keys[];
 
-/* Appends those that the program has. A configured one that it lacks gets a warning. */
+/* Appends the allocators that the image has, and warns of each configured one that it lacks. */
 bool allocators_find(struct allocator_list *list, const struct config *config, struct image *image,
 		     struct error *err);
 

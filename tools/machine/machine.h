@@ -63,9 +63,12 @@ struct machine {
 	struct input_log *input_log; /* or NULL, if nothing needs one */
 	/* A debugger is re-running what has run before, so nothing may be reported again. */
 	bool replaying;
-	/* machine_finish is not to drain the devices: another run sends their output. */
+	/* Stops machine_finish draining the devices, since another run sends their output. */
 	bool keeps_queued_output;
-	/* What the recording holds beyond the processor's totals, which a seek may set back. */
+	/*
+	 * The recording's totals minus the processor's, which differ once a debugger has jumped in
+	 * time.
+	 */
 	struct totals recorded_surplus;
 	struct recorder *recorder; /* or NULL */
 	struct recording_context recording_context;

@@ -1,4 +1,4 @@
-/* The sections and keys of the configuration of sim, apart from those of its devices. */
+/* The schema of sim's configuration file. Each device type declares its own section. */
 #ifndef TOOLS_MACHINE_SECTIONS_H
 #define TOOLS_MACHINE_SECTIONS_H
 

@@ -1,6 +1,6 @@
 /*
  * or1ksim's `section bpb`: how a static rule, a 64-entry one-bit prediction buffer and a 128-set,
- * two-way target cache would have fared on the conditional branches. It changes no cycle.
+ * two-way target cache would have fared on the conditional branches. Timing is not affected.
  */
 #ifndef TOOLS_OR1KSIM_BRANCH_STATISTICS_H
 #define TOOLS_OR1KSIM_BRANCH_STATISTICS_H
@@ -19,7 +19,7 @@ enum bpb_count {
 	BPB_COUNTS
 };
 
-/* As --stats and snapshots name the counts. */
+/* The names of the counts in --stats and in snapshots. */
 extern const char *const bpb_count_names[BPB_COUNTS];
 
 struct branch_statistics {
@@ -27,10 +27,10 @@ struct branch_statistics {
 	uint64_t cleared[BPB_COUNTS]; /* the counts at the last `stats clear` */
 };
 
-/* Before the machine starts. Does nothing unless its configuration enables the section. */
+/* Call before machine_start. Does nothing unless the configuration enables the section. */
 bool branch_statistics_attach(struct machine *machine, struct error *err);
 
-/* NULL if they are not attached. */
+/* NULL if the machine keeps no branch statistics. */
 struct branch_statistics *branch_statistics_of(const struct machine *machine);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * A jump is logged when its target is known: with the next block, or with an exception that came
- * between. So l.jalr is logged too, and a jump whose delay slot is interrupted only once.
+ * A jump is logged once its target is known: from the address of the next block, or from the EPCR
+ * of an exception that came first. So the target of l.jalr needs no register values, and a jump
+ * that is run again after an exception in its delay slot is logged only once.
  */
 #include "tools/or1ksim/call_log.h"
 
@@ -158,6 +159,7 @@ static void add_event(void *self, const struct trace_event *event)
 		logger->cycle += trace_idle_cycles(event);
 	if (event->kind != TRACE_EXCEPTION)
 		return;
+	/* values[1] is the EPCR. */
 	if (jump->opcode && !jump->awaits_slot && jump->pc != event->values[1])
 		log_jump(logger, event->values[1]);
 	jump->opcode = 0;

@@ -1,4 +1,7 @@
-/* or1ksim's `hist` and `stats`. Those that need every instruction replay the history. */
+/*
+ * The debug console's `hist` and `stats` commands, as in or1ksim. Nothing is counted for `hist` and
+ * `stats 2` to `4` during a run: they go back in the debugger's history and step forward again.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -115,6 +118,7 @@ static uint32_t class_of(uint32_t opcode)
 	return first;
 }
 
+/* The values are the N of `stats N`. */
 enum usage_group { USAGE_SINGLES = 2, USAGE_PAIRS, USAGE_CLASS_PAIRS };
 enum { PAIR_COUNT = OPCODE_COUNT * OPCODE_COUNT };
 
@@ -124,10 +128,10 @@ struct insn_usage {
 	uint8_t kinds[OPCODE_COUNT];
 	struct insn previous;
 	uint64_t seen, total, counts[PAIR_COUNT], dependent[PAIR_COUNT];
-	uint32_t order[PAIR_COUNT], used; /* by first use */
+	uint32_t order[PAIR_COUNT], used; /* the keys of `counts`, in order of first use */
 };
 
-/* SPR moves and l.rfe only may touch the flag, which is not counted as a dependency. */
+/* SPR moves and l.rfe might use SR[F], but that is not counted as a dependency. */
 static bool depends_on(const struct insn *insn, const struct insn *previous)
 {
 	bool is_system = insn_info(insn)->opclass == OPCLASS_SYSTEM ||
@@ -221,6 +225,7 @@ static struct totals totals_since_clearing(const struct session *session)
 	struct totals totals = cpu_totals(session->machine->cpu);
 
 	if (is_cleared(session))
+		/* A factor of UINT64_MAX subtracts. */
 		totals_add(&totals, &session->counted_from, UINT64_MAX);
 	return totals;
 }

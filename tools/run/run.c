@@ -9,6 +9,7 @@
 
 /* In seconds. A signal that comes just before a sleep is noticed only after the sleep. */
 #define LONGEST_SLEEP 0.25
+/* The shorter limit applies when `run->wake` has to be polled. */
 #define SLEEP_WITH_WAKE 0.02
 #define QUICK_SLICE 0.01 /* idle slices that take less than this are lengthened */
 
@@ -84,7 +85,7 @@ static bool has_count_limit(const struct limits *limits)
 	return limits->cycles != NEVER || limits->instructions != NEVER;
 }
 
-/* Nothing will ever happen again, but a user who gave a limit expects to reach it. */
+/* The guest will never wake, but a user who gave a limit expects the run to reach it. */
 static enum ending idle_until_limit(struct run *run, const struct slice_result *slice)
 {
 	const struct limits *limits = &run->control->limits;
@@ -106,7 +107,10 @@ static bool is_waiting(const struct machine *machine, const struct slice_result 
 	return slice->stop == CPU_WAITING && machine->clock.deadline == NEVER;
 }
 
-/* A guest that idles while someone may type keeps to real time, which leaves the host idle too. */
+/*
+ * While input may come, an idle guest is slowed to real time, so that the host idles too. A slice
+ * is idle if the guest waits with no event due, or if 7/8 of its cycles were skipped.
+ */
 static enum ending pass_idle_time(struct run *run, const struct slice_result *slice)
 {
 	const struct machine *machine = run->machine;
@@ -164,6 +168,10 @@ static enum verdict judge_hang(const struct run *run, const struct slice_result 
 	return diagnosis_judge(run->monitors->diagnosis, is_waiting(machine, slice));
 }
 
+/*
+ * After a whole slice, or at a cycle or instruction limit, checks whether the guest hangs or idles.
+ * Other limits are left for the next run_advance to report.
+ */
 static enum ending end_slice(struct run *run, const struct slice_result *slice)
 {
 	enum ending limit = find_reached_limit(run);

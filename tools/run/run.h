@@ -24,15 +24,15 @@ enum ending {
 	END_SUSPEND,
 	END_REBOOT,
 	END_STUCK,
-	END_PANIC, /* this and END_REBOOT occur only in an outcome, for END_EXIT or END_STUCK */
+	END_PANIC, /* like END_REBOOT, only in an outcome, where it refines END_EXIT or END_STUCK */
 	END_CYCLE_LIMIT,
 	END_INSTRUCTION_LIMIT,
 	END_TIMEOUT,
 	END_SIGNAL,
 	END_ERROR,
-	END_QUIT,      /* the user of a debugger ended it */
+	END_QUIT,      /* the user of a debugger ended the run */
 	END_OF_REPLAY, /* where the run that wrote the input log was stopped */
-	END_SCRIPT,    /* a script said so, failed, or left the guest with nothing to do */
+	END_SCRIPT,    /* a script ended the run, failed, or left the guest with nothing to do */
 };
 
 struct limits {

@@ -1,6 +1,7 @@
 /*
- * Jumps and the exits of a translation. The delay slot is written once, before the jump is decided;
- * if the slot would overwrite the flag or register that decides it, that is first saved.
+ * Emits x86-64 code for jumps and for the exits of a translation (see cpu/translator/internal.h).
+ * The delay slot is emitted once, before the jump is decided; if the slot would overwrite the flag
+ * or register that decides the jump, that value is first saved in cpu->jump_target.
  *
  * A guest's call is a host call too, so that the host predicts the return. The host returns to a
  * landing: code that checks that the guest is indeed going there, and else looks the address up.
@@ -40,6 +41,7 @@ void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
 			  imm(after_jump(e->translator->cpu->flags, pc)));
 }
 
+/* The word that stands for this block in the trace of a run without a timing model. */
 static uint32_t untimed_tag(const struct emission *e)
 {
 	const struct block_key *key = &e->translation->key;
@@ -101,12 +103,16 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	emit_exit(e, EXIT_ONWARD, true);
 }
 
-/* Under an MMU, host calls do not pay: handlers are frequent, and each drops the pending calls. */
+/*
+ * Whether guest calls and returns become host calls and returns. With an MMU on that does not pay:
+ * exceptions are frequent, and each one empties the host's stack of return addresses.
+ */
 static bool pairs_calls(const struct emission *e)
 {
 	return !(e->mode & (BLOCK_IMMU | BLOCK_DMMU));
 }
 
+/* Empties the host's stack of return addresses if it is full: guest calls need never return. */
 static void make_room_for_call(struct emission *e)
 {
 	uint32_t back;
@@ -184,7 +190,7 @@ void emit_exits(struct emission *e)
 	const struct insn *jump = &e->ir->insns[e->ir->jump];
 	uint32_t pc = translation->key.pc;
 
-	/* Neither a landing nor a block that finds its page remapped knows where it came from. */
+	/* Sets PPC now: a landing, or a block whose page was remapped, cannot tell who jumped. */
 	if (jumps_by_register(e->ir) || (e->mode & BLOCK_IMMU && may_leave_page(e)))
 		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->ir->count - 1)));
 	if (e->translator->cpu->recorder && !e->translator->memo) {

@@ -120,7 +120,7 @@ void x86_set(struct assembler *x, enum x86_condition condition, struct x86_opera
 void x86_cmov(struct assembler *x, enum x86_condition condition, enum x86_reg to,
 	      struct x86_operand from);
 
-/* EAX by ECX into EAX. Keeps RDX. */
+/* Divides EAX by ECX into EAX. Keeps RDX. */
 void x86_divide(struct assembler *x, bool is_signed);
 
 void x86_push(struct assembler *x, enum x86_reg number);
@@ -131,7 +131,7 @@ void x86_jump_indirect(struct assembler *x, struct x86_operand target);
 
 enum { X86_JUMP_BYTES = 5 };
 
-/* A call or jump returns the position after it, by which x86_retarget knows it. */
+/* x86_call and x86_jump return the position after the instruction, which x86_retarget takes. */
 uint32_t x86_call(struct assembler *x, uint32_t target);
 uint32_t x86_jump(struct assembler *x, enum x86_condition condition, uint32_t target);
 void x86_retarget(const struct assembler *x, uint32_t jump, uint32_t target);

@@ -11,7 +11,7 @@ struct capture_setup {
 	uint64_t clock_period_ps;
 };
 
-/* A channel that stands for `link`, and owns it even if this fails. */
+/* Returns a channel that wraps `link`. Takes ownership of `link` even on failure. */
 struct channel *capture_channel(struct channel *link, const struct capture_setup *setup,
 				const struct channel_context *context, struct error *err);
 

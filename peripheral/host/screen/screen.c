@@ -60,7 +60,7 @@ static void choose_outputs(struct screen *screen)
 	screen->to_files = !screen->window || setup->files_too;
 }
 
-/* The first frame's file stays claimed, so that no other run mixes its frames with these. */
+/* The first frame's file stays in the run's file set, so no other run can use the same prefix. */
 static void save(struct screen *screen)
 {
 	const struct file_use use = { "a display's frames", FILE_REPLACED, FILE_BITMAP };

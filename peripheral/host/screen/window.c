@@ -199,7 +199,7 @@ struct window *window_open(const char *title, const struct picture *first, struc
 	return NULL;
 }
 
-/* As no window opens, the rest have nothing to do. */
+/* Without SDL2 no window opens, so the other functions have nothing to do. */
 void window_close(struct window *window)
 {
 	(void)window;

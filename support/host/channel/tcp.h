@@ -1,10 +1,10 @@
-/* A channel to whichever TCP client has come last, one at a time. */
+/* A channel that listens on a TCP port and serves one client at a time, the latest to connect. */
 #ifndef SUPPORT_HOST_CHANNEL_TCP_H
 #define SUPPORT_HOST_CHANNEL_TCP_H
 
 #include "support/host/channel/channel.h"
 
-/* "[ADDRESS:]PORT[,wait]" */
+/* `arguments` is "[ADDRESS:]PORT[,wait]". */
 struct channel *open_tcp_channel(const char *arguments, const struct channel_context *context,
 				 struct error *err);
 

@@ -1,4 +1,6 @@
-/* One piece of input and its time, as a log holds it in memory and in a file. */
+/*
+ * An entry of the input log, which replays a run: bytes from the host, and when the guest got them.
+ */
 #ifndef SUPPORT_HOST_INPUT_LOG_ENTRY_H
 #define SUPPORT_HOST_INPUT_LOG_ENTRY_H
 
@@ -6,7 +8,8 @@
 
 /*
  * Within one cycle, events fire, then the machine may poll the host, then an instruction runs. A
- * device can ask for input in each phase. The last two mark the log's end. Files hold the numbers.
+ * device can ask for input in each phase. RUN_ENDED and RUN_STOPPED mark the log's end instead. The
+ * values are stored in files.
  */
 enum input_phase { WITHOUT_POLL, IN_POLL, AFTER_POLL, RUN_ENDED, RUN_STOPPED };
 
@@ -14,7 +17,7 @@ struct input_entry {
 	uint64_t cycle;
 	enum input_phase phase;
 	uint64_t source;     /* the channel's number */
-	uint64_t preceding;  /* bytes that the channel had received */
+	uint64_t preceding;  /* how many bytes the channel had received before */
 	struct cursor bytes; /* none at the end of the input */
 };
 

@@ -12,7 +12,7 @@ struct input_file {
 	int error;	  /* the first errno */
 };
 
-/* These functions do nothing if no file is open. */
+/* Appending, cutting and closing do nothing if no file is open. */
 void input_file_append(struct input_file *file, const uint8_t *bytes, size_t size);
 void input_file_cut(struct input_file *file, uint64_t offset);
 void input_file_close(struct input_file *file);

@@ -32,7 +32,7 @@ struct frame {
 	enum frame_kind kind;
 	uint32_t vector; /* of the exception that interrupted the frame, or 0 if unknown */
 	struct frame_registers registers;
-	uint32_t site;		 /* the frame's linked address: for a caller, that of the call */
+	uint32_t site;		 /* address in the ELF file; for a caller, that of the call */
 	uint32_t cfa;		 /* the stack pointer on entry to the function, or 0 if not known */
 	const char *function;	 /* or NULL */
 	struct source_line line; /* `file` is NULL if it is not known */

@@ -42,11 +42,14 @@ void or1ksim_interrupt(int i);
 void or1ksim_interrupt_set(int i);
 void or1ksim_interrupt_clear(int i);
 
-/* At physical addresses. They return `len`, or 0 if a byte is not mapped. */
+/* Memory accesses use physical addresses, and return `len`, or 0 if a byte is not mapped. */
 int or1ksim_read_mem(unsigned long int addr, unsigned char *buf, int len);
 int or1ksim_write_mem(unsigned long int addr, const unsigned char *buf, int len);
 
-/* They return 1, or 0 for a number out of range. Registers 32 to 34 are PPC, NPC and SR. */
+/*
+ * Register accesses return 1, or 0 for a number out of range. Registers 32 to 34 are PPC, NPC and
+ * SR.
+ */
 int or1ksim_read_spr(int sprnum, unsigned long int *sprval_ptr);
 int or1ksim_write_spr(int sprnum, unsigned long int sprval);
 int or1ksim_read_reg(int regnum, unsigned long int *regval_ptr);
@@ -54,7 +57,7 @@ int or1ksim_write_reg(int regnum, unsigned long int regval);
 
 void or1ksim_set_stall_state(int state);
 
-/* They return the time that the JTAG port took, by which the machine does not advance. */
+/* JTAG calls return the time that the JTAG port took, by which the machine does not advance. */
 double or1ksim_jtag_reset(void);
 double or1ksim_jtag_shift_ir(unsigned char *jreg, int num_bits);
 double or1ksim_jtag_shift_dr(unsigned char *jreg, int num_bits);
