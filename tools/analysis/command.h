@@ -1,5 +1,4 @@
-/* What the command lines of mprofiler and profiler share: common options, and the way to a status.
- */
+/* What mprofiler and profiler share: common options, and running a report to an exit status. */
 #ifndef TOOLS_ANALYSIS_COMMAND_H
 #define TOOLS_ANALYSIS_COMMAND_H
 

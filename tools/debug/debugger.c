@@ -1,4 +1,4 @@
-/* A run from its start to its end, and what a user can do to the machine in between. */
+/* Starts and ends a run under the debugger, and applies the user's changes to the machine. */
 
 #include "cpu/core/state.h"
 #include "tools/check/memory/check.h"

@@ -38,14 +38,14 @@ static struct timestamp current_time(const struct history *history)
 {
 	uint64_t now = history->machine->clock.now;
 
-	return (struct timestamp){ now, history->entered_at == now };
+	return (struct timestamp){ now, history->handler_entry_cycle == now };
 }
 
 void history_open(struct history *history, struct machine *machine, uint64_t budget)
 {
 	*history = (struct history){ .machine = machine,
 				     .checkpoints = { .machine = machine, .budget = budget },
-				     .entered_at = NEVER,
+				     .handler_entry_cycle = NEVER,
 				     .slice_cycles = LONGEST_SLICE };
 }
 
@@ -64,7 +64,7 @@ void history_clear(struct history *history)
 	checkpoints_clear(&history->checkpoints);
 	bytes_free(&history->edits);
 	history->edits_done = 0;
-	history->entered_at = NEVER;
+	history->handler_entry_cycle = NEVER;
 	input_log_keep_from(history->machine->input_log, NEVER);
 }
 
@@ -101,10 +101,10 @@ static void take_checkpoint(struct history *history)
 		history->edits_done = 0;
 	}
 	count_logs(history);
-	checkpoints_take(&history->checkpoints,
-			 &(struct history_position){ instructions_of(history), history->entered_at,
-						     input_log_position(log),
-						     history->edits_done });
+	checkpoints_take(
+		&history->checkpoints,
+		&(struct history_position){ instructions_of(history), history->handler_entry_cycle,
+					    input_log_position(log), history->edits_done });
 	count_logs(history);
 	restart_timing(history);
 	history->checkpoint_cost = history->checkpoint_time - start;
@@ -156,7 +156,7 @@ static void note_entry(struct history *history, enum cpu_stop stop)
 {
 	if ((stop == CPU_AT_BREAKPOINT || stop == CPU_STALLED) &&
 	    cpu_is_entering_interrupt(history->machine->cpu))
-		history->entered_at = history->machine->clock.now;
+		history->handler_entry_cycle = history->machine->clock.now;
 }
 
 void history_after_run(struct history *history, enum cpu_stop stop)
@@ -219,7 +219,7 @@ static bool has_reached(struct history *history, struct timestamp time)
 		return false;
 	if (time.entered && !now.entered) {
 		cpu_enter_interrupt(history->machine->cpu);
-		history->entered_at = now.cycle;
+		history->handler_entry_cycle = now.cycle;
 	}
 	return true;
 }
@@ -305,7 +305,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 	}
 	checkpoints_restore(checkpoints, index);
 	input_log_rewind(history->machine->input_log, position.input);
-	history->entered_at = position.entered_at;
+	history->handler_entry_cycle = position.handler_entry_cycle;
 	history->edits_done = position.edits;
 	restart_timing(history);
 	redo_input_and_edits(history);

@@ -19,7 +19,7 @@ struct timestamp {
 struct history {
 	struct machine *machine;
 	struct checkpoints checkpoints;
-	uint64_t entered_at; /* the last cycle in which the run stopped on entering a handler */
+	uint64_t handler_entry_cycle; /* the last in which the run stopped on entering a handler */
 
 	struct bytes edits; /* each a struct logged_edit, followed by its bytes */
 	size_t edits_done;  /* bytes of `edits` that the machine has had */

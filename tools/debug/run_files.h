@@ -1,4 +1,4 @@
-/* The snapshots and input logs that the command line names, at the start and the end of a run. */
+/* Opens and writes the snapshots and input logs that the command line names. */
 #ifndef TOOLS_DEBUG_RUN_FILES_H
 #define TOOLS_DEBUG_RUN_FILES_H
 

@@ -1,4 +1,4 @@
-/* The list of stoppoints, and which of them a stop of the processor has hit. */
+/* The list of stoppoints (breakpoints and watchpoints), and finding the one that was hit. */
 
 #include "tools/debug/internal.h"
 #include "tools/machine/inspect/memory.h"

@@ -1,4 +1,4 @@
-/* The configuration, the program and the machine that a command line asks for. */
+/* Builds the configuration, the program image and the machine from sim's command line. */
 #ifndef TOOLS_SIM_BOARD_H
 #define TOOLS_SIM_BOARD_H
 

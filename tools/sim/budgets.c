@@ -42,7 +42,7 @@ static void measure_run(void *self)
 		continue;
 }
 
-/* The thread blocks every signal, since one that interrupted its reading would end that. */
+/* The thread blocks every signal, since an interrupted read would look like the end of input. */
 bool run_budgets_start(struct run_budgets *budgets, const struct budget_request *request,
 		       struct results *results, struct error *err)
 {

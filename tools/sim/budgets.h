@@ -1,6 +1,6 @@
 /*
- * sim --budget. The run gets one more recording, which goes through a pipe to a thread that
- * measures it while it is made. So a run of any length needs no file, and no more memory.
+ * sim --budget: limits on measures of the run, such as its cycles. An extra recording is piped to a
+ * thread that measures it as it is written, so a run of any length needs no file.
  */
 #ifndef TOOLS_SIM_BUDGETS_H
 #define TOOLS_SIM_BUDGETS_H
@@ -16,7 +16,7 @@ struct run_budgets {
 	char pipe_path[32]; /* the recorder's name for the writing end */
 	struct worker worker;
 
-	/* The thread's, until it has ended: */
+	/* Only the thread may touch the members below, until it has ended. */
 	struct recording recording;
 	struct measured_run run;
 	bool is_measured;
@@ -32,8 +32,9 @@ bool run_budgets_start(struct run_budgets *budgets, const struct budget_request 
 		       struct results *results, struct error *err);
 
 /*
- * Once the recordings are closed. The table goes to standard error. Changes the status if a budget
- * is not met, but a run that was cut short keeps the status that says why, unless one is exceeded.
+ * Call once the recordings are closed. Prints the budgets' table to `messages`. An exceeded budget
+ * sets STATUS_FINDING. Budgets that cannot be judged set STATUS_ERROR, unless the run was cut short
+ * and its status already says why.
  */
 void run_budgets_enforce(struct run_budgets *budgets, const struct reporter *reporter,
 			 struct output *messages, struct outcome *outcome);

@@ -49,7 +49,7 @@ static void on_interrupt(int number)
 	requests.interrupts++;
 }
 
-/* SIGHUP stays ignored under nohup. No call is restarted, so none outlasts a request to stop. */
+/* SIGHUP stays ignored under nohup. Stop signals lack SA_RESTART, so they end a blocked call. */
 static void catch_signals(double timeout)
 {
 	const struct sigaction stop = { .sa_handler = on_signal };
@@ -69,7 +69,7 @@ static void catch_signals(double timeout)
 	}
 }
 
-/* Keeps a recording from getting the number of a closed standard stream, and the guest's text. */
+/* If stdout were closed, a recording could be opened as fd 1 and receive the guest's output. */
 static void occupy_standard_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -85,7 +85,7 @@ static void flush_messages(struct invocation *sim)
 	output_flush(&sim->messages, &ignored);
 }
 
-/* Names and values come from the user, and must not break the line. */
+/* A message may quote the user's text, whose control characters must not break the line. */
 static void print_line(struct invocation *sim, const char *prefix, const char *message)
 {
 	output_print(&sim->messages, "sim: %s", prefix);
@@ -261,7 +261,7 @@ static const struct frontend *choose_frontend(struct invocation *sim)
 	return console_frontend(&sim->prompt);
 }
 
-/* Returns the exit status, and leaves in `err` what is still to be said. */
+/* Returns the exit status, and leaves any final message in `err`. */
 static int simulate(struct invocation *sim)
 {
 	const struct run_control control = {
@@ -293,7 +293,7 @@ static int simulate(struct invocation *sim)
 	return outcome.status;
 }
 
-/* Waiting for a FIFO or a client can take until a signal or the time limit. */
+/* Set-up may have failed because a signal or the time limit ended a wait for a FIFO or GDB. */
 static int failure_status(void)
 {
 	if (requests.stop)

@@ -1,4 +1,4 @@
-/* The files that a run is asked to leave: its recordings and its statistics. */
+/* The output files of a run: its recordings and its statistics. */
 #ifndef TOOLS_SIM_RESULTS_H
 #define TOOLS_SIM_RESULTS_H
 

@@ -117,7 +117,7 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 	json_end(json);
 }
 
-/* A cache starts empty, so one that never missed was never read: its rate of 0 would flatter. */
+/* A cache starts empty, so no misses means no reads. A miss rate of 0 would mislead. */
 static void print_miss_rates(struct output *out, const struct machine *machine,
 			     const struct totals *totals)
 {

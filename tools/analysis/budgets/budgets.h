@@ -1,4 +1,4 @@
-/* Holds a run to its budgets. mprofiler and profiler do so through budgets_report. */
+/* Checks a run against its budgets: the user's limits on its cycles, stack use and the like. */
 #ifndef TOOLS_ANALYSIS_BUDGETS_BUDGETS_H
 #define TOOLS_ANALYSIS_BUDGETS_BUDGETS_H
 

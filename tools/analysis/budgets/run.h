@@ -1,4 +1,4 @@
-/* What budgets need to know of a run, from one pass over its recording, so a pipe will do. */
+/* Measures a run for its budgets, in a single pass, so the recording may come from a pipe. */
 #ifndef TOOLS_ANALYSIS_BUDGETS_RUN_H
 #define TOOLS_ANALYSIS_BUDGETS_RUN_H
 

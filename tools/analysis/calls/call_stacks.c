@@ -1,4 +1,4 @@
-/* Calls, returns and jumps on the running stack. What leaves it goes to stack_switch.c. */
+/* Calls, returns and jumps within the running shadow stack. stack_switch.c changes stacks. */
 #include "tools/analysis/calls/call_stacks.h"
 
 #include "tools/analysis/calls/frames.h"

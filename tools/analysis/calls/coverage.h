@@ -1,4 +1,4 @@
-/* All the code of the images, with what the run made of it. */
+/* Code coverage: every instruction of the images, with its counts, including those never run. */
 #ifndef TOOLS_ANALYSIS_CALLS_COVERAGE_H
 #define TOOLS_ANALYSIS_CALLS_COVERAGE_H
 

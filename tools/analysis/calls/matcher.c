@@ -1,8 +1,8 @@
 /*
- * In order of trust, a block comes from: a place where an image is expected to run, or was found
- * before, and has the same words; the only place in any image with those words; an expected
- * place with most of the words, since programs patch themselves. Between equals, the other code
- * on the same page decides.
+ * A block is matched by its instruction words. In order of preference: an exact match where an
+ * image is expected to run or was found before; the only exact match in any image; a partial match
+ * at an expected address, since programs patch themselves. Ties are broken by the other code on the
+ * same page.
  */
 #include "tools/analysis/calls/matcher.h"
 

@@ -1,4 +1,7 @@
-/* What the call tracker needs to know of each variant, worked out once for each chunk. */
+/*
+ * Splits each variant (a block with one pattern of stalls; support/trace/chunk.h) by function and
+ * by inlined call, once for each chunk of a recording, so that following calls is cheap per block.
+ */
 #ifndef TOOLS_ANALYSIS_CALLS_VARIANTS_H
 #define TOOLS_ANALYSIS_CALLS_VARIANTS_H
 
@@ -23,8 +26,8 @@ struct call_variant {
 };
 
 /*
- * The little that every step needs, kept dense. The stacks stay as they are if a block `enters` the
- * function that the block before it `stays_in`.
+ * What is read for every executed block, kept small. The shadow call stacks do not change if a
+ * block `enters` the function that the block before it `stays_in`.
  */
 struct variant_summary {
 	uint32_t enters, stays_in; /* numbers of functions, or values that match nothing */

@@ -23,14 +23,14 @@ static inline void check_allocation(bool succeeded)
 		exit_out_of_memory();
 }
 
-/* The same for a pointer, which is returned. */
+/* Returns the pointer, or exits as check_allocation does if it is NULL. */
 static inline void *allocated(void *pointer)
 {
 	check_allocation(pointer != NULL);
 	return pointer;
 }
 
-/* These never return NULL, even for a count of 0. The caller frees the result. */
+/* The must_ functions never return NULL, even for a count of 0. The caller frees the result. */
 void *must_calloc(size_t count, size_t size);
 char *must_strdup(const char *text);
 char *must_asprintf(const char *format, ...) PRINTF_LIKE(1);

@@ -1,3 +1,4 @@
+/* Prints a table (table.h) in each of the output formats. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

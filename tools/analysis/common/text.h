@@ -1,4 +1,4 @@
-/* Writing reports. A name from the user's program stays text, whatever is in it. */
+/* Writes names from the user's program into reports, with special characters made harmless. */
 #ifndef TOOLS_ANALYSIS_COMMON_TEXT_H
 #define TOOLS_ANALYSIS_COMMON_TEXT_H
 

@@ -1,4 +1,4 @@
-/* The format is described in "Callgrind Format Specification", in Valgrind's manual. */
+/* Exports a profile for KCachegrind. See "Callgrind Format Specification" in Valgrind's manual. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-/* A profile in the formats of other tools. The caller checks the stream. */
+/* Writes a profile in the formats of other tools. The caller checks the stream for errors. */
 #ifndef TOOLS_ANALYSIS_EXPORT_EXPORTS_H
 #define TOOLS_ANALYSIS_EXPORT_EXPORTS_H
 

@@ -1,4 +1,4 @@
-/* Turns the calls of allocators into blocks, and sums those up by allocation site. */
+/* Finds heap blocks from recorded calls of malloc and the like, and totals them by call site. */
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_H
 

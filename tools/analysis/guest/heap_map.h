@@ -1,4 +1,4 @@
-/* Finds the block at an address, among blocks that do not overlap. */
+/* Finds the heap block at an address. The blocks must not overlap. */
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_MAP_H
 

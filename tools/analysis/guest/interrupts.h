@@ -1,4 +1,4 @@
-/* Counts exceptions by source, with their latencies and what held off the worst. */
+/* Counts exceptions by source, with their latencies and the code that caused the longest. */
 #ifndef TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
 #define TOOLS_ANALYSIS_GUEST_INTERRUPTS_H
 

@@ -1,4 +1,4 @@
-/* Numbers and names for what is found in the guest. */
+/* Gives numbers and names to the guest's tasks, objects and other entities (guest.h). */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The marks that start a phase: l.nop 0x1000 + N, and the entries of chosen functions. */
+/* A phase is a named part of a run. It starts at l.nop 0x1000 + N, or at a chosen function. */
 #ifndef TOOLS_ANALYSIS_GUEST_PHASES_H
 #define TOOLS_ANALYSIS_GUEST_PHASES_H
 

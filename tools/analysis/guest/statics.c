@@ -38,7 +38,7 @@ static int compare_start(const void *key, const void *element)
 	return (address >= symbol[1].address) - (address < symbol[0].address);
 }
 
-/* No symbol starts within the result, and none that started before it ends there. */
+/* The range around the address in which no symbol starts, and the preceding symbol does not end. */
 static struct range between_symbols(const struct statics *statics, uint32_t address)
 {
 	const struct symbol *symbols = statics->symbols;
@@ -93,18 +93,19 @@ static struct recent_symbol look_up(struct guest *guest, uint32_t address)
 uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct range *range)
 {
 	struct statics *statics = &guest->statics;
-	struct recent_symbol *near = &statics->recent[address / 4 % RECENT_SYMBOLS];
-	struct recent_symbol *far = &statics->recent[address / 1024 % RECENT_SYMBOLS];
+	struct recent_symbol *by_word = &statics->recent[address / 4 % RECENT_SYMBOLS];
+	struct recent_symbol *by_kilobyte = &statics->recent[address / 1024 % RECENT_SYMBOLS];
 
 	if (!statics->symbol_count)
 		return 0;
-	if (address - far->range.start >= far->range.end - far->range.start) {
-		if (address - near->range.start >= near->range.end - near->range.start)
-			*near = look_up(guest, address);
-		*far = *near;
+	if (address - by_kilobyte->range.start >=
+	    by_kilobyte->range.end - by_kilobyte->range.start) {
+		if (address - by_word->range.start >= by_word->range.end - by_word->range.start)
+			*by_word = look_up(guest, address);
+		*by_kilobyte = *by_word;
 	}
-	range_narrow(range, far->range, address);
-	return far->object;
+	range_narrow(range, by_kilobyte->range, address);
+	return by_kilobyte->object;
 }
 
 /* What lies in a device but in no named register belongs to the device as a whole. */

@@ -1,4 +1,7 @@
-/* The objects that the image and the machine give: symbols, sections and device registers. */
+/*
+ * Finds the statically placed object (objects.h) at an address: an ELF symbol or a device register.
+ * Also finds sections. Objects are numbered from 1 as they are first met.
+ */
 #ifndef TOOLS_ANALYSIS_GUEST_STATICS_H
 #define TOOLS_ANALYSIS_GUEST_STATICS_H
 
@@ -23,7 +26,10 @@ struct statics {
 void statics_open(struct guest *guest);
 void statics_free(struct statics *statics);
 
-/* Each returns the number of an object or section, or 0, and narrows the range to that answer. */
+/*
+ * Each function returns the number of the object or section at the address, or 0, and narrows
+ * `range` to addresses that give the same answer, so that callers can cache it.
+ */
 uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct range *range);
 uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct range *range);
 uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct range *range);

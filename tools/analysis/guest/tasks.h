@@ -1,6 +1,6 @@
 /*
- * Tells who is running: a thread for each stack that code has been switched to, and on top of it
- * the handlers that have interrupted it and not yet returned.
+ * Tracks the current task during a replay. Each stack that the guest switches to is a thread; the
+ * handlers that have interrupted a thread and not yet returned are nested on top of it.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_TASKS_H
 #define TOOLS_ANALYSIS_GUEST_TASKS_H

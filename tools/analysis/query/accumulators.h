@@ -1,8 +1,8 @@
 /*
- * Finding a row is slow, so it is done once for an accumulator, which stands for one variant in one
- * state of the trackers over a span of cycles. An execution of the block only increments `runs`,
- * and checks that each data address still leads to the row that its instruction used last. Flushing
- * an accumulator multiplies its counts out into the counters of the rows.
+ * Finding the result row of an access is slow, so an accumulator caches the rows for one variant of
+ * a block (support/trace/chunk.h), in one context, task and phase, over a span of cycles. Running
+ * the block only increments `runs`, and checks that each data address still leads to the row that
+ * its instruction used last. A flush multiplies the counts into the rows' counters.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
 #define TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H

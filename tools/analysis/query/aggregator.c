@@ -1,9 +1,15 @@
+/*
+ * A step is one execution of a block (block_batch.h); chunks, codes and variants are defined in
+ * support/trace/chunk.h. Counts first gather in an accumulator for each variant, which has a site
+ * for each load or store (accumulators.h), or by granule of memory (granules.h). They are added to
+ * the rows at the end of each chunk.
+ */
 #include "tools/analysis/query/aggregator.h"
 
 #include "support/trace/block.h"
 #include "tools/analysis/query/accumulators.h"
 
-enum { FOLLOWED = BY_STATE | BY_TIME | BY_OBJECTS }; /* traits for which each block matters */
+enum { NEEDS_EACH_STEP = BY_STATE | BY_TIME | BY_OBJECTS }; /* keys that totals cannot serve */
 
 struct code_cache {
 	const int64_t *values;
@@ -22,7 +28,7 @@ struct aggregator {
 	const struct replay *replay;
 	const struct guest_state *guest; /* or NULL */
 	const uint32_t *contexts;	 /* of the steps, or NULL */
-	bool follows_blocks; /* otherwise runs are taken from the replay, at a chunk's end */
+	bool counts_each_step; /* otherwise the replay's totals are used, at a chunk's end */
 	bool uses_granules;
 	struct last_insn last_insn;
 	VECTOR(struct code_cache) codes;
@@ -111,9 +117,9 @@ static void count_addresses(struct aggregator *aggregator, const struct block_ba
 	count_in_granules(pool, batch, range);
 }
 
-/* The slow way, which is right for any query. */
-static uint32_t count_each_step(void *self, const struct block_batch *batch,
-				struct step_range range)
+/* Counts each step's addresses at once. This is slow, but right for any query. */
+static uint32_t count_steps_singly(void *self, const struct block_batch *batch,
+				   struct step_range range)
 {
 	struct aggregator *aggregator = self;
 	struct accumulator_pool *pool = &aggregator->pool;
@@ -142,7 +148,7 @@ static bool count_whole_batch(struct aggregator *aggregator, const struct block_
 		if (!accumulator_is_current(pool->variants[batch->distinct[i].variant].latest,
 					    pool))
 			return false;
-	for (uint32_t i = 0; aggregator->follows_blocks && i < batch->distinct_count; i++)
+	for (uint32_t i = 0; aggregator->counts_each_step && i < batch->distinct_count; i++)
 		pool->variants[batch->distinct[i].variant].latest->runs += batch->distinct[i].runs;
 	return true;
 }
@@ -166,20 +172,20 @@ static uint32_t count_steps(void *self, const struct block_batch *batch, struct 
 			pool->cycle = batch->cycles[i];
 			acc = accumulators_renew(pool, batch->variants[i]);
 		}
-		acc->runs += aggregator->follows_blocks;
+		acc->runs += aggregator->counts_each_step;
 	}
 	count_addresses(aggregator, batch, range);
 	return range.end;
 }
 
-/* Without order, an address cannot be matched with the stalls or the mapping that it met. */
+/* Read out of order, an address cannot be matched with its stalls or its page mapping. */
 static bool needs_order(void *self, const struct chunk *chunk)
 {
 	const struct aggregator *aggregator = self;
 	uint32_t traits = aggregator->grouper->traits;
 	uint32_t wanted = aggregator->grouper->plan->counters & DATA_SIDE_COUNTERS;
 
-	if (aggregator->follows_blocks)
+	if (aggregator->counts_each_step)
 		return true;
 	for (uint32_t i = 0; traits & BY_ADDRESS && i < chunk->variant_count; i++) {
 		struct trace_block block = chunk_block(chunk, i);
@@ -307,7 +313,7 @@ static void end_chunk(void *self, const struct chunk *chunk)
 {
 	struct aggregator *aggregator = self;
 
-	for (uint32_t i = 0; !aggregator->follows_blocks && i < chunk->variant_count; i++)
+	for (uint32_t i = 0; !aggregator->counts_each_step && i < chunk->variant_count; i++)
 		if (aggregator->replay->variants[i].runs)
 			accumulators_current(&aggregator->pool, i)->runs =
 				aggregator->replay->variants[i].runs;
@@ -324,7 +330,7 @@ static void finish(void *self)
 	grouper_publish(aggregator->grouper, &aggregator->result->rows);
 }
 
-/* Deferring is wrong if an address can shorten the time for which its accumulator is valid. */
+/* Whether count_steps may be used: not if an address can end its accumulator's validity early. */
 static bool can_defer_addresses(const struct grouper *grouper)
 {
 	return !(grouper->traits & BY_CONTEXT) && !(grouper->plan->keys & KEY_BIT(KEY_CYCLE)) &&
@@ -338,7 +344,7 @@ static void adapt_to_grouper(struct aggregator *aggregator, struct grouper *grou
 	aggregator->grouper = aggregator->pool.grouper = grouper;
 	aggregator->replay = aggregator->pool.replay = grouper->env.replay;
 	aggregator->guest = grouper->env.guest ? guest_state(grouper->env.guest) : NULL;
-	aggregator->follows_blocks = traits & FOLLOWED;
+	aggregator->counts_each_step = traits & NEEDS_EACH_STEP;
 	aggregator->contexts = traits & BY_CONTEXT ? calls_contexts(grouper->env.calls) : NULL;
 	aggregator->pool.code_key_count = (uint32_t)__builtin_popcount(grouper->code_keys);
 	aggregator->pool.shares_lookups = traits & BY_ADDRESS &&
@@ -364,8 +370,8 @@ struct aggregator *aggregator_create(struct grouper *grouper, struct query_resul
 		.finish = finish,
 	};
 
-	if (traits & (FOLLOWED | BY_ADDRESS))
-		observer.steps = can_defer_addresses(grouper) ? count_steps : count_each_step;
+	if (traits & (NEEDS_EACH_STEP | BY_ADDRESS))
+		observer.steps = can_defer_addresses(grouper) ? count_steps : count_steps_singly;
 	if (!replay_observe(grouper->env.replay, &observer, err)) {
 		free(aggregator);
 		return NULL;

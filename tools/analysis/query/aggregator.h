@@ -1,4 +1,7 @@
-/* The observer that counts a replay's blocks and accesses into a grouper's rows. */
+/*
+ * The inner loop of a query: a replay observer that adds each executed block and each data access
+ * to the counters of its row in the result. The grouper (grouper.h) says which row that is.
+ */
 #ifndef TOOLS_ANALYSIS_QUERY_AGGREGATOR_H
 #define TOOLS_ANALYSIS_QUERY_AGGREGATOR_H
 

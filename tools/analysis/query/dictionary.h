@@ -21,7 +21,7 @@ struct dictionary {
 
 void dictionary_free(struct dictionary *dictionary);
 
-/* These return the name's number, or NO_VALUE for NULL. dictionary_refer does not make it known. */
+/* Each returns the name's number, or NO_VALUE for NULL. dictionary_refer leaves it unknown. */
 int64_t dictionary_add(struct dictionary *dictionary, const char *name);
 int64_t dictionary_refer(struct dictionary *dictionary, const char *name);
 int64_t dictionary_add_format(struct dictionary *dictionary, const char *format, ...)

@@ -1,3 +1,4 @@
+/* Parses the text of a query's expression into the nodes of expr.h. */
 #include <ctype.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* Finds the row of each access in one recording, and at the end gives the rows their final keys. */
+/* A query's GROUP BY: finds each access's result row, and at the end finalises the rows' keys. */
 #ifndef TOOLS_ANALYSIS_QUERY_GROUPER_H
 #define TOOLS_ANALYSIS_QUERY_GROUPER_H
 

@@ -1,4 +1,4 @@
-/* The environment of the keys: what they consult while one recording is read. */
+/* The trackers and tables that a query's keys (keys.h) consult while one recording is read. */
 #ifndef TOOLS_ANALYSIS_QUERY_KEY_ENV_H
 #define TOOLS_ANALYSIS_QUERY_KEY_ENV_H
 

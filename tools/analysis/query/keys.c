@@ -1,4 +1,4 @@
-/* The table of keys, and those that follow from the access and the machine alone. */
+/* The table of all keys, and the code of the keys that need only the access and the machine. */
 #include "tools/analysis/query/keys.h"
 
 #include "support/trace/block.h"

@@ -1,4 +1,4 @@
-/* What changes with every step is kept apart from the chunk, which other threads are reading. */
+/* The decoder's cursors are kept outside the chunk, because other threads read the chunk. */
 #include "tools/analysis/replay/decoder.h"
 
 #include "support/trace/block.h"

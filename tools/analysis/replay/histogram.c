@@ -1,7 +1,7 @@
 /*
- * A radix tree of three levels over the groups' numbers, which is quick and keeps them in order.
- * It suits groups that lie close together, so it may grow only as far as it is well filled. What
- * finds no leaf after that goes to a hash table, and a group's count is the sum of both.
+ * Counts are kept in a three-level radix tree over the groups' numbers, which is fast and sorted.
+ * Sparse groups would waste memory, so the tree grows only while it is well filled. Groups without
+ * a leaf then go to a hash table, and a group's count is the sum from both.
  */
 #include "tools/analysis/replay/histogram.h"
 

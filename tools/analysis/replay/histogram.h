@@ -1,4 +1,4 @@
-/* Counts for each group of addresses. Memory follows the groups that were touched. */
+/* Access counts for each aligned group of addresses. Only groups that were touched take memory. */
 #ifndef TOOLS_ANALYSIS_REPLAY_HISTOGRAM_H
 #define TOOLS_ANALYSIS_REPLAY_HISTOGRAM_H
 

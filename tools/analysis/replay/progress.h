@@ -1,4 +1,4 @@
-/* A bar on standard error, if that is a terminal, while a long file is read. */
+/* A progress bar on standard error, if that is a terminal, while a long file is read. */
 #ifndef TOOLS_ANALYSIS_REPLAY_PROGRESS_H
 #define TOOLS_ANALYSIS_REPLAY_PROGRESS_H
 

@@ -1,7 +1,4 @@
-/*
- * An open recording: compact (Orrery's format) or classic (or1ksim's records). The content tells
- * which.
- */
+/* An open recording: "compact" (Orrery's format) or "classic" (or1ksim's), told by content. */
 #ifndef TOOLS_ANALYSIS_REPLAY_RECORDING_H
 #define TOOLS_ANALYSIS_REPLAY_RECORDING_H
 
@@ -36,7 +33,7 @@ struct recording {
 bool recording_open(struct recording *recording, const char *path, const struct reporter *reporter,
 		    struct error *err);
 
-/* The same for a stream, which the recording then owns. With NULL it fails, explaining errno. */
+/* Opens a stream, which the recording then owns. A NULL stream fails with errno's message. */
 bool recording_open_stream(struct recording *recording, FILE *stream, const char *name,
 			   const struct reporter *reporter, struct error *err);
 void recording_close(struct recording *recording);

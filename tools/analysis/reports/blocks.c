@@ -1,7 +1,4 @@
-/*
- * profiler --blocks: the basic blocks that ran. Recorded blocks end only at jumps, so they are
- * split at targets.
- */
+/* profiler --blocks: the basic blocks that ran, found by splitting recorded blocks at targets. */
 #include <inttypes.h>
 #include <stdlib.h>
 

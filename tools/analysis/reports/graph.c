@@ -6,7 +6,7 @@
 
 enum relation { RELATION_CALLER, RELATION_SELF, RELATION_INLINED, RELATION_CALLEE };
 
-/* One row. A call has two: one with the caller, and one with the callee. */
+/* A row of the table. A call gives two: one in the caller's group, one in the callee's. */
 struct graph_link {
 	const struct function *function, *other; /* the latter is NULL for the root */
 	enum relation relation;
@@ -40,6 +40,9 @@ static void add_to(struct graph_link *link, uint64_t calls, uint64_t self, uint6
 	link->inclusive += inclusive;
 }
 
+/*
+ * The function of a calling context (calls/tree.h) or, for inlined code, the one it is inlined in.
+ */
 static const struct function *host_function(const struct graph *graph, uint32_t context)
 {
 	return tree_context(graph->profile->tree, profile_host(graph->profile, context))->function;

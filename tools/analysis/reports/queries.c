@@ -1,8 +1,9 @@
-/* The reports that are one query each: the classic views, --by and --compare. */
+/* mprofiler's reports that need a single query: --by, --compare and or1ksim's "classic" views. */
 #include "tools/analysis/reports/report.h"
 
-/* Adds every recording to the query. `recording` is the first at the start, and the last at the
- * end. */
+/*
+ * Adds every recording to the query. `recording` comes in open on the first, and ends on the last.
+ */
 static bool read_recordings(const struct report_request *request, struct query *query,
 			    struct recording *recording, struct error *err)
 {

@@ -1,7 +1,7 @@
 /*
- * An access stream observes a replay, and passes one side's accesses to up to three consumers: a
- * sweep, a working set and eviction counts. access_stream.c handles the clock and cache control;
- * each kind of stream extracts its own accesses. A "code" is one of a chunk's distinct blocks.
+ * An access stream observes a replay, and passes one side's accesses (fetches, or data) to up to
+ * three consumers: a sweep, a working set and eviction counts. access_stream.c handles the clock
+ * and cache control; each kind of stream extracts its own. A "code" is a distinct block of a chunk.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_ACCESS_STREAM_H
 #define TOOLS_ANALYSIS_WHATIF_ACCESS_STREAM_H

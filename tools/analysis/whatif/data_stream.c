@@ -1,6 +1,4 @@
-/*
- * The streams of loads and stores. Evictions have their own, so that another thread can count them.
- */
+/* The access streams of loads and stores. Evictions get a separate one, for another thread. */
 #include "tools/analysis/whatif/access_stream.h"
 
 enum { MOST_ACCESSES = BATCH_ACCESSES + BLOCK_MAX_INSNS };

@@ -1,4 +1,4 @@
-/* Chooses the items of most value that fit together. */
+/* The 0/1 knapsack problem: chooses the most valuable set of items that fits a capacity. */
 #ifndef TOOLS_ANALYSIS_WHATIF_KNAPSACK_H
 #define TOOLS_ANALYSIS_WHATIF_KNAPSACK_H
 

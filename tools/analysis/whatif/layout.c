@@ -5,7 +5,7 @@
 
 enum { WORD = 4, VECTOR_SPACING = 0x100, VECTORS_BYTES = 0x2000 };
 
-/* Of l.j and l.jal, in either direction. The linker adds no stubs. */
+/* The reach of l.j and l.jal in bytes, in either direction. The linker adds no long-jump stubs. */
 enum { JUMP_REACH = 1 << 27 };
 
 static uint32_t round_up(uint32_t value, uint32_t alignment)
@@ -13,6 +13,10 @@ static uint32_t round_up(uint32_t value, uint32_t alignment)
 	return (value + alignment - 1) & -alignment;
 }
 
+/*
+ * Notes whether the image describes any definition, and whether any function, or any object, has
+ * its own input section, as with -ffunction-sections and -fdata-sections.
+ */
 static void note_own_sections(struct link_layout *layout)
 {
 	size_t count;
@@ -25,14 +29,17 @@ static void note_own_sections(struct link_layout *layout)
 			definitions[i].has_own_section;
 }
 
-/* Any other character would mean something to the linker. */
+/* Whether a linker script can name the symbol: other characters are special there. */
 static bool is_plain(const char *name)
 {
 	return !name[strspn(name,
 			    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$")];
 }
 
-/* If nothing at all has a section of its own, the advice is for a rebuild that gives it one. */
+/*
+ * Whether a linker script can select the symbol alone. If no symbol has its own section, all count
+ * as selectable, since the report then advises a rebuild that gives each one.
+ */
 static bool has_section(const struct link_layout *layout, const struct symbol *symbol)
 {
 	const struct definition *definition =

@@ -1,4 +1,7 @@
-/* A program's functions and objects as the linker laid them out, and as it would after a move. */
+/*
+ * For mprofiler --place: the addresses of a program's functions and objects as linked, and as they
+ * would be if a linker script moved some of them to another memory region.
+ */
 #ifndef TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 #define TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 
@@ -35,7 +38,7 @@ struct layout_entry {
 struct link_layout {
 	struct linkage linkage;
 	VECTOR(struct layout_entry) entries;
-	bool described, function_sections, data_sections; /* true of any compiled unit */
+	bool described, function_sections, data_sections; /* what the image has */
 };
 
 void layout_read(struct link_layout *layout, struct image *image,

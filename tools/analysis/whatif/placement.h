@@ -1,4 +1,7 @@
-/* The outcome of --place, and its three formats. */
+/*
+ * The result of mprofiler --place: which functions and objects to move to a faster memory region,
+ * and the cycles that this would save. The terms `room` and `obstacle` are those of layout.h.
+ */
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACEMENT_H
 #define TOOLS_ANALYSIS_WHATIF_PLACEMENT_H
 
@@ -23,7 +26,7 @@ struct placement {
 	uint64_t cycles;		     /* of the recorded run, without idle ones */
 	uint64_t saving;		     /* the sum over the chosen candidates */
 	VECTOR(struct candidate) candidates; /* the largest saving first */
-	const struct candidate *order[MOST_CANDIDATES + 1]; /* of the chosen in memory, then NULL */
+	const struct candidate *order[MOST_CANDIDATES + 1]; /* the chosen in link order; NULL */
 };
 
 bool placement_print(const struct placement *placement, enum table_format format, FILE *out,

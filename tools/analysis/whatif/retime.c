@@ -1,6 +1,6 @@
 /*
- * Interrupts stay where they were recorded and flush nothing, and TLB refills by hardware are left
- * out. That costs the same with any layout, and only differences between layouts are used.
+ * Two simplifications: interrupts stay where they were recorded and flush nothing, and hardware TLB
+ * refills are left out. Both cost the same in any layout, and only differences are used.
  */
 #include "tools/analysis/whatif/retime.h"
 

@@ -1,4 +1,4 @@
-/* Runs a sample through the simulator's own timing model, with its addresses moved. */
+/* Times a sample of the run (sample.h) again on the timing model, with its addresses moved. */
 #ifndef TOOLS_ANALYSIS_WHATIF_RETIME_H
 #define TOOLS_ANALYSIS_WHATIF_RETIME_H
 

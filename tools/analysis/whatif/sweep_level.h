@@ -1,4 +1,7 @@
-/* The inner loop of the sweep: the stacks of one line size and one number of sets. */
+/*
+ * The inner loop of the cache sweep (sweep.h). A level simulates one line size and number of sets
+ * with an LRU stack for each set; the depth of a hit gives the result for every associativity.
+ */
 #ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_LEVEL_H
 #define TOOLS_ANALYSIS_WHATIF_SWEEP_LEVEL_H
 
@@ -14,7 +17,7 @@ struct sweep_level {
 	uint32_t *lines; /* set after set, the latest first */
 	uint32_t sets, ways;
 	uint64_t weight;
-	/* Gains the weight at each line's depth, or at `ways`. */
+	/* A histogram: each use adds `weight` at the line's depth in its stack, or at `ways`. */
 	uint64_t (*found_at)[CACHE_MAX_WAYS + 1];
 };
 
@@ -30,7 +33,7 @@ static inline struct sweep_level level_next(struct sweep_level level)
 /* Uses the lines in turn. Keeps in the queue those that were not on top, and returns how many. */
 uint32_t level_use(const struct sweep_level *level, uint32_t *queue, uint32_t count);
 
-/* The same for VECTOR_WAYS ways, if level_has_vectors says that this host can. */
+/* level_use with SIMD, for VECTOR_WAYS ways. Call it only if level_has_vectors. */
 uint32_t level_use_vectors(const struct sweep_level *level, uint32_t *queue, uint32_t count);
 bool level_has_vectors(void);
 

@@ -1,4 +1,4 @@
-/* The devices, as far as they bear on a hang: what they may still do, and their registers. */
+/* For explaining hangs: whether a device may still wake the guest, and its registers as text. */
 #ifndef TOOLS_CHECK_HANGS_DEVICES_H
 #define TOOLS_CHECK_HANGS_DEVICES_H
 

@@ -234,7 +234,7 @@ void diagnosis_pause(struct diagnosis *diagnosis)
 		schedule_proof(diagnosis, diagnosis->last_cycle + FIRST_ATTEMPT, USUAL_STEP_LIMIT);
 }
 
-/* One sighting is not enough: it may fall just before the message. */
+/* The panic must last a while: a first look may come just before the kernel prints its message. */
 bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;

@@ -1,4 +1,4 @@
-/* Puts a hang into words. */
+/* Writes the finding (check/findings.h) that tells the user why the guest hangs. */
 #ifndef TOOLS_CHECK_HANGS_EXPLANATION_H
 #define TOOLS_CHECK_HANGS_EXPLANATION_H
 

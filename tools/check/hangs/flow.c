@@ -5,6 +5,7 @@
 
 enum { ARITHMETIC_FLAGS = SR_CY | SR_OV, HARMLESS_SR = SR_F | ARITHMETIC_FLAGS | SR_DSX };
 
+/* Records that a comparison depends on the input bits that `origin` names. */
 static void note_test(struct flow *flow, struct bit_origin origin)
 {
 	if (origin.bits)
@@ -18,6 +19,9 @@ static void lose_track(struct flow *flow, struct bit_origin origin)
 		note_test(flow, origin);
 }
 
+/*
+ * Adds the input to the table if it is new. Memory may fill only half, to leave room for devices.
+ */
 static struct bit_tag read_input(struct flow *flow, struct loop_input input)
 {
 	uint32_t i = 0;
@@ -42,6 +46,7 @@ static struct bit_tag read_input(struct flow *flow, struct loop_input input)
 	return (struct bit_tag){ .origin = { low_bits(input.size), (uint8_t)i, 0 } };
 }
 
+/* Fails the proof if any of these bits of the cell vary between iterations. */
 static void require_invariant(struct flow *flow, uint32_t cell, uint32_t bits)
 {
 	flow->failed |= (flow->cells[cell].tag.varying & bits) != 0;
@@ -74,6 +79,7 @@ static struct bit_tag mix(struct flow *flow, struct bit_tag a, struct bit_tag b)
 	return (struct bit_tag){ .varying = a.varying | b.varying ? ALL_BITS : 0 };
 }
 
+/* For bitwise operations. A tag has one origin: a device wins over an SPR, an SPR over memory. */
 static struct bit_tag merge(struct flow *flow, struct bit_tag a, struct bit_tag b)
 {
 	bool prefers_b = b.origin.bits &&
@@ -85,7 +91,7 @@ static struct bit_tag merge(struct flow *flow, struct bit_tag a, struct bit_tag 
 }
 
 /* The bits that do not force the result of an AND to 0, whatever the other operand is. */
-static uint32_t open_bits(const struct flow *flow, uint32_t value, struct bit_tag tag)
+static uint32_t possibly_set_bits(const struct flow *flow, uint32_t value, struct bit_tag tag)
 {
 	bool from_device = tag.origin.bits && flow->inputs[tag.origin.input].kind == INPUT_DEVICE;
 
@@ -97,8 +103,8 @@ static struct bit_tag track_and(struct flow *flow, const struct insn *insn)
 	struct bit_tag a = flow->cells[insn->a].tag;
 	struct operand_value b = second_operand(flow, insn);
 
-	return merge(flow, tag_select(a, open_bits(flow, b.value, b.tag), 0),
-		     tag_select(b.tag, open_bits(flow, flow->gpr[insn->a], a), 0));
+	return merge(flow, tag_select(a, possibly_set_bits(flow, b.value, b.tag), 0),
+		     tag_select(b.tag, possibly_set_bits(flow, flow->gpr[insn->a], a), 0));
 }
 
 static struct bit_tag track_logic(struct flow *flow, const struct insn *insn, enum logic kind)
@@ -230,11 +236,11 @@ static struct bit_tag track_spr_read(struct flow *flow, const struct step_report
 static void track_spr_write(struct flow *flow, const struct step_report *step)
 {
 	uint32_t number = step->address;
-	bool only_holds = number == SPR_EPCR || number == SPR_EEAR || number == SPR_ESR ||
-			  (number >= SPR_GPR0 + GPR_COUNT && !(number >> SPR_GROUP_SHIFT));
+	bool has_no_side_effect = number == SPR_EPCR || number == SPR_EEAR || number == SPR_ESR ||
+				  (number >= SPR_GPR0 + GPR_COUNT && !(number >> SPR_GROUP_SHIFT));
 	struct flow_cell *cell = flow_find_cell(flow, number, true, true);
 
-	if (!only_holds)
+	if (!has_no_side_effect)
 		require_invariant(flow, step->insn.b,
 				  number == SPR_SR ? ALL_BITS ^ HARMLESS_SR : ALL_BITS);
 	if (cell)

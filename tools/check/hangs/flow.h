@@ -57,7 +57,7 @@ void flow_start(struct flow *flow, const struct machine *machine);
 /* NULL if there is no such cell, or if the table is too full to add it, which sets `failed`. */
 struct flow_cell *flow_find_cell(struct flow *flow, uint32_t address, bool is_spr, bool adds);
 
-/* False if the instruction makes progress, or might: see `failed`. Output is progress. */
+/* False if the loop may not be endless: see `failed`. Any output counts as progress. */
 bool flow_track(struct flow *flow, const struct step_report *step);
 
 /* On entry to any handler. */
@@ -65,7 +65,7 @@ void flow_track_exception(struct flow *flow);
 
 uint32_t flow_value(const struct flow *flow, const struct flow_cell *cell);
 
-/* Remembers every cell's value, and takes its `assumed` bits for varying. */
+/* Takes a baseline, the "mark": saves each cell's value and tags its `assumed` bits as varying. */
 void flow_mark(struct flow *flow);
 
 /* The bits of a cell that differ from the mark. */

@@ -1,4 +1,4 @@
-/* The table of the registers and words that a flow knows. */
+/* The hash table of cells (flow.h): the registers and memory words that the loop writes. */
 #include <string.h>
 
 #include "cpu/isa/spr.h"

@@ -50,7 +50,7 @@ struct diagnosis {
 	struct loop_prover prover;
 };
 
-/* Both drop the attempt under way, and its proof. */
+/* Both functions abandon the proof that is under way. */
 void schedule_proof(struct diagnosis *diagnosis, uint64_t cycle, uint64_t step_limit);
 void schedule_next_proof(struct diagnosis *diagnosis);
 

@@ -1,4 +1,7 @@
-/* Puts into words what an endless loop waits for. */
+/*
+ * Writes the report on a loop that was proved endless (prover.h): what the guest waits for, or
+ * which exception led there. A "runaway" is execution that has run into zeroed memory.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -134,7 +137,7 @@ static const char *why_masked(const struct cpu *cpu, const struct endless_loop *
 	return loop->sr & SR_IEE ? NULL : "SR[IEE] is clear";
 }
 
-/* True if a request is pending that the guest would need only to let in. */
+/* Notes the interrupts that are masked. True if one of them is pending. */
 static bool note_masked_requests(struct explanation *out, const struct endless_loop *loop)
 {
 	const struct cpu *cpu = out->machine->cpu;
@@ -175,16 +178,19 @@ static void write_wait(struct explanation *out, const struct endless_loop *loop)
 		out->severity = HANG_IS_BUG;
 }
 
-/* A handler may have left by a jump, long ago. Then interrupts are usually on again. */
+/*
+ * The exception whose handler the guest is stuck in, or NULL. A handler that never ran l.rfe may
+ * have left by a jump long ago; interrupts are then usually enabled again.
+ */
 static const struct taken_exception *find_unhandled(const struct endless_loop *loop,
 						    const struct exceptions *exceptions)
 {
 	const struct taken_exception *fault = open_fault(exceptions, 0);
-	bool shut_in = !(loop->sr & (SR_TEE | SR_IEE)) && loop->sr & SR_SM;
+	bool in_handler_mode = !(loop->sr & (SR_TEE | SR_IEE)) && loop->sr & SR_SM;
 
 	if (fault)
-		return shut_in || !loop->waits ? fault : NULL;
-	return exceptions->depth && shut_in && !loop->waits && !loop->takes_exceptions
+		return in_handler_mode || !loop->waits ? fault : NULL;
+	return exceptions->depth && in_handler_mode && !loop->waits && !loop->takes_exceptions
 		       ? exceptions->open
 		       : NULL;
 }

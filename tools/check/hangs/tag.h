@@ -1,6 +1,4 @@
-/*
- * A tag says of one value which bits vary between iterations, and which are copies from an input.
- */
+/* A value's tag says which bits vary between loop iterations, and which come from an input. */
 #ifndef TOOLS_CHECK_HANGS_TAG_H
 #define TOOLS_CHECK_HANGS_TAG_H
 

@@ -1,6 +1,6 @@
 /*
- * Looks for one task that is stuck while the tick goes on. A time-out, a watchdog or another task
- * may yet end that, so all that comes of it is a suspicion.
+ * Looks for a single task that is stuck while timer interrupts go on. A time-out, a watchdog or
+ * another task may yet free the task, so the result is only a suspicion, not a proved hang.
  */
 #include "cpu/core/tick.h"
 #include "cpu/isa/spr.h"

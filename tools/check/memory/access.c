@@ -1,4 +1,8 @@
-/* Loads and stores that do not find the shadow bits that they need. */
+/*
+ * The memory checker's handling of a load or store whose bytes are not all marked readable or
+ * writable in shadow memory (shadow.h): works out the mistake, if it is one, and reports it.
+ * `states` points to the shadow bytes of the access.
+ */
 #include <inttypes.h>
 
 #include "tools/check/memory/report.h"
@@ -16,8 +20,9 @@ static void report_null(struct checker *checker, const struct executed *access)
 		    access->width, access_noun(access), access->address);
 }
 
-/* A handler that has no free register yet keeps one in the lowest words, through r0. */
-static bool is_scratch(struct checker *checker, const struct executed *access, uint8_t *states)
+/* Exception handlers save registers at the lowest addresses, based on r0: no null pointers. */
+static bool is_handler_scratch(struct checker *checker, const struct executed *access,
+			       uint8_t *states)
 {
 	if (access->insn->a != 0)
 		return false;
@@ -29,11 +34,11 @@ static bool is_scratch(struct checker *checker, const struct executed *access, u
 static bool is_null(struct checker *checker, const struct executed *access, uint8_t *states)
 {
 	if (access->address < NULL_BYTES)
-		return !is_scratch(checker, access, states);
+		return !is_handler_scratch(checker, access, states);
 	return access->address == access->insn->immediate && access->insn->a != 0;
 }
 
-/* The mistake is in the start-up code, so the first read stands for the whole section. */
+/* A read before .data was copied or .bss cleared. One report covers the whole section. */
 static void report_early_read(struct checker *checker, const struct executed *load,
 			      enum undefined_reason reason)
 {
@@ -74,7 +79,7 @@ static uint32_t undefined_bits(const uint8_t *states, uint32_t width)
 	return bits;
 }
 
-/* Only the first byte must be in its block, since strings are read a word at a time. */
+/* Only the first byte must be inside its heap block, since strings are read a word at a time. */
 uint32_t check_load(struct checker *checker, const struct executed *load)
 {
 	uint8_t *states = shadow_at(&checker->shadow, load->physical_address, load->width);
@@ -84,7 +89,7 @@ uint32_t check_load(struct checker *checker, const struct executed *load)
 
 	if (guard_of(*states) == GUARD_NULL && is_null(checker, load, states))
 		report_null(checker, load);
-	else if (is_off_heap(*states) && !in_allocator)
+	else if (is_freed_or_margin(*states) && !in_allocator)
 		heap_report_access(checker, load, 0);
 	if (!bits)
 		return 0;
@@ -122,7 +127,7 @@ static void report_code_write(struct checker *checker, const struct executed *st
 			    store->width, report.object.text, store->address);
 }
 
-/* For a store among the vectors, which are guarded against null pointers as well. */
+/* A store to the exception vectors' memory: through a null pointer, to ROM, or over code. */
 static void check_low_store(struct checker *checker, const struct executed *store, uint8_t *states)
 {
 	const struct region *region = bus_find(checker->shadow.bus, store->physical_address);
@@ -131,7 +136,8 @@ static void check_low_store(struct checker *checker, const struct executed *stor
 		report_null(checker, store);
 	else if (region && region->kind == REGION_ROM && !region->write)
 		report_rom_write(checker, store);
-	else if (!is_scratch(checker, store, states) && store->address == store->physical_address)
+	else if (!is_handler_scratch(checker, store, states) &&
+		 store->address == store->physical_address)
 		report_code_write(checker, store);
 	code_see_write(checker, store->physical_address, store->pc);
 }
@@ -167,7 +173,7 @@ void check_store(struct checker *checker, const struct executed *store, uint32_t
 	if (in_allocator)
 		heap_see_store(&checker->heap, store->physical_address);
 	for (uint32_t i = store->width; i--; undefined_bits >>= 8) {
-		if (is_off_heap(states[i]) && in_allocator)
+		if (is_freed_or_margin(states[i]) && in_allocator)
 			states[i] |= UNDEFINED_RESERVED;
 		else if (states[i] & SHADOW_WRITABLE && (uint8_t)undefined_bits == 0xff)
 			states[i] =

@@ -16,13 +16,15 @@ static const struct shadow_frame *innermost_exception(const struct checked_stack
 	return at->vector ? at : NULL;
 }
 
-/* The task's stack, if a handler has left it for one of its own. */
-static const struct checked_stack *left_stack(const struct stack_checker *stacks)
+/* The interrupted task's stack if a handler has switched to its own stack; otherwise NULL. */
+static const struct checked_stack *interrupted_stack(const struct stack_checker *stacks)
 {
 	return stacks->interrupted != stacks->current ? stacks->interrupted : NULL;
 }
 
-/* A recursion that would fill the room is cut short, to show what led to it. */
+/*
+ * Appends the stack's call sites to `pcs`. A long recursion is cut short, to show what led to it.
+ */
 static uint32_t add_calls(const struct checked_stack *stack, uint32_t *pcs, uint32_t count,
 			  uint32_t room)
 {
@@ -39,7 +41,8 @@ uint32_t stacks_backtrace(const struct stack_checker *stacks, uint32_t pc, uint3
 	uint32_t count = add_calls(stacks->current, pcs, 1, room);
 
 	pcs[0] = pc;
-	return left_stack(stacks) ? add_calls(left_stack(stacks), pcs, count, room) : count;
+	return interrupted_stack(stacks) ? add_calls(interrupted_stack(stacks), pcs, count, room)
+					 : count;
 }
 
 static const char *function_name(const struct checker *checker, uint32_t pc)
@@ -54,7 +57,7 @@ static bool is_indirect_call(const struct checker *checker, uint32_t pc)
 	return inspect_insn(checker->machine, pc).opcode == OP_jalr;
 }
 
-/* An address in the stack's first function, or in what that has called through a pointer. */
+/* An address in the task's entry function: the stack's first, or its callee through a pointer. */
 static uint32_t entry_of(const struct checker *checker, const struct checked_stack *stack)
 {
 	const struct shadow_frame *first = stack->base + 1;
@@ -85,7 +88,7 @@ struct address_name stacks_task_name(const struct checker *checker)
 {
 	const struct stack_checker *stacks = &checker->stacks;
 	const struct checked_stack *stack =
-		left_stack(stacks) ? left_stack(stacks) : stacks->current;
+		interrupted_stack(stacks) ? interrupted_stack(stacks) : stacks->current;
 	const struct shadow_frame *exception = innermost_exception(stack);
 	const char *vector = exception ? inspect_vector_name(exception->vector) : NULL;
 	struct address_name task = task_on(checker, stack);

@@ -1,4 +1,4 @@
-/* Checks on what is executed: where it lies, and whether the caches can be trusted with it. */
+/* Checks on executed code: whether it lies in valid memory, and whether a cache holds it stale. */
 #ifndef TOOLS_CHECK_MEMORY_CODE_H
 #define TOOLS_CHECK_MEMORY_CODE_H
 

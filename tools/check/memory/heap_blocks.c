@@ -51,7 +51,7 @@ static struct range arena_around(struct checker *checker, uint32_t address)
 
 static bool guard_margin(uint8_t *state)
 {
-	if (is_off_heap(*state))
+	if (is_freed_or_margin(*state))
 		return true;
 	if (guard_of(*state) != GUARD_NONE)
 		return false;

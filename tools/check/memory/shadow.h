@@ -91,7 +91,7 @@ static inline enum undefined_reason undefined_reason_of(uint8_t state)
 	return state & SHADOW_REASON;
 }
 
-static inline bool is_off_heap(uint8_t state)
+static inline bool is_freed_or_margin(uint8_t state)
 {
 	return guard_of(state) >= GUARD_FREED;
 }

@@ -1,4 +1,4 @@
-/* Where a stack must end, from what lies at and below its top. */
+/* Infers each stack's overflow limit from the objects and stacks at and below its top. */
 #include <inttypes.h>
 #include <stdio.h>
 

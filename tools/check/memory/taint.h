@@ -1,6 +1,6 @@
 /*
- * Tracks undefined bits (taint) through the registers, so that copying an undefined value is no
- * error and using one is. The trace has no values, so some cases are in doubt, and those pass.
+ * Tracks undefined bits (taint) through the registers: copying an undefined value is no error, but
+ * using one is. The trace has no values, so some cases cannot be decided and are not reported.
  */
 #ifndef TOOLS_CHECK_MEMORY_TAINT_H
 #define TOOLS_CHECK_MEMORY_TAINT_H

@@ -1,4 +1,4 @@
-/* From a line to the command that it names, and the commands about commands. */
+/* Looks up and runs the command that a line names. Also has `help` and similar commands. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-/* Printing and changing values. */
+/* The console's commands that print and change variables, registers and memory. */
 #include <ctype.h>
 #include <stdlib.h>
 

@@ -7,8 +7,8 @@
 #include "tools/profiler/profiler.h"
 
 /*
- * A report reads and prints through streams that fail after Ctrl-C, which is how a long one is
- * stopped. This is the cookie of one.
+ * The fopencookie state of a stream that fails after Ctrl-C. Reports read and print through such
+ * streams, so that the user can stop a long one.
  */
 struct interruptible {
 	struct session *session;
@@ -64,7 +64,10 @@ static FILE *open_recording(void *session, const char *path)
 		(cookie_io_functions_t){ .read = read_unless_stopped, .close = close_recording }));
 }
 
-/* In the past, the recording holds more than the processor's totals say. */
+/*
+ * Ends the recording provisionally and returns its path, or NULL. After reverse execution the
+ * processor's totals lag behind the recording, so they are left out.
+ */
 static const char *lend_recording(struct session *session, bool needs_addresses)
 {
 	struct machine *machine = session->machine;

@@ -1,4 +1,4 @@
-/* The registers of the processor and of devices, decoded. */
+/* The console's commands that show processor and device registers, with their fields decoded. */
 #include <ctype.h>
 
 #include "cpu/isa/spr.h"

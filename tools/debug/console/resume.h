@@ -13,8 +13,9 @@ struct console_stop {
 struct console_stop session_resume(struct session *session, struct resume_request request);
 
 /*
- * For one of several runs in a command: these leave the session's source position alone, so end
- * with session_note_stop. resume_to runs until the PC and the stack pointer have these values.
+ * For commands that resume several times: the two resume_ functions leave the session's source
+ * position alone, so end with session_note_stop. resume_to runs until the PC and the stack pointer
+ * have the given values.
  */
 struct console_stop resume_past_ignored(struct session *session, struct resume_request request);
 struct console_stop resume_to(struct session *session, uint32_t address, uint32_t stack_pointer,
@@ -34,7 +35,7 @@ enum step_mode {
 	STEP_OVER,
 	STEP_UNTIL,	  /* as STEP_OVER, but not back to the top of a loop */
 	STEP_OUT,	  /* of the selected frame, which is an inlined call */
-	STEP_INSTRUCTION, /* `nexti`: one, with all of a call that it makes */
+	STEP_INSTRUCTION, /* `nexti`: one instruction, or a whole call */
 };
 
 /* One source step. The handlers of interrupts and TLB misses are run through. */

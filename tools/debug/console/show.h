@@ -10,10 +10,10 @@ void show_frame(struct session *session, const struct frame *frame, bool with_ad
 void show_frame_code(struct session *session, const struct frame *frame);
 void show_instruction(struct session *session, uint32_t address);
 void show_displays(struct session *session);
-/* Prints "$1 = ..." and keeps the value under that name. */
+/* Prints "$1 = ..." and keeps the value under that name. `letter` is the format, as in print/x. */
 bool show_value(struct session *session, struct value value, char letter);
 
-/* or1ksim's forms. The line has no newline. */
+/* Output in or1ksim's formats. show_classic_line prints one instruction, with no newline. */
 void show_classic_line(struct session *session, enum address_space space, uint32_t address);
 void show_classic_registers(struct session *session);
 void show_classic_sprs(struct session *session);

@@ -1,4 +1,4 @@
-/* Source text and disassembly. */
+/* The console's commands that list source text and disassembly. */
 #include <stdlib.h>
 #include <string.h>
 

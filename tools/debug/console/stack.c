@@ -1,4 +1,4 @@
-/* Frames and their variables. */
+/* The console's commands for backtraces, stack frames and their variables. */
 #include "tools/debug/console/show.h"
 
 enum { MAX_VARIABLES = 256 };

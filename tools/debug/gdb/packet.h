@@ -8,7 +8,7 @@
 
 #include "support/base/error.h"
 
-/* The most that lies between a packet's $ and #, either way. */
+/* The most bytes between a packet's $ and #, in either direction. */
 enum { PACKET_BYTES = 0x4000 };
 enum { INTERRUPT_BYTE = 0x03 };
 
@@ -48,7 +48,7 @@ bool request_range(struct request *request, uint32_t *address, uint32_t *size); 
 bool request_hex(struct request *request, uint8_t *bytes, size_t size);
 bool request_binary(struct request *request, uint8_t *bytes, size_t size);
 
-/* What does not fit is dropped, so senders of long data must cut it to REPLY_DATA_BYTES. */
+/* An outgoing packet. Excess bytes are dropped, so cut long data to REPLY_DATA_BYTES first. */
 struct reply {
 	size_t size;
 	char frame[sizeof("$#00") + PACKET_BYTES];

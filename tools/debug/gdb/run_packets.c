@@ -1,4 +1,7 @@
-/* The packets that run the guest and stop it. */
+/*
+ * The GDB remote protocol's packets that resume the guest, report its stops and set breakpoints.
+ * "In the past" means that reverse execution has gone back to before the newest state.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -19,8 +22,9 @@ enum signal_number {
 	SIGNAL_USR2 = 31,
 };
 
-/* Software and hardware breakpoints are the same: neither changes memory. */
-static enum answer take_point(struct stub *stub, struct request *request, struct stoppoint *point)
+/* Parses a Z or z packet. Software and hardware breakpoints act alike: neither changes memory. */
+static enum answer parse_stoppoint(struct stub *stub, struct request *request,
+				   struct stoppoint *point)
 {
 	static const enum stoppoint_kind kinds[] = { STOPPOINT_BREAK, STOPPOINT_BREAK,
 						     STOPPOINT_WRITE, STOPPOINT_READ,
@@ -59,7 +63,7 @@ enum answer stub_insert_point(struct stub *stub, struct request *request)
 {
 	struct stoppoint point;
 	struct error ignored;
-	enum answer answer = take_point(stub, request, &point);
+	enum answer answer = parse_stoppoint(stub, request, &point);
 
 	if (answer != ANSWER_OK || find_point(stub, &point))
 		return answer;
@@ -69,7 +73,7 @@ enum answer stub_insert_point(struct stub *stub, struct request *request)
 enum answer stub_remove_point(struct stub *stub, struct request *request)
 {
 	struct stoppoint point;
-	enum answer answer = take_point(stub, request, &point);
+	enum answer answer = parse_stoppoint(stub, request, &point);
 
 	if (answer == ANSWER_OK)
 		debugger_remove_stoppoint(stub->debugger, find_point(stub, &point));
@@ -145,7 +149,7 @@ static void report_end(struct stub *stub, const struct stop_event *stop)
 		stub->state = STUB_FINISHED;
 }
 
-/* A guest that hangs is what one wants to look at, so it stops as if it had been interrupted. */
+/* A hung guest is reported as interrupted, not as ended, so that the user can inspect it. */
 static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 {
 	bool stuck = stop->reason == STOP_ENDED && stop->ending == END_STUCK;
@@ -167,9 +171,7 @@ static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 	return ANSWER_WRITTEN;
 }
 
-/*
- * Makes l.trap stop the guest, as a JTAG probe would. Not in the past, which must stay as it was.
- */
+/* Makes l.trap stop the guest, as a JTAG probe would. A write in the past would discard history. */
 static void catch_traps(struct stub *stub)
 {
 	const struct cpu *cpu = stub->machine->cpu;
@@ -197,7 +199,7 @@ static void run_to_present(struct debugger *debugger)
 	}
 }
 
-/* Writing DSR in the past would drop the future, and the guest would repeat its output. */
+/* Undoes catch_traps, but not in the past: that would discard history and repeat guest output. */
 bool stub_release_traps(struct stub *stub)
 {
 	if (!stub->link.catches_traps || stub->owns_dsr || stub->state == STUB_FINISHED)
@@ -224,7 +226,7 @@ static struct stop_event perform(struct stub *stub, const struct resume_action *
 	if (action->backwards)
 		return debugger_resume(stub->debugger, &request);
 	catch_traps(stub);
-	/* If a handler came between, GDB would find its breakpoint hit for a second time. */
+	/* If the step entered a handler, GDB would see the same breakpoint again on return. */
 	if (range_size(action->range) || (action->steps && stub->is_gdb && stub->at_breakpoint))
 		return step_past_handlers(stub->debugger, action->range);
 	return debugger_resume(stub->debugger, &request);
@@ -286,7 +288,7 @@ enum answer stub_step_with_signal(struct stub *stub, struct request *request)
 	return skip_signal(request) ? stub_step_at(stub, request) : ANSWER_ERROR;
 }
 
-/* There is one thread, so the first action is for it. */
+/* vCont. The guest is a single thread, so only the first action applies. */
 enum answer stub_resume_threads(struct stub *stub, struct request *request)
 {
 	struct resume_action action = { .steps = true };

@@ -1,4 +1,7 @@
-/* Steps through a source line, which GDB would lose track of in an exception's handler. */
+/*
+ * GDB's range stepping: runs until the PC leaves an address range. Handlers of interrupts and TLB
+ * misses are run through, since GDB would lose track of the source line inside one.
+ */
 #include "cpu/isa/spr.h"
 #include "tools/debug/gdb/handlers.h"
 #include "tools/machine/inspect/backtrace.h"
@@ -23,7 +26,8 @@ static void note_registers(struct range_step *step, const struct machine *machin
 }
 
 /*
- * Whether an interrupt or a TLB miss took the step. An interrupt's handler has run one instruction.
+ * Whether the step entered the handler of an interrupt or a TLB miss. After an interrupt, the
+ * handler's first instruction has run too.
  */
 static bool was_diverted(const struct range_step *step, const struct cpu *cpu)
 {
@@ -35,7 +39,7 @@ static bool was_diverted(const struct range_step *step, const struct cpu *cpu)
 	       cpu_spr(cpu, SPR_EPCR) == step->pc - (step->in_delay_slot ? 4 : 0);
 }
 
-static bool has_left(void *context, const struct machine *machine)
+static bool has_left_range(void *context, const struct machine *machine)
 {
 	struct range_step *step = context;
 	bool repeated = step->repeats_jump;
@@ -50,7 +54,7 @@ static bool has_left(void *context, const struct machine *machine)
 	return !repeated && !range_contains(step->range, step->pc);
 }
 
-/* Another task may run the same code. */
+/* Compares stack pointers, since another task may pass the same return address. */
 static bool has_returned(void *context, const struct machine *machine)
 {
 	const struct range_step *step = context;
@@ -63,7 +67,7 @@ struct stop_event step_past_handlers(struct debugger *debugger, struct range ran
 	const struct machine *machine = debugger_machine(debugger);
 	struct range_step step = { .range = range };
 	uint32_t return_address;
-	const struct resume_request onwards = { .arrived = has_left, .context = &step };
+	const struct resume_request onwards = { .arrived = has_left_range, .context = &step };
 	const struct resume_request back = { .addresses = &return_address,
 					     .address_count = 1,
 					     .arrived = has_returned,

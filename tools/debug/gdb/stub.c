@@ -12,7 +12,7 @@ static void send_reply(struct stub *stub)
 	stub->link.send(stub->link.self, stub->reply.frame, stub->reply.size);
 }
 
-/* In pieces small enough for a client that has not asked for the size of packets. */
+/* Sends text for GDB's console, in packets small enough for a client that skipped qSupported. */
 static void send_output(void *self, const char *text, size_t size)
 {
 	enum { CHUNK_BYTES = 128 };
@@ -40,10 +40,10 @@ void stub_say_line(struct stub *stub, const char *message)
 
 static enum answer list_features(struct stub *stub, struct request *request)
 {
-	static const char sign[] = "vContSupported+";
+	static const char gdb_only_feature[] = "vContSupported+";
 
-	stub->is_gdb =
-		memmem(request->at, (size_t)(request->end - request->at), sign, strlen(sign));
+	stub->is_gdb = memmem(request->at, (size_t)(request->end - request->at), gdb_only_feature,
+			      strlen(gdb_only_feature));
 	reply_print(&stub->reply,
 		    "PacketSize=%x;qXfer:features:read+;QStartNoAckMode+;vContSupported+;"
 		    "ReverseStep+;ReverseContinue+",
@@ -57,7 +57,7 @@ static enum answer stop_acknowledging(struct stub *stub, struct request *request
 	return ANSWER_OK;
 }
 
-static enum answer extend(struct stub *stub, struct request *request UNUSED)
+static enum answer enable_extended_mode(struct stub *stub, struct request *request UNUSED)
 {
 	stub->extended = true;
 	return ANSWER_OK;
@@ -116,7 +116,7 @@ static const struct packet_type packet_types[] = {
 	{ "k", kill_silently, .alone = true },
 	{ "D", detach, .alone = true },
 	{ "D;", .handle = detach },
-	{ "!", extend, .alone = true },
+	{ "!", enable_extended_mode, .alone = true },
 	{ "H", .text = "OK" },
 	{ "T", .text = "OK" },
 	{ "qSupported", .handle = list_features },
@@ -131,7 +131,9 @@ static const struct packet_type packet_types[] = {
 	{ "qsThreadInfo", .text = "l", .alone = true },
 };
 
-/* GDB probes with packets that it expects to be unknown, and gives up at an error. */
+/*
+ * An unknown packet gets an empty reply, not an error: GDB probes with some, and an error is fatal.
+ */
 static enum answer dispatch(struct stub *stub)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(packet_types); i++) {

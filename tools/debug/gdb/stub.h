@@ -19,7 +19,7 @@ enum stub_state {
 	STUB_FINISHED, /* the guest has ended, or the client has killed it */
 };
 
-/* NULL without memory. */
+/* Returns NULL if out of memory. */
 struct stub *stub_open(struct debugger *debugger, struct stub_link link);
 
 /* Takes the client's breakpoints and watchpoints away. Returns the next link's `catches_traps`. */

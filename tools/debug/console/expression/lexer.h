@@ -1,4 +1,4 @@
-/* The tokens of an expression. */
+/* Splits the C expressions that users type at the debugger's console into tokens. */
 #ifndef TOOLS_DEBUG_CONSOLE_EXPRESSION_LEXER_H
 #define TOOLS_DEBUG_CONSOLE_EXPRESSION_LEXER_H
 
