@@ -17,7 +17,7 @@
 
 enum region_kind { REGION_RAM, REGION_ROM, REGION_DEVICE };
 
-/* Each is also the width in bytes. */
+/* The width of an access. Each value is the number of bytes. */
 enum width { WIDTH_8 = 1, WIDTH_16 = 2, WIDTH_32 = 4 };
 
 /* How a memory is wired to a memory controller. */

@@ -1,4 +1,4 @@
-/* One MMU: the guest's TLB and registers, and the soft TLB, the simulator's direct look-up. */
+/* One MMU: the guest's TLB and registers, and a soft TLB that caches them by virtual page. */
 #ifndef MEM_MMU_H
 #define MEM_MMU_H
 
@@ -10,20 +10,20 @@
 #include "support/trace/trace.h"
 
 /*
- * A mapping holds the virtual page XOR the physical page, and these bits below them. The
- * permissions stand where the translate registers have them.
+ * A mapping is an entry of the soft TLB: the virtual page XOR the physical page, with these bits
+ * below. The permission bits are in the same places as in the TLB's translate registers.
  */
 enum mapping_bits {
 	MAPPING_VALID = 1 << 0,
 	MAPPING_UNCACHED = 1 << 1,
-	MAPPING_DIRECT_SHIFT = 4, /* a permission shifted right by this: also plain memory */
+	MAPPING_DIRECT_SHIFT = 4, /* permission >> this: allowed, and plain RAM or ROM too */
 	MAPPING_USER_READ = 1 << 6,
 	MAPPING_USER_WRITE = 1 << 7,
 	MAPPING_SUPERVISOR_READ = 1 << 8,
 	MAPPING_SUPERVISOR_WRITE = 1 << 9,
 	MAPPING_SUPERVISOR_EXECUTE = 1 << 6,
 	MAPPING_USER_EXECUTE = 1 << 7,
-	MAPPING_LIKE_MAIN = 1 << 10, /* cacheable, with the delays of the main region */
+	MAPPING_LIKE_MAIN = 1 << 10, /* cacheable, with the delays of the largest RAM */
 };
 
 enum mmu_register { MMU_CONTROL = 0, MMU_INVALIDATE = 2, MMU_FIRST_TLB_REGISTER = 0x200 };
@@ -56,7 +56,7 @@ void mmu_write_register(struct mmu *mmu, uint32_t index, uint32_t value);
 /* Searches the TLB after `soft` had nothing. The mapping, now in `soft`, or 0 for a miss. */
 uint32_t mmu_search(struct mmu *mmu, const struct bus *bus, uint32_t address);
 
-/* Empties `soft`, whose mappings say what kind of memory they lead to. */
+/* Empties `soft` when the bus changes, since mappings note what kind of memory they lead to. */
 void mmu_forget_memory_map(struct mmu *mmu);
 
 bool mmu_refills_itself(const struct mmu *mmu);

@@ -1,4 +1,4 @@
-/* Finding the pages of memory that are written, and putting earlier contents back. */
+/* Dirty-page tracking: finds the pages of memory that are written, and restores old contents. */
 #ifndef MEM_TRACKING_H
 #define MEM_TRACKING_H
 
@@ -11,7 +11,7 @@
 void tracking_start(struct bus *bus, struct bus_tracker tracker);
 void tracking_stop(struct bus *bus);
 
-/* The tracker is to be told of the page's next write too. */
+/* Marks the page clean again, so that the tracker is told of its next write. */
 void tracking_renew(struct bus *bus, uint32_t page);
 
 /* For the bus: the range is about to be written. */

@@ -1,4 +1,4 @@
-/* An ATA drive on a disk image, as its task file shows it. It transfers by PIO only. */
+/* An ATA drive on a disk image, as seen through its task file registers. PIO transfers only. */
 #ifndef PERIPHERAL_ATA_DRIVE_H
 #define PERIPHERAL_ATA_DRIVE_H
 
@@ -58,7 +58,7 @@ void drive_reset(struct drive *drive);
 uint32_t drive_peek(const struct drive *drive, enum task_register number);
 bool drive_awaits_data(const struct drive *drive);
 
-/* Each gives the cycles until the drive interrupts, or 0 if it will not. */
+/* The three actions below return the cycles until the drive interrupts, or 0 if it will not. */
 uint32_t drive_command(struct drive *drive, uint8_t code);
 uint32_t drive_word_read(struct drive *drive); /* after TASK_DATA was read */
 uint32_t drive_word_written(struct drive *drive, uint32_t word);

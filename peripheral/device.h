@@ -69,23 +69,15 @@ struct device_node {
 
 /* What a device is to the rest of the simulator, which never asks for a device's type. */
 enum device_role {
-	/*
-	 * The device's channel carries the guest's text: for scripts, the library and Linux's
-	 * console.
-	 */
+	/* The channel carries the guest's text: for scripts, the library and Linux's console. */
 	DEVICE_CONSOLE = 1,
 	/* Input from its channel can reach memory, by DMA, without any interrupt. */
 	DEVICE_NETWORK = 2,
 	/* The device takes the keys that are typed into a display's window: see `offer_key`. */
 	DEVICE_KEYBOARD = 4,
-	/*
-	 * The device's inputs are pins, such as buttons, for which a healthy guest may wait for
-	 * ever.
-	 */
+	/* The inputs are pins, such as buttons, for which a healthy guest may wait for ever. */
 	DEVICE_PINS = 8,
-	/*
-	 * The device's registers and their state belong to the program that embeds the simulator.
-	 */
+	/* The registers and their state belong to the program that embeds the simulator. */
 	DEVICE_EXTERNAL = 16,
 };
 
@@ -167,8 +159,7 @@ struct external_access {
 };
 
 struct external_server {
-	/* Sets `value` for a read. False if it failed. While NULL, reads give 0 and writes are
-	 * lost. */
+	/* Sets `value` for a read. False on failure. If NULL, reads give 0 and writes are lost. */
 	bool (*serve)(void *self, struct external_access *access);
 	void *self;
 };
@@ -235,7 +226,7 @@ struct device *device_create(const struct device_type *type, const struct sectio
 			     const struct device_wiring *wiring, struct error *err);
 void device_destroy(struct device *device);
 
-/* NULL if there is none at this offset. */
+/* The register at this offset, or NULL. */
 const struct device_register *device_find_register(const struct device *device, uint32_t offset);
 
 void device_set_irq(struct device *device, bool raised);
@@ -248,7 +239,7 @@ uint64_t device_period(const struct device *device, uint32_t per_second);
 bool device_dma_read(const struct device *device, uint32_t address, void *to, size_t size);
 bool device_dma_write(const struct device *device, uint32_t address, const void *from, size_t size);
 
-/* For opening the channel that this key names. */
+/* What channel_open needs to open the channel that this key names. */
 struct channel_context device_channel_context(const struct device *device, const char *key);
 
 /* Makes the device's channel the one that its key "channel" names, or `otherwise`. */

@@ -31,7 +31,7 @@ struct picture *display_begin(struct display *display, uint32_t width, uint32_t 
 			      enum pixel_format format);
 void display_show(struct display *display);
 
-/* For struct device_type. */
+/* Callbacks that a display device puts in its struct device_type. */
 void display_close(void *self);
 void display_take_input(void *self);
 bool display_interrupts_on_input(const void *self);

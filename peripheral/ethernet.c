@@ -76,7 +76,7 @@ struct ethernet {
 	bool dummy_crc;
 	uint32_t registers[REGISTER_COUNT];
 	uint32_t interrupting; /* the bits of INT_SOURCE whose descriptors asked for it */
-	/* The sources that only or1ksim would have set, and the reads of INT_SOURCE since. */
+	/* The INT_SOURCE bits that only or1ksim would have set, and the register's reads since. */
 	uint32_t withheld, source_reads;
 	union {
 		struct descriptor descriptors[DESCRIPTOR_COUNT];
@@ -192,8 +192,8 @@ static struct descriptor *ready_to_send(struct ethernet *eth)
 }
 
 /*
- * or1ksim sets the source whether or not the descriptor asks. Its drivers get that if they show
- * an interest, by unmasking the source or by polling.
+ * Hands a descriptor back to the guest. or1ksim sets the INT_SOURCE bit even if the descriptor asks
+ * for no interrupt. Its drivers get the bit here only if they unmask it or poll for it.
  */
 static void release_descriptor(struct ethernet *eth, struct descriptor *descriptor, uint32_t *next,
 			       uint32_t status, uint32_t source)
@@ -357,7 +357,7 @@ static void start_frame(struct ethernet *eth, struct event *end, uint64_t size)
 	device_wake_after(&eth->dev, end, (picoseconds - 1) / eth->dev.wiring->clock_period_ps + 1);
 }
 
-/* Follows every change of state. */
+/* Call after every change of state: starts frames and updates the interrupt line. */
 static void update(void *self)
 {
 	struct ethernet *eth = self;
@@ -498,7 +498,7 @@ static void ethernet_drain(void *self)
 		continue;
 }
 
-/* The channel awaits input only if an empty descriptor was ready, so none is looked for. */
+/* Need not look for an empty descriptor: the channel awaits input only if there was one. */
 static bool ethernet_interrupts_on_input(const void *self)
 {
 	const struct ethernet *eth = self;

@@ -68,7 +68,7 @@ static bool compose(struct frame_buffer *fb, struct picture *picture)
 			picture->palette[i] = colour_from_rgb565(fb->palette[i]);
 		return true;
 	}
-	/* From the end, so that no index is overwritten before it is used. */
+	/* Goes backwards, so that no palette index is overwritten before it is used. */
 	for (size_t i = PIXELS; i--;)
 		store_be16(picture->pixels + PIXEL_RGB565 * i, fb->palette[picture->pixels[i]]);
 	return overlay_camera(fb, picture->pixels);

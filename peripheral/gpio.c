@@ -1,5 +1,5 @@
 /*
- * The OpenCores GPIO core. Its pins are driven and watched through VAPI packets.
+ * The OpenCores GPIO core. Packets of VAPI, or1ksim's test-bench protocol, carry its pin levels.
  *
  * gpio_top.v gives each pin its own choice of clock, in ECLK and NEC. or1ksim has one choice for
  * the whole core, in the bits of CTRL where the RTL has those for interrupts.
@@ -196,7 +196,7 @@ static void gpio_write(void *self, uint32_t offset, enum width width, uint32_t v
 	settle(gpio);
 }
 
-/* The host can enable the interrupts too. */
+/* Ignores the enable bits, since a VAPI packet can set those too. */
 static bool gpio_interrupts_on_input(const void *self)
 {
 	return !((const struct device *)self)->irq.raised;

@@ -1,4 +1,4 @@
-/* A keyboard behind an i8042-like controller. It speaks scan code set 1. */
+/* A keyboard behind an i8042-like controller. Keys are queued in scan code set 1. */
 #include <string.h>
 
 #include "peripheral/device.h"
@@ -101,7 +101,7 @@ static void schedule_step(struct keyboard *keyboard)
 	device_wake_after(&keyboard->dev, &keyboard->step, keyboard->step_cycles - phase);
 }
 
-/* Follows every change of state. */
+/* Call after every change of state. Typing and raising the line wait for the next step. */
 static void update(void *self)
 {
 	struct keyboard *keyboard = self;
@@ -288,7 +288,7 @@ static void write_data_as_or1ksim(struct keyboard *keyboard, uint8_t byte)
 		set_command_bit(keyboard, DISABLED, byte == DISABLE_SCANNING);
 }
 
-/* The next byte of the queue's first code: set 2 shows if the controller does not translate it. */
+/* The next byte of the queue's first code. The guest sees set 2 if translation is off. */
 static uint8_t next_scan_byte(const struct keyboard *keyboard)
 {
 	static const uint8_t set_2[] = {

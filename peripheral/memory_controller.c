@@ -93,7 +93,7 @@ static uint32_t decode(const struct memory_controller *mc, uint32_t address)
 	return CHIP_SELECTS;
 }
 
-/* How much of a memory is selected at its own address, and so needs no slow alias. */
+/* How many bytes of a memory are decoded at their configured address, and so need no alias. */
 static uint64_t bytes_selected_in_place(const struct memory_controller *mc,
 					const struct region *memory)
 {
@@ -137,7 +137,7 @@ static void connect(const struct memory_controller *mc, struct chip *chip)
 	chip->alias.select = selected_address(mc, number);
 }
 
-/* Start-up code often writes what is there already, which need not cost a flush. */
+/* Remaps the memories, unless nothing changed: start-up code often rewrites the same values. */
 static void apply(void *self)
 {
 	struct memory_controller *mc = self;

@@ -70,7 +70,7 @@ static const struct device_register vga_registers[] = {
 	{ .name = NULL },
 };
 
-/* Programs written for or1ksim leave the gates alone, and give the size less 2 in HVLEN. */
+/* Programs for or1ksim do not set HTIM and VTIM, and give the size less 2 in HVLEN. */
 static uint32_t visible_length(const struct vga *vga, uint32_t timing)
 {
 	if (vga->registers[HTIM] || vga->registers[VTIM])
@@ -118,7 +118,7 @@ static void schedule_line_end(struct vga *vga)
 		device_wake_after(device, &vga->line_end, (to_frame_end - 1) % cycles + 1);
 }
 
-/* Follows every change of state. */
+/* Call after every change of state: updates the events and the interrupt line. */
 static void update(struct vga *vga)
 {
 	struct device *device = &vga->display.dev;
@@ -151,13 +151,13 @@ static void end_frame(void *self)
 		vga->registers[STAT] |= BUS_ERROR;
 		device_blame_guest(self, "the guest's frame does not lie in memory");
 	}
-	/* vmem_switch and clut_switch pulse after each frame, even if no switch was asked for. */
+	/* The RTL signals both bank switches after each frame, even if none was asked for. */
 	vga->registers[STAT] |= FRAME_ENDED | FRAME_SWITCHED | PALETTE_SWITCHED;
 	switch_bank(vga, SWITCH_FRAME, SECOND_FRAME);
 	switch_bank(vga, SWITCH_PALETTE, SECOND_PALETTE);
 	clock_schedule(vga->display.dev.wiring->clock, &vga->frame_end,
 		       vga->frame_end.when + vga->display.frame_cycles);
-	/* Until the guest writes again, later frames only set flags that are set. */
+	/* Until the guest writes again, later frames change no register: they only draw. */
 	vga->frame_end.only_shows = true;
 	update(vga);
 }

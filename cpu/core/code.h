@@ -1,4 +1,4 @@
-/* Instructions in memory, decoded once and kept until the word is written. */
+/* The decoded-instruction cache: each word is decoded once, and kept until it is written. */
 #ifndef CPU_CORE_CODE_H
 #define CPU_CORE_CODE_H
 
@@ -18,10 +18,10 @@ struct code_page {
 	uint32_t rewrites;		  /* how often a write has dropped the translations */
 	uint32_t visits;		  /* to the page, since the last rewrite */
 	bool translated[PAGE_INSNS];
-	bool met_stale_code; /* a translation may have ended early at a stale word */
+	bool met_stale_code; /* a translation may end early where the I-cache is out of date */
 	bool shares_line_with_data[PAGE_BYTES / LEAST_LINE_BYTES]; /* see code_shares_line */
 	uint32_t starting_at[PAGE_INSNS]; /* the newest translation's number plus one, or 0 */
-	/* The extra entry stays undecoded, and ends a run off the page. */
+	/* The extra entry stays undecoded, which stops execution at the end of the page. */
 	struct insn insns[PAGE_INSNS + 1];
 };
 
@@ -48,7 +48,7 @@ static inline const struct insn *code_at(struct cpu *cpu, const struct code *cod
 	return insn && insn->opcode != OP_UNDECODED ? insn : code_decode(cpu, physical_address);
 }
 
-/* Whether the I-cache line here also takes stores, and so is best left unwatched (mem/stale.h). */
+/* A flag: this I-cache line also holds written data, so watching it (mem/stale.h) is too slow. */
 bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address);
 
 /* For struct bus_observer: forgets the word, and any translation that holds it. */

@@ -52,7 +52,7 @@ bool coherence_code_is_stale(struct cpu *cpu, uint32_t physical_address);
 /* Before translated code runs: drops translations that stale code, now gone, had cut short. */
 void coherence_sweep(struct cpu *cpu);
 
-/* After a snapshot has replaced the caches. */
+/* Call after a snapshot has replaced the caches. */
 void coherence_restored(struct cpu *cpu);
 
 #endif

@@ -1,4 +1,4 @@
-/* One processor, as the rest of the simulator sees it. cpu/core/observer.h lets one watch it. */
+/* The processor's interface to the rest of the simulator. To watch it, see observer.h. */
 #ifndef CPU_CORE_CPU_H
 #define CPU_CORE_CPU_H
 
@@ -94,11 +94,11 @@ enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instructio
 /* Ends cpu_run after the current instruction. For callbacks, not for signal handlers. */
 void cpu_halt(struct cpu *cpu);
 
-/* Writes out the open block and any time slept. Call it before closing the recorder. */
+/* Records the unfinished block and any time slept. Call before closing the recorder. */
 void cpu_finish_recording(struct cpu *cpu);
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised);
-/* Makes a request that stays until the guest acknowledges it. */
+/* Requests an interrupt, which stays pending until the guest acknowledges it. */
 void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line);
 /* Whether raising the line now would interrupt or wake the processor. */
 bool cpu_accepts_interrupt(const struct cpu *cpu, uint32_t line);

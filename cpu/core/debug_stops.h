@@ -51,7 +51,7 @@ static inline struct watched_addresses watched_addresses(const struct watchpoint
 /* `access` is enum access_bits. */
 bool is_watched(const struct watchpoints *watchpoints, uint32_t address, uint8_t access);
 
-/* After an access that succeeded. */
+/* Checks the watchpoints after an access that succeeded. */
 void watch_access(struct cpu *cpu, const struct watch_hit *access);
 
 #endif

@@ -22,13 +22,13 @@ struct debug_unit {
 	uint32_t dvr[DEBUG_PAIRS], dcr[DEBUG_PAIRS], dwcr[DEBUG_COUNTERS];
 	uint32_t dmr1, dmr2, dsr, drr;
 
-	/* The exception that DSR last held back and its PC, until an instruction has run. */
+	/* The exception that DSR last turned into a stall, and its PC, until the guest goes on. */
 	uint32_t held_vector, held_pc;
 	bool guest_traces;	/* the guest wrote DMR1 last, not a debugger */
-	bool trace_due;		/* once the delay slot has run */
+	bool trace_due;		/* a single step ends once the delay slot has run */
 	uint32_t handler_depth; /* not 0 while the handler of one of the unit's traps runs */
 
-	/* Not part of a snapshot. */
+	/* The remaining members are not saved in snapshots. */
 	bool present;
 	bool active; /* every instruction must be stepped through debug_unit_run */
 	bool stalled;
@@ -43,7 +43,7 @@ void debug_unit_attach(struct cpu *cpu);
 /* After CPU_STALLED: the exception that was held back, or 0 after a traced instruction. */
 uint32_t debug_unit_held_vector(const struct cpu *cpu);
 
-/* The remaining functions are for this folder. */
+/* The remaining functions are private to cpu/core. */
 
 uint32_t debug_unit_read(const struct debug_unit *unit, uint32_t number);
 void debug_unit_write(struct debug_unit *unit, uint32_t number, uint32_t value);
@@ -55,7 +55,7 @@ void debug_unit_update(struct debug_unit *unit);
 void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
 		    void (*run)(struct cpu *cpu, struct attempt *attempt));
 
-/* After the instruction has completed or its exception was entered. */
+/* Call after the instruction has completed or its exception was entered. */
 void debug_unit_finish(struct cpu *cpu, const struct attempt *attempt);
 
 /* Probes expect PPC to name the instruction whose exception stalled the processor. */

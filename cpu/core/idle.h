@@ -50,13 +50,13 @@ struct idle_detector {
 
 void idle_init(struct idle_detector *idle);
 
-/* Before an instruction, once `next_check` has come or a settled loop was disturbed. */
+/* Call before an instruction, once `next_check` has come or a settled loop was disturbed. */
 void idle_check(struct cpu *cpu);
 
-/* Before each store while `checking`. */
+/* Call before each store while `checking`. */
 void idle_note_store(struct cpu *cpu, uint32_t physical_address);
 
-/* Around a read of a device. One that leaves the device as it was can be part of an idle loop. */
+/* Call before and after a device read. An idle loop may have reads that change no device. */
 uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address);
 void idle_note_device_read(struct cpu *cpu, uint32_t physical_address, uint64_t digest_before);
 

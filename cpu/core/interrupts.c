@@ -19,7 +19,7 @@ static bool peek_next_insn(struct cpu *cpu, struct timed_insn *next)
 	uint32_t paddr = paddr_of(mapping, cpu->pc, false);
 	const struct insn *decoded = code_at(cpu, &cpu->code, paddr & ~3U);
 	bool in_memory = decoded || bus_range_bits(cpu->bus, paddr & ~3U, 4);
-	/* A device must not be read twice, so its word is taken for a plain one. */
+	/* A device must not be read twice, so an instruction in a device is timed as l.nop. */
 	struct insn insn = decoded ? *decoded : (struct insn){ .opcode = OP_nop };
 
 	if (!decoded && in_memory)
@@ -34,7 +34,7 @@ static bool peek_next_insn(struct cpu *cpu, struct timed_insn *next)
 	return true;
 }
 
-/* mor1kx shields l.mtspr and l.rfe, and lets an exception found in decode go first. */
+/* mor1kx does not interrupt l.mtspr or l.rfe, and an exception found in decode goes first. */
 static bool is_interruptible(const struct insn *insn)
 {
 	return insn->opcode != OP_mtspr && insn->opcode != OP_rfe && insn->opcode != OP_sys &&
@@ -78,8 +78,7 @@ uint32_t interrupts_requested(const struct cpu *cpu)
 	       (tick_is_pending(&cpu->tick) || tick_is_imminent(&cpu->tick) ? SR_TEE : 0);
 }
 
-/* Tick and external interrupts have one priority in the manual; mor1kx takes the external one
- * first. */
+/* The manual gives both interrupts one priority; mor1kx takes the external one first. */
 bool take_interrupt(struct cpu *cpu)
 {
 	uint32_t enabled = cpu->sr & interrupts_requested(cpu);
@@ -116,7 +115,7 @@ void interrupts_record_waiting(struct cpu *cpu)
 }
 
 /*
- * A write reaches the timer in the cycle after l.mtspr. It is repeated for as long as that stays
+ * A write reaches the timer in the cycle after l.mtspr. The write is repeated while l.mtspr stays
  * in the memory stage, which holds TTCR still until the next instruction comes.
  */
 uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
@@ -130,7 +129,7 @@ uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
 	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
 }
 
-/* The device has acted at once, but the core's store gets there only through the store buffer. */
+/* The simulated device has acted at once, but a real store first passes the store buffer. */
 void delay_requests_of_store(struct cpu *cpu, uint64_t began)
 {
 	uint64_t seen = cpu->clock->now + pipeline_store_lag(&cpu->config.timing, &cpu->pipeline);

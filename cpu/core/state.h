@@ -11,14 +11,14 @@ void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot);
 /* Makes cpu_totals quick, until the processor runs again. */
 void cpu_settle_totals(struct cpu *cpu);
 
-/* As the supervisor's l.mtspr would, but in no time. */
+/* Writes an SPR as the supervisor's l.mtspr would, but takes no cycles. */
 void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value);
 void cpu_set_pc(struct cpu *cpu, uint32_t pc);
 
 /*
- * Entering an interrupt's handler takes no cycle, so a run that stops just after the entry is at
- * the same time as one that stops just before. After CPU_AT_BREAKPOINT or CPU_STALLED,
- * cpu_is_entering_interrupt tells which it was. cpu_enter_interrupt leads from before to after.
+ * Entering an interrupt's handler takes no cycle, so the cycle count cannot tell a stop just before
+ * the entry from one just after. After CPU_AT_BREAKPOINT or CPU_STALLED, cpu_is_entering_interrupt
+ * says whether the entry has been made. cpu_enter_interrupt makes it.
  */
 bool cpu_is_entering_interrupt(const struct cpu *cpu);
 void cpu_enter_interrupt(struct cpu *cpu);
@@ -29,7 +29,7 @@ void cpu_forget_code(struct cpu *cpu);
 /* Nothing is recorded from here on, and the state may be replaced. */
 void cpu_pause_recording(struct cpu *cpu);
 
-/* `in_place` if the state is again what it was at the pause; otherwise the recording has a jump. */
+/* Set `in_place` if the state is what it was at the pause; otherwise a jump is recorded. */
 void cpu_resume_recording(struct cpu *cpu, bool in_place);
 
 #endif

@@ -102,7 +102,7 @@ static inline int32_t line_words(const struct cache_config *cache)
 struct timed_memory {
 	const struct bus *bus;
 	struct cache icache, dcache;
-	/* Each is told of its cache's refills. Both are zero in the analysis. */
+	/* Each is told of its cache's refills. Both are zero when a recording is being analysed. */
 	struct stale_lines stale_code, stale_data;
 	const struct region *last_region;      /* saves most searches; may be NULL */
 	uint32_t icache_missed, dcache_missed; /* the word with which the last refill began */

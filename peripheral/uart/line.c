@@ -162,7 +162,7 @@ static void note_waiting_input(struct uart *uart)
 	uart->full_since = waits ? uart->dev.wiring->clock->now : 0;
 }
 
-/* For --check, whenever a character is sent or read. */
+/* For --check: tests the baud rate whenever a character is sent or read. */
 static void check_rate(struct uart *uart)
 {
 	double hertz = 1e12 / (double)uart->dev.wiring->clock_period_ps;

@@ -9,7 +9,7 @@
 /* A stream that appends to `text`. NULL without memory. */
 FILE *bytes_stream_open(struct bytes *text);
 
-/* False if anything was lost. If not, a zero follows the text, uncounted. Takes a NULL stream. */
+/* False if text was lost or `stream` is NULL. Else a zero follows the text, beyond its size. */
 bool bytes_stream_close(FILE *stream, struct bytes *text);
 
 #endif

@@ -38,7 +38,7 @@ enum option_flags {
 	OPTION_ANSWERS = 1 << 4, /* is --help or --version, and ends the parsing */
 };
 
-/* A row of the table. One without a name is a heading of --help. */
+/* A row of a program's table of options. A row without a name is a heading of --help. */
 struct option_spec {
 	const char *name;
 	char letter;	   /* or 0 */
@@ -78,10 +78,10 @@ struct option_spec {
 /* The general readers. A path must not be empty. */
 option_reader option_read_flag, option_read_text, option_read_path;
 
-/* For readers: the member at the row's offset. */
+/* For a function that reads an option's value: the member at the row's offset. */
 void *argument_member(const struct argument *argument);
 
-/* For readers: always false. `allowed` completes "it must be". */
+/* Rejects an option's value, and returns false. `allowed` completes "it must be". */
 bool argument_refuse(const struct argument *argument, const char *allowed);
 
 /* For readers: finds the value among the row's choices, in any letter case. */

@@ -6,9 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/*
- * Start from 0. How the data is divided among calls does not matter. Digests are stored in files.
- */
+/* Start from 0. The data may be divided among calls in any way. Digests are stored in files. */
 uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size);
 
 /* Whether the descriptor is of a regular file whose first bytes have this digest. */

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A set of these says what a caller takes. */
+/* The ways to write a number. A caller passes the set that it accepts. */
 enum number_form {
 	/* The kinds of unit, and what the value is then counted in. */
 	NUMBER_BARE = 1 << 0,
@@ -35,7 +35,7 @@ struct number {
 	uint64_t whole;	   /* the same exactly, if `is_whole` */
 	bool is_whole;
 
-	/* How it was written, which gives a C literal its type. */
+	/* The base that the number was written in, which gives a C literal its type. */
 	uint32_t base;
 	bool is_real;	  /* with a point or an exponent */
 	bool is_unsigned; /* with U */

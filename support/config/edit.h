@@ -1,4 +1,4 @@
-/* What the parser and the overrides share to build a configuration. */
+/* Functions that build a configuration, for the file parser and for command-line overrides. */
 #ifndef SUPPORT_CONFIG_EDIT_H
 #define SUPPORT_CONFIG_EDIT_H
 
@@ -12,7 +12,7 @@ const struct section_type *config_find_type(const struct config *config, const c
 const struct config_key *type_find_key(const struct section_type *type, const char *name);
 bool type_ignores_key(const struct section_type *type, const char *name);
 
-/* Messages without an origin that give the nearest valid name. */
+/* Messages that suggest the nearest valid name. The caller adds the origin (file and line). */
 struct error describe_unknown_section(const struct config *config, const char *name);
 struct error describe_unknown_key(const struct config *config, const struct section_type *type,
 				  const char *name);

@@ -46,7 +46,7 @@ static void advance_to(struct lexer *lexer, const char *end)
 			lexer->line++;
 }
 
-/* With more after it on the line, a lone `;` is somebody's comment sign and must be noticed. */
+/* A lone `;` with text after it on the line was meant as a comment, and must be reported. */
 static bool is_final_separator(const char *at)
 {
 	const char *next = at + 1;

@@ -18,10 +18,10 @@
 
 struct disk;
 
-/* The disks of one machine. Start from a zeroed one. */
+/* The disks of one machine. Zero-initialised is empty. */
 struct disk_set {
 	struct disk *first;
-	/* For history, or NULL. */
+	/* Lets the debugger's history save the bytes that a write will replace. May be NULL. */
 	void (*before_write)(void *observer, struct disk *disk, uint64_t offset, size_t size);
 	void *observer;
 };

@@ -241,7 +241,7 @@ static bool reserve(const struct file_set *set, struct file_entry *entry, struct
 	entry->real_path = realpath(entry->path, NULL);
 	if (!entry->real_path && errno == ENOMEM)
 		return fail_no_memory(err);
-	/* Only now can it be compared with an input that is missing too. */
+	/* A file that was just created can only now be compared with an input that was missing. */
 	return !entry->created || check_uses(set, entry, err);
 }
 

@@ -1,6 +1,6 @@
 /*
- * The marks by which Orrery's files are known, and a test of what an existing file holds, so that
- * an output does not replace something else.
+ * The magic numbers of Orrery's files, and a test of what an existing file holds, so that an output
+ * does not replace a file of another kind.
  */
 #ifndef SUPPORT_HOST_FILE_TYPE_H
 #define SUPPORT_HOST_FILE_TYPE_H
@@ -13,7 +13,7 @@
 /* The fifth byte is no type byte of or1ksim's records, which tells the two formats apart. */
 #define RECORDING_MAGIC "\x89ORRERY\n"
 
-/* or1ksim's record: a little-endian address, the type byte and padding. */
+/* The "classic" recording is or1ksim's. A record is a little-endian address, a type and padding. */
 enum { CLASSIC_RECORD_BYTES = 8, CLASSIC_TYPE_OFFSET = 4 };
 
 /*
@@ -32,7 +32,7 @@ enum file_type {
 	FILE_TEXT,   /* or nothing at all */
 	FILE_BINARY, /* bytes in no known format; of an output, any bytes */
 
-	/* Told by their first bytes. */
+	/* Recognised by their first bytes. */
 	FILE_PROGRAM,
 	FILE_RECORDING, /* compact, classic or a call log */
 	FILE_SNAPSHOT,
@@ -41,7 +41,7 @@ enum file_type {
 	FILE_DEVICE_TREE,
 	FILE_BITMAP,
 
-	/* Told by their names, as any bytes or any text could be one. */
+	/* Recognised by file name, since their contents can be anything. */
 	FILE_RAW_IMAGE,
 	FILE_DISK_IMAGE,
 	FILE_SOURCE,

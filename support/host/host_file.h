@@ -10,10 +10,10 @@ static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Holds only for a regular file: /dev/null can serve any number of purposes at once. */
+/* Whether `fd` is the regular file `path`. Others, such as /dev/null, may be shared freely. */
 bool descriptor_is_file(int fd, const char *path);
 
-/* "-" or "/dev/stdout". */
+/* Whether the path is "-" or "/dev/stdout". */
 bool names_stdout(const char *path);
 
 /* The inherited descriptor that "/dev/stdout", "/dev/stderr" or "/dev/fd/N" names, or -1. */

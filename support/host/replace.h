@@ -17,7 +17,7 @@ typedef bool content_writer(const void *content, FILE *out, struct error *err);
 bool replace_file(const char *path, content_writer *write_content, const void *content,
 		  struct error *err);
 
-/* Finds out early what replace_file would be refused, and leaves nothing behind. */
+/* Checks in advance that replace_file could write the path. Leaves no file behind. */
 bool replace_is_possible(const char *path, struct error *err);
 
 #endif

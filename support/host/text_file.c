@@ -45,7 +45,7 @@ static bool convert(struct cursor raw, const char *encoding, struct bytes *text,
 		    size - raw.left);
 }
 
-/* In place. The string has room for one more character. */
+/* Works in place. The string must have room for one more character. */
 static void normalise_lines(char *text)
 {
 	const char *from = text + (strncmp(text, "\ufeff", 3) == 0 ? 3 : 0);

@@ -47,7 +47,7 @@ struct image *image_open_empty(struct error *err);
 /* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
-/* An image serves one thread. This one, for another, uses the original's bytes: close it first. */
+/* Images are not thread-safe. Makes one for another thread; close it before the original. */
 struct image *image_open_shared(struct image *original, struct error *err);
 void image_close(struct image *image);
 
@@ -144,7 +144,7 @@ struct data_member {
 	uint32_t first_bit, bits; /* of a bit field, counted from the top of the first byte */
 };
 
-/* Of the variable that starts at this address. NULL without debugging information. */
+/* The type of the variable that starts at this address. NULL without debugging information. */
 const struct data_type *image_type_at(struct image *image, uint32_t address);
 
 struct image_section {

@@ -63,7 +63,7 @@ static inline bool image_found(struct image *image, bool found)
 /* NULL without debugging information. */
 Dwarf *image_dwarf(struct image *image);
 
-/* Gives one unit at each call. `cursor` starts as NULL. */
+/* Gives the next DWARF compilation unit. `cursor` starts as NULL. */
 bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit);
 
 /* The unit that has code at the address. */

@@ -1,7 +1,7 @@
 /* The way into DWARF: its compilation units, and the source lines of addresses. */
 #include "support/image/internal.h"
 
-/* Code that one unit describes. */
+/* A range of code that one DWARF compilation unit describes. */
 struct unit_range {
 	Dwarf_Addr start, end;
 	Dwarf_Die unit;

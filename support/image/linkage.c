@@ -8,7 +8,7 @@ struct unit_options {
 	bool function_sections, data_sections;
 };
 
-/* For both lists, whose elements start with the address. */
+/* Orders elements whose first member is an address. */
 static int by_first_word(const void *left, const void *right)
 {
 	const uint32_t *a = left, *b = right;
@@ -40,7 +40,7 @@ static void read_sections(Elf *elf, struct linkage *linkage)
 	}
 }
 
-/* 0 if the entry has none, which is also where the linker leaves what it discards. */
+/* A DWARF entry's address. 0 if it has none, or if the linker discarded it. */
 static uint32_t fixed_address(Dwarf_Die *die)
 {
 	Dwarf_Addr address;

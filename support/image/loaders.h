@@ -32,13 +32,13 @@ const char *elf_file_function_in(Elf *elf, const struct code_section *section, u
 
 /* S-records and Intel HEX */
 
-/* If the file holds records as an editor left them, rewrites it as libbfd expects them. */
+/* Rewrites an S-record or HEX file that an editor has changed into the form libbfd expects. */
 bool records_tidy(struct contents *contents, struct error *err);
 
 /* IMAGE_SREC, IMAGE_IHEX or, for anything else, IMAGE_DETECT. */
 enum image_format records_recognise(const struct contents *contents);
 
-/* libbfd takes a file cut between two lines for a whole one, and ignores what follows the end. */
+/* Checks the end record: libbfd accepts a file cut between lines, and ignores what follows. */
 bool records_check_end(const struct contents *contents, enum image_format format,
 		       struct error *err);
 

@@ -18,7 +18,7 @@ static inline uint32_t allocator_pointer(const struct recorded_allocator *alloca
 	return allocator_argument(arguments, allocator->pointer_argument, 0);
 }
 
-/* In bytes, and at most UINT32_MAX. */
+/* The size that a call asks for, in bytes and at most UINT32_MAX. */
 static inline uint32_t allocator_size_asked(const struct recorded_allocator *allocator,
 					    const uint32_t *arguments)
 {

@@ -6,7 +6,7 @@
 
 uint32_t trace_block_access_count(const struct trace_block *block);
 
-/* What one execution of the instructions from `first` up to, and without, `end` counts. */
+/* The totals of one execution of the block's instructions from `first` to `end` - 1. */
 struct totals trace_block_totals(const struct trace_block *block, uint32_t first, uint32_t end);
 
 static inline uint64_t trace_idle_cycles(const struct trace_event *event)

@@ -12,7 +12,7 @@ enum {
 	GROWTH = 4,
 };
 
-/* Precedes each coded batch, and links it to the next one of its column. */
+/* Precedes each encoded batch, and links it to the next one of its column. */
 struct batch_link {
 	uint32_t next, size;
 };
@@ -274,7 +274,7 @@ void builder_add_event(struct chunk_builder *builder, const struct trace_event *
 	builder->failed |= to->failed;
 }
 
-/* Cells that are not coded yet may take four bytes each, and as many again in a successor list. */
+/* A cell awaiting encoding may take four bytes, and as many again in a successor list. */
 bool builder_is_full(const struct chunk_builder *builder)
 {
 	return builder->stored_bytes + builder->batches.size + builder->events.size >= FULL_BYTES ||

@@ -1,8 +1,8 @@
 /*
- * Builds one chunk (see format.h). Each code has a table with a row for each execution: its
- * "successor", the variant that ran next, and then the data addresses. The writer fills in the
- * rows. A successor is stored as its "rank", which is its index in the list of that code's
- * successors.
+ * Builds one chunk of a recording. A "code" is a block's instruction words, and a "variant" is a
+ * code with its stalls (see format.h). Each code has a table with a row for each execution, which
+ * the writer fills in: the "successor", the variant that ran next, and then the data addresses. A
+ * successor is stored as its "rank", its index in the list of that code's successors.
  */
 #ifndef SUPPORT_TRACE_BUILDER_H
 #define SUPPORT_TRACE_BUILDER_H
@@ -14,7 +14,7 @@
 #include "support/base/vector.h"
 #include "support/trace/column.h"
 
-/* A column's coded batches, as a list in the builder's `batches`. */
+/* A column's encoded batches (runs of BATCH_ROWS rows), as a list in the builder's `batches`. */
 struct coded_column {
 	uint32_t first, latest; /* offsets */
 	uint32_t size;		/* of the batches together */
@@ -23,7 +23,7 @@ struct coded_column {
 
 enum { EARLY_SUCCESSORS = 4 };
 
-/* The rows of one code that are not coded yet. A row starts with a variant's number. */
+/* The rows of one code that await encoding. A row starts with a variant's number. */
 struct code_table {
 	uint32_t *row, *end; /* RAW_SLACK_WORDS may be written past the end */
 	uint32_t *cells;
@@ -31,7 +31,7 @@ struct code_table {
 	uint32_t coded_rows;
 	uint32_t successor_count, last_successor;
 	uint32_t early_successors[EARLY_SUCCESSORS];
-	struct bytes successors; /* the variants that have followed it, as they will be stored */
+	struct bytes successors; /* the variants that followed this code, as they will be stored */
 	struct coded_column columns[];
 };
 

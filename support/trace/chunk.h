@@ -33,7 +33,7 @@ struct chunk_code {
 	struct trace_block block; /* without charges */
 };
 
-/* A code with one pattern of stalls. */
+/* A variant: a code (a block's instruction words) with one pattern of stalls. */
 struct chunk_variant {
 	struct chunk_code *code;
 	const struct charge *charges;

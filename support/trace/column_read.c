@@ -1,4 +1,4 @@
-/* Unpacks the columns that column.h describes. */
+/* Reads the columns that column.h describes. */
 #include "support/trace/column.h"
 
 VECTORISED void column_fill(uint32_t *values, size_t rows, uint32_t first, uint32_t step)

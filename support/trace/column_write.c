@@ -154,7 +154,7 @@ static bool is_sparse(const struct residual *residual, uint32_t rows)
 	return residual->exceptions * SPARSE_SHARE <= rows;
 }
 
-/* Steps win when they are narrower, or when most are short, which compression then exploits. */
+/* Steps (deltas) win if they are narrower, or if most are short, which compression exploits. */
 static bool prefers_steps(const struct residual *steps, const struct residual *plain, uint32_t rows)
 {
 	return is_sparse(steps, rows) || steps->bits < plain->bits ||

@@ -30,12 +30,12 @@ struct orrery_access {
 };
 
 /*
- * Calls from a machine to the program around it. Any may be NULL. They may use every function here
- * but those that run, reset or destroy the machine that called them, or move its PC.
+ * Calls from a machine to the program around it. Any may be NULL. A callback may use every function
+ * here but those that run, reset or destroy the machine that called them, or move its PC.
  */
 struct orrery_host {
 	void *context;
-	/* False gives a warning, and a read then gives 0. */
+	/* Serve accesses to `generic` devices. False gives a warning, and a read then gives 0. */
 	bool (*read)(void *context, const struct orrery_access *access, uint32_t *value);
 	bool (*write)(void *context, const struct orrery_access *access, uint32_t value);
 	/* What sim would write to its standard output. */
@@ -49,10 +49,10 @@ struct orrery_host {
 const char *orrery_version(void);
 
 /*
- * A machine just out of reset. `arguments` are sim's, without its own name, and end with NULL:
- * { "-f", "board.cfg", "--timing=off", "app.elf", NULL }. The program may be left out. They and
- * `host`, which may be NULL, are copied. Returns NULL on failure, and says why unless `error` is
- * NULL.
+ * A machine just out of reset. `arguments` are sim's, without its own name, and end with NULL: {
+ * "-f", "board.cfg", "--timing=off", "app.elf", NULL }. The program may be left out. The arguments
+ * and `host`, which may be NULL, are copied. Returns NULL on failure, and says why unless `error`
+ * is NULL.
  */
 struct orrery *orrery_create(const char *const *arguments, const struct orrery_host *host,
 			     struct orrery_error *error);
@@ -61,7 +61,7 @@ struct orrery *orrery_create(const char *const *arguments, const struct orrery_h
 bool orrery_destroy(struct orrery *machine, struct orrery_error *error);
 
 enum orrery_stop {
-	ORRERY_DONE,	/* it ran for as long as was asked */
+	ORRERY_DONE,	/* the machine ran for as long as was asked */
 	ORRERY_EXITED,	/* the guest ended itself */
 	ORRERY_STALLED, /* by orrery_set_stalled, by JTAG or by the guest's debug unit */
 	ORRERY_IDLE,	/* in a run without an end, only the host can make anything happen */
@@ -93,7 +93,7 @@ uint64_t orrery_cycles(const struct orrery *machine);
 uint64_t orrery_instructions(const struct orrery *machine);
 uint64_t orrery_clock_period_ps(const struct orrery *machine);
 
-/* At physical addresses, ROM and devices included. They return how many bytes were moved. */
+/* Access physical addresses, ROM and devices included, and return the number of bytes moved. */
 size_t orrery_read_memory(struct orrery *machine, uint32_t address, void *to, size_t size);
 size_t orrery_write_memory(struct orrery *machine, uint32_t address, const void *from, size_t size);
 

@@ -1,4 +1,4 @@
-/* From the sections of a configuration to the processor's own description. */
+/* Turns the sections of a configuration (cpu, caches, MMUs, PIC) into a struct cpu_config. */
 #ifndef TOOLS_MACHINE_PROCESSOR_H
 #define TOOLS_MACHINE_PROCESSOR_H
 

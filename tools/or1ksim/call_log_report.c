@@ -165,7 +165,7 @@ static int compare_targets(const void *left, const void *right)
 	return (a->first_return > b->first_return) - (a->first_return < b->first_return);
 }
 
-/* To the letter, "cyles" included, since scripts read it. */
+/* Prints or1ksim's table to the letter, even the typo "cyles", since scripts read it. */
 static void put_table(struct call_log *log, FILE *out)
 {
 	size_t count = log->targets.count, rows = 0;

@@ -4,10 +4,10 @@
 
 #include "support/config/config.h"
 
-/* One line for each enabled section that is not modelled, and one for all such keys. */
+/* Warns once for each enabled section that is not modelled, and once for all such keys. */
 void report_unbuilt(const struct config *config);
 
-/* One line for all keys that the chosen timing model does not use. */
+/* Warns, in one line, of all keys that the chosen timing model does not use. */
 void report_untimed_keys(const struct config *config);
 
 #endif

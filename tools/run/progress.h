@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* A zeroed one shows nothing. */
+/* The state of the progress line. Zero-initialised, it shows nothing. */
 struct progress {
 	FILE *terminal;
 	bool shown, says_waiting;

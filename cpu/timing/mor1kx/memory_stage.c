@@ -1,4 +1,8 @@
-/* How long loads, stores and accesses to slow special-purpose registers take. */
+/*
+ * mor1kx's memory stage: how long loads, stores and accesses to slow SPRs take. `entry` is the
+ * cycle in which the instruction enters the stage. A promotion is a hit that changes a set's LRU
+ * order. A sleeping cache is in its idle state, and takes a cycle to wake. See also stages.h.
+ */
 #include "cpu/timing/mor1kx/stages.h"
 
 enum {
@@ -61,7 +65,7 @@ static uint32_t request_load(struct mor1kx_step *step, int32_t entry)
 	return response;
 }
 
-/* A store that waits in the stage for memory lets the D-cache go on to read its line. */
+/* While an unbuffered store waits for memory, the D-cache reads its line, which is a use. */
 static uint32_t request_store(struct mor1kx_step *step, int32_t entry, bool atomic)
 {
 	const struct timing_config *config = step->config;
@@ -243,7 +247,7 @@ static void write_spr(struct occupancy *stage, enum operation_kind kind)
 	wait_until(stage, stage->now + 1, CAUSE_HAZARD);
 }
 
-/* A unit's acknowledge stays up into the next instruction, whose write then need not wait. */
+/* An SPR unit's acknowledge lasts into the next instruction, whose write then need not wait. */
 static void access_spr(struct occupancy *stage, enum operation_kind kind,
 		       enum operation_kind previous)
 {

@@ -19,7 +19,7 @@ struct fetch_port {
 	int32_t bypass_at;  /* an invalidation sends the fetch of this cycle to the bus */
 	int32_t busy_at;    /* an access to the ITLB puts the fetch of this cycle off by one */
 	uint8_t enabled, asleep;
-	uint8_t promoted; /* the fetch in the cycle before `start` made a promotion */
+	uint8_t promoted; /* the fetch just before `start` changed a set's LRU order */
 	uint8_t restart;  /* enum restart */
 };
 
@@ -56,7 +56,7 @@ struct data_port {
 	struct store_queue stores;
 	int32_t refill_end;  /* the last cycle of the D-cache's refill */
 	uint8_t sleep;	     /* enum dcache_sleep */
-	uint8_t promoted;    /* the last instruction made a promotion in its last cycle */
+	uint8_t promoted;    /* the last instruction changed LRU order in its last cycle */
 	uint16_t spr_access; /* enum operation_kind, while an SPR unit is busy */
 };
 
@@ -71,7 +71,7 @@ struct decode_stage {
 	int32_t displacement;  /* of the jump whose delay slot comes next */
 	uint8_t producer;      /* enum producer */
 	uint8_t written;       /* the register that the last instruction writes */
-	uint8_t written_late;  /* that of a load or l.mfspr just before it */
+	uint8_t written_late;  /* the one written by a load or l.mfspr just before that */
 	uint8_t slot;	       /* enum after_slot */
 	uint8_t mispredicted;  /* the jump whose delay slot comes next */
 	uint8_t counter;       /* of the saturating predictor */
@@ -82,9 +82,9 @@ struct decode_stage {
 struct mor1kx_state {
 	struct fetch_port fetch;
 	struct decode_stage decode;
-	/* The last frozen cycle of a held instruction, or LONG_AGO. `pending` is its operation. */
+	/* If an instruction is held in execute: its last frozen cycle, else LONG_AGO. */
 	int32_t held_until;
-	struct memory_op pending;
+	struct memory_op pending; /* the held instruction's */
 	struct data_port data;
 };
 

@@ -8,7 +8,7 @@
 enum { MEMO_MAX_STATES = 1 << 17, MEMO_MAX_LEAVES = 1 << 18, MEMO_MAX_NODES = 1 << 22 };
 enum { MEMO_MAX_RESPONSES = 1 << 22, MEMO_RECENT_ROOTS = 1 << 16 };
 
-/* More than a model makes in a block. */
+/* More cache requests than any timing model makes for one block. */
 enum { MEMO_MAX_REQUESTS = 32 * BLOCK_MAX_INSNS };
 
 enum { NODE_LEAF = 0xff };
@@ -20,9 +20,9 @@ enum { NODE_LEAF = 0xff };
 struct memo_node {
 	uint8_t request;	 /* enum cache_request, or NODE_LEAF */
 	uint8_t access;		 /* which of the block's data accesses, or NO_ACCESS */
-	uint16_t position;	 /* among all requests of the block, those left out too */
+	uint16_t position;	 /* among the block's requests, guarded ones included */
 	uint32_t paddr;		 /* with NO_ACCESS; in a leaf, its index in `stats` */
-	uint32_t response;	 /* in a leaf, where in `responses` its own start */
+	uint32_t response;	 /* in a leaf: where its responses start in `responses` */
 	uint32_t other_response; /* how many nodes further on the alternative is, or 0 */
 };
 
@@ -53,7 +53,7 @@ struct memo_recent_root {
 	struct memo_node *root;
 };
 
-/* The arrays are reserved whole and filled from the start; a block always fits unless crowded. */
+/* The arrays fill from the start. `crowded` is set once another block might not fit. */
 struct memo {
 	struct cpu *cpu;
 	uint32_t slowest_delay, state_size;
@@ -75,7 +75,7 @@ struct memo {
 	uint32_t table_owners[MEMO_MAX_STATES + MEMO_MAX_PATHS]; /* an index in `stats` */
 };
 
-/* As memo_state, but never forgets. */
+/* As memo_state, but never empties the memo to make room. */
 uintptr_t memo_number_state(struct memo *memo, const struct pipeline *pipeline);
 
 /*

@@ -1,6 +1,7 @@
 /*
- * Tells which of a block's requests belong in the memo's tree. The others are redundant: they
- * change nothing, and their responses follow from the guards or from earlier responses.
+ * Tells which of a block's cache requests the timing memo must keep (memo.h defines the terms). The
+ * others are redundant: they change nothing, and their responses follow from the guards (inline
+ * tests for an MRU hit) or from earlier responses.
  */
 #ifndef CPU_TRANSLATOR_MEMO_REQUEST_FILTER_H
 #define CPU_TRANSLATOR_MEMO_REQUEST_FILTER_H
@@ -10,7 +11,7 @@
 struct request_filter {
 	const struct memo_path *path;
 	const struct cache *icache;
-	uint32_t failed_guards; /* enum guard_failure: the sides whose guards prove nothing */
+	uint32_t failed_guards; /* the caches whose guards prove nothing */
 
 	/* What is known of the I-cache, as lines or CACHE_NO_LINE. */
 	uint32_t recent_line, promoted_line, refilled_line;
@@ -19,7 +20,7 @@ struct request_filter {
 struct request_filter filter_start(const struct memo_path *path, const struct cache *icache,
 				   uint32_t failed_guards);
 
-/* Each request of the block, in order, must go to one of these two. */
+/* Whether to keep a data access's request, or another. Pass every request, in order. */
 bool filter_keeps_data(struct request_filter *filter, enum cache_request request);
 bool filter_keeps_at(struct request_filter *filter, enum cache_request request, uint32_t paddr,
 		     uint32_t response);

@@ -1,5 +1,6 @@
 /*
- * A timed block that finds no entry in the memo's table calls C to walk its tree. Where the walk
+ * The timing memo (memo/memo.h) has a decision tree of cache requests and responses for each block.
+ * A block that finds no ready result in the memo's table calls C to walk that tree. Where the walk
  * keeps taking one route, that route is compiled: written as code that tests for each response.
  *
  * A side exit is a point from which the code calls C: the end of a block, or a failed test in a

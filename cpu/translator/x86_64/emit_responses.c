@@ -176,7 +176,7 @@ static void require_not_stale(const struct response_test *t)
 	fail_if(t, IF_EQUAL);
 }
 
-/* With the line in RAX and its set in RCX. */
+/* Expects the cache line in RAX and its set in RCX. */
 static void require_look_up(const struct response_test *t, enum cache_outcome outcome)
 {
 	if (outcome != OUTCOME_PROMOTED)

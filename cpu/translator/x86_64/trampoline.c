@@ -30,7 +30,7 @@ static void transfer_pins(const struct translator *translator, struct assembler 
 	transfer(x, save, BYTE, REG_FLAG, CPU_FIELD(flag));
 }
 
-/* Leaves the translator's address in RDI, so the pins must be in memory. */
+/* Overwrites RDI with the translator's address, so pinned guest registers must be in memory. */
 static void transfer_frame(const struct translator *translator, struct assembler *x, bool save)
 {
 	x86_mov64(x, RDI, (uintptr_t)translator);
@@ -79,8 +79,8 @@ struct x86_operand emit_jump_cache_probe(struct assembler *x, struct x86_operand
 }
 
 /*
- * Writes jump_indirect, which takes a guest address in RAX. Returns the landing for a return that
- * finds no call pending, which puts itself back on the stack.
+ * Emits jump_indirect, which takes a guest address in RAX. Guest calls are host calls: returns the
+ * code at the bottom of the host's stack, for a return without a call, which pushes itself again.
  */
 static uint32_t emit_register_jumps(struct translator *translator, struct assembler *x)
 {
@@ -140,8 +140,8 @@ static void emit_call_trampoline(struct translator *translator, struct assembler
 }
 
 /*
- * Takes the number of a side exit in ECX. time_from_side_exit needs no guest register, so only
- * those that C may overwrite are saved.
+ * Times a block in C (see struct side_exit), given the side exit's number in ECX. That needs no
+ * guest register, so only the host registers that C may overwrite are saved.
  */
 static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {

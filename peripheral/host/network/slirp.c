@@ -36,7 +36,7 @@ struct network {
 	struct reporter reporter;
 	struct frame_queue received;
 	VECTOR(struct pollfd) sockets; /* those that libslirp waits on */
-	/* The channel offers one descriptor to wait on: this, for the sockets and the timer. */
+	/* A channel has one descriptor to wait on: `epoll` joins the sockets and the timer. */
 	int epoll, timer;
 };
 

@@ -5,7 +5,7 @@
 #include "peripheral/host/network/forward.h"
 #include "support/host/channel/channel.h"
 
-/* What the guest may open connections to. Forwarded ports lead to it in any case. */
+/* What the guest may open connections to. Forwarded ports reach the guest in any case. */
 enum slirp_reach { REACH_NOTHING, REACH_ALL_BUT_LOOPBACK, REACH_ALL };
 
 struct slirp_setup {
@@ -13,7 +13,7 @@ struct slirp_setup {
 	enum slirp_reach reach;
 };
 
-/* On failure, `missing` tells whether it is for want of the library. */
+/* On failure, `missing` tells whether the cause is that libslirp is not available. */
 struct channel *open_slirp_channel(const struct slirp_setup *setup,
 				   const struct channel_context *context, bool *missing,
 				   struct error *err);

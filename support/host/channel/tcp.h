@@ -1,4 +1,4 @@
-/* A channel that listens on a TCP port and serves one client at a time, the latest to connect. */
+/* A channel that listens on a TCP port and serves one client at a time. */
 #ifndef SUPPORT_HOST_CHANNEL_TCP_H
 #define SUPPORT_HOST_CHANNEL_TCP_H
 

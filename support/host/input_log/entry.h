@@ -1,6 +1,4 @@
-/*
- * An entry of the input log, which replays a run: bytes from the host, and when the guest got them.
- */
+/* An entry of the input log, which replays a run: bytes from the host, and when they came. */
 #ifndef SUPPORT_HOST_INPUT_LOG_ENTRY_H
 #define SUPPORT_HOST_INPUT_LOG_ENTRY_H
 
@@ -8,8 +6,7 @@
 
 /*
  * Within one cycle, events fire, then the machine may poll the host, then an instruction runs. A
- * device can ask for input in each phase. RUN_ENDED and RUN_STOPPED mark the log's end instead. The
- * values are stored in files.
+ * device can ask for input in each phase. The RUN_ values end the log. Files store these numbers.
  */
 enum input_phase { WITHOUT_POLL, IN_POLL, AFTER_POLL, RUN_ENDED, RUN_STOPPED };
 

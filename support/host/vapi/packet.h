@@ -11,7 +11,7 @@ struct vapi_packet {
 	uint32_t id, data;
 };
 
-/* For devices. The next packet stays until it is consumed. */
+/* Gives a device the next packet, which stays in the channel until vapi_consume. */
 bool vapi_peek(struct channel *channel, struct vapi_packet *packet);
 void vapi_consume(struct channel *channel);
 void vapi_send(struct channel *channel, struct vapi_packet packet);
@@ -19,7 +19,7 @@ void vapi_send(struct channel *channel, struct vapi_packet packet);
 void vapi_encode(uint8_t bytes[VAPI_PACKET_BYTES], struct vapi_packet packet);
 struct vapi_packet vapi_decode(const uint8_t bytes[VAPI_PACKET_BYTES]);
 
-/* Reads what one client sends, however it is cut up. Start with zeros. */
+/* Parses the bytes of one client, however they are divided. Start from zeros. */
 struct vapi_parser {
 	bool greeted;
 	uint32_t used;

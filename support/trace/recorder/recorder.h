@@ -1,7 +1,7 @@
 /*
- * Takes the engines' raw trace to a second thread, which writes the recordings.
+ * Passes the engines' raw trace (see raw.h) to a second thread, which writes the recordings.
  *
- * raw.h describes the trace. Translated code writes it itself, through the "window".
+ * Translated code writes straight into the "window", the free part of the current buffer.
  */
 #ifndef SUPPORT_TRACE_RECORDER_RECORDER_H
 #define SUPPORT_TRACE_RECORDER_RECORDER_H
@@ -25,7 +25,7 @@ struct trace_window {
 /* The window stays at one address for the recorder's life. */
 struct trace_window *recorder_window(struct recorder *recorder);
 
-/* Hands the buffer over, waiting if need be, and opens one of over RECORDER_MIN_ROOM words. */
+/* Passes the buffer on, waiting if need be, and opens one of over RECORDER_MIN_ROOM words. */
 void recorder_next_buffer(struct recorder *recorder);
 
 /*

@@ -18,7 +18,7 @@ struct tag_table {
 /* False without memory. The tag then still tells how many addresses follow it. */
 bool tags_define(struct tag_table *tags, const struct trace_block *block, uint32_t *tag);
 
-/* By tag_index. */
+/* The block that each tag stands for, indexed by tag_index. */
 struct tag_definitions {
 	VECTOR_MEMBERS(struct trace_block);
 };

@@ -29,7 +29,7 @@ static bool is_padding(const struct image *image, uint32_t address)
 	return word == 0 || word == PLAIN_NOP || word == UINT32_MAX;
 }
 
-/* A vector follows padding or has a label, while code that was linked over it runs straight on. */
+/* A real handler follows padding or has a label. Other code just runs across the vector. */
 static enum vector_content program_at_vector(const struct machine *machine, uint32_t vector)
 {
 	struct image *image = machine->setup.image;

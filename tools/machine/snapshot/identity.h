@@ -18,7 +18,7 @@ struct file_kind {
 
 void identity_write(struct bytes *to, const struct file_kind *kind, const struct machine *machine);
 
-/* Zero it first, and free it even after a failure. */
+/* A file read by identity_read_file. Start from zeros, and free it even after a failure. */
 struct identified_file {
 	const char *path;
 	struct bytes contents, identity;

@@ -1,4 +1,4 @@
-/* One device's ids and its client. Private to the VAPI server. */
+/* A port of the server of VAPI, or1ksim's test-bench protocol: a device's ids and its client. */
 #ifndef TOOLS_OR1KSIM_VAPI_PORT_H
 #define TOOLS_OR1KSIM_VAPI_PORT_H
 
@@ -30,7 +30,7 @@ static inline bool vapi_port_has(const struct vapi_port *port, uint32_t id)
 	return id - port->first < port->count;
 }
 
-/* The port stays its owner's to free. */
+/* The device's channel of packets. Closing the channel does not free the port. */
 struct channel *vapi_port_channel(struct vapi_port *port, struct error *err);
 
 #endif
