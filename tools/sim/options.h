@@ -10,10 +10,10 @@
 #include "tools/or1ksim/text_trace.h"
 #include "tools/run/run.h"
 
-/* The `group` of a row. */
+/* The `group` of a row in the table of options (support/base/command_line.h). */
 enum sim_option_group {
-	STEERS_RUN = 1 << 0, /* rather than describing the machine, so the library refuses it */
-	SETS_KEY = 1 << 1,   /* is short for --set: its `data` is a struct option_key */
+	STEERS_RUN = 1 << 0, /* controls the run, not the machine, so libsim refuses it */
+	SETS_KEY = 1 << 1,   /* short for --set: the row's `data` is a struct option_key */
 };
 
 /* A key of the first enabled section that has this name. */
@@ -60,10 +60,10 @@ struct options {
 	struct trace_style trace_style;
 };
 
-/* Call options_free afterwards, even if it fails. */
+/* Call options_free afterwards, even if parsing fails. */
 bool options_parse(struct options *options, int argc, char **argv, struct error *err);
 
-/* Refuses options that, as the configuration and the terminal show, have nothing to act on. */
+/* Refuses options that would have no effect, given whether a program and a debugger will run. */
 bool options_check_use(const struct options *options, bool runs, bool has_debugger,
 		       struct error *err);
 

@@ -11,8 +11,7 @@ struct measured_run {
 	struct profile profile;
 	struct table stacks, interrupts; /* as --stacks and --interrupts print them */
 
-	/* NULL if the run came to its own end. Otherwise why not, to follow the recording's name.
-	 */
+	/* NULL if the run finished. Otherwise the reason, printed after the recording's name. */
 	const char *why_partial;
 };
 
@@ -20,7 +19,7 @@ struct measured_run {
 bool measured_run_read(struct measured_run *run, struct recording *recording, uint32_t measures,
 		       struct error *err);
 
-/* Also after a failure. */
+/* Call this even if measured_run_read has failed. */
 void measured_run_free(struct measured_run *run);
 
 #endif

@@ -1,7 +1,7 @@
 /*
- * Allocation that cannot fail. An analysis has nothing to save, so without memory it prints
- * "out of memory" and exits with status 125. Its callers therefore check nothing.
- * Output files are written with report_make_into, so that such an exit leaves no part of one.
+ * Allocation that cannot fail. An analysis has no state to save, so when memory runs out it prints
+ * "out of memory" and exits with status 125, and callers need no checks. Output files are written
+ * with report_make_into, so that such an exit leaves no partial file.
  */
 #ifndef TOOLS_ANALYSIS_COMMON_ALLOC_H
 #define TOOLS_ANALYSIS_COMMON_ALLOC_H

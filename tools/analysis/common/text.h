@@ -1,4 +1,4 @@
-/* Writes names from the user's program into reports, with special characters made harmless. */
+/* Output helpers for reports: quoting a CSV field, and checking that all output was written. */
 #ifndef TOOLS_ANALYSIS_COMMON_TEXT_H
 #define TOOLS_ANALYSIS_COMMON_TEXT_H
 

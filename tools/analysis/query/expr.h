@@ -17,9 +17,9 @@ enum operation {
 	OP_NEGATE,
 	OP_COMPLEMENT,
 	OP_NOT,
-	OP_CHOOSE,
-	OP_EITHER,
-	OP_BOTH,
+	OP_CONDITIONAL,
+	OP_LOGICAL_OR,
+	OP_LOGICAL_AND,
 	OP_OR,
 	OP_XOR,
 	OP_AND,
@@ -69,7 +69,7 @@ struct expr_parser {
 	struct expr_node nodes[MAX_NODES];
 };
 
-/* `option` is what messages call the text. */
+/* `option` names the command-line option that the text came from, for error messages. */
 void parser_start(struct expr_parser *parser, const char *option, const char *text,
 		  struct error *err);
 
@@ -91,7 +91,7 @@ const struct expr_node *parser_key(struct expr_parser *parser, const char *name)
 /* KEY == "name" */
 const struct expr_node *parser_match(struct expr_parser *parser, enum key_id id, const char *name);
 
-/* `values` is indexed by key. Narrows the validity to where the result stays the same. */
+/* `values` is indexed by key. Narrows `validity` (validity.h) to where the result is the same. */
 int64_t expr_value(const struct expr_node *node, const int64_t *values,
 		   struct validity validity[AXIS_COUNT]);
 

@@ -16,12 +16,12 @@ struct operator_syntax {
 
 /* A token comes before those that it starts with. */
 static const struct operator_syntax binary_operators[] = {
-	{ "||", OP_EITHER, 1 },	  { "&&", OP_BOTH, 2 },	      { "|", OP_OR, 3 },
-	{ "^", OP_XOR, 4 },	  { "&", OP_AND, 5 },	      { "==", OP_EQUAL, 6 },
-	{ "!=", OP_UNEQUAL, 6 },  { "<<", OP_SHIFT_LEFT, 8 }, { ">>", OP_SHIFT_RIGHT, 8 },
-	{ "<=", OP_AT_MOST, 7 },  { ">=", OP_AT_LEAST, 7 },   { "<", OP_LESS, 7 },
-	{ ">", OP_MORE, 7 },	  { "+", OP_ADD, 9 },	      { "-", OP_SUBTRACT, 9 },
-	{ "*", OP_MULTIPLY, 10 }, { "/", OP_DIVIDE, 10 },     { "%", OP_REMAINDER, 10 },
+	{ "||", OP_LOGICAL_OR, 1 }, { "&&", OP_LOGICAL_AND, 2 }, { "|", OP_OR, 3 },
+	{ "^", OP_XOR, 4 },	    { "&", OP_AND, 5 },		 { "==", OP_EQUAL, 6 },
+	{ "!=", OP_UNEQUAL, 6 },    { "<<", OP_SHIFT_LEFT, 8 },	 { ">>", OP_SHIFT_RIGHT, 8 },
+	{ "<=", OP_AT_MOST, 7 },    { ">=", OP_AT_LEAST, 7 },	 { "<", OP_LESS, 7 },
+	{ ">", OP_MORE, 7 },	    { "+", OP_ADD, 9 },		 { "-", OP_SUBTRACT, 9 },
+	{ "*", OP_MULTIPLY, 10 },   { "/", OP_DIVIDE, 10 },	 { "%", OP_REMAINDER, 10 },
 };
 
 void parser_start(struct expr_parser *parser, const char *option, const char *text,
@@ -344,5 +344,5 @@ const struct expr_node *parser_expression(struct expr_parser *parser)
 	if (operands[1])
 		operands[2] = parser_accept(parser, ":") ? nest(parser, parser_expression)
 							 : parser_expected(parser, "':'");
-	return add_node(parser, OP_CHOOSE, operands, 3);
+	return add_node(parser, OP_CONDITIONAL, operands, 3);
 }

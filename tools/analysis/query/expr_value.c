@@ -143,12 +143,12 @@ static struct term evaluate(const struct expr_node *node, const int64_t *values,
 		return combine(OP_XOR, first, fixed(-1), validity);
 	case OP_NOT:
 		return fixed(!is_true(pin(first, validity)));
-	case OP_CHOOSE:
+	case OP_CONDITIONAL:
 		return evaluate(operands[is_true(pin(first, validity)) ? 1 : 2], values, validity);
-	case OP_EITHER:
+	case OP_LOGICAL_OR:
 		return fixed(is_true(pin(first, validity)) ||
 			     is_true(expr_value(operands[1], values, validity)));
-	case OP_BOTH:
+	case OP_LOGICAL_AND:
 		return fixed(is_true(pin(first, validity)) &&
 			     is_true(expr_value(operands[1], values, validity)));
 	default:

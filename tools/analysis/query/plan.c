@@ -86,7 +86,7 @@ static bool add_filter(struct query_plan *plan, const struct expr_node *node, st
 
 	if (!node)
 		return false;
-	if (node->operation == OP_BOTH)
+	if (node->operation == OP_LOGICAL_AND)
 		return add_filter(plan, node->operands[0], err) &&
 		       add_filter(plan, node->operands[1], err);
 	filter = is_late(node) ? &plan->late : &plan->early;

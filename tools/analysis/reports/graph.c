@@ -40,9 +40,7 @@ static void add_to(struct graph_link *link, uint64_t calls, uint64_t self, uint6
 	link->inclusive += inclusive;
 }
 
-/*
- * The function of a calling context (calls/tree.h) or, for inlined code, the one it is inlined in.
- */
+/* The function of a calling context (calls/tree.h), or the one that it is inlined in. */
 static const struct function *host_function(const struct graph *graph, uint32_t context)
 {
 	return tree_context(graph->profile->tree, profile_host(graph->profile, context))->function;

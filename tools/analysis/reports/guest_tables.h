@@ -11,11 +11,10 @@ struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct 
 /* Fills an empty table, after the replay. */
 typedef void guest_table_filler(struct guest *guest, struct table *table);
 
-/* These need GUEST_OBJECTS. */
+/* Both tables need GUEST_OBJECTS. */
 guest_table_filler guest_report_stacks, guest_report_heap;
 
-/* These need GUEST_INTERRUPTS: a row for each recording, and one for each bucket of its latencies.
- */
+/* With GUEST_INTERRUPTS: a row for each source, and a row for each bucket of its latencies. */
 guest_table_filler guest_report_interrupts, guest_report_latencies;
 
 /* For the fillers: adds two cells, the function and the line of `pc`, empty unless it is known. */

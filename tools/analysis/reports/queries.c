@@ -1,9 +1,7 @@
 /* mprofiler's reports that need a single query: --by, --compare and or1ksim's "classic" views. */
 #include "tools/analysis/reports/report.h"
 
-/*
- * Adds every recording to the query. `recording` comes in open on the first, and ends on the last.
- */
+/* Adds every recording to the query. `recording` is open on the first, and left on the last. */
 static bool read_recordings(const struct report_request *request, struct query *query,
 			    struct recording *recording, struct error *err)
 {

@@ -40,7 +40,7 @@ static void describe_fetches(const struct trace_block *block, struct code_info *
 	info->span.last = (uint32_t)min_u64(first + UINT64_C(4) * info->count - 4, UINT32_MAX);
 }
 
-/* On a machine without the cache, the question is what one would do if it were always on. */
+/* If the recorded machine has no such cache, the simulated ones count as always enabled. */
 static struct code_info describe_code(const struct access_stream *stream,
 				      const struct trace_block *block)
 {
@@ -59,9 +59,7 @@ static struct code_info describe_code(const struct access_stream *stream,
 	return info;
 }
 
-/*
- * Whether the block reads a timer. An SPR's number is known if the block makes it from a constant.
- */
+/* Whether the block reads TTCR or a performance counter, through a constant SPR number. */
 static bool reads_clock(const struct trace_block *block)
 {
 	bool holds_clock[GPR_COUNT] = { false };

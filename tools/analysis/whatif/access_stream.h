@@ -41,9 +41,7 @@ struct stream_kind {
 	void (*consume)(struct access_stream *stream, const struct block_batch *batch,
 			struct step_range range);
 
-	/*
-	 * Completes what `consume` has queued, before a consumer is changed otherwise. May be NULL.
-	 */
+	/* Completes what `consume` has queued, before any other change to a consumer. Or NULL. */
 	void (*flush)(struct access_stream *stream);
 
 	void (*prefetch)(struct access_stream *stream, uint32_t physical);
@@ -60,12 +58,12 @@ struct access_stream {
 
 	VECTOR(struct code_info) codes;
 	bool has_mmu_or_faults;	   /* in this chunk */
-	struct trace_block latest; /* the block that ran last; only its numbers hold */
+	struct trace_block latest; /* the block that ran last; its pointers may be stale */
 	bool was_enabled;
 	uint64_t accesses;
 	uint64_t recorded_misses;
 
-	/* Ways in which time can have steered the run: */
+	/* Signs that the run's path depends on timing, and so on the caches: */
 	uint64_t interrupts;
 	bool reads_clock, reads_devices;
 };

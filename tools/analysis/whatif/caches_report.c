@@ -279,9 +279,7 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 	return done;
 }
 
-/*
- * Notes that other caches might change the run's path. JSON has a field for that; CSV has no room.
- */
+/* Warns that other caches might change the run's path. JSON has a field for this; CSV has not. */
 static bool note_path(const struct caches *self, const struct caches_request *request, FILE *out,
 		      struct error *err)
 {

@@ -1,6 +1,4 @@
-/*
- * The report --place: what to move to a faster memory, and the saving. See doc/reference/caches.md.
- */
+/* mprofiler --place: what to move to faster memory, and the saving (doc/reference/caches.md). */
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACE_H
 #define TOOLS_ANALYSIS_WHATIF_PLACE_H
 

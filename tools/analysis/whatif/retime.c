@@ -34,7 +34,8 @@ struct timed_block {
 		*cache_control; /* the register and address that the block ends with, or NULL */
 };
 
-static uint32_t ask(struct retimer *self, bool is_ideal, enum cache_request request, uint32_t paddr)
+static uint32_t memory_request(struct retimer *self, bool is_ideal, enum cache_request request,
+			       uint32_t paddr)
 {
 	const struct bus *bus = is_ideal ? &self->ideal_bus : &self->bus;
 
@@ -51,14 +52,14 @@ static uint32_t request_at(struct probe *probe, enum cache_request request, uint
 
 	if (request == REQUEST_INSTRUCTION_WORD)
 		return NOP_WORD;
-	return ask(self, self->setup->idealised == SIDE_CODE, request, paddr);
+	return memory_request(self, self->setup->idealised == SIDE_CODE, request, paddr);
 }
 
 static uint32_t request_data(struct probe *probe, enum cache_request request)
 {
 	struct retimer *self = (struct retimer *)probe;
 
-	return ask(self, self->data_is_ideal, request, self->data_paddr);
+	return memory_request(self, self->data_is_ideal, request, self->data_paddr);
 }
 
 static void set_data_access(struct retimer *self, uint32_t flags, uint32_t paddr, bool is_store)
@@ -79,7 +80,7 @@ static void set_data_access(struct retimer *self, uint32_t flags, uint32_t paddr
 	*(is_store ? &self->stored : &self->loaded) = in_object ? number : 0;
 }
 
-/* In place, since copying a struct that has just been written field by field stalls the host. */
+/* Fills `timed` in place: copying a struct just written field by field stalls the host CPU. */
 static void describe(struct timed_insn *timed, const struct timed_block *block, uint32_t index,
 		     uint32_t shift)
 {
@@ -92,8 +93,8 @@ static void describe(struct timed_insn *timed, const struct timed_block *block, 
 }
 
 /*
- * An address within an object moves with it. Others stay, since a loop over the whole cache uses
- * them only to name each set.
+ * The address of a cache operation moves with its object. An address outside any object stays,
+ * since a loop over the whole cache uses it only to select a set.
  */
 static void add_cache_control(struct timed_insn *timed, const struct link_layout *layout,
 			      const uint32_t *control)
@@ -106,7 +107,7 @@ static void add_cache_control(struct timed_insn *timed, const struct link_layout
 		address + (entry_holds(entry, address) && !entry->is_function ? entry->shift : 0);
 }
 
-/* A wait for the store buffer is the fault of what was stored, whichever instruction waits. */
+/* A store buffer stall is charged to the object last stored, whichever instruction waits. */
 static void charge(struct retimer *self, size_t function, const struct cost *cost)
 {
 	int64_t *cycles_of = self->setup->cycles_of;
@@ -170,7 +171,7 @@ static bool polls(const struct retimer *self, const struct timed_block *block)
 	return reads_device;
 }
 
-/* The caches keep what the window before left in them, the best guess there is. */
+/* Each window starts with the caches as the previous window left them, for want of better. */
 static void time_window(struct retimer *self, const struct sample_window *window)
 {
 	const struct run_sample *sample = self->setup->sample;
@@ -180,7 +181,7 @@ static void time_window(struct retimer *self, const struct sample_window *window
 		struct timed_block block = { sample_code(sample, *at), .paddrs = at + 1 };
 
 		at += 1 + block.code->access_count;
-		/* Only in a damaged recording does a block have several. */
+		/* Only a damaged recording has several cache operations for a block. */
 		for (; at < end && *at == SAMPLE_CACHE_CONTROL; at += 3)
 			block.cache_control = at + 1;
 		block.next_pc = at < end ? sample_code(sample, *at)->pc : 0;

@@ -9,7 +9,7 @@ struct retiming {
 	const struct run_sample *sample;
 	const struct link_layout *layout; /* with the shifts to apply */
 
-	/* This side's code or objects all act as if they were in `region`. SIDE_COUNT: none do. */
+	/* Times all code, or all data, as if it were in `region`. SIDE_COUNT: neither. */
 	enum side idealised;
 	const struct recorded_region *region;
 
@@ -24,7 +24,7 @@ struct retiming {
 	uint64_t memory_stalls;
 };
 
-/* Of a struct cost or a struct totals. */
+/* The stall cycles that memory causes, in a struct cost or a struct totals. */
 #define MEMORY_STALLS(of)                                                \
 	((uint64_t)(of).cycles[CAUSE_IMISS] + (of).cycles[CAUSE_DMISS] + \
 	 (of).cycles[CAUSE_STORE_BUFFER])

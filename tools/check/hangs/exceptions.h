@@ -27,9 +27,7 @@ struct exceptions {
 	struct taken_exception open[OPEN_EXCEPTIONS];
 	uint64_t opened_at; /* the cycle of the outermost */
 
-	/*
-	 * How often in a row a handler has faulted at one PC, each time with a lower stack pointer.
-	 */
+	/* Consecutive faults of a handler at one PC, each with a lower stack pointer. */
 	uint64_t descents;
 
 	/* `starved` counts exceptions that came before any instruction after the last l.rfe. */

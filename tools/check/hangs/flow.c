@@ -19,9 +19,7 @@ static void lose_track(struct flow *flow, struct bit_origin origin)
 		note_test(flow, origin);
 }
 
-/*
- * Adds the input to the table if it is new. Memory may fill only half, to leave room for devices.
- */
+/* Adds the input if it is new. Memory may fill only half the table, leaving room for devices. */
 static struct bit_tag read_input(struct flow *flow, struct loop_input input)
 {
 	uint32_t i = 0;

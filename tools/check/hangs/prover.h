@@ -33,9 +33,9 @@ struct endless_loop {
 	bool under_tick, dozes;
 	bool counts; /* the loop changes something that it never tests */
 	bool branches, takes_exceptions;
-	bool timer_runs;	   /* a tick is on its way at some time */
-	uint32_t sr;		   /* the bits that are set at some time */
-	bool waits;		   /* it tests an input: a device register, an SPR or a variable */
+	bool timer_runs;	   /* at some point in the loop, a tick is due */
+	uint32_t sr;		   /* the bits of SR that are set anywhere in the loop */
+	bool waits;		   /* the loop tests a device register, an SPR or a variable */
 	struct loop_input awaited; /* if `waits` */
 	struct backtrace backtrace;
 	uint32_t stack_pointer;
@@ -51,10 +51,10 @@ struct loop_prover {
 	bool tick_preempts; /* what is proved holds only for the running task */
 	bool ticked;	    /* since the last visit to the head */
 	uint32_t visits, visits_per_iteration;
-	uint32_t fewest_changes;    /* cells that changed by the best visit so far */
+	uint32_t fewest_changes;    /* the fewest cells (flow.h) changed at any visit so far */
 	uint32_t proofs, revisions; /* iterations in which the assumptions held, and did not */
 	uint64_t devices_digest;    /* when the proof began */
-	bool locates_any_task;	    /* for the caller to set: a fault is open */
+	bool locates_any_task;	    /* the caller sets this if a fault is being handled */
 	struct endless_loop loop;
 	struct flow flow;
 };

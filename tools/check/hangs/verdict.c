@@ -1,4 +1,7 @@
-/* Decides, between slices of the run, whether the guest is stuck and whether that ends the run. */
+/*
+ * Decides, between slices of the run, whether the guest is stuck. A hang that is proved (prover.h)
+ * is an error and may end the run. An unproved one is a "suspicion", and is printed as a note.
+ */
 #include <inttypes.h>
 
 #include "cpu/core/interrupts.h"
@@ -8,10 +11,10 @@
 #include "tools/check/hangs/internal.h"
 #include "tools/check/script/script.h"
 
-/* In cycles. A note waits a moment for a proof, which would make an error of it. */
+/* In cycles. A suspicion is held back for NOTE_DELAY, in case a proof turns it into an error. */
 enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27 };
 
-/* Exceptions in a row that are worth a note. Fewer will do if the run is over anyway. */
+/* How many exceptions in a row raise a suspicion: during the run, and once it has ended. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
 
 struct explanation *raise_suspicion(struct diagnosis *diagnosis, uint32_t key)
@@ -83,8 +86,8 @@ static bool awaits_input(const struct diagnosis *diagnosis, const struct endless
 }
 
 /*
- * A proof holds while the devices stay as they were and no input can come. A loop with interrupts
- * off and no branches is beyond the reach of both.
+ * A proof holds while the devices stay as they were and no input can come. Neither matters to a
+ * loop that has interrupts off and no branches.
  */
 static bool proof_holds(const struct diagnosis *diagnosis)
 {
@@ -235,10 +238,7 @@ static void update_suspicions(struct diagnosis *diagnosis)
 {
 	warn_of_starvation(diagnosis);
 	suspect_storm(diagnosis, STORM);
-	/*
-	 * A fault's handler may blink a light for ever, or have left by a jump, so this is no
-	 * proof.
-	 */
+	/* Only a suspicion: the handler may blink an LED for ever, or have left by a jump. */
 	if (has_lingered_in_fault(diagnosis, LONG_IN_HANDLER))
 		suspect_open_fault(diagnosis);
 	if (diagnosis->last_cycle >= diagnosis->suspicions.raised_at + NOTE_DELAY)

@@ -46,8 +46,7 @@ static void forget(struct checker *checker, struct intern_table *variables,
 	built->whole &= ~registers;
 }
 
-/* GCC reaches all of a file's variables from one section anchor, which is no use of its own symbol.
- */
+/* GCC reaches a file's variables from one section anchor, so the symbol there is not a use. */
 static void track_addresses(struct checker *checker, struct intern_table *variables,
 			    struct built_addresses *built, const struct insn *insn)
 {

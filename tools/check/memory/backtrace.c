@@ -22,9 +22,7 @@ static const struct checked_stack *interrupted_stack(const struct stack_checker 
 	return stacks->interrupted != stacks->current ? stacks->interrupted : NULL;
 }
 
-/*
- * Appends the stack's call sites to `pcs`. A long recursion is cut short, to show what led to it.
- */
+/* Appends the stack's call sites to `pcs`. Long recursion is cut short to show what led to it. */
 static uint32_t add_calls(const struct checked_stack *stack, uint32_t *pcs, uint32_t count,
 			  uint32_t room)
 {

@@ -61,9 +61,7 @@ static void check_first_use(struct checker *checker, uint32_t which)
 		    report.object.text, missed, sets);
 }
 
-/*
- * GCC builds a trampoline on the stack for a nested function: it loads r11 and jumps through r13.
- */
+/* GCC's trampoline for a nested function lies on the stack, loads r11 and jumps through r13. */
 static bool is_trampoline(const struct trace_block *block)
 {
 	struct insn first = decode(block->words[0]);

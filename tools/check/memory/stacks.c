@@ -148,7 +148,7 @@ static uint32_t fit_of(const struct checked_stack *stack, uint32_t sp)
 }
 
 /*
- * The stack that r1 is on, which may be new, moved to the front of the list. NULL without memory.
+ * Finds or adds the stack that r1 is on, and moves it to the list's front. NULL if out of memory.
  */
 static struct checked_stack *find_stack(struct checker *checker, uint32_t sp)
 {

@@ -115,8 +115,7 @@ bool summaries_reserve(struct summaries *summaries, uint32_t tag_count)
 	return true;
 }
 
-/* The recorder keeps one copy of the words for all variants of a block, so their address is a key.
- */
+/* All variants of a block share one copy of its instruction words, so that address is the key. */
 const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t index,
 					   const struct trace_block *block)
 {

@@ -149,9 +149,7 @@ static struct taint spread(const struct checker *checker, uint64_t read)
 	return (struct taint){ 0 };
 }
 
-/*
- * AND and OR are tracked by the bit, since they set a bit field in a word that is still undefined.
- */
+/* AND and OR are tracked bit by bit, since they set bit fields in words that are undefined. */
 static struct taint mask(const struct checker *checker, const struct insn *insn, bool is_and)
 {
 	bool has_b = insn_info(insn)->format & OPERAND_B;

@@ -95,9 +95,7 @@ static struct source_position position_inside(struct image *image, uint32_t addr
 	return (struct source_position){ depth, statement.line };
 }
 
-/*
- * The function's second statement; or its entry, if that statement is in a loop or can be skipped.
- */
+/* The function's second statement, or its entry if that statement is in a loop or conditional. */
 uint32_t after_prologue(const struct session *session, const struct symbol *function)
 {
 	uint32_t body = image_body_of(session->image, function), word;

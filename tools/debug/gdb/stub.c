@@ -131,9 +131,7 @@ static const struct packet_type packet_types[] = {
 	{ "qsThreadInfo", .text = "l", .alone = true },
 };
 
-/*
- * An unknown packet gets an empty reply, not an error: GDB probes with some, and an error is fatal.
- */
+/* An unknown packet gets an empty reply: GDB probes with such packets, and stops at an error. */
 static enum answer dispatch(struct stub *stub)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(packet_types); i++) {

@@ -144,26 +144,26 @@ static enum match take_type(struct c_parser *parser, const struct data_type **ty
 	return MATCH_FAILED;
 }
 
-/* The program's names come first, so "$" is needed only where one hides a register or device. */
+/* The program's names come first, so "$" is needed only if one hides a register or a device. */
 static bool parse_name(struct c_parser *parser, const char *name, struct value *value)
 {
 	const struct scope *scope = &parser->scope;
-	bool is_machines = *name == '$';
-	const struct device *device = lookup_device(scope->machine, name + is_machines);
+	bool has_dollar = *name == '$';
+	const struct device *device = lookup_device(scope->machine, name + has_dollar);
 	struct name reg;
 
-	if ((!is_machines && lookup_variable(scope, name, value)) ||
-	    lookup_register(scope, name + is_machines, value))
+	if ((!has_dollar && lookup_variable(scope, name, value)) ||
+	    lookup_register(scope, name + has_dollar, value))
 		return true;
 	if (device && take_operator(&parser->at, ".") && take_name(&parser->at, &reg))
 		return lookup_device_register(scope, device, reg.text, value);
-	if (is_machines && !device)
+	if (has_dollar && !device)
 		return fail_unknown_register(name + 1, scope->err);
 	if (lookup_enumerator(scope, name, value))
 		return true;
 	if (device)
 		return fail(scope->err, "%s is a device; 'info %s' shows its registers.", name,
-			    name + is_machines);
+			    name + has_dollar);
 	return fail_unknown_symbol(scope->machine, name, scope->err);
 }
 
@@ -339,7 +339,7 @@ static bool parse_whole(struct scope scope, const char *text, struct value *valu
 	       (!*skip_blanks(parser.at) || syntax_error(&parser));
 }
 
-/* A first pass keeps a faulty expression from making some of its assignments. */
+/* A first pass only checks types, so that a faulty expression makes none of its assignments. */
 bool evaluate(const struct scope *scope, const char *text, struct value *value)
 {
 	struct scope trial = *scope;
