@@ -19,7 +19,7 @@ struct cache_shape {
 	uint32_t sets, ways, line_bytes;
 	/*
 	 * 0 replaces the least recently used line. Otherwise replacement is or1ksim's: a use gives
-	 * a line the age `ages - 1` and counts the others down, and the first of the lowest goes.
+	 * a line the age `ages - 1` and counts the others down, and the first lowest is evicted.
 	 */
 	uint32_t ages;
 };
@@ -72,7 +72,7 @@ static inline bool cache_use_makes_recent(const struct cache *cache)
 	return cache->exact || cache->ways == 1 || cache->top_age <= 1;
 }
 
-/* In a simple cache, any line but its set's recent one is in, or goes to, the oldest way. */
+/* A simple cache is LRU with one or two ways, so a line that is not recent has only one place. */
 static ALWAYS_INLINE bool cache_is_simple(const struct cache *cache)
 {
 	return cache->exact && cache->ways <= CACHE_SIMPLE_WAYS;
@@ -121,8 +121,8 @@ static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_
 void cache_undo_promotion(struct cache *cache, uint32_t address);
 
 /*
- * Under exact LRU of three or more ways, the set of the last miss, `filled`, takes the order of
- * ways that the set of `lender` has, but for the new line, which stays the most recent.
+ * Models a quirk of mor1kx with three or more ways: the set of the last miss, `filled`, copies its
+ * LRU order from the set of `lender`. The new line stays the most recent.
  */
 void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender);
 

@@ -58,7 +58,7 @@ static void forget_set(struct mmu *mmu, uint32_t set)
 	mmu->mirrored[set] = 0;
 }
 
-/* A huge page spreads over every set of the mirror. */
+/* Drops the set's entry from the soft TLB, or every entry if a huge page is involved. */
 static void set_changed(struct mmu *mmu, uint32_t set, bool huge)
 {
 	if (huge || mmu->mirrors_huge_page) {

@@ -1,4 +1,4 @@
-/* Runs one instruction with everything that can happen to it. This is the specification. */
+/* Runs one instruction with all that can happen to it. The fast engines must match this. */
 #ifndef CPU_CORE_STEP_H
 #define CPU_CORE_STEP_H
 

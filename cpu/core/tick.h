@@ -1,4 +1,4 @@
-/* The tick timer. Its count is worked out from the clock when it is read. */
+/* The tick timer. The count is computed from the clock when read. IP is TTMR's pending bit. */
 #ifndef CPU_CORE_TICK_H
 #define CPU_CORE_TICK_H
 
@@ -18,7 +18,7 @@ struct tick {
 	uint32_t count; /* TTCR in cycle `counted_at` */
 	uint64_t counted_at;
 	uint64_t pending_from; /* when IP was set or, while `match` is scheduled, will be */
-	uint32_t lookahead;    /* cycles before IP in which `match` fires after each instruction */
+	uint32_t lookahead; /* `match` fires after each instruction in so many cycles before IP */
 	bool paused;
 };
 

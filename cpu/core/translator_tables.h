@@ -1,4 +1,4 @@
-/* What translated code keeps in struct cpu, to reach it from the same register. */
+/* The translator's tables. They lie in struct cpu so that one host register reaches both. */
 #ifndef CPU_CORE_TRANSLATOR_TABLES_H
 #define CPU_CORE_TRANSLATOR_TABLES_H
 

@@ -1,4 +1,4 @@
-/* Instruction words to rows of cpu/isa/insns.def, with their operands. */
+/* Decodes instruction words into rows of cpu/isa/insns.def and their operands. */
 #ifndef CPU_ISA_DECODE_H
 #define CPU_ISA_DECODE_H
 

@@ -1,4 +1,4 @@
-/* The frequent cases of timed_memory_respond, inline for the memo's walk (memo/walk.c). */
+/* The frequent cases of timed_memory_respond, inlined for cpu/translator/memo/walk.c. */
 #ifndef CPU_TIMING_RESPONSES_H
 #define CPU_TIMING_RESPONSES_H
 

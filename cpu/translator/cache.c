@@ -1,4 +1,4 @@
-/* Finding, linking and dropping translations. */
+/* The translation cache: finds, links and drops translations. internal.h defines the terms. */
 #include <string.h>
 
 #include "cpu/translator/internal.h"

@@ -1,4 +1,4 @@
-/* The other end of the UART's line when that is a VAPI test bench, with its own settings. */
+/* The far end of the UART's line when that is a test bench on VAPI, or1ksim's verification API. */
 #include "peripheral/uart/uart.h"
 
 #include "support/host/vapi/packet.h"

@@ -1,6 +1,6 @@
 /*
  * A host file that the guest reads and writes by offset: a disk image, or the contents of a flash.
- * Writes go straight to the file, so it is whole after a kill. History can undo them, and a
+ * Writes go straight to the file, so it is whole after a kill. A debugger can undo them, and a
  * snapshot holds the contents.
  *
  * A disk that is detached no longer writes its file. The pages that change are kept in an overlay,

@@ -49,7 +49,7 @@ void build_time_see_file(host_date *built_by, const struct image *image, const c
 	close(fd);
 }
 
-/* The folder itself and its parent are among its entries. */
+/* readdir also gives "." and "..", which covers the folder itself and its parent. */
 void build_time_search(host_date *built_by, const struct image *image, const char *folder,
 		       const char *name)
 {

@@ -1,6 +1,6 @@
 /*
- * The latest date at which a program can have been built. A recording holds no date, since equal
- * runs give equal bytes, so the dates of the files that have the program in them must tell.
+ * The latest date at which a program can have been built. A recording holds no date, so that equal
+ * runs give equal bytes; the date comes from files that contain the same program.
  */
 #ifndef SUPPORT_IMAGE_BUILD_TIME_H
 #define SUPPORT_IMAGE_BUILD_TIME_H

@@ -1,4 +1,4 @@
-/* The way into DWARF: its compilation units, and the source lines of addresses. */
+/* Reads DWARF's compilation units, and finds the source lines of addresses. */
 #include "support/image/internal.h"
 
 /* A range of code that one DWARF compilation unit describes. */

@@ -1,4 +1,4 @@
-/* The rough types of functions from DWARF, as far as they tell an allocator from the rest. */
+/* Functions' parameter and result types from DWARF, in just enough detail to spot allocators. */
 #ifndef SUPPORT_IMAGE_SIGNATURES_H
 #define SUPPORT_IMAGE_SIGNATURES_H
 

@@ -1,4 +1,4 @@
-/* Facts that follow from a block's definition. */
+/* Counts and totals computed from a struct trace_block. */
 #ifndef SUPPORT_TRACE_BLOCK_H
 #define SUPPORT_TRACE_BLOCK_H
 

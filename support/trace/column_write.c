@@ -1,7 +1,7 @@
 /*
- * Chooses how to store a batch. A reference is subtracted, and the residual is stored as one value
- * with a list of the "exceptions" to it, or else as byte planes. Readers accept any choice, so this
- * may be tuned freely.
+ * Encodes a batch of a column (column.h). A reference is subtracted, and the residual is stored as
+ * one value with a list of the "exceptions" to it, or else as byte planes. Readers accept any
+ * choice, so this may be tuned freely.
  */
 #include "support/trace/column.h"
 

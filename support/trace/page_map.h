@@ -1,4 +1,4 @@
-/* The data translations and the address space that a recording's events have announced so far. */
+/* The virtual-to-physical data mappings and the address space at one point of a recording. */
 #ifndef SUPPORT_TRACE_PAGE_MAP_H
 #define SUPPORT_TRACE_PAGE_MAP_H
 

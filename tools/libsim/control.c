@@ -1,4 +1,4 @@
-/* Runs an embedded machine, looks at it and changes it. */
+/* The functions of orrery.h that run, read and change a machine. */
 #include "cpu/core/debug_unit.h"
 #include "cpu/core/pic.h"
 #include "cpu/core/state.h"

@@ -1,4 +1,4 @@
-/* Makes an embedded machine from a command line of sim's, and takes it down. */
+/* orrery_create, which builds a machine from sim's command-line arguments, and orrery_destroy. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* What lies behind a struct orrery. */
+/* The definition of struct orrery, which is opaque to the library's users. */
 #ifndef TOOLS_LIBSIM_INSTANCE_H
 #define TOOLS_LIBSIM_INSTANCE_H
 

@@ -1,6 +1,6 @@
 /*
- * How code above the machine hears of what happens in it, so that the machine includes none of that
- * code. The processor has a list of its own, for instructions, exceptions and accesses.
+ * Callbacks that report a machine's events to higher layers, whose headers the machine may not
+ * include. Instructions, exceptions and accesses have their own list: cpu/core/observer.h.
  */
 #ifndef TOOLS_MACHINE_OBSERVER_H
 #define TOOLS_MACHINE_OBSERVER_H

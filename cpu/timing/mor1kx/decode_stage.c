@@ -1,4 +1,4 @@
-/* Interlocks, the time of slow operations in execute, and where jumps send the fetch stage. */
+/* mor1kx's decode and execute: interlocks, slow operations and jumps. stages.h has the terms. */
 #include "cpu/timing/mor1kx/stages.h"
 
 void release_held(struct mor1kx_step *step, int32_t entry)

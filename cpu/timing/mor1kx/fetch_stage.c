@@ -1,4 +1,4 @@
-/* When instructions arrive: from the bus, from the I-cache, or from a line that is being filled. */
+/* mor1kx's fetch stage: when words arrive from the bus or the I-cache. stages.h has the terms. */
 #include "cpu/timing/mor1kx/stages.h"
 
 enum {

@@ -1,6 +1,6 @@
 /*
- * An exception is raised in the memory stage, by when fetch has run up to four words ahead. Those
- * words never complete, but they fill lines, and the handler has to wait for the last of them.
+ * mor1kx's pipeline flush. When the memory stage raises an exception, fetch is up to four words
+ * ahead. Those words never complete, but they fill cache lines, and the handler waits for them.
  */
 #include "cpu/timing/mor1kx/stages.h"
 

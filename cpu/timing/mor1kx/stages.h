@@ -22,7 +22,7 @@ enum {
 	BUS_OVERHEAD = 2, /* request and acknowledge are both registered */
 	DECODE_TO_MEMORY = 2,
 	UNTRANSLATED_BITS = 0x00fffffc, /* what the IMMU passes on after a miss */
-	OFFSET_UNKNOWN = 1,		/* to a target that only a register knows; no word has it */
+	OFFSET_UNKNOWN = 1,		/* for a jump by register; no real offset is odd */
 };
 
 static inline bool is_unknown(uint32_t paddr)
@@ -30,7 +30,7 @@ static inline bool is_unknown(uint32_t paddr)
 	return paddr >= PADDR_UNKNOWN;
 }
 
-/* One instruction's way through the pipeline. */
+/* The context for timing one instruction: `probe` answers its cache requests. */
 struct mor1kx_step {
 	const struct timing_config *config;
 	struct mor1kx_state *pipeline;
@@ -118,7 +118,7 @@ int32_t fetch_waste(struct mor1kx_step *step, uint32_t paddr, int32_t start);
 /* The instruction in execute moves on to the memory stage, as its successor has arrived. */
 void release_held(struct mor1kx_step *step, int32_t entry);
 
-/* Sets decode.left. Returns what that would have been without bubbles. */
+/* Sets decode.left, the cycle of leaving decode. Returns what it would be without bubbles. */
 int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t fetched);
 
 /* The cycles beyond one that an instruction spends in execute. */
@@ -132,7 +132,7 @@ bool successor_is_prompt(struct mor1kx_step *step);
 
 /*
  * Sets fetch.start for the successor of the current instruction, and returns how many bytes away
- * that is. `late` is whether it was fetched after its predecessor had left decode.
+ * that is. `late` is whether the current one was fetched after its predecessor had left decode.
  */
 int32_t steer_fetch(struct mor1kx_step *step, bool late);
 
@@ -153,14 +153,14 @@ void wrong_path_release(struct mor1kx_step *step, struct wrong_path *path);
 /* Makes the fetches, and the refills, that begin before `end`. */
 void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path);
 
-/* After those two functions, flushes the pipeline in cycle `end` and turns fetch to a handler. */
+/* After wrong_path_follow: flushes the pipeline in cycle `end` and turns fetch to a handler. */
 void wrong_path_flush(struct mor1kx_step *step, const struct wrong_path *path);
 
 void empty_pipeline(struct mor1kx_state *pipeline, int32_t now);
 
 /* memory_stage.c */
 
-/* All that OPERATION_NONE does. */
+/* Clears what the last memory operation left behind, which is all that OPERATION_NONE does. */
 static inline void forget_last_operation(struct data_port *port)
 {
 	port->promoted = false;

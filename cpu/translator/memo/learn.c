@@ -1,4 +1,4 @@
-/* Runs the timing model over a block, and adds its requests and its result to a tree. */
+/* Runs the timing model over a block, and adds its requests and result to a tree (see memo.h). */
 #include <assert.h>
 
 #include "cpu/core/access.h"

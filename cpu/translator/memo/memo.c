@@ -1,4 +1,4 @@
-/* The memo's tables: numbering states and paths, finding trees, and adding up the leaves' uses. */
+/* Numbers the timing memo's states and paths, finds its trees and sums the uses of leaves. */
 #include <string.h>
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-/* Walks the memo's trees. A guest that often misses its caches spends most of its time here. */
+/* Walks the timing memo's trees (memo.h). A guest with many cache misses spends its time here. */
 #include "cpu/core/access.h"
 #include "cpu/timing/responses.h"
 #include "cpu/translator/memo/internal.h"

@@ -1,4 +1,4 @@
-/* Loads and stores that go straight to memory. At any other, the code bails out. */
+/* Emits loads and stores that go straight to memory. Any other "bails out" to cpu_step. */
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit_address.h"
 
@@ -88,7 +88,7 @@ static void emit_store(struct emission *e, const struct direct_access *access,
 	}
 }
 
-/* The D-cache's guard: the line of the physical address in RAX must be an MRU hit. */
+/* For the cached timing to hold, the line of the physical address in RAX must be an MRU hit. */
 static void emit_recency_check(struct emission *e)
 {
 	emit_line_and_set(e->hot, &e->translator->cpu->timed_memory.dcache);

@@ -1,4 +1,4 @@
-/* An access's address, and the tests that bail out unless the access can go straight to memory. */
+/* Emits an access's address, and tests that leave it to cpu_step unless it is to plain memory. */
 #ifndef CPU_TRANSLATOR_X86_64_EMIT_ADDRESS_H
 #define CPU_TRANSLATOR_X86_64_EMIT_ADDRESS_H
 
@@ -8,14 +8,14 @@ struct direct_access {
 	uint8_t bits; /* enum access_bits */
 	enum width width;
 	bool write, atomic;
-	/* Which guards a timed translation needs; see is_guarded_data_request. */
+	/* What timed code checks: an MRU hit in the D-cache, or the main RAM's delays. */
 	bool must_be_recent, must_be_like_main;
 
 	/* Filled in by emit_address. */
 	struct x86_operand memory;
 	enum x86_reg address; /* physical */
 	bool is_wide;	      /* `memory` and `address` hold a 64-bit sum, which does not wrap */
-	bool has_window;      /* see windows.c */
+	bool has_window;      /* watchpoints are checked by a range test: see windows.c */
 	bool lacks_address;   /* only a stub puts the address in its register */
 };
 
@@ -33,7 +33,7 @@ static inline void shifted_to_rcx(struct assembler *x, enum x86_reg from, uint32
 	x86_shift(x, SHR, DWORD, reg(RCX), imm(bits));
 }
 
-/* Puts the mapping of the page that holds this address in RCX. */
+/* Puts the soft TLB's entry (mem/mmu.h) for this address in RCX. */
 void emit_mapping_look_up(struct assembler *x, enum x86_reg address);
 
 /* Turns the physical address in RAX into its line, and puts the line's set in RCX. */

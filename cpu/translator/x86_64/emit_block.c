@@ -1,4 +1,4 @@
-/* A translation's entry, and the walk over its instructions. */
+/* Emits a translation: its entry checks, then each instruction in turn. */
 #include "cpu/translator/x86_64/emit.h"
 
 uint32_t leave_argument(const struct emission *e, uint32_t reason)

@@ -1,4 +1,4 @@
-/* Arithmetic, logic and comparisons. */
+/* Emits x86-64 code for integer arithmetic, logic and comparisons. */
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit.h"
 

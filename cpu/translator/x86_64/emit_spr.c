@@ -1,7 +1,7 @@
 /*
- * The frequent SPR moves. Every critical section reads and writes SR, newlib's around each malloc
- * too, so the cases that change no mode and let no interrupt in are worth doing in line. Every TLB
- * miss writes two registers.
+ * Emits the frequent l.mfspr and l.mtspr. Every critical section reads and writes SR, so writes
+ * that change no mode and let no interrupt in are done inline. So are the two writes to a TLB that
+ * every miss handler makes.
  */
 #include "cpu/translator/x86_64/emit.h"
 

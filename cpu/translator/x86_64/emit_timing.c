@@ -1,7 +1,7 @@
 /*
- * A timed translation does not model the pipeline. Its guards test that its cache lines are the
- * most recently used of their sets, and it then looks its cost up in the memo's table
- * (cpu/translator/memo/memo.h). If either fails, it takes a side exit (compiled_walks.c).
+ * Emits a block's timing, without modelling the pipeline. Guards test that the block's cache lines
+ * are the most recently used of their sets; the cost then comes from the timing memo's table
+ * (cpu/translator/memo/memo.h). If either step fails, a side exit (compiled_walks.c) is taken.
  */
 #include "cpu/core/access.h"
 #include "cpu/translator/x86_64/emit.h"

@@ -5,7 +5,7 @@
 #include "peripheral/host/screen/picture.h"
 #include "support/host/replace.h"
 
-/* The content is a struct picture. */
+/* A callback for replace_file, whose `content` is a struct picture. */
 content_writer bmp_write;
 
 #endif

@@ -1,4 +1,4 @@
-/* From the USB numbers of keys, which SDL uses too, to scan code set 1. */
+/* Converts USB key codes, which SDL uses too, to PC scan code set 1. */
 #ifndef PERIPHERAL_HOST_SCREEN_SCAN_CODES_H
 #define PERIPHERAL_HOST_SCREEN_SCAN_CODES_H
 

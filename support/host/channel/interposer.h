@@ -1,4 +1,4 @@
-/* The side of a channel that the input log and snapshots use. Devices have no need of it. */
+/* Lets the input log and snapshots get at a channel's data. Devices do not use this interface. */
 #ifndef SUPPORT_HOST_CHANNEL_INTERPOSER_H
 #define SUPPORT_HOST_CHANNEL_INTERPOSER_H
 

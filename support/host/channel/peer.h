@@ -11,7 +11,7 @@ enum { PEER_BACKLOG_BYTES = 1 << 20, PEER_TIMEOUT_MS = 250 };
 struct peer {
 	int fd; /* does not block; -1 while there is none */
 	bool is_socket;
-	bool may_be_unread; /* so a reader that takes nothing is not waited for */
+	bool may_be_unread; /* there may be no reader, so do not wait for one for ever */
 	const volatile sig_atomic_t *stop;
 	bool stalled, has_left;
 	struct bytes pending;
@@ -26,7 +26,7 @@ void peer_write(struct peer *peer, const void *bytes, size_t size);
 /* Waits until the reader has taken everything, has left, or is given up on. */
 bool peer_flush(struct peer *peer, struct error *err);
 
-/* Closes the descriptor. What is pending stays, for the next one. */
+/* Closes the descriptor. Pending output stays, for the next client. */
 void peer_hang_up(struct peer *peer);
 
 /* Flushes, hangs up and frees. */

@@ -4,11 +4,11 @@
 
 #include "support/host/channel/channel.h"
 
-/* "[LINK]" */
+/* `arguments` is "[LINK]": the name of a symbolic link to make to the pseudo-terminal. */
 struct channel *open_pty_channel(const char *arguments, const struct channel_context *context,
 				 struct error *err);
 
-/* "[device=PATH][,baud=N]" */
+/* `arguments` is "[device=PATH][,baud=N]". */
 struct channel *open_tty_channel(const char *arguments, const struct channel_context *context,
 				 struct error *err);
 

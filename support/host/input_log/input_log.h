@@ -1,7 +1,7 @@
 /*
- * Everything that the host gave to a machine's channels, each piece with the time at which a device
- * took it. The log's "future" is the entries after its position, which it has once it is rewound or
- * loaded. While there is a future, devices get their input from it instead of from the host.
+ * Records and replays all that the host gave to a machine's channels, with the time at which a
+ * device took it. A log that was rewound or loaded has entries after its position: its "future".
+ * While there is a future, devices get their input from the log instead of from the host.
  */
 #ifndef SUPPORT_HOST_INPUT_LOG_INPUT_LOG_H
 #define SUPPORT_HOST_INPUT_LOG_INPUT_LOG_H
@@ -37,8 +37,8 @@ struct input_position input_log_position(const struct input_log *log);
 void input_log_rewind(struct input_log *log, struct input_position position);
 
 /*
- * Keeps what lies after this offset, and returns its size. At first, as with NEVER, nothing is
- * kept.
+ * Keeps the entries after this offset in memory, and returns their size. NEVER keeps none, which is
+ * the default.
  */
 size_t input_log_keep_from(struct input_log *log, uint64_t offset);
 
@@ -63,8 +63,8 @@ bool input_log_record_end(struct input_log *log, bool stopped);
 bool input_log_check(const struct input_log *log, struct cursor entries, struct error *err);
 
 /*
- * Makes checked entries the log's future, but for those that the channels have received already.
- * `stop` gets the cycle at which their run was stopped, or NEVER. False without memory.
+ * Makes checked entries the log's future, except those that the channels have already received.
+ * `stop` gets the cycle at which the logged run was stopped, or NEVER. False without memory.
  */
 bool input_log_load(struct input_log *log, struct cursor entries, const struct reporter *reporter,
 		    uint64_t *stop);

@@ -137,7 +137,7 @@ static struct frame_registers registers_at(const struct open_handler *handler, u
 	return registers;
 }
 
-/* The open handler whose vector leads to this frame without a call, or NULL. */
+/* The unfinished exception handler that reaches this frame without a call, or NULL. */
 static const struct open_handler *handler_of(const struct unwinder *unwinder)
 {
 	const struct open_handler *handler =
@@ -277,8 +277,8 @@ size_t inspect_expand_frame(struct image *image, struct frame frame, struct fram
 }
 
 /*
- * If `start` holds the registers that an exception found, that handler and those within it are none
- * of the callers. Returns their number.
+ * If `start` holds the registers at which an exception struck, that exception's handler and any
+ * nested in it are not callers, and must be skipped. Returns how many handlers that is.
  */
 static uint32_t handlers_since(const struct machine *machine, const struct frame_registers *start)
 {

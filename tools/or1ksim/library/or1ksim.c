@@ -1,4 +1,4 @@
-/* or1ksim's library on top of ours. Its interface forces the one global, and the printing. */
+/* or1ksim's library interface on top of orrery.h. That interface forces a global, and printing. */
 #include "tools/or1ksim/library/or1ksim.h"
 
 #include <math.h>

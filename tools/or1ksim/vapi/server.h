@@ -1,4 +1,4 @@
-/* The VAPI server, through which test benches drive devices' pins: one TCP client a device. */
+/* Serves VAPI, or1ksim's protocol for test benches that drive pins: one TCP client per device. */
 #ifndef TOOLS_OR1KSIM_VAPI_SERVER_H
 #define TOOLS_OR1KSIM_VAPI_SERVER_H
 
