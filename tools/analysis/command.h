@@ -23,7 +23,7 @@ option_reader read_report, read_format, read_top, read_image;
 const char *format_choice(size_t index);
 const char *metric_choice(size_t index);
 
-/* For readers. */
+/* Helpers for the option_reader functions. */
 bool choose_report(struct report_request *request, const struct report *report, struct error *err);
 bool read_count(const struct argument *argument, uint32_t least, uint32_t most, uint32_t *count);
 

@@ -21,7 +21,7 @@ bool debugger_must_end(const struct debugger *debugger)
 	return debugger->reached == END_ERROR || debugger->run.control->requests->stop;
 }
 
-/* An edit or a loaded state makes the ending that was reached void. */
+/* After an edit or a loaded state, a guest that had ended can run again. */
 static void forget_ending(struct debugger *debugger)
 {
 	if (debugger->reached != END_ERROR)
@@ -117,7 +117,7 @@ bool debugger_save(struct debugger *debugger, const char *path, struct error *er
 			      &debugger->machine, err);
 }
 
-/* The state is tried first, so that a refusal does not cost the history. */
+/* The snapshot is checked first, so that a bad one does not discard the history. */
 static bool restore(struct debugger *debugger, const struct snapshot_file *file, struct error *err)
 {
 	struct machine *machine = debugger->machine;

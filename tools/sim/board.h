@@ -11,7 +11,7 @@ bool configure_board(struct config *config, const struct options *options, struc
 /* An empty image if no program is named. */
 struct image *open_program(const struct options *options, struct error *err);
 
-/* With or1ksim's logs and text trace attached. */
+/* Creates the machine, with or1ksim's logs and text trace attached. */
 struct machine *create_machine(const struct options *options, struct config *config,
 			       struct image *image, struct console console, struct error *err);
 

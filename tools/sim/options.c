@@ -198,7 +198,7 @@ static bool require_value(const struct argument *argument)
 	OPTION_STORES(read_optional_file, struct optional_file, struct options, member)
 #define KEY(section, key) .data = &(const struct option_key){ section, key }, .group = SETS_KEY
 
-/* An abbreviation that or1ksim takes keeps its meaning, whatever options Orrery has besides. */
+/* Marks or1ksim's options, which win if an abbreviation also matches one of Orrery's. */
 enum { FROM_OR1KSIM = OPTION_PREFERRED };
 
 /* clang-format off */

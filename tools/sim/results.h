@@ -21,7 +21,7 @@ bool results_plan(struct results *results, const struct options *options,
 bool results_add_files(const struct results *results, const struct options *options,
 		       struct file_set *files, struct error *err);
 
-/* Makes sure before a long run that the statistics can be written. Their old file is kept. */
+/* Checks before the run that the statistics can be written, leaving any old file intact. */
 bool results_reserve(struct results *results, struct error *err);
 bool results_write_stats(struct results *results, const struct machine *machine,
 			 const struct outcome *outcome, struct error *err);

@@ -7,7 +7,7 @@
 /* An instruction counts as executed also if its every attempt ended in an exception. */
 typedef void coverage_visitor(void *self, const struct instruction *insn);
 
-/* Shows each instruction of each function, in order of address. It needs NEEDS_INSTRUCTIONS. */
+/* Visits each function's instructions by address. The profile must have NEEDS_INSTRUCTIONS. */
 void coverage_visit(const struct profile *profile, coverage_visitor *visit, void *self);
 
 #endif

@@ -31,7 +31,7 @@ struct exporter {
 	const char *file; /* of the lines being written */
 };
 
-/* A name is spelt out the first time only. Its number also keeps one like "(1)" a name. */
+/* Writes "(N) name" the first time and "(N)" later. With N first, even "(1)" can be a name. */
 static void put_name(struct exporter *exporter, const char *key, enum name_kind kind,
 		     const char *name)
 {

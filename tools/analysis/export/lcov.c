@@ -270,8 +270,8 @@ static void put_file(struct tracefile *trace, const struct line_insn *first,
 }
 
 /*
- * genhtml stops at a missing source, and a toolchain's libraries come without theirs. It would put
- * any other file into its pages. With no source at all, the missing ones are listed for another
+ * Lists only source files that exist, since genhtml stops at a missing one and a toolchain's
+ * libraries come without theirs. If none exists, the missing ones are listed, for use on another
  * host.
  */
 static bool put_files(struct tracefile *trace, const struct reporter *reporter, struct error *err)

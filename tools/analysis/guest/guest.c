@@ -34,7 +34,7 @@ static struct guest_code describe_code(struct guest *guest, const struct trace_b
 	return code;
 }
 
-/* Each code is described once, and its variants get copies. */
+/* Each distinct block ("code", support/trace/chunk.h) is described once, for all its variants. */
 static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct guest *guest = self;
@@ -68,7 +68,7 @@ static void follow_slowly(struct guest *guest, const struct guest_code *code,
 	tasks_see_block(guest, &code->effect, step);
 }
 
-/* The finest history is read only at an event, so before that it need not have every block. */
+/* Logs blocks for interrupt latencies. Far from the next event, every 128th block is enough. */
 static void note_history(struct guest *guest, const struct block_batch *batch,
 			 struct step_range range)
 {
@@ -95,7 +95,7 @@ static bool watches_any(const struct guest *guest, const struct block_batch *bat
 	return any;
 }
 
-/* Goes on for as long as only the stack pointer moves, within what is known of its stack. */
+/* The fast path: stops at a block that does more than move r1 within its stack's known bounds. */
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct guest *guest = self;

@@ -32,11 +32,11 @@ struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *e
 bool guest_mark_phases(struct guest *guest, const char *functions, struct error *err);
 
 /*
- * Who runs the block that is being shown. A block that switches stacks belongs to the task that
- * it switches to, so the jump that ends it is the new task's.
+ * The task that runs the current block. A block that switches stacks belongs to the task that it
+ * switches to, so the jump that ends it is the new task's.
  */
 struct guest_state {
-	uint32_t task;	 /* what the key `task` shows: each vector's handler is a task apart */
+	uint32_t task;	 /* as in --by=task: each vector's handler is a separate task */
 	uint32_t thread; /* one flow of control, which stays the same while handlers interrupt it */
 	uint32_t level;	 /* how many handlers are open on top of the thread */
 	uint32_t phase;

@@ -35,7 +35,7 @@ struct data_lookup {
 	uint64_t seen;
 };
 
-/* Only for accesses with the same `flags`. */
+/* Whether the lookup's answer holds for the address, given the same block `flags` as before. */
 static inline bool data_lookup_is_valid(const struct data_lookup *lookup, uint32_t address)
 {
 	return address - lookup->first < lookup->size && *lookup->watched == lookup->seen;

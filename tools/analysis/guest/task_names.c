@@ -1,4 +1,4 @@
-/* Names for tasks that stay the same when the program is rebuilt. */
+/* Names a task after its stack's array or its entry function, so that names survive a rebuild. */
 #include <inttypes.h>
 
 #include "tools/analysis/guest/internal.h"
@@ -36,7 +36,7 @@ void tasks_end_entry_search(struct guest *guest, struct thread *thread)
 	tasks_name(guest, thread);
 }
 
-/* Looks ahead, so that the block which jumps there already has the right name. */
+/* Takes the next block as the entry, so that the block which jumps there has the right name. */
 static void expect_entry(struct guest *guest, struct thread *thread)
 {
 	const struct replay *replay = guest->replay;
@@ -49,8 +49,8 @@ static void expect_entry(struct guest *guest, struct thread *thread)
 }
 
 /*
- * A new thread often runs the rest of the switch, then a trampoline that calls its function
- * through a pointer. Code that has a frame and calls by name is the task's own.
+ * Looks for a new thread's entry function. The thread often first runs the rest of the context
+ * switch, then a trampoline. Code that has a frame and makes a direct call is the task's own.
  */
 void tasks_seek_entry(struct guest *guest, struct thread *thread, uint32_t traits,
 		      const struct trace_block *block)

@@ -6,7 +6,7 @@
 
 #include "tools/analysis/replay/recording.h"
 
-/* The caller checks the stream. */
+/* The caller checks `out` for write errors. */
 bool html_write(struct recording *recording, FILE *out, struct error *err);
 
 #endif

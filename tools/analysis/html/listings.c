@@ -54,7 +54,7 @@ static void add_costs(struct table *table, uint64_t executions, const struct tot
 	table_add(table, cell_count(cost->event_counts[EVENT_COUNTER_DMISS]));
 }
 
-/* `file` is NULL unless the line starts another file. Its instructions refer to it by its id. */
+/* `file` is NULL unless the line starts another file. Instructions refer to a line by its id. */
 static void add_line(struct listings *listings, const struct annotated_line *line, const char *file)
 {
 	struct cell id = cell_count(table_row_count(listings->lines));

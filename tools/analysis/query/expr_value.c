@@ -1,7 +1,8 @@
 /*
- * An address or a cycle, plus a constant, is followed as a term that moves with its axis. The
- * operator that uses it up tells how far it could have moved with the same result, so that
- * `addr >> 13` is worked out once for a page and `cycle < 1000` twice for a run.
+ * Evaluates an expression, and finds the range of addresses and cycles (the two "axes" of
+ * validity.h) over which the result stays the same. An address or a cycle, plus a constant, is a
+ * term with an axis; the operator that consumes the term narrows the range. So `addr >> 13` is
+ * evaluated once for each page, and `cycle < 1000` twice for a run.
  */
 #include "tools/analysis/query/expr.h"
 
@@ -86,7 +87,7 @@ static void narrow_to_side(struct validity *validity, int64_t moving, int64_t th
 	validity_cut(validity, (uint64_t)moving + bias, (uint64_t)threshold + bias + 1);
 }
 
-/* Returns the axis along which the result still moves. */
+/* Narrows the validity for `moving OP other`. Returns the result's axis, if it still has one. */
 static enum axis follow(enum operation operation, struct term moving, int64_t other,
 			struct validity *validities)
 {
@@ -114,9 +115,9 @@ static struct term combine(enum operation operation, struct term a, struct term 
 			   struct validity *validity)
 {
 	struct term result = fixed(compute(operation, a.value, b.value));
-	bool either_way = operation == OP_ADD || operation == OP_AND || is_comparison(operation);
+	bool is_symmetric = operation == OP_ADD || operation == OP_AND || is_comparison(operation);
 
-	if (b.axis && !a.axis && either_way)
+	if (b.axis && !a.axis && is_symmetric)
 		result.axis = follow(operation, b, a.value, validity);
 	else if (a.axis)
 		result.axis = follow(operation, a, pin(b, validity), validity);

@@ -1,7 +1,7 @@
 /*
- * A request, parsed and split in two. The early part sorts accesses into rows as they come. Some
- * keys are final only after the replay, so a column or filter term that uses one is late: the rows
- * are kept apart by all the keys that it uses, and it is evaluated on the finished rows.
+ * A query's request, parsed and split in two. The early part sorts accesses into rows as they come.
+ * Some keys (keys.h) are final only after the replay, so a column or filter term that uses one is
+ * late: rows are grouped by every key in it, and it is evaluated on the finished rows.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_PLAN_H
 #define TOOLS_ANALYSIS_QUERY_PLAN_H
@@ -42,7 +42,7 @@ struct query_plan {
 	uint32_t metric_count;
 	uint32_t counters; /* the bits of the counters that the metrics need */
 
-	/* At most one of these is set. */
+	/* At most one of sort_metric and sort_column is set. */
 	const struct metric *sort_metric;
 	const struct plan_column *sort_column;
 

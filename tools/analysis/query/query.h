@@ -77,8 +77,8 @@ uint64_t query_interval(const struct query *query);
 uint32_t query_group_bits(const struct query *query);
 
 /*
- * Fills an empty table: a column for each key and then for each metric, under their names, and
- * the totals. It needs neither the recording nor the replay any more. Free it even on failure.
+ * Fills an empty table: a column for each key and then for each metric, and the totals. The
+ * recording and the replay are no longer needed. Free the table even on failure.
  */
 bool query_table(struct query *query, struct table *table, struct error *err);
 

@@ -20,10 +20,10 @@ enum {
 	BRANCH_COUNT = 1 << (32 - LEAF_BITS - BRANCH_BITS),
 };
 
-/* The tree's allowance of memory: so much outright, and more for each entry of the hash table. */
+/* The tree's memory limit, or allowance: a fixed part, and more for each hash table entry. */
 enum { FREE_TREE_BYTES = 4 << 20, BYTES_PER_ENTRY = 16 };
 
-/* The allowance for a touched group, by group_bits. A run of words earns more than its leaves. */
+/* The allowance added for each touched group, by group_bits. Dense words cover their leaves. */
 static const uint8_t bytes_per_group[] = { 128, 64, 40 };
 
 /* An entry of the hash table is 0, or from the top down a group, a column and a count. */
@@ -36,7 +36,7 @@ struct leaf {
 struct histogram_branch {
 	struct leaf *leaves[BRANCH_LEAVES];
 	struct histogram_branch *older;
-	uint8_t touched[BRANCH_LEAVES]; /* groups in each leaf, until they have earned its size */
+	uint8_t touched[BRANCH_LEAVES]; /* groups in each leaf; not recounted once dense */
 };
 
 struct histogram {
@@ -119,7 +119,7 @@ static uint32_t count_touched(const struct leaf *leaf)
 	return count;
 }
 
-/* A review visits every leaf, so it grants no raise too small to pay for the next review. */
+/* Raises the allowance. That visits every leaf, so a raise of under an eighth is not made. */
 static void review_allowance(struct histogram *histogram)
 {
 	size_t earned = FREE_TREE_BYTES + BYTES_PER_ENTRY * histogram->entry_count;
@@ -224,7 +224,7 @@ static size_t add_to_branch(const struct histogram_branch *branch, const uint32_
 	return count;
 }
 
-/* What one instruction accesses is mostly all outside the range, all alike, or close together. */
+/* Fast paths: one instruction's addresses are usually all out of range, equal, or close. */
 void histogram_add(struct histogram *histogram, const uint32_t *addresses, size_t count,
 		   uint32_t column, uint64_t times)
 {
@@ -292,7 +292,7 @@ void histogram_sort(struct histogram *histogram)
 		qsort(histogram->entries, histogram->entry_count, sizeof(uint64_t), by_value);
 }
 
-/* Entries go over in order of address: in order of their hash they would crowd into a few slots. */
+/* Entries are copied by address: in hash order they would cluster in a few slots. */
 void histogram_merge(struct histogram *histogram, struct histogram *other)
 {
 	struct histogram_row row;

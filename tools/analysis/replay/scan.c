@@ -10,7 +10,7 @@ void scan_count(const struct access_counter *counter, const uint32_t *addresses,
 	histogram_add(counter->histogram, addresses, count, one_of_three / 2, times);
 }
 
-/* A block's fetches are expanded once, however often it ran. */
+/* Counts the fetches of all executions of one block at once. */
 static void count_fetches(const struct access_counter *counter, const struct chunk_code *code)
 {
 	uint32_t addresses[BLOCK_MAX_INSNS];

@@ -37,7 +37,7 @@ struct register_name {
 	char text[48];
 };
 
-/* The register that just now stands in for the usual one at this address, or NULL. */
+/* The name of the banked register now selected at this address (a UART's DLL, say), or NULL. */
 const char *banked_register_name(const struct machine *machine, uint32_t address);
 
 /* "uart.THR": of two registers at one address, the one that such an access reaches. */
@@ -46,7 +46,7 @@ struct register_name name_register(const struct machine *machine, uint32_t addre
 /* Prints "uart.LSR.DR (bit 0)", or the like for several bits. */
 void print_register_bits(FILE *out, const struct machine *machine, uint32_t address, uint32_t bits);
 
-/* One line, without its end: cycle, PC, direction, address, register, value, place. */
+/* Prints cycle, PC, direction, address, register, value and place, with no newline. */
 void print_device_access(FILE *out, const struct machine *machine,
 			 const struct device_access *access, uint64_t cycle,
 			 const char *banked_name);

@@ -60,7 +60,7 @@ struct flow_cell *flow_find_cell(struct flow *flow, uint32_t address, bool is_sp
 /* False if the loop may not be endless: see `failed`. Any output counts as progress. */
 bool flow_track(struct flow *flow, const struct step_report *step);
 
-/* On entry to any handler. */
+/* Call this on entry to any exception handler. */
 void flow_track_exception(struct flow *flow);
 
 uint32_t flow_value(const struct flow *flow, const struct flow_cell *cell);

@@ -115,7 +115,7 @@ static uint32_t widen(const struct flow_cell *cell, uint32_t bits)
 	return bits;
 }
 
-/* False if more bits have varied than were assumed to. They are assumed to from now on. */
+/* False if bits varied that were assumed constant. Such bits count as varying from now on. */
 static bool assumptions_held(struct loop_prover *prover)
 {
 	struct flow *flow = &prover->flow;

@@ -19,7 +19,7 @@ void races_start(struct flow *flow);
 /* After flow_track. False if the instruction's effect depends on where the tick strikes. */
 bool races_track(struct flow *flow, const struct step_report *step);
 
-/* After flow_track_exception. */
+/* Call this after flow_track_exception. */
 void races_track_exception(struct flow *flow, bool is_interrupt);
 
 #endif

@@ -17,7 +17,7 @@ struct checker *checker_create(struct machine *machine, struct findings *finding
 /* The functions below do nothing for NULL. */
 void checker_destroy(struct checker *checker);
 
-/* The checks lag behind the processor: brings them up to date. False without memory. */
+/* The checks lag behind the processor: brings them up to date. False if out of memory. */
 bool checker_catch_up(struct checker *checker);
 
 /* For a debugger: every instruction is checked as it ends, which is much slower. */

@@ -78,7 +78,7 @@ static inline void heap_see_store(struct heap_checker *heap, uint32_t address)
 /* Whether a hook can be passed over, since it lies within the call that is being followed. */
 bool heap_is_inner_hook(const struct checker *checker, uint32_t pc, uint32_t sp);
 
-/* Before a block at a hooked address. */
+/* Call this before checking a block of code that starts at a hooked address. */
 void heap_see_hook(struct checker *checker, uint32_t pc);
 
 /* After a change of stack or handler: works out whether an allocator is running. */
@@ -94,7 +94,7 @@ void allocator_calls_clear(struct allocator_calls *calls);
 struct checked_block *heap_block_at(const struct checker *checker,
 				    const struct allocator *allocator, uint32_t address);
 
-/* The new block is undefined. NULL without memory, or if it is not in RAM. */
+/* The new block's bytes are undefined. NULL if out of memory, or if the block is not in RAM. */
 struct checked_block *heap_add_block(struct checker *checker, const struct allocator_call *call,
 				     uint32_t address, uint32_t size);
 void heap_release_block(struct checker *checker, struct checked_block *block,

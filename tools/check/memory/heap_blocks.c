@@ -22,7 +22,7 @@ struct checked_block *heap_block_at(const struct checker *checker,
 	return number ? &blocks[number - 1] : NULL;
 }
 
-/* NULL without memory. */
+/* NULL if out of memory. */
 static struct checked_block *new_block(struct checker *checker, uint32_t address, uint32_t family)
 {
 	struct heap_checker *heap = &checker->heap;

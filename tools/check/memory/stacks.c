@@ -24,7 +24,7 @@ static bool open_call_stack(struct checked_stack *stack)
 	return true;
 }
 
-/* Calls that never return would fill any room, so at some depth the older half is dropped. */
+/* Grows the shadow call stack. Calls may never return, so at MAX_DEPTH the older half goes. */
 static void make_room(struct checked_stack *stack)
 {
 	size_t count = (size_t)(stack->last - stack->base) + 1;
@@ -147,9 +147,7 @@ static uint32_t fit_of(const struct checked_stack *stack, uint32_t sp)
 	       sp <= stack->high + (uint64_t)SWITCH_FRAME;
 }
 
-/*
- * Finds or adds the stack that r1 is on, and moves it to the list's front. NULL if out of memory.
- */
+/* Finds or adds the stack that r1 is on, and puts it first in the list. NULL if out of memory. */
 static struct checked_stack *find_stack(struct checker *checker, uint32_t sp)
 {
 	struct stack_checker *stacks = &checker->stacks;
@@ -247,13 +245,13 @@ void stacks_see_pointer(struct checker *checker, uint32_t sp, uint32_t pc)
 {
 	struct stack_checker *stacks = &checker->stacks;
 	bool was_lost = checker->slow_flags & SLOW_LOST_STACK;
-	bool has_slid = was_lost && stacks->current != &stacks->placeholder &&
-			sp - stacks->sp + LARGEST_FRAME < 2 * LARGEST_FRAME;
+	bool moved_within_stack = was_lost && stacks->current != &stacks->placeholder &&
+				  sp - stacks->sp + LARGEST_FRAME < 2 * LARGEST_FRAME;
 
 	stacks->first_frame = 0;
 	if (!was_lost && sp == stacks->sp)
 		return;
-	if (has_slid) {
+	if (moved_within_stack) {
 		for (struct shadow_frame *call = stacks->current->top;
 		     call > stacks->current->base + stacks->depth_when_lost; call--)
 			call->returns_at = call->sp += sp - stacks->sp;
@@ -299,7 +297,7 @@ static void see_base_of_access(struct checker *checker, uint32_t sp, uint32_t pc
 	}
 }
 
-/* A value computed from r1, as for alloca, keeps it on the same stack. */
+/* Follows register writes. An r1 computed from the old r1, as for alloca, is on the same stack. */
 static void see_result(struct checker *checker, const struct insn *insn)
 {
 	struct stack_checker *stacks = &checker->stacks;
@@ -323,7 +321,7 @@ static void see_result(struct checker *checker, const struct insn *insn)
 	checker->slow_flags |= SLOW_LOST_STACK;
 }
 
-/* A load into r1 shows nothing: start-up code and handlers follow pointers with it. */
+/* An access based on r1 reveals r1, unless it loads r1: start-up code follows pointers with it. */
 void stacks_see_instruction(struct checker *checker, const struct executed *executed)
 {
 	const struct insn *insn = executed->insn;
@@ -369,7 +367,7 @@ void stacks_enter_handler(struct checker *checker, uint32_t vector, uint32_t pc)
 	heap_refresh(checker);
 }
 
-/* A new task's first context may not fit its stack, and so be found in whatever lies below. */
+/* A new task's saved registers may lie below its stack, so that r1 was placed in the wrong one. */
 static void leave_wrong_container(struct checker *checker)
 {
 	struct stack_checker *stacks = &checker->stacks;

@@ -98,7 +98,7 @@ struct checker;
 struct executed;
 struct check_report;
 
-/* stacks_start needs a zeroed tracker, which stacks_clear leaves. */
+/* stacks_start needs checker->stacks zeroed, as stacks_clear leaves it. */
 void stacks_start(struct checker *checker);
 void stacks_clear(struct stack_checker *stacks);
 

@@ -53,10 +53,10 @@ struct summaries {
 	struct block_summary *unknown; /* has every slow flag in its mask */
 };
 
-/* False without memory. */
+/* False if out of memory. */
 bool summaries_reserve(struct summaries *summaries, uint32_t tag_count);
 
-/* Gives the tag the summary of its block, which is made if need be. NULL without memory. */
+/* Gives the tag the summary of its block, which is made if need be. NULL if out of memory. */
 const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t index,
 					   const struct trace_block *block);
 

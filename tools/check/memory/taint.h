@@ -15,7 +15,7 @@ struct taint_origin {
 };
 
 enum taint_traits {
-	/* Not just some bytes of a load, as when a string is read a word at a time. */
+	/* The whole load was undefined, unlike the last word of a string that is read by words. */
 	TAINT_WHOLE = 1 << 0,
 	TAINT_COMPUTED = 1 << 1, /* more than moved, shifted and masked */
 	TAINT_DOUBTFUL = 1 << 2, /* an unknown mask may have defined the bits */
@@ -30,7 +30,7 @@ struct taint {
 enum { REMEMBERED_COPIES = 1 << 10 };
 
 struct taints {
-	struct taint registers[TAINTED_REGISTERS]; /* valid while the slow flag is set */
+	struct taint registers[TAINTED_REGISTERS]; /* valid if its bit in slow_flags is set */
 	uint32_t known; /* bit n: this block has put constants[n] in rn */
 	uint32_t constants[GPR_COUNT];
 	/* The origins of undefined values that have been stored, by a hash of the address. */
@@ -49,7 +49,7 @@ static inline void taints_start_block(struct taints *taints)
 	taints->constants[0] = 0;
 }
 
-/* Checks the instruction's access too. */
+/* Propagates taint through the instruction, and checks its load or store too. */
 void taints_see_instruction(struct checker *checker, const struct executed *executed);
 
 /* Reports an address that was computed from an undefined value. */

@@ -9,7 +9,7 @@ enum escape_state { ESCAPE_NONE, ESCAPE_START, ESCAPE_CONTROL, ESCAPE_STRING, ES
 
 struct output_tail {
 	size_t size;
-	size_t unmatched; /* so many of the last bytes came after the previous match */
+	size_t unmatched; /* how many of the last bytes came after the previous match */
 	uint8_t bytes[2 * LONGEST_TEXT];
 	uint64_t positions[2 * LONGEST_TEXT]; /* of each in the whole output */
 };
@@ -32,7 +32,7 @@ void transcript_skip(struct transcript *transcript);
 /* Whether the byte that was added last completes the text. */
 bool transcript_ends_with(const struct transcript *transcript, const uint8_t *text, size_t size);
 
-/* Looks for the text after the previous match. If it is there, it becomes that match. */
+/* Looks for the text after the previous match. The next search starts after what is found. */
 bool transcript_match(struct transcript *transcript, const uint8_t *text, size_t size);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "cpu/isa/spr.h"
 
-/* After r0 to r31. */
+/* Numbers 0 to 31 are r0 to r31. */
 enum { REGISTER_PPC = 32, REGISTER_NPC, REGISTER_SR, REGISTER_COUNT };
 
 static inline uint32_t register_spr(uint32_t number)

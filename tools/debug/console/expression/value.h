@@ -43,7 +43,7 @@ struct scope {
 extern const struct data_type type_int, type_unsigned, type_long_long, type_unsigned_long_long,
 	type_char, type_float, type_double, type_function;
 
-/* A pointer's target may be NULL, for void. Deriving a type gives NULL without memory. */
+/* A pointer's target may be NULL, for void. Deriving a type gives NULL if out of memory. */
 const struct data_type *type_pointer_to(const struct scope *scope, const struct data_type *target);
 const struct data_type *type_array_of(const struct scope *scope, const struct data_type *element,
 				      uint32_t length);
