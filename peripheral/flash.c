@@ -341,7 +341,7 @@ static uint32_t query_word(const struct flash *flash, uint32_t address)
 	return address < sizeof(table) ? table[address] : 0;
 }
 
-/* or1ksim gives the low bytes of the smallest chip, whatever the size. */
+/* The chip's ID words. or1ksim gives the low bytes of the smallest chip's, whatever the size. */
 static uint32_t identity_word(const struct flash *flash, uint32_t address)
 {
 	static const uint16_t identity[16] = { 0x0001, 0x227e, [3] = 0x0019, [0xe] = 0x2221,

@@ -129,7 +129,7 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	return true;
 }
 
-/* The mark sends other stores to the word through here, so the fast paths need not compare. */
+/* MARK_RESERVED sends stores to the word to the slow path, so fast paths need not compare. */
 void set_reservation(struct cpu *cpu, uint32_t address)
 {
 	drop_reservation(cpu);

@@ -29,7 +29,7 @@ static inline uint32_t paddr_of(uint32_t mapping, uint32_t address, bool is_data
 	return (mapped_address(mapping, address) & ~3U) | (uncached ? PADDR_UNCACHED : 0);
 }
 
-/* The same for an access that has just gone straight to memory. */
+/* paddr_of for a data access that has just gone straight to memory. */
 static inline uint32_t direct_data_paddr(const struct cpu *cpu, uint32_t address)
 {
 	return paddr_of(cpu->flags & BLOCK_DMMU ? cpu->dmmu.soft[address >> PAGE_BITS] : 0, address,

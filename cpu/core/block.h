@@ -31,7 +31,7 @@ static inline void block_start(struct open_block *block, uint32_t pc, uint32_t p
 	block->insn_count = block->address_count = block->charge_count = 0;
 }
 
-/* `access` is enum access_bits; `address` counts only with one. */
+/* `access` is enum access_bits; `address` is ignored if that is 0. */
 static inline void block_add(struct open_block *block, uint32_t word, uint8_t access,
 			     uint32_t address)
 {
@@ -41,7 +41,7 @@ static inline void block_add(struct open_block *block, uint32_t word, uint8_t ac
 		block->addresses[block->address_count++] = address;
 }
 
-/* Charges the instruction added last. */
+/* Adds the stalls and events of `cost` to the instruction added last. */
 void block_charge(struct open_block *block, const struct cost *cost);
 
 /* The result points into the block. */

@@ -12,7 +12,7 @@
 #include "mem/stale.h"
 
 struct coherence {
-	bool met_stale_code;	    /* some struct code_page has that flag */
+	bool met_stale_code;	    /* some struct code_page has its met_stale_code set */
 	uint32_t stale_word;	    /* the address of the stale instruction that was met last */
 	struct stale_line own_line; /* see coherence_store_to_code */
 };
@@ -32,9 +32,9 @@ void coherence_store(struct cpu *cpu, const struct attempt *attempt, uint32_t ph
 		     enum width width);
 
 /*
- * Before every store that cpu_step makes, if the I-cache is modelled. An instruction's fetch is
- * timed only after it has run. So a store to its own, not yet cached, line leaves the old bytes
- * in `own_line`, and coherence_keep_own_line must then follow the timing.
+ * Call before every store that cpu_step makes, if the I-cache is modelled. An instruction's fetch
+ * is timed only after it has run, so a store to the instruction's own line, if not yet cached,
+ * saves the old bytes in `own_line`. Call coherence_keep_own_line once the fetch is timed.
  */
 void coherence_store_to_code(struct cpu *cpu, const struct attempt *attempt,
 			     uint32_t physical_address);
@@ -49,7 +49,7 @@ bool coherence_watch_code(struct cpu *cpu, uint32_t physical_address);
 /* Whether the I-cache and memory differ in the word, which is then neither kept nor translated. */
 bool coherence_code_is_stale(struct cpu *cpu, uint32_t physical_address);
 
-/* Before translated code runs: drops translations that stale code, now gone, had cut short. */
+/* Drops the translations that were cut short by code that is no longer stale. */
 void coherence_sweep(struct cpu *cpu);
 
 /* Call after a snapshot has replaced the caches. */

@@ -32,7 +32,7 @@ static inline bool same_watchpoint(const struct watchpoint *a, const struct watc
 
 bool has_breakpoint(const struct debug_stops *stops, uint32_t pc);
 
-/* Before an instruction: whether a breakpoint ends the run instead. */
+/* Whether a breakpoint ends the run before the next instruction. */
 bool stops_at_breakpoint(struct cpu *cpu);
 
 /* An access of this width touches the watchpoint if its address, less `first`, is below `count`. */

@@ -279,7 +279,7 @@ bool debug_unit_holds(struct cpu *cpu, enum vector vector)
 	return holds;
 }
 
-/* A trap in a delay slot would return to the jump, and so for ever. */
+/* A trace trap in a delay slot would return to the jump, and so repeat for ever. */
 static void trace(struct cpu *cpu, const struct insn *insn)
 {
 	struct debug_unit *unit = &cpu->debug_unit;

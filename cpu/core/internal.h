@@ -55,7 +55,7 @@ struct observers {
 	uint32_t events;		/* the union of the masks */
 	uint64_t first_insn, last_insn; /* span the step windows that are given in instructions */
 	uint64_t first_cycle;		/* at which the earliest of the other windows opens */
-	uint64_t idle_limit;		/* the same for those of them that forbid idle skipping */
+	uint64_t idle_limit;		/* first_cycle of the windows that forbid idle skipping */
 };
 
 struct cpu {
@@ -199,7 +199,7 @@ static inline bool is_observed(const struct cpu *cpu, enum cpu_event_kind kind)
 					 &(struct cpu_event){ .kind = event_kind, __VA_ARGS__ }); \
 	} while (0)
 
-/* For a kind of event that has no data. */
+/* NOTIFY for a kind of event that has no data. */
 static inline void notify_plain(struct cpu *cpu, enum cpu_event_kind kind)
 {
 	if (is_observed(cpu, kind))

@@ -3,9 +3,9 @@
  * wants. A processor takes any number, and calls them in the order in which they were added.
  * Observing changes neither the guest, nor its cycles, nor its recording.
  *
- * Most events arise in cpu_step, which the engines leave rare things to anyway, so they cost the
- * engines nothing. But CPU_EVENT_STEP sends every instruction of the observer's step window
- * through cpu_step, and CPU_EVENT_BRANCH adds a call to each translated branch.
+ * Most events arise in cpu_step, the slow path that runs all rare cases anyway, and so cost the
+ * engines nothing. But CPU_EVENT_STEP sends every instruction of the observer's step window through
+ * cpu_step, and CPU_EVENT_BRANCH adds a call to each translated branch.
  */
 #ifndef CPU_CORE_OBSERVER_H
 #define CPU_CORE_OBSERVER_H
@@ -28,7 +28,7 @@ enum cpu_event_kind {
 	CPU_EVENT_BUS_ERROR = 1 << 3,
 	/* device_access: a load or store has reached a device. */
 	CPU_EVENT_DEVICE_ACCESS = 1 << 4,
-	/* stale_read: the instruction, which has changed no register yet, read a stale line. */
+	/* stale_read: the instruction, which has changed no register yet, read stale data. */
 	CPU_EVENT_STALE_READ = 1 << 5,
 	/* cache_control: an SPR of either cache has been written. */
 	CPU_EVENT_CACHE_CONTROL = 1 << 6,
@@ -127,9 +127,9 @@ struct cpu_event {
 
 /* The instructions for which an observer gets CPU_EVENT_STEP. All zeros means every one. */
 struct step_window {
-	uint64_t first_cycle;		/* in which one may begin; NEVER for none */
+	uint64_t first_cycle;		/* the earliest cycle of a step; NEVER for none */
 	uint64_t first_insn, last_insn; /* counting from 1; 0 for no bound */
-	bool may_skip_idle; /* whole laps of an idle loop may be left out once a few were shown */
+	bool may_skip_idle; /* passes of an idle loop may be left out once a few were shown */
 };
 
 struct cpu_observer {

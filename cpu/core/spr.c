@@ -148,7 +148,7 @@ static void write_mmu_register(struct cpu *cpu, struct mmu *mmu, uint32_t index,
 		RECORD(cpu, TRACE_SPACE, mmu->control);
 }
 
-/* The caches are the timing model's, which sees the writes to their registers for itself. */
+/* Cache registers need no work here: the timing model owns the caches and sees each l.mtspr. */
 void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 {
 	switch (number >> SPR_GROUP_SHIFT) {

@@ -3,7 +3,7 @@
 
 #include "cpu/core/internal.h"
 
-/* A loop that is being checked for idleness would seem to have cost all that is settled. */
+/* Disturbs the idle check, which would else charge the moved totals to the loop it measures. */
 void cpu_settle_totals(struct cpu *cpu)
 {
 	if (cpu->idle.checking)

@@ -18,7 +18,7 @@ struct tick {
 	uint32_t count; /* TTCR in cycle `counted_at` */
 	uint64_t counted_at;
 	uint64_t pending_from; /* when IP was set or, while `match` is scheduled, will be */
-	uint32_t lookahead; /* `match` fires after each instruction in so many cycles before IP */
+	uint32_t lookahead;    /* `match` fires after every instruction this close to IP */
 	bool paused;
 };
 

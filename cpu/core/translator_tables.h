@@ -23,9 +23,9 @@ struct jump_cache_entry {
 	const void *code;
 };
 
-/* Code that tests for an unwatched window (see the translator), and where to move the window. */
+/* A request to move an access's range of unwatched addresses: see x86_64/windows.c. */
 struct window_move {
-	uint32_t position; /* after that code; 0 if no window is to be moved */
+	uint32_t position; /* of the range test's end; 0 for no request */
 	int32_t offset;	   /* that the access adds to its register */
 	uint32_t access;   /* enum access_bits */
 	uint32_t address;

@@ -28,7 +28,7 @@ static uint32_t immediate(uint32_t word, enum format format)
 	return 0;
 }
 
-/* The rows are in order of their major opcode, so the search can start at the first of it. */
+/* The rows are sorted by major opcode. Finds the first row with the word's major opcode. */
 static uint32_t first_row(uint32_t word)
 {
 	uint32_t low = 0;

@@ -141,7 +141,7 @@ enum datum {
 	DATUM_S16 = DATUM_U16 | DATUM_SIGNED,
 };
 
-/* The variant of SINGLE and DOUBLE. From FP_EQ on they set the flag and no register. */
+/* The variant of SINGLE and DOUBLE. Those from FP_EQ on set the flag and no register. */
 enum fp_op {
 	FP_ADD,
 	FP_SUB,

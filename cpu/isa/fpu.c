@@ -42,9 +42,7 @@ static ALWAYS_INLINE struct fp_result quiet_nan(struct fp_layout f, bool negativ
 				   FPCSR_QNF | (signalled ? FPCSR_IVF : 0) };
 }
 
-/*
- * The default NaN is quiet, as IEEE 754 demands, although mor1kx's signals. The sign is OR1200's.
- */
+/* The default NaN is quiet, as IEEE 754 demands, unlike mor1kx's. The sign is OR1200's. */
 static ALWAYS_INLINE struct fp_result invalid(struct fp_layout f)
 {
 	return quiet_nan(f, true, true);
@@ -80,7 +78,7 @@ static ALWAYS_INLINE struct unpacked normalize(struct unpacked x)
 	return (struct unpacked){ x.negative, x.exponent + 1 - zeros, top >> 1 | (top & 1) };
 }
 
-/* The operand must be ordinary. */
+/* The operand must be finite and not zero. */
 static ALWAYS_INLINE struct unpacked unpack(struct fp_layout f, uint64_t bits)
 {
 	int32_t field = (int32_t)(magnitude(f, bits) >> f.fraction_bits);

@@ -47,8 +47,8 @@ uint32_t pipeline_next_entry(const struct timing_config *config, const struct pi
 }
 
 /*
- * A division between two fetches from the main memory. After a longer wait, the interrupt flushes
- * the following instruction instead.
+ * The time of a division between two fetches from the main memory. After a longer wait, the
+ * interrupt flushes the following instruction instead.
  */
 uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus)
 {

@@ -99,7 +99,7 @@ uint32_t timing_interrupt_lookahead(const struct timing_config *config, const st
 /* In how many cycles the last instruction's store will have had its effect. */
 uint32_t pipeline_store_lag(const struct timing_config *config, const struct pipeline *pipeline);
 
-/* Whether fetches may still go through the I-cache, as they do in a pipeline just after SR[ICE]. */
+/* Whether fetches may still use the I-cache, as they do just after SR[ICE] is cleared. */
 bool pipeline_icache_is_active(const struct timing_config *config, const struct pipeline *pipeline);
 
 /* The processor slept for this long. */

@@ -10,7 +10,7 @@ bool insn_writes_tlb(const struct insn *insn)
 	       (insn->immediate & SPR_INDEX_MASK) >= MMU_FIRST_TLB_REGISTER;
 }
 
-/* An SPR named by a register alone, as in newlib, is taken for SR; the code tests that. */
+/* An SPR named by a register alone, as in newlib, is assumed to be SR; the code tests that. */
 static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 {
 	uint32_t spr = insn->immediate;

@@ -38,7 +38,7 @@ struct insn_values {
 	bool rotates; /* this shift does the work of the opposite one too, which counts as 0 */
 };
 
-/* Only timing and recording need a long block cut, which hides constants and dead results. */
+/* Only timing and recording need blocks cut short; a cut hides constants and dead results. */
 enum { IR_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
 
 struct block_ir {

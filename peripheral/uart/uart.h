@@ -47,8 +47,8 @@ enum interrupt_cause {
 };
 
 /*
- * A received entry is a character with its LSR bits above it. FROM_HOST marks one that also still
- * heads the channel, so a flush does not lose it.
+ * A received entry is a character with its LSR bits above it. FROM_HOST marks one that also is
+ * still unconsumed in the channel, so a flush does not lose it.
  */
 enum { ERRORS_SHIFT = 8, FROM_HOST = LSR_READY << ERRORS_SHIFT };
 enum { FIFO_DEPTH = 16, HIGHEST_TRIGGER = 14, CYCLES_PER_BIT = 16 };

@@ -1,6 +1,6 @@
 /*
- * Growing arrays of bytes, and numbers and strings in them. Failure is sticky on both sides, so a
- * caller checks once after a series of calls.
+ * Writes numbers and strings to a growing buffer, and reads them back with a cursor. A failure of
+ * either is sticky, so a caller checks once after a series of calls.
  */
 #ifndef SUPPORT_BASE_BYTES_H
 #define SUPPORT_BASE_BYTES_H

@@ -84,7 +84,7 @@ void *argument_member(const struct argument *argument);
 /* Rejects an option's value, and returns false. `allowed` completes "it must be". */
 bool argument_refuse(const struct argument *argument, const char *allowed);
 
-/* For readers: finds the value among the row's choices, in any letter case. */
+/* For an option_reader: finds the value among the row's choices, in any letter case. */
 bool argument_choose(const struct argument *argument, size_t *index);
 
 /* "a, b or c" */

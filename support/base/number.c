@@ -11,7 +11,7 @@
 
 enum { MOST_DIGITS = 80, LARGEST_EXPONENT = 400 };
 
-/* A unit multiplies by `factor` and by 10^`exponent`. Kept apart, the latter loses nothing. */
+/* A unit multiplies by `factor` and by 10^`exponent`. The two are separate to stay exact. */
 static const struct number_unit {
 	const char *names; /* between spaces, in any letter case */
 	enum number_form kind;

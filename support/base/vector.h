@@ -21,7 +21,7 @@ struct vector_room {
 	size_t count;        \
 	struct vector_room room
 
-/* For a member or a variable. A vector that is passed on needs a name: see VECTOR_MEMBERS. */
+/* For a member or a variable. To pass a vector on, put VECTOR_MEMBERS in a named struct. */
 #define VECTOR(type)                  \
 	struct {                      \
 		VECTOR_MEMBERS(type); \

@@ -31,7 +31,7 @@ static char *unquote(char *text)
 	return text + 1;
 }
 
-/* Cuts `text` into pieces. */
+/* Splits "section.key=value" in place. */
 static bool split(char *text, struct assignment *assignment)
 {
 	char *name = strsep(&text, "=");

@@ -40,7 +40,7 @@ static bool measure(struct disk *disk, const struct disk_setup *setup, struct er
 	return true;
 }
 
-/* False if another holds the file. A file system that has no locks is used without. */
+/* False if the file is locked elsewhere. On a file system without locks, succeeds. */
 static bool lock(const struct disk *disk, bool writing)
 {
 	return flock(disk->fd, (writing ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 ||

@@ -68,10 +68,10 @@ uint64_t disk_digest(struct disk *disk);
 /* Puts back earlier contents, unless they are there already. The observer is not told. */
 void disk_restore(struct disk *disk, uint64_t offset, const void *from, size_t size);
 
-/* False once the host has failed to read or write any of them. */
+/* False once the host has failed to read or write any disk of the set. */
 bool disks_check(const struct disk_set *set, struct error *err);
 
-/* Adds their files to those of the run. */
+/* Adds the disks' files to those of the run. */
 bool disks_add_files(const struct disk_set *set, struct file_set *files, struct error *err);
 
 #endif

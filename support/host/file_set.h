@@ -23,7 +23,7 @@ struct file_use {
 	enum file_type type; /* of what is written */
 };
 
-/* Start from a zeroed one. */
+/* Zero-initialised is empty. */
 struct file_set {
 	struct file_entry *first;
 	bool begun;

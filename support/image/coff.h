@@ -8,7 +8,7 @@
 bool coff_recognise(const struct contents *contents);
 bool coff_load(struct contents *contents, struct error *err);
 
-/* Of a file that was loaded. Free the result; the names last as long as the contents. */
+/* The symbols of a loaded file. Free the result; the names last as long as the contents. */
 struct declared_symbol *coff_symbols(struct contents *contents, size_t *count);
 
 /* For image_code_sections, which frees the result, and image_next_section. */

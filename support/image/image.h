@@ -16,7 +16,7 @@ enum image_format {
 	IMAGE_BINARY,
 	IMAGE_COFF,
 	IMAGE_UIMAGE,
-	IMAGE_HEADERLESS /* only to ask for: a raw binary, unless it clearly is something else */
+	IMAGE_HEADERLESS /* a request only: a raw binary, unless it clearly is something else */
 };
 
 struct segment {
@@ -55,8 +55,8 @@ void image_close(struct image *image);
 bool image_was_short_of_memory(const struct image *image);
 
 /*
- * Before the first look-up of a symbol. For callers that print names amid lines of their own, where
- * text_write_plain can no longer tell whose a newline is.
+ * Replaces the newlines in symbols' names. Call before the first look-up of a symbol, if names are
+ * to be printed within multi-line text, where text_write_plain keeps newlines.
  */
 void image_keep_names_on_one_line(struct image *image);
 

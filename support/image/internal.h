@@ -91,7 +91,7 @@ static inline bool entry_was_discarded(Dwarf_Die *entry)
 /* Where an inlined call begins, or 0 if it has no code. */
 uint32_t inlined_entry(Dwarf_Die *call);
 
-/* The type that an entry is, and the one that it has. NULL for void. */
+/* The type that an entry defines, and the type that it has (DW_AT_type). NULL for void. */
 const struct data_type *image_convert_type(struct image *image, Dwarf_Die *type);
 const struct data_type *image_type_of(struct image *image, Dwarf_Die *entry);
 

@@ -8,8 +8,8 @@ struct unit_range {
 };
 
 /*
- * Where libdw cannot return from a failed allocation it would exit with status 1, which may be a
- * guest's. An abort reaches tools/last_resort.c instead.
+ * When libdw runs out of memory it exits with status 1, which could be mistaken for the guest's. So
+ * it is made to abort, which tools/last_resort.c reports.
  */
 Dwarf *image_dwarf(struct image *image)
 {

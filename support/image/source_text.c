@@ -80,7 +80,7 @@ static bool is_named_as_source(const char *path)
 	return !dot && strstr(path, "/include/c++/");
 }
 
-/* Inside the folder and not hidden. "/" does not count, as jobs in containers often run there. */
+/* Whether inside the folder and not hidden. "/" is no such folder: containers often run there. */
 static bool lies_openly_in(const char *folder, const char *real_path)
 {
 	char real[PATH_MAX];

@@ -25,7 +25,7 @@ struct writer {
 	VECTOR(uint32_t) variants;
 	struct code_table *no_table; /* for a tag that has not run in this chunk; always full */
 	uint32_t *successor;	     /* the cell that waits for the next block's variant */
-	uint32_t dummy_cell;	     /* is that cell when no row waits */
+	uint32_t dummy_cell;	     /* `successor` points here when no row waits */
 	uint32_t block_limit;
 	bool has_events, failed;
 	struct chunk_length before; /* of the earlier chunks */

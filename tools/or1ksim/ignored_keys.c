@@ -22,7 +22,7 @@ static void add_once(struct key_list *list, const struct section *section,
 			 list->count++ ? ", " : "", name);
 }
 
-/* A negative write delay makes a ROM in every model. */
+/* A negative write delay is not reported: it makes a ROM, which works in every timing model. */
 static bool is_changed(const struct config_key *key, const struct setting *setting)
 {
 	return setting->number != key->initial && (key->min >= 0 || setting->number > 0);

@@ -61,7 +61,7 @@ static void add_memory(struct cells *cells, const struct step_report *step)
 		add_value(cells, "PA", step->physical_address);
 }
 
-/* In the order of disassemble_operands. */
+/* Writes the operands' values, in the order of disassemble_operands. */
 static void write_operands(struct output *out, const struct cpu *cpu,
 			   const struct step_report *step)
 {

@@ -9,7 +9,7 @@
 /* In the order of the words of sim.exe_log_type. */
 enum record_style { STYLE_DEFAULT, STYLE_HARDWARE, STYLE_SIMPLE, STYLE_SOFTWARE };
 
-/* For the instruction that the processor has just run. */
+/* Logs the instruction that the processor has just run. */
 void log_execution(struct output *out, enum record_style style, struct image *image,
 		   const struct cpu *cpu, const struct step_report *step);
 void log_ruler(struct output *out, uint64_t instruction);

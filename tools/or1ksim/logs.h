@@ -4,7 +4,7 @@
 
 #include "tools/machine/machine.h"
 
-/* Before machine_start. Opens the files, but empties none; they are closed with the machine. */
+/* Call before machine_start. Opens the files without emptying them; the machine closes them. */
 bool logs_attach(struct machine *machine, struct error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include "tools/check/hangs/device_log.h"
 #include "tools/machine/machine.h"
 
-/* Zeroed, nothing is monitored. The owner creates `script` and opens `device_log`, if it wants. */
+/* If zeroed, monitors nothing. The owner may create `script` and open `device_log`. */
 struct run_monitors {
 	struct findings findings;
 	struct checker *checker;     /* of --check, or NULL */
@@ -19,7 +19,7 @@ struct run_monitors {
 bool run_monitors_start(struct run_monitors *monitors, struct machine *machine, finding_set checks,
 			struct error *err);
 
-/* Just before machine_destroy. */
+/* Call just before machine_destroy. */
 void run_monitors_close(struct run_monitors *monitors);
 
 #endif

@@ -49,7 +49,7 @@ static uint32_t look_up(struct mor1kx_step *step, uint32_t paddr, int32_t start)
 		request = REQUEST_FETCH_DURING_REFILL;
 	else if (port->promoted && !is_frozen(step, start))
 		request = REQUEST_FETCH_AFTER_PROMOTION;
-	else if (!port->enabled) /* code for a disabled cache has no guard, so the memo must ask */
+	else if (!port->enabled) /* as a fetch, but one that the timing memo never leaves out */
 		request = REQUEST_PREFETCH_INSTRUCTIONS;
 	return request_at(step, request, paddr);
 }

@@ -25,7 +25,7 @@ enum { MEMO_MAX_PATHS = 1 << 18, MEMO_TABLE_BYTES = 1 << 24 };
 
 /*
  * A failed guard ORs one of these into the state. state + path then misses the table, as it points
- * at zeros, and the walk takes a tree that has the requests of that side too.
+ * at zeros, and the walk takes a tree that has that cache's requests too.
  */
 enum guard_failure {
 	FETCH_GUARD_FAILED = MEMO_TABLE_BYTES,
@@ -64,7 +64,7 @@ enum { NO_ACCESS = 0xff };
 
 /* One step of a walk: a request and its response. */
 struct memo_step {
-	struct memo_node *node; /* good until the memo forgets */
+	struct memo_node *node; /* valid until the memo is emptied */
 	enum cache_request request;
 	uint32_t access; /* which of the block's data accesses, or NO_ACCESS */
 	uint32_t paddr;	 /* with NO_ACCESS */

@@ -11,12 +11,12 @@
 #include "cpu/translator/internal.h"
 #include "cpu/translator/x86_64/x86.h"
 
-/* RAX and RCX are scratch, RSP is for guest calls (emit_exits.c), and the rest hold pins. */
+/* RAX and RCX are scratch, RSP is for guest calls (emit_exits.c), the rest hold guest registers. */
 #define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
 #define REG_MEMORY R15
 #define REG_BUDGET R14
 #define REG_FLAG R11	 /* SR[F], in its low byte */
-#define REG_TRACE R13	 /* when recording: the window's cursor */
+#define REG_TRACE R13	 /* when recording: the end of the raw trace */
 #define REG_PIPELINE R12 /* when timed: the memo's state */
 
 enum { CPU_BIAS = 128 };
@@ -37,7 +37,7 @@ struct emission {
 	uint32_t bailout;      /* the latest bail-out stub, or 0 */
 	uint32_t bailout_index;
 
-	/* The host condition that equals SR[F], or ALWAYS. Void once flags_changed is set. */
+	/* The host condition that equals SR[F], or ALWAYS. Invalid after flags_changed is set. */
 	enum x86_condition flag_condition;
 
 	/* The guest register, or pair, whose value each SSE register has: a bit for each, or 0. */

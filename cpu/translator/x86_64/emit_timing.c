@@ -87,7 +87,7 @@ static void guard_line(struct emission *e, struct memo_path *path, uint32_t padd
 	jump_unless_recent(e, line, e->cold->position);
 }
 
-/* After a misprediction the model looks at the first word of one way or the other. */
+/* After a misprediction the model looks at the first word of either path of the branch. */
 static void guard_fetches(struct emission *e, struct memo_path *path)
 {
 	const struct insn *jump = &e->ir->insns[e->ir->jump];

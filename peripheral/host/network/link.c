@@ -12,7 +12,7 @@ enum back_end { BACK_END_FILE, BACK_END_TAP, BACK_END_SLIRP, BACK_END_USER, BACK
 
 enum { VAPI_IDS = 2 };
 
-/* As in or1ksim a missing file is a quiet network, which deserves a word if it was named. */
+/* As in or1ksim, a missing file means no input. Warns if the user named the file. */
 static const char *find_input(const struct section *section, const struct channel_context *context)
 {
 	const char *path = section_text(section, "rxfile", "eth_rx");

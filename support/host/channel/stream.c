@@ -191,7 +191,7 @@ static bool open_input(const struct stream_setup *setup, const char *path, int f
 	return setup->stream->input >= 0;
 }
 
-/* A FIFO does not open until it has a reader, and nobody should be left to guess that. */
+/* A FIFO does not open until it has a reader, so the user is told of the wait. */
 static bool open_output(const struct stream_setup *setup, const char *path, struct file_use use)
 {
 	int flags = use.mode == FILE_EXTENDED ? O_APPEND : 0;

@@ -16,7 +16,7 @@ struct tcp {
 	struct peer client;
 	struct reporter reporter;
 	bool waits, had_client;
-	bool client_is_done; /* it sends no more, but may still be reading */
+	bool client_is_done; /* the client sends no more, but may still be reading */
 };
 
 static bool wants_client(const struct tcp *tcp)
@@ -63,7 +63,7 @@ static int tcp_input_fd(const void *self)
 	return wants_client(tcp) ? tcp->listener.fd : tcp->client.fd;
 }
 
-/* The first words are or1ksim's, which scripts look for. */
+/* The notice starts with or1ksim's words, which scripts look for. */
 static bool tcp_start(void *self, struct error *err)
 {
 	struct tcp *tcp = self;
@@ -142,7 +142,7 @@ static bool parse(const char *arguments, const struct channel_context *context,
 		    context->origin, arguments);
 }
 
-/* Were a port in use passed over, its clients would reach the wrong program. */
+/* A port in use is an error: carrying on would let its clients reach the wrong program. */
 static struct channel *give_up(const struct listen_address *address, const struct error *why,
 			       const struct channel_context *context, struct error *err)
 {

@@ -21,7 +21,7 @@ void outputs_forget_tags(struct outputs *outputs);
 /* Writes what is pending, and unless the totals are NULL, the end. */
 void outputs_finish(struct outputs *outputs, const struct totals *totals);
 
-/* For recorder_lend and recorder_take_back. */
+/* Implement recorder_lend and recorder_take_back (setup.h). */
 const char *outputs_lend(struct outputs *outputs, const struct totals *totals,
 			 bool needs_addresses);
 void outputs_take_back(struct outputs *outputs);

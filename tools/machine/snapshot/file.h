@@ -10,7 +10,7 @@ content_writer snapshot_file_write;
 
 /* A snapshot that has been read. Zero it first, and free it even after a failure. */
 struct snapshot_file {
-	struct identified_file source; /* its `rest` are the pages */
+	struct identified_file source; /* `source.rest` holds the pages */
 	struct bytes state;
 };
 

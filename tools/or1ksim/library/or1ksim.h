@@ -19,8 +19,8 @@ enum or1ksim_rc {
 
 /*
  * Takes sim's command line. The callbacks serve every `generic` device and may be null. `addr` is
- * that of a word, and data[i] its byte i, which takes part if mask[i] is 0xff. They return 0 on
- * success.
+ * that of a word, and data[i] its byte i, which takes part if mask[i] is 0xff. Callbacks return 0
+ * on success.
  */
 int or1ksim_init(int argc, char *argv[], void *class_ptr,
 		 int (*upr)(void *class_ptr, unsigned long int addr, unsigned char mask[],
