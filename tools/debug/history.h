@@ -22,9 +22,9 @@ struct history {
 	uint64_t handler_entry_cycle; /* the last in which the run stopped on entering a handler */
 
 	struct bytes edits; /* each a struct logged_edit, followed by its bytes */
-	size_t edits_done;  /* bytes of `edits` that the machine has had */
+	size_t edits_done;  /* bytes of `edits` that have been applied */
 
-	/* While the machine is in the past. */
+	/* Valid only while the machine is in the past. */
 	struct timestamp present;
 	struct seek seek;
 
@@ -42,7 +42,7 @@ void history_set_budget(struct history *history, uint64_t budget);
 /* Makes the machine's state the present, forgets the past and future, and frees all memory. */
 void history_clear(struct history *history);
 
-/* Around each call of cpu_run in the present. history_before_run gives a cycle to stop at. */
+/* Call these around each cpu_run in the present. history_before_run gives a cycle to stop at. */
 uint64_t history_before_run(struct history *history);
 void history_after_run(struct history *history, enum cpu_stop stop);
 

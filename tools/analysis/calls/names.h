@@ -1,9 +1,8 @@
 /*
- * What executed code is called: its image, function, inlined functions, line and basic block.
- *
- * An address does not say whose code ran there, so code is known by its instruction words. That
- * holds when it was copied, replaced, or runs with the MMU off, and for images that share
- * addresses. Look names up once for each code of a chunk, not for each execution.
+ * Names executed code: its image, function, inlined functions, line and basic block. Code is
+ * identified by its instruction words, not its address, since it may have been copied or replaced,
+ * may run with the MMU off, or may share addresses with another image. Look names up once for each
+ * distinct block of a chunk (support/trace/chunk.h), not for each execution.
  */
 #ifndef TOOLS_ANALYSIS_CALLS_NAMES_H
 #define TOOLS_ANALYSIS_CALLS_NAMES_H
@@ -51,7 +50,7 @@ struct function {
 /* An inlined function also answers to its name without INLINED_SUFFIX. */
 bool function_is_named(const struct function *function, const char *name);
 
-/* Gives a struct names that knows the recorded image and the recording's further ones. */
+/* For replay_tracker: gives a struct names for all the images that the recording has. */
 extern const struct tracker_type names_tracker;
 
 /* NULL past the last program. */

@@ -1,4 +1,4 @@
-/* What the guest's trackers share. */
+/* The state that the trackers behind guest.h share: those of tasks, stacks, heap and so on. */
 #ifndef TOOLS_ANALYSIS_GUEST_INTERNAL_H
 #define TOOLS_ANALYSIS_GUEST_INTERNAL_H
 
@@ -7,13 +7,13 @@
 #include "tools/analysis/guest/statics.h"
 #include "tools/analysis/guest/tasks.h"
 
-/* What the trackers know of a code of the current chunk before it runs. */
+/* What is known before it runs of a "code": a distinct block of the recording's current chunk. */
 struct guest_code {
 	struct stack_effect effect;
 	uint32_t phase;	 /* the phase that the code starts, plus 1; or 0 */
 	uint32_t pc;	 /* as it was linked */
-	bool watched;	 /* the code can change an answer even while no switch is under way */
-	bool needs_sync; /* it needs a synchronous step whatever the stack pointer is */
+	bool watched;	 /* the code may change the task, phase or a stack's bounds */
+	bool needs_sync; /* always needs a synchronous step (replay/replay.h) */
 };
 
 struct guest {

@@ -8,7 +8,7 @@
 #include "tools/analysis/guest/guest.h"
 
 struct guest_stack {
-	uint32_t space;	    /* of a stack in user mode; otherwise 0 */
+	uint32_t space;	    /* address space, for a user-mode stack; otherwise 0 */
 	uint32_t low, high; /* how far it has been used */
 	uint32_t object;    /* 0 until it has a depth or a task */
 	struct thread *thread;
@@ -56,7 +56,7 @@ void stacks_free(struct guest_stacks *stacks);
 void stacks_follow_actions(struct guest *guest, const struct stack_effect *effect,
 			   const struct replay_step *step);
 
-/* Most blocks stay within what is known of their stack. False if this one may not. */
+/* Moves r1 past a block that stays within its stack's known bounds. False if it may not. */
 static inline bool stacks_follow_quickly(struct stack_pointer *sp,
 					 const struct stack_effect *effect,
 					 const struct replay_step *step)
@@ -76,7 +76,7 @@ static inline bool stacks_follow_quickly(struct stack_pointer *sp,
 void stacks_set_pointer(struct guest *guest, uint32_t value, struct guest_stack *stack,
 			const struct trace_block *block);
 
-/* Makes the stack an object if it is none yet. Until then r1 may just have been a spare pointer. */
+/* Makes the stack an object (objects.h), once r1 has proved to be more than a spare register. */
 void stacks_make_object(struct guest *guest, struct guest_stack *stack);
 
 /* Names the stack's object after what is known by now. */

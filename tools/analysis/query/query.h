@@ -1,10 +1,8 @@
 /*
- * The group-by engine: it keeps the accesses that pass a filter, groups them by keys and adds up
- * metrics. doc/reference/mprofiler.md lists the keys and metrics and tells which access pays for a
- * cycle.
- *
- * Alone, a query takes the fastest way through a recording (query_read). Several, and other
- * observers, can share one replay instead (query_attach, then replay_run).
+ * The group-by engine: keeps the accesses that pass a filter, groups them by keys and adds up
+ * metrics. doc/reference/mprofiler.md lists the keys and metrics, and says which access a cycle is
+ * charged to. A single query reads a recording fastest with query_read. To share one replay among
+ * several queries and other observers, use query_attach, then replay_run.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_QUERY_H
 #define TOOLS_ANALYSIS_QUERY_QUERY_H
@@ -23,7 +21,7 @@ struct query_request {
 	const char *sort;	   /* a metric or a key; NULL chooses */
 	const char *metrics;	   /* "reads,writes"; NULL is all */
 	const struct range *range; /* NULL is every address */
-	const char *object;	   /* NULL, or the only one that is counted */
+	const char *object;	   /* NULL, or the only object that is counted */
 	const char *phases;	   /* "NAME,NAME": functions that start one; or NULL */
 	uint32_t group_bits;	   /* for the key `address` */
 	bool has_group_bits;	   /* the user chose them, so they must be used */
@@ -32,14 +30,14 @@ struct query_request {
 	bool as_histogram; /* the result will be taken with query_histogram, not query_table */
 
 	/*
-	 * The cycles in each value of the key `interval`, whose cells hold the first of them. With
+	 * The length in cycles of the key `interval`, whose cells hold each interval's start. With
 	 * 0 the length doubles as the run goes on, so that there are at most `max_intervals`.
 	 */
 	uint64_t interval;
 	uint64_t interval_ps;	/* the same as a time, by the clock of the first recording */
 	uint32_t max_intervals; /* 0 is 100, and the length is then a power of ten */
 
-	/* Unless 0, `group_bits` grows until there are no more rows. For one recording only. */
+	/* Unless 0, `group_bits` grows until the rows are within this. For one recording only. */
 	uint32_t max_rows;
 };
 

@@ -23,9 +23,7 @@ static ALWAYS_INLINE bool reaches_memory(struct access_stream *stream, const str
 	return false;
 }
 
-/*
- * Lists the cached accesses. Also marks all in the working set or, without one, fills `accesses`.
- */
+/* Lists the cached accesses. Touches `working_set` with all, or fills `accesses` if it is NULL. */
 static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct block_batch *batch,
 				    struct step_range range, struct working_set *working_set,
 				    struct uses *uses)
