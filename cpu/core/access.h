@@ -8,7 +8,7 @@
 #include "cpu/core/internal.h"
 #include "cpu/core/step.h"
 
-/* Fills in the attempt's instruction and paddr, or its exception. */
+/* Fetches into `attempt` (see step.h) the instruction and its paddr, or the exception. */
 bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 
 /* fetch_is_direct for the next instruction, after the TLB search that its fetch would make. */
@@ -21,7 +21,7 @@ void access_data(struct cpu *cpu, struct attempt *attempt);
 void set_reservation(struct cpu *cpu, uint32_t address);
 void drop_reservation(struct cpu *cpu);
 
-/* A word's paddr, as the timing models take it. `mapping` is 0 if its MMU is off. */
+/* The word's physical address, plus PADDR_UNCACHED. `mapping` (mem/mmu.h) is 0 with no MMU on. */
 static inline uint32_t paddr_of(uint32_t mapping, uint32_t address, bool is_data)
 {
 	bool uncached = mapping ? mapping & MAPPING_UNCACHED : is_data && address >= FIRST_UNCACHED;

@@ -20,7 +20,7 @@ struct coherence {
 struct attempt;
 struct cpu;
 
-/* What the attempt's fetch or load gets, where memory holds `value`. */
+/* What a fetch or load gets where memory holds `value`. `attempt` is the instruction (step.h). */
 uint32_t coherence_fetch(struct cpu *cpu, const struct attempt *attempt, uint32_t value);
 uint32_t coherence_load(struct cpu *cpu, const struct attempt *attempt, uint32_t physical_address,
 			enum width width, uint32_t value);

@@ -1,6 +1,6 @@
 /*
- * The operations that need nothing but registers. Inline, so that a caller that knows the
- * instruction's row gets just that instruction's code.
+ * Executes the instructions that need nothing but registers. Inline, so that a caller that passes a
+ * constant class and variant (cpu/isa/decode.h) gets just that instruction's code.
  */
 #ifndef CPU_CORE_COMPUTE_H
 #define CPU_CORE_COMPUTE_H

@@ -86,7 +86,7 @@ struct cpu {
 	const struct translator_ops *translator_ops;
 	bool halted, out_of_memory;
 
-	struct totals totals; /* without CAUSE_ISSUE, and what the translator still holds */
+	struct totals totals; /* lacks CAUSE_ISSUE, and the counts that the translator holds */
 	uint64_t skipped_cycles;
 	uint64_t idle_disturbances; /* see disturb_idle */
 
@@ -157,7 +157,7 @@ bool spr_may_write(const struct cpu *cpu, uint32_t number);
 /* VR, UPR, CPUCFGR and their like; 0 for any other register. */
 uint32_t config_register_read(const struct cpu *cpu, uint32_t number);
 
-/* cpu_spr reads. */
+/* Writes an SPR without checking the mode. To read one, call cpu_spr. */
 void spr_write(struct cpu *cpu, uint32_t number, uint32_t value);
 
 uint32_t sr_read(const struct cpu *cpu);

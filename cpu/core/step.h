@@ -27,7 +27,7 @@ static inline bool raise_exception(struct attempt *attempt, enum vector vector, 
 	return false;
 }
 
-/* The attempt of a translated instruction. */
+/* Describes an instruction that translated code ran without an exception. */
 static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t paddr,
 					   uint32_t flags)
 {

@@ -15,9 +15,9 @@
 #define FAILED_SUFFIX ".orrery-failed"
 
 /*
- * What a guest sends may look like anything, so its bytes cannot tell it from a disk image. This
- * extended attribute records that a run wrote the file. This "stamp" is the size and time that
- * the run left, or empty until the run has ended.
+ * A guest's output may hold any bytes, so only this extended attribute, the "stamp", tells an old
+ * output, which may be overwritten, from a disk image. The stamp holds the size and time that the
+ * run left the file with, and is empty until the run has ended.
  */
 #define STAMP_ATTRIBUTE "user.orrery.output"
 
@@ -68,7 +68,7 @@ static bool may_share(const struct file_entry *a, const struct file_entry *b)
 	if (is_output(a) && is_output(b))
 		return a->inherited < 0 && b->inherited < 0 && a->use.mode == FILE_EXTENDED &&
 		       b->use.mode == FILE_EXTENDED;
-	/* A snapshot is read whole and replaced whole, so a run can move one forward. */
+	/* A snapshot is read whole and replaced whole, so a run may update its own. */
 	return (!is_output(a) && !is_output(b)) ||
 	       (a->use.type == FILE_SNAPSHOT && b->use.type == FILE_SNAPSHOT);
 }
@@ -184,8 +184,8 @@ static void leave_stamp(const struct file_entry *entry)
 }
 
 /*
- * The lock goes with the process, even one that is killed. A file system without locks does not
- * stop the run. Since the file was opened, another run may have moved it to its backup.
+ * The lock ends with the process, even a killed one. A file system without locks does not stop the
+ * run. Since the file was opened, another run may have moved it to its backup.
  */
 static bool take_lock(const struct file_entry *entry, int fd, const char *path, struct error *err)
 {

@@ -9,14 +9,14 @@
 
 enum page_bits { PAGE_MAPPED = 1, PAGE_INHIBITED = 2 };
 
-/* Two megabytes, committed as they are touched if the owner came from calloc. Zero is empty. */
+/* Zero-initialised is empty. Large (2 MB): use calloc, so that unused pages cost nothing. */
 struct page_map {
 	uint32_t space;
 	uint32_t count;
 	uint32_t entries[PAGE_COUNT]; /* the physical page's address and enum page_bits, or 0 */
 };
 
-/* False for a TRACE_MAP or TRACE_SPACE that says nothing new, true for any other event. */
+/* Applies an event. False for a TRACE_MAP or TRACE_SPACE that changes nothing, else true. */
 bool page_map_apply(struct page_map *map, const struct trace_event *event);
 
 static inline bool page_map_translate(const struct page_map *map, uint32_t address,
