@@ -13,7 +13,7 @@
 struct names {
 	struct matcher matcher;
 	const struct recording *recording;
-	bool first_is_borrowed, first_is_dated;
+	bool has_recorded_image, recorded_image_is_dated;
 	KEYED_VECTOR(struct function *) functions; /* by symbol, or by program and inlined name */
 	struct bytes key;			   /* room for the second kind of key */
 };
@@ -48,7 +48,7 @@ static void close_tracker(void *self)
 
 	for (uint32_t i = 0; i < names->matcher.program_count; i++) {
 		free(names->matcher.programs[i].name);
-		if (i || !names->first_is_borrowed)
+		if (i || !names->has_recorded_image)
 			image_close(names->matcher.programs[i].image);
 	}
 	for (uint32_t i = 0; i < names_function_count(names); i++) {
@@ -113,7 +113,7 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 	if (!recording_load_image(recording, err))
 		return false;
 	names->recording = recording;
-	names->first_is_borrowed = recording->image != NULL;
+	names->has_recorded_image = recording->image != NULL;
 	if (recording->image)
 		add_program(names, recording->image, replay->context->image_name, 0);
 	for (size_t i = 0; i < recording->further_image_count; i++)
@@ -129,7 +129,7 @@ const struct tracker_type names_tracker = {
 	{ .begin_chunk = begin_chunk },
 };
 
-/* The recording is no older than its program, whose own file usually lies near it, or near here. */
+/* Dates the program: by its file, if that is here or beside the recording, or by the recording. */
 static void date_recorded_program(const struct recording *recording, struct program *program)
 {
 	char path[PATH_MAX];
@@ -143,9 +143,9 @@ static void date_recorded_program(const struct recording *recording, struct prog
 struct source_search names_source_search(struct names *names, const struct program *program,
 					 const char *folder)
 {
-	if (names->first_is_borrowed && !names->first_is_dated)
+	if (names->has_recorded_image && !names->recorded_image_is_dated)
 		date_recorded_program(names->recording, &names->matcher.programs[0]);
-	names->first_is_dated = true;
+	names->recorded_image_is_dated = true;
 	return (struct source_search){ program->image, program->name, program->built_by, folder,
 				       false };
 }

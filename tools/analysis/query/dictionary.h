@@ -1,6 +1,6 @@
 /*
- * A dictionary numbers the names of one key, so that rows hold numbers. A name is known once a
- * recording has it. One that only a filter refers to stays unknown, and is reported as a mistake.
+ * Numbers the names of one query key (keys.h), so that rows hold numbers. A name is "known" once a
+ * recording has it. A name that only a filter uses stays unknown, and is reported as a mistake.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_DICTIONARY_H
 #define TOOLS_ANALYSIS_QUERY_DICTIONARY_H

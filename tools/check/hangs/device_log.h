@@ -8,13 +8,13 @@
 
 struct machine;
 
-/* Zero is a log that is closed. */
+/* A zero-initialised log is closed. */
 struct device_log {
 	FILE *file;
 	const char *path; /* NULL for standard error */
 };
 
-/* The file is one of the machine's, and is emptied with them. */
+/* Adds the file to machine->files, which empties it together with the run's other outputs. */
 bool device_log_open(struct device_log *log, const char *path, struct machine *machine,
 		     struct error *err);
 void device_log_add(struct device_log *log, const struct machine *machine,

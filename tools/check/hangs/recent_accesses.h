@@ -9,7 +9,7 @@
 
 enum { RECENT_ACCESSES = 8 };
 
-/* An access that repeats the one before only marks that as repeated. */
+/* A repeat of the previous access is not added; the previous one is marked as `repeated`. */
 struct recent_accesses {
 	uint64_t count;
 	struct recent_access {

@@ -1,9 +1,8 @@
 /*
- * A block's summary is what the block does when nothing is wrong, in a form that takes a few host
- * instructions to apply.
- *
- * The checker keeps slow flags: conditions under which a summary may not hold. Each summary has a
- * mask of those that matter to it, and the block takes the slow path if any of them is set.
+ * The memory checker's summary of a block: what the block does when nothing is wrong, in a form
+ * that takes a few host instructions to apply. A "tag" identifies a block in the raw trace
+ * (support/trace/raw.h). "Slow flags" are conditions under which a summary may not hold; a block
+ * takes the slow path if any flag in its summary's mask is set.
  */
 #ifndef TOOLS_CHECK_MEMORY_SUMMARY_H
 #define TOOLS_CHECK_MEMORY_SUMMARY_H
@@ -13,7 +12,7 @@
 #include "support/base/vector.h"
 #include "support/trace/trace.h"
 
-/* The low slow flags are a register set, as of insn_reads: the registers with undefined bits. */
+/* The low slow flags mark the registers with undefined bits, numbered as by insn_reads. */
 enum { TAINTED_REGISTERS = FLAG_REGISTER + 1 };
 
 #define SLOW_TAINT(number) ((uint64_t)1 << (number))
@@ -60,15 +59,15 @@ bool summaries_reserve(struct summaries *summaries, uint32_t tag_count);
 const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t index,
 					   const struct trace_block *block);
 
-/* Every tag will have to be bound again, and so its code be checked again. */
+/* Unbinds every tag, so that its code is checked again when it next runs. */
 void summaries_unbind(struct summaries *summaries);
 
 /* Leaves the summaries as if zero-initialised. */
 void summaries_clear(struct summaries *summaries);
 
 /*
- * insn_reads and insn_writes, adjusted for what carries a value: the argument of an l.nop that
- * prints or exits does, and l.mtspr, which rarely names SR, leaves the flag's taint alone.
+ * insn_reads and insn_writes, adjusted for taint: an l.nop that prints or exits reads its argument,
+ * and l.mtspr, which rarely names SR, leaves the flag's taint alone.
  */
 uint64_t taint_sources(const struct insn *insn);
 

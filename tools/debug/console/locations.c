@@ -115,7 +115,7 @@ uint32_t after_prologue(const struct session *session, const struct symbol *func
 	return body;
 }
 
-/* GCC names its specialised copies "name.constprop.0" and so on; ".part" ones are called later. */
+/* GCC's clones are "name.constprop.0" and so on. ".part" and ".cold" are not entry points. */
 static bool is_copy_of(const char *symbol, const char *name)
 {
 	size_t length = strlen(name);
