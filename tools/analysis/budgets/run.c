@@ -6,7 +6,7 @@
 /* l.nop 1 and l.nop 12 */
 enum { WORD_EXIT = 0x15000001, WORD_SILENT_EXIT = 0x1500000c };
 
-/* How the run ended. Format 2 did not always have the event TRACE_END. */
+/* How the run ended. Early recordings of format 2 lack the event TRACE_END. */
 struct end_evidence {
 	uint32_t ending; /* enum recorded_ending, or 0 without the event */
 	bool ran_exit;	 /* in the latest chunk that has code */

@@ -1,4 +1,4 @@
-/* Changes of the running shadow stack: starting another, or going back to a suspended one. */
+/* Switches the running shadow stack (call_stacks.h) to a new one, or back to a suspended one. */
 #include "tools/analysis/calls/frames.h"
 
 enum {
@@ -56,7 +56,7 @@ static void stop_running(struct call_stacks *stacks, bool may_resume)
 	stacks->context = CONTEXT_ROOT;
 }
 
-/* A stack with no call on it has nothing to come back to, nor has a handler after l.rfe. */
+/* Suspends the running stack, or discards it if it has no open call or is a handler at l.rfe. */
 static void leave(struct call_stacks *stacks, enum transfer_kind kind)
 {
 	const struct call_stack *stack = &stacks->running;
@@ -119,8 +119,8 @@ void stack_switch_to_new(struct call_stacks *stacks, enum transfer_kind kind,
 }
 
 /*
- * The frames that would stay if a recent call returned to the target; 0 if none can. After a call
- * that never returns comes the next function, which may be where a new task starts.
+ * How many frames would stay if a recent call returned to the target; 0 if none can. Another
+ * function's entry is no return: it follows a noreturn call, and a new task may start there.
  */
 static uint32_t frames_after_return(const struct call_stacks *stacks,
 				    const struct call_stack *stack,
@@ -199,8 +199,8 @@ bool stack_switch_resume_nearby(struct call_stacks *stacks, const struct call_ta
 }
 
 /*
- * Of two tasks that were interrupted at one address, the wrong one may have been resumed. That
- * shows when it returns to the other's caller, and it then waits in the other's place.
+ * If two tasks were interrupted at one address, the wrong stack may have been resumed. A return to
+ * the other stack's caller reveals the mistake, and the two stacks are then swapped.
  */
 bool stack_switch_return_to_interrupted(struct call_stacks *stacks,
 					const struct call_target *target)
@@ -238,7 +238,7 @@ void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 	}
 }
 
-/* All tasks leave by the same code, so the other's stack has the current function near its top. */
+/* All tasks switch out in the same code, so the new task's stack has this function near its top. */
 static bool switch_to_task(struct call_stacks *stacks)
 {
 	for (int i = (int)stacks->suspended_count; i--;) {

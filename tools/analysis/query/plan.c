@@ -15,7 +15,7 @@ static bool is_late(const struct expr_node *node)
 	return node->keys & keys_provisional();
 }
 
-/* Gives each key of the node a slot. Not the cycle of a late node: its rows would have no bound. */
+/* Gives each key of the node a slot. A late node may not use `cycle`: rows would be unbounded. */
 static bool keep_keys_apart(struct query_plan *plan, const struct expr_node *node,
 			    struct error *err)
 {

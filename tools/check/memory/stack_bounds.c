@@ -1,13 +1,13 @@
-/* Infers each stack's overflow limit from the objects and stacks at and below its top. */
+/* Infers each stack's overflow limit from its container (stacks.h) and its neighbours there. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "tools/check/memory/report.h"
 
-/* A smaller member or element is taken for part of a stack that is declared in some other way. */
+/* A member or element with fewer bytes than this is taken as part of a stack, not a whole one. */
 enum { SMALLEST_STACK = 64 };
 
-/* Of a union's members, the largest. */
+/* The member at the offset; in a union, the largest one. */
 static const struct data_member *member_at(const struct data_type *type, uint64_t offset)
 {
 	const struct data_member *found = NULL;
@@ -84,7 +84,7 @@ void stack_find_container(struct checker *checker, struct checked_stack *stack)
 		stack->limit = heap_end_below(&checker->heap, stack->limit, address);
 }
 
-/* Start-up code often leaves its first stack for good. */
+/* A stack ends at the top of the one below, unless that is a boot stack that was never resumed. */
 static void limit_by(const struct stack_checker *stacks, struct checked_stack *upper,
 		     const struct checked_stack *lower)
 {

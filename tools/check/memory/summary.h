@@ -34,7 +34,7 @@ struct jump_site {
 struct block_summary {
 	uint64_t slow_mask;  /* the slow flags under which the summary does not hold */
 	uint64_t kept_flags; /* all slow flags but those of the registers written */
-	uint8_t backoff;     /* runs left for which its stores are expected to define bytes */
+	uint8_t backoff;     /* runs left that skip the quickest check, after it failed */
 	bool uses_stack;     /* `move`, `lowest` or `jump` must be applied */
 	int32_t move;	     /* of r1 */
 	int32_t lowest;	     /* the lowest r1 or access based on r1, relative to r1 at the start */
