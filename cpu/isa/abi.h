@@ -7,7 +7,6 @@ enum {
 	STACK_POINTER = 1,
 	FRAME_POINTER = 2,
 	FIRST_ARGUMENT = 3,
-	LAST_ARGUMENT = 8,
 	LINK_REGISTER = 9,
 	RETURN_VALUE = 11,
 	RETURN_VALUE_2 = 12, /* the second word of a 64-bit result */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/base/bytes.h"
 #include "support/host/host_file.h"
 
 enum { MOST_ATTEMPTS = 100 };
@@ -20,6 +21,16 @@ struct replacement {
 static bool fail_to_write(const char *path, struct error *err)
 {
 	return fail(err, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool replace_with_bytes(const void *content, FILE *out, struct error *err)
+{
+	const struct bytes *bytes = content;
+
+	(void)err;
+	if (bytes->size)
+		fwrite(bytes->data, 1, bytes->size, out);
+	return true;
 }
 
 static bool is_special(const char *path)

@@ -10,6 +10,8 @@
 /* Writes the file's content. replace_file checks the stream for errors. */
 typedef bool content_writer(const void *content, FILE *out, struct error *err);
 
+content_writer replace_with_bytes; /* for a content that is a struct bytes */
+
 /*
  * Writes a new file beside `path` and renames it, keeping the old one's permissions and any
  * symbolic link to it. A device, a pipe or a named descriptor is written to directly.

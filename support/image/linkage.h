@@ -29,20 +29,6 @@ struct linkage {
 bool image_linkage(struct image *image, struct linkage *linkage);
 void linkage_free(struct linkage *linkage);
 
-static inline const struct linked_section *linkage_sections(const struct linkage *linkage,
-							    size_t *count)
-{
-	*count = linkage->sections.count;
-	return linkage->sections.items;
-}
-
-static inline const struct definition *linkage_definitions(const struct linkage *linkage,
-							   size_t *count)
-{
-	*count = linkage->definitions.count;
-	return linkage->definitions.items;
-}
-
 /* NULL for assembly, and for what was compiled without -g. */
 const struct definition *linkage_definition_at(const struct linkage *linkage, uint32_t address);
 

@@ -46,13 +46,10 @@ static void add_sections(struct page_data *page, struct image *image)
 {
 	struct table *table = PAGE_START_TABLE(page, TABLE_SECTIONS, "section", "address", "size");
 	struct linkage linkage = { 0 };
-	const struct linked_section *sections;
-	size_t count;
 
 	check_allocation(image_linkage(image, &linkage));
-	sections = linkage_sections(&linkage, &count);
-	for (size_t i = 0; i < count; i++)
-		add_section(table, image, &sections[i]);
+	for (size_t i = 0; i < linkage.sections.count; i++)
+		add_section(table, image, &linkage.sections.items[i]);
 	linkage_free(&linkage);
 }
 

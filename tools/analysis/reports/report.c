@@ -55,15 +55,6 @@ static bool make_checked(report_maker *make, struct report_request *request,
 	return recording_check_memory(recording, err) && done;
 }
 
-static bool write_bytes(const void *content, FILE *out, struct error *err)
-{
-	const struct bytes *bytes = content;
-
-	(void)err;
-	fwrite(bytes->data, 1, bytes->size, out);
-	return true;
-}
-
 /* The report is made in memory first, so that an exit for lack of memory leaves no part of it. */
 bool report_make_into(const char *path, report_maker *make, struct report_request *request,
 		      struct recording *recording, struct error *err)
@@ -79,7 +70,7 @@ bool report_make_into(const char *path, report_maker *make, struct report_reques
 	       make_checked(make, request, recording, err);
 	check_allocation(bytes_stream_close(request->out, &text));
 	request->out = request->host->out;
-	done = done && replace_file(path, write_bytes, &text, err);
+	done = done && replace_file(path, replace_with_bytes, &text, err);
 	bytes_free(&text);
 	file_set_close(&files);
 	return done;

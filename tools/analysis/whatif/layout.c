@@ -19,11 +19,10 @@ static uint32_t round_up(uint32_t value, uint32_t alignment)
  */
 static void note_own_sections(struct link_layout *layout)
 {
-	size_t count;
-	const struct definition *definitions = linkage_definitions(&layout->linkage, &count);
+	const struct definition *definitions = layout->linkage.definitions.items;
 
-	layout->described = count;
-	for (size_t i = 0; i < count; i++)
+	layout->described = layout->linkage.definitions.count;
+	for (size_t i = 0; i < layout->linkage.definitions.count; i++)
 		*(definitions[i].is_function ? &layout->function_sections
 					     : &layout->data_sections) |=
 			definitions[i].has_own_section;
@@ -120,16 +119,13 @@ static struct layout_entry section_end(uint32_t address)
 void layout_read(struct link_layout *layout, struct image *image,
 		 const struct recorded_region *region)
 {
-	const struct linked_section *sections;
 	uint32_t end = 0;
-	size_t count;
 
 	check_allocation(image_linkage(image, &layout->linkage));
 	note_own_sections(layout);
-	sections = linkage_sections(&layout->linkage, &count);
 	must_push(&layout->entries, section_end(0));
-	for (size_t i = 0; i < count; i++) {
-		const struct linked_section *section = &sections[i];
+	for (size_t i = 0; i < layout->linkage.sections.count; i++) {
+		const struct linked_section *section = &layout->linkage.sections.items[i];
 
 		if (section->address < end)
 			continue; /* an overlay */

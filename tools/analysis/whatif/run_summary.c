@@ -12,8 +12,8 @@ static const struct segment *segments_of(const struct run_summary *summary, size
 
 static const struct linked_section *section_at(const struct run_summary *summary, uint32_t address)
 {
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&summary->layout->linkage, &count);
+	size_t count = summary->layout->linkage.sections.count;
+	const struct linked_section *sections = summary->layout->linkage.sections.items;
 
 	for (size_t i = 0; i < count; i++)
 		if (address - sections[i].address < sections[i].size)
@@ -164,8 +164,8 @@ bool run_summary_attach(struct run_summary *summary, struct replay *replay, stru
 	struct replay_observer observer = {
 		.self = summary, .needs_addresses = true, .steps = see_steps, .end_chunk = end_chunk
 	};
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&summary->layout->linkage, &count);
+	size_t count = summary->layout->linkage.sections.count;
+	const struct linked_section *sections = summary->layout->linkage.sections.items;
 
 	summary->replay = replay;
 	summary->unlisted.start = UINT64_MAX;
@@ -188,8 +188,8 @@ static void keep_lowest(struct range *lowest, struct range candidate, uint64_t f
 static struct range next_used(const struct run_summary *summary, uint64_t from, uint64_t limit)
 {
 	struct range used = { limit, limit };
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&summary->layout->linkage, &count);
+	size_t count = summary->layout->linkage.sections.count;
+	const struct linked_section *sections = summary->layout->linkage.sections.items;
 	const struct segment *segments;
 
 	for (size_t i = 0; i < count; i++)

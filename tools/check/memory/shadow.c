@@ -38,8 +38,8 @@ void shadow_forget(struct shadow *shadow, bool all_written)
 
 const struct linked_section *shadow_section_at(const struct shadow *shadow, uint32_t address)
 {
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&shadow->linkage, &count);
+	size_t count = shadow->linkage.sections.count;
+	const struct linked_section *sections = shadow->linkage.sections.items;
 
 	while (count--)
 		if (address - sections[count].address < sections[count].size)
@@ -62,8 +62,8 @@ struct range shadow_free_memory_at(const struct shadow *shadow, uint32_t address
 {
 	const struct region *region = bus_find(shadow->bus, address);
 	struct range range = { 0 };
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&shadow->linkage, &count);
+	size_t count = shadow->linkage.sections.count;
+	const struct linked_section *sections = shadow->linkage.sections.items;
 
 	if (region && region->kind == REGION_RAM)
 		range = range_at(region->base, region->size);
@@ -100,8 +100,8 @@ static void fill_undefined(struct shadow_chunk chunk, uint64_t start, uint64_t s
 /* Firmware reads a .noinit section to see whether it has outlasted a reset. */
 static void fill_empty_sections(struct shadow_chunk chunk)
 {
-	size_t count;
-	const struct linked_section *sections = linkage_sections(&chunk.shadow->linkage, &count);
+	size_t count = chunk.shadow->linkage.sections.count;
+	const struct linked_section *sections = chunk.shadow->linkage.sections.items;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct linked_section *section = &sections[i];

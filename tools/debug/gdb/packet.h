@@ -48,13 +48,11 @@ bool request_range(struct request *request, uint32_t *address, uint32_t *size); 
 bool request_hex(struct request *request, uint8_t *bytes, size_t size);
 bool request_binary(struct request *request, uint8_t *bytes, size_t size);
 
-/* An outgoing packet. Excess bytes are dropped, so cut long data to REPLY_DATA_BYTES first. */
+/* An outgoing packet. Excess bytes are dropped, so cut long data to PACKET_BYTES / 2 first. */
 struct reply {
 	size_t size;
 	char frame[sizeof("$#00") + PACKET_BYTES];
 };
-
-enum { REPLY_DATA_BYTES = PACKET_BYTES / 2 - 1 };
 
 void reply_start(struct reply *reply);
 void reply_print(struct reply *reply, const char *format, ...) PRINTF_LIKE(2);

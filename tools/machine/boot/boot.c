@@ -227,20 +227,11 @@ bool boot_add_dump(const struct config *config, struct file_set *files, struct e
 	return !path[0] || (file_set_add(files, path, use, err) && replace_is_possible(path, err));
 }
 
-static bool write_tree(const void *content, FILE *out, struct error *err)
-{
-	const struct bytes *tree = content;
-
-	(void)err;
-	fwrite(tree->data, 1, tree->size, out);
-	return true;
-}
-
 bool boot_dump(const struct boot *boot, const struct config *config, struct error *err)
 {
 	const char *path = section_text(config_section(config, "linux"), "dump_dtb", "");
 
-	return !path[0] || replace_file(path, write_tree, &boot->tree, err);
+	return !path[0] || replace_file(path, replace_with_bytes, &boot->tree, err);
 }
 
 bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err)
