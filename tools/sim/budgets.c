@@ -53,12 +53,13 @@ bool run_budgets_start(struct run_budgets *budgets, const struct budget_request 
 		return true;
 	if (pipe2(budgets->pipe_ends, O_CLOEXEC) != 0)
 		return fail(err, "cannot make a pipe for the budgets: %s", strerror(errno));
-	snprintf(budgets->pipe_path, sizeof(budgets->pipe_path), "/dev/fd/%d",
-		 budgets->pipe_ends[WRITING_END]);
 	results->recordings[results->recording_count++] =
-		(struct recording_target){ .path = budgets->pipe_path, .kind = RECORDING_ACCESSES };
+		(struct recording_target){ .path = "the budgets' thread",
+					   .kind = RECORDING_ACCESSES,
+					   .pipe_fd = budgets->pipe_ends[WRITING_END] };
 	budgets->request = request;
 	sigfillset(&all);
+	sigdelset(&all, SIGSEGV); /* a crash must still reach the handler of last_resort.c */
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	error = worker_start(&budgets->worker, measure_run, budgets);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -74,30 +75,31 @@ static void end_thread(struct run_budgets *budgets)
 	worker_wait(&budgets->worker);
 }
 
-static bool judge(struct run_budgets *budgets, struct output *messages, bool *exceeded)
+static bool judge(struct run_budgets *budgets, struct bytes *table, bool *exceeded)
 {
-	struct bytes table = { 0 };
-	FILE *out = allocated(bytes_stream_open(&table));
+	FILE *out = allocated(bytes_stream_open(table));
 	bool judged = budgets_judge(budgets->request, &budgets->run, FORMAT_TABLE, out, exceeded,
 				    &budgets->failure);
 
-	check_allocation(bytes_stream_close(out, &table));
-	output_write(messages, table.data, table.size);
-	bytes_free(&table);
+	check_allocation(bytes_stream_close(out, table));
 	return judged;
 }
 
 void run_budgets_enforce(struct run_budgets *budgets, const struct reporter *reporter,
 			 struct output *messages, struct outcome *outcome)
 {
+	struct bytes table = { 0 };
 	bool exceeded = false, judged;
 
 	if (!budgets->request || outcome->ending == END_ERROR || outcome->ending == END_SIGNAL)
 		return;
 	end_thread(budgets);
-	judged = budgets->is_measured && judge(budgets, messages, &exceeded);
+	judged = budgets->is_measured && judge(budgets, &table, &exceeded);
 	for (size_t i = 0; i < budgets->warnings.count; i++)
 		report_warning(reporter, "%s", budgets->warnings.items[i].message);
+	if (table.size)
+		output_write(messages, table.data, table.size);
+	bytes_free(&table);
 	if (!judged)
 		report_notice(reporter, "%s", budgets->failure.message);
 	if (judged && exceeded)

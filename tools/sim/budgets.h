@@ -13,7 +13,6 @@
 struct run_budgets {
 	const struct budget_request *request; /* NULL unless the thread was started */
 	int pipe_ends[2];
-	char pipe_path[32]; /* the recorder's name for the writing end */
 	struct worker worker;
 
 	/* Only the thread may touch the members below, until it has ended. */

@@ -57,7 +57,9 @@ static bool open_file(struct destination *output, struct error *err)
 {
 	const char *path = output->target.path;
 
-	if (is_stdout(output)) {
+	if (output->target.pipe_fd > 0) {
+		output->fd = fcntl(output->target.pipe_fd, F_DUPFD_CLOEXEC, 0);
+	} else if (is_stdout(output)) {
 		if (isatty(STDOUT_FILENO))
 			return fail(err, "a recording is not text; send standard output to a file "
 					 "or into 'mprofiler -f -'");

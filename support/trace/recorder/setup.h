@@ -34,6 +34,7 @@ struct trace_converter {
 struct recording_target {
 	const char *path; /* "-" is standard output */
 	enum recording_kind kind;
+	int pipe_fd; /* if above 0, a copy of this is written to, and `path` is only for messages */
 	/* Once this is non-zero, a reader that stalls is a failed write. Or NULL. */
 	const volatile sig_atomic_t *stop;
 	const struct trace_converter *converter; /* for RECORDING_CONVERTED */
