@@ -2,6 +2,7 @@
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
 #include "tools/debug/console/session.h"
+#include "tools/or1ksim/commands.h"
 
 struct talk {
 	struct cursor input;
@@ -25,7 +26,7 @@ static bool ask(struct session *session, const char *command, const char *expres
 static bool converse(void *self, struct debugger *debugger, struct error *err)
 {
 	struct talk *talk = self;
-	struct session *session = console_open(debugger);
+	struct session *session = console_open(debugger, &classic_console);
 
 	(void)err;
 	REQUIRE(session);

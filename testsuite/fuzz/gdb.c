@@ -3,6 +3,7 @@
 #include "testsuite/fuzz/target.h"
 #include "tools/debug/gdb/packet.h"
 #include "tools/debug/gdb/stub.h"
+#include "tools/or1ksim/commands.h"
 
 struct client {
 	struct cursor input;
@@ -67,7 +68,9 @@ static bool converse(void *self, struct debugger *debugger, struct error *err)
 	struct client *client = self;
 
 	(void)err;
-	client->stub = stub_open(debugger, (struct stub_link){ .send = hear, .self = client });
+	client->stub = stub_open(
+		debugger,
+		(struct stub_link){ .send = hear, .self = client, .console = &classic_console });
 	REQUIRE(client->stub);
 	while (client->input.left && !client->over)
 		send_line(client, take_until(&client->input, "\n"));

@@ -9,6 +9,7 @@
 #include "tools/debug/gdb/packet.h"
 #include "tools/debug/gdb/stub.h"
 #include "tools/machine/sections.h"
+#include "tools/or1ksim/commands.h"
 #include "tools/run/progress.h"
 
 struct client {
@@ -89,8 +90,9 @@ static bool send_packets(void *self, struct debugger *debugger, struct error *er
 	struct seeded random = { seeded_setting("ORRERY_SEED", 1) };
 	uint64_t count = seeded_setting("ORRERY_PACKETS", 3000);
 	struct client *client = self;
-	struct stub *stub =
-		stub_open(debugger, (struct stub_link){ .send = on_sent, .self = client });
+	struct stub *stub = stub_open(
+		debugger,
+		(struct stub_link){ .send = on_sent, .self = client, .console = &classic_console });
 	struct reply packet;
 
 	(void)err;

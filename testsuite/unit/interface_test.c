@@ -23,6 +23,7 @@
 		       #tag "." #name " has changed");
 #define CONSTANT(name, value) _Static_assert((name) == (value), #name " has changed");
 #include "testsuite/interface/library.def"
+#include "tools/or1ksim/commands.h"
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A line holds one fact, so that a new word or alias changes no old line. */
@@ -79,6 +80,8 @@ static void list_names(FILE *out)
 		list_section(out, config.types[i]);
 	config_free(&config);
 	for (const struct command_group *group = command_groups; group->title; group++)
+		list_commands(out, "command", group->commands);
+	for (const struct command_group *group = classic_console.groups; group->title; group++)
 		list_commands(out, "command", group->commands);
 	list_commands(out, "info", info_commands);
 }

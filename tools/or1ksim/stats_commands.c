@@ -10,6 +10,7 @@
 #include "tools/debug/console/breakpoints.h"
 #include "tools/debug/console/show.h"
 #include "tools/or1ksim/branch_statistics.h"
+#include "tools/or1ksim/commands.h"
 
 enum { RECENT_INSTRUCTIONS = 200 };
 

@@ -10,6 +10,7 @@
 #include "tools/debug/debugger.h"
 #include "tools/debug/gdb/server.h"
 #include "tools/machine/boot/entry.h"
+#include "tools/or1ksim/commands.h"
 #include "tools/or1ksim/ignored_keys.h"
 #include "tools/run/progress.h"
 #include "tools/sim/board.h"
@@ -321,6 +322,8 @@ static int perform(struct invocation *sim, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	struct invocation sim = {
+		.server.console = &classic_console,
+		.prompt.extension = &classic_console,
 		.console = { .fd = STDOUT_FILENO,
 			     .name = "standard output",
 			     .stop = &requests.stop },

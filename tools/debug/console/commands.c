@@ -17,8 +17,6 @@ const struct command_group command_groups[] = {
 	{ "Code", source_commands },
 	{ "Data", data_commands },
 	{ "The machine", machine_commands },
-	{ "Registers and physical memory, as in or1ksim", classic_commands },
-	{ "The run so far", statistics_commands },
 	{ "Reports on the recording", profile_commands },
 	{ "The console", console_commands },
 	{ NULL, NULL },
@@ -113,15 +111,6 @@ static bool run(struct session *session, const struct command *command, char *ar
 	return command->run(session, arguments);
 }
 
-static bool write_text(const void *content, FILE *out, struct error *err UNUSED)
-{
-	const struct bytes *text = content;
-
-	if (text->size)
-		fwrite(text->data, 1, text->size, out);
-	return true;
-}
-
 /* The file is replaced only if the command succeeds. */
 static bool run_into_file(struct session *session, const struct command *command, char *arguments,
 			  const char *path)
@@ -136,8 +125,8 @@ static bool run_into_file(struct session *session, const struct command *command
 	if (!bytes_stream_close(session->out, &text))
 		done = fail_no_memory(session->err);
 	session->out = usual;
-	done = done &&
-	       file_set_write(&session->machine->files, path, use, write_text, &text, session->err);
+	done = done && file_set_write(&session->machine->files, path, use, replace_with_bytes,
+				      &text, session->err);
 	bytes_free(&text);
 	return done;
 }
@@ -151,7 +140,7 @@ static bool dispatch(struct session *session, const char *line)
 
 	snprintf(name, sizeof(name), "%.*s", (int)(length ? length : 1), line);
 	snprintf(arguments, sizeof(arguments), "%s", skip_blanks(line + length));
-	command = find_command(command_groups, name, session->err);
+	command = find_command(session->groups, name, session->err);
 	if (!command)
 		return false;
 	if (session->is_monitor && command->traits & RUN_CONTROL)
@@ -222,12 +211,13 @@ static bool show_help(struct session *session, char *arguments)
 
 	arguments[strcspn(arguments, " \t")] = '\0';
 	if (*arguments) {
-		wanted = find_command(command_groups, arguments, session->err);
+		wanted = find_command(session->groups, arguments, session->err);
 		if (!wanted)
 			return false;
 		describe(session->out, "", wanted);
 	}
-	for (const struct command_group *group = command_groups; !wanted && group->title; group++) {
+	for (const struct command_group *group = session->groups; !wanted && group->title;
+	     group++) {
 		fprintf(session->out, "%s:\n", group->title);
 		for (const struct command *command = group->commands; command->name; command++)
 			describe(session->out, "", command);

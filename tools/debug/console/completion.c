@@ -94,9 +94,9 @@ bool find_completions(struct session *session, const char *line, size_t start,
 	struct name first;
 
 	if (take_name(&rest, &first) && rest <= completion.word)
-		command = find_command(command_groups, first.text, &ignored);
+		command = find_command(session->groups, first.text, &ignored);
 	if (!command || strcmp(command->name, "help") == 0) {
-		for (const struct command_group *group = command_groups; group->title; group++)
+		for (const struct command_group *group = session->groups; group->title; group++)
 			offer_commands(&completion, group->commands);
 	} else if (strstr(command->arguments, "FILE") || strstr(command->arguments, "FOLDER")) {
 		return false;

@@ -74,7 +74,7 @@ static bool set(struct session *session, char *arguments)
 	if (!take_keyword(&rest, "var") && !take_keyword(&rest, "variable")) {
 		if (!strchr(arguments, '=') ||
 		    (take_name(&rest, &first) && take_name(&rest, &second)))
-			return set_key(session, arguments);
+			return session->extension->set_key(session, arguments);
 		rest = arguments;
 	}
 	return evaluate_with_effects(session, rest, &value);

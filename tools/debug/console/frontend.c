@@ -140,7 +140,8 @@ static bool run_session(struct console_frontend *console, struct repl *repl, str
 static bool run_console(void *self, struct debugger *debugger, struct error *err)
 {
 	struct output *output = debugger_machine(debugger)->setup.console.output;
-	struct repl repl = { .session = console_open(debugger),
+	const struct console_frontend *console = self;
+	struct repl repl = { .session = console_open(debugger, console->extension),
 			     .output = output,
 			     .before_write = output->before_write,
 			     .observer = output->observer };

@@ -2,10 +2,12 @@
 #ifndef TOOLS_DEBUG_CONSOLE_FRONTEND_H
 #define TOOLS_DEBUG_CONSOLE_FRONTEND_H
 
+#include "tools/debug/console/console.h"
 #include "tools/debug/debugger.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct console_frontend {
+	const struct console_extension *extension;
 	bool interactive;	       /* -i */
 	const char *script_path;       /* --commands, or NULL */
 	const struct frontend *server; /* or NULL */

@@ -204,7 +204,7 @@ static void show_everything(struct session *session)
 	const struct bus *bus = &session->machine->bus;
 	char none[] = "";
 
-	show_classic_sprs(session);
+	session->extension->show_sprs(session);
 	for (const struct region *at = bus->regions; at < bus->regions + bus->region_count; at++)
 		fprintf(session->out,
 			"addr & %08" PRIx32 " == %08" PRIx32 " to %08" PRIx64 ", size %" PRIx64

@@ -93,26 +93,6 @@ static bool stall(struct session *session, char *arguments UNUSED)
 	return served;
 }
 
-/* Only the console holds the processor, and nothing writes to or1ksim's debugging channels. */
-static bool unstall(struct session *session, char *arguments UNUSED)
-{
-	fputs("The processor is not stalled; 'continue' runs it.\n", session->out);
-	return true;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): every command has this type */
-static bool set_channels(struct session *session, char *arguments)
-{
-	return *arguments || fail(session->err, "Usage: setdbch CHANNELS");
-}
-
-static bool refuse_cuc(struct session *session, char *arguments UNUSED)
-{
-	return fail(session->err,
-		    "cuc, the Custom Unit Compiler, is not provided. To find the code that is "
-		    "worth moving into hardware, use profiler --blocks.");
-}
-
 const struct command machine_commands[] = {
 	{ "info", "i", "[TOPIC]", "the whole machine, or a topic (below)", show_info, 0 },
 	{ "save", "", "FILE", "write a snapshot", save, FULL_NAME },
@@ -121,9 +101,5 @@ const struct command machine_commands[] = {
 	{ "send", "", "TEXT", "type a line into the first UART; \"TEXT\" adds no newline",
 	  send_text, FULL_NAME | EXPRESSION | VERBATIM },
 	{ "stall", "", "", "hand the run over to the GDB server", stall, RUN_CONTROL | BARE },
-	{ "unstall", "", "", "for or1ksim's scripts; does nothing", unstall, BARE },
-	{ "debug", "", "", "toggle sim.debug", toggle_debug, BARE },
-	{ "setdbch", "", "CHANNELS", "for or1ksim's scripts; does nothing", set_channels, 0 },
-	{ "cuc", "", "", "not provided; see profiler --blocks", refuse_cuc, 0 },
 	{ 0 },
 };

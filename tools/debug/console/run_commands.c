@@ -326,7 +326,7 @@ static bool run_traced(struct session *session, uint64_t count)
 	     done < count && stop.event.reason == STOP_ARRIVED && !session_is_interrupted(session);
 	     done++) {
 		stop = step_traced(session);
-		show_classic_registers(session);
+		session->extension->show_registers(session);
 		if (stop.event.reason == STOP_ARRIVED && done + 1 < count &&
 		    breakpoint_at_pc(session)) {
 			stop = (struct console_stop){ .event.reason = STOP_BREAKPOINT,

@@ -1,15 +1,31 @@
 #include "tools/debug/console/session.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "tools/debug/console/breakpoints.h"
 
-struct session *console_open(struct debugger *debugger)
+static void add_groups(struct session *session, const struct command_group *groups)
+{
+	size_t count = 0;
+
+	while (session->groups[count].title)
+		count++;
+	for (; groups->title; groups++) {
+		assert(count + 1 < MAX_GROUPS);
+		session->groups[count++] = *groups;
+	}
+}
+
+struct session *console_open(struct debugger *debugger, const struct console_extension *extension)
 {
 	struct session *session = calloc(1, sizeof(*session));
 
 	if (!session)
 		return NULL;
+	session->extension = extension;
+	add_groups(session, command_groups);
+	add_groups(session, extension->groups);
 	session->debugger = debugger;
 	session->machine = debugger_machine(debugger);
 	session->image = session->machine->setup.image;

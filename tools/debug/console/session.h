@@ -13,7 +13,7 @@
 #include "tools/machine/inspect/names.h"
 
 enum { MAX_LINE_BYTES = 4096, MAX_FRAMES = 256, MAX_WORDS = 64, MAX_DISPLAYS = 32 };
-enum { MAX_SCRIPT_BYTES = 16 << 20 };
+enum { MAX_SCRIPT_BYTES = 16 << 20, MAX_GROUPS = 16 };
 
 /*
  * Which line and inlined call the PC is shown to be in. One address can be the start of several
@@ -24,7 +24,14 @@ struct source_position {
 	struct source_line line; /* `file` is NULL to leave it to the line table */
 };
 
+struct command_group {
+	const char *title; /* NULL ends the table */
+	const struct command *commands;
+};
+
 struct session {
+	const struct console_extension *extension;
+	struct command_group groups[MAX_GROUPS]; /* the console's own, then the extension's */
 	struct debugger *debugger;
 	struct machine *machine;
 	struct image *image;
@@ -85,13 +92,8 @@ struct command {
 };
 
 extern const struct command breakpoint_commands[], run_commands[], stack_commands[],
-	source_commands[], data_commands[], machine_commands[], classic_commands[],
-	statistics_commands[], profile_commands[], console_commands[], info_commands[];
-
-struct command_group {
-	const char *title; /* NULL ends the table */
-	const struct command *commands;
-};
+	source_commands[], data_commands[], machine_commands[], profile_commands[],
+	console_commands[], info_commands[];
 
 extern const struct command_group command_groups[];
 

@@ -13,19 +13,12 @@ void show_displays(struct session *session);
 /* Prints "$1 = ..." and keeps the value under that name. `letter` is the format, as in print/x. */
 bool show_value(struct session *session, struct value value, char letter);
 
-/* Output in or1ksim's formats. show_classic_line prints one instruction, with no newline. */
-void show_classic_line(struct session *session, enum address_space space, uint32_t address);
-void show_classic_registers(struct session *session);
-void show_classic_sprs(struct session *session);
-
 bool list_breakpoints(struct session *session, char *arguments);
 bool show_locals(struct session *session, char *arguments);
 bool show_parameters(struct session *session, char *arguments);
 bool show_frame_details(struct session *session, char *arguments);
 bool show_line(struct session *session, char *arguments);
 bool show_info(struct session *session, char *arguments);
-bool set_key(struct session *session, char *arguments);
-bool toggle_debug(struct session *session, char *arguments);
 
 bool show_registers(struct session *session, char *arguments);
 bool show_sprs(struct session *session, char *arguments);

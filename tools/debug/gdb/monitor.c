@@ -75,7 +75,7 @@ static enum answer ask_console(struct stub *stub, const char *line)
 	bool good;
 
 	if (!stub->console)
-		stub->console = console_open(stub->debugger);
+		stub->console = console_open(stub->debugger, stub->link.console);
 	out = stub->console ? bytes_stream_open(&text) : NULL;
 	if (!out)
 		return complain(stub, "out of memory");

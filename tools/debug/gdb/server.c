@@ -167,8 +167,8 @@ static bool serve(struct gdb_server *server, struct debugger *debugger, enum stu
 	if (client.fd < 0)
 		return true;
 	report_notice(server->reporter, "Remote debugging from host %s", peer);
-	stub = stub_open(debugger,
-			 (struct stub_link){ send_to_client, &client, server->catches_traps });
+	stub = stub_open(debugger, (struct stub_link){ send_to_client, &client,
+						       server->catches_traps, server->console });
 	if (stub) {
 		debugger_set_poll(debugger, client_interrupts, &client);
 		*state = exchange_packets(&client, stub);

@@ -3,9 +3,11 @@
 #define TOOLS_DEBUG_GDB_SERVER_H
 
 #include "support/host/listener.h"
+#include "tools/debug/console/console.h"
 #include "tools/debug/debugger.h"
 
 struct gdb_server {
+	const struct console_extension *console; /* for `monitor`; set it before the run */
 	struct listener listener;
 	const struct reporter *reporter; /* NULL until the server is open */
 	struct frontend frontend;

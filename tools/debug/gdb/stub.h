@@ -2,6 +2,7 @@
 #ifndef TOOLS_DEBUG_GDB_STUB_H
 #define TOOLS_DEBUG_GDB_STUB_H
 
+#include "tools/debug/console/console.h"
 #include "tools/debug/debugger.h"
 
 struct stub;
@@ -11,6 +12,7 @@ struct stub_link {
 	void (*send)(void *self, const void *bytes, size_t size);
 	void *self;
 	bool catches_traps; /* DSR[TE] was set for a client, and not by the guest */
+	const struct console_extension *console; /* for `monitor` */
 };
 
 enum stub_state {

@@ -1,5 +1,5 @@
-/* or1ksim's commands that change the configuration of a running machine. */
-#include "tools/debug/console/show.h"
+/* The table of or1ksim's commands, and those that change the configuration or only answer. */
+#include "tools/or1ksim/commands.h"
 
 static bool override(struct session *session, const char *section, const char *key,
 		     const char *value)
@@ -10,7 +10,7 @@ static bool override(struct session *session, const char *section, const char *k
 	return config_override(session->machine->setup.config, assignment, "set", session->err);
 }
 
-bool toggle_debug(struct session *session, char *arguments UNUSED)
+static bool toggle_debug(struct session *session, char *arguments UNUSED)
 {
 	bool is_on = !section_flag(config_section(session->machine->setup.config, "sim"), "debug");
 
@@ -53,7 +53,7 @@ static bool can_change(const char *section, const char *key)
 	return strcmp(section, "cpu") == 0 && strcmp(key, "dependstats") == 0;
 }
 
-bool set_key(struct session *session, char *arguments)
+static bool set_key(struct session *session, char *arguments)
 {
 	const struct section_type *type;
 	struct words words;
@@ -72,3 +72,41 @@ bool set_key(struct session *session, char *arguments)
 		    "That key is fixed once the machine is built; start sim with --set %s.%s=%s.",
 		    type->name, words.each[1], value);
 }
+
+/* Only the console holds the processor, and nothing writes to or1ksim's debugging channels. */
+static bool unstall(struct session *session, char *arguments UNUSED)
+{
+	fputs("The processor is not stalled; 'continue' runs it.\n", session->out);
+	return true;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): every command has this type */
+static bool set_channels(struct session *session, char *arguments)
+{
+	return *arguments || fail(session->err, "Usage: setdbch CHANNELS");
+}
+
+static bool refuse_cuc(struct session *session, char *arguments UNUSED)
+{
+	return fail(session->err,
+		    "cuc, the Custom Unit Compiler, is not provided. To find the code that is "
+		    "worth moving into hardware, use profiler --blocks.");
+}
+
+static const struct command other_commands[] = {
+	{ "unstall", "", "", "for or1ksim's scripts; does nothing", unstall, BARE },
+	{ "debug", "", "", "toggle sim.debug", toggle_debug, BARE },
+	{ "setdbch", "", "CHANNELS", "for or1ksim's scripts; does nothing", set_channels, 0 },
+	{ "cuc", "", "", "not provided; see profiler --blocks", refuse_cuc, 0 },
+	{ 0 },
+};
+
+static const struct command_group groups[] = {
+	{ "Registers and physical memory, as in or1ksim", classic_commands },
+	{ "The run so far", statistics_commands },
+	{ "Other commands of or1ksim's", other_commands },
+	{ NULL, NULL },
+};
+
+const struct console_extension classic_console = { groups, set_key, show_classic_registers,
+						   show_classic_sprs };
