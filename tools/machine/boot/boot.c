@@ -157,7 +157,7 @@ static bool has_text(const struct section *section, const char *key)
 	return section_text(section, key, "")[0];
 }
 
-/* Filling in /chosen twice has_text the tree's size before the initrd's address is known. */
+/* Filling in /chosen twice gives the tree's size before the initrd's address is known. */
 static bool place_tree_and_initrd(struct boot *boot, struct machine *machine,
 				  const struct bytes *initrd, const char *name, struct error *err)
 {
