@@ -17,8 +17,8 @@ void fields_free(struct fields *fields);
 uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct range *range);
 
 /*
- * The innermost array of scalars or the variable at the address, such as "tasks[2].stack". Without
- * one the range is empty; the name may be NULL even with one.
+ * Names the innermost array of scalars at the address, such as "tasks[2].stack", or else the
+ * variable. `range` gets its extent, or is empty if there is neither. The name may be NULL.
  */
 const char *fields_locate_array(struct guest *guest, uint32_t address, struct range *range,
 				const struct symbol **symbol);

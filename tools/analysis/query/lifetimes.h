@@ -1,6 +1,6 @@
 /*
- * How long a heap block lives is known only when it is freed. Until then its accesses are counted
- * under a placeholder: a negative value, later resolved to the bucket of that lifetime.
+ * For the key `lifetime`. A heap block's lifetime is known only when it is freed, so until then its
+ * accesses count under a negative placeholder, later resolved to a power-of-two bucket.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_LIFETIMES_H
 #define TOOLS_ANALYSIS_QUERY_LIFETIMES_H

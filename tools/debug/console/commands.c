@@ -147,7 +147,7 @@ static bool dispatch(struct session *session, const char *line)
 		return fail(session->err,
 			    "%s is not for monitor; use GDB's own commands to run and stop.",
 			    command->name);
-	/* The blank keeps "snap #1" and "//server/file" names of files. */
+	/* A comment mark needs a blank after it, so "snap #1" and "//server/file" can be files. */
 	if (!(command->traits & VERBATIM)) {
 		cut_at(arguments, "# ");
 		cut_at(arguments, "// ");

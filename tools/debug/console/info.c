@@ -147,7 +147,7 @@ static bool show_interrupts(struct session *session, char *arguments UNUSED)
 	return show_sprs(session, timer);
 }
 
-/* An event is a member of its owner's struct. The processor has only the timer's. */
+/* An event lies inside the struct of its owner. The processor's only event is the tick timer's. */
 static const char *owner_of(const struct machine *machine, const struct event *event)
 {
 	for (const struct device *device = machine->devices; device; device = device->next)
