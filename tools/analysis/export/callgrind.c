@@ -53,8 +53,8 @@ static struct source_line line_of(struct code_origin origin)
 }
 
 /*
- * callgrind_annotate drops the current folder from a caller's file but not from a callee's, and
- * would then list each function twice.
+ * Writes paths relative to the current folder. callgrind_annotate strips that folder from a
+ * caller's file but not from a callee's, and would otherwise list each function twice.
  */
 static void put_file(struct exporter *exporter, const char *key, const struct source_line *line)
 {

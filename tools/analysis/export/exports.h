@@ -13,14 +13,14 @@ struct export_request {
 typedef bool profile_export(struct profile *profile, const struct export_request *request,
 			    FILE *out, struct error *err);
 
-/* With NEEDS_INSTRUCTIONS and NEEDS_SITES. */
+/* The profile must have NEEDS_INSTRUCTIONS and NEEDS_SITES. */
 profile_export export_callgrind;
 profile_export export_folded;
 
-/* With NEEDS_INSTRUCTIONS. */
+/* The profile must have NEEDS_INSTRUCTIONS. */
 profile_export export_lcov;
 
-/* With NEEDS_TIMELINE. */
+/* The profile must have NEEDS_TIMELINE. */
 profile_export export_perfetto;
 
 #endif

@@ -1,8 +1,8 @@
 /*
- * Takes a chunk through the decoder to several readers, on two threads. Each thread decodes a
- * buffer and shows it to every reader, following behind the other thread's buffer. So the two have
- * the same work however unlike the readers are, and no buffer has to cross from one core's cache to
- * the other's, which can cost more than decoding it again.
+ * Decodes a chunk of a recording for several readers, on two threads. The threads take turns: each
+ * decodes a buffer, then passes it to every reader once that reader has had the previous one. So
+ * the load is even however the readers differ, and no buffer moves between the host cores' caches,
+ * which can cost more than decoding it.
  */
 #ifndef TOOLS_ANALYSIS_REPLAY_DECODE_PIPELINE_H
 #define TOOLS_ANALYSIS_REPLAY_DECODE_PIPELINE_H

@@ -1,11 +1,11 @@
 /*
- * The stream of fetches. Blocks wait in a long queue, in which loops show as repeated sequences.
- * Under LRU a sequence leaves the caches the same however often it runs, so one round, given a
- * weight, stands for the rest.
+ * The access stream (access_stream.h) of instruction fetches. Blocks wait in a long queue, where a
+ * loop shows as a repeated sequence. Under LRU each further round of a loop leaves the caches the
+ * same, so one round is simulated and its counts are multiplied by a weight.
  */
 #include "tools/analysis/whatif/access_stream.h"
 
-/* The owners of the lines settle one round after the lines do. */
+/* The owners of lines (evictions.h) reach a steady state one round later than the lines. */
 enum { SETTLING_ROUNDS = 1, LEAST_ROUNDS = 4, LEAST_BLOCKS = 128 };
 
 static struct fetch_stream *fetch_stream_of(struct access_stream *stream)
@@ -30,7 +30,7 @@ static uint32_t owner_of(struct fetch_stream *self, struct code_info *info)
 	return info->owner;
 }
 
-/* Every fetch ages the other lines of its set, so with several ages each one counts. */
+/* The next offset to simulate: every word if a cache ages its lines per access, else each line. */
 static uint32_t next_fetch(const struct fetch_stream *self, uint32_t offset, uint32_t pc)
 {
 	uint32_t stride = self->stream.sweep->aged_count ? 4 : SWEEP_LEAST_LINE;
@@ -72,8 +72,8 @@ static bool note_block(struct fetch_stream *self, struct code_info *info)
 }
 
 /*
- * Fetches up to SWEEP_MOST_BLOCKS. If they leave the sweep as it was, they are skipped until it
- * changes.
+ * Simulates up to SWEEP_MOST_BLOCKS blocks. If that leaves the simulated caches unchanged, flush
+ * skips those blocks until the caches do change.
  */
 static void fetch_batch(struct fetch_stream *self, uint32_t first, uint32_t end)
 {
