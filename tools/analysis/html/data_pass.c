@@ -1,4 +1,4 @@
-/* The one pass over a recording that feeds all of the page's queries and trackers. */
+/* The single pass over a recording that feeds all the queries and trackers of the HTML page. */
 #include "support/base/bits.h"
 #include "tools/analysis/calls/tracker.h"
 #include "tools/analysis/html/page_data.h"
@@ -64,7 +64,7 @@ static const struct page_query {
 	    .max_rows = HEAT_OBJECT_ROWS } },
 };
 
-/* Three tables are folded from this query, which costs less than a query of the run for each. */
+/* Three tables are summed from this query's rows, which is cheaper than a query for each. */
 static const struct query_request finest_request = { .by = "task,object,region,section,kind" };
 
 static const struct query_request classic_request = {

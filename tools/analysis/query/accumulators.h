@@ -15,7 +15,7 @@ enum {
 	LOOKUP_BITS = 14,
 };
 
-/* A load or store of an accumulator's block. */
+/* A load or store of an accumulator's block. Its "charges" are its stalls and event counts. */
 struct access_site {
 	uint32_t first, span; /* addresses from `first` to `first + span` lead to `row` */
 	uint32_t row, count;

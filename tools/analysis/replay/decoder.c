@@ -42,7 +42,7 @@ void decoder_free(struct decoder *decoder)
 	vector_free(&decoder->decoded);
 }
 
-/* Most blocks have few accesses, and copying some too many is cheaper than a wrong prediction. */
+/* Always copies SPARE_COLUMNS accesses: a few too many cost less than a mispredicted branch. */
 static ALWAYS_INLINE void copy_accesses(struct batch_access *to, const struct table_cursor *table,
 					const uint32_t *row, uint32_t step)
 {

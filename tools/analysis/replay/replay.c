@@ -151,7 +151,7 @@ static void end_chunk(struct replay *replay)
 	}
 }
 
-/* `open` runs from the step that all observers have reached to where an earlier one stopped. */
+/* Advances one observer through `open`: the steps that the observers before it have passed. */
 static void advance(struct replay *replay, struct observer_position *position,
 		    const struct block_batch *batch, struct step_range open)
 {
@@ -231,7 +231,7 @@ static bool may_fall_asleep_last(const struct chunk_code *code)
 	return false;
 }
 
-/* A sleep belongs to the block before it, and only the order tells which that is. */
+/* A sleep is charged to the block before it, so a chunk with one must be read in order. */
 static bool may_sleep(const struct chunk *chunk)
 {
 	struct chunk copy = *chunk;

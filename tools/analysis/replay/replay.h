@@ -1,6 +1,8 @@
 /*
- * One pass over a compact recording in the order of execution, so a pipe will do. The replay keeps
- * the clock, the data mappings and the address space, and shows blocks and events to observers.
+ * A replay is one pass over a compact recording, in order of execution. It keeps the clock, the
+ * data mappings and the address space, and shows blocks and events to observers. The recording
+ * comes in chunks; a "code" is a distinct block of a chunk, and a "variant" is a code with one
+ * pattern of stalls (support/trace/chunk.h).
  *
  * Blocks are shown a batch at a time (block_batch.h), to the observers in the order in which they
  * were added. A tracker is an observer that others consult, for the current task, say. It stops
@@ -37,7 +39,7 @@ struct replay_observer {
 	 */
 	bool (*sync_step)(void *self, const struct replay_step *step);
 
-	/* The clock and the map already include the event. Restated mappings are not shown. */
+	/* The clock and the map already include the event. Repeated mappings are not shown. */
 	void (*event)(void *self, const struct trace_event *event);
 
 	/*

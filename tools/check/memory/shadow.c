@@ -81,7 +81,7 @@ struct shadow_chunk {
 	struct range range;
 };
 
-/* Only within the chunk. */
+/* Sets the state of the part of the range that lies within the chunk. */
 static void fill(struct shadow_chunk chunk, uint64_t start, uint64_t size, uint8_t state)
 {
 	struct range part = range_intersection(chunk.range, range_at(start, size));
