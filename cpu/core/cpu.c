@@ -27,12 +27,10 @@ static void reset_units(struct cpu *cpu)
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err)
 {
-	struct cpu *cpu = calloc(1, sizeof(*cpu));
+	struct cpu *cpu = calloc_or_fail(sizeof(*cpu), err);
 
-	if (!cpu) {
-		(void)fail_no_memory(err);
+	if (!cpu)
 		return NULL;
-	}
 	cpu->config = *config;
 	cpu->timed = timing_is_on(&config->timing);
 	cpu->bus = wiring->bus;

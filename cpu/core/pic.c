@@ -1,7 +1,6 @@
 #include "cpu/core/pic.h"
 
 #include "cpu/isa/spr.h"
-#include "support/base/bits.h"
 
 /* Without a controller the lines are wired straight to the core (manual, chapter 14). */
 static uint32_t unmaskable(const struct pic_config *config)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <stdlib.h>
 
 #include "support/base/bits.h"
 

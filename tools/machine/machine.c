@@ -11,7 +11,6 @@
 #include "tools/machine/memories.h"
 #include "tools/machine/processor.h"
 #include "tools/machine/recording.h"
-#include "tools/machine/sections.h"
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 {

@@ -1,7 +1,6 @@
 /* or1ksim's commands for registers and physical memory, in its formats. */
 #include "cpu/isa/disassemble.h"
 #include "cpu/isa/spr.h"
-#include "tools/debug/console/show.h"
 #include "tools/or1ksim/commands.h"
 
 enum { LABEL_COLUMNS = 25, DEFAULT_RANGE_BYTES = 64, ROW_BYTES = 16, COPY_BYTES = 4096 };

@@ -8,7 +8,6 @@
 #include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 #include "tools/debug/console/breakpoints.h"
-#include "tools/debug/console/show.h"
 #include "tools/or1ksim/branch_statistics.h"
 #include "tools/or1ksim/commands.h"
 

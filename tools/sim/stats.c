@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cpu/timing/model.h"
-#include "tools/machine/sections.h"
 #include "tools/or1ksim/branch_statistics.h"
 
 const char *const engine_names[] = { "translator", "interpreter", NULL };

@@ -6,7 +6,6 @@
  * A guest's call is a host call too, so that the host predicts the return. The host returns to a
  * landing: code that checks that the guest is indeed going there, and else looks the address up.
  */
-#include "cpu/core/access.h"
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit.h"
 

@@ -10,7 +10,6 @@
 #include "support/base/bytes.h"
 #include "support/base/digest.h"
 #include "support/host/channel/interposer.h"
-#include "support/host/channel/stream.h"
 
 struct channel {
 	const struct channel_callbacks *host;

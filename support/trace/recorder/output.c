@@ -9,7 +9,6 @@
 #include "support/base/bytes.h"
 #include "support/host/host_file.h"
 #include "support/host/output.h"
-#include "support/trace/block.h"
 #include "support/trace/format.h"
 #include "support/trace/recorder/address_space.h"
 #include "support/trace/writer.h"

@@ -1,7 +1,6 @@
 /* The table of all keys, and the code of the keys that need only the access and the machine. */
 #include "tools/analysis/query/keys.h"
 
-#include "support/trace/block.h"
 #include "tools/analysis/query/key_env.h"
 
 static int64_t addr_value(struct key_env *env, struct access *access)

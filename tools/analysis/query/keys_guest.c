@@ -1,5 +1,4 @@
 /* The keys whose values come from guest/guest.h: task, phase, object and the like. */
-#include "support/trace/block.h"
 #include "tools/analysis/guest/objects.h"
 #include "tools/analysis/query/key_env.h"
 

@@ -8,7 +8,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "support/trace/block.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/query/aggregator.h"
 #include "tools/analysis/query/result.h"

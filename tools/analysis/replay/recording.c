@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/trace/block.h"
-
 enum { CLASSIC_BATCH = 4096 };
 
 static bool is_classic_type(uint8_t type)

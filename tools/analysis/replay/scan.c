@@ -1,7 +1,5 @@
 #include "tools/analysis/replay/scan.h"
 
-#include "support/trace/block.h"
-
 void scan_count(const struct access_counter *counter, const uint32_t *addresses, size_t count,
 		uint32_t bits, uint64_t times)
 {

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "support/trace/block.h"
 #include "support/trace/page_map.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/common/text.h"

@@ -1,5 +1,4 @@
 /* profiler --graph: each function between its callers and its callees. */
-#include <stdlib.h>
 
 #include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/reports/profile_tables.h"

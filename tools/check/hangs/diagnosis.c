@@ -198,12 +198,10 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 				   const struct script *script, struct device_log *device_log,
 				   struct error *err)
 {
-	struct diagnosis *diagnosis = calloc(1, sizeof(*diagnosis));
+	struct diagnosis *diagnosis = calloc_or_fail(sizeof(*diagnosis), err);
 
-	if (!diagnosis) {
-		error_set(err, "out of memory");
+	if (!diagnosis)
 		return NULL;
-	}
 	diagnosis->machine = machine;
 	diagnosis->findings = findings;
 	diagnosis->script = script;
@@ -223,6 +221,8 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 
 void diagnosis_destroy(struct diagnosis *diagnosis)
 {
+	if (diagnosis)
+		cpu_unobserve(diagnosis->machine->cpu, &diagnosis->observer);
 	free(diagnosis);
 }
 

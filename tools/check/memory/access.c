@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 #include "tools/check/memory/report.h"
-#include "tools/machine/inspect/memory.h"
 
 static void report_null(struct checker *checker, const struct executed *access)
 {

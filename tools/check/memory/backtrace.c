@@ -2,7 +2,6 @@
  * Backtraces and task names from the shadow call stacks. The checker lags behind the processor, so
  * the guest's real stack is of no use.
  */
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "tools/check/memory/report.h"

@@ -219,12 +219,10 @@ static bool open_parts(struct checker *checker, struct error *err)
 struct checker *checker_create(struct machine *machine, struct findings *findings,
 			       finding_set wanted, struct error *err)
 {
-	struct checker *checker = calloc(1, sizeof(*checker));
+	struct checker *checker = calloc_or_fail(sizeof(*checker), err);
 
-	if (!checker) {
-		error_set(err, "out of memory");
+	if (!checker)
 		return NULL;
-	}
 	checker->machine = machine;
 	checker->findings = findings;
 	checker->image = machine->setup.image;

@@ -1,5 +1,4 @@
 /* Commands for the machine as a whole. */
-#include "tools/debug/console/expression/lookup.h"
 #include "tools/debug/console/resume.h"
 #include "tools/debug/console/show.h"
 

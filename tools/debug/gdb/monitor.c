@@ -1,6 +1,5 @@
 /* GDB's `monitor`: the two commands of or1ksim's server, and the console's. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/isa/spr.h"

@@ -1,6 +1,5 @@
 /* The packets that read and write registers and memory. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "cpu/isa/spr.h"

@@ -5,7 +5,6 @@
  */
 #include "tools/machine/inspect/backtrace.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "cpu/core/handlers.h"
