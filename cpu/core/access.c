@@ -2,7 +2,10 @@
 
 #include "cpu/core/compute.h"
 
-/* The mapping, or 0 after a TLB miss; one with no permissions if the walk found no page. */
+/*
+ * Returns the soft TLB's mapping (mem/mmu.h), or 0 after a TLB miss. If the hardware's page-table
+ * walk finds no page, the mapping has no permissions.
+ */
 static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool *missed,
 			uint32_t *walk_cycles)
 {
@@ -95,7 +98,7 @@ bool access_fetch(struct cpu *cpu, struct attempt *attempt)
 	return false;
 }
 
-/* The checks come in the manual's order of priority. */
+/* Translates the data address, or raises the fault that the manual ranks highest. */
 static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, uint32_t *physical)
 {
 	uint32_t address = attempt->address;

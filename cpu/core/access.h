@@ -8,7 +8,7 @@
 #include "cpu/core/internal.h"
 #include "cpu/core/step.h"
 
-/* Fetches into `attempt` (see step.h) the instruction and its paddr, or the exception. */
+/* Fetches the next instruction into `attempt` (step.h). False if that raises an exception. */
 bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 
 /* fetch_is_direct for the next instruction, after the TLB search that its fetch would make. */
@@ -37,8 +37,8 @@ static inline uint32_t direct_data_paddr(const struct cpu *cpu, uint32_t address
 }
 
 /*
- * What both engines' fast paths may assume of a fetch from `pc`: false if it needs
- * access_fetch, else its mapping for paddr_of.
+ * Whether an engine's fast path may fetch from `pc` without access_fetch. If so, `mapping` gets the
+ * page's mapping, for paddr_of.
  */
 static inline bool fetch_is_direct(const struct cpu *cpu, uint32_t pc, uint32_t *mapping)
 {

@@ -1,5 +1,5 @@
 /*
- * The block that cpu_step is in, gathered for the recorder.
+ * The block that cpu_step is running, gathered for the recorder.
  *
  * A block ends after a jump's delay slot (or the jump, if there are no slots), after l.mtspr
  * and l.rfe, at an exception or interrupt, at the end of a page, and after BLOCK_MAX_INSNS
@@ -47,7 +47,7 @@ void block_charge(struct open_block *block, const struct cost *cost);
 /* The result points into the block. */
 struct trace_block block_view(const struct open_block *block);
 
-/* The recorder's tag for the block. */
+/* Returns the block's tag: the word that stands for it in the recorder's raw trace. */
 uint32_t block_define(const struct open_block *block, struct recorder *recorder);
 
 void block_record(const struct open_block *block, struct recorder *recorder);

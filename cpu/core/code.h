@@ -14,9 +14,9 @@ enum { PAGE_INSNS = PAGE_BYTES / 4, OP_UNDECODED = OPCODE_COUNT };
 struct code_page {
 	uint32_t address;
 	struct code_page *next;
-	struct translation *translations; /* the translator's, of blocks in this page */
+	struct translation *translations; /* the list of this page's translated blocks */
 	uint32_t rewrites;		  /* how often a write has dropped the translations */
-	uint32_t visits;		  /* to the page, since the last rewrite */
+	uint32_t visits;		  /* attempts to translate here since the last rewrite */
 	bool translated[PAGE_INSNS];
 	bool met_stale_code; /* a translation may end early where the I-cache is out of date */
 	bool shares_line_with_data[PAGE_BYTES / LEAST_LINE_BYTES]; /* see code_shares_line */
@@ -36,7 +36,7 @@ struct cpu;
 /* As decode, but what this processor lacks or forbids is OP_illegal. */
 struct insn decode_for(const struct cpu *cpu, uint32_t word);
 
-/* NULL if the word is not in memory, or the host is out of memory. */
+/* Decodes and caches a word. NULL if it is stale (coherence.h), not in memory, or calloc fails. */
 const struct insn *code_decode(struct cpu *cpu, uint32_t physical_address);
 
 static inline const struct insn *code_at(struct cpu *cpu, const struct code *code,
@@ -48,7 +48,7 @@ static inline const struct insn *code_at(struct cpu *cpu, const struct code *cod
 	return insn && insn->opcode != OP_UNDECODED ? insn : code_decode(cpu, physical_address);
 }
 
-/* A flag: this I-cache line also holds written data, so watching it (mem/stale.h) is too slow. */
+/* A flag, set if this I-cache line also holds written data and so is not watched (mem/stale.h). */
 bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address);
 
 /* For struct bus_observer: forgets the word, and any translation that holds it. */

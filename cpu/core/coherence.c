@@ -213,7 +213,7 @@ void coherence_sweep(struct cpu *cpu)
 	}
 }
 
-/* Memory may be restored only later, so the line is compared with what was decoded. */
+/* Forgets decoded words that differ from the stale line. Memory may not be restored yet. */
 static void forget_other_code(struct cpu *cpu, struct stale_line *line)
 {
 	const struct code_page *page = cpu->code.pages[line->address >> PAGE_BITS];

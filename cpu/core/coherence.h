@@ -46,7 +46,7 @@ void coherence_before_write(void *self, const struct bus_write *write);
 /* Watches a line for a translation, which a store to the line then drops. False if it cannot. */
 bool coherence_watch_code(struct cpu *cpu, uint32_t physical_address);
 
-/* Whether the I-cache and memory differ in the word, which is then neither kept nor translated. */
+/* Whether the I-cache and memory differ in the word. Such a word is not cached or translated. */
 bool coherence_code_is_stale(struct cpu *cpu, uint32_t physical_address);
 
 /* Drops the translations that were cut short by code that is no longer stale. */

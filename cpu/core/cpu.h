@@ -27,7 +27,7 @@ struct pic_config {
 struct cpu_config {
 	enum core_kind core;
 	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
-	bool eager_translator; /* improve code after few uses, so that short tests cover that */
+	bool eager_translator; /* optimise code after few uses, so short tests cover that */
 	uint32_t vr;
 	uint32_t upr;	       /* the bits of modelled units follow the configuration instead */
 	uint32_t cpucfgr;      /* ND and AECSRP take effect; other bits follow the configuration */
@@ -66,7 +66,7 @@ uint32_t cpu_reset_sr(const struct cpu_config *config);
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err);
 
-/* The bus and the clock must still exist. A recorder whose trace was observed must be closed. */
+/* Call while the bus and clock exist, and after closing a recorder whose trace was observed. */
 void cpu_destroy(struct cpu *cpu);
 
 enum cpu_stop {

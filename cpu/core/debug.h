@@ -38,7 +38,7 @@ void cpu_remove_watchpoint(struct cpu *cpu, struct watchpoint watchpoint);
 struct watch_hit {
 	uint32_t pc, address;
 	uint8_t access;		/* enum access_bits */
-	uint32_t before, after; /* the bytes accessed; both are the value moved, for a device */
+	uint32_t before, after; /* the old and new value; for a device, both are the value moved */
 };
 
 /* The access behind the last CPU_AT_WATCHPOINT. */

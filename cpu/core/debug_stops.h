@@ -35,7 +35,7 @@ bool has_breakpoint(const struct debug_stops *stops, uint32_t pc);
 /* Whether a breakpoint ends the run before the next instruction. */
 bool stops_at_breakpoint(struct cpu *cpu);
 
-/* An access of this width touches the watchpoint if its address, less `first`, is below `count`. */
+/* An access of a given width hits the watchpoint if its address minus `first` is below `count`. */
 struct watched_addresses {
 	uint32_t first;
 	uint64_t count;

@@ -30,7 +30,7 @@ enum dcr_subject {
 	SUBJECT_COUNT,
 };
 
-/* What one instruction offers to the comparators. */
+/* The addresses and data of one instruction that a DCR can select for comparison. */
 struct comparands {
 	bool offered[SUBJECT_COUNT];
 	uint32_t values[SUBJECT_COUNT];
@@ -166,7 +166,7 @@ static bool count(uint32_t dmr2, uint32_t counter, uint32_t watchpoints, uint32_
 	return (*dwcr & COUNT_MASK) == *dwcr >> 16;
 }
 
-/* Each half of the pairs is chained to the external watchpoint, which never fires. */
+/* Finds the watchpoints that fire. Pairs 0 and 4 chain to the external one, which never fires. */
 static struct match_result evaluate(const struct debug_unit *unit, const struct comparands *inputs)
 {
 	enum { HALF = DEBUG_PAIRS / 2 };
@@ -210,7 +210,7 @@ bool debug_unit_holds_instruction(const struct cpu *cpu)
 	return held && held != VECTOR_TICK && held != VECTOR_INTERRUPT && resumes_after(cpu, held);
 }
 
-/* An instruction that faults will be run again, and counts only on that run. */
+/* Runs an instruction under the watchpoints. One that faults counts only when it is run again. */
 static void run_watched(struct cpu *cpu, struct attempt *attempt,
 			void (*run)(struct cpu *cpu, struct attempt *attempt))
 {
@@ -279,7 +279,10 @@ bool debug_unit_holds(struct cpu *cpu, enum vector vector)
 	return holds;
 }
 
-/* A trace trap in a delay slot would return to the jump, and so repeat for ever. */
+/*
+ * Stalls or traps after a traced instruction. A trap waits until the delay slot has run, or it
+ * would return to the jump and repeat for ever.
+ */
 static void trace(struct cpu *cpu, const struct insn *insn)
 {
 	struct debug_unit *unit = &cpu->debug_unit;

@@ -58,7 +58,7 @@ void debug_unit_run(struct cpu *cpu, struct attempt *attempt,
 /* Call after the instruction has completed or its exception was entered. */
 void debug_unit_finish(struct cpu *cpu, const struct attempt *attempt);
 
-/* Probes expect PPC to name the instruction whose exception stalled the processor. */
+/* Whether the next instruction's own exception is held back. Debug probes expect it in PPC. */
 bool debug_unit_holds_instruction(const struct cpu *cpu);
 
 /* True if DSR holds the exception back and stalls the processor. */

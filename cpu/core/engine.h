@@ -14,8 +14,8 @@ struct translator;
 
 struct translator_ops {
 	/*
-	 * Outside a delay slot, runs for at most `budget` cycles, and stops before any instruction
-	 * that needs cpu_step. The processor is then as if every instruction had been stepped.
+	 * Runs for at most `budget` cycles, as if each instruction were stepped, and stops before
+	 * any that needs cpu_step. Must not be called in a delay slot.
 	 */
 	void (*run)(struct translator *translator, uint64_t budget);
 

@@ -15,7 +15,7 @@ enum { FUNCTION_HOOK_SLOTS = 1 << 15 };
 
 struct function_hooks {
 	uint32_t count;
-	bool fired; /* by translated code, for the block that cpu_step is about to start */
+	bool fired; /* translated code already fired the hook of the block that starts next */
 	uint32_t slots[FUNCTION_HOOK_SLOTS];   /* a hash table of addresses ORed with their kinds */
 	uint8_t recorded[FUNCTION_HOOK_SLOTS]; /* those of a slot's kinds that are recorded */
 };

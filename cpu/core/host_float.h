@@ -24,8 +24,8 @@ static inline bool host_rounds_plainly(void)
 }
 
 /*
- * Asking the host takes a while, so a processor without floating point does not. Flags that
- * accumulate cannot be deferred, since they do not follow from the last operation.
+ * Whether the fast paths may use the host's floating point. Without an FPU the answer is unused, so
+ * the slow test of the host is skipped. Flags that accumulate rule out struct deferred_fp.
  */
 static inline bool may_use_host_float(const struct cpu *cpu)
 {

@@ -5,15 +5,14 @@
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
 
-/* Checks grow rarer while they fail, until they cost a busy guest under a thousandth of its time.
- */
+/* Cycles between checks. Failures double them, until checks cost a busy guest under 0.1%. */
 enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22 };
 
 /* Polling is slow to run, and usually resumes soon after an interrupt, so it is checked early. */
 enum { POLLING_INTERVAL = 1 << 7 };
 enum { MAX_LAP_STEPS = 512, MAX_REVISITS = 4 };
 
-/* Replacement order and gshare's tables are not compared; this many laps bring them to rest. */
+/* Cache LRU order and gshare's tables are not compared; they stop changing after these laps. */
 enum { LAPS_TO_SETTLE = 4, LAPS_TO_SETTLE_GSHARE = 20 };
 
 void idle_init(struct idle_detector *idle)
@@ -123,7 +122,7 @@ static void finish_lap(struct cpu *cpu)
 	bool gshare = cpu->config.timing.predictor == PREDICTOR_GSHARE;
 	struct totals lap = cpu->totals;
 
-	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* times -1 */
+	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* subtracts, as the factor is -1 */
 	if (lap.event_counts[EVENT_COUNTER_IMISS] || lap.event_counts[EVENT_COUNTER_DMISS] ||
 	    (idle->equal_laps && memcmp(&lap, &idle->lap, sizeof(lap)) != 0)) {
 		check_again_later(cpu, 2 * idle->interval);

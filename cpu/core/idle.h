@@ -31,7 +31,7 @@ struct idle_detector {
 	device_digest_fn *digest; /* or NULL; see cpu_allow_idle_polling */
 	void *digest_self;
 	uint64_t next_check, interval;
-	uint64_t disturbances; /* the processor's count when the check began */
+	uint64_t disturbances; /* cpu->idle_disturbances when the check began */
 
 	/* The lap being checked: the state at its start, and the old value of each word stored. */
 	struct idle_registers registers;

@@ -34,11 +34,11 @@ enum { MAX_SHADOW_FILES = 15 };
 enum { NO_RESERVATION = 1 };
 
 /*
- * Few programs read FPCSR's flags, and they follow from the last operation alone. So the fast
- * paths only note that operation, always rounded to nearest.
+ * The last floating-point operation, rounded to nearest, from which fpcsr_read computes FPCSR's
+ * flags. Few programs read the flags, so the fast paths note the operation instead.
  */
 struct deferred_fp {
-	uint32_t what; /* 0: FPCSR is up to date */
+	uint32_t what; /* from deferred_what; 0 if FPCSR is up to date */
 	uint64_t a, b; /* a single's upper half is undefined */
 };
 
@@ -55,7 +55,7 @@ struct observers {
 	uint32_t events;		/* the union of the masks */
 	uint64_t first_insn, last_insn; /* span the step windows that are given in instructions */
 	uint64_t first_cycle;		/* at which the earliest of the other windows opens */
-	uint64_t idle_limit;		/* first_cycle of the windows that forbid idle skipping */
+	uint64_t idle_limit;		/* from this cycle on, a window forbids idle skipping */
 };
 
 struct cpu {
@@ -124,7 +124,7 @@ static inline void disturb_idle(struct cpu *cpu)
 	cpu->idle_disturbances++;
 }
 
-/* Goes on at `pc` by other means than a jump. */
+/* Sets the PC other than by a jump: for an exception, l.rfe or a write to NPC. */
 static inline void redirect(struct cpu *cpu, uint32_t pc)
 {
 	cpu->redirected_at = cpu->previous_pc;

@@ -172,8 +172,8 @@ static ALWAYS_INLINE enum row_result run_row(struct loop_state *loop, const stru
 }
 
 /*
- * Each instruction has a copy of the jump to the next, which the host then predicts by where it
- * stands, and a second body for when it is in a delay slot.
+ * Threaded dispatch: each opcode's body ends in its own indirect jump, which the host predicts
+ * separately. Each opcode has a second body for use in a delay slot.
  */
 /* clang-format off */
 #define IN_LINE(name, ...) \
@@ -242,7 +242,7 @@ stopped_in_slot:
 	return false;
 }
 
-/* An undecoded word stops the run, and the decoder restores it when it is next needed. */
+/* Marks this page's breakpoints undecoded, which stops the loop. code_at decodes them again. */
 static void hide_breakpoints(struct cpu *cpu, const struct code_page *page)
 {
 	for (size_t i = 0; i < cpu->stops.breakpoints.count; i++) {
@@ -259,7 +259,7 @@ static bool needs_every_step(const struct cpu *cpu)
 	       is_observed(cpu, CPU_EVENT_BRANCH);
 }
 
-/* Near its end, the budget is kept by making the first word beyond it look undecoded. */
+/* Calls run_page with the first word beyond the budget marked undecoded, so that it stops there. */
 static bool run_fenced(struct cpu *cpu, struct code_page *page, struct invariants invariants,
 		       uint64_t *budget)
 {

@@ -100,7 +100,7 @@ static void record_wait(struct cpu *cpu, enum vector vector, uint32_t cause, uin
 		       (uint32_t)(cycles >> 32));
 }
 
-/* A masked line that was never taken belongs to a device that the guest polls or ignores. */
+/* Skips masked lines that were never taken: the guest polls or ignores those devices. */
 void interrupts_record_waiting(struct cpu *cpu)
 {
 	const struct taken_requests *taken = &cpu->taken_requests;

@@ -44,7 +44,7 @@ enum cpu_event_kind {
 
 	/* trace: the next piece of the raw trace. recorder_catch_up asks for it early. */
 	CPU_EVENT_TRACE = 1 << 9,
-	/* The tags of earlier pieces of the trace may stand for other blocks from now on. */
+	/* The recorder may now reuse the tags (block numbers) of earlier pieces of the trace. */
 	CPU_EVENT_TAGS_DROPPED = 1 << 10,
 	/* The state has been replaced, as by a snapshot, and does not follow from the trace. */
 	CPU_EVENT_STATE_REPLACED = 1 << 11,
@@ -154,7 +154,7 @@ void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer);
  */
 bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded);
 
-/* What has run of the block that is not in the raw trace yet. Returns its data addresses. */
+/* Fills in the part of the current block that has run. Returns its data addresses. */
 const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block);
 
 #endif

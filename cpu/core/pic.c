@@ -53,7 +53,7 @@ static void acknowledge(struct pic *pic, uint32_t value, uint64_t now)
 {
 	switch (kind_of(pic)) {
 	case PIC_LEVEL:
-		/* No hardware holds a pulse here, so either convention clears it. */
+		/* Real level PICs hold no pulse, so writing either 0 or 1 acknowledges one. */
 		pic->pulsed &= pic->pulsed & ~value ? value : 0;
 		set_status(pic, pic->lines | pic->pulsed, now);
 		break;
@@ -72,7 +72,7 @@ static void acknowledge(struct pic *pic, uint32_t value, uint64_t now)
 	}
 }
 
-/* mor1kx looks for edges behind the mask, so unmasking a line that is high makes one. */
+/* mor1kx detects edges after masking, so unmasking a line that is high counts as an edge. */
 static void write_mask(struct pic *pic, uint32_t value, uint64_t now)
 {
 	uint32_t edges = kind_of(pic) == PIC_EDGE ? pic->lines & value & ~pic->mask : 0;

@@ -49,7 +49,7 @@ static bool should_stop(struct cpu *cpu, const struct cpu_limits *limits, enum c
 	return true;
 }
 
-/* The host's memory use must not grow with the length of a run, whatever the guest does. */
+/* Empties the recorder's tags or the decoded code when full, to bound the host's memory use. */
 static void trim_caches(struct cpu *cpu)
 {
 	if (cpu->recorder && recorder_tags_are_full(cpu->recorder)) {

@@ -1,4 +1,4 @@
-/* The processor's part of a snapshot. cpu/timing/snapshot.c has the timing models'. */
+/* The processor's part of a snapshot. cpu/timing/ saves the pipeline and the caches. */
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
@@ -125,7 +125,7 @@ static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 	snapshot_fields(snapshot, fields, &cpu->totals);
 }
 
-/* Searching would age the TLB's entries, so the match registers are put back. */
+/* Refills the soft TLB by searching, then undoes the ageing that this causes in the TLB. */
 static void fill_soft_tlb(struct mmu *mmu, const struct bus *bus, const uint32_t *pages_plus_one)
 {
 	uint32_t match[TLB_MAX_SETS][TLB_MAX_WAYS];

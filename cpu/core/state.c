@@ -3,7 +3,7 @@
 
 #include "cpu/core/internal.h"
 
-/* Disturbs the idle check, which would else charge the moved totals to the loop it measures. */
+/* Ends any idle check, which would otherwise count the moved totals as part of its loop. */
 void cpu_settle_totals(struct cpu *cpu)
 {
 	if (cpu->idle.checking)
@@ -60,7 +60,7 @@ void cpu_pause_recording(struct cpu *cpu)
 	recorder_set_muted(cpu->recorder, true);
 }
 
-/* A recording learns of a mapping only when it enters the soft TLB. */
+/* Records the page table and the soft TLB, whose mappings are otherwise recorded only on entry. */
 static void record_address_space(struct cpu *cpu)
 {
 	const struct mmu *mmu = &cpu->dmmu;

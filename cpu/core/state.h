@@ -23,13 +23,13 @@ void cpu_set_pc(struct cpu *cpu, uint32_t pc);
 bool cpu_is_entering_interrupt(const struct cpu *cpu);
 void cpu_enter_interrupt(struct cpu *cpu);
 
-/* Drops all decoded and translated code, after memory was replaced behind the bus's back. */
+/* Drops all decoded and translated code. Call after replacing memory other than through the bus. */
 void cpu_forget_code(struct cpu *cpu);
 
 /* Nothing is recorded from here on, and the state may be replaced. */
 void cpu_pause_recording(struct cpu *cpu);
 
-/* Set `in_place` if the state is what it was at the pause; otherwise a jump is recorded. */
+/* Set `in_place` if the state is unchanged since the pause. Otherwise a new block starts. */
 void cpu_resume_recording(struct cpu *cpu, bool in_place);
 
 #endif

@@ -129,7 +129,7 @@ static void move_to_spr(struct cpu *cpu, const struct timed_insn *timed)
 	spr_write(cpu, timed->spr, timed->spr_value);
 }
 
-/* A jump in a delay slot gets the first jump's target as its own slot. */
+/* Moves the PC on. A jump in a delay slot gets the first jump's target as its own slot. */
 static void advance(struct cpu *cpu, const struct attempt *attempt)
 {
 	bool jumps_at_once = attempt->jumps && cpu->flags & BLOCK_NO_DELAY_SLOT;

@@ -13,7 +13,7 @@ static uint32_t steps_to_match(const struct tick *tick)
 	return (tick->ttmr - tick->count) & TTMR_PERIOD;
 }
 
-/* As on mor1kx, the count shows the period for one cycle, so it restarts every period + 1. */
+/* As on mor1kx, TTCR equals the period for one cycle, so it restarts every period + 1 cycles. */
 static uint32_t count_at(const struct tick *tick, uint64_t cycle)
 {
 	uint64_t elapsed = max_u64(cycle, tick->counted_at) - tick->counted_at;

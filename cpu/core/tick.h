@@ -18,7 +18,7 @@ struct tick {
 	uint32_t count; /* TTCR in cycle `counted_at` */
 	uint64_t counted_at;
 	uint64_t pending_from; /* when IP was set or, while `match` is scheduled, will be */
-	uint32_t lookahead;    /* `match` fires after every instruction this close to IP */
+	uint32_t lookahead;    /* this many cycles before IP, `match` starts to fire each cycle */
 	bool paused;
 };
 
@@ -36,7 +36,7 @@ static inline bool tick_is_pending(const struct tick *tick)
 	return tick->ttmr & TTMR_PENDING;
 }
 
-/* Whether IP is about to be set, perhaps before the next instruction is through. */
+/* Whether IP is about to be set, perhaps before the next instruction completes. */
 static inline bool tick_is_imminent(const struct tick *tick)
 {
 	return tick->match.scheduled && tick->pending_from <= tick->clock->now + tick->lookahead;

@@ -61,7 +61,7 @@ struct insn decode(uint32_t word)
 	};
 }
 
-/* The low half of a pair may be past r31, which makes the instruction illegal. */
+/* The register's bit, or 0. The low half of an illegal instruction's pair may be past r31. */
 static uint64_t gpr_if(bool condition, uint32_t number)
 {
 	return condition && number < GPR_COUNT ? (uint64_t)1 << number : 0;

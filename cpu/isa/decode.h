@@ -29,7 +29,7 @@ enum operand {
 	OPERAND_N = 1 << 9,	  /* distance of a jump */
 	OPERAND_PAGE = 1 << 10,	  /* distance in pages */
 	OPERAND_SPLIT = 1 << 11,  /* the top five bits of I or K stand in D's field */
-	OPERAND_MEMORY = 1 << 12, /* written I(rA) */
+	OPERAND_MEMORY = 1 << 12, /* a memory operand, I(rA) */
 };
 
 enum format {
@@ -57,7 +57,7 @@ enum format {
 	FORMAT_DD_AA_BB = FORMAT_DD_AA | FORMAT_AA_BB,
 };
 
-/* What the timing models tell apart. */
+/* The classes of instruction that the timing models distinguish. */
 enum timing_class {
 	TIMING_ALU,
 	TIMING_MUL,

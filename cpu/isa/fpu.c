@@ -1,7 +1,7 @@
 /*
- * Integer arithmetic throughout, so that neither the host's rounding mode nor its idea of
- * tininess or of a NaN can show. One implementation serves both precisions: it is inlined
- * into each entry point with the layout as a constant.
+ * Software floating point. It uses only integers, so the host's rounding mode and its rules for
+ * tininess and NaNs do not matter. One implementation serves both precisions: it is inlined into
+ * each entry point with the layout as a constant.
  */
 #include "cpu/isa/fpu.h"
 
@@ -167,14 +167,14 @@ static ALWAYS_INLINE struct fp_result add(struct fp_layout f, uint64_t a, uint64
 	return pack(f, normalize(sum), rounding);
 }
 
-/* Exact. The leading one is at 64 + POINT or one below. */
+/* The exact product. Its leading one is at bit 64 + POINT or one below. */
 static ALWAYS_INLINE struct wide_unpacked product(struct unpacked a, struct unpacked b)
 {
 	return (struct wide_unpacked){ a.negative != b.negative, a.exponent + b.exponent + 1,
 				       (uint128)(a.significand << 1) * b.significand };
 }
 
-/* The upper half must hold more bits than a result keeps. */
+/* Narrows to 64 bits. The upper half must hold more significant bits than a result keeps. */
 static ALWAYS_INLINE struct unpacked upper_half(struct wide_unpacked x)
 {
 	uint64_t significand = (uint64_t)(x.significand >> 64) | ((uint64_t)x.significand != 0);
@@ -234,7 +234,7 @@ static ALWAYS_INLINE struct fp_result divide(struct fp_layout f, uint64_t a, uin
 	return pack(f, normalize(x), rounding);
 }
 
-/* Exact but for the sticky bit. */
+/* The sum, which is exact but for the sticky bit. */
 static struct wide_unpacked add_wide(struct wide_unpacked x, struct wide_unpacked y)
 {
 	int32_t exponent = x.exponent > y.exponent ? x.exponent : y.exponent;

@@ -41,7 +41,7 @@ struct cache_policy {
  */
 struct timing_model {
 	bool charges_nothing;	       /* every instruction takes one cycle; needs no functions */
-	uint32_t keys;		       /* enum config_key_traits: the groups that it reads */
+	uint32_t keys;		       /* enum config_key_traits: the keys that the model reads */
 	uint32_t store_buffer_entries; /* the default of sbuf_len */
 	struct cache_policy caches;
 	size_t state_size; /* at most PIPELINE_BYTES */

@@ -47,8 +47,8 @@ uint32_t pipeline_next_entry(const struct timing_config *config, const struct pi
 }
 
 /*
- * The time of a division between two fetches from the main memory. After a longer wait, the
- * interrupt flushes the following instruction instead.
+ * The look-ahead is the worst case of a division whose fetch goes to the main memory. If the next
+ * instruction takes longer still, the interrupt flushes the one after it instead.
  */
 uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus)
 {

@@ -77,8 +77,8 @@ static ALWAYS_INLINE uint32_t position_in_refill(const struct cache *cache, uint
 }
 
 /*
- * At the end of a refill, mor1kx writes back the order of whichever set it was last asked about.
- * With two ways, the new line alone decides the order.
+ * At the end of a refill, mor1kx gives the refilled set the LRU order of the set that was looked up
+ * last. With two ways this has no effect, as the new line alone decides the order.
  */
 static ALWAYS_INLINE void disturb_refill(struct cache *cache, uint32_t missed, uint32_t paddr)
 {

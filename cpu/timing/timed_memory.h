@@ -36,7 +36,7 @@ enum cache_request {
 	REQUEST_READ_DELAY,
 	REQUEST_WRITE_DELAY,
 	REQUEST_WRITE_AFTER_PROMOTION, /* as a write delay; a hit undoes the promotion */
-	REQUEST_WRITE_DURING_REFILL,   /* as a write delay; see disturb_refill */
+	REQUEST_WRITE_DURING_REFILL,   /* as a write delay; see responses.h, disturb_refill */
 	REQUEST_WRITE_AND_USE,	       /* as a write delay; a hit counts as a use */
 
 	/* The cache block registers. */
@@ -82,7 +82,7 @@ static inline uint32_t response_detail(uint32_t response)
 /* Two-bit counters, which predict "taken" from COUNTER_WEAKLY_TAKEN up. */
 enum { COUNTER_WEAKLY_TAKEN = 2, COUNTER_STRONGLY_TAKEN = 3, GSHARE_COUNTERS = 1024 };
 
-/* Returns the prediction that the counter made before it learnt the truth. */
+/* Trains the counter. Returns the prediction that it made beforehand. */
 static inline bool counter_train(uint8_t *counter, bool taken)
 {
 	bool predicted = *counter >= COUNTER_WEAKLY_TAKEN;
@@ -106,7 +106,7 @@ struct timed_memory {
 	struct stale_lines stale_code, stale_data;
 	const struct region *last_region;      /* saves most searches; may be NULL */
 	uint32_t icache_missed, dcache_missed; /* the word with which the last refill began */
-	uint32_t beside_refill;		       /* the last OUTCOME_BESIDE_REFILL */
+	uint32_t beside_refill;		       /* the paddr of the last OUTCOME_BESIDE_REFILL */
 	uint32_t branch_history;
 	uint8_t counters[GSHARE_COUNTERS];
 };

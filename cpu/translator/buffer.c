@@ -9,7 +9,7 @@ static bool refuse(struct error *err)
 	return fail(err, "the host gives no executable memory (%s)", strerror(errno));
 }
 
-/* Anonymous, because a file, even one in memory, would fall under the user's file size limit. */
+/* The mapping is anonymous: a file, even one in memory, would count against the file size limit. */
 bool code_buffer_open(struct code_buffer *buffer, size_t size, struct error *err)
 {
 	void *view = mmap(NULL, size, PROT_READ | PROT_EXEC,

@@ -6,7 +6,7 @@
 /* How many blocks are laid out one after another, so that none needs a jump to the next. */
 enum { MAX_RUN_OF_BLOCKS = 6 };
 
-/* A page that keeps rewriting itself is interpreted for ever longer before the next try. */
+/* After FREE_REWRITES, each rewrite of a page doubles how long it is interpreted. */
 enum { FREE_REWRITES = 4, MAX_PATIENCE_BITS = 16 };
 
 static struct translation *newest_at(struct translator *translator, const struct code_page *page,
@@ -46,8 +46,8 @@ static struct translation *translate(struct translator *translator, struct code_
 }
 
 /*
- * Writes the next block over the jump that leads to it. Such a link cannot be undone, nor need
- * it be: the blocks of one page are dropped together.
+ * Translates the next block in place of the jump to it. This link cannot be undone, and never needs
+ * to be, since the blocks of one page are dropped together.
  */
 static struct translation *append_successor(struct translator *translator, struct code_page *page,
 					    struct translation *last)

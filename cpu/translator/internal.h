@@ -38,7 +38,7 @@ enum leave_reason {
 	LEFT_FOR_BUDGET = IR_MAX_INSNS,
 	/* The block's virtual page no longer has the mapping in its key. */
 	LEFT_FOR_MAPPING,
-	LEFT_FOR_REGISTER_TARGET, /* which is in cpu->jump_target */
+	LEFT_FOR_REGISTER_TARGET, /* the target is in cpu->jump_target */
 	LEFT_BY_EXIT,		  /* plus the exit's index */
 	REASON_BITS = 9,
 };
@@ -47,7 +47,7 @@ enum exit_index { EXIT_ONWARD, EXIT_TAKEN, EXIT_COUNT };
 
 struct translation_exit {
 	uint32_t target_pc;
-	bool is_landing; /* taken when a call returns to this block */
+	bool is_landing; /* the exit is taken when this block's call returns */
 	uint32_t jump;	 /* the position after the jump; 0 if there is no such exit */
 	uint32_t stub;	 /* where the jump leads while it is not linked */
 	struct translation_exit *next_incoming;
@@ -71,8 +71,8 @@ struct translation {
 };
 
 /*
- * An instruction puts at most two words in the trace, so a budget that fits its buffer needs no
- * further check. The slack is for the block that is running when a function hook takes more.
+ * An instruction puts at most two words in the raw trace, so a budget that fits the buffer needs no
+ * further check. The slack lets the running block finish after a function hook has added words.
  */
 enum { TRACE_WORDS_PER_INSN = 2, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
 
@@ -116,7 +116,7 @@ struct translator {
 
 	struct watchpoints watchpoints; /* those that the translations have checks for */
 
-	bool bailed_out;	/* the last run ended at an instruction that it could not do */
+	bool bailed_out;	/* the last run ended at an instruction that needs cpu_step */
 	bool must_flush;	/* before the next run */
 	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
 	uint32_t count, side_exit_count;
@@ -154,7 +154,7 @@ void link_exit(struct translator *translator, struct translation_exit *exit,
 void link_register_jumps(struct translator *translator, const struct translation *to);
 void unlink_translation(struct translator *translator, struct translation *translation);
 
-/* calls.c: what translated code calls. `argument` is made up like an enum leave_reason. */
+/* calls.c: what translated code calls. `argument` is (translation << REASON_BITS) | index. */
 typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_function_hook(struct translator *translator, uint32_t pc);

@@ -19,9 +19,7 @@ static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 
 	if (mode & MODE_R0_IN_USE || !(mode & BLOCK_SUPERVISOR))
 		return BY_STEP;
-	/*
-	 * A miss handler runs with the MMUs off. With one on, the block itself depends on the TLB.
-	 */
+	/* Translate TLB writes only with the MMUs off, as in a miss handler. */
 	if (insn_writes_tlb(insn))
 		return mode & (BLOCK_DMMU | BLOCK_IMMU) ? BY_STEP : BY_CODE_OR_STEP;
 	if (insn->a != 0)
@@ -91,7 +89,7 @@ static bool observes(const struct block_ir *ir, uint32_t writer, uint32_t later)
 	if (insn->opcode == OP_mfspr)
 		return true;
 	if (ir->methods[later] == BY_CODE_OR_STEP) {
-		/* cpu_step replaces the flags as surely as the code would have. */
+		/* A later FP instruction overwrites the flags even if it bails out. */
 		if (side_effects(&ir->insns[writer]) == SETS_FP_FLAGS)
 			return !is_float(info->opclass);
 		return !is_recoverable(ir->insns, writer, ir_restart_point(ir, later));

@@ -19,7 +19,7 @@ enum mode_bits {
 	MODE_RANGE_TRAPS = 1 << 6,
 	MODE_FP_ROUNDS = 1 << 7, /* the guest or the host rounds otherwise than to nearest */
 	MODE_FP_TRAPS = 1 << 8,
-	MODE_STALE_DATA = 1 << 9, /* a line may be stale, so loads look at the marks too */
+	MODE_STALE_DATA = 1 << 9, /* a D-cache line may be stale, so loads test MARK_STALE_DATA */
 };
 
 enum run_method {
@@ -35,10 +35,10 @@ enum side_effect { SETS_CARRY = 1, SETS_OVERFLOW = 2, SETS_FP_FLAGS = 4 };
 struct insn_values {
 	struct known a, b, d; /* `b` is the immediate if the instruction has no such register */
 	bool is_dead;	      /* no effect of it lasts to the block's end or to a bail-out */
-	bool rotates; /* this shift does the work of the opposite one too, which counts as 0 */
+	bool rotates;	      /* this shift is emitted as a rotation; its partner counts as 0 */
 };
 
-/* Only timing and recording need blocks cut short; a cut hides constants and dead results. */
+/* Blocks may be longer when neither timed nor recorded, which exposes more constants. */
 enum { IR_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
 
 struct block_ir {

@@ -7,7 +7,7 @@
 #include "cpu/core/host_float.h"
 #include "cpu/translator/internal.h"
 
-/* Improving code costs as much as taking the slow way some hundred times. */
+/* Optimising a slow path costs as much as taking it some hundred times. */
 enum { USES_UNTIL_HOT = 1 << 10, EAGER_USES = 2 };
 
 static bool lacks_memory(struct error *err)
@@ -78,7 +78,7 @@ struct stop_point {
 	bool entered; /* false if the block did not fit the budget */
 };
 
-/* The next translation after code left between two blocks, now linked to where it left. */
+/* Finds the next translation after code has left between two blocks, and links the exit to it. */
 static struct translation *follow(struct translator *translator, struct translation *from,
 				  uint32_t reason)
 {
@@ -158,7 +158,7 @@ static struct stop_point run_untimed(struct translator *translator, struct trans
 	return stop;
 }
 
-/* The I-cache goes off a little after SR says so, and code for that mode has no refill guards. */
+/* Whether the I-cache still fills after SR[ICE] was cleared. Translated code cannot model that. */
 static bool fills_after_disabling(const struct cpu *cpu)
 {
 	return !(cpu->flags & BLOCK_ICACHE) &&
@@ -211,7 +211,7 @@ static void retire_prefix(struct translator *translator, struct stop_point stop)
 	cpu->totals.instructions += stop.done;
 }
 
-/* Does for the instructions that ran what cpu_step would have done besides running them. */
+/* Brings flags, totals, recording and PC up to date for the part of the block that ran. */
 static void bail_out(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
@@ -245,7 +245,7 @@ static uint64_t open_trace(struct translator *translator)
 	return (uint64_t)(window->end - window->cursor - TRACE_SLACK) / TRACE_WORDS_PER_INSN;
 }
 
-/* Debuggers take their watchpoints out at every stop, and put the same ones back. */
+/* Compares the lists' contents, as debuggers remove and restore their watchpoints at each stop. */
 static bool watchpoints_differ(const struct watchpoints *a, const struct watchpoints *b)
 {
 	for (uint32_t i = 0; i < a->count && a->count == b->count; i++)
@@ -255,8 +255,8 @@ static bool watchpoints_differ(const struct watchpoints *a, const struct watchpo
 }
 
 /*
- * Only a recording cares where blocks start. But a start wherever the budget happened to end
- * would fill the buffer with translations that are used once.
+ * Translated code starts only at a block's start or, if not recording, after a bail-out. Starting
+ * wherever the budget happened to end would fill the buffer with translations that are used once.
  */
 static bool may_start_here(struct translator *translator)
 {
@@ -295,7 +295,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	return stop.translation && !stop.entered && !translator->withheld;
 }
 
-/* The budget register and the trace's buffer each hold only so much. */
+/* Splits the budget into portions that fit the budget register and the trace's buffer. */
 static void run_in_portions(struct translator *translator, uint64_t budget)
 {
 	const struct cpu *cpu = translator->cpu;

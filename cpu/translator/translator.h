@@ -5,8 +5,8 @@
 #include "cpu/core/cpu.h"
 
 /*
- * Makes the translator the engine of a processor that has not run yet; cpu_destroy frees it.
- * Fails on another kind of host, or one that refuses executable memory: the processor interprets.
+ * Makes the translator the engine of a processor that has not run yet; cpu_destroy frees it. Fails
+ * unless the host is x86-64 and allows executable memory; the processor then interprets.
  */
 bool translator_attach(struct cpu *cpu, struct error *err);
 

@@ -129,7 +129,7 @@ static void open_slot(struct decode_stage *decode, const struct insn *jump, bool
 	decode->displacement = (int32_t)jump->immediate;
 }
 
-/* How far fetch goes from the instruction in decode, as predicted or as corrected. */
+/* The bytes from the instruction in decode to the next fetch, as predicted or as corrected. */
 static int32_t next_offset(const struct decode_stage *decode, bool corrected)
 {
 	bool to_target = (decode->slot == SLOT_THEN_TARGET) != (corrected && decode->mispredicted);
@@ -168,7 +168,7 @@ static void start_jump(struct mor1kx_step *step)
 
 	step->cost->event_counts[EVENT_COUNTER_MISPREDICTION] = mispredicted;
 	if (insn->flags & BLOCK_NO_DELAY_SLOT) {
-		/* The word after the jump is fetched all the same, and is dropped unless wanted. */
+		/* The next word is fetched anyway, and is dropped if fetch turns elsewhere. */
 		for (int lost = mispredicted ? 2 : to_target; lost > 0; lost--)
 			pipeline->fetch.start = thawed(step, pipeline->fetch.start + 1);
 		return;

@@ -49,12 +49,12 @@ static uint32_t look_up(struct mor1kx_step *step, uint32_t paddr, int32_t start)
 		request = REQUEST_FETCH_DURING_REFILL;
 	else if (port->promoted && !is_frozen(step, start))
 		request = REQUEST_FETCH_AFTER_PROMOTION;
-	else if (!port->enabled) /* as a fetch, but one that the timing memo never leaves out */
+	else if (!port->enabled) /* acts as a fetch, but the timing memo never omits it */
 		request = REQUEST_PREFETCH_INSTRUCTIONS;
 	return request_at(step, request, paddr);
 }
 
-/* The first cycle from `start` on in which an ordinary look-up can be made. */
+/* Wakes the I-cache. Returns the first cycle from `start` on that allows an ordinary look-up. */
 static int32_t wake(struct mor1kx_step *step, int32_t start)
 {
 	struct fetch_port *port = &step->pipeline->fetch;
@@ -79,7 +79,7 @@ static int32_t fetch_from_refill(struct mor1kx_step *step, uint32_t position, in
 	return cycle <= step->pipeline->fetch.refill_end ? cycle : wake(step, start);
 }
 
-/* A hit can be had from `start`; waking and refilling have to wait for `requested`. */
+/* The cycle of delivery. A hit may begin at `start`; a wake or a refill, only at `requested`. */
 static int32_t fetch_cached(struct mor1kx_step *step, uint32_t paddr, int32_t start,
 			    int32_t requested)
 {
@@ -166,7 +166,7 @@ bool fetch_is_ready(struct mor1kx_step *step, uint32_t paddr, int32_t cycle)
 					   response_detail(response));
 }
 
-/* A fetch that the IMMU refuses ends when the cache happens to hit, or else a cycle later. */
+/* A faulting fetch ends at once if the I-cache happens to hit, and otherwise a cycle later. */
 static int32_t fetch_fault(struct mor1kx_step *step, int32_t start)
 {
 	const struct timed_insn *insn = step->insn;
@@ -177,7 +177,7 @@ static int32_t fetch_fault(struct mor1kx_step *step, int32_t start)
 	return is_frozen(step, start + 1) ? step->thawed_at + 1 : start + 1;
 }
 
-/* During l.rfe nothing holds the I-cache back, so even a refused fetch wakes or fills it. */
+/* As fetch_fault, just after l.rfe, when even a faulting fetch wakes or fills the I-cache. */
 static int32_t flushed_fetch_fault(struct mor1kx_step *step, int32_t start)
 {
 	struct fetch_port *port = &step->pipeline->fetch;

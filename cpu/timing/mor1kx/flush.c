@@ -62,7 +62,7 @@ void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path)
 	for (;;) {
 		uint32_t paddr = fetch_paddr(step, path->offset);
 		int32_t start = thawed(step, port->start);
-		/* The bus is still asked in the cycle of the flush; the I-cache is not. */
+		/* A bus fetch can start in the cycle of the flush; an I-cache look-up cannot. */
 		int32_t limit = path->end + !fetch_is_cached(step, paddr, start);
 		int32_t fetched = fetch_before(step, paddr, start, limit);
 
@@ -74,7 +74,7 @@ void wrong_path_follow(struct mor1kx_step *step, struct wrong_path *path)
 	}
 }
 
-/* The flush has turned the IMMU off, so the last look-up is made with the virtual address. */
+/* last_fetch through the I-cache. The flush has turned the IMMU off, so the address is virtual. */
 static int32_t last_cached_fetch(struct mor1kx_step *step, struct wrong_path path)
 {
 	const struct timed_insn *insn = step->insn;
@@ -91,7 +91,7 @@ static int32_t last_cached_fetch(struct mor1kx_step *step, struct wrong_path pat
 	return fetch_is_ready(step, paddr, flush + 1) ? flush + 1 : flush + 2;
 }
 
-/* Where the cache missed, fetch has been making up a word in every other cycle. */
+/* last_fetch after a fetch fault. On misses, fetch delivers a dummy word every other cycle. */
 static int32_t last_refused_fetch(struct mor1kx_step *step, int32_t flush)
 {
 	uint32_t pc = step->insn->pc & ~3U;
@@ -101,7 +101,7 @@ static int32_t last_refused_fetch(struct mor1kx_step *step, int32_t flush)
 	return was_hitting && !fetch_is_ready(step, pc, flush + 1) ? flush + 2 : flush + 1;
 }
 
-/* The cycle after the flush in which fetch next has a word, or makes one up after a wait. */
+/* The first cycle after the flush in which fetch delivers a word, real or dummy. */
 static int32_t last_fetch(struct mor1kx_step *step, const struct wrong_path *path)
 {
 	int32_t answered = step->pipeline->fetch.start;

@@ -41,7 +41,7 @@ static enum operation_kind spr_write_operation(const struct mor1kx_step *step)
 	return OPERATION_NONE;
 }
 
-/* The tag memory has no bypass: a look-up cannot see what the cycle before wrote to it. */
+/* Whether the last cycle made a promotion, which a look-up cannot see: the tags have no bypass. */
 static bool follows_promotion(struct mor1kx_step *step, int32_t entry)
 {
 	return step->pipeline->data.promoted && entry == step->previous_done + 1 &&

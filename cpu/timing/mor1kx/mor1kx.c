@@ -67,7 +67,7 @@ static ALWAYS_INLINE struct front_end run_front_end(struct mor1kx_step *step)
 	return front;
 }
 
-/* Shares out the cycles by which the instruction comes late to the memory stage. */
+/* Charges to their causes the cycles by which the instruction reaches the memory stage late. */
 static void charge_front_end(struct mor1kx_step *step, const struct front_end *front)
 {
 	uint32_t *cycles = step->cost->cycles;
@@ -127,7 +127,7 @@ static ALWAYS_INLINE void rebase(struct mor1kx_state *pipeline, int32_t entry, i
 		store_queue_rebase(&data->stores, entry, origin);
 }
 
-/* Returns the instruction's real last cycle, and charges it with the difference. */
+/* Runs the wrong path. Returns the instruction's real last cycle, and charges any extra cycles. */
 static int32_t run_ahead(struct mor1kx_step *step, struct wrong_path *path)
 {
 	int32_t provisional = path->end;
@@ -143,7 +143,7 @@ static bool ends_run(const struct insn *insn)
 	return insn->word == NOP_EXIT_WORD || insn->word == NOP_SILENT_EXIT_WORD;
 }
 
-/* The run ends here, so no later step can count the fetches that are under way. */
+/* Counts the fetches that are under way at the exiting l.nop, as no later step can. */
 static void run_ahead_of_exit(const struct mor1kx_step *step, struct wrong_path path)
 {
 	struct mor1kx_state pipeline = *step->pipeline;
@@ -269,7 +269,7 @@ static int32_t worst_access(const struct timing_config *config, int32_t latency)
 	return latency + BUS_OVERHEAD + 1 + line_words(&config->dcache);
 }
 
-/* A freeze or a misprediction can send the next fetch to the bus twice; a hazard costs two. */
+/* The most extra cycles from a freeze or misprediction (a repeated bus fetch) and a hazard (2). */
 static int32_t worst_upset(int32_t latency)
 {
 	return latency + BUS_OVERHEAD + 3;

@@ -110,7 +110,7 @@ bool fetch_is_cached(const struct mor1kx_step *step, uint32_t paddr, int32_t cyc
 /* Whether the I-cache has the word in this very cycle. Starts no refill. */
 bool fetch_is_ready(struct mor1kx_step *step, uint32_t paddr, int32_t cycle);
 
-/* Throws a fetch away after a misprediction. Returns the start of the right one. */
+/* Discards the mispredicted fetch. Returns the cycle in which the correct fetch starts. */
 int32_t fetch_waste(struct mor1kx_step *step, uint32_t paddr, int32_t start);
 
 /* decode_stage.c, which covers execute as well */
@@ -147,7 +147,7 @@ struct wrong_path {
 	int32_t end;	/* the current instruction's last cycle in the memory stage */
 };
 
-/* Makes `end` certain, where the instruction is held and so depends on its successor. */
+/* If the instruction is held, fetches its successor and corrects `end` to match. */
 void wrong_path_release(struct mor1kx_step *step, struct wrong_path *path);
 
 /* Makes the fetches, and the refills, that begin before `end`. */
@@ -167,7 +167,7 @@ static inline void forget_last_operation(struct data_port *port)
 	port->spr_access = OPERATION_NONE;
 }
 
-/* Makes the instruction's requests. `entry` is the earliest that it can enter the stage. */
+/* Makes the instruction's cache requests. `entry` is its earliest cycle in the stage. */
 struct memory_op memory_prepare(struct mor1kx_step *step, int32_t entry);
 
 /* Queues a store that leaves the stage in this cycle. */

@@ -73,9 +73,9 @@ struct decode_stage {
 	uint8_t written;       /* the register that the last instruction writes */
 	uint8_t written_late;  /* the one written by a load or l.mfspr just before that */
 	uint8_t slot;	       /* enum after_slot */
-	uint8_t mispredicted;  /* the jump whose delay slot comes next */
+	uint8_t mispredicted;  /* whether that jump was mispredicted */
 	uint8_t counter;       /* of the saturating predictor */
-	uint16_t owed_refills; /* of the I-cache, for instructions that an interrupt flushed */
+	uint16_t owed_refills; /* I-cache misses of flushed instructions, not yet counted */
 };
 
 /* Times are relative to the last completion, as cpu/timing/model.h requires. */
@@ -84,7 +84,7 @@ struct mor1kx_state {
 	struct decode_stage decode;
 	/* If an instruction is held in execute: its last frozen cycle, else LONG_AGO. */
 	int32_t held_until;
-	struct memory_op pending; /* the held instruction's */
+	struct memory_op pending; /* the held instruction's memory operation */
 	struct data_port data;
 };
 

@@ -21,7 +21,7 @@ struct memo_node {
 	uint8_t request;	 /* enum cache_request, or NODE_LEAF */
 	uint8_t access;		 /* which of the block's data accesses, or NO_ACCESS */
 	uint16_t position;	 /* among the block's requests, guarded ones included */
-	uint32_t paddr;		 /* with NO_ACCESS; in a leaf, its index in `stats` */
+	uint32_t paddr;		 /* used with NO_ACCESS; in a leaf, its index in `stats` */
 	uint32_t response;	 /* in a leaf: where its responses start in `responses` */
 	uint32_t other_response; /* how many nodes further on the alternative is, or 0 */
 };

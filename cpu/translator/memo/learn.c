@@ -17,7 +17,10 @@ struct tree_builder {
 	uint32_t data_paddr;
 };
 
-/* The walk has made the requests up to its miss, and making them twice would change the caches. */
+/*
+ * Answers a request and adds its node. Requests up to the walk's miss get the responses that the
+ * walk saw, since making them twice would change the caches.
+ */
 static uint32_t ask(struct tree_builder *builder, enum cache_request request, uint8_t access,
 		    uint32_t paddr)
 {

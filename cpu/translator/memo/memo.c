@@ -5,7 +5,7 @@
 #include "cpu/core/access.h"
 #include "cpu/translator/memo/internal.h"
 
-/* Any odd factor scatters the states over the table; this one's inverse brings them back. */
+/* Multiplying by SCATTER spreads state numbers over the table; GATHER is its modular inverse. */
 enum { SCATTER = 0x13c6f, GATHER = 0x1a28f };
 _Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
 _Static_assert((MEMO_MAX_STATES + MEMO_MAX_PATHS) * sizeof(struct memo_entry) <= MEMO_TABLE_BYTES,

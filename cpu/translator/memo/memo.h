@@ -1,5 +1,5 @@
 /*
- * The timing memo: remembers what the timing model made of each block, so that translated code
+ * The timing memo: caches the timing model's results for each block, so that translated code
  * rarely runs the model.
  *
  * A state is a numbered struct pipeline. A path is a block and the exit by which it was left. For
@@ -39,16 +39,16 @@ enum guard_failure {
  */
 struct memo_entry {
 	uint32_t key; /* the low half of the state */
-	uint32_t tag; /* the recorder's, for the block with these stalls */
+	uint32_t tag; /* the recorder's tag for the block with these stalls */
 	uintptr_t next;
-	/* Instructions times 2^32, plus the growth of the clock and the backlog together. */
+	/* Instructions times 2^32, plus cycles, plus the change in pipeline_backlog. */
 	uint64_t cost;
 	uint64_t uses;
 };
 
 enum { MEMO_PATH_STRIDE = sizeof(struct memo_entry) };
 
-/* A block's own lines, of 16 bytes at the least, and the two that a branch may lead to. */
+/* One per I-cache line (16 bytes or more) of a block, and two for the targets of its branch. */
 enum { MEMO_MAX_GUARDS = BLOCK_MAX_INSNS / 4 + 1 + 2 };
 
 struct memo_path {
@@ -96,7 +96,7 @@ struct memo_entry *memo_recall(struct memo *memo, uintptr_t state, uint32_t path
 /* As memo_recall from the node of a step, after translated code has taken the steps before it. */
 struct memo_entry *memo_walk(struct memo *memo, struct memo_node *node, const uint32_t *addresses);
 
-/* How many steps the walk took that has just led to `result`. Lists the first `room` of them. */
+/* Returns the number of steps of the walk that just gave `result`, and lists the first `room`. */
 uint32_t memo_route(struct memo *memo, uintptr_t state, uint32_t path, struct memo_node *from,
 		    const struct memo_entry *result, struct memo_step *steps, uint32_t room);
 
@@ -112,8 +112,8 @@ uint32_t memo_backlog(const struct memo *memo, const struct pipeline *pipeline);
 uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path);
 
 /*
- * Adds the accesses, stalls and event counts that the leaves still hold. With `reset`, the leaves
- * give them up, and memo_state must be called before the next run.
+ * Adds the accesses, stalls and event counts that the leaves still hold. `reset` clears them from
+ * the leaves, and memo_state must then be called before the next run.
  */
 void memo_add_totals(struct memo *memo, struct totals *totals, bool reset);
 

@@ -20,7 +20,7 @@ struct request_filter {
 struct request_filter filter_start(const struct memo_path *path, const struct cache *icache,
 				   uint32_t failed_guards);
 
-/* Whether to keep a data access's request, or another. Pass every request, in order. */
+/* Whether to keep a request_data or a request_at of struct probe. Pass every request, in order. */
 bool filter_keeps_data(struct request_filter *filter, enum cache_request request);
 bool filter_keeps_at(struct request_filter *filter, enum cache_request request, uint32_t paddr,
 		     uint32_t response);

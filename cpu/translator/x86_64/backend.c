@@ -5,7 +5,7 @@
 #include <cpuid.h>
 #endif
 
-/* The host fetches a whole window of this size from a jump's target. */
+/* Jump targets are aligned to the size of the host's instruction fetch. */
 enum { FETCH_WINDOW_BYTES = 32 };
 
 bool backend_init(struct translator *translator, struct error *err)

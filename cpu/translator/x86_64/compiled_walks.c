@@ -96,7 +96,7 @@ struct memo_entry *time_from_side_exit(struct translator *translator, uintptr_t 
 				       uint32_t side_exit, const uint32_t *addresses)
 {
 	struct side_exit *from = &translator->side_exits[side_exit];
-	/* In a large program, looking at the side exit would miss the host's cache. */
+	/* The path is computed where possible, as reading `from` may miss the host's cache. */
 	bool is_inner = side_exit >= FIRST_INNER_EXIT;
 	uint32_t path = is_inner ? from->path : side_exit * MEMO_PATH_STRIDE;
 	struct memo_entry *result = is_inner && from->node

@@ -67,7 +67,7 @@ static inline struct x86_operand guest(const struct emission *e, uint32_t number
 	return gpr_in_memory(number);
 }
 
-/* The operands of the instruction being written. A known value may never reach its register. */
+/* The current operands. A constant becomes an immediate, as its register may never be set. */
 static inline struct x86_operand operand_a(const struct emission *e)
 {
 	struct known a = e->ir->values[e->index].a;
@@ -100,8 +100,8 @@ static inline struct x86_operand loaded(struct emission *e, struct x86_operand o
 }
 
 /*
- * A plain load takes a value that was just stored with no delay, but one that is part of another
- * instruction waits some eight cycles for it (measured on Zen 4).
+ * Loads a memory operand into `scratch`. A plain load gets a value that was just stored at once,
+ * but a memory operand of another instruction waits some eight cycles for it (measured on Zen 4).
  */
 static inline struct x86_operand without_memory(struct emission *e, struct x86_operand operand,
 						enum x86_reg scratch)

@@ -1,6 +1,6 @@
 #include "cpu/translator/x86_64/emit_address.h"
 
-/* Whether one AND tests for the main RAM, in 32 bits or in 64. All of it is then cacheable. */
+/* Whether the main RAM starts at 0 and its size is a power of two, so one AND tests for it. */
 static bool main_is_a_mask(const struct emission *e)
 {
 	struct range main = bus_plain_main(e->translator->cpu->bus, UINT32_MAX);
@@ -39,7 +39,7 @@ static void emit_sum(struct emission *e, const struct insn *insn, struct direct_
 	}
 	access->address = offset ? RAX : base.reg;
 	access->memory = indexed(REG_MEMORY, access->address, 0, 0);
-	/* A load that does its own addition need not wait for that of the test. */
+	/* The access adds the offset itself, so it need not wait for the address test's sum. */
 	access->is_wide = offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) &&
 			  (access->has_window || main_is_a_mask(e));
 	if (access->is_wide) {

@@ -37,7 +37,7 @@ static void emit_entry(struct emission *e)
 {
 	const struct block_key *key = &e->translation->key;
 
-	/* Checking here is what lets translations outlive any write to the TLB. */
+	/* Each entry checks the page's mapping, so a TLB write need not drop translations. */
 	if (e->mode & BLOCK_IMMU) {
 		int64_t entry = CPU_OFFSET(immu.soft) + 4 * (int64_t)(key->pc >> PAGE_BITS);
 
