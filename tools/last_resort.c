@@ -1,6 +1,6 @@
 /*
- * libdw cannot return from some failed allocations, and does not check others. This turns the crash
- * that follows into a message and the usual status. It is a part of each program, and not of
+ * libdw cannot return from some failed allocations, and does not check others. This file turns the
+ * crash that follows into a message and status 125. It is linked into each program, but not into
  * libsim, whose host owns the signals.
  */
 #include <errno.h>
@@ -17,7 +17,7 @@ static bool is_own_fault(const siginfo_t *info)
 	return info->si_code > 0 || info->si_pid == getpid();
 }
 
-/* errno is the crashed thread's, so it tells what failed last there. The cause is still a guess. */
+/* Takes a crash for a lack of memory if the crashed thread's errno is ENOMEM. That is a guess. */
 static void on_crash(int number, siginfo_t *info, void *context)
 {
 	static const char cause[] = ": out of memory in a library, to judge by a crash and errno\n";
@@ -32,7 +32,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	raise(number);
 }
 
-/* A sanitizer keeps its handler. */
+/* Installs on_crash unless the signal has a handler already, such as a sanitizer's. */
 static void catch_crash(int number)
 {
 	const struct sigaction action = { .sa_sigaction = on_crash,

@@ -18,10 +18,10 @@
 #define FIRST_BYTES 8e6
 #define BYTES_PER_SECOND 24e6
 
-/* Cycles between looks at the host's clock. The longest leaves the run's own slices whole. */
+/* Bounds on the cycles between reads of the host's clock. The longest is HOST_POLL_CYCLES. */
 enum { SHORTEST_SLICE = 1 << 14, LONGEST_SLICE = 1 << 20 };
 
-/* See approach. */
+/* approach() divides the distance to its goal by the ratio, until the goal is this near. */
 enum { APPROACH_RATIO = 16, NEAR_INSTRUCTIONS = 512 };
 
 struct logged_edit {
@@ -280,7 +280,7 @@ static void replay_to(struct history *history, uint64_t instructions)
 		history_replay(history, instructions);
 }
 
-/* Leaves checkpoints ever closer to the goal, for the next step back. */
+/* Replays towards `instructions`, taking ever closer checkpoints to speed the next step back. */
 static void approach(struct history *history, uint64_t from, uint64_t instructions)
 {
 	for (uint64_t left = instructions - from; left > NEAR_INSTRUCTIONS;) {

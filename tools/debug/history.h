@@ -19,7 +19,7 @@ struct timestamp {
 struct history {
 	struct machine *machine;
 	struct checkpoints checkpoints;
-	uint64_t handler_entry_cycle; /* the last in which the run stopped on entering a handler */
+	uint64_t handler_entry_cycle; /* the last cycle with a stop on entry to a handler */
 
 	struct bytes edits; /* each a struct logged_edit, followed by its bytes */
 	size_t edits_done;  /* bytes of `edits` that have been applied */
@@ -60,7 +60,7 @@ static inline bool history_is_in_past(const struct history *history)
 	return history->machine->replaying;
 }
 
-/* Instruction counts: of history's ends, and of the checkpoint that checkpoints_before picks. */
+/* The instruction counts at history's start, at its end, and at the last earlier checkpoint. */
 uint64_t history_first(const struct history *history);
 uint64_t history_last(const struct history *history);
 uint64_t history_checkpoint_before(const struct history *history, uint64_t instructions);

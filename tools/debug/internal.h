@@ -12,13 +12,13 @@ struct debugger {
 	VECTOR(struct stoppoint) stoppoints;
 	int last_stoppoint_number;
 	struct history history;
-	struct bytes power_on; /* the machine's state */
+	struct bytes power_on; /* the machine's state at power-on */
 
 	struct stop_event last_stop;
 	enum ending reached;		    /* the run's ending if the user does no more */
 	const struct kept_finding *finding; /* not yet shown as a stop */
 
-	sig_atomic_t interrupts; /* the count of requests that have been acknowledged */
+	sig_atomic_t interrupts; /* how many of requests->interrupts have been acknowledged */
 	bool interrupted;
 	bool (*poll)(void *context);
 	void *poll_context;
@@ -36,7 +36,7 @@ bool debugger_is_interrupted(void *self);
 /* The callback `observe` of struct findings: stops the run at a failed check. */
 void debugger_note_finding(void *self, const struct kept_finding *kept);
 
-/* The caller has put breakpoints at the request's addresses. */
+/* Resumes in reverse. The caller must have put breakpoints at the request's addresses. */
 struct stop_event run_backwards(struct debugger *debugger, const struct resume_request *request);
 
 #endif

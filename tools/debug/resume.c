@@ -29,7 +29,7 @@ void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), v
 	debugger->poll_context = context;
 }
 
-/* A hang ends the run, which stops the debugger anyway. */
+/* Ignores findings of hangs: a hang ends the run, which stops the debugger anyway. */
 void debugger_note_finding(void *self, const struct kept_finding *kept)
 {
 	struct debugger *debugger = self;

@@ -56,13 +56,13 @@ static struct past_stop search(struct debugger *debugger, const struct resume_re
 	return last;
 }
 
-/* Running again can need more memory than history has, which then loses its start. */
+/* Whether history still holds this count. A replay can exceed the budget and drop the start. */
 static bool can_reach(const struct history *history, uint64_t instructions)
 {
 	return !history_is_empty(history) && history_first(history) <= instructions;
 }
 
-/* A count alone is ambiguous: sleep and the entry to a handler may lie between two instructions. */
+/* Seeks by count and PC, since sleep or entry to a handler can give one count several states. */
 static void go_to_stop(struct debugger *debugger, const struct past_stop *found)
 {
 	struct history *history = &debugger->history;
@@ -77,7 +77,7 @@ static void go_to_stop(struct debugger *debugger, const struct past_stop *found)
 	cpu_remove_breakpoint(cpu, found->pc);
 }
 
-/* Goes to the last stop at or after the count `goal`; without one to `goal`, with STOP_NONE. */
+/* Goes back to the last stop at or after the count `goal`, or else to `goal` with STOP_NONE. */
 static struct past_stop go_back(struct debugger *debugger, const struct resume_request *request,
 				uint64_t goal)
 {

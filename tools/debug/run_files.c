@@ -16,7 +16,7 @@ static bool read_input_log(struct run_files *files, struct machine *machine, str
 	const char *path = files->paths.replay_input;
 	struct error problem;
 
-	/* A snapshot brings the disks of its own moment in the run. */
+	/* With --restore the disks are the snapshot's, so the log's digests do not apply. */
 	if (!identity_read_file(&files->input, path, &input_kind, machine, err) ||
 	    (!files->paths.restore && !identity_check_disks(&files->input, machine, err)) ||
 	    !machine_log_input(machine, err))
@@ -85,7 +85,7 @@ static bool restore(struct run_files *files, struct machine *machine, struct err
 	return good;
 }
 
-/* A limit of the user's own may lie beyond the end of the log. */
+/* The run will stop where the log ends, unless the user gave a cycle or instruction limit. */
 static bool begin_replay(struct run_files *files, struct run *run, struct error *err)
 {
 	const struct limits *limits = &run->control->limits;

@@ -100,7 +100,7 @@ bool orrery_is_stalled(const struct orrery *machine)
 	return machine->stalled || has_exited(machine);
 }
 
-/* The debug unit's registers survive a reset, or it could not catch one. */
+/* The debug unit's registers survive a reset, so that DSR can ask for a stall on reset. */
 void orrery_reset(struct orrery *machine)
 {
 	static const uint16_t cleared[] = { SPR_PMR,  SPR_TTMR, SPR_TTCR,  SPR_PICMR, SPR_EPCR,

@@ -14,7 +14,7 @@ const char *orrery_version(void)
 	return ORRERY_VERSION;
 }
 
-/* What the guest has printed reaches the host before any later callback. */
+/* Flushes the guest's output, so that it reaches the host before the coming callback. */
 static const struct orrery_host *prepare_callback(struct orrery *orrery)
 {
 	struct error impossible;
@@ -86,7 +86,7 @@ static bool build(struct orrery *orrery, struct error *err)
 	const struct console console = { orrery->host.shares_stdin ? STDIN_FILENO : -1,
 					 &orrery->console };
 
-	/* Nothing could end a wait for VAPI's clients, and or1ksim's library serves none either. */
+	/* VAPI is off: nothing could end a wait for its clients, and or1ksim's library has none. */
 	if (!configure_board(&orrery->config, options, err) ||
 	    !config_override(&orrery->config, "VAPI.enabled=0", "the library", err) ||
 	    !results_plan(&orrery->results, options, &orrery->config, err))

@@ -7,7 +7,7 @@
 
 struct jtag {
 	uint32_t instruction, module;
-	/* Of the last WRITE_COMMAND. The length is 0 before the first. */
+	/* The fields of the last WRITE_COMMAND (see jtag.c). `length` is 0 before the first. */
 	uint32_t type, address, length;
 };
 

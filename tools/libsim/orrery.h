@@ -64,7 +64,7 @@ enum orrery_stop {
 	ORRERY_DONE,	/* the machine ran for as long as was asked */
 	ORRERY_EXITED,	/* the guest ended itself */
 	ORRERY_STALLED, /* by orrery_set_stalled, by JTAG or by the guest's debug unit */
-	ORRERY_IDLE,	/* in a run without an end, only the host can make anything happen */
+	ORRERY_IDLE,	/* in a run with no cycle limit, the guest waits for the host */
 	ORRERY_FAILED,	/* see orrery_failure */
 };
 

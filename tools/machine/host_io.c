@@ -3,7 +3,7 @@
 
 #include "tools/machine/machine.h"
 
-/* One failure does not hold back the other outputs. */
+/* Flushes every output, even after one has failed. */
 bool machine_flush(const struct machine *machine, struct error *err)
 {
 	bool good = output_flush(machine->setup.console.output, err);

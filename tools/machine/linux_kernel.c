@@ -87,7 +87,7 @@ static bool opens_frame(struct insn insn)
 	return insn.opcode == OP_addi && insn.d == STACK_POINTER && (int32_t)insn.immediate < 0;
 }
 
-/* The kernel's code precedes its constants. The next function to open a frame ends panic(). */
+/* Finds panic() from the code that refers to its message, up to the next function's prologue. */
 static void find_panic(struct linux_kernel *kernel)
 {
 	static const char text[] = "\0010Kernel panic - not syncing: %s";

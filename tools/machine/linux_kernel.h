@@ -11,7 +11,7 @@
 struct linux_kernel {
 	const struct bus *bus;
 	bool searched;
-	struct range panic; /* the physical addresses of panic(), from where it prints on */
+	struct range panic; /* panic()'s physical addresses, from its message to its end */
 };
 
 /* Whether panic(), which never returns, is among the callers. */

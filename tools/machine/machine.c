@@ -266,7 +266,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		(struct cpu_observer){ on_bus_error, machine, .events = CPU_EVENT_BUS_ERROR };
 	if (machine->setup.report_memory_errors)
 		cpu_observe(machine->cpu, &machine->error_printer);
-	machine_set_tracing(machine, false); /* an instruction's trace precedes its logs */
+	machine_set_tracing(machine, false); /* registers the tracer before the logs' observer */
 	FOR_OBSERVERS (at, machine, started)
 		at->started(at->self);
 	return boot_start(&machine->boot, machine, err);

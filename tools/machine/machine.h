@@ -54,7 +54,7 @@ struct machine {
 	struct machine_observer observers[MAX_MACHINE_OBSERVERS];
 	size_t observer_count;
 	struct cpu_observer error_printer; /* for report_memory_errors */
-	struct cpu_observer tracer; /* the text trace fills in its callback before the start */
+	struct cpu_observer tracer;	   /* text_trace_attach fills in its callback */
 	/* NULL, or where a debugger wants the text trace's line, in place of the console. */
 	struct trace_line *trace_capture;
 

@@ -139,7 +139,7 @@ static bool refuse_outside(const char *path, uint64_t address, uint64_t size, ui
 		    path, address, address + size - 1, address + inside, where);
 }
 
-/* A section without contents may also name a device's registers, so only outgrowing RAM counts. */
+/* Fails if the part lies outside memory. A .bss may cover a device, but must not outgrow RAM. */
 static bool check_part(const struct bus *bus, const struct segment *part, const char *path,
 		       struct error *err)
 {

@@ -38,7 +38,7 @@ struct nop_calls {
 	bool guest_traces; /* the guest has switched the text trace on */
 	bool exited;
 	int32_t exit_value;	    /* 0 for a reboot, and 1 for a panic */
-	enum exit_cause exit_cause; /* not saved */
+	enum exit_cause exit_cause; /* not kept in snapshots */
 };
 
 void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k);

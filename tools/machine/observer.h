@@ -30,7 +30,7 @@ struct machine_observer {
 	void (*destroy)(void *self);
 };
 
-/* A run of sim has at most eight. */
+/* sim itself adds at most eight observers. */
 enum { MAX_MACHINE_OBSERVERS = 16 };
 
 /* A loop over those observers of a machine that have this callback. */

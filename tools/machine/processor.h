@@ -5,7 +5,6 @@
 #include "cpu/core/cpu.h"
 #include "support/config/config.h"
 
-/* Fills in everything but the engine. */
 bool configure_processor(const struct config *config, struct cpu_config *cpu, struct error *err);
 
 #endif

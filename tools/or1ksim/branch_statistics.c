@@ -11,7 +11,7 @@ const char *const bpb_count_names[BPB_COUNTS] = {
 	"buffer_hits", "buffer_correct", "target_hits", "target_correct",
 };
 
-/* Three words, as snapshots hold it. */
+/* An entry of a predictor. Snapshots store it as three 32-bit words. */
 struct bpb_entry {
 	uint32_t valid, pc, prediction;
 };

@@ -130,7 +130,7 @@ static bool take_record(struct call_log *log, char *line)
 	return true;
 }
 
-/* The source has read the start of the first line already. */
+/* recording_open has read the start of the first line already, into `first_record`. */
 static bool read_log(struct call_log *log, struct recording *recording, struct error *err)
 {
 	char *line = NULL, *first = NULL;

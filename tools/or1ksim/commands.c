@@ -73,7 +73,7 @@ static bool set_key(struct session *session, char *arguments)
 		    type->name, words.each[1], value);
 }
 
-/* Only the console holds the processor, and nothing writes to or1ksim's debugging channels. */
+/* This command and the next do nothing: Orrery has no separate stall, and no debug channels. */
 static bool unstall(struct session *session, char *arguments UNUSED)
 {
 	fputs("The processor is not stalled; 'continue' runs it.\n", session->out);

@@ -6,7 +6,7 @@
 
 extern const struct console_extension classic_console;
 
-/* Its parts in the other files of this folder. */
+/* The command tables of classic_commands.c and stats_commands.c. */
 extern const struct command classic_commands[], statistics_commands[];
 
 /* Prints one instruction, with no newline. */

@@ -100,7 +100,7 @@ static void write_label(struct output *out, struct image *image, uint32_t pc)
 void log_execution(struct output *out, enum record_style style, struct image *image,
 		   const struct cpu *cpu, const struct step_report *step)
 {
-	/* The word as it stands in memory, even if this processor made a trap of it. */
+	/* Decodes the word anew, since step->insn is illegal if this processor lacks the opcode. */
 	const struct insn insn = decode(step->insn.word);
 
 	if (style == STYLE_DEFAULT || style == STYLE_HARDWARE) {

@@ -44,7 +44,7 @@ static struct error describe_pc(const struct machine *machine)
 	return place;
 }
 
-/* A guest that is stuck has often crashed, and this is the clue to where. */
+/* Describes the last exception, which often shows where a stuck guest crashed. */
 static struct error describe_last_exception(const struct cpu *cpu)
 {
 	struct exception_report last = cpu_last_exception(cpu);
@@ -129,7 +129,7 @@ static int status_of_ending(struct run *run)
 	}
 }
 
-/* What follows a finding, be it a wrong result, a hang or a limit, is likely its consequence. */
+/* A finding overrides the status, since a later wrong result, hang or limit likely follows it. */
 static int exit_status(struct run *run)
 {
 	enum ending ending = run->outcome.ending;
@@ -160,7 +160,7 @@ static enum recorded_ending recorded_ending(const struct run *run)
 	}
 }
 
-/* The guest may have gone on to exit after its text was dropped, which must not look complete. */
+/* Finishes the machine. If a signal cut an output short, that is the ending, even after an exit. */
 static enum ending finish(struct run *run)
 {
 	const struct output *cut;

@@ -13,7 +13,7 @@ void progress_start(struct progress *progress, FILE *stream)
 		*progress = (struct progress){ .terminal = stream, .due = SILENCE_BEFORE };
 }
 
-/* A line that wraps could not be erased. */
+/* One less than the terminal's width, since a line that wraps could not be erased. */
 static int usable_columns(int fd)
 {
 	struct winsize size;

@@ -9,7 +9,7 @@
 
 /* In seconds. A signal that comes just before a sleep is noticed only after the sleep. */
 #define LONGEST_SLEEP 0.25
-/* The shorter limit applies when `run->wake` has to be polled. */
+/* Replaces LONGEST_SLEEP when `run->wake` has to be polled. */
 #define SLEEP_WITH_WAKE 0.02
 #define QUICK_SLICE 0.01 /* idle slices that take less than this are lengthened */
 
@@ -85,7 +85,7 @@ static bool has_count_limit(const struct limits *limits)
 	return limits->cycles != NEVER || limits->instructions != NEVER;
 }
 
-/* The guest will never wake, but a user who gave a limit expects the run to reach it. */
+/* For a guest that will never wake: idles on to a limit or a script's timeout, if there is one. */
 static enum ending idle_until_limit(struct run *run, const struct slice_result *slice)
 {
 	const struct limits *limits = &run->control->limits;
@@ -215,7 +215,7 @@ static enum ending advance(struct run *run)
 	/* Only a whole slice polls, so a debugger's stops do not change when input arrives. */
 	if (!slice.whole)
 		return end_slice(run, &slice);
-	/* Closing the recorder will say why it failed. */
+	/* A failed recorder sets no message here: closing it will give the reason. */
 	if (!machine_poll_host(machine, &run->outcome.explanation) ||
 	    (machine->recorder && recorder_failed(machine->recorder)))
 		return END_ERROR;

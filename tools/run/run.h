@@ -24,7 +24,7 @@ enum ending {
 	END_SUSPEND,
 	END_REBOOT,
 	END_STUCK,
-	END_PANIC, /* like END_REBOOT, only in an outcome, where it refines END_EXIT or END_STUCK */
+	END_PANIC, /* this and END_REBOOT occur only in an outcome, for END_EXIT or END_STUCK */
 	END_CYCLE_LIMIT,
 	END_INSTRUCTION_LIMIT,
 	END_TIMEOUT,

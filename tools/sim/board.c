@@ -64,8 +64,8 @@ static bool read_board(struct config *config, const struct options *options, str
 }
 
 /*
- * A file that chooses a timing model was not written for or1ksim. The core is settled before the
- * command line is applied, so that --timing changes cycles only.
+ * Defaults cpu.core to or1ksim, or to mor1kx if the file sets cpu.timing, a key that or1ksim lacks.
+ * This precedes the command line's settings, so that --timing changes cycles only.
  */
 static bool settle_core(struct config *config, struct error *err)
 {
@@ -95,7 +95,7 @@ static bool assign_key(struct config *config, const char *option, struct option_
 			      err);
 }
 
-/* Unlike its key, --net can name the interface too. */
+/* Applies --net, which unlike ethernet.rtx_type can name the interface too, as in tap:NAME. */
 static bool choose_network(struct config *config, struct option_key kind, const char *value,
 			   struct error *err)
 {

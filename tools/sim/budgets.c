@@ -16,7 +16,7 @@ bool run_budgets_check(const struct budget_request *request, struct error *err)
 		fail(err, "cannot read %s: %s", request->baseline, strerror(errno)));
 }
 
-/* Only the main thread may print. */
+/* Keeps a warning for run_budgets_enforce, since only the main thread may print. */
 static void keep_warning(void *self, const char *message)
 {
 	struct run_budgets *budgets = self;
@@ -37,7 +37,7 @@ static void measure_run(void *self)
 						     &reporter, &budgets->failure) &&
 			       measured_run_read(&budgets->run, &budgets->recording,
 						 budgets->request->measures, &budgets->failure);
-	/* After a failure the run goes on, and must not wait for a full pipe. */
+	/* Drains the pipe, so that after a failure here the run does not block on it. */
 	while (fread(rest, 1, sizeof(rest), stream))
 		continue;
 }

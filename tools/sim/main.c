@@ -70,7 +70,7 @@ static void catch_signals(double timeout)
 	}
 }
 
-/* If stdout were closed, a recording could be opened as fd 1 and receive the guest's output. */
+/* Opens /dev/null on closed fds 0 to 2, lest a recording become fd 1 and get the guest's text. */
 static void occupy_standard_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -136,7 +136,7 @@ static bool has_work(const struct invocation *sim)
 	return sim->options.program || starts_in_debugger(sim);
 }
 
-/* A debugger, a snapshot or a replayed debugging session can put the program counter anywhere. */
+/* Calls check_entry, unless a debugger, a snapshot or a replayed session may set the PC. */
 static bool check_start(struct invocation *sim)
 {
 	const struct run_paths *paths = &sim->options.run_paths;

@@ -23,7 +23,7 @@ static bool read_integer(const struct argument *argument, uint32_t forms, int64_
 	return argument_refuse(argument, advice.message);
 }
 
-/* The option is or1ksim's, where it takes a C integer. */
+/* Accepts octal too, since or1ksim's -m takes a C integer. */
 static bool read_memory_size(const struct argument *argument)
 {
 	return read_integer(argument, NUMBER_SIZE | NUMBER_OCTAL, 1, 1LL << 32,

@@ -116,7 +116,7 @@ void write_stats(struct output *out, const struct machine *machine, const struct
 	json_end(json);
 }
 
-/* A cache starts empty, so no misses means no reads. A miss rate of 0 would mislead. */
+/* A cache with no misses was never read, as it starts empty, so it is shown as unused. */
 static void print_miss_rates(struct output *out, const struct machine *machine,
 			     const struct totals *totals)
 {

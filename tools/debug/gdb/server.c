@@ -11,7 +11,7 @@
 #include "tools/debug/gdb/packet.h"
 #include "tools/debug/gdb/stub.h"
 
-/* A signal that comes just before a wait is noticed after this long. */
+/* The longest wait in poll(), and so the delay in noticing a signal that came just before it. */
 enum { POLL_MS = 250 };
 
 struct client {
@@ -58,7 +58,7 @@ void gdb_server_close(struct gdb_server *server)
 		listener_close(&server->listener);
 }
 
-/* Scripts written for or1ksim look for the words up to the port. */
+/* Scripts written for or1ksim match this message as far as the port's number. */
 static void announce(const struct gdb_server *server, bool running)
 {
 	report_notice(server->reporter,
@@ -104,7 +104,8 @@ static void send_to_client(void *self, const void *bytes, size_t size)
 	}
 }
 
-/* A client that floods a running guest with packets loses them. */
+/* Reads more input. A full buffer is discarded, so a client that floods a running guest loses it.
+ */
 static void receive(struct client *client)
 {
 	size_t kept = (client->end - client->next) % sizeof(client->input);
@@ -155,7 +156,7 @@ static void hang_up(struct client *client)
 	close(client->fd);
 }
 
-/* STUB_SERVING means that the client went away and left the guest stopped. */
+/* Serves one client. `state` stays STUB_SERVING if the client vanishes with the guest stopped. */
 static bool serve(struct gdb_server *server, struct debugger *debugger, enum stub_state *state,
 		  struct error *err)
 {
@@ -186,7 +187,7 @@ static bool client_is_waiting(void *self)
 	return is_ready(server->listener.fd, POLLIN, 0);
 }
 
-/* False if the run is over. A guest that hangs or stalls is kept for the next client. */
+/* Runs the guest until a client connects or the guest stops or hangs. False if the run is over. */
 static bool run_detached(struct gdb_server *server, struct debugger *debugger)
 {
 	struct stop_event stop;
@@ -226,9 +227,7 @@ static bool serve_clients(void *self, struct debugger *debugger, struct error *e
 	sig_atomic_t interrupts = interrupts_of(debugger);
 
 	debug_unit_attach(machine->cpu);
-	/*
-	 * A loop may be waiting for the debugger. A loop that changes nothing at all still stops.
-	 */
+	/* An endless loop may be waiting for GDB. One that changes nothing at all still stops. */
 	if (!findings_suppress(&debugger_control(debugger)->monitors->findings,
 			       finding_name(FINDING_ENDLESS_LOOP), err))
 		return false;

@@ -43,7 +43,7 @@ static void describe_target(struct reply *xml)
 	reply_print(xml, "</feature></target>");
 }
 
-/* The text has none of the characters that would need an escape. */
+/* The XML has none of the characters that a packet would have to escape. */
 enum answer stub_read_features(struct stub *stub, struct request *request)
 {
 	struct reply xml = { 0 };
@@ -71,8 +71,8 @@ static bool take_register(struct request *request, uint32_t *spr)
 }
 
 /*
- * If PPC shows that GDB's step after a watchpoint has led into a delay slot, GDB goes on without
- * looking at the value. Going backwards, that is every access in a delay slot, so PPC hides it.
+ * The SPR's value for GDB. After a watchpoint GDB steps once, and ignores the hit if PPC shows that
+ * it is now in a delay slot. So if the stub skipped that step in a slot, PPC reads as the PC.
  */
 static uint32_t shown_spr(const struct stub *stub, uint32_t spr)
 {
@@ -106,7 +106,10 @@ enum answer stub_read_register(struct stub *stub, struct request *request)
 	return ANSWER_WRITTEN;
 }
 
-/* GDB restores only its registers after it has called a function, and none holds the jump. */
+/*
+ * Sets the PC. GDB moves the PC to call a function, and restores only registers afterwards. So a
+ * jump that was pending in a delay slot is kept here, and resumed when the PC comes back.
+ */
 static void move_pc(struct stub *stub, uint32_t pc)
 {
 	struct frame_registers now = inspect_registers(stub->machine);
@@ -123,7 +126,7 @@ static void move_pc(struct stub *stub, uint32_t pc)
 	}
 }
 
-/* GDB writes back values that it did not change, which must not cost the future of history. */
+/* Skips the unchanged values that GDB writes back, since an edit drops history's future. */
 static void store_register(struct stub *stub, uint32_t spr, uint32_t value)
 {
 	if (value == shown_spr(stub, spr))
@@ -154,7 +157,7 @@ enum answer stub_write_register(struct stub *stub, struct request *request)
 	    !request_hex(request, value, sizeof(value)) || !request_is_done(request))
 		return ANSWER_ERROR;
 	stub->owns_dsr |= spr == SPR_DSR;
-	if (spr == SPR_PICSR) /* where writing back what was read is an acknowledgement */
+	if (spr == SPR_PICSR) /* writing an unchanged value can acknowledge interrupts */
 		debugger_set_spr(stub->debugger, spr, load_be32(value));
 	else
 		store_register(stub, spr, load_be32(value));

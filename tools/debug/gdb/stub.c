@@ -69,7 +69,7 @@ static enum answer detach(struct stub *stub, struct request *request UNUSED)
 	return ANSWER_OK;
 }
 
-/* In extended mode GDB kills the program before it runs it again. */
+/* In extended mode the stub goes on serving, since GDB kills the program to run it again. */
 static enum answer kill_process(struct stub *stub, struct request *request UNUSED)
 {
 	if (!stub->extended)

@@ -37,7 +37,7 @@ static bool holds_tree(const struct segment *segment)
 	return false;
 }
 
-/* A kernel with a tree of its own ran on or1ksim, and must go on seeing what it saw there. */
+/* Whether this is Linux with no built-in tree. A kernel that has one must boot as on or1ksim. */
 static bool needs_tree(const struct image *image)
 {
 	size_t count;
@@ -56,7 +56,7 @@ static bool is_ram(const struct region *region)
 	return region && region->kind == REGION_RAM;
 }
 
-/* Linux takes all between its first and its last RAM for memory, so it gets one range. */
+/* The contiguous RAM for Linux, which would take any gap between two ranges for memory. */
 static struct range find_ram(const struct machine *machine)
 {
 	const struct bus *bus = &machine->bus;
@@ -97,8 +97,8 @@ static uint64_t end_of_program(const struct image *image, struct range ram)
 }
 
 /*
- * Chooses the middle of RAM if there is room: a raw kernel's .bss follows its image unannounced,
- * and Linux allocates from the top before it has copied the tree.
+ * Places `size` bytes in the middle of RAM if they fit, else just after the program. A raw kernel's
+ * .bss follows its image unannounced, and Linux allocates from the top before it copies the tree.
  */
 static bool find_room(const struct machine *machine, struct range ram, uint64_t size,
 		      uint64_t *address, struct error *err)
@@ -157,7 +157,7 @@ static bool has_text(const struct section *section, const char *key)
 	return section_text(section, key, "")[0];
 }
 
-/* Filling in /chosen twice gives the tree's size before the initrd's address is known. */
+/* Fills in /chosen twice: first to learn the tree's size, then with the initrd's address. */
 static bool place_tree_and_initrd(struct boot *boot, struct machine *machine,
 				  const struct bytes *initrd, const char *name, struct error *err)
 {

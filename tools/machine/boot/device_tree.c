@@ -77,7 +77,7 @@ static uint32_t base_of(const struct device *device)
 	return section_u32(device->section, "baseaddr");
 }
 
-/* Linux polls the UART for each character of its log, so a slow line would be most of a boot. */
+/* The stdout-path with the highest baud rate, since Linux waits for each character of its log. */
 static const char *fastest_console(uint32_t hertz)
 {
 	enum { CYCLES_PER_BIT = 16 };
@@ -122,7 +122,7 @@ static void put_memory(struct tree_writer *writer, struct range ram)
 	end(writer);
 }
 
-/* Linux knows every OpenRISC processor by this one name. */
+/* Linux matches every OpenRISC processor by this one `compatible` string. */
 static void put_processor(struct tree_writer *writer)
 {
 	begin(writer, "cpus");

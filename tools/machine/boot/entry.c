@@ -29,7 +29,7 @@ static bool is_padding(const struct image *image, uint32_t address)
 	return word == 0 || word == PLAIN_NOP || word == UINT32_MAX;
 }
 
-/* A real handler follows padding or has a label. Other code just runs across the vector. */
+/* A handler follows padding or has a label. Other code merely runs across the vector's address. */
 static enum vector_content program_at_vector(const struct machine *machine, uint32_t vector)
 {
 	struct image *image = machine->setup.image;

@@ -1,7 +1,7 @@
 /*
  * A frame is unwound by the first of these that works: DWARF's call frame information (CFI), a look
- * ahead to the function's exit, the processor's note of the exception being handled, and the
- * function's prologue. The CFA is the stack pointer on entry to the function.
+ * ahead to the function's exit (lookahead.h), the record of open handlers (cpu/core/handlers.h),
+ * and the function's prologue. The CFA is the stack pointer on entry to the function.
  */
 #include "tools/machine/inspect/backtrace.h"
 
@@ -104,7 +104,7 @@ static void note_prologue_insn(struct frame_rules *rules, uint32_t *stack_size,
 	}
 }
 
-/* Makes rules for a function that never returns. Code in no function counts as just called. */
+/* Derives rules from the prologue, as a last resort. Code in no function counts as just called. */
 static void read_prologue(const struct unwinder *unwinder, uint32_t end, struct frame_rules *rules)
 {
 	const struct symbol *function = image_function_at(unwinder->machine->setup.image, end);
@@ -155,7 +155,7 @@ static const struct open_handler *handler_of(const struct unwinder *unwinder)
 		       : NULL;
 }
 
-/* GCC's CFI takes a jump and its delay slot as one instruction. */
+/* Whether the PC is at a jump or its delay slot, which GCC's CFI takes as one instruction. */
 static bool is_inside_jump(const struct unwinder *unwinder)
 {
 	const struct frame *frame = &unwinder->frame;
@@ -165,7 +165,7 @@ static bool is_inside_jump(const struct unwinder *unwinder)
 	       (frame->registers.in_delay_slot || insn_is_jump(&insn));
 }
 
-/* GCC's CFI goes on using the frame pointer after the epilogue has loaded the caller's. */
+/* Whether the epilogue has reloaded the caller's frame pointer, which GCC's CFI overlooks. */
 static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct frame_rules *rules)
 {
 	const struct frame *frame = &unwinder->frame;
@@ -183,7 +183,7 @@ static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct
 	return false;
 }
 
-/* A kernel gives a new task the start of a function to return to, which nothing has called. */
+/* Whether the return address is a function's start with no call before it, as in a new task. */
 static bool has_synthetic_return(const struct unwinder *unwinder)
 {
 	const struct frame *frame = &unwinder->frame;
@@ -232,7 +232,7 @@ static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer
 		       : FRAME_INNERMOST;
 }
 
-/* A damaged stack must not send the search round in circles. */
+/* Whether unwinding may go on to `outer`. A damaged stack must not make it loop. */
 static bool is_progress(const struct frame *inner, const struct frame *outer)
 {
 	uint32_t from = inner->registers.gpr[STACK_POINTER],

@@ -72,7 +72,7 @@ static bool visit(struct path_search *search, uint32_t pc)
 	return true;
 }
 
-/* Stores are matched by physical address, as a handler may reach a word with the MMU on and off. */
+/* The physical address of an access, as a handler may reach one word with the MMU on and off. */
 static bool locate(const struct path_search *search, const struct insn *insn, uint32_t *physical)
 {
 	struct tracked_word base = search->path.gpr[insn->a];
@@ -168,7 +168,7 @@ static bool leave(struct path_search *search, enum frame_kind exit, struct track
 	return false;
 }
 
-/* A call that is the last of its function does not return. A mere label ends no function. */
+/* False if the call is the last of its function, and so cannot return. Labels do not count. */
 static bool step_over_call(struct path_search *search, uint32_t call)
 {
 	struct image *image = search->machine->setup.image;
@@ -197,7 +197,7 @@ static void branch(struct path_search *search, const struct insn *insn, struct t
 	path->pc = taken ? target : next;
 }
 
-/* A jump through a table may land after a call too, but stays inside its function. */
+/* Whether an l.jr is a return: its target follows a call and lies in another function. */
 static bool returns_by_other_register(const struct path_search *search, struct tracked_word target)
 {
 	struct image *image = search->machine->setup.image;
@@ -252,7 +252,7 @@ static bool step(struct path_search *search)
 	}
 	if (!path->epcr.known || !path->epcr.is_constant)
 		return leave(search, FRAME_INTERRUPTED, path->epcr);
-	/* Linux goes on to the rest of a handler this way, to turn the MMUs on. */
+	/* An l.rfe to a constant address is a jump, which Linux uses to turn the MMUs on. */
 	path->pc = path->epcr.value;
 	return true;
 }
@@ -267,7 +267,7 @@ static void explore(struct path_search *search, const struct frame_registers *st
 		path->gpr[i] =
 			(struct tracked_word){ start->gpr[i], start->known >> i & 1, i == 0 };
 	path->epcr = (struct tracked_word){ start->epcr, start->epcr_known, false };
-	/* Going back to the jump is harmless: its delay slot has not run. */
+	/* A search from a delay slot starts at its jump, which is safe: the slot has not run. */
 	if (start->in_delay_slot && fetch(search->machine, start->pc - 4, &slot) &&
 	    insn_is_jump(&slot))
 		path->pc -= 4;

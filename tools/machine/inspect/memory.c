@@ -34,7 +34,7 @@ static bool walk_page_table(const struct machine *machine, uint32_t root, uint32
 	return entry & present;
 }
 
-/* A segment that is linked for where the board has nothing must be meant to be mapped there. */
+/* The segment linked at `address`, if the board has nothing there, so an MMU must map it. */
 static const struct segment *mapped_segment(const struct machine *machine, uint32_t address)
 {
 	size_t count;
@@ -56,7 +56,7 @@ static bool translate_as_linked(const struct machine *machine, uint32_t address,
 	return segment != NULL;
 }
 
-/* Linux maps all RAM at one offset, and the kernel's tables hold what a process's may lack. */
+/* Tries Linux's linear map of RAM, then the current process's page table, then the kernel's. */
 static bool translate_as_linux(const struct machine *machine, uint32_t address, uint32_t *physical)
 {
 	const struct symbol *current = image_symbol_named(machine->setup.image, "current_pgd");
@@ -77,7 +77,7 @@ static bool translate_as_linux(const struct machine *machine, uint32_t address, 
 					 address, physical);
 }
 
-/* A program that lies at the addresses it was linked for can only work if it maps them so. */
+/* Whether a section is linked at `address` and the board answers there, which implies a 1:1 map. */
 static bool is_identity_mapped(const struct machine *machine, uint32_t address)
 {
 	struct image_section section;
@@ -141,7 +141,7 @@ static enum width fitting_width(const struct region *region, uint32_t address, s
 	return width;
 }
 
-/* A part of a wider register is cut from the whole. */
+/* Reads from one register, and returns the number of bytes. A narrow read takes a part of it. */
 static size_t read_device(const struct machine *machine, uint32_t address, uint8_t *to, size_t size)
 {
 	const struct region *region = bus_resolve(&machine->bus, &address);

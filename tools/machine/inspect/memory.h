@@ -27,8 +27,8 @@ bool inspect_word(const struct machine *machine, enum address_space space, uint3
 struct insn inspect_insn(const struct machine *machine, uint32_t address);
 
 /*
- * Returns how many bytes were written. ROM is written too, and a device reacts as to a store.
- * While a debugger keeps history, tell it of the change.
+ * Returns how many bytes were written. ROM is written too, and a device reacts as to a store. A
+ * debugger's history would miss the change, so a debugger uses debugger_write instead.
  */
 size_t inspect_write(struct machine *machine, enum address_space space, uint32_t address,
 		     const void *from, size_t size);

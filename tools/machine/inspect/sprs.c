@@ -78,7 +78,7 @@ const struct spr_description spr_descriptions[] = {
 };
 /* clang-format on */
 
-/* The manual writes EPCR0 for EPCR, so a lone register may take a 0. */
+/* A register that is no family may end in 0, since the architecture manual writes EPCR0. */
 const struct spr_description *spr_named(const char *name, uint32_t *number)
 {
 	for (const struct spr_description *spr = spr_descriptions; spr->name; spr++) {

@@ -1,4 +1,4 @@
-/* The names of the special-purpose registers and of their fields, as in the manual. */
+/* The names of the special-purpose registers and their fields, as in the architecture manual. */
 #ifndef TOOLS_MACHINE_INSPECT_SPRS_H
 #define TOOLS_MACHINE_INSPECT_SPRS_H
 

@@ -23,9 +23,9 @@ bool snapshot_file_try_state(const struct snapshot_file *file, struct machine *m
 			     struct error *err);
 
 /*
- * After snapshot_file_try_state this fails only without memory. What the file does not name is
- * taken from the state `power_on`, which may be empty if the machine is in it. A disk whose file
- * holds something else than the snapshot is detached, so that the file keeps its contents.
+ * Restores the snapshot. After snapshot_file_try_state, only a lack of memory makes it fail. Fields
+ * that the file lacks come from the state `power_on`, which may be empty if the machine is in it. A
+ * disk whose file differs from the snapshot is detached, so that the file keeps its contents.
  */
 bool snapshot_file_load(const struct snapshot_file *file, struct machine *machine,
 			struct cursor power_on, struct error *err);

@@ -46,7 +46,10 @@ static bool is_hardware(const struct machine *machine, const struct section *sec
 						   "pic", "pm", "pcu", "bpb"));
 }
 
-/* Text keys and VAPI ids name things of the host's. sbuf_len and core have lines of their own. */
+/*
+ * Whether describe_section lists the key. Text keys and VAPI ids are left out because they name
+ * things on the host, and sbuf_len and core because describe() gives them lines of their own.
+ */
 static bool shapes_the_machine(const struct config_key *key)
 {
 	return key->type != KEY_TEXT &&
@@ -183,7 +186,7 @@ static bool contains(struct identity_line line, const char *text)
 	return memmem(line.text, (size_t)line.length, text, strlen(text)) != NULL;
 }
 
-/* What becomes of a disk's file is no part of the machine, and its size has a line of its own. */
+/* Whether compare() skips the line. Disks' digests and sizes are checked by other means. */
 static bool may_differ(struct identity_line line)
 {
 	return contains(line, digest_line) || contains(line, "write_back") ||
@@ -256,7 +259,7 @@ static bool check_machine(struct identified_file *file, const struct machine *ma
 	return good;
 }
 
-/* Stops early if the file does not begin with the magic number, as it may have no end. */
+/* Reads the file, but stops early after a wrong magic number, since a device may never end. */
 static bool read_all(int fd, const struct file_kind *kind, struct bytes *to)
 {
 	enum { STEP = 1 << 20 };

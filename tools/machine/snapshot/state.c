@@ -118,7 +118,7 @@ void machine_end_seek(struct machine *machine, const struct seek *seek, bool in_
 	struct totals totals = cpu_totals(machine->cpu);
 
 	totals_add(&machine->recorded_surplus, &seek->totals, 1);
-	totals_add(&machine->recorded_surplus, &totals, UINT64_MAX); /* times -1 */
+	totals_add(&machine->recorded_surplus, &totals, UINT64_MAX); /* subtracts */
 	cpu_resume_recording(machine->cpu, in_place);
 	set_replaying(machine, false);
 }

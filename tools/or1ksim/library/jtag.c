@@ -5,7 +5,7 @@
 enum { INSTRUCTION_BITS = 4, INSTRUCTION_DEBUG = 8 };
 enum module { MODULE_BUS, MODULE_CPU0, MODULE_CPU1, MODULE_NONE };
 
-/* A command includes the bit before it, which is set to select a module. */
+/* A command's five bits include the leading one, SELECT, which is set to choose a module. */
 enum jtag_command { GO, READ_COMMAND, WRITE_COMMAND, READ_CONTROL, WRITE_CONTROL, SELECT = 0x10 };
 
 enum { COMMAND_BITS = 5, CRC_BITS = 32, STATUS_BITS = 4, REGISTER_BITS = 52 };
@@ -70,7 +70,7 @@ static void respond(const struct shift *shift, size_t offset, size_t width, uint
 	put_field(shift->bits, response_start(shift) + offset, width, value);
 }
 
-/* A write to memory is a debugger's, so it reaches ROM too. */
+/* Reads or writes one unit of a GO on the bus. Like a debugger's, a write reaches ROM too. */
 static bool move_unit(const struct shift *shift, uint32_t offset, enum width width)
 {
 	const struct jtag *jtag = &shift->orrery->jtag;
@@ -174,7 +174,7 @@ static enum jtag_status perform(const struct shift *shift, struct jtag *jtag)
 	return JTAG_OK;
 }
 
-/* GO takes whatever lies between the fixed fields. False if the command does not fit. */
+/* Sets the data lengths. GO takes all bits between the fixed fields. False if `count` is short. */
 static bool lay_out(struct shift *shift, size_t count)
 {
 	size_t data = shift->command == GO ? count - FRAME_BITS : REGISTER_BITS;

@@ -36,7 +36,7 @@ static void print_output(void *context, const void *bytes, size_t size)
 	fflush(stdout);
 }
 
-/* Moves `value` to its byte lanes and back. */
+/* Calls the host's callback with `value` in its byte lanes, and reads the lanes back. */
 static bool call_up(upcall *callback, const struct orrery_access *access, uint32_t *value)
 {
 	unsigned char mask[WORD_BYTES] = { 0 };
@@ -68,7 +68,7 @@ static bool write_device(void *context, const struct orrery_access *access, uint
 	return call_up(shim.write, access, &value);
 }
 
-/* The interface has no call for this, yet recordings must be completed. */
+/* Completes the recordings at exit, since or1ksim's interface has no call to end a machine. */
 __attribute__((destructor)) static void shut_down(void)
 {
 	struct orrery_error error;
@@ -100,7 +100,7 @@ int or1ksim_init(int argc, char *argv[], void *class_ptr, upcall *upr, upcall *u
 	return shim.machine ? OR1KSIM_RC_OK : OR1KSIM_RC_BADINIT;
 }
 
-/* Whole picoseconds first, so that 1e-6 s is not taken for a little more. */
+/* Rounds up to cycles, but first to whole picoseconds, lest a rounding error add a cycle. */
 static uint64_t cycles_in(double seconds)
 {
 	double cycles = ceil(round(seconds * 1e12) / (double)orrery_clock_period_ps(shim.machine));

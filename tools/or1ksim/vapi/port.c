@@ -28,7 +28,7 @@ static bool admit(struct vapi_port *port, struct vapi_packet packet)
 	return false;
 }
 
-/* Reads whole packets' worth, so that with the parser's remainder they still fit. */
+/* Reads a multiple of the packet size, so that the packets that it completes fit in `bytes`. */
 static ssize_t port_read(void *self, uint8_t *bytes, size_t size)
 {
 	struct vapi_port *port = self;

@@ -1,4 +1,4 @@
-/* A port of the server of VAPI, or1ksim's test-bench protocol: a device's ids and its client. */
+/* A port of the VAPI server (server.h): one device's range of ids, and its client. */
 #ifndef TOOLS_OR1KSIM_VAPI_PORT_H
 #define TOOLS_OR1KSIM_VAPI_PORT_H
 

@@ -17,7 +17,7 @@
 enum { MAX_PENDING = 64 };
 
 struct vapi {
-	struct vapi_server server; /* first, so that either pointer is the other */
+	struct vapi_server server; /* first, so that a pointer to it casts to struct vapi */
 	struct file_set *files;
 	const struct section *section;
 	struct reporter reporter;
@@ -119,7 +119,7 @@ static struct error list_awaited_ids(const struct vapi *vapi)
 	return list;
 }
 
-/* A client that sends its id in the packets' byte order is understood too. */
+/* Gives the client to the device with this id, which may have come in either byte order. */
 static void assign_client(struct vapi *vapi, int fd, uint32_t id)
 {
 	struct vapi_port *port = find_port(vapi, id);
@@ -136,7 +136,7 @@ static void assign_client(struct vapi *vapi, int fd, uint32_t id)
 	close(fd);
 }
 
-/* A byte at a time, so that what follows the greeting is left for the device. */
+/* Reads one byte of the greeting, so that what follows the greeting is left for the device. */
 static void read_greeting(struct vapi *vapi, struct pollfd *socket, struct vapi_parser *parser)
 {
 	struct vapi_packet greeting;
