@@ -5,7 +5,7 @@
 #include "mem/tracking.h"
 #include "tools/machine/snapshot/state.h"
 
-/* Short of memory, the start of history is given up rather than leave fewer than this. */
+/* When memory is short and only this many are left, the oldest is dropped instead of merged. */
 enum { FEWEST_CHECKPOINTS = 4 };
 
 enum { SEEN_BYTES = (1ULL << 32) / TRACKED_PAGE_BYTES / 8 };
@@ -278,7 +278,7 @@ size_t checkpoints_before(const struct checkpoints *checkpoints, uint64_t instru
 	return index;
 }
 
-/* A disk's page may be there twice after a merge, so the oldest goes back last. */
+/* Restores pages newest first, since after a merge a disk's page may be listed twice. */
 static void undo_writes(struct checkpoints *checkpoints)
 {
 	static const uint8_t zeros[TRACKED_PAGE_BYTES];

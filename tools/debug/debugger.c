@@ -162,7 +162,10 @@ bool debugger_is_in_past(const struct debugger *debugger)
 	return history_is_in_past(&debugger->history);
 }
 
-/* The results describe the guest's ending if there was one, and else where the user left off. */
+/*
+ * Ends the session. If the guest had ended, history is replayed to that point, so that the results
+ * describe the ending; otherwise they describe where the user left off.
+ */
 static enum ending end_debugging(struct debugger *debugger)
 {
 	struct history *history = &debugger->history;

@@ -36,7 +36,7 @@ struct outcome debug_machine(struct machine *machine, const struct run_control *
 struct machine *debugger_machine(const struct debugger *debugger);
 const struct run_control *debugger_control(const struct debugger *debugger);
 
-/* A fatal signal or the time limit has come, or output has failed. */
+/* Whether a fatal signal or the time limit has come, or output has failed. */
 bool debugger_must_end(const struct debugger *debugger);
 
 /* A stoppoint is a breakpoint at one address, or a watchpoint on one range. */
@@ -139,9 +139,9 @@ void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), v
 /* Edits. An edit made in the past drops the future that history held. */
 
 void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value);
-/* As the supervisor's l.mtspr would. */
+/* Writes the SPR as l.mtspr would in supervisor mode. */
 void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value);
-/* Leaves a delay slot, unless the PC already has this value. */
+/* Cancels a pending jump if the PC is in a delay slot, unless `pc` is the present value. */
 void debugger_set_pc(struct debugger *debugger, uint32_t pc);
 
 /*
@@ -154,7 +154,7 @@ bool debugger_write(struct debugger *debugger, uint32_t address, const void *byt
 /* Needed after writing to the machine by other means than the functions above. */
 void debugger_clear_history(struct debugger *debugger);
 
-/* Back to the state at power-on, with the program loaded and the counters at zero. */
+/* Goes back to the state at power-on, with the program loaded and the counters at zero. */
 bool debugger_reset(struct debugger *debugger, struct error *err);
 
 /* Snapshot files. Restoring starts history afresh; if it fails, the machine is unchanged. */

@@ -1,4 +1,4 @@
-/* A value's tag says which bits vary between loop iterations, and which come from an input. */
+/* A value's tag says which bits vary between iterations, and which come from an input (flow.h). */
 #ifndef TOOLS_CHECK_HANGS_TAG_H
 #define TOOLS_CHECK_HANGS_TAG_H
 

@@ -1,15 +1,16 @@
 /*
- * Looks for a single task that is stuck while timer interrupts go on. A time-out, a watchdog or
- * another task may yet free the task, so the result is only a suspicion, not a proved hang.
+ * Looks for a single task that is stuck while timer interrupts go on. A sample is one attempt of
+ * the prover on the running task. A time-out, a watchdog or another task may yet free the task, so
+ * the result is only a suspicion (internal.h), not a proved hang.
  */
 #include "cpu/core/tick.h"
 #include "cpu/isa/spr.h"
 #include "tools/check/hangs/internal.h"
 
-enum { FIRST_ROUND = 1 << 22 }; /* a cycle */
+enum { FIRST_ROUND = 1 << 22 }; /* the cycle before which no samples are taken */
 enum { SAMPLES_A_ROUND = 8, LARGEST_HANDLER_FRAME = 2048 };
 
-/* A task may well wait for ever for a key or a button. */
+/* Whether a task polls a device that will not change. Waiting for a key or a button is normal. */
 static bool polls_in_vain(const struct machine *machine, const struct loop_input *awaited)
 {
 	const struct device *device = inspect_device_at(machine, awaited->physical_address);
@@ -19,7 +20,10 @@ static bool polls_in_vain(const struct machine *machine, const struct loop_input
 		 is_set_by_input(device, awaited->physical_address, awaited->tested));
 }
 
-/* A handler that has left by a jump is no longer just below the fault's frame. */
+/*
+ * Whether the loop is in a fault's handler, judging by r1: code that has left the handler by a jump
+ * no longer runs just below the fault's frame.
+ */
 static bool spins_in_handler(const struct exceptions *exceptions, const struct endless_loop *loop)
 {
 	const struct taken_exception *fault = open_fault(exceptions, 0);
@@ -51,7 +55,7 @@ void sample_looping_task(struct diagnosis *diagnosis)
 	}
 }
 
-/* The stack pointer is the key, since ticks move a runaway task's PC up through the zeros. */
+/* Suspects a task that runs through empty memory. r1 identifies it, since its PC keeps moving. */
 void sample_interrupted_task(struct diagnosis *diagnosis, const struct taken_exception *tick)
 {
 	struct explanation *explanation;
@@ -63,7 +67,7 @@ void sample_interrupted_task(struct diagnosis *diagnosis, const struct taken_exc
 		explain_runaway(explanation, diagnosis->machine, tick);
 }
 
-/* A round of attempts, a tick apart, meets every task that can run. */
+/* Samples come in rounds and are a tick apart, so that a round meets every task that can run. */
 uint64_t cycles_to_next_sample(struct diagnosis *diagnosis, uint64_t interval)
 {
 	const struct machine *machine = diagnosis->machine;

@@ -1,6 +1,7 @@
 /*
  * Decides, between slices of the run, whether the guest is stuck. A hang that is proved (prover.h)
  * is an error and may end the run. An unproved one is a "suspicion", and is printed as a note.
+ * exceptions.h defines storms and open faults.
  */
 #include <inttypes.h>
 
@@ -102,7 +103,7 @@ static bool proof_holds(const struct diagnosis *diagnosis)
 	       !awaits_input(diagnosis, loop);
 }
 
-/* For a guest that sleeps, or whose idle loop the prover could not follow. */
+/* Explains a guest that nothing can wake, if it sleeps or the prover lost its idle loop. */
 static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *loop,
 			     struct explanation *explanation)
 {
@@ -163,7 +164,7 @@ static enum verdict report_if_proved(struct diagnosis *diagnosis)
 
 	if (diagnosis->loop_tolerated || !explain_proof(diagnosis, &loop, &explanation))
 		return VERDICT_NONE;
-	/* A task that has crashed may be what the others wait for. */
+	/* Prints a suspicion of another kind too: a crashed task may have caused the hang. */
 	suspicions->pending &= suspicions->explanation.finding.kind != explanation.finding.kind;
 	print_suspicion(diagnosis);
 	if (script_state(diagnosis->script) == SCRIPT_FINISHED &&
@@ -214,7 +215,7 @@ void suspect_storm(struct diagnosis *diagnosis, uint64_t times)
 	}
 }
 
-/* A kernel with virtual memory handles faults all the time, and may halt from within one. */
+/* Skips faults with an MMU on: a kernel handles those all the time, and may halt within one. */
 static void suspect_open_fault(struct diagnosis *diagnosis)
 {
 	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
@@ -258,7 +259,7 @@ static bool looks_stuck(const struct diagnosis *diagnosis)
 	       now - accesses->last_write_at > SETTLING_CYCLES / 2;
 }
 
-/* The fourth extra attempt is long enough for a loop that has a delay in it. */
+/* Schedules extra proofs while the guest looks stuck. The fourth may span a loop with a delay. */
 static void prove_if_stuck(struct diagnosis *diagnosis)
 {
 	uint64_t now = diagnosis->machine->clock.now;

@@ -19,7 +19,7 @@ static void report_null(struct checker *checker, const struct executed *access)
 		    access->width, access_noun(access), access->address);
 }
 
-/* Exception handlers save registers at the lowest addresses, based on r0: no null pointers. */
+/* Whether the access is to the lowest addresses, where handlers save registers based on r0. */
 static bool is_handler_scratch(struct checker *checker, const struct executed *access,
 			       uint8_t *states)
 {
@@ -37,7 +37,7 @@ static bool is_null(struct checker *checker, const struct executed *access, uint
 	return access->address == access->insn->immediate && access->insn->a != 0;
 }
 
-/* A read before .data was copied or .bss cleared. One report covers the whole section. */
+/* Reports a read before .data was copied or .bss cleared, once for the whole section. */
 static void report_early_read(struct checker *checker, const struct executed *load,
 			      enum undefined_reason reason)
 {
@@ -204,7 +204,7 @@ static void check_width(struct checker *checker, const struct executed *access)
 			    access->address, widths_text(region->widths));
 }
 
-/* With the MMU on, a fault is usually how a page gets mapped. */
+/* A fault counts as a null pointer only with the MMU off; otherwise it usually maps a page. */
 void check_faulted_access(struct checker *checker, const struct executed *access)
 {
 	taints_check_address(checker, access);

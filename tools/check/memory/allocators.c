@@ -1,6 +1,6 @@
 /*
- * Which functions are allocators: those of the C library, those that the configuration names, and
- * any pair that has the signatures of malloc and free and shares a variable.
+ * Finds the allocators: those of the C library, those that the configuration names, and any pair
+ * that has the signatures of malloc and free and shares a variable.
  */
 #include "tools/machine/allocators.h"
 
@@ -13,8 +13,8 @@ enum { STANDARD_FAMILY, CONFIGURED_FAMILY, FIRST_GUESSED_FAMILY };
 enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16, SMALLEST_TABLE = 8 };
 
 /*
- * An address that is formed but not accessed may be the end of the array before, so it counts only
- * for a symbol as large as a table.
+ * Adds the writable symbol at `address` to `variables`. An address that is formed but not accessed
+ * may be the end of the previous array, so it counts only for a symbol of SMALLEST_TABLE bytes.
  */
 static void add_variable(struct checker *checker, struct intern_table *variables, uint32_t address,
 			 bool is_accessed)
@@ -32,7 +32,7 @@ static void add_variable(struct checker *checker, struct intern_table *variables
 /* The addresses that a function has built in its registers so far. */
 struct built_addresses {
 	struct known gpr[GPR_COUNT];
-	uint32_t whole; /* bit n: rn has its lower half, and has not been seen to be an anchor */
+	uint32_t whole; /* bit n: rn holds a full address, not yet seen to be a section anchor */
 };
 
 static void forget(struct checker *checker, struct intern_table *variables,
@@ -154,7 +154,7 @@ static void add(struct checker *checker, struct allocator allocator)
 	add_variables_of(checker, &checker->heap.variables, address, CALLS_FOLLOWED);
 }
 
-/* If the run is recorded, the allocators have been looked for, and missing ones warned of. */
+/* Adds the standard and configured allocators, reusing a recorded run's list to warn only once. */
 static bool add_named(struct checker *checker, struct error *err)
 {
 	struct machine *machine = checker->machine;
@@ -175,7 +175,10 @@ static bool add_named(struct checker *checker, struct error *err)
 	return found;
 }
 
-/* The last parameter is the size or the block; one before it may point to the heap. */
+/*
+ * Whether the signature could be that of malloc, realloc or free; fills in `function`. The last
+ * parameter is the size or the block, and one before it may point to the heap.
+ */
 static bool guess_function(const struct signature *signature, struct recorded_allocator *function)
 {
 	uint32_t count = signature->parameter_count;
@@ -202,7 +205,7 @@ static bool shares_with_listed(struct checker *checker, uint32_t pc)
 	return refers_to_any(checker, pc, CALLS_FOLLOWED + 1, &checker->heap.variables);
 }
 
-/* A wrapper of a known allocator is left alone: the calls within it will do. */
+/* Adds the would-be allocators that share a variable with `first`, if one of them is a free. */
 static void guess_family(struct checker *checker, const struct signature *signatures, size_t count,
 			 struct recorded_allocator first, uint32_t family)
 {

@@ -1,6 +1,6 @@
 /*
- * Backtraces and task names from the shadow call stacks. The checker lags behind the processor, so
- * the guest's real stack is of no use.
+ * Backtraces and task names from the shadow call stacks (stacks.h). The checker lags behind the
+ * processor, so the guest's real stack is of no use.
  */
 #include <stdio.h>
 
@@ -54,7 +54,7 @@ static bool is_indirect_call(const struct checker *checker, uint32_t pc)
 	return inspect_insn(checker->machine, pc).opcode == OP_jalr;
 }
 
-/* An address in the task's entry function: the stack's first, or its callee through a pointer. */
+/* An address in the task's entry function: the first on the stack, or its indirect callee. */
 static uint32_t entry_of(const struct checker *checker, const struct checked_stack *stack)
 {
 	const struct shadow_frame *first = stack->base + 1;

@@ -8,6 +8,7 @@
 #include "tools/check/memory/report.h"
 #include "tools/machine/inspect/memory.h"
 
+/* Checks what has run of the open block: the current one, which is not in the raw trace yet. */
 static void check_open_block(struct checker *checker)
 {
 	struct trace_block block;
@@ -46,10 +47,10 @@ static void start(struct checker *checker)
 	stacks_start(checker);
 }
 
-/* Unless the new state is that at power-on, all memory counts as written from here on. */
+/* Forgets the run so far. Unless the machine is at power-on, all memory then counts as written. */
 static void start_afresh(struct checker *checker)
 {
-	recorder_catch_up(checker->machine->recorder); /* the last block before the change */
+	recorder_catch_up(checker->machine->recorder); /* checks the old state's last block */
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
 	summaries_unbind(&checker->summaries);
 	stacks_clear(&checker->stacks);

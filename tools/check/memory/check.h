@@ -10,7 +10,7 @@
 struct checker;
 struct machine;
 
-/* For a machine that has a recorder and a processor, and has not run yet. */
+/* The machine must have a recorder and a processor, and must not have run yet. */
 struct checker *checker_create(struct machine *machine, struct findings *findings,
 			       finding_set wanted, struct error *err);
 

@@ -1,6 +1,6 @@
 /*
- * The memory checker's parts. The checker reads the raw trace (support/trace/recorder/recorder.h),
- * which has no values: only which instructions ran, and their addresses. A summary of each block
+ * The memory checker's parts. The checker reads the raw trace (support/trace/raw.h), which has no
+ * values: only which instructions ran, and their addresses. A summary of each block (summary.h)
  * lets fast_path.c pass the usual case at once; any other goes through slow_path.c, an instruction
  * at a time.
  */
@@ -49,7 +49,7 @@ struct checker {
 	uint32_t flags;		   /* enum block_flags of the block being checked */
 	uint32_t last_pc;	   /* of the last instruction of the last block */
 	struct jump_site jump;	   /* the jump whose delay slot comes next */
-	uint32_t checked_in_block; /* instructions of the open block that are checked already */
+	uint32_t checked_in_block; /* instructions of the current block checked so far */
 	bool out_of_memory;
 };
 

@@ -70,7 +70,10 @@ static bool is_trampoline(const struct trace_block *block)
 	       block->insn_count <= 5;
 }
 
-/* Code that the guest has loaded or made is known by the invalidation that must follow. */
+/*
+ * Whether the block lies in data. A line that the guest has invalidated counts as code, since
+ * loading or generating code requires that.
+ */
 static bool is_data(struct checker *checker, const struct trace_block *block, uint8_t state)
 {
 	uint32_t line = line_of(checker, block->physical_pc);
@@ -147,7 +150,7 @@ static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 		    report.object.text, pc, cached.word, word);
 }
 
-/* The word's writer is known if the word has run before. */
+/* The report names the store that changed the word only if the word has run before. */
 void code_see_stale_fetch(struct checker *checker, const struct stale_read *read)
 {
 	const struct code_watch *code = &checker->code;
@@ -160,7 +163,10 @@ void code_see_stale_fetch(struct checker *checker, const struct stale_read *read
 	report_stale(checker, read->pc, read->in_memory, cached);
 }
 
-/* False if the word is stale. Whether its line has been evicted since would be mere luck. */
+/*
+ * False if the word is stale: changed since it last ran, with no invalidation. Evictions are
+ * ignored, since a guest cannot rely on them.
+ */
 static bool check_word(struct checker *checker, const struct trace_block *block, uint32_t index,
 		       bool quietly)
 {
@@ -184,6 +190,7 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 	return !is_stale;
 }
 
+/* Gives an executed word a guard (shadow.h), so that a store to it takes the slow path. */
 static void guard_word(struct checker *checker, uint32_t pc, uint32_t physical_pc)
 {
 	uint8_t *states = shadow_at(&checker->shadow, physical_pc, 4);
@@ -232,7 +239,10 @@ void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t
 	summaries_unbind(&checker->summaries);
 }
 
-/* The model of the caches finds what DMA makes stale, and a debugger writes through them. */
+/*
+ * Records no writer, so check_word reports nothing: the cache model finds what DMA makes stale, and
+ * a debugger writes through the caches.
+ */
 void code_see_outside_write(struct checker *checker, uint32_t physical_address)
 {
 	code_see_write(checker, physical_address, 0);

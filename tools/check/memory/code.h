@@ -27,13 +27,13 @@ struct code_watch {
 	struct intern_table
 		invalidated_lines; /* lines that the guest has named in an invalidation */
 	uint64_t time;		   /* counts invalidations */
-	bool is_outside_code;	   /* the last new block was no place for code */
+	bool is_outside_code;	   /* the last block checked lay outside valid code */
 	struct cache_watch caches[WATCHED_CACHES];
 };
 
 struct checker;
 
-/* For a block that is new, or has not run since code was written. */
+/* Call this for a block that is new, or has not run since code was written. */
 void code_check_block(struct checker *checker, const struct trace_block *block, uint32_t first);
 
 /* A store, or DMA or a debugger, has written a word that may have run. */

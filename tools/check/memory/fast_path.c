@@ -1,4 +1,7 @@
-/* The checker's inner loop, which decides the speed of --check. */
+/*
+ * The checker's inner loop, which decides the speed of --check. It applies summaries (summary.h) to
+ * shadow memory (shadow.h). A pass_ function fails or stops where the slow path is needed.
+ */
 #include <assert.h>
 
 #include "tools/check/memory/checker.h"
@@ -8,14 +11,14 @@ enum loop_variant { PLAIN, GENERAL };
 
 enum { EVERY_BYTE = 0x01010101 };
 
-/* Of four shadow bytes, the lowest bit of each that is freed or in the margin of a block. */
+/* Sets bit 0 of each of four shadow bytes that is freed or in a heap block's margin. */
 static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
 {
 	static_assert(GUARD_FREED == 0xc0, "the guards of the heap have both top bits");
 	return states >> 7 & states >> 6 & EVERY_BYTE;
 }
 
-/* Of four shadow bytes, the lowest bit of each that is new in a frame or block, or a copy. */
+/* Sets bit 0 of each of four shadow bytes that is new in a frame or heap block, or copied so. */
 static ALWAYS_INLINE uint32_t bytes_that_are_new(uint32_t states)
 {
 	static_assert(UNDEFINED_NEW_FRAME == 0x10, "the reasons from this one on have its bit");

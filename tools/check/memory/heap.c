@@ -6,7 +6,7 @@
 #include "support/trace/allocator.h"
 #include "tools/check/memory/checker.h"
 
-/* In bytes: less than lies between the stack pointers of two tasks. */
+/* A hook with r1 at most this many bytes below an allocator call's counts as inside that call. */
 enum { INNER_FRAMES = 64 };
 
 static void drop_call(struct allocator_calls *calls)
@@ -65,7 +65,7 @@ static void see_unknown_pointer(struct checker *checker, const struct allocator_
 			allocators[i].is_disproved = true;
 }
 
-/* Another task may be given the memory before the call returns, so it is freed at the start. */
+/* Frees the block on entry to the call, since another task may get it before the call returns. */
 static void release_argument(struct checker *checker, struct allocator_call *call, uint32_t address)
 {
 	struct checked_block *block = heap_block_at(checker, call->allocator, address);
@@ -113,7 +113,7 @@ static void enter(struct checker *checker, struct allocator *allocator, uint32_t
 		release_argument(checker, call, pointer);
 }
 
-/* An allocator that is not the library's may clear its blocks without saying so. */
+/* Whether the allocator has initialised the block. A custom one is judged by its stores. */
 static bool has_filled(const struct heap_checker *heap, const struct allocator_call *call,
 		       const struct checked_block *block)
 {

@@ -60,9 +60,9 @@ struct heap_checker {
 	VECTOR(struct allocator) allocators;
 	VECTOR(struct checked_block) blocks; /* the latest for each family and address */
 	uint64_t allocations;
-	struct range arena;			  /* the memory that the last block came from */
-	bool has_unseen_blocks;			  /* so an unknown pointer may be a good one */
-	struct intern_table variables;		  /* symbols that the allocators refer to */
+	struct range arena;	       /* the memory that the last block came from */
+	bool has_unseen_blocks;	       /* some blocks are untracked, so unknown pointers pass */
+	struct intern_table variables; /* symbols that the allocators refer to */
 	struct intern_table non_helpers, helpers; /* caches heap_is_helper, by PC */
 };
 
@@ -110,10 +110,10 @@ uint32_t heap_end_below(const struct heap_checker *heap, uint32_t floor, uint32_
 /* Names the live block that has the address, with its site. False if there is none. */
 bool heap_describe(struct checker *checker, struct check_report *report, uint32_t address);
 
-/* Byte number `index` of the access is in no live block. */
+/* Reports an access whose byte number `index` is in no live block. */
 void heap_report_access(struct checker *checker, const struct executed *access, uint32_t index);
 
-/* `block` is the dead one at that address, or NULL. */
+/* `block` is the freed block at that address, or NULL. */
 void heap_report_bad_free(struct checker *checker, const struct allocator_call *call,
 			  uint32_t address, const struct checked_block *block);
 

@@ -1,4 +1,4 @@
-/* Heap blocks: their table, their shadow, and the findings about them. */
+/* Heap blocks: their table, their shadow states (shadow.h), and the findings about them. */
 #include <inttypes.h>
 
 #include "tools/check/memory/report.h"
@@ -110,7 +110,7 @@ void heap_release_block(struct checker *checker, struct checked_block *block,
 
 	block->is_live = false;
 	block->freed = *site;
-	/* A task that ends itself runs on its stack a little longer. */
+	/* A task that frees its own stack runs on it a little longer, so that stays accessible. */
 	memset(checker->shadow.bytes + block->address, is_own_stack ? SHADOW_OPEN : GUARD_FREED,
 	       block->size);
 	if (block->holds_stack)
@@ -133,7 +133,7 @@ static uint64_t distance(const struct checked_block *block, uint32_t address)
 {
 	struct range range = range_of(block);
 
-	/* Overruns are the more common, so they get the bytes halfway between two blocks. */
+	/* Distances before a block count double, since overruns are more common than underruns. */
 	return address >= range.end ? address - range.end : 2 * (range.start - address);
 }
 
@@ -251,7 +251,7 @@ void heap_report_access(struct checker *checker, const struct executed *access, 
 	const struct checked_block *freed;
 	const struct checked_block *near;
 
-	/* The searches below are slow. */
+	/* Returns early where possible, since the searches below are slow. */
 	if (report_was_made(checker, FINDING_HEAP_OVERRUN, access->pc, address) ||
 	    report_was_made(checker, FINDING_USE_AFTER_FREE, access->pc, address) ||
 	    (undefined_reason_of(state) == UNDEFINED_RESERVED &&

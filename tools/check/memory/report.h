@@ -19,7 +19,7 @@ struct finding_key {
 	uint32_t kind, pc, caller, address;
 };
 
-/* For findings that are to be made once, wherever the guest is. */
+/* These two let a caller choose its own key, to make a finding once whatever the PC. */
 bool report_has_key(const struct checker *checker, struct finding_key key);
 void report_add_key(struct checker *checker, struct finding_key key);
 

@@ -1,4 +1,4 @@
-/* The state of memory at power-on is worked out a chunk at a time, when it is first needed. */
+/* Memory is classified, or given its power-on state, CHUNK_BYTES at a time when first needed. */
 #include "tools/check/memory/shadow.h"
 
 #include <errno.h>
@@ -6,7 +6,7 @@
 
 enum { CHUNK_BYTES = 1 << 12 };
 
-/* A word may be read at the last address. The buckets follow. */
+/* The states are padded so that a word can be read at the last address. The buckets follow. */
 #define STATE_BYTES (((size_t)1 << 32) + CHUNK_BYTES)
 #define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / BUCKET_BYTES * sizeof(uint32_t))
 
@@ -97,7 +97,7 @@ static void fill_undefined(struct shadow_chunk chunk, uint64_t start, uint64_t s
 	     chunk.shadow->all_written ? SHADOW_OPEN : SHADOW_WRITABLE | reason);
 }
 
-/* Firmware reads a .noinit section to see whether it has outlasted a reset. */
+/* .bss starts undefined. .noinit does not: firmware reads it to see what outlasted a reset. */
 static void fill_empty_sections(struct shadow_chunk chunk)
 {
 	size_t count = chunk.shadow->linkage.sections.count;
@@ -164,7 +164,7 @@ static void fill_regions(struct shadow_chunk chunk)
 	}
 }
 
-/* The lowest addresses are left open where the image has put something on purpose. */
+/* Whether a low address holds data or a device, and so must not get GUARD_NULL. */
 static bool is_in_use(const struct shadow *shadow, uint32_t address)
 {
 	const struct symbol *symbol = image_symbol_at(shadow->image, address);

@@ -66,7 +66,7 @@ bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *ima
 		 const struct boot *boot, struct error *err);
 void shadow_close(struct shadow *shadow);
 
-/* Every byte is unclassified again. */
+/* Makes every byte unclassified again. */
 void shadow_forget(struct shadow *shadow, bool all_written);
 
 /* The states of these bytes, classified if need be. The range must not wrap round. */

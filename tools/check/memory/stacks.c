@@ -281,8 +281,9 @@ static void move(struct checker *checker, const struct executed *executed)
 }
 
 /*
- * The first function on a stack moves r1 before any access has shown where that is. The function's
- * frame is new all the same, unless it may have been written through a copy of r1.
+ * Takes r1 from an access that is based on it. The first function on a stack moves r1 before any
+ * access has shown where that is. The function's frame is marked undefined all the same, unless it
+ * may have been written through a copy of r1.
  */
 static void see_base_of_access(struct checker *checker, uint32_t sp, uint32_t pc)
 {
@@ -367,7 +368,10 @@ void stacks_enter_handler(struct checker *checker, uint32_t vector, uint32_t pc)
 	heap_refresh(checker);
 }
 
-/* A new task's saved registers may lie below its stack, so that r1 was placed in the wrong one. */
+/*
+ * Switches to the right stack if r1 was attributed to the one below, which happens when a new
+ * task's saved registers lie just below its stack.
+ */
 static void leave_wrong_container(struct checker *checker)
 {
 	struct stack_checker *stacks = &checker->stacks;

@@ -19,7 +19,7 @@
 /* An entry of the shadow call stack: a call, or an exception that has not returned. */
 struct shadow_frame {
 	uint32_t pc, sp;
-	uint32_t returns_at; /* sp for a call; UINT32_MAX for what no return can end */
+	uint32_t returns_at; /* sp for a call; UINT32_MAX if no return pops the entry */
 	uint32_t vector;     /* 0 for a call */
 };
 
@@ -29,7 +29,7 @@ struct checked_stack {
 	uint32_t touched;		 /* the lowest used since the last return */
 	bool has_frames; /* frames get shadow states: the stack is in RAM, untranslated */
 
-	struct shadow_frame *base; /* a dummy, under the first */
+	struct shadow_frame *base; /* a sentinel below the first entry */
 	uint32_t high;		   /* the highest r1 seen */
 	uint32_t saved_sp;	   /* r1 when the stack was last left */
 	uint32_t limit;		   /* below it the stack has overflowed; 0 for none */
@@ -50,20 +50,21 @@ struct stack_checker {
 	struct checked_stack *all;
 	uint32_t count;
 	struct checked_stack *boot;	   /* the first that was used */
-	struct checked_stack *interrupted; /* by the last exception, until l.rfe */
+	struct checked_stack *interrupted; /* the last exception's stack, until l.rfe */
 
 	struct checked_stack placeholder; /* `current` after a write that may have been a switch */
 	uint32_t arrived_at;		  /* r1 when `current` was switched to */
 	uint32_t sp_at_first_jump;
 	enum jump_kind first_jump; /* the first jump made on the placeholder */
-	uint32_t depth_when_lost;  /* after a write that stays on the stack */
+	uint32_t depth_when_lost;  /* call depth when r1 was lost without a switch */
 	uint32_t derived_from;	   /* bit n: this block has computed rn from r1 */
-	uint32_t first_frame;	   /* bytes that this block has taken from the placeholder */
+	uint32_t first_frame;	   /* bytes of frame that this block made on the placeholder */
 };
 
 /* In bytes: what a task switch may push or pop before r1 follows. */
 enum { SWITCH_FRAME = 288 };
 
+/* The shadow state (shadow.h) of a frame's byte that has not been written. */
 enum { FRAME_STATE = GUARD_OWNED | UNDEFINED_NEW_FRAME | SHADOW_WRITABLE };
 
 static inline void stack_touch(struct checked_stack *stack, uint32_t address)
@@ -85,7 +86,10 @@ static inline void stack_clear_below(struct checked_stack *stack, uint8_t *shado
 	stack->touched = address;
 }
 
-/* Only after a return is all below r1 dead: until then a function may use its red zone. */
+/*
+ * Pops the calls that have returned, and marks the stack below r1 undefined. Before a return that
+ * would be wrong, since a function may use its red zone.
+ */
 static inline void stack_return(struct checked_stack *stack, uint8_t *shadow, uint32_t sp)
 {
 	while (stack->top->returns_at <= sp && stack->top != stack->base)
@@ -111,7 +115,7 @@ static inline void stacks_start_block(struct stack_checker *stacks)
 void stacks_see_instruction(struct checker *checker, const struct executed *executed);
 void stacks_see_jump(struct checker *checker, struct jump_site jump);
 
-/* r1 is known to have this value, at this instruction. */
+/* Tells the tracker that r1 is `sp` at the instruction at `pc`. */
 void stacks_see_pointer(struct checker *checker, uint32_t sp, uint32_t pc);
 
 void stacks_enter_handler(struct checker *checker, uint32_t vector, uint32_t pc);

@@ -41,7 +41,7 @@ struct block_summary {
 	struct jump_site jump;
 	uint32_t last_pc;
 	struct insn *insns;
-	uint32_t needs[]; /* the shadow bits of each access, first byte lowest; then two of 0 */
+	uint32_t needs[]; /* shadow bits needed per access, first byte lowest; then two 0s */
 };
 
 struct summaries {

@@ -16,7 +16,7 @@ enum { SHOWN_BYTES = 160, MOST_REJECTS = 64 };
 /* A source of the guest's text: a UART, or the hook that prints a character. */
 struct text_source {
 	struct script *script;
-	size_t reject_count; /* the first so many rejects apply to this source */
+	size_t reject_count; /* how many of script.rejects, from the first, apply to this source */
 	struct transcript transcript;
 };
 
@@ -29,8 +29,8 @@ struct script {
 	struct device *uart;
 	uint64_t timeout, deadline;
 	const struct script_step *rejects[MOST_REJECTS];
-	struct text_source *current; /* that of `uart` */
-	struct text_source hook;     /* every reject applies to it */
+	struct text_source *current; /* the source for `uart` */
+	struct text_source hook;     /* l.nop's output, to which every reject applies */
 	struct text_source uarts[];
 };
 
@@ -134,7 +134,7 @@ static void begin_step(struct script *script, const struct script_step *step)
 	}
 }
 
-/* What came during a wait can meet the expectation that follows it. */
+/* Looks for the current step's text since the last match, even in output sent during a wait. */
 static bool meets_expectation(struct script *script)
 {
 	const struct script_step *step = &script->steps.list.items[script->next];

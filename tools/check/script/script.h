@@ -30,9 +30,9 @@ void script_destroy(struct script *script);
 enum script_state {
 	SCRIPT_ABSENT,
 	SCRIPT_EXPECTING,
-	SCRIPT_WAITING,	 /* for time to pass, after which it may send */
-	SCRIPT_FINISHED, /* the guest runs on */
-	SCRIPT_OVER,	 /* it failed or said "exit", which ends the run */
+	SCRIPT_WAITING,	 /* for simulated time to pass */
+	SCRIPT_FINISHED, /* no steps are left, and the guest runs on */
+	SCRIPT_OVER,	 /* the script failed or said "exit", which ends the run */
 };
 
 enum script_state script_state(const struct script *script);
@@ -40,7 +40,7 @@ enum script_state script_state(const struct script *script);
 /* The cycle by which script_advance must be called, or NEVER. */
 uint64_t script_deadline(const struct script *script);
 
-/* Between calls of cpu_run, and before the first. */
+/* Runs the steps that are due. Call this before and between calls of cpu_run. */
 void script_advance(struct script *script);
 
 /* The run has ended and its output is complete. Reports an expectation that was not met. */

@@ -101,7 +101,7 @@ static bool read_escape(const char **text, uint8_t *byte, struct error *err)
 	return true;
 }
 
-/* Whether a word that is not all signs ends in one at `at`, and more follows: "x# comment". */
+/* Whether a comment sign at `at` ends a word, and more text follows: "x# comment". */
 static bool is_attached_comment(const char *text, const char *at)
 {
 	const char *after = at + strspn(at, "#/*");
@@ -162,7 +162,7 @@ static const struct quote_style *opening_quotes(const char *text)
 	return NULL;
 }
 
-/* A lone mark at the start of a text may be a prompt. */
+/* Refuses a text within foreign_quotes. A lone mark at the start passes, as it may be a prompt. */
 static bool refuse_foreign_quotes(const char *text, const char *end, struct error *err)
 {
 	size_t length = foreign_quote_length(text);
@@ -185,7 +185,7 @@ static bool find_quoted_end(const char *text, const struct quote_style *quotes, 
 	return fail(err, "the text has no closing %s", quotes->close[0]);
 }
 
-/* Carriage returns are left out of what is looked for, as they are out of the output. */
+/* Carriage returns are dropped from a text to look for, as they are from the guest's output. */
 static bool read_text(struct steps *steps, struct script_step *step, const char *text,
 		      struct error *err)
 {

@@ -26,7 +26,7 @@ struct script_step {
 	uint64_t number;    /* cycles, or which UART */
 };
 
-/* Set the period, and zero the rest. */
+/* Set `clock_period_ps`, and zero the rest. */
 struct steps {
 	uint64_t clock_period_ps;
 	VECTOR(struct script_step) list;
@@ -36,7 +36,7 @@ struct steps {
 /* The path must outlive the steps. */
 bool steps_read_file(struct steps *steps, const char *path, struct error *err);
 
-/* One command. The argument is taken as it is, but for escapes. */
+/* Adds one command. The argument is taken literally, except for backslash escapes. */
 bool steps_add(struct steps *steps, const char *command, const char *argument, struct error *err);
 
 /* "talk.txt:3", or "the command line". */

@@ -11,7 +11,7 @@ struct output_tail {
 	size_t size;
 	size_t unmatched; /* how many of the last bytes came after the previous match */
 	uint8_t bytes[2 * LONGEST_TEXT];
-	uint64_t positions[2 * LONGEST_TEXT]; /* of each in the whole output */
+	uint64_t positions[2 * LONGEST_TEXT]; /* of each byte in the whole output */
 };
 
 /*

@@ -77,7 +77,7 @@ static bool add_breakpoint(struct session *session, char *arguments, bool is_tem
 COMMAND_VARIANT(set_break, add_breakpoint, false)
 COMMAND_VARIANT(set_temporary_break, add_breakpoint, true)
 
-/* A plain address, such as 0x1000 or &x, stands for what lies there. */
+/* Evaluates what to watch. A plain address, such as 0x1000 or &x, stands for what lies there. */
 static bool find_watched(struct session *session, const char *text, struct value *value)
 {
 	struct scope scope = session_scope(session);

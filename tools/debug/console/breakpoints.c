@@ -39,7 +39,7 @@ bool breakpoint_test(const struct breakpoint *bp, bool *holds, struct error *err
 	return evaluate_truth(&scope, bp->condition, holds);
 }
 
-/* A store to a bit field's bytes may have been meant for its neighbours. */
+/* Whether a store to a watched bit field's bytes has left the field itself unchanged. */
 static bool misses_bit_field(const struct breakpoint *bp, const struct machine *machine)
 {
 	const struct value *field = &bp->watched;

@@ -23,7 +23,7 @@ struct breakpoint {
 /* Adds a copy of `model`, whose kind and locations are filled in. NULL on failure. */
 struct breakpoint *breakpoint_install(struct session *session, const struct breakpoint *model,
 				      const char *text, const char *condition);
-bool breakpoint_set_condition(struct breakpoint *bp, const char *condition); /* or NULL */
+bool breakpoint_set_condition(struct breakpoint *bp, const char *condition); /* NULL for none */
 bool breakpoint_enable(const struct breakpoint *bp, bool armed, struct error *err);
 const char *breakpoint_title(const struct breakpoint *bp);
 void breakpoint_delete(struct session *session, struct breakpoint *bp);
@@ -36,7 +36,7 @@ struct breakpoint *breakpoint_at_pc(const struct session *session);
 /* The source position that the user named for the breakpoint's address at the PC. */
 struct source_position breakpoint_position(const struct breakpoint *bp);
 
-/* Evaluates the condition. False, with the cause, if that is impossible, which stops the run. */
+/* Evaluates the condition into `holds`. False, with `err` set, on failure, which stops the run. */
 bool breakpoint_test(const struct breakpoint *bp, bool *holds, struct error *err);
 
 /* Turns all breakpoints off and on again, around runs that nothing should stop. */

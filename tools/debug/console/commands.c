@@ -68,7 +68,7 @@ static void trim_end(char *text)
 		text[--length] = '\0';
 }
 
-/* Text from a web page has no-break spaces. In quotes they may be part of a name. */
+/* Replaces pasted no-break spaces with blanks, up to the first quote: a name may hold one. */
 static void plain_spaces(char *text)
 {
 	for (char *at = text; *at && *at != '"' && *at != '\''; at++)
@@ -76,7 +76,7 @@ static void plain_spaces(char *text)
 			memset(at, ' ', 2);
 }
 
-/* The first mark that starts a word outside quotes, or NULL. */
+/* The first occurrence of `mark` that starts a word outside quotes, or NULL. */
 static char *find_mark(char *arguments, const char *mark)
 {
 	char quote = 0;
@@ -163,7 +163,7 @@ static bool dispatch(struct session *session, const char *line)
 	return true;
 }
 
-/* What the command said of symbols and lines cannot be trusted if memory ran out meanwhile. */
+/* Fails the command if memory ran out while reading symbols and lines: its output may be wrong. */
 static bool dispatch_checking_memory(struct session *session, const char *line)
 {
 	bool was_short = image_was_short_of_memory(session->image);

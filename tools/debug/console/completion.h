@@ -4,14 +4,14 @@
 
 #include "tools/debug/console/session.h"
 
-/* What ends a word. The dash is in commands' names, and "$" in registers'. */
+/* The characters that end a word. Not "-" or "$", which are in command and register names. */
 #define WORD_BREAKS " \t+*/%&|^~!<>=()[],:@"
 
 struct completions {
 	VECTOR_MEMBERS(char *); /* each to be freed */
 };
 
-/* Adds each completion of the word from `start` to the line's end. False if it names a file. */
+/* Adds each completion of the word from `start` on. False if the word should be a file name. */
 bool find_completions(struct session *session, const char *line, size_t start,
 		      struct completions *matches);
 

@@ -64,7 +64,7 @@ static bool print(struct session *session, char *arguments)
 	       show_value(session, value, letter);
 }
 
-/* "set x = 1" is GDB's, and "set sim debug 1" or1ksim's. */
+/* Takes both GDB's form, "set x = 1", and or1ksim's, "set sim debug 1". */
 static bool set(struct session *session, char *arguments)
 {
 	const char *rest = arguments;

@@ -113,7 +113,7 @@ static bool command_loop(struct repl *repl, struct error *err)
 	return true;
 }
 
-/* A mistake in the script ends the run, unless there is a prompt to go on at. */
+/* A mistake in the script ends the run, unless the console is interactive. */
 static bool run_session(struct console_frontend *console, struct repl *repl, struct error *err)
 {
 	struct session *session = repl->session;
@@ -179,7 +179,7 @@ bool console_takes_input(const struct console_frontend *console)
 	return console->interactive && !isatty(STDIN_FILENO);
 }
 
-/* A job in the background, or one whose output nobody sees, could not show a prompt. */
+/* Without -i, only a foreground job on a terminal takes Ctrl-C, as others cannot show a prompt. */
 bool console_takes_interrupts(const struct console_frontend *console)
 {
 	if (console->interactive)

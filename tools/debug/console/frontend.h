@@ -10,7 +10,7 @@ struct console_frontend {
 	const struct console_extension *extension;
 	bool interactive;	       /* -i */
 	const char *script_path;       /* --commands, or NULL */
-	const struct frontend *server; /* or NULL */
+	const struct frontend *server; /* the GDB server, or NULL */
 	struct frontend frontend;
 	char *script;
 };

@@ -38,7 +38,7 @@ static bool default_file(struct session *session, struct source_line *line)
 
 enum line_form { NOT_A_LINE, A_LINE, A_BAD_LINE };
 
-/* Without debugging information a bare number can only be an address, as it is in or1ksim. */
+/* Parses [FILE:]LINE. Without debugging information a bare number is an address, as in or1ksim. */
 static enum line_form read_line_form(struct session *session, const char *text,
 				     struct source_line *line)
 {

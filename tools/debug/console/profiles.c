@@ -1,4 +1,4 @@
-/* The commands mprofile and profile: mprofiler and profiler on the recording so far. */
+/* The commands mprofile and profile, which run mprofiler and profiler on the recording so far. */
 #include <errno.h>
 
 #include "tools/analysis/common/alloc.h"

@@ -7,7 +7,7 @@
 /* A zero-initialised reader reads standard input. */
 struct line_reader {
 	bool has_begun, after_return;
-	char *text, *rest; /* all of the input, if it had to be converted; or NULL */
+	char *text, *rest; /* all of the input, if it was converted from UTF-16; or NULL */
 	char line[MAX_LINE_BYTES + 1];
 	struct error failure;
 };

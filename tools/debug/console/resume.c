@@ -42,7 +42,7 @@ struct console_stop session_resume(struct session *session, struct resume_reques
 	return session_note_stop(session, resume_past_ignored(session, request));
 }
 
-/* Recursion comes to the same address with a deeper stack, and another task with a distant one. */
+/* Compares r1, since a recursive call or another task may come to the same address. */
 static bool has_stack(void *wanted, const struct machine *machine)
 {
 	return cpu_gpr(machine->cpu, STACK_POINTER) == *(const uint32_t *)wanted;

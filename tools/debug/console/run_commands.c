@@ -79,7 +79,7 @@ static void show_reason(struct session *session, const struct stop_event *stop)
 						 : ending_name(stop->ending));
 }
 
-/* `from` is the frame where a step began, or NULL. Within it, the line alone is enough. */
+/* Prints a stop. `from` is the frame where a step began, or NULL; it is not shown again. */
 static void report(struct session *session, const struct console_stop *stop,
 		   const struct frame *from)
 {
@@ -278,7 +278,7 @@ static bool run_until(struct session *session, char *arguments)
 	if (!resolve_location(session, arguments, locations))
 		return false;
 	count = locations->count = min_u64(locations->count, MAX_LOCATIONS - 1);
-	/* A line of this function is not reached by a recursive call, once its frame is set up. */
+	/* Once this function's frame is set up, ignores its lines in deeper recursive calls. */
 	if (image_function_at(session->image, locations->addresses[0]) ==
 		    image_function_at(session->image, frame->site) &&
 	    frame->cfa > frame->registers.gpr[STACK_POINTER])
@@ -296,7 +296,7 @@ static bool run_until(struct session *session, char *arguments)
 	return true;
 }
 
-/* The trace line is the command's output, so it can be redirected, and shows in the past too. */
+/* Steps once, printing the trace line as command output so that redirection and replay show it. */
 static struct console_stop step_traced(struct session *session)
 {
 	struct machine *machine = session->machine;

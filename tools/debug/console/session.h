@@ -57,14 +57,14 @@ struct session {
 	} displays[MAX_DISPLAYS];
 
 	struct source_line listed; /* the next line that `list` shows */
-	host_date built_by;	   /* of the program */
+	host_date built_by;	   /* the latest date at which the program can have been built */
 	char *source_folder;	   /* or NULL */
 	struct examination {
 		uint32_t address, count, size;
 		char letter;
 	} examined;
 	struct range dumped;
-	struct totals counted_from; /* `stats clear` */
+	struct totals counted_from; /* the totals at the last `stats clear` */
 };
 
 /* Defines the command function `name`, which calls a shared one with further arguments. */
@@ -107,14 +107,14 @@ const struct command *find_command(const struct command_group *groups, const cha
 
 /* Whether Ctrl-C or a signal has come since the command began. */
 bool session_is_interrupted(const struct session *session);
-void session_note_interrupts(struct session *session); /* a command begins */
+void session_note_interrupts(struct session *session); /* call when a command begins */
 
 /* The machine has moved or changed, so the frames must be found again. */
 void session_forget_frames(struct session *session);
 void session_set_position(struct session *session, struct source_position position);
 /* The source position that hides the inlined calls that begin at the PC. */
 struct source_position default_source_position(const struct machine *machine);
-const struct frame *session_frame(struct session *session); /* the selected one */
+const struct frame *session_frame(struct session *session); /* the selected frame */
 struct scope session_scope(struct session *session);
 
 /* split_words splits a text in place at blanks, honouring quotes. */

@@ -105,7 +105,10 @@ static bool is_new_line(struct stepper *step)
 	return !source_lines_equal(&step->goal.line, &step->line);
 }
 
-/* In the middle of the caller's line, the rest of that line is still to be run. */
+/*
+ * Moves the step into the function that a return leads to. Going forwards, the rest of the call's
+ * line is still to be run, so that becomes the line to leave.
+ */
 static void follow_return(struct stepper *step)
 {
 	uint32_t call =

@@ -20,13 +20,13 @@ struct stub {
 	enum stub_state state;
 
 	bool without_acks, extended;
-	bool is_gdb; /* a GDB recent enough to know OpenRISC, and not a script or another client */
+	bool is_gdb; /* the client is a GDB recent enough to know OpenRISC */
 	bool wrote_memory;
 	bool owns_dsr;	   /* the client has written DSR, so the stub leaves it alone */
 	bool expects_step; /* GDB will step once after the watchpoint that was reported */
-	bool skipped_step; /* the last step was that one, and ran nothing */
+	bool skipped_step; /* the last step was the expected one, and ran nothing */
 	bool at_breakpoint;
-	bool moved_pc;	/* since the guest last ran */
+	bool moved_pc;	/* the client has set the PC since the guest last ran */
 	uint8_t signal; /* of the last stop */
 	struct suspended_jump suspended_jump;
 

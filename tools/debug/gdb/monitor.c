@@ -24,14 +24,17 @@ static bool take_argument(struct request *words, uint32_t *value)
 	return good;
 }
 
-/* After an error reply GDB would add "Protocol error with Rcmd" to the message. */
+/* Shows the message but replies OK: after an error GDB would add "Protocol error with Rcmd". */
 static enum answer complain(struct stub *stub, const char *message)
 {
 	stub_say_line(stub, message);
 	return ANSWER_OK;
 }
 
-/* The register `pc` stays true even under --strict-npc, since GDB cannot work without it. */
+/*
+ * Under --strict-npc, NPC reads as 0 after the client has set it. That holds only for readspr,
+ * since GDB cannot work without a true `pc` register.
+ */
 static uint32_t probed_spr(const struct stub *stub, uint32_t number)
 {
 	if (number == SPR_NPC && stub->moved_pc && stub->machine->setup.strict_npc)

@@ -8,7 +8,7 @@
 
 enum { ESCAPE = '}', ESCAPE_FLIP = 0x20 };
 
-/* Negative if it is no digit. */
+/* The value of a hexadecimal digit, or -1 for any other byte. */
 static int digit_value(uint8_t digit)
 {
 	if (digit >= '0' && digit <= '9')

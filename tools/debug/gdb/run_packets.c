@@ -9,7 +9,7 @@
 #include "cpu/isa/spr.h"
 #include "tools/debug/gdb/handlers.h"
 
-/* GDB's own numbers, whatever the host's are. */
+/* GDB's own signal numbers, whatever the host's are. */
 enum signal_number {
 	SIGNAL_INT = 2,
 	SIGNAL_ILL = 4,
@@ -171,7 +171,7 @@ static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 	return ANSWER_WRITTEN;
 }
 
-/* Makes l.trap stop the guest, as a JTAG probe would. A write in the past would discard history. */
+/* Makes l.trap stop the guest, as a JTAG probe would; but not in the past, to preserve history. */
 static void catch_traps(struct stub *stub)
 {
 	const struct cpu *cpu = stub->machine->cpu;
@@ -269,7 +269,7 @@ enum answer stub_step_at(struct stub *stub, struct request *request)
 	return resume_at(stub, request, true);
 }
 
-/* A bare processor has no use for signals. */
+/* Skips the packet's signal number, since a bare processor has no signals. */
 static bool skip_signal(struct request *request)
 {
 	uint32_t signal;
@@ -321,7 +321,10 @@ enum answer stub_step_backwards(struct stub *stub, struct request *request UNUSE
 	return resume(stub, &(struct resume_action){ .backwards = true, .steps = true });
 }
 
-/* A full reset would put the first program back over one that the client has loaded. */
+/*
+ * Resets the machine; but only SR and the PC if the client has written memory, since a full reset
+ * would put the first program back over one that the client has loaded.
+ */
 enum answer stub_restart(struct stub *stub, struct request *request UNUSED)
 {
 	const struct cpu_config *processor = &stub->machine->processor;

@@ -119,7 +119,7 @@ static enum match take_named_type(const struct scope *scope, const char **at,
 	return *type ? MATCH_FOUND : MATCH_NONE;
 }
 
-/* A type in parentheses. */
+/* Parses a type in parentheses, as in a cast or after sizeof. */
 static enum match take_type(struct c_parser *parser, const struct data_type **type)
 {
 	const char *at = parser->at;

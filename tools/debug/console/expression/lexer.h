@@ -19,7 +19,7 @@ bool take_literal(const char **at, struct value *value);
 
 const char *skip_blanks(const char *text);
 
-/* What follows a backslash in C. Moves `*at` past it. */
+/* Decodes the C escape at `*at`, which is just after the backslash, and moves `*at` past it. */
 char take_escape(const char **at);
 
 #endif

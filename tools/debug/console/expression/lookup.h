@@ -10,7 +10,7 @@ bool lookup_enumerator(const struct scope *scope, const char *name, struct value
 /* `name` has no "$". Values that were printed, such as $1, count as registers. */
 bool lookup_register(const struct scope *scope, const char *name, struct value *value);
 
-/* "uart" is the first of its kind, as is "uart0"; "uart1" is the second. */
+/* Finds a device by name: "uart" or "uart0" is the first UART, and "uart1" the second. */
 const struct device *lookup_device(const struct machine *machine, const char *name);
 struct value device_register_value(const struct machine *machine, const struct device *device,
 				   const struct device_register *reg);

@@ -152,7 +152,7 @@ bool apply_binary(const struct scope *scope, const char *op, struct value *left,
 	return true;
 }
 
-/* A plain number, or a pointer to void, leads to a word. */
+/* A plain number, or a pointer to void, is taken to point to an unsigned word. */
 static bool dereference(const struct scope *scope, struct value *value)
 {
 	const struct data_type *target;

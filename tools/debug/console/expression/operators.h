@@ -8,12 +8,12 @@
 bool apply_binary(const struct scope *scope, const char *op, struct value *left,
 		  struct value right);
 
-/* One of - + ~ ! * & */
+/* `op` is one of - + ~ ! * & */
 bool apply_unary(const struct scope *scope, char op, struct value *value);
 bool apply_index(const struct scope *scope, struct value *value, struct value index);
 bool apply_cast(const struct scope *scope, struct value *value, const struct data_type *type);
 
-/* Of a structure, a pointer to one, or a register with fields. */
+/* Selects a member of a structure, also through a pointer, or a field of a register. */
 bool apply_member(const struct scope *scope, struct value *value, const char *name);
 
 #endif

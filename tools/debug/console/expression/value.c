@@ -165,7 +165,7 @@ struct value value_member(const struct value *whole, const struct data_member *m
 	return part;
 }
 
-/* How many bytes hold the value. A register's field goes with the whole register. */
+/* How many bytes hold the value. For a register's field, that is the whole register. */
 static size_t span_of(const struct value *value)
 {
 	bool in_register = value->lval != LVAL_MEMORY && value->lval != LVAL_NONE;
@@ -330,7 +330,7 @@ static bool read_all(const void *machine, uint32_t address, void *to, size_t siz
 	return inspect_read(machine, SPACE_DATA, address, to, size) == size;
 }
 
-/* During a call, GCC says where a variable is for the byte before the return address. */
+/* A caller's variables are looked up at the byte before the return address, as GCC expects. */
 struct activation scope_activation(const struct scope *scope)
 {
 	const struct frame *frame = scope->frame;

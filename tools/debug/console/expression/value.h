@@ -72,7 +72,7 @@ struct value value_convert(const struct value *value, const struct data_type *ty
 
 bool value_assign(const struct scope *scope, struct value *target, struct value source);
 
-/* Writes through the MMU, or not at all. */
+/* Writes at a virtual address. Nothing is written if any of the bytes is unmapped. */
 bool write_virtual(struct debugger *debugger, uint32_t address, const uint8_t *bytes, size_t size,
 		   struct error *err);
 
