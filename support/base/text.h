@@ -17,7 +17,7 @@ static inline bool text_is_control(uint32_t character)
 	return character < 0x20 || (character >= 0x7f && character < 0xa0);
 }
 
-/* What the text is: one name, or a message whose newlines and tabs are to stay. */
+/* TEXT_NAME is one name. TEXT_LINES is a message, whose newlines and tabs are kept. */
 enum text_layout { TEXT_NAME, TEXT_LINES };
 
 typedef void text_sink(void *self, const char *text, size_t size);

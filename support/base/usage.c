@@ -20,7 +20,7 @@ struct error option_list_choices(const struct option_spec *option)
 	return list;
 }
 
-/* Ends the line. The cursor is at column `indent`, where further lines begin too. */
+/* Prints wrapped text and a newline. The cursor is at column `indent`, where each line begins. */
 static void print_wrapped(FILE *out, const char *text, int indent)
 {
 	for (int column = indent; *text;) {

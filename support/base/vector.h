@@ -38,7 +38,7 @@ void *vector_grow(void *items, size_t item_size, size_t wanted, struct vector_ro
 #define vector_end(vector) ((vector)->count ? (vector)->items + (vector)->count : (vector)->items)
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
-/* Makes room for `wanted` items in all. Like push, insert and extend, false without memory. */
+/* Makes room for `wanted` items in all. Reserve, push, insert and extend fail without memory. */
 #define vector_reserve(vector, wanted)                                                             \
 	((wanted) <= (vector)->room.capacity ||                                                    \
 	 ((vector)->items =                                                                        \

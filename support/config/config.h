@@ -11,8 +11,8 @@
 
 struct setting {
 	int64_t number;
-	const char *text;   /* as it was written */
-	const char *origin; /* "sim.cfg:12", or NULL if the key was not named */
+	const char *text;   /* the value as it was written */
+	const char *origin; /* "sim.cfg:12", or NULL if the key was not set */
 };
 
 struct section {
@@ -50,7 +50,7 @@ bool config_read_file(struct config *config, const char *path, struct error *err
 bool config_override(struct config *config, const char *assignment, const char *origin,
 		     struct error *err);
 
-/* The named keys as a file that means the same, or NULL. The string lives with the config. */
+/* The keys that were set, in the file syntax. The config owns the string. NULL without memory. */
 const char *config_to_text(struct config *config);
 
 /* The first section of this name. Unless its type is SECTION_ADDS there is always exactly one. */

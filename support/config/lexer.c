@@ -18,7 +18,10 @@ static bool starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Editors and web pages leave byte-order marks, no-break and zero-width spaces, and Ctrl-Z. */
+/*
+ * The length of the blank at `at`, or 0. Byte-order marks, no-break and zero-width spaces and
+ * Ctrl-Z count as blanks, since editors and web pages leave them behind.
+ */
 static size_t space_length(const char *at)
 {
 	static const char *const invisible[] = { "\ufeff", "\u00a0", "\u200b", "\x1a" };
@@ -46,7 +49,10 @@ static void advance_to(struct lexer *lexer, const char *end)
 			lexer->line++;
 }
 
-/* A lone `;` with text after it on the line was meant as a comment, and must be reported. */
+/*
+ * Whether `at` is a `;` or `,` that ends its line. One with text after it is not skipped: it was
+ * probably meant to start a comment, and must be reported.
+ */
 static bool is_final_separator(const char *at)
 {
 	const char *next = at + 1;
@@ -58,8 +64,8 @@ static bool is_final_separator(const char *at)
 }
 
 /*
- * Where the comment that opens at `at` is closed, or NULL. If a later line opens another first, the
- * end is that one's, and taking it would drop the settings between them.
+ * Where the comment that opens at `at` is closed, or NULL. It counts as unclosed if a later line
+ * opens another comment first, since using that one's end would drop the settings in between.
  */
 static const char *find_comment_end(const char *at)
 {

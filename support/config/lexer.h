@@ -27,7 +27,7 @@ struct token {
 struct lexer lexer_start(const char *text);
 void lexer_next(struct lexer *lexer, enum lexer_mode mode, struct token *token);
 
-/* Passes over what is left of the line, whatever it is, up to a comment. */
+/* Skips the rest of the line, but stops at a comment that reaches the line's end. */
 void lexer_skip_line(struct lexer *lexer);
 
 struct quotes {

@@ -128,7 +128,7 @@ static bool is_unit(const char *word)
 			    &number);
 }
 
-/* A word that is no key and has no value after it can only be meant as a unit. */
+/* Whether the next word has no value after it. Unless it is a key, it was then meant as a unit. */
 static bool stands_alone(const struct config_parser *parser, const struct token *word)
 {
 	struct config_parser ahead = *parser;
@@ -142,7 +142,10 @@ static bool stands_alone(const struct config_parser *parser, const struct token 
 		is_keyword(&after, "enddevice"));
 }
 
-/* "8 M" is one value, and "8 megs", "8 * 1024" or "1 000" must not pass as their first word. */
+/*
+ * Appends the next word to the value if it continues the number. "8 M" is one value, and "8 megs",
+ * "8 * 1024" or "1 000" must not pass as their first word.
+ */
 static void read_rest_of_number(struct config_parser *parser)
 {
 	struct token *value = &parser->token;
@@ -179,7 +182,7 @@ static bool assign(struct config_parser *parser, const struct config_key *key, c
 	return true;
 }
 
-/* Once the section or block has been read, it is known whether it says `enabled = 0`. */
+/* At the end of a section or block, fails for its bad value, or warns if it has `enabled = 0`. */
 static bool raise_deferred_error(struct config_parser *parser)
 {
 	const struct section *section = parser->invalid;
@@ -249,8 +252,10 @@ static bool count_section(struct config_parser *parser, uint32_t line)
 		    MAX_SECTIONS);
 }
 
-/* Early or1ksim files list several memories or devices in one section, after the keys that they
- * share. */
+/*
+ * Starts a "device" block as a section of its own. Early or1ksim files list several memories or
+ * devices in one section, after the keys that they share.
+ */
 static bool open_block(struct config_parser *parser)
 {
 	const struct section_type *type = parser->outer->type;

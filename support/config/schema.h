@@ -33,9 +33,7 @@ struct config_key {
 	int64_t initial, min, max; /* a text starts as NULL */
 	const char *const *words;
 	const char *alias;
-	/*
-	 * A value, copied widely from or1ksim's sample file, that or1ksim now reads as 0. Or NULL.
-	 */
+	/* An old value, copied widely from or1ksim's sample file, that now means 0; or NULL. */
 	const char *obsolete;
 };
 
@@ -53,7 +51,7 @@ struct config_key {
 	.name = (key), .type = KEY_WORD, .initial = (start), .words = (list)
 #define TEXT_KEY(key) .name = (key), .type = KEY_TEXT
 
-/* Whether a second section of the same name adds keys to the first, replaces it, or is another. */
+/* What a second section of one name does: add keys to the first, replace it, or add an instance. */
 enum repetition { SECTION_ACCUMULATES, SECTION_REPLACES, SECTION_ADDS };
 
 struct section_type {

@@ -47,7 +47,7 @@ static bool lock(const struct disk *disk, bool writing)
 	       errno != EWOULDBLOCK;
 }
 
-/* O_NONBLOCK keeps a FIFO from holding up the refusal. */
+/* With O_NONBLOCK a FIFO opens at once, and so can be refused. */
 static bool open_existing(struct disk *disk, const struct disk_setup *setup, struct error *err)
 {
 	bool writing = !setup->read_only && !setup->detached;
@@ -247,7 +247,7 @@ static bool put(struct disk *disk, uint64_t offset, const uint8_t *from, size_t 
 	return true;
 }
 
-/* A gap in a file reads as zeros, which will not do for erased flash. */
+/* Fills the file with `blank` up to `offset`: a gap would read as zeros, unlike erased flash. */
 static bool extend_to(struct disk *disk, uint64_t offset)
 {
 	uint8_t blanks[PIECE_BYTES];
@@ -262,7 +262,7 @@ static bool extend_to(struct disk *disk, uint64_t offset)
 	return true;
 }
 
-/* Another run may have made the file since this one found it missing. */
+/* Creates the missing file. Fails if another run has locked or filled it in the meantime. */
 static bool create(struct disk *disk)
 {
 	disk->fd = open(disk->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -281,7 +281,7 @@ static bool store(struct disk *disk, uint64_t offset, const void *from, size_t s
 		return store_in_overlay(disk, offset, from, size);
 	if (disk->fd < 0 && !create(disk))
 		return false;
-	/* A new image takes its whole size first, which the next run will go by. */
+	/* A new image gets its full size at once, as the next run may take the size from it. */
 	if (!disk->file_size && !disk->blank && ftruncate(disk->fd, (off_t)disk->size) != 0)
 		return host_failed(disk, "write to", errno);
 	return extend_to(disk, offset) && put(disk, offset, from, size);
@@ -310,7 +310,7 @@ bool disk_matches(struct disk *disk, uint64_t offset, const void *bytes, size_t 
 	return true;
 }
 
-/* Pieces that are all zero are passed over, as most of a large image is. */
+/* Skips the pieces that are all zero, which most of a large image is. */
 uint64_t disk_digest(struct disk *disk)
 {
 	uint64_t digest = 0;

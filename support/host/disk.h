@@ -30,7 +30,7 @@ struct disk_setup {
 	const char *path;   /* NULL: no file, and so detached */
 	const char *origin; /* of the setting, for messages */
 	uint64_t size;	    /* 0: that of the file, which must then exist */
-	uint8_t blank;	    /* what lies beyond the end of the file */
+	uint8_t blank;	    /* the value of the bytes beyond the end of the file */
 	bool read_only;
 	bool detached;
 };
@@ -51,8 +51,8 @@ uint64_t disk_size(const struct disk *disk);
 bool disk_is_read_only(const struct disk *disk);
 
 /*
- * False if the range is not within the disk, if it is read-only, or if the host fails. The last
- * is also kept for disks_check, which ends the run.
+ * False if the range is not within the disk, if a write is to a read-only disk, or if the host
+ * fails. A host failure is also kept for disks_check, which ends the run.
  */
 bool disk_read(struct disk *disk, uint64_t offset, void *to, size_t size);
 bool disk_write(struct disk *disk, uint64_t offset, const void *from, size_t size);

@@ -27,10 +27,10 @@ struct file_entry {
 	struct file_entry *next;
 	struct file_use use;
 	int inherited; /* the descriptor that stands for the file, or -1 */
-	int lock;      /* an output's regular file, or -1 */
+	int lock;      /* the descriptor that locks an output's regular file, or -1 */
 	bool created, has_backup;
-	bool extends_foreign_data; /* which no run wrote, so the file gets no stamp */
-	char *real_path;	   /* of a locked file; NULL if it has none, as a deleted one */
+	bool extends_foreign_data; /* appends to data that no run wrote, so it gets no stamp */
+	char *real_path;	   /* of a locked file; NULL if it has none, as when deleted */
 	char path[];
 };
 
@@ -110,7 +110,10 @@ static size_t make_stamp(int fd, char stamp[STAMP_BYTES])
 				(long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-/* Where a file system keeps no attributes, a guest's bytes may replace any plain binary data. */
+/*
+ * Checks the file's stamp. On a file system without extended attributes, a binary output may
+ * replace any plain binary data.
+ */
 static bool was_written_by_a_run(int fd, enum file_type found, enum file_type written)
 {
 	char stamp[STAMP_BYTES], expected[STAMP_BYTES];
@@ -185,7 +188,7 @@ static void leave_stamp(const struct file_entry *entry)
 
 /*
  * The lock ends with the process, even a killed one. A file system without locks does not stop the
- * run. Since the file was opened, another run may have moved it to its backup.
+ * run. Fails also if another run has renamed the file to its backup since it was opened.
  */
 static bool take_lock(const struct file_entry *entry, int fd, const char *path, struct error *err)
 {
@@ -351,7 +354,10 @@ static const char *beside(const struct file_entry *entry, const char *suffix,
 	return path;
 }
 
-/* A backup that is there already means that a run was killed, and the file is what it left. */
+/*
+ * Whether to keep the file as the backup. An existing backup means that a run was killed and left
+ * the file, so then only a recording with its end record replaces that backup.
+ */
 static bool deserves_backup(const char *path, const char *backup)
 {
 	enum file_ending ending = file_ending_of(path);
@@ -360,7 +366,7 @@ static bool deserves_backup(const char *path, const char *backup)
 	       (ending == FILE_END_UNKNOWN && access(backup, F_OK) != 0);
 }
 
-/* The new file takes the old one's name at once, so that it can be read while it grows. */
+/* Renames the old file to the backup, so the new one can be read under its name as it grows. */
 static bool back_up(const struct file_set *set, struct file_entry *entry, struct error *err)
 {
 	char backup[SUFFIXED_PATH_BYTES];
@@ -385,7 +391,7 @@ static bool back_up(const struct file_set *set, struct file_entry *entry, struct
 	}
 	entry->has_backup = true;
 	close(old);
-	(void)fchmod(entry->lock, status.st_mode & ACCESSPERMS); /* FAT has none to keep */
+	(void)fchmod(entry->lock, status.st_mode & ACCESSPERMS); /* fails on FAT, harmlessly */
 	return true;
 }
 

@@ -13,7 +13,7 @@
 enum file_mode {
 	FILE_READ,     /* also a disk, which guards its own writes */
 	FILE_STREAMED, /* written as the run goes, after file_set_begin has emptied it */
-	FILE_REPLACED, /* written at one go, and left as it is until then */
+	FILE_REPLACED, /* written all at once, and left as it is until then */
 	FILE_EXTENDED, /* appended to, or both read and written by a channel */
 };
 
@@ -41,7 +41,7 @@ bool file_set_add_input(struct file_set *set, const char *path, const char *role
 bool file_set_add_descriptor(struct file_set *set, int fd, struct file_use use, struct error *err);
 bool file_set_add_standard_streams(struct file_set *set, struct error *err);
 
-/* Locks a FILE_EXTENDED before its first byte. Runs that add nothing can thus share the file. */
+/* Locks a FILE_EXTENDED output before its first write, so runs that write nothing can share it. */
 bool file_set_extend(const struct file_set *set, const char *path, struct error *err);
 
 /* As replace_file, for an output that belongs to the set only while it is written. */
@@ -57,7 +57,7 @@ void file_set_commit(struct file_set *set);
 /* Unless committed: puts the backups back, and says so at the end of the error's message. */
 void file_set_roll_back(struct file_set *set, struct error *err);
 
-/* Rolls back unless committed, and removes what was created for outputs that never came. */
+/* Rolls back unless committed, and removes the empty files created for unwritten outputs. */
 void file_set_close(struct file_set *set);
 
 #endif

@@ -29,7 +29,7 @@ static inline uint32_t record_check(uint32_t kind, uint32_t size)
 }
 
 enum file_type {
-	FILE_TEXT,   /* or nothing at all */
+	FILE_TEXT,   /* or an empty file */
 	FILE_BINARY, /* bytes in no known format; of an output, any bytes */
 
 	/* Recognised by their first bytes. */

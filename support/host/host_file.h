@@ -10,7 +10,7 @@ static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Whether `fd` is the regular file `path`. Others, such as /dev/null, may be shared freely. */
+/* Whether `fd` is the regular file `path`. False for devices and pipes, which may be shared. */
 bool descriptor_is_file(int fd, const char *path);
 
 /* Whether the path is "-" or "/dev/stdout". */

@@ -17,7 +17,7 @@ static bool can_stall(int fd)
 	return lseek(fd, 0, SEEK_CUR) < 0;
 }
 
-/* A pipe that polls as ready takes PIPE_BUF bytes without blocking, so a stop is never missed. */
+/* Writes to a pipe in parts of PIPE_BUF, which do not block after a poll, so no stop is missed. */
 int write_all(int fd, const void *bytes, size_t size, const volatile sig_atomic_t *stop,
 	      int timeout_ms)
 {

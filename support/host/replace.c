@@ -89,7 +89,7 @@ static FILE *open_temporary(struct replacement *file, const char *path)
 		return NULL;
 	out = create_temporary(file);
 	if (out)
-		(void)fchmod(fileno(out), old.st_mode & ACCESSPERMS); /* FAT has none to keep */
+		(void)fchmod(fileno(out), old.st_mode & ACCESSPERMS); /* fails on FAT, harmlessly */
 	return out;
 }
 

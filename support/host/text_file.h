@@ -21,8 +21,8 @@
 bool text_decode(struct cursor raw, struct bytes *text, struct error *why);
 
 /*
- * The whole of a file or pipe ("-" is standard input) as such a string, which the caller frees; or
- * NULL. `kind` is for messages: "configuration", "script".
+ * Reads a whole file or pipe ("-" is standard input) through text_decode. The caller frees the
+ * string. NULL on failure. `kind` is for messages: "configuration", "script".
  */
 char *text_file_read(const char *path, const char *kind, size_t max_bytes, struct error *err);
 

@@ -18,10 +18,10 @@ host_date date_now(void);
 /* The date of a regular file's last change, or else DATE_UNKNOWN. */
 host_date date_of_file(int fd);
 
-/* Lowers `built_by` to the date of the file, if that has the image's very bytes. */
+/* Lowers `built_by` to the date of the file, if the file has the same bytes as the image. */
 void build_time_see_file(host_date *built_by, const struct image *image, const char *path);
 
-/* build_time_see_file for each file of that name in the folder, or just above or below it. */
+/* Calls build_time_see_file for `name` in the folder, its parent and its direct subfolders. */
 void build_time_search(host_date *built_by, const struct image *image, const char *folder,
 		       const char *name);
 

@@ -90,7 +90,7 @@ static const uint8_t *md5_of_entry(struct cursor table, size_t entry)
 	return md5 && memcmp(md5, unknown, MD5_BYTES) != 0 ? md5 : NULL;
 }
 
-/* A file may have several entries, as the unit's own does. */
+/* Tries each line-table entry for the file: the unit's main file, for one, has several. */
 static const uint8_t *find_md5(struct image *image, const struct source_line *place)
 {
 	const uint8_t *md5 = NULL;

@@ -14,7 +14,7 @@ enum checksum_verdict image_compare_source(struct image *image, const struct sou
 
 typedef bool code_line_test(const void *self, uint32_t line, bool is_assembly);
 
-/* Whether the test holds for each line of the file at which the place's unit has code. */
+/* Whether `test` holds for each line of place's file that has code in its compilation unit. */
 bool image_test_code_lines(struct image *image, const struct source_line *place,
 			   code_line_test *test, const void *self);
 

@@ -1,4 +1,4 @@
-/* libdw splits the section into entries, but cannot run their programs for OpenRISC. */
+/* libdw splits .eh_frame and .debug_frame into entries, but cannot run them for OpenRISC. */
 #include "support/image/call_frames.h"
 
 #include "support/base/bits.h"
@@ -42,7 +42,7 @@ static uint32_t take_signed(struct cursor *cursor)
 	return bits && bits < 32 ? sign_extend(value, (uint32_t)bits) : value;
 }
 
-/* Every pointer that GCC writes here has four bytes. */
+/* How the CIE's FDEs encode addresses. Assumes 4-byte pointers, which are all that GCC writes. */
 static uint32_t pointer_encoding(const Dwarf_CIE *common)
 {
 	struct cursor data = { common->augmentation_data, common->augmentation_data_size, false };

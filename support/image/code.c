@@ -58,7 +58,7 @@ struct code_section *elf_file_code_sections(Elf *elf, size_t *count)
 	return sections;
 }
 
-/* The last symbol that starts by the address wins, but no label within a sized function. */
+/* The last symbol at or before the address wins, but a sized one that covers it beats a label. */
 static bool is_better(const GElf_Sym *symbol, const GElf_Sym *best, uint32_t address)
 {
 	if (symbol->st_value > address ||

@@ -11,7 +11,7 @@ bool coff_load(struct contents *contents, struct error *err);
 /* The symbols of a loaded file. Free the result; the names last as long as the contents. */
 struct declared_symbol *coff_symbols(struct contents *contents, size_t *count);
 
-/* For image_code_sections, which frees the result, and image_next_section. */
+/* The COFF parts of image_code_sections and image_next_section. The caller frees the array. */
 struct code_section *coff_code_sections(const struct contents *contents, size_t *count);
 bool coff_next_section(const struct contents *contents, size_t *cursor,
 		       struct image_section *found);

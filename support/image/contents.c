@@ -13,7 +13,7 @@
 
 enum { PIPE_BUFFER = 1 << 16, LARGE_FILE = 8 << 20 };
 
-/* Faulting in pages one by one takes longer than copying a kernel into them. */
+/* Maps the buffer's pages in one call: faulting them in takes longer than copying a kernel. */
 static void populate(uint8_t *bytes, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE

@@ -22,7 +22,7 @@ uint32_t image_body_of(struct image *image, const struct symbol *function);
 size_t image_line_addresses(struct image *image, struct source_line *line, uint32_t *addresses,
 			    size_t room);
 
-/* In how many inlined calls a line lies that has code at this address. */
+/* The inlining depth of a line that has code at this address: 0 in the function itself. */
 uint32_t image_depth_of_line(struct image *image, uint32_t address, const struct source_line *line);
 
 /* Finds a source file by the end of its path. */
@@ -32,14 +32,14 @@ bool image_find_source(struct image *image, const char *file, struct source_line
 size_t image_inlined_copies(struct image *image, const char *name, uint32_t *addresses,
 			    size_t room);
 
-/* A function or inlined call as it runs. Without `read`, only types are found. */
+/* A running function or inlined call. If `read` is NULL, variables have types but no locations. */
 struct activation {
-	uint32_t site; /* the address whose scopes it is in */
+	uint32_t site; /* the address at which to look up scopes */
 	uint32_t inline_depth;
 	uint32_t location; /* the address at which to ask where variables are */
 	const uint32_t *gpr;
-	uint32_t known; /* bit n is set if gpr[n] holds */
-	uint32_t cfa;	/* or 0 */
+	uint32_t known; /* bit n is set if gpr[n] is valid */
+	uint32_t cfa;	/* the canonical frame address, or 0 */
 	bool (*read)(const void *context, uint32_t address, void *to, size_t size);
 	const void *context;
 };
@@ -74,7 +74,7 @@ bool image_find_enumerator(struct image *image, uint32_t site, const char *name,
 const struct data_type *image_find_type(struct image *image, uint32_t site, const char *keyword,
 					const char *name);
 
-/* NULL for void. */
+/* The result type of the function at the address. NULL for void. */
 const struct data_type *image_result_type(struct image *image, uint32_t address);
 const struct data_type *image_pointer_target(struct image *image, const struct data_type *pointer);
 

@@ -53,7 +53,7 @@ static bool check_kind(const GElf_Ehdr *header, const char *name, struct error *
 	return true;
 }
 
-/* libelf quietly shortens a table that the file is too small for, so look first. */
+/* Checks that the header tables fit in the file, since libelf quietly shortens them. */
 static bool check_tables(const GElf_Ehdr *header, const struct contents *contents,
 			 struct error *err)
 {
@@ -117,7 +117,7 @@ static void add_part(struct contents *contents, const struct segment *segment, u
 	(void)vector_push(&contents->parts, part);
 }
 
-/* Thread-local .tbss takes no room at its address. */
+/* Adds the segment's sections to `parts`, except .tbss, which takes no room at its address. */
 static bool add_sections(Elf *elf, const GElf_Phdr *header, const struct segment *segment,
 			 struct contents *contents, struct error *err)
 {

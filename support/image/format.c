@@ -26,7 +26,7 @@ static enum image_format detect(const struct contents *contents, bool wants_coff
 		return IMAGE_UIMAGE;
 	if (records_recognise(contents) != IMAGE_DETECT)
 		return records_recognise(contents);
-	/* COFF's magic number is also the start of a jump. */
+	/* The name comes before COFF's magic number, which is also the start of a jump. */
 	if (is_named_like_binary(contents->name) && !wants_coff)
 		return IMAGE_BINARY;
 	return coff_recognise(contents) ? IMAGE_COFF : IMAGE_DETECT;

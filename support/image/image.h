@@ -47,11 +47,11 @@ struct image *image_open_empty(struct error *err);
 /* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
-/* Images are not thread-safe. Makes one for another thread; close it before the original. */
+/* Opens a copy for another thread, as images are not thread-safe. Close it before the original. */
 struct image *image_open_shared(struct image *original, struct error *err);
 void image_close(struct image *image);
 
-/* Whether a look-up, here or in a closed image_open_shared, ran out of memory. Takes NULL. */
+/* Whether a look-up ran out of memory, in the image or a closed shared copy. Accepts NULL. */
 bool image_was_short_of_memory(const struct image *image);
 
 /*
@@ -90,7 +90,7 @@ const struct symbol *image_function_at(struct image *image, uint32_t address);
 const struct symbol *image_symbol_named(struct image *image, const char *name);
 const struct symbol *image_symbols(struct image *image, size_t *count); /* by address */
 
-/* A section whose bytes are in the file, at least four of them. Data may be run as well. */
+/* A section with at least four bytes in the file. Data sections count, as they may be run too. */
 struct code_section {
 	uint32_t address, load_address, size;
 	const uint8_t *bytes;
@@ -132,7 +132,7 @@ struct data_type {
 	const char *name; /* without "struct" and the like; or NULL */
 	const struct enumerator *enumerators;
 	size_t enumerator_count;
-	/* For image_pointer_target: the target itself, or the entry that leads to it. */
+	/* For image_pointer_target: the target itself, or the pointer's DWARF entry. */
 	const struct data_type *target;
 	void *entry;
 };

@@ -44,7 +44,7 @@ static struct source_line call_site(Dwarf_Die *die)
 	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
 }
 
-/* GCC's own entry point may lie in a range that is empty. */
+/* Falls back on the first range with code, as GCC's DW_AT_entry_pc may lie in an empty range. */
 uint32_t inlined_entry(Dwarf_Die *call)
 {
 	Dwarf_Addr base, start = 0, end;

@@ -17,7 +17,7 @@ struct image {
 	struct contents contents;
 	enum image_format format;
 	struct image *original; /* whose file this one shares, or NULL */
-	Elf *elf; /* NULL for the other formats, which have no debugging information */
+	Elf *elf; /* NULL unless the file is ELF; only ELF has debugging information */
 	bool joins_lines, short_of_memory;
 
 	/* All that follows is read when it is first asked for. */
@@ -25,8 +25,8 @@ struct image {
 	struct symbol_table symbols;
 	struct code_section *sections;
 	size_t section_count;
-	struct intern_table overlay_places;		 /* that were looked up, which is slow */
-	VECTOR(const struct symbol *) overlay_functions; /* for each of those */
+	struct intern_table overlay_places;		 /* cached image_function_in keys */
+	VECTOR(const struct symbol *) overlay_functions; /* the result for each key */
 
 	Dwarf *dwarf;
 	VECTOR(struct unit_range) unit_ranges;	 /* by address */
@@ -37,9 +37,9 @@ struct image {
 	VECTOR(uint32_t *) scope_pages; /* NULL, or each instruction's innermost scope or 0 */
 
 	VECTOR(struct static_variable) variables; /* by address */
-	struct intern_table type_entries;	  /* that have been converted */
-	VECTOR(const struct data_type *) types;	  /* for each of those; or NULL */
-	VECTOR(void *) type_memory;		  /* to free */
+	struct intern_table type_entries;	  /* the entries converted so far */
+	VECTOR(const struct data_type *) types;	  /* for each of `type_entries`; or NULL */
+	VECTOR(void *) type_memory;		  /* allocations that image_close frees */
 };
 
 /* Notes a failed allocation, and passes on whether it succeeded. */
@@ -49,7 +49,10 @@ static inline bool image_allocated(struct image *image, bool succeeded)
 	return succeeded;
 }
 
-/* The libraries report a failed allocation as a table that is absent. Clear errno beforehand. */
+/*
+ * Returns `found`, and notes a lack of memory, which libelf and libdw report as an absent table.
+ * Clear errno before calling the library.
+ */
 static inline bool image_found(struct image *image, bool found)
 {
 	image->short_of_memory |= !found && errno == ENOMEM;

@@ -40,8 +40,8 @@ static int by_start(const void *left, const void *right)
 }
 
 /*
- * Asks the units themselves, since not every compiler writes .debug_aranges. The linker leaves the
- * functions that it discards at address 0; what really starts there is written in assembly.
+ * Indexes each unit's own ranges, since not every compiler writes .debug_aranges. A range at
+ * address 0 counts only in assembly: the linker leaves the functions that it discards there.
  */
 static void index_units(struct image *image)
 {

@@ -8,7 +8,7 @@
 /* After its first character, the shortest S-record has this many digits, and Intel HEX one more. */
 enum { SHORTEST_RECORD = 9 };
 
-/* The first record must come this soon. */
+/* The first record must lie within this many bytes of the file's start. */
 enum { SAMPLE_BYTES = 1 << 14 };
 
 static enum image_format format_of_record(const uint8_t *line, size_t size)
@@ -26,7 +26,10 @@ enum image_format records_recognise(const struct contents *contents)
 	return format_of_record(contents->bytes, contents->size);
 }
 
-/* libbfd wants a record at the very start. This way the later lines keep their numbers. */
+/*
+ * Moves leading empty lines behind the first record, which libbfd wants at the very start. The
+ * later lines keep their numbers.
+ */
 static void put_first_record_first(char *text)
 {
 	size_t empty = strspn(text, "\n");
@@ -86,7 +89,7 @@ static bool is_end_record(const uint8_t *line, enum image_format format)
 	return line[7] == '0' && line[8] == '1';
 }
 
-/* libbfd passes over count records. The count's length follows from the record's byte count. */
+/* Checks an S5 or S6 record's count, which libbfd ignores. The byte count gives its length. */
 static bool count_matches(const uint8_t *record, const uint8_t *end, size_t data_records)
 {
 	enum { MOST_DIGITS = 8 };

@@ -113,7 +113,7 @@ size_t image_locals(struct image *image, const struct activation *activation,
 	return search.count;
 }
 
-/* The static variables of a function that was inlined or cloned stay with its abstract entry. */
+/* Adds the static variables. An inlined or cloned function has its own in its abstract entry. */
 static void add_statics(struct variable_search *search)
 {
 	struct scopes *scopes = &search->scopes;

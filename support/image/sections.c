@@ -13,7 +13,7 @@
 
 struct bfd_reader {
 	struct contents *contents;
-	struct error diagnostic; /* libbfd's first, without the file's name that it starts with */
+	struct error diagnostic; /* libbfd's first message, without the leading file name */
 };
 
 /*

@@ -31,7 +31,7 @@ static enum value_class classify(Dwarf_Die *entry)
 	return CLASS_OTHER;
 }
 
-/* Inlined functions, and clones with other arguments, have an abstract origin. */
+/* Skips a function with an abstract origin: it was inlined, or is a clone with other arguments. */
 static void read_function(Dwarf_Die *function, struct signatures *signatures)
 {
 	struct signature signature = { 0 };

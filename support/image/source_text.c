@@ -44,7 +44,7 @@ static bool find_moved(const char *folder, const char *compiled, char real[PATH_
 	return false;
 }
 
-/* A project that has moved as a whole still has its relative names. */
+/* Tries the compiled path, then the relative name, which survives a move of the whole project. */
 static bool find_unmoved(const struct source_line *place, const char *compiled, char real[PATH_MAX])
 {
 	return resolve(*compiled == '/' ? "" : ".", compiled, real) ||
@@ -80,7 +80,7 @@ static bool is_named_as_source(const char *path)
 	return !dot && strstr(path, "/include/c++/");
 }
 
-/* Whether inside the folder and not hidden. "/" is no such folder: containers often run there. */
+/* Whether the path is in the folder and not hidden. Never for "/", where containers often run. */
 static bool lies_openly_in(const char *folder, const char *real_path)
 {
 	char real[PATH_MAX];
@@ -106,7 +106,7 @@ static const char *line_of(const struct source_text *text, uint32_t line)
 	return line && line <= text->lines.count ? text->lines.items[line - 1] : NULL;
 }
 
-/* Assemblers misplace the lines of macros and repetitions by a few. */
+/* Code needs a line that is not blank, except in assembly, where macros' lines are a little off. */
 static bool can_hold_code(const void *text, uint32_t number, bool is_assembly)
 {
 	const char *line = line_of(text, number);
@@ -135,7 +135,10 @@ static enum source_state read_if_built(struct source_text *text, FILE *file, hos
 		       : SOURCE_DIFFERENT;
 }
 
-/* The program that ran may be a later copy of the one that lies where it was built. */
+/*
+ * The earliest date of an identical program in or near the build and source folders, since the file
+ * that ran may be a later copy.
+ */
 static host_date build_date(const struct source_search *search, const struct source_line *place,
 			    const char *source_path)
 {

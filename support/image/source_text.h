@@ -16,7 +16,7 @@ struct source_search {
 	const char *image_name; /* of its file, without folders; or NULL */
 	host_date built_by; /* a file that has changed since is refused, unless its MD5 is right */
 	const char *folder; /* or NULL; tried first, and the user vouches for its files' dates */
-	bool is_confined;   /* to `folder` and the current one, less what is hidden in them */
+	bool is_confined;   /* read only unhidden files under `folder` or the current folder */
 };
 
 enum source_state {
@@ -50,8 +50,9 @@ const char *source_text_line(const struct source_text *text, uint32_t line);
 struct error source_problem(enum source_state state, const char *file, const char *option);
 
 /*
- * Where the file is, whatever it holds: under `folder`, which may be NULL, by as much of its name
- * as fits there, or else where it was compiled. The caller frees it. NULL without memory.
+ * The file's path, without checking its text: the longest tail of its compiled path that exists
+ * under `folder` (which may be NULL), or else where it was compiled. The caller frees the path.
+ * NULL without memory.
  */
 char *source_text_path(const struct source_line *place, const char *folder);
 

@@ -4,7 +4,7 @@
 
 enum { MAX_STACK = 32, REGISTER_COUNT = 32 };
 
-/* What cannot be worked out, such as a register's value on entry, fails the whole. */
+/* An operation that cannot be evaluated, such as a register's value on entry, sets `failed`. */
 struct evaluator {
 	const struct activation *activation;
 	Dwarf_Die *function;

@@ -189,7 +189,7 @@ static void add_enumerators(struct image *image, struct data_type *type, Dwarf_D
 	type->enumerator_count = type->enumerators ? list.count : 0;
 }
 
-/* A pointer's target waits until it is asked for, or one variable would draw in every type. */
+/* Leaves a pointer's target to image_pointer_target, or one variable would pull in every type. */
 static const struct data_type *convert_scalar(struct image *image, Dwarf_Die *entry)
 {
 	struct data_type type = { .kind = kind_of_scalar(entry), .name = dwarf_diename(entry) };

@@ -118,7 +118,7 @@ static uint32_t find_rank(struct chunk_builder *builder, struct code_table *tabl
 	return builder->failed ? 0 : builder->ranks.items[edge];
 }
 
-/* Returns how many rows have this variant. */
+/* Gives `rank` to the rows that have this variant, and returns how many they are. */
 VECTORISED static uint32_t mark_rank(uint32_t *restrict ranks, const uint32_t *variants,
 				     size_t rows, uint32_t variant, uint32_t rank)
 {
@@ -133,7 +133,10 @@ VECTORISED static uint32_t mark_rank(uint32_t *restrict ranks, const uint32_t *v
 	return count;
 }
 
-/* Most code has one or two successors, and a vector pass for each beats a look-up for each row. */
+/*
+ * Ranks the rows with one vector pass for each of the code's first successors. Most code has one or
+ * two, and then this beats a look-up for each row. False if the rows need other successors.
+ */
 static bool rank_early_successors(struct chunk_builder *builder, const struct code_table *table,
 				  const uint32_t *variants, const struct batch *ranks)
 {

@@ -14,7 +14,7 @@
 #include "support/base/vector.h"
 #include "support/trace/column.h"
 
-/* A column's encoded batches (runs of BATCH_ROWS rows), as a list in the builder's `batches`. */
+/* A column's encoded batches (see column.h), as a list in the builder's `batches`. */
 struct coded_column {
 	uint32_t first, latest; /* offsets */
 	uint32_t size;		/* of the batches together */
@@ -58,11 +58,11 @@ struct chunk_builder {
 	size_t stored_bytes, cell_count, column_count;
 };
 
-/* The block's table, and its variant's number. NULL without memory. */
+/* Defines the block if it is new, and gives its table and variant number. NULL without memory. */
 struct code_table *builder_define(struct chunk_builder *builder, const struct trace_block *block,
 				  uint32_t *variant);
 
-/* For a table whose rows are all complete and whose `row` has reached `end`. */
+/* Grows or encodes a table whose rows are all complete and whose `row` has reached `end`. */
 void builder_make_room(struct chunk_builder *builder, struct code_table *table);
 
 void builder_add_event(struct chunk_builder *builder, const struct trace_event *event);

@@ -64,7 +64,7 @@ static bool parse_codes(struct chunk *chunk, struct cursor *from, bool with_addr
 	return true;
 }
 
-/* Returns how many were kept: a later writer may count more things. */
+/* Returns the number of charges kept. Kinds that only a later release knows are dropped. */
 static uint32_t parse_charges(struct cursor *from, struct charge *charges, uint32_t insn_count)
 {
 	uint32_t kept = 0;

@@ -17,12 +17,12 @@
 #include "support/trace/column.h"
 #include "support/trace/frame.h"
 
-/* The addresses of so many data accesses can be read for any code, even if it has fewer. */
+/* This many address columns can be read safely for any code, even one that has fewer. */
 enum { SPARE_COLUMNS = 2 };
 
 /* A run of instructions, with all its executions in the chunk. */
 struct chunk_code {
-	const uint32_t *row, *end; /* what a visit in order has left of the batch */
+	const uint32_t *row, *end; /* the batch's rows that chunk_next_block has not yet given */
 	uint32_t stride;
 	uint32_t access_count; /* 0 if addresses were not asked for */
 	uint32_t runs, unread_rows;

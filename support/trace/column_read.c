@@ -74,7 +74,10 @@ static void widen(uint8_t *plane, const uint8_t *narrow, size_t groups, uint32_t
 	}
 }
 
-/* A field holds the value's own bits, so equal values look alike whatever a batch's base is. */
+/*
+ * Restores values from their stored bits. Those are the value's own bits, not an offset from
+ * `base`, so that equal values compress alike in batches with different bases.
+ */
 VECTORISED static void rebase(uint32_t *values, size_t rows, uint32_t base, uint32_t bits,
 			      uint32_t shift)
 {

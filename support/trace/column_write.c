@@ -1,7 +1,7 @@
 /*
  * Encodes a batch of a column (column.h). A reference is subtracted, and the residual is stored as
- * one value with a list of the "exceptions" to it, or else as byte planes. Readers accept any
- * choice, so this may be tuned freely.
+ * one value with a list of the "exceptions" to it, or else as "planes": the first byte of every
+ * row, then the second, and so on. Readers accept any choice, so this may be tuned freely.
  */
 #include "support/trace/column.h"
 
@@ -11,7 +11,7 @@
 
 enum {
 	SPARSE_SHARE = 16, /* up to one row in this many is listed as an exception */
-	NARROW_BITS = 4,   /* values that need no more are not worth another look */
+	NARROW_BITS = 4,   /* for values this narrow, deltas are not tried */
 	NEAR_BYTES = 64,   /* a step that is likely to recur */
 };
 
@@ -252,7 +252,7 @@ static uint8_t *store_planes(uint8_t *to, const struct residual *residual, size_
 	return store_narrow(to, plane, rows, bits);
 }
 
-/* Fields that straddle bytes would hide their patterns from the compressor. */
+/* Rounds a width up so that no value straddles bytes, which would hide patterns from zstd. */
 static uint32_t round_bits(uint32_t bits)
 {
 	static const uint8_t rounded[8] = { 0, 1, 2, 4, 4, 8, 8, 8 };

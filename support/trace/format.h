@@ -19,7 +19,7 @@ enum chunk_part { PART_HEAD, PART_DEFINITIONS, PART_EVENTS, PART_FLOW, PART_ADDR
 /* The executions of one code are stored in batches of this many. */
 enum { BATCH_ROWS = 256 };
 
-/* What a reader may refuse to exceed, so that no file can make it take unbounded memory. */
+/* Limits that the reader enforces, so that no file can make it take unbounded memory. */
 enum {
 	MAX_IMAGE_BYTES = 1 << 30,
 	MAX_PART_BYTES = 1 << 25,

@@ -3,8 +3,9 @@
 #include <zstd.h>
 
 /*
- * Level 1 is the fastest that codes literals by their frequency. Debugging information is full
- * of matches that are too short for it, and a kernel's is most of a recording.
+ * Level 1 is the fastest that codes literals by their frequency. An image gets shorter matches than
+ * that level's default: its debugging information is full of them, and for a kernel is most of the
+ * recording.
  */
 static void tune(ZSTD_CCtx *compressor, enum frame_content content)
 {

@@ -18,11 +18,11 @@ struct packer {
 	struct bytes parts[PART_COUNT], record;
 };
 
-/* Write a record at once, after any chunk under way. packer_write_part empties `part`. */
+/* These two write a record at once, after any chunk under way. `part` is left empty. */
 void packer_write_part(struct packer *packer, enum record_kind kind, struct bytes *part);
 void packer_write_image(struct packer *packer, const void *image, size_t size);
 
-/* Takes the parts, and leaves empty ones. */
+/* Starts writing a chunk in the background. Takes the parts, and leaves empty ones. */
 void packer_start_chunk(struct packer *packer, struct bytes parts[PART_COUNT]);
 
 void packer_free(struct packer *packer);

@@ -11,8 +11,8 @@
 #include "support/trace/trace.h"
 
 /*
- * A tag's low byte counts the tag and the words after it, so finding the next tag waits for no
- * table. The rest is the index of its definition. Index 0 announces a struct trace_event.
+ * A tag's low byte counts the tag and the words after it, so the next tag is found without a table
+ * look-up. The other bits are the index of its definition. Index 0 announces a struct trace_event.
  */
 enum {
 	TAG_LENGTH_BITS = 8,

@@ -7,7 +7,7 @@
 #include "support/base/worker_pool.h"
 #include "support/trace/metadata.h"
 
-/* A record's size is believed only as far as its bytes arrive. */
+/* A record is read in steps of this size, so that a false size cannot force a huge allocation. */
 enum { READ_STEP = 1 << 20 };
 
 /* A chunk's record that has been taken from the stream. */
@@ -290,7 +290,7 @@ static bool visit_chunk(const struct reader *reader, struct taken_chunk *taken,
 	       (!taken->chunk.damaged || fail_damaged(reader, taken->offset, err));
 }
 
-/* What follows may be a second recording, joined with cat. */
+/* Refuses bytes after the end record, such as a second recording joined with cat. */
 static bool check_nothing_follows(const struct reader *reader, struct error *err)
 {
 	return fgetc(reader->stream) == EOF ||

@@ -192,7 +192,7 @@ int channel_awaited_fd(const struct channel *channel)
 
 bool channel_has_ended(const struct channel *channel)
 {
-	/* What the interposer has not passed on yet must not show. */
+	/* With an interposer, injected bytes must have no effect until it passes them on. */
 	return channel->progress.ended && (channel->interposer || !channel->injected.size);
 }
 

@@ -16,7 +16,7 @@
 struct channel;
 struct file_set;
 
-/* What stands for standard input and output. */
+/* The streams that a channel uses as standard input and output. */
 struct console {
 	int input;
 	struct output *output;
@@ -26,7 +26,7 @@ struct channel_context {
 	const char *origin; /* of the setting, for messages */
 	struct console console;
 	struct reporter reporter;
-	struct file_set *files; /* gets those that the channel uses */
+	struct file_set *files; /* the channel adds its files to this set */
 };
 
 enum { CHANNEL_MAX_PEEK = 1 << 17, CHANNEL_ENDED = -1 };
@@ -45,10 +45,10 @@ struct channel_callbacks {
 	ssize_t (*read)(void *self, uint8_t *bytes, size_t size);
 	/* Gets each channel_write whole, so a packet that is written in one call stays one. */
 	void (*write)(void *self, const uint8_t *bytes, size_t size);
-	/* What becomes readable when `read` is worth calling again, or -1. */
+	/* The descriptor that becomes readable when `read` is worth calling again, or -1. */
 	int (*input_fd)(const void *self);
 	bool (*start)(void *self, struct error *err);
-	/* Called between slices of the run, be there output or not, and at its end. */
+	/* Called between slices of the run, even without output, and at the run's end. */
 	bool (*flush)(void *self, struct error *err);
 	const struct output *(*output)(const void *self);
 	void (*close)(void *self);
@@ -84,7 +84,7 @@ const struct output *channel_output(const struct channel *channel); /* or NULL *
  */
 const uint8_t *channel_peek(struct channel *channel, size_t size);
 
-/* What a peek could give without the host. */
+/* The number of bytes that channel_peek can give without asking the host. */
 size_t channel_buffered(const struct channel *channel);
 void channel_consume(struct channel *channel, size_t size);
 void channel_retry(struct channel *channel);

@@ -8,7 +8,7 @@ enum { CHANNEL_READ_BYTES = 4096, CHANNEL_MAX_UNCONSUMED = CHANNEL_MAX_PEEK + CH
 
 /* Stands between a channel and its host. */
 struct channel_interposer {
-	/* In place of channel_ask_host, whenever the device wants more than has come. */
+	/* Called in place of channel_ask_host whenever the device wants more input. */
 	ssize_t (*read)(struct channel_interposer *interposer, uint8_t bytes[CHANNEL_READ_BYTES]);
 	bool muted; /* output is dropped */
 };
@@ -16,7 +16,7 @@ struct channel_interposer {
 /* A NULL interposer removes the present one. */
 void channel_set_interposer(struct channel *channel, struct channel_interposer *interposer);
 
-/* The number of bytes, 0 for none yet, or CHANNEL_ENDED. */
+/* Reads injected or host input. Returns the number of bytes, 0 for none yet, or CHANNEL_ENDED. */
 ssize_t channel_ask_host(struct channel *channel, uint8_t bytes[CHANNEL_READ_BYTES]);
 
 struct channel_progress {
@@ -35,8 +35,8 @@ struct channel_state channel_state(const struct channel *channel);
 void channel_set_state(struct channel *channel, const struct channel_state *state);
 
 /*
- * After the state came from another run: if the host's input is a file that begins with what that
- * run received, reading goes on after it. Any other input counts as new.
+ * Call after setting a state from another run. If the host's input is a file that begins with what
+ * that run received, reading goes on after those bytes. Any other input counts as new.
  */
 void channel_resume(struct channel *channel);
 

@@ -71,7 +71,7 @@ void peer_write(struct peer *peer, const void *bytes, size_t size)
 		drop_oldest(&peer->pending, peer->pending.size - PEER_BACKLOG_BYTES);
 }
 
-/* Closing a socket with unread input resets it, which would cost the client our last output. */
+/* Discards unread input first, or closing would reset the socket and lose the last output. */
 void peer_hang_up(struct peer *peer)
 {
 	enum { MOST_READS = 1024 };

@@ -15,12 +15,12 @@
 
 struct stream {
 	int input;	       /* or -1 */
-	off_t input_end;       /* in a file that the output is appended to, or -1 */
+	off_t input_end;       /* where input stops, if output goes to the same file; or -1 */
 	struct output *output; /* the console's, `own_output` or NULL */
 	int opened[2];	       /* descriptors to close, or -1 */
 	char output_name[PATH_MAX];
 	struct output own_output;
-	const struct file_set *unlocked; /* holds the file to extend, until the first write */
+	const struct file_set *unlocked; /* has the output file, which the first write locks */
 	bool is_refused;
 	struct error refusal;
 };
@@ -283,7 +283,10 @@ static bool parse_descriptors(const char *arguments, long *in, long *out)
 	return end && !*end && first.whole <= INT32_MAX && second.whole <= INT32_MAX;
 }
 
-/* Configurations say "fd:", which means descriptor 0, and count on or1ksim's copy on stdout. */
+/*
+ * Output to descriptor 0 goes to standard output: configurations say "fd:", which means descriptor
+ * 0 both ways, and rely on or1ksim copying the output to stdout.
+ */
 static bool open_descriptors(const struct stream_setup *setup, const char *arguments)
 {
 	char name[32];

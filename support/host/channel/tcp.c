@@ -82,7 +82,7 @@ static bool tcp_start(void *self, struct error *err)
 	return true;
 }
 
-/* A guest that never reads does not find out by reading that its client has left. */
+/* Also checks whether the client has left, since tcp_read runs only if the guest reads. */
 static bool tcp_flush(void *self, struct error *err)
 {
 	struct tcp *tcp = self;
@@ -110,7 +110,10 @@ static void tcp_close(void *self)
 	free(tcp);
 }
 
-/* Real configurations have ports such as 66666, of which or1ksim and its clients keep 16 bits. */
+/*
+ * Accepts a port over 65535 from a file, keeping its low 16 bits as or1ksim and its clients do.
+ * Real configurations have ports such as 66666.
+ */
 static bool tolerate_port(const char *text, const struct channel_context *context,
 			  struct listen_address *address)
 {
@@ -142,7 +145,10 @@ static bool parse(const char *arguments, const struct channel_context *context,
 		    context->origin, arguments);
 }
 
-/* A port in use is an error: carrying on would let its clients reach the wrong program. */
+/*
+ * Falls back on the console, unless the user named an address or the port is in use. Carrying on
+ * without a port that is in use would let clients reach the wrong program.
+ */
 static struct channel *give_up(const struct listen_address *address, const struct error *why,
 			       const struct channel_context *context, struct error *err)
 {

@@ -63,7 +63,7 @@ static bool terminal_flush(void *self, struct error *err)
 	return peer_flush(&terminal->peer, err);
 }
 
-/* Closing a pseudo-terminal discards what its user has not read yet. */
+/* Waits briefly for the user to read the output, which closing the pseudo-terminal discards. */
 static void let_user_catch_up(const struct terminal *terminal)
 {
 	enum { STEP_MS = 5 };
@@ -155,7 +155,7 @@ static bool make_pty(struct terminal *terminal, tcflag_t output_modes, struct er
 	return true;
 }
 
-/* A run that was killed leaves its link behind, and only such a link is replaced. */
+/* Replaces an existing link only if it points into /dev/pts, as one left by a killed run does. */
 static bool make_link(struct terminal *terminal, const char *name, const char *origin,
 		      struct error *err)
 {

@@ -14,7 +14,7 @@
 
 enum { MOST_WORDS = 100, WINDOW_TIMEOUT_MS = 20000 };
 
-/* Returns an errno. In its own session, a Ctrl-C meant for the console leaves the window open. */
+/* Returns 0 or an errno. xterm gets its own session, so Ctrl-C at the console leaves it open. */
 static int spawn(pid_t *xterm, char *const *words, int master, int stderr_fd)
 {
 	posix_spawn_file_actions_t actions;

@@ -25,7 +25,7 @@ struct input_log {
 	struct reporter reporter;
 	bool replaying, polling, out_of_memory;
 	uint64_t polled_at;
-	uint64_t known_until; /* no input comes before this cycle but what a loaded log has */
+	uint64_t known_until; /* before this cycle, input comes only from the loaded log */
 
 	/* Offsets count from the first entry ever made. */
 	struct bytes entries; /* encoded as in a file, from offset `forgotten` on */
@@ -75,7 +75,10 @@ static enum input_phase present_phase(const struct input_log *log)
 	return log->polled_at == log->clock->now ? AFTER_POLL : WITHOUT_POLL;
 }
 
-/* A replay may make polls that the first run did not, as they then change nothing. */
+/*
+ * Whether the next entry belongs to the present cycle and phase. A replay may make polls that the
+ * first run did not, which change nothing, so AFTER_POLL also matches WITHOUT_POLL.
+ */
 static bool is_due(const struct input_log *log)
 {
 	enum input_phase phase = present_phase(log);
@@ -214,7 +217,7 @@ void input_log_poll(struct input_log *log, void (*offer)(void *self), void *self
 	log->polled_at = log->clock->now;
 }
 
-/* Past an entry that needs no poll, the one after it is not known yet. */
+/* If the next entry is due now and needs no poll, stops a cycle later to see the one after it. */
 uint64_t input_log_next_stop(const struct input_log *log)
 {
 	uint64_t now = log->clock->now;
@@ -226,7 +229,7 @@ uint64_t input_log_next_stop(const struct input_log *log)
 	return max_u64(log->next.cycle, now + 1);
 }
 
-/* Moving the rest down is put off until it is the smaller part. */
+/* Discards the entries that are no longer needed, once they fill over half of the buffer. */
 static void forget_old_entries(struct input_log *log)
 {
 	size_t old = min_u64(log->kept_from, log->position) - log->forgotten;
@@ -336,7 +339,7 @@ bool input_log_record_end(struct input_log *log, bool stopped)
 	return true;
 }
 
-/* A restored machine has had the start of the log. */
+/* Whether the entry's input lies in the past, as it may for a machine restored from a snapshot. */
 static bool is_past(const struct input_log *log, const struct input_source *source,
 		    const struct input_entry *entry)
 {

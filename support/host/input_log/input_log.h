@@ -12,7 +12,7 @@
 
 struct input_log;
 
-/* NULL or false without memory. The log must be destroyed before its channels. */
+/* These return NULL or false without memory. Destroy the log before its channels. */
 struct input_log *input_log_create(const struct clock *clock);
 bool input_log_attach(struct input_log *log, struct channel *channel);
 void input_log_destroy(struct input_log *log);
@@ -20,13 +20,13 @@ void input_log_destroy(struct input_log *log);
 /* Calls `offer`, which lets the devices poll the host between two instructions. */
 void input_log_poll(struct input_log *log, void (*offer)(void *self), void *self);
 
-/* The run must stop for a poll at this cycle. NEVER unless the log has a future. */
+/* The next cycle at which the run must stop for a poll, or NEVER if the log needs no stop. */
 uint64_t input_log_next_stop(const struct input_log *log);
 
 /* False if memory has run out or the file could not be written. */
 bool input_log_flush(struct input_log *log, struct error *err);
 
-/* History */
+/* Rewinding, for reverse execution */
 
 struct input_position {
 	uint64_t offset;
@@ -45,12 +45,12 @@ size_t input_log_keep_from(struct input_log *log, uint64_t offset);
 /* While replaying, the host is not asked for input and gets no output. */
 void input_log_set_replaying(struct input_log *log, bool replaying);
 
-/* For a guest that will diverge from the log. The guest gets the future's input when it asks. */
+/* Drops the future before the guest diverges from it. The guest gets that input when it asks. */
 void input_log_drop_future(struct input_log *log);
 
 /* Files */
 
-/* Writes the entries from now on to the descriptor, after what that holds. The log closes it. */
+/* Appends all later entries to the open file `fd`, which the log will close. */
 void input_log_record(struct input_log *log, int fd, const char *name);
 
 /*

@@ -19,7 +19,7 @@ void vapi_send(struct channel *channel, struct vapi_packet packet);
 void vapi_encode(uint8_t bytes[VAPI_PACKET_BYTES], struct vapi_packet packet);
 struct vapi_packet vapi_decode(const uint8_t bytes[VAPI_PACKET_BYTES]);
 
-/* Parses the bytes of one client, however they are divided. Start from zeros. */
+/* Parses one client's stream, a byte at a time. Zero-initialised is ready. */
 struct vapi_parser {
 	bool greeted;
 	uint32_t used;
