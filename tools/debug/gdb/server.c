@@ -104,8 +104,7 @@ static void send_to_client(void *self, const void *bytes, size_t size)
 	}
 }
 
-/* Reads more input. A full buffer is discarded, so a client that floods a running guest loses it.
- */
+/* Reads more input. A full buffer is discarded, so flooding a running guest loses packets. */
 static void receive(struct client *client)
 {
 	size_t kept = (client->end - client->next) % sizeof(client->input);
