@@ -36,10 +36,10 @@ struct region {
 
 	/* Memories only. Their contents stay at `base`, wherever a controller makes them answer. */
 	struct chip_select chip_select;
-	uint64_t hidden_bytes; /* at the end, which do not answer at their own addresses now */
+	uint64_t hidden_bytes; /* so many bytes at the end do not answer at present */
 	bool write_protected;
 	bool protection_faults; /* a protected write is a bus error, and not just dropped */
-	bool diverted; /* for now `read` answers in place of the contents, as a flash's may */
+	bool diverted; /* for now `read` answers, not the contents: a flash's status, say */
 
 	const struct region *target; /* of an alias; else NULL */
 
@@ -53,7 +53,7 @@ struct region {
 
 /*
  * Makes a memory answer at other addresses than its own, wherever nothing else does. To the
- * processor it is a device, so that no fast path needs to know of it.
+ * processor an alias is a device, so that no fast path needs to know of aliases.
  */
 struct alias {
 	struct region region; /* covers all addresses */
@@ -120,14 +120,14 @@ struct bus {
 
 /*
  * A write to a word with any mark must not go straight to `memory`. MARK_CODE is on decoded
- * instructions, MARK_RESERVED on the word that l.lwa reserved. mem/stale.h has the last two marks.
+ * instructions, and MARK_RESERVED on the word that l.lwa reserved.
  */
 enum mark_bits {
 	MARK_CODE = 1,
 	MARK_RESERVED = 2,
 	MARK_UNWRITTEN = 0x20, /* on all words of a page, or on none: see mem/tracking.h */
 	MARK_STALE_DATA = 0x40,
-	MARK_WATCHED_CODE = 0x80 /* see mem/stale.h */
+	MARK_WATCHED_CODE = 0x80 /* for this mark and the one before, see mem/stale.h */
 };
 
 enum { GRANULE_BITS = 8 };
@@ -139,7 +139,7 @@ enum granule_bits {
 	GRANULE_LIKE_MAIN = 4, /* has the delays of the main region */
 };
 
-/* Start from a zeroed bus, attach every region, then open it. The strings must outlive it. */
+/* Start from a zeroed bus, attach every region, then open it. Regions' strings must outlive it. */
 bool bus_attach(struct bus *bus, const struct region *region, struct error *err);
 bool bus_open(struct bus *bus, struct error *err);
 void bus_close(struct bus *bus);
@@ -173,8 +173,8 @@ const struct region *bus_resolve(const struct bus *bus, uint32_t *address);
 const struct region *bus_find_contents(const struct bus *bus, uint32_t address);
 
 /*
- * Call with NULL after changing an alias, or a memory's delays, hidden bytes or protection.
- * Call with the region after changing its `diverted`.
+ * Drops what was cached about the memory map. Pass NULL after changing an alias, or a memory's
+ * delays, hidden bytes or protection; pass the region after changing its `diverted`.
  */
 void bus_remap(struct bus *bus, const struct region *region);
 
@@ -223,7 +223,7 @@ static inline void bus_unmark(struct bus *bus, uint32_t address, enum mark_bits 
 	bus->marks[address / 4] &= ~mark;
 }
 
-/* Unchecked: the caller knows that the address is in memory and, for a write, holds no code. */
+/* bus_peek and bus_poke are unchecked: the address must be memory and, for a poke, not code. */
 static inline uint32_t bus_peek(const struct bus *bus, uint32_t address, enum width width)
 {
 	const uint8_t *bytes = bus->memory + address;

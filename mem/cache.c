@@ -56,7 +56,7 @@ static uint8_t *ages_of(const struct cache *cache, uint32_t set)
 	return cache->ages + (size_t)set * cache->ways;
 }
 
-/* Gives cache->ways if the line is absent. */
+/* Returns the way that holds the address, or cache->ways if the line is absent. */
 static uint32_t find_way(const struct cache *cache, uint32_t address)
 {
 	const uint32_t *lines = lines_of(cache, set_of(cache, address));

@@ -18,8 +18,9 @@ enum { CACHE_SIMPLE_WAYS = 2 };
 struct cache_shape {
 	uint32_t sets, ways, line_bytes;
 	/*
-	 * 0 replaces the least recently used line. Otherwise replacement is or1ksim's: a use gives
-	 * a line the age `ages - 1` and counts the others down, and the first lowest is evicted.
+	 * With `ages` 0 the cache is exact LRU. Otherwise replacement is or1ksim's: a use gives a
+	 * line the age `ages - 1` and counts the others down, and the first way with the lowest age
+	 * is evicted.
 	 */
 	uint32_t ages;
 };
@@ -32,8 +33,8 @@ struct promotion {
 struct cache {
 	uint32_t sets, ways, line_bits;
 	/*
-	 * For each set, the line (address >> line_bits) that is present and whose use would change
-	 * nothing, or CACHE_NO_LINE. Translated code reads this.
+	 * For each set, its "recent" line (address >> line_bits): the one that is present and whose
+	 * use would change nothing, or CACHE_NO_LINE. Translated code reads this.
 	 */
 	uint32_t recent[CACHE_MAX_SETS];
 	uint32_t *lines; /* `ways` for each set */
@@ -55,7 +56,7 @@ enum cache_result {
 	CACHE_MISS,
 };
 
-/* An empty cache, which must not be moved. cache_free is safe after a failure, or on zeros. */
+/* Makes an empty cache, which must not move. cache_free is safe after a failure, or on zeros. */
 bool cache_init(struct cache *cache, const struct cache_shape *shape, struct error *err);
 void cache_free(struct cache *cache);
 
@@ -66,7 +67,10 @@ static inline bool cache_is_recent(const struct cache *cache, uint32_t address)
 	return cache->recent[line & (cache->sets - 1)] == line;
 }
 
-/* With more than two ages, it takes several uses until the set's other lines stop ageing. */
+/*
+ * Whether one use makes a line recent. With more than two ages that takes several uses, until the
+ * set's other lines have stopped ageing.
+ */
 static inline bool cache_use_makes_recent(const struct cache *cache)
 {
 	return cache->exact || cache->ways == 1 || cache->top_age <= 1;
@@ -82,7 +86,7 @@ static ALWAYS_INLINE bool cache_is_simple(const struct cache *cache)
 bool cache_search(const struct cache *cache, uint32_t address);
 enum cache_result cache_search_and_use(struct cache *cache, uint32_t address);
 
-/* Does not count as a use. */
+/* Whether the line is present. Asking does not count as a use. */
 static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t address)
 {
 	uint32_t line = address >> cache->line_bits;
@@ -93,7 +97,7 @@ static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t addres
 	return (lines[0] == line) | (lines[cache->ways - 1] == line);
 }
 
-/* Counts as a use. A miss fills the line. Not searching saves a mispredicted branch. */
+/* Uses the line, and fills it on a miss. A simple cache needs no search, with its branches. */
 static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_t address)
 {
 	uint32_t line = address >> cache->line_bits;

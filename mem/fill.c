@@ -16,7 +16,7 @@ bool fill_is_zero(const struct fill *fill)
 	return fill->kind == FILL_ZERO || (fill->kind == FILL_PATTERN && fill->pattern == 0);
 }
 
-/* One number for each byte, from the least significant on, as in or1ksim. */
+/* Draws a random number for each byte, from the least significant on, as or1ksim does. */
 static uint32_t random_word(struct random_sequence *sequence)
 {
 	uint32_t word = 0;

@@ -19,7 +19,7 @@ enum {
 	WRITE_PERMISSIONS = MAPPING_USER_WRITE | MAPPING_SUPERVISOR_WRITE,
 };
 
-/* The manual leaves the walk to the implementation; these are mor1kx's entries, as in Linux. */
+/* The manual leaves the page table's format open. These bits are mor1kx's, as Linux uses them. */
 enum pte_bits {
 	PTE_ATTRIBUTES = 0x3f,
 	PTE_USER = 1 << 6,
@@ -52,7 +52,7 @@ static uint32_t set_of(const struct mmu *mmu, uint32_t address, bool huge)
 
 static void forget_set(struct mmu *mmu, uint32_t set)
 {
-	/* Page 0 is where an unused `mirrored` points, but it belongs to set 0 alone. */
+	/* An unused `mirrored` is 0 and so names page 0, which only set 0 may drop. */
 	if (mmu->mirrored[set] || !set)
 		mmu->soft[mmu->mirrored[set]] = 0;
 	mmu->mirrored[set] = 0;

@@ -16,7 +16,7 @@
 enum mapping_bits {
 	MAPPING_VALID = 1 << 0,
 	MAPPING_UNCACHED = 1 << 1,
-	MAPPING_DIRECT_SHIFT = 4, /* permission >> this: allowed, and plain RAM or ROM too */
+	MAPPING_DIRECT_SHIFT = 4, /* permission >> this: allowed, and the page is plain memory */
 	MAPPING_USER_READ = 1 << 6,
 	MAPPING_USER_WRITE = 1 << 7,
 	MAPPING_SUPERVISOR_READ = 1 << 8,
@@ -53,7 +53,7 @@ uint32_t mmu_describe(const struct mmu *mmu);
 uint32_t mmu_read_register(const struct mmu *mmu, uint32_t index);
 void mmu_write_register(struct mmu *mmu, uint32_t index, uint32_t value);
 
-/* Searches the TLB after `soft` had nothing. The mapping, now in `soft`, or 0 for a miss. */
+/* Searches the TLB after a miss in `soft`. Returns the mapping, now in `soft`, or 0 for a miss. */
 uint32_t mmu_search(struct mmu *mmu, const struct bus *bus, uint32_t address);
 
 /* Empties `soft` when the bus changes, since mappings note what kind of memory they lead to. */

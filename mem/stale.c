@@ -20,7 +20,7 @@ static struct stale_line *set_of(const struct stale_lines *stale, uint32_t addre
 	return stale->lines + (size_t)((address >> cache->line_bits) % cache->sets) * cache->ways;
 }
 
-/* The last line of a memory may reach past its end. */
+/* How many bytes of the line lie below the bus's span: a memory's last line may reach past it. */
 static uint32_t bytes_in_span(const struct stale_lines *stale, uint32_t address)
 {
 	uint64_t span = stale->bus->span;
@@ -76,7 +76,7 @@ bool stale_add(struct stale_lines *stale, const struct stale_line *line)
 		stale->lines = calloc(capacity(stale), sizeof(*stale->lines));
 	if (!stale->lines)
 		return false;
-	/* The set holds this line, so it cannot be full of others. */
+	/* A free slot exists: the cache's set holds this line, so not all its ways hold others. */
 	for (slot = set_of(stale, line->address); still_cached(stale, slot); slot++)
 		continue;
 	*slot = *line;

@@ -32,22 +32,22 @@ struct stale_line {
 struct stale_lines {
 	struct bus *bus;
 	const struct cache *cache;
-	enum mark_bits mark;	  /* that a stale line's words get, or 0 */
-	struct stale_line *lines; /* one for each of the cache's, once any was needed */
+	enum mark_bits mark;	  /* what a stale line's words are marked with, or 0 */
+	struct stale_line *lines; /* one per line of the cache; allocated at first need */
 	uint32_t count;		  /* of the used lines; some may have left the cache since */
 	uint32_t cursor;	  /* where stale_sweep goes on */
 };
 
 void stale_clear(struct stale_lines *stale);
 
-/* The cache must hold the line, and have no stale one at its address. False without memory. */
+/* The cache must hold the line, and no stale one may have its address. False if out of memory. */
 bool stale_add(struct stale_lines *stale, const struct stale_line *line);
 
-/* The line with this address as memory has it now. */
+/* Returns a copy of the line at this address, as memory holds it now. */
 struct stale_line stale_copy(const struct stale_lines *stale, uint32_t address, uint32_t master,
 			     uint64_t cycle);
 
-/* Before these bytes are written: keeps each cached line that they change. False without memory. */
+/* Call before the write: saves each cached line that it changes. False if out of memory. */
 bool stale_keep(struct stale_lines *stale, const struct bus_write *write, uint64_t cycle);
 
 /* The line with this address, if it is stale and still in the cache. */
@@ -64,7 +64,7 @@ void stale_update(struct stale_lines *stale, uint32_t address, const uint8_t *by
 /* Call when the cache has filled the line anew. */
 void stale_forget(struct stale_lines *stale, uint32_t address);
 
-/* The line of the I-cache must not be stale. An address outside memory is ignored. */
+/* Start and stop watching an I-cache line, which must not be stale. Non-memory is ignored. */
 void stale_watch(struct stale_lines *stale, uint32_t address);
 void stale_unwatch(struct stale_lines *stale, uint32_t address);
 

@@ -9,7 +9,7 @@ enum { PAGE_MARKS = TRACKED_PAGE_BYTES / 4 };
 
 /*
  * Marking every word of a large memory would commit a quarter of its size. So where there are no
- * marks yet, one tile of marked words is mapped again and again, copy-on-write.
+ * marks yet, one tile (mem/fill.h) of marked words is mapped again and again, copy-on-write.
  */
 enum { TILE_MARKS = 1 << 19, TILE_SPAN = 4 * TILE_MARKS };
 

@@ -14,7 +14,7 @@ void tracking_stop(struct bus *bus);
 /* Marks the page clean again, so that the tracker is told of its next write. */
 void tracking_renew(struct bus *bus, uint32_t page);
 
-/* For the bus: the range is about to be written. */
+/* The bus calls this just before the range is written. */
 void tracking_note_write(struct bus *bus, uint32_t address, size_t size);
 
 /* Replaces a page, without telling the tracker. Code that stays the same stays translated. */

@@ -75,7 +75,7 @@ static const struct device_register ata_registers[] = {
 	{ .name = NULL },
 };
 
-/* All generations of the RTL share one register file, though the earlier use less of it. */
+/* Every generation (key dev_id) of the RTL has all registers; or1ksim's earlier ones have fewer. */
 static bool has_host_register(const struct ata *ata, uint32_t number)
 {
 	static const uint32_t counts[] = { [1] = PFTR0, [2] = DTR0, [3] = HOST_REGISTERS };
@@ -95,7 +95,7 @@ static bool reaches_task_file(const struct ata *ata, uint32_t number)
 	       !is_resetting(ata);
 }
 
-/* The timing model asks for the delay once the access has been made. */
+/* Sets the region's delay for this access; the timing model reads it after the access. */
 static void charge_access(struct ata *ata, uint32_t number)
 {
 	bool fast = number == DATA && ata->generation > 1 &&
@@ -142,7 +142,7 @@ static void finish_soon(struct ata *ata)
 		device_wake_after(&ata->dev, &ata->interrupt, BUSY_AFTER_POLL);
 }
 
-/* A driver that does not wait finds the command done, so its interrupt cannot come late. */
+/* Ends the busy time now, so that a driver that does not wait gets no late interrupt. */
 static void finish_now(struct ata *ata)
 {
 	if (!is_busy(ata))
@@ -274,7 +274,7 @@ static void ata_write(void *self, uint32_t offset, enum width width, uint32_t va
 		latch_interrupt(ata);
 }
 
-/* A drive's register needs only the low two byte lanes. */
+/* A drive's registers use only the low two byte lanes, so they accept low halfwords too. */
 static bool ata_describe(void *self, struct region *region, struct error *err)
 {
 	(void)self;
@@ -381,7 +381,7 @@ static const struct field ata_saved[] = {
 /* clang-format off */
 #define BYTE_KEY(key, start) { NUMBER_KEY(key, start, 0, 0xff) }
 
-/* Outside a block, the short names mean drive 0. */
+/* Outside a drive's block in the configuration, a short name such as "file" means drive 0. */
 #define DRIVE_KEY(kind, key, ...) \
 	{ kind("dev_" key "0", __VA_ARGS__), .alias = (key) }, { kind("dev_" key "1", __VA_ARGS__) }
 #define DRIVE_TEXT_KEY(key) \

@@ -183,12 +183,12 @@ static uint32_t identify(struct drive *drive)
 	put_text(drive, 27, 20, "Orrery ATA disk");
 	put_word(drive, 47, 0x8001); /* a multiple transfer has one sector to a block */
 	put_word(drive, 50, 0x4000);
-	put_word(drive, 59, 0x0101); /* and that is set */
+	put_word(drive, 59, 0x0101); /* the multiple setting is valid, and is one sector */
 	put_word(drive, 80, 0x003e); /* ATA-1 to ATA-5 */
 	put_word(drive, 82, 0x0008); /* power management is supported */
 	put_word(drive, 83, 0x4000);
 	put_word(drive, 84, 0x4000);
-	put_word(drive, 85, 0x0008); /* and enabled */
+	put_word(drive, 85, 0x0008); /* power management is enabled */
 	put_word(drive, 87, 0x4000);
 	describe_geometry(drive);
 	describe_modes(drive);

@@ -107,7 +107,7 @@ struct device_type {
 	bool (*open)(void *self, const struct section *section, struct error *err);
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
-	/* What `read` would return, without its side effects. NULL if it has none. */
+	/* What `read` would return, without its side effects. NULL if `read` has none. */
 	uint32_t (*peek)(const void *self, uint32_t offset, enum width width);
 	/* Names the register that a bank bit has put at this offset, if any. May be NULL. */
 	const char *(*banked_name)(const void *self, uint32_t offset);
@@ -121,7 +121,7 @@ struct device_type {
 
 	/* For a device with a channel: more input may have come. */
 	void (*take_input)(void *self);
-	/* For a device with a channel: whether input would now raise its line. */
+	/* For a device with a channel: whether input would now raise its interrupt line. */
 	bool (*interrupts_on_input)(const void *self);
 	/* The bits of a register that input can change. NULL if it may change any. */
 	uint32_t (*input_bits)(const void *self, uint32_t offset);
@@ -164,7 +164,7 @@ struct external_server {
 	void *self;
 };
 
-/* The server of or1ksim's verification API, through which test benches drive devices' pins. */
+/* The server of VAPI, or1ksim's verification API, by which test benches drive devices' pins. */
 struct vapi_server {
 	/*
 	 * Gives a device `count` ids from `first` on, and sets `*channel` to a channel of packets
@@ -204,7 +204,7 @@ struct device {
 	const struct irq_line *input_irq;
 	bool has_warned;
 	struct channel *channel; /* or NULL */
-	struct device *next;	 /* for the owner */
+	struct device *next;	 /* the owner's list of devices */
 };
 
 static inline bool device_has_role(const struct device *device, enum device_role role)
@@ -255,7 +255,7 @@ void device_warn(struct device *device, const char *message);
 /* device_warn for a mistake of the guest's, which under --check is a finding as well. */
 void device_blame_guest(struct device *device, const char *message);
 
-/* Tells --check only, with the formatted text as `what`. The model must not depend on that. */
+/* Reports to --check, with the formatted text as `what`. Does nothing in an unchecked run. */
 void device_misuse(const struct device *device, struct misuse misuse, const char *format, ...)
 	PRINTF_LIKE(3);
 

@@ -26,7 +26,7 @@ struct display {
 
 bool display_open(struct display *display, const char *default_prefix, struct error *err);
 
-/* A picture with a palette of zeros, whose pixels are to be filled in. NULL without memory. */
+/* Starts a picture with a zeroed palette, for the caller to fill in. NULL if out of memory. */
 struct picture *display_begin(struct display *display, uint32_t width, uint32_t height,
 			      enum pixel_format format);
 void display_show(struct display *display);

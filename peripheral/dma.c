@@ -1,7 +1,10 @@
 /*
  * The OpenCores Wishbone DMA controller.
  *
- * One engine serves all channels, a word a cycle. The words of a burst move when it ends.
+ * One engine serves all DMA channels, a word a cycle. A channel's transfer is one block of words,
+ * or one for each descriptor. A block is divided into chunks, whose size the guest sets. The model
+ * moves a burst of up to BURST_WORDS words at a time, all at the burst's end.
+ *
  * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/reference/devices.md lists where or1ksim
  * differs.
  */
@@ -25,7 +28,7 @@ enum channel_bits {
 	USE_DESCRIPTORS = 1 << 7,
 	WRITE_BACK_SIZE = 1 << 8,
 	STOP = 1 << 9,
-	BUSY = 1 << 10, /* stored while a transfer is under way, though others have the engine */
+	BUSY = 1 << 10, /* stored throughout a transfer, even while the engine serves others */
 	DONE = 1 << 11,
 	ERROR = 1 << 12,
 	PRIORITY = 7 << 13,
@@ -33,7 +36,7 @@ enum channel_bits {
 	ON_DONE = 1 << 18,
 	ON_CHUNK = 1 << 19,
 	INTERRUPT_ENABLES = ON_ERROR | ON_DONE | ON_CHUNK,
-	FLAG_SHIFT = 3, /* from each of those three to its flag */
+	FLAG_SHIFT = 3, /* from each interrupt enable up to its flag */
 	CLEARED_BY_READING = ERROR | INTERRUPT_ENABLES << FLAG_SHIFT,
 };
 
@@ -126,7 +129,7 @@ static void set_current_value(struct dma *dma, size_t word, uint32_t value)
 	dma->progress[word] = value - dma->registers[word];
 }
 
-/* INT_SRC_A and INT_SRC_B follow the channels' flags. or1ksim latches the first. */
+/* INT_SRC_A and INT_SRC_B follow the channels' flags. or1ksim latches INT_SRC_A. */
 static void update_line(struct dma *dma)
 {
 	uint32_t *registers = dma->registers;
@@ -187,7 +190,7 @@ static void finish_transfer(struct dma *dma, uint32_t channel)
 	set_flag(dma, channel, ON_DONE);
 }
 
-/* The RTL leaves the channel enabled, so it goes on when a read has cleared the error. */
+/* The RTL leaves a failed channel enabled, so the transfer goes on once a read clears the error. */
 static void fail_transfer(struct dma *dma, uint32_t channel)
 {
 	uint32_t *csr = &registers_of(dma, channel)[CH_CSR];
@@ -324,7 +327,10 @@ static bool move_words(struct dma *dma, uint32_t channel, uint32_t count,
 	return true;
 }
 
-/* The RTL writes a size back only when a device's handshake cuts the block short. */
+/*
+ * Only or1ksim writes the size back to the descriptor here. The RTL does so only when a device's
+ * handshake cuts the block short.
+ */
 static void finish_block(struct dma *dma, uint32_t channel, struct burst_traffic *traffic)
 {
 	uint32_t *registers = registers_of(dma, channel);
@@ -356,8 +362,9 @@ static bool is_ready(struct dma *dma, uint32_t channel)
 }
 
 /*
- * The highest priority goes first, and equals take turns. CHANNELS if none may run. In the RTL a
- * channel keeps the engine until its chunk ends; or1ksim runs them side by side.
+ * Returns the channel to serve next, or CHANNELS if none may run. The highest priority goes first,
+ * and equals take turns. In the RTL a channel keeps the engine until its chunk ends; or1ksim runs
+ * the channels side by side.
  */
 static uint32_t choose_channel(struct dma *dma)
 {
@@ -493,14 +500,14 @@ static uint32_t dma_peek(const void *self, uint32_t offset, enum width width)
 	if (device_follows_or1ksim(&dma->dev))
 		return value;
 	if (offset / 4 == CSR)
-		return dma->burst_end.scheduled ? 0 : value; /* whether it has paused yet */
+		return dma->burst_end.scheduled ? 0 : value; /* PAUSE shows once the burst ends */
 	return offset / 4 < CHANNEL_WORDS ? value : show_channel(dma, offset, value);
 }
 
 /*
- * or1ksim's drivers acknowledge by reading INT_SRC_A, and the RTL's by reading CHn_CSR. A handler
- * of either kind is served if the read clears the bits. For a guest that takes no interrupts they
- * stay, as in the RTL, unless it waits for them to go.
+ * or1ksim's drivers acknowledge an interrupt by reading INT_SRC_A, and the RTL's by reading
+ * CHn_CSR. So that both kinds of handler work, a read of INT_SRC_A clears its bits. If the
+ * interrupt is masked the bits stay, as in the RTL, unless the guest polls for them to clear.
  */
 static void acknowledge_sources(struct dma *dma)
 {

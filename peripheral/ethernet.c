@@ -75,7 +75,7 @@ struct ethernet {
 	uint32_t phy_address;
 	bool dummy_crc;
 	uint32_t registers[REGISTER_COUNT];
-	uint32_t interrupting; /* the bits of INT_SOURCE whose descriptors asked for it */
+	uint32_t interrupting; /* the bits of INT_SOURCE that may raise the interrupt line */
 	/* The INT_SOURCE bits that only or1ksim would have set, and the register's reads since. */
 	uint32_t withheld, source_reads;
 	union {
@@ -130,7 +130,7 @@ static const struct device_register ethernet_registers[] = {
 	{ .name = NULL },
 };
 
-/* The Micrel part that or1ksim presents, but fixed at the wire's 100 Mbit/s, full duplex. */
+/* Reads a PHY register. The PHY is or1ksim's Micrel part, but fixed at 100 Mbit/s, full duplex. */
 static uint32_t read_phy(const struct ethernet *eth)
 {
 	static const uint16_t basic[] = { 0x2100, 0x7824, 0x0022, 0x1613, 0x0141, 0x03c0, 0 };
@@ -193,7 +193,8 @@ static struct descriptor *ready_to_send(struct ethernet *eth)
 
 /*
  * Hands a descriptor back to the guest. or1ksim sets the INT_SOURCE bit even if the descriptor asks
- * for no interrupt. Its drivers get the bit here only if they unmask it or poll for it.
+ * for no interrupt. When following or1ksim, this model sets the bit only if the driver unmasks it
+ * or polls for it.
  */
 static void release_descriptor(struct ethernet *eth, struct descriptor *descriptor, uint32_t *next,
 			       uint32_t status, uint32_t source)
@@ -217,7 +218,10 @@ static void note_source_read(struct ethernet *eth)
 	}
 }
 
-/* The top six bits of the CRC's shift register, which an FCS holds reversed and inverted. */
+/*
+ * The index into the multicast hash table is the top six bits of the CRC's shift register, which an
+ * FCS holds reversed and inverted.
+ */
 static bool matches_hash(const struct ethernet *eth, const uint8_t *address)
 {
 	uint32_t crc = ~frame_fcs((struct net_frame){ address, ADDRESS_BYTES });
@@ -305,7 +309,7 @@ static uint32_t padded_size(const struct ethernet *eth, uint32_t control)
 		       : size;
 }
 
-/* A guest that has the MAC append no CRC brings its own, which the host does not want. */
+/* A guest that tells the MAC to append no CRC supplies its own, which the host must not get. */
 static bool ends_with_own_fcs(const struct ethernet *eth, uint32_t control, struct net_frame frame)
 {
 	if (eth->registers[MODER] & MODE_CRC || control & BD_CRC ||
@@ -377,7 +381,7 @@ static void finish_sending(void *self)
 	update(self);
 }
 
-/* A sender on a wire would have padded the frame; a tap interface does not. */
+/* Pads a short frame, as a sender on a wire would have; a tap interface does not. */
 static void finish_receiving(void *self)
 {
 	struct ethernet *eth = self;
@@ -393,7 +397,7 @@ static void finish_receiving(void *self)
 	update(eth);
 }
 
-/* Reads and writes finish at once, and clear their commands. A scan goes on, and stays busy. */
+/* MII reads and writes finish at once, and clear their commands. A scan goes on, and stays busy. */
 static void run_mii_command(struct ethernet *eth)
 {
 	uint32_t *registers = eth->registers;
@@ -498,7 +502,7 @@ static void ethernet_drain(void *self)
 		continue;
 }
 
-/* Need not look for an empty descriptor: the channel awaits input only if there was one. */
+/* No test for an empty descriptor is needed: the channel awaits input only if there was one. */
 static bool ethernet_interrupts_on_input(const void *self)
 {
 	const struct ethernet *eth = self;

@@ -1,8 +1,8 @@
 /*
  * A 16-bit NOR flash with AMD's command set and a CFI table.
  *
- * A Spansion S29GL-N in word mode. On the bus it is a ROM with a write callback, so code runs from
- * it as from any memory. Reads are diverted here only while the chip answers with
+ * The chip is a Spansion S29GL-N in word mode. On the bus it is a ROM with a write callback, so
+ * code runs from it as from any memory. Reads are diverted here only while the chip answers with
  * something other than its contents.
  */
 #include <inttypes.h>
@@ -38,7 +38,7 @@ enum flash_command {
 enum flash_status {
 	BUFFER_ABORTED = 0x02,
 	ERASE_TOGGLE = 0x04,
-	ERASING = 0x08, /* hidden while more sectors may be added */
+	ERASING = 0x08, /* reads as 0 while more sectors may be added to the erase */
 	TOGGLE = 0x40,
 	INVERTED_DATA = 0x80,
 };
@@ -68,7 +68,7 @@ struct flash {
 	uint8_t mode, stage, status;
 	bool erase_prepared;
 	bool bypass;		/* commands need no unlock cycles */
-	uint32_t buffer_sector; /* that LOAD_BUFFER named, counted from 1; or 0 if unknown */
+	uint32_t buffer_sector; /* the sector that LOAD_BUFFER named, from 1; or 0 if unknown */
 	uint32_t buffer_left, buffer_offset; /* the latter is UINT32_MAX before the first word */
 	uint8_t buffer[2 * BUFFER_WORDS], last_loaded;
 	struct event ready, erase_window;
@@ -99,7 +99,7 @@ static void become_ready(void *self)
 	set_mode(flash, MODE_ARRAY);
 }
 
-/* The erase window is open while its event is scheduled, so firing need do nothing. */
+/* More sectors may join an erase while this event is scheduled, so firing need do nothing. */
 static void close_erase_window(void *self)
 {
 	(void)self;
@@ -255,7 +255,7 @@ static enum stage take_key(struct flash *flash, uint32_t address, uint8_t comman
 	return AT_FIRST_KEY;
 }
 
-/* After an aborted buffer, the only command is a reset that has been unlocked. */
+/* After an aborted buffer, the only command accepted is a reset after the unlock cycles. */
 static enum stage take_key_or_command(struct flash *flash, uint32_t offset, uint8_t code)
 {
 	bool unlocked = flash->stage == AT_COMMAND;
@@ -299,7 +299,7 @@ static enum stage take_word(struct flash *flash, uint32_t offset, uint32_t word)
 	}
 }
 
-/* An operation that is to be suspended just ends, which a driver must expect anyway. */
+/* SUSPEND ends the operation at once. A driver must expect that, as it may just have finished. */
 static void write_word(struct flash *flash, uint32_t offset, uint32_t word)
 {
 	if (flash->erase_window.scheduled && (uint8_t)word == ERASE_SECTOR) {

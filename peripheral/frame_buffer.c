@@ -16,7 +16,7 @@ struct frame_buffer {
 	struct display display;
 	uint32_t registers[REGISTER_COUNT];
 	uint32_t palette[PALETTE_COLOURS];
-	uint8_t watched; /* for so many more refreshes, the guest counts as waiting for one */
+	uint8_t watched; /* refreshes left during which the guest counts as polling CTRL */
 	struct event refresh;
 };
 
@@ -89,8 +89,8 @@ static void scan_out(void *self)
 }
 
 /*
- * Refreshes keep time from reset, so they need no events while the display is off and the guest
- * does not poll the frame count.
+ * Refreshes fall on multiples of the period since reset, so they need no events while the display
+ * is off and the guest does not poll the frame count.
  */
 static void schedule_refresh(void *self)
 {

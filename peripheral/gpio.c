@@ -20,7 +20,7 @@ enum { ID_PINS, ID_AUXILIARY, ID_CLOCK, ID_OE, ID_COUNT = 8 };
 struct gpio {
 	struct device dev;
 	uint32_t registers[COMMON_REGISTERS];
-	uint32_t written[COMMON_REGISTERS]; /* what the next clock will make of OUT to AUX */
+	uint32_t written[COMMON_REGISTERS]; /* the values of OUT to AUX after the next clock edge */
 	uint32_t eclk, nec;
 	uint32_t sampled;	  /* the pins at their latest edge of the external clock */
 	uint32_t pins, auxiliary; /* as the host drives them */

@@ -25,7 +25,7 @@ struct irq_sink {
 	struct irq_line *lines;
 };
 
-/* Once for each line, which must then last for as long as the sink is used. */
+/* Call once for each line, which must then last for as long as the sink is used. */
 void irq_connect(struct irq_line *line, struct irq_sink *sink, uint32_t input);
 
 void irq_set(struct irq_line *line, bool raised);

@@ -101,7 +101,10 @@ static void schedule_step(struct keyboard *keyboard)
 	device_wake_after(&keyboard->dev, &keyboard->step, keyboard->step_cycles - phase);
 }
 
-/* Call after every change of state. Typing and raising the line wait for the next step. */
+/*
+ * Call after every change of state. Typing a character and raising the interrupt line wait for the
+ * next step, which comes STEPS_A_SECOND times a second.
+ */
 static void update(void *self)
 {
 	struct keyboard *keyboard = self;
@@ -118,7 +121,10 @@ static void enqueue(struct keyboard *keyboard, uint8_t code)
 	keyboard->queue[(keyboard->first + keyboard->queued++) % QUEUE_SIZE] = code;
 }
 
-/* The keys of a US keyboard from code 1 on, without and with shift. \1 gives no character. */
+/*
+ * Queues the codes that type a character. The two strings give the keys of a US keyboard from code
+ * 1 on, without and with shift; \1 stands for a key that gives no character.
+ */
 static void type_character(struct keyboard *keyboard, char character)
 {
 	static const char plain[] = "\0331234567890-=\b\tqwertyuiop[]\n\1asdfghjkl;'`\1\\zxcvbnm,./"

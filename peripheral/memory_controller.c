@@ -233,7 +233,7 @@ static bool add_chips(struct memory_controller *mc, uint32_t index, struct error
 	return true;
 }
 
-/* As near to the memory's configured delays as the fields allow. */
+/* A TMSn value that is as near to the memory's configured delays as its fields allow. */
 static uint32_t asynchronous_timing(const struct region *memory)
 {
 	return (uint32_t)(min_u64(memory->read_delay, 0xff) | min_u64(memory->write_delay, 0x3f)

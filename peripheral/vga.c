@@ -25,7 +25,7 @@ enum vga_status {
 	FRAME_SWITCHED = 1 << 6,
 	PALETTE_SWITCHED = 1 << 7,
 	MASKABLE = 0xf0,
-	ENABLE_SHIFT = 3, /* from each of those four down to its bit in CTRL */
+	ENABLE_SHIFT = 3, /* from each maskable flag down to its enable bit in CTRL */
 	SECOND_FRAME = 1 << 16,
 	SECOND_PALETTE = 1 << 17,
 };

@@ -6,7 +6,7 @@
 
 enum { TIMEOUT_CHARACTERS = 4 };
 
-/* A receiver samples mid-bit, so over ten bits the two ends together may be 5% apart. */
+/* One end's share of the 5% by which two rates may differ over ten bits sampled mid-bit. */
 #define RATE_TOLERANCE 0.03
 
 static uint16_t fifo_pop(struct fifo *fifo)
@@ -68,7 +68,7 @@ static bool is_listening(const struct uart *uart)
 	return !uart->reads_before_listening && !uart_in_loopback(uart);
 }
 
-/* The host waits for a guest that listens and has room, as if under flow control. */
+/* The next host byte, or NULL. As under flow control, input waits for a listener with room. */
 static const uint8_t *next_host_byte(struct uart *uart)
 {
 	const uint8_t *bytes;
@@ -152,7 +152,7 @@ static void receive(struct uart *uart, uint16_t entry)
 		uart_restart_timeout(uart);
 }
 
-/* Input that waits for the guest to start reading does not count as an overrun. */
+/* For --check: notes when input began to wait for room, once the guest has started to read. */
 static void note_waiting_input(struct uart *uart)
 {
 	bool expected = uart->has_been_read || uart->registers[IER] & IER_RECEIVE;
@@ -184,7 +184,7 @@ static void check_rate(struct uart *uart)
 			      hertz / CYCLES_PER_BIT / uart->baud);
 }
 
-/* For --check: input has waited for room, which it would not on a line without flow control. */
+/* For --check: reports input that waited for room, which a line without flow control would lose. */
 static void check_reading(struct uart *uart)
 {
 	uint64_t waited = uart->dev.wiring->clock->now - uart->full_since;

@@ -177,7 +177,7 @@ static const char *uart_banked_name(const void *self, uint32_t offset)
 	return offset == DATA ? "DLL" : "DLM";
 }
 
-/* The other bits are the transmitter's, or the modem's, which only a VAPI test bench drives. */
+/* Input can change the receiver's bits only, unless a VAPI test bench may be on the line. */
 static uint32_t uart_input_bits(const void *self, uint32_t offset)
 {
 	static const uint8_t bits[REGISTER_COUNT] = { [DATA] = 0xff,
@@ -189,7 +189,7 @@ static uint32_t uart_input_bits(const void *self, uint32_t offset)
 	return device->wiring->vapi ? UINT32_MAX : bits[offset % REGISTER_COUNT];
 }
 
-/* or1ksim's earliest files name the two files by keys of their own. */
+/* or1ksim's earliest configurations have the keys rxfile and txfile in place of a channel. */
 static bool open_channel(struct device *device, struct error *err)
 {
 	const char *rx_path = section_text(device->section, "rxfile", "");

@@ -1,7 +1,7 @@
 /*
  * Private to the UART: its state, and the calls between its three files. uart.c has the registers,
  * line.c the FIFOs and the time that characters take, and far_end.c the other end of the line when
- * that is a VAPI test bench.
+ * that is a test bench on VAPI, or1ksim's verification API.
  */
 #ifndef PERIPHERAL_UART_UART_H
 #define PERIPHERAL_UART_UART_H
@@ -47,8 +47,8 @@ enum interrupt_cause {
 };
 
 /*
- * A received entry is a character with its LSR bits above it. FROM_HOST marks one that also is
- * still unconsumed in the channel, so a flush does not lose it.
+ * A received entry is a character with its LSR bits above it. FROM_HOST marks a character that is
+ * also still unconsumed in the channel, so a flush does not lose it.
  */
 enum { ERRORS_SHIFT = 8, FROM_HOST = LSR_READY << ERRORS_SHIFT };
 enum { FIFO_DEPTH = 16, HIGHEST_TRIGGER = 14, CYCLES_PER_BIT = 16 };
@@ -76,7 +76,7 @@ struct uart {
 	uint8_t divisor[2];		   /* low, high */
 	uint32_t trigger_level;
 	bool timed_out, transmit_pending;
-	uint32_t reads_before_listening; /* host input is held back until then */
+	uint32_t reads_before_listening; /* host input waits for so many reads of RBR or LSR */
 	uint64_t full_since; /* when the receiver filled up with the host's input waiting, or 0 */
 	bool has_been_read;
 	uint8_t shifting; /* the character being sent */
@@ -129,10 +129,10 @@ void uart_drain(void *self);
 
 /* far_end.c */
 
-/* Carries out commands up to one that takes time. False if there is none; else gives that time. */
+/* Runs the bench's commands up to one that takes time, which goes in `cycles`. False if none. */
 bool far_end_prepare(struct uart *uart, uint64_t character_cycles, uint64_t *cycles);
 
-/* Completes that command. True if it gives the receiver an entry. */
+/* Completes the command that far_end_prepare stopped at. True if it gives the receiver an entry. */
 bool far_end_complete(struct uart *uart, uint16_t *entry);
 
 void far_end_receive(struct uart *uart, uint8_t character);

@@ -50,7 +50,7 @@ static inline uint8_t *store_number(uint8_t *to, uint64_t value)
 	return to;
 }
 
-/* Numbers the differences 0, -1, 1, -2 ... so that small ones of either sign are short. */
+/* Maps the differences 0, -1, 1, -2 ... to 0, 1, 2, 3 ..., so that small ones encode short. */
 static inline uint32_t zigzag(uint32_t difference)
 {
 	return difference << 1 ^ -(difference >> 31);
@@ -63,7 +63,7 @@ struct bytes {
 	bool failed;
 };
 
-/* Room for this much after `size`, which the caller advances; NULL without memory. */
+/* Returns room for `more` bytes after `size`, which the caller advances; NULL if out of memory. */
 uint8_t *bytes_reserve(struct bytes *bytes, size_t more);
 void bytes_append(struct bytes *bytes, const void *data, size_t size);
 void bytes_put_number(struct bytes *bytes, uint64_t value);
@@ -89,7 +89,7 @@ const uint8_t *cursor_take(struct cursor *cursor, size_t size);
 uint64_t cursor_number(struct cursor *cursor);
 uint32_t cursor_long_at_most(struct cursor *cursor, uint64_t limit);
 
-/* A number that fails the cursor if it is above the limit. Most numbers take one byte. */
+/* Reads a number, and fails the cursor if it is above the limit. Most numbers take one byte. */
 static inline uint32_t cursor_at_most(struct cursor *cursor, uint64_t limit)
 {
 	if (!cursor->left || *cursor->at >= 0x80 || *cursor->at > limit)

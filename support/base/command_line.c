@@ -157,7 +157,7 @@ static bool note_option(struct command_line *line, size_t row, const char *value
 	const struct option_spec *option = &line->program->options[row];
 	struct given_option *given = &line->given[row];
 
-	/* A detached value that is left out is a choice too, which another would override. */
+	/* An omitted OPTION_DETACHED value is a choice too, which a repeat must not override. */
 	if (!value && option->flags & OPTION_DETACHED)
 		value = "";
 	if (value && given->value && strcmp(given->value, value) != 0 &&
@@ -198,8 +198,7 @@ static bool read_options(struct command_line *line, void *settings, int argc, ch
 	return true;
 }
 
-/* A program that embeds the library may have used getopt too, and may yet look at what that left.
- */
+/* Restores optind and optarg, as a program that embeds the library may use getopt too. */
 bool command_line_parse(struct command_line *line, const struct program_spec *program,
 			void *settings, int argc, char **argv, struct error *err)
 {

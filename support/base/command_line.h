@@ -29,7 +29,7 @@ struct argument {
 typedef bool option_reader(const struct argument *argument);
 
 enum option_flags {
-	OPTION_REPEATS = 1 << 0,  /* with other values too: they add up, or the last one counts */
+	OPTION_REPEATS = 1 << 0,  /* may recur with other values: they add up, or the last counts */
 	OPTION_OPTIONAL = 1 << 1, /* the value may be left out, and otherwise follows '=' */
 	OPTION_DETACHED =
 		1 << 2, /* an optional value may also be the next word, if that is a name */
@@ -87,7 +87,7 @@ bool argument_refuse(const struct argument *argument, const char *allowed);
 /* For an option_reader: finds the value among the row's choices, in any letter case. */
 bool argument_choose(const struct argument *argument, size_t *index);
 
-/* "a, b or c" */
+/* The option's choices as text: "a, b or c". */
 struct error option_list_choices(const struct option_spec *option);
 
 struct program_spec {

@@ -19,10 +19,10 @@ enum pic_kind {
 };
 
 struct core_traits {
-	enum pic_kind pic;		   /* unless pic.edge_trigger is named */
+	enum pic_kind pic;		   /* if the key pic.edge_trigger is not set */
 	enum pic_kind level_pic, edge_pic; /* with pic.edge_trigger 0 and 1 */
-	bool bus_error_blames_jump;	   /* EPCR, if the jump's target cannot be fetched */
-	bool fp_flags_accumulate;	   /* and only IEEE 754's five are ever set */
+	bool bus_error_blames_jump;	   /* EPCR is the jump, if its target cannot be fetched */
+	bool fp_flags_accumulate;	   /* FPCSR's flags are sticky, and only IEEE 754's five */
 };
 
 const struct core_traits *core_traits(enum core_kind kind);

@@ -19,7 +19,7 @@ struct field {
 #define MEMBER_OF(type, member) (((type *)0)->member)
 
 /* clang-format off */
-/* For an index, a length or an enum: whatever would be unsafe with any value. */
+/* For a member that is unsafe above `most`, such as an index, a length or an enum. */
 #define BOUNDED_FIELD(type, member, most) \
 	{ #member, FIELD_NUMBERS, offsetof(type, member), sizeof(MEMBER_OF(type, member)), 1, most }
 #define FIELD(type, member) BOUNDED_FIELD(type, member, UINT64_MAX)

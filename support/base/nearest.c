@@ -35,7 +35,7 @@ static uint64_t edit_distance(const char *a, const char *b)
 	return cost[rows][columns];
 }
 
-/* A name that begins the other, as ic does icache, is nearer than its letters say. */
+/* If one name is a prefix of the other, as ic is of icache, their distance is at most 2. */
 void nearest_consider(struct nearest *nearest, const char *name)
 {
 	size_t shorter = min_u64(strlen(nearest->wanted), strlen(name));

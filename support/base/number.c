@@ -64,7 +64,7 @@ static bool is_digit(char c, uint32_t base)
 	return base == 16 ? isxdigit((unsigned char)c) : c >= '0' && c < '0' + (int)base;
 }
 
-/* Stops at a digit when there are too many, which no caller takes for the number's end. */
+/* With too many digits this returns a pointer to a digit, and so the number is refused. */
 static const char *take_digits(const char *at, uint32_t base, struct digit_string *digits)
 {
 	while (is_digit(*at, base) && digits->count < MOST_DIGITS) {
@@ -155,7 +155,7 @@ static bool exact_value(const struct digit_string *digits, uint32_t base, uint64
 	return true;
 }
 
-/* Without a point, the text means the same to strtold in every locale. */
+/* strtold is given digits and an exponent but no point, so that the locale does not matter. */
 static bool evaluate(const struct digit_string *digits, const struct number_unit *unit,
 		     struct number *number)
 {
@@ -179,7 +179,10 @@ static bool evaluate(const struct digit_string *digits, const struct number_unit
 	return true;
 }
 
-/* Up to 07 both readings agree, and 08 cannot be octal. Times and rates were never octal. */
+/*
+ * Decides whether a leading 0 means octal; false if the number is invalid or ambiguous. Up to 07
+ * both readings agree, and 08 cannot be octal. Times and rates are never octal.
+ */
 static bool settle_leading_zero(const struct digit_string *digits, uint32_t forms,
 				struct number *number)
 {
@@ -216,7 +219,7 @@ const char *number_scan(const char *text, uint32_t forms, struct number *number)
 	if (!digits.count || is_digit(*at, 10) || !(forms & (unit->kind | NUMBER_DIGITS)) ||
 	    !settle_leading_zero(&digits, forms, number) || !evaluate(&digits, unit, number))
 		return NULL;
-	/* Much of the world writes a thousand as 1.000. */
+	/* 1.000 is not taken as a whole number, since much of the world writes a thousand so. */
 	if (unit == &no_unit && at - text > 4 && at[-4] == '.' && digits.exponent == -3)
 		number->is_whole = false;
 	return at;

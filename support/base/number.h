@@ -18,7 +18,7 @@ enum number_form {
 	NUMBER_CYCLES = 1 << 4,
 	NUMBER_PERCENT = 1 << 5,
 
-	/* 010 is 8, as in C and or1ksim. Elsewhere it is refused, since it could as well be 10. */
+	/* 010 is 8, as in C and or1ksim. Without this flag it is refused, as it might be 10. */
 	NUMBER_OCTAL = 1 << 6,
 	/* No blank comes before the unit, as in an expression. */
 	NUMBER_UNSPACED = 1 << 7,
@@ -53,7 +53,7 @@ bool number_parse_integer(const char *text, uint32_t forms, int64_t least, int64
 /* Whether the text is decimal digits for a number below `limit`. */
 bool number_parse_index(const char *text, uint64_t limit, uint32_t *index);
 
-/* To end a message with: "; ..." if the text starts with an ambiguous number, otherwise "". */
+/* Advice to append to a message: "; ..." if the text starts with an ambiguous number, else "". */
 const char *number_advice(const char *text, uint32_t forms);
 
 #endif

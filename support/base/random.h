@@ -17,7 +17,7 @@ static inline void random_seed(struct random_sequence *sequence, uint32_t seed)
 	initstate_r(seed, (char *)sequence->state, sizeof(sequence->state), &sequence->data);
 }
 
-/* 31 bits. */
+/* Returns 31 random bits. */
 static inline uint32_t random_next(struct random_sequence *sequence)
 {
 	int32_t value;

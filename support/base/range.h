@@ -40,7 +40,7 @@ static inline bool ranges_overlap(struct range a, struct range b)
 }
 
 /*
- * Cuts `range` down to the addresses that lie on the same side of `other`'s edges as this one, so
+ * Cuts `range` down to the addresses that lie on the same side of `other`'s edges as `address`, so
  * that a look-up can tell how far its answer holds. Returns whether `other` contains the address.
  */
 static inline bool range_narrow(struct range *range, struct range other, uint64_t address)

@@ -7,7 +7,10 @@
 
 enum { NAME_BYTES = 160 };
 
-/* Due events fire before a run stops, so one that is long overdue could only catch up for ever. */
+/*
+ * A snapshot with an event more overdue than this is refused. Due events fire before a run stops,
+ * so the snapshot is damaged, and a periodic event might never catch up.
+ */
 enum { MOST_OVERDUE_CYCLES = 1 << 16 };
 
 struct queued_event {
@@ -81,7 +84,7 @@ static bool search(struct snapshot *snapshot, struct cursor from, const char *na
 	return false;
 }
 
-/* Fields are nearly always asked for in the order in which they were saved. */
+/* Searches from the last field found first, as fields are nearly always loaded in saved order. */
 static bool find_field(struct snapshot *snapshot, const char *name, struct cursor *value)
 {
 	char full[NAME_BYTES];
@@ -91,7 +94,7 @@ static bool find_field(struct snapshot *snapshot, const char *name, struct curso
 				     search(snapshot, snapshot->all, full, length, value));
 }
 
-/* Between the host's byte order and little-endian, either way. */
+/* Copies numbers, converting between the host's byte order and little-endian, either way. */
 static void copy_numbers(uint8_t *to, const uint8_t *from, size_t width, size_t size)
 {
 	if (htole16(1) == 1) {

@@ -1,8 +1,8 @@
 /*
  * Floating point on SSE, as far as cpu/core/host_float.h allows.
  *
- * A trip to the integer registers and back takes twice as long as an addition, so operands and
- * results also stay in SSE registers for the rest of their block.
+ * Moving a value to the integer registers and back takes twice as long as an addition, so operands
+ * and results also stay in SSE registers for the rest of their block.
  */
 #include "cpu/translator/x86_64/emit.h"
 
@@ -34,7 +34,7 @@ void forget_float_copies(struct emission *e, uint32_t registers)
 			e->float_copies[xmm] = 0;
 }
 
-/* The register that was taken longest ago, but for those in the set `busy`. */
+/* Allocates the SSE register that was allocated longest ago, skipping those in the set `busy`. */
 static uint32_t take_xmm(struct emission *e, uint32_t busy)
 {
 	uint32_t xmm;
@@ -82,7 +82,7 @@ static void store_rax(struct emission *e, struct operand_registers to)
 	forget_float_copies(e, set_of(to));
 }
 
-/* An instruction that moves or converts an integer as wide as these registers. */
+/* Emits a move or conversion whose integer is 64 bits wide if `like` is a pair, else 32. */
 static void emit_sized(struct emission *e, struct operand_registers like, enum x86_opcode opcode,
 		       uint32_t first, struct x86_operand second)
 {
@@ -146,7 +146,7 @@ static void emit_from_integer(struct emission *e, const struct float_operation *
 	store_result(e, f);
 }
 
-/* A value that does not fit gives the least integer, the only one from which taking 1 overflows. */
+/* x86 gives the least integer for a value that does not fit; only then does `cmp 1` overflow. */
 static void emit_to_integer(struct emission *e, const struct float_operation *f)
 {
 	emit_sized(e, f->d, for_precision(f->a, CVTTSS2SI), RAX, reg(f->xmm_a));
@@ -155,7 +155,7 @@ static void emit_to_integer(struct emission *e, const struct float_operation *f)
 	store_rax(e, f->d);
 }
 
-/* With NaNs out of the way, an unordered comparison is the ordered one. */
+/* The code bails out on a NaN, so an unordered comparison can use the ordered one's condition. */
 static void emit_comparison(struct emission *e, const struct float_operation *f)
 {
 	static const enum x86_condition conditions[] = {

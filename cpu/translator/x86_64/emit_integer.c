@@ -13,7 +13,7 @@ static struct alu_operands commuted_if_better(struct alu_operands o)
 	return o;
 }
 
-/* x86 overwrites its first operand: copies `a` to a register where that harms nothing. */
+/* x86 overwrites its first operand, so this copies `a` to a register that may be overwritten. */
 static struct x86_operand start_with_a(struct emission *e, struct alu_operands o)
 {
 	struct x86_operand work = reg(work_register(o.d, RAX));
@@ -37,7 +37,7 @@ static bool is_zero(struct x86_operand operand)
 	return operand.kind == IMMEDIATE && operand.value == 0;
 }
 
-/* Setting a register and storing it takes half the time of setting memory. */
+/* SETcc to a register, followed by a store, takes half the time of SETcc to memory. */
 static void store_needed_flags(struct emission *e)
 {
 	if (e->ir->needed[e->index] & SETS_CARRY) {

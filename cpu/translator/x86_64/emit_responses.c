@@ -1,7 +1,8 @@
 /*
- * Code that tests whether a cache request gets one given response, and if so changes the cache as
- * the request would have. It does what cpu/timing/responses.h and cache_access do, in the frequent
- * cases only. A test that fails has changed nothing, so C can then make the request itself.
+ * Emits code that tests whether a cache request gets one given response, and if so changes the
+ * cache as the request would have. The code does what cpu/timing/responses.h and cache_access do,
+ * in the frequent cases only. A test that fails has changed nothing, so C can then make the request
+ * itself. cpu/timing/timed_memory.h defines requests, responses and promotions.
  */
 #include <assert.h>
 
@@ -102,7 +103,7 @@ static void require_outside_refill(const struct response_test *t)
 	require(t, reg(RCX), IF_ABOVE_OR_EQUAL, imm(1U << t->cache->line_bits));
 }
 
-/* The refill began this many words earlier, counted around the line. */
+/* Requires that the last refill began `position` words before the address, wrapping in the line. */
 static void require_in_refill(const struct response_test *t, uint32_t position)
 {
 	uint32_t within_line = (1U << t->cache->line_bits) - 1;
@@ -161,7 +162,7 @@ static void note_miss(const struct response_test *t)
 	x86_mov(t->x, DWORD, cpu_member(t, t->missed), paddr);
 }
 
-/* A refill that must drop a stale line, or start to watch one, is left to C. */
+/* Fails the test if the refill may have to drop a stale line, or to watch one (mem/stale.h). */
 static void require_not_stale(const struct response_test *t)
 {
 	const struct cpu *cpu = t->translator->cpu;

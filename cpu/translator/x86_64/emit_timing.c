@@ -51,8 +51,9 @@ static void jump_unless_recent(struct emission *e, uint32_t line, uint32_t to)
 
 /*
  * A block's I-cache refills are made at its exit, but a store to code must see those that come
- * before it. So those lines are watched for stores beforehand. A line that cannot be watched must
- * be in the cache already, and the block too short to evict it.
+ * before it. So the block's lines up to the store are watched (mem/stale.h) beforehand. For a line
+ * that cannot be watched, the code bails out unless the line is in the cache already and the block
+ * is too short to evict it.
  */
 void emit_refill_guards(struct emission *e)
 {
@@ -74,7 +75,7 @@ void emit_refill_guards(struct emission *e)
 	}
 }
 
-/* A failed guard goes to the stub that is written next. */
+/* Guards an I-cache line, once per path. A failure jumps to the stub that emit_lookup writes. */
 static void guard_line(struct emission *e, struct memo_path *path, uint32_t paddr)
 {
 	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
@@ -87,7 +88,10 @@ static void guard_line(struct emission *e, struct memo_path *path, uint32_t padd
 	jump_unless_recent(e, line, e->cold->position);
 }
 
-/* After a misprediction the model looks at the first word of either path of the branch. */
+/*
+ * Guards the block's lines. After a mispredicted branch the timing model also fetches the first
+ * word of either path, so those two lines are guarded too.
+ */
 static void guard_fetches(struct emission *e, struct memo_path *path)
 {
 	const struct insn *jump = &e->ir->insns[e->ir->jump];

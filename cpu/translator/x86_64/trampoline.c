@@ -79,8 +79,10 @@ struct x86_operand emit_jump_cache_probe(struct assembler *x, struct x86_operand
 }
 
 /*
- * Emits jump_indirect, which takes a guest address in RAX. Guest calls are host calls: returns the
- * code at the bottom of the host's stack, for a return without a call, which pushes itself again.
+ * Emits jump_cache_miss, and jump_indirect, which takes a guest address in RAX. Returns the
+ * position of the last landing (see emit_exits.c), whose address lies at the bottom of the host's
+ * stack. A guest's return that has no pending call arrives there; the landing pushes its own
+ * address again and falls into jump_indirect.
  */
 static uint32_t emit_register_jumps(struct translator *translator, struct assembler *x)
 {
@@ -119,7 +121,7 @@ static void emit_enter(struct translator *translator, struct assembler *x, uint3
 	x86_jump_indirect(x, reg(RAX));
 }
 
-/* `keeper` is a register that C preserves. */
+/* Calls RAX with the stack aligned. RSP is kept in `keeper`, which must be callee-saved. */
 static void call_rax_aligned(struct assembler *x, enum x86_reg keeper)
 {
 	x86_mov(x, QWORD, reg(keeper), reg(RSP));
@@ -140,8 +142,8 @@ static void emit_call_trampoline(struct translator *translator, struct assembler
 }
 
 /*
- * Times a block in C (see struct side_exit), given the side exit's number in ECX. That needs no
- * guest register, so only the host registers that C may overwrite are saved.
+ * Times a block in C (see struct side_exit), given the side exit's number in ECX. The C code needs
+ * no guest register, so only the host registers that C may overwrite are saved.
  */
 static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {

@@ -54,7 +54,7 @@ static void avoid(struct range *range, uint32_t address, struct range watched)
 		range->end = min_u64(range->end, watched.start & ~3ULL);
 }
 
-/* The result lacks the address itself if that is watched, or outside the main RAM. */
+/* The unwatched main RAM around `move.address`. Lacks that address if it is watched or not RAM. */
 static struct range unwatched_around(const struct translator *translator, struct window_move move)
 {
 	struct range range = bus_plain_main(translator->cpu->bus, FIRST_UNCACHED);
@@ -73,7 +73,10 @@ static struct range unwatched_around(const struct translator *translator, struct
 	return range;
 }
 
-/* A window's size is a power of two, so it takes two windows to cover a range. */
+/*
+ * Patches an access's window test. A window's size is a power of two, so the window is put at the
+ * end of the unwatched range from which it reaches the address.
+ */
 void move_window(struct translator *translator, struct window_move move)
 {
 	struct range range = unwatched_around(translator, move);

@@ -64,10 +64,10 @@ enum x86_operand_kind { IN_REGISTER, IN_MEMORY, IMMEDIATE };
 /* A register, an immediate, or memory at base + (index << scale) + displacement. */
 struct x86_operand {
 	uint8_t kind;  /* enum x86_operand_kind */
-	uint8_t reg;   /* or the base */
+	uint8_t reg;   /* the register, or the base */
 	uint8_t index; /* RSP for none */
 	uint8_t scale; /* as a shift */
-	int32_t value; /* or the displacement */
+	int32_t value; /* the immediate, or the displacement */
 };
 
 static inline struct x86_operand reg(uint32_t number)
@@ -113,7 +113,7 @@ void x86_shift(struct assembler *x, enum x86_shift op, enum x86_size size,
 
 void x86_mov64(struct assembler *x, enum x86_reg to, uint64_t value);
 
-/* 32 bits between a register and big-endian memory. Only for hosts that have MOVBE. */
+/* Moves 32 bits between a register and big-endian memory. Only for hosts that have MOVBE. */
 void x86_movbe(struct assembler *x, struct x86_operand to, struct x86_operand from);
 void x86_bswap(struct assembler *x, enum x86_reg number);
 void x86_set(struct assembler *x, enum x86_condition condition, struct x86_operand byte);
@@ -136,7 +136,7 @@ uint32_t x86_call(struct assembler *x, uint32_t target);
 uint32_t x86_jump(struct assembler *x, enum x86_condition condition, uint32_t target);
 void x86_retarget(const struct assembler *x, uint32_t jump, uint32_t target);
 
-/* Replaces the 32-bit constant with which the instruction before `end` ends. */
+/* Replaces the last four bytes, a constant, of the instruction that ends at `end`. */
 void x86_patch(const struct assembler *x, uint32_t end, uint32_t value);
 
 #endif

@@ -41,7 +41,10 @@ static void write_record(const struct capture *capture, struct net_frame frame)
 	channel_write(capture->file, frame.bytes, frame.size);
 }
 
-/* Returns the frame's size with its header. A broken frame is passed on uncaptured. */
+/*
+ * Captures the next frame, and returns how many bytes to pass on: the frame with its header, or 0
+ * if it is incomplete so far. A broken frame is passed on uncaptured.
+ */
 static size_t capture_next_frame(const struct capture *capture)
 {
 	const uint8_t *bytes = channel_peek(capture->link, FRAME_HEADER_BYTES);
@@ -58,7 +61,7 @@ static size_t capture_next_frame(const struct capture *capture)
 	return FRAME_HEADER_BYTES + size;
 }
 
-/* A frame at a time, so that each is stamped when the device starts to receive it. */
+/* Reads a frame at a time, so that each is stamped when the device starts to receive it. */
 static ssize_t capture_read(void *self, uint8_t *bytes, size_t size)
 {
 	struct capture *capture = self;

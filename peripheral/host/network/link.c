@@ -36,7 +36,7 @@ static struct channel *open_files(const struct device *device, struct error *err
 				      err);
 }
 
-/* A channel that drops frames: falling back on another back end would be a surprise. */
+/* Warns, and returns a channel that drops frames: another back end would surprise the user. */
 static struct channel *unplug(const struct channel_context *context, const struct error *why,
 			      const char *advice, struct error *err)
 {
@@ -115,7 +115,7 @@ bool link_open(struct device *device, const struct section *section, struct erro
 	return device->channel != NULL;
 }
 
-/* libslirp, or the host behind a tap, often has its answer ready at once. */
+/* Retries the input after sending: libslirp, or the host behind a tap, often answers at once. */
 void link_send(struct device *device, const struct outgoing_frame *frame)
 {
 	channel_write(device->channel, frame, FRAME_HEADER_BYTES + frame->size);

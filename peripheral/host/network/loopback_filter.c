@@ -12,7 +12,7 @@ enum { FRAGMENT_OFFSET = 0x1fff };
 enum { PORTS_BYTES = 4, TCP_FLAGS = 13, TCP_RESET = 4, TCP_ACKNOWLEDGE = 0x10 };
 enum { PORT_DNS = 53, PORT_DHCP = 67 };
 
-/* Of the ports and flags, those that the packet does not hold are 0. */
+/* The parsed headers of an IPv4 packet. Ports and flags that the packet does not hold are 0. */
 struct packet {
 	uint32_t source, destination;
 	uint16_t fragment, source_port, destination_port;

@@ -15,7 +15,7 @@ struct loopback_filter {
 
 void loopback_filter_init(struct loopback_filter *filter);
 
-/* Must see every frame on its way to the guest, so that the guest may answer it. */
+/* Call with every frame on its way to the guest, so that the filter lets the answer through. */
 void loopback_filter_note(struct loopback_filter *filter, struct net_frame to_guest);
 
 bool loopback_filter_passes(const struct loopback_filter *filter, struct net_frame from_guest);

@@ -81,7 +81,7 @@ static uint32_t list_sockets(struct network *network)
 	return wait_ms;
 }
 
-/* epoll's bits are poll's. */
+/* Adds the sockets to `epoll`, or removes them. epoll's event bits equal poll's. */
 static void watch_sockets(const struct network *network, int operation)
 {
 	const struct pollfd *sockets = network->sockets.items;
@@ -178,7 +178,7 @@ static void network_close(void *self)
 static ssize_t on_frame(const void *bytes, size_t size, void *self)
 {
 	struct network *network = self;
-	uint8_t padded[FRAME_MIN_BYTES]; /* as a real sender pads, which drivers count on */
+	uint8_t padded[FRAME_MIN_BYTES]; /* drivers count on padding, as a real sender adds */
 	struct net_frame frame =
 		frame_pad((struct net_frame){ bytes, (uint32_t)size }, padded, sizeof(padded));
 

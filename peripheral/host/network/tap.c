@@ -62,8 +62,9 @@ static void tap_close(void *self)
 }
 
 /*
- * The kernel notices the new carrier a moment later, and until then drops what it would send us:
- * long enough to lose the answer to a guest's first frame.
+ * Waits until the interface is running. The kernel notices the new carrier a moment after the tap
+ * is attached, and drops frames until then: long enough to lose the answer to a guest's first
+ * frame.
  */
 static void await_carrier(struct ifreq request)
 {

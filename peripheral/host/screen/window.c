@@ -52,7 +52,7 @@ static bool load_sdl(struct sdl *sdl, struct error *err)
 	return true;
 }
 
-/* Without a display SDL falls back on a driver that shows nothing. */
+/* Without a display SDL falls back on a driver that shows nothing, which is refused here. */
 static bool create(struct window *window, const char *title, struct error *err)
 {
 	const struct sdl *sdl = &window->sdl;
@@ -141,7 +141,7 @@ void window_show(struct window *window, const struct picture *picture)
 	sdl->UpdateWindowSurface(window->handle);
 }
 
-/* SDL has one queue for all windows. An event that names none goes to the one that asked. */
+/* SDL has one event queue for all windows. An event that names no window goes to `asking`. */
 static struct window *target_window(struct window *asking, uint32_t id)
 {
 	SDL_Window *handle = asking->sdl.GetWindowFromID(id);
