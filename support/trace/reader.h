@@ -1,4 +1,4 @@
-/* Reads a compact recording from front to back, so a pipe will do. */
+/* Reads a compact recording (format.h) from front to back, so the stream may be a pipe. */
 #ifndef SUPPORT_TRACE_READER_H
 #define SUPPORT_TRACE_READER_H
 
@@ -28,14 +28,14 @@ bool reader_unpack_image(struct reader *reader, struct error *err);
 /* Frees the unpacked image, once it has been copied. */
 void reader_forget_image(struct reader *reader);
 
-/* Returns false, with the error set, to end the reading. The reader itself checks `damaged`. */
+/* Returns false, with the error set, to end the reading. The reader checks chunk->damaged. */
 typedef bool chunk_visitor(void *self, struct chunk *chunk, struct error *err);
 
 /* The listener is called after each chunk, and with `finished` after the last. */
 typedef void progress_listener(void *self, bool finished);
 void reader_tell_progress(struct reader *reader, progress_listener *listener, void *self);
 
-/* Shows the visitor every chunk, in order. Once for each reader. */
+/* Passes every chunk (chunk.h) to the visitor, in order. A reader can be visited only once. */
 bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *visit, void *self,
 		  struct error *err);
 

@@ -27,10 +27,10 @@ enum block_flags {
 	BLOCK_NO_DELAY_SLOT = 0x80,
 };
 
-/* One term of an instruction's cost: stall cycles of one cause, or one event count. Never 0. */
+/* One non-zero term of an instruction's cost: stall cycles of one cause, or an event count. */
 struct charge {
 	uint16_t insn; /* index in the block */
-	uint16_t what; /* a cause other than issue, or CAUSE_COUNT + an event counter */
+	uint16_t what; /* an enum cause (cost.h) except issue, or CAUSE_COUNT + an event counter */
 	uint32_t amount;
 };
 
@@ -68,11 +68,11 @@ enum trace_event_kind {
 	 */
 	TRACE_CALL = 5,
 	/*
-	 * The next block starts where a hooked function has been called to return, whatever led
-	 * there this time. Values: r11 and r1.
+	 * The next block starts at the return address of a call of a hooked function, even if
+	 * control got there in another way this time. Values: r11 and r1.
 	 */
 	TRACE_RETURN = 6,
-	/* l.rfe has run with r1 = values[0], which it was not at the last exception or l.rfe. */
+	/* l.rfe has run, and r1 differs from that at the last exception or l.rfe. Value: r1. */
 	TRACE_STACK = 7,
 	/*
 	 * A device has moved data by DMA. Values: the physical address, the number of bytes, the
@@ -92,7 +92,7 @@ enum trace_event_kind {
 
 enum recorded_ending {
 	RECORDED_EXIT = 1,	 /* the guest exited or suspended */
-	RECORDED_SCRIPT_END = 2, /* a script that had not failed ended it */
+	RECORDED_SCRIPT_END = 2, /* a script ended the run, without failing */
 	RECORDED_STOPPED = 3,	 /* by a limit, a signal, a debugger or a failure */
 	RECORDED_STUCK = 4,
 };

@@ -1,6 +1,7 @@
 /*
- * Where a chunk ends must depend only on what was executed. So the builder is asked whether it is
- * full right after it has grown, and never at the end of a buffer.
+ * builder.h defines tables, rows and successors. Where a chunk ends must depend only on what was
+ * executed, so builder_is_full is called right after the builder has grown, and never at the end of
+ * a buffer.
  */
 #include "support/trace/writer.h"
 
@@ -85,7 +86,7 @@ static void end_chunk(struct writer *writer)
 	struct bytes *head = &writer->parts[PART_HEAD];
 	struct chunk_length length;
 
-	/* The first block stands as the successor of the last, so successors count executions. */
+	/* The last block gets variant 0, the first block, as successor: successors count runs. */
 	*writer->successor = 0;
 	writer->failed |= !builder_finish(&writer->builder, writer->parts, &length);
 	bytes_put_number(head, 0); /* the core */
@@ -136,7 +137,7 @@ static void cover_tags(struct writer *writer, uint32_t count)
 		writer->failed = !vector_push(&writer->tables, writer->no_table);
 }
 
-/* Copies too much rather than branch on a length that the host cannot predict. */
+/* Copies whole vectors, past `length`, to avoid a branch that the host cannot predict. */
 static ALWAYS_INLINE void copy_words(uint32_t *to, const uint32_t *from, size_t length)
 {
 	typedef uint32_t slice __attribute__((vector_size(4 * RAW_SLACK_WORDS), aligned(4)));
@@ -164,7 +165,7 @@ static ALWAYS_INLINE const uint32_t *copy_rows(struct writer *writer, const uint
 		struct code_table *table = tables[tag_index(*raw)];
 		uint32_t *row = table->row;
 
-		/* The trace is in the cache of another core. */
+		/* Prefetches, since the trace is still in the cache of the engine's core. */
 		__builtin_prefetch(raw + PREFETCHED_WORDS);
 		if (UNLIKELY(row == table->end))
 			break;
@@ -180,7 +181,7 @@ static ALWAYS_INLINE const uint32_t *copy_rows(struct writer *writer, const uint
 	return raw;
 }
 
-/* A block is at least a word, so the chunk has room for all that start before the end. */
+/* Takes no more words than the chunk has room for blocks, as a block is at least one word. */
 VECTORISED static const uint32_t *add_rows(struct writer *writer, const uint32_t *raw,
 					   const uint32_t *end)
 {
@@ -201,7 +202,7 @@ static void make_free_row(struct writer *writer, const struct raw_trace *trace, 
 	if (*table == writer->no_table)
 		*table = builder_define(builder, &trace->definitions[index], variant);
 	if (*table && (*table)->row == (*table)->end) {
-		/* The waiting cell may be in this very table. */
+		/* Fills the `successor` cell first, since it may be in the table to be encoded. */
 		*writer->successor = *variant;
 		writer->successor = &writer->dummy_cell;
 		builder_make_room(builder, *table);

@@ -1,4 +1,4 @@
-/* Turns the raw trace into a compact recording. */
+/* Turns the raw trace (raw.h) into a compact recording (format.h). */
 #ifndef SUPPORT_TRACE_WRITER_H
 #define SUPPORT_TRACE_WRITER_H
 
@@ -8,7 +8,7 @@
 #include "support/trace/context.h"
 #include "support/trace/raw.h"
 
-/* Takes the file's bytes. A failure to store them is the sink's to remember. */
+/* Receives the file's bytes. The sink itself must remember a failure to store them. */
 struct byte_sink {
 	void (*write)(void *self, const void *data, size_t size);
 	void *self;
@@ -25,13 +25,13 @@ void writer_destroy(struct writer *writer);
 const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace *trace);
 void writer_add_event(struct writer *writer, const struct trace_event *event);
 
-/* From now on tags stand for other definitions. This does not show in the file. */
+/* Call when the tags have been dropped and will be reused. The file is not affected. */
 void writer_forget_tags(struct writer *writer);
 
-/* Writes the last chunk, and unless the totals are NULL, the end. */
+/* Writes the last chunk, and then the end record unless the totals are NULL. */
 void writer_finish(struct writer *writer, const struct totals *totals);
 
-/* Memory ran out. The writer has discarded everything since. */
+/* Whether memory has run out, after which the writer discards everything. */
 bool writer_failed(const struct writer *writer);
 
 #endif

@@ -77,7 +77,7 @@ bool read_image(const struct argument *argument)
 	return true;
 }
 
-/* Beside a budget, --compare is another spelling of --baseline. */
+/* When a budget is given, --compare is another spelling of --baseline. */
 bool choose_budgets(struct report_request *request, struct error *err)
 {
 	static const struct report budgets = { "--budget", budgets_report, TAKES_FORMAT };

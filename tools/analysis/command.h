@@ -4,7 +4,7 @@
 
 #include "tools/analysis/reports/report.h"
 
-/* Makes a row of reports.def into a row of a table of options. */
+/* Makes a row of reports/reports.def into a row of a table of options. */
 #define REPORT_OPTION(option, value, option_flags, function, takes, help) \
 	{ option,                                                         \
 	  0,                                                              \
@@ -19,7 +19,7 @@
 
 option_reader read_report, read_format, read_top, read_image;
 
-/* Choices of options. */
+/* The name of the format or metric with this index, or NULL past the last. */
 const char *format_choice(size_t index);
 const char *metric_choice(size_t index);
 
@@ -27,7 +27,7 @@ const char *metric_choice(size_t index);
 bool choose_report(struct report_request *request, const struct report *report, struct error *err);
 bool read_count(const struct argument *argument, uint32_t least, uint32_t most, uint32_t *count);
 
-/* Makes budgets the report if --budget or --baseline is given, and refuses what does not suit. */
+/* Selects the budget report if --budget or --baseline is given; refuses conflicting options. */
 bool choose_budgets(struct report_request *request, struct error *err);
 
 /* Settles what the options have left open, and makes the report. */

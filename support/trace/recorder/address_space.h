@@ -13,7 +13,7 @@
 
 /* Zero-initialised is ready. */
 struct space_finder {
-	bool watching; /* a miss handler runs, whose blocks space_finder_see_block must get */
+	bool watching; /* a miss handler is running: pass each block to space_finder_see_block */
 	uint32_t entry_offset;
 };
 

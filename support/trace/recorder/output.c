@@ -18,14 +18,14 @@ enum {
 	CLASSIC_BLOCK_BYTES = 2 * BLOCK_MAX_INSNS * CLASSIC_RECORD_BYTES,
 };
 
-/* Long enough for a reader that is only busy, as an unfinished recording is a real loss. */
+/* How long a write waits for a stalled reader after `stop` is set. A busy reader needs time. */
 enum { READER_TIMEOUT_MS = 2000 };
 
 struct destination {
 	struct recording_target target;
 	int fd;
 	struct stat status;
-	_Atomic int error;     /* the first: an errno, or WRITE_STALLED */
+	_Atomic int error;     /* the first failure: an errno, or WRITE_STALLED */
 	struct writer *writer; /* compact only */
 	void *converter;       /* the state of target.converter, if there is one */
 	size_t classic_size;
@@ -34,7 +34,7 @@ struct destination {
 
 struct outputs {
 	struct space_finder finder;
-	struct destination *lent; /* by outputs_lend; or NULL */
+	struct destination *lent; /* the file that outputs_lend chose, or NULL */
 	off_t lent_size;	  /* its size without the provisional end record */
 	size_t count;
 	struct destination each[];
@@ -170,7 +170,7 @@ static const uint32_t *add_classic_blocks(struct destination *output, const stru
 	return raw;
 }
 
-/* Returns the place of the first event, or the end. */
+/* Adds blocks to every file, up to the first event or the end. Returns where it stopped. */
 static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trace *trace)
 {
 	const uint32_t *stop = trace->end;

@@ -18,10 +18,10 @@ void outputs_start(struct outputs *outputs, const struct recording_context *cont
 void outputs_write(struct outputs *outputs, const struct raw_trace *trace);
 void outputs_forget_tags(struct outputs *outputs);
 
-/* Writes what is pending, and unless the totals are NULL, the end. */
+/* Writes what is pending, and then the end record unless the totals are NULL. */
 void outputs_finish(struct outputs *outputs, const struct totals *totals);
 
-/* Implement recorder_lend and recorder_take_back (setup.h). */
+/* These two functions implement recorder_lend and recorder_take_back (setup.h). */
 const char *outputs_lend(struct outputs *outputs, const struct totals *totals,
 			 bool needs_addresses);
 void outputs_take_back(struct outputs *outputs);

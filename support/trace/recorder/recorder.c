@@ -18,7 +18,7 @@ enum {
 
 struct recorder {
 	struct trace_window window;
-	uint8_t gap[CACHE_LINE_BYTES]; /* the engine writes the window all the time */
+	uint8_t gap[CACHE_LINE_BYTES]; /* keeps the window, which the engine writes, apart */
 	uint32_t *buffers;
 	size_t lengths[BUFFER_COUNT];
 	bool muted;
@@ -31,13 +31,13 @@ struct recorder {
 
 	pthread_mutex_t lock; /* guards the members up to `totals` */
 	pthread_cond_t work_added, work_done;
-	uint64_t filled, written; /* buffers so far */
+	uint64_t filled, written; /* counts of the buffers filled and written so far */
 	uint64_t awaited;	  /* the value of `written` at which the engine wants to wake */
 	struct tag_table tags;
 	bool tags_dropped, closing;
 	const struct totals *totals;
 
-	struct worker worker; /* owns the rest while it is busy */
+	struct worker worker; /* the writing thread, which owns the members below while it runs */
 	struct recording_context context;
 	struct outputs *outputs; /* NULL, with no thread, if there are no files */
 	struct tag_definitions definitions;
@@ -125,7 +125,7 @@ void recorder_show_trace(struct recorder *recorder, trace_callback *show, void *
 	recorder->show_self = self;
 }
 
-/* Only this thread changes the tags, so it may read them without the lock. */
+/* Only the engine's thread changes the tags, so this function reads them without the lock. */
 void recorder_catch_up(struct recorder *recorder)
 {
 	struct tag_definitions *definitions = &recorder->shown_definitions;
@@ -147,7 +147,7 @@ bool recorder_writes_files(const struct recorder *recorder)
 	return recorder->outputs != NULL;
 }
 
-/* Passes the buffer on. If more than `backlog` buffers then wait, sleeps until half as many do. */
+/* Queues the buffer for writing. If over `backlog` are queued, waits until half as many are. */
 static void submit_buffer(struct recorder *recorder, uint64_t backlog)
 {
 	recorder_catch_up(recorder);
@@ -170,7 +170,7 @@ static void submit_buffer(struct recorder *recorder, uint64_t backlog)
 	open_window(recorder);
 }
 
-/* With every signal blocked in the thread, a closed pipe or a full disk is a failed write. */
+/* The thread blocks all signals, so a closed pipe or a file size limit only fails a write. */
 static bool start_thread(struct recorder *recorder, struct error *err)
 {
 	sigset_t all;
@@ -251,7 +251,7 @@ bool recorder_close(struct recorder *recorder, const struct totals *totals, stru
 	return complete;
 }
 
-/* With no buffer waiting, the second thread leaves the outputs alone. */
+/* Drains the queue first, as the writing thread leaves the outputs alone while that is empty. */
 const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
 			  bool needs_addresses)
 {

@@ -25,7 +25,7 @@ struct trace_window {
 /* The window stays at one address for the recorder's life. */
 struct trace_window *recorder_window(struct recorder *recorder);
 
-/* Passes the buffer on, waiting if need be, and opens one of over RECORDER_MIN_ROOM words. */
+/* Queues the buffer, waiting if need be, and opens a window of over RECORDER_MIN_ROOM words. */
 void recorder_next_buffer(struct recorder *recorder);
 
 /*
@@ -47,17 +47,17 @@ void recorder_event(struct recorder *recorder, const struct trace_event *event);
 /* While muted, all that is put in the window is dropped. May move the window. */
 void recorder_set_muted(struct recorder *recorder, bool muted);
 
-/* The engine has run out of memory halfway through a block. What is not yet written is dropped. */
+/* Fails the recording because memory ran out. What is not yet written is dropped. */
 void recorder_abandon(struct recorder *recorder);
 
-/* After a failed write or allocation all of the above still work, and discard the trace. */
+/* Whether a write or an allocation has failed. The functions above then discard the trace. */
 bool recorder_failed(const struct recorder *recorder);
 
 /* The callback gets all of the raw trace, on the engine's thread, before the files do. */
 typedef void trace_callback(void *self, const struct raw_trace *trace);
 void recorder_show_trace(struct recorder *recorder, trace_callback *show, void *self);
 
-/* Gives that callback what it has not had yet. Leaves the window alone. */
+/* Passes the trace_callback the trace that it has not seen yet. Leaves the window alone. */
 void recorder_catch_up(struct recorder *recorder);
 
 /* False if the trace is for the callback alone. */

@@ -21,9 +21,9 @@ enum recording_kind {
 
 /* Writes the raw trace in a format that the recorder does not know, such as or1ksim's call log. */
 struct trace_converter {
-	/* Returns `self` for the rest, or NULL without memory. */
+	/* Returns the `self` that the other functions take, or NULL without memory. */
 	void *(*create)(const struct byte_sink *sink, const struct recording_context *context);
-	/* Returns the place of the first event, or the end. */
+	/* Takes blocks up to the first event or the end, and returns where it stopped. */
 	const uint32_t *(*add_blocks)(void *self, const struct raw_trace *trace);
 	void (*add_event)(void *self, const struct trace_event *event);
 	/* Writes what is pending. `complete` says that the run has ended. */
@@ -34,8 +34,8 @@ struct trace_converter {
 struct recording_target {
 	const char *path; /* "-" is standard output */
 	enum recording_kind kind;
-	int pipe_fd; /* if above 0, a copy of this is written to, and `path` is only for messages */
-	/* Once this is non-zero, a reader that stalls is a failed write. Or NULL. */
+	int pipe_fd; /* if above 0, the output goes to a duplicate, and `path` is for messages */
+	/* NULL, or a flag: once it is non-zero, a write to a stalled reader times out. */
 	const volatile sig_atomic_t *stop;
 	const struct trace_converter *converter; /* for RECORDING_CONVERTED */
 };
@@ -49,9 +49,9 @@ struct recorder *recorder_open(const struct recording_target *targets, size_t ta
 			       const struct recording_context *context, struct error *err);
 
 /*
- * Completes one of the recordings for now, so that it can be read in the middle of a run, and
- * returns its path. NULL if none is a regular file that serves. The totals may be NULL, as below.
- * Nothing may be recorded until recorder_take_back has removed that provisional end.
+ * Gives one of the recordings a provisional end, so that it can be read in the middle of a run, and
+ * returns its path. NULL if none is a regular file of a suitable kind. The totals may be NULL, as
+ * for recorder_close. Nothing may be recorded until recorder_take_back has removed that end.
  */
 const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
 			  bool needs_addresses);

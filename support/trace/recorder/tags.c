@@ -8,7 +8,7 @@ enum { OVERHEAD_BYTES = 112 };
 /* Only the used part of a key's array is interned. */
 struct code_key {
 	uint32_t pc, physical_pc, flags, insn_count;
-	uint32_t words[BLOCK_MAX_INSNS + BLOCK_MAX_INSNS / 4]; /* then the access bytes */
+	uint32_t words[BLOCK_MAX_INSNS + BLOCK_MAX_INSNS / 4]; /* followed by the access bytes */
 };
 
 struct variant_key {

@@ -15,7 +15,7 @@ struct tag_table {
 	struct intern_table codes, variants;
 };
 
-/* False without memory. The tag then still tells how many addresses follow it. */
+/* Sets the block's tag. False without memory, but the tag's length is right even then. */
 bool tags_define(struct tag_table *tags, const struct trace_block *block, uint32_t *tag);
 
 /* The block that each tag stands for, indexed by tag_index. */
@@ -23,7 +23,7 @@ struct tag_definitions {
 	VECTOR_MEMBERS(struct trace_block);
 };
 
-/* Adds the missing definitions, whose words stay put as more are defined. False without memory. */
+/* Appends the definitions that the array lacks. Their words never move. False without memory. */
 bool tags_export(const struct tag_table *tags, struct tag_definitions *definitions);
 
 /* The bytes in use, roughly, with what an exported array and the writers add for each tag. */

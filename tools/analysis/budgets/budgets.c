@@ -11,10 +11,10 @@ struct measurement {
 
 struct function_cost {
 	uint64_t cycles, instructions, calls, longest_call;
-	bool is_inlined; /* somewhere */
+	bool is_inlined; /* at least one call of the function was inlined */
 };
 
-/* A name that matches nothing is an error, or a renamed function would pass for ever. */
+/* A name that matches nothing is an error, or a renamed function's budget would always pass. */
 static bool find_cost(const struct measured_run *run, const char *name, bool is_baseline,
 		      struct function_cost *cost, struct error *err)
 {
@@ -103,7 +103,7 @@ static const char *text_in(const struct table *table, size_t row, const char *co
 	return cell && cell->type == CELL_TEXT ? cell->text : NULL;
 }
 
-/* A stack also goes by its task and by that task's first function. */
+/* Whether the row has the wanted name. A stack also matches by its task or entry function. */
 static bool row_is_named(const struct table *table, size_t row, struct nearest *nearest)
 {
 	static const char *const stack_columns[] = { "stack", "task", "entry", NULL };
@@ -174,7 +174,7 @@ static struct cell amount(double value)
 							      : cell_real(value);
 }
 
-/* The rest of a run can only add to a measure, except to the mean of the calls. */
+/* A partial run can exceed any budget but a mean, since the other measures only grow. */
 static bool is_exceeded(const struct measured_run *run, const struct budget *budget,
 			const struct measurement *result, double limit)
 {

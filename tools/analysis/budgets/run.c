@@ -9,7 +9,7 @@ enum { WORD_EXIT = 0x15000001, WORD_SILENT_EXIT = 0x1500000c };
 /* How the run ended. Early recordings of format 2 lack the event TRACE_END. */
 struct end_evidence {
 	uint32_t ending; /* enum recorded_ending, or 0 without the event */
-	bool ran_exit;	 /* in the latest chunk that has code */
+	bool ran_exit;	 /* the latest chunk that has code holds an exit l.nop */
 };
 
 static void look_for_exit(void *self, const struct chunk *chunk)

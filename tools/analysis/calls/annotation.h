@@ -19,7 +19,7 @@ struct annotated_line {
 	struct source_line place; /* the file is NULL for code without a line */
 	enum source_state state;  /* of that file */
 	char *text;		  /* or NULL; tabs have become spaces */
-	uint64_t executions;	  /* of its most executed instruction */
+	uint64_t executions;	  /* of the line's most executed instruction */
 	struct totals cost;
 	const struct annotated_insn *insns; /* by address; none for a comment, say */
 	size_t insn_count;
@@ -35,13 +35,13 @@ struct annotation {
 /*
  * Includes the instructions that never ran, and for an inlined function all its copies that ran.
  * Source files are sought where they were compiled, and under `source_folder` unless it is NULL.
- * `is_confined` is as in struct source_search.
+ * `is_confined` is as in struct source_search (support/image/source_text.h).
  */
 void annotation_build(struct annotation *annotation, const struct instructions *instructions,
 		      const struct function *function, const char *source_folder, bool is_confined);
 void annotation_free(struct annotation *annotation);
 
-/* By name, as for qsort. Code without a line comes last. */
+/* Orders source lines by file name, as for qsort. Code without a line comes last. */
 int compare_source_files(const struct source_line *a, const struct source_line *b);
 
 #endif

@@ -13,7 +13,7 @@ enum transfer_kind {
 	TRANSFER_RETURN,   /* l.jr r9 */
 	TRANSFER_INDIRECT, /* any other l.jr */
 	TRANSFER_RESUME,   /* l.rfe */
-	TRANSFER_START,	   /* of the run or of a handler */
+	TRANSFER_START,	   /* the start of the run or of a handler */
 };
 
 struct control_transfer {

@@ -105,7 +105,7 @@ static void resume(struct call_stacks *stacks, const struct call_target *target)
 		stack_switch_to_new(stacks, TRANSFER_RESUME, target);
 }
 
-/* Leaves all calls up to the nearest frame of the target's function, or with its setjmp. */
+/* Unwinds to the nearest frame of the target's function; with `to_setjmp`, to its setjmp. */
 static bool unwind(struct call_stacks *stacks, const struct call_target *target, bool to_setjmp)
 {
 	const struct call_stack *stack = &stacks->running;

@@ -1,6 +1,6 @@
 /*
  * The shadow stacks: copies of the guest's call stacks, kept from its calls and returns. One is
- * running, and the others are suspended.
+ * running, and the others are suspended. tree.h defines contexts and arcs, and timeline.h tracks.
  *
  * An exception suspends the running stack and starts another, so a handler's cost is its own. A
  * recording has no register values, so a suspended stack is recognised by where control arrives,
@@ -40,7 +40,7 @@ struct call_stack {
 
 	/* If an exception suspended it: */
 	uint32_t resume_address;
-	struct control_transfer unfinished; /* has led to that address, where nothing ran yet */
+	struct control_transfer unfinished; /* the transfer to that address, still to follow */
 };
 
 enum { MAX_SUSPENDED_STACKS = 256, RECENT_ARCS = 1 << 12 };
@@ -49,7 +49,7 @@ enum { MAX_SUSPENDED_STACKS = 256, RECENT_ARCS = 1 << 12 };
 struct call_stacks {
 	struct call_tree *tree;
 	struct timeline *timeline; /* or NULL */
-	bool times_calls;	   /* for longest_call */
+	bool times_calls;	   /* measure each context's longest_call */
 	uint64_t now;		   /* in cycles; advanced by the caller */
 	uint32_t task;		   /* set by the caller, if it can tell tasks apart */
 
@@ -61,14 +61,14 @@ struct call_stacks {
 	struct call_stack spare; /* empty; its memory serves the next new stack */
 	struct call_stack suspended[MAX_SUSPENDED_STACKS]; /* oldest first */
 	uint32_t suspended_count;
-	uint64_t suspended_frames; /* the sum of their capacities */
+	uint64_t suspended_frames; /* the total capacity of the suspended stacks */
 	struct recent_arc {
 		const struct function *callee;
 		uint32_t from, site, number;
 	} recent_arcs[RECENT_ARCS];
 };
 
-/* A TRANSFER_JUMP within the current function changes nothing and may be left out. */
+/* Applies a transfer to the stacks. A TRANSFER_JUMP within one function may be left out. */
 void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
 			const struct call_target *target);
 
@@ -76,7 +76,7 @@ void call_stacks_follow(struct call_stacks *stacks, const struct control_transfe
 void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 			   const struct control_transfer *unfinished);
 
-/* Call after following the transfer into the block in which `task` changed. */
+/* Switches to the stack of a changed `task`. Call after call_stacks_follow for that block. */
 void call_stacks_see_task(struct call_stacks *stacks);
 
 /* Ends the calls that have not returned, and frees the stacks. */

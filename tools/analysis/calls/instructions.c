@@ -5,7 +5,7 @@
 #include "tools/analysis/calls/block_exit.h"
 #include "tools/analysis/common/keyed_vector.h"
 
-/* What happened to a code in this chunk. */
+/* How one code, a distinct block of the chunk (support/trace/chunk.h), was entered and left. */
 struct code_record {
 	struct block_exit leaving;
 	uint32_t pc, flags;
@@ -18,12 +18,12 @@ struct code_record {
 struct instructions {
 	struct replay *replay;
 	struct names *names;
-	KEYED_VECTOR(struct instruction) all; /* sorted at the end, when the keys go */
+	KEYED_VECTOR(struct instruction) all; /* `finish` sorts it and drops the keys */
 	VECTOR(struct code_record) records;   /* by code */
 	VECTOR(uint32_t) numbers;    /* for each instruction of each code, its index in `all` */
 	struct code_record *pending; /* the code whose exit's target has not run yet */
 	struct code_record kept;     /* a copy, for when the pending code is in another chunk */
-	const struct code_record *latest; /* if newer than last_insn and last_flags */
+	const struct code_record *latest; /* the last code run, until note_latest reads it */
 	uint32_t last_insn, last_flags;
 	bool slot_is_due;
 };

@@ -15,7 +15,7 @@ struct instruction {
 	const struct function *function;
 	uint32_t word;
 	uint32_t pc;	    /* where it first ran */
-	uint32_t next_word; /* that followed it in a block; tells patched versions apart */
+	uint32_t next_word; /* the next word in its block; tells patched versions apart */
 	bool is_target;	    /* a jump or an exception has led here */
 	bool ends_block;
 	uint64_t executions; /* cost.instructions, less the attempts that an exception undid */
@@ -33,7 +33,7 @@ static inline bool word_is_padding(uint32_t word)
 
 struct instructions;
 
-/* Gives a struct instructions, which can be asked once the replay has ended. */
+/* A tracker (replay/replay.h) whose struct instructions can be read once the replay has ended. */
 extern const struct tracker_type instructions_tracker;
 
 struct names *instructions_names(const struct instructions *instructions);

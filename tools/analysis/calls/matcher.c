@@ -24,7 +24,7 @@ struct code_match {
 /* The mapping that last matched code on a page beyond doubt. */
 struct page_owner {
 	struct code_mapping mapping;
-	uint64_t chunk; /* in which it was last seen */
+	uint64_t chunk; /* the number of the chunk in which the mapping last matched */
 };
 
 struct match_decision {
@@ -51,7 +51,7 @@ static uint32_t fetched_words(const struct trace_block *block)
 	return block->insn_count - !!(block->flags & BLOCK_FETCH_FAULT);
 }
 
-/* A process runs where it was linked, and shares library routines with its kernel. */
+/* A user process is not searched for: it runs where linked, and may share a kernel's routines. */
 static bool is_process(const struct trace_block *block)
 {
 	return (block->flags & MODE_FLAGS) == BLOCK_IMMU;
@@ -90,7 +90,7 @@ static bool is_code(struct code_mapping mapping)
 	return mapping.program->sections[mapping.section].executable;
 }
 
-/* A loader may hold its payload as data, and then the payload's own image knows it better. */
+/* Keeps the better mapping. Code beats data, since a loader may hold its payload as data. */
 static void consider(struct code_match *match, struct code_mapping mapping, enum similarity least)
 {
 	enum similarity similarity = compare(match->block, mapping);
@@ -222,7 +222,7 @@ static void search(struct matcher *matcher, const struct trace_block *block)
 		matcher->copies[matcher->copies_found++ % MAX_COPIES] = match.best;
 }
 
-/* A fetch that faulted has only its virtual page to go by. */
+/* The owner of the block's page. A fetch that faulted has no physical page to look up. */
 static struct page_owner *owner_of(struct matcher *matcher, const struct trace_block *block,
 				   bool physical)
 {
@@ -244,7 +244,7 @@ static void claim_page(struct matcher *matcher, const struct code_match *match, 
 	}
 }
 
-/* What later code tells about a page or a copy holds for the first code there too. */
+/* Finds copies and page owners ahead of any decision, so that earlier blocks benefit too. */
 static void look_ahead(struct matcher *matcher, const struct trace_block *block)
 {
 	struct code_match match = best_match(matcher, block, (struct code_mapping){ 0 });

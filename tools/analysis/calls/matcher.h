@@ -17,10 +17,10 @@ struct code_mapping {
 struct matcher {
 	struct program programs[MAX_PROGRAMS];
 	uint32_t program_count;
-	struct code_mapping copies[MAX_COPIES]; /* a ring of the mappings that a search has found */
+	struct code_mapping copies[MAX_COPIES]; /* a ring of the copied code found by searching */
 	uint64_t copies_found;
 	KEYED_VECTOR(struct page_owner) page_owners;
-	KEYED_VECTOR(struct match_decision) decisions; /* for the codes of the chunk */
+	KEYED_VECTOR(struct match_decision) decisions; /* for the current chunk's blocks */
 	VECTOR(struct index_entry) index; /* of all instructions, once a search needs it */
 	uint64_t chunks;		  /* seen so far */
 };

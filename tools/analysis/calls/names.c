@@ -15,7 +15,7 @@ struct names {
 	const struct recording *recording;
 	bool has_recorded_image, recorded_image_is_dated;
 	KEYED_VECTOR(struct function *) functions; /* by symbol, or by program and inlined name */
-	struct bytes key;			   /* room for the second kind of key */
+	struct bytes key;			   /* a buffer for an inlined function's key */
 };
 
 bool function_is_named(const struct function *function, const char *name)

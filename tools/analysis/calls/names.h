@@ -26,7 +26,7 @@ struct program {
 	uint32_t section_count;
 	uint32_t offset; /* bytes from where the image was linked to where the user says it ran */
 	uint32_t number;
-	host_date built_by; /* for names_source_search */
+	host_date built_by; /* the image's date, for names_source_search */
 };
 
 /* Where an instruction comes from. The next one of its block is at `address` plus 4. */
@@ -69,10 +69,10 @@ static inline struct code_origin origin_plus(struct code_origin origin, uint32_t
 	return origin;
 }
 
-/* The image's word there, if it has one. */
+/* Reads the image's instruction word at the origin. False if the image has none there. */
 bool origin_word(struct code_origin origin, uint32_t *word);
 
-/* The function as the linker knows it. */
+/* The function whose symbol contains the origin, ignoring inlining. */
 const struct function *names_function(struct names *names, struct code_origin origin);
 
 enum { MAX_INLINE_DEPTH = 32 };

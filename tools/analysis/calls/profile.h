@@ -10,7 +10,7 @@
 #include "tools/analysis/calls/tree.h"
 
 enum profile_needs {
-	NEEDS_INLINES = 1,	/* inlined functions have contexts */
+	NEEDS_INLINES = 1,	/* inlined functions have contexts (tree.h) */
 	NEEDS_INLINED_ROWS = 2, /* inlined functions also have rows, apart from their callers */
 	NEEDS_SITES = 4,
 	NEEDS_INSTRUCTIONS = 8,
@@ -49,7 +49,7 @@ bool profile_prepare(struct profile *profile, struct recording *recording, uint3
 bool profile_run(struct profile *profile, struct error *err);
 void profile_free(struct profile *profile);
 
-/* The context whose row gets this one's cost: itself, or the one that it is inlined in. */
+/* The context whose row gets the cost of `context`: itself, or the one that it is inlined in. */
 uint32_t profile_host(const struct profile *profile, uint32_t context);
 
 #endif

@@ -3,7 +3,7 @@
 
 enum {
 	SWITCH_FRAMES = 16, /* how many frames of a scheduler all tasks may have in common */
-	MAX_SUSPENDED_FRAMES = 2 * MAX_FRAMES, /* a full stack has room for nearly that many */
+	MAX_SUSPENDED_FRAMES = 2 * MAX_FRAMES, /* above the capacity of one full stack */
 	NOT_FOUND = -1,
 };
 
@@ -183,7 +183,7 @@ bool stack_switch_return(struct call_stacks *stacks, enum transfer_kind kind,
 	return true;
 }
 
-/* A handler may also resume further on, as when it has emulated an instruction. */
+/* A handler may resume past the interrupted address, as when it has emulated an instruction. */
 bool stack_switch_resume_nearby(struct call_stacks *stacks, const struct call_target *target)
 {
 	for (int i = (int)stacks->suspended_count; i-- && !target->is_entry;) {
@@ -227,7 +227,7 @@ void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 {
 	stacks->running.resume_address = resume_address;
 	stacks->running.unfinished = *unfinished;
-	/* An interrupt that follows l.rfe at once finds the task still suspended. */
+	/* If an interrupt follows l.rfe at once, the task is still suspended: end the handler. */
 	if (unfinished->kind == TRANSFER_RESUME &&
 	    find_waiting(stacks, &(struct call_target){ .pc = resume_address }, true) !=
 		    NOT_FOUND) {
@@ -238,7 +238,7 @@ void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
 	}
 }
 
-/* All tasks switch out in the same code, so the new task's stack has this function near its top. */
+/* Resumes the new task's stack. All tasks switch in one function, which is near its top. */
 static bool switch_to_task(struct call_stacks *stacks)
 {
 	for (int i = (int)stacks->suspended_count; i--;) {

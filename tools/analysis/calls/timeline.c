@@ -34,7 +34,7 @@ uint32_t timeline_track(struct timeline *timeline, const struct function *functi
 			   sizeof(struct track));
 }
 
-/* A caller lasts at least as long as its callee and ends later, so it is never dropped first. */
+/* The order in which slices are dropped: shorter, then earlier, so callees go before callers. */
 static bool is_lesser(const struct timeline_slice *a, const struct timeline_slice *b)
 {
 	return a->length != b->length ? a->length < b->length : a->order < b->order;
@@ -57,7 +57,7 @@ static void replace_least(struct slice_heap *heap, const struct timeline_slice *
 	struct timeline_slice *slices = heap->slices.items;
 	size_t at = 0;
 
-	/* Among equals the earlier stay, or a long run would do little but replace them. */
+	/* A tie keeps the old slice, or a long recording would do little but replace slices. */
 	if (slice->length <= slices[0].length)
 		return;
 	for (size_t child = 1; child < heap->slices.count; at = child, child = 2 * at + 1) {
@@ -95,7 +95,7 @@ void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start,
 							      whose->function, PROCESSOR_THREAD });
 }
 
-/* Viewers want a caller before its callees. */
+/* Orders slices by start, and a caller before its callees, as viewers require. */
 static int by_start(const void *left, const void *right)
 {
 	const struct timeline_slice *a = left, *b = right;

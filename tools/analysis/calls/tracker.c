@@ -6,14 +6,14 @@
 
 enum { PENDING_BITS = 14 };
 
-/* The steps of a batch that may change the stacks. */
+/* The steps of a batch (replay/block_batch.h) that may change the shadow stacks. */
 struct stack_changes {
 	uint32_t count, steps[BATCH_STEPS + 1];
 	uint32_t contexts[BATCH_STEPS]; /* in which each of those steps ends */
 	uint32_t latest[BATCH_STEPS];	/* for every step, the index of the latest change so far */
 };
 
-/* Executions that are not in the tree yet: adding up all their costs each time would be slow. */
+/* Runs of a part (variants.h) not yet added to the tree, since adding each at once is slow. */
 struct pending_count {
 	uint32_t context, part;
 	uint32_t runs;
@@ -84,7 +84,7 @@ static ALWAYS_INLINE void enter_part(struct call_tracker *tracker,
 	}
 }
 
-/* Control falls from one function into the next, or a delay slot is a block of its own. */
+/* Enters a part without a jump: from the function before it, or as a separate delay slot. */
 static void fall_into(struct call_tracker *tracker, uint32_t part)
 {
 	uint32_t first = tracker->table.parts.items[part].first_inline_part;
@@ -123,7 +123,7 @@ static ALWAYS_INLINE void enter_block(struct call_tracker *tracker,
 	}
 }
 
-/* The first step always counts, since an event or another task may have come before it. */
+/* The first step always counts as a change, since an event or another task may precede it. */
 static void find_stack_changes(struct stack_changes *changes,
 			       const struct variant_summary *summaries, const uint32_t *variants,
 			       struct step_range range)
@@ -239,7 +239,7 @@ static void close_tracker(void *self)
 	call_variants_free(&tracker->table);
 }
 
-/* Tasks are found by their stacks, which takes data addresses. NULL on failure. */
+/* The current task's state, or NULL on failure. Without data addresses there is only one task. */
 static const struct guest_state *find_guest(struct replay *replay, struct error *err)
 {
 	static const struct guest_state one_task;

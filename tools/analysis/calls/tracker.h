@@ -10,12 +10,12 @@
 
 struct call_tracker;
 
-/* Gives a struct call_tracker. */
+/* For replay_tracker (replay/replay.h): gives a struct call_tracker. */
 extern const struct tracker_type calls_tracker;
 
 struct call_options {
 	bool inlines;		   /* inlined functions get contexts of their own */
-	bool sites;		   /* calls from different instructions of one caller do too */
+	bool sites;		   /* each call site in a caller gets its own context */
 	bool times_calls;	   /* measure the longest call of each context */
 	struct timeline *timeline; /* to fill, which implies times_calls; or NULL */
 };
@@ -23,7 +23,7 @@ struct call_options {
 /* Call before the replay runs, if at all. */
 void calls_configure(struct call_tracker *tracker, struct call_options options);
 
-/* The context in which each step of the current batch ends. */
+/* The context (tree.h) in which each step of the current batch (replay/block_batch.h) ends. */
 const uint32_t *calls_contexts(const struct call_tracker *tracker);
 
 /* Contexts can be named at any time. Their costs are up to date between chunks. */

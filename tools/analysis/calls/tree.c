@@ -1,6 +1,6 @@
 #include "tools/analysis/calls/tree.h"
 
-/* Functions that call each other can make a new chain of callers with nearly every call. */
+/* Bounds the tree: mutual recursion can make a new chain of callers with nearly every call. */
 enum { MAX_RECURSIVE_CONTEXTS = 1 << 16 };
 
 struct context_key {

@@ -22,7 +22,7 @@ enum { CONTEXT_ROOT = 0, MAX_RECURSION_LEVEL = 64 };
 
 struct context {
 	const struct function *function;    /* NULL for the root */
-	uint32_t parent;		    /* a lower number than its own */
+	uint32_t parent;		    /* always a lower number than this context's */
 	uint32_t first_child, next_sibling; /* CONTEXT_ROOT for none */
 	uint16_t level; /* of recursion: 1 unless the function is among its own callers */
 	bool folded;	/* recursive calls between the parent and this one are left out */
@@ -41,7 +41,7 @@ struct arc {
 
 struct call_tree {
 	struct names *names;
-	bool inlines, sites; /* see struct call_options */
+	bool inlines, sites; /* see struct call_options (tracker.h) */
 	KEYED_VECTOR(struct context) contexts;
 	KEYED_VECTOR(struct arc) arcs;
 	uint32_t recursive_contexts;
@@ -70,7 +70,7 @@ static inline struct arc *tree_arc(const struct call_tree *tree, uint32_t number
 /* For each context, its cost with all below it. The caller frees it. */
 struct totals *tree_inclusive(const struct call_tree *tree);
 
-/* "reset;main;work", which the caller frees. */
+/* The context's chain of callers, such as "reset;main;work". The caller frees it. */
 char *tree_path(const struct call_tree *tree, uint32_t context);
 
 /* The rest is for the shadow stacks, which build the tree. */
@@ -78,11 +78,11 @@ char *tree_path(const struct call_tree *tree, uint32_t context);
 void tree_open(struct call_tree *tree, struct names *names);
 void tree_close(struct call_tree *tree);
 
-/* With `back_to` other than the root, the arc leads to that context, which is open already. */
+/* Finds or adds an arc. It leads to the open context `back_to`, unless that is CONTEXT_ROOT. */
 uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct code_origin site,
 		       const struct function *callee, uint32_t back_to);
 
-/* The context of the code that is inlined at the origin, if any. */
+/* The context, below `context`, of the code inlined at the origin; `context` if none is. */
 uint32_t tree_descend(struct call_tree *tree, uint32_t context, struct code_origin origin);
 
 /* The function's level of recursion in the context; 0 if it is not open there. */

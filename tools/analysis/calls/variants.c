@@ -51,7 +51,7 @@ static uint32_t add_part(struct call_variant_table *table, const struct call_tre
 	return first;
 }
 
-/* A single instruction may be a delay slot, after which the jump before it takes effect. */
+/* A one-instruction block gets MAY_LEAVE, as it may be the delay slot of an earlier jump. */
 static void add_summary(struct call_variant_table *table, const struct trace_block *block,
 			const struct call_variant *variant)
 {

@@ -30,7 +30,7 @@ struct call_variant {
  * block `enters` the function that the block before it `stays_in`.
  */
 struct variant_summary {
-	uint32_t enters, stays_in; /* numbers of functions, or values that match nothing */
+	uint32_t enters, stays_in; /* function numbers, or ENTERS_SEVERAL and MAY_LEAVE */
 	uint32_t last_part;
 };
 

@@ -1,7 +1,7 @@
 /*
  * Allocation that cannot fail. An analysis has no state to save, so when memory runs out it prints
  * "out of memory" and exits with status 125, and callers need no checks. Output files are written
- * with report_make_into, so that such an exit leaves no partial file.
+ * with report_make_into (reports/report.h), so that such an exit leaves no partial file.
  */
 #ifndef TOOLS_ANALYSIS_COMMON_ALLOC_H
 #define TOOLS_ANALYSIS_COMMON_ALLOC_H
@@ -16,7 +16,7 @@
 /* May be called on any thread. */
 _Noreturn void exit_out_of_memory(void);
 
-/* For the result of any other call that can fail only for lack of memory. */
+/* Exits unless `succeeded`, the result of a call that can fail only for lack of memory. */
 static inline void check_allocation(bool succeeded)
 {
 	if (!succeeded)
@@ -55,7 +55,7 @@ static inline const char *must_intern_text(struct intern_table *table, const cha
 #define must_insert(vector, index, ...) check_allocation(vector_insert(vector, index, __VA_ARGS__))
 #define must_extend(vector, wanted) check_allocation(vector_extend(vector, wanted))
 
-/* A pointer to that item, after adding zeroed items up to it. Evaluates `index` more than once. */
+/* Points to item `index`, after adding zeroed items up to it. Evaluates `index` more than once. */
 #define must_at(vector, index) (must_extend(vector, (size_t)(index) + 1), &(vector)->items[index])
 
 #endif

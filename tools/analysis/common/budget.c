@@ -48,7 +48,7 @@ static bool parse_limit(struct budget *budget, const char *text, struct error *e
 	return true;
 }
 
-/* "<=" may stand for "=". A name may have either in it, as "operator<=" does. */
+/* Splits at the last "=" or "<=", since a name such as "operator<=" may contain one too. */
 bool budget_parse(struct budget *budget, const char *text, struct error *err)
 {
 	const char *equals = strrchr(text, '=');

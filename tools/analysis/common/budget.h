@@ -23,7 +23,7 @@ struct budget {
 	char name[256];	  /* of a function, stack or interrupt; empty for the whole run */
 	const char *unit; /* of the measure */
 	double limit;
-	bool is_time; /* the limit is in picoseconds instead */
+	bool is_time; /* the limit is in picoseconds, not in `unit` */
 };
 
 enum { MAX_BUDGETS = 256 };
@@ -43,7 +43,7 @@ bool budget_request_check(const struct budget_request *request, struct error *er
 
 option_reader budget_request_add;
 
-/* The rows for a program whose struct `settings` has the request as its member `budgets`. */
+/* The option rows for a program whose struct `settings` has a budget_request named `budgets`. */
 /* clang-format off */
 #define BUDGET_OPTIONS(settings, in_group) \
 	{ "budget", 0, "MEASURE[:NAME]=LIMIT", "status 122 if it is exceeded; may be repeated, " \

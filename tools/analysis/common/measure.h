@@ -10,7 +10,7 @@ struct measure {
 	const struct metric *metric;
 };
 
-/* The name must outlive the measure. Fails with the nearest names. */
+/* The name must outlive the measure. For an unknown name, the error suggests similar ones. */
 bool measure_named(const char *name, struct measure *measure, struct error *err);
 uint64_t measure_of(struct measure measure, const struct totals *totals);
 

@@ -17,7 +17,7 @@ enum counter {
 	COUNTER_READS,
 	COUNTER_WRITES,
 	COUNTER_BYTES,
-	COUNTER_CHARGES, /* plus a charge's `what` */
+	COUNTER_CHARGES, /* plus the `what` of a struct charge (support/trace/trace.h) */
 	COUNTER_FETCHES = COUNTER_CHARGES + CAUSE_ISSUE,
 	COUNTER_IDLE = COUNTER_CHARGES + CAUSE_IDLE,
 	COUNTER_EVENTS = COUNTER_CHARGES + CAUSE_COUNT,
@@ -40,7 +40,7 @@ static inline bool charge_is_for_data(const struct charge *charge, const struct 
 	       DATA_SIDE_COUNTERS >> (COUNTER_CHARGES + charge->what) & 1;
 }
 
-/* `bits` is enum access_bits. */
+/* Counts an access `times` times. `bits` is enum access_bits (cpu/isa/memory.h). */
 static inline void count_accesses(uint64_t *counters, uint32_t bits, uint64_t times)
 {
 	counters[bits & ACCESS_FETCH ? COUNTER_FETCHES : bits / ACCESS_WRITE % 2] += times;
@@ -69,7 +69,7 @@ extern const size_t metric_count;
 const struct metric *metric_named(const char *name);
 uint64_t metric_value(const struct metric *metric, const uint64_t *counters);
 
-/* Fails with the names nearest to the wanted one, of the metrics and of those considered before. */
+/* Fails, suggesting the most similar of the metrics and of the names already in `nearest`. */
 bool metric_fail_unknown(struct nearest *nearest, struct error *err);
 
 #endif

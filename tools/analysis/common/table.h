@@ -77,7 +77,7 @@ static inline struct cell cell_if(bool known, struct cell cell)
 	return known ? cell : cell_none();
 }
 
-/* A share of nothing has no value. */
+/* `part` as a percentage of `whole`, or no value if `whole` is 0. */
 static inline struct cell cell_percent(double part, uint64_t whole)
 {
 	return whole ? (struct cell){ .type = CELL_PERCENT, .real = 100 * part / (double)whole }
@@ -145,8 +145,8 @@ void table_add_note(struct table *table, const char *note);
 void table_keep(struct table *table, uint64_t count);
 
 /*
- * Puts the largest numbers of a column first, or its texts and addresses in ascending order. NULL
- * keeps the order. Fails with the nearest names.
+ * Sorts the rows by a column: numbers descending, texts and addresses ascending. A NULL column
+ * keeps the order. For an unknown column, the error suggests similar names.
  */
 bool table_sort(struct table *table, const char *column, struct error *err);
 

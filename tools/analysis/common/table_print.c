@@ -9,7 +9,7 @@
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/common/text.h"
 
-/* A column with longer text goes to the end of the line, and does not widen every row. */
+/* A column wider than WIDEST_COLUMN goes to the end of the line, so as not to widen every row. */
 enum { WIDEST_COLUMN = 48, NUMBER_BYTES = 40 };
 
 struct number_text {
@@ -22,7 +22,7 @@ struct column_layout {
 	bool shown, to_the_left, overlong;
 };
 
-/* A report can have tens of millions of counts, and snprintf would take most of its time. */
+/* Formats a count by hand: a report can have tens of millions, and snprintf is too slow. */
 static const char *spell_count(uint64_t count, struct number_text *digits)
 {
 	char *at = digits->text + NUMBER_BYTES - 1;
@@ -232,7 +232,7 @@ static void lay_out(const struct table *table, struct column_layout *layouts)
 		fit_row(table, cells, layouts);
 }
 
-/* `spaces` wait until text follows, so that no line ends in one. Returns those that still wait. */
+/* Writes the pending `spaces` only if text follows. Returns the number now pending. */
 static int put_aligned(const struct cell *cell, const struct column_layout *layout, int spaces,
 		       FILE *out)
 {

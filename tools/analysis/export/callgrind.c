@@ -155,7 +155,7 @@ static void put_insn(struct exporter *exporter, const struct instruction *insn)
 	fputc('\n', out);
 }
 
-/* Readers take the cost after "calls=0" for the caller's own, so a mere jump counts as one call. */
+/* A mere jump counts as one call, as viewers charge the cost after "calls=0" to the caller. */
 static void put_call(struct exporter *exporter, const struct call_record *call)
 {
 	uint32_t line = move_to(exporter, call->site);
@@ -169,7 +169,7 @@ static void put_call(struct exporter *exporter, const struct call_record *call)
 	put_counts(out, &call->cost);
 }
 
-/* Readers add up the calls to a function, so a recursive one must cost nothing more. */
+/* A recursive call adds no cost, since viewers sum the costs of all calls to a function. */
 static void add_arc(struct exporter *exporter, const struct arc *arc)
 {
 	const struct call_tree *tree = exporter->profile->tree;

@@ -6,7 +6,7 @@
 #include "tools/analysis/common/measure.h"
 
 struct export_request {
-	struct measure measure;	   /* of folded stacks */
+	struct measure measure;	   /* what export_folded counts */
 	const char *source_folder; /* or NULL */
 };
 

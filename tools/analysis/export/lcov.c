@@ -17,7 +17,7 @@ struct line_insn {
 	const struct function *function;
 	struct code_origin origin;
 	bool branches;
-	bool is_entry; /* the function's first that was not inlined in it */
+	bool is_entry; /* the function's first instruction that is not inlined code */
 	uint64_t executions, outcomes[2];
 };
 
@@ -37,7 +37,7 @@ struct tracefile {
 	VECTOR(struct fn_record) entries; /* of the current file, last first */
 	struct source_line latest;
 	uint32_t latest_file;
-	const struct function *entered; /* the latest that has its entry */
+	const struct function *entered; /* the latest function whose entry was found */
 	VECTOR(struct line_insn) insns;
 	uint64_t *calls; /* by the functions' numbers */
 };
@@ -105,7 +105,7 @@ static void put_summary(FILE *out, const char *of, size_t found, size_t hit)
 	fprintf(out, "%sF:%zu\n%sH:%zu\n", of, found, of, hit);
 }
 
-/* A name can have one record, so the copies that several units made of a function share it. */
+/* A name can have only one FN record, so a function's copies in several units share it. */
 static void add_entry(struct tracefile *trace, struct fn_record entry)
 {
 	struct fn_record *entries = trace->entries.items;
@@ -149,7 +149,7 @@ static bool account_for(struct tracefile *trace, struct fn_record *entry,
 static void find_entries(struct tracefile *trace, const struct line_insn *first,
 			 const struct line_insn *end)
 {
-	const struct line_insn *hit = NULL; /* the first that ran, from here up to the next entry */
+	const struct line_insn *hit = NULL; /* the first executed, from `at` to the next entry */
 
 	trace->entries.count = 0;
 	for (const struct line_insn *at = end; at-- != first;) {
@@ -192,7 +192,7 @@ static void put_functions(const struct tracefile *trace)
 	put_summary(trace->out, "FN", found, hit);
 }
 
-/* Whether the line that starts at `at` ran without any of its branches, as moved code does. */
+/* Whether the line at `at` ran but none of its branches did, as when the compiler moves code. */
 static bool ran_past_branches(const struct line_insn *at, const struct line_insn *end)
 {
 	bool ran = false;
@@ -232,7 +232,7 @@ static void put_branches(FILE *out, const struct line_insn *at, const struct lin
 	put_summary(out, "BR", found, hit);
 }
 
-/* A line ran as often as its busiest instruction, in each function that has a copy of it. */
+/* A line's count is that of its busiest instruction, summed over the functions that have it. */
 static void put_lines(FILE *out, const struct line_insn *at, const struct line_insn *end)
 {
 	size_t found = 0, hit = 0;

@@ -129,7 +129,10 @@ static void write_stack_pointer(struct effect_builder *builder, struct register_
 	builder->registers[STACK_POINTER] = (struct register_value){ .kind = VALUE_STACK };
 }
 
-/* A load into r1 reveals nothing: start-up code and handlers follow pointers with it. */
+/*
+ * Notes accesses based on r1, and stores of r1. A load into r1 is not taken for a stack access,
+ * since start-up code and handlers follow other pointers with r1.
+ */
 static void see_access(struct effect_builder *builder, const struct insn *insn, uint32_t access)
 {
 	struct register_value stored = builder->registers[insn->b];

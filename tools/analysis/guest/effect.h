@@ -19,7 +19,7 @@ enum stack_action_kind {
 
 struct stack_action {
 	uint16_t kind;	 /* enum stack_action_kind */
-	uint16_t access; /* its number among the block's data accesses */
+	uint16_t access; /* the access's number among the block's data accesses */
 	int32_t amount;
 };
 
@@ -42,12 +42,12 @@ struct stack_effect {
 	uint32_t traits; /* enum effect_traits */
 	uint32_t first_action, action_count;
 
-	/* Enough to follow code that is not EFFECT_UNUSUAL. All are relative to r1 at its start. */
+	/* A summary, enough unless EFFECT_UNUSUAL is set. All is relative to r1 at the start. */
 	struct stack_action probe;     /* one access based on r1, which checks the known value */
 	int32_t move, lowest, highest; /* where r1 ends, and how far the code reaches */
 };
 
-/* Appends the block's actions to the list. */
+/* Returns the block's effect, and appends its actions to `actions`. */
 struct stack_effect effect_of(const struct trace_block *block, struct stack_actions *actions);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "tools/analysis/guest/internal.h"
 
-/* All elements of an array share their fields. */
+/* A field's type and members. All elements of an array share one set of fields. */
 struct field_layout {
 	const struct data_type *type; /* or NULL */
 	uint32_t first_member; /* the field of the first member, which the others follow; or 0 */
@@ -141,6 +141,6 @@ const char *fields_locate_array(struct guest *guest, uint32_t address, struct ra
 	*range = range_at(found->address, found->size);
 	if (found->kind == SYMBOL_OBJECT)
 		return descend(guest, found, address, range);
-	/* A linker script's marks, such as _bss_end, are no names for what follows them. */
+	/* A linker script's symbols, such as _bss_end, do not name the data that follows them. */
 	return found->name[0] == '_' ? NULL : found->name;
 }

@@ -1,4 +1,4 @@
-/* Fields: the members of variables, from their types. A whole object is a field too. */
+/* Fields: the members of variables, from their types. A whole object (objects.h) is one too. */
 #ifndef TOOLS_ANALYSIS_GUEST_FIELDS_H
 #define TOOLS_ANALYSIS_GUEST_FIELDS_H
 
@@ -13,7 +13,7 @@ struct fields {
 
 void fields_free(struct fields *fields);
 
-/* The field at an address in the object. Narrows the range to that answer. */
+/* The field at an address in the object. Narrows `range` to addresses with the same answer. */
 uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct range *range);
 
 /*

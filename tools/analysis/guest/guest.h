@@ -1,9 +1,9 @@
 /*
  * What a replay learns about an unmodified guest: its tasks, stacks, heap, phases and interrupts.
  *
- * Tasks, phases, objects, fields, sections and allocation sites are numbered densely from 0 as
- * they are found. Keep the number, and ask for the name as late as possible: a stack that has no
- * symbol is named after code that runs on it a few blocks later.
+ * Tasks (tasks.h), phases (phases.h), objects, fields, sections and allocation sites (objects.h)
+ * are numbered densely from 0 as they are found. Keep the number, and ask for the name as late as
+ * possible: a stack that has no symbol is named after code that runs on it a few blocks later.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_GUEST_H
 #define TOOLS_ANALYSIS_GUEST_GUEST_H

@@ -79,7 +79,7 @@ static uint32_t site_of(struct guest *guest, uint32_t pc)
 	return *site;
 }
 
-/* A block of no bytes still has an address of its own. */
+/* The block's entry in a heap_map. An empty block takes one byte, to own its address. */
 static struct heap_entry entry_of(const struct heap_block *block, uint32_t handle)
 {
 	uint64_t last = (uint64_t)block->address + (block->size ? block->size - 1 : 0);
@@ -153,8 +153,8 @@ static void release(struct guest *guest, uint32_t handle)
 }
 
 /*
- * Returns the new block's layer. Unless another allocator's block holds it, whatever it overlaps
- * must have been freed unseen.
+ * Returns the new block's layer: 1 if it lies within another allocator's block. Frees any other
+ * block that it overlaps, since the guest must have freed that without a recorded call.
  */
 static uint32_t make_room(struct guest *guest, const struct live_block *added)
 {
@@ -269,7 +269,7 @@ static void start_call(struct guest *guest, struct heap_call *call, const struct
 	call->old_allocated_at = old ? block_of(&guest->heap, old)->block.allocated_at : 0;
 }
 
-/* A call within another is deeper in the stack, or is a tail call or the same call repeated. */
+/* Whether the call is part of `outer`: deeper in the stack, a tail call, or a restart of it. */
 static bool is_within(const struct heap_call *outer, const struct heap_call *call)
 {
 	return outer->allocator && (call->return_address == outer->return_address || !call->sp ||

@@ -1,4 +1,7 @@
-/* Finds heap blocks from recorded calls of malloc and the like, and totals them by call site. */
+/*
+ * Finds heap blocks from recorded calls of malloc and the like, and totals them by call site. A
+ * handle (objects.h) is the number of a live block.
+ */
 #ifndef TOOLS_ANALYSIS_GUEST_HEAP_H
 #define TOOLS_ANALYSIS_GUEST_HEAP_H
 
@@ -50,7 +53,7 @@ struct guest_heap {
 	struct heap_use use;
 	uint64_t stray_frees;
 
-	/* Events that wait for the next block to say where they happened. Kind 0 is none. */
+	/* A TRACE_RETURN and a TRACE_CALL that wait for the next block's pc; `kind` 0 if none. */
 	struct trace_event returned, called;
 };
 
@@ -60,7 +63,7 @@ void guest_heap_free(struct guest_heap *heap);
 void heap_arrive(struct guest *guest, const struct trace_block *block);
 void heap_finish(struct guest *guest);
 
-/* The handle of the innermost block at the address, or 0. Narrows the range to that answer. */
+/* The handle of the innermost block at the address, or 0. Narrows `range` as range_narrow does. */
 uint32_t heap_at(const struct guest_heap *heap, uint32_t address, struct range *range);
 
 static inline struct heap_site *heap_site(const struct guest_heap *heap, uint32_t site)

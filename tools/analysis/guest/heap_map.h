@@ -27,7 +27,7 @@ void heap_map_free(struct heap_map *map);
 void heap_map_add(struct heap_map *map, struct heap_entry entry);
 void heap_map_remove(struct heap_map *map, struct heap_entry entry);
 
-/* The handle of the block at the address, or 0. Narrows the range to that answer. */
+/* The handle of the block at the address, or 0. Narrows `range` to where that answer holds. */
 uint32_t heap_map_at(const struct heap_map *map, uint32_t address, struct range *range);
 
 /* The handle of any block that overlaps the entry, or 0. */

@@ -7,7 +7,7 @@
 #include "tools/analysis/guest/statics.h"
 #include "tools/analysis/guest/tasks.h"
 
-/* What is known before it runs of a "code": a distinct block of the recording's current chunk. */
+/* What is known in advance of a "code", a distinct block of the recording's current chunk. */
 struct guest_code {
 	struct stack_effect effect;
 	uint32_t phase;	 /* the phase that the code starts, plus 1; or 0 */
@@ -25,7 +25,7 @@ struct guest {
 	bool in_user_mode;	/* as of the last block before an event */
 	uint32_t kernel_offset; /* a paged kernel's virtual addresses less its physical ones */
 
-	/* For struct data_lookup. The layout changes seldom, the heap and mappings often. */
+	/* Counts of changes, for struct data_lookup. `any` adds those of the heap and mappings. */
 	struct {
 		uint64_t layout, any;
 	} changes;
@@ -48,14 +48,14 @@ struct guest {
 /* Formats a text that lasts as long as the guest. */
 const char *guest_text(struct guest *guest, const char *format, ...) PRINTF_LIKE(2);
 
-/* Adding returns the new number. Names are not copied. */
+/* guest_add_name and guest_add_object return the new number. Names are not copied. */
 uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name);
 void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number, const char *name);
 uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object);
 
 const struct symbol *guest_function(const struct guest *guest, uint32_t pc);
 
-/* The address in hexadecimal if no function contains it. */
+/* The name of the function at `pc`, or the address in hexadecimal if there is none. */
 const char *guest_function_name(struct guest *guest, uint32_t pc);
 
 static inline struct guest_object *guest_mutable_object(const struct guest *guest, uint32_t object)
@@ -75,7 +75,7 @@ static inline uint32_t guest_linked(const struct guest *guest, uint32_t pc, uint
 	return flags & BLOCK_IMMU || pc >= guest->kernel_offset ? pc : pc + guest->kernel_offset;
 }
 
-/* Supervisor code sees the same stacks in every address space. */
+/* The address space of a block's stack: 0 for supervisor code, whose stacks all spaces share. */
 static inline uint32_t guest_space(const struct guest *guest, uint32_t flags)
 {
 	return flags & BLOCK_SUPERVISOR || !(flags & BLOCK_DMMU) ? 0 : guest->replay->map.space;

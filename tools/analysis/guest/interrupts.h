@@ -42,7 +42,7 @@ struct interrupts {
 
 void interrupts_free(struct interrupts *interrupts);
 
-/* The caller numbers the blocks, and keeps `blocks` up to date. */
+/* Adds a block to the history. The caller numbers the blocks, and keeps `blocks` up to date. */
 static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t number,
 					 struct past_block block)
 {

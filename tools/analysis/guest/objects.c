@@ -2,7 +2,7 @@
 
 #include "tools/analysis/guest/internal.h"
 
-/* An answer, for an address as the image knows it. */
+/* A look-up in progress, with the address and range translated to where the image was linked. */
 struct linked_lookup {
 	uint32_t address;
 	struct range range;
@@ -72,7 +72,7 @@ static void find_register(struct guest *guest, uint32_t address, uint32_t flags,
 	lookup->range.end = min_u64(lookup->range.end, lookup->address + (range.end - physical));
 }
 
-/* A stack may lie in a heap block, and the heap in a variable. */
+/* Tries the innermost kind first: a stack may lie in a heap block, and the heap in a variable. */
 static struct linked_lookup find_object(struct guest *guest, uint32_t address, uint32_t flags)
 {
 	struct linked_lookup lookup = begin_lookup(guest, address, flags);

@@ -20,13 +20,13 @@ enum object_kind {
 struct guest_object {
 	enum object_kind kind;
 	uint32_t first; /* its lowest address so far */
-	uint64_t size;	/* up to its highest; the blocks of a heap site may have others between */
+	uint64_t size;	/* to its highest address; a heap site's range may hold other objects */
 	const struct symbol *symbol; /* of a global or function, or around a stack; or NULL */
 };
 
 struct guest_object guest_object(const struct guest *guest, uint32_t object);
 
-/* The answer for a run of addresses, to keep while data_lookup_is_valid. Zeroed is never valid. */
+/* The answer for a range of addresses, reusable while data_lookup_is_valid. Invalid if zeroed. */
 struct data_lookup {
 	uint32_t first, size;
 	uint32_t number;	 /* of the object, field or section */
@@ -43,7 +43,7 @@ static inline bool data_lookup_is_valid(const struct data_lookup *lookup, uint32
 
 struct data_lookup guest_object_at(struct guest *guest, uint32_t address, uint32_t flags);
 
-/* "config.uart.baud" or "particles[].x"; the object's name where it has no fields. */
+/* Finds a field, such as "config.uart.baud" or "particles[].x", or else the whole object. */
 struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_t flags);
 struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags);
 
@@ -56,12 +56,12 @@ struct heap_block {
 	uint64_t lifetime;     /* in cycles, or STILL_LIVE */
 };
 
-/* Handles are small and are used again, so their range follows the most blocks live at once. */
+/* A handle numbers a live block. Handles are reused, so none exceeds the peak count of blocks. */
 const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle);
 
 /*
- * A listener is told when a block is freed, and after the last chunk of those that never were. What
- * was counted under the handle can then be folded into the row for its lifetime.
+ * `retire` is called when a block is freed, and at the end of the replay for each block that never
+ * was. The listener can then move what it counted under the handle to the row for that lifetime.
  */
 struct heap_listener {
 	void (*retire)(void *self, uint32_t handle, const struct heap_block *block);

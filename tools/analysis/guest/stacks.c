@@ -98,7 +98,7 @@ static void update_object(struct guest *guest, const struct guest_stack *stack)
 	guest_layout_changed(guest);
 }
 
-/* A container that turns out to hold several stacks can name none of them. */
+/* Takes the stack out of its container, which has turned out to hold several stacks. */
 static void leave_container(struct guest *guest, struct guest_stack *stack)
 {
 	stack->container = (struct range){ 0 };
@@ -211,7 +211,7 @@ static struct guest_stack *find(const struct guest_stacks *stacks, uint32_t spac
 	return holds(stack, space, value) ? stack : NULL;
 }
 
-/* The stack of `value`, which r1 has come to from `origin` since it was set. */
+/* Finds or creates the stack on which r1 is now `value`, after having been set to `origin`. */
 static struct guest_stack *identify(struct guest *guest, uint32_t space, uint32_t value,
 				    uint32_t origin)
 {

@@ -10,10 +10,10 @@
 struct guest_stack {
 	uint32_t space;	    /* address space, for a user-mode stack; otherwise 0 */
 	uint32_t low, high; /* how far it has been used */
-	uint32_t object;    /* 0 until it has a depth or a task */
+	uint32_t object;    /* see objects.h; 0 until the stack has a depth or a task */
 	struct thread *thread;
 	const char *task_name;	     /* of the process that uses it, if it has no thread */
-	uint32_t peak_pc, peak_task; /* the pc as it was linked */
+	uint32_t peak_pc, peak_task; /* at the deepest point; the pc as it was linked */
 	uint32_t interrupted_pc;     /* if the peak was in a handler; otherwise 0 */
 
 	/* The variable, element or heap block that holds this stack and no other. May be empty. */
@@ -32,7 +32,7 @@ struct stack_pointer {
 	int32_t drift;	   /* how far r1 has gone down since it was last set */
 };
 
-/* Bounds the memory taken for a program that uses r1 for something else. */
+/* Bounds the memory taken when a program uses r1 for something other than a stack. */
 enum { MAX_STACKS = 1 << 14 };
 
 enum { SAVED_POINTERS = 4093 }; /* a prime, since control blocks often lie a power of two apart */
@@ -56,7 +56,7 @@ void stacks_free(struct guest_stacks *stacks);
 void stacks_follow_actions(struct guest *guest, const struct stack_effect *effect,
 			   const struct replay_step *step);
 
-/* Moves r1 past a block that stays within its stack's known bounds. False if it may not. */
+/* Moves r1 past a block if that surely stays within the stack's known bounds; otherwise false. */
 static inline bool stacks_follow_quickly(struct stack_pointer *sp,
 					 const struct stack_effect *effect,
 					 const struct replay_step *step)
@@ -82,11 +82,11 @@ void stacks_make_object(struct guest *guest, struct guest_stack *stack);
 /* Names the stack's object after what is known by now. */
 void stacks_rename(struct guest *guest, const struct guest_stack *stack);
 
-/* The stack that the address belongs to, or NULL. Narrows the range to that answer. */
+/* The stack that the address belongs to, or NULL. Narrows `range` to where that answer holds. */
 const struct guest_stack *stacks_at(const struct guest_stacks *stacks, uint32_t space,
 				    uint32_t address, struct range *range);
 
-/* A heap block has been freed, so a stack that turns up there later is another. */
+/* Forgets the stacks in a freed heap block, so that a later stack there counts as a new one. */
 void stacks_release(struct guest *guest, struct range block);
 
 #endif

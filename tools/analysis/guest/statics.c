@@ -108,7 +108,7 @@ uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct range *
 	return by_kilobyte->object;
 }
 
-/* What lies in a device but in no named register belongs to the device as a whole. */
+/* The object for a whole device, which gets the addresses that lie in no named register. */
 static uint32_t device_at(struct guest *guest, uint32_t physical, struct range *range)
 {
 	const struct recording_context *context = guest->replay->context;

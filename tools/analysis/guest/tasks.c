@@ -6,7 +6,7 @@
 
 enum {
 	ENTRY_SEARCH_BLOCKS = 4096,
-	SWITCH_FRAME = 256,   /* more than a switch pushes */
+	SWITCH_FRAME = 256,   /* bytes; more than a task switch pushes */
 	HANDLER_FRAME = 1024, /* more than a handler pushes before it turns the MMU on */
 };
 
@@ -94,7 +94,7 @@ static void start_thread(struct guest *guest, struct guest_stack *stack,
 	tasks_name(guest, thread);
 }
 
-/* Start-up code may try several values of r1 before it uses one. */
+/* Runs the thread of r1's stack. "main" moves there instead if it has not used its own stack. */
 static void switch_to_stack(struct guest *guest, const struct trace_block *block, bool by_handler)
 {
 	struct thread *thread = guest->tasks.current;
@@ -109,8 +109,8 @@ static void switch_to_stack(struct guest *guest, const struct trace_block *block
 }
 
 /*
- * A stack that is entered far from where it was left has been given to another task, or a
- * long jump has left the handlers on it.
+ * Closes the handlers that will never return. A stack that is entered far from where it was left
+ * has been given to another task, or a long jump has left the handlers on it.
  */
 static void drop_abandoned_handlers(struct guest *guest, const struct thread *previous)
 {
@@ -130,8 +130,8 @@ static void drop_abandoned_handlers(struct guest *guest, const struct thread *pr
 }
 
 /*
- * A task that sets r1 has switched. A handler sets it for other reasons too, so there it takes
- * l.rfe, or a jump to an address that came with the new stack.
+ * Decides whether setting r1 was a task switch. Outside a handler it is. A handler sets r1 for
+ * other reasons too, so there a switch needs l.rfe, or a jump to an address from the new stack.
  */
 static void follow_switch(struct guest *guest, uint32_t traits, const struct trace_block *block)
 {
@@ -162,7 +162,7 @@ static bool is_near(const struct guest_stack *stack, uint32_t value)
 	       value + HANDLER_FRAME - stack->low <= stack->high - stack->low + 2 * HANDLER_FRAME;
 }
 
-/* Handlers start with the MMU off, and a paged kernel uses l.rfe to turn it on and carry on. */
+/* Whether l.rfe only turned the MMU on within a handler, as it does in a paged kernel. */
 static bool is_trampoline(const struct guest *guest, const struct trace_block *block)
 {
 	const struct tasks *tasks = &guest->tasks;
@@ -232,7 +232,7 @@ static void resume(struct guest *guest, const struct trace_block *block)
 	charge(guest);
 	tasks->check_space = true;
 	if (to_process && tasks->resumed_elsewhere) {
-		/* Whose stack this is shows only once the address space does. */
+		/* Forgets r1, whose stack cannot be identified until the address space is known. */
 		tasks->resumed = (struct stack_pointer){ 0 };
 		tasks->resumed_elsewhere = false;
 	}

@@ -1,6 +1,9 @@
 /*
  * Tracks the current task during a replay. Each stack that the guest switches to is a thread; the
- * handlers that have interrupted a thread and not yet returned are nested on top of it.
+ * handlers that have interrupted a thread and not yet returned are nested on top of it. A task is
+ * what costs are reported under: a thread, a user process, or one vector's handler. A thread's
+ * trampoline is the start-up code that calls its first function. In `has_trampolines` the word
+ * means an l.rfe that only turns the MMU on within a handler.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_TASKS_H
 #define TOOLS_ANALYSIS_GUEST_TASKS_H
@@ -28,7 +31,7 @@ struct thread {
 
 	uint32_t entry;		    /* an address in its first function */
 	uint32_t ordinal;	    /* among the threads with that function, from 1 */
-	uint32_t entry_search_left; /* blocks until `entry` is taken to be no trampoline */
+	uint32_t entry_search_left; /* blocks until the search for `entry` gives up */
 	bool in_switch;		    /* `entry` is still in the code that switched to it */
 	bool enters_next;	    /* the next block is a better guess at `entry` */
 	bool has_left_trampoline;
@@ -52,7 +55,7 @@ struct tasks {
 	KEYED_VECTOR(uint32_t) threads_by_entry; /* a count for each first function */
 	uint64_t since;				 /* the cycle of the last change */
 	bool has_trampolines;			 /* the guest is a paged kernel, such as Linux */
-	bool needs_next_block;			 /* for tasks_see_block, whatever the block is */
+	bool needs_next_block;			 /* tasks_see_block must get the next block */
 
 	/* Since r1 was set: */
 	bool switching; /* it is not known yet whether that was a task switch */
@@ -78,7 +81,7 @@ void tasks_see_block(struct guest *guest, const struct stack_effect *effect,
 void tasks_see_event(struct guest *guest, const struct trace_event *event);
 void tasks_finish(struct guest *guest);
 
-/* The rest is task_names.c. */
+/* The functions below are in task_names.c. */
 
 /* Names a thread after its stack if that has a name, or else after its first function. */
 void tasks_name(struct guest *guest, struct thread *thread);

@@ -15,7 +15,7 @@ static uint32_t count_at_least(const struct totals *inclusive, uint32_t count, u
 	return found;
 }
 
-/* A caller costs at least as much as its callee, so what passes a threshold is still a tree. */
+/* The cost below which contexts are left out. A caller is never cheaper, so a tree remains. */
 static uint64_t least_cycles_kept(const struct totals *inclusive, uint32_t count)
 {
 	uint64_t cycles = 0;

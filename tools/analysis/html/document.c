@@ -12,7 +12,7 @@
 /* From assets.c. The skeleton has a comment where each of the styles, data and scripts go. */
 extern const char page_skeleton[], page_styles[], page_scripts[];
 
-/* JavaScript rounds larger numbers, so they go as strings. */
+/* JavaScript rounds numbers above this one, so they are written as strings. */
 #define LARGEST_EXACT (UINT64_C(1) << 53)
 
 static const char *const type_names[] = {

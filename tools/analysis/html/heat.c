@@ -3,7 +3,7 @@
 #include "tools/analysis/html/page_data.h"
 #include "tools/analysis/replay/histogram.h"
 
-/* About 3 MB of the page. */
+/* This many cells take about 3 MB of the page. */
 enum { MOST_CELLS = 120000 };
 
 enum { FETCHES, READS, WRITES, MISSES, HEAT_COUNTS };
@@ -52,7 +52,7 @@ static uint64_t count_in(const struct cell *row, size_t column)
 	return column == SIZE_MAX ? 0 : row[column].count;
 }
 
-/* Numbers the objects in `names`, since names are long and few. */
+/* Fills the layer from a query's table. Cells hold an object's number in `names`, not its name. */
 static void read_layer(struct heat_layer *layer, const struct table *table,
 		       const struct heat_rows *rows, struct intern_table *names)
 {

@@ -50,13 +50,13 @@ const char *page_table_name(enum page_table which);
 struct table *page_start_table(struct page_data *page, enum page_table which,
 			       const char *const *columns);
 
-/* Says what is missing or was left out, above one of the views in page/main.js, or NULL for all. */
+/* Adds a note on what is missing, above a view of page/main.js, or above all if `view` is NULL. */
 void page_note(struct page_data *page, const char *view, const char *format, ...) PRINTF_LIKE(3);
 
 /* data_pass.c: fills all tables in one pass over the recording. Free them even on failure. */
 bool page_gather(struct recording *recording, struct page_data *page, struct error *err);
 
-/* overview.c: the machine, the image, and notes on what the recording lacks. After reading it. */
+/* overview.c: the machine, the image, and notes on what the recording lacks. Call it last. */
 void page_add_overview(struct page_data *page, const struct recording *recording);
 
 /* overview.c: the run's totals, from those of a query that kept every access. */

@@ -117,7 +117,7 @@ static void look_up(struct accumulator_pool *pool, struct accumulator *acc,
 	lookup->guard = access.guard;
 }
 
-/* The span of the site's previous row is the best guess at the next one's, so it picks the slot. */
+/* Finds a row through the cache that sites share. The site's previous span picks the slot. */
 static const struct row_lookup *look_up_shared(struct accumulator_pool *pool,
 					       struct accumulator *acc,
 					       const struct access_site *site, uint32_t address)

@@ -2,7 +2,8 @@
  * Finding the result row of an access is slow, so an accumulator caches the rows for one variant of
  * a block (support/trace/chunk.h), in one context, task and phase, over a span of cycles. Running
  * the block only increments `runs`, and checks that each data address still leads to the row that
- * its instruction used last. A flush multiplies the counts into the rows' counters.
+ * its instruction used last. A flush multiplies the counts into the rows' counters. keys.h defines
+ * keys and version guards, and granules.h granules.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
 #define TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
@@ -24,7 +25,7 @@ struct access_site {
 	uint16_t insn, first_charge, end_charge;
 	uint8_t bits;
 	bool misses;	       /* the access has exactly one D-cache miss */
-	bool is_charged;       /* it has other charges that a metric needs */
+	bool is_charged;       /* the access has other charges that a metric needs */
 	uint32_t access_class; /* see struct granule */
 };
 
@@ -46,7 +47,7 @@ struct row_lookup {
 	uint32_t first, span, row, task;
 	uint32_t access_class; /* see struct granule */
 	uint64_t generation;   /* the pool's, when the row was found */
-	uint64_t last_cycle;   /* at which the row is valid */
+	uint64_t last_cycle;   /* the last cycle at which the row is valid */
 	struct version_guard guard;
 };
 
@@ -80,7 +81,7 @@ struct accumulator *accumulators_renew(struct accumulator_pool *pool, uint32_t v
 void accumulators_move_site(struct accumulator_pool *pool, struct accumulator *acc,
 			    struct access_site *site, uint32_t address);
 
-/* Counts an access whose granule is not cached, and caches that if it is valid up to `until`. */
+/* Counts an access whose granule is not cached, and caches the granule if valid up to `until`. */
 void accumulators_miss_granule(struct accumulator_pool *pool, struct accumulator *acc,
 			       struct access_site *site, uint32_t address, uint64_t until);
 

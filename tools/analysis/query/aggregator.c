@@ -1,8 +1,8 @@
 /*
- * A step is one execution of a block (block_batch.h); chunks, codes and variants are defined in
- * support/trace/chunk.h. Counts first gather in an accumulator for each variant, which has a site
- * for each load or store (accumulators.h), or by granule of memory (granules.h). They are added to
- * the rows at the end of each chunk.
+ * A step is one execution of a block (replay/block_batch.h); chunks, codes and variants are defined
+ * in support/trace/chunk.h. Counts first gather in an accumulator for each variant, which has a
+ * site for each load or store (accumulators.h), or by granule of memory (granules.h). They are
+ * added to the rows at the end of each chunk.
  */
 #include "tools/analysis/query/aggregator.h"
 
@@ -45,7 +45,7 @@ static void take_state(struct aggregator *aggregator)
 		aggregator->pool.state.phase = aggregator->guest->phase;
 }
 
-/* The latest accumulator of each step's variant must be current. */
+/* Counts each data access at its site. Each step's variant must have a current accumulator. */
 static void count_at_sites(struct accumulator_pool *pool, const struct block_batch *batch,
 			   struct step_range range)
 {
@@ -178,7 +178,7 @@ static uint32_t count_steps(void *self, const struct block_batch *batch, struct 
 	return range.end;
 }
 
-/* Read out of order, an address cannot be matched with its stalls or its page mapping. */
+/* Whether the chunk must be read in order, to match addresses with stalls or page mappings. */
 static bool needs_order(void *self, const struct chunk *chunk)
 {
 	const struct aggregator *aggregator = self;

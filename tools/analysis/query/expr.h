@@ -1,5 +1,5 @@
 /*
- * Expressions over the keys of an access, with C's operators on signed 64-bit numbers.
+ * Expressions over the keys of an access (keys.h), with C's operators on signed 64-bit numbers.
  *
  * NO_VALUE spreads through arithmetic, is unequal to everything and counts as false.
  */
@@ -51,7 +51,7 @@ struct expr_node {
 	bool is_parenthesized;
 };
 
-/* NAME=EXPR */
+/* A column that the user has defined as NAME=EXPR. */
 struct expr_definition {
 	const char *name;
 	const struct expr_node *node;
@@ -88,7 +88,7 @@ bool parser_word(struct expr_parser *parser, char word[MAX_WORD]);
 const struct expr_node *parser_expression(struct expr_parser *parser);
 const struct expr_node *parser_key(struct expr_parser *parser, const char *name);
 
-/* KEY == "name" */
+/* Makes the node for KEY == "name". */
 const struct expr_node *parser_match(struct expr_parser *parser, enum key_id id, const char *name);
 
 /* `values` is indexed by key. Narrows `validity` (validity.h) to where the result is the same. */

@@ -14,7 +14,7 @@ struct operator_syntax {
 	uint32_t precedence;
 };
 
-/* A token comes before those that it starts with. */
+/* A longer token comes before its prefixes, since the first match wins. */
 static const struct operator_syntax binary_operators[] = {
 	{ "||", OP_LOGICAL_OR, 1 }, { "&&", OP_LOGICAL_AND, 2 }, { "|", OP_OR, 3 },
 	{ "^", OP_XOR, 4 },	    { "&", OP_AND, 5 },		 { "==", OP_EQUAL, 6 },
@@ -48,7 +48,7 @@ bool parser_accept(struct expr_parser *parser, const char *token)
 	return true;
 }
 
-/* A message is one line, whatever the text has. */
+/* Sets the error and returns NULL. Control characters become spaces, to keep it on one line. */
 static void *complain(const struct expr_parser *parser, const char *complaint)
 {
 	if (*parser->at)
@@ -206,7 +206,7 @@ static const struct expr_node *parse_key(struct expr_parser *parser, const char 
 	return node;
 }
 
-/* "name" == KEY */
+/* Parses "name" == KEY, or the same with !=. */
 static const struct expr_node *parse_reversed_match(struct expr_parser *parser)
 {
 	const char *start = parser->at;
@@ -306,7 +306,7 @@ static const struct operator_syntax *next_operator(struct expr_parser *parser)
 	return NULL;
 }
 
-/* C reads `addr & 3 == 0` and `1 < addr < 9` in ways that nobody means. */
+/* Finds a bare comparison as an operand: C misreads `addr & 3 == 0` and `1 < addr < 9`. */
 static bool is_misleading(enum operation operation, const struct expr_node *operand)
 {
 	return operation >= OP_OR && operand && is_comparison(operand->operation) &&

@@ -16,7 +16,7 @@ static struct term fixed(int64_t value)
 	return (struct term){ value, AXIS_NONE };
 }
 
-/* Uses the exact value, so the result holds for no other point on its axis. */
+/* Returns the term's value, and narrows the validity on its axis to that single point. */
 static int64_t pin(struct term term, struct validity *validity)
 {
 	if (term.axis)

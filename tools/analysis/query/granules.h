@@ -1,6 +1,6 @@
 /*
- * Keys such as `page` and `cacheline` cut memory into small equal pieces, called granules. An
- * instruction then seldom stays in one row, so accesses are counted by granule instead, in a
+ * Keys (keys.h) such as `page` and `cacheline` cut memory into small equal pieces, called granules.
+ * An instruction then seldom stays in one row, so accesses are counted by granule instead, in a
  * direct-mapped table that is small enough for the host's cache.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_GRANULES_H
@@ -21,7 +21,7 @@ struct granule {
 struct granule_cache {
 	uint32_t granule_bits; /* log2 of the size in bytes */
 
-	/* All entries are valid while these stay the same, up to last_cycle: */
+	/* The entries are valid up to last_cycle, while the generation, task and guards hold. */
 	uint64_t generation, last_cycle;
 	uint32_t task, guard_count;
 	struct version_guard guards[GRANULE_GUARDS];

@@ -96,7 +96,7 @@ uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64
 	return rows_find(&grouper->rows, grouper->tuple);
 }
 
-/* Names are final only at the end, but numbers can be finalized again and again. */
+/* Finalizes a row's keys (keys.h): numbers at any time, names only at the end, with `names`. */
 static void finalize(struct grouper *grouper, int64_t *tuple, bool names)
 {
 	for (uint32_t i = 0; i < grouper->plan->slot_count; i++) {
