@@ -163,7 +163,7 @@ static bool is_same(const struct finding *a, const struct finding *b)
 	       (a->where.depth < 2 || b->where.depth < 2 || a->where.pcs[1] == b->where.pcs[1]);
 }
 
-/* One block holds the finding and, after it, its texts. */
+/* Copies the finding and, after it, its texts into one allocation. */
 static struct kept_finding *copy(const struct kept_finding *original)
 {
 	struct kept_finding packed = *original;

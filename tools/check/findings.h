@@ -90,8 +90,8 @@ struct findings {
 };
 
 /*
- * Takes "NAME[,NAME...][:PATTERN]". With a shell pattern, only findings are dropped whose object,
- * or a function or file of whose backtrace, matches it.
+ * Takes "NAME[,NAME...][:PATTERN]". With a shell pattern, a finding is dropped only if the pattern
+ * matches its object, or a function or file in its backtrace.
  */
 bool findings_suppress(struct findings *findings, const char *text, struct error *err);
 

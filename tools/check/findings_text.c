@@ -42,7 +42,7 @@ static ssize_t write_to_output(void *output, const char *bytes, size_t size)
 	return (ssize_t)size;
 }
 
-/* An output keeps its failure for whoever flushes it last. */
+/* The error can be ignored here, since the output reports it again at its last flush. */
 static int flush_output(void *output)
 {
 	struct error ignored;

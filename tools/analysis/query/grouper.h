@@ -1,4 +1,7 @@
-/* A query's GROUP BY: finds each access's result row, and at the end finalises the rows' keys. */
+/*
+ * A query's GROUP BY: finds each access's result row, and at the end finalises the rows' keys.
+ * keys.h defines keys, their traits and guards; validity.h defines validity.
+ */
 #ifndef TOOLS_ANALYSIS_QUERY_GROUPER_H
 #define TOOLS_ANALYSIS_QUERY_GROUPER_H
 
@@ -11,16 +14,16 @@ struct grouper {
 	struct key_env env;
 	struct row_table rows;
 	struct range range;
-	uint32_t traits;      /* of the keys, and of the range */
-	uint32_t code_keys;   /* the bits of the keys BY_CODE */
-	uint32_t access_keys; /* the bits of the other keys that the recording can tell */
+	uint32_t traits;      /* enum key_dependencies, of the keys and the range */
+	uint32_t code_keys;   /* a KEY_BIT for each key in use that is BY_CODE */
+	uint32_t access_keys; /* the same for the other keys that the recording can supply */
 	uint64_t interval;    /* the length of an interval when the rows were last merged */
 	uint64_t max_rows;    /* UINT32_MAX unless the key `address` may be widened */
 	int64_t values[KEY_COUNT];
 	int64_t tuple[MAX_SLOTS];
 };
 
-/* The first members of `env` must be set. Close the grouper even on failure. */
+/* Set `env` as key_env.h says first. Close the grouper even on failure. */
 bool grouper_open(struct grouper *grouper, const struct query_plan *plan, struct error *err);
 void grouper_close(struct grouper *grouper);
 

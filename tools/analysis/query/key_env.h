@@ -26,7 +26,7 @@ struct key_env {
 	struct replay *replay;		 /* NULL for a classic file */
 	struct dictionary *dictionaries; /* one for each key */
 	struct intervals *intervals;
-	uint32_t keys; /* the bits of those in use */
+	uint32_t keys; /* a KEY_BIT for each key in use */
 	uint32_t group_bits;
 
 	/* NULL unless a key needs them: */
@@ -36,17 +36,17 @@ struct key_env {
 
 	/* Numbers in the dictionaries: */
 	int64_t run, kinds[3], modes[2];
-	int64_t *regions; /* of each region, and last of all other addresses */
+	int64_t *regions; /* one for each region, then one for all other addresses */
 
 	struct lifetimes lifetimes;
 	struct intern_table files; /* the paths of the key `line` */
 	const char **short_files;  /* of each path, once the replay has ended */
 };
 
-/* Asks for the trackers, and warns of keys that the recording cannot tell. */
+/* Obtains the trackers (replay.h), and warns of keys for which the recording lacks the data. */
 bool key_env_open(struct key_env *env, struct error *err);
 
-/* Call after the replay, so that a filter may name what exists but was not accessed. */
+/* Call after the replay. Adds the names that no access had, so that a filter may use them. */
 void key_env_add_unused_names(struct key_env *env);
 void key_env_close(struct key_env *env);
 
@@ -69,7 +69,7 @@ int64_t lifetime_value(struct key_env *env, struct access *access);
 int64_t lifetime_finalize(struct key_env *env, enum key_id id, int64_t value);
 int64_t entity_finalize(struct key_env *env, enum key_id id, int64_t value);
 
-/* ENTITY_COUNT unless the guest tracker numbers the key's values. */
+/* The kind of entity (guest.h) that the key's values number, or ENTITY_COUNT if they do not. */
 enum guest_entity key_entity(enum key_id id);
 
 #endif

@@ -47,7 +47,7 @@ _Static_assert(KEY_COUNT <= 32, "a set of keys is a uint32_t");
 
 #define KEY_BIT(id) (1U << (id))
 
-/* What a key's value depends on. The query uses these to avoid work. */
+/* A key's "traits": what its value depends on. The query uses these to avoid work. */
 enum key_dependencies {
 	BY_ADDRESS = 1 << 0,
 	BY_MAPPING = 1 << 1,
@@ -58,7 +58,7 @@ enum key_dependencies {
 	BY_PHASE = 1 << 6,
 	BY_OBJECTS = 1 << 7,
 	BY_SYMBOLS = 1 << 8,
-	IN_CLASSIC = 1 << 9, /* only on what or1ksim's records have */
+	IN_CLASSIC = 1 << 9, /* only on what a classic file (recording.h) has */
 	BY_STATE = BY_CONTEXT | BY_TASK | BY_PHASE,
 };
 
@@ -72,12 +72,12 @@ enum key_shape {
 
 #define NEVER_FREED INT64_MAX
 
-/* The answers of the trackers that hold for a whole block. */
+/* The calling context, task and phase, which stay the same for a whole block. */
 struct run_state {
 	uint32_t context, task, phase;
 };
 
-/* An answer about guest memory stays valid while the counter has the value `seen`. */
+/* A lookup in guest memory (guest/objects.h) stays valid while `*counter` equals `seen`. */
 struct version_guard {
 	const uint64_t *counter;
 	uint64_t seen;
@@ -105,10 +105,10 @@ struct key {
 	uint32_t traits; /* enum key_dependencies */
 	int64_t (*value)(struct key_env *env, struct access *access);
 
-	/* If set, `value` is provisional, and this makes it final after the replay. */
+	/* If set, the result of `value` is provisional, and `finalize` gives the final one. */
 	int64_t (*finalize)(struct key_env *env, enum key_id id, int64_t value);
 
-	/* The key's value moves with this axis. Whoever uses the value narrows the validity. */
+	/* The axis that the value follows one for one. The value's user narrows the validity. */
 	enum axis axis;
 };
 

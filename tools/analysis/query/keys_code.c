@@ -1,4 +1,4 @@
-/* The keys that name the code which made an access. The names hold across rebuilds. */
+/* The keys that name the code which made an access. The names stay the same across rebuilds. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ int64_t block_value(struct key_env *env, struct access *access)
 				     start.address - function->symbol->address);
 }
 
-/* The provisional value is the file's number above the line's. */
+/* The provisional value has the file's number in its upper half, and the line in its lower. */
 int64_t line_value(struct key_env *env, struct access *access)
 {
 	struct source_line line;

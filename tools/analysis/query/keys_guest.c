@@ -4,7 +4,7 @@
 
 typedef struct data_lookup data_finder(struct guest *guest, uint32_t address, uint32_t flags);
 
-/* The flags of a block whose data accesses are translated as this access is. */
+/* The block's flags for a data lookup. For a fetch, BLOCK_DMMU is set as BLOCK_IMMU is. */
 static uint32_t flags_of(const struct access *access)
 {
 	uint32_t flags = access->block->flags;

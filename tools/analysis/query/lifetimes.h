@@ -18,7 +18,7 @@ struct lifetimes {
 	VECTOR(int64_t) reusable; /* placeholders that no row has any more */
 };
 
-/* The struct must not move afterwards. */
+/* Subscribes to the ends of the guest's heap blocks. The struct must not move afterwards. */
 void lifetimes_listen(struct lifetimes *lifetimes, struct guest *guest);
 void lifetimes_free(struct lifetimes *lifetimes);
 
@@ -27,7 +27,7 @@ int64_t lifetimes_placeholder(struct lifetimes *lifetimes, uint32_t handle);
 /* Returns a freed block's bucket for its placeholder, and any other value unchanged. */
 int64_t lifetimes_resolve(const struct lifetimes *lifetimes, int64_t value);
 
-/* Call once the placeholders in all rows have been resolved. */
+/* Makes freed blocks' placeholders reusable. Call once those in all rows have been resolved. */
 void lifetimes_recycle(struct lifetimes *lifetimes);
 
 /* The highest power of two in the value, or 0. */

@@ -54,7 +54,7 @@ struct query_plan {
 bool plan_make(struct query_plan *plan, const struct query_request *request, struct error *err);
 void plan_free(struct query_plan *plan);
 
-/* MAX_SLOTS if the key has none. */
+/* The index of the key's slot, or MAX_SLOTS if it has none. */
 uint32_t plan_slot_of(const struct query_plan *plan, enum key_id key);
 
 static inline bool filter_passes(const struct filter *filter, const int64_t *values,

@@ -1,7 +1,7 @@
 /*
- * A query takes one of three ways. Accesses by address, which is what the classic views ask, go
- * straight into a histogram. Any other query on a classic file groups the accesses one by one, and
- * on a compact recording it observes a replay.
+ * A query reads a recording in one of three ways. Unfiltered counts by address, for the classic
+ * views (reports/classic_views.h), go straight into a histogram. Any other query groups the
+ * accesses of a classic file one by one, or observes a replay of a compact one (recording.h).
  */
 #include "tools/analysis/query/query.h"
 
@@ -90,7 +90,7 @@ static bool open_recording(struct query *query, struct recording *recording, str
 	return grouper_open(&query->grouper, &query->plan, err);
 }
 
-/* The first recording sets the clock. */
+/* Takes the clock period from the first recording, and warns if the timing models differ. */
 static void note_timing(struct query *query, const struct replay *replay)
 {
 	const struct recording_context *context = replay->context;
@@ -128,7 +128,7 @@ static bool read_compact(struct query *query, struct recording *recording, struc
 
 struct classic_reading {
 	struct grouper *grouper;
-	struct access access; /* whose PC is that of the latest fetch */
+	struct access access; /* its `pc` is the address of the latest fetch */
 };
 
 static bool group_classic(void *self, const struct classic_access *accesses, size_t count,
@@ -189,7 +189,7 @@ bool query_read(struct query *query, struct recording *recording, struct error *
 				 : read_classic(query, recording, err);
 }
 
-/* A filter may name something that exists but has no row. */
+/* Copies the known names, since a filter may name something that exists but has no row. */
 static void adopt_names(struct dictionary *dictionary, const struct dictionary *from)
 {
 	for (uint32_t i = 0; i < from->known.count; i++)
@@ -197,7 +197,7 @@ static void adopt_names(struct dictionary *dictionary, const struct dictionary *
 			dictionary_add(dictionary, dictionary_name(from, i));
 }
 
-/* Each query numbers names in its own way. */
+/* Converts a row of `finer` to values by key. Names are renumbered for `plan`'s dictionaries. */
 static void adopt_values(struct query_plan *plan, const struct query_plan *finer,
 			 const int64_t *tuple, int64_t *values)
 {
@@ -264,7 +264,7 @@ static bool check_names(const struct query *query, struct error *err)
 	return true;
 }
 
-/* A later recording may have made the intervals longer. */
+/* Rounds a row's interval to the final length, which a later recording may have increased. */
 static bool widen_intervals(void *self, int64_t *tuple)
 {
 	const struct query *query = self;

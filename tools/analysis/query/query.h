@@ -22,9 +22,9 @@ struct query_request {
 	const char *metrics;	   /* "reads,writes"; NULL is all */
 	const struct range *range; /* NULL is every address */
 	const char *object;	   /* NULL, or the only object that is counted */
-	const char *phases;	   /* "NAME,NAME": functions that start one; or NULL */
+	const char *phases;	   /* "NAME,NAME": functions that start a phase; or NULL */
 	uint32_t group_bits;	   /* for the key `address` */
-	bool has_group_bits;	   /* the user chose them, so they must be used */
+	bool has_group_bits;	   /* the user gave -g, so the key `address` must be used */
 	uint64_t top;		   /* the most rows in the table; 0 is all */
 	uint64_t ranked_top;	   /* stands in for a `top` of 0 if the largest rows come first */
 	bool as_histogram; /* the result will be taken with query_histogram, not query_table */

@@ -5,7 +5,7 @@
 #include "tools/analysis/query/plan.h"
 #include "tools/analysis/query/rows.h"
 
-/* A tuple starts with a value for each of the plan's columns. */
+/* A row's tuple (rows.h) starts with a value for each of the plan's columns. */
 struct query_result {
 	const struct query_plan *plan;
 	const struct query_request *request;

@@ -14,7 +14,7 @@ struct row_table {
 	uint32_t width; /* values in a tuple */
 	uint32_t count, capacity;
 	uint64_t *cells; /* each row's tuple, then its counters */
-	uint32_t *slots; /* open addressing, two for each row of capacity: a number plus 1, or 0 */
+	uint32_t *slots; /* a hash table of 2 * capacity entries: a row's number plus 1, or 0 */
 };
 
 void rows_free(struct row_table *rows);

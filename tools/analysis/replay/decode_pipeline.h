@@ -19,8 +19,8 @@ struct decode_pipeline {
 };
 
 /*
- * The decoder must have been started. Each of `selves` is shown every buffer, in order and by one
- * thread at a time, while the others may be shown other buffers.
+ * The decoder must have been started. `selves` has the `self` of each reader. A reader gets every
+ * buffer, in order and from one thread at a time; different readers may run at once.
  */
 void decode_pipeline_run(struct decode_pipeline *pipeline, buffer_reader *read, void *const *selves,
 			 uint32_t count);

@@ -42,7 +42,7 @@ void decoder_free(struct decoder *decoder)
 	vector_free(&decoder->decoded);
 }
 
-/* Always copies SPARE_COLUMNS accesses: a few too many cost less than a mispredicted branch. */
+/* Copies at least SPARE_COLUMNS accesses: a few too many cost less than a mispredicted branch. */
 static ALWAYS_INLINE void copy_accesses(struct batch_access *to, const struct table_cursor *table,
 					const uint32_t *row, uint32_t step)
 {
@@ -165,7 +165,7 @@ static void add_batch(struct decoder *decoder, struct decode_buffer *buffer,
 	buffer->access_count += batch->first_access[count];
 }
 
-/* False if the chunk has no more. */
+/* Adds a batch and any event after it. False if the chunk has no more. */
 static bool add_item(struct decoder *decoder, struct decode_buffer *buffer)
 {
 	struct chunk *chunk = decoder->chunk;

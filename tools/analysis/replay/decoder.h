@@ -8,7 +8,7 @@
 enum { BUFFER_ITEMS = 1 << 13, BUFFER_STEPS = 1 << 16, BUFFER_ACCESSES = 1 << 17 };
 
 struct decode_buffer {
-	bool is_first, is_last; /* buffer of the chunk */
+	bool is_first, is_last; /* among the chunk's buffers */
 	uint32_t item_count;
 	struct buffer_item {
 		struct block_batch batch; /* may have no steps */
@@ -45,7 +45,7 @@ struct decoder {
 void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
 		   uint64_t cycle);
 
-/* Damage makes the buffer the last. With the last, the decoder sets the variants' `runs`. */
+/* Decodes the next buffer. The last, which damage brings early, also sets the variants' `runs`. */
 void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer);
 void decoder_free(struct decoder *decoder);
 

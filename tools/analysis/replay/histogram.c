@@ -23,7 +23,7 @@ enum {
 /* The tree's memory limit, or allowance: a fixed part, and more for each hash table entry. */
 enum { FREE_TREE_BYTES = 4 << 20, BYTES_PER_ENTRY = 16 };
 
-/* The allowance added for each touched group, by group_bits. Dense words cover their leaves. */
+/* The allowance for each touched group, by group_bits. Dense words earn a whole leaf. */
 static const uint8_t bytes_per_group[] = { 128, 64, 40 };
 
 /* An entry of the hash table is 0, or from the top down a group, a column and a count. */
@@ -119,7 +119,7 @@ static uint32_t count_touched(const struct leaf *leaf)
 	return count;
 }
 
-/* Raises the allowance. That visits every leaf, so a raise of under an eighth is not made. */
+/* Recomputes the allowance. That visits every leaf, so a raise of under an eighth is not made. */
 static void review_allowance(struct histogram *histogram)
 {
 	size_t earned = FREE_TREE_BYTES + BYTES_PER_ENTRY * histogram->entry_count;
@@ -292,7 +292,7 @@ void histogram_sort(struct histogram *histogram)
 		qsort(histogram->entries, histogram->entry_count, sizeof(uint64_t), by_value);
 }
 
-/* Entries are copied by address: in hash order they would cluster in a few slots. */
+/* Entries are copied in order of address: in hash order they would cluster in a few slots. */
 void histogram_merge(struct histogram *histogram, struct histogram *other)
 {
 	struct histogram_row row;

@@ -9,8 +9,8 @@
 /* Zero-initialised shows nothing. */
 struct read_progress {
 	FILE *file;
-	int64_t first, size; /* of the part that takes the time */
-	double due;	     /* by wall_clock */
+	int64_t first, size; /* the offset and length of the part that is measured */
+	double due;	     /* the wall_clock time of the next redraw */
 	bool shown;
 };
 

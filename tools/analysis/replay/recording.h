@@ -1,4 +1,4 @@
-/* An open recording: "compact" (Orrery's format) or "classic" (or1ksim's), told by content. */
+/* An open recording: "compact" (Orrery's format) or "classic" (or1ksim's), as its bytes show. */
 #ifndef TOOLS_ANALYSIS_REPLAY_RECORDING_H
 #define TOOLS_ANALYSIS_REPLAY_RECORDING_H
 
@@ -23,7 +23,7 @@ struct recording {
 	bool image_loaded, warned_of_symbols;
 	struct image *image; /* after recording_load_image, if the recording has one */
 
-	/* FILE or FILE@OFFSET of other code that ran. The opener may set these. */
+	/* Images of other code that ran, as FILE or FILE@OFFSET. The opener may set these. */
 	const char *const *further_images;
 	size_t further_image_count;
 	const char *source_folder; /* of --source, for the HTML report; or NULL */

@@ -221,7 +221,10 @@ static void show_buffer(void *self, const struct decode_buffer *buffer)
 		end_chunk(replay);
 }
 
-/* Only l.mtspr starts a sleep, and the last block of a chunk names variant 0 as its successor. */
+/*
+ * Whether the code may be the chunk's last block, which names variant 0 as its successor, and ends
+ * in l.mtspr, the only instruction that starts a sleep.
+ */
 static bool may_fall_asleep_last(const struct chunk_code *code)
 {
 	for (uint32_t i = 0; i < code->successor_count; i++)

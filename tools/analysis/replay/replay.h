@@ -34,8 +34,8 @@ struct replay_observer {
 	uint32_t (*steps)(void *self, const struct block_batch *batch, struct step_range range);
 
 	/*
-	 * Receives the step before which `steps` stopped, with the clock at its start, and also
-	 * the first of a chunk and the first after an event. Returns true to get the next too.
+	 * Receives the step before which `steps` stopped, with the clock at its start, and also the
+	 * first step of a chunk and the first after an event. Returns true to get the next too.
 	 */
 	bool (*sync_step)(void *self, const struct replay_step *step);
 
@@ -43,9 +43,9 @@ struct replay_observer {
 	void (*event)(void *self, const struct trace_event *event);
 
 	/*
-	 * A chunk is read much faster code by code. That happens if every observer with `steps`
-	 * or `event` has `needs_order`, and all return false. `by_code` then receives the data
-	 * addresses in place of `steps`, and the events follow. None of them is a sleep.
+	 * A chunk is read much faster code by code. That happens if every observer with `steps` or
+	 * `event` has `needs_order`, and all return false. `by_code` then receives the data
+	 * addresses in place of `steps`, and the events follow. No such event is TRACE_IDLE.
 	 */
 	bool (*needs_order)(void *self, const struct chunk *chunk);
 	void (*by_code)(void *self, const struct chunk_code *code, uint32_t rows);
@@ -77,7 +77,7 @@ struct replay {
 	struct replay_variant *variants; /* the chunk's */
 	uint32_t previous;   /* at an event, the chunk's latest variant, or NO_VARIANT */
 	uint32_t next;	     /* during a synchronous step, the next variant, or NO_VARIANT */
-	struct page_map map; /* with the address space */
+	struct page_map map; /* the data mappings and the current address space */
 
 	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
 	struct {

@@ -40,7 +40,10 @@ static void mark_targets(struct splitter *splitter)
 	}
 }
 
-/* NULL at the end of the block. Counts differ where code was changed or left by an exception. */
+/*
+ * The next instruction of the basic block, or NULL. A block also ends where the execution counts
+ * differ, as they do where code was changed or left by an exception.
+ */
 static const struct instruction *successor(const struct splitter *splitter,
 					   const struct instruction *insn)
 {

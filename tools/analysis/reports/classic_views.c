@@ -19,7 +19,7 @@ static uint64_t row_total(const struct histogram_row *row)
 	return row->counts[0] + row->counts[1] + row->counts[2];
 }
 
-/* Two marks for each doubling. */
+/* A bar grows by two characters each time the count doubles. */
 static int bar_length(uint64_t count)
 {
 	uint32_t top = count ? log2_u64(count) : 0;

@@ -11,8 +11,8 @@ struct classic_view {
 	struct range range;
 	uint32_t group_bits;
 	bool is_chosen;	  /* by an option, and not by default */
-	bool empty_rows;  /* are listed too */
-	bool header;	  /* or1ksim's first line */
+	bool empty_rows;  /* groups without accesses are listed too */
+	bool header;	  /* or1ksim's first line is printed */
 	bool on_terminal; /* runs of empty rows fold, and rows name their symbols */
 };
 

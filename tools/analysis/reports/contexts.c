@@ -1,6 +1,6 @@
 /*
  * profiler --contexts: each function once for every chain of its nearest callers and every level of
- * recursion. A group is one such row, which adds up the call tree's contexts that look alike.
+ * recursion. A group is one such row, which adds up the contexts (calls/tree.h) that look alike.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static void append_text(struct bytes *bytes, const char *text)
 	bytes_append(bytes, text, strlen(text));
 }
 
-/* A function that calls itself is named once, since the level says the rest. */
+/* Appends the callers' names. Direct recursion is named once, since the level shows its depth. */
 static void append_callers(struct grouping *grouping, const struct context *callee, uint32_t depth)
 {
 	const struct call_tree *tree = grouping->profile->tree;

@@ -1,4 +1,4 @@
-/* mprofiler --dma: a row for each device and object, or page outside any object. */
+/* mprofiler --dma: a row for each device and target, which is an object or else a page. */
 #include "tools/analysis/reports/dma.h"
 
 #include "tools/analysis/common/keyed_vector.h"

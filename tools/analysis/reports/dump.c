@@ -135,7 +135,7 @@ bool dump_report(struct report_request *request, struct recording *recording, st
 	struct dump *dump = must_calloc(1, sizeof(*dump));
 	bool done;
 
-	if (request->view.on_terminal) /* the bar would mix with the lines */
+	if (request->view.on_terminal) /* a progress bar would mix with the lines */
 		recording->progress = (struct read_progress){ 0 };
 	dump->range = request->view.range;
 	dump->out = request->out;

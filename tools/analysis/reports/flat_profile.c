@@ -5,7 +5,7 @@
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/reports/profile_tables.h"
 
-/* Calls and inclusive cycles come first, and their sums mean nothing. */
+/* The first two numbers, calls and inclusive cycles, get no total: their sums mean nothing. */
 enum { WITHOUT_TOTAL = 2, MAX_NUMBERS = WITHOUT_TOTAL + 1 + MAX_METRICS };
 
 /* The numbers of one row of CSV or JSON, under the names of their columns. */
@@ -215,7 +215,7 @@ bool flat_report(struct report_request *request, struct recording *recording, st
 	struct profile profile;
 	bool done;
 
-	/* In a chosen metric, the flat profile is that of contexts without callers. */
+	/* With --metric, the flat profile is the report --contexts without callers. */
 	if (request->has_metric) {
 		request->depth = 0;
 		request->recursion = 1;

@@ -5,7 +5,7 @@
 
 enum relation { RELATION_CALLER, RELATION_SELF, RELATION_INLINED, RELATION_CALLEE };
 
-/* A row of the table. A call gives two: one in the caller's group, one in the callee's. */
+/* A row of the table. A call gives two rows: one listed with the caller, one with the callee. */
 struct graph_link {
 	const struct function *function, *other; /* the latter is NULL for the root */
 	enum relation relation;

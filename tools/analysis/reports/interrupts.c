@@ -51,7 +51,7 @@ static const char *source_name(struct guest *guest, uint32_t number)
 	return name ? name : guest_text(guest, "irq%" PRIu32, number - VECTOR_SLOTS);
 }
 
-/* The shortest latency that this share of all did not exceed. */
+/* The shortest latency that `percent` percent of the `count` latencies do not exceed. */
 static struct cell percentile(const struct latency *list, uint64_t count, uint32_t percent)
 {
 	for (uint64_t seen = 0; list->count; list++) {
@@ -67,7 +67,7 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 	static const uint32_t percents[] = { 0, 50, 99 };
 	const struct interrupt_source *source = &guest->interrupts.sources[number];
 	struct latency *list = list_latencies(source);
-	bool was_taken = source->worst > source->waiting; /* the worst request */
+	bool was_taken = source->worst > source->waiting; /* whether the longest wait has ended */
 	double sum = 0;
 
 	table_add(table, cell_text(source_name(guest, number)));

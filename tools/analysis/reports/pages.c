@@ -23,7 +23,7 @@ struct page_summary {
 	uint64_t object_size;
 };
 
-/* Several objects may share the name. */
+/* Notes the extent and total size of the objects with this name; there may be several. */
 static void measure_object(const struct guest *guest, const char *name,
 			   struct page_summary *summary)
 {
@@ -52,7 +52,7 @@ static bool read_object(struct query *query, struct recording *recording, const 
 	return done;
 }
 
-/* "main 120, tick 3", or nothing if the recording does not tell. */
+/* Adds a cell of accesses by task, such as "main 120, tick 3", or an empty one without tasks. */
 static void add_tasks(struct table *pages, const struct table *tasks, size_t first, size_t end)
 {
 	struct bytes text = { 0 };
@@ -75,7 +75,7 @@ static void add_tasks(struct table *pages, const struct table *tasks, size_t fir
 	bytes_free(&text);
 }
 
-/* Returns the first row of the next page. */
+/* Adds up the rows of `tasks` for one page. Returns the first row of the next page. */
 static size_t add_page(struct page_tables *tables, size_t first, struct page_summary *summary)
 {
 	const struct table *tasks = &tables->tasks;

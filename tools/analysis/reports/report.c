@@ -46,7 +46,7 @@ static bool reserve_output(const struct report_request *request, const char *pat
 	       replace_is_possible(path, err);
 }
 
-/* Lacking memory for names and lines may also be the cause of a failure, so it is told first. */
+/* If memory for names and lines ran out, that error replaces the report's, which it may cause. */
 static bool make_checked(report_maker *make, struct report_request *request,
 			 struct recording *recording, struct error *err)
 {

@@ -15,7 +15,7 @@ enum report_takes {
 	TAKES_FORMAT = 1 << 0,
 	TAKES_TOP = 1 << 1,
 	TAKES_SOURCE = 1 << 2,
-	TAKES_IMAGES = 1 << 3, /* every report of profiler does */
+	TAKES_IMAGES = 1 << 3, /* every report of profiler takes this */
 
 	/* mprofiler's */
 	TAKES_RANGE = 1 << 4,  /* FROM and TO */
@@ -35,7 +35,7 @@ enum report_takes {
 	TAKES_DEPTH = 1 << 13, /* and --recursion */
 	TAKES_INLINES = 1 << 14,
 	TAKES_CUMULATIVE = 1 << 15,
-	TAKES_OUTPUT = 1 << 16, /* every report of profiler does */
+	TAKES_OUTPUT = 1 << 16, /* every report of profiler takes this */
 	TAKES_COSTS = TAKES_FORMAT | TAKES_TOP | TAKES_METRIC | TAKES_FUNCTION,
 };
 
@@ -103,7 +103,7 @@ bool report_open(const struct report_request *request, const char *path,
 bool report_print_table(const struct report_request *request, struct table *table,
 			struct error *err);
 
-/* Makes a report into a file, which only a whole one replaces. NULL and "-" are `request->out`. */
+/* Writes a report to a file, replaced only on success. NULL and "-" mean `request->out`. */
 bool report_make_into(const char *path, report_maker *make, struct report_request *request,
 		      struct recording *recording, struct error *err);
 

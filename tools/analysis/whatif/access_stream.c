@@ -4,7 +4,7 @@
 #include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
 
-/* How far mor1kx has usually fetched when an exception flushes it. It depends on the stalls. */
+/* How many words mor1kx has usually fetched ahead when an exception flushes its pipeline. */
 enum { WORDS_PAST_INTERRUPT = 3, WORDS_PAST_FAULT = 1 };
 
 enum { PERFORMANCE_COUNTERS = 8 };
@@ -30,7 +30,7 @@ static void describe_data(const struct access_stream *stream, const struct trace
 	}
 }
 
-/* Only in a damaged recording does a block run past the end of memory. */
+/* The span is cut at the end of memory, which only a block of a damaged recording runs past. */
 static void describe_fetches(const struct trace_block *block, struct code_info *info)
 {
 	uint64_t first = block->physical_pc;

@@ -1,7 +1,8 @@
 /*
  * An access stream observes a replay, and passes one side's accesses (fetches, or data) to up to
- * three consumers: a sweep, a working set and eviction counts. access_stream.c handles the clock
- * and cache control; each kind of stream extracts its own. A "code" is a distinct block of a chunk.
+ * three consumers: a sweep (sweep.h), a working set and eviction counts. access_stream.c handles
+ * the clock and cache control; each kind of stream extracts its own accesses. A "code" is a
+ * distinct block of a chunk (replay.h). evictions.h defines owners.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_ACCESS_STREAM_H
 #define TOOLS_ANALYSIS_WHATIF_ACCESS_STREAM_H

@@ -55,7 +55,7 @@ static bool attach_data_evictions(struct caches *self, struct replay *replay, st
 	return stream->guest && stream_attach(&stream->stream, err);
 }
 
-/* The sweeps need no trackers but their own, so they can run beside everything else. */
+/* The sweeps share no trackers with other observers, so each runs in a parallel pass (replay.h). */
 static bool attach_sweeps(struct caches *self, struct replay *replay, struct error *err)
 {
 	struct replay *for_code = replay_add_parallel(replay, err);

@@ -18,7 +18,7 @@ enum cache_study {
 
 struct caches;
 
-/* Before replay_run. `studies` has a bit for each study wanted. Adds two parallel passes. */
+/* Call before replay_run. `studies` has a bit for each study wanted. Adds two parallel passes. */
 struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err);
 void caches_destroy(struct caches *caches);
 

@@ -5,7 +5,7 @@
 #include "tools/analysis/whatif/access_stream.h"
 #include "tools/analysis/whatif/caches.h"
 
-/* Owners are numbers of functions on the code side, and of the guest's objects on the other. */
+/* Owners (evictions.h) are numbers of functions on the code side, and of objects on the other. */
 struct cache_side {
 	struct sweep sweep;
 	struct evictions evictions; /* in the recorded geometry */

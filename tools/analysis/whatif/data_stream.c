@@ -23,7 +23,10 @@ static ALWAYS_INLINE bool reaches_memory(struct access_stream *stream, const str
 	return false;
 }
 
-/* Lists the cached accesses. Touches `working_set` with all, or fills `accesses` if it is NULL. */
+/*
+ * Lists the accesses that the cache sees in `uses`. Every access to memory also touches
+ * `working_set`. If that is NULL, `uses->accesses` is filled instead.
+ */
 static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct block_batch *batch,
 				    struct step_range range, struct working_set *working_set,
 				    struct uses *uses)

@@ -126,7 +126,7 @@ static uint32_t repeated_blocks(const struct fetch_stream *self, uint32_t at, ui
 	return end - at;
 }
 
-/* Fetches all whole rounds of a loop that repeats from there, or else a batch. Returns the end. */
+/* Fetches all whole rounds of a loop that repeats from `at`, or else a batch. Returns the end. */
 static uint32_t fetch_from(struct fetch_stream *self, uint32_t at)
 {
 	uint64_t period = self->passed + at + 1 - self->stream.codes.items[self->queue[at]].seen_at;

@@ -38,7 +38,7 @@ struct layout_entry {
 struct link_layout {
 	struct linkage linkage;
 	VECTOR(struct layout_entry) entries;
-	bool described, function_sections, data_sections; /* what the image has */
+	bool described, function_sections, data_sections; /* see note_own_sections in layout.c */
 };
 
 void layout_read(struct link_layout *layout, struct image *image,

@@ -1,7 +1,7 @@
 /*
- * The sample is timed four times: as it is; with all code, and with all objects, idealised to the
- * region's speed, which tells what each symbol would save; and with the best symbols that fit moved
- * as the linker would move them, which gives the prediction.
+ * The sample of the run (sample.h) is timed four times: as it is; with all code, and with all
+ * objects, idealised to the region's speed, which tells what each symbol would save; and with the
+ * best symbols that fit moved as the linker would move them, which gives the prediction.
  */
 #include "tools/analysis/whatif/place.h"
 
@@ -14,7 +14,7 @@
 #include "tools/analysis/whatif/retime.h"
 #include "tools/analysis/whatif/run_summary.h"
 
-/* Start-up code may well take this many cycles a byte to copy a symbol. */
+/* A move must save more cycles a byte than this, which start-up may take to copy the symbol. */
 enum { LEAST_SAVING_FOR_A_BYTE = 4 };
 
 struct placer {
@@ -210,7 +210,7 @@ static void choose(struct placement *placement, uint64_t most)
 	}
 }
 
-/* ld warns if an output section starts without contents and then gets some. */
+/* Puts symbols with contents first: ld warns if an output section gets contents only later. */
 static void put_in_order(struct placement *placement)
 {
 	size_t count = 0;
@@ -253,8 +253,8 @@ static double move_chosen(struct placer *self, uint32_t address)
 }
 
 /*
- * Shares the saving of the whole move among the chosen, in proportion to their estimates. If it
- * saves nothing, nothing is chosen.
+ * Shares the saving of the whole move among the chosen candidates, in proportion to their
+ * estimates. If the move saves nothing, nothing is chosen.
  */
 static void share_saving(struct placement *placement, double saving)
 {

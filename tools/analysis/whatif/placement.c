@@ -7,7 +7,7 @@
 
 enum { MOST_LEFT_OUT = 5, PATTERN_WIDTH = 56 };
 
-/* What was left out is mentioned if it is worth this part of the run. */
+/* A candidate that was left out is mentioned if it would save over 1/NOTABLE_PART of the run. */
 enum { NOTABLE_PART = 200 };
 
 static uint64_t chosen_bytes(const struct placement *placement)
@@ -44,8 +44,8 @@ static void put_heading(const struct placement *placement, FILE *out)
 }
 
 /*
- * GCC puts main in .text.startup.main. A writable output section may have any kind of input.
- * '@' stands for the name.
+ * Prints the candidate's input section pattern, in which '@' stands for the name. GCC puts main in
+ * .text.startup.main, and a writable output section may have any kind of input.
  */
 static void put_pattern(const struct candidate *candidate, FILE *out)
 {

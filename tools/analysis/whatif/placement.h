@@ -21,12 +21,12 @@ struct candidate {
 
 struct placement {
 	const struct recorded_region *region;
-	const char *caveat; /* about the image's sections, or NULL */
+	const char *caveat; /* a warning of what limits the advice, or NULL */
 	uint64_t free_bytes;
 	uint64_t cycles;		     /* of the recorded run, without idle ones */
 	uint64_t saving;		     /* the sum over the chosen candidates */
 	VECTOR(struct candidate) candidates; /* the largest saving first */
-	const struct candidate *order[MOST_CANDIDATES + 1]; /* the chosen in link order; NULL */
+	const struct candidate *order[MOST_CANDIDATES + 1]; /* chosen, in link order, then NULL */
 };
 
 bool placement_print(const struct placement *placement, enum table_format format, FILE *out,

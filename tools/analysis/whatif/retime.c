@@ -171,7 +171,7 @@ static bool polls(const struct retimer *self, const struct timed_block *block)
 	return reads_device;
 }
 
-/* Each window starts with the caches as the previous window left them, for want of better. */
+/* A window starts with the caches as the previous one left them, since the true state is lost. */
 static void time_window(struct retimer *self, const struct sample_window *window)
 {
 	const struct run_sample *sample = self->setup->sample;

@@ -2,7 +2,7 @@
 
 #include "support/trace/block.h"
 
-/* Stores to .bss that lie more cycles apart than this are no loop that clears it. */
+/* Stores to .bss that are more cycles apart than this are not taken for a clearing loop. */
 enum { LONGEST_CLEARING_STEP = 1000 };
 
 static const struct segment *segments_of(const struct run_summary *summary, size_t *count)
@@ -54,7 +54,7 @@ static void end_startup(struct run_summary *summary)
 			at->obstacle = OBSTACLE_STARTUP;
 }
 
-/* Clearing .bss is no use of it, so only reads count. */
+/* Notes the symbols that start-up runs or reads. Writes do not count: they may only clear .bss. */
 static void watch_startup(struct run_summary *summary, const struct replay_step *step)
 {
 	const struct trace_block *block = &step->code->block;

@@ -1,6 +1,6 @@
 /*
- * What --place must know of the whole run, beyond the sample: its cost, the parts of the region
- * that are in use, and what start-up code does.
+ * What --place must know of the whole run, beyond the sample (sample.h): its cost, the parts of the
+ * target region that are in use, and what start-up code does.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_RUN_SUMMARY_H
 #define TOOLS_ANALYSIS_WHATIF_RUN_SUMMARY_H
@@ -14,7 +14,7 @@ struct bss_clearing {
 	const struct linked_section *bss; /* or NULL */
 	bool watching;
 	uint32_t bytes;			       /* so far */
-	uint64_t cycles, cycles_at_last_store; /* without waiting for the stores */
+	uint64_t cycles, cycles_at_last_store; /* less store buffer and D-cache stalls */
 };
 
 struct run_summary {

@@ -16,7 +16,7 @@ struct sampled_code {
 	uint32_t pc, physical_pc, flags;
 	uint32_t insn_count, access_count;
 	struct sampled_insn {
-		struct timed_insn timed; /* where it was, with `taken` for any branch */
+		struct timed_insn timed; /* as recorded, but `taken` is set for any branch */
 		uint32_t access;	 /* enum access_bits */
 	} insns[];
 };

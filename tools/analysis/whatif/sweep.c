@@ -11,7 +11,7 @@
 enum { USUAL_MOST_WAYS = VECTOR_WAYS, HOST_LINE_BYTES = 64 };
 enum { LINES_AT_ONCE = 8, MOST_BLOCK_LINES = 4 * BLOCK_MAX_INSNS / SWEEP_LEAST_LINE + 1 };
 
-/* With two ages a line replaces the first that is not the latest, so only two ways are used. */
+/* With two ages, a miss evicts the first way but the latest used, so only two ways are filled. */
 enum { AGES_WITH_A_STACK = 2, WAYS_THAT_KEEP_ORDER = 2 };
 
 static size_t stack_bytes(const struct sweep *sweep)
@@ -95,8 +95,8 @@ static void use_aged(struct sweep *sweep, uint32_t address)
 }
 
 /*
- * Leaves out each line that tops its stack in the first level, and returns whether any is left. In
- * one loop, every load of a top would wait until the place of the line before it was known.
+ * Queues the lines that do not top their stack in the first level, and returns whether there were
+ * any. In a single loop, each load of a top would wait for the previous line's place in the queue.
  */
 static bool enqueue(struct sweep_stacks *stacks, uint32_t set_mask, const uint32_t *lines,
 		    size_t count)
@@ -154,8 +154,8 @@ void sweep_use(struct sweep *sweep, const uint32_t *addresses, uint32_t count)
 }
 
 /*
- * Leaves out a line in which the block before has ended. Most blocks have few lines, and listing
- * some too many is cheaper than a wrong prediction.
+ * Lists the blocks' lines, without a first line in which the previous block ended. Most blocks have
+ * few lines, and writing some too many is cheaper than a mispredicted host branch.
  */
 static size_t list_lines(uint32_t *lines, const struct fetch_span *blocks, uint32_t count)
 {
@@ -195,7 +195,7 @@ void sweep_weigh(struct sweep *sweep, uint64_t weight)
 	sweep->weight = weight;
 }
 
-/* A line leaves a hole, since a cache of fewer ways does not get back the one below it. */
+/* A dropped line leaves a hole: a cache of fewer ways does not regain the line below it. */
 static void drop_lines(const struct sweep *sweep, struct sweep_stacks *stacks, uint32_t line,
 		       bool whole_set)
 {

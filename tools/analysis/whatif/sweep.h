@@ -4,7 +4,7 @@
  * of up to d ways (Mattson's algorithm). The stacks for one number of sets are a level. A line that
  * tops its stack also does so with more sets, which ends most accesses at the first comparison. The
  * others are queued, and the queue goes through one level at a time, which needs no branch and
- * keeps the level in the host's cache.
+ * keeps the level in the host's cache. A "use" is one access to a line.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_SWEEP_H
 #define TOOLS_ANALYSIS_WHATIF_SWEEP_H
@@ -20,7 +20,7 @@ enum { SWEEP_MOST_BLOCKS = 64 };
 /* The stacks of one line size. A level has twice the sets of the one before. */
 struct sweep_stacks {
 	uint32_t *lines; /* level after level, set after set, the latest first */
-	uint32_t tops[SWEEP_USUAL_LEAST_SETS]; /* of the first level, after the queue */
+	uint32_t tops[SWEEP_USUAL_LEAST_SETS]; /* the first level's top lines, as if drained */
 	uint32_t queued, queue[SWEEP_QUEUE + SWEEP_MOST_USES];
 	uint64_t found_at[SWEEP_MAX_LEVELS][CACHE_MAX_WAYS + 1];
 };
@@ -32,7 +32,7 @@ struct sweep {
 	bool has_vectors;
 	struct sweep_stacks stacks[SWEEP_LINE_SIZES];
 
-	/* Replacement by more than two ages is no stack algorithm, so these are run one by one. */
+	/* Caches with over two ages (mem/cache.h) fit no stack, so each is simulated alone. */
 	struct aged_cache {
 		struct cache cache;
 		uint64_t misses;
@@ -55,17 +55,17 @@ struct fetch_span {
 	uint32_t first, last;
 };
 
-/* Fetches each word of up to SWEEP_MOST_BLOCKS. False if all are hits that change no cache. */
+/* Fetches each word of up to SWEEP_MOST_BLOCKS blocks. False if that changes no cache. */
 bool sweep_fetch(struct sweep *sweep, const struct fetch_span *blocks, uint32_t count);
 
-/* Each use from now on counts this many times. Not with aged caches. */
+/* Makes each later use count `weight` times. The caches in `aged` ignore the weight. */
 void sweep_weigh(struct sweep *sweep, uint64_t weight);
 
 void sweep_invalidate(struct sweep *sweep, enum invalidation what, uint32_t address);
 
 /*
- * After sweep_drain. Sets are from least_sets to CACHE_MAX_SETS, ways up to most_ways, and lines 16
- * or 32 bytes.
+ * Call after sweep_drain. The shape may have least_sets to CACHE_MAX_SETS sets, up to most_ways
+ * ways, and lines of 16 or 32 bytes.
  */
 uint64_t sweep_misses(const struct sweep *sweep, const struct cache_shape *shape);
 

@@ -37,7 +37,10 @@ uint32_t level_use(const struct sweep_level *level, uint32_t *queue, uint32_t co
 uint32_t level_use_vectors(const struct sweep_level *level, uint32_t *queue, uint32_t count);
 bool level_has_vectors(void);
 
-/* Also does the next level, at little extra cost: uses of one set wait for each other anyway. */
+/*
+ * level_use_vectors for this level and the next. The second costs little: uses of one set wait for
+ * each other anyway.
+ */
 uint32_t level_use_with_next(const struct sweep_level *level, uint32_t *queue, uint32_t count);
 
 #endif

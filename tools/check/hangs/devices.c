@@ -8,7 +8,10 @@
 #include "support/host/channel/interposer.h"
 #include "tools/machine/inspect/names.h"
 
-/* A guest that has drawn its picture and stopped is left to run while that is in a window. */
+/*
+ * Whether an event keeps the run alive. A display's refresh does so only while its device awaits
+ * input, so that a guest that has drawn its picture and stopped keeps its window.
+ */
 static bool matters(const struct event *event)
 {
 	return !event->only_shows || device_awaits_input(event->self);
@@ -72,7 +75,7 @@ uint64_t device_digest_at(const struct machine *machine, uint32_t address)
 
 	if (!device || device_has_role(device, DEVICE_EXTERNAL))
 		return 0;
-	/* By words, as this runs around each read of a loop that may be idle. */
+	/* Hashes whole words for speed: this runs around each read of a loop that may be idle. */
 	for (size_t offset = 0; offset + sizeof(digest) <= device->type->size;
 	     offset += sizeof(digest)) {
 		digest =

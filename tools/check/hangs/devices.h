@@ -13,7 +13,7 @@ bool devices_are_busy(const struct machine *machine);
 /* Whether no event at all is pending that the guest could notice. */
 bool nothing_is_due(const struct machine *machine);
 
-/* Changes whenever the state of a device does. */
+/* A hash that changes whenever the state of any device does. */
 uint64_t devices_digest(const struct machine *machine);
 
 /* A digest of one device; 0 if there is none, or its answers come from outside the machine. */

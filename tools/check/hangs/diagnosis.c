@@ -46,7 +46,10 @@ void notice_rewind(struct diagnosis *diagnosis)
 	diagnosis->last_cycle = now;
 }
 
-/* The first attempt in a round of samples has tried the whole machine already. */
+/*
+ * After a task's loop is proved, extends the proof to the whole machine. Within a round of samples
+ * (task_samples.c) that is skipped, since the round's first attempt has tried it.
+ */
 static void finish_with_task(struct diagnosis *diagnosis)
 {
 	sample_looping_task(diagnosis);
@@ -89,7 +92,10 @@ const struct device_access *repeated_read(const struct diagnosis *diagnosis)
 	return last && last->repeated && !last->access.is_write ? &last->access : NULL;
 }
 
-/* A short tick period may leave no time for a proof. Just after a tick it has the best chance. */
+/*
+ * Restarts a proof that a tick has ended. A short tick period may leave no time for a proof, and
+ * one that starts just after a tick has the best chance.
+ */
 static void resume_after_tick(struct diagnosis *diagnosis)
 {
 	const struct device_access *poll = repeated_read(diagnosis);
@@ -105,7 +111,10 @@ static void resume_after_tick(struct diagnosis *diagnosis)
 	diagnosis->retried = true;
 }
 
-/* Explained at once, since the handler's stack may soon come to RAM, where the handler works. */
+/*
+ * Suspects a double fault after a long descent (exceptions.h). The explanation is written at once,
+ * since the falling stack pointer may soon reach RAM, where the handler stops faulting.
+ */
 static void suspect_descent(struct diagnosis *diagnosis)
 {
 	const struct exceptions *exceptions = &diagnosis->exceptions;

@@ -13,7 +13,7 @@
 struct device_log;
 struct script;
 
-/* Watches the machine's processor for as long as that runs. The script and the log may be NULL. */
+/* The diagnosis observes the machine's processor. `script` and `device_log` may be NULL. */
 struct diagnosis *diagnosis_create(struct machine *machine, struct findings *findings,
 				   const struct script *script, struct device_log *device_log,
 				   struct error *err);
@@ -23,25 +23,25 @@ enum verdict {
 	VERDICT_NONE,
 	VERDICT_UNDECIDED, /* the guest is idle, and one more slice will tell why */
 	VERDICT_STUCK,	   /* the cause has been reported */
-	VERDICT_DONE,	   /* the guest waits for more than a script, now finished, had to say */
+	VERDICT_DONE,	   /* the guest waits for input, and the script has finished */
 };
 
 /*
- * At the end of a slice, after devices have been offered input, or at a limit of cycles or
+ * Call at the end of a slice, after devices have been offered input, or at a limit of cycles or
  * instructions. `waiting` is whether the guest is idle with no event pending.
  */
 enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting);
 
-/* The run has paused, so the machine may be changed. */
+/* Call when the run pauses. Abandons any proof, since the user may now change the machine. */
 void diagnosis_pause(struct diagnosis *diagnosis);
 
 /* Whether Linux has panicked, has printed its message, and only waits. */
 bool diagnosis_sees_panic(struct diagnosis *diagnosis);
 
-/* For a guest that exits with a failure: what was suspected, and any fault that is still open. */
+/* For a guest that exits with a failure: prints what was suspected, and any unfinished fault. */
 void diagnosis_note_open_fault(struct diagnosis *diagnosis);
 
-/* For a run that was cut short: where the guest was and why, and what it did last. */
+/* For a run that was cut short: prints where the guest was and why, and what it did last. */
 void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place);
 
 #endif

@@ -16,7 +16,7 @@ struct address_name exception_object(const struct machine *machine,
 /* Whether the instruction could not even be fetched, so that the fault lies with a jump. */
 bool failed_to_fetch(const struct machine *machine, const struct exception_entry *entry);
 
-/* Prints nothing if there were none. */
+/* Prints the last few exceptions, or nothing if there were none. */
 void print_recent_exceptions(FILE *out, const struct machine *machine,
 			     const struct exceptions *exceptions);
 

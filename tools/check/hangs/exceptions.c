@@ -56,7 +56,10 @@ static void watch_descent(struct exceptions *exceptions, const struct exception_
 		exceptions->descents++;
 }
 
-/* A handler that leaves by a jump shows that it has left when interrupts are on again. */
+/*
+ * Records an open exception. If the interrupted code had interrupts on or ran in user mode, the
+ * earlier handlers are taken to have left by a jump; only a new fault closes an open fault so.
+ */
 static void open_handler(struct exceptions *exceptions, const struct exception_entry *entry,
 			 const uint32_t *gpr, uint64_t cycle)
 {
@@ -85,7 +88,10 @@ static bool has_same_cause(struct exceptions *exceptions, const struct machine *
 		input_taken_on_line(machine, entry->address) == exceptions->input_taken);
 }
 
-/* An instruction that faults has been counted, and so has the jump before a delay slot. */
+/*
+ * Whether the exception came before any instruction completed after the last l.rfe. The instruction
+ * count includes one that faults, and the jump before it if it is in a delay slot.
+ */
 static bool came_at_once(const struct exceptions *exceptions, const struct machine *machine,
 			 const struct exception_entry *entry)
 {

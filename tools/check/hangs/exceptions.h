@@ -19,7 +19,7 @@ struct exceptions {
 	uint64_t count;
 	struct recent_exception {
 		struct exception_entry entry;
-		uint64_t cycle, times; /* of the first, and how many like it came in a row */
+		uint64_t cycle, times; /* the first one's cycle; how many alike came in a row */
 	} recent[RECENT_EXCEPTIONS];
 
 	/* Outermost first. The last element holds the innermost, however many there are. */
@@ -27,7 +27,7 @@ struct exceptions {
 	struct taken_exception open[OPEN_EXCEPTIONS];
 	uint64_t opened_at; /* the cycle of the outermost */
 
-	/* Consecutive faults of a handler at one PC, each with a lower stack pointer. */
+	/* A descent is a handler's fault at the same PC as its last, with a lower stack pointer. */
 	uint64_t descents;
 
 	/* `starved` counts exceptions that came before any instruction after the last l.rfe. */
@@ -49,7 +49,7 @@ static inline const struct taken_exception *innermost_exception(const struct exc
 	return &exceptions->open[min_u64(exceptions->depth, OPEN_EXCEPTIONS) - 1];
 }
 
-/* An instruction's mistake, as opposed to an interrupt or a system call. */
+/* Whether the exception is an instruction's mistake, and not an interrupt or a system call. */
 bool is_fault(uint32_t vector);
 
 /* The open fault with this many before it, or NULL. */

@@ -38,19 +38,19 @@ void explain_double_fault(struct explanation *out, struct machine *machine,
 			  const struct taken_exception *second);
 void explain_open_exception(struct explanation *out, struct machine *machine,
 			    const struct taken_exception *taken);
-/* For the code that this interrupt has just found in empty memory. */
+/* Explains a runaway: `interrupt` has just found the guest running in zeroed memory. */
 void explain_runaway(struct explanation *out, struct machine *machine,
 		     const struct taken_exception *interrupt);
 
 /* `line` ends in a newline. */
 void explanation_add_note(struct explanation *out, const char *line);
 
-/* A word of zeros is a jump to itself. */
+/* Whether the two words at `pc` are zero. A word of zeros is a jump to itself. */
 bool is_empty_code(const struct machine *machine, uint32_t pc);
 
 /* What explanation.c, which explains exceptions, shares with loop_explanation.c. */
 
-/* Opens the streams. Without memory it is false, and the finding has only its name. */
+/* Opens `what` and `notes`. False if memory runs out; the finding then has only its name. */
 bool explanation_begin(struct explanation *out, struct machine *machine, enum finding_kind kind);
 void explanation_end(struct explanation *out);
 void write_task_name(struct explanation *out, uint32_t sp);

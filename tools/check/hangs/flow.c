@@ -12,7 +12,7 @@ static void note_test(struct flow *flow, struct bit_origin origin)
 		flow->inputs[origin.input].tested |= rotate_left(origin.bits, -origin.rotation);
 }
 
-/* Where a device's bits can be tracked no further, any of them may come to be tested. */
+/* Counts a device's bits as tested once they can be tracked no further, since they may be. */
 static void lose_track(struct flow *flow, struct bit_origin origin)
 {
 	if (origin.bits && flow->inputs[origin.input].kind == INPUT_DEVICE)
@@ -69,7 +69,7 @@ static struct operand_value second_operand(const struct flow *flow, const struct
 	return (struct operand_value){ .value = insn->immediate };
 }
 
-/* Every bit of the result may depend on every bit of the operands. */
+/* The tag of a result in which every bit may depend on every bit of the operands. */
 static struct bit_tag mix(struct flow *flow, struct bit_tag a, struct bit_tag b)
 {
 	lose_track(flow, a.origin);

@@ -29,9 +29,9 @@ struct flow_cell {
 	uint32_t assumed; /* the varying bits at the last flow_mark */
 	struct bit_tag tag;
 
-	/* For races.h. */
+	/* For races.h: */
 	bool has_last_value, changes;
-	bool task_changes; /* outside the handlers of interrupts */
+	bool task_changes; /* the value changes outside the handlers of interrupts */
 	uint8_t races;
 	uint32_t last_value;
 };
@@ -57,7 +57,7 @@ void flow_start(struct flow *flow, const struct machine *machine);
 /* NULL if there is no such cell, or if the table is too full to add it, which sets `failed`. */
 struct flow_cell *flow_find_cell(struct flow *flow, uint32_t address, bool is_spr, bool adds);
 
-/* False if the loop may not be endless: see `failed`. Any output counts as progress. */
+/* Tracks one instruction. False if the loop may not be endless (`failed`), as after any output. */
 bool flow_track(struct flow *flow, const struct step_report *step);
 
 /* Call this on entry to any exception handler. */

@@ -8,9 +8,9 @@
 #include "tools/check/hangs/recent_accesses.h"
 
 /*
- * In cycles. An attempt is one run of the prover. The intervals between attempts grow, until they
- * cost a thousandth of the time. A guest that has left the devices alone for SETTLING_CYCLES has
- * finished with them.
+ * These are in cycles. An attempt is one run of the prover. The intervals between attempts grow,
+ * until attempts cost a thousandth of the time. A guest that has left the devices alone for
+ * SETTLING_CYCLES is taken to have finished with them.
  */
 enum { FIRST_ATTEMPT = 1 << 19, LONGEST_INTERVAL = 1 << 28, SETTLING_CYCLES = 1 << 20 };
 
@@ -38,8 +38,8 @@ struct diagnosis {
 	struct exceptions exceptions;
 	struct recent_accesses accesses;
 	uint64_t step_limit;	     /* of the attempt that is due */
-	uint64_t next_extra_attempt; /* the first cycle for one off the schedule */
-	uint32_t extra_attempts;     /* since the guest last looked well */
+	uint64_t next_extra_attempt; /* the earliest cycle for an unscheduled attempt */
+	uint32_t extra_attempts;     /* unscheduled ones, since the guest last looked healthy */
 	uint32_t samples_left;	     /* in this round of task_samples.c */
 	bool proving, retried, tried_idle_proof, idle_proof_failed;
 	bool loop_tolerated; /* the loop that was proved endless may run on */
@@ -69,7 +69,7 @@ const struct device_access *repeated_read(const struct diagnosis *diagnosis);
  */
 struct explanation *raise_suspicion(struct diagnosis *diagnosis, uint32_t key);
 
-/* task_samples.c: after PROOF_TASK_PROVED, and on entry to the tick's handler. */
+/* In task_samples.c. Call the first after PROOF_TASK_PROVED, the second on entry to a tick. */
 void sample_looping_task(struct diagnosis *diagnosis);
 void sample_interrupted_task(struct diagnosis *diagnosis, const struct taken_exception *tick);
 

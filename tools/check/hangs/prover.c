@@ -47,7 +47,10 @@ static void await_next_visit(struct loop_prover *prover)
 	prover->steps = 0;
 }
 
-/* A kernel with virtual memory, or one that sets the timer anew each time, has work to come. */
+/*
+ * The proof fails at once with an MMU on, with a timer that does not restart by itself, or with a
+ * busy device: such a guest has work to come.
+ */
 void prover_start_under_tick(struct loop_prover *prover, uint32_t head, bool dozes)
 {
 	const struct cpu *cpu = prover->machine->cpu;
@@ -87,7 +90,10 @@ static void start_proving(struct loop_prover *prover)
 	enter(prover, prover->fewest_changes == UINT32_MAX ? PROOF_FAILED : PROOF_PROVING);
 }
 
-/* Of equally good visits the last is taken: before it, an inner loop may not have come round. */
+/*
+ * Takes the visit with the fewest changed cells as the end of an iteration. The last wins a tie:
+ * before it, an inner loop may not have come round.
+ */
 static void measure(struct loop_prover *prover)
 {
 	struct flow *flow = &prover->flow;
@@ -172,7 +178,7 @@ static bool reads_outside(const struct loop_prover *prover)
 	return false;
 }
 
-/* A backtrace needs the debugging information, which an idle task should not cause to be read. */
+/* Whether to take a task's backtrace. That loads debugging information, so idle tasks get none. */
 static bool is_worth_locating(const struct loop_prover *prover)
 {
 	const struct endless_loop *loop = &prover->loop;
@@ -244,7 +250,7 @@ static void locate(struct loop_prover *prover, const struct step_report *step)
 	prover->stage = prover->tick_preempts ? PROOF_TASK_PROVED : PROOF_PROVED;
 }
 
-/* In empty memory every word is a jump, and lies in the slot of another. */
+/* Whether a delay slot follows. Zero words do not count: each is a jump in another's slot. */
 static bool has_slot_to_come(const struct step_report *step)
 {
 	return insn_is_jump(&step->insn) && step->insn.word;
@@ -278,7 +284,10 @@ static bool tracks_races(const struct loop_prover *prover)
 	       (prover->stage == PROOF_MEASURING || prover->stage == PROOF_PROVING);
 }
 
-/* Ticks move a task up through empty memory, until it comes to code. */
+/*
+ * Tracks one step. Under the tick a zero word fails the proof, since ticks move a task up through
+ * empty memory until it comes to code.
+ */
 static bool track(struct loop_prover *prover, const struct step_report *step)
 {
 	return flow_track(&prover->flow, step) &&

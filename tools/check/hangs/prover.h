@@ -59,7 +59,7 @@ struct loop_prover {
 	struct flow flow;
 };
 
-/* The instruction that has just run is not tracked. */
+/* Starts a proof with the next instruction; the one that has just run is not tracked. */
 void prover_start(struct loop_prover *prover, struct machine *machine, uint64_t step_limit);
 /* Starts again, with iterations from tick to tick that begin after the instruction at `head`. */
 void prover_start_under_tick(struct loop_prover *prover, uint32_t head, bool dozes);

@@ -2,9 +2,9 @@
 
 #include "cpu/isa/spr.h"
 
-/* The bits of cell.races. */
+/* The bits of flow_cell.races: for whom the cell's value races with the tick (races.h). */
 enum {
-	RACES_HANDLER = 1, /* a copy of the interrupted code's state, which that code can rely on */
+	RACES_HANDLER = 1, /* only for a handler: a copy of the interrupted code's state */
 	RACES_ALL = 2,
 };
 
@@ -115,7 +115,7 @@ bool races_track(struct flow *flow, const struct step_report *step)
 	else if (info->format & OPERAND_D)
 		write_cell(flow, &flow->cells[insn->d],
 			   is_move(insn) ? operands : derive(flow, operands));
-	/* An exception drops the reservation. */
+	/* The flag of l.swa races with the tick, since an exception drops the reservation. */
 	if (insn->opcode == OP_swa)
 		flag->races = RACES_ALL;
 	return true;
