@@ -78,8 +78,10 @@ const struct insn *code_decode(struct cpu *cpu, uint32_t physical_address)
 
 bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address)
 {
-	return &page->shares_line_with_data[physical_address % PAGE_BYTES >>
-					    cpu->timed_memory.icache.line_bits];
+	uint32_t line_bits = cpu->timed_memory.icache.line_bits; /* 0 without an I-cache */
+	uint32_t line_start = physical_address % PAGE_BYTES >> line_bits << line_bits;
+
+	return &page->shares_line_with_data[line_start / LEAST_LINE_BYTES];
 }
 
 void code_written(void *self, uint32_t physical_address)
