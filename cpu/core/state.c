@@ -72,7 +72,8 @@ static void record_address_space(struct cpu *cpu)
 		uint32_t mapping = mmu->soft[mmu->mirrored[set]];
 
 		if (mapping && (page || !set))
-			RECORD(cpu, TRACE_MAP, page, mapped_address(mapping, page));
+			RECORD(cpu, TRACE_MAP, page, mapped_address(mapping, page),
+			       (mapping & MAPPING_UNCACHED) != 0);
 	}
 }
 

@@ -178,6 +178,12 @@ cached_program() {
 	END
 	agrees 0 app.elf
 	[[ $(predicted dcache 32 8 32) == 32 ]]
+
+	# A recording that starts with the page already mapped: its 16 lines that are left never miss.
+	run -123 sim -q --max-instructions=$(($(jq .instructions again.json) - 2 - 16 * 5)) --save=half app.elf
+	sim -q --restore=half --mprofile app.elf
+	mprofiler --caches=rates --format json >rates.json
+	[[ $(predicted dcache 32 8 32) == 16 ]]
 }
 
 @test "two objects in one set evict each other, and a second way ends that" {

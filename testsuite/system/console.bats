@@ -125,6 +125,8 @@ example='-f "$FIRMWARE_BOARD" "$FIRMWARE"'
 	commands app.elf 'b factorial' 'b fill' 'disable 2' 'ignore 1 2' c 'info breakpoints' \
 		'enable 2' 'delete 1' c 'delete 7'
 	says 'factorial \(n=3\)' 'hit 3 times' 'disabled' 'fill .*count=1' 'no breakpoint number 7'
+	commands app.elf 'b factorial' 'ignore 1 2' 'run 5000'
+	says 'factorial \(n=3\)'
 }
 
 @test "display shows a value at each stop where its names are known" {

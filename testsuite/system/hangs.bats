@@ -302,4 +302,7 @@ sleepers() {
 		[[ $output == *'asked for a reboot'* ]]
 		holds s.json '.ending == "reboot" and .instructions == 2'
 	done
+	sim -q --save=ended reboots.elf
+	run -0 sim -q --restore=ended --stats=s.json reboots.elf
+	holds s.json '.ending == "reboot"'
 }

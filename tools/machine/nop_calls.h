@@ -37,8 +37,8 @@ struct nop_calls {
 	struct linux_kernel kernel;
 	bool guest_traces; /* the guest has switched the text trace on */
 	bool exited;
-	int32_t exit_value;	    /* 0 for a reboot, and 1 for a panic */
-	enum exit_cause exit_cause; /* not kept in snapshots */
+	int32_t exit_value; /* 0 for a reboot, and 1 for a panic */
+	enum exit_cause exit_cause;
 };
 
 void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k);

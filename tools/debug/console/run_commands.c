@@ -328,11 +328,9 @@ static bool run_traced(struct session *session, uint64_t count)
 		stop = step_traced(session);
 		session->extension->show_registers(session);
 		if (stop.event.reason == STOP_ARRIVED && done + 1 < count &&
-		    breakpoint_at_pc(session)) {
+		    breakpoint_at_pc(session) && !breakpoint_ignores_hit(breakpoint_at_pc(session)))
 			stop = (struct console_stop){ .event.reason = STOP_BREAKPOINT,
 						      .bp = breakpoint_at_pc(session) };
-			stop.bp->hits++;
-		}
 	}
 	if (stop.event.reason != STOP_ARRIVED)
 		report(session, &stop, NULL);

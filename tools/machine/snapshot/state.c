@@ -27,6 +27,7 @@ static void visit_nop_calls(struct nop_calls *calls, struct snapshot *snapshot)
 		FIELD(struct nop_calls, marked_instructions),
 		FLAG_FIELD(struct nop_calls, exited),
 		FIELD(struct nop_calls, exit_value),
+		BOUNDED_FIELD(struct nop_calls, exit_cause, EXIT_BY_PANIC),
 		FLAG_FIELD(struct nop_calls, guest_traces),
 		{ 0 },
 	};
