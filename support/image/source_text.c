@@ -202,7 +202,7 @@ void source_text_free(struct source_text *text)
 {
 	free(text->path);
 	free(text->characters);
-	vector_free(&text->lines);
+	free(text->lines.items);
 	*text = (struct source_text){ 0 };
 }
 

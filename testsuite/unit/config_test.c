@@ -39,8 +39,8 @@ static void every_spelling_means_the_same(void **state)
 {
 	static const char *const spellings[] = {
 		"section memory\n name = \"RAM\"\n size = 0x800000UL\n delayr = 2\nend\n",
-		"/* was /* 4M\n see boards/*.cfg */ section memory name RAM size 8_192 KiB delayr "
-		"2 end",
+		("/* was /* 4M\n see boards/*.cfg */ "
+		 "section memory name RAM size 8_192 KiB delayr 2 end"),
 		"section memory name RAM size 8388608 delayr 2 end",
 		"\ufeffsection memory\r\n\tname\t=\t\"RAM\"\r\n\tsize=8M\r\n\tdelayr=2\r\nend\r\n",
 		"section memory\r name = RAM # one\r size = 8M\r delayr = 2\rend",

@@ -5,6 +5,13 @@ struct point {
 	int32_t x, y;
 };
 
+/* AddressSanitizer would abort on the allocation that one test needs to fail. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) const char *__asan_default_options(void)
+{
+	return "allocator_may_return_null=1";
+}
+
 static int by_x(const void *a, const void *b)
 {
 	return ((const struct point *)a)->x - ((const struct point *)b)->x;

@@ -47,9 +47,13 @@ int main(void)
 	CHECK(send(0xed) == ACK && send(7) == ACK && send(7) == RESEND);
 	CHECK(send(0xf0) == ACK && send(0) == ACK && answer() == 2);
 	CHECK(send(0xf4) == ACK && answer() == 0x1c && answer() == 0xf0 && answer() == 0x1c);
-	CHECK(answer() == 0x12 && answer() == 0x32);
+	CHECK(answer() == 0x12);
+	CHECK(answer() == 0x32);
 	CHECK(send(0xf0) == ACK && send(1) == ACK && answer() == 0xb0 && answer() == 0xaa);
-	CHECK(answer() == 0x1c && answer() == 0x9c && answer() == 0x1c && answer() == 0x9c);
+	for (int press = 0; press < 2; press++) {
+		CHECK(answer() == 0x1c);
+		CHECK(answer() == 0x9c);
+	}
 	CHECK(answer() == 0x1e);
 	return 0;
 }
