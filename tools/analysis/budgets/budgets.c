@@ -80,6 +80,7 @@ static bool measure_growth(const struct measured_run *run, const struct measured
 	struct function_cost now;
 	struct function_cost before;
 
+	assert(baseline->profile.timing_model); /* budget_request_check demands a baseline */
 	if (!find_cost(baseline, budget->name, true, &before, err))
 		return false;
 	result->lacks_subject = !find_cost(run, budget->name, false, &now, err);
