@@ -1,5 +1,7 @@
 #include "tools/analysis/budgets/budgets.h"
 
+#include <assert.h>
+
 #include "support/base/nearest.h"
 #include "tools/analysis/reports/report.h"
 

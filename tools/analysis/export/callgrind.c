@@ -189,7 +189,6 @@ static void add_arc(struct exporter *exporter, const struct arc *arc)
 
 static void put_body(struct exporter *exporter)
 {
-	const struct call_record *calls = exporter->calls.items;
 	size_t count;
 	const struct instruction *all = instructions_all(exporter->profile->instructions, &count);
 
@@ -199,6 +198,8 @@ static void put_body(struct exporter *exporter)
 		put_insn(exporter, &all[i]);
 	}
 	for (size_t i = 0; i < exporter->calls.count; i++) {
+		const struct call_record *calls = exporter->calls.items;
+
 		if (!i || calls[i].caller != calls[i - 1].caller)
 			put_function(exporter, calls[i].caller, false);
 		put_call(exporter, &calls[i]);
