@@ -202,8 +202,8 @@ void source_text_free(struct source_text *text)
 {
 	free(text->path);
 	free(text->characters);
-	free(text->lines.items);
-	*text = (struct source_text){ 0 };
+	vector_free(&text->lines);
+	memset(text, 0, sizeof(*text));
 }
 
 const char *source_text_line(const struct source_text *text, uint32_t line)
