@@ -5,7 +5,7 @@
  * or one for each descriptor. A block is divided into chunks, whose size the guest sets. The model
  * moves a burst of up to BURST_WORDS words at a time, all at the burst's end.
  *
- * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; doc/reference/devices.md lists where or1ksim
+ * The registers follow wb_dma_ch_rf.v and wb_dma_de.v; peripheral/README.md lists where or1ksim
  * differs.
  */
 #include <string.h>

@@ -1,7 +1,7 @@
 /*
  * The OpenCores 10/100 Ethernet MAC, with a PHY whose link is always up.
  *
- * The MAC follows eth_wishbone.v and eth_registers.v; doc/reference/devices.md lists where or1ksim
+ * The MAC follows eth_wishbone.v and eth_registers.v; peripheral/README.md lists where or1ksim
  * differs.
  */
 #include "peripheral/host/network/link.h"

@@ -1,6 +1,6 @@
 /*
  * The debug unit of chapter 11 of the manual, which the guest or a debug probe programs through
- * SPR group 6. doc/reference/gdb.md describes the choices that the manual leaves open.
+ * SPR group 6. doc/reference/processor.md describes the choices that the manual leaves open.
  */
 #ifndef CPU_CORE_DEBUG_UNIT_H
 #define CPU_CORE_DEBUG_UNIT_H

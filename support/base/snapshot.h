@@ -1,7 +1,7 @@
 /*
  * State as a list of named fields. Each part of the machine has one function that names its
- * fields, and that function serves for both saving and loading. doc/reference/snapshots.md has the
- * format.
+ * fields, and that function serves for both saving and loading. tools/machine/snapshot/README.md
+ * has the format.
  *
  * Loading leaves alone a field that the list lacks, and passes over one that it does not know.
  */

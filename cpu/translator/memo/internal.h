@@ -1,4 +1,8 @@
-/* The memo's decision trees and tables. memo.h defines the terms. */
+/*
+ * The data of the memo, which caches the timing model's results for each block. A decision tree
+ * holds the cache requests that the model made for one block in one pipeline state, and branches on
+ * their responses. A walk repeats them, down to a leaf with the cost. memo.h has the details.
+ */
 #ifndef CPU_TRANSLATOR_MEMO_INTERNAL_H
 #define CPU_TRANSLATOR_MEMO_INTERNAL_H
 
@@ -20,7 +24,7 @@ enum { NODE_LEAF = 0xff };
 struct memo_node {
 	uint8_t request;	 /* enum cache_request, or NODE_LEAF */
 	uint8_t access;		 /* which of the block's data accesses, or NO_ACCESS */
-	uint16_t position;	 /* among the block's requests, guarded ones included */
+	uint16_t position;	 /* among all the block's requests, in the tree or not */
 	uint32_t paddr;		 /* used with NO_ACCESS; in a leaf, its index in `stats` */
 	uint32_t response;	 /* in a leaf: where its responses start in `responses` */
 	uint32_t other_response; /* how many nodes further on the alternative is, or 0 */

@@ -1,4 +1,8 @@
-/* Runs the timing model over a block, and adds its requests and result to a tree (see memo.h). */
+/*
+ * Runs the timing model over a block, and adds its cache requests and its result to the block's
+ * decision tree (memo.h). This follows a miss: a walk down the tree, making each node's request,
+ * got a response that has no branch yet. Or there is no tree, and this starts one.
+ */
 #include <assert.h>
 
 #include "cpu/core/access.h"

@@ -1,7 +1,8 @@
 /*
  * Keys (keys.h) such as `page` and `cacheline` cut memory into small equal pieces, called granules.
- * An instruction then seldom stays in one row, so accesses are counted by granule instead, in a
- * direct-mapped table that is small enough for the host's cache.
+ * One instruction's accesses then fall into many rows of the result, so remembering a row for each
+ * instruction does not pay. They are counted by granule instead, in a direct-mapped table that is
+ * small enough for the host's cache.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_GRANULES_H
 #define TOOLS_ANALYSIS_QUERY_GRANULES_H
@@ -21,7 +22,10 @@ struct granule {
 struct granule_cache {
 	uint32_t granule_bits; /* log2 of the size in bytes */
 
-	/* The entries are valid up to last_cycle, while the generation, task and guards hold. */
+	/*
+	 * The entries are valid up to last_cycle, while the task and the guards hold, and the
+	 * generation, which goes up when rows are renumbered or the mapping of addresses changes.
+	 */
 	uint64_t generation, last_cycle;
 	uint32_t task, guard_count;
 	struct version_guard guards[GRANULE_GUARDS];

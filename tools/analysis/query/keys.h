@@ -92,7 +92,7 @@ struct access {
 	struct run_state state;
 	struct code_origin origin; /* only for the keys BY_CODE */
 
-	/* Narrowed by the keys: */
+	/* Each key narrows these to the addresses, cycles and state for which its value holds. */
 	struct validity validity[AXIS_COUNT];
 	struct version_guard guard;
 };
@@ -108,7 +108,10 @@ struct key {
 	/* If set, the result of `value` is provisional, and `finalize` gives the final one. */
 	int64_t (*finalize)(struct key_env *env, enum key_id id, int64_t value);
 
-	/* The axis that the value follows one for one. The value's user narrows the validity. */
+	/*
+	 * Set if the value rises in step with the access's address, or with its cycle. Such a key
+	 * leaves the access's `validity` for its user to narrow: `addr >> 13` holds for a page.
+	 */
 	enum axis axis;
 };
 

@@ -2,10 +2,13 @@
  * The access stream (access_stream.h) of instruction fetches. Blocks wait in a long queue, where a
  * loop shows as a repeated sequence. Under LRU each further round of a loop leaves the caches the
  * same, so one round is simulated and its counts are multiplied by a weight.
+ *
+ * Fetches go to the sweep (many simulated caches), the eviction counts and the working set. Each
+ * has an epoch that goes up when it changes, so a block that it has seen in this one is skipped.
  */
 #include "tools/analysis/whatif/access_stream.h"
 
-/* The owners of lines (evictions.h) reach a steady state one round later than the lines. */
+/* Evictions note which function filled each line, and that settles a round after the lines do. */
 enum { SETTLING_ROUNDS = 1, LEAST_ROUNDS = 4, LEAST_BLOCKS = 128 };
 
 static struct fetch_stream *fetch_stream_of(struct access_stream *stream)

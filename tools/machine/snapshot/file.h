@@ -1,4 +1,4 @@
-/* A whole machine in a file. doc/reference/snapshots.md has the format. */
+/* A whole machine in a file. tools/machine/snapshot/README.md has the format. */
 #ifndef TOOLS_MACHINE_SNAPSHOT_FILE_H
 #define TOOLS_MACHINE_SNAPSHOT_FILE_H
 
