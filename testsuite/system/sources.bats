@@ -94,6 +94,8 @@ ALL='annotate page console lcov'
 	[[ $(shown 'code on' .) == '' ]]
 	grep 'not the text that was built' warnings
 	refuses 'only with --html' mprofiler --source .
+	refuses 'absent is no folder' mprofiler --html page --source absent
+	refuses 'app.elf is no folder' profiler --annotate main --source app.elf
 }
 
 @test "an MD5 in the line table decides, whatever the date" {

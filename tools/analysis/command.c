@@ -1,5 +1,7 @@
 #include "tools/analysis/command.h"
 
+#include <sys/stat.h>
+
 #include "support/base/number.h"
 #include "tools/analysis/common/text.h"
 
@@ -115,6 +117,14 @@ static void print_warning(void *self, const char *message)
 		print_message(request, "warning: ", message);
 }
 
+static bool check_source_folder(const char *folder, struct error *err)
+{
+	struct stat status;
+
+	return !folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
+	       fail(err, "--source: %s is no folder", folder);
+}
+
 int command_run(const struct program_spec *program, command_body *body,
 		const struct report_host *host, int argc, char **argv)
 {
@@ -125,8 +135,9 @@ int command_run(const struct program_spec *program, command_body *body,
 	struct error err;
 
 	if (command_line_parse(&request.line, program, &request, argc, argv, &err) &&
-	    (request.line.wants_answer ? command_line_answer(&request.line, host->out, &err)
-				       : body(&request, &err)))
+	    (request.line.wants_answer
+		     ? command_line_answer(&request.line, host->out, &err)
+		     : check_source_folder(request.source_folder, &err) && body(&request, &err)))
 		return request.over_budget ? STATUS_OVER_BUDGET : 0;
 	print_message(&request, "", err.message);
 	return STATUS_BAD_INPUT;
