@@ -27,6 +27,7 @@ completions() {
 	bounded mprofiler -p 0x100 0x103 | grep -E '^00000100: +1 #$'
 	bounded profiler | grep -w attacks
 	diff -r -x '*~' "$SRCDIR/doc" "$PREFIX/share/doc/orrery/doc"
+	cmp "$SRCDIR/support/trace/README.md" "$PREFIX/share/doc/orrery/support/trace/README.md"
 }
 
 @test "every example configuration makes a machine, with no warning" {
