@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "cpu/isa/decode.h"
-#include "support/trace/trace.h"
+#include "cpu/isa/exceptions.h"
 
 enum { PLAIN_NOP = 0x15000000 };
 
