@@ -221,6 +221,8 @@ struct insn {
 /* A word that is no instruction gives OP_illegal. */
 struct insn decode(uint32_t word);
 
+enum { NOP_WORD = 0x15000000 }; /* l.nop 0 */
+
 static inline const struct insn_info *insn_info(const struct insn *insn)
 {
 	return &insn_table[insn->opcode];

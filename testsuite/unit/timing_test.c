@@ -8,7 +8,6 @@
 #include "testsuite/unit/seeded.h"
 
 enum { REGIONS = 3, REGION_BYTES = 0x400, MEMORY_BYTES = REGIONS * REGION_BYTES, STEPS = 1500 };
-enum { NOP_WORD = 0x15000000 };
 
 struct rig {
 	struct probe probe;

@@ -6,8 +6,9 @@
  */
 #include "tools/analysis/calls/matcher.h"
 
+#include "cpu/isa/decode.h"
+
 enum {
-	NOP = 0x15000000,
 	DISTINCTIVE_WORDS = 6, /* fewer match by chance, unless a function starts with them */
 	MODE_FLAGS = BLOCK_SUPERVISOR | BLOCK_IMMU,
 };
@@ -71,7 +72,7 @@ static enum similarity compare(const struct trace_block *block, struct code_mapp
 	for (uint32_t i = 0; i < fetched_words(block) && offset <= section->size - 4; i++) {
 		if (load_be32(section->bytes + offset) != block->words[i])
 			different++;
-		else if (block->words[i] != NOP)
+		else if (block->words[i] != NOP_WORD)
 			equal++;
 		offset += 4;
 	}

@@ -7,8 +7,6 @@
 #include "cpu/timing/pipeline.h"
 #include "tools/analysis/common/alloc.h"
 
-enum { NOP_WORD = 0x15000000 };
-
 struct retimer {
 	struct probe probe;
 	const struct retiming *setup;

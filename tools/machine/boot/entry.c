@@ -5,8 +5,6 @@
 #include "cpu/isa/decode.h"
 #include "cpu/isa/exceptions.h"
 
-enum { PLAIN_NOP = 0x15000000 };
-
 enum vector_content { VECTOR_IS_EMPTY, VECTOR_IS_MID_CODE, VECTOR_HAS_HANDLER };
 
 /* The word that the program puts at a physical address, or NULL. */
@@ -26,7 +24,7 @@ static bool is_padding(const struct image *image, uint32_t address)
 	const uint8_t *bytes = loaded_word(image, address);
 	uint32_t word = bytes ? load_be32(bytes) : 0;
 
-	return word == 0 || word == PLAIN_NOP || word == UINT32_MAX;
+	return word == 0 || word == NOP_WORD || word == UINT32_MAX;
 }
 
 /* A handler follows padding or has a label. Other code merely runs across the vector's address. */
