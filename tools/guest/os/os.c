@@ -1,0 +1,49 @@
+#include "tools/guest/os/os.h"
+
+#define OS_TYPE(name) extern const struct os_type name##_os_type;
+#include "tools/guest/os/os_types.def"
+#undef OS_TYPE
+
+static const struct os_type *const os_types[] = {
+#define OS_TYPE(name) &name##_os_type,
+#include "tools/guest/os/os_types.def"
+#undef OS_TYPE
+	NULL
+};
+
+bool os_read_word(const struct os_guest *guest, uint32_t address, uint32_t *word)
+{
+	const uint8_t *bytes = guest->locate(guest->self, address, 4);
+
+	*word = bytes ? load_be32(bytes) : 0;
+	return bytes != NULL;
+}
+
+void os_read_text(const struct os_guest *guest, uint32_t address, char *text, size_t room)
+{
+	size_t length = 0;
+
+	while (length + 1 < room) {
+		const uint8_t *byte = guest->locate(guest->self, address++, 1);
+
+		if (!byte || !*byte)
+			break;
+		text[length++] = (char)*byte;
+	}
+	text[length] = '\0';
+}
+
+bool os_open(const struct os_setup *setup, struct os **os, struct error *err)
+{
+	*os = NULL;
+	for (const struct os_type *const *type = os_types; *type && !*os; type++)
+		if (!(*type)->open(setup, os, err))
+			return false;
+	return true;
+}
+
+void os_close(struct os *os)
+{
+	if (os)
+		os->type->close(os);
+}

@@ -1,0 +1,139 @@
+/*
+ * Readers of operating systems. A reader finds a kernel's tasks in the guest's memory, and serves
+ * in two ways. It answers questions about a stopped machine, from memory alone, for debuggers and
+ * the diagnosis of hangs. And while a recorder runs it is called at probes, where it writes events
+ * about tasks into the trace.
+ *
+ * A task is known by the address of its control block. Addresses are those that the kernel uses.
+ */
+#ifndef TOOLS_GUEST_OS_OS_H
+#define TOOLS_GUEST_OS_OS_H
+
+#include "cpu/isa/abi.h"
+#include "support/base/range.h"
+#include "support/base/vector.h"
+#include "support/config/config.h"
+#include "support/image/image.h"
+#include "support/trace/trace.h"
+
+/* What a reader may ask of the machine. Nothing here changes the guest. */
+struct os_guest {
+	void *self;
+	/*
+	 * The host's copy of `size` bytes, big-endian, or NULL unless they lie together in RAM or
+	 * ROM. It stays in place and up to date. `locate` translates as a debugger does.
+	 */
+	const uint8_t *(*locate)(void *self, uint32_t address, uint32_t size);
+	const uint8_t *(*locate_physical)(void *self, uint32_t address, uint32_t size);
+	uint32_t (*gpr)(void *self, uint32_t number);
+	uint32_t (*spr)(void *self, uint32_t number);
+
+	/* The rest serve only `start` and the probes. */
+
+	/* Has the `hook` probe called at the function's entry and wherever it returns to. */
+	bool (*hook_function)(void *self, uint32_t address);
+	void (*emit)(void *self, const struct trace_event *event);
+};
+
+/* False, with the word 0, if there is no memory at the address. */
+bool os_read_word(const struct os_guest *guest, uint32_t address, uint32_t *word);
+
+/* Reads up to a NUL or `room` - 1 bytes, and ends the text with a NUL. */
+void os_read_text(const struct os_guest *guest, uint32_t address, char *text, size_t room);
+
+enum os_state {
+	OS_STATE_UNKNOWN,
+	OS_READY, /* or running */
+	OS_BLOCKED,
+	OS_SUSPENDED,
+	OS_ENDED,
+};
+
+struct os_wait {
+	enum os_state state;
+	/* Of a blocked task. The object is 0 for a delay, and the holder unless a task holds it. */
+	uint32_t object, holder; /* the holder's control block */
+	bool is_endless;	 /* the wait is known to have no timeout */
+};
+
+enum { OS_NAME_BYTES = 64 };
+
+struct os_task {
+	uint32_t control_block;
+	char name[OS_NAME_BYTES]; /* may be empty, and may hold any bytes */
+	uint32_t tid, pid;	  /* 0 in a kernel that has no such numbers */
+	uint32_t process;	  /* as in TRACE_TASK_INFO */
+	uint32_t stack_start, stack_end; /* either is 0 if it is not known */
+	bool has_priority;
+	int32_t priority; /* the kernel's own number */
+	struct os_wait wait;
+};
+
+struct os_control_blocks {
+	VECTOR_MEMBERS(uint32_t);
+};
+
+/* What a task that is not running has saved. */
+struct os_context {
+	/*
+	 * Where the task will go on, which may be within the kernel's switch. If it is 0, the
+	 * machine finds the code that loads r1 from `stack_pointer_address`, and follows that.
+	 */
+	uint32_t pc;
+	uint32_t gpr[GPR_COUNT];
+	uint32_t known; /* bit n is set if gpr[n] is valid */
+	uint32_t stack_pointer_address; /* or 0, if only the control block is known */
+};
+
+/* What the pointers lead to outlives the reader. Warnings go to the configuration's reporter. */
+struct os_setup {
+	struct image *image;
+	const struct config *config;
+	const struct os_guest *guest; /* has no registers until `start` */
+};
+
+/* The start of every reader's own structure. */
+struct os {
+	const struct os_type *type;
+	const char *name; /* of the kernel */
+};
+
+struct os_type {
+	/* Sets `*os` only if the image holds such a kernel. False for a wrong configuration. */
+	bool (*open)(const struct os_setup *setup, struct os **os, struct error *err);
+	void (*close)(struct os *os);
+
+	/* Questions, which need no probe to have run. Damaged memory must do no harm. */
+
+	/* The running task, or 0 if there is none yet. */
+	uint32_t (*current_task)(struct os *os);
+	/* Appends every task once, in any order. */
+	void (*list_tasks)(struct os *os, struct os_control_blocks *tasks);
+	bool (*read_task)(struct os *os, uint32_t control_block, struct os_task *task);
+	bool (*read_context)(struct os *os, uint32_t control_block, struct os_context *context);
+	/* The kernel's own name for an object that tasks wait for, if it has one. May be NULL. */
+	bool (*name_object)(struct os *os, uint32_t object, char name[OS_NAME_BYTES]);
+
+	/*
+	 * Probes, which come between blocks and only with a recorder, but not while a debugger
+	 * repeats a part of the run. Any may be NULL.
+	 */
+
+	/* The processor is about to run for the first time: the moment to hook functions. */
+	void (*start)(struct os *os);
+	/* The block that has just ended gave r1 a value that does not follow from its last. */
+	void (*stack_switched)(struct os *os);
+	/* A block starts at a function hook, which may be one that somebody else asked for. */
+	void (*hook)(struct os *os, uint32_t pc);
+	/*
+	 * What happens next does not follow from the events so far, as after a snapshot was
+	 * loaded. The reader says anew which tasks there are, and which one runs.
+	 */
+	void (*resynchronise)(struct os *os);
+};
+
+/* Tries each reader of os_types.def in turn. `*os` is NULL if none knows the image. */
+bool os_open(const struct os_setup *setup, struct os **os, struct error *err);
+void os_close(struct os *os); /* accepts NULL */
+
+#endif

@@ -1,0 +1,139 @@
+#include "tools/machine/probes/os_probes.h"
+
+#include "mem/mmu.h"
+#include "tools/machine/inspect/memory.h"
+
+struct os_probes {
+	struct machine *machine;
+	struct os_guest guest;
+	struct cpu_observer observer;
+	bool opened;
+	struct os *os;
+};
+
+static const uint8_t *locate_physical(void *self, uint32_t address, uint32_t size)
+{
+	const struct os_probes *probes = self;
+	const struct bus *bus = &probes->machine->bus;
+	const struct region *region = bus->main;
+
+	if (!region || address - region->base >= region_reach(region))
+		region = bus_resolve(bus, &address);
+	if (!region_is_plain(region) || (uint64_t)address + size > region_range(region).end)
+		return NULL;
+	return bus->memory + address;
+}
+
+static const uint8_t *locate(void *self, uint32_t address, uint32_t size)
+{
+	const struct os_probes *probes = self;
+	uint32_t last = address + size - 1, physical, physical_last;
+
+	if (!inspect_translate(probes->machine, SPACE_DATA, address, &physical))
+		return NULL;
+	if ((address ^ last) & PAGE_MASK &&
+	    (!inspect_translate(probes->machine, SPACE_DATA, last, &physical_last) ||
+	     physical_last - physical != size - 1))
+		return NULL;
+	return locate_physical(self, physical, size);
+}
+
+static uint32_t gpr(void *self, uint32_t number)
+{
+	const struct os_probes *probes = self;
+
+	return cpu_gpr(probes->machine->cpu, number);
+}
+
+static uint32_t spr(void *self, uint32_t number)
+{
+	const struct os_probes *probes = self;
+
+	return cpu_spr(probes->machine->cpu, number);
+}
+
+static bool hook_function(void *self, uint32_t address)
+{
+	const struct os_probes *probes = self;
+
+	return cpu_hook_function(probes->machine->cpu, address, false);
+}
+
+static void emit(void *self, const struct trace_event *event)
+{
+	const struct os_probes *probes = self;
+
+	recorder_event(probes->machine->recorder, event);
+}
+
+static void on_probe(void *self, const struct cpu_event *event)
+{
+	const struct os_probes *probes = self;
+	struct os *os = probes->os;
+
+	if (event->kind == CPU_EVENT_STATE_REPLACED)
+		os->type->resynchronise(os);
+	else if (!probes->machine->replaying)
+		os->type->hook(os, event->pc);
+}
+
+static bool open_reader(struct os_probes *probes, struct error *err)
+{
+	const struct machine_setup *setup = &probes->machine->setup;
+
+	probes->opened = true;
+	return os_open(&(struct os_setup){ setup->image, setup->config, &probes->guest },
+		       &probes->os, err);
+}
+
+bool os_probes_create(struct machine *machine, struct error *err)
+{
+	struct os_probes *probes = calloc_or_fail(sizeof(*probes), err);
+
+	if (!probes)
+		return false;
+	machine->os_probes = probes;
+	probes->machine = machine;
+	probes->guest = (struct os_guest){ .self = probes,
+					   .locate = locate,
+					   .locate_physical = locate_physical,
+					   .gpr = gpr,
+					   .spr = spr,
+					   .hook_function = hook_function,
+					   .emit = emit };
+	return true;
+}
+
+struct os *machine_os(const struct machine *machine)
+{
+	struct os_probes *probes = machine->os_probes;
+	struct error why;
+
+	if (!probes->opened && !open_reader(probes, &why))
+		report_warning(&machine->setup.config->reporter, "%s", why.message);
+	return probes->os;
+}
+
+void os_probes_start(struct machine *machine)
+{
+	struct os_probes *probes = machine->os_probes;
+	struct os *os = machine->recorder ? machine_os(machine) : NULL;
+
+	if (!os)
+		return;
+	probes->observer = (struct cpu_observer){ .notify = on_probe, .self = probes };
+	if (os->type->hook)
+		probes->observer.events |= CPU_EVENT_FUNCTION_HOOK;
+	if (os->type->resynchronise)
+		probes->observer.events |= CPU_EVENT_STATE_REPLACED;
+	cpu_observe(machine->cpu, &probes->observer);
+	if (os->type->start)
+		os->type->start(os);
+}
+
+void os_probes_destroy(struct machine *machine)
+{
+	if (machine->os_probes)
+		os_close(machine->os_probes->os);
+	free(machine->os_probes);
+}

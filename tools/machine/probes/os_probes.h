@@ -1,0 +1,19 @@
+/* Connects the reader of the guest's operating system (tools/guest/os/os.h) to a machine. */
+#ifndef TOOLS_MACHINE_PROBES_OS_PROBES_H
+#define TOOLS_MACHINE_PROBES_OS_PROBES_H
+
+#include "tools/guest/os/os.h"
+
+struct machine;
+
+/* False if the configuration describes a kernel that the program does not hold. */
+bool os_probes_create(struct machine *machine, struct error *err);
+
+/* Call once the processor exists. Without a recorder it does nothing. */
+void os_probes_start(struct machine *machine);
+void os_probes_destroy(struct machine *machine);
+
+/* The reader, or NULL if the kernel is unknown. The first call reads the program's symbols. */
+struct os *machine_os(const struct machine *machine);
+
+#endif
