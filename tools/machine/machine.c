@@ -9,6 +9,7 @@
 #include "cpu/translator/translator.h"
 #include "mem/tracking.h"
 #include "tools/machine/memories.h"
+#include "tools/machine/probes/os_probes.h"
 #include "tools/machine/processor.h"
 #include "tools/machine/recording.h"
 
@@ -206,7 +207,7 @@ static bool build(struct machine *machine, struct error *err)
 	       open_devices(machine, err) &&
 	       disks_add_files(&machine->disks, &machine->files, err) &&
 	       check_reset_vector(machine, err) && boot_load(&machine->boot, machine, err) &&
-	       boot_add_dump(config, &machine->files, err);
+	       boot_add_dump(config, &machine->files, err) && os_probes_create(machine, err);
 }
 
 struct machine *machine_create(const struct machine_setup *setup, struct error *err)
@@ -262,6 +263,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	for (size_t i = 0; i < machine->recording_context.allocator_count; i++)
 		cpu_hook_function(machine->cpu, machine->recording_context.allocators[i].address,
 				  true);
+	os_probes_start(machine);
 	machine->error_printer =
 		(struct cpu_observer){ on_bus_error, machine, .events = CPU_EVENT_BUS_ERROR };
 	if (machine->setup.report_memory_errors)
@@ -319,6 +321,7 @@ void machine_destroy(struct machine *machine)
 		return;
 	recorder_close(machine->recorder, NULL, &ignored);
 	cpu_destroy(machine->cpu);
+	os_probes_destroy(machine);
 	input_log_destroy(machine->input_log);
 	while (machine->devices) {
 		struct device *device = machine->devices;

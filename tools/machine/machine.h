@@ -75,6 +75,7 @@ struct machine {
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
 	VECTOR(struct recorded_register) recorded_registers;
 	struct allocator_list allocators;
+	struct os_probes *os_probes;
 	struct bus bus;
 };
 
