@@ -9,8 +9,9 @@ struct contents {
 	char *name; /* for messages */
 	uint8_t *bytes;
 	size_t size;
-	bool borrowed;	  /* the bytes belong to another image */
-	uint8_t *decoded; /* what unpacked segments, or COFF's short names, point into */
+	bool may_be_dynamic; /* it is read for its names, and will not be loaded */
+	bool borrowed;	     /* the bytes belong to another image */
+	uint8_t *decoded;    /* what unpacked segments, or COFF's short names, point into */
 	VECTOR(struct segment) segments;
 	VECTOR(struct segment) parts; /* see image_parts; empty if they are the segments */
 	struct entry_point entry;

@@ -30,8 +30,9 @@ static const char *machine_name(uint32_t machine)
 	}
 }
 
-static bool check_kind(const GElf_Ehdr *header, const char *name, struct error *err)
+static bool check_kind(const GElf_Ehdr *header, const struct contents *contents, struct error *err)
 {
+	const char *name = contents->name;
 	uint32_t machine = header->e_machine;
 
 	if (machine != EM_OPENRISC && machine != EM_OR32_OLD && machine != EM_OPENRISC_OLD)
@@ -44,7 +45,8 @@ static bool check_kind(const GElf_Ehdr *header, const char *name, struct error *
 	if (header->e_type == ET_REL)
 		return fail(err, "%s: an object file, not an executable; link it first", name);
 	if (header->e_type == ET_DYN)
-		return fail(err,
+		return contents->may_be_dynamic ||
+		       fail(err,
 			    "%s: a shared object or a position-independent program for Linux; "
 			    "boot a kernel for it, or link firmware without -pie",
 			    name);
@@ -74,7 +76,7 @@ static bool check_header(Elf *elf, const struct contents *contents, struct error
 
 	if (!gelf_getehdr(elf, &header))
 		return fail(err, "%s: damaged: its ELF header is not valid", contents->name);
-	return check_kind(&header, contents->name, err) && check_tables(&header, contents, err);
+	return check_kind(&header, contents, err) && check_tables(&header, contents, err);
 }
 
 Elf *elf_file_open(const struct contents *contents, struct error *err)
@@ -145,7 +147,7 @@ static bool load_segment(Elf *elf, const GElf_Phdr *header, struct contents *con
 {
 	struct segment *segment;
 
-	if (header->p_type == PT_INTERP)
+	if (header->p_type == PT_INTERP && !contents->may_be_dynamic)
 		return fail(err, "%s: " LINUX_PROGRAM("it is dynamically linked"), contents->name);
 	if (header->p_type != PT_LOAD)
 		return true;

@@ -34,8 +34,10 @@ static struct image *create(enum image_format format, struct error *err)
 {
 	struct image *image = calloc_or_fail(sizeof(*image), err);
 
-	if (image)
-		image->format = format;
+	if (image) {
+		image->format = format == IMAGE_MAPPED ? IMAGE_ELF : format;
+		image->contents.may_be_dynamic = format == IMAGE_MAPPED;
+	}
 	return image;
 }
 
@@ -82,6 +84,7 @@ struct image *image_open_shared(struct image *original, struct error *err)
 	image->contents = (struct contents){ .name = strdup(original->contents.name),
 					     .bytes = original->contents.bytes,
 					     .size = original->contents.size,
+					     .may_be_dynamic = original->contents.may_be_dynamic,
 					     .borrowed = true };
 	if (image->contents.name ? parse(image, 0, err) : fail_no_memory(err))
 		return image;

@@ -16,7 +16,8 @@ enum image_format {
 	IMAGE_BINARY,
 	IMAGE_COFF,
 	IMAGE_UIMAGE,
-	IMAGE_HEADERLESS /* a request only: a raw binary, unless it clearly is something else */
+	IMAGE_HEADERLESS, /* a request only: a raw binary, unless it clearly is something else */
+	IMAGE_MAPPED	  /* a request only: ELF, which may also be a shared object or need one */
 };
 
 struct segment {

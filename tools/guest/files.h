@@ -1,0 +1,94 @@
+/*
+ * The host's files that may give names to a guest's addresses, and which of them is each file that
+ * the guest has mapped. Nothing here is thread-safe, as images are not.
+ */
+#ifndef TOOLS_GUEST_FILES_H
+#define TOOLS_GUEST_FILES_H
+
+#include "support/base/intern.h"
+#include "support/base/range.h"
+#include "support/base/vector.h"
+#include "support/image/image.h"
+
+enum program_source {
+	PROGRAM_LOADED, /* the kernel or firmware that the machine was given */
+	PROGRAM_NAMED,	/* by --image */
+	PROGRAM_SYSROOT,
+};
+
+/* An ELF file on the host: a program or a shared library. It lasts as long as the guest_files. */
+struct program {
+	char *path;
+	const char *name; /* without its folder */
+	struct image *image;
+	enum program_source source;
+	uint32_t offset; /* bytes from where it was linked to where the user says it ran */
+	uint32_t number; /* 0, 1, 2 ... in order of opening */
+};
+
+enum { MAX_BUILD_ID = 64 };
+
+/* What the guest's kernel knows of a file. */
+struct file_identity {
+	const char *path;
+	uint32_t size;		/* or 0 */
+	uint32_t build_id_size; /* or 0 */
+	uint8_t build_id[MAX_BUILD_ID];
+};
+
+/* A file of the guest's. It lasts as long as the guest_files. */
+struct mapped_file {
+	struct file_identity identity;
+	const char *name;	       /* without its folder */
+	const struct program *program; /* the host's copy, or NULL; see files_check_code */
+
+	VECTOR(struct candidate) candidates; /* not yet ruled out, the likeliest first */
+	bool has_given_names;		     /* files_use has been called since `program` was set */
+};
+
+/* Set `reporter`, and zero the rest. */
+struct guest_files {
+	struct reporter reporter; /* is told why a file is refused */
+	char *sysroot;		  /* an absolute path, or NULL */
+	VECTOR(struct program *) programs;
+	VECTOR(struct mapped_file *) mapped;
+	struct intern_table identities; /* numbers `mapped` */
+	uint64_t changes;		/* of any mapped file's `program` */
+	bool failed;			/* answers may be wrong, and `failure` says why */
+	struct error failure;
+};
+
+void files_free(struct guest_files *files);
+
+/* Adds the machine's own program, which stays the caller's. Call first, if there is one. */
+bool files_add_loaded(struct guest_files *files, struct image *image, const char *path,
+		      struct error *err);
+
+/* Opens FILE or FILE@OFFSET. */
+bool files_add_named(struct guest_files *files, const char *argument, struct error *err);
+bool files_set_sysroot(struct guest_files *files, const char *folder, struct error *err);
+
+/* NULL past the last program. */
+const struct program *files_program(const struct guest_files *files, uint32_t number);
+
+/* The PROGRAM_LOADED, or NULL. */
+const struct program *files_loaded(const struct guest_files *files);
+
+/* The one mapped_file of this identity, which is looked for when it is new. NULL without memory. */
+struct mapped_file *files_mapped(struct guest_files *files, const struct file_identity *identity);
+
+/*
+ * Rules out each host file that lacks these instructions, which the guest has at this offset in its
+ * own. That may change file->program, and warns of a file that was meant to be the one.
+ */
+void files_check_code(struct guest_files *files, struct mapped_file *file, uint32_t offset,
+		      const uint32_t *words, uint32_t count);
+
+/* Notes that file->program has given names that cannot be taken back: refusing it now is failure.
+ */
+static inline void files_use(struct mapped_file *file)
+{
+	file->has_given_names = file->program != NULL;
+}
+
+#endif

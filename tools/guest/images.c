@@ -1,0 +1,168 @@
+#include "tools/guest/images.h"
+
+#include "support/image/mapped.h"
+
+struct process_mappings {
+	VECTOR_MEMBERS(struct file_mapping);
+};
+
+void images_free(struct guest_images *images)
+{
+	for (size_t i = 0; i < images->processes.count; i++)
+		vector_free(&images->processes.items[i]);
+	vector_free(&images->processes);
+	vector_free(&images->task_processes);
+	vector_free(&images->freed);
+}
+
+static bool allocated_for(struct guest_images *images, bool succeeded)
+{
+	if (!succeeded)
+		images->files->failed = !fail_no_memory(&images->files->failure);
+	return succeeded;
+}
+
+/* Keeps what lies of each mapping below and above the range. */
+static void cut_out(struct guest_images *images, struct process_mappings *mappings,
+		    struct range range)
+{
+	for (size_t i = mappings->count; i--;) {
+		struct file_mapping below = mappings->items[i], above = below;
+
+		if (!ranges_overlap(below.range, range))
+			continue;
+		vector_remove(mappings, i);
+		below.range.end = range.start;
+		above.offset += (uint32_t)(range.end - above.range.start);
+		above.range.start = range.end;
+		if (range_size(below.range))
+			allocated_for(images, vector_push(mappings, below));
+		if (range_size(above.range))
+			allocated_for(images, vector_push(mappings, above));
+	}
+}
+
+void images_map(struct guest_images *images, uint32_t process, struct file_mapping mapping)
+{
+	if (!allocated_for(images, vector_extend(&images->processes, (size_t)process + 1)))
+		return;
+	cut_out(images, &images->processes.items[process], mapping.range);
+	allocated_for(images, vector_push(&images->processes.items[process], mapping));
+	images->changes++;
+}
+
+void images_unmap(struct guest_images *images, uint32_t process, struct range range)
+{
+	if (process < images->processes.count)
+		cut_out(images, &images->processes.items[process], range);
+	if (!process)
+		allocated_for(images, vector_push(&images->freed, range));
+	images->changes++;
+}
+
+void images_see_event(struct guest_images *images, const struct trace_event *event)
+{
+	(void)images;
+	(void)event;
+}
+
+const struct file_mapping *images_mappings(const struct guest_images *images, uint32_t process,
+					   size_t *count)
+{
+	*count = process < images->processes.count ? images->processes.items[process].count : 0;
+	return *count ? images->processes.items[process].items : NULL;
+}
+
+const struct file_mapping *images_mapping_at(const struct guest_images *images, uint32_t process,
+					     uint32_t address)
+{
+	size_t count;
+	const struct file_mapping *mappings = images_mappings(images, process, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (range_contains(mappings[i].range, address))
+			return &mappings[i];
+	return NULL;
+}
+
+bool mapping_bias(const struct file_mapping *mapping, uint32_t *bias)
+{
+	const struct program *program = mapping->file->program;
+	uint32_t shift;
+
+	if (!program ||
+	    !image_link_shift(program->image, range_at(mapping->offset, range_size(mapping->range)),
+			      &shift))
+		return false;
+	*bias = (uint32_t)mapping->range.start - mapping->offset - shift;
+	return true;
+}
+
+/* Whether the program has the address when it lies `bias` above its link-time addresses. */
+static bool spans(const struct program *program, uint32_t bias, uint32_t address,
+		  struct range *range)
+{
+	uint32_t linked = address - bias;
+	struct range same = ALL_ADDRESSES;
+	bool inside = image_spans(program->image, linked, &same);
+
+	range->start = address - min_u64(address - range->start, linked - same.start);
+	range->end = min_u64(range->end, address + (same.end - linked));
+	return inside;
+}
+
+static bool find_mapped(const struct guest_images *images, uint32_t process, uint32_t address,
+			struct range *range, struct linked_address *found)
+{
+	size_t count;
+	const struct file_mapping *mappings = images_mappings(images, process, &count);
+	uint32_t bias;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct program *program = mappings[i].file->program;
+
+		if (mapping_bias(&mappings[i], &bias) && spans(program, bias, address, range)) {
+			*found = (struct linked_address){ program, program->image, address - bias };
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool was_freed(const struct guest_images *images, uint32_t address, struct range *range)
+{
+	for (size_t i = 0; i < images->freed.count; i++)
+		if (range_narrow(range, images->freed.items[i], address))
+			return true;
+	return false;
+}
+
+struct linked_address images_at(const struct guest_images *images, uint32_t process,
+				uint32_t address, struct range *range)
+{
+	const struct program *loaded = files_loaded(images->files);
+	struct linked_address found = { .address = address };
+	struct range unwanted = ALL_ADDRESSES;
+
+	range = range ? range : &unwanted;
+	if ((process && find_mapped(images, process, address, range, &found)) ||
+	    find_mapped(images, 0, address, range, &found) || was_freed(images, address, range) ||
+	    !loaded)
+		return found;
+	return (struct linked_address){ loaded, loaded->image, address };
+}
+
+const struct symbol *linked_symbol(struct linked_address linked)
+{
+	return linked.image ? image_symbol_at(linked.image, linked.address) : NULL;
+}
+
+const struct symbol *linked_function(struct linked_address linked)
+{
+	return linked.image ? image_function_at(linked.image, linked.address) : NULL;
+}
+
+bool linked_line(struct linked_address linked, struct source_line *line)
+{
+	return linked.image && image_line_at(linked.image, linked.address, line);
+}
