@@ -266,7 +266,7 @@ bool image_frame_rules(struct image *image, uint32_t address, struct frame_rules
 	if (image->elf && !image->frames_read)
 		read_frames(image);
 	item = vector_search(&image->frames, &address, locate);
-	if (!item)
+	if (!item || image_is_overlaid(image, address))
 		return false;
 	state.common = &item->common;
 	state.location = item->start;

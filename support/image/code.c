@@ -16,9 +16,7 @@ static void find_overlays(struct code_section *sections, size_t count)
 {
 	for (struct code_section *a = sections; a < sections + count; a++)
 		for (struct code_section *b = sections; b < a; b++)
-			if (a->executable && b->executable &&
-			    (a->address - b->address < b->size ||
-			     b->address - a->address < a->size))
+			if (a->address - b->address < b->size || b->address - a->address < a->size)
 				a->overlaid = b->overlaid = true;
 }
 
@@ -56,32 +54,4 @@ struct code_section *elf_file_code_sections(Elf *elf, size_t *count)
 	}
 	find_overlays(sections, *count);
 	return sections;
-}
-
-/* The last symbol at or before the address wins, but a sized one that covers it beats a label. */
-static bool is_better(const GElf_Sym *symbol, const GElf_Sym *best, uint32_t address)
-{
-	if (symbol->st_value > address ||
-	    (symbol->st_size && address - symbol->st_value >= symbol->st_size))
-		return false;
-	if (!symbol->st_size != !best->st_size)
-		return symbol->st_size != 0;
-	return symbol->st_value >= best->st_value;
-}
-
-const char *elf_file_function_in(Elf *elf, const struct code_section *section, uint32_t address)
-{
-	GElf_Sym best = { 0 }, symbol;
-	GElf_Shdr header;
-
-	for (Elf_Scn *table = NULL; (table = elf_nextscn(elf, table));) {
-		if (!gelf_getshdr(table, &header) || header.sh_type != SHT_SYMTAB)
-			continue;
-		for (int i = 0; gelf_getsym(elf_getdata(table, NULL), i, &symbol); i++)
-			if (symbol.st_shndx == section->elf_index && symbol.st_name &&
-			    is_better(&symbol, &best, address))
-				best = symbol;
-		return best.st_name ? elf_strptr(elf, header.sh_link, best.st_name) : NULL;
-	}
-	return NULL;
 }

@@ -205,8 +205,8 @@ static bool declare(Elf *elf, const GElf_Sym *entry, const char *name,
 	if (type != STT_FUNC && type != STT_OBJECT && type != STT_NOTYPE)
 		return false;
 	*declared = (struct declared_symbol){
-		.symbol = { name, (uint32_t)entry->st_value, (uint32_t)entry->st_size, SYMBOL_LABEL,
-			    false },
+		.symbol = { name, (uint32_t)entry->st_value, (uint32_t)entry->st_size,
+			    .kind = SYMBOL_LABEL },
 		.global = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
 	};
 	if (type != STT_NOTYPE)
@@ -225,7 +225,8 @@ static bool declare(Elf *elf, const GElf_Sym *entry, const char *name,
 	return true;
 }
 
-struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count)
+struct declared_symbol *elf_file_symbols(Elf *elf, const struct code_section *overlay,
+					 size_t *count)
 {
 	GElf_Shdr header;
 	Elf_Data *table = find_symbol_table(elf, &header);
@@ -236,7 +237,7 @@ struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count)
 	for (size_t i = 0; symbols && i < entries; i++) {
 		GElf_Sym entry;
 
-		if (gelf_getsym(table, (int)i, &entry) &&
+		if (gelf_getsym(table, (int)i, &entry) && !overlay_hides_symbol(overlay, &entry) &&
 		    declare(elf, &entry, elf_strptr(elf, header.sh_link, entry.st_name),
 			    &symbols[*count]))
 			++*count;

@@ -96,6 +96,9 @@ void image_close(struct image *image)
 {
 	if (!image)
 		return;
+	for (size_t i = 0; i < image->overlay_views.count; i++)
+		image_close(image->overlay_views.items[i]);
+	vector_free(&image->overlay_views);
 	if (image->original)
 		image->original->short_of_memory |= image->short_of_memory;
 	for (size_t i = 0; i < image->type_memory.count; i++)
@@ -112,8 +115,9 @@ void image_close(struct image *image)
 	vector_free(&image->frames);
 	vector_free(&image->unit_ranges);
 	dwarf_end(image->dwarf);
-	vector_free(&image->overlay_functions);
-	intern_clear(&image->overlay_places);
+	for (size_t i = 0; i < image->stub_names.count; i++)
+		free(image->stub_names.items[i]);
+	vector_free(&image->stub_names);
 	free(image->sections);
 	symbol_table_free(&image->symbols);
 	elf_end(image->elf);
@@ -174,8 +178,10 @@ static const struct symbol_table *symbols_of(struct image *image)
 		struct declared_symbol *declared;
 
 		errno = 0;
-		declared = image->elf ? elf_file_symbols(image->elf, &count)
+		declared = image->elf ? elf_file_symbols(image->elf, image->overlay, &count)
 				      : coff_symbols(&image->contents, &count);
+		if (image->elf && count)
+			plt_add_stubs(image, &declared, &count);
 		symbol_table_build(&image->symbols, declared, count);
 		if (image->joins_lines && !symbol_table_join_lines(&image->symbols))
 			image->short_of_memory = true;
@@ -225,37 +231,6 @@ const struct code_section *image_code_sections(struct image *image, uint32_t *co
 	}
 	*count = (uint32_t)image->section_count;
 	return image->sections;
-}
-
-static const struct symbol *overlay_function(struct image *image,
-					     const struct code_section *section, uint32_t address)
-{
-	const struct symbol_table *table = symbols_of(image);
-	const char *name = elf_file_function_in(image->elf, section, address);
-
-	for (size_t i = 0; name && i < table->count; i++)
-		if (table->symbols[i].address - section->address <= address - section->address &&
-		    strcmp(table->symbols[i].name, name) == 0)
-			return &table->symbols[i];
-	return NULL;
-}
-
-const struct symbol *image_function_in(struct image *image, const struct code_section *section,
-				       uint32_t address)
-{
-	uint32_t key[] = { section->elf_index, address };
-	uint32_t known = image->overlay_places.count, number;
-	const struct symbol *symbol;
-
-	if (!section->overlaid)
-		return image_function_at(image, address);
-	number = intern(&image->overlay_places, key, sizeof(key));
-	if (number < known && !vector_failed(&image->overlay_functions))
-		return image->overlay_functions.items[number];
-	symbol = overlay_function(image, section, address);
-	if (number == known && !vector_failed(&image->overlay_functions))
-		(void)vector_push(&image->overlay_functions, symbol);
-	return symbol;
 }
 
 bool image_next_section(const struct image *image, size_t *cursor, struct image_section *section)

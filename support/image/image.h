@@ -77,12 +77,16 @@ const uint8_t *image_bytes(const struct image *image, size_t *size);
 
 enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_LABEL };
 
+/* A PLT has a stub for each function that it calls, and one that leads to the lazy binder. */
+enum stub_kind { STUB_NONE, STUB_CALL, STUB_BINDER };
+
 struct symbol {
 	const char *name;
 	uint32_t address; /* virtual */
 	uint32_t size;	  /* if `is_unsized`, up to the next symbol or the end of the section */
 	enum symbol_kind kind; /* a label in code that lies in no function counts as a function */
 	bool is_unsized;
+	uint8_t stub; /* enum stub_kind */
 };
 
 /* Symbols and lines are read when first asked for. NULL if there is none. */
@@ -97,14 +101,18 @@ struct code_section {
 	const uint8_t *bytes;
 	uint32_t elf_index;
 	bool executable;
-	bool overlaid; /* other code is linked for the same addresses */
+	bool overlaid; /* another section is linked for the same addresses */
 };
 
 const struct code_section *image_code_sections(struct image *image, uint32_t *count);
 
-/* Like image_function_at, but right for an overlay too. */
-const struct symbol *image_function_in(struct image *image, const struct code_section *section,
-				       uint32_t address);
+/*
+ * The image as it is while this section of its own is in memory: without the symbols and lines of
+ * the other overlays there. That is the image itself unless the section is overlaid, and lasts as
+ * long. Overlays that share a source file have no lines.
+ */
+struct image *image_overlay(struct image *image, const struct code_section *section);
+bool image_is_overlaid(struct image *image, uint32_t address);
 
 enum type_kind {
 	TYPE_UNSIGNED,

@@ -25,8 +25,9 @@ struct image {
 	struct symbol_table symbols;
 	struct code_section *sections;
 	size_t section_count;
-	struct intern_table overlay_places;		 /* cached image_function_in keys */
-	VECTOR(const struct symbol *) overlay_functions; /* the result for each key */
+	VECTOR(char *) stub_names;
+	VECTOR(struct image *) overlay_views; /* by section: NULL, or its image_overlay */
+	const struct code_section *overlay;   /* the section of which this is the view, or NULL */
 
 	Dwarf *dwarf;
 	VECTOR(struct unit_range) unit_ranges;	 /* by address */
@@ -58,6 +59,12 @@ static inline bool image_found(struct image *image, bool found)
 	image->short_of_memory |= !found && errno == ENOMEM;
 	return found;
 }
+
+/* Appends a symbol for each PLT stub. The array may move. */
+void plt_add_stubs(struct image *image, struct declared_symbol **symbols, size_t *count);
+
+/* Whether the unit's code at these addresses may be another overlay's than the image's own. */
+bool overlay_hides_code(struct image *image, Dwarf_Die *unit, uint32_t start, uint32_t end);
 
 #define FOR_CHILDREN(child, parent)                           \
 	for (int last = dwarf_child(parent, &(child)); !last; \

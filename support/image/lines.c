@@ -53,7 +53,9 @@ static void index_units(struct image *image)
 		for (ptrdiff_t next = 0;
 		     (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
 			if (range.start < range.end &&
-			    (range.start || unit_is_assembly(&range.unit)))
+			    (range.start || unit_is_assembly(&range.unit)) &&
+			    !overlay_hides_code(image, &range.unit, (uint32_t)range.start,
+						(uint32_t)range.end))
 				image_allocated(image, vector_push(&image->unit_ranges, range));
 	vector_sort(&image->unit_ranges, by_start);
 }

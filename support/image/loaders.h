@@ -24,11 +24,12 @@ const char *elf_file_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 bool elf_file_next_section(Elf *elf, size_t *cursor, struct image_section *section);
 
 /* The caller frees these arrays, which point into `elf`. NULL if there are no items. */
-struct declared_symbol *elf_file_symbols(Elf *elf, size_t *count);
+struct declared_symbol *elf_file_symbols(Elf *elf, const struct code_section *overlay,
+					 size_t *count);
 struct code_section *elf_file_code_sections(Elf *elf, size_t *count);
 
-/* The name of the section's own function at this address, or NULL. Slow. */
-const char *elf_file_function_in(Elf *elf, const struct code_section *section, uint32_t address);
+/* Whether the symbol is that of another section at the overlay's addresses. Accepts NULL. */
+bool overlay_hides_symbol(const struct code_section *overlay, const GElf_Sym *symbol);
 
 /* S-records and Intel HEX */
 

@@ -160,11 +160,14 @@ static const struct code_section *section_of(struct code_origin origin)
 	return &origin.program->sections[origin.section];
 }
 
+static struct image *image_of(struct code_origin origin)
+{
+	return image_overlay(origin.program->image, section_of(origin));
+}
+
 static const struct symbol *symbol_of(struct code_origin origin)
 {
-	return origin.program ? image_function_in(origin.program->image, section_of(origin),
-						  origin.address)
-			      : NULL;
+	return origin.program ? image_function_at(image_of(origin), origin.address) : NULL;
 }
 
 /* The function with this key, which is a copy of `model` if it is new. */
@@ -195,12 +198,6 @@ const struct function *names_function(struct names *names, struct code_origin or
 	return function_for(names, &symbol, sizeof(const struct symbol *), model);
 }
 
-/* DWARF cannot say which of several overlays an address is in. */
-static bool has_debug_info(struct code_origin origin)
-{
-	return origin.program && !section_of(origin)->overlaid;
-}
-
 static const struct function *inlined_function(struct names *names, const struct program *program,
 					       const char *name)
 {
@@ -220,9 +217,8 @@ size_t names_inlined(struct names *names, struct code_origin origin,
 	const char *found[MAX_INLINE_DEPTH];
 	size_t count = 0;
 
-	if (has_debug_info(origin))
-		count = image_inlined_at(origin.program->image, origin.address, found,
-					 MAX_INLINE_DEPTH);
+	if (origin.program)
+		count = image_inlined_at(image_of(origin), origin.address, found, MAX_INLINE_DEPTH);
 	for (size_t i = 0; i < count; i++)
 		inlined[i] = inlined_function(names, origin.program, found[i]);
 	return count;
@@ -230,7 +226,7 @@ size_t names_inlined(struct names *names, struct code_origin origin,
 
 bool names_line(struct code_origin origin, struct source_line *line)
 {
-	return has_debug_info(origin) && image_line_at(origin.program->image, origin.address, line);
+	return origin.program && image_line_at(image_of(origin), origin.address, line);
 }
 
 bool origin_word(struct code_origin origin, uint32_t *word)
