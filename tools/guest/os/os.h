@@ -15,6 +15,7 @@
 #include "support/config/config.h"
 #include "support/image/image.h"
 #include "support/trace/trace.h"
+#include "tools/guest/files.h"
 
 /* What a reader may ask of the machine. Nothing here changes the guest. */
 struct os_guest {
@@ -56,13 +57,13 @@ struct os_wait {
 	bool is_endless;	 /* the wait is known to have no timeout */
 };
 
-enum { OS_NAME_BYTES = 64 };
+enum { OS_NAME_BYTES = 64, OS_PATH_BYTES = 896 };
 
 struct os_task {
 	uint32_t control_block;
-	char name[OS_NAME_BYTES]; /* may be empty, and may hold any bytes */
-	uint32_t tid, pid;	  /* 0 in a kernel that has no such numbers */
-	uint32_t process;	  /* as in TRACE_TASK_INFO */
+	char name[OS_NAME_BYTES];	 /* may be empty, and may hold any bytes */
+	uint32_t tid, pid;		 /* 0 in a kernel that has no such numbers */
+	uint32_t process;		 /* as in TRACE_TASK_INFO */
 	uint32_t stack_start, stack_end; /* either is 0 if it is not known */
 	bool has_priority;
 	int32_t priority; /* the kernel's own number */
@@ -73,6 +74,19 @@ struct os_control_blocks {
 	VECTOR_MEMBERS(uint32_t);
 };
 
+/* A part of a file that a process has mapped for execution. */
+struct os_mapping {
+	struct range range;
+	uint32_t offset; /* in the file, of the range's start */
+	char path[OS_PATH_BYTES];
+	uint32_t build_id_size; /* 0 if it is not known */
+	uint8_t build_id[MAX_BUILD_ID];
+};
+
+struct os_mappings {
+	VECTOR_MEMBERS(struct os_mapping);
+};
+
 /* What a task that is not running has saved. */
 struct os_context {
 	/*
@@ -81,7 +95,7 @@ struct os_context {
 	 */
 	uint32_t pc;
 	uint32_t gpr[GPR_COUNT];
-	uint32_t known; /* bit n is set if gpr[n] is valid */
+	uint32_t known;			/* bit n is set if gpr[n] is valid */
 	uint32_t stack_pointer_address; /* or 0, if only the control block is known */
 };
 
