@@ -127,6 +127,8 @@ struct os_type {
 	bool (*read_context)(struct os *os, uint32_t control_block, struct os_context *context);
 	/* The kernel's own name for an object that tasks wait for, if it has one. May be NULL. */
 	bool (*name_object)(struct os *os, uint32_t object, char name[OS_NAME_BYTES]);
+	/* Appends those of the task's process. NULL for a kernel without processes. */
+	void (*list_mappings)(struct os *os, uint32_t control_block, struct os_mappings *mappings);
 
 	/*
 	 * Probes, which come between blocks and only with a recorder, but not while a debugger
