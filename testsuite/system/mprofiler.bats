@@ -238,11 +238,10 @@ record_both_formats() {
 @test "--image is refused where no function or line of it could be named" {
 	assemble app.elf <<<'.org 0x100; l.ori r3, r0, 0; l.nop 12'
 	sim -q --mprofile app.elf
-	for report in --stacks --heap --interrupts --dma --dump --place=RAM; do
-		refuses 'does not take --image' mprofiler $report --image app.elf
-	done
+	refuses 'does not take --image' mprofiler --dump --image app.elf
 	refuses '--image needs --by or --where' mprofiler -a --image app.elf
-	for report in --by=function --compare=sim.mprofile --caches --html=page.html; do
+	for report in --by=function --compare=sim.mprofile --caches --html=page.html --stacks --heap \
+		--interrupts --dma --place=RAM; do
 		refuses 'missing.elf' mprofiler $report --image missing.elf
 	done
 }

@@ -27,10 +27,15 @@ struct candidate {
 	enum evidence evidence;
 };
 
-static void free_program(struct program *program)
+static void close_image(const struct guest_files *files, const struct program *program)
 {
-	if (program->source != PROGRAM_LOADED)
+	if (program->source != PROGRAM_LOADED || files->is_mirror)
 		image_close(program->image);
+}
+
+static void free_program(const struct guest_files *files, struct program *program)
+{
+	close_image(files, program);
 	free(program->path);
 	free(program);
 }
@@ -38,7 +43,7 @@ static void free_program(struct program *program)
 void files_free(struct guest_files *files)
 {
 	for (size_t i = 0; i < files->programs.count; i++)
-		free_program(files->programs.items[i]);
+		free_program(files, files->programs.items[i]);
 	for (size_t i = 0; i < files->mapped.count; i++) {
 		vector_free(&files->mapped.items[i]->candidates);
 		free(files->mapped.items[i]);
@@ -66,11 +71,14 @@ static const struct program *add_program(struct guest_files *files, struct progr
 	if (program && model.path && vector_push(&files->programs, program)) {
 		model.name = without_folder(model.path);
 		model.number = (uint32_t)files->programs.count - 1;
+		model.sections = image_code_sections(model.image, &model.section_count);
+		for (uint32_t i = 0; i < model.section_count; i++)
+			model.has_overlays |= model.sections[i].overlaid;
+		files->named_count += model.source == PROGRAM_NAMED;
 		*program = model;
 		return program;
 	}
-	if (model.source != PROGRAM_LOADED)
-		image_close(model.image);
+	close_image(files, &model);
 	free(model.path);
 	free(program);
 	(void)fail_no_memory(err);
@@ -186,7 +194,7 @@ static void add_candidate(struct guest_files *files, struct mapped_file *file,
 		note_lack_of_memory(files);
 }
 
-static void choose(struct guest_files *files, struct mapped_file *file)
+static void choose(struct mapped_file *file)
 {
 	const struct candidate *best = file->candidates.count ? file->candidates.items : NULL;
 	const struct program *program =
@@ -196,7 +204,6 @@ static void choose(struct guest_files *files, struct mapped_file *file)
 		return;
 	file->program = program;
 	file->has_given_names = false;
-	files->changes++;
 }
 
 static void list_candidates(struct guest_files *files, struct mapped_file *file)
@@ -212,7 +219,7 @@ static void list_candidates(struct guest_files *files, struct mapped_file *file)
 	for (uint32_t i = 0; (program = files_program(files, i)); i++)
 		if (program->source == PROGRAM_NAMED)
 			add_candidate(files, file, program, NO_EVIDENCE);
-	choose(files, file);
+	choose(file);
 }
 
 /* The key starts with the path, so that the table's copy serves as the file's. */
@@ -222,7 +229,6 @@ static uint32_t number_identity(struct guest_files *files, const struct file_ide
 	uint32_t number;
 
 	bytes_append(&key, identity->path, strlen(identity->path) + 1);
-	bytes_append(&key, &identity->size, sizeof(identity->size));
 	bytes_append(&key, identity->build_id, identity->build_id_size);
 	number = key.failed ? INTERN_FAILED : intern(&files->identities, key.data, key.size);
 	bytes_free(&key);
@@ -242,10 +248,12 @@ struct mapped_file *files_mapped(struct guest_files *files, const struct file_id
 		note_lack_of_memory(files);
 		return NULL;
 	}
+	file->number = number;
 	file->identity = *identity;
 	file->identity.path = intern_data(&files->identities, number);
 	file->name = without_folder(file->identity.path);
-	list_candidates(files, file);
+	if (!files->is_mirror)
+		list_candidates(files, file);
 	return file;
 }
 
@@ -270,6 +278,7 @@ static void refuse(struct guest_files *files, const struct mapped_file *file,
 
 	error_set(&why, "%s is not the %s that ran: its code differs at offset 0x%" PRIx32,
 		  program->path, file->identity.path, offset);
+	files->programs.items[program->number]->was_refused = true;
 	if (file->has_given_names && program == file->program && !files->failed) {
 		files->failed = true;
 		files->failure = why;
@@ -293,5 +302,59 @@ void files_check_code(struct guest_files *files, struct mapped_file *file, uint3
 			refuse(files, file, candidate->program, offset + 4 * same);
 		vector_remove(&file->candidates, i);
 	}
-	choose(files, file);
+	choose(file);
+}
+
+bool files_refuse(const struct guest_files *files, const struct program *program)
+{
+	for (size_t i = 0; program->was_refused && i < files->mapped.count; i++)
+		if (files->mapped.items[i]->program == program)
+			return false;
+	return program->was_refused;
+}
+
+bool files_check(const struct guest_files *files, struct error *err)
+{
+	const struct program *program;
+
+	for (uint32_t i = 0; (program = files_program(files, i)); i++)
+		if (image_was_short_of_memory(program->image))
+			return fail(err, "out of memory while reading the symbols and lines of %s",
+				    program->path);
+	return !files->failed || fail(err, "%s", files->failure.message);
+}
+
+bool files_have_symbols(const struct guest_files *files)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; !count && i < files->programs.count; i++)
+		image_symbols(files->programs.items[i]->image, &count);
+	return count || files->sysroot;
+}
+
+bool files_mirror(struct guest_files *copy, const struct guest_files *original, struct error *err)
+{
+	copy->is_mirror = true;
+	if (original->sysroot && !copy->sysroot && !(copy->sysroot = strdup(original->sysroot)))
+		return fail_no_memory(err);
+	for (size_t i = 0; i < original->programs.count; i++) {
+		struct program model = *original->programs.items[i];
+
+		if (i == copy->programs.count &&
+		    !((model.image = image_open_shared(model.image, err)) &&
+		      add_program(copy, model, model.path, err)))
+			return false;
+		copy->programs.items[i]->was_refused = model.was_refused;
+		copy->programs.items[i]->ran_in_place = model.ran_in_place;
+	}
+	for (size_t i = 0; i < original->mapped.count; i++) {
+		const struct mapped_file *model = original->mapped.items[i];
+		struct mapped_file *file = files_mapped(copy, &model->identity);
+
+		if (!file)
+			return fail_no_memory(err);
+		file->program = model->program ? files_program(copy, model->program->number) : NULL;
+	}
+	return true;
 }

@@ -21,9 +21,14 @@ struct program {
 	char *path;
 	const char *name; /* without its folder */
 	struct image *image;
+	const struct code_section *sections; /* the image's */
+	uint32_t section_count;
+	bool has_overlays;
 	enum program_source source;
-	uint32_t offset; /* bytes from where it was linked to where the user says it ran */
-	uint32_t number; /* 0, 1, 2 ... in order of opening */
+	uint32_t offset;   /* bytes from where it was linked to where the user says it ran */
+	uint32_t number;   /* 0, 1, 2 ... in order of opening */
+	bool was_refused;  /* as the copy of a mapped file, though it may be that of another */
+	bool ran_in_place; /* its code has run at `offset`, where no mapping accounted for it */
 };
 
 enum { MAX_BUILD_ID = 64 };
@@ -31,7 +36,6 @@ enum { MAX_BUILD_ID = 64 };
 /* What the guest's kernel knows of a file. */
 struct file_identity {
 	const char *path;
-	uint32_t size;		/* or 0 */
 	uint32_t build_id_size; /* or 0 */
 	uint8_t build_id[MAX_BUILD_ID];
 };
@@ -40,6 +44,7 @@ struct file_identity {
 struct mapped_file {
 	struct file_identity identity;
 	const char *name;	       /* without its folder */
+	uint32_t number;	       /* 0, 1, 2 ... in order of first mapping */
 	const struct program *program; /* the host's copy, or NULL; see files_check_code */
 
 	VECTOR(struct candidate) candidates; /* not yet ruled out, the likeliest first */
@@ -48,12 +53,13 @@ struct mapped_file {
 
 /* Set `reporter`, and zero the rest. */
 struct guest_files {
-	struct reporter reporter; /* is told why a file is refused */
-	char *sysroot;		  /* an absolute path, or NULL */
-	VECTOR(struct program *) programs;
+	struct reporter reporter;	   /* is told why a file is refused */
+	char *sysroot;			   /* an absolute path, or NULL */
+	VECTOR(struct program *) programs; /* the loaded one, the named ones, then the sysroot's */
+	uint32_t named_count;
+	bool is_mirror;
 	VECTOR(struct mapped_file *) mapped;
 	struct intern_table identities; /* numbers `mapped` */
-	uint64_t changes;		/* of any mapped file's `program` */
 	bool failed;			/* answers may be wrong, and `failure` says why */
 	struct error failure;
 };
@@ -67,6 +73,18 @@ bool files_add_loaded(struct guest_files *files, struct image *image, const char
 /* Opens FILE or FILE@OFFSET. */
 bool files_add_named(struct guest_files *files, const char *argument, struct error *err);
 bool files_set_sysroot(struct guest_files *files, const char *folder, struct error *err);
+
+/* Brings a copy for another thread up to date. Zero it first, and free it before the original. */
+bool files_mirror(struct guest_files *copy, const struct guest_files *original, struct error *err);
+
+/* Fails if the answers so far may be wrong, as after a lack of memory. */
+bool files_check(const struct guest_files *files, struct error *err);
+
+/* Whether any program has symbols, or one of the sysroot yet may. */
+bool files_have_symbols(const struct guest_files *files);
+
+/* Whether the program has been found not to be what ran. */
+bool files_refuse(const struct guest_files *files, const struct program *program);
 
 /* NULL past the last program. */
 const struct program *files_program(const struct guest_files *files, uint32_t number);
@@ -84,8 +102,7 @@ struct mapped_file *files_mapped(struct guest_files *files, const struct file_id
 void files_check_code(struct guest_files *files, struct mapped_file *file, uint32_t offset,
 		      const uint32_t *words, uint32_t count);
 
-/* Notes that file->program has given names that cannot be taken back: refusing it now is failure.
- */
+/* Notes that file->program has given names, so that to refuse it later is a failure. */
 static inline void files_use(struct mapped_file *file)
 {
 	file->has_given_names = file->program != NULL;

@@ -98,9 +98,8 @@ bool mapping_bias(const struct file_mapping *mapping, uint32_t *bias)
 	return true;
 }
 
-/* Whether the program has the address when it lies `bias` above its link-time addresses. */
-static bool spans(const struct program *program, uint32_t bias, uint32_t address,
-		  struct range *range)
+bool program_spans(const struct program *program, uint32_t bias, uint32_t address,
+		   struct range *range)
 {
 	uint32_t linked = address - bias;
 	struct range same = ALL_ADDRESSES;
@@ -121,7 +120,8 @@ static bool find_mapped(const struct guest_images *images, uint32_t process, uin
 	for (size_t i = 0; i < count; i++) {
 		const struct program *program = mappings[i].file->program;
 
-		if (mapping_bias(&mappings[i], &bias) && spans(program, bias, address, range)) {
+		if (mapping_bias(&mappings[i], &bias) &&
+		    program_spans(program, bias, address, range)) {
 			*found = (struct linked_address){ program, program->image, address - bias };
 			return true;
 		}

@@ -8,8 +8,7 @@
 #include "support/trace/trace.h"
 #include "tools/guest/files.h"
 
-/* An executable mapping of a file. The file's data lies where its own headers say, relative to it.
- */
+/* An executable mapping of a file, which also places that file's data. */
 struct file_mapping {
 	struct range range;
 	uint32_t offset; /* in the file, of the range's start */
@@ -55,6 +54,10 @@ const struct file_mapping *images_mapping_at(const struct guest_images *images, 
 
 /* How far above its link-time addresses a mapping's program lies. False if it has no program. */
 bool mapping_bias(const struct file_mapping *mapping, uint32_t *bias);
+
+/* Whether a program with this bias has the address. Narrows `range` as range_narrow does. */
+bool program_spans(const struct program *program, uint32_t bias, uint32_t address,
+		   struct range *range);
 
 /*
  * For code or data. Narrows `range`, unless that is NULL, to addresses that have the same program

@@ -138,6 +138,8 @@ static const struct option_spec table[] = {
 	  "added up, or told apart by the key run", read_recording, .flags = OPTION_REPEATS },
 	{ "image", 0, "FILE[@OFFSET]", "a further program whose code ran, for its names",
 	  read_image, .flags = OPTION_REPEATS, .group = TAKES_IMAGES },
+	{ "sysroot", 0, "FOLDER", "where a Linux guest's files are, if not where sim was told",
+	  OPTION_PATH(struct report_request, sysroot), .group = TAKES_IMAGES },
 	{ "source", 0, "FOLDER", "where the source files for --html are",
 	  REQUEST_TEXT(source_folder), .group = TAKES_SOURCE },
 	HELP_OPTIONS(0),
@@ -205,8 +207,10 @@ static bool choose_accesses(struct report_request *request, struct error *err)
 	}
 	if (request->source_folder)
 		return fail(err, "--source goes only with --html");
-	if (request->image_count && !query->by && !query->where && !query->object)
-		return fail(err, "--image needs --by or --where");
+	if ((request->image_count || request->sysroot) && !query->by && !query->where &&
+	    !query->object)
+		return fail(err, "--%s needs --by or --where",
+			    request->sysroot ? "sysroot" : "image");
 	return !query->by || check_report(request, err);
 }
 

@@ -82,6 +82,8 @@ static const struct option_spec table[] = {
 	  REQUEST_FLAG(inlines), .group = TAKES_INLINES },
 	{ "image", 0, "FILE[@OFFSET]", "another ELF file whose code ran; may be repeated",
 	  read_image, .flags = OPTION_REPEATS, .group = TAKES_IMAGES },
+	{ "sysroot", 0, "FOLDER", "where a Linux guest's files are, if not where sim was told",
+	  OPTION_PATH(struct report_request, sysroot), .group = TAKES_IMAGES },
 	{ "source", 0, "FOLDER", "where the source files are now",
 	  REQUEST_TEXT(source_folder), .group = TAKES_SOURCE },
 	HELP_OPTIONS(0),

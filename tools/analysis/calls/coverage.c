@@ -22,10 +22,12 @@ static void visit_section(const struct profile *profile, struct code_origin orig
 
 void coverage_visit(const struct profile *profile, coverage_visitor *visit, void *self)
 {
+	const struct guest_files *files = profile->replay->images.files;
 	const struct program *program;
 
 	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++)
-		for (uint32_t j = 0; j < program->section_count; j++)
+		for (uint32_t j = 0; j < program->section_count && !files_refuse(files, program);
+		     j++)
 			visit_section(
 				profile,
 				(struct code_origin){ program, program->sections[j].address, j },

@@ -3,17 +3,13 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cpu/isa/decode.h"
-#include "support/base/number.h"
-#include "tools/analysis/calls/matcher.h"
 #include "tools/analysis/common/keyed_vector.h"
 
 struct names {
-	struct matcher matcher;
-	const struct recording *recording;
-	bool has_recorded_image, recorded_image_is_dated;
+	const struct replay *replay;
+	KEYED_VECTOR(host_date) dates;		   /* by program, for names_source_search */
 	KEYED_VECTOR(struct function *) functions; /* by symbol, or by program and inlined name */
 	struct bytes key;			   /* a buffer for an inlined function's key */
 };
@@ -39,120 +35,71 @@ const struct function *names_function_numbered(const struct names *names, uint32
 
 const struct program *names_program(const struct names *names, uint32_t number)
 {
-	return number < names->matcher.program_count ? &names->matcher.programs[number] : NULL;
+	return files_program(names->replay->images.files, number);
 }
 
 static void close_tracker(void *self)
 {
 	struct names *names = self;
 
-	for (uint32_t i = 0; i < names->matcher.program_count; i++) {
-		free(names->matcher.programs[i].name);
-		if (i || !names->has_recorded_image)
-			image_close(names->matcher.programs[i].image);
-	}
 	for (uint32_t i = 0; i < names_function_count(names); i++) {
 		free((char *)names->functions.items[i]->name);
 		free(names->functions.items[i]);
 	}
-	matcher_free(&names->matcher);
+	keyed_free(&names->dates);
 	keyed_free(&names->functions);
 	bytes_free(&names->key);
-}
-
-static struct program *add_program(struct names *names, struct image *image, const char *path,
-				   uint32_t offset)
-{
-	struct program *program = &names->matcher.programs[names->matcher.program_count];
-	const char *slash = strrchr(path, '/');
-
-	*program = (struct program){ .name = must_strdup(slash ? slash + 1 : path),
-				     .image = image,
-				     .offset = offset,
-				     .built_by = DATE_UNKNOWN,
-				     .number = names->matcher.program_count++ };
-	program->sections = image_code_sections(image, &program->section_count);
-	return program;
-}
-
-/* Opens FILE or FILE@OFFSET, whose code ran OFFSET bytes above where it was linked. */
-static bool add_image(struct names *names, const char *argument, struct error *err)
-{
-	const char *at = access(argument, F_OK) == 0 ? NULL : strrchr(argument, '@');
-	struct image *image;
-	int64_t offset = 0;
-	char *path;
-
-	if (names->matcher.program_count == MAX_PROGRAMS)
-		return fail(err, "at most %d images can be named", MAX_PROGRAMS - 1);
-	if (at &&
-	    !number_parse_integer(at + 1, NUMBER_SIZE, -(int64_t)UINT32_MAX, UINT32_MAX, &offset))
-		return fail(err, "'%s' is no offset; name an image as FILE or FILE@0x10000%s",
-			    at + 1, number_advice(at + 1, NUMBER_SIZE));
-	path = allocated(strndup(argument, at ? (size_t)(at - argument) : strlen(argument)));
-	image = image_open(path, IMAGE_ELF, 0, err);
-	if (image)
-		build_time_see_file(&add_program(names, image, path, (uint32_t)offset)->built_by,
-				    image, path);
-	free(path);
-	return image != NULL;
-}
-
-static void begin_chunk(void *self, const struct chunk *chunk)
-{
-	struct names *names = self;
-
-	matcher_see_chunk(&names->matcher, chunk);
 }
 
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
 	struct names *names = self;
-	struct recording *recording = replay->recording;
 
-	if (!recording_load_image(recording, err))
-		return false;
-	names->recording = recording;
-	names->has_recorded_image = recording->image != NULL;
-	if (recording->image)
-		add_program(names, recording->image, replay->context->image_name, 0);
-	for (size_t i = 0; i < recording->further_image_count; i++)
-		if (!add_image(names, recording->further_images[i], err))
-			return false;
-	return true;
+	names->replay = replay;
+	return replay_need_sources(replay, SOURCES_OF_CODE, err);
 }
 
 const struct tracker_type names_tracker = {
-	sizeof(struct names),
-	open_tracker,
-	close_tracker,
-	{ .begin_chunk = begin_chunk },
+	.size = sizeof(struct names),
+	.open = open_tracker,
+	.close = close_tracker,
 };
 
-/* Dates the program: by its file, if that is here or beside the recording, or by the recording. */
-static void date_recorded_program(const struct recording *recording, struct program *program)
+/* The recorded program is dated by its file, here or beside the recording, or by the recording. */
+static host_date date_of_program(const struct recording *recording, const struct program *program)
 {
+	host_date date = DATE_UNKNOWN;
 	char path[PATH_MAX];
 
+	if (program->source != PROGRAM_LOADED) {
+		build_time_see_file(&date, program->image, program->path);
+		return date;
+	}
 	snprintf(path, sizeof(path), "%s", recording->name);
-	program->built_by = date_of_file(fileno(recording->stream));
-	build_time_search(&program->built_by, program->image, ".", program->name);
-	build_time_search(&program->built_by, program->image, dirname(path), program->name);
+	date = date_of_file(fileno(recording->stream));
+	build_time_search(&date, program->image, ".", program->name);
+	build_time_search(&date, program->image, dirname(path), program->name);
+	return date;
 }
 
 struct source_search names_source_search(struct names *names, const struct program *program,
 					 const char *folder)
 {
-	if (names->has_recorded_image && !names->recorded_image_is_dated)
-		date_recorded_program(names->recording, &names->matcher.programs[0]);
-	names->recorded_image_is_dated = true;
-	return (struct source_search){ program->image, program->name, program->built_by, folder,
-				       false };
+	size_t dated = names->dates.count;
+	host_date *date = keyed_at(&names->dates, &program->number, sizeof(program->number));
+
+	if (names->dates.count != dated)
+		*date = date_of_program(names->replay->recording, program);
+	return (struct source_search){ program->image, program->name, *date, folder, false };
 }
 
 struct code_origin names_origin(struct names *names, const struct trace_block *block)
 {
-	return matcher_origin(&names->matcher, block);
+	struct code_source source = source_of(names->replay->sources, block->flags);
+
+	return (struct code_origin){ source.program ? names_program(names, source.program - 1)
+						    : NULL,
+				     block->pc - source.bias, source.section };
 }
 
 static const struct code_section *section_of(struct code_origin origin)

@@ -1,8 +1,7 @@
 /*
- * Names executed code: its image, function, inlined functions, line and basic block. Code is
- * identified by its instruction words, not its address, since it may have been copied or replaced,
- * may run with the MMU off, or may share addresses with another image. Look names up once for each
- * distinct block of a chunk (support/trace/chunk.h), not for each execution.
+ * Names executed code: its function, inlined functions, line and basic block, from the source that
+ * the replay has found for it (replay/code_source.h). Look names up once for each distinct block
+ * of a chunk (support/trace/chunk.h), not for each execution.
  */
 #ifndef TOOLS_ANALYSIS_CALLS_NAMES_H
 #define TOOLS_ANALYSIS_CALLS_NAMES_H
@@ -17,17 +16,6 @@
 #include "tools/analysis/replay/replay.h"
 
 struct names;
-
-/* An image whose code may have run. */
-struct program {
-	char *name; /* without its folder */
-	struct image *image;
-	const struct code_section *sections;
-	uint32_t section_count;
-	uint32_t offset; /* bytes from where the image was linked to where the user says it ran */
-	uint32_t number;
-	host_date built_by; /* the image's date, for names_source_search */
-};
 
 /* Where an instruction comes from. The next one of its block is at `address` plus 4. */
 struct code_origin {
@@ -53,7 +41,7 @@ bool function_is_named(const struct function *function, const char *name);
 /* For replay_tracker: gives a struct names for all the images that the recording has. */
 extern const struct tracker_type names_tracker;
 
-/* NULL past the last program. */
+/* NULL past the last program. A sysroot adds to them during the replay. */
 const struct program *names_program(const struct names *names, uint32_t number);
 
 /* How to find the program's source files, also under `folder` unless that is NULL. */

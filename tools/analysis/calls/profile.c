@@ -89,9 +89,9 @@ static void check_images(const struct profile *profile, const struct recording *
 			       "%s has no symbols; record an ELF file that is not stripped, "
 			       "or name one with --image",
 			       recording->name);
-	for (uint32_t i = recording->image != NULL; (program = names_program(profile->names, i));
-	     i++)
-		if (!has_run(profile, program))
+	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++)
+		if (program->source == PROGRAM_NAMED && !program->was_refused &&
+		    !has_run(profile, program))
 			report_warning(&recording->reporter,
 				       has_symbols(program) ? "no function of %s ran"
 							    : "%s has no symbols",

@@ -36,8 +36,8 @@ static uint32_t whole_object(struct guest *guest, uint32_t object)
 		return 0;
 	if (!*field)
 		*field = add_field(guest, guest_name(guest, ENTITY_OBJECT, object),
-				   facts->kind == OBJECT_GLOBAL
-					   ? image_type_at(guest->image, facts->first)
+				   facts->kind == OBJECT_GLOBAL && facts->image
+					   ? image_type_at(facts->image, facts->symbol->address)
 					   : NULL);
 	else if (facts->kind == OBJECT_STACK)
 		guest_rename(guest, ENTITY_FIELD, *field, guest_name(guest, ENTITY_OBJECT, object));
@@ -77,10 +77,10 @@ static const struct data_member *member_at(const struct data_type *type, uint64_
 	return NULL;
 }
 
-uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct range *range)
+uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_t address,
+		   struct range *range)
 {
 	uint32_t field = whole_object(guest, object);
-	uint32_t start = guest_mutable_object(guest, object)->first;
 
 	while (field && layout_of(guest, field)->type) {
 		const struct data_type *type = innermost_element(layout_of(guest, field)->type);

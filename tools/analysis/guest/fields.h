@@ -13,8 +13,12 @@ struct fields {
 
 void fields_free(struct fields *fields);
 
-/* The field at an address in the object. Narrows `range` to addresses with the same answer. */
-uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t address, struct range *range);
+/*
+ * The field at an address in the object, which begins at `start`. Narrows `range` to addresses with
+ * the same answer.
+ */
+uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_t address,
+		   struct range *range);
 
 /*
  * Names the innermost array of scalars at the address, such as "tasks[2].stack", or else the

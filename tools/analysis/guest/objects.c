@@ -7,6 +7,7 @@ struct linked_lookup {
 	uint32_t address;
 	struct range range;
 	uint32_t number, block;
+	uint32_t start;	  /* of a global */
 	bool is_volatile; /* the answer depends on the heap or on a mapping */
 };
 
@@ -72,6 +73,19 @@ static void find_register(struct guest *guest, uint32_t address, uint32_t flags,
 	lookup->range.end = min_u64(lookup->range.end, lookup->address + (range.end - physical));
 }
 
+static void find_symbol(struct guest *guest, uint32_t flags, struct linked_lookup *lookup)
+{
+	struct linked_address linked =
+		replay_linked(guest->replay, lookup->address, flags, &lookup->range);
+	const struct symbol *symbol;
+
+	lookup->number = statics_symbol_at(guest, linked, lookup->address, &lookup->range);
+	lookup->is_volatile |= linked.program && linked.program->source != PROGRAM_LOADED;
+	symbol = guest_mutable_object(guest, lookup->number)->symbol;
+	if (symbol)
+		lookup->start = lookup->address - (linked.address - symbol->address);
+}
+
 /* Tries the innermost kind first: a stack may lie in a heap block, and the heap in a variable. */
 static struct linked_lookup find_object(struct guest *guest, uint32_t address, uint32_t flags)
 {
@@ -90,7 +104,7 @@ static struct linked_lookup find_object(struct guest *guest, uint32_t address, u
 		lookup.number = heap_site(&guest->heap, guest_heap_block(guest, lookup.block)->site)
 					->object;
 	else
-		lookup.number = statics_symbol_at(guest, lookup.address, &lookup.range);
+		find_symbol(guest, flags, &lookup);
 	if (!lookup.number)
 		find_register(guest, address, flags, &lookup);
 	return lookup;
@@ -107,14 +121,21 @@ struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_
 {
 	struct linked_lookup lookup = find_object(guest, address, flags);
 
-	lookup.number = fields_at(guest, lookup.number, lookup.address, &lookup.range);
+	lookup.number =
+		fields_at(guest, lookup.number, lookup.start, lookup.address, &lookup.range);
 	return end_lookup(guest, address, &lookup);
 }
 
 struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags)
 {
 	struct linked_lookup lookup = begin_lookup(guest, address, flags);
+	struct linked_address linked =
+		replay_linked(guest->replay, lookup.address, flags, &lookup.range);
+	struct data_lookup found;
 
-	lookup.number = statics_section_at(&guest->statics, lookup.address, &lookup.range);
-	return end_lookup(guest, address, &lookup);
+	lookup.number = statics_section_at(guest, linked, lookup.address, &lookup.range);
+	found = end_lookup(guest, address, &lookup);
+	found.watched = &guest->replay->images.changes;
+	found.seen = *found.watched;
+	return found;
 }

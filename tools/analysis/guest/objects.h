@@ -22,6 +22,7 @@ struct guest_object {
 	uint32_t first; /* its lowest address so far */
 	uint64_t size;	/* to its highest address; a heap site's range may hold other objects */
 	const struct symbol *symbol; /* of a global or function, or around a stack; or NULL */
+	struct image *image;	     /* that has a global's type; or NULL */
 };
 
 struct guest_object guest_object(const struct guest *guest, uint32_t object);

@@ -94,7 +94,7 @@ static void update_object(struct guest *guest, const struct guest_stack *stack)
 
 	*guest_mutable_object(guest, stack->object) =
 		(struct guest_object){ OBJECT_STACK, (uint32_t)extent.start,
-				       extent.end - extent.start, stack->symbol };
+				       extent.end - extent.start, stack->symbol, NULL };
 	guest_layout_changed(guest);
 }
 

@@ -6,21 +6,15 @@
 #define TOOLS_ANALYSIS_GUEST_STATICS_H
 
 #include "support/base/range.h"
-#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/guest/objects.h"
-
-enum { RECENT_SYMBOLS = 1 << 13 };
+#include "tools/analysis/replay/linked.h"
 
 struct statics {
-	const struct symbol *symbols;
-	size_t symbol_count;
-	uint32_t *objects; /* of each symbol, then each register, then each region; 0 until met */
-	VECTOR(struct image_section) sections; /* by number less 1 */
-
-	struct recent_symbol {
-		struct range range;
-		uint32_t object;
-	} recent[RECENT_SYMBOLS];
+	KEYED_VECTOR(struct image_statics *) images; /* by the image's address */
+	struct image_statics *latest;
+	uint32_t *devices; /* the object of each register, then of each region; 0 until met */
+	uint64_t seen_changes, seen_freed; /* of the replay's images */
 };
 
 void statics_open(struct guest *guest);
@@ -28,10 +22,14 @@ void statics_free(struct statics *statics);
 
 /*
  * Each function returns the number of the object or section at the address, or 0, and narrows
- * `range` to addresses that give the same answer, so that callers can cache it.
+ * `range` to addresses that give the same answer, so that callers can cache it. `linked` is what
+ * replay_linked gives for the address. Where it is not known which overlay is in memory, the answer
+ * is named after all that may be, as ".one|.two".
  */
-uint32_t statics_symbol_at(struct guest *guest, uint32_t address, struct range *range);
+uint32_t statics_symbol_at(struct guest *guest, struct linked_address linked, uint32_t address,
+			   struct range *range);
+uint32_t statics_section_at(struct guest *guest, struct linked_address linked, uint32_t address,
+			    struct range *range);
 uint32_t statics_register_at(struct guest *guest, uint32_t physical, struct range *range);
-uint32_t statics_section_at(const struct statics *statics, uint32_t address, struct range *range);
 
 #endif

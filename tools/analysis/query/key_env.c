@@ -35,7 +35,8 @@ static bool open_code_trackers(struct key_env *env, uint32_t traits, struct erro
 	if (!(traits & (BY_CODE | BY_CONTEXT)))
 		return true;
 	env->names = replay_tracker(env->replay, &names_tracker, err);
-	if (!env->names)
+	if (!env->names ||
+	    (uses(env, KEY_IMAGE) && !replay_need_sources(env->replay, SOURCES_UNNAMED, err)))
 		return false;
 	if (!(traits & BY_CONTEXT))
 		return true;
@@ -67,10 +68,11 @@ static void warn_of_gaps(const struct key_env *env, uint32_t traits)
 	struct recording *recording = env->recording;
 
 	if (traits & BY_SYMBOLS && !recording_has_symbols(recording) &&
-	    !recording->further_image_count && !recording->warned_of_symbols) {
+	    !recording->warned_of_symbols) {
 		recording->warned_of_symbols = true;
 		report_warning(&recording->reporter,
-			       "%s has no symbols; record an ELF file that is not stripped",
+			       "%s has no symbols; record an ELF file that is not stripped, or "
+			       "name one with --image",
 			       recording->name);
 	}
 	if ((uses(env, KEY_CACHELINE) || uses(env, KEY_SET)) &&
@@ -100,6 +102,7 @@ bool key_env_open(struct key_env *env, struct error *err)
 void key_env_add_unused_names(struct key_env *env)
 {
 	struct dictionary *dictionaries = env->dictionaries;
+	const struct guest_files *files = &env->recording->files;
 	const struct program *program;
 
 	for (enum key_id id = 0; env->guest && id < KEY_COUNT; id++) {
@@ -109,9 +112,13 @@ void key_env_add_unused_names(struct key_env *env)
 		for (uint32_t i = 0; wanted && i < guest_count(env->guest, entity); i++)
 			entity_finalize(env, id, i);
 	}
-	for (uint32_t i = 0; env->names && (program = names_program(env->names, i)); i++)
+	for (uint32_t i = 0; (program = files_program(files, i)); i++) {
+		dictionary_add(&dictionaries[KEY_IMAGE], program->name);
+		if (files_refuse(files, program))
+			continue;
 		dictionary_add_symbols(&dictionaries[KEY_FUNCTION], program->image, true);
-	dictionary_add_symbols(&dictionaries[KEY_OBJECT], env->recording->image, false);
+		dictionary_add_symbols(&dictionaries[KEY_OBJECT], program->image, false);
+	}
 	if (uses(env, KEY_LINE) && env->replay && !env->files.count &&
 	    !env->recording->warned_of_symbols)
 		report_warning(&env->recording->reporter,

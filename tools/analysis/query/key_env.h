@@ -51,6 +51,7 @@ void key_env_add_unused_names(struct key_env *env);
 void key_env_close(struct key_env *env);
 
 /* The keys of keys_code.c and keys_guest.c, for the table in keys.c. */
+int64_t image_value(struct key_env *env, struct access *access);
 int64_t function_value(struct key_env *env, struct access *access);
 int64_t block_value(struct key_env *env, struct access *access);
 int64_t line_value(struct key_env *env, struct access *access);

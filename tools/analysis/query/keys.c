@@ -170,6 +170,7 @@ const struct key all_keys[KEY_COUNT] = {
 	[KEY_FIELD] = { "field", SHAPE_NAME, DATA, field_value, .finalize = entity_finalize },
 	[KEY_ALLOCATION] = { "allocation", SHAPE_NAME, DATA, allocation_value,
 			     .finalize = entity_finalize },
+	[KEY_IMAGE] = { "image", SHAPE_NAME, BY_CODE, .value = image_value },
 	[KEY_FUNCTION] = { "function", SHAPE_NAME, CODE, .value = function_value },
 	[KEY_LINE] = { "line", SHAPE_NAME, BY_CODE, line_value, .finalize = line_finalize },
 	[KEY_BLOCK] = { "block", SHAPE_NAME, CODE, .value = block_value },

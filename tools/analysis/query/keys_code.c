@@ -4,6 +4,14 @@
 
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/query/key_env.h"
+#include "tools/analysis/replay/linked.h"
+
+int64_t image_value(struct key_env *env, struct access *access)
+{
+	const char *name = replay_image_name(env->replay, access->block->flags);
+
+	return dictionary_add(&env->dictionaries[KEY_IMAGE], name ? name : "(none)");
+}
 
 int64_t function_value(struct key_env *env, struct access *access)
 {

@@ -21,8 +21,7 @@ static struct data_lookup find(const struct key_env *env, struct access *access,
 	uint32_t offset = access->address - lookup.first;
 
 	validity_limit(&access->validity[AXIS_ADDRESS], offset, lookup.size - 1 - offset);
-	if (finder != guest_section_at)
-		access->guard = (struct version_guard){ lookup.watched, lookup.seen };
+	access->guard = (struct version_guard){ lookup.watched, lookup.seen };
 	return lookup;
 }
 

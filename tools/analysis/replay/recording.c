@@ -49,7 +49,9 @@ static bool identify(struct recording *recording, struct error *err)
 bool recording_open_stream(struct recording *recording, FILE *stream, const char *name,
 			   const struct reporter *reporter, struct error *err)
 {
-	*recording = (struct recording){ .name = name, .reporter = *reporter, .stream = stream };
+	*recording = (struct recording){
+		.name = name, .reporter = *reporter, .stream = stream, .files.reporter = *reporter
+	};
 	if (!stream)
 		return fail(err, "cannot open %s: %s", name, strerror(errno));
 	if (stream == stdin && isatty(STDIN_FILENO))
@@ -73,6 +75,7 @@ bool recording_open(struct recording *recording, const char *path, const struct 
 void recording_close(struct recording *recording)
 {
 	read_progress_update(&recording->progress, true);
+	files_free(&recording->files);
 	image_close(recording->image);
 	reader_close(recording->reader);
 	if (recording->stream && recording->stream != stdin)
@@ -80,13 +83,10 @@ void recording_close(struct recording *recording)
 	*recording = (struct recording){ 0 };
 }
 
-bool recording_load_image(struct recording *recording, struct error *err)
+static bool open_recorded_image(struct recording *recording, struct error *err)
 {
 	const struct recording_context *context;
 
-	if (!recording->reader || recording->image_loaded)
-		return true;
-	recording->image_loaded = true;
 	if (!reader_unpack_image(recording->reader, err))
 		return false;
 	context = reader_context(recording->reader);
@@ -95,23 +95,31 @@ bool recording_load_image(struct recording *recording, struct error *err)
 	recording->image =
 		image_open_bytes(context->image, context->image_size, recording->name, err);
 	reader_forget_image(recording->reader);
-	return recording->image != NULL;
+	return recording->image &&
+	       files_add_loaded(&recording->files, recording->image, context->image_name, err);
+}
+
+bool recording_load_image(struct recording *recording, struct error *err)
+{
+	if (!recording->reader || recording->image_loaded)
+		return true;
+	recording->image_loaded = true;
+	if (!open_recorded_image(recording, err))
+		return false;
+	for (size_t i = 0; i < recording->further_image_count; i++)
+		if (!files_add_named(&recording->files, recording->further_images[i], err))
+			return false;
+	return !recording->sysroot || files_set_sysroot(&recording->files, recording->sysroot, err);
 }
 
 bool recording_has_symbols(const struct recording *recording)
 {
-	size_t count = 0;
-
-	if (recording->image)
-		image_symbols(recording->image, &count);
-	return count != 0;
+	return files_have_symbols(&recording->files);
 }
 
-bool recording_check_memory(const struct recording *recording, struct error *err)
+bool recording_check_names(const struct recording *recording, struct error *err)
 {
-	return !image_was_short_of_memory(recording->image) ||
-	       fail(err, "out of memory while reading the symbols and lines of %s",
-		    recording->name);
+	return files_check(&recording->files, err);
 }
 
 bool recording_require_addresses(const struct recording *recording, struct error *err)

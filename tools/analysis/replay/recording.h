@@ -11,6 +11,7 @@
 #include "support/image/image.h"
 #include "support/trace/reader.h"
 #include "tools/analysis/replay/progress.h"
+#include "tools/guest/files.h"
 
 struct recording {
 	const char *name; /* for messages */
@@ -21,10 +22,14 @@ struct recording {
 	struct read_progress progress;
 	bool is_call_log; /* or1ksim's text, for which recording_open fails */
 	bool image_loaded, warned_of_symbols;
-	struct image *image; /* after recording_load_image, if the recording has one */
 
-	/* Images of other code that ran, as FILE or FILE@OFFSET. The opener may set these. */
-	const char *const *further_images;
+	/* After recording_load_image: */
+	struct image *image; /* the loaded program's, if the recording has it */
+	struct guest_files files;
+
+	/* The opener may set these: */
+	const char *sysroot;		   /* in place of the recorded one, or NULL */
+	const char *const *further_images; /* of other code that ran, as FILE or FILE@OFFSET */
 	size_t further_image_count;
 	const char *source_folder; /* of --source, for the HTML report; or NULL */
 };
@@ -38,13 +43,14 @@ bool recording_open_stream(struct recording *recording, FILE *stream, const char
 			   const struct reporter *reporter, struct error *err);
 void recording_close(struct recording *recording);
 
+/* Opens the recorded program, the further images and the sysroot. */
 bool recording_load_image(struct recording *recording, struct error *err);
 
 /* Call recording_load_image first. */
 bool recording_has_symbols(const struct recording *recording);
 
-/* Call after a report. Fails if the image lacked memory for its names or lines. */
-bool recording_check_memory(const struct recording *recording, struct error *err);
+/* Call after a report. Fails if its names or lines may be wrong, as after a lack of memory. */
+bool recording_check_names(const struct recording *recording, struct error *err);
 
 /* Fails, saying how to record them, unless the recording has data addresses. */
 bool recording_require_addresses(const struct recording *recording, struct error *err);

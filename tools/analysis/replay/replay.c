@@ -9,7 +9,7 @@
 
 struct parallel_pass {
 	struct replay *replay;
-	struct recording recording; /* shares all but the image, which is not thread-safe */
+	struct recording recording; /* shares all but the images, which are not thread-safe */
 };
 
 struct replay *replay_create(struct recording *recording, struct error *err)
@@ -26,13 +26,16 @@ struct replay *replay_create(struct recording *recording, struct error *err)
 	replay = must_calloc(1, sizeof(*replay));
 	replay->recording = recording;
 	replay->context = reader_context(recording->reader);
+	replay->images.files = &recording->files;
+	replay->sources = &replay->own_sources;
+	sources_open(&replay->own_sources, &recording->files);
 	return replay;
 }
 
 static void destroy_pass(struct parallel_pass *pass)
 {
 	replay_destroy(pass->replay);
-	image_close(pass->recording.image);
+	files_free(&pass->recording.files);
 	free(pass);
 }
 
@@ -46,12 +49,14 @@ struct replay *replay_add_parallel(struct replay *replay, struct error *err)
 	pass = must_calloc(1, sizeof(*pass));
 	replay->passes[replay->pass_count++] = pass;
 	pass->recording = *replay->recording;
-	if (replay->recording->image) {
-		pass->recording.image = image_open_shared(replay->recording->image, err);
-		if (!pass->recording.image)
-			return NULL;
-	}
+	pass->recording.files = (struct guest_files){ 0 };
+	if (!files_mirror(&pass->recording.files, &replay->recording->files, err))
+		return NULL;
+	if (pass->recording.image)
+		pass->recording.image = files_loaded(&pass->recording.files)->image;
 	pass->replay = replay_create(&pass->recording, err);
+	if (pass->replay)
+		pass->replay->sources = replay->sources;
 	return pass->replay;
 }
 
@@ -66,6 +71,8 @@ void replay_destroy(struct replay *replay)
 		free(replay->trackers[i].self);
 	}
 	vector_free(&replay->variant_storage);
+	sources_free(&replay->own_sources);
+	images_free(&replay->images);
 	if (replay->pipeline)
 		decoder_free(&replay->pipeline->decoder);
 	free(replay->pipeline);
@@ -83,6 +90,19 @@ bool replay_observe(struct replay *replay, const struct replay_observer *observe
 		replay->positions[replay->position_count++].observer =
 			&replay->observers[replay->observer_count];
 	replay->observer_count++;
+	return true;
+}
+
+bool replay_need_sources(struct replay *replay, uint32_t needs, struct error *err)
+{
+	const struct guest_files *files = replay->images.files;
+
+	if (!recording_load_image(replay->recording, err))
+		return false;
+	if (!files->named_count && !files->sysroot &&
+	    !(files_loaded(files) && files_loaded(files)->has_overlays))
+		needs &= ~(uint32_t)SOURCES_OF_DATA;
+	replay->source_needs |= needs;
 	return true;
 }
 
@@ -194,6 +214,7 @@ static void show_event(struct replay *replay, const struct trace_event *event)
 {
 	if (!page_map_apply(&replay->map, event))
 		return;
+	images_see_event(&replay->images, event);
 	if (event->kind == TRACE_IDLE)
 		replay->cycle += trace_idle_cycles(event);
 	for (uint32_t i = 0; i < replay->observer_count; i++)
@@ -313,11 +334,22 @@ static void show_in_order(struct replay *replay, struct chunk *chunk)
 	decode_pipeline_run(replay->pipeline, show_buffer, readers, count);
 }
 
+static bool find_sources(struct replay *replay, struct chunk *chunk, struct error *err)
+{
+	bool found = !replay->source_needs || sources_find(&replay->own_sources, chunk, err);
+
+	for (uint32_t i = 0; found && i < replay->pass_count; i++)
+		found = files_mirror(&replay->passes[i]->recording.files, replay->images.files,
+				     err);
+	return found;
+}
+
 static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 {
 	struct replay *replay = self;
 
-	(void)err;
+	if (!find_sources(replay, chunk, err))
+		return false;
 	list_variants(replay, chunk);
 	if (replay->pass_count || needs_order(replay))
 		show_in_order(replay, chunk);
@@ -348,8 +380,10 @@ bool replay_run(struct replay *replay, struct error *err)
 {
 	bool with_addresses = needs_addresses(replay);
 
-	for (uint32_t i = 0; i < replay->pass_count; i++)
+	for (uint32_t i = 0; i < replay->pass_count; i++) {
 		with_addresses |= needs_addresses(replay->passes[i]->replay);
+		replay->source_needs |= replay->passes[i]->replay->source_needs;
+	}
 	if (!reader_visit(replay->recording->reader, with_addresses, replay_chunk, replay, err))
 		return false;
 	finish(replay);

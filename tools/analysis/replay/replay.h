@@ -19,6 +19,7 @@
 #include "support/trace/page_map.h"
 #include "tools/analysis/replay/decode_pipeline.h"
 #include "tools/analysis/replay/recording.h"
+#include "tools/analysis/replay/sources.h"
 
 enum { REPLAY_MAX_OBSERVERS = 32 };
 
@@ -75,9 +76,13 @@ struct replay {
 	uint64_t cycle; /* during a synchronous step or an event */
 	const struct chunk *chunk;
 	struct replay_variant *variants; /* the chunk's */
-	uint32_t previous;   /* at an event, the chunk's latest variant, or NO_VARIANT */
-	uint32_t next;	     /* during a synchronous step, the next variant, or NO_VARIANT */
-	struct page_map map; /* the data mappings and the current address space */
+	uint32_t previous;	    /* at an event, the chunk's latest variant, or NO_VARIANT */
+	uint32_t next;		    /* during a synchronous step, the next variant, or NO_VARIANT */
+	struct page_map map;	    /* the data mappings and the current address space */
+	struct guest_images images; /* the files that are mapped now; see linked.h */
+	const struct sources
+		*sources; /* of the chunk's codes, as far as replay_need_sources asked */
+	uint32_t source_needs;
 
 	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
 	struct {
@@ -93,6 +98,7 @@ struct replay {
 
 	/* Unused in a parallel pass: */
 	VECTOR(struct replay_variant) variant_storage;
+	struct sources own_sources;
 	struct decode_pipeline *pipeline;
 	struct parallel_pass *passes[DECODE_MAX_READERS - 1];
 	uint32_t pass_count;
@@ -108,13 +114,22 @@ void replay_destroy(struct replay *replay);
 bool replay_observe(struct replay *replay, const struct replay_observer *observer,
 		    struct error *err);
 
+enum source_need {
+	SOURCES_OF_DATA = 1, /* those that bear on replay_linked, so often none */
+	SOURCES_OF_CODE = 2,
+	SOURCES_UNNAMED = 4, /* also mapped files of which the host has no copy */
+};
+
+/* Opens the recording's images, and has the sources of codes found (enum source_need). */
+bool replay_need_sources(struct replay *replay, uint32_t needs, struct error *err);
+
 /* The replay's one tracker of this type, created if nobody has asked before. NULL on failure. */
 void *replay_tracker(struct replay *replay, const struct tracker_type *type, struct error *err);
 
 /*
  * Adds a parallel pass: a second replay that this one runs and destroys, fed from the same decoded
- * blocks on another thread. It has its own trackers and image, and its observers must share nothing
- * with those of other passes. NULL on failure.
+ * blocks on another thread. It has its own trackers and images, and its observers must share
+ * nothing with those of other passes. NULL on failure.
  */
 struct replay *replay_add_parallel(struct replay *replay, struct error *err);
 

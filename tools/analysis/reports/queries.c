@@ -20,7 +20,7 @@ static bool read_baseline(const struct report_request *request, struct query *qu
 {
 	struct recording recording;
 	bool done = report_open(request, request->argument, &recording, err) &&
-		    query_read(query, &recording, err) && recording_check_memory(&recording, err);
+		    query_read(query, &recording, err) && recording_check_names(&recording, err);
 
 	if (done)
 		query_keep_as_baseline(query);

@@ -13,6 +13,7 @@ bool report_open(const struct report_request *request, const char *path,
 							 path, &request->reporter, err)
 				 : recording_open(recording, path, &request->reporter, err);
 
+	recording->sysroot = request->sysroot;
 	recording->further_images = request->images;
 	recording->further_image_count = request->image_count;
 	recording->source_folder = request->source_folder;
@@ -46,13 +47,13 @@ static bool reserve_output(const struct report_request *request, const char *pat
 	       replace_is_possible(path, err);
 }
 
-/* If memory for names and lines ran out, that error replaces the report's, which it may cause. */
+/* An error in the names replaces the report's own, which it may have caused. */
 static bool make_checked(report_maker *make, struct report_request *request,
 			 struct recording *recording, struct error *err)
 {
 	bool done = make(request, recording, err);
 
-	return recording_check_memory(recording, err) && done;
+	return recording_check_names(recording, err) && done;
 }
 
 /* The report is made in memory first, so that an exit for lack of memory leaves no part of it. */

@@ -15,7 +15,7 @@ enum report_takes {
 	TAKES_FORMAT = 1 << 0,
 	TAKES_TOP = 1 << 1,
 	TAKES_SOURCE = 1 << 2,
-	TAKES_IMAGES = 1 << 3, /* every report of profiler takes this */
+	TAKES_IMAGES = 1 << 3, /* --image, --sysroot; every report of profiler takes this */
 
 	/* mprofiler's */
 	TAKES_RANGE = 1 << 4,  /* FROM and TO */
@@ -59,7 +59,7 @@ struct report_request {
 	const char *argument; /* the value of the report's own option */
 	const char *recordings[MAX_RECORDINGS], *images[MAX_IMAGES];
 	size_t recording_count, image_count;
-	const char *source_folder, *output_path;
+	const char *source_folder, *sysroot, *output_path;
 	enum table_format format;
 	uint32_t top; /* 0 is all */
 

@@ -4,7 +4,7 @@
  * at an expected address, since programs patch themselves. Ties are broken by the other code on the
  * same page.
  */
-#include "tools/analysis/calls/matcher.h"
+#include "tools/analysis/replay/matcher.h"
 
 #include "cpu/isa/decode.h"
 
@@ -28,11 +28,6 @@ struct page_owner {
 	uint64_t chunk; /* the number of the chunk in which the mapping last matched */
 };
 
-struct match_decision {
-	bool is_made;
-	struct code_origin origin;
-};
-
 /* Where a pair of words occurs. */
 struct index_entry {
 	uint32_t hash;
@@ -43,13 +38,14 @@ struct index_entry {
 void matcher_free(struct matcher *matcher)
 {
 	keyed_free(&matcher->page_owners);
-	keyed_free(&matcher->decisions);
 	vector_free(&matcher->index);
 }
 
-static uint32_t fetched_words(const struct trace_block *block)
+static const struct program *searched_program(const struct matcher *matcher, uint32_t number)
 {
-	return block->insn_count - !!(block->flags & BLOCK_FETCH_FAULT);
+	const struct program *program = files_program(matcher->files, number);
+
+	return program && program->source != PROGRAM_SYSROOT ? program : NULL;
 }
 
 /* A user process is not searched for: it runs where linked, and may share a kernel's routines. */
@@ -79,6 +75,11 @@ static enum similarity compare(const struct trace_block *block, struct code_mapp
 	if (!different)
 		return SAME;
 	return equal >= different ? PATCHED : UNLIKE;
+}
+
+bool matcher_fits(const struct trace_block *block, struct code_mapping mapping)
+{
+	return compare(block, mapping) >= (fetched_words(block) ? SAME : PATCHED);
 }
 
 static bool same_mapping(struct code_mapping a, struct code_mapping b)
@@ -133,8 +134,8 @@ static struct code_match best_match(const struct matcher *matcher, const struct 
 {
 	struct code_match match = { .block = block, .preferred = preferred };
 
-	for (uint32_t i = 0; i < matcher->program_count; i++)
-		consider_program(&match, &matcher->programs[i]);
+	for (uint32_t i = 0; searched_program(matcher, i); i++)
+		consider_program(&match, searched_program(matcher, i));
 	if (match.similarity == SAME || is_process(block))
 		return match;
 	for (uint32_t i = 0; i < min_u64(matcher->copies_found, MAX_COPIES); i++)
@@ -172,8 +173,8 @@ static void index_program(struct matcher *matcher, const struct program *program
 
 static void build_index(struct matcher *matcher)
 {
-	for (uint32_t i = 0; i < matcher->program_count; i++)
-		index_program(matcher, &matcher->programs[i]);
+	for (uint32_t i = 0; searched_program(matcher, i); i++)
+		index_program(matcher, searched_program(matcher, i));
 	vector_sort(&matcher->index, by_hash);
 }
 
@@ -212,7 +213,7 @@ static void search(struct matcher *matcher, const struct trace_block *block)
 	count = matcher->index.count;
 	for (size_t i = first_with_hash(index, count, hash);
 	     i < count && index[i].hash == hash && !match.tied; i++) {
-		const struct program *program = &matcher->programs[index[i].program];
+		const struct program *program = searched_program(matcher, index[i].program);
 		uint32_t address = program->sections[index[i].section].address + index[i].offset;
 		struct code_mapping mapping = { program, index[i].section, block->pc - address };
 
@@ -246,7 +247,7 @@ static void claim_page(struct matcher *matcher, const struct code_match *match, 
 }
 
 /* Finds copies and page owners ahead of any decision, so that earlier blocks benefit too. */
-static void look_ahead(struct matcher *matcher, const struct trace_block *block)
+void matcher_look_ahead(struct matcher *matcher, const struct trace_block *block)
 {
 	struct code_match match = best_match(matcher, block, (struct code_mapping){ 0 });
 
@@ -257,39 +258,20 @@ static void look_ahead(struct matcher *matcher, const struct trace_block *block)
 	claim_page(matcher, &match, false);
 }
 
-static struct code_origin decide(struct matcher *matcher, const struct trace_block *block)
+struct code_source matcher_source(struct matcher *matcher, const struct trace_block *block)
 {
 	const struct page_owner *owner = owner_of(matcher, block, fetched_words(block) != 0);
 	struct code_match match = best_match(matcher, block, owner->mapping);
 
 	claim_page(matcher, &match, true);
-	return (struct code_origin){ match.best.program, block->pc - match.best.shift,
-				     match.best.section };
+	if (!match.best.program)
+		return (struct code_source){ 0 };
+	return (struct code_source){ .program = match.best.program->number + 1,
+				     .section = match.best.section,
+				     .bias = match.best.shift };
 }
 
-/* The answer is remembered for the chunk, so that all who ask get the same. */
-struct code_origin matcher_origin(struct matcher *matcher, const struct trace_block *block)
-{
-	enum { HEAD = 3 };
-	uint32_t key[HEAD + BLOCK_MAX_INSNS];
-	struct match_decision *decision;
-
-	key[0] = block->pc;
-	key[1] = block->physical_pc;
-	key[2] = block->flags;
-	memcpy(key + HEAD, block->words, block->insn_count * sizeof(*key));
-	decision = keyed_at(&matcher->decisions, key, (HEAD + block->insn_count) * sizeof(*key));
-	if (!decision->is_made)
-		*decision = (struct match_decision){ true, decide(matcher, block) };
-	return decision->origin;
-}
-
-void matcher_see_chunk(struct matcher *matcher, const struct chunk *chunk)
+void matcher_begin_chunk(struct matcher *matcher)
 {
 	matcher->chunks++;
-	keyed_free(&matcher->decisions);
-	for (uint32_t i = 0; i < chunk->code_count; i++)
-		look_ahead(matcher, &chunk->codes[i].block);
-	for (uint32_t i = 0; i < chunk->code_count; i++)
-		matcher_origin(matcher, &chunk->codes[i].block);
 }
