@@ -16,22 +16,6 @@ static bool find_unit(struct image *image, const struct source_line *place, Dwar
 	return place->unit && image_dwarf(image) && dwarf_offdie(image->dwarf, place->unit, unit);
 }
 
-/* libdw has uncompressed the section. Empty if there is none. */
-static struct cursor find_line_section(Elf *elf)
-{
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = elf_file_section(elf, section, &header);
-		Elf_Data *data =
-			name && !strcmp(name, ".debug_line") ? elf_getdata(section, NULL) : NULL;
-
-		if (data && data->d_buf)
-			return (struct cursor){ .at = data->d_buf, .left = data->d_size };
-	}
-	return (struct cursor){ 0 };
-}
-
 static void skip_form(struct cursor *from, uint64_t form)
 {
 	static const uint8_t sizes[] = {
@@ -104,7 +88,7 @@ static const uint8_t *find_md5(struct image *image, const struct source_line *pl
 	if (!find_unit(image, place, &unit) || dwarf_getsrcfiles(&unit, &files, &count) != 0 ||
 	    dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) != 0)
 		return NULL;
-	table = find_line_section(image->elf);
+	table = image_dwarf_bytes(image, ".debug_line");
 	cursor_take(&table, offset);
 	for (size_t i = 0; !md5 && i < count; i++) {
 		const char *name = dwarf_filesrc(files, i, NULL, NULL);

@@ -102,22 +102,17 @@ static int by_start(const void *left, const void *right)
 
 static void read_frames(struct image *image)
 {
-	Elf *elf = image->elf;
+	const unsigned char *identity = (unsigned char *)elf_getident(image->elf, NULL);
+	Elf_Scn *loaded = elf_file_section_named(image->elf, ".eh_frame");
+	GElf_Shdr header;
 
 	image->frames_read = true;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *name = elf_file_section(elf, section, &header);
-
-		if (!name || (strcmp(name, ".eh_frame") != 0 && strcmp(name, ".debug_frame") != 0))
-			continue;
-		if (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
-			continue;
-		add_section(image,
-			    &(struct frame_section){ (unsigned char *)elf_getident(elf, NULL),
-						     elf_getdata(section, NULL),
-						     (uint32_t)header.sh_addr, name[1] == 'e' });
-	}
+	if (gelf_getshdr(loaded, &header))
+		add_section(image, &(struct frame_section){ identity, elf_getdata(loaded, NULL),
+							    (uint32_t)header.sh_addr, true });
+	add_section(image,
+		    &(struct frame_section){ identity, image_dwarf_section(image, ".debug_frame"),
+					     0, false });
 	vector_sort(&image->frames, by_start);
 }
 

@@ -185,12 +185,31 @@ bool elf_file_load(Elf *elf, struct contents *contents, struct error *err)
 	return true;
 }
 
+/* A stripped program for Linux still has the symbols that it exports. */
 static Elf_Data *find_symbol_table(Elf *elf, GElf_Shdr *header)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, header) && header->sh_type == SHT_SYMTAB)
+	Elf_Scn *exported = NULL;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, header))
+			continue;
+		if (header->sh_type == SHT_SYMTAB)
 			return elf_getdata(section, NULL);
-	return NULL;
+		if (header->sh_type == SHT_DYNSYM)
+			exported = section;
+	}
+	return gelf_getshdr(exported, header) ? elf_getdata(exported, NULL) : NULL;
+}
+
+/*
+ * The source file that an STT_FILE symbol names. Where the assembler wrote none, the linker gives
+ * the object file, which may have a random name.
+ */
+static const char *source_file(const char *name)
+{
+	const char *dot = name ? strrchr(name, '.') : NULL;
+
+	return dot && strcmp(dot, ".o") != 0 && strcmp(dot, ".obj") != 0 ? basename(name) : NULL;
 }
 
 /* False for a symbol that names no address of the running program. */
@@ -206,8 +225,9 @@ static bool declare(Elf *elf, const GElf_Sym *entry, const char *name,
 		return false;
 	*declared = (struct declared_symbol){
 		.symbol = { name, (uint32_t)entry->st_value, (uint32_t)entry->st_size,
-			    .kind = SYMBOL_LABEL },
+			    .kind = SYMBOL_LABEL, .section = entry->st_shndx },
 		.global = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
+		.weak = GELF_ST_BIND(entry->st_info) == STB_WEAK,
 	};
 	if (type != STT_NOTYPE)
 		declared->symbol.kind = type == STT_FUNC ? SYMBOL_FUNCTION : SYMBOL_OBJECT;
@@ -232,15 +252,26 @@ struct declared_symbol *elf_file_symbols(Elf *elf, const struct code_section *ov
 	Elf_Data *table = find_symbol_table(elf, &header);
 	size_t entries = table ? table->d_size / sizeof(Elf32_Sym) : 0;
 	struct declared_symbol *symbols = entries ? calloc(entries, sizeof(*symbols)) : NULL;
+	const char *file = NULL;
+	bool is_from_lto = false;
 
 	*count = 0;
 	for (size_t i = 0; symbols && i < entries; i++) {
+		struct declared_symbol *declared = &symbols[*count];
+		const char *name;
 		GElf_Sym entry;
 
-		if (gelf_getsym(table, (int)i, &entry) && !overlay_hides_symbol(overlay, &entry) &&
-		    declare(elf, &entry, elf_strptr(elf, header.sh_link, entry.st_name),
-			    &symbols[*count]))
+		if (!gelf_getsym(table, (int)i, &entry) || overlay_hides_symbol(overlay, &entry))
+			continue;
+		name = elf_strptr(elf, header.sh_link, entry.st_name);
+		if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
+			file = source_file(name);
+			is_from_lto = name && strcmp(name, "<artificial>") == 0;
+		} else if (declare(elf, &entry, name, declared)) {
+			declared->symbol.file = declared->global ? NULL : file;
+			declared->is_from_lto = is_from_lto && !declared->global;
 			++*count;
+		}
 	}
 	return symbols;
 }
@@ -254,6 +285,19 @@ const char *elf_file_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 		return NULL;
 	name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
 	return name ? name : "";
+}
+
+Elf_Scn *elf_file_section_named(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *own = elf_file_section(elf, section, &header);
+
+		if (own && strcmp(own, name) == 0)
+			return section;
+	}
+	return NULL;
 }
 
 bool elf_file_next_section(Elf *elf, size_t *cursor, struct image_section *section)

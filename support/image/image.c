@@ -64,7 +64,7 @@ struct image *image_open_bytes(const void *bytes, size_t size, const char *name,
 {
 	struct image *image = create(IMAGE_ELF, err);
 
-	if (image && contents_copy(&image->contents, bytes, size, name, err)) {
+	if (image && image_unpack(image, (struct cursor){ .at = bytes, .left = size }, name, err)) {
 		if (coff_recognise(&image->contents))
 			image->format = IMAGE_COFF;
 		if (parse(image, 0, err))
@@ -86,7 +86,8 @@ struct image *image_open_shared(struct image *original, struct error *err)
 					     .size = original->contents.size,
 					     .may_be_dynamic = original->contents.may_be_dynamic,
 					     .borrowed = true };
-	if (image->contents.name ? parse(image, 0, err) : fail_no_memory(err))
+	if (image->contents.name && image_share_debug_files(image, original) ? parse(image, 0, err)
+									     : fail_no_memory(err))
 		return image;
 	image_close(image);
 	return NULL;
@@ -99,8 +100,10 @@ void image_close(struct image *image)
 	for (size_t i = 0; i < image->overlay_views.count; i++)
 		image_close(image->overlay_views.items[i]);
 	vector_free(&image->overlay_views);
-	if (image->original)
+	if (image->original) {
 		image->original->short_of_memory |= image->short_of_memory;
+		image_note_problem(image->original, "%s", image->debug.problem.message);
+	}
 	for (size_t i = 0; i < image->type_memory.count; i++)
 		free(image->type_memory.items[i]);
 	vector_free(&image->type_memory);
@@ -114,7 +117,9 @@ void image_close(struct image *image)
 	intern_clear(&image->inline_units);
 	vector_free(&image->frames);
 	vector_free(&image->unit_ranges);
-	dwarf_end(image->dwarf);
+	intern_clear(&image->entry_names);
+	image_close_dwarf(image);
+	debug_files_free(&image->debug);
 	for (size_t i = 0; i < image->stub_names.count; i++)
 		free(image->stub_names.items[i]);
 	vector_free(&image->stub_names);
@@ -171,23 +176,30 @@ bool image_was_short_of_memory(const struct image *image)
 	return image && image->short_of_memory;
 }
 
+static const char *find_file(void *image, const struct symbol *symbol)
+{
+	return image_file_defining(image, symbol);
+}
+
 static const struct symbol_table *symbols_of(struct image *image)
 {
 	if ((image->elf || image->format == IMAGE_COFF) && !image->symbols_read) {
 		size_t count;
 		struct declared_symbol *declared;
 
+		image->symbols_read = true;
 		errno = 0;
-		declared = image->elf ? elf_file_symbols(image->elf, image->overlay, &count)
+		declared = image->elf ? elf_file_symbols(image_debug_elf(image), image->overlay,
+							 &count)
 				      : coff_symbols(&image->contents, &count);
 		if (image->elf && count)
 			plt_add_stubs(image, &declared, &count);
 		symbol_table_build(&image->symbols, declared, count);
-		if (image->joins_lines && !symbol_table_join_lines(&image->symbols))
-			image->short_of_memory = true;
 		image_found(image, image->symbols.count);
 		free(declared);
-		image->symbols_read = true;
+		image_allocated(image, symbol_table_name(&image->symbols, find_file, image));
+		if (image->joins_lines)
+			image_allocated(image, symbol_table_join_lines(&image->symbols));
 	}
 	return &image->symbols;
 }
@@ -210,6 +222,21 @@ const struct symbol *image_function_at(struct image *image, uint32_t address)
 const struct symbol *image_symbol_named(struct image *image, const char *name)
 {
 	return symbol_table_named(symbols_of(image), name);
+}
+
+const struct symbol *image_next_named(struct image *image, const char *name,
+				      const struct symbol *previous)
+{
+	return symbol_table_next_named(symbols_of(image), name, previous);
+}
+
+bool image_name_matches(struct image *image, const char *source_name, const char *file,
+			const char *name)
+{
+	const struct wanted_name wanted = name_wanted(name);
+
+	return symbol_table_accepts(symbols_of(image), name_match(source_name, file, &wanted),
+				    &wanted);
 }
 
 const struct symbol *image_symbols(struct image *image, size_t *count)

@@ -45,7 +45,7 @@ struct image *image_open(const char *path, enum image_format format, uint32_t bi
 /* For a machine that gets its program from a debugger: no segments and no symbols. */
 struct image *image_open_empty(struct error *err);
 
-/* An ELF or COFF file held in memory, as a recording holds it. The bytes are copied. */
+/* An ELF or COFF file, or what image_packed gave, as a recording holds it. The bytes are copied. */
 struct image *image_open_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 
 /* Opens a copy for another thread, as images are not thread-safe. Close it before the original. */
@@ -81,19 +81,47 @@ enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_LABEL };
 enum stub_kind { STUB_NONE, STUB_CALL, STUB_BINDER };
 
 struct symbol {
-	const char *name;
+	const char *name; /* to show: "mix" or "a.c:helper"; no other address has it */
 	uint32_t address; /* virtual */
 	uint32_t size;	  /* if `is_unsized`, up to the next symbol or the end of the section */
 	enum symbol_kind kind; /* a label in code that lies in no function counts as a function */
 	bool is_unsized;
-	uint8_t stub; /* enum stub_kind */
+	uint8_t stub;	  /* enum stub_kind */
+	bool is_clone;	  /* a specialised copy, which may take other arguments: "f.constprop.0" */
+	bool is_part;	  /* split off from its function, and so no way into it: "f.part.0" */
+	uint16_t section; /* ELF's index */
+	const char *linkage_name, *source_name; /* see source_names.h */
+	const char *file;			/* of a static symbol, without folders; or NULL */
+	const struct symbol_table *table;
 };
 
 /* Symbols and lines are read when first asked for. NULL if there is none. */
 const struct symbol *image_symbol_at(struct image *image, uint32_t address);
 const struct symbol *image_function_at(struct image *image, uint32_t address);
-const struct symbol *image_symbol_named(struct image *image, const char *name);
 const struct symbol *image_symbols(struct image *image, size_t *count); /* by address */
+
+/*
+ * A symbol answers to its name, its linkage name, and [FILE:]NAME with its source name, as
+ * source_names.h describes. A loose match counts only if no symbol matches fully. So one name may
+ * mean several symbols: overloads, clones, parts and statics.
+ */
+
+/* The best: one with that linkage name, else a whole function, and a global before a static. */
+const struct symbol *image_symbol_named(struct image *image, const char *name);
+
+/* Gives all of them by address, one at each call. `previous` starts as NULL. */
+const struct symbol *image_next_named(struct image *image, const char *name,
+				      const struct symbol *previous);
+
+/* Whether the symbol, or an alias of it, answers to the name. */
+bool symbol_is_named(const struct symbol *symbol, const char *name);
+
+/* Whether a symbol that answers to the name is code at which a call of it starts. */
+bool symbol_is_entered_as(const struct symbol *symbol, const char *name);
+
+/* As symbol_is_named, for what has no symbol, such as an inlined function. `file` may be NULL. */
+bool image_name_matches(struct image *image, const char *source_name, const char *file,
+			const char *name);
 
 /* A section with at least four bytes in the file. Data sections count, as they may be run too. */
 struct code_section {
@@ -180,7 +208,8 @@ size_t image_inlined_at(struct image *image, uint32_t address, const char **name
 enum { MAX_INLINED_CALLS = 64 };
 
 struct inlined_call {
-	const char *function;
+	const char *function; /* its source name */
+	const char *file;     /* that defines it, without folders; or NULL */
 	struct source_line called_at;
 	uint32_t identity; /* differs between any two calls, and is never 0 */
 	uint32_t entry;	   /* where it begins */

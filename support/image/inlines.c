@@ -30,18 +30,55 @@ static void mark(struct image *image, uint32_t address, uint32_t scope)
 		(*page)[address % SCOPE_PAGE_BYTES / 4] = scope;
 }
 
+/* The file that an attribute numbers, in the line table of the attribute's own unit. */
+static struct source_line place_of(Dwarf_Attribute *file_number, Dwarf_Word line)
+{
+	Dwarf_Files *files;
+	Dwarf_Word file;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(file_number, &file) != 0 || !unit_with_lines(file_number->cu, &unit) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+		return (struct source_line){ 0 };
+	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
+}
+
 static struct source_line call_site(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Word file, line;
-	Dwarf_Files *files;
-	Dwarf_Die unit;
+	Dwarf_Word line;
 
-	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) != 0 ||
-	    dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0 ||
-	    !dwarf_diecu(die, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0)
 		return (struct source_line){ 0 };
-	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
+	return place_of(dwarf_attr(die, DW_AT_call_file, &attribute), line);
+}
+
+const char *entry_file(Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+	const char *path =
+		place_of(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), 0).file;
+
+	return path ? basename(path) : NULL;
+}
+
+const char *entry_source_name(struct image *image, Dwarf_Die *entry)
+{
+	char name[MAX_SOURCE_NAME];
+	Dwarf_Attribute attribute;
+	const char *mangled;
+	uint32_t number;
+
+	if (!dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute) &&
+	    !dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute))
+		return dwarf_diename(entry);
+	mangled = dwarf_formstring(&attribute);
+	if (!mangled || !name_demangle(mangled, name))
+		return dwarf_diename(entry);
+	number = intern(&image->entry_names, name, strlen(name) + 1);
+	return image_allocated(image, number != INTERN_FAILED)
+		       ? intern_data(&image->entry_names, number)
+		       : NULL;
 }
 
 /* Falls back on the first range with code, as GCC's DW_AT_entry_pc may lie in an empty range. */
@@ -59,19 +96,18 @@ uint32_t inlined_entry(Dwarf_Die *call)
 
 static uint32_t add_scope(struct image *image, Dwarf_Die *die, uint32_t outer)
 {
+	uint32_t number = (uint32_t)image->inlined_scopes.count + 1;
 	struct inlined_scope scope = {
-		.call = { dwarf_diename(die), call_site(die), (uint32_t)dwarf_dieoffset(die),
+		.call = { entry_source_name(image, die), entry_file(die), call_site(die), number,
 			  inlined_entry(die) },
 		.outer = outer,
 		.depth = outer ? image->inlined_scopes.items[outer - 1].depth + 1 : 0,
 	};
 	Dwarf_Addr base, start, end;
-	uint32_t number;
 
 	if (!scope.call.function ||
 	    !image_allocated(image, vector_push(&image->inlined_scopes, scope)))
 		return outer;
-	number = (uint32_t)image->inlined_scopes.count;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
 		for (; start < end && end - start <= MAX_RANGE_BYTES; start += 4)
 			mark(image, (uint32_t)start, number);
@@ -107,8 +143,10 @@ static void read_unit_at(struct image *image, uint32_t address)
 		return;
 	offset = dwarf_dieoffset(&unit);
 	number = intern(&image->inline_units, &offset, sizeof(offset));
-	if (image_allocated(image, number != INTERN_FAILED) && number == known)
-		walk(image, &unit, 0, 0);
+	if (!image_allocated(image, number != INTERN_FAILED) || number != known)
+		return;
+	unit = unit_entries(image, &unit);
+	walk(image, &unit, 0, 0);
 }
 
 size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,

@@ -8,10 +8,34 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <errno.h>
+#include <limits.h>
 
 #include "support/base/intern.h"
 #include "support/image/debug_info.h"
+#include "support/image/debug_sections.h"
 #include "support/image/loaders.h"
+
+struct separate_file {
+	struct contents contents;
+	Elf *elf;
+};
+
+/* The debugging sections of a .dwo file, as an ELF file that libdw can read. */
+struct split_file {
+	uint64_t id;
+	struct cursor data; /* in `own`, or in another image's */
+	struct bytes own;
+};
+
+/* See debug_files.h. */
+struct debug_files {
+	char *sysroot, *path_in_sysroot; /* or NULL */
+	bool was_sought;
+	struct separate_file file;
+	VECTOR(struct split_file) split_files;
+	struct bytes packed;
+	struct error problem; /* the first; or empty */
+};
 
 struct image {
 	struct contents contents;
@@ -29,13 +53,18 @@ struct image {
 	VECTOR(struct image *) overlay_views; /* by section: NULL, or its image_overlay */
 	const struct code_section *overlay;   /* the section of which this is the view, or NULL */
 
+	struct debug_files debug;
 	Dwarf *dwarf;
+	struct bytes dwarf_copy; /* the file that libdw reads, if it cannot read the image's own */
+	Elf *dwarf_copy_elf;
+	bool has_split_units;
 	VECTOR(struct unit_range) unit_ranges;	 /* by address */
 	VECTOR(struct frame_description) frames; /* by address */
 
 	struct intern_table inline_units; /* the offsets of the units that have been walked */
 	VECTOR(struct inlined_scope) inlined_scopes; /* numbered from 1 */
-	VECTOR(uint32_t *) scope_pages; /* NULL, or each instruction's innermost scope or 0 */
+	VECTOR(uint32_t *) scope_pages;	 /* NULL, or each instruction's innermost scope or 0 */
+	struct intern_table entry_names; /* demangled */
 
 	VECTOR(struct static_variable) variables; /* by address */
 	struct intern_table type_entries;	  /* the entries converted so far */
@@ -70,8 +99,53 @@ bool overlay_hides_code(struct image *image, Dwarf_Die *unit, uint32_t start, ui
 	for (int last = dwarf_child(parent, &(child)); !last; \
 	     last = dwarf_siblingof(&(child), &(child)))
 
+/* debug_files.c */
+
+/* The separate debugging file, or else the image's own; NULL unless that is ELF. */
+Elf *image_debug_elf(struct image *image);
+bool image_unpack(struct image *image, struct cursor bytes, const char *name, struct error *err);
+bool image_share_debug_files(struct image *image, struct image *original);
+void image_note_problem(struct image *image, const char *format, ...) PRINTF_LIKE(2);
+
+/* The folder of the image's file, or of the recording that holds it. */
+void image_folder(const struct image *image, char folder[PATH_MAX]);
+
+/* Fails, and leaves the file closed, for anything but a regular ELF file. */
+bool separate_file_open(struct separate_file *file, const char *path);
+void separate_file_close(struct separate_file *file);
+
+/* Takes over `split.own`, also when it fails for lack of memory. */
+bool debug_files_add_split(struct debug_files *debug, struct split_file split);
+void debug_files_free(struct debug_files *debug);
+
+/* dwarf.c */
+
 /* NULL without debugging information. */
 Dwarf *image_dwarf(struct image *image);
+void image_close_dwarf(struct image *image);
+Dwarf *libdw_open(Elf *elf);
+void image_note_libdw_problem(struct image *image);
+
+/* A section as libdw has it, uncompressed. NULL or empty if there is none. */
+Elf_Data *image_dwarf_section(struct image *image, const char *name);
+struct cursor image_dwarf_bytes(struct image *image, const char *section);
+
+/* split_units.c */
+
+/* Call the first on the sections that libdw will get a copy of, and the second once it has that. */
+bool split_units_prepare(struct debug_sections *sections);
+void split_units_link(struct image *image);
+
+/* The entry that has a unit's functions, variables and types: itself, or its split unit. */
+Dwarf_Die unit_entries(const struct image *image, Dwarf_Die *unit);
+
+/* As image_next_unit, but gives unit_entries. */
+bool image_next_entries(struct image *image, Dwarf_CU **cursor, Dwarf_Die *entries);
+
+/* The reverse of unit_entries. */
+bool unit_with_lines(Dwarf_CU *of, Dwarf_Die *unit);
+
+/* Units and entries */
 
 /* Gives the next DWARF compilation unit. `cursor` starts as NULL. */
 bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit);
@@ -97,6 +171,25 @@ static inline bool entry_was_discarded(Dwarf_Die *entry)
 
 	return dwarf_lowpc(entry, &start) == 0 && start == 0;
 }
+
+/* What a copy of a function or variable was made from (DW_AT_abstract_origin); or itself. */
+Dwarf_Die entry_origin(Dwarf_Die *entry);
+
+/* As in struct inlined_call. Either may be NULL. */
+const char *entry_source_name(struct image *image, Dwarf_Die *entry);
+const char *entry_file(Dwarf_Die *entry);
+
+/* The main source file of the symbol's unit, without folders; or NULL. */
+const char *image_file_defining(struct image *image, const struct symbol *symbol);
+
+/* The variable that starts at this address. */
+bool image_variable_at(struct image *image, uint32_t address, Dwarf_Die *entry);
+
+/* The copy of a static variable that has its address, or else the entry itself. */
+Dwarf_Die image_placed_variable(struct image *image, Dwarf_Die *abstract);
+
+/* False unless the operation, of this attribute's expression, gives a fixed address. */
+bool address_operand(Dwarf_Attribute *attribute, const Dwarf_Op *op, uint32_t *address);
 
 /* Where an inlined call begins, or 0 if it has no code. */
 uint32_t inlined_entry(Dwarf_Die *call);

@@ -7,29 +7,16 @@ struct unit_range {
 	Dwarf_Die unit;
 };
 
-/*
- * When libdw runs out of memory it exits with status 1, which could be mistaken for the guest's. So
- * it is made to abort, which tools/last_resort.c reports.
- */
-Dwarf *image_dwarf(struct image *image)
-{
-	if (image->elf && !image->dwarf_read) {
-		image->dwarf_read = true;
-		errno = 0;
-		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-		if (image_found(image, image->dwarf))
-			dwarf_new_oom_handler(image->dwarf, abort);
-	}
-	return image->dwarf;
-}
-
 bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = image_dwarf(image);
+	int status;
 
 	errno = 0;
-	return dwarf &&
-	       image_found(image, !dwarf_get_units(dwarf, *cursor, cursor, NULL, NULL, unit, NULL));
+	status = dwarf ? dwarf_get_units(dwarf, *cursor, cursor, NULL, NULL, unit, NULL) : 1;
+	if (status < 0 && image_dwarf_section(image, ".debug_info"))
+		image_note_libdw_problem(image);
+	return dwarf && image_found(image, status == 0);
 }
 
 static int by_start(const void *left, const void *right)

@@ -91,7 +91,7 @@ bool image_linkage(struct image *image, struct linkage *linkage)
 
 	if (image->elf)
 		read_sections(image->elf, linkage);
-	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
+	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
 		read_unit(&unit, linkage);
 	vector_sort(&linkage->sections, by_first_word);
 	vector_sort(&linkage->definitions, by_first_word);

@@ -21,6 +21,7 @@ bool elf_file_load(Elf *elf, struct contents *contents, struct error *err);
 
 /* Fills in the header and returns the name: "" if that is damaged, and NULL if the header is. */
 const char *elf_file_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
+Elf_Scn *elf_file_section_named(Elf *elf, const char *name); /* or NULL */
 bool elf_file_next_section(Elf *elf, size_t *cursor, struct image_section *section);
 
 /* The caller frees these arrays, which point into `elf`. NULL if there are no items. */

@@ -63,7 +63,7 @@ static int tally_function(Dwarf_Die *function, void *argument)
 	symbol = image_function_at(tally->view, (uint32_t)start);
 	/* The symbol of a clone or of a C++ function has more than the name in the source. */
 	if (symbol && symbol->address == start && symbol->size == end - start && name &&
-	    strstr(symbol->name, name))
+	    strstr(symbol->linkage_name, name))
 		tally->own++;
 	else
 		tally->foreign++;
@@ -74,10 +74,12 @@ bool overlay_hides_code(struct image *image, Dwarf_Die *unit, uint32_t start, ui
 {
 	struct function_tally tally = { .view = image };
 	const struct code_section *overlay = image->overlay;
+	Dwarf_Die entries;
 
 	if (!overlay || !ranges_overlap((struct range){ start, end },
 					range_at(overlay->address, overlay->size)))
 		return image_is_overlaid(image, start);
-	dwarf_getfuncs(unit, tally_function, &tally, 0);
+	entries = unit_entries(image, unit);
+	dwarf_getfuncs(&entries, tally_function, &tally, 0);
 	return tally.foreign || !tally.own;
 }

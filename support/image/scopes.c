@@ -17,24 +17,57 @@ static bool is_code_scope(int tag)
 	       tag == DW_TAG_lexical_block;
 }
 
-static bool inner_scope(Dwarf_Die *parent, uint32_t address, Dwarf_Die *inner)
+static bool inner_scope(Dwarf_Die *parent, uint32_t address, Dwarf_Die *inner, uint32_t depth)
 {
-	FOR_CHILDREN(*inner, parent)
+	Dwarf_Die die;
+
+	FOR_CHILDREN(die, parent)
 	{
-		if (is_code_scope(dwarf_tag(inner)) && dwarf_haspc(inner, address) == 1)
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_namespace && depth < MAX_SCOPES &&
+		    inner_scope(&die, address, inner, depth + 1))
 			return true;
+		if (is_code_scope(tag) && dwarf_haspc(&die, address) == 1 &&
+		    !entry_was_discarded(&die)) {
+			*inner = die;
+			return true;
+		}
 	}
 	return false;
+}
+
+Dwarf_Die entry_origin(Dwarf_Die *entry)
+{
+	Dwarf_Die origin = *entry;
+	Dwarf_Attribute attribute;
+
+	for (uint32_t i = 0; i < MAX_SCOPES; i++)
+		if (!dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &attribute),
+				       &origin))
+			break;
+	return origin;
+}
+
+/* The unit of the entry's source file. After link-time optimisation another has its addresses. */
+static Dwarf_Die source_unit(Dwarf_Die *entry)
+{
+	Dwarf_Die origin = entry_origin(entry), unit = *entry;
+
+	dwarf_diecu(&origin, &unit, NULL, NULL);
+	return unit;
 }
 
 static void find_scopes(struct image *image, uint32_t site, uint32_t depth, struct scopes *scopes)
 {
 	scopes->function = scopes->first = 0;
 	scopes->count = image_unit_at(image, site, &scopes->each[0]);
+	if (scopes->count)
+		scopes->each[0] = unit_entries(image, &scopes->each[0]);
 	for (; scopes->count && scopes->count < MAX_SCOPES; scopes->count++) {
 		Dwarf_Die *inner = &scopes->each[scopes->count];
 
-		if (!inner_scope(inner - 1, site, inner) ||
+		if (!inner_scope(inner - 1, site, inner, 0) ||
 		    (dwarf_tag(inner) == DW_TAG_inlined_subroutine && !depth--))
 			break;
 		if (dwarf_tag(inner) != DW_TAG_lexical_block)
@@ -42,6 +75,23 @@ static void find_scopes(struct image *image, uint32_t site, uint32_t depth, stru
 		if (dwarf_tag(inner) == DW_TAG_subprogram)
 			scopes->function = scopes->count;
 	}
+}
+
+const char *image_file_defining(struct image *image, const struct symbol *symbol)
+{
+	struct scopes scopes;
+	Dwarf_Die entry;
+
+	if (symbol->kind == SYMBOL_FUNCTION) {
+		find_scopes(image, symbol->address, 0, &scopes);
+		if (!scopes.function)
+			return NULL;
+		entry = scopes.each[scopes.function];
+	} else if (!image_variable_at(image, symbol->address, &entry)) {
+		return NULL;
+	}
+	entry = source_unit(&entry);
+	return dwarf_diename(&entry) ? basename(dwarf_diename(&entry)) : NULL;
 }
 
 static bool is_named(Dwarf_Die *die, const char *name)
@@ -65,11 +115,15 @@ static void add_variable(struct variable_search *search, Dwarf_Die *die, bool is
 	struct scopes *scopes = &search->scopes;
 	struct variable variable = { .name = dwarf_diename(die),
 				     .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter };
+	Dwarf_Die placed = *die;
 
 	if (search->count == search->room || !variable.name ||
 	    (search->name && strcmp(search->name, variable.name) != 0) ||
 	    dwarf_hasattr(die, DW_AT_declaration))
 		return;
+	if (die->cu != scopes->each[0].cu)
+		placed = image_placed_variable(search->image, die);
+	die = &placed;
 	if (!is_local && !dwarf_hasattr(die, DW_AT_location) &&
 	    dwarf_hasattr_integrate(die, DW_AT_external))
 		return;
@@ -117,14 +171,11 @@ size_t image_locals(struct image *image, const struct activation *activation,
 static void add_statics(struct variable_search *search)
 {
 	struct scopes *scopes = &search->scopes;
-	Dwarf_Attribute attribute;
-	Dwarf_Die origin;
+	Dwarf_Die origin = entry_origin(&scopes->each[scopes->first]), unit = source_unit(&origin);
 
-	if (dwarf_formref_die(
-		    dwarf_attr(&scopes->each[scopes->first], DW_AT_abstract_origin, &attribute),
-		    &origin))
+	if (scopes->first)
 		add_scope(search, &origin, true);
-	add_scope(search, &scopes->each[0], false);
+	add_scope(search, &unit, false);
 }
 
 bool image_find_variable(struct image *image, const struct activation *activation, const char *name,
@@ -165,17 +216,31 @@ static bool search_children(struct entry_search *search, Dwarf_Die *parent, bool
 	return false;
 }
 
+/* A .dwo file has type units of its own. */
+static bool search_split_units(struct entry_search *search, Dwarf *dwo)
+{
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwo, at, &at, NULL, NULL, &unit, NULL);)
+		if (search_children(search, &unit, false))
+			return true;
+	return false;
+}
+
 static bool find_entry(struct image *image, uint32_t site, struct entry_search *search)
 {
 	struct scopes scopes;
 	Dwarf_Die unit;
 
 	find_scopes(image, site, UINT32_MAX, &scopes);
+	if (scopes.count)
+		scopes.each[0] = source_unit(&scopes.each[scopes.first]);
 	while (scopes.count--)
 		if (search_children(search, &scopes.each[scopes.count], false))
 			return true;
-	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
-		if (search_children(search, &unit, false))
+	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
+		if (unit.cu == cursor ? search_children(search, &unit, false)
+				      : search_split_units(search, dwarf_cu_getdwarf(unit.cu)))
 			return true;
 	return false;
 }
@@ -230,6 +295,7 @@ const struct data_type *image_pointer_target(struct image *image, const struct d
 }
 
 struct copy_search {
+	struct image *image;
 	const char *name;
 	uint32_t *addresses;
 	size_t count, room;
@@ -237,7 +303,12 @@ struct copy_search {
 
 static void add_copy(struct copy_search *search, Dwarf_Die *call)
 {
-	if (search->count < search->room && is_named(call, search->name) && inlined_entry(call))
+	const char *name = entry_source_name(search->image, call);
+
+	if (search->count < search->room && name &&
+	    image_name_matches(search->image, name,
+			       strchr(search->name, ':') ? entry_file(call) : NULL, search->name) &&
+	    inlined_entry(call))
 		search->addresses[search->count++] = inlined_entry(call);
 }
 
@@ -251,18 +322,19 @@ static void find_copies(struct copy_search *search, Dwarf_Die *parent, uint32_t 
 
 		if (tag == DW_TAG_inlined_subroutine)
 			add_copy(search, &die);
-		if (is_code_scope(tag) && depth < MAX_SCOPES && !entry_was_discarded(&die))
+		if ((is_code_scope(tag) || tag == DW_TAG_namespace) && depth < MAX_SCOPES &&
+		    !entry_was_discarded(&die))
 			find_copies(search, &die, depth + 1);
 	}
 }
 
 size_t image_inlined_copies(struct image *image, const char *name, uint32_t *addresses, size_t room)
 {
-	struct copy_search search = { .name = name, .room = room };
+	struct copy_search search = { .image = image, .name = name, .room = room };
 	Dwarf_Die unit;
 
 	search.addresses = addresses;
-	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
+	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
 		find_copies(&search, &unit, 0);
 	return search.count;
 }

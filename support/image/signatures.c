@@ -58,7 +58,7 @@ bool image_signatures(struct image *image, struct signatures *signatures)
 {
 	Dwarf_Die unit, entry;
 
-	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);) {
+	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);) {
 		FOR_CHILDREN(entry, &unit)
 		{
 			if (dwarf_tag(&entry) == DW_TAG_subprogram)

@@ -24,13 +24,27 @@ static bool resolve(const char *folder, const char *file, char real[PATH_MAX])
 	       realpath(path, real) && stat(real, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/*
+ * The file's name as the compiler was given it. libdw puts the folder of compilation before the
+ * files that lie in it, also where a prefix map has made that folder relative.
+ */
+static const char *given_name(const struct source_line *place)
+{
+	size_t length = place->folder ? strlen(place->folder) : 0;
+
+	return length && strncmp(place->file, place->folder, length) == 0 &&
+			       place->file[length] == '/'
+		       ? place->file + length + 1
+		       : place->file;
+}
+
 static char *compiled_path(const struct source_line *place)
 {
 	char *path;
 
-	if (!place->folder)
+	if (!place->folder || !*place->folder)
 		return strdup(place->file);
-	return asprintf(&path, "%s/%s", place->folder, place->file) < 0 ? NULL : path;
+	return asprintf(&path, "%s/%s", place->folder, given_name(place)) < 0 ? NULL : path;
 }
 
 /* Looks under the folder, with ever shorter tails of the compiled path. */
@@ -48,7 +62,8 @@ static bool find_moved(const char *folder, const char *compiled, char real[PATH_
 static bool find_unmoved(const struct source_line *place, const char *compiled, char real[PATH_MAX])
 {
 	return resolve(*compiled == '/' ? "" : ".", compiled, real) ||
-	       (*place->file != '/' && resolve(".", place->file, real));
+	       (*place->file != '/' &&
+		(resolve(".", place->file, real) || resolve(".", given_name(place), real)));
 }
 
 char *source_text_path(const struct source_line *place, const char *folder)

@@ -10,7 +10,7 @@ struct line_rows {
 };
 
 struct line_row {
-	uint32_t address;
+	uint64_t address; /* a discarded function's lies beyond 32 bits */
 	bool is_statement;
 	struct source_line line;
 };
@@ -32,8 +32,8 @@ static struct line_row row_numbered(struct line_rows *rows, size_t index)
 	dwarf_lineno(line, &number);
 	dwarf_linebeginstatement(line, &begins);
 	dwarf_lineendsequence(line, &ends);
-	return (struct line_row){ (uint32_t)address,
-				  begins && !ends && file && number > 0,
+	return (struct line_row){ address,
+				  begins && !ends && address < UINT32_MAX && file && number > 0,
 				  { .file = file, .line = (uint32_t)number } };
 }
 
@@ -122,7 +122,7 @@ uint32_t image_body_of(struct image *image, const struct symbol *function)
 		if (row.address - function->address >= function->size)
 			break;
 		if (row.is_statement && past_first)
-			return row.address;
+			return (uint32_t)row.address;
 		past_first |= row.is_statement;
 	}
 	return function->address;
@@ -200,13 +200,14 @@ struct line_search {
 
 static void consider(struct line_search *search, struct line_rows *rows, const struct line_row *row)
 {
+	uint32_t address = (uint32_t)row->address;
 	Dwarf_Die unit;
 
 	if (!row->is_statement || row->line.line < search->wanted.line ||
 	    row->line.line > search->best.line || !names_file(row->line.file, search->wanted.file))
 		return;
-	/* The rows of discarded functions lie where the unit has no code. */
-	if (!image_unit_at(search->image, row->address, &unit) || unit.addr != rows->unit.addr)
+	/* The rows of discarded assembly code lie where the unit has none. */
+	if (!image_unit_at(search->image, address, &unit) || unit.addr != rows->unit.addr)
 		return;
 	if (row->line.line < search->best.line) {
 		search->best = line_in_unit(&rows->unit, row->line.file, row->line.line);
@@ -214,10 +215,10 @@ static void consider(struct line_search *search, struct line_rows *rows, const s
 	}
 	for (size_t i = 0; i < search->count; i++)
 		if (owner_of(search->image, search->addresses[i], &row->line) ==
-		    owner_of(search->image, row->address, &row->line))
+		    owner_of(search->image, address, &row->line))
 			return;
 	if (search->count < search->room)
-		search->addresses[search->count++] = row->address;
+		search->addresses[search->count++] = address;
 }
 
 size_t image_line_addresses(struct image *image, struct source_line *line, uint32_t *addresses,

@@ -8,6 +8,7 @@ enum { MAX_STACK = 32, REGISTER_COUNT = 32 };
 struct evaluator {
 	const struct activation *activation;
 	Dwarf_Die *function;
+	Dwarf_Attribute *attribute; /* that has the expression */
 	uint32_t stack[MAX_STACK];
 	size_t depth;
 	bool failed;
@@ -133,12 +134,27 @@ static bool is_register(const Dwarf_Op *op)
 	return op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31;
 }
 
+/* Split DWARF gives an index into a table of addresses. */
+bool address_operand(Dwarf_Attribute *attribute, const Dwarf_Op *op, uint32_t *address)
+{
+	Dwarf_Addr value = op->number;
+	Dwarf_Attribute slot;
+	bool is_indexed = op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index;
+
+	if (is_indexed ? dwarf_getlocation_attr(attribute, op, &slot) != 0 ||
+				 dwarf_formaddr(&slot, &value) != 0
+		       : op->atom != DW_OP_addr)
+		return false;
+	*address = (uint32_t)value;
+	return true;
+}
+
 static void run(struct evaluator *state, const Dwarf_Op *op);
 
 static uint32_t frame_base(struct evaluator *state)
 {
-	struct evaluator inner = { .activation = state->activation };
 	Dwarf_Attribute attribute;
+	struct evaluator inner = { .activation = state->activation, .attribute = &attribute };
 	Dwarf_Op *ops;
 	size_t count;
 	uint32_t base;
@@ -156,10 +172,13 @@ static uint32_t frame_base(struct evaluator *state)
 static void run(struct evaluator *state, const Dwarf_Op *op)
 {
 	uint8_t atom = op->atom;
+	uint32_t address;
 
 	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
 		push(state, atom - DW_OP_lit0);
-	} else if (atom == DW_OP_addr || (atom >= DW_OP_const1u && atom <= DW_OP_consts)) {
+	} else if (address_operand(state->attribute, op, &address)) {
+		push(state, address);
+	} else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
 		push(state, op->number);
 	} else if (is_register(op)) {
 		push(state, register_value(state, atom - DW_OP_reg0));
@@ -195,14 +214,14 @@ static struct storage block_storage(const Dwarf_Block *block, uint64_t size)
 	return storage;
 }
 
-static struct storage locate_piece(struct evaluator state, Dwarf_Attribute *attribute,
-				   const Dwarf_Op *ops, size_t count, uint64_t size)
+static struct storage locate_piece(struct evaluator state, const Dwarf_Op *ops, size_t count,
+				   uint64_t size)
 {
 	bool is_value = count && ops[count - 1].atom == DW_OP_stack_value;
 	Dwarf_Block block;
 	uint32_t top;
 
-	if (count && dwarf_getlocation_implicit_value(attribute, ops, &block) == 0)
+	if (count && dwarf_getlocation_implicit_value(state.attribute, ops, &block) == 0)
 		return block_storage(&block, size);
 	for (size_t i = 0; i < count - is_value; i++)
 		run(&state, &ops[i]);
@@ -243,9 +262,11 @@ struct storage storage_of(Dwarf_Die *variable, uint32_t size, Dwarf_Die *functio
 			  const struct activation *activation)
 {
 	const struct storage nowhere = { .kind = STORED_NOWHERE };
-	struct evaluator state = { .activation = activation, .function = function };
-	struct storage whole = { .kind = STORED_AS_BYTES };
 	Dwarf_Attribute attribute;
+	struct evaluator state = { .activation = activation,
+				   .function = function,
+				   .attribute = &attribute };
+	struct storage whole = { .kind = STORED_AS_BYTES };
 	Dwarf_Op *ops;
 	size_t count, first = 0, filled = 0;
 
@@ -260,14 +281,13 @@ struct storage storage_of(Dwarf_Die *variable, uint32_t size, Dwarf_Die *functio
 		if (ops[i].atom != DW_OP_piece)
 			continue;
 		if (length > MAX_COMPUTED_BYTES - filled ||
-		    !copy_piece(activation,
-				locate_piece(state, &attribute, ops + first, i - first, length),
+		    !copy_piece(activation, locate_piece(state, ops + first, i - first, length),
 				whole.bytes + filled, length))
 			return nowhere;
 		filled += length;
 		first = i + 1;
 	}
 	if (!first)
-		return locate_piece(state, &attribute, ops, count, size);
+		return locate_piece(state, ops, count, size);
 	return filled >= size ? whole : nowhere;
 }

@@ -4,24 +4,25 @@
 #include <string.h>
 
 #include "support/base/bits.h"
-#include "support/base/text.h"
-
-struct symbol_index {
-	uint64_t furthest_end; /* of this symbol and all before it */
-	bool global;
-};
 
 static uint64_t end_of(const struct symbol *symbol)
 {
 	return (uint64_t)symbol->address + symbol->size;
 }
 
-/* Ranks the names of one address, so that `buffer` is shown rather than `__bss_start`. */
+/*
+ * Ranks the names of one address, so that `buffer` is shown rather than `__bss_start`, and
+ * `default_handler` rather than one of its weak aliases.
+ */
 static int preference(const struct declared_symbol *declared)
 {
-	return (declared->symbol.size ? 16 : 0) + (declared->room ? 8 : 0) +
-	       (declared->symbol.kind != SYMBOL_LABEL ? 4 : 0) + (declared->global ? 2 : 0) +
-	       (declared->symbol.name[0] != '_' ? 1 : 0);
+	const struct symbol *symbol = &declared->symbol;
+	bool is_reserved = symbol->name[0] == '_' && symbol->name[1] != 'Z';
+
+	return (symbol->size ? 64 : 0) + (declared->room ? 32 : 0) +
+	       (symbol->kind != SYMBOL_LABEL ? 16 : 0) +
+	       (declared->global && !symbol->size ? 8 : 0) + (is_reserved ? 0 : 4) +
+	       (declared->weak ? 0 : 2) + (declared->global ? 1 : 0);
 }
 
 static int by_address_then_preference(const void *left, const void *right)
@@ -87,7 +88,11 @@ void symbol_table_build(struct symbol_table *table, struct declared_symbol *decl
 	for (size_t i = 0; i < count; i++) {
 		furthest_end = max_u64(furthest_end, end_of(&declared[i].symbol));
 		table->symbols[i] = declared[i].symbol;
-		table->index[i] = (struct symbol_index){ furthest_end, declared[i].global };
+		table->symbols[i].linkage_name = table->symbols[i].source_name =
+			declared[i].symbol.name;
+		table->symbols[i].table = table;
+		table->index[i] = (struct symbol_index){ furthest_end, declared[i].global,
+							 declared[i].is_from_lto };
 	}
 	table->count = count;
 }
@@ -96,31 +101,9 @@ void symbol_table_free(struct symbol_table *table)
 {
 	free(table->symbols);
 	free(table->index);
-	free(table->joined_names);
-}
-
-bool symbol_table_join_lines(struct symbol_table *table)
-{
-	size_t size = 0;
-	char *copy;
-
-	for (size_t i = 0; i < table->count; i++)
-		if (strchr(table->symbols[i].name, '\n'))
-			size += strlen(table->symbols[i].name) + 1;
-	if (!size)
-		return true;
-	copy = table->joined_names = malloc(size);
-	for (size_t i = 0; copy && i < table->count; i++) {
-		const char **name = &table->symbols[i].name;
-
-		if (!strchr(*name, '\n'))
-			continue;
-		size = strlen(*name);
-		*name = memcpy(copy, *name, size);
-		copy += text_make_plain(copy, size, TEXT_NAME);
-		*copy++ = '\0';
-	}
-	return copy != NULL;
+	for (size_t i = 0; i < table->made_names.count; i++)
+		free(table->made_names.items[i]);
+	vector_free(&table->made_names);
 }
 
 static size_t count_starting_by(const struct symbol_table *table, uint32_t address)
@@ -156,17 +139,78 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, uint32_t 
 	return best;
 }
 
+static bool is_spelt(const struct symbol *symbol, const char *text)
+{
+	return strcmp(symbol->linkage_name, text) == 0 ||
+	       (symbol->name != symbol->linkage_name && strcmp(symbol->name, text) == 0);
+}
+
+static enum name_match match_of(const struct symbol *symbol, const struct wanted_name *wanted)
+{
+	if (is_spelt(symbol, wanted->text))
+		return NAME_MATCHES;
+	if (symbol->source_name == symbol->linkage_name && !wanted->file && *wanted->text != ':')
+		return NAME_DIFFERS;
+	return name_match(symbol->source_name, symbol->file, wanted);
+}
+
+bool symbol_table_accepts(const struct symbol_table *table, enum name_match match,
+			  const struct wanted_name *wanted)
+{
+	for (size_t i = 0; match == NAME_MATCHES_LOOSELY && i < table->count; i++)
+		if (match_of(&table->symbols[i], wanted) == NAME_MATCHES)
+			return false;
+	return match != NAME_DIFFERS;
+}
+
+const struct symbol *symbol_table_next_named(const struct symbol_table *table, const char *name,
+					     const struct symbol *previous)
+{
+	const struct wanted_name wanted = name_wanted(name);
+
+	for (size_t i = previous ? (size_t)(previous - table->symbols) + 1 : 0; i < table->count;
+	     i++)
+		if (symbol_table_accepts(table, match_of(&table->symbols[i], &wanted), &wanted))
+			return &table->symbols[i];
+	return NULL;
+}
+
+static int fitness(const struct symbol *symbol, const char *name)
+{
+	const struct symbol_table *table = symbol->table;
+
+	return (strcmp(symbol->linkage_name, name) == 0 ? 8 : 0) + (symbol->is_part ? 0 : 4) +
+	       (symbol->is_clone ? 0 : 2) + (table->index[symbol - table->symbols].global ? 1 : 0);
+}
+
 const struct symbol *symbol_table_named(const struct symbol_table *table, const char *name)
 {
-	const struct symbol *first_local = NULL;
+	const struct symbol *best = NULL;
 
-	for (size_t i = 0; i < table->count; i++) {
-		if (strcmp(table->symbols[i].name, name) != 0)
-			continue;
-		if (table->index[i].global)
-			return &table->symbols[i];
-		if (!first_local)
-			first_local = &table->symbols[i];
+	for (const struct symbol *at = NULL; (at = symbol_table_next_named(table, name, at));)
+		if (!best || fitness(at, name) > fitness(best, name))
+			best = at;
+	return best;
+}
+
+bool symbol_is_named(const struct symbol *symbol, const char *name)
+{
+	const struct symbol_table *table = symbol->table;
+	const struct wanted_name wanted = name_wanted(name);
+
+	for (size_t i = count_starting_by(table, symbol->address);
+	     i-- && table->symbols[i].address == symbol->address;) {
+		const struct symbol *alias = &table->symbols[i];
+
+		if (alias->kind == symbol->kind && alias->size == symbol->size &&
+		    alias->section == symbol->section &&
+		    symbol_table_accepts(table, match_of(alias, &wanted), &wanted))
+			return true;
 	}
-	return first_local;
+	return false;
+}
+
+bool symbol_is_entered_as(const struct symbol *symbol, const char *name)
+{
+	return symbol->kind != SYMBOL_OBJECT && (!symbol->is_part || is_spelt(symbol, name));
 }

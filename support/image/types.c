@@ -5,28 +5,41 @@ enum { MAX_NESTING = 32 };
 
 struct static_variable {
 	uint32_t address;
-	Dwarf_Die type;
+	Dwarf_Die entry;
 };
+
+/* Strips typedefs and qualifiers, and goes from a stub to the type in its type unit. */
+static bool peel(Dwarf_Die *type, Dwarf_Die *peeled)
+{
+	Dwarf_Attribute signature;
+
+	*peeled = *type;
+	for (uint32_t i = 0; i < MAX_NESTING && dwarf_peel_type(peeled, peeled) == 0; i++)
+		if (!dwarf_formref_die(dwarf_attr(peeled, DW_AT_signature, &signature), peeled))
+			return true;
+	return false;
+}
 
 static bool type_of(Dwarf_Die *entry, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
 	return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
-	       dwarf_peel_type(type, type) == 0;
+	       peel(type, type);
 }
 
 uint32_t static_address_of(Dwarf_Die *variable)
 {
 	Dwarf_Attribute location;
 	Dwarf_Op *operations;
+	uint32_t address;
 	size_t count;
 
 	if (dwarf_tag(variable) != DW_TAG_variable ||
 	    !dwarf_attr(variable, DW_AT_location, &location) ||
 	    dwarf_getlocation(&location, &operations, &count) != 0)
 		return 0;
-	return count == 1 && operations->atom == DW_OP_addr ? (uint32_t)operations->number : 0;
+	return count == 1 && address_operand(&location, operations, &address) ? address : 0;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): scopes and types nest, here to at most MAX_NESTING */
@@ -38,10 +51,10 @@ static void add_variables(struct image *image, Dwarf_Die *scope, uint32_t depth)
 		return;
 	FOR_CHILDREN(entry, scope)
 	{
-		struct static_variable variable = { .address = static_address_of(&entry) };
+		struct static_variable variable = { static_address_of(&entry), entry };
 		int tag = dwarf_tag(&entry);
 
-		if (variable.address && type_of(&entry, &variable.type))
+		if (variable.address)
 			image_allocated(image, vector_push(&image->variables, variable));
 		else if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
 			 tag == DW_TAG_namespace)
@@ -242,26 +255,51 @@ static int by_address(const void *left, const void *right)
 	return (a->address > b->address) - (a->address < b->address);
 }
 
-const struct data_type *image_type_at(struct image *image, uint32_t address)
+static void read_variables(struct image *image)
 {
-	struct static_variable wanted = { .address = address }, *variable;
 	Dwarf_Die unit;
 
-	if (!image->variables_read) {
-		for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
-			add_variables(image, &unit, 0);
-		vector_sort(&image->variables, by_address);
-		image->variables_read = true;
-	}
+	if (image->variables_read)
+		return;
+	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
+		add_variables(image, &unit, 0);
+	vector_sort(&image->variables, by_address);
+	image->variables_read = true;
+}
+
+bool image_variable_at(struct image *image, uint32_t address, Dwarf_Die *entry)
+{
+	struct static_variable wanted = { .address = address }, *variable;
+
+	read_variables(image);
 	variable = vector_search(&image->variables, &wanted, by_address);
-	return variable ? convert(image, &variable->type, 0) : NULL;
+	if (variable)
+		*entry = variable->entry;
+	return variable != NULL;
+}
+
+Dwarf_Die image_placed_variable(struct image *image, Dwarf_Die *abstract)
+{
+	read_variables(image);
+	for (size_t i = 0; i < image->variables.count; i++)
+		if (entry_origin(&image->variables.items[i].entry).addr == abstract->addr)
+			return image->variables.items[i].entry;
+	return *abstract;
+}
+
+const struct data_type *image_type_at(struct image *image, uint32_t address)
+{
+	Dwarf_Die variable;
+
+	return image_variable_at(image, address, &variable) ? image_type_of(image, &variable)
+							    : NULL;
 }
 
 const struct data_type *image_convert_type(struct image *image, Dwarf_Die *type)
 {
 	Dwarf_Die peeled;
 
-	return dwarf_peel_type(type, &peeled) == 0 ? convert(image, &peeled, 0) : NULL;
+	return peel(type, &peeled) ? convert(image, &peeled, 0) : NULL;
 }
 
 const struct data_type *image_type_of(struct image *image, Dwarf_Die *entry)

@@ -92,7 +92,8 @@ static void write_label(struct output *out, struct image *image, uint32_t pc)
 	const struct symbol *symbol = image_symbol_at(image, pc);
 
 	if (symbol && symbol->address == pc) {
-		output_write_plain(out, symbol->name, strlen(symbol->name), TEXT_NAME);
+		output_write_plain(out, symbol->linkage_name, strlen(symbol->linkage_name),
+				   TEXT_NAME);
 		output_print(out, ":\n");
 	}
 }

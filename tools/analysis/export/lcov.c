@@ -105,6 +105,12 @@ static void put_summary(FILE *out, const char *of, size_t found, size_t hit)
 	fprintf(out, "%sF:%zu\n%sH:%zu\n", of, found, of, hit);
 }
 
+/* As from gcov, C++ is left to `genhtml --demangle-cpp`: a name here cannot hold a comma. */
+static const char *fn_name(const struct function *function)
+{
+	return function->symbol ? function->symbol->linkage_name : function->name;
+}
+
 /* A name can have only one FN record, so a function's copies in several units share it. */
 static void add_entry(struct tracefile *trace, struct fn_record entry)
 {
@@ -112,7 +118,7 @@ static void add_entry(struct tracefile *trace, struct fn_record entry)
 
 	for (size_t i = 0; i < trace->entries.count; i++) {
 		if (!entries[i].function ||
-		    strcmp(entries[i].function->name, entry.function->name) != 0)
+		    strcmp(fn_name(entries[i].function), fn_name(entry.function)) != 0)
 			continue;
 		if (!entry.calls && entries[i].calls)
 			return;
@@ -136,7 +142,8 @@ static bool account_for(struct tracefile *trace, struct fn_record *entry,
 
 	if (!depth)
 		return false;
-	if (function_is_named(inlined[depth - 1], entry->function->name))
+	if (entry->function->symbol && !entry->function->symbol->is_part &&
+	    function_is_named(inlined[depth - 1], entry->function->symbol->source_name))
 		entry->calls = hit->executions;
 	else if (hit->line == entry->line)
 		return false;
@@ -182,9 +189,9 @@ static void put_functions(const struct tracefile *trace)
 		if (!entry->function)
 			continue;
 		fprintf(trace->out, "FN:%" PRIu32 ",", entry->line);
-		text_put_field(trace->out, entry->function->name, ',');
+		text_put_field(trace->out, fn_name(entry->function), ',');
 		fprintf(trace->out, "\nFNDA:%" PRIu64 ",", entry->calls);
-		text_put_field(trace->out, entry->function->name, ',');
+		text_put_field(trace->out, fn_name(entry->function), ',');
 		fputc('\n', trace->out);
 		found++;
 		hit += entry->calls != 0;

@@ -4,6 +4,7 @@
 
 #include "cpu/isa/decode.h"
 #include "support/base/nearest.h"
+#include "support/image/source_names.h"
 #include "tools/analysis/guest/internal.h"
 
 struct phase_entry {
@@ -19,10 +20,10 @@ static bool mark_function(struct guest *guest, const char *name, struct error *e
 
 	if (!count)
 		return fail(err, "the recorded program has no symbols, so no function '%s'", name);
-	for (size_t i = 0; i < count; i++) {
-		if (symbols[i].kind == SYMBOL_OBJECT || strcmp(symbols[i].name, name) != 0)
+	for (const struct symbol *at = NULL; (at = image_next_named(guest->image, name, at));) {
+		if (!symbol_is_entered_as(at, name))
 			continue;
-		entry.address = symbols[i].address;
+		entry.address = at->address;
 		if (!entry.phase)
 			entry.phase = guest_add_name(guest, ENTITY_PHASE, name);
 		must_push(&guest->phases.entries, entry);
@@ -36,7 +37,7 @@ static bool mark_function(struct guest *guest, const char *name, struct error *e
 bool guest_mark_phases(struct guest *guest, const char *functions, struct error *err)
 {
 	do {
-		int length = (int)strcspn(functions, ",");
+		int length = (int)name_length_in_list(functions);
 
 		if (!mark_function(guest, guest_text(guest, "%.*s", length, functions), err))
 			return false;

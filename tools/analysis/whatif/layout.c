@@ -1,6 +1,7 @@
 #include "tools/analysis/whatif/layout.h"
 
 #include "support/base/bits.h"
+#include "support/image/source_names.h"
 #include "tools/analysis/common/alloc.h"
 
 enum { WORD = 4, VECTOR_SPACING = 0x100, VECTORS_BYTES = 0x2000 };
@@ -44,7 +45,7 @@ static bool has_section(const struct link_layout *layout, const struct symbol *s
 	const struct definition *definition =
 		linkage_definition_at(&layout->linkage, symbol->address);
 
-	if (!is_plain(symbol->name))
+	if (!is_plain(symbol->linkage_name))
 		return false;
 	if (!layout->described)
 		return symbol->address >= VECTORS_BYTES || symbol->address % VECTOR_SPACING;
@@ -79,7 +80,8 @@ static struct layout_entry make_entry(const struct symbol *symbol,
 	return (struct layout_entry){
 		.address = symbol->address,
 		.size = symbol->size,
-		.name = symbol->name,
+		.name = symbol->linkage_name,
+		.shown_name = name_wanted(symbol->name).name,
 		.is_function = is_function,
 		.section = section,
 		.alignment = bound == section->alignment && bound > 2 * WORD ? bound : WORD,

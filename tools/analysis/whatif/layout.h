@@ -22,7 +22,8 @@ enum obstacle {
 /* An entry is a symbol or, with no size, the start or end of an output section. */
 struct layout_entry {
 	uint32_t address, size;
-	const char *name; /* NULL for a start or end */
+	const char *name;	/* the linkage name; NULL for a start or end */
+	const char *shown_name; /* without a file, as statics of one name move together */
 	bool is_function;
 	const struct linked_section *section; /* of a symbol */
 	enum obstacle obstacle;

@@ -118,7 +118,7 @@ static void fill_table(const struct placement *placement, struct table *table)
 
 		if (!candidate->chosen)
 			continue;
-		table_add(table, cell_text(candidate->entry->name));
+		table_add(table, cell_text(candidate->entry->shown_name));
 		table_add(table, cell_text(candidate->entry->is_function ? "function" : "object"));
 		table_add(table, cell_address(candidate->entry->address));
 		table_add(table, cell_count(candidate->size));

@@ -4,6 +4,7 @@
 
 #include "support/base/nearest.h"
 #include "support/base/number.h"
+#include "support/image/source_names.h"
 
 static void add_location(struct code_locations *locations, uint32_t address,
 			 struct source_position position)
@@ -88,7 +89,7 @@ static struct source_position position_inside(struct image *image, uint32_t addr
 	struct statement statement = { 0 };
 
 	for (uint32_t i = 0; inlined && i < count; i++)
-		if (strcmp(calls[i].function, inlined) == 0)
+		if (image_name_matches(image, calls[i].function, calls[i].file, inlined))
 			depth = i + 1;
 	if (depth == count)
 		image_statement_at(image, address, &statement);
@@ -115,16 +116,6 @@ uint32_t after_prologue(const struct session *session, const struct symbol *func
 	return body;
 }
 
-/* GCC's clones are "name.constprop.0" and so on. ".part" and ".cold" are not entry points. */
-static bool is_copy_of(const char *symbol, const char *name)
-{
-	size_t length = strlen(name);
-
-	return strncmp(symbol, name, length) == 0 &&
-	       (!symbol[length] ||
-		(symbol[length] == '.' && !strstr(symbol, ".part") && !strstr(symbol, ".cold")));
-}
-
 static bool add_function(struct session *session, const char *name,
 			 struct code_locations *locations)
 {
@@ -133,8 +124,8 @@ static bool add_function(struct session *session, const char *name,
 	size_t count;
 	const struct symbol *symbols = image_symbols(session->image, &count);
 
-	for (const struct symbol *at = symbols; at < symbols + count; at++)
-		if (at->kind != SYMBOL_OBJECT && is_copy_of(at->name, name)) {
+	for (const struct symbol *at = NULL; (at = image_next_named(session->image, name, at));)
+		if (symbol_is_entered_as(at, name)) {
 			uint32_t address =
 				at->is_unsized ? at->address : after_prologue(session, at);
 
@@ -146,7 +137,7 @@ static bool add_function(struct session *session, const char *name,
 	     i < copies; i++) {
 		const struct symbol *host = image_function_at(session->image, addresses[i]);
 
-		if (host && strcmp(host->name, name) != 0)
+		if (host && !symbol_is_named(host, name))
 			add_location(locations, addresses[i],
 				     position_inside(session->image, addresses[i], name));
 	}
@@ -164,27 +155,42 @@ static bool add_function(struct session *session, const char *name,
 		    nearest.names[0]);
 }
 
-static bool is_symbol(const char *text)
+/* GDB needs quotes around some C++ names, so they are allowed. */
+static void unquote(const char *text, char name[MAX_LINE_BYTES])
 {
-	if (!isalpha((unsigned char)*text) && *text != '_')
+	size_t length = strlen(text);
+	bool is_quoted = length > 2 && *text == '\'' && text[length - 1] == '\'';
+
+	snprintf(name, MAX_LINE_BYTES, "%.*s", (int)length - 2 * is_quoted, text + is_quoted);
+}
+
+/* Tells a name, which may be misspelt, from an expression for an address. */
+static bool is_function_name(struct image *image, const char *text)
+{
+	const char *name = name_wanted(text).name, *end = name;
+	uint32_t copy;
+
+	while (isalnum((unsigned char)*end) || (*end && strchr("_.:~", *end)))
+		end++;
+	if (!*name || isdigit((unsigned char)*name))
 		return false;
-	while (isalnum((unsigned char)*text) || *text == '_' || *text == '.')
-		text++;
-	return !*text;
+	return (!*end && (*name != '~' || strchr(name, ':'))) || image_symbol_named(image, text) ||
+	       (strpbrk(name, "(<") && image_inlined_copies(image, text, &copy, 1));
 }
 
 bool resolve_location(struct session *session, const char *text, struct code_locations *locations)
 {
-	const char *colon = strrchr(text, ':');
 	struct source_line line;
 	enum line_form form = read_line_form(session, text, &line);
 	uint32_t address = session_frame(session)->registers.pc;
+	char name[MAX_LINE_BYTES];
 
 	locations->count = 0;
 	if (form != NOT_A_LINE)
 		return form == A_LINE && add_line(session, line, locations);
-	if (is_symbol(colon && *text != '*' ? colon + 1 : text))
-		return add_function(session, colon ? colon + 1 : text, locations);
+	unquote(text, name);
+	if (*text != '*' && is_function_name(session->image, name))
+		return add_function(session, name, locations);
 	if (*text && !parse_address(session, text + (*text == '*'), &address))
 		return false;
 	add_location(locations, address & ~3U,
