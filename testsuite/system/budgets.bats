@@ -48,6 +48,14 @@ is_tight() {
 	[[ $output == *'checksum 5eb19590'*exceeded* && $(jq .exit_status s.json) == 122 ]]
 }
 
+@test "growth is judged against each of several baselines" {
+	firmware --set dc.enabled=0 --mprofile=slow >/dev/null
+	run -122 mprofiler -f slow --budget growth=1% --baseline slow --baseline sim.mprofile --format json
+	jq_strict '[.rows[] | .result, (.where | split(",")[0])] ==
+		["ok", "since slow", "exceeded", "since sim.mprofile"]' <<<"$output"
+	run -0 firmware --budget growth=0% --baseline slow --baseline sim.mprofile
+}
+
 @test "sim needs neither mprofiler nor a temporary file, and measures as mprofiler does" {
 	local budgets=(--budget={cycles:sum_history,worst:journal_append,stack,latency}"=1e9")
 

@@ -220,6 +220,26 @@ rows() {
 	rows --compare old --where 'function=="gone"' --metrics cycles -- gone,3,0,-3
 	mprofiler --compare old | grep -E '^total +17 +9 +-8 +-47\.1$'
 	mprofiler --compare sim.mprofile --format json | jq_strict 'all(.rows[]; .change_cycles == 0)'
+
+	assemble mid.elf program.S -DPADDING=4 -DONLY=passing
+	sim -q --timing=off --mprofile=mid mid.elf
+	rows --compare old --compare mid --metrics cycles -- start,11,6,3,-8,-3 added,0,0,3,3,3 \
+		gone,3,0,0,-3,0 passing,0,3,0,0,-3 end,2,2,2,0,0 same,1,1,1,0,0
+	[[ $(head -n 1 rows.csv) == function,baseline1_cycles,baseline2_cycles,cycles,change1_cycles,change2_cycles ]]
+	profiler --compare old --compare mid | grep -E '^total +17 +12 +9 +-8 +-47\.1 +-3 +-25\.0$'
+	mprofiler --compare old --compare mid --format json | jq_strict '[.baseline1, .baseline2] == ["old", "mid"]'
+}
+
+@test "inside() selects what runs while a function is on the call stack" {
+	inclusive() { profiler -f mor1kx --format json | jq --arg f "$1" '.rows[] | select(.function == $f).inclusive_cycles'; }
+	cycles() { mprofiler -f mor1kx --by kind --where "$1" --format json | jq .totals.cycles; }
+	[[ $(cycles 'inside("run_analyser")') == "$(inclusive run_analyser)" ]]
+	(($(cycles 'inside(run_analyser) && !inside(sum_history)') == $(inclusive run_analyser) - $(inclusive sum_history)))
+	(($(cycles 'inside(tick_vector) || inside(run_sampler) || cycle < 0') == $(inclusive tick_vector) + $(inclusive run_sampler)))
+	mprofiler -f mor1kx --by 'in=inside("sum_history")' --format json | reconciles mor1kx.json
+	refuses "run_analyser" mprofiler -f mor1kx --where 'inside("run_analyzer")'
+	refuses 'NAME=inside("FUNCTION")' mprofiler -f mor1kx --by inside
+	refuses "expected ')'" mprofiler -f mor1kx --where 'inside("main"'
 }
 
 @test "--pages lists pages, gaps and tasks, and --object narrows it" {

@@ -72,14 +72,14 @@ printed() {
 @test "an option that is given two values is refused, unless they add up or override" {
 	recorded
 	for option in --stats --save --restore --commands --file \
-		--append --mprofile --log-devices --baseline --record-input --uart; do
+		--append --mprofile --log-devices --record-input --uart; do
 		refuses 'given twice' sim "$option=1" "$option=2" app.elf
 	done
 	run -4 sim -q --timing=off --timing=flat -m 16 -m 1M --stats=last.json app.elf
 	jq_strict '.timing == "flat"' last.json
 	mprofiler --by address --top=2 --top=1 --format=csv --format=json | jq_strict '.rows | length == 1'
 	profiler --top=2 --top=1 --format=csv --format=json | jq_strict '.rows | length == 1'
-	for option in --compare --html --place --caches --by; do
+	for option in --html --place --caches --by; do
 		refuses 'given twice' mprofiler "$option=1" "$option=2"
 	done
 	refuses 'given twice' mprofiler --caches --caches rates

@@ -19,9 +19,11 @@ bool choose_report(struct report_request *request, const struct report *report, 
 bool read_report(const struct argument *argument)
 {
 	struct report_request *request = argument->settings;
+	const struct report *report = argument->option->data;
 
 	request->argument = argument->value;
-	return choose_report(request, argument->option->data, argument->err);
+	return choose_report(request, report, argument->err) &&
+	       (!(report->takes & TAKES_BASELINES) || baselines_add(&request->compared, argument));
 }
 
 const char *format_choice(size_t index)
@@ -79,22 +81,32 @@ bool read_image(const struct argument *argument)
 	return true;
 }
 
+static bool are_same(const struct baselines *a, const struct baselines *b)
+{
+	for (size_t i = 0; i < a->count && i < b->count; i++)
+		if (strcmp(a->paths[i], b->paths[i]) != 0)
+			return false;
+	return a->count == b->count;
+}
+
 /* When a budget is given, --compare is another spelling of --baseline. */
 bool choose_budgets(struct report_request *request, struct error *err)
 {
 	static const struct report budgets = { "--budget", budgets_report, TAKES_FORMAT };
-	const char *compared = command_line_option(&request->line, "compare")->value;
-	const char **baseline = &request->budgets.baseline;
+	const struct baselines *compared = &request->compared;
+	struct baselines *baselines = &request->budgets.baselines;
 
-	if (!request->budgets.count && !*baseline)
+	if (!request->budgets.count && !baselines->count)
 		return true;
-	if ((request->report && !compared) || command_line_find(&request->line, ~budgets.takes))
+	if ((request->report && !compared->count) ||
+	    command_line_find(&request->line, ~budgets.takes))
 		return fail(err, "--budget goes only with -f, --baseline and --format");
-	if (request->recording_count > 1 ||
-	    (compared && *baseline && strcmp(compared, *baseline) != 0))
-		return fail(err, "a recording is given twice; budgets take one, and one baseline");
-	if (compared)
-		*baseline = compared;
+	if (request->recording_count > 1)
+		return fail(err, "a recording is given twice; budgets take one");
+	if (compared->count && baselines->count && !are_same(compared, baselines))
+		return fail(err, "the baselines are given twice; use --baseline or --compare");
+	if (compared->count)
+		*baselines = *compared;
 	request->report = &budgets;
 	return budget_request_check(&request->budgets, err);
 }

@@ -80,12 +80,12 @@ static bool read_recording(const struct argument *argument)
 
 static const char *key_choice(size_t index)
 {
-	return index < KEY_COUNT ? all_keys[index].name : NULL;
+	return index < NAMED_KEY_COUNT ? all_keys[index].name : NULL;
 }
 
 static const char *key_or_metric_choice(size_t index)
 {
-	return index < KEY_COUNT ? key_choice(index) : metric_choice(index - KEY_COUNT);
+	return index < NAMED_KEY_COUNT ? key_choice(index) : metric_choice(index - NAMED_KEY_COUNT);
 }
 
 #define VIEW(kind) read_view, .data = &(const enum view_kind){ kind }, .group = TAKES_VIEW

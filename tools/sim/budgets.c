@@ -11,9 +11,15 @@ enum { READING_END, WRITING_END };
 
 bool run_budgets_check(const struct budget_request *request, struct error *err)
 {
-	return budget_request_check(request, err) &&
-	       (!request->baseline || access(request->baseline, R_OK) == 0 ||
-		fail(err, "cannot read %s: %s", request->baseline, strerror(errno)));
+	const struct baselines *baselines = &request->baselines;
+
+	if (!budget_request_check(request, err))
+		return false;
+	for (size_t i = 0; i < baselines->count; i++)
+		if (access(baselines->paths[i], R_OK) != 0)
+			return fail(err, "cannot read %s: %s", baselines->paths[i],
+				    strerror(errno));
+	return true;
 }
 
 /* Keeps a warning for run_budgets_enforce, since only the main thread may print. */

@@ -70,8 +70,11 @@ static bool add_inputs(const struct options *options, struct file_set *files, st
 		    !file_set_add_input(files, options->script_parts.items[i].argument, "a script",
 					err))
 			return false;
-	return file_set_add_input(files, options->commands_path, "the file of commands", err) &&
-	       file_set_add_input(files, options->budgets.baseline, "the baseline", err);
+	for (size_t i = 0; i < options->budgets.baselines.count; i++)
+		if (!file_set_add_input(files, options->budgets.baselines.paths[i], "the baseline",
+					err))
+			return false;
+	return file_set_add_input(files, options->commands_path, "the file of commands", err);
 }
 
 static bool add_output(struct file_set *files, const char *path, struct file_use use,

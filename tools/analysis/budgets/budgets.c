@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "support/base/nearest.h"
+#include "tools/analysis/common/alloc.h"
 #include "tools/analysis/reports/report.h"
 
 struct measurement {
@@ -202,48 +203,90 @@ static bool add_row(struct table *table, const struct measured_run *run,
 	return exceeded;
 }
 
-static bool fill_table(const struct budget_request *request, const struct measured_run *run,
-		       const struct measured_run *baseline, struct table *table, bool *exceeded,
-		       struct error *err)
-{
-	TABLE_ADD_COLUMNS(table, 0, "budget", "result", "measured", "limit", "unit", "where");
-	for (size_t i = 0; i < request->count; i++) {
-		struct measurement result = { 0 };
-		struct budget budget;
+struct baseline {
+	struct recording recording;
+	struct measured_run run;
+};
 
-		if (!budget_parse(&budget, request->texts[i], err) ||
-		    (!measure(run, baseline, &budget, &result, err) &&
-		     !(run->why_partial && result.lacks_subject)))
+struct judging {
+	const struct budget_request *request;
+	const struct measured_run *run;
+	struct baseline *baselines; /* one for each of the request's */
+	struct table table;
+	bool exceeded;
+};
+
+static bool judge_against(struct judging *judging, const struct budget *budget, size_t baseline,
+			  struct error *err)
+{
+	const struct baselines *paths = &judging->request->baselines;
+	struct measurement result = { 0 };
+
+	if (!measure(judging->run, &judging->baselines[baseline].run, budget, &result, err) &&
+	    !(judging->run->why_partial && result.lacks_subject))
+		return false;
+	if (budget->measure == BUDGET_GROWTH && paths->count > 1) {
+		struct error change = result.where;
+
+		error_set(&result.where, "since %s%s%.200s", paths->paths[baseline],
+			  change.message[0] ? ", " : "", change.message);
+	}
+	judging->exceeded |= add_row(&judging->table, judging->run, budget, &result);
+	return true;
+}
+
+/* A budget of growth gets a row for each baseline. */
+static bool fill_table(struct judging *judging, struct error *err)
+{
+	const struct budget_request *request = judging->request;
+
+	TABLE_ADD_COLUMNS(&judging->table, 0, "budget", "result", "measured", "limit", "unit",
+			  "where");
+	for (size_t i = 0; i < request->count; i++) {
+		struct budget budget;
+		size_t rows;
+
+		if (!budget_parse(&budget, request->texts[i], err))
 			return false;
-		*exceeded |= add_row(table, run, &budget, &result);
+		rows = budget.measure == BUDGET_GROWTH ? request->baselines.count : 1;
+		for (size_t row = 0; row < rows; row++)
+			if (!judge_against(judging, &budget, row, err))
+				return false;
 	}
 	return true;
 }
 
-static bool read_baseline(struct measured_run *baseline, struct recording *recording,
-			  const char *path, const struct reporter *reporter, struct error *err)
+static bool read_baseline(struct baseline *baseline, const char *path,
+			  const struct reporter *reporter, struct error *err)
 {
-	return recording_open(recording, path, reporter, err) &&
-	       measured_run_read(baseline, recording, 1U << BUDGET_GROWTH, err) &&
-	       (!baseline->why_partial ||
-		fail(err, "%s %s, so it cannot be a baseline", path, baseline->why_partial));
+	struct measured_run *run = &baseline->run;
+
+	return recording_open(&baseline->recording, path, reporter, err) &&
+	       measured_run_read(run, &baseline->recording, 1U << BUDGET_GROWTH, err) &&
+	       (!run->why_partial ||
+		fail(err, "%s %s, so it cannot be a baseline", path, run->why_partial));
 }
 
 bool budgets_judge(const struct budget_request *request, const struct measured_run *run,
 		   enum table_format format, FILE *out, bool *exceeded, struct error *err)
 {
 	const struct reporter *reporter = &run->replay->recording->reporter;
-	struct recording recording = { 0 };
-	struct measured_run baseline = { 0 };
-	struct table table = { 0 };
-	bool done = (!request->baseline ||
-		     read_baseline(&baseline, &recording, request->baseline, reporter, err)) &&
-		    fill_table(request, run, &baseline, &table, exceeded, err) &&
-		    table_print(&table, format, out, err);
+	struct judging judging = { request, run,
+				   .baselines =
+					   must_calloc(MAX_BASELINES, sizeof(struct baseline)) };
+	bool done = true;
 
-	table_free(&table);
-	measured_run_free(&baseline);
-	recording_close(&recording);
+	for (size_t i = 0; done && i < request->baselines.count; i++)
+		done = read_baseline(&judging.baselines[i], request->baselines.paths[i], reporter,
+				     err);
+	done = done && fill_table(&judging, err) && table_print(&judging.table, format, out, err);
+	*exceeded |= judging.exceeded;
+	table_free(&judging.table);
+	for (size_t i = 0; i < request->baselines.count; i++) {
+		measured_run_free(&judging.baselines[i].run);
+		recording_close(&judging.baselines[i].recording);
+	}
+	free(judging.baselines);
 	return done && (*exceeded || !run->why_partial ||
 			fail(err,
 			     "the recording %s, so no budget can pass; "

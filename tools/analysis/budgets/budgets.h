@@ -6,7 +6,7 @@
 #include "tools/analysis/common/budget.h"
 
 /*
- * Reads the baseline, if there is one, and prints a row for each budget. A partial run can exceed a
+ * Reads the baselines, if any, and prints a row for each budget. A partial run can exceed a
  * budget but cannot pass one: if it exceeds none, this fails after printing.
  */
 bool budgets_judge(const struct budget_request *request, const struct measured_run *run,

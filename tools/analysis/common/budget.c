@@ -86,12 +86,30 @@ bool budget_request_add(const struct argument *argument)
 	return true;
 }
 
+bool baselines_add(struct baselines *baselines, const struct argument *argument)
+{
+	if (!argument->value[0])
+		return argument_refuse(argument, "the name of a file");
+	for (size_t i = 0; i < baselines->count; i++)
+		if (strcmp(baselines->paths[i], argument->value) == 0)
+			return true;
+	if (baselines->count == MAX_BASELINES)
+		return fail(argument->err, "there can be at most %d baselines", MAX_BASELINES);
+	baselines->paths[baselines->count++] = argument->value;
+	return true;
+}
+
+bool budget_request_add_baseline(const struct argument *argument)
+{
+	return baselines_add(argument_member(argument), argument);
+}
+
 bool budget_request_check(const struct budget_request *request, struct error *err)
 {
 	bool has_growth = request->measures & 1U << BUDGET_GROWTH;
 
-	if (has_growth && !request->baseline)
+	if (has_growth && !request->baselines.count)
 		return fail(err, "a budget of growth needs --baseline=RECORDING");
-	return has_growth || !request->baseline ||
+	return has_growth || !request->baselines.count ||
 	       fail(err, "--baseline needs a budget such as --budget=growth=2%%");
 }

@@ -26,14 +26,23 @@ struct budget {
 	bool is_time; /* the limit is in picoseconds, not in `unit` */
 };
 
-enum { MAX_BUDGETS = 256 };
+enum { MAX_BUDGETS = 256, MAX_BASELINES = 16 };
+
+/* Earlier recordings to compare with. The strings are not copied. */
+struct baselines {
+	const char *paths[MAX_BASELINES];
+	size_t count;
+};
+
+/* Adds an option's value, unless it is there already. */
+bool baselines_add(struct baselines *baselines, const struct argument *argument);
 
 /* The strings are not copied. */
 struct budget_request {
 	const char *texts[MAX_BUDGETS];
 	size_t count;
-	uint32_t measures;    /* a bit for each enum budget_measure among them */
-	const char *baseline; /* an earlier recording, or NULL */
+	uint32_t measures; /* a bit for each enum budget_measure among them */
+	struct baselines baselines;
 };
 
 bool budget_parse(struct budget *budget, const char *text, struct error *err);
@@ -41,7 +50,7 @@ bool budget_parse(struct budget *budget, const char *text, struct error *err);
 /* Refuses growth without a baseline, and a baseline without growth. */
 bool budget_request_check(const struct budget_request *request, struct error *err);
 
-option_reader budget_request_add;
+option_reader budget_request_add, budget_request_add_baseline;
 
 /* The option rows for a program whose struct `settings` has a budget_request named `budgets`. */
 /* clang-format off */
@@ -52,8 +61,9 @@ option_reader budget_request_add;
 	  "latency[:INTERRUPT]=900, growth[:FUNCTION]=2% (of cycles)", \
 	  OPTION_STORES(budget_request_add, struct budget_request, settings, budgets), \
 	  .flags = OPTION_REPEATS, .group = (in_group) }, \
-	{ "baseline", 0, "FILE", "the recording against which growth is measured", \
-	  OPTION_PATH(settings, budgets.baseline), .group = (in_group) }
+	{ "baseline", 0, "FILE", "a recording against which growth is measured; may be repeated", \
+	  OPTION_STORES(budget_request_add_baseline, struct baselines, settings, budgets.baselines), \
+	  .flags = OPTION_REPEATS, .group = (in_group) }
 /* clang-format on */
 
 #endif

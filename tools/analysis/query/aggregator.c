@@ -346,7 +346,7 @@ static void adapt_to_grouper(struct aggregator *aggregator, struct grouper *grou
 	aggregator->guest = grouper->env.guest ? guest_state(grouper->env.guest) : NULL;
 	aggregator->counts_each_step = traits & NEEDS_EACH_STEP;
 	aggregator->contexts = traits & BY_CONTEXT ? calls_contexts(grouper->env.calls) : NULL;
-	aggregator->pool.code_key_count = (uint32_t)__builtin_popcount(grouper->code_keys);
+	aggregator->pool.code_key_count = (uint32_t)__builtin_popcountll(grouper->code_keys);
 	aggregator->pool.shares_lookups = traits & BY_ADDRESS &&
 					  !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
 					  !(grouper->plan->keys & KEY_BIT(KEY_PC));

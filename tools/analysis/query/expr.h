@@ -45,7 +45,7 @@ static inline bool is_comparison(enum operation operation)
 
 struct expr_node {
 	enum operation operation;
-	uint32_t keys; /* the bits of the keys that the node and its operands use */
+	key_set keys;  /* those that the node and its operands use */
 	int64_t value; /* a constant, or an enum key_id */
 	const struct expr_node *operands[3];
 	bool is_parenthesized;

@@ -129,9 +129,12 @@ const struct expr_node *parser_key(struct expr_parser *parser, const char *name)
 			return parser->definitions[i].node;
 		nearest_consider(&nearest, parser->definitions[i].name);
 	}
-	for (id = 0; id < KEY_COUNT; id++)
-		nearest_consider(&nearest, all_keys[id].name);
-	if (metric_named(name))
+	for (uint32_t i = 0; i < NAMED_KEY_COUNT; i++)
+		nearest_consider(&nearest, all_keys[i].name);
+	if (strcmp(name, "inside") == 0)
+		error_set(parser->err, "%s: write %sinside(\"FUNCTION\")", parser->option,
+			  parser->definitions ? "" : "NAME=");
+	else if (metric_named(name))
 		error_set(parser->err,
 			  "%s takes keys, and '%s' is a metric; see --sort and --metrics",
 			  parser->option, name);
@@ -191,6 +194,26 @@ static bool take_equality(struct expr_parser *parser, enum operation *operation)
 	       parser_expected(parser, "== or != to compare a name");
 }
 
+/* Parses the rest of inside("f"), into a test of a bit of KEY_INSIDE. */
+static const struct expr_node *parse_inside(struct expr_parser *parser)
+{
+	const struct expr_node *operands[2] = { add_leaf(parser, OP_KEY, KEY_INSIDE) };
+	char *name = operands[0] ? take_name(parser) : NULL;
+	int64_t number = dictionary_refer(&parser->dictionaries[KEY_INSIDE], name);
+
+	free(name);
+	if (number == NO_VALUE)
+		return NULL;
+	if (number >= MAX_INSIDE_NAMES)
+		return complain(parser, "too many functions for inside()");
+	if (!parser_accept(parser, ")"))
+		return parser_expected(parser, "')'");
+	operands[1] = add_leaf(parser, OP_CONSTANT, number);
+	operands[0] = add_node(parser, OP_SHIFT_RIGHT, operands, 2);
+	operands[1] = add_leaf(parser, OP_CONSTANT, 1);
+	return add_node(parser, OP_AND, operands, 2);
+}
+
 static const struct expr_node *parse_key(struct expr_parser *parser, const char *word)
 {
 	enum key_id id = key_named(word);
@@ -198,6 +221,8 @@ static const struct expr_node *parse_key(struct expr_parser *parser, const char 
 	enum operation operation;
 	char *name;
 
+	if (strcmp(word, "inside") == 0 && parser_accept(parser, "("))
+		return parse_inside(parser);
 	if (id == KEY_COUNT || all_keys[id].shape != SHAPE_NAME)
 		return parser_key(parser, word);
 	name = take_equality(parser, &operation) ? take_name(parser) : NULL;

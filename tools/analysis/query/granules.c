@@ -2,7 +2,8 @@
 
 uint32_t granule_bits_of(const struct grouper *grouper)
 {
-	uint32_t keys = grouper->plan->keys, granule_bits = NO_GRANULES;
+	key_set keys = grouper->plan->keys;
+	uint32_t granule_bits = NO_GRANULES;
 	uint32_t line_bytes = grouper->env.replay->context->dcache.line_bytes;
 
 	if (keys & KEY_BIT(KEY_PAGE))

@@ -51,8 +51,8 @@ void grouper_close(struct grouper *grouper)
 
 int64_t *grouper_code_values(struct grouper *grouper, struct access *access, int64_t *to)
 {
-	for (uint32_t keys = grouper->code_keys; keys; keys &= keys - 1)
-		*to++ = all_keys[__builtin_ctz(keys)].value(&grouper->env, access);
+	for (key_set keys = grouper->code_keys; keys; keys &= keys - 1)
+		*to++ = all_keys[first_key(keys)].value(&grouper->env, access);
 	return to;
 }
 
@@ -74,10 +74,10 @@ uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64
 	}
 	validity[AXIS_ADDRESS] =
 		(struct validity){ address - range.start, range.end - 1 - address };
-	for (uint32_t keys = grouper->code_keys; keys; keys &= keys - 1)
-		grouper->values[__builtin_ctz(keys)] = *code_values++;
-	for (uint32_t keys = grouper->access_keys; keys; keys &= keys - 1) {
-		enum key_id id = (enum key_id)__builtin_ctz(keys);
+	for (key_set keys = grouper->code_keys; keys; keys &= keys - 1)
+		grouper->values[first_key(keys)] = *code_values++;
+	for (key_set keys = grouper->access_keys; keys; keys &= keys - 1) {
+		enum key_id id = first_key(keys);
 
 		grouper->values[id] = all_keys[id].value(&grouper->env, access);
 	}

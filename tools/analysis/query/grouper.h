@@ -14,11 +14,11 @@ struct grouper {
 	struct key_env env;
 	struct row_table rows;
 	struct range range;
-	uint32_t traits;      /* enum key_dependencies, of the keys and the range */
-	uint32_t code_keys;   /* a KEY_BIT for each key in use that is BY_CODE */
-	uint32_t access_keys; /* the same for the other keys that the recording can supply */
-	uint64_t interval;    /* the length of an interval when the rows were last merged */
-	uint64_t max_rows;    /* UINT32_MAX unless the key `address` may be widened */
+	uint32_t traits;     /* enum key_dependencies, of the keys and the range */
+	key_set code_keys;   /* the keys in use that are BY_CODE */
+	key_set access_keys; /* the other keys that the recording can supply */
+	uint64_t interval;   /* the length of an interval when the rows were last merged */
+	uint64_t max_rows;   /* UINT32_MAX unless the key `address` may be widened */
 	int64_t values[KEY_COUNT];
 	int64_t tuple[MAX_SLOTS];
 };

@@ -117,6 +117,7 @@ void key_env_add_unused_names(struct key_env *env)
 		if (files_refuse(files, program))
 			continue;
 		dictionary_add_symbols(&dictionaries[KEY_FUNCTION], program->image, true);
+		dictionary_add_symbols(&dictionaries[KEY_INSIDE], program->image, true);
 		dictionary_add_symbols(&dictionaries[KEY_OBJECT], program->image, false);
 	}
 	if (uses(env, KEY_LINE) && env->replay && !env->files.count &&
@@ -130,6 +131,7 @@ void key_env_close(struct key_env *env)
 {
 	free(env->regions);
 	free(env->short_files);
+	vector_free(&env->inside);
 	intern_clear(&env->files);
 	lifetimes_free(&env->lifetimes);
 }

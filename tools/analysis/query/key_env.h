@@ -26,7 +26,7 @@ struct key_env {
 	struct replay *replay;		 /* NULL for a classic file */
 	struct dictionary *dictionaries; /* one for each key */
 	struct intervals *intervals;
-	uint32_t keys; /* a KEY_BIT for each key in use */
+	key_set keys; /* those in use */
 	uint32_t group_bits;
 
 	/* NULL unless a key needs them: */
@@ -40,6 +40,7 @@ struct key_env {
 
 	struct lifetimes lifetimes;
 	struct intern_table files; /* the paths of the key `line` */
+	VECTOR(int64_t) inside;	   /* the values of KEY_INSIDE, for the first so many contexts */
 	const char **short_files;  /* of each path, once the replay has ended */
 };
 
@@ -58,6 +59,7 @@ int64_t line_value(struct key_env *env, struct access *access);
 int64_t line_finalize(struct key_env *env, enum key_id id, int64_t value);
 int64_t context_value(struct key_env *env, struct access *access);
 int64_t context_finalize(struct key_env *env, enum key_id id, int64_t value);
+int64_t inside_value(struct key_env *env, struct access *access);
 
 int64_t task_value(struct key_env *env, struct access *access);
 int64_t phase_value(struct key_env *env, struct access *access);

@@ -188,29 +188,29 @@ const struct key all_keys[KEY_COUNT] = {
 	[KEY_LIFETIME] = { "lifetime", SHAPE_CYCLES, DATA, lifetime_value,
 			   .finalize = lifetime_finalize },
 	[KEY_RUN] = { "run", SHAPE_NAME, IN_CLASSIC, .value = run_value },
+	[KEY_INSIDE] = { "function", SHAPE_NUMBER, BY_CONTEXT | BY_SYMBOLS, .value = inside_value },
 };
 
 enum key_id key_named(const char *name)
 {
-	enum key_id id = 0;
-
-	while (id < KEY_COUNT && strcmp(all_keys[id].name, name) != 0)
-		id++;
-	return id;
+	for (uint32_t id = 0; id < NAMED_KEY_COUNT; id++)
+		if (strcmp(all_keys[id].name, name) == 0)
+			return id;
+	return KEY_COUNT;
 }
 
-uint32_t keys_traits(uint32_t keys)
+uint32_t keys_traits(key_set keys)
 {
 	uint32_t traits = 0;
 
 	for (; keys; keys &= keys - 1)
-		traits |= all_keys[__builtin_ctz(keys)].traits;
+		traits |= all_keys[first_key(keys)].traits;
 	return traits;
 }
 
-uint32_t keys_provisional(void)
+key_set keys_provisional(void)
 {
-	uint32_t keys = 0;
+	key_set keys = 0;
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (all_keys[id].finalize)

@@ -41,12 +41,25 @@ enum key_id {
 	KEY_SIZE,
 	KEY_LIFETIME,
 	KEY_RUN,
+
+	/* The user cannot name the keys from here on. */
+	KEY_INSIDE, /* bit n: name n of the key's dictionary is on the call stack */
 	KEY_COUNT
 };
 
-_Static_assert(KEY_COUNT <= 32, "a set of keys is a uint32_t");
+enum { NAMED_KEY_COUNT = KEY_INSIDE, MAX_INSIDE_NAMES = 63 };
 
-#define KEY_BIT(id) (1U << (id))
+/* A KEY_BIT for each member. */
+typedef uint64_t key_set;
+
+_Static_assert(KEY_COUNT <= 64, "a key_set has a bit for each key");
+
+#define KEY_BIT(id) ((key_set)1 << (id))
+
+static inline enum key_id first_key(key_set keys)
+{
+	return (enum key_id)__builtin_ctzll(keys);
+}
 
 /* A key's "traits": what its value depends on. The query uses these to avoid work. */
 enum key_dependencies {
@@ -122,9 +135,9 @@ extern const struct key all_keys[KEY_COUNT];
 enum key_id key_named(const char *name);
 
 /* The union of the traits of the keys whose bits are set. */
-uint32_t keys_traits(uint32_t keys);
+uint32_t keys_traits(key_set keys);
 
 /* The bits of the keys that have a `finalize`. */
-uint32_t keys_provisional(void);
+key_set keys_provisional(void);
 
 #endif

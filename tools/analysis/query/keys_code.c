@@ -99,3 +99,32 @@ int64_t context_finalize(struct key_env *env, enum key_id id, int64_t value)
 	free(path);
 	return name;
 }
+
+static int64_t inside_bits_of(struct dictionary *names, const struct function *function)
+{
+	int64_t bits = 0;
+
+	if (!function || function->inlined)
+		return 0;
+	for (uint32_t i = 0; i < min_u64(names->known.count, MAX_INSIDE_NAMES); i++)
+		if (function_is_named(function, dictionary_name(names, i))) {
+			names->known.items[i] = true;
+			bits |= INT64_C(1) << i;
+		}
+	return bits;
+}
+
+/* A context has a higher number than its parent, so the values can be made in order. */
+int64_t inside_value(struct key_env *env, struct access *access)
+{
+	while (env->inside.count <= access->state.context) {
+		const struct context *context =
+			tree_context(calls_tree(env->calls), (uint32_t)env->inside.count);
+		int64_t bits = inside_bits_of(&env->dictionaries[KEY_INSIDE], context->function);
+
+		if (env->inside.count != CONTEXT_ROOT)
+			bits |= env->inside.items[context->parent];
+		must_push(&env->inside, bits);
+	}
+	return env->inside.items[access->state.context];
+}

@@ -23,7 +23,7 @@ static bool keep_keys_apart(struct query_plan *plan, const struct expr_node *nod
 		return fail(err,
 			    "%s: cycle and %s can only be joined by && outside all other operators",
 			    plan->parser.option,
-			    all_keys[__builtin_ctz(node->keys & keys_provisional())].name);
+			    all_keys[first_key(node->keys & keys_provisional())].name);
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
 		if (node->keys & KEY_BIT(key) && plan_slot_of(plan, key) == MAX_SLOTS)
 			plan->slots[plan->slot_count++] = (struct slot){ .key = key };

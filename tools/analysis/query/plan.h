@@ -36,7 +36,7 @@ struct query_plan {
 	struct slot slots[MAX_SLOTS];
 	uint32_t column_count, slot_count;
 	struct filter early, late;
-	uint32_t keys, filtered_keys; /* sets of KEY_BIT */
+	key_set keys, filtered_keys;
 
 	const struct metric *metrics[MAX_METRICS];
 	uint32_t metric_count;

@@ -28,8 +28,7 @@ struct query {
 	struct aggregator *aggregator;
 };
 
-static bool check_key_settings(const struct query_request *request, uint32_t keys,
-			       struct error *err)
+static bool check_key_settings(const struct query_request *request, key_set keys, struct error *err)
 {
 	if ((request->interval || request->interval_ps) && !(keys & KEY_BIT(KEY_INTERVAL)))
 		return fail(err, "--interval needs the key interval, in --by or --where");
@@ -72,7 +71,8 @@ void query_destroy(struct query *query)
 	close_recording(query);
 	histogram_destroy(query->histogram);
 	rows_free(&query->result.rows);
-	rows_free(&query->result.baseline);
+	for (uint32_t i = 0; i < query->result.baseline_count; i++)
+		rows_free(&query->result.baselines[i].rows);
 	dictionary_free(&query->models);
 	plan_free(&query->plan);
 	free(query);
@@ -237,13 +237,13 @@ void query_fold(struct query *query, const struct query *finer)
 	}
 }
 
-void query_keep_as_baseline(struct query *query)
+void query_keep_as_baseline(struct query *query, const char *name)
 {
 	struct query_result *result = &query->result;
+	struct baseline_rows *baseline = &result->baselines[result->baseline_count++];
 
-	result->baseline.width = result->rows.width;
-	rows_absorb(&result->baseline, &result->rows);
-	result->compares = true;
+	*baseline = (struct baseline_rows){ name, { .width = result->rows.width } };
+	rows_absorb(&baseline->rows, &result->rows);
 }
 
 uint64_t query_interval(const struct query *query)
@@ -281,7 +281,8 @@ static bool conclude(struct query *query, struct error *err)
 
 	if (query->plan.keys & KEY_BIT(KEY_INTERVAL)) {
 		rows_rewrite(&result->rows, widen_intervals, query);
-		rows_rewrite(&result->baseline, widen_intervals, query);
+		for (uint32_t i = 0; i < result->baseline_count; i++)
+			rows_rewrite(&result->baselines[i].rows, widen_intervals, query);
 	}
 	result->interval = query->intervals.length;
 	return check_names(query, err);

@@ -65,8 +65,11 @@ bool query_attach(struct query *query, struct replay *replay, struct error *err)
  */
 void query_fold(struct query *query, const struct query *finer);
 
-/* What was read so far becomes the baseline, which the table compares the rest with. */
-void query_keep_as_baseline(struct query *query);
+/*
+ * What was read since the last call becomes a baseline, which the table compares the rest with.
+ * There can be MAX_BASELINES (common/budget.h). The name must outlive the query.
+ */
+void query_keep_as_baseline(struct query *query, const char *name);
 
 /* The length of an interval in cycles, once everything has been read. */
 uint64_t query_interval(const struct query *query);

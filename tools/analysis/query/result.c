@@ -6,11 +6,11 @@
 
 struct ranked_row {
 	uint64_t weight;
-	uint32_t row, baseline_row;
+	uint32_t row;
 };
 
 struct result_listing {
-	const struct query_result *result;
+	struct query_result *result;
 	const struct query_plan *plan;
 	struct table *table;
 	struct ranked_row *entries; /* in the order of the table */
@@ -19,7 +19,7 @@ struct result_listing {
 	uint32_t metric_count;
 	const struct metric *lead; /* is shown with its share, and ranks the rows if `ranked` */
 	bool ranked, all_shown;
-	uint64_t totals[COUNTER_COUNT], baseline_totals[COUNTER_COUNT];
+	uint64_t totals[COUNTER_COUNT], baseline_totals[MAX_BASELINES][COUNTER_COUNT];
 };
 
 static bool has_names(const struct plan_column *column)
@@ -61,7 +61,7 @@ static void choose_metrics(struct result_listing *listing, const struct query_re
 			: request->metrics || listing->result->untimed ? listing->metrics[0]
 								       : metric_named("cycles");
 	listing->ranked = plan->sort_metric ||
-			  (!plan->sort_column && (request->top || listing->result->compares ||
+			  (!plan->sort_column && (request->top || listing->result->baseline_count ||
 						  has_names(&plan->columns[0])));
 }
 
@@ -108,27 +108,35 @@ static bool add_up(uint64_t *totals, const uint64_t *counters)
 	return any;
 }
 
-/* Returns the number of entries. The baseline gets the rows that only the later run had. */
-static size_t list_entries(struct result_listing *listing, struct query_result *result,
-			   struct ranked_row *entries)
+/* A baseline's counters for a row of the result. Zeros if it lacks the row. */
+static const uint64_t *baseline_counters(struct query_result *result, uint32_t baseline,
+					 uint32_t row)
 {
+	struct row_table *rows = &result->baselines[baseline].rows;
+
+	return rows_counters(rows, rows_find(rows, rows_tuple(&result->rows, row)));
+}
+
+/* Returns the number of entries. A row's weight is its value, or else its largest change. */
+static size_t list_entries(struct result_listing *listing, struct ranked_row *entries)
+{
+	struct query_result *result = listing->result;
 	size_t count = 0;
 
 	for (uint32_t row = 0; row < result->rows.count; row++) {
 		const uint64_t *counters = rows_counters(&result->rows, row);
-		struct ranked_row entry = { metric_value(listing->lead, counters), row, NO_ROW };
+		uint64_t value = metric_value(listing->lead, counters);
+		struct ranked_row entry = { result->baseline_count ? 0 : value, row };
 		bool counted = add_up(listing->totals, counters);
 
-		if (result->compares) {
+		for (uint32_t i = 0; i < result->baseline_count; i++) {
 			uint64_t before;
 
-			entry.baseline_row =
-				rows_find(&result->baseline, rows_tuple(&result->rows, row));
-			counters = rows_counters(&result->baseline, entry.baseline_row);
-			counted |= add_up(listing->baseline_totals, counters);
+			counters = baseline_counters(result, i, row);
+			counted |= add_up(listing->baseline_totals[i], counters);
 			before = metric_value(listing->lead, counters);
-			entry.weight =
-				max_u64(entry.weight, before) - min_u64(entry.weight, before);
+			entry.weight = max_u64(entry.weight,
+					       max_u64(value, before) - min_u64(value, before));
 		}
 		if (!listing->ranked)
 			entry.weight = 0;
@@ -142,16 +150,39 @@ static uint32_t flags_of(const struct result_listing *listing, const struct metr
 {
 	if (listing->all_shown || metric == listing->lead)
 		return 0;
-	return metric->flags & METRIC_USUAL && !listing->result->compares ? COLUMN_SPARSE
-									  : COLUMN_FOR_PROGRAMS;
+	return metric->flags & METRIC_USUAL && !listing->result->baseline_count
+		       ? COLUMN_SPARSE
+		       : COLUMN_FOR_PROGRAMS;
 }
 
-static void add_column(struct table *table, const char *prefix, const char *name, uint32_t flags)
+/* "baseline_cycles", or with several baselines "baseline1_cycles". Without a metric, "%1". */
+static void add_compared_column(const struct result_listing *listing, const char *prefix,
+				uint32_t baseline, const struct metric *metric)
 {
-	char text[2 * MAX_WORD];
+	char number[16] = "", text[2 * MAX_WORD];
 
-	snprintf(text, sizeof(text), "%s%s", prefix, name);
-	table_add_column(table, text, flags);
+	if (listing->result->baseline_count > 1)
+		snprintf(number, sizeof(number), "%" PRIu32, baseline + 1);
+	snprintf(text, sizeof(text), "%s%s%s%s", prefix, number, metric ? "_" : "",
+		 metric ? metric->name : "");
+	table_add_column(listing->table, text,
+			 metric ? flags_of(listing, metric) : COLUMN_FOR_PEOPLE);
+}
+
+static void add_metric_columns(const struct result_listing *listing, const struct metric *metric)
+{
+	uint32_t baselines = listing->result->baseline_count;
+
+	for (uint32_t i = 0; i < baselines; i++)
+		add_compared_column(listing, "baseline", i, metric);
+	table_add_column(listing->table, metric->name, flags_of(listing, metric));
+	for (uint32_t i = 0; i < baselines; i++) {
+		add_compared_column(listing, "change", i, metric);
+		if (metric == listing->lead)
+			add_compared_column(listing, "%", i, NULL);
+	}
+	if (metric == listing->lead && !baselines)
+		table_add_column(listing->table, "%", COLUMN_FOR_PEOPLE);
 }
 
 static void add_columns(const struct result_listing *listing)
@@ -163,43 +194,37 @@ static void add_columns(const struct result_listing *listing)
 		if (listing->plan->columns[i].key == KEY_INTERVAL)
 			table_add_column(table, "time", COLUMN_FOR_PEOPLE | COLUMN_SPARSE);
 	}
-	for (uint32_t i = 0; i < listing->metric_count; i++) {
-		const struct metric *metric = listing->metrics[i];
-		uint32_t flags = flags_of(listing, metric);
-
-		if (listing->result->compares)
-			add_column(table, "baseline_", metric->name, flags);
-		add_column(table, "", metric->name, flags);
-		if (listing->result->compares)
-			add_column(table, "change_", metric->name, flags);
-		if (metric == listing->lead)
-			table_add_column(table, "%", COLUMN_FOR_PEOPLE);
-	}
+	for (uint32_t i = 0; i < listing->metric_count; i++)
+		add_metric_columns(listing, listing->metrics[i]);
 }
 
-enum { MAX_METRIC_CELLS = 3 * MAX_METRICS + 1 };
+enum { MAX_METRIC_CELLS = (2 * MAX_BASELINES + 1) * MAX_METRICS + MAX_BASELINES };
 
-/* Returns the number of cells. `baseline` is NULL unless the result compares. */
+/* Returns the number of cells. `baselines` has the counters of each baseline. */
 static size_t metric_cells(const struct result_listing *listing, const uint64_t *counters,
-			   const uint64_t *baseline, struct cell cells[MAX_METRIC_CELLS])
+			   const uint64_t *const *baselines, struct cell cells[MAX_METRIC_CELLS])
 {
+	uint32_t baseline_count = listing->result->baseline_count;
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < listing->metric_count; i++) {
 		const struct metric *metric = listing->metrics[i];
 		uint64_t value = metric_value(metric, counters);
-		uint64_t before = baseline ? metric_value(metric, baseline) : 0;
-		int64_t change = (int64_t)(value - before);
 
-		if (baseline)
-			cells[count++] = cell_count(before);
+		for (uint32_t j = 0; j < baseline_count; j++)
+			cells[count++] = cell_count(metric_value(metric, baselines[j]));
 		cells[count++] = cell_count(value);
-		if (baseline)
+		for (uint32_t j = 0; j < baseline_count; j++) {
+			uint64_t before = metric_value(metric, baselines[j]);
+			int64_t change = (int64_t)(value - before);
+
 			cells[count++] = cell_change(change);
-		if (metric == listing->lead)
-			cells[count++] = cell_percent(
-				(double)change,
-				baseline ? before : metric_value(metric, listing->totals));
+			if (metric == listing->lead)
+				cells[count++] = cell_percent((double)change, before);
+		}
+		if (metric == listing->lead && !baseline_count)
+			cells[count++] =
+				cell_percent((double)value, metric_value(metric, listing->totals));
 	}
 	return count;
 }
@@ -262,15 +287,16 @@ static void label_time(struct table *table, int64_t cycle, uint64_t interval,
 
 static void add_row(const struct result_listing *listing, const struct ranked_row *entry)
 {
-	const struct query_result *result = listing->result;
+	struct query_result *result = listing->result;
 	const struct query_plan *plan = listing->plan;
 	const int64_t *tuple = rows_tuple(&result->rows, entry->row);
 	struct cell cells[MAX_METRIC_CELLS];
-	size_t count = metric_cells(
-		listing, rows_counters(&result->rows, entry->row),
-		result->compares ? rows_counters(&result->baseline, entry->baseline_row) : NULL,
-		cells);
+	const uint64_t *baselines[MAX_BASELINES];
+	size_t count;
 
+	for (uint32_t i = 0; i < result->baseline_count; i++)
+		baselines[i] = baseline_counters(result, i, entry->row);
+	count = metric_cells(listing, rows_counters(&result->rows, entry->row), baselines, cells);
 	for (uint32_t i = 0; i < plan->column_count; i++) {
 		label_value(listing->table, plan, plan->columns[i].key, tuple[i]);
 		if (plan->columns[i].key == KEY_INTERVAL)
@@ -286,11 +312,20 @@ static void add_summary(const struct result_listing *listing)
 	const struct query_result *result = listing->result;
 	struct table *table = listing->table;
 	struct cell cells[MAX_METRIC_CELLS];
-	size_t count = metric_cells(listing, listing->totals,
-				    result->compares ? listing->baseline_totals : NULL, cells);
+	const uint64_t *baselines[MAX_BASELINES];
+	size_t count;
 
+	for (uint32_t i = 0; i < result->baseline_count; i++)
+		baselines[i] = listing->baseline_totals[i];
+	count = metric_cells(listing, listing->totals, baselines, cells);
 	for (size_t i = 0; i < count; i++)
 		table_set_total(table, table_column_count(table) - count + i, cells[i]);
+	for (uint32_t i = 0; result->baseline_count > 1 && i < result->baseline_count; i++) {
+		char name[MAX_WORD];
+
+		snprintf(name, sizeof(name), "baseline%" PRIu32, i + 1);
+		table_add_fact(table, name, 0, cell_text(result->baselines[i].name));
+	}
 	table_add_fact(table, "complete", COLUMN_FOR_PROGRAMS, cell_flag(!result->incomplete));
 	if (listing->plan->keys & KEY_BIT(KEY_INTERVAL) && !result->untimed)
 		table_add_fact(table, "interval_cycles", 0, cell_count(result->interval));
@@ -304,10 +339,11 @@ static void open_listing(struct result_listing *listing, struct query_result *re
 	size_t count;
 
 	choose_metrics(listing, request);
-	for (uint32_t row = 0; row < result->baseline.count; row++)
-		rows_find(&result->rows, rows_tuple(&result->baseline, row));
+	for (uint32_t i = 0; i < result->baseline_count; i++)
+		for (uint32_t row = 0; row < result->baselines[i].rows.count; row++)
+			rows_find(&result->rows, rows_tuple(&result->baselines[i].rows, row));
 	listing->entries = must_calloc(result->rows.count, sizeof(*listing->entries));
-	count = list_entries(listing, result, listing->entries);
+	count = list_entries(listing, listing->entries);
 	qsort_r(listing->entries, count, sizeof(*listing->entries), compare_entries, listing);
 	if (!top && listing->ranked)
 		top = request->ranked_top;

@@ -2,15 +2,22 @@
 #ifndef TOOLS_ANALYSIS_QUERY_RESULT_H
 #define TOOLS_ANALYSIS_QUERY_RESULT_H
 
+#include "tools/analysis/common/budget.h"
 #include "tools/analysis/query/plan.h"
 #include "tools/analysis/query/rows.h"
+
+struct baseline_rows {
+	const char *name;
+	struct row_table rows;
+};
 
 /* A row's tuple (rows.h) starts with a value for each of the plan's columns. */
 struct query_result {
 	const struct query_plan *plan;
 	const struct query_request *request;
-	struct row_table rows, baseline;
-	bool compares;
+	struct row_table rows;
+	struct baseline_rows baselines[MAX_BASELINES];
+	uint32_t baseline_count;
 	bool untimed;	 /* a recording was a classic file */
 	bool incomplete; /* a recording was cut short */
 	uint64_t interval, clock_period_ps;

@@ -15,25 +15,29 @@ static bool read_recordings(const struct report_request *request, struct query *
 	return false;
 }
 
-static bool read_baseline(const struct report_request *request, struct query *query,
-			  struct error *err)
+static bool read_baselines(const struct report_request *request, struct query *query,
+			   struct error *err)
 {
-	struct recording recording;
-	bool done = report_open(request, request->argument, &recording, err) &&
-		    query_read(query, &recording, err) && recording_check_names(&recording, err);
+	bool done = true;
 
-	if (done)
-		query_keep_as_baseline(query);
-	recording_close(&recording);
+	for (size_t i = 0; done && i < request->compared.count; i++) {
+		const char *path = request->compared.paths[i];
+		struct recording recording;
+
+		done = report_open(request, path, &recording, err) &&
+		       query_read(query, &recording, err) && recording_check_names(&recording, err);
+		if (done)
+			query_keep_as_baseline(query, path);
+		recording_close(&recording);
+	}
 	return done;
 }
 
-/* The request's argument, if it has one, is a recording to compare with. */
 static bool print_query(const struct report_request *request, const struct query_request *wanted,
 			struct recording *recording, struct error *err)
 {
 	struct query *query = query_create(wanted, err);
-	bool done = query && (!request->argument || read_baseline(request, query, err)) &&
+	bool done = query && read_baselines(request, query, err) &&
 		    read_recordings(request, query, recording, err) &&
 		    query_print(query, request->format, request->out, err);
 

@@ -37,6 +37,8 @@ enum report_takes {
 	TAKES_CUMULATIVE = 1 << 15,
 	TAKES_OUTPUT = 1 << 16, /* every report of profiler takes this */
 	TAKES_COSTS = TAKES_FORMAT | TAKES_TOP | TAKES_METRIC | TAKES_FUNCTION,
+
+	TAKES_BASELINES = 1 << 20, /* the report's own option names one, and may be repeated */
 };
 
 /* Where a program's input and output are: the standard streams, or sim's console. */
@@ -57,6 +59,7 @@ struct report_request {
 
 	const struct report *report;
 	const char *argument; /* the value of the report's own option */
+	struct baselines compared;
 	const char *recordings[MAX_RECORDINGS], *images[MAX_IMAGES];
 	size_t recording_count, image_count;
 	const char *source_folder, *sysroot, *output_path;
