@@ -31,6 +31,14 @@ const char *image_debug_problem(const struct image *image)
 	return image && image->debug.problem.message[0] ? image->debug.problem.message : NULL;
 }
 
+const char *image_take_debug_problem(struct image *image)
+{
+	const char *problem = image->debug.problem_was_taken ? NULL : image_debug_problem(image);
+
+	image->debug.problem_was_taken |= problem != NULL;
+	return problem;
+}
+
 const char *image_lines_advice(struct image *image)
 {
 	if (image)

@@ -34,6 +34,9 @@ const uint8_t *image_packed(struct image *image, size_t *size);
 /* Why some debugging information that was asked for could not be read; or NULL. Accepts NULL. */
 const char *image_debug_problem(const struct image *image);
 
+/* The problem, but only the first time, for a warning. */
+const char *image_take_debug_problem(struct image *image);
+
 /* What to tell a user who misses source lines: the problem, or to use -g. Accepts NULL. */
 const char *image_lines_advice(struct image *image);
 

@@ -202,9 +202,6 @@ struct source_line {
 bool source_lines_equal(const struct source_line *a, const struct source_line *b);
 bool image_line_at(struct image *image, uint32_t address, struct source_line *line);
 
-/* Names the functions inlined at the address, outermost first, and returns their number. */
-size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room);
-
 enum { MAX_INLINED_CALLS = 64 };
 
 struct inlined_call {
@@ -215,7 +212,7 @@ struct inlined_call {
 	uint32_t entry;	   /* where it begins */
 };
 
-/* As image_inlined_at, in full. Without room for all the calls, gives the outermost. */
+/* Gives the calls inlined at the address, outermost first, as far as there is room. */
 size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined_call *calls,
 			   size_t room);
 

@@ -2,7 +2,6 @@
  * Which functions were inlined where. dwarf_getscopes walks a unit for every address, which takes
  * 0.4 ms in Linux. One walk here notes the innermost scope of each of the unit's instructions.
  */
-#include "support/base/bits.h"
 #include "support/image/internal.h"
 
 enum {
@@ -166,15 +165,5 @@ size_t image_inlined_calls(struct image *image, uint32_t address, struct inlined
 		}
 		number = scope->outer;
 	}
-	return count;
-}
-
-size_t image_inlined_at(struct image *image, uint32_t address, const char **names, size_t room)
-{
-	struct inlined_call calls[MAX_INLINED_CALLS];
-	size_t count = image_inlined_calls(image, address, calls, min_u64(room, MAX_INLINED_CALLS));
-
-	for (size_t i = 0; i < count; i++)
-		names[i] = calls[i].function;
 	return count;
 }

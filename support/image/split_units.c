@@ -180,11 +180,12 @@ bool image_next_entries(struct image *image, Dwarf_CU **cursor, Dwarf_Die *entri
 	return true;
 }
 
+/* libdw gives a split unit the attributes of its skeleton. */
 bool unit_with_lines(Dwarf_CU *of, Dwarf_Die *unit)
 {
-	uint8_t type;
+	Dwarf_Attribute lines;
 
-	return dwarf_cu_info(of, NULL, &type, unit, NULL, NULL, NULL, NULL) == 0 &&
-	       (type != DW_UT_split_compile ||
-		(dwarf_cu_info(of, NULL, NULL, NULL, unit, NULL, NULL, NULL) == 0 && unit->addr));
+	return dwarf_cu_info(of, NULL, NULL, unit, NULL, NULL, NULL, NULL) == 0 &&
+	       dwarf_attr_integrate(unit, DW_AT_stmt_list, &lines) &&
+	       dwarf_cu_info(lines.cu, NULL, NULL, unit, NULL, NULL, NULL, NULL) == 0;
 }

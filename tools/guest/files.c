@@ -9,6 +9,7 @@
 #include "support/base/number.h"
 #include "support/host/host_file.h"
 #include "support/host/sysroot.h"
+#include "support/image/debug_files.h"
 #include "support/image/mapped.h"
 
 /* l.trap, which a debugger in the guest writes over an instruction. */
@@ -317,10 +318,15 @@ bool files_check(const struct guest_files *files, struct error *err)
 {
 	const struct program *program;
 
-	for (uint32_t i = 0; (program = files_program(files, i)); i++)
+	for (uint32_t i = 0; (program = files_program(files, i)); i++) {
+		const char *problem = image_take_debug_problem(program->image);
+
 		if (image_was_short_of_memory(program->image))
 			return fail(err, "out of memory while reading the symbols and lines of %s",
 				    program->path);
+		if (problem)
+			report_warning(&files->reporter, "%s: %s", program->name, problem);
+	}
 	return !files->failed || fail(err, "%s", files->failure.message);
 }
 

@@ -77,7 +77,7 @@ bool files_set_sysroot(struct guest_files *files, const char *folder, struct err
 /* Brings a copy for another thread up to date. Zero it first, and free it before the original. */
 bool files_mirror(struct guest_files *copy, const struct guest_files *original, struct error *err);
 
-/* Fails if the answers so far may be wrong, as after a lack of memory. */
+/* Fails if the answers so far may be wrong, as after a lack of memory. Warns of gaps. */
 bool files_check(const struct guest_files *files, struct error *err);
 
 /* Whether any program has symbols, or one of the sysroot yet may. */

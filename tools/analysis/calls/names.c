@@ -9,18 +9,21 @@
 
 struct names {
 	const struct replay *replay;
-	KEYED_VECTOR(host_date) dates;		   /* by program, for names_source_search */
-	KEYED_VECTOR(struct function *) functions; /* by symbol, or by program and inlined name */
-	struct bytes key;			   /* a buffer for an inlined function's key */
+	KEYED_VECTOR(host_date) dates;		       /* by program, for names_source_search */
+	KEYED_VECTOR(struct function *) functions;     /* by symbol, or program, name and file */
+	KEYED_VECTOR(struct function *) first_inlined; /* by program and source name */
+	struct intern_table texts;
+	struct bytes key; /* a buffer for an inlined function's key */
 };
 
 bool function_is_named(const struct function *function, const char *name)
 {
-	size_t length = strlen(name);
-
-	return strncmp(function->name, name, length) == 0 &&
-	       (!function->name[length] ||
-		(function->inlined && strcmp(function->name + length, INLINED_SUFFIX) == 0));
+	if (strcmp(function->name, name) == 0)
+		return true;
+	if (function->symbol)
+		return symbol_is_named(function->symbol, name);
+	return function->inlined && image_name_matches(function->program->image,
+						       function->source_name, function->file, name);
 }
 
 uint32_t names_function_count(const struct names *names)
@@ -42,10 +45,10 @@ static void close_tracker(void *self)
 {
 	struct names *names = self;
 
-	for (uint32_t i = 0; i < names_function_count(names); i++) {
-		free((char *)names->functions.items[i]->name);
+	for (uint32_t i = 0; i < names_function_count(names); i++)
 		free(names->functions.items[i]);
-	}
+	keyed_free(&names->first_inlined);
+	intern_clear(&names->texts);
 	keyed_free(&names->dates);
 	keyed_free(&names->functions);
 	bytes_free(&names->key);
@@ -118,13 +121,12 @@ static const struct symbol *symbol_of(struct code_origin origin)
 }
 
 /* The function with this key, which is a copy of `model` if it is new. */
-static const struct function *function_for(struct names *names, const void *key, size_t size,
-					   struct function model)
+static struct function *function_for(struct names *names, const void *key, size_t size,
+				     struct function model)
 {
 	struct function **function = keyed_at(&names->functions, key, size);
 
 	if (!*function) {
-		model.name = must_asprintf("%s%s", model.name, model.inlined ? INLINED_SUFFIX : "");
 		model.number = names->functions.latest;
 		*function = must_calloc(1, sizeof(model));
 		**function = model;
@@ -145,29 +147,58 @@ const struct function *names_function(struct names *names, struct code_origin or
 	return function_for(names, &symbol, sizeof(const struct symbol *), model);
 }
 
-static const struct function *inlined_function(struct names *names, const struct program *program,
-					       const char *name)
+static void name_inlined(struct names *names, struct function *function, bool with_file)
 {
-	struct function model = { .name = name, .program = program, .inlined = true };
+	const char *file = with_file && function->file ? function->file : "";
+	char *name = must_asprintf("%s%s%s" INLINED_SUFFIX, file, *file ? ":" : "",
+				   function->source_name);
+
+	function->name = must_intern_text(&names->texts, name);
+	free(name);
+}
+
+/* Inlined functions of one name get their files' names as soon as a second one is met. */
+static const struct function *inlined_function(struct names *names, const struct program *program,
+					       const struct inlined_call *call)
+{
+	struct function model = { .program = program,
+				  .source_name = call->function,
+				  .file = call->file,
+				  .inlined = true };
+	struct function *function, **first;
+	size_t without_file;
 
 	/* This key is longer than a symbol's, so the two kinds never collide. */
 	names->key.size = 0;
 	bytes_append(&names->key, &program, sizeof(const struct program *));
-	bytes_append(&names->key, name, strlen(name) + 1);
+	bytes_append(&names->key, call->function, strlen(call->function) + 1);
+	without_file = names->key.size;
+	if (call->file)
+		bytes_append(&names->key, call->file, strlen(call->file));
 	check_allocation(!names->key.failed);
-	return function_for(names, names->key.data, names->key.size, model);
+	function = function_for(names, names->key.data, names->key.size, model);
+	if (function->name)
+		return function;
+	first = keyed_at(&names->first_inlined, names->key.data, without_file);
+	name_inlined(names, function, *first);
+	if (*first)
+		name_inlined(names, *first, true);
+	else
+		*first = function;
+	return function;
 }
 
 size_t names_inlined(struct names *names, struct code_origin origin,
 		     const struct function *inlined[MAX_INLINE_DEPTH])
 {
-	const char *found[MAX_INLINE_DEPTH];
+	struct inlined_call calls[MAX_INLINE_DEPTH];
 	size_t count = 0;
 
 	if (origin.program)
-		count = image_inlined_at(image_of(origin), origin.address, found, MAX_INLINE_DEPTH);
+		count = image_inlined_calls(image_of(origin), origin.address, calls,
+					    MAX_INLINE_DEPTH);
 	for (size_t i = 0; i < count; i++)
-		inlined[i] = inlined_function(names, origin.program, found[i]);
+		inlined[i] = inlined_function(names, origin.program, &calls[i]);
 	return count;
 }
 

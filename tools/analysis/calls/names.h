@@ -27,15 +27,16 @@ struct code_origin {
 #define INLINED_SUFFIX " (inlined)" /* ends the name of an inlined function */
 
 struct function {
-	const char *name;	       /* "(no symbol)" for all code that has none */
-	const struct program *program; /* or NULL */
-	const struct symbol *symbol;   /* NULL without one, and for an inlined function */
+	const char *name;		/* "(no symbol)" for all code that has none */
+	const struct program *program;	/* or NULL */
+	const struct symbol *symbol;	/* NULL without one, and for an inlined function */
+	const char *source_name, *file; /* of an inlined function, as in struct inlined_call */
 	uint32_t section;
 	uint32_t number; /* 0, 1, 2 ... in order of first look-up */
 	bool inlined;	 /* stands for all the copies that were inlined */
 };
 
-/* An inlined function also answers to its name without INLINED_SUFFIX. */
+/* Whether it answers to what a user has typed, as a symbol does (image.h). */
 bool function_is_named(const struct function *function, const char *name);
 
 /* For replay_tracker: gives a struct names for all the images that the recording has. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "support/base/text.h"
+#include "support/image/debug_files.h"
 #include "support/image/source_text.h"
 #include "tools/analysis/calls/coverage.h"
 #include "tools/analysis/common/alloc.h"
@@ -328,8 +329,10 @@ bool export_lcov(struct profile *profile, const struct export_request *request, 
 	for (size_t i = 0; i < profile->row_count; i++)
 		trace.calls[profile->rows[i].function->number] = profile->rows[i].calls;
 	done = trace.insns.count ? put_files(&trace, &profile->replay->recording->reporter, err)
-				 : fail(err, "the program has no source lines; compile it with -g, "
-					     "or see its functions with --coverage");
+				 : fail(err,
+					"the program has no source lines; %.700s, "
+					"or see its functions with --coverage",
+					image_lines_advice(profile->replay->recording->image));
 	intern_clear(&trace.paths);
 	vector_free(&trace.states);
 	vector_free(&trace.entries);

@@ -1,4 +1,5 @@
 /* The tables about the run as a whole: the machine, the image and the totals. */
+#include "support/image/debug_files.h"
 #include "support/image/linkage.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/html/page_data.h"
@@ -79,7 +80,10 @@ static void note_gaps(struct page_data *page, const struct recording *recording)
 			  "The recording holds control flow only, so there is nothing on data "
 			  "addresses, objects, stacks, the heap or other caches. "
 			  "Record with 'sim --mprofile' for those.");
-	if (!recording_has_symbols(recording))
+	if (image_debug_problem(recording->image))
+		page_note(page, NULL, "Names or lines are missing: %s.",
+			  image_debug_problem(recording->image));
+	else if (!recording_has_symbols(recording))
 		page_note(page, NULL,
 			  "The program has no symbols, so functions and objects have no names. "
 			  "Record an ELF file that is not stripped.");

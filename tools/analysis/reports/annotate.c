@@ -106,6 +106,15 @@ static void add_function(const struct listing *listing, const struct profile *pr
 	annotation_free(&annotation);
 }
 
+static void look_up_symbol(const struct profile *profile, const struct program *program,
+			   const struct symbol *symbol)
+{
+	for (uint32_t i = 0; i < program->section_count; i++)
+		if (symbol->address - program->sections[i].address < program->sections[i].size)
+			names_function(profile->names,
+				       (struct code_origin){ program, symbol->address, i });
+}
+
 /* Adds to the profile's names the functions that were only inlined, and `name` if it never ran. */
 static void look_up(const struct profile *profile, const char *name)
 {
@@ -116,15 +125,10 @@ static void look_up(const struct profile *profile, const char *name)
 
 	for (size_t i = 0; i < count; i++)
 		names_inlined(profile->names, all[i].origin, inlined);
-	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++) {
-		const struct symbol *symbol = image_symbol_named(program->image, name);
-
-		for (uint32_t j = 0; symbol && j < program->section_count; j++)
-			if (symbol->address - program->sections[j].address <
-			    program->sections[j].size)
-				names_function(profile->names,
-					       (struct code_origin){ program, symbol->address, j });
-	}
+	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++)
+		for (const struct symbol *at = NULL;
+		     (at = image_next_named(program->image, name, at));)
+			look_up_symbol(profile, program, at);
 }
 
 static bool tabulate(const struct profile *profile, const struct report_request *request,

@@ -30,7 +30,9 @@ static void measure_object(const struct guest *guest, const char *name,
 	for (uint32_t i = 0; i < guest_count(guest, ENTITY_OBJECT); i++) {
 		struct guest_object object = guest_object(guest, i);
 
-		if (!object.size || strcmp(guest_name(guest, ENTITY_OBJECT, i), name) != 0)
+		if (!object.size || (strcmp(guest_name(guest, ENTITY_OBJECT, i), name) != 0 &&
+				     !(object.kind != OBJECT_STACK && object.symbol &&
+				       symbol_is_named(object.symbol, name))))
 			continue;
 		summary->first =
 			summary->object_size ? min_u64(summary->first, object.first) : object.first;

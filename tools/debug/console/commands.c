@@ -6,6 +6,7 @@
 #include "support/base/bytes_stream.h"
 #include "support/base/nearest.h"
 #include "support/host/text_file.h"
+#include "support/image/debug_files.h"
 #include "tools/debug/console/session.h"
 
 enum { MAX_SCRIPT_DEPTH = 16 };
@@ -168,7 +169,10 @@ static bool dispatch_checking_memory(struct session *session, const char *line)
 {
 	bool was_short = image_was_short_of_memory(session->image);
 	bool done = dispatch(session, line);
+	const char *problem = image_take_debug_problem(session->image);
 
+	if (problem)
+		report_warning(&session->machine->setup.config->reporter, "%s", problem);
 	if (!was_short && image_was_short_of_memory(session->image))
 		return fail(session->err, "out of memory while reading symbols and lines");
 	return done;

@@ -4,6 +4,7 @@
 
 #include "support/base/nearest.h"
 #include "support/base/number.h"
+#include "support/image/debug_files.h"
 #include "support/image/source_names.h"
 
 static void add_location(struct code_locations *locations, uint32_t address,
@@ -53,9 +54,10 @@ static enum line_form read_line_form(struct session *session, const char *text,
 		snprintf(file, sizeof(file), "%.*s", (int)(colon - text), text);
 		if (!image_find_source(session->image, file + (strncmp(file, "./", 2) ? 0 : 2),
 				       line)) {
-			error_set(session->err,
-				  "The program has no source file %s; was it compiled with -g?",
-				  file);
+			const char *problem = image_debug_problem(session->image);
+
+			error_set(session->err, "The program has no source file %s; %s", file,
+				  problem ? problem : "was it compiled with -g?");
 			return A_BAD_LINE;
 		}
 	}

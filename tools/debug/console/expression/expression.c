@@ -173,7 +173,7 @@ static bool parse_primary(struct c_parser *parser, struct value *value)
 
 	if (take_operator(&parser->at, "("))
 		return descend(parser, parse_assignment, false, value) && expect(parser, ")");
-	if (take_name(&parser->at, &name))
+	if (take_symbol_name(&parser->at, &name))
 		return parse_name(parser, name.text, value);
 	return take_literal(&parser->at, value) || syntax_error(parser);
 }

@@ -1,6 +1,7 @@
 #include "tools/debug/console/expression/lexer.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/base/number.h"
@@ -51,6 +52,39 @@ bool take_name(const char **at, struct name *name)
 	memcpy(name->text, text, length);
 	name->text[length] = '\0';
 	*at = text + length;
+	return true;
+}
+
+/* One character in quotes, or an escape, is a constant. */
+static bool take_quoted_name(const char **at, struct name *name)
+{
+	const char *text = skip_blanks(*at);
+	const char *end = *text == '\'' && text[1] != '\\' ? strchr(text + 1, '\'') : NULL;
+
+	if (!end || end - text <= 2)
+		return false;
+	snprintf(name->text, sizeof(name->text), "%.*s", (int)(end - text - 1), text + 1);
+	*at = end + 1;
+	return true;
+}
+
+bool take_symbol_name(const char **at, struct name *name)
+{
+	bool is_quoted = take_quoted_name(at, name);
+	const char *separator = is_quoted && strchr(name->text, '.') ? ":" : "::";
+	struct name inner;
+
+	if (!is_quoted && !take_name(at, name))
+		return false;
+	for (const char *rest = *at; strncmp(rest, "::", 2) == 0; *at = rest, separator = "::") {
+		size_t length = strlen(name->text);
+
+		rest += 2;
+		if (!take_name(&rest, &inner) ||
+		    snprintf(name->text + length, sizeof(name->text) - length, "%s%s", separator,
+			     inner.text) < 0)
+			break;
+	}
 	return true;
 }
 

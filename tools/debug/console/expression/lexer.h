@@ -13,6 +13,8 @@ struct name {
 /* Each take_ function skips blanks first, and moves `*at` only if it returns true. */
 bool take_operator(const char **at, const char *op);
 bool take_name(const char **at, struct name *name);
+/* Also takes SCOPE::NAME, any name in single quotes, and 'FILE'::NAME, which gives FILE:NAME. */
+bool take_symbol_name(const char **at, struct name *name);
 bool take_keyword(const char **at, const char *keyword);
 /* A number or a character constant. */
 bool take_literal(const char **at, struct value *value);
