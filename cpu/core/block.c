@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "support/trace/values.h"
+
 static void add_charge(struct open_block *block, uint32_t what, uint32_t amount)
 {
 	if (amount)
@@ -45,9 +47,27 @@ void block_record(const struct open_block *block, struct recorder *recorder)
 {
 	struct trace_window *window = recorder_window(recorder);
 
-	if (window->end - window->cursor <= block->address_count)
+	if (window->end - window->cursor <= block->address_count + block->value_count)
 		recorder_next_buffer(recorder);
 	*window->cursor++ = block_define(block, recorder);
 	memcpy(window->cursor, block->addresses, block->address_count * sizeof(*window->cursor));
 	window->cursor += block->address_count;
+	for (uint32_t i = 0; i < block->value_count; i++)
+		*window->cursor++ = block->values[i];
+}
+
+bool may_switch_stack(const uint32_t *words, uint32_t count)
+{
+	uint32_t on_stack = 1U << STACK_POINTER | 1U << FRAME_POINTER;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct insn insn = decode(words[i]);
+		uint32_t written = insn_registers_written(&insn);
+		bool from_stack = !insn_access(&insn) && insn_reads(&insn) & on_stack;
+
+		if (written & 1U << STACK_POINTER && !from_stack)
+			return true;
+		on_stack = from_stack ? on_stack | written : on_stack & ~written;
+	}
+	return false;
 }

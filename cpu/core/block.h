@@ -8,6 +8,7 @@
 #ifndef CPU_CORE_BLOCK_H
 #define CPU_CORE_BLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "support/trace/cost.h"
@@ -15,10 +16,11 @@
 
 struct open_block {
 	uint32_t pc, physical_pc, flags;
-	uint32_t insn_count, address_count, charge_count;
+	uint32_t insn_count, address_count, value_count, charge_count;
 	uint32_t words[BLOCK_MAX_INSNS];
 	uint8_t accesses[BLOCK_MAX_INSNS];
 	uint32_t addresses[BLOCK_MAX_INSNS];
+	uint32_t values[BLOCK_MAX_INSNS]; /* support/trace/values.h; only when recording */
 	struct charge charges[BLOCK_MAX_CHARGES];
 };
 
@@ -28,7 +30,7 @@ static inline void block_start(struct open_block *block, uint32_t pc, uint32_t p
 	block->pc = pc;
 	block->physical_pc = physical_pc;
 	block->flags = flags;
-	block->insn_count = block->address_count = block->charge_count = 0;
+	block->insn_count = block->address_count = block->value_count = block->charge_count = 0;
 }
 
 /* `access` is enum access_bits; `address` is ignored if that is 0. */
@@ -51,5 +53,11 @@ struct trace_block block_view(const struct open_block *block);
 uint32_t block_define(const struct open_block *block, struct recorder *recorder);
 
 void block_record(const struct open_block *block, struct recorder *recorder);
+
+/*
+ * Whether these instructions may move r1 to another stack. Allocating on the stack does not, and
+ * neither does returning to the frame pointer that the block started with.
+ */
+bool may_switch_stack(const uint32_t *words, uint32_t count);
 
 #endif

@@ -133,7 +133,7 @@ uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number)
 void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
 {
 	disturb_idle(cpu);
-	cpu->gpr[number % GPR_COUNT] = value;
+	write_gpr(cpu, number % GPR_COUNT, value);
 }
 
 void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target)

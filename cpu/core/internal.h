@@ -132,21 +132,27 @@ static inline void redirect(struct cpu *cpu, uint32_t pc)
 	cpu->in_delay_slot = false;
 }
 
+/* state.c. Writes the open block to the raw trace. */
+void record_open_block(struct cpu *cpu);
+
 static inline void end_block(struct cpu *cpu)
 {
 	if (cpu->recorder && cpu->block.insn_count)
-		block_record(&cpu->block, cpu->recorder);
+		record_open_block(cpu);
 	cpu->block.insn_count = 0;
 }
 
-static inline void record_event(struct cpu *cpu, const struct trace_event *event)
-{
-	if (cpu->recorder)
-		recorder_event(cpu->recorder, event);
-}
-
 /* Records an event with these values. In the recording it precedes the open block, if any. */
-#define RECORD(cpu, kind, ...) record_event(cpu, &(struct trace_event){ kind, { __VA_ARGS__ } })
+#define RECORD(cpu, event_kind, ...)                                                        \
+	do {                                                                                \
+		if ((cpu)->recorder)                                                        \
+			recorder_event((cpu)->recorder,                                     \
+				       &(struct trace_event){ .kind = event_kind,           \
+							      .values = { __VA_ARGS__ } }); \
+	} while (0)
+
+/* Sets a register other than as the result of an instruction. */
+void write_gpr(struct cpu *cpu, uint32_t number, uint32_t value);
 
 /* spr.c */
 

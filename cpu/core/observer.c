@@ -52,7 +52,7 @@ void cpu_observe(struct cpu *cpu, struct cpu_observer *observer)
 	}
 	if (added & CPU_EVENT_TRACE && cpu->recorder)
 		recorder_show_trace(cpu->recorder, on_trace, cpu);
-	if (added & CPU_EVENT_BRANCH && cpu->translator)
+	if (added & (CPU_EVENT_BRANCH | CPU_EVENT_STACK_SWITCH) && cpu->translator)
 		cpu->translator_ops->flush(cpu->translator);
 	observers_summarize(&cpu->observers);
 }
@@ -87,6 +87,12 @@ void observers_notify_step(struct cpu *cpu, const struct step_report *step, uint
 		if (each->events & CPU_EVENT_STEP &&
 		    is_in_window(&each->steps, began, cpu->totals.instructions))
 			each->notify(each->self, &event);
+}
+
+void cpu_record(struct cpu *cpu, const struct trace_event *event)
+{
+	if (cpu->recorder)
+		recorder_event(cpu->recorder, event);
 }
 
 const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block)

@@ -50,6 +50,11 @@ enum cpu_event_kind {
 	CPU_EVENT_STATE_REPLACED = 1 << 11,
 	/* pc: a block is about to start at a hooked function, or where a call of one returns. */
 	CPU_EVENT_FUNCTION_HOOK = 1 << 12,
+	/*
+	 * A block that may have moved r1 to another stack has just been recorded. The PC and the
+	 * totals are not up to date.
+	 */
+	CPU_EVENT_STACK_SWITCH = 1 << 20,
 };
 
 /* What one attempt to run an instruction did. */
@@ -143,7 +148,8 @@ struct cpu_observer {
 /*
  * Adds the observer, which must stay where it is until it is removed or the processor destroyed.
  * Call it again after changing `events` or `steps`. A callback may call either function, except
- * for events that translated code raises: CPU_EVENT_BRANCH, _FUNCTION_HOOK and _TRACE.
+ * for events that translated code raises: CPU_EVENT_BRANCH, _FUNCTION_HOOK, _STACK_SWITCH and
+ * _TRACE.
  */
 void cpu_observe(struct cpu *cpu, struct cpu_observer *observer);
 void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer);
@@ -153,6 +159,12 @@ void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer);
  * go into the recording. False if the address is unaligned or there are too many hooks.
  */
 bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded);
+
+/*
+ * Adds an event to the recording, if there is one, before the block that is running or starts next.
+ * Any callback may call this, except for CPU_EVENT_BRANCH and _TRACE.
+ */
+void cpu_record(struct cpu *cpu, const struct trace_event *event);
 
 /* Fills in the part of the current block that has run. Returns its data addresses. */
 const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block);

@@ -14,7 +14,7 @@ static void on_snooped(void *self, uint32_t address, size_t size)
 
 static void on_transferred(void *self, const struct bus_transfer *transfer)
 {
-	RECORD(self, TRACE_DMA, transfer->address, transfer->size, transfer->master,
+	RECORD((struct cpu *)self, TRACE_DMA, transfer->address, transfer->size, transfer->master,
 	       transfer->is_write);
 }
 

@@ -133,7 +133,7 @@ static void write_system_register(struct cpu *cpu, uint32_t number, uint32_t val
 	} else if (number == SPR_AESR && has_aecr) {
 		cpu->aesr = value & RANGE_ALL;
 	} else if (number - SPR_GPR0 < GPR_COUNT) {
-		cpu->gpr[number - SPR_GPR0] = value;
+		write_gpr(cpu, number - SPR_GPR0, value);
 	} else if (is_shadow_register(cpu, number)) {
 		cpu->shadow_gpr[number - SPR_GPR0 - GPR_COUNT] = value;
 	}

@@ -2,6 +2,28 @@
 #include "cpu/core/state.h"
 
 #include "cpu/core/internal.h"
+#include "support/trace/values.h"
+
+void record_open_block(struct cpu *cpu)
+{
+	struct open_block *block = &cpu->block;
+	uint32_t count = block->insn_count;
+
+	block_record(block, cpu->recorder);
+	block->insn_count = 0;
+	if (block->value_count && is_observed(cpu, CPU_EVENT_STACK_SWITCH) &&
+	    may_switch_stack(block->words, count))
+		notify_plain(cpu, CPU_EVENT_STACK_SWITCH);
+}
+
+void write_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
+{
+	if (number == STACK_POINTER && value != cpu->gpr[number] && cpu->recorder) {
+		end_block(cpu);
+		RECORD(cpu, TRACE_STACK, value);
+	}
+	cpu->gpr[number] = value;
+}
 
 /* Ends any idle check, which would otherwise count the moved totals as part of its loop. */
 void cpu_settle_totals(struct cpu *cpu)
@@ -21,6 +43,8 @@ void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value)
 	if (number == SPR_PPC && !cpu->in_delay_slot)
 		cpu->previous_pc = value;
 	spr_write(cpu, number & SPR_NUMBER_MASK, value);
+	if (number == SPR_SR)
+		RECORD(cpu, TRACE_MASK, cpu->sr & MASK_BITS);
 }
 
 void cpu_set_pc(struct cpu *cpu, uint32_t pc)
@@ -87,5 +111,7 @@ void cpu_resume_recording(struct cpu *cpu, bool in_place)
 		return;
 	end_block(cpu);
 	record_address_space(cpu);
+	RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);
+	RECORD(cpu, TRACE_MASK, cpu->sr & MASK_BITS);
 	notify_plain(cpu, CPU_EVENT_STATE_REPLACED);
 }

@@ -4,6 +4,7 @@
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
 #include "cpu/isa/fpu.h"
+#include "support/trace/values.h"
 
 /* Without AECR the exception follows SR[OV], as in the manual's first versions. */
 static void check_range(struct cpu *cpu, struct attempt *attempt, uint32_t causes)
@@ -146,12 +147,49 @@ static void advance(struct cpu *cpu, const struct attempt *attempt)
 		cpu->jump_target = attempt->target;
 }
 
+/* SR after the attempt, whose write to SR is still to come. */
+static uint32_t next_sr(const struct cpu *cpu, const struct timed_insn *timed)
+{
+	if (timed->exception)
+		return cpu->sr;
+	if (timed->insn.opcode == OP_rfe)
+		return cpu->esr;
+	return timed->spr == SPR_SR ? timed->spr_value : cpu->sr;
+}
+
+static void record_value(struct cpu *cpu, const struct insn *insn, const struct timed_insn *timed)
+{
+	struct open_block *block = &cpu->block;
+
+	if (insn_sets_sp(insn))
+		block->values[block->value_count++] = cpu->gpr[STACK_POINTER];
+	else if (insn_sets_mask(insn))
+		block->values[block->value_count++] = next_sr(cpu, timed) & MASK_BITS;
+}
+
+static void take_exception(struct cpu *cpu, const struct attempt *attempt)
+{
+	if (cpu->recorder) {
+		/* A reader decodes the word whether or not this processor has the instruction. */
+		struct insn insn = decode(attempt->timed.insn.word);
+
+		record_value(cpu, &insn, &attempt->timed);
+		end_block(cpu);
+		/* The debug unit can stop an l.addi before it has moved r1. */
+		if (word_moves_sp(insn.word))
+			RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);
+	}
+	exception_enter(cpu, attempt->timed.exception, attempt->fault_address, 0);
+}
+
 static void complete(struct cpu *cpu, const struct attempt *attempt)
 {
 	const struct timed_insn *timed = &attempt->timed;
 
 	if (timed->insn.opcode == OP_mfspr)
 		move_from_spr(cpu, timed);
+	if (cpu->recorder)
+		record_value(cpu, &timed->insn, timed);
 	advance(cpu, attempt);
 	if (timed->insn.opcode == OP_mtspr) {
 		end_block(cpu);
@@ -200,7 +238,7 @@ void cpu_step(struct cpu *cpu)
 	if (UNLIKELY(cpu->coherence.own_line.used))
 		coherence_keep_own_line(cpu);
 	if (attempt.timed.exception)
-		exception_enter(cpu, attempt.timed.exception, attempt.fault_address, 0);
+		take_exception(cpu, &attempt);
 	else
 		complete(cpu, &attempt);
 	if (UNLIKELY(began >= cpu->observers.first_cycle || cpu->observers.last_insn))

@@ -52,17 +52,36 @@ static void withhold_budget(struct translator *translator)
 	translator->frame.budget -= amount;
 }
 
-void call_for_function_hook(struct translator *translator, uint32_t pc)
+/* Between these two calls, observers may record events and add hooks. */
+static void lend_trace(struct translator *translator)
+{
+	recorder_window(translator->cpu->recorder)->cursor = translator->frame.trace;
+}
+
+static void take_trace_back(struct translator *translator)
 {
 	struct trace_window *window = recorder_window(translator->cpu->recorder);
 
-	window->cursor = translator->frame.trace;
-	function_hooks_fire(translator->cpu, pc);
 	translator->frame.trace = window->cursor;
 	if (translator->must_flush ||
 	    window->cursor + TRACE_SLACK + TRACE_WORDS_PER_INSN * budget_left(translator) >
 		    window->end)
 		withhold_budget(translator);
+}
+
+void call_for_function_hook(struct translator *translator, uint32_t pc)
+{
+	lend_trace(translator);
+	function_hooks_fire(translator->cpu, pc);
+	take_trace_back(translator);
+}
+
+void call_for_stack_switch(struct translator *translator, uint32_t unused)
+{
+	(void)unused;
+	lend_trace(translator);
+	notify_plain(translator->cpu, CPU_EVENT_STACK_SWITCH);
+	take_trace_back(translator);
 }
 
 void call_for_timing(struct translator *translator, uint32_t side_exit)

@@ -71,10 +71,10 @@ struct translation {
 };
 
 /*
- * An instruction puts at most two words in the raw trace, so a budget that fits the buffer needs no
- * further check. The slack lets the running block finish after a function hook has added words.
+ * An instruction puts at most three words in the raw trace, so a budget that fits the buffer needs
+ * no further check. The slack lets the running block finish after a function hook has added words.
  */
-enum { TRACE_WORDS_PER_INSN = 2, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
+enum { TRACE_WORDS_PER_INSN = 3, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
 
 /* What translated code keeps in host registers besides guest registers, while C code runs. */
 struct host_frame {
@@ -158,6 +158,7 @@ void unlink_translation(struct translator *translator, struct translation *trans
 typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_function_hook(struct translator *translator, uint32_t pc);
+void call_for_stack_switch(struct translator *translator, uint32_t unused);
 void call_for_timing(struct translator *translator, uint32_t side_exit);
 void call_for_branch_event(struct translator *translator, uint32_t argument);
 

@@ -109,6 +109,26 @@ static uint8_t needed_effects(const struct block_ir *ir, uint32_t writer)
 	return (uint8_t)standing;
 }
 
+uint32_t count_accesses(const struct insn *insns, uint32_t count)
+{
+	uint32_t accesses = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		accesses += insn_access(&insns[i]) != 0;
+	return accesses;
+}
+
+static bool reports_switch(const struct block_ir *ir, const struct cpu *cpu)
+{
+	uint32_t words[BLOCK_MAX_INSNS];
+
+	if (!cpu->recorder || !is_observed(cpu, CPU_EVENT_STACK_SWITCH))
+		return false;
+	for (uint32_t i = 0; i < ir->count; i++)
+		words[i] = ir->insns[i].word;
+	return may_switch_stack(words, ir->count);
+}
+
 static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
 {
 	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * ir->count);
@@ -117,6 +137,9 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 		return false;
 	/* This l.mfspr might read PPC, which is unknown when another translation jumps here. */
 	if (!ir->count && insn->opcode == OP_mfspr && insn->a != 0)
+		return false;
+	/* cpu_step reports a switch of stacks before the SPR is written. */
+	if (insn->opcode == OP_mtspr && reports_switch(ir, cpu))
 		return false;
 	ir->writes[ir->count] = insn_writes(insn);
 	/* A write to r0 changes MODE_R0_IN_USE. */
@@ -154,5 +177,7 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	}
 	for (uint32_t i = 0; i < ir->count; i++)
 		ir->needed[i] = needed_effects(ir, i);
+	ir->has_values = cpu->recorder != NULL;
+	ir->reports_switch = reports_switch(ir, cpu);
 	ir_find_values(ir, pc, !(mode & MODE_R0_IN_USE));
 }

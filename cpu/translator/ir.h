@@ -43,9 +43,11 @@ enum { IR_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
 
 struct block_ir {
 	const struct insn *insns;
-	uint32_t count;		       /* of translated instructions */
-	bool complete;		       /* the translation covers the whole block */
-	uint32_t jump;		       /* the index of its jump, or `count` */
+	uint32_t count;	     /* of translated instructions */
+	bool complete;	     /* the translation covers the whole block */
+	uint32_t jump;	     /* the index of its jump, or `count` */
+	bool has_values;     /* the block is recorded, with its values (support/trace/values.h) */
+	bool reports_switch; /* its exits raise CPU_EVENT_STACK_SWITCH */
 	uint8_t methods[IR_MAX_INSNS]; /* enum run_method */
 	uint8_t needed[IR_MAX_INSNS];  /* the enum side_effect that must be stored */
 	uint64_t writes[IR_MAX_INSNS]; /* insn_writes, which the passes need several times */
@@ -61,6 +63,9 @@ static inline uint32_t ir_restart_point(const struct block_ir *ir, uint32_t inde
 {
 	return index > ir->jump ? ir->jump : index;
 }
+
+/* The data accesses of a translation. In the raw trace its values follow their addresses. */
+uint32_t count_accesses(const struct insn *insns, uint32_t count);
 
 /* Whether this l.mtspr writes to a TLB, provided that rA adds only an index to the SPR's number. */
 bool insn_writes_tlb(const struct insn *insn);

@@ -6,6 +6,7 @@
 #include "cpu/core/access.h"
 #include "cpu/core/host_float.h"
 #include "cpu/translator/internal.h"
+#include "support/trace/values.h"
 
 /* Optimising a slow path costs as much as taking it some hundred times. */
 enum { USES_UNTIL_HOT = 1 << 10, EAGER_USES = 2 };
@@ -211,6 +212,20 @@ static void retire_prefix(struct translator *translator, struct stop_point stop)
 	cpu->totals.instructions += stop.done;
 }
 
+static void record_prefix_values(struct translator *translator, struct stop_point stop)
+{
+	const struct insn *insns = stop.translation->insns;
+	struct open_block *block = &translator->cpu->block;
+
+	for (uint32_t i = 0; i < stop.done; i++)
+		if (insn_sets_sp(&insns[i])) {
+			uint32_t slot =
+				count_accesses(insns, stop.translation->count) + block->value_count;
+
+			block->values[block->value_count++] = block_addresses(translator)[slot];
+		}
+}
+
 /* Brings flags, totals, recording and PC up to date for the part of the block that ran. */
 static void bail_out(struct translator *translator, struct stop_point stop)
 {
@@ -226,6 +241,8 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 		retire_prefix(translator, stop);
 	else
 		add_untimed_cost(cpu, untimed_cost(stop.translation->insns, stop.done));
+	if (cpu->recorder)
+		record_prefix_values(translator, stop);
 	translator->bailed_out = stop.entered;
 	cpu->function_hooks.fired = stop.entered && !stop.done;
 	cpu->pc = key->pc + 4 * stop.done;

@@ -5,6 +5,8 @@
  */
 #include "cpu/translator/ir.h"
 
+#include "support/trace/values.h"
+
 static void find_constants(struct block_ir *ir, uint32_t pc, bool r0_is_zero)
 {
 	struct known gpr[GPR_COUNT] = { { r0_is_zero, 0 } };
@@ -40,6 +42,11 @@ static uint32_t registers_read(const struct insn *insn, const struct insn_values
 
 	return (uint32_t)insn_reads(insn) & ~((uint32_t)values->a.is_known << insn->a) &
 	       ~((uint32_t)knows_b << insn->b);
+}
+
+static bool is_recorded(const struct block_ir *ir, uint32_t index)
+{
+	return ir->has_values && insn_sets_sp(&ir->insns[index]);
 }
 
 static bool is_logic(const struct insn *insn, enum logic op)
@@ -78,7 +85,7 @@ static bool is_seen_only_by(const struct block_ir *ir, uint32_t writer, uint32_t
 	for (uint32_t i = writer + 1; i < user; i++)
 		live |= ir->methods[i] == BY_CODE ? registers_read(&ir->insns[i], &ir->values[i])
 						  : UINT32_MAX;
-	return !(live >> ir->insns[writer].d & 1);
+	return !(live >> ir->insns[writer].d & 1) && !is_recorded(ir, writer);
 }
 
 static void find_rotation(struct block_ir *ir, uint32_t join, uint32_t live)
@@ -107,6 +114,8 @@ static void find_dead_results(struct block_ir *ir)
 		struct insn_values *values = &ir->values[i];
 		uint32_t written = (uint32_t)ir->writes[i];
 
+		if (is_recorded(ir, i))
+			live |= written;
 		values->is_dead = ir->methods[i] == BY_CODE && only_computes(insn) &&
 				  !(live & written) && !ir->needed[i];
 		if (insn->opcode == OP_or && insn->a != insn->b && !values->is_dead)

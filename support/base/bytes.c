@@ -105,3 +105,11 @@ struct cursor cursor_counted(struct cursor *cursor)
 
 	return cursor->failed ? *cursor : (struct cursor){ .at = start, .left = size };
 }
+
+const char *cursor_string(struct cursor *cursor)
+{
+	size_t length = cursor->left ? strnlen((const char *)cursor->at, cursor->left) : 0;
+	const uint8_t *string = cursor_take(cursor, length + 1);
+
+	return string ? (const char *)string : "";
+}

@@ -86,6 +86,7 @@ void cursor_fail(struct cursor *cursor);
 
 /* The next `size` bytes, or NULL if there are too few. */
 const uint8_t *cursor_take(struct cursor *cursor, size_t size);
+const char *cursor_string(struct cursor *cursor); /* up to a zero byte; "" on failure */
 uint64_t cursor_number(struct cursor *cursor);
 uint32_t cursor_long_at_most(struct cursor *cursor, uint64_t limit);
 

@@ -5,6 +5,7 @@
 #include "support/base/bits.h"
 #include "support/trace/block.h"
 #include "support/trace/raw.h"
+#include "support/trace/values.h"
 
 enum {
 	FULL_BYTES = 8 << 20,
@@ -59,7 +60,9 @@ static void put_variant(struct bytes *to, const struct trace_block *block, uint3
 
 static void add_table(struct chunk_builder *builder, const struct trace_block *block)
 {
-	uint32_t columns = 1 + (builder->with_addresses ? trace_block_access_count(block) : 0);
+	uint32_t values = trace_block_value_count(block);
+	uint32_t columns =
+		1 + values + (builder->with_addresses ? trace_block_access_count(block) : 0);
 	struct code_table *table = calloc(1, sizeof(*table) + columns * sizeof(table->columns[0]));
 
 	if (!table || !vector_push(&builder->tables, table)) {
@@ -69,6 +72,7 @@ static void add_table(struct chunk_builder *builder, const struct trace_block *b
 	}
 	table->number = (uint32_t)builder->tables.count - 1;
 	table->column_count = columns;
+	table->value_count = values;
 	builder->column_count += columns;
 }
 
@@ -210,23 +214,38 @@ static size_t row_count(const struct code_table *table)
 	return table->cells ? (size_t)(table->row - table->cells) / table->column_count : 0;
 }
 
+/*
+ * A row has its values last, and the file has them first, so that an address on the stack can be
+ * stored relative to r1. The columns start after room for the values, and those move there.
+ */
+static void move_values_first(const struct code_table *table, uint32_t *columns, size_t rows)
+{
+	for (size_t i = 0; i < table->value_count; i++)
+		memcpy(columns + (1 + i) * COLUMN_STRIDE,
+		       columns + (table->column_count + i) * COLUMN_STRIDE,
+		       rows * sizeof(*columns));
+}
+
 static void code_rows(struct chunk_builder *builder, struct code_table *table)
 {
 	struct batch batch = { .rows = (uint32_t)row_count(table), .stride = COLUMN_STRIDE };
-	uint32_t *columns = table->cells;
+	uint32_t *successors = table->cells;
+	uint32_t *columns;
 
-	if (!vector_reserve(&builder->transposed,
-			    (size_t)COLUMN_STRIDE * (1 + table->column_count))) {
+	if (!vector_reserve(&builder->transposed, (size_t)COLUMN_STRIDE * (1 + table->value_count +
+									   table->column_count))) {
 		builder->failed = true;
 		return;
 	}
 	batch.values = builder->transposed.items;
+	columns = batch.values + COLUMN_STRIDE;
 	if (table->column_count > 1) {
-		columns = batch.values + COLUMN_STRIDE;
-		columns_from_rows(columns, table->cells, batch.rows, table->column_count);
+		successors = columns + (size_t)table->value_count * COLUMN_STRIDE;
+		columns_from_rows(successors, table->cells, batch.rows, table->column_count);
 	}
-	rank_successors(builder, table, columns, &batch);
+	rank_successors(builder, table, successors, &batch);
 	code_batch(builder, &table->columns[0], &batch);
+	move_values_first(table, columns, batch.rows);
 	for (uint32_t i = 1; i < table->column_count; i++, batch.neighbours++) {
 		batch.values = columns + (size_t)i * COLUMN_STRIDE;
 		code_batch(builder, &table->columns[i], &batch);
@@ -269,10 +288,12 @@ void builder_add_event(struct chunk_builder *builder, const struct trace_event *
 	while (count && !event->values[count - 1])
 		count--;
 	bytes_put_number(to, builder->block_count - builder->blocks_before_event);
-	bytes_put_number(to, event->kind);
+	bytes_put_number(to, event->kind | (event->text ? EVENT_HAS_TEXT : 0));
 	bytes_put_number(to, count);
 	for (uint32_t i = 0; i < count; i++)
 		bytes_put_number(to, event->values[i]);
+	if (event->text)
+		bytes_append(to, event->text, strlen(event->text) + 1);
 	builder->blocks_before_event = builder->block_count;
 	builder->failed |= to->failed;
 }
@@ -314,7 +335,8 @@ static void put_table(struct bytes parts[PART_COUNT], const struct chunk_builder
 	bytes_put_number(&parts[PART_FLOW], table->successor_count);
 	bytes_append(&parts[PART_FLOW], table->successors.data, table->successors.size);
 	for (uint32_t i = 0; i < table->column_count; i++)
-		put_column(&parts[i ? PART_ADDRESSES : PART_FLOW], builder, &table->columns[i]);
+		put_column(&parts[i > table->value_count ? PART_ADDRESSES : PART_FLOW], builder,
+			   &table->columns[i]);
 }
 
 bool builder_finish(struct chunk_builder *builder, struct bytes parts[PART_COUNT],

@@ -1,8 +1,8 @@
 /*
  * Builds one chunk of a recording. A "code" is a block's instruction words, and a "variant" is a
  * code with its stalls (see format.h). Each code has a table with a row for each execution, which
- * the writer fills in: the "successor", the variant that ran next, and then the data addresses. A
- * successor is stored as its "rank", its index in the list of that code's successors.
+ * the writer fills in: the "successor", the variant that ran next, the data addresses and the
+ * values. A successor is stored as its "rank", its index in the list of that code's successors.
  */
 #ifndef SUPPORT_TRACE_BUILDER_H
 #define SUPPORT_TRACE_BUILDER_H
@@ -27,12 +27,12 @@ enum { EARLY_SUCCESSORS = 4 };
 struct code_table {
 	uint32_t *row, *end; /* RAW_SLACK_WORDS may be written past the end */
 	uint32_t *cells;
-	uint32_t number, column_count;
+	uint32_t number, column_count, value_count;
 	uint32_t coded_rows;
 	uint32_t successor_count, last_successor;
 	uint32_t early_successors[EARLY_SUCCESSORS];
 	struct bytes successors; /* the variants that followed this code, as they will be stored */
-	struct coded_column columns[];
+	struct coded_column columns[]; /* in the file's order: successors, values, addresses */
 };
 
 struct variant_stats {

@@ -2,8 +2,9 @@
 #include "support/trace/chunk.h"
 
 #include "support/trace/block.h"
+#include "support/trace/values.h"
 
-enum { MIN_CHARGE_BYTES = 3, KNOWN_CHARGES = CAUSE_COUNT + EVENT_COUNTER_COUNT };
+enum { MIN_CHARGE_BYTES = 3 };
 
 /* Room for `count` items in the chunk's storage of that name, or NULL with `out_of_memory` set. */
 #define ALLOCATE(chunk, name, count)                                 \
@@ -58,25 +59,30 @@ static bool parse_codes(struct chunk *chunk, struct cursor *from, bool with_addr
 		if (!parse_code(from, &code->block, words))
 			return false;
 		words += code->block.insn_count;
+		if (chunk->format->has_values)
+			code->value_count = trace_block_value_count(&code->block);
 		if (with_addresses)
 			code->access_count = trace_block_access_count(&code->block);
 	}
 	return true;
 }
 
-/* Returns the number of charges kept. Kinds that only a later release knows are dropped. */
-static uint32_t parse_charges(struct cursor *from, struct charge *charges, uint32_t insn_count)
+/* Returns the number of charges kept. Counters that only a later release knows are dropped. */
+static uint32_t parse_charges(struct cursor *from, const struct charge_map *map,
+			      struct charge *charges, uint32_t insn_count)
 {
 	uint32_t kept = 0;
 
 	for (uint32_t count = cursor_u32(from); count && !from->failed; count--) {
 		struct charge charge = { .insn = (uint16_t)cursor_at_most(from, insn_count - 1) };
+		uint32_t what = cursor_at_most(from, UINT16_MAX);
 
-		charge.what = (uint16_t)cursor_at_most(from, UINT16_MAX);
+		charge.what = what < map->cause_count + map->counter_count ? map->kinds[what]
+									   : CHARGE_KINDS;
 		charge.amount = cursor_u32(from);
 		if (kept == BLOCK_MAX_CHARGES)
 			cursor_fail(from);
-		if (!from->failed && charge.what < KNOWN_CHARGES)
+		if (!from->failed && charge.what < CHARGE_KINDS)
 			charges[kept++] = charge;
 	}
 	return kept;
@@ -98,8 +104,8 @@ static bool parse_variants(struct chunk *chunk, struct cursor *from)
 			return false;
 		variant->code = &chunk->codes[code];
 		variant->charges = charges;
-		variant->charge_count =
-			parse_charges(from, charges, variant->code->block.insn_count);
+		variant->charge_count = parse_charges(from, &chunk->format->charges, charges,
+						      variant->code->block.insn_count);
 		charges += variant->charge_count;
 	}
 	return !from->failed && (chunk->variant_count || !chunk->block_count);
@@ -121,12 +127,17 @@ static bool parse_successors(const struct chunk *chunk, struct cursor *from,
 	return true;
 }
 
+static uint32_t column_count(const struct chunk_code *code)
+{
+	return 1 + code->value_count + code->access_count;
+}
+
 static struct column_reader *allocate_columns(struct chunk *chunk)
 {
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < chunk->code_count; i++)
-		count += 1 + chunk->codes[i].access_count;
+		count += column_count(&chunk->codes[i]);
 	if (count > MAX_CHUNK_COLUMNS)
 		return NULL;
 	return ALLOCATE(chunk, columns, count);
@@ -153,7 +164,8 @@ static bool parse_tables(struct chunk *chunk)
 			return false;
 		successors += code->successor_count;
 		code->columns = columns;
-		*columns++ = (struct column_reader){ .cursor = cursor_counted(&flow) };
+		for (uint32_t column = 0; column <= code->value_count; column++)
+			*columns++ = (struct column_reader){ .cursor = cursor_counted(&flow) };
 		for (uint32_t access = 0; access < code->access_count; access++)
 			*columns++ = (struct column_reader){ .cursor = cursor_counted(&addresses) };
 	}
@@ -169,7 +181,7 @@ static bool allocate_cells(struct chunk *chunk)
 		struct chunk_code *code = &chunk->codes[i];
 
 		code->stride = (uint32_t)min_u64(code->runs, BATCH_ROWS);
-		count += (size_t)(1 + code->access_count) * code->stride;
+		count += (size_t)column_count(code) * code->stride;
 	}
 	if (count > MAX_CHUNK_CELLS)
 		return false;
@@ -177,7 +189,7 @@ static bool allocate_cells(struct chunk *chunk)
 	cells = ALLOCATE(chunk, cells, count);
 	for (uint32_t i = 0; cells && i < chunk->code_count; i++) {
 		chunk->codes[i].cells = cells;
-		cells += (size_t)(1 + chunk->codes[i].access_count) * chunk->codes[i].stride;
+		cells += (size_t)column_count(&chunk->codes[i]) * chunk->codes[i].stride;
 	}
 	return cells != NULL;
 }
@@ -210,8 +222,10 @@ static bool parse_definitions(struct chunk *chunk, bool with_addresses)
 	return parse_codes(chunk, &from, with_addresses) && parse_variants(chunk, &from);
 }
 
-bool chunk_parse(struct chunk *chunk, struct cursor record, bool with_addresses)
+bool chunk_parse(struct chunk *chunk, const struct chunk_format *format, struct cursor record,
+		 bool with_addresses)
 {
+	chunk->format = format;
 	chunk->damaged = false;
 	chunk->has_addresses = with_addresses;
 	if (!unpack_parts(chunk, record, with_addresses) || !parse_head(chunk) ||
@@ -268,7 +282,7 @@ static uint32_t read_batch(struct chunk *chunk, struct chunk_code *code, uint32_
 
 	if (!batch.rows || chunk->damaged)
 		return 0;
-	for (uint32_t i = first_column; i <= code->access_count; i++) {
+	for (uint32_t i = first_column; i < column_count(code); i++) {
 		batch.values = code->cells + i * batch.stride;
 		batch.neighbours = i ? i - 1 : 0;
 		chunk->damaged |= !column_read(&code->columns[i], &batch);
@@ -309,6 +323,9 @@ bool chunk_next_event(struct chunk *chunk, struct trace_event *event)
 		if (i < TRACE_EVENT_VALUES)
 			event->values[i] = value;
 	}
+	if (event->kind & EVENT_HAS_TEXT)
+		event->text = cursor_string(from);
+	event->kind &= ~EVENT_HAS_TEXT;
 	chunk->damaged = from->failed;
 	find_next_event(chunk);
 	return !chunk->damaged;

@@ -25,8 +25,9 @@ struct chunk_code {
 	const uint32_t *row, *end; /* the batch's rows that chunk_next_block has not yet given */
 	uint32_t stride;
 	uint32_t access_count; /* 0 if addresses were not asked for */
+	uint32_t value_count;  /* see values.h */
 	uint32_t runs, unread_rows;
-	uint32_t *cells; /* the batch's columns: the next block's variant, then the addresses */
+	uint32_t *cells; /* the batch's columns: the next block's variant, values, addresses */
 	struct column_reader *columns;
 	const uint32_t *successors;
 	uint32_t successor_count;
@@ -50,6 +51,7 @@ struct chunk {
 	struct chunk_variant *variants;
 	bool has_addresses, damaged, out_of_memory;
 
+	const struct chunk_format *format;
 	uint32_t next_variant;
 	uint32_t blocks_to_event, blocks_after_event;
 	struct cursor events;
@@ -65,7 +67,8 @@ struct chunk {
 };
 
 /* Parses a chunk's record. On failure `damaged` or `out_of_memory` is set. */
-bool chunk_parse(struct chunk *chunk, struct cursor record, bool with_addresses);
+bool chunk_parse(struct chunk *chunk, const struct chunk_format *format, struct cursor record,
+		 bool with_addresses);
 void chunk_free(struct chunk *chunk);
 
 static inline struct trace_block chunk_block(const struct chunk *chunk, uint32_t variant)
@@ -86,7 +89,7 @@ uint32_t chunk_next_addresses(struct chunk *chunk, struct chunk_code *code);
 /* The batch's addresses of the code's data access with this number. */
 static inline const uint32_t *chunk_addresses(const struct chunk_code *code, uint32_t access)
 {
-	return code->cells + (size_t)(access + 1) * code->stride;
+	return code->cells + (size_t)(1 + code->value_count + access) * code->stride;
 }
 
 /* One execution of a block, valid until the next is asked for. */
@@ -98,7 +101,12 @@ struct chunk_step {
 
 static inline uint32_t step_address(const struct chunk_step *step, uint32_t access)
 {
-	return step->row[(size_t)(access + 1) * step->code->stride];
+	return step->row[(size_t)(1 + step->code->value_count + access) * step->code->stride];
+}
+
+static inline uint32_t step_value(const struct chunk_step *step, uint32_t index)
+{
+	return step->row[(size_t)(1 + index) * step->code->stride];
 }
 
 static inline bool chunk_next_block(struct chunk *chunk, struct chunk_step *step)

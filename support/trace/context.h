@@ -50,6 +50,7 @@ struct recorded_cache {
  * is an empty one; a reader never gives NULL strings.
  */
 struct recording_context {
+	uint32_t version; /* of the file that is read. Version 2 tells nothing of masks or tasks */
 	const char *configuration; /* the text, with any overrides */
 	const char *timing_model;  /* its name in cpu/timing/models.def */
 	uint64_t clock_period_ps;

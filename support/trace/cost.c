@@ -1,33 +1,19 @@
 #include "support/trace/cost.h"
 
+static const char *const names[CHARGE_KINDS] = {
+#define CAUSE(id, name) [CAUSE_##id] = (name),
+#define COUNTER(id, name) [CAUSE_COUNT + EVENT_COUNTER_##id] = (name),
+#include "support/trace/costs.def"
+};
+
 const char *cause_name(enum cause cause)
 {
-	static const char *const names[CAUSE_COUNT] = {
-		[CAUSE_ISSUE] = "issue",
-		[CAUSE_HAZARD] = "hazard",
-		[CAUSE_BRANCH] = "branch",
-		[CAUSE_MULDIV] = "muldiv",
-		[CAUSE_IMISS] = "imiss",
-		[CAUSE_DMISS] = "dmiss",
-		[CAUSE_STORE_BUFFER] = "store_buffer",
-		[CAUSE_DEVICE] = "device",
-		[CAUSE_IDLE] = "idle",
-	};
-
 	return names[cause];
 }
 
 const char *event_counter_name(enum event_counter counter)
 {
-	static const char *const names[EVENT_COUNTER_COUNT] = {
-		[EVENT_COUNTER_IMISS] = "imisses",
-		[EVENT_COUNTER_DMISS] = "dmisses",
-		[EVENT_COUNTER_ITLB_MISS] = "itlbmisses",
-		[EVENT_COUNTER_DTLB_MISS] = "dtlbmisses",
-		[EVENT_COUNTER_MISPREDICTION] = "mispredictions",
-	};
-
-	return names[counter];
+	return names[CAUSE_COUNT + counter];
 }
 
 uint64_t totals_cycles(const struct totals *totals)

@@ -5,29 +5,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every cycle has one cause. The numbers are part of the recording format. */
+/* Every cycle has one cause. */
 enum cause {
-	CAUSE_ISSUE, /* exactly one for each instruction */
-	CAUSE_HAZARD,
-	CAUSE_BRANCH, /* mispredictions, and the pipeline flush of an exception or l.rfe */
-	CAUSE_MULDIV, /* multiplier, divider and floating-point unit */
-	CAUSE_IMISS,  /* waiting for an instruction, cached or not */
-	CAUSE_DMISS,  /* waiting for data from memory, cached or not */
-	CAUSE_STORE_BUFFER,
-	CAUSE_DEVICE,
-	CAUSE_IDLE, /* doze or sleep */
+#define CAUSE(id, name) CAUSE_##id,
+#define COUNTER(id, name)
+#include "support/trace/costs.def"
 	CAUSE_COUNT
 };
 
-/* Performance events, counted for each instruction. The numbers are in the recording format. */
 enum event_counter {
-	EVENT_COUNTER_IMISS, /* instruction cache refills, those on a wrong path included */
-	EVENT_COUNTER_DMISS,
-	EVENT_COUNTER_ITLB_MISS,
-	EVENT_COUNTER_DTLB_MISS,
-	EVENT_COUNTER_MISPREDICTION,
+#define CAUSE(id, name)
+#define COUNTER(id, name) EVENT_COUNTER_##id,
+#include "support/trace/costs.def"
 	EVENT_COUNTER_COUNT
 };
+
+/* What a charge (trace.h) can be for: a cause, or CAUSE_COUNT + an event counter. */
+enum { CHARGE_KINDS = CAUSE_COUNT + EVENT_COUNTER_COUNT };
 
 struct cost {
 	uint32_t cycles[CAUSE_COUNT];

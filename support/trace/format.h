@@ -9,7 +9,7 @@
 #include "support/host/file_type.h"
 #include "support/trace/trace.h"
 
-enum { RECORDING_VERSION = 2 };
+enum { OLDEST_RECORDING_VERSION = 2, RECORDING_VERSION = 3 };
 
 enum recording_flags { RECORDING_HAS_ADDRESSES = 1 };
 
@@ -29,6 +29,23 @@ enum {
 	MAX_CHUNK_CELLS = 1 << 24, /* in the first batches of all columns together */
 };
 
-_Static_assert(CAUSE_COUNT == 9, "an event counter's number in a charge is fixed in files");
+/* Added to the kind of an event that has a text. */
+enum { EVENT_HAS_TEXT = 0x80 };
+
+/* The most causes, and the most event counters, that a file may name. */
+enum { MAX_NAMED_COSTS = 128 };
+
+/* What the numbers in a file's charges stand for. The file's causes come before its counters. */
+struct charge_map {
+	uint32_t cause_count, counter_count;
+	uint16_t kinds[2 * MAX_NAMED_COSTS]; /* as in struct charge; CHARGE_KINDS if unknown */
+	const char *unknown_cause;	     /* the name of one, or NULL */
+};
+
+/* How to read a file's chunks. */
+struct chunk_format {
+	bool has_values;
+	struct charge_map charges;
+};
 
 #endif

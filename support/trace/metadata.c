@@ -77,14 +77,6 @@ static void put_string(struct bytes *to, const char *string)
 	bytes_append(to, string, strlen(string) + 1);
 }
 
-static const char *take_string(struct cursor *from)
-{
-	size_t length = from->left ? strnlen((const char *)from->at, from->left) : 0;
-	const uint8_t *string = cursor_take(from, length + 1);
-
-	return string ? (const char *)string : "";
-}
-
 static void put_fields(struct bytes *to, const struct field *field, const void *base)
 {
 	for (; field->name; field++) {
@@ -113,7 +105,7 @@ static void take_fields(struct cursor *from, const struct field *field, void *ba
 		else if (field->width == sizeof(bool))
 			*(bool *)member = cursor_at_most(from, field->most);
 		else
-			*(const char **)member = take_string(from);
+			*(const char **)member = cursor_string(from);
 	}
 }
 
@@ -170,6 +162,47 @@ void context_free_decoded(struct recording_context *context)
 	free((void *)context->allocators);
 }
 
+void cost_names_encode(struct bytes *to)
+{
+	bytes_put_number(to, CAUSE_COUNT);
+	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
+		put_string(to, cause_name(i));
+	bytes_put_number(to, EVENT_COUNTER_COUNT);
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		put_string(to, event_counter_name(i));
+}
+
+static uint16_t cause_named(const char *name)
+{
+	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
+		if (strcmp(name, cause_name(i)) == 0)
+			return (uint16_t)i;
+	return CHARGE_KINDS;
+}
+
+static uint16_t counter_named(const char *name)
+{
+	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
+		if (strcmp(name, event_counter_name(i)) == 0)
+			return (uint16_t)(CAUSE_COUNT + i);
+	return CHARGE_KINDS;
+}
+
+void cost_names_decode(struct cursor *from, struct charge_map *map)
+{
+	*map = (struct charge_map){ .cause_count = cursor_at_most(from, MAX_NAMED_COSTS) };
+	for (uint32_t i = 0; i < map->cause_count; i++) {
+		const char *name = cursor_string(from);
+
+		map->kinds[i] = cause_named(name);
+		if (map->kinds[i] == CHARGE_KINDS)
+			map->unknown_cause = name;
+	}
+	map->counter_count = cursor_at_most(from, MAX_NAMED_COSTS);
+	for (uint32_t i = 0; i < map->counter_count; i++)
+		map->kinds[map->cause_count + i] = counter_named(cursor_string(from));
+}
+
 static void put_list(struct bytes *to, const uint64_t *numbers, uint32_t count)
 {
 	bytes_put_number(to, count);
@@ -177,16 +210,19 @@ static void put_list(struct bytes *to, const uint64_t *numbers, uint32_t count)
 		bytes_put_number(to, numbers[i]);
 }
 
-/* A later writer's list may be longer. */
-static void take_list(struct cursor *from, uint64_t *numbers, uint32_t known)
+static void take_list(struct cursor *from, const uint16_t *kinds, uint32_t named,
+		      struct totals *totals)
 {
 	uint32_t count = cursor_at_most(from, from->left);
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t number = cursor_number(from);
+		uint32_t kind = i < named ? kinds[i] : CHARGE_KINDS;
 
-		if (i < known)
-			numbers[i] = number;
+		if (kind < CAUSE_COUNT)
+			totals->cycles[kind] = number;
+		else if (kind < CHARGE_KINDS)
+			totals->event_counts[kind - CAUSE_COUNT] = number;
 	}
 }
 
@@ -199,11 +235,11 @@ void totals_encode(struct bytes *to, const struct totals *totals)
 	put_list(to, totals->event_counts, EVENT_COUNTER_COUNT);
 }
 
-void totals_decode(struct cursor *from, struct totals *totals)
+void totals_decode(struct cursor *from, const struct charge_map *map, struct totals *totals)
 {
 	*totals = (struct totals){ .instructions = cursor_number(from) };
 	totals->reads = cursor_number(from);
 	totals->writes = cursor_number(from);
-	take_list(from, totals->cycles, CAUSE_COUNT);
-	take_list(from, totals->event_counts, EVENT_COUNTER_COUNT);
+	take_list(from, map->kinds, map->cause_count, totals);
+	take_list(from, map->kinds + map->cause_count, map->counter_count, totals);
 }

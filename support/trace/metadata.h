@@ -4,7 +4,7 @@
 
 #include "support/base/bytes.h"
 #include "support/trace/context.h"
-#include "support/trace/cost.h"
+#include "support/trace/format.h"
 
 /* Leaves out the image, which has a record of its own. */
 void context_encode(struct bytes *to, const struct recording_context *context);
@@ -13,7 +13,11 @@ void context_encode(struct bytes *to, const struct recording_context *context);
 bool context_decode(struct cursor *from, struct recording_context *context);
 void context_free_decoded(struct recording_context *context);
 
+/* The names of the causes and event counters, which follow the context. */
+void cost_names_encode(struct bytes *to);
+void cost_names_decode(struct cursor *from, struct charge_map *map);
+
 void totals_encode(struct bytes *to, const struct totals *totals);
-void totals_decode(struct cursor *from, struct totals *totals);
+void totals_decode(struct cursor *from, const struct charge_map *map, struct totals *totals);
 
 #endif

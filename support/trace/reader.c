@@ -6,6 +6,7 @@
 
 #include "support/base/worker_pool.h"
 #include "support/trace/metadata.h"
+#include "support/trace/version2/migration.h"
 
 /* A record is read in steps of this size, so that a false size cannot force a huge allocation. */
 enum { READ_STEP = 1 << 20 };
@@ -33,6 +34,7 @@ struct reader {
 	struct bytes record;
 
 	uint32_t flags;
+	struct chunk_format format;
 	struct recording_context context;
 	struct totals totals;
 	struct bytes context_bytes, packed_image, image, end;
@@ -112,7 +114,9 @@ static bool read_version(struct reader *reader, struct error *err)
 	if (!read_bytes(reader, bytes, sizeof(bytes), err))
 		return false;
 	version = load_le32(bytes);
-	return reader->truncated || version == RECORDING_VERSION ||
+	reader->context.version = version;
+	return reader->truncated ||
+	       (version >= OLDEST_RECORDING_VERSION && version <= RECORDING_VERSION) ||
 	       fail(err, "%s has format version %" PRIu32 ", %s", reader->name, version,
 		    version < RECORDING_VERSION
 			    ? "from before the first release; record the run again"
@@ -135,7 +139,16 @@ static bool read_context(struct reader *reader, struct error *err)
 	reader->flags = cursor_u32(&from);
 	if (!context_decode(&from, &reader->context))
 		return fail_no_memory(err);
-	return !from.failed || fail_damaged(reader, reader->record_offset, err);
+	reader->format.has_values = reader->context.version > 2;
+	if (reader->context.version == 2)
+		version2_charge_map(&reader->format.charges);
+	else
+		cost_names_decode(&from, &reader->format.charges);
+	if (from.failed)
+		return fail_damaged(reader, reader->record_offset, err);
+	return !reader->format.charges.unknown_cause ||
+	       fail(err, "%s has a cause of stalls that only a later release of Orrery knows",
+		    reader->name);
 }
 
 /* Keeps the image compressed: a kernel's is large, and many reports need no symbol. */
@@ -228,10 +241,11 @@ static void take_record(struct reader *reader, struct taken_chunk *taken)
 	reader->record = spare;
 }
 
-static void parse_taken(struct taken_chunk *taken, bool with_addresses)
+static void parse_taken(const struct reader *reader, struct taken_chunk *taken, bool with_addresses)
 {
 	taken->parsed = taken->kind == RECORD_CHUNK &&
-			chunk_parse(&taken->chunk, cursor_over(&taken->record), with_addresses);
+			chunk_parse(&taken->chunk, &reader->format, cursor_over(&taken->record),
+				    with_addresses);
 }
 
 /* Checks that a chunk follows on from the one before. Called in the order of the file. */
@@ -258,7 +272,7 @@ static bool parse_end(struct reader *reader, struct error *err)
 	if (!unpack_record(reader, &reader->end, err))
 		return false;
 	from = cursor_over(&reader->end);
-	totals_decode(&from, &reader->totals);
+	totals_decode(&from, &reader->format.charges, &reader->totals);
 	reader->complete = !from.failed;
 	return reader->complete || fail_damaged(reader, reader->record_offset, err);
 }
@@ -317,7 +331,7 @@ bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *vis
 
 	while (has_chunks_left(reader)) {
 		take_record(reader, taken);
-		parse_taken(taken, with_addresses && reader_has_addresses(reader));
+		parse_taken(reader, taken, with_addresses && reader_has_addresses(reader));
 		if (!accept_chunk(reader, taken, err) ||
 		    !visit_chunk(reader, taken, visit, self, err) || !read_next_record(reader, err))
 			return false;
@@ -365,7 +379,7 @@ static void visit_next_chunk(const struct visit_thread *thread)
 	take_record(reader, thread->taken);
 	note_outcome(common, number + 1, read_next_record(reader, &err), &err);
 	pthread_mutex_unlock(&common->lock);
-	parse_taken(thread->taken, reader_has_addresses(reader));
+	parse_taken(reader, thread->taken, reader_has_addresses(reader));
 	done = !thread->taken->parsed ||
 	       visit_chunk(reader, thread->taken, common->visit, thread->self, &err);
 	pthread_mutex_lock(&common->lock);

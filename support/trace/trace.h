@@ -1,6 +1,6 @@
 /*
- * What a recording says: a sequence of executed blocks, each with its data addresses, and
- * events between them. The numbers in this file are part of the format.
+ * What a recording says: a sequence of executed blocks, each with its data addresses and register
+ * values (values.h), and events between them. The numbers in this file are part of the format.
  *
  * A block is a run of consecutive instructions as they were executed. Where it ends depends
  * only on those instructions (see cpu/core/block.h), never on the engine.
@@ -34,7 +34,7 @@ struct charge {
 	uint32_t amount;
 };
 
-enum { BLOCK_MAX_CHARGES = BLOCK_MAX_INSNS * (CAUSE_COUNT + EVENT_COUNTER_COUNT) };
+enum { BLOCK_MAX_CHARGES = BLOCK_MAX_INSNS * CHARGE_KINDS };
 
 /* The same code with other stalls is another block, so a block's cost is a constant. */
 struct trace_block {
@@ -72,7 +72,7 @@ enum trace_event_kind {
 	 * control got there in another way this time. Values: r11 and r1.
 	 */
 	TRACE_RETURN = 6,
-	/* l.rfe has run, and r1 differs from that at the last exception or l.rfe. Value: r1. */
+	/* From here on r1 is values[0], which need not follow from the blocks. */
 	TRACE_STACK = 7,
 	/*
 	 * A device has moved data by DMA. Values: the physical address, the number of bytes, the
@@ -88,7 +88,35 @@ enum trace_event_kind {
 	TRACE_WAITING = 10,
 	/* The run ends. Value: enum recorded_ending. */
 	TRACE_END = 11,
+	/* From here on the mask (values.h) is values[0], which need not follow from the blocks. */
+	TRACE_MASK = 12,
+	/* The task with id values[0] runs from the next block on. Ids count from 1. */
+	TRACE_TASK = 13,
+	/*
+	 * Describes a task, before its id is used and again after a change. Values: the id, the
+	 * control block's address, the tid, the pid, the process's id, the stack's lowest address
+	 * and its end, and the priority. Text: the name. No id of a task or process is used twice.
+	 */
+	TRACE_TASK_INFO = 14,
+	/*
+	 * Values: a task's id, and its enum task_state from here on. For a blocked task also the
+	 * address of what it waits for, the id of that object's holder, and 1 if it has a timeout.
+	 */
+	TRACE_TASK_STATE = 15,
+	/*
+	 * A part of a file is mapped. Values: the process's id or 0 for the kernel, the address,
+	 * the size, and the offset in the file. Text: the guest's path of the file.
+	 */
+	TRACE_IMAGE = 16,
+	/* Precedes a TRACE_IMAGE with the same first two values. Text: its build id, in hex. */
+	TRACE_BUILD_ID = 17,
+	/* No file is mapped here any more. Values: the process's id, the address and the size. */
+	TRACE_UNMAP = 18,
+	/* The blocks and events from here on are those of core values[0]. The first is core 0. */
+	TRACE_CORE = 19,
 };
+
+enum task_state { TASK_READY = 1, TASK_BLOCKED = 2, TASK_SUSPENDED = 3, TASK_ENDED = 4 };
 
 enum recorded_ending {
 	RECORDED_EXIT = 1,	 /* the guest exited or suspended */
@@ -100,11 +128,18 @@ enum recorded_ending {
 /* With neither bit, the I-cache is invalidated. */
 enum cache_control { CONTROL_DATA = 1, CONTROL_PREFETCH = 2 };
 
-enum { TRACE_EVENT_VALUES = 4 };
+/* A longer text is cut when it is recorded. */
+enum { TRACE_EVENT_VALUES = 8, TRACE_MAX_TEXT = 900 };
 
 struct trace_event {
-	uint32_t kind;			     /* enum trace_event_kind */
-	uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
+	uint32_t kind; /* enum trace_event_kind */
+	union {
+		uint32_t positional[TRACE_EVENT_VALUES]; /* for initializers that name no member */
+		struct {
+			uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
+			const char *text; /* or NULL; a reader's lasts while it shows the event */
+		};
+	};
 };
 
 #endif

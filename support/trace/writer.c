@@ -45,6 +45,7 @@ static void write_start(struct writer *writer, const struct recording_context *c
 	bytes_put_number(writer->parts,
 			 writer->builder.with_addresses ? RECORDING_HAS_ADDRESSES : 0);
 	context_encode(writer->parts, context);
+	cost_names_encode(writer->parts);
 	packer_write_part(&writer->packer, RECORD_CONTEXT, writer->parts);
 	if (context->image && context->image_size <= MAX_IMAGE_BYTES)
 		packer_write_image(&writer->packer, context->image, context->image_size);
@@ -57,9 +58,9 @@ static void repeat_page_map(struct writer *writer)
 
 	if (map->space)
 		builder_add_event(&writer->builder,
-				  &(struct trace_event){ TRACE_SPACE, { map->space } });
+				  &(struct trace_event){ TRACE_SPACE, .values = { map->space } });
 	for (uint32_t page = 0, found = 0; found < map->count; page++) {
-		struct trace_event event = { TRACE_MAP, { page << PAGE_BITS } };
+		struct trace_event event = { TRACE_MAP, .values = { page << PAGE_BITS } };
 
 		if (page_map_translate(map, event.values[0], &event.values[1])) {
 			event.values[2] = page_map_inhibits(map, event.values[0]);
@@ -171,9 +172,11 @@ static ALWAYS_INLINE const uint32_t *copy_rows(struct writer *writer, const uint
 			break;
 		*successor = variants[tag_index(*raw)];
 		successor = row;
-		table->row = row + (with_addresses ? length : 1);
+		table->row = row + (with_addresses ? length : table->column_count);
 		if (with_addresses)
 			copy_words(row, raw, length);
+		else if (UNLIKELY(table->value_count))
+			copy_words(row + 1, raw + length - table->value_count, table->value_count);
 		raw += length;
 	}
 	writer->successor = successor;
@@ -219,7 +222,7 @@ const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace 
 	cover_tags(writer, trace->definition_count);
 	while (!writer->failed) {
 		raw = add_rows(writer, raw, trace->end);
-		if (raw == trace->end || *raw == EVENT_TAG)
+		if (raw == trace->end || raw_is_event(raw))
 			return raw;
 		make_free_row(writer, trace, tag_index(*raw));
 	}

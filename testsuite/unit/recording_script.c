@@ -6,7 +6,10 @@
 
 #include "cpu/timing/model.h"
 #include "support/trace/block.h"
+#include "support/trace/values.h"
 #include "testsuite/unit/harness.h"
+
+#define SETS_SP 0xa8220000U /* l.ori r1,r2,0 */
 
 enum habit { STAYS, STRIDES, STUMBLES, FOLLOWS, NEARLY_FOLLOWS, WANDERS, SCATTERS, HABIT_COUNT };
 
@@ -48,7 +51,7 @@ static void make_code(struct script *script, struct script_code *code, uint32_t 
 	for (uint32_t i = 0; i < code->block.insn_count; i++) {
 		struct script_site *site = &code->sites[i];
 
-		code->words[i] = seeded_word(random);
+		code->words[i] = seeded_one_in(random, 12) ? SETS_SP : seeded_word(random);
 		code->accesses[i] =
 			seeded_one_in(random, sparseness) ? SEEDED_PICK(random, kinds) : 0;
 		site->habit = seeded_below(random, HABIT_COUNT);
@@ -101,18 +104,23 @@ static struct trace_event next_event(struct script *script)
 
 	switch (seeded_below(random, 5)) {
 	case 0:
-		return (struct trace_event){ TRACE_EXCEPTION, { 0x500, value, 0, value >> 20 } };
+		return (struct trace_event){ TRACE_EXCEPTION,
+					     .values = { 0x500, value, 0, value >> 20 } };
 	case 1:
 		script->totals.cycles[CAUSE_IDLE] += UINT64_C(1) << 32 | value;
-		return (struct trace_event){ TRACE_IDLE, { value, 1 } };
+		return (struct trace_event){ TRACE_IDLE, .values = { value, 1 } };
 	case 2:
-		return (struct trace_event){
-			TRACE_MAP, { value & 0xf000e000, ++script->maps << PAGE_BITS, value & 1 }
-		};
+		return (struct trace_event){ TRACE_MAP,
+					     .values = { value & 0xf000e000,
+							 ++script->maps << PAGE_BITS, value & 1 } };
 	case 3:
-		return (struct trace_event){ TRACE_SPACE, { ++script->maps << PAGE_BITS } };
+		return (struct trace_event){ TRACE_SPACE,
+					     .values = { ++script->maps << PAGE_BITS } };
 	default:
-		return (struct trace_event){ UNKNOWN_EVENT, { 0, value } };
+		return (struct trace_event){
+			UNKNOWN_EVENT, .values = { 0, value, [TRACE_EVENT_VALUES - 1] = value % 2 },
+			.text = value % 3 ? &"some text"[value % 10] : NULL
+		};
 	}
 }
 
@@ -136,6 +144,9 @@ static void next_block(struct script *script, struct script_step *step)
 		if (code->accesses[i])
 			step->addresses[step->address_count++] = address =
 				next_address(random, &code->sites[i], address);
+	step->value_count = trace_block_value_count(&step->block);
+	for (uint32_t i = 0; i < step->value_count; i++)
+		step->addresses[step->address_count + i] = address + 8 * i;
 	totals = trace_block_totals(&step->block, 0, step->block.insn_count);
 	totals_add(&script->totals, &totals, 1);
 	script->current = seeded_one_in(random, 300)
@@ -224,7 +235,8 @@ struct bytes script_record(const struct take *take)
 		}
 		if (!tags[step.identity])
 			tags[step.identity] = recorder_define(studio.recorder, &step.block);
-		studio_play(&studio, tags[step.identity], step.addresses, step.address_count);
+		studio_play(&studio, tags[step.identity], step.addresses,
+			    step.address_count + step.value_count);
 	}
 	return studio_close(&studio, &script.totals);
 }

@@ -6,7 +6,7 @@
 #include "support/trace/recorder/setup.h"
 #include "testsuite/unit/seeded.h"
 
-enum { SCRIPT_CODES = 40, SCRIPT_VARIANTS = 12, UNKNOWN_EVENT = 1000 };
+enum { SCRIPT_CODES = 40, SCRIPT_VARIANTS = 12, UNKNOWN_EVENT = 100 };
 
 struct script_site {
 	uint32_t habit, address, step, mask;
@@ -34,7 +34,8 @@ struct script_step {
 	struct trace_block block;
 	uint32_t identity; /* below SCRIPT_CODES * SCRIPT_VARIANTS */
 	struct charge charges[2];
-	uint32_t addresses[BLOCK_MAX_INSNS], address_count;
+	uint32_t addresses[2 * BLOCK_MAX_INSNS]; /* and then the values */
+	uint32_t address_count, value_count;
 };
 
 void script_start(struct script *script, uint64_t seed, uint32_t longest_block);

@@ -4,6 +4,7 @@
 #include "support/trace/block.h"
 #include "support/trace/page_map.h"
 #include "support/trace/reader.h"
+#include "support/trace/version2/migration.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/recording_script.h"
 #include "tools/analysis/calls/profile.h"
@@ -72,6 +73,8 @@ static void compare_block(struct comparison *comparison, const struct chunk *chu
 			block.charge_count * sizeof(struct charge));
 	for (uint32_t i = 0; comparison->with_addresses && i < expected.address_count; i++)
 		equal &= step_address(step, i) == expected.addresses[i];
+	for (uint32_t i = 0; i < expected.value_count; i++)
+		equal &= step_value(step, i) == expected.addresses[expected.address_count + i];
 	assert_true(equal);
 }
 
@@ -96,7 +99,10 @@ static bool compare_chunk(void *self, struct chunk *chunk, struct error *err)
 		if (!page_map_apply(&comparison->map, &event))
 			continue;
 		expect_next(comparison, &expected);
-		assert_memory_equal(&event, &expected.event, sizeof(event));
+		assert_memory_equal(&event, &expected.event,
+				    sizeof(event.kind) + sizeof(event.values));
+		assert_string_equal(event.text ? event.text : "none",
+				    expected.event.text ? expected.event.text : "none");
 	}
 	assert_int_equal(memcmp(alone, &comparison->map, sizeof(*alone)), 0);
 	free(alone);
@@ -278,14 +284,15 @@ static void a_changed_byte_is_refused_or_harmless(void **state)
 	assert_true(digest_file(&reading, &file, &whole));
 	for (size_t i = RECORDING_MAGIC_BYTES; i < file.size; i++) {
 		uint64_t digest;
+		uint8_t bit = 1 << (i + 2) % 8; /* not the one that makes version 3 version 2 */
 
-		file.data[i] ^= 1 << i % 8;
+		file.data[i] ^= bit;
 		if (digest_file(&reading, &file, &digest))
 			assert_true(digest == whole && !reading.warnings);
 		else
 			assert_non_null(strstr(reading.err.message,
 					       i < FILE_HEAD_BYTES ? "version" : "damaged"));
-		file.data[i] ^= 1 << i % 8;
+		file.data[i] ^= bit;
 	}
 	bytes_free(&file);
 }
@@ -318,16 +325,18 @@ static void nonsense_with_good_checksums_is_survived(void **state)
 	uint64_t rounds = 50 * seeded_setting("RECORDING_SEEDS", 70);
 	struct seeded random = { 1 };
 	struct frame_codec codec = { 0 };
+	struct chunk_format format = { .has_values = true };
 	struct bytes spoilt = { 0 };
 	uint64_t refused = 0;
 	uint64_t digest = 0;
 
 	(void)state;
+	version2_charge_map(&format.charges);
 	for (uint64_t round = 0; round < rounds; round++) {
 		struct chunk chunk = { 0 };
 
 		spoil(&random, &codec, record, &spoilt);
-		if (chunk_parse(&chunk, cursor_over(&spoilt), true))
+		if (chunk_parse(&chunk, &format, cursor_over(&spoilt), true))
 			digest_chunk(&digest, &chunk, NULL);
 		assert_false(chunk.out_of_memory);
 		refused += chunk.damaged;
@@ -452,7 +461,7 @@ static void the_address_space_is_found_in_tlb_miss_handlers(void **state)
 	const uint8_t accesses[] = { 0x21, 0x21, 0 };
 	const struct trace_block handler = { 0x900, 0x900, 0, 3, 0, words, accesses, NULL };
 	const struct {
-		uint32_t vector, eear, loads[2];
+		uint32_t vector, eear, loads[3]; /* and l.rfe's value */
 	} runs[] = {
 		{ 0x900, 0x7f001234, { 0x5008, 0x461fc } },
 		{ 0xa00,
@@ -473,10 +482,11 @@ static void the_address_space_is_found_in_tlb_miss_handlers(void **state)
 	studio_open(&studio, RECORDING_CONTROL_FLOW, &script_context);
 	for (size_t i = 0; i < ARRAY_LENGTH(runs); i++) {
 		if (runs[i].vector)
-			recorder_event(studio.recorder, &(struct trace_event){ TRACE_EXCEPTION,
-									       { runs[i].vector, 0,
-										 runs[i].eear } });
-		studio_play(&studio, recorder_define(studio.recorder, &handler), runs[i].loads, 2);
+			recorder_event(studio.recorder,
+				       &(struct trace_event){
+					       TRACE_EXCEPTION,
+					       .values = { runs[i].vector, 0, runs[i].eear } });
+		studio_play(&studio, recorder_define(studio.recorder, &handler), runs[i].loads, 3);
 	}
 	file = studio_close(&studio, &(struct totals){ 0 });
 	assert_true(open_reading(&reading, &file));

@@ -136,7 +136,7 @@ static const uint32_t *add_blocks(void *self, const struct raw_trace *trace)
 	struct call_logger *logger = self;
 	const uint32_t *raw = trace->start;
 
-	for (; raw < trace->end && *raw != EVENT_TAG; raw += tag_length(*raw)) {
+	for (; raw < trace->end && !raw_is_event(raw); raw += tag_length(*raw)) {
 		const struct trace_block *block = &trace->definitions[tag_index(*raw)];
 
 		if (logger->jump.opcode && !logger->jump.awaits_slot)

@@ -32,9 +32,9 @@ struct emission {
 	const struct block_ir *ir;
 	uint32_t mode;
 
-	uint32_t index;	       /* of the instruction being written */
-	uint32_t access_count; /* of the instructions before that one */
-	uint32_t bailout;      /* the latest bail-out stub, or 0 */
+	uint32_t index;			    /* of the instruction being written */
+	uint32_t access_count, value_count; /* of the instructions before that one */
+	uint32_t bailout;		    /* the latest bail-out stub, or 0 */
 	uint32_t bailout_index;
 
 	/* The host condition that equals SR[F], or ALWAYS. Invalid after flags_changed is set. */

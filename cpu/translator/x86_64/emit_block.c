@@ -1,6 +1,8 @@
 /* Emits a translation: its entry checks, then each instruction in turn. */
 #include "cpu/translator/x86_64/emit.h"
 
+#include "support/trace/values.h"
+
 uint32_t leave_argument(const struct emission *e, uint32_t reason)
 {
 	return (uint32_t)(e->translation - e->translator->translations) << REASON_BITS | reason;
@@ -54,6 +56,18 @@ static void emit_entry(struct emission *e)
 	x86_jump(e->hot, IF_BELOW, emit_leave_stub(e, LEFT_FOR_BUDGET));
 }
 
+static void emit_value(struct emission *e, const struct insn *insn)
+{
+	uint32_t slot = count_accesses(e->ir->insns, e->ir->count) + e->value_count++;
+	struct x86_operand value = guest(e, STACK_POINTER);
+
+	if (insn_sets_mask(insn)) {
+		value = loaded(e, CPU_FIELD(sr), RAX);
+		x86_alu(e->hot, AND, DWORD, value, imm(MASK_BITS));
+	}
+	emit_move(e, traced_address(e->translator, slot), value);
+}
+
 static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 {
 	enum opclass opclass = insn_info(insn)->opclass;
@@ -74,6 +88,8 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		forget_float_copies(e, UINT32_MAX);
 	else if (!is_float(opclass))
 		forget_float_copies(e, (uint32_t)e->ir->writes[e->index]);
+	if (e->ir->has_values && insn_has_value(insn))
+		emit_value(e, insn);
 }
 
 void emit_translation(struct translator *translator, struct translation *translation)

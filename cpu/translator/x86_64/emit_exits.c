@@ -56,7 +56,8 @@ static uint32_t untimed_tag(const struct emission *e)
 void emit_trace_advance(struct emission *e)
 {
 	if (e->translator->cpu->recorder)
-		x86_op64(e->hot, LEA, REG_TRACE, at(REG_TRACE, 4 * (1 + (int64_t)e->access_count)));
+		x86_op64(e->hot, LEA, REG_TRACE,
+			 at(REG_TRACE, 4 * (1 + (int64_t)e->access_count + e->value_count)));
 }
 
 static void emit_exit_jump(struct emission *e, enum x86_condition condition, enum exit_index index)
@@ -74,6 +75,8 @@ static void emit_exit_work(struct emission *e, enum exit_index index, bool is_br
 		emit_timed_exit(e, index);
 	if (is_branch && is_observed(e->translator->cpu, CPU_EVENT_BRANCH))
 		emit_call(e, e->hot, call_for_branch_event, leave_argument(e, index));
+	if (e->ir->reports_switch)
+		emit_call(e, e->hot, call_for_stack_switch, 0);
 }
 
 static void emit_exit(struct emission *e, enum exit_index index, bool is_branch)
@@ -91,7 +94,8 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	else
 		taken = emit_get_flag(e);
 	taken ^= sense == BRANCH_CLEAR;
-	if (e->translator->memo || is_observed(e->translator->cpu, CPU_EVENT_BRANCH)) {
+	if (e->translator->memo || e->ir->reports_switch ||
+	    is_observed(e->translator->cpu, CPU_EVENT_BRANCH)) {
 		uint32_t not_taken = x86_jump(e->hot, taken ^ 1, 0);
 
 		emit_exit(e, EXIT_TAKEN, true);

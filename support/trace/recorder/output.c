@@ -154,14 +154,15 @@ static const uint32_t *add_classic_blocks(struct destination *output, const stru
 {
 	const uint32_t *raw = trace->start;
 
-	while (raw < trace->end && *raw != EVENT_TAG) {
-		struct trace_block block = trace->definitions[tag_index(*raw++)];
+	for (; raw < trace->end && !raw_is_event(raw); raw += tag_length(*raw)) {
+		struct trace_block block = trace->definitions[tag_index(*raw)];
+		const uint32_t *address = raw + 1;
 		uint8_t *to = output->classic + output->classic_size;
 
 		for (uint32_t i = 0; i < block.insn_count; i++) {
 			to = store_classic(to, block.pc + 4 * i, ACCESS_INSN);
 			if (block.accesses[i])
-				to = store_classic(to, *raw++, block.accesses[i]);
+				to = store_classic(to, *address++, block.accesses[i]);
 		}
 		output->classic_size = (size_t)(to - output->classic);
 		if (output->classic_size > CLASSIC_BUFFER_BYTES - CLASSIC_BLOCK_BYTES)
@@ -216,12 +217,11 @@ void outputs_write(struct outputs *outputs, const struct raw_trace *trace)
 	struct raw_trace rest = *trace;
 
 	while (rest.start < rest.end && !outputs_failed(outputs)) {
-		if (*rest.start == EVENT_TAG) {
-			struct trace_event event;
+		if (raw_is_event(rest.start)) {
+			struct trace_event event = raw_event(rest.start);
 
-			memcpy(&event, rest.start + 1, sizeof(event));
 			add_event(outputs, &event);
-			rest.start += tag_length(EVENT_TAG);
+			rest.start += tag_length(*rest.start);
 		} else if (outputs->finder.watching) {
 			rest.start = add_watched_block(outputs, rest);
 		} else {

@@ -312,12 +312,20 @@ void recorder_flush_tags(struct recorder *recorder)
 void recorder_event(struct recorder *recorder, const struct trace_event *event)
 {
 	struct trace_window *window = &recorder->window;
+	size_t text_bytes = event->text ? strnlen(event->text, TRACE_MAX_TEXT) : 0;
+	uint32_t length = RAW_EVENT_WORDS + (event->text ? (uint32_t)text_bytes / 4 + 1 : 0);
+	uint32_t *raw;
 
-	if (window->end - window->cursor <= RECORDER_MIN_ROOM + EVENT_TAG)
+	if (window->end - window->cursor <= RECORDER_MIN_ROOM + length)
 		recorder_next_buffer(recorder);
-	*window->cursor = EVENT_TAG;
-	memcpy(window->cursor + 1, event, sizeof(*event));
-	window->cursor += tag_length(EVENT_TAG);
+	raw = window->cursor;
+	raw[length - 1] = 0;
+	raw[0] = length;
+	raw[1] = event->kind;
+	memcpy(raw + 2, event->values, sizeof(event->values));
+	if (event->text)
+		memcpy(raw + RAW_EVENT_WORDS, event->text, text_bytes);
+	window->cursor += length;
 }
 
 bool recorder_failed(const struct recorder *recorder)

@@ -2,6 +2,7 @@
 
 #include "support/trace/block.h"
 #include "support/trace/raw.h"
+#include "support/trace/values.h"
 
 enum { OVERHEAD_BYTES = 112 };
 
@@ -44,14 +45,26 @@ static uint32_t intern_variant(struct tag_table *tags, const struct trace_block 
 	return intern(&tags->variants, &key, offsetof(struct variant_key, charges) + size);
 }
 
+/* The words that the block takes in the raw trace. They are counted once for each code. */
+static uint32_t length_of(struct tag_table *tags, const struct trace_block *block, uint32_t code)
+{
+	uint8_t length;
+
+	if (code < tags->lengths.count)
+		return tags->lengths.items[code];
+	length = (uint8_t)(1 + trace_block_access_count(block) + trace_block_value_count(block));
+	if (code == tags->lengths.count)
+		(void)vector_push(&tags->lengths, length);
+	return length;
+}
+
 bool tags_define(struct tag_table *tags, const struct trace_block *block, uint32_t *tag)
 {
 	uint32_t code = intern_code(tags, block);
 	uint32_t variant = code == INTERN_FAILED ? code : intern_variant(tags, block, code);
 	bool defined = variant < TAG_MAX_INDEX;
 
-	*tag = (defined ? variant + 1 : 1) << TAG_LENGTH_BITS |
-	       (1 + trace_block_access_count(block));
+	*tag = (defined ? variant + 1 : 1) << TAG_LENGTH_BITS | length_of(tags, block, code);
 	return defined;
 }
 
@@ -92,4 +105,5 @@ void tags_clear(struct tag_table *tags)
 {
 	intern_clear(&tags->codes);
 	intern_clear(&tags->variants);
+	vector_free(&tags->lengths);
 }

@@ -13,6 +13,7 @@
 /* Zero-initialised is empty. */
 struct tag_table {
 	struct intern_table codes, variants;
+	VECTOR(uint8_t) lengths; /* by code: the tag_length */
 };
 
 /* Sets the block's tag. False without memory, but the tag's length is right even then. */

@@ -32,6 +32,9 @@ struct block_batch {
 	const uint16_t *first_access;
 
 	const struct batch_access *accesses; /* none unless addresses were asked for */
+
+	/* See batch_values. `first_value` is set only for the steps that have a value. */
+	const uint32_t *first_value, *values;
 };
 
 /* The steps from `first` up to, and without, `end`. */
@@ -43,6 +46,7 @@ struct replay_step {
 	uint32_t variant;
 	const struct chunk_code *code;
 	const struct batch_access *accesses;
+	const uint32_t *values; /* NULL if the block has none */
 };
 
 static inline bool batch_is_whole(const struct block_batch *batch, struct step_range range)
@@ -56,13 +60,20 @@ static inline const struct batch_access *batch_accesses(const struct block_batch
 	return &batch->accesses[batch->first_access[step]];
 }
 
+/* The register values (support/trace/values.h) of a step that has some. */
+static inline const uint32_t *batch_values(const struct block_batch *batch, uint32_t step)
+{
+	return &batch->values[batch->first_value[step]];
+}
+
 static inline struct replay_step batch_step(const struct block_batch *batch,
 					    const struct chunk *chunk, uint32_t step)
 {
 	uint32_t variant = batch->variants[step];
+	const struct chunk_code *code = chunk->variants[variant].code;
 
-	return (struct replay_step){ variant, chunk->variants[variant].code,
-				     batch_accesses(batch, step) };
+	return (struct replay_step){ variant, code, batch_accesses(batch, step),
+				     code->value_count ? batch_values(batch, step) : NULL };
 }
 
 static inline uint32_t access_step(const struct batch_access *access)

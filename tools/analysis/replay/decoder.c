@@ -8,7 +8,8 @@
 struct table_cursor {
 	const uint32_t *row, *end;
 	struct table_cursor *next; /* the cursor of the code that runs after `row` */
-	uint32_t stride, access_count;
+	uint16_t stride, value_count;
+	uint32_t access_count;
 };
 
 struct decoded_variant {
@@ -24,7 +25,8 @@ void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_v
 	must_reserve(&decoder->decoded, chunk->variant_count);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		decoder->tables.items[i] =
-			(struct table_cursor){ .stride = chunk->codes[i].stride,
+			(struct table_cursor){ .stride = (uint16_t)chunk->codes[i].stride,
+					       .value_count = (uint16_t)chunk->codes[i].value_count,
 					       .access_count = chunk->codes[i].access_count };
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		decoder->decoded.items[i] =
@@ -54,6 +56,16 @@ static ALWAYS_INLINE void copy_accesses(struct batch_access *to, const struct ta
 		to[i] = (struct batch_access){ *(row += stride), step * BLOCK_MAX_INSNS + i };
 	for (; i < count; i++)
 		to[i] = (struct batch_access){ *(row += stride), step * BLOCK_MAX_INSNS + i };
+}
+
+/* Returns the cell of the row's last value, which its addresses follow. */
+static const uint32_t *copy_values(struct decode_buffer *buffer, const struct table_cursor *table,
+				   const uint32_t *row, size_t step)
+{
+	buffer->first_value[buffer->step_count + step] = buffer->value_count;
+	for (uint32_t i = 0; i < table->value_count; i++)
+		buffer->values[buffer->value_count++] = *(row += table->stride);
+	return row;
 }
 
 /* The code that follows a row is looked up a step early, since the next step waits for it. */
@@ -102,11 +114,13 @@ static ALWAYS_INLINE uint32_t follow(struct decoder *decoder, struct decode_buff
 		move_to(table, row + 1, decoded);
 		variants[count] = variant;
 		first_access[count] = (uint16_t)access_count;
+		variant = *row;
+		if (UNLIKELY(table->value_count))
+			row = copy_values(buffer, table, row, count);
 		if (with_addresses) {
 			copy_accesses(&accesses[access_count], table, row, (uint32_t)count);
 			access_count += table->access_count;
 		}
-		variant = *row;
 		table = next;
 	}
 	first_access[count] = (uint16_t)access_count;
@@ -159,7 +173,9 @@ static void add_batch(struct decoder *decoder, struct decode_buffer *buffer,
 				       .distinct = &buffer->distinct[buffer->distinct_count],
 				       .cycles = &buffer->cycles[first],
 				       .first_access = &buffer->first_access[first],
-				       .accesses = &buffer->accesses[buffer->access_count] };
+				       .accesses = &buffer->accesses[buffer->access_count],
+				       .first_value = &buffer->first_value[first],
+				       .values = buffer->values };
 	buffer->step_count += count + 1;
 	buffer->distinct_count += batch->distinct_count;
 	buffer->access_count += batch->first_access[count];
@@ -184,6 +200,7 @@ static bool has_room(const struct decode_buffer *buffer)
 {
 	return buffer->item_count < BUFFER_ITEMS &&
 	       buffer->step_count + BATCH_STEPS < BUFFER_STEPS &&
+	       buffer->value_count + BATCH_STEPS * BLOCK_MAX_INSNS <= BUFFER_VALUES &&
 	       buffer->access_count + BATCH_ACCESSES + BLOCK_MAX_INSNS <= BUFFER_ACCESSES;
 }
 
@@ -191,7 +208,8 @@ void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer)
 {
 	buffer->is_first = !decoder->has_begun;
 	decoder->has_begun = true;
-	buffer->item_count = buffer->step_count = buffer->distinct_count = buffer->access_count = 0;
+	buffer->item_count = buffer->step_count = buffer->distinct_count = 0;
+	buffer->access_count = buffer->value_count = 0;
 	do
 		buffer->is_last = !add_item(decoder, buffer);
 	while (!buffer->is_last && has_room(buffer));

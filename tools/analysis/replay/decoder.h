@@ -5,7 +5,12 @@
 #include "support/base/vector.h"
 #include "tools/analysis/replay/block_batch.h"
 
-enum { BUFFER_ITEMS = 1 << 13, BUFFER_STEPS = 1 << 16, BUFFER_ACCESSES = 1 << 17 };
+enum {
+	BUFFER_ITEMS = 1 << 13,
+	BUFFER_STEPS = 1 << 16,
+	BUFFER_ACCESSES = 1 << 17,
+	BUFFER_VALUES = 1 << 16
+};
 
 struct decode_buffer {
 	bool is_first, is_last; /* among the chunk's buffers */
@@ -17,12 +22,14 @@ struct decode_buffer {
 	} items[BUFFER_ITEMS];
 
 	/* The arrays that the batches point into: */
-	uint32_t step_count, distinct_count, access_count;
+	uint32_t step_count, distinct_count, access_count, value_count;
 	uint32_t variants[BUFFER_STEPS];
 	uint16_t first_access[BUFFER_STEPS];
 	uint64_t cycles[BUFFER_STEPS];
 	struct variant_runs distinct[BUFFER_STEPS];
 	struct batch_access accesses[BUFFER_ACCESSES];
+	uint32_t first_value[BUFFER_STEPS];
+	uint32_t values[BUFFER_VALUES];
 };
 
 struct replay_variant {

@@ -170,9 +170,8 @@ pass_any_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *en
 
 static void apply_event(struct checker *checker, const uint32_t *raw)
 {
-	struct trace_event event;
+	struct trace_event event = raw_event(raw);
 
-	memcpy(&event, raw + 1, sizeof(event));
 	if (event.kind == TRACE_MAP)
 		checker->page_offsets[event.values[0] >> PAGE_BITS] =
 			event.values[1] - event.values[0];
@@ -212,7 +211,7 @@ void check_trace(struct checker *checker, const struct raw_trace *trace)
 			raw = pass_plain_blocks(checker, raw, trace->end);
 		if (raw == trace->end)
 			return;
-		if (*raw == EVENT_TAG)
+		if (raw_is_event(raw))
 			apply_event(checker, raw);
 		else
 			check_block(checker, trace, raw);
