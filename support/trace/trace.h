@@ -134,7 +134,7 @@ enum { TRACE_EVENT_VALUES = 8, TRACE_MAX_TEXT = 900 };
 struct trace_event {
 	uint32_t kind; /* enum trace_event_kind */
 	union {
-		uint32_t positional[TRACE_EVENT_VALUES]; /* for initializers that name no member */
+		uint32_t first_value; /* for initializers that name no member */
 		struct {
 			uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
 			const char *text; /* or NULL; a reader's lasts while it shows the event */
