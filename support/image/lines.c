@@ -78,8 +78,11 @@ struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t numb
 	struct source_line line = { file, number, NULL, dwarf_dieoffset(unit) };
 	Dwarf_Attribute folder;
 
-	if (file && file[0] != '/')
+	/* For a folder that a prefix map has emptied, libdw gives "/main.c". */
+	if (file && (file[0] != '/' || !strchr(file + 1, '/')))
 		line.folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder));
+	if (line.folder && *line.folder && file[0] == '/')
+		line.folder = NULL;
 	return line;
 }
 

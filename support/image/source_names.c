@@ -174,6 +174,16 @@ enum name_match name_match(const char *source_name, const char *file,
 		       : NAME_DIFFERS;
 }
 
+/* A prefix without a dot is no file, as in "stack:main". */
+bool name_answers_to(const char *shown, const char *text)
+{
+	const struct wanted_name own = name_wanted(shown), wanted = name_wanted(text);
+	bool has_file = own.file && memchr(own.file, '.', own.file_length);
+
+	return match_in_scopes(shown, text) != NAME_DIFFERS ||
+	       (has_file && !wanted.file && match_in_scopes(own.name, text) != NAME_DIFFERS);
+}
+
 size_t name_length_in_list(const char *list)
 {
 	const char *at = list;

@@ -42,6 +42,9 @@ enum name_match { NAME_DIFFERS, NAME_MATCHES_LOOSELY, NAME_MATCHES };
 enum name_match name_match(const char *source_name, const char *file,
 			   const struct wanted_name *wanted);
 
+/* For a name as it is shown, such as "a.c:state.x", where its symbol is not at hand. */
+bool name_answers_to(const char *shown, const char *text);
+
 /* The length of the first name in a list that has commas between names, and within "f(a, b)". */
 size_t name_length_in_list(const char *list);
 

@@ -32,7 +32,7 @@ static const char *given_name(const struct source_line *place)
 {
 	size_t length = place->folder ? strlen(place->folder) : 0;
 
-	return length && strncmp(place->file, place->folder, length) == 0 &&
+	return place->folder && strncmp(place->file, place->folder, length) == 0 &&
 			       place->file[length] == '/'
 		       ? place->file + length + 1
 		       : place->file;
@@ -43,7 +43,7 @@ static char *compiled_path(const struct source_line *place)
 	char *path;
 
 	if (!place->folder || !*place->folder)
-		return strdup(place->file);
+		return strdup(given_name(place));
 	return asprintf(&path, "%s/%s", place->folder, given_name(place)) < 0 ? NULL : path;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/base/nearest.h"
+#include "support/image/source_names.h"
 #include "tools/check/findings_text.h"
 #include "tools/machine/inspect/names.h"
 
@@ -112,7 +113,7 @@ finding_set findings_suppressed(const struct findings *findings)
 
 static bool matches(const char *pattern, const char *text)
 {
-	return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
+	return text && (name_answers_to(text, pattern) || fnmatch(pattern, text, 0) == 0);
 }
 
 static bool mentions(struct image *image, const struct finding *finding, const char *pattern)

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "support/base/nearest.h"
+#include "support/image/source_names.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/reports/report.h"
 
@@ -18,12 +19,31 @@ struct function_cost {
 };
 
 /* A name that matches nothing is an error, or a renamed function's budget would always pass. */
+/* One name may mean several functions that call each other, so only the outermost call counts. */
+static void add_inclusive(const struct profile *profile, const bool *is_named,
+			  struct function_cost *cost)
+{
+	bool *is_inside = must_calloc(tree_size(profile->tree), sizeof(*is_inside));
+
+	for (uint32_t i = CONTEXT_ROOT + 1; i < tree_size(profile->tree); i++) {
+		const struct context *context = tree_context(profile->tree, i);
+
+		is_inside[i] = is_inside[context->parent] || is_named[context->function->number];
+		if (is_inside[i]) {
+			cost->cycles += totals_cycles(&context->self);
+			cost->instructions += context->self.instructions;
+		}
+	}
+	free(is_inside);
+}
+
 static bool find_cost(const struct measured_run *run, const char *name, bool is_baseline,
 		      struct function_cost *cost, struct error *err)
 {
 	const struct profile *profile = &run->profile;
 	struct nearest nearest = { .wanted = name };
 	struct error why;
+	bool *is_named;
 
 	*cost = (struct function_cost){ 0 };
 	if (!name[0]) {
@@ -31,18 +51,22 @@ static bool find_cost(const struct measured_run *run, const char *name, bool is_
 		cost->instructions = profile->totals.instructions;
 		return true;
 	}
+	is_named = must_calloc(names_function_count(profile->names), sizeof(*is_named));
 	for (size_t i = 0; i < profile->row_count; i++) {
 		const struct profile_row *row = &profile->rows[i];
+		const struct symbol *symbol = row->function->symbol;
 
 		nearest_consider(&nearest, row->function->name);
-		if (function_is_named(row->function, name)) {
-			cost->cycles += totals_cycles(&row->inclusive);
-			cost->instructions += row->inclusive.instructions;
+		is_named[row->function->number] = function_is_named(row->function, name);
+		if (is_named[row->function->number] &&
+		    (!symbol || symbol_is_entered_as(symbol, name))) {
 			cost->calls += row->calls;
 			cost->longest_call = max_u64(cost->longest_call, row->longest_call);
 			cost->is_inlined |= row->function->inlined;
 		}
 	}
+	add_inclusive(profile, is_named, cost);
+	free(is_named);
 	if (cost->instructions)
 		return true;
 	nearest_fail(&nearest, "function", &why);
@@ -119,7 +143,7 @@ static bool row_is_named(const struct table *table, size_t row, struct nearest *
 	     *column; column++) {
 		const char *name = text_in(table, row, *column);
 
-		if (name && strcmp(name, nearest->wanted) == 0)
+		if (name && name_answers_to(name, nearest->wanted))
 			is_named = true;
 		else if (name)
 			nearest_consider(nearest, name);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "support/image/debug_files.h"
 #include "tools/analysis/calls/tracker.h"
 #include "tools/analysis/common/alloc.h"
 
@@ -84,7 +85,8 @@ static void check_images(const struct profile *profile, const struct recording *
 {
 	const struct program *program;
 
-	if (!recording->further_image_count && !recording_has_symbols(recording))
+	if (!recording->further_image_count && !recording_has_symbols(recording) &&
+	    !image_debug_problem(recording->image))
 		report_warning(&recording->reporter,
 			       "%s has no symbols; record an ELF file that is not stripped, "
 			       "or name one with --image",

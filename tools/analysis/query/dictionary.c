@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "support/base/nearest.h"
+#include "support/image/source_names.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/query/validity.h"
 
@@ -12,9 +13,12 @@ void dictionary_free(struct dictionary *dictionary)
 {
 	intern_clear(&dictionary->names);
 	vector_free(&dictionary->known);
+	vector_free(&dictionary->wanted);
+	vector_free(&dictionary->symbols);
+	intern_clear(&dictionary->answers);
 }
 
-int64_t dictionary_refer(struct dictionary *dictionary, const char *name)
+static int64_t number_of(struct dictionary *dictionary, const char *name)
 {
 	uint32_t number;
 
@@ -25,13 +29,66 @@ int64_t dictionary_refer(struct dictionary *dictionary, const char *name)
 	return number;
 }
 
+int64_t dictionary_refer(struct dictionary *dictionary, const char *name)
+{
+	int64_t number = number_of(dictionary, name);
+
+	if (number != NO_VALUE)
+		must_push(&dictionary->wanted, (uint32_t)number);
+	return number;
+}
+
 int64_t dictionary_add(struct dictionary *dictionary, const char *name)
 {
-	int64_t number = dictionary_refer(dictionary, name);
+	int64_t number = number_of(dictionary, name);
 
 	if (number != NO_VALUE)
 		dictionary->known.items[number] = true;
 	return number;
+}
+
+int64_t dictionary_add_symbol(struct dictionary *dictionary, const char *name,
+			      const struct symbol *symbol)
+{
+	int64_t number = dictionary_add(dictionary, name);
+	struct dictionary_symbol *latest;
+
+	if (number == NO_VALUE)
+		return number;
+	must_extend(&dictionary->symbols, (size_t)number + 1);
+	latest = &dictionary->symbols.items[number];
+	if (latest->is_set && latest->symbol == symbol)
+		return number;
+	*latest = (struct dictionary_symbol){ true, symbol };
+	for (size_t i = 0; i < dictionary->wanted.count; i++) {
+		const int64_t pair[] = { number, dictionary->wanted.items[i] };
+		const char *wanted = dictionary_name(dictionary, pair[1]);
+
+		if (symbol ? symbol_is_named(symbol, wanted) : name_answers_to(name, wanted)) {
+			dictionary->known.items[pair[1]] = true;
+			must_intern(&dictionary->answers, pair, sizeof(pair));
+		}
+	}
+	return number;
+}
+
+int64_t dictionary_adopt(struct dictionary *dictionary, const struct dictionary *from,
+			 int64_t number)
+{
+	const char *name = dictionary_name(from, number);
+
+	return (size_t)number < from->symbols.count && from->symbols.items[number].is_set
+		       ? dictionary_add_symbol(dictionary, name, from->symbols.items[number].symbol)
+		       : dictionary_add(dictionary, name);
+}
+
+bool dictionary_answers(const struct dictionary *dictionary, int64_t value, int64_t wanted)
+{
+	const int64_t pair[] = { value, wanted };
+
+	return value == wanted ||
+	       (dictionary->answers.count &&
+		intern_find(&dictionary->answers, pair, sizeof(pair)) != INTERN_FAILED);
 }
 
 int64_t dictionary_add_format(struct dictionary *dictionary, const char *format, ...)
@@ -55,13 +112,12 @@ static void add_symbols_near(struct dictionary *dictionary, const char *name, st
 	size_t count;
 	const struct symbol *symbols = image_symbols(image, &count);
 
-	for (size_t i = 0; i < count; i++) {
-		if (functions_only && symbols[i].kind != SYMBOL_FUNCTION)
-			continue;
-		if (strcmp(symbols[i].name, name) == 0)
+	for (const struct symbol *at = NULL; (at = image_next_named(image, name, at));)
+		if (!functions_only || at->kind == SYMBOL_FUNCTION)
 			dictionary_add(dictionary, name);
-		nearest_consider(&nearest, symbols[i].name);
-	}
+	for (size_t i = 0; i < count; i++)
+		if (!functions_only || symbols[i].kind == SYMBOL_FUNCTION)
+			nearest_consider(&nearest, symbols[i].name);
 	for (uint32_t i = 0; i < NEAREST_NAMES; i++)
 		dictionary_add(dictionary, nearest.names[i]);
 }

@@ -48,6 +48,7 @@ struct expr_node {
 	key_set keys;  /* those that the node and its operands use */
 	int64_t value; /* a constant, or an enum key_id */
 	const struct expr_node *operands[3];
+	const struct dictionary *names; /* of the key, if this compares a key with a name */
 	bool is_parenthesized;
 };
 

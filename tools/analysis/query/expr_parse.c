@@ -152,8 +152,10 @@ static const struct expr_node *add_match(struct expr_parser *parser, enum operat
 	operands[1] =
 		add_leaf(parser, OP_CONSTANT, dictionary_refer(&parser->dictionaries[id], name));
 	node = add_node(parser, operation, operands, 2);
-	if (node)
+	if (node) {
 		node->is_parenthesized = true;
+		node->names = &parser->dictionaries[id];
+	}
 	return node;
 }
 

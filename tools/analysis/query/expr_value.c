@@ -137,6 +137,10 @@ static struct term evaluate(const struct expr_node *node, const int64_t *values,
 	if (node->operation == OP_KEY)
 		return (struct term){ values[node->value], all_keys[node->value].axis };
 	first = evaluate(operands[0], values, validity);
+	if (node->names)
+		return fixed(
+			dictionary_answers(node->names, pin(first, validity), operands[1]->value) ==
+			(node->operation == OP_EQUAL));
 	switch (node->operation) {
 	case OP_NEGATE:
 		return combine(OP_SUBTRACT, fixed(0), first, validity);

@@ -1,5 +1,6 @@
 #include "tools/analysis/query/key_env.h"
 
+#include "support/image/debug_files.h"
 #include "tools/analysis/common/alloc.h"
 
 static bool uses(const struct key_env *env, enum key_id id)
@@ -68,7 +69,7 @@ static void warn_of_gaps(const struct key_env *env, uint32_t traits)
 	struct recording *recording = env->recording;
 
 	if (traits & BY_SYMBOLS && !recording_has_symbols(recording) &&
-	    !recording->warned_of_symbols) {
+	    !recording->warned_of_symbols && !image_debug_problem(recording->image)) {
 		recording->warned_of_symbols = true;
 		report_warning(&recording->reporter,
 			       "%s has no symbols; record an ELF file that is not stripped, or "
@@ -121,7 +122,7 @@ void key_env_add_unused_names(struct key_env *env)
 		dictionary_add_symbols(&dictionaries[KEY_OBJECT], program->image, false);
 	}
 	if (uses(env, KEY_LINE) && env->replay && !env->files.count &&
-	    !env->recording->warned_of_symbols)
+	    !env->recording->warned_of_symbols && !image_debug_problem(env->recording->image))
 		report_warning(&env->recording->reporter,
 			       "%s has no source lines; compile with -g and do not strip",
 			       env->recording->name);

@@ -17,7 +17,8 @@ int64_t function_value(struct key_env *env, struct access *access)
 {
 	const struct function *function = names_function(env->names, access->origin);
 
-	return dictionary_add(&env->dictionaries[KEY_FUNCTION], function ? function->name : NULL);
+	return dictionary_add_symbol(&env->dictionaries[KEY_FUNCTION], function->name,
+				     function->symbol);
 }
 
 int64_t block_value(struct key_env *env, struct access *access)
@@ -25,6 +26,8 @@ int64_t block_value(struct key_env *env, struct access *access)
 	struct dictionary *blocks = &env->dictionaries[KEY_BLOCK];
 	struct code_origin start = access->origin;
 	const struct function *function;
+	int64_t number;
+	char *name;
 
 	/* Without an image, the block as it ran is all that is known. */
 	if (start.program)
@@ -34,8 +37,11 @@ int64_t block_value(struct key_env *env, struct access *access)
 	function = names_function(env->names, start);
 	if (!function || !function->symbol)
 		return dictionary_add_format(blocks, "0x%08" PRIx32, start.address);
-	return dictionary_add_format(blocks, "%s+0x%" PRIx32, function->name,
-				     start.address - function->symbol->address);
+	name = must_asprintf("%s+0x%" PRIx32, function->name,
+			     start.address - function->symbol->address);
+	number = dictionary_add_symbol(blocks, name, NULL);
+	free(name);
+	return number;
 }
 
 /* The provisional value has the file's number in its upper half, and the line in its lower. */

@@ -99,6 +99,13 @@ enum guest_entity key_entity(enum key_id id)
 
 int64_t entity_finalize(struct key_env *env, enum key_id id, int64_t value)
 {
-	return dictionary_add(&env->dictionaries[id],
-			      guest_name(env->guest, key_entity(id), (uint32_t)value));
+	const char *name = guest_name(env->guest, key_entity(id), (uint32_t)value);
+	struct guest_object object = { 0 };
+
+	if (id != KEY_OBJECT && id != KEY_FIELD)
+		return dictionary_add(&env->dictionaries[id], name);
+	if (id == KEY_OBJECT)
+		object = guest_object(env->guest, (uint32_t)value);
+	return dictionary_add_symbol(&env->dictionaries[id], name,
+				     object.kind == OBJECT_STACK ? NULL : object.symbol);
 }

@@ -194,7 +194,7 @@ static void adopt_names(struct dictionary *dictionary, const struct dictionary *
 {
 	for (uint32_t i = 0; i < from->known.count; i++)
 		if (from->known.items[i])
-			dictionary_add(dictionary, dictionary_name(from, i));
+			dictionary_adopt(dictionary, from, i);
 }
 
 /* Converts a row of `finer` to values by key. Names are renumbered for `plan`'s dictionaries. */
@@ -206,9 +206,8 @@ static void adopt_values(struct query_plan *plan, const struct query_plan *finer
 
 		values[key] = tuple[i];
 		if (all_keys[key].shape == SHAPE_NAME && tuple[i] != NO_VALUE)
-			values[key] = dictionary_add(
-				&plan->dictionaries[key],
-				dictionary_name(&finer->dictionaries[key], tuple[i]));
+			values[key] = dictionary_adopt(&plan->dictionaries[key],
+						       &finer->dictionaries[key], tuple[i]);
 	}
 }
 
