@@ -114,6 +114,13 @@ enum trace_event_kind {
 	TRACE_UNMAP = 18,
 	/* The blocks and events from here on are those of core values[0]. The first is core 0. */
 	TRACE_CORE = 19,
+	/*
+	 * The stack that a task uses in user mode. Values: the task's id, the lowest address that
+	 * the stack may reach, and its end. Either address is 0 if it is not known.
+	 */
+	TRACE_USER_STACK = 20,
+	/* The process with id values[0] begins with a copy of the memory of process values[1]. */
+	TRACE_FORK = 21,
 };
 
 enum task_state { TASK_READY = 1, TASK_BLOCKED = 2, TASK_SUSPENDED = 3, TASK_ENDED = 4 };
