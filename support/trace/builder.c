@@ -280,22 +280,26 @@ void builder_make_room(struct chunk_builder *builder, struct code_table *table)
 		grow(builder, table, rows);
 }
 
-void builder_add_event(struct chunk_builder *builder, const struct trace_event *event)
+void event_encode(struct bytes *to, uint32_t blocks_before, const struct trace_event *event)
 {
-	struct bytes *to = &builder->events;
 	uint32_t count = TRACE_EVENT_VALUES;
 
 	while (count && !event->values[count - 1])
 		count--;
-	bytes_put_number(to, builder->block_count - builder->blocks_before_event);
+	bytes_put_number(to, blocks_before);
 	bytes_put_number(to, event->kind | (event->text ? EVENT_HAS_TEXT : 0));
 	bytes_put_number(to, count);
 	for (uint32_t i = 0; i < count; i++)
 		bytes_put_number(to, event->values[i]);
 	if (event->text)
 		bytes_append(to, event->text, strlen(event->text) + 1);
+}
+
+void builder_add_event(struct chunk_builder *builder, const struct trace_event *event)
+{
+	event_encode(&builder->events, builder->block_count - builder->blocks_before_event, event);
 	builder->blocks_before_event = builder->block_count;
-	builder->failed |= to->failed;
+	builder->failed |= builder->events.failed;
 }
 
 /* A cell awaiting encoding may take four bytes, and as many again in a successor list. */

@@ -225,10 +225,18 @@ static bool parse_definitions(struct chunk *chunk, bool with_addresses)
 bool chunk_parse(struct chunk *chunk, const struct chunk_format *format, struct cursor record,
 		 bool with_addresses)
 {
+	if (unpack_parts(chunk, record, with_addresses))
+		return chunk_parse_parts(chunk, format, with_addresses);
+	chunk->damaged = !chunk->out_of_memory;
+	return false;
+}
+
+bool chunk_parse_parts(struct chunk *chunk, const struct chunk_format *format, bool with_addresses)
+{
 	chunk->format = format;
 	chunk->damaged = false;
 	chunk->has_addresses = with_addresses;
-	if (!unpack_parts(chunk, record, with_addresses) || !parse_head(chunk) ||
+	if (!parse_head(chunk) ||
 	    !parse_definitions(chunk, with_addresses) || !parse_tables(chunk) ||
 	    !allocate_cells(chunk)) {
 		chunk->damaged = !chunk->out_of_memory;

@@ -69,6 +69,9 @@ struct chunk {
 /* Parses a chunk's record. On failure `damaged` or `out_of_memory` is set. */
 bool chunk_parse(struct chunk *chunk, const struct chunk_format *format, struct cursor record,
 		 bool with_addresses);
+
+/* As chunk_parse, from the frames that are in `parts` already. */
+bool chunk_parse_parts(struct chunk *chunk, const struct chunk_format *format, bool with_addresses);
 void chunk_free(struct chunk *chunk);
 
 static inline struct trace_block chunk_block(const struct chunk *chunk, uint32_t variant)

@@ -35,6 +35,7 @@ struct reader {
 
 	uint32_t flags;
 	struct chunk_format format;
+	struct migration *migration; /* for format 2 */
 	struct recording_context context;
 	struct totals totals;
 	struct bytes context_bytes, packed_image, image, end;
@@ -139,11 +140,15 @@ static bool read_context(struct reader *reader, struct error *err)
 	reader->flags = cursor_u32(&from);
 	if (!context_decode(&from, &reader->context))
 		return fail_no_memory(err);
-	reader->format.has_values = reader->context.version > 2;
-	if (reader->context.version == 2)
-		version2_charge_map(&reader->format.charges);
-	else
+	if (reader->context.version == 2) {
+		reader->format = version2_format();
+		reader->migration = migration_create(reader_has_addresses(reader));
+		if (!reader->migration)
+			return fail_no_memory(err);
+	} else {
+		reader->format.has_values = true;
 		cost_names_decode(&from, &reader->format.charges);
+	}
 	if (from.failed)
 		return fail_damaged(reader, reader->record_offset, err);
 	return !reader->format.charges.unknown_cause ||
@@ -185,6 +190,7 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
+	migration_destroy(reader->migration);
 	bytes_free(&reader->record);
 	bytes_free(&reader->context_bytes);
 	context_free_decoded(&reader->context);
@@ -246,6 +252,14 @@ static void parse_taken(const struct reader *reader, struct taken_chunk *taken, 
 	taken->parsed = taken->kind == RECORD_CHUNK &&
 			chunk_parse(&taken->chunk, &reader->format, cursor_over(&taken->record),
 				    with_addresses);
+}
+
+static void parse_in_order(const struct reader *reader, struct taken_chunk *taken,
+			   bool with_addresses)
+{
+	parse_taken(reader, taken, reader->migration ? reader_has_addresses(reader) : with_addresses);
+	if (taken->parsed && reader->migration)
+		taken->parsed = migration_apply(reader->migration, &taken->chunk, with_addresses);
 }
 
 /* Checks that a chunk follows on from the one before. Called in the order of the file. */
@@ -331,7 +345,7 @@ bool reader_visit(struct reader *reader, bool with_addresses, chunk_visitor *vis
 
 	while (has_chunks_left(reader)) {
 		take_record(reader, taken);
-		parse_taken(reader, taken, with_addresses && reader_has_addresses(reader));
+		parse_in_order(reader, taken, with_addresses && reader_has_addresses(reader));
 		if (!accept_chunk(reader, taken, err) ||
 		    !visit_chunk(reader, taken, visit, self, err) || !read_next_record(reader, err))
 			return false;

@@ -43,7 +43,7 @@ enum { READER_THREADS = 2 };
 
 /*
  * In place of reader_visit: each of `selves` is shown a share of the chunks, with their addresses,
- * on a thread of its own.
+ * on a thread of its own. The chunks of format 2 are not migrated, so they have no values.
  */
 bool reader_visit_parallel(struct reader *reader, chunk_visitor *visit,
 			   void *const selves[READER_THREADS], struct error *err);

@@ -325,13 +325,13 @@ static void nonsense_with_good_checksums_is_survived(void **state)
 	uint64_t rounds = 50 * seeded_setting("RECORDING_SEEDS", 70);
 	struct seeded random = { 1 };
 	struct frame_codec codec = { 0 };
-	struct chunk_format format = { .has_values = true };
+	struct chunk_format format = version2_format();
 	struct bytes spoilt = { 0 };
 	uint64_t refused = 0;
 	uint64_t digest = 0;
 
 	(void)state;
-	version2_charge_map(&format.charges);
+	format.has_values = true;
 	for (uint64_t round = 0; round < rounds; round++) {
 		struct chunk chunk = { 0 };
 
