@@ -85,7 +85,7 @@ static const uint8_t *find_md5(struct image *image, const struct source_line *pl
 	Dwarf_Die unit;
 	size_t count;
 
-	if (!find_unit(image, place, &unit) || dwarf_getsrcfiles(&unit, &files, &count) != 0 ||
+	if (!find_unit(image, place, &unit) || !image_unit_files(image, &unit, &files, &count) ||
 	    dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) != 0)
 		return NULL;
 	table = image_dwarf_bytes(image, ".debug_line");

@@ -30,33 +30,34 @@ static void mark(struct image *image, uint32_t address, uint32_t scope)
 }
 
 /* The file that an attribute numbers, in the line table of the attribute's own unit. */
-static struct source_line place_of(Dwarf_Attribute *file_number, Dwarf_Word line)
+static struct source_line place_of(struct image *image, Dwarf_Attribute *file_number,
+				   Dwarf_Word line)
 {
 	Dwarf_Files *files;
 	Dwarf_Word file;
 	Dwarf_Die unit;
 
 	if (dwarf_formudata(file_number, &file) != 0 || !unit_with_lines(file_number->cu, &unit) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+	    !image_unit_files(image, &unit, &files, NULL))
 		return (struct source_line){ 0 };
 	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
 }
 
-static struct source_line call_site(Dwarf_Die *die)
+static struct source_line call_site(struct image *image, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word line;
 
 	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0)
 		return (struct source_line){ 0 };
-	return place_of(dwarf_attr(die, DW_AT_call_file, &attribute), line);
+	return place_of(image, dwarf_attr(die, DW_AT_call_file, &attribute), line);
 }
 
-const char *entry_file(Dwarf_Die *entry)
+const char *entry_file(struct image *image, Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
 	const char *path =
-		place_of(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), 0).file;
+		place_of(image, dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), 0).file;
 
 	return path ? basename(path) : NULL;
 }
@@ -97,8 +98,8 @@ static uint32_t add_scope(struct image *image, Dwarf_Die *die, uint32_t outer)
 {
 	uint32_t number = (uint32_t)image->inlined_scopes.count + 1;
 	struct inlined_scope scope = {
-		.call = { entry_source_name(image, die), entry_file(die), call_site(die), number,
-			  inlined_entry(die) },
+		.call = { entry_source_name(image, die), entry_file(image, die),
+			  call_site(image, die), number, inlined_entry(die) },
 		.outer = outer,
 		.depth = outer ? image->inlined_scopes.items[outer - 1].depth + 1 : 0,
 	};

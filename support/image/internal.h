@@ -58,6 +58,8 @@ struct image {
 	struct bytes dwarf_copy; /* the file that libdw reads, if it cannot read the image's own */
 	Elf *dwarf_copy_elf;
 	bool has_split_units;
+	struct intern_table line_tables;	 /* the units whose tables have been asked for */
+	struct bytes line_section;		 /* a corrected copy; or empty */
 	VECTOR(struct unit_range) unit_ranges;	 /* by address */
 	VECTOR(struct frame_description) frames; /* by address */
 
@@ -153,7 +155,9 @@ bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit);
 /* The unit that has code at the address. */
 bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit);
 
-/* The rows of a unit's line table. */
+/* A unit's line table. Only these may ask libdw for it; line_tables.c says why. */
+bool image_unit_files(struct image *image, Dwarf_Die *unit, Dwarf_Files **files, size_t *count);
+Dwarf_Line *image_unit_row_at(struct image *image, Dwarf_Die *unit, uint32_t address);
 bool image_unit_rows(struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count);
 
 struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number);
@@ -177,7 +181,7 @@ Dwarf_Die entry_origin(Dwarf_Die *entry);
 
 /* As in struct inlined_call. Either may be NULL. */
 const char *entry_source_name(struct image *image, Dwarf_Die *entry);
-const char *entry_file(Dwarf_Die *entry);
+const char *entry_file(struct image *image, Dwarf_Die *entry);
 
 /* The main source file of the symbol's unit, without folders; or NULL. */
 const char *image_file_defining(struct image *image, const struct symbol *symbol);

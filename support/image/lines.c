@@ -67,12 +67,6 @@ bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit)
 	return range != NULL;
 }
 
-bool image_unit_rows(struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count)
-{
-	errno = 0;
-	return image_found(image, dwarf_getsrclines(unit, rows, count) == 0);
-}
-
 struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number)
 {
 	struct source_line line = { file, number, NULL, dwarf_dieoffset(unit) };
@@ -95,8 +89,7 @@ bool image_line_at(struct image *image, uint32_t address, struct source_line *li
 
 	if (!image_unit_at(image, address, &unit))
 		return false;
-	errno = 0;
-	row = dwarf_getsrc_die(&unit, address);
+	row = image_unit_row_at(image, &unit, address);
 	file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	if (!image_found(image, file) || dwarf_lineno(row, &number) != 0 || number <= 0)
 		return false;

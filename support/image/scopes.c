@@ -307,7 +307,8 @@ static void add_copy(struct copy_search *search, Dwarf_Die *call)
 
 	if (search->count < search->room && name &&
 	    image_name_matches(search->image, name,
-			       strchr(search->name, ':') ? entry_file(call) : NULL, search->name) &&
+			       strchr(search->name, ':') ? entry_file(search->image, call) : NULL,
+			       search->name) &&
 	    inlined_entry(call))
 		search->addresses[search->count++] = inlined_entry(call);
 }

@@ -13,12 +13,16 @@ static bool starts_with(const char *text, const char *start)
 /* Whether the text after a dot is this word, up to the next dot. */
 static bool is_word(const char *text, const char *word)
 {
-	return starts_with(text, word) && strchr(".", text[strlen(word)]);
+	return *text == *word && starts_with(text, word) && strchr(".", text[strlen(word)]);
 }
 
 static bool is_number(const char *text)
 {
-	return isdigit((unsigned char)*text) && strchr(".", text[strspn(text, "0123456789")]);
+	const char *end = text;
+
+	while (isdigit((unsigned char)*end))
+		end++;
+	return end != text && (!*end || *end == '.');
 }
 
 /* Takes known words only, from the end, as Rust and assembly have dots in their own names. */
@@ -27,19 +31,21 @@ struct name_suffix name_suffix_of(const char *linkage_name)
 	struct name_suffix suffix = { .text = strchr(linkage_name, '\0') };
 	const char *dot;
 
-	while ((dot = memrchr(linkage_name, '.', (size_t)(suffix.text - linkage_name))) &&
-	       dot != linkage_name) {
+	for (; (dot = memrchr(linkage_name, '.', (size_t)(suffix.text - linkage_name))) &&
+	       dot != linkage_name;
+	     suffix.text = dot) {
 		const char *word = dot + 1;
 
+		if (is_number(word))
+			continue;
 		if (is_word(word, "constprop") || is_word(word, "isra") || is_word(word, "clone"))
 			suffix.is_clone = true;
 		else if (is_word(word, "part") || is_word(word, "cold"))
 			suffix.is_part = true;
 		else if (is_word(word, "lto_priv"))
 			suffix.is_from_lto = true;
-		else if (!is_number(word) && !is_word(word, "localalias") && !is_word(word, "llvm"))
+		else if (!is_word(word, "localalias") && !is_word(word, "llvm"))
 			break;
-		suffix.text = dot;
 	}
 	return suffix;
 }

@@ -143,12 +143,12 @@ static bool names_file(const char *path, const char *wanted)
 	       (path_ends_with(path, wanted) || (wanted[0] == '/' && path_ends_with(wanted, path)));
 }
 
-static const char *file_in_unit(Dwarf_Die *unit, const char *wanted)
+static const char *file_in_unit(struct image *image, Dwarf_Die *unit, const char *wanted)
 {
 	Dwarf_Files *files;
 	size_t count;
 
-	if (dwarf_getsrcfiles(unit, &files, &count) != 0)
+	if (!image_unit_files(image, unit, &files, &count))
 		return NULL;
 	while (count--)
 		if (names_file(dwarf_filesrc(files, count, NULL, NULL), wanted))
@@ -161,8 +161,8 @@ bool image_find_source(struct image *image, const char *file, struct source_line
 	Dwarf_Die unit;
 
 	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &unit);)
-		if (file_in_unit(&unit, file)) {
-			*found = line_in_unit(&unit, file_in_unit(&unit, file), 1);
+		if (file_in_unit(image, &unit, file)) {
+			*found = line_in_unit(&unit, file_in_unit(image, &unit, file), 1);
 			return true;
 		}
 	return false;
@@ -229,7 +229,7 @@ size_t image_line_addresses(struct image *image, struct source_line *line, uint3
 
 	search.addresses = addresses;
 	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &rows.unit);) {
-		if (!file_in_unit(&rows.unit, line->file) || !read_rows(image, &rows))
+		if (!file_in_unit(image, &rows.unit, line->file) || !read_rows(image, &rows))
 			continue;
 		for (size_t i = 0; i < rows.count; i++) {
 			struct line_row row = row_numbered(&rows, i);

@@ -2,62 +2,63 @@
  * The names by which symbols are shown. Each is the source name, with no more than it takes to tell
  * it from its namesakes: first the source file, then the compiler's suffix, and last a number.
  */
-#include <stdarg.h>
 #include <stdio.h>
 
-#include "support/base/intern.h"
 #include "support/base/text.h"
 #include "support/image/symbols.h"
 
-static const char *make_name(struct symbol_table *table, const char *otherwise, const char *format,
-			     ...) PRINTF_LIKE(3);
-
-/* A failure shows in `made_names`. */
-static const char *make_name(struct symbol_table *table, const char *otherwise, const char *format,
-			     ...)
+/* Makes a name last as long as the table. A failure shows in `made_names`. */
+static char *keep(struct symbol_table *table, char *name)
 {
-	va_list arguments;
-	char *name;
-
-	va_start(arguments, format);
-	if (vasprintf(&name, format, arguments) < 0)
-		name = NULL;
-	va_end(arguments);
 	if (name && vector_push(&table->made_names, name))
 		return name;
 	free(name);
 	table->made_names.room.failed = true;
-	return otherwise;
+	return NULL;
 }
+
+/* Joins the texts, up to a NULL. A kernel needs thousands of names, too many for asprintf. */
+static const char *join(struct symbol_table *table, const char *const *texts)
+{
+	size_t size = 1;
+	char *name, *end;
+
+	for (const char *const *text = texts; *text; text++)
+		size += strlen(*text);
+	end = name = keep(table, malloc(size));
+	for (const char *const *text = texts; name && *text; text++)
+		end = stpcpy(end, *text);
+	return name ? name : "";
+}
+
+#define JOIN(table, ...) join(table, (const char *const[]){ __VA_ARGS__, NULL })
 
 /* A part keeps its suffix, since it is not what a call of the function enters. */
 static void give_source_name(struct symbol_table *table, struct symbol *symbol)
 {
-	const char *linkage = symbol->linkage_name, *stem = linkage, *version;
+	const char *linkage = symbol->linkage_name, *stem = linkage, *stub;
 	struct name_suffix suffix = name_suffix_of(linkage);
 	char demangled[MAX_SOURCE_NAME];
 
 	if (*suffix.text && symbol->is_unsized)
 		return;
-	version = symbol->stub ? strchrnul(linkage, '@') : "";
-	if (*suffix.text || *version)
-		stem = make_name(table, linkage, "%.*s",
-				 (int)((*version ? version : suffix.text) - linkage), linkage);
-	if (name_demangle(stem, demangled))
-		symbol->source_name = make_name(table, linkage, "%s%s", demangled, version);
-	else if (!*version)
+	stub = symbol->stub ? strchrnul(linkage, '@') : "";
+	if (*suffix.text || *stub)
+		stem = keep(table,
+			    strndup(linkage, (size_t)((*stub ? stub : suffix.text) - linkage)));
+	if (stem && name_demangle(stem, demangled))
+		symbol->source_name = JOIN(table, demangled, stub);
+	else if (stem && !*stub)
 		symbol->source_name = stem;
 	symbol->is_clone = suffix.is_clone;
 	symbol->is_part = suffix.is_part;
-	symbol->name = suffix.is_part
-			       ? make_name(table, linkage, "%s%s", symbol->source_name, suffix.text)
-			       : symbol->source_name;
+	symbol->name = suffix.is_part ? JOIN(table, symbol->source_name, suffix.text)
+				      : symbol->source_name;
 	table->index[symbol - table->symbols].is_from_lto |= suffix.is_from_lto;
 }
 
 struct namesake {
 	struct symbol *symbol;
-	uint32_t group;	    /* the number of the name that it shares */
 	const char *file;   /* "" unless the file is to be shown */
 	const char *suffix; /* "" if the name has it already */
 };
@@ -67,13 +68,11 @@ static bool is_same_place(const struct symbol *a, const struct symbol *b)
 	return a->address == b->address && a->section == b->section;
 }
 
-static int by_group_file_suffix(const void *left, const void *right)
+static int by_file_and_suffix(const void *left, const void *right)
 {
 	const struct namesake *a = left, *b = right;
-	int order = (a->group > b->group) - (a->group < b->group);
+	int order = strcmp(a->file, b->file);
 
-	if (!order)
-		order = strcmp(a->file, b->file);
 	if (!order)
 		order = strcmp(a->suffix, b->suffix);
 	return order ? order : (a->symbol > b->symbol) - (a->symbol < b->symbol);
@@ -98,9 +97,8 @@ static void tell_apart_in_file(struct symbol_table *table, struct namesake *all,
 			number++;
 		if (number > 1)
 			snprintf(numbered, sizeof(numbered), "#%u", (unsigned)number);
-		symbol->name =
-			make_name(table, symbol->name, "%s%s%s%s%s", at->file, *at->file ? ":" : "",
-				  symbol->name, needs_suffix ? at->suffix : "", numbered);
+		symbol->name = JOIN(table, at->file, *at->file ? ":" : "", symbol->name,
+				    needs_suffix ? at->suffix : "", numbered);
 	}
 }
 
@@ -134,7 +132,7 @@ static void tell_apart(struct symbol_table *table, struct namesake *all, size_t 
 		if (!symbol->is_part && !symbol->is_unsized)
 			at->suffix = name_suffix_of(symbol->linkage_name).text;
 	}
-	qsort(all, count, sizeof(*all), by_group_file_suffix);
+	qsort(all, count, sizeof(*all), by_file_and_suffix);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && strcmp(all[end].file, all[first].file) == 0)
 			end++;
@@ -142,57 +140,65 @@ static void tell_apart(struct symbol_table *table, struct namesake *all, size_t 
 	}
 }
 
-struct namesakes {
-	VECTOR_MEMBERS(struct namesake);
-};
-
-/* Lists the symbols that share their name, by name. False without memory. */
-static bool find_namesakes(struct symbol_table *table, struct namesakes *found)
+static uint32_t hash_of(const char *name)
 {
-	struct intern_table names = { 0 };
-	VECTOR(struct symbol *) firsts = { 0 }; /* by group; NULL once it is listed */
-	bool complete = true;
+	uint32_t hash = 0;
 
-	for (struct symbol *at = table->symbols; complete && at < table->symbols + table->count;
-	     at++) {
-		uint32_t group = intern(&names, at->name, strlen(at->name));
+	while (*name)
+		hash = 31 * hash + (uint8_t)*name++;
+	return hash;
+}
 
-		if (group >= firsts.count) {
-			complete = group != INTERN_FAILED && vector_push(&firsts, at);
-			continue;
-		}
-		if (firsts.items[group])
-			(void)vector_push(found,
-					  (struct namesake){ firsts.items[group], group, "", "" });
-		firsts.items[group] = NULL;
-		(void)vector_push(found, (struct namesake){ at, group, "", "" });
+/*
+ * Chains the symbols of each name. `slots` is a hash table that ends up with the last of each, and
+ * `earlier` has each symbol's predecessor. Both number the symbols from 1.
+ */
+static void chain_namesakes(const struct symbol_table *table, uint32_t *slots, size_t slot_count,
+			    uint32_t *earlier)
+{
+	for (uint32_t i = 0; i < table->count; i++) {
+		const char *name = table->symbols[i].name;
+		size_t at = (uint32_t)(hash_of(name) * 0x9e3779b9U) % slot_count;
+
+		while (slots[at] && strcmp(table->symbols[slots[at] - 1].name, name) != 0)
+			at = (at + 1) % slot_count;
+		earlier[i] = slots[at];
+		slots[at] = i + 1;
 	}
-	vector_sort(found, by_group_file_suffix);
-	intern_clear(&names);
-	vector_free(&firsts);
-	return complete && !vector_failed(found);
 }
 
 bool symbol_table_name(struct symbol_table *table, symbol_file_finder *find_file, void *self)
 {
-	struct namesakes found = { 0 };
+	size_t slot_count = 2 * table->count + 1;
+	uint32_t *slots = calloc(slot_count + table->count, sizeof(*slots));
+	VECTOR(struct namesake) group = { 0 };
+	uint32_t *earlier;
 	bool complete;
 
+	if (!slots)
+		return false;
+	earlier = slots + slot_count;
 	for (size_t i = 0; i < table->count; i++)
 		give_source_name(table, &table->symbols[i]);
-	complete = find_namesakes(table, &found);
-	for (size_t first = 0, end = 0; complete && first < found.count; first = end) {
-		for (; end < found.count && found.items[end].group == found.items[first].group;
-		     end++) {
-			struct symbol *symbol = found.items[end].symbol;
+	chain_namesakes(table, slots, slot_count, earlier);
+	for (size_t at = 0; at < slot_count; at++) {
+		if (!slots[at] || !earlier[slots[at] - 1])
+			continue;
+		group.count = 0;
+		for (uint32_t number = slots[at]; number; number = earlier[number - 1]) {
+			struct symbol *symbol = &table->symbols[number - 1];
 
-			if (table->index[symbol - table->symbols].is_from_lto)
+			if (table->index[number - 1].is_from_lto)
 				symbol->file = find_file(self, symbol);
+			(void)vector_push(&group, (struct namesake){ symbol, "", "" });
 		}
-		tell_apart(table, found.items + first, end - first);
+		if (group.count)
+			tell_apart(table, group.items, group.count);
 	}
-	vector_free(&found);
-	return complete && !vector_failed(&table->made_names);
+	complete = !vector_failed(&group) && !vector_failed(&table->made_names);
+	vector_free(&group);
+	free(slots);
+	return complete;
 }
 
 bool symbol_table_join_lines(struct symbol_table *table)
@@ -202,7 +208,7 @@ bool symbol_table_join_lines(struct symbol_table *table)
 
 		if (!strchr(at->name, '\n'))
 			continue;
-		copy = (char *)make_name(table, NULL, "%s", at->name);
+		copy = keep(table, strdup(at->name));
 		if (!copy)
 			return false;
 		copy[text_make_plain(copy, strlen(copy), TEXT_NAME)] = '\0';

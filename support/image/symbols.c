@@ -141,7 +141,7 @@ const struct symbol *symbol_table_at(const struct symbol_table *table, uint32_t 
 
 static bool is_spelt(const struct symbol *symbol, const char *text)
 {
-	return strcmp(symbol->linkage_name, text) == 0 ||
+	return (*symbol->linkage_name == *text && strcmp(symbol->linkage_name, text) == 0) ||
 	       (symbol->name != symbol->linkage_name && strcmp(symbol->name, text) == 0);
 }
 
