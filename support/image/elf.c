@@ -261,7 +261,9 @@ struct declared_symbol *elf_file_symbols(Elf *elf, const struct code_section *ov
 		const char *name;
 		GElf_Sym entry;
 
-		if (!gelf_getsym(table, (int)i, &entry) || overlay_hides_symbol(overlay, &entry))
+		if (!gelf_getsym(table, (int)i, &entry) ||
+		    overlay_hides(overlay, entry.st_shndx,
+				  range_at(entry.st_value, max_u64(entry.st_size, 1))))
 			continue;
 		name = elf_strptr(elf, header.sh_link, entry.st_name);
 		if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {

@@ -264,5 +264,9 @@ bool image_next_section(const struct image *image, size_t *cursor, struct image_
 {
 	if (image->format == IMAGE_COFF)
 		return coff_next_section(&image->contents, cursor, section);
-	return image->elf && elf_file_next_section(image->elf, cursor, section);
+	while (image->elf && elf_file_next_section(image->elf, cursor, section))
+		if (!overlay_hides(image->overlay, *cursor,
+				   range_at(section->address, section->size)))
+			return true;
+	return false;
 }

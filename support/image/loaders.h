@@ -4,6 +4,7 @@
 
 #include <gelf.h>
 
+#include "support/base/range.h"
 #include "support/image/contents.h"
 #include "support/image/symbols.h"
 
@@ -29,8 +30,8 @@ struct declared_symbol *elf_file_symbols(Elf *elf, const struct code_section *ov
 					 size_t *count);
 struct code_section *elf_file_code_sections(Elf *elf, size_t *count);
 
-/* Whether the symbol is that of another section at the overlay's addresses. Accepts NULL. */
-bool overlay_hides_symbol(const struct code_section *overlay, const GElf_Sym *symbol);
+/* Whether this is of another ELF section, and lies at the overlay's addresses. Accepts NULL. */
+bool overlay_hides(const struct code_section *overlay, size_t section, struct range addresses);
 
 /* S-records and Intel HEX */
 

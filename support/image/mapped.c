@@ -33,7 +33,12 @@ bool image_word_at(const struct image *image, uint32_t address, uint32_t *word)
 {
 	size_t count;
 	const struct segment *segments = image_segments(image, &count);
+	const struct code_section *overlay = image->overlay;
 
+	if (overlay && address - overlay->address <= overlay->size - 4) {
+		*word = load_be32(overlay->bytes + (address - overlay->address));
+		return true;
+	}
 	for (size_t i = 0; i < count; i++) {
 		uint64_t offset = address - segments[i].linked_address;
 

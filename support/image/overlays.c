@@ -36,11 +36,10 @@ bool image_is_overlaid(struct image *image, uint32_t address)
 	return false;
 }
 
-bool overlay_hides_symbol(const struct code_section *overlay, const GElf_Sym *symbol)
+bool overlay_hides(const struct code_section *overlay, size_t section, struct range addresses)
 {
-	return overlay && symbol->st_shndx != overlay->elf_index &&
-	       ranges_overlap(range_at(symbol->st_value, max_u64(symbol->st_size, 1)),
-			      range_at(overlay->address, overlay->size));
+	return overlay && section != overlay->elf_index &&
+	       ranges_overlap(addresses, range_at(overlay->address, overlay->size));
 }
 
 struct function_tally {

@@ -1,7 +1,6 @@
 #include "tools/guest/files.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,23 +9,7 @@
 #include "support/host/host_file.h"
 #include "support/host/sysroot.h"
 #include "support/image/debug_files.h"
-#include "support/image/mapped.h"
-
-/* l.trap, which a debugger in the guest writes over an instruction. */
-enum { TRAP_WORD = 0x21000000, TRAP_MASK = 0xffff0000 };
-
-/* Why a host file may be a mapped file, the best reason first. */
-enum evidence {
-	SAME_BUILD_ID,
-	SAME_NAME,
-	SAME_CODE,
-	NO_EVIDENCE, /* a file of --image, before any of the mapped file's code has been seen */
-};
-
-struct candidate {
-	const struct program *program;
-	enum evidence evidence;
-};
+#include "tools/guest/files_internal.h"
 
 static void close_image(const struct guest_files *files, const struct program *program)
 {
@@ -55,13 +38,6 @@ void files_free(struct guest_files *files)
 	free(files->sysroot);
 }
 
-static const char *without_folder(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 /* Takes over the model's image, also on failure. */
 static const struct program *add_program(struct guest_files *files, struct program model,
 					 const char *path, struct error *err)
@@ -70,7 +46,7 @@ static const struct program *add_program(struct guest_files *files, struct progr
 
 	model.path = strdup(path);
 	if (program && model.path && vector_push(&files->programs, program)) {
-		model.name = without_folder(model.path);
+		model.name = basename(model.path);
 		model.number = (uint32_t)files->programs.count - 1;
 		model.sections = image_code_sections(model.image, &model.section_count);
 		for (uint32_t i = 0; i < model.section_count; i++)
@@ -93,6 +69,9 @@ static const struct program *open_program(struct guest_files *files, struct prog
 	if (!model.image)
 		return NULL;
 	image_keep_names_on_one_line(model.image);
+	if (model.source == PROGRAM_SYSROOT &&
+	    !image_set_root(model.image, files->sysroot, path + strlen(files->sysroot) + 1))
+		files_note_no_memory(files);
 	return add_program(files, model, path, err);
 }
 
@@ -118,7 +97,7 @@ static const struct program *find_opened(const struct guest_files *files, const 
 	return NULL;
 }
 
-bool files_add_named(struct guest_files *files, const char *argument, struct error *err)
+static bool open_named(struct guest_files *files, const char *argument, struct error *err)
 {
 	const char *at = access(argument, F_OK) == 0 ? NULL : strrchr(argument, '@');
 	struct program model = { .source = PROGRAM_NAMED };
@@ -137,6 +116,95 @@ bool files_add_named(struct guest_files *files, const char *argument, struct err
 	opened = find_opened(files, path, model.offset) || open_program(files, model, path, err);
 	free(path);
 	return opened;
+}
+
+static bool has_code(const struct program *program)
+{
+	for (uint32_t i = 0; i < program->section_count; i++)
+		if (program->sections[i].executable)
+			return true;
+	return false;
+}
+
+static bool has_symbols(const struct program *program)
+{
+	size_t count;
+
+	image_symbols(program->image, &count);
+	return count != 0;
+}
+
+enum likeness compare_builds(const struct program *program, struct cursor id)
+{
+	struct cursor own = image_build_id(program->image);
+
+	if (!own.left || !id.left)
+		return UNKNOWN_BUILD;
+	return own.left == id.left && memcmp(own.at, id.at, id.left) == 0 ? SAME_BUILD
+									  : OTHER_BUILD;
+}
+
+/* Gives a stripped program the names of a file of --image that is the same build. */
+static bool borrow_names(struct guest_files *files, const struct program *borrower,
+			 struct error *err)
+{
+	bool adopted = false;
+
+	for (size_t i = 0; i < files->programs.count && !adopted && has_code(borrower); i++) {
+		struct program *lender = files->programs.items[i];
+
+		if (lender == borrower || lender->source != PROGRAM_NAMED ||
+		    lender->offset != borrower->offset)
+			continue;
+		if (!image_adopt_debug_file(borrower->image, lender->path, &adopted, err))
+			return false;
+		lender->only_lends |= adopted && borrower->source != PROGRAM_SYSROOT;
+	}
+	return true;
+}
+
+/* Refuses a file that was plainly meant for the loaded program, and is of another build. */
+static void check_named(const struct guest_files *files, struct program *named)
+{
+	const struct program *loaded = files_loaded(files);
+	enum likeness likeness =
+		loaded ? compare_builds(named, image_build_id(loaded->image)) : UNKNOWN_BUILD;
+
+	named->only_lends |= likeness == SAME_BUILD && !named->offset;
+	if (named->only_lends || named->offset)
+		return;
+	if (!has_code(named)) {
+		named->only_lends = true;
+		if (!files->sysroot)
+			report_warning(
+				&files->reporter,
+				"%s has no code, and is the debugging file of neither the recorded "
+				"program nor another --image, so it is not used",
+				named->path);
+	} else if (loaded && !has_symbols(loaded) &&
+		   image_entry(loaded->image).address == image_entry(named->image).address) {
+		named->was_refused = true;
+		report_warning(&files->reporter,
+			       "%s is not the %s that ran: its %s, so it is not used", named->path,
+			       loaded->name,
+			       likeness == OTHER_BUILD ? "build id differs" : "sections differ");
+	}
+}
+
+bool files_add_named(struct guest_files *files, const char *const *arguments, size_t count,
+		     struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!open_named(files, arguments[i], err))
+			return false;
+	for (size_t i = 0; i < files->programs.count; i++)
+		if (!files->programs.items[i]->only_lends &&
+		    !borrow_names(files, files->programs.items[i], err))
+			return false;
+	for (size_t i = 0; i < files->programs.count; i++)
+		if (files->programs.items[i]->source == PROGRAM_NAMED)
+			check_named(files, files->programs.items[i]);
+	return true;
 }
 
 bool files_set_sysroot(struct guest_files *files, const char *folder, struct error *err)
@@ -162,152 +230,25 @@ const struct program *files_loaded(const struct guest_files *files)
 	return first && first->source == PROGRAM_LOADED ? first : NULL;
 }
 
-static void note_lack_of_memory(struct guest_files *files)
+bool files_open_in_sysroot(struct guest_files *files, const char *guest_path,
+			   const struct program **program, struct error *err)
 {
-	files->failed = !fail_no_memory(&files->failure);
-}
-
-/* The sysroot's copy of the file, or NULL. Only one that is there and unreadable is reported. */
-static const struct program *open_in_sysroot(struct guest_files *files, const char *guest_path)
-{
-	const struct program *program;
 	char path[PATH_MAX];
-	struct error err;
 
+	*program = NULL;
 	if (!files->sysroot || !sysroot_resolve(files->sysroot, guest_path, path))
-		return NULL;
-	program = find_opened(files, path, 0);
-	if (!program)
-		program = open_program(files, (struct program){ .source = PROGRAM_SYSROOT }, path,
-				       &err);
-	if (!program)
-		report_warning(&files->reporter, "%s has no names: %s", guest_path, err.message);
-	return program;
-}
-
-static void add_candidate(struct guest_files *files, struct mapped_file *file,
-			  const struct program *program, enum evidence evidence)
-{
-	for (size_t i = 0; i < file->candidates.count; i++)
-		if (file->candidates.items[i].program == program)
-			return;
-	if (!vector_push(&file->candidates, (struct candidate){ program, evidence }))
-		note_lack_of_memory(files);
-}
-
-static void choose(struct mapped_file *file)
-{
-	const struct candidate *best = file->candidates.count ? file->candidates.items : NULL;
-	const struct program *program =
-		best && best->evidence != NO_EVIDENCE ? best->program : NULL;
-
-	if (program == file->program)
-		return;
-	file->program = program;
-	file->has_given_names = false;
-}
-
-static void list_candidates(struct guest_files *files, struct mapped_file *file)
-{
-	const struct program *program;
-
-	for (uint32_t i = 0; (program = files_program(files, i)); i++)
-		if (program->source == PROGRAM_NAMED && strcmp(program->name, file->name) == 0)
-			add_candidate(files, file, program, SAME_NAME);
-	program = open_in_sysroot(files, file->identity.path);
-	if (program)
-		add_candidate(files, file, program, SAME_NAME);
-	for (uint32_t i = 0; (program = files_program(files, i)); i++)
-		if (program->source == PROGRAM_NAMED)
-			add_candidate(files, file, program, NO_EVIDENCE);
-	choose(file);
-}
-
-/* The key starts with the path, so that the table's copy serves as the file's. */
-static uint32_t number_identity(struct guest_files *files, const struct file_identity *identity)
-{
-	struct bytes key = { 0 };
-	uint32_t number;
-
-	bytes_append(&key, identity->path, strlen(identity->path) + 1);
-	bytes_append(&key, identity->build_id, identity->build_id_size);
-	number = key.failed ? INTERN_FAILED : intern(&files->identities, key.data, key.size);
-	bytes_free(&key);
-	return number;
-}
-
-struct mapped_file *files_mapped(struct guest_files *files, const struct file_identity *identity)
-{
-	uint32_t number = number_identity(files, identity);
-	struct mapped_file *file;
-
-	if (number < files->mapped.count)
-		return files->mapped.items[number];
-	file = number == files->mapped.count ? calloc(1, sizeof(*file)) : NULL;
-	if (!file || !vector_push(&files->mapped, file)) {
-		free(file);
-		note_lack_of_memory(files);
-		return NULL;
-	}
-	file->number = number;
-	file->identity = *identity;
-	file->identity.path = intern_data(&files->identities, number);
-	file->name = without_folder(file->identity.path);
-	if (!files->is_mirror)
-		list_candidates(files, file);
-	return file;
-}
-
-/* The index of the first word that the image lacks, or `count`. */
-static uint32_t first_difference(const struct image *image, uint32_t offset, const uint32_t *words,
-				 uint32_t count)
-{
-	uint32_t shift, word, i = 0;
-
-	if (!image_link_shift(image, range_at(offset, 4), &shift))
-		return 0;
-	while (i < count && image_word_at(image, offset + shift + 4 * i, &word) &&
-	       (word == words[i] || (words[i] & TRAP_MASK) == TRAP_WORD))
-		i++;
-	return i;
-}
-
-static void refuse(struct guest_files *files, const struct mapped_file *file,
-		   const struct program *program, uint32_t offset)
-{
-	struct error why;
-
-	error_set(&why, "%s is not the %s that ran: its code differs at offset 0x%" PRIx32,
-		  program->path, file->identity.path, offset);
-	files->programs.items[program->number]->was_refused = true;
-	if (file->has_given_names && program == file->program && !files->failed) {
-		files->failed = true;
-		files->failure = why;
-	} else {
-		report_warning(&files->reporter, "%s, so it is not used", why.message);
-	}
-}
-
-void files_check_code(struct guest_files *files, struct mapped_file *file, uint32_t offset,
-		      const uint32_t *words, uint32_t count)
-{
-	for (size_t i = file->candidates.count; count && i--;) {
-		struct candidate *candidate = &file->candidates.items[i];
-		uint32_t same = first_difference(candidate->program->image, offset, words, count);
-
-		if (candidate->evidence == NO_EVIDENCE)
-			candidate->evidence = SAME_CODE;
-		if (same == count || candidate->evidence == SAME_BUILD_ID)
-			continue;
-		if (candidate->evidence == SAME_NAME)
-			refuse(files, file, candidate->program, offset + 4 * same);
-		vector_remove(&file->candidates, i);
-	}
-	choose(file);
+		return true;
+	*program = find_opened(files, path, 0);
+	if (*program)
+		return true;
+	*program = open_program(files, (struct program){ .source = PROGRAM_SYSROOT }, path, err);
+	return *program && borrow_names(files, *program, err);
 }
 
 bool files_refuse(const struct guest_files *files, const struct program *program)
 {
+	if (program->only_lends)
+		return true;
 	for (size_t i = 0; program->was_refused && i < files->mapped.count; i++)
 		if (files->mapped.items[i]->program == program)
 			return false;
@@ -332,11 +273,10 @@ bool files_check(const struct guest_files *files, struct error *err)
 
 bool files_have_symbols(const struct guest_files *files)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; !count && i < files->programs.count; i++)
-		image_symbols(files->programs.items[i]->image, &count);
-	return count || files->sysroot;
+	for (size_t i = 0; i < files->programs.count; i++)
+		if (has_symbols(files->programs.items[i]))
+			return true;
+	return files->sysroot != NULL;
 }
 
 bool files_mirror(struct guest_files *copy, const struct guest_files *original, struct error *err)

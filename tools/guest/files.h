@@ -25,9 +25,10 @@ struct program {
 	uint32_t section_count;
 	bool has_overlays;
 	enum program_source source;
-	uint32_t offset;   /* bytes from where it was linked to where the user says it ran */
-	uint32_t number;   /* 0, 1, 2 ... in order of opening */
-	bool was_refused;  /* as the copy of a mapped file, though it may be that of another */
+	uint32_t offset;  /* bytes from where it was linked to where the user says it ran */
+	uint32_t number;  /* 0, 1, 2 ... in order of opening */
+	bool was_refused; /* as the copy of one file that ran, though it may be another's */
+	bool only_lends; /* it holds no code, or the same as another program, which has its names */
 	bool ran_in_place; /* its code has run at `offset`, where no mapping accounted for it */
 };
 
@@ -48,6 +49,7 @@ struct mapped_file {
 	const struct program *program; /* the host's copy, or NULL; see files_check_code */
 
 	VECTOR(struct candidate) candidates; /* not yet ruled out, the likeliest first */
+	bool was_reported;		     /* the user has been told why it has no program */
 	bool has_given_names;		     /* files_use has been called since `program` was set */
 };
 
@@ -70,9 +72,14 @@ void files_free(struct guest_files *files);
 bool files_add_loaded(struct guest_files *files, struct image *image, const char *path,
 		      struct error *err);
 
-/* Opens FILE or FILE@OFFSET. */
-bool files_add_named(struct guest_files *files, const char *argument, struct error *err);
 bool files_set_sysroot(struct guest_files *files, const char *folder, struct error *err);
+
+/*
+ * Opens each FILE or FILE@OFFSET, after the sysroot is set and before any look-up. The unstripped
+ * copy or debugging file of another program only lends that one its names.
+ */
+bool files_add_named(struct guest_files *files, const char *const *arguments, size_t count,
+		     struct error *err);
 
 /* Brings a copy for another thread up to date. Zero it first, and free it before the original. */
 bool files_mirror(struct guest_files *copy, const struct guest_files *original, struct error *err);
@@ -83,7 +90,7 @@ bool files_check(const struct guest_files *files, struct error *err);
 /* Whether any program has symbols, or one of the sysroot yet may. */
 bool files_have_symbols(const struct guest_files *files);
 
-/* Whether the program has been found not to be what ran. */
+/* Whether the program gives no names of its own: it is not what ran, or only lends them. */
 bool files_refuse(const struct guest_files *files, const struct program *program);
 
 /* NULL past the last program. */
@@ -101,6 +108,11 @@ struct mapped_file *files_mapped(struct guest_files *files, const struct file_id
  */
 void files_check_code(struct guest_files *files, struct mapped_file *file, uint32_t offset,
 		      const uint32_t *words, uint32_t count);
+
+static inline void files_note_no_memory(struct guest_files *files)
+{
+	files->failed = !fail_no_memory(&files->failure);
+}
 
 /* Notes that file->program has given names, so that to refuse it later is a failure. */
 static inline void files_use(struct mapped_file *file)

@@ -18,7 +18,7 @@ void images_free(struct guest_images *images)
 static bool allocated_for(struct guest_images *images, bool succeeded)
 {
 	if (!succeeded)
-		images->files->failed = !fail_no_memory(&images->files->failure);
+		files_note_no_memory(images->files);
 	return succeeded;
 }
 

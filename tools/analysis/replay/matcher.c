@@ -41,11 +41,9 @@ void matcher_free(struct matcher *matcher)
 	vector_free(&matcher->index);
 }
 
-static const struct program *searched_program(const struct matcher *matcher, uint32_t number)
+static bool is_searched(const struct program *program)
 {
-	const struct program *program = files_program(matcher->files, number);
-
-	return program && program->source != PROGRAM_SYSROOT ? program : NULL;
+	return program->source != PROGRAM_SYSROOT && !program->was_refused && !program->only_lends;
 }
 
 /* A user process is not searched for: it runs where linked, and may share a kernel's routines. */
@@ -134,8 +132,9 @@ static struct code_match best_match(const struct matcher *matcher, const struct 
 {
 	struct code_match match = { .block = block, .preferred = preferred };
 
-	for (uint32_t i = 0; searched_program(matcher, i); i++)
-		consider_program(&match, searched_program(matcher, i));
+	for (size_t i = 0; i < matcher->files->programs.count; i++)
+		if (is_searched(matcher->files->programs.items[i]))
+			consider_program(&match, matcher->files->programs.items[i]);
 	if (match.similarity == SAME || is_process(block))
 		return match;
 	for (uint32_t i = 0; i < min_u64(matcher->copies_found, MAX_COPIES); i++)
@@ -173,8 +172,9 @@ static void index_program(struct matcher *matcher, const struct program *program
 
 static void build_index(struct matcher *matcher)
 {
-	for (uint32_t i = 0; searched_program(matcher, i); i++)
-		index_program(matcher, searched_program(matcher, i));
+	for (size_t i = 0; i < matcher->files->programs.count; i++)
+		if (is_searched(matcher->files->programs.items[i]))
+			index_program(matcher, matcher->files->programs.items[i]);
 	vector_sort(&matcher->index, by_hash);
 }
 
@@ -213,11 +213,11 @@ static void search(struct matcher *matcher, const struct trace_block *block)
 	count = matcher->index.count;
 	for (size_t i = first_with_hash(index, count, hash);
 	     i < count && index[i].hash == hash && !match.tied; i++) {
-		const struct program *program = searched_program(matcher, index[i].program);
+		const struct program *program = files_program(matcher->files, index[i].program);
 		uint32_t address = program->sections[index[i].section].address + index[i].offset;
 		struct code_mapping mapping = { program, index[i].section, block->pc - address };
 
-		if (is_distinctive(block, mapping))
+		if (is_searched(program) && is_distinctive(block, mapping))
 			consider(&match, mapping, SAME);
 	}
 	if (match.similarity == SAME && !match.tied)

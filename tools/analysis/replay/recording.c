@@ -106,10 +106,10 @@ bool recording_load_image(struct recording *recording, struct error *err)
 	recording->image_loaded = true;
 	if (!open_recorded_image(recording, err))
 		return false;
-	for (size_t i = 0; i < recording->further_image_count; i++)
-		if (!files_add_named(&recording->files, recording->further_images[i], err))
-			return false;
-	return !recording->sysroot || files_set_sysroot(&recording->files, recording->sysroot, err);
+	return (!recording->sysroot ||
+		files_set_sysroot(&recording->files, recording->sysroot, err)) &&
+	       files_add_named(&recording->files, recording->further_images,
+			       recording->further_image_count, err);
 }
 
 bool recording_has_symbols(const struct recording *recording)

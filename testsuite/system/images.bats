@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# Which file gives an address its name: overlays, and the unstripped copy of a stripped program.
+# shellcheck disable=SC2016,SC2154 # jq's variables; run sets stderr
+load ../helpers
+load console
+
+DATA=$BATS_TEST_DIRNAME/images
+
+# build OUT GCC-ARGUMENT...
+build() {
+	or1k-elf-gcc -O1 -g -nostdlib -Wl,--no-warn-rwx-segments -o "$1" \
+		"$BATS_TEST_DIRNAME/console/start.S" "${@:2}" -lgcc
+}
+
+# build_counter OUT ROUNDS GCC-ARGUMENT...
+build_counter() {
+	cat >counter.c <<-END
+		volatile struct { int runs, sum; } tally;
+		__attribute__((noipa)) void work(void) { for (int i = 0; i < $2; i++) tally.sum += i; }
+		int main(void) { work(); work(); return 0; }
+	END
+	build "$1" -Wl,--section-start=.vectors=0,-Ttext=0x2000 counter.c "${@:3}"
+}
+
+# rows PROGRAM JQ-TEXT OPTION...: a report's rows, sorted, on one line.
+rows() {
+	"$1" --format json --top 0 "${@:3}" | jq -r ".rows[] | \"$2\"" | LC_ALL=C sort | xargs
+}
+
+@test "a stripped program gets all its names from the unstripped or the debugging file" {
+	for id in none sha1; do
+		build_counter full 9 -Wl,--build-id=$id
+		or1k-elf-objcopy --only-keep-debug full symbols
+		or1k-elf-objcopy --strip-all full app
+		sim -q --mprofile full
+		rows mprofiler '\(.function) \(.line) \(.field) \(.writes)' --by function,line,field >wanted
+		grep 'work counter.c:2 tally.sum 18' wanted
+		sim -q --mprofile app
+		for image in full symbols; do
+			rows mprofiler '\(.function) \(.line) \(.field) \(.writes)' --by function,line,field \
+				--image $image 2>&1 | diff wanted -
+			[[ $(rows profiler '\(.calls)' --function work --image $image 2>&1) == 2 ]]
+			[[ $(rows mprofiler '\(.function)' --stacks --image $image 2>&1) == main ]]
+		done
+	done
+}
+
+@test "another build's file gives a stripped program no names, and the cause is told" {
+	for id in none:'sections differ' sha1:'build id differs'; do
+		build_counter full 9 -Wl,--build-id="${id%:*}"
+		build_counter later 10 -Wl,--build-id="${id%:*}"
+		or1k-elf-objcopy --strip-all full app
+		sim -q --mprofile app
+		run --separate-stderr mprofiler --by function,object --image later
+		[[ $stderr == *"later is not the app that ran: its ${id#*:}"* ]]
+		[[ $output != *work* && $output != *tally* ]]
+	done
+	or1k-elf-objcopy --only-keep-debug later symbols
+	run --separate-stderr profiler --image symbols
+	[[ $stderr == *'symbols has no code, and is the debugging file of neither'* && $output != *work* ]]
+}
+
+@test "a raw binary's variables get their names from --image" {
+	build_counter full 9
+	or1k-elf-objcopy -O binary full app.bin
+	sim -q --mprofile app.bin
+	[[ $(rows mprofiler '\(.image) \(.field) \(.writes)' --by image,field --image full \
+		--where 'function == work && kind == write') == 'full tally.sum 18' ]]
+}
