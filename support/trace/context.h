@@ -65,6 +65,7 @@ struct recording_context {
 	const char *image_name;	     /* without its folder */
 	const uint8_t *image; /* the ELF file, or NULL if the program came in another format */
 	size_t image_size;
+	const char *sysroot; /* the absolute path of the folder that the user named, if any */
 };
 
 /* In the format, timing model 0 is the one that counts no stalls or misses. */

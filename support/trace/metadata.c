@@ -140,6 +140,7 @@ void context_encode(struct bytes *to, const struct recording_context *context)
 	put_array(to, allocator_fields, context->allocators, sizeof(*context->allocators),
 		  context->allocator_count);
 	put_fields(to, timing_fields, context);
+	put_string(to, context->sysroot);
 }
 
 bool context_decode(struct cursor *from, struct recording_context *context)
@@ -152,6 +153,7 @@ bool context_decode(struct cursor *from, struct recording_context *context)
 	context->allocators = take_array(from, allocator_fields, sizeof(*context->allocators),
 					 &context->allocator_count);
 	take_fields(from, timing_fields, context);
+	context->sysroot = context->version == 2 ? "" : take_string(from);
 	return context->regions && context->registers && context->allocators;
 }
 

@@ -67,3 +67,30 @@ rows() {
 	[[ $(rows mprofiler '\(.image) \(.field) \(.writes)' --by image,field --image full \
 		--where 'function == work && kind == write') == 'full tally.sum 18' ]]
 }
+
+build_overlays() {
+	build app -T "$DATA/overlays.ld" "$DATA"/{manager,one,two}.c
+}
+
+@test "each overlay has its own calls and instructions, even in blocks that both have" {
+	build_overlays
+	sim -q --mprofile app
+	[[ $(rows profiler '\(.function)=\(.calls)') == *'first=3 main=1 note=18 second=6'* ]]
+	# Each runs straight through, so it fetches all its words at every call.
+	size=$((0x$(or1k-elf-nm -S app | awk '$4 == "first" { print $2 }') / 4))
+	[[ $(rows mprofiler '\(.function) \(.section) \(.object) \(.fetches)' --by function,section,object \
+		--where 'kind == fetch && addr >= 0x40000') == \
+		"first .one first $((3 * size)) second .two second $((6 * size))" ]]
+	[[ $(rows mprofiler '\(.function):\(.line | split(":")[0])' --by function,line --where 'pc >= 0x40000' |
+		xargs -n1 | uniq | xargs) == 'first:one.c second:two.c' ]]
+	[[ $(rows profiler '\(.context)=\(.calls)' --contexts --depth 9 --function second) == \
+		'_start;main;first;note;second=1 _start;main;second=5' ]]
+}
+
+@test "an overlay's variables are its own, and what loads it is not credited to either" {
+	build_overlays
+	sim -q --mprofile app
+	[[ $(rows mprofiler '\(.object) \(.reads)' --by object --where 'kind == read && section != ".bss" &&
+		addr >> 12 == 0x40') == 'one_step 3 two_step 6' ]]
+	[[ $(rows mprofiler '\(.section)' --by section --where 'kind == write && addr >> 12 == 0x40') == '.one|.two' ]]
+}

@@ -48,6 +48,7 @@ void images_map(struct guest_images *images, uint32_t process, struct file_mappi
 		return;
 	cut_out(images, &images->processes.items[process], mapping.range);
 	allocated_for(images, vector_push(&images->processes.items[process], mapping));
+	images->has_mapped = true;
 	images->changes++;
 }
 
@@ -60,10 +61,70 @@ void images_unmap(struct guest_images *images, uint32_t process, struct range ra
 	images->changes++;
 }
 
+static void follow_task(struct guest_images *images)
+{
+	uint32_t process = images->task < images->task_processes.count
+				   ? images->task_processes.items[images->task]
+				   : 0;
+
+	images->changes += images->has_mapped && process != images->process;
+	images->process = process;
+}
+
+static void read_build_id(struct file_identity *identity, const char *digits)
+{
+	size_t size = digits ? strspn(digits, "0123456789abcdef") / 2 : 0;
+
+	identity->build_id_size = size <= MAX_BUILD_ID ? (uint32_t)size : 0;
+	for (size_t i = 0; i < identity->build_id_size; i++)
+		identity->build_id[i] =
+			(uint8_t)strtoul((char[]){ digits[2 * i], digits[2 * i + 1], 0 }, NULL, 16);
+}
+
+static void see_image(struct guest_images *images, const struct trace_event *event)
+{
+	const uint32_t *values = event->values;
+	struct file_mapping mapping = { range_at(values[1], values[2]), values[3], NULL };
+
+	images->announced.path = event->text ? event->text : "";
+	mapping.file = files_mapped(images->files, &images->announced);
+	images->announced = (struct file_identity){ 0 };
+	if (mapping.file)
+		images_map(images, values[0], mapping);
+}
+
+/* Ids are dense, so one beyond these comes from a damaged recording, and must not take memory. */
+enum { MAX_ID = 1 << 24 };
+
 void images_see_event(struct guest_images *images, const struct trace_event *event)
 {
-	(void)images;
-	(void)event;
+	const uint32_t *values = event->values;
+
+	if (event->kind < TRACE_TASK || values[0] >= MAX_ID)
+		return;
+	switch (event->kind) {
+	case TRACE_TASK:
+		images->task = values[0];
+		follow_task(images);
+		break;
+	case TRACE_TASK_INFO:
+		if (allocated_for(images,
+				  vector_extend(&images->task_processes, (size_t)values[0] + 1)))
+			images->task_processes.items[values[0]] = values[4];
+		follow_task(images);
+		break;
+	case TRACE_BUILD_ID:
+		read_build_id(&images->announced, event->text);
+		break;
+	case TRACE_IMAGE:
+		see_image(images, event);
+		break;
+	case TRACE_UNMAP:
+		images_unmap(images, values[0], range_at(values[1], values[2]));
+		break;
+	default:
+		break;
+	}
 }
 
 const struct file_mapping *images_mappings(const struct guest_images *images, uint32_t process,

@@ -34,6 +34,8 @@ struct guest_images {
 	VECTOR(struct process_mappings) processes; /* by process */
 	VECTOR(uint32_t) task_processes;	   /* by task */
 	uint32_t task;
+	struct file_identity announced; /* has the build id of the next TRACE_IMAGE */
+	bool has_mapped;		/* any file, ever */
 	VECTOR(struct range) freed; /* parts of the loaded program, such as a kernel's init code */
 };
 

@@ -30,4 +30,13 @@ struct source_changes {
 	VECTOR_MEMBERS(struct source_change);
 };
 
+/* From a step of the chunk on, a variant is shown to observers as this one. */
+struct variant_alias {
+	uint32_t step, variant, shown_as;
+};
+
+struct variant_aliases {
+	VECTOR_MEMBERS(struct variant_alias); /* by step */
+};
+
 #endif

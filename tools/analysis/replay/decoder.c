@@ -19,7 +19,7 @@ struct decoded_variant {
 };
 
 void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
-		   uint64_t cycle)
+		   const struct variant_aliases *aliases, uint64_t cycle)
 {
 	must_reserve(&decoder->tables, chunk->code_count);
 	must_reserve(&decoder->decoded, chunk->variant_count);
@@ -36,12 +36,18 @@ void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_v
 	decoder->variants = variants;
 	decoder->cycle = cycle;
 	decoder->has_begun = false;
+	decoder->aliases = aliases;
+	decoder->steps_taken = decoder->aliases_applied = 0;
+	decoder->shown_as.count = 0;
+	for (uint32_t i = 0; aliases->count && i < chunk->variant_count; i++)
+		must_push(&decoder->shown_as, i);
 }
 
 void decoder_free(struct decoder *decoder)
 {
 	vector_free(&decoder->tables);
 	vector_free(&decoder->decoded);
+	vector_free(&decoder->shown_as);
 }
 
 /* Copies at least SPARE_COLUMNS accesses: a few too many cost less than a mispredicted branch. */
@@ -155,6 +161,24 @@ static uint32_t count_runs(struct decoder *decoder, struct decode_buffer *buffer
 	return (uint32_t)distinct_count;
 }
 
+/* Also replaces the variant that follows the steps, unless an event comes first. */
+static void apply_aliases(struct decoder *decoder, uint32_t *variants, uint32_t count)
+{
+	const struct variant_aliases *aliases = decoder->aliases;
+
+	for (uint32_t i = 0; i <= count && variants[i] != NO_VARIANT; i++) {
+		const struct variant_alias *next = &aliases->items[decoder->aliases_applied];
+
+		if (decoder->aliases_applied < aliases->count &&
+		    next->step == decoder->steps_taken + i) {
+			decoder->shown_as.items[next->variant] = next->shown_as;
+			decoder->aliases_applied++;
+		}
+		variants[i] = decoder->shown_as.items[variants[i]];
+	}
+	decoder->steps_taken += count;
+}
+
 static void add_batch(struct decoder *decoder, struct decode_buffer *buffer,
 		      struct block_batch *batch)
 {
@@ -166,6 +190,8 @@ static void add_batch(struct decoder *decoder, struct decode_buffer *buffer,
 
 	chunk->blocks_to_event -= count;
 	buffer->variants[first + count] = chunk->blocks_to_event ? chunk->next_variant : NO_VARIANT;
+	if (UNLIKELY(decoder->aliases->count))
+		apply_aliases(decoder, &buffer->variants[first], count);
 	*batch = (struct block_batch){ .count = count,
 				       .distinct_count = count_runs(decoder, buffer, count),
 				       .blocks_to_event = chunk->blocks_to_event,

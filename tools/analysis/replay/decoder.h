@@ -4,6 +4,7 @@
 
 #include "support/base/vector.h"
 #include "tools/analysis/replay/block_batch.h"
+#include "tools/analysis/replay/code_source.h"
 
 enum {
 	BUFFER_ITEMS = 1 << 13,
@@ -44,13 +45,16 @@ struct decoder {
 	struct replay_variant *variants;
 	uint64_t cycle;
 	bool has_begun;
+	const struct variant_aliases *aliases;
+	uint32_t steps_taken, aliases_applied;
 	VECTOR(struct table_cursor) tables;	/* by code */
 	VECTOR(struct decoded_variant) decoded; /* by variant */
+	VECTOR(uint32_t) shown_as;		/* by variant, if there are aliases */
 };
 
 /* Begins a chunk that starts at this cycle. */
 void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
-		   uint64_t cycle);
+		   const struct variant_aliases *aliases, uint64_t cycle);
 
 /* Decodes the next buffer. The last, which damage brings early, also sets the variants' `runs`. */
 void decoder_fill(struct decoder *decoder, struct decode_buffer *buffer);

@@ -99,6 +99,21 @@ static bool open_recorded_image(struct recording *recording, struct error *err)
 	       files_add_loaded(&recording->files, recording->image, context->image_name, err);
 }
 
+/* The recorded folder may be gone, as on another host, and then only its names are lost. */
+static bool open_sysroot(struct recording *recording, struct error *err)
+{
+	const char *recorded = reader_context(recording->reader)->sysroot;
+	struct error ignored;
+
+	if (recording->sysroot)
+		return files_set_sysroot(&recording->files, recording->sysroot, err);
+	if (*recorded && !files_set_sysroot(&recording->files, recorded, &ignored))
+		report_warning(&recording->reporter,
+			       "the sysroot of %s, %s, is gone; say where it is with --sysroot",
+			       recording->name, recorded);
+	return true;
+}
+
 bool recording_load_image(struct recording *recording, struct error *err)
 {
 	if (!recording->reader || recording->image_loaded)
@@ -106,8 +121,7 @@ bool recording_load_image(struct recording *recording, struct error *err)
 	recording->image_loaded = true;
 	if (!open_recorded_image(recording, err))
 		return false;
-	return (!recording->sysroot ||
-		files_set_sysroot(&recording->files, recording->sysroot, err)) &&
+	return open_sysroot(recording, err) &&
 	       files_add_named(&recording->files, recording->further_images,
 			       recording->further_image_count, err);
 }

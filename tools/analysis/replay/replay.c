@@ -323,7 +323,8 @@ static void show_in_order(struct replay *replay, struct chunk *chunk)
 
 	if (!replay->pipeline)
 		replay->pipeline = must_calloc(1, sizeof(*replay->pipeline));
-	decoder_start(&replay->pipeline->decoder, chunk, replay->variants, replay->cycle);
+	decoder_start(&replay->pipeline->decoder, chunk, replay->variants,
+		      &replay->sources->aliases, replay->cycle);
 	for (uint32_t i = 1; i < count; i++) {
 		struct replay *pass = replay->passes[i - 1]->replay;
 
@@ -336,11 +337,14 @@ static void show_in_order(struct replay *replay, struct chunk *chunk)
 
 static bool find_sources(struct replay *replay, struct chunk *chunk, struct error *err)
 {
-	bool found = !replay->source_needs || sources_find(&replay->own_sources, chunk, err);
+	const struct guest_files *files = replay->images.files;
+	bool in_mappings =
+		files->named_count || files->sysroot || replay->source_needs & SOURCES_UNNAMED;
+	bool found = !replay->source_needs ||
+		     sources_find(&replay->own_sources, chunk, in_mappings, err);
 
 	for (uint32_t i = 0; found && i < replay->pass_count; i++)
-		found = files_mirror(&replay->passes[i]->recording.files, replay->images.files,
-				     err);
+		found = files_mirror(&replay->passes[i]->recording.files, files, err);
 	return found;
 }
 
@@ -351,7 +355,7 @@ static bool replay_chunk(void *self, struct chunk *chunk, struct error *err)
 	if (!find_sources(replay, chunk, err))
 		return false;
 	list_variants(replay, chunk);
-	if (replay->pass_count || needs_order(replay))
+	if (replay->pass_count || replay->sources->aliases.count || needs_order(replay))
 		show_in_order(replay, chunk);
 	else
 		show_by_code(replay, chunk);
