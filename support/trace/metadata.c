@@ -153,7 +153,7 @@ bool context_decode(struct cursor *from, struct recording_context *context)
 	context->allocators = take_array(from, allocator_fields, sizeof(*context->allocators),
 					 &context->allocator_count);
 	take_fields(from, timing_fields, context);
-	context->sysroot = context->version == 2 ? "" : take_string(from);
+	context->sysroot = context->version == 2 ? "" : cursor_string(from);
 	return context->regions && context->registers && context->allocators;
 }
 

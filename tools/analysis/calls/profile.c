@@ -93,7 +93,7 @@ static void check_images(const struct profile *profile, const struct recording *
 			       recording->name);
 	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++)
 		if (program->source == PROGRAM_NAMED && !program->was_refused &&
-		    !has_run(profile, program))
+		    !program->only_lends && !has_run(profile, program))
 			report_warning(&recording->reporter,
 				       has_symbols(program) ? "no function of %s ran"
 							    : "%s has no symbols",
