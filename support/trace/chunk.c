@@ -236,9 +236,8 @@ bool chunk_parse_parts(struct chunk *chunk, const struct chunk_format *format, b
 	chunk->format = format;
 	chunk->damaged = false;
 	chunk->has_addresses = with_addresses;
-	if (!parse_head(chunk) ||
-	    !parse_definitions(chunk, with_addresses) || !parse_tables(chunk) ||
-	    !allocate_cells(chunk)) {
+	if (!parse_head(chunk) || !parse_definitions(chunk, with_addresses) ||
+	    !parse_tables(chunk) || !allocate_cells(chunk)) {
 		chunk->damaged = !chunk->out_of_memory;
 		return false;
 	}

@@ -257,7 +257,8 @@ static void parse_taken(const struct reader *reader, struct taken_chunk *taken, 
 static void parse_in_order(const struct reader *reader, struct taken_chunk *taken,
 			   bool with_addresses)
 {
-	parse_taken(reader, taken, reader->migration ? reader_has_addresses(reader) : with_addresses);
+	parse_taken(reader, taken,
+		    reader->migration ? reader_has_addresses(reader) : with_addresses);
 	if (taken->parsed && reader->migration)
 		taken->parsed = migration_apply(reader->migration, &taken->chunk, with_addresses);
 }

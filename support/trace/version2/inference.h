@@ -11,8 +11,9 @@
 /* r1 through one chunk. */
 struct sp_history {
 	uint32_t sp;
-	VECTOR(uint32_t) values; /* at the chunk's start, then after each instruction that sets r1 */
-	uint32_t correction;	 /* by how much r1 was off before the current block or event */
+	VECTOR(uint32_t)
+	values;		     /* at the chunk's start, then after each instruction that sets r1 */
+	uint32_t correction; /* by how much r1 was off before the current block or event */
 };
 
 /* Returns the value's index. */

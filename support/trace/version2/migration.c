@@ -110,8 +110,8 @@ static void add_correction(struct migration *migration, uint32_t expected)
 	uint32_t correction = migration->history.correction;
 
 	if (UNLIKELY(correction))
-		add_event(migration,
-			  &(struct trace_event){ TRACE_STACK, .values = { expected + correction } });
+		add_event(migration, &(struct trace_event){ TRACE_STACK,
+							    .values = { expected + correction } });
 	migration->history.correction = 0;
 }
 
@@ -260,5 +260,6 @@ bool migration_apply(struct migration *migration, struct chunk *chunk, bool with
 		return false;
 	chunk->out_of_memory =
 		!rewrite_flow(migration, chunk) || !rewrite_events(migration, chunk, earlier_sp);
-	return !chunk->out_of_memory && chunk_parse_parts(chunk, &migration->format, with_addresses);
+	return !chunk->out_of_memory &&
+	       chunk_parse_parts(chunk, &migration->format, with_addresses);
 }
