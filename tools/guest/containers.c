@@ -126,7 +126,7 @@ static struct range kernel_bounds(const struct model_stack *stack)
 	return thread && thread->stack == stack ? thread->bounds : (struct range){ 0 };
 }
 
-void stack_find_container(struct guest_model *model, struct model_stack *stack)
+void containers_find(struct guest_model *model, struct model_stack *stack)
 {
 	struct range bounds = kernel_bounds(stack), range;
 	const char *name;

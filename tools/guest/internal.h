@@ -60,7 +60,7 @@ size_t stacks_index(const struct guest_model *model, uint32_t space, uint64_t ad
 
 /* containers.c */
 
-void stack_find_container(struct guest_model *model, struct model_stack *stack);
+void containers_find(struct guest_model *model, struct model_stack *stack);
 
 /* switches.c: which flow runs */
 

@@ -15,6 +15,7 @@
 #include "support/base/vector.h"
 #include "support/image/image.h"
 #include "tools/guest/effect.h"
+#include "tools/guest/images.h"
 
 /* No instruction lies at an odd address. */
 enum { UNKNOWN_PC = 1, NO_RETURN_ADDRESS = 3 };
@@ -75,12 +76,14 @@ struct model_stack {
 
 	struct model_flow *flow; /* the last to be left on it; NULL for a stack of handlers */
 	struct model_task *task; /* or NULL; see model_stack_task */
-	uint32_t entry;		 /* an address in the first function that ran on it, or 0 */
+	bool has_entry;
+	struct linked_address entry; /* in the first function that ran on it */
 
-	/* At the deepest point. The addresses are as they were linked. */
-	const struct model_task *peak_task;
-	uint32_t peak_pc;
-	uint32_t interrupted_pc; /* if that was in a handler; otherwise 0 */
+	/* At the deepest point: */
+	const struct model_task *peak_task; /* NULL if it has no depth */
+	uint32_t peak_pc;		    /* see model_linked */
+	bool peaked_in_handler;
+	struct linked_address peak, interrupted;
 
 	void *user; /* for the driver, which also frees it */
 };
@@ -111,6 +114,7 @@ struct model_flow {
 	struct model_stack *stack;	 /* the one that it uses outside handlers, or NULL */
 	struct model_task *task;	 /* where no operating system is known */
 	struct model_thread *thread;	 /* that last ran it, or NULL */
+	struct model_flow *sibling;	 /* in a ring of coroutines that share its stack; or NULL */
 
 	/* The search for its first function: */
 	uint32_t search_left; /* blocks until it gives up; 0 once it is over */
@@ -148,7 +152,8 @@ struct guest_model {
 	VECTOR(struct model_flow *) flows;
 	VECTOR(struct model_thread *) threads; /* by id; may be NULL */
 
-	struct image *image; /* or NULL */
+	struct image *image;		   /* or NULL */
+	const struct guest_images *images; /* for the driver to set and keep up to date; or NULL */
 	struct model_hooks hooks;
 	uint32_t kernel_offset;	 /* a paged kernel's virtual addresses less its physical ones */
 	bool has_paged_kernel;	 /* its handlers turn the MMU on by l.rfe, as Linux's do */
@@ -295,7 +300,10 @@ const struct model_task *model_interrupted_task(const struct guest_model *model)
 const char *model_stack_name(struct guest_model *model, const struct model_stack *stack);
 const char *model_exception_name(struct guest_model *model, uint32_t vector);
 
-/* The name of the function at a linked address, or the address in hexadecimal. */
-const char *model_function_name(struct guest_model *model, uint32_t pc);
+/* What an address of the running process is to the file that names it. */
+struct linked_address model_link(const struct guest_model *model, uint32_t address);
+
+/* The name of the function there, or the address in hexadecimal. */
+const char *model_function_name(struct guest_model *model, struct linked_address linked);
 
 #endif

@@ -123,7 +123,7 @@ void stacks_mark_used(struct guest_model *model, struct model_stack *stack)
 	if (stack->is_used)
 		return;
 	stack->is_used = true;
-	stack_find_container(model, stack);
+	containers_find(model, stack);
 }
 
 static void deepen(struct guest_model *model, struct model_stack *stack, uint32_t low, uint32_t pc)
@@ -136,7 +136,11 @@ static void deepen(struct guest_model *model, struct model_stack *stack, uint32_
 	stack->low = low;
 	stack->peak_pc = pc;
 	stack->peak_task = model->task;
-	stack->interrupted_pc = flow_level(flow) ? flow->base[flow->handlers.items[0].depth].pc : 0;
+	stack->peak = model_link(model, pc);
+	stack->peaked_in_handler = flow_level(flow);
+	if (flow_level(flow))
+		stack->interrupted =
+			model_link(model, flow->base[flow->handlers.items[0].depth].pc);
 	model->layout_changes++;
 	stacks_mark_used(model, stack);
 	note_overlap(model, stack);
@@ -161,7 +165,7 @@ static void heighten(struct guest_model *model, struct model_stack *stack, uint3
 		list(model, stack);
 	note_overlap(model, stack);
 	if (stack->is_used && high > stack->container.end)
-		stack_find_container(model, stack);
+		containers_find(model, stack);
 }
 
 static void reach(struct guest_model *model, uint32_t address, struct landing at)
@@ -186,7 +190,7 @@ static void reach(struct guest_model *model, uint32_t address, struct landing at
 
 void stacks_adjust(struct guest_model *model, uint32_t value, struct landing at)
 {
-	model->was_set |= value > model->sp;
+	model->was_set |= value >= model->sp;
 	model->sp = value;
 	reach(model, value, at);
 }

@@ -60,7 +60,7 @@ static void start_flow(struct guest_model *model, struct landing at)
 	attach(model, flow, stack);
 	if (stack->peak_task)
 		stack->peak_task = model->thread ? model->thread->task : flow->task;
-	stack->interrupted_pc = 0;
+	stack->peaked_in_handler = false;
 	if (!inherited)
 		entry_begin_search(model,
 				   has_landed ? model_linked(model, at.pc, at.flags)
@@ -161,13 +161,14 @@ static void leave_kernel(struct guest_model *model, struct landing at)
 
 static bool starts_function(const struct guest_model *model, struct landing at)
 {
+	struct linked_address target;
 	const struct symbol *function;
 
-	if (model->transfer.transfer == TRANSFER_CALL)
-		return true;
-	function = model->image && model->transfer.transfer ? image_function_at(model->image, at.pc)
-							    : NULL;
-	return function && function->address == at.pc;
+	if (model->transfer.transfer == TRANSFER_CALL || model->transfer.transfer == TRANSFER_NONE)
+		return model->transfer.transfer == TRANSFER_CALL;
+	target = model_link(model, at.pc);
+	function = linked_function(target);
+	return function && function->address == target.address;
 }
 
 /*
@@ -251,6 +252,42 @@ static void consider_switch(struct guest_model *model, struct landing at)
 	model->may_switch = false;
 }
 
+/* Another flow in the ring that waits for a return to the address; or NULL. */
+static struct model_flow *find_sibling(struct model_flow *flow, uint32_t return_address)
+{
+	for (struct model_flow *at = flow; at->sibling && at->sibling != flow; at = at->sibling)
+		if (at->sibling->top->return_address == return_address)
+			return at->sibling;
+	return NULL;
+}
+
+/*
+ * Coroutines without stacks switch by exchanging r9. So a return that leaves r1 alone, and is not
+ * to its caller, resumes the flow that waits there, or starts one if a function begins there.
+ */
+static void follow_coroutine(struct guest_model *model, struct landing at)
+{
+	struct model_flow *flow = model->flow, *next = find_sibling(flow, at.pc);
+
+	if (!next && flow_depth(flow) && starts_function(model, at)) {
+		next = find_sibling(flow, flow->top->return_address);
+		if (next) {
+			next->top = next->base;
+		} else if ((next = flow_create(model))) {
+			next->sibling = flow->sibling ? flow->sibling : flow;
+			flow->sibling = next;
+		}
+	}
+	if (!next)
+		return;
+	next->stack = flow->stack;
+	next->task = flow->task;
+	next->thread = flow->thread;
+	if (flow->stack)
+		flow->stack->flow = next;
+	model->flow = next;
+}
+
 /* A thread owns the stacks that it runs on outside handlers, unless another thread does. */
 static void give_stack_to_thread(struct guest_model *model)
 {
@@ -266,7 +303,7 @@ static void give_stack_to_thread(struct guest_model *model)
 	stack->task = thread->task;
 	if (is_in_bounds && (!*own || (*own)->space != stack->space)) {
 		*own = stack;
-		stack_find_container(model, stack);
+		containers_find(model, stack);
 	}
 }
 
@@ -285,9 +322,14 @@ void switches_follow(struct guest_model *model, struct landing at)
 		resume(model, at);
 	} else {
 		if (!model->stack && (transfer || model->excursion.is_used))
-			stacks_place(model, at.flags, starts_function(model, at));
+			stacks_place(model, at.flags,
+				     stack_holds(model->excursion.left, model->sp) &&
+					     starts_function(model, at));
 		if (model->stack && model->may_switch)
 			consider_switch(model, at);
+		else if (transfer == TRANSFER_RETURN && !model->was_set && !flow_level(before) &&
+			 before->top->return_address != at.pc)
+			follow_coroutine(model, at);
 	}
 	if (model->thread && model->stack && !flow_level(model->flow))
 		give_stack_to_thread(model);

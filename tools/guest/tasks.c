@@ -22,11 +22,18 @@ const char *model_text(struct guest_model *model, const char *format, ...)
 	return model_got(model, number != INTERN_FAILED) ? intern_data(&model->texts, number) : "";
 }
 
-const char *model_function_name(struct guest_model *model, uint32_t pc)
+struct linked_address model_link(const struct guest_model *model, uint32_t address)
 {
-	const struct symbol *function = model->image ? image_function_at(model->image, pc) : NULL;
+	if (model->images)
+		return images_at(model->images, model->images->process, address, NULL);
+	return (struct linked_address){ .image = model->image, .address = address };
+}
 
-	return function ? function->name : model_text(model, "0x%08" PRIx32, pc);
+const char *model_function_name(struct guest_model *model, struct linked_address linked)
+{
+	const struct symbol *function = linked_function(linked);
+
+	return function ? function->name : model_text(model, "0x%08" PRIx32, linked.address);
 }
 
 const char *model_exception_name(struct guest_model *model, uint32_t vector)
@@ -132,7 +139,8 @@ void task_name_after(struct guest_model *model, const struct model_stack *stack,
 
 static void set_entry(struct guest_model *model, uint32_t pc)
 {
-	model->flow->stack->entry = pc;
+	model->flow->stack->has_entry = true;
+	model->flow->stack->entry = model_link(model, pc);
 	task_name_after(model, model->flow->stack, false);
 }
 
@@ -292,5 +300,5 @@ void tasks_see_info(struct guest_model *model, const struct trace_event *event)
 		return;
 	thread->bounds = bounds;
 	if (thread->stack)
-		stack_find_container(model, thread->stack);
+		containers_find(model, thread->stack);
 }
