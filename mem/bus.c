@@ -32,7 +32,7 @@ static const struct region *find_overlap(const struct bus *bus, const struct reg
 
 bool bus_attach(struct bus *bus, const struct region *region, struct error *err)
 {
-	const struct region *other = find_overlap(bus, region);
+	const struct region *other = region->is_backdrop ? NULL : find_overlap(bus, region);
 
 	if (region->name && strchr(region->name, '\n'))
 		return fail(err, "%s: a name must fit on one line", region->origin);

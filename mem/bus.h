@@ -20,6 +20,11 @@ enum region_kind { REGION_RAM, REGION_ROM, REGION_DEVICE };
 /* The width of an access. Each value is the number of bytes. */
 enum width { WIDTH_8 = 1, WIDTH_16 = 2, WIDTH_32 = 4 };
 
+static inline uint32_t width_mask(enum width width)
+{
+	return UINT32_MAX >> (32 - 8 * width);
+}
+
 /* How a memory is wired to a memory controller. */
 struct chip_select {
 	bool wired;
@@ -45,6 +50,7 @@ struct region {
 
 	/* For a device, any other width is a bus error. A ROM may have `write` too. */
 	uint32_t widths;
+	bool is_backdrop;	  /* answers only where no region that was attached earlier does */
 	uint32_t low_halves_from; /* if not 0, low halfwords are accepted from this offset on */
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
@@ -97,7 +103,7 @@ struct bus_tracker {
 	void *self;
 };
 
-enum { BUS_MAX_REGIONS = 256, TRACKED_PAGE_BYTES = 4096 };
+enum { BUS_MAX_REGIONS = 1024, TRACKED_PAGE_BYTES = 4096 };
 
 /*
  * All memories lie in one host mapping, at their physical addresses and in guest byte order,

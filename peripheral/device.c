@@ -46,13 +46,16 @@ static bool attach(struct device *device, struct error *err)
 		.write = type->write,
 		.self = device,
 	};
-	uint32_t widest = 1U << log2_u64(type->widths);
+	uint32_t widest;
 
+	if (type->describe && !type->describe(device, &region, err))
+		return false;
+	widest = 1U << log2_u64(type->widths | region.widths);
 	if (region.base % widest)
 		return fail(err, "%s: %s.baseaddr must be a multiple of %" PRIu32,
-			    section_setting(section, "baseaddr")->origin, region.name, widest);
-	if ((type->describe && !type->describe(device, &region, err)) ||
-	    !bus_attach(bus, &region, err))
+			    section_setting(section, "baseaddr")->origin, type->section.name,
+			    widest);
+	if (!bus_attach(bus, &region, err))
 		return false;
 	device->region = &bus->regions[bus->region_count - 1];
 	return true;
@@ -68,11 +71,13 @@ struct device *device_create(const struct device_type *type, const struct sectio
 	device->type = type;
 	device->wiring = wiring;
 	device->section = section;
+	device->registers = type->registers;
 	if (!attach(device, err)) {
 		free(device);
 		return NULL;
 	}
-	irq_connect(&device->irq, wiring->pic, section_u32(section, "irq"));
+	if (section_has_key(section, "irq"))
+		irq_connect(&device->irq, wiring->pic, section_u32(section, "irq"));
 	device->input_irq = &device->irq;
 	return device;
 }
@@ -87,10 +92,30 @@ void device_destroy(struct device *device)
 
 const struct device_register *device_find_register(const struct device *device, uint32_t offset)
 {
-	for (const struct device_register *at = device->type->registers; at->name; at++)
+	for (const struct device_register *at = device->registers; at->name; at++)
 		if (at->offset == offset)
 			return at;
 	return NULL;
+}
+
+/* The widest access that the device takes, narrowed to the spacing of its registers. */
+enum width device_register_width(const struct device *device, const struct device_register *entry)
+{
+	uint32_t width = 1U << log2_u64(device->region->widths);
+
+	if (device->type->register_width)
+		return device->type->register_width(device, entry);
+	for (const struct device_register *at = device->registers; at->name; at++)
+		while (at->offset % width)
+			width /= 2;
+	return width;
+}
+
+void device_snapshot(struct device *device, struct snapshot *snapshot)
+{
+	snapshot_fields(snapshot, device->type->saved, device);
+	if (device->type->snapshot)
+		device->type->snapshot(device, snapshot);
 }
 
 void device_set_irq(struct device *device, bool raised)

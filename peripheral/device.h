@@ -17,16 +17,17 @@
 #include "support/base/core_kind.h"
 #include "support/base/error.h"
 #include "support/base/field.h"
+#include "support/base/snapshot.h"
 #include "support/config/config.h"
 #include "support/host/channel/channel.h"
 #include "support/host/disk.h"
 
 /* The first rows of every device's table of keys. */
 /* clang-format off */
-#define DEVICE_KEYS \
+#define DEVICE_KEYS_WITHOUT_IRQ \
 	{ FLAG_KEY("enabled", 1) }, \
-	{ NUMBER_KEY("baseaddr", 0, 0, UINT32_MAX) }, \
-	{ NUMBER_KEY("irq", 0, 0, 31) }
+	{ NUMBER_KEY("baseaddr", 0, 0, UINT32_MAX) }
+#define DEVICE_KEYS DEVICE_KEYS_WITHOUT_IRQ, { NUMBER_KEY("irq", 0, 0, 31) }
 /* clang-format on */
 
 struct device_register {
@@ -54,9 +55,15 @@ struct device_property {
 	uint32_t value;
 };
 
+/* Adds properties to a device's node in the generated device tree. */
+struct node_writer {
+	void (*number)(struct node_writer *writer, const char *name, uint32_t value);
+	void (*flag)(struct node_writer *writer, const char *name);
+};
+
 /*
- * A device's node in the generated device tree, NAME@ADDRESS. Every node gets `reg` and
- * `interrupts`. Every member after `compatible` may be left out.
+ * A device's node in the generated device tree, NAME@ADDRESS. Every node gets `reg`, and
+ * `interrupts` if the device has a line. Every member after `compatible` may be left out.
  */
 struct device_node {
 	const char *name; /* NULL if the device has no node */
@@ -65,6 +72,8 @@ struct device_node {
 	const char *const *flags; /* properties with no value, such as "big-endian" */
 	const struct device_property *numbers;
 	bool has_clock; /* gets the board's clock-frequency */
+	/* Adds the properties that depend on the device's keys. */
+	void (*write)(const void *self, struct node_writer *writer);
 };
 
 /* What a device is to the rest of the simulator, which never asks for a device's type. */
@@ -96,7 +105,10 @@ struct device_type {
 	bool needs_baseaddr;
 	/* Whether the keys give the device no size, so that it is left out. May be NULL. */
 	bool (*is_empty)(const struct section *section);
-	/* Changes the region that `span` and `widths` give, before it is attached. May be NULL. */
+	/*
+	 * Changes the region that `span` and `widths` give, before it is attached, and the device's
+	 * `registers` if they depend on its keys. May be NULL.
+	 */
 	bool (*describe)(void *self, struct region *region, struct error *err);
 	/* For a device that is a memory: fills it, before the program is loaded. May be NULL. */
 	bool (*load)(void *self, struct error *err);
@@ -111,10 +123,14 @@ struct device_type {
 	uint32_t (*peek)(const void *self, uint32_t offset, enum width width);
 	/* Names the register that a bank bit has put at this offset, if any. May be NULL. */
 	const char *(*banked_name)(const void *self, uint32_t offset);
+	/* For a device whose registers differ in width. May be NULL. */
+	enum width (*register_width)(const void *self, const struct device_register *entry);
 
 	/* All of the model's state, and a function to call after a restore (or NULL). */
 	const struct field *saved;
 	void (*restored)(void *self);
+	/* Saves or loads state whose size varies, after `saved`. May be NULL. */
+	void (*snapshot)(void *self, struct snapshot *snapshot);
 
 	/* The run is over: sends at once what is still queued. */
 	void (*drain)(void *self);
@@ -198,8 +214,9 @@ struct device {
 	const struct device_type *type;
 	const struct device_wiring *wiring;
 	const struct section *section;
-	struct region *region; /* on the bus */
-	struct irq_line irq;
+	struct region *region;			 /* on the bus */
+	const struct device_register *registers; /* the type's, unless the model replaces them */
+	struct irq_line irq;			 /* unconnected if the type has no key "irq" */
 	/* The line that host input would raise: `irq`, or that of a device which it feeds. */
 	const struct irq_line *input_irq;
 	bool has_warned;
@@ -210,6 +227,11 @@ struct device {
 static inline bool device_has_role(const struct device *device, enum device_role role)
 {
 	return device->type->roles & role;
+}
+
+static inline bool device_has_irq(const struct device *device)
+{
+	return device->irq.sink != NULL;
 }
 
 /* Whether the device must act as in or1ksim, where that differs from the hardware. */
@@ -228,6 +250,11 @@ void device_destroy(struct device *device);
 
 /* The register at this offset, or NULL. */
 const struct device_register *device_find_register(const struct device *device, uint32_t offset);
+
+enum width device_register_width(const struct device *device, const struct device_register *entry);
+
+/* Saves or loads all of the model's own state. */
+void device_snapshot(struct device *device, struct snapshot *snapshot);
 
 void device_set_irq(struct device *device, bool raised);
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles);

@@ -25,6 +25,8 @@ bool irq_is_unmasked(const struct irq_line *line)
 
 uint32_t irq_pic_input(const struct irq_line *line)
 {
+	if (!line->sink)
+		return NO_PIC_INPUT;
 	while (line->sink->output)
 		line = line->sink->output;
 	return line->input;

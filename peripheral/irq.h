@@ -33,7 +33,9 @@ void irq_set(struct irq_line *line, bool raised);
 /* Whether every controller between the line and the processor lets it through. */
 bool irq_is_unmasked(const struct irq_line *line);
 
-/* The input of the processor's PIC at which the line ends up. */
+#define NO_PIC_INPUT UINT32_MAX
+
+/* The input of the processor's PIC at which the line ends up; NO_PIC_INPUT if it is unconnected. */
 uint32_t irq_pic_input(const struct irq_line *line);
 
 #endif

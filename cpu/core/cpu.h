@@ -37,6 +37,8 @@ struct cpu_config {
 	bool without_mac;
 	bool has_evbar;
 	uint32_t evbar;
+	bool has_reset_address; /* the core starts there, and not at its reset vector */
+	uint32_t reset_address;
 	bool power_management, performance_counters, debug_unit;
 	struct pic_config pic;
 	struct mmu_config immu, dmmu;

@@ -41,6 +41,8 @@ static uint32_t first_evbar(const struct cpu_config *config)
 
 uint32_t cpu_reset_vector(const struct cpu_config *config)
 {
+	if (config->has_reset_address)
+		return config->reset_address;
 	return handler_address(config->sr, first_evbar(config), VECTOR_RESET);
 }
 
@@ -66,6 +68,7 @@ void exception_reset(struct cpu *cpu)
 	cpu->evbar = first_evbar(&cpu->config);
 	sr_write(cpu, cpu->config.sr);
 	jump_to_handler(cpu, VECTOR_RESET);
+	redirect(cpu, cpu_reset_vector(&cpu->config));
 }
 
 static uint32_t recorded_cause(const struct cpu *cpu, enum vector vector)

@@ -1,4 +1,5 @@
 /* A 16550 or 16450 serial port: its registers and keys. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -99,12 +100,8 @@ static bool selects_divisor(const struct uart *uart, uint32_t offset)
 	return offset <= IER && uart->registers[LCR] & LCR_DIVISOR;
 }
 
-static void uart_write(void *self, uint32_t offset, enum width width, uint32_t value)
+static void write_register(struct uart *uart, uint32_t offset, uint8_t byte)
 {
-	struct uart *uart = self;
-	uint8_t byte = (uint8_t)value;
-
-	(void)width;
 	if (selects_divisor(uart, offset) && offset == DATA)
 		device_misuse(&uart->dev, (struct misuse){ .kind = MISUSE_NONE_YET }, "divisor");
 	if (selects_divisor(uart, offset))
@@ -133,11 +130,8 @@ static uint32_t line_status(const struct uart *uart)
 	return status;
 }
 
-static uint32_t uart_peek(const void *self, uint32_t offset, enum width width)
+static uint32_t peek_register(const struct uart *uart, uint32_t offset)
 {
-	const struct uart *uart = self;
-
-	(void)width;
 	if (selects_divisor(uart, offset))
 		return uart->divisor[offset];
 	if (offset == DATA)
@@ -149,10 +143,9 @@ static uint32_t uart_peek(const void *self, uint32_t offset, enum width width)
 	return offset == LSR ? line_status(uart) : uart->registers[offset];
 }
 
-static uint32_t uart_read(void *self, uint32_t offset, enum width width)
+static uint32_t read_register(struct uart *uart, uint32_t offset)
 {
-	struct uart *uart = self;
-	uint32_t value = uart_peek(uart, offset, width);
+	uint32_t value = peek_register(uart, offset);
 
 	if (selects_divisor(uart, offset))
 		return value;
@@ -170,9 +163,43 @@ static uint32_t uart_read(void *self, uint32_t offset, enum width width)
 	return value;
 }
 
+/* The number of the register at an offset, or REGISTER_COUNT for the bytes between two. */
+static uint32_t register_at(const struct uart *uart, uint32_t offset)
+{
+	return offset % (1U << uart->reg_shift) ? REGISTER_COUNT : offset >> uart->reg_shift;
+}
+
+static void uart_write(void *self, uint32_t offset, enum width width, uint32_t value)
+{
+	struct uart *uart = self;
+	uint32_t number = register_at(uart, offset);
+
+	(void)width;
+	if (number < REGISTER_COUNT)
+		write_register(uart, number, (uint8_t)(value >> uart->lane_shift));
+}
+
+static uint32_t uart_peek(const void *self, uint32_t offset, enum width width)
+{
+	const struct uart *uart = self;
+	uint32_t number = register_at(uart, offset);
+
+	(void)width;
+	return number < REGISTER_COUNT ? peek_register(uart, number) << uart->lane_shift : 0;
+}
+
+static uint32_t uart_read(void *self, uint32_t offset, enum width width)
+{
+	struct uart *uart = self;
+	uint32_t number = register_at(uart, offset);
+
+	(void)width;
+	return number < REGISTER_COUNT ? read_register(uart, number) << uart->lane_shift : 0;
+}
+
 static const char *uart_banked_name(const void *self, uint32_t offset)
 {
-	if (!selects_divisor(self, offset))
+	if (!selects_divisor(self, register_at(self, offset)))
 		return NULL;
 	return offset == DATA ? "DLL" : "DLM";
 }
@@ -180,13 +207,54 @@ static const char *uart_banked_name(const void *self, uint32_t offset)
 /* Input can change the receiver's bits only, unless a VAPI test bench may be on the line. */
 static uint32_t uart_input_bits(const void *self, uint32_t offset)
 {
-	static const uint8_t bits[REGISTER_COUNT] = { [DATA] = 0xff,
-						      [IIR_FCR] = 0x0f,
-						      [LSR] = LSR_READY | LSR_OVERRUN |
-							      LSR_CHARACTER_ERRORS };
-	const struct device *device = self;
+	static const uint8_t bits[REGISTER_COUNT + 1] = { [DATA] = 0xff,
+							  [IIR_FCR] = 0x0f,
+							  [LSR] = LSR_READY | LSR_OVERRUN |
+								  LSR_CHARACTER_ERRORS };
+	const struct uart *uart = self;
 
-	return device->wiring->vapi ? UINT32_MAX : bits[offset % REGISTER_COUNT];
+	return uart->dev.wiring->vapi
+		       ? UINT32_MAX
+		       : (uint32_t)bits[register_at(uart, offset)] << uart->lane_shift;
+}
+
+static bool uart_describe(void *self, struct region *region, struct error *err)
+{
+	struct uart *uart = self;
+	const struct section *section = uart->dev.section;
+
+	region->widths = section_u32(section, "reg_width");
+	uart->reg_shift = section_u32(section, "reg_shift");
+	uart->lane_shift = section_flag(section, "little_endian") ? 8 * (region->widths - 1) : 0;
+	if (region->widths > 1U << uart->reg_shift)
+		return fail(err,
+			    "%s: registers of %" PRIu32
+			    " bytes need a uart.reg_shift of at least %d",
+			    section_setting(section, "reg_width")->origin, region->widths,
+			    __builtin_ctz(region->widths));
+	region->size <<= uart->reg_shift;
+	for (uint32_t i = 0; i < REGISTER_COUNT; i++) {
+		uart->layout[i] = uart_registers[i];
+		uart->layout[i].offset <<= uart->reg_shift;
+		if (uart->lane_shift)
+			uart->layout[i].fields = NULL;
+	}
+	uart->dev.registers = uart->layout;
+	return true;
+}
+
+/* Linux reads a wide register as little-endian unless the node says otherwise (8250_of.c). */
+static void uart_write_node(const void *self, struct node_writer *writer)
+{
+	const struct uart *uart = self;
+
+	if (uart->reg_shift)
+		writer->number(writer, "reg-shift", uart->reg_shift);
+	if (uart->dev.region->widths == WIDTH_8)
+		return;
+	writer->number(writer, "reg-io-width", uart->dev.region->widths);
+	if (!uart->lane_shift)
+		writer->flag(writer, "big-endian");
 }
 
 /* or1ksim's earliest configurations have the keys rxfile and txfile in place of a channel. */
@@ -242,6 +310,9 @@ static const struct config_key uart_keys[] = {
 	{ FLAG_KEY("copy_output", 0) },
 	{ FLAG_KEY("16550", 0) },
 	{ NUMBER_KEY("baud", 0, 0, UINT32_MAX) },
+	{ NUMBER_KEY("reg_shift", 0, 0, 8) },
+	{ POWER_OF_TWO_KEY("reg_width", WIDTH_8, WIDTH_8, WIDTH_32) },
+	{ FLAG_KEY("little_endian", 0) },
 	{ NUMBER_KEY("vapi_id", 0, 0, UINT32_MAX) },
 	{ TEXT_KEY("rxfile") },
 	{ TEXT_KEY("txfile") },
@@ -284,7 +355,11 @@ const struct device_type uart_type = {
 	.needs_baseaddr = true,
 	.widths = WIDTH_8,
 	.registers = uart_registers,
-	.node = { .name = "serial", .compatible_of = uart_compatible, .has_clock = true },
+	.node = { .name = "serial",
+		  .compatible_of = uart_compatible,
+		  .has_clock = true,
+		  .write = uart_write_node },
+	.describe = uart_describe,
 	.open = uart_open,
 	.read = uart_read,
 	.write = uart_write,

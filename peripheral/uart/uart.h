@@ -69,8 +69,11 @@ struct far_end {
 struct uart {
 	struct device dev;
 	bool has_fifo, has_bench;
-	bool follows_rtl; /* acts as the OpenCores 16550, not as the data sheet says */
-	uint32_t baud;	  /* the rate that the other end expects, or 0 */
+	bool follows_rtl;    /* acts as the OpenCores 16550, not as the data sheet says */
+	uint32_t baud;	     /* the rate that the other end expects, or 0 */
+	uint32_t reg_shift;  /* a register's offset is its number shifted left by this */
+	uint32_t lane_shift; /* where a register's byte lies in an access */
+	struct device_register layout[REGISTER_COUNT + 1];
 
 	uint8_t registers[REGISTER_COUNT]; /* IER, LCR, MCR, MSR, SCR, and LSR's error bits */
 	uint8_t divisor[2];		   /* low, high */

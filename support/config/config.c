@@ -104,31 +104,57 @@ void section_copy_settings(struct section *to, const struct section *from)
 	memcpy(to->settings, from->settings, settings_bytes(from->type));
 }
 
+void section_merge(struct section *to, const struct section *from)
+{
+	for (size_t i = 0; from->type->keys[i].name; i++)
+		if (from->settings[i].origin)
+			to->settings[i] = from->settings[i];
+}
+
 struct section *config_add_section(struct config *config, const struct section_type *type,
 				   const char *origin)
 {
 	struct section *section = calloc(1, sizeof(*section) + settings_bytes(type));
-	struct section **link = &config->first;
 
 	if (!section)
 		return NULL;
 	section->type = type;
 	section->origin = origin;
 	section_reset(section);
-	while (*link)
-		link = &(*link)->next;
-	*link = section;
+	*(config->last ? &config->last->next : &config->first) = section;
+	config->last = section;
 	return section;
+}
+
+/* `before` is the section that precedes, or NULL. */
+static void unlink_section(struct config *config, struct section *before, struct section *section)
+{
+	*(before ? &before->next : &config->first) = section->next;
+	if (config->last == section)
+		config->last = before;
+	free(section);
 }
 
 void config_remove_section(struct config *config, struct section *section)
 {
-	struct section **link = &config->first;
+	struct section *before = NULL;
 
-	while (*link != section)
-		link = &(*link)->next;
-	*link = section->next;
-	free(section);
+	for (struct section *at = config->first; at != section; at = at->next)
+		before = at;
+	unlink_section(config, before, section);
+}
+
+void config_remove_dropped(struct config *config)
+{
+	struct section *before = NULL;
+
+	for (struct section *at = config->first, *next; at; at = next) {
+		next = at->next;
+		if (at->type->repetition == SECTION_ADDS && !at->origin)
+			unlink_section(config, before, at);
+		else
+			before = at;
+	}
 }
 
 static struct section *first_named(struct section *section, const char *name)
@@ -156,6 +182,11 @@ size_t config_count(const struct config *config, const char *name)
 	     at = section_next_of_type(at))
 		count++;
 	return count;
+}
+
+bool section_has_key(const struct section *section, const char *key)
+{
+	return type_find_key(section->type, key) != NULL;
 }
 
 const struct setting *section_setting(const struct section *section, const char *key)
@@ -195,7 +226,7 @@ const char *section_text(const struct section *section, const char *key, const c
 
 bool section_is_enabled(const struct section *section)
 {
-	return !type_find_key(section->type, "enabled") || section_flag(section, "enabled");
+	return !section_has_key(section, "enabled") || section_flag(section, "enabled");
 }
 
 static void write_text(FILE *out, const char *text)
@@ -214,6 +245,8 @@ static void write_setting(FILE *out, const struct config_key *key, const struct 
 		fprintf(out, "%s\n", key->words[setting->number]);
 	else if (key->type == KEY_DURATION)
 		fprintf(out, "%" PRId64 "ps\n", setting->number);
+	else if (key->type == KEY_FREQUENCY)
+		fprintf(out, "%" PRId64 "Hz\n", setting->number);
 	else if (key->max >= UINT32_MAX && setting->number >= 0)
 		fprintf(out, "0x%08" PRIx64 "\n", setting->number);
 	else

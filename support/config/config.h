@@ -18,6 +18,7 @@ struct setting {
 struct section {
 	const struct section_type *type;
 	const char *origin; /* NULL if nothing named the section */
+	bool is_imported;   /* a board or an SVD file gave it, and the user's file may change it */
 	struct section *next;
 	struct setting settings[]; /* parallel to type->keys */
 };
@@ -28,7 +29,7 @@ struct config {
 	struct reporter reporter;
 	const struct section_type *types[CONFIG_MAX_TYPES];
 	size_t type_count;
-	struct section *first;
+	struct section *first, *last;
 	const char *path; /* where config_read_file found the file, or NULL */
 	struct kept_string *strings;
 };
@@ -57,6 +58,8 @@ const char *config_to_text(struct config *config);
 struct section *config_section(const struct config *config, const char *name);
 struct section *section_next_of_type(const struct section *section);
 size_t config_count(const struct config *config, const char *name);
+
+bool section_has_key(const struct section *section, const char *key);
 
 /* The key must be in the section's table. */
 const struct setting *section_setting(const struct section *section, const char *key);

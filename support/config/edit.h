@@ -21,8 +21,20 @@ struct error describe_unknown_key(const struct config *config, const struct sect
 struct section *config_add_section(struct config *config, const struct section_type *type,
 				   const char *origin);
 void config_remove_section(struct config *config, struct section *section);
+
+/* Marks an added section for config_remove_dropped, which removes any number in one pass. */
+static inline void section_drop(struct section *section)
+{
+	section->origin = NULL;
+}
+
+void config_remove_dropped(struct config *config);
+
 void section_reset(struct section *section);
 void section_copy_settings(struct section *to, const struct section *from);
+
+/* Copies only the keys that `from` sets. */
+void section_merge(struct section *to, const struct section *from);
 
 /* Checks the value against the key. The origin must live as long as the config. */
 bool section_assign(struct config *config, struct section *section, const struct config_key *key,

@@ -9,7 +9,7 @@
 #include "support/config/config.h"
 #include "support/host/text_file.h"
 
-enum { MAX_FILE_BYTES = 4 << 20 };
+enum { MAX_FILE_BYTES = 32 << 20 };
 
 /* Leaves in `found` the name that was opened. */
 static FILE *search(const char *path, char *found, size_t size)

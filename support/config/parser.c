@@ -22,8 +22,9 @@ struct config_parser {
 	struct lexer lexer;
 	struct token token;
 	uint32_t warnings, sections;
-	struct section *outer;	 /* the section being read */
-	struct section *section; /* where settings go: `outer`, or one of its blocks */
+	uint32_t exempt_sections; /* those of a type with a limit of its own */
+	struct section *outer;	  /* the section being read */
+	struct section *section;  /* where settings go: `outer`, or one of its blocks */
 	bool has_blocks;
 	int64_t unit;		       /* of the block being read, if the section has units */
 	const struct section *invalid; /* has a bad value, which matters unless it is turned off */
@@ -245,11 +246,14 @@ static bool skip_unknown_key(struct config_parser *parser)
 }
 
 /* Sections are limited because finding one takes a walk past all the others. */
-static bool count_section(struct config_parser *parser, uint32_t line)
+static bool count_section(struct config_parser *parser, const struct section_type *type,
+			  uint32_t line)
 {
-	return ++parser->sections <= MAX_SECTIONS ||
-	       fail(parser->err, "%s:%" PRIu32 ": more than %d sections", parser->name, line,
-		    MAX_SECTIONS);
+	uint32_t most = type->most ? type->most : MAX_SECTIONS;
+
+	return ++*(type->most ? &parser->exempt_sections : &parser->sections) <= most ||
+	       fail(parser->err, "%s:%" PRIu32 ": more than %" PRIu32 " sections", parser->name,
+		    line, most);
 }
 
 /*
@@ -261,7 +265,7 @@ static bool open_block(struct config_parser *parser)
 	const struct section_type *type = parser->outer->type;
 	const char *origin = keep_origin(parser, parser->token.line);
 
-	if (!count_section(parser, parser->token.line))
+	if (!count_section(parser, type, parser->token.line))
 		return false;
 	if (!type->unsupported) {
 		parser->section = origin ? config_add_section(parser->config, type, origin) : NULL;
@@ -344,9 +348,9 @@ static bool open_section(struct config_parser *parser, const struct section_type
 
 	if (!origin || !section)
 		return fail_no_memory(parser->err);
-	if (!count_section(parser, line))
+	if (!count_section(parser, type, line))
 		return false;
-	if (section->origin && type->repetition == SECTION_REPLACES) {
+	if (section->origin && !section->is_imported && type->repetition == SECTION_REPLACES) {
 		struct error problem;
 
 		error_set(&problem, "section %s was already given at %s", type->name,
@@ -355,6 +359,7 @@ static bool open_section(struct config_parser *parser, const struct section_type
 		section_reset(section);
 	}
 	section->origin = origin;
+	section->is_imported = false;
 	parser->outer = parser->section = section;
 	parser->has_blocks = false;
 	parser->unit = 0;

@@ -11,6 +11,7 @@ enum key_type {
 	KEY_NUMBER,	  /* from `min` to `max` */
 	KEY_POWER_OF_TWO, /* likewise */
 	KEY_DURATION,	  /* a time or a frequency; held in picoseconds */
+	KEY_FREQUENCY,	  /* held in hertz */
 	KEY_WORD,	  /* one of `words`; held as its index */
 	KEY_TEXT,
 };
@@ -58,6 +59,8 @@ struct section_type {
 	const char *name;
 	enum repetition repetition;
 	bool unsupported; /* Orrery does not model the unit */
+	/* If not 0, a file may have this many of these sections, besides those of other types. */
+	uint32_t most;
 	/* If not 0, the section may have this many nested blocks: KEY in block N means dev_KEYN. */
 	uint32_t units;
 	const struct config_key *keys;

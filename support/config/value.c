@@ -29,6 +29,16 @@ static bool parse_duration(const struct config_key *key, const char *text, int64
 	return true;
 }
 
+static bool parse_frequency(const struct config_key *key, const char *text, int64_t *hertz)
+{
+	struct number number;
+
+	if (!number_parse(text, NUMBER_HERTZ, &number) || number.value > (long double)key->max)
+		return false;
+	*hertz = (int64_t)(number.value + 0.5L);
+	return *hertz >= key->min;
+}
+
 static bool parse_flag(const char *text, int64_t *value)
 {
 	static const char *const words[] = { "false", "true", "no", "yes", "off", "on" };
@@ -65,6 +75,8 @@ static bool parse_value(const struct config_key *key, const char *text, int64_t 
 		       is_power_of_two((uint64_t)*value);
 	case KEY_DURATION:
 		return parse_duration(key, text, value);
+	case KEY_FREQUENCY:
+		return parse_frequency(key, text, value);
 	case KEY_WORD:
 		return parse_word(key, text, value);
 	default:
@@ -102,6 +114,11 @@ static struct error allowed_values(const struct config_key *key)
 	} else if (key->type == KEY_DURATION) {
 		error_set(&list, "a time from 1ps to 1s or a frequency, with its unit, such as "
 				 "10ns or 50MHz");
+	} else if (key->type == KEY_FREQUENCY) {
+		error_set(&list,
+			  "a frequency from %" PRId64 "Hz to %" PRId64
+			  "GHz, with its unit, such as 24MHz",
+			  key->min, key->max / 1000000000);
 	} else if (key->max >= UINT32_MAX) {
 		error_set(&list, "an integer from %" PRId64 " to 0x%" PRIx64, key->min, key->max);
 	} else {

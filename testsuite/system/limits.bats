@@ -43,9 +43,9 @@ setup() {
 	run -3 capped sim -q -f long.cfg app.elf
 	sed -i 's/= n/= nn/' long.cfg
 	refuses 'over 4095 characters' capped sim -f long.cfg app.elf
-	seq -f 'section memory size = 1M baseaddr = %gM end' 0 256 >many.cfg
-	refuses 'more than 256 memories and devices' capped sim -f many.cfg app.elf
-	run -3 capped sim -q -f <(head -n 256 many.cfg) app.elf
+	seq -f 'section memory size = 1M baseaddr = %gM end' 0 1024 >many.cfg
+	refuses 'more than 1024 memories and devices' capped sim -f many.cfg app.elf
+	run -3 capped sim -q -f <(head -n 1024 many.cfg) app.elf
 	yes 'section memory end' | head -c 4000000 | sed '$d' >endless.cfg
 	refuses 'more than 4096 sections' capped sim -f endless.cfg app.elf
 }

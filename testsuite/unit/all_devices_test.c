@@ -21,6 +21,7 @@ static const char *keys_for(const struct device_type *type)
 		{ "fb", "display = none refresh_rate = 9000" },
 		{ "cfi_flash", "program_delay = 20 erase_delay = 300" },
 		{ "generic", "size = 64" },
+		{ "registers", "size = 4K" },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
@@ -81,7 +82,7 @@ static void copy_surroundings(struct device_bench *to, const struct device_bench
 static void pass_through(struct snapshot snapshot, struct device *device)
 {
 	snapshot_part(&snapshot, "device");
-	snapshot_fields(&snapshot, device->type->saved, device);
+	device_snapshot(device, &snapshot);
 	if (!snapshot_finish(&snapshot))
 		fail_msg("%s: %s", device->type->section.name, snapshot.problem.message);
 	if (snapshot.loading && device->type->restored)
@@ -152,7 +153,7 @@ static void peek_foretells_read(const struct device_type *type, uint64_t seed)
 	struct device_bench *bench = open_and_exercise(type, &random);
 	enum width width = 1U << log2_u64(type->widths);
 
-	for (const struct device_register *at = type->registers; at->name; at++) {
+	for (const struct device_register *at = bench->device->registers; at->name; at++) {
 		uint32_t peeked = type->peek ? type->peek(bench->device, at->offset, width)
 					     : type->read(bench->device, at->offset, width);
 

@@ -84,7 +84,7 @@ static uint32_t any_value(const struct traffic *traffic)
 static uint32_t any_offset(const struct traffic *traffic)
 {
 	const struct device *device = traffic->bench->device;
-	const struct device_register *registers = device->type->registers;
+	const struct device_register *registers = device->registers;
 	uint32_t count = 0;
 
 	while (registers[count].name)

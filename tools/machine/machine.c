@@ -8,6 +8,7 @@
 #include "cpu/isa/spr.h"
 #include "cpu/translator/translator.h"
 #include "mem/tracking.h"
+#include "peripheral/bank/bank.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/probes/os_probes.h"
 #include "tools/machine/processor.h"
@@ -118,7 +119,7 @@ static bool is_left_out(const struct machine *machine, const struct device_type 
 
 static bool attach_devices(struct machine *machine, struct error *err)
 {
-	const struct config *config = machine->setup.config;
+	struct config *config = machine->setup.config;
 	struct device **link = &machine->devices;
 
 	machine->pic = (struct irq_sink){ .set_input = set_pic_input,
@@ -140,14 +141,15 @@ static bool attach_devices(struct machine *machine, struct error *err)
 	for (const struct section *section = config->first; section; section = section->next) {
 		const struct device_type *type = device_type_named(section->type->name);
 
-		if (!type || !section_is_enabled(section) || is_left_out(machine, type, section))
+		if (!type || type == &bank_type || !section_is_enabled(section) ||
+		    is_left_out(machine, type, section))
 			continue;
 		*link = device_create(type, section, &machine->wiring, err);
 		if (!*link)
 			return false;
 		link = &(*link)->next;
 	}
-	return true;
+	return banks_create(link, config, &machine->wiring, err);
 }
 
 static bool load_devices(struct machine *machine, struct error *err)

@@ -92,6 +92,8 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 		.without_mac = !section_flag(section, "mac"),
 		.has_evbar = section_sets(section, "evbar") || cpucfgr & CPUCFGR_EVBARP,
 		.evbar = section_u32(section, "evbar"),
+		.has_reset_address = section_sets(section, "reset_address"),
+		.reset_address = section_u32(section, "reset_address"),
 		.power_management = is_enabled(config, "pm"),
 		.performance_counters = is_enabled(config, "pcu"),
 		.debug_unit = is_enabled(config, "debug"),
@@ -103,5 +105,8 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 	if (cpu->evbar % PAGE_BYTES)
 		return fail(err, "%s: cpu.evbar must be a multiple of 0x%x",
 			    section_setting(section, "evbar")->origin, PAGE_BYTES);
+	if (cpu->reset_address % 4)
+		return fail(err, "%s: cpu.reset_address must be a multiple of 4",
+			    section_setting(section, "reset_address")->origin);
 	return true;
 }

@@ -26,12 +26,14 @@ static struct recorded_region record_region(const struct region *region)
 					 .write_delay = region->write_delay };
 }
 
-/* The device's name as --set has it: "uart", or "uart[1]" for the second. */
+/* The device's own name, or else the one that --set has: "uart", or "uart[1]" for the second. */
 static const char *device_name(struct config *config, const struct device *device)
 {
 	const char *name = device->type->section.name;
 	size_t index = 0;
 
+	if (strcmp(device->region->name, name) != 0)
+		return device->region->name;
 	for (const struct section *section = config_section(config, name);
 	     section != device->section; section = section_next_of_type(section))
 		index++;
@@ -45,14 +47,14 @@ static bool record_registers(struct machine *machine)
 	for (const struct device *device = machine->devices; device; device = device->next) {
 		struct recorded_register entry = {
 			.device = device_name(machine->setup.config, device),
-			.size = 1U << log2_u64(device->type->widths),
 			.line = irq_pic_input(&device->irq),
 		};
 
 		if (!entry.device)
 			return false;
-		for (const struct device_register *at = device->type->registers; at->name; at++) {
+		for (const struct device_register *at = device->registers; at->name; at++) {
 			entry.name = at->name;
+			entry.size = device_register_width(device, at);
 			entry.address = section_u32(device->section, "baseaddr") + at->offset;
 			if (!vector_push(&machine->recorded_registers, entry))
 				return false;

@@ -1,7 +1,9 @@
 #include "tools/machine/sections.h"
 
 #include "cpu/core/cpu.h"
+#include "cpu/isa/exceptions.h"
 #include "mem/cache.h"
+#include "peripheral/bank/bank.h"
 #include "peripheral/device.h"
 #include "tools/machine/allocators.h"
 #include "tools/machine/boot/boot.h"
@@ -42,6 +44,7 @@ static const struct config_key cpu_keys[] = {
 	{ WORD32_KEY("cfgr", 0x20) },
 	{ WORD32_KEY("sr", 0x8001) },
 	{ WORD32_KEY("evbar", 0) },
+	{ WORD32_KEY("reset_address", VECTOR_RESET) },
 	{ NUMBER_KEY("shadow_files", 0, 0, 15) },
 	{ FLAG_KEY("hardfloat", 0) },
 	{ FLAG_KEY("doublefloat", 1) },
@@ -166,6 +169,10 @@ static const struct section_type section_types[] = {
 	  .keys = mmu_keys,
 	  .ignored_keys = NAMES("entrysize") },
 	{ .name = "allocator", .repetition = SECTION_ADDS, .keys = allocator_keys },
+	{ .name = "register",
+	  .repetition = SECTION_ADDS,
+	  .most = MAX_BANK_REGISTERS,
+	  .keys = bank_register_keys },
 	{ .name = "pic", .keys = pic_keys },
 	{ .name = "pm", .keys = off_by_default },
 	{ .name = "pcu", .keys = off_by_default },

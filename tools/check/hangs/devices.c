@@ -141,8 +141,7 @@ struct register_name name_register(const struct machine *machine, uint32_t addre
 	const struct device *device = inspect_device_at(machine, address);
 	const struct region *region = bus_find(&machine->bus, address);
 	uint32_t offset = region ? address - region->base : 0;
-	const struct device_register *reg =
-		device && device->type->registers ? device_find_register(device, offset) : NULL;
+	const struct device_register *reg = device ? device_find_register(device, offset) : NULL;
 	const char *word = reg ? reg->name : "";
 	struct register_name name;
 
@@ -161,9 +160,7 @@ struct register_name name_register(const struct machine *machine, uint32_t addre
 static void print_fields(FILE *out, const struct device *device, uint32_t address, uint32_t bits)
 {
 	const struct device_register *reg =
-		device && device->type->registers
-			? device_find_register(device, offset_in(device, address))
-			: NULL;
+		device ? device_find_register(device, offset_in(device, address)) : NULL;
 	char separator = '.';
 
 	for (const struct bit_field *at = reg ? reg->fields : NULL; at && at->name; at++) {

@@ -34,7 +34,7 @@ bool is_set_by_input(const struct device *device, uint32_t address, uint32_t bit
 bool input_could_change_memory(const struct device *device);
 
 struct register_name {
-	char text[48];
+	char text[128];
 };
 
 /* The name of the banked register now selected at this address (a UART's DLL, say), or NULL. */

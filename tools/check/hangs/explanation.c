@@ -129,9 +129,9 @@ static void note_interrupt_causes(struct explanation *out, uint32_t line)
 	const struct device *device = device_on_line(out->machine, line);
 	uint32_t base = device ? section_u32(device->section, "baseaddr") : 0;
 
-	for (const struct device_register *at = device ? device->type->registers : NULL;
-	     at && at->name; at++) {
-		enum width width = 1U << log2_u64(device->type->widths);
+	for (const struct device_register *at = device ? device->registers : NULL; at && at->name;
+	     at++) {
+		enum width width = device_register_width(device, at);
 		uint8_t bytes[4] = { 0 };
 
 		for (size_t i = 0; i < ARRAY_LENGTH(telling); i++)

@@ -147,7 +147,9 @@ static bool note_masked_requests(struct explanation *out, const struct endless_l
 	if (pending)
 		fputs("A tick is pending, but SR[TEE] is clear.\n", out->notes);
 	for (const struct device *device = out->machine->devices; device; device = device->next) {
-		const char *why = why_masked(cpu, loop, irq_pic_input(&device->irq));
+		const char *why = device_has_irq(device)
+					  ? why_masked(cpu, loop, irq_pic_input(&device->irq))
+					  : NULL;
 		bool would = !polls && device->channel && device->type->interrupts_on_input(device);
 
 		if (why && (device->irq.raised || would))

@@ -159,7 +159,7 @@ static void fill_regions(struct shadow_chunk chunk)
 		/* A flash that takes commands is written to on purpose. */
 		if (region->kind == REGION_ROM && !region->write)
 			fill(chunk, region->base, region->size, SHADOW_READABLE | GUARD_ROM);
-		else if (region->kind != REGION_RAM)
+		else if (region->kind != REGION_RAM && !region->is_backdrop)
 			fill(chunk, region->base, region->size, SHADOW_OPEN);
 	}
 }
@@ -188,8 +188,9 @@ static void classify(const struct shadow *shadow, uint64_t start)
 
 	fill(chunk, start, CHUNK_BYTES, SHADOW_OPEN);
 	for (uint32_t i = 0; i < bus->region_count; i++)
-		fill_undefined(chunk, bus->regions[i].base, bus->regions[i].size,
-			       UNDEFINED_NEVER_WRITTEN);
+		if (bus->regions[i].kind != REGION_DEVICE)
+			fill_undefined(chunk, bus->regions[i].base, bus->regions[i].size,
+				       UNDEFINED_NEVER_WRITTEN);
 	fill_loaded(chunk);
 	fill_empty_sections(chunk);
 	fill_contents(chunk);

@@ -56,11 +56,10 @@ static void offer_devices(const struct completion *completion, const struct mach
 	char name[128];
 
 	for (const struct device *device = machine->devices; device; device = device->next) {
-		offer(completion, device->type->section.name);
-		for (const struct device_register *reg = device->type->registers;
-		     dot && reg && reg->name; reg++) {
-			snprintf(name, sizeof(name), "%s.%s", device->type->section.name,
-				 reg->name);
+		offer(completion, device->region->name);
+		for (const struct device_register *reg = device->registers; dot && reg->name;
+		     reg++) {
+			snprintf(name, sizeof(name), "%s.%s", device->region->name, reg->name);
 			offer(completion, name);
 		}
 	}

@@ -106,9 +106,9 @@ bool show_sprs(struct session *session, char *arguments)
 
 static void show_device(struct session *session, const struct device *device)
 {
-	fprintf(session->out, "%s at 0x%08" PRIx32 "%s\n", device->type->section.name,
+	fprintf(session->out, "%s at 0x%08" PRIx32 "%s\n", device->region->name,
 		device->region->base, device->irq.raised ? ", interrupting" : "");
-	for (const struct device_register *reg = device->type->registers; reg && reg->name; reg++) {
+	for (const struct device_register *reg = device->registers; reg->name; reg++) {
 		struct value value = device_register_value(session->machine, device, reg);
 
 		fprintf(session->out, "  +0x%02" PRIx32 " ", reg->offset);

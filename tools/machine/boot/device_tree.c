@@ -10,6 +10,7 @@ enum { PIC_HANDLE = 1, ROOM_FOR_A_NODE = 1024, NODES_BESIDE_DEVICES = 4 };
 
 /* Keeps the first error, so that the writing need not be checked step by step. */
 struct tree_writer {
+	struct node_writer node; /* comes first, so that its functions can find the rest */
 	void *tree;
 	int error;
 	uint32_t hertz;
@@ -159,6 +160,16 @@ static void put_pic(struct tree_writer *writer, enum pic_kind kind)
 	end(writer);
 }
 
+static void put_node_number(struct node_writer *node, const char *name, uint32_t value)
+{
+	put_number((struct tree_writer *)node, name, value);
+}
+
+static void put_node_flag(struct node_writer *node, const char *name)
+{
+	put_bytes((struct tree_writer *)node, name, "", 0);
+}
+
 static void put_device(struct tree_writer *writer, const struct device *device, bool has_pic)
 {
 	const struct device_node *node = &device->type->node;
@@ -167,7 +178,7 @@ static void put_device(struct tree_writer *writer, const struct device *device, 
 	put_texts(writer, "compatible",
 		  node->compatible_of ? node->compatible_of(device) : node->compatible);
 	put_window(writer, base_of(device), device->region->size);
-	if (has_pic)
+	if (has_pic && device_has_irq(device))
 		put_number(writer, "interrupts", irq_pic_input(&device->irq));
 	if (node->has_clock)
 		put_number(writer, "clock-frequency", writer->hertz);
@@ -175,6 +186,8 @@ static void put_device(struct tree_writer *writer, const struct device *device, 
 		put_bytes(writer, *flag, "", 0);
 	for (const struct device_property *at = node->numbers; at && at->name; at++)
 		put_number(writer, at->name, at->value);
+	if (node->write)
+		node->write(device, &writer->node);
 	end(writer);
 }
 
@@ -205,6 +218,7 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 {
 	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
 	struct tree_writer writer = {
+		.node = { put_node_number, put_node_flag },
 		.tree = bytes_reserve(tree, room),
 		.hertz = (uint32_t)min_u64(1000000000000 / machine->clock_period_ps, UINT32_MAX),
 	};

@@ -65,7 +65,8 @@ static bool needs_linux(const struct machine *machine, uint32_t reset_vector)
 {
 	uint32_t vector = reset_vector - VECTOR_RESET + VECTOR_SYSCALL;
 
-	return program_at_vector(machine, vector) != VECTOR_HAS_HANDLER &&
+	return !machine->processor.has_reset_address &&
+	       program_at_vector(machine, vector) != VECTOR_HAS_HANDLER &&
 	       makes_system_calls(machine->setup.image);
 }
 
@@ -77,6 +78,7 @@ bool check_entry(const struct machine *machine, struct error *err)
 	const struct entry_point entry = image_entry(image);
 	const bool is_elsewhere = entry.is_known && entry.address != vector;
 	struct error subject = { "the program" };
+	struct error advice = { "" };
 	enum vector_content content;
 
 	if (board_may_boot(machine, vector))
@@ -87,13 +89,16 @@ bool check_entry(const struct machine *machine, struct error *err)
 	if (needs_linux(machine, vector))
 		return fail(err, "%s: " LINUX_PROGRAM("it makes system calls and has no vectors"),
 			    path);
-	if (is_elsewhere)
+	if (is_elsewhere) {
 		error_set(&subject, "the entry point, 0x%08" PRIx32 ",", entry.address);
+		error_set(&advice, "; to start there, use --set cpu.reset_address=0x%" PRIx32,
+			  entry.address);
+	}
 	if (content == VECTOR_IS_EMPTY)
 		return fail(err,
 			    "%s: %s is never reached: the board starts at its reset vector, "
-			    "0x%08" PRIx32 ", where no code is loaded",
-			    path, subject.message, vector);
+			    "0x%08" PRIx32 ", where no code is loaded%s",
+			    path, subject.message, vector, advice.message);
 	report_warning(&machine->setup.config->reporter,
 		       "%s: %s may never be reached: the board starts at its reset vector, "
 		       "0x%08" PRIx32 ", in the middle of %s",

@@ -80,7 +80,7 @@ static void append_inside(struct address_name *name, const struct machine *machi
 	uint32_t inner = device ? offset % (1U << log2_u64(region->widths)) : 0;
 	const struct device_register *reg = NULL;
 
-	if (device && device->type->registers) {
+	if (device) {
 		reg = device_find_register(device, offset);
 		if (reg)
 			inner = 0;

@@ -38,7 +38,8 @@ static bool is_among(const char *name, const char *const *names)
 
 static bool is_hardware(const struct machine *machine, const struct section *section)
 {
-	for (const struct device *device = machine->devices; device; device = device->next)
+	for (const struct device *device = machine->devices;
+	     device && device_type_named(section->type->name); device = device->next)
 		if (device->section == section)
 			return true;
 	return section_is_enabled(section) &&

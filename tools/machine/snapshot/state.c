@@ -61,8 +61,7 @@ static void visit_device(const struct machine *machine, struct device *device,
 	SNAPSHOT_NUMBER(snapshot, "irq", device->irq.raised, 1);
 	if (device->channel)
 		visit_channel(device->channel, snapshot);
-	if (device->type->saved)
-		snapshot_fields(snapshot, device->type->saved, device);
+	device_snapshot(device, snapshot);
 }
 
 static bool visit_machine(struct machine *machine, struct snapshot *snapshot)

@@ -125,6 +125,9 @@ const struct device *lookup_device(const struct machine *machine, const char *na
 		size_t length = strlen(kind);
 		uint32_t wanted = 0, index = 0;
 
+		if (strcmp(device->region->name, kind) != 0 &&
+		    strcasecmp(device->region->name, name) == 0)
+			return device;
 		if (strncasecmp(name, kind, length) != 0 ||
 		    (name[length] &&
 		     !number_parse_index(name + length, bus->region_count, &wanted)))
@@ -138,21 +141,10 @@ const struct device *lookup_device(const struct machine *machine, const char *na
 	return NULL;
 }
 
-/* The widest access that the device takes, narrowed to the spacing of its registers. */
-static uint32_t register_width(const struct device_type *type)
-{
-	uint32_t width = 1U << log2_u64(type->widths);
-
-	for (const struct device_register *reg = type->registers; reg->name; reg++)
-		while (reg->offset % width)
-			width /= 2;
-	return width;
-}
-
 struct value device_register_value(const struct machine *machine, const struct device *device,
 				   const struct device_register *reg)
 {
-	struct value value = { .type = type_integer(register_width(device->type), false),
+	struct value value = { .type = type_integer(device_register_width(device, reg), false),
 			       .lval = LVAL_PHYSICAL,
 			       .address = device->region->base + reg->offset,
 			       .fields = reg->fields };
@@ -167,7 +159,7 @@ bool lookup_device_register(const struct scope *scope, const struct device *devi
 {
 	struct nearest nearest = { .wanted = name };
 
-	for (const struct device_register *reg = device->type->registers; reg && reg->name; reg++) {
+	for (const struct device_register *reg = device->registers; reg->name; reg++) {
 		if (strcasecmp(reg->name, name) == 0) {
 			*value = device_register_value(scope->machine, device, reg);
 			return true;
