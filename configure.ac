@@ -21,6 +21,8 @@ LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 ORRERY_LIBRARY([z], [zlib.h], [inflate], [zlib1g-dev])
 ORRERY_LIBRARY([zstd], [zstd.h], [ZSTD_compress2], [libzstd-dev])
+ORRERY_LIBRARY([expat], [expat.h], [XML_Parse], [libexpat1-dev])
+ORRERY_LIBRARY([jansson], [jansson.h], [json_loads], [libjansson-dev])
 ORRERY_LIBRARY([elf], [gelf.h], [elf_memory], [libelf-dev])
 ORRERY_LIBRARY([dw], [elfutils/libdw.h], [dwarf_get_units], [libdw-dev])
 

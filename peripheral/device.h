@@ -61,6 +61,17 @@ struct node_writer {
 	void (*flag)(struct node_writer *writer, const char *name);
 };
 
+/* A node of a device tree that is being imported, and the device's section that it becomes. */
+struct node_reader {
+	bool (*has)(const struct node_reader *node, const char *property);
+	uint32_t (*number)(const struct node_reader *node, const char *property,
+			   uint32_t otherwise);
+	bool (*is)(const struct node_reader *node, const char *compatible);
+	/* One entry of `reg`, in the processor's addresses. False if there is no such entry. */
+	bool (*window)(const struct node_reader *node, uint32_t index, struct range *window);
+	void (*set)(struct node_reader *node, const char *key, uint64_t value);
+};
+
 /*
  * A device's node in the generated device tree, NAME@ADDRESS. Every node gets `reg`, and
  * `interrupts` if the device has a line. Every member after `compatible` may be left out.
@@ -74,6 +85,11 @@ struct device_node {
 	bool has_clock; /* gets the board's clock-frequency */
 	/* Adds the properties that depend on the device's keys. */
 	void (*write)(const void *self, struct node_writer *writer);
+
+	/* An imported node gets this model if it has a `compatible` or one of these. */
+	const char *const *also_matches;
+	/* Sets the keys, other than baseaddr and irq, that follow from an imported node. */
+	void (*read)(struct node_reader *node);
 };
 
 /* What a device is to the rest of the simulator, which never asks for a device's type. */

@@ -465,6 +465,14 @@ static const struct field flash_saved[] = {
 	{ .name = NULL },
 };
 
+static void flash_read_node(struct node_reader *node)
+{
+	struct range window;
+
+	if (node->window(node, 0, &window))
+		node->set(node, "size", range_size(window));
+}
+
 static const struct config_key flash_keys[] = {
 	DEVICE_KEYS,
 	{ TEXT_KEY("name") },
@@ -485,8 +493,9 @@ const struct device_type flash_type = {
 	.registers = (const struct device_register[]){ { .name = NULL } },
 	.node = { .name = "flash",
 		  .compatible = NAMES("cfi-flash"),
-		  .numbers = (const struct device_property[]){ { "bank-width", 2 },
-							       { .name = NULL } } },
+		  .numbers =
+			  (const struct device_property[]){ { "bank-width", 2 }, { .name = NULL } },
+		  .read = flash_read_node },
 	.describe = flash_describe,
 	.load = flash_load,
 	.open = flash_open,

@@ -136,13 +136,6 @@ static void set_value(struct bank *bank, const struct bank_register *reg, uint32
 	store_value(bank, reg, value - (reg->hertz ? counts_so_far(bank, reg) : 0));
 }
 
-/* Moves bits from a big-endian value that ends at one offset to one that ends at another. */
-static uint32_t move_lanes(uint32_t bits, uint32_t from_end, uint32_t to_end)
-{
-	return to_end > from_end ? bits << 8 * (to_end - from_end)
-				 : bits >> 8 * (from_end - to_end);
-}
-
 static uint32_t end_of(const struct bank_register *reg)
 {
 	return reg->offset + reg->width;

@@ -29,4 +29,11 @@ bool banks_create(struct device **link, struct config *config, const struct devi
 /* The `section register` that covers this offset of a bank, or NULL. */
 const struct section *bank_section_at(const struct device *bank, uint32_t offset);
 
+/* Moves bits from a big-endian value that ends at one address to one that ends at another. */
+static inline uint32_t move_lanes(uint32_t bits, uint32_t from_end, uint32_t to_end)
+{
+	return to_end > from_end ? bits << 8 * (to_end - from_end)
+				 : bits >> 8 * (from_end - to_end);
+}
+
 #endif

@@ -136,6 +136,10 @@ static bool add_register(struct bank *bank, struct section *section, struct erro
 	if (address % reg.width)
 		return fail(err, "%s: register.address must be a multiple of the width, %d",
 			    section_setting(section, "address")->origin, reg.width);
+	if (other && section->is_imported) {
+		section_drop(section);
+		return true;
+	}
 	if (other)
 		return fail(err, "%s: this register overlaps the one of %s", section->origin,
 			    other->section->origin);

@@ -257,6 +257,23 @@ static void uart_write_node(const void *self, struct node_writer *writer)
 		writer->flag(writer, "big-endian");
 }
 
+static void uart_read_node(struct node_reader *node)
+{
+	uint32_t width = node->number(node, "reg-io-width", WIDTH_8);
+	struct range window;
+
+	node->set(node, "16550", !node->is(node, "ns16450") && !node->is(node, "ns8250"));
+	if (node->has(node, "reg-offset") && node->window(node, 0, &window))
+		node->set(node, "baseaddr", window.start + node->number(node, "reg-offset", 0));
+	if (node->has(node, "reg-shift"))
+		node->set(node, "reg_shift", node->number(node, "reg-shift", 0));
+	if (width == WIDTH_8)
+		return;
+	node->set(node, "reg_width", width);
+	node->set(node, "little_endian",
+		  !node->has(node, "big-endian") && !node->has(node, "native-endian"));
+}
+
 /* or1ksim's earliest configurations have the keys rxfile and txfile in place of a channel. */
 static bool open_channel(struct device *device, struct error *err)
 {
@@ -358,7 +375,10 @@ const struct device_type uart_type = {
 	.node = { .name = "serial",
 		  .compatible_of = uart_compatible,
 		  .has_clock = true,
-		  .write = uart_write_node },
+		  .write = uart_write_node,
+		  .also_matches = NAMES("ns16550a", "ns16550", "ns16450", "ns8250",
+					"opencores,uart16550-rtlsvn105", "snps,dw-apb-uart"),
+		  .read = uart_read_node },
 	.describe = uart_describe,
 	.open = uart_open,
 	.read = uart_read,

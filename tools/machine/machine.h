@@ -29,6 +29,7 @@ struct machine_setup {
 	enum engine engine;
 	struct console console;
 	struct vapi_server *vapi;  /* or NULL */
+	bool names_board;	   /* the user has chosen a board, so that a file would add to it */
 	bool quiet;		   /* l.nop 1 prints nothing */
 	bool report_memory_errors; /* prints each access to an address where there is nothing */
 	bool strict_npc;	   /* after a debugger has moved the PC, NPC reads as 0 */

@@ -3,27 +3,11 @@
 #include <inttypes.h>
 
 #include "support/config/edit.h"
+#include "tools/machine/board/board.h"
 #include "tools/machine/sections.h"
 #include "tools/or1ksim/branch_statistics.h"
 #include "tools/or1ksim/logs.h"
 #include "tools/or1ksim/vapi/server.h"
-
-/* sim.cfg describes the same board, and a test keeps the two equal. */
-static const char built_in_board[] =
-	"section sim clkcycle = 4ns end\n"
-	"section cpu core = mor1kx timing = mor1kx ver = 0x12 rev = 1 hardfloat = 1 end\n"
-	"section memory name = RAM type = unknown baseaddr = 0 size = 32M delayr = 1 delayw = 1 "
-	"end\n"
-	"section ic enabled = 1 nsets = 256 nways = 2 blocksize = 32 end\n"
-	"section dc enabled = 1 nsets = 256 nways = 2 blocksize = 32 end\n"
-	"section immu enabled = 1 nsets = 64 nways = 1 end\n"
-	"section dmmu enabled = 1 nsets = 64 nways = 1 end\n"
-	"section pic enabled = 1 edge_trigger = 0 end\n"
-	"section pm enabled = 1 end\n"
-	"section pcu enabled = 1 end\n"
-	"section uart enabled = 1 baseaddr = 0x90000000 irq = 2 16550 = 1 channel = fd:0,1 end\n"
-	"section ethernet enabled = 1 baseaddr = 0x92000000 irq = 4\n"
-	"  rxfile = /dev/null txfile = /dev/null end\n";
 
 static bool resize_built_in_ram(struct config *config, uint64_t size, struct error *err)
 {
@@ -52,15 +36,39 @@ static bool add_ram(struct config *config, uint64_t size, struct error *err)
 	       config_override(config, extent.message, "-m", err);
 }
 
+/* The main RAM of a board is its largest writable memory. */
+static bool resize_main_ram(struct config *config, uint64_t size, struct error *err)
+{
+	int64_t largest = -1;
+	size_t index = 0, chosen = config_count(config, "memory");
+	struct error assignment;
+
+	for (const struct section *at = config_section(config, "memory"); at;
+	     at = section_next_of_type(at), index++) {
+		if (section_number(at, "delayw") >= 0 && section_number(at, "size") > largest) {
+			largest = section_number(at, "size");
+			chosen = index;
+		}
+	}
+	error_set(&assignment, "memory[%zu].size=%" PRIu64, chosen, size);
+	return config_override(config, assignment.message, "-m", err);
+}
+
 static bool read_board(struct config *config, const struct options *options, struct error *err)
 {
+	const char *board =
+		options->board || options->config_path ? options->board : BUILT_IN_BOARD;
 	uint64_t size = options->memory_size;
 
-	if (options->config_path)
-		return config_read_file(config, options->config_path, err) &&
-		       (!size || add_ram(config, size, err));
-	return config_parse(config, built_in_board, "built-in board", err) &&
-	       (!size || resize_built_in_ram(config, size, err));
+	if ((board && !board_import(config, board, err)) ||
+	    (options->svd_path && !svd_import(config, options->svd_path, err)) ||
+	    (options->config_path && !board_amend(config, options->config_path, err)))
+		return false;
+	if (!size)
+		return true;
+	if (options->board)
+		return resize_main_ram(config, size, err);
+	return board ? resize_built_in_ram(config, size, err) : add_ram(config, size, err);
 }
 
 /*
@@ -179,14 +187,21 @@ struct machine *create_machine(const struct options *options, struct config *con
 		.image_path = options->program ? options->program : "(no program)",
 		.engine = options->engine,
 		.console = console,
+		.names_board = options->board != NULL,
 		.quiet = options->quiet,
 		.report_memory_errors = options->report_memory_errors,
 		.strict_npc = options->strict_npc,
 		.needs_recorder = options->checks != 0,
 	};
+	const char *board_path =
+		options->board && !board_is_shipped(options->board) ? options->board : NULL;
 	struct machine *machine = vapi_create_machine(setup, err);
 
-	if (machine && logs_attach(machine, err) && branch_statistics_attach(machine, err) &&
+	if (machine && (board_path || options->svd_path) && !options->quiet)
+		board_list_banks(machine);
+	if (machine && file_set_add_input(&machine->files, board_path, "the board", err) &&
+	    file_set_add_input(&machine->files, options->svd_path, "the SVD file", err) &&
+	    logs_attach(machine, err) && branch_statistics_attach(machine, err) &&
 	    text_trace_attach(machine, options->trace_style, err))
 		return machine;
 	machine_destroy(machine);

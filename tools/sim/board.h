@@ -5,7 +5,7 @@
 #include "support/config/config.h"
 #include "tools/sim/options.h"
 
-/* Reads -f or the built-in board, then applies -m, every --set and --timing, in that order. */
+/* Reads the board, --svd and -f, then applies -m, every --set and --timing, in that order. */
 bool configure_board(struct config *config, const struct options *options, struct error *err);
 
 /* An empty image if no program is named. */

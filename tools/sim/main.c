@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cpu/timing/model.h"
+#include "tools/check/hangs/diagnosis.h"
 #include "tools/debug/console/frontend.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/gdb/server.h"
@@ -133,7 +134,7 @@ static bool starts_in_debugger(const struct invocation *sim)
 
 static bool has_work(const struct invocation *sim)
 {
-	return sim->options.program || starts_in_debugger(sim);
+	return !sim->options.dumps_config && (sim->options.program || starts_in_debugger(sim));
 }
 
 /* Calls check_entry, unless a debugger, a snapshot or a replayed session may set the PC. */
@@ -168,7 +169,8 @@ static bool build_machine(struct invocation *sim)
 	    !results_plan(&sim->results, options, &sim->config, &sim->err) ||
 	    !run_budgets_check(&options->budgets, &sim->err))
 		return false;
-	if (!has_work(sim) && !command_line_option(&options->line, "dump-dtb")->is_given)
+	if (!has_work(sim) && !options->dumps_config &&
+	    !command_line_option(&options->line, "dump-dtb")->is_given)
 		return fail(&sim->err, "no program to run; see sim --help");
 	if (!options_check_use(options, has_work(sim),
 			       starts_in_debugger(sim) || console_takes_interrupts(&sim->prompt),
@@ -302,6 +304,17 @@ static int failure_status(void)
 	return STATUS_ERROR;
 }
 
+static bool dump_board(struct invocation *sim)
+{
+	const char *text = sim->options.dumps_config ? config_to_text(&sim->config) : "";
+
+	if (!text)
+		return fail_no_memory(&sim->err);
+	output_write(&sim->console, text, strlen(text));
+	return output_flush(&sim->console, &sim->err) &&
+	       boot_dump(&sim->machine->boot, &sim->config, &sim->err);
+}
+
 /* Returns as `simulate` does. */
 static int perform(struct invocation *sim, int argc, char **argv)
 {
@@ -313,7 +326,7 @@ static int perform(struct invocation *sim, int argc, char **argv)
 	if (!open_prompt(sim) || !build_machine(sim))
 		return failure_status();
 	if (!has_work(sim))
-		return boot_dump(&sim->machine->boot, &sim->config, &sim->err) ? 0 : STATUS_ERROR;
+		return dump_board(sim) ? 0 : STATUS_ERROR;
 	if (check_start(sim) && connect_findings(sim) && open_server(sim) && start_machine(sim))
 		return simulate(sim);
 	return failure_status();
@@ -341,6 +354,8 @@ int main(int argc, char **argv)
 		file_set_roll_back(&sim.machine->files, &sim.err);
 	if (sim.err.message[0])
 		print_line(&sim, "", sim.err.message);
+	if (status && sim.monitors.diagnosis)
+		diagnosis_print_remedy(sim.monitors.diagnosis);
 	console_frontend_close(&sim.prompt);
 	gdb_server_close(&sim.server);
 	run_monitors_close(&sim.monitors);

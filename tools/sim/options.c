@@ -1,6 +1,7 @@
 #include "tools/sim/options.h"
 
 #include "support/base/number.h"
+#include "tools/machine/board/board.h"
 #include "tools/machine/sections.h"
 #include "tools/sim/stats.h"
 
@@ -206,6 +207,12 @@ static const struct option_spec table[] = {
 	{ .help = "The machine" },
 	{ "file", 'f', "FILE", "configuration; without it, a built-in board",
 	  PATH(config_path), .flags = FROM_OR1KSIM },
+	{ "board", 0, "NAME|FILE", "LiteX's csr.json, a .dtb, or %s; -f then changes it",
+	  PATH(board), .choice = board_name },
+	{ "svd", 0, "FILE", "names and reset values of registers, and a bank for each peripheral",
+	  PATH(svd_path) },
+	{ "dump-config", 0, NULL, "print the whole board as a configuration, and run nothing",
+	  FLAG(dumps_config) },
 	{ "set", 0, "SECTION.KEY=VAL", "change a key; SECTION[N] picks one of several",
 	  add_override, .flags = OPTION_REPEATS },
 	{ "memory", 'm', "SIZE", "RAM at address 0, such as 8M",

@@ -34,7 +34,8 @@ struct options {
 	enum image_format image_format;
 	uint32_t load_address;
 
-	const char *config_path;
+	const char *board, *svd_path, *config_path;
+	bool dumps_config;
 	uint64_t memory_size; /* or 0 */
 	VECTOR(const char *) overrides;
 	const char *timing;

@@ -44,4 +44,7 @@ void diagnosis_note_open_fault(struct diagnosis *diagnosis);
 /* For a run that was cut short: prints where the guest was and why, and what it did last. */
 void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place);
 
+/* Prints the lines of configuration that would get past what was last explained, if any would. */
+void diagnosis_print_remedy(const struct diagnosis *diagnosis);
+
 #endif

@@ -73,6 +73,7 @@ void write_exception(struct explanation *out, const struct taken_exception *take
 	print_exception(out->what, out->machine, entry);
 	out->finding.where = backtrace_of_exception(out->machine, taken);
 	out->object = exception_object(out->machine, entry);
+	out->remedy = remedy_for_exception(out->machine, entry);
 	write_task_name(out, taken->gpr[STACK_POINTER]);
 	if (went_astray && entry->previous_pc + 4 != entry->pc && !entry->in_delay_slot &&
 	    entry->previous_pc != entry->pc &&

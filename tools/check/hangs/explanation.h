@@ -7,6 +7,7 @@
 #include "tools/check/findings.h"
 #include "tools/check/hangs/exceptions.h"
 #include "tools/check/hangs/prover.h"
+#include "tools/check/hangs/remedy.h"
 #include "tools/machine/inspect/names.h"
 
 enum hang_severity {
@@ -22,6 +23,7 @@ struct explanation {
 	bool lacks_input; /* the guest polls for input that has ended */
 	char what_text[768], notes_text[1536];
 	struct address_name object, task;
+	struct remedy remedy;
 
 	/* While the explanation is being written: */
 	struct machine *machine;

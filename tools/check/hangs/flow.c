@@ -41,7 +41,7 @@ static struct bit_tag read_input(struct flow *flow, struct loop_input input)
 	if (flow->inputs[i].in_interrupt && !flow->in_interrupt)
 		flow->inputs[i].pc = input.pc;
 	flow->inputs[i].in_interrupt &= flow->in_interrupt;
-	return (struct bit_tag){ .origin = { low_bits(input.size), (uint8_t)i, 0 } };
+	return (struct bit_tag){ .origin = { width_mask(input.size), (uint8_t)i, 0 } };
 }
 
 /* Fails the proof if any of these bits of the cell vary between iterations. */
@@ -139,6 +139,15 @@ static struct bit_tag track_arithmetic(struct flow *flow, const struct insn *ins
 	return result;
 }
 
+/* `difference` has the bits in which the two sides of a test for equality differ. */
+static void note_flips(struct flow *flow, struct bit_origin origin, uint32_t difference)
+{
+	uint32_t bits = difference ? difference & origin.bits : origin.bits & -origin.bits;
+
+	if (origin.bits && !flow->inputs[origin.input].flips)
+		flow->inputs[origin.input].flips = rotate_left(bits, -origin.rotation);
+}
+
 static void track_comparison(struct flow *flow, const struct insn *insn, enum compare kind)
 {
 	struct bit_tag a = flow->cells[insn->a].tag;
@@ -149,6 +158,12 @@ static void track_comparison(struct flow *flow, const struct insn *insn, enum co
 		a.origin.bits = SIGN_BIT >> __builtin_clz(a.origin.bits);
 	note_test(flow, a.origin);
 	note_test(flow, b.tag.origin);
+	if (tests_sign) {
+		note_flips(flow, a.origin, 0);
+	} else if (kind == COMPARE_EQ || kind == COMPARE_NE) {
+		note_flips(flow, a.origin, flow->gpr[insn->a] ^ b.value);
+		note_flips(flow, b.tag.origin, flow->gpr[insn->a] ^ b.value);
+	}
 	set_flags(flow, SR_F, a.varying | b.tag.varying);
 }
 
@@ -184,7 +199,7 @@ static struct bit_tag track_load(struct flow *flow, const struct step_report *st
 			.physical_address = physical,
 			.size = size,
 			.pc = step->pc,
-			.value = cpu_gpr(flow->machine->cpu, step->insn.d) & low_bits(size) });
+			.value = cpu_gpr(flow->machine->cpu, step->insn.d) & width_mask(size) });
 }
 
 static void track_store(struct flow *flow, const struct step_report *step)
@@ -198,9 +213,9 @@ static void track_store(struct flow *flow, const struct step_report *step)
 
 	flow->failed |= !cell;
 	if (cell)
-		cell->tag = merge(flow,
-				  tag_select(flow->cells[step->insn.b].tag, low_bits(size), shift),
-				  tag_select(cell->tag, ~(low_bits(size) << shift), 0));
+		cell->tag = merge(
+			flow, tag_select(flow->cells[step->insn.b].tag, width_mask(size), shift),
+			tag_select(cell->tag, ~(width_mask(size) << shift), 0));
 }
 
 static bool timer_has_stopped(const struct cpu *cpu)

@@ -18,7 +18,9 @@ struct loop_input {
 	uint32_t size;			    /* in bytes */
 	uint32_t pc, value;		    /* of the first read */
 	uint32_t tested;		    /* the bits that a comparison has seen */
-	bool in_interrupt;		    /* only an interrupt's handler reads it */
+	uint32_t flips; /* changing these bits would reverse the comparison; 0 if none are known to
+			 */
+	bool in_interrupt; /* only an interrupt's handler reads it */
 };
 
 struct flow_cell {

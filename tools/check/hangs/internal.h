@@ -46,6 +46,8 @@ struct diagnosis {
 	bool warned_of_starvation;
 	bool has_ticked;	/* with the MMUs off, since the last round of samples */
 	uint64_t panic_seen_at; /* a cycle, or NEVER */
+	struct remedy
+		remedy; /* of the last explanation that was printed; ends the run's last message */
 	struct suspicions suspicions;
 	struct loop_prover prover;
 };

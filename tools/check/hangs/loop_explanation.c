@@ -82,6 +82,7 @@ static void write_device_poll(struct explanation *out, const struct loop_input *
 		awaited->value);
 	snprintf(out->object.text, sizeof(out->object.text), "%s", name.text);
 	out->lacks_input = reads_input;
+	out->remedy = remedy_for_poll(out->machine, awaited);
 	if (reads_input)
 		fprintf(out->notes, "The input of %s has ended.\n", device->region->name);
 }

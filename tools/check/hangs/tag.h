@@ -3,6 +3,7 @@
 #define TOOLS_CHECK_HANGS_TAG_H
 
 #include "cpu/isa/decode.h"
+#include "mem/bus.h"
 
 #define ALL_BITS UINT32_MAX
 #define SIGN_BIT 0x80000000U
@@ -23,11 +24,6 @@ static inline uint32_t rotate_left(uint32_t bits, uint32_t count)
 	return bits << count % 32 | bits >> -count % 32;
 }
 
-static inline uint32_t low_bits(uint32_t bytes)
-{
-	return ALL_BITS >> (32 - 8 * bytes);
-}
-
 /* Keeps the bits of the mask, then rotates them. */
 static inline struct bit_tag tag_select(struct bit_tag tag, uint32_t mask, uint32_t rotation)
 {
@@ -38,7 +34,7 @@ static inline struct bit_tag tag_select(struct bit_tag tag, uint32_t mask, uint3
 
 static inline struct bit_tag tag_extend(struct bit_tag tag, enum datum datum)
 {
-	uint32_t mask = low_bits(datum_bytes(datum));
+	uint32_t mask = width_mask(datum_bytes(datum));
 
 	tag = tag_select(tag, mask, 0);
 	if (datum & DATUM_SIGNED && tag.varying > mask >> 1)

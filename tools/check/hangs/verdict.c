@@ -35,9 +35,12 @@ struct explanation *raise_suspicion(struct diagnosis *diagnosis, uint32_t key)
 
 static void print_suspicion(struct diagnosis *diagnosis)
 {
-	if (diagnosis->suspicions.pending)
-		findings_print_note(diagnosis->findings,
-				    &diagnosis->suspicions.explanation.finding);
+	const struct explanation *explanation = &diagnosis->suspicions.explanation;
+
+	if (diagnosis->suspicions.pending) {
+		findings_print_note(diagnosis->findings, &explanation->finding);
+		diagnosis->remedy = explanation->remedy;
+	}
 	diagnosis->suspicions.pending = false;
 }
 
@@ -145,14 +148,14 @@ static bool is_idle_loop(const struct explanation *explanation, const struct end
 	return explanation->severity == HANG_IDLES && (loop->counts || loop->under_tick);
 }
 
-static void note_once(struct diagnosis *diagnosis, const struct finding *finding)
+static void note_once(struct diagnosis *diagnosis, const struct explanation *explanation)
 {
 	struct explanation *note;
 
 	print_suspicion(diagnosis);
-	note = raise_suspicion(diagnosis, finding->where.pcs[0]);
+	note = raise_suspicion(diagnosis, explanation->finding.where.pcs[0]);
 	if (note)
-		note->finding = *finding;
+		*note = *explanation;
 	print_suspicion(diagnosis);
 }
 
@@ -172,8 +175,9 @@ static enum verdict report_if_proved(struct diagnosis *diagnosis)
 		return VERDICT_DONE;
 	if (is_idle_loop(&explanation, &loop)) {
 		explanation_add_note(&explanation, "Firmware may be meant to idle like this.\n");
-		note_once(diagnosis, &explanation.finding);
+		note_once(diagnosis, &explanation);
 	} else if (findings_report(diagnosis->findings, &explanation.finding)) {
+		diagnosis->remedy = explanation.remedy;
 		return VERDICT_STUCK;
 	}
 	diagnosis->loop_tolerated = diagnosis->prover.stage == PROOF_PROVED;
@@ -318,7 +322,7 @@ static void note_likely_causes(struct diagnosis *diagnosis)
 	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
 		schedule_next_proof(diagnosis);
 	if (explain_proof(diagnosis, &loop, &explanation))
-		note_once(diagnosis, &explanation.finding);
+		note_once(diagnosis, &explanation);
 	suspect_storm(diagnosis, LIKELY_STORM);
 	diagnosis_note_open_fault(diagnosis);
 }
@@ -341,5 +345,15 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 	}
 	print_recent_exceptions(out, machine, &diagnosis->exceptions);
 	print_recent_accesses(out, machine, &diagnosis->accesses);
+	fclose(out);
+}
+
+void diagnosis_print_remedy(const struct diagnosis *diagnosis)
+{
+	FILE *out = diagnosis->remedy.lines[0] ? findings_open_messages(diagnosis->findings) : NULL;
+
+	if (!out)
+		return;
+	remedy_print(out, diagnosis->machine, &diagnosis->remedy);
 	fclose(out);
 }

@@ -7,8 +7,6 @@
 #include "support/host/replace.h"
 #include "tools/machine/boot/device_tree.h"
 
-#define TREE_MAGIC 0xd00dfeed
-
 enum { TREE_HEADER_BYTES = 40, MAX_TREE_BYTES = 1 << 20 };
 
 /* Linux maps all its RAM from 0xc0000000 up, and keeps the top of that gigabyte for itself. */
@@ -30,7 +28,7 @@ static bool holds_tree(const struct segment *segment)
 	for (uint64_t at = 0; at + TREE_HEADER_BYTES <= segment->file_size; at += ALIGNMENT) {
 		const uint8_t *header = segment->data + at;
 
-		if (load_be32(header) == TREE_MAGIC && load_be32(header + 4) > MIN_BYTES &&
+		if (load_be32(header) == DEVICE_TREE_MAGIC && load_be32(header + 4) > MIN_BYTES &&
 		    load_be32(header + OLDEST_VERSION) == 16)
 			return true;
 	}
@@ -146,7 +144,7 @@ static bool read_tree(struct bytes *tree, const struct section *section, struct 
 
 	if (!read_file(section, "dtb", MAX_TREE_BYTES, tree, err))
 		return false;
-	if (tree->size < TREE_HEADER_BYTES || load_be32(tree->data) != TREE_MAGIC)
+	if (tree->size < TREE_HEADER_BYTES || load_be32(tree->data) != DEVICE_TREE_MAGIC)
 		return fail(err, "%s: not a compiled device tree; dtc makes one from source", path);
 	return tree->size <= MAX_TREE_BYTES ||
 	       fail(err, "%s: a device tree cannot be over 1 MiB long", path);

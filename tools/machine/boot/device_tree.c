@@ -141,7 +141,7 @@ static void put_processor(struct tree_writer *writer)
  * Each name selects a way to acknowledge in Linux's irq-or1k-pic.c: not at all, by writing 1, or
  * by writing 0. QEMU's own trees name the first.
  */
-static void put_pic(struct tree_writer *writer, enum pic_kind kind)
+const char *pic_compatible(enum pic_kind kind)
 {
 	static const char *const names[] = {
 		[PIC_LEVEL] = "opencores,or1k-pic-level",
@@ -151,8 +151,13 @@ static void put_pic(struct tree_writer *writer, enum pic_kind kind)
 		[PIC_QEMU] = "opencores,or1k-pic-level",
 	};
 
+	return names[kind];
+}
+
+static void put_pic(struct tree_writer *writer, enum pic_kind kind)
+{
 	begin(writer, "interrupt-controller");
-	put_text(writer, "compatible", names[kind]);
+	put_text(writer, "compatible", pic_compatible(kind));
 	put_number(writer, "#address-cells", 0);
 	put_number(writer, "#interrupt-cells", 1);
 	put_bytes(writer, "interrupt-controller", "", 0);

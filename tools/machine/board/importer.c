@@ -1,0 +1,134 @@
+#include "tools/machine/board/importer.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "peripheral/bank/bank.h"
+#include "support/config/lexer.h"
+
+/* Formats the arguments that follow the parameter `format` into an array. */
+#define FORMAT_INTO(text, format)                                 \
+	do {                                                      \
+		va_list arguments;                                \
+                                                                  \
+		va_start(arguments, format);                      \
+		vsnprintf(text, sizeof(text), format, arguments); \
+		va_end(arguments);                                \
+	} while (0)
+
+static void require_memory(struct importer *importer, const void *allocated)
+{
+	if (!allocated && !importer->failed)
+		importer->failed = !fail_no_memory(importer->err);
+}
+
+struct importer importer_start(struct config *config, const char *file, struct error *err)
+{
+	struct importer importer = { .config = config, .err = err };
+
+	importer.file = importer.origin = config_keep(config, "%s", file);
+	require_memory(&importer, importer.file);
+	return importer;
+}
+
+void import_locate(struct importer *importer, const char *format, ...)
+{
+	char place[256];
+
+	if (importer->failed)
+		return;
+	FORMAT_INTO(place, format);
+	importer->origin = config_keep(importer->config, "%s%s", importer->file, place);
+	require_memory(importer, importer->origin);
+}
+
+void import_fail(struct importer *importer, const char *format, ...)
+{
+	struct error problem;
+
+	if (importer->failed)
+		return;
+	FORMAT_INTO(problem.message, format);
+	importer->failed = !fail(importer->err, "%s: %s", importer->origin, problem.message);
+}
+
+/* Nothing but imports precedes an import, so every section that has been named is imported. */
+void import_sections(struct importer *importer, const char *text)
+{
+	if (importer->failed)
+		return;
+	importer->failed = !config_parse(importer->config, text, importer->file, importer->err);
+	for (struct section *section = importer->config->first; section; section = section->next)
+		section->is_imported = section->origin != NULL;
+}
+
+void import_section(struct importer *importer, const char *type)
+{
+	const struct section_type *found = config_find_type(importer->config, type);
+
+	if (importer->failed)
+		return;
+	importer->section = found->repetition == SECTION_ADDS
+				    ? config_add_section(importer->config, found, NULL)
+				    : config_section(importer->config, type);
+	require_memory(importer, importer->section);
+	if (!importer->section)
+		return;
+	importer->section->origin = importer->origin;
+	importer->section->is_imported = true;
+}
+
+void import_key(struct importer *importer, const char *key, const char *format, ...)
+{
+	struct token value;
+
+	if (importer->failed)
+		return;
+	FORMAT_INTO(value.text, format);
+	importer->failed = !section_assign(importer->config, importer->section,
+					   type_find_key(importer->section->type, key), value.text,
+					   importer->origin, importer->err);
+}
+
+void import_number(struct importer *importer, const char *key, uint64_t value)
+{
+	import_key(importer, key, "0x%" PRIx64, value);
+}
+
+void import_plain_name(char *name)
+{
+	for (char *at = name; *at; at++)
+		if (!isascii(*at) || (!isalnum(*at) && *at != '/'))
+			*at = '_';
+}
+
+void import_name(struct importer *importer, const char *name)
+{
+	char plain[64];
+
+	snprintf(plain, sizeof(plain), "%s", name);
+	import_plain_name(plain);
+	import_key(importer, "name", "%s", plain);
+}
+
+void import_memory(struct importer *importer, const char *name, uint64_t base, uint64_t size)
+{
+	import_section(importer, "memory");
+	import_name(importer, name);
+	import_number(importer, "baseaddr", base);
+	import_number(importer, "size", size);
+}
+
+/* A bank is whole words. Of a larger window than a bank may be, it covers the start. */
+void import_bank(struct importer *importer, const char *name, uint64_t base, uint64_t size)
+{
+	uint64_t start = base / WIDTH_32 * WIDTH_32;
+	uint64_t words = (base - start + min_u64(size, MAX_BANK_BYTES) + WIDTH_32 - 1) / WIDTH_32;
+
+	import_section(importer, "registers");
+	import_name(importer, name);
+	import_number(importer, "baseaddr", start);
+	import_number(importer, "size", min_u64(max_u64(words, 1) * WIDTH_32, MAX_BANK_BYTES));
+}
