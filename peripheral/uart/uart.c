@@ -296,6 +296,8 @@ static bool uart_open(void *self, const struct section *section, struct error *e
 	uart->follows_rtl = uart->has_fifo && (device->wiring->core == CORE_MOR1KX ||
 					       device->wiring->core == CORE_OR1200);
 	uart->baud = section_u32(section, "baud");
+	uart->divisor[0] = (uint8_t)section_u32(section, "divisor");
+	uart->divisor[1] = (uint8_t)(section_u32(section, "divisor") >> 8);
 	uart_line_open(uart);
 	if (!device_open_vapi(device, 1, &device->channel, err))
 		return false;
@@ -327,6 +329,7 @@ static const struct config_key uart_keys[] = {
 	{ FLAG_KEY("copy_output", 0) },
 	{ FLAG_KEY("16550", 0) },
 	{ NUMBER_KEY("baud", 0, 0, UINT32_MAX) },
+	{ NUMBER_KEY("divisor", 0, 0, UINT16_MAX) },
 	{ NUMBER_KEY("reg_shift", 0, 0, 8) },
 	{ POWER_OF_TWO_KEY("reg_width", WIDTH_8, WIDTH_8, WIDTH_32) },
 	{ FLAG_KEY("little_endian", 0) },

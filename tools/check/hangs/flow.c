@@ -113,6 +113,8 @@ static struct bit_tag track_logic(struct flow *flow, const struct insn *insn, en
 
 	if (kind == LOGIC_AND)
 		return track_and(flow, insn);
+	if (kind == LOGIC_OR && insn_info(insn)->format & OPERAND_B && insn->a == insn->b)
+		return a;
 	if (kind == LOGIC_OR || kind == LOGIC_XOR)
 		return merge(flow, a, b.tag);
 	if ((kind == LOGIC_SLL || kind == LOGIC_SRL || kind == LOGIC_SRA) && !b.tag.varying) {
@@ -152,7 +154,8 @@ static void track_comparison(struct flow *flow, const struct insn *insn, enum co
 {
 	struct bit_tag a = flow->cells[insn->a].tag;
 	struct operand_value b = second_operand(flow, insn);
-	bool tests_sign = (kind == COMPARE_LTS || kind == COMPARE_GES) && !b.value;
+	bool tests_sign = ((kind == COMPARE_LTS || kind == COMPARE_GES) && !b.value) ||
+			  ((kind == COMPARE_LES || kind == COMPARE_GTS) && b.value == UINT32_MAX);
 
 	if (tests_sign && a.origin.bits)
 		a.origin.bits = SIGN_BIT >> __builtin_clz(a.origin.bits);

@@ -172,6 +172,12 @@ bool board_amend(struct config *config, const char *path, struct error *err)
 	return true;
 }
 
+/* An import gives each peripheral a bank, in whose first word its model begins if it has one. */
+static bool is_visible(const struct bus *bus, const struct region *bank)
+{
+	return bus_find(bus, bank->base) == bank && bus_find(bus, bank->base + WIDTH_32 - 1) == bank;
+}
+
 void board_list_banks(const struct machine *machine)
 {
 	enum { MOST_LISTED = 24 };
@@ -183,7 +189,7 @@ void board_list_banks(const struct machine *machine)
 		size_t length = strlen(names.message);
 
 		if (region->is_backdrop && device->section->is_imported &&
-		    bus_find(&machine->bus, region->base) == region && count++ < MOST_LISTED)
+		    is_visible(&machine->bus, region) && count++ < MOST_LISTED)
 			snprintf(names.message + length, sizeof(names.message) - length, "%s%.30s",
 				 length ? ", " : "", region->name);
 	}
