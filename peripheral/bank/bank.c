@@ -257,7 +257,7 @@ static enum width bank_register_width(const void *self, const struct device_regi
 
 static const struct config_key bank_keys[] = {
 	DEVICE_KEYS_WITHOUT_IRQ,
-	{ NUMBER_KEY("size", WIDTH_32, WIDTH_32, MAX_BANK_BYTES) },
+	{ NUMBER_KEY("size", 0, WIDTH_32, MAX_BANK_BYTES) },
 	{ TEXT_KEY("name") },
 	{ .name = NULL },
 };

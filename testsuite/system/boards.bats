@@ -88,7 +88,7 @@ dumped() {
 	[ "$(dumped dc --board=soc.dtb)" = 'enabled = 1 nsets = 128 nways = 4 blocksize = 16' ]
 	[[ $(dumped ethernet --board=soc.dtb) == *'0xa0003000 irq = 7'* ]]
 	[[ $(dumped registers --board=soc.dtb) != *0xa0005000* ]]
-	refuses 'is the board' sim -q --board=soc.dtb --stats=soc.dtb p.elf
+	refuses 'an input of this run (the board)' sim -q --board=soc.dtb --stats=soc.dtb p.elf
 }
 
 @test "a generated device tree imports as the board that it came from" {

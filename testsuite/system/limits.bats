@@ -24,7 +24,7 @@ setup() {
 }
 
 @test "a file without end is refused" {
-	refuses 'over 4 MiB' capped sim -f <(yes '# more') app.elf
+	refuses 'over 32 MiB' capped sim -f <(yes '# more') app.elf
 	refuses 'over 1 MiB' capped sim --script <(yes '# more') app.elf
 	refuses 'over 16 MiB' capped sim --commands <(yes '# more') app.elf
 	for flag in --file --script --commands; do
@@ -43,7 +43,7 @@ setup() {
 	run -3 capped sim -q -f long.cfg app.elf
 	sed -i 's/= n/= nn/' long.cfg
 	refuses 'over 4095 characters' capped sim -f long.cfg app.elf
-	seq -f 'section memory size = 1M baseaddr = %gM end' 0 1024 >many.cfg
+	seq -f 'section memory size = 64K baseaddr = %.0f end' 0 65536 $((1024 * 65536)) >many.cfg
 	refuses 'more than 1024 memories and devices' capped sim -f many.cfg app.elf
 	run -3 capped sim -q -f <(head -n 1024 many.cfg) app.elf
 	yes 'section memory end' | head -c 4000000 | sed '$d' >endless.cfg

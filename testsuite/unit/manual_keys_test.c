@@ -15,6 +15,7 @@
 enum { MAX_ITEMS = 32, MAX_ROWS = 1024, MAX_PAGE_BYTES = 1 << 20 };
 
 struct list {
+	bool is_every_device; /* a key of such a table stands for those devices that have it */
 	const char *items[MAX_ITEMS];
 	size_t count;
 };
@@ -64,6 +65,7 @@ static struct list sections_of_heading(struct manual *manual, const char *headin
 		assert_true(list.count < MAX_ITEMS);
 		list.items[list.count++] = (*type)->section.name;
 	}
+	list.is_every_device = strstr(heading, "every device") != NULL;
 	return list;
 }
 
@@ -91,7 +93,9 @@ static void read_line(struct manual *manual, const char *page, const struct list
 			add_row(manual, row);
 		for (size_t j = 0; parts.count == 1 && j < sections->count; j++) {
 			row.section = sections->items[j];
-			add_row(manual, row);
+			if (!sections->is_every_device || j == 0 ||
+			    type_find_key(config_find_type(&manual->config, row.section), row.key))
+				add_row(manual, row);
 		}
 	}
 }

@@ -1,7 +1,6 @@
 #include "tools/machine/sections.h"
 
 #include "cpu/core/cpu.h"
-#include "cpu/isa/exceptions.h"
 #include "mem/cache.h"
 #include "peripheral/bank/bank.h"
 #include "peripheral/device.h"
@@ -44,7 +43,7 @@ static const struct config_key cpu_keys[] = {
 	{ WORD32_KEY("cfgr", 0x20) },
 	{ WORD32_KEY("sr", 0x8001) },
 	{ WORD32_KEY("evbar", 0) },
-	{ WORD32_KEY("reset_address", VECTOR_RESET) },
+	{ WORD32_KEY("reset_address", 0) },
 	{ NUMBER_KEY("shadow_files", 0, 0, 15) },
 	{ FLAG_KEY("hardfloat", 0) },
 	{ FLAG_KEY("doublefloat", 1) },
