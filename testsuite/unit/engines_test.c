@@ -12,9 +12,10 @@
 #include "cpu/isa/disassemble.h"
 #include "cpu/isa/spr.h"
 #include "cpu/timing/model.h"
-#include "support/trace/trace.h"
+#include "support/trace/values.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/random_rig.h"
+#include "testsuite/unit/recorded_facts.h"
 
 enum { DEFAULT_SEEDS = 400, INSTRUCTIONS = 20000, CYCLES = 100 * INSTRUCTIONS };
 enum { MAX_STOPS = 256 };
@@ -38,6 +39,7 @@ struct coverage {
 	bool opcodes[OPCODE_COUNT], vectors[16];
 	uint32_t registers_written;
 	uint64_t skipped_cycles;
+	struct fact_coverage facts;
 };
 
 /* The reference run, and what it looked like at the instructions where others will stop. */
@@ -48,6 +50,7 @@ struct reference {
 	uint64_t stops[MAX_STOPS];
 	struct glance glances[MAX_STOPS];
 	struct step_report history[HISTORY];
+	struct facts facts[INSTRUCTIONS + 1]; /* by the count of instructions */
 };
 
 struct variant {
@@ -80,6 +83,9 @@ static void watch_step(void *self, const struct rig *rig, const struct step_repo
 	uint64_t count = cpu_instructions(rig->cpu);
 
 	reference->history[count % HISTORY] = *step;
+	reference->facts[count] =
+		(struct facts){ cpu_gpr(rig->cpu, STACK_POINTER),
+				cpu_spr(rig->cpu, SPR_SR) & MASK_BITS, step->exception };
 	coverage->opcodes[step->insn.opcode] = true;
 	coverage->registers_written |= insn_registers_written(&step->insn);
 	if (step->pc < 0x1000 && step->pc % 0x100 == 0)
@@ -235,6 +241,8 @@ static void check_coverage(const struct coverage *coverage)
 			fail_msg("no program raised %#" PRIx32, vector);
 	assert_int_equal(coverage->registers_written, UINT32_MAX);
 	assert_true(coverage->skipped_cycles);
+	assert_true(coverage->facts.sp_set_twice && coverage->facts.sp_set_in_slot &&
+		    coverage->facts.sp_set_by_fault && coverage->facts.probes);
 }
 
 static void check_seed(struct reference *reference, uint64_t seed)
@@ -242,6 +250,10 @@ static void check_seed(struct reference *reference, uint64_t seed)
 	struct scenario scenario = random_scenario(seed, false);
 
 	run_reference(reference, &scenario, INSTRUCTIONS, true);
+	/* With addresses or without. */
+	assert_int_equal(check_recorded_facts(reference->rig->paths[seed % 2], reference->facts,
+					      &reference->coverage->facts),
+			 cpu_instructions(reference->rig->cpu));
 	for (size_t i = 0; i < ARRAY_LENGTH(variants); i++)
 		check_variant(reference, &variants[i]);
 	rig_destroy(reference->rig);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cpu/isa/abi.h"
 #include "cpu/isa/spr.h"
 #include "cpu/translator/translator.h"
 #include "support/trace/recorder/setup.h"
@@ -179,6 +180,19 @@ static void tap_routines(struct rig *rig)
 			assert_true(cpu_hook_function(rig->cpu, addresses[i], true));
 }
 
+/* Puts what a probe would see into the recording, which the engines must agree on. */
+static void on_stack_switch(void *self, const struct cpu_event *event)
+{
+	const struct rig *rig = self;
+	uint32_t sum = cpu_spr(rig->cpu, SPR_SR) & (SR_IEE | SR_TEE);
+
+	(void)event;
+	for (uint32_t i = 0; i < GPR_COUNT; i++)
+		sum = sum * 31 + cpu_gpr(rig->cpu, i);
+	cpu_record(rig->cpu, &(struct trace_event){ TRACE_TASK_INFO, .values = { sum },
+						    .text = &"a task's name"[sum % 14] });
+}
+
 struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool recorded)
 {
 	struct rig *rig = calloc(1, sizeof(*rig));
@@ -209,6 +223,10 @@ struct rig *rig_create(const struct scenario *scenario, enum engine engine, bool
 	for (uint32_t pc = CODE_START; scenario->seed % 3 == 0 && pc < PAGE_TABLE; pc += 20)
 		assert_true(cpu_hook_function(rig->cpu, pc, true));
 	tap_routines(rig);
+	rig->switch_observer =
+		(struct cpu_observer){ on_stack_switch, rig, .events = CPU_EVENT_STACK_SWITCH };
+	if (scenario->seed % 2)
+		cpu_observe(rig->cpu, &rig->switch_observer);
 	if (scenario->device_wait)
 		schedule_alarm(rig);
 	return rig;

@@ -14,7 +14,7 @@ struct rig {
 	struct bus bus;
 	struct clock clock;
 	struct cpu *cpu;
-	struct cpu_observer observer;
+	struct cpu_observer observer, switch_observer;
 	struct patches patches;
 	struct event alarm; /* the device's: it interrupts, and rewrites code by DMA */
 	struct seeded random;
