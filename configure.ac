@@ -42,13 +42,14 @@ for bfd_libs in "-lbfd -liberty -lsframe" "-lbfd -liberty" no; do
 done
 AC_MSG_RESULT([$bfd_libs])
 AS_IF([test "$bfd_libs" = no], [ORRERY_MISSING([libbfd], [binutils-dev libiberty-dev])])
+AC_CHECK_HEADER([libiberty/demangle.h], [], [ORRERY_MISSING([libiberty], [libiberty-dev])])
 
 dnl libsim.so can hold only archives that are position-independent, which Debian's libsframe is not.
 AC_MSG_CHECKING([how to link libbfd into a shared library])
 program_libs=$LIBS program_flags=$LDFLAGS
 LDFLAGS="$LDFLAGS -shared -fPIC"
 for SHARED_BFD in "-Wl,-Bstatic $bfd_libs -Wl,-Bdynamic" \
-	"-Wl,-Bstatic -lbfd -liberty -Wl,-Bdynamic -lsframe" -lbfd; do
+	"-Wl,-Bstatic -lbfd -liberty -Wl,-Bdynamic -lsframe" "-lbfd -liberty"; do
 	LIBS=$SHARED_BFD
 	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <bfd.h>]], [[return !bfd_openr("a", "srec");]])],
 		[break])

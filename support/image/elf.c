@@ -268,7 +268,8 @@ struct declared_symbol *elf_file_symbols(Elf *elf, const struct code_section *ov
 		name = elf_strptr(elf, header.sh_link, entry.st_name);
 		if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
 			file = source_file(name);
-			is_from_lto = name && strcmp(name, "<artificial>") == 0;
+			/* GCC gives the output of link-time optimisation one of these names. */
+			is_from_lto = name && (!*name || strcmp(name, "<artificial>") == 0);
 		} else if (declare(elf, &entry, name, declared)) {
 			declared->symbol.file = declared->global ? NULL : file;
 			declared->is_from_lto = is_from_lto && !declared->global;

@@ -40,6 +40,35 @@ static bool has_split_unit(const struct bytes *file, uint64_t id)
 	return found;
 }
 
+/*
+ * libdw adds the skeleton's base to a DW_AT_ranges only in DWARF 4's form, and would give a unit of
+ * DWARF 2 or 3 another's ranges. The two forms have the same bytes. False without memory.
+ */
+static bool modernise_ranges(struct debug_sections *sections)
+{
+	struct cursor table;
+
+	if (!debug_section_append(sections, ".debug_abbrev.dwo", NULL, 0))
+		return false;
+	for (table = debug_section(sections, ".debug_abbrev.dwo"); table.left;) {
+		if (!cursor_number(&table))
+			continue;
+		cursor_number(&table);	/* the tag */
+		cursor_take(&table, 1); /* whether it has children */
+		for (uint64_t name = 1; name;) {
+			uint64_t form;
+
+			name = cursor_number(&table);
+			form = cursor_number(&table);
+			if (form == DW_FORM_implicit_const)
+				cursor_number(&table);
+			else if (name == DW_AT_ranges && form == DW_FORM_data4)
+				((uint8_t *)table.at)[-1] = DW_FORM_sec_offset;
+		}
+	}
+	return true;
+}
+
 struct dwo_search {
 	struct image *image;
 	uint64_t id;
@@ -56,7 +85,8 @@ static bool try_file(struct dwo_search *search, const char *folder, const char *
 	if (snprintf(path, sizeof(path), "%s/%s", folder, name) >= PATH_MAX ||
 	    !separate_file_open(&file, path))
 		return false;
-	if (debug_sections_read(&sections, file.elf, &search->why_not)) {
+	if (debug_sections_read(&sections, file.elf, &search->why_not) &&
+	    image_allocated(search->image, modernise_ranges(&sections))) {
 		debug_sections_write(&sections, &split.own);
 		error_set(&search->why_not, "it is of another build");
 	}

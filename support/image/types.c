@@ -8,24 +8,38 @@ struct static_variable {
 	Dwarf_Die entry;
 };
 
+static bool follow(struct image *image, Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+	if (dwarf_formref_die(reference, target))
+		return true;
+	if (reference && reference->form == DW_FORM_ref_sig8)
+		image_note_problem(image,
+				   "types are missing, as when the linker discards the units of "
+				   "-fdebug-types-section under -flto and --gc-sections");
+	return false;
+}
+
 /* Strips typedefs and qualifiers, and goes from a stub to the type in its type unit. */
-static bool peel(Dwarf_Die *type, Dwarf_Die *peeled)
+static bool peel(struct image *image, Dwarf_Die *type, Dwarf_Die *peeled)
 {
 	Dwarf_Attribute signature;
 
 	*peeled = *type;
-	for (uint32_t i = 0; i < MAX_NESTING && dwarf_peel_type(peeled, peeled) == 0; i++)
-		if (!dwarf_formref_die(dwarf_attr(peeled, DW_AT_signature, &signature), peeled))
+	for (uint32_t i = 0; i < MAX_NESTING && dwarf_peel_type(peeled, peeled) == 0; i++) {
+		if (!dwarf_attr(peeled, DW_AT_signature, &signature))
 			return true;
+		if (!follow(image, &signature, peeled))
+			break;
+	}
 	return false;
 }
 
-static bool type_of(Dwarf_Die *entry, Dwarf_Die *type)
+static bool type_of(struct image *image, Dwarf_Die *entry, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
-	       peel(type, type);
+	return follow(image, dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
+	       peel(image, type, type);
 }
 
 uint32_t static_address_of(Dwarf_Die *variable)
@@ -98,7 +112,7 @@ static const struct data_type *convert_array(struct image *image, Dwarf_Die *arr
 	uint32_t dimensions = 0;
 	Dwarf_Die entry;
 	const struct data_type *type =
-		type_of(array, &entry) ? convert(image, &entry, depth) : NULL;
+		type_of(image, array, &entry) ? convert(image, &entry, depth) : NULL;
 
 	for (int end = dwarf_child(array, &entry); !end && dimensions < MAX_NESTING;
 	     end = dwarf_siblingof(&entry, &entry))
@@ -134,7 +148,7 @@ static bool convert_member(struct image *image, Dwarf_Die *entry, uint32_t depth
 	Dwarf_Die type;
 
 	if ((dwarf_tag(entry) != DW_TAG_member && dwarf_tag(entry) != DW_TAG_inheritance) ||
-	    dwarf_hasattr(entry, DW_AT_declaration) || !type_of(entry, &type))
+	    dwarf_hasattr(entry, DW_AT_declaration) || !type_of(image, entry, &type))
 		return false;
 	*member = (struct data_member){
 		.name = dwarf_diename(entry),
@@ -299,12 +313,12 @@ const struct data_type *image_convert_type(struct image *image, Dwarf_Die *type)
 {
 	Dwarf_Die peeled;
 
-	return peel(type, &peeled) ? convert(image, &peeled, 0) : NULL;
+	return peel(image, type, &peeled) ? convert(image, &peeled, 0) : NULL;
 }
 
 const struct data_type *image_type_of(struct image *image, Dwarf_Die *entry)
 {
 	Dwarf_Die type;
 
-	return type_of(entry, &type) ? convert(image, &type, 0) : NULL;
+	return type_of(image, entry, &type) ? convert(image, &type, 0) : NULL;
 }

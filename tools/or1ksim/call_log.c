@@ -90,7 +90,7 @@ static void put_name(struct call_logger *logger, uint32_t address)
 		put_number(logger, '@', address, false);
 		return;
 	}
-	for (const char *at = symbol->name; *at; at++)
+	for (const char *at = symbol->linkage_name; *at; at++)
 		put_character(logger, (char)((uint8_t)*at < ' ' ? '?' : *at));
 }
 

@@ -73,8 +73,11 @@ static void offer_names(const struct completion *completion, struct session *ses
 	size_t count;
 	const struct symbol *symbols = image_symbols(session->image, &count);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		offer(completion, symbols[i].name);
+		if (strcmp(symbols[i].source_name, symbols[i].name) != 0)
+			offer(completion, symbols[i].source_name);
+	}
 	count = image_locals(session->image, &activation, locals, MAX_LOCALS);
 	for (size_t i = 0; i < count; i++)
 		offer(completion, locals[i].name);
