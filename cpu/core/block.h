@@ -21,6 +21,8 @@ struct open_block {
 	uint8_t accesses[BLOCK_MAX_INSNS];
 	uint32_t addresses[BLOCK_MAX_INSNS];
 	uint32_t values[BLOCK_MAX_INSNS]; /* support/trace/values.h; only when recording */
+	uint32_t old_sp,
+		new_sp; /* r1 before the first instruction that set it, and after the last */
 	struct charge charges[BLOCK_MAX_CHARGES];
 };
 

@@ -51,8 +51,8 @@ enum cpu_event_kind {
 	/* pc: a block is about to start at a hooked function, or where a call of one returns. */
 	CPU_EVENT_FUNCTION_HOOK = 1 << 12,
 	/*
-	 * A block that may have moved r1 to another stack has just been recorded. The PC and the
-	 * totals are not up to date.
+	 * stack_switch: a block that may have moved r1 to another stack has just been recorded. The
+	 * PC and the totals are not up to date.
 	 */
 	CPU_EVENT_STACK_SWITCH = 1 << 20,
 };
@@ -125,6 +125,9 @@ struct cpu_event {
 			uint32_t pc;
 			bool taken;
 		} branch;
+		struct {
+			uint32_t old_sp, new_sp; /* before and after r1 was replaced */
+		} stack_switch;
 		const struct raw_trace *trace;
 		uint32_t pc;
 	};

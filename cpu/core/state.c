@@ -13,7 +13,8 @@ void record_open_block(struct cpu *cpu)
 	block->insn_count = 0;
 	if (block->value_count && is_observed(cpu, CPU_EVENT_STACK_SWITCH) &&
 	    may_switch_stack(block->words, count))
-		notify_plain(cpu, CPU_EVENT_STACK_SWITCH);
+		NOTIFY(cpu, CPU_EVENT_STACK_SWITCH,
+		       .stack_switch = { block->old_sp, block->new_sp });
 }
 
 void write_gpr(struct cpu *cpu, uint32_t number, uint32_t value)

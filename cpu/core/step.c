@@ -157,14 +157,17 @@ static uint32_t next_sr(const struct cpu *cpu, const struct timed_insn *timed)
 	return timed->spr == SPR_SR ? timed->spr_value : cpu->sr;
 }
 
-static void record_value(struct cpu *cpu, const struct insn *insn, const struct timed_insn *timed)
+static void record_value(struct cpu *cpu, const struct insn *insn, const struct attempt *attempt)
 {
 	struct open_block *block = &cpu->block;
 
-	if (insn_sets_sp(insn))
-		block->values[block->value_count++] = cpu->gpr[STACK_POINTER];
-	else if (insn_sets_mask(insn))
-		block->values[block->value_count++] = next_sr(cpu, timed) & MASK_BITS;
+	if (insn_sets_sp(insn)) {
+		if (!block->value_count)
+			block->old_sp = attempt->old_sp;
+		block->values[block->value_count++] = block->new_sp = cpu->gpr[STACK_POINTER];
+	} else if (insn_sets_mask(insn)) {
+		block->values[block->value_count++] = next_sr(cpu, &attempt->timed) & MASK_BITS;
+	}
 }
 
 static void take_exception(struct cpu *cpu, const struct attempt *attempt)
@@ -173,7 +176,7 @@ static void take_exception(struct cpu *cpu, const struct attempt *attempt)
 		/* A reader decodes the word whether or not this processor has the instruction. */
 		struct insn insn = decode(attempt->timed.insn.word);
 
-		record_value(cpu, &insn, &attempt->timed);
+		record_value(cpu, &insn, attempt);
 		end_block(cpu);
 		/* The debug unit can stop an l.addi before it has moved r1. */
 		if (word_moves_sp(insn.word))
@@ -189,7 +192,7 @@ static void complete(struct cpu *cpu, const struct attempt *attempt)
 	if (timed->insn.opcode == OP_mfspr)
 		move_from_spr(cpu, timed);
 	if (cpu->recorder)
-		record_value(cpu, &timed->insn, timed);
+		record_value(cpu, &timed->insn, attempt);
 	advance(cpu, attempt);
 	if (timed->insn.opcode == OP_mtspr) {
 		end_block(cpu);
@@ -220,7 +223,8 @@ static void report(struct cpu *cpu, const struct attempt *attempt, uint64_t bega
 
 void cpu_step(struct cpu *cpu)
 {
-	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags } };
+	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags },
+				   .old_sp = cpu->gpr[STACK_POINTER] };
 	uint64_t began = cpu->clock->now;
 
 	cpu->totals.instructions++;

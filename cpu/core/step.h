@@ -18,6 +18,7 @@ struct attempt {
 	bool in_device;
 	bool jumps;
 	uint32_t target;
+	uint32_t old_sp;
 };
 
 static inline bool raise_exception(struct attempt *attempt, enum vector vector, uint32_t address)

@@ -78,9 +78,12 @@ void call_for_function_hook(struct translator *translator, uint32_t pc)
 
 void call_for_stack_switch(struct translator *translator, uint32_t unused)
 {
+	const struct open_block *block = &translator->cpu->block;
+
 	(void)unused;
 	lend_trace(translator);
-	notify_plain(translator->cpu, CPU_EVENT_STACK_SWITCH);
+	NOTIFY(translator->cpu, CPU_EVENT_STACK_SWITCH,
+	       .stack_switch = { block->old_sp, block->new_sp });
 	take_trace_back(translator);
 }
 

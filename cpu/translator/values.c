@@ -124,6 +124,9 @@ static void find_dead_results(struct block_ir *ir)
 			live = UINT32_MAX;
 		else if (!values->is_dead)
 			live = (live & ~written) | registers_read(insn, values);
+		/* The r1 that is replaced is noted too, for CPU_EVENT_STACK_SWITCH. */
+		if (is_recorded(ir, i))
+			live |= 1U << STACK_POINTER;
 	}
 }
 

@@ -71,7 +71,11 @@ static void emit_value(struct emission *e, const struct insn *insn)
 static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 {
 	enum opclass opclass = insn_info(insn)->opclass;
+	bool notes_sp = e->ir->has_values && insn_sets_sp(insn) &&
+			is_observed(e->translator->cpu, CPU_EVENT_STACK_SWITCH);
 
+	if (notes_sp && !e->value_count)
+		emit_move(e, CPU_FIELD(block.old_sp), guest(e, STACK_POINTER));
 	if (e->ir->methods[e->index] == BY_CALL)
 		emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
 	else if (insn_info(insn)->format & OPERAND_MEMORY)
@@ -90,6 +94,8 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		forget_float_copies(e, (uint32_t)e->ir->writes[e->index]);
 	if (e->ir->has_values && insn_has_value(insn))
 		emit_value(e, insn);
+	if (notes_sp)
+		emit_move(e, CPU_FIELD(block.new_sp), guest(e, STACK_POINTER));
 }
 
 void emit_translation(struct translator *translator, struct translation *translation)
