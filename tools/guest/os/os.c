@@ -21,10 +21,12 @@ bool os_read_word(const struct os_guest *guest, uint32_t address, uint32_t *word
 
 void os_read_text(const struct os_guest *guest, uint32_t address, char *text, size_t room)
 {
+	const uint8_t *whole = guest->locate(guest->self, address, (uint32_t)room - 1);
 	size_t length = 0;
 
 	while (length + 1 < room) {
-		const uint8_t *byte = guest->locate(guest->self, address++, 1);
+		const uint8_t *byte =
+			whole ? whole + length : guest->locate(guest->self, address + length, 1);
 
 		if (!byte || !*byte)
 			break;

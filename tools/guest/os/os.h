@@ -87,16 +87,18 @@ struct os_mappings {
 	VECTOR_MEMBERS(struct os_mapping);
 };
 
+enum { OS_MAX_SLOTS = 128 };
+
 /* What a task that is not running has saved. */
 struct os_context {
 	/*
 	 * Where the task will go on, which may be within the kernel's switch. If it is 0, the
-	 * machine finds the code that loads r1 from `stack_pointer_address`, and follows that.
+	 * machine finds the code that loads r1 from one of the `slots`, and follows that.
 	 */
 	uint32_t pc;
 	uint32_t gpr[GPR_COUNT];
-	uint32_t known;			/* bit n is set if gpr[n] is valid */
-	uint32_t stack_pointer_address; /* or 0, if only the control block is known */
+	uint32_t known;				  /* bit n is set if gpr[n] is valid */
+	uint32_t slot_count, slots[OS_MAX_SLOTS]; /* addresses, of which one holds the saved r1 */
 };
 
 /* What the pointers lead to outlives the reader. Warnings go to the configuration's reporter. */
@@ -110,6 +112,7 @@ struct os_setup {
 struct os {
 	const struct os_type *type;
 	const char *name; /* of the kernel */
+	bool lacks_lists; /* so list_tasks may miss a task that no probe has seen */
 };
 
 struct os_type {
@@ -125,7 +128,7 @@ struct os_type {
 	void (*list_tasks)(struct os *os, struct os_control_blocks *tasks);
 	bool (*read_task)(struct os *os, uint32_t control_block, struct os_task *task);
 	bool (*read_context)(struct os *os, uint32_t control_block, struct os_context *context);
-	/* The kernel's own name for an object that tasks wait for, if it has one. May be NULL. */
+	/* The name of an object that tasks wait for. If this is NULL, its symbol names it. */
 	bool (*name_object)(struct os *os, uint32_t object, char name[OS_NAME_BYTES]);
 	/* Appends those of the task's process. NULL for a kernel without processes. */
 	void (*list_mappings)(struct os *os, uint32_t control_block, struct os_mappings *mappings);
@@ -137,8 +140,9 @@ struct os_type {
 
 	/* The processor is about to run for the first time: the moment to hook functions. */
 	void (*start)(struct os *os);
-	/* The block that has just ended gave r1 a value that does not follow from its last. */
-	void (*stack_switched)(struct os *os);
+	/* An instruction of the block that has just ended replaced r1, perhaps with another stack.
+	 */
+	void (*stack_switched)(struct os *os, uint32_t old_sp, uint32_t new_sp);
 	/* A block starts at a function hook, which may be one that somebody else asked for. */
 	void (*hook)(struct os *os, uint32_t pc);
 	/*

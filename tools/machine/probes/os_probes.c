@@ -63,7 +63,7 @@ static void emit(void *self, const struct trace_event *event)
 {
 	const struct os_probes *probes = self;
 
-	recorder_event(probes->machine->recorder, event);
+	cpu_record(probes->machine->cpu, event);
 }
 
 static void on_probe(void *self, const struct cpu_event *event)
@@ -73,7 +73,12 @@ static void on_probe(void *self, const struct cpu_event *event)
 
 	if (event->kind == CPU_EVENT_STATE_REPLACED)
 		os->type->resynchronise(os);
-	else if (!probes->machine->replaying)
+	else if (probes->machine->replaying)
+		return;
+	else if (event->kind == CPU_EVENT_STACK_SWITCH)
+		os->type->stack_switched(os, event->stack_switch.old_sp,
+					 event->stack_switch.new_sp);
+	else
 		os->type->hook(os, event->pc);
 }
 
@@ -124,6 +129,8 @@ void os_probes_start(struct machine *machine)
 	probes->observer = (struct cpu_observer){ .notify = on_probe, .self = probes };
 	if (os->type->hook)
 		probes->observer.events |= CPU_EVENT_FUNCTION_HOOK;
+	if (os->type->stack_switched)
+		probes->observer.events |= CPU_EVENT_STACK_SWITCH;
 	if (os->type->resynchronise)
 		probes->observer.events |= CPU_EVENT_STATE_REPLACED;
 	cpu_observe(machine->cpu, &probes->observer);
