@@ -228,6 +228,8 @@ const struct command info_commands[] = {
 	{ "locals", "", "", "of the selected frame", show_locals, 0 },
 	{ "args", "", "", "likewise", show_parameters, 0 },
 	{ "frame", "f", "", "its stack pointer and return address", show_frame_details, 0 },
+	{ "threads", "thread tasks", "", "the operating system's tasks, and what they wait for",
+	  show_threads, 0 },
 	{ "line", "", "[PLACE]", "its addresses", show_line, 0 },
 	{ "symbol", "address", "EXPR", "what lies at an address, and where it is mapped",
 	  show_address, 0 },

@@ -142,13 +142,20 @@ static void report_instruction(struct session *session, const struct console_sto
 		show_instruction(session, cpu_pc(session->machine->cpu));
 }
 
+static bool can_step(struct session *session)
+{
+	return !session->thread ||
+	       fail(session->err, "Only the running thread can be stepped; 'finish' runs on until "
+				  "this one returns.");
+}
+
 static bool step_instructions(struct session *session, const char *arguments, bool backwards)
 {
 	struct frame from = *session_frame(session);
 	struct resume_request request = { .backwards = backwards };
 	struct console_stop stop;
 
-	if (!parse_count(session, arguments, &request.instructions))
+	if (!can_step(session) || !parse_count(session, arguments, &request.instructions))
 		return false;
 	stop = session_resume(session, request);
 	report_instruction(session, &stop, &from);
@@ -160,7 +167,7 @@ static bool step_lines(struct session *session, const char *arguments, enum step
 {
 	uint64_t count;
 
-	if (!parse_count(session, arguments, &count))
+	if (!can_step(session) || !parse_count(session, arguments, &count))
 		return false;
 	for (bool more = true; more && count--;) {
 		struct frame from = *session_frame(session);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "tools/debug/console/breakpoints.h"
+#include "tools/machine/inspect/saved_registers.h"
+#include "tools/machine/inspect/tasks.h"
 
 static void add_groups(struct session *session, const struct command_group *groups)
 {
@@ -78,7 +80,7 @@ void session_forget_frames(struct session *session)
 void session_set_position(struct session *session, struct source_position position)
 {
 	session_forget_frames(session);
-	session->selected = 0;
+	session->selected = session->thread = 0;
 	session->position = position;
 	session->listed = (struct source_line){ 0 };
 }
@@ -98,13 +100,30 @@ struct source_position default_source_position(const struct machine *machine)
 	return (struct source_position){ depth, statement.line };
 }
 
+/* Under GDB the machine moves unseen, so the selected thread may since have come to run. */
+static size_t unwind(struct session *session)
+{
+	const struct machine *machine = session->machine;
+	struct os_task running;
+	struct frame saved;
+	struct error ignored;
+
+	if (session->thread &&
+	    !(inspect_running_task(machine, &running) &&
+	      running.control_block == session->thread) &&
+	    inspect_saved_frame(machine, session->thread, &saved, &ignored))
+		return inspect_task_backtrace(machine, &saved, session->frames, MAX_FRAMES);
+	session->thread = 0;
+	return inspect_backtrace(machine, session->frames, MAX_FRAMES);
+}
+
 const struct frame *session_frame(struct session *session)
 {
 	struct frame *frames = session->frames;
 	size_t hidden = 0;
 
 	if (!session->frame_count) {
-		session->frame_count = inspect_backtrace(session->machine, frames, MAX_FRAMES);
+		session->frame_count = unwind(session);
 		while (frames[hidden].inline_depth > session->position.inline_depth)
 			hidden++;
 		session->frame_count -= hidden;

@@ -46,6 +46,7 @@ struct session {
 	struct frame frames[MAX_FRAMES];
 	size_t frame_count; /* 0 until session_frame has unwound the stack */
 	size_t selected;
+	uint32_t thread; /* the control block of the task whose frames they are; 0 if it runs */
 	struct source_position position;
 
 	struct value_store values;

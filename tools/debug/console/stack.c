@@ -149,5 +149,7 @@ const struct command stack_commands[] = {
 	{ "frame", "f", "[N]", "select the frame whose names expressions see", select_frame, 0 },
 	{ "up", "", "[N]", "select the caller", go_up, REPEATS },
 	{ "down", "", "[N]", "select the callee", go_down, REPEATS },
+	{ "thread", "task", "[N|NAME|apply all COMMAND]", "select the task whose stack is shown",
+	  select_thread, 0 },
 	{ 0 },
 };

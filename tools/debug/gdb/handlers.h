@@ -5,6 +5,7 @@
 #include "support/base/range.h"
 #include "tools/debug/gdb/packet.h"
 #include "tools/debug/gdb/stub.h"
+#include "tools/machine/inspect/backtrace.h"
 
 /* A jump that was interrupted in its delay slot by GDB moving the PC, to call a function. */
 struct suspended_jump {
@@ -29,6 +30,11 @@ struct stub {
 	bool moved_pc;	/* the client has set the PC since the guest last ran */
 	uint8_t signal; /* of the last stop */
 	struct suspended_jump suspended_jump;
+
+	uint32_t chosen_thread; /* whose registers the client means; 0 for the running one */
+	/* Has been stepped alone, and so is said to run even if the step switched tasks; or 0. */
+	uint32_t stepped_thread;
+	size_t threads_listed;
 
 	struct packet_reader reader;
 	struct reply reply;
@@ -68,6 +74,15 @@ bool stub_release_traps(struct stub *stub);
  * handlers of interrupts and TLB misses run until they return, unless a stoppoint is hit.
  */
 struct stop_event step_past_handlers(struct debugger *debugger, struct range range);
+
+/* threads.c */
+packet_handler stub_choose_thread, stub_check_thread, stub_report_thread, stub_list_threads,
+	stub_list_more_threads, stub_describe_thread, stub_read_threads;
+uint32_t stub_running_thread(const struct stub *stub);
+bool request_thread(struct request *request, uint32_t *id); /* 0 for any or all */
+
+/* False unless the thread is one that does not run. If its registers are lost, none is known. */
+bool stub_saved_frame(const struct stub *stub, uint32_t id, struct frame *frame);
 
 /* monitor.c */
 packet_handler stub_run_monitor_command;

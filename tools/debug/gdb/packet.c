@@ -143,6 +143,19 @@ void reply_hex(struct reply *reply, const void *bytes, size_t size)
 	}
 }
 
+void reply_part(struct reply *reply, const void *whole, size_t size, size_t offset, size_t most)
+{
+	const char *bytes = whole;
+	size_t end = offset + (most < PACKET_BYTES / 2 ? most : PACKET_BYTES / 2 - 1);
+
+	reply_print(reply, end < size ? "m" : "l");
+	for (size_t i = offset; i < end && i < size; i++)
+		if (strchr("$#}*", bytes[i]))
+			reply_print(reply, "}%c", bytes[i] ^ 0x20);
+		else
+			reply_print(reply, "%c", bytes[i]);
+}
+
 void reply_finish(struct reply *reply)
 {
 	uint8_t sum = 0;

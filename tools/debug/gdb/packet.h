@@ -58,6 +58,9 @@ void reply_start(struct reply *reply);
 void reply_print(struct reply *reply, const char *format, ...) PRINTF_LIKE(2);
 void reply_hex(struct reply *reply, const void *bytes, size_t size);
 
+/* The answer to a qXfer read of at most `most` bytes, from `offset` on, of the whole object. */
+void reply_part(struct reply *reply, const void *whole, size_t size, size_t offset, size_t most);
+
 /* Adds the checksum, after which `frame` holds `size` bytes to send. */
 void reply_finish(struct reply *reply);
 

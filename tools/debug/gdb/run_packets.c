@@ -8,6 +8,7 @@
 #include "cpu/core/debug_unit.h"
 #include "cpu/isa/spr.h"
 #include "tools/debug/gdb/handlers.h"
+#include "tools/machine/probes/os_probes.h"
 
 /* GDB's own signal numbers, whatever the host's are. */
 enum signal_number {
@@ -86,9 +87,26 @@ void stub_remove_all_points(struct stub *stub)
 		debugger_remove_stoppoint(stub->debugger, number);
 }
 
+static bool reports_threads(const struct stub *stub)
+{
+	return stub->is_gdb && machine_os(stub->machine);
+}
+
+/* Begins a stop reply to which fields can be added. GDB then takes its thread as the chosen one. */
+static void begin_stop_reply(struct stub *stub)
+{
+	reply_print(&stub->reply, "T%02x", stub->signal);
+	if (reports_threads(stub))
+		reply_print(&stub->reply, "thread:%" PRIx32 ";", stub_running_thread(stub));
+}
+
 enum answer stub_report_signal(struct stub *stub, struct request *request UNUSED)
 {
-	reply_print(&stub->reply, "S%02x", stub->signal);
+	stub->chosen_thread = 0;
+	if (reports_threads(stub))
+		begin_stop_reply(stub);
+	else
+		reply_print(&stub->reply, "S%02x", stub->signal);
 	return ANSWER_WRITTEN;
 }
 
@@ -132,8 +150,15 @@ static void report_watchpoint(struct stub *stub, const struct stop_event *stop)
 		return;
 	}
 	stub->expects_step = stub->is_gdb;
-	reply_print(&stub->reply, "T%02x%s:%" PRIx32 ";", SIGNAL_TRAP, names[point->kind],
+	begin_stop_reply(stub);
+	reply_print(&stub->reply, "%s:%" PRIx32 ";", names[point->kind],
 		    (uint32_t)max_u64(stop->hit.address, point->address));
+}
+
+static void report_history_start(struct stub *stub)
+{
+	begin_stop_reply(stub);
+	reply_print(&stub->reply, "replaylog:begin;");
 }
 
 static void report_end(struct stub *stub, const struct stop_event *stop)
@@ -163,7 +188,7 @@ static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 	if (stop->reason == STOP_WATCHPOINT)
 		report_watchpoint(stub, stop);
 	else if (stop->reason == STOP_HISTORY_START)
-		reply_print(&stub->reply, "T%02xreplaylog:begin;", SIGNAL_TRAP);
+		report_history_start(stub);
 	else if (stop->reason == STOP_ENDED && !stuck)
 		report_end(stub, stop);
 	else
@@ -217,15 +242,40 @@ bool stub_release_traps(struct stub *stub)
 struct resume_action {
 	bool backwards, steps;
 	struct range range;
+	uint32_t thread; /* that is to step, or 0 for the running one */
+	bool is_alone;	 /* the client believes that the other threads stay where they are */
 };
+
+static bool has_stack_pointer(void *wanted, const struct machine *machine)
+{
+	return cpu_gpr(machine->cpu, STACK_POINTER) == *(const uint32_t *)wanted;
+}
+
+/* The first step of a thread that does not run is to be resumed. */
+static struct stop_event run_until_resumed(struct stub *stub, struct frame_registers *saved)
+{
+	const struct resume_request request = { .addresses = &saved->pc,
+						.address_count = saved->known != 0,
+						.arrived = has_stack_pointer,
+						.context = &saved->gpr[STACK_POINTER] };
+
+	return debugger_resume(stub->debugger, &request);
+}
 
 static struct stop_event perform(struct stub *stub, const struct resume_action *action)
 {
 	const struct resume_request request = { action->backwards, .instructions = action->steps };
+	struct frame saved;
+	bool is_waiting = action->steps && stub_saved_frame(stub, action->thread, &saved);
 
+	/* GDB steps over a breakpoint in this way, and fails if another thread then stops. */
+	stub->stepped_thread =
+		action->steps && action->is_alone && !is_waiting ? action->thread : 0;
 	if (action->backwards)
 		return debugger_resume(stub->debugger, &request);
 	catch_traps(stub);
+	if (is_waiting)
+		return run_until_resumed(stub, &saved.registers);
 	/* If the step entered a handler, GDB would see the same breakpoint again on return. */
 	if (range_size(action->range) || (action->steps && stub->is_gdb && stub->at_breakpoint))
 		return step_past_handlers(stub->debugger, action->range);
@@ -242,6 +292,7 @@ static enum answer resume(struct stub *stub, const struct resume_action *action)
 
 	stub->skipped_step = stub->expects_step && action->steps;
 	stub->expects_step = stub->moved_pc = false;
+	stub->chosen_thread = 0;
 	if (!stub->skipped_step)
 		stop = perform(stub, action);
 	return report_stop(stub, &stop);
@@ -288,7 +339,7 @@ enum answer stub_step_with_signal(struct stub *stub, struct request *request)
 	return skip_signal(request) ? stub_step_at(stub, request) : ANSWER_ERROR;
 }
 
-/* vCont. The guest is a single thread, so only the first action applies. */
+/* vCont. The guest schedules its own threads, so only the first action applies. */
 enum answer stub_resume_threads(struct stub *stub, struct request *request)
 {
 	struct resume_action action = { .steps = true };
@@ -305,9 +356,13 @@ enum answer stub_resume_threads(struct stub *stub, struct request *request)
 		good = request_text(request, "c") ||
 		       (request_text(request, "C") && request_number(request, &signal));
 	}
-	if (!good ||
-	    !(request_is_done(request) || request_text(request, ":") || request_text(request, ";")))
+	if (good && request_text(request, ":")) {
+		if (!request_thread(request, &action.thread) || !machine_os(stub->machine))
+			action.thread = 0;
+		action.is_alone = request_is_done(request);
+	} else if (!good || !(request_is_done(request) || request_text(request, ";"))) {
 		return ANSWER_ERROR;
+	}
 	return resume(stub, &action);
 }
 
@@ -335,6 +390,7 @@ enum answer stub_restart(struct stub *stub, struct request *request UNUSED)
 		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
 	}
 	stub->signal = SIGNAL_TRAP;
+	stub->chosen_thread = stub->stepped_thread = 0;
 	stub->expects_step = stub->skipped_step = stub->at_breakpoint =
 		stub->suspended_jump.pending = false;
 	return ANSWER_NONE;

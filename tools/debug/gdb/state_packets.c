@@ -43,7 +43,6 @@ static void describe_target(struct reply *xml)
 	reply_print(xml, "</feature></target>");
 }
 
-/* The XML has none of the characters that a packet would have to escape. */
 enum answer stub_read_features(struct stub *stub, struct request *request)
 {
 	struct reply xml = { 0 };
@@ -53,10 +52,7 @@ enum answer stub_read_features(struct stub *stub, struct request *request)
 	if (!request_text(request, "target.xml:") || !request_range(request, &offset, &size))
 		return ANSWER_ERROR;
 	describe_target(&xml);
-	offset = (uint32_t)min_u64(offset, xml.size);
-	size = (uint32_t)min_u64(size, xml.size - offset);
-	reply_print(&stub->reply, "%c%.*s", offset + size < xml.size ? 'm' : 'l', (int)size,
-		    xml.frame + offset);
+	reply_part(&stub->reply, xml.frame, xml.size, offset, size);
 	return ANSWER_WRITTEN;
 }
 
@@ -84,25 +80,44 @@ static uint32_t shown_spr(const struct stub *stub, uint32_t spr)
 		       : cpu_spr(cpu, spr);
 }
 
-static void reply_with_spr(struct stub *stub, uint32_t spr)
+/* `saved` is NULL for the running thread. Another has only a PC and some of its GPRs. */
+static void reply_with_spr(struct stub *stub, const struct frame_registers *saved, uint32_t spr)
 {
-	reply_print(&stub->reply, "%08" PRIx32, shown_spr(stub, spr));
+	uint32_t gpr = spr - SPR_GPR0;
+
+	if (!saved)
+		reply_print(&stub->reply, "%08" PRIx32, shown_spr(stub, spr));
+	else if (spr == SPR_NPC && saved->known)
+		reply_print(&stub->reply, "%08" PRIx32, saved->pc);
+	else if (gpr < GPR_COUNT && saved->known >> gpr & 1)
+		reply_print(&stub->reply, "%08" PRIx32, saved->gpr[gpr]);
+	else
+		reply_print(&stub->reply, "xxxxxxxx");
+}
+
+static const struct frame_registers *chosen_registers(const struct stub *stub, struct frame *frame)
+{
+	return stub_saved_frame(stub, stub->chosen_thread, frame) ? &frame->registers : NULL;
 }
 
 enum answer stub_read_registers(struct stub *stub, struct request *request UNUSED)
 {
+	struct frame frame;
+	const struct frame_registers *saved = chosen_registers(stub, &frame);
+
 	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
-		reply_with_spr(stub, register_spr(i));
+		reply_with_spr(stub, saved, register_spr(i));
 	return ANSWER_WRITTEN;
 }
 
 enum answer stub_read_register(struct stub *stub, struct request *request)
 {
+	struct frame frame;
 	uint32_t spr;
 
 	if (!take_register(request, &spr) || !request_is_done(request))
 		return ANSWER_ERROR;
-	reply_with_spr(stub, spr);
+	reply_with_spr(stub, chosen_registers(stub, &frame), spr);
 	return ANSWER_WRITTEN;
 }
 
@@ -140,8 +155,10 @@ static void store_register(struct stub *stub, uint32_t spr, uint32_t value)
 enum answer stub_write_registers(struct stub *stub, struct request *request)
 {
 	uint8_t values[REGISTER_COUNT][4];
+	struct frame frame;
 
-	if (!request_hex(request, (uint8_t *)values, sizeof(values)) || !request_is_done(request))
+	if (!request_hex(request, (uint8_t *)values, sizeof(values)) || !request_is_done(request) ||
+	    chosen_registers(stub, &frame))
 		return ANSWER_ERROR;
 	for (uint32_t i = 0; i < REGISTER_COUNT; i++)
 		store_register(stub, register_spr(i), load_be32(values[i]));
@@ -151,10 +168,12 @@ enum answer stub_write_registers(struct stub *stub, struct request *request)
 enum answer stub_write_register(struct stub *stub, struct request *request)
 {
 	uint8_t value[4];
+	struct frame frame;
 	uint32_t spr;
 
 	if (!take_register(request, &spr) || !request_text(request, "=") ||
-	    !request_hex(request, value, sizeof(value)) || !request_is_done(request))
+	    !request_hex(request, value, sizeof(value)) || !request_is_done(request) ||
+	    chosen_registers(stub, &frame))
 		return ANSWER_ERROR;
 	stub->owns_dsr |= spr == SPR_DSR;
 	if (spr == SPR_PICSR) /* writing an unchanged value can acknowledge interrupts */

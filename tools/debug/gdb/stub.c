@@ -5,6 +5,7 @@
 
 #include "tools/debug/console/console.h"
 #include "tools/debug/gdb/handlers.h"
+#include "tools/machine/probes/os_probes.h"
 
 static void send_reply(struct stub *stub)
 {
@@ -46,8 +47,8 @@ static enum answer list_features(struct stub *stub, struct request *request)
 			      strlen(gdb_only_feature));
 	reply_print(&stub->reply,
 		    "PacketSize=%x;qXfer:features:read+;QStartNoAckMode+;vContSupported+;"
-		    "ReverseStep+;ReverseContinue+",
-		    PACKET_BYTES);
+		    "ReverseStep+;ReverseContinue+%s",
+		    PACKET_BYTES, machine_os(stub->machine) ? ";qXfer:threads:read+" : "");
 	return ANSWER_WRITTEN;
 }
 
@@ -117,18 +118,20 @@ static const struct packet_type packet_types[] = {
 	{ "D", detach, .alone = true },
 	{ "D;", .handle = detach },
 	{ "!", enable_extended_mode, .alone = true },
-	{ "H", .text = "OK" },
-	{ "T", .text = "OK" },
+	{ "H", .handle = stub_choose_thread },
+	{ "T", .handle = stub_check_thread },
 	{ "qSupported", .handle = list_features },
 	{ "QStartNoAckMode", stop_acknowledging, .alone = true },
 	{ "qXfer:features:read:", .handle = stub_read_features },
+	{ "qXfer:threads:read::", .handle = stub_read_threads },
 	{ "qRcmd,", .handle = stub_run_monitor_command },
 	{ "qSymbol:", .text = "OK" },
 	{ "qAttached", .text = "1" },
-	{ "qC", .text = "QC1", .alone = true },
+	{ "qC", stub_report_thread, .alone = true },
 	{ "qOffsets", .text = "Text=0;Data=0;Bss=0", .alone = true },
-	{ "qfThreadInfo", .text = "m1", .alone = true },
-	{ "qsThreadInfo", .text = "l", .alone = true },
+	{ "qfThreadInfo", stub_list_threads, .alone = true },
+	{ "qsThreadInfo", stub_list_more_threads, .alone = true },
+	{ "qThreadExtraInfo,", .handle = stub_describe_thread },
 };
 
 /* An unknown packet gets an empty reply: GDB probes with such packets, and stops at an error. */

@@ -244,6 +244,17 @@ static bool is_progress(const struct frame *inner, const struct frame *outer)
 				       inner->registers.pc != outer->registers.pc);
 }
 
+/* A kernel starts a task by returning to its first function, which then saves that address. */
+static bool returns_to_own_start(const struct machine *machine, const struct frame *inner,
+				 const struct frame *outer)
+{
+	const struct symbol *function = image_function_at(machine->setup.image, inner->site);
+
+	return outer->kind == FRAME_CALLER && function &&
+	       function->address == outer->registers.pc &&
+	       !follows_call(machine, outer->registers.pc);
+}
+
 static void find_site(const struct machine *machine, struct frame *frame)
 {
 	uint32_t pc = frame->registers.pc;
@@ -290,12 +301,9 @@ static uint32_t handlers_since(const struct machine *machine, const struct frame
 	return 0;
 }
 
-size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
-			      struct frame *frames, size_t room)
+static size_t unwind(struct unwinder unwinder, struct frame *frames, size_t room)
 {
-	struct unwinder unwinder = { machine,
-				     { .kind = FRAME_INNERMOST, .registers = *start },
-				     handlers_since(machine, start) };
+	const struct machine *machine = unwinder.machine;
 	size_t count = 0;
 
 	for (bool more = true; more && count < room;) {
@@ -303,7 +311,8 @@ size_t inspect_backtrace_from(const struct machine *machine, const struct frame_
 
 		find_site(machine, &unwinder.frame);
 		outer.kind = find_outer(&unwinder, &outer);
-		more = is_progress(&unwinder.frame, &outer);
+		more = is_progress(&unwinder.frame, &outer) &&
+		       !returns_to_own_start(machine, &unwinder.frame, &outer);
 		if (outer.kind == FRAME_CALLER || outer.vector)
 			unwinder.frame.cfa = outer.registers.gpr[STACK_POINTER];
 		count += inspect_expand_frame(machine->setup.image, unwinder.frame, frames + count,
@@ -311,6 +320,22 @@ size_t inspect_backtrace_from(const struct machine *machine, const struct frame_
 		unwinder.frame = outer;
 	}
 	return count;
+}
+
+size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
+			      struct frame *frames, size_t room)
+{
+	return unwind((struct unwinder){ machine,
+					 { .kind = FRAME_INNERMOST, .registers = *start },
+					 handlers_since(machine, start) },
+		      frames, room);
+}
+
+/* The processor's open handlers are the running task's. */
+size_t inspect_task_backtrace(const struct machine *machine, const struct frame *saved,
+			      struct frame *frames, size_t room)
+{
+	return unwind((struct unwinder){ machine, *saved, UINT32_MAX }, frames, room);
 }
 
 size_t inspect_backtrace(const struct machine *machine, struct frame *frames, size_t room)

@@ -43,8 +43,12 @@ struct frame {
 /* Fills in the frames, innermost first, and returns their number: at least 1, given room. */
 size_t inspect_backtrace(const struct machine *machine, struct frame *frames, size_t room);
 
-/* Unwinds from other registers, such as those of an earlier moment or a sleeping task. */
+/* Unwinds from other registers, such as those of an earlier moment. */
 size_t inspect_backtrace_from(const struct machine *machine, const struct frame_registers *start,
+			      struct frame *frames, size_t room);
+
+/* Unwinds a task that is not running, from its saved frame (saved_registers.h). */
+size_t inspect_task_backtrace(const struct machine *machine, const struct frame *saved,
 			      struct frame *frames, size_t room);
 
 /*

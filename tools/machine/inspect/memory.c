@@ -77,6 +77,19 @@ static bool translate_as_linux(const struct machine *machine, uint32_t address, 
 					 address, physical);
 }
 
+/* A kernel that is linked away from where it is loaded maps the rest of that RAM likewise. */
+static bool translate_as_linear(const struct machine *machine, uint32_t address, uint32_t *physical)
+{
+	size_t count;
+	const struct segment *first = image_segments(machine->setup.image, &count);
+	const struct region *ram = count ? bus_find(&machine->bus, first->address) : NULL;
+
+	if (!ram || bus_find(&machine->bus, first->linked_address))
+		return false;
+	*physical = address - first->linked_address + first->address;
+	return range_contains(region_range(ram), *physical);
+}
+
 /* Whether a section is linked at `address` and the board answers there, which implies a 1:1 map. */
 static bool is_identity_mapped(const struct machine *machine, uint32_t address)
 {
@@ -111,6 +124,7 @@ bool inspect_translate(const struct machine *machine, enum address_space space, 
 		   translate_by_hardware(machine, other, address, physical)))
 		return true;
 	if (translate_as_linked(machine, address, physical) ||
+	    translate_as_linear(machine, address, physical) ||
 	    translate_as_linux(machine, address, physical))
 		return true;
 	*physical = address;

@@ -1,0 +1,179 @@
+/* The console's commands for the tasks of the guest's operating system, which GDB calls threads. */
+#include "support/base/number.h"
+#include "tools/debug/console/show.h"
+#include "tools/machine/inspect/saved_registers.h"
+#include "tools/machine/inspect/tasks.h"
+
+static bool list_tasks(struct session *session, struct task_list *tasks)
+{
+	return inspect_tasks(session->machine, tasks) ||
+	       fail(session->err, "No operating system was recognised. Compile the kernel with -g, "
+				  "or describe it in section os.");
+}
+
+static bool is_selected(const struct session *session, const struct task_list *tasks,
+			const struct os_task *task)
+{
+	return task->control_block == (session->thread ? session->thread : tasks->running);
+}
+
+static void show_place(struct session *session, const struct task_list *tasks,
+		       const struct os_task *task)
+{
+	struct frame saved, frame;
+	struct error why;
+
+	if (task->control_block == tasks->running) {
+		inspect_backtrace(session->machine, &frame, 1);
+	} else if (inspect_saved_frame(session->machine, task->control_block, &saved, &why)) {
+		inspect_task_backtrace(session->machine, &saved, &frame, 1);
+	} else {
+		fprintf(session->out, "(%s)\n", why.message);
+		return;
+	}
+	fprintf(session->out, "%s\n", inspect_code_name(session->machine, frame.site).text);
+}
+
+static struct address_name label_of(const struct os_task *task)
+{
+	struct address_name label = { "" };
+
+	name_append(&label, "%s", task->name);
+	if (task->tid)
+		name_append(&label, " (tid %" PRIu32 ")", task->tid);
+	return label;
+}
+
+bool show_threads(struct session *session, char *arguments UNUSED)
+{
+	struct task_list tasks;
+	int name_width = strlen("Name"), state_width = strlen("State");
+
+	if (!list_tasks(session, &tasks))
+		return false;
+	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++) {
+		name_width = (int)max_u64(name_width, strlen(label_of(at).text));
+		state_width = (int)max_u64(
+			state_width, strlen(inspect_task_state(session->machine, &tasks, at).text));
+	}
+	if (tasks.count)
+		fprintf(session->out, "  Id  %-*s  Priority  %-*s  Frame\n", name_width, "Name",
+			state_width, "State");
+	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++) {
+		char priority[16] = "";
+
+		if (at->has_priority)
+			snprintf(priority, sizeof(priority), "%" PRId32, at->priority);
+		fprintf(session->out, "%c %-3td %-*s  %8s  %-*s  ",
+			is_selected(session, &tasks, at) ? '*' : ' ', at - tasks.items + 1,
+			name_width, label_of(at).text, priority, state_width,
+			inspect_task_state(session->machine, &tasks, at).text);
+		show_place(session, &tasks, at);
+	}
+	if (!tasks.running)
+		fputs(tasks.count ? "No thread runs yet.\n" : "No threads.\n", session->out);
+	vector_free(&tasks);
+	return true;
+}
+
+static const struct os_task *find_thread(struct session *session, const struct task_list *tasks,
+					 const char *text)
+{
+	const struct os_task *found = NULL;
+	uint32_t number;
+
+	if (number_parse_index(text, tasks->count + 1, &number) && number)
+		return &tasks->items[number - 1];
+	for (const struct os_task *at = tasks->items; at < vector_end(tasks); at++) {
+		if (*text ? strcmp(at->name, text) != 0 : !is_selected(session, tasks, at))
+			continue;
+		if (found) {
+			error_set(session->err, "Several threads are named %s; give a number.",
+				  text);
+			return NULL;
+		}
+		found = at;
+	}
+	if (!found && *text)
+		error_set(session->err, "There is no thread %.64s; see 'info threads'.", text);
+	else if (!found)
+		error_set(session->err, "No thread runs yet.");
+	return found;
+}
+
+static bool switch_to(struct session *session, const struct task_list *tasks,
+		      const struct os_task *task)
+{
+	struct frame saved;
+	struct error why;
+
+	if (task->control_block == tasks->running) {
+		session_set_position(session, default_source_position(session->machine));
+		return true;
+	}
+	if (!inspect_saved_frame(session->machine, task->control_block, &saved, &why))
+		return fail(session->err, "The registers of %s are not known: %.200s.", task->name,
+			    why.message);
+	session_set_position(session, (struct source_position){ .inline_depth = UINT32_MAX });
+	session->thread = task->control_block;
+	return true;
+}
+
+/* Runs the command in each thread, and leaves the selection as it was. */
+static bool apply_to_all(struct session *session, const struct task_list *tasks, const char *line)
+{
+	const struct source_position position = session->position;
+	const uint64_t now = cpu_instructions(session->machine->cpu);
+	const uint32_t thread = session->thread;
+	const size_t selected = session->selected;
+	bool done = true;
+
+	for (size_t i = 0; done && i < tasks->count; i++) {
+		fprintf(session->out, "\nThread %zu (%s):\n", i + 1, tasks->items[i].name);
+		if (switch_to(session, tasks, &tasks->items[i]))
+			done = session_execute(session, line, session->out, session->err);
+		else
+			fprintf(session->out, "%s\n", session->err->message);
+		if (cpu_instructions(session->machine->cpu) != now)
+			return done;
+	}
+	session_set_position(session, position);
+	session->thread = thread;
+	session->selected = selected;
+	return done;
+}
+
+static bool choose(struct session *session, const struct task_list *tasks, char *arguments)
+{
+	const struct os_task *task;
+	struct words words;
+
+	if ((*arguments == '"' || *arguments == '\'') && !split_words(session, arguments, &words))
+		return false;
+	task = find_thread(session, tasks, arguments);
+	if (!task || (*arguments && !switch_to(session, tasks, task)))
+		return false;
+	fprintf(session->out, "[%s thread %td (%s)]\n#%-2zu ",
+		*arguments ? "Switching to" : "Current is", task - tasks->items + 1, task->name,
+		session->selected);
+	show_frame(session, session_frame(session), true);
+	return true;
+}
+
+bool select_thread(struct session *session, char *arguments)
+{
+	const char *rest = arguments;
+	struct task_list tasks;
+	bool done;
+
+	if (!list_tasks(session, &tasks))
+		return false;
+	if (!take_keyword(&rest, "apply"))
+		done = choose(session, &tasks, arguments);
+	else if (take_keyword(&rest, "all") && *skip_blanks(rest) && !strstr(rest, "apply"))
+		done = apply_to_all(session, &tasks, skip_blanks(rest));
+	else
+		done = fail(session->err, "Usage: thread apply all COMMAND");
+	vector_free(&tasks);
+	return done;
+}

@@ -1,0 +1,187 @@
+/*
+ * The packets about threads, which are the tasks of the guest's operating system. A thread's id is
+ * its tid, or else the address of its control block. Where no task runs, the processor is thread 1.
+ */
+#include <inttypes.h>
+
+#include "support/base/bytes_stream.h"
+#include "tools/debug/gdb/handlers.h"
+#include "tools/machine/inspect/saved_registers.h"
+#include "tools/machine/inspect/tasks.h"
+#include "tools/machine/probes/os_probes.h"
+
+enum { PROCESSOR_THREAD = 1, IDS_IN_REPLY = 256 };
+
+static uint32_t id_of(const struct os_task *task)
+{
+	return task->tid ? task->tid : task->control_block;
+}
+
+uint32_t stub_running_thread(const struct stub *stub)
+{
+	struct os_task task;
+
+	if (stub->stepped_thread)
+		return stub->stepped_thread;
+	return inspect_running_task(stub->machine, &task) ? id_of(&task) : PROCESSOR_THREAD;
+}
+
+static struct os_task *find_thread(const struct task_list *tasks, uint32_t id)
+{
+	for (struct os_task *at = tasks->items; at < vector_end(tasks); at++)
+		if (id_of(at) == id)
+			return at;
+	return NULL;
+}
+
+/* The tasks, among which the thread that is said to run always is. */
+static struct task_list list_threads(const struct stub *stub)
+{
+	const struct os_task processor = { .tid = stub_running_thread(stub) };
+	struct task_list tasks;
+
+	inspect_tasks(stub->machine, &tasks);
+	if (!find_thread(&tasks, processor.tid))
+		(void)vector_insert(&tasks, 0, processor);
+	return tasks;
+}
+
+bool stub_saved_frame(const struct stub *stub, uint32_t id, struct frame *frame)
+{
+	struct task_list tasks;
+	const struct os_task *task;
+	struct error ignored;
+
+	*frame = (struct frame){ 0 };
+	if (!id || id == stub_running_thread(stub) || !inspect_tasks(stub->machine, &tasks))
+		return false;
+	task = find_thread(&tasks, id);
+	if (task)
+		inspect_saved_frame(stub->machine, task->control_block, frame, &ignored);
+	vector_free(&tasks);
+	return task != NULL;
+}
+
+bool request_thread(struct request *request, uint32_t *id)
+{
+	*id = 0;
+	return request_text(request, "-1") || request_number(request, id);
+}
+
+/* Hg chooses the thread whose registers are meant. Hc means nothing, as all threads run. */
+enum answer stub_choose_thread(struct stub *stub, struct request *request)
+{
+	if (request_text(request, "g") && !request_thread(request, &stub->chosen_thread))
+		stub->chosen_thread = 0;
+	return ANSWER_OK;
+}
+
+enum answer stub_check_thread(struct stub *stub, struct request *request)
+{
+	struct task_list tasks = list_threads(stub);
+	uint32_t id;
+	bool is_alive = !machine_os(stub->machine) ||
+			(request_thread(request, &id) && find_thread(&tasks, id));
+
+	vector_free(&tasks);
+	return is_alive ? ANSWER_OK : ANSWER_ERROR;
+}
+
+enum answer stub_report_thread(struct stub *stub, struct request *request UNUSED)
+{
+	reply_print(&stub->reply, "QC%" PRIx32, stub_running_thread(stub));
+	return ANSWER_WRITTEN;
+}
+
+enum answer stub_list_more_threads(struct stub *stub, struct request *request UNUSED)
+{
+	struct task_list tasks = list_threads(stub);
+	size_t first = stub->threads_listed, end = min_u64(tasks.count, first + IDS_IN_REPLY);
+
+	for (size_t i = first; i < end; i++)
+		reply_print(&stub->reply, "%c%" PRIx32, i == first ? 'm' : ',',
+			    id_of(&tasks.items[i]));
+	if (first >= end)
+		reply_print(&stub->reply, "l");
+	stub->threads_listed = end;
+	vector_free(&tasks);
+	return ANSWER_WRITTEN;
+}
+
+enum answer stub_list_threads(struct stub *stub, struct request *request)
+{
+	stub->threads_listed = 0;
+	return stub_list_more_threads(stub, request);
+}
+
+static struct address_name details_of(const struct stub *stub, const struct task_list *tasks,
+				      const struct os_task *task)
+{
+	struct address_name text = { "" };
+
+	if (task->control_block)
+		text = inspect_task_state(stub->machine, tasks, task);
+	if (task->has_priority)
+		name_append(&text, "%spriority %" PRId32, *text.text ? ", " : "", task->priority);
+	return text;
+}
+
+enum answer stub_describe_thread(struct stub *stub, struct request *request)
+{
+	struct task_list tasks = list_threads(stub);
+	uint32_t id;
+	const struct os_task *task = request_thread(request, &id) ? find_thread(&tasks, id) : NULL;
+
+	if (task && task->control_block) {
+		struct address_name details = details_of(stub, &tasks, task), text = { "" };
+
+		name_append(&text, "%s%s%s", task->name, *details.text ? ": " : "", details.text);
+		reply_hex(&stub->reply, text.text, strlen(text.text));
+	}
+	vector_free(&tasks);
+	return ANSWER_WRITTEN;
+}
+
+static void put_xml_text(FILE *xml, const char *text)
+{
+	for (; *text; text++)
+		if (strchr("<>&'", *text))
+			fprintf(xml, "&#%d;", *text);
+		else
+			fputc(*text, xml);
+}
+
+static void put_threads(FILE *xml, const struct stub *stub)
+{
+	struct task_list tasks = list_threads(stub);
+
+	fputs("<?xml version='1.0'?><threads>", xml);
+	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++) {
+		fprintf(xml, "<thread id='%" PRIx32 "' name='", id_of(at));
+		put_xml_text(xml, at->control_block ? at->name : "no task");
+		fputs("'>", xml);
+		put_xml_text(xml, details_of(stub, &tasks, at).text);
+		fputs("</thread>", xml);
+	}
+	fputs("</threads>", xml);
+	vector_free(&tasks);
+}
+
+enum answer stub_read_threads(struct stub *stub, struct request *request)
+{
+	struct bytes text = { 0 };
+	uint32_t offset, size;
+	FILE *xml;
+	bool written;
+
+	if (!machine_os(stub->machine))
+		return ANSWER_WRITTEN;
+	if (!request_range(request, &offset, &size) || !(xml = bytes_stream_open(&text)))
+		return ANSWER_ERROR;
+	put_threads(xml, stub);
+	written = bytes_stream_close(xml, &text);
+	if (written)
+		reply_part(&stub->reply, text.data, text.size, offset, size);
+	bytes_free(&text);
+	return written ? ANSWER_WRITTEN : ANSWER_ERROR;
+}

@@ -1,0 +1,105 @@
+#include "tools/machine/inspect/tasks.h"
+
+#include <inttypes.h>
+
+#include "support/base/text.h"
+#include "tools/machine/probes/os_probes.h"
+
+static void make_plain(char *text)
+{
+	text[text_make_plain(text, strlen(text), TEXT_NAME)] = '\0';
+}
+
+static bool read_task(struct os *os, uint32_t control_block, struct os_task *task)
+{
+	if (!control_block || !os->type->read_task(os, control_block, task))
+		return false;
+	make_plain(task->name);
+	if (!task->name[0])
+		snprintf(task->name, sizeof(task->name), "0x%08" PRIx32, control_block);
+	return true;
+}
+
+static int by_tid_and_address(const void *left, const void *right)
+{
+	const struct os_task *a = left, *b = right;
+
+	if (a->tid != b->tid)
+		return a->tid > b->tid ? 1 : -1;
+	return (a->control_block > b->control_block) - (a->control_block < b->control_block);
+}
+
+bool inspect_tasks(const struct machine *machine, struct task_list *list)
+{
+	struct os *os = machine_os(machine);
+	struct os_control_blocks blocks = { 0 };
+
+	*list = (struct task_list){ 0 };
+	if (!os)
+		return false;
+	list->running = os->type->current_task(os);
+	os->type->list_tasks(os, &blocks);
+	for (const uint32_t *at = blocks.items; at < vector_end(&blocks); at++) {
+		struct os_task task;
+
+		if (read_task(os, *at, &task) &&
+		    (task.wait.state != OS_ENDED || *at == list->running))
+			(void)vector_push(list, task);
+	}
+	vector_free(&blocks);
+	vector_sort(list, by_tid_and_address);
+	return true;
+}
+
+const struct os_task *task_list_find(const struct task_list *list, uint32_t control_block)
+{
+	for (const struct os_task *at = list->items; at < vector_end(list); at++)
+		if (at->control_block == control_block)
+			return at;
+	return NULL;
+}
+
+bool inspect_running_task(const struct machine *machine, struct os_task *task)
+{
+	struct os *os = machine_os(machine);
+
+	return os && read_task(os, os->type->current_task(os), task);
+}
+
+struct address_name inspect_object_name(const struct machine *machine, uint32_t object)
+{
+	struct os *os = machine_os(machine);
+	struct address_name name = { "" };
+
+	if (!os->type->name_object)
+		name = inspect_symbol_name(machine, object);
+	else if (os->type->name_object(os, object, name.text))
+		make_plain(name.text);
+	if (!name.text[0])
+		name_append(&name, "0x%08" PRIx32, object);
+	return name;
+}
+
+struct address_name inspect_task_state(const struct machine *machine, const struct task_list *list,
+				       const struct os_task *task)
+{
+	static const char *const states[] = { [OS_STATE_UNKNOWN] = "",
+					      [OS_READY] = "ready",
+					      [OS_BLOCKED] = "blocked",
+					      [OS_SUSPENDED] = "suspended",
+					      [OS_ENDED] = "ended" };
+	const struct os_wait *wait = &task->wait;
+	const struct os_task *holder = wait->holder ? task_list_find(list, wait->holder) : NULL;
+	struct address_name text = { "" };
+
+	if (task->control_block == list->running && wait->state != OS_BLOCKED) {
+		name_append(&text, "running");
+		return text;
+	}
+	name_append(&text, "%s", states[wait->state]);
+	if (wait->state == OS_BLOCKED && wait->object)
+		name_append(&text, " on %s", inspect_object_name(machine, wait->object).text);
+	if (holder)
+		name_append(&text, ", held by %s", holder->name);
+	return text;
+}
