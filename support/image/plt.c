@@ -7,6 +7,16 @@
 
 enum { USUAL_STUB_BYTES = 16 };
 
+static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
+{
+	const char *name;
+
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
+		if ((name = elf_file_section(elf, at, header)) && strcmp(name, wanted) == 0)
+			return at;
+	return NULL;
+}
+
 /* The function that a slot's relocation asks for, or NULL. */
 static const char *target_of(Elf *elf, Elf_Scn *relocations, size_t slot)
 {
@@ -55,17 +65,18 @@ static struct declared_symbol stub(const char *name, uint64_t address, uint64_t 
  */
 void plt_add_stubs(struct image *image, struct declared_symbol **symbols, size_t *count)
 {
-	Elf_Scn *relocations = elf_file_section_named(image->elf, ".rela.plt");
-	const Elf_Data *entries = elf_getdata(relocations, NULL);
-	size_t slots = entries && entries->d_buf ? entries->d_size / sizeof(Elf32_Rela) : 0, size;
+	GElf_Shdr table, header;
+	Elf_Scn *relocations = section_named(image->elf, ".rela.plt", &header);
 	struct declared_symbol *all;
-	GElf_Shdr table;
+	size_t slots, size;
 	bool is_regular;
 
-	if (!gelf_getshdr(elf_file_section_named(image->elf, ".plt"), &table) ||
-	    table.sh_size <= USUAL_STUB_BYTES)
+	if (!relocations || !section_named(image->elf, ".plt", &table) ||
+	    table.sh_size <= USUAL_STUB_BYTES || !elf_getdata(relocations, NULL) ||
+	    header.sh_type != SHT_RELA)
 		return;
-	is_regular = slots && table.sh_size % (4 * (slots + 1)) == 0;
+	slots = header.sh_size / sizeof(Elf32_Rela);
+	is_regular = table.sh_size % (4 * (slots + 1)) == 0;
 	size = is_regular ? table.sh_size / (slots + 1) : USUAL_STUB_BYTES;
 	all = reallocarray(*symbols, *count + slots + 2, sizeof(*all));
 	if (!image_allocated(image, all))

@@ -27,7 +27,20 @@ struct recorded_register {
 };
 
 /* The numbers are part of the format. */
-enum allocator_role { ROLE_ALLOCATE, ROLE_FREE, ROLE_REALLOCATE };
+enum allocator_role {
+	ROLE_ALLOCATE,
+	ROLE_FREE,
+	ROLE_REALLOCATE,
+	ROLE_MEASURE, /* returns how many bytes of a block may be used */
+};
+
+enum allocator_traits {
+	ALLOCATOR_CLEARS = 1,		 /* its blocks hold zeros */
+	ALLOCATOR_PROBED_SIZE = 2,	 /* the size is in TRACE_PROBED_SIZE */
+	ALLOCATOR_PROBED_RESULT = 4,	 /* the block's address is in TRACE_PROBED_RESULT */
+	ALLOCATOR_ZERO_SIZE_POINTER = 8, /* address 16 is no block, as in Linux */
+	ALLOCATOR_PROBED = ALLOCATOR_PROBED_SIZE | ALLOCATOR_PROBED_RESULT,
+};
 
 enum { ALLOCATOR_ARGUMENTS = 3 };
 
@@ -37,7 +50,9 @@ struct recorded_allocator {
 	uint32_t role;				/* enum allocator_role */
 	uint32_t size_argument, count_argument; /* a block has `bytes` times both of these */
 	uint32_t bytes;
-	uint32_t pointer_argument; /* the block that is freed or reallocated */
+	uint32_t pointer_argument; /* the block that is freed, reallocated or measured */
+	uint32_t family; /* the same for the functions of one library; 0 if that is not known */
+	uint32_t traits; /* enum allocator_traits */
 };
 
 /* All zero if the machine has no such cache. */

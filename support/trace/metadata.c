@@ -52,13 +52,22 @@ static const struct field register_fields[] = {
 	{ 0 },
 };
 
+/* clang-format off */
+#define ALLOCATOR_FIELDS \
+	FIELD(struct recorded_allocator, address), \
+	FIELD(struct recorded_allocator, role), \
+	BOUNDED_FIELD(struct recorded_allocator, size_argument, ALLOCATOR_ARGUMENTS), \
+	BOUNDED_FIELD(struct recorded_allocator, count_argument, ALLOCATOR_ARGUMENTS), \
+	FIELD(struct recorded_allocator, bytes), \
+	BOUNDED_FIELD(struct recorded_allocator, pointer_argument, ALLOCATOR_ARGUMENTS)
+/* clang-format on */
+
+static const struct field version2_allocator_fields[] = { ALLOCATOR_FIELDS, { 0 } };
+
 static const struct field allocator_fields[] = {
-	FIELD(struct recorded_allocator, address),
-	FIELD(struct recorded_allocator, role),
-	BOUNDED_FIELD(struct recorded_allocator, size_argument, ALLOCATOR_ARGUMENTS),
-	BOUNDED_FIELD(struct recorded_allocator, count_argument, ALLOCATOR_ARGUMENTS),
-	FIELD(struct recorded_allocator, bytes),
-	BOUNDED_FIELD(struct recorded_allocator, pointer_argument, ALLOCATOR_ARGUMENTS),
+	ALLOCATOR_FIELDS,
+	FIELD(struct recorded_allocator, family),
+	FIELD(struct recorded_allocator, traits),
 	{ 0 },
 };
 
@@ -150,8 +159,9 @@ bool context_decode(struct cursor *from, struct recording_context *context)
 		take_array(from, region_fields, sizeof(*context->regions), &context->region_count);
 	context->registers = take_array(from, register_fields, sizeof(*context->registers),
 					&context->register_count);
-	context->allocators = take_array(from, allocator_fields, sizeof(*context->allocators),
-					 &context->allocator_count);
+	context->allocators = take_array(
+		from, context->version == 2 ? version2_allocator_fields : allocator_fields,
+		sizeof(*context->allocators), &context->allocator_count);
 	take_fields(from, timing_fields, context);
 	context->sysroot = context->version == 2 ? "" : cursor_string(from);
 	return context->regions && context->registers && context->allocators;

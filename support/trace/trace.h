@@ -121,6 +121,12 @@ enum trace_event_kind {
 	TRACE_USER_STACK = 20,
 	/* The process with id values[0] begins with a copy of the memory of process values[1]. */
 	TRACE_FORK = 21,
+	/* A process has an allocator, until its code is unmapped. Values: see allocator.h. */
+	TRACE_ALLOCATOR = 22,
+	/* Precedes the TRACE_CALL of an allocator that needs it. Value: the size in bytes. */
+	TRACE_PROBED_SIZE = 23,
+	/* Precedes the TRACE_RETURN of one that needs it. Value: the block's address, or 0. */
+	TRACE_PROBED_RESULT = 24,
 };
 
 enum task_state { TASK_READY = 1, TASK_BLOCKED = 2, TASK_SUSPENDED = 3, TASK_ENDED = 4 };

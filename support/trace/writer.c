@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "support/base/bits.h"
+#include "support/trace/allocator.h"
 #include "support/trace/block.h"
 #include "support/trace/builder.h"
 #include "support/trace/metadata.h"
@@ -231,7 +232,9 @@ const uint32_t *writer_add_blocks(struct writer *writer, const struct raw_trace 
 
 void writer_add_event(struct writer *writer, const struct trace_event *event)
 {
-	bool serves_addresses = event->kind == TRACE_MAP || event->kind == TRACE_CACHE;
+	bool serves_addresses = event->kind == TRACE_MAP || event->kind == TRACE_CACHE ||
+				event->kind == TRACE_ALLOCATOR ||
+				event_is_of_allocator(event->kind);
 
 	if (writer->failed || (serves_addresses && !writer->builder.with_addresses) ||
 	    !page_map_apply(&writer->map, event))

@@ -105,19 +105,21 @@ other() {
 	local folder=$SRCDIR/testsuite/guests/checks
 	or1k-elf-gcc "-O$2" -g -w "-DMISTAKE=$1" -ffreestanding -nostdlib -o other.elf \
 		-Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100 "$folder"/{start.S,kernel.c}
+	named=(--set allocator.function=grab --set 'allocator[1].function=drop'
+		--set 'allocator[1].role=free')
 }
 
 @test "another kernel and allocator: no report, with padding copied and bit fields set" {
 	for level in 0 s 2; do
 		other NONE $level
-		sim -q --check other.elf
+		sim -q --check "${named[@]}" other.elf
 	done
 }
 
 @test "another kernel and allocator: each mistake by its behaviour" {
 	while read -r mistake level name; do
 		other "$mistake" "$level"
-		run -122 sim -q --check --max-cycles=1e6 --stats=stats other.elf
+		run -122 sim -q --check --max-cycles=1e6 --stats=stats "${named[@]}" other.elf
 		echo "$mistake: $output"
 		line=$(grep -n "/\*.* $mistake .*\*/" "$SRCDIR/testsuite/guests/checks/kernel.c")
 		jq_strict --arg name "$name" --argjson line "${line%%:*}" \
@@ -147,13 +149,13 @@ other() {
 
 @test "both engines make the same report" {
 	other STALE 2
-	run -122 sim -q --check --engine=interpreter other.elf
+	run -122 sim -q --check --engine=interpreter "${named[@]}" other.elf
 	interpreted=$output
-	run -122 sim -q --check other.elf
+	run -122 sim -q --check "${named[@]}" other.elf
 	[[ $output == "$interpreted" ]]
 }
 
-@test "an allocator is recognised when its variables are reached through a section anchor" {
+@test "an allocator is suggested when its variables are reached through a section anchor" {
 	cat >pool.c <<-'END'
 		static volatile int first;
 		static char pool[256], *spare;
@@ -169,8 +171,8 @@ other() {
 		l.ori r3, r11, 0
 		l.nop 1
 	END
-	run -122 sim -q --check --suppress=bss-not-cleared pool.elf
-	[[ $output == *'heap-use-after-free: 1-byte write'* ]]
+	run -0 sim -q --check --suppress=bss-not-cleared pool.elf
+	[[ $output == *'function = "take" end section allocator function = "give" role = free end' ]]
 }
 
 @test "the first function on a stack has a new frame too, though start-up has cleared it" {

@@ -6,6 +6,9 @@
 
 #include "tools/guest/internal.h"
 
+/* A member or element with fewer bytes than this is a part of a stack, not a whole one. */
+enum { SMALLEST_STACK = 64 };
+
 enum { HEADROOM = 512 }; /* unused bytes that a stack may have at the top of its container */
 
 /* The member at the offset; in a union, the largest one. */
@@ -37,13 +40,14 @@ static void descend(struct stack_variable *variable, const struct data_type *typ
 		const struct data_member *member = member_at(type, offset);
 		size_t length = strlen(variable->name), room = sizeof(variable->name) - length;
 
-		if (type->element) {
+		if (type->element && type->element->size >= SMALLEST_STACK) {
 			type = type->element;
 			snprintf(variable->name + length, room, "[%" PRIu64 "]",
 				 offset / type->size);
 			variable->range = range_at(address - offset % type->size, type->size);
-		} else if (member) {
+		} else if (member && member->size >= SMALLEST_STACK) {
 			type = member->type;
+			variable->is_member = true;
 			if (member->name)
 				snprintf(variable->name + length, room, ".%s", member->name);
 			variable->range =

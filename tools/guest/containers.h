@@ -9,6 +9,7 @@ struct stack_variable {
 	const struct symbol *symbol; /* or NULL, and then the rest is empty */
 	struct range range;	     /* of the variable's innermost array */
 	char name[256];		     /* as in "tasks[2].stack"; empty for a linker's label */
+	bool is_member;		     /* the range is within a member of a struct or union */
 };
 
 /* `image` may be NULL. */

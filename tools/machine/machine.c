@@ -262,10 +262,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	if (machine->setup.engine == ENGINE_TRANSLATOR && !translator_attach(machine->cpu, &why))
 		report_warning(&machine->setup.config->reporter, "%s; using the interpreter",
 			       why.message);
-	for (size_t i = 0; i < machine->recording_context.allocator_count; i++)
-		cpu_hook_function(machine->cpu, machine->recording_context.allocators[i].address,
-				  true);
-	os_probes_start(machine);
+	allocator_probes_start(machine);
 	machine->error_printer =
 		(struct cpu_observer){ on_bus_error, machine, .events = CPU_EVENT_BUS_ERROR };
 	if (machine->setup.report_memory_errors)
@@ -338,6 +335,6 @@ void machine_destroy(struct machine *machine)
 	file_set_close(&machine->files);
 	bus_close(&machine->bus);
 	vector_free(&machine->recorded_registers);
-	vector_free(&machine->allocators);
+	allocator_probes_free(&machine->allocators);
 	free(machine);
 }

@@ -16,10 +16,10 @@
 #include "support/host/input_log/input_log.h"
 #include "support/image/image.h"
 #include "support/trace/recorder/setup.h"
-#include "tools/machine/allocators.h"
 #include "tools/machine/boot/boot.h"
 #include "tools/machine/nop_calls.h"
 #include "tools/machine/observer.h"
+#include "tools/machine/probes/allocator_probes.h"
 
 /* What the pointers lead to must outlive the machine. */
 struct machine_setup {
@@ -75,7 +75,7 @@ struct machine {
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
 	VECTOR(struct recorded_register) recorded_registers;
-	struct allocator_list allocators;
+	struct allocator_probes allocators;
 	struct os_probes *os_probes;
 	struct bus bus;
 };

@@ -91,12 +91,10 @@ bool machine_describe_for_recording(struct machine *machine, const struct record
 	};
 	if (!context->configuration || !record_registers(machine))
 		return fail_no_memory(err);
-	if (records_addresses(targets, target_count) &&
-	    !allocators_find(&machine->allocators, machine->setup.config, machine->setup.image,
-			     err))
+	if (records_addresses(targets, target_count) && !allocator_probes_find(machine, err))
 		return false;
-	context->allocators = machine->allocators.items;
-	context->allocator_count = machine->allocators.count;
+	context->allocators = machine->allocators.recorded.items;
+	context->allocator_count = machine->allocators.recorded.count;
 	for (uint32_t i = 0; i < machine->bus.region_count; i++)
 		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
 	if (image_format(machine->setup.image) == IMAGE_ELF ||

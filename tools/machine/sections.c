@@ -4,7 +4,7 @@
 #include "mem/cache.h"
 #include "peripheral/bank/bank.h"
 #include "peripheral/device.h"
-#include "tools/machine/allocators.h"
+#include "tools/guest/allocators.h"
 #include "tools/machine/boot/boot.h"
 
 #define WORD32_KEY(key, start) NUMBER_KEY(key, start, 0, UINT32_MAX)

@@ -139,7 +139,8 @@ static void free_overlapping(struct guest *guest, uint32_t layer, struct heap_en
 {
 	const struct heap_map *map = &guest->heap.layers[layer];
 
-	for (uint32_t handle; map->count && (handle = heap_map_overlap(map, entry));)
+	for (uint32_t handle;
+	     map->count && (handle = heap_map_overlap(map, entry.first, entry.last));)
 		free_block(guest, handle);
 }
 
@@ -162,7 +163,7 @@ static uint32_t make_room(struct guest *guest, const struct live_block *added)
 	uint32_t handle;
 
 	free_overlapping(guest, 1, entry);
-	while ((handle = heap_map_overlap(&guest->heap.layers[0], entry))) {
+	while ((handle = heap_map_overlap(&guest->heap.layers[0], entry.first, entry.last))) {
 		const struct live_block *old = block_of(&guest->heap, handle);
 
 		if (old->allocator != added->allocator && old->block.size > added->block.size &&
@@ -217,7 +218,7 @@ static void allocate(struct guest *guest, const struct heap_call *call, uint32_t
 
 	live.layer = make_room(guest, &live);
 	handle = take_handle(heap);
-	heap_map_add(&heap->layers[live.layer], entry_of(&live.block, handle));
+	check_allocation(heap_map_add(&heap->layers[live.layer], entry_of(&live.block, handle)));
 	*block_of(heap, handle) = live;
 	count_allocation(&heap->use, &live.block);
 	count_allocation(&heap_site(heap, call->site)->use, &live.block);
@@ -286,7 +287,9 @@ static void see_call(struct guest *guest, struct heap_call *open, const struct t
 	if (is_within(open, &call))
 		return;
 	for (size_t i = 0; i < context->allocator_count && !call.allocator; i++)
-		if (context->allocators[i].address == block->pc)
+		if (context->allocators[i].address == block->pc &&
+		    context->allocators[i].role != ROLE_MEASURE &&
+		    !(context->allocators[i].traits & ALLOCATOR_PROBED))
 			call.allocator = &context->allocators[i];
 	*open = call;
 	if (call.allocator)

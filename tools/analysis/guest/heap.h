@@ -6,8 +6,8 @@
 #define TOOLS_ANALYSIS_GUEST_HEAP_H
 
 #include "tools/analysis/common/keyed_vector.h"
-#include "tools/analysis/guest/heap_map.h"
 #include "tools/analysis/guest/objects.h"
+#include "tools/guest/heap_map.h"
 
 /* An allocator's outermost call that has not returned. */
 struct heap_call {

@@ -25,7 +25,7 @@ static bool is_handler_scratch(struct checker *checker, const struct executed *a
 {
 	if (access->insn->a != 0)
 		return false;
-	if (stacks_in_vector_code(&checker->stacks))
+	if (checker->model.flow->top->kind == FRAME_EXCEPTION)
 		memset(states, GUARD_NULL | UNDEFINED_RESERVED, access->width);
 	return undefined_reason_of(*states) == UNDEFINED_RESERVED;
 }
@@ -100,9 +100,8 @@ uint32_t check_load(struct checker *checker, const struct executed *load)
 	}
 	if (in_allocator || !(checker->wanted & FINDING_BIT(FINDING_UNINITIALISED)))
 		return 0;
-	return reason == UNDEFINED_NEW_FRAME && !stacks_holds_local(&checker->stacks, load->address)
-		       ? 0
-		       : bits;
+	return reason == UNDEFINED_NEW_FRAME && !stacks_holds_local(checker, load->address) ? 0
+											    : bits;
 }
 
 static void report_rom_write(struct checker *checker, const struct executed *store)

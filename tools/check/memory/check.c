@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cpu/core/observer.h"
+#include "support/trace/values.h"
 #include "tools/check/memory/report.h"
 #include "tools/machine/inspect/memory.h"
 
@@ -12,16 +13,21 @@
 static void check_open_block(struct checker *checker)
 {
 	struct trace_block block;
-	const uint32_t *addresses = cpu_open_block(checker->machine->cpu, &block);
-	struct insn insns[BLOCK_MAX_INSNS];
+	const uint32_t *values;
+	const uint32_t *addresses = cpu_open_block(checker->machine->cpu, &block, &values);
+	struct checked_insn insns[BLOCK_MAX_INSNS];
 	uint32_t first = checker->checked_in_block;
 
 	if (block.insn_count <= first || checker->out_of_memory)
 		return;
-	for (uint32_t i = first; i < block.insn_count; i++)
-		insns[i] = decode(block.words[i]);
+	for (uint32_t i = 0; i < block.insn_count; i++)
+		insns[i] =
+			i < first ? (struct checked_insn){ .sets_sp = word_sets_sp(block.words[i]) }
+				  : checked_insn_of(block.words[i]);
+	if (!first)
+		check_arrival(checker, &block);
 	code_check_block(checker, &block, first);
-	check_instructions(checker, &block, insns, addresses, first);
+	check_instructions(checker, &block, insns, addresses, values, first);
 	checker->checked_in_block = block.insn_count;
 }
 
@@ -43,7 +49,6 @@ bool checker_catch_up(struct checker *checker)
 static void start(struct checker *checker)
 {
 	checker->slow_flags = SLOW_ALWAYS | SLOW_PAGING;
-	checker->jump.kind = JUMP_NONE;
 	stacks_start(checker);
 }
 
@@ -53,8 +58,8 @@ static void start_afresh(struct checker *checker)
 	recorder_catch_up(checker->machine->recorder); /* checks the old state's last block */
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
 	summaries_unbind(&checker->summaries);
-	stacks_clear(&checker->stacks);
-	heap_forget_blocks(&checker->heap);
+	heap_checks_forget(&checker->heap);
+	stacks_clear(checker);
 	code_watch_clear(&checker->code);
 	start(checker);
 }
@@ -90,28 +95,9 @@ static void see_stale_read(struct checker *checker, const struct stale_read *rea
 /* An event that the trace lacks is judged only once the trace up to it has been checked. */
 static void see_untraced_event(struct checker *checker, const struct cpu_event *event)
 {
-	uint32_t sp = cpu_gpr(checker->machine->cpu, STACK_POINTER);
-
-	if ((event->kind == CPU_EVENT_FUNCTION_HOOK &&
-	     heap_is_inner_hook(checker, event->pc, sp)) ||
-	    (!catch_up(checker) && event->kind != CPU_EVENT_STATE_REPLACED))
+	if (!catch_up(checker) && event->kind != CPU_EVENT_STATE_REPLACED)
 		return;
 	switch (event->kind) {
-	case CPU_EVENT_FUNCTION_HOOK:
-		stacks_see_pointer(checker, sp, event->pc);
-		heap_see_hook(checker, event->pc);
-		break;
-	case CPU_EVENT_EXCEPTION:
-		/* A jump whose delay slot has not run will itself be run again. */
-		checker->jump.kind = JUMP_NONE;
-		stacks_see_pointer(checker, sp, event->exception.epcr);
-		stacks_enter_handler(checker, event->exception.entry->vector,
-				     event->exception.epcr);
-		break;
-	case CPU_EVENT_EXCEPTION_RETURN:
-		stacks_see_pointer(checker, sp, checker->last_pc);
-		stacks_leave_handler(checker);
-		break;
 	case CPU_EVENT_STALE_READ:
 		see_stale_read(checker, event->stale_read);
 		break;
@@ -187,9 +173,8 @@ static void on_misused(void *self, const struct device *device, const struct mis
 	} else if (catch_up(checker)) {
 		checker->set_device = device;
 		checker->setting.label = "set at";
-		checker->setting.depth =
-			stacks_backtrace(&checker->stacks, cpu_pc(checker->machine->cpu),
-					 checker->setting.pcs, BACKTRACE_DEPTH);
+		checker->setting.depth = stacks_backtrace(checker, cpu_pc(checker->machine->cpu),
+							  checker->setting.pcs, BACKTRACE_DEPTH);
 	}
 }
 
@@ -202,17 +187,15 @@ static bool open_parts(struct checker *checker, struct error *err)
 	if (!checker->page_offsets || checker->out_of_memory)
 		return fail_no_memory(err);
 	if (!shadow_open(&checker->shadow, &machine->bus, checker->image, &machine->boot, err) ||
-	    !heap_find_allocators(checker, err))
+	    !heap_checks_open(checker, err))
 		return false;
 	machine_observe(machine, (struct machine_observer){ checker, .misused = on_misused });
-	checker->observer =
-		(struct cpu_observer){ on_event, checker,
-				       .events = CPU_EVENT_TRACE | CPU_EVENT_TAGS_DROPPED |
-						 CPU_EVENT_STEP | CPU_EVENT_FUNCTION_HOOK |
-						 CPU_EVENT_EXCEPTION | CPU_EVENT_EXCEPTION_RETURN |
-						 CPU_EVENT_STALE_READ | CPU_EVENT_CACHE_CONTROL |
-						 CPU_EVENT_EXTERNAL_WRITE |
-						 CPU_EVENT_STATE_REPLACED };
+	checker->observer = (struct cpu_observer){
+		on_event, checker,
+		.events = CPU_EVENT_TRACE | CPU_EVENT_TAGS_DROPPED | CPU_EVENT_STEP |
+			  CPU_EVENT_STALE_READ | CPU_EVENT_CACHE_CONTROL |
+			  CPU_EVENT_EXTERNAL_WRITE | CPU_EVENT_STATE_REPLACED
+	};
 	checker_set_lockstep(checker, false);
 	return true;
 }
@@ -241,8 +224,8 @@ void checker_destroy(struct checker *checker)
 	cpu_unobserve(checker->machine->cpu, &checker->observer);
 	shadow_close(&checker->shadow);
 	summaries_clear(&checker->summaries);
-	stacks_clear(&checker->stacks);
-	heap_free(&checker->heap);
+	heap_checks_close(&checker->heap);
+	stacks_clear(checker);
 	code_watch_clear(&checker->code);
 	intern_clear(&checker->reported_keys);
 	intern_clear(&checker->suppressed_keys);

@@ -1,8 +1,8 @@
 /*
  * The memory checker's parts. The checker reads the raw trace (support/trace/raw.h), which has no
- * values: only which instructions ran, and their addresses. A summary of each block (summary.h)
- * lets fast_path.c pass the usual case at once; any other goes through slow_path.c, an instruction
- * at a time.
+ * values but r1's: only which instructions ran, and their addresses. A summary of each block
+ * (summary.h) lets fast_path.c pass the usual case at once; any other goes through slow_path.c, an
+ * instruction at a time.
  */
 #ifndef TOOLS_CHECK_MEMORY_CHECKER_H
 #define TOOLS_CHECK_MEMORY_CHECKER_H
@@ -21,6 +21,7 @@
 /* One instruction that has run. */
 struct executed {
 	const struct insn *insn;
+	uint64_t sources, targets; /* of taint */
 	uint32_t pc;
 	uint8_t access; /* enum access_bits, or 0 */
 	uint32_t address, physical_address;
@@ -30,6 +31,7 @@ struct executed {
 struct checker {
 	uint64_t slow_flags; /* see summary.h */
 	struct shadow shadow;
+	struct guest_model model;
 	struct stack_checker stacks;
 	struct summaries summaries;
 	uint32_t *page_offsets; /* by virtual data page: physical less virtual address */
@@ -47,9 +49,10 @@ struct checker {
 	struct backtrace setting;	 /* where that was done */
 
 	uint32_t flags;		   /* enum block_flags of the block being checked */
+	uint32_t pc;		   /* of the block at which the model last arrived */
 	uint32_t last_pc;	   /* of the last instruction of the last block */
-	struct jump_site jump;	   /* the jump whose delay slot comes next */
 	uint32_t checked_in_block; /* instructions of the current block checked so far */
+	bool is_pending; /* the model has seen a slow block or an event since it last arrived */
 	bool out_of_memory;
 };
 
@@ -67,9 +70,15 @@ static inline void set_slow_flag(struct checker *checker, uint64_t flag, bool on
 /* fast_path.c */
 void check_trace(struct checker *checker, const struct raw_trace *trace);
 
-/* slow_path.c: checks a block's instructions from number `first` on. */
+/* slow_path.c */
+
+/* Applies what took effect before the block. Returns whether the block must take the slow path. */
+bool check_arrival(struct checker *checker, const struct trace_block *block);
+
+/* Checks a block's instructions from number `first` on. */
 void check_instructions(struct checker *checker, const struct trace_block *block,
-			const struct insn *insns, const uint32_t *addresses, uint32_t first);
+			const struct checked_insn *insns, const uint32_t *addresses,
+			const uint32_t *values, uint32_t first);
 
 /* access.c reports accesses that are off limits. check_load returns the undefined bits. */
 uint32_t check_load(struct checker *checker, const struct executed *load);

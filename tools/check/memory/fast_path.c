@@ -6,8 +6,8 @@
 
 #include "tools/check/memory/checker.h"
 
-/* The loop is compiled twice: for the usual case, and to serve the MMU and allocators too. */
-enum loop_variant { PLAIN, GENERAL };
+/* The loop is compiled for the usual case, for blocks with the DMMU on, and for allocators. */
+enum loop_variant { PLAIN, PAGED, IN_ALLOCATOR };
 
 enum { EVERY_BYTE = 0x01010101 };
 
@@ -18,16 +18,16 @@ static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
 	return states >> 7 & states >> 6 & EVERY_BYTE;
 }
 
-/* Sets bit 0 of each of four shadow bytes that is new in a frame or heap block, or copied so. */
-static ALWAYS_INLINE uint32_t bytes_that_are_new(uint32_t states)
+static ALWAYS_INLINE uint32_t translate(const struct checker *checker,
+					const struct block_summary *summary, uint32_t address)
 {
-	static_assert(UNDEFINED_NEW_FRAME == 0x10, "the reasons from this one on have its bit");
-	return states >> 4 & states / SHADOW_WRITABLE & EVERY_BYTE;
+	return summary->flags & BLOCK_DMMU ? address + checker->page_offsets[address >> PAGE_BITS]
+					   : address;
 }
 
 /*
- * A store defines its bytes. An allocator may touch all of its heap, and may copy undefined bytes.
- * The shadow is written in aligned words, so that the host can forward them to later loads.
+ * A store defines its bytes, and an allocator may write all of its heap. The shadow is written in
+ * aligned words, so that the host can forward them to later loads.
  */
 static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
 				      bool in_allocator)
@@ -35,36 +35,49 @@ static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_
 	uint8_t *word = shadow + (address & ~3U);
 	uint32_t states = load_le32(word);
 	uint32_t off_heap = in_allocator ? bytes_off_heap(states) : 0;
-	uint32_t granted = in_allocator ? off_heap * SHADOW_OPEN | bytes_that_are_new(states) : 0;
 	uint32_t written;
 
 	needs <<= address * 8 & 31;
 	written = needs / SHADOW_WRITABLE & EVERY_BYTE;
-	if (UNLIKELY(needs & ~(states | granted | written)))
+	if (UNLIKELY(needs & ~(states | off_heap * SHADOW_OPEN | written)))
 		return false;
-	if (written)
+	if (in_allocator || written)
 		store_le32(word, states | (written & ~off_heap) |
 					 (written & off_heap) * UNDEFINED_RESERVED);
 	return true;
 }
 
 /* After a failure part way, the slow path can repeat the earlier accesses without harm. */
-static ALWAYS_INLINE bool pass_each_access(struct checker *checker, uint8_t *shadow,
+static ALWAYS_INLINE bool pass_each_access(const struct checker *checker, uint8_t *shadow,
 					   const struct block_summary *summary, const uint32_t *raw,
 					   enum loop_variant variant)
 {
-	bool in_allocator = variant == GENERAL && checker->slow_flags & SLOW_ALLOCATOR;
 	size_t count = tag_length(*raw) - 1;
 
-	for (size_t i = 0; i < count; i++) {
-		uint32_t address = raw[1 + i];
-		uint32_t needs = summary->needs[i];
+	for (size_t i = 0; i < count; i++)
+		if (!pass_access(shadow,
+				 variant == PAGED ? translate(checker, summary, raw[1 + i])
+						  : raw[1 + i],
+				 summary->needs[i], false))
+			return false;
+	return true;
+}
 
-		if (variant == GENERAL && summary->slow_mask & SLOW_PAGING)
-			address += checker->page_offsets[address >> PAGE_BITS];
-		if (variant == GENERAL && checker->heap.logs_stores && needs & SHADOW_WRITABLE)
+/*
+ * An allocator may read all of its heap and copy what is undefined, so its loads are checked only
+ * when a block is new. Its frames are left to stacks_define_allocator_frames.
+ */
+static ALWAYS_INLINE bool pass_allocator_stores(struct checker *checker, uint8_t *shadow,
+						const struct block_summary *summary,
+						const uint32_t *raw)
+{
+	for (uint64_t left = summary->stores; left; left &= left - 1) {
+		size_t i = (size_t)__builtin_ctzll(left);
+		uint32_t address = translate(checker, summary, raw[1 + i]);
+
+		if (checker->heap.logs_stores)
 			heap_see_store(&checker->heap, address);
-		if (!pass_access(shadow, address, needs, in_allocator))
+		if (!pass_access(shadow, address, summary->needs[i], true))
 			return false;
 	}
 	return true;
@@ -95,6 +108,8 @@ static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow
 					struct block_summary *summary, const uint32_t *raw,
 					enum loop_variant variant)
 {
+	if (variant == IN_ALLOCATOR)
+		return pass_allocator_stores(checker, shadow, summary, raw);
 	if (variant == PLAIN && !summary->backoff) {
 		if (LIKELY(finds_all_it_needs(shadow, summary, raw)))
 			return true;
@@ -105,25 +120,25 @@ static ALWAYS_INLINE bool pass_accesses(struct checker *checker, uint8_t *shadow
 	return pass_each_access(checker, shadow, summary, raw, variant);
 }
 
-static ALWAYS_INLINE bool stays_in_known_stack(const struct stack_checker *stacks,
-					       const struct block_summary *summary)
+/* The next block's address, or UNKNOWN_PC. An allocator's events do not concern the model. */
+static ALWAYS_INLINE uint32_t next_pc_at(struct block_summary *const *by_tag, const uint32_t *raw,
+					 const uint32_t *end)
 {
-	const struct checked_stack *stack = stacks->current;
-
-	return stacks->sp + (uint32_t)summary->lowest >= stack->low && stack->top != stack->last;
+	while (UNLIKELY(raw < end && raw_is_event(raw) && event_is_of_allocator(raw[1])))
+		raw += tag_length(*raw);
+	return raw < end ? by_tag[tag_index(*raw)]->pc : UNKNOWN_PC;
 }
 
-static ALWAYS_INLINE void apply_to_stack(struct stack_checker *stacks, uint8_t *shadow,
-					 const struct block_summary *summary)
+static ALWAYS_INLINE void step_stack(struct checker *checker, uint8_t *shadow,
+				     const struct block_effect *effect, uint32_t next_pc,
+				     enum loop_variant variant)
 {
-	struct checked_stack *stack = stacks->current;
+	struct checked_stack *stack = checker->stacks.current;
 
-	stack_touch(stack, stacks->sp + (uint32_t)summary->lowest);
-	stacks->sp += (uint32_t)summary->move;
-	if (summary->jump.kind == JUMP_CALL)
-		stack_push_call(stack, summary->jump.pc, stacks->sp);
-	else if (summary->jump.kind == JUMP_RETURN)
-		stack_return(stack, shadow, stacks->sp);
+	stack_touch(stack, checker->model.sp + (uint32_t)effect->lowest);
+	model_step(&checker->model, effect, next_pc);
+	if (variant != IN_ALLOCATOR && effect->transfer == TRANSFER_RETURN)
+		stack_clear_below(stack, shadow, checker->model.sp);
 }
 
 /* Returns the first block that needs the slow path, or an event, or `end`. */
@@ -133,25 +148,35 @@ static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const 
 	struct block_summary *const *by_tag = checker->summaries.by_tag.items;
 	const struct block_summary *last = NULL;
 	uint8_t *shadow = checker->shadow.bytes;
-	uint64_t served = variant == GENERAL ? SLOW_ALLOCATOR | SLOW_PAGING : 0;
+	uint64_t served = (variant == IN_ALLOCATOR ? SLOW_ALLOCATOR : 0) |
+			  (variant == PLAIN ? 0 : SLOW_PAGING);
 	uint64_t slow_flags = checker->slow_flags & ~served;
 
 	for (; raw < end; raw += tag_length(*raw)) {
 		struct block_summary *summary = by_tag[tag_index(*raw)];
+		const struct block_effect *effect = &summary->effect;
 
-		if (UNLIKELY(slow_flags & summary->slow_mask) ||
-		    (summary->uses_stack && !stays_in_known_stack(&checker->stacks, summary)) ||
-		    !pass_accesses(checker, shadow, summary, raw, variant))
+		if (UNLIKELY(slow_flags & summary->slow_mask))
 			break;
-		if (summary->uses_stack)
-			apply_to_stack(&checker->stacks, shadow, summary);
+		if (effect->matters) {
+			uint32_t next_pc = effect->transfer > TRANSFER_CALL
+						   ? next_pc_at(by_tag, raw + tag_length(*raw), end)
+						   : UNKNOWN_PC;
+
+			if (!model_can_step(&checker->model, effect, next_pc) ||
+			    !pass_accesses(checker, shadow, summary, raw, variant))
+				break;
+			step_stack(checker, shadow, effect, next_pc, variant);
+		} else if (!pass_accesses(checker, shadow, summary, raw, variant)) {
+			break;
+		}
 		slow_flags &= summary->kept_flags;
 		last = summary;
 	}
 	checker->slow_flags &= slow_flags | served;
 	if (last) {
 		checker->last_pc = last->last_pc;
-		checker->flags = last->slow_mask & SLOW_PAGING ? BLOCK_DMMU : 0;
+		checker->flags = last->flags;
 	}
 	return raw;
 }
@@ -163,18 +188,32 @@ pass_plain_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *
 }
 
 static __attribute__((noinline)) const uint32_t *
-pass_any_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+pass_paged_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
 {
-	return pass_blocks(checker, raw, end, GENERAL);
+	return pass_blocks(checker, raw, end, PAGED);
+}
+
+static __attribute__((noinline)) const uint32_t *
+pass_allocator_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	return pass_blocks(checker, raw, end, IN_ALLOCATOR);
 }
 
 static void apply_event(struct checker *checker, const uint32_t *raw)
 {
 	struct trace_event event = raw_event(raw);
 
+	heap_see_event(&checker->heap.tracker, &event);
+	if (event_is_of_allocator(event.kind))
+		return;
+	checker->is_pending = true;
 	if (event.kind == TRACE_MAP)
 		checker->page_offsets[event.values[0] >> PAGE_BITS] =
 			event.values[1] - event.values[0];
+	if (event.kind == TRACE_EXCEPTION)
+		stacks_see_exception(checker, &event);
+	else
+		model_see_event(&checker->model, &event);
 }
 
 static void check_block(struct checker *checker, const struct raw_trace *trace, const uint32_t *raw)
@@ -193,7 +232,30 @@ static void check_block(struct checker *checker, const struct raw_trace *trace, 
 		code_check_block(checker, block, first);
 	}
 	checker->checked_in_block = 0;
-	check_instructions(checker, block, summary->insns, raw + 1, first);
+	checker->is_pending = true;
+	checker->flags = block->flags;
+	check_instructions(checker, block, summary->insns, raw + 1, raw + 1 + summary->access_count,
+			   first);
+	stacks_end_block(checker, block, &summary->effect);
+}
+
+/* Checks the block at `raw`, and as many after it as the inner loop passes. */
+static const uint32_t *check_blocks(struct checker *checker, const struct raw_trace *trace,
+				    const uint32_t *raw)
+{
+	if (checker->checked_in_block ||
+	    check_arrival(checker, &trace->definitions[tag_index(*raw)]))
+		; /* The block is partly done, or holds a delay slot. */
+	else if (checker->slow_flags & SLOW_ALLOCATOR)
+		raw = pass_allocator_blocks(checker, raw, trace->end);
+	else if (checker->flags & BLOCK_DMMU)
+		raw = pass_paged_blocks(checker, raw, trace->end);
+	else
+		raw = pass_plain_blocks(checker, raw, trace->end);
+	if (raw == trace->end || raw_is_event(raw))
+		return raw;
+	check_block(checker, trace, raw);
+	return raw + tag_length(*raw);
 }
 
 void check_trace(struct checker *checker, const struct raw_trace *trace)
@@ -203,18 +265,11 @@ void check_trace(struct checker *checker, const struct raw_trace *trace)
 	if (!summaries_reserve(&checker->summaries, trace->definition_count))
 		checker->out_of_memory = true;
 	while (raw < trace->end && !checker->out_of_memory) {
-		if (checker->checked_in_block)
-			; /* The next block is partly done. */
-		else if (checker->slow_flags & SLOW_ALLOCATOR || checker->flags & BLOCK_DMMU)
-			raw = pass_any_blocks(checker, raw, trace->end);
-		else
-			raw = pass_plain_blocks(checker, raw, trace->end);
-		if (raw == trace->end)
-			return;
-		if (raw_is_event(raw))
+		if (raw_is_event(raw)) {
 			apply_event(checker, raw);
-		else
-			check_block(checker, trace, raw);
-		raw += tag_length(*raw);
+			raw += tag_length(*raw);
+		} else {
+			raw = check_blocks(checker, trace, raw);
+		}
 	}
 }

@@ -1,197 +1,307 @@
-/* Follows the calls of allocators. */
+/* Gives heap blocks their shadow states (shadow.h), as they come and go. */
 #include "tools/check/memory/heap.h"
 
 #include <stdlib.h>
 
-#include "support/trace/allocator.h"
 #include "tools/check/memory/checker.h"
+#include "tools/guest/containers.h"
 
-/* A hook with r1 at most this many bytes below an allocator call's counts as inside that call. */
-enum { INNER_FRAMES = 64 };
+enum { NEW_BLOCK_STATE = GUARD_OWNED | UNDEFINED_NEW_BLOCK | SHADOW_WRITABLE };
 
-static void drop_call(struct allocator_calls *calls)
+static struct range physical_range(const struct checked_block *block)
 {
-	free(calls->each[--calls->count].old_states);
+	return range_at(block->physical_address, block->size);
 }
 
-static const struct allocator_call *innermost_call(const struct allocator_calls *calls)
+/* The variable, section or memory that the heap lies in, by physical address. */
+static struct range arena_around(struct checker *checker, uint32_t address, uint32_t physical)
 {
-	return calls->count ? &calls->each[calls->count - 1] : NULL;
-}
+	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
+	struct stack_variable variable;
+	struct range range;
 
-void allocator_calls_clear(struct allocator_calls *calls)
-{
-	while (calls->count)
-		drop_call(calls);
-}
-
-void heap_refresh(struct checker *checker)
-{
-	const struct checked_stack *stack = checker->stacks.current;
-	const struct allocator_call *call = innermost_call(&stack->allocator_calls);
-	bool running = call != NULL;
-
-	for (const struct shadow_frame *at = stack->top; running && at - stack->base > call->depth;
-	     at--)
-		running = !at->vector;
-	set_slow_flag(checker, SLOW_ALLOCATOR, running);
-}
-
-static struct allocator *allocator_at(const struct heap_checker *heap, uint32_t pc)
-{
-	for (struct allocator *at = heap->allocators.items; at != vector_end(&heap->allocators);
-	     at++)
-		if (at->function.address == pc && !at->is_disproved)
-			return at;
-	return NULL;
+	if (!section)
+		return shadow_free_memory_at(&checker->shadow, physical);
+	variable = stack_variable_at(checker->image, address);
+	if (!variable.symbol)
+		range = range_at(section->address, section->size);
+	else if (variable.is_member)
+		range = variable.range; /* the other members are no part of the heap */
+	else
+		range = range_at(variable.symbol->address, variable.symbol->size);
+	return range_at(physical - min_u64(address - range.start, physical), range_size(range));
 }
 
 /*
- * A message queue's functions may look like malloc and free. If the first pointer that a guessed
- * allocator frees is one that it never returned, the guess was wrong.
+ * Finds the block's physical address. False unless it lies in RAM, at its own address or in the
+ * kernel's linear map.
  */
-static void see_unknown_pointer(struct checker *checker, const struct allocator_call *call,
-				uint32_t address)
+static bool place(struct checker *checker, const struct heap_block *tracked, uint32_t *physical)
 {
-	struct allocator *allocators = checker->heap.allocators.items;
+	struct heap_checker *heap = &checker->heap;
+	uint32_t offset = checker->flags & BLOCK_DMMU ? checker->model.kernel_offset : 0;
 
-	if (!call->allocator->is_guess || call->allocator->has_freed) {
-		if (!checker->shadow.all_written && !checker->heap.has_unseen_blocks)
-			heap_report_bad_free(checker, call, address, NULL);
-		return;
-	}
-	for (size_t i = 0; i < checker->heap.allocators.count; i++)
-		if (allocators[i].family == call->allocator->family)
-			allocators[i].is_disproved = true;
+	*physical = tracked->address - offset;
+	if (tracked->address < offset ||
+	    physical_address_of(checker, tracked->address) != *physical)
+		return false;
+	if (!range_contains(heap->arena, *physical))
+		heap->arena = arena_around(checker, tracked->address, *physical);
+	return range_contains(heap->arena, *physical) &&
+	       ((uint64_t)*physical + tracked->size <= heap->arena.end ||
+		bus_memory_extent(checker->shadow.bus, *physical, tracked->size) == tracked->size);
 }
 
-/* Frees the block on entry to the call, since another task may get it before the call returns. */
-static void release_argument(struct checker *checker, struct allocator_call *call, uint32_t address)
+static bool guard_margin(uint8_t *state)
 {
-	struct checked_block *block = heap_block_at(checker, call->allocator, address);
-
-	if (!block) {
-		see_unknown_pointer(checker, call, address);
-		return;
-	}
-	call->allocator->has_freed = true;
-	if (!block->is_live) {
-		heap_report_bad_free(checker, call, address, block);
-		return;
-	}
-	if (call->allocator->function.role == ROLE_REALLOCATE) {
-		call->old_states = malloc(block->size + 1ULL);
-		checker->out_of_memory |= !call->old_states;
-		if (call->old_states)
-			memcpy(call->old_states, checker->shadow.bytes + address, block->size);
-		call->old_address = address;
-		call->old_size = block->size;
-	}
-	heap_release_block(checker, block, &call->site);
+	if (is_freed_or_margin(*state))
+		return true;
+	if (guard_of(*state) != GUARD_NONE)
+		return false;
+	*state = GUARD_MARGIN | (*state & SHADOW_READABLE ? UNDEFINED_RESERVED : 0);
+	return true;
 }
 
-static void enter(struct checker *checker, struct allocator *allocator, uint32_t pc)
+/* Margins stay within the arena. */
+static void mark_live(struct checker *checker, struct range block)
 {
-	const struct cpu *cpu = checker->machine->cpu;
-	struct checked_stack *stack = checker->stacks.current;
-	struct allocator_call *call = &stack->allocator_calls.each[stack->allocator_calls.count++];
-	const uint32_t arguments[ALLOCATOR_ARGUMENTS] = { cpu_gpr(cpu, FIRST_ARGUMENT),
-							  cpu_gpr(cpu, FIRST_ARGUMENT + 1),
-							  cpu_gpr(cpu, FIRST_ARGUMENT + 2) };
-	uint32_t pointer = allocator_pointer(&allocator->function, arguments);
+	struct range arena = checker->heap.arena;
+	uint64_t start = max_u64(arena.start + MARGIN_BEFORE, block.start) - MARGIN_BEFORE;
+	uint64_t end = max_u64(min_u64(arena.end, block.end + MARGIN_AFTER), block.end);
+	uint8_t *states = checker->shadow.bytes;
 
-	*call = (struct allocator_call){ .allocator = allocator,
-					 .return_address = cpu_gpr(cpu, LINK_REGISTER),
-					 .sp = checker->stacks.sp,
-					 .depth = (uint32_t)(stack->top - stack->base),
-					 .size = allocator_size_asked(&allocator->function,
-								      arguments) };
-	call->site.depth = stacks_backtrace(&checker->stacks, pc, call->site.pcs, SITE_DEPTH);
-	checker->heap.store_count = 0;
-	checker->heap.logs_stores = !allocator->is_standard;
-	if (pointer)
-		release_argument(checker, call, pointer);
+	start = min_u64(start, block.start);
+	shadow_at(&checker->shadow, (uint32_t)start, end - start);
+	memset(states + block.start, NEW_BLOCK_STATE, block.end - block.start);
+	for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
+		at++;
+	for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
+		at--;
 }
 
-/* Whether the allocator has initialised the block. A custom one is judged by its stores. */
-static bool has_filled(const struct heap_checker *heap, const struct allocator_call *call,
+static struct freed_block *freed_at(const struct checker *checker, uint32_t address)
+{
+	struct freed_block *freed = checker->heap.freed.items;
+	uint32_t number = checker->shadow.buckets[address / BUCKET_BYTES];
+
+	while (number && freed[number - 1].block.address != address)
+		number = freed[number - 1].next;
+	return number ? &freed[number - 1] : NULL;
+}
+
+/* Keeps the block for reports. NULL if out of memory. */
+static struct freed_block *remember(struct checker *checker, const struct checked_block *block)
+{
+	struct heap_checker *heap = &checker->heap;
+	uint32_t *bucket = &checker->shadow.buckets[block->address / BUCKET_BYTES];
+	struct freed_block *freed = freed_at(checker, block->address);
+
+	if (!freed) {
+		checker->out_of_memory |=
+			!vector_push(&heap->freed, (struct freed_block){ .next = *bucket });
+		if (checker->out_of_memory)
+			return NULL;
+		*bucket = (uint32_t)heap->freed.count;
+		freed = vector_last(&heap->freed);
+	}
+	freed->block = *block;
+	freed->freed.depth = 0;
+	return freed;
+}
+
+static void mark_freed(struct checker *checker, struct checked_block *block)
+{
+	bool is_own_stack = checker->model.sp - block->address < block->size;
+	struct freed_block *freed;
+
+	block->is_live = false;
+	freed = remember(checker, block);
+	if (freed)
+		freed->freed.depth = stacks_site(checker, checker->pc, freed->freed.pcs);
+	/* A task that frees its own stack runs on it a little longer, so that stays accessible. */
+	memset(checker->shadow.bytes + block->physical_address,
+	       is_own_stack ? SHADOW_OPEN : GUARD_FREED, block->size);
+}
+
+static void see_unknown_pointer(struct checker *checker, const struct heap_call *call)
+{
+	const struct freed_block *freed = freed_at(checker, call->pointer);
+
+	if (freed ? freed->freed.depth
+		  : !checker->shadow.all_written && !checker->heap.has_unseen_blocks)
+		heap_report_bad_free(checker, call, freed);
+}
+
+/* The allocator may give the old block to another task before it returns, so that is freed now. */
+static void begin_reallocation(struct checker *checker, struct checked_block *block)
+{
+	uint8_t *states = malloc(block->size + 1ULL);
+
+	checker->out_of_memory |= !states;
+	if (states)
+		memcpy(states, checker->shadow.bytes + block->physical_address, block->size);
+	mark_freed(checker, block);
+	free(block->states);
+	block->states = states;
+}
+
+static void on_entered(void *self, const struct heap_call *call)
+{
+	struct checker *checker = self;
+	struct heap_checker *heap = &checker->heap;
+
+	heap->store_count = 0;
+	heap->logs_stores = call->allocator.family != FAMILY_C_LIBRARY;
+	if (call->pointer && !call->block && call->allocator.role != ROLE_MEASURE)
+		see_unknown_pointer(checker, call);
+	if (call->block && call->allocator.role == ROLE_REALLOCATE &&
+	    heap->blocks.items[call->block].is_live)
+		begin_reallocation(checker, &heap->blocks.items[call->block]);
+}
+
+static void on_released(void *self, uint32_t handle, enum heap_release how)
+{
+	struct checker *checker = self;
+	struct checked_block *block = &checker->heap.blocks.items[handle];
+
+	if (how == RELEASE_REALLOCATED)
+		checker->heap.moved = *block;
+	else if (block->states)
+		free(block->states);
+	block->states = NULL;
+	if (checker->stacks.current->in_block &&
+	    range_contains(heap_block_range(heap_block(&checker->heap.tracker, handle)),
+			   checker->stacks.current->top))
+		checker->stacks.current->has_frames = false;
+	if (block->is_live && how == RELEASE_FREED)
+		mark_freed(checker, block);
+	else if (block->is_live)
+		remember(checker, block);
+	block->is_live = false;
+}
+
+/* Whether the allocator has initialised the block. One of unknown habits is judged by its stores.
+ */
+static bool has_filled(const struct heap_checker *heap, const struct heap_call *call,
 		       const struct checked_block *block)
 {
 	uint32_t inside = 0;
 
-	if (call->allocator->is_standard)
-		return call->allocator->function.role == ROLE_ALLOCATE &&
-		       call->allocator->function.count_argument;
+	if (call->allocator.traits & ALLOCATOR_CLEARS || (call->pointer && !heap->moved.states))
+		return true;
+	if (call->allocator.family == FAMILY_C_LIBRARY || call->pointer)
+		return false;
 	for (uint32_t i = 0; i < heap->store_count && i < LOGGED_STORES; i++)
-		inside += heap->stores[i] - block->address < block->size;
+		inside += heap->stores[i] - block->physical_address < block->size;
 	return inside >= min_u64((block->size + 3) / 4, LOGGED_STORES / 4);
 }
 
-static void leave(struct checker *checker, const struct allocator_call *call, uint32_t result)
+static void add_block(struct checker *checker, const struct heap_call *call, uint32_t handle)
 {
-	bool has_failed = !result && call->old_states && call->size;
-	const struct checked_block *block = NULL;
+	struct heap_checker *heap = &checker->heap;
+	const struct heap_block *tracked = heap_block(&heap->tracker, handle);
+	struct checked_block *block = &heap->blocks.items[handle];
+	uint8_t *states;
 
-	if (call->allocator->function.role == ROLE_FREE)
+	block->is_live = place(checker, tracked, &block->physical_address);
+	heap->has_unseen_blocks |= !block->is_live;
+	if (!block->is_live)
 		return;
-	if (has_failed)
-		block = heap_add_block(checker, call, call->old_address, call->old_size);
-	else if (result)
-		block = heap_add_block(checker, call, result, call->size);
-	if (!block)
-		return;
-
-	uint8_t *states = checker->shadow.bytes + block->address;
-
-	if (call->old_states)
-		memcpy(states, call->old_states, min_u64(call->old_size, block->size));
-	else if (has_filled(&checker->heap, call, block))
+	block->address = tracked->address;
+	block->size = tracked->size;
+	block->serial = ++heap->allocations;
+	block->allocated.depth = stacks_returned_site(checker, call, block->allocated.pcs);
+	mark_live(checker, physical_range(block));
+	states = checker->shadow.bytes + block->physical_address;
+	if (has_filled(heap, call, block))
 		memset(states, GUARD_OWNED | SHADOW_OPEN, block->size);
+	else if (heap->moved.states)
+		memcpy(states, heap->moved.states, min_u64(heap->moved.size, block->size));
 }
 
-bool heap_is_inner_hook(const struct checker *checker, uint32_t pc, uint32_t sp)
+static void undo_reallocation(struct checker *checker, struct checked_block *block)
 {
-	const struct allocator_call *call =
-		innermost_call(&checker->stacks.current->allocator_calls);
-
-	return checker->slow_flags & SLOW_ALLOCATOR && call && pc != call->return_address &&
-	       call->sp - sp <= INNER_FRAMES;
+	memcpy(checker->shadow.bytes + block->physical_address, block->states, block->size);
+	free(block->states);
+	block->states = NULL;
+	block->is_live = true;
 }
 
-void heap_see_hook(struct checker *checker, uint32_t pc)
+/* A program that has asked for a block's real size may use all of that. */
+static void enlarge(struct checker *checker, struct checked_block *block, uint32_t size)
 {
-	struct allocator_calls *calls = &checker->stacks.current->allocator_calls;
-	uint32_t sp = checker->stacks.sp;
-	const struct allocator_call *call;
-	struct allocator *allocator;
+	uint8_t *states;
 
-	while ((call = innermost_call(calls)) && call->sp < sp)
-		drop_call(calls);
-	if (call && call->return_address == pc && call->sp == sp) {
-		leave(checker, call, cpu_gpr(checker->machine->cpu, RETURN_VALUE));
-		drop_call(calls);
-	}
-	heap_refresh(checker);
-	if (checker->slow_flags & SLOW_ALLOCATOR || calls->count == MAX_ALLOCATOR_CALLS)
+	if (bus_memory_extent(checker->shadow.bus, block->physical_address, size) < size)
 		return;
-	allocator = allocator_at(&checker->heap, pc);
-	if (allocator) {
-		enter(checker, allocator, pc);
-		checker->slow_flags |= SLOW_ALLOCATOR;
-	}
+	states = shadow_at(&checker->shadow, block->physical_address, size);
+	memset(states + block->size, NEW_BLOCK_STATE, size - block->size);
+	block->size = size;
 }
 
-void heap_forget_blocks(struct heap_checker *heap)
+static void on_returned(void *self, const struct heap_call *call, uint32_t handle, uint32_t result)
 {
-	heap->blocks.count = 0;
-	heap->allocations = 0;
+	struct checker *checker = self;
+	struct heap_checker *heap = &checker->heap;
+	struct checked_block *argument = call->block ? &heap->blocks.items[call->block] : NULL;
+
+	if (argument && argument->states)
+		undo_reallocation(checker, argument);
+	if (argument && argument->is_live && call->allocator.role == ROLE_MEASURE &&
+	    result > argument->size)
+		enlarge(checker, argument, result);
+	if (!vector_extend(&heap->blocks, (size_t)handle + 1))
+		checker->out_of_memory = heap->tracker.out_of_memory = true;
+	else if (handle)
+		add_block(checker, call, handle);
+	if (heap->moved.states)
+		free(heap->moved.states);
+	heap->moved.states = NULL;
 }
 
-void heap_free(struct heap_checker *heap)
+static void advise(void *reporter, const char *line)
 {
-	intern_clear(&heap->variables);
-	intern_clear(&heap->non_helpers);
-	intern_clear(&heap->helpers);
+	report_notice(reporter, "%s", line);
+}
+
+bool heap_checks_open(struct checker *checker, struct error *err)
+{
+	struct heap_checker *heap = &checker->heap;
+	struct machine *machine = checker->machine;
+	const struct allocator_list *list = &machine->allocators.list;
+
+	/* Linux gives its heap's pages to other uses without a call. */
+	bool checks_blocks = !image_is_linux_kernel(checker->image);
+
+	heap->tracker.model = &checker->model;
+	if (checks_blocks)
+		heap->tracker.listener = (struct heap_listener){ checker, on_entered, on_released,
+								 .returned = on_returned };
+	if (!allocator_probes_find(machine, err))
+		return false;
+	allocator_probes_start(machine);
+	for (size_t i = 0; i < list->count; i++)
+		heap_add_allocator(&heap->tracker, &list->items[i].function);
+	if (checks_blocks && allocator_code_open(&heap->code, checker->image, list) &&
+	    checker->wanted & FINDING_BIT(FINDING_HEAP_OVERRUN))
+		allocator_code_suggest(&heap->code, advise, &machine->setup.config->reporter);
+	return !(heap->code.out_of_memory || heap->tracker.out_of_memory) || fail_no_memory(err);
+}
+
+void heap_checks_forget(struct heap_checker *heap)
+{
+	for (size_t i = 0; i < heap->blocks.count; i++)
+		free(heap->blocks.items[i].states);
 	vector_free(&heap->blocks);
-	vector_free(&heap->allocators);
+	vector_free(&heap->freed);
+	heap_forget(&heap->tracker);
+}
+
+void heap_checks_close(struct heap_checker *heap)
+{
+	heap_checks_forget(heap);
+	heap_free(&heap->tracker);
+	allocator_code_close(&heap->code);
+	intern_clear(&heap->judged);
+	vector_free(&heap->verdicts);
 }

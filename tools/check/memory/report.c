@@ -9,7 +9,7 @@ enum { MAX_SUPPRESSED_KEYS = 1 << 16 };
 static struct finding_key key_of(const struct checker *checker, enum finding_kind kind, uint32_t pc,
 				 uint32_t address)
 {
-	return (struct finding_key){ kind, pc, stacks_caller(&checker->stacks), address };
+	return (struct finding_key){ kind, pc, checker->model.flow->top->pc, address };
 }
 
 static void remember(struct checker *checker, struct intern_table *table, struct finding_key key)
@@ -81,7 +81,7 @@ bool report_send(struct checker *checker, struct check_report *report, const cha
 	finding.object = report->object.text[0] ? report->object.text : NULL;
 	finding.task = task.text[0] ? task.text : NULL;
 	finding.where.depth =
-		stacks_backtrace(&checker->stacks, report->pc, finding.where.pcs, BACKTRACE_DEPTH);
+		stacks_backtrace(checker, report->pc, finding.where.pcs, BACKTRACE_DEPTH);
 	if (findings_report(checker->findings, &finding)) {
 		remember(checker, &checker->reported_keys,
 			 key_of(checker, finding.kind, report->pc, 0));

@@ -1,46 +1,36 @@
 /* Checks instructions one by one: the specification of what fast_path.c does for whole blocks. */
 #include "tools/check/memory/checker.h"
 
-static void finish_jump(struct checker *checker)
+bool check_arrival(struct checker *checker, const struct trace_block *block)
 {
-	stacks_see_jump(checker, checker->jump);
-	checker->jump.kind = JUMP_NONE;
-}
+	struct heap *heap = &checker->heap.tracker;
+	bool is_slow = false;
 
-/* A call or return takes effect after its delay slot, which often moves r1. */
-static void see_control_flow(struct checker *checker, const struct executed *executed)
-{
-	if (checker->jump.kind != JUMP_NONE)
-		finish_jump(checker);
-	if (!insn_is_jump(executed->insn))
-		return;
-	checker->jump =
-		(struct jump_site){ jump_kind_of(executed->insn, checker->flags), executed->pc };
-	if (checker->flags & BLOCK_NO_DELAY_SLOT)
-		finish_jump(checker);
-}
-
-static void check_instruction(struct checker *checker, const struct executed *executed)
-{
-	stacks_see_instruction(checker, executed);
-	taints_see_instruction(checker, executed);
-	see_control_flow(checker, executed);
+	checker->flags = block->flags;
+	checker->pc = block->pc;
+	if (checker->is_pending)
+		checker->is_pending = is_slow = stacks_arrive(checker, block);
+	if (heap_awaits_block(heap))
+		heap_see_block(heap, block->pc);
+	set_slow_flag(checker, SLOW_ALLOCATOR, heap_running_call(heap));
+	checker->out_of_memory |= checker->model.out_of_memory || heap->out_of_memory;
+	return is_slow;
 }
 
 void check_instructions(struct checker *checker, const struct trace_block *block,
-			const struct insn *insns, const uint32_t *addresses, uint32_t first)
+			const struct checked_insn *insns, const uint32_t *addresses,
+			const uint32_t *values, uint32_t first)
 {
-	bool faults = block->flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT);
-
-	checker->flags = block->flags;
-	if (!first) {
+	if (!first)
 		taints_start_block(&checker->taints);
-		stacks_start_block(&checker->stacks);
-	}
+	stacks_define_allocator_frames(checker);
 	for (uint32_t i = 0; i < block->insn_count; i++) {
-		struct executed executed = { .insn = &insns[i],
+		struct executed executed = { .insn = &insns[i].insn,
+					     .sources = insns[i].sources,
+					     .targets = insns[i].targets,
 					     .pc = block->pc + 4 * i,
 					     .access = block->accesses[i] };
+		uint32_t value = insns[i].sets_sp ? *values++ : 0;
 
 		if (executed.access) {
 			executed.address = *addresses++;
@@ -49,11 +39,14 @@ void check_instructions(struct checker *checker, const struct trace_block *block
 		}
 		if (i < first)
 			continue;
-		if (!faults || i + 1 < block->insn_count)
-			check_instruction(checker, &executed);
-		else if (executed.access)
+		if (i < block_completed(block)) {
+			/* While r1 is on no stack, any use of it tells the model that it is one. */
+			if (insns[i].moves_stack || !checker->model.stack)
+				stacks_see_instruction(checker, block, i, value);
+			taints_see_instruction(checker, &executed);
+		} else if (executed.access) {
 			check_faulted_access(checker, &executed);
+		}
 		checker->last_pc = executed.pc;
 	}
-	set_slow_flag(checker, SLOW_DELAY_SLOT, checker->jump.kind != JUMP_NONE);
 }

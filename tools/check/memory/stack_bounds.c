@@ -1,156 +1,154 @@
-/* Infers each stack's overflow limit from its container (stacks.h) and its neighbours there. */
+/* Finds where a stack ends: at the start of its room (stacks.h), or at what else lies there. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "tools/check/memory/report.h"
+#include "tools/guest/containers.h"
 
-/* A member or element with fewer bytes than this is taken as part of a stack, not a whole one. */
-enum { SMALLEST_STACK = 64 };
+/* In bytes: what a task switch may leave between a stack's top and the end of its room. */
+enum { SWITCH_FRAME = 288 };
 
-/* The member at the offset; in a union, the largest one. */
-static const struct data_member *member_at(const struct data_type *type, uint64_t offset)
+static void set_room(struct checked_stack *checked, struct range room, const char *name)
 {
-	const struct data_member *found = NULL;
-
-	for (size_t i = 0; i < type->member_count; i++) {
-		const struct data_member *member = &type->members[i];
-
-		if (offset - member->offset < member->size &&
-		    (!found || member->size > found->size))
-			found = member;
-	}
-	return found;
+	checked->room = room;
+	snprintf(checked->name.text, sizeof(checked->name.text), "%s", name ? name : "");
 }
 
-/* The container is the variable's innermost array, such as tasks[2].stack. */
-static void bound_by_variable(struct checker *checker, struct checked_stack *stack,
-			      const struct symbol *symbol, uint32_t address)
+void stack_find_room(struct checker *checker, const struct model_stack *stack)
 {
-	const struct data_type *type = image_type_at(checker->image, symbol->address);
-	struct range *container = &stack->container;
-
-	*container = range_at(symbol->address, symbol->size);
-	snprintf(stack->name.text, sizeof(stack->name.text), "%s", symbol->name);
-	while (type) {
-		const struct data_member *member = member_at(type, address - container->start);
-
-		type = member ? member->type : type->element;
-		if (!type || type->size < SMALLEST_STACK)
-			return;
-		if (!member)
-			name_append(&stack->name, "[%" PRIu64 "]",
-				    (address - container->start) / type->size);
-		else if (member->name)
-			name_append(&stack->name, ".%s", member->name);
-		container->start += member ? member->offset
-					   : (address - container->start) / type->size * type->size;
-		container->end = container->start + type->size;
-	}
-}
-
-/* A linker's label, such as _bss_end, is no name for the memory that follows it. */
-static void bound_by_section(struct checked_stack *stack, const struct linked_section *section,
-			     const struct symbol *label)
-{
-	stack->container = label ? range_at(label->address, label->size)
-				 : range_at(section->address, section->size);
-	snprintf(stack->name.text, sizeof(stack->name.text), "%s",
-		 label && label->name[0] != '_' ? label->name : section->name);
-}
-
-void stack_find_container(struct checker *checker, struct checked_stack *stack)
-{
+	struct checked_stack *checked = stack->user;
 	uint32_t address = stack->high - 1;
 	const struct region *region = bus_find(checker->shadow.bus, address);
 	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
-	const struct symbol *symbol = section ? image_symbol_at(checker->image, address) : NULL;
 	bool is_direct = region && region->kind == REGION_RAM &&
 			 physical_address_of(checker, address) == address;
+	struct stack_variable variable;
 
-	stack->in_block = heap_hold_stack(checker, address, &stack->container, &stack->name);
-	if (stack->in_block)
-		; /* The block is the container. */
-	else if (symbol && symbol->kind == SYMBOL_OBJECT)
-		bound_by_variable(checker, stack, symbol, address);
-	else if (section && section->writable)
-		bound_by_section(stack, section, symbol);
-	else if (is_direct && !section)
-		stack->container = shadow_free_memory_at(&checker->shadow, address);
-	else
-		stack->container = (struct range){ 0, stack->high + 1ULL };
-	stack->limit = (uint32_t)stack->container.start;
-	stack->has_frames = is_direct && stack->limit >= region->base && stack->limit;
-	if (!stack->in_block && stack->limit)
-		stack->limit = heap_end_below(&checker->heap, stack->limit, address);
-}
-
-/* A stack ends at the top of the one below, unless that is a boot stack that was never resumed. */
-static void limit_by(const struct stack_checker *stacks, struct checked_stack *upper,
-		     const struct checked_stack *lower)
-{
-	if (upper->limit && upper->container.start == lower->container.start && lower->has_grown &&
-	    !lower->is_retired && (lower != stacks->boot || lower->was_resumed) &&
-	    lower->high <= upper->low && lower->high > upper->limit)
-		upper->limit = lower->high;
-}
-
-void stack_limit_neighbours(struct stack_checker *stacks, struct checked_stack *stack)
-{
-	for (struct checked_stack *other = stacks->all; other; other = other->next) {
-		if (other == stack)
-			continue;
-		limit_by(stacks, other, stack);
-		limit_by(stacks, stack, other);
-	}
-}
-
-void stacks_see_allocation(struct stack_checker *stacks, struct range block)
-{
-	for (struct checked_stack *stack = stacks->all; stack; stack = stack->next)
-		if (stack->limit && block.end > stack->limit && block.end <= stack->low)
-			stack->limit = (uint32_t)block.end;
-}
-
-void stacks_see_release(struct stack_checker *stacks, struct range block)
-{
-	for (struct checked_stack *stack = stacks->all; stack; stack = stack->next) {
-		if (!stack->in_block || !range_contains(block, stack->container.start))
-			continue;
-		stack->is_retired = true;
-		stack->has_frames = false;
-	}
-}
-
-static struct address_name name_victim(struct checker *checker, const struct checked_stack *stack)
-{
-	struct address_name name = inspect_name(checker->machine, SPACE_DATA, stack->limit - 4);
-	struct check_report heap = { 0 };
-
-	for (const struct checked_stack *other = checker->stacks.all; other; other = other->next)
-		if (other != stack && other->has_grown && other->high == stack->limit &&
-		    other->container.start == stack->container.start)
-			return (struct address_name){ "another stack" };
-	if (!stack->in_block && heap_describe(checker, &heap, stack->limit - 1))
-		return heap.object;
-	return name;
-}
-
-void stack_report_overflow(struct checker *checker, struct checked_stack *stack, uint32_t reached,
-			   uint32_t pc)
-{
-	uint64_t top = stack->container.end - stack->high <= SWITCH_FRAME ? stack->container.end
-									  : stack->high;
-	struct check_report report;
-
-	if (!report_begin(checker, &report, FINDING_STACK_OVERFLOW, pc, reached))
+	checked->top = address;
+	checked->has_frames = false;
+	set_room(checked, (struct range){ 0 }, NULL);
+	if (stack->space)
 		return;
-	if (stack->in_block)
-		heap_describe(checker, &report, stack->limit);
-	else
-		report_name_object(&report, "%s", stack->name.text[0] ? stack->name.text : "stack");
+	variable = stack_variable_at(checker->image, address);
+	checked->in_block = heap_find_block(&checker->heap.tracker, address, &checked->room);
+	if (checked->in_block) {
+		struct check_report block = { 0 };
+
+		heap_describe(checker, &block, physical_address_of(checker, address));
+		checked->name = block.object;
+	} else if (variable.name[0]) {
+		set_room(checked, variable.range, variable.name);
+	} else if (section && section->writable) {
+		set_room(checked,
+			 variable.symbol ? variable.range
+					 : range_at(section->address, section->size),
+			 section->name);
+	} else if (is_direct && !section) {
+		set_room(checked, shadow_free_memory_at(&checker->shadow, address), NULL);
+	}
+	checked->has_frames = !checked->has_overflowed && is_direct && checked->room.start &&
+			      checked->room.start >= region->base;
+}
+
+/* The lowest address that the kernel gives the stack, or 0. */
+static uint32_t kernel_limit(const struct model_stack *stack)
+{
+	const struct model_thread *thread = stack->task ? stack->task->thread : NULL;
+
+	return thread && thread->stack == stack && thread->bounds.start < stack->high
+		       ? (uint32_t)thread->bounds.start
+		       : 0;
+}
+
+/* The boot stack may be given to other uses once tasks run, unless it is resumed. */
+static bool is_in_use(const struct model_stack *stack)
+{
+	const struct checked_stack *checked = stack->user;
+
+	return checked && stack->is_used && !stack->is_retired && !stack->is_nested &&
+	       stack->low < stack->high &&
+	       (!stack->flow || stack->flow->number || checked->was_resumed || !checked->was_left);
+}
+
+/* The top of another stack in the same room, between the two addresses; or 0. */
+static uint32_t top_between(const struct checker *checker, const struct model_stack *stack,
+			    uint32_t low, uint32_t high)
+{
+	const struct checked_stack *checked = stack->user;
+	uint32_t top = 0;
+
+	for (size_t i = 0; stack->overlaps && i < checker->model.stacks.count; i++) {
+		const struct model_stack *other = checker->model.stacks.items[i];
+
+		if (other != stack && other->high > low && other->high <= high &&
+		    other->high > top && is_in_use(other) &&
+		    ((const struct checked_stack *)other->user)->room.start == checked->room.start)
+			top = other->high;
+	}
+	return top;
+}
+
+/* The end of the highest heap block between the two addresses, or 0. */
+static uint32_t block_end_between(const struct checker *checker, uint32_t low, uint32_t high)
+{
+	const struct heap *heap = &checker->heap.tracker;
+	uint32_t end = 0, handle;
+
+	while (low < high && (handle = heap_map_overlap(&heap->kernel.layers[0], low, high - 1))) {
+		struct range block = heap_block_range(heap_block(heap, handle));
+
+		if (block.end > high)
+			break;
+		end = (uint32_t)block.end;
+		low = (uint32_t)max_u64(block.end, block.start + 1);
+	}
+	return end;
+}
+
+static void report_overflow(struct checker *checker, const struct model_stack *stack,
+			    uint32_t limit, bool into_stack, uint32_t pc)
+{
+	const struct checked_stack *checked = stack->user;
+	uint64_t top = checked->room.end - stack->high <= SWITCH_FRAME ? checked->room.end
+								       : model_stack_top(stack);
+	struct check_report report, victim = { .object = { "another stack" } };
+
+	if (!report_begin(checker, &report, FINDING_STACK_OVERFLOW, pc, stack->low))
+		return;
+	if (!into_stack && (checked->in_block || !heap_describe(checker, &victim, limit - 1)))
+		victim.object = inspect_name(checker->machine, SPACE_DATA, limit - 4);
+	if (!checked->in_block ||
+	    !heap_describe(checker, &report, physical_address_of(checker, checked->top)))
+		report_name_object(&report, "%s",
+				   checked->name.text[0] ? checked->name.text : "stack");
 	report_send(checker, &report,
 		    "the stack%s%s overflows by %" PRIu32 " bytes, into %s: it has %" PRIu64
 		    " bytes from 0x%08" PRIx32,
-		    stack->name.text[0] ? " in " : "", stack->name.text, stack->limit - reached,
-		    name_victim(checker, stack).text, top - stack->limit, stack->limit);
+		    checked->name.text[0] ? " in " : "", checked->name.text, limit - stack->low,
+		    victim.object.text, top - limit, limit);
+}
+
+void stack_check_limit(struct checker *checker, const struct model_stack *stack, uint32_t old_low,
+		       uint32_t pc)
+{
+	struct checked_stack *checked = stack->user;
+	uint32_t limit = kernel_limit(stack), other_top = 0;
+
+	if (checked->has_overflowed)
+		return;
+
+	if (!limit && checked->room.start) {
+		other_top = top_between(checker, stack, stack->low, old_low);
+		limit = (uint32_t)max_u64(checked->room.start, other_top);
+		if (!checked->in_block)
+			limit = (uint32_t)max_u64(
+				limit,
+				block_end_between(checker, (uint32_t)max_u64(stack->low, limit),
+						  old_low));
+	}
+	if (stack->low >= limit)
+		return;
+	report_overflow(checker, stack, limit, limit == other_top, pc);
+	checked->has_overflowed = true;
+	checked->has_frames = false;
 }

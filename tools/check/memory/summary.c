@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "support/trace/block.h"
+#include "support/trace/values.h"
 #include "tools/check/memory/shadow.h"
 #include "tools/machine/nop_calls.h"
 
-uint64_t taint_sources(const struct insn *insn)
+/* An l.nop that prints or exits reads its argument. */
+static uint64_t taint_sources(const struct insn *insn)
 {
 	uint32_t k = insn->immediate;
 	bool takes_argument = insn->opcode == OP_nop && (k == NOP_EXIT || k == NOP_REPORT ||
@@ -15,16 +17,20 @@ uint64_t taint_sources(const struct insn *insn)
 	return takes_argument ? 1U << FIRST_ARGUMENT : insn_reads(insn);
 }
 
-enum jump_kind jump_kind_of(const struct insn *insn, uint32_t block_flags)
+/* l.mtspr rarely names SR, so it leaves the flag's taint alone. */
+struct checked_insn checked_insn_of(uint32_t word)
 {
-	uint32_t next = block_flags & BLOCK_NO_DELAY_SLOT ? 4 : 8;
+	struct insn insn = decode(word);
+	bool reaches_below =
+		insn_access(&insn) && insn.a == STACK_POINTER && (int32_t)insn.immediate < 0;
 
-	/* Position-independent code calls the next instruction to learn its address. */
-	if (insn->opcode == OP_jalr || (insn->opcode == OP_jal && insn->immediate != next))
-		return JUMP_CALL;
-	if (insn->opcode == OP_jr && insn->b == LINK_REGISTER)
-		return JUMP_RETURN;
-	return insn_is_jump(insn) ? JUMP_WITHIN : JUMP_NONE;
+	return (struct checked_insn){
+		.insn = insn,
+		.sources = taint_sources(&insn),
+		.targets = insn.opcode == OP_mtspr ? 0 : insn_writes(&insn),
+		.sets_sp = insn_sets_sp(&insn),
+		.moves_stack = insn_sets_sp(&insn) || word_moves_sp(word) || reaches_below,
+	};
 }
 
 static uint32_t needs_of(uint8_t access)
@@ -35,53 +41,20 @@ static uint32_t needs_of(uint8_t access)
 	return load_le32(bytes);
 }
 
-static void reach(struct block_summary *summary, uint32_t offset)
-{
-	int32_t reached = summary->move + (int32_t)offset;
-
-	if (reached < summary->lowest)
-		summary->lowest = reached;
-	summary->slow_mask |= SLOW_LOST_STACK;
-}
-
-static void add_stack_use(struct block_summary *summary, const struct insn *insn, uint8_t access)
-{
-	if (access && insn->a == STACK_POINTER)
-		reach(summary, insn->immediate);
-
-	if (moves_stack_pointer(insn)) {
-		reach(summary, insn->immediate);
-		summary->move += (int32_t)insn->immediate;
-	} else if (taint_targets(insn) & SLOW_TAINT(STACK_POINTER)) {
-		summary->slow_mask |= SLOW_ALWAYS;
-	}
-}
-
-static void add_jump(struct block_summary *summary, const struct trace_block *block, uint32_t index)
-{
-	enum jump_kind kind = jump_kind_of(&summary->insns[index], block->flags);
-	bool has_slot = !(block->flags & BLOCK_NO_DELAY_SLOT);
-
-	if (kind == JUMP_NONE)
-		return;
-	summary->jump = (struct jump_site){ kind, block->pc + 4 * index };
-	if (kind != JUMP_WITHIN)
-		summary->slow_mask |= SLOW_LOST_STACK;
-	if (has_slot && index + 1 == block->insn_count)
-		summary->slow_mask |= SLOW_ALWAYS;
-}
-
 static struct block_summary *summarise(const struct trace_block *block)
 {
-	size_t size = sizeof(struct block_summary) +
-		      (trace_block_access_count(block) + 2) * sizeof(uint32_t);
-	struct block_summary *summary = calloc(1, size + block->insn_count * sizeof(struct insn));
-	uint32_t accesses = 0;
+	size_t words = trace_block_access_count(block) + trace_block_value_count(block) + 2;
+	size_t size = sizeof(struct block_summary) + (words + words % 2) * sizeof(uint32_t);
+	struct block_summary *summary =
+		calloc(1, size + block->insn_count * sizeof(*summary->insns));
 
 	if (!summary)
 		return NULL;
-	*summary = (struct block_summary){ .slow_mask = SLOW_DELAY_SLOT | SLOW_ALLOCATOR,
+	*summary = (struct block_summary){ .slow_mask = SLOW_ALLOCATOR,
 					   .kept_flags = UINT64_MAX,
+					   .effect = block_effect_of(block),
+					   .pc = block->pc,
+					   .flags = block->flags,
 					   .last_pc = block->pc + 4 * (block->insn_count - 1),
 					   .insns = (void *)((char *)summary + size) };
 	if (block->flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT))
@@ -89,17 +62,16 @@ static struct block_summary *summarise(const struct trace_block *block)
 	if (block->flags & BLOCK_DMMU)
 		summary->slow_mask |= SLOW_PAGING;
 	for (uint32_t i = 0; i < block->insn_count; i++) {
-		const struct insn *insn = &summary->insns[i];
+		const struct insn *insn = &summary->insns[i].insn;
 
-		summary->insns[i] = decode(block->words[i]);
-		summary->slow_mask |= taint_sources(insn) & summary->kept_flags;
-		summary->kept_flags &= ~taint_targets(insn);
+		summary->insns[i] = checked_insn_of(block->words[i]);
+		summary->slow_mask |= summary->insns[i].sources & summary->kept_flags;
+		summary->kept_flags &= ~summary->insns[i].targets;
+		if (block->accesses[i] & ACCESS_WRITE && insn->a != STACK_POINTER)
+			summary->stores |= UINT64_C(1) << summary->access_count;
 		if (block->accesses[i])
-			summary->needs[accesses++] = needs_of(block->accesses[i]);
-		add_stack_use(summary, insn, block->accesses[i]);
-		add_jump(summary, block, i);
+			summary->needs[summary->access_count++] = needs_of(block->accesses[i]);
 	}
-	summary->uses_stack = summary->move || summary->lowest || summary->jump.kind > JUMP_WITHIN;
 	return summary;
 }
 
@@ -110,6 +82,7 @@ bool summaries_reserve(struct summaries *summaries, uint32_t tag_count)
 	if (!summaries->unknown || !vector_reserve(&summaries->by_tag, tag_count))
 		return false;
 	summaries->unknown->slow_mask = UINT64_MAX;
+	summaries->unknown->pc = UNKNOWN_PC;
 	while (summaries->by_tag.count < tag_count)
 		summaries->by_tag.items[summaries->by_tag.count++] = summaries->unknown;
 	return true;

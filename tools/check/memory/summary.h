@@ -10,38 +10,38 @@
 #include "cpu/isa/decode.h"
 #include "support/base/intern.h"
 #include "support/base/vector.h"
-#include "support/trace/trace.h"
+#include "tools/guest/model.h"
 
 /* The low slow flags mark the registers with undefined bits, numbered as by insn_reads. */
 enum { TAINTED_REGISTERS = FLAG_REGISTER + 1 };
 
 #define SLOW_TAINT(number) ((uint64_t)1 << (number))
-#define SLOW_ANY_TAINT (SLOW_TAINT(TAINTED_REGISTERS) - 1)
-#define SLOW_DELAY_SLOT ((uint64_t)1 << 33) /* the last block ended before a delay slot */
-#define SLOW_LOST_STACK ((uint64_t)1 << 34) /* r1 is not known */
-#define SLOW_ALLOCATOR ((uint64_t)1 << 35)  /* an allocator is running */
-#define SLOW_PAGING ((uint64_t)1 << 36)	    /* always set, for blocks with the DMMU on */
-#define SLOW_ALWAYS ((uint64_t)1 << 37)	    /* always set */
+#define SLOW_ALLOCATOR ((uint64_t)1 << 33) /* an allocator is running */
+#define SLOW_PAGING ((uint64_t)1 << 34)	   /* always set, for blocks with the DMMU on */
+#define SLOW_ALWAYS ((uint64_t)1 << 35)	   /* always set */
 
-/* JUMP_WITHIN is any jump or branch that neither calls nor returns. */
-enum jump_kind { JUMP_NONE, JUMP_WITHIN, JUMP_CALL, JUMP_RETURN };
-
-struct jump_site {
-	enum jump_kind kind;
-	uint32_t pc;
+/* An instruction, with what the slow path would otherwise work out each time. */
+struct checked_insn {
+	struct insn insn;
+	uint64_t sources, targets; /* of taint */
+	bool sets_sp;		   /* as in support/trace/values.h */
+	bool moves_stack;	   /* it writes r1, or reaches below it */
 };
 
+/* What every block needs comes last, to share a line of the host's cache. */
 struct block_summary {
+	struct checked_insn *insns;
+	uint32_t pc, last_pc, flags;
+	uint32_t access_count;
+	uint64_t stores; /* bit n: access n is a store, and is not based on r1 */
+	struct block_effect effect;
+	uint8_t backoff;     /* runs left that skip the quickest check, after it failed */
 	uint64_t slow_mask;  /* the slow flags under which the summary does not hold */
 	uint64_t kept_flags; /* all slow flags but those of the registers written */
-	uint8_t backoff;     /* runs left that skip the quickest check, after it failed */
-	bool uses_stack;     /* `move`, `lowest` or `jump` must be applied */
-	int32_t move;	     /* of r1 */
-	int32_t lowest;	     /* the lowest r1 or access based on r1, relative to r1 at the start */
-	struct jump_site jump;
-	uint32_t last_pc;
-	struct insn *insns;
-	uint32_t needs[]; /* shadow bits needed per access, first byte lowest; then two 0s */
+
+	/* Shadow bits needed per access, first byte lowest; then a 0 for each value, and two more.
+	 */
+	uint32_t needs[];
 };
 
 struct summaries {
@@ -49,7 +49,7 @@ struct summaries {
 	VECTOR(uint32_t) bound;		       /* the indexes that are not `unknown` */
 	struct intern_table keys;	       /* blocks that differ only in stalls share a key */
 	VECTOR(struct block_summary *) by_key;
-	struct block_summary *unknown; /* has every slow flag in its mask */
+	struct block_summary *unknown; /* has every slow flag in its mask, and UNKNOWN_PC */
 };
 
 /* False if out of memory. */
@@ -65,23 +65,7 @@ void summaries_unbind(struct summaries *summaries);
 /* Leaves the summaries as if zero-initialised. */
 void summaries_clear(struct summaries *summaries);
 
-/*
- * insn_reads and insn_writes, adjusted for taint: an l.nop that prints or exits reads its argument,
- * and l.mtspr, which rarely names SR, leaves the flag's taint alone.
- */
-uint64_t taint_sources(const struct insn *insn);
-
-static inline uint64_t taint_targets(const struct insn *insn)
-{
-	return insn->opcode == OP_mtspr ? 0 : insn_writes(insn);
-}
-
-enum jump_kind jump_kind_of(const struct insn *insn, uint32_t block_flags);
-
-static inline bool moves_stack_pointer(const struct insn *insn)
-{
-	return insn->opcode == OP_addi && insn->d == STACK_POINTER && insn->a == STACK_POINTER;
-}
+struct checked_insn checked_insn_of(uint32_t word);
 
 static inline uint32_t access_width(uint8_t access)
 {

@@ -26,7 +26,7 @@ static void describe_origin(struct checker *checker, struct check_report *report
 	if (origin->reason == UNDEFINED_NEW_FRAME)
 		stacks_describe_local(checker, report, origin->address);
 	else if (origin->reason == UNDEFINED_NEW_BLOCK)
-		heap_describe(checker, report, origin->address);
+		heap_describe(checker, report, origin->physical_address);
 }
 
 /* Reports the use of an undefined register. One report is enough, so the value is then defined. */
@@ -234,8 +234,8 @@ static struct taint see_tainted_operands(struct checker *checker, const struct e
 void taints_see_instruction(struct checker *checker, const struct executed *executed)
 {
 	const struct insn *insn = executed->insn;
-	uint64_t read = checker->slow_flags & SLOW_ANY_TAINT ? taint_sources(insn) : 0;
-	uint64_t written = taint_targets(insn);
+	uint64_t read = executed->sources;
+	uint64_t written = executed->targets;
 	struct taint result = { 0 };
 
 	if (executed->access && checker->slow_flags & SLOW_TAINT(insn->a))

@@ -1,23 +1,25 @@
-#include "tools/analysis/guest/heap_map.h"
+#include "tools/guest/heap_map.h"
 
 #include <stdlib.h>
 
 #include "support/base/bits.h"
 
 enum { GROUP_BUCKETS = 1 << (HEAP_GROUP_BITS - HEAP_BUCKET_BITS) };
+enum { GROUPS = 1 << (32 - HEAP_GROUP_BITS) };
 
 void heap_map_free(struct heap_map *map)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(map->groups); i++) {
+	for (size_t i = 0; map->groups && i < GROUPS; i++) {
 		for (size_t bucket = 0; map->groups[i] && bucket < GROUP_BUCKETS; bucket++)
 			vector_free(&map->groups[i][bucket]);
 		free(map->groups[i]);
 	}
+	free(map->groups);
 }
 
 static struct heap_bucket *bucket_numbered(const struct heap_map *map, uint32_t number)
 {
-	struct heap_bucket *group = map->groups[number / GROUP_BUCKETS];
+	struct heap_bucket *group = map->groups ? map->groups[number / GROUP_BUCKETS] : NULL;
 
 	return group ? &group[number % GROUP_BUCKETS] : NULL;
 }
@@ -33,8 +35,12 @@ static uint32_t index_of(const struct heap_bucket *bucket, uint32_t address)
 	return index;
 }
 
-void heap_map_add(struct heap_map *map, struct heap_entry entry)
+bool heap_map_add(struct heap_map *map, struct heap_entry entry)
 {
+	if (!map->groups)
+		map->groups = calloc(GROUPS, sizeof(struct heap_bucket *));
+	if (!map->groups)
+		return false;
 	for (uint32_t i = entry.first >> HEAP_BUCKET_BITS; i <= entry.last >> HEAP_BUCKET_BITS;
 	     i++) {
 		struct heap_bucket **group = &map->groups[i / GROUP_BUCKETS];
@@ -42,12 +48,16 @@ void heap_map_add(struct heap_map *map, struct heap_entry entry)
 		uint32_t index;
 
 		if (!*group)
-			*group = must_calloc(GROUP_BUCKETS, sizeof(**group));
+			*group = calloc(GROUP_BUCKETS, sizeof(**group));
+		if (!*group)
+			return false;
 		bucket = bucket_numbered(map, i);
 		index = index_of(bucket, entry.first);
-		must_insert(bucket, index, entry);
+		if (!vector_insert(bucket, index, entry))
+			return false;
 	}
 	map->count++;
+	return true;
 }
 
 void heap_map_remove(struct heap_map *map, struct heap_entry entry)
@@ -83,15 +93,17 @@ uint32_t heap_map_at(const struct heap_map *map, uint32_t address, struct range 
 	return 0;
 }
 
-uint32_t heap_map_overlap(const struct heap_map *map, struct heap_entry entry)
+uint32_t heap_map_overlap(const struct heap_map *map, uint32_t first, uint32_t last)
 {
-	for (uint64_t address = entry.first; address <= entry.last;) {
-		struct range range = ALL_ADDRESSES;
-		uint32_t handle = heap_map_at(map, (uint32_t)address, &range);
+	for (uint32_t i = first >> HEAP_BUCKET_BITS; map->count && i <= last >> HEAP_BUCKET_BITS;
+	     i++) {
+		const struct heap_bucket *bucket = bucket_numbered(map, i);
+		uint32_t index = bucket ? index_of(bucket, first) : 0;
 
-		if (handle)
-			return handle;
-		address = range.end;
+		if (!bucket)
+			i |= GROUP_BUCKETS - 1;
+		else if (index < bucket->count)
+			return bucket->items[index].first <= last ? bucket->items[index].handle : 0;
 	}
 	return 0;
 }
