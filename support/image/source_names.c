@@ -116,7 +116,7 @@ static const char *after_brackets(const char *open)
 }
 
 /* Past the part of a source name that a user may leave out; or NULL if none starts here. */
-static const char *after_optional(const char *at)
+static const char *after_optional(const char *at, const char *wanted)
 {
 	const char *end;
 
@@ -124,8 +124,10 @@ static const char *after_optional(const char *at)
 		return after_brackets(at);
 	if (starts_with(at, "::<")) /* Rust's type arguments */
 		return after_brackets(at + 2);
-	if (starts_with(at, " const") && strchr(": &", at[strlen(" const")]))
+	if (starts_with(at, " const") && (!*wanted || *wanted == ':'))
 		return at + strlen(" const");
+	if (!*wanted && (strcmp(at, " &") == 0 || strcmp(at, " &&") == 0))
+		return strchr(at, '\0');
 	end = *at == '(' ? after_brackets(at) : NULL;
 	return end && *end != '(' ? end : NULL;
 }
@@ -140,8 +142,8 @@ static bool is_spelling_of(const char *source, const char *wanted)
 			source++, wanted++, matched++;
 		} else if (starts_with(source, "::<") && starts_with(wanted, "::<")) {
 			source += 2, wanted += 2;
-		} else if (matched && after_optional(source)) {
-			source = after_optional(source);
+		} else if (matched && after_optional(source, wanted)) {
+			source = after_optional(source, wanted);
 		} else {
 			source = *source == ' ' ? source + 1 : NULL;
 		}
