@@ -95,8 +95,10 @@ void cpu_record(struct cpu *cpu, const struct trace_event *event)
 		recorder_event(cpu->recorder, event);
 }
 
-const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block)
+const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block,
+			       const uint32_t **values)
 {
 	*block = block_view(&cpu->block);
+	*values = cpu->block.values;
 	return cpu->block.addresses;
 }

@@ -169,7 +169,8 @@ bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded);
  */
 void cpu_record(struct cpu *cpu, const struct trace_event *event);
 
-/* Fills in the part of the current block that has run. Returns its data addresses. */
-const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block);
+/* Fills in the part of the current block that has run, and its values. Returns its addresses. */
+const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block,
+			       const uint32_t **values);
 
 #endif
