@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/core/interrupts.h"
+#include "support/image/debug_files.h"
 #include "tools/machine/sections.h"
 
 static struct recorded_cache record_cache(const struct cache_config *cache)
@@ -72,6 +73,22 @@ static bool records_addresses(const struct recording_target *targets, size_t cou
 	return count != 0;
 }
 
+static bool record_image(struct machine *machine, struct recording_context *context,
+			 struct error *err)
+{
+	struct image *image = machine->setup.image;
+	const char *problem;
+
+	if (image_format(image) != IMAGE_ELF && image_format(image) != IMAGE_COFF)
+		return true;
+	context->image = image_packed(image, &context->image_size);
+	problem = image_take_debug_problem(image);
+	if (problem)
+		report_warning(&machine->setup.config->reporter, "%s: %s", context->image_name,
+			       problem);
+	return context->image || fail_no_memory(err);
+}
+
 bool machine_describe_for_recording(struct machine *machine, const struct recording_target *targets,
 				    size_t target_count, struct error *err)
 {
@@ -97,10 +114,7 @@ bool machine_describe_for_recording(struct machine *machine, const struct record
 	context->allocator_count = machine->allocators.recorded.count;
 	for (uint32_t i = 0; i < machine->bus.region_count; i++)
 		machine->recorded_regions[i] = record_region(&machine->bus.regions[i]);
-	if (image_format(machine->setup.image) == IMAGE_ELF ||
-	    image_format(machine->setup.image) == IMAGE_COFF)
-		context->image = image_bytes(machine->setup.image, &context->image_size);
-	return true;
+	return record_image(machine, context, err);
 }
 
 void machine_record_ending(struct machine *machine, enum recorded_ending ending)
