@@ -1,4 +1,5 @@
 #include "tools/machine/sections.h"
+#include "tools/guest/os/description.h"
 
 #include "cpu/core/cpu.h"
 #include "mem/cache.h"
@@ -172,6 +173,7 @@ static const struct section_type section_types[] = {
 	  .repetition = SECTION_ADDS,
 	  .most = MAX_BANK_REGISTERS,
 	  .keys = bank_register_keys },
+	{ .name = "os", .keys = os_keys },
 	{ .name = "pic", .keys = pic_keys },
 	{ .name = "pm", .keys = off_by_default },
 	{ .name = "pcu", .keys = off_by_default },

@@ -11,6 +11,7 @@
 #include "tools/debug/debugger.h"
 #include "tools/debug/gdb/server.h"
 #include "tools/machine/boot/entry.h"
+#include "tools/machine/probes/os_probes.h"
 #include "tools/or1ksim/commands.h"
 #include "tools/or1ksim/ignored_keys.h"
 #include "tools/run/progress.h"
@@ -227,6 +228,14 @@ static bool open_device_log(struct invocation *sim)
 			       sim->machine, &sim->err);
 }
 
+/* Whether a debugger needs the probes, and so a recorder, to know of every task. */
+static bool debugger_needs_probes(const struct invocation *sim)
+{
+	const struct os *os = starts_in_debugger(sim) ? machine_os(sim->machine) : NULL;
+
+	return os && os->lacks_lists;
+}
+
 static bool start_machine(struct invocation *sim)
 {
 	const struct options *options = &sim->options;
@@ -236,6 +245,7 @@ static bool start_machine(struct invocation *sim)
 	for (size_t i = 0; i < results->recording_count; i++)
 		results->recordings[i].stop = &requests.stop;
 	sim->files.paths = options->run_paths;
+	sim->machine->setup.needs_recorder |= debugger_needs_probes(sim);
 	if (!run_files_check(&sim->files, sim->machine, &sim->err) || !open_script(sim) ||
 	    !open_device_log(sim) || !results_reserve(results, &sim->err) ||
 	    !run_budgets_start(&sim->budgets, &options->budgets, results, &sim->err) ||

@@ -38,6 +38,8 @@ void os_read_text(const struct os_guest *guest, uint32_t address, char *text, si
 bool os_open(const struct os_setup *setup, struct os **os, struct error *err)
 {
 	*os = NULL;
+	if (!section_is_enabled(config_section(setup->config, "os")))
+		return true;
 	for (const struct os_type *const *type = os_types; *type && !*os; type++)
 		if (!(*type)->open(setup, os, err))
 			return false;
