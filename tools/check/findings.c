@@ -138,17 +138,31 @@ static bool is_suppressed(const struct findings *findings, const struct finding 
 	return false;
 }
 
-struct backtrace findings_backtrace_from(struct machine *machine,
-					 const struct frame_registers *registers)
+static struct backtrace backtrace_of(const struct frame *frames, size_t count)
 {
-	struct frame frames[MAX_BACKTRACE_LINES];
-	size_t count = inspect_backtrace_from(machine, registers, frames, MAX_BACKTRACE_LINES);
 	struct backtrace backtrace = { 0 };
 
 	for (size_t i = 0; i < count && backtrace.depth < BACKTRACE_DEPTH; i++)
 		if (!frames[i].inlined)
 			backtrace.pcs[backtrace.depth++] = frames[i].site;
 	return backtrace;
+}
+
+struct backtrace findings_backtrace_from(struct machine *machine,
+					 const struct frame_registers *registers)
+{
+	struct frame frames[MAX_BACKTRACE_LINES];
+
+	return backtrace_of(
+		frames, inspect_backtrace_from(machine, registers, frames, MAX_BACKTRACE_LINES));
+}
+
+struct backtrace findings_backtrace_of_task(struct machine *machine, const struct frame *saved)
+{
+	struct frame frames[MAX_BACKTRACE_LINES];
+
+	return backtrace_of(frames,
+			    inspect_task_backtrace(machine, saved, frames, MAX_BACKTRACE_LINES));
 }
 
 struct backtrace findings_backtrace(struct machine *machine)
@@ -160,6 +174,9 @@ struct backtrace findings_backtrace(struct machine *machine)
 
 static bool is_same(const struct finding *a, const struct finding *b)
 {
+	/* Every task waits at the same place in the kernel. */
+	if (a->kind == FINDING_DEADLOCK)
+		return a->kind == b->kind && strcmp(a->what, b->what) == 0;
 	return a->kind == b->kind && a->where.pcs[0] == b->where.pcs[0] &&
 	       (a->where.depth < 2 || b->where.depth < 2 || a->where.pcs[1] == b->where.pcs[1]);
 }

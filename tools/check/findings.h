@@ -65,6 +65,7 @@ struct kept_finding {
 };
 
 struct suppression;
+struct frame;
 struct frame_registers;
 struct machine;
 
@@ -114,6 +115,9 @@ struct backtrace findings_backtrace(struct machine *machine);
 /* A backtrace from the registers of an earlier moment, whose callers' frames must still stand. */
 struct backtrace findings_backtrace_from(struct machine *machine,
 					 const struct frame_registers *registers);
+
+/* The calls of a task that is not running, from its saved frame. */
+struct backtrace findings_backtrace_of_task(struct machine *machine, const struct frame *saved);
 
 /* Whether any finding of the set was reported. */
 bool findings_include(const struct findings *findings, finding_set set);

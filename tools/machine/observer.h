@@ -22,6 +22,8 @@ struct machine_observer {
 	void (*printed)(void *self, uint8_t character);
 	/* The guest has misused a device. */
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
+	/* The probes have seen tasks come to wait for each other, and another task now runs. */
+	void (*deadlocked)(void *self);
 	/* Whether the guest is polling the device, so that host input for it is worth a wait. */
 	bool (*sees_polling)(void *self, const struct device *device);
 	/* Saves or loads state of its own, as a part of every snapshot and checkpoint. */

@@ -134,9 +134,10 @@ static int exit_status(struct run *run)
 {
 	enum ending ending = run->outcome.ending;
 	int status = status_of_ending(run);
+	finding_set hangs = findings_of_group(FINDINGS_HANG) | FINDING_BIT(FINDING_DEADLOCK);
 
 	if (ending != END_ERROR && ending != END_SIGNAL &&
-	    findings_include(&run->monitors->findings, ~findings_of_group(FINDINGS_HANG)))
+	    findings_include(&run->monitors->findings, ~hangs | run->monitors->checks))
 		return STATUS_FINDING;
 	return status;
 }

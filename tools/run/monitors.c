@@ -16,6 +16,9 @@ bool run_monitors_start(struct run_monitors *monitors, struct machine *machine, 
 	}
 	monitors->diagnosis =
 		diagnosis_create(machine, &monitors->findings, monitors->script, device_log, err);
+	monitors->checks = checks;
+	if (monitors->diagnosis && checks & FINDING_BIT(FINDING_DEADLOCK))
+		diagnosis_check_deadlocks(monitors->diagnosis);
 	return monitors->diagnosis != NULL;
 }
 

@@ -9,6 +9,7 @@
 /* If zeroed, monitors nothing. The owner may create `script` and open `device_log`. */
 struct run_monitors {
 	struct findings findings;
+	finding_set checks;
 	struct checker *checker;     /* of --check, or NULL */
 	struct diagnosis *diagnosis; /* of hangs, or NULL */
 	struct script *script;	     /* or NULL */

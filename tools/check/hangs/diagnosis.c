@@ -40,6 +40,7 @@ void notice_rewind(struct diagnosis *diagnosis)
 		diagnosis->accesses = (struct recent_accesses){ 0 };
 		diagnosis->suspicions.pending = false;
 		diagnosis->panic_seen_at = NEVER;
+		diagnosis->deadlocks.next = diagnosis->deadlocks.sighted = 0;
 		diagnosis->next_extra_attempt = diagnosis->samples_left = 0;
 		schedule_proof(diagnosis, now + FIRST_ATTEMPT, USUAL_STEP_LIMIT);
 	}
@@ -203,6 +204,19 @@ static bool sees_polling(void *self, const struct device *device)
 	return false;
 }
 
+static void on_deadlock(void *self)
+{
+	struct diagnosis *diagnosis = self;
+
+	if (diagnosis->deadlocks.is_checked)
+		report_deadlocks(diagnosis);
+}
+
+void diagnosis_check_deadlocks(struct diagnosis *diagnosis)
+{
+	diagnosis->deadlocks.is_checked = true;
+}
+
 struct diagnosis *diagnosis_create(struct machine *machine, struct findings *findings,
 				   const struct script *script, struct device_log *device_log,
 				   struct error *err)
@@ -215,8 +229,8 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 	diagnosis->findings = findings;
 	diagnosis->script = script;
 	diagnosis->device_log = device_log;
-	machine_observe(machine,
-			(struct machine_observer){ diagnosis, .sees_polling = sees_polling });
+	machine_observe(machine, (struct machine_observer){ diagnosis, .sees_polling = sees_polling,
+							    .deadlocked = on_deadlock });
 	diagnosis->exceptions.returned_at = diagnosis->prover.deadline = NEVER;
 	diagnosis->panic_seen_at = NEVER;
 	diagnosis->observer =

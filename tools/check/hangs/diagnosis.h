@@ -19,6 +19,9 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 				   struct error *err);
 void diagnosis_destroy(struct diagnosis *diagnosis);
 
+/* For --check: makes each deadlock an error, as soon as a recorder's probes see it. */
+void diagnosis_check_deadlocks(struct diagnosis *diagnosis);
+
 enum verdict {
 	VERDICT_NONE,
 	VERDICT_UNDECIDED, /* the guest is idle, and one more slice will tell why */

@@ -7,6 +7,7 @@
 #include "tools/check/hangs/devices.h"
 #include "tools/check/hangs/exception_text.h"
 #include "tools/machine/inspect/backtrace.h"
+#include "tools/machine/inspect/tasks.h"
 
 bool explanation_begin(struct explanation *out, struct machine *machine, enum finding_kind kind)
 {
@@ -34,8 +35,8 @@ void explanation_add_note(struct explanation *out, const char *line)
 	snprintf(out->notes_text + length, sizeof(out->notes_text) - length, "%s", line);
 }
 
-/* A task is known by its stack: "tasks[2].stack[17]" gives "tasks[2].stack". */
-void write_task_name(struct explanation *out, uint32_t sp)
+/* "tasks[2].stack[17]" gives "tasks[2].stack". */
+static void name_task_by_stack(struct explanation *out, uint32_t sp)
 {
 	const struct symbol *symbol = image_symbol_at(out->machine->setup.image, sp - 1);
 	struct address_name stack = inspect_symbol_name(out->machine, sp - 1);
@@ -49,6 +50,24 @@ void write_task_name(struct explanation *out, uint32_t sp)
 	if (cut && !strchr(cut, '.'))
 		*cut = '\0';
 	snprintf(out->task.text, sizeof(stack.text), "the one on %.200s", stack.text);
+}
+
+/* The task whose stack holds `sp`, or else the running one. */
+void write_task_name(struct explanation *out, uint32_t sp)
+{
+	struct task_list tasks;
+	const struct os_task *found;
+
+	inspect_tasks(out->machine, &tasks);
+	found = task_list_find(&tasks, tasks.running);
+	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++)
+		if (at->stack_start && at->stack_start <= sp && sp - 1 < at->stack_end)
+			found = at;
+	if (found)
+		snprintf(out->task.text, sizeof(out->task.text), "%s", found->name);
+	else
+		name_task_by_stack(out, sp);
+	vector_free(&tasks);
 }
 
 struct backtrace backtrace_of_exception(struct machine *machine,

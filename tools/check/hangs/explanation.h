@@ -22,7 +22,7 @@ struct explanation {
 	enum hang_severity severity;
 	bool lacks_input; /* the guest polls for input that has ended */
 	char what_text[768], notes_text[1536];
-	struct address_name object, task;
+	struct address_name object, task, labels[RELATED_BACKTRACES];
 	struct remedy remedy;
 
 	/* While the explanation is being written: */

@@ -28,6 +28,13 @@ struct suspicions {
 	struct explanation explanation;
 };
 
+struct deadlock_search {
+	bool is_checked; /* under --check, where a deadlock is an error even if other tasks go on */
+	uint64_t next;	 /* the earliest cycle for the next look */
+	uint32_t sighted; /* stands for the deadlocks that the last look saw; 0 for none */
+	bool is_at_rest;  /* at that look, nothing but the idle task could run */
+};
+
 struct diagnosis {
 	struct machine *machine;
 	struct cpu_observer observer;
@@ -48,6 +55,7 @@ struct diagnosis {
 	uint64_t panic_seen_at; /* a cycle, or NEVER */
 	struct remedy
 		remedy; /* of the last explanation that was printed; ends the run's last message */
+	struct deadlock_search deadlocks;
 	struct suspicions suspicions;
 	struct loop_prover prover;
 };
@@ -61,6 +69,9 @@ void notice_rewind(struct diagnosis *diagnosis);
 
 /* Raises a suspicion if one exception has kept the guest from running this many times. */
 void suspect_storm(struct diagnosis *diagnosis, uint64_t times);
+
+/* Reports each deadlock: as an error under --check, and otherwise once as a note. */
+void report_deadlocks(struct diagnosis *diagnosis);
 
 /* The last access, if it is a read that has just been made before. Otherwise NULL. */
 const struct device_access *repeated_read(const struct diagnosis *diagnosis);

@@ -8,12 +8,13 @@
 #include "cpu/core/interrupts.h"
 #include "cpu/isa/spr.h"
 #include "tools/check/findings_text.h"
+#include "tools/check/hangs/deadlocks.h"
 #include "tools/check/hangs/exception_text.h"
 #include "tools/check/hangs/internal.h"
 #include "tools/check/script/script.h"
 
 /* In cycles. A suspicion is held back for NOTE_DELAY, in case a proof turns it into an error. */
-enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27 };
+enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27, DEADLOCK_INTERVAL = 1 << 24 };
 
 /* How many exceptions in a row raise a suspicion: during the run, and once it has ended. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
@@ -148,15 +149,75 @@ static bool is_idle_loop(const struct explanation *explanation, const struct end
 	return explanation->severity == HANG_IDLES && (loop->counts || loop->under_tick);
 }
 
-static void note_once(struct diagnosis *diagnosis, const struct explanation *explanation)
+static void note_once(struct diagnosis *diagnosis, const struct explanation *explanation,
+		      uint32_t key)
 {
 	struct explanation *note;
 
 	print_suspicion(diagnosis);
-	note = raise_suspicion(diagnosis, explanation->finding.where.pcs[0]);
+	note = raise_suspicion(diagnosis, key);
 	if (note)
 		*note = *explanation;
 	print_suspicion(diagnosis);
+}
+
+void report_deadlocks(struct diagnosis *diagnosis)
+{
+	struct explanation explanation;
+
+	for (uint32_t task = 0; (task = explain_deadlock(&explanation, diagnosis->machine, task));)
+		if (diagnosis->deadlocks.is_checked)
+			findings_report(diagnosis->findings, &explanation.finding);
+		else
+			note_once(diagnosis, &explanation, task);
+}
+
+/* Reports each deadlock as the error that ends the run. False if there is none to report. */
+static bool ends_in_deadlock(struct diagnosis *diagnosis)
+{
+	struct explanation explanation;
+	bool reported = false;
+
+	for (uint32_t task = 0; (task = explain_deadlock(&explanation, diagnosis->machine, task));)
+		reported |= findings_report(diagnosis->findings, &explanation.finding);
+	return reported;
+}
+
+/* The prover cannot follow a real kernel's tick handler, but its tasks' states say as much. */
+static bool is_at_rest(const struct diagnosis *diagnosis)
+{
+	const struct machine *machine = diagnosis->machine;
+
+	return only_idle_task_can_run(machine) && !devices_are_busy(machine) &&
+	       !awaits_input(diagnosis, &(struct endless_loop){ .sr = SR_IEE });
+}
+
+/*
+ * A slice may end while the kernel is halfway through a change, such as arming a timeout, so two
+ * looks in a row must see a deadlock. Linux's symbols would take too long to read for this.
+ */
+static enum verdict look_for_deadlocks(struct diagnosis *diagnosis)
+{
+	struct deadlock_search *search = &diagnosis->deadlocks;
+	struct machine *machine = diagnosis->machine;
+	uint64_t now = machine->clock.now;
+	bool was_at_rest = search->is_at_rest, is_confirmed;
+	struct explanation explanation;
+	uint32_t seen = 0;
+
+	if (now < search->next || image_is_linux_kernel(machine->setup.image))
+		return VERDICT_NONE;
+	for (uint32_t task = 0; (task = explain_deadlock(&explanation, machine, task));)
+		seen += task;
+	is_confirmed = seen && seen == search->sighted;
+	search->next = seen && !is_confirmed ? now : now + min_u64(now, DEADLOCK_INTERVAL);
+	search->sighted = seen;
+	search->is_at_rest = seen && is_at_rest(diagnosis);
+	if (is_confirmed && search->is_at_rest)
+		return was_at_rest && ends_in_deadlock(diagnosis) ? VERDICT_STUCK : VERDICT_NONE;
+	if (is_confirmed)
+		report_deadlocks(diagnosis);
+	return VERDICT_NONE;
 }
 
 static enum verdict report_if_proved(struct diagnosis *diagnosis)
@@ -173,9 +234,11 @@ static enum verdict report_if_proved(struct diagnosis *diagnosis)
 	if (script_state(diagnosis->script) == SCRIPT_FINISHED &&
 	    (explanation.severity != HANG_IS_BUG || explanation.lacks_input))
 		return VERDICT_DONE;
+	if (explanation.severity != HANG_IS_BUG && ends_in_deadlock(diagnosis))
+		return VERDICT_STUCK;
 	if (is_idle_loop(&explanation, &loop)) {
 		explanation_add_note(&explanation, "Firmware may be meant to idle like this.\n");
-		note_once(diagnosis, &explanation);
+		note_once(diagnosis, &explanation, explanation.finding.where.pcs[0]);
 	} else if (findings_report(diagnosis->findings, &explanation.finding)) {
 		diagnosis->remedy = explanation.remedy;
 		return VERDICT_STUCK;
@@ -306,6 +369,8 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting)
 	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
 		schedule_next_proof(diagnosis);
 	verdict = report_if_proved(diagnosis);
+	if (verdict == VERDICT_NONE)
+		verdict = look_for_deadlocks(diagnosis);
 	if (verdict != VERDICT_NONE) {
 		diagnosis_pause(diagnosis);
 		return verdict;
@@ -322,7 +387,10 @@ static void note_likely_causes(struct diagnosis *diagnosis)
 	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
 		schedule_next_proof(diagnosis);
 	if (explain_proof(diagnosis, &loop, &explanation))
-		note_once(diagnosis, &explanation);
+		note_once(diagnosis, &explanation, explanation.finding.where.pcs[0]);
+	if (!diagnosis->deadlocks.is_checked &&
+	    !image_is_linux_kernel(diagnosis->machine->setup.image))
+		report_deadlocks(diagnosis);
 	suspect_storm(diagnosis, LIKELY_STORM);
 	diagnosis_note_open_fault(diagnosis);
 }
@@ -343,6 +411,7 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 		fprintf(out, "sim: in cycle %" PRIu64 " the guest was at:\n", machine->clock.now);
 		backtrace_print(out, machine->setup.image, &backtrace);
 	}
+	print_tasks(out, machine);
 	print_recent_exceptions(out, machine, &diagnosis->exceptions);
 	print_recent_accesses(out, machine, &diagnosis->accesses);
 	fclose(out);

@@ -1,6 +1,7 @@
 #include "tools/machine/probes/os_probes.h"
 
 #include "mem/mmu.h"
+#include "tools/guest/os/description.h"
 #include "tools/machine/inspect/memory.h"
 
 struct os_probes {
@@ -9,6 +10,8 @@ struct os_probes {
 	struct cpu_observer observer;
 	bool opened;
 	struct os *os;
+	VECTOR(uint32_t) holders; /* by task, the one that it waits for without a timeout; or 0 */
+	bool has_new_deadlock;
 };
 
 static const uint8_t *locate_physical(void *self, uint32_t address, uint32_t size)
@@ -59,11 +62,31 @@ static bool hook_function(void *self, uint32_t address)
 	return cpu_hook_function(probes->machine->cpu, address, false);
 }
 
+/* True if the task's wait closes a cycle. */
+static bool note_holder(struct os_probes *probes, const uint32_t *state)
+{
+	uint32_t task = state[0], at = state[1] == TASK_BLOCKED && !state[4] ? state[3] : 0;
+
+	if (!vector_extend(&probes->holders, (size_t)task + 1))
+		return false;
+	probes->holders.items[task] = at;
+	for (size_t i = 0; at && at != task && i < probes->holders.count; i++)
+		at = at < probes->holders.count ? probes->holders.items[at] : 0;
+	return at == task;
+}
+
 static void emit(void *self, const struct trace_event *event)
 {
-	const struct os_probes *probes = self;
+	struct os_probes *probes = self;
 
 	cpu_record(probes->machine->cpu, event);
+	if (event->kind == TRACE_TASK_STATE)
+		probes->has_new_deadlock |= note_holder(probes, event->values);
+	if (event->kind != TRACE_TASK || !probes->has_new_deadlock)
+		return;
+	probes->has_new_deadlock = false;
+	FOR_OBSERVERS (at, probes->machine, deadlocked)
+		at->deadlocked(at->self);
 }
 
 static void on_probe(void *self, const struct cpu_event *event)
@@ -106,7 +129,7 @@ bool os_probes_create(struct machine *machine, struct error *err)
 					   .spr = spr,
 					   .hook_function = hook_function,
 					   .emit = emit };
-	return true;
+	return !os_is_configured(machine->setup.config) || open_reader(probes, err);
 }
 
 struct os *machine_os(const struct machine *machine)
@@ -140,7 +163,9 @@ void os_probes_start(struct machine *machine)
 
 void os_probes_destroy(struct machine *machine)
 {
-	if (machine->os_probes)
-		os_close(machine->os_probes->os);
+	if (!machine->os_probes)
+		return;
+	os_close(machine->os_probes->os);
+	vector_free(&machine->os_probes->holders);
 	free(machine->os_probes);
 }
