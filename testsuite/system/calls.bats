@@ -140,7 +140,7 @@ line_of() {
 	assemble copied.elf "$DATA/copied.S"
 	sim -q --timing=off --profile copied.elf
 	rows '\(.function) \(.calls) \(.cycles)' |
-		are '(no symbol) 1 5' 'copy 3 177' 'once 1 3' 'reset 1 17' 'twice 2 30'
+		are '0x00008000 1 5' 'copy 3 177' 'once 1 3' 'reset 1 17' 'twice 2 30'
 	rows '\(.address) \(.image) \(.offset) \(.executions) \(.taken)' --blocks | grep ^0x00008 | are \
 		'0x00008000 copied.elf 0x0000016c 1 null' '0x00008000 copied.elf 0x00000178 2 null' \
 		'0x00008000 null null 1 null' '0x00008004 copied.elf 0x0000017c 6 4' \
@@ -214,7 +214,7 @@ line_of() {
 	done
 	assemble loader.elf "$DATA/loader.S"
 	sim -q --timing=off --profile loader.elf
-	rows '\(.function) \(.cycles)' | grep -x '(no symbol) 7'
+	rows '\(.function) \(.cycles)' | grep '^0x' | are '0x00008000 7'
 	for second in second.elf@0x8000 second.elf; do
 		rows '\(.function) \(.calls) \(.cycles)' --image first.elf --image $second |
 			grep -v ^load | are 'first_main 1 3' 'second_main 1 4'

@@ -173,6 +173,6 @@ reconciles() {
 	rm tasks.elf
 	profiler -f - <named | grep -w yield
 	run --separate-stderr profiler
-	[[ $status == 0 && $output == *"2216  (no symbol)"* && $stderr == *"has no symbols"* ]]
+	[[ $status == 0 && $output == *"20          2000  0x00000154"* && $stderr == *"has no symbols"* ]]
 	head -c -1 named | profiler -f - --format json | jq_strict '.complete == false'
 }

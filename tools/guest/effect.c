@@ -51,7 +51,7 @@ static void find_moves(struct block_effect *effect, const struct trace_block *bl
 	effect->reach = highest - effect->lowest;
 }
 
-static enum transfer transfer_of(const struct insn *insn, uint32_t length)
+enum transfer transfer_of(const struct insn *insn, uint32_t length)
 {
 	switch (insn->opcode) {
 	case OP_jal:

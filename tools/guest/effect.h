@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cpu/isa/decode.h"
 #include "support/trace/trace.h"
 
 /* Branches and l.j are TRANSFER_NONE, as they leave the call stack alone. */
@@ -33,6 +34,9 @@ struct block_effect {
 };
 
 struct block_effect block_effect_of(const struct trace_block *block);
+
+/* `length` is the instruction's with its delay slot, in bytes. */
+enum transfer transfer_of(const struct insn *insn, uint32_t length);
 
 /* Whether the value that the block's instruction `index` gives r1 was computed from r1. */
 bool block_derives_sp(const struct trace_block *block, uint32_t index);

@@ -111,7 +111,8 @@ void files_check_code(struct guest_files *files, struct mapped_file *file, uint3
 
 static inline void files_note_no_memory(struct guest_files *files)
 {
-	files->failed = !fail_no_memory(&files->failure);
+	error_set(&files->failure, "out of memory");
+	files->failed = true;
 }
 
 /* Notes that file->program has given names, so that to refuse it later is a failure. */

@@ -35,6 +35,7 @@ void model_close(struct guest_model *model)
 	vector_free(&model->threads);
 	vector_free(&model->by_address);
 	vector_free(&model->overlapping);
+	vector_free(&model->leaders);
 	vector_free(&model->namesakes);
 	vector_free(&model->space_tasks);
 	intern_clear(&model->texts);

@@ -157,6 +157,7 @@ struct guest_model {
 	struct model_hooks hooks;
 	uint32_t kernel_offset;	 /* a paged kernel's virtual addresses less its physical ones */
 	bool has_paged_kernel;	 /* its handlers turn the MMU on by l.rfe, as Linux's do */
+	bool has_pids;		 /* the operating system numbers its threads and processes */
 	uint64_t layout_changes; /* counts changes to the stacks' extents */
 	uint64_t dropped_calls;	 /* left out of a call stack that was MAX_CALL_DEPTH deep */
 	bool out_of_memory;	 /* the model is still safe to use, but no longer right */
@@ -173,7 +174,8 @@ struct guest_model {
 	VECTOR(struct model_stack *) by_address, overlapping;
 	struct model_task *vector_tasks[VECTOR_SLOTS];
 	struct intern_table texts, spaces;
-	VECTOR(uint32_t) namesakes;		 /* by text, the tasks with that base name */
+	VECTOR(struct model_task *) leaders; /* by process, the task that names it; may be NULL */
+	VECTOR(uint32_t) namesakes;	     /* by text, the tasks with that base name */
 	VECTOR(struct model_task *) space_tasks; /* by the number in `spaces` */
 };
 
@@ -299,6 +301,9 @@ const struct model_task *model_interrupted_task(const struct guest_model *model)
 /* Names last until model_close. A stack's is its container's, or else "stack:TASK". */
 const char *model_stack_name(struct guest_model *model, const struct model_stack *stack);
 const char *model_exception_name(struct guest_model *model, uint32_t vector);
+
+/* That of the process's first thread. NULL for a task outside any process. */
+const char *model_process_name(const struct guest_model *model, const struct model_task *task);
 
 /* What an address of the running process is to the file that names it. */
 struct linked_address model_link(const struct guest_model *model, uint32_t address);

@@ -4,10 +4,7 @@
  */
 #include "tools/guest/internal.h"
 
-enum {
-	SWITCH_FRAME = 256,	/* bytes; more than a task switch pushes */
-	SIGNAL_FRAME = 1 << 16, /* more than a kernel pushes for a signal's handler */
-};
+enum { SIGNAL_FRAME = 1 << 16 }; /* more bytes than a kernel pushes for a signal's handler */
 
 static bool is_user_mode(const struct guest_model *model, uint32_t flags)
 {
@@ -20,7 +17,8 @@ static void attach(struct guest_model *model, struct model_flow *flow, struct mo
 	stack->flow = flow;
 	if (!model->thread)
 		stack->task = flow->task;
-	stacks_mark_used(model, stack);
+	if (!stack->space || !model->has_paged_kernel)
+		stacks_mark_used(model, stack);
 }
 
 /* A child of fork returns from its parent's system call, and so has the parent's calls open. */
@@ -68,11 +66,10 @@ static void start_flow(struct guest_model *model, struct landing at)
 				   !has_landed);
 }
 
-/* Without a reader, a kernel stack that is entered far above where it was left has a new owner. */
+/* Without a reader, a kernel stack that is entered above where it was left has a new owner. */
 static bool was_abandoned(const struct guest_model *model, const struct model_stack *stack)
 {
-	return !model->thread && stack->is_kernel &&
-	       model->excursion.origin > stack->saved_sp + (uint64_t)SWITCH_FRAME;
+	return !model->thread && stack->is_kernel && model->excursion.origin > stack->saved_sp;
 }
 
 /* "main" moves to the new stack instead, if it has not used its own. */

@@ -6,6 +6,7 @@
 #include "tools/guest/internal.h"
 
 enum { ENTRY_SEARCH_BLOCKS = 4096 };
+enum { LARGEST_GAP = 1 << 20 }; /* ids are dense, so one far ahead is damage */
 
 const char *model_text(struct guest_model *model, const char *format, ...)
 {
@@ -130,7 +131,8 @@ void task_name_after(struct guest_model *model, const struct model_stack *stack,
 {
 	struct model_task *task = stack->task;
 
-	if (task && task->number && task->kind == TASK_OF_STACK)
+	if (task && task->number && task->kind == TASK_OF_STACK &&
+	    !(stack->space && model->has_paged_kernel))
 		rename_task(model, task,
 			    stack->container_name ? stack->container_name
 						  : model_function_name(model, stack->entry),
@@ -216,22 +218,21 @@ const struct model_task *model_interrupted_task(const struct guest_model *model)
 	return interrupted_task(model);
 }
 
-/* A paged kernel serves system calls and faults on behalf of the thread, but not interrupts. */
+/* A kernel with processes serves system calls and faults on behalf of the thread, but not
+ * interrupts. */
 void tasks_choose(struct guest_model *model)
 {
 	const struct model_handler *handler = flow_handler(model->flow);
 	uint32_t vector = handler ? handler->vector : 0;
 
-	if (handler && model->thread && (model->has_paged_kernel || model->thread->task->process))
+	if (handler && model->thread && model->has_pids)
 		vector = handler->interrupt;
 	model->task = vector ? task_of_vector(model, vector) : interrupted_task(model);
 	model->task->has_run = true;
 }
 
-/* NULL for an id that leaves a gap, since ids are dense. */
 static struct model_thread *thread_of(struct guest_model *model, uint32_t id)
 {
-	enum { LARGEST_GAP = 1 << 20 };
 	struct model_thread *thread;
 
 	if (!id || id > model->threads.count + LARGEST_GAP ||
@@ -267,6 +268,26 @@ static void inherit_calls(struct guest_model *model, struct model_thread *thread
 		thread->inherited = flow_copy(model, flow, flow->handlers.items[0].depth);
 }
 
+static void note_leader(struct guest_model *model, struct model_task *task)
+{
+	struct model_task **leader;
+
+	if (!task->process || task->process > model->leaders.count + LARGEST_GAP ||
+	    !model_got(model, vector_extend(&model->leaders, (size_t)task->process + 1)))
+		return;
+	leader = &model->leaders.items[task->process];
+	if (!*leader || (*leader)->thread == task->thread)
+		*leader = task;
+}
+
+const char *model_process_name(const struct guest_model *model, const struct model_task *task)
+{
+	if (task->kind == TASK_OF_SPACE)
+		return task->name;
+	task = task->process < model->leaders.count ? model->leaders.items[task->process] : NULL;
+	return task ? task->name : NULL;
+}
+
 void tasks_see_info(struct guest_model *model, const struct trace_event *event)
 {
 	const uint32_t *values = event->values;
@@ -291,7 +312,9 @@ void tasks_see_info(struct guest_model *model, const struct trace_event *event)
 		task->thread = thread;
 		task->process = values[4];
 		thread->task = task;
+		note_leader(model, task);
 	}
+	model->has_pids |= values[2] || values[3];
 	thread->control_block = values[1];
 	thread->tid = values[2];
 	thread->pid = values[3];

@@ -2,21 +2,6 @@
 
 #include "cpu/isa/decode.h"
 
-static enum transfer_kind transfer_of(const struct insn *insn)
-{
-	switch (insn->opcode) {
-	case OP_jal:
-	case OP_jalr:
-		return TRANSFER_CALL;
-	case OP_jr:
-		return insn->b == LINK_REGISTER ? TRANSFER_RETURN : TRANSFER_INDIRECT;
-	case OP_rfe:
-		return TRANSFER_RESUME;
-	default:
-		return TRANSFER_JUMP;
-	}
-}
-
 struct block_exit block_exit_of(const struct trace_block *block, struct code_origin origin)
 {
 	bool has_slots = !(block->flags & BLOCK_NO_DELAY_SLOT);
@@ -37,8 +22,8 @@ struct block_exit block_exit_of(const struct trace_block *block, struct code_ori
 	leaving.index = index;
 	leaving.jumps = insn_is_jump(&insn);
 	leaving.branches = insn_info(&insn)->opclass == OPCLASS_BRANCH;
-	leaving.transfer =
-		(struct control_transfer){ transfer_of(&insn), leaving.pc + (has_slots ? 8 : 4),
-					   origin_plus(origin, index) };
+	leaving.transfer = (struct control_transfer){ transfer_of(&insn, has_slots ? 8 : 4),
+						      leaving.pc + (has_slots ? 8 : 4),
+						      origin_plus(origin, index) };
 	return leaving;
 }

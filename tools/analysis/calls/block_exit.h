@@ -6,18 +6,10 @@
 #include <stdint.h>
 
 #include "tools/analysis/calls/names.h"
-
-enum transfer_kind {
-	TRANSFER_JUMP, /* also a branch, or falling through */
-	TRANSFER_CALL,
-	TRANSFER_RETURN,   /* l.jr r9 */
-	TRANSFER_INDIRECT, /* any other l.jr */
-	TRANSFER_RESUME,   /* l.rfe */
-	TRANSFER_START,	   /* the start of the run or of a handler */
-};
+#include "tools/guest/effect.h"
 
 struct control_transfer {
-	enum transfer_kind kind;
+	enum transfer kind;
 	uint32_t return_address; /* of a call; where a branch goes on if it is not taken */
 	struct code_origin site;
 };

@@ -1,46 +1,107 @@
-/* Calls, returns and jumps within the running shadow stack. stack_switch.c changes stacks. */
 #include "tools/analysis/calls/call_stacks.h"
 
-#include "tools/analysis/calls/frames.h"
-
-void frames_time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end)
+static void time_call(struct call_stacks *stacks, const struct call_stack *stack, uint64_t end)
 {
-	const struct call_frame *frame = frames_top(stack);
+	const struct call_frame *frame = vector_last(&stack->frames);
 	struct context *context = tree_context(stacks->tree, frame->context);
 
 	context->longest_call = max_u64(context->longest_call,
 					end - frame->since - (stack->paused - frame->paused));
-	if (stacks->timeline)
-		timeline_add_call(stacks->timeline, stack->track, frame->function, frame->since,
-				  end);
+	if (stacks->timeline && stack->track)
+		timeline_add_call(stacks->timeline, stack->track - 1, context->function,
+				  frame->since, end);
 }
 
-static struct arc *find_arc(struct call_stacks *stacks, const struct control_transfer *transfer,
-			    const struct function *callee)
+/* Ends all calls but the first `kept`. */
+static void end_calls(struct call_stacks *stacks, struct call_stack *stack, size_t kept,
+		      uint64_t cycle)
 {
-	uint32_t from = stacks->context, site = transfer->site.address;
-	uint32_t hash = (from * 0x9e3779b1U >> 12) + site / 4 + callee->number * 61;
-	struct recent_arc *recent = &stacks->recent_arcs[hash % RECENT_ARCS];
-
-	if (UNLIKELY(recent->callee != callee || recent->from != from || recent->site != site))
-		*recent = (struct recent_arc){ callee, from, site,
-					       tree_find_arc(stacks->tree, from, transfer->site,
-							     callee, CONTEXT_ROOT) };
-	return tree_arc(stacks->tree, recent->number);
+	for (; UNLIKELY(stacks->times_calls) && stack->frames.count > kept; stack->frames.count--)
+		time_call(stacks, stack, cycle);
+	stack->frames.count = kept;
 }
 
-void frames_push(struct call_stacks *stacks, const struct control_transfer *transfer,
-		 const struct call_target *target, uint32_t return_address, bool jumped_to)
+static void note_top(struct call_stacks *stacks)
 {
-	struct call_stack *stack = &stacks->running;
-	struct arc *arc = find_arc(stacks, transfer, target->function);
+	const struct call_stack *stack = stacks->running;
+
+	stacks->function = stack->frames.count ? vector_last(&stack->frames)->function : NULL;
+	stacks->context = stack->frames.count ? vector_last(&stack->frames)->context : CONTEXT_ROOT;
+}
+
+static void keep_calls(struct call_stacks *stacks, size_t kept)
+{
+	end_calls(stacks, stacks->running, kept, stacks->now);
+	note_top(stacks);
+}
+
+static void flush_arc(struct call_stacks *stacks, struct recent_arc *recent)
+{
+	if (recent->calls)
+		tree_arc(stacks->tree, recent->number)->calls += recent->calls;
+	recent->calls = 0;
+}
+
+void call_stacks_flush(struct call_stacks *stacks)
+{
+	for (size_t i = 0; i < RECENT_ARCS; i++)
+		flush_arc(stacks, &stacks->recent_arcs[i]);
+}
+
+/* Code without a symbol is named after the address at which it was entered. */
+static struct recent_arc *find_arc(struct call_stacks *stacks, struct code_origin site,
+				   const struct call_target *target)
+{
+	struct recent_arc *recent = call_stacks_recent_arc(stacks, site.address, target);
+	const struct function *callee = target->function;
+
+	if (recent_arc_fits(recent, stacks->context, site.address, target))
+		return recent;
+	flush_arc(stacks, recent);
+	*recent = (struct recent_arc){ .callee = callee,
+				       .from = stacks->context,
+				       .site = site.address,
+				       .target = target->origin.address };
+	if (!callee->symbol)
+		callee = names_function_entered_at(stacks->tree->names, target->origin);
+	recent->number = tree_find_arc(stacks->tree, stacks->context, site, callee, CONTEXT_ROOT);
+	recent->to = tree_arc(stacks->tree, recent->number)->to;
+	return recent;
+}
+
+static void push(struct call_stacks *stacks, const struct control_transfer *transfer,
+		 const struct call_target *target, uint32_t depth)
+{
+	struct call_stack *stack = stacks->running;
+	struct recent_arc *arc = find_arc(stacks, transfer->site, target);
 
 	arc->calls += target->is_entry || transfer->kind == TRANSFER_CALL;
-	must_push(&stack->frames,
-		  (struct call_frame){ target->function, stacks->now, stack->paused, arc->to,
-				       return_address, NO_ADDRESS, jumped_to });
+	must_push(&stack->frames, (struct call_frame){ target->function, stacks->now, stack->paused,
+						       arc->to, depth });
 	stacks->function = target->function;
 	stacks->context = arc->to;
+}
+
+/* Each task has its own track. Handlers that start in one function share, unless open together. */
+static void take_track(struct call_stacks *stacks)
+{
+	struct call_stack *stack = stacks->running;
+	const struct function *first =
+		tree_context(stacks->tree, stack->frames.items->context)->function;
+
+	stack->track = 1 + (stacks->level ? timeline_borrow_track(stacks->timeline, first)
+					  : timeline_add_track(stacks->timeline, first));
+}
+
+static void push_root(struct call_stacks *stacks, enum transfer kind,
+		      const struct call_target *target, uint32_t depth)
+{
+	bool counts = kind == TRANSFER_CALL || !target->function->symbol;
+
+	push(stacks, &(struct control_transfer){ .kind = counts ? TRANSFER_CALL : TRANSFER_NONE },
+	     target, depth);
+	if (stacks->timeline && !stacks->running->track)
+		take_track(stacks);
 }
 
 /*
@@ -48,122 +109,181 @@ void frames_push(struct call_stacks *stacks, const struct control_transfer *tran
  * here, as cold code and state machines do, and then the stack must not grow.
  */
 static void jump(struct call_stacks *stacks, const struct control_transfer *transfer,
-		 const struct call_target *target)
+		 const struct call_target *target, uint32_t depth)
 {
-	const struct call_stack *stack = &stacks->running;
-	uint32_t index = stack->frames.count - 1;
+	const struct call_frame *frames = stacks->running->frames.items;
+	size_t index = stacks->running->frames.count - 1;
 
-	if (target->function == stacks->function)
-		return;
-	while (stack->frames.items[index].function != target->function &&
-	       stack->frames.items[index].jumped_to)
+	while (frames[index].function != target->function && index &&
+	       frames[index - 1].depth == depth)
 		index--;
-	if (stack->frames.items[index].function != target->function) {
-		frames_push(stacks, transfer, target, frames_top(stack)->return_address, true);
+	if (frames[index].function != target->function) {
+		push(stacks, transfer, target, depth);
 		return;
 	}
 	if (target->is_entry) {
 		uint32_t arc = tree_find_arc(stacks->tree, stacks->context, transfer->site,
-					     target->function, stack->frames.items[index].context);
+					     target->function, frames[index].context);
 
 		tree_arc(stacks->tree, arc)->calls++;
 	}
-	frames_keep(stacks, index + 1);
-}
-
-static void call(struct call_stacks *stacks, const struct control_transfer *transfer,
-		 const struct call_target *target)
-{
-	/* Position-independent code learns its address by calling the next instruction. */
-	if (UNLIKELY(target->pc == transfer->return_address && !target->is_entry)) {
-		jump(stacks, transfer, target);
-		return;
-	}
-	if (UNLIKELY(target->is_setjmp))
-		frames_top(&stacks->running)->setjmp_return = transfer->return_address;
-	if (UNLIKELY(stacks->running.frames.count >= MAX_FRAMES))
-		frames_end(stacks, &stacks->running, MAX_FRAMES - 1, stacks->now);
-	frames_push(stacks, transfer, target, transfer->return_address, false);
-}
-
-static bool return_to_caller(struct call_stacks *stacks, uint32_t address)
-{
-	const struct call_stack *stack = &stacks->running;
-
-	if (frames_top(stack)->return_address != address || address == NO_ADDRESS)
-		return false;
-	frames_keep(stacks, frames_called(stack, stack->frames.count - 1));
-	return true;
-}
-
-static void resume(struct call_stacks *stacks, const struct call_target *target)
-{
-	if (!stack_switch_resume_interrupted(stacks, TRANSFER_RESUME, target) &&
-	    !return_to_caller(stacks, target->pc) &&
-	    !stack_switch_return(stacks, TRANSFER_RESUME, target) &&
-	    !stack_switch_resume_nearby(stacks, target) && target->function != stacks->function)
-		stack_switch_to_new(stacks, TRANSFER_RESUME, target);
-}
-
-/* Unwinds to the nearest frame of the target's function; with `to_setjmp`, to its setjmp. */
-static bool unwind(struct call_stacks *stacks, const struct call_target *target, bool to_setjmp)
-{
-	const struct call_stack *stack = &stacks->running;
-
-	if (target->is_entry || !tree_occurrences(stacks->tree, stacks->context, target->function))
-		return false;
-	for (uint32_t i = stack->frames.count; i--;) {
-		const struct call_frame *frame = &stack->frames.items[i];
-
-		if (frame->function != target->function)
-			continue;
-		if (!to_setjmp || frame->setjmp_return == target->pc) {
-			frames_keep(stacks, i + 1);
-			return true;
-		}
-		if (tree_context(stacks->tree, frame->context)->level == 1)
-			break;
-	}
-	return false;
-}
-
-/* Tries in turn: return, jump table, tail call, longjmp, task switch, new task. */
-static void jump_to_register(struct call_stacks *stacks, enum transfer_kind kind,
-			     const struct call_target *target)
-{
-	bool returns = kind == TRANSFER_RETURN;
-	bool stays = target->function == stacks->function;
-
-	if (((returns || !stays) && return_to_caller(stacks, target->pc)) || stays ||
-	    (target->is_entry && !returns))
-		return;
-	if (!unwind(stacks, target, true) && !stack_switch_return(stacks, kind, target) &&
-	    !unwind(stacks, target, false) &&
-	    !stack_switch_resume_interrupted(stacks, kind, target) &&
-	    !stack_switch_return_to_interrupted(stacks, target) && returns)
-		stack_switch_to_new(stacks, kind, target);
+	keep_calls(stacks, index + 1);
 }
 
 void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
-			const struct call_target *target)
+			const struct call_target *target, uint32_t depth)
 {
-	switch (transfer->kind) {
-	case TRANSFER_JUMP:
-		break;
-	case TRANSFER_CALL:
-		call(stacks, transfer, target);
-		return;
-	case TRANSFER_RETURN:
-	case TRANSFER_INDIRECT:
-		jump_to_register(stacks, transfer->kind, target);
-		break;
-	case TRANSFER_RESUME:
-		resume(stacks, target);
-		break;
-	case TRANSFER_START:
-		stack_switch_to_new(stacks, TRANSFER_START, target);
-		break;
+	const struct call_frame *frames = stacks->running->frames.items;
+	size_t count = stacks->running->frames.count, kept = count;
+	uint32_t ended = depth + (transfer->kind != TRANSFER_CALL);
+
+	while (kept && frames[kept - 1].depth >= ended)
+		kept--;
+	/* A return from the outermost function starts another, as when a new task begins. */
+	if (UNLIKELY(kept == count && kept && target->function != stacks->function &&
+		     (transfer->kind == TRANSFER_RETURN || transfer->kind == TRANSFER_RESUME) &&
+		     frames[0].depth == depth))
+		kept = 0;
+	if (kept != count)
+		keep_calls(stacks, kept);
+	if (UNLIKELY(!kept))
+		push_root(stacks, transfer->kind, target, depth);
+	else if (frames[kept - 1].depth < depth)
+		push(stacks, transfer, target, depth);
+	else if (target->function != stacks->function)
+		jump(stacks, transfer, target, depth);
+}
+
+static struct call_stack *stack_of(struct call_stacks *stacks, const struct model_flow *flow,
+				   uint32_t level)
+{
+	struct flow_stacks *own = must_at(&stacks->flows, flow->number);
+
+	if (own->used <= level)
+		own->used = level + 1;
+	return must_at(&own->levels, level);
+}
+
+/* Ends the calls of the flow's stacks from `level` on, at the cycles at which they last ran. */
+static void close_levels(struct call_stacks *stacks, uint32_t flow, uint32_t level)
+{
+	struct flow_stacks *own = must_at(&stacks->flows, flow);
+
+	for (; own->used > level; own->used--) {
+		struct call_stack *stack = &own->levels.items[own->used - 1];
+
+		end_calls(stacks, stack, 0, stack->switched);
+		if (stack->track && own->used > 1)
+			timeline_return_track(stacks->timeline, stack->track - 1);
+		stack->track = 0;
+		stack->is_interrupted = false;
 	}
-	if (target->function != stacks->function)
-		jump(stacks, transfer, target);
+}
+
+static void stop_running(struct call_stacks *stacks)
+{
+	struct call_stack *stack = stacks->running;
+
+	if (!stack)
+		return;
+	if (stack->track)
+		timeline_add_run(stacks->timeline, stack->track - 1, stack->switched, stacks->now);
+	stack->switched = stacks->now;
+	close_levels(stacks, stacks->flow->number, flow_level(stacks->flow) + 1);
+	stacks->running = NULL;
+}
+
+const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
+						  const struct control_transfer *transfer)
+{
+	struct call_stack *stack;
+
+	stop_running(stacks);
+	stacks->flow = stacks->model->flow;
+	stacks->level = flow_level(stacks->flow);
+	close_levels(stacks, stacks->flow->number, stacks->level + 1);
+	stack = stacks->running = stack_of(stacks, stacks->flow, stacks->level);
+	stack->paused += stacks->now - stack->switched;
+	stack->switched = stacks->now;
+	note_top(stacks);
+	if (stacks->timeline && stack->frames.count && !stack->track)
+		take_track(stacks);
+	if (!stack->is_interrupted)
+		return transfer;
+	stack->is_interrupted = false;
+	return &stack->unfinished;
+}
+
+void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished)
+{
+	const struct model_flow *flow = stacks->model->flow;
+	uint32_t level = flow_level(flow);
+	struct call_stack *stack;
+
+	stop_running(stacks);
+	if (!level)
+		return;
+	close_levels(stacks, flow->number, level);
+	stack = stack_of(stacks, flow, level - 1);
+	/* A stack that is interrupted again before it has run keeps what it had to follow. */
+	if (!stack->is_interrupted)
+		stack->unfinished = *unfinished;
+	stack->is_interrupted = true;
+}
+
+static void copy_stack(struct call_stacks *stacks, const struct model_flow *flow)
+{
+	const struct call_stack *original = stack_of(stacks, flow->copied, 0);
+	struct call_stack *copy = stack_of(stacks, flow, 0);
+
+	copy->switched = stacks->now;
+	copy->is_interrupted = true;
+	copy->unfinished = original->unfinished;
+	for (size_t i = 0; i < original->frames.count; i++) {
+		struct call_frame frame = original->frames.items[i];
+
+		frame.since = stacks->now;
+		frame.paused = 0;
+		must_push(&copy->frames, frame);
+	}
+}
+
+void call_stacks_see_copies(struct call_stacks *stacks)
+{
+	const struct model_flow *newest = *vector_last(&stacks->model->flows);
+
+	if (newest->copied && newest->number >= stacks->flows.count)
+		copy_stack(stacks, newest);
+}
+
+/* The track of "main" keeps the name of its first function. */
+static void name_track(struct call_stacks *stacks, const struct model_flow *flow)
+{
+	const struct flow_stacks *own = &stacks->flows.items[flow->number];
+	const struct model_task *task = flow->stack ? model_stack_task(flow->stack) : NULL;
+
+	if (own->used && own->levels.items->track && task && task->number)
+		timeline_name_track(stacks->timeline, own->levels.items->track - 1, task->name);
+}
+
+void call_stacks_finish(struct call_stacks *stacks)
+{
+	call_stacks_flush(stacks);
+	stop_running(stacks);
+	for (uint32_t flow = 0; flow < stacks->flows.count; flow++) {
+		name_track(stacks, stacks->model->flows.items[flow]);
+		close_levels(stacks, flow, 0);
+	}
+}
+
+void call_stacks_free(struct call_stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->flows.count; i++) {
+		struct flow_stacks *own = &stacks->flows.items[i];
+
+		for (size_t level = 0; level < own->levels.count; level++)
+			vector_free(&own->levels.items[level].frames);
+		vector_free(&own->levels);
+	}
+	vector_free(&stacks->flows);
 }

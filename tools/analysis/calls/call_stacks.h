@@ -1,10 +1,8 @@
 /*
- * The shadow stacks: copies of the guest's call stacks, kept from its calls and returns. One is
- * running, and the others are suspended. tree.h defines contexts and arcs, and timeline.h tracks.
- *
- * An exception suspends the running stack and starts another, so a handler's cost is its own. A
- * recording has no register values, so a suspended stack is recognised by where control arrives,
- * and by its task where that is known.
+ * Gives the frames of the guest model's flows (tools/guest/model.h) their functions and calling
+ * contexts. The model says which flow runs and how deep it is. A call stack here is the part of a
+ * flow at one handler level, so a handler's cost is its own. It also has a frame for each tail
+ * call. tree.h defines contexts and arcs, and timeline.h tracks.
  */
 #ifndef TOOLS_ANALYSIS_CALLS_CALL_STACKS_H
 #define TOOLS_ANALYSIS_CALLS_CALL_STACKS_H
@@ -12,74 +10,143 @@
 #include "tools/analysis/calls/block_exit.h"
 #include "tools/analysis/calls/timeline.h"
 #include "tools/analysis/calls/tree.h"
+#include "tools/guest/model.h"
 
 /* Where control arrives. */
 struct call_target {
 	const struct function *function;
-	uint32_t pc;
-	bool is_entry, is_setjmp;
+	struct code_origin origin;
+	bool is_entry;
 };
 
 struct call_frame {
-	const struct function *function;
-	uint64_t since;	 /* the cycle of the call */
-	uint64_t paused; /* its stack's `paused`, when the call began */
+	const struct function *function; /* as names_function gives it */
+	uint64_t since;			 /* the cycle of the call */
+	uint64_t paused;		 /* its stack's `paused`, when the call began */
 	uint32_t context;
-	uint32_t return_address;
-	uint32_t setjmp_return; /* where its latest setjmp returned */
-	bool jumped_to;		/* entered by a jump, so it ends together with the frame below */
+	uint32_t depth; /* in the model; a tail call has that of the frame below */
 };
 
 struct call_stack {
 	VECTOR(struct call_frame) frames;
-	uint32_t task;
-	uint32_t track; /* of the timeline */
-	bool is_handler;
+	uint32_t track;	   /* of the timeline, plus 1; or 0 */
 	uint64_t switched; /* the cycle at which it last began or ceased to run */
 	uint64_t paused;   /* the cycles for which it has been suspended */
 
-	/* If an exception suspended it: */
-	uint32_t resume_address;
-	struct control_transfer unfinished; /* the transfer to that address, still to follow */
+	bool is_interrupted;
+	struct control_transfer unfinished; /* still to follow when the handler returns */
 };
 
-enum { MAX_SUSPENDED_STACKS = 256, RECENT_ARCS = 1 << 12 };
+struct flow_stacks {
+	VECTOR(struct call_stack) levels;
+	uint32_t used; /* the levels from here on are empty */
+};
 
-/* Set the tree and leave the rest zero. The first transfer must be a TRANSFER_START. */
+/* A cache of the tree's arcs, with calls that have not been added to them yet. */
+struct recent_arc {
+	const struct function *callee;
+	uint32_t from, site, target;
+	uint32_t number, to, calls;
+};
+
+enum { RECENT_ARCS = 1 << 12 };
+
+/* Set the tree and the model, and leave the rest zero. */
 struct call_stacks {
 	struct call_tree *tree;
+	const struct guest_model *model;
 	struct timeline *timeline; /* or NULL */
 	bool times_calls;	   /* measure each context's longest_call */
 	uint64_t now;		   /* in cycles; advanced by the caller */
-	uint32_t task;		   /* set by the caller, if it can tell tasks apart */
 
 	/* Of the running stack's top frame: */
 	const struct function *function;
 	uint32_t context;
 
-	struct call_stack running;
-	struct call_stack spare; /* empty; its memory serves the next new stack */
-	struct call_stack suspended[MAX_SUSPENDED_STACKS]; /* oldest first */
-	uint32_t suspended_count;
-	uint64_t suspended_frames; /* the total capacity of the suspended stacks */
-	struct recent_arc {
-		const struct function *callee;
-		uint32_t from, site, number;
-	} recent_arcs[RECENT_ARCS];
+	struct call_stack *running; /* or NULL */
+	const struct model_flow *flow;
+	uint32_t level;
+	VECTOR(struct flow_stacks) flows; /* by number */
+	struct recent_arc recent_arcs[RECENT_ARCS];
 };
 
-/* Applies a transfer to the stacks. A TRANSFER_JUMP within one function may be left out. */
+/*
+ * Applies a transfer to the running stack. `depth` is the model's at the target. A TRANSFER_NONE
+ * within one function and at one depth may be left out.
+ */
 void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
-			const struct call_target *target);
+			const struct call_target *target, uint32_t depth);
 
-/* An exception has stopped the running stack, which may be resumed at this address. */
-void call_stacks_interrupt(struct call_stacks *stacks, uint32_t resume_address,
-			   const struct control_transfer *unfinished);
+static ALWAYS_INLINE struct recent_arc *
+call_stacks_recent_arc(struct call_stacks *stacks, uint32_t site, const struct call_target *target)
+{
+	uint32_t hash =
+		(stacks->context * 0x9e3779b1U >> 12) + site / 4 + target->origin.address / 4 * 61;
 
-/* Switches to the stack of a changed `task`. Call after call_stacks_follow for that block. */
-void call_stacks_see_task(struct call_stacks *stacks);
+	return &stacks->recent_arcs[hash % RECENT_ARCS];
+}
 
-/* Ends the calls that have not returned, and frees the stacks. */
+static ALWAYS_INLINE bool recent_arc_fits(const struct recent_arc *arc, uint32_t from,
+					  uint32_t site, const struct call_target *target)
+{
+	return arc->callee == target->function && arc->from == from && arc->site == site &&
+	       arc->target == target->origin.address;
+}
+
+/* call_stacks_follow for a plain return, or a call that was made lately. Otherwise false. */
+static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
+						     const struct control_transfer *transfer,
+						     const struct call_target *target,
+						     uint32_t depth)
+{
+	struct call_stack *stack = stacks->running;
+	size_t count = stack->frames.count;
+	struct call_frame *top;
+	struct recent_arc *arc;
+
+	if (count < 2)
+		return false;
+	top = vector_last(&stack->frames);
+	if (transfer->kind == TRANSFER_CALL) {
+		arc = call_stacks_recent_arc(stacks, transfer->site.address, target);
+		if (top->depth >= depth || count == stack->frames.room.capacity ||
+		    !recent_arc_fits(arc, top->context, transfer->site.address, target))
+			return false;
+		arc->calls++;
+		*++top = (struct call_frame){ target->function, stacks->now, stack->paused, arc->to,
+					      depth };
+		stack->frames.count++;
+	} else if (top->depth > depth) {
+		if (stacks->times_calls || (--top)->depth != depth ||
+		    top->function != target->function)
+			return false;
+		stack->frames.count--;
+	} else {
+		return top->depth == depth && top->function == target->function;
+	}
+	stacks->function = top->function;
+	stacks->context = top->context;
+	return true;
+}
+
+/* Adds the cached calls to the tree. Call at least once for each chunk, lest a count overflow. */
+void call_stacks_flush(struct call_stacks *stacks);
+
+/*
+ * Runs the stack of the model's flow and handler level. Returns the transfer to follow on it, which
+ * is `transfer` unless an exception had cut another short.
+ */
+const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
+						  const struct control_transfer *transfer);
+
+/* The model has just opened a handler, before the target of `unfinished` ran. */
+void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished);
+
+/* Copies the frames of any flow that the model has just copied. */
+void call_stacks_see_copies(struct call_stacks *stacks);
+
+/* Ends the calls that have not returned. */
 void call_stacks_finish(struct call_stacks *stacks);
+void call_stacks_free(struct call_stacks *stacks);
 
 #endif

@@ -264,6 +264,25 @@ static int by_origin(const void *left, const void *right)
 	return order ? order : (a->word > b->word) - (a->word < b->word);
 }
 
+/* Code without a symbol belongs to the nearest address below it at which such code was entered. */
+static void name_by_entries(struct instructions *table)
+{
+	const struct function *entered = NULL;
+
+	for (uint32_t i = 0; i < table->all.count; i++) {
+		struct instruction *insn = insn_numbered(table, i);
+		const struct function *here;
+
+		if (insn->function->symbol || (entered && entered->program != insn->origin.program))
+			entered = NULL;
+		if (insn->function->symbol)
+			continue;
+		here = names_find_entered(table->names, insn->origin);
+		entered = here ? here : entered;
+		insn->function = entered ? entered : insn->function;
+	}
+}
+
 static void finish(void *self)
 {
 	struct instructions *table = self;
@@ -272,6 +291,7 @@ static void finish(void *self)
 	for (uint32_t i = 0; i < table->all.count; i++)
 		insn_numbered(table, i)->executions += insn_numbered(table, i)->cost.instructions;
 	vector_sort(&table->all, by_origin);
+	name_by_entries(table);
 }
 
 static void close_tracker(void *self)

@@ -1,5 +1,6 @@
 #include "tools/analysis/calls/names.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -145,6 +146,40 @@ const struct function *names_function(struct names *names, struct code_origin or
 					   .symbol = symbol,
 					   .section = origin.section };
 	return function_for(names, &symbol, sizeof(const struct symbol *), model);
+}
+
+/* The other keys of functions start with a pointer, and a null one is the whole key. */
+struct entry_key {
+	uint32_t zeros[2];
+	uint32_t program, section, address;
+};
+
+static struct entry_key entry_key_of(struct code_origin origin)
+{
+	return (struct entry_key){ { 0 },
+				   origin.program ? origin.program->number : UINT32_MAX,
+				   origin.section,
+				   origin.address };
+}
+
+const struct function *names_function_entered_at(struct names *names, struct code_origin origin)
+{
+	struct entry_key key = entry_key_of(origin);
+	char name[sizeof("0x12345678")];
+
+	snprintf(name, sizeof(name), "0x%08" PRIx32, origin.address);
+	return function_for(names, &key, sizeof(key),
+			    (struct function){ .name = must_intern_text(&names->texts, name),
+					       .program = origin.program,
+					       .section = origin.section });
+}
+
+const struct function *names_find_entered(const struct names *names, struct code_origin origin)
+{
+	struct entry_key key = entry_key_of(origin);
+	uint32_t number = intern_find(&names->functions.keys, &key, sizeof(key));
+
+	return number == INTERN_FAILED ? NULL : names->functions.items[number];
 }
 
 static void name_inlined(struct names *names, struct function *function, bool with_file)

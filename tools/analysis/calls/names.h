@@ -64,6 +64,13 @@ bool origin_word(struct code_origin origin, uint32_t *word);
 /* The function whose symbol contains the origin, ignoring inlining. */
 const struct function *names_function(struct names *names, struct code_origin origin);
 
+/*
+ * Code without a symbol, as a function that is named after the address at which it was entered.
+ * names_find_entered gives NULL unless names_function_entered_at has been asked for that origin.
+ */
+const struct function *names_function_entered_at(struct names *names, struct code_origin origin);
+const struct function *names_find_entered(const struct names *names, struct code_origin origin);
+
 enum { MAX_INLINE_DEPTH = 32 };
 
 /* The functions inlined here, outermost first. Returns their number. */

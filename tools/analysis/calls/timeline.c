@@ -8,30 +8,65 @@
 /* The first thread of the trace shows the runs, and each track is a further one. */
 enum { PROCESSOR_THREAD = 1, FIRST_TRACK_THREAD };
 
-struct track {
+struct timeline_track {
 	const struct function *function;
-	uint64_t instance;
+	char *name;	     /* or NULL */
+	uint32_t next_spare; /* as in `first_spares` */
 };
 
 struct timeline_slice {
 	uint64_t start, length;
 	uint64_t order;
-	const struct function *function;
-	uint32_t thread;
+	const struct function *function; /* NULL for a run */
+	uint32_t track;
 };
 
 void timeline_free(struct timeline *timeline)
 {
-	intern_clear(&timeline->tracks);
+	for (size_t i = 0; i < timeline->tracks.count; i++)
+		free(timeline->tracks.items[i].name);
+	vector_free(&timeline->tracks);
+	vector_free(&timeline->first_spares);
 	vector_free(&timeline->calls.slices);
 	vector_free(&timeline->runs.slices);
 }
 
-uint32_t timeline_track(struct timeline *timeline, const struct function *function,
-			uint32_t instance)
+uint32_t timeline_add_track(struct timeline *timeline, const struct function *function)
 {
-	return must_intern(&timeline->tracks, &(struct track){ function, instance },
-			   sizeof(struct track));
+	must_push(&timeline->tracks, (struct timeline_track){ .function = function });
+	return (uint32_t)timeline->tracks.count - 1;
+}
+
+void timeline_name_track(struct timeline *timeline, uint32_t track, const char *name)
+{
+	timeline->tracks.items[track].name = must_asprintf("%s", name);
+}
+
+uint32_t timeline_borrow_track(struct timeline *timeline, const struct function *function)
+{
+	uint32_t *first = must_at(&timeline->first_spares, function->number);
+	uint32_t track = *first - 1;
+
+	if (!*first)
+		return timeline_add_track(timeline, function);
+	*first = timeline->tracks.items[track].next_spare;
+	return track;
+}
+
+void timeline_return_track(struct timeline *timeline, uint32_t track)
+{
+	struct timeline_track *spare = &timeline->tracks.items[track];
+	uint32_t *first = must_at(&timeline->first_spares, spare->function->number);
+
+	spare->next_spare = *first;
+	*first = track + 1;
+}
+
+static const char *track_name(const struct timeline *timeline, uint32_t number)
+{
+	const struct timeline_track *track = &timeline->tracks.items[number];
+
+	return track->name ? track->name : track->function->name;
 }
 
 /* The order in which slices are dropped: shorter, then earlier, so callees go before callers. */
@@ -82,17 +117,13 @@ static void add(struct slice_heap *heap, struct timeline_slice slice)
 void timeline_add_call(struct timeline *timeline, uint32_t track, const struct function *function,
 		       uint64_t start, uint64_t end)
 {
-	add(&timeline->calls,
-	    (struct timeline_slice){ start, end - start, 0, function, FIRST_TRACK_THREAD + track });
+	add(&timeline->calls, (struct timeline_slice){ start, end - start, 0, function, track });
 }
 
 void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end)
 {
-	const struct track *whose = intern_data(&timeline->tracks, track);
-
 	if (end > start)
-		add(&timeline->runs, (struct timeline_slice){ start, end - start, 0,
-							      whose->function, PROCESSOR_THREAD });
+		add(&timeline->runs, (struct timeline_slice){ start, end - start, 0, NULL, track });
 }
 
 /* Orders slices by start, and a caller before its callees, as viewers require. */
@@ -126,14 +157,20 @@ static void write_microseconds(struct json *json, const char *key, uint64_t ns)
 	json_number(json, key, "%" PRIu64 ".%03" PRIu64, ns / 1000, ns % 1000);
 }
 
-static void write_slices(struct json *json, struct slice_heap *heap, uint64_t period_ps)
+static void write_slices(struct json *json, const struct timeline *timeline,
+			 struct slice_heap *heap, uint64_t period_ps)
 {
 	vector_sort(&heap->slices, by_start);
 	for (size_t i = 0; i < heap->slices.count; i++) {
 		const struct timeline_slice *slice = &heap->slices.items[i];
 		uint64_t start = nanoseconds(slice->start, period_ps);
 
-		begin_event(json, slice->function->name, "X", slice->thread);
+		if (slice->function)
+			begin_event(json, slice->function->name, "X",
+				    FIRST_TRACK_THREAD + slice->track);
+		else
+			begin_event(json, track_name(timeline, slice->track), "X",
+				    PROCESSOR_THREAD);
 		write_microseconds(json, "ts", start);
 		write_microseconds(json, "dur",
 				   nanoseconds(slice->start + slice->length, period_ps) - start);
@@ -168,13 +205,10 @@ uint64_t timeline_write(struct timeline *timeline, const struct recording_contex
 	json_begin_array(&json, "traceEvents", JSON_LINES);
 	write_name(&json, "process_name", PROCESSOR_THREAD, context->image_name);
 	write_name(&json, "thread_name", PROCESSOR_THREAD, "processor");
-	for (uint32_t i = 0; i < timeline->tracks.count; i++) {
-		const struct track *track = intern_data(&timeline->tracks, i);
-
-		write_name(&json, "thread_name", FIRST_TRACK_THREAD + i, track->function->name);
-	}
-	write_slices(&json, &timeline->runs, context->clock_period_ps);
-	write_slices(&json, &timeline->calls, context->clock_period_ps);
+	for (uint32_t i = 0; i < timeline->tracks.count; i++)
+		write_name(&json, "thread_name", FIRST_TRACK_THREAD + i, track_name(timeline, i));
+	write_slices(&json, timeline, &timeline->runs, context->clock_period_ps);
+	write_slices(&json, timeline, &timeline->calls, context->clock_period_ps);
 	json_end(&json);
 	json_end(&json);
 	return omitted;

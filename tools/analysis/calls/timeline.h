@@ -8,7 +8,6 @@
 
 #include <stdio.h>
 
-#include "support/base/intern.h"
 #include "tools/analysis/calls/names.h"
 
 /* The limit applies to calls and to runs separately. */
@@ -21,15 +20,20 @@ struct slice_heap {
 
 /* Zero-initialised is empty. */
 struct timeline {
-	struct intern_table tracks;
+	VECTOR(struct timeline_track) tracks;
+	VECTOR(uint32_t) first_spares; /* by function: a track that was given back, plus 1; or 0 */
 	struct slice_heap calls, runs;
 };
 
 void timeline_free(struct timeline *timeline);
 
-/* The track for one of the stacks that start in this function. */
-uint32_t timeline_track(struct timeline *timeline, const struct function *function,
-			uint32_t instance);
+/* A new track, which is named after the function unless it is given a name. The name is copied. */
+uint32_t timeline_add_track(struct timeline *timeline, const struct function *function);
+void timeline_name_track(struct timeline *timeline, uint32_t track, const char *name);
+
+/* A track of the function that has been given back, or else a new one. */
+uint32_t timeline_borrow_track(struct timeline *timeline, const struct function *function);
+void timeline_return_track(struct timeline *timeline, uint32_t track);
 
 /* Callees must be added before their callers. */
 void timeline_add_call(struct timeline *timeline, uint32_t track, const struct function *function,

@@ -20,7 +20,7 @@ struct pending_count {
 };
 
 struct call_tracker {
-	const struct guest_state *guest;
+	const uint32_t *depths; /* of the batch's steps */
 	struct call_tree tree;
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
@@ -70,22 +70,17 @@ static ALWAYS_INLINE void count_part(struct call_tracker *tracker, uint32_t cont
 }
 
 static ALWAYS_INLINE void enter_part(struct call_tracker *tracker,
-				     const struct control_transfer *transfer, uint32_t number)
+				     const struct control_transfer *transfer, uint32_t number,
+				     uint32_t depth)
 {
-	struct call_stacks *stacks = &tracker->stacks;
 	const struct call_target *target = &tracker->table.parts.items[number].target;
 
-	if (UNLIKELY(tracker->guest->thread != stacks->task)) {
-		stacks->task = tracker->guest->thread;
-		call_stacks_follow(stacks, transfer, target);
-		call_stacks_see_task(stacks);
-	} else {
-		call_stacks_follow(stacks, transfer, target);
-	}
+	if (!call_stacks_follow_quickly(&tracker->stacks, transfer, target, depth))
+		call_stacks_follow(&tracker->stacks, transfer, target, depth);
 }
 
 /* Enters a part without a jump: from the function before it, or as a separate delay slot. */
-static void fall_into(struct call_tracker *tracker, uint32_t part)
+static void fall_into(struct call_tracker *tracker, uint32_t part, uint32_t depth)
 {
 	uint32_t first = tracker->table.parts.items[part].first_inline_part;
 	struct control_transfer transfer = {
@@ -93,7 +88,7 @@ static void fall_into(struct call_tracker *tracker, uint32_t part)
 	};
 
 	transfer.site.address -= 4;
-	enter_part(tracker, &transfer, part);
+	enter_part(tracker, &transfer, part, depth);
 }
 
 static void keep_pending(struct call_tracker *tracker, struct block_exit leaving)
@@ -104,22 +99,22 @@ static void keep_pending(struct call_tracker *tracker, struct block_exit leaving
 
 /* Follows control into a block and counts all its parts but the last. */
 static ALWAYS_INLINE void enter_block(struct call_tracker *tracker,
-				      const struct call_variant *variant)
+				      const struct call_variant *variant, uint32_t depth)
 {
 	uint32_t part = variant->first_part;
 
 	if (UNLIKELY(tracker->pending->awaits_slot)) {
-		fall_into(tracker, part);
+		fall_into(tracker, part, depth);
 		keep_pending(tracker, *tracker->pending);
 		tracker->kept.awaits_slot = false;
 	} else {
-		enter_part(tracker, &tracker->pending->transfer, part);
+		enter_part(tracker, &tracker->pending->transfer, part, depth);
 		tracker->pending = &variant->leaving;
 	}
 	for (; UNLIKELY(part + 1 < variant->first_part + variant->part_count); part++) {
 		count_part(tracker, tracker->stacks.context, part, 1);
 		tracker->stacks.now += tracker->table.parts.items[part].cycles;
-		fall_into(tracker, part + 1);
+		fall_into(tracker, part + 1, depth);
 	}
 }
 
@@ -153,12 +148,27 @@ static void follow_stack_changes(struct call_tracker *tracker, const struct bloc
 		uint32_t step = changes->steps[i], last = changes->steps[i + 1] - 1;
 
 		tracker->stacks.now = batch->cycles[step];
-		enter_block(tracker, &known[variants[step]]);
+		enter_block(tracker, &known[variants[step]], tracker->depths[step]);
 		changes->contexts[i] = tracker->stacks.context;
 		if (LIKELY(tracker->pending != &tracker->kept) || last != step)
 			tracker->pending = &known[variants[last]].leaving;
 	}
 	tracker->stacks.now = batch->cycles[changes->steps[changes->count]];
+}
+
+/* The model changes flows and levels only before the first step of a range. */
+static void follow_switch(struct call_tracker *tracker, uint64_t cycle)
+{
+	struct call_stacks *stacks = &tracker->stacks;
+	const struct model_flow *flow = stacks->model->flow;
+	struct block_exit leaving;
+
+	if (stacks->running && flow == stacks->flow && flow_level(flow) == stacks->level)
+		return;
+	leaving = *tracker->pending;
+	stacks->now = cycle;
+	leaving.transfer = *call_stacks_switch(stacks, &leaving.transfer);
+	keep_pending(tracker, leaving);
 }
 
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
@@ -168,6 +178,7 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	const uint32_t *variants = batch->variants;
 	struct stack_changes *changes = &tracker->changes;
 
+	follow_switch(tracker, batch->cycles[range.first]);
 	find_stack_changes(changes, summaries, variants, range);
 	follow_stack_changes(tracker, batch, changes);
 	if (changes->count == 1 && batch_is_whole(batch, range)) {
@@ -193,9 +204,11 @@ static void see_event(void *self, const struct trace_event *event)
 		struct control_transfer unfinished = tracker->pending->transfer;
 
 		if (block_exit_repeats(tracker->pending, event->values[1]))
-			unfinished.kind = TRANSFER_JUMP;
-		call_stacks_interrupt(&tracker->stacks, event->values[1], &unfinished);
-		keep_pending(tracker, (struct block_exit){ .transfer.kind = TRANSFER_START });
+			unfinished.kind = TRANSFER_NONE;
+		call_stacks_interrupt(&tracker->stacks, &unfinished);
+		keep_pending(tracker, (struct block_exit){ 0 });
+	} else if (event->kind == TRACE_TASK_INFO) {
+		call_stacks_see_copies(&tracker->stacks);
 	} else if (event->kind == TRACE_IDLE) {
 		uint32_t context = tree_descend(&tracker->tree, tracker->stacks.context,
 						tracker->pending->transfer.site);
@@ -211,6 +224,7 @@ static void end_chunk(void *self, const struct chunk *chunk)
 	struct call_tracker *tracker = self;
 
 	(void)chunk;
+	call_stacks_flush(&tracker->stacks);
 	for (size_t i = 0; i < ARRAY_LENGTH(tracker->pending_counts); i++)
 		if (tracker->pending_counts[i].runs)
 			flush_count(tracker, &tracker->pending_counts[i]);
@@ -233,34 +247,25 @@ static void close_tracker(void *self)
 {
 	struct call_tracker *tracker = self;
 
-	tracker->stacks.timeline = NULL;
-	call_stacks_finish(&tracker->stacks);
+	call_stacks_free(&tracker->stacks);
 	tree_close(&tracker->tree);
 	call_variants_free(&tracker->table);
-}
-
-/* The current task's state, or NULL on failure. Without data addresses there is only one task. */
-static const struct guest_state *find_guest(struct replay *replay, struct error *err)
-{
-	static const struct guest_state one_task;
-	struct guest *guest;
-
-	if (!reader_has_addresses(replay->recording->reader))
-		return &one_task;
-	guest = guest_of(replay, GUEST_TASKS, err);
-	return guest ? guest_state(guest) : NULL;
 }
 
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
 	struct call_tracker *tracker = self;
 	struct names *names = replay_tracker(replay, &names_tracker, err);
+	struct guest *guest = names ? guest_of(replay, GUEST_DEPTHS, err) : NULL;
 
-	tracker->guest = names ? find_guest(replay, err) : NULL;
-	tracker->stacks.tree = &tracker->tree;
-	keep_pending(tracker, (struct block_exit){ .transfer.kind = TRANSFER_START });
 	tree_open(&tracker->tree, names);
-	return tracker->guest != NULL;
+	if (!guest)
+		return false;
+	tracker->depths = guest_state(guest)->depths;
+	tracker->stacks.model = guest_model(guest);
+	tracker->stacks.tree = &tracker->tree;
+	keep_pending(tracker, (struct block_exit){ 0 });
+	return true;
 }
 
 const struct tracker_type calls_tracker = {

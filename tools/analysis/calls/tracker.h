@@ -1,6 +1,6 @@
 /*
- * Follows a replay through calls, returns, exceptions and task switches, with a shadow stack for
- * each task and exception level, and charges every block to its calling context.
+ * Charges every block of a replay to its calling context, following the calls, returns, exceptions
+ * and task switches that the guest model finds.
  */
 #ifndef TOOLS_ANALYSIS_CALLS_TRACKER_H
 #define TOOLS_ANALYSIS_CALLS_TRACKER_H

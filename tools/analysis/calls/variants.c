@@ -2,13 +2,13 @@
 
 #include "support/trace/block.h"
 
-static struct call_target target_of(struct names *names, struct code_origin origin, uint32_t pc)
+static struct call_target target_of(struct names *names, struct code_origin origin)
 {
 	const struct function *function = names_function(names, origin);
-	bool is_entry = function->symbol && function->symbol->address == origin.address;
 
-	return (struct call_target){ function, pc, is_entry,
-				     is_entry && strstr(function->name, "setjmp") };
+	return (struct call_target){
+		function, origin, function->symbol && function->symbol->address == origin.address
+	};
 }
 
 static bool same_inlining(const struct call_tree *tree, struct code_origin a, struct code_origin b)
@@ -28,7 +28,7 @@ static uint32_t add_part(struct call_variant_table *table, const struct call_tre
 			 const struct trace_block *block, struct code_origin origin, uint32_t first)
 {
 	struct function_part part = {
-		.target = target_of(tree->names, origin_plus(origin, first), block->pc + 4 * first),
+		.target = target_of(tree->names, origin_plus(origin, first)),
 		.first_inline_part = table->inline_parts.count,
 	};
 	bool goes_on = true;
@@ -61,7 +61,7 @@ static void add_summary(struct call_variant_table *table, const struct trace_blo
 
 	if (variant->part_count == 1)
 		summary.enters = function->number;
-	if (variant->leaving.transfer.kind == TRANSFER_JUMP && !variant->leaving.awaits_slot &&
+	if (variant->leaving.transfer.kind == TRANSFER_NONE && !variant->leaving.awaits_slot &&
 	    block->insn_count > 1)
 		summary.stays_in = function->number;
 	must_push(&table->summaries, summary);
@@ -72,11 +72,19 @@ void call_variants_make(struct call_variant_table *table, const struct chunk *ch
 {
 	table->variants.count = table->summaries.count = table->parts.count =
 		table->inline_parts.count = 0;
+	table->exits.count = 0;
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
+		const struct trace_block *block = &chunk->codes[i].block;
+
+		must_push(&table->exits, block_exit_of(block, names_origin(tree->names, block)));
+	}
 	for (uint32_t i = 0; i < chunk->variant_count; i++) {
 		struct trace_block block = chunk_block(chunk, i);
 		struct code_origin origin = names_origin(tree->names, &block);
-		struct call_variant variant = { block_exit_of(&block, origin), table->parts.count,
-						0 };
+		struct call_variant variant = {
+			table->exits.items[chunk->variants[i].code - chunk->codes],
+			table->parts.count, 0
+		};
 
 		for (uint32_t first = 0; first < block.insn_count; variant.part_count++)
 			first = add_part(table, tree, &block, origin, first);
@@ -87,6 +95,7 @@ void call_variants_make(struct call_variant_table *table, const struct chunk *ch
 
 void call_variants_free(struct call_variant_table *table)
 {
+	vector_free(&table->exits);
 	vector_free(&table->variants);
 	vector_free(&table->summaries);
 	vector_free(&table->parts);

@@ -1,7 +1,5 @@
 #include "tools/analysis/guest/fields.h"
 
-#include <inttypes.h>
-
 #include "tools/analysis/guest/internal.h"
 
 /* A field's type and members. All elements of an array share one set of fields. */
@@ -39,8 +37,6 @@ static uint32_t whole_object(struct guest *guest, uint32_t object)
 				   facts->kind == OBJECT_GLOBAL && facts->image
 					   ? image_type_at(facts->image, facts->symbol->address)
 					   : NULL);
-	else if (facts->kind == OBJECT_STACK)
-		guest_rename(guest, ENTITY_FIELD, *field, guest_name(guest, ENTITY_OBJECT, object));
 	return *field;
 }
 
@@ -99,48 +95,4 @@ uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_
 		start += member->offset;
 	}
 	return field;
-}
-
-static const char *descend(struct guest *guest, const struct symbol *symbol, uint32_t address,
-			   struct range *range)
-{
-	const struct data_type *type = image_type_at(guest->image, symbol->address);
-	const char *name = symbol->name;
-
-	while (type && (type->member_count || (type->element && (type->element->element ||
-								 type->element->member_count)))) {
-		uint64_t start = range->start;
-		const struct data_member *member = member_at(type, start, address, &ALL_ADDRESSES);
-
-		if (type->element) {
-			uint64_t index = (address - start) / type->element->size;
-
-			type = type->element;
-			name = guest_text(guest, "%s[%" PRIu64 "]", name, index);
-			*range = range_at(start + index * type->size, type->size);
-		} else if (member) {
-			type = member->type;
-			name = member->name ? guest_text(guest, "%s.%s", name, member->name) : name;
-			*range = range_at(start + member->offset, member->size);
-		} else {
-			break;
-		}
-	}
-	return name;
-}
-
-const char *fields_locate_array(struct guest *guest, uint32_t address, struct range *range,
-				const struct symbol **symbol)
-{
-	const struct symbol *found = guest->image ? image_symbol_at(guest->image, address) : NULL;
-
-	*range = (struct range){ 0 };
-	if (!found || found->kind == SYMBOL_FUNCTION)
-		return NULL;
-	*symbol = found;
-	*range = range_at(found->address, found->size);
-	if (found->kind == SYMBOL_OBJECT)
-		return descend(guest, found, address, range);
-	/* A linker script's symbols, such as _bss_end, do not name the data that follows them. */
-	return found->name[0] == '_' ? NULL : found->name;
 }

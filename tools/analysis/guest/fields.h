@@ -20,11 +20,4 @@ void fields_free(struct fields *fields);
 uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_t address,
 		   struct range *range);
 
-/*
- * Names the innermost array of scalars at the address, such as "tasks[2].stack", or else the
- * variable. `range` gets its extent, or is empty if there is neither. The name may be NULL.
- */
-const char *fields_locate_array(struct guest *guest, uint32_t address, struct range *range,
-				const struct symbol **symbol);
-
 #endif

@@ -7,31 +7,35 @@ static const struct guest_code *code_of(const struct guest *guest, uint32_t vari
 	return &guest->codes.items[variant];
 }
 
-static void learn_kernel_offset(struct guest *guest, const struct trace_block *block)
-{
-	uint32_t paged = BLOCK_SUPERVISOR | BLOCK_IMMU;
-
-	if (!guest->kernel_offset && (block->flags & (paged | BLOCK_FETCH_FAULT)) == paged &&
-	    block->pc > block->physical_pc) {
-		guest->kernel_offset = block->pc - block->physical_pc;
-		guest_layout_changed(guest);
-	}
-}
-
 static struct guest_code describe_code(struct guest *guest, const struct trace_block *block)
 {
-	struct guest_code code = { .pc = guest_linked(guest, block->pc, block->flags) };
+	struct guest_code code = { .pc = block->pc,
+				   .linked_pc =
+					   model_linked(&guest->model, block->pc, block->flags) };
 
 	if (guest->trackers & GUEST_TASKS)
-		code.effect = effect_of(block, &guest->actions);
+		code.effect = block_effect_of(block);
 	if (guest->trackers & GUEST_PHASES)
 		code.phase = phases_started_by(guest, block);
-	code.needs_sync = code.phase || code.effect.traits & EFFECT_RESUMES;
-	code.watched =
-		code.needs_sync ||
-		(guest->has_addresses && code.effect.action_count &&
-		 (guest->trackers & GUEST_INTERRUPTS || code.effect.traits & EFFECT_DEEPENS));
+	if (code.phase) {
+		code.effect.matters = true;
+		code.effect.reach = REACH_UNKNOWN;
+	}
 	return code;
+}
+
+/* Passes on what the model's last slow step or event has changed. */
+static void publish(struct guest *guest)
+{
+	const struct guest_model *model = &guest->model;
+	const struct model_handler *handler = flow_handler(model->flow);
+
+	check_allocation(!model->out_of_memory);
+	guest->state.task = model->task->number;
+	guest->state.handler = handler ? exception_slot(handler->vector) : 0;
+	if (guest->stack_changes != model->layout_changes)
+		guest_layout_changed(guest);
+	guest->stack_changes = model->layout_changes;
 }
 
 /* Each distinct block ("code", support/trace/chunk.h) is described once, for all its variants. */
@@ -43,29 +47,13 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 	must_reserve(&guest->codes, (size_t)chunk->variant_count + chunk->code_count + 1);
 	codes = guest->codes.items;
 	of_code = codes + chunk->variant_count;
-	guest->actions.count = 0;
 	for (uint32_t i = 0; i < chunk->code_count; i++)
-		learn_kernel_offset(guest, &chunk->codes[i].block);
+		model_learn_offset(&guest->model, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->code_count; i++)
 		of_code[i] = describe_code(guest, &chunk->codes[i].block);
 	for (uint32_t i = 0; i < chunk->variant_count; i++)
 		codes[i] = of_code[chunk->variants[i].code - chunk->codes];
-}
-
-static void follow_slowly(struct guest *guest, const struct guest_code *code,
-			  const struct replay_step *step)
-{
-	const struct trace_block *block = &step->code->block;
-
-	if (code->phase)
-		guest->state.phase = code->phase - 1;
-	if (!(guest->trackers & GUEST_TASKS))
-		return;
-	tasks_arrive(guest, block);
-	guest->in_user_mode = !(block->flags & BLOCK_SUPERVISOR);
-	if (guest->heap.returned.kind || guest->heap.called.kind)
-		heap_arrive(guest, block);
-	tasks_see_block(guest, &code->effect, step);
+	publish(guest);
 }
 
 /* Logs blocks for interrupt latencies. Far from the next event, every 128th block is enough. */
@@ -82,41 +70,87 @@ static void note_history(struct guest *guest, const struct block_batch *batch,
 	     i += every)
 		interrupts_note_block(interrupts, offset + i,
 				      (struct past_block){ batch->cycles[i],
-							   codes[batch->variants[i]].pc, task });
+							   codes[batch->variants[i]].linked_pc,
+							   task });
 	interrupts->blocks = offset + range.end;
 }
 
-static bool watches_any(const struct guest *guest, const struct block_batch *batch)
+static bool any_matters(const struct guest *guest, const struct block_batch *batch)
 {
 	bool any = false;
 
 	for (uint32_t i = 0; i < batch->distinct_count; i++)
-		any |= code_of(guest, batch->distinct[i].variant)->watched;
+		any |= code_of(guest, batch->distinct[i].variant)->effect.matters;
 	return any;
 }
 
-/* The fast path: stops at a block that does more than move r1 within its stack's known bounds. */
+/* The fast path, which stops at a block that the model cannot simply step over. */
+static ALWAYS_INLINE uint32_t step_over(struct guest *guest, const struct block_batch *batch,
+					struct step_range range, uint32_t *depths)
+{
+	struct guest_model *model = &guest->model;
+	const struct guest_code *codes = code_of(guest, 0);
+	const uint32_t *variants = batch->variants;
+	uint32_t with_successor = batch->count - !batch->blocks_to_event;
+	uint32_t depth = flow_depth(model->flow);
+	size_t at;
+
+	for (at = range.first; at < range.end; at++) {
+		const struct block_effect *effect = &codes[variants[at]].effect;
+		uint32_t next_pc = UNKNOWN_PC;
+
+		if (depths)
+			depths[at] = depth;
+		if (!effect->matters)
+			continue;
+		if (effect->transfer > TRANSFER_CALL && at < with_successor)
+			next_pc = codes[variants[at + 1]].pc;
+		if (!model_can_step(model, effect, next_pc))
+			break;
+		model_step(model, effect, next_pc);
+		depth = flow_depth(model->flow);
+	}
+	return (uint32_t)at;
+}
+
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct guest *guest = self;
-	const struct guest_code *codes = code_of(guest, 0);
-	uint32_t at = batch_is_whole(batch, range) && !watches_any(guest, batch) ? range.end
-										 : range.first;
+	uint32_t *depths = guest->trackers & GUEST_DEPTHS ? guest->state.depths : NULL;
+	uint32_t end = range.end;
 
-	for (; at < range.end; at++) {
-		const struct guest_code *code = &codes[batch->variants[at]];
-		struct replay_step step;
-
-		if (!code->watched)
-			continue;
-		step = batch_step(batch, guest->replay->chunk, at);
-		if (code->needs_sync ||
-		    !stacks_follow_quickly(&guest->stacks.sp, &code->effect, &step))
-			break;
-	}
+	if (!batch_is_whole(batch, range) || any_matters(guest, batch))
+		end = depths ? step_over(guest, batch, range, depths)
+			     : step_over(guest, batch, range, NULL);
+	else if (depths)
+		column_fill(depths, batch->count, flow_depth(guest->model.flow), 0);
 	if (guest->trackers & GUEST_INTERRUPTS)
-		note_history(guest, batch, (struct step_range){ range.first, at });
-	return at;
+		note_history(guest, batch, (struct step_range){ range.first, end });
+	return end;
+}
+
+static void follow_step(struct guest *guest, const struct block_effect *effect,
+			const struct replay_step *step)
+{
+	struct guest_model *model = &guest->model;
+	const struct trace_block *block = &step->code->block;
+	bool is_slot;
+
+	interrupts_charge(guest);
+	is_slot = model_arrive(model, block);
+	guest->state.depths[step->number] = flow_depth(model->flow);
+	if (guest->heap.returned.kind || guest->heap.called.kind) {
+		uint32_t key[] = { model->flow->number, flow_level(model->flow) };
+
+		guest->tasks.current = keyed_at(&guest->heap_calls, key, sizeof(key));
+		guest->stacks.sp = (struct stack_pointer){ model->sp, true };
+		heap_arrive(guest, block);
+	}
+	if (is_slot || (effect->matters && !model_can_step(model, effect, UNKNOWN_PC)))
+		model_see_block(model, block, effect, step->values);
+	else
+		model_step(model, effect, UNKNOWN_PC);
+	publish(guest);
 }
 
 static bool sync_step(void *self, const struct replay_step *step)
@@ -124,15 +158,15 @@ static bool sync_step(void *self, const struct replay_step *step)
 	struct guest *guest = self;
 	const struct guest_code *code = code_of(guest, step->variant);
 
-	if (guest->tasks.needs_next_block || code->needs_sync ||
-	    (code->effect.action_count && guest->has_addresses &&
-	     !stacks_follow_quickly(&guest->stacks.sp, &code->effect, step)))
-		follow_slowly(guest, code, step);
+	if (code->phase)
+		guest->state.phase = code->phase - 1;
+	if (guest->trackers & GUEST_TASKS)
+		follow_step(guest, &code->effect, step);
 	if (guest->trackers & GUEST_INTERRUPTS)
-		interrupts_note_block(
-			&guest->interrupts, guest->interrupts.blocks++,
-			(struct past_block){ guest->replay->cycle, code->pc, guest->state.task });
-	return guest->tasks.needs_next_block;
+		interrupts_note_block(&guest->interrupts, guest->interrupts.blocks++,
+				      (struct past_block){ guest->replay->cycle, code->linked_pc,
+							   guest->state.task });
+	return guest->model.is_pending;
 }
 
 static void see_event(void *self, const struct trace_event *event)
@@ -141,9 +175,8 @@ static void see_event(void *self, const struct trace_event *event)
 
 	if (event->kind == TRACE_WAITING && guest->trackers & GUEST_INTERRUPTS)
 		interrupts_see_waiting(guest, event);
-	if (event->kind == TRACE_CACHE || event->kind == TRACE_WAITING)
-		return;
-	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE)
+	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE || event->kind == TRACE_TASK ||
+	    event->kind == TRACE_TASK_INFO)
 		guest->changes.any++;
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
@@ -151,32 +184,56 @@ static void see_event(void *self, const struct trace_event *event)
 		guest->heap.called = *event;
 	else if (event->kind == TRACE_RETURN && guest->trackers & GUEST_OBJECTS)
 		guest->heap.returned = *event;
-	tasks_see_event(guest, event);
+	if (event->kind == TRACE_EXCEPTION) {
+		interrupts_charge(guest);
+		interrupts_enter(guest, event);
+	}
+	model_see_event(&guest->model, event);
+	publish(guest);
 }
 
 static void finish(void *self)
 {
-	tasks_finish(self);
-	heap_finish(self);
+	struct guest *guest = self;
+
+	interrupts_charge(guest);
+	model_finish(&guest->model);
+	heap_finish(guest);
+	if (guest->trackers & GUEST_OBJECTS)
+		guest_finish_stack_objects(guest);
+	publish(guest);
+	if (guest->model.dropped_calls)
+		report_warning(
+			&guest->replay->recording->reporter,
+			"calls nest more than %d deep in %s; the deeper ones share one frame",
+			MAX_CALL_DEPTH, guest->replay->recording->name);
 }
 
 static void close_tracker(void *self)
 {
 	struct guest *guest = self;
 
-	tasks_free(&guest->tasks);
-	stacks_free(&guest->stacks);
+	model_close(&guest->model);
 	statics_free(&guest->statics);
 	fields_free(&guest->fields);
 	guest_heap_free(&guest->heap);
+	keyed_free(&guest->heap_calls);
 	interrupts_free(&guest->interrupts);
 	for (uint32_t entity = 0; entity < ENTITY_COUNT; entity++)
 		vector_free(&guest->names[entity]);
 	vector_free(&guest->phases.entries);
 	vector_free(&guest->objects);
+	vector_free(&guest->stack_objects);
 	vector_free(&guest->codes);
-	vector_free(&guest->actions);
 	intern_clear(&guest->texts);
+}
+
+static bool find_block(void *self, uint32_t address, struct range *block)
+{
+	const struct guest *guest = self;
+
+	*block = ALL_ADDRESSES;
+	return heap_at(&guest->heap, address, block);
 }
 
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
@@ -187,12 +244,13 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 		return false;
 	guest->replay = replay;
 	guest->image = replay->recording->image;
-	guest->has_addresses = reader_has_addresses(replay->recording->reader);
 	guest_add_name(guest, ENTITY_PHASE, "(start)");
 	guest_add_object(guest, "(none)", (struct guest_object){ .kind = OBJECT_NONE });
 	for (enum guest_entity entity = ENTITY_FIELD; entity < ENTITY_COUNT; entity++)
 		guest_add_name(guest, entity, "(none)");
-	tasks_open(guest);
+	check_allocation(model_open(&guest->model, guest->image));
+	guest->model.images = &replay->images;
+	guest->model.hooks = (struct model_hooks){ .self = guest, .find_block = find_block };
 	return true;
 }
 
@@ -213,11 +271,8 @@ struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *e
 
 	if (!guest)
 		return NULL;
-	if (trackers & (GUEST_OBJECTS | GUEST_INTERRUPTS))
+	if (trackers & (GUEST_OBJECTS | GUEST_INTERRUPTS | GUEST_DEPTHS))
 		trackers |= GUEST_TASKS;
-	if (trackers & ~guest->trackers & GUEST_TASKS && guest->has_addresses &&
-	    !replay_observe(replay, &(struct replay_observer){ .needs_addresses = true }, err))
-		return NULL;
 	if (trackers & GUEST_OBJECTS)
 		statics_open(guest);
 	guest->trackers |= trackers;
@@ -227,4 +282,9 @@ struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *e
 const struct guest_state *guest_state(const struct guest *guest)
 {
 	return &guest->state;
+}
+
+struct guest_model *guest_model(struct guest *guest)
+{
+	return &guest->model;
 }

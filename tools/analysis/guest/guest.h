@@ -1,9 +1,10 @@
 /*
  * What a replay learns about an unmodified guest: its tasks, stacks, heap, phases and interrupts.
  *
- * Tasks (tasks.h), phases (phases.h), objects, fields, sections and allocation sites (objects.h)
- * are numbered densely from 0 as they are found. Keep the number, and ask for the name as late as
- * possible: a stack that has no symbol is named after code that runs on it a few blocks later.
+ * Tasks (tools/guest/model.h), phases (phases.h), objects, fields, sections and allocation sites
+ * (objects.h) are numbered densely from 0 as they are found. Keep the number, and ask for the name
+ * as late as possible: a stack that has no symbol is named after code that runs on it a few blocks
+ * later.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_GUEST_H
 #define TOOLS_ANALYSIS_GUEST_GUEST_H
@@ -12,12 +13,14 @@
 #include <stdint.h>
 
 #include "tools/analysis/replay/replay.h"
+#include "tools/guest/model.h"
 
 enum guest_tracker {
-	GUEST_TASKS = 1 << 0,	/* without data addresses, only handlers and address spaces */
+	GUEST_TASKS = 1 << 0,	/* the model */
 	GUEST_OBJECTS = 1 << 1, /* stacks, heap and guest/objects.h; implies GUEST_TASKS */
 	GUEST_PHASES = 1 << 2,
 	GUEST_INTERRUPTS = 1 << 3, /* implies GUEST_TASKS */
+	GUEST_DEPTHS = 1 << 4,	   /* of calls; implies GUEST_TASKS */
 };
 
 struct guest;
@@ -31,19 +34,19 @@ struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *e
 /* Makes entering any of the functions "NAME,NAME" start a phase. Call before the replay runs. */
 bool guest_mark_phases(struct guest *guest, const char *functions, struct error *err);
 
-/*
- * The task that runs the current block. A block that switches stacks belongs to the task that it
- * switches to, so the jump that ends it is the new task's.
- */
+/* As of the start of the current block. */
 struct guest_state {
-	uint32_t task;	 /* as in --by=task: each vector's handler is a separate task */
-	uint32_t thread; /* one flow of control, which stays the same while handlers interrupt it */
-	uint32_t level;	 /* how many handlers are open on top of the thread */
+	uint32_t task;
+	uint32_t handler; /* the exception_slot of the innermost open handler, or 0 */
 	uint32_t phase;
+	uint32_t depths[BATCH_STEPS]; /* flow_depth at the start of each step of the batch */
 };
 
 /* The state stays at this address and is kept up to date. */
 const struct guest_state *guest_state(const struct guest *guest);
+
+/* Its r1 and frames run ahead of later observers, by up to a batch. The rest is up to date. */
+struct guest_model *guest_model(struct guest *guest);
 
 enum guest_entity {
 	ENTITY_TASK,

@@ -1,19 +1,29 @@
-/* The state that the trackers behind guest.h share: those of tasks, stacks, heap and so on. */
+/* The state that the trackers behind guest.h share. */
 #ifndef TOOLS_ANALYSIS_GUEST_INTERNAL_H
 #define TOOLS_ANALYSIS_GUEST_INTERNAL_H
 
 #include "tools/analysis/guest/fields.h"
+#include "tools/analysis/guest/heap.h"
+#include "tools/analysis/guest/interrupts.h"
 #include "tools/analysis/guest/phases.h"
 #include "tools/analysis/guest/statics.h"
-#include "tools/analysis/guest/tasks.h"
 
 /* What is known in advance of a "code", a distinct block of the recording's current chunk. */
 struct guest_code {
-	struct stack_effect effect;
-	uint32_t phase;	 /* the phase that the code starts, plus 1; or 0 */
-	uint32_t pc;	 /* as it was linked */
-	bool watched;	 /* the code may change the task, phase or a stack's bounds */
-	bool needs_sync; /* always needs a synchronous step (replay/replay.h) */
+	struct block_effect effect;
+	uint32_t phase; /* the phase that the code starts, plus 1; or 0 */
+	uint32_t pc, linked_pc;
+};
+
+/* What heap.c sees of the model. */
+struct stack_pointer {
+	uint32_t value;
+	bool certain;
+};
+
+struct thread {
+	uint32_t level;
+	struct heap_call heap_calls[1];
 };
 
 struct guest {
@@ -21,27 +31,31 @@ struct guest {
 	uint32_t trackers; /* enum guest_tracker */
 	struct replay *replay;
 	struct image *image; /* or NULL */
-	bool has_addresses;
-	bool in_user_mode;	/* as of the last block before an event */
-	uint32_t kernel_offset; /* a paged kernel's virtual addresses less its physical ones */
+	struct guest_model model;
 
 	/* Counts of changes, for struct data_lookup. `any` adds those of the heap and mappings. */
 	struct {
 		uint64_t layout, any;
 	} changes;
+	uint64_t stack_changes; /* the model's, as last counted there */
 
 	VECTOR(struct guest_code) codes; /* by variant, and after those by code */
-	struct stack_actions actions;
 	struct intern_table texts;
 	VECTOR(const char *) names[ENTITY_COUNT];
 	VECTOR(struct guest_object) objects;
+	VECTOR(uint32_t) stack_objects; /* by stack; 0 until one is needed */
 
-	struct tasks tasks;
-	struct guest_stacks stacks;
 	struct phases phases;
 	struct statics statics;
 	struct fields fields;
 	struct guest_heap heap;
+	KEYED_VECTOR(struct thread) heap_calls; /* by flow and handler level */
+	struct {
+		struct stack_pointer sp;
+	} stacks;
+	struct {
+		struct thread *current;
+	} tasks;
 	struct interrupts interrupts;
 };
 
@@ -52,6 +66,10 @@ const char *guest_text(struct guest *guest, const char *format, ...) PRINTF_LIKE
 uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name);
 void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number, const char *name);
 uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object);
+
+/* The stack's object, brought up to date but for its name, which is final only after the replay. */
+uint32_t guest_stack_object(struct guest *guest, const struct model_stack *stack);
+void guest_finish_stack_objects(struct guest *guest);
 
 const struct symbol *guest_function(const struct guest *guest, uint32_t pc);
 
@@ -69,16 +87,9 @@ static inline void guest_layout_changed(struct guest *guest)
 	guest->changes.any++;
 }
 
-/* The pc as it was linked, which differs where a paged kernel's code runs with the MMU off. */
-static inline uint32_t guest_linked(const struct guest *guest, uint32_t pc, uint32_t flags)
+static inline void stacks_release(struct guest *guest, struct range block)
 {
-	return flags & BLOCK_IMMU || pc >= guest->kernel_offset ? pc : pc + guest->kernel_offset;
-}
-
-/* The address space of a block's stack: 0 for supervisor code, whose stacks all spaces share. */
-static inline uint32_t guest_space(const struct guest *guest, uint32_t flags)
-{
-	return flags & BLOCK_SUPERVISOR || !(flags & BLOCK_DMMU) ? 0 : guest->replay->map.space;
+	model_release_stacks(&guest->model, 0, block);
 }
 
 #endif

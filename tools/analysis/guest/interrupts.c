@@ -114,7 +114,7 @@ void interrupts_see_waiting(struct guest *guest, const struct trace_event *event
 	}
 }
 
-uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event)
+void interrupts_enter(struct guest *guest, const struct trace_event *event)
 {
 	uint32_t vector = event->values[0];
 	uint32_t number = source_number(vector, event->values[2] - 1);
@@ -125,5 +125,20 @@ uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event)
 	if (guest->trackers & GUEST_INTERRUPTS &&
 	    (vector == VECTOR_INTERRUPT || vector == VECTOR_TICK))
 		note_latency(guest, source, event);
-	return number;
+}
+
+void interrupts_charge(struct guest *guest)
+{
+	struct interrupts *interrupts = &guest->interrupts;
+	struct model_handler *handler = flow_handler(guest->model.flow);
+	uint64_t cycles = guest->replay->cycle - interrupts->charged_until;
+	struct interrupt_source *source;
+
+	interrupts->charged_until = guest->replay->cycle;
+	if (!handler)
+		return;
+	source = &interrupts->sources[source_number(handler->vector, handler->line - 1)];
+	handler->cycles += cycles;
+	source->cycles += cycles;
+	source->longest = max_u64(source->longest, handler->cycles);
 }

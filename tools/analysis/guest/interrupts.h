@@ -6,12 +6,7 @@
 #include "tools/analysis/guest/guest.h"
 
 /* A source is a vector's slot, or VECTOR_SLOTS plus the line of an external interrupt. */
-enum { VECTOR_SLOTS = 32, INTERRUPT_LINES = 32, SOURCES = VECTOR_SLOTS + INTERRUPT_LINES };
-
-static inline uint32_t exception_slot(uint32_t vector)
-{
-	return (vector >> 8) % VECTOR_SLOTS;
-}
+enum { INTERRUPT_LINES = 32, SOURCES = VECTOR_SLOTS + INTERRUPT_LINES };
 
 struct interrupt_source {
 	uint32_t vector;
@@ -38,6 +33,7 @@ struct interrupts {
 	/* The latest blocks, then every 128th and every 16384th, for waits of any length. */
 	struct past_block history[HISTORY_SCALES][RECENT_BLOCKS];
 	uint64_t blocks;
+	uint64_t charged_until; /* a cycle */
 };
 
 void interrupts_free(struct interrupts *interrupts);
@@ -54,18 +50,13 @@ static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t
 	}
 }
 
-/* Counts a TRACE_EXCEPTION, and returns its source. */
-uint32_t interrupts_enter(struct guest *guest, const struct trace_event *event);
+/* Counts a TRACE_EXCEPTION. */
+void interrupts_enter(struct guest *guest, const struct trace_event *event);
 
 /* Notes a TRACE_WAITING: a request that was still pending when the run ended. */
 void interrupts_see_waiting(struct guest *guest, const struct trace_event *event);
 
-/* A handler has run for `cycles` more, and for `so_far` since it was entered. */
-static inline void interrupts_charge(struct interrupts *interrupts, uint32_t source,
-				     uint64_t cycles, uint64_t so_far)
-{
-	interrupts->sources[source].cycles += cycles;
-	interrupts->sources[source].longest = max_u64(interrupts->sources[source].longest, so_far);
-}
+/* Charges the open handler for its cycles so far. Call before any change of who is running. */
+void interrupts_charge(struct guest *guest);
 
 #endif

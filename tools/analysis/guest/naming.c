@@ -22,12 +22,15 @@ const char *guest_text(struct guest *guest, const char *format, ...)
 
 uint32_t guest_count(const struct guest *guest, enum guest_entity entity)
 {
-	return guest->names[entity].count;
+	return entity == ENTITY_TASK ? guest->model.tasks.count : guest->names[entity].count;
 }
 
 const char *guest_name(const struct guest *guest, enum guest_entity entity, uint32_t number)
 {
-	return number < guest_count(guest, entity) ? guest->names[entity].items[number] : "";
+	if (number >= guest_count(guest, entity))
+		return "";
+	return entity == ENTITY_TASK ? guest->model.tasks.items[number]->name
+				     : guest->names[entity].items[number];
 }
 
 uint32_t guest_add_name(struct guest *guest, enum guest_entity entity, const char *name)

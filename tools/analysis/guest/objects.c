@@ -26,12 +26,12 @@ static struct linked_lookup begin_lookup(const struct guest *guest, uint32_t add
 					 uint32_t flags)
 {
 	struct linked_lookup lookup = { .address = address, .range = ALL_ADDRESSES };
-	struct range physical = range_at(0, (uint32_t)-guest->kernel_offset);
+	struct range physical = range_at(0, (uint32_t)-guest->model.kernel_offset);
 
-	if (guest->kernel_offset && !(flags & BLOCK_DMMU) &&
+	if (guest->model.kernel_offset && !(flags & BLOCK_DMMU) &&
 	    range_narrow(&lookup.range, physical, address)) {
-		lookup.address += guest->kernel_offset;
-		lookup.range.start = guest->kernel_offset;
+		lookup.address += guest->model.kernel_offset;
+		lookup.range.start = guest->model.kernel_offset;
 		lookup.range.end = ALL_ADDRESSES.end;
 	}
 	return lookup;
@@ -90,16 +90,16 @@ static void find_symbol(struct guest *guest, uint32_t flags, struct linked_looku
 static struct linked_lookup find_object(struct guest *guest, uint32_t address, uint32_t flags)
 {
 	struct linked_lookup lookup = begin_lookup(guest, address, flags);
-	uint32_t space = guest_space(guest, flags);
-	const struct guest_stack *stack =
-		stacks_at(&guest->stacks, space, lookup.address, &lookup.range);
+	uint32_t space = model_space(&guest->model, flags);
+	const struct model_stack *stack =
+		model_stack_at(&guest->model, space, lookup.address, &lookup.range);
 
 	if (range_narrow(&lookup.range, guest->heap.bounds, lookup.address))
 		lookup.block = heap_at(&guest->heap, lookup.address, &lookup.range);
 	lookup.is_volatile = space || (lookup.address >= guest->heap.bounds.start &&
 				       lookup.address < guest->heap.bounds.end);
 	if (stack)
-		lookup.number = stack->object;
+		lookup.number = guest_stack_object(guest, stack);
 	else if (lookup.block)
 		lookup.number = heap_site(&guest->heap, guest_heap_block(guest, lookup.block)->site)
 					->object;

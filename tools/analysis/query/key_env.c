@@ -100,6 +100,25 @@ bool key_env_open(struct key_env *env, struct error *err)
 	return true;
 }
 
+static void add_unused_task_names(struct key_env *env)
+{
+	const struct guest_model *model = guest_model(env->guest);
+	bool lacks_pids = !model->has_pids && (uses(env, KEY_PID) || uses(env, KEY_PROCESS));
+
+	for (uint32_t i = 0; uses(env, KEY_PROCESS) && i < model->tasks.count; i++)
+		process_finalize(env, KEY_PROCESS, i);
+	for (uint32_t slot = 0; uses(env, KEY_HANDLER) && slot < VECTOR_SLOTS; slot++)
+		handler_finalize(env, KEY_HANDLER, slot);
+	if (!model->threads.count && (uses(env, KEY_TID) || uses(env, KEY_PID)))
+		report_warning(&env->recording->reporter,
+			       "%s has no tasks of an operating system, so no tid or pid; see the "
+			       "key 'task'",
+			       env->recording->name);
+	else if (lacks_pids && !model->space_tasks.count)
+		report_warning(&env->recording->reporter, "%s has no processes; see the key 'task'",
+			       env->recording->name);
+}
+
 void key_env_add_unused_names(struct key_env *env)
 {
 	struct dictionary *dictionaries = env->dictionaries;
@@ -113,6 +132,8 @@ void key_env_add_unused_names(struct key_env *env)
 		for (uint32_t i = 0; wanted && i < guest_count(env->guest, entity); i++)
 			entity_finalize(env, id, i);
 	}
+	if (env->guest)
+		add_unused_task_names(env);
 	for (uint32_t i = 0; (program = files_program(files, i)); i++) {
 		dictionary_add(&dictionaries[KEY_IMAGE], program->name);
 		if (files_refuse(files, program))

@@ -62,6 +62,11 @@ int64_t context_finalize(struct key_env *env, enum key_id id, int64_t value);
 int64_t inside_value(struct key_env *env, struct access *access);
 
 int64_t task_value(struct key_env *env, struct access *access);
+int64_t tid_value(struct key_env *env, struct access *access);
+int64_t pid_value(struct key_env *env, struct access *access);
+int64_t process_finalize(struct key_env *env, enum key_id id, int64_t value);
+int64_t handler_value(struct key_env *env, struct access *access);
+int64_t handler_finalize(struct key_env *env, enum key_id id, int64_t value);
 int64_t phase_value(struct key_env *env, struct access *access);
 int64_t section_value(struct key_env *env, struct access *access);
 int64_t object_value(struct key_env *env, struct access *access);

@@ -32,6 +32,10 @@ enum key_id {
 	KEY_BLOCK,
 	KEY_CONTEXT,
 	KEY_TASK,
+	KEY_TID,
+	KEY_PID,
+	KEY_PROCESS,
+	KEY_HANDLER,
 	KEY_CPU,
 	KEY_MODE,
 	KEY_KIND,
@@ -88,7 +92,8 @@ enum key_shape {
 
 /* The calling context, task and phase, which stay the same for a whole block. */
 struct run_state {
-	uint32_t context, task, phase;
+	uint32_t context, phase;
+	uint32_t task; /* its number times VECTOR_SLOTS, plus the slot of the open handler */
 };
 
 /* A lookup in guest memory (guest/objects.h) stays valid while `*counter` equals `seen`. */

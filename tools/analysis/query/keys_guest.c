@@ -28,7 +28,50 @@ static struct data_lookup find(const struct key_env *env, struct access *access,
 int64_t task_value(struct key_env *env, struct access *access)
 {
 	(void)env;
-	return access->state.task;
+	return access->state.task / VECTOR_SLOTS;
+}
+
+static const struct model_task *task_numbered(const struct key_env *env, int64_t number)
+{
+	return guest_model(env->guest)->tasks.items[number];
+}
+
+/* A kernel that has no such numbers gets those of its reader, as in GDB. */
+int64_t tid_value(struct key_env *env, struct access *access)
+{
+	const struct model_thread *thread = task_numbered(env, task_value(env, access))->thread;
+
+	if (!thread)
+		return NO_VALUE;
+	return guest_model(env->guest)->has_pids ? thread->tid : thread->id;
+}
+
+int64_t pid_value(struct key_env *env, struct access *access)
+{
+	const struct model_thread *thread = task_numbered(env, task_value(env, access))->thread;
+
+	return thread && guest_model(env->guest)->has_pids ? (int64_t)thread->pid : NO_VALUE;
+}
+
+int64_t process_finalize(struct key_env *env, enum key_id id, int64_t value)
+{
+	const char *name = model_process_name(guest_model(env->guest), task_numbered(env, value));
+
+	return dictionary_add(&env->dictionaries[id], name ? name : "(none)");
+}
+
+int64_t handler_value(struct key_env *env, struct access *access)
+{
+	(void)env;
+	return access->state.task % VECTOR_SLOTS;
+}
+
+int64_t handler_finalize(struct key_env *env, enum key_id id, int64_t value)
+{
+	return dictionary_add(
+		&env->dictionaries[id],
+		value ? model_exception_name(guest_model(env->guest), (uint32_t)value << 8)
+		      : "(none)");
 }
 
 int64_t phase_value(struct key_env *env, struct access *access)

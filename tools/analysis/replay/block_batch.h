@@ -43,6 +43,7 @@ struct step_range {
 };
 
 struct replay_step {
+	uint32_t number; /* in its batch */
 	uint32_t variant;
 	const struct chunk_code *code;
 	const struct batch_access *accesses;
@@ -72,7 +73,7 @@ static inline struct replay_step batch_step(const struct block_batch *batch,
 	uint32_t variant = batch->variants[step];
 	const struct chunk_code *code = chunk->variants[variant].code;
 
-	return (struct replay_step){ variant, code, batch_accesses(batch, step),
+	return (struct replay_step){ step, variant, code, batch_accesses(batch, step),
 				     code->value_count ? batch_values(batch, step) : NULL };
 }
 

@@ -3,15 +3,22 @@
 #include "tools/analysis/guest/internal.h"
 #include "tools/analysis/reports/report.h"
 
-void guest_report_code(struct guest *guest, struct table *table, bool known, uint32_t pc)
+void guest_report_linked(struct guest *guest, struct table *table, bool known,
+			 struct linked_address code)
 {
 	struct source_line line;
 
-	table_add(table, cell_text(known ? guest_function_name(guest, pc) : NULL));
-	if (known && guest->image && image_line_at(guest->image, pc, &line))
+	table_add(table, cell_text(known ? model_function_name(&guest->model, code) : NULL));
+	if (known && linked_line(code, &line))
 		table_add_format(table, "%s:%u", basename(line.file), (unsigned)line.line);
 	else
 		table_add(table, cell_none());
+}
+
+void guest_report_code(struct guest *guest, struct table *table, bool known, uint32_t pc)
+{
+	guest_report_linked(guest, table, known,
+			    (struct linked_address){ .image = guest->image, .address = pc });
 }
 
 struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct error *err)

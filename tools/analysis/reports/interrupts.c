@@ -39,7 +39,8 @@ static const char *source_name(struct guest *guest, uint32_t number)
 	const char *name = NULL, *last = "";
 
 	if (number < VECTOR_SLOTS)
-		return exception_name(guest, guest->interrupts.sources[number].vector);
+		return model_exception_name(&guest->model,
+					    guest->interrupts.sources[number].vector);
 	for (size_t i = 0; i < context->register_count; i++) {
 		const struct recorded_register *entry = &context->registers[i];
 
