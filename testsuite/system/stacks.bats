@@ -68,7 +68,7 @@ are() {
 			--where='function=="count" && kind=="write" && object!="work"' | sort |
 			diff - <(tail -n +2 stacks | sort)
 	done
-	profiler --timeline=trace.json
+	profiler --export=perfetto -o trace.json
 	jq -r '.traceEvents[] | select(.name == "thread_name").args.name' trace.json | tail -n +3 |
 		are first second third ping pong
 }

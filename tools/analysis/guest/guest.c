@@ -180,9 +180,10 @@ static void see_event(void *self, const struct trace_event *event)
 		guest->changes.any++;
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
-	if (event->kind == TRACE_CALL && guest->trackers & GUEST_OBJECTS)
+	/* Tasks depend on the heap too: freeing a stack ends its task. */
+	if (event->kind == TRACE_CALL)
 		guest->heap.called = *event;
-	else if (event->kind == TRACE_RETURN && guest->trackers & GUEST_OBJECTS)
+	else if (event->kind == TRACE_RETURN)
 		guest->heap.returned = *event;
 	if (event->kind == TRACE_EXCEPTION) {
 		interrupts_charge(guest);
