@@ -59,6 +59,7 @@ struct device_property {
 struct node_writer {
 	void (*number)(struct node_writer *writer, const char *name, uint32_t value);
 	void (*flag)(struct node_writer *writer, const char *name);
+	void (*texts)(struct node_writer *writer, const char *name, const char *const *texts);
 };
 
 /* A node of a device tree that is being imported, and the device's section that it becomes. */
@@ -70,6 +71,8 @@ struct node_reader {
 	/* One entry of `reg`, in the processor's addresses. False if there is no such entry. */
 	bool (*window)(const struct node_reader *node, uint32_t index, struct range *window);
 	void (*set)(struct node_reader *node, const char *key, uint64_t value);
+	/* Adds a memory that belongs to the device. No `set` may follow. */
+	void (*add_memory)(struct node_reader *node, const char *name, struct range range);
 };
 
 /*
@@ -82,7 +85,8 @@ struct device_node {
 	const char *const *(*compatible_of)(const void *self); /* replaces `compatible` */
 	const char *const *flags; /* properties with no value, such as "big-endian" */
 	const struct device_property *numbers;
-	bool has_clock; /* gets the board's clock-frequency */
+	bool has_clock;					 /* gets the board's clock-frequency */
+	struct range (*second_window)(const void *self); /* follows the device's own in `reg` */
 	/* Adds the properties that depend on the device's keys. */
 	void (*write)(const void *self, struct node_writer *writer);
 
@@ -131,7 +135,7 @@ struct device_type {
 	/* Frees what the model has allocated, even if `open` failed or never ran. May be NULL. */
 	void (*close)(void *self);
 
-	/* Reads the keys, opens the channel and resets the zeroed model. */
+	/* Reads the keys, opens the channel and resets the zeroed model. May be NULL. */
 	bool (*open)(void *self, const struct section *section, struct error *err);
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);

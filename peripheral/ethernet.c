@@ -63,9 +63,6 @@ enum { INT_SENT = 1, INT_SEND_ERROR = 2, INT_RECEIVED = 4, INT_RECEIVE_ERROR = 8
 enum { MII_SCAN = 1, MII_READ = 2, MII_BUSY = 2 };
 enum { DESCRIPTOR_BASE = 0x400, DESCRIPTOR_COUNT = 128, ADDRESS_BYTES = 6 };
 
-/* At 100 Mbit/s. A frame also takes the time of its preamble, its CRC and the gap after it. */
-enum { BYTE_PS = 80000, FRAME_OVERHEAD_BYTES = 8 + FRAME_FCS_BYTES + 12 };
-
 struct descriptor {
 	uint32_t control, address;
 };
@@ -354,13 +351,6 @@ static bool next_host_frame(struct ethernet *eth, struct net_frame *frame)
 	       link_peek(&eth->dev, frame);
 }
 
-static void start_frame(struct ethernet *eth, struct event *end, uint64_t size)
-{
-	uint64_t picoseconds = (size + FRAME_OVERHEAD_BYTES) * BYTE_PS;
-
-	device_wake_after(&eth->dev, end, (picoseconds - 1) / eth->dev.wiring->clock_period_ps + 1);
-}
-
 /* Call after every change of state: starts frames and updates the interrupt line. */
 static void update(void *self)
 {
@@ -369,9 +359,9 @@ static void update(void *self)
 	struct net_frame frame;
 
 	if (ready && !eth->sent.scheduled)
-		start_frame(eth, &eth->sent, padded_size(eth, ready->control));
+		link_start_frame(&eth->dev, &eth->sent, padded_size(eth, ready->control));
 	if (!eth->arrived.scheduled && next_host_frame(eth, &frame))
-		start_frame(eth, &eth->arrived, frame.size);
+		link_start_frame(&eth->dev, &eth->arrived, frame.size);
 	device_set_irq(&eth->dev, eth->interrupting & eth->registers[INT_MASK]);
 }
 

@@ -141,6 +141,20 @@ static uint32_t end_of(const struct bank_register *reg)
 	return reg->offset + reg->width;
 }
 
+/* What the registers at these bytes hold themselves, wherever their reads come from. */
+static uint32_t own_value(const struct bank *bank, uint32_t offset, enum width width)
+{
+	uint32_t value = 0;
+
+	for (uint32_t at = offset; at < offset + width;) {
+		const struct bank_register reg = register_or_byte(bank, at);
+
+		at = end_of(&reg);
+		value |= move_lanes(present_value(bank, &reg), at, offset + width);
+	}
+	return value & width_mask(width);
+}
+
 static uint32_t bank_peek(const void *self, uint32_t offset, enum width width)
 {
 	uint32_t value = 0;
@@ -149,7 +163,10 @@ static uint32_t bank_peek(const void *self, uint32_t offset, enum width width)
 		const struct bank_register reg = register_or_byte(self, at);
 
 		at = end_of(&reg);
-		value |= move_lanes(present_value(self, &reg), at, offset + width);
+		value |= move_lanes(reg.has_source ? own_value(self, reg.source, reg.width) |
+							     reg.always_set
+						   : present_value(self, &reg),
+				    at, offset + width);
 	}
 	return value & width_mask(width);
 }

@@ -12,7 +12,9 @@ struct bank_register {
 	uint32_t offset;
 	enum width width;
 	uint32_t reset, always_set, read_only, self_clearing, write_one_clears, read_clears;
-	uint64_t hertz; /* at which it counts up; or 0 */
+	bool has_source;
+	uint32_t source; /* the offset whose value a read gives */
+	uint64_t hertz;	 /* at which it counts up; or 0 */
 	/* One allocation: the list, then the names. NULL if the register has no fields. */
 	struct bit_field *fields;
 };

@@ -16,6 +16,7 @@ const struct config_key bank_register_keys[] = {
 	{ MASK_KEY("self_clearing") },
 	{ MASK_KEY("write_one_clears") },
 	{ MASK_KEY("read_clears") },
+	{ MASK_KEY("reads_from") },
 	{ .name = "counts", .type = KEY_FREQUENCY, .min = 1, .max = 10000000000 },
 	{ TEXT_KEY("fields") },
 	{ .name = NULL },
@@ -129,6 +130,8 @@ static bool add_register(struct bank *bank, struct section *section, struct erro
 		.self_clearing = section_u32(section, "self_clearing"),
 		.write_one_clears = section_u32(section, "write_one_clears"),
 		.read_clears = section_u32(section, "read_clears"),
+		.has_source = section_sets(section, "reads_from"),
+		.source = section_u32(section, "reads_from") - bank->dev.region->base,
 		.hertz = (uint64_t)section_number(section, "counts"),
 	};
 	const struct bank_register *other = bank_register_at(bank, reg.offset);
@@ -136,6 +139,10 @@ static bool add_register(struct bank *bank, struct section *section, struct erro
 	if (address % reg.width)
 		return fail(err, "%s: register.address must be a multiple of the width, %d",
 			    section_setting(section, "address")->origin, reg.width);
+	if (reg.has_source && (reg.source >= bank->dev.region->size || reg.source % reg.width))
+		return fail(err,
+			    "%s: register.reads_from must be an aligned address in the same bank",
+			    section_setting(section, "reads_from")->origin);
 	if (other && section->is_imported) {
 		section_drop(section);
 		return true;

@@ -21,6 +21,9 @@ static const char *keys_for(const struct device_type *type)
 		{ "fb", "display = none refresh_rate = 9000" },
 		{ "cfi_flash", "program_delay = 20 erase_delay = 300" },
 		{ "generic", "size = 64" },
+		{ "litex_uart", "baud = 5000000 channel = file:/dev/null,/dev/null" },
+		{ "litex_timer", "csr_width = 8" },
+		{ "liteeth", "buffer = 0x100 rxfile = /dev/null txfile = /dev/null" },
 		{ "registers", "size = 4K" },
 	};
 

@@ -58,7 +58,7 @@ static void connect_device(struct device_bench *bench, const struct device_type 
 	assert_non_null(bench->device);
 	assert_true(bus_attach(&bench->bus, &ram, &err) && bus_open(&bench->bus, &err));
 	assert_true(!type->load || type->load(bench->device, &err));
-	assert_true(type->open(bench->device, bench->config.first, &err));
+	assert_true(!type->open || type->open(bench->device, bench->config.first, &err));
 }
 
 struct device_bench *bench_open(const struct device_type *type, const char *keys)

@@ -65,7 +65,7 @@ static struct list sections_of_heading(struct manual *manual, const char *headin
 		assert_true(list.count < MAX_ITEMS);
 		list.items[list.count++] = (*type)->section.name;
 	}
-	list.is_every_device = strstr(heading, "every device") != NULL;
+	list.is_every_device = true;
 	return list;
 }
 

@@ -163,7 +163,7 @@ static bool load_devices(struct machine *machine, struct error *err)
 static bool open_devices(struct machine *machine, struct error *err)
 {
 	for (struct device *device = machine->devices; device; device = device->next)
-		if (!device->type->open(device, device->section, err))
+		if (device->type->open && !device->type->open(device, device->section, err))
 			return false;
 	return true;
 }

@@ -85,16 +85,25 @@ static bool settle_core(struct config *config, struct error *err)
 			       "the default", err);
 }
 
+/* An option for "uart" or "ethernet" applies to any device that has the same roles. */
+static bool stands_for(const struct section *section, const char *name)
+{
+	const struct device_type *wanted = device_type_named(name);
+	const struct device_type *type = wanted ? device_type_named(section->type->name) : NULL;
+
+	return type ? type->roles == wanted->roles : strcmp(section->type->name, name) == 0;
+}
+
 static bool assign_key(struct config *config, const char *option, struct option_key key,
 		       const char *value, struct error *err)
 {
-	struct section *section = config_section(config, key.section);
+	struct section *section = config->first;
 	const char *origin = config_keep(config, "--%s", option);
 
 	if (!origin)
 		return fail_no_memory(err);
-	while (section && !section_is_enabled(section))
-		section = section_next_of_type(section);
+	while (section && !(stands_for(section, key.section) && section_is_enabled(section)))
+		section = section->next;
 	if (!section)
 		return fail(err, "%s: the configuration enables no %s", origin, key.section);
 	if (!section->origin)

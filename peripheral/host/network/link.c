@@ -116,6 +116,16 @@ bool link_open(struct device *device, const struct section *section, struct erro
 }
 
 /* Retries the input after sending: libslirp, or the host behind a tap, often answers at once. */
+/* At 100 Mbit/s. A frame also takes the time of its preamble, its CRC and the gap after it. */
+enum { BYTE_PS = 80000, FRAME_OVERHEAD_BYTES = 8 + FRAME_FCS_BYTES + 12 };
+
+void link_start_frame(struct device *device, struct event *end, uint64_t size)
+{
+	uint64_t picoseconds = (size + FRAME_OVERHEAD_BYTES) * BYTE_PS;
+
+	device_wake_after(device, end, (picoseconds - 1) / device->wiring->clock_period_ps + 1);
+}
+
 void link_send(struct device *device, const struct outgoing_frame *frame)
 {
 	channel_write(device->channel, frame, FRAME_HEADER_BYTES + frame->size);

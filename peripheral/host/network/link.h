@@ -27,6 +27,9 @@ struct outgoing_frame {
 	uint8_t bytes[FRAME_MAX_BYTES];
 };
 
+/* Schedules `end` for when a frame of this size has crossed the wire. */
+void link_start_frame(struct device *device, struct event *end, uint64_t size);
+
 void link_send(struct device *device, const struct outgoing_frame *frame);
 
 /* The next frame, if all of it has come. It stays until it is consumed. */

@@ -91,6 +91,11 @@ static void node_set(struct node_reader *node, const char *key, uint64_t value)
 	import_number(((struct tree_reader *)node)->importer, key, value);
 }
 
+static void node_add_memory(struct node_reader *node, const char *name, struct range range)
+{
+	import_memory(((struct tree_reader *)node)->importer, name, range.start, range_size(range));
+}
+
 /* Maps an address through the `ranges` of the bus at this depth. False if it does not get through.
  */
 static bool cross_bus(const struct tree_reader *reader, int depth, uint64_t *address)
@@ -329,7 +334,7 @@ static void import_nodes(struct tree_reader *reader)
 void device_tree_import(struct importer *importer, struct cursor tree)
 {
 	struct tree_reader reader = { .reader = { node_has, node_number, node_is, node_window,
-						  node_set },
+						  node_set, node_add_memory },
 				      .importer = importer,
 				      .tree = tree.at };
 	int error = tree.left < sizeof(struct fdt_header) ? -FDT_ERR_TRUNCATED

@@ -1,8 +1,386 @@
-/* Imports the csr.json that LiteX writes for a SoC. */
+/*
+ * Imports the csr.json that LiteX writes for a SoC (get_csr_json in its export.py). A "block" is
+ * one entry of csr_bases: a core's registers, whose names in csr_registers begin with the block's.
+ * Only this file uses jansson.
+ */
+#include <ctype.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "support/base/bits.h"
+#include "support/base/range.h"
+#include "support/base/vector.h"
 #include "tools/machine/board/importer.h"
+
+enum { MAX_BLOCKS = 256, MAX_CSRS = 8192, BLOCK_BYTES = 0x800, MODELLED_WORDS = 64 };
+
+struct litex_csr {
+	const char *name; /* without the block's */
+	uint32_t address, words;
+	bool is_read_only;
+};
+
+struct litex_reader {
+	struct importer *importer;
+	json_t *bases, *registers, *constants, *memories;
+	/* LiteX began to in November 2025, soon after its UART's events became levels. */
+	bool lists_cores;
+	bool has_console;
+
+	/* The block being read: */
+	const char *block;
+	uint32_t base;
+	VECTOR(struct litex_csr) csrs; /* by address */
+};
+
+static uint64_t number_of(struct litex_reader *reader, const json_t *value, const char *name)
+{
+	const json_int_t number = json_integer_value(value);
+
+	if (json_is_integer(value) && number >= 0 && number <= UINT32_MAX)
+		return (uint64_t)number;
+	import_fail(reader->importer, "%.80s must be an integer from 0 to 0xffffffff", name);
+	return 0;
+}
+
+/* The constant of this name, after the present block's if the name begins with `_`. Or NULL. */
+static const json_t *constant(const struct litex_reader *reader, const char *name)
+{
+	struct error whole;
+
+	error_set(&whole, "%s%s", name[0] == '_' ? reader->block : "", name);
+	return json_object_get(reader->constants, whole.message);
+}
+
+static uint64_t constant_number(struct litex_reader *reader, const char *name, uint64_t otherwise)
+{
+	return constant(reader, name) ? number_of(reader, constant(reader, name), name) : otherwise;
+}
+
+/* A choice is a constant without a value, such as config_cpu_variant_linux. Returns its end. */
+static const char *choice_of(const struct litex_reader *reader, const char *prefix)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (reader->constants, name, value)
+		if (strncmp(name, prefix, strlen(prefix)) == 0)
+			return name + strlen(prefix);
+	return "";
+}
+
+/* The parameters are those of LiteX's cores/cpu/mor1kx/core.py. */
+static void import_processor(struct litex_reader *reader)
+{
+	struct importer *importer = reader->importer;
+	const char *type = choice_of(reader, "config_cpu_type_");
+	const char *variant = choice_of(reader, "config_cpu_variant_");
+	const json_t *rom = json_object_get(json_object_get(reader->memories, "rom"), "base");
+
+	if (strcmp(type, "mor1kx") != 0 && strcmp(type, "marocchino") != 0)
+		import_fail(importer, "the SoC's processor is %.40s, which is no OpenRISC",
+			    type[0] ? type : "not named");
+	if (strcmp(type, "marocchino") == 0)
+		report_warning(&importer->config->reporter,
+			       "%s: marocchino has no model, so the cycles are those of a mor1kx",
+			       importer->file);
+	import_sections(importer,
+			"section cpu core = mor1kx timing = mor1kx ver = 0x10 mac = 0 evbar = 0\n"
+			"  doublefloat = 0 end\n"
+			"section ic enabled = 1 nsets = 256 nways = 1 blocksize = 16 end\n"
+			"section dc enabled = 1 nsets = 256 nways = 1 blocksize = 16 end\n"
+			"section pic enabled = 1 edge_trigger = 0 use_nmi = 0 end\n");
+	if (strstr(variant, "linux"))
+		import_sections(importer, "section immu enabled = 1 nsets = 64 nways = 1 end\n"
+					  "section dmmu enabled = 1 nsets = 64 nways = 1 end\n");
+	import_section(importer, "cpu");
+	import_number(importer, "reset_address",
+		      constant_number(reader, "config_cpu_reset_addr",
+				      rom ? number_of(reader, rom, "rom") : 0));
+	import_number(importer, "hardfloat", strstr(variant, "fpu") != NULL);
+	import_number(importer, "shadow_files", strstr(variant, "smp") != NULL);
+	import_section(importer, "sim");
+	import_key(importer, "clkcycle", "%" PRIu64 "Hz",
+		   number_of(reader, constant(reader, "config_clock_frequency"),
+			     "config_clock_frequency"));
+}
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+	return strlen(name) >= strlen(suffix) &&
+	       strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
+static struct range region_of(struct litex_reader *reader, const char *name)
+{
+	const json_t *region = json_object_get(reader->memories, name);
+
+	return range_at(number_of(reader, json_object_get(region, "base"), name),
+			number_of(reader, json_object_get(region, "size"), name));
+}
+
+/* LiteX lists parts of a memory too, such as ethmac_rx or the place of a frame buffer. */
+static bool is_part_of_another(struct litex_reader *reader, const char *name)
+{
+	const struct range range = region_of(reader, name);
+	bool is_earlier = true;
+	const char *other;
+	json_t *value;
+
+	json_object_foreach (reader->memories, other, value) {
+		const struct range around = region_of(reader, other);
+
+		is_earlier &= other != name;
+		if (other != name && around.start <= range.start && range.end <= around.end &&
+		    (is_earlier || range_size(around) > range_size(range)))
+			return true;
+	}
+	return false;
+}
+
+static void import_memories(struct litex_reader *reader)
+{
+	const char *name;
+	json_t *region;
+
+	json_object_foreach (reader->memories, name, region) {
+		const char *type = json_string_value(json_object_get(region, "type"));
+		const struct range range = region_of(reader, name);
+
+		if (!range_size(range) || is_part_of_another(reader, name))
+			continue;
+		if (type && strstr(type, "io") && !strstr(name, "ethmac")) {
+			import_bank(reader->importer, name, range.start, range_size(range));
+			continue;
+		}
+		import_memory(reader->importer, name, range.start, range_size(range));
+		if (strcmp(name, "rom") == 0 || has_suffix(name, "flash"))
+			import_key(reader->importer, "delayw", "-1");
+	}
+}
+
+static int compare_csrs(const void *a, const void *b)
+{
+	const struct litex_csr *left = a, *right = b;
+
+	return (left->address > right->address) - (left->address < right->address);
+}
+
+/* A block's registers are told by address too, since uart_phy's names begin like uart's. */
+static void list_csrs(struct litex_reader *reader)
+{
+	const size_t length = strlen(reader->block);
+	const char *name;
+	json_t *entry;
+
+	reader->csrs.count = 0;
+	json_object_foreach (reader->registers, name, entry) {
+		const char *type = json_string_value(json_object_get(entry, "type"));
+		struct litex_csr csr;
+
+		if (strncmp(name, reader->block, length) != 0 || name[length] != '_')
+			continue;
+		csr = (struct litex_csr){
+			name + length + 1,
+			(uint32_t)number_of(reader, json_object_get(entry, "addr"), name),
+			(uint32_t)number_of(reader, json_object_get(entry, "size"), name),
+			type && strcmp(type, "ro") == 0
+		};
+		if (csr.address < reader->base || csr.address - reader->base >= BLOCK_BYTES)
+			continue;
+		if (csr.address % 4 || !csr.words || csr.words > BLOCK_BYTES / 4)
+			import_fail(reader->importer, "%.80s has a bad addr or size", name);
+		else if (!vector_push(&reader->csrs, csr))
+			import_fail(reader->importer, "out of memory");
+	}
+	vector_sort(&reader->csrs, compare_csrs);
+}
+
+static const struct litex_csr *find_csr(const struct litex_reader *reader, const char *name)
+{
+	for (const struct litex_csr *csr = reader->csrs.items; csr < vector_end(&reader->csrs);
+	     csr++)
+		if (strcmp(csr->name, name) == 0)
+			return csr;
+	return NULL;
+}
+
+/* Starts a model's section, with the keys that place its CSRs. */
+static void import_csr_device(struct litex_reader *reader, const char *type)
+{
+	struct importer *importer = reader->importer;
+	char list[MODELLED_WORDS * 56] = "";
+	size_t length = 0;
+	uint64_t next = reader->base;
+
+	for (const struct litex_csr *csr = reader->csrs.items;
+	     csr < vector_end(&reader->csrs) &&
+	     csr->address < reader->base + 4ULL * MODELLED_WORDS && csr->address >= next;
+	     csr++) {
+		if (csr->address > next)
+			length += (size_t)snprintf(list + length, sizeof(list) - length,
+						   " reserved:%d", (int)(csr->address - next) / 4);
+		length += (size_t)snprintf(list + length, sizeof(list) - length,
+					   csr->words > 1 ? " %.36s:%d" : " %.36s", csr->name,
+					   (int)csr->words);
+		next = csr->address + 4ULL * csr->words;
+	}
+	import_section(importer, type);
+	import_number(importer, "baseaddr", reader->base);
+	if (constant(reader, "_interrupt") && section_has_key(importer->section, "irq"))
+		import_number(importer, "irq", constant_number(reader, "_interrupt", 0));
+	import_number(importer, "csr_width", constant_number(reader, "config_csr_data_width", 32));
+	if (constant(reader, "config_csr_ordering_little"))
+		import_key(importer, "csr_ordering", "little");
+	import_key(importer, "csrs", "%s", list + (length != 0));
+}
+
+static void import_uart(struct litex_reader *reader)
+{
+	struct importer *importer = reader->importer;
+	const char *platform = json_string_value(constant(reader, "config_platform_name"));
+	const bool is_console = json_object_get(reader->bases, "uart")
+					? strcmp(reader->block, "uart") == 0
+					: !reader->has_console;
+	struct error flag;
+
+	import_csr_device(reader, "litex_uart");
+	reader->has_console |= is_console;
+	if (!is_console)
+		import_key(importer, "channel", "file:/dev/null,/dev/null");
+	if (platform && strcasecmp(platform, "sim") == 0)
+		import_number(importer, "baud", 0);
+	error_set(&flag, "config_%s_rx_fifo_rx_we", reader->block);
+	if (constant(reader, flag.message))
+		import_number(importer, "rx_fifo_rx_we", 1);
+	else if (!reader->lists_cores)
+		import_number(importer, "edge_events", 1);
+}
+
+static void import_ethernet(struct litex_reader *reader)
+{
+	struct importer *importer = reader->importer;
+	struct error first_slots;
+
+	error_set(&first_slots, json_object_get(reader->memories, reader->block) ? "%s" : "%s_rx",
+		  reader->block);
+	import_csr_device(reader, "liteeth");
+	import_key(importer, "rtx_type", "none");
+	import_number(importer, "buffer", region_of(reader, first_slots.message).start);
+	import_number(importer, "rx_slots", constant_number(reader, "_rx_slots", 2));
+	import_number(importer, "tx_slots", constant_number(reader, "_tx_slots", 2));
+	import_number(importer, "slot_size", constant_number(reader, "_slot_size", 2048));
+}
+
+/* The BIOS tunes a DDR PHY until it reads, through each phase, what it wrote through that one. */
+static const struct litex_csr *find_echoed(const struct litex_reader *reader,
+					   const struct litex_csr *csr)
+{
+	struct error name;
+
+	if (strncmp(csr->name, "dfii_pi", 7) != 0 || !has_suffix(csr->name, "_rddata"))
+		return NULL;
+	error_set(&name, "%.*swrdata", (int)(strlen(csr->name) - strlen("rddata")), csr->name);
+	return find_csr(reader, name.message);
+}
+
+static void import_bank_csr(struct litex_reader *reader, const struct litex_csr *csr)
+{
+	struct importer *importer = reader->importer;
+	const struct litex_csr *echoed = find_echoed(reader, csr);
+	const bool is_little = constant(reader, "config_csr_ordering_little");
+
+	for (uint32_t i = 0; i < csr->words; i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), csr->words > 1 ? "%.58s%u" : "%.58s", csr->name,
+			 is_little ? i : csr->words - 1 - i);
+		for (char *at = name; *at; at++)
+			*at = (char)toupper((unsigned char)*at);
+		import_section(importer, "register");
+		import_name(importer, name);
+		import_number(importer, "address", csr->address + 4ULL * i);
+		if (echoed && i < echoed->words)
+			import_number(importer, "reads_from", echoed->address + 4ULL * i);
+		else if (csr->is_read_only)
+			import_number(importer, "read_only", UINT32_MAX);
+	}
+}
+
+/* A model is chosen by a register that only its core has, since users name blocks as they like. */
+static void import_block(struct litex_reader *reader)
+{
+	struct importer *importer = reader->importer;
+	const char *identifier = json_string_value(constant(reader, "config_identifier"));
+
+	if (strcmp(reader->block, "identifier_mem") == 0) {
+		import_section(importer, "litex_identifier");
+		import_number(importer, "baseaddr", reader->base);
+		import_key(importer, "text", "%.*s",
+			   identifier ? (int)min_u64(strcspn(identifier, "\n"), 255) : 0,
+			   identifier ? identifier : "");
+	} else if (find_csr(reader, "scratch") &&
+		   (find_csr(reader, "bus_errors") || strcmp(reader->block, "ctrl") == 0)) {
+		import_csr_device(reader, "litex_ctrl");
+	} else if (find_csr(reader, "rxtx") && find_csr(reader, "txfull")) {
+		import_uart(reader);
+	} else if (find_csr(reader, "reload") && find_csr(reader, "update_value")) {
+		import_csr_device(reader, "litex_timer");
+	} else if (find_csr(reader, "sram_writer_slot")) {
+		import_ethernet(reader);
+	} else {
+		import_bank(importer, reader->block, reader->base, BLOCK_BYTES);
+		for (size_t i = 0; i < reader->csrs.count && !importer->failed; i++)
+			import_bank_csr(reader, &reader->csrs.items[i]);
+	}
+}
+
+static void import_soc(struct litex_reader *reader)
+{
+	json_t *base;
+
+	if (!json_is_object(reader->bases) || !json_is_object(reader->registers) ||
+	    !json_is_object(reader->constants) || !json_is_object(reader->memories))
+		import_fail(reader->importer, "this is not LiteX's csr.json, which has csr_bases, "
+					      "csr_registers, constants and memories");
+	else if (json_object_size(reader->bases) > MAX_BLOCKS ||
+		 json_object_size(reader->memories) > MAX_BLOCKS ||
+		 json_object_size(reader->registers) > MAX_CSRS)
+		import_fail(reader->importer,
+			    "a SoC can have %d blocks, as many memories and %d CSRs", MAX_BLOCKS,
+			    MAX_CSRS);
+	if (reader->importer->failed)
+		return;
+	import_processor(reader);
+	import_memories(reader);
+	json_object_foreach (reader->bases, reader->block, base) {
+		import_locate(reader->importer, ", block %s", reader->block);
+		reader->base = (uint32_t)number_of(reader, base, "its base");
+		list_csrs(reader);
+		if (reader->importer->failed)
+			return;
+		import_block(reader);
+	}
+}
 
 void litex_import(struct importer *importer, const char *json)
 {
-	(void)json;
-	import_fail(importer, "LiteX's csr.json cannot be read yet");
+	json_error_t error;
+	json_t *root = json_loads(json, 0, &error);
+	struct litex_reader reader = { .importer = importer,
+				       .bases = json_object_get(root, "csr_bases"),
+				       .registers = json_object_get(root, "csr_registers"),
+				       .constants = json_object_get(root, "constants"),
+				       .lists_cores = json_object_get(root, "cores"),
+				       .memories = json_object_get(root, "memories") };
+
+	if (root) {
+		import_soc(&reader);
+	} else {
+		import_locate(importer, ":%d", error.line);
+		import_fail(importer, "bad JSON: %s", error.text);
+	}
+	vector_free(&reader.csrs);
+	json_decref(root);
 }

@@ -175,6 +175,24 @@ static void put_node_flag(struct node_writer *node, const char *name)
 	put_bytes((struct tree_writer *)node, name, "", 0);
 }
 
+static void put_node_texts(struct node_writer *node, const char *name, const char *const *texts)
+{
+	put_texts((struct tree_writer *)node, name, texts);
+}
+
+static void put_device_windows(struct tree_writer *writer, const struct device *device)
+{
+	const struct device_node *node = &device->type->node;
+	const struct range second =
+		node->second_window ? node->second_window(device) : (struct range){ 0 };
+	const fdt32_t cells[] = { cpu_to_fdt32(base_of(device)),
+				  cpu_to_fdt32((uint32_t)device->region->size),
+				  cpu_to_fdt32((uint32_t)second.start),
+				  cpu_to_fdt32((uint32_t)range_size(second)) };
+
+	put_bytes(writer, "reg", cells, node->second_window ? sizeof(cells) : sizeof(cells) / 2);
+}
+
 static void put_device(struct tree_writer *writer, const struct device *device, bool has_pic)
 {
 	const struct device_node *node = &device->type->node;
@@ -182,7 +200,7 @@ static void put_device(struct tree_writer *writer, const struct device *device, 
 	begin(writer, node_name(node->name, base_of(device)).message);
 	put_texts(writer, "compatible",
 		  node->compatible_of ? node->compatible_of(device) : node->compatible);
-	put_window(writer, base_of(device), device->region->size);
+	put_device_windows(writer, device);
 	if (has_pic && device_has_irq(device))
 		put_number(writer, "interrupts", irq_pic_input(&device->irq));
 	if (node->has_clock)
@@ -223,7 +241,7 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 {
 	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
 	struct tree_writer writer = {
-		.node = { put_node_number, put_node_flag },
+		.node = { put_node_number, put_node_flag, put_node_texts },
 		.tree = bytes_reserve(tree, room),
 		.hertz = (uint32_t)min_u64(1000000000000 / machine->clock_period_ps, UINT32_MAX),
 	};
