@@ -289,6 +289,7 @@ static void import_bank_csr(struct litex_reader *reader, const struct litex_csr 
 {
 	struct importer *importer = reader->importer;
 	const struct litex_csr *echoed = find_echoed(reader, csr);
+	const uint64_t width = constant_number(reader, "config_csr_data_width", 32);
 	const bool is_little = constant(reader, "config_csr_ordering_little");
 
 	for (uint32_t i = 0; i < csr->words; i++) {
@@ -305,6 +306,8 @@ static void import_bank_csr(struct litex_reader *reader, const struct litex_csr 
 			import_number(importer, "reads_from", echoed->address + 4ULL * i);
 		else if (csr->is_read_only)
 			import_number(importer, "read_only", UINT32_MAX);
+		else if (width < 32)
+			import_number(importer, "read_only", UINT32_MAX << width);
 	}
 }
 
