@@ -130,12 +130,30 @@ static struct range kernel_bounds(const struct model_stack *stack)
 	return thread && thread->stack == stack ? thread->bounds : (struct range){ 0 };
 }
 
+/* Only the kernel bounds a process's stack, and only the one that it gave to the thread. */
+static void bound_user_stack(struct guest_model *model, struct model_stack *stack)
+{
+	const struct model_thread *thread = stack->task ? stack->task->thread : NULL;
+	struct range bounds;
+
+	if (!thread || thread->user_stack != stack || thread->task->process != stack->space)
+		return;
+	bounds = thread->user_bounds;
+	if (!bounds.start || stack->low < bounds.start || (bounds.end && stack->high > bounds.end))
+		return;
+	stack->has_kernel_top = bounds.end != 0;
+	set_container(model, stack,
+		      (struct range){ bounds.start, max_u64(bounds.end, stack->high) }, NULL);
+}
+
 void containers_find(struct guest_model *model, struct model_stack *stack)
 {
 	struct range bounds = kernel_bounds(stack), range;
 	const char *name;
 
 	model->layout_changes++;
+	if (stack->space && !stack->is_nested)
+		bound_user_stack(model, stack);
 	if (stack->space || stack->is_nested)
 		return;
 	name = locate(model, stack, &range);

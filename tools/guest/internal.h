@@ -73,6 +73,7 @@ struct model_task *task_create(struct guest_model *model, enum model_task_kind k
 			       const char *name);
 struct model_task *task_of_space(struct guest_model *model, uint32_t space);
 void tasks_see_info(struct guest_model *model, const struct trace_event *event);
+void tasks_see_user_stack(struct guest_model *model, const struct trace_event *event);
 void tasks_see_switch(struct guest_model *model, uint32_t id);
 
 /* Sets model->task. */

@@ -218,6 +218,9 @@ void model_see_event(struct guest_model *model, const struct trace_event *event)
 	case TRACE_TASK_INFO:
 		tasks_see_info(model, event);
 		break;
+	case TRACE_USER_STACK:
+		tasks_see_user_stack(model, event);
+		break;
 	default:
 		return;
 	}

@@ -50,7 +50,7 @@ struct model_task {
  */
 struct model_thread {
 	uint32_t id, control_block, tid, pid, priority;
-	struct range bounds; /* of its stack; either end may be 0 for unknown */
+	struct range bounds, user_bounds; /* of its stacks; either end may be 0 for unknown */
 	struct model_task *task;
 	struct model_stack *stack, *user_stack; /* or NULL */
 	struct model_flow *inherited; /* a copy of its creator's flow, until it reaches user mode */

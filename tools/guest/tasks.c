@@ -325,3 +325,12 @@ void tasks_see_info(struct guest_model *model, const struct trace_event *event)
 	if (thread->stack)
 		containers_find(model, thread->stack);
 }
+
+/* The event comes before the thread runs on the stack. */
+void tasks_see_user_stack(struct guest_model *model, const struct trace_event *event)
+{
+	struct model_thread *thread = thread_of(model, event->values[0]);
+
+	if (thread)
+		thread->user_bounds = (struct range){ event->values[1], event->values[2] };
+}

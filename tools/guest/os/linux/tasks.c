@@ -4,7 +4,13 @@
 #include "tools/guest/os/linux/areas.h"
 
 /* A dead task has STATE_DEAD, or before 4.14 the bit that has since meant parked. */
-enum { STATE_STOPPED = 4, STATE_TRACED = 8, STATE_PARKED = 0x40, STATE_DEAD = 0x80 };
+enum {
+	STATE_INTERRUPTIBLE = 1,
+	STATE_STOPPED = 4,
+	STATE_TRACED = 8,
+	STATE_PARKED = 0x40,
+	STATE_DEAD = 0x80
+};
 enum { FLAG_KERNEL_THREAD = 0x200000 };
 
 /* What the kernel leaves free above each struct pt_regs on a stack. */
@@ -256,7 +262,7 @@ struct os_wait task_wait(struct linux_kernel *kernel, uint32_t task)
 		wait.state = OS_ENDED;
 	else if (state & (STATE_STOPPED | STATE_TRACED))
 		wait.state = OS_SUSPENDED;
-	else if (!waits_for_futex(kernel, task, &wait))
+	else if (!(state & STATE_INTERRUPTIBLE) || !waits_for_futex(kernel, task, &wait))
 		wait.object = wait_channel(kernel, task);
 	return wait;
 }

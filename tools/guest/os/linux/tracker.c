@@ -253,10 +253,18 @@ static void enter_user_mode(struct tracker *tracker, struct tracked_task *task, 
 	task->check_mappings = task->check_stack = false;
 }
 
+/* The boot code is no task. Only after its first switch does it go on as the idle task. */
+static bool is_booting(const struct tracker *tracker)
+{
+	return !tracker->task_count && tasks_current(tracker->kernel) == tracker->kernel->init_task;
+}
+
 void tracker_see_stack_switch(struct tracker *tracker, uint32_t sp)
 {
 	uint32_t current = tasks_current(tracker->kernel);
 
+	if (is_booting(tracker))
+		return;
 	if (current && (!tracker->running || tracker->running->control_block != current))
 		switch_to(tracker, current);
 	if (!tracker->running)
@@ -363,6 +371,8 @@ static void match_tasks(struct tracker *tracker)
 	struct os_control_blocks list = { 0 };
 
 	tasks_list(tracker->kernel, &list);
+	if (list.count == 1 && is_booting(tracker))
+		list.count = 0;
 	for (size_t i = tracker->tasks.count; i--;) {
 		struct tracked_task *task = tracker->tasks.items[i];
 
