@@ -9,6 +9,7 @@
 #include "cpu/translator/translator.h"
 #include "mem/tracking.h"
 #include "peripheral/bank/bank.h"
+#include "tools/machine/inspect/images.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/probes/os_probes.h"
 #include "tools/machine/processor.h"
@@ -202,7 +203,8 @@ static bool build(struct machine *machine, struct error *err)
 		.kernel = { .bus = &machine->bus },
 	};
 	random_seed(&machine->nop_calls.random, configured_seed(config));
-	return add_inputs(machine, err) && configure_processor(config, &machine->processor, err) &&
+	return add_inputs(machine, err) && machine_images_create(machine, err) &&
+	       configure_processor(config, &machine->processor, err) &&
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
 	       bus_open(&machine->bus, err) && load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
@@ -321,6 +323,7 @@ void machine_destroy(struct machine *machine)
 	recorder_close(machine->recorder, NULL, &ignored);
 	cpu_destroy(machine->cpu);
 	os_probes_destroy(machine);
+	machine_images_destroy(machine);
 	input_log_destroy(machine->input_log);
 	while (machine->devices) {
 		struct device *device = machine->devices;

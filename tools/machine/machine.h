@@ -26,6 +26,7 @@ struct machine_setup {
 	struct config *config; /* its reporter gets the machine's warnings */
 	struct image *image;
 	const char *image_path;
+	const char *sysroot; /* or NULL */
 	enum engine engine;
 	struct console console;
 	struct vapi_server *vapi;  /* or NULL */
@@ -77,6 +78,8 @@ struct machine {
 	VECTOR(struct recorded_register) recorded_registers;
 	struct allocator_probes allocators;
 	struct os_probes *os_probes;
+	struct guest_files *guest_files; /* the program, and the sysroot's files */
+	struct machine_images *images;	 /* see inspect/images.h */
 	struct bus bus;
 };
 

@@ -4,6 +4,7 @@
 
 #include "cpu/core/interrupts.h"
 #include "support/image/debug_files.h"
+#include "tools/guest/files.h"
 #include "tools/machine/sections.h"
 
 static struct recorded_cache record_cache(const struct cache_config *cache)
@@ -104,6 +105,7 @@ bool machine_describe_for_recording(struct machine *machine, const struct record
 		.timing = *timing,
 		.regions = machine->recorded_regions,
 		.region_count = machine->bus.region_count,
+		.sysroot = machine->guest_files->sysroot,
 		.image_name = basename(machine->setup.image_path),
 	};
 	if (!context->configuration || !record_registers(machine))

@@ -194,6 +194,7 @@ struct machine *create_machine(const struct options *options, struct config *con
 		.config = config,
 		.image = image,
 		.image_path = options->program ? options->program : "(no program)",
+		.sysroot = options->sysroot,
 		.engine = options->engine,
 		.console = console,
 		.names_board = options->board != NULL,

@@ -223,6 +223,8 @@ static const struct option_spec table[] = {
 	  read_engine, .choice = engine_choice, .flags = OPTION_REPEATS },
 	{ "image-format", 0, "FORMAT", "%s",
 	  read_image_format, .choice = image_format_choice, .flags = OPTION_REPEATS },
+	{ "sysroot", 0, "FOLDER", "where the files of a Linux guest are, for their symbols",
+	  OPTION_PATH(struct options, sysroot) },
 	{ "load-address", 0, "ADDR", "where a raw binary goes (default 0)",
 	  read_load_address, .flags = OPTION_REPEATS },
 

@@ -33,6 +33,7 @@ struct options {
 	const char *program;
 	enum image_format image_format;
 	uint32_t load_address;
+	const char *sysroot;
 
 	const char *board, *svd_path, *config_path;
 	bool dumps_config;

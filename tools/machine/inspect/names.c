@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/machine/inspect/tlb.h"
-
 enum { MAX_TYPE_DEPTH = 64 };
 
 void name_append(struct address_name *name, const char *format, ...)
@@ -57,19 +55,24 @@ static void append_part(struct address_name *name, const struct data_type *type,
 	append_offset(name, offset);
 }
 
-struct address_name inspect_symbol_name(const struct machine *machine, uint32_t address)
+struct address_name linked_name(struct linked_address linked)
 {
-	struct image *image = machine->setup.image;
-	const struct symbol *symbol = image_symbol_at(image, address);
+	const struct symbol *symbol = linked_symbol(linked);
 	struct address_name name = { "" };
 
 	if (!symbol)
 		return name;
 	name_append(&name, "%s", symbol->name);
 	append_part(&name,
-		    symbol->kind == SYMBOL_OBJECT ? image_type_at(image, symbol->address) : NULL,
-		    address - symbol->address);
+		    symbol->kind == SYMBOL_OBJECT ? image_type_at(linked.image, symbol->address)
+						  : NULL,
+		    linked.address - symbol->address);
 	return name;
+}
+
+struct address_name inspect_symbol_name(const struct machine *machine, uint32_t address)
+{
+	return linked_name(inspect_linked_data(machine, address));
 }
 
 static void append_inside(struct address_name *name, const struct machine *machine,
@@ -137,36 +140,20 @@ struct address_name inspect_name(const struct machine *machine, enum address_spa
 	return name;
 }
 
-uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc)
-{
-	size_t count;
-	const struct segment *segments = image_segments(machine->setup.image, &count);
-	uint32_t physical;
-
-	if (image_function_at(machine->setup.image, pc) ||
-	    (inspect_mmu_is_on(machine, GROUP_IMMU) &&
-	     (!inspect_translate(machine, SPACE_CODE, pc, &physical) || physical != pc)))
-		return pc;
-	for (const struct segment *at = segments; at < segments + count; at++)
-		if (pc - at->address < at->file_size)
-			return pc - at->address + at->linked_address;
-	return pc;
-}
-
 struct address_name inspect_code_name(const struct machine *machine, uint32_t pc)
 {
-	uint32_t linked = inspect_linked_address(machine, pc);
-	const struct symbol *function = image_function_at(machine->setup.image, linked);
+	struct linked_address linked = inspect_linked_code(machine, pc);
+	const struct symbol *function = linked_function(linked);
 	struct address_name name = { "" };
 	struct source_line line;
 
 	if (function) {
 		name_append(&name, "%s", function->name);
-		append_offset(&name, linked - function->address);
+		append_offset(&name, linked.address - function->address);
 	} else {
 		name = inspect_name(machine, SPACE_CODE, pc);
 	}
-	if (image_line_at(machine->setup.image, linked, &line))
+	if (linked_line(linked, &line))
 		name_append(&name, " (%s:%" PRIu32 ")", inspect_file_name(&line), line.line);
 	return name;
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_MACHINE_INSPECT_NAMES_H
 #define TOOLS_MACHINE_INSPECT_NAMES_H
 
+#include "tools/machine/inspect/images.h"
 #include "tools/machine/inspect/memory.h"
 
 struct address_name {
@@ -14,6 +15,7 @@ void name_append(struct address_name *name, const char *format, ...) PRINTF_LIKE
 const struct region *inspect_nearest_region(const struct bus *bus, uint32_t physical);
 
 /* Only what the image knows: "tasks[2].stack[17]", "buffer+0x40" or "main+0x1c". */
+struct address_name linked_name(struct linked_address linked);
 struct address_name inspect_symbol_name(const struct machine *machine, uint32_t address);
 
 /*
@@ -26,11 +28,10 @@ struct address_name inspect_name(const struct machine *machine, enum address_spa
 /* "main+0x1c (main.c:42)", or as much of that as is known. */
 struct address_name inspect_code_name(const struct machine *machine, uint32_t pc);
 
-/*
- * The address under which the image knows this code. That differs from `pc` where code that
- * is linked for virtual addresses runs with the MMU off, as the exception vectors of Linux do.
- */
-uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc);
+static inline uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc)
+{
+	return inspect_linked_code(machine, pc).address;
+}
 
 /* The file's name without its folders, or NULL if it is not known. */
 const char *inspect_file_name(const struct source_line *line);
