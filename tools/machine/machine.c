@@ -265,6 +265,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		report_warning(&machine->setup.config->reporter, "%s; using the interpreter",
 			       why.message);
 	allocator_probes_start(machine);
+	os_probes_start(machine);
 	machine->error_printer =
 		(struct cpu_observer){ on_bus_error, machine, .events = CPU_EVENT_BUS_ERROR };
 	if (machine->setup.report_memory_errors)
