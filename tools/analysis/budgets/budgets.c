@@ -5,6 +5,7 @@
 #include "support/base/nearest.h"
 #include "support/image/source_names.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/guest/schedule.h"
 #include "tools/analysis/reports/report.h"
 
 struct measurement {
@@ -180,6 +181,58 @@ static bool measure_worst(const struct table *table, const char *column, const c
 		       : fail(err, "the run had no %s for the budget '%s'", noun, budget->text);
 }
 
+static void describe_wait(const struct schedule *schedule, uint32_t task, struct error *where)
+{
+	const struct task_wait *wait = &schedule->tasks.items[task].longest;
+	bool is_held = wait->holder != NO_TASK;
+
+	if (wait->cycles)
+		error_set(where, "%s for %s%s%s, from cycle %llu",
+			  guest_name(schedule->guest, ENTITY_TASK, task),
+			  wait->object ? wait->object : "the processor",
+			  is_held ? ", held by " : "",
+			  is_held ? guest_name(schedule->guest, ENTITY_TASK, wait->holder) : "",
+			  (unsigned long long)wait->start);
+}
+
+/* "worker" stands for "worker#2" too. */
+static bool measure_wait(const struct schedule *schedule, const struct budget *budget,
+			 struct measurement *result, struct error *err)
+{
+	const struct guest_model *model = guest_model(schedule->guest);
+	const char *why = why_waits_are_unknown(schedule);
+	struct nearest nearest = { .wanted = budget->name };
+	uint64_t possible = 0;
+
+	if (why)
+		return fail(err, "the budget '%s' cannot be judged: %s", budget->text, why);
+	result->value = -1;
+	for (uint32_t i = 0; i < schedule->tasks.count; i++) {
+		const struct task_times *times = &schedule->tasks.items[i];
+		const struct model_task *task = model->tasks.items[i];
+
+		if (!times->has_states)
+			continue;
+		nearest_consider(&nearest, task->name);
+		if (strcmp(task->name, budget->name) != 0 &&
+		    strcmp(task->base_name, budget->name) != 0)
+			continue;
+		possible = max_u64(possible, times->longest_possible_wait);
+		if ((double)times->longest.cycles > result->value) {
+			result->value = (double)times->longest.cycles;
+			describe_wait(schedule, i, &result->where);
+		}
+	}
+	result->lacks_subject = result->value < 0;
+	if (result->lacks_subject)
+		return nearest_fail(&nearest, "task", err);
+	return (double)possible <= result->value ||
+	       fail(err,
+		    "the budget '%s' cannot be judged: the task was woken by a function that "
+		    "os.state_functions does not list",
+		    budget->text);
+}
+
 static bool measure(const struct measured_run *run, const struct measured_run *baseline,
 		    const struct budget *budget, struct measurement *result, struct error *err)
 {
@@ -189,6 +242,8 @@ static bool measure(const struct measured_run *run, const struct measured_run *b
 	case BUDGET_LATENCY:
 		return measure_worst(&run->interrupts, "max_latency", "interrupt", budget, result,
 				     err);
+	case BUDGET_WAIT:
+		return measure_wait(run->schedule, budget, result, err);
 	case BUDGET_GROWTH:
 		return measure_growth(run, baseline, budget, result, err);
 	default:

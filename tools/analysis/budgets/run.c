@@ -1,6 +1,7 @@
 #include "tools/analysis/budgets/run.h"
 
 #include "tools/analysis/common/budget.h"
+#include "tools/analysis/guest/schedule.h"
 #include "tools/analysis/reports/guest_tables.h"
 
 /* l.nop 1 and l.nop 12 */
@@ -52,7 +53,8 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 		       struct error *err)
 {
 	const uint32_t needs = NEEDS_INLINES | NEEDS_INLINED_ROWS | NEEDS_LONGEST_CALLS;
-	bool needs_profile = measures & ~(1U << BUDGET_STACK | 1U << BUDGET_LATENCY);
+	bool needs_profile =
+		measures & ~(1U << BUDGET_STACK | 1U << BUDGET_LATENCY | 1U << BUDGET_WAIT);
 	uint32_t trackers = (measures & 1U << BUDGET_STACK ? GUEST_OBJECTS : 0) |
 			    (measures & 1U << BUDGET_LATENCY ? GUEST_INTERRUPTS : 0);
 	struct end_evidence evidence = { 0 };
@@ -69,6 +71,9 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 	run->replay = needs_profile ? run->profile.replay : replay_create(recording, err);
 	if (run->replay && trackers)
 		guest = guest_for_tables(run->replay, trackers, err);
+	if (run->replay && measures & 1U << BUDGET_WAIT &&
+	    !(run->schedule = schedule_of(run->replay, err)))
+		return false;
 	if (!run->replay || (trackers && !guest) || !replay_observe(run->replay, &observer, err) ||
 	    !(needs_profile ? profile_run(&run->profile, err) : replay_run(run->replay, err)))
 		return false;

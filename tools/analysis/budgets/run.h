@@ -10,6 +10,7 @@ struct measured_run {
 	struct replay *replay;
 	struct profile profile;
 	struct table stacks, interrupts; /* as --stacks and --interrupts print them */
+	const struct schedule *schedule;
 
 	/* NULL if the run finished. Otherwise the reason, printed after the recording's name. */
 	const char *why_partial;
