@@ -3,6 +3,7 @@
 #include "mem/mmu.h"
 #include "tools/guest/os/description.h"
 #include "tools/machine/inspect/memory.h"
+#include "tools/machine/probes/process_allocators.h"
 
 struct os_probes {
 	struct machine *machine;
@@ -10,6 +11,7 @@ struct os_probes {
 	struct cpu_observer observer;
 	bool opened;
 	struct os *os;
+	struct process_allocators allocators;
 	VECTOR(uint32_t) holders; /* by task, the one that it waits for without a timeout; or 0 */
 	bool has_new_deadlock;
 };
@@ -80,6 +82,7 @@ static void emit(void *self, const struct trace_event *event)
 	struct os_probes *probes = self;
 
 	cpu_record(probes->machine->cpu, event);
+	process_allocators_see_event(&probes->allocators, probes->machine, event);
 	if (event->kind == TRACE_TASK_STATE)
 		probes->has_new_deadlock |= note_holder(probes, event->values);
 	if (event->kind != TRACE_TASK || !probes->has_new_deadlock)
@@ -166,6 +169,7 @@ void os_probes_destroy(struct machine *machine)
 	if (!machine->os_probes)
 		return;
 	os_close(machine->os_probes->os);
+	process_allocators_free(&machine->os_probes->allocators);
 	vector_free(&machine->os_probes->holders);
 	free(machine->os_probes);
 }
