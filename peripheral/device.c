@@ -73,7 +73,7 @@ struct device *device_create(const struct device_type *type, const struct sectio
 	device->section = section;
 	device->registers = type->registers;
 	if (!attach(device, err)) {
-		free(device);
+		device_destroy(device);
 		return NULL;
 	}
 	if (section_has_key(section, "irq"))
@@ -127,6 +127,11 @@ void device_set_irq(struct device *device, bool raised)
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles)
 {
 	clock_schedule(device->wiring->clock, event, device->wiring->clock->now + cycles);
+}
+
+void device_register_changes(void *self)
+{
+	(void)self;
 }
 
 uint64_t device_period(const struct device *device, uint32_t per_second)

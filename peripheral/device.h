@@ -151,6 +151,8 @@ struct device_type {
 	void (*restored)(void *self);
 	/* Saves or loads state whose size varies, after `saved`. May be NULL. */
 	void (*snapshot)(void *self, struct snapshot *snapshot);
+	/* A hash of that state, unless a member of `saved` changes with it. May be NULL. */
+	uint64_t (*digest)(const void *self);
 
 	/* The run is over: sends at once what is still queued. */
 	void (*drain)(void *self);
@@ -278,6 +280,13 @@ void device_snapshot(struct device *device, struct snapshot *snapshot);
 
 void device_set_irq(struct device *device, bool raised);
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles);
+
+/*
+ * The `fire` of an event that is due when a register that the guest has read changes by itself.
+ * While it is scheduled, a loop that polls the register is neither skipped past it nor taken for a
+ * hang.
+ */
+void device_register_changes(void *self);
 
 /* The period, in cycles, of something that happens so many times a second; at least 1. */
 uint64_t device_period(const struct device *device, uint32_t per_second);

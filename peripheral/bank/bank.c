@@ -106,7 +106,6 @@ static uint32_t counts_so_far(const struct bank *bank, const struct bank_registe
 			  rate % PICOSECONDS_A_SECOND * now / PICOSECONDS_A_SECOND);
 }
 
-/* The event tells a loop that polls the counter from one that is idle or stuck. */
 static void await_next_count(struct bank *bank, const struct bank_register *reg)
 {
 	uint128 rate = count_rate(bank, reg);
@@ -117,11 +116,6 @@ static void await_next_count(struct bank *bank, const struct bank_register *reg)
 
 	if (!bank->count_changes.scheduled || now + cycles < bank->count_changes.when)
 		device_wake_after(&bank->dev, &bank->count_changes, cycles);
-}
-
-static void on_count(void *self)
-{
-	(void)self;
 }
 
 static uint32_t present_value(const struct bank *bank, const struct bank_register *reg)
@@ -249,7 +243,7 @@ static bool bank_open(void *self, const struct section *section, struct error *e
 
 	(void)section;
 	(void)err;
-	bank->count_changes = (struct event){ .fire = on_count, .self = bank };
+	bank->count_changes = (struct event){ .fire = device_register_changes };
 	return true;
 }
 

@@ -41,7 +41,7 @@ struct litex_timer {
 	uint32_t latched_count;
 	uint64_t latched_uptime;
 	struct event reaches_zero;
-	struct event status_changes; /* tells a loop that polls EV_STATUS from one that is stuck */
+	struct event status_changes;
 };
 
 static uint64_t now_of(const struct litex_timer *timer)
@@ -138,11 +138,6 @@ static uint32_t timer_read(void *self, uint32_t offset, enum width width)
 	return csr_read(self, offset, width);
 }
 
-static void on_status(void *self)
-{
-	(void)self;
-}
-
 static bool timer_describe(void *self, struct region *region, struct error *err)
 {
 	static const struct csr_model model = { timer_csrs, timer_value, timer_written };
@@ -159,7 +154,7 @@ static bool timer_open(void *self, const struct section *section, struct error *
 	(void)err;
 	timer->pending = true;
 	timer->reaches_zero = (struct event){ .fire = on_zero, .self = timer };
-	timer->status_changes = (struct event){ .fire = on_status, .self = timer };
+	timer->status_changes = (struct event){ .fire = device_register_changes };
 	return true;
 }
 

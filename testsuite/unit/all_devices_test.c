@@ -37,10 +37,15 @@ static const char *keys_for(const struct device_type *type)
 static struct device_bench *open_device(const struct device_type *type)
 {
 	char path[] = "/tmp/orrery-disk-XXXXXX";
-	char keys[128];
+	char keys[400];
 	struct device_bench *bench;
 	int disk;
 
+	if (strcmp(type->section.name, "plugin") == 0) {
+		snprintf(keys, sizeof(keys), "library = \"%s/obj/crc_device.so\"",
+			 getenv("BUILD") ? getenv("BUILD") : ".");
+		return bench_open(type, keys);
+	}
 	if (strcmp(type->section.name, "ata") != 0)
 		return bench_open(type, keys_for(type));
 	disk = mkstemp(path);

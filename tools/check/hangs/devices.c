@@ -54,14 +54,19 @@ static uint64_t input_taken(const struct device *device)
 	return state.progress.total - state.size;
 }
 
+static uint64_t varying_state(const struct device *device)
+{
+	return device->type->digest ? device->type->digest(device) : 0;
+}
+
 uint64_t devices_digest(const struct machine *machine)
 {
 	uint64_t digest = 0;
 
 	for (const struct device *device = machine->devices; device; device = device->next) {
-		uint64_t taken = input_taken(device);
+		const uint64_t outside[] = { input_taken(device), varying_state(device) };
 
-		digest = digest_bytes(digest, &taken, sizeof(taken));
+		digest = digest_bytes(digest, outside, sizeof(outside));
 		for (const struct field *field = device->type->saved; field->name; field++)
 			digest = add_field(digest, device, field);
 	}
@@ -82,7 +87,7 @@ uint64_t device_digest_at(const struct machine *machine, uint32_t address)
 			(digest ^ load_le64((const uint8_t *)device + offset)) * 0x9e3779b97f4a7c15;
 		digest ^= digest >> 32;
 	}
-	return digest | 1;
+	return (digest ^ varying_state(device)) | 1;
 }
 
 uint64_t input_taken_on_line(const struct machine *machine, uint32_t line)
