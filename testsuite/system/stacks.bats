@@ -5,9 +5,13 @@ load ../helpers
 
 PROGRAMS=$SRCDIR/testsuite/guests/objects
 
+# build PROGRAM OPTION...: the program is one of PROGRAMS, or an absolute path without ".c".
 build() {
+	local source=$1.c
+
+	[[ $source == /* ]] || source=$PROGRAMS/$source
 	or1k-elf-gcc "${@:2}" -g -ffreestanding -nostdlib -o app.elf "$PROGRAMS/start.S" \
-		"$PROGRAMS/$1.c" -lgcc -Wl,--no-warn-rwx-segments \
+		"$source" -lgcc -Wl,--no-warn-rwx-segments \
 		-Wl,--section-start=.vectors=0,-Ttext=0x1000,-Tdata=0x3000,-e,0x100,-N
 }
 
@@ -94,4 +98,30 @@ are() {
 			'syscall handler:syscall' 'trap handler:trap'
 	[[ -z $(rows mprofiler '[.task]' --by=task --where='handler=="tick"') ]]
 	mprofiler --by=tid 2>&1 | grep 'no tasks of an operating system'
+}
+
+@test "a hang names its task as the reports do" {
+	build in_turn -O2 -DSTUCK=20
+	run sim -q --check --suppress=bss-not-cleared app.elf
+	[[ $status == 121 && $output == *$'task: second\n'* ]]
+	cat >app.c <<-'END'
+		void swap(unsigned *from, unsigned *to);
+		struct { unsigned context[32], stack[64]; } tasks[3];
+		volatile int ready;
+		void body(void) { while (!ready); }
+		int main(void)
+		{
+			while (IN_MAIN && !ready);
+			tasks[2].context[1] = (unsigned)(tasks[2].stack + 60);
+			tasks[2].context[9] = (unsigned)body;
+			swap(tasks[0].context, tasks[2].context);
+			return 0;
+		}
+	END
+	for pair in '0 tasks[2].stack' '1 main'; do
+		build "$PWD/app" -O1 -DIN_MAIN="${pair% *}"
+		run sim -q --mprofile app.elf
+		[[ $status == 121 && $output == *"task: ${pair#* }"$'\n'* ]]
+		[[ $(rows mprofiler '[.task]' --by=task --object=ready) == "${pair#* }" ]]
+	done
 }

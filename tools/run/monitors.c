@@ -17,6 +17,8 @@ bool run_monitors_start(struct run_monitors *monitors, struct machine *machine, 
 	monitors->diagnosis =
 		diagnosis_create(machine, &monitors->findings, monitors->script, device_log, err);
 	monitors->checks = checks;
+	if (monitors->diagnosis)
+		diagnosis_use_checker(monitors->diagnosis, monitors->checker);
 	if (monitors->diagnosis && checks & FINDING_BIT(FINDING_DEADLOCK))
 		diagnosis_check_deadlocks(monitors->diagnosis);
 	return monitors->diagnosis != NULL;

@@ -21,6 +21,10 @@ KEEP void count(unsigned times)
 {
 	for (volatile unsigned i = 0; i < times; i++)
 		work = 0;
+#ifdef STUCK
+	while (times == STUCK && !work)
+		;
+#endif
 	swap(running, home);
 }
 

@@ -212,6 +212,11 @@ static void on_deadlock(void *self)
 		report_deadlocks(diagnosis);
 }
 
+void diagnosis_use_checker(struct diagnosis *diagnosis, struct checker *checker)
+{
+	diagnosis->checker = checker;
+}
+
 void diagnosis_check_deadlocks(struct diagnosis *diagnosis)
 {
 	diagnosis->deadlocks.is_checked = true;

@@ -10,6 +10,7 @@
 #include "tools/check/findings.h"
 #include "tools/machine/machine.h"
 
+struct checker;
 struct device_log;
 struct script;
 
@@ -18,6 +19,9 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 				   const struct script *script, struct device_log *device_log,
 				   struct error *err);
 void diagnosis_destroy(struct diagnosis *diagnosis);
+
+/* For --check: takes the names of tasks from the model that has followed the run. */
+void diagnosis_use_checker(struct diagnosis *diagnosis, struct checker *checker);
 
 /* For --check: makes each deadlock an error, as soon as a recorder's probes see it. */
 void diagnosis_check_deadlocks(struct diagnosis *diagnosis);

@@ -6,6 +6,7 @@
 #include "cpu/isa/spr.h"
 #include "tools/check/hangs/devices.h"
 #include "tools/check/hangs/exception_text.h"
+#include "tools/guest/containers.h"
 #include "tools/machine/inspect/backtrace.h"
 #include "tools/machine/inspect/tasks.h"
 
@@ -35,21 +36,24 @@ void explanation_add_note(struct explanation *out, const char *line)
 	snprintf(out->notes_text + length, sizeof(out->notes_text) - length, "%s", line);
 }
 
-/* "tasks[2].stack[17]" gives "tasks[2].stack". */
+/* The names that the guest model would give, as far as a stopped machine tells them. */
 static void name_task_by_stack(struct explanation *out, uint32_t sp)
 {
-	const struct symbol *symbol = image_symbol_at(out->machine->setup.image, sp - 1);
-	struct address_name stack = inspect_symbol_name(out->machine, sp - 1);
-	char *cut = strrchr(stack.text, '+');
+	struct image *image = out->machine->setup.image;
+	const struct backtrace *where = &out->finding.where;
+	struct stack_variable variable = stack_variable_at(image, sp - 1);
+	const char *name = variable.name;
 
-	if (!symbol || symbol->kind != SYMBOL_OBJECT)
+	if (!name[0])
 		return;
-	if (cut)
-		*cut = '\0';
-	cut = strrchr(stack.text, '[');
-	if (cut && !strchr(cut, '.'))
-		*cut = '\0';
-	snprintf(out->task.text, sizeof(stack.text), "the one on %.200s", stack.text);
+	for (uint32_t i = 0; i < where->depth; i++) {
+		const struct symbol *function = image_function_at(image, where->pcs[i]);
+
+		if (function && (symbol_is_named(function, "main") ||
+				 function == image_function_at(image, image_entry(image).address)))
+			name = "main";
+	}
+	snprintf(out->task.text, sizeof(out->task.text), "%.200s", name);
 }
 
 /* The task whose stack holds `sp`, or else the running one. */
@@ -58,6 +62,7 @@ void write_task_name(struct explanation *out, uint32_t sp)
 	struct task_list tasks;
 	const struct os_task *found;
 
+	out->task_sp = sp;
 	inspect_tasks(out->machine, &tasks);
 	found = task_list_find(&tasks, tasks.running);
 	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++)

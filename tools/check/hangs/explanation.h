@@ -23,6 +23,7 @@ struct explanation {
 	bool lacks_input; /* the guest polls for input that has ended */
 	char what_text[768], notes_text[1536];
 	struct address_name object, task, labels[RELATED_BACKTRACES];
+	uint32_t task_sp; /* r1 of that task, or 0 */
 	struct remedy remedy;
 
 	/* While the explanation is being written: */

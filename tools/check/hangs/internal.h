@@ -39,6 +39,7 @@ struct diagnosis {
 	struct machine *machine;
 	struct cpu_observer observer;
 	struct findings *findings;
+	struct checker *checker;       /* or NULL */
 	const struct script *script;   /* or NULL */
 	struct device_log *device_log; /* or NULL */
 	uint64_t last_cycle;

@@ -11,6 +11,7 @@
 #include "tools/check/hangs/deadlocks.h"
 #include "tools/check/hangs/exception_text.h"
 #include "tools/check/hangs/internal.h"
+#include "tools/check/memory/check.h"
 #include "tools/check/script/script.h"
 
 /* In cycles. A suspicion is held back for NOTE_DELAY, in case a proof turns it into an error. */
@@ -34,11 +35,25 @@ struct explanation *raise_suspicion(struct diagnosis *diagnosis, uint32_t key)
 	return &suspicions->explanation;
 }
 
+/* A task's first function, and its number among its namesakes, take the run's history to know. */
+static void refine_task_name(const struct diagnosis *diagnosis, struct explanation *explanation)
+{
+	const char *name = explanation->task_sp
+				   ? checker_task_at(diagnosis->checker, explanation->task_sp)
+				   : NULL;
+
+	if (name) {
+		snprintf(explanation->task.text, sizeof(explanation->task.text), "%s", name);
+		explanation->finding.task = explanation->task.text;
+	}
+}
+
 static void print_suspicion(struct diagnosis *diagnosis)
 {
-	const struct explanation *explanation = &diagnosis->suspicions.explanation;
+	struct explanation *explanation = &diagnosis->suspicions.explanation;
 
 	if (diagnosis->suspicions.pending) {
+		refine_task_name(diagnosis, explanation);
 		findings_print_note(diagnosis->findings, &explanation->finding);
 		diagnosis->remedy = explanation->remedy;
 	}
@@ -228,6 +243,7 @@ static enum verdict report_if_proved(struct diagnosis *diagnosis)
 
 	if (diagnosis->loop_tolerated || !explain_proof(diagnosis, &loop, &explanation))
 		return VERDICT_NONE;
+	refine_task_name(diagnosis, &explanation);
 	/* Prints a suspicion of another kind too: a crashed task may have caused the hang. */
 	suspicions->pending &= suspicions->explanation.finding.kind != explanation.finding.kind;
 	print_suspicion(diagnosis);

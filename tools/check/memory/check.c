@@ -46,6 +46,20 @@ bool checker_catch_up(struct checker *checker)
 	return !checker || catch_up(checker) || !checker->out_of_memory;
 }
 
+const char *checker_task_at(struct checker *checker, uint32_t sp)
+{
+	const struct model_stack *stack;
+	const struct model_task *task;
+
+	if (!checker || !catch_up(checker))
+		return NULL;
+	stack = checker->model.stack;
+	if (!stack || sp < stack->low || sp > stack->high)
+		stack = model_stack_at(&checker->model, 0, sp - 1, &ALL_ADDRESSES);
+	task = stack ? model_stack_task(stack) : NULL;
+	return task ? task->name : NULL;
+}
+
 static void start(struct checker *checker)
 {
 	checker->slow_flags = SLOW_ALWAYS | SLOW_PAGING;

@@ -20,6 +20,9 @@ void checker_destroy(struct checker *checker);
 /* The checks lag behind the processor: brings them up to date. False if out of memory. */
 bool checker_catch_up(struct checker *checker);
 
+/* The name of the task whose stack r1 is on with this value, or NULL. Catches up first. */
+const char *checker_task_at(struct checker *checker, uint32_t sp);
+
 /* For a debugger: every instruction is checked as it ends, which is much slower. */
 void checker_set_lockstep(struct checker *checker, bool on);
 
