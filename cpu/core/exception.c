@@ -108,7 +108,6 @@ static void note_open_handler(struct cpu *cpu)
 	handler->address = cpu->pc;
 	handler->epcr = cpu->epcr;
 	memcpy(handler->gpr, cpu->gpr, sizeof(handler->gpr));
-	cpu->handlers.stack_pointer = cpu->gpr[STACK_POINTER];
 }
 
 const struct open_handler *cpu_open_handler(const struct cpu *cpu, uint32_t index)
@@ -146,12 +145,6 @@ struct exception_report cpu_last_exception(const struct cpu *cpu)
 
 void exception_return(struct cpu *cpu)
 {
-	uint32_t sp = cpu->gpr[STACK_POINTER];
-
-	/* A handler can return to another task without an access that would show its stack. */
-	if (sp != cpu->handlers.stack_pointer)
-		RECORD(cpu, TRACE_STACK, sp);
-	cpu->handlers.stack_pointer = sp;
 	notify_plain(cpu, CPU_EVENT_EXCEPTION_RETURN);
 	if (cpu->handlers.depth)
 		cpu->handlers.depth--;

@@ -18,7 +18,6 @@ struct open_handler {
 };
 
 struct open_handlers {
-	uint32_t stack_pointer; /* at the last exception or l.rfe, for the recording */
 	uint32_t depth;
 	struct open_handler noted[NOTED_HANDLERS]; /* the innermost few, a ring indexed by depth */
 };

@@ -111,6 +111,7 @@ void cpu_resume_recording(struct cpu *cpu, bool in_place)
 	if (in_place)
 		return;
 	end_block(cpu);
+	RECORD(cpu, TRACE_RESTORED, (uint32_t)cpu->clock->now, (uint32_t)(cpu->clock->now >> 32));
 	record_address_space(cpu);
 	RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);
 	RECORD(cpu, TRACE_MASK, cpu->sr & MASK_BITS);

@@ -1,5 +1,7 @@
 #include "support/trace/block.h"
 
+#include "cpu/isa/decode.h"
+
 uint32_t trace_block_access_count(const struct trace_block *block)
 {
 	uint32_t count = 0;
@@ -7,6 +9,16 @@ uint32_t trace_block_access_count(const struct trace_block *block)
 	for (uint32_t i = 0; i < block->insn_count; i++)
 		count += block->accesses[i] != 0;
 	return count;
+}
+
+bool trace_block_marks_phase(const struct trace_block *block, uint32_t *phase)
+{
+	for (uint32_t i = block->insn_count; i--;) {
+		*phase = block->words[i] - NOP_WORD - FIRST_PHASE_NOP;
+		if (*phase < PHASE_NOPS)
+			return true;
+	}
+	return false;
 }
 
 struct totals trace_block_totals(const struct trace_block *block, uint32_t first, uint32_t end)

@@ -19,3 +19,19 @@ bool page_map_apply(struct page_map *map, const struct trace_event *event)
 	}
 	return event->kind != TRACE_SPACE || change(&map->space, event->values[0]);
 }
+
+bool page_map_next(const struct page_map *map, uint32_t *page, struct trace_event *event)
+{
+	while (map->count && *page < PAGE_COUNT) {
+		uint32_t address = (*page)++ << PAGE_BITS, physical;
+
+		if (page_map_translate(map, address, &physical)) {
+			*event = (struct trace_event){
+				TRACE_MAP,
+				.values = { address, physical, page_map_inhibits(map, address) }
+			};
+			return true;
+		}
+	}
+	return false;
+}

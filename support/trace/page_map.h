@@ -19,6 +19,9 @@ struct page_map {
 /* Applies an event. False for a TRACE_MAP or TRACE_SPACE that changes nothing, else true. */
 bool page_map_apply(struct page_map *map, const struct trace_event *event);
 
+/* Gives the TRACE_MAP of the first mapped page from `*page` on, and moves `*page` past it. */
+bool page_map_next(const struct page_map *map, uint32_t *page, struct trace_event *event);
+
 static inline bool page_map_translate(const struct page_map *map, uint32_t address,
 				      uint32_t *physical)
 {

@@ -127,6 +127,24 @@ enum trace_event_kind {
 	TRACE_PROBED_SIZE = 23,
 	/* Precedes the TRACE_RETURN of one that needs it. Value: the block's address, or 0. */
 	TRACE_PROBED_RESULT = 24,
+	/* The state has been replaced, as by a snapshot. Values: the simulator's clock, low half
+	   first. */
+	TRACE_RESTORED = 40,
+	/*
+	 * Only a part of the run follows. The events from here to TRACE_EARLIER_END restate what
+	 * came before it; README.md gives their values. Values: the simulator's clock, low half
+	 * first; 1 more than the number of the last phase to be marked; and two for the guest
+	 * model.
+	 */
+	TRACE_PART = 41,
+	TRACE_EARLIER_TASK = 42,
+	TRACE_EARLIER_STACK = 43,
+	TRACE_EARLIER_FLOW = 44,
+	TRACE_EARLIER_FRAME = 45,
+	TRACE_EARLIER_JUMP = 46,
+	TRACE_EARLIER_ALLOCATION = 47,
+	TRACE_EARLIER_STACK_USE = 48,
+	TRACE_EARLIER_END = 49,
 };
 
 enum task_state { TASK_READY = 1, TASK_BLOCKED = 2, TASK_SUSPENDED = 3, TASK_ENDED = 4 };
@@ -136,6 +154,7 @@ enum recorded_ending {
 	RECORDED_SCRIPT_END = 2, /* a script ended the run, without failing */
 	RECORDED_STOPPED = 3,	 /* by a limit, a signal, a debugger or a failure */
 	RECORDED_STUCK = 4,
+	RECORDED_PART = 5, /* the run went on past --record-until */
 };
 
 /* With neither bit, the I-cache is invalidated. */
@@ -145,14 +164,9 @@ enum cache_control { CONTROL_DATA = 1, CONTROL_PREFETCH = 2 };
 enum { TRACE_EVENT_VALUES = 8, TRACE_MAX_TEXT = 900 };
 
 struct trace_event {
-	uint32_t kind; /* enum trace_event_kind */
-	union {
-		uint32_t first_value; /* for initializers that name no member */
-		struct {
-			uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
-			const char *text; /* or NULL; a reader's lasts while it shows the event */
-		};
-	};
+	uint32_t kind;			     /* enum trace_event_kind */
+	uint32_t values[TRACE_EVENT_VALUES]; /* unused ones are 0 */
+	const char *text; /* or NULL; a reader's is valid only while it shows the event */
 };
 
 #endif

@@ -56,19 +56,14 @@ static void write_start(struct writer *writer, const struct recording_context *c
 static void repeat_page_map(struct writer *writer)
 {
 	const struct page_map *map = &writer->map;
+	struct trace_event event;
 
 	if (map->space)
 		builder_add_event(&writer->builder,
 				  &(struct trace_event){ TRACE_SPACE, .values = { map->space } });
-	for (uint32_t page = 0, found = 0; found < map->count; page++) {
-		struct trace_event event = { TRACE_MAP, .values = { page << PAGE_BITS } };
-
-		if (page_map_translate(map, event.values[0], &event.values[1])) {
-			event.values[2] = page_map_inhibits(map, event.values[0]);
-			builder_add_event(&writer->builder, &event);
-			found++;
-		}
-	}
+	for (uint32_t page = 0, found = 0; found < map->count && page_map_next(map, &page, &event);
+	     found++)
+		builder_add_event(&writer->builder, &event);
 }
 
 static void start_chunk(struct writer *writer)

@@ -342,9 +342,9 @@ static void see_inner_call(struct heap *heap, struct heap_call *outer, struct pr
 		release(heap, process, handle, RELEASE_FREED);
 }
 
-static void begin_call(struct heap *heap, struct heap_call *call, struct process_heap *process)
+static void place_call(const struct heap *heap, struct heap_call *call,
+		       const struct process_heap *process)
 {
-	const struct recorded_allocator *allocator = &call->allocator;
 	const struct model_flow *flow = heap->model->flow;
 
 	call->process = process->process;
@@ -354,6 +354,14 @@ static void begin_call(struct heap *heap, struct heap_call *call, struct process
 	call->depth = flow_depth(flow);
 	call->sp = heap->model->sp;
 	call->has_frame = flow->top->return_address == call->return_address;
+}
+
+static void begin_call(struct heap *heap, struct heap_call *call, struct process_heap *process)
+{
+	const struct recorded_allocator *allocator = &call->allocator;
+
+	place_call(heap, call, process);
+	call->is_earlier = false;
 	call->size = allocator->traits & ALLOCATOR_PROBED_SIZE
 			     ? heap->probed_size
 			     : allocator_size_asked(allocator, heap->arguments);
@@ -487,6 +495,34 @@ static void move_task(struct heap *heap, uint32_t task, uint32_t process)
 		end_process(heap, old);
 }
 
+/* Makes a call again that was open when the recorded part began, or whose block was live. */
+static void see_earlier_allocation(struct heap *heap, const uint32_t *values)
+{
+	struct process_heap *process = need_process(heap, values[0]);
+	const struct recorded_allocator *allocator = allocator_at(process, values[1]);
+	struct heap_call *call;
+
+	heap->out_of_memory |= !vector_reserve(&heap->calls, heap->calls.count + 1);
+	if (!process || heap->out_of_memory)
+		return;
+	call = &heap->calls.items[heap->calls.count++];
+	*call = (struct heap_call){ .size = values[3], .pointer = values[4], .is_earlier = true };
+	/* A child of fork has its parent's blocks before its allocators are announced. */
+	call->allocator = allocator ? *allocator
+				    : (struct recorded_allocator){ .address = values[1],
+								   .family = values[6] };
+	heap->return_address = values[2];
+	place_call(heap, call, process);
+	if (call->pointer)
+		call->block =
+			block_starting_at(heap, process, call->pointer, call->allocator.family);
+	if (heap->listener.entered)
+		heap->listener.entered(heap->listener.self, call);
+	heap->result = values[5];
+	if (heap->result)
+		see_return(heap, call);
+}
+
 void heap_see_event(struct heap *heap, const struct trace_event *event)
 {
 	const uint32_t *values = event->values;
@@ -515,6 +551,9 @@ void heap_see_event(struct heap *heap, const struct trace_event *event)
 		break;
 	case TRACE_UNMAP:
 		withdraw_allocators(find_process(heap, values[0]), range_at(values[1], values[2]));
+		break;
+	case TRACE_EARLIER_ALLOCATION:
+		see_earlier_allocation(heap, values);
 		break;
 	case TRACE_FORK:
 		inherit_blocks(heap, values[0], values[1]);

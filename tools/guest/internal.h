@@ -55,6 +55,10 @@ void stacks_place(struct guest_model *model, uint32_t flags, bool starts);
 void stacks_put_on(struct guest_model *model, struct model_stack *stack);
 void stacks_mark_used(struct guest_model *model, struct model_stack *stack);
 
+/* Adds a copy of the stack to the model. NULL without memory. */
+struct model_stack *stacks_add(struct guest_model *model, const struct model_stack *stack);
+void stacks_note_overlap(struct guest_model *model, struct model_stack *stack);
+
 /* The index in `by_address` of the first stack whose top is at the address or above it. */
 size_t stacks_index(const struct guest_model *model, uint32_t space, uint64_t address);
 
@@ -72,6 +76,13 @@ const char *model_text(struct guest_model *model, const char *format, ...) PRINT
 struct model_task *task_create(struct guest_model *model, enum model_task_kind kind,
 			       const char *name);
 struct model_task *task_of_space(struct guest_model *model, uint32_t space);
+struct model_task *task_of_vector(struct guest_model *model, uint32_t vector);
+struct model_thread *thread_of(struct guest_model *model, uint32_t id);
+void task_note_leader(struct guest_model *model, struct model_task *task);
+
+/* Gives a task the name and ordinal that it had in another model. */
+void task_set_name(struct guest_model *model, struct model_task *task, const char *base_name,
+		   uint32_t ordinal);
 void tasks_see_info(struct guest_model *model, const struct trace_event *event);
 void tasks_see_user_stack(struct guest_model *model, const struct trace_event *event);
 void tasks_see_switch(struct guest_model *model, uint32_t id);
@@ -86,5 +97,8 @@ void task_name_after(struct guest_model *model, const struct model_stack *stack,
 void entry_begin_search(struct guest_model *model, uint32_t pc, bool in_switch);
 void entry_see_transfer(struct guest_model *model, struct landing at);
 void entry_end_search(struct guest_model *model, struct model_flow *flow);
+
+/* restate.c. False for an event that restates nothing of the model. */
+bool restate_see_event(struct guest_model *model, const struct trace_event *event);
 
 #endif

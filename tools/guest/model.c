@@ -222,7 +222,8 @@ void model_see_event(struct guest_model *model, const struct trace_event *event)
 		tasks_see_user_stack(model, event);
 		break;
 	default:
-		return;
+		if (!restate_see_event(model, event))
+			return;
 	}
 	model->is_pending = true;
 	model->step_span = -1;

@@ -71,7 +71,7 @@ void model_release_stacks(struct guest_model *model, uint32_t space, struct rang
 }
 
 /* A search by address finds only the nearest top, so a stack that passes one is listed apart. */
-static void note_overlap(struct guest_model *model, struct model_stack *stack)
+void stacks_note_overlap(struct guest_model *model, struct model_stack *stack)
 {
 	const struct model_stack *below;
 
@@ -143,7 +143,7 @@ static void deepen(struct guest_model *model, struct model_stack *stack, uint32_
 			model_link(model, flow->base[flow->handlers.items[0].depth].pc);
 	model->layout_changes++;
 	stacks_mark_used(model, stack);
-	note_overlap(model, stack);
+	stacks_note_overlap(model, stack);
 	if (model->hooks.stack_deepened)
 		model->hooks.stack_deepened(model->hooks.self, stack, old_low);
 }
@@ -163,7 +163,7 @@ static void heighten(struct guest_model *model, struct model_stack *stack, uint3
 	stack->high = high;
 	if (is_listed)
 		list(model, stack);
-	note_overlap(model, stack);
+	stacks_note_overlap(model, stack);
 	if (stack->is_used && high > stack->container.end)
 		containers_find(model, stack);
 }
@@ -233,22 +233,28 @@ void stacks_access(struct guest_model *model, int32_t offset, const struct trace
 	      (struct landing){ block->pc, block->flags });
 }
 
-static struct model_stack *create(struct guest_model *model, uint32_t space, bool is_nested)
+struct model_stack *stacks_add(struct guest_model *model, const struct model_stack *stack)
 {
-	struct model_stack *stack = calloc(1, sizeof(*stack));
-	uint32_t top = model->excursion.origin;
+	struct model_stack *added = malloc(sizeof(*added));
 
-	if (!model_got(model, stack && vector_push(&model->stacks, stack))) {
-		free(stack);
+	if (!model_got(model, added && vector_push(&model->stacks, added))) {
+		free(added);
 		return NULL;
 	}
-	*stack = (struct model_stack){ .number = (uint32_t)model->stacks.count - 1,
-				       .space = space,
-				       .low = top,
-				       .high = top,
-				       .is_nested = is_nested };
-	list(model, stack);
-	return stack;
+	*added = *stack;
+	added->number = (uint32_t)model->stacks.count - 1;
+	if (!added->is_retired)
+		list(model, added);
+	return added;
+}
+
+static struct model_stack *create(struct guest_model *model, uint32_t space, bool is_nested)
+{
+	uint32_t top = model->excursion.origin;
+
+	return stacks_add(
+		model, &(struct model_stack){
+			       .space = space, .low = top, .high = top, .is_nested = is_nested });
 }
 
 /* A stack that has overflowed lies partly in another, so r1 where a stack was left counts most. */
@@ -338,7 +344,7 @@ static struct model_stack *identify(struct guest_model *model, uint32_t space, b
 	if (stack && stack == model->excursion.left && starts && is_among_locals(model, stack)) {
 		struct model_stack *nested = create(model, space, true);
 
-		note_overlap(model, stack);
+		stacks_note_overlap(model, stack);
 		return nested;
 	}
 	if (stack && !own && model->thread && is_reused(model, stack)) {

@@ -110,6 +110,20 @@ static void rename_task(struct guest_model *model, struct model_task *task, cons
 		task->name = model_text(model, "%s#%" PRIu32, name, ordinal);
 }
 
+void task_set_name(struct guest_model *model, struct model_task *task, const char *base_name,
+		   uint32_t ordinal)
+{
+	uint32_t *count = namesakes_of(model, base_name);
+	uint32_t most = count ? *count : 0;
+
+	if (count && ordinal)
+		*count = ordinal - 1;
+	rename_task(model, task, base_name, ordinal);
+	count = namesakes_of(model, base_name);
+	if (count && *count < most)
+		*count = most;
+}
+
 struct model_task *task_create(struct guest_model *model, enum model_task_kind kind,
 			       const char *name)
 {
@@ -197,7 +211,7 @@ struct model_task *task_of_space(struct guest_model *model, uint32_t space)
 	return *task ? *task : model->flow->task;
 }
 
-static struct model_task *task_of_vector(struct guest_model *model, uint32_t vector)
+struct model_task *task_of_vector(struct guest_model *model, uint32_t vector)
 {
 	struct model_task **task = &model->vector_tasks[exception_slot(vector)];
 
@@ -231,7 +245,7 @@ void tasks_choose(struct guest_model *model)
 	model->task->has_run = true;
 }
 
-static struct model_thread *thread_of(struct guest_model *model, uint32_t id)
+struct model_thread *thread_of(struct guest_model *model, uint32_t id)
 {
 	struct model_thread *thread;
 
@@ -268,7 +282,7 @@ static void inherit_calls(struct guest_model *model, struct model_thread *thread
 		thread->inherited = flow_copy(model, flow, flow->handlers.items[0].depth);
 }
 
-static void note_leader(struct guest_model *model, struct model_task *task)
+void task_note_leader(struct guest_model *model, struct model_task *task)
 {
 	struct model_task **leader;
 
@@ -312,7 +326,7 @@ void tasks_see_info(struct guest_model *model, const struct trace_event *event)
 		task->thread = thread;
 		task->process = values[4];
 		thread->task = task;
-		note_leader(model, task);
+		task_note_leader(model, task);
 	}
 	model->has_pids |= values[2] || values[3];
 	thread->control_block = values[1];

@@ -13,6 +13,7 @@
 #include "tools/machine/memories.h"
 #include "tools/machine/probes/os_probes.h"
 #include "tools/machine/processor.h"
+#include "tools/machine/recorded_part.h"
 #include "tools/machine/recording.h"
 
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
@@ -230,12 +231,19 @@ struct machine *machine_create(const struct machine_setup *setup, struct error *
 static bool begin_files(struct machine *machine, const struct recording_target *targets,
 			size_t target_count, struct error *err)
 {
+	if (!target_count && recorded_part_is_wanted(machine->setup.config))
+		return fail(err, "--record-from and --record-until need a recording; add "
+				 "--mprofile or --profile");
 	if (!target_count && !machine->setup.needs_recorder)
 		return file_set_begin(&machine->files, err);
 	if (!machine_describe_for_recording(machine, targets, target_count, err) ||
+	    !recorded_part_open(&machine->recorded_part, machine->setup.config,
+				machine->setup.image, &machine->recording_context, err) ||
 	    !file_set_begin(&machine->files, err))
 		return false;
 	machine->recorder = recorder_open(targets, target_count, &machine->recording_context, err);
+	if (machine->recorder)
+		recorder_set_gate(machine->recorder, recorded_part_gate(machine->recorded_part));
 	return machine->recorder != NULL;
 }
 
@@ -312,7 +320,8 @@ bool machine_finish(struct machine *machine, struct error *err)
 	totals = cpu_totals(machine->cpu);
 	totals_add(&totals, &machine->recorded_surplus, 1);
 	machine->recorder = NULL;
-	return recorder_close(recorder, &totals, err) && flushed;
+	return recorder_close(recorder, &totals, err) && flushed &&
+	       recorded_part_check(machine->recorded_part, &machine->setup.config->reporter, err);
 }
 
 void machine_destroy(struct machine *machine)
@@ -322,6 +331,7 @@ void machine_destroy(struct machine *machine)
 	if (!machine)
 		return;
 	recorder_close(machine->recorder, NULL, &ignored);
+	recorded_part_close(machine->recorded_part);
 	cpu_destroy(machine->cpu);
 	os_probes_destroy(machine);
 	machine_images_destroy(machine);

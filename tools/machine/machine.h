@@ -72,7 +72,8 @@ struct machine {
 	 * time.
 	 */
 	struct totals recorded_surplus;
-	struct recorder *recorder; /* or NULL */
+	struct recorder *recorder;	     /* or NULL */
+	struct recorded_part *recorded_part; /* NULL if the whole run is recorded */
 	struct recording_context recording_context;
 	struct recorded_region recorded_regions[BUS_MAX_REGIONS];
 	VECTOR(struct recorded_register) recorded_registers;

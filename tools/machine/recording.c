@@ -125,5 +125,5 @@ void machine_record_ending(struct machine *machine, enum recorded_ending ending)
 		return;
 	cpu_finish_recording(machine->cpu);
 	interrupts_record_waiting(machine->cpu);
-	recorder_event(machine->recorder, &(struct trace_event){ TRACE_END, { ending } });
+	recorder_event(machine->recorder, &(struct trace_event){ TRACE_END, .values = { ending } });
 }

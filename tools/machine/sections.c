@@ -19,6 +19,8 @@ static const struct config_key sim_keys[] = {
 	{ TEXT_KEY("prof_file"), .alias = "prof_fn" },
 	{ FLAG_KEY("mprofile", 0) },
 	{ TEXT_KEY("mprof_file"), .alias = "mprof_fn" },
+	{ TEXT_KEY("record_from") },
+	{ TEXT_KEY("record_until") },
 	{ .name = "clkcycle",
 	  .type = KEY_DURATION,
 	  .initial = 4000,

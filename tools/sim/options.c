@@ -233,6 +233,10 @@ static const struct option_spec table[] = {
 	  OPTIONAL_FILE(mprofile), .flags = OPTION_OPTIONAL },
 	{ "profile", 0, "FILE", "control flow only (default sim.profile)",
 	  OPTIONAL_FILE(profile), .flags = OPTION_OPTIONAL },
+	{ "record-from", 0, "WHERE", "record only from a function, a cycle or phase:N on",
+	  require_value, KEY("sim", "record_from") },
+	{ "record-until", 0, "WHERE", "and only up to this one",
+	  require_value, KEY("sim", "record_until") },
 	{ "stats", 0, "FILE", "the run's figures as JSON", PATH(stats_path), .group = STEERS_RUN },
 
 	{ .help = "Limits (status 123)" },

@@ -189,7 +189,7 @@ static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trac
 	return stop;
 }
 
-static void add_event(struct outputs *outputs, const struct trace_event *event)
+void outputs_write_event(struct outputs *outputs, const struct trace_event *event)
 {
 	space_finder_see_event(&outputs->finder, event);
 	for (size_t i = 0; i < outputs->count; i++)
@@ -207,7 +207,7 @@ static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_tra
 
 	if (space_finder_see_block(&outputs->finder, &trace.definitions[tag_index(tag)],
 				   trace.start + 1, &event.values[0]))
-		add_event(outputs, &event);
+		outputs_write_event(outputs, &event);
 	trace.end = trace.start + tag_length(tag);
 	return add_blocks(outputs, &trace);
 }
@@ -220,7 +220,7 @@ void outputs_write(struct outputs *outputs, const struct raw_trace *trace)
 		if (raw_is_event(rest.start)) {
 			struct trace_event event = raw_event(rest.start);
 
-			add_event(outputs, &event);
+			outputs_write_event(outputs, &event);
 			rest.start += tag_length(*rest.start);
 		} else if (outputs->finder.watching) {
 			rest.start = add_watched_block(outputs, rest);

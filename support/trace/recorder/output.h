@@ -16,6 +16,7 @@ struct outputs *outputs_open(const struct recording_target *targets, size_t coun
 
 void outputs_start(struct outputs *outputs, const struct recording_context *context);
 void outputs_write(struct outputs *outputs, const struct raw_trace *trace);
+void outputs_write_event(struct outputs *outputs, const struct trace_event *event);
 void outputs_forget_tags(struct outputs *outputs);
 
 /* Writes what is pending, and then the end record unless the totals are NULL. */

@@ -39,7 +39,8 @@ struct recorder {
 
 	struct worker worker; /* the writing thread, which owns the members below while it runs */
 	struct recording_context context;
-	struct outputs *outputs; /* NULL, with no thread, if there are no files */
+	struct outputs *outputs;	   /* NULL, with no thread, if there are no files */
+	const struct recording_gate *gate; /* or NULL */
 	struct tag_definitions definitions;
 };
 
@@ -96,20 +97,52 @@ static void release_buffer(struct recorder *recorder)
 	pthread_mutex_unlock(&recorder->lock);
 }
 
+static void write_trace(void *outputs, const struct raw_trace *trace)
+{
+	outputs_write(outputs, trace);
+}
+
+static void write_event(void *outputs, const struct trace_event *event)
+{
+	outputs_write_event(outputs, event);
+}
+
+static void write_through_gate(const struct recorder *recorder, const struct raw_trace *trace)
+{
+	const struct trace_sink sink = { write_trace, write_event, recorder->outputs };
+
+	if (recorder->gate)
+		recorder->gate->pass(recorder->gate->self, trace, &sink);
+	else
+		outputs_write(recorder->outputs, trace);
+}
+
+/* The totals for the files' end, which may be put in `room`. NULL stays NULL. */
+static const struct totals *gated_totals(const struct recorder *recorder,
+					 const struct totals *of_run, struct totals *room)
+{
+	if (!of_run || !recorder->gate)
+		return of_run;
+	*room = recorder->gate->totals(recorder->gate->self, of_run);
+	return room;
+}
+
 static void write_files(void *self)
 {
 	struct recorder *recorder = self;
 	struct raw_trace trace;
+	struct totals totals;
 
 	outputs_start(recorder->outputs, &recorder->context);
 	while (wait_for_buffer(recorder, &trace)) {
 		if (!recorder->failed)
-			outputs_write(recorder->outputs, &trace);
+			write_through_gate(recorder, &trace);
 		if (outputs_failed(recorder->outputs))
 			recorder->failed = true;
 		release_buffer(recorder);
 	}
-	outputs_finish(recorder->outputs, recorder->failed ? NULL : recorder->totals);
+	outputs_finish(recorder->outputs,
+		       recorder->failed ? NULL : gated_totals(recorder, recorder->totals, &totals));
 }
 
 static void open_window(struct recorder *recorder)
@@ -226,6 +259,11 @@ struct recorder *recorder_open(const struct recording_target *targets, size_t ta
 	return NULL;
 }
 
+void recorder_set_gate(struct recorder *recorder, const struct recording_gate *gate)
+{
+	recorder->gate = gate;
+}
+
 static bool close_files(struct recorder *recorder, const struct totals *totals, struct error *err)
 {
 	pthread_mutex_lock(&recorder->lock);
@@ -255,10 +293,13 @@ bool recorder_close(struct recorder *recorder, const struct totals *totals, stru
 const char *recorder_lend(struct recorder *recorder, const struct totals *totals,
 			  bool needs_addresses)
 {
+	struct totals room;
+
 	if (!recorder->outputs)
 		return NULL;
 	submit_buffer(recorder, 0);
-	return outputs_lend(recorder->outputs, totals, needs_addresses);
+	return outputs_lend(recorder->outputs, gated_totals(recorder, totals, &room),
+			    needs_addresses);
 }
 
 void recorder_take_back(struct recorder *recorder)
@@ -302,6 +343,8 @@ bool recorder_tags_are_full(const struct recorder *recorder)
 void recorder_flush_tags(struct recorder *recorder)
 {
 	submit_buffer(recorder, 0);
+	if (recorder->gate)
+		recorder->gate->forget_tags(recorder->gate->self);
 	pthread_mutex_lock(&recorder->lock);
 	tags_clear(&recorder->tags);
 	recorder->tags_dropped = true;

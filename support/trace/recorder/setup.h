@@ -40,6 +40,26 @@ struct recording_target {
 	const struct trace_converter *converter; /* for RECORDING_CONVERTED */
 };
 
+/* Where a gate sends what is to be recorded. */
+struct trace_sink {
+	void (*write)(void *self, const struct raw_trace *trace);
+	void (*write_event)(void *self, const struct trace_event *event);
+	void *self;
+};
+
+/* Chooses which part of the raw trace reaches the files. One thread at a time calls it. */
+struct recording_gate {
+	void (*pass)(void *self, const struct raw_trace *trace, const struct trace_sink *sink);
+	/* The tags are about to be reused. The last trace's definitions are still valid. */
+	void (*forget_tags)(void *self);
+	/* The totals of what has been let through, given those of the whole trace. */
+	struct totals (*totals)(void *self, const struct totals *of_run);
+	void *self;
+};
+
+/* Call before anything is recorded. The gate must outlive the recorder. */
+void recorder_set_gate(struct recorder *recorder, const struct recording_gate *gate);
+
 /*
  * Replaces the targets' files, so call it once all other inputs are known to be good. The paths and
  * everything that the context points to must outlive the recorder. With no targets the trace is

@@ -41,6 +41,7 @@ static const char *why_partial(const struct end_evidence *evidence)
 		return evidence->ran_exit ? NULL : "does not show that the guest exited";
 	case RECORDED_EXIT:
 	case RECORDED_SCRIPT_END:
+	case RECORDED_PART:
 		return NULL;
 	case RECORDED_STUCK:
 		return "is of a run that got stuck";

@@ -75,7 +75,8 @@ static void push(struct call_stacks *stacks, const struct control_transfer *tran
 	struct call_stack *stack = stacks->running;
 	struct recent_arc *arc = find_arc(stacks, transfer->site, target);
 
-	arc->calls += target->is_entry || transfer->kind == TRANSFER_CALL;
+	arc->calls +=
+		(target->is_entry || transfer->kind == TRANSFER_CALL) && !stacks->is_restating;
 	must_push(&stack->frames, (struct call_frame){ target->function, stacks->now, stack->paused,
 						       arc->to, depth });
 	stacks->function = target->function;
@@ -121,7 +122,7 @@ static void jump(struct call_stacks *stacks, const struct control_transfer *tran
 		push(stacks, transfer, target, depth);
 		return;
 	}
-	if (target->is_entry) {
+	if (target->is_entry && !stacks->is_restating) {
 		uint32_t arc = tree_find_arc(stacks->tree, stacks->context, transfer->site,
 					     target->function, frames[index].context);
 
@@ -229,6 +230,23 @@ void call_stacks_interrupt(struct call_stacks *stacks, const struct control_tran
 	if (!stack->is_interrupted)
 		stack->unfinished = *unfinished;
 	stack->is_interrupted = true;
+}
+
+void call_stacks_restate(struct call_stacks *stacks, struct code_origin site,
+			 const struct call_target *target)
+{
+	const struct control_transfer jump = { .site = site };
+	struct call_stack *stack;
+
+	call_stacks_switch(stacks, &jump);
+	stack = stacks->running;
+	stacks->is_restating = true;
+	if (target)
+		call_stacks_follow(stacks, &jump, target, flow_depth(stacks->flow));
+	stacks->is_restating = false;
+	stack->is_interrupted = true;
+	stack->unfinished = jump;
+	stacks->running = NULL;
 }
 
 static void copy_stack(struct call_stacks *stacks, const struct model_flow *flow)

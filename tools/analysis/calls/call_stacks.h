@@ -56,6 +56,7 @@ struct call_stacks {
 	struct call_tree *tree;
 	const struct guest_model *model;
 	struct timeline *timeline; /* or NULL */
+	bool is_restating;	   /* see call_stacks_restate */
 	bool times_calls;	   /* measure each context's longest_call */
 	uint64_t now;		   /* in cycles; advanced by the caller */
 
@@ -141,6 +142,13 @@ const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
 
 /* The model has just opened a handler, before the target of `unfinished` ran. */
 void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished);
+
+/*
+ * Follows a jump or call that was made before the recorded part, in the model's flow and at its
+ * depth. It does not count as a call, and with no target it is left for the next block to follow.
+ */
+void call_stacks_restate(struct call_stacks *stacks, struct code_origin site,
+			 const struct call_target *target);
 
 /* Copies the frames of any flow that the model has just copied. */
 void call_stacks_see_copies(struct call_stacks *stacks);

@@ -106,6 +106,17 @@ struct code_origin names_origin(struct names *names, const struct trace_block *b
 				     block->pc - source.bias, source.section };
 }
 
+struct code_origin names_origin_in(struct names *names, uint32_t process, uint32_t address)
+{
+	struct linked_address linked = images_at(&names->replay->images, process, address, NULL);
+	const struct program *program = linked.program;
+
+	for (uint32_t i = 0; program && i < program->section_count; i++)
+		if (linked.address - program->sections[i].address < program->sections[i].size)
+			return (struct code_origin){ program, linked.address, i };
+	return (struct code_origin){ .address = address };
+}
+
 static const struct code_section *section_of(struct code_origin origin)
 {
 	return &origin.program->sections[origin.section];

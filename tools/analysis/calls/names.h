@@ -52,6 +52,9 @@ struct source_search names_source_search(struct names *names, const struct progr
 /* The origin of the first instruction of a block of the current chunk. */
 struct code_origin names_origin(struct names *names, const struct trace_block *block);
 
+/* The origin of an instruction that is known only by its address in a process. */
+struct code_origin names_origin_in(struct names *names, uint32_t process, uint32_t address);
+
 static inline struct code_origin origin_plus(struct code_origin origin, uint32_t instructions)
 {
 	origin.address += 4 * instructions;

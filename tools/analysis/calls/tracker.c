@@ -196,6 +196,16 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	return range.end;
 }
 
+static void see_earlier_jump(struct call_tracker *tracker, const uint32_t *values)
+{
+	struct names *names = tracker->tree.names;
+	struct call_target target =
+		call_target_of(names, names_origin_in(names, values[2], values[1]));
+
+	call_stacks_restate(&tracker->stacks, names_origin_in(names, values[2], values[0]),
+			    values[3] ? NULL : &target);
+}
+
 static void see_event(void *self, const struct trace_event *event)
 {
 	struct call_tracker *tracker = self;
@@ -209,6 +219,8 @@ static void see_event(void *self, const struct trace_event *event)
 		keep_pending(tracker, (struct block_exit){ 0 });
 	} else if (event->kind == TRACE_TASK_INFO) {
 		call_stacks_see_copies(&tracker->stacks);
+	} else if (event->kind == TRACE_EARLIER_JUMP) {
+		see_earlier_jump(tracker, event->values);
 	} else if (event->kind == TRACE_IDLE) {
 		uint32_t context = tree_descend(&tracker->tree, tracker->stacks.context,
 						tracker->pending->transfer.site);

@@ -2,7 +2,7 @@
 
 #include "support/trace/block.h"
 
-static struct call_target target_of(struct names *names, struct code_origin origin)
+struct call_target call_target_of(struct names *names, struct code_origin origin)
 {
 	const struct function *function = names_function(names, origin);
 
@@ -28,7 +28,7 @@ static uint32_t add_part(struct call_variant_table *table, const struct call_tre
 			 const struct trace_block *block, struct code_origin origin, uint32_t first)
 {
 	struct function_part part = {
-		.target = target_of(tree->names, origin_plus(origin, first)),
+		.target = call_target_of(tree->names, origin_plus(origin, first)),
 		.first_inline_part = table->inline_parts.count,
 	};
 	bool goes_on = true;

@@ -49,6 +49,8 @@ struct call_variant_table {
 /* Replaces the previous chunk's variants. The tree tells whether inlined code counts. */
 void call_variants_make(struct call_variant_table *table, const struct chunk *chunk,
 			const struct call_tree *tree);
+struct call_target call_target_of(struct names *names, struct code_origin origin);
+
 void call_variants_free(struct call_variant_table *table);
 
 #endif

@@ -178,6 +178,8 @@ static void see_event(void *self, const struct trace_event *event)
 	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE || event->kind == TRACE_TASK ||
 	    event->kind == TRACE_TASK_INFO)
 		guest->changes.any++;
+	if (event->kind == TRACE_PART && event->values[2] - 1 < PHASE_NOPS)
+		guest->state.phase = phases_of_mark(guest, event->values[2] - 1);
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
 	/* Tasks depend on the heap too: freeing a stack ends its task. */

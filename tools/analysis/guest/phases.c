@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "cpu/isa/decode.h"
 #include "support/base/nearest.h"
 #include "support/image/source_names.h"
 #include "tools/analysis/guest/internal.h"
@@ -46,7 +45,7 @@ bool guest_mark_phases(struct guest *guest, const char *functions, struct error 
 	return true;
 }
 
-static uint32_t phase_of_nop(struct guest *guest, uint32_t number)
+uint32_t phases_of_mark(struct guest *guest, uint32_t number)
 {
 	uint32_t *phase = &guest->phases.of_nop[number];
 
@@ -58,16 +57,12 @@ static uint32_t phase_of_nop(struct guest *guest, uint32_t number)
 uint32_t phases_started_by(struct guest *guest, const struct trace_block *block)
 {
 	const struct phase_entry *entries = guest->phases.entries.items;
-	uint32_t started = 0;
+	uint32_t started = 0, number;
 
 	for (uint32_t i = 0; i < guest->phases.entries.count; i++)
 		if (entries[i].address - block->pc < 4 * block->insn_count)
 			started = entries[i].phase + 1;
-	for (uint32_t i = 0; i < block->insn_count; i++) {
-		uint32_t number = block->words[i] - insn_table[OP_nop].match - FIRST_PHASE_NOP;
-
-		if (number < PHASE_NOPS)
-			started = phase_of_nop(guest, number) + 1;
-	}
+	if (trace_block_marks_phase(block, &number))
+		started = phases_of_mark(guest, number) + 1;
 	return started;
 }

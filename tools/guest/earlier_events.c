@@ -1,0 +1,190 @@
+/* Writes what the run before the recorded part has left behind. An event refers only to earlier
+ * ones. */
+#include "tools/guest/fast_forward_state.h"
+#include "tools/guest/restate.h"
+
+struct restatement {
+	struct fast_forward *forward;
+	const struct guest_model *model;
+	struct event_sink sink;
+};
+
+static void emit(const struct restatement *to, struct trace_event event)
+{
+	to->sink.write(to->sink.self, &event);
+}
+
+static bool has_ended(const struct fast_forward *forward, uint32_t id)
+{
+	return id < forward->tasks.count && id != forward->task &&
+	       forward->tasks.items[id].state.values[1] == TASK_ENDED;
+}
+
+static void write_tasks(const struct restatement *to)
+{
+	const struct fast_forward *forward = to->forward;
+
+	/* Those that have ended too, so that later namesakes are numbered as in a whole run. */
+	for (size_t i = 1; i < to->model->tasks.count; i++)
+		emit(to, restate_task(to->model, to->model->tasks.items[i]));
+	for (uint32_t id = 0; id < forward->tasks.count; id++)
+		if (forward->tasks.items[id].info.kind && !has_ended(forward, id))
+			emit(to, forward->tasks.items[id].info);
+	for (uint32_t id = 0; id < forward->tasks.count; id++)
+		if (forward->tasks.items[id].state.kind && !has_ended(forward, id))
+			emit(to, forward->tasks.items[id].state);
+}
+
+static void write_mappings(const struct restatement *to)
+{
+	const struct fast_forward *forward = to->forward;
+	struct trace_event event;
+
+	for (size_t i = 0; i < forward->declarations.count; i++)
+		emit(to, forward->declarations.items[i]);
+	emit(to, (struct trace_event){ TRACE_SPACE, .values = { forward->map.space } });
+	for (uint32_t page = 0; page_map_next(&forward->map, &page, &event);)
+		emit(to, event);
+}
+
+/* The call stack goes into flow 0, which is restated itself later. */
+static void write_callers(const struct restatement *to, uint32_t origin_number)
+{
+	const struct intern_table *origins = &to->forward->origins;
+	const struct allocation_origin *origin = intern_data(origins, origin_number);
+
+	emit(to, (struct trace_event){ TRACE_EARLIER_FLOW, .values = { 1 } });
+	for (size_t i = intern_size(origins, origin_number) / sizeof(uint32_t) - 1; i--;)
+		emit(to, (struct trace_event){ TRACE_EARLIER_FRAME,
+					       .values = { FRAME_CALL, origin->callers[i] } });
+}
+
+struct kept_block {
+	uint32_t origin;
+	const struct heap_block *block;
+};
+
+/* Outer blocks come before those inside them, and those of one origin come together. */
+static int compare_blocks(const void *first, const void *second)
+{
+	const struct kept_block *a = first, *b = second;
+
+	if (a->block->layer != b->block->layer)
+		return a->block->layer < b->block->layer ? -1 : 1;
+	if (a->origin != b->origin)
+		return a->origin < b->origin ? -1 : 1;
+	return (a->block > b->block) - (a->block < b->block);
+}
+
+static void write_heap_blocks(const struct restatement *to)
+{
+	struct fast_forward *forward = to->forward;
+	VECTOR(struct kept_block) kept = { 0 };
+
+	for (uint32_t handle = 1; handle < forward->block_origins.count; handle++)
+		if (heap_block(&forward->heap, handle)->is_live)
+			forward->out_of_memory |= !vector_push(
+				&kept, (struct kept_block){ forward->block_origins.items[handle],
+							    heap_block(&forward->heap, handle) });
+	vector_sort(&kept, compare_blocks);
+	for (size_t i = 0; i < kept.count; i++) {
+		const struct heap_block *block = kept.items[i].block;
+		const struct allocation_origin *origin =
+			intern_data(&forward->origins, kept.items[i].origin);
+
+		if (!i || kept.items[i].origin != kept.items[i - 1].origin)
+			write_callers(to, kept.items[i].origin);
+		emit(to, (struct trace_event){ TRACE_EARLIER_ALLOCATION,
+					       .values = { block->process, block->allocator,
+							   origin->return_address, block->size, 0,
+							   block->address, block->family } });
+	}
+	vector_free(&kept);
+}
+
+static bool is_alive(const struct restatement *to, const struct model_stack *stack)
+{
+	const struct model_task *task = stack->task;
+
+	if (stack == to->model->stack || stack == to->model->flow->stack)
+		return true;
+	if (stack->is_retired || !task || !task->thread)
+		return !stack->is_retired;
+	return !has_ended(to->forward, task->thread->id) &&
+	       (!stack->space || task->process == task->thread->task->process);
+}
+
+static void write_open_allocations(const struct restatement *to, const struct model_flow *flow,
+				   uint32_t depth)
+{
+	const struct heap *heap = &to->forward->heap;
+
+	for (const struct heap_call *call = heap->calls.items; call != vector_end(&heap->calls);
+	     call++)
+		if (call->flow == flow && call->depth == depth)
+			emit(to, (struct trace_event){ TRACE_EARLIER_ALLOCATION,
+						       .values = { call->process,
+								   call->allocator.address,
+								   call->return_address, call->size,
+								   call->pointer } });
+}
+
+static void write_step(const struct restatement *to, const struct model_flow *flow,
+		       const struct trail_step *step, bool leads_into_part)
+{
+	emit(to, (struct trace_event){ TRACE_EARLIER_JUMP,
+				       .values = { step->site, step->target, flow_process(flow),
+						   leads_into_part } });
+}
+
+static void write_frames(const struct restatement *to, const struct model_flow *flow)
+{
+	const struct call_trail *trail = trail_of(&to->forward->trails, flow);
+	bool has_just_arrived = flow == to->model->flow && to->forward->has_just_arrived;
+	size_t next = 0;
+
+	for (uint32_t depth = 0; trail; depth++) {
+		for (; next < trail->count && trail->items[next].depth == depth; next++)
+			write_step(to, flow, &trail->items[next],
+				   has_just_arrived && next + 1 == trail->count);
+		write_open_allocations(to, flow, depth);
+		if (depth == flow_depth(flow))
+			return;
+		emit(to, restate_frame(flow, depth + 1));
+	}
+}
+
+static void write_stacks_and_flows(const struct restatement *to)
+{
+	const struct guest_model *model = to->model;
+
+	for (size_t i = 0; i < model->stacks.count; i++)
+		emit(to,
+		     restate_stack(model->stacks.items[i], is_alive(to, model->stacks.items[i])));
+	for (size_t i = 0; i < model->flows.count; i++) {
+		const struct model_flow *flow = model->flows.items[i];
+
+		emit(to, restate_flow(model, flow));
+		if (!flow->stack || is_alive(to, flow->stack))
+			write_frames(to, flow);
+	}
+	for (size_t i = 0; i < model->stacks.count; i++)
+		if (is_alive(to, model->stacks.items[i]))
+			emit(to, restate_stack_use(model->stacks.items[i]));
+}
+
+void write_earlier_events(struct fast_forward *forward, uint64_t cycle, struct event_sink sink)
+{
+	const struct restatement to = { forward, &forward->model, sink };
+
+	emit(&to, restate_start(to.model, cycle, forward->phase));
+	write_tasks(&to);
+	write_mappings(&to);
+	write_heap_blocks(&to);
+	write_stacks_and_flows(&to);
+	emit(&to, restate_running(to.model));
+	if (forward->task)
+		emit(&to, (struct trace_event){ TRACE_TASK, .values = { forward->task } });
+	emit(&to, (struct trace_event){ TRACE_STACK, .values = { forward->model.sp } });
+	emit(&to, (struct trace_event){ TRACE_MASK, .values = { forward->mask } });
+}

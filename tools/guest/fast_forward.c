@@ -1,0 +1,313 @@
+#include "tools/guest/fast_forward.h"
+
+#include "support/trace/block.h"
+#include "support/trace/values.h"
+#include "tools/guest/fast_forward_state.h"
+
+enum { MAX_TASK_ID = 1 << 24 };
+
+/* What the inner loop needs of a tag. */
+struct followed_block {
+	struct block_effect effect;
+	uint32_t pc;	    /* UNKNOWN_PC for an event, or a block that has not run */
+	uint32_t last_jump; /* or the last instruction, if there is no jump */
+	bool is_plain;	    /* it is known, and has no value and no mark of a phase */
+	uint8_t arrival;    /* at the next block */
+	uint8_t access_count, value_count;
+	const struct symbol *function;
+	const void *stays_in; /* `function`; or the block itself, if control may leave that */
+};
+
+static bool find_block(void *self, uint32_t address, struct range *block)
+{
+	const struct fast_forward *forward = self;
+
+	return heap_find_block(&forward->heap, address, block);
+}
+
+static void note_origin(void *self, const struct heap_call *call, uint32_t handle, uint32_t result)
+{
+	struct fast_forward *forward = self;
+	const struct model_frame *frame = forward->model.flow->top;
+	struct allocation_origin origin = { .return_address = call->return_address };
+	size_t count = 0;
+	uint32_t number;
+
+	(void)result;
+	if (!handle)
+		return;
+	for (; count < KEPT_CALLERS && frame->kind == FRAME_CALL; frame--)
+		origin.callers[count++] = frame->pc;
+	number = intern(&forward->origins, &origin, (1 + count) * sizeof(uint32_t));
+	if (number != INTERN_FAILED && vector_extend(&forward->block_origins, (size_t)handle + 1))
+		forward->block_origins.items[handle] = number;
+	else
+		forward->out_of_memory = true;
+}
+
+struct fast_forward *fast_forward_create(struct image *image,
+					 const struct recording_context *context)
+{
+	struct fast_forward *forward = calloc(1, sizeof(*forward));
+
+	if (!forward)
+		return NULL;
+	if (!model_open(&forward->model, image)) {
+		fast_forward_destroy(forward);
+		return NULL;
+	}
+	forward->model.hooks = (struct model_hooks){ .self = forward, .find_block = find_block };
+	forward->heap.model = &forward->model;
+	forward->heap.listener = (struct heap_listener){ .self = forward, .returned = note_origin };
+	forward->staying_in = forward;
+	for (size_t i = 0; i < context->allocator_count; i++)
+		heap_add_allocator(&forward->heap, &context->allocators[i]);
+	return forward;
+}
+
+void fast_forward_destroy(struct fast_forward *forward)
+{
+	if (!forward)
+		return;
+	heap_free(&forward->heap);
+	model_close(&forward->model);
+	trails_free(&forward->trails);
+	vector_free(&forward->tasks);
+	vector_free(&forward->declarations);
+	vector_free(&forward->block_origins);
+	vector_free(&forward->blocks);
+	intern_clear(&forward->texts);
+	intern_clear(&forward->origins);
+	free(forward);
+}
+
+void fast_forward_forget_tags(struct fast_forward *forward)
+{
+	forward->blocks.count = 0;
+}
+
+static struct trace_event keep(struct fast_forward *forward, struct trace_event event)
+{
+	uint32_t number =
+		event.text ? intern(&forward->texts, event.text, strlen(event.text) + 1) : 0;
+
+	forward->out_of_memory |= number == INTERN_FAILED;
+	if (event.text)
+		event.text = number == INTERN_FAILED ? NULL : intern_data(&forward->texts, number);
+	return event;
+}
+
+static void keep_task_event(struct fast_forward *forward, const struct trace_event *event)
+{
+	uint32_t id = event->values[0];
+
+	if (id >= MAX_TASK_ID || !vector_extend(&forward->tasks, (size_t)id + 1))
+		forward->out_of_memory = true;
+	else if (event->kind == TRACE_TASK_INFO)
+		forward->tasks.items[id].info = keep(forward, *event);
+	else
+		forward->tasks.items[id].state = *event;
+}
+
+/* Keeps what a reader must be told again. */
+static void keep_event(struct fast_forward *forward, const struct trace_event *event)
+{
+	switch (event->kind) {
+	case TRACE_EXCEPTION:
+		forward->mask = 0;
+		forward->arrival = ARRIVES_BY_EXCEPTION;
+		break;
+	case TRACE_MASK:
+		forward->mask = event->values[0];
+		break;
+	case TRACE_TASK:
+		forward->task = event->values[0];
+		break;
+	case TRACE_TASK_INFO:
+	case TRACE_TASK_STATE:
+		keep_task_event(forward, event);
+		break;
+	case TRACE_IMAGE:
+	case TRACE_BUILD_ID:
+	case TRACE_UNMAP:
+	case TRACE_USER_STACK:
+	case TRACE_FORK:
+	case TRACE_ALLOCATOR:
+		forward->out_of_memory |=
+			!vector_push(&forward->declarations, keep(forward, *event));
+		break;
+	default:
+		page_map_apply(&forward->map, event);
+	}
+}
+
+static void see_event(struct fast_forward *forward, const struct trace_event *event)
+{
+	struct guest_model *model = &forward->model;
+	size_t flow_count = model->flows.count;
+
+	keep_event(forward, event);
+	space_finder_see_event(&forward->finder, event);
+	heap_see_event(&forward->heap, event);
+	model_see_event(model, event);
+	if (model->flows.count > flow_count && (*vector_last(&model->flows))->copied)
+		trails_copy(&forward->trails, *vector_last(&model->flows));
+}
+
+static const struct symbol *function_at(const struct guest_model *model, uint32_t pc,
+					uint32_t flags)
+{
+	/* The image names no user program of a paged kernel, though their addresses may be its. */
+	if (flags & BLOCK_IMMU && pc < model->kernel_offset)
+		return NULL;
+	return image_function_at(model->image, model_linked(model, pc, flags));
+}
+
+static struct followed_block describe(struct guest_model *model, const struct trace_block *block)
+{
+	static const uint8_t arrivals[] = { [TRANSFER_CALL] = ARRIVES_BY_CALL,
+					    [TRANSFER_RETURN] = ARRIVES_BY_RETURN,
+					    [TRANSFER_RESUME] = ARRIVES_BY_RETURN };
+	struct followed_block known = { .effect = block_effect_of(block), .pc = block->pc };
+	uint32_t last = block->insn_count - 1, phase;
+	struct insn jump =
+		decode(block->words[last - (last && !(block->flags & BLOCK_NO_DELAY_SLOT))]);
+
+	model_learn_offset(model, block);
+	known.access_count = (uint8_t)trace_block_access_count(block);
+	known.value_count = (uint8_t)trace_block_value_count(block);
+	known.is_plain = !known.value_count && !trace_block_marks_phase(block, &phase);
+	known.arrival = arrivals[known.effect.transfer];
+	known.last_jump = model_linked(model, known.effect.transfer_pc, block->flags);
+	known.stays_in = known.function = function_at(model, block->pc, block->flags);
+	if (known.effect.transfer || (jump.opcode == OP_j && !known.function))
+		known.stays_in = model;
+	return known;
+}
+
+static void extend_trail(struct fast_forward *forward, uint32_t pc, const struct symbol *function)
+{
+	forward->has_just_arrived = trails_arrive(
+		&forward->trails, forward->model.flow, forward->arrival,
+		(struct trail_step){
+			.site = forward->last_jump, .target = pc, .function = function });
+}
+
+static ALWAYS_INLINE void note_exit(struct fast_forward *forward,
+				    const struct followed_block *known)
+{
+	forward->staying_in = known->stays_in;
+	forward->last_jump = known->last_jump;
+	forward->arrival = known->arrival;
+}
+
+/* Stops at an event, and at a block that the model cannot simply step over. */
+static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t *raw,
+				    const uint32_t *end)
+{
+	const struct followed_block *blocks = forward->blocks.items;
+	struct guest_model *model = &forward->model;
+
+	for (const uint32_t *next; raw < end; raw = next) {
+		const struct followed_block *known = &blocks[tag_index(*raw)];
+		uint32_t next_pc = UNKNOWN_PC;
+
+		next = raw + tag_length(*raw);
+		if (!known->is_plain)
+			break;
+		if (known->effect.transfer > TRANSFER_CALL && next < end)
+			next_pc = blocks[tag_index(*next)].pc;
+		if (known->effect.matters && !model_can_step(model, &known->effect, next_pc))
+			break;
+		if (known->function != forward->staying_in)
+			extend_trail(forward, known->pc, known->function);
+		note_exit(forward, known);
+		if (known->effect.matters)
+			model_step(model, &known->effect, next_pc);
+	}
+	return raw;
+}
+
+/* Applies what took effect before the block. Returns true if it is a delay slot. */
+static bool arrive(struct fast_forward *forward, const struct trace_block *block,
+		   const struct symbol *function)
+{
+	bool is_slot = model_arrive(&forward->model, block);
+
+	if (!is_slot)
+		extend_trail(forward, model_linked(&forward->model, block->pc, block->flags),
+			     function);
+	if (heap_awaits_block(&forward->heap))
+		heap_see_block(&forward->heap, block->pc);
+	return is_slot;
+}
+
+static void follow_block(struct fast_forward *forward, const struct trace_block *block,
+			 const uint32_t *raw)
+{
+	struct followed_block *known = &forward->blocks.items[tag_index(*raw)];
+	struct trace_event space = { .kind = TRACE_SPACE };
+	struct guest_model *model = &forward->model;
+	const uint32_t *values;
+	uint32_t phase;
+	bool is_slot;
+
+	if (known->pc == UNKNOWN_PC)
+		*known = describe(model, block);
+	values = raw + 1 + known->access_count;
+	if (forward->finder.watching &&
+	    space_finder_see_block(&forward->finder, block, raw + 1, &space.values[0]))
+		see_event(forward, &space);
+	is_slot = arrive(forward, block, known->function);
+	if (is_slot ||
+	    (known->effect.matters && !model_can_step(model, &known->effect, UNKNOWN_PC)))
+		model_see_block(model, block, &known->effect, values);
+	else
+		model_step(model, &known->effect, UNKNOWN_PC);
+	if (!is_slot)
+		note_exit(forward, known);
+	if (known->value_count && word_sets_mask(block->words[block->insn_count - 1]))
+		forward->mask = values[known->value_count - 1];
+	if (!known->is_plain && trace_block_marks_phase(block, &phase))
+		forward->phase = phase + 1;
+}
+
+static bool has_failed(const struct fast_forward *forward)
+{
+	return forward->out_of_memory || forward->model.out_of_memory ||
+	       forward->heap.out_of_memory || forward->trails.out_of_memory;
+}
+
+void fast_forward_follow(struct fast_forward *forward, const struct raw_trace *trace)
+{
+	const uint32_t *raw = trace->start;
+	bool follows_event = true;
+
+	while (forward->blocks.count < trace->definition_count && !forward->out_of_memory)
+		forward->out_of_memory =
+			!vector_push(&forward->blocks, (struct followed_block){ .pc = UNKNOWN_PC });
+	for (; raw < trace->end && !has_failed(forward); raw += tag_length(*raw)) {
+		if (!follows_event && !forward->model.is_pending && !forward->finder.watching)
+			raw = follow_plain(forward, raw, trace->end);
+		if (raw == trace->end)
+			return;
+		follows_event = raw_is_event(raw);
+		if (follows_event) {
+			struct trace_event event = raw_event(raw);
+
+			see_event(forward, &event);
+		} else {
+			follow_block(forward, &trace->definitions[tag_index(*raw)], raw);
+		}
+	}
+}
+
+bool fast_forward_restate(struct fast_forward *forward, const struct trace_block *first,
+			  uint64_t cycle, struct event_sink sink)
+{
+	if (has_failed(forward))
+		return false;
+	arrive(forward, first, function_at(&forward->model, first->pc, first->flags));
+	write_earlier_events(forward, cycle, sink);
+	return !has_failed(forward);
+}
