@@ -8,7 +8,7 @@ struct point origin = { 7, 8 };
 /* --gc-sections leaves this function's lines at address 0, from where they span the real code. */
 void unused(int ghost)
 {
-	TIMES_8(TIMES_8(TIMES_8(origin.x += ghost;)))
+	TIMES_8(TIMES_8(nudge(&origin); origin.x += ghost;)) /* GHOST */
 }
 
 KEPT void move(shape_t *shape, int count)
