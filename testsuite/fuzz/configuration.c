@@ -1,6 +1,10 @@
-/* A configuration file, and after a frame separator the arguments of --set, one a line. */
+/*
+ * What becomes a configuration: a file, and after a frame separator the arguments of --set, one a
+ * line; a board's file; and an SVD file.
+ */
 #include "testsuite/fuzz/board.h"
 #include "testsuite/fuzz/target.h"
+#include "tools/machine/board/board.h"
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -19,10 +23,13 @@ static bool is_inert(const struct section *section)
 	for (const struct config_key *key = type->keys; key->name; key++)
 		if (section_sets(section, key->name) &&
 		    (strstr(key->name, "log") ||
-		     (key->type == KEY_TEXT && strcmp(key->name, "name") != 0)))
+		     (key->type == KEY_TEXT &&
+		      !is_among(key->name, NAMES("name", "fields", "csrs", "text")))))
 			return false;
-	return is_among(type->name, NAMES("sim", "cpu", "memory", "ic", "dc", "immu", "dmmu", "pic",
-					  "pm", "pcu", "bpb", "linux", "dma", "mc", "generic"));
+	return is_among(type->name,
+			NAMES("sim", "cpu", "memory", "ic", "dc", "immu", "dmmu", "pic", "pm",
+			      "pcu", "bpb", "linux", "dma", "mc", "generic", "registers",
+			      "register", "litex_ctrl", "litex_identifier", "litex_timer"));
 }
 
 static bool may_be_built(const struct config *config)
@@ -66,10 +73,28 @@ static bool configure(struct config *config, struct cursor input)
 	return good;
 }
 
-static bool run(const struct fuzz_bench *bench, struct cursor input)
+static bool import_board(struct config *config, struct cursor input)
+{
+	struct error err;
+
+	write_whole(INPUT_FILE, input);
+	return board_import(config, "./" INPUT_FILE, &err);
+}
+
+static bool import_svd(struct config *config, struct cursor input)
+{
+	struct error err;
+
+	write_whole(INPUT_FILE, input);
+	return config_override(config, "memory.size=64K", "--set", &err) &&
+	       svd_import(config, INPUT_FILE, &err);
+}
+
+static bool run_with(bool (*read)(struct config *config, struct cursor input),
+		     const struct fuzz_bench *bench, struct cursor input)
 {
 	struct fuzz_board *board = board_begin(bench);
-	bool accepted = configure(&board->config, input);
+	bool accepted = read(&board->config, input);
 	struct error err;
 
 	if (accepted)
@@ -80,6 +105,21 @@ static bool run(const struct fuzz_bench *bench, struct cursor input)
 		board_finish(board);
 	board_destroy(board);
 	return accepted;
+}
+
+static bool run(const struct fuzz_bench *bench, struct cursor input)
+{
+	return run_with(configure, bench, input);
+}
+
+static bool run_board(const struct fuzz_bench *bench, struct cursor input)
+{
+	return run_with(import_board, bench, input);
+}
+
+static bool run_svd(const struct fuzz_bench *bench, struct cursor input)
+{
+	return run_with(import_svd, bench, input);
 }
 
 /* One for each section, with all its keys. */
@@ -99,7 +139,8 @@ static void make_seeds(const struct fuzz_bench *bench, const struct seed_sink *s
 				fprintf(out, "%s = %s\n", key->name, key->words[0]);
 			else if (key->type == KEY_FLAG)
 				fprintf(out, "%s = 1\n", key->name);
-			else if (key->type != KEY_TEXT && key->type != KEY_DURATION)
+			else if (key->type != KEY_TEXT && key->initial >= key->min &&
+				 key->type != KEY_DURATION)
 				fprintf(out, "%s = %lld\n", key->name, (long long)key->initial);
 		}
 		fputs("end\n", out);
@@ -111,3 +152,5 @@ static void make_seeds(const struct fuzz_bench *bench, const struct seed_sink *s
 }
 
 const struct fuzz_target configuration_target = { "configuration", run, make_seeds };
+const struct fuzz_target board_target = { "board", run_board, NULL };
+const struct fuzz_target svd_target = { "svd", run_svd, NULL };

@@ -4,11 +4,9 @@
 #include <limits.h>
 
 const struct fuzz_target *const fuzz_targets[] = {
-	&configuration_target, &recording_target,
-	&snapshot_target,      &input_log_target,
-	&query_target,	       &console_target,
-	&gdb_target,	       &vapi_target,
-	&script_target,	       NULL,
+	&configuration_target, &recording_target, &snapshot_target, &input_log_target,
+	&query_target,	       &console_target,	  &gdb_target,	    &vapi_target,
+	&script_target,	       &board_target,	  &svd_target,	    NULL,
 };
 
 void fuzz_list_seeds(const struct fuzz_target *target, const struct fuzz_bench *bench,

@@ -18,7 +18,8 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target configuration_target, recording_target, snapshot_target,
-	input_log_target, query_target, console_target, gdb_target, vapi_target, script_target;
+	input_log_target, query_target, console_target, gdb_target, vapi_target, script_target,
+	board_target, svd_target;
 
 extern const struct fuzz_target *const fuzz_targets[]; /* then NULL */
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "peripheral/plugin/orrery_device.h"
 #include "testsuite/unit/harness.h"
 #include "tools/debug/console/session.h"
 #include "tools/libsim/orrery.h"
@@ -30,8 +31,10 @@
 static void list_key(FILE *out, const char *section, const struct config_key *key)
 {
 	static const char *const types[] = {
-		[KEY_FLAG] = "flag",	     [KEY_NUMBER] = "number", [KEY_POWER_OF_TWO] = "power",
-		[KEY_DURATION] = "duration", [KEY_WORD] = "word",     [KEY_TEXT] = "text",
+		[KEY_FLAG] = "flag",	       [KEY_NUMBER] = "number",
+		[KEY_POWER_OF_TWO] = "power",  [KEY_DURATION] = "duration",
+		[KEY_WORD] = "word",	       [KEY_TEXT] = "text",
+		[KEY_FREQUENCY] = "frequency",
 	};
 
 	fprintf(out, "key %s.%s %s", section, key->name, types[key->type]);
