@@ -145,7 +145,16 @@ await_csr() {
 	[ "$(fdtget first.dtb /ethernet@e0002800 reg-names)" = 'mac buffer' ]
 	[ "$(fdtget -tx first.dtb /ethernet@e0002800 reg | cut -d' ' -f3-)" = '80000000 2000' ]
 	run -0 sim -q --board=first.dtb --dump-config
-	[[ $output == *'section litex_ctrl'*'section litex_uart'*'section liteeth'*'buffer = 0x80000000'* ]]
+	[[ $output == *'section litex_uart'*'section litex_ctrl'*'section liteeth'*'buffer = 0x80000000'* ]]
+}
+
+@test "the order of the file's keys makes no difference" {
+	soc 32 '.csr_bases.aux = 3758112768 | .csr_registers += { aux_rxtx: { addr: 3758112768, size: 1 },
+		aux_txfull: { addr: 3758112772, size: 1 } }'
+	sim -q --board=csr.json --dump-config >first.cfg
+	jq -S . csr.json >sorted.json
+	sim -q --board=sorted.json --dump-config | cmp - first.cfg
+	grep -A1 -m1 'section litex_uart' first.cfg | grep 0xe0001800
 }
 
 @test "a bad csr.json is refused with the cause" {

@@ -102,7 +102,7 @@ static void import_text(struct importer *importer, struct cursor contents)
 		const char *text = (const char *)decoded.data;
 		const char *start = text + strspn(text, " \t\n");
 
-		if (*start == '{')
+		if (*start == '{' || strstr(text, "\"csr_bases\""))
 			litex_import(importer, text);
 		else
 			import_fail(
@@ -175,7 +175,8 @@ bool board_amend(struct config *config, const char *path, struct error *err)
 /* An import gives each peripheral a bank, in whose first word its model begins if it has one. */
 static bool is_visible(const struct bus *bus, const struct region *bank)
 {
-	return bus_find(bus, bank->base) == bank && bus_find(bus, bank->base + WIDTH_32 - 1) == bank;
+	return bus_find(bus, bank->base) == bank &&
+	       bus_find(bus, bank->base + WIDTH_32 - 1) == bank;
 }
 
 void board_list_banks(const struct machine *machine)

@@ -106,6 +106,43 @@ static void import_processor(struct litex_reader *reader)
 			     "config_clock_frequency"));
 }
 
+/* The entries of csr_bases or of memories, in an order that does not depend on the file's. */
+struct litex_entries {
+	size_t count;
+	struct litex_entry {
+		const char *name;
+		json_t *value;
+		json_int_t base;
+	} items[MAX_BLOCKS];
+};
+
+/* The block "uart" comes first, since scripts and --uart mean the first UART. */
+static int compare_entries(const void *a, const void *b)
+{
+	const struct litex_entry *left = a, *right = b;
+	const int console_first =
+		(strcmp(right->name, "uart") == 0) - (strcmp(left->name, "uart") == 0);
+
+	if (console_first || left->base == right->base)
+		return console_first ? console_first : strcmp(left->name, right->name);
+	return left->base < right->base ? -1 : 1;
+}
+
+static void list_entries(struct litex_entries *list, json_t *object)
+{
+	const char *name;
+	json_t *value;
+
+	list->count = 0;
+	json_object_foreach (object, name, value)
+		list->items[list->count++] = (struct litex_entry){
+			name, value,
+			json_integer_value(json_is_object(value) ? json_object_get(value, "base")
+								 : value)
+		};
+	qsort(list->items, list->count, sizeof(*list->items), compare_entries);
+}
+
 static bool has_suffix(const char *name, const char *suffix)
 {
 	return strlen(name) >= strlen(suffix) &&
@@ -115,25 +152,25 @@ static bool has_suffix(const char *name, const char *suffix)
 static struct range region_of(struct litex_reader *reader, const char *name)
 {
 	const json_t *region = json_object_get(reader->memories, name);
+	struct error what;
 
-	return range_at(number_of(reader, json_object_get(region, "base"), name),
-			number_of(reader, json_object_get(region, "size"), name));
+	error_set(&what, "the base and size of %s", name);
+	return range_at(number_of(reader, json_object_get(region, "base"), what.message),
+			number_of(reader, json_object_get(region, "size"), what.message));
 }
 
 /* LiteX lists parts of a memory too, such as ethmac_rx or the place of a frame buffer. */
 static bool is_part_of_another(struct litex_reader *reader, const char *name)
 {
 	const struct range range = region_of(reader, name);
-	bool is_earlier = true;
 	const char *other;
 	json_t *value;
 
 	json_object_foreach (reader->memories, other, value) {
 		const struct range around = region_of(reader, other);
 
-		is_earlier &= other != name;
-		if (other != name && around.start <= range.start && range.end <= around.end &&
-		    (is_earlier || range_size(around) > range_size(range)))
+		if (around.start <= range.start && range.end <= around.end &&
+		    (strcmp(other, name) < 0 || range_size(around) > range_size(range)))
 			return true;
 	}
 	return false;
@@ -141,11 +178,13 @@ static bool is_part_of_another(struct litex_reader *reader, const char *name)
 
 static void import_memories(struct litex_reader *reader)
 {
-	const char *name;
-	json_t *region;
+	struct litex_entries memories;
 
-	json_object_foreach (reader->memories, name, region) {
-		const char *type = json_string_value(json_object_get(region, "type"));
+	list_entries(&memories, reader->memories);
+	for (size_t i = 0; i < memories.count; i++) {
+		const char *name = memories.items[i].name;
+		const char *type =
+			json_string_value(json_object_get(memories.items[i].value, "type"));
 		const struct range range = region_of(reader, name);
 
 		if (!range_size(range) || is_part_of_another(reader, name))
@@ -240,15 +279,12 @@ static void import_uart(struct litex_reader *reader)
 {
 	struct importer *importer = reader->importer;
 	const char *platform = json_string_value(constant(reader, "config_platform_name"));
-	const bool is_console = json_object_get(reader->bases, "uart")
-					? strcmp(reader->block, "uart") == 0
-					: !reader->has_console;
 	struct error flag;
 
 	import_csr_device(reader, "litex_uart");
-	reader->has_console |= is_console;
-	if (!is_console)
+	if (reader->has_console)
 		import_key(importer, "channel", "file:/dev/null,/dev/null");
+	reader->has_console = true;
 	if (platform && strcasecmp(platform, "sim") == 0)
 		import_number(importer, "baud", 0);
 	error_set(&flag, "config_%s_rx_fifo_rx_we", reader->block);
@@ -341,7 +377,7 @@ static void import_block(struct litex_reader *reader)
 
 static void import_soc(struct litex_reader *reader)
 {
-	json_t *base;
+	struct litex_entries blocks;
 
 	if (!json_is_object(reader->bases) || !json_is_object(reader->registers) ||
 	    !json_is_object(reader->constants) || !json_is_object(reader->memories))
@@ -357,9 +393,11 @@ static void import_soc(struct litex_reader *reader)
 		return;
 	import_processor(reader);
 	import_memories(reader);
-	json_object_foreach (reader->bases, reader->block, base) {
+	list_entries(&blocks, reader->bases);
+	for (size_t i = 0; i < blocks.count; i++) {
+		reader->block = blocks.items[i].name;
 		import_locate(reader->importer, ", block %s", reader->block);
-		reader->base = (uint32_t)number_of(reader, base, "its base");
+		reader->base = (uint32_t)number_of(reader, blocks.items[i].value, "its base");
 		list_csrs(reader);
 		if (reader->importer->failed)
 			return;
