@@ -8,11 +8,21 @@ struct call_trail *trail_of(struct call_trails *trails, const struct model_flow 
 	return NULL;
 }
 
-static bool has_ended(const struct trail_step *old, const struct trail_step *step,
-		      bool is_new_frame)
+static bool is_outermost(enum frame_kind kind)
 {
-	return old->depth > step->depth ||
-	       (old->depth == step->depth && (is_new_frame || old->frame_kind != step->frame_kind));
+	return kind == FRAME_BASE || kind == FRAME_EXCEPTION;
+}
+
+/* Drops the steps of the frames that had ended when `step` was taken. */
+static void drop_ended(struct call_trail *trail, const struct trail_step *step, bool is_new_frame)
+{
+	for (; trail->count; trail->count--) {
+		const struct trail_step *old = vector_last(trail);
+
+		if (old->depth < step->depth || (old->depth == step->depth && !is_new_frame &&
+						 old->frame_kind == step->frame_kind))
+			return;
+	}
 }
 
 /* A jump back to an earlier step of the same frame drops those after it, so the trail is short. */
@@ -42,16 +52,15 @@ bool trails_arrive(struct call_trails *trails, const struct model_flow *flow, en
 		return false;
 	step.depth = flow_depth(flow);
 	step.frame_kind = flow->top->kind;
-	for (before = trail->count;
-	     trail->count && has_ended(vector_last(trail), &step, is_new_frame);)
-		trail->count--;
+	before = trail->count;
+	drop_ended(trail, &step, is_new_frame);
 	last = trail->count ? vector_last(trail) : NULL;
 	if (last && last->depth == step.depth && how == ARRIVES_BY_RETURN) {
 		if (last->function == step.function)
 			return false;
 		/* A return from the outermost function starts another, as when a task begins. */
-		if (trail->count == before && !step.depth)
-			trail->count = 0;
+		if (trail->count == before && is_outermost(step.frame_kind))
+			drop_ended(trail, &step, true);
 	}
 	if (go_back(trail, &step))
 		return false;

@@ -11,11 +11,12 @@ struct followed_block {
 	struct block_effect effect;
 	uint32_t pc;	    /* UNKNOWN_PC for an event, or a block that has not run */
 	uint32_t last_jump; /* or the last instruction, if there is no jump */
-	bool is_plain;	    /* it is known, and has no value and no mark of a phase */
+	bool is_plain;	    /* it is known, in one function, and has no value or mark of a phase */
+	bool falls_through; /* into another function */
 	uint8_t arrival;    /* at the next block */
 	uint8_t access_count, value_count;
 	const struct symbol *function;
-	const void *stays_in; /* `function`; or the block itself, if control may leave that */
+	const void *stays_in; /* its last function; or the model, if control may leave that */
 };
 
 static bool find_block(void *self, uint32_t address, struct range *block)
@@ -176,10 +177,13 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 	model_learn_offset(model, block);
 	known.access_count = (uint8_t)trace_block_access_count(block);
 	known.value_count = (uint8_t)trace_block_value_count(block);
-	known.is_plain = !known.value_count && !trace_block_marks_phase(block, &phase);
 	known.arrival = arrivals[known.effect.transfer];
 	known.last_jump = model_linked(model, known.effect.transfer_pc, block->flags);
-	known.stays_in = known.function = function_at(model, block->pc, block->flags);
+	known.function = function_at(model, block->pc, block->flags);
+	known.stays_in = function_at(model, block->pc + 4 * last, block->flags);
+	known.falls_through = known.stays_in != known.function;
+	known.is_plain = !known.value_count && !known.falls_through &&
+			 !trace_block_marks_phase(block, &phase);
 	if (known.effect.transfer || (jump.opcode == OP_j && !known.function))
 		known.stays_in = model;
 	return known;
@@ -242,6 +246,21 @@ static bool arrive(struct fast_forward *forward, const struct trace_block *block
 	return is_slot;
 }
 
+static void fall_through(struct fast_forward *forward, const struct trace_block *block,
+			 const struct symbol *function)
+{
+	for (uint32_t i = 1; i < block->insn_count; i++) {
+		uint32_t pc = model_linked(&forward->model, block->pc + 4 * i, block->flags);
+		const struct symbol *next = function_at(&forward->model, pc, block->flags);
+
+		if (next != function)
+			trails_arrive(&forward->trails, forward->model.flow, ARRIVES_BY_JUMP,
+				      (struct trail_step){
+					      .site = pc - 4, .target = pc, .function = next });
+		function = next;
+	}
+}
+
 static void follow_block(struct fast_forward *forward, const struct trace_block *block,
 			 const uint32_t *raw)
 {
@@ -259,6 +278,8 @@ static void follow_block(struct fast_forward *forward, const struct trace_block 
 	    space_finder_see_block(&forward->finder, block, raw + 1, &space.values[0]))
 		see_event(forward, &space);
 	is_slot = arrive(forward, block, known->function);
+	if (known->falls_through)
+		fall_through(forward, block, known->function);
 	if (is_slot ||
 	    (known->effect.matters && !model_can_step(model, &known->effect, UNKNOWN_PC)))
 		model_see_block(model, block, &known->effect, values);
