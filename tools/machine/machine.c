@@ -201,7 +201,7 @@ static bool build(struct machine *machine, struct error *err)
 		.clock = &machine->clock,
 		.clock_period_ps = machine->clock_period_ps,
 		.quiet = setup->quiet,
-		.kernel = { .bus = &machine->bus },
+		.bus = &machine->bus,
 	};
 	random_seed(&machine->nop_calls.random, configured_seed(config));
 	return add_inputs(machine, err) && machine_images_create(machine, err) &&

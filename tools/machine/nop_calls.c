@@ -20,7 +20,8 @@ static void stop(struct nop_calls *calls, struct cpu *cpu, enum exit_cause cause
 
 static void reboot(struct nop_calls *calls, struct cpu *cpu)
 {
-	bool panicked = linux_has_panicked(&calls->kernel, cpu);
+	struct linux_view view = inspect_linux_view(calls->bus, cpu);
+	bool panicked = linux_has_panicked(&calls->panic, &view);
 
 	stop(calls, cpu, panicked ? EXIT_BY_PANIC : EXIT_BY_REBOOT, panicked);
 }
@@ -29,12 +30,13 @@ static void exit_guest(struct nop_calls *calls, struct cpu *cpu, bool silently)
 {
 	uint64_t cycles = calls->clock->now;
 	uint64_t instructions = cpu_instructions(cpu);
+	struct linux_view view = inspect_linux_view(calls->bus, cpu);
 
-	if (linux_is_dying(&calls->kernel, cpu))
+	if (linux_is_dying(&view))
 		stop(calls, cpu, EXIT_BY_PANIC, 1);
 	else
 		stop(calls, cpu, EXIT_BY_NOP,
-		     linux_is_halting(&calls->kernel, cpu) ? 0 : cpu_gpr(cpu, FIRST_ARGUMENT));
+		     linux_is_halting(&view) ? 0 : cpu_gpr(cpu, FIRST_ARGUMENT));
 	if (silently)
 		return;
 	output_print(calls->output, "exit(%" PRId32 ")\n", calls->exit_value);

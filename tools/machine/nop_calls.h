@@ -8,7 +8,7 @@
 #include "cpu/core/cpu.h"
 #include "support/base/random.h"
 #include "support/host/output.h"
-#include "tools/machine/linux_kernel.h"
+#include "tools/machine/inspect/linux_view.h"
 
 enum nop_call {
 	NOP_EXIT = 1,
@@ -29,12 +29,13 @@ enum exit_cause { EXIT_BY_NOP, EXIT_BY_REBOOT, EXIT_BY_PANIC };
 
 struct nop_calls {
 	struct output *output;
+	const struct bus *bus;
 	const struct clock *clock;
 	uint64_t clock_period_ps;
 	bool quiet;
 	struct random_sequence random;
 	uint64_t marked_cycles, marked_instructions; /* at the last NOP_MARK */
-	struct linux_kernel kernel;
+	struct linux_panic panic;
 	bool guest_traces; /* the guest has switched the text trace on */
 	bool exited;
 	int32_t exit_value; /* 0 for a reboot, and 1 for a panic */

@@ -128,7 +128,7 @@ static const char *name_of_object(struct schedule *schedule, uint32_t address)
 	const char *name = *keyed_at(&schedule->object_names, &address, sizeof(address));
 	struct linked_address linked;
 	const struct symbol *symbol;
-	char text[16];
+	char text[256];
 
 	if (name)
 		return name;
@@ -137,7 +137,12 @@ static const char *name_of_object(struct schedule *schedule, uint32_t address)
 	symbol = linked_symbol(linked);
 	if (symbol && symbol->address == linked.address)
 		return must_intern_text(&schedule->texts, symbol->name);
-	snprintf(text, sizeof(text), "0x%08" PRIx32, address);
+	/* A futex is often a word within its mutex. */
+	if (symbol && symbol->kind == SYMBOL_OBJECT)
+		snprintf(text, sizeof(text), "%.200s+0x%" PRIx32, symbol->name,
+			 linked.address - symbol->address);
+	else
+		snprintf(text, sizeof(text), "0x%08" PRIx32, address);
 	return must_intern_text(&schedule->texts, text);
 }
 
@@ -336,5 +341,5 @@ const char *why_waits_are_unknown(const struct schedule *schedule)
 		return "the recording is of an older format, which has no states of tasks";
 	return schedule->has_threads
 		       ? "the kernel's description has no task_ready or task_blocked (section os)"
-		       : "no operating system was recognised (section os)";
+		       : recording_why_no_tasks(schedule->replay->recording);
 }

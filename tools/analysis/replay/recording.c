@@ -1,4 +1,5 @@
 #include "tools/analysis/replay/recording.h"
+#include "tools/guest/os/linux/linux.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -124,6 +125,16 @@ bool recording_load_image(struct recording *recording, struct error *err)
 	return open_sysroot(recording, err) &&
 	       files_add_named(&recording->files, recording->further_images,
 			       recording->further_image_count, err);
+}
+
+const char *recording_why_no_tasks(struct recording *recording)
+{
+	struct error ignored;
+
+	if (recording_load_image(recording, &ignored) && recording->image &&
+	    linux_is_unreadable(recording->image, &recording->why_no_tasks))
+		return recording->why_no_tasks.message;
+	return "no operating system was recognised (section os)";
 }
 
 bool recording_has_symbols(const struct recording *recording)

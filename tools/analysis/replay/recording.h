@@ -22,6 +22,7 @@ struct recording {
 	struct read_progress progress;
 	bool is_call_log; /* or1ksim's text, for which recording_open fails */
 	bool image_loaded, warned_of_symbols;
+	struct error why_no_tasks;
 
 	/* After recording_load_image: */
 	struct image *image; /* the loaded program's, if the recording has it */
@@ -48,6 +49,9 @@ bool recording_load_image(struct recording *recording, struct error *err);
 
 /* Call recording_load_image first. */
 bool recording_has_symbols(const struct recording *recording);
+
+/* For a recording that has no tasks of an operating system: the reason, and what to do about it. */
+const char *recording_why_no_tasks(struct recording *recording);
 
 /* Call after a report. Fails if its names or lines may be wrong, as after a lack of memory. */
 bool recording_check_names(const struct recording *recording, struct error *err);

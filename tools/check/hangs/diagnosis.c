@@ -266,11 +266,12 @@ void diagnosis_pause(struct diagnosis *diagnosis)
 bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;
+	struct linux_view view = inspect_linux_view(&machine->bus, machine->cpu);
 	uint64_t now = machine->clock.now;
 
 	notice_rewind(diagnosis);
 	if (now - diagnosis->accesses.last_write_at < SETTLING_CYCLES ||
-	    !linux_waits_in_panic(&machine->nop_calls.kernel, machine->cpu))
+	    !linux_waits_in_panic(&machine->nop_calls.panic, &view))
 		return false;
 	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
 	return now - diagnosis->panic_seen_at >= SETTLING_CYCLES;

@@ -1,13 +1,19 @@
 /* The console's commands for the tasks of the guest's operating system, which GDB calls threads. */
 #include "support/base/number.h"
 #include "tools/debug/console/show.h"
+#include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/saved_registers.h"
 #include "tools/machine/inspect/tasks.h"
 
 static bool list_tasks(struct session *session, struct task_list *tasks)
 {
-	return inspect_tasks(session->machine, tasks) ||
-	       fail(session->err, "No operating system was recognised. Compile the kernel with -g, "
+	struct error why;
+
+	if (inspect_tasks(session->machine, tasks))
+		return true;
+	if (linux_is_unreadable(session->machine->setup.image, &why))
+		return fail(session->err, "Linux's tasks cannot be read: %.200s.", why.message);
+	return fail(session->err, "No operating system was recognised. Compile the kernel with -g, "
 				  "or describe it in section os.");
 }
 

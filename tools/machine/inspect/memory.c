@@ -1,10 +1,12 @@
 #include "tools/machine/inspect/memory.h"
 
 #include "mem/mmu.h"
+#include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/tlb.h"
+#include "tools/machine/probes/os_probes.h"
 
-/* Linux uses the layout of mor1kx's walker, but marks a present page with the lowest bit. */
-enum { ENTRY_LINUX_PRESENT = 1, ENTRY_LAST = 1 << 9, ENTRY_PRESENT = 1 << 10 };
+/* The page table of mor1kx's walker. */
+enum { ENTRY_LAST = 1 << 9, ENTRY_PRESENT = 1 << 10 };
 
 static bool memory_word(const struct machine *machine, uint32_t address, uint32_t *word)
 {
@@ -16,22 +18,22 @@ static bool memory_word(const struct machine *machine, uint32_t address, uint32_
 	return true;
 }
 
-static bool walk_page_table(const struct machine *machine, uint32_t root, uint32_t present,
-			    uint32_t address, uint32_t *physical)
+static bool walk_page_table(const struct machine *machine, uint32_t root, uint32_t address,
+			    uint32_t *physical)
 {
 	uint32_t size = 1U << HUGE_PAGE_SHIFT, entry;
 
 	if (!root || !memory_word(machine, root + address / size * 4, &entry) ||
 	    !(entry & PAGE_MASK))
 		return false;
-	if (present != ENTRY_PRESENT || !(entry & ENTRY_LAST)) {
+	if (!(entry & ENTRY_LAST)) {
 		if (!memory_word(machine, (entry & PAGE_MASK) + address % size / PAGE_BYTES * 4,
 				 &entry))
 			return false;
 		size = PAGE_BYTES;
 	}
 	*physical = (entry & -size) + address % size;
-	return entry & present;
+	return entry & ENTRY_PRESENT;
 }
 
 /* The segment linked at `address`, if the board has nothing there, so an MMU must map it. */
@@ -54,27 +56,6 @@ static bool translate_as_linked(const struct machine *machine, uint32_t address,
 	if (segment)
 		*physical = address - segment->linked_address + segment->address;
 	return segment != NULL;
-}
-
-/* Tries Linux's linear map of RAM, then the current process's page table, then the kernel's. */
-static bool translate_as_linux(const struct machine *machine, uint32_t address, uint32_t *physical)
-{
-	const struct symbol *current = image_symbol_named(machine->setup.image, "current_pgd");
-	const struct symbol *kernel;
-	uint32_t pointer, root, offset;
-
-	if (!current || !translate_as_linked(machine, current->address, &pointer))
-		return false;
-	offset = current->address - pointer;
-	*physical = address - offset;
-	if (address >= offset && machine->bus.main && *physical < machine->bus.main->size)
-		return true;
-	if (memory_word(machine, pointer, &root) && root &&
-	    walk_page_table(machine, root - offset, ENTRY_LINUX_PRESENT, address, physical))
-		return true;
-	kernel = image_symbol_named(machine->setup.image, "swapper_pg_dir");
-	return kernel && walk_page_table(machine, kernel->address - offset, ENTRY_LINUX_PRESENT,
-					 address, physical);
 }
 
 /* A kernel that is linked away from where it is loaded maps the rest of that RAM likewise. */
@@ -107,7 +88,7 @@ static bool translate_by_hardware(const struct machine *machine, enum spr_group 
 	return inspect_tlb_search(machine, group, address, physical) ||
 	       walk_page_table(machine,
 			       cpu_spr(machine->cpu, (group << SPR_GROUP_SHIFT) + MMU_CONTROL),
-			       ENTRY_PRESENT, address, physical);
+			       address, physical);
 }
 
 bool inspect_translate(const struct machine *machine, enum address_space space, uint32_t address,
@@ -125,7 +106,7 @@ bool inspect_translate(const struct machine *machine, enum address_space space, 
 		return true;
 	if (translate_as_linked(machine, address, physical) ||
 	    translate_as_linear(machine, address, physical) ||
-	    translate_as_linux(machine, address, physical))
+	    linux_translate(machine_os_guest(machine), machine->setup.image, address, physical))
 		return true;
 	*physical = address;
 	return !on || is_identity_mapped(machine, address);

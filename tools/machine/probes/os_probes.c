@@ -2,6 +2,7 @@
 
 #include "mem/mmu.h"
 #include "tools/guest/os/description.h"
+#include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/memory.h"
 #include "tools/machine/probes/process_allocators.h"
 
@@ -145,11 +146,20 @@ struct os *machine_os(const struct machine *machine)
 	return probes->os;
 }
 
+const struct os_guest *machine_os_guest(const struct machine *machine)
+{
+	return &machine->os_probes->guest;
+}
+
 void os_probes_start(struct machine *machine)
 {
 	struct os_probes *probes = machine->os_probes;
 	struct os *os = machine->recorder ? machine_os(machine) : NULL;
+	struct error why;
 
+	if (machine->setup.sysroot && !os && linux_is_unreadable(machine->setup.image, &why))
+		report_warning(&machine->setup.config->reporter, "--sysroot has no effect: %s",
+			       why.message);
 	if (!os)
 		return;
 	probes->observer = (struct cpu_observer){ .notify = on_probe, .self = probes };

@@ -16,4 +16,6 @@ void os_probes_destroy(struct machine *machine);
 /* The reader, or NULL if the kernel is unknown. The first call reads the program's symbols. */
 struct os *machine_os(const struct machine *machine);
 
+const struct os_guest *machine_os_guest(const struct machine *machine);
+
 #endif

@@ -17,7 +17,7 @@ bool linux_is_unreadable(struct image *image, struct error *why);
 bool linux_walk_page_table(const struct os_guest *guest, uint32_t directory, uint32_t address,
 			   uint32_t *physical);
 
-/* Tries the linear map, the current process's page table and the kernel's. Needs no DWARF. */
+/* Tries the current process's page table, and then the kernel's. Needs no DWARF. */
 bool linux_translate(const struct os_guest *guest, struct image *image, uint32_t address,
 		     uint32_t *physical);
 

@@ -38,9 +38,6 @@ bool linux_translate(const struct os_guest *guest, struct image *image, uint32_t
 
 	if (!current || current->address < LINUX_BASE)
 		return false;
-	*physical = address - LINUX_BASE;
-	if (address >= LINUX_BASE && guest->locate_physical(guest->self, *physical, 1))
-		return true;
 	if (linux_walk_page_table(guest, physical_word(guest, current->address - LINUX_BASE),
 				  address, physical))
 		return true;

@@ -227,6 +227,9 @@ static void switch_to(struct tracker *tracker, uint32_t control_block)
 		else if (wait.state != OS_READY)
 			write_state(tracker, last, wait);
 	}
+	/* The idle task comes first, so that tasks which inherit its name are numbered after it. */
+	if (!tracker->task_count)
+		begin_task(tracker, tracker->kernel->init_task);
 	if (!next)
 		next = begin_task(tracker, control_block);
 	else if (next->state != OS_READY)
