@@ -36,8 +36,9 @@ struct svd_reader {
 	struct svd_file file;
 	VECTOR(struct svd_register) registers;
 	VECTOR(struct svd_bank) banks;
-	struct range extent; /* of the peripheral being read */
-	uint32_t unaligned;  /* registers left out */
+	struct range extent;	/* of the peripheral being read */
+	uint64_t last_register; /* the highest address of any so far */
+	uint32_t unaligned;	/* registers left out */
 };
 
 static void extend(struct range *extent, struct range part)
@@ -137,6 +138,7 @@ static void keep_register(struct svd_reader *reader, const struct xml_element *p
 			  struct svd_register reg)
 {
 	reg.order = (uint32_t)reader->registers.count;
+	reader->last_register = max_u64(reader->last_register, reg.address);
 	if (reg.address % reg.bytes)
 		reader->unaligned++;
 	else if (reg.order == MAX_BANK_REGISTERS)
@@ -243,12 +245,16 @@ static void read_members(struct svd_reader *reader, const struct xml_element *pa
 	}
 }
 
-/* Peripherals that share their addresses get one bank, with the name of the first. */
+/*
+ * Peripherals that share their addresses get one bank, with the name of the first. Some vendors
+ * give an address block a size that runs past the last address.
+ */
 static void keep_bank(struct svd_reader *reader, const struct xml_element *part,
 		      struct svd_name name)
 {
-	if (reader->extent.end > 1ULL << 32)
+	if (reader->extent.start > UINT32_MAX || reader->last_register > UINT32_MAX)
 		svd_fail(&reader->file, part, "%s runs past address 0xffffffff", name.text);
+	reader->extent.end = min_u64(reader->extent.end, 1ULL << 32);
 	for (struct svd_bank *bank = reader->banks.items; bank < vector_end(&reader->banks);
 	     bank++) {
 		if (bank->extent.start == reader->extent.start) {
@@ -360,8 +366,10 @@ bool svd_import(struct config *config, const char *path, struct error *err)
 	if (!file->importer.failed) {
 		scope = enter(file, file->device, scope);
 		if (svd_number(file, file->device, "addressUnitBits", 8) != 8)
-			svd_fail(file, file->device,
-				 "<addressUnitBits> must be 8, since OpenRISC addresses bytes");
+			report_warning(&config->reporter,
+				       "%s: <addressUnitBits> is not 8, but the addresses are "
+				       "taken for bytes",
+				       path);
 		for (const struct xml_element *at =
 			     xml_child(file->device, "peripherals")->first_child;
 		     at; at = at->next)
@@ -374,7 +382,7 @@ bool svd_import(struct config *config, const char *path, struct error *err)
 	if (reader.unaligned && !file->importer.failed)
 		report_warning(&config->reporter,
 			       "%s: %" PRIu32 " registers are not aligned to their size, so they "
-					      "have no name and no reset value",
+			       "have no name and no reset value",
 			       path, reader.unaligned);
 	vector_free(&reader.registers);
 	vector_free(&reader.banks);
