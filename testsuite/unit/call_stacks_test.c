@@ -89,7 +89,7 @@ static void run(struct rig *rig, struct step step)
 	check_model(model);
 	if (!stacks->running || stacks->flow != model->flow ||
 	    stacks->level != flow_level(model->flow))
-		transfer = call_stacks_switch(stacks, transfer);
+		transfer = call_stacks_switch(stacks, transfer, step.pc);
 	if (!call_stacks_follow_quickly(stacks, transfer, &target, flow_depth(model->flow)))
 		call_stacks_follow(stacks, transfer, &target, flow_depth(model->flow));
 	rig->pending.kind = step.transfer;
@@ -134,7 +134,7 @@ static void raise_any_event(struct rig *rig, bool has_threads)
 	model_see_event(&rig->model, &event);
 	call_stacks_see_copies(&rig->stacks);
 	if (event.kind == TRACE_EXCEPTION) {
-		call_stacks_interrupt(&rig->stacks, &rig->pending);
+		call_stacks_interrupt(&rig->stacks, &rig->pending, event.values[1]);
 		rig->pending.kind = TRANSFER_NONE;
 	}
 }

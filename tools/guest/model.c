@@ -104,6 +104,9 @@ static bool is_in_frame(const struct guest_model *model, uint32_t value)
 static void set_sp(struct guest_model *model, const struct trace_block *block, uint32_t index,
 		   uint32_t value)
 {
+	/* A paged kernel's handler may go on with r1's physical address while the MMU is off. */
+	if (model->kernel_offset && value + model->kernel_offset == model->sp)
+		return;
 	if (model->stack && (value == model->sp || is_in_frame(model, value) ||
 			     (value - model->sp + LARGEST_FRAME < 2U * LARGEST_FRAME &&
 			      block_derives_sp(block, index))))

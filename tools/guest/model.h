@@ -139,7 +139,7 @@ struct model_hooks {
 };
 
 struct guest_model {
-	uint32_t sp;
+	uint32_t sp;	   /* r1, but still virtual where a handler has made it physical */
 	uint32_t step_low; /* model_step keeps r1 within `step_span` bytes above this */
 	int64_t step_span; /* -1 while every block that matters needs model_see_block */
 	struct model_flow *flow;

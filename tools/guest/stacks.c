@@ -327,6 +327,9 @@ static bool is_reused(const struct guest_model *model, const struct model_stack 
 
 	if (!stack->space && thread->bounds.end && !is_in_bounds(thread, model->sp))
 		return false;
+	/* A kernel may make a thread of the code that booted it. */
+	if (stack->task && !stack->task->thread && stack->saved_sp == model->excursion.origin)
+		return false;
 	return (!own || own->space != stack->space) && stack->task &&
 	       stack->task->thread != thread && !is_in_use(model->flow, stack);
 }

@@ -17,7 +17,7 @@ static void attach(struct guest_model *model, struct model_flow *flow, struct mo
 	stack->flow = flow;
 	if (!model->thread)
 		stack->task = flow->task;
-	if (!stack->space || !model->has_paged_kernel)
+	if (!stack->space || !model->has_paged_kernel || model->thread)
 		stacks_mark_used(model, stack);
 }
 

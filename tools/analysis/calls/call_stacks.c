@@ -194,8 +194,8 @@ static void stop_running(struct call_stacks *stacks)
 	stacks->running = NULL;
 }
 
-const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
-						  const struct control_transfer *transfer)
+const struct control_transfer *
+call_stacks_switch(struct call_stacks *stacks, const struct control_transfer *transfer, uint32_t pc)
 {
 	struct call_stack *stack;
 
@@ -212,10 +212,14 @@ const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
 	if (!stack->is_interrupted)
 		return transfer;
 	stack->is_interrupted = false;
+	if (transfer->kind == TRANSFER_RESUME && stack->resume_pc != pc &&
+	    stack->resume_pc != UNKNOWN_PC)
+		return transfer;
 	return &stack->unfinished;
 }
 
-void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished)
+void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished,
+			   uint32_t resume_pc)
 {
 	const struct model_flow *flow = stacks->model->flow;
 	uint32_t level = flow_level(flow);
@@ -227,8 +231,10 @@ void call_stacks_interrupt(struct call_stacks *stacks, const struct control_tran
 	close_levels(stacks, flow->number, level);
 	stack = stack_of(stacks, flow, level - 1);
 	/* A stack that is interrupted again before it has run keeps what it had to follow. */
-	if (!stack->is_interrupted)
+	if (!stack->is_interrupted) {
 		stack->unfinished = *unfinished;
+		stack->resume_pc = resume_pc;
+	}
 	stack->is_interrupted = true;
 }
 
@@ -238,13 +244,14 @@ void call_stacks_restate(struct call_stacks *stacks, struct code_origin site,
 	const struct control_transfer jump = { .site = site };
 	struct call_stack *stack;
 
-	call_stacks_switch(stacks, &jump);
+	call_stacks_switch(stacks, &jump, UNKNOWN_PC);
 	stack = stacks->running;
 	stacks->is_restating = true;
 	if (target)
 		call_stacks_follow(stacks, &jump, target, flow_depth(stacks->flow));
 	stacks->is_restating = false;
 	stack->is_interrupted = true;
+	stack->resume_pc = UNKNOWN_PC;
 	stack->unfinished = jump;
 	stacks->running = NULL;
 }
@@ -256,6 +263,7 @@ static void copy_stack(struct call_stacks *stacks, const struct model_flow *flow
 
 	copy->switched = stacks->now;
 	copy->is_interrupted = true;
+	copy->resume_pc = original->resume_pc;
 	copy->unfinished = original->unfinished;
 	for (size_t i = 0; i < original->frames.count; i++) {
 		struct call_frame frame = original->frames.items[i];

@@ -34,6 +34,7 @@ struct call_stack {
 	uint64_t paused;   /* the cycles for which it has been suspended */
 
 	bool is_interrupted;
+	uint32_t resume_pc;		    /* or UNKNOWN_PC */
 	struct control_transfer unfinished; /* still to follow when the handler returns */
 };
 
@@ -135,13 +136,15 @@ void call_stacks_flush(struct call_stacks *stacks);
 
 /*
  * Runs the stack of the model's flow and handler level. Returns the transfer to follow on it, which
- * is `transfer` unless an exception had cut another short.
+ * is `transfer` unless an exception had cut short another to `pc`.
  */
 const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
-						  const struct control_transfer *transfer);
+						  const struct control_transfer *transfer,
+						  uint32_t pc);
 
 /* The model has just opened a handler, before the target of `unfinished` ran. */
-void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished);
+void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished,
+			   uint32_t resume_pc);
 
 /*
  * Follows a jump or call that was made before the recorded part, in the model's flow and at its

@@ -21,6 +21,7 @@ struct pending_count {
 
 struct call_tracker {
 	const uint32_t *depths; /* of the batch's steps */
+	const struct chunk *chunk;
 	struct call_tree tree;
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
@@ -35,6 +36,7 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct call_tracker *tracker = self;
 
+	tracker->chunk = chunk;
 	call_variants_make(&tracker->table, chunk, &tracker->tree);
 }
 
@@ -157,7 +159,8 @@ static void follow_stack_changes(struct call_tracker *tracker, const struct bloc
 }
 
 /* The model changes flows and levels only before the first step of a range. */
-static void follow_switch(struct call_tracker *tracker, uint64_t cycle)
+static void follow_switch(struct call_tracker *tracker, const struct block_batch *batch,
+			  uint32_t step)
 {
 	struct call_stacks *stacks = &tracker->stacks;
 	const struct model_flow *flow = stacks->model->flow;
@@ -166,8 +169,10 @@ static void follow_switch(struct call_tracker *tracker, uint64_t cycle)
 	if (stacks->running && flow == stacks->flow && flow_level(flow) == stacks->level)
 		return;
 	leaving = *tracker->pending;
-	stacks->now = cycle;
-	leaving.transfer = *call_stacks_switch(stacks, &leaving.transfer);
+	stacks->now = batch->cycles[step];
+	leaving.transfer =
+		*call_stacks_switch(stacks, &leaving.transfer,
+				    tracker->chunk->variants[batch->variants[step]].code->block.pc);
 	keep_pending(tracker, leaving);
 }
 
@@ -178,7 +183,7 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	const uint32_t *variants = batch->variants;
 	struct stack_changes *changes = &tracker->changes;
 
-	follow_switch(tracker, batch->cycles[range.first]);
+	follow_switch(tracker, batch, range.first);
 	find_stack_changes(changes, summaries, variants, range);
 	follow_stack_changes(tracker, batch, changes);
 	if (changes->count == 1 && batch_is_whole(batch, range)) {
@@ -215,7 +220,7 @@ static void see_event(void *self, const struct trace_event *event)
 
 		if (block_exit_repeats(tracker->pending, event->values[1]))
 			unfinished.kind = TRANSFER_NONE;
-		call_stacks_interrupt(&tracker->stacks, &unfinished);
+		call_stacks_interrupt(&tracker->stacks, &unfinished, event->values[1]);
 		keep_pending(tracker, (struct block_exit){ 0 });
 	} else if (event->kind == TRACE_TASK_INFO) {
 		call_stacks_see_copies(&tracker->stacks);
