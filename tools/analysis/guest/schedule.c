@@ -123,8 +123,10 @@ static void end_wait(struct schedule *schedule, struct scheduled_thread *thread)
 }
 
 /* The name that an event gave, or else that of the symbol there, or else the address. */
-static const char *name_of_object(struct schedule *schedule, uint32_t address)
+static const char *name_of_object(struct schedule *schedule, const struct scheduled_thread *thread)
 {
+	uint32_t process = guest_model(schedule->guest)->tasks.items[thread->task]->process;
+	uint32_t address = thread->object;
 	const char *name = *keyed_at(&schedule->object_names, &address, sizeof(address));
 	struct linked_address linked;
 	const struct symbol *symbol;
@@ -132,8 +134,7 @@ static const char *name_of_object(struct schedule *schedule, uint32_t address)
 
 	if (name)
 		return name;
-	linked = images_at(&schedule->replay->images, schedule->replay->images.process, address,
-			   NULL);
+	linked = images_at(&schedule->replay->images, process, address, NULL);
 	symbol = linked_symbol(linked);
 	if (symbol && symbol->address == linked.address)
 		return must_intern_text(&schedule->texts, symbol->name);
@@ -161,7 +162,7 @@ static void update_wait(struct schedule *schedule, struct scheduled_thread *thre
 		thread->first_slice = schedule->slices.count;
 		thread->wait = (struct task_wait){
 			.start = schedule->now,
-			.object = is_blocked ? name_of_object(schedule, thread->object) : NULL,
+			.object = is_blocked ? name_of_object(schedule, thread) : NULL,
 			.holder = NO_TASK,
 			.woken_by = NO_TASK,
 		};
