@@ -65,19 +65,12 @@ static bool is_lock(const struct described_os *kernel, const struct os_reading *
 		    uint32_t address)
 {
 	const struct kernel_layout *layout = &kernel->layout;
-	const struct symbol *symbol;
-	const struct data_type *type;
 	char name[OS_NAME_BYTES];
 
 	if (layout->lock_test.count)
 		return os_condition_holds(reading, &layout->lock_test, address);
-	if (!layout->lock_queue.type)
-		return true;
-	symbol = image_symbol_at(kernel->image, address + layout->lock_queue.offsets[0]);
-	type = symbol ? image_type_at(kernel->image, symbol->address) : NULL;
-	while (type && type->element)
-		type = type->element;
-	return !type || !type->member_count ||
+	return !layout->lock_queue.type ||
+	       is_untyped_memory(kernel->image, address + layout->lock_queue.offsets[0]) ||
 	       name_static_part(kernel->image, address, layout->lock_type, name);
 }
 

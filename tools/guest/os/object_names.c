@@ -78,19 +78,13 @@ static uint32_t name_by_handle(struct described_os *kernel, uint32_t object,
 	return best;
 }
 
-/* An object that lies in an array of numbers was allocated there, and has no name of its own. */
 static bool name_by_place(const struct described_os *kernel, uint32_t object,
 			  char name[OS_NAME_BYTES])
 {
-	const struct symbol *symbol = image_symbol_at(kernel->image, object);
-	const struct data_type *type =
-		symbol ? image_type_at(kernel->image, symbol->address) : NULL;
+	const struct data_type *lock_type = kernel->layout.lock_type;
 
-	while (type && type->element)
-		type = type->element;
-	return type && type->member_count &&
-	       ((kernel->layout.lock_type &&
-		 name_static_part(kernel->image, object, kernel->layout.lock_type, name)) ||
+	return (lock_type && name_static_part(kernel->image, object, lock_type, name)) ||
+	       (!is_untyped_memory(kernel->image, object) &&
 		name_static_part(kernel->image, object, NULL, name));
 }
 

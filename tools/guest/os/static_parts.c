@@ -107,3 +107,23 @@ bool name_static_part(struct image *image, uint32_t address, const struct data_t
 	}
 	return part != NULL;
 }
+
+bool is_untyped_memory(struct image *image, uint32_t address)
+{
+	const struct symbol *symbol = image_symbol_at(image, address);
+	const struct data_type *part = symbol ? image_type_at(image, symbol->address) : NULL;
+	uint32_t offset = symbol ? address - symbol->address : 0;
+
+	while (part) {
+		const struct data_member *member = member_at(part, offset);
+
+		if (part->element &&
+		    (part->element->kind == TYPE_UNSIGNED || part->element->kind == TYPE_SIGNED))
+			return true;
+		if (!part->element && !member)
+			return false;
+		offset = member ? offset - member->offset : offset % part->element->size;
+		part = member ? member->type : part->element;
+	}
+	return true;
+}

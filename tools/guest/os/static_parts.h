@@ -35,4 +35,7 @@ bool is_same_structure(const struct data_type *a, const struct data_type *b);
 bool name_static_part(struct image *image, uint32_t address, const struct data_type *type,
 		      char name[OS_NAME_BYTES]);
 
+/* Whether no variable's type says what lies at the address, as in a heap or an array of numbers. */
+bool is_untyped_memory(struct image *image, uint32_t address);
+
 #endif
