@@ -12,6 +12,7 @@ void record_open_block(struct cpu *cpu)
 	block_record(block, cpu->recorder);
 	block->insn_count = 0;
 	if (block->value_count && is_observed(cpu, CPU_EVENT_STACK_SWITCH) &&
+	    (block->value_count > 1 || !word_sets_mask(block->words[count - 1])) &&
 	    may_switch_stack(block->words, count))
 		NOTIFY(cpu, CPU_EVENT_STACK_SWITCH,
 		       .stack_switch = { block->old_sp, block->new_sp });
