@@ -201,6 +201,12 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 					    ? bus_peek(cpu->bus, physical, datum_width(datum))
 					    : attempt->stored,
 				    attempt->stored);
+	if (UNLIKELY(is_observed(cpu, CPU_EVENT_OBSERVED_STORE)) && physical < cpu->bus->span &&
+	    cpu->bus->marks[physical / 4] & MARK_OBSERVED)
+		NOTIFY(cpu, CPU_EVENT_OBSERVED_STORE,
+		       .observed_store =
+			       &(struct observed_store){ &attempt->timed.insn, cpu->pc, physical,
+							 attempt->stored, datum_width(datum) });
 	if (cpu->timed_memory.stale_data.count)
 		coherence_store(cpu, attempt, physical, datum_width(datum));
 	if (cpu->config.timing.icache.enabled && is_timed(cpu))

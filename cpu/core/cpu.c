@@ -125,9 +125,19 @@ bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target)
 	return cpu->in_delay_slot;
 }
 
+uint32_t cpu_block_flags(const struct cpu *cpu)
+{
+	return cpu->flags;
+}
+
 uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number)
 {
 	return cpu->gpr[number % GPR_COUNT];
+}
+
+const uint32_t *cpu_gprs(const struct cpu *cpu)
+{
+	return cpu->gpr;
 }
 
 void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value)

@@ -124,14 +124,19 @@ bool cpu_owns_event(const struct cpu *cpu, const struct event *event);
 const struct cache *cpu_cache(const struct cpu *cpu, bool for_code);
 
 enum engine cpu_engine(const struct cpu *cpu);
-uint32_t cpu_pc(const struct cpu *cpu); /* of the next instruction */
+uint32_t cpu_pc(const struct cpu *cpu);		 /* of the next instruction */
+uint32_t cpu_block_flags(const struct cpu *cpu); /* the modes that are in effect */
 uint32_t cpu_gpr(const struct cpu *cpu, uint32_t number);
+const uint32_t *cpu_gprs(const struct cpu *cpu); /* all of them, until it runs again */
 void cpu_set_gpr(struct cpu *cpu, uint32_t number, uint32_t value);
 /* Whether the next instruction is a delay slot, and where its jump leads. */
 bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target);
 /* Makes the next instruction the delay slot of a jump to `target`. */
 void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target);
 uint32_t cpu_spr(const struct cpu *cpu, uint32_t number); /* as the supervisor would read it */
+
+/* Where the handler of this exception starts, as SR and EVBAR now stand. */
+uint32_t cpu_handler_address(const struct cpu *cpu, uint32_t vector);
 
 uint64_t cpu_instructions(const struct cpu *cpu);
 uint64_t cpu_skipped_cycles(const struct cpu *cpu); /* idle time that cost the host nothing */

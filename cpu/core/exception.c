@@ -34,6 +34,11 @@ static uint32_t handler_address(uint32_t sr, uint32_t evbar, enum vector vector)
 	return (sr & SR_EPH ? HIGH_VECTORS : 0) | evbar | vector;
 }
 
+uint32_t cpu_handler_address(const struct cpu *cpu, uint32_t vector)
+{
+	return handler_address(cpu->sr, cpu->evbar, vector);
+}
+
 static uint32_t first_evbar(const struct cpu_config *config)
 {
 	return config->has_evbar ? config->evbar & PAGE_MASK : 0;

@@ -169,6 +169,12 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value);
 uint32_t sr_read(const struct cpu *cpu);
 void sr_write(struct cpu *cpu, uint32_t value);
 
+/* spr_presence.c */
+
+enum spr_presence { SPR_PRESENT, SPR_NOT_CONFIGURED, SPR_UNDEFINED };
+
+enum spr_presence spr_presence(const struct cpu_config *config, uint32_t number);
+
 /* exception.c */
 
 void exception_reset(struct cpu *cpu);

@@ -52,7 +52,8 @@ void cpu_observe(struct cpu *cpu, struct cpu_observer *observer)
 	}
 	if (added & CPU_EVENT_TRACE && cpu->recorder)
 		recorder_show_trace(cpu->recorder, on_trace, cpu);
-	if (added & (CPU_EVENT_BRANCH | CPU_EVENT_STACK_SWITCH) && cpu->translator)
+	if (added & (CPU_EVENT_BRANCH | CPU_EVENT_ABSENT_SPR | CPU_EVENT_STACK_SWITCH) &&
+	    cpu->translator)
 		cpu->translator_ops->flush(cpu->translator);
 	observers_summarize(&cpu->observers);
 }

@@ -39,6 +39,10 @@ enum cpu_event_kind {
 	 * and totals are not up to date, and the callback may not call the processor.
 	 */
 	CPU_EVENT_BRANCH = 1 << 8,
+	/* observed_store: a store is about to write to a word that has MARK_OBSERVED. */
+	CPU_EVENT_OBSERVED_STORE = 1 << 24,
+	/* absent_spr: l.mfspr or l.mtspr is about to use a register that this core lacks. */
+	CPU_EVENT_ABSENT_SPR = 1 << 25,
 
 	/* The remaining kinds arise only in a processor that has a recorder. */
 
@@ -87,6 +91,20 @@ struct device_access {
 	bool is_write;
 };
 
+struct observed_store {
+	const struct insn *insn;
+	uint32_t pc, physical_address;
+	uint32_t value; /* cut to the width */
+	enum width width;
+};
+
+struct absent_spr {
+	uint32_t pc, number;
+	uint32_t value; /* of a write */
+	bool is_write;
+	bool is_architected; /* a core of another configuration has it */
+};
+
 /* A fetch or load that got from a cache what has since been replaced in memory. */
 struct stale_read {
 	bool is_fetch;
@@ -113,6 +131,8 @@ struct cpu_event {
 		} bus_error;
 		const struct device_access *device_access;
 		const struct stale_read *stale_read;
+		const struct observed_store *observed_store;
+		const struct absent_spr *absent_spr;
 		struct {
 			uint32_t spr, value;
 		} cache_control;

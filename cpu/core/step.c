@@ -63,6 +63,16 @@ static uint32_t spr_number(const struct cpu *cpu, const struct insn *insn)
 	return (cpu->gpr[insn->a] | insn->immediate) & SPR_NUMBER_MASK;
 }
 
+static void check_presence(struct cpu *cpu, const struct insn *insn, uint32_t number)
+{
+	enum spr_presence presence = spr_presence(&cpu->config, number);
+	const struct absent_spr use = { cpu->pc, number, cpu->gpr[insn->b],
+					insn->opcode == OP_mtspr, presence == SPR_NOT_CONFIGURED };
+
+	if (presence != SPR_PRESENT)
+		NOTIFY(cpu, CPU_EVENT_ABSENT_SPR, .absent_spr = &use);
+}
+
 /* SPR moves and l.rfe take effect later, once their cycles have passed. */
 static void run_system(struct cpu *cpu, struct attempt *attempt, enum system op)
 {
@@ -85,6 +95,9 @@ static void run_system(struct cpu *cpu, struct attempt *attempt, enum system op)
 			spr_may_write(cpu, attempt->address) ? attempt->address : SPR_VR;
 		attempt->timed.spr_value = cpu->gpr[insn->b];
 	}
+	if (UNLIKELY(is_observed(cpu, CPU_EVENT_ABSENT_SPR)) &&
+	    (op == SYSTEM_FROM_SPR || op == SYSTEM_TO_SPR))
+		check_presence(cpu, insn, attempt->address);
 }
 
 static void run(struct cpu *cpu, struct attempt *attempt)

@@ -129,6 +129,14 @@ static bool reports_switch(const struct block_ir *ir, const struct cpu *cpu)
 	return may_switch_stack(words, ir->count);
 }
 
+/* cpu_step tells observers of absent SPRs. Translated code tests the rA of a write to a TLB. */
+static bool uses_absent_spr(const struct cpu *cpu, const struct insn *insn)
+{
+	return is_observed(cpu, CPU_EVENT_ABSENT_SPR) &&
+	       (insn->opcode == OP_mfspr || insn_writes_tlb(insn)) &&
+	       spr_presence(&cpu->config, insn->immediate) != SPR_PRESENT;
+}
+
 static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
 {
 	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * ir->count);
@@ -144,7 +152,7 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 	ir->writes[ir->count] = insn_writes(insn);
 	/* A write to r0 changes MODE_R0_IN_USE. */
 	ir->methods[ir->count] = ir->writes[ir->count] & 1 ? BY_STEP : method_for(insn, mode);
-	if (ir->methods[ir->count] == BY_STEP)
+	if (ir->methods[ir->count] == BY_STEP || uses_absent_spr(cpu, insn))
 		return false;
 	if (insn_is_jump(insn))
 		ir->jump = ir->count;

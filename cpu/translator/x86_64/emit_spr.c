@@ -42,9 +42,19 @@ static void emit_write(struct emission *e, struct x86_operand value)
 	x86_mov(e->hot, DWORD, CPU_FIELD(sr), reg(RAX));
 }
 
+/* For an observer of absent SPRs, rA may do no more than choose one of the TLB's sets. */
+static uint32_t allowed_index_bits(const struct cpu *cpu, const struct insn *insn)
+{
+	bool is_data = insn->immediate >> SPR_GROUP_SHIFT == GROUP_DMMU;
+
+	if (!is_observed(cpu, CPU_EVENT_ABSENT_SPR))
+		return SPR_INDEX_MASK;
+	return (is_data ? cpu->config.dmmu.sets : cpu->config.immu.sets) - 1;
+}
+
 static void emit_tlb_write(struct emission *e, const struct insn *insn)
 {
-	x86_test(e->hot, DWORD, guest(e, insn->a), ~(uint32_t)SPR_INDEX_MASK);
+	x86_test(e->hot, DWORD, guest(e, insn->a), ~allowed_index_bits(e->translator->cpu, insn));
 	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	emit_call(e, e->hot, call_for_instruction, leave_argument(e, e->index));
 	forget_float_copies(e, UINT32_MAX);

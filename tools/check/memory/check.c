@@ -60,6 +60,42 @@ const char *checker_task_at(struct checker *checker, uint32_t sp)
 	return task ? task->name : NULL;
 }
 
+/* A call or a task switch takes effect in the model only when the next block arrives. */
+static void arrive_at(struct checker *checker, uint32_t pc)
+{
+	struct trace_block block = { .pc = pc, .flags = cpu_block_flags(checker->machine->cpu) };
+
+	inspect_translate(checker->machine, SPACE_CODE, pc, &block.physical_pc);
+	check_arrival(checker, &block);
+}
+
+bool checker_describe_site(struct checker *checker, uint32_t pc, struct check_site *site)
+{
+	if (!catch_up(checker))
+		return false;
+	if (!checker->checked_in_block)
+		arrive_at(checker, pc);
+	site->backtrace.label = NULL;
+	site->backtrace.depth = stacks_backtrace(checker, pc, site->backtrace.pcs, BACKTRACE_DEPTH);
+	site->task = stacks_task_name(checker);
+	return true;
+}
+
+uint32_t checker_translate(const struct checker *checker, uint32_t address)
+{
+	return address + checker->page_offsets[address >> PAGE_BITS];
+}
+
+void checker_set_tail(struct checker *checker, size_t words)
+{
+	checker->tail_words = words;
+}
+
+const uint32_t *checker_tail(const struct checker *checker)
+{
+	return checker->tail;
+}
+
 static void start(struct checker *checker)
 {
 	checker->slow_flags = SLOW_ALWAYS | SLOW_PAGING;
@@ -131,12 +167,20 @@ static void see_untraced_event(struct checker *checker, const struct cpu_event *
 	}
 }
 
+static void see_trace(struct checker *checker, const struct raw_trace *trace)
+{
+	check_trace(checker, trace);
+	for (checker->tail = trace->start;
+	     (size_t)(trace->end - checker->tail) > checker->tail_words;)
+		checker->tail += tag_length(*checker->tail);
+}
+
 static void on_event(void *self, const struct cpu_event *event)
 {
 	struct checker *checker = self;
 
 	if (event->kind == CPU_EVENT_TRACE)
-		check_trace(checker, event->trace);
+		see_trace(checker, event->trace);
 	else if (event->kind == CPU_EVENT_TAGS_DROPPED)
 		summaries_clear(&checker->summaries);
 	else

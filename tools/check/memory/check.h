@@ -6,6 +6,7 @@
 #define TOOLS_CHECK_MEMORY_CHECK_H
 
 #include "tools/check/findings.h"
+#include "tools/machine/inspect/names.h"
 
 struct checker;
 struct machine;
@@ -22,6 +23,25 @@ bool checker_catch_up(struct checker *checker);
 
 /* The name of the task whose stack r1 is on with this value, or NULL. Catches up first. */
 const char *checker_task_at(struct checker *checker, uint32_t sp);
+
+/* Where an instruction ran, for the findings of other checks. */
+struct check_site {
+	struct backtrace backtrace;
+	struct address_name task;
+};
+
+/* For the instruction that is about to take effect. False if it is a replay, or memory ran out. */
+bool checker_describe_site(struct checker *checker, uint32_t pc, struct check_site *site);
+
+/* The physical address that a data access to this virtual one last went to. */
+uint32_t checker_translate(const struct checker *checker, uint32_t address);
+
+/*
+ * The raw trace cannot be read backwards. So for other observers of it the checker notes the "tail"
+ * of each piece: where the first block within its last `words` starts.
+ */
+void checker_set_tail(struct checker *checker, size_t words);
+const uint32_t *checker_tail(const struct checker *checker);
 
 /* For a debugger: every instruction is checked as it ends, which is much slower. */
 void checker_set_lockstep(struct checker *checker, bool on);

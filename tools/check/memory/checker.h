@@ -52,7 +52,9 @@ struct checker {
 	uint32_t pc;		   /* of the block at which the model last arrived */
 	uint32_t last_pc;	   /* of the last instruction of the last block */
 	uint32_t checked_in_block; /* instructions of the current block checked so far */
-	bool is_pending; /* the model has seen a slow block or an event since it last arrived */
+	bool is_pending;   /* the model has seen a slow block or an event since it last arrived */
+	size_t tail_words; /* see checker_set_tail */
+	const uint32_t *tail;
 	bool out_of_memory;
 };
 
