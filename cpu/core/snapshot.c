@@ -114,8 +114,6 @@ static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 		BOUNDED_FIELD(struct totals, instructions, INT64_MAX),
 		FIELD(struct totals, reads),
 		FIELD(struct totals, writes),
-		ARRAY_FIELD(struct totals, cycles),
-		NAMED_ARRAY_FIELD("incidents", struct totals, event_counts),
 		{ 0 },
 	};
 
@@ -123,6 +121,8 @@ static void visit_totals(struct cpu *cpu, struct snapshot *snapshot)
 	cpu->totals.cycles[CAUSE_ISSUE] = cpu->totals.instructions;
 	snapshot_part(snapshot, "totals");
 	snapshot_fields(snapshot, fields, &cpu->totals);
+	snapshot_counters(snapshot, "cycles", cpu->totals.cycles, CAUSE_COUNT);
+	snapshot_counters(snapshot, "incidents", cpu->totals.event_counts, EVENT_COUNTER_COUNT);
 }
 
 /* Refills the soft TLB by searching, then undoes the ageing that this causes in the TLB. */

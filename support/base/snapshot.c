@@ -139,6 +139,18 @@ void snapshot_numbers(struct snapshot *snapshot, const char *name, void *numbers
 	}
 }
 
+void snapshot_counters(struct snapshot *snapshot, const char *name, uint64_t *counters,
+		       size_t count)
+{
+	struct cursor value;
+
+	if (snapshot->loading && find_field(snapshot, name, &value)) {
+		memset(counters, 0, count * sizeof(*counters));
+		count = min_u64(count, value.left / sizeof(*counters));
+	}
+	snapshot_numbers(snapshot, name, counters, sizeof(*counters), count, UINT64_MAX);
+}
+
 void snapshot_bytes(struct snapshot *snapshot, const char *name, const uint8_t **bytes,
 		    size_t *size, size_t most)
 {

@@ -41,6 +41,10 @@ void snapshot_fields(struct snapshot *snapshot, const struct field *fields, void
 void snapshot_numbers(struct snapshot *snapshot, const char *name, void *numbers, size_t width,
 		      size_t count, uint64_t most);
 
+/* For a list that grows from release to release. Those that a snapshot lacks load as 0. */
+void snapshot_counters(struct snapshot *snapshot, const char *name, uint64_t *counters,
+		       size_t count);
+
 #define SNAPSHOT_NUMBER(snapshot, name, variable, most) \
 	snapshot_numbers(snapshot, name, &(variable), sizeof(variable), 1, most)
 

@@ -433,6 +433,11 @@ bool reader_visit_parallel(struct reader *reader, chunk_visitor *visit,
 	return common.first_failure == UINT64_MAX && read_end(reader, err);
 }
 
+bool reader_missed_alloca(const struct reader *reader)
+{
+	return reader->migration && migration_missed_alloca(reader->migration);
+}
+
 const struct totals *reader_totals(const struct reader *reader)
 {
 	return reader->complete ? &reader->totals : NULL;

@@ -48,6 +48,9 @@ enum { READER_THREADS = 2 };
 bool reader_visit_parallel(struct reader *reader, chunk_visitor *visit,
 			   void *const selves[READER_THREADS], struct error *err);
 
+/* After reader_visit: whether stacks may have been deeper than the recording shows. */
+bool reader_missed_alloca(const struct reader *reader);
+
 /* What the simulator counted, after reader_visit. NULL if the recording was cut short. */
 const struct totals *reader_totals(const struct reader *reader);
 

@@ -99,9 +99,11 @@ static void write_stack_pointer(struct action_finder *finder, const struct insn 
 		[VALUE_STACK] = SP_ADD,	      [VALUE_NEAR_STACK] = SP_NEARBY,
 		[VALUE_LOADED] = SP_LOAD,
 	};
+	enum sp_action_kind kind = word_moves_sp(insn->word) ? SP_MOVE : kinds[value.kind];
 
-	add_action(finder, word_moves_sp(insn->word) ? SP_MOVE : kinds[value.kind], value.access,
-		   value.number);
+	if (kind == SP_NEARBY && insn->opcode == OP_sub)
+		kind = SP_ALLOCA;
+	add_action(finder, kind, value.access, value.number);
 	for (struct register_value *other = finder->registers;
 	     other < finder->registers + GPR_COUNT; other++) {
 		if (is_on_stack(*other) && value.kind == VALUE_STACK)
@@ -117,10 +119,11 @@ static void write_stack_pointer(struct action_finder *finder, const struct insn 
 
 static void see_access(struct action_finder *finder, const struct insn *insn)
 {
+	struct register_value base = finder->registers[insn->a];
 	struct register_value stored = finder->registers[insn->b];
 
-	if (insn->a == STACK_POINTER)
-		add_action(finder, SP_ACCESS, finder->access, insn->immediate);
+	if (base.kind == VALUE_STACK)
+		add_action(finder, SP_ACCESS, finder->access, base.number + insn->immediate);
 	if (insn->opcode == OP_sw &&
 	    (insn->b == STACK_POINTER || (stored.kind == VALUE_STACK && !stored.number)))
 		add_action(finder, SP_SAVE, finder->access, 0);

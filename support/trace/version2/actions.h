@@ -11,7 +11,8 @@ enum sp_action_kind {
 	SP_ACCESS,   /* the access is at r1 + amount */
 	SP_SAVE,     /* the access stores r1 */
 	SP_ADD,	     /* r1 += amount */
-	SP_NEARBY,   /* r1 is computed from r1 or the frame pointer */
+	SP_ALLOCA,   /* r1 goes down by an amount that the block does not tell */
+	SP_NEARBY,   /* r1 is otherwise computed from r1 or the frame pointer */
 	SP_CONSTANT, /* r1 = amount */
 	SP_LOAD,     /* r1 = what the access read + amount */
 	SP_UNKNOWN,

@@ -3,7 +3,7 @@
 enum { SAVED_POINTERS = 4093 }; /* a prime, since control blocks often lie a power of two apart */
 
 struct address_inference {
-	bool is_certain;
+	bool is_certain, guessed_alloca;
 	size_t first_guess; /* otherwise, the first of the values that hang on the latest guess */
 
 	/* Format 2 has TRACE_STACK after l.rfe unless r1 is as at the last exception or l.rfe. */
@@ -26,10 +26,12 @@ static void reveal(struct address_inference *state, struct sp_history *history, 
 		history->correction += error;
 	history_mend(history, state->is_certain ? block_start : state->first_guess, error);
 	state->is_certain = true;
+	state->guessed_alloca = false;
 }
 
 static void guess(struct address_inference *state, struct sp_history *history, uint32_t value)
 {
+	history->missed_alloca |= state->guessed_alloca;
 	state->first_guess = history_set(history, value);
 	state->is_certain = false;
 }
@@ -89,6 +91,11 @@ static void see_block(void *self, struct sp_history *history, const struct sp_bl
 		case SP_CONSTANT:
 			history_set(history, action->amount);
 			state->is_certain = true;
+			break;
+		case SP_ALLOCA:
+			state->guessed_alloca = false; /* the earlier ones will show with this */
+			guess(state, history, history->sp);
+			state->guessed_alloca = true;
 			break;
 		default:
 			guess(state, history, history->sp);

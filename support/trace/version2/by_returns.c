@@ -177,7 +177,7 @@ static void see_block(void *self, struct sp_history *history, const struct sp_bl
 			history->sp += action->amount;
 		else if (action->kind == SP_ADD)
 			history_set(history, history->sp + action->amount);
-		else if (action->kind == SP_NEARBY)
+		else if (action->kind == SP_ALLOCA || action->kind == SP_NEARBY)
 			state->moved_at = history_set(history, history->sp);
 		else if (action->kind > SP_NEARBY)
 			replace_sp(state, history);

@@ -14,6 +14,7 @@ struct sp_history {
 	VECTOR(uint32_t)
 	values;		     /* at the chunk's start, then after each instruction that sets r1 */
 	uint32_t correction; /* by how much r1 was off before the current block or event */
+	bool missed_alloca;  /* in any chunk so far, r1 has gone down by an unknown amount */
 };
 
 /* Returns the value's index. */

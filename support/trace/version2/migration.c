@@ -263,3 +263,8 @@ bool migration_apply(struct migration *migration, struct chunk *chunk, bool with
 	return !chunk->out_of_memory &&
 	       chunk_parse_parts(chunk, &migration->format, with_addresses);
 }
+
+bool migration_missed_alloca(const struct migration *migration)
+{
+	return migration->history.missed_alloca;
+}

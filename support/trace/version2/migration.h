@@ -22,4 +22,7 @@ void migration_destroy(struct migration *migration);
  */
 bool migration_apply(struct migration *migration, struct chunk *chunk, bool with_addresses);
 
+/* Whether r1 has gone down by an amount that no access has revealed. */
+bool migration_missed_alloca(const struct migration *migration);
+
 #endif

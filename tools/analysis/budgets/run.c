@@ -78,6 +78,11 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 	if (!run->replay || (trackers && !guest) || !replay_observe(run->replay, &observer, err) ||
 	    !(needs_profile ? profile_run(&run->profile, err) : replay_run(run->replay, err)))
 		return false;
+	if (trackers & GUEST_OBJECTS && reader_missed_alloca(recording->reader))
+		return fail(err,
+			    "%s is of an older format, which lacks the size of an alloca or "
+			    "variable-length array; record the run again for a stack budget",
+			    recording->name);
 	if (trackers & GUEST_OBJECTS)
 		guest_report_stacks(guest, &run->stacks);
 	if (trackers & GUEST_INTERRUPTS)

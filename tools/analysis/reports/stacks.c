@@ -33,6 +33,9 @@ void guest_report_stacks(struct guest *guest, struct table *table)
 	for (size_t i = 0; i < guest->model.stacks.count; i++)
 		if (guest->model.stacks.items[i]->is_used)
 			add_stack(guest, table, guest->model.stacks.items[i]);
+	if (reader_missed_alloca(guest->replay->recording->reader))
+		table_add_note(table, "a stack may be deeper: this older recording lacks the size "
+				      "of an alloca or variable-length array");
 	if (!recording_has_symbols(guest->replay->recording))
 		table_add_note(table,
 			       "the program has no symbols, so sizes and functions are unknown");
