@@ -35,6 +35,7 @@ size_t image_inlined_copies(struct image *image, const char *name, uint32_t *add
 /* A running function or inlined call. If `read` is NULL, variables have types but no locations. */
 struct activation {
 	uint32_t site; /* the address at which to look up scopes */
+	uint32_t bias; /* how far above its link-time addresses the image is mapped */
 	uint32_t inline_depth;
 	uint32_t location; /* the address at which to ask where variables are */
 	const uint32_t *gpr;

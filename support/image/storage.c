@@ -177,7 +177,7 @@ static void run(struct evaluator *state, const Dwarf_Op *op)
 	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
 		push(state, atom - DW_OP_lit0);
 	} else if (address_operand(state->attribute, op, &address)) {
-		push(state, address);
+		push(state, address + state->activation->bias);
 	} else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
 		push(state, op->number);
 	} else if (is_register(op)) {

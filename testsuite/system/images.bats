@@ -94,3 +94,13 @@ build_overlays() {
 		addr >> 12 == 0x40') == 'one_step 3 two_step 6' ]]
 	[[ $(rows mprofiler '\(.section)' --by section --where 'kind == write && addr >> 12 == 0x40') == '.one|.two' ]]
 }
+
+@test "the console stops in, names and lists the overlay that is in memory" {
+	build_overlays
+	commands app 'break second' 'break one.c:10' 'disassemble second' continue backtrace 'delete 2' \
+		continue backtrace 'print out' 'print two_step' 'info symbol 0x40000' next 'list first'
+	says 'Breakpoint 1 at 0x400.*: second.* \(two.c:9\)' 'Breakpoint 2 at 0x400.*: first.* \(one.c:10\)' \
+		'second is in an overlay that is not in memory' '^#0 .* in first \(\) at one.c:10' \
+		'^#0 .* in second \(\) at two.c:9' '^#1 .* in main' '= 8$' '= 1$' '^10.*100 \+ two_step' \
+		'^10.*3 \+ one_step'
+}

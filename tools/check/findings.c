@@ -142,9 +142,12 @@ static struct backtrace backtrace_of(const struct frame *frames, size_t count)
 {
 	struct backtrace backtrace = { 0 };
 
-	for (size_t i = 0; i < count && backtrace.depth < BACKTRACE_DEPTH; i++)
-		if (!frames[i].inlined)
-			backtrace.pcs[backtrace.depth++] = frames[i].site;
+	for (size_t i = 0; i < count && backtrace.depth < BACKTRACE_DEPTH; i++) {
+		if (frames[i].inlined)
+			continue;
+		backtrace.files[backtrace.depth] = frames[i].placed;
+		backtrace.pcs[backtrace.depth++] = frames[i].site + frames[i].placed.bias;
+	}
 	return backtrace;
 }
 
@@ -178,6 +181,7 @@ static bool is_same(const struct finding *a, const struct finding *b)
 	if (a->kind == FINDING_DEADLOCK)
 		return a->kind == b->kind && strcmp(a->what, b->what) == 0;
 	return a->kind == b->kind && a->where.pcs[0] == b->where.pcs[0] &&
+	       a->where.files[0].image == b->where.files[0].image &&
 	       (a->where.depth < 2 || b->where.depth < 2 || a->where.pcs[1] == b->where.pcs[1]);
 }
 
@@ -213,6 +217,15 @@ static struct kept_finding *copy(const struct kept_finding *original)
 	return kept;
 }
 
+/* The files must be found now: another overlay or process may be there when they are printed. */
+static void find_files(const struct machine *machine, struct backtrace *backtrace)
+{
+	for (uint32_t i = 0; i < backtrace->depth; i++)
+		if (!backtrace->files[i].image)
+			backtrace->files[i] = i ? inspect_image_of_call(machine, backtrace->pcs[i])
+						: inspect_image_at(machine, backtrace->pcs[i]);
+}
+
 bool findings_report(struct findings *findings, const struct finding *finding)
 {
 	struct machine *machine = findings->machine;
@@ -221,6 +234,9 @@ bool findings_report(struct findings *findings, const struct finding *finding)
 
 	if (!finding->where.depth)
 		fresh.finding.where = findings_backtrace(machine);
+	find_files(machine, &fresh.finding.where);
+	for (size_t i = 0; i < RELATED_BACKTRACES; i++)
+		find_files(machine, &fresh.finding.related[i]);
 	if (is_suppressed(findings, &fresh.finding))
 		return false;
 	while (*link && !is_same(&(*link)->finding, &fresh.finding))

@@ -12,6 +12,7 @@
 #include "support/base/error.h"
 #include "support/base/json.h"
 #include "support/host/output.h"
+#include "tools/machine/inspect/images.h"
 
 enum finding_kind {
 #define FINDING(kind, name, group) FINDING_##kind,
@@ -45,6 +46,8 @@ struct backtrace {
 	const char *label; /* such as "allocated at" */
 	uint32_t depth;
 	uint32_t pcs[BACKTRACE_DEPTH];
+	struct placed_image
+		files[BACKTRACE_DEPTH]; /* may be left zero; findings_report fills them in */
 };
 
 /* Texts are copied. All but `kind` and `what` may be left zero. */

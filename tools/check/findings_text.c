@@ -11,9 +11,15 @@ size_t backtrace_lines(struct image *image, const struct backtrace *backtrace,
 {
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < backtrace->depth; i++)
-		count += inspect_expand_frame(image, (struct frame){ .site = backtrace->pcs[i] },
-					      lines + count, MAX_BACKTRACE_LINES - count);
+	for (uint32_t i = 0; i < backtrace->depth; i++) {
+		struct frame frame = { .registers.pc = backtrace->pcs[i],
+				       .placed = backtrace->files[i] };
+
+		frame.site = backtrace->pcs[i] - frame.placed.bias;
+		if (!frame.placed.image)
+			frame.placed.image = image;
+		count += inspect_expand_frame(frame, lines + count, MAX_BACKTRACE_LINES - count);
+	}
 	return count;
 }
 
@@ -25,7 +31,7 @@ void backtrace_print(FILE *out, struct image *image, const struct backtrace *bac
 	if (count && backtrace->label)
 		fprintf(out, "  %s:\n", backtrace->label);
 	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, lines[i].site);
+		fprintf(out, "    #%zu 0x%08" PRIx32 " in ", i, lines[i].registers.pc);
 		text_put_plain(out, lines[i].function ? lines[i].function : "??");
 		if (lines[i].line.file) {
 			fputs(" at ", out);
@@ -117,7 +123,7 @@ static void write_backtrace(struct json *json, struct image *image,
 	for (size_t i = 0; i < count; i++) {
 		char pc[sizeof("0x12345678")];
 
-		snprintf(pc, sizeof(pc), "0x%08" PRIx32, lines[i].site);
+		snprintf(pc, sizeof(pc), "0x%08" PRIx32, lines[i].registers.pc);
 		json_begin_object(json, NULL, JSON_PADDED);
 		json_string(json, "pc", pc);
 		json_string(json, "function", lines[i].function);

@@ -7,9 +7,9 @@ enum { LABEL_COLUMNS = 25, DEFAULT_RANGE_BYTES = 64, ROW_BYTES = 16, COPY_BYTES 
 
 static void print_classic_label(struct session *session, uint32_t address)
 {
-	uint32_t linked = inspect_linked_address(session->machine, address);
-	const struct symbol *symbol = image_symbol_at(session->image, linked);
-	int width = symbol && symbol->address == linked
+	struct linked_address linked = inspect_linked_code(session->machine, address);
+	const struct symbol *symbol = linked_symbol(linked);
+	int width = symbol && symbol->address == linked.address
 			    ? fprintf(session->out, "%08" PRIx32 " <%s>: ", address, symbol->name)
 			    : fprintf(session->out, "%08" PRIx32 ":", address);
 

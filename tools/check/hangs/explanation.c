@@ -103,7 +103,7 @@ void write_exception(struct explanation *out, const struct taken_exception *take
 	    entry->previous_pc != entry->pc &&
 	    image_function_at(image, entry->pc) != image_function_at(image, entry->previous_pc))
 		out->finding.related[0] =
-			(struct backtrace){ "reached from", 1, { entry->previous_pc - 4 } };
+			(struct backtrace){ "reached from", 1, .pcs = { entry->previous_pc - 4 } };
 }
 
 enum finding_kind finding_for_vector(uint32_t vector)
@@ -132,7 +132,7 @@ void write_double_fault(struct explanation *out, const struct taken_exception *f
 	fputs("a fault inside its own handler; the first was: ", out->what);
 	write_exception(out, first);
 	out->finding.related[1] =
-		(struct backtrace){ "the handler faults at", 1, { second->entry.pc } };
+		(struct backtrace){ "the handler faults at", 1, .pcs = { second->entry.pc } };
 	fputs("The handler's fault: ", out->notes);
 	print_exception(out->notes, out->machine, &second->entry);
 	fprintf(out->notes, ".\nThe stack pointer was 0x%08" PRIx32 " at the first fault.\n",
@@ -196,9 +196,9 @@ void explain_storm(struct explanation *out, struct machine *machine,
 {
 	if (explanation_begin(out, machine, FINDING_EXCEPTION_STORM)) {
 		write_storm(out, &exceptions->repeated);
-		out->finding.related[1] = (struct backtrace){ "the handler returns at",
-							      1,
-							      { exceptions->returned_from } };
+		out->finding.related[1] =
+			(struct backtrace){ "the handler returns at", 1,
+					    .pcs = { exceptions->returned_from } };
 		fprintf(out->notes,
 			"It came %" PRIu64 " times with no instruction run outside the handler.\n",
 			exceptions->streak);

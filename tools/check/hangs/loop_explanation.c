@@ -52,7 +52,7 @@ static void write_runaway(struct explanation *out, const struct endless_loop *lo
 		fputs("The program has no code at the reset vector.\n", out->notes);
 	if (loop->backtrace.depth == 1 && link >= 8 && link != pc)
 		out->finding.related[0] =
-			(struct backtrace){ "the last call was at", 1, { link - 8 } };
+			(struct backtrace){ "the last call was at", 1, .pcs = { link - 8 } };
 }
 
 void explain_runaway(struct explanation *out, struct machine *machine,

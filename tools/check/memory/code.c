@@ -99,7 +99,8 @@ static void report_location(struct checker *checker, const struct trace_block *b
 
 	if (!report_begin(checker, &report, kind, block->pc, block->pc))
 		return;
-	report.finding.related[0] = (struct backtrace){ "reached from", 1, { checker->last_pc } };
+	report.finding.related[0] =
+		(struct backtrace){ "reached from", 1, .pcs = { checker->last_pc } };
 	if (kind == FINDING_NULL_POINTER) {
 		report.object.text[0] = '\0';
 		report_send(checker, &report,
@@ -142,7 +143,7 @@ static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 		return;
 	if (cached.writer)
 		report.finding.related[0] =
-			(struct backtrace){ "changed at", 1, { cached.writer } };
+			(struct backtrace){ "changed at", 1, .pcs = { cached.writer } };
 	report_send(checker, &report,
 		    "%s at 0x%08" PRIx32 " is run after it was changed, but the instruction cache "
 		    "was not invalidated: it may still hold 0x%08" PRIx32

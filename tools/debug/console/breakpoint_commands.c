@@ -20,25 +20,15 @@ static const char *cut_condition(char *text)
 
 static void print_location(const struct breakpoint *bp, size_t index)
 {
-	struct session *session = bp->session;
-	const struct source_line *line = &bp->locations.positions[index].line;
-	uint32_t address = bp->locations.addresses[index];
-
-	if (!line->file) {
-		fputs(inspect_code_name(session->machine, address).text, session->out);
-		return;
-	}
-	fprintf(session->out, "%s (", inspect_symbol_name(session->machine, address).text);
-	print_name(session->out, inspect_file_name(line), ":%" PRIu32 ")", line->line);
+	fputs(location_name(bp->session, &bp->locations, index).text, bp->session->out);
 }
 
 /* As in or1ksim, asking again for a plain breakpoint takes it away. */
 static bool toggle_off(struct session *session, const struct code_locations *locations)
 {
 	for (struct breakpoint *bp = session->breakpoints; bp; bp = bp->next)
-		if (bp->kind == STOPPOINT_BREAK && !bp->condition && !bp->is_temporary &&
-		    bp->locations.count == locations->count &&
-		    bp->locations.addresses[0] == locations->addresses[0]) {
+		if (breakpoint_is_at(bp, locations) && !bp->condition && !bp->is_temporary &&
+		    bp->locations.count == locations->count) {
 			fprintf(session->out, "\nBreakpoint at 0x%08" PRIx32 " cleared.\n",
 				locations->addresses[0]);
 			breakpoint_delete(session, bp);
@@ -56,13 +46,20 @@ static bool add_breakpoint(struct session *session, char *arguments, bool is_tem
 	if (!*arguments && !condition && !cpu_instructions(session->machine->cpu))
 		return fail(session->err,
 			    "Usage: break FUNCTION, FILE:LINE or ADDRESS [if CONDITION]");
-	if (!resolve_location(session, arguments, &model.locations))
+	if (!resolve_location(session, arguments, &model.locations) &&
+	    !(model.locations.is_open_ended && breakpoints_can_wait(session)))
 		return false;
 	if (!condition && !is_temporary && toggle_off(session, &model.locations))
 		return true;
 	bp = breakpoint_install(session, &model, arguments, condition);
 	if (!bp)
 		return false;
+	if (!model.locations.count) {
+		fprintf(session->out, "%s %" PRIu32 " waits until a process maps a file that has ",
+			breakpoint_title(bp), bp->number);
+		print_name(session->out, arguments, ".\n");
+		return true;
+	}
 	fprintf(session->out,
 		"\nBreakpoint at 0x%08" PRIx32 " set.\n%s %" PRIu32 " at 0x%" PRIx32 ": ",
 		model.locations.addresses[0], breakpoint_title(bp), bp->number,
@@ -181,8 +178,7 @@ static bool clear_location(struct session *session, char *arguments)
 		return false;
 	for (struct breakpoint *bp = session->breakpoints, *next; bp; bp = next) {
 		next = bp->next;
-		if (bp->kind == STOPPOINT_BREAK &&
-		    bp->locations.addresses[0] == locations.addresses[0]) {
+		if (breakpoint_is_at(bp, &locations)) {
 			fprintf(session->out, "Deleted breakpoint %" PRIu32 "\n", bp->number);
 			breakpoint_delete(session, bp);
 			found = true;
@@ -235,7 +231,8 @@ static bool list_classic(struct session *session, char *arguments UNUSED)
 	fputs("---[breakpoints]------------------\n", session->out);
 	for (uint32_t number = session->last_breakpoint_number; number; number--)
 		for (const struct breakpoint *bp = session->breakpoints; bp; bp = bp->next)
-			if (bp->number == number && bp->kind == STOPPOINT_BREAK)
+			if (bp->number == number && bp->kind == STOPPOINT_BREAK &&
+			    bp->locations.count)
 				fprintf(session->out, "Breakpoint %" PRIu32 " at 0x%08" PRIx32 "\n",
 					number, bp->locations.addresses[0]);
 	fputs("---[breakpoints end]--------------\n", session->out);

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "tools/machine/probes/os_probes.h"
+
 static size_t location_at_pc(const struct breakpoint *bp)
 {
 	size_t index = 0;
 
 	while (index < bp->locations.count &&
-	       bp->locations.addresses[index] != cpu_pc(bp->session->machine->cpu))
+	       !location_is_at_pc(bp->session->machine, &bp->locations, index))
 		index++;
 	return index;
 }
@@ -56,12 +58,14 @@ static bool misses_bit_field(const struct breakpoint *bp, const struct machine *
 	return true;
 }
 
-static bool should_stop(void *bp, const struct machine *machine)
+static bool should_stop(void *self, const struct machine *machine)
 {
+	const struct breakpoint *bp = self;
 	struct error ignored;
 	bool holds;
 
-	if (misses_bit_field(bp, machine))
+	if (bp->kind == STOPPOINT_BREAK ? location_at_pc(bp) == bp->locations.count
+					: misses_bit_field(bp, machine))
 		return false;
 	return !breakpoint_test(bp, &holds, &ignored) || holds;
 }
@@ -77,7 +81,7 @@ struct breakpoint *breakpoint_at_pc(const struct session *session)
 {
 	for (struct breakpoint *bp = session->breakpoints; bp; bp = bp->next)
 		if (bp->kind == STOPPOINT_BREAK && !bp->is_disabled &&
-		    location_at_pc(bp) < bp->locations.count && should_stop(bp, session->machine))
+		    should_stop(bp, session->machine))
 			return bp;
 	return NULL;
 }
@@ -96,6 +100,9 @@ void breakpoints_suspend(struct session *session, bool suspended)
 
 	for (struct breakpoint *bp = session->breakpoints; bp; bp = bp->next)
 		breakpoint_enable(bp, !suspended && !bp->is_disabled, &ignored);
+	if (session->mapping_point)
+		debugger_enable_stoppoint(session->debugger, session->mapping_point, !suspended,
+					  &ignored);
 }
 
 void breakpoint_delete(struct session *session, struct breakpoint *bp)
@@ -108,9 +115,14 @@ void breakpoint_delete(struct session *session, struct breakpoint *bp)
 	for (size_t i = 0; i < bp->locations.count; i++)
 		if (bp->points[i])
 			debugger_remove_stoppoint(session->debugger, bp->points[i]);
+	intern_clear(&bp->searched);
 	free(bp->text);
 	free(bp->condition);
 	free(bp);
+	if (!session->breakpoints && session->mapping_point) {
+		debugger_remove_stoppoint(session->debugger, session->mapping_point);
+		session->mapping_point = 0;
+	}
 }
 
 /* A condition's names must be known at one of the breakpoint's addresses at least. */
@@ -125,13 +137,18 @@ static bool check_condition(const struct breakpoint *bp, const char *condition)
 	scope.types_only = true;
 	for (size_t i = 0; i < bp->locations.count; i++) {
 		if (bp->kind == STOPPOINT_BREAK) {
-			frame.registers.pc = frame.site = bp->locations.addresses[i];
+			frame.registers.pc = bp->locations.addresses[i];
+			frame.placed =
+				bp->locations.holders[i].image
+					? bp->locations.holders[i]
+					: inspect_image_at(scope.machine, frame.registers.pc);
+			frame.site = frame.registers.pc - frame.placed.bias;
 			frame.inline_depth = bp->locations.positions[i].inline_depth;
 		}
 		if (evaluate_truth(&scope, condition, &ignored))
 			return true;
 	}
-	return false;
+	return !bp->locations.count;
 }
 
 bool breakpoint_set_condition(struct breakpoint *bp, const char *condition)
@@ -150,7 +167,8 @@ bool breakpoint_set_condition(struct breakpoint *bp, const char *condition)
 	return true;
 }
 
-static bool add_points(struct breakpoint *bp)
+/* Gives a stoppoint to each place from `first` on. */
+static bool add_points(struct breakpoint *bp, size_t first)
 {
 	struct stoppoint point = { .kind = bp->kind,
 				   .only_changes = bp->kind == STOPPOINT_WRITE,
@@ -166,7 +184,7 @@ static bool add_points(struct breakpoint *bp)
 				     : value->type->size;
 		point.only_changes &= !inspect_device_at(bp->session->machine, value->address);
 	}
-	for (size_t i = 0; i < bp->locations.count; i++) {
+	for (size_t i = first; i < bp->locations.count; i++) {
 		point.address = bp->locations.addresses[i];
 		bp->points[i] =
 			debugger_add_stoppoint(bp->session->debugger, &point, bp->session->err);
@@ -174,6 +192,94 @@ static bool add_points(struct breakpoint *bp)
 			return false;
 	}
 	return true;
+}
+
+/*
+ * Nothing in a new mapping can run before it has faulted, so Linux's fault handler is where new
+ * files are found.
+ */
+static const struct symbol *fault_handler(struct session *session)
+{
+	const struct os *os =
+		session->machine->guest_files->sysroot ? machine_os(session->machine) : NULL;
+
+	return os && os->type->list_mappings ? image_symbol_named(session->image, "do_page_fault")
+					     : NULL;
+}
+
+bool breakpoints_can_wait(struct session *session)
+{
+	return fault_handler(session) != NULL;
+}
+
+struct search_key {
+	uint32_t program, bias;
+};
+
+/* Gives the next file of the current process in which the breakpoint has not been sought. */
+static bool next_unsearched(const struct breakpoint *bp, struct image_cursor *cursor,
+			    struct placed_image *placed, struct search_key *key)
+{
+	while (bp->locations.is_open_ended &&
+	       inspect_next_image(bp->session->machine, false, cursor, placed)) {
+		*key = (struct search_key){ placed->program->number, placed->bias };
+		if (placed->program->source != PROGRAM_LOADED &&
+		    intern_find(&bp->searched, key, sizeof(*key)) == INTERN_FAILED)
+			return true;
+	}
+	return false;
+}
+
+static bool has_new_file(void *self, const struct machine *machine UNUSED)
+{
+	const struct session *session = self;
+	struct placed_image placed;
+	struct search_key key;
+
+	for (const struct breakpoint *bp = session->breakpoints; bp; bp = bp->next)
+		if (next_unsearched(bp, &(struct image_cursor){ 0 }, &placed, &key))
+			return true;
+	return false;
+}
+
+static bool watch_mappings(const struct breakpoint *bp)
+{
+	struct session *session = bp->session;
+	const struct symbol *handler = fault_handler(session);
+	struct stoppoint point = { .condition = has_new_file, .context = session };
+
+	if (!handler || !bp->locations.is_open_ended || session->mapping_point)
+		return true;
+	point.address = handler->address;
+	session->mapping_point = debugger_add_stoppoint(session->debugger, &point, session->err);
+	return session->mapping_point != 0;
+}
+
+bool breakpoints_extend(struct session *session)
+{
+	for (struct breakpoint *bp = session->breakpoints; bp; bp = bp->next) {
+		size_t known = bp->locations.count;
+		struct placed_image placed;
+		struct search_key key;
+
+		for (struct image_cursor cursor = { 0 };
+		     next_unsearched(bp, &cursor, &placed, &key);) {
+			if (intern(&bp->searched, &key, sizeof(key)) == INTERN_FAILED)
+				return fail_no_memory(session->err);
+			locate_in_image(bp->text, placed, &bp->locations);
+		}
+		if (!add_points(bp, known) ||
+		    (bp->is_disabled && !breakpoint_enable(bp, false, session->err)))
+			return false;
+	}
+	return true;
+}
+
+bool breakpoint_is_at(const struct breakpoint *bp, const struct code_locations *locations)
+{
+	return bp->kind == STOPPOINT_BREAK && bp->locations.count && locations->count &&
+	       bp->locations.addresses[0] == locations->addresses[0] &&
+	       bp->locations.holders[0].image == locations->holders[0].image;
 }
 
 struct breakpoint *breakpoint_install(struct session *session, const struct breakpoint *model,
@@ -189,7 +295,7 @@ struct breakpoint *breakpoint_install(struct session *session, const struct brea
 	bp->session = session;
 	bp->text = strdup(text);
 	if (!(bp->text || fail_no_memory(session->err)) ||
-	    !breakpoint_set_condition(bp, condition) || !add_points(bp)) {
+	    !breakpoint_set_condition(bp, condition) || !add_points(bp, 0) || !watch_mappings(bp)) {
 		breakpoint_delete(session, bp);
 		return NULL;
 	}

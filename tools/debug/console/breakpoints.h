@@ -18,6 +18,7 @@ struct breakpoint {
 	struct value watched;
 	struct code_locations locations;
 	int points[MAX_LOCATIONS];
+	struct intern_table searched; /* the mapped files in which it has been sought */
 };
 
 /* Adds a copy of `model`, whose kind and locations are filled in. NULL on failure. */
@@ -38,6 +39,16 @@ struct source_position breakpoint_position(const struct breakpoint *bp);
 
 /* Evaluates the condition into `holds`. False, with `err` set, on failure, which stops the run. */
 bool breakpoint_test(const struct breakpoint *bp, bool *holds, struct error *err);
+
+/* Whether processes may yet map files of a sysroot, so that a breakpoint can wait for its place. */
+bool breakpoints_can_wait(struct session *session);
+
+/* For a stop at the session's `mapping_point`: adds the places that new files give to breakpoints.
+ */
+bool breakpoints_extend(struct session *session);
+
+/* Whether the first places of the two are the same. */
+bool breakpoint_is_at(const struct breakpoint *bp, const struct code_locations *locations);
 
 /* Turns all breakpoints off and on again, around runs that nothing should stop. */
 void breakpoints_suspend(struct session *session, bool suspended);

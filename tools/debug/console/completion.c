@@ -65,20 +65,30 @@ static void offer_devices(const struct completion *completion, const struct mach
 	}
 }
 
-static void offer_names(const struct completion *completion, struct session *session)
+static void offer_symbols(const struct completion *completion, struct image *image)
 {
-	struct scope scope = session_scope(session);
-	struct activation activation = scope_activation(&scope);
-	struct variable locals[MAX_LOCALS];
 	size_t count;
-	const struct symbol *symbols = image_symbols(session->image, &count);
+	const struct symbol *symbols = image_symbols(image, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		offer(completion, symbols[i].name);
 		if (strcmp(symbols[i].source_name, symbols[i].name) != 0)
 			offer(completion, symbols[i].source_name);
 	}
-	count = image_locals(session->image, &activation, locals, MAX_LOCALS);
+}
+
+static void offer_names(const struct completion *completion, struct session *session)
+{
+	struct scope scope = session_scope(session);
+	struct activation activation = scope_activation(&scope);
+	struct variable locals[MAX_LOCALS];
+	size_t count;
+	struct placed_image placed;
+
+	for (struct image_cursor cursor = { 0 };
+	     inspect_next_image(session->machine, false, &cursor, &placed);)
+		offer_symbols(completion, placed.image);
+	count = image_locals(scope.frame->placed.image, &activation, locals, MAX_LOCALS);
 	for (size_t i = 0; i < count; i++)
 		offer(completion, locals[i].name);
 	offer_devices(completion, session->machine);

@@ -143,7 +143,7 @@ static void start_row(struct session *session, uint32_t address)
 {
 	fprintf(session->out, "0x%08" PRIx32, address);
 	if (!inspect_device_at(session->machine, address))
-		print_label(session->out, session->machine, address);
+		print_label(session->out, inspect_linked_data(session->machine, address));
 	else
 		fprintf(session->out, " <%s>",
 			inspect_name(session->machine, SPACE_DATA, address).text);

@@ -91,7 +91,7 @@ static void show_cache(struct session *session, bool for_code, bool with_lines)
 			continue;
 		fprintf(session->out, "  set %4" PRIu32 " way %" PRIu32 ": 0x%08" PRIx32,
 			i / cache->ways, i % cache->ways, address);
-		print_label(session->out, session->machine, address);
+		print_label(session->out, inspect_linked_data(session->machine, address));
 		fputc('\n', session->out);
 	}
 }

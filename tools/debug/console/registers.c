@@ -20,7 +20,7 @@ static void show_register(struct session *session, const char *name, const struc
 	if (value->lval == LVAL_GPR)
 		fprintf(out, " %11" PRId32, (int32_t)word);
 	if (value->lval == LVAL_PC || (value->lval == LVAL_GPR && word >= 0x1000))
-		print_label(out, session->machine, word);
+		print_label(out, inspect_linked_data(session->machine, word));
 	print_fields(out, value->fields, word);
 	fputc('\n', out);
 }

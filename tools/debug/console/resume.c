@@ -15,8 +15,18 @@ struct console_stop resume_past_ignored(struct session *session, struct resume_r
 
 		if (stop.event.reason == STOP_BREAKPOINT || stop.event.reason == STOP_WATCHPOINT)
 			stop.bp = breakpoint_of_stoppoint(session, stop.event.point);
-		if (!stop.bp || !breakpoint_ignores_hit(stop.bp))
+		if (stop.event.reason == STOP_BREAKPOINT &&
+		    stop.event.point == session->mapping_point) {
+			if (!breakpoints_extend(session))
+				return (struct console_stop){
+					.event = { STOP_FINDING, .message = *session->err }
+				};
+			stop.bp = breakpoint_at_pc(session);
+			if (stop.bp && !breakpoint_ignores_hit(stop.bp))
+				return stop;
+		} else if (!stop.bp || !breakpoint_ignores_hit(stop.bp)) {
 			return stop;
+		}
 		if (session_is_interrupted(session))
 			return (struct console_stop){ .event.reason = STOP_INTERRUPTED };
 		if ((request.instructions && done >= request.instructions) ||

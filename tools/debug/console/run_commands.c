@@ -94,7 +94,7 @@ static void report(struct session *session, const struct console_stop *stop,
 	if (!from || stop->event.reason != STOP_ARRIVED || from->function != frame->function ||
 	    from->cfa != frame->cfa)
 		show_frame(session, frame,
-			   !image_statement_at(session->image, frame->site, &statement));
+			   !image_statement_at(frame->placed.image, frame->site, &statement));
 	show_frame_code(session, frame);
 	show_displays(session);
 	if (stop->bp && stop->bp->is_temporary)
@@ -250,7 +250,7 @@ static bool leave_frame(struct session *session, const char *arguments UNUSED, b
 			     : run_to_frame(session, caller, backwards);
 	report(session, &stop, NULL);
 	return frame.inlined || backwards || stop.event.reason != STOP_ARRIVED ||
-	       show_result(session, image_result_type(session->image, frame.site));
+	       show_result(session, image_result_type(frame.placed.image, frame.site));
 }
 
 COMMAND_VARIANT(finish, leave_frame, false)
@@ -286,8 +286,8 @@ static bool run_until(struct session *session, char *arguments)
 		return false;
 	count = locations->count = min_u64(locations->count, MAX_LOCATIONS - 1);
 	/* Once this function's frame is set up, ignores its lines in deeper recursive calls. */
-	if (image_function_at(session->image, locations->addresses[0]) ==
-		    image_function_at(session->image, frame->site) &&
+	if (inspect_function_at(session->machine, locations->addresses[0]) ==
+		    image_function_at(frame->placed.image, frame->site) &&
 	    frame->cfa > frame->registers.gpr[STACK_POINTER])
 		goal.least_stack_pointer = frame->registers.gpr[STACK_POINTER];
 	if (caller) {

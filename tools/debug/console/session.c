@@ -87,8 +87,9 @@ void session_set_position(struct session *session, struct source_position positi
 
 struct source_position default_source_position(const struct machine *machine)
 {
-	struct image *image = machine->setup.image;
-	uint32_t site = inspect_linked_address(machine, cpu_pc(machine->cpu)), depth = 0;
+	struct linked_address linked = inspect_linked_code(machine, cpu_pc(machine->cpu));
+	struct image *image = linked.image;
+	uint32_t site = linked.address, depth = 0;
 	struct inlined_call here[MAX_INLINED_CALLS];
 	size_t count = image_inlined_calls(image, site, here, MAX_INLINED_CALLS);
 	struct statement statement = { 0 };

@@ -34,7 +34,7 @@ struct session {
 	struct command_group groups[MAX_GROUPS]; /* the console's own, then the extension's */
 	struct debugger *debugger;
 	struct machine *machine;
-	struct image *image;
+	struct image *image;	       /* the loaded program's */
 	const struct frontend *server; /* what `stall` hands over to, or NULL */
 	FILE *out;
 	struct error *err;
@@ -52,14 +52,16 @@ struct session {
 	struct value_store values;
 	struct breakpoint *breakpoints;
 	uint32_t last_breakpoint_number;
+	int mapping_point; /* the stoppoint that finds newly mapped files, or 0 */
 	struct display {
 		char *text; /* NULL if the slot is free */
 		char letter;
 	} displays[MAX_DISPLAYS];
 
 	struct source_line listed; /* the next line that `list` shows */
-	host_date built_by;	   /* the latest date at which the program can have been built */
-	char *source_folder;	   /* or NULL */
+	struct placed_image listed_in;
+	host_date built_by;  /* the latest date at which the program can have been built */
+	char *source_folder; /* or NULL */
 	struct examination {
 		uint32_t address, count, size;
 		char letter;

@@ -9,13 +9,23 @@
 
 enum { LISTED_LINES = 10, UNNAMED_CODE_BYTES = 64 };
 
-/* Sets `next` to the number of the line after the last that it printed. */
-static enum source_state print_lines(struct session *session, const struct source_line *first,
-				     uint32_t last, uint32_t *next)
+static host_date date_of(const struct session *session, const struct program *program)
 {
-	const char *program = session->machine->setup.image_path;
-	const struct source_search search = { session->image, program ? basename(program) : NULL,
-					      session->built_by, session->source_folder, false };
+	host_date date = date_now();
+
+	if (program->source == PROGRAM_LOADED)
+		return session->built_by;
+	build_time_see_file(&date, program->image, program->path);
+	return date;
+}
+
+/* Sets `next` to the number of the line after the last that it printed. */
+static enum source_state print_lines(struct session *session, struct placed_image placed,
+				     const struct source_line *first, uint32_t last, uint32_t *next)
+{
+	const struct source_search search = { placed.image, placed.program->name,
+					      date_of(session, placed.program),
+					      session->source_folder, false };
 	struct source_text text = { 0 };
 	enum source_state state =
 		source_text_read(&text, &search, first) ? text.state : SOURCE_UNREADABLE;
@@ -34,7 +44,7 @@ void show_instruction(struct session *session, uint32_t address)
 
 	fprintf(session->out, "%s 0x%08" PRIx32, address == cpu_pc(machine->cpu) ? "=>" : "  ",
 		address);
-	print_label(session->out, machine, inspect_linked_address(machine, address));
+	print_label(session->out, inspect_linked_code(machine, address));
 	if (!inspect_word(machine, SPACE_CODE, address, &word)) {
 		fputs(":\t<cannot read>\n", session->out);
 		return;
@@ -43,8 +53,7 @@ void show_instruction(struct session *session, uint32_t address)
 	fprintf(session->out, ":\t%08" PRIx32 "  %s %s", word, insn_info(&insn)->mnemonic,
 		disassemble_operands(&insn, address, SYNTAX_GNU).text);
 	if (insn_info(&insn)->format == FORMAT_N)
-		print_label(session->out, machine,
-			    inspect_linked_address(machine, address + insn.immediate));
+		print_label(session->out, inspect_linked_code(machine, address + insn.immediate));
 	fputc('\n', session->out);
 }
 
@@ -56,7 +65,7 @@ void show_frame_code(struct session *session, const struct frame *frame)
 		show_instruction(session, frame->registers.pc);
 		return;
 	}
-	print_lines(session, &frame->line, frame->line.line, &next);
+	print_lines(session, frame->placed, &frame->line, frame->line.line, &next);
 	if (next != frame->line.line)
 		return;
 	fprintf(session->out, "%" PRIu32 "\tin ", frame->line.line);
@@ -68,8 +77,8 @@ static uint32_t lines_back(uint32_t line, uint32_t count)
 	return line > count ? line - count : 1;
 }
 
-static bool find_listing(struct session *session, char *arguments, struct source_line *first,
-			 uint32_t *last)
+static bool find_listing(struct session *session, char *arguments, struct placed_image *placed,
+			 struct source_line *first, uint32_t *last)
 {
 	char *end = arguments;
 	const char *start = strsep(&end, ",");
@@ -77,9 +86,10 @@ static bool find_listing(struct session *session, char *arguments, struct source
 
 	if (session->listed.file && (session->is_repeat || !*start || strcmp(start, "-") == 0)) {
 		*first = session->listed;
+		*placed = session->listed_in;
 		if (*start == '-')
 			first->line = lines_back(first->line, 2 * LISTED_LINES);
-	} else if (!find_line(session, strcmp(start, "-") == 0 ? "" : start, first)) {
+	} else if (!find_line(session, strcmp(start, "-") == 0 ? "" : start, placed, first)) {
 		return false;
 	} else if (!end) {
 		first->line = lines_back(first->line, LISTED_LINES / 2);
@@ -88,7 +98,8 @@ static bool find_listing(struct session *session, char *arguments, struct source
 	if (!end || !*skip_blanks(end) || session->is_repeat)
 		return true;
 	session->listed = *first;
-	if (!find_line(session, skip_blanks(end), &final))
+	session->listed_in = *placed;
+	if (!find_line(session, skip_blanks(end), &(struct placed_image){ 0 }, &final))
 		return false;
 	*last = final.line;
 	return true;
@@ -96,13 +107,14 @@ static bool find_listing(struct session *session, char *arguments, struct source
 
 static bool list(struct session *session, char *arguments)
 {
+	struct placed_image placed;
 	struct source_line first;
 	enum source_state state;
 	uint32_t last, next;
 
-	if (!find_listing(session, arguments, &first, &last))
+	if (!find_listing(session, arguments, &placed, &first, &last))
 		return false;
-	state = print_lines(session, &first, last, &next);
+	state = print_lines(session, placed, &first, last, &next);
 	if (state != SOURCE_READ)
 		return fail(session->err, "No source: %s.",
 			    source_problem(state, first.file, "'directory FOLDER'").message);
@@ -110,6 +122,7 @@ static bool list(struct session *session, char *arguments)
 		return fail(session->err, "There are no such lines in %s.",
 			    inspect_file_name(&first));
 	session->listed = first;
+	session->listed_in = placed;
 	session->listed.line = next;
 	return true;
 }
@@ -125,16 +138,29 @@ static bool set_folder(struct session *session, char *arguments)
 	return session->source_folder || fail_no_memory(session->err);
 }
 
+static bool is_resident(const struct machine *machine, uint32_t address, const char *name)
+{
+	const struct symbol *function = inspect_function_at(machine, address);
+
+	return function && symbol_is_named(function, name);
+}
+
 static bool find_code(struct session *session, char *arguments, struct range *range)
 {
 	char *end = arguments;
 	const char *start = strsep(&end, ",");
-	const struct symbol *function = image_symbol_named(session->image, start);
-	uint32_t from = function ? function->address : session_frame(session)->registers.pc;
-	uint32_t last, linked;
+	struct placed_image placed = session_frame(session)->placed;
+	const struct symbol *function = inspect_symbol_named(session->machine, start, &placed);
+	uint32_t from =
+		function ? function->address + placed.bias : session_frame(session)->registers.pc;
+	struct linked_address linked;
+	uint32_t last;
 
 	if (*start && !function && !parse_address(session, start, &from))
 		return false;
+	if (function && image_is_overlaid(placed.image, function->address) &&
+	    !is_resident(session->machine, from, start))
+		return fail(session->err, "%s is in an overlay that is not in memory.", start);
 	from &= ~3U;
 	if (end) {
 		if (!parse_address(session, end, &last))
@@ -143,9 +169,9 @@ static bool find_code(struct session *session, char *arguments, struct range *ra
 						  : (struct range){ from, last };
 		return true;
 	}
-	linked = inspect_linked_address(session->machine, from);
-	function = image_function_at(session->image, linked);
-	*range = function ? range_at(from - (linked - function->address), function->size)
+	linked = inspect_linked_code(session->machine, from);
+	function = linked_function(linked);
+	*range = function ? range_at(from - (linked.address - function->address), function->size)
 			  : range_at(from, UNNAMED_CODE_BYTES);
 	return true;
 }
@@ -164,13 +190,15 @@ static bool disassemble(struct session *session, char *arguments)
 		return false;
 	for (uint64_t at = range.start; at < range.end && !session_is_interrupted(session);
 	     at += 4) {
+		struct placed_image placed = inspect_image_at(session->machine, (uint32_t)at);
+
 		if (!inspect_word(session->machine, SPACE_CODE, (uint32_t)at, &word))
 			return fail(session->err, "Cannot access memory at address 0x%" PRIx64 ".",
 				    at);
-		if (with_source && image_line_at(session->image, (uint32_t)at, &line) &&
+		if (with_source && image_line_at(placed.image, (uint32_t)at - placed.bias, &line) &&
 		    !source_lines_equal(&line, &shown)) {
 			shown = line;
-			show_frame_code(session, &(struct frame){ .line = line });
+			show_frame_code(session, &(struct frame){ .placed = placed, .line = line });
 		}
 		show_instruction(session, (uint32_t)at);
 	}
@@ -185,7 +213,7 @@ bool show_line(struct session *session, char *arguments)
 		return false;
 	for (size_t i = 0; i < locations.count; i++)
 		fprintf(session->out, "0x%08" PRIx32 " %s\n", locations.addresses[i],
-			inspect_code_name(session->machine, locations.addresses[i]).text);
+			location_name(session, &locations, i).text);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /*
  * A source step goes instruction by instruction while it is in its own function, and at full speed
  * through the calls and exception handlers that it skips. A "site" is an address as the image knows
- * it (inspect_linked_address).
+ * it (inspect_linked_code).
  */
 #include "cpu/core/handlers.h"
 #include "tools/debug/console/resume.h"
@@ -47,7 +47,7 @@ enum step_action { ACTION_NONE, ACTION_STOP, ACTION_CALL, ACTION_HANDLER };
 struct stepper {
 	struct session *session;
 	enum step_mode mode;
-	bool backwards, enters_calls;
+	bool backwards, enters_calls, follows_stub;
 	struct step_point start, previous, now;
 	enum step_action action;
 
@@ -59,26 +59,27 @@ struct stepper {
 	struct source_position goal;
 };
 
-static void adopt_function(struct stepper *step, uint32_t site, uint32_t depth)
+static void adopt_function(struct stepper *step, struct linked_address site, uint32_t depth)
 {
 	size_t count =
-		image_inlined_calls(step->session->image, site, step->calls, MAX_INLINED_CALLS);
+		image_inlined_calls(site.image, site.address, step->calls, MAX_INLINED_CALLS);
 
-	step->function = image_function_at(step->session->image, site);
+	step->function = linked_function(site);
 	step->depth = (uint32_t)min_u64(depth, count);
 }
 
-static uint32_t site_of(const struct stepper *step)
+static struct linked_address site_of(const struct stepper *step)
 {
-	return inspect_linked_address(step->session->machine, step->now.pc);
+	return inspect_linked_code(step->session->machine, step->now.pc);
 }
 
 /* Whether a statement starts here that the step should stop at. Sets `goal` if so. */
 static bool is_new_line(struct stepper *step)
 {
-	struct image *image = step->session->image;
+	struct linked_address linked = site_of(step);
+	struct image *image = linked.image;
 	struct inlined_call calls[MAX_INLINED_CALLS];
-	uint32_t site = site_of(step), shared = 0;
+	uint32_t site = linked.address, shared = 0;
 	struct statement statement;
 	size_t count;
 
@@ -100,7 +101,7 @@ static bool is_new_line(struct stepper *step)
 	else if (shared < count && calls[shared].entry != site)
 		return false;
 	if (step->mode == STEP_UNTIL && step->now.pc < step->start.pc &&
-	    step->function == image_function_at(image, step->start.pc))
+	    step->function == inspect_function_at(step->session->machine, step->start.pc))
 		return false;
 	return !source_lines_equal(&step->goal.line, &step->line);
 }
@@ -111,24 +112,31 @@ static bool is_new_line(struct stepper *step)
  */
 static void follow_return(struct stepper *step)
 {
-	uint32_t call =
-		site_of(step) - (step->backwards ? 4 : call_distance(step->session->machine));
+	struct linked_address call = site_of(step);
 
+	call.address -= step->backwards ? 4 : call_distance(step->session->machine);
 	adopt_function(step, call, UINT32_MAX);
 	step->line = (struct source_line){ 0 };
 	if (!step->backwards)
-		image_line_at(step->session->image, call, &step->line);
+		linked_line(call, &step->line);
 }
 
 static enum step_action decide_forwards(struct stepper *step)
 {
 	const struct step_point *from = &step->previous;
-	const struct symbol *function = image_function_at(step->session->image, site_of(step));
+	const struct symbol *function = linked_function(site_of(step));
 
 	if (step->now.open_handlers > from->open_handlers)
 		return ACTION_HANDLER;
-	if (is_calling(from))
+	/* A call through a PLT stub is followed to the function that it reaches. */
+	if (step->mode == STEP_INTO && function && function->stub) {
+		step->follows_stub = true;
+		return ACTION_NONE;
+	}
+	if (is_calling(from) || step->follows_stub) {
+		step->follows_stub = false;
 		return ACTION_CALL;
+	}
 	if (step->mode == STEP_INSTRUCTION)
 		return is_calling(&step->now) && !from->is_last && step->now.pc == from->pc + 4 &&
 				       insn_is_jump(&from->insn)
@@ -139,7 +147,7 @@ static enum step_action decide_forwards(struct stepper *step)
 		if (!step->line.file)
 			return ACTION_STOP;
 	} else if (function != step->function && function && !function->is_unsized &&
-		   step->function && function->address == site_of(step) &&
+		   step->function && function->address == site_of(step).address &&
 		   follows_call(step->session->machine, step->now.link)) {
 		return ACTION_CALL; /* a tail call */
 	}
@@ -153,8 +161,7 @@ static enum step_action decide_backwards(struct stepper *step)
 	if (step->now.insn.opcode == OP_rfe)
 		return ACTION_HANDLER;
 	if (is_returning(&step->now)) {
-		if (step->mode != STEP_INTO ||
-		    !image_line_at(step->session->image, site_of(step), &line))
+		if (step->mode != STEP_INTO || !linked_line(site_of(step), &line))
 			return ACTION_CALL;
 		follow_return(step);
 	} else if (is_calling(&step->now) && step->now.pc + 4 != step->previous.pc) {
@@ -221,11 +228,12 @@ struct predecessors {
 static void add_jumps(struct predecessors *list, const struct machine *machine, uint32_t inside,
 		      uint32_t goal)
 {
-	const struct symbol *function = image_function_at(machine->setup.image, inside);
+	struct placed_image placed = inspect_image_at(machine, inside);
+	const struct symbol *function = image_function_at(placed.image, inside - placed.bias);
 
 	for (uint32_t offset = 0;
 	     function && offset < function->size && list->count < MAX_PREDECESSORS; offset += 4) {
-		uint32_t at = function->address + offset;
+		uint32_t at = function->address + placed.bias + offset;
 		struct insn insn = inspect_insn(machine, at);
 
 		if (insn_is_jump(&insn) && (insn.opcode == OP_jr || at + insn.immediate == goal))
@@ -253,9 +261,10 @@ static struct console_stop skip_handler_backwards(struct stepper *step)
 static struct console_stop enter_call(struct stepper *step)
 {
 	struct session *session = step->session;
-	const struct symbol *function = image_function_at(session->image, site_of(step));
-	uint32_t body = function && function->address == step->now.pc
-				? after_prologue(session, function)
+	struct placed_image placed = inspect_image_at(session->machine, step->now.pc);
+	const struct symbol *function = linked_function(site_of(step));
+	uint32_t body = function && function->address + placed.bias == step->now.pc
+				? after_prologue(placed.image, function) + placed.bias
 				: step->now.pc;
 	struct console_stop stop = arrived;
 
@@ -276,7 +285,7 @@ static struct console_stop take_action(struct stepper *step)
 	if (step->backwards)
 		return resume_to(session, step->previous.pc - call_distance(session->machine),
 				 step->previous.stack_pointer, true);
-	if (step->enters_calls && image_line_at(session->image, site_of(step), &line))
+	if (step->enters_calls && linked_line(site_of(step), &line))
 		return enter_call(step);
 	return resume_to(session, step->now.link, step->now.stack_pointer, false);
 }
@@ -344,7 +353,8 @@ static struct console_stop run_step(struct stepper *step)
 static bool reveal_inlined(struct session *session, const struct frame *frame)
 {
 	struct inlined_call calls[MAX_INLINED_CALLS];
-	size_t count = image_inlined_calls(session->image, frame->site, calls, MAX_INLINED_CALLS);
+	size_t count =
+		image_inlined_calls(frame->placed.image, frame->site, calls, MAX_INLINED_CALLS);
 	struct source_position inner = { .inline_depth = frame->inline_depth + 1 };
 	struct statement statement;
 
@@ -352,7 +362,7 @@ static bool reveal_inlined(struct session *session, const struct frame *frame)
 	    !source_lines_equal(&calls[frame->inline_depth].called_at, &frame->line))
 		return false;
 	if (inner.inline_depth == count &&
-	    image_statement_at(session->image, frame->site, &statement))
+	    image_statement_at(frame->placed.image, frame->site, &statement))
 		inner.line = statement.line;
 	session_set_position(session, inner);
 	return true;
@@ -372,8 +382,11 @@ struct console_stop session_step(struct session *session, enum step_mode mode, b
 		return arrived;
 	step.enters_calls = mode == STEP_INTO;
 	step.start = step.now = current_point(session->machine);
-	adopt_function(&step, frame->site, frame->inline_depth);
-	if (!backwards || image_statement_at(session->image, frame->site, &statement))
+	adopt_function(
+		&step,
+		(struct linked_address){ frame->placed.program, frame->placed.image, frame->site },
+		frame->inline_depth);
+	if (!backwards || image_statement_at(frame->placed.image, frame->site, &statement))
 		step.line = frame->line;
 	if (!frame->line.file)
 		step.mode = STEP_INSTRUCTION;

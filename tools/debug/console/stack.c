@@ -14,7 +14,7 @@ static size_t print_variables(struct session *session, const struct frame *frame
 
 	scope.frame = frame;
 	activation = scope_activation(&scope);
-	count = image_locals(session->image, &activation, variables, MAX_VARIABLES);
+	count = image_locals(frame->placed.image, &activation, variables, MAX_VARIABLES);
 	for (const struct variable *at = variables; at < variables + count; at++) {
 		struct value value = value_of_variable(&scope, at);
 

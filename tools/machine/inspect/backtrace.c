@@ -107,7 +107,7 @@ static void note_prologue_insn(struct frame_rules *rules, uint32_t *stack_size,
 /* Derives rules from the prologue, as a last resort. Code in no function counts as just called. */
 static void read_prologue(const struct unwinder *unwinder, uint32_t end, struct frame_rules *rules)
 {
-	const struct symbol *function = image_function_at(unwinder->machine->setup.image, end);
+	const struct symbol *function = image_function_at(unwinder->frame.placed.image, end);
 	uint32_t stack_size = 0;
 
 	*rules = (struct frame_rules){ .cfa_register = STACK_POINTER,
@@ -118,7 +118,8 @@ static void read_prologue(const struct unwinder *unwinder, uint32_t end, struct 
 		end += 4;
 	for (uint32_t at = function->address;
 	     at < end && at - function->address < MAX_PROLOGUE_BYTES; at += 4) {
-		struct insn insn = inspect_insn(unwinder->machine, at);
+		struct insn insn =
+			inspect_insn(unwinder->machine, at + unwinder->frame.placed.bias);
 
 		note_prologue_insn(rules, &stack_size, &insn);
 		for (uint32_t i = FRAME_POINTER; i < GPR_COUNT; i++)
@@ -187,8 +188,7 @@ static bool has_lost_frame_pointer(const struct unwinder *unwinder, const struct
 static bool has_synthetic_return(const struct unwinder *unwinder)
 {
 	const struct frame *frame = &unwinder->frame;
-	const struct symbol *function =
-		image_function_at(unwinder->machine->setup.image, frame->site);
+	const struct symbol *function = image_function_at(frame->placed.image, frame->site);
 
 	return frame->kind == FRAME_CALLER && function && function->address == frame->site &&
 	       !follows_call(unwinder->machine, frame->registers.pc);
@@ -206,7 +206,7 @@ static enum frame_kind find_outer(struct unwinder *unwinder, struct frame *outer
 
 	if (frame->kind == FRAME_CALLER && follows_call(unwinder->machine, frame->registers.pc))
 		address += call_distance(unwinder->machine) - 4;
-	has_rules = image_frame_rules(unwinder->machine->setup.image, address, &rules);
+	has_rules = image_frame_rules(frame->placed.image, address, &rules);
 	if (has_rules && has_synthetic_return(unwinder))
 		return FRAME_INNERMOST;
 	if (has_rules && !handler && !is_inside_jump(unwinder) &&
@@ -248,10 +248,10 @@ static bool is_progress(const struct frame *inner, const struct frame *outer)
 static bool returns_to_own_start(const struct machine *machine, const struct frame *inner,
 				 const struct frame *outer)
 {
-	const struct symbol *function = image_function_at(machine->setup.image, inner->site);
+	const struct symbol *function = image_function_at(inner->placed.image, inner->site);
 
 	return outer->kind == FRAME_CALLER && function &&
-	       function->address == outer->registers.pc &&
+	       function->address + inner->placed.bias == outer->registers.pc &&
 	       !follows_call(machine, outer->registers.pc);
 }
 
@@ -261,12 +261,13 @@ static void find_site(const struct machine *machine, struct frame *frame)
 
 	if (frame->kind == FRAME_CALLER && follows_call(machine, pc))
 		pc -= call_distance(machine);
-	frame->site = inspect_linked_address(machine, pc);
+	frame->placed = inspect_image_at(machine, pc);
+	frame->site = inspect_linked_code(machine, pc).address;
 }
 
-size_t inspect_expand_frame(struct image *image, struct frame frame, struct frame *frames,
-			    size_t room)
+size_t inspect_expand_frame(struct frame frame, struct frame *frames, size_t room)
 {
+	struct image *image = frame.placed.image;
 	struct inlined_call calls[MAX_INLINED_CALLS];
 	size_t depth = image_inlined_calls(image, frame.site, calls, MAX_INLINED_CALLS), count = 0;
 	const struct symbol *function = image_function_at(image, frame.site);
@@ -315,8 +316,7 @@ static size_t unwind(struct unwinder unwinder, struct frame *frames, size_t room
 		       !returns_to_own_start(machine, &unwinder.frame, &outer);
 		if (outer.kind == FRAME_CALLER || outer.vector)
 			unwinder.frame.cfa = outer.registers.gpr[STACK_POINTER];
-		count += inspect_expand_frame(machine->setup.image, unwinder.frame, frames + count,
-					      room - count);
+		count += inspect_expand_frame(unwinder.frame, frames + count, room - count);
 		unwinder.frame = outer;
 	}
 	return count;

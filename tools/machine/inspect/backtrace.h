@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "cpu/isa/abi.h"
+#include "tools/machine/inspect/images.h"
 #include "tools/machine/machine.h"
 
 struct frame_registers {
@@ -32,7 +33,8 @@ struct frame {
 	enum frame_kind kind;
 	uint32_t vector; /* of the exception that interrupted the frame, or 0 if unknown */
 	struct frame_registers registers;
-	uint32_t site;		 /* address in the ELF file; for a caller, that of the call */
+	struct placed_image placed; /* that has its code */
+	uint32_t site;		    /* address in that file; for a caller, that of the call */
 	uint32_t cfa;		 /* the stack pointer on entry to the function, or 0 if not known */
 	const char *function;	 /* or NULL */
 	struct source_line line; /* `file` is NULL if it is not known */
@@ -52,11 +54,10 @@ size_t inspect_task_backtrace(const struct machine *machine, const struct frame 
 			      struct frame *frames, size_t room);
 
 /*
- * From `frame.site`, fills in a frame for each inlined call there, and one for the function that
- * holds them. Returns their number.
+ * From `frame.site` and its image, fills in a frame for each inlined call there, and one for the
+ * function that holds them. Returns their number.
  */
-size_t inspect_expand_frame(struct image *image, struct frame frame, struct frame *frames,
-			    size_t room);
+size_t inspect_expand_frame(struct frame frame, struct frame *frames, size_t room);
 
 /* Prints the line that marks an exception between this frame and the one before, if any. */
 void inspect_print_crossing(FILE *out, const struct frame *frames, size_t index);

@@ -191,6 +191,36 @@ struct placed_image inspect_image_at(const struct machine *machine, uint32_t add
 				      address - linked.address };
 }
 
+static bool has_call(const struct code_section *section, uint32_t address)
+{
+	uint32_t offset = address - section->address;
+	enum opcode opcode = offset <= section->size - 4
+				     ? decode(load_be32(section->bytes + offset)).opcode
+				     : OP_illegal;
+
+	return opcode == OP_jal || opcode == OP_jalr;
+}
+
+struct placed_image inspect_image_of_call(const struct machine *machine, uint32_t pc)
+{
+	struct placed_image placed = inspect_image_at(machine, pc);
+	const struct program *program = placed.program;
+	const struct code_section *only = NULL;
+	uint32_t count = 0;
+
+	if (placed.image == program->image || (placed.overlay && has_call(placed.overlay, pc)))
+		return placed;
+	for (uint32_t i = 0; i < program->section_count; i++) {
+		if (has_call(&program->sections[i], pc)) {
+			only = &program->sections[i];
+			count++;
+		}
+	}
+	if (count != 1)
+		return (struct placed_image){ program, .image = machine->images->nameless };
+	return (struct placed_image){ program, image_overlay(program->image, only), only, 0 };
+}
+
 /* The programs of the process's mappings, and then the loaded one. NULL for one that has none. */
 static bool program_numbered(const struct machine *machine, uint32_t number,
 			     struct placed_image *placed)
@@ -265,4 +295,9 @@ struct linked_address inspect_linked_code(const struct machine *machine, uint32_
 			return (struct linked_address){ linked.program, linked.image,
 							pc - at->address + at->linked_address };
 	return linked;
+}
+
+const struct symbol *inspect_function_at(const struct machine *machine, uint32_t pc)
+{
+	return linked_function(inspect_linked_code(machine, pc));
 }

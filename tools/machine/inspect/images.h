@@ -24,6 +24,9 @@ struct placed_image {
 /* Any address that no other file claims is the loaded program's. */
 struct placed_image inspect_image_at(const struct machine *machine, uint32_t address);
 
+/* For a call that has not returned, whose overlay may have been replaced since. */
+struct placed_image inspect_image_of_call(const struct machine *machine, uint32_t pc);
+
 /*
  * Gives the images in which to seek a name, one at each call: the current process's, and then the
  * loaded program's. With `overlays`, a program that has some is given as each overlay's view.
@@ -45,6 +48,7 @@ const struct symbol *inspect_symbol_named(const struct machine *machine, const c
  * virtual addresses and runs with the MMU off, as the exception vectors of Linux do.
  */
 struct linked_address inspect_linked_code(const struct machine *machine, uint32_t pc);
+const struct symbol *inspect_function_at(const struct machine *machine, uint32_t pc);
 struct linked_address inspect_linked_data(const struct machine *machine, uint32_t address);
 
 #endif

@@ -171,15 +171,15 @@ static bool leave(struct path_search *search, enum frame_kind exit, struct track
 /* False if the call is the last of its function, and so cannot return. Labels do not count. */
 static bool step_over_call(struct path_search *search, uint32_t call)
 {
-	struct image *image = search->machine->setup.image;
-	uint32_t linked = inspect_linked_address(search->machine, call);
-	const struct symbol *function = image_function_at(image, linked);
+	struct linked_address linked = inspect_linked_code(search->machine, call);
+	const struct symbol *function = linked_function(linked);
 	struct code_path *path = &search->path;
 
 	path->pc = call + call_distance(search->machine);
 	path->flag.known = false;
 	forget(path, ~(uint32_t)CALLEE_SAVED);
-	return !function || function == image_function_at(image, linked + (path->pc - call)) ||
+	return !function ||
+	       function == image_function_at(linked.image, linked.address + (path->pc - call)) ||
 	       function->is_unsized;
 }
 
@@ -200,10 +200,9 @@ static void branch(struct path_search *search, const struct insn *insn, struct t
 /* Whether an l.jr is a return: its target follows a call and lies in another function. */
 static bool returns_by_other_register(const struct path_search *search, struct tracked_word target)
 {
-	struct image *image = search->machine->setup.image;
-
 	return target.known && follows_call(search->machine, target.value) &&
-	       image_function_at(image, target.value) != image_function_at(image, search->path.pc);
+	       inspect_function_at(search->machine, target.value) !=
+		       inspect_function_at(search->machine, search->path.pc);
 }
 
 /* False at the end of the path. */

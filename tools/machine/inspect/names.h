@@ -28,11 +28,6 @@ struct address_name inspect_name(const struct machine *machine, enum address_spa
 /* "main+0x1c (main.c:42)", or as much of that as is known. */
 struct address_name inspect_code_name(const struct machine *machine, uint32_t pc);
 
-static inline uint32_t inspect_linked_address(const struct machine *machine, uint32_t pc)
-{
-	return inspect_linked_code(machine, pc).address;
-}
-
 /* The file's name without its folders, or NULL if it is not known. */
 const char *inspect_file_name(const struct source_line *line);
 

@@ -96,7 +96,7 @@ enum match { MATCH_NONE, MATCH_FOUND, MATCH_FAILED };
 static enum match take_named_type(const struct scope *scope, const char **at,
 				  const struct data_type **type)
 {
-	struct image *image = scope->machine->setup.image;
+	struct image *image = scope->frame->placed.image;
 	struct name first, tag;
 	struct value ignored;
 

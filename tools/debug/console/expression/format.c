@@ -43,14 +43,14 @@ void print_fields(FILE *out, const struct bit_field *fields, uint32_t word)
 	fputs(" ]", out);
 }
 
-void print_label(FILE *out, const struct machine *machine, uint32_t address)
+void print_label(FILE *out, struct linked_address linked)
 {
-	const struct symbol *symbol = image_symbol_at(machine->setup.image, address);
+	const struct symbol *symbol = linked_symbol(linked);
 
-	if (symbol && symbol->address == address)
-		fprintf(out, " <%s>", symbol->name);
-	else if (symbol)
-		fprintf(out, " <%s>", inspect_symbol_name(machine, address).text);
+	if (symbol)
+		fprintf(out, " <%s>",
+			symbol->address == linked.address ? symbol->name
+							  : linked_name(linked).text);
 }
 
 static void print_character(FILE *out, uint8_t c, char quote)
@@ -122,7 +122,8 @@ static void print_in_format(const struct printer *printer, char letter, const st
 	default:
 		fprintf(out, "0x%0*" PRIx64, letter == 'z' ? 2 * (int)size : 0, number);
 		if (letter == 'a')
-			print_label(out, printer->scope->machine, (uint32_t)number);
+			print_label(out,
+				    inspect_linked_data(printer->scope->machine, (uint32_t)number));
 	}
 }
 

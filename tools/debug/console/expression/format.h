@@ -13,7 +13,7 @@ void print_value(FILE *out, const struct scope *scope, const struct value *value
 void print_fields(FILE *out, const struct bit_field *fields, uint32_t word);
 
 /* " <main+0x10>", if the image names the address. */
-void print_label(FILE *out, const struct machine *machine, uint32_t address);
+void print_label(FILE *out, struct linked_address linked);
 
 /* Prints a C string of the guest's. Returns how many bytes it showed, with the final zero. */
 uint32_t print_string(FILE *out, const struct machine *machine, uint32_t address, uint32_t limit);

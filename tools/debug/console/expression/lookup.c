@@ -9,14 +9,14 @@
 #include "tools/machine/inspect/sprs.h"
 
 /* Without debugging information an object is a number if it has the size of one. */
-static const struct data_type *type_of_symbol(const struct scope *scope,
+static const struct data_type *type_of_symbol(const struct scope *scope, struct image *image,
 					      const struct symbol *symbol)
 {
 	const struct data_type *type;
 
 	if (symbol->kind != SYMBOL_OBJECT)
 		return &type_function;
-	type = image_type_at(scope->machine->setup.image, symbol->address);
+	type = image_type_at(image, symbol->address);
 	if (type)
 		return type;
 	if (symbol->is_unsized || symbol->size == 1 || symbol->size == 2 || symbol->size == 4)
@@ -28,18 +28,19 @@ static const struct data_type *type_of_symbol(const struct scope *scope,
 
 bool lookup_variable(const struct scope *scope, const char *name, struct value *value)
 {
-	struct image *image = scope->machine->setup.image;
+	struct placed_image placed = scope->frame->placed;
 	struct activation activation = scope_activation(scope);
 	const struct symbol *symbol;
 	struct variable variable;
 
-	if (image_find_variable(image, &activation, name, &variable)) {
+	if (image_find_variable(placed.image, &activation, name, &variable)) {
 		*value = value_of_variable(scope, &variable);
 		return true;
 	}
-	symbol = image_symbol_named(image, name);
+	symbol = inspect_symbol_named(scope->machine, name, &placed);
 	if (symbol)
-		*value = value_in_memory(type_of_symbol(scope, symbol), symbol->address);
+		*value = value_in_memory(type_of_symbol(scope, placed.image, symbol),
+					 symbol->address + placed.bias);
 	return symbol && value->type;
 }
 
@@ -47,8 +48,7 @@ bool lookup_enumerator(const struct scope *scope, const char *name, struct value
 {
 	struct variable variable;
 
-	if (!image_find_enumerator(scope->machine->setup.image, scope->frame->site, name,
-				   &variable))
+	if (!image_find_enumerator(scope->frame->placed.image, scope->frame->site, name, &variable))
 		return false;
 	*value = value_of_variable(scope, &variable);
 	return true;
@@ -172,11 +172,16 @@ bool lookup_device_register(const struct scope *scope, const struct device *devi
 bool fail_unknown_symbol(const struct machine *machine, const char *name, struct error *err)
 {
 	struct nearest nearest = { .wanted = name };
-	size_t count;
-	const struct symbol *symbols = image_symbols(machine->setup.image, &count);
+	struct placed_image placed;
 
-	for (size_t i = 0; i < count; i++)
-		nearest_consider(&nearest, symbols[i].name);
+	for (struct image_cursor cursor = { 0 };
+	     inspect_next_image(machine, false, &cursor, &placed);) {
+		size_t count;
+		const struct symbol *symbols = image_symbols(placed.image, &count);
+
+		for (size_t i = 0; i < count; i++)
+			nearest_consider(&nearest, symbols[i].name);
+	}
 	return nearest_fail(&nearest, "symbol", err);
 }
 

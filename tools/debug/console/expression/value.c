@@ -70,7 +70,7 @@ const struct data_type *type_integer(uint32_t size, bool is_signed)
 
 const struct data_type *type_target(const struct scope *scope, const struct data_type *pointer)
 {
-	return image_pointer_target(scope->machine->setup.image, pointer);
+	return image_pointer_target(scope->frame->placed.image, pointer);
 }
 
 static uint64_t load_bytes(const uint8_t *bytes, size_t size)
@@ -338,6 +338,7 @@ struct activation scope_activation(const struct scope *scope)
 
 	return (struct activation){
 		.site = frame->site,
+		.bias = frame->placed.bias,
 		.inline_depth = frame->inline_depth,
 		.location = frame->site + (into_call ? into_call - 1 : 0),
 		.gpr = frame->registers.gpr,
