@@ -11,6 +11,8 @@ bool machine_flush(const struct machine *machine, struct error *err)
 	for (const struct device *device = machine->devices; device; device = device->next)
 		if (device->channel && !channel_flush(device->channel, err))
 			good = false;
+	if (machine->file_server && !channel_flush(machine->file_server, err))
+		good = false;
 	if (machine->input_log && !input_log_flush(machine->input_log, err))
 		good = false;
 	FOR_OBSERVERS (at, machine, flush)
@@ -30,17 +32,22 @@ const struct output *machine_cut_output(const struct machine *machine)
 	return output_was_cut(machine->setup.console.output) ? machine->setup.console.output : NULL;
 }
 
+static bool attach_channels(struct input_log *log, const struct machine *machine)
+{
+	for (const struct device *device = machine->devices; device; device = device->next)
+		if (device->channel && !input_log_attach(log, device->channel))
+			return false;
+	return !machine->file_server || input_log_attach(log, machine->file_server);
+}
+
 bool machine_log_input(struct machine *machine, struct error *err)
 {
 	if (machine->input_log)
 		return true;
 	machine->input_log = input_log_create(&machine->clock);
-	for (struct device *device = machine->devices; device && machine->input_log;
-	     device = device->next) {
-		if (device->channel && !input_log_attach(machine->input_log, device->channel)) {
-			input_log_destroy(machine->input_log);
-			machine->input_log = NULL;
-		}
+	if (machine->input_log && !attach_channels(machine->input_log, machine)) {
+		input_log_destroy(machine->input_log);
+		machine->input_log = NULL;
 	}
 	return machine->input_log || fail_no_memory(err);
 }

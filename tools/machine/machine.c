@@ -16,6 +16,13 @@
 #include "tools/machine/recorded_part.h"
 #include "tools/machine/recording.h"
 
+void machine_print(struct machine *machine, uint8_t character)
+{
+	output_write(machine->setup.console.output, &character, 1);
+	FOR_OBSERVERS (at, machine, printed)
+		at->printed(at->self, character);
+}
+
 static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 {
 	struct machine *machine = self;
@@ -23,10 +30,10 @@ static void on_nop(void *self, struct cpu *cpu, uint32_t k)
 	nop_calls_run(&machine->nop_calls, cpu, k);
 	if (k == NOP_TRACE_ON || k == NOP_TRACE_OFF)
 		machine_set_tracing(machine, k == NOP_TRACE_ON);
-	if (k != NOP_PUTC)
-		return;
-	FOR_OBSERVERS (at, machine, printed)
-		at->printed(at->self, (uint8_t)cpu_gpr(cpu, FIRST_ARGUMENT));
+	else if (k == NOP_PUTC)
+		machine_print(machine, (uint8_t)cpu_gpr(cpu, FIRST_ARGUMENT));
+	else if (k >= NOP_ARGUMENTS)
+		semihosting_serve(machine, k);
 }
 
 void machine_set_tracing(struct machine *machine, bool on)
@@ -209,7 +216,7 @@ static bool build(struct machine *machine, struct error *err)
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
 	       bus_open(&machine->bus, err) && load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
-	       open_devices(machine, err) &&
+	       semihosting_create(machine, err) && open_devices(machine, err) &&
 	       disks_add_files(&machine->disks, &machine->files, err) &&
 	       check_reset_vector(machine, err) && boot_load(&machine->boot, machine, err) &&
 	       boot_add_dump(config, &machine->files, err) && os_probes_create(machine, err);
@@ -301,6 +308,7 @@ bool machine_reload(struct machine *machine, struct error *err)
 	loaded = load_memories(bus, setup->config, setup->image, setup->image_path, err);
 	for (uint32_t i = 0; i < count; i++)
 		bus->regions[i].hidden_bytes = hidden_bytes[i];
+	semihosting_patch(machine);
 	bytes_free(&machine->boot.tree);
 	return loaded && boot_load(&machine->boot, machine, err);
 }
@@ -336,6 +344,7 @@ void machine_destroy(struct machine *machine)
 	os_probes_destroy(machine);
 	machine_images_destroy(machine);
 	input_log_destroy(machine->input_log);
+	semihosting_destroy(machine);
 	while (machine->devices) {
 		struct device *device = machine->devices;
 

@@ -20,6 +20,7 @@
 #include "tools/machine/nop_calls.h"
 #include "tools/machine/observer.h"
 #include "tools/machine/probes/allocator_probes.h"
+#include "tools/machine/semihosting/semihosting.h"
 
 /* What the pointers lead to must outlive the machine. */
 struct machine_setup {
@@ -27,6 +28,7 @@ struct machine_setup {
 	struct image *image;
 	const char *image_path;
 	const char *sysroot; /* or NULL */
+	struct semihosting_setup semihosting;
 	enum engine engine;
 	struct console console;
 	struct vapi_server *vapi;  /* or NULL */
@@ -47,6 +49,8 @@ struct machine {
 	struct clock clock;
 	uint64_t clock_period_ps;
 	struct nop_calls nop_calls;
+	struct semihosting *semihosting; /* or NULL */
+	struct channel *file_server;	 /* semihosting's, or NULL */
 	struct cpu *cpu;
 	struct device *devices;
 	struct device_wiring wiring;
@@ -93,6 +97,9 @@ void machine_observe(struct machine *machine, struct machine_observer observer);
 /* The device of that number among those with the role, counting from 0, or NULL. */
 struct device *machine_find_device(const struct machine *machine, enum device_role role,
 				   uint64_t index);
+
+/* Prints a character of the guest's, as l.nop 4 does. */
+void machine_print(struct machine *machine, uint8_t character);
 
 /* Switches the text trace of a machine that has been started. */
 void machine_set_tracing(struct machine *machine, bool on);

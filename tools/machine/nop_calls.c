@@ -58,8 +58,6 @@ static void mark_counters(struct nop_calls *calls, const struct cpu *cpu)
 
 void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k)
 {
-	uint8_t character = (uint8_t)cpu_gpr(cpu, FIRST_ARGUMENT);
-
 	switch (k) {
 	case NOP_EXIT:
 	case NOP_SILENT_EXIT:
@@ -71,9 +69,6 @@ void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k)
 	case NOP_REPORT:
 		output_print(calls->output, "report(0x%08" PRIx32 ");\n",
 			     cpu_gpr(cpu, FIRST_ARGUMENT));
-		break;
-	case NOP_PUTC:
-		output_write(calls->output, &character, 1);
 		break;
 	case NOP_MARK:
 		mark_counters(calls, cpu);

@@ -23,6 +23,10 @@ enum nop_call {
 	NOP_DETECT = 11,
 	NOP_SILENT_EXIT = 12,
 	NOP_REBOOT = 13,
+
+	/* Orrery's own, which only semihosting/ puts into a program and serves. */
+	NOP_ARGUMENTS = 0x4f00,
+	NOP_FIRST_SYSTEM_CALL = 0x4f01,
 };
 
 enum exit_cause { EXIT_BY_NOP, EXIT_BY_REBOOT, EXIT_BY_PANIC };

@@ -195,6 +195,7 @@ struct machine *create_machine(const struct options *options, struct config *con
 		.image = image,
 		.image_path = options->program ? options->program : "(no program)",
 		.sysroot = options->sysroot,
+		.semihosting = options->semihosting,
 		.engine = options->engine,
 		.console = console,
 		.names_board = options->board != NULL,

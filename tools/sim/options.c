@@ -303,6 +303,8 @@ static const struct option_spec table[] = {
 	BUDGET_OPTIONS(struct options, STEERS_RUN),
 
 	{ .help = "The host (for the first UART and the first Ethernet MAC)" },
+	{ "dir", 0, "FOLDER", "the files of a newlib program, which can reach no others",
+	  PATH(semihosting.folder) },
 	{ "uart", 0, "CHANNEL", "fd:IN,OUT, file:RX,TX, tcp:[ADDRESS:]PORT[,wait], pty[:LINK], "
 	  "tty:device=PATH,baud=N or xterm[:ARGS]", require_value, KEY("uart", "channel") },
 	{ "net", 0, "KIND",
@@ -347,7 +349,7 @@ static const struct option_spec table[] = {
 
 static const struct program_spec sim = {
 	.name = "sim",
-	.synopsis = "[-f sim.cfg] [OPTION...] PROGRAM",
+	.synopsis = "[-f sim.cfg] [OPTION...] PROGRAM [-- ARGUMENT...]",
 	.summary = "Runs an OpenRISC 1000 program (ELF, COFF, S-record, Intel HEX or raw binary).",
 	.epilogue =
 		"Exit status: the guest's; 121 if it can make no more progress; 122 if a check, "
@@ -361,7 +363,7 @@ static const struct program_spec sim = {
 /* An optional value that was typed without its '=' arrives as a second program. */
 static bool refuse_second_program(const struct options *options, struct error *err)
 {
-	const char *advice = "the guest takes no arguments";
+	const char *advice = "a newlib program's arguments follow --";
 
 	if ((options->mprofile.wanted && !options->mprofile.path) ||
 	    (options->profile.wanted && !options->profile.path))
@@ -372,12 +374,23 @@ static bool refuse_second_program(const struct options *options, struct error *e
 		    options->line.operands[1], advice);
 }
 
-static bool read_program(struct options *options, struct error *err)
+static size_t count_words_after_dashes(int argc, char **argv)
 {
-	if (options->line.operand_count > 1)
+	for (int i = 1; i < argc; i++)
+		if (strcmp(argv[i], "--") == 0)
+			return (size_t)(argc - 1 - i);
+	return 0;
+}
+
+static bool read_program(struct options *options, size_t words_after_dashes, struct error *err)
+{
+	if (options->line.operand_count > 1 + words_after_dashes)
 		return refuse_second_program(options, err);
-	if (options->line.operand_count)
+	if (options->line.operand_count) {
 		options->program = options->line.operands[0];
+		options->semihosting.arguments = options->line.operands + 1;
+		options->semihosting.argument_count = options->line.operand_count - 1;
+	}
 	if (!options->program || !command_line_option(&options->line, "load-address")->is_given)
 		return true;
 	if (options->image_format == IMAGE_DETECT)
@@ -395,6 +408,7 @@ static bool check_needs(const struct options *options, struct error *err)
 
 	return command_line_require(line, "image-format", options->program, "a program", err) &&
 	       command_line_require(line, "load-address", options->program, "a program", err) &&
+	       command_line_require(line, "dir", options->program, "a program", err) &&
 	       command_line_require(line, "forward", has_slirp, "--net=slirp", err) &&
 	       command_line_require(line, "enable-mprofile", !options->compact_mprofile,
 				    "the classic format; --mprofile writes the compact one", err);
@@ -402,13 +416,15 @@ static bool check_needs(const struct options *options, struct error *err)
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
+	const size_t words_after_dashes = count_words_after_dashes(argc, argv);
+
 	*options = (struct options){ .limits = { .cycles = NEVER, .instructions = NEVER } };
 #ifndef __x86_64__
 	options->engine = ENGINE_INTERPRETER;
 #endif
 	return command_line_parse(&options->line, &sim, options, argc, argv, err) &&
 	       (options->line.wants_answer ||
-		(read_program(options, err) && check_needs(options, err)));
+		(read_program(options, words_after_dashes, err) && check_needs(options, err)));
 }
 
 bool options_check_use(const struct options *options, bool runs, bool has_debugger,

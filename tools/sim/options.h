@@ -31,6 +31,7 @@ struct optional_file {
 struct options {
 	struct command_line line;
 	const char *program;
+	struct semihosting_setup semihosting;
 	enum image_format image_format;
 	uint32_t load_address;
 	const char *sysroot;

@@ -169,6 +169,11 @@ const uint8_t *channel_peek(struct channel *channel, size_t size)
 	return channel->received + channel->start;
 }
 
+bool channel_only_replies(const struct channel *channel)
+{
+	return channel->host->only_replies;
+}
+
 size_t channel_buffered(const struct channel *channel)
 {
 	return channel->end - channel->start;

@@ -52,6 +52,8 @@ struct channel_callbacks {
 	bool (*flush)(void *self, struct error *err);
 	const struct output *(*output)(const void *self);
 	void (*close)(void *self);
+	bool only_replies; /* its input answers its output, and is void once a run goes another way
+			    */
 };
 
 /* The callbacks must outlive the channel. On failure too, `self` ends up being closed. */

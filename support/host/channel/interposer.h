@@ -19,6 +19,8 @@ void channel_set_interposer(struct channel *channel, struct channel_interposer *
 /* Reads injected or host input. Returns the number of bytes, 0 for none yet, or CHANNEL_ENDED. */
 ssize_t channel_ask_host(struct channel *channel, uint8_t bytes[CHANNEL_READ_BYTES]);
 
+bool channel_only_replies(const struct channel *channel);
+
 struct channel_progress {
 	uint64_t total, digest; /* of all the input so far */
 	bool ended;

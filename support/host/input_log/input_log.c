@@ -309,7 +309,8 @@ void input_log_drop_future(struct input_log *log)
 	if (!has_future(log))
 		return;
 	for (struct input_source *source = log->sources; source; source = source->next)
-		move_future_to_backlog(log, source);
+		if (!channel_only_replies(source->channel))
+			move_future_to_backlog(log, source);
 	log->entries.size = log->position - log->forgotten;
 	input_file_cut(&log->file, log->position);
 }

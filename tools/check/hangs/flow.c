@@ -266,7 +266,7 @@ static void track_spr_write(struct flow *flow, const struct step_report *step)
 
 static void track_nop_call(struct flow *flow, uint32_t k)
 {
-	flow->failed |= k == NOP_REPORT || k == NOP_PUTC || k == NOP_MARK;
+	flow->failed |= k == NOP_REPORT || k == NOP_PUTC || k == NOP_MARK || k >= NOP_ARGUMENTS;
 	if (k == NOP_CYCLES || k == NOP_RANDOM)
 		flow->cells[RETURN_VALUE].tag = (struct bit_tag){ .varying = ALL_BITS };
 	if (k == NOP_CYCLES)

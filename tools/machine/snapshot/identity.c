@@ -113,6 +113,9 @@ static void describe(struct bytes *to, const struct machine *machine, bool with_
 	if (with_core)
 		add_line(to, "%s%s", core_line, core_kind_names[machine->processor.core]);
 	add_line(to, "cpu.sbuf_len = %" PRIu32, machine->processor.timing.store_buffer_entries);
+	if (machine->semihosting)
+		add_line(to, machine->setup.semihosting.folder ? "the option --dir"
+							       : "arguments without --dir");
 	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->clock_period_ps);
 	for (const struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
 		add_line(to, "disk %" PRIu32 " = %" PRIu64 " bytes%s", index++, disk_size(disk),

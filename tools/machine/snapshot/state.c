@@ -74,6 +74,9 @@ static bool visit_machine(struct machine *machine, struct snapshot *snapshot)
 	visit_nop_calls(&machine->nop_calls, snapshot);
 	for (struct device *device = machine->devices; device; device = device->next)
 		visit_device(machine, device, snapshot);
+	snapshot_part(snapshot, "file_server");
+	if (machine->file_server)
+		visit_channel(machine->file_server, snapshot);
 	return snapshot_finish(snapshot);
 }
 
