@@ -9,7 +9,13 @@
 #include "support/image/instructions.h"
 #include "support/image/signatures.h"
 
-enum { CALLS_FOLLOWED = 2, LONGEST_FUNCTION = 1 << 16, SMALLEST_TABLE = 8, LONGEST_ADVICE = 900 };
+enum {
+	CALLS_FOLLOWED = 2,
+	LONGEST_FUNCTION = 1 << 16,
+	SMALLEST_TABLE = 8,
+	LONGEST_ADVICE = 900,
+	MOST_FREES = 2
+};
 
 static bool is_writable(const struct allocator_code *code, uint32_t address)
 {
@@ -206,32 +212,44 @@ static void append_section(char line[LONGEST_ADVICE], const struct allocator *al
 	append(line, " end");
 }
 
-/*
- * Moves the candidates that share a variable with number `first` into `group`. A function that
- * calls one of the group, as a task may, is no free. False if there is no free among them.
+/* Adds the candidates that are frees, or else those that are not, and reach one of the variables.
  */
-static bool take_group(struct allocator_code *code, struct allocator_list *candidates, size_t first,
-		       struct allocator_list *group)
+static size_t add_sharers(struct allocator_code *code, const struct allocator_list *candidates,
+			  bool frees, uint32_t calls, const struct intern_table *variables,
+			  struct allocator_list *group)
+{
+	size_t before = group->count;
+
+	/* A function that calls one of the group, as a task may, is no free. */
+	for (const struct allocator *at = candidates->items; at != vector_end(candidates); at++)
+		if (at->name && (at->function.role == ROLE_FREE) == frees &&
+		    refers_to_any(code, at->function.address, calls, variables) &&
+		    !(frees && calls_any(code, at->function.address, group)))
+			code->out_of_memory |= !vector_push(group, *at);
+	return group->count - before;
+}
+
+/*
+ * Moves the candidates that share a variable with the function at `first` into `group`. False if
+ * none could be its free, or so many that the variable is more likely a lock or a setting.
+ */
+static bool take_group(struct allocator_code *code, struct allocator_list *candidates,
+		       uint32_t first, struct allocator_list *group)
 {
 	struct intern_table variables = { 0 };
-	bool has_free = false;
+	size_t frees = SIZE_MAX;
 
-	add_variables_of(code, &variables, candidates->items[first].function.address,
-			 CALLS_FOLLOWED);
-	for (uint32_t frees = 0; frees <= 1; frees++)
-		for (struct allocator *at = candidates->items; at != vector_end(candidates); at++) {
-			uint32_t address = at->function.address;
-
-			if (!at->name || (at->function.role == ROLE_FREE) != frees ||
-			    !refers_to_any(code, address, CALLS_FOLLOWED, &variables) ||
-			    (frees && calls_any(code, address, group)))
-				continue;
-			code->out_of_memory |= !vector_push(group, *at);
-			has_free |= frees;
-			at->name = NULL;
-		}
+	add_variables_of(code, &variables, first, CALLS_FOLLOWED);
+	for (uint32_t calls = CALLS_FOLLOWED + 1; frees > MOST_FREES && calls--;) {
+		group->count = 0;
+		add_sharers(code, candidates, false, calls, &variables, group);
+		frees = add_sharers(code, candidates, true, calls, &variables, group);
+	}
 	intern_clear(&variables);
-	return has_free;
+	for (struct allocator *at = candidates->items; at != vector_end(candidates); at++)
+		if (allocators_at(group, at->function.address))
+			at->name = NULL;
+	return frees && frees <= MOST_FREES && allocators_at(group, first);
 }
 
 static void find_candidates(struct allocator_code *code, struct allocator_list *candidates)
@@ -262,12 +280,11 @@ void allocator_code_suggest(struct allocator_code *code,
 		const struct allocator first = candidates.items[i];
 		char line[LONGEST_ADVICE] = "";
 
-		group.count = 0;
 		/* A wrapper of a listed allocator reaches that one's variables. */
 		if (!first.name || first.function.role != ROLE_ALLOCATE ||
 		    refers_to_any(code, first.function.address, CALLS_FOLLOWED + 1,
 				  &code->variables) ||
-		    !take_group(code, &candidates, i, &group))
+		    !take_group(code, &candidates, first.function.address, &group))
 			continue;
 		append(line,
 		       "%s looks like an allocator, but is not followed; if it is one, configure:",

@@ -184,11 +184,12 @@ static const struct known_allocator linux_kernel[] = {
 };
 
 const struct allocator_library allocator_libraries[] = {
-	{ c_library, .walkers = LIST("mallinfo", "_mallinfo_r", "malloc_stats", "_malloc_stats_r",
-				     "mstats", "_mstats_r", "malloc_trim", "_malloc_trim_r",
-				     "miniheap_get_stats", "miniheap_dump", "miniheap_trim",
-				     "cmpct_dump", "cmpct_trim", "dlmallinfo", "dlmalloc_stats",
-				     "dlmalloc_inspect_all", "dlmalloc_trim") },
+	{ c_library, .wrappers = LIST("posix_memalign", "reallocf", "_reallocf_r"),
+	  .walkers =
+		  LIST("mallinfo", "_mallinfo_r", "malloc_stats", "_malloc_stats_r", "mstats",
+		       "_mstats_r", "malloc_trim", "_malloc_trim_r", "miniheap_get_stats",
+		       "miniheap_dump", "miniheap_trim", "cmpct_dump", "cmpct_trim", "dlmallinfo",
+		       "dlmalloc_stats", "dlmalloc_inspect_all", "dlmalloc_trim") },
 	{ freertos, .walkers = LIST("vPortGetHeapStats", "vPortDefineHeapRegions") },
 	{ zephyr_system_heap, .evidence = LIST("sys_heap_init") },
 	{ zephyr_heaps, .evidence = LIST("sys_heap_init"),
@@ -205,7 +206,11 @@ const struct allocator_library allocator_libraries[] = {
 	{ tlsf_2, .evidence = LIST("init_memory_pool"),
 	  .walkers = LIST("init_memory_pool", "add_new_area", "print_tlsf", "print_all_blocks",
 			  "dump_memory_region") },
-	{ linux_kernel, .is_linux = true, .pool_struct = "kmem_cache",
-	  .pool_member = "object_size" },
+	{ linux_kernel, .is_linux = true,
+	  .wrappers = LIST("kmalloc", "kmalloc_node", "kmalloc_array", "kmalloc_array_node",
+			   "kzalloc", "kzalloc_node", "kcalloc", "kcalloc_node", "krealloc_array",
+			   "kvmalloc", "kvmalloc_array", "kvzalloc", "kvzalloc_node", "kvcalloc",
+			   "kmem_cache_zalloc"),
+	  .pool_struct = "kmem_cache", .pool_member = "object_size" },
 	{ 0 },
 };

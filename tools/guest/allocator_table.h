@@ -20,6 +20,7 @@ struct known_allocator {
 struct allocator_library {
 	const struct known_allocator *functions;
 	const char *const *walkers;
+	const char *const *wrappers; /* whose callers are the sites, even where they are inlined */
 	const char *const *evidence; /* the image must have one of these symbols; or NULL */
 	bool is_linux;		     /* for a Linux kernel, to which no other library applies */
 

@@ -7,6 +7,7 @@
 #include "support/image/members.h"
 #include "tools/guest/allocator_table.h"
 
+#define LINUX_SUFFIX "_noprof"
 #define ARGUMENT_KEY(key) NUMBER_KEY(key, 0, 0, ALLOCATOR_ARGUMENTS)
 
 /* The first three words of the key `role` are numbered as in enum allocator_role. */
@@ -155,14 +156,13 @@ static void want_library(struct search *search, const struct allocator_library *
 /* Old toolchains put an underscore before every name, and Linux 6.10 a suffix after some. */
 static uint32_t number_of(const struct allocator_list *list, const char *name, size_t length)
 {
-	static const char suffix[] = "_noprof";
-	size_t stem = length - (sizeof(suffix) - 1);
+	size_t stem = length - strlen(LINUX_SUFFIX);
 	uint32_t number = intern_find(&list->names, name, length);
 
 	if (number == INTERN_FAILED && length && name[0] == '_')
 		number = intern_find(&list->names, name + 1, length - 1);
 	if (number == INTERN_FAILED && stem < length &&
-	    memcmp(name + stem, suffix, length - stem) == 0)
+	    memcmp(name + stem, LINUX_SUFFIX, length - stem) == 0)
 		number = intern_find(&list->names, name, stem);
 	return number;
 }
@@ -291,4 +291,19 @@ enum allocator_part allocators_classify(const struct allocator_list *list, const
 	if (number >= list->is_walker.count)
 		return NO_ALLOCATOR;
 	return list->is_walker.items[number] ? ALLOCATOR_WALKER : ALLOCATOR_ITSELF;
+}
+
+bool allocator_is_wrapper(struct image *image, const char *name)
+{
+	for (const struct allocator_library *library = allocator_libraries; library->functions;
+	     library++)
+		for (const char *const *wrapper = library->wrappers; wrapper && *wrapper;
+		     wrapper++) {
+			size_t length = strlen(*wrapper);
+
+			if (strncmp(name, *wrapper, length) == 0 &&
+			    (!name[length] || strcmp(name + length, LINUX_SUFFIX) == 0))
+				return applies(library, image);
+		}
+	return false;
 }

@@ -51,6 +51,13 @@ static bool read_group(const struct argument *argument)
 	return read_count(argument, 0, MAX_GROUP_BITS, &request->query.group_bits);
 }
 
+static bool read_site_depth(const struct argument *argument)
+{
+	struct report_request *request = argument->settings;
+
+	return read_count(argument, 1, MAX_SITE_DEPTH, &request->query.sites.depth);
+}
+
 static bool read_interval(const struct argument *argument)
 {
 	const uint32_t units = NUMBER_BARE | NUMBER_CYCLES | NUMBER_PICOSECONDS;
@@ -125,6 +132,10 @@ static const struct option_spec table[] = {
 	  read_interval, .flags = OPTION_REPEATS, .group = TAKES_KEY_SETTINGS },
 	{ "phases", 0, "F,...", "entering one of these functions starts a phase",
 	  REQUEST_TEXT(query.phases), .group = TAKES_KEY_SETTINGS },
+	{ "wrappers", 0, "F,...", "the calls of these functions are the sites of heap blocks",
+	  REQUEST_TEXT(query.sites.wrappers), .group = TAKES_SITES },
+	{ "site-depth", 0, "N", "tell those sites apart by N frames of the call stack [1]",
+	  read_site_depth, .flags = OPTION_REPEATS, .group = TAKES_SITES },
 
 	{ .help = "Other reports" },
 #define MPROFILER_REPORT REPORT_OPTION
@@ -198,12 +209,14 @@ static bool choose_accesses(struct report_request *request, struct error *err)
 	struct query_request *query = &request->query;
 
 	request->report = &accesses;
-	/* --interval and --phases are of no use without their keys. */
+	/* --interval, --phases and the like are of no use without their keys. */
 	if (!query->by && !query->where && !request->view.is_chosen) {
 		if (query->interval || query->interval_ps)
 			query->by = query->phases ? "interval,phase" : "interval";
 		else if (query->phases)
 			query->by = "phase";
+		else if (query->sites.wrappers || query->sites.depth)
+			query->by = "allocation";
 	}
 	if (request->source_folder)
 		return fail(err, "--source goes only with --html");

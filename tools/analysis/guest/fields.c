@@ -12,6 +12,7 @@ void fields_free(struct fields *fields)
 {
 	vector_free(&fields->of_objects);
 	vector_free(&fields->layouts);
+	keyed_free(&fields->of_blocks);
 }
 
 static struct field_layout *layout_of(const struct guest *guest, uint32_t field)
@@ -73,11 +74,9 @@ static const struct data_member *member_at(const struct data_type *type, uint64_
 	return NULL;
 }
 
-uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_t address,
-		   struct range *range)
+static uint32_t innermost_field(struct guest *guest, uint32_t field, uint32_t start,
+				uint32_t address, struct range *range)
 {
-	uint32_t field = whole_object(guest, object);
-
 	while (field && layout_of(guest, field)->type) {
 		const struct data_type *type = innermost_element(layout_of(guest, field)->type);
 		const struct data_member *member;
@@ -95,4 +94,48 @@ uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_
 		start += member->offset;
 	}
 	return field;
+}
+
+uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_t address,
+		   struct range *range)
+{
+	return innermost_field(guest, whole_object(guest, object), start, address, range);
+}
+
+/* A struct's last member, if that is an array of no stated length; or NULL. */
+static const struct data_member *flexible_member(const struct data_type *type)
+{
+	const struct data_member *last = &type->members[type->member_count - 1];
+
+	return type->kind == TYPE_STRUCT && last->type->element && !last->size ? last : NULL;
+}
+
+/* Unless the block is an array, what follows its struct is untyped, or its flexible member. */
+uint32_t fields_in_block(struct guest *guest, uint32_t object, uint32_t handle, uint32_t address,
+			 struct range *range)
+{
+	const struct heap_block *block = heap_block(&guest->allocations.heap, handle);
+	bool is_array = false;
+	const struct data_type *type = allocation_type(guest, handle, &is_array);
+	const struct data_member *flexible = type ? flexible_member(type) : NULL;
+	const uintptr_t key[] = { object, (uintptr_t)type };
+	uint32_t *whole, field;
+
+	if (!type)
+		return whole_object(guest, object);
+	whole = keyed_at(&guest->fields.of_blocks, key, sizeof(key));
+	if (!*whole)
+		*whole = add_field(guest, guest_name(guest, ENTITY_OBJECT, object), type);
+	field = *whole;
+	if ((!flexible && is_array) ||
+	    range_narrow(range, range_at(block->address, flexible ? flexible->offset : type->size),
+			 address))
+		return innermost_field(guest, field, block->address, address, range);
+	if (!flexible)
+		return field;
+	if (!layout_of(guest, field)->first_member)
+		add_members(guest, field);
+	return innermost_field(
+		guest, layout_of(guest, field)->first_member + (uint32_t)type->member_count - 1,
+		block->address + flexible->offset, address, range);
 }

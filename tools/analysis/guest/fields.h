@@ -3,12 +3,13 @@
 #define TOOLS_ANALYSIS_GUEST_FIELDS_H
 
 #include "support/base/range.h"
-#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/common/keyed_vector.h"
 #include "tools/analysis/guest/objects.h"
 
 struct fields {
 	VECTOR(uint32_t) of_objects; /* the field that is the whole object, or 0 until it is met */
 	VECTOR(struct field_layout) layouts; /* by field, less 1 */
+	KEYED_VECTOR(uint32_t) of_blocks;    /* the field for a heap site's blocks of one type */
 };
 
 void fields_free(struct fields *fields);
@@ -19,5 +20,9 @@ void fields_free(struct fields *fields);
  */
 uint32_t fields_at(struct guest *guest, uint32_t object, uint32_t start, uint32_t address,
 		   struct range *range);
+
+/* Likewise in the heap block with this handle, whose site is the object. */
+uint32_t fields_in_block(struct guest *guest, uint32_t object, uint32_t handle, uint32_t address,
+			 struct range *range);
 
 #endif

@@ -139,13 +139,8 @@ static void follow_step(struct guest *guest, const struct block_effect *effect,
 	interrupts_charge(guest);
 	is_slot = model_arrive(model, block);
 	guest->state.depths[step->number] = flow_depth(model->flow);
-	if (guest->heap.returned.kind || guest->heap.called.kind) {
-		uint32_t key[] = { model->flow->number, flow_level(model->flow) };
-
-		guest->tasks.current = keyed_at(&guest->heap_calls, key, sizeof(key));
-		guest->stacks.sp = (struct stack_pointer){ model->sp, true };
-		heap_arrive(guest, block);
-	}
+	if (heap_awaits_block(&guest->allocations.heap))
+		allocations_see_block(guest, block);
 	if (is_slot || (effect->matters && !model_can_step(model, effect, UNKNOWN_PC)))
 		model_see_block(model, block, effect, step->values);
 	else
@@ -183,10 +178,7 @@ static void see_event(void *self, const struct trace_event *event)
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
 	/* Tasks depend on the heap too: freeing a stack ends its task. */
-	if (event->kind == TRACE_CALL)
-		guest->heap.called = *event;
-	else if (event->kind == TRACE_RETURN)
-		guest->heap.returned = *event;
+	heap_see_event(&guest->allocations.heap, event);
 	if (event->kind == TRACE_EXCEPTION) {
 		interrupts_charge(guest);
 		interrupts_enter(guest, event);
@@ -201,7 +193,7 @@ static void finish(void *self)
 
 	interrupts_charge(guest);
 	model_finish(&guest->model);
-	heap_finish(guest);
+	allocations_finish(guest);
 	if (guest->trackers & GUEST_OBJECTS)
 		guest_finish_stack_objects(guest);
 	publish(guest);
@@ -219,8 +211,7 @@ static void close_tracker(void *self)
 	model_close(&guest->model);
 	statics_free(&guest->statics);
 	fields_free(&guest->fields);
-	guest_heap_free(&guest->heap);
-	keyed_free(&guest->heap_calls);
+	allocations_free(&guest->allocations);
 	interrupts_free(&guest->interrupts);
 	for (uint32_t entity = 0; entity < ENTITY_COUNT; entity++)
 		vector_free(&guest->names[entity]);
@@ -235,8 +226,7 @@ static bool find_block(void *self, uint32_t address, struct range *block)
 {
 	const struct guest *guest = self;
 
-	*block = ALL_ADDRESSES;
-	return heap_at(&guest->heap, address, block);
+	return heap_find_block(&guest->allocations.heap, address, block);
 }
 
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
@@ -254,6 +244,7 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 	check_allocation(model_open(&guest->model, guest->image));
 	guest->model.images = &replay->images;
 	guest->model.hooks = (struct model_hooks){ .self = guest, .find_block = find_block };
+	allocations_open(guest);
 	return true;
 }
 
@@ -276,8 +267,10 @@ struct guest *guest_of(struct replay *replay, uint32_t trackers, struct error *e
 		return NULL;
 	if (trackers & (GUEST_OBJECTS | GUEST_INTERRUPTS | GUEST_DEPTHS))
 		trackers |= GUEST_TASKS;
-	if (trackers & GUEST_OBJECTS)
+	if (trackers & GUEST_OBJECTS) {
 		statics_open(guest);
+		allocations_count(guest);
+	}
 	guest->trackers |= trackers;
 	return guest;
 }

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_GUEST_INTERNAL_H
 #define TOOLS_ANALYSIS_GUEST_INTERNAL_H
 
+#include "tools/analysis/guest/allocations.h"
 #include "tools/analysis/guest/fields.h"
-#include "tools/analysis/guest/heap.h"
 #include "tools/analysis/guest/interrupts.h"
 #include "tools/analysis/guest/phases.h"
 #include "tools/analysis/guest/statics.h"
@@ -13,17 +13,6 @@ struct guest_code {
 	struct block_effect effect;
 	uint32_t phase; /* the phase that the code starts, plus 1; or 0 */
 	uint32_t pc, linked_pc;
-};
-
-/* What heap.c sees of the model. */
-struct stack_pointer {
-	uint32_t value;
-	bool certain;
-};
-
-struct thread {
-	uint32_t level;
-	struct heap_call heap_calls[1];
 };
 
 struct guest {
@@ -48,14 +37,7 @@ struct guest {
 	struct phases phases;
 	struct statics statics;
 	struct fields fields;
-	struct guest_heap heap;
-	KEYED_VECTOR(struct thread) heap_calls; /* by flow and handler level */
-	struct {
-		struct stack_pointer sp;
-	} stacks;
-	struct {
-		struct thread *current;
-	} tasks;
+	struct allocations allocations;
 	struct interrupts interrupts;
 };
 

@@ -94,14 +94,13 @@ static struct linked_lookup find_object(struct guest *guest, uint32_t address, u
 	const struct model_stack *stack =
 		model_stack_at(&guest->model, space, lookup.address, &lookup.range);
 
-	if (range_narrow(&lookup.range, guest->heap.bounds, lookup.address))
-		lookup.block = heap_at(&guest->heap, lookup.address, &lookup.range);
-	lookup.is_volatile = space || (lookup.address >= guest->heap.bounds.start &&
-				       lookup.address < guest->heap.bounds.end);
+	lookup.is_volatile = space;
+	lookup.block = allocation_at(guest, lookup.address, &lookup.range, &lookup.is_volatile);
 	if (stack)
 		lookup.number = guest_stack_object(guest, stack);
 	else if (lookup.block)
-		lookup.number = heap_site(&guest->heap, guest_heap_block(guest, lookup.block)->site)
+		lookup.number = site_numbered(&guest->allocations.sites,
+					      guest_allocation(guest, lookup.block)->site)
 					->object;
 	else
 		find_symbol(guest, flags, &lookup);
@@ -121,8 +120,12 @@ struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_
 {
 	struct linked_lookup lookup = find_object(guest, address, flags);
 
-	lookup.number =
-		fields_at(guest, lookup.number, lookup.start, lookup.address, &lookup.range);
+	if (guest_mutable_object(guest, lookup.number)->kind == OBJECT_HEAP)
+		lookup.number = fields_in_block(guest, lookup.number, lookup.block, lookup.address,
+						&lookup.range);
+	else
+		lookup.number = fields_at(guest, lookup.number, lookup.start, lookup.address,
+					  &lookup.range);
 	return end_lookup(guest, address, &lookup);
 }
 

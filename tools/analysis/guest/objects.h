@@ -7,6 +7,7 @@
 #define TOOLS_ANALYSIS_GUEST_OBJECTS_H
 
 #include "tools/analysis/guest/guest.h"
+#include "tools/analysis/guest/site_settings.h"
 
 enum object_kind {
 	OBJECT_NONE,
@@ -50,25 +51,39 @@ struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint3
 
 #define STILL_LIVE UINT64_MAX
 
-struct heap_block {
-	uint32_t address, size;
+enum { TYPED_CALLS = 4 };
+
+/* The innermost calls that led to an allocation, as sites.c numbers them. */
+struct allocation_origin {
+	uint32_t count, calls[TYPED_CALLS];
+};
+
+/* What a replay adds to a heap block (tools/guest/heap.h). */
+struct allocation {
+	uint32_t size;
 	uint32_t site;	       /* ENTITY_SITE, the key `allocation`: "FUNCTION:LINE" */
 	uint64_t allocated_at; /* the cycle */
 	uint64_t lifetime;     /* in cycles, or STILL_LIVE */
+	struct allocation_origin origin;
+	bool is_inherited; /* through fork */
 };
 
 /* A handle numbers a live block. Handles are reused, so none exceeds the peak count of blocks. */
-const struct heap_block *guest_heap_block(const struct guest *guest, uint32_t handle);
+const struct allocation *guest_allocation(const struct guest *guest, uint32_t handle);
+
+/* Call these before the replay runs. Heap blocks have fields only after the second. */
+void guest_set_sites(struct guest *guest, struct site_settings settings);
+void guest_want_heap_fields(struct guest *guest);
 
 /*
  * `retire` is called when a block is freed, and at the end of the replay for each block that never
  * was. The listener can then move what it counted under the handle to the row for that lifetime.
  */
-struct heap_listener {
-	void (*retire)(void *self, uint32_t handle, const struct heap_block *block);
+struct allocation_listener {
+	void (*retire)(void *self, uint32_t handle, const struct allocation *block);
 	void *self;
 };
 
-void guest_listen_to_heap(struct guest *guest, struct heap_listener listener);
+void guest_listen_to_heap(struct guest *guest, struct allocation_listener listener);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "support/image/debug_files.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/guest/objects.h"
 
 static bool uses(const struct key_env *env, enum key_id id)
 {
@@ -58,6 +59,10 @@ static bool open_guest(struct key_env *env, uint32_t traits, struct error *err)
 	if (!env->guest ||
 	    (phases && traits & BY_PHASE && !guest_mark_phases(env->guest, phases, err)))
 		return false;
+	if (env->request->sites.wrappers || env->request->sites.depth)
+		guest_set_sites(env->guest, env->request->sites);
+	if (uses(env, KEY_FIELD))
+		guest_want_heap_fields(env->guest);
 	if (uses(env, KEY_LIFETIME))
 		lifetimes_listen(&env->lifetimes, env->guest);
 	return true;

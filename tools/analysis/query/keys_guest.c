@@ -99,7 +99,7 @@ int64_t allocation_value(struct key_env *env, struct access *access)
 {
 	uint32_t handle = find(env, access, guest_object_at).block;
 
-	return handle ? guest_heap_block(env->guest, handle)->site : 0;
+	return handle ? guest_allocation(env->guest, handle)->site : 0;
 }
 
 int64_t size_value(struct key_env *env, struct access *access)
@@ -108,7 +108,7 @@ int64_t size_value(struct key_env *env, struct access *access)
 	struct guest_object object;
 
 	if (lookup.block)
-		return logarithmic_bucket(guest_heap_block(env->guest, lookup.block)->size);
+		return logarithmic_bucket(guest_allocation(env->guest, lookup.block)->size);
 	object = guest_object(env->guest, lookup.number);
 	return object.kind == OBJECT_GLOBAL ? logarithmic_bucket(object.size) : NO_VALUE;
 }

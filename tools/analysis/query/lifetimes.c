@@ -9,7 +9,7 @@ int64_t logarithmic_bucket(uint64_t value)
 	return value ? INT64_C(1) << min_u64(log2_u64(value), 62) : 0;
 }
 
-static void retire(void *self, uint32_t handle, const struct heap_block *block)
+static void retire(void *self, uint32_t handle, const struct allocation *block)
 {
 	struct lifetimes *lifetimes = self;
 	int64_t placeholder = *must_at(&lifetimes->of_handle, handle);
@@ -24,7 +24,7 @@ static void retire(void *self, uint32_t handle, const struct heap_block *block)
 
 void lifetimes_listen(struct lifetimes *lifetimes, struct guest *guest)
 {
-	guest_listen_to_heap(guest, (struct heap_listener){ retire, lifetimes });
+	guest_listen_to_heap(guest, (struct allocation_listener){ retire, lifetimes });
 }
 
 void lifetimes_free(struct lifetimes *lifetimes)

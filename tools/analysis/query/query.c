@@ -34,6 +34,10 @@ static bool check_key_settings(const struct query_request *request, key_set keys
 		return fail(err, "--interval needs the key interval, in --by or --where");
 	if (request->phases && !(keys & KEY_BIT(KEY_PHASE)))
 		return fail(err, "--phases needs the key phase, in --by or --where");
+	if ((request->sites.wrappers || request->sites.depth) &&
+	    !(keys & (KEY_BIT(KEY_ALLOCATION) | KEY_BIT(KEY_OBJECT) | KEY_BIT(KEY_FIELD))))
+		return fail(err, "--%s needs --heap, or the key allocation, object or field",
+			    request->sites.wrappers ? "wrappers" : "site-depth");
 	return !request->has_group_bits || keys & KEY_BIT(KEY_ADDRESS) ||
 	       fail(err, "-g needs the key address, in --by or --where");
 }

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "tools/analysis/common/table.h"
+#include "tools/analysis/guest/site_settings.h"
 #include "tools/analysis/replay/histogram.h"
 #include "tools/analysis/replay/replay.h"
 
@@ -23,11 +24,12 @@ struct query_request {
 	const struct range *range; /* NULL is every address */
 	const char *object;	   /* NULL, or the only object that is counted */
 	const char *phases;	   /* "NAME,NAME": functions that start a phase; or NULL */
-	uint32_t group_bits;	   /* for the key `address` */
-	bool has_group_bits;	   /* the user gave -g, so the key `address` must be used */
-	uint64_t top;		   /* the most rows in the table; 0 is all */
-	uint64_t ranked_top;	   /* stands in for a `top` of 0 if the largest rows come first */
-	bool as_histogram; /* the result will be taken with query_histogram, not query_table */
+	struct site_settings sites;
+	uint32_t group_bits; /* for the key `address` */
+	bool has_group_bits; /* the user gave -g, so the key `address` must be used */
+	uint64_t top;	     /* the most rows in the table; 0 is all */
+	uint64_t ranked_top; /* stands in for a `top` of 0 if the largest rows come first */
+	bool as_histogram;   /* the result will be taken with query_histogram, not query_table */
 
 	/*
 	 * The length in cycles of the key `interval`, whose cells hold each interval's start. With

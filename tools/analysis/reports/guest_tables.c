@@ -36,8 +36,11 @@ static bool print_tables(const struct report_request *request, struct recording 
 	struct replay *replay = replay_create(recording, err);
 	struct guest *guest = replay ? guest_for_tables(replay, trackers, err) : NULL;
 	struct table next = { 0 }, table = { .next = fill_next ? &next : NULL };
-	bool done = guest && replay_run(replay, err);
+	bool done;
 
+	if (guest)
+		guest_set_sites(guest, request->query.sites);
+	done = guest && replay_run(replay, err);
 	if (done) {
 		fill(guest, &table);
 		if (fill_next)

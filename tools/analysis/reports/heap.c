@@ -4,14 +4,15 @@
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/guest/internal.h"
 #include "tools/analysis/reports/guest_tables.h"
+#include "tools/guest/allocator_code.h"
 
 enum { USE_CELLS = 12, SITE_CELLS = 3 };
 
-static int by_peak(const void *left, const void *right, void *heap)
+static int by_peak(const void *left, const void *right, void *sites)
 {
 	uint32_t first = *(const uint32_t *)left, second = *(const uint32_t *)right;
-	uint64_t a = heap_site(heap, first)->use.peak_bytes;
-	uint64_t b = heap_site(heap, second)->use.peak_bytes;
+	uint64_t a = site_numbered(sites, first)->use.peak_bytes;
+	uint64_t b = site_numbered(sites, second)->use.peak_bytes;
 
 	return a != b ? (a < b) - (a > b) : (first > second) - (first < second);
 }
@@ -26,7 +27,7 @@ static void describe_use(const struct heap_use *use, struct cell cells[USE_CELLS
 		cell_if(use->allocations, cell_count(use->largest)),
 		cell_count(use->peak_bytes),
 		cell_count(use->allocations - use->frees),
-		cell_count(use->live_bytes),
+		cell_count(use->live_bytes + use->lost_bytes),
 		cell_if(use->frees,
 			cell_count((uint64_t)(use->lives / (double)max_u64(use->frees, 1)))),
 		cell_if(use->frees, cell_count(use->shortest_life)),
@@ -39,18 +40,19 @@ static void describe_use(const struct heap_use *use, struct cell cells[USE_CELLS
 
 static void add_sites(struct guest *guest, struct table *table)
 {
-	uint32_t count = guest->heap.sites.count;
+	uint32_t count = guest->allocations.sites.each.count;
 	uint32_t *order = must_calloc(count, sizeof(*order));
 	struct cell cells[USE_CELLS];
 
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i + 1;
-	qsort_r(order, count, sizeof(*order), by_peak, &guest->heap);
+	qsort_r(order, count, sizeof(*order), by_peak, &guest->allocations.sites);
 	for (uint32_t i = 0; i < count; i++) {
-		const struct heap_site *site = heap_site(&guest->heap, order[i]);
+		const struct site *site = site_numbered(&guest->allocations.sites, order[i]);
 
 		table_add(table, cell_text(guest_name(guest, ENTITY_SITE, order[i])));
-		guest_report_code(guest, table, true, site->pc);
+		table_add(table, cell_text(site->frame.function));
+		table_add(table, cell_text(site->frame.line));
 		describe_use(&site->use, cells);
 		for (uint32_t j = 0; j < USE_CELLS; j++)
 			table_add(table, cells[j]);
@@ -58,9 +60,44 @@ static void add_sites(struct guest *guest, struct table *table)
 	free(order);
 }
 
+struct advice {
+	struct guest *guest;
+	const char *text; /* or NULL */
+};
+
+static void add_advice(void *self, const char *line)
+{
+	struct advice *advice = self;
+
+	advice->text = advice->text ? guest_text(advice->guest, "%s; %s", advice->text, line)
+				    : guest_text(advice->guest, "%s", line);
+}
+
+/* Names the functions that look like allocators and were not recorded. NULL if there are none. */
+static const char *suggest_allocators(struct guest *guest)
+{
+	struct advice advice = { .guest = guest };
+	const struct recording_context *context = guest->replay->context;
+	struct allocator_list list = { 0 };
+	struct allocator_code code = { 0 };
+
+	if (!guest->image || image_is_linux_kernel(guest->image))
+		return NULL;
+	for (size_t i = 0; i < context->allocator_count; i++)
+		must_push(&list, (struct allocator){ .function = context->allocators[i] });
+	check_allocation(allocator_code_open(&code, guest->image, &list));
+	allocator_code_suggest(&code, add_advice, &advice);
+	check_allocation(!code.out_of_memory);
+	allocator_code_close(&code);
+	allocators_free(&list);
+	return advice.text;
+}
+
 void guest_report_heap(struct guest *guest, struct table *table)
 {
-	const struct guest_heap *heap = &guest->heap;
+	const struct allocations *allocations = &guest->allocations;
+	uint64_t stray_frees = allocations->heap.stray_frees;
+	const char *advice = suggest_allocators(guest);
 	struct cell cells[USE_CELLS];
 
 	TABLE_ADD_COLUMNS(table, 0, "allocation");
@@ -70,17 +107,20 @@ void guest_report_heap(struct guest *guest, struct table *table)
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "min_lifetime", "max_lifetime");
 	TABLE_ADD_COLUMNS(table, COLUMN_SPARSE, "failed");
 	add_sites(guest, table);
-	describe_use(&heap->use, cells);
+	describe_use(&allocations->use, cells);
 	for (uint32_t i = 0; i < USE_CELLS; i++)
 		table_set_total(table, SITE_CELLS + i, cells[i]);
 	table_add_fact(table, "peak_cycle", 0,
-		       cell_if(heap->use.peak_bytes, cell_count(heap->use.peak_at)));
-	table_add_fact(table, "stray_frees", heap->stray_frees ? 0 : COLUMN_FOR_PROGRAMS,
-		       cell_count(heap->stray_frees));
+		       cell_if(allocations->use.peak_bytes, cell_count(allocations->use.peak_at)));
+	table_add_fact(table, "stray_frees", stray_frees ? 0 : COLUMN_FOR_PROGRAMS,
+		       cell_count(stray_frees));
 	if (!recording_has_symbols(guest->replay->recording))
 		table_add_note(table,
 			       "the program has no symbols, so its allocators were not found");
-	else if (!guest->replay->context->allocator_count)
-		table_add_note(table, "the program has no malloc; name its allocators in 'section "
-				      "allocator' and record again");
+	else if (advice)
+		table_add_note(table, advice);
+	else if (!guest->replay->context->allocator_count && !allocations->sites.each.count)
+		table_add_note(table,
+			       "the program has no allocator that is built in; name its own in "
+			       "'section allocator' and record again");
 }

@@ -25,9 +25,10 @@ enum report_takes {
 	TAKES_KEY_SETTINGS = 1 << 8,			     /* -g, --interval, --phases */
 	TAKES_FILES = 1 << 9,				     /* more than one -f */
 	TAKES_VIEW = 1 << 10,				     /* -d, -p, -a, -w, -m */
+	TAKES_SITES = 1 << 24,				     /* --wrappers, --site-depth */
 	TAKES_TABLE = TAKES_SORT | TAKES_TOP | TAKES_FORMAT, /* which report_print_table applies */
 	TAKES_QUERY = TAKES_TABLE | TAKES_IMAGES | TAKES_RANGE | TAKES_FILTER | TAKES_GROUPS |
-		      TAKES_KEY_SETTINGS | TAKES_FILES,
+		      TAKES_KEY_SETTINGS | TAKES_FILES | TAKES_SITES,
 
 	/* profiler's */
 	TAKES_METRIC = 1 << 11,
