@@ -122,8 +122,8 @@ static void report(struct findings *findings, const struct clobber *clobber, uin
 		.object = name.text,
 		.notes = others.text[0] ? others.text : NULL,
 		.where = { .depth = 1,
-			   .pcs = { inspect_linked_address(machine,
-							   write ? write : clobber->rfe) } },
+			   .pcs = { inspect_linked_code(machine, write ? write : clobber->rfe)
+					    .address } },
 		.related = { interrupted_calls(machine, &clobber->before) },
 	};
 
