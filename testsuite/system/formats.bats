@@ -30,6 +30,27 @@ version_of() {
 		jq_strict '[.miss_rates[] | select(.recorded).misses] == [7, 131]'
 }
 
+# The programs of guests/objects, without -g. The .folded files are from recordings that held r1,
+# and the depths are those that the programs found in their paint.
+@test "format 2 gives the call stacks and depths that a recording of r1 does" {
+	depths() {
+		mprofiler -f "$RECORDINGS/version2-$1.mprofile" --stacks --format json |
+			jq_strict --argjson depths "$2" '[.rows[] | select(.entry).depth] == $depths'
+	}
+	for file in "$RECORDINGS"/version2-{cooperative,preemptive}.{mprofile,profile}; do
+		profiler -f "$file" --export=folded | sort | diff - <(sort "${file%.*}.folded")
+	done
+	depths cooperative '[8, 244, 196, 276, 356]'
+	depths preemptive '[208, 292, 0]'
+}
+
+# The program subtracts a register from r1, and restores r1 without having used it.
+@test "a stack budget is refused where format 2 lacks the size of an alloca" {
+	refuses 'lacks the size of an alloca' profiler -f "$RECORDINGS/version2-alloca.mprofile" --budget stack=100
+	mprofiler -f "$RECORDINGS/version2-alloca.mprofile" --stacks | grep 'a stack may be deeper'
+	profiler -f "$RECORDINGS/version2-cooperative.mprofile" --budget stack=356
+}
+
 # The snapshot was saved in the middle of the run that the log recorded.
 @test "a snapshot and an input log of format version 1 still run to the end" {
 	sample() {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "support/trace/block.h"
+#include "support/trace/metadata.h"
 #include "support/trace/page_map.h"
 #include "support/trace/reader.h"
 #include "support/trace/version2/migration.h"
@@ -498,12 +499,41 @@ static void the_address_space_is_found_in_tlb_miss_handlers(void **state)
 	bytes_free(&file);
 }
 
+static void put_names(struct bytes *to, const char *names, size_t size, uint32_t count)
+{
+	bytes_put_number(to, count);
+	bytes_append(to, names, size);
+}
+
+static void causes_and_counters_are_known_by_name(void **state)
+{
+	static const char causes[] = "idle\0issue\0later", counters[] = "later\0dmisses";
+	static const uint8_t end[] = { 1, 2, 3, /* causes */ 2, 40, 50, /* counters */ 2, 60, 70 };
+	struct totals totals, expected = { 1, 2, 3, .cycles = { [CAUSE_IDLE] = 40, [CAUSE_ISSUE] = 50 },
+					   .event_counts[EVENT_COUNTER_DMISS] = 70 };
+	struct bytes names = { 0 };
+	struct charge_map map;
+	struct cursor from;
+
+	(void)state;
+	put_names(&names, causes, sizeof(causes), 3);
+	put_names(&names, counters, sizeof(counters), 2);
+	from = cursor_over(&names);
+	cost_names_decode(&from, &map);
+	assert_false(from.failed);
+	assert_string_equal(map.unknown_cause, "later");
+	totals_decode(&(struct cursor){ end, sizeof(end), false }, &map, &totals);
+	assert_memory_equal(&totals, &expected, sizeof(totals));
+	bytes_free(&names);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(seeded_runs_come_back),
 		cmocka_unit_test(chunks_end_by_size_and_by_count_and_stand_alone),
 		cmocka_unit_test(the_context_comes_back),
+		cmocka_unit_test(causes_and_counters_are_known_by_name),
 		cmocka_unit_test(a_file_cut_at_any_byte_reads_up_to_the_cut),
 		cmocka_unit_test(a_changed_byte_is_refused_or_harmless),
 		cmocka_unit_test(nonsense_with_good_checksums_is_survived),

@@ -106,7 +106,7 @@ static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
 	struct call_frame *top;
 	struct recent_arc *arc;
 
-	if (!count)
+	if (count < 2)
 		return false;
 	top = vector_last(&stack->frames);
 	if (transfer->kind == TRANSFER_CALL) {
@@ -119,7 +119,7 @@ static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
 					      depth };
 		stack->frames.count++;
 	} else if (top->depth > depth) {
-		if (stacks->times_calls || count == 1 || (--top)->depth != depth ||
+		if (stacks->times_calls || (--top)->depth != depth ||
 		    top->function != target->function)
 			return false;
 		stack->frames.count--;
