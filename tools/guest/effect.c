@@ -5,13 +5,22 @@
 
 bool block_accesses_stack(const struct trace_block *block, uint32_t index, int32_t *offset)
 {
-	uint32_t word = block->words[index];
+	uint32_t word = block->words[index], low_half = word;
 
-	if (!block->accesses[index] || (word >> 16) % GPR_COUNT != STACK_POINTER ||
-	    word_sets_sp(word))
+	if (!block->accesses[index] || (word >> 16) % GPR_COUNT != STACK_POINTER)
 		return false;
-	*offset = (int32_t)decode(word).immediate;
+	/* A store has the top of its offset where a load has its register. */
+	if (block->accesses[index] & ACCESS_WRITE)
+		low_half = (word >> 10 & 0xf800) | (word & 0x7ff);
+	else if ((word >> 21) % GPR_COUNT == STACK_POINTER)
+		return false;
+	*offset = (int16_t)low_half;
 	return true;
+}
+
+bool block_sets_sp(const struct trace_block *block, uint32_t index)
+{
+	return !(block->accesses[index] & ACCESS_WRITE) && word_sets_sp(block->words[index]);
 }
 
 bool block_derives_sp(const struct trace_block *block, uint32_t index)
@@ -38,7 +47,7 @@ static void find_moves(struct block_effect *effect, const struct trace_block *bl
 	int32_t highest = 0, offset;
 
 	for (uint32_t i = 0; i < block_completed(block); i++) {
-		effect->sets_sp |= word_sets_sp(block->words[i]);
+		effect->sets_sp |= block_sets_sp(block, i);
 		if (word_moves_sp(block->words[i]))
 			effect->move += (int16_t)block->words[i];
 		if (!block_accesses_stack(block, i, &offset) || offset > 0)

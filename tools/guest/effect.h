@@ -38,6 +38,9 @@ struct block_effect block_effect_of(const struct trace_block *block);
 /* `length` is the instruction's with its delay slot, in bytes. */
 enum transfer transfer_of(const struct insn *insn, uint32_t length);
 
+/* word_sets_sp of an instruction, but quick for a store. */
+bool block_sets_sp(const struct trace_block *block, uint32_t index);
+
 /* Whether the value that the block's instruction `index` gives r1 was computed from r1. */
 bool block_derives_sp(const struct trace_block *block, uint32_t index);
 

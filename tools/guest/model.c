@@ -132,10 +132,10 @@ void model_see_instruction(struct guest_model *model, const struct trace_block *
 		stacks_replace(model, model->sp + (uint32_t)(int16_t)word);
 	else if (word_moves_sp(word))
 		stacks_move(model, (int16_t)word, block);
-	else if (word_sets_sp(word))
-		set_sp(model, block, index, value);
 	else if (block_accesses_stack(block, index, &offset))
 		stacks_access(model, offset, block);
+	else if (block_sets_sp(block, index))
+		set_sp(model, block, index, value);
 	else
 		return;
 	/* The first stack is no switch, so the block that sets it up may as well have it. */
@@ -160,7 +160,7 @@ void model_see_block(struct guest_model *model, const struct trace_block *block,
 	model_arrive(model, block);
 	for (uint32_t i = 0; i < block_completed(block); i++)
 		model_see_instruction(model, block, i,
-				      word_sets_sp(block->words[i]) ? *values++ : 0);
+				      effect->sets_sp && block_sets_sp(block, i) ? *values++ : 0);
 	model_end_block(model, block, effect);
 }
 

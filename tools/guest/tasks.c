@@ -174,7 +174,7 @@ void entry_end_search(struct guest_model *model, struct model_flow *flow)
 }
 
 /*
- * A new flow often first runs the rest of the context switch, then a trampoline that calls its
+ * A new flow often first runs the rest of the context switch, then a wrapper that calls its
  * first function through a pointer. Code that has a frame and makes a direct call is its own.
  */
 void entry_see_transfer(struct guest_model *model, struct landing at)
