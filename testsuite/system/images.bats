@@ -104,3 +104,14 @@ build_overlays() {
 		'^#0 .* in second \(\) at two.c:9' '^#1 .* in main' '= 8$' '= 1$' '^10.*100 \+ two_step' \
 		'^10.*3 \+ one_step'
 }
+
+@test "--check names the overlay that made each mistake" {
+	for name in one two; do
+		sed 's/^\tout += /&*(volatile int *)(out \& 0) + /' "$DATA/$name.c" >$name.c
+	done
+	build app -fno-delete-null-pointer-checks -T "$DATA/overlays.ld" "$DATA/manager.c" one.c two.c
+	run -122 sim -q --check --max-cycles=1e6 --stats=stats.json app
+	echo "$output"
+	[[ $(jq -r '[.findings[] | select(.name == "null-pointer").backtrace[0] | "\(.function)@\(.file)"] | unique | join(" ")' stats.json) == \
+		'first@one.c second@two.c' ]]
+}

@@ -217,13 +217,21 @@ static struct kept_finding *copy(const struct kept_finding *original)
 	return kept;
 }
 
-/* The files must be found now: another overlay or process may be there when they are printed. */
-static void find_files(const struct machine *machine, struct backtrace *backtrace)
+/*
+ * The files must be found now: another overlay or process may be there when they are printed. Only
+ * the innermost calls of an overlay can be taken to be those of the one in memory.
+ */
+static void find_files(const struct machine *machine, struct backtrace *backtrace, bool is_open)
 {
-	for (uint32_t i = 0; i < backtrace->depth; i++)
-		if (!backtrace->files[i].image)
-			backtrace->files[i] = i ? inspect_image_of_call(machine, backtrace->pcs[i])
-						: inspect_image_at(machine, backtrace->pcs[i]);
+	struct placed_image *files = backtrace->files;
+
+	for (uint32_t i = 0; i < backtrace->depth; i++) {
+		if (!files[i].image)
+			files[i] = i ? inspect_image_of_call(machine, backtrace->pcs[i], is_open)
+				     : inspect_image_at(machine, backtrace->pcs[i]);
+		if (i && files[i - 1].overlay && !files[i].overlay)
+			is_open = false;
+	}
 }
 
 bool findings_report(struct findings *findings, const struct finding *finding)
@@ -234,9 +242,9 @@ bool findings_report(struct findings *findings, const struct finding *finding)
 
 	if (!finding->where.depth)
 		fresh.finding.where = findings_backtrace(machine);
-	find_files(machine, &fresh.finding.where);
+	find_files(machine, &fresh.finding.where, true);
 	for (size_t i = 0; i < RELATED_BACKTRACES; i++)
-		find_files(machine, &fresh.finding.related[i]);
+		find_files(machine, &fresh.finding.related[i], false);
 	if (is_suppressed(findings, &fresh.finding))
 		return false;
 	while (*link && !is_same(&(*link)->finding, &fresh.finding))

@@ -236,6 +236,31 @@ static void on_misused(void *self, const struct device *device, const struct mis
 	}
 }
 
+/* Hooks are few, and allocators need some, so a large program has only its overlays hooked. */
+enum { MOST_HOOKED_SYMBOLS = 4096 };
+
+/*
+ * A finding is named after what is in memory, so the checker must not lag behind a change of that.
+ * An overlay is replaced in another function than its own, and a process on another stack.
+ */
+static void keep_up_with_images(struct checker *checker)
+{
+	const struct guest_files *files = checker->machine->guest_files;
+	size_t count;
+	const struct symbol *symbols = image_symbols(checker->image, &count);
+
+	if (files->sysroot)
+		checker->observer.events |= CPU_EVENT_STACK_SWITCH;
+	if (!files_loaded(files)->has_overlays)
+		return;
+	checker->observer.events |= CPU_EVENT_FUNCTION_HOOK;
+	for (size_t i = 0; i < count; i++)
+		if (symbols[i].kind == SYMBOL_FUNCTION &&
+		    (count <= MOST_HOOKED_SYMBOLS ||
+		     image_is_overlaid(checker->image, symbols[i].address)))
+			cpu_hook_function(checker->machine->cpu, symbols[i].address, false);
+}
+
 static bool open_parts(struct checker *checker, struct error *err)
 {
 	struct machine *machine = checker->machine;
@@ -254,6 +279,7 @@ static bool open_parts(struct checker *checker, struct error *err)
 			  CPU_EVENT_STALE_READ | CPU_EVENT_CACHE_CONTROL |
 			  CPU_EVENT_EXTERNAL_WRITE | CPU_EVENT_STATE_REPLACED
 	};
+	keep_up_with_images(checker);
 	checker_set_lockstep(checker, false);
 	return true;
 }

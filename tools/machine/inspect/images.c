@@ -201,14 +201,15 @@ static bool has_call(const struct code_section *section, uint32_t address)
 	return opcode == OP_jal || opcode == OP_jalr;
 }
 
-struct placed_image inspect_image_of_call(const struct machine *machine, uint32_t pc)
+struct placed_image inspect_image_of_call(const struct machine *machine, uint32_t pc, bool is_open)
 {
 	struct placed_image placed = inspect_image_at(machine, pc);
 	const struct program *program = placed.program;
 	const struct code_section *only = NULL;
 	uint32_t count = 0;
 
-	if (placed.image == program->image || (placed.overlay && has_call(placed.overlay, pc)))
+	if (placed.image == program->image ||
+	    (is_open && placed.overlay && has_call(placed.overlay, pc)))
 		return placed;
 	for (uint32_t i = 0; i < program->section_count; i++) {
 		if (has_call(&program->sections[i], pc)) {

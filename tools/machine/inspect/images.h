@@ -24,8 +24,11 @@ struct placed_image {
 /* Any address that no other file claims is the loaded program's. */
 struct placed_image inspect_image_at(const struct machine *machine, uint32_t address);
 
-/* For a call that has not returned, whose overlay may have been replaced since. */
-struct placed_image inspect_image_of_call(const struct machine *machine, uint32_t pc);
+/*
+ * For a call whose overlay may have been replaced since. If several overlays have a call there, one
+ * that `is_open` is taken to be that of the overlay in memory, and any other has no names.
+ */
+struct placed_image inspect_image_of_call(const struct machine *machine, uint32_t pc, bool is_open);
 
 /*
  * Gives the images in which to seek a name, one at each call: the current process's, and then the
