@@ -9,7 +9,7 @@
 enum { DEFAULT_DEPTH = 2, DEFAULT_RECURSION = 8 };
 
 static const struct report flat = { "the flat profile", flat_report,
-				    TAKES_COSTS | TAKES_INLINES | TAKES_CUMULATIVE };
+				    TAKES_FILTER | TAKES_COSTS | TAKES_INLINES | TAKES_CUMULATIVE };
 
 static const struct report exports[] = {
 #define PROFILER_EXPORT(kind, function, takes) { kind, function, takes },
@@ -72,6 +72,11 @@ static const struct option_spec table[] = {
 	{ "sort", 0, "M", .choice = metric_choice, .alias_of = "metric" },
 	{ "function", 0, "NAME", "only this function",
 	  REQUEST_TEXT(function), .group = TAKES_FUNCTION },
+	{ "where", 0, "EXPR", "only the costs for which it is true, as in mprofiler: "
+	  "'task==\"logger\" && inside(\"flush\")'",
+	  REQUEST_TEXT(query.where), .group = TAKES_FILTER },
+	{ "phases", 0, "F,...", "for --where: entering one of these functions starts a phase",
+	  REQUEST_TEXT(query.phases), .group = TAKES_FILTER },
 	{ "top", 0, "N", "only the first N; 0 is all",
 	  read_top, .flags = OPTION_REPEATS, .group = TAKES_TOP },
 	{ "depth", 0, "N", "callers that tell contexts apart [2]",
@@ -190,6 +195,8 @@ static bool settle_options(struct report_request *request, struct error *err)
 	refused = command_line_find(line, ~(request->report->takes | TAKES_IMAGES | TAKES_OUTPUT));
 	if (refused)
 		return fail(err, "--%s does not apply to %s", refused->name, request->report->name);
+	if (request->query.phases && !request->query.where)
+		return fail(err, "--phases needs the key phase in --where");
 	if (request->cumulative && request->has_metric)
 		return fail(err, "-c applies only to the flat profile of cycles");
 	if (!command_line_option(line, "depth")->is_given)

@@ -233,6 +233,42 @@ static bool measure_wait(const struct schedule *schedule, const struct budget *b
 		    budget->text);
 }
 
+static struct error describe_site(const struct mask_site *site)
+{
+	struct source_line line;
+	struct error text;
+
+	if (site->function && linked_line(site->code, &line))
+		error_set(&text, "%.200s at %.100s:%u", site->function->name, basename(line.file),
+			  (unsigned)line.line);
+	else
+		error_set(&text, "%.200s", site->function ? site->function->name : "a debugger");
+	return text;
+}
+
+static bool measure_masked(const struct measured_run *run, const struct budget *budget,
+			   struct measurement *result, struct error *err)
+{
+	uint32_t kinds = 0;
+
+	for (enum mask_kind kind = 0; kind < MASK_KINDS; kind++)
+		if (!budget->name[0] || strcmp(budget->name, mask_kinds_name(1U << kind)) == 0)
+			kinds |= 1U << kind;
+	result->lacks_subject = !(kinds & run->enabled_kinds);
+	if (result->lacks_subject)
+		return fail(err, "the run enabled no interrupt for the budget '%s'", budget->text);
+	for (const struct masked_stretch *at = run->stretches;
+	     at < run->stretches + run->stretch_count; at++)
+		if (at->kinds & kinds) {
+			result->value = (double)at->cycles;
+			error_set(&result->where, "from %.320s to %.320s",
+				  describe_site(&at->begin).message,
+				  at->is_open ? "the end" : describe_site(&at->end).message);
+			break;
+		}
+	return true;
+}
+
 static bool measure(const struct measured_run *run, const struct measured_run *baseline,
 		    const struct budget *budget, struct measurement *result, struct error *err)
 {
@@ -242,6 +278,8 @@ static bool measure(const struct measured_run *run, const struct measured_run *b
 	case BUDGET_LATENCY:
 		return measure_worst(&run->interrupts, "max_latency", "interrupt", budget, result,
 				     err);
+	case BUDGET_MASKED:
+		return measure_masked(run, budget, result, err);
 	case BUDGET_WAIT:
 		return measure_wait(run->schedule, budget, result, err);
 	case BUDGET_GROWTH:

@@ -54,8 +54,8 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 		       struct error *err)
 {
 	const uint32_t needs = NEEDS_INLINES | NEEDS_INLINED_ROWS | NEEDS_LONGEST_CALLS;
-	bool needs_profile =
-		measures & ~(1U << BUDGET_STACK | 1U << BUDGET_LATENCY | 1U << BUDGET_WAIT);
+	bool needs_profile = measures & ~(1U << BUDGET_STACK | 1U << BUDGET_LATENCY |
+					  1U << BUDGET_MASKED | 1U << BUDGET_WAIT);
 	uint32_t trackers = (measures & 1U << BUDGET_STACK ? GUEST_OBJECTS : 0) |
 			    (measures & 1U << BUDGET_LATENCY ? GUEST_INTERRUPTS : 0);
 	struct end_evidence evidence = { 0 };
@@ -63,6 +63,7 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 						  .begin_chunk = look_for_exit,
 						  .event = look_for_end };
 	struct guest *guest = NULL;
+	struct masks *masks = NULL;
 
 	if (!recording->reader)
 		return fail(err, "%s is in the classic format, and budgets need the compact one",
@@ -74,6 +75,8 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 		guest = guest_for_tables(run->replay, trackers, err);
 	if (run->replay && measures & 1U << BUDGET_WAIT &&
 	    !(run->schedule = schedule_of(run->replay, err)))
+		return false;
+	if (run->replay && measures & 1U << BUDGET_MASKED && !(masks = masks_of(run->replay, err)))
 		return false;
 	if (!run->replay || (trackers && !guest) || !replay_observe(run->replay, &observer, err) ||
 	    !(needs_profile ? profile_run(&run->profile, err) : replay_run(run->replay, err)))
@@ -87,6 +90,10 @@ bool measured_run_read(struct measured_run *run, struct recording *recording, ui
 		guest_report_stacks(guest, &run->stacks);
 	if (trackers & GUEST_INTERRUPTS)
 		guest_report_interrupts(guest, &run->interrupts);
+	if (masks) {
+		run->stretch_count = masks_longest(masks, run->stretches);
+		run->enabled_kinds = masks_enabled(masks);
+	}
 	run->why_partial =
 		reader_totals(recording->reader) ? why_partial(&evidence) : "was cut short";
 	return true;

@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_BUDGETS_RUN_H
 #define TOOLS_ANALYSIS_BUDGETS_RUN_H
 
+#include "tools/analysis/calls/masks.h"
 #include "tools/analysis/calls/profile.h"
 #include "tools/analysis/common/table.h"
 
@@ -11,6 +12,9 @@ struct measured_run {
 	struct profile profile;
 	struct table stacks, interrupts; /* as --stacks and --interrupts print them */
 	const struct schedule *schedule;
+	struct masked_stretch stretches[MAX_STRETCHES];
+	size_t stretch_count;
+	uint32_t enabled_kinds; /* as from masks_enabled */
 
 	/* NULL if the run finished. Otherwise the reason, printed after the recording's name. */
 	const char *why_partial;

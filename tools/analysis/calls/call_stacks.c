@@ -69,14 +69,22 @@ static struct recent_arc *find_arc(struct call_stacks *stacks, struct code_origi
 	return recent;
 }
 
+static void tell_listener(const struct call_stacks *stacks, uint32_t arc)
+{
+	if (stacks->listener.called)
+		stacks->listener.called(stacks->listener.self, arc, stacks->now);
+}
+
 static void push(struct call_stacks *stacks, const struct control_transfer *transfer,
 		 const struct call_target *target, uint32_t depth)
 {
 	struct call_stack *stack = stacks->running;
 	struct recent_arc *arc = find_arc(stacks, transfer->site, target);
 
-	arc->calls +=
-		(target->is_entry || transfer->kind == TRANSFER_CALL) && !stacks->is_restating;
+	if ((target->is_entry || transfer->kind == TRANSFER_CALL) && !stacks->is_restating) {
+		arc->calls++;
+		tell_listener(stacks, arc->number);
+	}
 	must_push(&stack->frames, (struct call_frame){ target->function, stacks->now, stack->paused,
 						       arc->to, depth });
 	stacks->function = target->function;
@@ -127,6 +135,7 @@ static void jump(struct call_stacks *stacks, const struct control_transfer *tran
 					     target->function, frames[index].context);
 
 		tree_arc(stacks->tree, arc)->calls++;
+		tell_listener(stacks, arc);
 	}
 	keep_calls(stacks, index + 1);
 }

@@ -55,6 +55,7 @@ enum { RECENT_ARCS = 1 << 12 };
 /* Set the tree and the model, and leave the rest zero. */
 struct call_stacks {
 	struct call_tree *tree;
+	struct call_listener listener;
 	const struct guest_model *model;
 	struct timeline *timeline; /* or NULL */
 	bool is_restating;	   /* see call_stacks_restate */
@@ -111,7 +112,8 @@ static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
 	top = vector_last(&stack->frames);
 	if (transfer->kind == TRANSFER_CALL) {
 		arc = call_stacks_recent_arc(stacks, transfer->site.address, target);
-		if (top->depth >= depth || count == stack->frames.room.capacity ||
+		if (stacks->listener.called || top->depth >= depth ||
+		    count == stack->frames.room.capacity ||
 		    !recent_arc_fits(arc, top->context, transfer->site.address, target))
 			return false;
 		arc->calls++;

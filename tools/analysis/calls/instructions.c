@@ -354,3 +354,27 @@ const struct instruction *instructions_at(const struct instructions *instruction
 		++*count;
 	return *count ? all + low : NULL;
 }
+
+void instructions_clear_costs(struct instructions *instructions)
+{
+	for (uint32_t i = 0; i < instructions->all.count; i++) {
+		struct instruction *insn = insn_numbered(instructions, i);
+
+		insn->executions = insn->taken = insn->not_taken = 0;
+		insn->cost = (struct totals){ 0 };
+	}
+}
+
+/* A failed fetch has no word, and counts for the first instruction at its origin. */
+void instructions_charge(struct instructions *instructions, struct code_origin origin,
+			 uint32_t word, const struct totals *cost)
+{
+	size_t count;
+	const struct instruction *first = instructions_at(instructions, origin, &count);
+
+	if (!count)
+		return;
+	while (--count && first[count].word != word)
+		continue;
+	totals_add(&instructions->all.items[first - instructions->all.items + count].cost, cost, 1);
+}

@@ -45,4 +45,9 @@ const struct instruction *instructions_all(const struct instructions *instructio
 const struct instruction *instructions_at(const struct instructions *instructions,
 					  struct code_origin origin, size_t *count);
 
+/* To replace the costs of a finished table. Executions and branches are lost. */
+void instructions_clear_costs(struct instructions *instructions);
+void instructions_charge(struct instructions *instructions, struct code_origin origin,
+			 uint32_t word, const struct totals *cost);
+
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "support/image/debug_files.h"
-#include "tools/analysis/calls/tracker.h"
 #include "tools/analysis/common/alloc.h"
 
 uint32_t profile_host(const struct profile *profile, uint32_t context)
@@ -12,6 +11,11 @@ uint32_t profile_host(const struct profile *profile, uint32_t context)
 	       tree_context(profile->tree, context)->function->inlined)
 		context = tree_context(profile->tree, context)->parent;
 	return context;
+}
+
+bool profile_has_cost(const struct profile *profile, const struct totals *cost)
+{
+	return !profile->is_part || !all_zero((const uint8_t *)cost, sizeof(*cost));
 }
 
 static uint64_t link_order(const struct function *function)
@@ -58,7 +62,8 @@ static void list_rows(struct profile *profile)
 	profile->rows = must_calloc(count, sizeof(*profile->rows));
 	profile->totals = profile->inclusive[CONTEXT_ROOT];
 	for (uint32_t i = CONTEXT_ROOT + 1; i < tree_size(profile->tree); i++)
-		add_context(profile, i);
+		if (profile_has_context(profile, i))
+			add_context(profile, i);
 	for (uint32_t i = 0; i < count; i++)
 		if (profile->rows[i].function)
 			profile->rows[profile->row_count++] = profile->rows[i];
@@ -93,7 +98,7 @@ static void check_images(const struct profile *profile, const struct recording *
 			       recording->name);
 	for (uint32_t i = 0; (program = names_program(profile->names, i)); i++)
 		if (program->source == PROGRAM_NAMED && !program->was_refused &&
-		    !program->only_lends && !has_run(profile, program))
+		    !program->only_lends && !profile->is_part && !has_run(profile, program))
 			report_warning(&recording->reporter,
 				       has_symbols(program) ? "no function of %s ran"
 							    : "%s has no symbols",
@@ -105,7 +110,8 @@ static void check_totals(struct profile *profile, const struct recording *record
 	const struct totals *counted = reader_totals(recording->reader);
 
 	profile->complete = counted != NULL;
-	if (counted && memcmp(counted, &profile->totals, SIMULATED_TOTALS_SIZE) != 0)
+	if (counted && !profile->is_part &&
+	    memcmp(counted, &profile->totals, SIMULATED_TOTALS_SIZE) != 0)
 		report_warning(&recording->reporter,
 			       "the blocks in %s do not add up to the totals at its end",
 			       recording->name);
@@ -123,6 +129,7 @@ static bool ask_for_trackers(struct profile *profile, struct error *err)
 
 	if (!calls)
 		return false;
+	profile->calls = calls;
 	profile->tree = calls_tree(calls);
 	profile->names = profile->tree->names;
 	calls_configure(calls, options);
@@ -139,18 +146,25 @@ bool profile_prepare(struct profile *profile, struct recording *recording, uint3
 	return profile->replay && ask_for_trackers(profile, err);
 }
 
-bool profile_run(struct profile *profile, struct error *err)
+bool profile_run_edited(struct profile *profile, profile_editor *edit, void *self,
+			struct error *err)
 {
 	const struct recording *recording = profile->replay->recording;
 
-	if (!replay_run(profile->replay, err))
+	if (!replay_run(profile->replay, err) || (edit && !edit(self, err)))
 		return false;
+	profile->is_part = edit != NULL;
 	list_rows(profile);
 	profile->timing_model = profile->replay->context->timing_model;
 	profile->timed = context_is_timed(profile->replay->context);
 	check_totals(profile, recording);
 	check_images(profile, recording);
 	return true;
+}
+
+bool profile_run(struct profile *profile, struct error *err)
+{
+	return profile_run_edited(profile, NULL, NULL, err);
 }
 
 void profile_free(struct profile *profile)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "support/base/bits.h"
 #include "support/base/json.h"
 #include "tools/analysis/common/alloc.h"
 
@@ -124,6 +125,23 @@ void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start,
 {
 	if (end > start)
 		add(&timeline->runs, (struct timeline_slice){ start, end - start, 0, NULL, track });
+}
+
+void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, uint64_t cycle),
+		   void *self)
+{
+	struct slice_heap *heaps[] = { &timeline->calls, &timeline->runs };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(heaps); i++) {
+		struct timeline_slice *slices = heaps[i]->slices.items;
+		size_t kept = 0;
+
+		for (size_t at = 0; at < heaps[i]->slices.count; at++)
+			if (passes(self, slices[at].start))
+				slices[kept++] = slices[at];
+		heaps[i]->seen -= heaps[i]->slices.count - kept;
+		heaps[i]->slices.count = kept;
+	}
 }
 
 /* Orders slices by start, and a caller before its callees, as viewers require. */

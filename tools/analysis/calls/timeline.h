@@ -41,6 +41,10 @@ void timeline_add_call(struct timeline *timeline, uint32_t track, const struct f
 
 void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end);
 
+/* Once all slices are added: keeps those for whose first cycle `passes` returns true. */
+void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, uint64_t cycle),
+		   void *self);
+
 /* Writes Chrome's trace events, which Perfetto opens. Returns how many slices were left out. */
 uint64_t timeline_write(struct timeline *timeline, const struct recording_context *context,
 			FILE *out);

@@ -304,6 +304,17 @@ void calls_configure(struct call_tracker *tracker, struct call_options options)
 	tracker->stacks.timeline = options.timeline;
 }
 
+void calls_listen(struct call_tracker *tracker, struct call_listener listener)
+{
+	tracker->stacks.listener = listener;
+}
+
+struct call_tree *calls_clear_costs(struct call_tracker *tracker)
+{
+	tree_clear_costs(&tracker->tree);
+	return &tracker->tree;
+}
+
 const uint32_t *calls_contexts(const struct call_tracker *tracker)
 {
 	return tracker->contexts;

@@ -23,6 +23,11 @@ struct call_options {
 /* Call before the replay runs, if at all. */
 void calls_configure(struct call_tracker *tracker, struct call_options options);
 
+void calls_listen(struct call_tracker *tracker, struct call_listener listener);
+
+/* After the replay: the tree without its costs and calls, for others to be put in. */
+struct call_tree *calls_clear_costs(struct call_tracker *tracker);
+
 /* The context (tree.h) in which each step of the current batch (replay/block_batch.h) ends. */
 const uint32_t *calls_contexts(const struct call_tracker *tracker);
 

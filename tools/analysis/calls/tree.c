@@ -102,6 +102,49 @@ uint32_t tree_find_arc(struct call_tree *tree, uint32_t from, struct code_origin
 	return tree->arcs.latest;
 }
 
+void tree_clear_costs(struct call_tree *tree)
+{
+	for (uint32_t i = 0; i < tree_size(tree); i++) {
+		tree_context(tree, i)->self = (struct totals){ 0 };
+		tree_context(tree, i)->calls = 0;
+	}
+	for (uint32_t i = 0; i < tree_arc_count(tree); i++)
+		tree_arc(tree, i)->calls = 0;
+}
+
+void tree_add_calls(struct call_tree *tree, uint32_t arc, uint64_t calls)
+{
+	tree_arc(tree, arc)->calls += calls;
+	tree_context(tree, tree_arc(tree, arc)->to)->calls += calls;
+}
+
+/*
+ * A block has the context in which it ends. If it has run on from one function into the next, the
+ * first is a caller of that context, or else a callee that has gone back.
+ */
+static uint32_t context_of_function(const struct call_tree *tree, uint32_t context,
+				    const struct function *function)
+{
+	if (!function->symbol)
+		return context;
+	for (uint32_t at = context; at != CONTEXT_ROOT; at = tree_context(tree, at)->parent)
+		if (tree_context(tree, at)->function == function)
+			return at;
+	for (uint32_t at = tree_context(tree, context)->first_child; at != CONTEXT_ROOT;
+	     at = tree_context(tree, at)->next_sibling)
+		if (tree_context(tree, at)->function == function)
+			return at;
+	return context;
+}
+
+void tree_charge(struct call_tree *tree, uint32_t context, struct code_origin origin,
+		 const struct totals *cost)
+{
+	context = context_of_function(tree, context, names_function(tree->names, origin));
+	context = tree_descend(tree, context, origin);
+	totals_add(&tree_context(tree, context)->self, cost, 1);
+}
+
 struct totals *tree_inclusive(const struct call_tree *tree)
 {
 	struct totals *sums = must_calloc(tree_size(tree), sizeof(*sums));

@@ -39,6 +39,12 @@ struct arc {
 	bool recursive; /* the callee was open already */
 };
 
+/* Is told of each call that is counted, with the cycle at which the callee starts. */
+struct call_listener {
+	void (*called)(void *self, uint32_t arc, uint64_t cycle);
+	void *self;
+};
+
 struct call_tree {
 	struct names *names;
 	bool inlines, sites; /* see struct call_options (tracker.h) */
@@ -72,6 +78,12 @@ struct totals *tree_inclusive(const struct call_tree *tree);
 
 /* The context's chain of callers, such as "reset;main;work". The caller frees it. */
 char *tree_path(const struct call_tree *tree, uint32_t context);
+
+/* To replace the costs and calls of a finished tree. `origin` is where the cost arose. */
+void tree_clear_costs(struct call_tree *tree);
+void tree_add_calls(struct call_tree *tree, uint32_t arc, uint64_t calls);
+void tree_charge(struct call_tree *tree, uint32_t context, struct code_origin origin,
+		 const struct totals *cost);
 
 /* The rest is for the shadow stacks, which build the tree. */
 

@@ -18,6 +18,7 @@ static const struct {
 	[BUDGET_INSTRUCTIONS] = { "instructions", "instructions", NUMBER_BARE },
 	[BUDGET_STACK] = { "stack", "bytes", NUMBER_SIZE },
 	[BUDGET_LATENCY] = { "latency", "cycles", DURATION },
+	[BUDGET_MASKED] = { "masked", "cycles", DURATION },
 	[BUDGET_WAIT] = { "wait", "cycles", DURATION },
 	[BUDGET_GROWTH] = { "growth", "percent", NUMBER_BARE | NUMBER_PERCENT },
 };
@@ -70,6 +71,9 @@ bool budget_parse(struct budget *budget, const char *text, struct error *err)
 	snprintf(budget->name, sizeof(budget->name), "%s", name ? name : "");
 	if ((budget->measure == BUDGET_CALL || budget->measure == BUDGET_WORST) && !budget->name[0])
 		return fail(err, "the budget '%s' needs a function, as in call:main=5000", text);
+	if (budget->measure == BUDGET_MASKED && budget->name[0] &&
+	    strcmp(budget->name, "tick") != 0 && strcmp(budget->name, "external") != 0)
+		return fail(err, "the budget '%s' can name only tick or external", text);
 	if (budget->measure == BUDGET_WAIT && !budget->name[0])
 		return fail(err, "the budget '%s' needs a task, as in wait:sensor=2ms", text);
 	return parse_limit(budget, equals + 1, err);

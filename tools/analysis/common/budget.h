@@ -14,6 +14,7 @@ enum budget_measure {
 	BUDGET_INSTRUCTIONS,
 	BUDGET_STACK,
 	BUDGET_LATENCY,
+	BUDGET_MASKED,
 	BUDGET_WAIT,
 	BUDGET_GROWTH, /* of cycles, since the baseline */
 };
@@ -59,7 +60,8 @@ option_reader budget_request_add, budget_request_add_baseline;
 	{ "budget", 0, "MEASURE[:NAME]=LIMIT", "status 122 if it is exceeded; may be repeated, " \
 	  "as in cycles[:FUNCTION]=2e6 (with callees), stack[:STACK]=512, call:FUNCTION=50us " \
 	  "(the mean), instructions[:FUNCTION]=N, worst:FUNCTION=80us (the longest call), " \
-	  "latency[:INTERRUPT]=900, wait:TASK=2ms, growth[:FUNCTION]=2% (of cycles)", \
+	  "latency[:INTERRUPT]=900, masked[:KIND]=20us, wait:TASK=2ms, " \
+	  "growth[:FUNCTION]=2% (of cycles)", \
 	  OPTION_STORES(budget_request_add, struct budget_request, settings, budgets), \
 	  .flags = OPTION_REPEATS, .group = (in_group) }, \
 	{ "baseline", 0, "FILE", "a recording against which growth is measured; may be repeated", \

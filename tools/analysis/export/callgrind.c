@@ -191,10 +191,14 @@ static void put_body(struct exporter *exporter)
 {
 	size_t count;
 	const struct instruction *all = instructions_all(exporter->profile->instructions, &count);
+	const struct function *function = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!i || all[i].function != all[i - 1].function)
+		if (!profile_has_cost(exporter->profile, &all[i].cost))
+			continue;
+		if (all[i].function != function)
 			put_function(exporter, all[i].function, false);
+		function = all[i].function;
 		put_insn(exporter, &all[i]);
 	}
 	for (size_t i = 0; i < exporter->calls.count; i++) {
@@ -213,7 +217,8 @@ bool export_callgrind(struct profile *profile, const struct export_request *requ
 				     .file = UNKNOWN };
 
 	for (uint32_t i = 0; i < tree_arc_count(profile->tree); i++)
-		add_arc(&exporter, tree_arc(profile->tree, i));
+		if (profile_has_arc(profile, tree_arc(profile->tree, i)))
+			add_arc(&exporter, tree_arc(profile->tree, i));
 	put_header(&exporter);
 	put_body(&exporter);
 	for (size_t i = 0; i < NAME_KINDS; i++)

@@ -383,6 +383,18 @@ struct aggregator *aggregator_create(struct grouper *grouper, struct query_resul
 	return aggregator;
 }
 
+uint32_t aggregator_row(struct aggregator *aggregator, struct access *fetch)
+{
+	int64_t code_values[KEY_COUNT];
+	uint32_t context = fetch->state.context;
+
+	take_state(aggregator);
+	fetch->state = aggregator->pool.state;
+	fetch->state.context = context;
+	grouper_code_values(aggregator->grouper, fetch, code_values);
+	return grouper_row(aggregator->grouper, fetch, code_values);
+}
+
 void aggregator_destroy(struct aggregator *aggregator)
 {
 	if (!aggregator)

@@ -13,6 +13,9 @@ struct aggregator;
 /* Observes the grouper's replay, and at its end moves the rows to `result`. NULL on failure. */
 struct aggregator *aggregator_create(struct grouper *grouper, struct query_result *result,
 				     struct error *err);
+/* The row of a fetch, or NO_ROW, in the present task and phase. */
+uint32_t aggregator_row(struct aggregator *aggregator, struct access *fetch);
+
 void aggregator_destroy(struct aggregator *aggregator);
 
 #endif

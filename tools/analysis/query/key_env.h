@@ -38,6 +38,7 @@ struct key_env {
 	int64_t run, kinds[3], modes[2];
 	int64_t *regions; /* one for each region, then one for all other addresses */
 
+	uint32_t tally; /* during query_tally */
 	struct lifetimes lifetimes;
 	struct intern_table files; /* the paths of the key `line` */
 	VECTOR(int64_t) inside;	   /* the values of KEY_INSIDE, for the first so many contexts */

@@ -140,6 +140,17 @@ static int64_t interval_finalize(struct key_env *env, enum key_id id, int64_t va
 	return interval_start(env->intervals, value);
 }
 
+static int64_t tally_value(struct key_env *env, struct access *access)
+{
+	(void)access;
+	return env->tally;
+}
+
+static int64_t client_code_value(struct key_env *env, struct access *access)
+{
+	return env->request->client->code_value(env->request->client->self, access);
+}
+
 static int64_t run_value(struct key_env *env, struct access *access)
 {
 	(void)access;
@@ -195,6 +206,9 @@ const struct key all_keys[KEY_COUNT] = {
 			   .finalize = lifetime_finalize },
 	[KEY_RUN] = { "run", SHAPE_NAME, IN_CLASSIC, .value = run_value },
 	[KEY_INSIDE] = { "function", SHAPE_NUMBER, BY_CONTEXT | BY_SYMBOLS, .value = inside_value },
+	[KEY_TALLY] = { "tally", SHAPE_NUMBER, 0, .value = tally_value },
+	[KEY_CLIENT_CODE] = { "code", SHAPE_NUMBER, BY_CODE, .value = client_code_value },
+	[KEY_CONTEXT_NUMBER] = { "context", SHAPE_NUMBER, BY_CONTEXT, .value = context_value },
 };
 
 enum key_id key_named(const char *name)

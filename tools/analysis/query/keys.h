@@ -48,6 +48,9 @@ enum key_id {
 
 	/* The user cannot name the keys from here on. */
 	KEY_INSIDE, /* bit n: name n of the key's dictionary is on the call stack */
+	KEY_TALLY,  /* this and the next two: see struct query_client (query.h) */
+	KEY_CLIENT_CODE,
+	KEY_CONTEXT_NUMBER,
 	KEY_COUNT
 };
 

@@ -80,6 +80,23 @@ static bool parse_columns(struct query_plan *plan, const char *text, struct erro
 	return !*parser->at || parser_expected(parser, "a comma, or NAME= before an expression,");
 }
 
+static void add_hidden_column(struct query_plan *plan, enum key_id key)
+{
+	plan->columns[plan->column_count++] =
+		(struct plan_column){ .key = key, .slot = plan->slot_count };
+	plan->slots[plan->slot_count++] = (struct slot){ .key = key };
+	plan->keys |= KEY_BIT(key);
+}
+
+static void add_client_columns(struct query_plan *plan, const struct query_client *client)
+{
+	add_hidden_column(plan, KEY_TALLY);
+	if (client->code_value)
+		add_hidden_column(plan, KEY_CLIENT_CODE);
+	if (client->by_context)
+		add_hidden_column(plan, KEY_CONTEXT_NUMBER);
+}
+
 static bool add_filter(struct query_plan *plan, const struct expr_node *node, struct error *err)
 {
 	struct filter *filter;
@@ -169,7 +186,9 @@ static bool parse_sort(struct query_plan *plan, const char *name, struct error *
 bool plan_make(struct query_plan *plan, const struct query_request *request, struct error *err)
 {
 	plan->parser.dictionaries = plan->dictionaries;
-	return parse_columns(plan, request->by, err) &&
+	if (request->client)
+		add_client_columns(plan, request->client);
+	return (request->client || parse_columns(plan, request->by, err)) &&
 	       (!request->where || parse_filter(plan, request->where, err)) &&
 	       (!request->object ||
 		add_filter(plan, parser_match(&plan->parser, KEY_OBJECT, request->object), err)) &&

@@ -26,6 +26,7 @@ struct query {
 	/* Of the latest recording: */
 	struct grouper grouper;
 	struct aggregator *aggregator;
+	struct intern_table classes; /* the tuples of query_classify */
 };
 
 static bool check_key_settings(const struct query_request *request, key_set keys, struct error *err)
@@ -78,6 +79,7 @@ void query_destroy(struct query *query)
 	for (uint32_t i = 0; i < query->result.baseline_count; i++)
 		rows_free(&query->result.baselines[i].rows);
 	dictionary_free(&query->models);
+	intern_clear(&query->classes);
 	plan_free(&query->plan);
 	free(query);
 }
@@ -297,6 +299,37 @@ bool query_table(struct query *query, struct table *table, struct error *err)
 		return false;
 	result_table(&query->result, table);
 	return true;
+}
+
+const struct row_table *query_rows(struct query *query, struct error *err)
+{
+	return conclude(query, err) ? &query->result.rows : NULL;
+}
+
+void query_tally(struct query *query, struct access *fetch, uint32_t tally)
+{
+	struct grouper *grouper = &query->grouper;
+	uint32_t row;
+
+	grouper->env.tally = tally;
+	row = aggregator_row(query->aggregator, fetch);
+	grouper->env.tally = 0;
+	if (row != NO_ROW)
+		count_accesses(rows_counters(&grouper->rows, row), ACCESS_INSN, 1);
+}
+
+uint32_t query_classify(struct query *query, struct access *fetch)
+{
+	const struct row_table *rows = &query->grouper.rows;
+	uint32_t row = aggregator_row(query->aggregator, fetch);
+	uint32_t known = query->classes.count, number;
+
+	if (row == NO_ROW)
+		return 0;
+	number = must_intern(&query->classes, rows_tuple(rows, row), rows->width * sizeof(int64_t));
+	if (number == known)
+		query_tally(query, fetch, number + 1);
+	return number + 1;
 }
 
 bool query_print(struct query *query, enum table_format format, FILE *out, struct error *err)

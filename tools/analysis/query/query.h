@@ -15,6 +15,18 @@
 #include "tools/analysis/replay/histogram.h"
 #include "tools/analysis/replay/replay.h"
 
+struct access;
+
+/*
+ * In place of `by`, for code that reads the rows itself. The first column is 0, except in the rows
+ * of query_tally. The others, if asked for, are the value of `code_value` and the calling context.
+ */
+struct query_client {
+	int64_t (*code_value)(void *self, const struct access *fetch); /* or NULL */
+	void *self;
+	bool by_context;
+};
+
 /* The strings are as on the command line, and must outlive the query. */
 struct query_request {
 	const char *by;		   /* "function,bank=addr>>13&3" */
@@ -41,6 +53,8 @@ struct query_request {
 
 	/* Unless 0, `group_bits` grows until the rows are within this. For one recording only. */
 	uint32_t max_rows;
+
+	const struct query_client *client; /* or NULL */
 };
 
 static inline struct range request_range(const struct query_request *request)
@@ -84,6 +98,21 @@ uint32_t query_group_bits(const struct query *query);
  * recording and the replay are no longer needed. Free the table even on failure.
  */
 bool query_table(struct query *query, struct table *table, struct error *err);
+
+/* For a client: the rows (rows.h), once everything has been read. NULL on failure. */
+const struct row_table *query_rows(struct query *query, struct error *err);
+
+/*
+ * For a client that observes the same replay, after the query: counts a fetch once more, in a row
+ * whose first column is `tally`. The fetch needs no task or phase.
+ */
+void query_tally(struct query *query, struct access *fetch, uint32_t tally);
+
+/*
+ * The same, but the tally is chosen and returned: fetches get the same "class" if the filter cannot
+ * tell them apart. The class passes the filter if it has a row in the end. Class 0 does not pass.
+ */
+uint32_t query_classify(struct query *query, struct access *fetch);
 
 /* Prints the table of query_table without ever holding all of it. */
 bool query_print(struct query *query, enum table_format format, FILE *out, struct error *err);

@@ -141,7 +141,8 @@ static bool tabulate(const struct profile *profile, const struct report_request 
 	grouping.group_of = must_calloc(count, sizeof(*grouping.group_of));
 	grouping.groups = must_calloc(count, sizeof(*grouping.groups));
 	for (uint32_t i = CONTEXT_ROOT + 1; i < count; i++)
-		add_context(&grouping, i);
+		if (profile_has_context(profile, i))
+			add_context(&grouping, i);
 	fill_table(&grouping, table);
 	intern_clear(&grouping.keys);
 	bytes_free(&grouping.key);

@@ -68,6 +68,8 @@ static void find_links(struct graph *graph)
 	for (uint32_t i = CONTEXT_ROOT + 1; i < tree_size(tree); i++) {
 		const struct context *context = tree_context(tree, i);
 
+		if (!profile_has_context(profile, i))
+			continue;
 		if (profile_host(profile, i) != i)
 			link_for(graph, host_function(graph, i), RELATION_INLINED,
 				 context->function)
@@ -77,9 +79,10 @@ static void find_links(struct graph *graph)
 				 measure_of(measure, &profile->inclusive[i]));
 	}
 	for (uint32_t i = 0; i < tree_arc_count(tree); i++)
-		add_call(graph, tree_arc(tree, i)->from,
-			 tree_context(tree, tree_arc(tree, i)->to)->function,
-			 tree_arc(tree, i)->calls, 0);
+		if (profile_has_arc(profile, tree_arc(tree, i)))
+			add_call(graph, tree_arc(tree, i)->from,
+				 tree_context(tree, tree_arc(tree, i)->to)->function,
+				 tree_arc(tree, i)->calls, 0);
 }
 
 static const char *other_name(const struct graph_link *link)

@@ -28,14 +28,12 @@ struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct 
 	return guest_of(replay, trackers, err);
 }
 
-/* `fill_next` makes a second table, or is NULL. */
-static bool print_tables(const struct report_request *request, struct recording *recording,
-			 uint32_t trackers, guest_table_filler *fill, guest_table_filler *fill_next,
-			 struct error *err)
+static bool print_table(const struct report_request *request, struct recording *recording,
+			uint32_t trackers, guest_table_filler *fill, struct error *err)
 {
 	struct replay *replay = replay_create(recording, err);
 	struct guest *guest = replay ? guest_for_tables(replay, trackers, err) : NULL;
-	struct table next = { 0 }, table = { .next = fill_next ? &next : NULL };
+	struct table table = { 0 };
 	bool done;
 
 	if (guest)
@@ -43,29 +41,19 @@ static bool print_tables(const struct report_request *request, struct recording 
 	done = guest && replay_run(replay, err);
 	if (done) {
 		fill(guest, &table);
-		if (fill_next)
-			fill_next(guest, &next);
 		done = report_print_table(request, &table, err);
 	}
 	replay_destroy(replay);
 	table_free(&table);
-	table_free(&next);
 	return done;
 }
 
 bool stacks_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	return print_tables(request, recording, GUEST_OBJECTS, guest_report_stacks, NULL, err);
+	return print_table(request, recording, GUEST_OBJECTS, guest_report_stacks, err);
 }
 
 bool heap_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	return print_tables(request, recording, GUEST_OBJECTS, guest_report_heap, NULL, err);
-}
-
-bool interrupts_report(struct report_request *request, struct recording *recording,
-		       struct error *err)
-{
-	return print_tables(request, recording, GUEST_INTERRUPTS, guest_report_interrupts,
-			    guest_report_latencies, err);
+	return print_table(request, recording, GUEST_OBJECTS, guest_report_heap, err);
 }

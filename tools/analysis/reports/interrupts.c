@@ -2,9 +2,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/common/text.h"
 #include "tools/analysis/guest/internal.h"
 #include "tools/analysis/reports/guest_tables.h"
+#include "tools/analysis/reports/report.h"
 
 struct latency {
 	uint32_t cycles;
@@ -136,4 +139,112 @@ void guest_report_latencies(struct guest *guest, struct table *table)
 	TABLE_ADD_COLUMNS(table, 0, "interrupt", "min_latency", "max_latency", "count", "percent");
 	for (uint32_t number = 0; number < SOURCES; number++)
 		add_buckets(guest, table, number);
+}
+
+static void add_site(struct table *table, const struct mask_site *site, const char *if_none)
+{
+	struct source_line line;
+
+	table_add(table, cell_text(site->function ? site->function->name : if_none));
+	if (site->function && linked_line(site->code, &line))
+		table_add_format(table, "%s:%u", basename(line.file), (unsigned)line.line);
+	else
+		table_add(table, cell_none());
+	table_add(table, cell_text(site->caller ? site->caller->name : NULL));
+}
+
+/* `masks` is NULL for a recording that does not tell them. */
+static void report_masks(struct guest *guest, struct masks *masks, struct table *table)
+{
+	struct masked_stretch stretches[MAX_STRETCHES];
+	size_t count = masks ? masks_longest(masks, stretches) : 0;
+
+	TABLE_ADD_COLUMNS(table, 0, "masked", "cycles", "begun_in", "begin_line", "begin_caller",
+			  "ended_in", "end_line");
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "end_caller", "task", "begin_cycle", "open");
+	for (const struct masked_stretch *at = stretches; at < stretches + count; at++) {
+		table_add(table, cell_text(mask_kinds_name(at->kinds)));
+		table_add(table, cell_count(at->cycles));
+		add_site(table, &at->begin, NULL);
+		add_site(table, &at->end, at->is_open ? "(still masked)" : NULL);
+		table_add(table, cell_text(guest_name(guest, ENTITY_TASK, at->task)));
+		table_add(table, cell_count(at->start));
+		table_add(table, cell_flag(at->is_open));
+	}
+}
+
+enum { SOURCES_TABLE, LATENCIES_TABLE, MASKED_TABLE, TABLE_COUNT };
+
+/* A table that has no rows becomes a sentence for people, or is left out. */
+static bool print_for_people(struct table *tables, const char *const *if_empty, size_t count,
+			     FILE *out, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		bool is_empty = !table_row_count(&tables[i]);
+
+		if (i && (!is_empty || if_empty[i]))
+			fputc('\n', out);
+		if (is_empty && if_empty[i])
+			fprintf(out, "%s\n", if_empty[i]);
+		else if (!is_empty && !table_print(&tables[i], FORMAT_TABLE, out, err))
+			return false;
+	}
+	return text_flush(out, err);
+}
+
+static bool print_tables(const struct report_request *request, struct table tables[TABLE_COUNT],
+			 bool has_masks, struct error *err)
+{
+	const char *const if_empty[TABLE_COUNT] = {
+		[SOURCES_TABLE] = "No interrupt or other exception was taken.",
+		[MASKED_TABLE] = has_masks
+					 ? "No interrupt was masked after it had been enabled."
+					 : "A recording of format 2 does not tell when interrupts "
+					   "were masked.",
+	};
+	size_t first = request->argument ? MASKED_TABLE : SOURCES_TABLE;
+
+	if (!table_sort(&tables[first], request->query.sort, err))
+		return false;
+	table_keep(&tables[first], request->top);
+	if (request->format == FORMAT_TABLE)
+		return print_for_people(tables + first, if_empty + first, TABLE_COUNT - first,
+					request->out, err);
+	tables[SOURCES_TABLE].next = &tables[LATENCIES_TABLE];
+	tables[LATENCIES_TABLE].next = has_masks ? &tables[MASKED_TABLE] : NULL;
+	tables[MASKED_TABLE].name = request->argument ? NULL : "masked";
+	return table_print(&tables[first], request->format, request->out, err);
+}
+
+bool interrupts_report(struct report_request *request, struct recording *recording,
+		       struct error *err)
+{
+	struct table tables[TABLE_COUNT] = { 0 };
+	struct masks *masks = NULL;
+	struct replay *replay;
+	struct guest *guest;
+	bool done;
+
+	if (request->argument && strcmp(request->argument, "masked") != 0)
+		return fail(err, "--interrupts takes 'masked' or nothing, not '%s'",
+			    request->argument);
+	replay = replay_create(recording, err);
+	guest = replay ? guest_of(replay, GUEST_INTERRUPTS, err) : NULL;
+	done = guest != NULL;
+	if (done && (request->argument || replay_has_masks(replay))) {
+		masks = masks_of(replay, err);
+		done = masks != NULL;
+	}
+	if (done && replay_run(replay, err)) {
+		guest_report_interrupts(guest, &tables[SOURCES_TABLE]);
+		guest_report_latencies(guest, &tables[LATENCIES_TABLE]);
+		report_masks(guest, masks, &tables[MASKED_TABLE]);
+		done = print_tables(request, tables, masks != NULL, err);
+	} else {
+		done = false;
+	}
+	replay_destroy(replay);
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		table_free(&tables[i]);
+	return done;
 }

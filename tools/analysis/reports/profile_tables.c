@@ -1,13 +1,16 @@
 #include "tools/analysis/reports/profile_tables.h"
 
 #include "support/base/nearest.h"
+#include "tools/analysis/query/selection.h"
 
 bool profile_for_report(struct profile *profile, const struct report_request *request,
 			struct recording *recording, uint32_t needs, struct error *err)
 {
 	if (request->inlines)
 		needs |= NEEDS_INLINED_ROWS;
-	return profile_prepare(profile, recording, needs, err) && profile_run(profile, err);
+	return profile_prepare(profile, recording, needs, err) &&
+	       (request->query.where ? profile_run_selected(profile, &request->query, err)
+				     : profile_run(profile, err));
 }
 
 bool profile_print_table(const struct report_request *request, struct recording *recording,

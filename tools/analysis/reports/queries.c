@@ -80,9 +80,12 @@ bool compare_functions_report(struct report_request *request, struct recording *
 			      struct error *err)
 {
 	const char *metric = request->measure.metric->name;
-	const struct query_request wanted = {
-		.by = "function", .sort = metric, .metrics = metric, .top = request->top
-	};
+	const struct query_request wanted = { .by = "function",
+					      .sort = metric,
+					      .metrics = metric,
+					      .top = request->top,
+					      .where = request->query.where,
+					      .phases = request->query.phases };
 
 	return print_query(request, &wanted, recording, err);
 }
