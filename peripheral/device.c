@@ -111,11 +111,30 @@ enum width device_register_width(const struct device *device, const struct devic
 	return width;
 }
 
-void device_snapshot(struct device *device, struct snapshot *snapshot)
+void device_snapshot_resettable(struct device *device, struct snapshot *snapshot)
 {
 	snapshot_fields(snapshot, device->type->saved, device);
 	if (device->type->snapshot)
 		device->type->snapshot(device, snapshot);
+}
+
+void device_snapshot(struct device *device, struct snapshot *snapshot)
+{
+	device_snapshot_resettable(device, snapshot);
+	if (device->type->retained)
+		snapshot_fields(snapshot, device->type->retained, device);
+}
+
+void device_power_off(const struct device *device, uint32_t status)
+{
+	if (device->wiring->power_off)
+		device->wiring->power_off(device->wiring->self, status);
+}
+
+void device_reboot(const struct device *device)
+{
+	if (device->wiring->reboot)
+		device->wiring->reboot(device->wiring->self);
 }
 
 void device_set_irq(struct device *device, bool raised)
@@ -156,7 +175,7 @@ bool device_dma_read(const struct device *device, uint32_t address, void *to, si
 
 bool device_dma_write(const struct device *device, uint32_t address, const void *from, size_t size)
 {
-	const struct bus_write write = { address, from, size, .by_dma = true,
+	const struct bus_write write = { address, from, size, .by_dma = !device->type->is_coherent,
 					 .master = device->region->base };
 
 	if (!bus_copy(device->wiring->bus, write))

@@ -60,6 +60,10 @@ struct node_writer {
 	void (*number)(struct node_writer *writer, const char *name, uint32_t value);
 	void (*flag)(struct node_writer *writer, const char *name);
 	void (*texts)(struct node_writer *writer, const char *name, const char *const *texts);
+	/* Gives the node a phandle, by which others can name it, and returns that. */
+	uint32_t (*new_handle)(struct node_writer *writer);
+	/* Ends the node, and begins one beside it that gets the properties that follow. */
+	void (*next_node)(struct node_writer *writer, const char *name);
 };
 
 /* A node of a device tree that is being imported, and the device's section that it becomes. */
@@ -68,6 +72,9 @@ struct node_reader {
 	uint32_t (*number)(const struct node_reader *node, const char *property,
 			   uint32_t otherwise);
 	bool (*is)(const struct node_reader *node, const char *compatible);
+	/* A property of the node of this `compatible` whose `regmap` is this one; or UINT32_MAX. */
+	uint32_t (*user_number)(const struct node_reader *node, const char *compatible,
+				const char *property);
 	/* One entry of `reg`, in the processor's addresses. False if there is no such entry. */
 	bool (*window)(const struct node_reader *node, uint32_t index, struct range *window);
 	void (*set)(struct node_reader *node, const char *key, uint64_t value);
@@ -92,6 +99,7 @@ struct device_node {
 
 	/* An imported node gets this model if it has a `compatible` or one of these. */
 	const char *const *also_matches;
+	bool (*recognises)(const struct node_reader *node); /* or if this says so */
 	/* Sets the keys, other than baseaddr and irq, that follow from an imported node. */
 	void (*read)(struct node_reader *node);
 };
@@ -108,6 +116,8 @@ enum device_role {
 	DEVICE_PINS = 8,
 	/* The registers and their state belong to the program that embeds the simulator. */
 	DEVICE_EXTERNAL = 16,
+	/* The device calls device_reboot or device_power_off. */
+	DEVICE_REBOOTS = 32,
 };
 
 /* `self` is the model's own structure, which begins with a struct device. */
@@ -123,6 +133,7 @@ struct device_type {
 
 	/* Unless set, a device with no baseaddr is left out if there is memory at 0. */
 	bool needs_baseaddr;
+	bool is_coherent; /* the processor's caches see what it writes by DMA */
 	/* Whether the keys give the device no size, so that it is left out. May be NULL. */
 	bool (*is_empty)(const struct section *section);
 	/*
@@ -149,6 +160,8 @@ struct device_type {
 	/* All of the model's state, and a function to call after a restore (or NULL). */
 	const struct field *saved;
 	void (*restored)(void *self);
+	/* More state, which a reboot leaves alone, such as the time of day. May be NULL. */
+	const struct field *retained;
 	/* Saves or loads state whose size varies, after `saved`. May be NULL. */
 	void (*snapshot)(void *self, struct snapshot *snapshot);
 	/* A hash of that state, unless a member of `saved` changes with it. May be NULL. */
@@ -157,7 +170,7 @@ struct device_type {
 	/* The run is over: sends at once what is still queued. */
 	void (*drain)(void *self);
 
-	/* For a device with a channel: more input may have come. */
+	/* For a device with a channel that is no service: more input may have come. */
 	void (*take_input)(void *self);
 	/* For a device with a channel: whether input would now raise its interrupt line. */
 	bool (*interrupts_on_input)(const void *self);
@@ -229,7 +242,11 @@ struct device_wiring {
 	struct external_server external;
 	/* NULL unless the run is checked; called with `self`. */
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);
+	/* Likewise called with `self`. NULL where there is no processor. */
+	void (*power_off)(void *self, uint32_t status);
+	void (*reboot)(void *self);
 	void *self;
+	uint64_t reset_at; /* the cycle of the last reboot, or 0 */
 };
 
 struct device {
@@ -277,6 +294,12 @@ enum width device_register_width(const struct device *device, const struct devic
 
 /* Saves or loads all of the model's own state. */
 void device_snapshot(struct device *device, struct snapshot *snapshot);
+/* The part of that which a reboot returns to its values at power-on. */
+void device_snapshot_resettable(struct device *device, struct snapshot *snapshot);
+
+/* Both take effect after the current instruction. Powering off ends the run with that status. */
+void device_power_off(const struct device *device, uint32_t status);
+void device_reboot(const struct device *device);
 
 void device_set_irq(struct device *device, bool raised);
 void device_wake_after(struct device *device, struct event *event, uint64_t cycles);

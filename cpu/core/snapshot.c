@@ -186,3 +186,17 @@ void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
 	if (snapshot->loading)
 		forget_derived_state(cpu);
 }
+
+void cpu_reset(struct cpu *cpu, struct snapshot *power_on)
+{
+	const struct debug_unit debug_unit = cpu->debug_unit;
+	const bool halted = cpu->halted;
+	struct totals totals;
+
+	cpu_settle_totals(cpu);
+	totals = cpu->totals;
+	cpu_snapshot(cpu, power_on);
+	cpu->totals = totals;
+	cpu->debug_unit = debug_unit;
+	cpu->halted = halted;
+}

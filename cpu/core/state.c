@@ -103,13 +103,9 @@ static void record_address_space(struct cpu *cpu)
 	}
 }
 
-void cpu_resume_recording(struct cpu *cpu, bool in_place)
+void cpu_announce_new_state(struct cpu *cpu)
 {
 	if (!cpu->recorder)
-		return;
-	recorder_set_muted(cpu->recorder, false);
-	cpu->block = cpu->paused_block;
-	if (in_place)
 		return;
 	end_block(cpu);
 	RECORD(cpu, TRACE_RESTORED, (uint32_t)cpu->clock->now, (uint32_t)(cpu->clock->now >> 32));
@@ -117,4 +113,14 @@ void cpu_resume_recording(struct cpu *cpu, bool in_place)
 	RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);
 	RECORD(cpu, TRACE_MASK, cpu->sr & MASK_BITS);
 	notify_plain(cpu, CPU_EVENT_STATE_REPLACED);
+}
+
+void cpu_resume_recording(struct cpu *cpu, bool in_place)
+{
+	if (!cpu->recorder)
+		return;
+	recorder_set_muted(cpu->recorder, false);
+	cpu->block = cpu->paused_block;
+	if (!in_place)
+		cpu_announce_new_state(cpu);
 }

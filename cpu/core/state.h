@@ -8,6 +8,15 @@
 /* Saves or loads all that the guest's future or the totals depend on. Load the clock first. */
 void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot);
 
+/*
+ * Loads what cpu_snapshot saved at power-on, but keeps the totals and the debug unit. An event may
+ * call this, between cpu_finish_recording and cpu_announce_new_state.
+ */
+void cpu_reset(struct cpu *cpu, struct snapshot *power_on);
+
+/* Tells the recording and the observers of a state that does not follow from the last block. */
+void cpu_announce_new_state(struct cpu *cpu);
+
 /* Makes cpu_totals quick, until the processor runs again. */
 void cpu_settle_totals(struct cpu *cpu);
 

@@ -24,7 +24,7 @@ static void control_written(void *self, uint32_t kind)
 	struct csr_block *block = self;
 
 	if (kind == RESET && block->stored[RESET])
-		device_warn(&block->dev, "the guest asks for a reset, which is not modelled");
+		device_reboot(&block->dev);
 }
 
 static bool control_describe(void *self, struct region *region, struct error *err)
@@ -39,6 +39,7 @@ const struct device_type litex_control_type = {
 	.section = { .name = "litex_ctrl",
 		     .repetition = SECTION_ADDS,
 		     .keys = KEYS(DEVICE_KEYS_WITHOUT_IRQ, CSR_KEYS) },
+	.roles = DEVICE_REBOOTS,
 	.size = sizeof(struct csr_block),
 	.node = { .name = "soc-controller", .compatible = NAMES("litex,soc-controller") },
 	.describe = control_describe,

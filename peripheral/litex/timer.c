@@ -116,7 +116,7 @@ static void timer_written(void *self, uint32_t kind)
 	if (kind == UPDATE_VALUE) {
 		timer->latched_count = count_of(timer);
 	} else if (kind == UPTIME_LATCH) {
-		timer->latched_uptime = now_of(timer);
+		timer->latched_uptime = now_of(timer) - timer->csrs.dev.wiring->reset_at;
 	} else {
 		timer->pending |=
 			timer->reaches_zero.scheduled && timer->reaches_zero.when <= now_of(timer);

@@ -186,6 +186,7 @@ static void visit_event(struct snapshot *snapshot, const char *name, struct even
 	uint64_t values[] = { [WHEN] = event->when, [RANK] = rank_of(snapshot->clock, event) };
 
 	snapshot_numbers(snapshot, name, values, sizeof(values[0]), ARRAY_LENGTH(values), NEVER);
+	values[WHEN] += snapshot->epoch;
 	if (!snapshot->loading ||
 	    !snapshot_require(snapshot,
 			      !values[RANK] || values[WHEN] >= snapshot->clock->now ||

@@ -20,6 +20,7 @@ struct snapshot {
 	struct error problem;
 
 	struct clock *clock;
+	uint64_t epoch; /* added to the cycle of each event that is loaded */
 	char part[48];
 	struct bytes *to;
 	struct cursor all, next;

@@ -57,7 +57,7 @@ static void offer_input(void *self)
 	const struct machine *machine = self;
 
 	for (struct device *device = machine->devices; device; device = device->next) {
-		if (device->channel) {
+		if (device->channel && device->type->take_input) {
 			channel_retry(device->channel);
 			device->type->take_input(device);
 		}

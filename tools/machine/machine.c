@@ -9,6 +9,7 @@
 #include "cpu/translator/translator.h"
 #include "mem/tracking.h"
 #include "peripheral/bank/bank.h"
+#include "peripheral/virtio/slot.h"
 #include "tools/machine/inspect/images.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/probes/os_probes.h"
@@ -147,6 +148,8 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.pic = &machine->pic,
 		.self = machine,
 	};
+	if (!virtio_fill_slots(config, err))
+		return false;
 	for (const struct section *section = config->first; section; section = section->next) {
 		const struct device_type *type = device_type_named(section->type->name);
 
@@ -288,29 +291,44 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	machine_set_tracing(machine, false); /* registers the tracer before the logs' observer */
 	FOR_OBSERVERS (at, machine, started)
 		at->started(at->self);
-	return boot_start(&machine->boot, machine, err);
+	return boot_start(&machine->boot, machine, err) && reboots_start(machine, err);
+}
+
+/* Called twice, so that the program is loaded where it was before a controller hid any memory. */
+static void swap_hidden_bytes(struct bus *bus, uint64_t hidden_bytes[BUS_MAX_REGIONS])
+{
+	for (uint32_t i = 0; i < bus->region_count; i++) {
+		const uint64_t before = bus->regions[i].hidden_bytes;
+
+		bus->regions[i].hidden_bytes = hidden_bytes[i];
+		hidden_bytes[i] = before;
+	}
 }
 
 bool machine_reload(struct machine *machine, struct error *err)
 {
 	const struct machine_setup *setup = &machine->setup;
-	struct bus *bus = &machine->bus;
-	const uint32_t count = bus->region_count;
-	uint64_t hidden_bytes[BUS_MAX_REGIONS];
+	uint64_t hidden_bytes[BUS_MAX_REGIONS] = { 0 };
 	bool loaded;
 
-	erase_ram(bus);
-	/* The program is loaded where it was at first, before a controller hid any memory. */
-	for (uint32_t i = 0; i < count; i++) {
-		hidden_bytes[i] = bus->regions[i].hidden_bytes;
-		bus->regions[i].hidden_bytes = 0;
-	}
-	loaded = load_memories(bus, setup->config, setup->image, setup->image_path, err);
-	for (uint32_t i = 0; i < count; i++)
-		bus->regions[i].hidden_bytes = hidden_bytes[i];
+	erase_ram(&machine->bus);
+	swap_hidden_bytes(&machine->bus, hidden_bytes);
+	loaded = load_memories(&machine->bus, setup->config, setup->image, setup->image_path, err);
+	swap_hidden_bytes(&machine->bus, hidden_bytes);
 	semihosting_patch(machine);
-	bytes_free(&machine->boot.tree);
-	return loaded && boot_load(&machine->boot, machine, err);
+	boot_copy_in(&machine->boot, &machine->bus);
+	return loaded;
+}
+
+void machine_load_program_again(struct machine *machine)
+{
+	uint64_t hidden_bytes[BUS_MAX_REGIONS] = { 0 };
+
+	swap_hidden_bytes(&machine->bus, hidden_bytes);
+	load_ram_again(&machine->bus, machine->setup.image);
+	swap_hidden_bytes(&machine->bus, hidden_bytes);
+	semihosting_patch(machine);
+	boot_copy_in(&machine->boot, &machine->bus);
 }
 
 bool machine_finish(struct machine *machine, struct error *err)
@@ -353,7 +371,8 @@ void machine_destroy(struct machine *machine)
 	}
 	FOR_OBSERVERS (at, machine, destroy)
 		at->destroy(at->self);
-	bytes_free(&machine->boot.tree);
+	boot_free(&machine->boot);
+	bytes_free(&machine->reboots.power_on);
 	disks_close(&machine->disks);
 	file_set_close(&machine->files);
 	bus_close(&machine->bus);

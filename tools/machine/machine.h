@@ -20,6 +20,7 @@
 #include "tools/machine/nop_calls.h"
 #include "tools/machine/observer.h"
 #include "tools/machine/probes/allocator_probes.h"
+#include "tools/machine/reboot.h"
 #include "tools/machine/semihosting/semihosting.h"
 
 /* What the pointers lead to must outlive the machine. */
@@ -57,6 +58,7 @@ struct machine {
 	struct irq_sink pic;
 	struct irq_line host_lines[PIC_LINES]; /* those that an embedding program drives */
 	struct boot boot;
+	struct reboots reboots;
 	struct machine_observer observers[MAX_MACHINE_OBSERVERS];
 	size_t observer_count;
 	struct cpu_observer error_printer; /* for report_memory_errors */
@@ -111,6 +113,9 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 
 /* Gives RAM its contents at power-on. Decoded code must be dropped first. */
 bool machine_reload(struct machine *machine, struct error *err);
+
+/* For a reboot: puts the program, the device tree and the initrd in RAM, and leaves the rest. */
+void machine_load_program_again(struct machine *machine);
 
 /* Host input is polled only at multiples of this many cycles, so that a run repeats exactly. */
 #define HOST_POLL_CYCLES (1ULL << 20)

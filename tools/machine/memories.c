@@ -154,28 +154,62 @@ static bool check_part(const struct bus *bus, const struct segment *part, const 
 	       refuse_outside(path, bss, bss_size, inside, ", in its .bss", err);
 }
 
-static void copy_segments(struct bus *bus, const struct segment *segments, size_t count)
+static void copy_segments(struct bus *bus, const struct segment *segments, size_t count,
+			  bool into_rom)
 {
 	for (size_t i = 0; i < count; i++)
 		bus_copy_in(bus, segments[i].address, segments[i].data, segments[i].file_size,
-			    true);
+			    into_rom);
+}
+
+/* A program may read its own ELF headers, so segments go in first, then sections. */
+static void copy_program(struct bus *bus, const struct image *image, bool into_rom)
+{
+	size_t part_count, segment_count;
+	const struct segment *parts = image_parts(image, &part_count);
+	const struct segment *segments = image_segments(image, &segment_count);
+
+	if (segments != parts)
+		copy_segments(bus, segments, segment_count, into_rom);
+	copy_segments(bus, parts, part_count, into_rom);
 }
 
 bool load_memories(struct bus *bus, const struct config *config, const struct image *image,
 		   const char *image_path, struct error *err)
 {
-	size_t part_count, segment_count;
+	size_t part_count;
 	const struct segment *parts = image_parts(image, &part_count);
-	const struct segment *segments = image_segments(image, &segment_count);
 
 	for (size_t i = 0; i < part_count; i++)
 		if (!check_part(bus, &parts[i], image_path, err))
 			return false;
 	if (!fill_memories(bus, config, image, err))
 		return false;
-	/* A program may read its own ELF headers, so segments go in first, then sections. */
-	if (segments != parts)
-		copy_segments(bus, segments, segment_count);
-	copy_segments(bus, parts, part_count);
+	copy_program(bus, image, true);
 	return true;
+}
+
+/* Pages that are zero already are only read, and so stay uncommitted. */
+static void clear_written(struct bus *bus, struct range range)
+{
+	static const uint8_t zeros[TRACKED_PAGE_BYTES];
+	uint8_t page[sizeof(zeros)];
+
+	for (uint64_t at = range.start; at < min_u64(range.end, bus->span); at += sizeof(page)) {
+		const size_t size = min_u64(range.end - at, sizeof(page));
+
+		if (bus_copy_out(bus, (uint32_t)at, page, size) && !all_zero(page, size))
+			bus_copy_in(bus, (uint32_t)at, zeros, size, false);
+	}
+}
+
+void load_ram_again(struct bus *bus, const struct image *image)
+{
+	size_t count;
+	const struct segment *parts = image_parts(image, &count);
+
+	for (const struct segment *part = parts; part < parts + count; part++)
+		clear_written(bus,
+			      range_at(bss_address(bus, part), part->memory_size - part->file_size));
+	copy_program(bus, image, false);
 }

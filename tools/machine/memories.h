@@ -16,4 +16,7 @@ bool load_memories(struct bus *bus, const struct config *config, const struct im
 /* The last random_seed in the configuration, or a fixed number, so that runs repeat. */
 uint32_t configured_seed(const struct config *config);
 
+/* Copies the program to RAM and clears its .bss, by writes that the history and the caches see. */
+void load_ram_again(struct bus *bus, const struct image *image);
+
 #endif

@@ -10,7 +10,7 @@ static void print_counts(const struct nop_calls *calls, const char *label, uint6
 		     instructions);
 }
 
-static void stop(struct nop_calls *calls, struct cpu *cpu, enum exit_cause cause, uint32_t value)
+void nop_calls_stop(struct nop_calls *calls, struct cpu *cpu, enum exit_cause cause, uint32_t value)
 {
 	calls->exited = true;
 	calls->exit_cause = cause;
@@ -18,12 +18,18 @@ static void stop(struct nop_calls *calls, struct cpu *cpu, enum exit_cause cause
 	cpu_halt(cpu);
 }
 
-static void reboot(struct nop_calls *calls, struct cpu *cpu)
+bool nop_calls_see_panic(struct nop_calls *calls, const struct cpu *cpu)
 {
 	struct linux_view view = inspect_linux_view(calls->bus, cpu);
-	bool panicked = linux_has_panicked(&calls->panic, &view);
 
-	stop(calls, cpu, panicked ? EXIT_BY_PANIC : EXIT_BY_REBOOT, panicked);
+	return linux_has_panicked(&calls->panic, &view);
+}
+
+static void reboot(struct nop_calls *calls, struct cpu *cpu)
+{
+	bool panicked = nop_calls_see_panic(calls, cpu);
+
+	nop_calls_stop(calls, cpu, panicked ? EXIT_BY_PANIC : EXIT_BY_REBOOT, panicked);
 }
 
 static void exit_guest(struct nop_calls *calls, struct cpu *cpu, bool silently)
@@ -33,9 +39,9 @@ static void exit_guest(struct nop_calls *calls, struct cpu *cpu, bool silently)
 	struct linux_view view = inspect_linux_view(calls->bus, cpu);
 
 	if (linux_is_dying(&view))
-		stop(calls, cpu, EXIT_BY_PANIC, 1);
+		nop_calls_stop(calls, cpu, EXIT_BY_PANIC, 1);
 	else
-		stop(calls, cpu, EXIT_BY_NOP,
+		nop_calls_stop(calls, cpu, EXIT_BY_NOP,
 		     linux_is_halting(&view) ? 0 : cpu_gpr(cpu, FIRST_ARGUMENT));
 	if (silently)
 		return;

@@ -29,7 +29,8 @@ enum nop_call {
 	NOP_FIRST_SYSTEM_CALL = 0x4f01,
 };
 
-enum exit_cause { EXIT_BY_NOP, EXIT_BY_REBOOT, EXIT_BY_PANIC };
+/* Powering off counts as EXIT_BY_NOP. Snapshots hold these numbers. */
+enum exit_cause { EXIT_BY_NOP, EXIT_BY_REBOOT, EXIT_BY_PANIC, EXIT_BY_REBOOT_LIMIT };
 
 struct nop_calls {
 	struct output *output;
@@ -42,10 +43,15 @@ struct nop_calls {
 	struct linux_panic panic;
 	bool guest_traces; /* the guest has switched the text trace on */
 	bool exited;
-	int32_t exit_value; /* 0 for a reboot, and 1 for a panic */
+	int32_t exit_value; /* 0 for a reboot, and 1 for a panic or the limit of reboots */
 	enum exit_cause exit_cause;
 };
 
 void nop_calls_run(struct nop_calls *calls, struct cpu *cpu, uint32_t k);
+
+/* Ends the run after the current instruction. */
+void nop_calls_stop(struct nop_calls *calls, struct cpu *cpu, enum exit_cause cause,
+		    uint32_t value);
+bool nop_calls_see_panic(struct nop_calls *calls, const struct cpu *cpu);
 
 #endif

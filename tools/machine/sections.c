@@ -26,6 +26,7 @@ static const struct config_key sim_keys[] = {
 	  .initial = 4000,
 	  .min = 1,
 	  .max = 1000000000000 },
+	{ NUMBER_KEY("max_reboots", 100, 0, 1000000) },
 	{ FLAG_KEY("history", 0) },
 	{ FLAG_KEY("exe_log", 0) },
 	{ WORD_KEY("exe_log_type", 0, NAMES("default", "hardware", "simple", "software")) },

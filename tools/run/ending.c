@@ -15,6 +15,7 @@ const char *ending_name(enum ending ending)
 		[END_NONE] = "none",
 		[END_EXIT] = "exit",
 		[END_SUSPEND] = "suspend",
+		[END_REBOOT_LIMIT] = "reboot-limit",
 		[END_REBOOT] = "reboot",
 		[END_STUCK] = "stuck",
 		[END_PANIC] = "panic",
@@ -118,6 +119,12 @@ static int status_of_ending(struct run *run)
 		error_set(&run->outcome.explanation,
 			  "the guest asked for a reboot, which ends the run");
 		return 0;
+	case END_REBOOT_LIMIT:
+		error_set(&run->outcome.explanation,
+			  "the guest has rebooted %" PRIu32
+			  " times and asks for it again; --set sim.max_reboots=N allows more",
+			  run->machine->reboots.count);
+		return STATUS_LIMIT;
 	case END_SUSPEND:
 	case END_QUIT:
 	case END_SCRIPT:
@@ -182,6 +189,8 @@ static enum ending refine_ending(const struct run *run, enum ending ending)
 {
 	const struct machine *machine = run->machine;
 
+	if (ending == END_EXIT && machine->nop_calls.exit_cause == EXIT_BY_REBOOT_LIMIT)
+		return END_REBOOT_LIMIT;
 	if (ending == END_EXIT && machine->nop_calls.exit_cause != EXIT_BY_NOP)
 		return machine->nop_calls.exit_cause == EXIT_BY_PANIC ? END_PANIC : END_REBOOT;
 	if (ending == END_STUCK && run->monitors->diagnosis &&

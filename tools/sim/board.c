@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "peripheral/virtio/slot.h"
 #include "support/config/edit.h"
 #include "tools/machine/board/board.h"
 #include "tools/machine/sections.h"
@@ -94,16 +95,23 @@ static bool stands_for(const struct section *section, const char *name)
 	return type ? type->roles == wanted->roles : strcmp(section->type->name, name) == 0;
 }
 
+static struct section *find_enabled(const struct config *config, const char *name)
+{
+	struct section *section = config->first;
+
+	while (section && !(stands_for(section, name) && section_is_enabled(section)))
+		section = section->next;
+	return section;
+}
+
 static bool assign_key(struct config *config, const char *option, struct option_key key,
 		       const char *value, struct error *err)
 {
-	struct section *section = config->first;
+	struct section *section = find_enabled(config, key.section);
 	const char *origin = config_keep(config, "--%s", option);
 
 	if (!origin)
 		return fail_no_memory(err);
-	while (section && !(stands_for(section, key.section) && section_is_enabled(section)))
-		section = section->next;
 	if (!section)
 		return fail(err, "%s: the configuration enables no %s", origin, key.section);
 	if (!section->origin)
@@ -150,12 +158,43 @@ static bool apply_key_options(struct config *config, const struct command_line *
 	return true;
 }
 
+static bool add_device(struct config *config, const char *origin, struct option_key key,
+		       const char *value, struct error *err)
+{
+	struct section *section =
+		config_add_section(config, config_find_type(config, key.section), origin);
+
+	return section ? section_assign(config, section, type_find_key(section->type, key.key),
+					value, origin, err)
+		       : fail_no_memory(err);
+}
+
+/* This precedes --set, which can then change the devices. */
+static bool add_virtio_devices(struct config *config, const struct options *options,
+			       struct error *err)
+{
+	bool wants_network = false;
+
+	for (size_t i = 0; i < options->disks.count; i++)
+		if (!add_device(config, "--disk", (struct option_key){ "virtio_blk", "file" },
+				options->disks.items[i], err))
+			return false;
+	if (options->shared_folder &&
+	    !add_device(config, "--share", (struct option_key){ "virtio_9p", "folder" },
+			options->shared_folder, err))
+		return false;
+	for (const char *const *name = NAMES("net", "forward", "pcap"); *name; name++)
+		wants_network |= command_line_option(&options->line, *name)->is_given;
+	return !wants_network || find_enabled(config, "ethernet") || !virtio_empty_slot(config) ||
+	       add_device(config, "--net", (struct option_key){ "virtio_net", "rtx_type" }, "none", err);
+}
+
 bool configure_board(struct config *config, const struct options *options, struct error *err)
 {
 	struct error text;
 
 	if (!define_sections(config, err) || !read_board(config, options, err) ||
-	    !settle_core(config, err))
+	    !settle_core(config, err) || !add_virtio_devices(config, options, err))
 		return false;
 	for (size_t i = 0; i < options->overrides.count; i++) {
 		error_set(&text, "--set %.200s", options->overrides.items[i]);

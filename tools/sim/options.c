@@ -171,6 +171,14 @@ static bool add_override(const struct argument *argument)
 	       fail_no_memory(argument->err);
 }
 
+static bool add_disk(const struct argument *argument)
+{
+	if (!argument->value[0])
+		return argument_refuse(argument, "the name of a file");
+	return vector_push(&options_of(argument)->disks, argument->value) ||
+	       fail_no_memory(argument->err);
+}
+
 static bool add_suppression(const struct argument *argument)
 {
 	return vector_push(&options_of(argument)->suppressions, argument->value) ||
@@ -316,6 +324,12 @@ static const struct option_spec table[] = {
 	{ "pcap", 0, "FILE", "capture the Ethernet frames",
 	  require_value, KEY("ethernet", "pcap") },
 
+	{ .help = "Virtio devices (each takes a slot of --board=virt, as --net does there)" },
+	{ "disk", 0, "FILE", "a disk with this raw image; may be repeated",
+	  add_disk, .flags = OPTION_REPEATS },
+	{ "share", 0, "FOLDER", "a folder that Linux mounts with: mount -t 9p host /mnt",
+	  PATH(shared_folder) },
+
 	{ .help = "Linux (these give the kernel a device tree made from the configuration)" },
 	{ "append", 0, "TEXT", "its command line", KEY("linux", "append") },
 	{ "initrd", 0, "FILE", "its initial RAM disk", require_value, KEY("linux", "initrd") },
@@ -442,6 +456,7 @@ bool options_check_use(const struct options *options, bool runs, bool has_debugg
 void options_free(struct options *options)
 {
 	vector_free(&options->overrides);
+	vector_free(&options->disks);
 	vector_free(&options->suppressions);
 	vector_free(&options->script_parts);
 }

@@ -34,12 +34,12 @@ struct options {
 	struct semihosting_setup semihosting;
 	enum image_format image_format;
 	uint32_t load_address;
-	const char *sysroot;
+	const char *shared_folder, *sysroot;
 
 	const char *board, *svd_path, *config_path;
 	bool dumps_config;
 	uint64_t memory_size; /* or 0 */
-	VECTOR(const char *) overrides;
+	VECTOR(const char *) overrides, disks;
 	const char *timing;
 	enum engine engine;
 

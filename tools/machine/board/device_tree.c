@@ -86,6 +86,20 @@ static bool node_is(const struct node_reader *node, const char *compatible)
 	return node_lists((const struct tree_reader *)node, "compatible", compatible);
 }
 
+static uint32_t node_user_number(const struct node_reader *node, const char *compatible,
+				 const char *property)
+{
+	const struct tree_reader *reader = (const struct tree_reader *)node;
+	const int user = fdt_node_offset_by_compatible(reader->tree, -1, compatible);
+	const struct cells regmap = cells_of(reader->tree, user, "regmap");
+	const struct cells value = cells_of(reader->tree, user, property);
+
+	return regmap.count && value.count &&
+			       fdt32_ld(regmap.at) == fdt_get_phandle(reader->tree, node_of(reader))
+		       ? fdt32_ld(value.at)
+		       : UINT32_MAX;
+}
+
 static void node_set(struct node_reader *node, const char *key, uint64_t value)
 {
 	import_number(((struct tree_reader *)node)->importer, key, value);
@@ -148,12 +162,17 @@ static bool is_any_of(const struct tree_reader *reader, const char *const *names
 	return names && *names;
 }
 
+static bool matches(const struct tree_reader *reader, const struct device_node *model)
+{
+	return is_any_of(reader, model->compatible) || is_any_of(reader, model->also_matches) ||
+	       (model->recognises && model->recognises(&reader->reader));
+}
+
 static const struct device_type *find_model(const struct tree_reader *reader)
 {
 	const struct device_type *const *type = device_types;
 
-	while (*type && !is_any_of(reader, (*type)->node.compatible) &&
-	       !is_any_of(reader, (*type)->node.also_matches))
+	while (*type && !matches(reader, &(*type)->node))
 		type++;
 	return *type;
 }
@@ -292,11 +311,11 @@ static bool import_node(struct tree_reader *reader)
 }
 
 /* The node that /chosen names for the kernel's log, if it is a console that has a model. */
-static int find_console(const void *tree)
+static int find_console(struct tree_reader probe)
 {
+	const void *tree = probe.tree;
 	const char *path =
 		fdt_stringlist_get(tree, fdt_path_offset(tree, "/chosen"), "stdout-path", 0, NULL);
-	struct tree_reader probe = { .tree = tree };
 	const struct device_type *model;
 
 	if (path && path[0] != '/') {
@@ -333,7 +352,7 @@ static void import_nodes(struct tree_reader *reader)
 
 void device_tree_import(struct importer *importer, struct cursor tree)
 {
-	struct tree_reader reader = { .reader = { node_has, node_number, node_is, node_window,
+	struct tree_reader reader = { .reader = { node_has, node_number, node_is, node_user_number, node_window,
 						  node_set, node_add_memory },
 				      .importer = importer,
 				      .tree = tree.at };
@@ -347,7 +366,7 @@ void device_tree_import(struct importer *importer, struct cursor tree)
 	import_sections(importer, processor);
 	import_section(importer, "linux");
 	import_key(importer, "dtb", "%s", importer->file);
-	reader.console = find_console(reader.tree);
+	reader.console = find_console(reader);
 	import_nodes(&reader);
 	importer->origin = importer->file;
 	if (!reader.has_memory)

@@ -155,10 +155,23 @@ static bool has_text(const struct section *section, const char *key)
 	return section_text(section, key, "")[0];
 }
 
+void boot_copy_in(const struct boot *boot, struct bus *bus)
+{
+	bus_copy_in(bus, boot->initrd_address, boot->initrd.data, boot->initrd.size, true);
+	bus_copy_in(bus, boot->tree_address, boot->tree.data, boot->tree.size, true);
+}
+
+void boot_free(struct boot *boot)
+{
+	bytes_free(&boot->tree);
+	bytes_free(&boot->initrd);
+}
+
 /* Fills in /chosen twice: first to learn the tree's size, then with the initrd's address. */
 static bool place_tree_and_initrd(struct boot *boot, struct machine *machine,
-				  const struct bytes *initrd, const char *name, struct error *err)
+				  const char *name, struct error *err)
 {
+	const struct bytes *initrd = &boot->initrd;
 	const struct section *section = config_section(machine->setup.config, "linux");
 	const char *command_line = section_text(section, "append", NULL);
 	uint64_t initrd_room = round_to_page(initrd->size);
@@ -174,9 +187,7 @@ static bool place_tree_and_initrd(struct boot *boot, struct machine *machine,
 	boot->tree_address = (uint32_t)(placed.start + initrd_room);
 	boot->initrd_address = (uint32_t)placed.start;
 	boot->initrd_size = (uint32_t)initrd->size;
-	if (initrd->size)
-		bus_copy_in(&machine->bus, boot->initrd_address, initrd->data, initrd->size, true);
-	bus_copy_in(&machine->bus, boot->tree_address, boot->tree.data, boot->tree.size, true);
+	boot_copy_in(boot, &machine->bus);
 	return true;
 }
 
@@ -188,8 +199,6 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 		     has_text(section, "dump_dtb");
 	bool generated = !source[0] || strcmp(source, "auto") == 0;
 	struct range ram = find_ram(machine);
-	struct bytes initrd = { 0 };
-	bool good;
 
 	if (strcmp(source, "none") == 0)
 		return !asked || fail(err,
@@ -198,14 +207,12 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 				      section_setting(section, "dtb")->origin);
 	if (!source[0] && !asked && !needs_tree(machine->setup.image))
 		return true;
-	good = (generated ? device_tree_generate(&boot->tree, machine, ram, err)
+	return (generated ? device_tree_generate(&boot->tree, machine, ram, err)
 			  : read_tree(&boot->tree, section, err)) &&
 	       (!has_text(section, "initrd") ||
-		read_file(section, "initrd", range_size(ram), &initrd, err)) &&
-	       place_tree_and_initrd(boot, machine, &initrd, generated ? "the device tree" : source,
+		read_file(section, "initrd", range_size(ram), &boot->initrd, err)) &&
+	       place_tree_and_initrd(boot, machine, generated ? "the device tree" : source,
 				     err);
-	bytes_free(&initrd);
-	return good;
 }
 
 bool boot_add_inputs(const struct config *config, struct file_set *files, struct error *err)

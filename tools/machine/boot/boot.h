@@ -6,10 +6,11 @@
 #include "support/config/config.h"
 #include "support/host/file_set.h"
 
+struct bus;
 struct machine;
 
 struct boot {
-	struct bytes tree; /* empty if the program gets none; the owner frees it */
+	struct bytes tree, initrd; /* empty if the program gets none */
 	uint32_t tree_address;
 	uint32_t initrd_address, initrd_size;
 };
@@ -19,6 +20,9 @@ extern const struct config_key boot_keys[];
 
 /* Places the tree and the initrd, once the program is loaded and the devices are open. */
 bool boot_load(struct boot *boot, struct machine *machine, struct error *err);
+/* Puts them in RAM once more. */
+void boot_copy_in(const struct boot *boot, struct bus *bus);
+void boot_free(struct boot *boot);
 
 /* Add the files that boot_load reads, and the one that boot_dump writes, to those of the run. */
 bool boot_add_inputs(const struct config *config, struct file_set *files, struct error *err);

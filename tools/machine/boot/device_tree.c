@@ -13,7 +13,7 @@ struct tree_writer {
 	struct node_writer node; /* comes first, so that its functions can find the rest */
 	void *tree;
 	int error;
-	uint32_t hertz;
+	uint32_t hertz, last_handle;
 };
 
 static void check(struct tree_writer *writer, int result)
@@ -180,6 +180,20 @@ static void put_node_texts(struct node_writer *node, const char *name, const cha
 	put_texts((struct tree_writer *)node, name, texts);
 }
 
+static uint32_t put_new_handle(struct node_writer *node)
+{
+	struct tree_writer *writer = (struct tree_writer *)node;
+
+	put_number(writer, "phandle", ++writer->last_handle);
+	return writer->last_handle;
+}
+
+static void begin_next_node(struct node_writer *node, const char *name)
+{
+	end((struct tree_writer *)node);
+	begin((struct tree_writer *)node, name);
+}
+
 static void put_device_windows(struct tree_writer *writer, const struct device *device)
 {
 	const struct device_node *node = &device->type->node;
@@ -241,7 +255,8 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 {
 	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
 	struct tree_writer writer = {
-		.node = { put_node_number, put_node_flag, put_node_texts },
+		.node = { put_node_number, put_node_flag, put_node_texts, put_new_handle, begin_next_node },
+		.last_handle = PIC_HANDLE,
 		.tree = bytes_reserve(tree, room),
 		.hertz = (uint32_t)min_u64(1000000000000 / machine->clock_period_ps, UINT32_MAX),
 	};

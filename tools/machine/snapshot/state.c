@@ -27,7 +27,7 @@ static void visit_nop_calls(struct nop_calls *calls, struct snapshot *snapshot)
 		FIELD(struct nop_calls, marked_instructions),
 		FLAG_FIELD(struct nop_calls, exited),
 		FIELD(struct nop_calls, exit_value),
-		BOUNDED_FIELD(struct nop_calls, exit_cause, EXIT_BY_PANIC),
+		BOUNDED_FIELD(struct nop_calls, exit_cause, EXIT_BY_REBOOT_LIMIT),
 		FLAG_FIELD(struct nop_calls, guest_traces),
 		{ 0 },
 	};
@@ -68,6 +68,8 @@ static bool visit_machine(struct machine *machine, struct snapshot *snapshot)
 {
 	snapshot_part(snapshot, "clock");
 	SNAPSHOT_NUMBER(snapshot, "now", machine->clock.now, LAST_CYCLE);
+	SNAPSHOT_NUMBER(snapshot, "reset_at", machine->wiring.reset_at, LAST_CYCLE);
+	SNAPSHOT_NUMBER(snapshot, "reboots", machine->reboots.count, UINT32_MAX);
 	cpu_snapshot(machine->cpu, snapshot);
 	FOR_OBSERVERS (at, machine, snapshot)
 		at->snapshot(at->self, snapshot);
