@@ -67,6 +67,15 @@ rows() {
 	[[ $(rows '\(.cycles)') == 12 ]]
 }
 
+@test "the firmware's longest critical section is named by its own lines, and explains the worst wait" {
+	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null >/dev/null
+	line_of() { grep -n "$1" "$SRCDIR/testsuite/firmware/journal.c" | head -n 1 | cut -d: -f1; }
+	# shellcheck disable=SC2016 # jq's variables
+	mprofiler --interrupts --format json | jq_strict --arg begin "journal.c:$(line_of interrupts_disable)" \
+		--arg stop "journal.c:$(line_of interrupts_restore)" '([.rows[].max_latency] | max) as $wait |
+		.masked[0] | [.begin_line, .end_line, .task] == [$begin, $stop, "analyser_stack"] and .cycles >= $wait'
+}
+
 @test "what cannot be measured is said, or refused" {
 	record 'pass 10'
 	run -0 mprofiler --interrupts

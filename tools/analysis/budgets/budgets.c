@@ -235,12 +235,11 @@ static bool measure_wait(const struct schedule *schedule, const struct budget *b
 
 static struct error describe_site(const struct mask_site *site)
 {
-	struct source_line line;
 	struct error text;
 
-	if (site->function && linked_line(site->code, &line))
-		error_set(&text, "%.200s at %.100s:%u", site->function->name, basename(line.file),
-			  (unsigned)line.line);
+	if (site->line.file)
+		error_set(&text, "%.200s at %.100s:%u", site->function->name,
+			  basename(site->line.file), (unsigned)site->line.line);
 	else
 		error_set(&text, "%.200s", site->function ? site->function->name : "a debugger");
 	return text;

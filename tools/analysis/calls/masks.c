@@ -31,6 +31,17 @@ struct masks {
 
 static const uint32_t enable_bits[MASK_KINDS] = { [MASK_TICK] = SR_TEE, [MASK_EXTERNAL] = SR_IEE };
 
+static struct source_line line_in_function(struct linked_address code)
+{
+	struct inlined_call outermost;
+	struct source_line line;
+
+	if (!linked_line(code, &line))
+		return (struct source_line){ 0 };
+	return image_inlined_calls(code.image, code.address, &outermost, 1) ? outermost.called_at
+									    : line;
+}
+
 static struct mask_site site_of(struct masks *masks, const struct mask_change *change)
 {
 	const struct call_tree *tree = calls_tree(masks->calls);
@@ -42,7 +53,8 @@ static struct mask_site site_of(struct masks *masks, const struct mask_change *c
 	while (caller->function && caller->function->inlined)
 		caller = tree_context(tree, caller->parent);
 	return (struct mask_site){ context->function, caller->function,
-				   model_link(guest_model(masks->guest), change->pc) };
+				   line_in_function(
+					   model_link(guest_model(masks->guest), change->pc)) };
 }
 
 static uint64_t cycles_between(const struct mask_change *begin, const struct mask_change *end)

@@ -7,14 +7,14 @@
 #define TOOLS_ANALYSIS_CALLS_MASKS_H
 
 #include "tools/analysis/calls/tree.h"
-#include "tools/guest/images.h"
 
 enum mask_kind { MASK_TICK, MASK_EXTERNAL, MASK_KINDS };
 
 /* Where a stretch begins or ends. */
 struct mask_site {
 	const struct function *function, *caller; /* NULL if there is none */
-	struct linked_address code;
+	struct source_line
+		line; /* in `function`, not in what is inlined there; `file` may be NULL */
 };
 
 struct masked_stretch {

@@ -143,11 +143,10 @@ void guest_report_latencies(struct guest *guest, struct table *table)
 
 static void add_site(struct table *table, const struct mask_site *site, const char *if_none)
 {
-	struct source_line line;
-
 	table_add(table, cell_text(site->function ? site->function->name : if_none));
-	if (site->function && linked_line(site->code, &line))
-		table_add_format(table, "%s:%u", basename(line.file), (unsigned)line.line);
+	if (site->line.file)
+		table_add_format(table, "%s:%u", basename(site->line.file),
+				 (unsigned)site->line.line);
 	else
 		table_add(table, cell_none());
 	table_add(table, cell_text(site->caller ? site->caller->name : NULL));
