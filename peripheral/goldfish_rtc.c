@@ -182,9 +182,10 @@ static const struct field rtc_saved[] = {
 const struct device_type goldfish_rtc_type = {
 	.section = { .name = "goldfish_rtc",
 		     .repetition = SECTION_ADDS,
-		     .keys = KEYS(DEVICE_KEYS,
-				  { NUMBER_KEY("time", START_OF_2000, 0, INT64_MAX / NS_IN_SECOND) },
-				  { FLAG_KEY("host_time", 0) }) },
+		     .keys = KEYS(
+			     DEVICE_KEYS,
+			     { NUMBER_KEY("time", START_OF_2000, 0, INT64_MAX / NS_IN_SECOND) },
+			     { FLAG_KEY("host_time", 0) }) },
 	.size = sizeof(struct goldfish_rtc),
 	.span = 0x24,
 	.widths = WIDTH_32,

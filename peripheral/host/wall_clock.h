@@ -1,4 +1,5 @@
-/* The host's time of day, for a real-time clock. It comes through a channel, so that runs replay. */
+/* The host's time of day, for a real-time clock. It comes through a channel, so that runs replay.
+ */
 #ifndef PERIPHERAL_HOST_WALL_CLOCK_H
 #define PERIPHERAL_HOST_WALL_CLOCK_H
 

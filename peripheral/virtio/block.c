@@ -27,14 +27,17 @@ static enum result transfer(struct disk *disk, uint64_t sector, struct buffer_li
 		const uint64_t offset = sector * SECTOR_BYTES + done;
 		const size_t count = min_u64(size - done, sizeof(part));
 
-		if (is_write ? !buffers_read(data, part, count) || !disk_write(disk, offset, part, count)
-			     : !disk_read(disk, offset, part, count) || !buffers_write(data, part, count))
+		if (is_write ? !buffers_read(data, part, count) ||
+				       !disk_write(disk, offset, part, count)
+			     : !disk_read(disk, offset, part, count) ||
+				       !buffers_write(data, part, count))
 			return RESULT_IO_ERROR;
 	}
 	return RESULT_OK;
 }
 
-static enum result carry_out(struct disk *disk, const uint8_t *header, struct virtio_request *request)
+static enum result carry_out(struct disk *disk, const uint8_t *header,
+			     struct virtio_request *request)
 {
 	const uint64_t sector = load_le64(header + SECTOR_AT);
 	const uint32_t room = request->writable.left - 1;

@@ -25,7 +25,8 @@ struct fid *fids_find(const struct fids *fids, uint32_t number)
 {
 	const size_t index = index_of(fids, number);
 
-	return index < fids->count && fids->items[index].number == number ? &fids->items[index] : NULL;
+	return index < fids->count && fids->items[index].number == number ? &fids->items[index]
+									  : NULL;
 }
 
 void fids_remove(struct fids *fids, uint32_t number)

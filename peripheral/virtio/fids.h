@@ -1,4 +1,5 @@
-/* The files that a 9P client holds, by its numbers for them. They are a part of the guest's state. */
+/* The files that a 9P client holds, by its numbers for them. They are a part of the guest's state.
+ */
 #ifndef PERIPHERAL_VIRTIO_FIDS_H
 #define PERIPHERAL_VIRTIO_FIDS_H
 

@@ -80,7 +80,8 @@ static bool network_open(void *self, const struct section *section, struct error
 	virtio_open(virtio, &model);
 	virtio->features = FEATURE_MAC;
 	for (int i = 0; i < MAC_BYTES; i++)
-		virtio->config[i] = (uint8_t)(section_number(section, "mac") >> 8 * (MAC_BYTES - 1 - i));
+		virtio->config[i] =
+			(uint8_t)(section_number(section, "mac") >> 8 * (MAC_BYTES - 1 - i));
 	return link_open(&virtio->dev, section, err);
 }
 

@@ -33,7 +33,8 @@ static const char *check_rings(const struct device *device, const struct virtque
 {
 	if (!queue->size || queue->size > VIRTQUEUE_MAX_SIZE || queue->size & (queue->size - 1))
 		return "a queue's size is not a power of two up to 1024";
-	if (!is_memory(device, queue->available, ENTRIES_AT + queue->size * AVAILABLE_ENTRY_BYTES) ||
+	if (!is_memory(device, queue->available,
+		       ENTRIES_AT + queue->size * AVAILABLE_ENTRY_BYTES) ||
 	    !is_memory(device, queue->used, ENTRIES_AT + queue->size * USED_ENTRY_BYTES))
 		return "a ring lies outside memory";
 	return NULL;
@@ -111,8 +112,9 @@ bool virtqueue_peek(const struct device *device, const struct virtqueue *queue,
 		request->problem = "the available ring's index has run past the queue's size";
 	if (!waiting || request->problem)
 		return false;
-	request->head = read_half(device, queue->available + ENTRIES_AT +
-						  queue->served % queue->size * AVAILABLE_ENTRY_BYTES);
+	request->head =
+		read_half(device, queue->available + ENTRIES_AT +
+					  queue->served % queue->size * AVAILABLE_ENTRY_BYTES);
 	start_list(&request->readable, device);
 	start_list(&request->writable, device);
 	request->problem = follow_chain(device, queue, request);

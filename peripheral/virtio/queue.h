@@ -32,7 +32,8 @@ struct virtio_request {
 	struct buffer_list readable, writable;
 };
 
-/* Reads the next request, if there is one and it has no `problem`. It stays until it is returned. */
+/* Reads the next request, if there is one and it has no `problem`. It stays until it is returned.
+ */
 bool virtqueue_peek(const struct device *device, const struct virtqueue *queue,
 		    struct virtio_request *request);
 

@@ -203,7 +203,8 @@ static int take_new_folder(struct transaction *transaction)
 
 static int rename_file(struct transaction *transaction)
 {
-	int error = transaction->call.type == P9_RENAME ? take_fid(transaction) : take_entry(transaction);
+	int error = transaction->call.type == P9_RENAME ? take_fid(transaction)
+							: take_entry(transaction);
 
 	error = error ? error : take_new_folder(transaction);
 	error = error ? error : take_name(transaction, transaction->new_path);
@@ -229,7 +230,8 @@ static int lock(struct transaction *transaction)
 	struct cursor *rest = &transaction->call.arguments;
 
 	p9_take(rest, 1); /* the kind of lock */
-	p9_put(&transaction->reply, 1, transaction->call.type == P9_LOCK ? LOCK_GRANTED : LOCK_IS_FREE);
+	p9_put(&transaction->reply, 1,
+	       transaction->call.type == P9_LOCK ? LOCK_GRANTED : LOCK_IS_FREE);
 	if (transaction->call.type == P9_GETLOCK)
 		bytes_append(&transaction->reply, rest->at, rest->left);
 	return error;
@@ -284,7 +286,8 @@ static bool write_reply(struct buffer_list *to, uint8_t type, const uint8_t *req
 	uint8_t header[P9_HEADER_BYTES] = { [4] = type + 1, request[5], request[6] };
 
 	store_le32(header, (uint32_t)(sizeof(header) + fields.left));
-	return sizeof(header) + fields.left <= to->left && buffers_write(to, header, sizeof(header)) &&
+	return sizeof(header) + fields.left <= to->left &&
+	       buffers_write(to, header, sizeof(header)) &&
 	       buffers_write(to, fields.at, fields.left);
 }
 
@@ -312,7 +315,8 @@ static void share_serve(void *self, uint32_t queue, struct virtio_request *reque
 	error = handle(&transaction);
 	if (transaction.reply.failed)
 		error = ENOMEM;
-	if (error || !write_reply(&request->writable, message[4], message, cursor_over(&transaction.reply))) {
+	if (error || !write_reply(&request->writable, message[4], message,
+				  cursor_over(&transaction.reply))) {
 		store_le32(error_field, (uint32_t)(error ? error : ENOBUFS));
 		write_reply(&request->writable, P9_LERROR, message,
 			    (struct cursor){ .at = error_field, .left = sizeof(error_field) });
@@ -348,8 +352,8 @@ static bool share_open(void *self, const struct section *section, struct error *
 	virtio->features = FEATURE_MOUNT_TAG;
 	store_le32(virtio->config, (uint32_t)length);
 	memcpy(virtio->config + 2, tag, length + 1);
-	virtio->dev.channel =
-		share_server_open(folder->text, section_flag(section, "read_only"), folder->origin, err);
+	virtio->dev.channel = share_server_open(folder->text, section_flag(section, "read_only"),
+						folder->origin, err);
 	return virtio->dev.channel != NULL;
 }
 
@@ -363,5 +367,6 @@ const struct device_type virtio_share_type = {
 	.open = share_open,
 	.close = forget_fids,
 	.snapshot = share_snapshot,
-	.retained = (const struct field[]){ FIELD(struct virtio_share, openings), { .name = NULL } },
+	.retained =
+		(const struct field[]){ FIELD(struct virtio_share, openings), { .name = NULL } },
 };

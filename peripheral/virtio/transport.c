@@ -135,8 +135,9 @@ static void serve_next(void *self)
 		if (virtqueue_return(&virtio->dev, &queue->rings, &request))
 			set_interrupts(virtio, virtio->interrupts | INTERRUPT_USED);
 		device_wake_after(&virtio->dev, &queue->due,
-				  REQUEST_CYCLES + (request.readable.moved + request.writable.moved) /
-							   BYTES_IN_A_CYCLE);
+				  REQUEST_CYCLES +
+					  (request.readable.moved + request.writable.moved) /
+						  BYTES_IN_A_CYCLE);
 		virtio_update(virtio);
 	}
 }
@@ -151,7 +152,8 @@ void virtio_drain(struct virtio *virtio, uint32_t queue)
 void virtio_open(struct virtio *virtio, const struct virtio_model *model)
 {
 	virtio->model = model;
-	for (struct served_queue *at = virtio->queues; at < virtio->queues + VIRTIO_MAX_QUEUES; at++)
+	for (struct served_queue *at = virtio->queues; at < virtio->queues + VIRTIO_MAX_QUEUES;
+	     at++)
 		*at = (struct served_queue){ virtio, .due = { .fire = serve_next, .self = at } };
 }
 
@@ -207,7 +209,8 @@ uint32_t virtio_read(void *self, uint32_t offset, enum width width)
 /* A queue's event stays, so that a driver cannot speed the device up by resetting it. */
 static void reset(struct virtio *virtio)
 {
-	for (struct served_queue *at = virtio->queues; at < virtio->queues + VIRTIO_MAX_QUEUES; at++) {
+	for (struct served_queue *at = virtio->queues; at < virtio->queues + VIRTIO_MAX_QUEUES;
+	     at++) {
 		at->rings = (struct virtqueue){ 0 };
 		at->is_ready = at->may_have_requests = false;
 	}
@@ -233,7 +236,8 @@ static void write_status(struct virtio *virtio, uint32_t status)
 static void set_half(uint64_t *number, uint32_t half, uint32_t value)
 {
 	if (half <= 1)
-		*number = (*number & ~((uint64_t)UINT32_MAX << 32 * half)) | (uint64_t)value << 32 * half;
+		*number = (*number & ~((uint64_t)UINT32_MAX << 32 * half)) | (uint64_t)value
+										     << 32 * half;
 }
 
 static void write_queue(struct served_queue *queue, uint32_t index, uint32_t value)
@@ -255,7 +259,8 @@ void virtio_write(void *self, uint32_t offset, enum width width, uint32_t swappe
 	if (!virtio->model || index >= CONFIG)
 		return;
 	if (width != WIDTH_32)
-		device_blame_guest(&virtio->dev, "the guest wrote part of a register, which is ignored");
+		device_blame_guest(&virtio->dev,
+				   "the guest wrote part of a register, which is ignored");
 	else if (index == DEVICE_FEATURES_SEL)
 		virtio->device_features_half = value;
 	else if (index == DRIVER_FEATURES_SEL)

@@ -24,6 +24,8 @@ static const char *keys_for(const struct device_type *type)
 		{ "litex_uart", "baud = 5000000 channel = file:/dev/null,/dev/null" },
 		{ "litex_timer", "csr_width = 8" },
 		{ "liteeth", "buffer = 0x100 rxfile = /dev/null txfile = /dev/null" },
+		{ "virtio_net", "rtx_type = none" },
+		{ "virtio_9p", "folder = . read_only = 1" },
 		{ "registers", "size = 4K" },
 	};
 
@@ -36,6 +38,7 @@ static const char *keys_for(const struct device_type *type)
 /* A disk image is removed as soon as it is open. */
 static struct device_bench *open_device(const struct device_type *type)
 {
+	const bool is_ata = strcmp(type->section.name, "ata") == 0;
 	char path[] = "/tmp/orrery-disk-XXXXXX";
 	char keys[400];
 	struct device_bench *bench;
@@ -46,11 +49,11 @@ static struct device_bench *open_device(const struct device_type *type)
 			 getenv("BUILD") ? getenv("BUILD") : ".");
 		return bench_open(type, keys);
 	}
-	if (strcmp(type->section.name, "ata") != 0)
+	if (!is_ata && strcmp(type->section.name, "virtio_blk") != 0)
 		return bench_open(type, keys_for(type));
 	disk = mkstemp(path);
 	assert_true(disk >= 0 && ftruncate(disk, DISK_BYTES) == 0);
-	snprintf(keys, sizeof(keys), "dev_id = 3 file = %s", path);
+	snprintf(keys, sizeof(keys), "%s file = %s", is_ata ? "dev_id = 3" : "", path);
 	bench = bench_open(type, keys);
 	close(disk);
 	unlink(path);
@@ -147,6 +150,8 @@ static void any_state_is_safe(const struct device_type *type, uint64_t seed)
 	for (const struct field *field = type->saved; field->name; field++)
 		if (seeded_one_in(&random, 2))
 			scramble(device, field, &random);
+	for (const struct field *field = type->retained; field && field->name; field++)
+		scramble(device, field, &random);
 	if (type->restored)
 		type->restored(device);
 	run_traffic(bench, &random, STEPS);

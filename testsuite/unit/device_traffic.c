@@ -10,7 +10,7 @@ enum { MOST_WRITES = 8 };
 
 /* Writes that chance would never find in the right order. The last is made `repeats` more times. */
 struct phrase {
-	const char *section;
+	const char *section; /* the start of its name */
 	uint32_t count;
 	struct {
 		uint32_t offset, value;
@@ -39,6 +39,9 @@ static const struct phrase phrases[] = {
 	{ "dma", 5, { { 4, 3 }, { 0x24, 0x30040 }, { 0x28, 0x100 }, { 0x30, ANY }, { 0x20, 0xe0059 } }, 0 },
 	{ "dma", 3, { { 0, 0 }, { 0x58, ANY }, { 0x40, 0x60181 } }, 0 },
 	{ "vga", 3, { { 8, 30 }, { 0xc, 20 }, { 0x14, 0x100 } }, 0 },
+	{ "virtio", 7, { { 0x70, 0 }, { 0x38, 0x40000 }, { 0x80, 0x100000 }, { 0x90, 0x200000 },
+			 { 0xa0, 0x300000 }, { 0x44, 0x1000000 }, { 0x70, 0xf000000 } }, 0 },
+	{ "goldfish_rtc", 4, { { 4, 0 }, { 0, 0 }, { 0x10, 0x1000000 }, { 8, 0x100000 } }, 0 },
 	{ "kbd", 2, { { 4, 0x60 }, { 0, ANY } }, 0 },
 };
 /* clang-format on */
@@ -134,9 +137,11 @@ static void say_phrase(struct traffic *traffic)
 {
 	const struct device *device = traffic->bench->device;
 	const struct phrase *phrase = &SEEDED_PICK(traffic->random, phrases);
-	enum width width = device->region->widths & WIDTH_16 ? WIDTH_16 : any_width(traffic);
+	enum width width = strcmp(phrase->section, "cfi_flash") == 0
+				   ? WIDTH_16
+				   : 1U << log2_u64(device->region->widths);
 
-	if (strcmp(phrase->section, device->type->section.name) != 0)
+	if (strncmp(phrase->section, device->type->section.name, strlen(phrase->section)) != 0)
 		return;
 	for (uint32_t i = 0; i < phrase->count + phrase->repeats; i++) {
 		uint32_t at = (uint32_t)min_u64(i, phrase->count - 1);
@@ -151,7 +156,7 @@ static void send_input(struct traffic *traffic)
 	struct device *device = traffic->bench->device;
 	uint8_t bytes[8] = { 0 };
 
-	if (!device->channel)
+	if (!device->channel || !device->type->take_input)
 		return;
 	bytes[seeded_one_in(traffic->random, 2) ? 0 : 3] =
 		(uint8_t)seeded_below(traffic->random, 9);

@@ -209,7 +209,7 @@ void load_ram_again(struct bus *bus, const struct image *image)
 	const struct segment *parts = image_parts(image, &count);
 
 	for (const struct segment *part = parts; part < parts + count; part++)
-		clear_written(bus,
-			      range_at(bss_address(bus, part), part->memory_size - part->file_size));
+		clear_written(
+			bus, range_at(bss_address(bus, part), part->memory_size - part->file_size));
 	copy_program(bus, image, false);
 }

@@ -42,7 +42,7 @@ static void exit_guest(struct nop_calls *calls, struct cpu *cpu, bool silently)
 		nop_calls_stop(calls, cpu, EXIT_BY_PANIC, 1);
 	else
 		nop_calls_stop(calls, cpu, EXIT_BY_NOP,
-		     linux_is_halting(&view) ? 0 : cpu_gpr(cpu, FIRST_ARGUMENT));
+			       linux_is_halting(&view) ? 0 : cpu_gpr(cpu, FIRST_ARGUMENT));
 	if (silently)
 		return;
 	output_print(calls->output, "exit(%" PRId32 ")\n", calls->exit_value);

@@ -57,7 +57,8 @@ static void on_reboot(void *self)
 {
 	struct machine *machine = self;
 	struct reboots *reboots = &machine->reboots;
-	const uint32_t most = section_u32(config_section(machine->setup.config, "sim"), "max_reboots");
+	const uint32_t most =
+		section_u32(config_section(machine->setup.config, "sim"), "max_reboots");
 
 	if (!most || nop_calls_see_panic(&machine->nop_calls, machine->cpu))
 		nop_calls_run(&machine->nop_calls, machine->cpu, NOP_REBOOT);

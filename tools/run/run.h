@@ -30,10 +30,10 @@ enum ending {
 	END_TIMEOUT,
 	END_SIGNAL,
 	END_ERROR,
-	END_QUIT,      /* the user of a debugger ended the run */
-	END_OF_REPLAY, /* where the run that wrote the input log was stopped */
+	END_QUIT,	  /* the user of a debugger ended the run */
+	END_OF_REPLAY,	  /* where the run that wrote the input log was stopped */
 	END_REBOOT_LIMIT, /* like END_REBOOT, only in an outcome */
-	END_SCRIPT,    /* a script ended the run, failed, or left the guest with nothing to do */
+	END_SCRIPT,	  /* a script ended the run, failed, or left the guest with nothing to do */
 };
 
 struct limits {

@@ -186,7 +186,8 @@ static bool add_virtio_devices(struct config *config, const struct options *opti
 	for (const char *const *name = NAMES("net", "forward", "pcap"); *name; name++)
 		wants_network |= command_line_option(&options->line, *name)->is_given;
 	return !wants_network || find_enabled(config, "ethernet") || !virtio_empty_slot(config) ||
-	       add_device(config, "--net", (struct option_key){ "virtio_net", "rtx_type" }, "none", err);
+	       add_device(config, "--net", (struct option_key){ "virtio_net", "rtx_type" }, "none",
+			  err);
 }
 
 bool configure_board(struct config *config, const struct options *options, struct error *err)

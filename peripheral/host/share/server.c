@@ -87,9 +87,9 @@ static int open_and_keep(struct job *job, int more_flags, mode_t mode)
 	if (server->is_read_only && flags != O_RDONLY)
 		return -EROFS;
 	close_kept(find_kept(job));
-	fd = folder_open_file(&server->folder, job->call.path,
-			      flags | O_NOFOLLOW | (job->call.open_flags & OPEN_APPEND ? O_APPEND : 0),
-			      mode);
+	fd = folder_open_file(
+		&server->folder, job->call.path,
+		flags | O_NOFOLLOW | (job->call.open_flags & OPEN_APPEND ? O_APPEND : 0), mode);
 	if (fd < 0)
 		return fd;
 	for (struct kept_file *at = server->files; at < server->files + KEPT_FILES; at++)
@@ -296,11 +296,13 @@ static int set_attributes(struct job *job)
 	if (wanted & SET_SIZE)
 		result = set_size(job, size);
 	if (result == 0 && wanted & SET_MODE)
-		result = checked(kept ? fchmod(kept->fd, mode)
-				      : fchmodat(place->folder, place->name, mode, AT_SYMLINK_NOFOLLOW));
+		result = checked(
+			kept ? fchmod(kept->fd, mode)
+			     : fchmodat(place->folder, place->name, mode, AT_SYMLINK_NOFOLLOW));
 	if (result == 0 && wanted & (SET_ATIME | SET_MTIME))
-		result = checked(kept ? futimens(kept->fd, times)
-				      : utimensat(place->folder, place->name, times, AT_SYMLINK_NOFOLLOW));
+		result = checked(
+			kept ? futimens(kept->fd, times)
+			     : utimensat(place->folder, place->name, times, AT_SYMLINK_NOFOLLOW));
 	return result;
 }
 
@@ -352,14 +354,14 @@ static int make_folder(struct job *job)
 
 static int make_link(struct job *job)
 {
-	return checked(
-		linkat(job->place.folder, job->place.name, job->new_place.folder, job->new_place.name, 0));
+	return checked(linkat(job->place.folder, job->place.name, job->new_place.folder,
+			      job->new_place.name, 0));
 }
 
 static int rename_file(struct job *job)
 {
-	return checked(
-		renameat(job->place.folder, job->place.name, job->new_place.folder, job->new_place.name));
+	return checked(renameat(job->place.folder, job->place.name, job->new_place.folder,
+				job->new_place.name));
 }
 
 static int unlink_file(struct job *job)
@@ -373,8 +375,9 @@ static int remove_file(struct job *job)
 {
 	const int result = checked(unlinkat(job->place.folder, job->place.name, 0));
 
-	return result == -EISDIR ? checked(unlinkat(job->place.folder, job->place.name, AT_REMOVEDIR))
-				 : result;
+	return result == -EISDIR
+		       ? checked(unlinkat(job->place.folder, job->place.name, AT_REMOVEDIR))
+		       : result;
 }
 
 static const struct operation {
@@ -418,7 +421,8 @@ static int run_in_places(struct job *job, const struct operation *operation)
 	int result;
 
 	/* An open file's attributes can be set even after its folder has gone. */
-	job->place = find_place(folder, job->call.type == P9_SETATTR && find_kept(job) ? "." : job->call.path);
+	job->place = find_place(
+		folder, job->call.type == P9_SETATTR && find_kept(job) ? "." : job->call.path);
 	if (job->place.folder < 0)
 		return job->place.folder;
 	job->new_place = find_place(folder, job->call.new_path[0] ? job->call.new_path : ".");

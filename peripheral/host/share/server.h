@@ -9,8 +9,8 @@
 #include "support/host/channel/channel.h"
 
 struct share_call {
-	enum p9_type type; /* P9_WALK asks for the qid of `path` */
-	const char *path;  /* "." is the folder itself */
+	enum p9_type type;    /* P9_WALK asks for the qid of `path` */
+	const char *path;     /* "." is the folder itself */
 	const char *new_path; /* of a rename or a link; otherwise "" */
 	/* Tells one opening of a file from any other, so that it outlives its path; 0 for none. */
 	uint64_t handle;

@@ -352,8 +352,8 @@ static void import_nodes(struct tree_reader *reader)
 
 void device_tree_import(struct importer *importer, struct cursor tree)
 {
-	struct tree_reader reader = { .reader = { node_has, node_number, node_is, node_user_number, node_window,
-						  node_set, node_add_memory },
+	struct tree_reader reader = { .reader = { node_has, node_number, node_is, node_user_number,
+						  node_window, node_set, node_add_memory },
 				      .importer = importer,
 				      .tree = tree.at };
 	int error = tree.left < sizeof(struct fdt_header) ? -FDT_ERR_TRUNCATED

@@ -168,8 +168,8 @@ void boot_free(struct boot *boot)
 }
 
 /* Fills in /chosen twice: first to learn the tree's size, then with the initrd's address. */
-static bool place_tree_and_initrd(struct boot *boot, struct machine *machine,
-				  const char *name, struct error *err)
+static bool place_tree_and_initrd(struct boot *boot, struct machine *machine, const char *name,
+				  struct error *err)
 {
 	const struct bytes *initrd = &boot->initrd;
 	const struct section *section = config_section(machine->setup.config, "linux");
@@ -211,8 +211,7 @@ bool boot_load(struct boot *boot, struct machine *machine, struct error *err)
 			  : read_tree(&boot->tree, section, err)) &&
 	       (!has_text(section, "initrd") ||
 		read_file(section, "initrd", range_size(ram), &boot->initrd, err)) &&
-	       place_tree_and_initrd(boot, machine, generated ? "the device tree" : source,
-				     err);
+	       place_tree_and_initrd(boot, machine, generated ? "the device tree" : source, err);
 }
 
 bool boot_add_inputs(const struct config *config, struct file_set *files, struct error *err)

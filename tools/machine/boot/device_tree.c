@@ -255,7 +255,8 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 {
 	size_t room = (size_t)(machine->bus.region_count + NODES_BESIDE_DEVICES) * ROOM_FOR_A_NODE;
 	struct tree_writer writer = {
-		.node = { put_node_number, put_node_flag, put_node_texts, put_new_handle, begin_next_node },
+		.node = { put_node_number, put_node_flag, put_node_texts, put_new_handle,
+			  begin_next_node },
 		.last_handle = PIC_HANDLE,
 		.tree = bytes_reserve(tree, room),
 		.hertz = (uint32_t)min_u64(1000000000000 / machine->clock_period_ps, UINT32_MAX),
