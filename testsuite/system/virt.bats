@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154 # run sets stderr
 load ../helpers
 load machine
+load host
 load boards
 
 TEST=0x96000000 RTC=0x96005000
