@@ -4,6 +4,7 @@
 #include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/saved_registers.h"
 #include "tools/machine/inspect/tasks.h"
+#include "tools/machine/probes/os_probes.h"
 
 static bool list_tasks(struct session *session, struct task_list *tasks)
 {
@@ -114,6 +115,7 @@ static bool switch_to(struct session *session, const struct task_list *tasks,
 	struct error why;
 
 	if (task->control_block == tasks->running) {
+		machine_view_task(session->machine, 0);
 		session_set_position(session, default_source_position(session->machine));
 		return true;
 	}
@@ -122,6 +124,7 @@ static bool switch_to(struct session *session, const struct task_list *tasks,
 			    why.message);
 	session_set_position(session, (struct source_position){ .inline_depth = UINT32_MAX });
 	session->thread = task->control_block;
+	machine_view_task(session->machine, session->thread);
 	return true;
 }
 
@@ -145,6 +148,7 @@ static bool apply_to_all(struct session *session, const struct task_list *tasks,
 	}
 	session_set_position(session, position);
 	session->thread = thread;
+	machine_view_task(session->machine, thread);
 	session->selected = selected;
 	return done;
 }

@@ -102,7 +102,7 @@ static void begin_stop_reply(struct stub *stub)
 
 enum answer stub_report_signal(struct stub *stub, struct request *request UNUSED)
 {
-	stub->chosen_thread = 0;
+	stub_choose(stub, 0);
 	if (reports_threads(stub))
 		begin_stop_reply(stub);
 	else
@@ -268,9 +268,6 @@ static struct stop_event perform(struct stub *stub, const struct resume_action *
 	struct frame saved;
 	bool is_waiting = action->steps && stub_saved_frame(stub, action->thread, &saved);
 
-	/* GDB steps over a breakpoint in this way, and fails if another thread then stops. */
-	stub->stepped_thread =
-		action->steps && action->is_alone && !is_waiting ? action->thread : 0;
 	if (action->backwards)
 		return debugger_resume(stub->debugger, &request);
 	catch_traps(stub);
@@ -283,6 +280,26 @@ static struct stop_event perform(struct stub *stub, const struct resume_action *
 }
 
 /*
+ * A step stays in its thread until r1 leaves the stack, although the scheduler has by then chosen
+ * another. One of a thread alone always does: GDB steps over a breakpoint in that way, and fails if
+ * another thread then stops.
+ */
+static struct stop_event perform_in_thread(struct stub *stub, const struct resume_action *action)
+{
+	enum { SAME_STACK_BYTES = 256 };
+	const struct cpu *cpu = stub->machine->cpu;
+	uint32_t thread = stub_running_thread(stub), sp = cpu_gpr(cpu, STACK_POINTER);
+	struct stop_event stop = perform(stub, action);
+	bool stays = action->is_alone ||
+		     cpu_gpr(cpu, STACK_POINTER) - sp + SAME_STACK_BYTES <= 2 * SAME_STACK_BYTES;
+
+	stub->stepped_thread =
+		action->steps && stays && (!action->thread || action->thread == thread) ? thread
+											: 0;
+	return stop;
+}
+
+/*
  * GDB believes that an OpenRISC watchpoint stops before the access, and steps once before it looks
  * at the value. The access has been made already, so that step goes nowhere.
  */
@@ -292,9 +309,9 @@ static enum answer resume(struct stub *stub, const struct resume_action *action)
 
 	stub->skipped_step = stub->expects_step && action->steps;
 	stub->expects_step = stub->moved_pc = false;
-	stub->chosen_thread = 0;
+	stub_choose(stub, 0);
 	if (!stub->skipped_step)
-		stop = perform(stub, action);
+		stop = perform_in_thread(stub, action);
 	return report_stop(stub, &stop);
 }
 
@@ -390,7 +407,8 @@ enum answer stub_restart(struct stub *stub, struct request *request UNUSED)
 		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
 	}
 	stub->signal = SIGNAL_TRAP;
-	stub->chosen_thread = stub->stepped_thread = 0;
+	stub->stepped_thread = 0;
+	stub_choose(stub, 0);
 	stub->expects_step = stub->skipped_step = stub->at_breakpoint =
 		stub->suspended_jump.pending = false;
 	return ANSWER_NONE;

@@ -68,11 +68,26 @@ bool request_thread(struct request *request, uint32_t *id)
 	return request_text(request, "-1") || request_number(request, id);
 }
 
-/* Hg chooses the thread whose registers are meant. Hc means nothing, as all threads run. */
+void stub_choose(struct stub *stub, uint32_t id)
+{
+	struct task_list tasks = { 0 };
+	const struct os_task *task;
+
+	if (id && id != stub_running_thread(stub))
+		inspect_tasks(stub->machine, &tasks);
+	task = find_thread(&tasks, id);
+	stub->chosen_thread = id;
+	machine_view_task(stub->machine, task ? task->control_block : 0);
+	vector_free(&tasks);
+}
+
+/* Hg chooses the thread whose registers and memory are meant. Hc means nothing, as all run. */
 enum answer stub_choose_thread(struct stub *stub, struct request *request)
 {
-	if (request_text(request, "g") && !request_thread(request, &stub->chosen_thread))
-		stub->chosen_thread = 0;
+	uint32_t id;
+
+	if (request_text(request, "g"))
+		stub_choose(stub, request_thread(request, &id) ? id : 0);
 	return ANSWER_OK;
 }
 

@@ -128,6 +128,8 @@ struct os_type {
 	void (*list_tasks)(struct os *os, struct os_control_blocks *tasks);
 	bool (*read_task)(struct os *os, uint32_t control_block, struct os_task *task);
 	bool (*read_context)(struct os *os, uint32_t control_block, struct os_context *context);
+	/* For a kernel whose tasks have address spaces: the task's page directory, or 0. */
+	uint32_t (*page_directory)(struct os *os, uint32_t control_block);
 	/* The name of an object that tasks wait for. If this is NULL, its symbol names it. */
 	bool (*name_object)(struct os *os, uint32_t object, char name[OS_NAME_BYTES]);
 	/* Appends those of the task's process. NULL for a kernel without processes. */

@@ -91,6 +91,15 @@ static bool translate_by_hardware(const struct machine *machine, enum spr_group 
 			       address, physical);
 }
 
+static bool translate_as_task(const struct machine *machine, uint32_t task, uint32_t address,
+			      uint32_t *physical)
+{
+	struct os *os = machine_os(machine);
+
+	return linux_walk_page_table(machine_os_guest(machine), os->type->page_directory(os, task),
+				     address, physical);
+}
+
 bool inspect_translate(const struct machine *machine, enum address_space space, uint32_t address,
 		       uint32_t *physical)
 {
@@ -99,6 +108,8 @@ bool inspect_translate(const struct machine *machine, enum address_space space, 
 	bool on = space != SPACE_PHYSICAL && inspect_mmu_is_on(machine, own);
 
 	*physical = address;
+	if (space != SPACE_PHYSICAL && address < LINUX_BASE && machine_viewed_task(machine))
+		return translate_as_task(machine, machine_viewed_task(machine), address, physical);
 	if (space == SPACE_PHYSICAL || (!on && bus_find(&machine->bus, address)))
 		return true;
 	if (on && (translate_by_hardware(machine, own, address, physical) ||

@@ -15,6 +15,8 @@ struct os_probes {
 	struct process_allocators allocators;
 	VECTOR(uint32_t) holders; /* by task, the one that it waits for without a timeout; or 0 */
 	bool has_new_deadlock;
+	uint32_t viewed_task;
+	uint64_t viewed_at; /* an instruction count */
 };
 
 static const uint8_t *locate_physical(void *self, uint32_t address, uint32_t size)
@@ -149,6 +151,23 @@ struct os *machine_os(const struct machine *machine)
 const struct os_guest *machine_os_guest(const struct machine *machine)
 {
 	return &machine->os_probes->guest;
+}
+
+void machine_view_task(const struct machine *machine, uint32_t control_block)
+{
+	struct os_probes *probes = machine->os_probes;
+
+	probes->viewed_task = probes->os && probes->os->type->page_directory ? control_block : 0;
+	probes->viewed_at = cpu_instructions(machine->cpu);
+}
+
+uint32_t machine_viewed_task(const struct machine *machine)
+{
+	struct os_probes *probes = machine->os_probes;
+
+	if (probes && probes->viewed_task && probes->viewed_at != cpu_instructions(machine->cpu))
+		probes->viewed_task = 0;
+	return probes ? probes->viewed_task : 0;
 }
 
 void os_probes_start(struct machine *machine)

@@ -18,4 +18,11 @@ struct os *machine_os(const struct machine *machine);
 
 const struct os_guest *machine_os_guest(const struct machine *machine);
 
+/*
+ * Makes a debugger see user addresses as this task does, until the processor next moves. With 0, or
+ * a kernel that has only one address space, it sees them as the processor does.
+ */
+void machine_view_task(const struct machine *machine, uint32_t control_block);
+uint32_t machine_viewed_task(const struct machine *machine);
+
 #endif

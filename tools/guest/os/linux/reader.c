@@ -77,6 +77,13 @@ static bool read_task(struct os *os, uint32_t control_block, struct os_task *tas
 	return kernel_bytes(kernel, control_block, 4) != NULL;
 }
 
+static uint32_t page_directory(struct os *os, uint32_t control_block)
+{
+	uint32_t mm = kernel_member(kernel_of(os), control_block, MEMBER_TASK_MM);
+
+	return mm ? kernel_member(kernel_of(os), mm, MEMBER_MM_DIRECTORY) : 0;
+}
+
 static bool read_context(struct os *os, uint32_t control_block, struct os_context *context)
 {
 	task_context(kernel_of(os), control_block, context);
@@ -124,6 +131,7 @@ const struct os_type linux_os_type = {
 	.list_tasks = list_tasks,
 	.read_task = read_task,
 	.read_context = read_context,
+	.page_directory = page_directory,
 	.list_mappings = list_mappings,
 	.start = start,
 	.stack_switched = stack_switched,
