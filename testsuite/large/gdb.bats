@@ -211,3 +211,35 @@ shows() {
 	server=
 	grep 'init: ok' server.out
 }
+
+@test "an RTOS: threads with their own stacks, a step through the scheduler, and the past" {
+	"$SRCDIR/testsuite/system/rtos/build" app freertos inversion
+	serve app
+	debug app <<-'END'
+		break give
+		continue
+		info threads
+		thread 5
+		backtrace 5
+		delete
+		finish
+		break suspend
+		continue
+		delete
+		tbreak kernel.c:reschedule
+		continue
+		while pxCurrentTCB->uxPriority == 3
+		stepi
+		end
+		thread
+		break medium
+		reverse-continue
+		info threads
+		delete
+		continue
+	END
+	shows '"low" hit Breakpoint 1' '"medium" \(suspended' '"high" \(blocked on spi_lock, held by low' \
+		'take \(' 'in high ' '"high" hit Breakpoint 2' 'Current thread is 5' \
+		'"medium" hit Breakpoint 4' '"high" \(blocked, ' 'exited normally'
+	run -1 grep SIGTRAP gdb.out
+}
