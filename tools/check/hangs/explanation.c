@@ -56,17 +56,25 @@ static void name_task_by_stack(struct explanation *out, uint32_t sp)
 	snprintf(out->task.text, sizeof(out->task.text), "%.200s", name);
 }
 
-/* The task whose stack holds `sp`, or else the running one. */
+static bool is_on_stack(const struct os_task *task, uint32_t sp)
+{
+	return task->stack_start && task->stack_start < sp && sp <= task->stack_end;
+}
+
+/*
+ * The running task, unless `sp` is from an earlier moment on another's stack. If r1 is on that
+ * stack too, the running task has overflowed into it.
+ */
 void write_task_name(struct explanation *out, uint32_t sp)
 {
 	struct task_list tasks;
 	const struct os_task *found;
 
-	out->task_sp = sp;
 	inspect_tasks(out->machine, &tasks);
 	found = task_list_find(&tasks, tasks.running);
 	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++)
-		if (at->stack_start && at->stack_start <= sp && sp - 1 < at->stack_end)
+		if (is_on_stack(at, sp) &&
+		    !is_on_stack(at, cpu_gpr(out->machine->cpu, STACK_POINTER)))
 			found = at;
 	if (found)
 		snprintf(out->task.text, sizeof(out->task.text), "%s", found->name);
