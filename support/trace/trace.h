@@ -101,6 +101,8 @@ enum trace_event_kind {
 	/*
 	 * Values: a task's id, and its enum task_state from here on. For a blocked task also the
 	 * address of what it waits for, the id of that object's holder, and 1 if it has a timeout.
+	 * The sixth is 1 if the change came earlier, at some time since the last TRACE_TASK. Text,
+	 * if any: the object's name from here on, which is empty if it has none.
 	 */
 	TRACE_TASK_STATE = 15,
 	/*
