@@ -102,6 +102,6 @@ extract_init() {
 
 @test "kernel threads and processes are tasks, and no kernel stack outgrows its page" {
 	mprofiler --stacks --format=json >stacks.json
-	jq_strict '[.rows[].task] | contains(["kthreadd", "process:1", "process:4"])' stacks.json
+	jq_strict '[.rows[].task] | contains(["kthreadd", "init", "init#4"])' stacks.json
 	jq_strict '[.rows[] | select(.top >= "0xc0000000") | .depth] | length > 10 and max < 8192' stacks.json
 }

@@ -125,3 +125,13 @@ are() {
 		[[ $(rows mprofiler '[.task]' --by=task --object=ready) == "${pair#* }" ]]
 	done
 }
+
+@test "unwinding for an exception lands at the right depth of a recursion" {
+	echo '.section .eh_frame, "a"; .word 0' >end_of_frames.s
+	or1k-elf-gcc -O1 -fexceptions -ffreestanding -nostdlib -o app.elf "$PROGRAMS/start.S" \
+		"$PROGRAMS/unwind.c" -lgcc end_of_frames.s -Wl,--no-warn-rwx-segments \
+		-Wl,--section-start=.vectors=0,-Ttext=0x1000,-e,0x100,-N
+	record
+	rows profiler 'select(.function | startswith("clean_")) | [.context]' \
+		--contexts --depth=99 | sort | are 'outer;clean_outer' 'outer;recurse;clean_inner'
+}
