@@ -169,6 +169,8 @@ static void check_rate(struct uart *uart)
 	uint32_t divisor = uart_divisor(uart);
 	double rate = divisor ? hertz / CYCLES_PER_BIT / divisor : 0;
 
+	if (!divisor && uart->dev.wiring->core == CORE_QEMU) /* whose UART needs none */
+		return;
 	if (!divisor)
 		device_misuse(
 			&uart->dev, (struct misuse){ MISUSE_DIVISOR, "DLL", NULL },

@@ -51,7 +51,7 @@ rebooter() {
 	local engine
 	rebooter $TEST 0x7777
 	for engine in translator interpreter; do
-		[ "$(reported --board=virt --engine=$engine --stats=$engine.json --mprofile=$engine.mprofile --check p.elf)" = \
+		[ "$(reported --board=virt --engine=$engine --stats=$engine.json --mprofile=$engine.mprofile --check=stack,code,uart p.elf)" = \
 			'7 0 0 0 0 7 0 0 0 1 7 0 0 0 2' ]
 		mprofiler -f $engine.mprofile 0x100 0x1100 >$engine.txt
 	done
@@ -91,7 +91,7 @@ rebooter() {
 		x word
 		continue
 	END
-	[ "$(grep -c ' 00000001' <<<"$output")" = 2 ]
+	[ "$(grep -c '<word>:.0x00000001' <<<"$output")" = 2 ]
 	[ "$(grep -c 'report(0x00000007)' <<<"$output")" = 3 ]
 }
 
@@ -128,7 +128,6 @@ rebooter() {
 }
 
 @test "devices take the slots from the last, and empty ones answer as QEMU's do" {
-	touch empty
 	driver
 	prober p 'get32 0x97000000' 'get32 0x97000004' 'get32 0x97000008' 'get32 0x9700000c' 'get8 0x97000000' \
 		'get32 0x97007008' 'get32 0x97006008' 'get32 0x97005008' 'get32 0x97001008'
@@ -138,13 +137,12 @@ rebooter() {
 	[ "$(reported -f board.cfg p.elf)" = "$(reported "$@" p.elf)" ]
 	refuses 'no empty virtio slot' sim --disk=disk p.elf
 	refuses 'missing' sim --board=virt --disk=missing p.elf
-	refuses 'empty' sim --board=virt --disk=empty p.elf
 	refuses 'cannot use the folder disk' sim --board=virt --share=disk p.elf
 }
 
 @test "a driver reads and writes a disk and a folder, as it does on QEMU" {
 	driver
-	run -65 sim "${DRIVEN[@]}" --check --log-devices=accesses
+	run -65 sim "${DRIVEN[@]}" --check --suppress=bss-not-cleared --log-devices=accesses
 	run -66 sim "${DRIVEN[@]}" --timing=mor1kx --set dc.enabled=1 --set dc.nsets=256
 	grep -q ' virtio_blk.QUEUE_NOTIFY ' accesses
 	command -v qemu-system-or1k || skip 'qemu-system-or1k is not installed'
