@@ -4,18 +4,9 @@
 #include "support/image/internal.h"
 
 #define STUB_SUFFIX "@plt"
+#define UNNAMED_STUB "(stub)" STUB_SUFFIX
 
 enum { USUAL_STUB_BYTES = 16 };
-
-static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
-{
-	const char *name;
-
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
-		if ((name = elf_file_section(elf, at, header)) && strcmp(name, wanted) == 0)
-			return at;
-	return NULL;
-}
 
 /* The function that a slot's relocation asks for, or NULL. */
 static const char *target_of(Elf *elf, Elf_Scn *relocations, size_t slot)
@@ -40,11 +31,11 @@ static const char *stub_name(struct image *image, const char *target)
 	char *name;
 
 	if (!target || !image_allocated(image, asprintf(&name, "%s" STUB_SUFFIX, target) >= 0))
-		return STUB_SUFFIX;
+		return UNNAMED_STUB;
 	if (image_allocated(image, vector_push(&image->stub_names, name)))
 		return name;
 	free(name);
-	return STUB_SUFFIX;
+	return UNNAMED_STUB;
 }
 
 static struct declared_symbol stub(const char *name, uint64_t address, uint64_t size,
@@ -65,18 +56,17 @@ static struct declared_symbol stub(const char *name, uint64_t address, uint64_t 
  */
 void plt_add_stubs(struct image *image, struct declared_symbol **symbols, size_t *count)
 {
-	GElf_Shdr table, header;
-	Elf_Scn *relocations = section_named(image->elf, ".rela.plt", &header);
+	Elf_Scn *relocations = elf_file_section_named(image->elf, ".rela.plt");
+	const Elf_Data *entries = elf_getdata(relocations, NULL);
+	size_t slots = entries && entries->d_buf ? entries->d_size / sizeof(Elf32_Rela) : 0, size;
 	struct declared_symbol *all;
-	size_t slots, size;
+	GElf_Shdr table;
 	bool is_regular;
 
-	if (!relocations || !section_named(image->elf, ".plt", &table) ||
-	    table.sh_size <= USUAL_STUB_BYTES || !elf_getdata(relocations, NULL) ||
-	    header.sh_type != SHT_RELA)
+	if (!gelf_getshdr(elf_file_section_named(image->elf, ".plt"), &table) ||
+	    table.sh_size <= USUAL_STUB_BYTES)
 		return;
-	slots = header.sh_size / sizeof(Elf32_Rela);
-	is_regular = table.sh_size % (4 * (slots + 1)) == 0;
+	is_regular = slots && table.sh_size % (4 * (slots + 1)) == 0;
 	size = is_regular ? table.sh_size / (slots + 1) : USUAL_STUB_BYTES;
 	all = reallocarray(*symbols, *count + slots + 2, sizeof(*all));
 	if (!image_allocated(image, all))
@@ -85,7 +75,7 @@ void plt_add_stubs(struct image *image, struct declared_symbol **symbols, size_t
 	all[(*count)++] = stub("(binder)" STUB_SUFFIX, table.sh_addr, size, STUB_BINDER);
 	if (!is_regular)
 		all[(*count)++] =
-			stub(STUB_SUFFIX, table.sh_addr + size, table.sh_size - size, STUB_CALL);
+			stub(UNNAMED_STUB, table.sh_addr + size, table.sh_size - size, STUB_CALL);
 	for (size_t i = 0; is_regular && i < slots; i++)
 		all[(*count)++] = stub(stub_name(image, target_of(image->elf, relocations, i)),
 				       table.sh_addr + size * (i + 1), size, STUB_CALL);

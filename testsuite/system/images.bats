@@ -95,6 +95,17 @@ build_overlays() {
 	[[ $(rows mprofiler '\(.section)' --by section --where 'kind == write && addr >> 12 == 0x40') == '.one|.two' ]]
 }
 
+@test "an overlay's function starts only its own phase, and is named at a stack's peak" {
+	build_overlays
+	sim -q --mprofile app
+	[[ $(rows mprofiler '\(.phase):\(.fetches)' --by phase --phases second --where 'function == first') == \
+		'(start):'*' second:'* ]]
+	sed 's/^\tout += /\tvolatile int deep[99]; deep[0] = /' "$DATA/two.c" >two.c
+	build app -T "$DATA/overlays.ld" "$DATA"/{manager,one}.c two.c
+	sim -q --mprofile app
+	[[ $(rows mprofiler '\(.function) \(.line)' --stacks) == 'second two.c:'* ]]
+}
+
 @test "the console stops in, names and lists the overlay that is in memory" {
 	build_overlays
 	commands app 'break second' 'break one.c:10' 'disassemble second' continue backtrace 'delete 2' \
@@ -114,4 +125,30 @@ build_overlays() {
 	echo "$output"
 	[[ $(jq -r '[.findings[] | select(.name == "null-pointer").backtrace[0] | "\(.function)@\(.file)"] | unique | join(" ")' stats.json) == \
 		'first@one.c second@two.c' ]]
+}
+
+@test "a call through a PLT is one of the function itself, bound lazily or not" {
+	assemble app - -Wl,--section-start=.plt=0x1000 <<-'END'
+		.org 0x100
+		reset: l.ori r1, r0, 0x8000
+		.rept 3
+		l.jal .Lstub; l.nop
+		.endr
+		l.jal wrapper; l.nop
+		l.ori r3, r0, 0; l.nop 1
+		wrapper: l.j .Lstub; l.nop
+		binder: l.ori r13, r9, 0; l.jal look_up; l.nop
+		l.ori r9, r13, 0; l.sw lo(slot)(r0), r11; l.jr r11; l.nop
+		look_up: l.jr r9; l.ori r11, r0, lo(work)
+		work: l.nop; l.jr r9; l.nop
+		slot: .word 0x1000
+		.section .plt, "ax"
+		l.ori r15, r0, lo(binder); l.jr r15; l.nop; l.nop
+		.Lstub: l.lwz r12, lo(slot)(r0); l.jr r12; l.nop; l.nop
+	END
+	sim -q --timing=off --profile app
+	[[ $(rows profiler '\(.context)=\(.calls)' --contexts --depth 9) == 'reset;binder;look_up=1 '\
+'reset;binder=1 reset;work=3 reset;wrapper;work=1 reset;wrapper=1 reset=1' ]]
+	[[ $(rows profiler '\(.cycles)' --function wrapper) == 5 ]]
+	[[ $(profiler --coverage) != *@plt* ]]
 }

@@ -213,14 +213,24 @@ struct linked_address images_at(const struct guest_images *images, uint32_t proc
 	return (struct linked_address){ loaded, loaded->image, address };
 }
 
+/* A program's own image cannot say which overlay is meant. */
+static bool has_names(struct linked_address linked)
+{
+	const struct program *program = linked.program;
+
+	return linked.image &&
+	       !(program && program->has_overlays && linked.image == program->image &&
+		 image_is_overlaid(linked.image, linked.address));
+}
+
 const struct symbol *linked_symbol(struct linked_address linked)
 {
-	return linked.image ? image_symbol_at(linked.image, linked.address) : NULL;
+	return has_names(linked) ? image_symbol_at(linked.image, linked.address) : NULL;
 }
 
 const struct symbol *linked_function(struct linked_address linked)
 {
-	return linked.image ? image_function_at(linked.image, linked.address) : NULL;
+	return has_names(linked) ? image_function_at(linked.image, linked.address) : NULL;
 }
 
 bool linked_line(struct linked_address linked, struct source_line *line)

@@ -134,6 +134,8 @@ struct model_hooks {
 	void *self;
 	/* Finds the innermost live heap block at an address. */
 	bool (*find_block)(void *self, uint32_t address, struct range *block);
+	/* Names an address of code now, where the driver knows more than `images`: the overlay. */
+	struct linked_address (*link)(void *self, uint32_t address);
 	/* The stack's `low` has just fallen, from `old_low`. */
 	void (*stack_deepened)(void *self, struct model_stack *stack, uint32_t old_low);
 };

@@ -25,6 +25,8 @@ const char *model_text(struct guest_model *model, const char *format, ...)
 
 struct linked_address model_link(const struct guest_model *model, uint32_t address)
 {
+	if (model->hooks.link)
+		return model->hooks.link(model->hooks.self, address);
 	if (model->images)
 		return images_at(model->images, model->images->process, address, NULL);
 	return (struct linked_address){ .image = model->image, .address = address };

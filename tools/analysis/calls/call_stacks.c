@@ -140,8 +140,9 @@ static void jump(struct call_stacks *stacks, const struct control_transfer *tran
 	keep_calls(stacks, index + 1);
 }
 
-void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
-			const struct call_target *target, uint32_t depth)
+static ALWAYS_INLINE void follow(struct call_stacks *stacks,
+				 const struct control_transfer *transfer,
+				 const struct call_target *target, uint32_t depth)
 {
 	const struct call_frame *frames = stacks->running->frames.items;
 	size_t count = stacks->running->frames.count, kept = count;
@@ -162,6 +163,56 @@ void call_stacks_follow(struct call_stacks *stacks, const struct control_transfe
 		push(stacks, transfer, target, depth);
 	else if (target->function != stacks->function)
 		jump(stacks, transfer, target, depth);
+}
+
+/* Takes the binder's frames off, if this is its jump to the function that it has bound. */
+static const struct control_transfer *end_binding(struct call_stacks *stacks,
+						  const struct control_transfer *transfer,
+						  const struct call_target *target, uint32_t depth)
+{
+	struct call_stack *stack = stacks->running;
+	const struct pending_binding *binding = vector_last(&stack->bindings);
+
+	if (depth < binding->depth || stack->frames.count <= binding->frames) {
+		stack->bindings.count--;
+	} else if (depth == binding->depth && transfer->kind == TRANSFER_INDIRECT &&
+		   (target->is_entry || !target->function->symbol)) {
+		keep_calls(stacks, binding->frames);
+		stack->bindings.count--;
+		return &binding->transfer;
+	}
+	return transfer;
+}
+
+static void follow_linkage(struct call_stacks *stacks, const struct control_transfer *transfer,
+			   const struct call_target *target, uint32_t depth)
+{
+	struct call_stack *stack = stacks->running;
+
+	if (stack->bindings.count)
+		transfer = end_binding(stacks, transfer, target, depth);
+	if (target->stub && stack->frames.count) {
+		if (!stack->stub)
+			stack->through_stub = *transfer;
+		stack->stub = target->stub;
+		return;
+	}
+	if (stack->stub)
+		transfer = &stack->through_stub;
+	if (stack->stub == STUB_BINDER)
+		must_push(&stack->bindings,
+			  (struct pending_binding){ *transfer, depth, stack->frames.count });
+	stack->stub = STUB_NONE;
+	follow(stacks, transfer, target, depth);
+}
+
+void call_stacks_follow(struct call_stacks *stacks, const struct control_transfer *transfer,
+			const struct call_target *target, uint32_t depth)
+{
+	if (UNLIKELY(target->stub | stacks->running->stub | stacks->running->bindings.count))
+		follow_linkage(stacks, transfer, target, depth);
+	else
+		follow(stacks, transfer, target, depth);
 }
 
 static struct call_stack *stack_of(struct call_stacks *stacks, const struct model_flow *flow,
@@ -187,6 +238,8 @@ static void close_levels(struct call_stacks *stacks, uint32_t flow, uint32_t lev
 			timeline_return_track(stacks->timeline, stack->track - 1);
 		stack->track = 0;
 		stack->is_interrupted = false;
+		stack->stub = STUB_NONE;
+		stack->bindings.count = 0;
 	}
 }
 
@@ -316,8 +369,10 @@ void call_stacks_free(struct call_stacks *stacks)
 	for (size_t i = 0; i < stacks->flows.count; i++) {
 		struct flow_stacks *own = &stacks->flows.items[i];
 
-		for (size_t level = 0; level < own->levels.count; level++)
+		for (size_t level = 0; level < own->levels.count; level++) {
 			vector_free(&own->levels.items[level].frames);
+			vector_free(&own->levels.items[level].bindings);
+		}
 		vector_free(&own->levels);
 	}
 	vector_free(&stacks->flows);

@@ -17,6 +17,7 @@ struct call_target {
 	const struct function *function;
 	struct code_origin origin;
 	bool is_entry;
+	uint8_t stub; /* enum stub_kind */
 };
 
 struct call_frame {
@@ -27,11 +28,26 @@ struct call_frame {
 	uint32_t depth; /* in the model; a tail call has that of the frame below */
 };
 
+/* A call that waits for the binder to jump to its function. */
+struct pending_binding {
+	struct control_transfer transfer;
+	uint32_t depth;
+	size_t frames; /* how many the stack had before the binder's */
+};
+
 struct call_stack {
 	VECTOR(struct call_frame) frames;
 	uint32_t track;	   /* of the timeline, plus 1; or 0 */
 	uint64_t switched; /* the cycle at which it last began or ceased to run */
 	uint64_t paused;   /* the cycles for which it has been suspended */
+
+	/*
+	 * A call through a PLT counts as one of the function that it reaches. The stub's cost is
+	 * the caller's, and the lazy binder is another callee of the caller's.
+	 */
+	uint8_t stub; /* the enum stub_kind of the one that the stack is in */
+	struct control_transfer through_stub; /* the transfer that led into it */
+	VECTOR(struct pending_binding) bindings;
 
 	bool is_interrupted;
 	uint32_t resume_pc;		    /* or UNKNOWN_PC */

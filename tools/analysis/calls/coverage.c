@@ -15,7 +15,8 @@ static void visit_section(const struct profile *profile, struct code_origin orig
 			insn.not_taken += ran[i].not_taken;
 		}
 		insn.function = names_function(profile->names, insn.origin);
-		if (insn.function->symbol && (count || !word_is_padding(insn.word)))
+		if (insn.function->symbol && !insn.function->symbol->stub &&
+		    (count || !word_is_padding(insn.word)))
 			visit(self, &insn);
 	}
 }

@@ -112,7 +112,8 @@ struct code_origin names_origin_in(struct names *names, uint32_t process, uint32
 	const struct program *program = linked.program;
 
 	for (uint32_t i = 0; program && i < program->section_count; i++)
-		if (linked.address - program->sections[i].address < program->sections[i].size)
+		if (linked.address - program->sections[i].address < program->sections[i].size &&
+		    !program->sections[i].overlaid)
 			return (struct code_origin){ program, linked.address, i };
 	return (struct code_origin){ .address = address };
 }

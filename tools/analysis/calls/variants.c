@@ -6,9 +6,10 @@ struct call_target call_target_of(struct names *names, struct code_origin origin
 {
 	const struct function *function = names_function(names, origin);
 
-	return (struct call_target){
-		function, origin, function->symbol && function->symbol->address == origin.address
-	};
+	return (struct call_target){ function, origin,
+				     function->symbol &&
+					     function->symbol->address == origin.address,
+				     function->symbol ? function->symbol->stub : STUB_NONE };
 }
 
 static bool same_inlining(const struct call_tree *tree, struct code_origin a, struct code_origin b)

@@ -9,10 +9,10 @@ static const struct guest_code *code_of(const struct guest *guest, uint32_t vari
 
 static struct guest_code describe_code(struct guest *guest, const struct trace_block *block)
 {
-	struct guest_code code = { .pc = block->pc,
-				   .linked_pc =
-					   model_linked(&guest->model, block->pc, block->flags) };
+	struct guest_code code = { .pc = block->pc };
 
+	if (guest->trackers & GUEST_INTERRUPTS)
+		code.place = interrupts_place(guest, block);
 	if (guest->trackers & GUEST_TASKS)
 		code.effect = block_effect_of(block);
 	if (guest->trackers & GUEST_PHASES)
@@ -44,6 +44,7 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 	struct guest *guest = self;
 	struct guest_code *codes, *of_code;
 
+	guest->flags %= 1U << SOURCE_SHIFT; /* sources are numbered anew */
 	must_reserve(&guest->codes, (size_t)chunk->variant_count + chunk->code_count + 1);
 	codes = guest->codes.items;
 	of_code = codes + chunk->variant_count;
@@ -70,8 +71,7 @@ static void note_history(struct guest *guest, const struct block_batch *batch,
 	     i += every)
 		interrupts_note_block(interrupts, offset + i,
 				      (struct past_block){ batch->cycles[i],
-							   codes[batch->variants[i]].linked_pc,
-							   task });
+							   codes[batch->variants[i]].place, task });
 	interrupts->blocks = offset + range.end;
 }
 
@@ -153,13 +153,14 @@ static bool sync_step(void *self, const struct replay_step *step)
 	struct guest *guest = self;
 	const struct guest_code *code = code_of(guest, step->variant);
 
+	guest->flags = step->code->block.flags;
 	if (code->phase)
 		guest->state.phase = code->phase - 1;
 	if (guest->trackers & GUEST_TASKS)
 		follow_step(guest, &code->effect, step);
 	if (guest->trackers & GUEST_INTERRUPTS)
 		interrupts_note_block(&guest->interrupts, guest->interrupts.blocks++,
-				      (struct past_block){ guest->replay->cycle, code->linked_pc,
+				      (struct past_block){ guest->replay->cycle, code->place,
 							   guest->state.task });
 	return guest->model.is_pending;
 }
@@ -168,6 +169,9 @@ static void see_event(void *self, const struct trace_event *event)
 {
 	struct guest *guest = self;
 
+	if (guest->replay->previous != NO_VARIANT)
+		guest->flags =
+			guest->replay->chunk->variants[guest->replay->previous].code->block.flags;
 	if (event->kind == TRACE_WAITING && guest->trackers & GUEST_INTERRUPTS)
 		interrupts_see_waiting(guest, event);
 	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE || event->kind == TRACE_TASK ||
@@ -194,6 +198,7 @@ static void finish(void *self)
 	interrupts_charge(guest);
 	model_finish(&guest->model);
 	allocations_finish(guest);
+	phases_finish(guest);
 	if (guest->trackers & GUEST_OBJECTS)
 		guest_finish_stack_objects(guest);
 	publish(guest);
@@ -215,7 +220,7 @@ static void close_tracker(void *self)
 	interrupts_free(&guest->interrupts);
 	for (uint32_t entity = 0; entity < ENTITY_COUNT; entity++)
 		vector_free(&guest->names[entity]);
-	vector_free(&guest->phases.entries);
+	phases_free(&guest->phases);
 	vector_free(&guest->objects);
 	vector_free(&guest->stack_objects);
 	vector_free(&guest->codes);
@@ -229,11 +234,18 @@ static bool find_block(void *self, uint32_t address, struct range *block)
 	return heap_find_block(&guest->allocations.heap, address, block);
 }
 
+static struct linked_address link_code(void *self, uint32_t address)
+{
+	const struct guest *guest = self;
+
+	return replay_linked(guest->replay, address, guest->flags, NULL);
+}
+
 static bool open_tracker(void *self, struct replay *replay, struct error *err)
 {
 	struct guest *guest = self;
 
-	if (!recording_load_image(replay->recording, err))
+	if (!replay_need_sources(replay, SOURCES_OF_DATA, err))
 		return false;
 	guest->replay = replay;
 	guest->image = replay->recording->image;
@@ -243,7 +255,8 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 		guest_add_name(guest, entity, "(none)");
 	check_allocation(model_open(&guest->model, guest->image));
 	guest->model.images = &replay->images;
-	guest->model.hooks = (struct model_hooks){ .self = guest, .find_block = find_block };
+	guest->model.hooks =
+		(struct model_hooks){ .self = guest, .find_block = find_block, .link = link_code };
 	allocations_open(guest);
 	return true;
 }

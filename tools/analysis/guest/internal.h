@@ -12,10 +12,12 @@
 struct guest_code {
 	struct block_effect effect;
 	uint32_t phase; /* the phase that the code starts, plus 1; or 0 */
-	uint32_t pc, linked_pc;
+	uint32_t pc;
+	uint32_t place; /* for GUEST_INTERRUPTS; see interrupts_place */
 };
 
 struct guest {
+	uint32_t flags; /* of the latest block that the model was shown */
 	struct guest_state state;
 	uint32_t trackers; /* enum guest_tracker */
 	struct replay *replay;
@@ -52,11 +54,6 @@ uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_ob
 /* The stack's object, brought up to date but for its name, which is final only after the replay. */
 uint32_t guest_stack_object(struct guest *guest, const struct model_stack *stack);
 void guest_finish_stack_objects(struct guest *guest);
-
-const struct symbol *guest_function(const struct guest *guest, uint32_t pc);
-
-/* The name of the function at `pc`, or the address in hexadecimal if there is none. */
-const char *guest_function_name(struct guest *guest, uint32_t pc);
 
 static inline struct guest_object *guest_mutable_object(const struct guest *guest, uint32_t object)
 {

@@ -6,8 +6,8 @@
 
 /* A block that ran while the interrupt waited. */
 struct waited_block {
-	uint32_t function; /* its address */
-	uint32_t pc, task;
+	uintptr_t function; /* its symbol, or 0 */
+	uint32_t address, place, task;
 	uint64_t cycles;
 };
 
@@ -15,6 +15,20 @@ void interrupts_free(struct interrupts *interrupts)
 {
 	for (uint32_t i = 0; i < SOURCES; i++)
 		keyed_free(&interrupts->sources[i].latencies);
+	keyed_free(&interrupts->places);
+}
+
+uint32_t interrupts_place(struct guest *guest, const struct trace_block *block)
+{
+	struct linked_address linked = replay_linked_code(guest->replay, block->pc, block->flags);
+	uintptr_t key[2];
+
+	if (!source_of(guest->replay->sources, block->flags).program)
+		linked.address = model_linked(&guest->model, block->pc, block->flags);
+	key[0] = (uintptr_t)linked.image;
+	key[1] = linked.address;
+	*keyed_at(&guest->interrupts.places, key, sizeof(key)) = linked;
+	return guest->interrupts.places.latest;
 }
 
 /* Lists the blocks that ran during the wait, from the finest history that goes back far enough. */
@@ -34,11 +48,11 @@ static size_t list_waited_blocks(struct guest *guest, uint64_t latency, struct w
 	for (; count < RECENT_BLOCKS && count <= newest && end > request; count++) {
 		struct past_block block =
 			interrupts->history[scale][(newest - count) % RECENT_BLOCKS];
-		const struct symbol *function = guest_function(guest, block.pc);
+		struct linked_address linked = interrupts->places.items[block.place];
 
-		blocks[count] =
-			(struct waited_block){ function ? function->address : 0, block.pc,
-					       block.task, end - max_u64(block.cycle, request) };
+		blocks[count] = (struct waited_block){ (uintptr_t)linked_function(linked),
+						       linked.address, block.place, block.task,
+						       end - max_u64(block.cycle, request) };
 		end = block.cycle;
 	}
 	return count;
@@ -47,10 +61,10 @@ static size_t list_waited_blocks(struct guest *guest, uint64_t latency, struct w
 static int by_function_and_pc(const void *left, const void *right)
 {
 	const struct waited_block *a = left, *b = right;
-	uint64_t first = (uint64_t)a->function << 32 | a->pc;
-	uint64_t second = (uint64_t)b->function << 32 | b->pc;
 
-	return (first > second) - (first < second);
+	if (a->function != b->function)
+		return a->function > b->function ? 1 : -1;
+	return (a->address > b->address) - (a->address < b->address);
 }
 
 /* Finds the busiest block of the function in which most of the wait was spent. */
@@ -65,7 +79,7 @@ static void find_holder(struct guest *guest, struct interrupt_source *source)
 	for (const struct waited_block *at = blocks; at < blocks + count; at++) {
 		if (at > blocks && at->function != at[-1].function)
 			in_function = in_busiest = 0;
-		if (at > blocks && at->pc != at[-1].pc)
+		if (at > blocks && at->address != at[-1].address)
 			in_block = 0;
 		in_function += at->cycles;
 		in_block += at->cycles;
@@ -75,7 +89,7 @@ static void find_holder(struct guest *guest, struct interrupt_source *source)
 		}
 		if (in_function >= most) {
 			most = in_function;
-			source->holder_pc = busiest->pc;
+			source->holder = guest->interrupts.places.items[busiest->place];
 			source->holder_task = busiest->task;
 		}
 	}
@@ -90,7 +104,7 @@ static void note_latency(struct guest *guest, struct interrupt_source *source,
 	if (latency > source->worst && guest->interrupts.blocks) {
 		source->worst = latency;
 		source->worst_at = guest->replay->cycle;
-		source->taken_pc = event->values[1];
+		source->taken = model_link(&guest->model, event->values[1]);
 		find_holder(guest, source);
 	}
 }

@@ -15,16 +15,17 @@ struct interrupt_source {
 
 	uint64_t waiting; /* cycles, of a request that had not been taken when the run ended */
 
-	uint64_t worst, worst_at; /* the longest latency, `waiting` included, and its cycle */
-	uint32_t holder_pc, holder_task; /* where most of that wait was spent */
-	uint32_t taken_pc;
+	uint64_t worst, worst_at;     /* the longest latency, `waiting` included, and its cycle */
+	struct linked_address holder; /* where most of that wait was spent */
+	uint32_t holder_task;
+	struct linked_address taken;
 };
 
 enum { RECENT_BLOCKS = 1 << 10, HISTORY_SCALES = 3, SCALE_BITS = 7 };
 
 struct past_block {
 	uint64_t cycle;
-	uint32_t pc, task;
+	uint32_t place, task;
 };
 
 struct interrupts {
@@ -33,10 +34,14 @@ struct interrupts {
 	/* The latest blocks, then every 128th and every 16384th, for waits of any length. */
 	struct past_block history[HISTORY_SCALES][RECENT_BLOCKS];
 	uint64_t blocks;
+	KEYED_VECTOR(struct linked_address) places;
 	uint64_t charged_until; /* a cycle */
 };
 
 void interrupts_free(struct interrupts *interrupts);
+
+/* Numbers the start of a block as its file knows it, which outlasts the chunk and the process. */
+uint32_t interrupts_place(struct guest *guest, const struct trace_block *block);
 
 /* Adds a block to the history. The caller numbers the blocks, and keeps `blocks` up to date. */
 static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t number,

@@ -1,5 +1,4 @@
 /* Gives numbers and names to the guest's tasks, objects and other entities (guest.h). */
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -43,16 +42,4 @@ void guest_rename(struct guest *guest, enum guest_entity entity, uint32_t number
 {
 	if (number)
 		guest->names[entity].items[number] = name;
-}
-
-const struct symbol *guest_function(const struct guest *guest, uint32_t pc)
-{
-	return guest->image ? image_function_at(guest->image, pc) : NULL;
-}
-
-const char *guest_function_name(struct guest *guest, uint32_t pc)
-{
-	const struct symbol *function = guest_function(guest, pc);
-
-	return function ? function->name : guest_text(guest, "0x%08" PRIx32, pc);
 }

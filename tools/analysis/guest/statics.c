@@ -77,11 +77,9 @@ void statics_open(struct guest *guest)
 	const struct replay_observer observer = { .self = guest, .event = see_event };
 	const struct recording_context *context = guest->replay->context;
 	const struct program *loaded = files_loaded(guest->replay->images.files);
-	struct error unused; /* the images are open already, and no addresses are asked for */
+	struct error unused; /* only an observer of addresses can be refused */
 
-	if (guest->statics.devices ||
-	    !replay_need_sources(guest->replay, SOURCES_OF_DATA, &unused) ||
-	    !replay_observe(guest->replay, &observer, &unused))
+	if (guest->statics.devices || !replay_observe(guest->replay, &observer, &unused))
 		return;
 	guest->statics.devices = must_calloc(context->register_count + context->region_count,
 					     sizeof(*guest->statics.devices));

@@ -15,12 +15,6 @@ void guest_report_linked(struct guest *guest, struct table *table, bool known,
 		table_add(table, cell_none());
 }
 
-void guest_report_code(struct guest *guest, struct table *table, bool known, uint32_t pc)
-{
-	guest_report_linked(guest, table, known,
-			    (struct linked_address){ .image = guest->image, .address = pc });
-}
-
 struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct error *err)
 {
 	if (trackers & GUEST_OBJECTS && !recording_require_addresses(replay->recording, err))

@@ -18,7 +18,6 @@ guest_table_filler guest_report_stacks, guest_report_heap;
 guest_table_filler guest_report_interrupts, guest_report_latencies;
 
 /* For the fillers: adds two cells, the function and the line of `pc`, empty unless it is known. */
-void guest_report_code(struct guest *guest, struct table *table, bool known, uint32_t pc);
 void guest_report_linked(struct guest *guest, struct table *table, bool known,
 			 struct linked_address code);
 

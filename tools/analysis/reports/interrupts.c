@@ -84,10 +84,10 @@ static void add_source(struct guest *guest, struct table *table, uint32_t number
 		table_add(table, percentile(list, source->count, percents[i]));
 	table_add(table, source->waiting && !was_taken ? cell_count(source->waiting)
 						       : percentile(list, source->count, 100));
-	guest_report_code(guest, table, source->worst, source->holder_pc);
+	guest_report_linked(guest, table, source->worst, source->holder);
 	table_add(table, cell_if(source->worst,
 				 cell_text(guest_name(guest, ENTITY_TASK, source->holder_task))));
-	guest_report_code(guest, table, was_taken, source->taken_pc);
+	guest_report_linked(guest, table, was_taken, source->taken);
 	table_add(table, cell_if(was_taken, cell_count(source->worst_at)));
 	for (const struct latency *at = list; at->count; at++)
 		sum += (double)at->cycles * (double)at->count;

@@ -77,7 +77,8 @@ static bool find_block(void *self, uint32_t address, struct range *block)
 void stacks_start(struct checker *checker)
 {
 	checker->out_of_memory |= !model_open(&checker->model, checker->image);
-	checker->model.hooks = (struct model_hooks){ checker, find_block, on_deepened };
+	checker->model.hooks =
+		(struct model_hooks){ checker, find_block, .stack_deepened = on_deepened };
 	checker->stacks.current = &checker->stacks.nowhere;
 }
 
