@@ -304,6 +304,23 @@ static void give_stack_to_thread(struct guest_model *model)
 	}
 }
 
+static void follow_calls(struct guest_model *model, struct landing at)
+{
+	enum transfer transfer = model->transfer.transfer;
+
+	if (transfer == TRANSFER_CALL) {
+		if (model->was_set)
+			flow_unwind(model);
+		flow_push(model,
+			  (struct model_frame){ model->transfer.transfer_pc, model->sp,
+						model->transfer.return_address, FRAME_CALL });
+	} else if (transfer && (transfer != TRANSFER_RESUME || model->was_set)) {
+		flow_jump(model, transfer, at.pc);
+	}
+	if (transfer)
+		model->was_set = false;
+}
+
 void switches_follow(struct guest_model *model, struct landing at)
 {
 	enum transfer transfer = model->transfer.transfer;
@@ -333,15 +350,5 @@ void switches_follow(struct guest_model *model, struct landing at)
 	if (model->flow->search_left && !flow_level(model->flow) &&
 	    !(transfer == TRANSFER_RESUME && (was_in_handler || model->flow != before)))
 		entry_see_transfer(model, at);
-	if (transfer == TRANSFER_CALL) {
-		if (model->was_set)
-			flow_unwind(model);
-		flow_push(model,
-			  (struct model_frame){ model->transfer.transfer_pc, model->sp,
-						model->transfer.return_address, FRAME_CALL });
-	} else if (transfer && (transfer != TRANSFER_RESUME || model->was_set)) {
-		flow_jump(model, transfer, at.pc);
-	}
-	if (transfer)
-		model->was_set = false;
+	follow_calls(model, at);
 }
