@@ -116,9 +116,8 @@ static void add_unused_task_names(struct key_env *env)
 		handler_finalize(env, KEY_HANDLER, slot);
 	if (!model->threads.count && (uses(env, KEY_TID) || uses(env, KEY_PID)))
 		report_warning(&env->recording->reporter,
-			       "%s has no tasks of an operating system, so no tid or pid; see the "
-			       "key 'task'",
-			       env->recording->name);
+			       "%s has no tasks of an operating system, so no tid or pid: %s",
+			       env->recording->name, recording_why_no_tasks(env->recording));
 	else if (lacks_pids && !model->space_tasks.count)
 		report_warning(&env->recording->reporter, "%s has no processes; see the key 'task'",
 			       env->recording->name);
