@@ -31,7 +31,8 @@ enum allocator_role {
 	ROLE_ALLOCATE,
 	ROLE_FREE,
 	ROLE_REALLOCATE,
-	ROLE_MEASURE, /* returns how many bytes of a block may be used */
+	ROLE_MEASURE,	/* returns how many bytes of a block may be used */
+	ROLE_GIVE_BACK, /* takes memory out of the heap, for other uses */
 };
 
 enum allocator_traits {

@@ -130,6 +130,14 @@ own() {
 	[[ $(found) == heap-overrun ]]
 }
 
+@test "pages that LK's heap gives back may be used for anything" {
+	pages='APART void page_free(void *first, size_t pages) {} APART void lk_main(void) {}'
+	own 'volatile char *p = malloc(64); free(p); page_free(p, 1); p[20] = 1' "$pages"
+	[[ $(found) == '' ]]
+	own 'volatile char *p = malloc(64); free(p); page_free(p + 32, 1); p[20] = 1' "$pages"
+	[[ $(found) == heap-use-after-free ]]
+}
+
 @test "a wrapper's block may be freed by the C library, and a pool may start where its block does" {
 	own 'char *all = wrap(64), *first = carve(all); uncarve(first); uncarve(carve(all)); free(all)' '
 		APART void *wrap(size_t size) { return (char *)malloc(size + 8); }

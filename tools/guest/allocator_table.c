@@ -121,6 +121,11 @@ static const struct known_allocator zephyr_slabs[] = {
 	{ 0 },
 };
 
+static const struct known_allocator lk_pages[] = {
+	{ "page_free", ROLE_GIVE_BACK, .pointer = 1, .size = 2, .unit = 8192 },
+	{ 0 },
+};
+
 static const struct known_allocator ucos_partitions[] = {
 	{ "OSMemGet", ROLE_ALLOCATE, .pool = 1 },
 	{ "OSMemPut", ROLE_FREE, .pointer = 2 },
@@ -198,6 +203,7 @@ const struct allocator_library allocator_libraries[] = {
 	/* Where the size is no member of `info`, k_mem_slab_free takes other arguments. */
 	{ zephyr_slabs, .walkers = LIST("k_mem_slab_init"), .pool_struct = "k_mem_slab",
 	  .pool_member = "info.block_size" },
+	{ lk_pages, .evidence = LIST("lk_main") },
 	{ ucos_partitions, .walkers = LIST("OSMemCreate"), .pool_struct = "os_mem",
 	  .pool_member = "OSMemBlkSize", .pool_offset = 8 },
 	{ tlsf_3, .evidence = LIST("tlsf_create", "tlsf_create_with_pool"),

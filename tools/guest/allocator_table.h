@@ -13,6 +13,7 @@ struct known_allocator {
 	uint8_t size, count, pointer;
 	uint8_t pool;	/* the argument that points to a pool, which says how large a block is */
 	uint8_t result; /* the argument that points to where the block's address is put */
+	uint16_t unit;	/* of the size, in bytes; 0 is 1 */
 	bool clears;
 };
 

@@ -117,7 +117,7 @@ static struct allocator describe_known(const struct allocator_library *library,
 		.function = { .role = known->role,
 			      .size_argument = known->size,
 			      .count_argument = known->count,
-			      .bytes = 1,
+			      .bytes = known->unit ? known->unit : 1,
 			      .pointer_argument = known->pointer,
 			      .family = (uint32_t)(library - allocator_libraries) + 1,
 			      .traits = (known->clears ? ALLOCATOR_CLEARS : 0) |

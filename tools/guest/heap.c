@@ -398,7 +398,11 @@ static void see_call(struct heap *heap, uint32_t pc)
 		process = find_process(heap, model_interrupted_task(heap->model)->process);
 		allocator = allocator_at(process, pc);
 	}
-	if (!allocator)
+	if (allocator && allocator->role == ROLE_GIVE_BACK && heap->listener.given_back)
+		heap->listener.given_back(heap->listener.self,
+					  allocator_pointer(allocator, heap->arguments),
+					  allocator_size_asked(allocator, heap->arguments));
+	if (!allocator || allocator->role == ROLE_GIVE_BACK)
 		return;
 
 	if (call && is_on_call_stack(call) && !repeats(call, allocator)) {

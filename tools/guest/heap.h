@@ -61,6 +61,8 @@ struct heap_listener {
 	/* A call ends. `handle` is the new block, or 0. `result` is r11, or the block's address. */
 	void (*returned)(void *self, const struct heap_call *call, uint32_t handle,
 			 uint32_t result);
+	/* Free memory has left the heap, for other uses. */
+	void (*given_back)(void *self, uint32_t address, uint32_t size);
 };
 
 struct process_heap {

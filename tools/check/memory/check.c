@@ -167,20 +167,12 @@ static void see_untraced_event(struct checker *checker, const struct cpu_event *
 	}
 }
 
-static void see_trace(struct checker *checker, const struct raw_trace *trace)
-{
-	check_trace(checker, trace);
-	for (checker->tail = trace->start;
-	     (size_t)(trace->end - checker->tail) > checker->tail_words;)
-		checker->tail += tag_length(*checker->tail);
-}
-
 static void on_event(void *self, const struct cpu_event *event)
 {
 	struct checker *checker = self;
 
 	if (event->kind == CPU_EVENT_TRACE)
-		see_trace(checker, event->trace);
+		check_trace(checker, event->trace);
 	else if (event->kind == CPU_EVENT_TAGS_DROPPED)
 		summaries_clear(&checker->summaries);
 	else

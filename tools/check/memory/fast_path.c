@@ -141,6 +141,24 @@ static ALWAYS_INLINE void step_stack(struct checker *checker, uint8_t *shadow,
 		stack_clear_below(stack, shadow, checker->model.sp);
 }
 
+static ALWAYS_INLINE bool pass_block(struct checker *checker, uint8_t *shadow,
+				     struct block_summary *summary, const uint32_t *raw,
+				     const uint32_t *end, enum loop_variant variant)
+{
+	const struct block_effect *effect = &summary->effect;
+	uint32_t next_pc = UNKNOWN_PC;
+
+	if (!effect->matters)
+		return pass_accesses(checker, shadow, summary, raw, variant);
+	if (effect->transfer > TRANSFER_CALL)
+		next_pc = next_pc_at(checker->summaries.by_tag.items, raw + tag_length(*raw), end);
+	if (!model_can_step(&checker->model, effect, next_pc) ||
+	    !pass_accesses(checker, shadow, summary, raw, variant))
+		return false;
+	step_stack(checker, shadow, effect, next_pc, variant);
+	return true;
+}
+
 /* Returns the first block that needs the slow path, or an event, or `end`. */
 static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
 						 const uint32_t *end, enum loop_variant variant)
@@ -152,22 +170,26 @@ static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const 
 			  (variant == PLAIN ? 0 : SLOW_PAGING);
 	uint64_t slow_flags = checker->slow_flags & ~served;
 
-	for (; raw < end; raw += tag_length(*raw)) {
+	while (raw < end) {
 		struct block_summary *summary = by_tag[tag_index(*raw)];
 		const struct block_effect *effect = &summary->effect;
+		size_t length = tag_length(*raw);
 
 		if (UNLIKELY(slow_flags & summary->slow_mask))
 			break;
-		if (effect->matters) {
-			uint32_t next_pc = effect->transfer > TRANSFER_CALL
-						   ? next_pc_at(by_tag, raw + tag_length(*raw), end)
-						   : UNKNOWN_PC;
 
-			if (!model_can_step(&checker->model, effect, next_pc) ||
-			    !pass_accesses(checker, shadow, summary, raw, variant))
-				break;
-			step_stack(checker, shadow, effect, next_pc, variant);
-		} else if (!pass_accesses(checker, shadow, summary, raw, variant)) {
+		/*
+		 * The commonest blocks have their own branches, so that the host can start on the
+		 * next tag before it has loaded this one's length.
+		 */
+		if (variant == PLAIN && !effect->matters && length == 1) {
+			raw += 1;
+		} else if (variant == PLAIN && !effect->matters && length == 2 &&
+			   LIKELY(!(summary->needs[0] & ~load_le32(shadow + raw[1])))) {
+			raw += 2;
+		} else if (pass_block(checker, shadow, summary, raw, end, variant)) {
+			raw += length;
+		} else {
 			break;
 		}
 		slow_flags &= summary->kept_flags;
@@ -239,37 +261,47 @@ static void check_block(struct checker *checker, const struct raw_trace *trace, 
 	stacks_end_block(checker, block, &summary->effect);
 }
 
-/* Checks the block at `raw`, and as many after it as the inner loop passes. */
+/* Checks the block at `raw`, and as many of those that start before `end` as the inner loop passes.
+ */
 static const uint32_t *check_blocks(struct checker *checker, const struct raw_trace *trace,
-				    const uint32_t *raw)
+				    const uint32_t *raw, const uint32_t *end)
 {
 	if (checker->checked_in_block ||
 	    check_arrival(checker, &trace->definitions[tag_index(*raw)]))
 		; /* The block is partly done, or holds a delay slot. */
 	else if (checker->slow_flags & SLOW_ALLOCATOR)
-		raw = pass_allocator_blocks(checker, raw, trace->end);
+		raw = pass_allocator_blocks(checker, raw, end);
 	else if (checker->flags & BLOCK_DMMU)
-		raw = pass_paged_blocks(checker, raw, trace->end);
+		raw = pass_paged_blocks(checker, raw, end);
 	else
-		raw = pass_plain_blocks(checker, raw, trace->end);
-	if (raw == trace->end || raw_is_event(raw))
+		raw = pass_plain_blocks(checker, raw, end);
+	if (raw >= end || raw_is_event(raw))
 		return raw;
 	check_block(checker, trace, raw);
 	return raw + tag_length(*raw);
 }
 
-void check_trace(struct checker *checker, const struct raw_trace *trace)
+/* Returns the first block or event that starts at `end` or after it. */
+static const uint32_t *check_until(struct checker *checker, const struct raw_trace *trace,
+				   const uint32_t *raw, const uint32_t *end)
 {
-	const uint32_t *raw = trace->start;
-
-	if (!summaries_reserve(&checker->summaries, trace->definition_count))
-		checker->out_of_memory = true;
-	while (raw < trace->end && !checker->out_of_memory) {
+	while (raw < end && !checker->out_of_memory) {
 		if (raw_is_event(raw)) {
 			apply_event(checker, raw);
 			raw += tag_length(*raw);
 		} else {
-			raw = check_blocks(checker, trace, raw);
+			raw = check_blocks(checker, trace, raw, end);
 		}
 	}
+	return raw;
+}
+
+void check_trace(struct checker *checker, const struct raw_trace *trace)
+{
+	size_t tail_words = min_u64(checker->tail_words, (size_t)(trace->end - trace->start));
+
+	if (!summaries_reserve(&checker->summaries, trace->definition_count))
+		checker->out_of_memory = true;
+	checker->tail = check_until(checker, trace, trace->start, trace->end - tail_words);
+	check_until(checker, trace, checker->tail, trace->end);
 }

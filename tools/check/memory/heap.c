@@ -32,6 +32,12 @@ static struct range arena_around(struct checker *checker, uint32_t address, uint
 	return range_at(physical - min_u64(address - range.start, physical), range_size(range));
 }
 
+/* Virtual less physical addresses, in the kernel's linear map. */
+static uint32_t linear_offset(const struct checker *checker)
+{
+	return checker->flags & BLOCK_DMMU ? checker->model.kernel_offset : 0;
+}
+
 /*
  * Finds the block's physical address. False unless it lies in RAM, at its own address or in the
  * kernel's linear map.
@@ -39,7 +45,7 @@ static struct range arena_around(struct checker *checker, uint32_t address, uint
 static bool place(struct checker *checker, const struct heap_block *tracked, uint32_t *physical)
 {
 	struct heap_checker *heap = &checker->heap;
-	uint32_t offset = checker->flags & BLOCK_DMMU ? checker->model.kernel_offset : 0;
+	uint32_t offset = linear_offset(checker);
 
 	*physical = tracked->address - offset;
 	if (tracked->address < offset ||
@@ -79,31 +85,20 @@ static void mark_live(struct checker *checker, struct range block)
 		at--;
 }
 
-static struct freed_block *freed_at(const struct checker *checker, uint32_t address)
-{
-	struct freed_block *freed = checker->heap.freed.items;
-	uint32_t number = checker->shadow.buckets[address / BUCKET_BYTES];
-
-	while (number && freed[number - 1].block.address != address)
-		number = freed[number - 1].next;
-	return number ? &freed[number - 1] : NULL;
-}
-
 /* Keeps the block for reports. NULL if out of memory. */
 static struct freed_block *remember(struct checker *checker, const struct checked_block *block)
 {
 	struct heap_checker *heap = &checker->heap;
 	uint32_t *bucket = &checker->shadow.buckets[block->address / BUCKET_BYTES];
-	struct freed_block *freed = freed_at(checker, block->address);
+	struct freed_block *freed;
 
-	if (!freed) {
-		checker->out_of_memory |=
-			!vector_push(&heap->freed, (struct freed_block){ .next = *bucket });
+	if (!*bucket) {
+		checker->out_of_memory |= !vector_push(&heap->freed, (struct freed_block){ 0 });
 		if (checker->out_of_memory)
 			return NULL;
 		*bucket = (uint32_t)heap->freed.count;
-		freed = vector_last(&heap->freed);
 	}
+	freed = &heap->freed.items[*bucket - 1];
 	freed->block = *block;
 	freed->freed.depth = 0;
 	return freed;
@@ -125,8 +120,11 @@ static void mark_freed(struct checker *checker, struct checked_block *block)
 
 static void see_unknown_pointer(struct checker *checker, const struct heap_call *call)
 {
-	const struct freed_block *freed = freed_at(checker, call->pointer);
+	uint32_t number = checker->shadow.buckets[call->pointer / BUCKET_BYTES];
+	const struct freed_block *freed = number ? &checker->heap.freed.items[number - 1] : NULL;
 
+	if (freed && freed->block.address != call->pointer)
+		freed = NULL;
 	if (freed ? freed->freed.depth
 		  : !checker->shadow.all_written && !checker->heap.has_unseen_blocks)
 		heap_report_bad_free(checker, call, freed);
@@ -259,6 +257,18 @@ static void on_returned(void *self, const struct heap_call *call, uint32_t handl
 	heap->moved.states = NULL;
 }
 
+static void on_given_back(void *self, uint32_t address, uint32_t size)
+{
+	struct checker *checker = self;
+	uint32_t physical = address - linear_offset(checker);
+	uint64_t extent = bus_memory_extent(checker->shadow.bus, physical, size);
+	uint8_t *states = shadow_at(&checker->shadow, physical, extent);
+
+	for (uint64_t i = 0; i < extent; i++)
+		if (is_freed_or_margin(states[i]))
+			states[i] = SHADOW_OPEN;
+}
+
 static void advise(void *reporter, const char *line)
 {
 	report_notice(reporter, "%s", line);
@@ -276,7 +286,8 @@ bool heap_checks_open(struct checker *checker, struct error *err)
 	heap->tracker.model = &checker->model;
 	if (checks_blocks)
 		heap->tracker.listener = (struct heap_listener){ checker, on_entered, on_released,
-								 .returned = on_returned };
+								 .returned = on_returned,
+								 .given_back = on_given_back };
 	if (!allocator_probes_find(machine, err))
 		return false;
 	allocator_probes_start(machine);

@@ -27,11 +27,10 @@ struct checked_block {
 	uint8_t *states; /* while it is being reallocated, what they were; otherwise NULL */
 };
 
-/* The last block at an address that has gone. */
+/* The last block that has gone from a bucket (shadow.h). */
 struct freed_block {
 	struct checked_block block;
 	struct call_site freed; /* empty if a new block took its place without a call of free */
-	uint32_t next;		/* 1 + the index of another in the same bucket (shadow.h), or 0 */
 };
 
 struct heap_checker {

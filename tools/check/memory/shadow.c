@@ -17,7 +17,7 @@ bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *ima
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (bytes == MAP_FAILED)
-		return fail(err, "--check cannot reserve 5 GiB of addresses: %s", strerror(errno));
+		return fail(err, "--check cannot reserve 6 GiB of addresses: %s", strerror(errno));
 	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image, .boot = boot };
 	shadow->buckets = (void *)(shadow->bytes + STATE_BYTES);
 	return image_linkage(image, &shadow->linkage) || fail_no_memory(err);

@@ -49,11 +49,11 @@ enum guard {
 /* An access below NULL_BYTES is through a null pointer. The vectors end at VECTOR_BYTES. */
 enum { NULL_BYTES = 0x100, VECTOR_BYTES = 0x1000 };
 
-enum { BUCKET_BYTES = 16 };
+enum { BUCKET_BYTES = 8 };
 
 struct shadow {
 	uint8_t *bytes;	   /* by physical address */
-	uint32_t *buckets; /* for each BUCKET_BYTES: 1 + the index of a heap block there, or 0 */
+	uint32_t *buckets; /* for each BUCKET_BYTES: 1 + the index of its freed_block, or 0 */
 	const struct bus *bus;
 	struct image *image;
 	const struct boot *boot;
