@@ -11,6 +11,7 @@ struct machine_images {
 	struct guest_files files;
 	struct guest_images mapped;
 	uint64_t read_at; /* 1 more than the instruction count at which `mapped` was read, or 0 */
+	uint32_t viewed_task; /* as it was then */
 	struct os_mappings listed;
 	VECTOR(bool) checked;	/* by mapped file: all of it that was in memory has been compared */
 	struct image *nameless; /* stands in where no overlay is in memory */
@@ -99,7 +100,7 @@ static void add_mapping(const struct machine *machine, const struct os_mapping *
 	images->checked.items[mapping.file->number] = true;
 }
 
-/* The current process's mappings. Without a sysroot they would give no names, so there are none. */
+/* The mappings of the process in view. Without a sysroot they give no names, so there are none. */
 static const struct guest_images *mappings_of(const struct machine *machine)
 {
 	struct machine_images *images = machine->images;
@@ -107,12 +108,14 @@ static const struct guest_images *mappings_of(const struct machine *machine)
 	uint32_t task;
 
 	if (!os || !os->type->list_mappings ||
-	    images->read_at == cpu_instructions(machine->cpu) + 1)
+	    (images->read_at == cpu_instructions(machine->cpu) + 1 &&
+	     images->viewed_task == machine_viewed_task(machine)))
 		return &images->mapped;
 	images->read_at = cpu_instructions(machine->cpu) + 1;
 	images->listed.count = 0;
 	images_unmap(&images->mapped, PROCESS, ALL_ADDRESSES);
-	task = os->type->current_task(os);
+	images->viewed_task = machine_viewed_task(machine);
+	task = images->viewed_task ? images->viewed_task : os->type->current_task(os);
 	if (task)
 		os->type->list_mappings(os, task, &images->listed);
 	for (size_t i = 0; i < images->listed.count; i++)
