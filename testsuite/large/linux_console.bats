@@ -24,3 +24,14 @@ load ../system/console
 		see "(sim) "; send "tbreak sys_reboot\r"; send "c\r"; see "init: ok"
 		see "Temporary breakpoint 2, "; see "(sim) "; send "q\r"' -i -f "$SRCDIR/testsuite/guests/linux.cfg" "$GUESTS/vmlinux"
 }
+
+@test "a blocked task's backtrace goes on into its own process" {
+	printf '%s\n' 'sleep 100 &' 'sleep 1; sync' >typed
+	printf '%s\n' 'break ksys_sync' c 'info threads' 'thread sleep' bt 'thread init' bt 'thread sync' bt >commands
+	run -0 sim -q -m 64M --initrd="$GUESTS/rootfs.cpio" --sysroot="$GUESTS/rootfs" --append=quiet \
+		--commands=commands "$GUESTS/vmlinux" <typed
+	echo "$output"
+	says 'init \(tid 1\) .* blocked on do_wait' '^\* .* sync \(tid [0-9]+\) .* running' \
+		' in do_nanosleep' '<exception>' ' in sleep_main' ' in run_applet_and_exit .*"sleep"' \
+		' in do_wait' ' in ash_main' ' in run_applet_and_exit .*"sh"' ' in run_applet_and_exit .*"sync"'
+}
