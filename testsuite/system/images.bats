@@ -40,6 +40,7 @@ rows() {
 			rows mprofiler '\(.function) \(.line) \(.field) \(.writes)' --by function,line,field \
 				--image $image 2>&1 | diff wanted -
 			[[ $(rows profiler '\(.calls)' --function work --image $image 2>&1) == 2 ]]
+			run -122 profiler --budget cycles:work=1 --image $image
 			[[ $(rows mprofiler '\(.function)' --stacks --image $image 2>&1) == main ]]
 		done
 	done

@@ -92,7 +92,8 @@ static bool are_same(const struct baselines *a, const struct baselines *b)
 /* When a budget is given, --compare is another spelling of --baseline. */
 bool choose_budgets(struct report_request *request, struct error *err)
 {
-	static const struct report budgets = { "--budget", budgets_report, TAKES_FORMAT };
+	static const struct report budgets = { "--budget", budgets_report,
+					       TAKES_FORMAT | TAKES_IMAGES };
 	const struct baselines *compared = &request->compared;
 	struct baselines *baselines = &request->budgets.baselines;
 
@@ -100,7 +101,9 @@ bool choose_budgets(struct report_request *request, struct error *err)
 		return true;
 	if ((request->report && !compared->count) ||
 	    command_line_find(&request->line, ~budgets.takes))
-		return fail(err, "--budget goes only with -f, --baseline and --format");
+		return fail(
+			err,
+			"--budget goes only with -f, --baseline, --format, --image and --sysroot");
 	if (request->recording_count > 1)
 		return fail(err, "a recording is given twice; budgets take one");
 	if (compared->count && baselines->count && !are_same(compared, baselines))
