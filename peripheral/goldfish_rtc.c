@@ -5,7 +5,7 @@
 #include <byteswap.h>
 
 #include "peripheral/device.h"
-#include "peripheral/host/wall_clock.h"
+#include "peripheral/host/time_of_day.h"
 
 enum {
 	TIME_LOW,
@@ -50,7 +50,7 @@ static void take_host_time(struct goldfish_rtc *rtc)
 {
 	uint64_t time;
 
-	if (rtc->awaits_host_time && rtc->dev.channel && wall_clock_ask(rtc->dev.channel, &time))
+	if (rtc->awaits_host_time && rtc->dev.channel && time_of_day_ask(rtc->dev.channel, &time))
 		set_time(rtc, time);
 	rtc->awaits_host_time = false;
 }
@@ -153,7 +153,7 @@ static bool rtc_open(void *self, const struct section *section, struct error *er
 	rtc->time_changes = (struct event){ .fire = device_register_changes };
 	rtc->awaits_host_time = section_flag(section, "host_time");
 	if (rtc->awaits_host_time)
-		rtc->dev.channel = wall_clock_open(err);
+		rtc->dev.channel = time_of_day_open(err);
 	return !rtc->awaits_host_time || rtc->dev.channel;
 }
 

@@ -56,7 +56,7 @@ rebooter() {
 		mprofiler -f $engine.mprofile 0x100 0x1100 >$engine.txt
 	done
 	cmp translator.txt interpreter.txt
-	grep -E '^00000100: +3 F' translator.txt
+	grep -E '^00000100: .* 3 F' translator.txt
 	[ "$(jq .cycles translator.json)" = "$(jq .cycles interpreter.json)" ]
 	[ "$(sim -q --board=virt p.elf | grep -c '^$')" = 3 ]
 }

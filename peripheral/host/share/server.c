@@ -285,10 +285,12 @@ static int set_attributes(struct job *job)
 	const struct place *place = &job->place;
 	const uint64_t wanted = argument(job, 4);
 	const mode_t mode = argument(job, 4) & ACCESSPERMS;
-	const off_t size = (argument(job, 8) /* owner and group */, (off_t)argument(job, 8));
 	struct timespec times[2];
 	int result = 0;
+	off_t size;
 
+	argument(job, 8); /* the owner and the group */
+	size = (off_t)argument(job, 8);
 	times[0] = take_time(job, wanted & SET_ATIME, wanted & ATIME_IS_GIVEN);
 	times[1] = take_time(job, wanted & SET_MTIME, wanted & MTIME_IS_GIVEN);
 	if (job->call.arguments.failed)

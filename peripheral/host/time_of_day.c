@@ -1,4 +1,4 @@
-#include "peripheral/host/wall_clock.h"
+#include "peripheral/host/time_of_day.h"
 
 #include <stdlib.h>
 
@@ -12,14 +12,14 @@ static void tell_time(void *self, struct cursor request, struct bytes *reply)
 	bytes_put_number(reply, (uint64_t)(host_seconds(CLOCK_REALTIME) * 1e9));
 }
 
-struct channel *wall_clock_open(struct error *err)
+struct channel *time_of_day_open(struct error *err)
 {
 	static const struct server_callbacks callbacks = { .answer = tell_time, .close = free };
 
 	return service_open(&callbacks, NULL, err);
 }
 
-bool wall_clock_ask(struct channel *channel, uint64_t *nanoseconds)
+bool time_of_day_ask(struct channel *channel, uint64_t *nanoseconds)
 {
 	struct cursor reply = service_call(channel, &(struct bytes){ 0 });
 
