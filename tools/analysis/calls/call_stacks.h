@@ -123,7 +123,7 @@ static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
 	struct call_frame *top;
 	struct recent_arc *arc;
 
-	if (count < 2)
+	if (!count)
 		return false;
 	top = vector_last(&stack->frames);
 	if (transfer->kind == TRANSFER_CALL) {
@@ -137,7 +137,7 @@ static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
 					      depth };
 		stack->frames.count++;
 	} else if (top->depth > depth) {
-		if (stacks->times_calls || (--top)->depth != depth ||
+		if (stacks->times_calls || count == 1 || (--top)->depth != depth ||
 		    top->function != target->function)
 			return false;
 		stack->frames.count--;

@@ -40,8 +40,9 @@ struct aggregator {
 static void take_state(struct aggregator *aggregator)
 {
 	if (aggregator->grouper->traits & BY_TASK)
-		aggregator->pool.state.task =
-			aggregator->guest->task * VECTOR_SLOTS + aggregator->guest->handler;
+		aggregator->pool.state.task = aggregator->guest->task * VECTOR_SLOTS;
+	if (aggregator->grouper->env.keys & KEY_BIT(KEY_HANDLER))
+		aggregator->pool.state.task += aggregator->guest->handler;
 	if (aggregator->grouper->traits & BY_PHASE)
 		aggregator->pool.state.phase = aggregator->guest->phase;
 }
