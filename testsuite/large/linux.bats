@@ -48,3 +48,10 @@ boots_alike() {
 	echo "recorded $recorded, counted $counted"
 	((recorded == counted))
 }
+
+@test "signals, forks and page faults are taken for no clobbered register, race or unknown SPR" {
+	run -0 --separate-stderr sim -q -f "$SRCDIR/testsuite/guests/linux.cfg" --timing=off \
+		--check=register-clobbered,data-race,unknown-spr "$GUESTS/vmlinux" </dev/null
+	# shellcheck disable=SC2154 # run sets stderr
+	[[ $output == *'init: ok'* && -z $stderr ]]
+}

@@ -54,9 +54,9 @@ setup() {
 	profiler --export=callgrind "${where[@]}" >callgrind
 	grep -q "^summary: $cycles " callgrind
 	for report in --graph --contexts --export=callgrind --format=csv; do
-		profiler $report "${where[@]}" >report
-		grep -q run_analyser report
-		run -1 grep -E 'run_sampler|tick_vector' report
+		profiler $report "${where[@]}" >narrowed
+		grep -q run_analyser narrowed
+		run -1 grep -E 'run_sampler|tick_vector' narrowed
 	done
 	profiler --export=perfetto --where 'task=="sampler_stack" && handler!="tick"' |
 		jq_strict '[.traceEvents[] | select(.ph == "X").name] |

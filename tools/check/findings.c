@@ -234,6 +234,13 @@ static void find_files(const struct machine *machine, struct backtrace *backtrac
 	}
 }
 
+static void find_all_files(const struct machine *machine, struct finding *finding)
+{
+	find_files(machine, &finding->where, true);
+	for (size_t i = 0; i < RELATED_BACKTRACES; i++)
+		find_files(machine, &finding->related[i], false);
+}
+
 bool findings_report(struct findings *findings, const struct finding *finding)
 {
 	struct machine *machine = findings->machine;
@@ -242,9 +249,7 @@ bool findings_report(struct findings *findings, const struct finding *finding)
 
 	if (!finding->where.depth)
 		fresh.finding.where = findings_backtrace(machine);
-	find_files(machine, &fresh.finding.where, true);
-	for (size_t i = 0; i < RELATED_BACKTRACES; i++)
-		find_files(machine, &fresh.finding.related[i], false);
+	find_all_files(machine, &fresh.finding);
 	if (is_suppressed(findings, &fresh.finding))
 		return false;
 	while (*link && !is_same(&(*link)->finding, &fresh.finding))
@@ -262,10 +267,13 @@ bool findings_report(struct findings *findings, const struct finding *finding)
 
 void findings_print_note(const struct findings *findings, const struct finding *finding)
 {
-	FILE *out = is_suppressed(findings, finding) ? NULL : findings_open_messages(findings);
+	struct finding note = *finding;
+	FILE *out;
 
+	find_all_files(findings->machine, &note);
+	out = is_suppressed(findings, &note) ? NULL : findings_open_messages(findings);
 	if (out) {
-		finding_print_to(out, findings->machine->setup.image, "note", finding);
+		finding_print_to(out, findings->machine->setup.image, "note", &note);
 		fclose(out);
 	}
 }

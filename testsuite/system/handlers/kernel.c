@@ -35,12 +35,16 @@ enum scenario {
 	MAC_IN_ONE,
 };
 
+#ifndef SCENARIO
+#define SCENARIO SPIN
+#endif
+
 enum { SR = 17, TTMR = 0x5000, TTCR = 0x5001, SR_TEE = 2, RUNNING = 0x8003 };
 enum { TICK = 5, ILLEGAL = 7, PERIOD = 1009, ROUNDS = 3000, STACK_WORDS = 512 };
 enum call { YIELD, ANSWER, END_SIGNAL };
 
 #define WRITE_SPR(spr, value) \
-	__asm__ volatile("l.mtspr r0, %0, %1" : : "r"(value), "K"(spr) : "memory")
+	__asm__ volatile("l.mtspr r0, %0, %1" : : "r"(value), "i"(spr) : "memory")
 #define NOINLINE __attribute__((noinline))
 
 struct context {
@@ -61,22 +65,18 @@ struct node {
 uint32_t handler_stack[256], left_stack[STACK_WORDS], right_stack[STACK_WORDS];
 struct task tasks[2] = { { "left" }, { "right" } }, *running = tasks;
 
-volatile uint32_t counter, ticks, finished[2], owner, locks, head, tail, ring[4], turn, own;
+volatile uint32_t counter, ticks, finished[2], owner, locks, head, tail, ring[4], turn, own, sink;
 volatile uint8_t bytes[4];
 volatile struct {
 	uint32_t of_task : 13, of_handler : 19;
 } fields;
 struct node nodes[3] = { { &nodes[1] }, { &nodes[2] }, { &nodes[0] } }, *volatile list = nodes;
 
+/* In start.S. */
 _Noreturn void resume(struct context *context);
-
-static uint32_t call(enum call number)
-{
-	register uint32_t r11 __asm__("r11") = number;
-
-	__asm__ volatile("l.sys 0" : "+r"(r11) : : "memory");
-	return r11;
-}
+uint32_t call(enum call number);
+void spin_holding(uint32_t value);
+void run_emulated(void);
 
 static void mask(void)
 {
@@ -132,6 +132,74 @@ static void sum_products(void)
 	__asm__ volatile(".rept 20; l.mac %1, %1; .endr; l.macrc %0" : "=r"(sum) : "r"(3));
 }
 
+static void work_correctly(uint32_t me, uint32_t round)
+{
+	uint32_t old;
+
+	switch ((enum scenario)SCENARIO) {
+	case MASKED:
+		mask();
+		counter++;
+		unmask();
+		break;
+	case MUTEX:
+		take_mutex(me);
+		old = counter;
+		delay(5);
+		counter = old + 1;
+		owner = 0;
+		break;
+	case ATOMIC:
+		add_atomically();
+		break;
+	case RING:
+		if (!me && head - tail < 4)
+			ring[head % 4] = round, head++;
+		else if (me && head != tail)
+			sink = ring[tail % 4], tail++;
+		break;
+	case COOPERATIVE:
+		counter++;
+		if (round % 64 == 0)
+			call(YIELD);
+		break;
+	case SCHEDULER_LOCK:
+		locks++;
+		counter++;
+		locks--;
+		break;
+	case NEIGHBOURS:
+		bytes[me]++;
+		break;
+	case RETRY:
+		add_unless_changed();
+		break;
+	case TURNS:
+		while (round < 50 && turn != me)
+			continue;
+		if (round < 50)
+			counter++, turn ^= 1;
+		break;
+	case PER_TASK:
+		own += me + 1;
+		break;
+	case SPIN:
+		spin_holding(me);
+		break;
+	case SERVICES:
+		run_emulated();
+		while (call(ANSWER) != 42)
+			continue;
+		break;
+	case MAC_IN_ONE:
+		if (!me)
+			sum_products();
+		break;
+	default:
+		delay(2);
+	}
+}
+
 static NOINLINE void work(uint32_t me, uint32_t round)
 {
 	uint32_t old;
@@ -170,69 +238,8 @@ static NOINLINE void work(uint32_t me, uint32_t round)
 		call(YIELD);
 		counter = old + 1 + me; /* loses ACROSS_YIELD, changes ACROSS_YIELD */
 		break;
-	case MASKED:
-		mask();
-		counter++;
-		unmask();
-		break;
-	case MUTEX:
-		take_mutex(me);
-		old = counter;
-		delay(5);
-		counter = old + 1;
-		owner = 0;
-		break;
-	case ATOMIC:
-		add_atomically();
-		break;
-	case RING:
-		if (!me && head - tail < 4)
-			ring[head % 4] = round, head++;
-		else if (me && head != tail)
-			old = ring[tail % 4], tail++;
-		break;
-	case COOPERATIVE:
-		counter++;
-		if (round % 64 == 0)
-			call(YIELD);
-		break;
-	case SCHEDULER_LOCK:
-		locks++;
-		counter++;
-		locks--;
-		break;
-	case NEIGHBOURS:
-		bytes[me]++;
-		break;
-	case RETRY:
-		add_unless_changed();
-		break;
-	case TURNS:
-		while (round < 50 && turn != me)
-			continue;
-		if (round < 50)
-			counter++, turn ^= 1;
-		break;
-	case PER_TASK:
-		own += me + 1;
-		break;
-	case SPIN:
-		__asm__ volatile("l.ori r30, %0, 0; l.sfne r0, r0; .rept 40; l.nop; .endr"
-				 :
-				 : "r"(me)
-				 : "r30", "cc");
-		break;
-	case SERVICES:
-		__asm__ volatile(".word 0x70000000" : : : "r20");
-		while (call(ANSWER) != 42)
-			continue;
-		break;
-	case MAC_IN_ONE:
-		if (!me)
-			sum_products();
-		break;
 	default:
-		delay(2);
+		work_correctly(me, round);
 	}
 }
 
@@ -253,7 +260,7 @@ static struct context *make_context(void *top, void *entry, uint32_t argument)
 
 	for (uint32_t i = 0; i < 30; i++)
 		context->r[i] = 0;
-	context->pc = (uint32_t)entry;
+	context->pc = (uintptr_t)entry;
 	context->sr = RUNNING;
 	R(context, 3) = argument;
 	return context;
@@ -321,7 +328,7 @@ static struct context *handle_tick(struct context *context)
 	share_in_handler();
 	if (SCENARIO == SIGNAL && ticks % 3 == 0 && !running->signalled) {
 		running->signalled = context;
-		return make_context(context, on_signal, (uint32_t)context);
+		return make_context(context, on_signal, (uintptr_t)context);
 	}
 	if (SCENARIO == RESTARTED && running == tasks) {
 		/* The new task is interrupted before its first instruction, and never resumed. */
@@ -338,7 +345,7 @@ struct context *handle(uint32_t vector, struct context *context)
 	if (vector == TICK)
 		return handle_tick(context);
 	if (vector == ILLEGAL) {
-		R(context, 20)++;
+		R(context, 21)++;
 		context->pc += 4;
 	} else if (R(context, 11) == ANSWER) {
 		R(context, 11) = 42;

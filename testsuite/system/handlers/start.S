@@ -80,3 +80,35 @@ resume:	l.or	r1, r3, r0
 #endif
 	l.rfe
 	.size	resume, . - resume
+
+.macro function name
+	.global	\name
+	.type	\name, @function
+\name:
+.endm
+
+	function call
+	l.or	r11, r3, r0
+	l.sys	0
+	l.jr	r9
+	 l.nop
+	.size	call, . - call
+
+/* Runs for a while with the argument in r30 and the flag clear. */
+	function spin_holding
+	l.or	r13, r30, r0
+	l.or	r30, r3, r0
+	l.sfne	r0, r0
+	.rept	40
+	l.nop
+	.endr
+	l.jr	r9
+	 l.or	r30, r13, r0
+	.size	spin_holding, . - spin_holding
+
+/* The kernel emulates this instruction, which changes r21. */
+	function run_emulated
+	.word	0x70000000
+	l.jr	r9
+	 l.nop
+	.size	run_emulated, . - run_emulated

@@ -161,14 +161,14 @@ static bool measure_worst(const struct table *table, const char *column, const c
 
 	result->value = -1;
 	for (size_t row = 0; row < table_row_count(table); row++) {
-		const struct cell *cell = &table_row(table, row)[index];
+		struct cell cell = table_row(table, row)[index];
 		const char *function = text_in(table, row, "function");
 		const char *line = text_in(table, row, "line");
 
-		if (cell->type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
-		    (double)cell->count <= result->value)
+		if (cell.type != CELL_COUNT || !row_is_named(table, row, &nearest) ||
+		    (double)cell.count <= result->value)
 			continue;
-		result->value = (double)cell->count;
+		result->value = (double)cell.count;
 		error_set(&result->where, "%s%s%s%s%s", text_in(table, row, noun),
 			  function ? " in " : "", function ? function : "", line ? " at " : "",
 			  line ? line : "");

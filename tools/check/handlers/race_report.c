@@ -71,7 +71,7 @@ void race_report(struct race_reporter *reporter, enum race_verdict verdict,
 				 ? "This is no race if the two sides took turns by other means.\n"
 				 : NULL,
 		.where = store->backtrace,
-		.related = { { "read at", 1, { update->read_pc } },
+		.related = { { "read at", 1, .pcs = { update->read_pc } },
 			     suspect->writer.site.backtrace },
 	};
 	finding.related[1].label = label.text;

@@ -13,9 +13,9 @@ enum {
 	EFFORT_DIVISOR = 128,
 	FULL_CREDIT = 128 * FAR_WORDS,
 	CREDIT_FOR_NOTES = FULL_CREDIT / 4 * 3, /* a system call can only lead to a note */
-	STEP_COST = 16,
-	STORE_COST = 64,
-	NEAR_STEPS = 32, /* for which a suspect is followed */
+	STEP_COST = 16,				/* of following a suspect for an instruction */
+	STORE_COST = 64,			/* of passing over a store that changes nothing */
+	NEAR_STEPS = 32,			/* for which a suspect is followed */
 	FAR_STEPS = 2 * FAR_WORDS,
 };
 
@@ -240,7 +240,7 @@ static void examine(struct race_check *races, const struct watch *watch,
 		running->steps_left = running->looked_far ? FAR_STEPS : NEAR_STEPS;
 	} else if (progress == UPDATE_WRITTEN && watch->was_written &&
 		   was_nearly_lost(races, &suspect, at)) {
-		const struct check_site store = { .backtrace = { NULL, 1, { past.pc } } };
+		const struct check_site store = { .backtrace = { .depth = 1, .pcs = { past.pc } } };
 
 		race_report(&races->reporter, RACE_NEARLY_LOST, &suspect, &store, 0);
 	}

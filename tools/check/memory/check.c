@@ -75,7 +75,7 @@ bool checker_describe_site(struct checker *checker, uint32_t pc, struct check_si
 		return false;
 	if (!checker->checked_in_block)
 		arrive_at(checker, pc);
-	site->backtrace.label = NULL;
+	site->backtrace = (struct backtrace){ 0 };
 	site->backtrace.depth = stacks_backtrace(checker, pc, site->backtrace.pcs, BACKTRACE_DEPTH);
 	site->task = stacks_task_name(checker);
 	return true;
