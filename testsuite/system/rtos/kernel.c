@@ -50,11 +50,11 @@ SEPARATE task_t *spawn(const char *name, void (*entry)(void), int urgency)
 	top = stacks[index] + STACK_WORDS;
 	saved = SAVED_SP(task);
 #ifdef IN_CONTROL_BLOCK
-	saved[0] = (uint32_t)top;
-	saved[1] = (uint32_t)entry;
+	saved[0] = (uintptr_t)top;
+	saved[1] = (uintptr_t)entry;
 #else
-	saved[0] = (uint32_t)(top - SAVED_REGISTERS);
-	top[-SAVED_REGISTERS] = (uint32_t)entry;
+	saved[0] = (uintptr_t)(top - SAVED_REGISTERS);
+	top[-SAVED_REGISTERS] = (uintptr_t)entry;
 #endif
 	task->core.phase = IS_READY;
 	task->core.urgency = urgency;

@@ -142,8 +142,7 @@ static bool is_text(const struct data_type *type)
 	return type->kind == TYPE_POINTER || (type->element && type->element->size == 1);
 }
 
-/* Checks the type of a value that has just been read, and takes the scopes of later ones from it.
- */
+/* Checks the type of the value just read, and takes the scopes of later ones from it. */
 static bool check_value(struct kernel_layout *layout, struct image *image, const void *value,
 			struct error *err)
 {

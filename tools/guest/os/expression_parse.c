@@ -165,7 +165,7 @@ static void enter_each_element(struct os_path *path)
 static bool parse_index(struct parser *parser, struct os_path *path)
 {
 	const struct data_type *element = path->type->element;
-	uint32_t index;
+	uint32_t index = 0;
 
 	if (!parse_number(parser, &index))
 		return false;

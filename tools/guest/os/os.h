@@ -142,8 +142,7 @@ struct os_type {
 
 	/* The processor is about to run for the first time: the moment to hook functions. */
 	void (*start)(struct os *os);
-	/* An instruction of the block that has just ended replaced r1, perhaps with another stack.
-	 */
+	/* The block that has just ended replaced r1, perhaps with another stack. */
 	void (*stack_switched)(struct os *os, uint32_t old_sp, uint32_t new_sp);
 	/* A block starts at a function hook, which may be one that somebody else asked for. */
 	void (*hook)(struct os *os, uint32_t pc);

@@ -239,8 +239,7 @@ void probes_see_switch(struct os *os, uint32_t old_sp, uint32_t new_sp)
 	struct followed_task *task = running_task(probes);
 	uint32_t next = pointed_task(kernel);
 	bool is_late = !task->open_calls && !task->open_list_calls;
-	/* A handler may choose the next task, and then go back to the old one's stack to save it.
-	 */
+	/* A handler may choose the next task, and only then save the old one on its stack. */
 	bool stays = probes->running && distance_from_exits(task, new_sp) == 0;
 
 	note_exit(task, old_sp);
