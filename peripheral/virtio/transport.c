@@ -56,6 +56,7 @@ const struct device_register virtio_registers[] = {
 	{ .name = NULL },
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` names a member */
 #define QUEUE_FIELDS(at) \
 	FIELD(struct virtio, at.rings.size), \
 	FIELD(struct virtio, at.rings.descriptors), \
@@ -65,6 +66,7 @@ const struct device_register virtio_registers[] = {
 	FLAG_FIELD(struct virtio, at.is_ready), \
 	FLAG_FIELD(struct virtio, at.may_have_requests), \
 	EVENT_FIELD(struct virtio, at.due)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 const struct field virtio_saved[] = {

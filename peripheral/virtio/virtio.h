@@ -50,7 +50,7 @@ bool virtio_has_requests(const struct virtio *virtio, uint32_t queue);
 void virtio_drain(struct virtio *virtio, uint32_t queue);
 
 uint32_t virtio_read(void *self, uint32_t offset, enum width width);
-void virtio_write(void *self, uint32_t offset, enum width width, uint32_t value);
+void virtio_write(void *self, uint32_t offset, enum width width, uint32_t swapped);
 
 extern const struct device_register virtio_registers[];
 extern const struct field virtio_saved[];

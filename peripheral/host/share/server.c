@@ -196,12 +196,14 @@ static int read_folder(struct job *job)
 	const off_t offset = (off_t)argument(job, 8);
 	const size_t room = min_u64(argument(job, 4), P9_MAX_DATA);
 	const int fd = open_fd(job);
-	_Alignas(struct dirent64) char entries[1 << 13];
+	_Alignas(struct dirent64) char entries[1 << 13] = { 0 };
 	struct bytes list = { 0 };
-	int size = fd < 0 ? fd : lseek(fd, offset, SEEK_SET) < 0 ? -errno : 0;
+	int size;
 
-	if (size == 0)
-		size = checked(getdents64(fd, entries, sizeof(entries)));
+	if (fd < 0)
+		return fd;
+	size = checked(lseek(fd, offset, SEEK_SET) < 0 ? -1
+						       : getdents64(fd, entries, sizeof(entries)));
 	for (int at = 0; at < size;) {
 		const struct dirent64 *entry = (const void *)(entries + at);
 

@@ -21,14 +21,14 @@ static uint32_t swap(uint32_t value)
 	return value << 24 | (value & 0xff00) << 8 | (value >> 8 & 0xff00) | value >> 24;
 }
 
-static void put(uint32_t address, uint32_t value)
+static void put(uintptr_t address, uint32_t value)
 {
-	*(volatile uint32_t *)address = swap(value);
+	*(volatile uint32_t *)address = swap(value); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void leave(uint32_t status)
 {
-	*(volatile uint32_t *)TEST_DEVICE = status << 16 | 0x3333;
+	put(TEST_DEVICE, swap(status << 16 | 0x3333));
 }
 
 static void start_device(uint32_t base, volatile struct queue *queue)
@@ -38,9 +38,9 @@ static void start_device(uint32_t base, volatile struct queue *queue)
 	put(base + 0x20, 1); /* VIRTIO_F_VERSION_1 */
 	put(base + 0x70, 0xb);
 	put(base + 0x38, QUEUE_SIZE);
-	put(base + 0x80, (uint32_t)queue->descriptors);
-	put(base + 0x90, (uint32_t)queue->available);
-	put(base + 0xa0, (uint32_t)queue->used);
+	put(base + 0x80, (uintptr_t)queue->descriptors);
+	put(base + 0x90, (uintptr_t)queue->available);
+	put(base + 0xa0, (uintptr_t)queue->used);
 	put(base + 0x44, 1);
 	put(base + 0x70, 0xf);
 }
@@ -48,10 +48,10 @@ static void start_device(uint32_t base, volatile struct queue *queue)
 static void exchange(uint32_t base, volatile struct queue *queue, const volatile void *request,
 		     uint32_t size, volatile void *answer, uint32_t room)
 {
-	queue->descriptors[0].address = swap((uint32_t)request);
+	queue->descriptors[0].address = swap((uintptr_t)request);
 	queue->descriptors[0].size = swap(size);
 	queue->descriptors[0].flags_and_next = swap(1 | 1 << 16);
-	queue->descriptors[1].address = swap((uint32_t)answer);
+	queue->descriptors[1].address = swap((uintptr_t)answer);
 	queue->descriptors[1].size = swap(room);
 	queue->descriptors[1].flags_and_next = swap(2);
 	queue->available[2]++;
