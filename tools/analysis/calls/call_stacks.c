@@ -150,10 +150,11 @@ static ALWAYS_INLINE void follow(struct call_stacks *stacks,
 
 	while (kept && frames[kept - 1].depth >= ended)
 		kept--;
-	/* A return from the outermost function starts another, as when a new task begins. */
-	if (UNLIKELY(kept == count && kept && target->function != stacks->function &&
+	/* A return to another outermost function starts afresh, as when a new task begins. */
+	if (UNLIKELY(kept && frames[0].depth == depth &&
+		     target->function != frames[kept - 1].function &&
 		     (transfer->kind == TRANSFER_RETURN || transfer->kind == TRANSFER_RESUME) &&
-		     frames[0].depth == depth))
+		     (kept == count || !target->is_entry)))
 		kept = 0;
 	if (kept != count)
 		keep_calls(stacks, kept);
