@@ -70,6 +70,7 @@ void write_task_name(struct explanation *out, uint32_t sp)
 	struct task_list tasks;
 	const struct os_task *found;
 
+	out->task_sp = sp;
 	inspect_tasks(out->machine, &tasks);
 	found = task_list_find(&tasks, tasks.running);
 	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++)
