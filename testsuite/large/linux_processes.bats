@@ -167,6 +167,17 @@ stores() {
 		length == 3 and all(.object == "shared_page") and (map(.writes) | add) == 6900'
 }
 
+@test "the console unwinds a blocked process to its start, and a kernel thread to its own" {
+	printf '%s\n' 'break sys_sched_yield' continue 'info threads' 'thread script' bt 'thread kthreadd' bt |
+		boot -i --sysroot=root >"$BATS_TEST_TMPDIR/session"
+	cd "$BATS_TEST_TMPDIR"
+	cat session
+	grep -E '^\* .* writer-[124] \(tid [0-9]+\) +120 +running' session
+	grep -E ' script \(tid 1\) +120 +blocked on do_wait ' session
+	sed -n 's/^#[0-9]* *0x[0-9a-f]* in \([^ ]*\) .*/\1/p' session | xargs >functions
+	grep -E ' do_wait .* waitpid .* ash_main .* _start __switch_to .* kthreadd ret_from_fork$' functions
+}
+
 @test "without DWARF, processes are address spaces, and the reports say what is missing" {
 	cd "$BATS_TEST_TMPDIR"
 	or1k-elf-objcopy --strip-debug "$GUESTS/vmlinux" vmlinux

@@ -238,8 +238,9 @@ static bool is_progress(const struct frame *inner, const struct frame *outer)
 	uint32_t from = inner->registers.gpr[STACK_POINTER],
 		 to = outer->registers.gpr[STACK_POINTER];
 
+	/* A kernel thread has room for user registers on its stack, which were never filled in. */
 	if (outer->kind != FRAME_CALLER)
-		return outer->kind == FRAME_INTERRUPTED;
+		return outer->kind == FRAME_INTERRUPTED && (outer->registers.pc || outer->vector);
 	return outer->registers.pc && (to != from || inner->kind != FRAME_CALLER ||
 				       inner->registers.pc != outer->registers.pc);
 }
@@ -253,6 +254,16 @@ static bool returns_to_own_start(const struct machine *machine, const struct fra
 	return outer->kind == FRAME_CALLER && function &&
 	       function->address + inner->placed.bias == outer->registers.pc &&
 	       !follows_call(machine, outer->registers.pc);
+}
+
+/* Nothing calls the entry point of a process's program. */
+static bool starts_process(const struct frame *frame)
+{
+	const struct symbol *function = image_function_at(frame->placed.image, frame->site);
+
+	return function && frame->placed.program &&
+	       frame->placed.program->source != PROGRAM_LOADED &&
+	       function->address == image_entry(frame->placed.image).address;
 }
 
 static void find_site(const struct machine *machine, struct frame *frame)
@@ -312,7 +323,7 @@ static size_t unwind(struct unwinder unwinder, struct frame *frames, size_t room
 
 		find_site(machine, &unwinder.frame);
 		outer.kind = find_outer(&unwinder, &outer);
-		more = is_progress(&unwinder.frame, &outer) &&
+		more = is_progress(&unwinder.frame, &outer) && !starts_process(&unwinder.frame) &&
 		       !returns_to_own_start(machine, &unwinder.frame, &outer);
 		if (outer.kind == FRAME_CALLER || outer.vector)
 			unwinder.frame.cfa = outer.registers.gpr[STACK_POINTER];

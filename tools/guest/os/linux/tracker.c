@@ -170,10 +170,10 @@ static void end_task(struct tracker *tracker, struct tracked_task *task)
 	free_task(task);
 }
 
-/* A new task goes on with the stack of its parent, which is running, or has one that is empty. */
-static void find_first_stack(const struct tracker *tracker, struct tracked_task *task)
+/* A new task goes on with the stack of its parent, or has one that is empty. */
+static void find_first_stack(const struct tracker *tracker, struct tracked_task *task,
+			     const struct tracked_task *parent)
 {
-	const struct tracked_task *parent = tracker->running;
 	uint32_t sp = task_user_register(tracker->kernel, task->control_block, STACK_POINTER);
 
 	if (parent && parent->process &&
@@ -187,9 +187,10 @@ static void find_first_stack(const struct tracker *tracker, struct tracked_task 
 	write_user_stack(tracker, task);
 }
 
-static struct tracked_task *begin_task(struct tracker *tracker, uint32_t control_block)
+/* `parent` is NULL unless it is known. */
+static struct tracked_task *begin_task(struct tracker *tracker, uint32_t control_block,
+				       const struct tracked_task *parent)
 {
-	const struct tracked_task *parent = tracker->running;
 	struct tracked_task *task = add_task(tracker, control_block);
 
 	if (!task)
@@ -201,7 +202,7 @@ static struct tracked_task *begin_task(struct tracker *tracker, uint32_t control
 				    .kind = TRACE_FORK,
 				    .values = { task->process->id, parent->process->id } });
 	if (task->process)
-		find_first_stack(tracker, task);
+		find_first_stack(tracker, task, parent);
 	write_state(tracker, task, (struct os_wait){ .state = OS_READY });
 	return task;
 }
@@ -229,9 +230,9 @@ static void switch_to(struct tracker *tracker, uint32_t control_block)
 	}
 	/* The idle task comes first, so that tasks which inherit its name are numbered after it. */
 	if (!tracker->task_count)
-		begin_task(tracker, tracker->kernel->init_task);
+		begin_task(tracker, tracker->kernel->init_task, NULL);
 	if (!next)
-		next = begin_task(tracker, control_block);
+		next = begin_task(tracker, control_block, NULL);
 	else if (next->state != OS_READY)
 		write_state(tracker, next, (struct os_wait){ .state = OS_READY });
 	run_task(tracker, next);
@@ -285,7 +286,7 @@ static void see_enqueue(struct tracker *tracker)
 	struct tracked_task *task = find_task(tracker, control_block);
 
 	if (!task)
-		begin_task(tracker, control_block);
+		begin_task(tracker, control_block, tracker->running);
 	else if (task->state != OS_READY)
 		write_state(tracker, task, (struct os_wait){ .state = OS_READY });
 }
