@@ -2,7 +2,7 @@
  * Programs for the user land, whose threads, processes and mappings do known amounts of work.
  * The first argument chooses one. Every call of `store` makes `count` writes that cannot fault.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
@@ -58,6 +58,16 @@ static void reap(pid_t child)
 		errx(1, "a child ended with status %#x", status);
 }
 
+static pthread_t start_thread(const pthread_attr_t *attributes, void *(*run)(void *),
+			      intptr_t argument)
+{
+	pthread_t thread;
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	check(pthread_create(&thread, attributes, run, (void *)argument) == 0, "pthread_create");
+	return thread;
+}
+
 static void exec_work(const char *count)
 {
 	execl(self, self, "work", count, NULL);
@@ -84,8 +94,7 @@ static void threads(void)
 
 	shared_page[0] = 0;
 	for (int i = 0; i < 3; i++)
-		check(!pthread_create(&each[i], NULL, write_in_turns, (void *)(intptr_t)(1 << i)),
-		      "pthread_create");
+		each[i] = start_thread(NULL, write_in_turns, 1 << i);
 	for (int i = 0; i < 3; i++)
 		pthread_join(each[i], NULL);
 	printf("threads: pid %d\n", getpid());
@@ -146,7 +155,6 @@ static int exec_after_vfork(void *unused)
 static void identities(void)
 {
 	char stack[4096] __attribute__((aligned(16)));
-	pthread_t thread;
 	pid_t child;
 
 	rename_to("first");
@@ -164,7 +172,7 @@ static void identities(void)
 	child = fork_as(600);
 	if (!child) {
 		work(31);
-		pthread_create(&thread, NULL, exec_from_thread, NULL);
+		start_thread(NULL, exec_from_thread, 0);
 		pause();
 	}
 	reap(child);
@@ -250,7 +258,7 @@ static void waits(void)
 	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
 	pthread_mutex_init(&inheriting_lock, &attributes);
 	pthread_mutex_lock(&inheriting_lock);
-	pthread_create(&thread, NULL, wait_for_lock, NULL);
+	thread = start_thread(NULL, wait_for_lock, 0);
 	usleep(50000);
 	pthread_mutex_unlock(&inheriting_lock);
 	pthread_join(thread, NULL);
@@ -300,12 +308,10 @@ NOT_INLINED static void *fill_array(void *bytes)
 static void stacks(void)
 {
 	pthread_attr_t attributes;
-	pthread_t thread;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, 65536);
-	pthread_create(&thread, &attributes, fill_array, (void *)20000);
-	pthread_join(thread, NULL);
+	pthread_join(start_thread(&attributes, fill_array, 20000), NULL);
 	fill_array((void *)50000);
 }
 
