@@ -17,7 +17,7 @@ enum { FIRST_PHASE_NOP = 0x1000, PHASE_NOPS = 0x100 };
 /* Whether the block has such a mark. Gives the number of the last. */
 bool trace_block_marks_phase(const struct trace_block *block, uint32_t *phase);
 
-/* Of TRACE_IDLE, TRACE_RESTORED or TRACE_PART. */
+/* Of TRACE_IDLE, TRACE_RESTORED, TRACE_PART or TRACE_EARLIER_AGE. */
 static inline uint64_t trace_event_cycles(const struct trace_event *event)
 {
 	return (uint64_t)event->values[1] << 32 | event->values[0];

@@ -51,55 +51,67 @@ static void write_mappings(const struct restatement *to)
 static void write_callers(const struct restatement *to, uint32_t origin_number)
 {
 	const struct intern_table *origins = &to->forward->origins;
-	const struct allocation_origin *origin = intern_data(origins, origin_number);
+	const struct block_origin *origin = intern_data(origins, origin_number);
+	size_t size = intern_size(origins, origin_number) - offsetof(struct block_origin, callers);
 
 	emit(to, (struct trace_event){ TRACE_EARLIER_FLOW, .values = { 1 } });
-	for (size_t i = intern_size(origins, origin_number) / sizeof(uint32_t) - 1; i--;)
+	for (size_t i = size / sizeof(uint32_t); i--;)
 		emit(to, (struct trace_event){ TRACE_EARLIER_FRAME,
 					       .values = { FRAME_CALL, origin->callers[i] } });
 }
 
-struct kept_block {
-	uint32_t origin;
+struct live_block {
 	const struct heap_block *block;
+	const struct block_history *history;
 };
 
 /* Outer blocks come before those inside them, and those of one origin come together. */
 static int compare_blocks(const void *first, const void *second)
 {
-	const struct kept_block *a = first, *b = second;
+	const struct live_block *a = first, *b = second;
 
 	if (a->block->layer != b->block->layer)
 		return a->block->layer < b->block->layer ? -1 : 1;
-	if (a->origin != b->origin)
-		return a->origin < b->origin ? -1 : 1;
+	if (a->history->origin != b->history->origin)
+		return a->history->origin < b->history->origin ? -1 : 1;
 	return (a->block > b->block) - (a->block < b->block);
+}
+
+static void write_heap_block(const struct restatement *to, struct live_block live)
+{
+	const struct block_origin *origin =
+		intern_data(&to->forward->origins, live.history->origin);
+	const struct heap_block *block = live.block;
+	uint64_t age = to->forward->cycles - live.history->allocated_at;
+
+	emit(to, (struct trace_event){ TRACE_EARLIER_AGE,
+				       .values = { (uint32_t)age, (uint32_t)(age >> 32),
+						   origin->flags, live.history->is_inherited } });
+	emit(to, (struct trace_event){ TRACE_EARLIER_ALLOCATION,
+				       .values = { block->process, block->allocator,
+						   origin->return_address, block->size, 0,
+						   block->address, block->family } });
 }
 
 static void write_heap_blocks(const struct restatement *to)
 {
 	struct fast_forward *forward = to->forward;
-	VECTOR(struct kept_block) kept = { 0 };
+	VECTOR(struct live_block) live = { 0 };
 
-	for (uint32_t handle = 1; handle < forward->block_origins.count; handle++)
+	for (uint32_t handle = 1; handle < forward->histories.count; handle++)
 		if (heap_block(&forward->heap, handle)->is_live)
 			forward->out_of_memory |= !vector_push(
-				&kept, (struct kept_block){ forward->block_origins.items[handle],
-							    heap_block(&forward->heap, handle) });
-	vector_sort(&kept, compare_blocks);
-	for (size_t i = 0; i < kept.count; i++) {
-		const struct heap_block *block = kept.items[i].block;
-		const struct allocation_origin *origin =
-			intern_data(&forward->origins, kept.items[i].origin);
+				&live, (struct live_block){ heap_block(&forward->heap, handle),
+							    &forward->histories.items[handle] });
+	vector_sort(&live, compare_blocks);
+	for (size_t i = 0; i < live.count; i++) {
+		uint32_t origin = live.items[i].history->origin;
 
-		if (!i || kept.items[i].origin != kept.items[i - 1].origin)
-			write_callers(to, kept.items[i].origin);
-		emit(to, (struct trace_event){ TRACE_EARLIER_ALLOCATION,
-					       .values = { block->process, block->allocator,
-							   origin->return_address, block->size, 0,
-							   block->address, block->family } });
+		if (!i || origin != live.items[i - 1].history->origin)
+			write_callers(to, origin);
+		write_heap_block(to, live.items[i]);
 	}
-	vector_free(&kept);
+	vector_free(&live);
 }
 
 static bool is_alive(const struct restatement *to, const struct model_stack *stack)

@@ -9,7 +9,8 @@ enum { MAX_TASK_ID = 1 << 24 };
 /* What the inner loop needs of a tag. */
 struct followed_block {
 	struct block_effect effect;
-	uint32_t pc;	    /* UNKNOWN_PC for an event, or a block that has not run */
+	uint32_t pc; /* UNKNOWN_PC for an event, or a block that has not run */
+	uint32_t cycles;
 	uint32_t last_jump; /* or the last instruction, if there is no jump */
 	bool is_plain;	    /* it is known, in one function, and has no value or mark of a phase */
 	bool falls_through; /* into another function */
@@ -30,7 +31,8 @@ static void note_origin(void *self, const struct heap_call *call, uint32_t handl
 {
 	struct fast_forward *forward = self;
 	const struct model_frame *frame = forward->model.flow->top;
-	struct allocation_origin origin = { .return_address = call->return_address };
+	struct block_origin origin = { .return_address = call->return_address,
+				       .flags = forward->flags };
 	size_t count = 0;
 	uint32_t number;
 
@@ -39,11 +41,24 @@ static void note_origin(void *self, const struct heap_call *call, uint32_t handl
 		return;
 	for (; count < KEPT_CALLERS && frame->kind == FRAME_CALL; frame--)
 		origin.callers[count++] = frame->pc;
-	number = intern(&forward->origins, &origin, (1 + count) * sizeof(uint32_t));
-	if (number != INTERN_FAILED && vector_extend(&forward->block_origins, (size_t)handle + 1))
-		forward->block_origins.items[handle] = number;
+	number = intern(&forward->origins, &origin,
+			offsetof(struct block_origin, callers) + count * sizeof(uint32_t));
+	if (number != INTERN_FAILED && vector_extend(&forward->histories, (size_t)handle + 1))
+		forward->histories.items[handle] =
+			(struct block_history){ number, .allocated_at = forward->cycles };
 	else
 		forward->out_of_memory = true;
+}
+
+static void note_copy(void *self, uint32_t handle, uint32_t original)
+{
+	struct fast_forward *forward = self;
+
+	forward->out_of_memory |= !vector_extend(&forward->histories, (size_t)handle + 1);
+	if (forward->out_of_memory)
+		return;
+	forward->histories.items[handle] = forward->histories.items[original];
+	forward->histories.items[handle].is_inherited = true;
 }
 
 struct fast_forward *fast_forward_create(struct image *image,
@@ -59,7 +74,9 @@ struct fast_forward *fast_forward_create(struct image *image,
 	}
 	forward->model.hooks = (struct model_hooks){ .self = forward, .find_block = find_block };
 	forward->heap.model = &forward->model;
-	forward->heap.listener = (struct heap_listener){ .self = forward, .returned = note_origin };
+	forward->heap.listener = (struct heap_listener){ .self = forward,
+							 .inherited = note_copy,
+							 .returned = note_origin };
 	forward->staying_in = forward;
 	for (size_t i = 0; i < context->allocator_count; i++)
 		heap_add_allocator(&forward->heap, &context->allocators[i]);
@@ -75,7 +92,7 @@ void fast_forward_destroy(struct fast_forward *forward)
 	trails_free(&forward->trails);
 	vector_free(&forward->tasks);
 	vector_free(&forward->declarations);
-	vector_free(&forward->block_origins);
+	vector_free(&forward->histories);
 	vector_free(&forward->blocks);
 	intern_clear(&forward->texts);
 	intern_clear(&forward->origins);
@@ -117,6 +134,9 @@ static void keep_event(struct fast_forward *forward, const struct trace_event *e
 	case TRACE_EXCEPTION:
 		forward->mask = 0;
 		forward->arrival = ARRIVES_BY_EXCEPTION;
+		break;
+	case TRACE_IDLE:
+		forward->cycles += trace_idle_cycles(event);
 		break;
 	case TRACE_MASK:
 		forward->mask = event->values[0];
@@ -170,11 +190,13 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 					    [TRANSFER_RETURN] = ARRIVES_BY_RETURN,
 					    [TRANSFER_RESUME] = ARRIVES_BY_RETURN };
 	struct followed_block known = { .effect = block_effect_of(block), .pc = block->pc };
+	struct totals totals = trace_block_totals(block, 0, block->insn_count);
 	uint32_t last = block->insn_count - 1, phase;
 	struct insn jump =
 		decode(block->words[last - (last && !(block->flags & BLOCK_NO_DELAY_SLOT))]);
 
 	model_learn_offset(model, block);
+	known.cycles = (uint32_t)totals_cycles(&totals);
 	known.access_count = (uint8_t)trace_block_access_count(block);
 	known.value_count = (uint8_t)trace_block_value_count(block);
 	known.arrival = arrivals[known.effect.transfer];
@@ -226,6 +248,7 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 		if (known->function != forward->staying_in)
 			extend_trail(forward, known->pc, known->function);
 		note_exit(forward, known);
+		forward->cycles += known->cycles;
 		if (known->effect.matters)
 			model_step(model, &known->effect, next_pc);
 	}
@@ -241,6 +264,7 @@ static bool arrive(struct fast_forward *forward, const struct trace_block *block
 	if (!is_slot)
 		extend_trail(forward, model_linked(&forward->model, block->pc, block->flags),
 			     function);
+	forward->flags = block->flags;
 	if (heap_awaits_block(&forward->heap))
 		heap_see_block(&forward->heap, block->pc);
 	return is_slot;
@@ -285,6 +309,7 @@ static void follow_block(struct fast_forward *forward, const struct trace_block 
 		model_see_block(model, block, &known->effect, values);
 	else
 		model_step(model, &known->effect, UNKNOWN_PC);
+	forward->cycles += known->cycles;
 	if (!is_slot)
 		note_exit(forward, known);
 	if (known->value_count && word_sets_mask(block->words[block->insn_count - 1]))

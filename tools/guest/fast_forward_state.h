@@ -9,12 +9,18 @@
 #include "tools/guest/heap.h"
 
 /* How many calls are kept of the call stack at which a heap block was allocated. */
-enum { KEPT_CALLERS = 16 };
+enum { KEPT_CALLERS = 64 };
 
 /* Where a heap block came from. It is interned without the unused `callers`. */
-struct allocation_origin {
-	uint32_t return_address;
+struct block_origin {
+	uint32_t return_address, flags; /* of the block that the allocator returned to */
 	uint32_t callers[KEPT_CALLERS]; /* the addresses of the open calls, innermost first */
+};
+
+struct block_history {
+	uint32_t origin; /* the number in `origins` */
+	bool is_inherited;
+	uint64_t allocated_at;
 };
 
 /* The latest events about a task; a `kind` of 0 for none. Their texts are interned. */
@@ -28,11 +34,13 @@ struct fast_forward {
 	struct call_trails trails;
 	struct space_finder finder;
 	uint32_t mask, phase, task;
+	uint32_t flags;	 /* of the block that the heap is being shown */
+	uint64_t cycles; /* that have been followed */
 
 	VECTOR(struct task_events) tasks;	 /* by id */
 	VECTOR(struct trace_event) declarations; /* of mappings and the like, in order */
 	struct intern_table texts, origins;
-	VECTOR(uint32_t) block_origins; /* by handle: the number in `origins` */
+	VECTOR(struct block_history) histories; /* by handle */
 
 	VECTOR(struct followed_block) blocks; /* by tag_index */
 	const void *staying_in; /* the last block's function, if control must still be in it */

@@ -1,5 +1,6 @@
 #include "tools/analysis/guest/allocations.h"
 
+#include "support/trace/block.h"
 #include "tools/analysis/guest/internal.h"
 
 enum { BOUNDS_STEP = 1 << 12 };
@@ -52,6 +53,12 @@ const struct data_type *allocation_type(struct guest *guest, uint32_t handle, bo
 		return NULL;
 	*is_array = result_is_array(use, block->size);
 	return use->type;
+}
+
+static void count_earlier(struct heap_use *use, const struct allocation *block)
+{
+	use->earlier++;
+	use->peak_bytes = use->live_bytes += block->size;
 }
 
 static void count_allocation(struct heap_use *use, const struct allocation *block)
@@ -144,6 +151,8 @@ static void on_returned(void *self, const struct heap_call *call, uint32_t handl
 {
 	struct guest *guest = self;
 	struct allocations *allocations = &guest->allocations;
+	void (*count)(struct heap_use *, const struct allocation *) =
+		allocations->age.kind ? count_earlier : count_allocation;
 	struct allocation *block;
 	struct site *site;
 
@@ -154,7 +163,7 @@ static void on_returned(void *self, const struct heap_call *call, uint32_t handl
 	*block = (struct allocation){ .size = call->size,
 				      .allocated_at = guest->replay->cycle,
 				      .lifetime = STILL_LIVE };
-	block->site = sites_find(guest, heap_call_site(call, allocations->flags),
+	block->site = sites_find(guest, call->process, heap_call_site(call, allocations->flags),
 				 allocations->flags, &block->origin);
 	site = site_numbered(&allocations->sites, block->site);
 	if (!handle) {
@@ -162,8 +171,14 @@ static void on_returned(void *self, const struct heap_call *call, uint32_t handl
 		site->use.failures++;
 		return;
 	}
-	count_allocation(&allocations->use, block);
-	count_allocation(&site->use, block);
+	if (allocations->age.kind) {
+		block->allocated_at -= trace_event_cycles(&allocations->age); /* wraps */
+		block->is_inherited = allocations->age.values[3];
+	}
+	if (!block->is_inherited) {
+		count(&allocations->use, block);
+		count(&site->use, block);
+	}
 	extend_bounds(guest, heap_block(&allocations->heap, handle), site);
 }
 
@@ -182,6 +197,18 @@ void allocations_count(struct guest *guest)
 	guest->allocations.heap.listener =
 		(struct heap_listener){ guest, .released = on_released, .inherited = on_inherited,
 					.returned = on_returned };
+}
+
+void allocations_see_event(struct guest *guest, const struct trace_event *event)
+{
+	struct allocations *allocations = &guest->allocations;
+
+	heap_see_event(&allocations->heap, event);
+	allocations->age.kind = 0;
+	if (event->kind == TRACE_EARLIER_AGE) {
+		allocations->age = *event;
+		allocations->flags = (uint8_t)event->values[2];
+	}
 }
 
 void allocations_see_block(struct guest *guest, const struct trace_block *block)

@@ -10,7 +10,8 @@
 
 struct allocations {
 	struct heap heap;
-	uint32_t flags;			  /* of the block that the heap is being shown */
+	uint32_t flags;		/* of the block that the heap is being shown */
+	struct trace_event age; /* the TRACE_EARLIER_AGE of the next block; `kind` 0 if none */
 	VECTOR(struct allocation) blocks; /* by handle */
 	VECTOR(struct allocation_listener) listeners;
 	struct sites sites;
@@ -23,6 +24,8 @@ struct allocations {
 void allocations_open(struct guest *guest);
 void allocations_count(struct guest *guest);
 void allocations_free(struct allocations *allocations);
+
+void allocations_see_event(struct guest *guest, const struct trace_event *event);
 
 /* Acts on the events before the block, at which the model has arrived. */
 void allocations_see_block(struct guest *guest, const struct trace_block *block);

@@ -182,7 +182,7 @@ static void see_event(void *self, const struct trace_event *event)
 	if (!(guest->trackers & GUEST_TASKS))
 		return;
 	/* Tasks depend on the heap too: freeing a stack ends its task. */
-	heap_see_event(&guest->allocations.heap, event);
+	allocations_see_event(guest, event);
 	if (event->kind == TRACE_EXCEPTION) {
 		interrupts_charge(guest);
 		interrupts_enter(guest, event);

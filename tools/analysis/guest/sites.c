@@ -123,11 +123,15 @@ static void add_frames(struct guest *guest, struct linked_address linked)
 }
 
 /* The index of the call in sites.points. */
-static uint32_t point_at(struct guest *guest, uint32_t pc, uint32_t flags)
+static uint32_t point_at(struct guest *guest, uint32_t process, uint32_t pc, uint32_t flags)
 {
 	struct sites *sites = &guest->allocations.sites;
-	struct linked_address linked =
-		replay_linked(guest->replay, model_linked(&guest->model, pc, flags), flags, NULL);
+	const struct guest_images *images = &guest->replay->images;
+	uint32_t address = model_linked(&guest->model, pc, flags);
+	/* Only a block from before the recorded part can be of a process that is not running. */
+	struct linked_address linked = process && process != images->process
+					       ? images_at(images, process, address, NULL)
+					       : replay_linked(guest->replay, address, flags, NULL);
 	const uintptr_t key[] = { (uintptr_t)linked.image, linked.address };
 	struct call_point *point = keyed_at(&sites->points, key, sizeof(key));
 
@@ -174,7 +178,7 @@ static void extend(const struct sites *sites, const struct call_point *point, st
 			path->frames[path->count++] = i;
 }
 
-uint32_t sites_find(struct guest *guest, uint32_t pc, uint32_t flags,
+uint32_t sites_find(struct guest *guest, uint32_t process, uint32_t pc, uint32_t flags,
 		    struct allocation_origin *origin)
 {
 	struct sites *sites = &guest->allocations.sites;
@@ -185,7 +189,7 @@ uint32_t sites_find(struct guest *guest, uint32_t pc, uint32_t flags,
 	uint32_t *site;
 
 	for (uint32_t calls = 0;; pc = frame->pc, frame--) {
-		uint32_t index = point_at(guest, pc, flags);
+		uint32_t index = point_at(guest, process, pc, flags);
 
 		point = &sites->points.items[index];
 		extend(sites, point, &path);

@@ -11,6 +11,7 @@
 
 struct heap_use {
 	uint64_t allocations, frees, failures;
+	uint64_t earlier; /* blocks that were live when the recorded part began */
 	uint64_t bytes, live_bytes, peak_bytes, peak_at;
 	uint64_t lost_bytes; /* that were live when their process ended */
 	uint32_t smallest, largest;
@@ -48,7 +49,7 @@ struct sites {
 void sites_free(struct sites *sites);
 
 /* The number of the site whose call at `pc` has just returned, to a block with these flags. */
-uint32_t sites_find(struct guest *guest, uint32_t pc, uint32_t flags,
+uint32_t sites_find(struct guest *guest, uint32_t process, uint32_t pc, uint32_t flags,
 		    struct allocation_origin *origin);
 
 /* How such a call's result is used, there or by the function that it is returned to. */

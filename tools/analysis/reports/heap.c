@@ -6,7 +6,7 @@
 #include "tools/analysis/reports/guest_tables.h"
 #include "tools/guest/allocator_code.h"
 
-enum { USE_CELLS = 12, SITE_CELLS = 3 };
+enum { USE_CELLS = 13, SITE_CELLS = 3 };
 
 static int by_peak(const void *left, const void *right, void *sites)
 {
@@ -26,13 +26,14 @@ static void describe_use(const struct heap_use *use, struct cell cells[USE_CELLS
 		cell_if(use->allocations, cell_count(use->smallest)),
 		cell_if(use->allocations, cell_count(use->largest)),
 		cell_count(use->peak_bytes),
-		cell_count(use->allocations - use->frees),
+		cell_count(use->allocations + use->earlier - use->frees),
 		cell_count(use->live_bytes + use->lost_bytes),
 		cell_if(use->frees,
 			cell_count((uint64_t)(use->lives / (double)max_u64(use->frees, 1)))),
 		cell_if(use->frees, cell_count(use->shortest_life)),
 		cell_if(use->frees, cell_count(use->longest_life)),
 		cell_count(use->failures),
+		cell_count(use->earlier),
 	};
 
 	memcpy(cells, all, sizeof(all));
@@ -105,7 +106,7 @@ void guest_report_heap(struct guest *guest, struct table *table)
 	TABLE_ADD_COLUMNS(table, 0, "blocks", "freed", "bytes", "min_size", "max_size",
 			  "peak_bytes", "leaked_blocks", "leaked_bytes", "mean_lifetime");
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "min_lifetime", "max_lifetime");
-	TABLE_ADD_COLUMNS(table, COLUMN_SPARSE, "failed");
+	TABLE_ADD_COLUMNS(table, COLUMN_SPARSE, "failed", "earlier");
 	add_sites(guest, table);
 	describe_use(&allocations->use, cells);
 	for (uint32_t i = 0; i < USE_CELLS; i++)
