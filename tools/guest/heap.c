@@ -91,10 +91,13 @@ static struct process_heap *need_process(struct heap *heap, uint32_t id)
 {
 	size_t index = process_index(heap, id);
 
-	if (!find_process(heap, id))
-		heap->out_of_memory |= !vector_insert(&heap->processes, index,
-						      (struct process_heap){ .process = id });
-	return find_process(heap, id);
+	if (!id)
+		return &heap->kernel;
+	if ((index < heap->processes.count && heap->processes.items[index].process == id) ||
+	    vector_insert(&heap->processes, index, (struct process_heap){ .process = id }))
+		return &heap->processes.items[index];
+	heap->out_of_memory = true;
+	return NULL;
 }
 
 static void add_allocator(struct heap *heap, uint32_t id,

@@ -5,7 +5,7 @@
 #include "support/base/range.h"
 #include "support/base/vector.h"
 
-enum { HEAP_BUCKET_BITS = 9, HEAP_GROUP_BITS = 21 };
+enum { HEAP_BUCKET_BITS = 11, HEAP_GROUP_BITS = 21 };
 
 struct heap_entry {
 	uint32_t first, last;
@@ -16,7 +16,7 @@ struct heap_bucket {
 	VECTOR_MEMBERS(struct heap_entry); /* by address */
 };
 
-/* Zero-initialised is empty. Each 512 bytes have a bucket, and buckets are allocated in groups. */
+/* Zero-initialised is empty. Each 2 KiB has a bucket, and buckets are allocated in groups. */
 struct heap_map {
 	struct heap_bucket **groups; /* or NULL */
 	uint32_t count;

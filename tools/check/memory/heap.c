@@ -241,14 +241,17 @@ static void on_returned(void *self, const struct heap_call *call, uint32_t handl
 {
 	struct checker *checker = self;
 	struct heap_checker *heap = &checker->heap;
-	struct checked_block *argument = call->block ? &heap->blocks.items[call->block] : NULL;
+	enum allocator_role role = call->allocator.role;
 
-	if (argument && argument->states)
-		undo_reallocation(checker, argument);
-	if (argument && argument->is_live && call->allocator.role == ROLE_MEASURE &&
-	    result > argument->size)
-		enlarge(checker, argument, result);
-	if (!vector_extend(&heap->blocks, (size_t)handle + 1))
+	if (call->block) {
+		struct checked_block *argument = &heap->blocks.items[call->block];
+
+		if (role == ROLE_REALLOCATE && argument->states)
+			undo_reallocation(checker, argument);
+		else if (role == ROLE_MEASURE && argument->is_live && result > argument->size)
+			enlarge(checker, argument, result);
+	}
+	if (handle && !vector_extend(&heap->blocks, (size_t)handle + 1))
 		checker->out_of_memory = heap->tracker.out_of_memory = true;
 	else if (handle)
 		add_block(checker, call, handle);
