@@ -74,9 +74,10 @@ works() {
 
 # A store that faults runs again, so the counts are in tens.
 @test "a process's variables, sections, heap blocks and stack are known" {
+	line=$(sed -n '/malloc(512)/=' "$SRCDIR/testsuite/guests/linux/twins.c")
 	[[ $(rows mprofiler '\(.field):\(.section):\(.writes / 10 | floor)' --by field,section \
 		--where 'kind == write && (function == leaf_a || function == leaf_b)') == \
-		'heap:work_a:65:.bss:60 heap:work_b:65:.bss:70 tally_a.sum:.bss:600 tally_b.sum:.bss:700' ]]
+		"heap:work_a:$line:.bss:60 heap:work_b:$line:.bss:70 tally_a.sum:.bss:600 tally_b.sum:.bss:700" ]]
 	mprofiler --pages --object tally_b | grep 0x0001
 	mprofiler --stacks --format json | jq_strict \
 		'[.rows[] | select(.function == "deep_b").depth] | length == 1 and .[0] > 10000 and .[0] < 11000'

@@ -32,8 +32,8 @@ static bool find_payload(const struct replay *replay, const struct program *own,
 	return true;
 }
 
-struct linked_address replay_linked(const struct replay *replay, uint32_t address, uint32_t flags,
-				    struct range *range)
+static struct linked_address find_among_images(const struct replay *replay, uint32_t address,
+					       uint32_t flags, struct range *range)
 {
 	struct code_source source = source_of(replay->sources, flags);
 	const struct program *own = source.file ? NULL : program_of(replay, source);
@@ -50,6 +50,19 @@ struct linked_address replay_linked(const struct replay *replay, uint32_t addres
 	    found.program == files_loaded(replay->images.files))
 		find_payload(replay, own && own->ran_in_place ? own : NULL, address, range, &found);
 	return found;
+}
+
+struct linked_address replay_linked(const struct replay *replay, uint32_t address, uint32_t flags,
+				    struct range *range)
+{
+	const struct guest_images *images = &replay->images;
+	const struct program *only =
+		images->files->programs.count == 1 ? images->files->programs.items[0] : NULL;
+
+	if (LIKELY(only && only->source == PROGRAM_LOADED && !only->has_overlays &&
+		   !images->changes))
+		return (struct linked_address){ only, only->image, address };
+	return find_among_images(replay, address, flags, range);
 }
 
 struct linked_address replay_linked_code(const struct replay *replay, uint32_t pc, uint32_t flags)

@@ -118,16 +118,17 @@ static void call_out(struct overlay_tracker *tracker, const struct trace_block *
 static void join_visit(struct overlay_tracker *tracker, const struct overlay_code *code,
 		       uint32_t pc)
 {
-	struct overlay_visit *visit;
-
 	if (!tracker->is_inside && code->is_entry)
 		tracker->latest = 0;
 	else if (!tracker->is_inside)
 		return_to(tracker, pc);
-	visit = tracker->latest ? &tracker->visits.items[tracker->latest - 1] : NULL;
-	if (visit && visit->area == code->area && visit->fitting & code->fitting) {
-		visit->fitting &= code->fitting;
-		return;
+	if (tracker->latest) {
+		struct overlay_visit *visit = &tracker->visits.items[tracker->latest - 1];
+
+		if (visit->area == code->area && visit->fitting & code->fitting) {
+			visit->fitting &= code->fitting;
+			return;
+		}
 	}
 	must_push(&tracker->visits, (struct overlay_visit){ code->fitting, code->area, 0 });
 	tracker->latest = (uint32_t)tracker->visits.count;
