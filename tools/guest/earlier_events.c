@@ -35,13 +35,34 @@ static void write_tasks(const struct restatement *to)
 			emit(to, forward->tasks.items[id].state);
 }
 
+/* Whether the event frees a part of the loaded program, as a kernel does its init code. */
+static bool frees_loaded_code(const struct fast_forward *forward, const struct trace_event *event)
+{
+	if (event->kind != TRACE_UNMAP || event->values[0])
+		return false;
+	for (const struct trace_event *other = forward->declarations.items; other < event; other++)
+		if (other->kind == TRACE_IMAGE && !other->values[0] &&
+		    ranges_overlap(range_at(other->values[1], other->values[2]),
+				   range_at(event->values[1], event->values[2])))
+			return false;
+	return true;
+}
+
+static void write_declarations(const struct restatement *to, bool of_freed_code)
+{
+	const struct fast_forward *forward = to->forward;
+
+	for (size_t i = 0; i < forward->declarations.count; i++)
+		if (frees_loaded_code(forward, &forward->declarations.items[i]) == of_freed_code)
+			emit(to, forward->declarations.items[i]);
+}
+
 static void write_mappings(const struct restatement *to)
 {
 	const struct fast_forward *forward = to->forward;
 	struct trace_event event;
 
-	for (size_t i = 0; i < forward->declarations.count; i++)
-		emit(to, forward->declarations.items[i]);
+	write_declarations(to, false);
 	emit(to, (struct trace_event){ TRACE_SPACE, .values = { forward->map.space } });
 	for (uint32_t page = 0; page_map_next(&forward->map, &page, &event);)
 		emit(to, event);
@@ -194,6 +215,8 @@ void write_earlier_events(struct fast_forward *forward, uint64_t cycle, struct e
 	write_mappings(&to);
 	write_heap_blocks(&to);
 	write_stacks_and_flows(&to);
+	/* Only now, since open calls and heap blocks may have begun in that code. */
+	write_declarations(&to, true);
 	emit(&to, restate_running(to.model));
 	if (forward->task)
 		emit(&to, (struct trace_event){ TRACE_TASK, .values = { forward->task } });

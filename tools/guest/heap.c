@@ -364,7 +364,6 @@ static void begin_call(struct heap *heap, struct heap_call *call, struct process
 	const struct recorded_allocator *allocator = &call->allocator;
 
 	place_call(heap, call, process);
-	call->is_earlier = false;
 	call->size = allocator->traits & ALLOCATOR_PROBED_SIZE
 			     ? heap->probed_size
 			     : allocator_size_asked(allocator, heap->arguments);
@@ -513,7 +512,7 @@ static void see_earlier_allocation(struct heap *heap, const uint32_t *values)
 	if (!process || heap->out_of_memory)
 		return;
 	call = &heap->calls.items[heap->calls.count++];
-	*call = (struct heap_call){ .size = values[3], .pointer = values[4], .is_earlier = true };
+	*call = (struct heap_call){ .size = values[3], .pointer = values[4] };
 	/* A child of fork has its parent's blocks before its allocators are announced. */
 	call->allocator = allocator ? *allocator
 				    : (struct recorded_allocator){ .address = values[1],

@@ -37,7 +37,6 @@ struct heap_call {
 
 	const struct model_flow *flow;
 	uint32_t level, depth, sp; /* of the flow, on entry */
-	bool is_earlier;	   /* it began before the recorded part of the run */
 	bool has_frame;		   /* the frame at that depth is this call's */
 };
 
