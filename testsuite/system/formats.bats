@@ -30,6 +30,17 @@ version_of() {
 		jq_strict '[.miss_rates[] | select(.recorded).misses] == [7, 131]'
 }
 
+# The scenario `inversion` of rtos/ on its FreeRTOS, from cycle 20000 on. The task `high` had
+# measured its wait, with the calls around it, as 261091 cycles.
+@test "a recording of format version 3 still opens" {
+	file=$RECORDINGS/version3.mprofile
+	mprofiler -f "$file" --dump | sha256sum | grep ^cbfb927016aef7ee7161f2c8f85c492a6b96efbd6d709d7e3c8cbbd6da92e975
+	mprofiler -f "$file" --tasks --format json | jq_strict '.rows[] | select(.task == "high") |
+		[.running, .blocked, .longest_wait, .holder] == [1947, 258445, 259242, "low"]'
+	mprofiler -f "$file" --stacks --format json | jq_strict '[.rows[].depth] == [64, 64, 80, 64, 108, 120]'
+	profiler -f "$file" --export folded | grep -x 'low;work 38123'
+}
+
 # The programs of guests/objects, without -g. The .folded files are from recordings that held r1,
 # and the depths are those that the programs found in their paint.
 @test "format 2 gives the call stacks and depths that a recording of r1 does" {

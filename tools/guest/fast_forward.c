@@ -15,7 +15,7 @@ struct followed_block {
 	bool is_plain;	    /* it is known, in one function, and has no value or mark of a phase */
 	bool falls_through; /* into another function */
 	uint8_t arrival;    /* at the next block */
-	uint8_t access_count, value_count;
+	uint8_t flags, access_count, value_count;
 	const struct symbol *function;
 	const void *stays_in; /* its last function; or the model, if control may leave that */
 };
@@ -197,6 +197,7 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 
 	model_learn_offset(model, block);
 	known.cycles = (uint32_t)totals_cycles(&totals);
+	known.flags = (uint8_t)block->flags;
 	known.access_count = (uint8_t)trace_block_access_count(block);
 	known.value_count = (uint8_t)trace_block_value_count(block);
 	known.arrival = arrivals[known.effect.transfer];
@@ -211,12 +212,15 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 	return known;
 }
 
-static void extend_trail(struct fast_forward *forward, uint32_t pc, const struct symbol *function)
+static void extend_trail(struct fast_forward *forward, uint32_t pc, uint32_t flags,
+			 const struct symbol *function)
 {
-	forward->has_just_arrived = trails_arrive(
-		&forward->trails, forward->model.flow, forward->arrival,
-		(struct trail_step){
-			.site = forward->last_jump, .target = pc, .function = function });
+	forward->has_just_arrived =
+		trails_arrive(&forward->trails, forward->model.flow, forward->arrival,
+			      (struct trail_step){ .site = forward->last_jump,
+						   .target = pc,
+						   .function = function,
+						   .flags = flags });
 }
 
 static ALWAYS_INLINE void note_exit(struct fast_forward *forward,
@@ -246,7 +250,7 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 		if (known->effect.matters && !model_can_step(model, &known->effect, next_pc))
 			break;
 		if (known->function != forward->staying_in)
-			extend_trail(forward, known->pc, known->function);
+			extend_trail(forward, known->pc, known->flags, known->function);
 		note_exit(forward, known);
 		forward->cycles += known->cycles;
 		if (known->effect.matters)
@@ -262,8 +266,7 @@ static bool arrive(struct fast_forward *forward, const struct trace_block *block
 	bool is_slot = model_arrive(&forward->model, block);
 
 	if (!is_slot)
-		extend_trail(forward, model_linked(&forward->model, block->pc, block->flags),
-			     function);
+		extend_trail(forward, block->pc, block->flags, function);
 	forward->flags = block->flags;
 	if (heap_awaits_block(&forward->heap))
 		heap_see_block(&forward->heap, block->pc);
@@ -279,8 +282,10 @@ static void fall_through(struct fast_forward *forward, const struct trace_block 
 
 		if (next != function)
 			trails_arrive(&forward->trails, forward->model.flow, ARRIVES_BY_JUMP,
-				      (struct trail_step){
-					      .site = pc - 4, .target = pc, .function = next });
+				      (struct trail_step){ .site = pc - 4,
+							   .target = pc,
+							   .function = next,
+							   .flags = block->flags });
 		function = next;
 	}
 }
