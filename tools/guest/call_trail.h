@@ -10,7 +10,6 @@
 struct trail_step {
 	uint32_t site, target;	       /* the addresses of a jump, and of where it led */
 	const struct symbol *function; /* at the target; NULL if it is not known */
-	uint32_t flags;		       /* of the block there, for model_linked */
 	uint32_t depth, frame_kind;    /* of the model's innermost frame there */
 };
 

@@ -165,11 +165,9 @@ static void write_open_allocations(const struct restatement *to, const struct mo
 static void write_step(const struct restatement *to, const struct model_flow *flow,
 		       const struct trail_step *step, bool leads_into_part)
 {
-	emit(to,
-	     (struct trace_event){ TRACE_EARLIER_JUMP,
-				   .values = { model_linked(to->model, step->site, step->flags),
-					       model_linked(to->model, step->target, step->flags),
-					       flow_process(flow), leads_into_part } });
+	emit(to, (struct trace_event){ TRACE_EARLIER_JUMP,
+				       .values = { step->site, step->target, flow_process(flow),
+						   leads_into_part } });
 }
 
 static void write_frames(const struct restatement *to, const struct model_flow *flow)

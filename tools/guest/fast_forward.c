@@ -10,12 +10,12 @@ enum { MAX_TASK_ID = 1 << 24 };
 struct followed_block {
 	struct block_effect effect;
 	uint32_t pc; /* UNKNOWN_PC for an event, or a block that has not run */
-	uint32_t cycles;
+	uint32_t linked_pc, cycles;
 	uint32_t last_jump; /* or the last instruction, if there is no jump */
 	bool is_plain;	    /* it is known, in one function, and has no value or mark of a phase */
 	bool falls_through; /* into another function */
 	uint8_t arrival;    /* at the next block */
-	uint8_t flags, access_count, value_count;
+	uint8_t access_count, value_count;
 	const struct symbol *function;
 	const void *stays_in; /* its last function; or the model, if control may leave that */
 };
@@ -175,13 +175,19 @@ static void see_event(struct fast_forward *forward, const struct trace_event *ev
 		trails_copy(&forward->trails, *vector_last(&model->flows));
 }
 
-static const struct symbol *function_at(const struct guest_model *model, uint32_t pc,
-					uint32_t flags)
+/* The block's pc as it was linked. A paged kernel runs some of its code where that was loaded. */
+static uint32_t linked_pc_of(const struct guest_model *model, const struct trace_block *block)
 {
-	/* The image names no user program of a paged kernel, though their addresses may be its. */
-	if (flags & BLOCK_IMMU && pc < model->kernel_offset)
-		return NULL;
-	return image_function_at(model->image, model_linked(model, pc, flags));
+	uint32_t count, linked = block->pc;
+	const struct code_section *sections = image_code_sections(model->image, &count);
+
+	for (uint32_t i = 0; i < count && block->pc == block->physical_pc; i++) {
+		if (block->pc - sections[i].address < sections[i].size)
+			return block->pc;
+		if (block->pc - sections[i].load_address < sections[i].size)
+			linked = block->pc - sections[i].load_address + sections[i].address;
+	}
+	return linked;
 }
 
 static struct followed_block describe(struct guest_model *model, const struct trace_block *block)
@@ -197,13 +203,13 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 
 	model_learn_offset(model, block);
 	known.cycles = (uint32_t)totals_cycles(&totals);
-	known.flags = (uint8_t)block->flags;
 	known.access_count = (uint8_t)trace_block_access_count(block);
 	known.value_count = (uint8_t)trace_block_value_count(block);
 	known.arrival = arrivals[known.effect.transfer];
-	known.last_jump = model_linked(model, known.effect.transfer_pc, block->flags);
-	known.function = function_at(model, block->pc, block->flags);
-	known.stays_in = function_at(model, block->pc + 4 * last, block->flags);
+	known.linked_pc = linked_pc_of(model, block);
+	known.last_jump = known.effect.transfer_pc - block->pc + known.linked_pc;
+	known.function = image_function_at(model->image, known.linked_pc);
+	known.stays_in = image_function_at(model->image, known.linked_pc + 4 * last);
 	known.falls_through = known.stays_in != known.function;
 	known.is_plain = !known.value_count && !known.falls_through &&
 			 !trace_block_marks_phase(block, &phase);
@@ -212,15 +218,12 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 	return known;
 }
 
-static void extend_trail(struct fast_forward *forward, uint32_t pc, uint32_t flags,
-			 const struct symbol *function)
+static void extend_trail(struct fast_forward *forward, uint32_t pc, const struct symbol *function)
 {
-	forward->has_just_arrived =
-		trails_arrive(&forward->trails, forward->model.flow, forward->arrival,
-			      (struct trail_step){ .site = forward->last_jump,
-						   .target = pc,
-						   .function = function,
-						   .flags = flags });
+	forward->has_just_arrived = trails_arrive(
+		&forward->trails, forward->model.flow, forward->arrival,
+		(struct trail_step){
+			.site = forward->last_jump, .target = pc, .function = function });
 }
 
 static ALWAYS_INLINE void note_exit(struct fast_forward *forward,
@@ -250,7 +253,7 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 		if (known->effect.matters && !model_can_step(model, &known->effect, next_pc))
 			break;
 		if (known->function != forward->staying_in)
-			extend_trail(forward, known->pc, known->flags, known->function);
+			extend_trail(forward, known->linked_pc, known->function);
 		note_exit(forward, known);
 		forward->cycles += known->cycles;
 		if (known->effect.matters)
@@ -261,12 +264,12 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 
 /* Applies what took effect before the block. Returns true if it is a delay slot. */
 static bool arrive(struct fast_forward *forward, const struct trace_block *block,
-		   const struct symbol *function)
+		   const struct followed_block *known)
 {
 	bool is_slot = model_arrive(&forward->model, block);
 
 	if (!is_slot)
-		extend_trail(forward, block->pc, block->flags, function);
+		extend_trail(forward, known->linked_pc, known->function);
 	forward->flags = block->flags;
 	if (heap_awaits_block(&forward->heap))
 		heap_see_block(&forward->heap, block->pc);
@@ -274,18 +277,18 @@ static bool arrive(struct fast_forward *forward, const struct trace_block *block
 }
 
 static void fall_through(struct fast_forward *forward, const struct trace_block *block,
-			 const struct symbol *function)
+			 const struct followed_block *known)
 {
+	const struct symbol *function = known->function;
+
 	for (uint32_t i = 1; i < block->insn_count; i++) {
-		uint32_t pc = model_linked(&forward->model, block->pc + 4 * i, block->flags);
-		const struct symbol *next = function_at(&forward->model, pc, block->flags);
+		uint32_t pc = known->linked_pc + 4 * i;
+		const struct symbol *next = image_function_at(forward->model.image, pc);
 
 		if (next != function)
 			trails_arrive(&forward->trails, forward->model.flow, ARRIVES_BY_JUMP,
-				      (struct trail_step){ .site = pc - 4,
-							   .target = pc,
-							   .function = next,
-							   .flags = block->flags });
+				      (struct trail_step){
+					      .site = pc - 4, .target = pc, .function = next });
 		function = next;
 	}
 }
@@ -306,9 +309,9 @@ static void follow_block(struct fast_forward *forward, const struct trace_block 
 	if (forward->finder.watching &&
 	    space_finder_see_block(&forward->finder, block, raw + 1, &space.values[0]))
 		see_event(forward, &space);
-	is_slot = arrive(forward, block, known->function);
+	is_slot = arrive(forward, block, known);
 	if (known->falls_through)
-		fall_through(forward, block, known->function);
+		fall_through(forward, block, known);
 	if (is_slot ||
 	    (known->effect.matters && !model_can_step(model, &known->effect, UNKNOWN_PC)))
 		model_see_block(model, block, &known->effect, values);
@@ -356,9 +359,11 @@ void fast_forward_follow(struct fast_forward *forward, const struct raw_trace *t
 bool fast_forward_restate(struct fast_forward *forward, const struct trace_block *first,
 			  uint64_t cycle, struct event_sink sink)
 {
+	struct followed_block known = describe(&forward->model, first);
+
 	if (has_failed(forward))
 		return false;
-	arrive(forward, first, function_at(&forward->model, first->pc, first->flags));
+	arrive(forward, first, &known);
 	write_earlier_events(forward, cycle, sink);
 	return !has_failed(forward);
 }
