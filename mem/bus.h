@@ -38,6 +38,7 @@ struct region {
 	uint32_t base;
 	uint64_t size;			  /* for a memory, base and size are multiples of 4 */
 	uint32_t read_delay, write_delay; /* cycles */
+	bool lacks_bursts;		  /* each word of a refill is an access of its own */
 
 	/* Memories only. Their contents stay at `base`, wherever a controller makes them answer. */
 	struct chip_select chip_select;
@@ -82,6 +83,7 @@ struct bus_write {
 struct bus_transfer {
 	uint32_t master, address, size;
 	bool is_write;
+	bool is_local; /* the memory is the device's own, so the bus is not used */
 };
 
 /* The callbacks of the processor, which has caches and decoded code to keep up to date. */

@@ -160,9 +160,10 @@ uint64_t device_period(const struct device *device, uint32_t per_second)
 
 static void note_transfer(const struct device *device, uint32_t address, size_t size, bool is_write)
 {
-	bus_note_transfer(
-		device->wiring->bus,
-		&(struct bus_transfer){ device->region->base, address, (uint32_t)size, is_write });
+	bus_note_transfer(device->wiring->bus,
+			  &(struct bus_transfer){ device->region->base, address, (uint32_t)size,
+						  is_write,
+						  device_has_role(device, DEVICE_OWN_BUFFER) });
 }
 
 bool device_dma_read(const struct device *device, uint32_t address, void *to, size_t size)

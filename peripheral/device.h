@@ -116,6 +116,8 @@ enum device_role {
 	DEVICE_PINS = 8,
 	/* The registers and their state belong to the program that embeds the simulator. */
 	DEVICE_EXTERNAL = 16,
+	/* The memory that it reaches by DMA is its own, and has a port beside the bus. */
+	DEVICE_OWN_BUFFER = 1 << 10,
 	/* The device calls device_reboot or device_power_off. */
 	DEVICE_REBOOTS = 32,
 };

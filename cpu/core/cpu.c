@@ -42,6 +42,7 @@ struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring 
 		free(cpu);
 		return NULL;
 	}
+	cpu->timed_memory.clock = cpu->clock;
 	snoop_start(cpu);
 	reset_units(cpu);
 	return cpu;

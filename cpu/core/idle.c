@@ -124,6 +124,8 @@ static void finish_lap(struct cpu *cpu)
 
 	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* subtracts, as the factor is -1 */
 	if (lap.event_counts[EVENT_COUNTER_IMISS] || lap.event_counts[EVENT_COUNTER_DMISS] ||
+	    lap.event_counts[EVENT_COUNTER_L2_MISS] ||
+	    cpu->timed_memory.hierarchy.sdram.free_at > idle->cycles_before ||
 	    (idle->equal_laps && memcmp(&lap, &idle->lap, sizeof(lap)) != 0)) {
 		check_again_later(cpu, 2 * idle->interval);
 		return;

@@ -29,6 +29,7 @@ static bool peek_next_insn(struct cpu *cpu, struct timed_insn *next)
 		.pc = cpu->pc,
 		.paddr = paddr | (in_memory ? 0 : PADDR_UNCACHED),
 		.flags = cpu->flags,
+		.shift = (uint8_t)cpu->gpr[insn.b],
 		.taken = insn.opcode == (cpu->flag ? OP_bf : OP_bnf),
 	};
 	return true;

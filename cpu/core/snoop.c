@@ -14,7 +14,15 @@ static void on_snooped(void *self, uint32_t address, size_t size)
 
 static void on_transferred(void *self, const struct bus_transfer *transfer)
 {
-	RECORD((struct cpu *)self, TRACE_DMA, transfer->address, transfer->size, transfer->master,
+	struct cpu *cpu = self;
+	const struct region *region = bus_find(cpu->bus, transfer->address);
+
+	if (region && !transfer->is_local && cpu->config.timing.arbiter != ARBITER_NONE) {
+		disturb_idle(cpu);
+		pipeline_share_bus(&cpu->config.timing, &cpu->pipeline, region,
+				   (transfer->size + 3) / 4);
+	}
+	RECORD(cpu, TRACE_DMA, transfer->address, transfer->size, transfer->master,
 	       transfer->is_write);
 }
 

@@ -23,8 +23,10 @@ static void check_range(struct cpu *cpu, struct attempt *attempt, uint32_t cause
 
 static void run_computation(struct cpu *cpu, struct attempt *attempt, enum opclass opclass)
 {
-	uint32_t causes = compute_any(cpu, &attempt->timed.insn, cpu->pc);
+	uint32_t causes;
 
+	attempt->timed.shift = (uint8_t)cpu->gpr[attempt->timed.insn.b];
+	causes = compute_any(cpu, &attempt->timed.insn, cpu->pc);
 	if (!causes)
 		return;
 	if (is_float(opclass) && cpu->fpcsr & FPCSR_FPEE)

@@ -44,7 +44,8 @@ struct timing_model {
 	uint32_t keys;		       /* enum config_key_traits: the keys that the model reads */
 	uint32_t store_buffer_entries; /* the default of sbuf_len */
 	struct cache_policy caches;
-	size_t state_size; /* at most PIPELINE_BYTES */
+	size_t state_size;	  /* at most PIPELINE_BYTES */
+	size_t shared_state_size; /* if not 0, the size where the bus has an arbiter */
 
 	void (*step)(const struct timing_config *config, void *state, const struct timed_insn *insn,
 		     struct probe *probe, struct cost *cost);
@@ -53,9 +54,11 @@ struct timing_model {
 			       bool may_miss, uint32_t slowest);
 
 	/* Any of the rest may be NULL. Without `reset`, the state starts as zeros. */
-	void (*reset)(void *state);
-	void (*snapshot)(void *state, struct snapshot *snapshot);
+	void (*reset)(const struct timing_config *config, void *state);
+	void (*snapshot)(const struct timing_config *config, void *state,
+			 struct snapshot *snapshot);
 	void (*idle)(void *state, int32_t cycles);
+	void (*share_bus)(const struct timing_config *config, void *state, int32_t cycles);
 	uint32_t (*backlog)(const struct timing_config *config, const void *state,
 			    uint32_t slowest);
 	bool (*icache_is_active)(const void *state);
@@ -78,6 +81,15 @@ extern const char *const timing_model_names[MODEL_COUNT + 1]; /* ends with NULL 
 static inline const struct timing_model *timing_model(const struct timing_config *config)
 {
 	return timing_models[config->model];
+}
+
+static inline size_t timing_state_size(const struct timing_config *config)
+{
+	const struct timing_model *model = timing_model(config);
+
+	return config->arbiter != ARBITER_NONE && model->shared_state_size
+		       ? model->shared_state_size
+		       : model->state_size;
 }
 
 static inline bool timing_is_on(const struct timing_config *config)

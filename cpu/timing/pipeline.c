@@ -6,7 +6,7 @@ void pipeline_reset(const struct timing_config *config, struct pipeline *pipelin
 {
 	*pipeline = (struct pipeline){ 0 };
 	if (timing_model(config)->reset)
-		timing_model(config)->reset(pipeline);
+		timing_model(config)->reset(config, pipeline);
 }
 
 void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *config,
@@ -14,7 +14,7 @@ void pipeline_snapshot(struct pipeline *pipeline, const struct timing_config *co
 {
 	snapshot_part(snapshot, "pipeline");
 	if (timing_model(config)->snapshot)
-		timing_model(config)->snapshot(pipeline, snapshot);
+		timing_model(config)->snapshot(config, pipeline, snapshot);
 }
 
 /* A probe for an instruction that is flushed before its data access. */
@@ -78,6 +78,17 @@ bool pipeline_icache_is_active(const struct timing_config *config, const struct 
 	const struct timing_model *model = timing_model(config);
 
 	return model->icache_is_active && model->icache_is_active(pipeline);
+}
+
+void pipeline_share_bus(const struct timing_config *config, struct pipeline *pipeline,
+			const struct region *region, uint32_t words)
+{
+	const uint64_t first = region->read_delay + 1ULL;
+	const uint64_t cycles = region->lacks_bursts ? words * first : first + words - 1;
+
+	if (config->arbiter != ARBITER_NONE && timing_model(config)->share_bus)
+		timing_model(config)->share_bus(config, pipeline,
+						(int32_t)min_u64(cycles, MOST_WAIT / 2));
 }
 
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles)

@@ -20,12 +20,21 @@
 #include "support/trace/cost.h"
 #include "support/trace/trace.h"
 
-enum { PIPELINE_BYTES = 128 };
+enum { PIPELINE_BYTES = 264 };
 
 /* Room for any model's state between two instructions. Bytes past its state_size are 0. */
 struct pipeline {
 	_Alignas(8) uint8_t state[PIPELINE_BYTES];
 };
+
+static inline bool insn_is_shift(const struct insn *insn)
+{
+	const struct insn_info *info = insn_info(insn);
+
+	return info->opclass == OPCLASS_LOGIC &&
+	       (info->variant == LOGIC_SLL || info->variant == LOGIC_SRL ||
+		info->variant == LOGIC_SRA || info->variant == LOGIC_ROR);
+}
 
 /* One attempt to run an instruction. */
 struct timed_insn {
@@ -37,6 +46,7 @@ struct timed_insn {
 	uint32_t spr;	    /* for l.mtspr and l.mfspr, the register's number */
 	uint32_t spr_value; /* for l.mtspr, the value */
 	uint32_t itlb_walk, dtlb_walk; /* cycles of a hardware TLB refill made for it */
+	uint8_t shift;		       /* for a shift by a register, its amount */
 	bool accessed; /* a load or store reached the bus: no fault, and no failed l.swa */
 	bool taken;    /* a conditional branch was taken */
 };
@@ -102,6 +112,10 @@ uint32_t pipeline_store_lag(const struct timing_config *config, const struct pip
 /* Whether fetches may still use the I-cache, as they do just after SR[ICE] is cleared. */
 bool pipeline_icache_is_active(const struct timing_config *config, const struct pipeline *pipeline);
 
+/* A device has moved this many words by DMA, to or from this memory. */
+void pipeline_share_bus(const struct timing_config *config, struct pipeline *pipeline,
+			const struct region *region, uint32_t words);
+
 /* The processor slept for this long. */
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles);
 
@@ -115,6 +129,14 @@ uint32_t pipeline_backlog(const struct timing_config *config, const struct pipel
 			  uint32_t slowest);
 uint32_t timing_worst_case(const struct timing_config *config, const struct timed_insn *insn,
 			   uint32_t straight, uint32_t slowest);
+
+/* Whether the instruction's time depends on a register's value, so that only cpu_step can time it.
+ */
+static inline bool timing_needs_operand(const struct timing_config *config, const struct insn *insn)
+{
+	return config->shifter == SHIFTER_SERIAL && insn_is_shift(insn) &&
+	       insn_info(insn)->format & OPERAND_B;
+}
 
 /* The `straight` of the instruction that follows `insn`. */
 static inline uint32_t straight_after(const struct insn *insn, uint32_t straight)

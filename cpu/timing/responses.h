@@ -31,7 +31,12 @@ static ALWAYS_INLINE uint32_t bus_delay(struct timed_memory *memory, uint32_t pa
 
 static ALWAYS_INLINE uint32_t miss_response(struct timed_memory *memory, uint32_t paddr)
 {
-	return make_response(OUTCOME_MISS, response_detail(bus_delay(memory, paddr, false)));
+	const struct region *region = region_at(memory, paddr);
+
+	if (!region)
+		return OUTCOME_MISS;
+	return make_response(OUTCOME_MISS, region->read_delay) |
+	       (region->lacks_bursts ? RESPONSE_NO_BURST : 0);
 }
 
 static ALWAYS_INLINE uint32_t respond_to_look_up(struct timed_memory *memory, struct cache *cache,

@@ -11,7 +11,9 @@
 
 #include "mem/bus.h"
 #include "mem/cache.h"
+#include "mem/hierarchy/hierarchy.h"
 #include "mem/stale.h"
+#include "support/base/clock.h"
 #include "support/base/error.h"
 #include "support/base/snapshot.h"
 #include "support/trace/timing_config.h"
@@ -52,6 +54,17 @@ enum cache_request {
 	REQUEST_BRANCH_TAKEN,
 	REQUEST_BRANCH_NOT_TAKEN,
 
+	/*
+	 * See system_bus.h. The whole response is the lines read from memory, plus 2^16 times those
+	 * written. A refill covers a line of its cache, and the others a word.
+	 */
+	REQUEST_L2_READ,
+	REQUEST_L2_WRITE,
+	REQUEST_L2_ICACHE_REFILL,
+	REQUEST_L2_DCACHE_REFILL,
+	/* Takes a time for an address. The response is cycles, plus 2^16 times the row misses. */
+	REQUEST_TRANSFER,
+
 	REQUEST_COUNT
 };
 
@@ -67,7 +80,13 @@ enum cache_outcome {
 	OUTCOME_DEVICE,
 };
 
-enum { OUTCOME_BITS = 3 };
+enum { OUTCOME_BITS = 3, DETAIL_BITS = 16 };
+
+/* Above the detail: a mark on a miss, and the cycles that a model has added for an L2 miss. */
+enum {
+	RESPONSE_NO_BURST = 1 << (OUTCOME_BITS + DETAIL_BITS),
+	RESPONSE_EXTRA_SHIFT = OUTCOME_BITS + DETAIL_BITS + 1
+};
 
 static inline enum cache_outcome response_outcome(uint32_t response)
 {
@@ -76,7 +95,7 @@ static inline enum cache_outcome response_outcome(uint32_t response)
 
 static inline uint32_t response_detail(uint32_t response)
 {
-	return response >> OUTCOME_BITS;
+	return (uint16_t)(response >> OUTCOME_BITS);
 }
 
 /* Two-bit counters, which predict "taken" from COUNTER_WEAKLY_TAKEN up. */
@@ -109,8 +128,15 @@ struct timed_memory {
 	uint32_t beside_refill;		       /* the paddr of the last OUTCOME_BESIDE_REFILL */
 	uint32_t branch_history;
 	uint8_t counters[GSHARE_COUNTERS];
+
+	struct hierarchy hierarchy;
+	/* A REQUEST_TRANSFER's time counts from `ahead` cycles after the clock's. Without a clock,
+	 * from `ahead`. */
+	const struct clock *clock;
+	uint64_t ahead;
 };
 
+/* The configuration must outlive the memory. */
 bool timed_memory_init(struct timed_memory *memory, const struct timing_config *config,
 		       const struct bus *bus, struct error *err);
 void timed_memory_free(struct timed_memory *memory);

@@ -118,4 +118,5 @@ void timed_memory_snapshot(struct timed_memory *memory, struct snapshot *snapsho
 	snapshot_fields(snapshot, fields, memory);
 	visit_side(&memory->icache, &memory->stale_code, "ic", snapshot);
 	visit_side(&memory->dcache, &memory->stale_data, "dc", snapshot);
+	hierarchy_snapshot(&memory->hierarchy, snapshot);
 }

@@ -106,6 +106,8 @@ struct translator {
 	struct host_frame frame;
 	struct cpu *cpu;
 	struct memo *memo; /* NULL if untimed */
+	uint64_t granted;  /* a timed run's budget; what is gone of it is the time since, plus the
+			      backlog */
 	uint64_t withheld; /* cycles taken from the budget only to make the code leave early */
 
 	struct code_buffer buffer;

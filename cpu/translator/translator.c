@@ -180,8 +180,10 @@ static struct stop_point run_timed(struct translator *translator, struct transla
 	frame->pipeline = memo_state(translator->memo, &cpu->pipeline);
 	if (!frame->pipeline)
 		return (struct stop_point){ 0 };
+	translator->granted = budget;
 	frame->budget = budget - backlog;
 	stop = dispatch(translator, first);
+	cpu->timed_memory.ahead = 0;
 	spent = budget - backlog - frame->budget - translator->withheld;
 	memo_get_pipeline(translator->memo, frame->pipeline, &cpu->pipeline);
 	spent += backlog;

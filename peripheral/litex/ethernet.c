@@ -313,7 +313,7 @@ static const struct field ethernet_saved[] = {
 const struct device_type liteeth_type = {
 	CSR_DEVICE,
 	.section = { .name = "liteeth", .repetition = SECTION_ADDS, .keys = ethernet_keys },
-	.roles = DEVICE_NETWORK,
+	.roles = DEVICE_NETWORK | DEVICE_OWN_BUFFER,
 	.size = sizeof(struct liteeth),
 	.node = { .name = "ethernet",
 		  .compatible = NAMES("litex,liteeth"),

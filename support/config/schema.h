@@ -23,8 +23,10 @@ enum config_key_traits {
 	KEY_MEMORY_TIMING = 1 << 1, /* the delays of memories, and the store buffer */
 	KEY_CACHE_TIMING = 1 << 2,  /* the delays of caches and TLBs, and the ages of lines */
 	KEY_TLB_AGES = 1 << 3,
-	KEY_PREDICTOR = 1 << 4,
-	KEY_ANY_TIMING = KEY_MEMORY_TIMING | KEY_CACHE_TIMING | KEY_TLB_AGES | KEY_PREDICTOR,
+	KEY_MOR1KX = 1 << 4, /* the options of its RTL, such as the predictor */
+	KEY_SYSTEM = 1 << 5, /* the arbiter, bursts, the L2 and SDRAM */
+	KEY_ANY_TIMING =
+		KEY_MEMORY_TIMING | KEY_CACHE_TIMING | KEY_TLB_AGES | KEY_MOR1KX | KEY_SYSTEM,
 };
 
 struct config_key {

@@ -17,6 +17,7 @@ struct recorded_region {
 	uint32_t base;
 	uint64_t size;
 	uint32_t read_delay, write_delay; /* cycles */
+	bool lacks_bursts;
 };
 
 struct recorded_register {

@@ -79,6 +79,49 @@ static const struct field timing_fields[] = {
 	DELAY_FIELD(dmmu.miss),		 { 0 },
 };
 
+/* clang-format off */
+#define TIMING_FIELD(member, most) BOUNDED_FIELD(struct recording_context, timing.member, most)
+#define SDRAM_DELAY_FIELD(member) TIMING_FIELD(hierarchy.sdram.member, MOST_SDRAM_DELAY)
+
+/* Format 2 has none of these. */
+static const struct field system_fields[] = {
+	TIMING_FIELD(arbiter, ARBITER_LITEX),
+	TIMING_FIELD(ibus, BUS_READ_BURSTING), TIMING_FIELD(dbus, BUS_CLASSIC),
+	TIMING_FIELD(multiplier, MULTIPLIER_SIMULATION),
+	TIMING_FIELD(divider, DIVIDER_SIMULATION), TIMING_FIELD(shifter, SHIFTER_SERIAL),
+	TIMING_FIELD(lacks_bursts, 1),
+	CONTEXT_FIELD(timing.hierarchy.base), CONTEXT_FIELD(timing.hierarchy.size),
+	TIMING_FIELD(hierarchy.l2.enabled, 1),
+	TIMING_FIELD(hierarchy.l2.sets, MOST_L2_SETS), TIMING_FIELD(hierarchy.l2.ways, MOST_L2_WAYS),
+	TIMING_FIELD(hierarchy.l2.line_bytes, MOST_L2_LINE_BYTES),
+	DELAY_FIELD(hierarchy.l2.miss_delay), DELAY_FIELD(hierarchy.l2.write_back_delay),
+	TIMING_FIELD(hierarchy.sdram.enabled, 1),
+	TIMING_FIELD(hierarchy.sdram.banks, MOST_SDRAM_BANKS),
+	CONTEXT_FIELD(timing.hierarchy.sdram.row_bytes), CONTEXT_FIELD(timing.hierarchy.sdram.width),
+	SDRAM_DELAY_FIELD(cl), SDRAM_DELAY_FIELD(trp), SDRAM_DELAY_FIELD(trcd), SDRAM_DELAY_FIELD(twr),
+	SDRAM_DELAY_FIELD(twtr), SDRAM_DELAY_FIELD(tras), SDRAM_DELAY_FIELD(trfc),
+	CONTEXT_FIELD(timing.hierarchy.sdram.trefi),
+	{ 0 },
+};
+/* clang-format on */
+
+static bool is_size(uint32_t value, uint32_t least)
+{
+	return is_power_of_two(value) && value >= least;
+}
+
+static bool is_usable(const struct hierarchy_config *hierarchy)
+{
+	const struct l2_config *l2 = &hierarchy->l2;
+	const struct sdram_config *sdram = &hierarchy->sdram;
+
+	return (!l2->enabled || (is_size(l2->sets, 1) && l2->ways &&
+				 is_size(l2->line_bytes, LEAST_L2_LINE_BYTES))) &&
+	       (!sdram->enabled ||
+		(is_size(sdram->banks, 1) && is_size(sdram->row_bytes, MOST_L2_LINE_BYTES) &&
+		 is_size(sdram->width, 1) && sdram->width <= MOST_L2_LINE_BYTES && sdram->trefi));
+}
+
 static void put_string(struct bytes *to, const char *string)
 {
 	if (!string)
@@ -150,6 +193,20 @@ void context_encode(struct bytes *to, const struct recording_context *context)
 		  context->allocator_count);
 	put_fields(to, timing_fields, context);
 	put_string(to, context->sysroot);
+	put_fields(to, system_fields, context);
+	for (size_t i = 0; i < context->region_count; i++)
+		bytes_put_number(to, context->regions[i].lacks_bursts);
+}
+
+static void take_system(struct cursor *from, struct recording_context *context)
+{
+	struct recorded_region *regions = (struct recorded_region *)context->regions;
+
+	take_fields(from, system_fields, context);
+	for (size_t i = 0; regions && i < context->region_count; i++)
+		regions[i].lacks_bursts = cursor_at_most(from, 1);
+	if (!is_usable(&context->timing.hierarchy))
+		cursor_fail(from);
 }
 
 bool context_decode(struct cursor *from, struct recording_context *context)
@@ -164,6 +221,8 @@ bool context_decode(struct cursor *from, struct recording_context *context)
 		sizeof(*context->allocators), &context->allocator_count);
 	take_fields(from, timing_fields, context);
 	context->sysroot = context->version == 2 ? "" : cursor_string(from);
+	if (from->left)
+		take_system(from, context);
 	return context->regions && context->registers && context->allocators;
 }
 

@@ -29,12 +29,83 @@ struct translation_delays {
 	uint32_t hit, miss;
 };
 
+/* How the instruction and data ports share a bus; with none, each has a memory port of its own. */
+enum arbiter { ARBITER_NONE, ARBITER_WB_INTERCON, ARBITER_LITEX };
+
+/* mor1kx's IBUS_WB_TYPE and DBUS_WB_TYPE, FEATURE_MULTIPLIER and so on. The usual choice is 0. */
+enum bus_type { BUS_REGISTERED_FEEDBACK, BUS_CLASSIC, BUS_READ_BURSTING };
+enum multiplier {
+	MULTIPLIER_THREE_STAGE,
+	MULTIPLIER_PIPELINED,
+	MULTIPLIER_SERIAL,
+	MULTIPLIER_SIMULATION
+};
+enum divider { DIVIDER_SERIAL, DIVIDER_SIMULATION };
+enum shifter { SHIFTER_BARREL, SHIFTER_SERIAL };
+
+enum {
+	LEAST_L2_LINE_BYTES = 16,
+	MOST_L2_LINE_BYTES = 128,
+	MOST_L2_SETS = 1 << 16,
+	MOST_L2_WAYS = 16
+};
+enum { MOST_SDRAM_BANKS = 16, MOST_SDRAM_DELAY = 255, MOST_HIERARCHY_DELAY = 4095 };
+
+struct l2_config {
+	bool enabled;
+	uint32_t sets, ways, line_bytes;
+	uint32_t miss_delay, write_back_delay; /* where there is no SDRAM to decide them */
+};
+
+/* The times are a data sheet's, in cycles. Sizes are in bytes, and powers of two. */
+struct sdram_config {
+	bool enabled;
+	uint32_t banks, row_bytes, width;
+	uint32_t cl, trp, trcd, twr, twtr, tras, trfc, trefi;
+};
+
+/* An L2 cache and SDRAM for the memory at these addresses. */
+struct hierarchy_config {
+	uint32_t base;
+	uint64_t size;
+	struct l2_config l2;
+	struct sdram_config sdram;
+};
+
+static inline bool hierarchy_exists(const struct hierarchy_config *config)
+{
+	return config->l2.enabled || config->sdram.enabled;
+}
+
+static inline bool hierarchy_covers(const struct hierarchy_config *config, uint32_t address)
+{
+	return (uint64_t)address - config->base < config->size;
+}
+
+/* The bank and the row of an offset into the memory. */
+static inline uint32_t sdram_bank(const struct sdram_config *config, uint32_t offset)
+{
+	return offset / config->row_bytes % config->banks;
+}
+
+static inline uint32_t sdram_row(const struct sdram_config *config, uint32_t offset)
+{
+	return offset / config->row_bytes / config->banks;
+}
+
 struct timing_config {
 	uint32_t model; /* a row of cpu/timing/models.def */
 	struct cache_config icache, dcache;
 	uint32_t store_buffer_entries; /* 0: none */
 	enum predictor predictor;
 	struct translation_delays immu, dmmu;
+	enum arbiter arbiter;
+	enum bus_type ibus, dbus;
+	enum multiplier multiplier;
+	enum divider divider;
+	enum shifter shifter;
+	struct hierarchy_config hierarchy;
+	bool lacks_bursts; /* true of some memory */
 };
 
 #endif

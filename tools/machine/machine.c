@@ -10,6 +10,7 @@
 #include "mem/tracking.h"
 #include "peripheral/bank/bank.h"
 #include "peripheral/virtio/slot.h"
+#include "tools/machine/hierarchy.h"
 #include "tools/machine/inspect/images.h"
 #include "tools/machine/memories.h"
 #include "tools/machine/probes/os_probes.h"
@@ -217,7 +218,9 @@ static bool build(struct machine *machine, struct error *err)
 	return add_inputs(machine, err) && machine_images_create(machine, err) &&
 	       configure_processor(config, &machine->processor, err) &&
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
-	       bus_open(&machine->bus, err) && load_devices(machine, err) &&
+	       bus_open(&machine->bus, err) &&
+	       configure_hierarchy(config, &machine->bus, &machine->processor.timing, err) &&
+	       load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
 	       semihosting_create(machine, err) && open_devices(machine, err) &&
 	       disks_add_files(&machine->disks, &machine->files, err) &&

@@ -23,6 +23,7 @@ static struct region describe(const struct section *section)
 		.size = ((uint64_t)section_number(section, "size") + 3) / 4 * 4,
 		.read_delay = (uint32_t)max_u64(section_u32(section, "delayr"), 1),
 		.write_delay = writable ? (uint32_t)write_delay : 1,
+		.lacks_bursts = !section_flag(section, "bursts"),
 		.chip_select = { .wired = chip_select >= 0 && chip_select <= UINT8_MAX,
 				 .controller = (uint8_t)section_number(section, "mc"),
 				 .number = (uint8_t)chip_select },

@@ -46,6 +46,13 @@ static struct timing_config read_timing(const struct config *config)
 		.dmmu = read_translation_delays(config_section(config, "dmmu")),
 	};
 
+	if (timing_model(&timing)->keys & KEY_MOR1KX) {
+		timing.ibus = section_u32(cpu, "ibus");
+		timing.dbus = section_u32(cpu, "dbus");
+		timing.multiplier = section_u32(cpu, "multiplier");
+		timing.divider = section_u32(cpu, "divider");
+		timing.shifter = section_u32(cpu, "shifter");
+	}
 	timing.dcache.store_hit_delay = section_u32(dc, "store_hitdelay");
 	timing.dcache.store_miss_delay = section_u32(dc, "store_missdelay");
 	timing.store_buffer_entries =

@@ -25,7 +25,8 @@ static struct recorded_region record_region(const struct region *region)
 					 .base = region->base,
 					 .size = region->size,
 					 .read_delay = region->read_delay,
-					 .write_delay = region->write_delay };
+					 .write_delay = region->write_delay,
+					 .lacks_bursts = region->lacks_bursts };
 }
 
 /* The device's own name, or else the one that --set has: "uart", or "uart[1]" for the second. */

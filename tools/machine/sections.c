@@ -7,6 +7,7 @@
 #include "peripheral/device.h"
 #include "tools/guest/allocators.h"
 #include "tools/machine/boot/boot.h"
+#include "tools/machine/hierarchy.h"
 
 #define WORD32_KEY(key, start) NUMBER_KEY(key, start, 0, UINT32_MAX)
 #define DELAY_KEY(key, start, group) NUMBER_KEY(key, start, 0, MAX_DELAY), .traits = (group)
@@ -55,7 +56,18 @@ static const struct config_key cpu_keys[] = {
 	{ WORD_KEY("core", CORE_MOR1KX, core_kind_names) },
 	{ WORD_KEY("timing", MODEL_DEFAULT, timing_model_names) },
 	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
-	  .traits = KEY_PREDICTOR },
+	  .traits = KEY_MOR1KX },
+	{ WORD_KEY("ibus", BUS_REGISTERED_FEEDBACK,
+		   NAMES("registered_feedback", "classic", "read_bursting")),
+	  .traits = KEY_MOR1KX },
+	{ WORD_KEY("dbus", BUS_REGISTERED_FEEDBACK, NAMES("registered_feedback", "classic")),
+	  .traits = KEY_MOR1KX },
+	{ WORD_KEY("multiplier", MULTIPLIER_THREE_STAGE,
+		   NAMES("threestage", "pipelined", "serial", "simulation")),
+	  .traits = KEY_MOR1KX },
+	{ WORD_KEY("divider", DIVIDER_SERIAL, NAMES("serial", "simulation")),
+	  .traits = KEY_MOR1KX },
+	{ WORD_KEY("shifter", SHIFTER_BARREL, NAMES("barrel", "serial")), .traits = KEY_MOR1KX },
 	{ NUMBER_KEY("sbuf_len", 0, 0, MOST_STORE_BUFFER_ENTRIES), .traits = KEY_MEMORY_TIMING },
 	{ UNBUILT_FLAG_KEY("superscalar") },
 	{ UNBUILT_FLAG_KEY("hazards") },
@@ -73,6 +85,7 @@ static const struct config_key memory_keys[] = {
 	{ NUMBER_KEY("random_seed", -1, INT32_MIN, UINT32_MAX) },
 	{ DELAY_KEY("delayr", 1, KEY_MEMORY_TIMING) },
 	{ NUMBER_KEY("delayw", 1, -MAX_DELAY, MAX_DELAY), .traits = KEY_MEMORY_TIMING },
+	{ FLAG_KEY("bursts", 1), .traits = KEY_SYSTEM },
 	{ NUMBER_KEY("ce", -1, INT32_MIN, INT32_MAX) },
 	{ NUMBER_KEY("mc", 0, 0, UINT8_MAX) },
 	{ TEXT_KEY("log") },
@@ -177,6 +190,9 @@ static const struct section_type section_types[] = {
 	  .most = MAX_BANK_REGISTERS,
 	  .keys = bank_register_keys },
 	{ .name = "os", .keys = os_keys },
+	{ .name = "bus", .keys = bus_keys },
+	{ .name = "l2", .keys = l2_keys },
+	{ .name = "sdram", .keys = sdram_keys },
 	{ .name = "pic", .keys = pic_keys },
 	{ .name = "pm", .keys = off_by_default },
 	{ .name = "pcu", .keys = off_by_default },

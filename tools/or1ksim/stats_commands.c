@@ -263,7 +263,7 @@ static void show_units(struct session *session)
 			percent(bpb[BPB_FORWARD], bpb[BPB_BRANCHES]),
 			percent(bpb[BPB_STATIC_CORRECT], bpb[BPB_BRANCHES]),
 			percent(bpb[BPB_BUFFER_CORRECT], bpb[BPB_BUFFER_HITS]));
-	if (timing_model(&config->timing)->keys & KEY_PREDICTOR)
+	if (timing_model(&config->timing)->keys & KEY_MOR1KX)
 		fprintf(out, "Mispredicted branches: %" PRIu64 "\n",
 			totals.event_counts[EVENT_COUNTER_MISPREDICTION]);
 	print_hits(out, "BTIC: ",

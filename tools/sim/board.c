@@ -92,7 +92,7 @@ static bool stands_for(const struct section *section, const char *name)
 	const struct device_type *wanted = device_type_named(name);
 	const struct device_type *type = wanted ? device_type_named(section->type->name) : NULL;
 
-	return type ? type->roles == wanted->roles : strcmp(section->type->name, name) == 0;
+	return type ? (type->roles & wanted->roles) != 0 : strcmp(section->type->name, name) == 0;
 }
 
 static struct section *find_enabled(const struct config *config, const char *name)

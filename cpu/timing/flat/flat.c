@@ -199,8 +199,10 @@ static uint32_t flat_worst_case(const struct timing_config *config, const struct
 						     : worst_write(&config->dcache, slowest));
 }
 
-static void flat_snapshot(void *state, struct snapshot *snapshot)
+static void flat_snapshot(const struct timing_config *config, void *state,
+			  struct snapshot *snapshot)
 {
+	(void)config;
 	store_queue_snapshot(state, 0, snapshot);
 }
 

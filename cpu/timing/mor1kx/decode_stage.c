@@ -23,28 +23,40 @@ static bool names(const struct insn *insn, uint32_t reg)
 	return insn->a == reg || insn->b == reg;
 }
 
-/* `close` is whether the previous instruction is still in execute. */
-static uint32_t count_bubbles(const struct decode_stage *decode, const struct insn *insn,
-			      bool close)
+/* The pipelined multiplier takes its operands in decode, as l.jr does, and gives its result late.
+ */
+static bool is_pipelined_multiply(const struct mor1kx_step *step, const struct insn *insn)
 {
-	bool jumps = insn_info(insn)->timing == TIMING_JR;
-
-	if (decode->producer == PRODUCER_LATE && names(insn, decode->written))
-		return jumps ? 2 : 1;
-	if (decode->producer == PRODUCER_ATOMIC_STORE)
-		return 1;
-	return jumps &&
-	       (insn->b == decode->written || (close && names(insn, decode->written_late)));
+	return step->config->multiplier == MULTIPLIER_PIPELINED &&
+	       insn_info(insn)->timing == TIMING_MUL;
 }
 
-static void note_result(struct decode_stage *decode, const struct insn *insn, bool bubbled)
+/* `close` is whether the previous instruction is still in execute. */
+static uint32_t count_bubbles(const struct mor1kx_step *step, const struct insn *insn, bool close)
 {
+	const struct decode_stage *decode = &step->pipeline->decode;
+	bool multiplies = is_pipelined_multiply(step, insn);
+	bool reads_early = insn_info(insn)->timing == TIMING_JR || multiplies;
+
+	if (decode->producer == PRODUCER_LATE && names(insn, decode->written))
+		return reads_early ? 2 : 1;
+	if (decode->producer == PRODUCER_ATOMIC_STORE)
+		return 1;
+	return reads_early &&
+	       (insn->b == decode->written || (multiplies && insn->a == decode->written) ||
+		(close && names(insn, decode->written_late)));
+}
+
+static void note_result(struct mor1kx_step *step, const struct insn *insn, bool bubbled)
+{
+	struct decode_stage *decode = &step->pipeline->decode;
 	const struct insn_info *info = insn_info(insn);
 	bool follows_load = decode->producer == PRODUCER_LATE && !bubbled;
 
 	decode->written_late = follows_load ? decode->written : NO_REGISTER;
 	decode->written = info->format & OPERAND_D ? insn->d : NO_REGISTER;
-	if (info->timing == TIMING_LOAD || info->timing == TIMING_MFSPR)
+	if (info->timing == TIMING_LOAD || info->timing == TIMING_MFSPR ||
+	    is_pipelined_multiply(step, insn))
 		decode->producer = PRODUCER_LATE;
 	else
 		decode->producer =
@@ -56,7 +68,7 @@ int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t f
 	struct decode_stage *decode = &step->pipeline->decode;
 	int32_t unhindered = thawed(step, fetched + 1);
 	bool held = is_held(step->pipeline);
-	uint32_t bubbles = count_bubbles(decode, insn, held || unhindered == decode->left + 1);
+	uint32_t bubbles = count_bubbles(step, insn, held || unhindered == decode->left + 1);
 
 	if (held)
 		release_held(step, unhindered + 1);
@@ -65,24 +77,35 @@ int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t f
 		decode->left = thawed(step, decode->left + 1);
 	if (bubbles)
 		step->pipeline->data.spr_access = OPERATION_NONE;
-	note_result(decode, insn, bubbles);
+	note_result(step, insn, bubbles);
 	return unhindered;
 }
 
-int32_t execute_stall(const struct insn *insn)
+int32_t execute_stall(const struct timing_config *config, const struct insn *insn, uint32_t shift)
 {
 	static const uint8_t stalls[TIMING_RFE + 1] = {
 		[TIMING_MUL] = 3,   [TIMING_DIV] = 33,	[TIMING_FADD] = 5, [TIMING_FMUL] = 6,
 		[TIMING_FDIV] = 18, [TIMING_FCONV] = 3, [TIMING_FCMP] = 1,
 	};
+	const enum timing_class timing = insn_info(insn)->timing;
 
-	return stalls[insn_info(insn)->timing];
+	if (timing == TIMING_MUL && config->multiplier != MULTIPLIER_THREE_STAGE)
+		return config->multiplier == MULTIPLIER_SERIAL ? stalls[TIMING_DIV] : 0;
+	if (timing == TIMING_DIV && config->divider == DIVIDER_SIMULATION)
+		return 0;
+	if (config->shifter == SHIFTER_SERIAL && insn_is_shift(insn))
+		return 1 +
+		       (int32_t)((insn_info(insn)->format & OPERAND_B ? shift : insn->immediate) %
+				 32);
+	return stalls[timing];
 }
 
-int32_t pass_execute(struct mor1kx_step *step, const struct insn *insn)
+int32_t pass_execute(struct mor1kx_step *step)
 {
 	int32_t first = step->pipeline->decode.left + 1;
-	int32_t last = later(thawed(step, first), first + execute_stall(insn));
+	int32_t last =
+		later(thawed(step, first),
+		      first + execute_stall(step->config, &step->insn->insn, step->insn->shift));
 
 	if (last > first) {
 		freeze(step, first, last);

@@ -31,11 +31,38 @@ bool fetch_is_cached(const struct mor1kx_step *step, uint32_t paddr, int32_t cyc
 	return (cycle >= port->switch_at) == port->enabled && !(paddr & PADDR_UNCACHED);
 }
 
-static int32_t bus_cycles(const struct mor1kx_step *step, uint32_t paddr)
+/*
+ * Takes the bus for a fetch that goes there in cycle `start`, and returns the cycle of the grant.
+ * Adds the time of an L2 miss to the response. A read-bursting port registers its request.
+ */
+static int32_t start_transaction(struct mor1kx_step *step, enum cache_request l2_request,
+				 uint32_t paddr, int32_t start, uint32_t *response)
+{
+	const struct timing_config *config = step->config;
+	const int32_t request = start + 1 + (config->ibus == BUS_READ_BURSTING);
+	const int32_t granted = fetch_claim_bus(step, request);
+	const uint32_t traffic =
+		hierarchy_exists(&config->hierarchy) ? request_at(step, l2_request, paddr) : 0;
+
+	step->fetch_wait += granted - request;
+	if (traffic)
+		*response |= finish_l2_request(config, step->probe, traffic, granted, step->cost);
+	return granted;
+}
+
+/*
+ * Reads one word, and returns the cycle in which fetch has it. A read-bursting port has by then
+ * asked for the next word too, and keeps the bus until that comes.
+ */
+static int32_t read_from_bus(struct mor1kx_step *step, uint32_t paddr, int32_t start)
 {
 	uint32_t known = is_unknown(paddr) ? step->insn->paddr : paddr;
+	uint32_t response = request_at(step, REQUEST_FETCH_DELAY, known);
+	int32_t acknowledged = start_transaction(step, REQUEST_L2_READ, known, start, &response);
 
-	return response_latency(request_at(step, REQUEST_FETCH_DELAY, known)) + BUS_OVERHEAD;
+	acknowledged += response_latency(response);
+	fetch_release_bus(step, acknowledged + (step->config->ibus == BUS_READ_BURSTING));
+	return acknowledged + 1;
 }
 
 static uint32_t look_up(struct mor1kx_step *step, uint32_t paddr, int32_t start)
@@ -45,7 +72,7 @@ static uint32_t look_up(struct mor1kx_step *step, uint32_t paddr, int32_t start)
 
 	if (is_unknown(paddr))
 		return OUTCOME_HIT;
-	if (start <= port->refill_end)
+	if (start <= port->refill.end)
 		request = REQUEST_FETCH_DURING_REFILL;
 	else if (port->promoted && !is_frozen(step, start))
 		request = REQUEST_FETCH_AFTER_PROMOTION;
@@ -62,21 +89,21 @@ static int32_t wake(struct mor1kx_step *step, int32_t start)
 	if (!port->asleep)
 		return start;
 	port->asleep = false;
-	return thawed(step, thawed(step, later(start, port->refill_end + 1)) + 1);
+	return thawed(step, thawed(step, later(start, port->refill.end + 1)) + 1);
 }
 
 static int32_t arrival_from_refill(const struct mor1kx_step *step, uint32_t position, int32_t start)
 {
-	int32_t end = step->pipeline->fetch.refill_end;
-
-	return thawed(step, later(start, refill_word_usable(&step->config->icache, end, position)));
+	return thawed(step,
+		      later(start, refill_word_usable(&step->config->icache,
+						      step->pipeline->fetch.refill, position)));
 }
 
 static int32_t fetch_from_refill(struct mor1kx_step *step, uint32_t position, int32_t start)
 {
 	int32_t cycle = arrival_from_refill(step, position, start);
 
-	return cycle <= step->pipeline->fetch.refill_end ? cycle : wake(step, start);
+	return cycle <= step->pipeline->fetch.refill.end ? cycle : wake(step, start);
 }
 
 /* The cycle of delivery. A hit may begin at `start`; a wake or a refill, only at `requested`. */
@@ -96,7 +123,11 @@ static int32_t fetch_cached(struct mor1kx_step *step, uint32_t paddr, int32_t st
 	int32_t missed = wake(step, requested);
 
 	step->cost->event_counts[EVENT_COUNTER_IMISS]++;
-	port->refill_end = refill_end(&step->config->icache, missed, response);
+	int32_t granted =
+		start_transaction(step, REQUEST_L2_ICACHE_REFILL, paddr, missed, &response);
+
+	port->refill = plan_refill(&step->config->icache, step->config->ibus, granted, response);
+	fetch_release_bus(step, port->refill.end);
 	port->asleep = true;
 	return fetch_from_refill(step, 0, missed);
 }
@@ -109,7 +140,8 @@ static ALWAYS_INLINE int32_t fetch_any(struct mor1kx_step *step, uint32_t paddr,
 
 	/* A word that comes off the bus in a frozen cycle is lost, and is fetched again. */
 	while (bypass || !fetch_is_cached(step, paddr, start)) {
-		int32_t arrival = later(requested, port->refill_end + 1) + bus_cycles(step, paddr);
+		int32_t arrival =
+			read_from_bus(step, paddr, later(requested, port->refill.end + 1));
 
 		port->asleep = !bypass;
 		port->promoted = false;
@@ -136,14 +168,14 @@ int32_t fetch_before(struct mor1kx_step *step, uint32_t paddr, int32_t start, in
 		return limit;
 	if (!port->asleep || !fetch_is_cached(step, paddr, start))
 		return fetch_word(step, paddr, start);
-	if (start <= port->refill_end && !is_unknown(paddr)) {
+	if (start <= port->refill.end && !is_unknown(paddr)) {
 		uint32_t response = request_at(step, REQUEST_FETCH_IF_IN_REFILL, paddr);
 		int32_t cycle = arrival_from_refill(step, response_detail(response), start);
 
-		if (response != OUTCOME_ABSENT && cycle <= port->refill_end)
+		if (response != OUTCOME_ABSENT && cycle <= port->refill.end)
 			return cycle;
 	}
-	if (thawed(step, later(start, port->refill_end + 1)) >= limit)
+	if (thawed(step, later(start, port->refill.end + 1)) >= limit)
 		return limit;
 	start = wake(step, start);
 	return start < limit ? fetch_word(step, paddr, start) : limit;
@@ -155,14 +187,14 @@ bool fetch_is_ready(struct mor1kx_step *step, uint32_t paddr, int32_t cycle)
 
 	if (is_unknown(paddr))
 		return !port->asleep;
-	if (cycle > port->refill_end)
+	if (cycle > port->refill.end)
 		return !port->asleep &&
 		       request_at(step, REQUEST_FETCH_IF_PRESENT, paddr) != OUTCOME_ABSENT;
 
 	uint32_t response = request_at(step, REQUEST_FETCH_IF_IN_REFILL, paddr);
 
 	return response != OUTCOME_ABSENT &&
-	       cycle >= refill_word_usable(&step->config->icache, port->refill_end,
+	       cycle >= refill_word_usable(&step->config->icache, port->refill,
 					   response_detail(response));
 }
 
@@ -183,7 +215,7 @@ static int32_t flushed_fetch_fault(struct mor1kx_step *step, int32_t start)
 	struct fetch_port *port = &step->pipeline->fetch;
 	int32_t cycle = fetch_fault(step, start);
 
-	if (!port->enabled || cycle == start || start <= port->refill_end)
+	if (!port->enabled || cycle == start || start <= port->refill.end)
 		return cycle;
 	if (port->asleep)
 		port->asleep = false;
@@ -213,12 +245,12 @@ int32_t fetch_instruction(struct mor1kx_step *step)
 	return fetch_any(step, insn->paddr, start, start + (restart == RESTART_VECTOR));
 }
 
-static int32_t waste_uncached(const struct mor1kx_step *step, int32_t start)
+static int32_t waste_uncached(struct mor1kx_step *step, int32_t start)
 {
 	if (!is_frozen(step, start + 1))
 		return start;
 
-	int32_t arrival = start + bus_cycles(step, step->insn->paddr);
+	int32_t arrival = read_from_bus(step, step->insn->paddr, start);
 
 	return is_frozen(step, arrival) ? start : arrival + 1;
 }

@@ -34,7 +34,7 @@ static void decode_wrong_path(struct mor1kx_step *step, struct wrong_path *path,
 	/* l.rfe, or a slow operation in execute, keeps fetch still until the flush. */
 	if (insn.opcode == OP_rfe)
 		pipeline->fetch.start = path->end + 1;
-	else if (execute_stall(&insn) && pipeline->decode.left < path->end)
+	else if (execute_stall(step->config, &insn, 0) && pipeline->decode.left < path->end)
 		freeze(step, pipeline->decode.left + 1, path->end + 1);
 }
 

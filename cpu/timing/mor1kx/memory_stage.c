@@ -54,7 +54,7 @@ static uint32_t request_load(struct mor1kx_step *step, int32_t entry)
 
 	if (!(step->insn->flags & BLOCK_DCACHE))
 		request = REQUEST_READ_DELAY;
-	else if (entry <= step->pipeline->data.refill_end)
+	else if (entry <= step->pipeline->data.refill.end)
 		request = REQUEST_LOAD_DURING_REFILL;
 	else if (follows_promotion(step, entry))
 		request = REQUEST_LOAD_AFTER_PROMOTION;
@@ -74,11 +74,36 @@ static uint32_t request_store(struct mor1kx_step *step, int32_t entry, bool atom
 
 	if (stays && step->insn->flags & BLOCK_DCACHE && config->dcache.ways > 1)
 		request = REQUEST_WRITE_AND_USE;
-	else if (config->dcache.ways > 2 && entry <= step->pipeline->data.refill_end)
+	else if (config->dcache.ways > 2 && entry <= step->pipeline->data.refill.end)
 		request = REQUEST_WRITE_DURING_REFILL;
 	else if (follows_promotion(step, entry))
 		request = REQUEST_WRITE_AFTER_PROMOTION;
 	return step->probe->request_data(step->probe, request);
+}
+
+/* Adds the time of an L2 miss to the operation's response. It starts when a dry run gets the bus.
+ */
+static void pass_l2(struct mor1kx_step *step, struct memory_op *operation, int32_t entry)
+{
+	const enum cache_outcome outcome = response_outcome(operation->response);
+	const bool loads = operation->kind == OPERATION_LOAD;
+	const bool stores =
+		operation->kind == OPERATION_STORE || operation->kind == OPERATION_ATOMIC_STORE;
+	struct data_port copy = step->pipeline->data;
+	struct cost uncounted = { 0 };
+	uint32_t traffic;
+
+	if (!(loads || stores) || (outcome != OUTCOME_MISS && outcome != OUTCOME_MEMORY))
+		return;
+	traffic = step->probe->request_data(step->probe, stores ? REQUEST_L2_WRITE
+							 : outcome == OUTCOME_MISS
+								 ? REQUEST_L2_DCACHE_REFILL
+								 : REQUEST_L2_READ);
+	if (traffic)
+		operation->response |= finish_l2_request(
+			step->config, step->probe, traffic,
+			memory_occupy(step, &copy, operation, entry, &uncounted).granted,
+			step->cost);
 }
 
 static struct memory_op access_operation(struct mor1kx_step *step, int32_t entry)
@@ -103,6 +128,8 @@ static struct memory_op access_operation(struct mor1kx_step *step, int32_t entry
 		operation.kind = timing == TIMING_SWA ? OPERATION_ATOMIC_STORE : OPERATION_STORE;
 		operation.response = request_store(step, entry, timing == TIMING_SWA);
 	}
+	if (hierarchy_exists(&step->config->hierarchy))
+		pass_l2(step, &operation, entry);
 	return operation;
 }
 
@@ -130,7 +157,7 @@ struct occupancy {
 	struct data_port *port;
 	uint32_t *cycles; /* by cause */
 	int32_t now;
-	bool uses_line_beside;
+	struct occupancy_times times;
 };
 
 static void wait_until(struct occupancy *stage, int32_t cycle, enum cause cause)
@@ -149,22 +176,45 @@ static void wait_for_stores(struct occupancy *stage, enum cause cause)
 
 static void wait_for_refill(struct occupancy *stage)
 {
-	wait_until(stage, stage->port->refill_end + 1, CAUSE_DMISS);
+	wait_until(stage, stage->port->refill.end + 1, CAUSE_DMISS);
+}
+
+/* Asks for the bus in this cycle, and returns the one in which memory first sees the access. */
+static int32_t claim_bus(struct occupancy *stage, int32_t request)
+{
+	if (!tenure_goes_on(stage->port->bus, MASTER_DATA, request))
+		stage->times.request = request;
+	stage->times.granted =
+		bus_grant(stage->step->config, stage->port->bus, MASTER_DATA, request);
+	return stage->times.granted;
+}
+
+static void release_bus(struct occupancy *stage, int32_t acknowledged)
+{
+	bus_hold(stage->step->config, &stage->port->bus, MASTER_DATA, acknowledged);
+}
+
+/* A load's request is registered. Returns the cycle of the grant. */
+static int32_t wait_for_bus(struct occupancy *stage)
+{
+	wait_until(stage, claim_bus(stage, stage->now + 1) - 1, CAUSE_BUS);
+	return stage->now + 1;
 }
 
 static void load_from_bus(struct occupancy *stage, uint32_t response)
 {
 	wait_for_refill(stage);
 	wait_for_stores(stage, CAUSE_STORE_BUFFER);
+	release_bus(stage, wait_for_bus(stage) + response_latency(response));
 	wait_until(stage, stage->now + response_latency(response) + BUS_OVERHEAD,
 		   response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_DMISS);
 }
 
 static bool load_during_refill(struct occupancy *stage, uint32_t response)
 {
-	int32_t end = stage->port->refill_end;
-	int32_t usable =
-		refill_word_usable(&stage->step->config->dcache, end, response_detail(response));
+	int32_t end = stage->port->refill.end;
+	int32_t usable = refill_word_usable(&stage->step->config->dcache, stage->port->refill,
+					    response_detail(response));
 
 	if (response_outcome(response) == OUTCOME_BESIDE_REFILL)
 		return true;
@@ -195,7 +245,7 @@ static void load(struct occupancy *stage, uint32_t response)
 		load_from_bus(stage, response);
 		return;
 	}
-	if (stage->now <= port->refill_end && load_during_refill(stage, response))
+	if (stage->now <= port->refill.end && load_during_refill(stage, response))
 		return;
 	wake(stage);
 
@@ -203,17 +253,32 @@ static void load(struct occupancy *stage, uint32_t response)
 
 	wait_for_stores(stage, CAUSE_STORE_BUFFER);
 	port->promoted = outcome == OUTCOME_PROMOTED && stage->now == first_look;
-	stage->uses_line_beside = outcome == OUTCOME_BESIDE_REFILL;
+	stage->times.uses_line_beside = outcome == OUTCOME_BESIDE_REFILL;
 	if (outcome == OUTCOME_MISS) {
-		port->refill_end = refill_end(cache, stage->now, response);
+		port->refill = plan_refill(cache, stage->step->config->dbus, wait_for_bus(stage),
+					   response);
+		release_bus(stage, port->refill.end);
 		port->sleep = DCACHE_ASLEEP;
-		wait_until(stage, refill_word_usable(cache, port->refill_end, 0), CAUSE_DMISS);
+		wait_until(stage, refill_word_usable(cache, port->refill, 0), CAUSE_DMISS);
 	}
 }
 
 void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t response)
 {
 	store_queue_push(stores, cycle + 1, response_latency(response) + 1);
+}
+
+/* A classic port rests for a cycle after each word, which only a store that follows at once
+ * notices. */
+static void send_store(struct occupancy *stage, uint32_t response)
+{
+	struct store_queue *stores = &stage->port->stores;
+	const int32_t rest = stage->step->config->dbus == BUS_CLASSIC;
+	const int32_t granted = claim_bus(stage, stage->now + BUS_OVERHEAD);
+
+	store_queue_push(stores, granted - 1 - rest, response_latency(response) + 1 + rest);
+	release_bus(stage, stores->drained);
+	stage->times.granted = stores->drained - response_latency(response);
 }
 
 static void store(struct occupancy *stage, uint32_t response, enum operation_kind kind)
@@ -223,11 +288,11 @@ static void store(struct occupancy *stage, uint32_t response, enum operation_kin
 	enum cause cause =
 		response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_STORE_BUFFER;
 
-	wait_until(stage, stage->port->refill_end + 2, CAUSE_DMISS);
+	wait_until(stage, stage->port->refill.end + 2, CAUSE_DMISS);
 	/* Two more stores fit than the buffer has entries: one in its output, one on the bus. */
 	if (!store_queue_is_empty(stores))
 		wait_until(stage, store_queue_time(stores, entries + 1) + 1, CAUSE_STORE_BUFFER);
-	memory_queue_store(stores, stage->now, response);
+	send_store(stage, response);
 	stage->port->sleep = kind == OPERATION_FAILED_STORE || !entries ? DCACHE_AWAKE
 									: DCACHE_ASLEEP_AFTER_STORE;
 	if (kind != OPERATION_STORE || !entries)
@@ -238,7 +303,7 @@ static void store(struct occupancy *stage, uint32_t response, enum operation_kin
 static void write_spr(struct occupancy *stage, enum operation_kind kind)
 {
 	if (kind == OPERATION_ICACHE_INVALIDATE)
-		wait_until(stage, stage->step->pipeline->fetch.refill_end + 1, CAUSE_IMISS);
+		wait_until(stage, stage->step->pipeline->fetch.refill.end + 1, CAUSE_IMISS);
 	if (kind == OPERATION_DCACHE_INVALIDATE) {
 		wait_for_refill(stage);
 		wait_until(stage, stage->now + (stage->port->sleep == DCACHE_AWAKE), CAUSE_HAZARD);
@@ -314,29 +379,53 @@ static void run(struct occupancy *stage, const struct memory_op *operation)
 	}
 }
 
+struct occupancy_times memory_occupy(const struct mor1kx_step *step, struct data_port *port,
+				     const struct memory_op *operation, int32_t entry,
+				     struct cost *cost)
+{
+	struct occupancy stage = { step, port, cost->cycles, entry, { .request = LONG_AGO } };
+
+	run(&stage, operation);
+	stage.times.done = stage.now;
+	return stage.times;
+}
+
+static struct occupancy_times run_and_log(struct mor1kx_step *step,
+					  const struct memory_op *operation, int32_t entry,
+					  struct cost *cost)
+{
+	const struct data_port before = step->pipeline->data;
+	const struct occupancy_times times =
+		memory_occupy(step, &step->pipeline->data, operation, entry, cost);
+
+	if (operation->kind != OPERATION_NONE)
+		log_operation(step, &before, operation, entry, times);
+	return times;
+}
+
 int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, int32_t entry,
 		   struct cost *cost)
 {
 	struct mor1kx_state *pipeline = step->pipeline;
-	struct occupancy stage = { step, &pipeline->data, cost->cycles, .now = entry };
+	const struct occupancy_times times =
+		step->config->arbiter == ARBITER_NONE
+			? memory_occupy(step, &pipeline->data, operation, entry, cost)
+			: run_and_log(step, operation, entry, cost);
 
-	run(&stage, operation);
-	if (stage.uses_line_beside)
+	if (times.uses_line_beside)
 		pipeline->data.promoted =
 			request_at(step, REQUEST_USE_LINE_BESIDE, 0) == OUTCOME_PROMOTED;
 	if (operation->kind == OPERATION_ICACHE_INVALIDATE && pipeline->fetch.enabled)
-		pipeline->fetch.bypass_at = stage.now;
+		pipeline->fetch.bypass_at = times.done;
 	if (pipeline->data.spr_access == OPERATION_IMMU_WRITE && step->insn->flags & BLOCK_IMMU)
-		pipeline->fetch.busy_at = stage.now;
-	return stage.now;
+		pipeline->fetch.busy_at = times.done;
+	return times.done;
 }
 
 int32_t memory_dry_run(const struct mor1kx_step *step, const struct memory_op *operation,
 		       int32_t entry)
 {
 	struct data_port copy = step->pipeline->data;
-	struct occupancy stage = { step, &copy, step->cost->cycles, .now = entry };
 
-	run(&stage, operation);
-	return stage.now;
+	return memory_occupy(step, &copy, operation, entry, step->cost).done;
 }

@@ -8,25 +8,30 @@
  */
 #include "cpu/timing/mor1kx/stages.h"
 
-_Static_assert(sizeof(struct mor1kx_state) == 4 * (6 + 4 + 1 + 3 + 2 * STORE_RUNS + 3),
+enum { DATA_PORT_WORDS = 2 * STORE_RUNS + 6 };
+
+_Static_assert(sizeof(struct mor1kx_state) == 4 * (7 + 4 + 1 + 3 + DATA_PORT_WORDS + 2 +
+						   DATA_PORT_WORDS + 5 * LOGGED_OPERATIONS),
 	       "the state must have no padding");
 _Static_assert(sizeof(struct mor1kx_state) <= PIPELINE_BYTES, "the state is too large");
 
 enum { NOP_EXIT_WORD = 0x15000001, NOP_SILENT_EXIT_WORD = 0x1500000c };
 
-static void mor1kx_reset(void *state)
+static void mor1kx_reset(const struct timing_config *config, void *state)
 {
 	struct mor1kx_state *pipeline = state;
 
 	pipeline->fetch = (struct fetch_port){
 		.start = 1,
-		.refill_end = LONG_AGO,
+		.refill.end = LONG_AGO,
 		.switch_at = LONG_AGO,
 		.bypass_at = LONG_AGO,
 		.busy_at = LONG_AGO,
 		.asleep = true,
 	};
-	pipeline->data = (struct data_port){ .refill_end = LONG_AGO, .sleep = DCACHE_ASLEEP };
+	pipeline->data = (struct data_port){ .refill.end = LONG_AGO,
+					     .bus = tenure_at_reset(config),
+					     .sleep = DCACHE_ASLEEP };
 	pipeline->decode.counter = COUNTER_WEAKLY_TAKEN;
 	empty_pipeline(pipeline, 0);
 }
@@ -63,7 +68,7 @@ static ALWAYS_INLINE struct front_end run_front_end(struct mor1kx_step *step)
 
 	front.late = fetched != pipeline->decode.left;
 	front.if_no_bubble = pass_decode(step, &step->insn->insn, fetched);
-	front.entry = pass_execute(step, &step->insn->insn);
+	front.entry = pass_execute(step);
 	return front;
 }
 
@@ -78,7 +83,8 @@ static void charge_front_end(struct mor1kx_step *step, const struct front_end *f
 	int32_t after_hazard = later(step->pipeline->decode.left + DECODE_TO_MEMORY, after_fetch);
 
 	cycles[CAUSE_BRANCH] = (uint32_t)(after_branch - 1);
-	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch);
+	cycles[CAUSE_BUS] = (uint32_t)earlier(step->fetch_wait, after_fetch - after_branch);
+	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch) - cycles[CAUSE_BUS];
 	cycles[CAUSE_HAZARD] = (uint32_t)(after_hazard - after_fetch);
 	cycles[CAUSE_MULDIV] = (uint32_t)(front->entry - after_hazard);
 }
@@ -104,27 +110,24 @@ static ALWAYS_INLINE int32_t pass_memory(struct mor1kx_step *step,
 	return done;
 }
 
-static int32_t rebased(int32_t time, int32_t horizon, int32_t origin)
-{
-	return time < horizon ? LONG_AGO : time - origin;
-}
-
 /* Forgets what ended before the next fetch or before `entry`, and makes `origin` time 0. */
-static ALWAYS_INLINE void rebase(struct mor1kx_state *pipeline, int32_t entry, int32_t origin)
+static ALWAYS_INLINE void rebase(const struct mor1kx_step *step, int32_t entry, int32_t origin)
 {
+	struct mor1kx_state *pipeline = step->pipeline;
 	struct fetch_port *fetch = &pipeline->fetch;
-	struct data_port *data = &pipeline->data;
 
-	fetch->refill_end = rebased(fetch->refill_end, fetch->start, origin);
+	if (UNLIKELY(pipeline->log.count))
+		log_settle(step);
+	if (UNLIKELY(pipeline->log.count))
+		log_rebase(&pipeline->log, fetch->start, origin);
+	data_port_rebase(&pipeline->data, entry, fetch->start, origin);
+	refill_rebase(&fetch->refill, fetch->start, origin);
 	fetch->switch_at = rebased(fetch->switch_at, fetch->start + 1, origin);
 	fetch->bypass_at = rebased(fetch->bypass_at, LONG_AGO + 1, origin);
 	fetch->busy_at = rebased(fetch->busy_at, fetch->start, origin);
 	fetch->start -= origin;
 	pipeline->decode.left -= origin;
 	pipeline->held_until = rebased(pipeline->held_until, LONG_AGO + 1, origin);
-	data->refill_end = rebased(data->refill_end, entry - 1, origin);
-	if (!store_queue_is_empty(&data->stores))
-		store_queue_rebase(&data->stores, entry, origin);
 }
 
 /* Runs the wrong path. Returns the instruction's real last cycle, and charges any extra cycles. */
@@ -190,7 +193,7 @@ static void mor1kx_step(const struct timing_config *config, void *state,
 	} else if (UNLIKELY(ends_run(&insn->insn))) {
 		run_ahead_of_exit(&step, path);
 	}
-	rebase(pipeline, is_held(pipeline) ? front.entry : done + 1, done);
+	rebase(&step, is_held(pipeline) ? front.entry : done + 1, done);
 }
 
 /* Brings an instruction that an interrupt flushes to the memory stage, where it does nothing. */
@@ -230,7 +233,7 @@ static void mor1kx_interrupt(const struct timing_config *config, void *state,
 		pipeline->data.sleep = DCACHE_ASLEEP;
 	wrong_path_flush(&step, &path);
 	pipeline->decode.owed_refills = (uint16_t)cost.event_counts[EVENT_COUNTER_IMISS];
-	rebase(pipeline, path.end + 1, 0);
+	rebase(&step, path.end + 1, 0);
 }
 
 static uint32_t mor1kx_store_lag(const void *state)
@@ -247,26 +250,53 @@ static void mor1kx_idle(void *state, int32_t cycles)
 {
 	struct mor1kx_state *pipeline = state;
 	struct fetch_port *fetch = &pipeline->fetch;
-	struct data_port *data = &pipeline->data;
 	int32_t entry = is_held(pipeline) ? pipeline->held_until + 2 : 1;
 
-	fetch->refill_end = rebased(fetch->refill_end, fetch->start + cycles, cycles);
-	data->refill_end = rebased(data->refill_end, entry - 1 + cycles, cycles);
-	store_queue_rebase(&data->stores, entry + cycles, cycles);
+	pipeline->log = (struct operation_log){ 0 };
+	refill_rebase(&fetch->refill, fetch->start + cycles, cycles);
+	data_port_rebase(&pipeline->data, entry + cycles, fetch->start + cycles, cycles);
+}
+
+static void mor1kx_share_bus(const struct timing_config *config, void *state, int32_t cycles)
+{
+	struct mor1kx_state *pipeline = state;
+
+	pipeline->log = (struct operation_log){ 0 };
+	tenure_occupy(config, &pipeline->data.bus, cycles);
 }
 
 /* The most cycles from one fetch to the next in the same line, which may have to wake the cache. */
 enum { WORST_HIT = 3 };
 
-/* The most cycles from one fetch to the next, if each goes to the bus or misses. */
-static int32_t worst_fetch(const struct timing_config *config, int32_t latency)
+/* The most cycles from a request to the first word, where the slowest memory has this delay. */
+static int32_t worst_latency(const struct timing_config *config, uint32_t slowest)
 {
-	return latency + BUS_OVERHEAD + 1 + line_words(&config->icache);
+	return later((int32_t)slowest, 1) + (int32_t)hierarchy_worst_case(&config->hierarchy) +
+	       handover_cycles(config) +
+	       (config->ibus != BUS_REGISTERED_FEEDBACK ||
+		config->dbus != BUS_REGISTERED_FEEDBACK) *
+		       2;
 }
 
-static int32_t worst_access(const struct timing_config *config, int32_t latency)
+static int32_t worst_refill(const struct timing_config *config, const struct cache_config *cache,
+			    enum bus_type type, uint32_t slowest)
 {
-	return latency + BUS_OVERHEAD + 1 + line_words(&config->dcache);
+	const uint32_t response =
+		slowest << OUTCOME_BITS | (config->lacks_bursts ? RESPONSE_NO_BURST : 0);
+
+	return worst_latency(config, slowest) + BUS_OVERHEAD + 1 +
+	       line_words(cache) * (refill_gaps(type, response) + 1);
+}
+
+/* The most cycles from one fetch to the next, if each goes to the bus or misses. */
+static int32_t worst_fetch(const struct timing_config *config, uint32_t slowest)
+{
+	return worst_refill(config, &config->icache, config->ibus, slowest);
+}
+
+static int32_t worst_access(const struct timing_config *config, uint32_t slowest)
+{
+	return worst_refill(config, &config->dcache, config->dbus, slowest);
 }
 
 /* The most extra cycles from a freeze or misprediction (a repeated bus fetch) and a hazard (2). */
@@ -281,15 +311,17 @@ static uint32_t mor1kx_backlog(const struct timing_config *config, const void *s
 	const struct mor1kx_state *pipeline = state;
 	const struct fetch_port *fetch = &pipeline->fetch;
 	const struct data_port *data = &pipeline->data;
-	int32_t latency = later((int32_t)slowest, 1);
-	int32_t cycles = later(later(fetch->start, fetch->refill_end + 1) + DECODE_TO_MEMORY, 0);
+	int32_t latency = worst_latency(config, slowest);
+	int32_t cycles = later(later(fetch->start, fetch->refill.end + 1) + DECODE_TO_MEMORY, 0);
 
 	cycles +=
-		later(later(data->stores.drained, data->refill_end + 1), 0) + worst_upset(latency);
+		later(later(later(data->stores.drained, data->refill.end + 1), data->bus.released),
+		      0) +
+		worst_upset(latency);
 	if (fetch->restart == RESTART_RETURN)
-		cycles += worst_fetch(config, latency);
+		cycles += worst_fetch(config, slowest);
 	if (pipeline->pending.kind != OPERATION_NONE)
-		cycles += worst_access(config, latency);
+		cycles += worst_access(config, slowest);
 	return (uint32_t)cycles;
 }
 
@@ -297,16 +329,16 @@ static uint32_t mor1kx_worst_case(const struct timing_config *config, const stru
 				  bool may_miss, uint32_t slowest)
 {
 	enum timing_class timing = insn_info(insn)->timing;
-	int32_t latency = later((int32_t)slowest, 1);
-	int32_t cycles =
-		(may_miss ? worst_fetch(config, latency) : WORST_HIT) + execute_stall(insn);
+	int32_t latency = worst_latency(config, slowest);
+	int32_t cycles = (may_miss ? worst_fetch(config, slowest) : WORST_HIT) +
+			 execute_stall(config, insn, UINT32_MAX);
 
 	if (timing != TIMING_ALU)
 		cycles += worst_upset(latency);
 	if (insn_info(insn)->format & OPERAND_MEMORY)
-		cycles += worst_access(config, latency);
+		cycles += worst_access(config, slowest);
 	if (timing == TIMING_RFE || ends_run(insn))
-		cycles += worst_fetch(config, latency);
+		cycles += worst_fetch(config, slowest);
 	return (uint32_t)cycles;
 }
 
@@ -318,15 +350,17 @@ static bool mor1kx_icache_is_active(const void *state)
 }
 
 const struct timing_model mor1kx_timing = {
-	.keys = KEY_MEMORY_TIMING | KEY_PREDICTOR,
+	.keys = KEY_MEMORY_TIMING | KEY_MOR1KX | KEY_SYSTEM,
 	.store_buffer_entries = 256,
 	.caches = { .wrong_path_fetches = true },
-	.state_size = sizeof(struct mor1kx_state),
+	.state_size = offsetof(struct mor1kx_state, log),
+	.shared_state_size = sizeof(struct mor1kx_state),
 	.step = mor1kx_step,
 	.worst_case = mor1kx_worst_case,
 	.reset = mor1kx_reset,
 	.snapshot = mor1kx_snapshot,
 	.idle = mor1kx_idle,
+	.share_bus = mor1kx_share_bus,
 	.backlog = mor1kx_backlog,
 	.icache_is_active = mor1kx_icache_is_active,
 	.interrupt = mor1kx_interrupt,

@@ -3,9 +3,12 @@
 
 enum { MOST_DISPLACEMENT = 1 << 27 };
 
+/* Snapshots know a refill's end and pending.response by other names. */
 static const struct field pipeline_fields[] = {
 	FIELD(struct mor1kx_state, fetch.start),
-	FIELD(struct mor1kx_state, fetch.refill_end),
+	{ "fetch.refill_end", FIELD_NUMBERS, offsetof(struct mor1kx_state, fetch.refill.end), 4, 1,
+	  UINT64_MAX },
+	BOUNDED_FIELD(struct mor1kx_state, fetch.refill.gaps, MOST_LATENCY),
 	FIELD(struct mor1kx_state, fetch.switch_at),
 	FIELD(struct mor1kx_state, fetch.bypass_at),
 	FIELD(struct mor1kx_state, fetch.busy_at),
@@ -24,14 +27,35 @@ static const struct field pipeline_fields[] = {
 	FIELD(struct mor1kx_state, decode.owed_refills),
 	FIELD(struct mor1kx_state, held_until),
 	BOUNDED_FIELD(struct mor1kx_state, pending.kind, OPERATION_ICACHE_INVALIDATE),
-	/* Snapshots know pending.response by another name. */
 	{ "pending.answer", FIELD_NUMBERS, offsetof(struct mor1kx_state, pending.response), 4, 1,
-	  (MAX_DELAY + 1) << OUTCOME_BITS },
+	  UINT32_MAX },
 	BOUNDED_FIELD(struct mor1kx_state, pending.walk, MOST_LATENCY),
-	FIELD(struct mor1kx_state, data.refill_end),
-	BOUNDED_FIELD(struct mor1kx_state, data.sleep, DCACHE_ASLEEP_AFTER_STORE),
-	FLAG_FIELD(struct mor1kx_state, data.promoted),
-	BOUNDED_FIELD(struct mor1kx_state, data.spr_access, OPERATION_ICACHE_INVALIDATE),
+	{ 0 },
+};
+
+static const struct field data_port_fields[] = {
+	{ "data.refill_end", FIELD_NUMBERS, offsetof(struct data_port, refill.end), 4, 1,
+	  UINT64_MAX },
+	{ "data.refill.gaps", FIELD_NUMBERS, offsetof(struct data_port, refill.gaps), 4, 1,
+	  MOST_LATENCY },
+	{ "data.bus.released", FIELD_NUMBERS, offsetof(struct data_port, bus.released), 4, 1,
+	  UINT64_MAX },
+	{ "data.bus.holder", FIELD_NUMBERS, offsetof(struct data_port, bus.holder), 4, 1,
+	  MASTER_OTHER },
+	{ "data.sleep", FIELD_NUMBERS, offsetof(struct data_port, sleep), 1, 1,
+	  DCACHE_ASLEEP_AFTER_STORE },
+	{ "data.promoted", FIELD_NUMBERS, offsetof(struct data_port, promoted), 1, 1, 1 },
+	{ "data.spr_access", FIELD_NUMBERS, offsetof(struct data_port, spr_access), 2, 1,
+	  OPERATION_ICACHE_INVALIDATE },
+	{ 0 },
+};
+
+static const struct field logged_fields[] = {
+	BOUNDED_FIELD(struct logged_operation, operation.kind, OPERATION_ICACHE_INVALIDATE),
+	FIELD(struct logged_operation, operation.response),
+	BOUNDED_FIELD(struct logged_operation, operation.walk, MOST_LATENCY),
+	FIELD(struct logged_operation, entry),
+	FIELD(struct logged_operation, request),
 	{ 0 },
 };
 
@@ -49,19 +73,48 @@ static bool has_valid_times(const struct mor1kx_state *pipeline)
 {
 	const struct fetch_port *fetch = &pipeline->fetch;
 
-	return is_near(fetch->start) && is_time(fetch->refill_end) && is_time(fetch->switch_at) &&
+	return is_near(fetch->start) && is_time(fetch->refill.end) && is_time(fetch->switch_at) &&
 	       is_time(fetch->bypass_at) && is_time(fetch->busy_at) &&
-	       is_near(pipeline->decode.left) && is_time(pipeline->data.refill_end) &&
+	       is_near(pipeline->decode.left) &&
 	       (pipeline->held_until == LONG_AGO || is_near(pipeline->held_until)) &&
 	       pipeline->decode.displacement >= -MOST_DISPLACEMENT &&
 	       pipeline->decode.displacement < MOST_DISPLACEMENT;
 }
 
-void mor1kx_snapshot(void *state, struct snapshot *snapshot)
+static void visit_data_port(struct data_port *port, struct snapshot *snapshot)
+{
+	snapshot_fields(snapshot, data_port_fields, port);
+	snapshot_require(snapshot,
+			 is_time(port->refill.end) && port->bus.released >= LONG_AGO &&
+				 port->bus.released <= STORE_MAX_BACKLOG + MOST_WAIT,
+			 "data");
+	store_queue_snapshot(&port->stores, -STORE_MAX_BACKLOG, snapshot);
+}
+
+static void visit_log(struct operation_log *log, struct snapshot *snapshot)
+{
+	snapshot_part(snapshot, "pipeline.log");
+	SNAPSHOT_NUMBER(snapshot, "count", log->count, LOGGED_OPERATIONS);
+	SNAPSHOT_NUMBER(snapshot, "done", log->done, UINT64_MAX);
+	snapshot_require(snapshot, is_near(log->done), "done");
+	visit_data_port(&log->before, snapshot);
+	for (uint32_t i = 0; i < LOGGED_OPERATIONS; i++) {
+		const struct logged_operation *logged = &log->operations[i];
+
+		snapshot_part(snapshot, "pipeline.log[%u]", i);
+		snapshot_fields(snapshot, logged_fields, &log->operations[i]);
+		snapshot_require(snapshot, is_near(logged->entry) && is_time(logged->request),
+				 "entry");
+	}
+}
+
+void mor1kx_snapshot(const struct timing_config *config, void *state, struct snapshot *snapshot)
 {
 	struct mor1kx_state *pipeline = state;
 
 	snapshot_fields(snapshot, pipeline_fields, pipeline);
 	snapshot_require(snapshot, has_valid_times(pipeline), "fetch");
-	store_queue_snapshot(&pipeline->data.stores, -STORE_MAX_BACKLOG, snapshot);
+	visit_data_port(&pipeline->data, snapshot);
+	if (config->arbiter != ARBITER_NONE)
+		visit_log(&pipeline->log, snapshot);
 }

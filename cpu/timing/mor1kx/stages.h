@@ -40,6 +40,7 @@ struct mor1kx_step {
 	/* The cycles in which fetch, decode and execute stand still. One such span is enough. */
 	int32_t frozen_from, thawed_at;
 	int32_t previous_done; /* when the previous instruction really completed: 0 or later */
+	int32_t fetch_wait;    /* the cycles for which fetches have waited for the arbiter */
 };
 
 static inline void freeze(struct mor1kx_step *step, int32_t from, int32_t until)
@@ -70,22 +71,55 @@ static inline uint32_t request_at(const struct mor1kx_step *step, enum cache_req
 	return step->probe->request_at(step->probe, request, paddr);
 }
 
-/* No memory responds in the cycle of the request. */
-static inline int32_t response_latency(uint32_t response)
+/* A classic port drops its strobe for a cycle after each word, and so never bursts. */
+static inline int32_t refill_gaps(enum bus_type type, uint32_t response)
 {
-	return later((int32_t)response_detail(response), 1);
+	if (type == BUS_CLASSIC)
+		return response_beat(response | RESPONSE_NO_BURST);
+	return response_beat(response) - 1;
 }
 
-static inline int32_t refill_end(const struct cache_config *cache, int32_t start, uint32_t response)
+/* The refill that memory first sees in cycle `granted`. */
+static inline struct refill plan_refill(const struct cache_config *cache, enum bus_type type,
+					int32_t granted, uint32_t response)
 {
-	return start + response_latency(response) + line_words(cache);
+	const int32_t gaps = refill_gaps(type, response);
+
+	return (struct refill){
+		granted + response_latency(response) + (line_words(cache) - 1) * (gaps + 1), gaps
+	};
 }
 
-/* When the word at this position of a refill can be read. Past `end`, it takes a normal look-up. */
-static inline int32_t refill_word_usable(const struct cache_config *cache, int32_t end,
+/* When the word at this position of a refill can be read. Past its end, it takes a normal look-up.
+ */
+static inline int32_t refill_word_usable(const struct cache_config *cache, struct refill refill,
 					 uint32_t position)
 {
-	return end - line_words(cache) + 3 + (int32_t)position;
+	return refill.end - (line_words(cache) - 1 - (int32_t)position) * (refill.gaps + 1) + 2;
+}
+
+static inline int32_t rebased(int32_t time, int32_t horizon, int32_t origin)
+{
+	return time < horizon ? LONG_AGO : time - origin;
+}
+
+static inline void refill_rebase(struct refill *refill, int32_t horizon, int32_t origin)
+{
+	if (refill->end < horizon)
+		*refill = (struct refill){ .end = LONG_AGO };
+	else
+		refill->end -= origin;
+}
+
+/* Forgets what ended before `entry`, or on the bus before `fetch_start`, and makes `origin` time 0.
+ */
+static inline void data_port_rebase(struct data_port *port, int32_t entry, int32_t fetch_start,
+				    int32_t origin)
+{
+	refill_rebase(&port->refill, entry - 1, origin);
+	if (!store_queue_is_empty(&port->stores))
+		store_queue_rebase(&port->stores, entry, origin);
+	tenure_rebase(&port->bus, earlier(fetch_start, entry) + 1, origin);
 }
 
 /* fetch_stage.c */
@@ -122,10 +156,10 @@ void release_held(struct mor1kx_step *step, int32_t entry);
 int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t fetched);
 
 /* The cycles beyond one that an instruction spends in execute. */
-int32_t execute_stall(const struct insn *insn);
+int32_t execute_stall(const struct timing_config *config, const struct insn *insn, uint32_t shift);
 
 /* Returns the earliest cycle in which the instruction can enter the memory stage. */
-int32_t pass_execute(struct mor1kx_step *step, const struct insn *insn);
+int32_t pass_execute(struct mor1kx_step *step);
 
 /* Whether the next instruction will be fetched in the cycle in which this one leaves decode. */
 bool successor_is_prompt(struct mor1kx_step *step);
@@ -173,6 +207,19 @@ struct memory_op memory_prepare(struct mor1kx_step *step, int32_t entry);
 /* Queues a store that leaves the stage in this cycle. */
 void memory_queue_store(struct store_queue *stores, int32_t cycle, uint32_t response);
 
+struct occupancy_times {
+	int32_t done;	 /* the operation's last cycle in the stage */
+	int32_t request; /* as in struct logged_operation */
+	int32_t granted; /* when memory first sees it, if it goes there */
+	bool uses_line_beside;
+};
+
+/* Runs an operation on any copy of the data port, and adds its stalls to `cost`. Makes no request.
+ */
+struct occupancy_times memory_occupy(const struct mor1kx_step *step, struct data_port *port,
+				     const struct memory_op *operation, int32_t entry,
+				     struct cost *cost);
+
 /* Carries the operation out, adds its stalls to `cost`, and returns its last cycle in the stage. */
 int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, int32_t entry,
 		   struct cost *cost);
@@ -181,8 +228,27 @@ int32_t memory_run(struct mor1kx_step *step, const struct memory_op *operation, 
 int32_t memory_dry_run(const struct mor1kx_step *step, const struct memory_op *operation,
 		       int32_t entry);
 
+/* contention.c */
+
+/* Logs an operation that has just run from the state `before`, unless no fetch can precede it. */
+void log_operation(const struct mor1kx_step *step, const struct data_port *before,
+		   const struct memory_op *operation, int32_t entry, struct occupancy_times times);
+
+/* At the end of a step: drops what no later fetch can precede. */
+void log_settle(const struct mor1kx_step *step);
+
+/* For a log that is not empty. `horizon` is the start of the next fetch. */
+void log_rebase(struct operation_log *log, int32_t horizon, int32_t origin);
+
+/*
+ * Returns the cycle in which memory first sees a fetch that asks from `request` on. The release
+ * must follow, with the cycle of the last word, and may prolong the step's freeze.
+ */
+int32_t fetch_claim_bus(const struct mor1kx_step *step, int32_t request);
+void fetch_release_bus(struct mor1kx_step *step, int32_t acknowledged);
+
 /* snapshot.c */
 
-void mor1kx_snapshot(void *state, struct snapshot *snapshot);
+void mor1kx_snapshot(const struct timing_config *config, void *state, struct snapshot *snapshot);
 
 #endif

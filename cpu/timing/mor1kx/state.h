@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "cpu/timing/store_queue.h"
+#include "cpu/timing/system_bus.h"
 
 /* A register number that no instruction names. */
 enum { NO_REGISTER = 0xff };
@@ -12,12 +13,18 @@ enum { NO_REGISTER = 0xff };
 /* Why the fetch stage has just left the program's own path. */
 enum restart { RESTART_NONE, RESTART_VECTOR, RESTART_RETURN };
 
+/* A cache's latest refill. */
+struct refill {
+	int32_t end;  /* its last cycle */
+	int32_t gaps; /* the cycles without a word between two of its words; 0 in a burst */
+};
+
 struct fetch_port {
-	int32_t start;	    /* of the next instruction's fetch */
-	int32_t refill_end; /* the last cycle of the I-cache's refill */
-	int32_t switch_at;  /* until then, fetches see the opposite of `enabled` */
-	int32_t bypass_at;  /* an invalidation sends the fetch of this cycle to the bus */
-	int32_t busy_at;    /* an access to the ITLB puts the fetch of this cycle off by one */
+	int32_t start; /* of the next instruction's fetch */
+	struct refill refill;
+	int32_t switch_at; /* until then, fetches see the opposite of `enabled` */
+	int32_t bypass_at; /* an invalidation sends the fetch of this cycle to the bus */
+	int32_t busy_at;   /* an access to the ITLB puts the fetch of this cycle off by one */
 	uint8_t enabled, asleep;
 	uint8_t promoted; /* the fetch just before `start` changed a set's LRU order */
 	uint8_t restart;  /* enum restart */
@@ -54,9 +61,11 @@ enum dcache_sleep { DCACHE_AWAKE, DCACHE_ASLEEP, DCACHE_ASLEEP_AFTER_STORE };
 
 struct data_port {
 	struct store_queue stores;
-	int32_t refill_end;  /* the last cycle of the D-cache's refill */
-	uint8_t sleep;	     /* enum dcache_sleep */
-	uint8_t promoted;    /* the last instruction changed LRU order in its last cycle */
+	struct refill refill;
+	struct bus_tenure
+		bus;	  /* of any master; in this struct, since operations run on copies of it */
+	uint8_t sleep;	  /* enum dcache_sleep */
+	uint8_t promoted; /* the last instruction changed LRU order in its last cycle */
 	uint16_t spr_access; /* enum operation_kind, while an SPR unit is busy */
 };
 
@@ -78,6 +87,23 @@ struct decode_stage {
 	uint16_t owed_refills; /* I-cache misses of flushed instructions, not yet counted */
 };
 
+struct logged_operation {
+	struct memory_op operation;
+	int32_t entry;
+	int32_t request; /* when it asks for the bus; LONG_AGO if it need not compete for it */
+};
+
+/* A store asks for the bus before the fifth instruction after it is fetched. */
+enum { LOGGED_OPERATIONS = 4 };
+
+/* The latest memory operations, before which a fetch may yet get a shared bus. All zero if none. */
+struct operation_log {
+	uint32_t count;
+	int32_t done; /* the last one's last cycle in the memory stage */
+	struct data_port before;
+	struct logged_operation operations[LOGGED_OPERATIONS];
+};
+
 /* Times are relative to the last completion, as cpu/timing/model.h requires. */
 struct mor1kx_state {
 	struct fetch_port fetch;
@@ -86,6 +112,7 @@ struct mor1kx_state {
 	int32_t held_until;
 	struct memory_op pending; /* the held instruction's memory operation */
 	struct data_port data;
+	struct operation_log log; /* last, as it is left out where the bus has no arbiter */
 };
 
 #endif

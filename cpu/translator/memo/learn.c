@@ -19,6 +19,8 @@ struct tree_builder {
 	uint32_t position;
 	uint8_t access; /* of the current instruction, or NO_ACCESS */
 	uint32_t data_paddr;
+	uint32_t origin; /* of the current instruction's times, from the moment that timed_memory
+			    has */
 };
 
 /*
@@ -64,7 +66,10 @@ static uint32_t request_data(struct probe *probe, enum cache_request request)
 
 static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
 {
-	return ask((struct tree_builder *)probe, request, NO_ACCESS, paddr);
+	struct tree_builder *builder = (struct tree_builder *)probe;
+
+	return ask(builder, request, NO_ACCESS,
+		   request == REQUEST_TRANSFER ? builder->origin + paddr : paddr);
 }
 
 static void add_cost(struct cost *sum, const struct cost *cost)
@@ -97,6 +102,8 @@ static uint32_t run_model(struct tree_builder *builder, struct pipeline *pipelin
 		pipeline_step(&cpu->config.timing, pipeline, &attempt.timed, &builder->probe,
 			      &cost);
 		add_cost(&stats->cost, &cost);
+		for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
+			builder->origin += cost.cycles[cause];
 		stats->reads += (attempt.access & ACCESS_READ) != 0;
 		stats->writes += (attempt.access & ACCESS_WRITE) != 0;
 		block_add(&block, insn->word, attempt.access, 0);
@@ -145,6 +152,7 @@ struct memo_entry *memo_learn(struct memo *memo, uintptr_t state, const struct m
 
 	memo_get_pipeline(memo, state, &pipeline);
 	result.cost = ((uint64_t)path->count << 32) - memo_backlog(memo, &pipeline);
+	builder.origin = -memo_backlog(memo, &pipeline);
 	builder.history = link_new_branch(memo);
 	result.tag = run_model(&builder, &pipeline, addresses, &stats);
 	result.next = memo_number_state(memo, &pipeline);

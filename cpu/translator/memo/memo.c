@@ -47,7 +47,7 @@ struct memo *memo_create(struct cpu *cpu)
 	if (memo == MAP_FAILED)
 		return NULL;
 	memo->cpu = cpu;
-	memo->state_size = (uint32_t)timing_model(&cpu->config.timing)->state_size;
+	memo->state_size = (uint32_t)timing_state_size(&cpu->config.timing);
 	memo->slowest_delay = slowest_delay(cpu->bus);
 	memo->table = map_table();
 	if (memo->table)

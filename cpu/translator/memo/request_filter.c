@@ -10,6 +10,8 @@ struct request_filter filter_start(const struct memo_path *path, const struct ca
 /* Once a request that is kept may have changed a cache, the guards prove nothing more. */
 bool filter_keeps_data(struct request_filter *filter, enum cache_request request)
 {
+	if (request >= REQUEST_L2_READ) /* no guard covers the L2, and it changes no L1 cache */
+		return true;
 	if (!is_guarded_data_request(request))
 		filter->failed_guards |= DATA_GUARD_FAILED;
 	return filter->failed_guards & DATA_GUARD_FAILED;
@@ -90,6 +92,9 @@ bool filter_keeps_at(struct request_filter *filter, enum cache_request request, 
 		return keeps_fetch(filter, request, paddr >> filter->icache->line_bits,
 				   response_outcome(response));
 	case REQUEST_INSTRUCTION_WORD:
+	case REQUEST_L2_READ:
+	case REQUEST_L2_ICACHE_REFILL:
+	case REQUEST_TRANSFER:
 	case REQUEST_PREDICTION:
 	case REQUEST_BRANCH_TAKEN:
 	case REQUEST_BRANCH_NOT_TAKEN:

@@ -99,9 +99,12 @@ struct memo_entry *time_from_side_exit(struct translator *translator, uintptr_t 
 	/* The path is computed where possible, as reading `from` may miss the host's cache. */
 	bool is_inner = side_exit >= FIRST_INNER_EXIT;
 	uint32_t path = is_inner ? from->path : side_exit * MEMO_PATH_STRIDE;
-	struct memo_entry *result = is_inner && from->node
-					    ? memo_walk(translator->memo, from->node, addresses)
-					    : memo_recall(translator->memo, state, path, addresses);
+	struct memo_entry *result;
+
+	translator->cpu->timed_memory.ahead =
+		(uint32_t)(translator->granted - translator->frame.budget - translator->withheld);
+	result = is_inner && from->node ? memo_walk(translator->memo, from->node, addresses)
+					: memo_recall(translator->memo, state, path, addresses);
 
 	if (result && UNLIKELY(!(~result->uses & translator->hot_uses_mask)))
 		compile_walk(translator, from, state, result);

@@ -226,8 +226,10 @@ static bool may_be_in_main(const struct bus *bus, const struct memo_step *step)
 	    (outcome == OUTCOME_MEMORY && actions_of[step->request] & LOOKS_UP))
 		return false;
 	return (outcome != OUTCOME_MISS && outcome != OUTCOME_MEMORY) ||
-	       response_detail(step->response) ==
-		       (writes ? bus->main->write_delay : bus->main->read_delay);
+	       (response_detail(step->response) ==
+			(writes ? bus->main->write_delay : bus->main->read_delay) &&
+		(outcome != OUTCOME_MISS ||
+		 !(step->response & RESPONSE_NO_BURST) == !bus->main->lacks_bursts));
 }
 
 bool can_test_response(const struct translator *translator, const struct memo_step *step)

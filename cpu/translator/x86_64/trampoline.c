@@ -157,6 +157,7 @@ static void emit_timing_trampoline(struct translator *translator, struct assembl
 	for (uint32_t i = 0; i < ARRAY_LENGTH(saved); i++)
 		x86_push(x, saved[i]);
 	x86_mov64(x, RDI, (uintptr_t)translator);
+	x86_mov(x, QWORD, at(RDI, offsetof(struct translator, frame.budget)), reg(REG_BUDGET));
 	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
 	x86_mov(x, DWORD, reg(RDX), reg(RCX));
 	x86_op64(x, LEA, RCX, traced_address(translator, 0));

@@ -196,6 +196,7 @@ static struct region delays_of(const struct recorded_region *region)
 		.size = region->size,
 		.read_delay = region->read_delay,
 		.write_delay = region->write_delay,
+		.lacks_bursts = region->lacks_bursts,
 	};
 }
 

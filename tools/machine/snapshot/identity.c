@@ -9,6 +9,7 @@
 
 #include "support/base/digest.h"
 #include "support/trace/frame.h"
+#include "tools/machine/hierarchy.h"
 
 enum { START_BYTES = MAGIC_BYTES + 4, MAX_IDENTITY_BYTES = 1 << 20, LONGEST_LINE = 160 };
 
@@ -44,7 +45,7 @@ static bool is_hardware(const struct machine *machine, const struct section *sec
 			return true;
 	return section_is_enabled(section) &&
 	       is_among(section->type->name, NAMES("cpu", "memory", "ic", "dc", "immu", "dmmu",
-						   "pic", "pm", "pcu", "bpb"));
+						   "pic", "pm", "pcu", "bpb", "l2", "sdram"));
 }
 
 /*
@@ -116,6 +117,9 @@ static void describe(struct bytes *to, const struct machine *machine, bool with_
 	if (machine->semihosting)
 		add_line(to, machine->setup.semihosting.folder ? "the option --dir"
 							       : "arguments without --dir");
+	if (machine->processor.timing.arbiter != ARBITER_NONE)
+		add_line(to, "bus.arbiter = %s",
+			 bus_keys[0].words[machine->processor.timing.arbiter]);
 	add_line(to, "sim.clkcycle = %" PRIu64 "ps", machine->clock_period_ps);
 	for (const struct disk *disk = machine->disks.first; disk; disk = disk_next(disk))
 		add_line(to, "disk %" PRIu32 " = %" PRIu64 " bytes%s", index++, disk_size(disk),
