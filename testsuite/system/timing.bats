@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The mor1kx model against cycle counts measured on the RTL.
+# The timing models against cycle counts measured on the RTL.
 load ../helpers
 
 TIMING=$SRCDIR/testsuite/timing
@@ -22,7 +22,7 @@ no_row_has() {
 }
 
 @test "every measured row is compared, and every micro-program was measured" {
-	diff <(tail -n +2 "$TIMING/cycles.tsv" | sort) <(cut -f 1-8 "$BATS_FILE_TMPDIR/interpreter" | sort)
+	diff <(tail -q -n +2 "$TIMING"/{cycles,systems}.tsv | sort) <(cut -f 1-8 "$BATS_FILE_TMPDIR/interpreter" | sort)
 	diff <(basename -s .s "$TIMING"/micro/*.s | sort) \
 		<(sed -n 's|^micro/\([^\t]*\).*|\1|p' "$TIMING/cycles.tsv" | sort -u)
 }
@@ -48,5 +48,5 @@ no_row_has() {
 
 @test "the manual prints the present error table" {
 	"$TIMING/error-table" <"$BATS_FILE_TMPDIR/interpreter" >table
-	diff table <(sed -n '/^| Programs | Rows /,/^| All /p' "$SRCDIR/doc/reference/timing.md")
+	diff table <(sed -n '/^| System or programs | Rows /,/^| All /p' "$SRCDIR/doc/reference/timing.md")
 }
