@@ -28,8 +28,8 @@ const struct recording_context script_context = {
 		    { 12, 13 } },
 	.regions =
 		(const struct recorded_region[]){
-			{ "RAM", RECORDED_RAM, 0, UINT64_C(1) << 32, 1, 2 },
-			{ NULL, RECORDED_DEVICE, 0x90000000, 8, 3, 4 } },
+			{ "RAM", RECORDED_RAM, 0, UINT64_C(1) << 32, 1, 2, false },
+			{ NULL, RECORDED_DEVICE, 0x90000000, 8, 3, 4, true } },
 	.region_count = 2,
 	.image_name = "made-up.or32",
 	.image = (const uint8_t *)"not really ELF",
