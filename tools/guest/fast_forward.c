@@ -181,7 +181,9 @@ static uint32_t linked_pc_of(const struct guest_model *model, const struct trace
 	uint32_t count, linked = block->pc;
 	const struct code_section *sections = image_code_sections(model->image, &count);
 
-	for (uint32_t i = 0; i < count && block->pc == block->physical_pc; i++) {
+	if (block->pc != block->physical_pc || !(block->flags & BLOCK_SUPERVISOR))
+		return block->pc;
+	for (uint32_t i = 0; i < count; i++) {
 		if (block->pc - sections[i].address < sections[i].size)
 			return block->pc;
 		if (block->pc - sections[i].load_address < sections[i].size)
