@@ -10,7 +10,8 @@ linux() {
 
 @test "the parts before and after a library function's first call add up" {
 	make_root
-	make_initrd <<<'threads'
+	# The boot stack is named after the idle task once that has run.
+	make_initrd <<<'sleep 0.1; threads'
 	TALLIED='task,pid,image,object' parts_add_up linux work_hash
 	grep -q 'script: ok' whole.out
 	profiler -f after --export=folded | grep 'run_worker;work_hash '
