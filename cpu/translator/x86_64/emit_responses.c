@@ -194,6 +194,56 @@ static void require_look_up(const struct response_test *t, enum cache_outcome ou
 		note_miss(t);
 }
 
+static bool is_l2_request(const struct memo_step *step)
+{
+	return step->request >= REQUEST_L2_READ && step->request <= REQUEST_L2_DCACHE_REFILL;
+}
+
+/* Whether the address that `locate` lets through lies behind the L2. */
+static bool reaches_l2(const struct cpu *cpu, const struct memo_step *step)
+{
+	return hierarchy_covers(&cpu->config.timing.hierarchy,
+				is_about_data(step) ? cpu->bus->main->base : step->paddr);
+}
+
+/* Only a hit can be tested, and of a single L2 line. */
+static bool can_test_l2(const struct cpu *cpu, const struct memo_step *step)
+{
+	const struct l2_config *l2 = &cpu->config.timing.hierarchy.l2;
+	const bool is_refill = step->request >= REQUEST_L2_ICACHE_REFILL;
+
+	if (step->response ||
+	    (is_about_data(step) && !range_size(bus_plain_main(cpu->bus, FIRST_UNCACHED))))
+		return false;
+	return !reaches_l2(cpu, step) ||
+	       (l2->enabled && is_power_of_two(l2->ways) &&
+		(!is_refill ||
+		 1U << cache_of(&cpu->timed_memory, step)->line_bits <= l2->line_bytes));
+}
+
+/* Requires the line to be the most recently used of its set, so that the order stays. */
+static void require_l2_hit(const struct response_test *t)
+{
+	const struct cpu *cpu = t->translator->cpu;
+	const struct l2_config *l2 = &cpu->config.timing.hierarchy.l2;
+	struct assembler *x = t->x;
+
+	locate(t);
+	if (!reaches_l2(cpu, t->step))
+		return;
+	x86_mov(x, DWORD, reg(RCX), reg(RAX));
+	x86_shift(x, SHR, DWORD, reg(RCX), imm(log2_u64(l2->line_bytes)));
+	x86_alu(x, AND, DWORD, reg(RCX), imm(l2->sets - 1));
+	x86_shift(x, SHL, DWORD, reg(RCX), imm(log2_u64(l2->ways * sizeof(uint32_t))));
+	x86_alu(x, ADD, QWORD, reg(RCX), cpu_member(t, &cpu->timed_memory.hierarchy.l2));
+	x86_alu(x, OR, DWORD, reg(RAX), imm(L2_VALID));
+	x86_alu(x, XOR, DWORD, reg(RAX), at(RCX, 0));
+	x86_test(x, DWORD, reg(RAX), -l2->line_bytes | L2_VALID);
+	fail_if(t, IF_NOT_EQUAL);
+	if (t->step->request == REQUEST_L2_WRITE)
+		x86_alu(x, OR, DWORD, at(RCX, 0), imm(L2_DIRTY));
+}
+
 /* What each request does. A request that has none of these actions is left to C. */
 enum request_action {
 	ASKS_REFILL = 1,
@@ -240,6 +290,8 @@ bool can_test_response(const struct translator *translator, const struct memo_st
 	bool changes_nothing =
 		!(actions & ASKS_REFILL) && (outcome == OUTCOME_MEMORY || outcome == OUTCOME_HIT);
 
+	if (is_l2_request(step))
+		return can_test_l2(translator->cpu, step);
 	if (!actions || outcome == OUTCOME_BESIDE_REFILL ||
 	    (is_about_data(step) && !may_be_in_main(translator->cpu->bus, step)))
 		return false;
@@ -262,6 +314,10 @@ void emit_response_test(struct translator *translator, const struct memo_step *s
 	enum cache_outcome outcome = response_outcome(step->response);
 	uint32_t actions = actions_of[step->request];
 
+	if (is_l2_request(step)) {
+		require_l2_hit(&t);
+		return;
+	}
 	if (outcome == OUTCOME_IN_REFILL) {
 		require_in_refill(&t, response_detail(step->response));
 		return;
