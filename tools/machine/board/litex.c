@@ -11,6 +11,7 @@
 #include "support/base/bits.h"
 #include "support/base/range.h"
 #include "support/base/vector.h"
+#include "support/trace/timing_config.h"
 #include "tools/machine/board/importer.h"
 
 enum { MAX_BLOCKS = 256, MAX_CSRS = 8192, BLOCK_BYTES = 0x800, MODELLED_WORDS = 64 };
@@ -90,7 +91,8 @@ static void import_processor(struct litex_reader *reader)
 			"  doublefloat = 0 end\n"
 			"section ic enabled = 1 nsets = 256 nways = 1 blocksize = 16 end\n"
 			"section dc enabled = 1 nsets = 256 nways = 1 blocksize = 16 end\n"
-			"section pic enabled = 1 edge_trigger = 0 use_nmi = 0 end\n");
+			"section pic enabled = 1 edge_trigger = 0 use_nmi = 0 end\n"
+			"section bus arbiter = litex end\n");
 	if (strstr(variant, "linux"))
 		import_sections(importer, "section immu enabled = 1 nsets = 64 nways = 1 end\n"
 					  "section dmmu enabled = 1 nsets = 64 nways = 1 end\n");
@@ -194,6 +196,9 @@ static void import_memories(struct litex_reader *reader)
 			continue;
 		}
 		import_memory(reader->importer, name, range.start, range_size(range));
+		if (!constant_number(reader, "config_bus_bursting", 0) ||
+		    (strcmp(name, "main_ram") == 0 && json_object_get(reader->bases, "sdram")))
+			import_number(reader->importer, "bursts", 0);
 		if (strcmp(name, "rom") == 0 || has_suffix(name, "flash"))
 			import_key(reader->importer, "delayw", "-1");
 	}
@@ -275,17 +280,23 @@ static void import_csr_device(struct litex_reader *reader, const char *type)
 	import_key(importer, "csrs", "%s", list + (length != 0));
 }
 
+static bool is_simulated(const struct litex_reader *reader)
+{
+	const char *platform = json_string_value(constant(reader, "config_platform_name"));
+
+	return platform && strcasecmp(platform, "sim") == 0;
+}
+
 static void import_uart(struct litex_reader *reader)
 {
 	struct importer *importer = reader->importer;
-	const char *platform = json_string_value(constant(reader, "config_platform_name"));
 	struct error flag;
 
 	import_csr_device(reader, "litex_uart");
 	if (reader->has_console)
 		import_key(importer, "channel", "file:/dev/null,/dev/null");
 	reader->has_console = true;
-	if (platform && strcasecmp(platform, "sim") == 0)
+	if (is_simulated(reader))
 		import_number(importer, "baud", 0);
 	error_set(&flag, "config_%s_rx_fifo_rx_we", reader->block);
 	if (constant(reader, flag.message))
@@ -347,6 +358,56 @@ static void import_bank_csr(struct litex_reader *reader, const struct litex_csr 
 	}
 }
 
+/* LiteX's simulator gives the chips the cycles that they take at 100 MHz, whatever its clock. */
+static void import_simulated_times(struct litex_reader *reader)
+{
+	static const struct {
+		const char *key;
+		uint32_t cycles;
+	} times[] = { { "trp", 2 },  { "trcd", 2 }, { "twr", 2 },
+		      { "tras", 5 }, { "trfc", 7 }, { "trefi", 782 } };
+	const uint64_t period = UINT64_C(1000000000000) /
+				max_u64(constant_number(reader, "config_clock_frequency", 0), 1);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(times); i++)
+		import_key(reader->importer, times[i].key, "%" PRIu64 "ps",
+			   times[i].cycles * period);
+}
+
+/* The file has the L2's size, and the width of the controller's phases, but not the chips' times.
+ */
+static void import_sdram(struct litex_reader *reader)
+{
+	struct importer *importer = reader->importer;
+	const uint64_t l2_bytes = constant_number(reader, "config_l2_size", 0);
+	uint64_t width = 0, phases = 0;
+
+	for (const struct litex_csr *csr = reader->csrs.items; csr < vector_end(&reader->csrs);
+	     csr++) {
+		if (has_suffix(csr->name, "_wrdata")) {
+			width += csr->words * constant_number(reader, "config_csr_data_width", 32) /
+				 8;
+			phases++;
+		}
+	}
+	if (!phases || !json_object_get(reader->memories, "main_ram"))
+		return;
+	/* Some modules add bits for error correction, which hold no data. */
+	width = min_u64(UINT64_C(1) << log2_u64(max_u64(width, 1)), MOST_L2_LINE_BYTES);
+	import_sections(importer,
+			"section bus memory = main_ram end section sdram enabled = 1 end");
+	import_section(importer, "sdram");
+	import_number(importer, "width", width);
+	if (is_simulated(reader))
+		import_simulated_times(reader);
+	if (!l2_bytes)
+		return;
+	import_section(importer, "l2");
+	import_number(importer, "enabled", 1);
+	import_number(importer, "blocksize", max_u64(width, LEAST_L2_LINE_BYTES));
+	import_number(importer, "nsets", l2_bytes / max_u64(width, LEAST_L2_LINE_BYTES));
+}
+
 /* A model is chosen by a register that only its core has, since users name blocks as they like. */
 static void import_block(struct litex_reader *reader)
 {
@@ -372,6 +433,8 @@ static void import_block(struct litex_reader *reader)
 		import_bank(importer, reader->block, reader->base, BLOCK_BYTES);
 		for (size_t i = 0; i < reader->csrs.count && !importer->failed; i++)
 			import_bank_csr(reader, &reader->csrs.items[i]);
+		if (strcmp(reader->block, "sdram") == 0)
+			import_sdram(reader);
 	}
 }
 
