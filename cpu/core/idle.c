@@ -124,7 +124,7 @@ static void finish_lap(struct cpu *cpu)
 
 	totals_add(&lap, &idle->totals_before, UINT64_MAX); /* subtracts, as the factor is -1 */
 	if (lap.event_counts[EVENT_COUNTER_IMISS] || lap.event_counts[EVENT_COUNTER_DMISS] ||
-	    lap.event_counts[EVENT_COUNTER_L2_MISS] ||
+	    lap.event_counts[EVENT_COUNTER_IL2_MISS] || lap.event_counts[EVENT_COUNTER_DL2_MISS] ||
 	    cpu->timed_memory.hierarchy.sdram.free_at > idle->cycles_before ||
 	    (idle->equal_laps && memcmp(&lap, &idle->lap, sizeof(lap)) != 0)) {
 		check_again_later(cpu, 2 * idle->interval);

@@ -107,15 +107,20 @@ static inline int32_t response_beat(uint32_t response)
  * cycle of the grant. Returns what to OR into the transaction's response, and counts the events.
  */
 static inline uint32_t finish_l2_request(const struct timing_config *config, struct probe *probe,
-					 uint32_t traffic, int32_t granted, struct cost *cost)
+					 enum bus_master master, uint32_t traffic, int32_t granted,
+					 struct cost *cost)
 {
 	const uint32_t time = probe->request_at(probe, REQUEST_TRANSFER, (uint32_t)granted);
+	const bool fetches = master == MASTER_FETCH;
 
 	if (config->hierarchy.l2.enabled) {
-		cost->event_counts[EVENT_COUNTER_L2_MISS] += (uint16_t)traffic;
-		cost->event_counts[EVENT_COUNTER_L2_WRITE_BACK] += traffic >> 16;
+		cost->event_counts[fetches ? EVENT_COUNTER_IL2_MISS : EVENT_COUNTER_DL2_MISS] +=
+			(uint16_t)traffic;
+		cost->event_counts[fetches ? EVENT_COUNTER_IL2_WRITE_BACK
+					   : EVENT_COUNTER_DL2_WRITE_BACK] += traffic >> 16;
 	}
-	cost->event_counts[EVENT_COUNTER_ROW_MISS] += time >> 16;
+	cost->event_counts[fetches ? EVENT_COUNTER_IROW_MISS : EVENT_COUNTER_DROW_MISS] +=
+		time >> 16;
 	return (uint32_t)(uint16_t)time << RESPONSE_EXTRA_SHIFT;
 }
 

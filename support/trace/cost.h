@@ -28,6 +28,15 @@ struct cost {
 	uint32_t event_counts[EVENT_COUNTER_COUNT];
 };
 
+static inline uint32_t cost_cycles(const struct cost *cost)
+{
+	uint32_t cycles = 0;
+
+	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
+		cycles += cost->cycles[cause];
+	return cycles;
+}
+
 /* An instruction counts once for each attempt, also when its fetch or its access faults. */
 struct totals {
 	uint64_t instructions, reads, writes;

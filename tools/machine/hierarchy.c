@@ -105,6 +105,12 @@ bool configure_hierarchy(const struct config *config, const struct bus *bus,
 		timing->lacks_bursts |= bus->regions[i].lacks_bursts;
 	if (!memory || !(section_is_enabled(l2) || section_is_enabled(sdram)))
 		return true;
+	if (memory->base % (section_is_enabled(sdram)
+				    ? section_u32(sdram, "columns") * section_u32(sdram, "width")
+				    : section_u32(l2, "blocksize")))
+		return fail(err, "the memory %s must start at a multiple of the size of %s",
+			    memory->name,
+			    section_is_enabled(sdram) ? "the SDRAM's rows" : "the L2's lines");
 	timing->hierarchy = (struct hierarchy_config){
 		.base = memory->base,
 		.size = memory->size,

@@ -138,6 +138,19 @@ static void print_miss_rates(struct output *out, const struct machine *machine,
 	}
 }
 
+static void print_hierarchy(struct output *out, const struct hierarchy_config *hierarchy,
+			    const uint64_t *counts)
+{
+	if (hierarchy->l2.enabled)
+		output_print(out, "  L2      %" PRIu64 " misses, %" PRIu64 " write-backs\n",
+			     counts[EVENT_COUNTER_IL2_MISS] + counts[EVENT_COUNTER_DL2_MISS],
+			     counts[EVENT_COUNTER_IL2_WRITE_BACK] +
+				     counts[EVENT_COUNTER_DL2_WRITE_BACK]);
+	if (hierarchy->sdram.enabled)
+		output_print(out, "  SDRAM   %" PRIu64 " row misses\n",
+			     counts[EVENT_COUNTER_IROW_MISS] + counts[EVENT_COUNTER_DROW_MISS]);
+}
+
 void print_summary(struct output *out, const struct machine *machine)
 {
 	struct totals totals = cpu_totals(machine->cpu);
@@ -152,6 +165,7 @@ void print_summary(struct output *out, const struct machine *machine)
 			output_print(out, "  %-12s %14" PRIu64 " cycles %5.1f%%\n", cause_name(i),
 				     totals.cycles[i], 100 * ratio(totals.cycles[i], cycles));
 	print_miss_rates(out, machine, &totals);
+	print_hierarchy(out, &machine->processor.timing.hierarchy, totals.event_counts);
 }
 
 static void print_cache(struct output *out, const char *title, const struct cache_config *cache)

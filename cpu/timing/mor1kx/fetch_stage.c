@@ -46,7 +46,8 @@ static int32_t start_transaction(struct mor1kx_step *step, enum cache_request l2
 
 	step->fetch_wait += granted - request;
 	if (traffic)
-		*response |= finish_l2_request(config, step->probe, traffic, granted, step->cost);
+		*response |= finish_l2_request(config, step->probe, MASTER_FETCH, traffic, granted,
+					       step->cost);
 	return granted;
 }
 

@@ -101,7 +101,7 @@ static void pass_l2(struct mor1kx_step *step, struct memory_op *operation, int32
 								 : REQUEST_L2_READ);
 	if (traffic)
 		operation->response |= finish_l2_request(
-			step->config, step->probe, traffic,
+			step->config, step->probe, MASTER_DATA, traffic,
 			memory_occupy(step, &copy, operation, entry, &uncounted).granted,
 			step->cost);
 }
@@ -197,7 +197,7 @@ static void release_bus(struct occupancy *stage, int32_t acknowledged)
 /* A load's request is registered. Returns the cycle of the grant. */
 static int32_t wait_for_bus(struct occupancy *stage)
 {
-	wait_until(stage, claim_bus(stage, stage->now + 1) - 1, CAUSE_BUS);
+	wait_until(stage, claim_bus(stage, stage->now + 1) - 1, CAUSE_DBUS);
 	return stage->now + 1;
 }
 

@@ -83,8 +83,8 @@ static void charge_front_end(struct mor1kx_step *step, const struct front_end *f
 	int32_t after_hazard = later(step->pipeline->decode.left + DECODE_TO_MEMORY, after_fetch);
 
 	cycles[CAUSE_BRANCH] = (uint32_t)(after_branch - 1);
-	cycles[CAUSE_BUS] = (uint32_t)earlier(step->fetch_wait, after_fetch - after_branch);
-	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch) - cycles[CAUSE_BUS];
+	cycles[CAUSE_IBUS] = (uint32_t)earlier(step->fetch_wait, after_fetch - after_branch);
+	cycles[CAUSE_IMISS] = (uint32_t)(after_fetch - after_branch) - cycles[CAUSE_IBUS];
 	cycles[CAUSE_HAZARD] = (uint32_t)(after_hazard - after_fetch);
 	cycles[CAUSE_MULDIV] = (uint32_t)(front->entry - after_hazard);
 }
@@ -166,14 +166,38 @@ static void restart_after_return(struct mor1kx_step *step, int32_t done)
 	pipeline->fetch.restart = RESTART_RETURN;
 }
 
+/* What the fetches of an interrupt's flush can count. The next instruction is charged with it. */
+static const enum event_counter owed_counters[] = { EVENT_COUNTER_IMISS, EVENT_COUNTER_IL2_MISS,
+						    EVENT_COUNTER_IL2_WRITE_BACK,
+						    EVENT_COUNTER_IROW_MISS };
+
+enum { OWED_BITS = 4, MOST_OWED = (1 << OWED_BITS) - 1 };
+
+static void owe_events(struct decode_stage *decode, const struct cost *cost)
+{
+	decode->owed_events = 0;
+	for (uint32_t i = 0; i < ARRAY_LENGTH(owed_counters); i++)
+		decode->owed_events |=
+			(uint16_t)(min_u64(cost->event_counts[owed_counters[i]], MOST_OWED)
+				   << OWED_BITS * i);
+}
+
+static void count_owed_events(struct decode_stage *decode, struct cost *cost)
+{
+	for (uint32_t i = 0; i < ARRAY_LENGTH(owed_counters); i++)
+		cost->event_counts[owed_counters[i]] =
+			decode->owed_events >> OWED_BITS * i & MOST_OWED;
+	decode->owed_events = 0;
+}
+
 static void mor1kx_step(const struct timing_config *config, void *state,
 			const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
 	struct mor1kx_state *pipeline = state;
 	struct mor1kx_step step = { config, pipeline, insn, probe, .cost = cost };
 
-	cost->event_counts[EVENT_COUNTER_IMISS] = pipeline->decode.owed_refills;
-	pipeline->decode.owed_refills = 0;
+	if (UNLIKELY(pipeline->decode.owed_events))
+		count_owed_events(&pipeline->decode, cost);
 
 	struct front_end front = run_front_end(&step);
 	struct memory_op operation = memory_prepare(&step, front.entry);
@@ -232,7 +256,7 @@ static void mor1kx_interrupt(const struct timing_config *config, void *state,
 	if (insn_info(&victim->insn)->timing == TIMING_STORE)
 		pipeline->data.sleep = DCACHE_ASLEEP;
 	wrong_path_flush(&step, &path);
-	pipeline->decode.owed_refills = (uint16_t)cost.event_counts[EVENT_COUNTER_IMISS];
+	owe_events(&pipeline->decode, &cost);
 	rebase(&step, path.end + 1, 0);
 }
 

@@ -3,7 +3,7 @@
 
 enum { MOST_DISPLACEMENT = 1 << 27 };
 
-/* Snapshots know a refill's end and pending.response by other names. */
+/* Snapshots know a refill's end, owed_events and pending.response by other names. */
 static const struct field pipeline_fields[] = {
 	FIELD(struct mor1kx_state, fetch.start),
 	{ "fetch.refill_end", FIELD_NUMBERS, offsetof(struct mor1kx_state, fetch.refill.end), 4, 1,
@@ -24,7 +24,8 @@ static const struct field pipeline_fields[] = {
 	BOUNDED_FIELD(struct mor1kx_state, decode.slot, SLOT_THEN_REGISTER),
 	FLAG_FIELD(struct mor1kx_state, decode.mispredicted),
 	BOUNDED_FIELD(struct mor1kx_state, decode.counter, COUNTER_STRONGLY_TAKEN),
-	FIELD(struct mor1kx_state, decode.owed_refills),
+	{ "decode.owed_refills", FIELD_NUMBERS, offsetof(struct mor1kx_state, decode.owed_events),
+	  2, 1, UINT16_MAX },
 	FIELD(struct mor1kx_state, held_until),
 	BOUNDED_FIELD(struct mor1kx_state, pending.kind, OPERATION_ICACHE_INVALIDATE),
 	{ "pending.answer", FIELD_NUMBERS, offsetof(struct mor1kx_state, pending.response), 4, 1,

@@ -76,15 +76,15 @@ enum producer { PRODUCER_EARLY, PRODUCER_LATE, PRODUCER_ATOMIC_STORE };
 enum after_slot { SLOT_NONE, SLOT_THEN_ONWARD, SLOT_THEN_TARGET, SLOT_THEN_REGISTER };
 
 struct decode_stage {
-	int32_t left;	       /* the cycle in which the last instruction left decode */
-	int32_t displacement;  /* of the jump whose delay slot comes next */
-	uint8_t producer;      /* enum producer */
-	uint8_t written;       /* the register that the last instruction writes */
-	uint8_t written_late;  /* the one written by a load or l.mfspr just before that */
-	uint8_t slot;	       /* enum after_slot */
-	uint8_t mispredicted;  /* whether that jump was mispredicted */
-	uint8_t counter;       /* of the saturating predictor */
-	uint16_t owed_refills; /* I-cache misses of flushed instructions, not yet counted */
+	int32_t left;	      /* the cycle in which the last instruction left decode */
+	int32_t displacement; /* of the jump whose delay slot comes next */
+	uint8_t producer;     /* enum producer */
+	uint8_t written;      /* the register that the last instruction writes */
+	uint8_t written_late; /* the one written by a load or l.mfspr just before that */
+	uint8_t slot;	      /* enum after_slot */
+	uint8_t mispredicted; /* whether that jump was mispredicted */
+	uint8_t counter;      /* of the saturating predictor */
+	uint16_t owed_events; /* misses of flushed instructions, not yet counted; see mor1kx.c */
 };
 
 struct logged_operation {

@@ -102,8 +102,7 @@ static uint32_t run_model(struct tree_builder *builder, struct pipeline *pipelin
 		pipeline_step(&cpu->config.timing, pipeline, &attempt.timed, &builder->probe,
 			      &cost);
 		add_cost(&stats->cost, &cost);
-		for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
-			builder->origin += cost.cycles[cause];
+		builder->origin += cost_cycles(&cost);
 		stats->reads += (attempt.access & ACCESS_READ) != 0;
 		stats->writes += (attempt.access & ACCESS_WRITE) != 0;
 		block_add(&block, insn->word, attempt.access, 0);

@@ -14,10 +14,11 @@ enum {
 	HEAT_OBJECT_ROWS = 30000,
 };
 
-#define COSTS "cycles,fetches,reads,writes,imisses,dmisses,tlbmisses"
-#define STALLS "hazard,branch,muldiv,imiss,dmiss,store_buffer,device,idle"
+#define COSTS "cycles,fetches,reads,writes,imisses,dmisses,tlbmisses,l2misses,rowmisses"
+#define STALLS "hazard,branch,muldiv,imiss,dmiss,store_buffer,device,idle,ibus,dbus"
 #define HEAT "fetches,reads,writes,imisses,dmisses"
-#define TRAFFIC "accesses,reads,writes,bytes,dmisses,dmiss,store_buffer,device"
+#define TRAFFIC \
+	"accesses,reads,writes,bytes,l2misses,rowmisses,dmisses,dmiss,store_buffer,device,dbus"
 
 static const struct page_query {
 	enum page_table which;

@@ -88,6 +88,12 @@ static void warn_of_gaps(const struct key_env *env, uint32_t traits)
 			       context->icache.sets   ? "data"
 			       : context->dcache.sets ? "instruction"
 						      : "instruction or data");
+	if (uses(env, KEY_L2_SET) && !context->timing.hierarchy.l2.enabled)
+		report_warning(&recording->reporter, "the machine of %s has no L2 cache",
+			       recording->name);
+	if ((uses(env, KEY_BANK) || uses(env, KEY_ROW)) && !context->timing.hierarchy.sdram.enabled)
+		report_warning(&recording->reporter, "the machine of %s has no SDRAM",
+			       recording->name);
 }
 
 bool key_env_open(struct key_env *env, struct error *err)

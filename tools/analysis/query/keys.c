@@ -85,6 +85,56 @@ static int64_t set_value(struct key_env *env, struct access *access)
 	return physical >> line_bits & (cache->sets - 1);
 }
 
+/* The access's offset in the memory behind the L2 or the SDRAM controller, known for `bytes`
+ * around. */
+static int64_t hierarchy_offset(struct key_env *env, struct access *access, uint32_t bytes)
+{
+	const struct hierarchy_config *hierarchy = &env->replay->context->timing.hierarchy;
+	const int64_t physical = paddr_value(env, access);
+
+	if (physical == NO_VALUE)
+		return NO_VALUE;
+	validity_cut(&access->validity[AXIS_ADDRESS], (uint64_t)physical, hierarchy->base);
+	validity_cut(&access->validity[AXIS_ADDRESS], (uint64_t)physical,
+		     hierarchy->base + hierarchy->size);
+	if (!hierarchy_covers(hierarchy, (uint32_t)physical))
+		return NO_VALUE;
+	align_address(access, log2_u64(bytes));
+	return physical - hierarchy->base;
+}
+
+static int64_t l2_set_value(struct key_env *env, struct access *access)
+{
+	const struct hierarchy_config *hierarchy = &env->replay->context->timing.hierarchy;
+	const int64_t offset = hierarchy->l2.enabled
+				       ? hierarchy_offset(env, access, hierarchy->l2.line_bytes)
+				       : NO_VALUE;
+
+	return offset == NO_VALUE
+		       ? NO_VALUE
+		       : (hierarchy->base + offset) / hierarchy->l2.line_bytes % hierarchy->l2.sets;
+}
+
+static int64_t sdram_value(struct key_env *env, struct access *access,
+			   uint32_t (*part)(const struct sdram_config *config, uint32_t offset))
+{
+	const struct sdram_config *sdram = &env->replay->context->timing.hierarchy.sdram;
+	const int64_t offset =
+		sdram->enabled ? hierarchy_offset(env, access, sdram->row_bytes) : NO_VALUE;
+
+	return offset == NO_VALUE ? NO_VALUE : part(sdram, (uint32_t)offset);
+}
+
+static int64_t bank_value(struct key_env *env, struct access *access)
+{
+	return sdram_value(env, access, sdram_bank);
+}
+
+static int64_t row_value(struct key_env *env, struct access *access)
+{
+	return sdram_value(env, access, sdram_row);
+}
+
 static int64_t region_value(struct key_env *env, struct access *access)
 {
 	const struct recording_context *context = env->replay->context;
@@ -174,6 +224,9 @@ const struct key all_keys[KEY_COUNT] = {
 	[KEY_PAGE] = { "page", SHAPE_ADDRESS, BY_ADDRESS | IN_CLASSIC, .value = page_value },
 	[KEY_CACHELINE] = { "cacheline", SHAPE_ADDRESS, BY_ADDRESS, .value = cacheline_value },
 	[KEY_SET] = { "set", SHAPE_NUMBER, PHYSICAL, .value = set_value },
+	[KEY_L2_SET] = { "l2set", SHAPE_NUMBER, PHYSICAL, .value = l2_set_value },
+	[KEY_BANK] = { "bank", SHAPE_NUMBER, PHYSICAL, .value = bank_value },
+	[KEY_ROW] = { "row", SHAPE_NUMBER, PHYSICAL, .value = row_value },
 	[KEY_REGION] = { "region", SHAPE_NAME, PHYSICAL, .value = region_value },
 	[KEY_SECTION] = { "section", SHAPE_NAME, BY_ADDRESS | BY_OBJECTS, section_value,
 			  .finalize = entity_finalize },

@@ -109,11 +109,8 @@ static void add_cache_control(struct timed_insn *timed, const struct link_layout
 static void charge(struct retimer *self, size_t function, const struct cost *cost)
 {
 	int64_t *cycles_of = self->setup->cycles_of;
-	uint32_t cycles = 0, storing = cost->cycles[CAUSE_STORE_BUFFER];
+	const uint32_t cycles = cost_cycles(cost), storing = cost->cycles[CAUSE_STORE_BUFFER];
 
-#pragma GCC unroll CAUSE_COUNT
-	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
-		cycles += cost->cycles[cause];
 	self->cycles += cycles;
 	if (!cycles_of)
 		return;
@@ -147,6 +144,7 @@ static void time_block(struct retimer *self, const struct timed_block *block)
 			set_data_access(self, code->flags, *paddrs++,
 					code->insns[i].access & ACCESS_WRITE);
 		pipeline_step(&self->memsys->timing, &self->pipeline, &timed, &self->probe, &cost);
+		self->memory.ahead += cost_cycles(&cost);
 		self->memory_stalls += MEMORY_STALLS(cost);
 		if (!block->polls)
 			charge(self, function, &cost);

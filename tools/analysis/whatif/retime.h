@@ -27,7 +27,7 @@ struct retiming {
 /* The stall cycles that memory causes, in a struct cost or a struct totals. */
 #define MEMORY_STALLS(of)                                                \
 	((uint64_t)(of).cycles[CAUSE_IMISS] + (of).cycles[CAUSE_DMISS] + \
-	 (of).cycles[CAUSE_STORE_BUFFER])
+	 (of).cycles[CAUSE_STORE_BUFFER] + (of).cycles[CAUSE_IBUS] + (of).cycles[CAUSE_DBUS])
 
 /* Takes a struct retiming, and so can be a job of the worker pool. */
 void retime(void *retiming);

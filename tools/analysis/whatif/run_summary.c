@@ -80,7 +80,7 @@ static void watch_clearing(struct bss_clearing *clearing, const struct chunk *ch
 		struct totals cost = trace_block_totals(&block, 0, block.insn_count);
 
 		clearing->cycles += totals_cycles(&cost) - cost.cycles[CAUSE_STORE_BUFFER] -
-				    cost.cycles[CAUSE_DMISS];
+				    cost.cycles[CAUSE_DMISS] - cost.cycles[CAUSE_DBUS];
 	}
 	for (uint32_t i = 0, access = 0; i < code->insn_count; i++) {
 		uint32_t address = code->accesses[i] ? step->accesses[access++].address : 0;

@@ -15,7 +15,8 @@ const TABLE_LEGENDS = {
 };
 
 /** Kinds of cost. A run that had none of one needs no column for it, whereas 0 leaks is news. */
-const SPARSE_COLUMNS = ["imisses", "dmisses", "tlbmisses", ...rowsOf("causes").map(row => row.cause)];
+const SPARSE_COLUMNS = ["imisses", "dmisses", "tlbmisses", "l2misses", "rowmisses",
+	...rowsOf("causes").map(row => row.cause)];
 
 /**
  * @param {Table} table
