@@ -141,6 +141,47 @@ static void choose_parts(struct seeded *random, struct region *parts)
 	}
 }
 
+static void choose_mor1kx_options(struct seeded *random, struct timing_config *timing)
+{
+	timing->ibus = seeded_below(random, BUS_READ_BURSTING + 1);
+	timing->dbus = seeded_below(random, BUS_CLASSIC + 1);
+	timing->multiplier = seeded_below(random, MULTIPLIER_SIMULATION + 1);
+	timing->divider = seeded_below(random, DIVIDER_SIMULATION + 1);
+	timing->shifter = seeded_below(random, SHIFTER_SERIAL + 1);
+}
+
+/* The L2 is small, and refreshes are frequent, so that short programs meet both. */
+static void choose_system(struct seeded *random, struct timing_config *timing, struct region *parts)
+{
+	const struct region *memory = &parts[coin(random) ? PART_LOW : PART_SECOND];
+	struct hierarchy_config *hierarchy = &timing->hierarchy;
+
+	timing->arbiter = seeded_below(random, ARBITER_LITEX + 1);
+	for (uint32_t i = 0; i < PART_DEVICE; i++) {
+		parts[i].lacks_bursts = coin(random);
+		timing->lacks_bursts |= parts[i].lacks_bursts;
+	}
+	*hierarchy = (struct hierarchy_config){ .base = memory->base,
+						.size = memory->size,
+						.l2 = { .miss_delay = 16, .write_back_delay = 22 },
+						.sdram = { .banks = 4,
+							   .row_bytes = 512,
+							   .width = 4,
+							   .cl = 2,
+							   .trp = 2,
+							   .trcd = 2,
+							   .twr = 2,
+							   .twtr = 2,
+							   .tras = 5,
+							   .trfc = 7,
+							   .trefi = 200 } };
+	hierarchy->l2.enabled = coin(random);
+	hierarchy->l2.sets = power_of_two(random, 8);
+	hierarchy->l2.ways = 1 + seeded_below(random, 2);
+	hierarchy->l2.line_bytes = LEAST_L2_LINE_BYTES * power_of_two(random, 3);
+	hierarchy->sdram.enabled = coin(random);
+}
+
 struct scenario random_scenario(uint64_t seed, bool calm)
 {
 	static const uint32_t translation[] = {
@@ -161,5 +202,9 @@ struct scenario random_scenario(uint64_t seed, bool calm)
 		scenario.tick_mask = coin(&random) ? 0 : 256 * power_of_two(&random, 7) - 1;
 		scenario.device_wait = 2048 * power_of_two(&random, 5);
 	}
+	if (timing_model(&scenario.config.timing)->keys & KEY_MOR1KX && seeded_one_in(&random, 4))
+		choose_mor1kx_options(&random, &scenario.config.timing);
+	if (timing_model(&scenario.config.timing)->keys & KEY_SYSTEM && coin(&random))
+		choose_system(&random, &scenario.config.timing, scenario.parts);
 	return scenario;
 }
