@@ -42,19 +42,33 @@ static bool is_interruptible(const struct insn *insn)
 	       insn->opcode != OP_trap && insn->opcode != OP_illegal;
 }
 
+static uint32_t next_entry(struct cpu *cpu, const struct timed_insn *next)
+{
+	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, next, &cpu->timed_memory);
+}
+
+static bool comes_in_time(struct cpu *cpu, const struct timed_insn *next, uint64_t since)
+{
+	const struct timing_model *model = timing_model(&cpu->config.timing);
+	uint64_t now = cpu->clock->now;
+
+	if (model->is_interruptible) {
+		uint32_t entry = next_entry(cpu, next);
+
+		return since < now + entry && model->is_interruptible(&cpu->pipeline, entry);
+	}
+	return is_interruptible(&next->insn) &&
+	       (since <= now + 1 || since <= now + next_entry(cpu, next));
+}
+
 /* Whether a request made in cycle `since` flushes the next instruction. Times the flush. */
 static bool flushes_next_insn(struct cpu *cpu, uint64_t since)
 {
-	const struct timing_config *timing = &cpu->config.timing;
-	uint64_t now = cpu->clock->now;
 	struct timed_insn next;
 
-	if (!peek_next_insn(cpu, &next) || !is_interruptible(&next.insn))
+	if (!peek_next_insn(cpu, &next) || !comes_in_time(cpu, &next, since))
 		return false;
-	if (since > now + 1 &&
-	    since > now + pipeline_next_entry(timing, &cpu->pipeline, &next, &cpu->timed_memory))
-		return false;
-	pipeline_interrupt(timing, &cpu->pipeline, &next, &cpu->timed_memory);
+	pipeline_interrupt(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
 	return true;
 }
 
@@ -117,7 +131,8 @@ void interrupts_record_waiting(struct cpu *cpu)
 
 /*
  * A write reaches the timer in the cycle after l.mtspr. The write is repeated while l.mtspr stays
- * in the memory stage, which holds TTCR still until the next instruction comes.
+ * in the memory stage, which holds TTCR still until the next instruction comes. The OR1200 has
+ * written by its last cycle, and writes again in that one.
  */
 uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
 {
@@ -125,9 +140,11 @@ uint32_t tick_write_lag(struct cpu *cpu, uint32_t number)
 
 	if (!is_pipelined(cpu))
 		return 0;
+	if (timing_model(&cpu->config.timing)->writes_sprs_in_execute)
+		return number == SPR_TTCR;
 	if (number != SPR_TTCR || !peek_next_insn(cpu, &next))
 		return 1;
-	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
+	return next_entry(cpu, &next);
 }
 
 /* The simulated device has acted at once, but a real store first passes the store buffer. */

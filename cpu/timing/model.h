@@ -41,6 +41,7 @@ struct cache_policy {
  */
 struct timing_model {
 	bool charges_nothing;	       /* every instruction takes one cycle; needs no functions */
+	bool writes_sprs_in_execute;   /* before l.mtspr completes, not in the cycle after */
 	uint32_t keys;		       /* enum config_key_traits: the keys that the model reads */
 	uint32_t store_buffer_entries; /* the default of sbuf_len */
 	struct cache_policy caches;
@@ -69,6 +70,11 @@ struct timing_model {
 	uint32_t (*next_entry)(const struct timing_config *config, const void *state,
 			       const struct timed_insn *next, struct probe *probe);
 	uint32_t (*store_lag)(const void *state);
+	/*
+	 * Only for a core that takes an interrupt as an instruction completes, and so before the
+	 * cycle `entry` that next_entry gives: whether the last instruction lets it.
+	 */
+	bool (*is_interruptible)(const void *state, uint32_t entry);
 };
 
 #define TIMING_MODEL(constant, name) extern const struct timing_model name##_timing;

@@ -70,9 +70,11 @@ litex() {
 	[[ $stderr == *'has no SDRAM'* ]]
 }
 
-@test "mor1kx-generic and imported LiteX SoCs count as their RTL does" {
+@test "mor1kx-generic, or1200-generic and imported LiteX SoCs count as their RTL does" {
 	sim -q --board=mor1kx-generic --stats=stats.json "$TIMING/workloads/tree.bin"
 	[ "$(jq .cycles stats.json)" = "$(cycles_of tree generic)" ]
+	sim -q --board=or1200-generic --stats=stats.json "$TIMING/workloads/tree.bin"
+	[ "$(jq .cycles stats.json)" = "$(cycles_of tree or1200)" ]
 	litex 'del(.csr_bases.sdram)'
 	sim -q --board=csr.json --stats=stats.json "$TIMING/workloads/tree.bin" </dev/null
 	[ "$(jq .cycles stats.json)" = "$(cycles_of tree litex-sram)" ]

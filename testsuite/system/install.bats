@@ -74,7 +74,7 @@ completions() {
 		run -1 grep -vxFf offered listed
 	done
 	[[ $(completions or1k-elf-sim --max-c) == --max-cycles= ]]
-	[[ $(completions sim --timing =) == 'mor1kx flat off' ]]
+	[[ $(completions sim --timing =) == 'or1200 mor1kx flat off' ]]
 	[[ $(completions sim --engine = i) == interpreter ]]
 	[[ $(completions mprofiler --by line,obj) == line,object ]]
 	[[ $(completions mprofiler --sort = d) == 'dmiss device dmisses dtlbmisses' ]]

@@ -257,7 +257,7 @@ load machine
 	refuses 'option -x' sim -qx exits.elf
 	refuses '-f needs a value' sim exits.elf -f
 	refuses '--quiet takes no value' sim --quiet=1 exits.elf
-	refuses 'mor1kx, flat or off' sim --timing=$'fast\ner' exits.elf
+	refuses 'or1200, mor1kx, flat or off' sim --timing=$'fast\ner' exits.elf
 	for option in --max-cycles=-1 --max-cycles=1M --max-cycles=1.5 --max-instructions=1e30 \
 		--timeout=0 --timeout=nan --memory=0 --memory=5G --engine= --stats= --load-address=-4; do
 		refuses "${option%=*} cannot be" sim "$option" exits.elf

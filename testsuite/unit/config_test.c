@@ -125,7 +125,7 @@ static void impossible_values_are_refused_with_their_line(void **state)
 		{ "section memory baseaddr = 00800000 end", "memory.baseaddr" },
 		{ "section memory baseaddr = f0000000 end", "memory.baseaddr" },
 		{ "section memory baseaddr = -4 end", "memory.baseaddr" },
-		{ "section cpu timing = fast end", "off, flat or mor1kx" },
+		{ "section cpu timing = fast end", "off, flat, mor1kx or or1200" },
 		{ "section cpu hardfloat = maybe end", "0 or 1" },
 		{ "section uart irq = 32 end", "from 0 to 31" },
 		{ "section uart enabled = 0 irq = 32 enabled = 1 end", "from 0 to 31" },
