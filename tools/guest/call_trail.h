@@ -33,6 +33,30 @@ enum arrival { ARRIVES_BY_JUMP, ARRIVES_BY_CALL, ARRIVES_BY_RETURN, ARRIVES_BY_E
 bool trails_arrive(struct call_trails *trails, const struct model_flow *flow, enum arrival how,
 		   struct trail_step step);
 
+/* trails_arrive for an ordinary call or return. False, with nothing done, for any other. */
+static inline bool trail_arrive_quickly(struct call_trail *trail, const struct model_flow *flow,
+					enum arrival how, uint32_t target,
+					const struct symbol *function)
+{
+	uint32_t depth = flow_depth(flow);
+	struct trail_step *last;
+
+	if (trail->count < 2 || trail->count == trail->room.capacity)
+		return false;
+	last = vector_last(trail);
+	if (how == ARRIVES_BY_CALL && last->depth < depth) {
+		last[1] = (struct trail_step){ flow->top->pc, target, function, depth,
+					       flow->top->kind };
+		trail->count++;
+		return true;
+	}
+	if (how != ARRIVES_BY_RETURN || last->depth <= depth || last[-1].depth != depth ||
+	    last[-1].function != function)
+		return false;
+	trail->count--;
+	return true;
+}
+
 /* For a flow that the model has just copied from another. */
 void trails_copy(struct call_trails *trails, const struct model_flow *copy);
 

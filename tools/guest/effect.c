@@ -96,12 +96,49 @@ static void find_transfer(struct block_effect *effect, const struct trace_block 
 	effect->is_indirect = insn->opcode == OP_jalr || insn->opcode == OP_jr;
 }
 
+static bool sets_sp_in_frame(const struct trace_block *block, uint32_t index)
+{
+	struct insn insn = decode(block->words[index]);
+
+	return !block->accesses[index] &&
+	       (insn_reads(&insn) & 1U << FRAME_POINTER || block_derives_sp(block, index));
+}
+
+static void find_frame_sets(struct block_effect *effect, const struct trace_block *block)
+{
+	int32_t move = 0, lowest = 0, highest = 0, offset;
+	uint8_t count = 0;
+
+	for (uint32_t i = 0; i < block_completed(block); i++) {
+		if (word_sets_sp(block->words[i])) {
+			if (!sets_sp_in_frame(block, i))
+				return;
+			count++;
+			move = 0;
+		} else if (word_moves_sp(block->words[i])) {
+			move += (int16_t)block->words[i];
+		}
+		if (!block_accesses_stack(block, i, &offset) || offset > 0)
+			offset = 0;
+		lowest = move + offset < lowest ? move + offset : lowest;
+		highest = move > highest ? move : highest;
+	}
+	if (lowest < INT16_MIN || highest > INT16_MAX)
+		return;
+	effect->frame_sets = count;
+	effect->below = (uint16_t)-lowest;
+	effect->above = (uint16_t)highest;
+	effect->last_move = (int16_t)move;
+}
+
 struct block_effect block_effect_of(const struct trace_block *block)
 {
 	struct block_effect effect = { 0 };
 
 	find_moves(&effect, block);
 	find_transfer(&effect, block);
+	if (effect.sets_sp)
+		find_frame_sets(&effect, block);
 	if (effect.sets_sp || effect.awaits_slot || effect.transfer == TRANSFER_RESUME)
 		effect.reach = REACH_UNKNOWN;
 	effect.matters = effect.reach || effect.transfer;

@@ -31,6 +31,13 @@ struct block_effect {
 	bool awaits_slot; /* the transfer's delay slot is the next block */
 	bool is_indirect; /* the transfer goes through a register */
 	bool sets_sp;	  /* other than by l.addi r1,r1,k */
+
+	/* If r1 is set only from r1 or the frame pointer, as by alloca and after it; otherwise 0:
+	 */
+	uint8_t frame_sets;
+	uint16_t below,
+		above; /* how far the block reaches from any value that r1 starts with or gets */
+	int16_t last_move; /* after the last of those */
 };
 
 struct block_effect block_effect_of(const struct trace_block *block);

@@ -13,6 +13,7 @@ struct followed_block {
 	uint32_t linked_pc, cycles;
 	uint32_t last_jump; /* or the last instruction, if there is no jump */
 	bool is_plain;	    /* it is known, in one function, and has no value or mark of a phase */
+	bool sets_mask, marks_phase;
 	bool falls_through; /* into another function */
 	uint8_t arrival;    /* at the next block */
 	uint8_t access_count, value_count;
@@ -213,8 +214,9 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 	known.function = image_function_at(model->image, known.linked_pc);
 	known.stays_in = image_function_at(model->image, known.linked_pc + 4 * last);
 	known.falls_through = known.stays_in != known.function;
-	known.is_plain = !known.value_count && !known.falls_through &&
-			 !trace_block_marks_phase(block, &phase);
+	known.sets_mask = word_sets_mask(block->words[last]);
+	known.marks_phase = trace_block_marks_phase(block, &phase);
+	known.is_plain = !known.value_count && !known.falls_through && !known.marks_phase;
 	if (known.effect.transfer || (jump.opcode == OP_j && !known.function))
 		known.stays_in = model;
 	return known;
@@ -242,8 +244,9 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 {
 	const struct followed_block *blocks = forward->blocks.items;
 	struct guest_model *model = &forward->model;
+	struct call_trail *trail = trail_of(&forward->trails, model->flow);
 
-	for (const uint32_t *next; raw < end; raw = next) {
+	for (const uint32_t *next; trail && raw < end; raw = next) {
 		const struct followed_block *known = &blocks[tag_index(*raw)];
 		uint32_t next_pc = UNKNOWN_PC;
 
@@ -254,7 +257,9 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 			next_pc = blocks[tag_index(*next)].pc;
 		if (known->effect.matters && !model_can_step(model, &known->effect, next_pc))
 			break;
-		if (known->function != forward->staying_in)
+		if (known->function != forward->staying_in &&
+		    !trail_arrive_quickly(trail, model->flow, forward->arrival, known->linked_pc,
+					  known->function))
 			extend_trail(forward, known->linked_pc, known->function);
 		note_exit(forward, known);
 		forward->cycles += known->cycles;
@@ -322,9 +327,9 @@ static void follow_block(struct fast_forward *forward, const struct trace_block 
 	forward->cycles += known->cycles;
 	if (!is_slot)
 		note_exit(forward, known);
-	if (known->value_count && word_sets_mask(block->words[block->insn_count - 1]))
+	if (known->sets_mask)
 		forward->mask = values[known->value_count - 1];
-	if (!known->is_plain && trace_block_marks_phase(block, &phase))
+	if (known->marks_phase && trace_block_marks_phase(block, &phase))
 		forward->phase = phase + 1;
 }
 

@@ -85,6 +85,7 @@ void task_set_name(struct guest_model *model, struct model_task *task, const cha
 		   uint32_t ordinal);
 void tasks_see_info(struct guest_model *model, const struct trace_event *event);
 void tasks_see_user_stack(struct guest_model *model, const struct trace_event *event);
+void tasks_see_end(struct guest_model *model, uint32_t id);
 void tasks_see_switch(struct guest_model *model, uint32_t id);
 
 /* Sets model->task. */

@@ -154,10 +154,37 @@ void model_end_block(struct guest_model *model, const struct trace_block *block,
 	model->step_span = -1;
 }
 
+/* Whether r1 has been to the value and below it before, and the value is in the innermost frame. */
+static bool is_known_in_frame(const struct guest_model *model, const struct block_effect *effect,
+			      uint32_t value)
+{
+	return value >= (uint64_t)model->stack->low + effect->below &&
+	       value <= model->flow->top->sp;
+}
+
+/* Spares most blocks of code with alloca or frame pointers a look at each instruction. */
+static bool stays_in_frame(const struct guest_model *model, const struct block_effect *effect,
+			   const uint32_t *values)
+{
+	if (!effect->frame_sets || model->step_span < 0 ||
+	    (uint64_t)model->flow->top->sp + effect->above > model->stack->high ||
+	    !is_known_in_frame(model, effect, model->sp))
+		return false;
+	for (uint32_t i = 0; i < effect->frame_sets; i++)
+		if (!is_known_in_frame(model, effect, values[i]))
+			return false;
+	return values[effect->frame_sets - 1] + effect->last_move <= model->flow->top->sp;
+}
+
 void model_see_block(struct guest_model *model, const struct trace_block *block,
 		     const struct block_effect *effect, const uint32_t *values)
 {
 	model_arrive(model, block);
+	if (stays_in_frame(model, effect, values)) {
+		model->sp = values[effect->frame_sets - 1] + effect->last_move;
+		model_end_block(model, block, effect);
+		return;
+	}
 	for (uint32_t i = 0; i < block_completed(block); i++)
 		model_see_instruction(model, block, i,
 				      effect->sets_sp && block_sets_sp(block, i) ? *values++ : 0);
@@ -221,6 +248,10 @@ void model_see_event(struct guest_model *model, const struct trace_event *event)
 	case TRACE_TASK_INFO:
 		tasks_see_info(model, event);
 		break;
+	case TRACE_TASK_STATE:
+		if (event->values[1] == TASK_ENDED)
+			tasks_see_end(model, event->values[0]);
+		return;
 	case TRACE_USER_STACK:
 		tasks_see_user_stack(model, event);
 		break;

@@ -53,6 +53,7 @@ struct model_thread {
 	struct range bounds, user_bounds; /* of its stacks; either end may be 0 for unknown */
 	struct model_task *task;
 	struct model_stack *stack, *user_stack; /* or NULL */
+	bool has_ended;
 	struct model_flow *inherited; /* a copy of its creator's flow, until it reaches user mode */
 };
 

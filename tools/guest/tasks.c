@@ -269,9 +269,33 @@ struct model_thread *thread_of(struct guest_model *model, uint32_t id)
 	return model->threads.items[id] = thread;
 }
 
+/* A kernel with processes gives the stack of a thread that has ended to other uses. */
+static void retire_stack(struct guest_model *model, const struct model_thread *thread)
+{
+	const struct model_stack *stack = thread->stack;
+
+	if (thread->has_ended && model->has_pids && stack && !stack->is_retired)
+		model_release_stacks(model, 0, (struct range){ stack->high - 1ULL, stack->high });
+}
+
+void tasks_see_end(struct guest_model *model, uint32_t id)
+{
+	struct model_thread *thread = thread_of(model, id);
+
+	if (!thread)
+		return;
+	thread->has_ended = true;
+	if (thread != model->thread)
+		retire_stack(model, thread);
+}
+
 void tasks_see_switch(struct guest_model *model, uint32_t id)
 {
+	struct model_thread *previous = model->thread;
+
 	model->thread = thread_of(model, id);
+	if (previous && previous != model->thread)
+		retire_stack(model, previous);
 }
 
 /* A thread that is made in a system call from user mode may be a child of fork. */
