@@ -117,4 +117,23 @@ static ALWAYS_INLINE uint32_t respond_to_load_during_refill(struct timed_memory 
 	return OUTCOME_BESIDE_REFILL;
 }
 
+static ALWAYS_INLINE uint32_t respond_from_l2(struct timed_memory *memory, uint32_t paddr,
+					      uint32_t bytes, bool is_write)
+{
+	const struct line_traffic traffic =
+		hierarchy_access(&memory->hierarchy, paddr, bytes, is_write);
+
+	return traffic.reads | traffic.writes << 16;
+}
+
+static ALWAYS_INLINE uint32_t respond_to_transfer(struct timed_memory *memory, int32_t time)
+{
+	const int64_t now =
+		(int64_t)((memory->clock ? memory->clock->now : 0) + memory->ahead) + time;
+	const struct transfer_time taken =
+		hierarchy_transfer(&memory->hierarchy, now > 0 ? (uint64_t)now : 0);
+
+	return taken.cycles | taken.row_misses << 16;
+}
+
 #endif

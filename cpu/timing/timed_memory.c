@@ -29,7 +29,7 @@ bool timed_memory_init(struct timed_memory *memory, const struct timing_config *
 	memset(memory->counters, COUNTER_WEAKLY_TAKEN, sizeof(memory->counters));
 	if (init_cache(&memory->icache, &config->icache, ages, err) &&
 	    init_cache(&memory->dcache, &config->dcache, ages, err) &&
-	    hierarchy_init(&memory->hierarchy, &config->hierarchy, err))
+	    hierarchy_init(&memory->hierarchy, config, err))
 		return true;
 	timed_memory_free(memory);
 	return false;
@@ -67,25 +67,6 @@ static uint32_t train_gshare(struct timed_memory *memory, uint32_t paddr, bool t
 
 	memory->branch_history = (memory->branch_history << 1 | taken) % GSHARE_COUNTERS;
 	return counter_train(&memory->counters[index], taken);
-}
-
-static uint32_t access_l2(struct timed_memory *memory, uint32_t paddr, uint32_t bytes,
-			  bool is_write)
-{
-	const struct line_traffic traffic =
-		hierarchy_access(&memory->hierarchy, paddr, bytes, is_write);
-
-	return traffic.reads | traffic.writes << 16;
-}
-
-static uint32_t make_transfer(struct timed_memory *memory, int32_t time)
-{
-	const int64_t now =
-		(int64_t)((memory->clock ? memory->clock->now : 0) + memory->ahead) + time;
-	const struct transfer_time taken =
-		hierarchy_transfer(&memory->hierarchy, now > 0 ? (uint64_t)now : 0);
-
-	return taken.cycles | taken.row_misses << 16;
 }
 
 uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
@@ -154,13 +135,13 @@ uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request re
 		return train_gshare(memory, paddr, request == REQUEST_BRANCH_TAKEN);
 	case REQUEST_L2_READ:
 	case REQUEST_L2_WRITE:
-		return access_l2(memory, paddr, 4, request == REQUEST_L2_WRITE);
+		return respond_from_l2(memory, paddr, 4, request == REQUEST_L2_WRITE);
 	case REQUEST_L2_ICACHE_REFILL:
-		return access_l2(memory, paddr, 1U << memory->icache.line_bits, false);
+		return respond_from_l2(memory, paddr, 1U << memory->icache.line_bits, false);
 	case REQUEST_L2_DCACHE_REFILL:
-		return access_l2(memory, paddr, 1U << memory->dcache.line_bits, false);
+		return respond_from_l2(memory, paddr, 1U << memory->dcache.line_bits, false);
 	case REQUEST_TRANSFER:
-		return make_transfer(memory, (int32_t)paddr);
+		return respond_to_transfer(memory, (int32_t)paddr);
 	case REQUEST_COUNT:
 		break;
 	}
@@ -186,7 +167,7 @@ uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_r
 	case REQUEST_L2_ICACHE_REFILL:
 		return hierarchy_would_miss(&memory->hierarchy, paddr);
 	case REQUEST_TRANSFER:
-		return hierarchy_usual_miss(memory->hierarchy.config);
+		return hierarchy_usual_miss(&memory->hierarchy);
 	case REQUEST_USE_LINE_BESIDE:
 		return OUTCOME_HIT;
 	case REQUEST_FETCH_IF_IN_REFILL:

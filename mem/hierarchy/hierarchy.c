@@ -10,10 +10,16 @@ static size_t l2_entries(const struct hierarchy_config *config)
 	return (size_t)config->l2.sets * config->l2.ways;
 }
 
-bool hierarchy_init(struct hierarchy *hierarchy, const struct hierarchy_config *config,
+bool hierarchy_init(struct hierarchy *hierarchy, const struct timing_config *timing,
 		    struct error *err)
 {
-	*hierarchy = (struct hierarchy){ .config = config };
+	const struct hierarchy_config *config = &timing->hierarchy;
+
+	*hierarchy = (struct hierarchy){ .config = config,
+					 .line_bits = config->l2.enabled
+							      ? log2_u64(config->l2.line_bytes)
+							      : 0,
+					 .worst_case = hierarchy_worst_case(timing) };
 	sdram_reset(&hierarchy->sdram, &config->sdram);
 	if (config->l2.enabled)
 		hierarchy->l2 = calloc_or_fail(l2_entries(config) * sizeof(*hierarchy->l2), err);
@@ -37,19 +43,18 @@ void hierarchy_snapshot(struct hierarchy *hierarchy, struct snapshot *snapshot)
 }
 
 static void add_transfer(struct hierarchy *hierarchy, uint32_t address, uint32_t bytes,
-			 bool is_write, struct line_traffic *traffic)
+			 bool is_write)
 {
 	hierarchy->waiting[hierarchy->waiting_count++] =
 		(struct sdram_transfer){ address - hierarchy->config->base, bytes, is_write };
-	++*(is_write ? &traffic->writes : &traffic->reads);
 }
 
 static uint32_t *set_of(const struct hierarchy *hierarchy, uint32_t address)
 {
 	const struct l2_config *l2 = &hierarchy->config->l2;
 
-	return &hierarchy->l2[(size_t)(address >> log2_u64(l2->line_bytes) & (l2->sets - 1)) *
-			      l2->ways];
+	return &hierarchy
+			->l2[(size_t)(address >> hierarchy->line_bits & (l2->sets - 1)) * l2->ways];
 }
 
 /* The way that holds the line, or else the number of ways. */
@@ -63,8 +68,7 @@ static uint32_t find_way(const struct hierarchy *hierarchy, const uint32_t *set,
 	return way;
 }
 
-static void access_line(struct hierarchy *hierarchy, uint32_t line, bool is_write,
-			struct line_traffic *traffic)
+static ALWAYS_INLINE void access_line(struct hierarchy *hierarchy, uint32_t line, bool is_write)
 {
 	const struct l2_config *l2 = &hierarchy->config->l2;
 	uint32_t *set = set_of(hierarchy, line);
@@ -73,9 +77,8 @@ static void access_line(struct hierarchy *hierarchy, uint32_t line, bool is_writ
 
 	if (way == l2->ways) {
 		if (set[--way] & L2_DIRTY)
-			add_transfer(hierarchy, set[way] & -l2->line_bytes, l2->line_bytes, true,
-				     traffic);
-		add_transfer(hierarchy, line, l2->line_bytes, false, traffic);
+			add_transfer(hierarchy, set[way] & -l2->line_bytes, l2->line_bytes, true);
+		add_transfer(hierarchy, line, l2->line_bytes, false);
 		set[way] = line | L2_VALID;
 	}
 	for (entry = set[way]; way; way--)
@@ -87,20 +90,19 @@ struct line_traffic hierarchy_access(struct hierarchy *hierarchy, uint32_t addre
 				     bool is_write)
 {
 	const struct hierarchy_config *config = hierarchy->config;
-	struct line_traffic traffic = { 0 };
+	uint32_t writes = 0;
 
 	hierarchy->waiting_count = 0;
 	address &= -bytes;
 	if (!hierarchy_covers(config, address))
-		return traffic;
-	if (!hierarchy->l2) {
-		add_transfer(hierarchy, address, bytes, is_write, &traffic);
-		return traffic;
-	}
-	for (uint32_t done = 0; done < bytes; done += config->l2.line_bytes)
-		access_line(hierarchy, (address + done) & -config->l2.line_bytes, is_write,
-			    &traffic);
-	return traffic;
+		return (struct line_traffic){ 0 };
+	if (!hierarchy->l2)
+		add_transfer(hierarchy, address, bytes, is_write);
+	for (uint32_t done = 0; hierarchy->l2 && done < bytes; done += config->l2.line_bytes)
+		access_line(hierarchy, (address + done) & -config->l2.line_bytes, is_write);
+	for (uint32_t i = 0; i < hierarchy->waiting_count; i++)
+		writes += hierarchy->waiting[i].is_write;
+	return (struct line_traffic){ hierarchy->waiting_count - writes, writes };
 }
 
 bool hierarchy_would_miss(const struct hierarchy *hierarchy, uint32_t address)
@@ -127,31 +129,35 @@ struct transfer_time hierarchy_transfer(struct hierarchy *hierarchy, uint64_t no
 	return (struct transfer_time){ (uint32_t)min_u64(outcome.done - now -
 								 (config->sdram.enabled &&
 								  outcome.done > now),
-							 hierarchy_worst_case(config)),
+							 hierarchy->worst_case),
 				       outcome.row_misses };
 }
 
-uint32_t hierarchy_worst_case(const struct hierarchy_config *config)
+uint32_t hierarchy_worst_case(const struct timing_config *timing)
 {
-	const uint32_t bytes = config->l2.enabled ? config->l2.line_bytes : MOST_LINE_BYTES;
-	const uint32_t lines = (uint32_t)max_u64(MOST_LINE_BYTES / bytes, 1);
-	uint64_t pair = (uint64_t)config->l2.miss_delay + config->l2.write_back_delay;
+	const struct hierarchy_config *config = &timing->hierarchy;
+	const uint32_t refill =
+		(uint32_t)max_u64(max_u64(timing->icache.line_bytes, timing->dcache.line_bytes), 4);
+	const uint32_t bytes = config->l2.enabled ? config->l2.line_bytes : refill;
+	const uint32_t lines = (uint32_t)max_u64(refill / bytes, 1);
+	uint64_t cycles = lines * ((uint64_t)config->l2.miss_delay + config->l2.write_back_delay);
 
 	if (!hierarchy_exists(config))
 		return 0;
 	if (config->sdram.enabled)
-		pair = (config->l2.enabled ? 2ULL : 1ULL) * sdram_worst_case(&config->sdram, bytes);
-	return (uint32_t)min_u64(lines * pair, MOST_HIERARCHY_DELAY);
+		cycles =
+			sdram_worst_case(&config->sdram, bytes, config->l2.enabled ? 2 * lines : 1);
+	return (uint32_t)min_u64(cycles, MOST_HIERARCHY_DELAY);
 }
 
-uint32_t hierarchy_usual_miss(const struct hierarchy_config *config)
+uint32_t hierarchy_usual_miss(const struct hierarchy *hierarchy)
 {
-	struct hierarchy fresh = {
-		.config = config,
-		.waiting = { { .bytes = config->l2.enabled ? config->l2.line_bytes : 4 } },
-		.waiting_count = 1
-	};
+	const struct hierarchy_config *config = hierarchy->config;
+	struct hierarchy fresh = *hierarchy;
 
+	fresh.waiting[0] =
+		(struct sdram_transfer){ .bytes = config->l2.enabled ? config->l2.line_bytes : 4 };
+	fresh.waiting_count = 1;
 	sdram_reset(&fresh.sdram, &config->sdram);
 	return hierarchy_transfer(&fresh, 0).cycles;
 }

@@ -18,6 +18,7 @@ enum { MOST_TRANSFERS = 2 * MOST_LINE_BYTES / LEAST_L2_LINE_BYTES };
 struct hierarchy {
 	const struct hierarchy_config *config;
 	uint32_t *l2; /* each set's ways, the most recently used first; NULL without an L2 */
+	uint32_t line_bits, worst_case;
 	struct sdram sdram;
 	struct sdram_transfer waiting[MOST_TRANSFERS];
 	uint32_t waiting_count;
@@ -34,7 +35,7 @@ struct transfer_time {
 };
 
 /* The configuration must outlive the hierarchy. */
-bool hierarchy_init(struct hierarchy *hierarchy, const struct hierarchy_config *config,
+bool hierarchy_init(struct hierarchy *hierarchy, const struct timing_config *timing,
 		    struct error *err);
 void hierarchy_free(struct hierarchy *hierarchy);
 void hierarchy_snapshot(struct hierarchy *hierarchy, struct snapshot *snapshot);
@@ -50,7 +51,7 @@ bool hierarchy_would_miss(const struct hierarchy *hierarchy, uint32_t address);
 struct transfer_time hierarchy_transfer(struct hierarchy *hierarchy, uint64_t now);
 
 /* A bound on transfer_time.cycles, and its value for a plain miss. */
-uint32_t hierarchy_worst_case(const struct hierarchy_config *config);
-uint32_t hierarchy_usual_miss(const struct hierarchy_config *config);
+uint32_t hierarchy_worst_case(const struct timing_config *timing);
+uint32_t hierarchy_usual_miss(const struct hierarchy *hierarchy);
 
 #endif

@@ -24,6 +24,11 @@ void sdram_reset(struct sdram *sdram, const struct sdram_config *config)
 {
 	*sdram = (struct sdram){ .next_refresh = config->trefi + FIRST_REFRESH };
 	close_rows(sdram);
+	if (!config->enabled)
+		return;
+	sdram->row_bits = log2_u64(config->row_bytes);
+	sdram->bank_bits = log2_u64(config->banks);
+	sdram->width_bits = log2_u64(config->width);
 }
 
 void sdram_snapshot(struct sdram *sdram, struct snapshot *snapshot)
@@ -78,6 +83,12 @@ static uint32_t read_latency(const struct sdram_config *config)
 	return config->cl + PHY_LATENCY;
 }
 
+/* The cycles from a read or write command until its row may be closed. */
+static uint32_t recovery(const struct sdram_config *config, bool is_write)
+{
+	return is_write ? read_latency(config) + config->twr : READ_TO_PRECHARGE;
+}
+
 /*
  * Gives the commands of a transfer, from `cycle` on, and returns the cycle after the last. A
  * refresh comes before any command but one that the bank has begun to prepare, and closes the row.
@@ -85,12 +96,14 @@ static uint32_t read_latency(const struct sdram_config *config)
 static uint64_t transfer(struct sdram *sdram, const struct sdram_config *config,
 			 struct sdram_transfer what, uint64_t cycle, uint32_t *row_misses)
 {
-	const uint32_t bank = sdram_bank(config, what.offset), row = sdram_row(config, what.offset);
+	const uint32_t bank = what.offset >> sdram->row_bits & (config->banks - 1);
+	const uint32_t row = what.offset >> sdram->row_bits >> sdram->bank_bits;
+	uint64_t words = ((what.bytes - 1) >> sdram->width_bits) + 1;
 	bool has_refreshed = false;
 
 	cycle += bank != sdram->last_bank;
-	for (uint32_t done = 0; done < what.bytes;) {
-		if (cycle + (sdram->open_rows[bank] != row) >= sdram->next_refresh &&
+	while (words) {
+		if (UNLIKELY(cycle + (sdram->open_rows[bank] != row) >= sdram->next_refresh) &&
 		    !has_refreshed) {
 			refresh(sdram, config, max_u64(cycle, sdram->next_refresh));
 			has_refreshed = sdram->free_at > cycle;
@@ -102,12 +115,14 @@ static uint64_t transfer(struct sdram *sdram, const struct sdram_config *config,
 			cycle += what.is_write ? read_latency(config) : config->twtr;
 			sdram->is_writing = what.is_write;
 		} else {
+			const uint64_t run =
+				has_refreshed ? words : min_u64(words, sdram->next_refresh - cycle);
+
+			cycle += run;
+			words -= run;
 			sdram->may_precharge_at =
 				max_u64(sdram->may_precharge_at,
-					cycle + (what.is_write ? read_latency(config) + config->twr
-							       : READ_TO_PRECHARGE));
-			done += config->width;
-			cycle++;
+					cycle - 1 + recovery(config, what.is_write));
 		}
 	}
 	sdram->last_bank = bank;
@@ -131,14 +146,18 @@ struct sdram_outcome sdram_run(struct sdram *sdram, const struct sdram_config *c
 	return outcome;
 }
 
-uint32_t sdram_worst_case(const struct sdram_config *config, uint32_t bytes)
+uint32_t sdram_worst_case(const struct sdram_config *config, uint32_t bytes, uint32_t count)
 {
-	const uint32_t to_close =
-		config->tras + read_latency(config) + config->twr + READ_TO_PRECHARGE;
-	const uint32_t to_open =
-		1 + to_close + config->trp + config->trcd + read_latency(config) + config->twtr;
+	const uint32_t to_close = (uint32_t)max_u64(
+		config->tras, max_u64(recovery(config, true), recovery(config, false)));
+	const uint32_t to_turn = (uint32_t)max_u64(read_latency(config), config->twtr);
+	const uint32_t each = 1 + to_close + config->trp + config->trcd + to_turn +
+			      (bytes - 1) / config->width + 1 + BETWEEN_TRANSFERS;
+	const uint32_t per_refresh =
+		TO_REFRESH + to_close + refresh_cycles(config) + 1 + config->trcd;
+	const uint32_t cycles =
+		TO_CONTROLLER + count * each + read_latency(config) + FROM_CONTROLLER;
 
-	return TO_CONTROLLER + 1 + 2 * to_open + TO_REFRESH + refresh_cycles(config) +
-	       bytes / config->width + 1 + read_latency(config) + FROM_CONTROLLER +
-	       BETWEEN_TRANSFERS;
+	/* A transfer waits for one refresh at most. */
+	return cycles + per_refresh * (cycles + 2 * per_refresh < config->trefi ? 1 : count);
 }

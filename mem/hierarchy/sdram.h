@@ -13,6 +13,7 @@
 
 /* Times are cycles since reset. */
 struct sdram {
+	uint32_t row_bits, bank_bits, width_bits; /* of the configuration, to save dividing */
 	uint32_t open_rows[MOST_SDRAM_BANKS];
 	uint32_t last_bank;
 	bool is_writing;	   /* the direction of the data bus */
@@ -38,7 +39,7 @@ void sdram_snapshot(struct sdram *sdram, struct snapshot *snapshot);
 struct sdram_outcome sdram_run(struct sdram *sdram, const struct sdram_config *config, uint64_t now,
 			       const struct sdram_transfer *transfers, uint32_t count);
 
-/* The most cycles that one transfer of this size adds to a request. */
-uint32_t sdram_worst_case(const struct sdram_config *config, uint32_t bytes);
+/* The most cycles that this many transfers of this size take. */
+uint32_t sdram_worst_case(const struct sdram_config *config, uint32_t bytes, uint32_t count);
 
 #endif

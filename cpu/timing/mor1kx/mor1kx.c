@@ -295,7 +295,7 @@ enum { WORST_HIT = 3 };
 /* The most cycles from a request to the first word, where the slowest memory has this delay. */
 static int32_t worst_latency(const struct timing_config *config, uint32_t slowest)
 {
-	return later((int32_t)slowest, 1) + (int32_t)hierarchy_worst_case(&config->hierarchy) +
+	return later((int32_t)slowest, 1) + (int32_t)hierarchy_worst_case(config) +
 	       handover_cycles(config) +
 	       (config->ibus != BUS_REGISTERED_FEEDBACK ||
 		config->dbus != BUS_REGISTERED_FEEDBACK) *

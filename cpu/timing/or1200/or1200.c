@@ -332,7 +332,7 @@ static int32_t worst_transfer(const struct timing_config *config, const struct c
 	const int32_t latency = later(delay, 1), beat = config->lacks_bursts ? latency + 1 : 1;
 
 	return OVERHEAD + handover_cycles(config) + latency +
-	       (int32_t)hierarchy_worst_case(&config->hierarchy) + line_words(cache) * beat;
+	       (int32_t)hierarchy_worst_case(config) + line_words(cache) * beat;
 }
 
 /* A fetch may wait for one that is thrown away, and the pipeline for a jump's target twice. */

@@ -14,6 +14,8 @@ static ALWAYS_INLINE uint32_t request_at(struct timed_memory *memory, enum cache
 		return respond_to_load(memory, memory->beside_refill);
 	if (request == REQUEST_FETCH_DURING_REFILL)
 		return respond_to_fetch_during_refill(memory, paddr);
+	if (request == REQUEST_TRANSFER)
+		return respond_to_transfer(memory, (int32_t)paddr);
 	return timed_memory_respond(memory, request, paddr);
 }
 
