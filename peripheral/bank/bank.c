@@ -1,6 +1,7 @@
 /* The contents of a register bank, and what reads and writes do to them. */
 #include "peripheral/bank/internal.h"
 
+#include "peripheral/litex/lanes.h"
 #include "support/base/digest.h"
 
 #define PICOSECONDS_A_SECOND UINT64_C(1000000000000)
@@ -149,10 +150,16 @@ static uint32_t own_value(const struct bank *bank, uint32_t offset, enum width w
 	return value & width_mask(width);
 }
 
+static uint32_t lane_of(const struct bank *bank, uint32_t offset, enum width width)
+{
+	return csr_lane(offset, width, bank->csr_bytes);
+}
+
 static uint32_t bank_peek(const void *self, uint32_t offset, enum width width)
 {
 	uint32_t value = 0;
 
+	offset = lane_of(self, offset, width);
 	for (uint32_t at = offset; at < offset + width;) {
 		const struct bank_register reg = register_or_byte(self, at);
 
@@ -169,6 +176,7 @@ static uint32_t bank_read(void *self, uint32_t offset, enum width width)
 {
 	uint32_t value = bank_peek(self, offset, width);
 
+	offset = lane_of(self, offset, width);
 	for (uint32_t at = offset; at < offset + width;) {
 		const struct bank_register reg = register_or_byte(self, at);
 		uint32_t cleared;
@@ -185,6 +193,7 @@ static uint32_t bank_read(void *self, uint32_t offset, enum width width)
 
 static void bank_write(void *self, uint32_t offset, enum width width, uint32_t value)
 {
+	offset = lane_of(self, offset, width);
 	for (uint32_t at = offset; at < offset + width;) {
 		const struct bank_register reg = register_or_byte(self, at);
 		uint32_t written, bits, replaced;
@@ -243,6 +252,7 @@ static bool bank_open(void *self, const struct section *section, struct error *e
 
 	(void)section;
 	(void)err;
+	bank->csr_bytes = csr_bytes_of(&bank->dev);
 	bank->count_changes = (struct event){ .fire = device_register_changes };
 	return true;
 }
@@ -267,9 +277,8 @@ static enum width bank_register_width(const void *self, const struct device_regi
 }
 
 static const struct config_key bank_keys[] = {
-	DEVICE_KEYS_WITHOUT_IRQ,
-	{ NUMBER_KEY("size", 0, WIDTH_32, MAX_BANK_BYTES) },
-	{ TEXT_KEY("name") },
+	DEVICE_KEYS_WITHOUT_IRQ, { NUMBER_KEY("size", 0, WIDTH_32, MAX_BANK_BYTES) },
+	{ TEXT_KEY("name") },	 CSR_WIDTH_KEY,
 	{ .name = NULL },
 };
 

@@ -29,6 +29,7 @@ struct bank_page {
 
 struct bank {
 	struct device dev;
+	uint32_t csr_bytes;
 	VECTOR(struct bank_register) described; /* by offset */
 	VECTOR(struct device_register) names;	/* parallel to `described`, then the end */
 	VECTOR(struct bank_page) pages;

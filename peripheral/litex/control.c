@@ -54,6 +54,7 @@ static uint32_t identifier_read(void *self, uint32_t offset, enum width width)
 	const char *text = section_text(((const struct device *)self)->section, "text", "");
 	const uint32_t index = offset / WIDTH_32;
 
+	offset = csr_lane(offset, width, csr_bytes_of(self));
 	if ((offset + width) % WIDTH_32 || index >= strnlen(text, IDENTIFIER_WORDS - 1))
 		return 0;
 	return (uint8_t)text[index];
@@ -70,7 +71,7 @@ static void identifier_write(void *self, uint32_t offset, enum width width, uint
 const struct device_type litex_identifier_type = {
 	.section = { .name = "litex_identifier",
 		     .repetition = SECTION_ADDS,
-		     .keys = KEYS(DEVICE_KEYS_WITHOUT_IRQ, { TEXT_KEY("text") }) },
+		     .keys = KEYS(DEVICE_KEYS_WITHOUT_IRQ, CSR_WIDTH_KEY, { TEXT_KEY("text") }) },
 	.size = sizeof(struct device),
 	.span = IDENTIFIER_WORDS * WIDTH_32,
 	.widths = WIDTH_8 | WIDTH_16 | WIDTH_32,

@@ -100,7 +100,8 @@ bool csr_describe(struct csr_block *block, const struct csr_model *model, struct
 	const uint32_t width = section_u32(block->dev.section, "csr_width");
 
 	block->model = model;
-	block->word_mask = width_mask(width / 8);
+	block->word_bytes = width / 8;
+	block->word_mask = width_mask(block->word_bytes);
 	block->dev.registers = block->registers;
 	region->size = 0;
 	for (const struct csr_kind *kind = model->kinds; kind->name; kind++) {
@@ -122,6 +123,7 @@ uint32_t csr_peek(const void *self, uint32_t offset, enum width width)
 				 ? block->others[offset / WIDTH_32]
 				 : (uint32_t)(block->model->value(self, word->kind) >> word->shift);
 
+	offset = csr_lane(offset, width, block->word_bytes);
 	return (value & block->word_mask) >> 8 * (WIDTH_32 - width - offset % WIDTH_32) &
 	       width_mask(width);
 }

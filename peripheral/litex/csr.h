@@ -6,13 +6,13 @@
 #ifndef PERIPHERAL_LITEX_CSR_H
 #define PERIPHERAL_LITEX_CSR_H
 
-#include "peripheral/device.h"
+#include "peripheral/litex/lanes.h"
 
 enum { CSR_BLOCK_WORDS = 64, CSR_MAX_KINDS = 16, CSR_NAME_BYTES = 40 };
 
 /* clang-format off */
 #define CSR_KEYS \
-	{ POWER_OF_TWO_KEY("csr_width", 32, 8, 32) }, \
+	CSR_WIDTH_KEY, \
 	{ WORD_KEY("csr_ordering", 0, NAMES("big", "little")) }, \
 	{ TEXT_KEY("csrs") }
 /* clang-format on */
@@ -41,7 +41,7 @@ struct csr_block {
 	uint64_t stored[CSR_MAX_KINDS]; /* by kind: what was written, or what the model put there */
 	uint32_t others[CSR_BLOCK_WORDS]; /* words of unknown CSRs, which read back */
 
-	uint32_t word_mask;
+	uint32_t word_bytes, word_mask;
 	struct csr_word {
 		uint8_t kind; /* CSR_MAX_KINDS if it is unknown */
 		uint8_t shift;

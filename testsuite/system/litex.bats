@@ -50,6 +50,50 @@ await_csr() {
 	[ "$(reported --board=csr.json p.elf)" = '78 12 ab ab' ]
 }
 
+@test "an 8-bit CSR answers in any byte of its word, in models and in banks" {
+	local base=0xe0000004 leds switches
+	soc 8
+	leds=$(csr leds_out)
+	prober p "get8 $base" "get16 $base" "put8 $base+4, 0xab" "get8 $base+5" 'get8 0xe0000800' \
+		"put8 $leds, 5" "get8 $leds" "get32 $leds" "put32 $leds, 6" "get8 $leds+2"
+	[ "$(reported --board=csr.json p.elf)" = '12 12 ab 44 5 5 6' ]
+	switches=$(csr switches_in)
+	prober q "li r4, $switches" '1: l.lbz r3, 0(r4)' 'l.andi r3, r3, 2' 'l.sfeqi r3, 0' 'l.bf 1b' l.nop
+	run -121 sim -q --board=csr.json q.elf
+	echo "${lines[-1]}" >more.cfg
+	sim -q --board=csr.json -f more.cfg q.elf
+}
+
+@test "a raw binary goes where the SoC starts" {
+	soc 32 '.memories.rom.base = 268435456 | .constants.config_cpu_reset_addr = 268435456'
+	printf '\xa8\x60\0\7\x15\0\0\x0c' >bios.bin # exits with 7
+	run -7 sim -q --board=csr.json bios.bin
+	run -7 sim -q --board=ar100 bios.bin
+	run -7 sim -q --board=csr.json --load-address=0x40000000 --set cpu.reset_address=0x40000000 bios.bin
+}
+
+@test "a ROM that starts at 0 may run and read its first words under --check" {
+	soc 32 '.constants.config_cpu_reset_addr = 0'
+	printf '%s\n' 'l.movhi r4, 0' 'l.lwz r3, 4(r4)' 'l.j 1f' l.nop '.org 0x100' '1: l.lwz r3, 0(r4)' \
+		'l.movhi r3, 0' 'l.nop 12' | assemble rom.elf
+	sim -q --board=csr.json --check rom.elf
+	run -122 sim -q --board=csr.json --set cpu.reset_address=0x100 --check rom.elf
+	[[ $output == *null-pointer* ]]
+}
+
+@test "a boot loader may test the RAM at 0 under --check, unless its own variables are there" {
+	local data
+	soc 32 '.memories.rom.base = 268435456 | .constants.config_cpu_reset_addr = 268435456 |
+		.memories.main_ram.base = 0 | .memories.sram.base = 1342177280'
+	printf '%s\n' '_start: l.movhi r3, 0' 'l.sw 0(r3), r3' 'l.nop 12' .data '.word 1' >boot.s
+	for data in 0x50000000:0 0x2000:122; do
+		or1k-elf-gcc -nostdlib -Wl,-N,--no-warn-rwx-segments,-e,0x10000000,-Ttext=0x10000000 \
+			"-Wl,-Tdata=${data%:*}" boot.s -o boot.elf
+		run "-${data#*:}" sim -q --board=csr.json --check boot.elf
+	done
+	[[ $output == *null-pointer* ]]
+}
+
 @test "the UART echoes its input at its baud rate, whichever way a character is taken" {
 	local width take
 	for width in 8 32; do
@@ -60,7 +104,8 @@ await_csr() {
 				"li r4, $(csr uart_rxtx)" 'l.sw 0(r4), r6' 'l.sfnei r10, 1' 'l.bf 1b' 'l.addi r10, r10, -1' \
 				"$(await_csr uart_txempty 1)"
 			seq 1000 1007 >input
-			sim -q --board=csr.json --stats=s.json --check p.elf <input | cmp - input
+			sim -q --board=csr.json --stats=s.json --check p.elf <input >output
+			cmp output input
 			holds s.json '.cycles > 41 * 8680 and .cycles < 42 * 8680'
 		done
 	done
@@ -116,6 +161,13 @@ await_csr() {
 	prober p "$(set_csr sdram_dfii_pi0_wrdata 4660)" "get32 $(csr sdram_dfii_pi0_rddata)" \
 		"get32 $(csr sdram_dfii_pi0_rddata)-4"
 	[ "$(reported --board=csr.json p.elf)" = '34 12' ]
+}
+
+@test "a DDR PHY shows what the BIOS needs to level it" {
+	soc 8
+	prober p "get32 $(csr sdram_dfii_pi0_rddata)" "get32 $(csr ddrphy_burstdet_seen)" \
+		"get32 $(csr ddrphy_half_sys8x_taps)" "get32 $(csr ddrphy_half_sys8x_taps)-4"
+	[ "$(reported --board=csr.json p.elf)" = 'ff ff 8 0' ]
 }
 
 @test "LiteEth sends back each frame that it receives, through its slots" {

@@ -91,7 +91,7 @@ static bool build(struct orrery *orrery, struct error *err)
 	    !config_override(&orrery->config, "VAPI.enabled=0", "the library", err) ||
 	    !results_plan(&orrery->results, options, &orrery->config, err))
 		return false;
-	orrery->image = open_program(options, err);
+	orrery->image = open_program(options, &orrery->config, err);
 	if (!orrery->image)
 		return false;
 	orrery->machine = create_machine(options, &orrery->config, orrery->image, console, err);

@@ -27,6 +27,7 @@ static const struct config_key sim_keys[] = {
 	  .initial = 4000,
 	  .min = 1,
 	  .max = 1000000000000 },
+	{ WORD32_KEY("load_address", 0) },
 	{ NUMBER_KEY("max_reboots", 100, 0, 1000000) },
 	{ FLAG_KEY("history", 0) },
 	{ FLAG_KEY("exe_log", 0) },

@@ -215,13 +215,18 @@ bool configure_board(struct config *config, const struct options *options, struc
 	return config_override(config, text.message, "--timing", err);
 }
 
-struct image *open_program(const struct options *options, struct error *err)
+struct image *open_program(const struct options *options, const struct config *config,
+			   struct error *err)
 {
+	const uint32_t address =
+		command_line_option(&options->line, "load-address")->is_given
+			? options->load_address
+			: section_u32(config_section(config, "sim"), "load_address");
 	struct image *image;
 
 	if (!options->program)
 		return image_open_empty(err);
-	image = image_open(options->program, options->image_format, options->load_address, err);
+	image = image_open(options->program, options->image_format, address, err);
 	if (image)
 		image_keep_names_on_one_line(image);
 	return image;

@@ -9,7 +9,8 @@
 bool configure_board(struct config *config, const struct options *options, struct error *err);
 
 /* An empty image if no program is named. */
-struct image *open_program(const struct options *options, struct error *err);
+struct image *open_program(const struct options *options, const struct config *config,
+			   struct error *err);
 
 /* Creates the machine, with or1ksim's logs and text trace attached. */
 struct machine *create_machine(const struct options *options, struct config *config,

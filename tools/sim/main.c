@@ -177,7 +177,7 @@ static bool build_machine(struct invocation *sim)
 			       starts_in_debugger(sim) || console_takes_interrupts(&sim->prompt),
 			       &sim->err))
 		return false;
-	sim->image = open_program(options, &sim->err);
+	sim->image = open_program(options, &sim->config, &sim->err);
 	if (!sim->image)
 		return false;
 	connect_console(sim);

@@ -233,7 +233,7 @@ static const struct option_spec table[] = {
 	  read_image_format, .choice = image_format_choice, .flags = OPTION_REPEATS },
 	{ "sysroot", 0, "FOLDER", "where the files of a Linux guest are, for their symbols",
 	  OPTION_PATH(struct options, sysroot) },
-	{ "load-address", 0, "ADDR", "where a raw binary goes (default 0)",
+	{ "load-address", 0, "ADDR", "where a raw binary goes (default sim.load_address)",
 	  read_load_address, .flags = OPTION_REPEATS },
 
 	{ .help = "Recording, for mprofiler and profiler (FILE may be - for standard output)" },

@@ -12,7 +12,8 @@ def events($prefix; $bits): ["status", "pending", "enable"] | map([$prefix + "ev
     + [["sram_reader_start", 1], ["sram_reader_ready", 1], ["sram_reader_level", 2], ["sram_reader_slot", 1],
        ["sram_reader_length", 11]] + events("sram_reader_"; 1) + [["preamble_crc", 1], ["crc_errors", 32]]],
   ["leds", [["out", 4]]],
-  ["switches", [["in", 4, "ro"]]]
+  ["switches", [["in", 4, "ro"]]],
+  ["ddrphy", [["half_sys8x_taps", 9, "ro"], ["burstdet_seen", 2, "ro"]]]
 ]
 | to_entries | map({ name: .value[0], csrs: .value[1], base: (3758096384 + 2048 * .key) })
 | {

@@ -5,6 +5,7 @@
 #include "cpu/isa/abi.h"
 #include "cpu/isa/spr.h"
 #include "peripheral/bank/bank.h"
+#include "peripheral/litex/lanes.h"
 #include "support/base/text.h"
 #include "tools/check/hangs/exception_text.h"
 
@@ -66,11 +67,12 @@ static struct polled_register find_polled(const struct device *bank,
 					  const struct loop_input *polled)
 {
 	const uint32_t deciding = polled->flips ? polled->flips : polled->tested;
-	const uint32_t byte =
-		polled->physical_address + polled->size - 1 - (uint32_t)__builtin_ctz(deciding) / 8;
+	const uint32_t address =
+		csr_lane(polled->physical_address, polled->size, csr_bytes_of(bank));
+	const uint32_t end = address + polled->size;
+	const uint32_t byte = end - 1 - (uint32_t)__builtin_ctz(deciding) / 8;
 	const struct section *section = bank_section_at(bank, byte - bank->region->base);
-	struct polled_register reg = { .address = polled->physical_address, .width = polled->size };
-	uint32_t end;
+	struct polled_register reg = { .address = address, .width = polled->size };
 
 	if (section)
 		reg = (struct polled_register){ .address = section_u32(section, "address"),
@@ -78,7 +80,6 @@ static struct polled_register find_polled(const struct device *bank,
 						.always_set = section_u32(section, "always_set"),
 						.self_clearing =
 							section_u32(section, "self_clearing") };
-	end = polled->physical_address + polled->size;
 	reg.value = move_lanes(polled->value, end, reg.address + reg.width) & width_mask(reg.width);
 	reg.flips = move_lanes(polled->flips, end, reg.address + reg.width) & width_mask(reg.width);
 	return reg;

@@ -261,7 +261,7 @@ static bool open_parts(struct checker *checker, struct error *err)
 	start(checker);
 	if (!checker->page_offsets || checker->out_of_memory)
 		return fail_no_memory(err);
-	if (!shadow_open(&checker->shadow, &machine->bus, checker->image, &machine->boot, err) ||
+	if (!shadow_open(&checker->shadow, machine, checker->image, err) ||
 	    !heap_checks_open(checker, err))
 		return false;
 	machine_observe(machine, (struct machine_observer){ checker, .misused = on_misused });

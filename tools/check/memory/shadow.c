@@ -4,23 +4,45 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "tools/machine/machine.h"
+
 enum { CHUNK_BYTES = 1 << 12 };
 
 /* The states are padded so that a word can be read at the last address. The buckets follow. */
 #define STATE_BYTES (((size_t)1 << 32) + CHUNK_BYTES)
 #define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / BUCKET_BYTES * sizeof(uint32_t))
 
-bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
-		 const struct boot *boot, struct error *err)
+/*
+ * A ROM that starts at 0 runs and checksums its first words. A boot loader that has no part of
+ * itself in the RAM at 0 tests that RAM, and loads the next program into it.
+ */
+static bool uses_null(const struct shadow *shadow, const struct cpu_config *processor)
+{
+	const struct region *lowest = bus_find(shadow->bus, 0);
+
+	if (!processor->has_reset_address || !lowest)
+		return false;
+	return processor->reset_address < NULL_BYTES ||
+	       (processor->reset_address >= lowest->size &&
+		range_size(shadow_free_memory_at(shadow, 0)) == lowest->size);
+}
+
+bool shadow_open(struct shadow *shadow, const struct machine *machine, struct image *image,
+		 struct error *err)
 {
 	void *bytes = mmap(NULL, SHADOW_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (bytes == MAP_FAILED)
 		return fail(err, "--check cannot reserve 6 GiB of addresses: %s", strerror(errno));
-	*shadow = (struct shadow){ .bytes = bytes, .bus = bus, .image = image, .boot = boot };
+	*shadow = (struct shadow){
+		.bytes = bytes, .bus = &machine->bus, .image = image, .boot = &machine->boot
+	};
 	shadow->buckets = (void *)(shadow->bytes + STATE_BYTES);
-	return image_linkage(image, &shadow->linkage) || fail_no_memory(err);
+	if (!image_linkage(image, &shadow->linkage))
+		return fail_no_memory(err);
+	shadow->uses_null = uses_null(shadow, &machine->processor);
+	return true;
 }
 
 void shadow_close(struct shadow *shadow)
@@ -164,7 +186,8 @@ static void fill_regions(struct shadow_chunk chunk)
 	}
 }
 
-/* Whether a low address holds data or a device, and so must not get GUARD_NULL. */
+/* Whether a low address holds data or a device, and so must not get GUARD_NULL.
+ */
 static bool is_in_use(const struct shadow *shadow, uint32_t address)
 {
 	const struct symbol *symbol = image_symbol_at(shadow->image, address);
@@ -174,6 +197,8 @@ static bool is_in_use(const struct shadow *shadow, uint32_t address)
 	if ((symbol && symbol->kind == SYMBOL_OBJECT) || (region && region->kind == REGION_DEVICE))
 		return true;
 	if (contents && contents->address != contents->load_address)
+		return true;
+	if (shadow->uses_null && address < NULL_BYTES)
 		return true;
 	if (address < NULL_BYTES)
 		return shadow_section_at(shadow, address) && !(contents && contents->executable) &&

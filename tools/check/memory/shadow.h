@@ -51,6 +51,8 @@ enum { NULL_BYTES = 0x100, VECTOR_BYTES = 0x1000 };
 
 enum { BUCKET_BYTES = 8 };
 
+struct machine;
+
 struct shadow {
 	uint8_t *bytes;	   /* by physical address */
 	uint32_t *buckets; /* for each BUCKET_BYTES: 1 + the index of its freed_block, or 0 */
@@ -58,12 +60,13 @@ struct shadow {
 	struct image *image;
 	const struct boot *boot;
 	struct linkage linkage;
+	bool uses_null;	  /* the addresses below NULL_BYTES are ordinary memory to this program */
 	bool all_written; /* the run so far was not seen, so all memory counts as defined */
 };
 
 /* shadow_close is safe after a failure. */
-bool shadow_open(struct shadow *shadow, const struct bus *bus, struct image *image,
-		 const struct boot *boot, struct error *err);
+bool shadow_open(struct shadow *shadow, const struct machine *machine, struct image *image,
+		 struct error *err);
 void shadow_close(struct shadow *shadow);
 
 /* Makes every byte unclassified again. */

@@ -78,6 +78,8 @@ static void import_processor(struct litex_reader *reader)
 	const char *type = choice_of(reader, "config_cpu_type_");
 	const char *variant = choice_of(reader, "config_cpu_variant_");
 	const json_t *rom = json_object_get(json_object_get(reader->memories, "rom"), "base");
+	const uint64_t start = constant_number(reader, "config_cpu_reset_addr",
+					       rom ? number_of(reader, rom, "rom") : 0);
 
 	if (strcmp(type, "mor1kx") != 0 && strcmp(type, "marocchino") != 0)
 		import_fail(importer, "the SoC's processor is %.40s, which is no OpenRISC",
@@ -97,12 +99,11 @@ static void import_processor(struct litex_reader *reader)
 		import_sections(importer, "section immu enabled = 1 nsets = 64 nways = 1 end\n"
 					  "section dmmu enabled = 1 nsets = 64 nways = 1 end\n");
 	import_section(importer, "cpu");
-	import_number(importer, "reset_address",
-		      constant_number(reader, "config_cpu_reset_addr",
-				      rom ? number_of(reader, rom, "rom") : 0));
+	import_number(importer, "reset_address", start);
 	import_number(importer, "hardfloat", strstr(variant, "fpu") != NULL);
 	import_number(importer, "shadow_files", strstr(variant, "smp") != NULL);
 	import_section(importer, "sim");
+	import_number(importer, "load_address", start);
 	import_key(importer, "clkcycle", "%" PRIu64 "Hz",
 		   number_of(reader, constant(reader, "config_clock_frequency"),
 			     "config_clock_frequency"));
@@ -250,6 +251,12 @@ static const struct litex_csr *find_csr(const struct litex_reader *reader, const
 	return NULL;
 }
 
+static void import_csr_width(struct litex_reader *reader)
+{
+	import_number(reader->importer, "csr_width",
+		      constant_number(reader, "config_csr_data_width", 32));
+}
+
 /* Starts a model's section, with the keys that place its CSRs. */
 static void import_csr_device(struct litex_reader *reader, const char *type)
 {
@@ -274,7 +281,7 @@ static void import_csr_device(struct litex_reader *reader, const char *type)
 	import_number(importer, "baseaddr", reader->base);
 	if (constant(reader, "_interrupt") && section_has_key(importer->section, "irq"))
 		import_number(importer, "irq", constant_number(reader, "_interrupt", 0));
-	import_number(importer, "csr_width", constant_number(reader, "config_csr_data_width", 32));
+	import_csr_width(reader);
 	if (constant(reader, "config_csr_ordering_little"))
 		import_key(importer, "csr_ordering", "little");
 	import_key(importer, "csrs", "%s", list + (length != 0));
@@ -332,6 +339,20 @@ static const struct litex_csr *find_echoed(const struct litex_reader *reader,
 	return find_csr(reader, name.message);
 }
 
+/* What else a PHY must show for the BIOS to find its delays (liblitedram's sdram.c). */
+static void import_tuning(struct importer *importer, const char *name, uint32_t word_mask,
+			  bool is_lowest)
+{
+	if (strcmp(name, "burstdet_seen") == 0)
+		import_number(importer, "always_set", word_mask);
+	/* Write levelling awaits ones from the chips before anything has been written. */
+	else if (strcmp(name, "dfii_pi0_wrdata") == 0)
+		import_number(importer, "reset", word_mask);
+	/* A quarter of the chips' clock period, as a 7-series FPGA has it at 400 MHz. */
+	else if (strcmp(name, "half_sys8x_taps") == 0 && is_lowest)
+		import_number(importer, "reset", 8);
+}
+
 static void import_bank_csr(struct litex_reader *reader, const struct litex_csr *csr)
 {
 	struct importer *importer = reader->importer;
@@ -340,10 +361,10 @@ static void import_bank_csr(struct litex_reader *reader, const struct litex_csr 
 	const bool is_little = constant(reader, "config_csr_ordering_little");
 
 	for (uint32_t i = 0; i < csr->words; i++) {
+		const uint32_t part = is_little ? i : csr->words - 1 - i;
 		char name[64];
 
-		snprintf(name, sizeof(name), csr->words > 1 ? "%.58s%u" : "%.58s", csr->name,
-			 is_little ? i : csr->words - 1 - i);
+		snprintf(name, sizeof(name), csr->words > 1 ? "%.58s%u" : "%.58s", csr->name, part);
 		for (char *at = name; *at; at++)
 			*at = (char)toupper((unsigned char)*at);
 		import_section(importer, "register");
@@ -355,6 +376,8 @@ static void import_bank_csr(struct litex_reader *reader, const struct litex_csr 
 			import_number(importer, "read_only", UINT32_MAX);
 		else if (width < 32)
 			import_number(importer, "read_only", UINT32_MAX << width);
+		import_tuning(importer, csr->name, width < 32 ? ~(UINT32_MAX << width) : UINT32_MAX,
+			      part == 0);
 	}
 }
 
@@ -417,6 +440,7 @@ static void import_block(struct litex_reader *reader)
 	if (strcmp(reader->block, "identifier_mem") == 0) {
 		import_section(importer, "litex_identifier");
 		import_number(importer, "baseaddr", reader->base);
+		import_csr_width(reader);
 		import_key(importer, "text", "%.*s",
 			   identifier ? (int)min_u64(strcspn(identifier, "\n"), 255) : 0,
 			   identifier ? identifier : "");
@@ -431,6 +455,7 @@ static void import_block(struct litex_reader *reader)
 		import_ethernet(reader);
 	} else {
 		import_bank(importer, reader->block, reader->base, BLOCK_BYTES);
+		import_csr_width(reader);
 		for (size_t i = 0; i < reader->csrs.count && !importer->failed; i++)
 			import_bank_csr(reader, &reader->csrs.items[i]);
 		if (strcmp(reader->block, "sdram") == 0)
