@@ -31,7 +31,7 @@ teardown() {
 start_echo() {
 	need_library slirp
 	socat -d -d -t 60 TCP-LISTEN:0,bind=127.0.0.1 EXEC:cat 2>server.log 3>&- &
-	await grep -q listening server.log
+	await grep -qs listening server.log
 	port=$(sed -nE 's/.*listening.*:([0-9]+)$/\1/p' server.log)
 }
 
@@ -100,7 +100,7 @@ litex_shell() {
 		--expect="$(seq 5000 | md5sum)" --expect='Linux version' --expect='# ' --send='exit\n' \
 		"$KERNELS/litex" >console
 	grep 'LiteX SoC Controller driver initialized' console
-	grep 'Power down' console
+	grep 'System halted' console
 }
 
 @test "the LiteX kernel runs on the board of its own device tree" {

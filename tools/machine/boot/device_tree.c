@@ -91,6 +91,14 @@ static const char *fastest_console(uint32_t hertz)
 	return most >= 115200 ? "serial0:115200" : "serial0:9600";
 }
 
+/* For its early console Linux 6.1 maps 4 KiB, and panics if those reach into a second page. */
+static bool suits_early_console(const struct device *console)
+{
+	enum { MAPPED_BYTES = 4096 };
+
+	return !console || base_of(console) % PAGE_BYTES + MAPPED_BYTES <= PAGE_BYTES;
+}
+
 /* Each console gets an alias, and the first takes the kernel's log. */
 static void put_console(struct tree_writer *writer, const struct machine *machine)
 {
@@ -109,7 +117,9 @@ static void put_console(struct tree_writer *writer, const struct machine *machin
 	}
 	end(writer);
 	begin(writer, "chosen");
-	put_text(writer, "bootargs", "earlycon");
+	put_text(writer, "bootargs",
+		 suits_early_console(machine_find_device(machine, DEVICE_CONSOLE, 0)) ? "earlycon"
+										      : "");
 	if (count)
 		put_text(writer, "stdout-path", fastest_console(writer->hertz));
 	end(writer);
