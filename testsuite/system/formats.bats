@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A sample of each released file format, made by that release. Later ones must read it the same.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 load machine
 

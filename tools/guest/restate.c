@@ -186,7 +186,7 @@ struct trace_event restate_flow(const struct guest_model *model, const struct mo
 {
 	return (struct trace_event){
 		TRACE_EARLIER_FLOW,
-		.values = { REFERENCE(flow), REFERENCE(flow->stack), REFERENCE(flow->task),
+		.values = { flow->number + 1, REFERENCE(flow->stack), REFERENCE(flow->task),
 			    flow->thread ? flow->thread->id : 0, heir_of(model, flow),
 			    flow->search_left, flow->in_switch }
 	};
@@ -250,7 +250,7 @@ struct trace_event restate_stack_use(const struct model_stack *stack)
 {
 	return (struct trace_event){
 		TRACE_EARLIER_STACK_USE,
-		.values = { REFERENCE(stack), REFERENCE(stack->flow), REFERENCE(stack->peak_task),
+		.values = { stack->number + 1, REFERENCE(stack->flow), REFERENCE(stack->peak_task),
 			    stack->peak_pc, stack->peaked_in_handler, stack->interrupted.address }
 	};
 }
