@@ -57,6 +57,10 @@ await_csr() {
 	prober p "get8 $base" "get16 $base" "put8 $base+4, 0xab" "get8 $base+5" 'get8 0xe0000800' \
 		"put8 $leds, 5" "get8 $leds" "get32 $leds" "put32 $leds, 6" "get8 $leds+2"
 	[ "$(reported --board=csr.json p.elf)" = '12 12 ab 44 5 5 6' ]
+	echo "<device><peripherals><peripheral><name>LEDS</name><baseAddress>$leds</baseAddress><registers>
+		<register><name>OUT</name><addressOffset>0</addressOffset><size>8</size></register>
+		</registers></peripheral></peripherals></device>" >csr.svd
+	[ "$(reported --board=csr.json --svd=csr.svd p.elf)" = '12 12 ab 44 5 5 6' ]
 	switches=$(csr switches_in)
 	prober q "li r4, $switches" '1: l.lbz r3, 0(r4)' 'l.andi r3, r3, 2' 'l.sfeqi r3, 0' 'l.bf 1b' l.nop
 	run -121 sim -q --board=csr.json q.elf

@@ -335,16 +335,39 @@ static void import_register(struct importer *importer, const struct svd_register
 		import_key(importer, "fields", "%s", reg->fields);
 }
 
+/* The bits in each word of a LiteX board's CSRs, which are the same throughout a SoC; or 32. */
+static uint32_t board_csr_width(const struct config *config)
+{
+	uint32_t width = 32;
+
+	for (const struct section *bank = config_section(config, "registers"); bank;
+	     bank = section_next_of_type(bank))
+		width = (uint32_t)min_u64(width, section_u32(bank, "csr_width"));
+	return width;
+}
+
+/* LiteX gives a narrow CSR its own size, but the address of the word whose low bits it is. */
+static void widen_csr(struct svd_register *reg, uint32_t csr_width)
+{
+	if (csr_width < 32 && 8 * reg->bytes == csr_width && reg->address % WIDTH_32 == 0) {
+		reg->bytes = WIDTH_32;
+		reg->read_only |= UINT64_MAX << csr_width;
+	}
+}
+
 static void import_all(struct svd_reader *reader)
 {
 	struct importer *importer = &reader->file.importer;
 	struct svd_register *const end = vector_end(&reader->registers);
+	const uint32_t csr_width = board_csr_width(importer->config);
 
 	for (const struct svd_bank *bank = reader->banks.items; bank < vector_end(&reader->banks);
 	     bank++) {
 		import_locate(importer, ":%" PRIu32, bank->line);
 		import_bank(importer, bank->name.text, bank->extent.start,
 			    range_size(bank->extent));
+		if (csr_width < 32)
+			import_number(importer, "csr_width", csr_width);
 	}
 	vector_sort(&reader->registers, compare_registers);
 	for (struct svd_register *reg = reader->registers.items, *next = reg; reg < end;
@@ -352,6 +375,7 @@ static void import_all(struct svd_reader *reader)
 		while (++next < end && next->address < reg->address + reg->bytes)
 			if (next->bytes == reg->bytes)
 				add_view(reg, next);
+		widen_csr(reg, csr_width);
 		import_register(importer, reg);
 	}
 }
