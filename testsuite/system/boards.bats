@@ -67,6 +67,19 @@ dumped() {
 	[[ $(dumped memory --board=ar100 -f more.cfg -m 4M) == *0x00020000*0x00400000 ]]
 }
 
+@test "a node's byte windows in one word make one bank" {
+	dtc -q -O dtb -o bytes.dtb <<-'EOF'
+		/dts-v1/;
+		/ {
+			#address-cells = <1>;
+			#size-cells = <1>;
+			memory@0 { reg = <0 0x100000>; };
+			leds@91000000 { reg = <0x91000000 1>, <0x91000001 1>, <0x91000004 1>; };
+		};
+	EOF
+	[ "$(sim -q --board=bytes.dtb --dump-config | grep -c 'section registers')" = 2 ]
+}
+
 @test "what is no board is refused with advice" {
 	refuses 'no board is named "ar10"; --board takes built-in, ' sim --board=ar10 --dump-config
 	refuses 'cannot open the board gone.dtb' sim --board=gone.dtb --dump-config

@@ -272,16 +272,22 @@ static void import_windows(struct tree_reader *reader, const char *full_name)
 			       node_is(node, "mmio-sram") ||
 			       (reader->depth == 1 && strncmp(full_name, "memory@", 7) == 0);
 	const struct device_type *model = find_model(reader);
-	struct range window;
+	struct range window,
+		banked = { 0 }; /* the last bank: whole words, which byte windows share */
 	char name[64];
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(full_name, "@"), full_name);
 	for (uint32_t i = 0; !reader->importer->failed && node_window(node, i, &window); i++) {
-		if (is_memory && range_size(window))
+		if (!range_size(window) ||
+		    (banked.start <= window.start && window.end <= banked.end))
+			continue;
+		if (is_memory) {
 			import_memory(reader->importer, name, window.start, range_size(window));
-		else if (!is_memory && range_size(window))
+			reader->has_memory = true;
+		} else {
 			import_bank(reader->importer, name, window.start, range_size(window));
-		reader->has_memory |= is_memory && range_size(window);
+			banked = (struct range){ window.start & ~3ULL, (window.end + 3) & ~3ULL };
+		}
 	}
 	if (model && !is_memory && node_window(node, 0, &window))
 		import_device(reader, model, window);
