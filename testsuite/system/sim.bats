@@ -119,6 +119,13 @@ load machine
 	[[ $status == 143 ]]
 }
 
+@test "--help ends quietly when its reader has gone" {
+	mkfifo pipe
+	to_closed() (exec 5<>pipe && exec >pipe 5<&- && sim --help)
+	run -141 to_closed
+	[[ -z $output ]]
+}
+
 @test "output that cannot be written is status 125, and a stalled reader cannot outlast a limit" {
 	guest chatty '1: l.nop 2' 'l.j 1b' 'l.addi r3, r3, 1'
 	full() { sim --engine=interpreter chatty.elf >/dev/full; }

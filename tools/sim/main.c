@@ -330,9 +330,11 @@ static int perform(struct invocation *sim, int argc, char **argv)
 {
 	if (!options_parse(&sim->options, argc, argv, &sim->err))
 		return STATUS_ERROR;
-	if (sim->options.line.wants_answer)
+	if (sim->options.line.wants_answer) {
+		signal(SIGPIPE, SIG_DFL); /* a reader that has seen enough is no error */
 		return command_line_answer(&sim->options.line, stdout, &sim->err) ? 0
 										  : STATUS_ERROR;
+	}
 	if (!open_prompt(sim) || !build_machine(sim))
 		return failure_status();
 	if (!has_work(sim))
