@@ -35,6 +35,8 @@ record_small() {
 		<(query '[rows("contexts")[0].cycles, sum("contexts"; "self"), sum("causes"; "cycles")]')
 	[[ $(query 'rows("notes")[] | .view + ": " + .text') == "caches: Note that this run took"*took. ]]
 	[[ $(query '.notes.rows | length') == 1 ]]
+	mprofiler --interrupts=masked --format json |
+		jq_strict --argjson page "$(query 'rows("masked")')" '[.rows[].cycles] == [$page[].cycles] and $page != []'
 }
 
 @test "a large run is cut to size, keeps its totals, and says what is left out" {

@@ -84,6 +84,7 @@ struct data_pass {
 	struct call_tracker *calls;
 	struct instructions *instructions;
 	struct caches *caches;
+	struct masks *masks;
 	bool has_addresses;
 	bool translated; /* an MMU was on at some time */
 };
@@ -136,7 +137,7 @@ static bool attach(struct data_pass *self, struct error *err)
 	if (!self->guest)
 		return false;
 	self->calls = replay_tracker(replay, &calls_tracker, err);
-	if (!self->calls)
+	if (!self->calls || (replay_has_masks(replay) && !(self->masks = masks_of(replay, err))))
 		return false;
 	self->instructions = replay_tracker(replay, &instructions_tracker, err);
 	if (!self->instructions || !attach_queries(self, err) ||
@@ -178,6 +179,8 @@ static void collect_guest(const struct data_pass *self, struct table *tables)
 {
 	guest_report_interrupts(self->guest, &tables[TABLE_INTERRUPTS]);
 	guest_report_latencies(self->guest, &tables[TABLE_LATENCIES]);
+	if (self->masks)
+		guest_report_masks(self->guest, self->masks, &tables[TABLE_MASKED]);
 	if (!self->has_addresses)
 		return;
 	guest_report_stacks(self->guest, &tables[TABLE_STACKS]);

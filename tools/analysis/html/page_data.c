@@ -22,6 +22,7 @@ const char *page_table_name(enum page_table which)
 		[TABLE_HEAP] = "heap",
 		[TABLE_INTERRUPTS] = "interrupts",
 		[TABLE_LATENCIES] = "latencies",
+		[TABLE_MASKED] = "masked",
 		[TABLE_CONTEXTS] = "contexts",
 		[TABLE_MISS_RATES] = "miss_rates",
 		[TABLE_WORKING_SET] = "working_set",

@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_REPORTS_GUEST_TABLES_H
 #define TOOLS_ANALYSIS_REPORTS_GUEST_TABLES_H
 
+#include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/guest/guest.h"
 
@@ -16,6 +17,9 @@ guest_table_filler guest_report_stacks, guest_report_heap;
 
 /* With GUEST_INTERRUPTS: a row for each source, and a row for each bucket of its latencies. */
 guest_table_filler guest_report_interrupts, guest_report_latencies;
+
+/* The longest stretches with interrupts masked. `masks` is NULL if the recording does not tell. */
+void guest_report_masks(struct guest *guest, struct masks *masks, struct table *table);
 
 /* For the fillers: adds two cells, the function and the line of `pc`, empty unless it is known. */
 void guest_report_linked(struct guest *guest, struct table *table, bool known,

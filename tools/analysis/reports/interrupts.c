@@ -152,8 +152,7 @@ static void add_site(struct table *table, const struct mask_site *site, const ch
 	table_add(table, cell_text(site->caller ? site->caller->name : NULL));
 }
 
-/* `masks` is NULL for a recording that does not tell them. */
-static void report_masks(struct guest *guest, struct masks *masks, struct table *table)
+void guest_report_masks(struct guest *guest, struct masks *masks, struct table *table)
 {
 	struct masked_stretch stretches[MAX_STRETCHES];
 	size_t count = masks ? masks_longest(masks, stretches) : 0;
@@ -237,7 +236,7 @@ bool interrupts_report(struct report_request *request, struct recording *recordi
 	if (done && replay_run(replay, err)) {
 		guest_report_interrupts(guest, &tables[SOURCES_TABLE]);
 		guest_report_latencies(guest, &tables[LATENCIES_TABLE]);
-		report_masks(guest, masks, &tables[MASKED_TABLE]);
+		guest_report_masks(guest, masks, &tables[MASKED_TABLE]);
 		done = print_tables(request, tables, masks != NULL, err);
 	} else {
 		done = false;

@@ -18,7 +18,8 @@ const VIEWS = [
 	{ id: "heap", title: "Heap", build: () => tableCard("Heap blocks by allocation site", "heap") },
 	{
 		id: "interrupts", title: "Interrupts",
-		build: () => [...tableCard("Interrupts", "interrupts"), ...tableCard("Latencies", "latencies")],
+		build: () => [...tableCard("Interrupts", "interrupts"), ...tableCard("Latencies", "latencies"),
+			...tableCard("Longest time masked", "masked")],
 	},
 	{ id: "caches", title: "Caches", build: cachesView },
 ];

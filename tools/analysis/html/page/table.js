@@ -12,6 +12,7 @@ const TABLE_LEGENDS = {
 	heap: "Lifetimes are in cycles. A leaked block is one that was not freed when the run ended.",
 	interrupts: "Times are in cycles. The function, line and task are those that held off the worst one.",
 	latencies: "Latencies are in cycles.",
+	masked: "The longest stretch for which SR masked each kind of interrupt, whether or not one arrived.",
 };
 
 /** Kinds of cost. A run that had none of one needs no column for it, whereas 0 leaks is news. */
