@@ -228,8 +228,20 @@ static void on_misused(void *self, const struct device *device, const struct mis
 	}
 }
 
-/* Hooks are few, and allocators need some, so a large program has only its overlays hooked. */
+/* Hooks are few, so a large program has only its overlays hooked, and what they call directly. */
 enum { MOST_HOOKED_SYMBOLS = 4096 };
+
+static void hook_callees(struct cpu *cpu, const struct code_section *section)
+{
+	for (uint32_t at = 0; at + 4 <= section->size; at += 4) {
+		struct insn insn = decode(load_be32(section->bytes + at));
+		uint32_t target = section->address + at + insn.immediate;
+
+		if ((insn.opcode == OP_jal || insn.opcode == OP_j) &&
+		    target - section->address >= section->size)
+			cpu_hook_function(cpu, target, false);
+	}
+}
 
 /*
  * A finding is named after what is in memory, so the checker must not lag behind a change of that.
@@ -238,12 +250,13 @@ enum { MOST_HOOKED_SYMBOLS = 4096 };
 static void keep_up_with_images(struct checker *checker)
 {
 	const struct guest_files *files = checker->machine->guest_files;
+	const struct program *program = files_loaded(files);
 	size_t count;
 	const struct symbol *symbols = image_symbols(checker->image, &count);
 
 	if (files->sysroot)
 		checker->observer.events |= CPU_EVENT_STACK_SWITCH;
-	if (!files_loaded(files)->has_overlays)
+	if (!program->has_overlays)
 		return;
 	checker->observer.events |= CPU_EVENT_FUNCTION_HOOK;
 	for (size_t i = 0; i < count; i++)
@@ -251,6 +264,9 @@ static void keep_up_with_images(struct checker *checker)
 		    (count <= MOST_HOOKED_SYMBOLS ||
 		     image_is_overlaid(checker->image, symbols[i].address)))
 			cpu_hook_function(checker->machine->cpu, symbols[i].address, false);
+	for (uint32_t i = 0; i < program->section_count; i++)
+		if (program->sections[i].overlaid && program->sections[i].executable)
+			hook_callees(checker->machine->cpu, &program->sections[i]);
 }
 
 static bool open_parts(struct checker *checker, struct error *err)
