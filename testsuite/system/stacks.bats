@@ -126,6 +126,26 @@ are() {
 	done
 }
 
+@test "a hang does not name a task after an arena that holds its stack" {
+	cat >app.c <<-'END'
+		void swap(unsigned *from, unsigned *to);
+		unsigned contexts[2][32], arena[2048];
+		volatile int ready;
+		void body(void) { while (!ready); }
+		int main(void)
+		{
+			contexts[1][1] = (unsigned)(arena + 256);
+			contexts[1][9] = (unsigned)body;
+			swap(contexts[0], contexts[1]);
+			return 0;
+		}
+	END
+	build "$PWD/app" -O1
+	run -121 sim -q --mprofile app.elf
+	[[ $output == *' in body '* && $output != *'task: '* ]]
+	[[ $(rows mprofiler '[.task]' --by=task --object=ready) == body ]]
+}
+
 @test "unwinding for an exception lands at the right depth of a recursion" {
 	echo '.section .eh_frame, "a"; .word 0' >end_of_frames.s
 	or1k-elf-gcc -O1 -fexceptions -ffreestanding -nostdlib -o app.elf "$PROGRAMS/start.S" \

@@ -75,6 +75,11 @@ struct stack_variable stack_variable_at(struct image *image, uint32_t address)
 	return variable;
 }
 
+bool stack_tops(uint64_t top, struct range container)
+{
+	return container.end - top <= HEADROOM;
+}
+
 /* Leaves `range` empty if the stack's top is in no block or variable. */
 static const char *locate(struct guest_model *model, struct model_stack *stack, struct range *range)
 {
@@ -160,12 +165,12 @@ void containers_find(struct guest_model *model, struct model_stack *stack)
 	stack->has_kernel_top = bounds.start && bounds.end >= stack->high;
 	if (bounds.start) {
 		bool fills = range.start + HEADROOM >= bounds.start && range.end >= stack->high &&
-			     range.end - stack->high <= HEADROOM;
+			     stack_tops(stack->high, range);
 
 		if (!stack->has_kernel_top)
 			bounds.end = fills ? range.end : stack->high;
 		set_container(model, stack, bounds, fills ? name : NULL);
-	} else if (range.end && claim(model, stack, range) && range.end - stack->high <= HEADROOM) {
+	} else if (range.end && claim(model, stack, range) && stack_tops(stack->high, range)) {
 		set_container(model, stack, range, name);
 	} else {
 		set_container(model, stack, (struct range){ 0 }, NULL);

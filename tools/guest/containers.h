@@ -15,4 +15,7 @@ struct stack_variable {
 /* `image` may be NULL. */
 struct stack_variable stack_variable_at(struct image *image, uint32_t address);
 
+/* Whether a stack with this top starts near enough to the container's end to be named after it. */
+bool stack_tops(uint64_t top, struct range container);
+
 #endif

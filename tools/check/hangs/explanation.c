@@ -10,6 +10,8 @@
 #include "tools/machine/inspect/backtrace.h"
 #include "tools/machine/inspect/tasks.h"
 
+enum { UNWOUND_FRAMES = 64 };
+
 bool explanation_begin(struct explanation *out, struct machine *machine, enum finding_kind kind)
 {
 	*out = (struct explanation){ .finding = { kind, out->what_text, .notes = out->notes_text },
@@ -36,6 +38,18 @@ void explanation_add_note(struct explanation *out, const char *line)
 	snprintf(out->notes_text + length, sizeof(out->notes_text) - length, "%s", line);
 }
 
+/* Whether unwinding shows the stack to be only a part of the variable, as a heap block is. */
+static bool is_part_of(const struct machine *machine, struct range variable)
+{
+	struct frame frames[UNWOUND_FRAMES];
+	size_t count = inspect_backtrace(machine, frames, UNWOUND_FRAMES);
+	const struct frame *first = &frames[count - 1];
+	uint32_t top = first->cfa ? first->cfa : first->registers.gpr[STACK_POINTER];
+
+	return count < UNWOUND_FRAMES && first->function && variable.start < top &&
+	       top <= variable.end && !stack_tops(top, variable);
+}
+
 /* The names that the guest model would give, as far as a stopped machine tells them. */
 static void name_task_by_stack(struct explanation *out, uint32_t sp)
 {
@@ -46,6 +60,8 @@ static void name_task_by_stack(struct explanation *out, uint32_t sp)
 
 	if (!name[0])
 		return;
+	if (is_part_of(out->machine, variable.range))
+		name = "";
 	for (uint32_t i = 0; i < where->depth; i++) {
 		const struct symbol *function = image_function_at(image, where->pcs[i]);
 
