@@ -122,7 +122,7 @@ stores() {
 		[["hrtimer_nanosleep", null, "handler:tick"], ["inheriting_lock+0x4", "holder", "holder"],
 		 ["pipe_read", null, "holder"]] and
 		all($three[]; .blocked > 12000000 and .blocked < 16000000) and
-		$by.kswapd0.waited_for == "kswapd"'
+		$by.kswapd0.waited_for == "kswapd" and ($by.swapper | .ready == 0 and .running > 0)'
 }
 
 @test "a process's heap blocks are known, also to its child" {
@@ -176,6 +176,20 @@ stores() {
 	grep -E ' script \(tid 1\) +120 +blocked on do_wait ' session
 	sed -n 's/^#[0-9]* *0x[0-9a-f]* in \([^ ]*\) .*/\1/p' session | xargs >functions
 	grep -E ' do_wait .* waitpid .* ash_main .* _start __switch_to .* kthreadd ret_from_fork$' functions
+}
+
+@test "the console names a futex from its own process, a PIE's frame, and no freed init memory" {
+	cd "$BATS_TEST_TMPDIR"
+	cp -a "$BATS_FILE_TMPDIR/root" .
+	make_initrd <<<'/bin/processes waits'
+	init=0x$(or1k-elf-nm "$GUESTS/vmlinux" | awk '$3 == "boot_command_line" { print $1 }')
+	printf '%s\n' "x/x $init" 'tbreak futex_lock_pi' continue 'tbreak arch_cpu_idle' continue \
+		"x/x $init" 'info threads' 'thread holder' 'tbreak pthread_join' continue 'info threads' |
+		boot -i --sysroot=root >session
+	cat session
+	[[ $(grep -c "$init <boot_command_line>:" session) == 1 && $(grep -c "$init:" session) == 1 ]]
+	grep -E ' waiter .* blocked on inheriting_lock.*, held by holder ' session
+	grep -E '^\* .* holder .* running +_*pthread_join' session
 }
 
 @test "without DWARF, processes are address spaces, and the reports say what is missing" {

@@ -43,13 +43,13 @@ static void write_cycle(struct explanation *out, const struct task_list *tasks,
 	const struct os_task *task = first;
 	size_t index = 0;
 
-	out->object = inspect_object_name(out->machine, first->wait.object);
+	out->object = inspect_object_name(out->machine, first);
 	name_append(&out->task, "%s", first->name);
 	out->finding.where = backtrace_of_task(out->machine, tasks, first);
 	fputs(first->name, out->what);
 	do {
 		fprintf(out->what, "%s waits for %s, held by ", task == first ? "" : ", which",
-			inspect_object_name(out->machine, task->wait.object).text);
+			inspect_object_name(out->machine, task).text);
 		task = holder_of(tasks, task);
 		fputs(task == first && !index ? "itself" : task->name, out->what);
 		if (task != first && index < RELATED_BACKTRACES) {

@@ -38,7 +38,8 @@ static void show_place(struct session *session, const struct task_list *tasks,
 		fprintf(session->out, "(%s)\n", why.message);
 		return;
 	}
-	fprintf(session->out, "%s\n", inspect_code_name(session->machine, frame.site).text);
+	fprintf(session->out, "%s\n",
+		inspect_code_name(session->machine, frame.site + frame.placed.bias).text);
 }
 
 static struct address_name label_of(const struct os_task *task)

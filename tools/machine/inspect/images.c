@@ -1,6 +1,7 @@
 #include "tools/machine/inspect/images.h"
 
 #include "support/image/mapped.h"
+#include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/memory.h"
 #include "tools/machine/inspect/tlb.h"
 #include "tools/machine/probes/os_probes.h"
@@ -276,16 +277,26 @@ const struct symbol *inspect_symbol_named(const struct machine *machine, const c
 	return symbol;
 }
 
-struct linked_address inspect_linked_data(const struct machine *machine, uint32_t address)
+static struct linked_address link_address(const struct machine *machine, uint32_t address)
 {
 	struct placed_image placed = inspect_image_at(machine, address);
 
 	return (struct linked_address){ placed.program, placed.image, address - placed.bias };
 }
 
+/* Freed code keeps its names, since the idle task's callers are there for good. */
+struct linked_address inspect_linked_data(const struct machine *machine, uint32_t address)
+{
+	struct linked_address linked = link_address(machine, address);
+
+	if (address >= LINUX_BASE && machine->cpu && linux_has_freed(machine_os(machine), address))
+		linked.image = machine->images->nameless;
+	return linked;
+}
+
 struct linked_address inspect_linked_code(const struct machine *machine, uint32_t pc)
 {
-	struct linked_address linked = inspect_linked_data(machine, pc);
+	struct linked_address linked = link_address(machine, pc);
 	size_t count;
 	const struct segment *segments = image_segments(linked.image, &count);
 	uint32_t physical;

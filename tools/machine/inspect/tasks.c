@@ -66,13 +66,27 @@ bool inspect_running_task(const struct machine *machine, struct os_task *task)
 	return os && read_task(os, os->type->current_task(os), task);
 }
 
-struct address_name inspect_object_name(const struct machine *machine, uint32_t object)
+/* A futex's address means something only in the process of the task that waits for it. */
+static struct address_name name_in_view_of(const struct machine *machine,
+					   const struct os_task *task, uint32_t address)
+{
+	uint32_t viewed = machine_viewed_task(machine);
+	struct address_name name;
+
+	machine_view_task(machine, task->control_block);
+	name = inspect_symbol_name(machine, address);
+	machine_view_task(machine, viewed);
+	return name;
+}
+
+struct address_name inspect_object_name(const struct machine *machine, const struct os_task *task)
 {
 	struct os *os = machine_os(machine);
+	uint32_t object = task->wait.object;
 	struct address_name name = { "" };
 
 	if (!os->type->name_object)
-		name = inspect_symbol_name(machine, object);
+		name = name_in_view_of(machine, task, object);
 	else if (os->type->name_object(os, object, name.text))
 		make_plain(name.text);
 	if (!name.text[0])
@@ -98,7 +112,7 @@ struct address_name inspect_task_state(const struct machine *machine, const stru
 	}
 	name_append(&text, "%s", states[wait->state]);
 	if (wait->state == OS_BLOCKED && wait->object)
-		name_append(&text, " on %s", inspect_object_name(machine, wait->object).text);
+		name_append(&text, " on %s", inspect_object_name(machine, task).text);
 	if (holder)
 		name_append(&text, ", held by %s", holder->name);
 	return text;

@@ -18,7 +18,7 @@ const struct os_task *task_list_find(const struct task_list *list, uint32_t cont
 bool inspect_running_task(const struct machine *machine, struct os_task *task);
 
 /* What a task waits for: by name, or else by address. */
-struct address_name inspect_object_name(const struct machine *machine, uint32_t object);
+struct address_name inspect_object_name(const struct machine *machine, const struct os_task *task);
 
 /* Such as "ready" or "blocked on spi_lock, held by logger". Empty if the kernel does not tell. */
 struct address_name inspect_task_state(const struct machine *machine, const struct task_list *list,

@@ -13,6 +13,9 @@ enum { LINUX_PAGE_BYTES = 8192, LINUX_KERNEL_STACK_BYTES = 8192 };
  */
 bool linux_is_unreadable(struct image *image, struct error *why);
 
+/* Whether the address is in init memory that has been freed. `os` may be any reader, or NULL. */
+bool linux_has_freed(struct os *os, uint32_t address);
+
 /* `directory` is a virtual address. Of the guest, these two use only `locate_physical`. */
 bool linux_walk_page_table(const struct os_guest *guest, uint32_t directory, uint32_t address,
 			   uint32_t *physical);

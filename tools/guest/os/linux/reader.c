@@ -103,6 +103,11 @@ static void list_mappings(struct os *os, uint32_t control_block, struct os_mappi
 	vector_free(&areas);
 }
 
+bool linux_has_freed(struct os *os, uint32_t address)
+{
+	return os && os->type == &linux_os_type && tracker_has_freed(tracker_of(os), address);
+}
+
 static void start(struct os *os)
 {
 	tracker_start(tracker_of(os));

@@ -256,7 +256,10 @@ struct os_wait task_wait(struct linux_kernel *kernel, uint32_t task)
 	uint32_t state = kernel_member(kernel, task, MEMBER_TASK_STATE);
 	struct os_wait wait = { .state = OS_BLOCKED };
 
-	if (!state)
+	/* The idle task is in no run queue, and never waits for the processor. */
+	if (task == kernel->init_task)
+		wait.state = OS_SUSPENDED;
+	else if (!state)
 		wait.state = OS_READY;
 	else if (has_ended(kernel, task))
 		wait.state = OS_ENDED;

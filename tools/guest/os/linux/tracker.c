@@ -229,8 +229,8 @@ static void switch_to(struct tracker *tracker, uint32_t control_block)
 			write_state(tracker, last, wait);
 	}
 	/* The idle task comes first, so that tasks which inherit its name are numbered after it. */
-	if (!tracker->task_count)
-		begin_task(tracker, tracker->kernel->init_task, NULL);
+	if (!tracker->task_count && (last = begin_task(tracker, tracker->kernel->init_task, NULL)))
+		write_state(tracker, last, task_wait(tracker->kernel, last->control_block));
 	if (!next)
 		next = begin_task(tracker, control_block, NULL);
 	else if (next->state != OS_READY)
@@ -316,15 +316,24 @@ static void see_remapping(struct tracker *tracker)
 	see_unmapping(tracker);
 }
 
+static struct range init_memory(const struct linux_kernel *kernel)
+{
+	uint32_t start = kernel_symbol(kernel, "__init_begin");
+	uint32_t end = kernel_symbol(kernel, "__init_end");
+
+	return start && end > start ? (struct range){ start, end } : (struct range){ 0 };
+}
+
 static void see_init_freed(struct tracker *tracker)
 {
-	uint32_t start = kernel_symbol(tracker->kernel, "__init_begin");
-	uint32_t end = kernel_symbol(tracker->kernel, "__init_end");
+	struct range init = init_memory(tracker->kernel);
 
-	if (start && end > start)
-		kernel_emit(tracker->kernel,
-			    (struct trace_event){ .kind = TRACE_UNMAP,
-						  .values = { 0, start, end - start } });
+	if (init.end)
+		kernel_emit(
+			tracker->kernel,
+			(struct trace_event){ .kind = TRACE_UNMAP,
+					      .values = { 0, (uint32_t)init.start,
+							  (uint32_t)(init.end - init.start) } });
 }
 
 /*
@@ -359,6 +368,13 @@ static bool has_freed_init(const struct linux_kernel *kernel)
 				     "SYSTEM_RUNNING", &running) &&
 	       kernel_word(kernel, kernel_symbol(kernel, "system_state")) >=
 		       load_be32(running.storage.bytes);
+}
+
+bool tracker_has_freed(const struct tracker *tracker, uint32_t address)
+{
+	struct range init = init_memory(tracker->kernel);
+
+	return init.start <= address && address < init.end && has_freed_init(tracker->kernel);
 }
 
 static bool is_listed(const struct os_control_blocks *list, uint32_t control_block)

@@ -21,6 +21,9 @@ struct tracker {
 
 void tracker_free(struct tracker *tracker);
 
+/* As linux_has_freed. Needs no probe to have run. */
+bool tracker_has_freed(const struct tracker *tracker, uint32_t address);
+
 /* The probes of struct os_type. */
 void tracker_start(struct tracker *tracker);
 void tracker_see_stack_switch(struct tracker *tracker, uint32_t sp);
