@@ -73,10 +73,11 @@ static uint64_t digest_value(uint32_t offset, uint32_t value)
 
 static void store_value(struct bank *bank, const struct bank_register *reg, uint32_t value)
 {
+	const uint32_t mask = width_mask(reg->width);
 	uint32_t before = stored_value(bank, reg);
 	struct bank_page *page = find_page(bank, reg->offset);
 
-	value &= width_mask(reg->width);
+	value &= mask;
 	if (value == before)
 		return;
 	if (!page)
@@ -121,9 +122,10 @@ static void await_next_count(struct bank *bank, const struct bank_register *reg)
 
 static uint32_t present_value(const struct bank *bank, const struct bank_register *reg)
 {
+	const uint32_t mask = width_mask(reg->width);
 	uint32_t value = stored_value(bank, reg) + (reg->hertz ? counts_so_far(bank, reg) : 0);
 
-	return ((value & ~reg->self_clearing) | reg->always_set) & width_mask(reg->width);
+	return ((value & ~reg->self_clearing) | reg->always_set) & mask;
 }
 
 static void set_value(struct bank *bank, const struct bank_register *reg, uint32_t value)

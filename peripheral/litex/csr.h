@@ -21,8 +21,8 @@ enum { CSR_BLOCK_WORDS = 64, CSR_MAX_KINDS = 16, CSR_NAME_BYTES = 40 };
 struct csr_kind {
 	const char *name; /* NULL ends a table */
 	uint32_t bits;
-	uint64_t initial;
 	bool is_optional; /* left out unless the key `csrs` lists it */
+	uint64_t initial;
 	const struct bit_field *fields;
 };
 
