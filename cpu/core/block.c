@@ -16,8 +16,10 @@ static void add_charge(struct open_block *block, uint32_t what, uint32_t amount)
 
 void block_charge(struct open_block *block, const struct cost *cost)
 {
+#pragma GCC unroll CAUSE_COUNT
 	for (uint32_t cause = CAUSE_ISSUE + 1; cause < CAUSE_COUNT; cause++)
 		add_charge(block, cause, cost->cycles[cause]);
+#pragma GCC unroll EVENT_COUNTER_COUNT
 	for (uint32_t counter = 0; counter < EVENT_COUNTER_COUNT; counter++)
 		add_charge(block, CAUSE_COUNT + counter, cost->event_counts[counter]);
 }

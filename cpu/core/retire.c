@@ -32,6 +32,7 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 			      &cost);
 	cost.event_counts[EVENT_COUNTER_ITLB_MISS] = attempt->itlb_miss;
 	cost.event_counts[EVENT_COUNTER_DTLB_MISS] = attempt->dtlb_miss;
+#pragma GCC unroll CAUSE_COUNT
 	for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
 		cpu->clock->now += cost.cycles[cause];
 	if (UNLIKELY(attempt->data_paddr & PADDR_UNCACHED) && attempt->access & ACCESS_WRITE)

@@ -27,8 +27,10 @@ uint64_t totals_cycles(const struct totals *totals)
 
 void totals_add_cost(struct totals *totals, const struct cost *cost)
 {
+#pragma GCC unroll CAUSE_COUNT
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		totals->cycles[i] += cost->cycles[i];
+#pragma GCC unroll EVENT_COUNTER_COUNT
 	for (uint32_t i = 0; i < EVENT_COUNTER_COUNT; i++)
 		totals->event_counts[i] += cost->event_counts[i];
 }

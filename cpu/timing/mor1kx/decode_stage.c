@@ -81,7 +81,8 @@ int32_t pass_decode(struct mor1kx_step *step, const struct insn *insn, int32_t f
 	return unhindered;
 }
 
-int32_t execute_stall(const struct timing_config *config, const struct insn *insn, uint32_t shift)
+ALWAYS_INLINE int32_t execute_stall(const struct timing_config *config, const struct insn *insn,
+				    uint32_t shift)
 {
 	static const uint8_t stalls[TIMING_RFE + 1] = {
 		[TIMING_MUL] = 3,   [TIMING_DIV] = 33,	[TIMING_FADD] = 5, [TIMING_FMUL] = 6,

@@ -35,12 +35,14 @@ bool fetch_is_cached(const struct mor1kx_step *step, uint32_t paddr, int32_t cyc
  * Takes the bus for a fetch that goes there in cycle `start`, and returns the cycle of the grant.
  * Adds the time of an L2 miss to the response. A read-bursting port registers its request.
  */
-static int32_t start_transaction(struct mor1kx_step *step, enum cache_request l2_request,
-				 uint32_t paddr, int32_t start, uint32_t *response)
+static ALWAYS_INLINE int32_t start_transaction(struct mor1kx_step *step,
+					       enum cache_request l2_request, uint32_t paddr,
+					       int32_t start, uint32_t *response)
 {
 	const struct timing_config *config = step->config;
 	const int32_t request = start + 1 + (config->ibus == BUS_READ_BURSTING);
-	const int32_t granted = fetch_claim_bus(step, request);
+	const int32_t granted =
+		config->arbiter == ARBITER_NONE ? request : fetch_claim_bus(step, request);
 	const uint32_t traffic =
 		hierarchy_exists(&config->hierarchy) ? request_at(step, l2_request, paddr) : 0;
 
@@ -49,6 +51,12 @@ static int32_t start_transaction(struct mor1kx_step *step, enum cache_request l2
 		*response |= finish_l2_request(config, step->probe, MASTER_FETCH, traffic, granted,
 					       step->cost);
 	return granted;
+}
+
+static inline void end_transaction(struct mor1kx_step *step, int32_t acknowledged)
+{
+	if (step->config->arbiter != ARBITER_NONE)
+		fetch_release_bus(step, acknowledged);
 }
 
 /*
@@ -62,7 +70,7 @@ static int32_t read_from_bus(struct mor1kx_step *step, uint32_t paddr, int32_t s
 	int32_t acknowledged = start_transaction(step, REQUEST_L2_READ, known, start, &response);
 
 	acknowledged += response_latency(response);
-	fetch_release_bus(step, acknowledged + (step->config->ibus == BUS_READ_BURSTING));
+	end_transaction(step, acknowledged + (step->config->ibus == BUS_READ_BURSTING));
 	return acknowledged + 1;
 }
 
@@ -128,7 +136,7 @@ static int32_t fetch_cached(struct mor1kx_step *step, uint32_t paddr, int32_t st
 		start_transaction(step, REQUEST_L2_ICACHE_REFILL, paddr, missed, &response);
 
 	port->refill = plan_refill(&step->config->icache, step->config->ibus, granted, response);
-	fetch_release_bus(step, port->refill.end);
+	end_transaction(step, port->refill.end);
 	port->asleep = true;
 	return fetch_from_refill(step, 0, missed);
 }

@@ -119,7 +119,8 @@ static inline void data_port_rebase(struct data_port *port, int32_t entry, int32
 	refill_rebase(&port->refill, entry - 1, origin);
 	if (!store_queue_is_empty(&port->stores))
 		store_queue_rebase(&port->stores, entry, origin);
-	tenure_rebase(&port->bus, earlier(fetch_start, entry) + 1, origin);
+	if (port->bus.released != LONG_AGO)
+		tenure_rebase(&port->bus, earlier(fetch_start, entry) + 1, origin);
 }
 
 /* fetch_stage.c */
