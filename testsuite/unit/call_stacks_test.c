@@ -70,9 +70,9 @@ static void run(struct rig *rig, struct step step)
 {
 	struct call_stacks *stacks = &rig->stacks;
 	struct guest_model *model = &rig->model;
-	struct call_target target = { &rig->functions[step.pc / 4 / PLACES],
-				      { .address = step.pc },
-				      step.pc / 4 % PLACES == 0 };
+	struct call_target target = { .function = &rig->functions[step.pc / 4 / PLACES],
+				      .origin = { .address = step.pc },
+				      .is_entry = step.pc / 4 % PLACES == 0 };
 	struct trace_block block = { .pc = step.pc,
 				     .flags = step.flags,
 				     .insn_count = 1,
