@@ -117,9 +117,18 @@ bool parser_word(struct expr_parser *parser, char word[MAX_WORD])
 	return true;
 }
 
+/* A name that the user has defined hides a key, so that a new key breaks no command. */
+static enum key_id visible_key(const struct expr_parser *parser, const char *name)
+{
+	for (size_t i = 0; i < parser->definition_count; i++)
+		if (strcmp(parser->definitions[i].name, name) == 0)
+			return KEY_COUNT;
+	return key_named(name);
+}
+
 const struct expr_node *parser_key(struct expr_parser *parser, const char *name)
 {
-	enum key_id id = key_named(name);
+	enum key_id id = visible_key(parser, name);
 	struct nearest nearest = { .wanted = name };
 
 	if (id != KEY_COUNT)
@@ -218,7 +227,7 @@ static const struct expr_node *parse_inside(struct expr_parser *parser)
 
 static const struct expr_node *parse_key(struct expr_parser *parser, const char *word)
 {
-	enum key_id id = key_named(word);
+	enum key_id id = visible_key(parser, word);
 	const struct expr_node *node;
 	enum operation operation;
 	char *name;
@@ -246,7 +255,7 @@ static const struct expr_node *parse_reversed_match(struct expr_parser *parser)
 	if (!name)
 		return NULL;
 	if (take_equality(parser, &operation) && parser_word(parser, word))
-		id = key_named(word);
+		id = visible_key(parser, word);
 	if (id != KEY_COUNT && all_keys[id].shape == SHAPE_NAME) {
 		node = add_match(parser, operation, id, name);
 	} else {

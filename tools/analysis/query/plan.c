@@ -46,14 +46,17 @@ static bool parse_column(struct query_plan *plan, struct plan_column *column, st
 		return parser_expected(parser, "a key or NAME=EXPR");
 	if (column_named(plan, column->name))
 		return fail(err, "--by names %s twice", column->name);
-	column->key = key_named(column->name);
-	if (!parser_accept(parser, "="))
+	column->key = KEY_COUNT;
+	if (!parser_accept(parser, "=")) {
+		column->key = key_named(column->name);
 		column->node = parser_key(parser, column->name);
-	else if (column->key != KEY_COUNT || metric_named(column->name))
-		return fail(err, "--by: %s is the name of a %s; call the expression something else",
-			    column->name, column->key != KEY_COUNT ? "key" : "metric");
-	else
+	} else if (metric_named(column->name)) {
+		return fail(err,
+			    "--by: %s is the name of a metric; call the expression something else",
+			    column->name);
+	} else {
 		column->node = parser_expression(parser);
+	}
 	if (!column->node)
 		return false;
 	plan->keys |= column->node->keys;
@@ -123,10 +126,11 @@ static bool parse_filter(struct query_plan *plan, const char *text, struct error
 	const struct expr_node *node;
 
 	for (uint32_t i = 0; i < plan->column_count; i++)
-		definitions[i] =
-			(struct expr_definition){ plan->columns[i].name, plan->columns[i].node };
+		if (plan->columns[i].key == KEY_COUNT)
+			definitions[parser->definition_count++] =
+				(struct expr_definition){ plan->columns[i].name,
+							  plan->columns[i].node };
 	parser->definitions = definitions;
-	parser->definition_count = plan->column_count;
 	parser_start(parser, "--where", text, err);
 	node = parser_expression(parser);
 	parser->definitions = NULL;
