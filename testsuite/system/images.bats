@@ -46,6 +46,17 @@ rows() {
 	done
 }
 
+@test "a stripped program's functions are addresses in both programs, and its heap is unknown" {
+	echo 'void *malloc(__SIZE_TYPE__ size) { return (void *)size; }' >malloc.c
+	build_counter full 9 malloc.c
+	or1k-elf-objcopy --strip-all full app
+	sim -q --mprofile app
+	work=0x$(or1k-elf-nm full | awk '$3 == "work" { print $1 }')
+	[[ $(rows mprofiler '\(.function) \(.writes)' --by function --where "function == \"$work\"") == "$work 18" ]]
+	[[ $(rows mprofiler '\(.function) \(.cycles)' --by function) == "$(rows profiler '\(.function) \(.cycles)')" ]]
+	mprofiler --heap --image full | grep 'calls of malloc were not recorded'
+}
+
 @test "another build's file gives a stripped program no names, and the cause is told" {
 	for id in none:'sections differ' sha1:'build id differs'; do
 		build_counter full 9 -Wl,--build-id="${id%:*}"

@@ -300,7 +300,7 @@ rows() {
 		mprofiler --by "$by" --format json | reconciles stats.json
 	done
 	run --separate-stderr -0 mprofiler --by function --format csv
-	[[ ${lines[1]} == '(no symbol),23,'* && $stderr == *"has no symbols"* ]]
+	[[ ${lines[1]} == 0x00000100,17,* && ${lines[2]} == 0x00000600,4,* && $stderr == *"has no symbols"* ]]
 	run --separate-stderr -0 mprofiler --by line
 	[[ $stderr == *"has no source lines"* ]]
 }
@@ -319,7 +319,8 @@ rows() {
 	refuses "unknown kind 'wrote'; the nearest are 'write'" mprofiler --by pc --where 'kind==wrote'
 	refuses "--where: expected == at '=1'" mprofiler --where 'addr=1'
 	refuses "NAME= before an expression" mprofiler --by 'addr>>13'
-	refuses "page is the name of a key" mprofiler --by 'page=addr>>12'
+	refuses "reads is the name of a metric" mprofiler --by 'reads=addr>>12'
+	mprofiler --by 'task=6+1' --where 'task == 7' --format json | jq_strict '[.rows[].task] == [7]'
 	refuses "names page twice" mprofiler --by page,page
 	refuses "expected a key" mprofiler --by page,
 	refuses "needs that key in --by" mprofiler --by page --sort task

@@ -25,15 +25,18 @@ bool grouper_open(struct grouper *grouper, const struct query_plan *plan, struct
 	grouper->max_rows = grouper->env.request->max_rows;
 	if (!grouper->max_rows || plan_slot_of(plan, KEY_ADDRESS) == MAX_SLOTS)
 		grouper->max_rows = UINT32_MAX;
-	grouper->traits = keys_traits(plan->keys);
+	grouper->traits = 0;
 	if (grouper->range.start || grouper->range.end != ALL_ADDRESSES.end)
 		grouper->traits |= BY_ADDRESS;
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		uint32_t traits = all_keys[id].traits;
+		uint32_t traits;
 
 		grouper->values[id] = NO_VALUE;
 		if (!(plan->keys & KEY_BIT(id)))
 			continue;
+		if (!key_env_traits(&grouper->env, id, &traits, err))
+			return false;
+		grouper->traits |= traits;
 		if (grouper->env.replay || traits & IN_CLASSIC)
 			*(traits & BY_CODE ? &grouper->code_keys : &grouper->access_keys) |=
 				KEY_BIT(id);

@@ -96,9 +96,22 @@ static void warn_of_gaps(const struct key_env *env, uint32_t traits)
 			       recording->name);
 }
 
+bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struct error *err)
+{
+	*traits = all_keys[id].traits;
+	if (id != KEY_FUNCTION || !env->replay)
+		return true;
+	if (!recording_load_image(env->recording, err))
+		return false;
+	env->names_by_entry = !recording_has_symbols(env->recording);
+	if (env->names_by_entry)
+		*traits = all_keys[KEY_CONTEXT].traits;
+	return true;
+}
+
 bool key_env_open(struct key_env *env, struct error *err)
 {
-	uint32_t traits = keys_traits(env->keys);
+	uint32_t traits = keys_traits(env->keys) | (env->names_by_entry ? BY_CONTEXT : 0);
 
 	add_fixed_names(env);
 	if (!env->replay)

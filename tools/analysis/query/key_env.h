@@ -29,6 +29,8 @@ struct key_env {
 	key_set keys; /* those in use */
 	uint32_t group_bits;
 
+	bool names_by_entry; /* the key `function` is the context's; see key_env_traits */
+
 	/* NULL unless a key needs them: */
 	struct names *names;
 	struct call_tracker *calls;
@@ -44,6 +46,12 @@ struct key_env {
 	VECTOR(int64_t) inside;	   /* the values of KEY_INSIDE, for the first so many contexts */
 	const char **short_files;  /* of each path, once the replay has ended */
 };
+
+/*
+ * Call before key_env_open. The key's traits for this recording: if that has no symbols, a function
+ * is known only by where it was called, so it depends on the context.
+ */
+bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struct error *err);
 
 /* Obtains the trackers (replay.h), and warns of keys for which the recording lacks the data. */
 bool key_env_open(struct key_env *env, struct error *err);

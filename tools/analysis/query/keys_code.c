@@ -15,8 +15,13 @@ int64_t image_value(struct key_env *env, struct access *access)
 
 int64_t function_value(struct key_env *env, struct access *access)
 {
-	const struct function *function = names_function(env->names, access->origin);
+	const struct function *function =
+		env->names_by_entry
+			? tree_context(calls_tree(env->calls), access->state.context)->function
+			: names_function(env->names, access->origin);
 
+	if (!function)
+		function = names_function(env->names, (struct code_origin){ 0 });
 	return dictionary_add_symbol(&env->dictionaries[KEY_FUNCTION], function->name,
 				     function->symbol);
 }

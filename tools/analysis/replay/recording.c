@@ -134,7 +134,8 @@ const char *recording_why_no_tasks(struct recording *recording)
 	if (recording_load_image(recording, &ignored) && recording->image &&
 	    linux_is_unreadable(recording->image, &recording->why_no_tasks))
 		return recording->why_no_tasks.message;
-	return "no operating system was recognised (section os)";
+	return "no operating system was recognised; record one that has debugging information, or "
+	       "describe it in section os";
 }
 
 bool recording_has_symbols(const struct recording *recording)

@@ -74,6 +74,23 @@ static void add_advice(void *self, const char *line)
 				    : guest_text(advice->guest, "%s", line);
 }
 
+/* A built-in allocator of a program that was recorded without any, as a stripped one is; or NULL.
+ */
+static const char *unrecorded_allocator(struct guest *guest)
+{
+	struct allocator_list list = { 0 };
+	struct error ignored;
+	const char *name;
+
+	if (!guest->image || guest->replay->context->allocator_count)
+		return NULL;
+	check_allocation(allocators_find(&list, &(struct config){ 0 }, guest->image,
+					 ALLOCATORS_OF_MACHINE, &ignored));
+	name = list.count ? list.items[0].name : NULL;
+	allocators_free(&list);
+	return name;
+}
+
 /* Names the functions that look like allocators and were not recorded. NULL if there are none. */
 static const char *suggest_allocators(struct guest *guest)
 {
@@ -99,6 +116,7 @@ void guest_report_heap(struct guest *guest, struct table *table)
 	const struct allocations *allocations = &guest->allocations;
 	uint64_t stray_frees = allocations->heap.stray_frees;
 	const char *advice = suggest_allocators(guest);
+	const char *unrecorded = unrecorded_allocator(guest);
 	struct cell cells[USE_CELLS];
 
 	TABLE_ADD_COLUMNS(table, 0, "allocation");
@@ -118,6 +136,11 @@ void guest_report_heap(struct guest *guest, struct table *table)
 	if (!recording_has_symbols(guest->replay->recording))
 		table_add_note(table,
 			       "the program has no symbols, so its allocators were not found");
+	else if (unrecorded)
+		table_add_note(table, guest_text(guest,
+						 "calls of %s were not recorded; record again, "
+						 "with a program that is not stripped",
+						 unrecorded));
 	else if (advice)
 		table_add_note(table, advice);
 	else if (!guest->replay->context->allocator_count && !allocations->sites.each.count)
