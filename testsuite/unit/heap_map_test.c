@@ -2,7 +2,7 @@
 #include "testsuite/unit/harness.h"
 
 #include "testsuite/unit/seeded.h"
-#include "tools/analysis/guest/heap_map.h"
+#include "tools/guest/heap_map.h"
 
 enum { BYTES = 1 << 14, HANDLES = 64, ROUNDS = 3000 };
 
@@ -30,7 +30,7 @@ static void add_or_remove(struct rig *rig, struct seeded *random)
 
 	while (first < last && !rig->owners[first])
 		first++;
-	assert_int_equal(heap_map_overlap(&rig->map, new), rig->owners[first]);
+	assert_int_equal(heap_map_overlap(&rig->map, new.first, new.last), rig->owners[first]);
 	if (entry->handle) {
 		heap_map_remove(&rig->map, *entry);
 		set_owner(rig, *entry, 0);
