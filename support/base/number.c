@@ -128,7 +128,8 @@ static const struct number_unit *take_unit(const char **text, uint32_t forms)
 {
 	const char *at = forms & NUMBER_UNSPACED ? *text : skip_blanks(*text);
 
-	for (const struct number_unit *unit = units; unit < units + ARRAY_LENGTH(units); unit++) {
+	for (const struct number_unit *unit = units; *at && unit < units + ARRAY_LENGTH(units);
+	     unit++) {
 		for (const char *name = unit->names; forms & unit->kind && *name;) {
 			size_t length = strcspn(name, " ");
 

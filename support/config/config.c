@@ -67,11 +67,16 @@ const struct section_type *config_find_type(const struct config *config, const c
 	return NULL;
 }
 
+/* An SVD file makes thousands of sections, and most names differ in their first letter. */
+static bool is_same_name(const char *a, const char *b)
+{
+	return (*a | ' ') == (*b | ' ') && strcasecmp(a, b) == 0;
+}
+
 const struct config_key *type_find_key(const struct section_type *type, const char *name)
 {
 	for (const struct config_key *key = type->keys; key->name; key++)
-		if (strcasecmp(key->name, name) == 0 ||
-		    (key->alias && strcasecmp(key->alias, name) == 0))
+		if (is_same_name(key->name, name) || (key->alias && is_same_name(key->alias, name)))
 			return key;
 	return NULL;
 }

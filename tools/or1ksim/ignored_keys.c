@@ -35,8 +35,9 @@ static struct key_list list_changed_keys(const struct config *config, uint32_t t
 	for (const struct section *section = config->first; section; section = section->next) {
 		const struct config_key *keys = section->type->keys;
 
-		for (size_t i = 0; section_is_enabled(section) && keys[i].name; i++)
-			if (keys[i].traits & traits && is_changed(&keys[i], &section->settings[i]))
+		for (size_t i = 0; keys[i].name; i++)
+			if (keys[i].traits & traits && section_is_enabled(section) &&
+			    is_changed(&keys[i], &section->settings[i]))
 				add_once(&list, section, &keys[i]);
 	}
 	return list;

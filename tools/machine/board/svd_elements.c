@@ -283,13 +283,15 @@ struct svd_name svd_name(struct svd_file *file, const struct xml_element *part, 
 	const char *place = bracketed ? bracketed : strstr(pattern, "%s");
 	size_t before = place ? (size_t)(place - pattern) : strlen(pattern);
 	struct error whole;
-	struct svd_name name;
+	struct svd_name name = { "" };
 
 	file->steps += (before + strlen(indexes)) / 16;
-	error_set(&whole, "%.*s%s%s", (int)before, pattern,
-		  place || svd_count(file, part) > 1 ? index_text(indexes, index).text : "",
-		  place ? place + (bracketed ? 4 : 2) : "");
-	snprintf(name.text, sizeof(name.text), "%.63s", whole.message);
+	if (place || svd_count(file, part) > 1) {
+		error_set(&whole, "%.*s%s%s", (int)before, pattern, index_text(indexes, index).text,
+			  place ? place + (bracketed ? 4 : 2) : "");
+		pattern = whole.message;
+	}
+	memcpy(name.text, pattern, strnlen(pattern, sizeof(name.text) - 1));
 	import_plain_name(name.text);
 	return name;
 }
