@@ -184,10 +184,12 @@ stores() {
 	make_initrd <<<'/bin/processes waits'
 	init=0x$(or1k-elf-nm "$GUESTS/vmlinux" | awk '$3 == "boot_command_line" { print $1 }')
 	printf '%s\n' "x/x $init" 'tbreak futex_lock_pi' continue 'tbreak arch_cpu_idle' continue \
-		"x/x $init" 'info threads' 'thread holder' 'tbreak pthread_join' continue 'info threads' |
+		"x/x $init" bt 'info threads' 'thread holder' 'tbreak pthread_join' continue 'info threads' |
 		boot -i --sysroot=root >session
 	cat session
 	[[ $(grep -c "$init <boot_command_line>:" session) == 1 && $(grep -c "$init:" session) == 1 ]]
+	sed -n 's/^#[0-9]* *0x[0-9a-f]* in \([^ ]*\) .*/\1/p' session | xargs |
+		grep ' rest_init arch_call_rest_init start_kernel'
 	grep -E ' waiter .* blocked on inheriting_lock.*, held by holder ' session
 	grep -E '^\* .* holder .* running +_*pthread_join' session
 }

@@ -7,7 +7,9 @@
 
 #include "cpu/isa/fold.h"
 #include "cpu/isa/spr.h"
+#include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/names.h"
+#include "tools/machine/probes/os_probes.h"
 
 enum { MAX_STEPS = 2048, VISITED_SLOTS = 2 * MAX_STEPS, MAX_UNTRIED = 64, MAX_STORES = 256 };
 
@@ -54,6 +56,9 @@ bool follows_call(const struct machine *machine, uint32_t address)
 {
 	struct insn insn;
 
+	/* Linux's idle task was called from init memory, which has since been overwritten. */
+	if (address >= LINUX_BASE && linux_has_freed(machine_os(machine), address))
+		return true;
 	return fetch(machine, address - call_distance(machine), &insn) &&
 	       (insn.opcode == OP_jal || insn.opcode == OP_jalr);
 }
