@@ -47,28 +47,27 @@ static uint32_t next_entry(struct cpu *cpu, const struct timed_insn *next)
 	return pipeline_next_entry(&cpu->config.timing, &cpu->pipeline, next, &cpu->timed_memory);
 }
 
-static bool comes_in_time(struct cpu *cpu, const struct timed_insn *next, uint64_t since)
+static bool comes_in_time(struct cpu *cpu, const struct timed_insn *next, int32_t since)
 {
-	const struct timing_model *model = timing_model(&cpu->config.timing);
-	uint64_t now = cpu->clock->now;
+	const struct timing_config *timing = &cpu->config.timing;
 
-	if (model->is_interruptible) {
-		uint32_t entry = next_entry(cpu, next);
-
-		return since < now + entry && model->is_interruptible(&cpu->pipeline, entry);
-	}
+	if (timing_model(timing)->accepts_interrupt)
+		return pipeline_accepts_interrupt(timing, &cpu->pipeline, next, since,
+						  &cpu->timed_memory);
 	return is_interruptible(&next->insn) &&
-	       (since <= now + 1 || since <= now + next_entry(cpu, next));
+	       (since <= 1 || (uint32_t)since <= next_entry(cpu, next));
 }
 
-/* Whether a request made in cycle `since` flushes the next instruction. Times the flush. */
-static bool flushes_next_insn(struct cpu *cpu, uint64_t since)
+/* Whether a request made in this cycle flushes the next instruction. Times the flush. */
+static bool flushes_next_insn(struct cpu *cpu, uint64_t cycle)
 {
+	const uint64_t now = cpu->clock->now;
+	const int32_t since = cycle > now ? (int32_t)min_u64(cycle - now, INT32_MAX) : 0;
 	struct timed_insn next;
 
 	if (!peek_next_insn(cpu, &next) || !comes_in_time(cpu, &next, since))
 		return false;
-	pipeline_interrupt(&cpu->config.timing, &cpu->pipeline, &next, &cpu->timed_memory);
+	pipeline_interrupt(&cpu->config.timing, &cpu->pipeline, &next, since, &cpu->timed_memory);
 	return true;
 }
 

@@ -64,17 +64,18 @@ struct timing_model {
 			    uint32_t slowest);
 	bool (*icache_is_active)(const void *state);
 
-	/* A model in which an interrupt flushes an instruction under way has all three of these. */
+	/*
+	 * A model in which an interrupt flushes an instruction under way has `interrupt`, and
+	 * either accepts_interrupt or the two after it.
+	 */
 	void (*interrupt)(const struct timing_config *config, void *state,
-			  const struct timed_insn *next, struct probe *probe);
+			  const struct timed_insn *next, int32_t since, struct probe *probe);
+	bool (*accepts_interrupt)(const struct timing_config *config, const void *state,
+				  const struct timed_insn *next, int32_t since,
+				  struct probe *probe);
 	uint32_t (*next_entry)(const struct timing_config *config, const void *state,
 			       const struct timed_insn *next, struct probe *probe);
 	uint32_t (*store_lag)(const void *state);
-	/*
-	 * Only for a core that takes an interrupt as an instruction completes, and so before the
-	 * cycle `entry` that next_entry gives: whether the last instruction lets it.
-	 */
-	bool (*is_interruptible)(const void *state, uint32_t entry);
 };
 
 #define TIMING_MODEL(constant, name) extern const struct timing_model name##_timing;

@@ -36,12 +36,26 @@ static uint32_t dry_run_request(struct probe *probe, enum cache_request request,
 	return timed_memory_dry_run(self->memory, &self->dry_run, request, paddr);
 }
 
+static struct fetch_probe dry_probe(struct timed_memory *memory)
+{
+	return (struct fetch_probe){ { .request_at = dry_run_request },
+				     memory,
+				     { .missed = memory->icache_missed } };
+}
+
+bool pipeline_accepts_interrupt(const struct timing_config *config, const struct pipeline *pipeline,
+				const struct timed_insn *next, int32_t since,
+				struct timed_memory *memory)
+{
+	struct fetch_probe self = dry_probe(memory);
+
+	return timing_model(config)->accepts_interrupt(config, pipeline, next, since, &self.probe);
+}
+
 uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
 			     const struct timed_insn *next, struct timed_memory *memory)
 {
-	struct fetch_probe self = { { .request_at = dry_run_request },
-				    memory,
-				    { .missed = memory->icache_missed } };
+	struct fetch_probe self = dry_probe(memory);
 
 	return timing_model(config)->next_entry(config, pipeline, next, &self.probe);
 }
@@ -61,11 +75,11 @@ uint32_t timing_interrupt_lookahead(const struct timing_config *config, const st
 }
 
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
-			const struct timed_insn *next, struct timed_memory *memory)
+			const struct timed_insn *next, int32_t since, struct timed_memory *memory)
 {
 	struct fetch_probe self = { { .request_at = real_request }, .memory = memory };
 
-	timing_model(config)->interrupt(config, pipeline, next, &self.probe);
+	timing_model(config)->interrupt(config, pipeline, next, since, &self.probe);
 }
 
 uint32_t pipeline_store_lag(const struct timing_config *config, const struct pipeline *pipeline)

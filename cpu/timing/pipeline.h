@@ -3,7 +3,7 @@
  * instruction, and the responses to the requests that it makes of caches, memories and the branch
  * predictor (timed_memory.h).
  *
- * A model never sees a data address, and its state holds no address and no absolute time. The
+ * A model never sees a data address, and its state holds no absolute time and few addresses. The
  * translator can therefore memoize it (cpu/translator/memo/memo.h): the same state, instructions
  * and responses give the same cycles, and a loop soon stops producing new states.
  */
@@ -92,18 +92,23 @@ static inline void pipeline_step(const struct timing_config *config, struct pipe
 }
 
 /*
- * Only for a model that has `interrupt`: an interrupt flushes the instruction `next` as that enters
- * the memory stage. The cost falls on the handler's first instruction. Of `next`, only `insn`, its
- * addresses, `flags` and `taken` are read.
+ * Only for a model that has `interrupt`: an interrupt, requested from time `since` on, flushes the
+ * instruction `next`. The cost falls on the handler's first instruction. Of `next`, only `insn`,
+ * its addresses, `flags` and `taken` are read.
  */
 void pipeline_interrupt(const struct timing_config *config, struct pipeline *pipeline,
-			const struct timed_insn *next, struct timed_memory *memory);
+			const struct timed_insn *next, int32_t since, struct timed_memory *memory);
 
-/* For the same models: in how many cycles `next` would enter the memory stage. Changes nothing. */
+/* These two change nothing, and are only for a model that has them. Whether `next` is flushed: */
+bool pipeline_accepts_interrupt(const struct timing_config *config, const struct pipeline *pipeline,
+				const struct timed_insn *next, int32_t since,
+				struct timed_memory *memory);
+
+/* In how many cycles `next` would enter the memory stage, where an interrupt would flush it. */
 uint32_t pipeline_next_entry(const struct timing_config *config, const struct pipeline *pipeline,
 			     const struct timed_insn *next, struct timed_memory *memory);
 
-/* How many cycles ahead of an interrupt pipeline_next_entry is worth calling; 0 in other models. */
+/* How many cycles ahead of an interrupt those are worth calling; 0 in other models. */
 uint32_t timing_interrupt_lookahead(const struct timing_config *config, const struct bus *bus);
 
 /* In how many cycles the last instruction's store will have had its effect. */

@@ -87,7 +87,9 @@ uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request re
 		return respond_to_fetch(memory, paddr);
 	case REQUEST_FETCH_IF_IN_REFILL:
 		return position_in_refill(&memory->icache, memory->icache_missed, paddr);
-	case REQUEST_FETCH_DELAY:
+	case REQUEST_FETCH_DELAY: /* also tells how a refill from there would come */
+		return bus_delay(memory, paddr, false) |
+		       (miss_response(memory, paddr) & RESPONSE_NO_BURST);
 	case REQUEST_READ_DELAY:
 		return bus_delay(memory, paddr, false);
 	case REQUEST_INSTRUCTION_WORD:

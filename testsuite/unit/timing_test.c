@@ -178,7 +178,7 @@ static void disturb(struct rig *rig)
 	struct timed_insn timed = next_insn(rig);
 
 	if (timing_model(&rig->config)->interrupt && seeded_one_in(&rig->random, 3)) {
-		pipeline_interrupt(&rig->config, &rig->pipeline, &timed, &rig->memory);
+		pipeline_interrupt(&rig->config, &rig->pipeline, &timed, 0, &rig->memory);
 		return;
 	}
 	timed.accessed = false;
@@ -237,6 +237,8 @@ static void no_stretch_of_instructions_exceeds_the_bound(void **state)
 	(void)state;
 	for (uint64_t seed = 0; seed < seeded_setting("TIMING_SEEDS", 1000); seed++) {
 		open_rig(&rig, any_timed_model(seed), seed);
+		rig.config.arbiter = seed % (ARBITER_LITEX + 1);
+		pipeline_reset(&rig.config, &rig.pipeline);
 		check_bound(&rig, seed);
 		close_rig(&rig);
 	}
@@ -247,16 +249,18 @@ static struct timed_insn plain_insn(const struct rig *rig, uint32_t word)
 	return (struct timed_insn){ .insn = decode(word), .flags = caches_present(rig) };
 }
 
-/* A load from a recent line wakes the D-cache, and a nap lets everything else finish. */
+/* A load wakes the D-cache, a jump settles the OR1200's refills, and a nap ends everything else. */
 static void settle(struct rig *rig)
 {
 	struct timed_insn load = plain_insn(rig, insn_table[OP_lwz].match);
+	struct timed_insn jump = plain_insn(rig, insn_table[OP_j].match);
 	struct timed_insn nop = plain_insn(rig, NOP_WORD);
 
 	load.accessed = true;
 	rig->data_paddr = 0;
 	for (uint32_t round = 0; round < 4; round++) {
 		step(rig, &load);
+		step(rig, &jump);
 		for (uint32_t i = 0; i < 4; i++)
 			step(rig, &nop);
 		pipeline_idle(&rig->config, &rig->pipeline, UINT64_MAX);

@@ -243,13 +243,14 @@ static uint32_t mor1kx_next_entry(const struct timing_config *config, const void
 }
 
 static void mor1kx_interrupt(const struct timing_config *config, void *state,
-			     const struct timed_insn *victim, struct probe *probe)
+			     const struct timed_insn *victim, int32_t since, struct probe *probe)
 {
 	struct mor1kx_state *pipeline = state;
 	struct cost cost = { 0 };
 	struct mor1kx_step step = { config, pipeline, victim, probe, .cost = &cost };
 	struct wrong_path path = run_flushed(&step);
 
+	(void)since;
 	wrong_path_follow(&step, &path);
 	if (insn_access(&victim->insn))
 		freeze(&step, path.end, path.end + 1);

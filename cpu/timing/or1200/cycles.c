@@ -28,11 +28,6 @@ static void arbitrate(struct or1200_step *step)
 	grant_data_if_free(step);
 }
 
-static bool is_jump(struct op op)
-{
-	return op.kind == KIND_JUMP || op.kind == KIND_UNTAKEN_BRANCH || op.kind == KIND_RETURN;
-}
-
 /* A jump whose delay slot has not come yet lets fetch get that first. */
 static bool jump_redirects(const struct or1200_state *state)
 {
@@ -57,6 +52,8 @@ static enum movement move(struct or1200_step *step, struct op incoming, bool has
 {
 	struct or1200_state *state = step->state;
 	const bool discards = state->decode.kind == KIND_RETURN;
+
+	state->fetch.went_to_target = has_word && state->execute.op.kind == KIND_JUMP;
 
 	or1200_enter_execute(&state->execute, state->decode, state->now + 1);
 	state->decode = has_word && !discards ? incoming : (struct op){ KIND_BUBBLE, 0, 0 };
@@ -85,9 +82,12 @@ static enum movement run_cycle(struct or1200_step *step, struct op incoming, boo
 
 	step->redirected |= inputs.redirects;
 	step->answered = answered;
-	fetch->awaits_access = inputs.jump_in_decode && is_access(execute->op) && (fetch->awaits_access || !finished);
+	fetch->tags_busy = execute->op.kind == KIND_ICACHE_SPR;
+	fetch->awaits_access = inputs.jump_in_decode && is_access(execute->op) &&
+			       (fetch->awaits_access || !finished);
 	/* SR changes in an instruction's first cycle in execute, so its successor's modes apply. */
-	fetch->modes = FETCH_MODES & (state->decode.kind == KIND_BUBBLE ? step->insn->flags : state->decode.modes);
+	fetch->modes = FETCH_MODES & (state->decode.kind == KIND_BUBBLE ? step->insn->flags
+									: state->decode.modes);
 	if (flushing) {
 		run_flush(fetch, answered);
 	} else {
@@ -109,8 +109,9 @@ static int32_t sooner(int32_t next, int32_t time, int32_t now)
 /* The first cycle from now on that can differ from the last, if that one changed nothing. */
 static int32_t next_event(const struct or1200_state *state, int32_t limit)
 {
-	const int32_t times[] = { state->execute.done, state->execute.done + 1, state->execute.request,
-				  state->fetch.port.next_word, state->bus.released };
+	const int32_t times[] = { state->execute.done, state->execute.done + 1,
+				  state->execute.request, state->fetch.port.next_word,
+				  state->bus.released };
 	int32_t next = limit;
 
 	for (size_t i = 0; i < sizeof(times) / sizeof(*times); i++)
@@ -119,7 +120,8 @@ static int32_t next_event(const struct or1200_state *state, int32_t limit)
 }
 
 /* Runs a cycle, and skips those after it that would only wait as it did, up to `limit`. */
-static enum movement run_cycles(struct or1200_step *step, struct op incoming, bool may_move, int32_t limit)
+static enum movement run_cycles(struct or1200_step *step, struct op incoming, bool may_move,
+				int32_t limit)
 {
 	struct or1200_state *state = step->state;
 	const struct fetch_stage before = state->fetch;
@@ -148,7 +150,8 @@ void or1200_finish_in_place(struct or1200_step *step)
 	const struct or1200_state *state = step->state;
 
 	while (state->execute.request != LONG_AGO)
-		run_cycles(step, (struct op){ 0 }, false, later(state->execute.request, state->bus.released) + 1);
+		run_cycles(step, (struct op){ 0 }, false,
+			   later(state->execute.request, state->bus.released) + 1);
 	while (state->now <= state->execute.done)
 		run_cycles(step, (struct op){ 0 }, false, state->execute.done + 1);
 }
@@ -166,8 +169,7 @@ void or1200_flush(struct or1200_step *step, bool is_short)
 	fetch->flush = FLUSH_BEGUN;
 	fetch->flush_is_short = is_short;
 	fetch->stopped = step->answered;
-	fetch->saved = fetch->awaits_access = false;
-	fetch->modes &= (uint8_t)~BLOCK_IMMU;
-	/* The vector's page is taken to be the first; a change of page ends the look-up. */
-	or1200_look_up_early(step, !fetch->stopped && !fetch->page);
+	fetch->saved = fetch->went_to_target = false;
+	fetch->modes &= (uint16_t)~BLOCK_IMMU;
+	or1200_look_up_early(step);
 }

@@ -2,8 +2,8 @@
 #include "cpu/timing/or1200/stages.h"
 
 enum {
-	CACHE_TO_BUS = 3,   /* from the D-cache's accepting an address to the request */
-	DIRECT_TO_BUS = 2,  /* the same with the cache off */
+	CACHE_TO_BUS = 3,    /* from the D-cache's accepting an address to the request */
+	DIRECT_TO_BUS = 2,   /* the same with the cache off */
 	REFILL_RECOVERY = 3, /* from a refill's last word to the next address accepted */
 	MAC_LATENCY = 5,
 };
@@ -20,6 +20,15 @@ static enum op_kind access_kind(const struct timed_insn *insn)
 static enum op_kind jump_kind(const struct timed_insn *insn)
 {
 	return insn->flags & BLOCK_NO_DELAY_SLOT ? KIND_RETURN : KIND_JUMP;
+}
+
+static enum op_kind spr_kind(const struct timed_insn *insn)
+{
+	if (insn->flags & BLOCK_IMMU && insn->spr >> SPR_GROUP_SHIFT == GROUP_IMMU)
+		return KIND_ITLB_SPR;
+	if (insn->flags & BLOCK_ICACHE && insn->spr == SPR_ICBIR && insn->insn.opcode == OP_mtspr)
+		return KIND_ICACHE_SPR;
+	return KIND_SPR;
 }
 
 static enum op_kind kind_of(const struct timed_insn *insn)
@@ -55,9 +64,7 @@ static enum op_kind kind_of(const struct timed_insn *insn)
 		return insn->taken ? jump_kind(insn) : KIND_UNTAKEN_BRANCH;
 	case TIMING_MFSPR:
 	case TIMING_MTSPR:
-		return insn->flags & BLOCK_IMMU && insn->spr >> SPR_GROUP_SHIFT == GROUP_IMMU
-			       ? KIND_ITLB_SPR
-			       : KIND_SPR;
+		return spr_kind(insn);
 	case TIMING_RFE:
 		return KIND_RETURN;
 	}
@@ -73,12 +80,13 @@ struct op or1200_classify(const struct timed_insn *insn)
 int32_t or1200_execute_cycles(enum op_kind kind)
 {
 	static const uint8_t cycles[KIND_COUNT] = {
-		[KIND_BUBBLE] = 1, [KIND_PLAIN] = 1,	[KIND_UNTAKEN_BRANCH] = 1,
-		[KIND_JUMP] = 1,   [KIND_RETURN] = 2,	[KIND_ACCESS] = 2,
-		[KIND_SPR] = 2,	   [KIND_ITLB_SPR] = 2, [KIND_REFUSED_ACCESS] = 2,
-		[KIND_MUL] = 5,	   [KIND_MAC] = 2,	[KIND_MAC_READ] = 2,
-		[KIND_DIV] = 35,   [KIND_FADD] = 11,	[KIND_FMUL] = 39,
-		[KIND_FDIV] = 38,  [KIND_FCONV] = 8,	[KIND_FCMP] = 3,
+		[KIND_BUBBLE] = 1,     [KIND_PLAIN] = 1,    [KIND_UNTAKEN_BRANCH] = 1,
+		[KIND_JUMP] = 1,       [KIND_RETURN] = 2,   [KIND_ACCESS] = 2,
+		[KIND_SPR] = 2,	       [KIND_ITLB_SPR] = 2, [KIND_REFUSED_ACCESS] = 2,
+		[KIND_MUL] = 5,	       [KIND_MAC] = 2,	    [KIND_MAC_READ] = 2,
+		[KIND_DIV] = 35,       [KIND_FADD] = 11,    [KIND_FMUL] = 39,
+		[KIND_FDIV] = 38,      [KIND_FCONV] = 8,    [KIND_FCMP] = 3,
+		[KIND_ICACHE_SPR] = 2,
 	};
 
 	return cycles[kind];
@@ -114,13 +122,15 @@ int32_t or1200_grant_data(const struct timing_config *config, struct execute_sta
 			  struct bus_tenure *bus)
 {
 	const uint32_t response = stage->op.response;
-	const int32_t granted = bus_grant(config, *bus, MASTER_DATA, later(stage->request, bus->released));
+	const int32_t granted =
+		bus_grant(config, *bus, MASTER_DATA, later(stage->request, bus->released));
 	const int32_t first = granted + response_latency(response);
+	const bool refills = response_outcome(response) == OUTCOME_MISS;
 	const int32_t last =
-		first + (refill_words(&config->dcache, response) - 1) * response_beat(response);
+		first + (refills ? (line_words(&config->dcache) - 1) * response_beat(response) : 0);
 
 	bus_hold(config, bus, MASTER_DATA, last);
-	if (response_outcome(response) == OUTCOME_MISS)
+	if (refills)
 		stage->dcache_ready = last + REFILL_RECOVERY;
 	stage->done = first;
 	stage->request = LONG_AGO;

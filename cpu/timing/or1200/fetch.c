@@ -1,10 +1,7 @@
 /* The OR1200's instruction side, a cycle at a time: the IMMU, the I-cache and its bus interface. */
 #include "cpu/timing/or1200/stages.h"
 
-enum {
-	WORDS_TO_END_BURST = 2, /* that still come after the cache has given a burst up */
-	COMPARISON_TO_BUS = 2,
-};
+enum { WORDS_TO_END_BURST = 2 }; /* that still come after the cache has given a burst up */
 
 static bool is_on_own_page(const struct or1200_step *step, uint32_t offset)
 {
@@ -17,99 +14,139 @@ static bool is_known(const struct or1200_step *step, uint32_t offset)
 	       (!(step->insn->flags & BLOCK_IMMU) || is_on_own_page(step, offset));
 }
 
-static uint32_t request_at(const struct or1200_step *step, enum cache_request request,
-			   uint32_t offset)
+/* The physical address that is being fetched. The instruction's own stands in for an unknown one.
+ */
+static uint32_t fetch_address(const struct or1200_step *step)
 {
-	return step->probe->request_at(step->probe, request, step->insn->paddr + offset);
+	return step->insn->paddr + (is_known(step, step->offset) ? step->offset : 0);
+}
+
+static uint32_t request_at(const struct or1200_step *step, enum cache_request request,
+			   uint32_t paddr)
+{
+	return step->probe->request_at(step->probe, request, paddr);
 }
 
 struct insn or1200_insn_at(const struct or1200_step *step, uint32_t offset)
 {
 	if (!is_known(step, offset))
 		return (struct insn){ .opcode = OP_nop };
-	return decode(request_at(step, REQUEST_INSTRUCTION_WORD, offset));
+	return decode(request_at(step, REQUEST_INSTRUCTION_WORD, step->insn->paddr + offset));
 }
 
-/* What the L2 adds to the response for a request that the port will make in this cycle. */
-static uint32_t pass_l2(struct or1200_step *step, enum cache_request request, int32_t cycle)
+/* The response for a transfer that the port asks for from the next cycle on. */
+static uint32_t read_memory(struct or1200_step *step, uint32_t address, bool bursts)
 {
 	const struct timing_config *config = step->config;
-	const struct bus_tenure bus = step->state->bus;
-	const uint32_t traffic = hierarchy_exists(&config->hierarchy) && !step->dry
-					 ? request_at(step, request, step->offset)
-					 : 0;
+	const struct or1200_state *state = step->state;
+	uint32_t traffic = 0;
 
-	if (!traffic)
-		return 0;
-	return finish_l2_request(config, step->probe, MASTER_FETCH, traffic,
-				 bus_grant(config, bus, MASTER_FETCH, cycle), step->cost);
-}
-
-/* The response for reading the word without the cache. An unknown address is timed as the known. */
-static uint32_t read_word(struct or1200_step *step, int32_t cycle)
-{
-	const bool known = is_known(step, step->offset);
-
-	if (step->read_offset == step->offset + 1)
+	if (step->read_address == address + 2)
 		return step->read_response;
-	step->read_offset = step->offset + 1;
-	step->read_response =
-		step->insn->flags & BLOCK_FETCH_FAULT
-			? OUTCOME_MEMORY
-			: request_at(step, REQUEST_FETCH_DELAY, known ? step->offset : 0);
-	return step->read_response | (known ? pass_l2(step, REQUEST_L2_READ, cycle) : 0);
+	step->read_address = address + 2;
+	step->read_response = request_at(step, REQUEST_FETCH_DELAY, address);
+	if (hierarchy_exists(&config->hierarchy) && !step->dry)
+		traffic = request_at(step, bursts ? REQUEST_L2_ICACHE_REFILL : REQUEST_L2_READ,
+				     address);
+	if (!traffic)
+		return step->read_response;
+	return step->read_response |
+	       finish_l2_request(config, step->probe, MASTER_FETCH, traffic,
+				 bus_grant(config, state->bus, MASTER_FETCH, state->now + 1),
+				 step->cost);
 }
 
-/* Returns the response of a miss, or OUTCOME_HIT, or OUTCOME_ABSENT if no refill may begin. */
-static uint32_t look_up(struct or1200_step *step, bool may_refill)
+static uint32_t line_mark(const struct or1200_step *step, uint32_t address)
 {
-	const int32_t request = step->state->now + COMPARISON_TO_BUS;
-	const uint32_t line = (step->insn->paddr + step->offset) & -step->config->icache.line_bytes;
-	uint32_t response;
-
-	if (step->insn->paddr & PADDR_UNCACHED)
-		return may_refill ? read_word(step, request) : OUTCOME_ABSENT;
-	if (!is_known(step, step->offset) || step->present_line == line + 1)
-		return OUTCOME_HIT;
-	response = request_at(step,
-			      may_refill && !step->dry ? REQUEST_FETCH : REQUEST_FETCH_IF_PRESENT,
-			      step->offset);
-	if (response == OUTCOME_ABSENT && !may_refill)
-		return response;
-	step->present_line = line + 1;
-	if (response == OUTCOME_ABSENT)
-		return OUTCOME_MISS | response_detail(read_word(step, request)) << OUTCOME_BITS;
-	if (response_outcome(response) != OUTCOME_MISS)
-		return OUTCOME_HIT;
-	return response | pass_l2(step, REQUEST_L2_ICACHE_REFILL, request);
+	return (address & -step->config->icache.line_bytes) + 1;
 }
 
-/*
- * A miss stays known until its first word has come. The tags count the line as present from the
- * start, but the hardware misses again if it gives the refill up.
- */
-static void know_outcome(struct or1200_step *step, bool may_refill)
+static bool tag_matches(struct or1200_step *step, uint32_t address)
+{
+	const struct fetch_stage *fetch = &step->state->fetch;
+	const uint32_t line = line_mark(step, address);
+
+	if (address & PADDR_UNCACHED || fetch->tags_busy || line == step->absent_line)
+		return false;
+	if (line == step->present_line || line == fetch->icache.unfilled)
+		return true;
+	if (request_at(step, REQUEST_FETCH_IF_PRESENT, address) == OUTCOME_ABSENT) {
+		step->absent_line = line;
+		return false;
+	}
+	step->present_line = line;
+	return true;
+}
+
+/* The address with the tag of one and the index of another. */
+static uint32_t splice(const struct or1200_step *step, uint32_t tagged, uint32_t indexed)
+{
+	const struct cache_config *cache = &step->config->icache;
+	const uint32_t index_mask = cache->sets * cache->line_bytes - 1;
+
+	return (tagged & ~index_mask) | (indexed & index_mask);
+}
+
+static void know_outcome(struct or1200_step *step)
 {
 	struct icache *cache = &step->state->fetch.icache;
 
 	if (cache->known != KNOWN_NOTHING)
 		return;
-	cache->response = look_up(step, may_refill);
-	cache->known = cache->response == OUTCOME_HIT ? KNOWN_HIT : KNOWN_MISS;
+	cache->known = KNOWN_HIT;
+	if ((is_known(step, step->offset) || step->insn->paddr & PADDR_UNCACHED) &&
+	    !tag_matches(step, fetch_address(step))) {
+		cache->known = KNOWN_MISS;
+		cache->address = fetch_address(step);
+	}
 }
 
-static void forget_outcome(struct icache *cache)
-{
-	cache->known = KNOWN_NOTHING;
-	cache->response = 0;
-}
-
-void or1200_look_up_early(struct or1200_step *step, bool may_refill)
+void or1200_look_up_early(struct or1200_step *step)
 {
 	const struct fetch_stage *fetch = &step->state->fetch;
 
 	if (fetch->icache.phase == ICACHE_COMPARING && fetch->modes & BLOCK_ICACHE)
-		know_outcome(step, may_refill);
+		know_outcome(step);
+}
+
+/* Whether the tags, which are compared in every cycle until a refill begins, now report a miss. */
+static bool compare_tags(struct or1200_step *step)
+{
+	const struct icache *cache = &step->state->fetch.icache;
+
+	if (cache->phase == ICACHE_MISSED)
+		return cache->address & PADDR_UNCACHED ||
+		       !tag_matches(step, splice(step, cache->address, cache->indexed));
+	if (cache->phase == ICACHE_COMPARING)
+		know_outcome(step);
+	return cache->known == KNOWN_MISS;
+}
+
+void or1200_settle_refill(struct or1200_step *step)
+{
+	struct icache *cache = &step->state->fetch.icache;
+
+	if (cache->unfilled)
+		request_at(step, REQUEST_FETCH, cache->unfilled - 1);
+	cache->unfilled = step->present_line = step->absent_line = 0;
+}
+
+/*
+ * A line that the program is not running is left for the next delay slot to enter in the tags. The
+ * translator times a block after its stores, so only there do both engines agree on what is stale.
+ */
+static void fill_line(struct or1200_step *step, uint32_t running)
+{
+	struct icache *cache = &step->state->fetch.icache;
+	const uint32_t line = line_mark(step, cache->address);
+
+	if (!step->dry && line == line_mark(step, running))
+		request_at(step, REQUEST_FETCH, cache->address);
+	else
+		cache->unfilled = line;
+	step->present_line = line;
+	step->absent_line = 0;
+	step->cost->event_counts[EVENT_COUNTER_IMISS]++;
 }
 
 static void hold_bus(struct or1200_step *step)
@@ -139,11 +176,10 @@ static bool is_acknowledged(const struct fetch_port *port, int32_t now)
 static void start_transfer(struct or1200_step *step, bool bursts)
 {
 	struct fetch_stage *fetch = &step->state->fetch;
-	const uint32_t response = fetch->icache.phase == ICACHE_MISSED
-					  ? fetch->icache.response
-					  : read_word(step, step->state->now + 1);
+	const bool missed = fetch->modes & BLOCK_ICACHE && fetch->icache.phase == ICACHE_MISSED;
 
-	fetch->port.response = response;
+	fetch->port.response =
+		read_memory(step, missed ? fetch->icache.address : fetch_address(step), bursts);
 	fetch->port.next_word = LONG_AGO;
 	fetch->port.bursts = bursts;
 	fetch->port.words = (uint8_t)(bursts ? later(line_words(&step->config->icache), 1) : 1);
@@ -187,56 +223,80 @@ static void run_port(struct or1200_step *step, bool asked, bool bursts)
 
 static void become_idle(struct icache *cache)
 {
-	cache->phase = ICACHE_IDLE;
-	cache->has_hit = false;
-	cache->words_left = 0;
+	*cache = (struct icache){ .unfilled = cache->unfilled };
 }
 
-static void receive_first_word(struct or1200_step *step, struct icache *cache)
+/* What the I-cache sees in one cycle. */
+struct icache_inputs {
+	bool asked; /* the IMMU passes an address on, to be compared in the next cycle */
+	bool misses, word_came;
+	uint32_t last_address; /* that fetch presented */
+};
+
+static void receive_missing_word(struct or1200_step *step, struct icache_inputs inputs)
 {
-	const int32_t words = refill_words(&step->config->icache, cache->response);
+	struct icache *cache = &step->state->fetch.icache;
+	const bool refills = !(cache->address & PADDR_UNCACHED);
 
+	if (refills)
+		fill_line(step, inputs.last_address);
 	become_idle(cache);
-	forget_outcome(cache);
-	if (words == 1)
-		return;
-	cache->phase = ICACHE_REFILLING;
-	cache->words_left = (uint8_t)(words - 1);
-	step->cost->event_counts[EVENT_COUNTER_IMISS]++;
+	if (refills) {
+		cache->phase = ICACHE_REFILLING;
+		cache->words_left = (uint8_t)(line_words(&step->config->icache) - 1);
+	}
 }
 
-/* `asked` tells whether the IMMU passes an address on in this cycle, to be compared in the next. */
-static void run_icache(struct or1200_step *step, bool asked, bool word_came)
+/* A miss keeps its index but takes the tag of the address presented now, as a jump's target. */
+static void end_comparison(struct or1200_step *step, struct icache_inputs inputs)
+{
+	struct icache *cache = &step->state->fetch.icache;
+
+	cache->known = KNOWN_NOTHING;
+	cache->has_hit |= !inputs.misses;
+	if (!inputs.asked) {
+		become_idle(cache);
+	} else if (inputs.misses) {
+		cache->phase = ICACHE_MISSED;
+		cache->indexed = cache->address;
+		if (is_known(step, step->offset) && !inputs.word_came)
+			cache->address = splice(step, fetch_address(step), cache->address);
+		if (inputs.word_came)
+			receive_missing_word(step, inputs);
+	}
+}
+
+/* If the tags match after all, the cache follows fetch, but goes on reading from the bus. */
+static void await_word(struct or1200_step *step, struct icache_inputs inputs)
+{
+	struct icache *cache = &step->state->fetch.icache;
+
+	cache->indexed = cache->address;
+	if (inputs.misses && inputs.word_came)
+		receive_missing_word(step, inputs);
+	else if (!inputs.asked && !cache->has_hit)
+		become_idle(cache);
+	else if (!inputs.misses && is_known(step, step->offset))
+		cache->address = fetch_address(step);
+}
+
+static void run_icache(struct or1200_step *step, struct icache_inputs inputs)
 {
 	struct icache *cache = &step->state->fetch.icache;
 
 	switch (cache->phase) {
 	case ICACHE_IDLE:
-		if (asked)
+		if (inputs.asked)
 			cache->phase = ICACHE_COMPARING;
 		break;
 	case ICACHE_COMPARING:
-		if (cache->known == KNOWN_HIT || cache->response == OUTCOME_ABSENT) {
-			cache->has_hit = cache->known == KNOWN_HIT;
-			forget_outcome(cache);
-			if (!asked)
-				become_idle(cache);
-		} else if (!asked) {
-			become_idle(cache);
-		} else if (word_came) {
-			receive_first_word(step, cache);
-		} else {
-			cache->phase = ICACHE_MISSED;
-		}
+		end_comparison(step, inputs);
 		break;
 	case ICACHE_MISSED:
-		if (word_came)
-			receive_first_word(step, cache);
-		else if (!asked && !cache->has_hit)
-			become_idle(cache);
+		await_word(step, inputs);
 		break;
 	default:
-		if (word_came && cache->words_left-- <= 1)
+		if (inputs.word_came && cache->words_left-- <= 1)
 			become_idle(cache);
 	}
 }
@@ -254,43 +314,54 @@ static bool is_refused(const struct or1200_step *step)
 	       !step->lost && is_on_own_page(step, step->offset);
 }
 
+/* The last cycle took the target to be in the same page. If it is not, the IMMU held it back. */
+static void learn_target(struct or1200_step *step)
+{
+	struct fetch_stage *fetch = &step->state->fetch;
+	const uint32_t page = page_at(step, step->offset);
+
+	if (page != fetch->page && fetch->icache.phase == ICACHE_COMPARING)
+		become_idle(&fetch->icache);
+	fetch->page = page;
+	fetch->went_to_target = false;
+}
+
 bool or1200_fetch_cycle(struct or1200_step *step, struct fetch_inputs inputs)
 {
 	struct fetch_stage *fetch = &step->state->fetch;
 	struct icache *cache = &fetch->icache;
 	const bool cached = fetch->modes & BLOCK_ICACHE, mapped = fetch->modes & BLOCK_IMMU;
-	const bool running = !fetch->stopped && !fetch->awaits_access;
 	const bool word_came =
 		is_acknowledged(&fetch->port, step->state->now) && !fetch->port.discards;
-	const bool comparing = cached && cache->phase == ICACHE_COMPARING;
+	const uint32_t last_address = fetch_address(step);
 
-	if (comparing)
-		know_outcome(step, running && !inputs.itlb_is_busy);
+	if (fetch->went_to_target)
+		learn_target(step);
+	if (!cached)
+		become_idle(cache);
 
-	const bool hit = comparing && cache->known == KNOWN_HIT;
-	const bool missing = cached && (cache->phase == ICACHE_MISSED || (comparing && !hit));
-	const bool refilling = cached && cache->phase == ICACHE_REFILLING;
-	const bool answered = hit || (word_came && (missing || !cached));
+	const bool misses = compare_tags(step);
+	const bool hit = cache->phase == ICACHE_COMPARING && !misses;
+	const bool reading = misses || cache->phase == ICACHE_MISSED;
+	const bool refilling = cache->phase == ICACHE_REFILLING;
+	const bool answered = hit || (word_came && (reading || !cached));
 
 	/* A word that finds another still waiting for decode is dropped, and fetched again. */
 	if (answered && !fetch->saved && !inputs.redirects)
 		step->offset += 4;
 
 	const uint32_t page = page_at(step, step->offset);
-	const bool wants = running && !(answered && inputs.jump_in_decode);
+	const bool wants =
+		!fetch->stopped && !fetch->awaits_access && !(answered && inputs.jump_in_decode);
 	const bool may_pass = page == fetch->page && (!mapped || fetch->translated);
 	const bool refused = mapped && may_pass && is_refused(step);
 	const bool asked = wants && may_pass && !refused && !inputs.itlb_is_busy;
 
 	fetch->page = page;
 	fetch->translated = mapped && wants && !inputs.itlb_is_busy;
-	run_port(step, cached ? missing || refilling : asked,
-		 refilling || (missing && response_outcome(cache->response) == OUTCOME_MISS));
+	run_port(step, cached ? reading || refilling : asked,
+		 refilling || (misses && !(cache->address & PADDR_UNCACHED)));
 	if (cached)
-		run_icache(step, asked, word_came);
-	else
-		*cache = (struct icache){ 0 };
-	if (inputs.redirects && cache->phase == ICACHE_IDLE)
-		forget_outcome(cache);
+		run_icache(step, (struct icache_inputs){ asked, misses, word_came, last_address });
 	return answered || refused;
 }

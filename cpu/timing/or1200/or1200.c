@@ -6,7 +6,7 @@
  */
 #include "cpu/timing/or1200/stages.h"
 
-_Static_assert(sizeof(struct or1200_state) == 4 * (1 + 8 + 2 + 6 + 2),
+_Static_assert(sizeof(struct or1200_state) == 4 * (1 + 11 + 2 + 6 + 2),
 	       "the state must have no padding");
 
 enum { NOP_EXIT_WORD = 0x15000001, NOP_SILENT_EXIT_WORD = 0x1500000c };
@@ -35,11 +35,13 @@ static void run_ahead(struct or1200_step *step)
 {
 	const struct or1200_state *state = step->state;
 	const uint32_t offset = step->offset - (state->fetch.saved ? 4 : 0);
+
+	step->lost |= state->fetch.went_to_target;
 	const struct timed_insn successor = { .insn = or1200_insn_at(step, offset),
 					      .flags = step->insn->flags };
 
-	if (state->execute.op.kind == KIND_JUMP || state->execute.op.kind == KIND_RETURN) {
-		or1200_look_up_early(step, true);
+	if (is_taken(state->execute.op)) {
+		or1200_look_up_early(step);
 		step->lost |= state->decode.kind != KIND_BUBBLE;
 	}
 	or1200_advance(step, or1200_classify(&successor));
@@ -103,14 +105,16 @@ static void look_up_data(struct or1200_step *step, struct op *op)
 }
 
 /* An invalidation clears the line at the address's index, whatever its tag. */
-static void write_block_register(const struct or1200_step *step)
+static void write_block_register(struct or1200_step *step)
 {
 	const uint32_t spr = step->insn->spr, address = step->insn->spr_value & ~3U;
 
-	if (spr == SPR_ICBIR)
+	if (spr == SPR_ICBIR) {
+		or1200_settle_refill(step);
 		step->probe->request_at(step->probe, REQUEST_INVALIDATE_ICACHE_SET, address);
-	else if (spr == SPR_DCBIR || spr == SPR_DCBFR)
+	} else if (spr == SPR_DCBIR || spr == SPR_DCBFR) {
 		step->probe->request_at(step->probe, REQUEST_INVALIDATE_DCACHE_SET, address);
+	}
 }
 
 /* These are found in an instruction's last cycle in execute; others do not wait for a fetch. */
@@ -134,7 +138,10 @@ static int32_t run_to_exception(struct or1200_step *step)
 	return step->state->now - 1;
 }
 
-/* The cycle in which the instruction in decode will really complete. Only counts its refills. */
+/*
+ * The cycle in which the instruction in decode will really complete, or if it writes TTMR, in which
+ * the timer has the value. Only counts the refills until then.
+ */
 static int32_t true_completion(const struct or1200_step *step, struct cost *cost)
 {
 	struct or1200_state state = *step->state;
@@ -144,6 +151,8 @@ static int32_t true_completion(const struct or1200_step *step, struct cost *cost
 	ahead.cost = cost;
 	ahead.dry = true;
 	run_ahead(&ahead);
+	if (step->insn->insn.opcode == OP_mtspr && step->insn->spr == SPR_TTMR)
+		return state.now + 1;
 	run_ahead(&ahead);
 	/* A refill counts from the cycle after its first word. */
 	if (ahead.answered && state.fetch.icache.phase == ICACHE_REFILLING)
@@ -257,8 +266,10 @@ static void or1200_step(const struct timing_config *config, void *pipeline,
 	} else if (UNLIKELY(uses_timer(insn, op))) {
 		done = true_completion(&step, &(struct cost){ 0 });
 	}
-	if (state->execute.op.kind == KIND_JUMP || state->execute.op.kind == KIND_RETURN)
-		or1200_look_up_early(&step, true);
+	if (is_jump(state->execute.op))
+		or1200_settle_refill(&step);
+	if (is_taken(state->execute.op))
+		or1200_look_up_early(&step);
 	done = later(done, 1);
 	if (done > 1)
 		charge(&step, op, &times, done - 1);
@@ -268,45 +279,55 @@ static void or1200_step(const struct timing_config *config, void *pipeline,
 	rebase(state, done);
 }
 
-/* Runs until the step's instruction has entered execute, which is when an interrupt flushes it. */
-static void run_to_entry(struct or1200_step *step)
+/*
+ * Runs until an interrupt strikes, as the last instruction or a bubble after it leaves execute.
+ * Returns false once the step's instruction has entered execute instead.
+ */
+static bool run_to_interrupt(struct or1200_step *step, int32_t since)
 {
-	bring_to_decode(step, or1200_classify(step->insn));
-	run_ahead(step);
+	const struct or1200_state *state = step->state;
+	const struct op op = or1200_classify(step->insn);
+	/* The first move is that of an earlier instruction, and a jump's delay slot is immune. */
+	uint32_t immune_moves = is_taken(state->execute.op) ? 2 : 1;
+
+	if (state->execute.op.kind == KIND_RETURN)
+		since = later(since, state->now + 1 + UNMASK_DELAY);
+	for (bool in_decode = false, in_execute = false; !in_execute;) {
+		in_execute = in_decode;
+		if (in_decode)
+			run_ahead(step);
+		else
+			in_decode = or1200_advance(step, op);
+		if (immune_moves)
+			immune_moves--;
+		else if (state->now > since)
+			return true;
+	}
+	return false;
 }
 
-static uint32_t or1200_next_entry(const struct timing_config *config, const void *state,
-				  const struct timed_insn *next, struct probe *probe)
+/* The RTL also parts an untaken branch from its delay slot, but the simulator would repeat it. */
+static bool or1200_accepts_interrupt(const struct timing_config *config, const void *state,
+				     const struct timed_insn *next, int32_t since,
+				     struct probe *probe)
 {
 	struct or1200_state copy = *(const struct or1200_state *)state;
 	struct cost cost = { 0 };
 	struct or1200_step step = { config, &copy, next, probe, .cost = &cost, .dry = true };
 
-	run_to_entry(&step);
-	return (uint32_t)later(copy.now, 1);
-}
-
-/* A jump and its delay slot are never parted. */
-static bool or1200_is_interruptible(const void *pipeline, uint32_t entry)
-{
-	const struct or1200_state *state = pipeline;
-
-	if (state->decode.kind == KIND_JUMP || state->decode.kind == KIND_UNTAKEN_BRANCH)
-		return false;
-	return state->execute.op.kind != KIND_RETURN ||
-	       (int32_t)entry - 1 > state->now + UNMASK_DELAY;
+	return !is_jump(copy.decode) && run_to_interrupt(&step, since);
 }
 
 static void or1200_interrupt(const struct timing_config *config, void *pipeline,
-			     const struct timed_insn *next, struct probe *probe)
+			     const struct timed_insn *next, int32_t since, struct probe *probe)
 {
 	struct or1200_state *state = pipeline;
 	struct cost cost = { 0 };
 	struct or1200_step step = { config, state, next, probe, .cost = &cost };
 
-	run_to_entry(&step);
+	run_to_interrupt(&step, since);
 	or1200_flush(&step, false);
-	state->fetch.owed_refills += (uint8_t)cost.event_counts[EVENT_COUNTER_IMISS];
+	state->fetch.owed_refills += (uint16_t)cost.event_counts[EVENT_COUNTER_IMISS];
 	rebase(state, 0);
 }
 
@@ -335,8 +356,11 @@ static int32_t worst_transfer(const struct timing_config *config, const struct c
 	       (int32_t)hierarchy_worst_case(config) + line_words(cache) * beat;
 }
 
-/* A fetch may wait for one that is thrown away, and the pipeline for a jump's target twice. */
-enum { TRANSFERS_PER_FETCH = 3, WORST_HIT = 3 };
+/*
+ * A fetch may wait for one that is thrown away, and the pipeline for a jump's target twice. Even a
+ * word that the cache has may be read from the bus.
+ */
+enum { TRANSFERS_PER_FETCH = 3 };
 
 static uint32_t or1200_worst_case(const struct timing_config *config, const struct insn *insn,
 				  bool may_miss, uint32_t slowest)
@@ -344,8 +368,8 @@ static uint32_t or1200_worst_case(const struct timing_config *config, const stru
 	const struct timed_insn timed = { .insn = *insn, .accessed = true };
 	const struct op op = or1200_classify(&timed);
 	const int32_t fetch = worst_transfer(config, &config->icache, (int32_t)slowest);
-	int32_t cycles = or1200_execute_cycles(op.kind) +
-			 (may_miss ? TRANSFERS_PER_FETCH * fetch : WORST_HIT);
+	int32_t cycles =
+		or1200_execute_cycles(op.kind) + (may_miss ? TRANSFERS_PER_FETCH : 1) * fetch;
 
 	if (op.kind == KIND_ACCESS)
 		cycles += worst_transfer(config, &config->dcache, (int32_t)slowest) + fetch;
@@ -360,9 +384,7 @@ static uint32_t or1200_backlog(const struct timing_config *config, const void *p
 {
 	const struct or1200_state *state = pipeline;
 	const struct fetch_stage *fetch = &state->fetch;
-	const int32_t delay =
-		later((int32_t)slowest, later(response_latency(fetch->port.response),
-					      response_latency(fetch->icache.response)));
+	const int32_t delay = later((int32_t)slowest, response_latency(fetch->port.response));
 	const int32_t busy = later(later(state->now, state->execute.done),
 				   later(state->execute.dcache_ready, state->bus.released));
 
@@ -391,6 +413,5 @@ const struct timing_model or1200_timing = {
 	.backlog = or1200_backlog,
 	.icache_is_active = or1200_icache_is_active,
 	.interrupt = or1200_interrupt,
-	.next_entry = or1200_next_entry,
-	.is_interruptible = or1200_is_interruptible,
+	.accepts_interrupt = or1200_accepts_interrupt,
 };

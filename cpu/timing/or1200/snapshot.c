@@ -5,7 +5,9 @@ enum { MOST_WORDS = MOST_LINE_BYTES / 4 };
 
 static const struct field fields[] = {
 	FIELD(struct or1200_state, now),
-	FIELD(struct or1200_state, fetch.icache.response),
+	FIELD(struct or1200_state, fetch.icache.address),
+	FIELD(struct or1200_state, fetch.icache.indexed),
+	FIELD(struct or1200_state, fetch.icache.unfilled),
 	BOUNDED_FIELD(struct or1200_state, fetch.icache.phase, ICACHE_REFILLING),
 	BOUNDED_FIELD(struct or1200_state, fetch.icache.known, KNOWN_MISS),
 	BOUNDED_FIELD(struct or1200_state, fetch.icache.words_left, MOST_WORDS),
@@ -18,6 +20,8 @@ static const struct field fields[] = {
 	FLAG_FIELD(struct or1200_state, fetch.port.discards),
 	FIELD(struct or1200_state, fetch.page),
 	FIELD(struct or1200_state, fetch.modes),
+	FLAG_FIELD(struct or1200_state, fetch.went_to_target),
+	FLAG_FIELD(struct or1200_state, fetch.tags_busy),
 	BOUNDED_FIELD(struct or1200_state, fetch.flush, FLUSH_BEGUN),
 	FLAG_FIELD(struct or1200_state, fetch.flush_is_short),
 	FLAG_FIELD(struct or1200_state, fetch.saved),

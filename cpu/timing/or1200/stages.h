@@ -19,8 +19,8 @@ struct or1200_step {
 	bool answered;	 /* a fetch was, in the last cycle */
 
 	/* A stalled pipeline fetches one word again and again. These spare the requests. */
-	uint32_t present_line; /* 1 more than the I-cache line that was looked up last */
-	uint32_t read_offset;  /* 1 more than the offset that was last read without the cache */
+	uint32_t present_line, absent_line; /* 1 more than the last line found so, or 0 */
+	uint32_t read_address;		    /* 2 more than the last read from the bus, or 0 */
 	uint32_t read_response;
 
 	/* For the causes of the cycles. */
@@ -41,7 +41,10 @@ struct fetch_inputs {
 bool or1200_fetch_cycle(struct or1200_step *step, struct fetch_inputs inputs);
 
 /* Makes the next cycle's look-up now, since the next step will not know its address. */
-void or1200_look_up_early(struct or1200_step *step, bool may_refill);
+void or1200_look_up_early(struct or1200_step *step);
+
+/* Enters the line of icache.unfilled in the tags. */
+void or1200_settle_refill(struct or1200_step *step);
 
 void or1200_grant_fetch(struct or1200_step *step);
 
@@ -73,14 +76,19 @@ static inline bool is_access(struct op op)
 	return op.kind == KIND_ACCESS || op.kind == KIND_REFUSED_ACCESS;
 }
 
+static inline bool is_taken(struct op op)
+{
+	return op.kind == KIND_JUMP || op.kind == KIND_RETURN;
+}
+
+static inline bool is_jump(struct op op)
+{
+	return is_taken(op) || op.kind == KIND_UNTAKEN_BRANCH;
+}
+
 static inline bool is_float_op(struct op op)
 {
 	return op.kind >= KIND_FADD;
-}
-
-static inline int32_t refill_words(const struct cache_config *cache, uint32_t response)
-{
-	return response_outcome(response) == OUTCOME_MISS ? later(line_words(cache), 1) : 1;
 }
 
 /* cycles.c */

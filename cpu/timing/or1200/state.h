@@ -9,12 +9,13 @@ enum op_kind {
 	KIND_BUBBLE,
 	KIND_PLAIN,
 	KIND_UNTAKEN_BRANCH,
-	KIND_JUMP, /* or a taken branch */
+	KIND_JUMP,   /* or a taken branch */
 	KIND_RETURN, /* l.rfe, or a jump without a delay slot: the next word is discarded */
 	KIND_ACCESS,
 	KIND_REFUSED_ACCESS, /* by the DMMU */
 	KIND_SPR,
-	KIND_ITLB_SPR,
+	KIND_ITLB_SPR,	 /* with the IMMU on */
+	KIND_ICACHE_SPR, /* an invalidation, with the I-cache on */
 	KIND_MUL,
 	KIND_MAC,
 	KIND_MAC_READ,
@@ -43,11 +44,14 @@ struct execute_stage {
 
 enum icache_phase { ICACHE_IDLE, ICACHE_COMPARING, ICACHE_MISSED, ICACHE_REFILLING };
 
-/* The outcome of a look-up that was made before its cycle, or that has to be repeated. */
+/* The outcome of a look-up that was made before its cycle. */
 enum known_outcome { KNOWN_NOTHING, KNOWN_HIT, KNOWN_MISS };
 
+/* The addresses are physical. They are 0 except during a miss, which few steps end in. */
 struct icache {
-	uint32_t response;  /* of a KNOWN_MISS */
+	uint32_t address;   /* that is being compared or read */
+	uint32_t indexed;   /* the last cycle's, which chose the tag that is compared now */
+	uint32_t unfilled;  /* 1 more than a line that the tags do not have yet, or 0 */
 	uint8_t phase;	    /* enum icache_phase */
 	uint8_t known;	    /* enum known_outcome */
 	uint8_t words_left; /* of the refill */
@@ -70,15 +74,17 @@ enum flush_phase { FLUSH_NONE, FLUSH_LAST, FLUSH_THIRD, FLUSH_SECOND, FLUSH_BEGU
 struct fetch_stage {
 	struct icache icache;
 	struct fetch_port port;
-	uint32_t page; /* virtual, of the last cycle's address */
-	uint8_t modes; /* BLOCK_ICACHE and BLOCK_IMMU, as the hardware has them by now */
-	uint8_t flush; /* enum flush_phase */
+	uint32_t page;	       /* virtual, of the last cycle's address */
+	uint16_t owed_refills; /* made before an interrupt, and not yet counted */
+	uint16_t modes;	       /* BLOCK_ICACHE and BLOCK_IMMU, as the hardware has them by now */
+	bool went_to_target;   /* in the last cycle, whose step could not know the address */
+	bool tags_busy;	       /* with an invalidation, in the last cycle */
+	uint8_t flush;	       /* enum flush_phase */
 	bool flush_is_short;
-	bool saved;	   /* a word has come that decode could not yet take */
-	bool translated;   /* the ITLB was read in the last cycle */
-	bool stopped;	   /* by a flush */
+	bool saved;	    /* a word has come that decode could not yet take */
+	bool translated;    /* the ITLB was read in the last cycle */
+	bool stopped;	    /* by a flush */
 	bool awaits_access; /* stopped by a load or store just before a jump */
-	uint8_t owed_refills; /* made before an interrupt, and not yet counted */
 };
 
 struct or1200_state {
