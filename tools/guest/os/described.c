@@ -187,16 +187,16 @@ extern const struct os_type described_os_type;
 
 static bool open_reader(const struct os_setup *setup, struct os **os, struct error *err)
 {
-	struct described_os *kernel = calloc_or_fail(sizeof(*kernel), err);
-	bool is_valid;
+	struct kernel_layout layout;
+	const bool is_valid = kernel_layout_create(&layout, setup->image, setup->config, err);
+	const bool is_found = is_valid && layout.task_type;
+	struct described_os *kernel = is_found ? calloc_or_fail(sizeof(*kernel), err) : NULL;
 
-	if (!kernel)
-		return false;
-	is_valid = kernel_layout_create(&kernel->layout, setup->image, setup->config, err);
-	if (!is_valid || !kernel->layout.task_type) {
-		close_reader(&kernel->os);
-		return is_valid;
+	if (!kernel) {
+		kernel_layout_free(&layout);
+		return is_valid && !is_found;
 	}
+	kernel->layout = layout;
 	kernel->os = (struct os){ .type = &described_os_type,
 				  .name = kernel->layout.name,
 				  .lacks_lists = !kernel->layout.task_lists.count };
