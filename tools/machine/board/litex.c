@@ -103,7 +103,8 @@ static void import_processor(struct litex_reader *reader)
 	import_number(importer, "hardfloat", strstr(variant, "fpu") != NULL);
 	import_number(importer, "shadow_files", strstr(variant, "smp") != NULL);
 	import_section(importer, "sim");
-	import_number(importer, "load_address", start);
+	/* A program that starts at the usual reset vector has its other vectors around it. */
+	import_number(importer, "load_address", start % 0x2000 == 0x100 ? start - 0x100 : start);
 	import_key(importer, "clkcycle", "%" PRIu64 "Hz",
 		   number_of(reader, constant(reader, "config_clock_frequency"),
 			     "config_clock_frequency"));
