@@ -213,7 +213,7 @@ shows() {
 }
 
 @test "an RTOS: threads with their own stacks, a step through the scheduler, and the past" {
-	"$SRCDIR/testsuite/system/rtos/build" app freertos inversion
+	"$SRCDIR/testsuite/system/rtos/build-kernel" app freertos inversion
 	serve app
 	debug app <<-'END'
 		break give

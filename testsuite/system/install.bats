@@ -77,7 +77,7 @@ completions() {
 	[[ $(completions sim --timing =) == 'or1200 mor1kx flat off' ]]
 	[[ $(completions sim --engine = i) == interpreter ]]
 	[[ $(completions mprofiler --by line,obj) == line,object ]]
-	[[ $(completions mprofiler --sort = d) == 'dmiss device dmisses dtlbmisses' ]]
+	[[ $(completions mprofiler --sort = d) == 'dmiss device dbus dmisses dtlbmisses dl2misses dl2writebacks drowmisses' ]]
 	[[ $(completions profiler --export '') == 'callgrind folded lcov perfetto' ]]
 	[[ -z $(completions sim --file sim.c) ]]
 }

@@ -60,7 +60,7 @@ eighths() {
 		done | jq -sc '[.[].rows[]] | group_by(.task)[] |
 			[.[0].task, (map(.running) | add), (map(.ready // 0) | add), (map(.blocked // 0) | add)]'
 	}
-	"$SRCDIR/testsuite/system/rtos/build" app freertos inversion
+	"$SRCDIR/testsuite/system/rtos/build-kernel" app freertos inversion
 	app --mprofile=whole >whole.out
 	for cycle in $(eighths | sed -n '2p;4p;6p'); do
 		parts_add_up app "$cycle"

@@ -14,7 +14,7 @@ build() {
 
 	echo "kernel: $1"
 	read -ra words <<<"$1"
-	"$RTOS/build" app "${words[0]}" "$2" "${words[@]:1}" "${@:3}"
+	"$RTOS/build-kernel" app "${words[0]}" "$2" "${words[@]:1}" "${@:3}"
 	described=()
 	[[ $1 != own ]] || described=(-f "$RTOS/own.cfg" -m 8M)
 }
