@@ -54,7 +54,6 @@ static enum movement move(struct or1200_step *step, struct op incoming, bool has
 	const bool discards = state->decode.kind == KIND_RETURN;
 
 	state->fetch.went_to_target = has_word && state->execute.op.kind == KIND_JUMP;
-
 	or1200_enter_execute(&state->execute, state->decode, state->now + 1);
 	state->decode = has_word && !discards ? incoming : (struct op){ KIND_BUBBLE, 0, 0 };
 	state->fetch.saved = false;

@@ -37,6 +37,7 @@ static void run_ahead(struct or1200_step *step)
 	const uint32_t offset = step->offset - (state->fetch.saved ? 4 : 0);
 
 	step->lost |= state->fetch.went_to_target;
+
 	const struct timed_insn successor = { .insn = or1200_insn_at(step, offset),
 					      .flags = step->insn->flags };
 

@@ -16,11 +16,11 @@ enum op_kind {
 	KIND_SPR,
 	KIND_ITLB_SPR,	 /* with the IMMU on */
 	KIND_ICACHE_SPR, /* an invalidation, with the I-cache on */
-	KIND_MUL,
+	KIND_MUL,	 /* from here on, the kinds of CAUSE_MULDIV */
 	KIND_MAC,
 	KIND_MAC_READ,
 	KIND_DIV,
-	KIND_FADD,
+	KIND_FADD, /* from here on, those of the FPU */
 	KIND_FMUL,
 	KIND_FDIV,
 	KIND_FCONV,
@@ -95,6 +95,6 @@ struct or1200_state {
 	struct bus_tenure bus;
 };
 
-void or1200_snapshot(const struct timing_config *config, void *state, struct snapshot *snapshot);
+void or1200_snapshot(const struct timing_config *config, void *pipeline, struct snapshot *snapshot);
 
 #endif
