@@ -20,8 +20,6 @@ struct translator_ops {
 	void (*run)(struct translator *translator, uint64_t budget);
 
 	void (*flush)(struct translator *translator);
-	/* Flushes before the next run, if a translation starts at this virtual address. */
-	void (*flush_if_entered_at)(struct translator *translator, uint32_t pc);
 	void (*drop_page)(struct translator *translator, struct code_page *page);
 	/* Drops the translations that hold the instruction at this address, or end before it. */
 	void (*drop_address)(struct translator *translator, uint32_t pc);

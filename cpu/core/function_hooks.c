@@ -34,7 +34,7 @@ static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool rec
 	hooks->count += !*slot;
 	*slot |= pc | kind;
 	if (cpu->translator)
-		cpu->translator_ops->flush_if_entered_at(cpu->translator, pc);
+		cpu->translator_ops->drop_address(cpu->translator, pc);
 	return true;
 }
 

@@ -166,15 +166,12 @@ static bool reaches(const struct translation *translation, uint32_t pc)
 
 void translator_drop_address(struct translator *translator, uint32_t pc)
 {
-	for (struct code_page *page = translator->cpu->code.first; page; page = page->next)
-		if (reaches(page->translations, pc))
+	for (struct code_page *page = translator->cpu->code.first; page; page = page->next) {
+		if (reaches(page->translations, pc)) {
 			drop_translations(translator, page);
-}
-
-void translator_flush_if_entered_at(struct translator *translator, uint32_t pc)
-{
-	for (uint32_t i = 0; i < translator->count; i++)
-		translator->must_flush |= translator->translations[i].key.pc == pc;
+			translator->must_leave = true;
+		}
+	}
 }
 
 void translator_flush(struct translator *translator)

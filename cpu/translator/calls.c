@@ -63,7 +63,7 @@ static void take_trace_back(struct translator *translator)
 	struct trace_window *window = recorder_window(translator->cpu->recorder);
 
 	translator->frame.trace = window->cursor;
-	if (translator->must_flush ||
+	if (translator->must_flush || translator->must_leave ||
 	    window->cursor + TRACE_SLACK + TRACE_WORDS_PER_INSN * budget_left(translator) >
 		    window->end)
 		withhold_budget(translator);

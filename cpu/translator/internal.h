@@ -120,6 +120,7 @@ struct translator {
 
 	bool bailed_out;	/* the last run ended at an instruction that needs cpu_step */
 	bool must_flush;	/* before the next run */
+	bool must_leave;	/* the running code may lead, or return, into dropped translations */
 	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
 	uint32_t count, side_exit_count;
 	struct translation translations[MAX_TRANSLATIONS];
@@ -179,7 +180,6 @@ static inline uint32_t *block_addresses(const struct translator *translator)
 
 /* cache.c's members of struct translator_ops, which describes them. */
 void translator_flush(struct translator *translator);
-void translator_flush_if_entered_at(struct translator *translator, uint32_t pc);
 void translator_drop_page(struct translator *translator, struct code_page *page);
 void translator_drop_address(struct translator *translator, uint32_t pc);
 

@@ -302,6 +302,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	if (!first)
 		return false;
 	translator->withheld = 0;
+	translator->must_leave = false;
 	stop = translator->memo ? run_timed(translator, first, budget)
 				: run_untimed(translator, first, budget);
 	if (cpu->recorder)
@@ -348,7 +349,6 @@ bool translator_attach(struct cpu *cpu, struct error *err)
 	static const struct translator_ops ops = {
 		.run = translator_run,
 		.flush = translator_flush,
-		.flush_if_entered_at = translator_flush_if_entered_at,
 		.drop_page = translator_drop_page,
 		.drop_address = translator_drop_address,
 		.add_totals = translator_add_totals,
