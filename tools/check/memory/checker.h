@@ -24,6 +24,7 @@ struct executed {
 	uint64_t sources, targets; /* of taint */
 	uint32_t pc;
 	uint8_t access; /* enum access_bits, or 0 */
+	bool is_folded; /* see struct checked_insn */
 	uint32_t address, physical_address;
 	uint32_t width; /* in bytes */
 };

@@ -29,7 +29,8 @@ void check_instructions(struct checker *checker, const struct trace_block *block
 					     .sources = insns[i].sources,
 					     .targets = insns[i].targets,
 					     .pc = block->pc + 4 * i,
-					     .access = block->accesses[i] };
+					     .access = block->accesses[i],
+					     .is_folded = insns[i].is_folded };
 		uint32_t value = insns[i].sets_sp ? *values++ : 0;
 
 		if (executed.access) {
@@ -43,7 +44,11 @@ void check_instructions(struct checker *checker, const struct trace_block *block
 			/* While r1 is on no stack, any use of it tells the model that it is one. */
 			if (insns[i].moves_stack || !checker->model.stack)
 				stacks_see_instruction(checker, block, i, value);
-			taints_see_instruction(checker, &executed);
+			if (block->accesses[i] || insns[i].is_folded ||
+			    insns[i].sources & checker->slow_flags)
+				taints_see_instruction(checker, &executed);
+			else
+				checker->slow_flags &= ~executed.targets;
 		} else if (executed.access) {
 			check_faulted_access(checker, &executed);
 		}

@@ -30,6 +30,7 @@ struct checked_insn checked_insn_of(uint32_t word)
 		.targets = insn.opcode == OP_mtspr ? 0 : insn_writes(&insn),
 		.sets_sp = insn_sets_sp(&insn),
 		.moves_stack = insn_sets_sp(&insn) || word_moves_sp(word) || reaches_below,
+		.is_folded = true,
 	};
 }
 
@@ -39,6 +40,18 @@ static uint32_t needs_of(uint8_t access)
 
 	memset(bytes, access & ACCESS_WRITE ? SHADOW_OPEN : SHADOW_READABLE, access_width(access));
 	return load_le32(bytes);
+}
+
+/* Only logic with a second register asks for constants (taint.c), and only of its own block. */
+static void limit_folding(struct checked_insn *insns, uint32_t count)
+{
+	while (count--) {
+		const struct insn_info *info = insn_info(&insns[count].insn);
+
+		insns[count].is_folded = false;
+		if (info->opclass == OPCLASS_LOGIC && info->format & OPERAND_B)
+			return;
+	}
 }
 
 static struct block_summary *summarise(const struct trace_block *block)
@@ -72,6 +85,7 @@ static struct block_summary *summarise(const struct trace_block *block)
 		if (block->accesses[i])
 			summary->needs[summary->access_count++] = needs_of(block->accesses[i]);
 	}
+	limit_folding(summary->insns, block->insn_count);
 	return summary;
 }
 

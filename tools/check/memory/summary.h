@@ -26,6 +26,7 @@ struct checked_insn {
 	uint64_t sources, targets; /* of taint */
 	bool sets_sp;		   /* as in support/trace/values.h */
 	bool moves_stack;	   /* it writes r1, or reaches below it */
+	bool is_folded;		   /* a constant that it gives may be a later mask or shift count */
 };
 
 /* What every block needs comes last, to share a line of the host's cache. */

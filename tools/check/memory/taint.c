@@ -246,7 +246,7 @@ void taints_see_instruction(struct checker *checker, const struct executed *exec
 		store(checker, executed);
 	else if (read & checker->slow_flags)
 		result = see_tainted_operands(checker, executed, read);
-	if ((uint32_t)written)
+	if ((uint32_t)written && executed->is_folded)
 		note_constants(&checker->taints, executed, (uint32_t)written);
 	checker->slow_flags &= ~written;
 	for (; result.bits && written; written &= written - 1)
