@@ -26,7 +26,7 @@ void heap_forget(struct heap *heap)
 	vector_free(&heap->blocks);
 	vector_free(&heap->spare_handles);
 	vector_free(&heap->calls);
-	heap->has_call = heap->has_return = heap->has_probed_result = false;
+	heap->seen = 0;
 }
 
 void heap_free(struct heap *heap)
@@ -423,13 +423,14 @@ static void see_call(struct heap *heap, uint32_t pc)
 
 void heap_see_block(struct heap *heap, uint32_t pc)
 {
-	struct heap_call *call = heap->has_return && !heap->out_of_memory ? last_call(heap) : NULL;
+	struct heap_call *call =
+		heap->seen & SEEN_RETURN && !heap->out_of_memory ? last_call(heap) : NULL;
 
 	if (call && call->return_address == pc && !(call->has_frame && is_on_call_stack(call)))
 		see_return(heap, call);
-	if (heap->has_call && !heap->out_of_memory)
+	if (heap->seen & SEEN_CALL && !heap->out_of_memory)
 		see_call(heap, pc);
-	heap->has_call = heap->has_return = heap->has_probed_result = false;
+	heap->seen = 0;
 }
 
 static void inherit_blocks(struct heap *heap, uint32_t child_id, uint32_t parent_id)
@@ -535,22 +536,6 @@ void heap_see_event(struct heap *heap, const struct trace_event *event)
 	struct recorded_allocator announced;
 
 	switch (event->kind) {
-	case TRACE_CALL:
-		heap->has_call = true;
-		memcpy(heap->arguments, values, sizeof(heap->arguments));
-		heap->return_address = values[ALLOCATOR_ARGUMENTS];
-		break;
-	case TRACE_RETURN:
-		heap->has_return = true;
-		heap->result = heap->has_probed_result ? heap->result : values[0];
-		break;
-	case TRACE_PROBED_SIZE:
-		heap->probed_size = values[0];
-		break;
-	case TRACE_PROBED_RESULT:
-		heap->has_probed_result = true;
-		heap->result = values[0];
-		break;
 	case TRACE_ALLOCATOR:
 		announced = allocator_announced(event);
 		add_allocator(heap, values[0], &announced);
@@ -572,6 +557,7 @@ void heap_see_event(struct heap *heap, const struct trace_event *event)
 			move_task(heap, values[0], 0);
 		break;
 	default:
-		break;
+		if (event_is_of_allocator(event->kind))
+			heap_see_allocator_event(heap, event->kind, values);
 	}
 }

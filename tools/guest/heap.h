@@ -72,6 +72,8 @@ struct process_heap {
 	struct range bounds;  /* around every block that there has been */
 };
 
+enum heap_seen { SEEN_CALL = 1, SEEN_RETURN = 2, SEEN_PROBED_RESULT = 4 };
+
 /* Set `model` and `listener`, and zero the rest. */
 struct heap {
 	struct guest_model *model; /* is told of the stacks that are freed */
@@ -87,7 +89,7 @@ struct heap {
 	bool out_of_memory;		/* nothing has been tracked since */
 
 	/* What the events since the last block have said. */
-	bool has_call, has_return, has_probed_result;
+	uint32_t seen; /* enum heap_seen */
 	uint32_t arguments[ALLOCATOR_ARGUMENTS], return_address, probed_size;
 	uint32_t result;
 };
@@ -103,10 +105,29 @@ void heap_forget(struct heap *heap);
 /* Ignores the events that do not concern it. */
 void heap_see_event(struct heap *heap, const struct trace_event *event);
 
+/* heap_see_event for the frequent kinds, those of event_is_of_allocator. */
+static inline void heap_see_allocator_event(struct heap *heap, uint32_t kind,
+					    const uint32_t *values)
+{
+	if (kind == TRACE_CALL) {
+		heap->seen |= SEEN_CALL;
+		memcpy(heap->arguments, values, sizeof(heap->arguments));
+		heap->return_address = values[ALLOCATOR_ARGUMENTS];
+	} else if (kind == TRACE_RETURN) {
+		heap->seen |= SEEN_RETURN;
+		heap->result = heap->seen & SEEN_PROBED_RESULT ? heap->result : values[0];
+	} else if (kind == TRACE_PROBED_SIZE) {
+		heap->probed_size = values[0];
+	} else {
+		heap->seen |= SEEN_PROBED_RESULT;
+		heap->result = values[0];
+	}
+}
+
 /* Whether heap_see_block must be called before the next block. */
 static inline bool heap_awaits_block(const struct heap *heap)
 {
-	return heap->has_call || heap->has_return;
+	return heap->seen & (SEEN_CALL | SEEN_RETURN);
 }
 
 /* Acts on the last events' call and return. The model must have arrived at the block at `pc`. */

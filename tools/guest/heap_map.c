@@ -30,8 +30,9 @@ static uint32_t index_of(const struct heap_bucket *bucket, uint32_t address)
 	const struct heap_entry *entries = bucket->items;
 	uint32_t index = 0;
 
+	/* A mask, as the host could not predict a branch. */
 	for (uint32_t left = bucket->count; left; left /= 2)
-		index += entries[index + left / 2].last < address ? (left + 1) / 2 : 0;
+		index += (left + 1) / 2 & -(uint32_t)(entries[index + left / 2].last < address);
 	return index;
 }
 

@@ -365,7 +365,11 @@ void recorder_event(struct recorder *recorder, const struct trace_event *event)
 	raw[length - 1] = 0;
 	raw[0] = length;
 	raw[1] = event->kind;
-	memcpy(raw + 2, event->values, sizeof(event->values));
+	/* The caller has just stored these as words, which the host cannot forward to wider loads.
+	 */
+#pragma GCC unroll 8
+	for (size_t i = 0; i < TRACE_EVENT_VALUES; i++)
+		raw[2 + i] = ((const volatile uint32_t *)event->values)[i];
 	if (event->text)
 		memcpy(raw + RAW_EVENT_WORDS, event->text, text_bytes);
 	window->cursor += length;

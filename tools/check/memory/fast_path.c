@@ -226,8 +226,6 @@ static void apply_event(struct checker *checker, const uint32_t *raw)
 	struct trace_event event = raw_event(raw);
 
 	heap_see_event(&checker->heap.tracker, &event);
-	if (event_is_of_allocator(event.kind))
-		return;
 	checker->is_pending = true;
 	if (event.kind == TRACE_MAP)
 		checker->page_offsets[event.values[0] >> PAGE_BITS] =
@@ -287,7 +285,10 @@ static const uint32_t *check_until(struct checker *checker, const struct raw_tra
 {
 	while (raw < end && !checker->out_of_memory) {
 		if (raw_is_event(raw)) {
-			apply_event(checker, raw);
+			if (event_is_of_allocator(raw[1]))
+				heap_see_allocator_event(&checker->heap.tracker, raw[1], raw + 2);
+			else
+				apply_event(checker, raw);
 			raw += tag_length(*raw);
 		} else {
 			raw = check_blocks(checker, trace, raw, end);
