@@ -78,7 +78,7 @@ static void mark_live(struct checker *checker, struct range block)
 
 	start = min_u64(start, block.start);
 	shadow_at(&checker->shadow, (uint32_t)start, end - start);
-	memset(states + block.start, NEW_BLOCK_STATE, block.end - block.start);
+	shadow_fill(states + block.start, NEW_BLOCK_STATE, block.end - block.start);
 	for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
 		at++;
 	for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
@@ -114,8 +114,8 @@ static void mark_freed(struct checker *checker, struct checked_block *block)
 	if (freed)
 		freed->freed.depth = stacks_site(checker, checker->pc, freed->freed.pcs);
 	/* A task that frees its own stack runs on it a little longer, so that stays accessible. */
-	memset(checker->shadow.bytes + block->physical_address,
-	       is_own_stack ? SHADOW_OPEN : GUARD_FREED, block->size);
+	shadow_fill(checker->shadow.bytes + block->physical_address,
+		    is_own_stack ? SHADOW_OPEN : GUARD_FREED, block->size);
 }
 
 static void see_unknown_pointer(struct checker *checker, const struct heap_call *call)

@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "mem/bus.h"
 #include "support/base/range.h"
@@ -83,6 +84,31 @@ const struct code_section *shadow_contents_at(const struct shadow *shadow, uint3
 
 /* The RAM between the sections around an address that is in none. Empty if it is not in RAM. */
 struct range shadow_free_memory_at(const struct shadow *shadow, uint32_t address);
+
+/*
+ * memset for frames and heap blocks. The C library's may use masked stores for a short range, and
+ * the loads that soon follow would wait until those had reached the cache.
+ */
+static ALWAYS_INLINE void shadow_fill(uint8_t *states, uint8_t state, size_t size)
+{
+	if (size >= 4 && size <= 16) {
+		size_t inner = size > 8 ? 4 : 0;
+
+		memset(states, state, 4);
+		memset(states + inner, state, 4);
+		memset(states + size - 4 - inner, state, 4);
+		memset(states + size - 4, state, 4);
+	} else if (size > 16 && size <= 64) {
+		size_t inner = size > 32 ? 16 : 0;
+
+		memset(states, state, 16);
+		memset(states + inner, state, 16);
+		memset(states + size - 16 - inner, state, 16);
+		memset(states + size - 16, state, 16);
+	} else {
+		memset(states, state, size);
+	}
+}
 
 static inline enum guard guard_of(uint8_t state)
 {

@@ -48,7 +48,7 @@ static inline void stack_clear_below(struct checked_stack *stack, uint8_t *shado
 	if (stack->touched >= address)
 		return;
 	if (stack->has_frames)
-		memset(shadow + stack->touched, FRAME_STATE, address - stack->touched);
+		shadow_fill(shadow + stack->touched, FRAME_STATE, address - stack->touched);
 	stack->touched = address;
 }
 
