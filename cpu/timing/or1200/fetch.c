@@ -1,4 +1,6 @@
 /* The OR1200's instruction side, a cycle at a time: the IMMU, the I-cache and its bus interface. */
+#include <string.h>
+
 #include "cpu/timing/or1200/stages.h"
 
 enum { WORDS_TO_END_BURST = 2 }; /* that still come after the cache has given a burst up */
@@ -304,6 +306,22 @@ static void run_icache(struct or1200_step *step, struct icache_inputs inputs)
 static uint32_t page_at(const struct or1200_step *step, uint32_t offset)
 {
 	return step->lost ? step->state->fetch.page : (step->insn->pc + offset) >> PAGE_BITS;
+}
+
+bool or1200_fetch_streams(struct or1200_step *step)
+{
+	const struct fetch_stage *fetch = &step->state->fetch;
+	const uint16_t modes = step->insn->flags & FETCH_MODES;
+	const struct fetch_stage streaming = {
+		.icache = { .phase = ICACHE_COMPARING, .has_hit = true },
+		.port.next_word = LONG_AGO,
+		.page = page_at(step, 4),
+		.modes = modes | BLOCK_ICACHE,
+		.translated = modes & BLOCK_IMMU,
+	};
+
+	return fetch->modes == modes && !memcmp(fetch, &streaming, sizeof(streaming)) &&
+	       tag_matches(step, step->insn->paddr);
 }
 
 static bool is_refused(const struct or1200_step *step)

@@ -239,15 +239,32 @@ static void rebase(struct or1200_state *state, int32_t origin)
 	state->now -= origin;
 }
 
+/* A shortcut: a plain instruction that follows two others without a stall changes nothing. */
+static bool changes_nothing(struct or1200_step *step, struct op op)
+{
+	const struct or1200_state *state = step->state;
+	const struct execute_stage *execute = &state->execute;
+
+	return op.kind == KIND_PLAIN && state->decode.kind == KIND_PLAIN &&
+	       state->decode.modes == op.modes && execute->op.kind == KIND_PLAIN &&
+	       state->now == -1 && execute->dcache_ready == LONG_AGO &&
+	       execute->mac_ready == LONG_AGO && state->bus.released == LONG_AGO &&
+	       !step->insn->exception && !step->insn->itlb_walk && !step->insn->dtlb_walk &&
+	       !ends_run(&step->insn->insn) && or1200_fetch_streams(step);
+}
+
 static void or1200_step(const struct timing_config *config, void *pipeline,
 			const struct timed_insn *insn, struct probe *probe, struct cost *cost)
 {
 	struct or1200_state *state = pipeline;
 	struct or1200_step step = { config, state, insn, probe, .cost = cost };
+	const struct op incoming = or1200_classify(insn);
 
+	if (changes_nothing(&step, incoming))
+		return;
 	cost->event_counts[EVENT_COUNTER_IMISS] = state->fetch.owed_refills;
 	state->fetch.owed_refills = 0;
-	bring_to_decode(&step, or1200_classify(insn));
+	bring_to_decode(&step, incoming);
 	if (state->decode.kind == KIND_ACCESS)
 		look_up_data(&step, &state->decode);
 	else if (insn->insn.opcode == OP_mtspr)
@@ -346,36 +363,41 @@ static void or1200_share_bus(const struct timing_config *config, void *state, in
 	tenure_occupy(config, &((struct or1200_state *)state)->bus, cycles);
 }
 
+/* The most cycles from one word read from the bus to the next, if the reads are single. */
+static int32_t worst_read(const struct timing_config *config, int32_t delay)
+{
+	enum { OVERHEAD = 3 };
+
+	return OVERHEAD + handover_cycles(config) + later(delay, 1) +
+	       (int32_t)hierarchy_worst_case(config);
+}
+
 /* The most cycles from a cache's look-up to the next one after its refill. */
 static int32_t worst_transfer(const struct timing_config *config, const struct cache_config *cache,
 			      int32_t delay)
 {
-	enum { OVERHEAD = 6 };
-	const int32_t latency = later(delay, 1), beat = config->lacks_bursts ? latency + 1 : 1;
+	enum { OVERHEAD = 3 };
+	const int32_t beat = config->lacks_bursts ? later(delay, 1) + 1 : 1;
 
-	return OVERHEAD + handover_cycles(config) + latency +
-	       (int32_t)hierarchy_worst_case(config) + line_words(cache) * beat;
+	return OVERHEAD + worst_read(config, delay) + line_words(cache) * beat;
 }
 
-/*
- * A fetch may wait for one that is thrown away, and the pipeline for a jump's target twice. Even a
- * word that the cache has may be read from the bus.
- */
-enum { TRANSFERS_PER_FETCH = 3 };
+/* A jump throws a word away, and so may any stall. A fetch waits for at most that many. */
+enum { MOST_WASTED_FETCHES = 2 };
 
+/* Even a word that the cache has may be read from the bus. */
 static uint32_t or1200_worst_case(const struct timing_config *config, const struct insn *insn,
 				  bool may_miss, uint32_t slowest)
 {
 	const struct timed_insn timed = { .insn = *insn, .accessed = true };
 	const struct op op = or1200_classify(&timed);
 	const int32_t fetch = worst_transfer(config, &config->icache, (int32_t)slowest);
-	int32_t cycles =
-		or1200_execute_cycles(op.kind) + (may_miss ? TRANSFERS_PER_FETCH : 1) * fetch;
+	int32_t cycles = may_miss ? fetch : worst_read(config, (int32_t)slowest);
 
+	if (op.kind != KIND_PLAIN || ends_run(insn))
+		cycles += or1200_execute_cycles(op.kind) + MOST_WASTED_FETCHES * fetch;
 	if (op.kind == KIND_ACCESS)
-		cycles += worst_transfer(config, &config->dcache, (int32_t)slowest) + fetch;
-	else if (op.kind == KIND_RETURN || op.kind == KIND_SPR || ends_run(insn))
-		cycles += 2 * fetch;
+		cycles += worst_transfer(config, &config->dcache, (int32_t)slowest);
 	return (uint32_t)cycles;
 }
 
@@ -391,7 +413,8 @@ static uint32_t or1200_backlog(const struct timing_config *config, const void *p
 
 	return (uint32_t)(later(busy, 0) +
 			  worst_transfer(config, &config->dcache, (int32_t)slowest) +
-			  TRANSFERS_PER_FETCH * worst_transfer(config, &config->icache, delay));
+			  (MOST_WASTED_FETCHES + 1) *
+				  worst_transfer(config, &config->icache, delay));
 }
 
 static bool or1200_icache_is_active(const void *pipeline)

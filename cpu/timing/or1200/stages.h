@@ -40,6 +40,9 @@ struct fetch_inputs {
 /* Runs the IMMU, the I-cache and its port for one cycle. Returns whether a word or a fault came. */
 bool or1200_fetch_cycle(struct or1200_step *step, struct fetch_inputs inputs);
 
+/* Whether fetch is hitting once a cycle, and will with the step's instruction too. */
+bool or1200_fetch_streams(struct or1200_step *step);
+
 /* Makes the next cycle's look-up now, since the next step will not know its address. */
 void or1200_look_up_early(struct or1200_step *step);
 
