@@ -12,7 +12,10 @@ static inline uint32_t allocator_argument(const uint32_t *arguments, uint32_t nu
 	return number ? arguments[number - 1] : otherwise;
 }
 
-/* Whether events of this kind describe a call of an allocator. */
+/*
+ * Whether events of this kind describe a call of an allocator. One that works in bulk has a
+ * TRACE_PROBED_RESULT for each block: before its TRACE_RETURN, or if it frees, its TRACE_CALL.
+ */
 static inline bool event_is_of_allocator(uint32_t kind)
 {
 	return kind == TRACE_CALL || kind == TRACE_RETURN || kind == TRACE_PROBED_SIZE ||

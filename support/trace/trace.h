@@ -127,7 +127,7 @@ enum trace_event_kind {
 	TRACE_ALLOCATOR = 22,
 	/* Precedes the TRACE_CALL of an allocator that needs it. Value: the size in bytes. */
 	TRACE_PROBED_SIZE = 23,
-	/* Precedes the TRACE_RETURN of one that needs it. Value: the block's address, or 0. */
+	/* A block's address, or 0, before a TRACE_RETURN. In bulk, several: see allocator.h. */
 	TRACE_PROBED_RESULT = 24,
 	/* The state has been replaced, as by a snapshot. Values: the simulator's clock, low half
 	   first. */

@@ -135,6 +135,12 @@ stores() {
 		site("run_worker") == [[3, 3, 12000]]'
 }
 
+@test "the kernel's blocks that come and go in bulk are counted" {
+	mprofiler --heap --top 0 --format json | jq_strict '.stray_frees == 0 and
+		([.rows[] | select(.allocation | startswith("mt_alloc_bulk"))] |
+			length == 1 and all(.blocks > 100 and .max_size == 256 and .leaked_blocks < .blocks / 10))'
+}
+
 @test "user stacks have their depths, and the sizes that the kernel allows" {
 	mprofiler --stacks --top 0 --format json | jq_strict '(.rows | map({ (.stack): . }) | add) as $by |
 		($by["stack:deep"] | .depth > 50000 and .depth < 51000 and

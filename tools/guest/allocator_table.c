@@ -177,6 +177,8 @@ static const struct known_allocator linux_kernel[] = {
 	{ "kmem_cache_alloc_lru", ROLE_ALLOCATE, .pool = 1 },
 	{ "kmem_cache_alloc_node", ROLE_ALLOCATE, .pool = 1 },
 	{ "kmem_cache_free", ROLE_FREE, .pointer = 2 },
+	{ "kmem_cache_alloc_bulk", ROLE_ALLOCATE, .pool = 1, .count = 3, .result = 4 },
+	{ "kmem_cache_free_bulk", ROLE_FREE, .count = 2, .result = 3 },
 
 	{ "vmalloc", ROLE_ALLOCATE, .size = 1 },
 	{ "vzalloc", ROLE_ALLOCATE, .size = 1, .clears = true },

@@ -6,7 +6,7 @@
 
 #include "support/trace/context.h"
 
-/* Arguments count from 1, and 0 is none. */
+/* Arguments count from 1, and 0 is none. With `count` and `result`, a function works in bulk. */
 struct known_allocator {
 	const char *name;
 	enum allocator_role role;

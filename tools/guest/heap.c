@@ -26,6 +26,7 @@ void heap_forget(struct heap *heap)
 	vector_free(&heap->blocks);
 	vector_free(&heap->spare_handles);
 	vector_free(&heap->calls);
+	vector_free(&heap->probed_blocks);
 	heap->seen = 0;
 }
 
@@ -314,11 +315,11 @@ const struct heap_call *heap_running_call(const struct heap *heap)
 	return call && is_on_call_stack(call) ? call : NULL;
 }
 
-static void see_return(struct heap *heap, struct heap_call *call)
+static void see_result(struct heap *heap, const struct heap_call *call, uint32_t result)
 {
 	struct process_heap *process = find_process(heap, call->process);
 	uint32_t role = call->allocator.role;
-	uint32_t address = address_or_null(&call->allocator, heap->result);
+	uint32_t address = address_or_null(&call->allocator, result);
 	uint32_t handle = 0;
 
 	if (role == ROLE_REALLOCATE && call->block && (address || !call->size))
@@ -326,7 +327,14 @@ static void see_return(struct heap *heap, struct heap_call *call)
 	if (address && allocator_allocates(&call->allocator))
 		handle = add_block(heap, process, call, address);
 	if (heap->listener.returned && !heap->out_of_memory)
-		heap->listener.returned(heap->listener.self, call, handle, heap->result);
+		heap->listener.returned(heap->listener.self, call, handle, result);
+}
+
+static void see_return(struct heap *heap, struct heap_call *call)
+{
+	for (size_t i = 0; i + 1 < heap->probed_blocks.count; i++)
+		see_result(heap, call, heap->probed_blocks.items[i]);
+	see_result(heap, call, heap->result);
 	*call = heap->calls.items[--heap->calls.count];
 }
 
@@ -359,6 +367,18 @@ static void place_call(const struct heap *heap, struct heap_call *call,
 	call->has_frame = flow->top->return_address == call->return_address;
 }
 
+static void free_in_bulk(struct heap *heap, struct process_heap *process, uint32_t family)
+{
+	for (size_t i = 0; i < heap->probed_blocks.count; i++) {
+		uint32_t address = heap->probed_blocks.items[i];
+		uint32_t handle = block_starting_at(heap, process, address, family);
+
+		if (handle)
+			release(heap, process, handle, RELEASE_FREED);
+		heap->stray_frees += address && !handle;
+	}
+}
+
 static void begin_call(struct heap *heap, struct heap_call *call, struct process_heap *process)
 {
 	const struct recorded_allocator *allocator = &call->allocator;
@@ -378,6 +398,8 @@ static void begin_call(struct heap *heap, struct heap_call *call, struct process
 	/* On entry, since another task may be given the block before the call returns. */
 	if (allocator->role == ROLE_FREE && call->block)
 		release(heap, process, call->block, RELEASE_FREED);
+	if (allocator->role == ROLE_FREE && allocator->traits & ALLOCATOR_PROBED_RESULT)
+		free_in_bulk(heap, process, allocator->family);
 }
 
 /*
@@ -431,6 +453,7 @@ void heap_see_block(struct heap *heap, uint32_t pc)
 	if (heap->seen & SEEN_CALL && !heap->out_of_memory)
 		see_call(heap, pc);
 	heap->seen = 0;
+	heap->probed_blocks.count = 0;
 }
 
 static void inherit_blocks(struct heap *heap, uint32_t child_id, uint32_t parent_id)

@@ -92,6 +92,7 @@ struct heap {
 	uint32_t seen; /* enum heap_seen */
 	uint32_t arguments[ALLOCATOR_ARGUMENTS], return_address, probed_size;
 	uint32_t result;
+	VECTOR(uint32_t) probed_blocks; /* more than one only for a call that works in bulk */
 };
 
 void heap_free(struct heap *heap);
@@ -121,6 +122,7 @@ static inline void heap_see_allocator_event(struct heap *heap, uint32_t kind,
 	} else {
 		heap->seen |= SEEN_PROBED_RESULT;
 		heap->result = values[0];
+		heap->out_of_memory |= !vector_push(&heap->probed_blocks, values[0]);
 	}
 }
 

@@ -3,6 +3,8 @@
 #include "cpu/isa/abi.h"
 #include "tools/machine/inspect/memory.h"
 
+enum { LARGEST_BULK = 1 << 16 }; /* a count above this is damage */
+
 static uint32_t argument(const struct machine *machine, uint32_t number)
 {
 	return cpu_gpr(machine->cpu, FIRST_ARGUMENT + number - 1);
@@ -19,6 +21,12 @@ static uint32_t word_at(const struct machine *machine, uint32_t address)
 static void record(const struct machine *machine, enum trace_event_kind kind, uint32_t value)
 {
 	cpu_record(machine->cpu, &(struct trace_event){ .kind = kind, .values = { value } });
+}
+
+static void record_array(const struct machine *machine, uint32_t array, uint32_t count)
+{
+	for (uint32_t i = 0; i < min_u64(count, LARGEST_BULK); i++)
+		record(machine, TRACE_PROBED_RESULT, word_at(machine, array + 4 * i));
 }
 
 /* Removes the call that was made with this r1 and return address. False if there is none. */
@@ -41,6 +49,7 @@ static void see_entry(struct machine *machine, const struct allocator *allocator
 	struct allocator_probes *probes = &machine->allocators;
 	struct awaited_result call = { .return_address = cpu_gpr(machine->cpu, LINK_REGISTER),
 				       .sp = cpu_gpr(machine->cpu, STACK_POINTER) };
+	uint32_t count_argument = allocator->function.count_argument;
 
 	if (allocator->function.traits & ALLOCATOR_PROBED_SIZE) {
 		uint32_t value = argument(machine, allocator->size.argument);
@@ -49,15 +58,30 @@ static void see_entry(struct machine *machine, const struct allocator *allocator
 		       allocator->size.is_in_pool ? word_at(machine, value + allocator->size.offset)
 						  : value);
 	}
-	if (allocator->function.traits & ALLOCATOR_PROBED_RESULT) {
-		take_awaited(probes, &call); /* an exception makes the function start over */
-		call.destination = argument(machine, allocator->result_argument);
-		if (!vector_push(&probes->awaited, call))
-			recorder_abandon(machine->recorder);
-	}
+	if (!(allocator->function.traits & ALLOCATOR_PROBED_RESULT))
+		return;
+	take_awaited(probes, &call); /* an exception makes the function start over */
+	call.destination = argument(machine, allocator->result_argument);
+	call.bulk_count = count_argument ? argument(machine, count_argument) : 0;
+	if (allocator->function.role == ROLE_FREE)
+		record_array(machine, call.destination, call.bulk_count);
+	else if ((call.bulk_count || !count_argument) && !vector_push(&probes->awaited, call))
+		recorder_abandon(machine->recorder);
 }
 
-/* A function that returns its block through a pointer has a status, which is 0 for success. */
+/* A bulk call returns how many blocks it gave. Any other has a status, which is 0 for success. */
+static void see_return(const struct machine *machine, const struct awaited_result *call)
+{
+	uint32_t value = cpu_gpr(machine->cpu, RETURN_VALUE);
+
+	if (call->bulk_count)
+		record_array(machine, call->destination,
+			     (uint32_t)min_u64(value, call->bulk_count));
+	else
+		record(machine, TRACE_PROBED_RESULT,
+		       value ? 0 : word_at(machine, call->destination));
+}
+
 static void on_hook(void *self, const struct cpu_event *event)
 {
 	struct machine *machine = self;
@@ -66,9 +90,7 @@ static void on_hook(void *self, const struct cpu_event *event)
 				       .sp = cpu_gpr(machine->cpu, STACK_POINTER) };
 
 	if (take_awaited(probes, &call))
-		record(machine, TRACE_PROBED_RESULT,
-		       cpu_gpr(machine->cpu, RETURN_VALUE) ? 0
-							   : word_at(machine, call.destination));
+		see_return(machine, &call);
 	for (size_t i = 0; i < probes->probed.count; i++)
 		if (probes->probed.items[i]->function.address == event->pc)
 			see_entry(machine, probes->probed.items[i]);

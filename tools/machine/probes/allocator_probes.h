@@ -11,6 +11,7 @@
 /* An open call that will put a block's address at `destination`. */
 struct awaited_result {
 	uint32_t return_address, sp, destination;
+	uint32_t bulk_count; /* of the addresses that a bulk call was asked to put there, or 0 */
 };
 
 /* Zero-initialised has found nothing yet. */
