@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # mprofiler --html: the data in the page, and how the file is written. See also report_browser.bats.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 DATA=$BATS_TEST_DIRNAME/report
