@@ -24,12 +24,14 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 	struct live_probe live = { { request_data, request_at },
 				   &cpu->timed_memory,
 				   attempt->data_paddr };
-	struct cost cost = { .cycles[CAUSE_ISSUE] = 1 };
+	struct cost cost;
 	uint64_t began = cpu->clock->now;
 
 	if (is_timed(cpu))
 		pipeline_step(&cpu->config.timing, &cpu->pipeline, &attempt->timed, &live.probe,
 			      &cost);
+	else
+		cost_start(&cost);
 	cost.event_counts[EVENT_COUNTER_ITLB_MISS] = attempt->itlb_miss;
 	cost.event_counts[EVENT_COUNTER_DTLB_MISS] = attempt->dtlb_miss;
 #pragma GCC unroll CAUSE_COUNT

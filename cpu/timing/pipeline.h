@@ -87,7 +87,7 @@ static inline void pipeline_step(const struct timing_config *config, struct pipe
 				 const struct timed_insn *insn, struct probe *probe,
 				 struct cost *cost)
 {
-	*cost = (struct cost){ .cycles[CAUSE_ISSUE] = 1 };
+	cost_start(cost);
 	timing_model(config)->step(config, pipeline, insn, probe, cost);
 }
 

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Every cycle has one cause. */
 enum cause {
@@ -27,6 +28,14 @@ struct cost {
 	uint32_t cycles[CAUSE_COUNT];
 	uint32_t event_counts[EVENT_COUNTER_COUNT];
 };
+
+/* One cycle of CAUSE_ISSUE. Cleared as a whole, the struct is large enough for a slow `rep stos`. */
+static inline void cost_start(struct cost *cost)
+{
+	memset(cost->cycles, 0, sizeof(cost->cycles));
+	memset(cost->event_counts, 0, sizeof(cost->event_counts));
+	cost->cycles[CAUSE_ISSUE] = 1;
+}
 
 static inline uint32_t cost_cycles(const struct cost *cost)
 {
