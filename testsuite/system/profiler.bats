@@ -41,9 +41,10 @@ reconciles() {
 	[[ ! -s warnings ]]
 	jq_strict --slurpfile stats stats.json '
 		($stats[0] | . + .causes | .fetches = .instructions |
-			.tlbmisses = .itlbmisses + .dtlbmisses) as $counted |
+			reduce ("tlbmisses", "l2misses", "l2writebacks", "rowmisses") as $both (.;
+				.[$both] = .["i" + $both] + .["d" + $both])) as $counted |
 		.rows as $rows | .totals.cycles as $cycles |
-		.complete and (.totals | length) == 22 and
+		.complete and (.totals | length) == 33 and
 		all(.totals | del(.bytes) | to_entries[]; .value == $counted[.key]) and
 		all(.totals | to_entries[]; .key as $key | .value == ([$rows[][$key]] | add)) and
 		all($rows[]; .cycles <= .inclusive_cycles and .inclusive_cycles <= $cycles)

@@ -95,7 +95,7 @@ load machine
 		done
 	done
 	run -121 sim bus.elf
-	[[ $output == *'last exception was 0x200 (EPCR 0x00000104, EEAR 0x40000000)' ]]
+	[[ $output == *'last exception was 0x200 (EPCR 0x00000104, EEAR 0x40000000)'*$'\n''section registers name = bank_40000000 '*' end' ]]
 }
 
 @test "SIGINT and SIGTERM leave statistics and a recording that agree" {
