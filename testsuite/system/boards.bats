@@ -80,6 +80,11 @@ dumped() {
 	[ "$(sim -q --board=bytes.dtb --dump-config | grep -c 'section registers')" = 2 ]
 }
 
+@test "a file that names the or1200 model gets that core" {
+	echo 'section cpu timing = or1200 end' >cpu.cfg
+	[[ $(dumped cpu -f cpu.cfg) == *'core = or1200'* ]]
+}
+
 @test "what is no board is refused with advice" {
 	refuses 'no board is named "ar10"; --board takes built-in, ' sim --board=ar10 --dump-config
 	refuses 'cannot open the board gone.dtb' sim --board=gone.dtb --dump-config

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cpu/timing/model.h"
 #include "peripheral/virtio/slot.h"
 #include "support/config/edit.h"
 #include "tools/machine/board/board.h"
@@ -79,10 +80,11 @@ static bool read_board(struct config *config, const struct options *options, str
 static bool settle_core(struct config *config, struct error *err)
 {
 	const struct section *cpu = config_section(config, "cpu");
+	const char *core =
+		section_u32(cpu, "timing") == MODEL_OR1200 ? "cpu.core=or1200" : "cpu.core=mor1kx";
 
 	return section_sets(cpu, "core") ||
-	       config_override(config,
-			       section_sets(cpu, "timing") ? "cpu.core=mor1kx" : "cpu.core=or1ksim",
+	       config_override(config, section_sets(cpu, "timing") ? core : "cpu.core=or1ksim",
 			       "the default", err);
 }
 
