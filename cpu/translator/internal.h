@@ -118,9 +118,9 @@ struct translator {
 
 	struct watchpoints watchpoints; /* those that the translations have checks for */
 
-	bool bailed_out;	/* the last run ended at an instruction that needs cpu_step */
-	bool must_flush;	/* before the next run */
-	bool must_leave;	/* the running code may lead, or return, into dropped translations */
+	bool bailed_out; /* the last run ended at an instruction that needs cpu_step */
+	bool must_flush; /* before the next run */
+	bool must_leave; /* the running code may lead, or return, into dropped translations */
 	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
 	uint32_t count, side_exit_count;
 	struct translation translations[MAX_TRANSLATIONS];

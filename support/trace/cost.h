@@ -29,7 +29,7 @@ struct cost {
 	uint32_t event_counts[EVENT_COUNTER_COUNT];
 };
 
-/* One cycle of CAUSE_ISSUE. Cleared as a whole, the struct is large enough for a slow `rep stos`. */
+/* One cycle of CAUSE_ISSUE. Clearing the struct as a whole takes a slow `rep stos`. */
 static inline void cost_start(struct cost *cost)
 {
 	memset(cost->cycles, 0, sizeof(cost->cycles));

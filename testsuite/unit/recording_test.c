@@ -509,8 +509,9 @@ static void causes_and_counters_are_known_by_name(void **state)
 {
 	static const char causes[] = "idle\0issue\0later", counters[] = "later\0dmisses";
 	static const uint8_t end[] = { 1, 2, 3, /* causes */ 2, 40, 50, /* counters */ 2, 60, 70 };
-	struct totals totals, expected = { 1, 2, 3, .cycles = { [CAUSE_IDLE] = 40, [CAUSE_ISSUE] = 50 },
-					   .event_counts[EVENT_COUNTER_DMISS] = 70 };
+	struct totals totals,
+		expected = { 1, 2, 3, .cycles = { [CAUSE_IDLE] = 40, [CAUSE_ISSUE] = 50 },
+			     .event_counts[EVENT_COUNTER_DMISS] = 70 };
 	struct bytes names = { 0 };
 	struct charge_map map;
 	struct cursor from;
