@@ -2,49 +2,16 @@
  * The checker's inner loop, which decides the speed of --check. It applies summaries (summary.h) to
  * shadow memory (shadow.h). A pass_ function fails or stops where the slow path is needed.
  */
-#include <assert.h>
-
 #include "tools/check/memory/checker.h"
 
 /* The loop is compiled for the usual case, for blocks with the DMMU on, and for allocators. */
 enum loop_variant { PLAIN, PAGED, IN_ALLOCATOR };
-
-enum { EVERY_BYTE = 0x01010101 };
-
-/* Sets bit 0 of each of four shadow bytes that is freed or in a heap block's margin. */
-static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
-{
-	static_assert(GUARD_FREED == 0xc0, "the guards of the heap have both top bits");
-	return states >> 7 & states >> 6 & EVERY_BYTE;
-}
 
 static ALWAYS_INLINE uint32_t translate(const struct checker *checker,
 					const struct block_summary *summary, uint32_t address)
 {
 	return summary->flags & BLOCK_DMMU ? address + checker->page_offsets[address >> PAGE_BITS]
 					   : address;
-}
-
-/*
- * A store defines its bytes, and an allocator may write all of its heap. The shadow is written in
- * aligned words, so that the host can forward them to later loads.
- */
-static ALWAYS_INLINE bool pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
-				      bool in_allocator)
-{
-	uint8_t *word = shadow + (address & ~3U);
-	uint32_t states = load_le32(word);
-	uint32_t off_heap = in_allocator ? bytes_off_heap(states) : 0;
-	uint32_t written;
-
-	needs <<= address * 8 & 31;
-	written = needs / SHADOW_WRITABLE & EVERY_BYTE;
-	if (UNLIKELY(needs & ~(states | off_heap * SHADOW_OPEN | written)))
-		return false;
-	if (in_allocator || written)
-		store_le32(word, states | (written & ~off_heap) |
-					 (written & off_heap) * UNDEFINED_RESERVED);
-	return true;
 }
 
 /* After a failure part way, the slow path can repeat the earlier accesses without harm. */
@@ -55,10 +22,10 @@ static ALWAYS_INLINE bool pass_each_access(const struct checker *checker, uint8_
 	size_t count = tag_length(*raw) - 1;
 
 	for (size_t i = 0; i < count; i++)
-		if (!pass_access(shadow,
-				 variant == PAGED ? translate(checker, summary, raw[1 + i])
-						  : raw[1 + i],
-				 summary->needs[i], false))
+		if (!shadow_pass_access(shadow,
+					variant == PAGED ? translate(checker, summary, raw[1 + i])
+							 : raw[1 + i],
+					summary->needs[i], false))
 			return false;
 	return true;
 }
@@ -77,7 +44,7 @@ static ALWAYS_INLINE bool pass_allocator_stores(struct checker *checker, uint8_t
 
 		if (checker->heap.logs_stores)
 			heap_see_store(&checker->heap, address);
-		if (!pass_access(shadow, address, summary->needs[i], true))
+		if (!shadow_pass_access(shadow, address, summary->needs[i], true))
 			return false;
 	}
 	return true;

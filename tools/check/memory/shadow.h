@@ -7,11 +7,13 @@
 #ifndef TOOLS_CHECK_MEMORY_SHADOW_H
 #define TOOLS_CHECK_MEMORY_SHADOW_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "mem/bus.h"
+#include "support/base/bytes.h"
 #include "support/base/range.h"
 #include "support/image/linkage.h"
 #include "tools/machine/boot/boot.h"
@@ -123,6 +125,38 @@ static inline enum undefined_reason undefined_reason_of(uint8_t state)
 static inline bool is_freed_or_margin(uint8_t state)
 {
 	return guard_of(state) >= GUARD_FREED;
+}
+
+enum { EVERY_BYTE = 0x01010101 };
+
+/* Sets bit 0 of each of four shadow bytes that is freed or in a heap block's margin. */
+static ALWAYS_INLINE uint32_t bytes_off_heap(uint32_t states)
+{
+	static_assert(GUARD_FREED == 0xc0, "the guards of the heap have both top bits");
+	return states >> 7 & states >> 6 & EVERY_BYTE;
+}
+
+/*
+ * Applies an access that `needs` these bits of its bytes, first byte lowest; false if they lack
+ * any. A store defines its bytes, and an allocator may write all of its heap. The shadow is written
+ * in aligned words, so that the host can forward them to later loads.
+ */
+static ALWAYS_INLINE bool shadow_pass_access(uint8_t *shadow, uint32_t address, uint32_t needs,
+					     bool in_allocator)
+{
+	uint8_t *word = shadow + (address & ~3U);
+	uint32_t states = load_le32(word);
+	uint32_t off_heap = in_allocator ? bytes_off_heap(states) : 0;
+	uint32_t written;
+
+	needs <<= address * 8 & 31;
+	written = needs / SHADOW_WRITABLE & EVERY_BYTE;
+	if (UNLIKELY(needs & ~(states | off_heap * SHADOW_OPEN | written)))
+		return false;
+	if (in_allocator || written)
+		store_le32(word, states | (written & ~off_heap) |
+					 (written & off_heap) * UNDEFINED_RESERVED);
+	return true;
 }
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "support/trace/block.h"
 #include "support/trace/values.h"
-#include "tools/check/memory/shadow.h"
 #include "tools/machine/nop_calls.h"
 
 /* An l.nop that prints or exits reads its argument. */
@@ -34,23 +33,25 @@ struct checked_insn checked_insn_of(uint32_t word)
 	};
 }
 
-static uint32_t needs_of(uint8_t access)
-{
-	uint8_t bytes[4] = { 0 };
-
-	memset(bytes, access & ACCESS_WRITE ? SHADOW_OPEN : SHADOW_READABLE, access_width(access));
-	return load_le32(bytes);
-}
-
-/* Only logic with a second register asks for constants (taint.c), and only of its own block. */
+/*
+ * Only logic with a second register asks for constants (taint.c), and only of its own block. A
+ * move, which is l.or of a register with itself, does not.
+ */
 static void limit_folding(struct checked_insn *insns, uint32_t count)
 {
-	while (count--) {
-		const struct insn_info *info = insn_info(&insns[count].insn);
+	uint32_t wanted = 0; /* the registers whose constants later instructions may ask for */
 
-		insns[count].is_folded = false;
-		if (info->opclass == OPCLASS_LOGIC && info->format & OPERAND_B)
-			return;
+	while (count--) {
+		struct checked_insn *checked = &insns[count];
+		const struct insn *insn = &checked->insn;
+		const struct insn_info *info = insn_info(insn);
+		bool asks = info->opclass == OPCLASS_LOGIC && info->format & OPERAND_B &&
+			    !(insn->opcode == OP_or && insn->a == insn->b);
+
+		checked->is_folded = wanted & checked->targets;
+		wanted &= ~(uint32_t)checked->targets;
+		if (asks || checked->is_folded)
+			wanted |= (uint32_t)checked->sources;
 	}
 }
 
@@ -83,7 +84,7 @@ static struct block_summary *summarise(const struct trace_block *block)
 		if (block->accesses[i] & ACCESS_WRITE && insn->a != STACK_POINTER)
 			summary->stores |= UINT64_C(1) << summary->access_count;
 		if (block->accesses[i])
-			summary->needs[summary->access_count++] = needs_of(block->accesses[i]);
+			summary->needs[summary->access_count++] = access_needs(block->accesses[i]);
 	}
 	limit_folding(summary->insns, block->insn_count);
 	return summary;

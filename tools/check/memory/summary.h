@@ -10,6 +10,7 @@
 #include "cpu/isa/decode.h"
 #include "support/base/intern.h"
 #include "support/base/vector.h"
+#include "tools/check/memory/shadow.h"
 #include "tools/guest/model.h"
 
 /* The low slow flags mark the registers with undefined bits, numbered as by insn_reads. */
@@ -71,6 +72,14 @@ struct checked_insn checked_insn_of(uint32_t word);
 static inline uint32_t access_width(uint8_t access)
 {
 	return access / ACCESS_8;
+}
+
+/* The shadow bits that the access needs, first byte lowest. */
+static inline uint32_t access_needs(uint8_t access)
+{
+	uint32_t each = access & ACCESS_WRITE ? SHADOW_OPEN : SHADOW_READABLE;
+
+	return each * (EVERY_BYTE >> (32 - 8 * access_width(access)));
 }
 
 #endif
