@@ -68,6 +68,15 @@ static bool guard_margin(uint8_t *state)
 	return true;
 }
 
+/* Whether guard_margin would change none of these eight states, as around a reused block. */
+static bool is_guarded(const uint8_t *states)
+{
+	uint64_t word = load_le64(states);
+
+	static_assert(SHADOW_GUARD == 0xe0 && GUARD_NONE == 0, "a guard is in the top three bits");
+	return !(~(word | word << 1 | word << 2) & UINT64_C(0x8080808080808080));
+}
+
 /* Margins stay within the arena. */
 static void mark_live(struct checker *checker, struct range block)
 {
@@ -76,13 +85,17 @@ static void mark_live(struct checker *checker, struct range block)
 	uint64_t end = max_u64(min_u64(arena.end, block.end + MARGIN_AFTER), block.end);
 	uint8_t *states = checker->shadow.bytes;
 
+	static_assert(MARGIN_BEFORE == 8 && MARGIN_AFTER == 16, "is_guarded takes eight states");
 	start = min_u64(start, block.start);
 	shadow_at(&checker->shadow, (uint32_t)start, end - start);
+	if (end - block.end < MARGIN_AFTER || !is_guarded(states + block.end) ||
+	    !is_guarded(states + block.end + 8))
+		for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
+			at++;
+	if (block.start - start < MARGIN_BEFORE || !is_guarded(states + start))
+		for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
+			at--;
 	shadow_fill(states + block.start, NEW_BLOCK_STATE, block.end - block.start);
-	for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
-		at++;
-	for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
-		at--;
 }
 
 /* Keeps the block for reports. NULL if out of memory. */
