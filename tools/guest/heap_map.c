@@ -36,6 +36,16 @@ static uint32_t index_of(const struct heap_bucket *bucket, uint32_t address)
 	return index;
 }
 
+static uint32_t hinted_index_of(const struct heap_bucket *bucket, uint32_t address)
+{
+	uint32_t hint = bucket->hint;
+
+	if (hint <= bucket->count && (!hint || bucket->items[hint - 1].last < address) &&
+	    (hint == bucket->count || bucket->items[hint].last >= address))
+		return hint;
+	return index_of(bucket, address);
+}
+
 bool heap_map_add(struct heap_map *map, struct heap_entry entry)
 {
 	if (!map->groups)
@@ -53,7 +63,7 @@ bool heap_map_add(struct heap_map *map, struct heap_entry entry)
 		if (!*group)
 			return false;
 		bucket = bucket_numbered(map, i);
-		index = index_of(bucket, entry.first);
+		index = hinted_index_of(bucket, entry.first);
 		if (!vector_insert(bucket, index, entry))
 			return false;
 	}
@@ -66,7 +76,7 @@ void heap_map_remove(struct heap_map *map, struct heap_entry entry)
 	for (uint32_t i = entry.first >> HEAP_BUCKET_BITS; i <= entry.last >> HEAP_BUCKET_BITS;
 	     i++) {
 		struct heap_bucket *bucket = bucket_numbered(map, i);
-		uint32_t index = index_of(bucket, entry.first);
+		uint32_t index = hinted_index_of(bucket, entry.first);
 
 		vector_remove(bucket, index);
 	}
@@ -98,12 +108,15 @@ uint32_t heap_map_overlap(const struct heap_map *map, uint32_t first, uint32_t l
 {
 	for (uint32_t i = first >> HEAP_BUCKET_BITS; map->count && i <= last >> HEAP_BUCKET_BITS;
 	     i++) {
-		const struct heap_bucket *bucket = bucket_numbered(map, i);
-		uint32_t index = bucket ? index_of(bucket, first) : 0;
+		struct heap_bucket *bucket = bucket_numbered(map, i);
+		uint32_t index;
 
-		if (!bucket)
+		if (!bucket) {
 			i |= GROUP_BUCKETS - 1;
-		else if (index < bucket->count)
+			continue;
+		}
+		bucket->hint = index = index_of(bucket, first);
+		if (index < bucket->count)
 			return bucket->items[index].first <= last ? bucket->items[index].handle : 0;
 	}
 	return 0;

@@ -14,6 +14,7 @@ struct heap_entry {
 
 struct heap_bucket {
 	VECTOR_MEMBERS(struct heap_entry); /* by address */
+	uint32_t hint; /* where heap_map_overlap last looked, as a change there usually follows */
 };
 
 /* Zero-initialised is empty. Each 2 KiB has a bucket, and buckets are allocated in groups. */
