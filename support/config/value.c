@@ -112,8 +112,13 @@ static struct error allowed_values(const struct config_key *key)
 	} else if (key->type == KEY_FLAG) {
 		error_set(&list, "0 or 1");
 	} else if (key->type == KEY_DURATION) {
-		error_set(&list, "a time from 1ps to 1s or a frequency, with its unit, such as "
-				 "10ns or 50MHz");
+		const int64_t milliseconds = key->max / 1000000000;
+
+		error_set(&list,
+			  "a time from 1ps to %" PRId64
+			  "%s or a frequency, with its unit, such as 10ns or 50MHz",
+			  milliseconds % 1000 ? milliseconds : milliseconds / 1000,
+			  milliseconds % 1000 ? "ms" : "s");
 	} else if (key->type == KEY_FREQUENCY) {
 		error_set(&list,
 			  "a frequency from %" PRId64 "Hz to %" PRId64

@@ -117,3 +117,13 @@ copying() {
 	refuses 'would do little but refresh' sim --set sdram.trefi=100ns "${system[@]}"
 	refuses 'sdram.trp is 1000 cycles' sim --set sdram.trp=10us "${system[@]}"
 }
+
+@test "a data sheet's refresh period, given for its interval, is refused with the true limit" {
+	refuses 'from 1ps to 1ms' sim --set sdram.trefi=64ms -f "$TIMING/litex-sdram.cfg" "$TIMING/workloads/tree.bin"
+}
+
+@test "--verbose describes the L2 and the SDRAM, in cycles" {
+	run -123 sim -V --max-instructions=1 -f "$TIMING/litex-sdram.cfg" "$TIMING/workloads/tree.bin"
+	[[ $output == *'L2: 512 sets, 1-way, 16-byte lines'* ]]
+	[[ $output == *'SDRAM: 4 banks, 2048-byte rows; in cycles, CL 2, tRP 2, tRCD 2, tRAS 5, tRFC 7, tREFI 782'* ]]
+}

@@ -192,3 +192,15 @@ setup() {
 	sim -q -f board.cfg --timing=off --mprofile app.elf
 	refuses "timing off" mprofiler --place fast
 }
+
+@test "the prediction is within 10% where an L2 and SDRAM are all that makes memory slow" {
+	local timing
+
+	sed -i 's/delayr = 10 delayw = 10//' board.cfg
+	echo 'section bus arbiter = litex end section sdram enabled = 1 end
+		section l2 enabled = 1 nsets = 32 end' >>board.cfg
+	for timing in mor1kx or1200; do
+		workload="compress" check_prediction link_workload -f board.cfg --set={i,d}c.enabled=1 \
+			--timing=$timing
+	done
+}

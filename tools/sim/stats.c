@@ -176,6 +176,25 @@ static void print_cache(struct output *out, const char *title, const struct cach
 			     title, cache->sets, cache->ways, cache->line_bytes);
 }
 
+static void describe_hierarchy(struct output *out, const struct hierarchy_config *hierarchy)
+{
+	const struct l2_config *l2 = &hierarchy->l2;
+	const struct sdram_config *sdram = &hierarchy->sdram;
+
+	print_cache(out, "L2",
+		    &(struct cache_config){ .enabled = l2->enabled,
+					    .sets = l2->sets,
+					    .ways = l2->ways,
+					    .line_bytes = l2->line_bytes });
+	if (sdram->enabled)
+		output_print(out,
+			     "  SDRAM: %" PRIu32 " banks, %" PRIu32
+			     "-byte rows; in cycles, CL %" PRIu32 ", tRP %" PRIu32 ", tRCD %" PRIu32
+			     ", tRAS %" PRIu32 ", tRFC %" PRIu32 ", tREFI %" PRIu32 "\n",
+			     sdram->banks, sdram->row_bytes, sdram->cl, sdram->trp, sdram->trcd,
+			     sdram->tras, sdram->trfc, sdram->trefi);
+}
+
 void print_board(struct output *out, const struct machine *machine)
 {
 	static const char *const kinds[] = {
@@ -188,6 +207,7 @@ void print_board(struct output *out, const struct machine *machine)
 		     1e6 / (double)machine->clock_period_ps, cpu_pc(machine->cpu));
 	print_cache(out, "I-cache", &timing->icache);
 	print_cache(out, "D-cache", &timing->dcache);
+	describe_hierarchy(out, &timing->hierarchy);
 	for (uint32_t i = 0; i < machine->bus.region_count; i++) {
 		const struct region *region = &machine->bus.regions[i];
 

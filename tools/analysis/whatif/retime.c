@@ -32,11 +32,22 @@ struct timed_block {
 		*cache_control; /* the register and address that the block ends with, or NULL */
 };
 
+static bool is_l2_request(enum cache_request request)
+{
+	return request == REQUEST_L2_READ || request == REQUEST_L2_WRITE ||
+	       request == REQUEST_L2_ICACHE_REFILL || request == REQUEST_L2_DCACHE_REFILL;
+}
+
 static uint32_t memory_request(struct retimer *self, bool is_ideal, enum cache_request request,
 			       uint32_t paddr)
 {
 	const struct bus *bus = is_ideal ? &self->ideal_bus : &self->bus;
+	const struct recorded_region *region = self->setup->region;
 
+	/* The L2 and SDRAM go by the address, not by the bus, so they need one in the region. */
+	if (is_ideal && is_l2_request(request))
+		paddr = region->base +
+			(uint32_t)((paddr - region->base) % max_u64(region->size, 1));
 	if (self->memory.bus != bus) {
 		self->memory.bus = bus;
 		self->memory.last_region = NULL;
