@@ -82,7 +82,7 @@ dumped() {
 
 @test "a file that names the or1200 model gets that core" {
 	echo 'section cpu timing = or1200 end' >cpu.cfg
-	[[ $(dumped cpu -f cpu.cfg) == *'core = or1200'* ]]
+	[[ $(dumped cpu -f cpu.cfg -m 1M) == *'core = or1200'* ]]
 }
 
 @test "what is no board is refused with advice" {
