@@ -1,7 +1,9 @@
 /* Firmware for an invented system on chip, which the guide to one's own board brings up. */
 #include <stdint.h>
 
-#define REGISTER(address) (*(volatile uint32_t *)(address))
+#define REGISTER(address)                                                      \
+	(*(volatile uint32_t *)(address)) /* NOLINT(performance-no-int-to-ptr) \
+					   */
 
 #define PLL_CONTROL REGISTER(0x40000000)
 #define ADC_START REGISTER(0x40000010)

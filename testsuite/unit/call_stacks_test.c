@@ -90,6 +90,10 @@ static void run(struct rig *rig, struct step step)
 	if (!stacks->running || stacks->flow != model->flow ||
 	    stacks->level != flow_level(model->flow))
 		transfer = call_stacks_switch(stacks, transfer, step.pc);
+	if (!stacks->running) {
+		fail_msg("no stack is running");
+		return;
+	}
 	if (!call_stacks_follow_quickly(stacks, transfer, &target, flow_depth(model->flow)))
 		call_stacks_follow(stacks, transfer, &target, flow_depth(model->flow));
 	rig->pending.kind = step.transfer;

@@ -23,13 +23,14 @@ struct allocator_library {
 	const char *const *walkers;
 	const char *const *wrappers; /* whose callers are the sites, even where they are inlined */
 	const char *const *evidence; /* the image must have one of these symbols; or NULL */
-	bool is_linux;		     /* for a Linux kernel, to which no other library applies */
 
 	/* Without DWARF for the pool's member, its offset is `pool_offset`, or unknown if that is
 	 * 0. */
 	const char *pool_struct;
 	const char *pool_member; /* with the size of a block */
 	uint32_t pool_offset;
+
+	bool is_linux; /* for a Linux kernel, to which no other library applies */
 };
 
 /* Ends with a library that has no functions. */

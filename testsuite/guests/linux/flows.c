@@ -73,11 +73,14 @@ KEEP void with_children(char *program)
 			execl(program, program, "again", NULL);
 		}
 		wait(NULL);
+		/* NOLINTBEGIN(clang-analyzer-*fork): the calls of a vforked child are what is
+		 * tested */
 		if (!vfork())
 			execl(program, program, "again", NULL);
 		wait(NULL);
 		leaf_after_vfork();
 	}
+	/* NOLINTEND(clang-analyzer-*fork) */
 }
 
 KEEP void *thread_body(void *argument)
@@ -97,7 +100,8 @@ int main(int count, char **arguments)
 	for (int i = 0; i < 3; i++) {
 		pthread_t thread;
 
-		pthread_create(&thread, NULL, thread_body, NULL);
+		if (pthread_create(&thread, NULL, thread_body, NULL))
+			abort();
 		pthread_join(thread, NULL);
 	}
 	return reboot(RB_POWER_OFF);

@@ -23,6 +23,7 @@ int main(void)
 	unsigned **saved = (unsigned **)0x80000;
 
 	for (unsigned i = 0; i < TASKS; i++) {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the stacks are in free memory */
 		saved[i] = (unsigned *)(0x100000 + (i + 1) * STACK_BYTES) - FRAME_WORDS;
 		saved[i][LINK_REGISTER] = (unsigned)body;
 	}

@@ -41,7 +41,7 @@ TASK(third, 30)
 TASK(ping, 100)
 TASK(pong, 200)
 
-static void prepare(unsigned *context, void (*task)(void), char *top)
+static void prepare(unsigned *context, void (*task)(void), const char *top)
 {
 	context[1] = (unsigned)top;
 	context[9] = (unsigned)task;

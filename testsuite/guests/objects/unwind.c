@@ -2,6 +2,8 @@
 #include <stddef.h>
 #include <unwind.h>
 
+/* NOLINTBEGIN(misc-unused-parameters,bugprone-reserved-identifier): the interfaces are libgcc's */
+
 #define KEEP __attribute__((noipa))
 
 void swap(unsigned *from, unsigned *to);
@@ -48,7 +50,7 @@ void *memcpy(void *to, const void *from, size_t size)
 void *memset(void *to, int byte, size_t size)
 {
 	while (size--)
-		((volatile char *)to)[size] = byte;
+		((volatile char *)to)[size] = (char)byte;
 	return to;
 }
 
@@ -107,3 +109,5 @@ int main(void)
 	swap(home, start);
 	return 2;
 }
+
+/* NOLINTEND(misc-unused-parameters,bugprone-reserved-identifier) */

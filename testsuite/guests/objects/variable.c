@@ -75,7 +75,7 @@ static void run(void (*task)(void), unsigned address)
 {
 	static unsigned start[32];
 
-	top = (char *)address;
+	top = (char *)address; /* NOLINT(performance-no-int-to-ptr) */
 	start[1] = address;
 	start[9] = (unsigned)task;
 	swap(home, start);

@@ -1,6 +1,7 @@
 /* Runs overlay .one twice and .two five times, and then .two from within .one. */
 volatile int out, nested;
 void first(void), second(void);
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker names them */
 extern int __load_start_one[], __load_stop_one[], __load_start_two[], __load_stop_two[];
 
 static void bring(const int *from, const int *end)

@@ -23,11 +23,11 @@ enum { TAINTED_REGISTERS = FLAG_REGISTER + 1 };
 
 /* An instruction, with what the slow path would otherwise work out each time. */
 struct checked_insn {
-	struct insn insn;
 	uint64_t sources, targets; /* of taint */
-	bool sets_sp;		   /* as in support/trace/values.h */
-	bool moves_stack;	   /* it writes r1, or reaches below it */
-	bool is_folded;		   /* a constant that it gives may be a later mask or shift count */
+	struct insn insn;
+	bool sets_sp;	  /* as in support/trace/values.h */
+	bool moves_stack; /* it writes r1, or reaches below it */
+	bool is_folded;	  /* a constant that it gives may be a later mask or shift count */
 };
 
 /* What every block needs comes last, to share a line of the host's cache. */

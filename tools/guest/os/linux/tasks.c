@@ -258,8 +258,8 @@ struct os_wait task_wait(struct linux_kernel *kernel, uint32_t task)
 
 	/* The idle task is in no run queue, and never waits for the processor. */
 	if (task == kernel->init_task)
-		wait.state = OS_SUSPENDED;
-	else if (!state)
+		return (struct os_wait){ .state = OS_SUSPENDED };
+	if (!state)
 		wait.state = OS_READY;
 	else if (has_ended(kernel, task))
 		wait.state = OS_ENDED;
