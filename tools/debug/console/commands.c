@@ -167,15 +167,15 @@ static bool dispatch(struct session *session, const char *line)
 /* Fails the command if memory ran out while reading symbols and lines: its output may be wrong. */
 static bool dispatch_checking_memory(struct session *session, const char *line)
 {
-	bool was_short = image_was_short_of_memory(session->image);
 	bool done = dispatch(session, line);
 	const char *problem = image_take_debug_problem(session->image);
 
 	if (problem)
 		report_warning(&session->machine->setup.config->reporter, "%s", problem);
-	if (!was_short && image_was_short_of_memory(session->image))
-		return fail(session->err, "out of memory while reading symbols and lines");
-	return done;
+	if (session->told_of_shortage || !image_was_short_of_memory(session->image))
+		return done;
+	session->told_of_shortage = true;
+	return fail(session->err, "out of memory while reading symbols and lines");
 }
 
 bool session_execute(struct session *session, const char *line, FILE *out, struct error *err)
