@@ -39,6 +39,7 @@ struct session {
 	FILE *out;
 	struct error *err;
 	bool is_monitor, is_repeat, has_quit;
+	bool told_of_shortage; /* of memory for symbols and lines */
 	uint32_t script_depth;
 	sig_atomic_t interrupts; /* the count of Ctrl-Cs when the command began */
 	char repeatable[MAX_LINE_BYTES];
