@@ -1,9 +1,8 @@
 /* Firmware for an invented system on chip, which the guide to one's own board brings up. */
 #include <stdint.h>
 
-#define REGISTER(address)                                                      \
-	(*(volatile uint32_t *)(address)) /* NOLINT(performance-no-int-to-ptr) \
-					   */
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): devices are at fixed addresses */
+#define REGISTER(address) (*(volatile uint32_t *)(address))
 
 #define PLL_CONTROL REGISTER(0x40000000)
 #define ADC_START REGISTER(0x40000010)
