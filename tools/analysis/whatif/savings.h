@@ -1,0 +1,24 @@
+/* The report --savings: the few changes that would save most. See doc/reference/caches.md. */
+#ifndef TOOLS_ANALYSIS_WHATIF_SAVINGS_H
+#define TOOLS_ANALYSIS_WHATIF_SAVINGS_H
+
+#include "tools/analysis/whatif/caches.h"
+
+struct savings;
+
+/*
+ * Call before replay_run. `caches` has STUDY_MISS_RATES on the same replay, and must outlive the
+ * result. A recording that allows no prediction is no failure: its table says why in a note.
+ */
+struct savings *savings_attach(struct replay *replay, const struct caches *caches,
+			       struct error *err);
+void savings_destroy(struct savings *savings);
+
+/*
+ * Fills an empty table, after replay_run and before replay_destroy. The largest saving is first.
+ * Columns: kind ("cache", "place", "function-order" or "field-order"), change (in words), saving
+ * (cycles), percent (of the run's cycles), command.
+ */
+void savings_table(struct savings *savings, struct table *table);
+
+#endif
