@@ -76,26 +76,47 @@ await_csr() {
 	run -7 sim -q --board=csr.json --load-address=0x40000000 --set cpu.reset_address=0x40000000 bios.bin
 }
 
-@test "a ROM that starts at 0 may run and read its first words under --check" {
-	soc 32 '.constants.config_cpu_reset_addr = 0'
-	printf '%s\n' 'l.movhi r4, 0' 'l.lwz r3, 4(r4)' 'l.j 1f' l.nop '.org 0x100' '1: l.lwz r3, 0(r4)' \
-		'l.movhi r3, 0' 'l.nop 12' | assemble rom.elf
-	sim -q --board=csr.json --check rom.elf
-	run -122 sim -q --board=csr.json --set cpu.reset_address=0x100 --check rom.elf
-	[[ $output == *null-pointer* ]]
+# low_memory LAYOUT DEED: runs that part of low_memory.c under --check, after the program has used
+# the addresses from 0 as a BIOS does. They are its `rom`, or a `ram` that holds none of it.
+low_memory() {
+	local link=-Ttext=0,-Tbss=0x10000000
+
+	soc 32 '.memories.sram.base = 268435456 | .constants.config_cpu_reset_addr = 0'
+	if [[ $1 == ram ]]; then
+		link=-Ttext=0x20000000,-Tbss=0x10000000
+		soc 32 '.memories.sram.base = 268435456 | .memories.main_ram.base = 0 |
+			.memories.rom.base = 536870912 | .constants.config_cpu_reset_addr = 536870912'
+	fi
+	or1k-elf-gcc -g "${OPTIMISE:--O2}" -nostdlib -fno-toplevel-reorder -fno-delete-null-pointer-checks \
+		"-Wl,$link" "-D${1^^}" "-DDEED=$2" "$SRCDIR/testsuite/system/boards/low_memory.c" -o low.elf
+	sim -q --board=csr.json --check --max-cycles=1e7 "${@:3}" low.elf
 }
 
-@test "a boot loader may test the RAM at 0 under --check, unless its own variables are there" {
-	local data
-	soc 32 '.memories.rom.base = 268435456 | .constants.config_cpu_reset_addr = 268435456 |
-		.memories.main_ram.base = 0 | .memories.sram.base = 1342177280'
-	printf '%s\n' '_start: l.movhi r3, 0' 'l.sw 0(r3), r3' 'l.nop 12' .data '.word 1' >boot.s
-	for data in 0x50000000:0 0x2000:122; do
-		or1k-elf-gcc -nostdlib -Wl,-N,--no-warn-rwx-segments,-e,0x10000000,-Ttext=0x10000000 \
-			"-Wl,-Tdata=${data%:*}" boot.s -o boot.elf
-		run "-${data#*:}" sim -q --board=csr.json --check boot.elf
+@test "a program may checksum its ROM at 0, test and load a RAM at 0, and restart, under --check" {
+	local case
+	for case in 'rom nothing' 'rom restart' 'rom read_table' 'ram nothing' 'ram load_and_run'; do
+		for OPTIMISE in -O0 -O2; do
+			# shellcheck disable=SC2086 # two arguments
+			run -0 low_memory $case
+			[ -z "$output" ]
+		done
 	done
-	[[ $output == *null-pointer* ]]
+}
+
+@test "null pointers are found in such a program, and a short walk from 0 is a note" {
+	local layout
+	for layout in rom ram; do
+		run -122 low_memory $layout read_member
+		[[ $output == *'error: null-pointer: 4-byte read'*' 0x00000008'*'#0 '*' in read_member'* ]]
+		run -122 low_memory $layout write_member --engine=interpreter
+		[[ $output == *'error: null-pointer: 4-byte write'*' 0x00000004'*'#0 '*' in write_member'* ]]
+		run -122 low_memory $layout read_then_work
+		[[ $output == *'error: null-pointer: 4-byte read'*'#0 '*' in read_member'* ]]
+		run -122 low_memory $layout call_null --set ic.enabled=1
+		[[ $output == *'error: null-pointer: jump through a null pointer'*' in call_null'* ]]
+		run -0 low_memory $layout short_walk
+		[[ $output == *'note: null-pointer: 1-byte read through what may be'*' in sum'* ]]
+	done
 }
 
 @test "the UART echoes its input at its baud rate, whichever way a character is taken" {

@@ -230,7 +230,13 @@ enum ending run_advance(struct run *run)
 	script_advance(run->monitors->script);
 	ending = find_reached_limit(run);
 	run->stop = CPU_AT_LIMIT;
-	return ending == END_NONE ? advance(run) : ending;
+	if (ending == END_NONE)
+		ending = advance(run);
+	if (ending != END_NONE)
+		checker_finish(run->monitors->checker, ending != END_EXIT && ending != END_STUCK &&
+							       ending != END_SUSPEND &&
+							       ending != END_SCRIPT);
+	return ending;
 }
 
 struct run run_begin(struct machine *machine, const struct run_control *control)

@@ -7,18 +7,6 @@
 
 #include "tools/check/memory/report.h"
 
-static void report_null(struct checker *checker, const struct executed *access)
-{
-	struct check_report report;
-
-	if (!report_begin(checker, &report, FINDING_NULL_POINTER, access->pc, access->address))
-		return;
-	report.object.text[0] = '\0';
-	report_send(checker, &report,
-		    "%" PRIu32 "-byte %s through a null pointer, at address 0x%08" PRIx32,
-		    access->width, access_noun(access), access->address);
-}
-
 /* Whether the access is to the lowest addresses, where handlers save registers based on r0. */
 static bool is_handler_scratch(struct checker *checker, const struct executed *access,
 			       uint8_t *states)
@@ -30,11 +18,16 @@ static bool is_handler_scratch(struct checker *checker, const struct executed *a
 	return undefined_reason_of(*states) == UNDEFINED_RESERVED;
 }
 
-static bool is_null(struct checker *checker, const struct executed *access, uint8_t *states)
+/* Takes an access with GUARD_NULL, unless it cannot be through a null pointer. */
+static bool see_null(struct checker *checker, const struct executed *access, uint8_t *states)
 {
-	if (access->address < NULL_BYTES)
-		return !is_handler_scratch(checker, access, states);
-	return access->address == access->insn->immediate && access->insn->a != 0;
+	if (access->address < NULL_BYTES && !is_handler_scratch(checker, access, states))
+		nulls_see_access(checker, access);
+	else if (access->address == access->insn->immediate && access->insn->a != 0)
+		nulls_report(checker, access);
+	else
+		return false;
+	return true;
 }
 
 /* Reports a read before .data was copied or .bss cleared, once for the whole section. */
@@ -86,8 +79,8 @@ uint32_t check_load(struct checker *checker, const struct executed *load)
 	enum undefined_reason reason = undefined_reason_of(*states);
 	bool in_allocator = checker->slow_flags & SLOW_ALLOCATOR;
 
-	if (guard_of(*states) == GUARD_NULL && is_null(checker, load, states))
-		report_null(checker, load);
+	if (guard_of(*states) == GUARD_NULL)
+		see_null(checker, load, states);
 	else if (is_freed_or_margin(*states) && !in_allocator)
 		heap_report_access(checker, load, 0);
 	if (!bits)
@@ -130,8 +123,8 @@ static void check_low_store(struct checker *checker, const struct executed *stor
 {
 	const struct region *region = bus_find(checker->shadow.bus, store->physical_address);
 
-	if (is_null(checker, store, states))
-		report_null(checker, store);
+	if (see_null(checker, store, states))
+		;
 	else if (region && region->kind == REGION_ROM && !region->write)
 		report_rom_write(checker, store);
 	else if (!is_handler_scratch(checker, store, states) &&
@@ -199,7 +192,7 @@ static void check_width(struct checker *checker, const struct executed *access)
 		report_send(checker, &report,
 			    "%" PRIu32 "-bit %s of %s at 0x%08" PRIx32
 			    ", but the device takes only %sbit accesses",
-			    8 * access->width, access_noun(access), report.object.text,
+			    8 * access->width, access_noun(access->access), report.object.text,
 			    access->address, widths_text(region->widths));
 }
 
@@ -208,7 +201,7 @@ void check_faulted_access(struct checker *checker, const struct executed *access
 {
 	taints_check_address(checker, access);
 	if (access->address < NULL_BYTES && !(checker->flags & BLOCK_DMMU))
-		report_null(checker, access);
+		nulls_report(checker, access);
 	else
 		check_width(checker, access);
 }
@@ -217,6 +210,7 @@ void see_outside_write(struct checker *checker, uint32_t address, uint64_t size)
 {
 	uint8_t *states = shadow_at(&checker->shadow, address, size);
 
+	checker->nulls.was_written |= !address;
 	for (uint64_t i = 0; i < size; i++) {
 		if (guard_of(states[i]) == GUARD_RAN || guard_of(states[i]) == GUARD_CODE)
 			code_see_outside_write(checker, (uint32_t)(address + i));

@@ -54,6 +54,14 @@ struct address_name stacks_task_name(struct checker *checker)
 	return name;
 }
 
+struct check_site stacks_check_site(struct checker *checker, uint32_t pc)
+{
+	struct check_site site = { .task = stacks_task_name(checker) };
+
+	site.backtrace.depth = stacks_backtrace(checker, pc, site.backtrace.pcs, BACKTRACE_DEPTH);
+	return site;
+}
+
 void stacks_describe_local(const struct checker *checker, struct check_report *report,
 			   uint32_t address)
 {

@@ -46,6 +46,12 @@ bool checker_catch_up(struct checker *checker)
 	return !checker || catch_up(checker) || !checker->out_of_memory;
 }
 
+void checker_finish(struct checker *checker, bool was_cut_short)
+{
+	if (checker && catch_up(checker))
+		nulls_judge(checker, was_cut_short);
+}
+
 const char *checker_task_at(struct checker *checker, uint32_t sp)
 {
 	const struct model_stack *stack;
@@ -75,9 +81,7 @@ bool checker_describe_site(struct checker *checker, uint32_t pc, struct check_si
 		return false;
 	if (!checker->checked_in_block)
 		arrive_at(checker, pc);
-	site->backtrace = (struct backtrace){ 0 };
-	site->backtrace.depth = stacks_backtrace(checker, pc, site->backtrace.pcs, BACKTRACE_DEPTH);
-	site->task = stacks_task_name(checker);
+	*site = stacks_check_site(checker, pc);
 	return true;
 }
 
@@ -99,6 +103,7 @@ const uint32_t *checker_tail(const struct checker *checker)
 static void start(struct checker *checker)
 {
 	checker->slow_flags = SLOW_ALWAYS | SLOW_PAGING;
+	checker->last_pc = 0;
 	stacks_start(checker);
 }
 
@@ -106,6 +111,8 @@ static void start(struct checker *checker)
 static void start_afresh(struct checker *checker)
 {
 	recorder_catch_up(checker->machine->recorder); /* checks the old state's last block */
+	nulls_judge(checker, true);
+	checker->nulls.was_written = false;
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
 	summaries_unbind(&checker->summaries);
 	heap_checks_forget(&checker->heap);

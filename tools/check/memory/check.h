@@ -21,6 +21,9 @@ void checker_destroy(struct checker *checker);
 /* The checks lag behind the processor: brings them up to date. False if out of memory. */
 bool checker_catch_up(struct checker *checker);
 
+/* The guest has ended or hangs, or was cut short: reports what was waiting for a verdict. */
+void checker_finish(struct checker *checker, bool was_cut_short);
+
 /* The name of the task whose stack r1 is on with this value, or NULL. Catches up first. */
 const char *checker_task_at(struct checker *checker, uint32_t sp);
 

@@ -12,6 +12,7 @@
 #include "tools/check/memory/check.h"
 #include "tools/check/memory/code.h"
 #include "tools/check/memory/heap.h"
+#include "tools/check/memory/nulls.h"
 #include "tools/check/memory/shadow.h"
 #include "tools/check/memory/stacks.h"
 #include "tools/check/memory/summary.h"
@@ -39,6 +40,7 @@ struct checker {
 	struct heap_checker heap;
 	struct taints taints;
 	struct code_watch code;
+	struct null_watch nulls;
 
 	struct machine *machine;
 	struct cpu_observer observer;
@@ -49,9 +51,12 @@ struct checker {
 	const struct device *set_device; /* the device whose settings were last changed */
 	struct backtrace setting;	 /* where that was done */
 
+	/* In words of raw trace: where this piece starts, and the last block of the slow path. */
+	uint64_t piece_position, position;
+
 	uint32_t flags;		   /* enum block_flags of the block being checked */
 	uint32_t pc;		   /* of the block at which the model last arrived */
-	uint32_t last_pc;	   /* of the last instruction of the last block */
+	uint32_t last_pc;	   /* of the last instruction of the last block, or 0 */
 	uint32_t checked_in_block; /* instructions of the current block checked so far */
 	bool is_pending;   /* the model has seen a slow block or an event since it last arrived */
 	size_t tail_words; /* see checker_set_tail */

@@ -122,7 +122,8 @@ static void check_location(struct checker *checker, const struct trace_block *bl
 	enum finding_kind kind;
 
 	if (block->pc < NULL_BYTES && guard_of(state) == GUARD_NULL)
-		kind = FINDING_NULL_POINTER;
+		kind = nulls_is_jump_target(checker, block) ? FINDING_NULL_POINTER
+							    : FINDING_KIND_COUNT;
 	else if (!(state & SHADOW_READABLE) && undefined_reason_of(state) == UNDEFINED_NOT_COPIED)
 		kind = FINDING_DATA_NOT_COPIED;
 	else if (is_data(checker, block, state))

@@ -203,6 +203,13 @@ static void apply_event(struct checker *checker, const uint32_t *raw)
 		model_see_event(&checker->model, &event);
 }
 
+static void advance_to(struct checker *checker, uint64_t position)
+{
+	checker->position = position;
+	if (UNLIKELY(checker->nulls.count) && position >= checker->nulls.deadline)
+		nulls_judge(checker, false);
+}
+
 static void check_block(struct checker *checker, const struct raw_trace *trace, const uint32_t *raw)
 {
 	uint32_t index = tag_index(*raw);
@@ -210,7 +217,10 @@ static void check_block(struct checker *checker, const struct raw_trace *trace, 
 	const struct block_summary *summary = checker->summaries.by_tag.items[index];
 	uint32_t first = checker->checked_in_block;
 
-	if (summary == checker->summaries.unknown) {
+	advance_to(checker, checker->piece_position + (uint64_t)(raw - trace->start));
+
+	/* The code at 0 may be the program's own, so how it is reached matters each time. */
+	if (summary == checker->summaries.unknown || !block->pc) {
 		summary = summaries_bind(&checker->summaries, index, block);
 		if (!summary) {
 			checker->out_of_memory = true;
@@ -272,4 +282,6 @@ void check_trace(struct checker *checker, const struct raw_trace *trace)
 		checker->out_of_memory = true;
 	checker->tail = check_until(checker, trace, trace->start, trace->end - tail_words);
 	check_until(checker, trace, checker->tail, trace->end);
+	checker->piece_position += (uint64_t)(trace->end - trace->start);
+	advance_to(checker, checker->piece_position);
 }

@@ -117,7 +117,7 @@ static void report_overrun(struct checker *checker, const struct executed *acces
 	describe(&report, block, freed);
 	report_send(checker, &report,
 		    "%" PRIu32 "-byte %s at 0x%08" PRIx32 ", %" PRIu32 " bytes %s of %s",
-		    access->width, access_noun(access), access->address,
+		    access->width, access_noun(access->access), access->address,
 		    is_after ? address - block->physical_address - block->size
 			     : block->physical_address - address,
 		    is_after ? "past the end" : "before the start", report.object.text);
@@ -134,7 +134,7 @@ static void report_use_after_free(struct checker *checker, const struct executed
 	describe(&report, &freed->block, &freed->freed);
 	report_send(checker, &report,
 		    "%" PRIu32 "-byte %s at offset %" PRIu32 " of %s, after it was freed",
-		    access->width, access_noun(access),
+		    access->width, access_noun(access->access),
 		    access->physical_address + index - freed->block.physical_address,
 		    report.object.text);
 }

@@ -39,9 +39,9 @@ void report_name_object(struct check_report *report, const char *format, ...) PR
 const char *region_name_at(const struct checker *checker, uint32_t physical_address);
 
 /* "read" or "write". */
-static inline const char *access_noun(const struct executed *access)
+static inline const char *access_noun(uint8_t access)
 {
-	return access->access & ACCESS_WRITE ? "write" : "read";
+	return access & ACCESS_WRITE ? "write" : "read";
 }
 
 #endif

@@ -12,19 +12,19 @@ enum { CHUNK_BYTES = 1 << 12 };
 #define STATE_BYTES (((size_t)1 << 32) + CHUNK_BYTES)
 #define SHADOW_BYTES (STATE_BYTES + ((size_t)1 << 32) / BUCKET_BYTES * sizeof(uint32_t))
 
-/*
- * A ROM that starts at 0 runs and checksums its first words. A boot loader that has no part of
- * itself in the RAM at 0 tests that RAM, and loads the next program into it.
- */
-static bool uses_null(const struct shadow *shadow, const struct cpu_config *processor)
+static enum low_memory find_low_memory(const struct shadow *shadow,
+				       const struct cpu_config *processor)
 {
 	const struct region *lowest = bus_find(shadow->bus, 0);
 
 	if (!processor->has_reset_address || !lowest)
-		return false;
-	return processor->reset_address < NULL_BYTES ||
-	       (processor->reset_address >= lowest->size &&
-		range_size(shadow_free_memory_at(shadow, 0)) == lowest->size);
+		return LOW_MEMORY_UNUSED;
+	if (processor->reset_address < NULL_BYTES)
+		return LOW_MEMORY_PROGRAM;
+	return processor->reset_address >= lowest->size &&
+			       range_size(shadow_free_memory_at(shadow, 0)) == lowest->size
+		       ? LOW_MEMORY_FREE
+		       : LOW_MEMORY_UNUSED;
 }
 
 bool shadow_open(struct shadow *shadow, const struct machine *machine, struct image *image,
@@ -41,7 +41,7 @@ bool shadow_open(struct shadow *shadow, const struct machine *machine, struct im
 	shadow->buckets = (void *)(shadow->bytes + STATE_BYTES);
 	if (!image_linkage(image, &shadow->linkage))
 		return fail_no_memory(err);
-	shadow->uses_null = uses_null(shadow, &machine->processor);
+	shadow->low_memory = find_low_memory(shadow, &machine->processor);
 	return true;
 }
 
@@ -186,8 +186,7 @@ static void fill_regions(struct shadow_chunk chunk)
 	}
 }
 
-/* Whether a low address holds data or a device, and so must not get GUARD_NULL.
- */
+/* Whether a low address holds data or a device, and so must not get GUARD_NULL. */
 static bool is_in_use(const struct shadow *shadow, uint32_t address)
 {
 	const struct symbol *symbol = image_symbol_at(shadow->image, address);
@@ -197,8 +196,6 @@ static bool is_in_use(const struct shadow *shadow, uint32_t address)
 	if ((symbol && symbol->kind == SYMBOL_OBJECT) || (region && region->kind == REGION_DEVICE))
 		return true;
 	if (contents && contents->address != contents->load_address)
-		return true;
-	if (shadow->uses_null && address < NULL_BYTES)
 		return true;
 	if (address < NULL_BYTES)
 		return shadow_section_at(shadow, address) && !(contents && contents->executable) &&

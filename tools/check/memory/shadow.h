@@ -52,6 +52,13 @@ enum guard {
 /* An access below NULL_BYTES is through a null pointer. The vectors end at VECTOR_BYTES. */
 enum { NULL_BYTES = 0x100, VECTOR_BYTES = 0x1000 };
 
+/* What the addresses below NULL_BYTES are to the program. */
+enum low_memory {
+	LOW_MEMORY_UNUSED,
+	LOW_MEMORY_PROGRAM, /* it starts there, as from a ROM at 0 */
+	LOW_MEMORY_FREE,    /* RAM that holds no part of it, as for a boot loader */
+};
+
 enum { BUCKET_BYTES = 8 };
 
 struct machine;
@@ -63,7 +70,7 @@ struct shadow {
 	struct image *image;
 	const struct boot *boot;
 	struct linkage linkage;
-	bool uses_null;	  /* the addresses below NULL_BYTES are ordinary memory to this program */
+	enum low_memory low_memory;
 	bool all_written; /* the run so far was not seen, so all memory counts as defined */
 };
 

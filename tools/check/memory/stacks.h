@@ -5,6 +5,7 @@
 #ifndef TOOLS_CHECK_MEMORY_STACKS_H
 #define TOOLS_CHECK_MEMORY_STACKS_H
 
+#include "tools/check/memory/check.h"
 #include "tools/check/memory/heap.h"
 #include "tools/check/memory/shadow.h"
 #include "tools/guest/model.h"
@@ -105,6 +106,7 @@ uint32_t stacks_returned_site(const struct checker *checker, const struct heap_c
 			      uint32_t pcs[SITE_DEPTH]);
 
 struct address_name stacks_task_name(struct checker *checker);
+struct check_site stacks_check_site(struct checker *checker, uint32_t pc);
 
 /* Names the function whose frame has the address. */
 void stacks_describe_local(const struct checker *checker, struct check_report *report,

@@ -71,7 +71,7 @@ static struct block_summary *summarise(const struct trace_block *block)
 					   .flags = block->flags,
 					   .last_pc = block->pc + 4 * (block->insn_count - 1),
 					   .insns = (void *)((char *)summary + size) };
-	if (block->flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT))
+	if (block->flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT) || !block->pc)
 		summary->slow_mask |= SLOW_ALWAYS;
 	if (block->flags & BLOCK_DMMU)
 		summary->slow_mask |= SLOW_PAGING;
@@ -111,7 +111,8 @@ const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t
 	struct block_summary **summary;
 
 	if (number == INTERN_FAILED || !vector_extend(&summaries->by_key, (size_t)number + 1) ||
-	    !vector_push(&summaries->bound, index))
+	    (summaries->by_tag.items[index] == summaries->unknown &&
+	     !vector_push(&summaries->bound, index)))
 		return NULL;
 	summary = &summaries->by_key.items[number];
 	if (!*summary)
