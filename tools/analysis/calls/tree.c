@@ -118,12 +118,8 @@ void tree_add_calls(struct call_tree *tree, uint32_t arc, uint64_t calls)
 	tree_context(tree, tree_arc(tree, arc)->to)->calls += calls;
 }
 
-/*
- * A block has the context in which it ends. If it has run on from one function into the next, the
- * first is a caller of that context, or else a callee that has gone back.
- */
-static uint32_t context_of_function(const struct call_tree *tree, uint32_t context,
-				    const struct function *function)
+uint32_t tree_context_of(const struct call_tree *tree, uint32_t context,
+			 const struct function *function)
 {
 	if (!function->symbol)
 		return context;
@@ -140,7 +136,7 @@ static uint32_t context_of_function(const struct call_tree *tree, uint32_t conte
 void tree_charge(struct call_tree *tree, uint32_t context, struct code_origin origin,
 		 const struct totals *cost)
 {
-	context = context_of_function(tree, context, names_function(tree->names, origin));
+	context = tree_context_of(tree, context, names_function(tree->names, origin));
 	context = tree_descend(tree, context, origin);
 	totals_add(&tree_context(tree, context)->self, cost, 1);
 }

@@ -79,6 +79,14 @@ struct totals *tree_inclusive(const struct call_tree *tree);
 /* The context's chain of callers, such as "reset;main;work". The caller frees it. */
 char *tree_path(const struct call_tree *tree, uint32_t context);
 
+/*
+ * The context of a block's instruction in `function`. A block has the context in which it ends. If
+ * it has run on from one function into the next, the first is a caller of that context, or else a
+ * callee that has gone back.
+ */
+uint32_t tree_context_of(const struct call_tree *tree, uint32_t context,
+			 const struct function *function);
+
 /* To replace the costs and calls of a finished tree. `origin` is where the cost arose. */
 void tree_clear_costs(struct call_tree *tree);
 void tree_add_calls(struct call_tree *tree, uint32_t arc, uint64_t calls);

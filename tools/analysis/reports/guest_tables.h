@@ -1,10 +1,10 @@
-/* The tables of --stacks, --heap and --interrupts, which the HTML page and budgets use too. */
+/* The tables of --stacks, --heap, --tasks and --interrupts, for the HTML page and budgets too. */
 #ifndef TOOLS_ANALYSIS_REPORTS_GUEST_TABLES_H
 #define TOOLS_ANALYSIS_REPORTS_GUEST_TABLES_H
 
 #include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/table.h"
-#include "tools/analysis/guest/guest.h"
+#include "tools/analysis/guest/schedule.h"
 
 /* As guest_of, but fails for GUEST_OBJECTS if the recording has no data addresses. */
 struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct error *err);
@@ -17,6 +17,10 @@ guest_table_filler guest_report_stacks, guest_report_heap;
 
 /* With GUEST_INTERRUPTS: a row for each source, and a row for each bucket of its latencies. */
 guest_table_filler guest_report_interrupts, guest_report_latencies;
+
+/* A row for each task, and a row for each task's waits for a lock while it had one holder. */
+void guest_report_tasks(const struct schedule *schedule, struct table *table);
+void guest_report_locks(struct schedule *schedule, struct table *table);
 
 /* The longest stretches with interrupts masked. `masks` is NULL if the recording does not tell. */
 void guest_report_masks(struct guest *guest, struct masks *masks, struct table *table);

@@ -1,5 +1,6 @@
 /* The tables of mprofiler --tasks. */
 #include "tools/analysis/guest/schedule.h"
+#include "tools/analysis/reports/guest_tables.h"
 #include "tools/analysis/reports/report.h"
 
 static struct cell task_name(const struct schedule *schedule, uint32_t task)
@@ -54,7 +55,7 @@ static bool has_lived(const struct task_times *times)
 	return times->running || times->interrupted || times->unknown || times->has_states;
 }
 
-static void report_task_times(const struct schedule *schedule, struct table *table)
+void guest_report_tasks(const struct schedule *schedule, struct table *table)
 {
 	const struct guest_model *model = guest_model(schedule->guest);
 	const char *why = why_waits_are_unknown(schedule);
@@ -99,7 +100,7 @@ static int by_longest(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static void report_lock_waits(struct schedule *schedule, struct table *table)
+void guest_report_locks(struct schedule *schedule, struct table *table)
 {
 	table->name = "locks";
 	TABLE_ADD_COLUMNS(table, 0, "task", "lock", "holder", "waits", "cycles", "longest_wait",
@@ -127,8 +128,8 @@ bool tasks_report(struct report_request *request, struct recording *recording, s
 	bool done = schedule && replay_run(replay, err);
 
 	if (done) {
-		report_task_times(schedule, &table);
-		report_lock_waits(schedule, &locks);
+		guest_report_tasks(schedule, &table);
+		guest_report_locks(schedule, &locks);
 		if (schedule->locks.count || request->format == FORMAT_JSON)
 			table.next = &locks;
 		table_keep(&locks, request->top);
