@@ -7,11 +7,20 @@
 
 enum { STATUS_OVER_BUDGET = 122, STATUS_BAD_INPUT = 125 };
 
+static bool absorbs(const struct report *report, const struct report *other)
+{
+	return report->takes & TAKES_COMPARE && other->takes & TAKES_BASELINES;
+}
+
 bool choose_report(struct report_request *request, const struct report *report, struct error *err)
 {
-	if (request->report && request->report != report)
-		return fail(err, "%s and %s are two reports; ask for one at a time",
-			    request->report->name, report->name);
+	const struct report *before = request->report;
+
+	if (before && absorbs(before, report))
+		return true;
+	if (before && before != report && !absorbs(report, before))
+		return fail(err, "%s and %s are two reports; ask for one at a time", before->name,
+			    report->name);
 	request->report = report;
 	return true;
 }
@@ -21,9 +30,11 @@ bool read_report(const struct argument *argument)
 	struct report_request *request = argument->settings;
 	const struct report *report = argument->option->data;
 
-	request->argument = argument->value;
-	return choose_report(request, report, argument->err) &&
-	       (!(report->takes & TAKES_BASELINES) || baselines_add(&request->compared, argument));
+	if (!choose_report(request, report, argument->err))
+		return false;
+	if (request->report == report)
+		request->argument = argument->value;
+	return !(report->takes & TAKES_BASELINES) || baselines_add(&request->compared, argument);
 }
 
 const char *format_choice(size_t index)
@@ -99,7 +110,7 @@ bool choose_budgets(struct report_request *request, struct error *err)
 
 	if (!request->budgets.count && !baselines->count)
 		return true;
-	if ((request->report && !compared->count) ||
+	if ((request->report && !(request->report->takes & TAKES_BASELINES)) ||
 	    command_line_find(&request->line, ~budgets.takes))
 		return fail(
 			err,

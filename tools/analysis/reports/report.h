@@ -40,6 +40,7 @@ enum report_takes {
 	TAKES_COSTS = TAKES_FORMAT | TAKES_TOP | TAKES_METRIC | TAKES_FUNCTION,
 
 	TAKES_BASELINES = 1 << 20, /* the report's own option names one, and may be repeated */
+	TAKES_COMPARE = 1 << 21,   /* such a report's option, to name a baseline for this one */
 };
 
 /* Where a program's input and output are: the standard streams, or sim's console. */
