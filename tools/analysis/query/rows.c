@@ -10,14 +10,14 @@ enum { FIRST_CAPACITY = 256 };
 
 static size_t row_bytes(const struct row_table *rows)
 {
-	return (rows->width + COUNTER_COUNT) * sizeof(uint64_t);
+	return rows->stride * sizeof(uint64_t);
 }
 
 void rows_free(struct row_table *rows)
 {
 	free(rows->cells);
 	free(rows->slots);
-	*rows = (struct row_table){ .width = rows->width };
+	*rows = (struct row_table){ rows->width, .counter_count = rows->counter_count };
 }
 
 /* The tuple's slot, or the empty one where it belongs. */
@@ -47,6 +47,7 @@ static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int
 
 static void grow(struct row_table *rows)
 {
+	rows->stride = rows->width + (rows->counter_count ? rows->counter_count : COUNTER_COUNT);
 	rows->capacity = rows->capacity ? 2 * rows->capacity : FIRST_CAPACITY;
 	check_allocation(rows->capacity <= UINT32_MAX / 4);
 	rows->cells = allocated(reallocarray(rows->cells, rows->capacity, row_bytes(rows)));
@@ -64,32 +65,38 @@ uint32_t rows_find(struct row_table *rows, const int64_t *tuple)
 		grow(rows);
 	slot = find_slot(rows, tuple);
 	if (UNLIKELY(!*slot)) {
+		memset(rows_tuple(rows, rows->count), 0, row_bytes(rows));
 		memcpy(rows_tuple(rows, rows->count), tuple, rows->width * sizeof(*tuple));
-		memset(rows_counters(rows, rows->count), 0, COUNTER_COUNT * sizeof(uint64_t));
 		*slot = ++rows->count;
 	}
 	return *slot - 1;
 }
 
-static void add_counters(uint64_t *to, const uint64_t *from)
+static void add_counters(struct row_table *rows, uint32_t row, const uint64_t *from)
 {
-	for (uint32_t i = 0; i < COUNTER_COUNT; i++)
+	uint64_t *to = rows_counters(rows, row);
+
+	for (uint32_t i = 0; i < rows->stride - rows->width; i++)
 		to[i] += from[i];
 }
 
 void rows_add(struct row_table *rows, const int64_t *tuple, const uint64_t *counters)
 {
-	add_counters(rows_counters(rows, rows_find(rows, tuple)), counters);
+	add_counters(rows, rows_find(rows, tuple), counters);
+}
+
+void rows_clear(struct row_table *rows)
+{
+	if (rows->count)
+		memset(rows->slots, 0, 2 * sizeof(*rows->slots) * rows->capacity);
+	rows->count = 0;
 }
 
 void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self)
 {
 	uint32_t count = rows->count;
 
-	if (!count)
-		return;
-	memset(rows->slots, 0, 2 * sizeof(*rows->slots) * rows->capacity);
-	rows->count = 0;
+	rows_clear(rows);
 	for (uint32_t row = 0; row < count; row++) {
 		int64_t *tuple = rows_tuple(rows, row);
 		uint32_t *slot;
@@ -98,7 +105,7 @@ void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self)
 			continue;
 		slot = find_slot(rows, tuple);
 		if (*slot) {
-			add_counters(rows_counters(rows, *slot - 1), rows_counters(rows, row));
+			add_counters(rows, *slot - 1, rows_counters(rows, row));
 		} else {
 			memmove(rows_tuple(rows, rows->count), tuple, row_bytes(rows));
 			*slot = ++rows->count;
@@ -110,7 +117,7 @@ void rows_absorb(struct row_table *rows, struct row_table *from)
 {
 	if (!rows->capacity) {
 		*rows = *from;
-		*from = (struct row_table){ .width = rows->width };
+		*from = (struct row_table){ rows->width, .counter_count = rows->counter_count };
 	}
 	for (uint32_t i = 0; i < from->count; i++)
 		rows_add(rows, rows_tuple(from, i), rows_counters(from, i));

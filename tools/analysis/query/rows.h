@@ -9,9 +9,11 @@
 
 #define NO_ROW UINT32_MAX
 
-/* Set `width` and leave the rest zero. */
+/* Set `width`, and `counter_count` if need be, and leave the rest zero. */
 struct row_table {
-	uint32_t width; /* values in a tuple */
+	uint32_t width;		/* values in a tuple */
+	uint32_t counter_count; /* in a row; 0 stands for one of each enum counter */
+	uint32_t stride;	/* the sum of both */
 	uint32_t count, capacity;
 	uint64_t *cells; /* each row's tuple, then its counters */
 	uint32_t *slots; /* a hash table of 2 * capacity entries: a row's number plus 1, or 0 */
@@ -21,7 +23,7 @@ void rows_free(struct row_table *rows);
 
 static inline int64_t *rows_tuple(const struct row_table *rows, uint32_t row)
 {
-	return (int64_t *)rows->cells + (size_t)row * (rows->width + COUNTER_COUNT);
+	return (int64_t *)rows->cells + (size_t)row * rows->stride;
 }
 
 static inline uint64_t *rows_counters(const struct row_table *rows, uint32_t row)
@@ -40,6 +42,9 @@ typedef bool tuple_rewriter(void *self, int64_t *tuple);
 
 /* Rows whose tuples become equal are merged, so rows get new numbers. */
 void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self);
+
+/* Removes all rows, and keeps the memory. */
+void rows_clear(struct row_table *rows);
 
 /* Adds the rows of `from` and leaves that empty. */
 void rows_absorb(struct row_table *rows, struct row_table *from);
