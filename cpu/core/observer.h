@@ -48,7 +48,7 @@ enum cpu_event_kind {
 
 	/* trace: the next piece of the raw trace. recorder_catch_up asks for it early. */
 	CPU_EVENT_TRACE = 1 << 9,
-	/* The recorder may now reuse the tags (block numbers) of earlier pieces of the trace. */
+	/* The recorder is about to drop its tags (block numbers), so catch up with the trace. */
 	CPU_EVENT_TAGS_DROPPED = 1 << 10,
 	/* The state has been replaced, as by a snapshot, and does not follow from the trace. */
 	CPU_EVENT_STATE_REPLACED = 1 << 11,

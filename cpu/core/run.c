@@ -55,8 +55,8 @@ static void trim_caches(struct cpu *cpu)
 	if (cpu->recorder && recorder_tags_are_full(cpu->recorder)) {
 		if (cpu->translator)
 			cpu->translator_ops->flush(cpu->translator);
-		recorder_flush_tags(cpu->recorder);
 		notify_plain(cpu, CPU_EVENT_TAGS_DROPPED);
+		recorder_flush_tags(cpu->recorder);
 	} else if (code_is_crowded(&cpu->code)) {
 		cpu_forget_code(cpu);
 	}

@@ -1,6 +1,7 @@
 #include "support/base/worker_pool.h"
 
 #include <assert.h>
+#include <signal.h>
 
 static void *run_job(void *self)
 {
@@ -19,6 +20,19 @@ int worker_start(struct worker *worker, worker_job *job, void *item)
 	worker->item = item;
 	error = pthread_create(&worker->thread, NULL, run_job, worker);
 	worker->is_busy = !error;
+	return error;
+}
+
+int worker_start_without_signals(struct worker *worker, worker_job *job, void *item)
+{
+	sigset_t all;
+	sigset_t before;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = worker_start(worker, job, item);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return error;
 }
 

@@ -31,6 +31,9 @@ struct worker {
 /* Starts an idle worker. Returns 0, or the errno with which the host refused a thread. */
 int worker_start(struct worker *worker, worker_job *job, void *item);
 
+/* The same, for a thread that leaves all signals to the others. */
+int worker_start_without_signals(struct worker *worker, worker_job *job, void *item);
+
 /* Returns when the worker is idle. */
 void worker_wait(struct worker *worker);
 

@@ -61,6 +61,8 @@ static void drain(struct output *output)
 
 void output_write(struct output *output, const void *bytes, size_t size)
 {
+	if (output->before_taking)
+		output->before_taking(output->predecessor);
 	for (size_t done = 0; done < size && !output->muted;) {
 		size_t part = min_u64(size - done, sizeof(output->buffer) - output->used);
 

@@ -32,6 +32,9 @@ struct output {
 	/* Takes the bytes in place of `fd`, or NULL. */
 	void (*sink)(void *observer, const void *bytes, size_t size);
 	void *observer;
+	/* Called before bytes are taken, for text elsewhere that must precede them; or NULL. */
+	void (*before_taking)(void *predecessor);
+	void *predecessor;
 	bool muted; /* what is written now is dropped */
 	int error;  /* from write_all */
 	size_t used;

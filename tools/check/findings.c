@@ -241,12 +241,24 @@ static void find_all_files(const struct machine *machine, struct finding *findin
 		find_files(machine, &finding->related[i], false);
 }
 
+static void let_earlier_ones_pass(const struct findings *findings)
+{
+	if (findings->before_report)
+		findings->before_report(findings->lagging);
+}
+
 bool findings_report(struct findings *findings, const struct finding *finding)
 {
+	return findings_report_from(findings, finding, findings->machine->clock.now);
+}
+
+bool findings_report_from(struct findings *findings, const struct finding *finding, uint64_t cycle)
+{
 	struct machine *machine = findings->machine;
-	struct kept_finding fresh = { .finding = *finding, .cycle = machine->clock.now };
+	struct kept_finding fresh = { .finding = *finding, .cycle = cycle };
 	struct kept_finding **link = &findings->first;
 
+	let_earlier_ones_pass(findings);
 	if (!finding->where.depth)
 		fresh.finding.where = findings_backtrace(machine);
 	find_all_files(machine, &fresh.finding);
@@ -270,6 +282,7 @@ void findings_print_note(const struct findings *findings, const struct finding *
 	struct finding note = *finding;
 	FILE *out;
 
+	let_earlier_ones_pass(findings);
 	find_all_files(findings->machine, &note);
 	out = is_suppressed(findings, &note) ? NULL : findings_open_messages(findings);
 	if (out) {

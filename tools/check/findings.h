@@ -86,6 +86,9 @@ struct findings {
 	 */
 	void (*observe)(void *observer, const struct kept_finding *kept);
 	void *observer;
+	/* Or NULL. Lets a check that lags behind report its earlier findings first. */
+	void (*before_report)(void *lagging);
+	void *lagging;
 
 	struct kept_finding *first;
 	uint32_t count;
@@ -108,6 +111,9 @@ finding_set findings_suppressed(const struct findings *findings);
  * call for every access: remember what has been reported.
  */
 bool findings_report(struct findings *findings, const struct finding *finding);
+
+/* The same, for what was found at an earlier cycle. */
+bool findings_report_from(struct findings *findings, const struct finding *finding, uint64_t cycle);
 
 /* Prints what is only suspected, unless it is suppressed. It is not kept, and sets no status. */
 void findings_print_note(const struct findings *findings, const struct finding *finding);

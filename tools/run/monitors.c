@@ -40,14 +40,16 @@ bool run_monitors_start(struct run_monitors *monitors, struct machine *machine, 
 	return monitors->diagnosis != NULL;
 }
 
-bool run_monitors_catch_up(struct run_monitors *monitors)
+bool run_monitors_catch_up(struct run_monitors *monitors, bool goes_on)
 {
-	return checker_catch_up(monitors->checker) &&
+	return (goes_on ? checker_hand_over(monitors->checker)
+			: checker_catch_up(monitors->checker)) &&
 	       !handler_checks_failed(monitors->handler_checks);
 }
 
 void run_monitors_close(struct run_monitors *monitors)
 {
+	checker_finish(monitors->checker, true);
 	handler_checks_destroy(monitors->handler_checks);
 	spr_check_stop(&monitors->spr_check);
 	checker_destroy(monitors->checker);

@@ -23,8 +23,11 @@ struct run_monitors {
 bool run_monitors_start(struct run_monitors *monitors, struct machine *machine, finding_set checks,
 			struct error *err);
 
-/* The checks lag behind the processor: brings them up to date. False if out of memory. */
-bool run_monitors_catch_up(struct run_monitors *monitors);
+/*
+ * The checks lag behind the processor: brings them up to date. If the run `goes_on` at once, they
+ * may do that alongside it. False if out of memory.
+ */
+bool run_monitors_catch_up(struct run_monitors *monitors, bool goes_on);
 
 /* Call just before machine_destroy. */
 void run_monitors_close(struct run_monitors *monitors);

@@ -199,7 +199,8 @@ static enum ending advance(struct run *run)
 	for (; run->trace_toggles != run->control->requests->trace_toggles; run->trace_toggles++)
 		machine_set_tracing(machine, !machine_is_tracing(machine));
 	slice = run_slice(run);
-	if (!run_monitors_catch_up(run->monitors))
+	if (!run_monitors_catch_up(run->monitors, slice.whole && slice.stop == CPU_AT_LIMIT &&
+							  !slice.skipped_cycles))
 		slice.stop = CPU_OUT_OF_MEMORY;
 	run->stop = slice.stop;
 	if (machine->nop_calls.exited)

@@ -78,18 +78,35 @@ static void update_stepping(struct race_check *races)
 	cpu_observe(cpu, &races->observer);
 }
 
+static bool see_trace(void *self, const struct raw_trace *trace, const uint32_t *tail)
+{
+	struct race_check *races = self;
+
+	races->definitions = trace->definitions;
+	races->words_run += (uint64_t)(trace->end - trace->start);
+	history_add(&races->running.history, trace, tail);
+	return !vector_failed(&races->running.history.words);
+}
+
+static void follow_trace(struct race_check *races)
+{
+	checker_set_follower(
+		races->checker,
+		(struct trace_follower){ see_trace, races, races->running.history.length });
+}
+
 static void start_anew(struct race_check *races)
 {
 	history_clear(&races->running.history);
 	races->running.history.length = races->credit >= CREDIT_FOR_NOTES ? FAR_WORDS : NEAR_WORDS;
 	races->running.suspects.count = races->running.watches.count = 0;
-	checker_set_tail(races->checker, races->running.history.length);
+	follow_trace(races);
 	update_stepping(races);
 }
 
 void races_start_anew(struct race_check *races)
 {
-	recorder_catch_up(races->machine->recorder);
+	checker_catch_up_blocks(races->checker);
 	races->now.switches++;
 	start_anew(races);
 }
@@ -146,7 +163,7 @@ void races_suspend(struct race_check *races, struct race_context *context, enum 
 		context->since = races->now;
 		return;
 	}
-	recorder_catch_up(races->machine->recorder);
+	checker_catch_up_blocks(races->checker);
 	races->now.exceptions++;
 	swap_with_running(races, context);
 	context->was_moved = true;
@@ -275,7 +292,7 @@ void races_resume(struct race_check *races, struct race_context *context, uint32
 			races_start_anew(races);
 		return;
 	}
-	recorder_catch_up(races->machine->recorder);
+	checker_catch_up_blocks(races->checker);
 	swap_with_running(races, context);
 	races->now.switches += running->since.exceptions != races->now.exceptions;
 	if (running->tag_generation == races->tag_generation)
@@ -289,7 +306,7 @@ void races_resume(struct race_check *races, struct race_context *context, uint32
 		update->has_loaded |= running->vector == VECTOR_SYSCALL;
 		bus_mark(&races->machine->bus, update->variable.physical_address, MARK_OBSERVED);
 	}
-	checker_set_tail(races->checker, running->history.length);
+	follow_trace(races);
 	update_stepping(races);
 }
 
@@ -388,25 +405,16 @@ static void see_store(struct race_check *races, const struct observed_store *sto
 		bus_unmark(bus, store->physical_address, MARK_OBSERVED);
 }
 
-static void see_trace(struct race_check *races, const struct raw_trace *trace)
-{
-	races->definitions = trace->definitions;
-	races->words_run += (uint64_t)(trace->end - trace->start);
-	history_add(&races->running.history, trace, checker_tail(races->checker));
-	races->out_of_memory |= vector_failed(&races->running.history.words);
-}
-
 static void on_event(void *self, const struct cpu_event *event)
 {
 	struct race_check *races = self;
 
-	if (event->kind == CPU_EVENT_TRACE) {
-		see_trace(races, event->trace);
-	} else if (event->kind == CPU_EVENT_STEP) {
+	if (event->kind == CPU_EVENT_STEP) {
 		see_step(races, event->step);
 	} else if (event->kind == CPU_EVENT_OBSERVED_STORE) {
 		see_store(races, event->observed_store);
 	} else if (event->kind == CPU_EVENT_TAGS_DROPPED) {
+		checker_catch_up_blocks(races->checker);
 		races->tag_generation++;
 		history_clear(&races->running.history);
 	} else {
@@ -427,8 +435,7 @@ struct race_check *races_create(struct findings *findings, struct checker *check
 	races->credit = FULL_CREDIT;
 	races->observer =
 		(struct cpu_observer){ on_event, races,
-				       .events = CPU_EVENT_TRACE | CPU_EVENT_TAGS_DROPPED |
-						 CPU_EVENT_OBSERVED_STORE |
+				       .events = CPU_EVENT_TAGS_DROPPED | CPU_EVENT_OBSERVED_STORE |
 						 CPU_EVENT_STATE_REPLACED };
 	cpu_observe(races->machine->cpu, &races->observer);
 	start_anew(races);

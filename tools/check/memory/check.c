@@ -31,24 +31,64 @@ static void check_open_block(struct checker *checker)
 	checker->checked_in_block = block.insn_count;
 }
 
+static void drain(void *self)
+{
+	struct checker *checker = self;
+
+	trace_queue_drain(&checker->queue);
+}
+
+/* A guest that makes the checker catch up at every piece would gain nothing from the queue. */
+static void see_trace(struct checker *checker, const struct raw_trace *trace)
+{
+	if (checker->may_queue && !checker->was_caught_up) {
+		trace_queue_add(&checker->queue, trace, checker->machine->clock.now);
+	} else {
+		drain(checker);
+		check_trace(checker, trace, checker->machine->clock.now);
+	}
+	checker->was_caught_up = false;
+}
+
+void checker_catch_up_blocks(struct checker *checker)
+{
+	checker->was_caught_up = true;
+	drain(checker);
+	recorder_catch_up(checker->machine->recorder);
+	checker->was_caught_up = true;
+	checker->cycle = checker->machine->clock.now;
+}
+
 /* Checks all that has run. False if nothing can be said about the present instruction. */
 static bool catch_up(struct checker *checker)
 {
 	if (checker->machine->replaying || !checker->machine->recorder)
 		return false;
-	recorder_catch_up(checker->machine->recorder);
+	checker_catch_up_blocks(checker);
 	check_open_block(checker);
 	return !checker->out_of_memory;
 }
 
 bool checker_catch_up(struct checker *checker)
 {
-	return !checker || catch_up(checker) || !checker->out_of_memory;
+	return !checker || ((catch_up(checker) || !checker->out_of_memory) &&
+			    !trace_queue_failed(&checker->queue));
+}
+
+bool checker_hand_over(struct checker *checker)
+{
+	if (!checker || !checker->may_queue || checker->was_caught_up)
+		return checker_catch_up(checker);
+	recorder_catch_up(checker->machine->recorder);
+	return !trace_queue_failed(&checker->queue);
 }
 
 void checker_finish(struct checker *checker, bool was_cut_short)
 {
-	if (checker && catch_up(checker))
+	if (!checker)
+		return;
+	checker->may_queue = false;
+	if (catch_up(checker))
 		nulls_judge(checker, was_cut_short);
 }
 
@@ -90,14 +130,9 @@ uint32_t checker_translate(const struct checker *checker, uint32_t address)
 	return address + checker->page_offsets[address >> PAGE_BITS];
 }
 
-void checker_set_tail(struct checker *checker, size_t words)
+void checker_set_follower(struct checker *checker, struct trace_follower follower)
 {
-	checker->tail_words = words;
-}
-
-const uint32_t *checker_tail(const struct checker *checker)
-{
-	return checker->tail;
+	checker->follower = follower;
 }
 
 static void start(struct checker *checker)
@@ -110,7 +145,7 @@ static void start(struct checker *checker)
 /* Forgets the run so far. Unless the machine is at power-on, all memory then counts as written. */
 static void start_afresh(struct checker *checker)
 {
-	recorder_catch_up(checker->machine->recorder); /* checks the old state's last block */
+	checker_catch_up_blocks(checker); /* checks the old state's last block */
 	nulls_judge(checker, true);
 	checker->nulls.was_written = false;
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
@@ -178,18 +213,23 @@ static void on_event(void *self, const struct cpu_event *event)
 {
 	struct checker *checker = self;
 
-	if (event->kind == CPU_EVENT_TRACE)
-		check_trace(checker, event->trace);
-	else if (event->kind == CPU_EVENT_TAGS_DROPPED)
+	if (event->kind == CPU_EVENT_TRACE) {
+		see_trace(checker, event->trace);
+	} else if (event->kind == CPU_EVENT_TAGS_DROPPED) {
+		checker_catch_up_blocks(checker);
+		trace_queue_forget_tags(&checker->queue);
 		summaries_clear(&checker->summaries);
-	else
+	} else {
 		see_untraced_event(checker, event);
+	}
 }
 
 void checker_set_lockstep(struct checker *checker, bool on)
 {
 	if (!checker)
 		return;
+	drain(checker);
+	checker->may_queue &= !on;
 	checker->observer.steps = (struct step_window){ on ? 0 : NEVER, .may_skip_idle = true };
 	cpu_observe(checker->machine->cpu, &checker->observer);
 }
@@ -208,6 +248,7 @@ static void report_misuse(struct checker *checker, const struct device *device,
 	struct check_report report;
 
 	/* The device's state is what is wrong, so one finding serves for every PC. */
+	drain(checker);
 	if (report_has_key(checker, key) || !catch_up(checker) ||
 	    !report_begin(checker, &report, key.kind, cpu_pc(checker->machine->cpu), key.address))
 		return;
@@ -258,8 +299,9 @@ static void keep_up_with_images(struct checker *checker)
 {
 	const struct guest_files *files = checker->machine->guest_files;
 	const struct program *program = files_loaded(files);
+	struct image *image = checker->machine->setup.image;
 	size_t count;
-	const struct symbol *symbols = image_symbols(checker->image, &count);
+	const struct symbol *symbols = image_symbols(image, &count);
 
 	if (files->sysroot)
 		checker->observer.events |= CPU_EVENT_STACK_SWITCH;
@@ -268,18 +310,40 @@ static void keep_up_with_images(struct checker *checker)
 	checker->observer.events |= CPU_EVENT_FUNCTION_HOOK;
 	for (size_t i = 0; i < count; i++)
 		if (symbols[i].kind == SYMBOL_FUNCTION &&
-		    (count <= MOST_HOOKED_SYMBOLS ||
-		     image_is_overlaid(checker->image, symbols[i].address)))
+		    (count <= MOST_HOOKED_SYMBOLS || image_is_overlaid(image, symbols[i].address)))
 			cpu_hook_function(checker->machine->cpu, symbols[i].address, false);
 	for (uint32_t i = 0; i < program->section_count; i++)
 		if (program->sections[i].overlaid && program->sections[i].executable)
 			hook_callees(checker->machine->cpu, &program->sections[i]);
 }
 
+/* The checks read the memory map, which a memory controller or a flash changes as the guest runs.
+ */
+static bool has_fixed_map(const struct bus *bus)
+{
+	for (uint32_t i = 0; i < bus->region_count; i++)
+		if (bus->regions[i].kind == REGION_ROM && bus->regions[i].write)
+			return false;
+	return !bus->aliases;
+}
+
+/* The guest's text and other checks' findings wait for the pieces that are queued. */
+static void keep_order(struct checker *checker, bool on)
+{
+	struct output *console = checker->machine->setup.console.output;
+
+	checker->findings->before_report = console->before_taking = on ? drain : NULL;
+	checker->findings->lagging = console->predecessor = checker;
+}
+
 static bool open_parts(struct checker *checker, struct error *err)
 {
 	struct machine *machine = checker->machine;
 
+	checker->image = image_open_shared(machine->setup.image, err);
+	if (!checker->image)
+		return false;
+	image_keep_names_on_one_line(checker->image);
 	checker->page_offsets = calloc(PAGE_COUNT, sizeof(*checker->page_offsets));
 	start(checker);
 	if (!checker->page_offsets || checker->out_of_memory)
@@ -296,6 +360,8 @@ static bool open_parts(struct checker *checker, struct error *err)
 	};
 	keep_up_with_images(checker);
 	checker_set_lockstep(checker, false);
+	checker->may_queue = has_fixed_map(&machine->bus);
+	keep_order(checker, true);
 	return true;
 }
 
@@ -308,7 +374,7 @@ struct checker *checker_create(struct machine *machine, struct findings *finding
 		return NULL;
 	checker->machine = machine;
 	checker->findings = findings;
-	checker->image = machine->setup.image;
+	trace_queue_open(&checker->queue, check_trace, checker);
 	checker->wanted = wanted & ~findings_suppressed(findings);
 	if (open_parts(checker, err))
 		return checker;
@@ -320,6 +386,8 @@ void checker_destroy(struct checker *checker)
 {
 	if (!checker)
 		return;
+	trace_queue_close(&checker->queue);
+	keep_order(checker, false);
 	cpu_unobserve(checker->machine->cpu, &checker->observer);
 	shadow_close(&checker->shadow);
 	summaries_clear(&checker->summaries);
@@ -328,6 +396,7 @@ void checker_destroy(struct checker *checker)
 	code_watch_clear(&checker->code);
 	intern_clear(&checker->reported_keys);
 	intern_clear(&checker->suppressed_keys);
+	image_close(checker->image);
 	free(checker->page_offsets);
 	free(checker);
 }

@@ -21,6 +21,10 @@ void checker_destroy(struct checker *checker);
 /* The checks lag behind the processor: brings them up to date. False if out of memory. */
 bool checker_catch_up(struct checker *checker);
 
+/* Has the checks go on with all that has run, but need not wait for them. False if out of memory.
+ */
+bool checker_hand_over(struct checker *checker);
+
 /* The guest has ended or hangs, or was cut short: reports what was waiting for a verdict. */
 void checker_finish(struct checker *checker, bool was_cut_short);
 
@@ -36,15 +40,25 @@ struct check_site {
 /* For the instruction that is about to take effect. False if it is a replay, or memory ran out. */
 bool checker_describe_site(struct checker *checker, uint32_t pc, struct check_site *site);
 
-/* The physical address that a data access to this virtual one last went to. */
+/* Where a data access to this virtual address last went, as of the last catching up. */
 uint32_t checker_translate(const struct checker *checker, uint32_t address);
 
 /*
- * The raw trace cannot be read backwards. So for other observers of it the checker notes the "tail"
- * of each piece: where the first block within its last `words` starts.
+ * Another reader of the raw trace. That cannot be read backwards, so each piece comes with its
+ * "tail": where the first block within its last `tail_words` starts. `see` may be called on another
+ * thread, so use what it changes only after checker_catch_up_blocks. It fails if out of memory.
  */
-void checker_set_tail(struct checker *checker, size_t words);
-const uint32_t *checker_tail(const struct checker *checker);
+struct trace_follower {
+	bool (*see)(void *self, const struct raw_trace *trace, const uint32_t *tail);
+	void *self;
+	size_t tail_words;
+};
+
+/* Call this too only after checker_catch_up_blocks, or before the run. */
+void checker_set_follower(struct checker *checker, struct trace_follower follower);
+
+/* As checker_catch_up, but for whole blocks only. */
+void checker_catch_up_blocks(struct checker *checker);
 
 /* For a debugger: every instruction is checked as it ends, which is much slower. */
 void checker_set_lockstep(struct checker *checker, bool on);

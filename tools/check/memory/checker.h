@@ -17,6 +17,7 @@
 #include "tools/check/memory/stacks.h"
 #include "tools/check/memory/summary.h"
 #include "tools/check/memory/taint.h"
+#include "tools/check/memory/trace_queue.h"
 #include "tools/machine/machine.h"
 
 /* One instruction that has run. */
@@ -42,10 +43,7 @@ struct checker {
 	struct code_watch code;
 	struct null_watch nulls;
 
-	struct machine *machine;
-	struct cpu_observer observer;
-	struct findings *findings;
-	struct image *image;
+	struct image *image; /* a copy of the machine's, for either thread */
 	finding_set wanted;
 	struct intern_table reported_keys, suppressed_keys; /* of struct finding_key */
 	const struct device *set_device; /* the device whose settings were last changed */
@@ -58,10 +56,18 @@ struct checker {
 	uint32_t pc;		   /* of the block at which the model last arrived */
 	uint32_t last_pc;	   /* of the last instruction of the last block, or 0 */
 	uint32_t checked_in_block; /* instructions of the current block checked so far */
-	bool is_pending;   /* the model has seen a slow block or an event since it last arrived */
-	size_t tail_words; /* see checker_set_tail */
-	const uint32_t *tail;
+	bool is_pending; /* the model has seen a slow block or an event since it last arrived */
+	uint64_t cycle;	 /* at which this piece of the trace ended */
+	struct trace_follower follower;
 	bool out_of_memory;
+
+	/* Code that checks the trace reaches the machine and the findings only through report.h. */
+	struct machine *machine;
+	struct findings *findings;
+	struct cpu_observer observer;
+	struct trace_queue queue;
+	bool may_queue;	    /* pieces of the trace may go to the second thread */
+	bool was_caught_up; /* since the last piece */
 };
 
 static inline uint32_t physical_address_of(const struct checker *checker, uint32_t address)
@@ -76,7 +82,7 @@ static inline void set_slow_flag(struct checker *checker, uint64_t flag, bool on
 }
 
 /* fast_path.c */
-void check_trace(struct checker *checker, const struct raw_trace *trace);
+trace_consumer check_trace;
 
 /* slow_path.c */
 

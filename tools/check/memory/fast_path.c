@@ -274,14 +274,21 @@ static const uint32_t *check_until(struct checker *checker, const struct raw_tra
 	return raw;
 }
 
-void check_trace(struct checker *checker, const struct raw_trace *trace)
+bool check_trace(void *self, const struct raw_trace *trace, uint64_t cycle)
 {
-	size_t tail_words = min_u64(checker->tail_words, (size_t)(trace->end - trace->start));
+	struct checker *checker = self;
+	const struct trace_follower *follower = &checker->follower;
+	size_t tail_words = min_u64(follower->tail_words, (size_t)(trace->end - trace->start));
+	const uint32_t *tail;
 
+	checker->cycle = cycle;
 	if (!summaries_reserve(&checker->summaries, trace->definition_count))
 		checker->out_of_memory = true;
-	checker->tail = check_until(checker, trace, trace->start, trace->end - tail_words);
-	check_until(checker, trace, checker->tail, trace->end);
+	tail = check_until(checker, trace, trace->start, trace->end - tail_words);
+	check_until(checker, trace, tail, trace->end);
 	checker->piece_position += (uint64_t)(trace->end - trace->start);
 	advance_to(checker, checker->piece_position);
+	if (follower->see && !checker->out_of_memory && !follower->see(follower->self, trace, tail))
+		checker->out_of_memory = true;
+	return !checker->out_of_memory;
 }

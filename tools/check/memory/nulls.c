@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cpu/isa/spr.h"
 #include "tools/check/memory/report.h"
-#include "tools/machine/inspect/memory.h"
 
 /* In words of raw trace: enough for code that waits for a UART between one byte and the next. */
 enum { PATIENCE = 1 << 18 };
@@ -42,9 +40,9 @@ static void report_suspect(struct checker *checker, const struct null_suspect *s
 		    is_doubtful ? "what may be a null pointer" : "a null pointer",
 		    suspect->address);
 	if (is_doubtful)
-		findings_print_note(checker->findings, &finding);
+		report_note(checker, &finding);
 	else
-		findings_report(checker->findings, &finding);
+		report_finding(checker, &finding);
 	report_add_key(checker, key);
 }
 
@@ -181,16 +179,15 @@ static bool sets_constant(const struct insn *insn)
  * Whether the last jump was through a variable. A restart has a constant for its target, and a boot
  * loader's last l.jr has its argument.
  */
-static bool came_through_variable(const struct checker *checker)
+static bool came_through_variable(struct checker *checker, const struct trace_block *block)
 {
-	const struct machine *machine = checker->machine;
-	uint32_t pc = checker->last_pc - (machine->processor.cpucfgr & CPUCFGR_ND ? 0 : 4);
-	struct insn jump = inspect_insn(machine, pc);
+	uint32_t pc = checker->last_pc - (block->flags & BLOCK_NO_DELAY_SLOT ? 0 : 4);
+	struct insn jump = report_insn_at(checker, pc);
 
 	if (jump.opcode != OP_jalr && jump.opcode != OP_jr)
 		return false;
 	for (uint32_t i = 0; i < ORIGIN_DISTANCE; i++) {
-		struct insn insn = inspect_insn(machine, pc -= 4);
+		struct insn insn = report_insn_at(checker, pc -= 4);
 
 		if (insn_is_jump(&insn))
 			break;
@@ -212,7 +209,7 @@ static bool has_loaded_code(const struct checker *checker, const struct trace_bl
 		 checker->code.caches[WATCHED_ICACHE].invalidated_at[0] > nulls->written_at));
 }
 
-bool nulls_is_jump_target(const struct checker *checker, const struct trace_block *block)
+bool nulls_is_jump_target(struct checker *checker, const struct trace_block *block)
 {
 	enum low_memory low_memory = checker->shadow.low_memory;
 
@@ -220,6 +217,6 @@ bool nulls_is_jump_target(const struct checker *checker, const struct trace_bloc
 		return true;
 	if (block->pc || !checker->last_pc)
 		return false;
-	return low_memory == LOW_MEMORY_PROGRAM ? came_through_variable(checker)
+	return low_memory == LOW_MEMORY_PROGRAM ? came_through_variable(checker, block)
 						: !has_loaded_code(checker, block);
 }

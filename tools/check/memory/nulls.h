@@ -38,7 +38,7 @@ void nulls_report(struct checker *checker, const struct executed *access);
 void nulls_see_access(struct checker *checker, const struct executed *access);
 
 /* Whether the block, which lies below NULL_BYTES, has been reached through a null pointer. */
-bool nulls_is_jump_target(const struct checker *checker, const struct trace_block *block);
+bool nulls_is_jump_target(struct checker *checker, const struct trace_block *block);
 
 /* Reports the suspects that are left. If their time was cut short, all are doubtful. */
 void nulls_judge(struct checker *checker, bool was_cut_short);

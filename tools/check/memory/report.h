@@ -36,6 +36,13 @@ bool report_send(struct checker *checker, struct check_report *report, const cha
 
 void report_name_object(struct check_report *report, const char *format, ...) PRINTF_LIKE(2);
 
+/* These use the machine, and so wait until it stands still (trace_queue.h). */
+bool report_finding(struct checker *checker, const struct finding *finding);
+void report_note(struct checker *checker, const struct finding *finding);
+void report_warn(struct checker *checker, struct error text);
+struct address_name report_name_of(struct checker *checker, uint32_t address);
+struct insn report_insn_at(struct checker *checker, uint32_t pc);
+
 const char *region_name_at(const struct checker *checker, uint32_t physical_address);
 
 /* "read" or "write". */

@@ -35,9 +35,11 @@ bool shadow_open(struct shadow *shadow, const struct machine *machine, struct im
 
 	if (bytes == MAP_FAILED)
 		return fail(err, "--check cannot reserve 6 GiB of addresses: %s", strerror(errno));
-	*shadow = (struct shadow){
-		.bytes = bytes, .bus = &machine->bus, .image = image, .boot = &machine->boot
-	};
+	*shadow = (struct shadow){ .bytes = bytes,
+				   .bus = &machine->bus,
+				   .image = image,
+				   .loaded = machine->setup.image,
+				   .boot = &machine->boot };
 	shadow->buckets = (void *)(shadow->bytes + STATE_BYTES);
 	if (!image_linkage(image, &shadow->linkage))
 		return fail_no_memory(err);
@@ -142,7 +144,7 @@ static void fill_loaded(struct shadow_chunk chunk)
 {
 	const struct boot *boot = chunk.shadow->boot;
 	size_t count;
-	const struct segment *segments = image_segments(chunk.shadow->image, &count);
+	const struct segment *segments = image_segments(chunk.shadow->loaded, &count);
 
 	for (size_t i = 0; i < count; i++)
 		fill(chunk, segments[i].address, segments[i].file_size, SHADOW_OPEN);

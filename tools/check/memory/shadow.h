@@ -68,6 +68,8 @@ struct shadow {
 	uint32_t *buckets; /* for each BUCKET_BYTES: 1 + the index of its freed_block, or 0 */
 	const struct bus *bus;
 	struct image *image;
+	const struct image
+		*loaded; /* the original of `image`, which knows where a raw binary went */
 	const struct boot *boot;
 	struct linkage linkage;
 	enum low_memory low_memory;

@@ -116,7 +116,7 @@ static void report_overflow(struct checker *checker, const struct model_stack *s
 	if (!report_begin(checker, &report, FINDING_STACK_OVERFLOW, pc, stack->low))
 		return;
 	if (!into_stack && (checked->in_block || !heap_describe(checker, &victim, limit - 1)))
-		victim.object = inspect_name(checker->machine, SPACE_DATA, limit - 4);
+		victim.object = report_name_of(checker, limit - 4);
 	if (!checked->in_block ||
 	    !heap_describe(checker, &report, physical_address_of(checker, checked->top)))
 		report_name_object(&report, "%s",

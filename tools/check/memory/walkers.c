@@ -1,6 +1,6 @@
 /* Tells an allocator's own code from the program's, outside the calls that are followed. */
 #include "support/image/debug_info.h"
-#include "tools/check/memory/checker.h"
+#include "tools/check/memory/report.h"
 
 /* A walker's callees and callbacks count as part of it, to this depth. */
 enum { WALKER_DEPTH = 8 };
@@ -63,11 +63,14 @@ bool heap_excuses(struct checker *checker, uint32_t pc, uint8_t state)
 		return true;
 	judgement = judge(checker, pc);
 	if (judgement.allocator) {
+		struct error text;
+
 		checker->heap.has_unseen_calls = true;
-		report_warning(&checker->machine->setup.config->reporter,
-			       "the heap is not checked from here on: the compiler has inlined or "
-			       "cloned %s; give it the attribute noipa",
-			       judgement.allocator);
+		error_set(&text,
+			  "the heap is not checked from here on: the compiler has inlined or "
+			  "cloned %s; give it the attribute noipa",
+			  judgement.allocator);
+		report_warn(checker, text);
 		return true;
 	}
 	return judgement.resembles_walker && undefined_reason_of(state) == UNDEFINED_RESERVED;
